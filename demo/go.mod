@@ -1,0 +1,3 @@
+module example.com/teashop
+
+go 1.22
