@@ -1,0 +1,276 @@
+//! Gives each test its verdict and each block its class. `docs/concepts.md` has the definitions.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::stand_ins::cover_of;
+use super::{Tally, VerdictTally};
+use crate::model::{BlockId, BlockMask, BlockSet, Coverage, Level, NodeId, Suite, TestId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Essential,
+    Unmeasured,
+    Duplicate,
+    Subsumed,
+    Covered,
+}
+
+/// In the order in which they win a line's glyph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Class {
+    Uncovered,
+    Unique,
+    Redundant,
+    Shared,
+    Outside,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 5] =
+        [Self::Essential, Self::Unmeasured, Self::Duplicate, Self::Subsumed, Self::Covered];
+
+    pub fn is_redundant(self) -> bool {
+        self >= Self::Duplicate
+    }
+
+    pub fn name(self) -> &'static str {
+        ["essential", "unmeasured", "duplicate", "subsumed", "covered"][self as usize]
+    }
+
+    pub fn glyph(self) -> &'static str {
+        ["◆", "?", "=", "⊂", "≈"][self as usize]
+    }
+}
+
+impl Class {
+    pub const ALL: [Self; 5] = [Self::Unique, Self::Shared, Self::Redundant, Self::Outside, Self::Uncovered];
+
+    pub fn name(self) -> &'static str {
+        ["uncovered", "unique", "redundant", "shared", "outside"][self as usize]
+    }
+
+    pub fn glyph(self) -> &'static str {
+        ["✗", "◆", "≈", "│", "○"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Judged {
+    pub verdict: Verdict,
+    pub blocks: usize,
+    /// Blocks that no other sound test runs.
+    pub unique_blocks: usize,
+    /// The twin of a duplicate, or the smallest test that holds a subsumed one.
+    pub stand_in: Option<TestId>,
+}
+
+#[derive(Debug, Default)]
+pub struct Analysis {
+    pub suite: Arc<Suite>,
+    pub tests: Vec<Judged>,
+    pub classes: Vec<Class>,
+    /// Statements per class, for each file.
+    pub files: Vec<Tally>,
+    pub total: Tally,
+    pub verdicts: VerdictTally,
+    /// Whether each test counts as "another test".
+    witnesses: Vec<bool>,
+    /// The blocks that at least one witness runs, and at least two.
+    once: BlockMask,
+    twice: BlockMask,
+}
+
+impl Analysis {
+    pub fn of(coverage: Arc<Coverage>, level: Level) -> Self {
+        Self::new(Arc::new(Suite::new(coverage, level)))
+    }
+
+    pub fn new(suite: Arc<Suite>) -> Self {
+        let witnesses: Vec<bool> = suite.tests.iter().map(|test| test.sound).collect();
+        let sets = suite.ids().filter(|&test| witnesses[test]).map(|test| &suite.tests[test].blocks);
+        let (once, twice) = BlockMask::once_and_twice(suite.coverage.blocks.len(), sets);
+        let mut analysis = Self { suite, witnesses, once, twice, ..Self::default() };
+        analysis.tests = analysis.judge_tests();
+        analysis.classes = analysis.classify_blocks();
+        analysis.verdicts = analysis.tests.iter().map(|test| test.verdict).collect();
+        analysis.files =
+            analysis.coverage().files.iter().map(|file| analysis.tally(file.blocks.clone())).collect();
+        analysis.total = analysis.files.iter().copied().sum();
+        analysis
+    }
+
+    pub fn coverage(&self) -> &Coverage {
+        &self.suite.coverage
+    }
+
+    pub fn tally(&self, blocks: impl IntoIterator<Item = BlockId>) -> Tally {
+        let mut tally = Tally::default();
+        blocks.into_iter().for_each(|id| tally.add(self.classes[id], self.coverage().blocks[id].statements));
+        tally
+    }
+
+    pub fn is_witness(&self, test: TestId) -> bool {
+        self.witnesses[test]
+    }
+
+    pub fn redundant_tests(&self) -> impl Iterator<Item = TestId> + '_ {
+        self.suite.ids().filter(|&test| self.tests[test].verdict.is_redundant())
+    }
+
+    /// The blocks of a test that no other sound test runs.
+    pub fn unique_blocks(&self, test: TestId) -> BlockSet {
+        self.suite.tests[test].blocks.outside(self.run_by_others(test))
+    }
+
+    /// A few other tests that between them run all the blocks of a redundant one.
+    pub fn stand_ins(&self, test: TestId) -> Vec<TestId> {
+        let blocks = &self.suite.tests[test].blocks;
+        self.tests[test].stand_in.map_or_else(
+            || cover_of(&self.suite, blocks, |other| other != test && self.witnesses[other]),
+            |one| vec![one],
+        )
+    }
+
+    /// The parent whose own body alone runs a block that several of its subtests share.
+    pub fn sole_parent(&self, block: BlockId) -> Option<NodeId> {
+        let tests = self.suite.running(&BlockSet::from_iter([block]));
+        let first = tests.first().filter(|_| tests.len() > 1 && self.classes[block] == Class::Unique)?;
+        let coverage = self.coverage();
+        let mut lineage = coverage.lineage(self.suite.tests[*first].node);
+        lineage.find(|&node| coverage.nodes[node].entry.counts.blocks().contains(block))
+    }
+
+    /// A verdict's reason, in a few words.
+    pub fn reason(&self, test: TestId) -> String {
+        let Judged { verdict, unique_blocks, stand_in, .. } = self.tests[test];
+        let other = stand_in.map(|other| self.name_seen_from(other, test)).unwrap_or_default();
+        match (verdict, self.suite.flaw(test)) {
+            (_, Some(flaw)) => flaw.to_owned(),
+            (Verdict::Essential, _) => format!("{unique_blocks} unique"),
+            (Verdict::Unmeasured, _) => "nothing recorded".to_owned(),
+            (Verdict::Duplicate, _) => format!("same as {other}"),
+            (Verdict::Subsumed, _) => format!("inside {other}"),
+            (Verdict::Covered, _) => "others cover it".to_owned(),
+        }
+    }
+
+    /// Completes "This line …", for the blocks that touch it and the number of tests that run them.
+    pub fn describe_line(&self, blocks: &BlockSet, tests: usize) -> String {
+        let classes =
+            || blocks.iter().map(|block| self.classes[block]).filter(|class| *class != Class::Uncovered);
+        let parents: Vec<_> = blocks
+            .iter()
+            .filter(|&block| self.classes[block] != Class::Uncovered)
+            .map(|block| self.sole_parent(block))
+            .collect();
+        match (tests, parents.first()) {
+            _ if blocks.is_empty() => "has no statement".to_owned(),
+            (0, None) => "never ran".to_owned(),
+            (0, _) => "ran outside any test".to_owned(),
+            (1, _) => "is run by one test".to_owned(),
+            (_, Some(&Some(parent))) if parents.iter().all(|other| *other == Some(parent)) => {
+                format!(
+                    "is run by only {}'s body",
+                    crate::text::clean(&self.coverage().nodes[parent].entry.name)
+                )
+            }
+            _ if classes().all(|class| class == Class::Redundant) => {
+                format!("is run by {tests} tests, all redundant")
+            }
+            _ => format!("is run by {tests} tests"),
+        }
+    }
+
+    /// The shortest name of `test` that is clear to a reader who is looking at `from`.
+    pub fn name_seen_from(&self, test: TestId, from: TestId) -> String {
+        let (coverage, node) = (self.coverage(), self.suite.tests[test].node);
+        let (ours, theirs) = (&coverage.nodes[self.suite.tests[from].node], &coverage.nodes[node]);
+        if ours.package != theirs.package {
+            let package = coverage.package_of(node);
+            format!("{}.{}", package.rsplit('/').next().unwrap_or(package), theirs.entry.name)
+        } else if ours.parent == theirs.parent {
+            coverage.short_name(node).to_owned()
+        } else {
+            theirs.entry.name.clone()
+        }
+    }
+
+    fn run_by_others(&self, test: TestId) -> &BlockMask {
+        if self.witnesses[test] { &self.twice } else { &self.once }
+    }
+
+    fn judge_tests(&self) -> Vec<Judged> {
+        let tests = &self.suite.tests;
+        let sizes: Vec<usize> = tests.par_iter().map(|test| test.blocks.len()).collect();
+        let unique = |id: TestId| sizes[id] - tests[id].blocks.count_inside(self.run_by_others(id));
+        let unique: Vec<usize> = self.suite.ids().into_par_iter().map(unique).collect();
+        // Two witnesses of each set are enough to give every member a twin.
+        let mut twins: FxHashMap<&BlockSet, (TestId, Option<TestId>)> = FxHashMap::default();
+        for id in self.suite.ids().filter(|&id| self.witnesses[id]) {
+            twins
+                .entry(&tests[id].blocks)
+                .and_modify(|pair| pair.1 = pair.1.or(Some(id)))
+                .or_insert((id, None));
+        }
+        let judge = |id: TestId| {
+            let twin = || twins.get(&tests[id].blocks).and_then(|&(a, b)| if a == id { b } else { Some(a) });
+            let (verdict, stand_in) = if unique[id] > 0 {
+                (Verdict::Essential, None)
+            } else if !tests[id].has_own_blocks || !tests[id].sound {
+                (Verdict::Unmeasured, None)
+            } else if let Some(twin) = twin() {
+                (Verdict::Duplicate, Some(twin))
+            } else {
+                let superset = self.smallest_superset(id, &sizes);
+                (if superset.is_some() { Verdict::Subsumed } else { Verdict::Covered }, superset)
+            };
+            Judged { verdict, blocks: sizes[id], unique_blocks: unique[id], stand_in }
+        };
+        self.suite.ids().into_par_iter().map(judge).collect()
+    }
+
+    /// A superset runs the test's rarest word too, so only that word's runners need a look.
+    fn smallest_superset(&self, test: TestId, sizes: &[usize]) -> Option<TestId> {
+        let (suite, blocks) = (&self.suite, &self.suite.tests[test].blocks);
+        let rarest = blocks.words().iter().min_by_key(|word| suite.runners_of_word(word.index).len())?;
+        let mut best: Option<TestId> = None;
+        for &(other, bits) in suite.runners_of_word(rarest.index) {
+            if rarest.bits & !bits == 0
+                && sizes[other] > sizes[test]
+                && self.witnesses[other]
+                && best.is_none_or(|best| sizes[other] < sizes[best])
+                && blocks.is_subset(&suite.tests[other].blocks)
+            {
+                best = Some(other);
+            }
+        }
+        best
+    }
+
+    fn classify_blocks(&self) -> Vec<Class> {
+        let (suite, coverage) = (&self.suite, self.coverage());
+        let size = coverage.blocks.len();
+        let (by_one, by_several) =
+            BlockMask::once_and_twice(size, suite.tests.iter().map(|test| &test.blocks));
+        let (_, by_several_entries) =
+            BlockMask::once_and_twice(size, coverage.nodes.iter().map(|node| node.entry.counts.blocks()));
+        let by_needed = suite.union(suite.ids().filter(|&test| !self.tests[test].verdict.is_redundant()));
+        let classify = |block: BlockId| match by_one.contains(block) {
+            false if coverage.totals[block] > 0 => Class::Outside,
+            false => Class::Uncovered,
+            true if !by_several.contains(block) || !by_several_entries.contains(block) => Class::Unique,
+            true if by_needed.contains(block) => Class::Shared,
+            true => Class::Redundant,
+        };
+        (0..size).map(classify).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests;

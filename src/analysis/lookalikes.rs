@@ -1,0 +1,29 @@
+//! Spots one suite that was loaded twice under two package names, which would make every test a duplicate.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Coverage, PackageId};
+
+/// Pairs of packages in which most tests have a namesake that runs the same blocks.
+pub fn repeated_suites(coverage: &Coverage) -> Vec<(PackageId, PackageId)> {
+    if coverage.packages.len() < 2 {
+        return Vec::new();
+    }
+    let mut sizes = vec![0; coverage.packages.len()];
+    let mut first_seen = FxHashMap::default();
+    let mut namesakes: BTreeMap<(PackageId, PackageId), usize> = BTreeMap::new();
+    for node in coverage.nodes.iter().filter(|node| !node.entry.counts.blocks().is_empty()) {
+        sizes[node.package] += 1;
+        let first = *first_seen.entry((&node.entry.name, node.entry.counts.blocks())).or_insert(node.package);
+        if first != node.package {
+            *namesakes.entry((first, node.package)).or_default() += 1;
+        }
+    }
+    namesakes
+        .into_iter()
+        .filter(|&((a, b), same)| 2 * same > sizes[a].min(sizes[b]))
+        .map(|row| row.0)
+        .collect()
+}

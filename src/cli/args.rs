@@ -1,0 +1,36 @@
+//! The top of the command line. Each command defines its own arguments.
+
+use clap::{Parser, Subcommand};
+
+use super::{demo, explore, show, summary, tests, who};
+
+const EXAMPLES: &str = "\
+Examples:
+  noren demo                     Explore a built-in module
+  noren                          Explore the reports of the enclosing module
+  noren who cart/pricing.go:31   List the tests that run a line
+  noren summary --json           Give the totals to a script";
+
+/// Explore Go coverage test by test: who runs each line, and which tests add nothing
+#[derive(Debug, Parser)]
+#[command(name = "noren", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub explore: explore::Arguments,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Explore a built-in module; needs no Go
+    Demo(demo::Arguments),
+    /// Print the totals, then each package and file
+    Summary(summary::Arguments),
+    /// List each test with its verdict
+    Tests(tests::Arguments),
+    /// List the tests that run a line
+    Who(who::Arguments),
+    /// Print a file with its coverage in the margin
+    Show(show::Arguments),
+}

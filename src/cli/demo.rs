@@ -1,0 +1,42 @@
+//! `noren demo`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::Status;
+use super::explore::{self, Screen};
+use super::inputs::Reading;
+use crate::gotool::selector::quote;
+use crate::workspace::{Options, demo};
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Write the demo module into this folder, to play with
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    screen: Screen,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    if let Some(folder) = &arguments.out {
+        demo::write(folder)?;
+        let folder = folder.to_string_lossy();
+        arguments.screen.output.print(&serde_json::json!({ "folder": folder }), |_, out| {
+            writeln!(out, "Wrote the demo module. Explore it with: cd {} && noren", quote(&folder))
+        })?;
+        return Ok(Status::Fine);
+    }
+    // Real files, so that editing and rerunning work as they do on any module.
+    let scratch = tempfile::Builder::new()
+        .prefix("noren-demo-")
+        .tempdir()
+        .context("cannot make a temporary folder; set TMPDIR")?;
+    demo::write(scratch.path())?;
+    let options = Options { folder: scratch.path().to_owned(), ..arguments.reading.options(&[])? };
+    explore::open(options, arguments.reading.level, &arguments.screen)
+}

@@ -1,0 +1,112 @@
+//! The arguments that say what to load, and loading for the commands that print.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, bail};
+
+use super::Status;
+use super::output::complain;
+use crate::analysis::Analysis;
+use crate::model::Level;
+use crate::workspace::{HOW_TO_RECORD, Loaded, Loader, Options, Warning};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct Inputs {
+    /// Reports, or folders to search [default: the enclosing module or workspace]
+    #[arg(value_name = "INPUT", help_heading = None)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub reading: Reading,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Input")]
+pub struct Reading {
+    /// What counts as one test
+    #[arg(long, value_enum, default_value_t)]
+    pub level: Level,
+    /// Leave out the files that fit this pattern
+    #[arg(long, value_name = "GLOB")]
+    pub exclude: Vec<String>,
+    /// Take sources from this folder
+    #[arg(long, value_name = "PATH")]
+    pub source: Vec<PathBuf>,
+    /// Look for paths recorded below OLD in the folder NEW
+    #[arg(long, value_name = "OLD=NEW", value_parser = parse_map)]
+    pub map: Vec<(String, String)>,
+}
+
+/// Everything that a printing command works from.
+pub struct Session {
+    pub loaded: Loaded,
+    pub analysis: Analysis,
+}
+
+fn parse_map(text: &str) -> Result<(String, String), String> {
+    let (old, new) = text.split_once('=').ok_or("write it as OLD=NEW, such as /build/app=.")?;
+    Ok((old.to_owned(), new.to_owned()))
+}
+
+impl Reading {
+    pub fn options(&self, inputs: &[PathBuf]) -> Result<Options> {
+        if let Some(missing) = self.source.iter().find(|path| !path.exists()) {
+            bail!("--source {}: no such file or folder; check the spelling", missing.display());
+        }
+        Ok(Options {
+            folder: std::env::current_dir()
+                .context("cannot tell the current folder; change to one that exists")?,
+            inputs: inputs.to_vec(),
+            sources: self.source.clone(),
+            maps: self.map.clone(),
+            excludes: self.exclude.clone(),
+        })
+    }
+}
+
+impl Inputs {
+    pub fn options(&self) -> Result<Options> {
+        self.reading.options(&self.paths)
+    }
+
+    pub fn open(&self) -> Result<Session> {
+        Session::open(self.options()?, self.reading.level)
+    }
+}
+
+impl Session {
+    pub fn open(options: Options, level: Level) -> Result<Self> {
+        let mut loader = Loader::new(options)?;
+        let loaded = loader.load();
+        let (last, earlier) = match loaded.warnings.split_last() {
+            Some((last, earlier)) if loaded.reports == 0 => (Some(last), earlier),
+            _ => (None, loaded.warnings.as_slice()),
+        };
+        for warning in earlier {
+            complain(
+                if matches!(warning, Warning::Refused(_)) { "noren" } else { "warning" },
+                warning.text(),
+            );
+        }
+        if let Some(last) = last {
+            bail!("{}", last.text());
+        }
+        if loaded.reports == 0 {
+            let place = loader.scope.folders.first().unwrap_or(&loaded.root).display();
+            bail!(
+                "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, or try `noren demo`"
+            );
+        }
+        Ok(Self { analysis: Analysis::of(loaded.coverage.clone(), level), loaded })
+    }
+
+    /// Results are printed for whatever loaded, but a named input that did not is still an error.
+    pub fn status(&self) -> Status {
+        let refused = self.loaded.warnings.iter().any(|warning| matches!(warning, Warning::Refused(_)));
+        if refused { Status::BadInput } else { Status::Fine }
+    }
+
+    pub fn warnings(&self) -> Vec<&str> {
+        self.loaded.warnings.iter().map(Warning::text).collect()
+    }
+}

@@ -1,0 +1,53 @@
+//! A file per command: arguments in, text or JSON out.
+
+mod args;
+mod demo;
+mod explore;
+mod inputs;
+mod output;
+mod show;
+mod summary;
+mod tests;
+mod who;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use args::{Arguments, Command};
+
+/// How a command ended. The numbers are part of the command contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Fine = 0,
+    BadInput = 2,
+}
+
+/// Runs noren with a command line, the program's name first, and gives its exit status.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(error.exit_code() as u8);
+        }
+    };
+    let status = dispatch(arguments).unwrap_or_else(|error| {
+        output::complain("noren", &format!("{error:#}"));
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(arguments: Arguments) -> Result<Status> {
+    match arguments.command {
+        None => explore::run(&arguments.explore),
+        Some(Command::Demo(arguments)) => demo::run(&arguments),
+        Some(Command::Summary(arguments)) => summary::run(&arguments),
+        Some(Command::Tests(arguments)) => tests::run(&arguments),
+        Some(Command::Who(arguments)) => who::run(&arguments),
+        Some(Command::Show(arguments)) => show::run(&arguments),
+    }
+}

@@ -1,0 +1,120 @@
+//! Printing: text, tables and JSON, safe for any terminal and any pipe.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::model::{Suite, TestId};
+use crate::text;
+
+#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// Print one JSON object
+    #[arg(long)]
+    pub json: bool,
+    /// Print at most this many rows of each list
+    #[arg(long, value_name = "N")]
+    pub limit: Option<usize>,
+}
+
+/// How a test appears in JSON.
+#[derive(Serialize)]
+pub struct TestName<'a> {
+    pub package: &'a str,
+    pub name: &'a str,
+}
+
+impl<'a> TestName<'a> {
+    pub fn of(suite: &'a Suite, test: TestId) -> Self {
+        Self { package: suite.package(test), name: suite.name(test) }
+    }
+}
+
+impl Output {
+    /// Prints `answer` as JSON, or as the text that `describe` makes of it.
+    pub fn print<T: Serialize>(
+        &self,
+        answer: &T,
+        describe: impl FnOnce(&T, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        print(|out| if self.json { write_json(answer, out) } else { describe(answer, out) })
+    }
+
+    /// Cuts a list to `--limit`, and gives the number of rows left out.
+    pub fn cut<T>(&self, rows: &mut Vec<T>) -> usize {
+        let before = rows.len();
+        rows.truncate(self.limit.unwrap_or(usize::MAX));
+        before - rows.len()
+    }
+}
+
+/// Writes to standard output. A reader that stops reading is no error.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write the output"),
+    }
+}
+
+pub fn complain(label: &str, message: &str) {
+    let _ = writeln!(io::stderr(), "{label}: {}", text::clean(message));
+}
+
+pub fn write_json<T: Serialize>(value: &T, out: &mut dyn Write) -> io::Result<()> {
+    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
+    writeln!(out)
+}
+
+/// Also escapes the control characters that JSON allows as they are.
+struct TerminalSafe;
+
+impl serde_json::ser::Formatter for TerminalSafe {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
+        for piece in fragment.split_inclusive(text::is_unsafe) {
+            match piece.chars().next_back().filter(|&last| text::is_unsafe(last)) {
+                Some(last) => {
+                    write!(writer, "{}\\u{:04x}", &piece[..piece.len() - last.len_utf8()], last as u32)?
+                }
+                None => writer.write_all(piece.as_bytes())?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn write_left_out(out: &mut dyn Write, left_out: usize) -> io::Result<()> {
+    if left_out > 0 { writeln!(out, "… and {left_out} more; raise --limit to see them") } else { Ok(()) }
+}
+
+/// Writes aligned columns. `align` has a `<` or a `>` for each.
+pub fn write_table(
+    out: &mut dyn Write,
+    align: &str,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> io::Result<()> {
+    /// One very long name should not push every other row's columns off the screen.
+    const WIDEST: usize = 72;
+    let rows: Vec<Vec<String>> =
+        rows.into_iter().map(|row| row.iter().map(|cell| text::clean(cell).into_owned()).collect()).collect();
+    let widest = |column: usize| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell| text::width(cell).min(WIDEST)).max()
+    };
+    let widths: Vec<usize> = (0..align.len()).map(|column| widest(column).unwrap_or(0)).collect();
+    for row in &rows {
+        let cells = row.iter().zip(&widths).zip(align.chars()).map(|((cell, width), side)| {
+            let gap = " ".repeat(width.saturating_sub(text::width(cell)));
+            if side == '>' { gap + cell } else { format!("{cell}{gap}") }
+        });
+        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+    }
+    Ok(())
+}
+
+/// A table row from values of any printable types.
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(super) use row;

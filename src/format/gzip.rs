@@ -1,0 +1,30 @@
+//! Inflating within limits.
+
+use std::io::Read;
+
+use anyhow::{Result, anyhow, ensure};
+use flate2::bufread::MultiGzDecoder;
+
+use super::limits::{self, INFLATED_BYTES, INFLATION_ALLOWANCE, INFLATION_RATIO};
+
+pub fn is_gzip(bytes: &[u8]) -> bool {
+    bytes.starts_with(&[0x1f, 0x8b])
+}
+
+/// Inflates every member and checks their checksums.
+pub fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
+    let limit = (bytes.len() as u64 * INFLATION_RATIO).clamp(INFLATION_ALLOWANCE, INFLATED_BYTES);
+    let mut inflated = Vec::new();
+    MultiGzDecoder::new(bytes).take(limit + 1).read_to_end(&mut inflated).map_err(|error| {
+        anyhow!(
+            "the gzip data is damaged or cut short after {} inflated bytes ({error}); copy the file again",
+            inflated.len()
+        )
+    })?;
+    ensure!(
+        inflated.len() as u64 <= limit,
+        "it inflates past the limit of {} for its size; if it is what it should be, unpack it first",
+        limits::size(limit)
+    );
+    Ok(inflated)
+}

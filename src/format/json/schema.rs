@@ -1,0 +1,50 @@
+//! noren's own keys in a third-generation report. They sit under `"noren"`, where tobari's tools ignore them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{About, Outcome};
+
+/// Raised only when an older noren would misread the file. New keys alone do not raise it.
+pub const VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ReportKeys {
+    pub version: u32,
+    #[serde(flatten)]
+    pub about: About,
+    /// One for each of `metadata.files`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileKeys>,
+    /// `metadata.all` may lack blocks that no test came near.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial_files: bool,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FileKeys {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub import_path: Option<String>,
+}
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EntryKeys {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Outcome>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inferred: Vec<usize>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outdated: bool,
+}

@@ -1,0 +1,45 @@
+//! Bounds on input, far above real use, so that a bad file is refused before it exhausts the machine.
+//! `docs/inputs.md` lists them.
+
+use anyhow::{Result, ensure};
+
+pub const INPUT_BYTES: u64 = 4 << 30;
+pub const INFLATED_BYTES: u64 = 4 << 30;
+/// Inflating stops early when the output outgrows the input by this much. Reports reach about 20.
+pub const INFLATION_RATIO: u64 = 500;
+/// Any input may inflate to this size, whatever the ratio.
+pub const INFLATION_ALLOWANCE: u64 = 256 << 20;
+pub const SOURCE_BYTES: u64 = 64 << 20;
+pub const ENTRIES: usize = 5_000_000;
+pub const NAME_BYTES: usize = 64 << 10;
+pub const NAME_DEPTH: usize = 1_000;
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        _ if bytes >= 1 << 30 => format!("{} GiB", bytes >> 30),
+        _ if bytes >= 1 << 20 => format!("{} MiB", bytes >> 20),
+        _ => format!("{} KiB", bytes >> 10),
+    }
+}
+
+pub fn check_name(name: &str) -> Result<()> {
+    let shown = || crate::text::fit(name, 40);
+    ensure!(
+        name.len() <= NAME_BYTES,
+        "the name {} is over the limit of {}; shorten it",
+        shown(),
+        size(NAME_BYTES as u64)
+    );
+    let depth = memchr::memchr_iter(b'/', name.as_bytes()).count();
+    ensure!(
+        depth < NAME_DEPTH,
+        "the name {} nests deeper than the limit of {NAME_DEPTH} levels; shorten it",
+        shown()
+    );
+    Ok(())
+}
+
+pub fn check_entries(entries: usize) -> Result<()> {
+    ensure!(entries <= ENTRIES, "it has more entries than the limit of {ENTRIES}; split it up");
+    Ok(())
+}

@@ -1,0 +1,3 @@
+//! Everything that starts `go`, or spells a command for it. Knows nothing of terminals.
+
+pub mod selector;

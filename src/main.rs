@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    noren::run(std::env::args_os())
+}

@@ -1,0 +1,125 @@
+//! The merged, immutable snapshot that everything else reads.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::{Block, BlockId, BlockSet, Entry, FileId, NodeId, PackageId, RecordedFile};
+
+#[derive(Debug, Default)]
+pub struct Coverage {
+    /// Sorted by name.
+    pub files: Vec<File>,
+    /// Sorted by file and position.
+    pub blocks: Vec<Block>,
+    /// How often each block ran, in a test or not. Only zero against non-zero is reliable.
+    pub totals: Vec<u64>,
+    /// Sorted by name.
+    pub packages: Vec<Package>,
+    /// Each package's tree of entries in pre-order, so that every subtree is a range.
+    pub nodes: Vec<Node>,
+    pub(super) nodes_by_name: OnceLock<Vec<FxHashMap<String, NodeId>>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct File {
+    /// The short path that people see. It identifies the file across reloads.
+    pub name: String,
+    /// As the newest report has it.
+    pub recorded: RecordedFile,
+    pub blocks: Range<BlockId>,
+    /// Whether `blocks` is known to be all of the file's.
+    pub whole: bool,
+    /// The part whose text stands, and the file's id in it.
+    pub origin: (usize, FileId),
+}
+
+#[derive(Clone, Debug)]
+pub struct Package {
+    pub name: String,
+    pub nodes: Range<NodeId>,
+    /// The files that were instrumented when its tests ran.
+    pub files: Vec<FileId>,
+    pub go_version: Option<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub entry: Entry,
+    pub package: PackageId,
+    pub parent: Option<NodeId>,
+    /// One past the last node of its subtree.
+    pub end: NodeId,
+}
+
+/// Identifies a test across reloads and restarts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct TestKey {
+    pub package: String,
+    pub name: String,
+}
+
+impl Coverage {
+    pub fn key(&self, node: NodeId) -> TestKey {
+        TestKey { package: self.package_of(node).to_owned(), name: self.nodes[node].entry.name.clone() }
+    }
+
+    pub fn package_of(&self, node: NodeId) -> &str {
+        &self.packages[self.nodes[node].package].name
+    }
+
+    pub fn find_package(&self, name: &str) -> Option<PackageId> {
+        self.packages.binary_search_by(|package| package.name.as_str().cmp(name)).ok()
+    }
+
+    pub fn find_node(&self, package: &str, name: &str) -> Option<NodeId> {
+        let index = self.nodes_by_name.get_or_init(|| {
+            let names =
+                |nodes: Range<NodeId>| nodes.map(|id| (self.nodes[id].entry.name.clone(), id)).collect();
+            self.packages.iter().map(|package| names(package.nodes.clone())).collect()
+        });
+        index[self.find_package(package)?].get(name).copied()
+    }
+
+    pub fn find_file(&self, name: &str) -> Option<FileId> {
+        self.files.binary_search_by(|file| file.name.as_str().cmp(name)).ok()
+    }
+
+    pub fn blocks_of(&self, file: FileId) -> &[Block] {
+        &self.blocks[self.files[file].blocks.clone()]
+    }
+
+    /// The blocks that touch a line.
+    pub fn blocks_on(&self, file: FileId, line: u32) -> BlockSet {
+        self.files[file].blocks.clone().filter(|&id| self.blocks[id].span.lines().contains(&line)).collect()
+    }
+
+    pub fn statements(&self, blocks: impl IntoIterator<Item = BlockId>) -> u64 {
+        blocks.into_iter().map(|block| u64::from(self.blocks[block].statements)).sum()
+    }
+
+    /// The node, then its ancestors.
+    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        std::iter::successors(Some(node), |&id| self.nodes[id].parent)
+    }
+
+    pub fn is_leaf(&self, node: NodeId) -> bool {
+        self.nodes[node].end == node + 1
+    }
+
+    /// The nodes of `range` that have no parent within it.
+    pub fn tops(&self, range: Range<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
+        let first = Some(range.start).filter(|_| !range.is_empty());
+        std::iter::successors(first, move |&id| Some(self.nodes[id].end).filter(|&next| next < range.end))
+    }
+
+    /// A node's name without its parent's.
+    pub fn short_name(&self, node: NodeId) -> &str {
+        let Node { entry, parent, .. } = &self.nodes[node];
+        let below =
+            |parent: NodeId| entry.name.strip_prefix(&self.nodes[parent].entry.name)?.strip_prefix('/');
+        parent.and_then(below).unwrap_or(&entry.name)
+    }
+}

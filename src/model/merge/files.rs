@@ -1,0 +1,125 @@
+//! Decides which blocks each file has, never mixing those of different texts.
+
+use std::collections::BTreeMap;
+
+use super::Part;
+use crate::model::renumber::Renumbering;
+use crate::model::{Block, BlockMask, BlockSet, Entry, File, FileId, RecordedFile};
+
+/// Where one part's files and blocks went.
+pub(super) struct Placed {
+    pub files: Vec<Option<FileId>>,
+    pub blocks: Renumbering,
+    /// The part's own blocks that belong to an older text.
+    outdated: BlockMask,
+}
+
+impl Placed {
+    pub fn move_entry(&self, original: &Entry) -> Entry {
+        let mut entry = original.clone();
+        entry.outdated |= entry.counts.blocks().count_inside(&self.outdated) > 0;
+        self.blocks.apply(&mut entry);
+        entry
+    }
+}
+
+/// One report's view of one file.
+struct Table<'a> {
+    part: usize,
+    file: FileId,
+    first_block: usize,
+    blocks: &'a [Block],
+    recorded: &'a RecordedFile,
+    whole: bool,
+}
+
+pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) {
+    let mut tables: BTreeMap<&str, Vec<Table<'_>>> = BTreeMap::new();
+    for (index, Part { report, file_names, .. }) in parts.iter().enumerate() {
+        for (file, (name, recorded)) in file_names.iter().zip(&report.files).enumerate() {
+            let range = report.blocks_of(file);
+            if let Some(name) = name.as_deref().filter(|_| !range.is_empty()) {
+                let (first_block, blocks, whole) = (range.start, &report.blocks[range], report.whole_files);
+                tables.entry(name).or_default().push(Table {
+                    part: index,
+                    file,
+                    first_block,
+                    blocks,
+                    recorded,
+                    whole,
+                });
+            }
+        }
+    }
+    let mut file_ids: Vec<_> = parts.iter().map(|part| vec![None; part.report.files.len()]).collect();
+    let mut targets: Vec<_> = parts.iter().map(|part| vec![None; part.report.blocks.len()]).collect();
+    let mut outdated: Vec<_> = parts.iter().map(|part| BlockMask::new(part.report.blocks.len())).collect();
+    let (mut files, mut blocks) = (Vec::new(), Vec::new());
+    for (id, (name, tables)) in tables.into_iter().enumerate() {
+        let (united, same_text) = unite_tables(&tables, id);
+        for (table, same_text) in tables.iter().zip(same_text) {
+            let own = table.first_block..table.first_block + table.blocks.len();
+            if !same_text {
+                outdated[table.part].add(&own.collect::<BlockSet>());
+                continue;
+            }
+            file_ids[table.part][table.file] = Some(id);
+            let mut at = 0;
+            for (old, block) in own.zip(table.blocks) {
+                at += united[at..].iter().take_while(|other| other.span < block.span).count();
+                targets[table.part][old] = Some(blocks.len() + at);
+            }
+        }
+        let Table { part, file, recorded, whole, .. } = tables[0];
+        let range = blocks.len()..blocks.len() + united.len();
+        files.push(File {
+            name: name.to_owned(),
+            recorded: recorded.clone(),
+            blocks: range,
+            whole,
+            origin: (part, file),
+        });
+        blocks.extend(united);
+    }
+    let placed = (file_ids.into_iter().zip(targets).zip(outdated))
+        .map(|((files, targets), outdated)| Placed { files, blocks: Renumbering::new(targets), outdated });
+    (files, blocks, placed.collect())
+}
+
+/// The blocks of the newest text, and for each table whether it is of that text.
+fn unite_tables(tables: &[Table<'_>], file: FileId) -> (Vec<Block>, Vec<bool>) {
+    let newest = &tables[0];
+    let mut united: Vec<Block> = newest.blocks.iter().map(|&block| Block { file, ..block }).collect();
+    let same_text = tables.iter().map(|table| {
+        if table.recorded.hash.as_ref().zip(newest.recorded.hash.as_ref()).is_some_and(|(a, b)| a != b) {
+            return false;
+        }
+        if table.blocks.iter().map(Block::numbers).eq(united.iter().map(Block::numbers)) {
+            return true;
+        }
+        if table.whole && newest.whole {
+            return false;
+        }
+        let mut both: Vec<Block> =
+            united.iter().chain(table.blocks).map(|&block| Block { file, ..block }).collect();
+        both.sort_by_key(|block| block.span);
+        both.dedup_by_key(|block| block.span);
+        // A whole table gains nothing from its own text, and no text has blocks that overlap.
+        let grew =
+            (newest.whole && both.len() > united.len()) || (table.whole && both.len() > table.blocks.len());
+        let fits = !grew && overlaps(&both) <= overlaps(&united) + overlaps(table.blocks);
+        if fits {
+            united = both;
+        }
+        fits
+    });
+    let same_text = same_text.collect();
+    (united, same_text)
+}
+
+fn overlaps(sorted: &[Block]) -> usize {
+    let clash = |pair: &&[Block]| {
+        pair[1].span.start < pair[0].span.end && !pair.iter().any(|b| b.span.is_displaced())
+    };
+    sorted.windows(2).filter(clash).count()
+}

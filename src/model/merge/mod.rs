@@ -1,0 +1,161 @@
+//! Unites reports into one [`Coverage`].
+
+mod files;
+mod tree;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::{BlockMask, Coverage, Entry, FileId, Package, Report};
+use files::Placed;
+
+/// A normalised report, with what only its place among the inputs can tell.
+pub struct Part<'a> {
+    pub report: &'a Report,
+    /// The package of entries that state none.
+    pub placement: Placement,
+    /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
+    pub file_names: Vec<Option<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Package(String),
+    /// The input's path as given. Each of several programs in it is a package of its own.
+    Input(String),
+}
+
+#[derive(Default)]
+struct Gathered {
+    entries: Vec<Entry>,
+    files: Vec<FileId>,
+    go_version: Option<String>,
+}
+
+/// Merges `parts`, which come newest first.
+pub fn merge(parts: &[Part<'_>]) -> Coverage {
+    let (files, blocks, placed) = files::unite(parts);
+    let mut coverage = Coverage { files, totals: vec![0; blocks.len()], blocks, ..Coverage::default() };
+    let mut gathered: BTreeMap<String, Gathered> = BTreeMap::new();
+    let mut taken: FxHashMap<String, FxHashMap<&str, usize>> = FxHashMap::default();
+    for (part, placed) in parts.iter().zip(&placed) {
+        let (mut standing, mut replaced) = (Vec::new(), Vec::new());
+        let moved: Vec<Entry> =
+            part.report.entries.par_iter().map(|entry| placed.move_entry(entry)).collect();
+        let mut moved = moved.into_iter();
+        let several =
+            part.report.programs.len() > 1 || part.report.entries.iter().any(|entry| entry.program > 0);
+        for run in part.report.entries.chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package)) {
+            let package = part.package_of(&run[0], several);
+            let names = taken.entry(package.clone()).or_default();
+            let into = gathered.entry(package).or_default();
+            into.note_program(part.report, placed, run[0].program);
+            for (original, entry) in run.iter().zip(moved.by_ref()) {
+                if names.contains_key(original.name.as_str()) {
+                    replaced.push(original);
+                } else {
+                    names.insert(&original.name, into.entries.len());
+                    into.entries.push(entry);
+                    standing.push(original);
+                }
+            }
+        }
+        add_totals(&mut coverage.totals, part.report, placed, &standing, &replaced);
+    }
+    for (name, Gathered { entries, files, go_version }) in gathered {
+        let first = coverage.nodes.len();
+        tree::append(&mut coverage.nodes, coverage.packages.len(), entries);
+        coverage.packages.push(Package { name, nodes: first..coverage.nodes.len(), files, go_version });
+    }
+    coverage
+}
+
+impl Part<'_> {
+    fn package_of(&self, entry: &Entry, several_programs: bool) -> String {
+        match (entry.package.as_ref().or(self.report.about.package.as_ref()), &self.placement) {
+            (None, Placement::Input(path)) if several_programs => format!("{path}#{}", entry.program),
+            (Some(name), _) | (None, Placement::Package(name) | Placement::Input(name)) => name.clone(),
+        }
+    }
+}
+
+impl Gathered {
+    fn note_program(&mut self, report: &Report, placed: &Placed, program: usize) {
+        match report.programs.get(program) {
+            Some(own) => self.files.extend(own.iter().filter_map(|&file| placed.files[file])),
+            None => self.files.extend(placed.files.iter().flatten()),
+        }
+        self.files.sort_unstable();
+        self.files.dedup();
+        self.go_version = self.go_version.take().or_else(|| report.about.go_version.clone());
+    }
+}
+
+fn add_totals(into: &mut [u64], report: &Report, placed: &Placed, standing: &[&Entry], replaced: &[&Entry]) {
+    let mut totals = report.totals_or_sum();
+    if !replaced.is_empty() {
+        // What a replaced test ran must not live on as "ran outside any test".
+        let sums = report.sum(standing.iter().copied());
+        let blocks = BlockMask::union_of(totals.len(), replaced.iter().map(|entry| entry.counts.blocks()));
+        blocks.to_set().iter().for_each(|block| totals[block] = sums[block]);
+    }
+    for (old, total) in totals.into_iter().enumerate() {
+        if let Some(new) = placed.blocks.block(old) {
+            into[new] = into[new].saturating_add(total);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{part, report};
+
+    fn names(coverage: &Coverage) -> Vec<String> {
+        (0..coverage.nodes.len())
+            .map(|id| format!("{} {}", coverage.package_of(id), coverage.nodes[id].entry.name))
+            .collect()
+    }
+
+    #[test]
+    fn one_name_in_two_packages_is_two_tests_over_the_same_blocks() {
+        let (a, b) = (report(3, &[("TestNew", &[0])]), report(3, &[("TestNew", &[1])]));
+        let coverage = merge(&[part(&a, "m/a"), part(&b, "m/b")]);
+        assert_eq!(names(&coverage), ["m/a TestNew", "m/b TestNew"]);
+        assert_eq!(coverage.totals, [1, 1, 0]);
+    }
+
+    #[test]
+    fn the_newer_run_of_a_test_wins_and_the_older_leaves_no_trace() {
+        let (new, old) = (report(3, &[("A", &[0])]), report(3, &[("A", &[1]), ("B", &[2])]));
+        let coverage = merge(&[part(&new, "m"), part(&old, "m")]);
+        assert_eq!(names(&coverage), ["m A", "m B"]);
+        assert_eq!(coverage.totals, [1, 0, 1]);
+    }
+
+    #[test]
+    fn blocks_of_an_older_text_are_not_mixed_in() {
+        let (new, mut old) = (report(2, &[("A", &[0])]), report(2, &[("B", &[1]), ("Idle", &[])]));
+        old.blocks[0].span.end.column = 30;
+        let coverage = merge(&[part(&new, "a"), part(&old, "b")]);
+        assert_eq!(coverage.blocks, new.blocks);
+        assert_eq!(
+            coverage.nodes.iter().map(|node| node.entry.outdated).collect::<Vec<_>>(),
+            [false, true, false]
+        );
+        assert_eq!(coverage.totals, [1, 0]);
+    }
+
+    #[test]
+    fn a_stated_parent_overrules_the_name() {
+        let mut report = report(1, &[("A", &[]), ("A/x", &[]), ("A/x/y", &[]), ("B/orphan", &[])]);
+        let parents = |report: &Report| {
+            merge(&[part(report, "m")]).nodes.iter().map(|node| node.parent).collect::<Vec<_>>()
+        };
+        assert_eq!(parents(&report), [None, Some(0), Some(1), None]);
+        report.entries[2].parent = Some("A".to_owned());
+        assert_eq!(parents(&report), [None, Some(0), Some(0), None]);
+    }
+}

@@ -1,0 +1,42 @@
+//! Arranges one package's entries as a tree.
+
+use rustc_hash::FxHashMap;
+
+use crate::model::{Entry, Node, NodeId, PackageId};
+use crate::text::natural_order;
+
+/// Appends `entries`, whose names are distinct, to `nodes` in pre-order.
+pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec<Entry>) {
+    entries.sort_by(|a, b| natural_order(&a.name, &b.name));
+    let by_name: FxHashMap<&str, usize> =
+        entries.iter().zip(0..).map(|(entry, at)| (&*entry.name, at)).collect();
+    let mut children: Vec<Vec<usize>> = vec![Vec::new(); entries.len()];
+    let mut stack: Vec<(usize, Option<NodeId>)> = Vec::new();
+    for (at, entry) in entries.iter().enumerate().rev() {
+        match parent_of(entry, &by_name) {
+            Some(parent) => children[parent].push(at),
+            None => stack.push((at, None)),
+        }
+    }
+    let first = nodes.len();
+    while let Some((at, parent)) = stack.pop() {
+        let id = nodes.len();
+        nodes.push(Node { entry: std::mem::take(&mut entries[at]), package, parent, end: id + 1 });
+        stack.extend(children[at].iter().map(|&child| (child, Some(id))));
+    }
+    for id in (first..nodes.len()).rev() {
+        if let Some(parent) = nodes[id].parent {
+            nodes[parent].end = nodes[parent].end.max(nodes[id].end);
+        }
+    }
+}
+
+fn parent_of(entry: &Entry, by_name: &FxHashMap<&str, usize>) -> Option<usize> {
+    let name = entry.name.as_str();
+    match entry.parent.as_deref() {
+        Some("") => None,
+        // A parent's name is shorter, which rules out cycles.
+        Some(stated) if stated.len() < name.len() && by_name.contains_key(stated) => Some(by_name[stated]),
+        _ => name.rmatch_indices('/').find_map(|(slash, _)| by_name.get(&name[..slash]).copied()),
+    }
+}

@@ -1,0 +1,169 @@
+//! One input's content, whatever format it came in.
+
+use std::ops::Range;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use super::renumber::Renumbering;
+use super::{Block, BlockId, BlockSet, Counts, FileId};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    pub files: Vec<RecordedFile>,
+    pub blocks: Vec<Block>,
+    pub entries: Vec<Entry>,
+    /// How often each block ran in the whole process, in a test or not.
+    pub totals: Option<Vec<u64>>,
+    /// The files of each merged program. Empty when one program owns them all.
+    pub programs: Vec<Vec<FileId>>,
+    /// Whether `blocks` has every block of each file, and not only those that tests came near.
+    pub whole_files: bool,
+    pub about: About,
+}
+
+/// What a report states about itself. tobari states none of it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct About {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub go_version: Option<String>,
+    /// Milliseconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded_at: Option<u64>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RecordedFile {
+    pub path: String,
+    /// SHA-256 of the text that was compiled, in hexadecimal.
+    pub hash: Option<String>,
+    /// The package's import path and the file's name, which are the same on every machine.
+    pub import_path: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    // Ordered so that the greater of two runs stands for both.
+    Skip,
+    Pass,
+    Unfinished,
+    Fail,
+}
+
+/// A name with its own counts, which hold neither its parent's nor its subtests'.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    pub name: String,
+    pub package: Option<String>,
+    /// Indexes [`Report::programs`].
+    pub program: usize,
+    /// The stated parent, or `""` for none. Where nothing is stated, the name tells.
+    pub parent: Option<String>,
+    pub counts: Counts,
+    /// Blocks with a zero row. `None` when the report lists passed blocks only.
+    pub reachable: Option<BlockSet>,
+    /// Blocks credited only because a shared goroutine ran them while this test was running.
+    pub inferred: BlockSet,
+    pub outcome: Option<Outcome>,
+    pub seconds: Option<f64>,
+    /// What the test printed, if it failed.
+    pub output: Option<String>,
+    /// It was recorded against an older text of a file that it runs.
+    pub outdated: bool,
+}
+
+impl RecordedFile {
+    pub fn at(path: impl Into<String>) -> Self {
+        Self { path: path.into(), ..Self::default() }
+    }
+}
+
+impl Entry {
+    /// Adds another run under the same name.
+    pub fn absorb(&mut self, other: &Self) {
+        let certain = |entry: &Self| entry.counts.blocks().minus(&entry.inferred);
+        self.inferred = self.inferred.union(&other.inferred).minus(&certain(self).union(&certain(other)));
+        self.counts = self.counts.plus(&other.counts);
+        self.reachable = self.reachable.as_ref().zip(other.reachable.as_ref()).map(|(a, b)| a.union(b));
+        self.outcome = self.outcome.max(other.outcome);
+        self.seconds = [self.seconds, other.seconds].into_iter().flatten().reduce(f64::max);
+        self.output = self.output.take().or_else(|| other.output.clone());
+        self.outdated |= other.outdated;
+    }
+
+    pub fn is_sound(&self) -> bool {
+        !self.outdated && matches!(self.outcome, None | Some(Outcome::Pass))
+    }
+}
+
+impl Report {
+    /// Sorts the blocks by file and position, and joins equal blocks and repeated names.
+    /// Every index in the report must be in range.
+    pub fn normalised(mut self) -> Self {
+        if !self.blocks.is_sorted_by(|a, b| (a.file, a.span) < (b.file, b.span)) {
+            self.sort_blocks();
+        }
+        self.join_repeated_names();
+        self
+    }
+
+    /// The blocks of one file of a normalised report.
+    pub fn blocks_of(&self, file: FileId) -> Range<BlockId> {
+        let before = |file: FileId| self.blocks.partition_point(|block| block.file < file);
+        before(file)..before(file + 1)
+    }
+
+    /// The stated totals, or else the sum of the entries.
+    pub fn totals_or_sum(&self) -> Vec<u64> {
+        self.totals.clone().unwrap_or_else(|| self.sum(&self.entries))
+    }
+
+    pub fn sum<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) -> Vec<u64> {
+        let mut sums = vec![0u64; self.blocks.len()];
+        for (block, count) in entries.into_iter().flat_map(|entry| entry.counts.iter()) {
+            sums[block] = sums[block].saturating_add(count);
+        }
+        sums
+    }
+
+    fn sort_blocks(&mut self) {
+        let mut order: Vec<BlockId> = (0..self.blocks.len()).collect();
+        order.sort_by_key(|&id| self.blocks[id]);
+        let (mut blocks, mut targets) = (Vec::<Block>::new(), vec![None; order.len()]);
+        for old in order {
+            let block = self.blocks[old];
+            if blocks.last().is_none_or(|last| (last.file, last.span) != (block.file, block.span)) {
+                blocks.push(block);
+            }
+            targets[old] = Some(blocks.len() - 1);
+        }
+        if let Some(totals) = &mut self.totals {
+            let mut moved = vec![0u64; blocks.len()];
+            for (&new, total) in targets.iter().flatten().zip(&*totals) {
+                moved[new] = moved[new].saturating_add(*total);
+            }
+            *totals = moved;
+        }
+        let renumbering = Renumbering::new(targets);
+        self.entries.par_iter_mut().for_each(|entry| renumbering.apply(entry));
+        self.blocks = blocks;
+    }
+
+    fn join_repeated_names(&mut self) {
+        let mut seen = FxHashMap::default();
+        let firsts: Vec<usize> = (self.entries.iter().enumerate())
+            .map(|(at, entry)| *seen.entry((entry.program, &entry.package, &entry.name)).or_insert(at))
+            .collect();
+        for (at, &first) in firsts.iter().enumerate().filter(|&(at, &first)| at != first) {
+            let repeat = std::mem::take(&mut self.entries[at]);
+            self.entries[first].absorb(&repeat);
+        }
+        let mut is_first = firsts.iter().enumerate().map(|(at, &first)| at == first);
+        self.entries.retain(|_| is_first.next() == Some(true));
+    }
+}

@@ -1,0 +1,94 @@
+//! Finds where a test, or one of its table cases, is written.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::outline::{Token, tokens};
+use super::{Origin, SourceText, functions};
+
+/// The `_test.go` files of one package.
+#[derive(Debug, Default)]
+pub struct TestFiles {
+    files: Vec<TestFile>,
+    /// Each function's file and lines. A method is listed under its own name too, as suites run them as subtests.
+    functions: FxHashMap<String, (usize, RangeInclusive<u32>)>,
+}
+
+#[derive(Debug)]
+struct TestFile {
+    origin: Origin,
+    text: Arc<SourceText>,
+    /// The lines of each string literal, under the name that `t.Run` would make of it.
+    literals: FxHashMap<String, Vec<u32>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub origin: Origin,
+    pub text: Arc<SourceText>,
+    /// The line of the case where that was found, else the function's first.
+    pub line: u32,
+    pub function: RangeInclusive<u32>,
+}
+
+impl TestFiles {
+    pub fn read(folder: &Origin) -> Self {
+        let mut all = Self::default();
+        for origin in folder.list().into_iter().filter(|file| file.path().ends_with("_test.go")) {
+            let text = Arc::new(SourceText::new(origin.read().unwrap_or_default()));
+            for function in functions(&text) {
+                let name = function.name.rsplit('.').next().unwrap_or_default().to_owned();
+                if name == function.name || !all.functions.contains_key(&name) {
+                    all.functions.insert(name, (all.files.len(), function.lines));
+                }
+            }
+            let mut literals: FxHashMap<String, Vec<u32>> = FxHashMap::default();
+            for (_, range) in tokens(text.bytes())
+                .filter(|(token, range)| *token == Token::Text && (2..300).contains(&range.len()))
+            {
+                let inner = String::from_utf8_lossy(&text.bytes()[range.start + 1..range.end - 1]);
+                literals
+                    .entry(inner.replace(' ', "_").replace("\\\"", "\""))
+                    .or_default()
+                    .push(text.line_at(range.start));
+            }
+            all.files.push(TestFile { origin, text, literals });
+        }
+        all
+    }
+
+    /// `levels` is a test's name and those of its subtests, outermost first.
+    pub fn find(&self, levels: &[&str]) -> Option<Definition> {
+        let top = levels.first()?.split('/').next()?;
+        let (mut file, mut function) = self.functions.get(top)?.clone();
+        let mut line = *function.start();
+        for level in &levels[1..] {
+            if let Some((other, lines)) = self.functions.get(*level).filter(|_| level.starts_with("Test")) {
+                (file, function, line) = (*other, lines.clone(), *lines.start());
+                continue;
+            }
+            // Go numbers a repeated name: `x`, `x#01`, `x#02`.
+            let numbered =
+                level.rsplit_once('#').and_then(|(name, nth)| Some((name, nth.parse::<usize>().ok()?)));
+            let (name, nth) =
+                numbered.filter(|_| !self.files[file].literals.contains_key(*level)).unwrap_or((level, 0));
+            let lines = self.files[file].literals.get(name).map(Vec::as_slice).unwrap_or_default();
+            let inside = lines.iter().filter(|&&at| at >= line && function.contains(&at)).nth(nth);
+            // A table is often declared just above its test.
+            let above = lines.iter().rfind(|&at| at < function.start());
+            line = inside.or(above).copied().unwrap_or(line);
+        }
+        let TestFile { origin, text, .. } = &self.files[file];
+        Some(Definition { origin: origin.clone(), text: text.clone(), line, function })
+    }
+}
+
+impl Definition {
+    /// `file:line`, as editors and terminals take it.
+    pub fn place(&self) -> String {
+        let path = self.origin.on_disk().map_or_else(|| self.origin.path(), super::paths::shown);
+        format!("{path}:{}", self.line)
+    }
+}

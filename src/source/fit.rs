@@ -1,0 +1,52 @@
+//! Whether a text is the one that some blocks were recorded from.
+
+use sha2::{Digest, Sha256};
+
+use super::SourceText;
+use crate::model::{Block, Position, RecordedFile};
+
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Exact where the report has a hash. Otherwise every block must start and end where Go could have put it.
+pub(super) fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> bool {
+    if let Some(hash) = &recorded.hash {
+        // Git on Windows rewrites line endings, which moves no block.
+        let with_unix_endings = || text.lines().flat_map(|line| [line, b"\n"]).collect::<Vec<_>>().concat();
+        return sha256(text.bytes()) == *hash || sha256(&with_unix_endings()) == *hash;
+    }
+    let placed = |block: &Block| {
+        let span = block.span;
+        span.is_displaced()
+            || (around(text, span.start).is_some_and(can_start)
+                && around(text, span.end).is_some_and(can_end))
+    };
+    // After a `//line` comment, positions belong to some other file.
+    blocks.iter().all(placed) || text.lines().any(|line| line.starts_with(b"//line "))
+}
+
+type Halves<'a> = (&'a [u8], &'a [u8]);
+
+fn around(text: &SourceText, at: Position) -> Option<Halves<'_>> {
+    text.line(at.line)?.split_at_checked(at.column as usize - 1)
+}
+
+fn can_start((before, after): Halves<'_>) -> bool {
+    match (before.last(), after.first()) {
+        (None | Some(b'{' | b':'), _) | (_, Some(b'{')) => true,
+        _ if before.ends_with(b"else") => true,
+        (Some(last), Some(next)) => b" \t;/".contains(last) && !next.is_ascii_whitespace(),
+        (Some(_), None) => false,
+    }
+}
+
+fn can_end((before, after): Halves<'_>) -> bool {
+    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    match (before.last(), after.first()) {
+        (Some(last), Some(next)) => {
+            !(in_word(last) && in_word(next) || last.is_ascii_whitespace() && next.is_ascii_whitespace())
+        }
+        _ => true,
+    }
+}

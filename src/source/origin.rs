@@ -1,0 +1,100 @@
+//! Where a source's bytes are: on disk, or among the files of an archive or a binary.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::paths;
+use crate::format::{gzip, limits};
+
+#[derive(Clone, Debug)]
+pub enum Origin {
+    Disk(PathBuf),
+    Bundled(Arc<Bundle>, String),
+}
+
+/// Files held in memory, by tidy path.
+#[derive(Debug, Default)]
+pub struct Bundle {
+    /// The input that they came from.
+    pub label: String,
+    pub(super) files: BTreeMap<String, Content>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Content {
+    Plain(Vec<u8>),
+    Gzipped(Vec<u8>),
+}
+
+impl Origin {
+    pub fn read(&self) -> Option<Vec<u8>> {
+        match self {
+            Self::Disk(path) => {
+                // A report can name any path, and a device or a pipe would never end.
+                path.metadata()
+                    .ok()
+                    .filter(|about| about.is_file() && about.len() <= limits::SOURCE_BYTES)?;
+                std::fs::read(path).ok()
+            }
+            Self::Bundled(bundle, path) => match bundle.files.get(path)? {
+                Content::Plain(bytes) => Some(bytes.clone()),
+                Content::Gzipped(bytes) => gzip::inflate(bytes).ok(),
+            },
+        }
+    }
+
+    pub fn on_disk(&self) -> Option<&Path> {
+        match self {
+            Self::Disk(path) => Some(path),
+            Self::Bundled(..) => None,
+        }
+    }
+
+    pub fn describe(&self) -> String {
+        match self {
+            Self::Disk(path) => paths::shown(path),
+            Self::Bundled(bundle, _) => format!("inside {}", bundle.label),
+        }
+    }
+
+    pub(super) fn exists(&self) -> bool {
+        match self {
+            Self::Disk(path) => path.is_file(),
+            Self::Bundled(bundle, path) => bundle.files.contains_key(path),
+        }
+    }
+
+    pub(super) fn path(&self) -> String {
+        match self {
+            Self::Disk(path) => paths::slashed(path),
+            Self::Bundled(_, path) => path.clone(),
+        }
+    }
+
+    /// Takes this as a folder, and gives the place of a tidy path relative to it.
+    pub(super) fn join(&self, rest: &str) -> Self {
+        match self {
+            Self::Disk(folder) => Self::Disk(paths::absolute(&folder.join(rest))),
+            Self::Bundled(bundle, folder) => {
+                Self::Bundled(bundle.clone(), paths::tidy(&paths::join(folder, rest)))
+            }
+        }
+    }
+
+    /// Takes this as a folder, and gives the files directly in it, sorted.
+    pub(super) fn list(&self) -> Vec<Self> {
+        match self {
+            Self::Disk(folder) => {
+                let mut files: Vec<_> =
+                    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+                files.sort();
+                files.into_iter().map(Self::Disk).collect()
+            }
+            Self::Bundled(bundle, folder) => {
+                let inside = bundle.files.keys().filter(|path| paths::folder(path) == folder);
+                inside.map(|path| Self::Bundled(bundle.clone(), path.clone())).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Recorded paths, which come from any system and are never trusted to be local ones.
+
+use std::path::{Component, Path, PathBuf};
+
+/// Forward slashes only, without `.`, doubled slashes or a `..` that can be resolved.
+pub fn tidy(path: &str) -> String {
+    let mut segments: Vec<&str> = Vec::new();
+    for segment in path.split(['/', '\\']) {
+        match segment {
+            "" | "." => {}
+            ".." if segments.last().is_some_and(|last| *last != "..") => drop(segments.pop()),
+            _ => segments.push(segment),
+        }
+    }
+    format!("{}{}", if path.starts_with(['/', '\\']) { "/" } else { "" }, segments.join("/"))
+}
+
+/// A local path in the same form.
+pub fn slashed(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    tidy(text.strip_prefix(r"\\?\").unwrap_or(&text))
+}
+
+/// An absolute local path without `.` and `..`.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut result = PathBuf::new();
+    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+        match component {
+            Component::ParentDir => drop(result.pop()),
+            other => result.push(other),
+        }
+    }
+    result
+}
+
+/// A local path as people would type it here: relative if it is below the current folder.
+pub fn shown(path: &Path) -> String {
+    let below = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
+    below.filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).display().to_string()
+}
+
+/// Whether a tidy path is absolute on any system.
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || matches!(path.as_bytes(), [drive, b':', b'/', ..] if drive.is_ascii_alphabetic())
+}
+
+/// What follows `folder` in `path`, matching whole segments. The empty folder holds everything.
+pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
+    match path.strip_prefix(folder)? {
+        rest if folder.is_empty() || folder.ends_with('/') || rest.is_empty() => {
+            Some(rest.trim_start_matches('/'))
+        }
+        rest => rest.strip_prefix('/'),
+    }
+}
+
+pub fn ends_with(path: &str, ending: &str) -> bool {
+    path.strip_suffix(ending).is_some_and(|head| head.is_empty() || head.ends_with('/'))
+}
+
+pub fn join(folder: &str, rest: &str) -> String {
+    match (folder, rest) {
+        ("", only) | (only, "") => only.to_owned(),
+        _ => format!("{}/{rest}", folder.trim_end_matches('/')),
+    }
+}
+
+pub fn folder(path: &str) -> &str {
+    path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// The deepest folder that holds all of `paths`.
+pub fn common_folder<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'a str {
+    let mut paths = paths.into_iter();
+    let first = paths.next().map_or("", folder);
+    paths.fold(first, |mut common, path| {
+        while below(path, common).is_none() {
+            common = folder(common);
+        }
+        common
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_match_by_whole_segments() {
+        assert_eq!(tidy(r"C:\m\.\x\..\a.go"), "C:/m/a.go");
+        assert_eq!((below("ex/m/a.go", "ex/m"), below("ex/mm/a.go", "ex/m")), (Some("a.go"), None));
+        assert_eq!((ends_with("x/data.go", "a.go"), ends_with("x/a.go", "a.go")), (false, true));
+        assert_eq!(common_folder(["/m/ab/x.go", "/m/a/y.go"]), "/m");
+    }
+}

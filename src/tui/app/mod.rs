@@ -1,0 +1,185 @@
+//! The explorer's state, and how events change it. It does no terminal I/O: it asks for that through effects.
+
+mod actions;
+mod effect;
+mod find;
+mod input;
+mod jump;
+mod navigate;
+mod pages;
+mod reload;
+
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+
+pub use effect::{Effect, Job, Lane, Post, Reply};
+
+use super::Settings;
+use super::highlight::{HighlightCache, Highlights};
+use super::layout::{Areas, inside};
+use super::state::file_tree::FileTree;
+use super::state::finder::{self, Finder};
+use super::state::page::Page;
+use super::state::test_tree::TestTree;
+use super::state::{Cursor, Viewer};
+use super::theme::{Role, Theme};
+use crate::analysis::{Analysis, Delta, Selection};
+use crate::model::{BlockSet, TestId};
+use crate::workspace::{Loaded, Loader};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Tests,
+    Files,
+    Source,
+    Line,
+}
+
+pub enum Popup {
+    Page(Page),
+    Finder(Finder),
+    /// The footer takes text for this pane's search or filter.
+    Prompt(Pane),
+}
+
+/// The tests of the line under the cursor.
+#[derive(Default)]
+pub struct Runners {
+    pub blocks: BlockSet,
+    pub tests: Vec<TestId>,
+    pub cursor: Cursor,
+}
+
+pub struct App {
+    pub settings: Settings,
+    pub theme: Theme,
+    pub areas: Areas,
+
+    pub loaded: Arc<Loaded>,
+    pub analysis: Arc<Analysis>,
+    /// What the last reload changed.
+    pub delta: Delta,
+    pub feed: reload::Feed,
+
+    pub focus: Pane,
+    pub zoomed: bool,
+    pub tests: TestTree,
+    pub files: FileTree,
+    pub viewer: Viewer,
+    pub runners: Runners,
+    pub selection: Option<Selection>,
+    pub search: String,
+    pub popup: Option<Popup>,
+    /// Shown until the next key.
+    pub message: Option<(String, Role)>,
+    pub highlights: HighlightCache,
+
+    log: Vec<String>,
+    history: Vec<navigate::Place>,
+    last_jump: jump::Sought,
+    index: finder::Index,
+    effects: Vec<Effect>,
+}
+
+impl App {
+    pub fn new(loader: Loader, settings: Settings, theme: Theme) -> Self {
+        Self {
+            settings,
+            theme,
+            areas: Areas::default(),
+            loaded: Arc::default(),
+            analysis: Arc::default(),
+            delta: Delta::default(),
+            feed: reload::Feed::new(loader),
+            focus: Pane::Tests,
+            zoomed: false,
+            tests: TestTree::default(),
+            files: FileTree::default(),
+            viewer: Viewer::default(),
+            runners: Runners::default(),
+            selection: None,
+            search: String::new(),
+            popup: None,
+            message: None,
+            highlights: HighlightCache::default(),
+            log: Vec::new(),
+            history: Vec::new(),
+            last_jump: jump::Sought::Notable,
+            index: finder::Index::default(),
+            effects: Vec::new(),
+        }
+    }
+
+    pub fn take_effects(&mut self) -> Vec<Effect> {
+        std::mem::take(&mut self.effects)
+    }
+
+    /// Fits everything that depends on the screen's size or on a cursor, so that drawing need only read.
+    pub fn settle(&mut self, width: u16, height: u16) {
+        self.areas = Areas::of(self, Rect::new(0, 0, width, height));
+        self.viewer.cursor.step(0, self.viewer.rows());
+        if self.runners.blocks != self.viewer.blocks() {
+            self.list_runners();
+            self.runners.cursor = Cursor::default();
+        }
+        for (pane, area) in self.areas.panes.clone() {
+            let (cursor, rows) = self.list(pane);
+            cursor.settle(rows, inside(area).height.into());
+        }
+        match &mut self.popup {
+            Some(Popup::Page(page)) => {
+                page.cursor.settle(page.lines.len(), inside(self.areas.popup(page.lines.len())).height.into())
+            }
+            Some(Popup::Finder(finder)) => finder
+                .cursor
+                .settle(finder.hits.len(), usize::from(self.areas.finder().height).saturating_sub(3)),
+            _ => {}
+        }
+        if let Some(texts) =
+            self.highlights.ask(self.viewer.listing.iter().flat_map(|listing| listing.text.clone()).collect())
+        {
+            let highlight =
+                move || texts.into_iter().map(|text| (text.clone(), Highlights::of(&text))).collect();
+            self.work(Lane::Highlight, highlight, |app, done| app.highlights.store(done));
+        }
+    }
+
+    /// A pane's cursor, and the number of its rows.
+    fn list(&mut self, pane: Pane) -> (&mut Cursor, usize) {
+        match pane {
+            Pane::Tests => (&mut self.tests.cursor, self.tests.rows.len()),
+            Pane::Files => (&mut self.files.cursor, self.files.rows.len()),
+            Pane::Source => {
+                let rows = self.viewer.rows();
+                (&mut self.viewer.cursor, rows)
+            }
+            Pane::Line => (&mut self.runners.cursor, self.runners.tests.len()),
+        }
+    }
+
+    fn height(&self, pane: Pane) -> usize {
+        self.areas.inner(pane).height.into()
+    }
+
+    fn list_runners(&mut self) {
+        self.runners.blocks = self.viewer.blocks();
+        self.runners.tests = self.analysis.suite.running(&self.runners.blocks);
+        self.runners.tests.sort_by_key(|&test| self.analysis.tests[test].verdict.is_redundant());
+    }
+
+    fn say(&mut self, message: impl Into<String>) {
+        self.message = Some((message.into(), Role::Text));
+    }
+
+    fn warn(&mut self, message: impl Into<String>) {
+        self.message = Some((message.into(), Role::Warning));
+    }
+
+    /// Keeps the current message for the page of messages.
+    fn log_message(&mut self) {
+        const KEPT: usize = 100;
+        self.log.extend(self.message.iter().map(|(message, _)| format!("{}  {message}", reload::clock())));
+        self.log.drain(..self.log.len().saturating_sub(KEPT));
+    }
+}

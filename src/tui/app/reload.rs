@@ -1,0 +1,201 @@
+//! Loading and judging on workers, and adopting the result without losing the user's place.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{App, Lane, Popup};
+use crate::analysis::{Analysis, Delta};
+use crate::model::Suite;
+use crate::text::count;
+use crate::tui::keymap::Action;
+use crate::tui::state::Viewer;
+use crate::workspace::{Changes, Loaded, Loader, Warning, Watcher};
+
+/// A report caught half written is not worth a warning unless it stays that way.
+const PATIENCE: Duration = Duration::from_millis(150);
+
+pub struct Feed {
+    /// Away on the worker while a load runs.
+    loader: Option<Loader>,
+    wanted: Option<Request>,
+    /// The newest load, which may still be waiting to be judged.
+    newest: Option<Arc<Loaded>>,
+    watcher: Option<Watcher>,
+    pub polling: bool,
+    /// When the data on screen arrived. `None` until the first has.
+    pub updated: Option<String>,
+}
+
+#[derive(Default)]
+struct Request {
+    changed: Vec<PathBuf>,
+    keep_rest: bool,
+}
+
+impl Feed {
+    pub fn new(loader: Loader) -> Self {
+        Self {
+            loader: Some(loader),
+            wanted: None,
+            newest: None,
+            watcher: None,
+            polling: false,
+            updated: None,
+        }
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loader.is_none()
+    }
+}
+
+pub(super) fn clock() -> String {
+    chrono::Local::now().format("%H:%M:%S").to_string()
+}
+
+impl App {
+    pub fn start(&mut self, watcher: Option<Watcher>) {
+        self.feed.watcher = watcher;
+        self.reload();
+    }
+
+    pub fn files_changed(&mut self, changes: Changes) {
+        if let Some(reason) = changes.polling {
+            self.feed.polling = true;
+            self.warn(format!("Cannot watch for changes ({reason}), so looking once a second"));
+            self.log_message();
+        }
+        self.feed.wanted.get_or_insert_default().changed.extend(changes.inputs);
+        self.reload();
+    }
+
+    pub(super) fn keep_rest(&mut self) {
+        if self.loaded.left_out == 0 {
+            return self.say("No rerun has left tests out");
+        }
+        self.feed.wanted.get_or_insert_default().keep_rest = true;
+        self.reload();
+    }
+
+    /// Loads now, or as soon as the load under way ends.
+    pub(super) fn reload(&mut self) {
+        let request = self.feed.wanted.take().unwrap_or_default();
+        let Some(mut loader) = self.feed.loader.take() else {
+            self.feed.wanted = Some(request);
+            return;
+        };
+        let known = self.feed.newest.as_ref().map(|loaded| loaded.warnings.clone());
+        let load = move || {
+            loader.invalidate(&request.changed);
+            if request.keep_rest {
+                loader.keep_left_out();
+            }
+            let mut loaded = loader.load();
+            let is_new = |warning: &Warning| {
+                !matches!(warning, Warning::Note(_))
+                    && known.as_ref().is_some_and(|known| !known.contains(warning))
+            };
+            if loaded.warnings.iter().any(is_new) {
+                std::thread::sleep(PATIENCE);
+                let parsed = loaded.parsed;
+                loaded = loader.load();
+                loaded.parsed += parsed;
+            }
+            (loader, loaded)
+        };
+        self.work(Lane::Load, load, |app, (loader, loaded)| {
+            (app.feed.loader, app.feed.newest) = (Some(loader), Some(Arc::new(loaded)));
+            app.judge();
+            if app.feed.wanted.is_some() {
+                app.reload();
+            }
+        });
+    }
+
+    /// Analyses the newest load under the current settings.
+    pub(super) fn judge(&mut self) {
+        let Some(loaded) = self.feed.newest.clone() else { return };
+        let (level, old) = (self.settings.level, self.analysis.clone());
+        let compare = self.loaded.reports > 0 && !Arc::ptr_eq(&loaded, &self.loaded);
+        let judge = move || {
+            let reusable = Arc::ptr_eq(&old.suite.coverage, &loaded.coverage) && old.suite.level == level;
+            let suite = if reusable {
+                old.suite.clone()
+            } else {
+                Arc::new(Suite::new(loaded.coverage.clone(), level))
+            };
+            let analysis = Analysis::new(suite);
+            let delta = (compare && old.suite.level == level).then(|| Delta::between(&old, &analysis));
+            (loaded, analysis, delta)
+        };
+        self.work(Lane::Judge, judge, |app, (loaded, analysis, delta)| {
+            app.adopt(loaded, Arc::new(analysis), delta)
+        });
+    }
+
+    fn adopt(&mut self, loaded: Arc<Loaded>, analysis: Arc<Analysis>, delta: Option<Delta>) {
+        let before = std::mem::replace(&mut self.loaded, loaded);
+        let old = std::mem::replace(&mut self.analysis, analysis);
+        self.tests.carry(&old, &self.analysis);
+        self.files.rebuild(&self.analysis);
+        self.select();
+        if !Arc::ptr_eq(&before, &self.loaded) {
+            self.reopen(&before);
+            self.announce(&before, delta);
+        }
+        self.list_runners();
+    }
+
+    /// Replaces everything that held the ids of the earlier load.
+    fn reopen(&mut self, before: &Loaded) {
+        let viewer = std::mem::take(&mut self.viewer);
+        match viewer.file().and_then(|file| self.loaded.coverage.find_file(&before.coverage.files[file].name))
+        {
+            Some(file) => {
+                self.viewer = Viewer { listing: Some(self.viewer.open(&self.loaded, file)), ..viewer }
+            }
+            None => self.open_most_telling_file(),
+        }
+        self.index = Arc::default();
+        match &mut self.popup {
+            Some(Popup::Page(page)) => page.lines.iter_mut().for_each(|line| line.target = None),
+            Some(Popup::Finder(finder)) => {
+                finder.hits.clear();
+                self.run_finder();
+            }
+            _ => {}
+        }
+    }
+
+    fn announce(&mut self, before: &Loaded, delta: Option<Delta>) {
+        self.feed.updated = Some(clock());
+        let fresh = self
+            .loaded
+            .warnings
+            .iter()
+            .find(|warning| !before.warnings.contains(warning))
+            .map(|warning| warning.text().to_owned());
+        let delta = delta.unwrap_or_default();
+        let changes = delta.describe(&self.analysis);
+        let same_blocks = before.coverage.blocks == self.loaded.coverage.blocks;
+        // A saved source or a rerun that changes nothing leaves the marks of the last real change.
+        if changes.is_some() || !same_blocks {
+            self.delta = delta;
+        }
+        if self.loaded.left_out > 0 && self.loaded.left_out != before.left_out {
+            let (tests, key) =
+                (count(self.loaded.left_out, "earlier test"), self.settings.keymap.key(Action::KeepRest));
+            self.warn(format!("Reloaded, but without {tests}, as after a -run. Press {key} to keep them"));
+        } else if let Some(changes) = changes {
+            self.say(format!("Reloaded: {changes}"));
+        } else if let Some(warning) = fresh {
+            self.warn(warning);
+        } else if self.loaded.parsed > 0 && before.reports > 0 {
+            self.say("Reloaded: no change");
+        } else {
+            return;
+        }
+        self.log_message();
+    }
+}

@@ -1,0 +1,132 @@
+//! The header and the footer.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::widgets::{Pieces, blank, pieces, width_of, write, write_ends};
+use crate::model::Level;
+use crate::text::{self, count};
+use crate::tui::app::{App, Pane, Popup};
+use crate::tui::keymap::Action;
+use crate::tui::theme::Role;
+
+/// A long message covers the panes' lowest rows, up to this many in all.
+const MESSAGE_ROWS: usize = 3;
+
+pub fn header(buffer: &mut Buffer, app: &App) {
+    let (area, analysis) = (app.areas.header, &app.analysis);
+    let mut right = Pieces::new();
+    if !app.loaded.warnings.is_empty() {
+        right.extend(pieces![format!("{} {}  ", app.settings.keymap.key(Action::Messages), count(app.loaded.warnings.len(), "warning")) => Role::Warning]);
+    }
+    right.extend(match &app.feed.updated {
+        Some(_) if app.feed.is_loading() => pieces!["◌ loading " => Role::Muted],
+        Some(_) => {
+            pieces!["● " => Role::Unique, if app.feed.polling { "polling " } else { "live " } => Role::Muted]
+        }
+        None => Vec::new(),
+    });
+    right.extend(
+        app.feed.updated.iter().filter(|_| area.width >= 100).map(|time| (format!(" {time} "), Role::Muted)),
+    );
+    let noun = if analysis.suite.level == Level::Top { "top-level test" } else { "test" };
+    let totals = match app.loaded.reports {
+        0 => Vec::new(),
+        _ => pieces![
+            format!("  {}  {} covered  ", count(analysis.tests.len(), noun), analysis.total.percent()) => Role::Text,
+            format!("{} redundant", analysis.verdicts.redundant()) => Role::Redundant,
+        ],
+    };
+    let room = usize::from(area.width).saturating_sub(width_of(&totals) + width_of(&right) + 9);
+    let left =
+        [pieces![" noren " => Role::Accent, text::fit_end(&app.loaded.title, room) => Role::Muted], totals]
+            .concat();
+    write_ends(buffer, area, &left, &right, app);
+}
+
+pub fn footer(buffer: &mut Buffer, app: &App) {
+    let area = app.areas.footer;
+    if let Some(Popup::Prompt(pane)) = app.popup {
+        let label = if pane == Pane::Source { " Search: " } else { " Filter: " };
+        let note = if app.message.is_some() {
+            pieces!["no match " => Role::Warning]
+        } else {
+            pieces!["enter keep  esc clear " => Role::Muted]
+        };
+        return write_ends(
+            buffer,
+            area,
+            &pieces![label => Role::Accent, app.query_of(pane) => Role::Text, "▏" => Role::Accent],
+            &note,
+            app,
+        );
+    }
+    let Some((message, role)) = &app.message else { return write(buffer, area, &hints(app), app) };
+    let width = usize::from(area.width).saturating_sub(2).max(1);
+    let lines = text::wrap(&text::fit(message, width * MESSAGE_ROWS - width / 2), width);
+    for (line, y) in lines.iter().take(MESSAGE_ROWS).rev().zip((0..=area.y).rev()) {
+        blank(buffer, Rect { y, ..area }, app);
+        write(buffer, Rect { y, ..area }, &pieces![format!(" {line}") => *role], app);
+    }
+}
+
+/// The most useful keys for where the user is, as many as fit. Help always does.
+fn hints(app: &App) -> Pieces {
+    use Action::*;
+    let useful: &[(Action, &str)] = match app.focus {
+        _ if app.loaded.coverage.files.is_empty() => &[(Quit, "quit")],
+        Pane::Tests => &[
+            (NextPane, "pane"),
+            (Find, "find"),
+            (Next, "next"),
+            (Mark, "mark"),
+            (MarkRedundant, "redundant"),
+            (Details, "details"),
+            (Edit, "edit"),
+            (Copy, "copy"),
+            (Filter, "filter"),
+            (Sort, "sort"),
+            (Quit, "quit"),
+        ],
+        Pane::Files => &[
+            (NextPane, "pane"),
+            (Open, "open"),
+            (Search, "filter"),
+            (Sort, "sort"),
+            (Mark, "its tests"),
+            (Find, "find"),
+            (Quit, "quit"),
+        ],
+        Pane::Source => &[
+            (NextPane, "pane"),
+            (Open, "tests"),
+            (NextUnique, "◆"),
+            (NextRedundant, "≈"),
+            (NextUncovered, "✗"),
+            (Search, "search"),
+            (Edit, "edit"),
+            (Cancel, "clear"),
+            (Back, "back"),
+            (Zoom, "zoom"),
+            (Quit, "quit"),
+        ],
+        Pane::Line => &[
+            (Open, "go to test"),
+            (Back, "back"),
+            (Details, "details"),
+            (Mark, "mark"),
+            (Edit, "edit"),
+            (Copy, "copy"),
+            (Quit, "quit"),
+        ],
+    };
+    let hint = |action: Action, label: &str| pieces![format!(" {}", app.settings.keymap.key(action)) => Role::Accent, format!(" {label} ") => Role::Muted];
+    let offer = (app.loaded.left_out > 0).then_some((KeepRest, "keep earlier tests"));
+    let (mut all, help) = (Pieces::new(), hint(Help, "help"));
+    for next in offer.iter().chain(useful).map(|&(action, label)| hint(action, label)) {
+        if width_of(&all) + width_of(&next) + width_of(&help) <= app.areas.footer.width.into() {
+            all.extend(next);
+        }
+    }
+    [all, help].concat()
+}

@@ -1,0 +1,32 @@
+//! The explorer. `state` holds each pane's data, `app` updates it, `draw` only reads it, and `runtime` does the I/O.
+
+mod app;
+mod draw;
+mod external;
+mod highlight;
+mod keymap;
+mod layout;
+mod runtime;
+mod state;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod theme;
+
+pub use runtime::run;
+
+use crate::model::Level;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub level: Level,
+    pub theme: Option<String>,
+    pub tab_width: usize,
+    pub keymap: keymap::Keymap,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { level: Level::Leaf, theme: None, tab_width: 4, keymap: keymap::Keymap::default() }
+    }
+}

@@ -1,0 +1,193 @@
+use crossterm::event::MouseButton;
+use proptest::prelude::*;
+
+use super::*;
+use crate::tui::keymap::BINDINGS;
+
+const TRUE: &str = "[0,1],[1,3],[2,0]";
+const FALSE: &str = "[0,1],[1,0],[2,1]";
+
+fn three_tests() -> Screen {
+    Screen::with_tests(&[("TestNo", ""), ("TestNo/a", FALSE), ("TestNo/b", FALSE), ("TestYes", TRUE)])
+}
+
+#[test]
+fn the_first_screen_shows_each_class_on_the_source() {
+    let mut screen = three_tests();
+    screen
+        .shows("ex/m 3 tests 100% covered 2 redundant")
+        .shows("4 3 │ if b {")
+        .shows("5 1 ◆ return 1")
+        .shows("7 2 ≈ return 0");
+    screen
+        .tints("if b", Role::SharedTint)
+        .tints("return 1", Role::UniqueTint)
+        .tints("return 0", Role::RedundantTint);
+    assert_eq!(Some(screen.buffer()[screen.position("return 1")].fg), screen.app.theme[Role::Keyword].fg);
+}
+
+#[test]
+fn a_half_run_line_with_wide_characters_is_tinted_from_its_brace() {
+    let source = "package m\n\nfunc F(s string) int {\n\tif s == \"日本語\" { return 1 }\n\treturn 0\n}\n";
+    let report = r#"{"metadata":{"files":["a.go"],"all":[[0,3,22,4,22,1],[0,4,22,4,34,1]]},"counts":[{"name":"T","coverprofile":[[0,1]]}]}"#;
+    let mut screen = Screen::with(&[("a.go", source), ("tobari/tobari.json", report)]);
+    screen
+        .shows("4 1 ✗ if s")
+        .tints("if s", Role::UniqueTint)
+        .tints(" { return", Role::UniqueTint)
+        .tints("{ return", Role::UncoveredTint);
+}
+
+#[test]
+fn moving_onto_a_test_shows_what_it_runs_runs_alone_and_missed() {
+    let mut screen = three_tests();
+    screen
+        .keys("G")
+        .shows("a.go · TestYes")
+        .shows("5 1 ◆")
+        .shows("7 2 ✗")
+        .tints("return 0", Role::UncoveredTint);
+    screen
+        .keys("k l j")
+        .shows("= a same as b")
+        .shows("7 2 │")
+        .keys("a")
+        .shows("2 marked tests")
+        .shows("7 2 ◆");
+    screen.keys("esc esc").shows("7 2 ≈");
+}
+
+#[test]
+fn a_line_leads_to_its_tests_and_back() {
+    let mut screen = three_tests();
+    screen.shows("Line 5 is run by one test").shows("◆ TestYes ex/m 3 times");
+    screen
+        .keys("o")
+        .shows("Line 7 is run by 2 tests, all redundant")
+        .keys("enter j enter")
+        .shows("a.go · TestNo/b");
+    screen.keys("backspace").lacks("· TestNo/b").tints("= TestNo/b", Role::Cursor);
+}
+
+#[test]
+fn details_lead_to_a_stand_in() {
+    three_tests()
+        .keys("f No/a enter i")
+        .shows("duplicate: another test")
+        .shows("Scoped 66.7%")
+        .keys("enter")
+        .shows("· TestNo/b");
+}
+
+#[test]
+fn the_trees_filter_and_sort() {
+    let mut screen = three_tests();
+    screen
+        .keys("v")
+        .shows("Tests · redundant")
+        .shows("= b")
+        .lacks("1 unique")
+        .keys("esc / yes enter")
+        .lacks("▸ TestNo");
+    screen.keys("esc s s");
+    assert!(screen.position("1 unique").1 < screen.position("▸ TestNo").1);
+    let mut screen = Screen::demo();
+    screen.keys("tab / stock enter").shows("Files · stock").lacks("cart.go");
+}
+
+#[test]
+fn spans_search_and_the_finder_move_through_the_files() {
+    let mut screen = Screen::demo();
+    screen
+        .keys("f RunningLow enter")
+        .shows("stock/")
+        .shows("func (s *Store) RunningLow")
+        .keys("/ return enter")
+        .tints("return", Role::Match);
+    let files: std::collections::BTreeSet<_> =
+        (0..40).map(|_| screen.keys("x").shows("✗").app.viewer.file()).collect();
+    assert!(files.len() > 3);
+}
+
+#[test]
+fn copies_the_command_and_edits_the_case() {
+    let mut screen = Screen::demo();
+    screen.keys("f member enter y e");
+    assert_eq!(
+        screen.copied,
+        [r"go test -count=1 -run '^TestCoupons$/^10%_off_\(member\)$' example.com/teashop/cart"]
+    );
+    let (path, line) = &screen.edited[0];
+    assert!(
+        std::fs::read_to_string(path)
+            .unwrap()
+            .lines()
+            .nth(*line as usize - 1)
+            .unwrap()
+            .contains("10% off (member)")
+    );
+}
+
+#[test]
+fn the_mouse_selects_and_scrolls() {
+    let mut screen = Screen::demo();
+    screen
+        .mouse(MouseEventKind::Down(MouseButton::Left), "= TestBulkDiscount ")
+        .shows("pricing.go · TestBulkDiscount");
+    let top = screen.app.viewer.cursor.top;
+    assert_eq!(screen.mouse(MouseEventKind::ScrollDown, "pricing.go · ").app.viewer.cursor.top, top + 3);
+}
+
+#[test]
+fn long_lines_scroll_sideways() {
+    let source = SOURCE.replace("return 0", &format!("return 0 // {} END", "日".repeat(40)));
+    Screen::with(&[("a.go", &source), ("tobari/tobari.json", &report(&[]))])
+        .shows("›")
+        .lacks("END")
+        .keys("tab tab llllll")
+        .shows("END");
+}
+
+#[test]
+fn control_characters_never_reach_the_screen() {
+    let source = SOURCE.replace("return 0", "return 0 // \x1b[31m\x07");
+    let mut screen =
+        Screen::with(&[("a.go", &source), ("tobari/tobari.json", &report(&[(r"T\u001b[2J\n\u009b", TRUE)]))]);
+    for keys in ["", "G y", "i", "esc f"] {
+        assert!(!screen.keys(keys).shows("T␛[2J␊").text().replace('\n', "").contains(char::is_control));
+    }
+}
+
+#[test]
+fn stale_and_missing_sources_say_so() {
+    let mut screen = three_tests();
+    screen
+        .rewrite("a.go", &format!("// Package m.\n{SOURCE}"))
+        .shows("stale: edited since")
+        .tints("return 1", Role::Text);
+    std::fs::remove_file(screen.folder.path().join("a.go")).unwrap();
+    screen.keys("ctrl-l").shows("missing: no source").shows("4 1 ◆ block 4.7,6.3 1 statement");
+}
+
+#[test]
+fn with_nothing_to_open_it_says_how_to_record() {
+    Screen::with(&[])
+        .shows("No coverage report yet")
+        .rewrite("tobari/tobari.json", &report(&[("T", TRUE)]))
+        .shows("1 test");
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(40))]
+    #[test]
+    fn any_keys_at_any_size_fill_the_screen_without_a_panic(
+        steps in prop::collection::vec((prop::sample::select(BINDINGS.iter().map(|binding| binding.keys[0]).collect::<Vec<_>>()), 1..90u16, 1..30u16), 40),
+        empty in prop::bool::weighted(0.2),
+    ) {
+        let mut screen = if empty { Screen::with(&[]) } else { Screen::demo() };
+        for (key, width, height) in steps.into_iter().chain([("?", 1, 1)]) {
+            screen.size = (width, height);
+            prop_assert_eq!(screen.settle().keys(key).text().lines().count(), usize::from(height));
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! What this terminal can show, and on what background.
+
+use std::time::Duration;
+
+use terminal_colorsaurus::{QueryOptions, ThemeMode};
+
+use super::Depth;
+
+/// The first frame waits for the terminal's answer, and a few terminals never give one.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
+}
+
+pub fn depth() -> Depth {
+    match (variable("COLORTERM").as_str(), variable("TERM")) {
+        ("truecolor" | "24bit", _) => Depth::Full,
+        (_, term) if cfg!(windows) || term.ends_with("direct") => Depth::Full,
+        (_, term) if term.contains("256") => Depth::Palette,
+        _ => Depth::Sixteen,
+    }
+}
+
+pub fn suitable_theme() -> &'static str {
+    if !variable("NO_COLOR").is_empty() {
+        return "mono";
+    }
+    let mut options = QueryOptions::default();
+    options.timeout = PATIENCE;
+    let is_light = terminal_colorsaurus::theme_mode(options).map_or_else(
+        |_| matches!(variable("COLORFGBG").rsplit(';').next(), Some("7" | "15")),
+        |mode| mode == ThemeMode::Light,
+    );
+    if is_light { "light" } else { "dark" }
+}

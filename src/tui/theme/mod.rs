@@ -1,0 +1,198 @@
+//! Themes: files that give each role a style.
+
+mod color;
+mod detect;
+
+use std::collections::BTreeMap;
+use std::ops::Index;
+
+use anyhow::{Context, Result, bail, ensure};
+use ratatui::style::Style;
+use serde::Deserialize;
+
+pub use color::Depth;
+use color::Spec;
+
+use crate::analysis::{Class, Verdict};
+
+const VERSION: u32 = 1;
+
+pub const BUILT_IN: [(&str, &str); 5] = [
+    ("dark", include_str!("../../../themes/dark.toml")),
+    ("light", include_str!("../../../themes/light.toml")),
+    ("colorblind", include_str!("../../../themes/colorblind.toml")),
+    ("colorblind-light", include_str!("../../../themes/colorblind-light.toml")),
+    ("mono", include_str!("../../../themes/mono.toml")),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Text,
+    Muted,
+    Border,
+    Accent,
+    Cursor,
+    CursorIdle,
+    Warning,
+    Match,
+    Unique,
+    Redundant,
+    Shared,
+    Outside,
+    Uncovered,
+    UniqueTint,
+    RedundantTint,
+    SharedTint,
+    OutsideTint,
+    UncoveredTint,
+    Keyword,
+    Type,
+    Function,
+    String,
+    Constant,
+    Comment,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Theme([Style; Role::Comment as usize + 1]);
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ThemeFile {
+    version: Option<u32>,
+    inherits: Option<String>,
+    #[serde(default)]
+    styles: BTreeMap<Role, Spec>,
+    #[serde(default)]
+    styles_256: BTreeMap<Role, Spec>,
+    #[serde(default)]
+    styles_16: BTreeMap<Role, Spec>,
+}
+
+impl Role {
+    /// The background that goes with a coverage colour.
+    pub fn tint(self) -> Self {
+        match self {
+            Self::Unique => Self::UniqueTint,
+            Self::Redundant => Self::RedundantTint,
+            Self::Shared => Self::SharedTint,
+            Self::Outside => Self::OutsideTint,
+            Self::Uncovered => Self::UncoveredTint,
+            _ => Self::Text,
+        }
+    }
+}
+
+impl From<Class> for Role {
+    fn from(class: Class) -> Self {
+        [Self::Uncovered, Self::Unique, Self::Redundant, Self::Shared, Self::Outside][class as usize]
+    }
+}
+
+impl From<Verdict> for Role {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Essential => Self::Unique,
+            Verdict::Unmeasured => Self::Muted,
+            _ => Self::Redundant,
+        }
+    }
+}
+
+impl Theme {
+    /// The theme that was asked for, or else the one that suits this terminal.
+    pub fn choose(asked: Option<&str>) -> Result<Self> {
+        // A theme asked for by name overrules NO_COLOR, as that convention says.
+        crossterm::style::force_color_output(true);
+        Self::load(asked.unwrap_or_else(|| detect::suitable_theme()), detect::depth())
+    }
+
+    /// Takes a built-in theme's name or a file's path.
+    pub fn load(name: &str, depth: Depth) -> Result<Self> {
+        if let Some((_, text)) = BUILT_IN.iter().find(|theme| theme.0 == name) {
+            return Self::parse(text, depth);
+        }
+        let names = || BUILT_IN.map(|theme| theme.0).join(", ");
+        let text = std::fs::read_to_string(name)
+            .map_err(|error| anyhow::anyhow!("theme {name}: {error}; give a file, or one of {}", names()))?;
+        Self::parse(&text, depth).with_context(|| format!("theme {name}"))
+    }
+
+    fn parse(text: &str, depth: Depth) -> Result<Self> {
+        let file: ThemeFile = crate::format::toml::parse(text)?;
+        ensure!(file.version.unwrap_or(VERSION) <= VERSION, "it is for a newer noren; upgrade noren");
+        let mut theme = match file.inherits.as_deref() {
+            None => Self::default(),
+            Some(parent) if BUILT_IN.iter().any(|theme| theme.0 == parent) => Self::load(parent, depth)?,
+            Some(parent) => bail!(
+                "it inherits {parent}, which is not built in; use one of {}",
+                BUILT_IN.map(|theme| theme.0).join(", ")
+            ),
+        };
+        for (role, spec) in file.styles {
+            // A background that 16 colours cannot show leaves the parent's stand-in as it is.
+            if depth != Depth::Sixteen || !spec.has_fine_background() {
+                theme.0[role as usize] = spec.at(depth);
+            }
+        }
+        let overrides = match depth {
+            Depth::Full => BTreeMap::new(),
+            Depth::Palette => file.styles_256,
+            Depth::Sixteen => file.styles_16,
+        };
+        overrides.into_iter().for_each(|(role, spec)| theme.0[role as usize] = spec.at(depth));
+        Ok(theme)
+    }
+}
+
+impl Index<Role> for Theme {
+    type Output = Style;
+
+    fn index(&self, role: Role) -> &Style {
+        &self.0[role as usize]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ratatui::style::Color;
+
+    use super::*;
+
+    #[test]
+    fn every_theme_keeps_the_classes_apart_within_each_depth() {
+        for (name, _) in BUILT_IN {
+            for depth in [Depth::Full, Depth::Palette, Depth::Sixteen] {
+                let theme = Theme::load(name, depth).unwrap();
+                let [a, b, c] =
+                    [Role::UniqueTint, Role::RedundantTint, Role::UncoveredTint].map(|role| theme[role]);
+                assert!(
+                    a != b && b != c && a != c && theme[Role::Cursor] != Style::new(),
+                    "{name} {depth:?}"
+                );
+                for color in theme.0.iter().flat_map(|style| [style.fg, style.bg]).flatten() {
+                    let needs = match color {
+                        Color::Rgb(..) => Depth::Full,
+                        Color::Indexed(_) => Depth::Palette,
+                        _ => Depth::Sixteen,
+                    };
+                    assert!(needs <= depth && name != "mono", "{name} {depth:?} {color}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_version_1_theme_file_opens() {
+        let theme = Theme::parse(include_str!("../../../tests/fixtures/v1/theme.toml"), Depth::Full).unwrap();
+        assert_eq!(theme[Role::Unique], Style::new().bold().fg(Color::Rgb(0, 0xaa, 0xff)));
+        assert_eq!(theme[Role::Keyword], Theme::load("light", Depth::Full).unwrap()[Role::Keyword]);
+    }
+
+    #[test]
+    fn a_mistake_names_its_line() {
+        let error = Theme::parse("[styles]\nunique = \"grene\"\n", Depth::Full).unwrap_err().to_string();
+        assert!(error.starts_with("line 2: grene is not a colour"), "{error}");
+    }
+}

@@ -1,0 +1,84 @@
+//! Finds the reports in a module, a workspace or a folder.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::Options;
+use crate::source::{Project, paths};
+
+/// Where inputs are looked for.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    /// The checkout's root, or failing that the starting folder. Files are named relative to it.
+    pub root: PathBuf,
+    pub project: Option<Project>,
+    /// The inputs that are not folders, as given.
+    pub files: Vec<PathBuf>,
+    /// The folders to search.
+    pub folders: Vec<PathBuf>,
+    /// Whether the search was asked for by name, in which case it enters nested modules.
+    named: bool,
+}
+
+impl Scope {
+    pub fn of(options: &Options) -> Self {
+        let absolute = |path: &PathBuf| paths::absolute(&options.folder.join(path));
+        let (folders, files): (Vec<_>, Vec<_>) =
+            options.inputs.iter().cloned().partition(|input| absolute(input).is_dir());
+        let mut places: Vec<PathBuf> = options.inputs.iter().map(absolute).collect();
+        places.sort();
+        let project = [&options.folder]
+            .into_iter()
+            .chain(&options.sources)
+            .chain(&places)
+            .find_map(|place| Project::enclosing(&absolute(place)));
+        let root = project.as_ref().map_or(&options.folder, |project| &project.root).clone();
+        let scope =
+            Self { root, project, files, folders: folders.iter().map(absolute).collect(), named: true };
+        if options.inputs.is_empty() { scope.with_checkout() } else { scope }
+    }
+
+    /// Searches the enclosing module or workspace.
+    pub(super) fn with_checkout(mut self) -> Self {
+        let modules =
+            self.project.iter().flat_map(Project::module_folders).filter(|folder| *folder != self.root);
+        self.folders = std::iter::once(self.root.as_path()).chain(modules).map(Path::to_owned).collect();
+        self.named = self.project.is_none();
+        self
+    }
+
+    /// Every folder that the search enters. Git's ignore rules do not apply, as reports are usually ignored.
+    pub(super) fn walk(&self) -> impl Iterator<Item = PathBuf> + '_ {
+        let enters = |entry: &DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let skipped = name.starts_with(['.', '_']) || name == "vendor" || name == "node_modules";
+            entry.depth() == 0
+                || (entry.file_type().is_dir()
+                    && !skipped
+                    && (self.named || !entry.path().join("go.mod").exists()))
+        };
+        self.folders.iter().flat_map(move |folder| {
+            WalkDir::new(folder).into_iter().filter_entry(enters).flatten().map(DirEntry::into_path)
+        })
+    }
+
+    pub(super) fn reports(&self) -> Vec<PathBuf> {
+        let mut found: Vec<PathBuf> = self
+            .walk()
+            .filter(|folder| folder.ends_with("tobari"))
+            .map(|folder| folder.join("tobari.json"))
+            .filter(|path| path.is_file())
+            .collect();
+        found.sort();
+        found.dedup();
+        found
+    }
+}
+
+/// DIR, for `DIR/tobari/tobari.json`.
+pub(super) fn package_folder(report: &Path) -> Option<&Path> {
+    let name = report.file_name()?.to_str()?;
+    let folder = report.parent().filter(|folder| folder.ends_with("tobari"))?;
+    folder.parent().filter(|_| matches!(name.trim_end_matches(".gz"), "tobari.json" | "tobari.toon"))
+}

@@ -1,0 +1,105 @@
+//! The result of loading: coverage, its sources, and what went wrong on the way.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, bail};
+
+use crate::gotool::selector::{self, Batch};
+use crate::model::{Coverage, FileId, NodeId, PackageId};
+use crate::source::{Definition, Origin, Sources, TestFiles, paths};
+use crate::text;
+
+#[derive(Debug, Default)]
+pub struct Loaded {
+    /// The module's path, or the name of what was opened.
+    pub title: String,
+    pub root: PathBuf,
+    pub coverage: Arc<Coverage>,
+    pub sources: Sources,
+    pub packages: Vec<PackagePlace>,
+    pub warnings: Vec<Warning>,
+    /// How many reports it came from, and how many of those this load had to parse.
+    pub reports: usize,
+    pub parsed: usize,
+    /// How many earlier tests the latest rewrites left out, which [`super::Loader::keep_left_out`] brings back.
+    pub left_out: usize,
+}
+
+#[derive(Debug, Default)]
+pub struct PackagePlace {
+    pub folder: Option<Origin>,
+    /// How to name it to `go test`, if that is known.
+    pub target: Option<String>,
+    pub(super) test_files: OnceLock<TestFiles>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Warning {
+    /// An input that was named outright could not be read.
+    Refused(String),
+    /// A report that the search found could not be read.
+    Skipped(String),
+    Note(String),
+}
+
+impl Warning {
+    pub fn text(&self) -> &str {
+        let (Self::Refused(text) | Self::Skipped(text) | Self::Note(text)) = self;
+        text
+    }
+}
+
+impl Loaded {
+    /// The file that a path, or any ending of a recorded path, stands for.
+    pub fn find_file(&self, given: &str) -> Result<FileId> {
+        let (wanted, local) = (paths::tidy(given), paths::absolute(given.as_ref()));
+        let files = &self.coverage.files;
+        let ids = || 0..files.len();
+        let exact = ids().find(|&id| self.sources.origin(id).and_then(Origin::on_disk) == Some(&local));
+        if let Some(id) = exact.or_else(|| self.coverage.find_file(&wanted)) {
+            return Ok(id);
+        }
+        let spellings = |id: FileId| {
+            [files[id].name.clone(), paths::tidy(&files[id].recorded.path)]
+                .into_iter()
+                .chain(files[id].recorded.import_path.clone())
+        };
+        let matches: Vec<FileId> =
+            ids().filter(|&id| spellings(id).any(|path| paths::ends_with(&path, &wanted))).collect();
+        match matches.as_slice() {
+            [] => bail!("{given}: no recorded file has this name; `noren summary` lists them"),
+            [only] => Ok(*only),
+            _ => bail!(
+                "{given} fits several files: {}; give more of the path",
+                text::some_of(matches.iter().map(|&id| &files[id].name), 20)
+            ),
+        }
+    }
+
+    pub fn test_files(&self, package: PackageId) -> &TestFiles {
+        let place = &self.packages[package];
+        place.test_files.get_or_init(|| place.folder.as_ref().map(TestFiles::read).unwrap_or_default())
+    }
+
+    pub fn definition(&self, node: NodeId) -> Option<Definition> {
+        let mut levels: Vec<&str> =
+            self.coverage.lineage(node).map(|id| self.coverage.short_name(id)).collect();
+        levels.reverse();
+        self.test_files(self.coverage.nodes[node].package).find(&levels)
+    }
+
+    pub fn target(&self, package: PackageId) -> &str {
+        self.packages[package].target.as_deref().unwrap_or("./...")
+    }
+
+    pub fn command_line(&self, batch: &Batch) -> String {
+        selector::command_line("-run", batch.pattern.as_deref(), self.target(batch.package))
+    }
+
+    /// A package's name without the module's, where that leaves something.
+    pub fn short_package(&self, package: PackageId) -> &str {
+        let name = &self.coverage.packages[package].name;
+        paths::below(name, &self.title).filter(|rest| !rest.is_empty()).unwrap_or(name)
+    }
+}

@@ -1,0 +1,7 @@
+//! Tests of the real binary. They share one executable, which links once.
+
+mod commands;
+mod samples;
+mod support;
+#[cfg(unix)]
+mod terminal;

@@ -1,0 +1,143 @@
+//! A scratch folder to run noren in.
+
+pub mod pty;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const NOREN: &str = env!("CARGO_BIN_EXE_noren");
+pub const SOURCE: &str = "package m\n\nfunc F(b bool) int {\n\tif b {\n\t\treturn 1\n\t}\n\treturn 0\n}\n";
+
+pub struct Folder(TempDir);
+
+#[derive(Debug)]
+pub struct Ran {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+/// A report on [`SOURCE`] at `path`, whose blocks are the `if`, `return 1` and `return 0`.
+pub fn report(path: &str, tests: &[(&str, &str)]) -> String {
+    let counts: Vec<String> =
+        tests.iter().map(|(name, rows)| format!(r#"{{"name":"{name}","coverprofile":[{rows}]}}"#)).collect();
+    let path = Value::from(path);
+    format!(
+        r#"{{"metadata":{{"files":[{path}],"all":[[0,3,20,4,7,1],[0,4,7,6,3,1],[0,7,2,7,10,1]]}},"counts":[{}]}}"#,
+        counts.join(",")
+    )
+}
+
+/// A path below `../shared`, which only ignored tests may use.
+pub fn shared(path: &str) -> String {
+    format!("{}/../shared/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// One field of each element of a JSON array.
+pub fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
+    rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap()).collect()
+}
+
+impl Folder {
+    pub fn empty() -> Self {
+        Self(
+            tempfile::Builder::new()
+                .prefix("noren-test-")
+                .tempdir_in(std::env::temp_dir().canonicalize().unwrap())
+                .unwrap(),
+        )
+    }
+
+    /// The module `ex/m`, with [`SOURCE`] as `a.go`.
+    pub fn module() -> Self {
+        let folder = Self::empty();
+        folder.write("go.mod", "module ex/m\n\ngo 1.22\n").write("a.go", SOURCE);
+        folder
+    }
+
+    pub fn demo() -> Self {
+        let folder = Self::empty();
+        folder.noren(&["demo", "--out", "."]).ok();
+        folder
+    }
+
+    pub fn root(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root().join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(self.root()).env("XDG_CONFIG_HOME", self.path(".config"));
+        command
+    }
+
+    pub fn run(&self, program: &str, arguments: &[&str]) -> Ran {
+        Ran::of(&mut self.command(program, arguments))
+    }
+
+    pub fn noren(&self, arguments: &[&str]) -> Ran {
+        self.run(NOREN, arguments)
+    }
+
+    /// Runs a command with `--json`, and expects it to succeed.
+    #[track_caller]
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        self.noren(&[&arguments[..1], &["--json"], &arguments[1..]].concat()).ok().json()
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    pub fn ok(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}{}", self.out, self.err);
+        self
+    }
+
+    /// Looks in both streams. Runs of spaces count as one.
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        let all = format!("{}\n{}", self.out, self.err);
+        assert!(
+            all.split_whitespace().collect::<Vec<_>>().join(" ").contains(words),
+            "no {words:?} in\n{all}"
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+}

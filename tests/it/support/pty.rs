@@ -1,0 +1,87 @@
+//! A program in a pseudo-terminal, and the screen that it draws. The picture and the benchmarks use it too.
+
+use std::io::{Read, Write};
+use std::num::NonZeroU16;
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+/// Only a failing test waits this long.
+const DEADLINE: Duration = Duration::from_secs(180);
+
+pub struct Pty {
+    pub child: Box<dyn Child + Send + Sync>,
+    pub parser: vt100::Parser,
+    pub output: Receiver<Vec<u8>>,
+    input: Box<dyn Write + Send>,
+    _master: Box<dyn MasterPty + Send>,
+}
+
+impl Pty {
+    pub fn start(
+        command_line: &[&str],
+        folder: &Path,
+        (cols, rows): (u16, u16),
+        environment: &[(&str, &str)],
+    ) -> Self {
+        let pair = native_pty_system()
+            .openpty(PtySize { rows, cols, ..PtySize::default() })
+            .expect("a pseudo-terminal");
+        let mut command = CommandBuilder::new(command_line[0]);
+        command.args(&command_line[1..]);
+        command.cwd(folder);
+        ["NO_COLOR", "VISUAL", "COLORFGBG", "DISPLAY", "WAYLAND_DISPLAY"]
+            .iter()
+            .for_each(|name| command.env_remove(name));
+        command.env("XDG_CONFIG_HOME", folder.join(".config"));
+        [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")]
+            .iter()
+            .chain(environment)
+            .for_each(|(name, value)| command.env(name, value));
+        let child = pair.slave.spawn_command(command).expect("the program starts");
+        let (mut reader, (chunks, output)) =
+            (pair.master.try_clone_reader().expect("a reader"), mpsc::channel());
+        std::thread::spawn(move || {
+            let mut buffer = [0; 1 << 16];
+            while let Ok(length @ 1..) = reader.read(&mut buffer) {
+                let _ = chunks.send(buffer[..length].to_vec());
+            }
+        });
+        let size = |cells: u16| NonZeroU16::new(cells).expect("a size");
+        let (parser, input) =
+            (vt100::Parser::new(size(rows), size(cols), 0), pair.master.take_writer().expect("a writer"));
+        Self { child, parser, output, input, _master: pair.master }
+    }
+
+    pub fn send(&mut self, keys: &str) -> &mut Self {
+        self.input.write_all(keys.as_bytes()).expect("the program reads");
+        self
+    }
+
+    #[track_caller]
+    pub fn wait_until(&mut self, what: &str, done: impl Fn(&vt100::Screen) -> bool) -> &mut Self {
+        let began = Instant::now();
+        while !done(self.parser.screen()) {
+            let Ok(chunk) = self.output.recv_timeout(DEADLINE.saturating_sub(began.elapsed())) else {
+                panic!("never saw {what}:\n{}", self.parser.screen().contents());
+            };
+            self.parser.process(&chunk);
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn wait_for(&mut self, words: &str) -> &mut Self {
+        self.wait_until(words, |screen| screen.contents().contains(words))
+    }
+}
+
+impl Drop for Pty {
+    fn drop(&mut self) {
+        if matches!(self.child.try_wait(), Ok(None)) {
+            let _ = self.child.kill();
+        }
+    }
+}

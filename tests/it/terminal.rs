@@ -1,0 +1,112 @@
+//! The explorer in a real pseudo-terminal.
+
+use std::fs;
+
+use crate::support::pty::Pty;
+use crate::support::{Folder, NOREN, report};
+
+const REPORT: &str = "tobari/tobari.json";
+const SIZE: (u16, u16) = (100, 30);
+
+fn tests(names: &[&str]) -> String {
+    report("a.go", &names.iter().map(|name| (*name, "[0,1],[1,1]")).collect::<Vec<_>>())
+}
+
+fn restored(screen: &vt100::Screen) -> bool {
+    !screen.alternate_screen()
+        && !screen.hide_cursor()
+        && screen.mouse_protocol_mode() == vt100::MouseProtocolMode::None
+}
+
+#[test]
+fn follows_a_report_through_every_kind_of_rewrite() {
+    let folder = Folder::module();
+    let mut pty = Pty::start(&[NOREN], folder.root(), SIZE, &[]);
+    pty.wait_for("No coverage report yet");
+    folder.write(REPORT, tests(&["TestA"]));
+    pty.wait_for("TestA").send("G").wait_for("a.go · TestA");
+
+    folder.write(REPORT, &tests(&["TestA", "TestInPlace"])[..50]);
+    pty.wait_for("cut short").wait_for("a.go · TestA");
+    folder.write(REPORT, tests(&["TestA", "TestInPlace"]));
+    pty.wait_for("1 test added").wait_for("a.go · TestA");
+
+    fs::rename(folder.write("next", tests(&["TestA", "TestRenamed"])).path("next"), folder.path(REPORT))
+        .unwrap();
+    pty.wait_for("TestRenamed");
+
+    fs::remove_dir_all(folder.path("tobari")).unwrap();
+    pty.wait_for("it is gone");
+    folder.write(REPORT, tests(&["TestA", "TestRecreated"]));
+    pty.wait_for("TestRecreated");
+
+    folder.write("new/deep/tobari/tobari.json", tests(&["TestNewPackage"]));
+    pty.wait_for("TestNewPackage").wait_for("a.go · TestA");
+}
+
+#[test]
+fn waits_for_a_named_report_that_does_not_exist_yet() {
+    let folder = Folder::module();
+    let mut pty = Pty::start(&[NOREN, "out/ci/r.json"], folder.root(), SIZE, &[]);
+    pty.wait_for("out/ci/r.json: no such file");
+    folder.write("out/ci/r.json", tests(&["TestLate"]));
+    pty.wait_for("TestLate");
+}
+
+#[test]
+fn restores_the_terminal_however_it_ends() {
+    for ending in ["q", "\x03", "TERM"] {
+        let folder = Folder::empty();
+        let mut pty = Pty::start(&[NOREN, "demo"], folder.root(), SIZE, &[]);
+        assert!(!restored(pty.wait_for("All tests").parser.screen()));
+        match ending {
+            "TERM" => {
+                drop(folder.run("sh", &["-c", &format!("kill {}", pty.child.process_id().unwrap())]).ok())
+            }
+            key => drop(pty.send(key)),
+        }
+        assert!(pty.wait_until("the terminal restored", restored).child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn suspends_to_the_shell_and_comes_back() {
+    let folder = Folder::demo();
+    let mut pty = Pty::start(&["sh", "-i"], folder.root(), SIZE, &[]);
+    pty.send(&format!("{NOREN}\n"))
+        .wait_for("All tests")
+        .send("\x1a")
+        .wait_until("the shell", restored)
+        .wait_for("Stopped");
+    pty.send("fg\n").wait_for("All tests").send("?").wait_for("Move down");
+}
+
+#[test]
+fn the_editor_gets_the_line_and_the_keys() {
+    let folder = Folder::module();
+    folder
+        .write(REPORT, tests(&["TestA"]))
+        .write("ed.sh", "echo editing; read typed; echo \"$typed $*\" > seen");
+    let mut pty = Pty::start(&[NOREN], folder.root(), SIZE, &[("EDITOR", "sh ed.sh")]);
+    pty.wait_for("All tests").send("e").wait_for("editing").send("quick\n").wait_for("All tests");
+    assert_eq!(folder.read("seen"), format!("quick +4 {}\n", folder.path("a.go").display()));
+}
+
+#[test]
+fn colours_suit_the_terminal() {
+    let background = |environment: &[(&str, &str)]| {
+        let folder = Folder::module();
+        let mut pty = Pty::start(&[NOREN], folder.write(REPORT, tests(&["TestA"])).root(), SIZE, environment);
+        let screen = pty.wait_for("return 1").parser.screen();
+        let found = screen
+            .contents()
+            .lines()
+            .zip(0..)
+            .find_map(|(line, y)| Some((y, line[..line.find("return 1")?].chars().count() as u16)));
+        screen.cell(found.unwrap().0, found.unwrap().1).unwrap().bgcolor()
+    };
+    assert!(matches!(background(&[]), vt100::Color::Rgb(_, ..100, _)));
+    assert!(matches!(background(&[("COLORFGBG", "0;15")]), vt100::Color::Rgb(_, 200.., _)));
+    assert!(matches!(background(&[("COLORTERM", "")]), vt100::Color::Idx(16..)));
+    assert_eq!(background(&[("NO_COLOR", "1")]), vt100::Color::Default);
+}
