@@ -5,9 +5,11 @@
 
 mod analysis;
 mod cli;
+mod disk;
 mod format;
 mod gotool;
 mod model;
+mod process;
 mod source;
 #[cfg(test)]
 mod testing;

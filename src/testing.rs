@@ -60,3 +60,57 @@ pub fn any_report() -> impl Strategy<Value = Report> {
         Report { totals: Some(totals), ..report }
     })
 }
+
+/// With the header that Go writes at its best compression.
+pub fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder =
+        flate2::GzBuilder::new().operating_system(255).write(Vec::new(), flate2::Compression::best());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// The smallest ELF file that is laid out as `--embed-code` binaries are. Each text ends in one empty function.
+/// Machine 62 is amd64 and 183 is arm64; any other gets no code.
+pub fn embedding_binary(machine: u16, files: &[(&str, &str)]) -> Vec<u8> {
+    let (mut file, mut strings) = (vec![0; 120], Vec::new());
+    for (path, text) in files {
+        let (line, column) = (text.lines().count(), text.lines().last().unwrap().len());
+        let at = format!(r#"{{"Line":{line},"Col":{column}}}"#);
+        file.extend(format!(r#"{{"FileName":"{path}","PkgName":"m","Funcs":[{{"Blocks":[{{"Start":{at},"End":{at},"NumStmts":0}}]}}]}}"#).bytes());
+        for (argument, bytes) in [(0, path.as_bytes().to_vec()), (2, gzipped(text.as_bytes()))] {
+            strings.push((argument, file.len() as u32));
+            file.extend(bytes);
+        }
+    }
+    file.resize(file.len().next_multiple_of(4), 0);
+    for (argument, target) in strings {
+        let displacement = target.wrapping_sub(file.len() as u32 + 7).to_le_bytes();
+        match machine {
+            62 => file.extend([0x48, 0x8d, 5 + 4 * argument as u8].into_iter().chain(displacement)),
+            183 => file.extend(
+                [0x9000_0000 | argument, 0x9100_0000 | target << 10 | argument << 5 | argument]
+                    .into_iter()
+                    .flat_map(u32::to_le_bytes),
+            ),
+            _ => {}
+        }
+    }
+    let length = file.len() as u64;
+    let fields = [
+        (16, 2),
+        (18, machine.into()),
+        (20, 1),
+        (32, 64),
+        (52, 64),
+        (54, 56),
+        (56, 1),
+        (64, 1),
+        (80, 0x40_0000),
+        (96, length),
+    ];
+    file[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
+    fields
+        .into_iter()
+        .for_each(|(at, value): (usize, u64)| file[at..at + 8].copy_from_slice(&value.to_le_bytes()));
+    file
+}

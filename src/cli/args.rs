@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::{demo, explore, show, summary, tests, who};
+use super::{demo, explore, export, show, sources, summary, tests, who};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,4 +33,8 @@ pub enum Command {
     Who(who::Arguments),
     /// Print a file with its coverage in the margin
     Show(show::Arguments),
+    /// Say where each file's source came from, or write the sources out
+    Sources(sources::Arguments),
+    /// Merge the inputs and write them in another format
+    Export(export::Arguments),
 }

@@ -13,7 +13,7 @@ use crate::workspace::{HOW_TO_RECORD, Loaded, Loader, Options, Warning};
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct Inputs {
-    /// Reports, or folders to search [default: the enclosing module or workspace]
+    /// Reports, folders to search, source archives, binaries, or - for standard input [default: the enclosing module or workspace]
     #[arg(value_name = "INPUT", help_heading = None)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -29,12 +29,21 @@ pub struct Reading {
     /// Leave out the files that fit this pattern
     #[arg(long, value_name = "GLOB")]
     pub exclude: Vec<String>,
-    /// Take sources from this folder
+    /// Take sources from this folder, archive or binary
     #[arg(long, value_name = "PATH")]
     pub source: Vec<PathBuf>,
     /// Look for paths recorded below OLD in the folder NEW
     #[arg(long, value_name = "OLD=NEW", value_parser = parse_map)]
     pub map: Vec<(String, String)>,
+    /// Leave out files marked "Code generated ... DO NOT EDIT."
+    #[arg(long)]
+    pub hide_generated: bool,
+    /// Take each coverprofile as one test, named after its file
+    #[arg(long)]
+    pub profile_per_test: bool,
+    /// Run a binary to get its sources, if they cannot be read from the file
+    #[arg(long)]
+    pub run_to_extract: bool,
 }
 
 /// Everything that a printing command works from.
@@ -60,6 +69,9 @@ impl Reading {
             sources: self.source.clone(),
             maps: self.map.clone(),
             excludes: self.exclude.clone(),
+            hide_generated: self.hide_generated,
+            profile_per_test: self.profile_per_test,
+            run_to_extract: self.run_to_extract,
         })
     }
 }

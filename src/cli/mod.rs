@@ -3,9 +3,11 @@
 mod args;
 mod demo;
 mod explore;
+mod export;
 mod inputs;
 mod output;
 mod show;
+mod sources;
 mod summary;
 mod tests;
 mod who;
@@ -49,5 +51,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Tests(arguments)) => tests::run(&arguments),
         Some(Command::Who(arguments)) => who::run(&arguments),
         Some(Command::Show(arguments)) => show::run(&arguments),
+        Some(Command::Sources(arguments)) => sources::run(&arguments),
+        Some(Command::Export(arguments)) => export::run(&arguments),
     }
 }

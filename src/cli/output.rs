@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::format::json;
 use crate::model::{Suite, TestId};
 use crate::text;
 
@@ -39,7 +40,7 @@ impl Output {
         answer: &T,
         describe: impl FnOnce(&T, &mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        print(|out| if self.json { write_json(answer, out) } else { describe(answer, out) })
+        print(|out| if self.json { json::write_value(answer, out) } else { describe(answer, out) })
     }
 
     /// Cuts a list to `--limit`, and gives the number of rows left out.
@@ -61,28 +62,6 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
 
 pub fn complain(label: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{label}: {}", text::clean(message));
-}
-
-pub fn write_json<T: Serialize>(value: &T, out: &mut dyn Write) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, TerminalSafe))?;
-    writeln!(out)
-}
-
-/// Also escapes the control characters that JSON allows as they are.
-struct TerminalSafe;
-
-impl serde_json::ser::Formatter for TerminalSafe {
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()> {
-        for piece in fragment.split_inclusive(text::is_unsafe) {
-            match piece.chars().next_back().filter(|&last| text::is_unsafe(last)) {
-                Some(last) => {
-                    write!(writer, "{}\\u{:04x}", &piece[..piece.len() - last.len_utf8()], last as u32)?
-                }
-                None => writer.write_all(piece.as_bytes())?,
-            }
-        }
-        Ok(())
-    }
 }
 
 pub fn write_left_out(out: &mut dyn Write, left_out: usize) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use anyhow::{Result, anyhow, ensure};
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::{GzDecoder, MultiGzDecoder};
 
 use super::limits::{self, INFLATED_BYTES, INFLATION_ALLOWANCE, INFLATION_RATIO};
 
@@ -27,4 +27,22 @@ pub fn inflate(bytes: &[u8]) -> Result<Vec<u8>> {
         limits::size(limit)
     );
     Ok(inflated)
+}
+
+/// Inflates the member that `bytes` starts with, if it is whole and at most `limit` long.
+pub fn inflate_member(bytes: &[u8], limit: u64) -> Option<Vec<u8>> {
+    let mut inflated = Vec::new();
+    GzDecoder::new(bytes)
+        .take(limit + 1)
+        .read_to_end(&mut inflated)
+        .ok()
+        .filter(|&length| length as u64 <= limit)?;
+    Some(inflated)
+}
+
+/// The first 512 inflated bytes, or as many as there are.
+pub fn peek(bytes: &[u8]) -> Vec<u8> {
+    let mut head = Vec::new();
+    let _ = GzDecoder::new(&bytes[..bytes.len().min(4096)]).take(512).read_to_end(&mut head);
+    head
 }

@@ -3,6 +3,8 @@
 
 use anyhow::{Result, ensure};
 
+use crate::model::Report;
+
 pub const INPUT_BYTES: u64 = 4 << 30;
 pub const INFLATED_BYTES: u64 = 4 << 30;
 /// Inflating stops early when the output outgrows the input by this much. Reports reach about 20.
@@ -13,6 +15,8 @@ pub const SOURCE_BYTES: u64 = 64 << 20;
 pub const ENTRIES: usize = 5_000_000;
 pub const NAME_BYTES: usize = 64 << 10;
 pub const NAME_DEPTH: usize = 1_000;
+/// For TOON and coverprofiles. JSON is all one line.
+pub const LINE_BYTES: usize = 16 << 20;
 
 pub fn size(bytes: u64) -> String {
     match bytes {
@@ -42,4 +46,11 @@ pub fn check_name(name: &str) -> Result<()> {
 pub fn check_entries(entries: usize) -> Result<()> {
     ensure!(entries <= ENTRIES, "it has more entries than the limit of {ENTRIES}; split it up");
     Ok(())
+}
+
+pub fn check_report(report: &Report) -> Result<()> {
+    check_entries(report.entries.len())?;
+    let mut names =
+        report.entries.iter().map(|entry| &entry.name).chain(report.files.iter().map(|file| &file.path));
+    names.try_for_each(|name| check_name(name))
 }

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{Block, BlockId, BlockSet, Entry, FileId, NodeId, PackageId, RecordedFile};
+use super::{About, Block, BlockId, BlockSet, Entry, FileId, NodeId, PackageId, RecordedFile, Report};
 
 #[derive(Debug, Default)]
 pub struct Coverage {
@@ -62,6 +62,30 @@ pub struct TestKey {
 }
 
 impl Coverage {
+    /// Everything as one report, in which each package is stated and is a program of its own.
+    pub fn to_report(&self) -> Report {
+        let stated = |node: &Node| Entry {
+            package: Some(self.packages[node.package].name.clone()),
+            program: node.package,
+            ..node.entry.clone()
+        };
+        let versions: std::collections::BTreeSet<&str> =
+            self.packages.iter().filter_map(|package| package.go_version.as_deref()).collect();
+        Report {
+            files: self.files.iter().map(|file| file.recorded.clone()).collect(),
+            blocks: self.blocks.clone(),
+            entries: self.nodes.iter().map(stated).collect(),
+            totals: Some(self.totals.clone()),
+            programs: self.packages.iter().map(|package| package.files.clone()).collect(),
+            whole_files: self.files.iter().all(|file| file.whole),
+            uncounted: false,
+            about: About {
+                go_version: (!versions.is_empty()).then(|| Vec::from_iter(versions).join(", ")),
+                ..About::default()
+            },
+        }
+    }
+
     pub fn key(&self, node: NodeId) -> TestKey {
         TestKey { package: self.package_of(node).to_owned(), name: self.nodes[node].entry.name.clone() }
     }

@@ -20,6 +20,8 @@ pub struct Report {
     pub programs: Vec<Vec<FileId>>,
     /// Whether `blocks` has every block of each file, and not only those that tests came near.
     pub whole_files: bool,
+    /// It lists sources only: nothing has been recorded, and files without blocks are kept.
+    pub uncounted: bool,
     pub about: About,
 }
 
@@ -121,6 +123,12 @@ impl Report {
     /// The stated totals, or else the sum of the entries.
     pub fn totals_or_sum(&self) -> Vec<u64> {
         self.totals.clone().unwrap_or_else(|| self.sum(&self.entries))
+    }
+
+    /// Totals for formats that have no entries: no block that an entry ran is at zero.
+    pub fn totals_covering_entries(&self) -> Vec<u64> {
+        let totals = self.totals_or_sum().into_iter().zip(self.sum(&self.entries));
+        totals.map(|(total, sum)| if total == 0 { sum } else { total }).collect()
     }
 
     pub fn sum<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) -> Vec<u64> {

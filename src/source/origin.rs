@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths;
-use crate::format::{gzip, limits};
+use crate::format::{Blob, Packed, limits};
+use crate::model::{RecordedFile, Report};
 
 #[derive(Clone, Debug)]
 pub enum Origin {
@@ -18,13 +19,27 @@ pub enum Origin {
 pub struct Bundle {
     /// The input that they came from.
     pub label: String,
-    pub(super) files: BTreeMap<String, Content>,
+    pub(super) files: BTreeMap<String, Blob>,
+    /// Its Go files, with their blocks if a binary lists them, for browsing before there is a report.
+    pub outline: Arc<Report>,
+    pub unpaired: Vec<String>,
 }
 
-#[derive(Debug, PartialEq)]
-pub(super) enum Content {
-    Plain(Vec<u8>),
-    Gzipped(Vec<u8>),
+impl Bundle {
+    pub fn new(label: &str, packed: Packed) -> Self {
+        let mut outline = Report { uncounted: true, ..packed.blocks };
+        if outline.files.is_empty() {
+            let sources =
+                packed.files.keys().filter(|path| path.ends_with(".go") && !path.ends_with("_test.go"));
+            outline.files = sources.map(RecordedFile::at).collect();
+        }
+        let files = packed.files.into_iter().map(|(path, blob)| (paths::tidy(&path), blob)).collect();
+        Self { label: label.to_owned(), files, outline: Arc::new(outline), unpaired: packed.unpaired }
+    }
+
+    pub fn origins(self: &Arc<Self>) -> impl Iterator<Item = Origin> + '_ {
+        self.files.keys().map(|path| Origin::Bundled(self.clone(), path.clone()))
+    }
 }
 
 impl Origin {
@@ -37,10 +52,7 @@ impl Origin {
                     .filter(|about| about.is_file() && about.len() <= limits::SOURCE_BYTES)?;
                 std::fs::read(path).ok()
             }
-            Self::Bundled(bundle, path) => match bundle.files.get(path)? {
-                Content::Plain(bytes) => Some(bytes.clone()),
-                Content::Gzipped(bytes) => gzip::inflate(bytes).ok(),
-            },
+            Self::Bundled(bundle, path) => bundle.files.get(path)?.read(),
         }
     }
 
@@ -65,7 +77,7 @@ impl Origin {
         }
     }
 
-    pub(super) fn path(&self) -> String {
+    pub fn path(&self) -> String {
         match self {
             Self::Disk(path) => paths::slashed(path),
             Self::Bundled(_, path) => path.clone(),

@@ -66,6 +66,7 @@ actions! {
         Edit "edit" ["e"] "Open the line, or the test, in your editor",
         Copy "copy" ["y"] "Copy the go test command for the selection",
         KeepRest "keep_rest" ["K"] "Keep the tests that a partial rerun left out",
+        HideGenerated "hide_generated" ["H"] "Hide or show generated files",
         Zoom "zoom" ["+"] "Hide or show the trees",
         Messages "messages" ["!"] "Show warnings and recent messages",
         Help "help" ["?"] "Show the keys",

@@ -24,8 +24,12 @@ pub struct Scope {
 impl Scope {
     pub fn of(options: &Options) -> Self {
         let absolute = |path: &PathBuf| paths::absolute(&options.folder.join(path));
-        let (folders, files): (Vec<_>, Vec<_>) =
+        let (folders, mut files): (Vec<_>, Vec<_>) =
             options.inputs.iter().cloned().partition(|input| absolute(input).is_dir());
+        // Sources alone say nothing of counts, so the reports that are here go with them.
+        let search_here =
+            folders.is_empty() && files.iter().all(|file| super::input::holds_sources(&absolute(file)));
+        files.extend(options.sources.iter().filter(|source| !absolute(source).is_dir()).cloned());
         let mut places: Vec<PathBuf> = options.inputs.iter().map(absolute).collect();
         places.sort();
         let project = [&options.folder]
@@ -36,11 +40,11 @@ impl Scope {
         let root = project.as_ref().map_or(&options.folder, |project| &project.root).clone();
         let scope =
             Self { root, project, files, folders: folders.iter().map(absolute).collect(), named: true };
-        if options.inputs.is_empty() { scope.with_checkout() } else { scope }
+        if search_here { scope.with_checkout() } else { scope }
     }
 
     /// Searches the enclosing module or workspace.
-    pub(super) fn with_checkout(mut self) -> Self {
+    fn with_checkout(mut self) -> Self {
         let modules =
             self.project.iter().flat_map(Project::module_folders).filter(|folder| *folder != self.root);
         self.folders = std::iter::once(self.root.as_path()).chain(modules).map(Path::to_owned).collect();

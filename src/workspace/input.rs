@@ -1,15 +1,25 @@
-//! Reads one input, and tells by its content what it is.
+//! Reads one input: a file, a pipe or standard input.
 
-use std::fs::Metadata;
-use std::io::ErrorKind;
+use std::fs::{File, Metadata};
+use std::io::{ErrorKind, IsTerminal, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, ensure};
 
-use crate::format::{self, gzip, limits};
-use crate::model::Report;
+use super::{Options, extract};
+use crate::format::{self, Content, limits};
+use crate::model::{Entry, Report, RowSink};
+use crate::source::Bundle;
+
+pub(super) const STANDARD_INPUT: &str = "-";
+const HEAD_BYTES: u64 = 4096;
+
+pub(super) enum Input {
+    Report(Arc<Report>),
+    Sources(Arc<Bundle>),
+}
 
 /// Enough of a file's metadata to tell that it was rewritten.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,16 +44,69 @@ pub(super) fn unreadable(error: std::io::Error) -> anyhow::Error {
     }
 }
 
-pub(super) fn read(path: &Path) -> Result<Arc<Report>> {
-    let length = path.metadata().map_err(unreadable)?.len();
+/// Whether a file is an archive or a binary, at a glance.
+pub(super) fn holds_sources(path: &Path) -> bool {
+    let mut head = Vec::new();
+    path.is_file()
+        && File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+        && format::holds_sources(&head)
+}
+
+pub(super) fn read(path: &Path, label: &str, options: &Options) -> Result<Input> {
+    let content = match format::read(bytes_of(path)?) {
+        Err(_) if options.run_to_extract && path.is_file() && is_program(path) => extract::by_running(path)?,
+        Ok(Content::Sources(packed)) if options.run_to_extract && !packed.unpaired.is_empty() => {
+            extract::by_running(path).unwrap_or(Content::Sources(packed))
+        }
+        other => other?,
+    };
+    Ok(match content {
+        Content::Profile(report) if options.profile_per_test => {
+            Input::Report(Arc::new(as_one_test(report, path)))
+        }
+        Content::Report(report) | Content::Profile(report) => Input::Report(Arc::new(report)),
+        Content::Sources(packed) => Input::Sources(Arc::new(Bundle::new(label, packed))),
+    })
+}
+
+fn is_program(path: &Path) -> bool {
+    let mut head = Vec::new();
+    File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+        && (format::is_executable(&head) || head.starts_with(b"#!"))
+}
+
+fn bytes_of(path: &Path) -> Result<Vec<u8>> {
+    let too_large =
+        || anyhow!("it is larger than the limit of {}; split it up", limits::size(limits::INPUT_BYTES));
+    let (reader, length): (Box<dyn Read>, u64) = if path == Path::new(STANDARD_INPUT) {
+        ensure!(!std::io::stdin().is_terminal(), "standard input is the terminal; pipe a report into noren");
+        (Box::new(std::io::stdin().lock()), 0)
+    } else {
+        (Box::new(File::open(path).map_err(unreadable)?), path.metadata().map_err(unreadable)?.len())
+    };
+    ensure!(length <= limits::INPUT_BYTES, too_large());
+    let (mut reader, mut bytes) = (reader.take(limits::INPUT_BYTES + 1), Vec::with_capacity(length as usize));
+    reader.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
     ensure!(
-        length <= limits::INPUT_BYTES,
-        "it is larger than the limit of {}; split it up",
-        limits::size(limits::INPUT_BYTES)
+        bytes.is_empty() || bytes.iter().any(|&byte| byte != 0),
+        "it starts with nothing but zero bytes; make the file again"
     );
-    let mut bytes = std::fs::read(path).map_err(unreadable)?;
-    if gzip::is_gzip(&bytes) {
-        bytes = gzip::inflate(&bytes)?;
-    }
-    Ok(Arc::new(format::read(&bytes)?))
+    reader.read_to_end(&mut bytes).map_err(unreadable)?;
+    ensure!(bytes.len() as u64 <= limits::INPUT_BYTES, too_large());
+    Ok(bytes)
+}
+
+/// Makes a coverprofile the one test that its file is named after.
+fn as_one_test(mut report: Report, path: &Path) -> Report {
+    let unpacked = if path.extension().is_some_and(|extension| extension == "gz") {
+        path.with_extension("")
+    } else {
+        path.to_owned()
+    };
+    let name = unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let mut sink = RowSink::default();
+    report.totals_or_sum().into_iter().enumerate().for_each(|(block, count)| sink.push(block, count));
+    let (counts, zero_rows) = sink.take();
+    report.entries = vec![Entry { name, counts, reachable: Some(zero_rows), ..Entry::default() }];
+    report
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 
 use crate::gotool::selector::{self, Batch};
 use crate::model::{Coverage, FileId, NodeId, PackageId};
-use crate::source::{Definition, Origin, Sources, TestFiles, paths};
+use crate::source::{Bundle, Definition, Origin, Sources, TestFiles, paths};
 use crate::text;
 
 #[derive(Debug, Default)]
@@ -19,6 +19,14 @@ pub struct Loaded {
     pub sources: Sources,
     pub packages: Vec<PackagePlace>,
     pub warnings: Vec<Warning>,
+    /// The archives and binaries among the inputs.
+    pub bundles: Vec<Arc<Bundle>>,
+    /// False when there are sources but no report.
+    pub counted: bool,
+    /// The newest report's time, in milliseconds since 1970.
+    pub recorded_at: Option<u64>,
+    /// How many generated files are hidden, if that was asked for.
+    pub generated_hidden: Option<usize>,
     /// How many reports it came from, and how many of those this load had to parse.
     pub reports: usize,
     pub parsed: usize,

@@ -11,12 +11,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::discover::{Scope, package_folder};
-use super::input::{self, Stamp};
+use super::input::STANDARD_INPUT;
 use super::loaded::PackagePlace;
+use super::slot::Slot;
 use super::{Loaded, Options, Warning};
 use crate::analysis::repeated_suites;
 use crate::model::{Coverage, Part, Placement, Report, merge};
-use crate::source::{Context, Located, Locator, Origin, Project, Sources, paths};
+use crate::source::{Bundle, Context, Located, Locator, Origin, Project, SourceText, Sources, paths};
 use crate::text;
 
 pub struct Loader {
@@ -25,20 +26,6 @@ pub struct Loader {
     excludes: GlobSet,
     /// By absolute path.
     slots: BTreeMap<PathBuf, Slot>,
-}
-
-/// One input across reloads.
-#[derive(Default)]
-struct Slot {
-    /// The path as the user gave it. `None` for a report that the search found.
-    given: Option<String>,
-    stamp: Option<Stamp>,
-    /// The last good content, with the time of its file.
-    report: Option<(Arc<Report>, SystemTime)>,
-    /// Earlier contents with tests that later ones lack, newest first.
-    left_out: Vec<(Arc<Report>, SystemTime)>,
-    kept: Vec<(Arc<Report>, SystemTime)>,
-    error: Option<String>,
 }
 
 struct Opened<'a> {
@@ -71,6 +58,10 @@ impl Loader {
         }
     }
 
+    pub fn hide_generated(&mut self, hide: bool) {
+        self.options.hide_generated = hide;
+    }
+
     /// Keeps the tests that a partial rerun overwrote, beside its results.
     pub fn keep_left_out(&mut self) {
         for slot in self.slots.values_mut() {
@@ -96,7 +87,20 @@ impl Loader {
             }
         }
         opened.sort_by_key(|opened| std::cmp::Reverse(opened.time));
-        let mut loaded = self.assemble(&opened);
+        let bundles: Vec<Arc<Bundle>> = self.slots.values().filter_map(|slot| slot.bundle.clone()).collect();
+        let counted = !opened.is_empty();
+        if !counted {
+            let outlines = self.slots.iter().filter_map(|(path, slot)| Some((path, slot.bundle.as_ref()?)));
+            opened.extend(outlines.map(|(path, bundle)| Opened {
+                path,
+                label: bundle.label.clone(),
+                report: &bundle.outline,
+                time: SystemTime::UNIX_EPOCH,
+            }));
+        }
+        let mut loaded = self.assemble(&opened, bundles);
+        loaded.counted = counted;
+        loaded.warnings.splice(0..0, bundle_notes(&loaded));
         loaded.parsed = parsed;
         loaded.left_out = self.slots.values().map(Slot::tests_left_out).sum();
         loaded.warnings.splice(0..0, self.slots.iter().filter_map(|(path, slot)| slot.warning(path)));
@@ -106,7 +110,12 @@ impl Loader {
     /// Brings every slot up to date, and says how many had to be parsed.
     fn refresh(&mut self) -> usize {
         for given in &self.scope.files {
-            let slot = self.slots.entry(paths::absolute(&self.options.folder.join(given))).or_default();
+            let path = if given == Path::new(STANDARD_INPUT) {
+                given.clone()
+            } else {
+                paths::absolute(&self.options.folder.join(given))
+            };
+            let slot = self.slots.entry(path).or_default();
             slot.given = Some(given.display().to_string());
         }
         for found in self.scope.reports() {
@@ -118,18 +127,20 @@ impl Loader {
                 || path.exists()
                 || (slot.report.is_some() && package_folder(path).is_some_and(Path::exists))
         });
-        self.slots.par_iter_mut().map(|(path, slot)| usize::from(slot.refresh(path))).sum()
+        self.slots.par_iter_mut().map(|(path, slot)| usize::from(slot.refresh(path, &self.options))).sum()
     }
 
-    fn assemble(&self, opened: &[Opened<'_>]) -> Loaded {
+    fn assemble(&self, opened: &[Opened<'_>], bundles: Vec<Arc<Bundle>>) -> Loaded {
         let Scope { root, project, .. } = &self.scope;
         let folders: Vec<PathBuf> = self
             .options
             .sources
             .iter()
             .map(|path| paths::absolute(&self.options.folder.join(path)))
+            .filter(|path| path.is_dir())
             .collect();
-        let mut locator = Locator::new(root.clone(), project.clone(), &self.options.maps, &folders, &[]);
+        let mut locator = Locator::new(root.clone(), project.clone(), &self.options.maps, &folders, &bundles);
+        let mut generated: rustc_hash::FxHashMap<String, bool> = Default::default();
         let (mut parts, mut located, mut package_folders) = (Vec::new(), Vec::new(), BTreeMap::new());
         for Opened { path, label, report, .. } in opened {
             let folder = package_folder(path);
@@ -153,7 +164,15 @@ impl Loader {
             let shown = |(file, recorded): (&Located, &crate::model::RecordedFile)| {
                 let excluded = self.excludes.is_match(&file.name)
                     || self.excludes.is_match(paths::tidy(&recorded.path)) && file.origin.is_none();
-                (!excluded).then(|| file.name.clone())
+                let is_generated = || {
+                    file.origin
+                        .as_ref()
+                        .and_then(Origin::read)
+                        .is_some_and(|bytes| SourceText::new(bytes).is_generated())
+                };
+                let hidden = self.options.hide_generated
+                    && *generated.entry(file.name.clone()).or_insert_with(is_generated);
+                (!excluded && !hidden).then(|| file.name.clone())
             };
             parts.push(Part {
                 report,
@@ -185,6 +204,15 @@ impl Loader {
             sources: Sources::new(coverage.clone(), origins, Vec::new()),
             coverage,
             reports: opened.len(),
+            recorded_at: opened
+                .first()
+                .and_then(|newest| newest.time.duration_since(SystemTime::UNIX_EPOCH).ok())
+                .map(|since| since.as_millis() as u64),
+            generated_hidden: self
+                .options
+                .hide_generated
+                .then(|| generated.values().filter(|hidden| **hidden).count()),
+            bundles,
             ..Loaded::default()
         }
     }
@@ -199,75 +227,17 @@ impl Loader {
     }
 }
 
-impl Slot {
-    fn label(&self, path: &Path) -> String {
-        self.given.clone().unwrap_or_else(|| paths::shown(path))
-    }
-
-    fn refresh(&mut self, path: &Path) -> bool {
-        let stamp = match path.metadata() {
-            Ok(about) if self.stamp == Some(Stamp::of(&about)) => return false,
-            Ok(about) => Stamp::of(&about),
-            Err(error) => {
-                let cause = if self.report.is_some() {
-                    "it is gone".to_owned()
-                } else {
-                    input::unreadable(error).to_string()
-                };
-                (self.stamp, self.error) = (None, Some(cause));
-                return false;
-            }
-        };
-        self.stamp = Some(stamp);
-        self.error = input::read(path)
-            .map(|report| self.replace(report, stamp.modified))
-            .err()
-            .map(|error| format!("{error:#}"));
-        true
-    }
-
-    fn replace(&mut self, report: Arc<Report>, modified: SystemTime) {
-        let earlier = self.report.replace((report.clone(), modified));
-        self.left_out.splice(0..0, earlier);
-        let known: FxHashSet<&str> =
-            self.left_out.iter().chain(&self.kept).flat_map(|old| names(&old.0)).collect();
-        let now: FxHashSet<&str> = names(&report).collect();
-        // `-run` leaves a part of what was there. A run that brings new names and most old ones is a whole run.
-        let partial = now.len() < known.len() && (now.is_subset(&known) || 2 * now.len() <= known.len());
-        if !partial {
-            self.left_out.clear();
-            self.kept.clear();
-        }
-        let mut seen: FxHashSet<String> = now.into_iter().map(str::to_owned).collect();
-        self.left_out.retain(|old| names(&old.0).filter(|name| seen.insert((*name).to_owned())).count() > 0);
-        if !self.kept.is_empty() {
-            self.kept.splice(0..0, std::mem::take(&mut self.left_out));
-        }
-    }
-
-    fn tests_left_out(&self) -> usize {
-        let Some((report, _)) = self.report.as_ref().filter(|_| !self.left_out.is_empty()) else { return 0 };
-        let now: FxHashSet<&str> = names(report).collect();
-        let earlier: FxHashSet<&str> = self.left_out.iter().flat_map(|old| names(&old.0)).collect();
-        let parents: FxHashSet<&str> = earlier
-            .iter()
-            .flat_map(|name| name.match_indices('/').map(|(slash, _)| &name[..slash]))
-            .collect();
-        earlier.iter().filter(|name| !now.contains(*name) && !parents.contains(*name)).count()
-    }
-
-    fn warning(&self, path: &Path) -> Option<Warning> {
-        let text = format!("{}: {}", self.label(path), self.error.as_ref()?);
-        Some(match (&self.report, &self.given) {
-            (Some(_), _) => Warning::Skipped(format!("{text} (showing its earlier data)")),
-            (None, Some(_)) => Warning::Refused(text),
-            (None, None) => Warning::Skipped(text),
-        })
-    }
-}
-
-fn names(report: &Report) -> impl Iterator<Item = &str> {
-    report.entries.iter().map(|entry| entry.name.as_str())
+fn bundle_notes(loaded: &Loaded) -> Vec<Warning> {
+    let unpaired = loaded.bundles.iter().filter(|bundle| !bundle.unpaired.is_empty()).map(|bundle| {
+        let (files, names) = (text::count(bundle.unpaired.len(), "file"), text::some_of(&bundle.unpaired, 3));
+        format!(
+            "{}: {files} could not be paired with a text ({names}); --run-to-extract gets them by running it",
+            bundle.label
+        )
+    });
+    let uncounted = (!loaded.counted && loaded.reports > 0)
+        .then(|| "there are no counts yet, only sources; give a report too".to_owned());
+    unpaired.chain(uncounted).map(Warning::Note).collect()
 }
 
 fn notes(coverage: &Coverage, origins: &[Option<Origin>]) -> Vec<Warning> {

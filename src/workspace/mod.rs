@@ -2,9 +2,11 @@
 
 pub mod demo;
 mod discover;
+mod extract;
 mod input;
 mod loaded;
 mod loader;
+mod slot;
 mod watch;
 
 use std::path::PathBuf;
@@ -23,6 +25,9 @@ pub struct Options {
     pub sources: Vec<PathBuf>,
     pub maps: Vec<(String, String)>,
     pub excludes: Vec<String>,
+    pub hide_generated: bool,
+    pub profile_per_test: bool,
+    pub run_to_extract: bool,
 }
 
 /// What to say when there is nothing to open.

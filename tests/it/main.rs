@@ -1,6 +1,9 @@
 //! Tests of the real binary. They share one executable, which links once.
 
+mod binaries;
 mod commands;
+mod exports;
+mod input_cases;
 mod samples;
 mod support;
 #[cfg(unix)]

@@ -110,3 +110,13 @@ fn colours_suit_the_terminal() {
     assert!(matches!(background(&[("COLORTERM", "")]), vt100::Color::Idx(16..)));
     assert_eq!(background(&[("NO_COLOR", "1")]), vt100::Color::Default);
 }
+
+#[test]
+fn keys_come_from_the_terminal_when_the_report_is_piped() {
+    let folder = Folder::module();
+    folder.write("r.json", tests(&["TestPiped"]));
+    Pty::start(&["sh", "-c", &format!("cat r.json | {NOREN} -")], folder.root(), SIZE, &[])
+        .wait_for("TestPiped")
+        .send("G")
+        .wait_for("a.go · TestPiped");
+}

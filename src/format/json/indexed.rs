@@ -69,13 +69,11 @@ impl Document {
                 .map(|all| all.into_iter().map(|n| n.0).collect()),
             programs: self.metadata.sources.into_iter().flatten().map(Option::unwrap_or_default).collect(),
             whole_files: !keys.partial_files,
+            uncounted: false,
             about: keys.about,
         };
         check_indices(&report).map_err(|error| anyhow::anyhow!("{error}; record the report again"))?;
-        limits::check_entries(report.entries.len())?;
-        let names =
-            report.entries.iter().map(|entry| &entry.name).chain(report.files.iter().map(|file| &file.path));
-        names.into_iter().try_for_each(|name| limits::check_name(name))?;
+        limits::check_report(&report)?;
         Ok(report)
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
     for (index, Part { report, file_names, .. }) in parts.iter().enumerate() {
         for (file, (name, recorded)) in file_names.iter().zip(&report.files).enumerate() {
             let range = report.blocks_of(file);
-            if let Some(name) = name.as_deref().filter(|_| !range.is_empty()) {
+            if let Some(name) = name.as_deref().filter(|_| report.uncounted || !range.is_empty()) {
                 let (first_block, blocks, whole) = (range.start, &report.blocks[range], report.whole_files);
                 tables.entry(name).or_default().push(Table {
                     part: index,

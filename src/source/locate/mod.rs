@@ -1,6 +1,7 @@
 //! Finds the file behind each recorded path, and the short name that it goes by.
 
 mod roots;
+mod strays;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -42,6 +43,7 @@ pub struct Locator {
     bundle_root: String,
     /// The path that each name stands for, so that two files never share one.
     names: FxHashMap<String, String>,
+    strays: strays::Strays,
 }
 
 /// One report's files on their way to being located.
@@ -67,6 +69,7 @@ impl Locator {
             bundle_root: paths::common_folder(bundled).to_owned(),
             maps: maps.iter().map(|(old, new)| (paths::tidy(old), new.clone())).collect(),
             names: FxHashMap::default(),
+            strays: strays::Strays::default(),
             root,
             project,
         }
@@ -91,6 +94,7 @@ impl Locator {
         search.settle(|search, file| self.as_recorded(search, file, context));
         search.settle(|search, file| in_module_cache(&search.paths[file], &checkouts));
         checkouts.iter().for_each(|tree| search.look_in(tree));
+        self.strays.unite(&mut search);
         (0..search.paths.len()).map(|file| self.name(&search, file)).collect()
     }
 

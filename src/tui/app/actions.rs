@@ -59,6 +59,7 @@ impl App {
             Action::Edit => self.edit(),
             Action::Copy => self.copy_command(),
             Action::KeepRest => self.keep_rest(),
+            Action::HideGenerated => self.toggle_generated(),
             Action::Zoom => {
                 self.zoomed = !self.zoomed;
                 self.focus = Pane::Source;

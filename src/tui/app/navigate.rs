@@ -61,7 +61,9 @@ impl App {
     /// Opens a file at its first code, or the first that the selection runs.
     pub(super) fn show_file(&mut self, file: FileId) {
         let blocks = self.loaded.coverage.files[file].blocks.clone();
-        if self.viewer.file() != Some(file) {
+        if blocks.is_empty() {
+            self.show_row(file, 0);
+        } else if self.viewer.file() != Some(file) {
             let ran = self
                 .selection
                 .as_ref()
@@ -86,8 +88,10 @@ impl App {
             .max_by_key(|&(id, block, end)| {
                 (loaded.sources.known_state(id) != Some(State::Missing), kinds(block, end))
             });
-        if let Some((_, block, _)) = best {
-            self.show_block(block);
+        match best {
+            Some((_, block, _)) => self.show_block(block),
+            None if !loaded.coverage.files.is_empty() => self.show_file(0),
+            None => {}
         }
     }
 

@@ -31,6 +31,7 @@ pub struct Feed {
 struct Request {
     changed: Vec<PathBuf>,
     keep_rest: bool,
+    hide_generated: Option<bool>,
 }
 
 impl Feed {
@@ -78,6 +79,12 @@ impl App {
         self.reload();
     }
 
+    pub(super) fn toggle_generated(&mut self) {
+        self.feed.wanted.get_or_insert_default().hide_generated =
+            Some(self.loaded.generated_hidden.is_none());
+        self.reload();
+    }
+
     /// Loads now, or as soon as the load under way ends.
     pub(super) fn reload(&mut self) {
         let request = self.feed.wanted.take().unwrap_or_default();
@@ -88,6 +95,7 @@ impl App {
         let known = self.feed.newest.as_ref().map(|loaded| loaded.warnings.clone());
         let load = move || {
             loader.invalidate(&request.changed);
+            request.hide_generated.into_iter().for_each(|hide| loader.hide_generated(hide));
             if request.keep_rest {
                 loader.keep_left_out();
             }
@@ -117,7 +125,8 @@ impl App {
     pub(super) fn judge(&mut self) {
         let Some(loaded) = self.feed.newest.clone() else { return };
         let (level, old) = (self.settings.level, self.analysis.clone());
-        let compare = self.loaded.reports > 0 && !Arc::ptr_eq(&loaded, &self.loaded);
+        let same_files = loaded.generated_hidden.is_some() == self.loaded.generated_hidden.is_some();
+        let compare = self.loaded.counted && same_files && !Arc::ptr_eq(&loaded, &self.loaded);
         let judge = move || {
             let reusable = Arc::ptr_eq(&old.suite.coverage, &loaded.coverage) && old.suite.level == level;
             let suite = if reusable {
@@ -187,6 +196,10 @@ impl App {
             let (tests, key) =
                 (count(self.loaded.left_out, "earlier test"), self.settings.keymap.key(Action::KeepRest));
             self.warn(format!("Reloaded, but without {tests}, as after a -run. Press {key} to keep them"));
+        } else if self.loaded.generated_hidden.is_some() != before.generated_hidden.is_some() {
+            self.say(self.loaded.generated_hidden.map_or("Showing generated files".to_owned(), |files| {
+                format!("Hiding {}", count(files, "generated file"))
+            }));
         } else if let Some(changes) = changes {
             self.say(format!("Reloaded: {changes}"));
         } else if let Some(warning) = fresh {

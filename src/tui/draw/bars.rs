@@ -32,6 +32,7 @@ pub fn header(buffer: &mut Buffer, app: &App) {
     let noun = if analysis.suite.level == Level::Top { "top-level test" } else { "test" };
     let totals = match app.loaded.reports {
         0 => Vec::new(),
+        _ if !app.loaded.counted => pieces!["  no counts yet" => Role::Warning],
         _ => pieces![
             format!("  {}  {} covered  ", count(analysis.tests.len(), noun), analysis.total.percent()) => Role::Text,
             format!("{} redundant", analysis.verdicts.redundant()) => Role::Redundant,

@@ -13,6 +13,7 @@ use crate::tui::theme::Role;
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (runners, suite, focused) = (&app.runners, &app.analysis.suite, app.focus == Pane::Line);
     let title = match &app.viewer.listing {
+        _ if !app.loaded.counted => "There are no counts yet".to_owned(),
         Some(listing) if !listing.has_blocks() => "The recorded lines no longer match this text".to_owned(),
         _ => format!(
             "Line {} {}",

@@ -24,6 +24,9 @@ struct Paint {
 }
 
 fn paint(app: &App, block: BlockId) -> Option<Paint> {
+    if !app.loaded.counted {
+        return Some(Paint { rank: 0, glyph: Class::Shared.glyph(), role: Role::Shared });
+    }
     let class = app.analysis.classes[block];
     let Some(selection) = &app.selection else {
         return Some(Paint { rank: class as u8, glyph: class.glyph(), role: class.into() });

@@ -1,0 +1,50 @@
+//! A tar of sources, read into memory. Names are only keys here, and links are never followed.
+
+use std::io::Read;
+
+use anyhow::{Result, anyhow, ensure};
+
+use super::{Blob, Packed, limits};
+
+pub fn is_tar(bytes: &[u8]) -> bool {
+    // The name before the magic is padded with zeros, or runs into more binary fields; text has neither.
+    bytes.get(257..262) == Some(b"ustar") && bytes[..257].contains(&0)
+}
+
+pub fn read(bytes: &[u8]) -> Result<Packed> {
+    let damaged = |error: std::io::Error| {
+        anyhow!(
+            "the archive is damaged or cut short ({}); make it again",
+            crate::text::fit(&error.to_string(), 120)
+        )
+    };
+    let (mut packed, mut archive) = (Packed::default(), tar::Archive::new(bytes));
+    for (index, entry) in archive.entries().map_err(damaged)?.enumerate() {
+        let mut entry = entry.map_err(damaged)?;
+        limits::check_entries(index + 1)?;
+        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
+        limits::check_name(&name)?;
+        let file_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
+        // `._x.go` is macOS's tar keeping attributes.
+        let wanted = (file_name.ends_with(".go") || file_name.ends_with(".y") || file_name == "go.mod")
+            && !file_name.starts_with("._");
+        if !wanted || !entry.header().entry_type().is_file() {
+            continue;
+        }
+        let size = entry.size();
+        ensure!(
+            size <= limits::SOURCE_BYTES,
+            "{name} in it is over the limit of {}; leave it out",
+            limits::size(limits::SOURCE_BYTES)
+        );
+        let mut text = Vec::new();
+        entry.read_to_end(&mut text).map_err(damaged)?;
+        ensure!(text.len() as u64 == size, "the archive is cut short in {name}; make it again");
+        packed.files.insert(name, Blob::Plain(text));
+    }
+    ensure!(
+        packed.files.keys().any(|name| name.ends_with(".go")),
+        "the archive holds no Go source; if it holds reports, unpack it and give the folder"
+    );
+    Ok(packed)
+}

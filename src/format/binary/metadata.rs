@@ -1,0 +1,82 @@
+//! The JSON that tobari leaves in a binary for each instrumented file.
+
+use memchr::memmem;
+use serde::Deserialize;
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+pub struct Described {
+    pub file_name: String,
+    #[serde(default)]
+    pkg_path: String,
+    #[serde(default)]
+    pub pkg_name: String,
+    funcs: Vec<Function>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Function {
+    blocks: Option<Vec<Block>>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Block {
+    start: Position,
+    end: Position,
+    num_stmts: u32,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Position {
+    line: u32,
+    col: u32,
+}
+
+impl Described {
+    pub fn blocks(&self) -> impl Iterator<Item = [u32; 5]> + '_ {
+        let blocks = self.funcs.iter().flat_map(|function| function.blocks.iter().flatten());
+        blocks
+            .map(|block| [block.start.line, block.start.col, block.end.line, block.end.col, block.num_stmts])
+    }
+
+    /// The line and column at which each function's body opens.
+    pub fn bodies(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
+        let firsts = self.funcs.iter().filter_map(|function| {
+            function.blocks.iter().flatten().min_by_key(|block| (block.start.line, block.start.col))
+        });
+        // An empty body's block starts after the brace.
+        firsts
+            .map(|block| (block.start.line, block.start.col.saturating_sub(u32::from(block.num_stmts == 0))))
+    }
+
+    pub fn import_path(&self) -> Option<String> {
+        let name = self.file_name.rsplit(['/', '\\']).next()?;
+        self.pkg_path.contains(['.', '/']).then(|| format!("{}/{name}", self.pkg_path))
+    }
+}
+
+/// Each described file once, sorted by path.
+pub fn scan(file: &[u8]) -> Vec<Described> {
+    const OPENING: &[u8] = br#"{"FileName":""#;
+    let (finder, mut found, mut at) = (memmem::Finder::new(OPENING), Vec::new(), 0);
+    while let Some(start) = finder.find(&file[at..]).map(|offset| at + offset) {
+        let mut values = serde_json::Deserializer::from_slice(&file[start..]).into_iter::<Described>();
+        let read = match values.next() {
+            Some(Ok(described)) => {
+                found.extend(Some(described).filter(|described| !described.file_name.is_empty()));
+                values.byte_offset()
+            }
+            // Going back to the start after each failure would be quadratic on crafted input.
+            Some(Err(error)) if error.is_eof() => break,
+            Some(Err(error)) => error.column().saturating_sub(2 * OPENING.len()),
+            None => break,
+        };
+        at = file.len().min(start + read.max(1));
+    }
+    found.sort_by(|a, b| a.file_name.cmp(&b.file_name));
+    found.dedup_by(|a, b| a.file_name == b.file_name);
+    found
+}

@@ -1,0 +1,104 @@
+//! Writes the third generation as tobari does, on one line, with noren's keys added.
+
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
+use crate::model::{BlockSet, Entry, FileId, Report};
+
+#[derive(Serialize)]
+struct Document<'a> {
+    noren: ReportKeys,
+    metadata: Metadata<'a>,
+    counts: Vec<Counted<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    allcounts: Option<&'a [u64]>,
+}
+
+#[derive(Serialize)]
+struct Metadata<'a> {
+    files: Vec<&'a str>,
+    entry: [&'static str; 6],
+    all: Vec<[u32; 6]>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    sources: &'a [Vec<FileId>],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Counted<'a> {
+    name: &'a str,
+    #[serde(serialize_with = "rows")]
+    coverprofile: &'a Entry,
+    #[serde(skip_serializing_if = "is_default")]
+    passed_blocks_only: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    source: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    noren: EntryKeys,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn rows<S: Serializer>(entry: &&Entry, serializer: S) -> Result<S::Ok, S::Error> {
+    let zero_rows =
+        entry.reachable.as_ref().map_or_else(BlockSet::default, |set| set.minus(entry.counts.blocks()));
+    let mut rows: Vec<(usize, u64)> =
+        entry.counts.iter().chain(zero_rows.iter().map(|block| (block, 0))).collect();
+    rows.sort();
+    serializer.collect_seq(rows)
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut files: Vec<FileKeys> = report
+        .files
+        .iter()
+        .map(|file| FileKeys { sha256: file.hash.clone(), import_path: file.import_path.clone() })
+        .collect();
+    if files.iter().all(is_default) {
+        files.clear();
+    }
+    let block = |block: &crate::model::Block| {
+        let [line, column, end_line, end_column, statements] = block.numbers();
+        [block.file as u32, line, column, end_line, end_column, statements]
+    };
+    let document = Document {
+        noren: ReportKeys {
+            version: VERSION,
+            about: report.about.clone(),
+            files,
+            partial_files: !report.whole_files,
+        },
+        metadata: Metadata {
+            files: report.files.iter().map(|file| file.path.as_str()).collect(),
+            entry: ["FileName", "StartLine", "StartCol", "EndLine", "EndCol", "StatementCount"],
+            all: report.blocks.iter().map(block).collect(),
+            sources: &report.programs,
+        },
+        counts: report.entries.iter().map(counted).collect(),
+        allcounts: report.totals.as_deref(),
+    };
+    crate::format::json::write_value(&document, out)
+}
+
+fn counted(entry: &Entry) -> Counted<'_> {
+    let noren = EntryKeys {
+        package: entry.package.clone(),
+        parent: entry.parent.clone(),
+        outcome: entry.outcome,
+        seconds: entry.seconds,
+        output: entry.output.clone(),
+        inferred: entry.inferred.iter().collect(),
+        outdated: entry.outdated,
+    };
+    Counted {
+        name: &entry.name,
+        coverprofile: entry,
+        passed_blocks_only: entry.reachable.is_none(),
+        source: entry.program,
+        noren,
+    }
+}

@@ -1,0 +1,43 @@
+//! Child processes that never outlive their use, nor do their own children.
+
+use std::io;
+use std::process::{Child, Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+/// A child in a process group of its own, all of which is killed when this is dropped.
+pub struct Group(pub Child);
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        command.spawn().map(Self)
+    }
+
+    /// The exit status, or `None` if `give_up` held first.
+    pub fn wait_unless(&mut self, mut give_up: impl FnMut() -> bool) -> io::Result<Option<ExitStatus>> {
+        let began = Instant::now();
+        loop {
+            let status = self.0.try_wait()?;
+            if status.is_some() || give_up() {
+                return Ok(status);
+            }
+            // Short-lived children are noticed at once, and long-lived ones cost few wake-ups.
+            std::thread::sleep(
+                (began.elapsed() / 20).clamp(Duration::from_micros(200), Duration::from_millis(10)),
+            );
+        }
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.0),
+            rustix::process::Signal::KILL,
+        );
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
