@@ -14,6 +14,15 @@ impl Group {
         command.spawn().map(Self)
     }
 
+    /// Asks the whole group to stop, as Ctrl-C would.
+    pub fn interrupt(&self) {
+        #[cfg(unix)]
+        let _ = rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.0),
+            rustix::process::Signal::INT,
+        );
+    }
+
     /// The exit status, or `None` if `give_up` held first.
     pub fn wait_unless(&mut self, mut give_up: impl FnMut() -> bool) -> io::Result<Option<ExitStatus>> {
         let began = Instant::now();

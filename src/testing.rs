@@ -29,7 +29,7 @@ pub fn report(blocks: u32, entries: &[(&str, &[usize])]) -> Report {
 }
 
 pub fn part<'a>(report: &'a Report, package: &str) -> Part<'a> {
-    let file_names = report.files.iter().map(|file| Some(file.path.clone())).collect();
+    let file_names = report.paths();
     Part { report, placement: Placement::Package(package.to_owned()), file_names }
 }
 

@@ -2,11 +2,12 @@
 
 use clap::{Parser, Subcommand};
 
-use super::{demo, explore, export, show, sources, summary, tests, who};
+use super::{demo, explore, export, run, show, sources, summary, tests, who};
 
 const EXAMPLES: &str = "\
 Examples:
   noren demo                     Explore a built-in module
+  noren run ./...                Record your module, with stock Go
   noren                          Explore the reports of the enclosing module
   noren who cart/pricing.go:31   List the tests that run a line
   noren summary --json           Give the totals to a script";
@@ -25,6 +26,8 @@ pub struct Arguments {
 pub enum Command {
     /// Explore a built-in module; needs no Go
     Demo(demo::Arguments),
+    /// Run the tests and record which of them runs what; exits 0, 1 (a test failed) or 125 (could not tell)
+    Run(run::Arguments),
     /// Print the totals, then each package and file
     Summary(summary::Arguments),
     /// List each test with its verdict

@@ -7,6 +7,8 @@ use anyhow::Result;
 use super::inputs::{Inputs, Session};
 use super::output::Output;
 use super::{Status, summary};
+use crate::gotool::GoArguments;
+use crate::gotool::record::Request;
 use crate::model::Level;
 use crate::tui;
 use crate::workspace::{Loader, Options};
@@ -25,6 +27,12 @@ pub struct Screen {
     /// dark, light, colorblind, colorblind-light, mono, or a theme file [default: dark or light, to suit the terminal]
     #[arg(long, value_name = "NAME|FILE", help_heading = "Explorer")]
     theme: Option<String>,
+    /// Rerun the affected packages whenever a Go file is saved
+    #[arg(long, help_heading = "Explorer")]
+    watch: bool,
+    /// Flags for the `go test` runs that the explorer starts, such as "-short -tags=db"
+    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, help_heading = "Explorer")]
+    go_flags: Option<String>,
     #[command(flatten)]
     pub output: Output,
 }
@@ -37,9 +45,17 @@ pub fn open(options: Options, level: Level, screen: &Screen) -> Result<Status> {
     if screen.output.json || !std::io::stdout().is_terminal() {
         return summary::print(&Session::open(options, level)?, &screen.output);
     }
+    let rerun =
+        Request { arguments: GoArguments::from_line(screen.go_flags.as_deref())?, ..Request::default() };
     tui::run(
         Loader::new(options)?,
-        tui::Settings { level, theme: screen.theme.clone(), ..tui::Settings::default() },
+        tui::Settings {
+            level,
+            theme: screen.theme.clone(),
+            watch: screen.watch,
+            rerun,
+            ..tui::Settings::default()
+        },
     )?;
     Ok(Status::Fine)
 }

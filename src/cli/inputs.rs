@@ -8,7 +8,7 @@ use super::Status;
 use super::output::complain;
 use crate::analysis::Analysis;
 use crate::model::Level;
-use crate::workspace::{HOW_TO_RECORD, Loaded, Loader, Options, Warning};
+use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loaded, Loader, Options, Warning};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -106,7 +106,7 @@ impl Session {
         if loaded.reports == 0 {
             let place = loader.scope.folders.first().unwrap_or(&loaded.root).display();
             bail!(
-                "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, or try `noren demo`"
+                "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, or with tobari: {HOW_TO_RECORD_WITH_TOBARI}"
             );
         }
         Ok(Self { analysis: Analysis::of(loaded.coverage.clone(), level), loaded })

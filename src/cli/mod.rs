@@ -6,6 +6,8 @@ mod explore;
 mod export;
 mod inputs;
 mod output;
+mod progress;
+mod run;
 mod show;
 mod sources;
 mod summary;
@@ -18,17 +20,29 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
+use crate::gotool::toolexec;
 use args::{Arguments, Command};
 
 /// How a command ended. The numbers are part of the command contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
     Fine = 0,
+    /// A failed test, or a failed gate.
+    Finding = 1,
     BadInput = 2,
+    /// What `git bisect run` takes as "skip this commit".
+    Undecided = 125,
 }
 
 /// Runs noren with a command line, the program's name first, and gives its exit status.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    // Go runs this once for every tool that it starts, so it goes straight to work.
+    if arguments.get(1).is_some_and(|word| word == toolexec::COMMAND) {
+        let status = toolexec::run(arguments[2..].to_vec())
+            .map_err(|error| output::complain("noren", &format!("{error:#}")));
+        return ExitCode::from(status.unwrap_or(2) as u8);
+    }
     let arguments = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(error) => {
@@ -53,5 +67,6 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Show(arguments)) => show::run(&arguments),
         Some(Command::Sources(arguments)) => sources::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Run(arguments)) => run::run(&arguments),
     }
 }

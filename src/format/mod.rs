@@ -4,12 +4,14 @@ mod archive;
 mod binary;
 mod builder;
 pub mod cobertura;
+pub mod cover_metadata;
 pub mod coverprofile;
 mod encoding;
 pub mod gzip;
 pub mod json;
 pub mod lcov;
 pub mod limits;
+pub mod record;
 #[cfg(test)]
 mod tests;
 pub mod toml;

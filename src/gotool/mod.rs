@@ -1,3 +1,13 @@
 //! Everything that starts `go`, or spells a command for it. Knows nothing of terminals.
 
+mod arguments;
+mod packages;
+pub mod record;
 pub mod selector;
+mod store;
+mod toolchain;
+pub mod toolexec;
+
+pub use arguments::GoArguments;
+pub use store::Store;
+pub use toolchain::Toolchain;

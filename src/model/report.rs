@@ -98,6 +98,18 @@ impl Entry {
         self.outdated |= other.outdated;
     }
 
+    /// The stated parent if it exists, else the nearest name that this one continues after a `/`.
+    pub fn parent_among(&self, exists: impl Fn(&str) -> bool) -> Option<&str> {
+        match self.parent.as_deref() {
+            Some("") => None,
+            // A parent's name is shorter, which rules out cycles.
+            Some(stated) if stated.len() < self.name.len() && exists(stated) => Some(stated),
+            _ => {
+                self.name.rmatch_indices('/').map(|(slash, _)| &self.name[..slash]).find(|name| exists(name))
+            }
+        }
+    }
+
     pub fn is_sound(&self) -> bool {
         !self.outdated && matches!(self.outcome, None | Some(Outcome::Pass))
     }
@@ -112,6 +124,42 @@ impl Report {
         }
         self.join_repeated_names();
         self
+    }
+
+    /// Adds another recording of the same build. Normalising then joins what they have in common.
+    pub fn append(&mut self, mut other: Self) {
+        let mut known: FxHashMap<String, FileId> =
+            self.files.iter().map(|file| file.path.clone()).zip(0..).collect();
+        let mut place = |file: &RecordedFile| {
+            *known.entry(file.path.clone()).or_insert_with(|| {
+                self.files.push(file.clone());
+                self.files.len() - 1
+            })
+        };
+        let files: Vec<FileId> = other.files.iter().map(&mut place).collect();
+        self.totals = Some([self.totals_or_sum(), other.totals_or_sum()].concat());
+        let renumbering =
+            Renumbering::new((self.blocks.len()..).take(other.blocks.len()).map(Some).collect());
+        other.entries.iter_mut().for_each(|entry| renumbering.apply(entry));
+        self.entries.extend(other.entries);
+        self.blocks.extend(other.blocks.iter().map(|&block| Block { file: files[block.file], ..block }));
+    }
+
+    /// Removes entries, and what only they added to the totals.
+    pub fn remove_entries(&mut self, unwanted: impl Fn(&Entry) -> bool) {
+        let (removed, kept): (Vec<_>, _) = std::mem::take(&mut self.entries).into_iter().partition(unwanted);
+        self.entries = kept;
+        let sums = self.sum(&removed);
+        self.totals
+            .iter_mut()
+            .flatten()
+            .zip(sums)
+            .for_each(|(total, sum)| *total = total.saturating_sub(sum));
+    }
+
+    /// Each file's path, as the name to merge it under.
+    pub fn paths(&self) -> Vec<Option<String>> {
+        self.files.iter().map(|file| Some(file.path.clone())).collect()
     }
 
     /// The blocks of one file of a normalised report.

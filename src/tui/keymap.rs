@@ -36,7 +36,7 @@ actions! {
         PreviousPane "previous_pane" ["shift-tab"] "Go to the previous pane",
         Open "open" ["enter"] "Follow: test to its lines, line to its tests",
         Back "back" ["backspace", "ctrl-o"] "Go back",
-        Cancel "cancel" ["esc"] "Clear the search, then the marks, then the selection",
+        Cancel "cancel" ["esc"] "Cancel a run, or clear the search, marks or selection",
     }
     "Find" {
         Find "find" ["f", "ctrl-p"] "Find a test, file or function",
@@ -63,6 +63,8 @@ actions! {
         Level "level" ["t"] "Switch between leaf and top-level tests",
     }
     "Act" {
+        Run "run" ["r"] "Run the selected tests again",
+        RunAll "run_all" ["R"] "Run all tests",
         Edit "edit" ["e"] "Open the line, or the test, in your editor",
         Copy "copy" ["y"] "Copy the go test command for the selection",
         KeepRest "keep_rest" ["K"] "Keep the tests that a partial rerun left out",

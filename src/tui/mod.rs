@@ -15,6 +15,7 @@ mod theme;
 
 pub use runtime::run;
 
+use crate::gotool::record::Request;
 use crate::model::Level;
 
 #[derive(Clone, Debug)]
@@ -22,11 +23,21 @@ pub struct Settings {
     pub level: Level,
     pub theme: Option<String>,
     pub tab_width: usize,
+    pub watch: bool,
+    /// What each rerun starts from.
+    pub rerun: Request,
     pub keymap: keymap::Keymap,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { level: Level::Leaf, theme: None, tab_width: 4, keymap: keymap::Keymap::default() }
+        Self {
+            level: Level::Leaf,
+            theme: None,
+            tab_width: 4,
+            watch: false,
+            rerun: Request::default(),
+            keymap: keymap::Keymap::default(),
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::Options;
+use crate::gotool::Store;
 use crate::source::{Project, paths};
 
 /// Where inputs are looked for.
@@ -56,7 +57,11 @@ impl Scope {
     pub(super) fn walk(&self) -> impl Iterator<Item = PathBuf> + '_ {
         let enters = |entry: &DirEntry| {
             let name = entry.file_name().to_string_lossy();
-            let skipped = name.starts_with(['.', '_']) || name == "vendor" || name == "node_modules";
+            let in_store = entry.path().parent().is_some_and(|parent| parent.ends_with(Store::NAME));
+            let skipped = (name.starts_with(['.', '_']) && name != Store::NAME)
+                || (in_store && matches!(&*name, "sources" | "logs"))
+                || name == "vendor"
+                || name == "node_modules";
             entry.depth() == 0
                 || (entry.file_type().is_dir()
                     && !skipped
@@ -68,12 +73,14 @@ impl Scope {
     }
 
     pub(super) fn reports(&self) -> Vec<PathBuf> {
-        let mut found: Vec<PathBuf> = self
-            .walk()
-            .filter(|folder| folder.ends_with("tobari"))
-            .map(|folder| folder.join("tobari.json"))
-            .filter(|path| path.is_file())
-            .collect();
+        let in_folder = |folder: PathBuf| match folder.file_name().and_then(|name| name.to_str()) {
+            Some("tobari") => Vec::from_iter(Some(folder.join("tobari.json")).filter(|path| path.is_file())),
+            Some("reports") => {
+                folder.parent().and_then(Store::recognise).map(|store| store.reports()).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+        let mut found: Vec<PathBuf> = self.walk().flat_map(in_folder).collect();
         found.sort();
         found.dedup();
         found

@@ -16,6 +16,7 @@ use super::loaded::PackagePlace;
 use super::slot::Slot;
 use super::{Loaded, Options, Warning};
 use crate::analysis::repeated_suites;
+use crate::gotool::Store;
 use crate::model::{Coverage, Part, Placement, Report, merge};
 use crate::source::{Bundle, Context, Located, Locator, Origin, Project, SourceText, Sources, paths};
 use crate::text;
@@ -55,6 +56,14 @@ impl Loader {
     pub fn invalidate(&mut self, paths: &[PathBuf]) {
         for path in paths {
             self.slots.entry(path.clone()).and_modify(|slot| slot.stamp = None);
+        }
+    }
+
+    /// Adds the checkout's own recordings, whatever inputs were named.
+    pub fn include_store(&mut self) {
+        let store = Store::of(&self.scope.root).folder;
+        if !self.scope.folders.iter().any(|folder| store.starts_with(folder)) {
+            self.scope.folders.push(store);
         }
     }
 
@@ -142,10 +151,14 @@ impl Loader {
         let mut locator = Locator::new(root.clone(), project.clone(), &self.options.maps, &folders, &bundles);
         let mut generated: rustc_hash::FxHashMap<String, bool> = Default::default();
         let (mut parts, mut located, mut package_folders) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let mut stores = std::collections::BTreeSet::from([Store::of(root).texts_folder()]);
         for Opened { path, label, report, .. } in opened {
             let folder = package_folder(path);
+            let store = Store::holding(path);
+            stores.extend(store.as_ref().map(Store::texts_folder));
             let bases = folder
                 .into_iter()
+                .chain(store.as_ref().and_then(|store| store.folder.parent()))
                 .chain(path.parent())
                 .chain([self.options.folder.as_path()])
                 .map(Path::to_owned)
@@ -201,7 +214,7 @@ impl Loader {
             root: root.clone(),
             packages: coverage.packages.iter().map(|package| place(&package.name)).collect(),
             warnings: notes(&coverage, &origins),
-            sources: Sources::new(coverage.clone(), origins, Vec::new()),
+            sources: Sources::new(coverage.clone(), origins, stores.into_iter().collect()),
             coverage,
             reports: opened.len(),
             recorded_at: opened

@@ -31,4 +31,5 @@ pub struct Options {
 }
 
 /// What to say when there is nothing to open.
-pub const HOW_TO_RECORD: &str = "GOFLAGS=\"$(tobari flags)\" go test -count=1 ./...";
+pub const HOW_TO_RECORD: &str = "noren run ./...";
+pub const HOW_TO_RECORD_WITH_TOBARI: &str = "GOFLAGS=\"$(tobari flags)\" go test -count=1 ./...";

@@ -11,6 +11,7 @@ use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode
 
 use super::Scope;
 use super::input::Stamp;
+use crate::gotool::Store;
 use crate::source::paths;
 
 /// A burst ends after this much quiet, or at the latest after `LONGEST_BURST`.
@@ -200,6 +201,7 @@ impl Watch {
 
 fn is_report(path: &Path) -> bool {
     path.ends_with("tobari/tobari.json")
+        || (path.extension().is_some_and(|extension| extension == "json") && Store::holding(path).is_some())
 }
 
 fn is_source(path: &Path) -> bool {

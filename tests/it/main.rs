@@ -4,6 +4,10 @@ mod binaries;
 mod commands;
 mod exports;
 mod input_cases;
+#[cfg(unix)]
+mod recording;
+#[cfg(unix)]
+mod run;
 mod samples;
 mod support;
 #[cfg(unix)]

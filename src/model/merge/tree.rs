@@ -13,8 +13,8 @@ pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec
     let mut children: Vec<Vec<usize>> = vec![Vec::new(); entries.len()];
     let mut stack: Vec<(usize, Option<NodeId>)> = Vec::new();
     for (at, entry) in entries.iter().enumerate().rev() {
-        match parent_of(entry, &by_name) {
-            Some(parent) => children[parent].push(at),
+        match entry.parent_among(|name| by_name.contains_key(name)) {
+            Some(parent) => children[by_name[parent]].push(at),
             None => stack.push((at, None)),
         }
     }
@@ -28,15 +28,5 @@ pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec
         if let Some(parent) = nodes[id].parent {
             nodes[parent].end = nodes[parent].end.max(nodes[id].end);
         }
-    }
-}
-
-fn parent_of(entry: &Entry, by_name: &FxHashMap<&str, usize>) -> Option<usize> {
-    let name = entry.name.as_str();
-    match entry.parent.as_deref() {
-        Some("") => None,
-        // A parent's name is shorter, which rules out cycles.
-        Some(stated) if stated.len() < name.len() && by_name.contains_key(stated) => Some(by_name[stated]),
-        _ => name.rmatch_indices('/').find_map(|(slash, _)| by_name.get(&name[..slash]).copied()),
     }
 }

@@ -25,6 +25,7 @@ impl App {
             Action::PreviousPane => self.cycle_focus(false),
             Action::Open => self.follow(),
             Action::Back => self.go_back(),
+            Action::Cancel if self.cancel_task() => self.say("Cancelling…"),
             Action::Cancel => self.cancel(),
             Action::Find => self.open_finder(),
             Action::Search => self.open_prompt(),
@@ -56,6 +57,8 @@ impl App {
                 });
                 self.judge();
             }
+            Action::Run => self.rerun_selection(),
+            Action::RunAll => self.rerun_everything(),
             Action::Edit => self.edit(),
             Action::Copy => self.copy_command(),
             Action::KeepRest => self.keep_rest(),

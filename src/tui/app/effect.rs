@@ -21,6 +21,7 @@ pub enum Lane {
     Judge,
     Highlight,
     Find,
+    Go,
 }
 
 pub type Job = Box<dyn FnOnce(&Post) + Send>;

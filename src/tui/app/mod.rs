@@ -8,6 +8,7 @@ mod jump;
 mod navigate;
 mod pages;
 mod reload;
+mod rerun;
 
 use std::sync::Arc;
 
@@ -61,6 +62,7 @@ pub struct App {
     /// What the last reload changed.
     pub delta: Delta,
     pub feed: reload::Feed,
+    pub task: Option<rerun::Task>,
 
     pub focus: Pane,
     pub zoomed: bool,
@@ -75,6 +77,8 @@ pub struct App {
     pub message: Option<(String, Role)>,
     pub highlights: HighlightCache,
 
+    /// Go files that `--watch` has yet to act on.
+    saved: Vec<std::path::PathBuf>,
     log: Vec<String>,
     history: Vec<navigate::Place>,
     last_jump: jump::Sought,
@@ -103,6 +107,8 @@ impl App {
             popup: None,
             message: None,
             highlights: HighlightCache::default(),
+            task: None,
+            saved: Vec::new(),
             log: Vec::new(),
             history: Vec::new(),
             last_jump: jump::Sought::Notable,

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::{App, Lane, Popup};
 use crate::analysis::{Analysis, Delta};
+use crate::gotool::record::Run;
 use crate::model::Suite;
 use crate::text::count;
 use crate::tui::keymap::Action;
@@ -22,6 +23,8 @@ pub struct Feed {
     /// The newest load, which may still be waiting to be judged.
     newest: Option<Arc<Loaded>>,
     watcher: Option<Watcher>,
+    /// A run to report once the load that follows it is on screen.
+    finished_run: Option<Run>,
     pub polling: bool,
     /// When the data on screen arrived. `None` until the first has.
     pub updated: Option<String>,
@@ -31,6 +34,7 @@ pub struct Feed {
 struct Request {
     changed: Vec<PathBuf>,
     keep_rest: bool,
+    after_run: Option<Run>,
     hide_generated: Option<bool>,
 }
 
@@ -41,6 +45,7 @@ impl Feed {
             wanted: None,
             newest: None,
             watcher: None,
+            finished_run: None,
             polling: false,
             updated: None,
         }
@@ -68,6 +73,12 @@ impl App {
             self.log_message();
         }
         self.feed.wanted.get_or_insert_default().changed.extend(changes.inputs);
+        self.rerun_for(changes.sources);
+        self.reload();
+    }
+
+    pub(super) fn reload_after(&mut self, run: Run) {
+        self.feed.wanted.get_or_insert_default().after_run = Some(run);
         self.reload();
     }
 
@@ -96,6 +107,9 @@ impl App {
         let load = move || {
             loader.invalidate(&request.changed);
             request.hide_generated.into_iter().for_each(|hide| loader.hide_generated(hide));
+            if request.after_run.is_some() {
+                loader.include_store();
+            }
             if request.keep_rest {
                 loader.keep_left_out();
             }
@@ -110,9 +124,10 @@ impl App {
                 loaded = loader.load();
                 loaded.parsed += parsed;
             }
-            (loader, loaded)
+            (loader, loaded, request.after_run)
         };
-        self.work(Lane::Load, load, |app, (loader, loaded)| {
+        self.work(Lane::Load, load, |app, (loader, loaded, run)| {
+            app.feed.finished_run = run.or(app.feed.finished_run.take());
             (app.feed.loader, app.feed.newest) = (Some(loader), Some(Arc::new(loaded)));
             app.judge();
             if app.feed.wanted.is_some() {
@@ -192,7 +207,9 @@ impl App {
         if changes.is_some() || !same_blocks {
             self.delta = delta;
         }
-        if self.loaded.left_out > 0 && self.loaded.left_out != before.left_out {
+        if let Some(run) = self.feed.finished_run.take() {
+            self.announce_run(&run, changes);
+        } else if self.loaded.left_out > 0 && self.loaded.left_out != before.left_out {
             let (tests, key) =
                 (count(self.loaded.left_out, "earlier test"), self.settings.keymap.key(Action::KeepRest));
             self.warn(format!("Reloaded, but without {tests}, as after a -run. Press {key} to keep them"));
@@ -204,7 +221,7 @@ impl App {
             self.say(format!("Reloaded: {changes}"));
         } else if let Some(warning) = fresh {
             self.warn(warning);
-        } else if self.loaded.parsed > 0 && before.reports > 0 {
+        } else if self.loaded.parsed > 0 && before.reports > 0 && self.message.is_none() {
             self.say("Reloaded: no change");
         } else {
             return;

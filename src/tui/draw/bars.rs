@@ -22,7 +22,7 @@ pub fn header(buffer: &mut Buffer, app: &App) {
     right.extend(match &app.feed.updated {
         Some(_) if app.feed.is_loading() => pieces!["◌ loading " => Role::Muted],
         Some(_) => {
-            pieces!["● " => Role::Unique, if app.feed.polling { "polling " } else { "live " } => Role::Muted]
+            pieces!["● " => Role::Unique, if app.feed.polling { "polling " } else if app.settings.watch { "watching " } else { "live " } => Role::Muted]
         }
         None => Vec::new(),
     });
@@ -62,6 +62,17 @@ pub fn footer(buffer: &mut Buffer, app: &App) {
             app,
         );
     }
+    if let Some(task) = app.task.as_ref().filter(|_| app.message.is_none()) {
+        let cancel =
+            pieces![app.settings.keymap.key(Action::Cancel) => Role::Accent, " cancel " => Role::Muted];
+        return write_ends(
+            buffer,
+            area,
+            &pieces![" ◌ " => Role::Accent, task.status => Role::Text],
+            &cancel,
+            app,
+        );
+    }
     let Some((message, role)) = &app.message else { return write(buffer, area, &hints(app), app) };
     let width = usize::from(area.width).saturating_sub(2).max(1);
     let lines = text::wrap(&text::fit(message, width * MESSAGE_ROWS - width / 2), width);
@@ -75,7 +86,7 @@ pub fn footer(buffer: &mut Buffer, app: &App) {
 fn hints(app: &App) -> Pieces {
     use Action::*;
     let useful: &[(Action, &str)] = match app.focus {
-        _ if app.loaded.coverage.files.is_empty() => &[(Quit, "quit")],
+        _ if app.loaded.coverage.files.is_empty() => &[(RunAll, "record"), (Quit, "quit")],
         Pane::Tests => &[
             (NextPane, "pane"),
             (Find, "find"),
@@ -83,6 +94,7 @@ fn hints(app: &App) -> Pieces {
             (Mark, "mark"),
             (MarkRedundant, "redundant"),
             (Details, "details"),
+            (Run, "run"),
             (Edit, "edit"),
             (Copy, "copy"),
             (Filter, "filter"),

@@ -6,15 +6,23 @@ use ratatui::layout::Constraint;
 use super::widgets::write;
 use crate::text;
 use crate::tui::app::App;
+use crate::tui::keymap::Action;
 use crate::tui::theme::Role;
-use crate::workspace::HOW_TO_RECORD;
+use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI};
 
 pub fn draw(buffer: &mut Buffer, app: &App) {
     let mut paragraphs: Vec<(String, Role)> = match (&app.feed.updated, app.loaded.reports) {
         (None, _) => vec![("Loading…".to_owned(), Role::Muted)],
         (_, 0) => vec![
             ("No coverage report yet. This screen fills as soon as there is one.".to_owned(), Role::Text),
-            (format!("Make one with:  {HOW_TO_RECORD}"), Role::Accent),
+            (
+                format!(
+                    "Press {} to record one now, as `{HOW_TO_RECORD}` does.",
+                    app.settings.keymap.key(Action::RunAll)
+                ),
+                Role::Accent,
+            ),
+            (format!("With tobari: {HOW_TO_RECORD_WITH_TOBARI}"), Role::Muted),
             ("To look around first, run: noren demo".to_owned(), Role::Muted),
         ],
         _ => vec![(

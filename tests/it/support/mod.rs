@@ -64,6 +64,59 @@ impl Folder {
         folder
     }
 
+    /// A copy of a folder below `tests/fixtures`.
+    pub fn fixture(name: &str) -> Self {
+        let (folder, original) =
+            (Self::empty(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name));
+        for file in
+            walkdir::WalkDir::new(&original).into_iter().flatten().filter(|entry| entry.path().is_file())
+        {
+            folder.write(
+                &file.path().strip_prefix(&original).unwrap().to_string_lossy(),
+                std::fs::read(file.path()).unwrap(),
+            );
+        }
+        folder
+    }
+
+    /// Writes `a_test.go` with one test on each line, from line 7.
+    pub fn tests(&self, tests: &[(&str, &str)]) -> &Self {
+        let functions: String =
+            tests.iter().map(|(name, body)| format!("func {name}(t *testing.T) {{ {body} }}\n")).collect();
+        self.write("a_test.go", format!("package m\n\nimport (\"os\"; \"strings\"; \"testing\"; \"time\")\n\nvar _, _, _ = os.Exit, strings.Repeat, time.Sleep\n\n{functions}"))
+    }
+
+    /// Every block of an input, and whether it ran.
+    pub fn covered_blocks(&self, input: &str) -> Vec<(String, bool)> {
+        let profile = self.noren(&["export", "--format", "coverprofile", input]).ok().out;
+        profile
+            .lines()
+            .skip(1)
+            .filter_map(|row| row.rsplit_once(' '))
+            .map(|(block, count)| (block.to_owned(), count != "0"))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn git(&self, arguments: &[&str]) -> Ran {
+        self.run(
+            "git",
+            &[
+                &["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"],
+                arguments,
+            ]
+            .concat(),
+        )
+        .ok()
+    }
+
+    pub fn commit(&self, subject: &str) -> &Self {
+        [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", subject]]
+            .iter()
+            .for_each(|arguments| _ = self.git(arguments));
+        self
+    }
+
     pub fn root(&self) -> &Path {
         self.0.path()
     }

@@ -1,0 +1,85 @@
+// Compiled into package testing: gives each test a scope, and notes how it ends.
+
+package testing
+
+import (
+	"time"
+	_ "unsafe"
+)
+
+//go:linkname norenNewScope runtime.norenNewScope
+func norenNewScope(name string, parent uint32) uint32
+
+//go:linkname norenEnter runtime.norenEnter
+func norenEnter(scope uint32) uint32
+
+//go:linkname norenSetSerial runtime.norenSetSerial
+func norenSetSerial(scope uint32, serial bool)
+
+//go:linkname norenSetFailed runtime.norenSetFailed
+func norenSetFailed(scope uint32)
+
+//go:linkname norenEnd runtime.norenEnd
+func norenEnd(scope, outcome uint32, nanoseconds int64)
+
+const (
+	norenPassed = 1 + iota
+	norenFailed
+	norenSkipped
+)
+
+// norenTest is a field of every T and F.
+type norenTest struct {
+	scope  uint32
+	serial bool
+}
+
+func (test *norenTest) begin(name string, parent uint32) (previous uint32) {
+	test.scope, test.serial = norenNewScope(name, parent), true
+	norenSetSerial(test.scope, true)
+	return norenEnter(test.scope)
+}
+
+func (test *norenTest) leaveSerial() {
+	if test.serial {
+		test.serial = false
+		norenSetSerial(test.scope, false)
+	}
+}
+
+func (test *norenTest) end(outcome uint32, duration time.Duration) {
+	norenEnd(test.scope, outcome, int64(duration))
+	test.leaveSerial()
+}
+
+func (c *common) norenBegin() {
+	// The root of all tests has no name. synctest.Test, and fuzzing, run a T under its parent's.
+	if c.parent != nil && c.name != "" && c.name != c.parent.name {
+		c.noren.begin(c.name, c.parent.noren.scope)
+	}
+}
+
+func (c *common) norenReport() {
+	switch {
+	case c.Failed():
+		c.noren.end(norenFailed, c.duration)
+	case c.Skipped():
+		c.noren.end(norenSkipped, c.duration)
+	default:
+		c.noren.end(norenPassed, c.duration)
+	}
+}
+
+// An example runs on the main goroutine, which must leave its scope afterwards.
+func norenExample(name string, passed *bool) (end func()) {
+	var test norenTest
+	previous, began := test.begin(name, 0), time.Now()
+	return func() {
+		outcome := uint32(norenFailed)
+		if *passed {
+			outcome = norenPassed
+		}
+		test.end(outcome, time.Since(began))
+		norenEnter(previous)
+	}
+}

@@ -1,0 +1,143 @@
+//! The file that a recorded process keeps its counters in. `assets/recorder/runtime.go` defines it.
+//!
+//! The process may still be writing, or have been killed, so anything that points past the end is skipped.
+
+use anyhow::{Context, Result, ensure};
+
+use super::builder::Builder;
+use super::cover_metadata;
+use crate::model::{BlockId, Counts, Entry, Outcome, Report};
+
+const MAGIC: &[u8] = b"noren\0\0";
+const VERSION: u8 = 1;
+
+const PARENT: usize = 1;
+const OUTCOME: usize = 2;
+const DURATION: usize = 4;
+const NAME: usize = 6;
+const INFERRED: usize = 8;
+const FAILED: usize = 9;
+const COUNTERS: usize = 12;
+const HEADER: usize = COUNTERS + 256;
+
+/// One process.
+#[derive(Debug, Default)]
+pub struct Record {
+    /// An entry per scope, oldest first. It is not normalised.
+    pub report: Report,
+    /// Where each entry's scope is, which is how a child process names its starter.
+    pub scopes: Vec<usize>,
+    /// The file number and scope that started the process.
+    pub starter: Option<(u32, usize)>,
+    pub label: String,
+    /// It ran out of room, so counts are missing.
+    pub incomplete: bool,
+}
+
+struct Words<'a>(&'a [u8]);
+
+impl Words<'_> {
+    fn at(&self, index: usize) -> usize {
+        self.0
+            .get(4 * index..)
+            .and_then(<[u8]>::first_chunk)
+            .map_or(0, |word| u32::from_le_bytes(*word) as usize)
+    }
+
+    fn bytes(&self, index: usize) -> &[u8] {
+        self.0.get(4 * self.at(index)..).and_then(|rest| rest.get(..self.at(index + 1))).unwrap_or_default()
+    }
+
+    fn text(&self, index: usize) -> String {
+        let bytes = self.bytes(index);
+        String::from_utf8_lossy(&bytes[..bytes.len().min(super::limits::NAME_BYTES / 4)]).into_owned()
+    }
+
+    /// The items of a list, oldest first. Each points to an earlier one, which rules out cycles.
+    fn list(&self, head: usize) -> Vec<usize> {
+        let links = std::iter::successors(Some(self.at(head)), |&item| {
+            Some(self.at(item)).filter(|&next| next < item)
+        });
+        let mut items: Vec<usize> = links.take_while(|&item| item != 0).collect();
+        items.reverse();
+        items
+    }
+
+    /// The slots of a table that point to another, which is always allocated later.
+    fn filled(&self, table: usize, slots: usize) -> impl Iterator<Item = (usize, usize)> + '_ {
+        (0..slots).map(move |slot| (slot, self.at(table + slot))).filter(move |&(_, next)| next > table)
+    }
+
+    fn counts(&self, scope: usize, blocks: &[Option<BlockId>]) -> Counts {
+        let tops = self.filled(scope + COUNTERS, blocks.len().div_ceil(1 << 12).min(256));
+        let pages = tops.flat_map(|(top, middle)| {
+            self.filled(middle, 128).map(move |(slot, page)| (top << 12 | slot << 5, page))
+        });
+        let counters = pages
+            .flat_map(|(first, page)| (0..32).map(move |slot| (first + slot, self.at(page + slot) as u64)));
+        counters
+            .filter(|row| row.1 > 0)
+            .filter_map(|(counter, count)| Some(((*blocks.get(counter)?)?, count)))
+            .collect()
+    }
+}
+
+pub fn is_record(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC)
+}
+
+pub fn read(bytes: &[u8]) -> Result<Record> {
+    ensure!(is_record(bytes) && bytes.len() > 4 * HEADER + 64, "the record is cut short; copy it again");
+    ensure!(bytes[MAGIC.len()] <= VERSION, "a newer noren wrote it; upgrade noren");
+    let (words, mut builder, mut blocks) = (Words(bytes), Builder::default(), Vec::new());
+    for package in words.list(HEADER + 1) {
+        let base = words.at(package + 1);
+        let functions = cover_metadata::decode(words.bytes(package + 2))
+            .filter(|_| (blocks.len()..=1 << 20).contains(&base));
+        blocks.resize(base.min(1 << 20), None);
+        for (file, spans) in functions.context("a package's table of blocks is damaged; record it again")? {
+            blocks.extend(spans.into_iter().map(|numbers| Some(builder.block(&file, numbers))));
+        }
+    }
+    let scopes = words.list(HEADER);
+    let entry = |&scope: &usize| {
+        let (own, parent) = (words.counts(scope, &blocks), words.at(scope + PARENT));
+        let inferred = Some(words.at(scope + INFERRED))
+            .filter(|&table| table != 0)
+            .map(|table| words.counts(table, &blocks))
+            .unwrap_or_default();
+        let outcome = match (words.at(scope + OUTCOME), words.at(scope + FAILED)) {
+            (2, _) | (0, 1) => Outcome::Fail,
+            (1, _) => Outcome::Pass,
+            (3, _) => Outcome::Skip,
+            _ => Outcome::Unfinished,
+        };
+        Entry {
+            name: words.text(scope + NAME),
+            parent: Some(if parent == 0 { String::new() } else { words.text(parent + NAME) }),
+            inferred: inferred.blocks().minus(own.blocks()),
+            counts: own.plus(&inferred),
+            outcome: Some(outcome),
+            seconds: Some(
+                ((words.at(scope + DURATION + 1) as u64) << 32 | words.at(scope + DURATION) as u64) as f64
+                    / 1e9,
+            ),
+            ..Entry::default()
+        }
+    };
+    let mut report =
+        Report { entries: scopes.iter().map(entry).collect(), whole_files: true, ..builder.finish()? };
+    let outside = Entry { counts: words.counts(0, &blocks), ..Entry::default() };
+    report.totals = Some(report.sum(report.entries.iter().chain([&outside])));
+    let starter = words
+        .text(HEADER + 2)
+        .split_once(':')
+        .and_then(|(file, scope)| Some((file.parse().ok()?, scope.parse().ok()?)));
+    Ok(Record {
+        report,
+        scopes,
+        starter,
+        label: words.text(HEADER + 4),
+        incomplete: words.at(HEADER + 6) != 0,
+    })
+}
