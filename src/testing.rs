@@ -30,7 +30,7 @@ pub fn report(blocks: u32, entries: &[(&str, &[usize])]) -> Report {
 
 pub fn part<'a>(report: &'a Report, package: &str) -> Part<'a> {
     let file_names = report.paths();
-    Part { report, placement: Placement::Package(package.to_owned()), file_names }
+    Part { report, placement: Placement::Package(package.to_owned()), file_names, recorded_at: None }
 }
 
 pub fn coverage_of(report: &Report) -> Arc<Coverage> {

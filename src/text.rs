@@ -25,6 +25,11 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(visible).collect())
 }
 
+/// A test's name, which a report may leave empty.
+pub fn or_unnamed(name: &str) -> &str {
+    if name.is_empty() { "(unnamed)" } else { name }
+}
+
 pub fn width(text: &str) -> usize {
     text.width()
 }

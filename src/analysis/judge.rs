@@ -195,7 +195,7 @@ impl Analysis {
             let package = coverage.package_of(node);
             format!("{}.{}", package.rsplit('/').next().unwrap_or(package), theirs.entry.name)
         } else if ours.parent == theirs.parent {
-            coverage.short_name(node).to_owned()
+            crate::text::or_unnamed(coverage.short_name(node)).to_owned()
         } else {
             theirs.entry.name.clone()
         }

@@ -3,14 +3,16 @@
 use std::io::Write;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
 
 use super::inputs::{Inputs, Session};
 use super::{Status, output};
 use crate::disk;
 use crate::format::{cobertura, coverprofile, json, lcov};
 use crate::model::{Entry, Report};
-use crate::source::{Listing, Origin, Project, paths};
+use crate::source::{Listing, Origin, Project, State, paths};
+use crate::text::some_of;
 use crate::workspace::{Loaded, Warning};
 
 #[derive(Debug, clap::Args)]
@@ -51,6 +53,20 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         bail!(
             "nothing was exported, as it would lack an input that could not be read; repair or remove that input"
         );
+    }
+    if let Some(path) = arguments.output.as_deref().filter(|_| arguments.format != Format::Tobari) {
+        ensure!(
+            !loaded.inputs.contains(&paths::absolute(path)),
+            "{} is one of the inputs, and this format would lose its tests; write to another file",
+            path.display()
+        );
+    }
+    let stale: Vec<&str> = (loaded.coverage.files.par_iter().enumerate())
+        .filter(|(id, _)| loaded.sources.read(*id).state == State::Stale)
+        .map(|(_, file)| file.name.as_str())
+        .collect();
+    if !stale.is_empty() {
+        output::complain("warning", &format!("{} changed since the recording, so the exported lines may not fit; run the tests again", some_of(stale, 3)));
     }
     let report = prepare(&session, arguments);
     let write = |out: &mut dyn Write| match arguments.format {
@@ -96,8 +112,8 @@ fn prepare(session: &Session, arguments: &Arguments) -> Report {
             _ => std::mem::take(&mut file.path),
         };
     }
-    // A relative export is made to be committed, and then its file's time is the one that matters.
-    report.about.recorded_at = loaded.recorded_at.filter(|_| !arguments.relative);
+    report.about.recorded_at = loaded.recorded_at;
+    report.entries.iter_mut().for_each(|entry| _ = entry.recorded_at.take_if(|time| Some(*time) == loaded.recorded_at));
     if arguments.format == Format::Lcov {
         let suite = &analysis.suite;
         let whole_test = |test| Entry {

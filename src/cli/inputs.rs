@@ -65,7 +65,8 @@ impl Reading {
         Ok(Options {
             folder: std::env::current_dir()
                 .context("cannot tell the current folder; change to one that exists")?,
-            inputs: inputs.to_vec(),
+            // `./...` is a habit from `go test`, and a folder is searched at any depth anyway.
+            inputs: inputs.iter().map(|path| if path.ends_with("...") { path.with_file_name(".") } else { path.clone() }).collect(),
             sources: self.source.clone(),
             maps: self.map.clone(),
             excludes: self.exclude.clone(),

@@ -108,12 +108,16 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         warnings: session.warnings(),
     };
     arguments.output.print(&annotated, |annotated, out| {
-        writeln!(
-            out,
-            "{}  {}",
-            text::clean(&loaded.coverage.files[file].name),
-            analysis.files[file].percent()
-        )?;
+        let (name, tally) = (text::clean(&loaded.coverage.files[file].name), analysis.files[file]);
+        match &selection {
+            None => writeln!(out, "{name}  {}", tally.percent())?,
+            Some(selection) => {
+                let ran = loaded.coverage.files[file].blocks.clone().filter(|&block| selection.ran.contains(block));
+                let share = text::percent(loaded.coverage.statements(ran), tally.statements());
+                let names = text::some_of(selection.tests.iter().map(|&test| analysis.suite.name(test)), 3);
+                writeln!(out, "{name}  {share} run by {}", text::clean(&names))?;
+            }
+        }
         listing.caveat().into_iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         describe(annotated, selection.is_some(), out)
     })?;

@@ -15,8 +15,6 @@ pub struct Environment {
     pub version: String,
     #[serde(rename = "GOOS")]
     pub system: String,
-    #[serde(rename = "GOARCH")]
-    pub processor: String,
     #[serde(rename = "GOROOT")]
     pub root: PathBuf,
     #[serde(rename = "GOCACHE")]
@@ -47,7 +45,7 @@ impl Toolchain {
             "-json",
             "GOVERSION",
             "GOOS",
-            "GOARCH",
+            
             "GOROOT",
             "GOCACHE",
             "GOFLAGS",

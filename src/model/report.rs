@@ -77,6 +77,8 @@ pub struct Entry {
     pub output: Option<String>,
     /// It was recorded against an older text of a file that it runs.
     pub outdated: bool,
+    /// Milliseconds since 1970, where that is not its report's time.
+    pub recorded_at: Option<u64>,
 }
 
 impl RecordedFile {

@@ -19,6 +19,8 @@ pub struct Loaded {
     pub sources: Sources,
     pub packages: Vec<PackagePlace>,
     pub warnings: Vec<Warning>,
+    /// The files that it was read from.
+    pub inputs: Vec<PathBuf>,
     /// The archives and binaries among the inputs.
     pub bundles: Vec<Arc<Bundle>>,
     /// False when there are sources but no report.

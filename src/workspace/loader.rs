@@ -17,7 +17,7 @@ use super::slot::Slot;
 use super::{Loaded, Options, Warning};
 use crate::analysis::repeated_suites;
 use crate::gotool::Store;
-use crate::model::{Coverage, Part, Placement, Report, merge};
+use crate::model::{Coverage, Part, Placement, RecordedFile, Report, merge};
 use crate::source::{Bundle, Context, Located, Locator, Origin, Project, SourceText, Sources, paths};
 use crate::text;
 
@@ -25,6 +25,8 @@ pub struct Loader {
     options: Options,
     pub scope: Scope,
     excludes: GlobSet,
+    /// The patterns with a slash, from the start of a path.
+    anchored_excludes: GlobSet,
     /// By absolute path.
     slots: BTreeMap<PathBuf, Slot>,
 }
@@ -38,18 +40,21 @@ struct Opened<'a> {
 
 impl Loader {
     pub fn new(options: Options) -> Result<Self> {
-        let mut excludes = GlobSetBuilder::new();
+        let (mut excludes, mut anchored) = (GlobSetBuilder::new(), GlobSetBuilder::new());
         for pattern in &options.excludes {
             // As in .gitignore, a pattern fits at any depth, and a folder takes its files with it.
             let core = pattern.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/');
-            for glob in [core.to_owned(), format!("**/{core}"), format!("{core}/**"), format!("**/{core}/**")]
-            {
-                excludes.add(Glob::new(&glob).ok().with_context(|| {
+            for glob in [core.to_owned(), format!("{core}/**"), format!("**/{core}"), format!("**/{core}/**")] {
+                let compiled = Glob::new(&glob).ok().with_context(|| {
                     format!("--exclude {pattern}: not a valid glob; check its brackets and braces")
-                })?);
+                })?;
+                if core.contains('/') && !glob.starts_with('*') {
+                    anchored.add(compiled.clone());
+                }
+                excludes.add(compiled);
             }
         }
-        Ok(Self { scope: Scope::of(&options), excludes: excludes.build()?, options, slots: BTreeMap::new() })
+        Ok(Self { scope: Scope::of(&options), excludes: excludes.build()?, anchored_excludes: anchored.build()?, options, slots: BTreeMap::new() })
     }
 
     /// Makes the next load read these files again, even if their size and time are as before.
@@ -91,7 +96,8 @@ impl Loader {
                     path,
                     label: slot.label(path),
                     report,
-                    time: stated.unwrap_or(*modified),
+                    // A machine whose clock runs ahead must not outrank every later run.
+                    time: stated.map_or(*modified, |stated| stated.min(*modified)),
                 });
             }
         }
@@ -110,7 +116,7 @@ impl Loader {
         let mut loaded = self.assemble(&opened, bundles);
         loaded.counted = counted;
         loaded.warnings.splice(0..0, bundle_notes(&loaded));
-        loaded.parsed = parsed;
+        loaded.parsed = parsed;loaded.inputs = self.slots.keys().cloned().collect();
         loaded.left_out = self.slots.values().map(Slot::tests_left_out).sum();
         loaded.warnings.splice(0..0, self.slots.iter().filter_map(|(path, slot)| slot.warning(path)));
         loaded
@@ -152,7 +158,7 @@ impl Loader {
         let mut generated: rustc_hash::FxHashMap<String, bool> = Default::default();
         let (mut parts, mut located, mut package_folders) = (Vec::new(), Vec::new(), BTreeMap::new());
         let mut stores = std::collections::BTreeSet::from([Store::of(root).texts_folder()]);
-        for Opened { path, label, report, .. } in opened {
+        for Opened { path, label, report, time } in opened {
             let folder = package_folder(path);
             let store = Store::holding(path);
             stores.extend(store.as_ref().map(Store::texts_folder));
@@ -174,10 +180,9 @@ impl Loader {
                 Placement::Package(name)
             });
             let files = locator.locate(report, &context);
-            let shown = |(file, recorded): (&Located, &crate::model::RecordedFile)| {
-                let excluded = self.excludes.is_match(&file.name)
-                    || self.excludes.is_match(paths::tidy(&recorded.path)) && file.origin.is_none();
-                let is_generated = || {
+            let shown = |(file, recorded): (&Located, &RecordedFile)| {
+                let excluded = self.is_excluded(file, recorded);
+let is_generated = || {
                     file.origin
                         .as_ref()
                         .and_then(Origin::read)
@@ -190,7 +195,7 @@ impl Loader {
             parts.push(Part {
                 report,
                 placement,
-                file_names: files.iter().zip(&report.files).map(shown).collect(),
+                file_names: files.iter().zip(&report.files).map(shown).collect(),recorded_at: milliseconds(*time),
             });
             located.push(files);
         }
@@ -217,17 +222,24 @@ impl Loader {
             sources: Sources::new(coverage.clone(), origins, stores.into_iter().collect()),
             coverage,
             reports: opened.len(),
-            recorded_at: opened
-                .first()
-                .and_then(|newest| newest.time.duration_since(SystemTime::UNIX_EPOCH).ok())
-                .map(|since| since.as_millis() as u64),
-            generated_hidden: self
+            recorded_at: opened.first().and_then(|newest| milliseconds(newest.time)),
+generated_hidden: self
                 .options
                 .hide_generated
                 .then(|| generated.values().filter(|hidden| **hidden).count()),
             bundles,
             ..Loaded::default()
         }
+    }
+
+    /// A pattern for a bare name must not fit the folders above the checkout, so other spellings need a slash in it.
+    fn is_excluded(&self, file: &Located, recorded: &RecordedFile) -> bool {
+        if self.excludes.is_empty() {
+            return false;
+        }
+        let import_path = || self.scope.project.as_ref()?.import_path(file.origin.as_ref()?.on_disk()?);
+        let mut spellings = [Some(paths::tidy(&recorded.path)), file.origin.as_ref().map(Origin::path), import_path()].into_iter().flatten();
+        self.excludes.is_match(&file.name) || spellings.any(|path| self.anchored_excludes.is_match(path))
     }
 
     fn title(&self, opened: &[Opened<'_>]) -> String {
@@ -238,6 +250,10 @@ impl Loader {
             _ => paths::file_name(&paths::slashed(&self.scope.root)).to_owned(),
         }
     }
+}
+
+fn milliseconds(time: SystemTime) -> Option<u64> {
+    Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as u64)
 }
 
 fn bundle_notes(loaded: &Loaded) -> Vec<Warning> {

@@ -201,3 +201,21 @@ fn a_flag_hides_generated_files() {
         .noren(&["--hide-generated", "p.out"])
         .says("of 3 statements");
 }
+
+#[test]
+fn a_namesake_in_vendor_or_in_gos_library_is_not_taken_for_ours() {
+    for path in ["/build/vendor/other.org/x/log/a.go", "/usr/local/go/src/no/log/a.go"] {
+        let folder = Folder::module();
+        folder.write("log/a.go", SOURCE).write("r.json", report(path, &[("A", "[0,1]")]));
+        assert_eq!(folder.json(&["sources", "r.json"])["files"][0]["state"], "missing");
+    }
+}
+
+#[test]
+fn a_file_is_excluded_by_any_of_its_paths_but_not_by_a_folder_above_the_checkout() {
+    let folder = Folder::module();
+    folder.write("tobari/tobari.json", report(&folder.path("a.go").to_string_lossy(), &[("A", "[0,1]")]));
+    let blocks = |pattern: &str| folder.json(&["summary", "--exclude", pattern, "./..."])["blocks"].clone();
+    let above = folder.root().file_name().unwrap().to_string_lossy();
+    assert_eq!(["a.go", "ex/m/a.go", &folder.path("*.go").to_string_lossy(), &above].map(blocks), [0, 0, 0, 3]);
+}

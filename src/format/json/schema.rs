@@ -47,4 +47,6 @@ pub struct EntryKeys {
     pub inferred: Vec<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub outdated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub recorded_at: Option<u64>,
 }

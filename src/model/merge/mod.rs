@@ -18,6 +18,8 @@ pub struct Part<'a> {
     pub placement: Placement,
     /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
     pub file_names: Vec<Option<String>>,
+    /// When its entries were recorded, unless they say so themselves.
+    pub recorded_at: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,24 +42,25 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
     let mut coverage = Coverage { files, totals: vec![0; blocks.len()], blocks, ..Coverage::default() };
     let mut gathered: BTreeMap<String, Gathered> = BTreeMap::new();
     let mut taken: FxHashMap<String, FxHashMap<&str, usize>> = FxHashMap::default();
-    for (part, placed) in parts.iter().zip(&placed) {
+    let newest = newest_parts(parts);
+    for (index, (part, placed)) in parts.iter().zip(&placed).enumerate() {
         let (mut standing, mut replaced) = (Vec::new(), Vec::new());
         let moved: Vec<Entry> =
             part.report.entries.par_iter().map(|entry| placed.move_entry(entry)).collect();
         let mut moved = moved.into_iter();
-        let several =
-            part.report.programs.len() > 1 || part.report.entries.iter().any(|entry| entry.program > 0);
-        for run in part.report.entries.chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package)) {
+        let several = part.has_several_programs();
+for run in part.report.entries.chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package)) {
             let package = part.package_of(&run[0], several);
             let names = taken.entry(package.clone()).or_default();
-            let into = gathered.entry(package).or_default();
+            let into = gathered.entry(package.clone()).or_default();
             into.note_program(part.report, placed, run[0].program);
             for (original, entry) in run.iter().zip(moved.by_ref()) {
-                if names.contains_key(original.name.as_str()) {
+                let is_older = !newest.is_empty() && newest[&(package.clone(), original.name.as_str())] != index;
+                if is_older || names.contains_key(original.name.as_str()) {
                     replaced.push(original);
                 } else {
                     names.insert(&original.name, into.entries.len());
-                    into.entries.push(entry);
+                    into.entries.push(Entry { recorded_at: entry.recorded_at.or(part.recorded_at), ..entry });
                     standing.push(original);
                 }
             }
@@ -72,7 +75,29 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
     coverage
 }
 
+/// The part with each test's latest run. Empty unless a merged report has tests of different ages,
+/// as otherwise the first part that has a test is that part.
+fn newest_parts<'a>(parts: &[Part<'a>]) -> FxHashMap<(String, &'a str), usize> {
+    let mut entries = parts.iter().flat_map(|part| &part.report.entries);
+    if !entries.any(|entry| entry.recorded_at.is_some()) {
+        return FxHashMap::default();
+    }
+    let mut runs = Vec::new();
+    for (index, part) in parts.iter().enumerate() {
+        let several = part.has_several_programs();
+        runs.extend(part.report.entries.iter().map(|entry| {
+            (entry.recorded_at.or(part.recorded_at), (part.package_of(entry, several), entry.name.as_str()), index)
+        }));
+    }
+    runs.sort_by_key(|run| (run.0, std::cmp::Reverse(run.2)));
+    runs.into_iter().map(|(_, test, index)| (test, index)).collect()
+}
+
 impl Part<'_> {
+    fn has_several_programs(&self) -> bool {
+        self.report.programs.len() > 1 || self.report.entries.iter().any(|entry| entry.program > 0)
+    }
+
     fn package_of(&self, entry: &Entry, several_programs: bool) -> String {
         match (entry.package.as_ref().or(self.report.about.package.as_ref()), &self.placement) {
             (None, Placement::Input(path)) if several_programs => format!("{path}#{}", entry.program),
@@ -133,6 +158,14 @@ mod tests {
         let coverage = merge(&[part(&new, "m"), part(&old, "m")]);
         assert_eq!(names(&coverage), ["m A", "m B"]);
         assert_eq!(coverage.totals, [1, 0, 1]);
+    }
+
+    #[test]
+    fn an_old_test_in_a_new_merge_loses_to_a_run_between_them() {
+        let (mut merged, between) = (report(3, &[("A", &[0]), ("B", &[2])]), report(3, &[("A", &[1])]));
+        merged.entries[0].recorded_at = Some(1);
+        let at = |report, time| Part { recorded_at: Some(time), ..part(report, "m") };
+        assert_eq!(merge(&[at(&merged, 3), at(&between, 2)]).totals, [0, 1, 1]);
     }
 
     #[test]

@@ -131,7 +131,8 @@ impl Locator {
             .project
             .as_ref()
             .and_then(|project| project.modules.place_of(&import_path_of(Path::new(path))?));
-        ours.filter(|ours| search.fits(file, ours)).or(Some(place))
+        // An edited file here is stale, not another file.
+        ours.filter(Origin::exists).or(Some(place))
     }
 
     fn name(&mut self, search: &Search<'_>, file: FileId) -> Located {

@@ -35,7 +35,7 @@ pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
     }
     let mut votes: Vec<_> = votes.into_iter().collect();
     votes.sort_by_key(|((prefix, _), files)| (Reverse(files.len()), prefix.len()));
-    for ((prefix, root), mut files) in votes {
+    for ((prefix, root), mut files) in votes.into_iter().filter(|vote| !is_others_code(&vote.0.0)) {
         let root = &tree.roots[root];
         files.retain(|&file| is_open(search, file));
         let same_folder_name =
@@ -50,4 +50,9 @@ pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
             });
         }
     }
+}
+
+/// Vendored packages and Go's own often share a folder's and a file's name with the project's.
+fn is_others_code(prefix: &str) -> bool {
+    ["/vendor/", "/usr/local/go/src/", "/usr/lib/go", "/libexec/src/"].iter().any(|mark| prefix.contains(mark))
 }

@@ -29,7 +29,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         let left = vec![
             mark(app, &[test]),
             glyph(app, test),
-            (suite.name(test).to_owned(), if is_selected { Role::Accent } else { Role::Text }),
+            (text::or_unnamed(suite.name(test)).to_owned(), if is_selected { Role::Accent } else { Role::Text }),
         ];
         let package = app.loaded.short_package(suite.coverage.nodes[suite.tests[test].node].package);
         let right = pieces![

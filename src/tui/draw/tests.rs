@@ -65,22 +65,18 @@ fn row(app: &App, row: &Row, width: usize) -> (Pieces, (String, Role)) {
             group_note(app, tests, width)
         }
         (Item::Node(node), None, &[test]) => {
-            left.extend([glyph(app, test), (display_name(coverage.short_name(node)), Role::Text)]);
+            left.extend([glyph(app, test), (text::or_unnamed(coverage.short_name(node)).to_owned(), Role::Text)]);
             (
                 analysis.reason(test),
                 if analysis.suite.tests[test].sound { Role::Muted } else { Role::Warning },
             )
         }
         (Item::Node(node), ..) => {
-            left.extend(pieces![display_name(coverage.short_name(node)) => Role::Text]);
+            left.extend(pieces![text::or_unnamed(coverage.short_name(node)) => Role::Text]);
             group_note(app, tests, width)
         }
     };
     (left, note)
-}
-
-fn display_name(name: &str) -> String {
-    if name.is_empty() { "(unnamed)" } else { name }.to_owned()
 }
 
 fn group_note(app: &App, tests: &[TestId], width: usize) -> (String, Role) {
