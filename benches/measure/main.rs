@@ -8,7 +8,9 @@ mod support;
 fn main() {
     let benchmarks: &[(&str, fn())] = &[("recording", recording::run)];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, run) in benchmarks.iter().filter(|row| wanted.is_empty() || wanted.iter().any(|word| word == row.0)) {
+    for (name, run) in
+        benchmarks.iter().filter(|row| wanted.is_empty() || wanted.iter().any(|word| word == row.0))
+    {
         println!("\n## {name}");
         run();
     }

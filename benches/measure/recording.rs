@@ -14,5 +14,9 @@ pub fn run() {
         ],
     );
     println!("go test {stock:.2} s, noren run {noren:.2} s, one process per test {isolated:.2} s");
-    println!("noren run takes {:.2} of go test, and {:.2} of one process per test", noren / stock, noren / isolated);
+    println!(
+        "noren run takes {:.2} of go test, and {:.2} of one process per test",
+        noren / stock,
+        noren / isolated
+    );
 }

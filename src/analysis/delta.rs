@@ -14,6 +14,8 @@ use crate::text::count;
 pub enum Change {
     Lost,
     Gained,
+    /// One test is left to run it.
+    NewlyUnique,
 }
 
 #[derive(Debug, Default)]

@@ -79,6 +79,8 @@ pub struct Analysis {
     pub files: Vec<Tally>,
     pub total: Tally,
     pub verdicts: VerdictTally,
+    /// The tests that are supposed to be gone. They are still judged, against the others.
+    pub dropped: Vec<bool>,
     /// Whether each test counts as "another test".
     witnesses: Vec<bool>,
     /// The blocks that at least one witness runs, and at least two.
@@ -92,13 +94,18 @@ impl Analysis {
     }
 
     pub fn new(suite: Arc<Suite>) -> Self {
-        let witnesses: Vec<bool> = suite.tests.iter().map(|test| test.sound).collect();
+        Self::without(vec![false; suite.tests.len()], suite)
+    }
+
+    pub fn without(dropped: Vec<bool>, suite: Arc<Suite>) -> Self {
+        let witnesses: Vec<bool> =
+            suite.ids().map(|test| suite.tests[test].sound && !dropped[test]).collect();
         let sets = suite.ids().filter(|&test| witnesses[test]).map(|test| &suite.tests[test].blocks);
         let (once, twice) = BlockMask::once_and_twice(suite.coverage.blocks.len(), sets);
-        let mut analysis = Self { suite, witnesses, once, twice, ..Self::default() };
+        let mut analysis = Self { suite, dropped, witnesses, once, twice, ..Self::default() };
         analysis.tests = analysis.judge_tests();
         analysis.classes = analysis.classify_blocks();
-        analysis.verdicts = analysis.tests.iter().map(|test| test.verdict).collect();
+        analysis.verdicts = analysis.remaining().map(|test| analysis.tests[test].verdict).collect();
         analysis.files =
             analysis.coverage().files.iter().map(|file| analysis.tally(file.blocks.clone())).collect();
         analysis.total = analysis.files.iter().copied().sum();
@@ -120,7 +127,19 @@ impl Analysis {
     }
 
     pub fn redundant_tests(&self) -> impl Iterator<Item = TestId> + '_ {
-        self.suite.ids().filter(|&test| self.tests[test].verdict.is_redundant())
+        self.remaining().filter(|&test| self.tests[test].verdict.is_redundant())
+    }
+
+    /// The tests that are not dropped.
+    pub fn remaining(&self) -> impl Iterator<Item = TestId> + '_ {
+        self.suite.ids().filter(|&test| !self.dropped[test])
+    }
+
+    /// The remaining tests that run any of `blocks`.
+    pub fn running(&self, blocks: &BlockSet) -> Vec<TestId> {
+        let mut tests = self.suite.running(blocks);
+        tests.retain(|&test| !self.dropped[test]);
+        tests
     }
 
     /// The blocks of a test that no other sound test runs.
@@ -132,14 +151,21 @@ impl Analysis {
     pub fn stand_ins(&self, test: TestId) -> Vec<TestId> {
         let blocks = &self.suite.tests[test].blocks;
         self.tests[test].stand_in.map_or_else(
-            || cover_of(&self.suite, blocks, |other| other != test && self.witnesses[other]),
+            || {
+                cover_of(
+                    blocks,
+                    &self.suite.runners,
+                    |other| &self.suite.tests[other].blocks,
+                    |other| other != test && self.witnesses[other],
+                )
+            },
             |one| vec![one],
         )
     }
 
     /// The parent whose own body alone runs a block that several of its subtests share.
     pub fn sole_parent(&self, block: BlockId) -> Option<NodeId> {
-        let tests = self.suite.running(&BlockSet::from_iter([block]));
+        let tests = self.running(&BlockSet::from_iter([block]));
         let first = tests.first().filter(|_| tests.len() > 1 && self.classes[block] == Class::Unique)?;
         let coverage = self.coverage();
         let mut lineage = coverage.lineage(self.suite.tests[*first].node);
@@ -151,6 +177,10 @@ impl Analysis {
         let Judged { verdict, unique_blocks, stand_in, .. } = self.tests[test];
         let other = stand_in.map(|other| self.name_seen_from(other, test)).unwrap_or_default();
         match (verdict, self.suite.flaw(test)) {
+            (Verdict::Essential, _) if self.dropped[test] => {
+                format!("dropped, loses {}", crate::text::count(unique_blocks, "block"))
+            }
+            _ if self.dropped[test] => "dropped".to_owned(),
             (_, Some(flaw)) => flaw.to_owned(),
             (Verdict::Essential, _) => format!("{unique_blocks} unique"),
             (Verdict::Unmeasured, _) => "nothing recorded".to_owned(),
@@ -171,6 +201,7 @@ impl Analysis {
             .collect();
         match (tests, parents.first()) {
             _ if blocks.is_empty() => "has no statement".to_owned(),
+            (0, _) if !self.suite.running(blocks).is_empty() => "is lost with the dropped tests".to_owned(),
             (0, None) => "never ran".to_owned(),
             (0, _) => "ran outside any test".to_owned(),
             (1, _) => "is run by one test".to_owned(),
@@ -235,14 +266,11 @@ impl Analysis {
         self.suite.ids().into_par_iter().map(judge).collect()
     }
 
-    /// A superset runs the test's rarest word too, so only that word's runners need a look.
     fn smallest_superset(&self, test: TestId, sizes: &[usize]) -> Option<TestId> {
         let (suite, blocks) = (&self.suite, &self.suite.tests[test].blocks);
-        let rarest = blocks.words().iter().min_by_key(|word| suite.runners_of_word(word.index).len())?;
         let mut best: Option<TestId> = None;
-        for &(other, bits) in suite.runners_of_word(rarest.index) {
-            if rarest.bits & !bits == 0
-                && sizes[other] > sizes[test]
+        for other in suite.runners.possible_supersets(blocks) {
+            if sizes[other] > sizes[test]
                 && self.witnesses[other]
                 && best.is_none_or(|best| sizes[other] < sizes[best])
                 && blocks.is_subset(&suite.tests[other].blocks)
@@ -257,12 +285,19 @@ impl Analysis {
         let (suite, coverage) = (&self.suite, self.coverage());
         let size = coverage.blocks.len();
         let (by_one, by_several) =
-            BlockMask::once_and_twice(size, suite.tests.iter().map(|test| &test.blocks));
-        let (_, by_several_entries) =
-            BlockMask::once_and_twice(size, coverage.nodes.iter().map(|node| node.entry.counts.blocks()));
-        let by_needed = suite.union(suite.ids().filter(|&test| !self.tests[test].verdict.is_redundant()));
+            BlockMask::once_and_twice(size, self.remaining().map(|test| &suite.tests[test].blocks));
+        let by_dropped = suite.union(suite.ids().filter(|&test| self.dropped[test]));
+        let mut is_run = vec![false; coverage.nodes.len()];
+        for node in self.remaining().map(|test| suite.tests[test].node) {
+            coverage.lineage(node).chain(node..coverage.nodes[node].end).for_each(|node| is_run[node] = true);
+        }
+        let entries =
+            coverage.nodes.iter().zip(is_run).filter(|row| row.1).map(|row| row.0.entry.counts.blocks());
+        let (_, by_several_entries) = BlockMask::once_and_twice(size, entries);
+        let by_needed =
+            suite.union(self.remaining().filter(|&test| !self.tests[test].verdict.is_redundant()));
         let classify = |block: BlockId| match by_one.contains(block) {
-            false if coverage.totals[block] > 0 => Class::Outside,
+            false if coverage.totals[block] > 0 && !by_dropped.contains(block) => Class::Outside,
             false => Class::Uncovered,
             true if !by_several.contains(block) || !by_several_entries.contains(block) => Class::Unique,
             true if by_needed.contains(block) => Class::Shared,

@@ -1,14 +1,23 @@
 //! Pure functions of the model. Knows nothing of files or terminals.
 
+mod cover;
+mod curve;
 mod delta;
 mod judge;
 mod lookalikes;
+mod overlap;
+mod plan;
 mod selection;
 mod stand_ins;
 mod tally;
+mod what_if;
 
+pub use curve::curve;
 pub use delta::{Change, Delta};
 pub use judge::{Analysis, Class, Verdict};
 pub use lookalikes::repeated_suites;
+pub use overlap::{Overlap, Pair};
+pub use plan::{Candidate, Criterion, Goal, Plan, Weight};
 pub use selection::{Reach, Selection};
 pub use tally::{Tally, VerdictTally};
+pub use what_if::WhatIf;

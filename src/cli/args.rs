@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::{demo, explore, export, run, show, sources, summary, tests, who};
+use super::{demo, drops, explore, export, overlap, redundant, run, show, sources, summary, tests, who};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -36,6 +36,12 @@ pub enum Command {
     Who(who::Arguments),
     /// Print a file with its coverage in the margin
     Show(show::Arguments),
+    /// Find a smallest suite that keeps all coverage, and what stands in for each other test
+    Redundant(redundant::Arguments),
+    /// List the most similar tests
+    Overlap(overlap::Arguments),
+    /// List the tests that were dropped or pinned in the explorer
+    Drops(drops::Arguments),
     /// Say where each file's source came from, or write the sources out
     Sources(sources::Arguments),
     /// Merge the inputs and write them in another format

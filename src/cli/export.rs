@@ -66,7 +66,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .map(|(_, file)| file.name.as_str())
         .collect();
     if !stale.is_empty() {
-        output::complain("warning", &format!("{} changed since the recording, so the exported lines may not fit; run the tests again", some_of(stale, 3)));
+        output::complain(
+            "warning",
+            &format!(
+                "{} changed since the recording, so the exported lines may not fit; run the tests again",
+                some_of(stale, 3)
+            ),
+        );
     }
     let report = prepare(&session, arguments);
     let write = |out: &mut dyn Write| match arguments.format {
@@ -113,7 +119,10 @@ fn prepare(session: &Session, arguments: &Arguments) -> Report {
         };
     }
     report.about.recorded_at = loaded.recorded_at;
-    report.entries.iter_mut().for_each(|entry| _ = entry.recorded_at.take_if(|time| Some(*time) == loaded.recorded_at));
+    report
+        .entries
+        .iter_mut()
+        .for_each(|entry| _ = entry.recorded_at.take_if(|time| Some(*time) == loaded.recorded_at));
     if arguments.format == Format::Lcov {
         let suite = &analysis.suite;
         let whole_test = |test| Entry {

@@ -1,6 +1,7 @@
 //! The arguments that say what to load, and loading for the commands that print.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
@@ -49,7 +50,7 @@ pub struct Reading {
 /// Everything that a printing command works from.
 pub struct Session {
     pub loaded: Loaded,
-    pub analysis: Analysis,
+    pub analysis: Arc<Analysis>,
 }
 
 fn parse_map(text: &str) -> Result<(String, String), String> {
@@ -66,7 +67,10 @@ impl Reading {
             folder: std::env::current_dir()
                 .context("cannot tell the current folder; change to one that exists")?,
             // `./...` is a habit from `go test`, and a folder is searched at any depth anyway.
-            inputs: inputs.iter().map(|path| if path.ends_with("...") { path.with_file_name(".") } else { path.clone() }).collect(),
+            inputs: inputs
+                .iter()
+                .map(|path| if path.ends_with("...") { path.with_file_name(".") } else { path.clone() })
+                .collect(),
             sources: self.source.clone(),
             maps: self.map.clone(),
             excludes: self.exclude.clone(),
@@ -110,7 +114,7 @@ impl Session {
                 "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, or with tobari: {HOW_TO_RECORD_WITH_TOBARI}"
             );
         }
-        Ok(Self { analysis: Analysis::of(loaded.coverage.clone(), level), loaded })
+        Ok(Self { analysis: Arc::new(Analysis::of(loaded.coverage.clone(), level)), loaded })
     }
 
     /// Results are printed for whatever loaded, but a named input that did not is still an error.

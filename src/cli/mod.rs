@@ -2,14 +2,19 @@
 
 mod args;
 mod demo;
+mod drops;
 mod explore;
 mod export;
+mod goal;
 mod inputs;
 mod output;
+mod overlap;
 mod progress;
+mod redundant;
 mod run;
 mod show;
 mod sources;
+mod suite_commands;
 mod summary;
 mod tests;
 mod who;
@@ -67,6 +72,9 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Show(arguments)) => show::run(&arguments),
         Some(Command::Sources(arguments)) => sources::run(&arguments),
         Some(Command::Export(arguments)) => export::run(&arguments),
+        Some(Command::Redundant(arguments)) => redundant::run(&arguments),
+        Some(Command::Overlap(arguments)) => overlap::run(&arguments),
+        Some(Command::Drops(arguments)) => drops::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
     }
 }

@@ -6,8 +6,10 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::format::json;
-use crate::model::{Suite, TestId};
+use crate::model::{NodeId, Suite, TestId};
+use crate::source::Definition;
 use crate::text;
+use crate::workspace::Loaded;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -31,6 +33,38 @@ impl<'a> TestName<'a> {
     pub fn of(suite: &'a Suite, test: TestId) -> Self {
         Self { package: suite.package(test), name: suite.name(test) }
     }
+
+    pub fn all(suite: &'a Suite, tests: &[TestId]) -> Vec<Self> {
+        tests.iter().map(|&test| Self::of(suite, test)).collect()
+    }
+}
+
+/// A test with where it is written, as far as that can be found.
+#[derive(Serialize)]
+pub struct PlacedTest<'a> {
+    #[serde(flatten)]
+    pub test: TestName<'a>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
+impl<'a> PlacedTest<'a> {
+    pub fn of(loaded: &'a Loaded, node: NodeId) -> Self {
+        let (coverage, definition) = (&loaded.coverage, loaded.definition(node));
+        Self {
+            test: TestName { package: coverage.package_of(node), name: &coverage.nodes[node].entry.name },
+            file: definition.as_ref().map(Definition::path),
+            line: definition.map(|definition| definition.line),
+        }
+    }
+
+    /// `file:line`, or failing that the package.
+    pub fn place(&self) -> String {
+        self.file
+            .as_ref()
+            .zip(self.line)
+            .map_or_else(|| self.test.package.to_owned(), |(file, line)| format!("{file}:{line}"))
+    }
 }
 
 impl Output {
@@ -41,6 +75,11 @@ impl Output {
         describe: impl FnOnce(&T, &mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         print(|out| if self.json { json::write_value(answer, out) } else { describe(answer, out) })
+    }
+
+    /// Gives text, but not JSON, a limit where none was asked for.
+    pub fn or_text_limit(self, rows: usize) -> Self {
+        Self { limit: self.limit.or((!self.json).then_some(rows)), ..self }
     }
 
     /// Cuts a list to `--limit`, and gives the number of rows left out.

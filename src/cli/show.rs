@@ -112,7 +112,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         match &selection {
             None => writeln!(out, "{name}  {}", tally.percent())?,
             Some(selection) => {
-                let ran = loaded.coverage.files[file].blocks.clone().filter(|&block| selection.ran.contains(block));
+                let ran =
+                    loaded.coverage.files[file].blocks.clone().filter(|&block| selection.ran.contains(block));
                 let share = text::percent(loaded.coverage.statements(ran), tally.statements());
                 let names = text::some_of(selection.tests.iter().map(|&test| analysis.suite.name(test)), 3);
                 writeln!(out, "{name}  {share} run by {}", text::clean(&names))?;

@@ -23,6 +23,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail};
 
 pub use binary::{EXTRACT_VARIABLE, is_executable};
+pub use encoding::to_utf8;
 
 use crate::model::Report;
 

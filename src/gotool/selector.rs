@@ -1,5 +1,7 @@
 //! `go test` commands that run exactly some tests.
 
+use rustc_hash::FxHashSet;
+
 use crate::model::{NodeId, PackageId, Suite, TestId};
 
 /// Linux takes about 128 KiB in one argument, and Windows 32 KiB in all.
@@ -73,6 +75,22 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
         batches.extend(patterns(names).into_iter().map(|pattern| Batch { package, pattern: Some(pattern) }));
     }
     batches
+}
+
+/// A `-skip` value that leaves out the `unwanted` tests of a package, if one fits in an argument.
+/// It is empty if there is nothing to skip.
+pub fn skip_pattern(suite: &Suite, package: PackageId, unwanted: &[TestId]) -> Option<String> {
+    let wanted = suite.in_package(package).filter(|test| unwanted.binary_search(test).is_err());
+    // Skipping `x` would skip its sibling `x/y` too.
+    let needed: FxHashSet<&str> = wanted
+        .map(|test| suite.name(test))
+        .flat_map(|name| name.match_indices('/').map(|(slash, _)| &name[..slash]))
+        .collect();
+    let names = subtrees(suite, package, unwanted)
+        .into_iter()
+        .map(|node| suite.coverage.nodes[node].entry.name.as_str());
+    let mut patterns = patterns(names.filter(|name| !needed.contains(name)));
+    (patterns.len() <= 1).then(|| patterns.pop().unwrap_or_default())
 }
 
 /// A line for a POSIX shell. It has `-count=1`, because a cached `go test` records nothing.

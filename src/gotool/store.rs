@@ -1,11 +1,14 @@
 //! `.noren/`: a report per package, each recorded text under its hash, and logs.
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use rustc_hash::FxHashSet;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use crate::disk;
 use crate::format::{self, Content, json};
@@ -17,6 +20,13 @@ const LOGS_KEPT: usize = 10;
 #[derive(Clone, Debug)]
 pub struct Store {
     pub folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
 }
 
 impl Store {
@@ -94,6 +104,25 @@ impl Store {
 
     pub fn write(&self, package: &str, report: &Report) -> Result<()> {
         disk::write_atomically(&self.report_path(package), |out| json::write(report, out))
+    }
+
+    /// Reads one of the store's small JSON files. A missing one is empty.
+    pub fn read_versioned<T: DeserializeOwned + Default>(path: &Path, version: u32) -> Result<T> {
+        let bytes = match fs::read(path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(T::default());
+            }
+            other => other.with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        let damaged = |error| anyhow!("{}: {error}; repair or remove it", path.display());
+        let text = format::to_utf8(&bytes).with_context(|| path.display().to_string())?;
+        let stated: Versioned<()> = serde_json::from_slice(&text).map_err(damaged)?;
+        ensure!(stated.version <= version, "{}: a newer noren wrote it; upgrade noren", path.display());
+        serde_json::from_slice(&text).map_err(damaged)
+    }
+
+    pub fn write_versioned<T: Serialize>(path: &Path, version: u32, content: &T) -> Result<()> {
+        disk::write_atomically(path, |out| json::write_value(&Versioned { version, content }, out))
     }
 
     /// Stores a text, and says whether it is new.

@@ -45,7 +45,6 @@ impl Toolchain {
             "-json",
             "GOVERSION",
             "GOOS",
-            
             "GOROOT",
             "GOCACHE",
             "GOFLAGS",

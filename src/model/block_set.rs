@@ -90,16 +90,16 @@ impl BlockSet {
         Self::from_nonempty(self.beside(other).map(|(word, bits)| Word { bits: word.bits & !bits, ..word }))
     }
 
+    pub fn common_words<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Word> + 'a {
+        self.beside(other).map(|(word, bits)| Word { bits: word.bits & bits, ..word })
+    }
+
     pub fn count_common(&self, other: &Self) -> usize {
         self.beside(other).map(|(word, bits)| (word.bits & bits).count_ones() as usize).sum()
     }
 
     pub fn is_subset(&self, other: &Self) -> bool {
         self.0.len() <= other.0.len() && self.beside(other).all(|(word, bits)| word.bits & !bits == 0)
-    }
-
-    pub fn inside(&self, mask: &BlockMask) -> Self {
-        Self::from_nonempty(self.0.iter().map(|&word| Word { bits: word.bits & mask.0[word.index], ..word }))
     }
 
     pub fn outside(&self, mask: &BlockMask) -> Self {

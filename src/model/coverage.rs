@@ -1,6 +1,6 @@
 //! The merged, immutable snapshot that everything else reads.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
@@ -118,6 +118,13 @@ impl Coverage {
     /// The blocks that touch a line.
     pub fn blocks_on(&self, file: FileId, line: u32) -> BlockSet {
         self.files[file].blocks.clone().filter(|&id| self.blocks[id].span.lines().contains(&line)).collect()
+    }
+
+    /// The blocks that start on one of these lines.
+    pub fn blocks_within(&self, file: FileId, lines: &RangeInclusive<u32>) -> Range<BlockId> {
+        let (first, blocks) = (self.files[file].blocks.start, self.blocks_of(file));
+        first + blocks.partition_point(|block| block.span.start.line < *lines.start())
+            ..first + blocks.partition_point(|block| block.span.start.line <= *lines.end())
     }
 
     pub fn statements(&self, blocks: impl IntoIterator<Item = BlockId>) -> u64 {

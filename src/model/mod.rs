@@ -7,6 +7,7 @@ mod coverage;
 mod merge;
 mod renumber;
 mod report;
+mod set_index;
 mod suite;
 
 pub use block::{Block, Position};
@@ -15,6 +16,7 @@ pub use counts::{Counts, RowSink};
 pub use coverage::{Coverage, File, Node, Package, TestKey};
 pub use merge::{Part, Placement, merge};
 pub use report::{About, Entry, Outcome, RecordedFile, Report};
+pub use set_index::SetIndex;
 pub use suite::{Level, Suite};
 
 /// Indexes the `blocks` of one [`Report`] or [`Coverage`], and means nothing outside it.

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{BlockMask, BlockSet, Counts, Coverage, Entry, NodeId, Outcome, PackageId, TestId, TestKey};
+use super::{
+    BlockMask, BlockSet, Counts, Coverage, Entry, NodeId, Outcome, PackageId, SetIndex, TestId, TestKey,
+};
 
 /// What counts as one test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -35,8 +37,7 @@ pub struct Suite {
     pub level: Level,
     /// In the order of their nodes.
     pub tests: Vec<Test>,
-    /// For each word of blocks, the tests that run any of it, ascending, with their bits.
-    runners: Vec<Vec<(TestId, u64)>>,
+    pub runners: SetIndex,
 }
 
 impl Suite {
@@ -48,12 +49,7 @@ impl Suite {
         };
         let nodes = (0..suite.coverage.nodes.len()).into_par_iter();
         suite.tests = nodes.filter(is_test).map(|node| suite.describe(node)).collect();
-        let mut sizes = vec![0; suite.coverage.blocks.len().div_ceil(64)];
-        suite.tests.iter().flat_map(|test| test.blocks.words()).for_each(|word| sizes[word.index] += 1);
-        suite.runners = sizes.into_iter().map(Vec::with_capacity).collect();
-        for (id, test) in suite.tests.iter().enumerate() {
-            test.blocks.words().iter().for_each(|word| suite.runners[word.index].push((id, word.bits)));
-        }
+        suite.runners = SetIndex::new(suite.tests.iter().map(|test| &test.blocks).enumerate());
         suite
     }
 
@@ -173,7 +169,7 @@ impl Suite {
     }
 
     pub fn runners_of_word(&self, index: usize) -> &[(TestId, u64)] {
-        &self.runners[index]
+        self.runners.holders(index)
     }
 
     /// The tests that run any of `blocks`, ascending.
@@ -181,7 +177,7 @@ impl Suite {
         let mut tests = Vec::new();
         for word in blocks.words() {
             tests.extend(
-                self.runners[word.index].iter().filter(|row| row.1 & word.bits != 0).map(|row| row.0),
+                self.runners.holders(word.index).iter().filter(|row| row.1 & word.bits != 0).map(|row| row.0),
             );
         }
         if blocks.words().len() > 1 {
@@ -189,6 +185,22 @@ impl Suite {
             tests.dedup();
         }
         tests
+    }
+
+    /// The innermost subtests that a test is made of.
+    pub fn leaves(&self, test: TestId) -> impl Iterator<Item = NodeId> + '_ {
+        let node = self.tests[test].node;
+        (node..self.coverage.nodes[node].end).filter(|&node| self.coverage.is_leaf(node))
+    }
+
+    pub fn package_id(&self, test: TestId) -> PackageId {
+        self.coverage.nodes[self.tests[test].node].package
+    }
+
+    /// The top-level test that a test is, or is a case of.
+    pub fn function(&self, test: TestId) -> NodeId {
+        let node = self.tests[test].node;
+        self.coverage.lineage(node).last().unwrap_or(node)
     }
 
     /// What any of `tests` runs.

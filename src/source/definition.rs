@@ -88,7 +88,10 @@ impl TestFiles {
 impl Definition {
     /// `file:line`, as editors and terminals take it.
     pub fn place(&self) -> String {
-        let path = self.origin.on_disk().map_or_else(|| self.origin.path(), super::paths::shown);
-        format!("{path}:{}", self.line)
+        format!("{}:{}", self.path(), self.line)
+    }
+
+    pub fn path(&self) -> String {
+        self.origin.on_disk().map_or_else(|| self.origin.path(), super::paths::shown)
     }
 }

@@ -41,7 +41,7 @@ actions! {
     "Find" {
         Find "find" ["f", "ctrl-p"] "Find a test, file or function",
         Search "search" ["/"] "Search the file, or filter the tree",
-        Next "next" ["n"] "Next match, or next span worth a look",
+        Next "next" ["n"] "Next match, difference, or span worth a look",
         Previous "previous" ["N"] "Previous match or span",
         NextUnique "next_unique" ["u"] "Next span that one test runs, or only the selection",
         PreviousUnique "previous_unique" ["U"] "Previous such span",
@@ -49,7 +49,7 @@ actions! {
         PreviousRedundant "previous_redundant" ["O"] "Previous such span",
         NextUncovered "next_uncovered" ["x"] "Next span that never ran, or that the selection missed",
         PreviousUncovered "previous_uncovered" ["X"] "Previous such span",
-        NextChange "next_change" ["m"] "Next span that the last reload gained or lost",
+        NextChange "next_change" ["m"] "Next span that the drops or the last reload changed",
         PreviousChange "previous_change" ["M"] "Previous such span",
         NextFile "next_file" ["]"] "Next file",
         PreviousFile "previous_file" ["["] "Previous file",
@@ -58,9 +58,28 @@ actions! {
         Mark "mark" ["space"] "Mark a test, or the tests that run a file or line",
         MarkRedundant "mark_redundant" ["a"] "Mark all redundant tests",
         Details "details" ["i"] "Show a test's details and its stand-ins",
-        Sort "sort" ["s"] "Change the tree's order",
+        Sort "sort" ["s"] "Change the list's order",
         Filter "filter" ["v"] "Filter the tree by verdict",
         Level "level" ["t"] "Switch between leaf and top-level tests",
+    }
+    "Views" {
+        Explore "explore" ["1"] "Explore: tests on the source",
+        Redundancy "redundancy" ["2"] "Redundancy: a smallest suite, test beside stand-in",
+        Overlap "overlap" ["3"] "Overlap: the most similar tests",
+        Summary "summary" ["4"] "Summary: files, functions and tests in figures",
+        Compare "compare" ["c"] "Compare the selection with the next one, on the source",
+        Criterion "criterion" ["b"] "Have the plan preserve blocks, hits or counts",
+        Weight "weight" ["w"] "Have the plan save tests or time",
+        Looser "looser" ["<"] "Show less similar pairs too",
+        Tighter "tighter" [">"] "Show only more similar pairs",
+    }
+    "What if" {
+        Drop "drop" ["d"] "Suppose these tests gone, or bring them back",
+        Pin "pin" ["p"] "Pin these tests, so that the plan keeps them",
+        ApplyPlan "apply_plan" ["D"] "Drop exactly the plan's candidates",
+        Undo "undo" ["z"] "Undo a drop or a pin",
+        Reset "reset" ["Z"] "Clear the drops; again, the pins",
+        CopyDrops "copy_drops" ["Y"] "Copy the list of dropped tests",
     }
     "Act" {
         Run "run" ["r"] "Run the selected tests again",

@@ -2,12 +2,17 @@
 
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
-use super::app::{App, Pane};
+use super::app::{App, Pane, View};
+use super::keymap::Action;
+use crate::text;
 
 #[derive(Clone, Debug, Default)]
 pub struct Areas {
     pub screen: Rect,
     pub header: Rect,
+    pub tabs: Vec<(View, Rect)>,
+    /// What the drops would change. Empty while there are none.
+    pub what_if: Rect,
     pub body: Rect,
     pub footer: Rect,
     /// The visible panes, borders included, in the order in which Tab visits them.
@@ -16,10 +21,23 @@ pub struct Areas {
 
 impl Areas {
     pub fn of(app: &App, screen: Rect) -> Self {
-        let [header, body, footer] =
-            Layout::vertical([Constraint::Length(1), Constraint::Fill(1), Constraint::Length(1)])
-                .areas(screen);
-        Self { screen, header, body, footer, panes: explore(app, body) }
+        let has_data = !app.loaded.coverage.files.is_empty();
+        let row = |shown: bool| Constraint::Length(u16::from(shown && screen.height > 8));
+        let [header, tabs, what_if, body, footer] = Layout::vertical([
+            Constraint::Length(1),
+            row(has_data),
+            row(app.what_if.dropped > 0),
+            Constraint::Fill(1),
+            Constraint::Length(1),
+        ])
+        .areas(screen);
+        let panes = match app.focus.view() {
+            View::Explore => explore(app, body),
+            View::Redundancy => redundancy(app, body),
+            View::Overlap => list_and_picture(body, [Pane::Pairs, Pane::Neighbours, Pane::Heat]),
+            View::Summary => list_and_picture(body, [Pane::Breakdown, Pane::Ranking, Pane::Curve]),
+        };
+        Self { screen, header, tabs: place_tabs(app, tabs), what_if, body, footer, panes }
     }
 
     /// A pane's area within its borders. Empty when it is hidden.
@@ -65,4 +83,44 @@ fn explore(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     let [source, line] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(line_height.max(3))]).areas(main);
     vec![(Pane::Tests, tests), (Pane::Files, files), (Pane::Source, source), (Pane::Line, line)]
+}
+
+pub const TABS: [(View, Action); 4] = [
+    (View::Explore, Action::Explore),
+    (View::Redundancy, Action::Redundancy),
+    (View::Overlap, Action::Overlap),
+    (View::Summary, Action::Summary),
+];
+
+fn place_tabs(app: &App, row: Rect) -> Vec<(View, Rect)> {
+    let mut x = row.x;
+    let place = |&(view, action): &(View, Action)| {
+        let width = (text::width(app.settings.keymap.key(action)) + view.title().len() + 3) as u16;
+        x += width + 1;
+        (view, Rect { x: x - width - 1, width, ..row }.intersection(row))
+    };
+    TABS.iter().map(place).collect()
+}
+
+fn redundancy(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
+    let share = if app.focus == Pane::Candidates { 45 } else { 25 };
+    let [list, code] = Layout::vertical([Constraint::Percentage(share), Constraint::Fill(1)]).areas(body);
+    // On a narrow screen, the side that is being read gets the room.
+    let fill =
+        |side: usize| Constraint::Fill(if body.width < 140 && app.focus == Pane::Code(side) { 4 } else { 1 });
+    let [own, other] = Layout::horizontal([fill(0), fill(1)]).areas(code);
+    vec![(Pane::Candidates, list), (Pane::Code(0), own), (Pane::Code(1), other)]
+}
+
+/// A main list, with a second list and a picture beside it, or below it on a narrow screen.
+fn list_and_picture(body: Rect, panes: [Pane; 3]) -> Vec<(Pane, Rect)> {
+    let halves = [Constraint::Fill(1); 2];
+    let (first, second) = if body.width < 120 {
+        (Layout::vertical(halves), Layout::horizontal(halves))
+    } else {
+        (Layout::horizontal(halves), Layout::vertical(halves))
+    };
+    let [main, rest] = first.areas(body);
+    let [list, picture] = second.areas(rest);
+    panes.into_iter().zip([main, list, picture]).collect()
 }

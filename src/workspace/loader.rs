@@ -44,7 +44,8 @@ impl Loader {
         for pattern in &options.excludes {
             // As in .gitignore, a pattern fits at any depth, and a folder takes its files with it.
             let core = pattern.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/');
-            for glob in [core.to_owned(), format!("{core}/**"), format!("**/{core}"), format!("**/{core}/**")] {
+            for glob in [core.to_owned(), format!("{core}/**"), format!("**/{core}"), format!("**/{core}/**")]
+            {
                 let compiled = Glob::new(&glob).ok().with_context(|| {
                     format!("--exclude {pattern}: not a valid glob; check its brackets and braces")
                 })?;
@@ -54,7 +55,13 @@ impl Loader {
                 excludes.add(compiled);
             }
         }
-        Ok(Self { scope: Scope::of(&options), excludes: excludes.build()?, anchored_excludes: anchored.build()?, options, slots: BTreeMap::new() })
+        Ok(Self {
+            scope: Scope::of(&options),
+            excludes: excludes.build()?,
+            anchored_excludes: anchored.build()?,
+            options,
+            slots: BTreeMap::new(),
+        })
     }
 
     /// Makes the next load read these files again, even if their size and time are as before.
@@ -116,7 +123,8 @@ impl Loader {
         let mut loaded = self.assemble(&opened, bundles);
         loaded.counted = counted;
         loaded.warnings.splice(0..0, bundle_notes(&loaded));
-        loaded.parsed = parsed;loaded.inputs = self.slots.keys().cloned().collect();
+        loaded.parsed = parsed;
+        loaded.inputs = self.slots.keys().cloned().collect();
         loaded.left_out = self.slots.values().map(Slot::tests_left_out).sum();
         loaded.warnings.splice(0..0, self.slots.iter().filter_map(|(path, slot)| slot.warning(path)));
         loaded
@@ -182,7 +190,7 @@ impl Loader {
             let files = locator.locate(report, &context);
             let shown = |(file, recorded): (&Located, &RecordedFile)| {
                 let excluded = self.is_excluded(file, recorded);
-let is_generated = || {
+                let is_generated = || {
                     file.origin
                         .as_ref()
                         .and_then(Origin::read)
@@ -195,7 +203,8 @@ let is_generated = || {
             parts.push(Part {
                 report,
                 placement,
-                file_names: files.iter().zip(&report.files).map(shown).collect(),recorded_at: milliseconds(*time),
+                file_names: files.iter().zip(&report.files).map(shown).collect(),
+                recorded_at: milliseconds(*time),
             });
             located.push(files);
         }
@@ -223,7 +232,7 @@ let is_generated = || {
             coverage,
             reports: opened.len(),
             recorded_at: opened.first().and_then(|newest| milliseconds(newest.time)),
-generated_hidden: self
+            generated_hidden: self
                 .options
                 .hide_generated
                 .then(|| generated.values().filter(|hidden| **hidden).count()),
@@ -238,7 +247,10 @@ generated_hidden: self
             return false;
         }
         let import_path = || self.scope.project.as_ref()?.import_path(file.origin.as_ref()?.on_disk()?);
-        let mut spellings = [Some(paths::tidy(&recorded.path)), file.origin.as_ref().map(Origin::path), import_path()].into_iter().flatten();
+        let mut spellings =
+            [Some(paths::tidy(&recorded.path)), file.origin.as_ref().map(Origin::path), import_path()]
+                .into_iter()
+                .flatten();
         self.excludes.is_match(&file.name) || spellings.any(|path| self.anchored_excludes.is_match(path))
     }
 

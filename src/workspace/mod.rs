@@ -1,5 +1,6 @@
 //! Finding, loading and watching inputs. Knows nothing of terminals.
 
+mod choices;
 pub mod demo;
 mod discover;
 mod extract;
@@ -11,6 +12,7 @@ mod watch;
 
 use std::path::PathBuf;
 
+pub use choices::Choices;
 pub use discover::Scope;
 pub use loaded::{Loaded, Warning};
 pub use loader::Loader;

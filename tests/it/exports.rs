@@ -63,7 +63,10 @@ fn an_unreadable_shard_leaves_the_old_export_alone() {
 fn an_export_never_replaces_an_input_with_less_and_warns_of_stale_sources() {
     let folder = Folder::module();
     folder.write("r.json", report("a.go", &[("A", "[0,1]")]));
-    folder.noren(&["export", "--format", "lcov", "-o", "r.json", "r.json"]).exits(2).says("one of the inputs");
+    folder
+        .noren(&["export", "--format", "lcov", "-o", "r.json", "r.json"])
+        .exits(2)
+        .says("one of the inputs");
     folder.write("a.go", "package m\n");
     folder.noren(&["export", "--format", "lcov", "r.json"]).ok().says("a.go changed since the recording");
 }

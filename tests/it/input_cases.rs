@@ -217,5 +217,8 @@ fn a_file_is_excluded_by_any_of_its_paths_but_not_by_a_folder_above_the_checkout
     folder.write("tobari/tobari.json", report(&folder.path("a.go").to_string_lossy(), &[("A", "[0,1]")]));
     let blocks = |pattern: &str| folder.json(&["summary", "--exclude", pattern, "./..."])["blocks"].clone();
     let above = folder.root().file_name().unwrap().to_string_lossy();
-    assert_eq!(["a.go", "ex/m/a.go", &folder.path("*.go").to_string_lossy(), &above].map(blocks), [0, 0, 0, 3]);
+    assert_eq!(
+        ["a.go", "ex/m/a.go", &folder.path("*.go").to_string_lossy(), &above].map(blocks),
+        [0, 0, 0, 3]
+    );
 }

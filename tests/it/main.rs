@@ -6,6 +6,7 @@ mod exports;
 mod input_cases;
 #[cfg(unix)]
 mod recording;
+mod redundant;
 #[cfg(unix)]
 mod run;
 mod samples;

@@ -93,7 +93,8 @@ impl RawEntry {
             outcome: keys.outcome,
             seconds: keys.seconds.filter(|seconds| *seconds >= 0.0),
             output: keys.output,
-            outdated: keys.outdated,recorded_at: keys.recorded_at,
+            outdated: keys.outdated,
+            recorded_at: keys.recorded_at,
         }
     }
 }

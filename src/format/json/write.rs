@@ -92,7 +92,8 @@ fn counted(entry: &Entry) -> Counted<'_> {
         seconds: entry.seconds,
         output: entry.output.clone(),
         inferred: entry.inferred.iter().collect(),
-        outdated: entry.outdated,recorded_at: entry.recorded_at,
+        outdated: entry.outdated,
+        recorded_at: entry.recorded_at,
     };
     Counted {
         name: &entry.name,

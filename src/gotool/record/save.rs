@@ -190,7 +190,8 @@ fn updated(mut earlier: Report, fresh: &Report, subtests_all_ran: bool) -> Repor
     let part = |report| Part {
         report,
         placement: Placement::Package(String::new()),
-        file_names: Report::paths(report),recorded_at: None,
+        file_names: Report::paths(report),
+        recorded_at: None,
     };
     let mut coverage = merge(&[part(fresh), part(&earlier)]);
     // A parent that passed with one case has not passed with a failing one that was left out.

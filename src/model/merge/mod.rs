@@ -49,13 +49,14 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
             part.report.entries.par_iter().map(|entry| placed.move_entry(entry)).collect();
         let mut moved = moved.into_iter();
         let several = part.has_several_programs();
-for run in part.report.entries.chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package)) {
+        for run in part.report.entries.chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package)) {
             let package = part.package_of(&run[0], several);
             let names = taken.entry(package.clone()).or_default();
             let into = gathered.entry(package.clone()).or_default();
             into.note_program(part.report, placed, run[0].program);
             for (original, entry) in run.iter().zip(moved.by_ref()) {
-                let is_older = !newest.is_empty() && newest[&(package.clone(), original.name.as_str())] != index;
+                let is_older =
+                    !newest.is_empty() && newest[&(package.clone(), original.name.as_str())] != index;
                 if is_older || names.contains_key(original.name.as_str()) {
                     replaced.push(original);
                 } else {
@@ -86,7 +87,11 @@ fn newest_parts<'a>(parts: &[Part<'a>]) -> FxHashMap<(String, &'a str), usize> {
     for (index, part) in parts.iter().enumerate() {
         let several = part.has_several_programs();
         runs.extend(part.report.entries.iter().map(|entry| {
-            (entry.recorded_at.or(part.recorded_at), (part.package_of(entry, several), entry.name.as_str()), index)
+            (
+                entry.recorded_at.or(part.recorded_at),
+                (part.package_of(entry, several), entry.name.as_str()),
+                index,
+            )
         }));
     }
     runs.sort_by_key(|run| (run.0, std::cmp::Reverse(run.2)));

@@ -54,5 +54,7 @@ pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
 
 /// Vendored packages and Go's own often share a folder's and a file's name with the project's.
 fn is_others_code(prefix: &str) -> bool {
-    ["/vendor/", "/usr/local/go/src/", "/usr/lib/go", "/libexec/src/"].iter().any(|mark| prefix.contains(mark))
+    ["/vendor/", "/usr/local/go/src/", "/usr/lib/go", "/libexec/src/"]
+        .iter()
+        .any(|mark| prefix.contains(mark))
 }

@@ -2,7 +2,7 @@
 
 use super::input::distance;
 use super::jump::Sought;
-use super::{App, Effect, Pane, Popup};
+use super::{App, Effect, Pane, Popup, View};
 use crate::gotool::selector;
 use crate::model::{BlockSet, Level, TestId};
 use crate::text::count;
@@ -12,6 +12,7 @@ use crate::tui::state::{file_tree, next_of};
 
 impl App {
     pub(super) fn act(&mut self, action: Action) {
+        let exploring = self.focus.view() == View::Explore;
         match action {
             Action::Down | Action::Up | Action::PageDown | Action::PageUp | Action::Top | Action::Bottom => {
                 let by = distance(action, self.height(self.focus)).unwrap_or(0);
@@ -19,6 +20,23 @@ impl App {
                 cursor.step(by, rows);
                 self.moved(self.focus);
             }
+            Action::Left | Action::Right if !exploring => self.fold_in_view(action == Action::Right),
+            Action::Open if !exploring => self.follow_in_view(),
+            Action::Sort if self.focus.view() == View::Summary => self.sort_summary(),
+            Action::Sort | Action::Filter if !exploring => self.say("This list has one order, and no filter"),
+            Action::Explore => self.show_view(View::Explore),
+            Action::Redundancy => self.show_view(View::Redundancy),
+            Action::Overlap => self.show_view(View::Overlap),
+            Action::Summary => self.show_view(View::Summary),
+            Action::Compare => self.toggle_comparison(),
+            Action::Criterion | Action::Weight => self.change_goal(action == Action::Criterion),
+            Action::Looser => self.change_threshold(-1),
+            Action::Tighter => self.change_threshold(1),
+            Action::Drop | Action::Pin => self.toggle_choice(action == Action::Drop),
+            Action::ApplyPlan => self.apply_plan(),
+            Action::Undo => self.undo_choice(),
+            Action::Reset => self.reset_choices(),
+            Action::CopyDrops => self.copy_drops(),
             Action::Left => self.fold(false),
             Action::Right => self.fold(true),
             Action::NextPane => self.cycle_focus(true),
@@ -95,12 +113,16 @@ impl App {
             }
             Pane::Source => suite.running(&self.runners.blocks),
             Pane::Line => self.runners.tests.get(self.runners.cursor.row).copied().into_iter().collect(),
+            _ => self.tests_in_view(),
         }
     }
 
     /// What a command applies to: the test pointed at in a list, else the selection, else the row's tests.
     pub(super) fn tests_meant(&self) -> Vec<TestId> {
-        let selected = self.selection.as_ref().filter(|_| self.focus != Pane::Line);
+        let selected = self
+            .selection
+            .as_ref()
+            .filter(|_| matches!(self.focus, Pane::Tests | Pane::Files | Pane::Source));
         selected.map_or_else(|| self.tests_here(), |selection| selection.tests.clone())
     }
 
@@ -130,13 +152,17 @@ impl App {
     }
 
     fn cancel(&mut self) {
-        if self.focus == Pane::Files && (self.files.filter.is_some() || !self.files.query.is_empty()) {
+        if self.focus.view() != View::Explore {
+            self.show_view(View::Explore);
+        } else if self.focus == Pane::Files && (self.files.filter.is_some() || !self.files.query.is_empty()) {
             (self.files.filter, self.files.query) = (None, String::new());
             self.files.rebuild(&self.analysis);
         } else if self.focus == Pane::Line {
             self.focus = Pane::Source;
         } else if !self.search.is_empty() {
             self.search.clear();
+        } else if self.anchor.is_some() {
+            self.anchor = None;
         } else if self.tests.is_filtered() {
             (self.tests.filter, self.tests.query) = Default::default();
             self.tests.refilter(&self.analysis);

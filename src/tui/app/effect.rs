@@ -22,6 +22,10 @@ pub enum Lane {
     Highlight,
     Find,
     Go,
+    Save,
+    Plan,
+    Overlap,
+    Figures,
 }
 
 pub type Job = Box<dyn FnOnce(&Post) + Send>;

@@ -72,7 +72,14 @@ impl App {
         if self.popup.is_some() {
             return self.point_at_popup(at, wheel);
         }
-        let Some(&(pane, area)) = self.areas.panes.iter().find(|(_, area)| area.contains(at)) else { return };
+        if let Some(&(view, _)) = self.areas.tabs.iter().find(|(_, area)| wheel == 0 && area.contains(at)) {
+            return self.show_view(view);
+        }
+        let Some(&(pane, area)) =
+            self.areas.panes.iter().find(|(pane, area)| pane.takes_focus() && area.contains(at))
+        else {
+            return;
+        };
         let had_focus = self.focus == pane;
         let (cursor, rows) = self.list(pane);
         let before = cursor.row;
@@ -83,7 +90,7 @@ impl App {
                 row_at(inside(area), at).map(|offset| cursor.top + offset).filter(|&row| row < rows);
             cursor.row = clicked.unwrap_or(before);
             self.focus = pane;
-            if had_focus && clicked == Some(before) && pane != Pane::Source {
+            if had_focus && clicked == Some(before) && !matches!(pane, Pane::Source | Pane::Code(_)) {
                 return self.act(Action::Open);
             }
         }

@@ -1,6 +1,6 @@
 //! Stepping through spans and matches, across files.
 
-use super::{App, Pane};
+use super::{App, Pane, Side};
 use crate::analysis::{Class, Reach};
 use crate::model::{BlockId, FileId};
 use crate::tui::state::occurrences;
@@ -49,6 +49,7 @@ impl App {
             }
             None => self.say(match (sought, self.selection.is_some()) {
                 (Sought::Changed, _) => "No line is marked as changed",
+                (Sought::Notable, _) if self.anchor.is_some() => "A and B run the same blocks",
                 (Sought::Redundant, _) => "No line is run only by redundant tests",
                 (Sought::Unique, true) => "No line is run by the selection alone",
                 (Sought::Uncovered, true) => "The selection missed nothing that its report calls reachable",
@@ -121,7 +122,10 @@ impl App {
         let class = self.analysis.classes[block];
         let reach = self.selection.as_ref().map(|selection| selection.reach(block));
         match (sought, reach) {
-            (Sought::Changed, _) => self.delta.blocks.get(&block).map(|&change| change as u8),
+            (Sought::Changed, _) => self.change_at(block).map(|change| change as u8),
+            (Sought::Notable, _) if self.anchor.is_some() => {
+                self.side_of(block)?.filter(|&side| side != Side::Both).map(|side| side as u8)
+            }
             (Sought::Redundant, _) => (class == Class::Redundant).then_some(0),
             (Sought::Unique, None) => (class == Class::Unique).then_some(0),
             (Sought::Uncovered, None) => (class == Class::Uncovered).then_some(0),

@@ -1,6 +1,7 @@
 //! The explorer's state, and how events change it. It does no terminal I/O: it asks for that through effects.
 
 mod actions;
+mod compare;
 mod effect;
 mod find;
 mod input;
@@ -9,11 +10,15 @@ mod navigate;
 mod pages;
 mod reload;
 mod rerun;
+mod views;
+mod what_if;
 
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
+pub use super::view::{Pane, View};
+pub use compare::Side;
 pub use effect::{Effect, Job, Lane, Post, Reply};
 
 use super::Settings;
@@ -21,21 +26,16 @@ use super::highlight::{HighlightCache, Highlights};
 use super::layout::{Areas, inside};
 use super::state::file_tree::FileTree;
 use super::state::finder::{self, Finder};
+use super::state::overlap::Likeness;
 use super::state::page::Page;
+use super::state::redundancy::Redundancy;
+use super::state::summary::Summary;
 use super::state::test_tree::TestTree;
 use super::state::{Cursor, Viewer};
 use super::theme::{Role, Theme};
-use crate::analysis::{Analysis, Delta, Selection};
+use crate::analysis::{Analysis, Delta, Selection, WhatIf};
 use crate::model::{BlockSet, TestId};
-use crate::workspace::{Loaded, Loader};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pane {
-    Tests,
-    Files,
-    Source,
-    Line,
-}
+use crate::workspace::{Choices, Loaded, Loader};
 
 pub enum Popup {
     Page(Page),
@@ -58,7 +58,14 @@ pub struct App {
     pub areas: Areas,
 
     pub loaded: Arc<Loaded>,
+    /// Of all tests, as recorded.
+    pub base: Arc<Analysis>,
+    /// With the dropped tests taken away.
     pub analysis: Arc<Analysis>,
+    pub what_if: WhatIf,
+    /// Ascending.
+    pinned: Vec<TestId>,
+    chooser: what_if::Chooser,
     /// What the last reload changed.
     pub delta: Delta,
     pub feed: reload::Feed,
@@ -71,6 +78,10 @@ pub struct App {
     pub viewer: Viewer,
     pub runners: Runners,
     pub selection: Option<Selection>,
+    pub anchor: Option<Arc<compare::Anchor>>,
+    pub redundancy: Redundancy,
+    pub likeness: Likeness,
+    pub summary: Summary,
     pub search: String,
     pub popup: Option<Popup>,
     /// Shown until the next key.
@@ -88,7 +99,19 @@ pub struct App {
 
 impl App {
     pub fn new(loader: Loader, settings: Settings, theme: Theme) -> Self {
+        let (choices, trouble) = match Choices::read(&loader.scope.root) {
+            Ok(choices) => (choices, None),
+            Err(error) => (Choices::default(), Some(format!("{error:#}"))),
+        };
         Self {
+            base: Arc::default(),
+            what_if: WhatIf::default(),
+            pinned: Vec::new(),
+            chooser: what_if::Chooser::new(&loader.scope.root, choices),
+            anchor: None,
+            redundancy: Redundancy::default(),
+            likeness: Likeness::default(),
+            summary: Summary::default(),
             settings,
             theme,
             areas: Areas::default(),
@@ -105,11 +128,11 @@ impl App {
             selection: None,
             search: String::new(),
             popup: None,
-            message: None,
+            message: trouble.clone().map(|trouble| (trouble, Role::Warning)),
             highlights: HighlightCache::default(),
             task: None,
             saved: Vec::new(),
-            log: Vec::new(),
+            log: Vec::from_iter(trouble),
             history: Vec::new(),
             last_jump: jump::Sought::Notable,
             index: finder::Index::default(),
@@ -123,6 +146,7 @@ impl App {
 
     /// Fits everything that depends on the screen's size or on a cursor, so that drawing need only read.
     pub fn settle(&mut self, width: u16, height: u16) {
+        self.study();
         self.areas = Areas::of(self, Rect::new(0, 0, width, height));
         self.viewer.cursor.step(0, self.viewer.rows());
         if self.runners.blocks != self.viewer.blocks() {
@@ -130,8 +154,10 @@ impl App {
             self.runners.cursor = Cursor::default();
         }
         for (pane, area) in self.areas.panes.clone() {
-            let (cursor, rows) = self.list(pane);
-            cursor.settle(rows, inside(area).height.into());
+            // A list that is being computed afresh keeps its place.
+            if let (cursor, rows @ 1..) = self.list(pane) {
+                cursor.settle(rows, inside(area).height.into());
+            }
         }
         match &mut self.popup {
             Some(Popup::Page(page)) => {
@@ -142,9 +168,17 @@ impl App {
                 .settle(finder.hits.len(), usize::from(self.areas.finder().height).saturating_sub(3)),
             _ => {}
         }
-        if let Some(texts) =
-            self.highlights.ask(self.viewer.listing.iter().flat_map(|listing| listing.text.clone()).collect())
-        {
+        let shown = match self.focus.view() {
+            View::Redundancy => self
+                .redundancy
+                .code
+                .iter()
+                .flat_map(|code| &code.definition)
+                .map(|it| it.text.clone())
+                .collect(),
+            _ => self.viewer.listing.iter().flat_map(|listing| listing.text.clone()).collect(),
+        };
+        if let Some(texts) = self.highlights.ask(shown) {
             let highlight =
                 move || texts.into_iter().map(|text| (text.clone(), Highlights::of(&text))).collect();
             self.work(Lane::Highlight, highlight, |app, done| app.highlights.store(done));
@@ -153,15 +187,22 @@ impl App {
 
     /// A pane's cursor, and the number of its rows.
     fn list(&mut self, pane: Pane) -> (&mut Cursor, usize) {
-        match pane {
-            Pane::Tests => (&mut self.tests.cursor, self.tests.rows.len()),
-            Pane::Files => (&mut self.files.cursor, self.files.rows.len()),
-            Pane::Source => {
-                let rows = self.viewer.rows();
-                (&mut self.viewer.cursor, rows)
+        let (rows, cursor) = match pane {
+            Pane::Tests => (self.tests.rows.len(), &mut self.tests.cursor),
+            Pane::Files => (self.files.rows.len(), &mut self.files.cursor),
+            Pane::Source => (self.viewer.rows(), &mut self.viewer.cursor),
+            Pane::Line => (self.runners.tests.len(), &mut self.runners.cursor),
+            Pane::Candidates => (self.redundancy.rows().len(), &mut self.redundancy.cursor),
+            Pane::Code(side) => {
+                (self.redundancy.code[side].lines.len(), &mut self.redundancy.code[side].cursor)
             }
-            Pane::Line => (&mut self.runners.cursor, self.runners.tests.len()),
-        }
+            Pane::Pairs => (self.likeness.rows().len(), &mut self.likeness.cursor),
+            Pane::Neighbours => (self.likeness.neighbours.len(), &mut self.likeness.neighbour_cursor),
+            Pane::Breakdown => (self.summary.rows.len(), &mut self.summary.cursor),
+            Pane::Ranking => (self.summary.ranking().len(), &mut self.summary.ranking_cursor),
+            Pane::Heat | Pane::Curve => (0, &mut self.summary.cursor),
+        };
+        (cursor, rows)
     }
 
     fn height(&self, pane: Pane) -> usize {
@@ -171,7 +212,9 @@ impl App {
     fn list_runners(&mut self) {
         self.runners.blocks = self.viewer.blocks();
         self.runners.tests = self.analysis.suite.running(&self.runners.blocks);
-        self.runners.tests.sort_by_key(|&test| self.analysis.tests[test].verdict.is_redundant());
+        self.runners.tests.sort_by_key(|&test| {
+            (self.analysis.dropped[test], self.analysis.tests[test].verdict.is_redundant())
+        });
     }
 
     fn say(&mut self, message: impl Into<String>) {

@@ -1,5 +1,8 @@
 //! Moving between tests, files and lines, and back again.
 
+use std::sync::Arc;
+
+use super::compare::Anchor;
 use super::{App, Pane};
 use crate::analysis::{Class, Selection};
 use crate::model::{BlockId, FileId, NodeId};
@@ -18,6 +21,7 @@ pub(super) struct Place {
     file: Option<String>,
     source: Cursor,
     runners: Cursor,
+    anchor: Option<Arc<Anchor>>,
 }
 
 impl App {
@@ -29,6 +33,8 @@ impl App {
                 self.show_selection();
             }
             Pane::Files => self.files.file().into_iter().for_each(|file| self.show_file(file)),
+            Pane::Candidates => self.redundancy.stand_in = 0,
+            Pane::Pairs => self.likeness.chosen = None,
             _ => {}
         }
     }
@@ -40,7 +46,7 @@ impl App {
 
     pub(super) fn show_selection(&mut self) {
         if let Some(block) =
-            self.selection.as_ref().and_then(|selection| selection.most_telling(&self.analysis))
+            self.first_difference().or_else(|| self.selection.as_ref()?.most_telling(&self.analysis))
         {
             self.show_block(block);
         }
@@ -99,13 +105,14 @@ impl App {
     pub(super) fn node_here(&self) -> Option<NodeId> {
         match (self.focus, self.tests.item()) {
             (Pane::Tests, Item::Node(node)) => Some(node),
-            (Pane::Tests | Pane::Files | Pane::Source, _) => None,
+            (Pane::Tests | Pane::Files | Pane::Source | Pane::Breakdown, _) => None,
             _ => self.tests_here().first().map(|&test| self.analysis.suite.tests[test].node),
         }
     }
 
     pub(super) fn cycle_focus(&mut self, forward: bool) {
-        let mut panes: Vec<Pane> = self.areas.panes.iter().map(|shown| shown.0).collect();
+        let mut panes: Vec<Pane> =
+            self.areas.panes.iter().map(|shown| shown.0).filter(|pane| pane.takes_focus()).collect();
         if !forward {
             panes.reverse();
         }
@@ -155,7 +162,7 @@ impl App {
                 self.remember_place();
                 self.focus = if self.focus == Pane::Source { Pane::Line } else { Pane::Source };
             }
-            (Pane::Line, _) => {
+            _ => {
                 // The source stays put: the line is why this test is of interest.
                 if let Some(node) = self.node_here() {
                     self.remember_place();
@@ -167,6 +174,9 @@ impl App {
 
     pub(super) fn go_to(&mut self, target: Target) {
         self.remember_place();
+        if self.focus.view() != super::View::Explore {
+            self.anchor = None;
+        }
         self.focus = Pane::Source;
         match target {
             Target::Test(node) => {
@@ -181,7 +191,7 @@ impl App {
         }
     }
 
-    fn select_node(&mut self, node: NodeId) {
+    pub(super) fn select_node(&mut self, node: NodeId) {
         (self.focus, self.zoomed) = (Pane::Tests, false);
         self.tests.reveal(Item::Node(node), &self.analysis, self.height(Pane::Tests));
         self.select();
@@ -196,13 +206,15 @@ impl App {
             file,
             source: self.viewer.cursor,
             runners: self.runners.cursor,
+            anchor: self.anchor.clone(),
         });
         self.history.drain(..self.history.len().saturating_sub(PLACES_KEPT));
     }
 
     pub(super) fn go_back(&mut self) {
         let Some(place) = self.history.pop() else { return self.say("Nowhere to go back to") };
-        self.focus = place.focus;
+        (self.focus, self.anchor) = (place.focus, place.anchor);
+        self.renew_anchor();
         self.zoomed &= !matches!(self.focus, Pane::Tests | Pane::Files);
         self.tests.reveal(
             place.item.find(&self.loaded.coverage).unwrap_or(Item::All),

@@ -66,7 +66,11 @@ impl App {
                 None,
             );
         }
-        page.row(row("+ -".to_owned(), Role::Accent, "gained or lost in the last reload"), None);
+        page.row(
+            row("+ -".to_owned(), Role::Accent, "gained or lost, in the last reload or with the drops"),
+            None,
+        );
+        page.row(row("*".to_owned(), Role::Accent, "left to one test by the drops"), None);
         page.heading("Tests");
         for verdict in Verdict::ALL {
             page.row(

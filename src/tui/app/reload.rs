@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{App, Lane, Popup};
-use crate::analysis::{Analysis, Delta};
+use crate::analysis::{Analysis, Delta, WhatIf};
 use crate::gotool::record::Run;
-use crate::model::Suite;
+use crate::model::TestId;
 use crate::text::count;
 use crate::tui::keymap::Action;
 use crate::tui::state::Viewer;
@@ -36,6 +36,15 @@ struct Request {
     keep_rest: bool,
     after_run: Option<Run>,
     hide_generated: Option<bool>,
+}
+
+struct Judgement {
+    loaded: Arc<Loaded>,
+    base: Arc<Analysis>,
+    analysis: Arc<Analysis>,
+    what_if: WhatIf,
+    pinned: Vec<TestId>,
+    delta: Option<Delta>,
 }
 
 impl Feed {
@@ -139,31 +148,44 @@ impl App {
     /// Analyses the newest load under the current settings.
     pub(super) fn judge(&mut self) {
         let Some(loaded) = self.feed.newest.clone() else { return };
-        let (level, old) = (self.settings.level, self.analysis.clone());
+        let (level, old, choices) = (self.settings.level, self.base.clone(), self.chooser.now.clone());
         let same_files = loaded.generated_hidden.is_some() == self.loaded.generated_hidden.is_some();
         let compare = self.loaded.counted && same_files && !Arc::ptr_eq(&loaded, &self.loaded);
         let judge = move || {
             let reusable = Arc::ptr_eq(&old.suite.coverage, &loaded.coverage) && old.suite.level == level;
-            let suite = if reusable {
-                old.suite.clone()
+            let base =
+                if reusable { old.clone() } else { Arc::new(Analysis::of(loaded.coverage.clone(), level)) };
+            let delta = (compare && old.suite.level == level).then(|| Delta::between(&old, &base));
+            let drops = choices.drops(&base.suite);
+            let analysis = if drops.contains(&true) {
+                Arc::new(Analysis::without(drops, base.suite.clone()))
             } else {
-                Arc::new(Suite::new(loaded.coverage.clone(), level))
+                base.clone()
             };
-            let analysis = Analysis::new(suite);
-            let delta = (compare && old.suite.level == level).then(|| Delta::between(&old, &analysis));
-            (loaded, analysis, delta)
+            Judgement {
+                what_if: WhatIf::between(&base, &analysis),
+                pinned: choices.pins(&base.suite),
+                loaded,
+                base,
+                analysis,
+                delta,
+            }
         };
-        self.work(Lane::Judge, judge, |app, (loaded, analysis, delta)| {
-            app.adopt(loaded, Arc::new(analysis), delta)
-        });
+        self.work(Lane::Judge, judge, Self::adopt);
     }
 
-    fn adopt(&mut self, loaded: Arc<Loaded>, analysis: Arc<Analysis>, delta: Option<Delta>) {
+    fn adopt(&mut self, Judgement { loaded, base, analysis, what_if, pinned, delta }: Judgement) {
+        let same_ids = Arc::ptr_eq(&base, &self.base);
+        self.outdate_views(same_ids, pinned == self.pinned);
+        (self.base, self.what_if, self.pinned) = (base, what_if, pinned);
         let before = std::mem::replace(&mut self.loaded, loaded);
         let old = std::mem::replace(&mut self.analysis, analysis);
         self.tests.carry(&old, &self.analysis);
         self.files.rebuild(&self.analysis);
         self.select();
+        if !same_ids {
+            self.renew_anchor();
+        }
         if !Arc::ptr_eq(&before, &self.loaded) {
             self.reopen(&before);
             self.announce(&before, delta);

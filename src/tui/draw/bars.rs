@@ -8,6 +8,7 @@ use crate::model::Level;
 use crate::text::{self, count};
 use crate::tui::app::{App, Pane, Popup};
 use crate::tui::keymap::Action;
+use crate::tui::layout::TABS;
 use crate::tui::theme::Role;
 
 /// A long message covers the panes' lowest rows, up to this many in all.
@@ -34,7 +35,7 @@ pub fn header(buffer: &mut Buffer, app: &App) {
         0 => Vec::new(),
         _ if !app.loaded.counted => pieces!["  no counts yet" => Role::Warning],
         _ => pieces![
-            format!("  {}  {} covered  ", count(analysis.tests.len(), noun), analysis.total.percent()) => Role::Text,
+            format!("  {}  {} covered  ", count(analysis.tests.len() - app.what_if.dropped, noun), analysis.total.percent()) => Role::Text,
             format!("{} redundant", analysis.verdicts.redundant()) => Role::Redundant,
         ],
     };
@@ -43,6 +44,40 @@ pub fn header(buffer: &mut Buffer, app: &App) {
         [pieces![" noren " => Role::Accent, text::fit_end(&app.loaded.title, room) => Role::Muted], totals]
             .concat();
     write_ends(buffer, area, &left, &right, app);
+}
+
+pub fn tabs(buffer: &mut Buffer, app: &App) {
+    for (&(view, area), (_, action)) in app.areas.tabs.iter().zip(TABS) {
+        let is_open = view == app.focus.view();
+        let key = app.settings.keymap.key(action);
+        write(
+            buffer,
+            area,
+            &pieces![format!(" {key} ") => Role::Accent, view.title() => if is_open { Role::Accent } else { Role::Muted }],
+            app,
+        );
+        if is_open {
+            buffer.set_style(area, app.theme[Role::Cursor]);
+        }
+    }
+}
+
+pub fn what_if(buffer: &mut Buffer, app: &App) {
+    let (it, area) = (app.what_if, app.areas.what_if);
+    let (statements, tests) = if area.width < 100 { ("", "") } else { (" statements", " tests") };
+    let left = pieces![
+        format!(" ⊘ {} dropped: ", it.dropped) => Role::Warning,
+        format!("{}{statements} lost", it.lost_statements) => if it.lost_statements > 0 { Role::Uncovered } else { Role::Unique },
+        format!(", {} now unique, {}{tests} now essential", it.newly_unique_statements, it.newly_essential_tests) => Role::Text,
+        it.seconds_saved.map(|seconds| format!(", {} saved", text::seconds(seconds))).unwrap_or_default() => Role::Text,
+    ];
+    write_ends(
+        buffer,
+        area,
+        &left,
+        &pieces![app.settings.keymap.key(Action::Undo) => Role::Accent, " undo " => Role::Muted],
+        app,
+    );
 }
 
 pub fn footer(buffer: &mut Buffer, app: &App) {
@@ -87,11 +122,53 @@ fn hints(app: &App) -> Pieces {
     use Action::*;
     let useful: &[(Action, &str)] = match app.focus {
         _ if app.loaded.coverage.files.is_empty() => &[(RunAll, "record"), (Quit, "quit")],
+        Pane::Tests | Pane::Source if app.anchor.is_some() => &[
+            (Next, "next difference"),
+            (Previous, "previous"),
+            (Cancel, "end"),
+            (Back, "back"),
+            (Drop, "drop B"),
+            (NextPane, "pane"),
+        ],
+        Pane::Candidates => &[
+            (Drop, "drop"),
+            (Pin, "pin"),
+            (ApplyPlan, "drop all"),
+            (Open, "on source"),
+            (NextPane, "code"),
+            (Edit, "edit"),
+            (Criterion, "by"),
+            (Weight, "weigh"),
+            (Level, "level"),
+            (CopyDrops, "copy list"),
+        ],
+        Pane::Code(_) => {
+            &[(NextPane, "pane"), (Drop, "drop"), (Pin, "pin"), (Edit, "edit"), (Open, "go to test")]
+        }
+        Pane::Pairs | Pane::Neighbours | Pane::Heat => &[
+            (Open, "compare"),
+            (NextPane, "pane"),
+            (Looser, "looser"),
+            (Tighter, "tighter"),
+            (Drop, "drop B"),
+            (Mark, "mark B"),
+            (Level, "level"),
+        ],
+        Pane::Breakdown | Pane::Ranking | Pane::Curve => &[
+            (Open, "open"),
+            (NextPane, "pane"),
+            (Sort, "sort"),
+            (Level, "level"),
+            (Drop, "drop"),
+            (Quit, "quit"),
+        ],
         Pane::Tests => &[
             (NextPane, "pane"),
             (Find, "find"),
             (Next, "next"),
             (Mark, "mark"),
+            (Drop, "drop"),
+            (Compare, "compare"),
             (MarkRedundant, "redundant"),
             (Details, "details"),
             (Run, "run"),

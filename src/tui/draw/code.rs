@@ -17,11 +17,16 @@ pub struct Code<'a> {
     highlights: Option<&'a Highlights>,
     /// Cells scrolled off to the left.
     left: usize,
+    tab_width: usize,
 }
 
 impl<'a> Code<'a> {
     pub fn new(app: &'a App, text: &'a Arc<SourceText>, left: usize) -> Self {
-        Self { app, text, highlights: app.highlights.get(text), left }
+        Self { app, text, highlights: app.highlights.get(text), left, tab_width: app.settings.tab_width }
+    }
+
+    pub fn with_tab_width(self, tab_width: usize) -> Self {
+        Self { tab_width, ..self }
     }
 
     /// Syntax gives the foreground, and each of `layers` restyles its bytes, later ones on top.
@@ -30,10 +35,8 @@ impl<'a> Code<'a> {
         if row.is_empty() {
             return;
         }
-        for cell in self
-            .text
-            .cells(line, self.app.settings.tab_width)
-            .skip_while(|cell| cell.column + cell.width <= self.left)
+        for cell in
+            self.text.cells(line, self.tab_width).skip_while(|cell| cell.column + cell.width <= self.left)
         {
             let x = cell.column.saturating_sub(self.left);
             if cell.column + cell.width > self.left + width {

@@ -2,10 +2,15 @@
 
 mod bars;
 mod code;
+mod curve;
 mod files;
+mod heat;
+mod overlap;
 mod popup;
+mod redundancy;
 mod runners;
 mod source;
+mod summary;
 mod tests;
 mod welcome;
 mod widgets;
@@ -23,6 +28,8 @@ pub fn frame(frame: &mut Frame<'_>, app: &App) {
     }
     buffer.set_style(buffer.area, app.theme[Role::Text]);
     bars::header(buffer, app);
+    bars::tabs(buffer, app);
+    bars::what_if(buffer, app);
     if app.loaded.coverage.files.is_empty() {
         welcome::draw(buffer, app);
     } else {
@@ -32,6 +39,14 @@ pub fn frame(frame: &mut Frame<'_>, app: &App) {
                 Pane::Files => files::draw(buffer, area, app),
                 Pane::Source => source::draw(buffer, area, app),
                 Pane::Line => runners::draw(buffer, area, app),
+                Pane::Candidates => redundancy::candidates(buffer, area, app),
+                Pane::Code(side) => redundancy::code(buffer, area, side, app),
+                Pane::Pairs => overlap::pairs(buffer, area, app),
+                Pane::Neighbours => overlap::neighbours(buffer, area, app),
+                Pane::Heat => heat::draw(buffer, area, app),
+                Pane::Breakdown => summary::breakdown(buffer, area, app),
+                Pane::Ranking => summary::ranking(buffer, area, app),
+                Pane::Curve => curve::draw(buffer, area, app),
             }
         }
     }

@@ -18,7 +18,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         _ => format!(
             "Line {} {}",
             app.viewer.line(),
-            app.analysis.describe_line(&runners.blocks, runners.tests.len())
+            app.analysis.describe_line(
+                &runners.blocks,
+                runners.tests.partition_point(|&test| !app.analysis.dropped[test])
+            )
         ),
     };
     let inner = Panel::titled(title, focused).draw(buffer, area, app);
@@ -29,7 +32,10 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         let left = vec![
             mark(app, &[test]),
             glyph(app, test),
-            (text::or_unnamed(suite.name(test)).to_owned(), if is_selected { Role::Accent } else { Role::Text }),
+            (
+                text::or_unnamed(suite.name(test)).to_owned(),
+                if is_selected { Role::Accent } else { Role::Text },
+            ),
         ];
         let package = app.loaded.short_package(suite.coverage.nodes[suite.tests[test].node].package);
         let right = pieces![

@@ -7,13 +7,16 @@ use ratatui::style::Style;
 use super::code::Code;
 use super::widgets::{Panel, Pieces, list, pieces, width_of, write};
 use crate::analysis::{Change, Class, Reach};
-use crate::model::BlockId;
+use crate::model::{BlockId, BlockMask};
 use crate::source::Listing;
 use crate::text::{self, count};
 use crate::tui::app::{App, Pane};
 use crate::tui::state::occurrences;
 use crate::tui::state::test_tree::Item;
 use crate::tui::theme::Role;
+
+const SIDES: [(&str, &str, Role); 3] =
+    [("A", "only A", Role::Redundant), ("B", "only B", Role::Unique), ("│", "both", Role::Shared)];
 
 /// How a block shows. The lowest rank on a line gives the line its glyph.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +29,13 @@ struct Paint {
 fn paint(app: &App, block: BlockId) -> Option<Paint> {
     if !app.loaded.counted {
         return Some(Paint { rank: 0, glyph: Class::Shared.glyph(), role: Role::Shared });
+    }
+    if let Some(side) = app.side_of(block) {
+        return side.map(|side| Paint {
+            rank: side as u8,
+            glyph: SIDES[side as usize].0,
+            role: SIDES[side as usize].2,
+        });
     }
     let class = app.analysis.classes[block];
     let Some(selection) = &app.selection else {
@@ -51,7 +61,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     list(buffer, inner, (app.viewer.cursor, listing.rows()), Style::new(), |buffer, area, row| {
         let (line, blocks) = (listing.number(row), listing.blocks(row));
         if counted.0 != blocks {
-            counted = (blocks.clone(), app.analysis.suite.running(&blocks).len());
+            counted = (blocks.clone(), app.analysis.running(&blocks).len());
         }
         let has_code = listing.telling_blocks(row).next().is_some();
         let (glyph, role) = listing
@@ -59,9 +69,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             .filter_map(|block| paint(app, block))
             .min()
             .map_or((" ", Role::Muted), |paint| (paint.glyph, paint.role));
-        let change = match listing.telling_blocks(row).filter_map(|block| app.delta.blocks.get(&block)).min()
-        {
+        let change = match listing.telling_blocks(row).filter_map(|block| app.change_at(block)).min() {
             Some(Change::Gained) => ("+", Role::Unique),
+            Some(Change::NewlyUnique) => ("*", Role::Unique),
             Some(Change::Lost) => ("-", Role::Uncovered),
             None => (" ", Role::Text),
         };
@@ -102,8 +112,19 @@ fn panel(app: &App, listing: &Listing, width: usize) -> Panel {
         (Some(_), Item::Package(package)) => format!("tests of {}", app.loaded.short_package(package)),
         _ => String::new(),
     };
-    let name = text::fit_end(name, width.saturating_sub(6 + text::width(&selected).min(width / 2)));
-    let panel = Panel::titled(name, app.focus == Pane::Source).tag(&selected, Role::Unique);
+    let (a, selected) = match &app.anchor {
+        Some(anchor) => (
+            format!("A {}", text::fit_end(&anchor.label, width / 3)),
+            format!("B {}", text::fit_end(&selected, width / 3)),
+        ),
+        None => (String::new(), selected),
+    };
+    let name = text::fit_end(
+        name,
+        width.saturating_sub(9 + text::width(&a) + text::width(&selected).min(width / 2)),
+    );
+    let panel =
+        Panel::titled(name, app.focus == Pane::Source).tag(&a, Role::Redundant).tag(&selected, Role::Unique);
     let corner = match (app.viewer.left, &app.selection) {
         (0, Some(_)) => Vec::new(),
         (0, None) => pieces![app.analysis.files[listing.file].percent() => Role::Muted],
@@ -118,7 +139,23 @@ fn panel(app: &App, listing: &Listing, width: usize) -> Panel {
     }
 }
 
+/// The legend of a comparison, with the statements on each side.
+fn sides(app: &App, a: &BlockMask) -> Pieces {
+    let (coverage, nothing) = (&app.loaded.coverage, BlockMask::new(app.analysis.classes.len()));
+    let b = app.selection.as_ref().map_or(&nothing, |selection| &selection.ran);
+    let [only_a, only_b, all_a] =
+        [a.to_set().outside(b), b.to_set().outside(a), a.to_set()].map(|set| coverage.statements(set.iter()));
+    let figures = SIDES
+        .iter()
+        .zip([only_a, only_b, all_a - only_a])
+        .flat_map(|(side, statements)| pieces![format!("{} {statements}  ", side.1) => side.2]);
+    figures.chain(pieces!["statements" => Role::Muted]).collect()
+}
+
 fn legend(app: &App, width: usize) -> Pieces {
+    if let Some(anchor) = &app.anchor {
+        return sides(app, &anchor.ran);
+    }
     let of_class = |class: Class, label: &'static str| (class.glyph(), label, Role::from(class));
     let keys = match app.selection {
         Some(_) => vec![

@@ -24,13 +24,26 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     });
 }
 
-/// A test's glyph: its verdict's, unless it failed.
+/// A test's glyph: its verdict's, unless it is dropped, failed or pinned.
 pub fn glyph(app: &App, test: TestId) -> (String, Role) {
     let verdict = app.analysis.tests[test].verdict;
     match app.analysis.suite.entry(test).outcome {
+        _ if app.analysis.dropped[test] => ("⊘ ".to_owned(), Role::Warning),
         Some(Outcome::Fail | Outcome::Unfinished) => ("✗ ".to_owned(), Role::Uncovered),
+        _ if app.is_pinned(test) => ("⚑ ".to_owned(), Role::Accent),
         _ => (format!("{} ", verdict.glyph()), verdict.into()),
     }
+}
+
+/// A test's glyph and a name for it, dimmed if it is dropped.
+pub fn named(app: &App, test: TestId, name: &str) -> Pieces {
+    vec![
+        glyph(app, test),
+        (
+            text::or_unnamed(name).to_owned(),
+            if app.analysis.dropped[test] { Role::Muted } else { Role::Text },
+        ),
+    ]
 }
 
 /// Whether all of `tests` are marked, or some.
@@ -65,7 +78,7 @@ fn row(app: &App, row: &Row, width: usize) -> (Pieces, (String, Role)) {
             group_note(app, tests, width)
         }
         (Item::Node(node), None, &[test]) => {
-            left.extend([glyph(app, test), (text::or_unnamed(coverage.short_name(node)).to_owned(), Role::Text)]);
+            left.extend(named(app, test, coverage.short_name(node)));
             (
                 analysis.reason(test),
                 if analysis.suite.tests[test].sound { Role::Muted } else { Role::Warning },
@@ -85,9 +98,11 @@ fn group_note(app: &App, tests: &[TestId], width: usize) -> (String, Role) {
         .iter()
         .filter(|&&test| !suite.tests[test].sound && suite.entry(test).outcome >= Some(Outcome::Unfinished))
         .count();
+    let dropped = tests.iter().filter(|&&test| app.analysis.dropped[test]).count();
     let redundant = tests.iter().filter(|&&test| app.analysis.tests[test].verdict.is_redundant()).count();
     match (failed, redundant) {
         (1.., _) => (format!("{failed} failed"), Role::Uncovered),
+        _ if dropped > 0 => (format!("{dropped}/{} ⊘", tests.len()), Role::Warning),
         (_, 1..) if width >= 44 => (format!("{redundant} of {} redundant", tests.len()), Role::Muted),
         (_, 1..) => (format!("{redundant}/{} {}", tests.len(), Verdict::Covered.glyph()), Role::Muted),
         _ => (count(tests.len(), "test"), Role::Muted),

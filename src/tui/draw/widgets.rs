@@ -1,7 +1,7 @@
 //! The pieces that panes are made of. All text passes through here, and is cleaned on the way.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
+use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
@@ -119,6 +119,14 @@ impl Panel {
             write_ends(buffer, edge(y), &left, &right, app);
         }
         inside(area)
+    }
+}
+
+/// A few words in a pane that has nothing else to show.
+pub fn notice(buffer: &mut Buffer, area: Rect, words: &str, app: &App) {
+    let area = area.inner(Margin::new(1, 0));
+    for (line, row) in text::wrap(words, usize::from(area.width).max(1)).into_iter().zip(area.rows()) {
+        write(buffer, row, &[(line, Role::Muted)], app);
     }
 }
 

@@ -59,7 +59,7 @@ impl Order {
         }
     }
 
-    fn rank(self, tally: &Tally) -> i64 {
+    pub fn rank(self, tally: &Tally) -> i64 {
         match self {
             Self::Name => 0,
             Self::LeastCovered => (tally.share() * 1e9) as i64,

@@ -3,11 +3,16 @@
 mod cursor;
 pub mod file_tree;
 pub mod finder;
+pub mod overlap;
 pub mod page;
+pub mod redundancy;
+mod study;
+pub mod summary;
 pub mod test_tree;
 mod viewer;
 
 pub use cursor::Cursor;
+pub use study::Study;
 pub use viewer::Viewer;
 
 /// The value after `current` in a cycle.

@@ -1,6 +1,7 @@
 //! Screen tests: a folder, some keys, and what the screen then shows.
 
 mod explore;
+mod hunt;
 mod reload;
 
 use std::path::{Path, PathBuf};

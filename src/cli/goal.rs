@@ -1,0 +1,48 @@
+//! The arguments that say what a smallest suite must preserve.
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::inputs::Session;
+use super::output::complain;
+use crate::analysis::{Criterion, Goal, Weight};
+use crate::model::TestId;
+use crate::workspace::Choices;
+
+#[derive(Debug, clap::Args)]
+pub struct GoalArguments {
+    /// What the kept tests must preserve
+    #[arg(long, value_enum, default_value_t)]
+    by: Criterion,
+    /// What to make smallest
+    #[arg(long, value_enum, default_value_t)]
+    weigh: Weight,
+    /// Keep the tests whose NAME or PACKAGE.NAME fits, with their subtests
+    #[arg(long, value_name = "REGEX")]
+    keep: Vec<Regex>,
+}
+
+impl GoalArguments {
+    pub fn goal(&self, session: &Session) -> Result<Goal> {
+        let (suite, coverage) = (&session.analysis.suite, &session.loaded.coverage);
+        let mut pinned = Choices::read(&session.loaded.root)?.pins(suite);
+        for pattern in &self.keep {
+            let fits = |&node: &usize| {
+                let name = &coverage.nodes[node].entry.name;
+                pattern.is_match(name) || pattern.is_match(&format!("{}.{name}", coverage.package_of(node)))
+            };
+            let tests: Vec<TestId> =
+                (0..coverage.nodes.len()).filter(fits).flat_map(|node| suite.under(node)).collect();
+            if tests.is_empty() {
+                complain(
+                    "warning",
+                    &format!("--keep {pattern} fits no test; `noren tests` lists their names"),
+                );
+            }
+            pinned.extend(tests);
+        }
+        pinned.sort_unstable();
+        pinned.dedup();
+        Ok(Goal { by: self.by, weigh: self.weigh, pinned, one_of: Vec::new() })
+    }
+}

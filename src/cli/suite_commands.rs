@@ -1,0 +1,29 @@
+//! `--print`: the `go test` commands that run a suite without some of its tests.
+
+use crate::gotool::selector::{self, command_line};
+use crate::model::{Suite, TestId};
+use crate::workspace::Loaded;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Form {
+    /// Name the tests to run
+    Run,
+    /// Name the tests to leave out, so that new ones run too
+    Skip,
+}
+
+/// `dropped` is ascending.
+pub fn commands(loaded: &Loaded, suite: &Suite, dropped: &[TestId], form: Form) -> Vec<String> {
+    let for_package = |package: usize| {
+        let target = loaded.target(package);
+        let kept: Vec<TestId> =
+            suite.in_package(package).filter(|test| dropped.binary_search(test).is_err()).collect();
+        match (form == Form::Skip).then(|| selector::skip_pattern(suite, package, dropped)).flatten() {
+            Some(pattern) => vec![command_line("-skip", Some(&*pattern).filter(|it| !it.is_empty()), target)],
+            // Its `init` and `TestMain` still add coverage.
+            None if kept.is_empty() => vec![command_line("-run", Some("^$"), target)],
+            None => selector::batches(suite, &kept).iter().map(|batch| loaded.command_line(batch)).collect(),
+        }
+    };
+    (0..suite.coverage.packages.len()).flat_map(for_package).collect()
+}
