@@ -141,7 +141,8 @@ fn caveats(analysis: &Analysis, goal: &Goal, plan: &Plan, candidates: &[Candidat
         (goal.weigh != plan.weigh).then(|| "No durations are known, so tests were counted; `noren run` records them.".to_owned()),
         (plan.weigh == Weight::Time && untimed > 0).then(|| format!("Given the median duration for lack of their own: {}.", count(untimed, "test"))),
         (inferred > 0).then(|| format!("Marked (inferred): {} resting on a shared goroutine's work; `noren run --isolated` settles that.", count(inferred, "claim"))),
-        (!candidates.is_empty() && credits_twice(analysis)).then(|| {
+        candidates.iter().any(|it| suite.name(it.test).starts_with("Example")).then(|| "Examples are documentation too; --keep '^Example' keeps them.".to_owned()),
+(!candidates.is_empty() && credits_twice(analysis)).then(|| {
             "Some runs of a block are credited to several tests, as with a shared goroutine, so tests may look more alike than they are.".to_owned()
         }),
         (!candidates.is_empty()).then(|| "Equal coverage is not equal checking: compare the assertions before you delete a test.".to_owned()),

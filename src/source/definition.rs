@@ -86,6 +86,17 @@ impl TestFiles {
 }
 
 impl Definition {
+    /// The lines of the table case or subtest, judged by indentation. `None` for a whole function.
+    pub fn case(&self) -> Option<RangeInclusive<u32>> {
+        let first = self.text.line(self.line).filter(|_| self.line != *self.function.start())?;
+        let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+        // A name that is one field among others has its siblings at the same depth.
+        let is_field = !first.contains(&b'{');
+        let belongs = |line: &[u8]| line.is_empty() || indent(line) + usize::from(is_field) > indent(first);
+        let more = (self.line + 1..).map_while(|number| self.text.line(number)).take_while(|line| belongs(line)).count();
+        Some(self.line..=self.line + more as u32)
+    }
+
     /// `file:line`, as editors and terminals take it.
     pub fn place(&self) -> String {
         format!("{}:{}", self.path(), self.line)

@@ -39,8 +39,8 @@ impl Scope {
             .chain(&places)
             .find_map(|place| Project::enclosing(&absolute(place)));
         let root = project.as_ref().map_or(&options.folder, |project| &project.root).clone();
-        let scope =
-            Self { root, project, files, folders: folders.iter().map(absolute).collect(), named: true };
+        files.extend(project.iter().flat_map(|project| stored_below(project, &places)));
+        let scope = Self { root, project, files, folders: folders.iter().map(absolute).collect(), named: true };
         if search_here { scope.with_checkout() } else { scope }
     }
 
@@ -92,4 +92,14 @@ pub(super) fn package_folder(report: &Path) -> Option<&Path> {
     let name = report.file_name()?.to_str()?;
     let folder = report.parent().filter(|folder| folder.ends_with("tobari"))?;
     folder.parent().filter(|_| matches!(name.trim_end_matches(".gz"), "tobari.json" | "tobari.toon"))
+}
+
+/// Recordings are kept at the root, so a folder further in stands for those of its packages.
+fn stored_below(project: &Project, places: &[PathBuf]) -> Vec<PathBuf> {
+    let inner: Vec<&PathBuf> = places.iter().filter(|place| place.is_dir() && !project.root.starts_with(place)).collect();
+    let is_below = |report: &PathBuf| {
+        let folder = Store::package_in(report).and_then(|package| project.folder_of(&package));
+        folder.is_some_and(|folder| inner.iter().any(|place| folder.starts_with(place)))
+    };
+    if inner.is_empty() { Vec::new() } else { Store::of(&project.root).reports().into_iter().filter(is_below).collect() }
 }

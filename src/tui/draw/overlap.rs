@@ -54,7 +54,7 @@ pub fn neighbours(buffer: &mut Buffer, area: Rect, app: &App) {
     let inner = Panel { footer, ..Panel::titled("Nearest to", focused).tag(&name, Role::Unique) }
         .draw(buffer, area, app);
     if state.neighbours.is_empty() && state.subject.is_some() {
-        notice(buffer, inner, "No test is that like it.", app);
+        notice(buffer, inner, "No test shares a block with it.", app);
     }
     list(
         buffer,
@@ -66,7 +66,7 @@ pub fn neighbours(buffer: &mut Buffer, area: Rect, app: &App) {
             let [lacks, _, adds] = pair.blocks(&app.analysis);
             let name = text::fit_end(
                 &app.analysis.name_seen_from(pair.second, pair.first),
-                usize::from(area.width).saturating_sub(19),
+                usize::from(area.width).saturating_sub(17),
             );
             let left = [percent(pair), named(app, pair.second, &name)].concat();
             write_noted(buffer, area, &left, (format!("+{adds} -{lacks} "), Role::Muted), app);

@@ -8,10 +8,14 @@ use super::code::Code;
 use super::tests::{mark, named};
 use super::widgets::{Panel, Pieces, cursor_style, list, notice, pieces, width_of, write, write_noted};
 use crate::analysis::{Candidate, Verdict, Weight};
+use crate::source::Definition;
 use crate::text::{self, count};
 use crate::tui::app::{App, Pane};
 use crate::tui::state::redundancy::Advice;
 use crate::tui::theme::Role;
+
+/// Keeps a note within sight of its name.
+const WIDEST_ROW: u16 = 100;
 
 pub fn candidates(buffer: &mut Buffer, area: Rect, app: &App) {
     let (state, focused) = (&app.redundancy, app.focus == Pane::Candidates);
@@ -30,7 +34,7 @@ pub fn candidates(buffer: &mut Buffer, area: Rect, app: &App) {
         (state.cursor, advice.rows.len()),
         cursor_style(app, focused),
         |buffer, area, index| {
-            let (row, area) = (&advice.rows[index], Rect { width: area.width.saturating_sub(1), ..area });
+            let (row, area) = (&advice.rows[index], Rect { width: area.width.saturating_sub(1).min(WIDEST_ROW), ..area });
             let (left, note) = match row.stand_in {
                 Some(test) => {
                     let (word, role) = if app.analysis.dropped[test] {
@@ -71,9 +75,10 @@ fn panel(app: &App, advice: &Advice) -> Panel {
 
 fn candidate(app: &App, candidate: &Candidate) -> (Pieces, (String, Role)) {
     let (test, analysis) = (candidate.test, &app.analysis);
+    let is_neighbour = analysis.suite.package_id(test) == analysis.suite.package_id(candidate.covered_by[0]);
+    let name = if is_neighbour { analysis.suite.name(test).to_owned() } else { analysis.name_seen_from(test, candidate.covered_by[0]) };
     let mut left =
-        [vec![mark(app, &[test])], pieces!["  " => Role::Text], named(app, test, analysis.suite.name(test))]
-            .concat();
+        [vec![mark(app, &[test])], pieces!["  " => Role::Text], named(app, test, &name)].concat();
     if !analysis.dropped[test] {
         left[2] = (format!("{} ", candidate.claim.glyph()), candidate.claim.into());
     }
@@ -104,7 +109,7 @@ pub fn code(buffer: &mut Buffer, area: Rect, side: usize, app: &App) {
         state.test.map_or("", |test| app.analysis.suite.name(test)),
         room.saturating_sub(text::width(&role) + 3),
     );
-    let footer = state.definition.iter().map(|it| (text::fit_end(&it.place(), room), Role::Muted)).collect();
+    let footer = state.definition.iter().map(|it| (text::fit_end(&place(it, app), room), Role::Muted)).collect();
     let inner =
         Panel { footer, ..Panel::titled(role, focused).tag(&name, [Role::Redundant, Role::Unique][side]) }
             .draw(buffer, area, app);
@@ -116,23 +121,16 @@ pub fn code(buffer: &mut Buffer, area: Rect, side: usize, app: &App) {
     let (code, digits) =
         (Code::new(app, &definition.text, 0).with_tab_width(2), definition.function.end().to_string().len());
     list(buffer, inner, (state.cursor, state.lines.len()), Style::new(), |buffer, area, index| {
-        let (line, differs) = state.lines[index];
-        let is_case = line == definition.line && line != *definition.function.start();
-        let glyph = if is_case {
-            "▶"
-        } else if differs {
-            "≠"
-        } else {
-            " "
-        };
-        let gutter = pieces![format!("{line:>digits$}") => Role::Muted, glyph => Role::Accent];
+        let (line, stands_out) = state.lines[index];
+        let glyph = if !stands_out { " " } else if definition.line == *definition.function.start() { "≠" } else { "▶" };
+let gutter = pieces![format!("{line:>digits$}") => Role::Muted, glyph => Role::Accent];
         write(buffer, area, &gutter, app);
         let taken = (width_of(&gutter) as u16).min(area.width);
         if focused && index == state.cursor.row {
             buffer.set_style(Rect { width: taken, ..area }, app.theme[Role::Cursor]);
         }
         let text = definition.text.line(line).unwrap_or_default();
-        let tint = (is_case || differs).then(|| {
+        let tint = stands_out.then(|| {
             (
                 text.len() - text.trim_ascii_start().len()..text.len(),
                 [Role::RedundantTint, Role::UniqueTint][side],
@@ -145,4 +143,9 @@ pub fn code(buffer: &mut Buffer, area: Rect, side: usize, app: &App) {
             tint.as_slice(),
         );
     });
+}
+
+fn place(definition: &Definition, app: &App) -> String {
+    let inside = definition.origin.on_disk().and_then(|path| path.strip_prefix(&app.loaded.root).ok());
+    inside.map_or_else(|| definition.place(), |path| format!("{}:{}", path.display(), definition.line))
 }

@@ -38,7 +38,7 @@ impl Likeness {
         let subject = self.chosen.or(pairs.get(self.cursor.row).map(|pair| pair.first));
         if std::mem::replace(&mut self.subject, subject) != subject || subject.is_none() {
             self.neighbours = subject
-                .map(|test| overlap.neighbours(test, f64::from(self.threshold) / 100.0))
+                .map(|test| overlap.neighbours(test, 0.0))
                 .unwrap_or_default();
             self.neighbour_cursor = Cursor::default();
         }

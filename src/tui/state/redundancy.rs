@@ -40,7 +40,7 @@ pub struct Row {
 pub struct TestCode {
     pub test: Option<TestId>,
     pub definition: Option<Definition>,
-    /// Each line's number, and whether the other side lacks it.
+    /// Each line's number, and whether it is of the case, or else one that the other side lacks.
     pub lines: Vec<(u32, bool)>,
     pub cursor: Cursor,
 }
@@ -89,12 +89,13 @@ impl Redundancy {
                 numbers.map(|number| (number, it.text.line(number).unwrap_or_default().trim_ascii()))
             })
         };
-        let same_function =
-            matches!(&found, [Some(a), Some(b)] if a.function == b.function && a.text == b.text);
         self.code = [0, 1].map(|side| {
             let theirs: FxHashSet<&[u8]> = lines(1 - side).map(|line| line.1).collect();
-            let differs = |text: &[u8]| !same_function && !theirs.is_empty() && !theirs.contains(text);
-            let lines: Vec<(u32, bool)> = lines(side).map(|(number, text)| (number, differs(text))).collect();
+            // Marking what differs helps only between near copies.
+            let alike = 2 * lines(side).filter(|line| theirs.contains(line.1)).count() >= lines(side).count();
+            let case = found[side].as_ref().and_then(Definition::case);
+            let stands_out = |number: u32, text: &[u8]| case.as_ref().map_or(alike && !theirs.contains(text), |case| case.contains(&number));
+            let lines: Vec<(u32, bool)> = lines(side).map(|(number, text)| (number, stands_out(number, text))).collect();
             let row = found[side]
                 .as_ref()
                 .and_then(|it| lines.iter().position(|line| line.0 == it.line))
