@@ -2,11 +2,23 @@
 //!
 //! `cargo bench` runs them all, and `cargo bench -- NAME...` some.
 
+mod big;
+mod explorer;
+#[path = "../../tests/it/support/pty.rs"]
+mod pty;
 mod recording;
+mod size;
 mod support;
 
 fn main() {
-    let benchmarks: &[(&str, fn())] = &[("recording", recording::run)];
+    let benchmarks: &[(&str, fn())] = &[
+        ("size", size::run),
+        ("tenfold", size::tenfold),
+        ("binary", size::binary),
+        ("keys", explorer::keys),
+        ("reloads", explorer::reloads),
+        ("recording", recording::run),
+    ];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, run) in
         benchmarks.iter().filter(|row| wanted.is_empty() || wanted.iter().any(|word| word == row.0))

@@ -101,9 +101,12 @@ impl Analysis {
         let witnesses: Vec<bool> =
             suite.ids().map(|test| suite.tests[test].sound && !dropped[test]).collect();
         let sets = suite.ids().filter(|&test| witnesses[test]).map(|test| &suite.tests[test].blocks);
-        let (once, twice) = BlockMask::once_and_twice(suite.coverage.blocks.len(), sets);
+        let ((once, twice), twins) = rayon::join(
+            || BlockMask::once_and_twice(suite.coverage.blocks.len(), sets),
+            || twins(&suite, &witnesses),
+        );
         let mut analysis = Self { suite, dropped, witnesses, once, twice, ..Self::default() };
-        analysis.tests = analysis.judge_tests();
+        analysis.tests = analysis.judge_tests(&twins);
         analysis.classes = analysis.classify_blocks();
         analysis.verdicts = analysis.remaining().map(|test| analysis.tests[test].verdict).collect();
         analysis.files =
@@ -236,32 +239,24 @@ impl Analysis {
         if self.witnesses[test] { &self.twice } else { &self.once }
     }
 
-    fn judge_tests(&self) -> Vec<Judged> {
+    fn judge_tests(&self, twins: &[Option<TestId>]) -> Vec<Judged> {
         let tests = &self.suite.tests;
-        let sizes: Vec<usize> = tests.par_iter().map(|test| test.blocks.len()).collect();
-        let unique = |id: TestId| sizes[id] - tests[id].blocks.count_inside(self.run_by_others(id));
-        let unique: Vec<usize> = self.suite.ids().into_par_iter().map(unique).collect();
-        // Two witnesses of each set are enough to give every member a twin.
-        let mut twins: FxHashMap<&BlockSet, (TestId, Option<TestId>)> = FxHashMap::default();
-        for id in self.suite.ids().filter(|&id| self.witnesses[id]) {
-            twins
-                .entry(&tests[id].blocks)
-                .and_modify(|pair| pair.1 = pair.1.or(Some(id)))
-                .or_insert((id, None));
-        }
+        let measure =
+            |id: TestId| (tests[id].blocks.len(), tests[id].blocks.count_inside(self.run_by_others(id)));
+        let (sizes, shared): (Vec<usize>, Vec<usize>) = self.suite.ids().into_par_iter().map(measure).unzip();
         let judge = |id: TestId| {
-            let twin = || twins.get(&tests[id].blocks).and_then(|&(a, b)| if a == id { b } else { Some(a) });
-            let (verdict, stand_in) = if unique[id] > 0 {
+            let unique_blocks = sizes[id] - shared[id];
+            let (verdict, stand_in) = if unique_blocks > 0 {
                 (Verdict::Essential, None)
             } else if !tests[id].has_own_blocks || !tests[id].sound {
                 (Verdict::Unmeasured, None)
-            } else if let Some(twin) = twin() {
+            } else if let Some(twin) = twins[id] {
                 (Verdict::Duplicate, Some(twin))
             } else {
                 let superset = self.smallest_superset(id, &sizes);
                 (if superset.is_some() { Verdict::Subsumed } else { Verdict::Covered }, superset)
             };
-            Judged { verdict, blocks: sizes[id], unique_blocks: unique[id], stand_in }
+            Judged { verdict, blocks: sizes[id], unique_blocks, stand_in }
         };
         self.suite.ids().into_par_iter().map(judge).collect()
     }
@@ -284,8 +279,10 @@ impl Analysis {
     fn classify_blocks(&self) -> Vec<Class> {
         let (suite, coverage) = (&self.suite, self.coverage());
         let size = coverage.blocks.len();
-        let (by_one, by_several) =
-            BlockMask::once_and_twice(size, self.remaining().map(|test| &suite.tests[test].blocks));
+        let (by_one, by_several) = match self.remaining().all(|test| self.witnesses[test]) {
+            true => (self.once.clone(), self.twice.clone()),
+            false => BlockMask::once_and_twice(size, self.remaining().map(|test| &suite.tests[test].blocks)),
+        };
         let by_dropped = suite.union(suite.ids().filter(|&test| self.dropped[test]));
         let mut is_run = vec![false; coverage.nodes.len()];
         for node in self.remaining().map(|test| suite.tests[test].node) {
@@ -293,9 +290,10 @@ impl Analysis {
         }
         let entries =
             coverage.nodes.iter().zip(is_run).filter(|row| row.1).map(|row| row.0.entry.counts.blocks());
-        let (_, by_several_entries) = BlockMask::once_and_twice(size, entries);
-        let by_needed =
-            suite.union(self.remaining().filter(|&test| !self.tests[test].verdict.is_redundant()));
+        let ((_, by_several_entries), by_needed) = rayon::join(
+            || BlockMask::once_and_twice(size, entries),
+            || suite.union(self.remaining().filter(|&test| !self.tests[test].verdict.is_redundant())),
+        );
         let classify = |block: BlockId| match by_one.contains(block) {
             false if coverage.totals[block] > 0 && !by_dropped.contains(block) => Class::Outside,
             false => Class::Uncovered,
@@ -305,6 +303,24 @@ impl Analysis {
         };
         (0..size).map(classify).collect()
     }
+}
+
+/// For each test, the first other witness that has exactly its blocks.
+fn twins(suite: &Suite, witnesses: &[bool]) -> Vec<Option<TestId>> {
+    let mut groups: FxHashMap<&BlockSet, usize> =
+        FxHashMap::with_capacity_and_hasher(witnesses.len(), Default::default());
+    let group_of: Vec<usize> =
+        suite.ids().map(|id| *groups.entry(&suite.tests[id].blocks).or_insert(id)).collect();
+    // Two witnesses of a group are enough to give every member a twin.
+    let mut firsts = vec![[None; 2]; witnesses.len()];
+    for id in suite.ids().filter(|&id| witnesses[id]) {
+        firsts[group_of[id]]
+            .iter_mut()
+            .find(|slot| slot.is_none())
+            .into_iter()
+            .for_each(|slot| *slot = Some(id));
+    }
+    suite.ids().map(|id| firsts[group_of[id]].into_iter().flatten().find(|&other| other != id)).collect()
 }
 
 #[cfg(test)]

@@ -30,9 +30,16 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(analysis: &Analysis, mut tests: Vec<TestId>) -> Self {
-        tests.sort();
+    /// Knows its tests, but nothing yet of their blocks.
+    pub fn pending(analysis: &Analysis, mut tests: Vec<TestId>) -> Self {
+        tests.sort_unstable();
         tests.dedup();
+        let nothing = BlockMask::new(analysis.classes.len());
+        Self { tests, ran: nothing.clone(), only: BlockSet::default(), reachable: nothing }
+    }
+
+    pub fn new(analysis: &Analysis, tests: Vec<TestId>) -> Self {
+        let tests = Self::pending(analysis, tests).tests;
         let suite = &analysis.suite;
         let mut is_other: Vec<bool> = suite.ids().map(|test| analysis.is_witness(test)).collect();
         tests.iter().for_each(|&test| is_other[test] = false);

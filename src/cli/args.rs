@@ -10,6 +10,7 @@ Examples:
   noren run ./...                Record your module, with stock Go
   noren                          Explore the reports of the enclosing module
   noren who cart/pricing.go:31   List the tests that run a line
+  noren redundant                Find the tests that add no coverage
   noren summary --json           Give the totals to a script";
 
 /// Explore Go coverage test by test: who runs each line, and which tests add nothing
@@ -46,4 +47,8 @@ pub enum Command {
     Sources(sources::Arguments),
     /// Merge the inputs and write them in another format
     Export(export::Arguments),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
 }

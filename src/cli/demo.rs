@@ -8,7 +8,7 @@ use super::Status;
 use super::explore::{self, Screen};
 use super::inputs::Reading;
 use crate::gotool::selector::quote;
-use crate::workspace::{Options, demo};
+use crate::workspace::demo;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -37,6 +37,6 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .tempdir()
         .context("cannot make a temporary folder; set TMPDIR")?;
     demo::write(scratch.path())?;
-    let options = Options { folder: scratch.path().to_owned(), ..arguments.reading.options(&[])? };
-    explore::open(options, arguments.reading.level, &arguments.screen)
+    let options = arguments.reading.options_in(scratch.path().to_owned(), &[])?;
+    explore::open(options, &arguments.reading, &arguments.screen)
 }

@@ -4,12 +4,11 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 
-use super::inputs::{Inputs, Session};
+use super::inputs::{Inputs, Reading, Session};
 use super::output::Output;
 use super::{Status, summary};
 use crate::gotool::GoArguments;
 use crate::gotool::record::Request;
-use crate::model::Level;
 use crate::tui;
 use crate::workspace::{Loader, Options};
 
@@ -38,10 +37,11 @@ pub struct Screen {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    open(arguments.inputs.options()?, arguments.inputs.reading.level, &arguments.screen)
+    open(arguments.inputs.options()?, &arguments.inputs.reading, &arguments.screen)
 }
 
-pub fn open(options: Options, level: Level, screen: &Screen) -> Result<Status> {
+pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Status> {
+    let (level, config) = (reading.level, reading.config(&options)?);
     if screen.output.json || !std::io::stdout().is_terminal() {
         return summary::print(&Session::open(options, level)?, &screen.output);
     }
@@ -51,10 +51,11 @@ pub fn open(options: Options, level: Level, screen: &Screen) -> Result<Status> {
         Loader::new(options)?,
         tui::Settings {
             level,
-            theme: screen.theme.clone(),
+            theme: screen.theme.clone().or(config.theme),
+            tab_width: config.tab_width.unwrap_or(tui::Settings::default().tab_width),
+            keymap: config.keymap,
             watch: screen.watch,
             rerun,
-            ..tui::Settings::default()
         },
     )?;
     Ok(Status::Fine)

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 
 use super::Status;
+use super::config::Config;
 use super::output::complain;
 use crate::analysis::Analysis;
 use crate::model::Level;
-use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loaded, Loader, Options, Warning};
+use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loaded, Loader, Options, Scope, Warning};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -45,6 +46,9 @@ pub struct Reading {
     /// Run a binary to get its sources, if they cannot be read from the file
     #[arg(long)]
     pub run_to_extract: bool,
+    /// Read neither your config file nor the project's
+    #[arg(long)]
+    pub no_config: bool,
 }
 
 /// Everything that a printing command works from.
@@ -60,12 +64,21 @@ fn parse_map(text: &str) -> Result<(String, String), String> {
 
 impl Reading {
     pub fn options(&self, inputs: &[PathBuf]) -> Result<Options> {
+        let folder =
+            std::env::current_dir().context("cannot tell the current folder; change to one that exists")?;
+        self.options_in(folder, inputs)
+    }
+
+    pub fn config(&self, options: &Options) -> Result<Config> {
+        if self.no_config { Ok(Config::default()) } else { Config::load(&Scope::root_of(options).0) }
+    }
+
+    pub fn options_in(&self, folder: PathBuf, inputs: &[PathBuf]) -> Result<Options> {
         if let Some(missing) = self.source.iter().find(|path| !path.exists()) {
             bail!("--source {}: no such file or folder; check the spelling", missing.display());
         }
-        Ok(Options {
-            folder: std::env::current_dir()
-                .context("cannot tell the current folder; change to one that exists")?,
+        let mut options = Options {
+            folder,
             // `./...` is a habit from `go test`, and a folder is searched at any depth anyway.
             inputs: inputs
                 .iter()
@@ -77,7 +90,9 @@ impl Reading {
             hide_generated: self.hide_generated,
             profile_per_test: self.profile_per_test,
             run_to_extract: self.run_to_extract,
-        })
+        };
+        options.excludes.extend(self.config(&options)?.excludes);
+        Ok(options)
     }
 }
 
@@ -114,7 +129,10 @@ impl Session {
                 "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, or with tobari: {HOW_TO_RECORD_WITH_TOBARI}"
             );
         }
-        Ok(Self { analysis: Arc::new(Analysis::of(loaded.coverage.clone(), level)), loaded })
+        let analysis = Arc::new(Analysis::of(loaded.coverage.clone(), level));
+        // A command ends the process, and freeing millions of pieces first would only delay that.
+        std::mem::forget((loader, analysis.clone()));
+        Ok(Self { analysis, loaded })
     }
 
     /// Results are printed for whatever loaded, but a named input that did not is still an error.

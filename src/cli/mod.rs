@@ -1,12 +1,14 @@
 //! A file per command: arguments in, text or JSON out.
 
 mod args;
+mod config;
 mod demo;
 mod drops;
 mod explore;
 mod export;
 mod goal;
 mod inputs;
+mod manual;
 mod output;
 mod overlap;
 mod progress;
@@ -75,6 +77,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Redundant(arguments)) => redundant::run(&arguments),
         Some(Command::Overlap(arguments)) => overlap::run(&arguments),
         Some(Command::Drops(arguments)) => drops::run(&arguments),
+        Some(Command::Completions { shell }) => manual::completions(shell),
+        Some(Command::Man) => manual::man(),
         Some(Command::Run(arguments)) => run::run(&arguments),
     }
 }

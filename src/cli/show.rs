@@ -63,6 +63,7 @@ struct BlockRow {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let Session { loaded, analysis } = &session;
+    let tab_width = arguments.inputs.reading.config(&arguments.inputs.options()?)?.tab_width.unwrap_or(4);
     let file = loaded.find_file(&arguments.file)?;
     let nodes = arguments.test.iter().map(|name| find_test(&session, name)).collect::<Result<Vec<_>>>()?;
     let selection = (!nodes.is_empty()).then(|| {
@@ -85,7 +86,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             printable: listing
                 .text
                 .as_ref()
-                .map_or_else(|| listing.describe(row), |text| text.printable(line, 4)),
+                .map_or_else(|| listing.describe(row), |text| text.printable(line, tab_width)),
         }
     };
     let block = |id: BlockId| {

@@ -56,7 +56,7 @@ pub struct RowSink {
 }
 
 impl RowSink {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, block: BlockId, mut count: u64) {
         if count == 0 {
             Word::of(block).push_onto(&mut self.zero);

@@ -213,7 +213,7 @@ impl Report {
     }
 
     fn join_repeated_names(&mut self) {
-        let mut seen = FxHashMap::default();
+        let mut seen = FxHashMap::with_capacity_and_hasher(self.entries.len(), Default::default());
         let firsts: Vec<usize> = (self.entries.iter().enumerate())
             .map(|(at, entry)| *seen.entry((entry.program, &entry.package, &entry.name)).or_insert(at))
             .collect();

@@ -93,7 +93,10 @@ impl Definition {
         // A name that is one field among others has its siblings at the same depth.
         let is_field = !first.contains(&b'{');
         let belongs = |line: &[u8]| line.is_empty() || indent(line) + usize::from(is_field) > indent(first);
-        let more = (self.line + 1..).map_while(|number| self.text.line(number)).take_while(|line| belongs(line)).count();
+        let more = (self.line + 1..)
+            .map_while(|number| self.text.line(number))
+            .take_while(|line| belongs(line))
+            .count();
         Some(self.line..=self.line + more as u32)
     }
 

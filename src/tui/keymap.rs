@@ -1,5 +1,6 @@
 //! The one table of keys. Dispatch, help, the footer and `docs/keys.md` all come from it.
 
+use anyhow::{Context, Result, ensure};
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
 macro_rules! actions {
@@ -97,6 +98,10 @@ actions! {
     }
 }
 
+/// The actions that start another program. A project must not be able to put one under an innocent key.
+const STARTS_PROGRAMS: &[Action] =
+    &[Action::Run, Action::RunAll, Action::Edit, Action::Copy, Action::CopyDrops];
+
 const NAMED: [(&str, KeyCode); 16] = [
     ("space", KeyCode::Char(' ')),
     ("enter", KeyCode::Enter),
@@ -137,6 +142,28 @@ impl Default for Keymap {
 }
 
 impl Keymap {
+    /// Gives an action these keys and no others, taking them from whatever had them.
+    pub fn bind(&mut self, name: &str, keys: &[String], trusted: bool) -> Result<()> {
+        let binding = BINDINGS.iter().find(|binding| binding.name == name);
+        let action = binding
+            .with_context(|| format!("there is no action {name}; the manual's page of keys lists them"))?
+            .action;
+        ensure!(
+            trusted || !STARTS_PROGRAMS.contains(&action),
+            "{name} starts a program, so only your own config file may give it keys"
+        );
+        self.0.retain(|row| row.2 != action);
+        for name in keys {
+            let key = parse_key(name).with_context(|| {
+                format!("{name} is not a key; write one character, or a name such as enter, f5 or ctrl-x")
+            })?;
+            self.0.retain(|row| row.0 != key);
+            self.0.push((key, name.clone(), action));
+        }
+        ensure!(self.keys(Action::Quit).next().is_some(), "this leaves no key to quit with; keep one");
+        Ok(())
+    }
+
     pub fn action(&self, key: KeyEvent) -> Option<Action> {
         // Terminals disagree on whether Shift comes with a capital letter.
         let control = key.modifiers & KeyModifiers::CONTROL;

@@ -14,7 +14,9 @@ mod tests;
 mod theme;
 mod view;
 
+pub use keymap::Keymap;
 pub use runtime::run;
+pub use theme::is_built_in as is_built_in_theme;
 
 use crate::gotool::record::Request;
 use crate::model::Level;
@@ -27,7 +29,7 @@ pub struct Settings {
     pub watch: bool,
     /// What each rerun starts from.
     pub rerun: Request,
-    pub keymap: keymap::Keymap,
+    pub keymap: Keymap,
 }
 
 impl Default for Settings {
@@ -38,7 +40,7 @@ impl Default for Settings {
             tab_width: 4,
             watch: false,
             rerun: Request::default(),
-            keymap: keymap::Keymap::default(),
+            keymap: Keymap::default(),
         }
     }
 }

@@ -31,6 +31,15 @@ impl Scope {
         let search_here =
             folders.is_empty() && files.iter().all(|file| super::input::holds_sources(&absolute(file)));
         files.extend(options.sources.iter().filter(|source| !absolute(source).is_dir()).cloned());
+        let (root, project) = Self::root_of(options);
+        let places: Vec<PathBuf> = folders.iter().map(absolute).collect();
+        files.extend(project.iter().flat_map(|project| stored_below(project, &places)));
+        let scope = Self { root, project, files, folders: places, named: true };
+        if search_here { scope.with_checkout() } else { scope }
+    }
+
+    pub fn root_of(options: &Options) -> (PathBuf, Option<Project>) {
+        let absolute = |path: &PathBuf| paths::absolute(&options.folder.join(path));
         let mut places: Vec<PathBuf> = options.inputs.iter().map(absolute).collect();
         places.sort();
         let project = [&options.folder]
@@ -38,10 +47,7 @@ impl Scope {
             .chain(&options.sources)
             .chain(&places)
             .find_map(|place| Project::enclosing(&absolute(place)));
-        let root = project.as_ref().map_or(&options.folder, |project| &project.root).clone();
-        files.extend(project.iter().flat_map(|project| stored_below(project, &places)));
-        let scope = Self { root, project, files, folders: folders.iter().map(absolute).collect(), named: true };
-        if search_here { scope.with_checkout() } else { scope }
+        (project.as_ref().map_or(&options.folder, |project| &project.root).clone(), project)
     }
 
     /// Searches the enclosing module or workspace.
@@ -96,10 +102,14 @@ pub(super) fn package_folder(report: &Path) -> Option<&Path> {
 
 /// Recordings are kept at the root, so a folder further in stands for those of its packages.
 fn stored_below(project: &Project, places: &[PathBuf]) -> Vec<PathBuf> {
-    let inner: Vec<&PathBuf> = places.iter().filter(|place| place.is_dir() && !project.root.starts_with(place)).collect();
+    let inner: Vec<&PathBuf> = places.iter().filter(|place| !project.root.starts_with(place)).collect();
     let is_below = |report: &PathBuf| {
         let folder = Store::package_in(report).and_then(|package| project.folder_of(&package));
         folder.is_some_and(|folder| inner.iter().any(|place| folder.starts_with(place)))
     };
-    if inner.is_empty() { Vec::new() } else { Store::of(&project.root).reports().into_iter().filter(is_below).collect() }
+    if inner.is_empty() {
+        Vec::new()
+    } else {
+        Store::of(&project.root).reports().into_iter().filter(is_below).collect()
+    }
 }

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::meter::{Meter, MeteredFile};
 use super::{Options, extract};
 use crate::format::{self, Content, limits};
 use crate::model::{Entry, Report, RowSink};
@@ -52,8 +53,13 @@ pub(super) fn holds_sources(path: &Path) -> bool {
         && format::holds_sources(&head)
 }
 
-pub(super) fn read(path: &Path, label: &str, options: &Options) -> Result<Input> {
-    let content = match format::read(bytes_of(path)?) {
+pub(super) fn read(path: &Path, label: &str, options: &Options, meter: &Meter<'_>) -> Result<Input> {
+    if let Some(report) = scan_in_place(path, meter) {
+        return Ok(Input::Report(Arc::new(report.normalised())));
+    }
+    let bytes = bytes_of(path)?;
+    meter.advance(bytes.len());
+    let content = match format::read(bytes) {
         Err(_) if options.run_to_extract && path.is_file() && is_program(path) => extract::by_running(path)?,
         Ok(Content::Sources(packed)) if options.run_to_extract && !packed.unpaired.is_empty() => {
             extract::by_running(path).unwrap_or(Content::Sources(packed))
@@ -66,6 +72,18 @@ pub(super) fn read(path: &Path, label: &str, options: &Options) -> Result<Input>
         }
         Content::Report(report) | Content::Profile(report) => Input::Report(Arc::new(report)),
         Content::Sources(packed) => Input::Sources(Arc::new(Bundle::new(label, packed))),
+    })
+}
+
+/// The usual report, without ever holding all its bytes.
+fn scan_in_place(path: &Path, meter: &Meter<'_>) -> Option<Report> {
+    let about = path.metadata().ok().filter(|about| {
+        about.is_file() && about.len() <= limits::INPUT_BYTES && path != Path::new(STANDARD_INPUT)
+    })?;
+    format::json::scan::read(&MeteredFile {
+        file: File::open(path).ok()?,
+        length: about.len() as usize,
+        meter,
     })
 }
 

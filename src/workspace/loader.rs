@@ -13,6 +13,7 @@ use rustc_hash::FxHashSet;
 use super::discover::{Scope, package_folder};
 use super::input::STANDARD_INPUT;
 use super::loaded::PackagePlace;
+use super::meter::Meter;
 use super::slot::Slot;
 use super::{Loaded, Options, Warning};
 use crate::analysis::repeated_suites;
@@ -91,7 +92,12 @@ impl Loader {
     }
 
     pub fn load(&mut self) -> Loaded {
-        let parsed = self.refresh();
+        self.load_telling(&|_| {})
+    }
+
+    /// Tells the percentage of bytes read as it goes.
+    pub fn load_telling(&mut self, tell: &(dyn Fn(u8) + Sync)) -> Loaded {
+        let parsed = self.refresh(tell);
         let mut opened: Vec<Opened<'_>> = Vec::new();
         for (path, slot) in &self.slots {
             for (report, modified) in slot.report.iter().chain(&slot.kept) {
@@ -131,7 +137,7 @@ impl Loader {
     }
 
     /// Brings every slot up to date, and says how many had to be parsed.
-    fn refresh(&mut self) -> usize {
+    fn refresh(&mut self, tell: &(dyn Fn(u8) + Sync)) -> usize {
         for given in &self.scope.files {
             let path = if given == Path::new(STANDARD_INPUT) {
                 given.clone()
@@ -150,7 +156,15 @@ impl Loader {
                 || path.exists()
                 || (slot.report.is_some() && package_folder(path).is_some_and(Path::exists))
         });
-        self.slots.par_iter_mut().map(|(path, slot)| usize::from(slot.refresh(path, &self.options))).sum()
+        let meter = Meter {
+            total: self.slots.iter().map(|(path, slot)| slot.changed_bytes(path)).sum(),
+            done: 0.into(),
+            tell,
+        };
+        self.slots
+            .par_iter_mut()
+            .map(|(path, slot)| usize::from(slot.refresh(path, &self.options, &meter)))
+            .sum()
     }
 
     fn assemble(&self, opened: &[Opened<'_>], bundles: Vec<Arc<Bundle>>) -> Loaded {

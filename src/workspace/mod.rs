@@ -7,6 +7,7 @@ mod extract;
 mod input;
 mod loaded;
 mod loader;
+mod meter;
 mod slot;
 mod watch;
 

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use rustc_hash::FxHashSet;
 
 use super::input::{self, Input, STANDARD_INPUT, Stamp};
+use super::meter::Meter;
 use super::{Options, Warning};
 use crate::model::Report;
 use crate::source::{Bundle, paths};
@@ -33,8 +34,16 @@ impl Slot {
         self.given.clone().unwrap_or_else(|| paths::shown(path))
     }
 
+    /// How many bytes a refresh would read.
+    pub fn changed_bytes(&self, path: &Path) -> u64 {
+        path.metadata()
+            .ok()
+            .filter(|about| self.stamp != Some(Stamp::of(about)))
+            .map_or(0, |about| about.len())
+    }
+
     /// Reads the input if it changed, and says whether it did.
-    pub fn refresh(&mut self, path: &Path, options: &Options) -> bool {
+    pub fn refresh(&mut self, path: &Path, options: &Options, meter: &Meter<'_>) -> bool {
         match path.metadata() {
             _ if self.spent => return false,
             _ if path == Path::new(STANDARD_INPUT) => self.spent = true,
@@ -51,7 +60,7 @@ impl Slot {
             }
         }
         self.error = None;
-        match input::read(path, &self.label(path), options) {
+        match input::read(path, &self.label(path), options, meter) {
             Ok(Input::Report(report)) => {
                 self.replace(report, self.stamp.map_or_else(SystemTime::now, |stamp| stamp.modified))
             }
@@ -67,6 +76,9 @@ impl Slot {
 
     fn replace(&mut self, report: Arc<Report>, modified: SystemTime) {
         let earlier = self.report.replace((report.clone(), modified));
+        if earlier.is_none() {
+            return;
+        }
         self.left_out.splice(0..0, earlier);
         let known: FxHashSet<&str> =
             self.left_out.iter().chain(&self.kept).flat_map(|old| names(&old.0)).collect();

@@ -4,6 +4,7 @@ mod binaries;
 mod commands;
 mod exports;
 mod input_cases;
+mod install;
 #[cfg(unix)]
 mod recording;
 mod redundant;

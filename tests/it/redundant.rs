@@ -100,7 +100,10 @@ fn on_gos_own_packages_the_printed_commands_lose_nothing() {
     folder.noren(&["run"]).ok();
     let [run, skip] = ["run", "skip"].map(|form| printed_commands_lose_nothing(&folder, form));
     assert_eq!(run, skip);
-    assert_eq!(column(&folder.json(&["summary", "encoding/csv"])["packages"], "package"), ["example.com/std/encoding/csv"]);
+    assert_eq!(
+        column(&folder.json(&["summary", "encoding/csv"])["packages"], "package"),
+        ["example.com/std/encoding/csv"]
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod indexed;
 mod named;
+pub mod scan;
 mod schema;
 mod value;
 mod write;
@@ -14,6 +15,9 @@ pub use write::write;
 use crate::model::Report;
 
 pub(super) fn read(bytes: &[u8]) -> Result<Report> {
+    if let Some(report) = scan::read(&bytes) {
+        return Ok(report);
+    }
     // No generation states its version. Only in the third is `metadata` an object, or `coverprofile` a key.
     let has_key = |key: &str, opening: u8| {
         memchr::memmem::find_iter(bytes, key).any(|at| {

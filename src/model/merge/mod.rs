@@ -6,7 +6,7 @@ mod tree;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BlockMask, Coverage, Entry, FileId, Package, Report};
 use files::Placed;
@@ -41,33 +41,36 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
     let (files, blocks, placed) = files::unite(parts);
     let mut coverage = Coverage { files, totals: vec![0; blocks.len()], blocks, ..Coverage::default() };
     let mut gathered: BTreeMap<String, Gathered> = BTreeMap::new();
-    let mut taken: FxHashMap<String, FxHashMap<&str, usize>> = FxHashMap::default();
+    let mut taken: FxHashMap<String, FxHashSet<&str>> = FxHashMap::default();
     let newest = newest_parts(parts);
     for (index, (part, placed)) in parts.iter().zip(&placed).enumerate() {
         let (mut standing, mut replaced) = (Vec::new(), Vec::new());
-        let moved: Vec<Entry> =
-            part.report.entries.par_iter().map(|entry| placed.move_entry(entry)).collect();
-        let mut moved = moved.into_iter();
         let several = part.has_several_programs();
         for run in part.report.entries.chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package)) {
             let package = part.package_of(&run[0], several);
             let names = taken.entry(package.clone()).or_default();
             let into = gathered.entry(package.clone()).or_default();
+            names.reserve(run.len());
+
             into.note_program(part.report, placed, run[0].program);
-            for (original, entry) in run.iter().zip(moved.by_ref()) {
+            let first = standing.len();
+            for original in run {
                 let is_older =
                     !newest.is_empty() && newest[&(package.clone(), original.name.as_str())] != index;
-                if is_older || names.contains_key(original.name.as_str()) {
+                if is_older || !names.insert(&original.name) {
                     replaced.push(original);
                 } else {
-                    names.insert(&original.name, into.entries.len());
-                    into.entries.push(Entry { recorded_at: entry.recorded_at.or(part.recorded_at), ..entry });
                     standing.push(original);
                 }
             }
+            into.entries.par_extend(standing[first..].par_iter().map(|original| Entry {
+                recorded_at: original.recorded_at.or(part.recorded_at),
+                ..placed.move_entry(original)
+            }));
         }
         add_totals(&mut coverage.totals, part.report, placed, &standing, &replaced);
     }
+    coverage.nodes.reserve_exact(gathered.values().map(|package| package.entries.len()).sum());
     for (name, Gathered { entries, files, go_version }) in gathered {
         let first = coverage.nodes.len();
         tree::append(&mut coverage.nodes, coverage.packages.len(), entries);

@@ -1,5 +1,6 @@
 //! Arranges one package's entries as a tree.
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Entry, Node, NodeId, PackageId};
@@ -7,14 +8,18 @@ use crate::text::natural_order;
 
 /// Appends `entries`, whose names are distinct, to `nodes` in pre-order.
 pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec<Entry>) {
-    entries.sort_by(|a, b| natural_order(&a.name, &b.name));
+    let mut order: Vec<usize> = (0..entries.len()).collect();
+    order.par_sort_by(|&a, &b| natural_order(&entries[a].name, &entries[b].name));
     let by_name: FxHashMap<&str, usize> =
         entries.iter().zip(0..).map(|(entry, at)| (&*entry.name, at)).collect();
     let mut children: Vec<Vec<usize>> = vec![Vec::new(); entries.len()];
     let mut stack: Vec<(usize, Option<NodeId>)> = Vec::new();
-    for (at, entry) in entries.iter().enumerate().rev() {
-        match entry.parent_among(|name| by_name.contains_key(name)) {
-            Some(parent) => children[by_name[parent]].push(at),
+    let parent_of =
+        |entry: &Entry| entry.parent_among(|name| by_name.contains_key(name)).map(|parent| by_name[parent]);
+    let parents: Vec<Option<usize>> = entries.par_iter().map(parent_of).collect();
+    for at in order.into_iter().rev() {
+        match parents[at] {
+            Some(parent) => children[parent].push(at),
             None => stack.push((at, None)),
         }
     }

@@ -23,6 +23,8 @@ pub enum Lane {
     Find,
     Go,
     Save,
+    Select,
+    Free,
     Plan,
     Overlap,
     Figures,

@@ -78,6 +78,8 @@ pub struct App {
     pub viewer: Viewer,
     pub runners: Runners,
     pub selection: Option<Selection>,
+    /// While a worker has the selection: whether to bring its code into view afterwards.
+    pub selecting: Option<bool>,
     pub anchor: Option<Arc<compare::Anchor>>,
     pub redundancy: Redundancy,
     pub likeness: Likeness,
@@ -126,6 +128,7 @@ impl App {
             viewer: Viewer::default(),
             runners: Runners::default(),
             selection: None,
+            selecting: None,
             search: String::new(),
             popup: None,
             message: trouble.clone().map(|trouble| (trouble, Role::Warning)),

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::compare::Anchor;
-use super::{App, Pane};
+use super::{App, Lane, Pane};
 use crate::analysis::{Class, Selection};
 use crate::model::{BlockId, FileId, NodeId};
 use crate::source::State;
@@ -11,6 +11,8 @@ use crate::tui::state::Cursor;
 use crate::tui::state::page::Target;
 use crate::tui::state::test_tree::{Item, ItemKey};
 
+/// A larger selection is worked out on a worker.
+const SELECTED_AT_ONCE: usize = 1_000;
 const PLACES_KEPT: usize = 200;
 const SIDEWAYS_CELLS: isize = 8;
 
@@ -41,10 +43,33 @@ impl App {
 
     pub(super) fn select(&mut self) {
         let tests = self.tests.selected(&self.analysis.suite);
-        self.selection = (!tests.is_empty()).then(|| Selection::new(&self.analysis, tests));
+        self.selecting = None;
+        if tests.len() <= SELECTED_AT_ONCE {
+            return self.selection = (!tests.is_empty()).then(|| Selection::new(&self.analysis, tests));
+        }
+        let (analysis, pending) = (self.analysis.clone(), Selection::pending(&self.analysis, tests));
+        let tests = pending.tests.clone();
+        (self.selection, self.selecting) = (Some(pending), Some(false));
+        self.work(
+            Lane::Select,
+            move || (Selection::new(&analysis, tests), analysis),
+            |app, (selection, analysis)| {
+                if Arc::ptr_eq(&analysis, &app.analysis)
+                    && app.selection.as_ref().is_some_and(|now| now.tests == selection.tests)
+                {
+                    app.selection = Some(selection);
+                    if app.selecting.take() == Some(true) && app.focus == Pane::Tests {
+                        app.show_selection();
+                    }
+                }
+            },
+        );
     }
 
     pub(super) fn show_selection(&mut self) {
+        if let Some(show) = &mut self.selecting {
+            return *show = true;
+        }
         if let Some(block) =
             self.first_difference().or_else(|| self.selection.as_ref()?.most_telling(&self.analysis))
         {

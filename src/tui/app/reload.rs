@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{App, Lane, Popup};
+use super::{App, Effect, Lane, Popup, Post};
 use crate::analysis::{Analysis, Delta, WhatIf};
 use crate::gotool::record::Run;
 use crate::model::TestId;
@@ -26,6 +26,8 @@ pub struct Feed {
     /// A run to report once the load that follows it is on screen.
     finished_run: Option<Run>,
     pub polling: bool,
+    /// How much of the load under way has been read.
+    pub percent: u8,
     /// When the data on screen arrived. `None` until the first has.
     pub updated: Option<String>,
 }
@@ -56,6 +58,7 @@ impl Feed {
             watcher: None,
             finished_run: None,
             polling: false,
+            percent: 0,
             updated: None,
         }
     }
@@ -113,7 +116,7 @@ impl App {
             return;
         };
         let known = self.feed.newest.as_ref().map(|loaded| loaded.warnings.clone());
-        let load = move || {
+        let load = move |post: &Post| {
             loader.invalidate(&request.changed);
             request.hide_generated.into_iter().for_each(|hide| loader.hide_generated(hide));
             if request.after_run.is_some() {
@@ -122,7 +125,8 @@ impl App {
             if request.keep_rest {
                 loader.keep_left_out();
             }
-            let mut loaded = loader.load();
+            let tell = |percent: u8| post.send(move |app| app.feed.percent = app.feed.percent.max(percent));
+            let mut loaded = loader.load_telling(&tell);
             let is_new = |warning: &Warning| {
                 !matches!(warning, Warning::Note(_))
                     && known.as_ref().is_some_and(|known| !known.contains(warning))
@@ -133,16 +137,19 @@ impl App {
                 loaded = loader.load();
                 loaded.parsed += parsed;
             }
-            (loader, loaded, request.after_run)
+            post.send(move |app| app.loaded_afresh(loader, loaded, request.after_run));
         };
-        self.work(Lane::Load, load, |app, (loader, loaded, run)| {
-            app.feed.finished_run = run.or(app.feed.finished_run.take());
-            (app.feed.loader, app.feed.newest) = (Some(loader), Some(Arc::new(loaded)));
-            app.judge();
-            if app.feed.wanted.is_some() {
-                app.reload();
-            }
-        });
+        self.feed.percent = 0;
+        self.effects.push(Effect::Work(Lane::Load, Box::new(load)));
+    }
+
+    fn loaded_afresh(&mut self, loader: Loader, loaded: Loaded, run: Option<Run>) {
+        self.feed.finished_run = run.or(self.feed.finished_run.take());
+        (self.feed.loader, self.feed.newest) = (Some(loader), Some(Arc::new(loaded)));
+        self.judge();
+        if self.feed.wanted.is_some() {
+            self.reload();
+        }
     }
 
     /// Analyses the newest load under the current settings.
@@ -177,7 +184,8 @@ impl App {
     fn adopt(&mut self, Judgement { loaded, base, analysis, what_if, pinned, delta }: Judgement) {
         let same_ids = Arc::ptr_eq(&base, &self.base);
         self.outdate_views(same_ids, pinned == self.pinned);
-        (self.base, self.what_if, self.pinned) = (base, what_if, pinned);
+        (self.what_if, self.pinned) = (what_if, pinned);
+        let old_base = std::mem::replace(&mut self.base, base);
         let before = std::mem::replace(&mut self.loaded, loaded);
         let old = std::mem::replace(&mut self.analysis, analysis);
         self.tests.carry(&old, &self.analysis);
@@ -191,6 +199,8 @@ impl App {
             self.announce(&before, delta);
         }
         self.list_runners();
+        // Freeing a large recording takes longer than a frame.
+        self.work(Lane::Free, move || drop((before, old, old_base)), |_, ()| {});
     }
 
     /// Replaces everything that held the ids of the earlier load.
@@ -243,7 +253,11 @@ impl App {
             self.say(format!("Reloaded: {changes}"));
         } else if let Some(warning) = fresh {
             self.warn(warning);
-        } else if self.loaded.parsed > 0 && before.reports > 0 && self.message.is_none() {
+        } else if self.loaded.parsed > 0
+            && before.reports > 0
+            && self.message.is_none()
+            && self.task.is_none()
+        {
             self.say("Reloaded: no change");
         } else {
             return;

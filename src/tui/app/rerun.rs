@@ -51,6 +51,7 @@ impl App {
                 if !matches!(progress, Progress::Output(_)) {
                     let status = progress.to_string();
                     post.send(move |app| {
+                        app.message = None;
                         app.task.iter_mut().for_each(|task| task.status.clone_from(&status))
                     });
                 }

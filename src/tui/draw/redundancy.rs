@@ -34,7 +34,8 @@ pub fn candidates(buffer: &mut Buffer, area: Rect, app: &App) {
         (state.cursor, advice.rows.len()),
         cursor_style(app, focused),
         |buffer, area, index| {
-            let (row, area) = (&advice.rows[index], Rect { width: area.width.saturating_sub(1).min(WIDEST_ROW), ..area });
+            let (row, area) =
+                (&advice.rows[index], Rect { width: area.width.saturating_sub(1).min(WIDEST_ROW), ..area });
             let (left, note) = match row.stand_in {
                 Some(test) => {
                     let (word, role) = if app.analysis.dropped[test] {
@@ -76,9 +77,12 @@ fn panel(app: &App, advice: &Advice) -> Panel {
 fn candidate(app: &App, candidate: &Candidate) -> (Pieces, (String, Role)) {
     let (test, analysis) = (candidate.test, &app.analysis);
     let is_neighbour = analysis.suite.package_id(test) == analysis.suite.package_id(candidate.covered_by[0]);
-    let name = if is_neighbour { analysis.suite.name(test).to_owned() } else { analysis.name_seen_from(test, candidate.covered_by[0]) };
-    let mut left =
-        [vec![mark(app, &[test])], pieces!["  " => Role::Text], named(app, test, &name)].concat();
+    let name = if is_neighbour {
+        analysis.suite.name(test).to_owned()
+    } else {
+        analysis.name_seen_from(test, candidate.covered_by[0])
+    };
+    let mut left = [vec![mark(app, &[test])], pieces!["  " => Role::Text], named(app, test, &name)].concat();
     if !analysis.dropped[test] {
         left[2] = (format!("{} ", candidate.claim.glyph()), candidate.claim.into());
     }
@@ -109,7 +113,8 @@ pub fn code(buffer: &mut Buffer, area: Rect, side: usize, app: &App) {
         state.test.map_or("", |test| app.analysis.suite.name(test)),
         room.saturating_sub(text::width(&role) + 3),
     );
-    let footer = state.definition.iter().map(|it| (text::fit_end(&place(it, app), room), Role::Muted)).collect();
+    let footer =
+        state.definition.iter().map(|it| (text::fit_end(&place(it, app), room), Role::Muted)).collect();
     let inner =
         Panel { footer, ..Panel::titled(role, focused).tag(&name, [Role::Redundant, Role::Unique][side]) }
             .draw(buffer, area, app);
@@ -122,8 +127,14 @@ pub fn code(buffer: &mut Buffer, area: Rect, side: usize, app: &App) {
         (Code::new(app, &definition.text, 0).with_tab_width(2), definition.function.end().to_string().len());
     list(buffer, inner, (state.cursor, state.lines.len()), Style::new(), |buffer, area, index| {
         let (line, stands_out) = state.lines[index];
-        let glyph = if !stands_out { " " } else if definition.line == *definition.function.start() { "≠" } else { "▶" };
-let gutter = pieces![format!("{line:>digits$}") => Role::Muted, glyph => Role::Accent];
+        let glyph = if !stands_out {
+            " "
+        } else if definition.line == *definition.function.start() {
+            "≠"
+        } else {
+            "▶"
+        };
+        let gutter = pieces![format!("{line:>digits$}") => Role::Muted, glyph => Role::Accent];
         write(buffer, area, &gutter, app);
         let taken = (width_of(&gutter) as u16).min(area.width);
         if focused && index == state.cursor.row {

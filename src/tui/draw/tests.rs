@@ -113,6 +113,7 @@ fn selection_summary(app: &App) -> Pieces {
     let Some(selection) = &app.selection else { return Vec::new() };
     let coverage = &app.loaded.coverage;
     match selection.tests.as_slice() {
+        _ if app.selecting.is_some() => pieces!["…" => Role::Muted],
         &[test] if selection.only.is_empty() => {
             pieces![app.analysis.reason(test) => app.analysis.tests[test].verdict.into()]
         }

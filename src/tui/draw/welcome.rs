@@ -12,7 +12,13 @@ use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI};
 
 pub fn draw(buffer: &mut Buffer, app: &App) {
     let mut paragraphs: Vec<(String, Role)> = match (&app.feed.updated, app.loaded.reports) {
-        (None, _) => vec![("Loading…".to_owned(), Role::Muted)],
+        (None, _) => {
+            let done = usize::from(app.feed.percent / 5);
+            vec![(
+                format!("Loading {}{} {:>3}%", "━".repeat(done), "┄".repeat(20 - done), app.feed.percent),
+                Role::Muted,
+            )]
+        }
         (_, 0) => vec![
             ("No coverage report yet. This screen fills as soon as there is one.".to_owned(), Role::Text),
             (

@@ -37,9 +37,7 @@ impl Likeness {
         };
         let subject = self.chosen.or(pairs.get(self.cursor.row).map(|pair| pair.first));
         if std::mem::replace(&mut self.subject, subject) != subject || subject.is_none() {
-            self.neighbours = subject
-                .map(|test| overlap.neighbours(test, 0.0))
-                .unwrap_or_default();
+            self.neighbours = subject.map(|test| overlap.neighbours(test, 0.0)).unwrap_or_default();
             self.neighbour_cursor = Cursor::default();
         }
     }

@@ -94,8 +94,11 @@ impl Redundancy {
             // Marking what differs helps only between near copies.
             let alike = 2 * lines(side).filter(|line| theirs.contains(line.1)).count() >= lines(side).count();
             let case = found[side].as_ref().and_then(Definition::case);
-            let stands_out = |number: u32, text: &[u8]| case.as_ref().map_or(alike && !theirs.contains(text), |case| case.contains(&number));
-            let lines: Vec<(u32, bool)> = lines(side).map(|(number, text)| (number, stands_out(number, text))).collect();
+            let stands_out = |number: u32, text: &[u8]| {
+                case.as_ref().map_or(alike && !theirs.contains(text), |case| case.contains(&number))
+            };
+            let lines: Vec<(u32, bool)> =
+                lines(side).map(|(number, text)| (number, stands_out(number, text))).collect();
             let row = found[side]
                 .as_ref()
                 .and_then(|it| lines.iter().position(|line| line.0 == it.line))

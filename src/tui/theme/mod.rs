@@ -70,6 +70,10 @@ struct ThemeFile {
     styles_16: BTreeMap<Role, Spec>,
 }
 
+pub fn is_built_in(name: &str) -> bool {
+    BUILT_IN.iter().any(|theme| theme.0 == name)
+}
+
 impl Role {
     /// The background that goes with a coverage colour.
     pub fn tint(self) -> Self {
@@ -124,7 +128,7 @@ impl Theme {
         ensure!(file.version.unwrap_or(VERSION) <= VERSION, "it is for a newer noren; upgrade noren");
         let mut theme = match file.inherits.as_deref() {
             None => Self::default(),
-            Some(parent) if BUILT_IN.iter().any(|theme| theme.0 == parent) => Self::load(parent, depth)?,
+            Some(parent) if is_built_in(parent) => Self::load(parent, depth)?,
             Some(parent) => bail!(
                 "it inherits {parent}, which is not built in; use one of {}",
                 BUILT_IN.map(|theme| theme.0).join(", ")

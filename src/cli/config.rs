@@ -1,0 +1,124 @@
+//! Settings from the user's `config.toml`, then the project's `.noren.toml`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::format::{self, toml::line_at};
+use crate::source::paths;
+use crate::tui::{Keymap, is_built_in_theme};
+
+const PROJECT_FILE: &str = ".noren.toml";
+const VERSION: u32 = 1;
+const LARGEST_FILE: u64 = 1 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub theme: Option<String>,
+    pub tab_width: Option<usize>,
+    pub excludes: Vec<String>,
+    pub keymap: Keymap,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ConfigFile {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
+    theme: Option<Spanned<String>>,
+    tab_width: Option<Spanned<usize>>,
+    #[serde(default)]
+    exclude: Vec<Spanned<String>>,
+    #[serde(default)]
+    keys: BTreeMap<Spanned<String>, Keys>,
+}
+
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a key, or a list of keys")]
+enum Keys {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Config {
+    pub fn load(root: &Path) -> Result<Self> {
+        let mut config = Self::default();
+        for (path, trusted) in
+            user_file().map(|path| (path, true)).into_iter().chain([(root.join(PROJECT_FILE), false)])
+        {
+            if path.exists() {
+                config.add(&path, trusted).with_context(|| paths::shown(&path))?;
+            }
+        }
+        Ok(config)
+    }
+
+    fn add(&mut self, path: &Path, trusted: bool) -> Result<()> {
+        ensure!(
+            path.is_file() && path.metadata()?.len() <= LARGEST_FILE,
+            "it is not a small text file; remove it, or use --no-config"
+        );
+        let bytes = std::fs::read(path)?;
+        let text = String::from_utf8_lossy(&format::to_utf8(&bytes)?).into_owned();
+        let stated: Versioned = format::toml::parse(&text)?;
+        ensure!(
+            stated.version.unwrap_or(VERSION) <= VERSION,
+            "it is for a newer noren; upgrade noren, or use --no-config"
+        );
+        let file: ConfigFile = format::toml::parse(&text)?;
+        let at = |span: std::ops::Range<usize>| format!("line {}", line_at(&text, span.start));
+        if let Some(theme) = file.theme {
+            let beside = path.with_file_name(theme.get_ref());
+            self.theme = Some(match theme.get_ref() {
+                name if is_built_in_theme(name) => name.clone(),
+                _ if beside.is_file() => beside.to_string_lossy().into_owned(),
+                name => {
+                    return Err(anyhow!(
+                        "{}: {name} is neither a built-in theme nor a file; see `noren --help`",
+                        at(theme.span())
+                    ));
+                }
+            });
+        }
+        if let Some(width) = file.tab_width {
+            ensure!(
+                (1..=16).contains(width.get_ref()),
+                "{}: tab_width must be from 1 to 16",
+                at(width.span())
+            );
+            self.tab_width = Some(width.into_inner());
+        }
+        for pattern in file.exclude {
+            ensure!(
+                globset::Glob::new(pattern.get_ref()).is_ok(),
+                "{}: {} is not a valid glob; check its brackets and braces",
+                at(pattern.span()),
+                pattern.get_ref()
+            );
+            self.excludes.push(pattern.into_inner());
+        }
+        for (action, keys) in file.keys {
+            let keys = match keys {
+                Keys::One(key) => vec![key],
+                Keys::Several(keys) => keys,
+            };
+            self.keymap.bind(action.get_ref(), &keys, trusted).with_context(|| at(action.span()))?;
+        }
+        Ok(())
+    }
+}
+
+fn user_file() -> Option<PathBuf> {
+    let set = |name: &str| std::env::var_os(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
+    let folder = set("XDG_CONFIG_HOME")
+        .or_else(|| if cfg!(windows) { set("APPDATA") } else { Some(std::env::home_dir()?.join(".config")) });
+    Some(folder?.join("noren").join("config.toml"))
+}

@@ -1,0 +1,66 @@
+//! Config files, completions and the man page.
+
+use crate::support::{Folder, report};
+
+fn recorded() -> Folder {
+    let folder = Folder::module();
+    folder.write("tobari/tobari.json", report("a.go", &[("A", "[0,1]")]));
+    folder
+}
+
+#[test]
+fn a_projects_config_adds_to_the_users() {
+    let folder = recorded();
+    folder.write(".config/noren/config.toml", include_str!("../fixtures/v1/config.toml"));
+    assert!(folder.noren(&["show", "a.go"]).ok().out.contains("✗     return 1"));
+    folder.write(".noren.toml", "exclude = ['a.go']\n");
+    assert_eq!(
+        [
+            folder.json(&["summary"])["blocks"].clone(),
+            folder.json(&["summary", "--no-config"])["blocks"].clone()
+        ],
+        [0, 3]
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn keys_come_from_the_config() {
+    let folder = recorded();
+    folder.write(".noren.toml", include_str!("../fixtures/v1/config.toml"));
+    let mut screen = crate::support::pty::Pty::start(&[crate::support::NOREN], folder.root(), (100, 30), &[]);
+    screen.wait_for("All tests").send("qJJ").wait_for("a.go · A").send("Q");
+    assert!(screen.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_bad_config_is_refused_with_its_line() {
+    let cases = [
+        ("\ntab_width = 0", "line 2: tab_width must be"),
+        ("\n\neditor = 'rm'", "line 3: unknown field `editor`"),
+        ("exclude = [\n'[',\n]", "line 2: [ is not a valid glob"),
+        ("theme = '/dev/zero'", "line 1: /dev/zero is neither"),
+        ("[keys]\nfly = 'x'", "line 2: there is no action fly"),
+        ("[keys]\ndown = 'hyper-x'", "line 2: hyper-x is not a key"),
+        ("[keys]\nquit = []", "line 2: this leaves no key to quit"),
+        ("[keys]\nrun_all = 'j'", "line 2: run_all starts a program"),
+        ("version = 2\nnew = 1", "it is for a newer noren"),
+    ];
+    for (text, said) in cases {
+        recorded()
+            .write(".noren.toml", text)
+            .noren(&["summary"])
+            .exits(2)
+            .says(&format!(".noren.toml: {said}"));
+    }
+    recorded().write(".config/noren/config.toml", "[keys]\nrun_all = 'j'").noren(&["summary"]).ok();
+}
+
+#[test]
+fn completions_and_the_man_page_know_the_commands_and_their_options() {
+    let folder = Folder::empty();
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        folder.noren(&["completions", shell]).ok().says("redundant").says("expect-failure");
+    }
+    folder.noren(&["man"]).ok().says(".TH noren 1").says("NOREN REDUNDANT").says(r"expect\-failure");
+}
