@@ -2,9 +2,11 @@
 
 use super::{BlockId, BlockSet, Counts, Entry, Word};
 
+pub(super) const FORGOTTEN: u32 = u32::MAX;
+
 pub(super) struct Renumbering {
-    /// The new id of each old block, or `None` to forget it.
-    targets: Vec<Option<BlockId>>,
+    /// The new id of each old block. Reports of many packages have millions between them, so it is narrow.
+    targets: Vec<u32>,
     /// For each old word whose blocks stay side by side, the new id of its first.
     shifts: Vec<Option<BlockId>>,
     identity: bool,
@@ -13,19 +15,23 @@ pub(super) struct Renumbering {
 }
 
 impl Renumbering {
-    pub fn new(targets: Vec<Option<BlockId>>) -> Self {
-        let from =
-            |first: BlockId, ids: &[Option<BlockId>]| ids.iter().zip(first..).all(|(a, b)| *a == Some(b));
+    pub fn new(targets: Vec<u32>) -> Self {
+        let from = |first: usize, ids: &[u32]| {
+            ids.iter().zip(first..).all(|(&id, expected)| id as usize == expected && id != FORGOTTEN)
+        };
         Self {
-            shifts: targets.chunks(64).map(|ids| ids[0].filter(|&first| from(first, ids))).collect(),
+            shifts: targets
+                .chunks(64)
+                .map(|ids| Some(ids[0] as usize).filter(|&first| from(first, ids)))
+                .collect(),
             identity: from(0, &targets),
-            keeps_order: targets.iter().all(Option::is_some) && targets.is_sorted_by(|a, b| a < b),
+            keeps_order: targets.is_sorted_by(|a, b| a < b) && targets.last() != Some(&FORGOTTEN),
             targets,
         }
     }
 
     pub fn block(&self, old: BlockId) -> Option<BlockId> {
-        self.targets[old]
+        Some(self.targets[old]).filter(|&new| new != FORGOTTEN).map(|new| new as usize)
     }
 
     pub fn apply(&self, entry: &mut Entry) {
@@ -80,7 +86,7 @@ mod tests {
             let target = |old: usize| (old != hole).then_some(if old < cut { old + 7 } else { old + gap });
             let counts: Counts = rows.iter().copied().collect();
             let expected: Counts = rows.iter().filter_map(|&(old, n)| Some((target(old)?, n))).collect();
-            let renumbering = Renumbering::new((0..300).map(target).collect());
+            let renumbering = Renumbering::new((0..300).map(|old| target(old).map_or(FORGOTTEN, |new| new as u32)).collect());
             prop_assert_eq!(&renumbering.set(counts.blocks()), expected.blocks());
             prop_assert_eq!(renumbering.counts(&counts), expected);
         }

@@ -140,8 +140,7 @@ impl Report {
         };
         let files: Vec<FileId> = other.files.iter().map(&mut place).collect();
         self.totals = Some([self.totals_or_sum(), other.totals_or_sum()].concat());
-        let renumbering =
-            Renumbering::new((self.blocks.len()..).take(other.blocks.len()).map(Some).collect());
+        let renumbering = Renumbering::new((self.blocks.len() as u32..).take(other.blocks.len()).collect());
         other.entries.iter_mut().for_each(|entry| renumbering.apply(entry));
         self.entries.extend(other.entries);
         self.blocks.extend(other.blocks.iter().map(|&block| Block { file: files[block.file], ..block }));
@@ -192,18 +191,18 @@ impl Report {
     fn sort_blocks(&mut self) {
         let mut order: Vec<BlockId> = (0..self.blocks.len()).collect();
         order.sort_by_key(|&id| self.blocks[id]);
-        let (mut blocks, mut targets) = (Vec::<Block>::new(), vec![None; order.len()]);
+        let (mut blocks, mut targets) = (Vec::<Block>::new(), vec![0; order.len()]);
         for old in order {
             let block = self.blocks[old];
             if blocks.last().is_none_or(|last| (last.file, last.span) != (block.file, block.span)) {
                 blocks.push(block);
             }
-            targets[old] = Some(blocks.len() - 1);
+            targets[old] = blocks.len() as u32 - 1;
         }
         if let Some(totals) = &mut self.totals {
             let mut moved = vec![0u64; blocks.len()];
-            for (&new, total) in targets.iter().flatten().zip(&*totals) {
-                moved[new] = moved[new].saturating_add(*total);
+            for (&new, total) in targets.iter().zip(&*totals) {
+                moved[new as usize] = moved[new as usize].saturating_add(*total);
             }
             *totals = moved;
         }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
+
 use super::Part;
-use crate::model::renumber::Renumbering;
+use crate::model::renumber::{FORGOTTEN, Renumbering};
 use crate::model::{Block, BlockMask, BlockSet, Entry, File, FileId, RecordedFile};
 
 /// Where one part's files and blocks went.
@@ -52,11 +54,14 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
         }
     }
     let mut file_ids: Vec<_> = parts.iter().map(|part| vec![None; part.report.files.len()]).collect();
-    let mut targets: Vec<_> = parts.iter().map(|part| vec![None; part.report.blocks.len()]).collect();
+    let mut targets: Vec<_> = parts.iter().map(|part| vec![FORGOTTEN; part.report.blocks.len()]).collect();
     let mut outdated: Vec<_> = parts.iter().map(|part| BlockMask::new(part.report.blocks.len())).collect();
     let (mut files, mut blocks) = (Vec::new(), Vec::new());
-    for (id, (name, tables)) in tables.into_iter().enumerate() {
-        let (united, same_text) = unite_tables(&tables, id);
+    let tables = Vec::from_iter(tables);
+    let united: Vec<_> =
+        tables.par_iter().enumerate().map(|(id, (_, tables))| unite_tables(tables, id)).collect();
+    blocks.reserve_exact(united.iter().map(|file| file.0.len()).sum());
+    for (id, ((name, tables), (united, same_text))) in tables.into_iter().zip(united).enumerate() {
         for (table, same_text) in tables.iter().zip(same_text) {
             let own = table.first_block..table.first_block + table.blocks.len();
             if !same_text {
@@ -66,8 +71,11 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
             file_ids[table.part][table.file] = Some(id);
             let mut at = 0;
             for (old, block) in own.zip(table.blocks) {
-                at += united[at..].iter().take_while(|other| other.span < block.span).count();
-                targets[table.part][old] = Some(blocks.len() + at);
+                if table.blocks.len() < united.len() {
+                    at += united[at..].iter().take_while(|other| other.span < block.span).count();
+                }
+                targets[table.part][old] = (blocks.len() + at) as u32;
+                at += 1;
             }
         }
         let Table { part, file, recorded, whole, .. } = tables[0];
@@ -81,7 +89,7 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
         });
         blocks.extend(united);
     }
-    let placed = (file_ids.into_iter().zip(targets).zip(outdated))
+    let placed = (file_ids.into_par_iter().zip(targets).zip(outdated))
         .map(|((files, targets), outdated)| Placed { files, blocks: Renumbering::new(targets), outdated });
     (files, blocks, placed.collect())
 }

@@ -44,6 +44,8 @@ pub struct Locator {
     /// The path that each name stands for, so that two files never share one.
     names: FxHashMap<String, String>,
     strays: strays::Strays,
+    /// Files that were found at the absolute path recorded. Each package's report names them again.
+    known: FxHashMap<String, Located>,
 }
 
 /// One report's files on their way to being located.
@@ -70,18 +72,25 @@ impl Locator {
             maps: maps.iter().map(|(old, new)| (paths::tidy(old), new.clone())).collect(),
             names: FxHashMap::default(),
             strays: strays::Strays::default(),
+            known: FxHashMap::default(),
             root,
             project,
         }
     }
 
     pub fn locate(&mut self, report: &Report, context: &Context) -> Vec<Located> {
+        let known: Vec<Option<Located>> =
+            report.files.iter().map(|file| self.known.get(&file.path).cloned()).collect();
         // `_/abs/m` is how Go names a folder outside any module.
         let tidy = |path: &str| {
             paths::tidy(path.strip_prefix('_').filter(|rest| rest.starts_with('/')).unwrap_or(path))
         };
         let paths: Vec<String> = report.files.iter().map(|file| tidy(&file.path)).collect();
-        let mut search = Search { report, places: vec![None; paths.len()], paths };
+        let mut search = Search {
+            report,
+            places: known.iter().map(|known| known.as_ref()?.origin.clone()).collect(),
+            paths,
+        };
         search.settle(|search, file| self.mapped(&search.paths[file]));
         for tree in &self.given {
             search.look_in(tree);
@@ -95,7 +104,14 @@ impl Locator {
         search.settle(|search, file| in_module_cache(&search.paths[file], &checkouts));
         checkouts.iter().for_each(|tree| search.look_in(tree));
         self.strays.unite(&mut search);
-        (0..search.paths.len()).map(|file| self.name(&search, file)).collect()
+        let mut name = |file: FileId| {
+            let (located, path) = (self.name(&search, file), &report.files[file].path);
+            if located.origin.as_ref().and_then(Origin::on_disk) == Some(Path::new(path)) {
+                self.known.insert(path.clone(), located.clone());
+            }
+            located
+        };
+        known.into_iter().enumerate().map(|(file, known)| known.unwrap_or_else(|| name(file))).collect()
     }
 
     /// The folder of a package, by import path.
