@@ -14,6 +14,16 @@ impl Group {
         command.spawn().map(Self)
     }
 
+    /// Caps the memory of the child and of whatever it starts. Only Linux can do that from outside.
+    pub fn cap_memory(&self, _bytes: u64) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::prlimit(
+            Some(rustix::process::Pid::from_child(&self.0)),
+            rustix::process::Resource::Data,
+            rustix::process::Rlimit { current: Some(_bytes), maximum: Some(_bytes) },
+        );
+    }
+
     /// Asks the whole group to stop, as Ctrl-C would.
     pub fn interrupt(&self) {
         #[cfg(unix)]

@@ -9,6 +9,7 @@ mod pty;
 mod recording;
 mod size;
 mod support;
+mod verify;
 
 fn main() {
     let benchmarks: &[(&str, fn())] = &[
@@ -18,6 +19,7 @@ fn main() {
         ("keys", explorer::keys),
         ("reloads", explorer::reloads),
         ("recording", recording::run),
+        ("verify", verify::run),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, run) in

@@ -3,6 +3,7 @@
 mod cover;
 mod curve;
 mod delta;
+mod evidence;
 mod judge;
 mod lookalikes;
 mod overlap;
@@ -14,6 +15,7 @@ mod what_if;
 
 pub use curve::curve;
 pub use delta::{Change, Delta};
+pub use evidence::{Evidence, Fate, Mutation, SetAside, Trial};
 pub use judge::{Analysis, Class, Verdict};
 pub use lookalikes::repeated_suites;
 pub use overlap::{Overlap, Pair};

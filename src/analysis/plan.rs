@@ -40,7 +40,9 @@ pub struct Goal {
     pub by: Criterion,
     pub weigh: Weight,
     pub pinned: Vec<TestId>,
-    /// Groups of tests of which one each must stay, such as those that kill one mutant.
+    /// Kept like unsound tests, and like them standing in for nothing.
+    pub distrusted: Vec<TestId>,
+    /// Groups of sound tests of which one each must stay, such as those that kill one mutant.
     pub one_of: Vec<Vec<TestId>>,
 }
 
@@ -87,13 +89,19 @@ impl Criterion {
 
 impl Plan {
     pub fn new(suite: &Arc<Suite>, goal: &Goal) -> Self {
-        let duties = duties(suite, goal);
+        let mut duties = duties(suite, goal);
         let mut pinned: Vec<bool> =
             suite.tests.iter().map(|test| !test.sound || !test.has_own_blocks).collect();
-        goal.pinned.iter().for_each(|&test| pinned[test] = true);
+        goal.pinned.iter().chain(&goal.distrusted).for_each(|&test| pinned[test] = true);
         let durations = durations(suite).filter(|_| goal.weigh == Weight::Time);
         let weigh = if durations.is_some() { Weight::Time } else { Weight::Tests };
-        let solution = cover::solve(&duties, &durations.unwrap_or_else(|| vec![1; duties.len()]), &pinned);
+        let costs = durations.unwrap_or_else(|| vec![1; duties.len()]);
+        let mut solution = cover::solve(&duties, &costs, &pinned);
+        add_groups(&mut duties, &goal.one_of);
+        // Groups that are met anyway should not reshuffle a plan.
+        if !goal.one_of.iter().all(|tests| tests.iter().any(|&test| solution.chosen[test])) {
+            solution = cover::solve(&duties, &costs, &pinned);
+        }
         Self {
             suite: suite.clone(),
             kept: solution.chosen,
@@ -202,15 +210,19 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
             suite.ids().map(|test| suite.counts(test).iter().map(&mut id).collect()).collect()
         }
     };
-    let first = duties.iter().filter_map(BlockSet::last).max().map_or(0, |last| last + 1);
-    let mut extra = vec![Vec::new(); duties.len()];
-    for (duty, tests) in (first..).zip(&goal.one_of) {
-        tests.iter().for_each(|&test| extra[test].push(duty));
-    }
-    for ((own, extra), test) in duties.iter_mut().zip(extra).zip(&suite.tests) {
-        *own = if test.sound { own.union(&BlockSet::from_iter(extra)) } else { BlockSet::default() };
+    for test in suite.ids().filter(|&test| !suite.tests[test].sound).chain(goal.distrusted.iter().copied()) {
+        duties[test] = BlockSet::default();
     }
     duties
+}
+
+fn add_groups(duties: &mut [BlockSet], groups: &[Vec<TestId>]) {
+    let first = duties.iter().filter_map(BlockSet::last).max().map_or(0, |last| last + 1);
+    let mut extra = vec![Vec::new(); duties.len()];
+    for (duty, tests) in (first..).zip(groups) {
+        tests.iter().for_each(|&test| extra[test].push(duty));
+    }
+    duties.iter_mut().zip(extra).for_each(|(own, extra)| *own = own.union(&BlockSet::from_iter(extra)));
 }
 
 /// In microseconds. A test without one is taken to be typical.

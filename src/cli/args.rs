@@ -2,7 +2,9 @@
 
 use clap::{Parser, Subcommand};
 
-use super::{demo, drops, explore, export, overlap, redundant, run, show, sources, summary, tests, who};
+use super::{
+    demo, drops, explore, export, overlap, redundant, run, show, sources, summary, tests, verify, who,
+};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,6 +41,8 @@ pub enum Command {
     Show(show::Arguments),
     /// Find a smallest suite that keeps all coverage, and what stands in for each other test
     Redundant(redundant::Arguments),
+    /// Check that advice with mutants; exits 0, 1 (a test was rescued) or 125 (could not tell)
+    Verify(verify::Arguments),
     /// List the most similar tests
     Overlap(overlap::Arguments),
     /// List the tests that were dropped or pinned in the explorer

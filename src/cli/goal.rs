@@ -43,6 +43,6 @@ impl GoalArguments {
         }
         pinned.sort_unstable();
         pinned.dedup();
-        Ok(Goal { by: self.by, weigh: self.weigh, pinned, one_of: Vec::new() })
+        Ok(Goal { by: self.by, weigh: self.weigh, pinned, ..Goal::default() })
     }
 }

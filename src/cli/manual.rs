@@ -30,7 +30,8 @@ pub fn man() -> Result<Status> {
         render(&top, &mut page)?;
     }
     top.render_extra_section(&mut page)?;
-    let mut page = String::from_utf8_lossy(&page).replace(".SH EXTRA\nExamples:", ".SH EXAMPLES\n.nf") + ".fi\n";
+    let mut page =
+        String::from_utf8_lossy(&page).replace(".SH EXTRA\nExamples:", ".SH EXAMPLES\n.nf") + ".fi\n";
     for inner in command.get_subcommands() {
         let (man, mut part) = (Man::new(inner.clone()), Vec::new());
         for render in

@@ -19,6 +19,7 @@ mod sources;
 mod suite_commands;
 mod summary;
 mod tests;
+mod verify;
 mod who;
 
 use std::ffi::OsString;
@@ -79,6 +80,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Drops(arguments)) => drops::run(&arguments),
         Some(Command::Completions { shell }) => manual::completions(shell),
         Some(Command::Man) => manual::man(),
+        Some(Command::Verify(arguments)) => verify::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
     }
 }

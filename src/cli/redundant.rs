@@ -11,7 +11,8 @@ use super::goal::GoalArguments;
 use super::inputs::{Inputs, Session};
 use super::output::{Output, PlacedTest, TestName, row, write_left_out, write_table};
 use super::suite_commands::{self, Form};
-use crate::analysis::{Analysis, Candidate, Criterion, Goal, Plan, Verdict, Weight};
+use crate::analysis::{Analysis, Candidate, Criterion, Evidence, Goal, Plan, Verdict, Weight};
+use crate::gotool::verify::stored_evidence;
 use crate::model::TestId;
 use crate::text::{self, count};
 
@@ -56,6 +57,8 @@ pub struct Dropped<'a> {
     inferred: bool,
     /// Every other case of its test function goes too.
     whole_function: bool,
+    /// `verify` tried every mutant that it reaches, on the code as it is now.
+    checked: bool,
 }
 
 #[derive(Serialize)]
@@ -65,7 +68,7 @@ struct Stricter {
 }
 
 impl<'a> Dropped<'a> {
-    pub fn all(session: &'a Session, plan: &Plan, candidates: &[Candidate]) -> Vec<Self> {
+    pub fn all(session: &'a Session, plan: &Plan, candidates: &[Candidate], checked: &[bool]) -> Vec<Self> {
         let suite = &session.analysis.suite;
         let describe = |candidate: &Candidate| Self {
             test: PlacedTest::of(&session.loaded, suite.tests[candidate.test].node),
@@ -73,6 +76,7 @@ impl<'a> Dropped<'a> {
             reason: candidate.reason(&session.analysis),
             covered_by: TestName::all(suite, &candidate.covered_by),
             inferred: candidate.inferred,
+            checked: checked[candidate.test],
             whole_function: suite.under(suite.function(candidate.test)).all(|test| !plan.kept[test]),
         };
         candidates.par_iter().map(describe).collect()
@@ -82,8 +86,11 @@ impl<'a> Dropped<'a> {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let (suite, output) = (&session.analysis.suite, &arguments.output);
-    let goal = arguments.goal.goal(&session)?;
+    let (asked, evidence) =
+        (arguments.goal.goal(&session)?, stored_evidence(&session.loaded.root, suite, None)?);
+    let goal = evidence.tighten(suite, &asked, false);
     let plan = Plan::new(suite, &goal);
+    let checked = evidence.checked(suite, &plan);
     let commands =
         arguments.print.map(|form| suite_commands::commands(&session.loaded, suite, &plan.drop(), form));
     if let Some(commands) = commands.as_ref().filter(|_| !output.json) {
@@ -94,7 +101,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (candidates, stricter) = rayon::join(|| plan.candidates(), || goal.by.stricter().map(stricter));
     let mut advice = Advice {
         keep: TestName::all(suite, &plan.keep()),
-        drop: if output.json { Dropped::all(&session, &plan, &candidates) } else { Vec::new() },
+        drop: if output.json { Dropped::all(&session, &plan, &candidates, &checked) } else { Vec::new() },
         lower_bound: if plan.weigh == Weight::Time {
             (plan.lower_bound as f64 / 1e6).into()
         } else {
@@ -106,7 +113,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         stricter,
         commands,
         left_out: 0,
-        caveats: caveats(&session.analysis, &goal, &plan, &candidates),
+        caveats: [
+            caveats(&session.analysis, &asked, &plan, &candidates),
+            checks(&evidence, &checked, candidates.len()),
+        ]
+        .concat(),
         warnings: session.warnings(),
     };
     advice.left_out = output.cut(&mut advice.keep) + output.cut(&mut advice.drop);
@@ -145,9 +156,26 @@ fn caveats(analysis: &Analysis, goal: &Goal, plan: &Plan, candidates: &[Candidat
 (!candidates.is_empty() && credits_twice(analysis)).then(|| {
             "Some runs of a block are credited to several tests, as with a shared goroutine, so tests may look more alike than they are.".to_owned()
         }),
-        (!candidates.is_empty()).then(|| "Equal coverage is not equal checking: compare the assertions before you delete a test.".to_owned()),
+
     ];
     caveats.into_iter().flatten().collect()
+}
+
+fn checks(evidence: &Evidence, checked: &[bool], candidates: usize) -> Vec<String> {
+    let checked = checked.iter().filter(|checked| **checked).count();
+    let verified = (!evidence.packages.is_empty()).then(|| {
+        format!(
+            "This preserves every kill that `noren verify` saw; it has checked {checked} of the candidates."
+        )
+    });
+    let warning = match candidates {
+        0 => None,
+        _ if checked == candidates => {
+            Some("Mutants sample only some faults: compare the assertions before you delete a test.")
+        }
+        _ => Some("Equal coverage is not equal checking: compare the assertions, or run `noren verify`."),
+    };
+    verified.into_iter().chain(warning.map(str::to_owned)).collect()
 }
 
 /// Whether the entries claim more runs of some block than the process counted.

@@ -1,12 +1,16 @@
 //! Everything that starts `go`, or spells a command for it. Knows nothing of terminals.
 
 mod arguments;
+mod graph;
+mod inspect;
+mod overlay;
 mod packages;
 pub mod record;
 pub mod selector;
 mod store;
 mod toolchain;
 pub mod toolexec;
+pub mod verify;
 
 pub use arguments::GoArguments;
 pub use store::Store;

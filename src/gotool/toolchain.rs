@@ -61,6 +61,19 @@ impl Toolchain {
         go_in(&self.folder)
     }
 
+    /// The toolchain that the module chose, for this machine, in another folder and with none of the module's settings.
+    pub(super) fn go_apart(&self, folder: &Path) -> Command {
+        let (mut command, version) =
+            (go_in(folder), self.environment.version.split([' ', '-']).next().unwrap_or_default());
+        command.env("GOTOOLCHAIN", if version.starts_with("go1.") { version } else { "local" });
+        command
+            .env("GOFLAGS", "-buildvcs=false")
+            .env("GOWORK", "off")
+            .env_remove("GOOS")
+            .env_remove("GOARCH");
+        command
+    }
+
     /// A `-coverpkg` for every main module, so that a test's blocks do not depend on what was asked for.
     pub fn whole_project(&self) -> String {
         let pattern = |module: &Path| {
@@ -81,7 +94,7 @@ impl Toolchain {
     }
 }
 
-pub(super) fn go_in(folder: &Path) -> Command {
+fn go_in(folder: &Path) -> Command {
     let mut command = Command::new("go");
     // Go believes PWD, which through a link would give other paths than noren sees.
     command.current_dir(folder).env("PWD", folder).stdin(Stdio::null());

@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{About, Block, BlockId, BlockSet, Entry, FileId, NodeId, PackageId, RecordedFile, Report};
+use super::{
+    About, Block, BlockId, BlockSet, Entry, FileId, NodeId, PackageId, Position, RecordedFile, Report,
+};
 
 #[derive(Debug, Default)]
 pub struct Coverage {
@@ -118,6 +120,13 @@ impl Coverage {
     /// The blocks that touch a line.
     pub fn blocks_on(&self, file: FileId, line: u32) -> BlockSet {
         self.files[file].blocks.clone().filter(|&id| self.blocks[id].span.lines().contains(&line)).collect()
+    }
+
+    /// The innermost block that holds a line and column.
+    pub fn block_at(&self, file: FileId, [line, column]: [u32; 2]) -> Option<BlockId> {
+        let (at, blocks) = (Position { line, column }, self.blocks_of(file));
+        let begun = blocks.partition_point(|block| block.span.start <= at);
+        Some(self.files[file].blocks.start + blocks[..begun].iter().rposition(|block| at < block.span.end)?)
     }
 
     /// The blocks that start on one of these lines.

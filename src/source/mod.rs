@@ -21,7 +21,7 @@ pub use listing::Listing;
 pub use locate::{Context, Located, Locator};
 pub use module::Project;
 pub use origin::{Bundle, Origin};
-pub use outline::functions;
+pub use outline::{functions, package_name};
 pub use text::SourceText;
 
 use crate::model::{Coverage, FileId};

@@ -53,6 +53,13 @@ pub(super) fn tokens(bytes: &[u8]) -> impl Iterator<Item = (Token, Range<usize>)
     })
 }
 
+/// The word after `package`.
+pub fn package_name(bytes: &[u8]) -> String {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let name = tokens(bytes).filter(|token| token.0 == Token::Word).nth(1);
+    name.map(|token| String::from_utf8_lossy(&bytes[token.1]).into_owned()).unwrap_or_default()
+}
+
 pub fn functions(text: &SourceText) -> Vec<Function> {
     let bytes = text.bytes();
     let (mut found, mut declaration, mut depth) = (Vec::new(), Vec::new(), 0usize);

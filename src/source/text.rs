@@ -49,6 +49,10 @@ impl SourceText {
         (1..=self.line_count()).filter_map(|number| self.line(number))
     }
 
+    pub fn line_start(&self, number: u32) -> usize {
+        self.line_starts.get((number as usize).wrapping_sub(1)).copied().unwrap_or(self.bytes.len())
+    }
+
     pub fn line_at(&self, offset: usize) -> u32 {
         self.line_starts.partition_point(|&start| start <= offset) as u32
     }

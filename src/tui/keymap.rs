@@ -50,7 +50,7 @@ actions! {
         PreviousRedundant "previous_redundant" ["O"] "Previous such span",
         NextUncovered "next_uncovered" ["x"] "Next span that never ran, or that the selection missed",
         PreviousUncovered "previous_uncovered" ["X"] "Previous such span",
-        NextChange "next_change" ["m"] "Next span that the drops or the last reload changed",
+        NextChange "next_change" ["m"] "Next span with a mark in the margin",
         PreviousChange "previous_change" ["M"] "Previous such span",
         NextFile "next_file" ["]"] "Next file",
         PreviousFile "previous_file" ["["] "Previous file",
@@ -78,6 +78,7 @@ actions! {
         Drop "drop" ["d"] "Suppose these tests gone, or bring them back",
         Pin "pin" ["p"] "Pin these tests, so that the plan keeps them",
         ApplyPlan "apply_plan" ["D"] "Drop exactly the plan's candidates",
+        Verify "verify" ["V"] "Check the plan with mutants",
         Undo "undo" ["z"] "Undo a drop or a pin",
         Reset "reset" ["Z"] "Clear the drops; again, the pins",
         CopyDrops "copy_drops" ["Y"] "Copy the list of dropped tests",
@@ -100,7 +101,7 @@ actions! {
 
 /// The actions that start another program. A project must not be able to put one under an innocent key.
 const STARTS_PROGRAMS: &[Action] =
-    &[Action::Run, Action::RunAll, Action::Edit, Action::Copy, Action::CopyDrops];
+    &[Action::Run, Action::RunAll, Action::Verify, Action::Edit, Action::Copy, Action::CopyDrops];
 
 const NAMED: [(&str, KeyCode); 16] = [
     ("space", KeyCode::Char(' ')),

@@ -1,13 +1,14 @@
 //! The result of loading: coverage, its sources, and what went wrong on the way.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use crate::gotool::selector::{self, Batch};
-use crate::model::{Coverage, FileId, NodeId, PackageId};
-use crate::source::{Bundle, Definition, Origin, Sources, TestFiles, paths};
+use crate::model::{Coverage, FileId, NodeId, PackageId, Suite};
+use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles, paths};
 use crate::text;
 
 #[derive(Debug, Default)]
@@ -85,6 +86,31 @@ impl Loaded {
                 text::some_of(matches.iter().map(|&id| &files[id].name), 20)
             ),
         }
+    }
+
+    /// The files on disk that tests run and people wrote. It fails if one is not as it was recorded.
+    pub fn mutable_files(&self, suite: &Suite) -> Result<BTreeMap<PathBuf, FileId>> {
+        let (ran, mut files, mut stale) = (suite.union(suite.ids()), BTreeMap::new(), Vec::new());
+        for (id, file) in self
+            .coverage
+            .files
+            .iter()
+            .enumerate()
+            .filter(|(_, file)| file.blocks.clone().any(|block| ran.contains(block)))
+        {
+            let (source, path) = (self.sources.read(id), self.sources.origin(id).and_then(Origin::on_disk));
+            match (source.state, path) {
+                (State::Found, Some(_)) if source.text.is_some_and(|text| text.is_generated()) => {}
+                (State::Found, Some(path)) => _ = files.insert(path.to_owned(), id),
+                _ => stale.push(&file.name),
+            }
+        }
+        ensure!(
+            stale.is_empty(),
+            "{} is not on disk as it was recorded; record again with `noren run`",
+            text::some_of(stale, 3)
+        );
+        Ok(files)
     }
 
     pub fn test_files(&self, package: PackageId) -> &TestFiles {

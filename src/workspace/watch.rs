@@ -60,7 +60,10 @@ impl Watcher {
         let stamps = if backend.is_err() { watch.stamps() } else { Vec::new() };
         std::thread::spawn(move || {
             if let Err(error) = backend.and_then(|backend| watch.listen(backend, &report)) {
-                report(Changes { polling: Some(notify::Error::new(error.kind).to_string()), ..Changes::default() });
+                report(Changes {
+                    polling: Some(notify::Error::new(error.kind).to_string()),
+                    ..Changes::default()
+                });
                 watch.poll(stamps, &report);
             }
         });

@@ -14,3 +14,5 @@ mod samples;
 mod support;
 #[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod verify;

@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::stream::Transcript;
 use super::{Job, Recordings};
 use crate::format::record::{self, Record};
+use crate::gotool::inspect::scratch_folder;
 use crate::gotool::store::files_in;
 use crate::model::{Entry, Report};
 
 pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recordings> {
-    let scratch = tempfile::Builder::new()
-        .prefix("noren-")
-        .tempdir()
-        .context("cannot make a temporary folder; set TMPDIR")?;
+    let scratch = scratch_folder()?;
     let mut command = job.toolchain.go();
     command
         .args(["test", "-json", "-cover"])

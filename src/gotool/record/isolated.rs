@@ -3,12 +3,13 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stream::{Event, Transcript};
 use super::{Job, Recordings};
 use crate::format::{self, Content};
+use crate::gotool::inspect::scratch_folder;
 use crate::gotool::packages::GoPackage;
 use crate::gotool::selector::pattern_of;
 use crate::model::{Block, Entry, Outcome, Report};
@@ -19,10 +20,7 @@ const NO_TEST: &str = "^no-test-has-this-name$";
 pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recordings> {
     let mut recordings = Recordings::new();
     for package in job.packages.iter().take_while(|_| !job.observer.is_cancelled()) {
-        let scratch = tempfile::Builder::new()
-            .prefix("noren-")
-            .tempdir()
-            .context("cannot make a temporary folder; set TMPDIR")?;
+        let scratch = scratch_folder()?;
         let binary = scratch.path().join("package.test.exe");
         let mut build = job.toolchain.go();
         let mode = if job.arguments.get("race").is_some() { "-covermode=atomic" } else { "-covermode=count" };

@@ -41,6 +41,8 @@ pub struct Observer<'a> {
 pub enum Progress<'a> {
     /// Something that explains a wait.
     Notice(&'a str),
+    /// What is going on now.
+    Status(&'a str),
     /// What `go test -v` would print.
     Output(&'a str),
     Finished {
@@ -94,7 +96,7 @@ impl Observer<'_> {
 impl std::fmt::Display for Progress<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match *self {
-            Self::Notice(words) | Self::Output(words) => f.write_str(words),
+            Self::Notice(words) | Self::Status(words) | Self::Output(words) => f.write_str(words),
             Self::Finished { tests, failed, packages, of_packages } => {
                 write!(f, "Testing: {packages}/{of_packages} packages, {tests} finished, {failed} failed")
             }

@@ -8,7 +8,6 @@ use super::collect::{record_into, reports_in};
 use super::stream::Transcript;
 use super::{Observer, Progress};
 use crate::gotool::Toolchain;
-use crate::gotool::toolchain::go_in;
 use crate::gotool::toolexec::Mode;
 use crate::source::sha256;
 
@@ -53,12 +52,8 @@ fn try_out(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
     let records = scratch.path().join("records");
     fs::create_dir(&records)?;
     FILES.iter().try_for_each(|(name, text)| fs::write(scratch.path().join(name), text))?;
-    let mut command = go_in(scratch.path());
+    let mut command = toolchain.go_apart(scratch.path());
     command.args(["test", "-json", "-count=1", "-cover", "-vet=off", "-toolexec", &Mode::Tests.wrapper()?]);
-    // The toolchain that the module chose, on this machine, with none of the module's settings.
-    let version = toolchain.environment.version.split([' ', '-']).next().unwrap_or_default();
-    command.env("GOTOOLCHAIN", if version.starts_with("go1.") { version } else { "local" });
-    command.env("GOFLAGS", "-buildvcs=false").env("GOWORK", "off").env_remove("GOOS").env_remove("GOARCH");
     record_into(&mut command, &records);
     let mut transcript = Transcript::new(File::create(scratch.path().join("log"))?, 1);
     transcript.follow(command, Observer { tell: &|_| {}, ..observer })?;

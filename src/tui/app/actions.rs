@@ -34,6 +34,7 @@ impl App {
             Action::Tighter => self.change_threshold(1),
             Action::Drop | Action::Pin => self.toggle_choice(action == Action::Drop),
             Action::ApplyPlan => self.apply_plan(),
+            Action::Verify => self.verify_plan(),
             Action::Undo => self.undo_choice(),
             Action::Reset => self.reset_choices(),
             Action::CopyDrops => self.copy_drops(),

@@ -2,7 +2,7 @@
 
 use super::{App, Pane, Side};
 use crate::analysis::{Class, Reach};
-use crate::model::{BlockId, FileId};
+use crate::model::{Block, BlockId, FileId};
 use crate::tui::state::occurrences;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -122,7 +122,11 @@ impl App {
         let class = self.analysis.classes[block];
         let reach = self.selection.as_ref().map(|selection| selection.reach(block));
         match (sought, reach) {
-            (Sought::Changed, _) => self.change_at(block).map(|change| change as u8),
+            (Sought::Changed, _) => {
+                let Block { file, span, .. } = self.loaded.coverage.blocks[block];
+                let has_survivor = || self.survivors(file, span.lines()).any(|trial| trial.block == block);
+                self.change_at(block).map(|change| change as u8).or_else(|| has_survivor().then_some(u8::MAX))
+            }
             (Sought::Notable, _) if self.anchor.is_some() => {
                 self.side_of(block)?.filter(|&side| side != Side::Both).map(|side| side as u8)
             }

@@ -10,6 +10,7 @@ mod navigate;
 mod pages;
 mod reload;
 mod rerun;
+mod verify;
 mod views;
 mod what_if;
 
@@ -33,7 +34,7 @@ use super::state::summary::Summary;
 use super::state::test_tree::TestTree;
 use super::state::{Cursor, Viewer};
 use super::theme::{Role, Theme};
-use crate::analysis::{Analysis, Delta, Selection, WhatIf};
+use crate::analysis::{Analysis, Delta, Evidence, Selection, WhatIf};
 use crate::model::{BlockSet, TestId};
 use crate::workspace::{Choices, Loaded, Loader};
 
@@ -63,6 +64,8 @@ pub struct App {
     /// With the dropped tests taken away.
     pub analysis: Arc<Analysis>,
     pub what_if: WhatIf,
+    pub evidence: Arc<Evidence>,
+    evidence_is_stale: bool,
     /// Ascending.
     pinned: Vec<TestId>,
     chooser: what_if::Chooser,
@@ -108,6 +111,8 @@ impl App {
         Self {
             base: Arc::default(),
             what_if: WhatIf::default(),
+            evidence: Arc::default(),
+            evidence_is_stale: false,
             pinned: Vec::new(),
             chooser: what_if::Chooser::new(&loader.scope.root, choices),
             anchor: None,

@@ -71,6 +71,7 @@ impl App {
             None,
         );
         page.row(row("*".to_owned(), Role::Accent, "left to one test by the drops"), None);
+        page.row(row("!".to_owned(), Role::Accent, "run, but no test notices a mutant here"), None);
         page.heading("Tests");
         for verdict in Verdict::ALL {
             page.row(

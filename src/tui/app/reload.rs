@@ -5,8 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{App, Effect, Lane, Popup, Post};
-use crate::analysis::{Analysis, Delta, WhatIf};
+use crate::analysis::{Analysis, Delta, Evidence, WhatIf};
 use crate::gotool::record::Run;
+use crate::gotool::verify::stored_evidence;
 use crate::model::TestId;
 use crate::text::count;
 use crate::tui::keymap::Action;
@@ -45,6 +46,7 @@ struct Judgement {
     base: Arc<Analysis>,
     analysis: Arc<Analysis>,
     what_if: WhatIf,
+    evidence: Arc<Evidence>,
     pinned: Vec<TestId>,
     delta: Option<Delta>,
 }
@@ -158,11 +160,16 @@ impl App {
         let (level, old, choices) = (self.settings.level, self.base.clone(), self.chooser.now.clone());
         let same_files = loaded.generated_hidden.is_some() == self.loaded.generated_hidden.is_some();
         let compare = self.loaded.counted && same_files && !Arc::ptr_eq(&loaded, &self.loaded);
+        let known = Some(self.evidence.clone()).filter(|_| !self.evidence_is_stale);
         let judge = move || {
             let reusable = Arc::ptr_eq(&old.suite.coverage, &loaded.coverage) && old.suite.level == level;
             let base =
                 if reusable { old.clone() } else { Arc::new(Analysis::of(loaded.coverage.clone(), level)) };
             let delta = (compare && old.suite.level == level).then(|| Delta::between(&old, &base));
+            // Unreadable evidence is reported when `verify` runs; until then nothing counts as checked.
+            let evidence = known.filter(|_| reusable).unwrap_or_else(|| {
+                Arc::new(stored_evidence(&loaded.root, &base.suite, None).unwrap_or_default())
+            });
             let drops = choices.drops(&base.suite);
             let analysis = if drops.contains(&true) {
                 Arc::new(Analysis::without(drops, base.suite.clone()))
@@ -172,6 +179,7 @@ impl App {
             Judgement {
                 what_if: WhatIf::between(&base, &analysis),
                 pinned: choices.pins(&base.suite),
+                evidence,
                 loaded,
                 base,
                 analysis,
@@ -181,9 +189,12 @@ impl App {
         self.work(Lane::Judge, judge, Self::adopt);
     }
 
-    fn adopt(&mut self, Judgement { loaded, base, analysis, what_if, pinned, delta }: Judgement) {
+    fn adopt(&mut self, Judgement { loaded, base, analysis, what_if, evidence, pinned, delta }: Judgement) {
         let same_ids = Arc::ptr_eq(&base, &self.base);
-        self.outdate_views(same_ids, pinned == self.pinned);
+        let same_evidence = Arc::ptr_eq(&evidence, &self.evidence);
+        self.outdate_views(same_ids, same_evidence && pinned == self.pinned);
+        self.evidence_is_stale &= same_evidence;
+        self.evidence = evidence;
         (self.what_if, self.pinned) = (what_if, pinned);
         let old_base = std::mem::replace(&mut self.base, base);
         let before = std::mem::replace(&mut self.loaded, loaded);

@@ -37,7 +37,7 @@ impl App {
     }
 
     /// After a new analysis. `same_ids` holds if only drops and pins changed.
-    pub(super) fn outdate_views(&mut self, same_ids: bool, same_pins: bool) {
+    pub(super) fn outdate_views(&mut self, same_ids: bool, same_goal: bool) {
         if same_ids {
             self.summary.figures.outdate();
         } else {
@@ -48,7 +48,7 @@ impl App {
             self.likeness.pairs.forget();
             (self.likeness.chosen, self.likeness.subject, self.likeness.neighbours) = Default::default();
         }
-        if !same_pins {
+        if !same_goal {
             self.redundancy.advice.outdate();
         }
     }
@@ -58,16 +58,16 @@ impl App {
             by: self.redundancy.by,
             weigh: self.redundancy.weigh,
             pinned: self.pinned.clone(),
-            one_of: Vec::new(),
+            ..Goal::default()
         }
     }
 
     fn study_plan(&mut self) {
         let Some(question) = self.redundancy.advice.ask() else { return };
-        let (base, goal) = (self.base.clone(), self.goal());
+        let (base, goal, evidence) = (self.base.clone(), self.goal(), self.evidence.clone());
         self.work(
             Lane::Plan,
-            move || Advice::new(&base, &goal),
+            move || Advice::new(&base, &goal, &evidence),
             move |app, advice| {
                 if app.redundancy.advice.answer(question, advice) && app.redundancy.apply {
                     app.apply_plan();

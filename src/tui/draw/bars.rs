@@ -133,6 +133,7 @@ fn hints(app: &App) -> Pieces {
         Pane::Candidates => &[
             (Drop, "drop"),
             (Pin, "pin"),
+            (Verify, "verify"),
             (ApplyPlan, "drop all"),
             (Open, "on source"),
             (NextPane, "code"),

@@ -49,7 +49,16 @@ pub fn candidates(buffer: &mut Buffer, area: Rect, app: &App) {
                         (format!("{package}, stands in for {}", row.candidates.len()), Role::Muted),
                     )
                 }
-                None => candidate(app, &advice.candidates[row.candidates.start]),
+                None => {
+                    let it = &advice.candidates[row.candidates.start];
+                    match &row.rescue {
+                        Some(why) => (
+                            pieces![" rescued " => Role::Unique, suite.name(it.test) => Role::Text],
+                            (why.clone(), Role::Unique),
+                        ),
+                        None => candidate(app, it, advice.checked[it.test]),
+                    }
+                }
             };
             write_noted(buffer, area, &left, note, app);
         },
@@ -64,8 +73,8 @@ fn panel(app: &App, advice: &Advice) -> Panel {
     } else {
         "solving…".to_owned()
     };
-    let panel = Panel::titled(count(advice.candidates.len(), "candidate"), app.focus == Pane::Candidates)
-        .tag(&format!("keep {} of {tests}", tests - advice.candidates.len()), Role::Text)
+    let panel = Panel::titled(count(advice.dropping, "candidate"), app.focus == Pane::Candidates)
+        .tag(&format!("keep {} of {tests}", tests - advice.dropping), Role::Text)
         .tag(&plan.proof(), if plan.is_proven() { Role::Unique } else { Role::Warning });
     Panel {
         corner: pieces![settings => Role::Muted],
@@ -74,7 +83,7 @@ fn panel(app: &App, advice: &Advice) -> Panel {
     }
 }
 
-fn candidate(app: &App, candidate: &Candidate) -> (Pieces, (String, Role)) {
+fn candidate(app: &App, candidate: &Candidate, checked: bool) -> (Pieces, (String, Role)) {
     let (test, analysis) = (candidate.test, &app.analysis);
     let is_neighbour = analysis.suite.package_id(test) == analysis.suite.package_id(candidate.covered_by[0]);
     let name = if is_neighbour {
@@ -95,6 +104,7 @@ fn candidate(app: &App, candidate: &Candidate) -> (Pieces, (String, Role)) {
     let note = match analysis.tests[test].verdict {
         Verdict::Essential => (analysis.reason(test), Role::Uncovered),
         _ if candidate.inferred => (format!("{words}, inferred"), Role::Warning),
+        _ if checked => (format!("{words}, ✓ checked"), Role::Muted),
         _ => (words, Role::Muted),
     };
     (left, note)

@@ -24,7 +24,20 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             )
         ),
     };
-    let inner = Panel::titled(title, focused).draw(buffer, area, app);
+    let line = app.viewer.line();
+    let survivors = app
+        .viewer
+        .file()
+        .into_iter()
+        .flat_map(|file| app.survivors(file, line..=line))
+        .map(|trial| trial.mutation.to_string());
+    let survivors = text::some_of(survivors, 2);
+    let footer = if survivors.is_empty() {
+        Vec::new()
+    } else {
+        pieces![format!("run, but no test notices this change: {survivors}") => Role::Warning]
+    };
+    let inner = Panel { footer, ..Panel::titled(title, focused) }.draw(buffer, area, app);
     let highlight = if focused { app.theme[Role::Cursor] } else { Style::new() };
     list(buffer, inner, (runners.cursor, runners.tests.len()), highlight, |buffer, area, index| {
         let test = runners.tests[index];

@@ -73,6 +73,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             Some(Change::Gained) => ("+", Role::Unique),
             Some(Change::NewlyUnique) => ("*", Role::Unique),
             Some(Change::Lost) => ("-", Role::Uncovered),
+            None if app.survivors(listing.file, line..=line).next().is_some() => ("!", Role::Warning),
             None => (" ", Role::Text),
         };
         let gutter = pieces![

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::{Cursor, Study};
-use crate::analysis::{Analysis, Candidate, Criterion, Goal, Plan, Weight};
+use crate::analysis::{Analysis, Candidate, Criterion, Evidence, Goal, Plan, Weight};
 use crate::model::TestId;
 use crate::source::Definition;
 use crate::workspace::Loaded;
@@ -25,6 +25,9 @@ pub struct Redundancy {
 
 pub struct Advice {
     pub plan: Plan,
+    pub dropping: usize,
+    /// For each test, whether `verify` has checked it.
+    pub checked: Vec<bool>,
     /// In the order of the rows.
     pub candidates: Vec<Candidate>,
     pub rows: Vec<Row>,
@@ -33,6 +36,8 @@ pub struct Advice {
 /// A stand-in with its candidates, or one candidate.
 pub struct Row {
     pub stand_in: Option<TestId>,
+    /// Why `verify` keeps it after all.
+    pub rescue: Option<String>,
     pub candidates: Range<usize>,
 }
 
@@ -46,20 +51,41 @@ pub struct TestCode {
 }
 
 impl Advice {
-    pub fn new(analysis: &Analysis, goal: &Goal) -> Self {
-        let plan = Plan::new(&analysis.suite, goal);
+    pub fn new(analysis: &Analysis, goal: &Goal, evidence: &Evidence) -> Self {
+        let suite = &analysis.suite;
+        let plan = Plan::new(suite, &evidence.tighten(suite, goal, false));
+        let (mut candidates, mut rows) = (Vec::new(), Vec::new());
+        if !evidence.packages.is_empty() {
+            // A rescued test is listed as the candidate that it was, beside the test that fell short of it.
+            let before = Plan::new(suite, goal);
+            let claims = before.candidates();
+            for (test, kills) in evidence.rescued(&before, &plan) {
+                let kill = kills.first().map(|trial| {
+                    format!(
+                        "{}:{} {}",
+                        suite.coverage.files[trial.file].name, trial.mutation.line, trial.mutation
+                    )
+                });
+                let rescue = kill.or_else(|| Some(evidence.set_aside.get(&test)?.reason.clone()));
+                rows.push(Row { stand_in: None, rescue, candidates: candidates.len()..candidates.len() + 1 });
+                candidates.extend(claims.iter().find(|claim| claim.test == test).cloned());
+            }
+        }
         let mut all = plan.candidates();
         all.sort_by_key(|candidate| (candidate.covered_by[0], candidate.rank()));
         let mut groups: Vec<&[Candidate]> = all.chunk_by(|a, b| a.covered_by[0] == b.covered_by[0]).collect();
         groups.sort_by_key(|group| (group[0].rank(), std::cmp::Reverse(group.len())));
-        let (mut candidates, mut rows) = (Vec::new(), Vec::new());
         for group in groups {
             let range = candidates.len()..candidates.len() + group.len();
-            rows.push(Row { stand_in: Some(group[0].covered_by[0]), candidates: range.clone() });
-            rows.extend(range.map(|at| Row { stand_in: None, candidates: at..at + 1 }));
+            rows.push(Row {
+                stand_in: Some(group[0].covered_by[0]),
+                rescue: None,
+                candidates: range.clone(),
+            });
+            rows.extend(range.map(|at| Row { stand_in: None, rescue: None, candidates: at..at + 1 }));
             candidates.extend_from_slice(group);
         }
-        Self { plan, candidates, rows }
+        Self { checked: evidence.checked(suite, &plan), dropping: all.len(), plan, candidates, rows }
     }
 }
 

@@ -1,0 +1,193 @@
+// Command inspect answers noren's questions that need Go's type information.
+//
+//	inspect mutants|data [go list flags] PACKAGES...
+//
+// It prints one JSON value. It uses only the standard library, so it builds wherever Go does.
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"go/ast"
+	"go/importer"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+// listed is what go list says of a package.
+type listed struct {
+	ImportPath, Dir, Export string
+	GoFiles, CgoFiles       []string
+	ImportMap               map[string]string
+	DepOnly                 bool
+}
+
+// file is one type-checked source file.
+type file struct {
+	path   string
+	text   []byte
+	syntax *ast.File
+	pkg    *types.Package
+	info   *types.Info
+}
+
+// edit puts text before and after a range of bytes. It never adds a line.
+type edit struct {
+	Start  int    `json:"start"`
+	End    int    `json:"end"`
+	Before string `json:"before"`
+	After  string `json:"after"`
+}
+
+var positions = token.NewFileSet()
+
+func main() {
+	log.SetFlags(0)
+	questions := map[string]func([]*file) any{"mutants": findMutants}
+	if len(os.Args) < 3 || questions[os.Args[1]] == nil {
+		log.Fatal("usage: inspect QUESTION PACKAGES...")
+	}
+	check(json.NewEncoder(os.Stdout).Encode(questions[os.Args[1]](load(os.Args[2:]))))
+}
+
+func load(arguments []string) (files []*file) {
+	fields := "-json=ImportPath,Dir,Export,GoFiles,CgoFiles,ImportMap,DepOnly"
+	command := exec.Command("go", append([]string{"list", "-export", "-deps", fields}, arguments...)...)
+	command.Stderr = os.Stderr
+	listing, err := command.Output()
+	check(err)
+	exports := map[string]string{}
+	compiled := importer.ForCompiler(positions, "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(exports[path])
+	})
+	// Dependencies are listed before the packages that import them.
+	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
+		var pkg listed
+		check(decoder.Decode(&pkg))
+		if exports[pkg.ImportPath] = pkg.Export; !pkg.DepOnly {
+			files = append(files, typeCheck(pkg, compiled)...)
+		}
+	}
+	return files
+}
+
+type renamingImporter struct {
+	types.Importer
+	names map[string]string
+}
+
+func (r renamingImporter) Import(path string) (*types.Package, error) {
+	if actual, ok := r.names[path]; ok {
+		path = actual
+	}
+	return r.Importer.Import(path)
+}
+
+// typeCheck leaves out the files that use cgo, whose types are not all known.
+func typeCheck(pkg listed, compiled types.Importer) []*file {
+	info := &types.Info{
+		Types:      map[ast.Expr]types.TypeAndValue{},
+		Defs:       map[*ast.Ident]types.Object{},
+		Uses:       map[*ast.Ident]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{},
+	}
+	var files []*file
+	var trees []*ast.File
+	for _, name := range append(pkg.GoFiles, pkg.CgoFiles...) {
+		path := filepath.Join(pkg.Dir, name)
+		text, err := os.ReadFile(path)
+		check(err)
+		tree, err := parser.ParseFile(positions, path, text, parser.SkipObjectResolution)
+		check(err)
+		files, trees = append(files, &file{path: path, text: text, syntax: tree, info: info}), append(trees, tree)
+	}
+	// The package has just compiled, so any error here comes from faking cgo.
+	config := types.Config{Importer: renamingImporter{compiled, pkg.ImportMap}, FakeImportC: true, Error: func(error) {}}
+	checked, _ := config.Check(pkg.ImportPath, positions, trees, info)
+	for _, f := range files {
+		f.pkg = checked
+	}
+	return files[:len(pkg.GoFiles)]
+}
+
+// at ignores //line comments.
+func at(pos token.Pos) token.Position { return positions.PositionFor(pos, false) }
+
+func (f *file) source(from, to token.Pos) string {
+	return string(f.text[at(from).Offset:at(to).Offset])
+}
+
+func wrap(node ast.Node, before, after string) edit {
+	return edit{at(node.Pos()).Offset, at(node.End()).Offset, before, after}
+}
+
+// walk visits each node in a function's body with the nodes around it, outermost first. It skips constants.
+func (f *file) walk(visit func(node ast.Node, around []ast.Node)) {
+	for _, declaration := range f.syntax.Decls {
+		function, ok := declaration.(*ast.FuncDecl)
+		if !ok || function.Body == nil {
+			continue
+		}
+		around := []ast.Node{function}
+		ast.Inspect(function.Body, func(node ast.Node) bool {
+			if node == nil {
+				around = around[:len(around)-1]
+				return false
+			}
+			if expression, ok := node.(ast.Expr); ok && f.info.Types[expression].Value != nil {
+				return false
+			}
+			visit(node, around)
+			around = append(around, node)
+			return true
+		})
+	}
+}
+
+// statementOf gives the innermost statement at a node. Its start lies in the block that runs the node.
+func statementOf(node ast.Node, around []ast.Node) ast.Node {
+	for i := len(around) - 1; i >= 0; node, i = around[i], i-1 {
+		switch node.(type) {
+		case *ast.CaseClause, *ast.CommClause, *ast.BlockStmt:
+		case ast.Stmt:
+			if clause, ok := around[i].(*ast.CommClause); !ok || clause.Comm != node {
+				return node
+			}
+		}
+	}
+	return node
+}
+
+// inList says whether a statement stands among others, and not in the header of one.
+func inList(statement, parent ast.Node) bool {
+	switch parent := parent.(type) {
+	case *ast.BlockStmt, *ast.CaseClause:
+		return true
+	case *ast.CommClause:
+		return parent.Comm != statement
+	}
+	return false
+}
+
+// callee gives the function, method or built-in that a call names.
+func (f *file) callee(call *ast.CallExpr) types.Object {
+	switch function := call.Fun.(type) {
+	case *ast.Ident:
+		return f.info.Uses[function]
+	case *ast.SelectorExpr:
+		return f.info.Uses[function.Sel]
+	}
+	return nil
+}
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}

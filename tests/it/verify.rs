@@ -1,0 +1,224 @@
+//! `noren verify`, with real Go.
+
+use serde_json::Value;
+
+use crate::support::pty::Pty;
+use crate::support::{Folder, NOREN, SOURCE, column};
+
+const ASSERTS: &str = r#"if F(true) != 1 { t.Error("not one") }"#;
+
+fn recorded(source: &str, tests: &[(&str, &str)]) -> Folder {
+    let folder = Folder::module();
+    folder.write("a.go", source).tests(tests).noren(&["run"]).ok();
+    folder
+}
+
+fn verified(folder: &Folder, status: i32) -> Value {
+    folder.noren(&["verify", "--json"]).exits(status).json()
+}
+
+#[test]
+fn the_twin_that_asserts_is_kept_whichever_sorts_first() {
+    let folder = recorded(SOURCE, &[("TestA", ASSERTS), ("TestB", "F(true)")]);
+    assert_eq!(column(&verified(&folder, 0)["keep"], "name"), ["TestA"]);
+
+    let folder = recorded(SOURCE, &[("TestA", "F(true)"), ("TestB", ASSERTS)]);
+    folder
+        .noren(&["verify"])
+        .exits(1)
+        .says("Rescued TestB a_test.go:8")
+        .says("a.go:4 - if b { + if !(b) {")
+        .says("no difference in 2 mutants");
+    let again = verified(&folder, 1);
+    assert_eq!([column(&again["keep"], "name"), column(&again["drop"], "name")], [["TestB"], ["TestA"]]);
+    assert_eq!(
+        (again["mutants"]["killed"].as_u64(), again["mutants"]["run_now"].as_u64()),
+        (Some(2), Some(0))
+    );
+    assert_eq!(folder.read("a.go"), SOURCE);
+
+    assert_eq!(folder.json(&["redundant"])["drop"], again["drop"]);
+    folder.tests(&[("TestA", "F(true)"), ("TestB", "F(true)")]);
+    assert_eq!(folder.json(&["redundant"])["drop"][0]["checked"], false);
+    folder
+        .write("a.go", format!("// Edited.\n{SOURCE}"))
+        .noren(&["verify"])
+        .exits(125)
+        .says("a.go is not on disk as it was recorded");
+}
+
+#[test]
+fn every_kind_of_mutant_is_made_and_one_that_does_not_compile_sinks_no_other() {
+    let source = "package m
+
+import (\"errors\"; \"strings\")
+
+type Flag bool
+
+func G[T ~int](a, b T, on Flag) (T, error) {
+	if a < b && on {
+		return a - b, errors.New(strings.ToLower(\"X\"))
+	}
+	a *= b * 0
+	a++
+	return a, nil
+}
+
+func H(x, y int) (float64, bool) {
+	switch int := 2; {
+	case x+int > y ||
+		x == 0:
+		return 1.5, true
+	}
+	return 0, x != y
+}
+";
+    let calls = "G(1, 2, true); G(2, 1, true); H(1, 1); H(1, 9)";
+    let answer = verified(&recorded(source, &[("TestA", calls), ("TestB", calls)]), 0);
+    let trials = &answer["trials"];
+    let made: Vec<String> = column(trials, "original")
+        .iter()
+        .zip(column(trials, "replacement"))
+        .map(|(from, to)| format!("{from}→{to}"))
+        .collect();
+    for mutant in [
+        "<→<=",
+        "<→>=",
+        "&&→||",
+        "||→&&",
+        "-→+",
+        "a - b→*new(T)",
+        "a++→",
+        "++→--",
+        "nil→errors.New(\"mutant\")",
+        "true→false",
+        ">→>=",
+        "x != y→!(x != y)",
+    ] {
+        assert!(made.contains(&mutant.to_owned()), "no {mutant} in {made:?}");
+    }
+    // Dividing by a constant zero, and a result whose type's name is shadowed.
+    assert_eq!(
+        (answer["mutants"]["not_compiling"].as_u64(), answer["mutants"]["killed"].as_u64()),
+        (Some(2), Some(0))
+    );
+}
+
+#[test]
+fn a_hang_a_flood_and_a_crash_elsewhere_are_unresolved_and_leave_no_process() {
+    let source = "package m
+
+var hoard [][]byte
+
+func Spin() {
+	for done := false; !done; {
+		done = true
+	}
+}
+
+func Hoard() {
+	for done := false; !done; hoard = append(hoard, make([]byte, 64<<20)) {
+		done = true
+	}
+}
+
+func Elsewhere(done chan int) {
+	var p *int
+	p = new(int)
+	done <- *p
+}
+
+func One() int { return 1 }
+";
+    let calls = "Spin(); Hoard(); c := make(chan int); go Elsewhere(c); <-c; One()";
+    let folder = recorded(source, &[("TestA", calls), ("TestB", calls)]);
+    let answer = folder.noren(&["verify", "--json", "--memory", "500"]).ok().json();
+    assert_eq!(column(&answer["trials"], "result"), ["unresolved", "unresolved", "unresolved", "survived"]);
+    #[cfg(target_os = "linux")]
+    assert!(
+        !std::fs::read_dir("/proc").unwrap().flatten().any(|process| process
+            .path()
+            .join("cwd")
+            .read_link()
+            .is_ok_and(|cwd| cwd == folder.root()))
+    );
+}
+
+#[test]
+fn tests_that_fail_vary_or_lean_on_others_are_set_aside() {
+    let source =
+        format!("{SOURCE}\nvar Ready, Warm bool\n\nfunc Use() {{\n\tif Warm {{\n\t\tprint()\n\t}}\n}}\n");
+    let flip =
+        r#"F(true); if os.Remove("flip") == nil { t.Fail() } else { os.WriteFile("flip", nil, 0o644) }"#;
+    let tests = [
+        ("TestA", ASSERTS),
+        ("TestBreaks", r#"F(true); if os.Getenv("NOREN_MUTANT") != "" { panic("no") }"#),
+        ("TestFlaky", flip),
+        ("TestPrepares", "F(true); Ready = true"),
+        ("TestRelies", "F(false); if !Ready { t.Fail() }"),
+        ("TestSpare", "F(true)"),
+        ("TestWarms", "F(true); Warm = true"),
+        ("TestZ", "Use()"),
+    ];
+    let answer = verified(&recorded(&source, &tests), 1);
+    assert_eq!(column(&answer["drop"], "name"), ["TestSpare"]);
+    assert_eq!(
+        column(&answer["set_aside"], "name"),
+        ["TestBreaks", "TestFlaky", "TestPrepares", "TestRelies", "TestWarms"]
+    );
+    let reasons = column(&answer["set_aside"], "reason");
+    assert_eq!(
+        reasons[..4],
+        [
+            "it fails with no mutant",
+            "it passes only sometimes",
+            "without it, TestRelies fails",
+            "it needs TestPrepares"
+        ]
+    );
+    assert!(reasons[4].contains("a.go:13"), "{reasons:?}");
+}
+
+#[test]
+fn a_stopped_run_cannot_tell_and_the_next_goes_on() {
+    // The third mutant is the signal to stop, the first time that it runs.
+    let stop = r#"F(false); if n := os.Getenv("NOREN_MUTANT"); n == "3" && os.Mkdir("stopped", 0o755) == nil { time.Sleep(300 * time.Millisecond); p, _ := os.FindProcess(os.Getppid()); p.Signal(os.Interrupt); time.Sleep(time.Hour) }"#;
+    let both = format!("{ASSERTS}; {stop}");
+    let folder = recorded(SOURCE, &[("TestA", &both), ("TestB", &both)]);
+    folder.noren(&["verify", "--budget", "1ms"]).exits(125).says("stopped before the end");
+    let first = verified(&folder, 125)["mutants"].clone();
+    let second = verified(&folder, 0)["mutants"].clone();
+    assert_eq!(
+        (second["killed"].as_u64(), second["survived"].as_u64(), &second["run_now"]),
+        (Some(2), Some(1), &first["untried"])
+    );
+}
+
+#[test]
+fn version_1_evidence_is_used() {
+    let folder = Folder::fixture("v1/verified");
+    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let advice = folder.json(&["redundant"]);
+    assert_eq!(
+        (column(&advice["keep"], "name"), advice["drop"][0]["checked"].as_bool()),
+        (vec!["TestB"], Some(true))
+    );
+}
+
+#[test]
+fn the_demo_has_a_rescue_which_the_explorer_shows() {
+    let folder = Folder::demo();
+    let mut screen = Pty::start(&[NOREN], folder.root(), (150, 50), &[]);
+    screen
+        .wait_for("All tests")
+        .send("V")
+        .wait_for("Rescued")
+        .wait_for("rescued TestFreeShippingAtThreshold")
+        .wait_for("✓ checked");
+    screen
+        .send("1fpricing.go\r")
+        .wait_for("func bulkDiscount")
+        .send("/>= tinsPerCrate\r")
+        .wait_for("no test notices this change: `>=` to `>`");
+    folder.noren(&["verify"]).exits(1).says("+ if goods > freeShippingFrom {");
+}
