@@ -7,6 +7,7 @@ mod analysis;
 mod cli;
 mod disk;
 mod format;
+mod git;
 mod gotool;
 mod model;
 mod process;

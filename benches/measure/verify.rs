@@ -31,14 +31,16 @@ pub fn run() {
             found["mutants"],
             ours / plain
         );
-        let half = answer(folder, &["--hold-out", "50"]);
-        let [keep, drop] = ["keep", "drop"].map(|list| half[list].as_array().map_or(0, Vec::len));
-        println!(
-            "  of {} tests, kept {} before and {keep} after; held out: {}",
-            keep + drop,
-            half["kept_by_coverage"],
-            half["held_out"]
-        );
+        for seed in ["1", "2", "3", "4", "5"] {
+            let half = answer(folder, &["--hold-out", "50", "--seed", seed]);
+            let [keep, drop] = ["keep", "drop"].map(|list| half[list].as_array().map_or(0, Vec::len));
+            println!(
+                "  seed {seed}: of {} tests, kept {} before and {keep} after; held out: {}",
+                keep + drop,
+                half["kept_by_coverage"],
+                half["held_out"]
+            );
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::{
-    demo, drops, explore, export, overlap, redundant, run, show, sources, summary, tests, verify, who,
+    check, demo, drops, explore, export, gaps, hook, impact, overlap, redundant, run, show, sources, summary,
+    tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -47,6 +48,14 @@ pub enum Command {
     Overlap(overlap::Arguments),
     /// List the tests that were dropped or pinned in the explorer
     Drops(drops::Arguments),
+    /// List the tests that a change affects, or run them
+    Impact(impact::Arguments),
+    /// Gate a change in CI; exits 0, 1 (a finding) or 125 (could not tell)
+    Check(check::Arguments),
+    /// List what to test next, and which test to extend
+    Gaps(gaps::Arguments),
+    /// Turn away a coding agent's `go test`, as a Claude Code PreToolUse hook
+    Hook(hook::Arguments),
     /// Say where each file's source came from, or write the sources out
     Sources(sources::Arguments),
     /// Merge the inputs and write them in another format

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::check::Thresholds;
 use crate::format::{self, toml::line_at};
 use crate::source::paths;
 use crate::tui::{Keymap, is_built_in_theme};
@@ -21,6 +22,7 @@ pub struct Config {
     pub tab_width: Option<usize>,
     pub excludes: Vec<String>,
     pub keymap: Keymap,
+    pub check: Thresholds,
 }
 
 #[derive(Deserialize)]
@@ -34,6 +36,8 @@ struct ConfigFile {
     exclude: Vec<Spanned<String>>,
     #[serde(default)]
     keys: BTreeMap<Spanned<String>, Keys>,
+    #[serde(default)]
+    check: Thresholds,
 }
 
 #[derive(Deserialize)]
@@ -105,6 +109,7 @@ impl Config {
             );
             self.excludes.push(pattern.into_inner());
         }
+        self.check = file.check.or(self.check);
         for (action, keys) in file.keys {
             let keys = match keys {
                 Keys::One(key) => vec![key],

@@ -2,11 +2,12 @@
 
 use std::io::IsTerminal;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::inputs::{Inputs, Reading, Session};
 use super::output::Output;
 use super::{Status, summary};
+use crate::git::Git;
 use crate::gotool::GoArguments;
 use crate::gotool::record::Request;
 use crate::tui;
@@ -29,6 +30,9 @@ pub struct Screen {
     /// Rerun the affected packages whenever a Go file is saved
     #[arg(long, help_heading = "Explorer")]
     watch: bool,
+    /// Mark the lines that changed since this commit, and narrow the trees to them
+    #[arg(long, value_name = "REF", help_heading = "Explorer")]
+    since: Option<String>,
     /// Flags for the `go test` runs that the explorer starts, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, help_heading = "Explorer")]
     go_flags: Option<String>,
@@ -47,14 +51,21 @@ pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Stat
     }
     let rerun =
         Request { arguments: GoArguments::from_line(screen.go_flags.as_deref())?, ..Request::default() };
+    let loader = Loader::new(options)?;
+    if let Some(reference) = &screen.since {
+        Git::open(&loader.scope.root)
+            .and_then(|git| git.base(reference))
+            .with_context(|| format!("--since {reference}"))?;
+    }
     tui::run(
-        Loader::new(options)?,
+        loader,
         tui::Settings {
             level,
             theme: screen.theme.clone().or(config.theme),
             tab_width: config.tab_width.unwrap_or(tui::Settings::default().tab_width),
             keymap: config.keymap,
             watch: screen.watch,
+            since: screen.since.clone(),
             rerun,
         },
     )?;

@@ -7,7 +7,7 @@ use super::inputs::Session;
 use super::output::complain;
 use crate::analysis::{Criterion, Goal, Weight};
 use crate::model::TestId;
-use crate::workspace::Choices;
+use crate::workspace::{Choices, Since};
 
 #[derive(Debug, clap::Args)]
 pub struct GoalArguments {
@@ -20,12 +20,19 @@ pub struct GoalArguments {
     /// Keep the tests whose NAME or PACKAGE.NAME fits, with their subtests
     #[arg(long, value_name = "REGEX")]
     keep: Vec<Regex>,
+    /// Keep the tests that this commit has, and judge only the new ones
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
 }
 
 impl GoalArguments {
     pub fn goal(&self, session: &Session) -> Result<Goal> {
         let (suite, coverage) = (&session.analysis.suite, &session.loaded.coverage);
         let mut pinned = Choices::read(&session.loaded.root)?.pins(suite);
+        pinned.extend(session.loaded.kept_by_comment(suite));
+        if let Some(reference) = &self.since {
+            pinned.extend(Since::new(&session.loaded, reference)?.old_tests(&session.loaded, suite));
+        }
         for pattern in &self.keep {
             let fits = |&node: &usize| {
                 let name = &coverage.nodes[node].entry.name;

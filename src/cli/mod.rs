@@ -1,12 +1,16 @@
 //! A file per command: arguments in, text or JSON out.
 
 mod args;
+mod check;
 mod config;
 mod demo;
 mod drops;
 mod explore;
 mod export;
+mod gaps;
 mod goal;
+mod hook;
+mod impact;
 mod inputs;
 mod manual;
 mod output;
@@ -81,6 +85,10 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Completions { shell }) => manual::completions(shell),
         Some(Command::Man) => manual::man(),
         Some(Command::Verify(arguments)) => verify::run(&arguments),
+        Some(Command::Impact(arguments)) => impact::run(&arguments),
+        Some(Command::Check(arguments)) => check::run(&arguments),
+        Some(Command::Gaps(arguments)) => gaps::run(&arguments),
+        Some(Command::Hook(arguments)) => hook::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
     }
 }

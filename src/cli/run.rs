@@ -85,7 +85,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         json: arguments.output.json || arguments.go.iter().any(|word| word == "--json"),
         ..arguments.output
     };
-    record_and_report(vec![request], &arguments.reading, output, arguments.expect_failure.as_ref())
+    record_and_report(
+        vec![request],
+        &arguments.reading,
+        output,
+        arguments.expect_failure.as_ref(),
+        arguments.shard.is_some(),
+    )
 }
 
 pub fn record_and_report(
@@ -93,6 +99,7 @@ pub fn record_and_report(
     reading: &Reading,
     output: Output,
     expected: Option<&Regex>,
+    may_be_empty: bool,
 ) -> Result<Status> {
     let (mut options, mut verbose) = (reading.options(&[])?, false);
     for request in &mut requests {
@@ -132,13 +139,13 @@ pub fn record_and_report(
             [failure.name.clone(), format!("{}.{}", failure.package, failure.name), failure.output.clone()];
         expected.is_none_or(|pattern| names.iter().any(|text| pattern.is_match(text)))
     };
-    let is_empty_shard = requests.iter().any(|request| request.shard.is_some());
+
     let doubt = match () {
         () if run.failures.iter().any(is_expected) => None,
         () if !run.failures.is_empty() => Some("no failure fits --expect-failure"),
         () if run.interrupted => Some("interrupted; the tests that finished are kept"),
         () if !run.errors.is_empty() => Some("not everything could be built and run"),
-        () if run.counts.total() == 0 && !is_empty_shard => Some("no test ran"),
+        () if run.counts.total() == 0 && !may_be_empty => Some("no test ran"),
         () => None,
     };
     output.print(&summary, |summary, out| describe(summary, doubt, out))?;

@@ -1,12 +1,13 @@
 //! Everything that starts `go`, or spells a command for it. Knows nothing of terminals.
 
 mod arguments;
-mod graph;
+pub mod graph;
 mod inspect;
 mod overlay;
 mod packages;
 pub mod record;
 pub mod selector;
+pub mod snapshot;
 mod store;
 mod toolchain;
 pub mod toolexec;

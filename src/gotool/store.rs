@@ -125,27 +125,30 @@ impl Store {
         disk::write_atomically(path, |out| json::write_value(&Versioned { version, content }, out))
     }
 
-    /// Stores a text, and says whether it is new.
-    pub fn keep_text(&self, hash: &str, bytes: &[u8]) -> Result<bool> {
+    pub fn keep_text(&self, hash: &str, bytes: &[u8]) -> Result<()> {
         let path = self.texts_folder().join(hash);
-        if path.exists() {
-            Ok(false)
-        } else {
-            disk::write_atomically(&path, |out| out.write_all(bytes)).map(|()| true)
-        }
+        if path.exists() { Ok(()) } else { disk::write_atomically(&path, |out| out.write_all(bytes)) }
     }
 
-    /// Removes the texts that no report names. The lock must be held.
+    pub fn text_count(&self) -> usize {
+        self.texts_folder().read_dir().map_or(0, Iterator::count)
+    }
+
+    /// Removes the texts that no report names, nor any snapshot that one names. The lock must be held.
     pub fn drop_unused_texts(&self) {
         static HASH: LazyLock<regex::bytes::Regex> =
             LazyLock::new(|| regex::bytes::Regex::new("\"([0-9a-f]{64})\"").expect("a valid pattern"));
         let mut used = FxHashSet::default();
-        for report in self.reports() {
-            let Ok(bytes) = fs::read(report) else { return };
-            used.extend(
-                HASH.captures_iter(&bytes)
-                    .map(|found| self.texts_folder().join(&*String::from_utf8_lossy(&found[1]))),
-            );
+        let mut lists = self.reports();
+        while let Some(list) = lists.pop() {
+            let Ok(bytes) = fs::read(list) else { return };
+            for found in HASH.captures_iter(&bytes) {
+                let text = self.texts_folder().join(&*String::from_utf8_lossy(&found[1]));
+                let is_snapshot = bytes[..found.get_match().start()].ends_with(br#""snapshot":"#);
+                if used.insert(text.clone()) && is_snapshot && text.exists() {
+                    lists.push(text);
+                }
+            }
         }
         files_in(&self.texts_folder())
             .iter()

@@ -44,7 +44,8 @@ pub struct Package {
     pub nodes: Range<NodeId>,
     /// The files that were instrumented when its tests ran.
     pub files: Vec<FileId>,
-    pub go_version: Option<String>,
+    /// What the newest of its reports states.
+    pub about: About,
 }
 
 #[derive(Clone, Debug)]
@@ -72,7 +73,7 @@ impl Coverage {
             ..node.entry.clone()
         };
         let versions: std::collections::BTreeSet<&str> =
-            self.packages.iter().filter_map(|package| package.go_version.as_deref()).collect();
+            self.packages.iter().filter_map(|package| package.about.go_version.as_deref()).collect();
         Report {
             files: self.files.iter().map(|file| file.recorded.clone()).collect(),
             blocks: self.blocks.clone(),

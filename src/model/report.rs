@@ -36,6 +36,12 @@ pub struct About {
     /// Milliseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
+    /// The hash of the list of the project's files, as they were when its oldest test ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<String>,
+    /// Its package has tests that were never run.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -1,5 +1,6 @@
 //! Finds where a test, or one of its table cases, is written.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -31,13 +32,20 @@ pub struct Definition {
     /// The line of the case where that was found, else the function's first.
     pub line: u32,
     pub function: RangeInclusive<u32>,
+    /// How many levels of the name were found.
+    pub matched: usize,
 }
 
 impl TestFiles {
     pub fn read(folder: &Origin) -> Self {
+        let files = folder.list().into_iter().filter(|file| file.path().ends_with("_test.go"));
+        Self::of(files.map(|origin| (origin.read().unwrap_or_default(), origin)))
+    }
+
+    pub fn of(files: impl Iterator<Item = (Vec<u8>, Origin)>) -> Self {
         let mut all = Self::default();
-        for origin in folder.list().into_iter().filter(|file| file.path().ends_with("_test.go")) {
-            let text = Arc::new(SourceText::new(origin.read().unwrap_or_default()));
+        for (bytes, origin) in files {
+            let text = Arc::new(SourceText::new(bytes));
             for function in functions(&text) {
                 let name = function.name.rsplit('.').next().unwrap_or_default().to_owned();
                 if name == function.name || !all.functions.contains_key(&name) {
@@ -59,14 +67,55 @@ impl TestFiles {
         all
     }
 
+    /// The functions that `go test` runs. An example without an output is only compiled.
+    pub fn tests(&self) -> BTreeSet<&str> {
+        let runs = |name: &str, definition: Definition| {
+            let is_kind = |kind: &str| {
+                name.strip_prefix(kind).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+            };
+            let has_output = || {
+                definition
+                    .lines()
+                    .any(|line| line.to_ascii_lowercase().windows(7).any(|word| word == b"output:"))
+            };
+            let is_plain = definition
+                .lines()
+                .next()
+                .is_some_and(|line| line.starts_with(format!("func {name}").as_bytes()));
+            is_plain
+                && name != "TestMain"
+                && (is_kind("Test") || is_kind("Fuzz") || (is_kind("Example") && has_output()))
+        };
+        self.functions
+            .keys()
+            .map(String::as_str)
+            .filter(|name| self.find(&[name]).is_some_and(|definition| runs(name, definition)))
+            .collect()
+    }
+
+    /// How often the files hold some text.
+    pub fn mentions(&self, words: &str) -> usize {
+        self.files.iter().map(|file| memchr::memmem::find_iter(file.text.bytes(), words).count()).sum()
+    }
+
+    /// How often a name occurs in code.
+    pub fn uses(&self, name: &str) -> usize {
+        let in_file = |file: &TestFile| {
+            tokens(file.text.bytes())
+                .filter(|token| &file.text.bytes()[token.1.clone()] == name.as_bytes())
+                .count()
+        };
+        self.files.iter().map(in_file).sum()
+    }
+
     /// `levels` is a test's name and those of its subtests, outermost first.
     pub fn find(&self, levels: &[&str]) -> Option<Definition> {
         let top = levels.first()?.split('/').next()?;
         let (mut file, mut function) = self.functions.get(top)?.clone();
-        let mut line = *function.start();
+        let (mut line, mut matched) = (*function.start(), 1);
         for level in &levels[1..] {
             if let Some((other, lines)) = self.functions.get(*level).filter(|_| level.starts_with("Test")) {
-                (file, function, line) = (*other, lines.clone(), *lines.start());
+                (file, function, line, matched) = (*other, lines.clone(), *lines.start(), matched + 1);
                 continue;
             }
             // Go numbers a repeated name: `x`, `x#01`, `x#02`.
@@ -78,14 +127,30 @@ impl TestFiles {
             let inside = lines.iter().filter(|&&at| at >= line && function.contains(&at)).nth(nth);
             // A table is often declared just above its test.
             let above = lines.iter().rfind(|&at| at < function.start());
+            matched += usize::from(inside.or(above).is_some());
             line = inside.or(above).copied().unwrap_or(line);
         }
         let TestFile { origin, text, .. } = &self.files[file];
-        Some(Definition { origin: origin.clone(), text: text.clone(), line, function })
+        Some(Definition { origin: origin.clone(), text: text.clone(), line, function, matched })
     }
 }
 
 impl Definition {
+    /// The function's lines.
+    pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.function.clone().filter_map(|number| self.text.line(number))
+    }
+
+    /// Whether a comment on its first line, or just above it, has these words.
+    pub fn is_marked(&self, words: &str) -> bool {
+        let line = |number: u32| self.text.line(number).unwrap_or_default().trim_ascii();
+        let above = (1..self.line)
+            .rev()
+            .map(line)
+            .take_while(|line| line.starts_with(b"//") || matches!(*line, b"{" | b"}, {"));
+        above.chain([line(self.line)]).any(|line| memchr::memmem::find(line, words.as_bytes()).is_some())
+    }
+
     /// The lines of the table case or subtest, judged by indentation. `None` for a whole function.
     pub fn case(&self) -> Option<RangeInclusive<u32>> {
         let first = self.text.line(self.line).filter(|_| self.line != *self.function.start())?;

@@ -10,7 +10,7 @@ pub fn sha256(bytes: &[u8]) -> String {
 }
 
 /// Exact where the report has a hash. Otherwise every block must start and end where Go could have put it.
-pub(super) fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> bool {
+pub fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> bool {
     if let Some(hash) = &recorded.hash {
         // Git on Windows rewrites line endings, which moves no block.
         let with_unix_endings = || text.lines().flat_map(|line| [line, b"\n"]).collect::<Vec<_>>().concat();

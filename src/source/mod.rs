@@ -1,6 +1,8 @@
 //! From a recorded path to its text, and whether that text still fits. Knows nothing of terminals.
 
+mod declarations;
 mod definition;
+mod edits;
 mod fit;
 mod listing;
 mod locate;
@@ -16,7 +18,8 @@ use std::sync::{Arc, OnceLock};
 use serde::Serialize;
 
 pub use definition::{Definition, TestFiles};
-pub use fit::sha256;
+pub use edits::{EditedFunction, Edits, stores_to_variables};
+pub use fit::{fits, sha256};
 pub use listing::Listing;
 pub use locate::{Context, Located, Locator};
 pub use module::Project;

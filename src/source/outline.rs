@@ -79,7 +79,7 @@ pub fn functions(text: &SourceText) -> Vec<Function> {
     found
 }
 
-fn function_in(declaration: &[(Token, Range<usize>)], text: &SourceText) -> Option<Function> {
+pub(super) fn function_in(declaration: &[(Token, Range<usize>)], text: &SourceText) -> Option<Function> {
     let word = |token: &(Token, Range<usize>)| {
         (token.0 == Token::Word).then(|| String::from_utf8_lossy(&text.bytes()[token.1.clone()]).into_owned())
     };

@@ -53,6 +53,12 @@ impl SourceText {
         self.line_starts.get((number as usize).wrapping_sub(1)).copied().unwrap_or(self.bytes.len())
     }
 
+    /// The line and column of a byte, as blocks count them.
+    pub fn position_at(&self, offset: usize) -> [u32; 2] {
+        let line = self.line_at(offset);
+        [line, (offset - self.line_start(line) + 1) as u32]
+    }
+
     pub fn line_at(&self, offset: usize) -> u32 {
         self.line_starts.partition_point(|&start| start <= offset) as u32
     }

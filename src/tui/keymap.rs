@@ -61,6 +61,7 @@ actions! {
         Details "details" ["i"] "Show a test's details and its stand-ins",
         Sort "sort" ["s"] "Change the list's order",
         Filter "filter" ["v"] "Filter the tree by verdict",
+        Narrow "narrow" ["S"] "With --since, show only the diff or everything",
         Level "level" ["t"] "Switch between leaf and top-level tests",
     }
     "Views" {

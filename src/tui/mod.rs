@@ -27,6 +27,7 @@ pub struct Settings {
     pub theme: Option<String>,
     pub tab_width: usize,
     pub watch: bool,
+    pub since: Option<String>,
     /// What each rerun starts from.
     pub rerun: Request,
     pub keymap: Keymap,
@@ -39,6 +40,7 @@ impl Default for Settings {
             theme: None,
             tab_width: 4,
             watch: false,
+            since: None,
             rerun: Request::default(),
             keymap: Keymap::default(),
         }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail, ensure};
+use rayon::prelude::*;
 
 use crate::gotool::selector::{self, Batch};
-use crate::model::{Coverage, FileId, NodeId, PackageId, Suite};
+use crate::model::{Coverage, FileId, NodeId, PackageId, Suite, TestId};
 use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles, paths};
 use crate::text;
 
@@ -22,6 +23,8 @@ pub struct Loaded {
     pub warnings: Vec<Warning>,
     /// The files that it was read from.
     pub inputs: Vec<PathBuf>,
+    /// The names of the files that were excluded or hidden.
+    pub excluded: Vec<String>,
     /// The archives and binaries among the inputs.
     pub bundles: Vec<Arc<Bundle>>,
     /// False when there are sources but no report.
@@ -119,10 +122,36 @@ impl Loaded {
     }
 
     pub fn definition(&self, node: NodeId) -> Option<Definition> {
+        self.test_files(self.coverage.nodes[node].package).find(&self.levels(node))
+    }
+
+    /// The tests that a `//noren:keep` comment exempts, on them or on a parent.
+    pub fn kept_by_comment(&self, suite: &Suite) -> Vec<TestId> {
+        const MARK: &str = "//noren:keep";
+        let packages = self
+            .coverage
+            .packages
+            .par_iter()
+            .enumerate()
+            .filter(|(id, _)| self.test_files(*id).mentions(MARK) > 0);
+        let nodes = packages.flat_map_iter(|(_, package)| package.nodes.clone());
+        nodes
+            .filter(|&node| self.definition(node).is_some_and(|it| it.is_marked(MARK)))
+            .flat_map_iter(|node| suite.under(node))
+            .collect()
+    }
+
+    /// A file's path from the root, if it is on disk below it.
+    pub fn relative(&self, origin: Option<&Origin>) -> Option<String> {
+        Some(paths::slashed(origin?.on_disk()?.strip_prefix(&self.root).ok()?))
+    }
+
+    /// A test's name and its parents', outermost first.
+    pub fn levels(&self, node: NodeId) -> Vec<&str> {
         let mut levels: Vec<&str> =
             self.coverage.lineage(node).map(|id| self.coverage.short_name(id)).collect();
         levels.reverse();
-        self.test_files(self.coverage.nodes[node].package).find(&levels)
+        levels
     }
 
     pub fn target(&self, package: PackageId) -> &str {

@@ -223,6 +223,12 @@ impl Loader {
             located.push(files);
         }
         let coverage = Arc::new(merge(&parts));
+        let left_out = parts
+            .iter()
+            .zip(&located)
+            .flat_map(|(part, files)| part.file_names.iter().zip(files))
+            .filter(|file| file.0.is_none());
+        let excluded = left_out.map(|file| file.1.name.clone()).collect();
         let origins: Vec<_> =
             coverage.files.iter().map(|file| located[file.origin.0][file.origin.1].origin.clone()).collect();
         let place = |name: &String| {
@@ -239,6 +245,7 @@ impl Loader {
         };
         Loaded {
             title: self.title(opened),
+            excluded,
             root: root.clone(),
             packages: coverage.packages.iter().map(|package| place(&package.name)).collect(),
             warnings: notes(&coverage, &origins),

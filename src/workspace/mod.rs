@@ -3,11 +3,14 @@
 mod choices;
 pub mod demo;
 mod discover;
+mod drift;
 mod extract;
+mod impact;
 mod input;
 mod loaded;
 mod loader;
 mod meter;
+mod since;
 mod slot;
 mod watch;
 
@@ -15,8 +18,11 @@ use std::path::PathBuf;
 
 pub use choices::Choices;
 pub use discover::Scope;
+pub use drift::Drift;
+pub use impact::{Affected, impact};
 pub use loaded::{Loaded, Warning};
 pub use loader::Loader;
+pub use since::Since;
 pub use watch::{Changes, Watcher};
 
 /// What to load, and how.

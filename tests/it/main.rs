@@ -1,6 +1,8 @@
 //! Tests of the real binary. They share one executable, which links once.
 
 mod binaries;
+#[cfg(unix)]
+mod changes;
 mod commands;
 mod exports;
 mod input_cases;
@@ -11,6 +13,8 @@ mod redundant;
 #[cfg(unix)]
 mod run;
 mod samples;
+#[cfg(unix)]
+mod seeded_edits;
 mod support;
 #[cfg(unix)]
 mod terminal;

@@ -88,7 +88,7 @@ func H(x, y int) (float64, bool) {
         "||→&&",
         "-→+",
         "a - b→*new(T)",
-        "a++→",
+        "a *= b * 0→",
         "++→--",
         "nil→errors.New(\"mutant\")",
         "true→false",

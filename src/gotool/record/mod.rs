@@ -19,6 +19,7 @@ pub use failure::Failure;
 use stream::Transcript;
 
 use super::packages::GoPackage;
+use super::snapshot::Snapshot;
 use super::toolexec::Mode;
 use super::{GoArguments, Store, Toolchain};
 use crate::model::Report;
@@ -176,8 +177,9 @@ fn run_one(
     if !run.isolated {
         job.arguments.set("toolexec", &job.mode().wrapper()?);
     }
-    let (recorded, untested) = std::thread::scope(|scope| {
-        let untested = scope.spawn(|| untested::record(&job, store));
+    let (recorded, (snapshot, untested)) = std::thread::scope(|scope| {
+        let untested =
+            scope.spawn(|| (Snapshot::take(&job.toolchain.project.root), untested::record(&job, store)));
         let recorded = if run.isolated {
             isolated::record(&job, &mut transcript)
         } else {
@@ -189,7 +191,7 @@ fn run_one(
     run.interrupted = job.observer.is_cancelled();
     failure::judge(&job, &transcript, &mut recordings, run);
     recordings.extend(untested.into_iter().filter(|(package, _)| !transcript.is_broken(package)));
-    save::save(&job, store, recordings, &transcript, run)
+    save::save(&job, store, &snapshot, recordings, &transcript, run)
 }
 
 impl<'a> Job<'a> {

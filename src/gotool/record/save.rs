@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::stream::Transcript;
 use super::{Job, Recordings, Run, failure};
 use crate::gotool::Store;
+use crate::gotool::snapshot::Snapshot;
 use crate::model::{About, BlockSet, Entry, Outcome, Part, Placement, RecordedFile, Report, merge};
 use crate::source::{SourceText, functions, paths, sha256};
 use crate::text::{count, some_of};
@@ -20,19 +21,21 @@ struct Text {
     recorded: RecordedFile,
     /// The first line of each function, and the line after it.
     boundaries: Vec<u32>,
-    is_new: bool,
     edited_meanwhile: bool,
 }
 
 pub(super) fn save(
     job: &Job<'_>,
     store: &Store,
+    snapshot: &Snapshot,
     recordings: Recordings,
     transcript: &Transcript,
     run: &mut Run,
 ) -> Result<()> {
     let _lock = store.lock()?;
-    let texts = read_texts(job, store, &recordings)?;
+    let known_texts = store.text_count();
+    let (texts, snapshot) =
+        (read_texts(job, store, &recordings)?, snapshot.keep(store, &job.toolchain.project.root)?);
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     let save_one = |(package, mut report): (String, Report)| -> Result<Vec<String>> {
         complete(&mut report, &texts);
@@ -46,10 +49,12 @@ pub(super) fn save(
             && report.entries.is_empty()
             && transcript.packages.get(&package).is_none_or(|about| !about.ran_to_the_end);
         let mut warnings = if job.is_selective() { Vec::new() } else { compare(&package, &earlier, &report) };
-        if has_tests
-            && !earlier.entries.is_empty()
-            && (job.is_selective() || cut_short || stops_early || crashed_at_once)
-        {
+        let (mut partial, mut snapshot) = (
+            has_tests && (job.is_selective() || cut_short || stops_early || crashed_at_once),
+            Some(snapshot.clone()),
+        );
+        if partial && !earlier.entries.is_empty() {
+            (partial, snapshot) = (earlier.about.partial, earlier.about.snapshot.clone());
             let subtests_all_ran = !cut_short
                 && !stops_early
                 && job.arguments.get("skip").is_none()
@@ -67,6 +72,8 @@ pub(super) fn save(
             package: Some(package.clone()),
             go_version: Some(job.toolchain.environment.version.clone()),
             recorded_at: Some(now),
+            snapshot,
+            partial,
         };
         store.write(&package, &report).map(|()| warnings)
     };
@@ -82,7 +89,7 @@ pub(super) fn save(
         (!gone.is_empty())
             .then(|| format!("dropped the recording of {}, which no longer exists", some_of(gone, 3))),
     );
-    if texts.values().any(|text| text.is_new) {
+    if store.text_count() > known_texts {
         store.drop_unused_texts();
     }
     Ok(())
@@ -121,10 +128,7 @@ fn read_texts(job: &Job<'_>, store: &Store, recordings: &Recordings) -> Result<B
             .is_ok_and(|time| time > job.began && time <= SystemTime::now());
         let text = std::fs::read(&path).ok().filter(|_| !edited_meanwhile).map(SourceText::new);
         let hash = text.as_ref().map(|text| sha256(text.bytes()));
-        let is_new = text
-            .as_ref()
-            .zip(hash.as_ref())
-            .map_or(Ok(false), |(text, hash)| store.keep_text(hash, text.bytes()))?;
+        text.iter().zip(&hash).try_for_each(|(text, hash)| store.keep_text(hash, text.bytes()))?;
         let boundaries = text
             .iter()
             .flat_map(functions)
@@ -137,7 +141,7 @@ fn read_texts(job: &Job<'_>, store: &Store, recordings: &Recordings) -> Result<B
             hash,
             import_path: (!Path::new(name).is_absolute()).then(|| name.to_owned()),
         };
-        Ok((name.to_owned(), Text { recorded, boundaries, is_new, edited_meanwhile }))
+        Ok((name.to_owned(), Text { recorded, boundaries, edited_meanwhile }))
     };
     names.into_par_iter().map(read).collect()
 }

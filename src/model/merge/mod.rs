@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{BlockMask, Coverage, Entry, FileId, Package, Report};
+use super::{About, BlockMask, Coverage, Entry, FileId, Package, Report};
 use files::Placed;
 
 /// A normalised report, with what only its place among the inputs can tell.
@@ -33,7 +33,7 @@ pub enum Placement {
 struct Gathered {
     entries: Vec<Entry>,
     files: Vec<FileId>,
-    go_version: Option<String>,
+    about: Option<About>,
 }
 
 /// Merges `parts`, which come newest first.
@@ -71,10 +71,15 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
         add_totals(&mut coverage.totals, part.report, placed, &standing, &replaced);
     }
     coverage.nodes.reserve_exact(gathered.values().map(|package| package.entries.len()).sum());
-    for (name, Gathered { entries, files, go_version }) in gathered {
+    for (name, Gathered { entries, files, about }) in gathered {
         let first = coverage.nodes.len();
         tree::append(&mut coverage.nodes, coverage.packages.len(), entries);
-        coverage.packages.push(Package { name, nodes: first..coverage.nodes.len(), files, go_version });
+        coverage.packages.push(Package {
+            name,
+            nodes: first..coverage.nodes.len(),
+            files,
+            about: about.unwrap_or_default(),
+        });
     }
     coverage
 }
@@ -122,7 +127,7 @@ impl Gathered {
         }
         self.files.sort_unstable();
         self.files.dedup();
-        self.go_version = self.go_version.take().or_else(|| report.about.go_version.clone());
+        self.about.get_or_insert_with(|| report.about.clone());
     }
 }
 

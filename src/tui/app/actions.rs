@@ -35,6 +35,7 @@ impl App {
             Action::Drop | Action::Pin => self.toggle_choice(action == Action::Drop),
             Action::ApplyPlan => self.apply_plan(),
             Action::Verify => self.verify_plan(),
+            Action::Narrow => self.toggle_narrowing(),
             Action::Undo => self.undo_choice(),
             Action::Reset => self.reset_choices(),
             Action::CopyDrops => self.copy_drops(),

@@ -50,6 +50,9 @@ impl App {
             None => self.say(match (sought, self.selection.is_some()) {
                 (Sought::Changed, _) => "No line is marked as changed",
                 (Sought::Notable, _) if self.anchor.is_some() => "A and B run the same blocks",
+                (Sought::Uncovered | Sought::Notable, false) if self.files.within.is_some() => {
+                    "Every changed line is run"
+                }
                 (Sought::Redundant, _) => "No line is run only by redundant tests",
                 (Sought::Unique, true) => "No line is run by the selection alone",
                 (Sought::Uncovered, true) => "The selection missed nothing that its report calls reachable",
@@ -121,11 +124,21 @@ impl App {
     fn kind_of(&self, block: BlockId, sought: Sought) -> Option<u8> {
         let class = self.analysis.classes[block];
         let reach = self.selection.as_ref().map(|selection| selection.reach(block));
+        let in_diff = self
+            .diff
+            .as_ref()
+            .filter(|_| self.files.within.is_some())
+            .map(|diff| diff.blocks.contains(block));
         match (sought, reach) {
+            (Sought::Uncovered | Sought::Notable, None) if in_diff.is_some() && self.anchor.is_none() => {
+                (in_diff? && class == Class::Uncovered).then_some(0)
+            }
             (Sought::Changed, _) => {
                 let Block { file, span, .. } = self.loaded.coverage.blocks[block];
                 let has_survivor = || self.survivors(file, span.lines()).any(|trial| trial.block == block);
-                self.change_at(block).map(|change| change as u8).or_else(|| has_survivor().then_some(u8::MAX))
+                self.change_at(block)
+                    .map(|change| change as u8)
+                    .or_else(|| (in_diff == Some(true) || has_survivor()).then_some(u8::MAX))
             }
             (Sought::Notable, _) if self.anchor.is_some() => {
                 self.side_of(block)?.filter(|&side| side != Side::Both).map(|side| side as u8)

@@ -10,6 +10,7 @@ mod navigate;
 mod pages;
 mod reload;
 mod rerun;
+mod since;
 mod verify;
 mod views;
 mod what_if;
@@ -66,6 +67,8 @@ pub struct App {
     pub what_if: WhatIf,
     pub evidence: Arc<Evidence>,
     evidence_is_stale: bool,
+    pub diff: Option<Arc<since::Diff>>,
+    narrowed: bool,
     /// Ascending.
     pinned: Vec<TestId>,
     chooser: what_if::Chooser,
@@ -113,6 +116,8 @@ impl App {
             what_if: WhatIf::default(),
             evidence: Arc::default(),
             evidence_is_stale: false,
+            diff: None,
+            narrowed: true,
             pinned: Vec::new(),
             chooser: what_if::Chooser::new(&loader.scope.root, choices),
             anchor: None,

@@ -72,6 +72,7 @@ impl App {
         );
         page.row(row("*".to_owned(), Role::Accent, "left to one test by the drops"), None);
         page.row(row("!".to_owned(), Role::Accent, "run, but no test notices a mutant here"), None);
+        page.row(row("▌".to_owned(), Role::Accent, "changed since the commit given to --since"), None);
         page.heading("Tests");
         for verdict in Verdict::ALL {
             page.row(

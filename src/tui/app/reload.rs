@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::since::Diff;
 use super::{App, Effect, Lane, Popup, Post};
 use crate::analysis::{Analysis, Delta, Evidence, WhatIf};
 use crate::gotool::record::Run;
@@ -47,6 +48,8 @@ struct Judgement {
     analysis: Arc<Analysis>,
     what_if: WhatIf,
     evidence: Arc<Evidence>,
+    /// `None` if it is as before, or not wanted.
+    diff: Option<anyhow::Result<Diff>>,
     pinned: Vec<TestId>,
     delta: Option<Delta>,
 }
@@ -160,6 +163,7 @@ impl App {
         let (level, old, choices) = (self.settings.level, self.base.clone(), self.chooser.now.clone());
         let same_files = loaded.generated_hidden.is_some() == self.loaded.generated_hidden.is_some();
         let compare = self.loaded.counted && same_files && !Arc::ptr_eq(&loaded, &self.loaded);
+        let since = self.settings.since.clone();
         let known = Some(self.evidence.clone()).filter(|_| !self.evidence_is_stale);
         let judge = move || {
             let reusable = Arc::ptr_eq(&old.suite.coverage, &loaded.coverage) && old.suite.level == level;
@@ -178,6 +182,7 @@ impl App {
             };
             Judgement {
                 what_if: WhatIf::between(&base, &analysis),
+                diff: since.filter(|_| !reusable).map(|reference| Diff::new(&loaded, &base, &reference)),
                 pinned: choices.pins(&base.suite),
                 evidence,
                 loaded,
@@ -189,7 +194,10 @@ impl App {
         self.work(Lane::Judge, judge, Self::adopt);
     }
 
-    fn adopt(&mut self, Judgement { loaded, base, analysis, what_if, evidence, pinned, delta }: Judgement) {
+    fn adopt(
+        &mut self,
+        Judgement { loaded, base, analysis, what_if, evidence, diff, pinned, delta }: Judgement,
+    ) {
         let same_ids = Arc::ptr_eq(&base, &self.base);
         let same_evidence = Arc::ptr_eq(&evidence, &self.evidence);
         self.outdate_views(same_ids, same_evidence && pinned == self.pinned);
@@ -199,6 +207,10 @@ impl App {
         let old_base = std::mem::replace(&mut self.base, base);
         let before = std::mem::replace(&mut self.loaded, loaded);
         let old = std::mem::replace(&mut self.analysis, analysis);
+        if let Some(diff) = diff {
+            self.diff = diff.map_err(|error| self.warn(format!("{error:#}"))).ok().map(Arc::new);
+            self.narrow();
+        }
         self.tests.carry(&old, &self.analysis);
         self.files.rebuild(&self.analysis);
         self.select();
@@ -222,7 +234,7 @@ impl App {
             Some(file) => {
                 self.viewer = Viewer { listing: Some(self.viewer.open(&self.loaded, file)), ..viewer }
             }
-            None => self.open_most_telling_file(),
+            None => self.show_diff().unwrap_or_else(|| self.open_most_telling_file()),
         }
         self.index = Arc::default();
         match &mut self.popup {

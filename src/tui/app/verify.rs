@@ -17,7 +17,7 @@ impl App {
                     toolchain,
                     &suite,
                     &loaded.mutable_files(&suite)?,
-                    &goal,
+                    &goal(),
                     &settings,
                     observer,
                 )?;

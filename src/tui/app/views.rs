@@ -53,11 +53,15 @@ impl App {
         }
     }
 
-    pub(super) fn goal(&self) -> Goal {
-        Goal {
-            by: self.redundancy.by,
-            weigh: self.redundancy.weigh,
-            pinned: self.pinned.clone(),
+    /// To be called on a worker, as it reads every test file.
+    pub(super) fn goal(&self) -> impl FnOnce() -> Goal + Send + use<> {
+        let (by, weigh, mut pinned) = (self.redundancy.by, self.redundancy.weigh, self.pinned.clone());
+        pinned.extend(self.diff.iter().flat_map(|diff| &diff.old_tests));
+        let (loaded, suite) = (self.loaded.clone(), self.base.suite.clone());
+        move || Goal {
+            by,
+            weigh,
+            pinned: [pinned, loaded.kept_by_comment(&suite)].concat(),
             ..Goal::default()
         }
     }
@@ -67,7 +71,7 @@ impl App {
         let (base, goal, evidence) = (self.base.clone(), self.goal(), self.evidence.clone());
         self.work(
             Lane::Plan,
-            move || Advice::new(&base, &goal, &evidence),
+            move || Advice::new(&base, &goal(), &evidence),
             move |app, advice| {
                 if app.redundancy.advice.answer(question, advice) && app.redundancy.apply {
                     app.apply_plan();

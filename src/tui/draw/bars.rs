@@ -47,6 +47,19 @@ pub fn header(buffer: &mut Buffer, app: &App) {
 }
 
 pub fn tabs(buffer: &mut Buffer, app: &App) {
+    if let Some((diff, (_, last))) = app.diff.as_ref().zip(app.areas.tabs.last()) {
+        let (row, lines) = (
+            Rect { x: last.right(), width: app.areas.screen.width - last.right(), ..*last },
+            diff.since.lines.len(),
+        );
+        let name = if row.width < 60 {
+            String::new()
+        } else {
+            format!("since {}: ", text::fit(&diff.since.reference, 20))
+        };
+        let figures = pieces![format!("{name}▌{lines} changed, ") => Role::Muted, format!("{} not run ", diff.uncovered_lines) => if diff.uncovered_lines > 0 { Role::Uncovered } else { Role::Unique }];
+        write_ends(buffer, row, &[], &figures, app);
+    }
     for (&(view, area), (_, action)) in app.areas.tabs.iter().zip(TABS) {
         let is_open = view == app.focus.view();
         let key = app.settings.keymap.key(action);

@@ -15,6 +15,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (tree, focused) = (&app.files, app.focus == Pane::Files);
     let filter = tree.filter.map(|class| format!("with {}", class.name())).unwrap_or_default();
     let panel = Panel::titled("Files", focused)
+        .tag(if tree.within.is_some() { "of the diff" } else { "" }, Role::Warning)
         .tag(&filter, Role::Warning)
         .tag(&tree.query, Role::Warning)
         .tag(&tree.order.label(), Role::Muted);

@@ -74,6 +74,13 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
             Some(Change::NewlyUnique) => ("*", Role::Unique),
             Some(Change::Lost) => ("-", Role::Uncovered),
             None if app.survivors(listing.file, line..=line).next().is_some() => ("!", Role::Warning),
+            None if app
+                .diff
+                .as_ref()
+                .is_some_and(|diff| diff.since.lines.contains_key(&(listing.file, line))) =>
+            {
+                ("▌", Role::Accent)
+            }
             None => (" ", Role::Text),
         };
         let gutter = pieces![

@@ -14,6 +14,7 @@ use crate::tui::theme::Role;
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (tree, focused) = (&app.tests, app.focus == Pane::Tests);
     let panel = Panel::titled("Tests", focused)
+        .tag(if tree.within.is_some() { "of the diff" } else { "" }, Role::Warning)
         .tag(tree.filter.label(), Role::Warning)
         .tag(&tree.query, Role::Warning)
         .tag(tree.order.label(), Role::Muted);

@@ -1,6 +1,7 @@
 //! The files, grouped by folder: folds, order and filter.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -36,6 +37,8 @@ pub struct FileTree {
     /// Shows only the files with statements of this class.
     pub filter: Option<Class>,
     pub query: String,
+    /// The only files to show, if the tree is narrowed to a diff.
+    pub within: Option<Arc<BTreeSet<FileId>>>,
     folded: FxHashSet<String>,
 }
 
@@ -91,7 +94,8 @@ impl FileTree {
         let files = &analysis.coverage().files;
         let mut folders: BTreeMap<&str, Vec<FileId>> = BTreeMap::new();
         for (id, file) in files.iter().enumerate() {
-            if self.filter.is_none_or(|class| analysis.files[id][class] > 0)
+            if self.within.as_ref().is_none_or(|files| files.contains(&id))
+                && self.filter.is_none_or(|class| analysis.files[id][class] > 0)
                 && passes(&self.query, &[&file.name])
             {
                 folders.entry(paths::folder(&file.name)).or_default().push(id);

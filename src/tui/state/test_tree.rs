@@ -1,6 +1,8 @@
 //! The tree of packages, tests and subtests: folds, marks, order and filter.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
@@ -62,6 +64,8 @@ pub struct TestTree {
     pub order: Order,
     pub filter: Filter,
     pub query: String,
+    /// The only tests to show, if the tree is narrowed to a diff.
+    pub within: Option<Arc<BTreeSet<TestId>>>,
     /// The items that are not folded as they start out.
     flipped: ItemSet,
     /// The tests that pass the filter, ascending.
@@ -244,7 +248,8 @@ impl TestTree {
     fn refilter_around(&mut self, item: Item, analysis: &Analysis) {
         let suite = &analysis.suite;
         let admitted = |&test: &TestId| {
-            self.filter.admits(analysis, test)
+            self.within.as_ref().is_none_or(|tests| tests.contains(&test))
+                && self.filter.admits(analysis, test)
                 && passes(&self.query, &[suite.name(test), suite.package(test)])
         };
         self.shown = suite.ids().filter(admitted).collect();
@@ -265,6 +270,7 @@ impl TestTree {
     pub fn reveal(&mut self, item: Item, analysis: &Analysis, height: usize) {
         if self.shown_under(item, &analysis.suite).is_empty() && item != Item::All {
             (self.filter, self.query) = (Filter::Everything, String::new());
+            self.within.iter_mut().for_each(|tests| Arc::make_mut(tests).extend(item.tests(&analysis.suite)));
         }
         for above in
             std::iter::successors(item.parent(analysis.coverage()), |item| item.parent(analysis.coverage()))
@@ -312,7 +318,7 @@ impl TestTree {
     fn children_in_reverse(&self, item: Item, depth: usize, analysis: &Analysis) -> Vec<(Item, usize)> {
         let suite = &analysis.suite;
         let mut children = item.children(suite);
-        if self.is_filtered() {
+        if self.is_filtered() || self.within.is_some() {
             children.retain(|&child| !self.shown_under(child, suite).is_empty());
         }
         let weight = |&test: &TestId| match self.order {

@@ -1,0 +1,77 @@
+//! `--since`: the lines and tests of a diff, and narrowing the trees to them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::App;
+use crate::analysis::{Analysis, Class};
+use crate::model::{BlockSet, FileId, TestId};
+use crate::workspace::{Loaded, Since};
+
+pub struct Diff {
+    pub since: Since,
+    pub blocks: BlockSet,
+    pub uncovered_lines: usize,
+    pub old_tests: Vec<TestId>,
+    /// The tests that are new or run a changed line.
+    tests: Arc<BTreeSet<TestId>>,
+    files: Arc<BTreeSet<FileId>>,
+}
+
+impl Diff {
+    pub fn new(loaded: &Loaded, analysis: &Analysis, reference: &str) -> Result<Self> {
+        let (since, suite) = (Since::new(loaded, reference)?, &analysis.suite);
+        let (blocks, old_tests) = (since.blocks(), since.old_tests(loaded, suite));
+        let new_tests = suite.ids().filter(|test| old_tests.binary_search(test).is_err());
+        let names = since.names();
+        let is_changed = |&file: &FileId| {
+            loaded.relative(loaded.sources.origin(file)).is_some_and(|name| names.contains(&name))
+        };
+        Ok(Self {
+            uncovered_lines: since
+                .lines
+                .values()
+                .filter(|blocks| blocks.iter().any(|block| analysis.classes[block] == Class::Uncovered))
+                .count(),
+            tests: Arc::new(suite.running(&blocks).into_iter().chain(new_tests).collect()),
+            files: Arc::new((0..loaded.coverage.files.len()).filter(is_changed).collect()),
+            since,
+            blocks,
+            old_tests,
+        })
+    }
+}
+
+impl App {
+    pub(super) fn toggle_narrowing(&mut self) {
+        if self.diff.is_none() {
+            return self.say("There is no diff to narrow to; start noren with --since REF");
+        }
+        self.narrowed = !self.narrowed;
+        self.narrow();
+        self.tests.refilter(&self.analysis);
+        self.files.rebuild(&self.analysis);
+        self.select();
+    }
+
+    /// Tells the trees what to show when they are next built.
+    pub(super) fn narrow(&mut self) {
+        let diff = self.diff.as_ref().filter(|_| self.narrowed);
+        (self.tests.within, self.files.within) =
+            diff.map(|diff| (diff.tests.clone(), diff.files.clone())).unzip();
+    }
+
+    /// Opens on the first changed line that no test runs, or else the first of any.
+    pub(super) fn show_diff(&mut self) -> Option<()> {
+        let lines = &self.diff.as_ref()?.since.lines;
+        let uncovered = lines
+            .iter()
+            .find(|line| line.1.iter().any(|block| self.analysis.classes[block] == Class::Uncovered));
+        let &(file, line) = uncovered.or(lines.first_key_value())?.0;
+        let row = self.viewer.open(&self.loaded, file).row_of_line(line);
+        self.show_row(file, row);
+        Some(())
+    }
+}

@@ -1,0 +1,264 @@
+//! `noren impact`, `check`, `gaps` and `hook`, in real git repositories.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use crate::support::pty::Pty;
+use crate::support::{Folder, NOREN, SOURCE, column, report};
+
+const TESTS: [(&str, &str); 2] = [("TestTrue", "if F(true) != 1 { t.Fail() }"), ("TestFalse", "F(false)")];
+const USER: &str = "package user\n\nimport (\"testing\"; \"ex/m\")\n\nfunc TestUses(t *testing.T) { m.F(true) }\n\nfunc TestOwn(t *testing.T) { Own() }\n";
+
+/// `ex/m`, a package that imports it and one that does not, committed and recorded.
+fn project() -> Folder {
+    let folder = Folder::module();
+    folder
+        .tests(&TESTS)
+        .write("user/u_test.go", USER)
+        .write("user/u.go", "package user\n\nfunc Own() {\n\tprint()\n}\n");
+    folder
+        .write("other/o.go", "package other\n\nfunc O() {\n\tprint()\n}\n")
+        .write("other/testdata/in.txt", "1");
+    folder.write(
+        "other/o_test.go",
+        "package other\n\nimport \"testing\"\n\nfunc TestOther(t *testing.T) { O() }\n",
+    );
+    folder.commit("Start").noren(&["run"]).ok();
+    folder
+}
+
+#[track_caller]
+fn affected(folder: &Folder, arguments: &[&str]) -> String {
+    column(&folder.json(&[&["impact"], arguments].concat())["tests"], "name").join(" ")
+}
+
+#[test]
+fn each_kind_of_change_selects_what_it_could_break() {
+    let folder = project();
+    let (dependants, moved) =
+        ("TestFalse TestTrue TestOwn TestUses", SOURCE.replace("func F", "// Moved\n// down.\nfunc F"));
+    let cases = [
+        ("a.go", moved.clone(), ""),
+        ("a.go", moved.replace("return 1", "return 2"), "TestTrue TestUses"),
+        ("a.go", moved.replace("return 0", "print()\n\treturn 0"), "TestFalse"),
+        ("a.go", SOURCE.replace("\t}\n", "\t} else {\n\t\treturn 3\n\t}\n"), "TestFalse TestTrue TestUses"),
+        ("a.go", format!("{SOURCE}const C = 1\n"), dependants),
+        ("b.go", "package m\nfunc init() {}\n".to_owned(), dependants),
+        ("b.go", "package m\nfunc Unused() {}\n".to_owned(), ""),
+        (
+            "user/u_test.go",
+            USER.replace("{ Own() }", "{ Own(); Own() }") + "func TestNew(t *testing.T) {}\n",
+            "TestNew TestOwn",
+        ),
+        ("user/u_test.go", format!("{USER}var table = 1\n"), "TestOwn TestUses"),
+        ("other/testdata/in.txt", "2".to_owned(), "TestOther"),
+        ("README.md", "Hello".to_owned(), ""),
+        ("go.mod", "module ex/m\n\ngo 1.21\n".to_owned(), "TestFalse TestTrue TestOther TestOwn TestUses"),
+    ];
+    for (file, text, expected) in cases {
+        folder.write(file, &text);
+        assert_eq!(affected(&folder, &[]), expected, "{file}: {text}");
+        folder.git(&["stash", "-uq"]);
+    }
+    folder
+        .write("a.go", SOURCE.replace("return 1", "return 2"))
+        .noren(&["impact"])
+        .ok()
+        .says("TestTrue ex/m it runs a.go:5")
+        .says("3 can be skipped");
+    folder.noren(&["impact", "--run"]).exits(1).says("1 passed, 1 failed");
+}
+
+#[test]
+fn a_change_that_no_test_runs_must_still_build() {
+    let folder = project();
+    folder
+        .write("other/new.go", "package other\nfunc Broken() { nope() }\n")
+        .noren(&["impact", "--run"])
+        .exits(125)
+        .says("undefined: nope");
+}
+
+#[test]
+fn code_that_runs_once_selects_the_tests_that_only_use_its_result() {
+    let folder = Folder::module();
+    let source = "package m\n\nvar cached int\n\nfunc Get() int {\n\tif cached == 0 {\n\t\tcached = compute()\n\t}\n\treturn cached\n}\n\nfunc compute() int {\n\treturn 7\n}\n";
+    folder
+        .write("a.go", source)
+        .tests(&[("TestFirst", "Get()"), ("TestSecond", "if Get() != 7 { t.Fail() }")])
+        .noren(&["run"])
+        .ok();
+    assert_eq!(affected(folder.write("a.go", source.replace('7', "8")), &[]), "TestFirst TestSecond");
+    folder.noren(&["impact", "--since", "HEAD"]).exits(2).says("is in no git repository");
+}
+
+#[test]
+fn a_diff_is_mapped_whether_the_recording_is_older_or_newer() {
+    let folder = project();
+    folder.write("a.go", format!("// A\n// B\n{}", SOURCE.replace("return 0", "return 9"))).commit("Edit");
+    assert_eq!(affected(&folder, &["--since", "HEAD~"]), "TestFalse");
+    folder.noren(&["run"]).ok();
+    assert_eq!([affected(&folder, &[]), affected(&folder, &["--since", "HEAD~"])], ["", "TestFalse"]);
+
+    folder.git(&["mv", "other/o.go", "other/p.go"]);
+    assert_eq!(affected(&folder, &["--since", "HEAD"]), "TestOther");
+    folder.noren(&["run"]).ok();
+    folder.noren(&["check", "--since", "HEAD"]).ok().says("0 of 0 changed lines");
+    folder.commit("Rename").git(&["rm", "-rq", "other"]);
+    folder.noren(&["run"]).ok();
+    assert_eq!(affected(&folder, &["--since", "HEAD"]), "");
+    folder.noren(&["check", "--since", "HEAD"]).ok();
+}
+
+#[test]
+fn a_dependant_that_tobari_recorded_without_the_changed_package_is_selected_whole() {
+    let folder = project();
+    std::fs::remove_dir_all(folder.path(".noren")).unwrap();
+    folder.write(
+        "tobari/tobari.json",
+        report("a.go", &[("TestTrue", "[0,1],[1,1]"), ("TestFalse", "[0,1],[2,1]")]),
+    );
+    let own = r#"{"metadata":{"files":["u.go"],"all":[[0,3,12,5,2,1]]},"counts":[{"name":"TestOwn","coverprofile":[[0,1]]},{"name":"TestUses"}]}"#;
+    folder.write("user/tobari/tobari.json", own).write("a.go", SOURCE.replace("return 1", "return 2"));
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(5);
+    std::fs::File::options().write(true).open(folder.path("a.go")).unwrap().set_modified(later).unwrap();
+    assert_eq!(affected(&folder, &["--since", "HEAD"]), "TestTrue TestOwn TestUses");
+    std::fs::remove_dir_all(folder.path(".git")).unwrap();
+    folder
+        .noren(&["impact"])
+        .ok()
+        .says("All of ex/m: a.go changed, and the text that was recorded is not known");
+}
+
+#[test]
+fn the_gate_finds_untested_lines_and_idle_tests_and_never_passes_a_stale_recording() {
+    let folder = project();
+    folder.noren(&["export", "--format", "tobari", "-o", ".git/before.json"]).ok();
+    folder.write("a.go", format!("{SOURCE}\nfunc G() {{\n\t// Why.\n\tprint()\n\tprint()\n}}\n"));
+    folder.noren(&["check", "--since", "HEAD"]).exits(125).says("a.go changed since it was recorded");
+    folder.noren(&["run"]).ok();
+    folder
+        .tests(&[TESTS[0], ("TestAgain", "F(true)")])
+        .noren(&["check", "--since", "HEAD"])
+        .exits(125)
+        .says("a_test.go changed");
+    folder.noren(&["run"]).ok();
+    let found = folder
+        .noren(&["check", "--json", "--since", "HEAD", "--baseline", ".git/before.json"])
+        .exits(1)
+        .json();
+    assert_eq!(
+        column(&found["findings"], "kind"),
+        ["uncovered_change", "new_redundant_test", "coverage_lost", "test_gone"]
+    );
+    folder
+        .noren(&["check", "--since", "HEAD"])
+        .exits(1)
+        .says("a.go:12-13: changed, and no test runs it")
+        .says("a_test.go:8: TestAgain adds no coverage");
+    assert_eq!(column(&folder.json(&["redundant", "--since", "HEAD"])["drop"], "name"), ["TestAgain"]);
+
+    let mut screen = Pty::start(&[NOREN, "--since", "HEAD"], folder.root(), (120, 30), &[]);
+    screen.wait_for("2 changed, 2 not run").wait_for("▌12 0 ✗").wait_for("TestAgain");
+    assert!(!screen.parser.screen().contents().contains("TestOther"));
+    screen.send("S").wait_for("TestOther");
+
+    folder
+        .write(
+            "a_test.go",
+            folder.read("a_test.go").replace("func TestAgain", "//noren:keep guards a bug\nfunc TestAgain"),
+        )
+        .noren(&["run"])
+        .ok();
+    folder.write(".noren.toml", "[check]\nmin_changed_coverage = 0\nmin_coverage = 99\n");
+    folder.noren(&["check", "--since", "HEAD"]).exits(1).says("below 99% noren check failed with 1 finding");
+    folder.noren(&["check", "--since", "HEAD", "--min-coverage", "10"]).ok();
+    folder
+        .write("fresh/f.go", "package fresh\nfunc F() { print() }\n")
+        .noren(&["check", "--since", "HEAD"])
+        .exits(125)
+        .says("fresh/f.go was not recorded");
+}
+
+#[test]
+fn a_new_table_case_is_judged_and_a_renamed_test_is_not() {
+    let folder = Folder::module();
+    let tests = |name: &str, cases: &str| {
+        format!(
+            "package m\n\nimport \"testing\"\n\nfunc TestTable(t *testing.T) {{\n\tfor _, name := range []string{{\n{cases}\t}} {{\n\t\tt.Run(name, func(*testing.T) {{ F(true) }})\n\t}}\n}}\n\nfunc {name}(t *testing.T) {{\n\tF(true)\n}}\n"
+        )
+    };
+    folder.write("a_test.go", tests("TestOld", "\"a\",\n")).commit("Start");
+    folder
+        .write("a_test.go", tests("TestRenamed", "\"a\",\n\"b\",\n\"c\", //noren:keep why\n"))
+        .noren(&["run"])
+        .ok();
+    assert_eq!(column(&folder.json(&["redundant", "--since", "HEAD"])["drop"], "name"), ["TestTable/b"]);
+}
+
+#[test]
+fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
+    let folder = Folder::empty();
+    folder.write("repo/svc/go.mod", "module ex/m\n\ngo 1.22\n").write("repo/svc/a.go", SOURCE);
+    let commit = |subject| {
+        [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", subject]]
+            .map(|words| folder.git(&[&["-C", "repo"], words].concat()))
+    };
+    commit("Start");
+    folder.write("repo/svc/a.go", SOURCE.replace("return 0", "return 7"));
+    commit("Edit");
+    folder.git(&[
+        "clone",
+        "-q",
+        "--depth=1",
+        &format!("file://{}", folder.path("repo").display()),
+        "shallow",
+    ]);
+    for (clone, status, said) in
+        [("repo", 1, "::error file=svc/a.go,line=7,"), ("shallow", 125, "git fetch --unshallow")]
+    {
+        folder
+            .run(
+                "sh",
+                &["-c", &format!("cd {clone}/svc; {NOREN} run; {NOREN} check --since HEAD~ --format github")],
+            )
+            .exits(status)
+            .says(said);
+    }
+}
+
+#[test]
+fn gaps_are_ranked_with_the_test_to_extend() {
+    let folder = Folder::module();
+    folder.tests(&TESTS[..1]).write("tobari/tobari.json", report("a.go", &[("TestTrue", "[0,1],[1,1]")]));
+    folder.noren(&["gaps"]).ok().says("a.go:7-7 in F: 1 statement 7 return 0 Extend TestTrue (a_test.go:7)");
+    let demo = Folder::demo();
+    assert!(
+        demo.noren(&["gaps"]).ok().says("in Store.RunningLow").says("more gaps with").out.lines().count()
+            < 60
+    );
+    assert_eq!(demo.json(&["gaps"])["left_out"], 0);
+}
+
+#[test]
+fn the_hook_turns_away_go_test_and_nothing_that_it_cannot_read() {
+    let hook = |event: &[u8]| {
+        let folder = Folder::empty();
+        let mut child =
+            folder.command(NOREN, &["hook"]).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(event).unwrap();
+        let done = child.wait_with_output().unwrap();
+        (done.status.code().unwrap(), String::from_utf8(done.stderr).unwrap())
+    };
+    let (status, said) = hook(br#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"cd x && go test -race ./..."}}"#);
+    assert!(status == 2 && said.contains("\ncd x && noren run -race ./...\n"), "{said}");
+    for event in [
+        &br#"{"tool_name":"Bash","tool_input":{"command":"NOREN_ALLOW_GO_TEST=1 go test"}}"#[..],
+        br#"{"tool_name":"Write","tool_input":{"command":"go test"}}"#,
+        b"",
+        b"\xff{",
+        b"[]",
+    ] {
+        assert_eq!(hook(event), (0, String::new()));
+    }
+}
