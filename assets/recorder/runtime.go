@@ -33,9 +33,10 @@ const (
 	norenScopes   = norenScope + 0
 	norenPackages = norenScope + 1
 	norenStarter  = norenScope + 2 // "file:scope" of the test that started this process.
-	norenLabel    = norenScope + 4 // What the process is.
+	norenLabel    = norenScope + 4 // The folder of the tests, or the scope that a whole program counts for.
 	norenFull     = norenScope + 6
 	norenRefused  = norenScope + 7 // Requests whose scope name was over a limit.
+	norenStarted  = norenScope + 8 // Seconds since 1970, then nanoseconds.
 	norenHeader   = norenScope + 16
 )
 
@@ -186,7 +187,7 @@ func norenOpen() bool {
 		return false
 	}
 	if !norenCreate(folder) {
-		norenGiveUp("cannot create a record")
+		norenGiveUp("cannot create a record in its folder")
 		return false
 	}
 	const shared = 1
@@ -240,6 +241,7 @@ func norenRegister(p *norenPackage) bool {
 	if norenOff {
 		return false
 	}
+	norenBeforeRegister()
 	lock(&norenLock)
 	if p.base == 0 && norenOpen() {
 		if norenNextBase+p.blocks > norenMaxBlocks {
@@ -254,6 +256,7 @@ func norenRegister(p *norenPackage) bool {
 		}
 	}
 	unlock(&norenLock)
+	norenAfterRegister()
 	return p.base != 0
 }
 
@@ -264,7 +267,10 @@ func norenNewScope(name string, parent uint32) (scope uint32) {
 	lock(&norenLock)
 	if norenOpen() {
 		if scope = norenAllocate(norenScope); scope != 0 {
-			norenPutText(scope+norenName, name)
+			if norenPutText(scope+norenName, name); norenOff {
+				unlock(&norenLock)
+				return 0
+			}
 			noren[scope+norenNext], noren[scope+norenParent] = noren[norenScopes], parent
 			atomic.Store(&noren[norenScopes], scope)
 		}

@@ -7,6 +7,9 @@ import (
 	_ "unsafe"
 )
 
+func norenBeforeRegister() {}
+func norenAfterRegister()  {}
+
 func norenFolder() string { return gogetenv("NOREN_RECORDS") }
 
 // Counting from 0 puts a process's file before those of the processes that it starts.

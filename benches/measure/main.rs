@@ -7,6 +7,7 @@ mod explorer;
 #[path = "../../tests/it/support/pty.rs"]
 mod pty;
 mod recording;
+mod server;
 mod size;
 mod support;
 mod verify;
@@ -20,6 +21,7 @@ fn main() {
         ("reloads", explorer::reloads),
         ("recording", recording::run),
         ("verify", verify::run),
+        ("server", server::run),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, run) in

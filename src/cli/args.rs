@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::{
-    check, demo, drops, explore, export, gaps, hook, impact, overlap, redundant, run, show, sources, summary,
-    tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, hook, impact, overlap, redundant, run, show, sources,
+    summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -32,6 +32,8 @@ pub enum Command {
     Demo(demo::Arguments),
     /// Run the tests and record which of them runs what; exits 0, 1 (a test failed) or 125 (could not tell)
     Run(run::Arguments),
+    /// Build a program that records what each named scenario runs in it
+    Build(build::Arguments),
     /// Print the totals, then each package and file
     Summary(summary::Arguments),
     /// List each test with its verdict

@@ -1,6 +1,7 @@
 //! A file per command: arguments in, text or JSON out.
 
 mod args;
+mod build;
 mod check;
 mod config;
 mod demo;
@@ -89,6 +90,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Check(arguments)) => check::run(&arguments),
         Some(Command::Gaps(arguments)) => gaps::run(&arguments),
         Some(Command::Hook(arguments)) => hook::run(&arguments),
+        Some(Command::Build(arguments)) => build::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
     }
 }

@@ -1,5 +1,6 @@
 //! A tar of sources, read into memory. Names are only keys here, and links are never followed.
 
+use std::collections::BTreeMap;
 use std::io::Read;
 
 use anyhow::{Result, anyhow, ensure};
@@ -47,4 +48,17 @@ pub fn read(bytes: &[u8]) -> Result<Packed> {
         "the archive holds no Go source; if it holds reports, unpack it and give the folder"
     );
     Ok(packed)
+}
+
+/// A tar.gz that depends on nothing but the names and texts, so that builds repeat.
+pub fn write(files: &BTreeMap<String, Vec<u8>>) -> std::io::Result<Vec<u8>> {
+    let mut archive =
+        tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default()));
+    for (name, text) in files {
+        let mut header = tar::Header::new_gnu();
+        header.set_size(text.len() as u64);
+        header.set_mode(0o644);
+        archive.append_data(&mut header, name, text.as_slice())?;
+    }
+    archive.into_inner()?.finish()
 }

@@ -1,6 +1,6 @@
 //! One file per format, from bytes to the model and back. Knows nothing of where bytes come from.
 
-mod archive;
+pub mod archive;
 mod binary;
 mod builder;
 pub mod cobertura;
@@ -34,6 +34,7 @@ pub enum Content {
     /// A coverprofile: totals, and no tests.
     Profile(Report),
     Sources(Packed),
+    Process(record::Process),
 }
 
 /// The files inside an archive or a binary.
@@ -73,6 +74,9 @@ pub fn read(mut bytes: Vec<u8>) -> Result<Content> {
         if gzip::is_gzip(&bytes) {
             bytes = gzip::inflate(&bytes)?;
         }
+    }
+    if record::is_record(&bytes) {
+        return record::read_process(&bytes).map(Content::Process);
     }
     if binary::is_executable(&bytes) {
         return binary::read(Arc::new(bytes)).map(Content::Sources);

@@ -2,7 +2,11 @@
 //!
 //! The process may still be writing, or have been killed, so anything that points past the end is skipped.
 
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hasher};
+
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::builder::Builder;
 use super::cover_metadata;
@@ -10,6 +14,8 @@ use crate::model::{BlockId, Counts, Entry, Outcome, Report};
 
 const MAGIC: &[u8] = b"noren\0\0";
 const VERSION: u8 = 1;
+pub const EXTENSION: &str = "record";
+pub(super) const TRAILER: &[u8] = b"\0noren identity\0";
 
 const PARENT: usize = 1;
 const OUTCOME: usize = 2;
@@ -32,6 +38,37 @@ pub struct Record {
     pub label: String,
     /// It ran out of room, so counts are missing.
     pub incomplete: bool,
+}
+
+/// What `noren build` appends to a package's table of blocks.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Identity {
+    /// The import path, if this is package main.
+    pub program: Option<String>,
+    /// By file name.
+    pub hashes: BTreeMap<String, String>,
+}
+
+/// One process of a program that `noren build` built.
+#[derive(Debug)]
+pub struct Process {
+    /// Normalised. Its package is the program, and its time is when the process started.
+    pub report: Report,
+    /// Equal for processes of the same sources.
+    pub build: u64,
+    /// Requests whose scope's name was over a limit.
+    pub refused: usize,
+    pub incomplete: bool,
+}
+
+impl Identity {
+    pub fn to_trailer(&self) -> Vec<u8> {
+        [TRAILER, &serde_json::to_vec(self).unwrap_or_default()].concat()
+    }
+
+    fn within(table: &[u8]) -> Option<Self> {
+        serde_json::from_slice(&table[memchr::memmem::rfind(table, TRAILER)? + TRAILER.len()..]).ok()
+    }
 }
 
 struct Words<'a>(&'a [u8]);
@@ -139,5 +176,47 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
         starter,
         label: words.text(HEADER + 4),
         incomplete: words.at(HEADER + 6) != 0,
+    })
+}
+
+pub fn read_process(bytes: &[u8]) -> Result<Process> {
+    let Record { mut report, label, incomplete, .. } = read(bytes)?;
+    let (words, mut build, mut hashes) = (Words(bytes), DefaultHasher::new(), BTreeMap::new());
+    for table in words.list(HEADER + 1).into_iter().map(|package| words.bytes(package + 2)) {
+        build.write(table);
+        let Some(identity) = Identity::within(table) else { continue };
+        let files = cover_metadata::decode(table).into_iter().flatten().map(|function| function.0);
+        hashes.extend(
+            files.filter_map(|path| {
+                Some((path.clone(), identity.hashes.get(path.rsplit('/').next()?)?.clone()))
+            }),
+        );
+        report.about.package = identity.program.or(report.about.package);
+    }
+    for file in &mut report.files {
+        (file.hash, file.import_path) =
+            (hashes.get(&file.path).cloned(), Some(file.path.clone()).filter(|path| !path.starts_with('/')));
+    }
+    report.entries = report
+        .entries
+        .into_iter()
+        .map(|entry| Entry { name: entry.name, counts: entry.counts, ..Entry::default() })
+        .collect();
+    if !label.is_empty() {
+        let outside = report
+            .totals_or_sum()
+            .into_iter()
+            .zip(report.sum(&report.entries))
+            .map(|(total, owned)| total - owned);
+        report.entries.push(Entry { name: label, counts: outside.enumerate().collect(), ..Entry::default() });
+    }
+    report.about.package.get_or_insert_with(|| "a program that did not reach main".to_owned());
+    report.about.recorded_at =
+        Some(words.at(HEADER + 8) as u64 * 1000 + words.at(HEADER + 9) as u64 / 1_000_000);
+    Ok(Process {
+        report: report.normalised(),
+        build: build.finish(),
+        refused: words.at(HEADER + 7),
+        incomplete,
     })
 }

@@ -10,7 +10,7 @@ use crate::testing::{any_report, embedding_binary, gzipped, seeded};
 fn report_in(bytes: impl Into<Vec<u8>>) -> Report {
     match read(bytes.into()).unwrap() {
         Content::Report(report) | Content::Profile(report) => report,
-        Content::Sources(_) => panic!("not a report"),
+        Content::Sources(_) | Content::Process(_) => panic!("not a report"),
     }
 }
 
@@ -141,6 +141,7 @@ proptest! {
         let archive = tar_of("m/a.go", b"package m\n");
         let mut inputs: Vec<Vec<u8>> = older_formats(&report).map(Vec::from).into();
         inputs.extend([written(|out| json::write(&report, out)), written(|out| coverprofile::write(&report, out)), gzipped(&archive), archive]);
+        inputs.push(gzip::inflate(include_bytes!("../../tests/fixtures/v1/process.record.gz")).unwrap()[..5000].to_vec());
         inputs.extend([62, 183, 243].map(|machine| embedding_binary(machine, &[("/m/a.go", "package m\nfunc F() {}\n")])));
         for input in inputs {
             for &(at, byte) in &damage {
@@ -150,6 +151,7 @@ proptest! {
                     match read(bytes) {
                         Ok(Content::Report(report) | Content::Profile(report)) => prop_assert!(crate::testing::coverage_of(&report).blocks.len() <= report.blocks.len()),
                         Ok(Content::Sources(packed)) => prop_assert!(!packed.files.is_empty()),
+                        Ok(Content::Process(process)) => prop_assert!(crate::testing::coverage_of(&process.report).blocks.len() <= process.report.blocks.len()),
                         Err(error) => prop_assert!(error.to_string().contains("; "), "no remedy in: {error}"),
                     }
                 }

@@ -1,6 +1,7 @@
 //! Everything that starts `go`, or spells a command for it. Knows nothing of terminals.
 
 mod arguments;
+pub mod build;
 pub mod graph;
 mod inspect;
 mod overlay;

@@ -10,6 +10,7 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::meter::{Meter, MeteredFile};
 use super::{Options, extract};
+use crate::format::record::Process;
 use crate::format::{self, Content, limits};
 use crate::model::{Entry, Report, RowSink};
 use crate::source::Bundle;
@@ -20,6 +21,7 @@ const HEAD_BYTES: u64 = 4096;
 pub(super) enum Input {
     Report(Arc<Report>),
     Sources(Arc<Bundle>),
+    Process(Box<Process>),
 }
 
 /// Enough of a file's metadata to tell that it was rewritten.
@@ -72,6 +74,7 @@ pub(super) fn read(path: &Path, label: &str, options: &Options, meter: &Meter<'_
         }
         Content::Report(report) | Content::Profile(report) => Input::Report(Arc::new(report)),
         Content::Sources(packed) => Input::Sources(Arc::new(Bundle::new(label, packed))),
+        Content::Process(process) => Input::Process(Box::new(process)),
     })
 }
 

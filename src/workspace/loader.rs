@@ -15,7 +15,7 @@ use super::input::STANDARD_INPUT;
 use super::loaded::PackagePlace;
 use super::meter::Meter;
 use super::slot::Slot;
-use super::{Loaded, Options, Warning};
+use super::{Loaded, Options, Warning, programs};
 use crate::analysis::repeated_suites;
 use crate::gotool::Store;
 use crate::model::{Coverage, Part, Placement, RecordedFile, Report, merge};
@@ -114,8 +114,15 @@ impl Loader {
                 });
             }
         }
-        opened.sort_by_key(|opened| std::cmp::Reverse(opened.time));
         let bundles: Vec<Arc<Bundle>> = self.slots.values().filter_map(|slot| slot.bundle.clone()).collect();
+        let processes =
+            self.slots.iter().filter_map(|(path, slot)| Some((path.as_path(), slot.process.as_ref()?)));
+        let (programs, program_notes) = programs::add_up(processes, &bundles);
+        opened.extend(programs.iter().map(|(path, report)| {
+            let time = SystemTime::UNIX_EPOCH + Duration::from_millis(report.about.recorded_at.unwrap_or(0));
+            Opened { path, label: paths::shown(path), report, time }
+        }));
+        opened.sort_by_key(|opened| std::cmp::Reverse(opened.time));
         let counted = !opened.is_empty();
         if !counted {
             let outlines = self.slots.iter().filter_map(|(path, slot)| Some((path, slot.bundle.as_ref()?)));
@@ -128,7 +135,7 @@ impl Loader {
         }
         let mut loaded = self.assemble(&opened, bundles);
         loaded.counted = counted;
-        loaded.warnings.splice(0..0, bundle_notes(&loaded));
+        loaded.warnings.splice(0..0, [bundle_notes(&loaded), program_notes].concat());
         loaded.parsed = parsed;
         loaded.inputs = self.slots.keys().cloned().collect();
         loaded.left_out = self.slots.values().map(Slot::tests_left_out).sum();
@@ -136,7 +143,7 @@ impl Loader {
         loaded
     }
 
-    /// Brings every slot up to date, and says how many had to be parsed.
+    /// Brings every slot up to date, and says how many reports had to be parsed.
     fn refresh(&mut self, tell: &(dyn Fn(u8) + Sync)) -> usize {
         for given in &self.scope.files {
             let path = if given == Path::new(STANDARD_INPUT) {
@@ -163,7 +170,9 @@ impl Loader {
         };
         self.slots
             .par_iter_mut()
-            .map(|(path, slot)| usize::from(slot.refresh(path, &self.options, &meter)))
+            .map(|(path, slot)| {
+                usize::from(slot.refresh(path, &self.options, &meter) && slot.process.is_none())
+            })
             .sum()
     }
 

@@ -10,6 +10,7 @@ mod input;
 mod loaded;
 mod loader;
 mod meter;
+mod programs;
 mod since;
 mod slot;
 mod watch;

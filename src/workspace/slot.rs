@@ -8,7 +8,9 @@ use rustc_hash::FxHashSet;
 
 use super::input::{self, Input, STANDARD_INPUT, Stamp};
 use super::meter::Meter;
+use super::programs::is_record;
 use super::{Options, Warning};
+use crate::format::record::Process;
 use crate::model::Report;
 use crate::source::{Bundle, paths};
 
@@ -25,6 +27,7 @@ pub(super) struct Slot {
     pub kept: Vec<(Arc<Report>, SystemTime)>,
     error: Option<String>,
     pub bundle: Option<Arc<Bundle>>,
+    pub process: Option<Process>,
     /// It was a pipe, which cannot be read again.
     spent: bool,
 }
@@ -65,13 +68,20 @@ impl Slot {
                 self.replace(report, self.stamp.map_or_else(SystemTime::now, |stamp| stamp.modified))
             }
             Ok(Input::Sources(bundle)) => self.bundle = Some(bundle),
+            Ok(Input::Process(process)) => self.process = Some(*process),
+            // A program that is just starting, or had no room, has written nothing yet.
+            Err(_)
+                if self.given.is_none()
+                    && is_record(path)
+                    && std::fs::read(path).is_ok_and(|bytes| bytes.iter().take(8).all(|&byte| byte == 0)) => {
+            }
             Err(error) => self.error = Some(format!("{error:#}")),
         }
         true
     }
 
     fn has_content(&self) -> bool {
-        self.report.is_some() || self.bundle.is_some()
+        self.report.is_some() || self.bundle.is_some() || self.process.is_some()
     }
 
     fn replace(&mut self, report: Arc<Report>, modified: SystemTime) {

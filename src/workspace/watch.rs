@@ -11,6 +11,7 @@ use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode
 
 use super::Scope;
 use super::input::Stamp;
+use super::programs::{Running, is_record};
 use crate::gotool::Store;
 use crate::source::paths;
 
@@ -18,6 +19,7 @@ use crate::source::paths;
 const QUIET: Duration = Duration::from_millis(40);
 const LONGEST_BURST: Duration = Duration::from_millis(200);
 const POLL_EVERY: Duration = Duration::from_secs(1);
+const LOOK_AT_RECORDS_EVERY: Duration = Duration::from_millis(250);
 /// inotify needs a watch for each folder, and would spend them on `.git`. Elsewhere one covers a tree.
 const WATCH_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
@@ -43,6 +45,7 @@ struct Watch {
     scope: Scope,
     files: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
+    running: Running,
     signals: Receiver<Signal>,
 }
 
@@ -51,7 +54,8 @@ impl Watcher {
     pub fn start(scope: Scope, report: impl Fn(Changes) + Send + 'static) -> Self {
         let (sender, signals) = mpsc::channel();
         let files = scope.files.iter().map(|file| paths::absolute(file)).collect();
-        let mut watch = Watch { scope, files, folders: BTreeSet::new(), signals };
+        let mut watch =
+            Watch { scope, files, folders: BTreeSet::new(), running: Running::default(), signals };
         let events = sender.clone();
         // Without the mask, a reload's own reading would set off the next one.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
@@ -104,11 +108,32 @@ impl Watch {
                 }
             }
         }
+        self.scope
+            .reports()
+            .into_iter()
+            .chain(self.files.clone())
+            .for_each(|path| self.running.add_if_held(path));
         Ok(())
     }
 
     fn listen(&mut self, mut backend: RecommendedWatcher, report: &impl Fn(Changes)) -> notify::Result<()> {
-        while let Ok(Signal::Event(first)) = self.signals.recv() {
+        let mut next_look = Instant::now();
+        loop {
+            if !self.running.is_empty() && Instant::now() >= next_look {
+                next_look = Instant::now() + LOOK_AT_RECORDS_EVERY;
+                let inputs = self.running.changed();
+                (!inputs.is_empty()).then(|| report(Changes { inputs, ..Changes::default() }));
+            }
+            let patience = if self.running.is_empty() {
+                Duration::MAX
+            } else {
+                next_look.saturating_duration_since(Instant::now())
+            };
+            let first = match self.signals.recv_timeout(patience) {
+                Ok(Signal::Event(first)) => first,
+                Err(RecvTimeoutError::Timeout) => continue,
+                _ => return Ok(()),
+            };
             let (mut changes, began) = (Changes::default(), Instant::now());
             let mut moved = self.note(first, &mut changes);
             while began.elapsed() < LONGEST_BURST
@@ -127,7 +152,6 @@ impl Watch {
                 report(changes);
             }
         }
-        Ok(())
     }
 
     /// Files an event's paths under `changes`, and says whether folders came or went.
@@ -152,6 +176,7 @@ impl Watch {
                 changes.inputs.push(path);
                 moved = true;
             } else if self.files.contains(&path) || (inside && is_report(&path)) {
+                is_record(&path).then(|| self.running.add(path.clone()));
                 changes.inputs.push(path);
             } else if inside && is_source(&path) {
                 changes.sources.push(path);
@@ -175,7 +200,7 @@ impl Watch {
             .collect()
     }
 
-    fn poll(&self, mut before: Vec<(PathBuf, Option<Stamp>)>, report: &impl Fn(Changes)) {
+    fn poll(&mut self, mut before: Vec<(PathBuf, Option<Stamp>)>, report: &impl Fn(Changes)) {
         while !matches!(
             self.signals.recv_timeout(POLL_EVERY),
             Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected)
@@ -190,11 +215,13 @@ impl Watch {
                     };
                     ours.iter().filter(differs).map(|row| row.0.clone()).collect()
                 };
-            let (sources, inputs) = [only_in(&now, &before), only_in(&before, &now)]
-                .concat()
-                .into_iter()
-                .partition(|path| is_source(path));
-            if now != before {
+            now.iter().for_each(|file| self.running.add_if_held(file.0.clone()));
+            let (sources, inputs): (Vec<_>, Vec<_>) =
+                [self.running.changed(), only_in(&now, &before), only_in(&before, &now)]
+                    .concat()
+                    .into_iter()
+                    .partition(|path| is_source(path));
+            if !inputs.is_empty() || !sources.is_empty() {
                 report(Changes { inputs, sources, polling: None });
             }
             before = now;
@@ -204,6 +231,7 @@ impl Watch {
 
 fn is_report(path: &Path) -> bool {
     path.ends_with("tobari/tobari.json")
+        || is_record(path)
         || (path.extension().is_some_and(|extension| extension == "json") && Store::holding(path).is_some())
 }
 

@@ -2,6 +2,8 @@
 
 mod binaries;
 #[cfg(unix)]
+mod build;
+#[cfg(unix)]
 mod changes;
 mod commands;
 mod exports;

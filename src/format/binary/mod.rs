@@ -70,6 +70,11 @@ fn whole_archive(file: &[u8]) -> Option<Packed> {
 
 fn explain_absence(file: &[u8], has_metadata: bool) -> Result<Packed> {
     let has = |mark: &[u8]| memmem::find(file, mark).is_some();
+    if has(super::record::TRAILER) && has(b"NOREN_SCOPE") && has(GO_MARK) {
+        bail!(
+            "`noren build` built this without --embed-code, so it has no sources; leave it out, or build it with that option"
+        );
+    }
     match (has_metadata || has(TOBARI_MARK), has(EXTRACT_VARIABLE.as_bytes())) {
         (true, true) => bail!(
             "this is a tobari binary, but its sources are missing or in a layout that noren cannot read; build it with --embed-code, or try --run-to-extract, which runs it"

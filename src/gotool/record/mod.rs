@@ -218,7 +218,7 @@ impl<'a> Job<'a> {
         {
             return Some("because -toolexec is in use".to_owned());
         }
-        self_check::ensure_works(self.toolchain, self.observer)
+        self_check::ensure_works(self.toolchain, Mode::Tests, self.observer)
             .err()
             .map(|error| format!("because {error:#}"))
     }

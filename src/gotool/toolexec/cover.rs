@@ -5,10 +5,13 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use regex::{Captures, Regex};
 
-use super::{Mode, value_of, write_beside_output};
+use super::{MAIN_VARIABLE, Mode, value_of, write_beside_output};
 use crate::format::cover_metadata;
+use crate::format::record::Identity;
+use crate::source::{paths, sha256};
 
 const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
+const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
 /// Raise this when the rewriting changes, so that Go's cache forgets the old results.
 const REVISION: u32 = 1;
 /// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the compiler gets it.
@@ -17,7 +20,43 @@ const IMPORT_MARK: &str = "/*noren:unsafe*/";
 const REGISTRATION_SLOTS: usize = 3;
 
 pub fn fingerprint(mode: Mode) -> String {
-    format!("{REVISION} {} {ADDITION}", mode == Mode::TestsAndStock)
+    format!("{REVISION} {} {ADDITION}{}", mode == Mode::TestsAndStock, for_main(mode))
+}
+
+/// The code that gives a program its header's name and its sources.
+pub fn addition_to_main(header: &str, sources: &[u8]) -> String {
+    body_of(FOR_MAIN).replace("FIELD", &quoted(header.as_bytes())).replace("SOURCES", &quoted(sources))
+}
+
+fn for_main(mode: Mode) -> String {
+    let path = std::env::var_os(MAIN_VARIABLE).filter(|_| mode == Mode::Program);
+    path.and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default()
+}
+
+fn body_of(file: &str) -> &str {
+    file.split_once("package instrumented").map_or("", |halves| halves.1)
+}
+
+fn quoted(bytes: &[u8]) -> String {
+    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+}
+
+/// A program's record is read far from its build, so each package carries its own identity.
+fn identify(arguments: &[String]) -> Result<Identity> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Config {
+        pkg_path: String,
+        pkg_name: String,
+    }
+    let config: Config =
+        serde_json::from_slice(&fs::read(value_of(arguments, "-pkgcfg").unwrap_or_default())?)?;
+    // What cgo has rewritten is not the user's text.
+    let files = arguments.iter().filter(|word| word.ends_with(".go") && !word.ends_with(".cgo1.go"));
+    let hashes = files
+        .map(|path| Ok((paths::file_name(path).to_owned(), sha256(&fs::read(path)?))))
+        .collect::<Result<_>>()?;
+    Ok(Identity { program: (config.pkg_name == "main").then_some(config.pkg_path), hashes })
 }
 
 pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
@@ -70,12 +109,13 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
     }
     ensure!(replaced == blocks, "{unsupported}: {replaced} counters for {blocks} blocks");
 
-    let quoted: String = metadata.iter().map(|byte| format!("\\x{byte:02x}")).collect();
-    let addition = ADDITION.split_once("package instrumented").map_or("", |halves| halves.1);
-    let addition = addition
+    let identity = (mode == Mode::Program).then(|| identify(arguments)).transpose()?;
+    let metadata = [metadata, identity.as_ref().map(Identity::to_trailer).unwrap_or_default()].concat();
+    let mut addition = body_of(ADDITION)
         .replace("BLOCKS", &blocks.to_string())
-        .replace("METADATA", &format!("\"{quoted}\""))
+        .replace("METADATA", &quoted(&metadata))
         .replace("COUNTERS", counters);
+    addition.extend(identity.and_then(|identity| identity.program).map(|_| for_main(mode)));
     let clause = Regex::new(r"(?m)^package [^\s;/]+")?.find(&files[home].1).context(unsupported)?.end();
     files[home].1.insert_str(clause, IMPORT_MARK);
     files[home].1.push_str(&addition);

@@ -9,19 +9,26 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
+pub use cover::addition_to_main;
+
 use super::toolchain::output;
 use crate::source::sha256;
 
 pub const COMMAND: &str = "toolexec";
+/// Names a file with the code to add to package main of a program.
+pub const MAIN_VARIABLE: &str = "NOREN_MAIN";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
     Tests,
     /// Go's own counters run too, for `-coverprofile` and `testing.Coverage`.
     TestsAndStock,
+    /// A program whose requests name their scope.
+    Program,
 }
 
-const MODES: [(Mode, &str); 2] = [(Mode::Tests, "tests"), (Mode::TestsAndStock, "tests+stock")];
+const MODES: [(Mode, &str); 3] =
+    [(Mode::Tests, "tests"), (Mode::TestsAndStock, "tests+stock"), (Mode::Program, "program")];
 
 impl Mode {
     /// The value for `-toolexec`.

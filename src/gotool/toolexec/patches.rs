@@ -1,4 +1,4 @@
-//! Edits to copies of a few files of Go's library, made as they are compiled. Each stays on its line,
+//! Edits to copies of a few files of Go's library and of gRPC, made as they are compiled. Each stays on its line,
 //! so stack traces are unchanged.
 
 use std::path::Path;
@@ -6,12 +6,14 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::{Mode, value_of, write_beside_output};
-use Edit::{After, Before, LastField};
+use Edit::{After, Before, FirstStatement, LastField};
 
 #[derive(Debug)]
 enum Edit {
     After(&'static str),
     Before(&'static str),
+    /// In the function whose declaration starts so, whatever its parameters are.
+    FirstStatement(&'static str),
     /// Assembly knows the offsets of the other fields.
     LastField(&'static str),
 }
@@ -24,6 +26,8 @@ struct Package {
     path: &'static str,
     patches: &'static [Patch],
     additions: &'static [&'static str],
+    /// Only some versions of the package have the file.
+    optional: bool,
 }
 
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
@@ -47,6 +51,7 @@ const FOR_TESTS: &[Package] = &[
         path: "runtime",
         patches: GOROUTINES,
         additions: &[RUNTIME, include_str!("../../../assets/recorder/runtime_tests.go")],
+        optional: false,
     },
     Package {
         path: "testing",
@@ -65,6 +70,7 @@ const FOR_TESTS: &[Package] = &[
             ),
         ],
         additions: &[include_str!("../../../assets/recorder/testing.go")],
+        optional: false,
     },
     Package {
         path: "syscall",
@@ -74,12 +80,68 @@ const FOR_TESTS: &[Package] = &[
             After("attr = norenNameStarter(attr);"),
         )],
         additions: &[include_str!("../../../assets/recorder/syscall.go")],
+        optional: false,
+    },
+];
+
+const SERVE: &str = include_str!("../../../assets/recorder/server/serve.go");
+const SERVE_HTTP: Edit = FirstStatement("defer norenEnter(norenServe(req.Header.Get(norenFieldName())));");
+
+const FOR_PROGRAMS: &[Package] = &[
+    Package {
+        path: "runtime",
+        patches: GOROUTINES,
+        additions: &[RUNTIME, include_str!("../../../assets/recorder/server/runtime.go")],
+        optional: false,
+    },
+    Package {
+        path: "syscall",
+        patches: &[],
+        additions: &[include_str!("../../../assets/recorder/server/syscall.go")],
+        optional: false,
+    },
+    // HTTP/2 comes through here too, except in servers that x/net runs by itself, such as h2c.
+    Package {
+        path: "net/http",
+        patches: &[("server.go", "func (sh serverHandler) ServeHTTP(", SERVE_HTTP)],
+        additions: &[SERVE],
+        optional: false,
+    },
+    Package {
+        path: "golang.org/x/net/http2",
+        patches: &[("server.go", "func (sc *serverConn) runHandler(", SERVE_HTTP)],
+        additions: &[SERVE],
+        optional: true,
+    },
+    Package {
+        path: "google.golang.org/grpc",
+        patches: &[(
+            "server.go",
+            "func (s *Server) handleStream(",
+            FirstStatement("defer norenEnter(norenServe(norenNameIn(stream.Context())));"),
+        )],
+        additions: &[SERVE, include_str!("../../../assets/recorder/server/grpc.go")],
+        optional: false,
+    },
+    // Go's own counters stay at zero, so it need not write them, nor warn that it has nowhere to. The hook moved in 1.23.
+    Package {
+        path: "internal/coverage/cfile",
+        patches: &[("hooks.go", "func InitHook(", FirstStatement("return;"))],
+        additions: &[],
+        optional: true,
+    },
+    Package {
+        path: "runtime/coverage",
+        patches: &[("hooks.go", "func initHook(", FirstStatement("return;"))],
+        additions: &[],
+        optional: true,
     },
 ];
 
 fn packages(mode: Mode) -> &'static [Package] {
     match mode {
         Mode::Tests | Mode::TestsAndStock => FOR_TESTS,
+        Mode::Program => FOR_PROGRAMS,
     }
 }
 
@@ -99,14 +161,19 @@ pub fn apply(arguments: &mut Vec<String>, mode: Mode) -> Result<()> {
     let patches: Vec<&Patch> = package.patches.iter().chain(timers).collect();
     for patches in patches.chunk_by(|a, b| a.0 == b.0) {
         let name = patches[0].0;
-        let at = arguments.iter().position(|word| Path::new(word).ends_with(name));
+        let at = arguments.iter().position(|word| {
+            [name, &name.replace(".go", ".cover.go")].iter().any(|name| Path::new(word).ends_with(name))
+        });
+        if at.is_none() && package.optional {
+            return Ok(());
+        }
         let at = at.with_context(|| {
-            format!("this Go's package {} has no {name} for the recorder to patch", package.path)
+            format!("this version of package {} has no {name} for the recorder to patch", package.path)
         })?;
         let mut text = std::fs::read_to_string(&arguments[at])?;
         for (_, anchor, edit) in patches {
             patch(&mut text, anchor, edit).with_context(|| {
-                format!("this Go's {}/{name} is not one that the recorder knows", package.path)
+                format!("this version of {}/{name} is not one that the recorder knows", package.path)
             })?;
         }
         let original = std::path::absolute(&arguments[at])?;
@@ -114,10 +181,14 @@ pub fn apply(arguments: &mut Vec<String>, mode: Mode) -> Result<()> {
             write_beside_output(arguments, name, &format!("//line {}:1:1\n{text}", original.display()))?;
     }
     for (index, text) in package.additions.iter().enumerate() {
+        let text = text.replace(
+            "package serving",
+            &format!("package {}", crate::source::paths::file_name(package.path)),
+        );
         let text = if is_old_runtime {
             text.replace("internal/runtime/atomic", "runtime/internal/atomic")
         } else {
-            (*text).to_owned()
+            text
         };
         arguments.push(write_beside_output(arguments, &format!("noren_{index}.go"), &text)?);
     }
@@ -131,6 +202,9 @@ fn patch(text: &mut String, anchor: &str, edit: &Edit) -> Result<()> {
     match edit {
         Before(code) => text.insert_str(places[0], code),
         After(code) => text.insert_str(end, code),
+        FirstStatement(code) => {
+            text.insert_str(end + text[end..].find("{\n").context("the function has no body")? + 1, code)
+        }
         LastField(field) => {
             text.insert_str(end + text[end..].find("\n}").context("the struct has no end")? + 1, field)
         }

@@ -149,10 +149,12 @@ impl<'a> Finder<'a> {
         let is_document = [".md", ".png", ".svg", ".gif", ".jpg"].iter().any(|ending| name.ends_with(ending))
             || ["LICENSE", ".git", ".noren"].iter().any(|start| file_name.starts_with(start));
         let is_document = is_document && !name.contains("testdata/");
-        let is_orphan = name.split_once("testdata/").is_some_and(|halves| self.vertex_in(halves.0.trim_end_matches('/')).is_none());
-        let owners = above.iter()
-            .enumerate()
-            .filter(|(depth, vertex)| !vertex.embed_files.is_empty() || (*depth == 0 && !is_document && !is_orphan));
+        let is_orphan = name
+            .split_once("testdata/")
+            .is_some_and(|halves| self.vertex_in(halves.0.trim_end_matches('/')).is_none());
+        let owners = above.iter().enumerate().filter(|(depth, vertex)| {
+            !vertex.embed_files.is_empty() || (*depth == 0 && !is_document && !is_orphan)
+        });
         let mut effects: Vec<Effect<'a>> = owners.map(|(_, vertex)| Effect::Dependants(vertex)).collect();
         effects.push(if above.is_empty() && !is_document {
             Effect::Everything
