@@ -49,7 +49,7 @@ var positions = token.NewFileSet()
 
 func main() {
 	log.SetFlags(0)
-	questions := map[string]func([]*file) any{"mutants": findMutants}
+	questions := map[string]func([]*file) any{"mutants": findMutants, "data": findAccesses}
 	if len(os.Args) < 3 || questions[os.Args[1]] == nil {
 		log.Fatal("usage: inspect QUESTION PACKAGES...")
 	}

@@ -24,7 +24,8 @@ const (
 	norenFailed   = 9
 	norenWaitsFor = 10 // How many serial subtests are running.
 	norenSubtests = 11 // Their scopes, XORed: while there is one, this is it.
-	norenCounters = 12 // Counter n is at [n>>12][n>>5&127][n&31], allocated on first use.
+	norenOrders   = 12 // Another scope, whose counters hold the order of accesses to shared data.
+	norenCounters = 16 // Counter n is at [n>>12][n>>5&127][n&31], allocated on first use.
 	norenScope    = norenCounters + 256
 )
 

@@ -67,3 +67,52 @@ func norenWhere() (file, scope uint32, recording bool) {
 	}
 	return norenNumber, norenWorkingFor(getg().noren), true
 }
+
+// norenTouch notes, for `noren run --pairs`, that an access to some data follows the test's last write of it.
+// Counter 2*data has that write, and counter 2*access+1 the list of the writes that the access has followed.
+//
+//go:linkname norenTouch
+func norenTouch(data, access uint32, writes bool) (_ struct{}) {
+	if noren == nil || norenOff {
+		return
+	}
+	scope := norenWorkingFor(getg().noren)
+	last, list := norenOrderSlot(scope, 2*data), norenOrderSlot(scope, 2*access+1)
+	if last == 0 || list == 0 {
+		return
+	}
+	// A subtest starts from what its parents wrote.
+	for above := scope; noren[last] == 0 && above != 0; {
+		above = noren[above+norenParent]
+		if slot := norenOrderSlot(above, 2*data); slot != 0 {
+			noren[last] = noren[slot]
+		}
+	}
+	write := noren[last]
+	if writes {
+		noren[last] = access
+	}
+	for item := atomic.Load(&noren[list]); item != 0; item = noren[item] {
+		if noren[item+1] == write {
+			return
+		}
+	}
+	lock(&norenLock)
+	if item := norenAllocate(2); item != 0 {
+		noren[item], noren[item+1] = noren[list], write
+		atomic.Store(&noren[list], item)
+	}
+	unlock(&norenLock)
+	return
+}
+
+func norenOrderSlot(scope, n uint32) uint32 {
+	if orders := norenTable(scope+norenOrders, norenScope); orders != 0 {
+		if middle := norenTable(orders+norenCounters+n>>12, 128); middle != 0 {
+			if page := norenTable(middle+n>>5&127, 32); page != 0 {
+				return page + n&31
+			}
+		}
+	}
+	return 0
+}

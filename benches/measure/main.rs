@@ -4,6 +4,7 @@
 
 mod big;
 mod explorer;
+mod pairs;
 #[path = "../../tests/it/support/pty.rs"]
 mod pty;
 mod recording;
@@ -22,6 +23,7 @@ fn main() {
         ("recording", recording::run),
         ("verify", verify::run),
         ("server", server::run),
+        ("pairs", pairs::run),
     ];
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     for (name, run) in

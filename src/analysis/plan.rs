@@ -22,6 +22,8 @@ pub enum Criterion {
     Hits,
     /// Also exactly how often
     Counts,
+    /// Every block, and every order of operations on shared data that `noren run --pairs` saw
+    Pairs,
 }
 
 /// What to make smallest.
@@ -75,14 +77,14 @@ pub struct Candidate {
 
 impl Criterion {
     pub fn name(self) -> &'static str {
-        ["blocks", "hits", "counts"][self as usize]
+        ["blocks", "hits", "counts", "pairs"][self as usize]
     }
 
     pub fn stricter(self) -> Option<Self> {
         match self {
             Self::Blocks => Some(Self::Hits),
             Self::Hits => Some(Self::Counts),
-            Self::Counts => None,
+            Self::Counts | Self::Pairs => None,
         }
     }
 }
@@ -92,6 +94,9 @@ impl Plan {
         let mut duties = duties(suite, goal);
         let mut pinned: Vec<bool> =
             suite.tests.iter().map(|test| !test.sound || !test.has_own_blocks).collect();
+        if goal.by == Criterion::Pairs {
+            suite.ids().for_each(|test| pinned[test] |= suite.entry(test).orders.is_none());
+        }
         goal.pinned.iter().chain(&goal.distrusted).for_each(|&test| pinned[test] = true);
         let durations = durations(suite).filter(|_| goal.weigh == Weight::Time);
         let weigh = if durations.is_some() { Weight::Time } else { Weight::Tests };
@@ -200,6 +205,21 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
             let of =
                 |test| suite.counts(test).iter().map(|(block, count)| block * 8 + bucket(count)).collect();
             suite.ids().into_par_iter().map(of).collect()
+        }
+        Criterion::Pairs => {
+            let mut ids = FxHashMap::default();
+            let mut id = |order| {
+                let next = suite.coverage.blocks.len() + ids.len();
+                *ids.entry(order).or_insert(next)
+            };
+            suite
+                .ids()
+                .map(|test| {
+                    suite.tests[test]
+                        .blocks
+                        .union(&suite.orders(test).into_iter().flatten().map(&mut id).collect())
+                })
+                .collect()
         }
         Criterion::Counts => {
             let mut ids = FxHashMap::default();

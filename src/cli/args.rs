@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, overlap, redundant, run, show, sources,
-    summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, hook, impact, overlap, pairs, redundant, run, show,
+    sources, summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -56,6 +56,8 @@ pub enum Command {
     Check(check::Arguments),
     /// List what to test next, and which test to extend
     Gaps(gaps::Arguments),
+    /// List the orders of operations on shared data that no test tries
+    Pairs(pairs::Arguments),
     /// Turn away a coding agent's `go test`, as a Claude Code PreToolUse hook
     Hook(hook::Arguments),
     /// Say where each file's source came from, or write the sources out

@@ -11,7 +11,10 @@ use serde::Serialize;
 use super::Status;
 use super::inputs::{Inputs, Session};
 use super::output::{Output, PlacedTest};
-use crate::analysis::{Class, Gap, gaps_in};
+use super::pairs::{PairRow, write_pairs};
+use super::progress::cancel_on_signal;
+use crate::analysis::{Class, DataPair, Gap, Trying, gaps_in};
+use crate::gotool::GoArguments;
 use crate::model::{BlockId, FileId};
 use crate::source::{functions, paths};
 use crate::text::{self, count};
@@ -19,6 +22,7 @@ use crate::workspace::Since;
 
 const GAPS_IN_TEXT: usize = 5;
 const LINES_IN_TEXT: usize = 6;
+const PAIRS: usize = 3;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -37,6 +41,8 @@ struct Listing<'a> {
     gaps: Vec<GapRow<'a>>,
     left_out: usize,
     left_out_statements: u64,
+    /// The first untried ones. Empty where Go or the module is not to be had.
+    pairs: Vec<PairRow<'a>>,
     warnings: Vec<&'a str>,
 }
 
@@ -81,7 +87,26 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     gaps.sort_by_key(|gap| (gap.closest.is_none(), Reverse(gap.statements), gap.first_block));
     let all: u64 = gaps.iter().map(|gap| gap.statements).sum();
     let left_out = arguments.output.or_text_limit(GAPS_IN_TEXT).cut(&mut gaps);
+    let suite = &session.analysis.suite;
+    let shared =
+        session.loaded.shared_data(suite, &GoArguments::default(), &*cancel_on_signal()?).unwrap_or_default();
+    let is_touched = |pair: &DataPair| {
+        changed
+            .as_ref()
+            .is_none_or(|changed| shared.ends(pair).iter().any(|end| end.blocks.count_common(changed) > 0))
+    };
+    // An end that never runs is a gap already.
+    let is_run = |pair: &DataPair| {
+        shared
+            .ends(pair)
+            .iter()
+            .all(|end| end.blocks.iter().any(|block| session.analysis.classes[block] != Class::Uncovered))
+    };
+    let untried = shared.pairs.iter().filter(|pair| {
+        pair.trying == Trying::Untried && !shared.is_noise(pair) && is_run(pair) && is_touched(pair)
+    });
     let listing = Listing {
+        pairs: untried.take(PAIRS).map(|pair| PairRow::of(&shared, suite, pair)).collect(),
         left_out,
         left_out_statements: all - gaps.iter().map(|gap| gap.statements).sum::<u64>(),
         gaps,
@@ -174,7 +199,7 @@ fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "  {}\n", text::clean(&advice))?;
     }
     match (listing.left_out, listing.gaps.len()) {
-        (0, 0) => writeln!(out, "No gaps: every statement runs."),
+        (0, 0) => writeln!(out, "Every statement runs."),
         (0, _) => Ok(()),
         (more, _) => writeln!(
             out,
@@ -182,5 +207,9 @@ fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
             count(more, "more gap"),
             count(listing.left_out_statements, "statement")
         ),
+    }?;
+    if !listing.pairs.is_empty() {
+        writeln!(out, "\nOrders that no test tries; `noren pairs` has them all")?;
     }
+    write_pairs(listing.pairs.iter(), out)
 }

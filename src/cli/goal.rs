@@ -1,6 +1,6 @@
 //! The arguments that say what a smallest suite must preserve.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use regex::Regex;
 
 use super::inputs::Session;
@@ -28,6 +28,10 @@ pub struct GoalArguments {
 impl GoalArguments {
     pub fn goal(&self, session: &Session) -> Result<Goal> {
         let (suite, coverage) = (&session.analysis.suite, &session.loaded.coverage);
+        ensure!(
+            self.by != Criterion::Pairs || suite.has_orders(),
+            "--by pairs needs a recording of them; make one with `noren run --pairs`"
+        );
         let mut pinned = Choices::read(&session.loaded.root)?.pins(suite);
         pinned.extend(session.loaded.kept_by_comment(suite));
         if let Some(reference) = &self.since {

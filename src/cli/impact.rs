@@ -70,7 +70,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let affected = impact(loaded, analysis, &graph, since.as_ref());
     if arguments.run && !affected.is_empty() {
         return record_and_report(
-            requests(&affected, flags),
+            requests(
+                &affected,
+                Request { arguments: flags, pairs: analysis.suite.has_orders(), ..Request::default() },
+            ),
             &arguments.inputs.reading,
             arguments.output,
             None,
@@ -130,7 +133,7 @@ fn rows<'a>(session: &Session, graph: &Graph, package: &'a str, affected: &'a Af
     reasons.into_iter().map(|(name, reason)| TestRow { package, name, reason }).collect()
 }
 
-fn requests(affected: &BTreeMap<String, Affected>, arguments: GoArguments) -> Vec<Request> {
+fn requests(affected: &BTreeMap<String, Affected>, like: Request) -> Vec<Request> {
     let mut batches: BTreeSet<(&str, Option<String>)> = BTreeSet::new();
     for (package, it) in affected {
         match (&it.whole, it.tests.is_empty()) {
@@ -143,6 +146,5 @@ fn requests(affected: &BTreeMap<String, Affected>, arguments: GoArguments) -> Ve
             ),
         }
     }
-    Request { arguments, ..Request::default() }
-        .for_each(batches.iter().map(|(package, pattern)| (*package, pattern.as_deref())))
+    like.for_each(batches.iter().map(|(package, pattern)| (*package, pattern.as_deref())))
 }

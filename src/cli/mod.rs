@@ -16,6 +16,7 @@ mod inputs;
 mod manual;
 mod output;
 mod overlap;
+mod pairs;
 mod progress;
 mod redundant;
 mod run;
@@ -91,6 +92,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Some(Command::Gaps(arguments)) => gaps::run(&arguments),
         Some(Command::Hook(arguments)) => hook::run(&arguments),
         Some(Command::Build(arguments)) => build::run(&arguments),
+        Some(Command::Pairs(arguments)) => pairs::run(&arguments),
         Some(Command::Run(arguments)) => run::run(&arguments),
     }
 }

@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Run one stock process per test: slow, but it needs none of Go's internals
     #[arg(long)]
     isolated: bool,
+    /// Also record the order of operations on shared data, for `noren pairs`
+    #[arg(long, conflicts_with = "isolated")]
+    pairs: bool,
     /// Run only the Ith of N shares of the packages
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<(usize, usize)>,
@@ -79,6 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let request = Request {
         arguments: GoArguments::parse(&arguments.go)?,
         isolated: arguments.isolated,
+        pairs: arguments.pairs,
         shard: arguments.shard,
     };
     let output = Output {

@@ -23,7 +23,8 @@ const DURATION: usize = 4;
 const NAME: usize = 6;
 const INFERRED: usize = 8;
 const FAILED: usize = 9;
-const COUNTERS: usize = 12;
+const ORDERS: usize = 12;
+const COUNTERS: usize = 16;
 const HEADER: usize = COUNTERS + 256;
 
 /// One process.
@@ -33,6 +34,8 @@ pub struct Record {
     pub report: Report,
     /// Where each entry's scope is, which is how a child process names its starter.
     pub scopes: Vec<usize>,
+    /// For each entry, the writes and the accesses that followed them, by number.
+    pub orders: Vec<Vec<[usize; 2]>>,
     /// The file number and scope that started the process.
     pub starter: Option<(u32, usize)>,
     pub label: String,
@@ -105,16 +108,32 @@ impl Words<'_> {
         (0..slots).map(move |slot| (slot, self.at(table + slot))).filter(move |&(_, next)| next > table)
     }
 
-    fn counts(&self, scope: usize, blocks: &[Option<BlockId>]) -> Counts {
-        let tops = self.filled(scope + COUNTERS, blocks.len().div_ceil(1 << 12).min(256));
+    fn counters(&self, scope: usize, most: usize) -> impl Iterator<Item = (usize, usize)> + '_ {
+        let tops = self.filled(scope + COUNTERS, most.div_ceil(1 << 12).min(256));
         let pages = tops.flat_map(|(top, middle)| {
             self.filled(middle, 128).map(move |(slot, page)| (top << 12 | slot << 5, page))
         });
-        let counters = pages
-            .flat_map(|(first, page)| (0..32).map(move |slot| (first + slot, self.at(page + slot) as u64)));
-        counters
-            .filter(|row| row.1 > 0)
-            .filter_map(|(counter, count)| Some(((*blocks.get(counter)?)?, count)))
+        pages
+            .flat_map(move |(first, page)| (0..32).map(move |slot| (first + slot, page + slot)))
+            .filter(|&(_, at)| self.at(at) > 0)
+    }
+
+    fn counts(&self, scope: usize, blocks: &[Option<BlockId>]) -> Counts {
+        self.counters(scope, blocks.len())
+            .filter_map(|(counter, at)| Some(((*blocks.get(counter)?)?, self.at(at) as u64)))
+            .collect()
+    }
+
+    fn orders(&self, scope: usize) -> Vec<[usize; 2]> {
+        let table = Some(self.at(scope + ORDERS)).filter(|&table| table != 0);
+        let lists = table
+            .into_iter()
+            .flat_map(|table| self.counters(table, 1 << 20))
+            .filter(|(counter, _)| counter % 2 == 1);
+        lists
+            .flat_map(|(counter, head)| {
+                self.list(head).into_iter().map(move |item| [self.at(item + 1), counter / 2])
+            })
             .collect()
     }
 }
@@ -172,6 +191,7 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
         .and_then(|(file, scope)| Some((file.parse().ok()?, scope.parse().ok()?)));
     Ok(Record {
         report,
+        orders: scopes.iter().map(|&scope| words.orders(scope)).collect(),
         scopes,
         starter,
         label: words.text(HEADER + 4),

@@ -30,7 +30,14 @@ pub fn build(toolchain: &Toolchain, request: &Build, observer: Observer<'_>) -> 
     );
     self_check::ensure_works(toolchain, Mode::Program, observer)
         .context("cannot build a program that records; use `go build -cover`, or another Go or system")?;
-    arguments.set_default("coverpkg", &toolchain.whole_project());
+    // Package main carries the program's name, header and sources, so it is instrumented whatever was asked for.
+    let mains = toolchain
+        .list(&arguments, &arguments.packages)?
+        .into_iter()
+        .map(|package| package.import_path)
+        .filter(|path| path != "command-line-arguments");
+    let covered = arguments.get("coverpkg").map_or_else(|| toolchain.whole_project(), str::to_owned);
+    arguments.set("coverpkg", &[covered].into_iter().chain(mains).collect::<Vec<_>>().join(","));
     arguments.set("toolexec", &Mode::Program.wrapper()?);
     let sources =
         if request.embed_code { archive::write(&sources(toolchain, &arguments)?)? } else { Vec::new() };

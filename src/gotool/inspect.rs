@@ -15,6 +15,8 @@ use crate::text;
 
 const FILES: &[(&str, &str)] = &[
     ("main.go", include_str!("../../assets/inspect/main.go")),
+    ("data.go", include_str!("../../assets/inspect/data.go")),
+    ("probes.go", include_str!("../../assets/inspect/probes.go")),
     ("mutants.go", include_str!("../../assets/inspect/mutants.go")),
 ];
 

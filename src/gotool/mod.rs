@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod build;
+pub mod data;
 pub mod graph;
 mod inspect;
 mod overlay;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::inspect::{finish, first_lines};
 use super::record::Observer;
@@ -15,12 +15,18 @@ use super::{GoArguments, Toolchain};
 use crate::source::{SourceText, paths};
 
 /// Text before and after a range of bytes. A NUL in it stands for "this change is switched on".
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edit {
     start: usize,
     end: usize,
     before: String,
     after: String,
+}
+
+impl Edit {
+    pub fn map(&self, change: impl Fn(&str) -> String) -> Self {
+        Self { before: change(&self.before), after: change(&self.after), ..*self }
+    }
 }
 
 /// Edits that stand or fall together. Where ranges are equal, an earlier change's is the outer.
@@ -94,7 +100,7 @@ pub fn compile(
     }
 }
 
-fn rewrite<'a>(
+pub fn rewrite<'a>(
     original: &[u8],
     changes: impl Iterator<Item = (usize, &'a Change)>,
 ) -> (Vec<u8>, Vec<(usize, Range<usize>)>) {

@@ -15,7 +15,7 @@ pub use block_set::{BlockMask, BlockSet, Word};
 pub use counts::{Counts, RowSink};
 pub use coverage::{Coverage, File, Node, Package, TestKey};
 pub use merge::{Part, Placement, merge};
-pub use report::{About, Entry, Outcome, RecordedFile, Report};
+pub use report::{About, Entry, Order, Outcome, RecordedFile, Report};
 pub use set_index::SetIndex;
 pub use suite::{Level, Suite};
 

@@ -1,6 +1,8 @@
 //! One input's content, whatever format it came in.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -83,9 +85,14 @@ pub struct Entry {
     pub output: Option<String>,
     /// It was recorded against an older text of a file that it runs.
     pub outdated: bool,
+    /// The orders of operations on shared data that it tried, sorted. `None` if they were not recorded.
+    pub orders: Option<Arc<[Order]>>,
     /// Milliseconds since 1970, where that is not its report's time.
     pub recorded_at: Option<u64>,
 }
+
+/// A write and the access that followed it, each named by its data, function and operation.
+pub type Order = [Arc<str>; 2];
 
 impl RecordedFile {
     pub fn at(path: impl Into<String>) -> Self {
@@ -104,6 +111,11 @@ impl Entry {
         self.seconds = [self.seconds, other.seconds].into_iter().flatten().reduce(f64::max);
         self.output = self.output.take().or_else(|| other.output.clone());
         self.outdated |= other.outdated;
+        if let Some(theirs) = &other.orders {
+            let all: BTreeSet<&Order> =
+                self.orders.iter().flat_map(|own| own.iter()).chain(theirs.iter()).collect();
+            self.orders = Some(all.into_iter().cloned().collect());
+        }
     }
 
     /// The stated parent if it exists, else the nearest name that this one continues after a `/`.

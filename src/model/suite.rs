@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BlockMask, BlockSet, Counts, Coverage, Entry, NodeId, Outcome, PackageId, SetIndex, TestId, TestKey,
+    BlockMask, BlockSet, Counts, Coverage, Entry, NodeId, Order, Outcome, PackageId, SetIndex, TestId,
+    TestKey,
 };
 
 /// What counts as one test.
@@ -131,6 +132,18 @@ impl Suite {
         }
         self.entries(test)
             .fold(inferred, |rest, entry| rest.minus(&entry.counts.blocks().minus(&entry.inferred)))
+    }
+
+    /// The orders of operations that a test tried, if they were recorded.
+    pub fn orders(&self, test: TestId) -> Option<impl Iterator<Item = &Order>> {
+        self.entry(test)
+            .orders
+            .as_ref()
+            .map(|_| self.entries(test).flat_map(|entry| entry.orders.as_deref().unwrap_or_default()))
+    }
+
+    pub fn has_orders(&self) -> bool {
+        self.coverage.nodes.iter().any(|node| node.entry.orders.is_some())
     }
 
     /// Whether all that a test ran of `blocks` was inferred.

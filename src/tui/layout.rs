@@ -34,8 +34,9 @@ impl Areas {
         let panes = match app.focus.view() {
             View::Explore => explore(app, body),
             View::Redundancy => redundancy(app, body),
-            View::Overlap => list_and_picture(body, [Pane::Pairs, Pane::Neighbours, Pane::Heat]),
-            View::Summary => list_and_picture(body, [Pane::Breakdown, Pane::Ranking, Pane::Curve]),
+            View::Overlap => one_and_two(body, [Pane::Pairs, Pane::Neighbours, Pane::Heat]),
+            View::Summary => one_and_two(body, [Pane::Breakdown, Pane::Ranking, Pane::Curve]),
+            View::Data => one_and_two(body, [Pane::Orders, Pane::Ends, Pane::Matrix]),
         };
         Self { screen, header, tabs: place_tabs(app, tabs), what_if, body, footer, panes }
     }
@@ -85,11 +86,12 @@ fn explore(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     vec![(Pane::Tests, tests), (Pane::Files, files), (Pane::Source, source), (Pane::Line, line)]
 }
 
-pub const TABS: [(View, Action); 4] = [
+pub const TABS: [(View, Action); 5] = [
     (View::Explore, Action::Explore),
     (View::Redundancy, Action::Redundancy),
     (View::Overlap, Action::Overlap),
     (View::Summary, Action::Summary),
+    (View::Data, Action::Data),
 ];
 
 fn place_tabs(app: &App, row: Rect) -> Vec<(View, Rect)> {
@@ -112,8 +114,8 @@ fn redundancy(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
     vec![(Pane::Candidates, list), (Pane::Code(0), own), (Pane::Code(1), other)]
 }
 
-/// A main list, with a second list and a picture beside it, or below it on a narrow screen.
-fn list_and_picture(body: Rect, panes: [Pane; 3]) -> Vec<(Pane, Rect)> {
+/// A main list, with two smaller panes beside it, or below it on a narrow screen.
+fn one_and_two(body: Rect, panes: [Pane; 3]) -> Vec<(Pane, Rect)> {
     let halves = [Constraint::Fill(1); 2];
     let (first, second) = if body.width < 120 {
         (Layout::vertical(halves), Layout::horizontal(halves))

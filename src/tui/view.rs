@@ -6,6 +6,7 @@ pub enum View {
     Redundancy,
     Overlap,
     Summary,
+    Data,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +24,19 @@ pub enum Pane {
     Breakdown,
     Ranking,
     Curve,
+    Orders,
+    /// A pair's two ends and its tests.
+    Ends,
+    Matrix,
 }
 
 impl View {
     pub fn title(self) -> &'static str {
-        ["Explore", "Redundancy", "Overlap", "Summary"][self as usize]
+        ["Explore", "Redundancy", "Overlap", "Summary", "Data"][self as usize]
     }
 
     pub fn first_pane(self) -> Pane {
-        [Pane::Tests, Pane::Candidates, Pane::Pairs, Pane::Breakdown][self as usize]
+        [Pane::Tests, Pane::Candidates, Pane::Pairs, Pane::Breakdown, Pane::Orders][self as usize]
     }
 }
 
@@ -42,6 +47,7 @@ impl Pane {
             Self::Candidates | Self::Code(_) => View::Redundancy,
             Self::Pairs | Self::Neighbours | Self::Heat => View::Overlap,
             Self::Breakdown | Self::Ranking | Self::Curve => View::Summary,
+            Self::Orders | Self::Ends | Self::Matrix => View::Data,
         }
     }
 

@@ -1,13 +1,18 @@
 //! The result of loading: coverage, its sources, and what went wrong on the way.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
+use crate::analysis::SharedData;
+use crate::gotool::data::Sites;
+use crate::gotool::record::Observer;
 use crate::gotool::selector::{self, Batch};
+use crate::gotool::{GoArguments, Toolchain};
 use crate::model::{Coverage, FileId, NodeId, PackageId, Suite, TestId};
 use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles, paths};
 use crate::text;
@@ -24,7 +29,7 @@ pub struct Loaded {
     /// The files that it was read from.
     pub inputs: Vec<PathBuf>,
     /// The names of the files that were excluded or hidden.
-    pub excluded: Vec<String>,
+    pub excluded: BTreeSet<String>,
     /// The archives and binaries among the inputs.
     pub bundles: Vec<Arc<Bundle>>,
     /// False when there are sources but no report.
@@ -89,6 +94,27 @@ impl Loaded {
                 text::some_of(matches.iter().map(|&id| &files[id].name), 20)
             ),
         }
+    }
+
+    /// Asks Go about the sources as they are now. A file that is not as it was recorded counts as run by no test.
+    pub fn shared_data(
+        &self,
+        suite: &Suite,
+        arguments: &GoArguments,
+        cancel: &AtomicBool,
+    ) -> Result<SharedData> {
+        let sites =
+            Sites::find(&Toolchain::find(&self.root)?, arguments, Observer { cancel, tell: &|_| {} })?;
+        let block_at = |name: &str, place: [u32; 2]| {
+            let file = self
+                .coverage
+                .find_file(name)
+                .filter(|&file| self.sources.open(file).state == State::Found)?;
+            self.coverage.block_at(file, place)
+        };
+        let mut accesses = sites.accesses(block_at);
+        accesses.retain(|access| !self.excluded.contains(&access.file));
+        Ok(SharedData::new(accesses, suite))
     }
 
     /// The files on disk that tests run and people wrote. It fails if one is not as it was recorded.

@@ -10,6 +10,8 @@ mod exports;
 mod input_cases;
 mod install;
 #[cfg(unix)]
+mod pairs;
+#[cfg(unix)]
 mod recording;
 mod redundant;
 #[cfg(unix)]

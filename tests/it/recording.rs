@@ -98,18 +98,12 @@ fn the_demos_report_is_current_and_equals_stock_go() {
     let folder = Folder::demo();
     let committed = export(&folder, &[]);
     std::fs::remove_dir_all(folder.path("tobari")).ok();
-    folder.noren(&["run", "./..."]).ok().says("67 passed");
+    folder.noren(&["run", "--pairs", "./..."]).ok().says("67 passed");
     if std::env::var_os("NOREN_UPDATE").is_some() {
-        folder
-            .noren(&[
-                "export",
-                "--format",
-                "tobari",
-                "--relative",
-                "-o",
-                concat!(env!("CARGO_MANIFEST_DIR"), "/demo/tobari/tobari.json"),
-            ])
-            .ok();
+        let text = folder.noren(&["export", "--format", "tobari", "--relative"]).ok().out;
+        // Without a stated time it is as new as the files that `noren demo` writes with it.
+        let timeless = regex::Regex::new(r#","recordedAt":[0-9]+"#).unwrap().replace_all(&text, "");
+        std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/demo/tobari/tobari.json"), &*timeless).unwrap();
         return;
     }
     let fresh = export(&folder, &[]);

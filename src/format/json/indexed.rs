@@ -1,8 +1,9 @@
 //! Reads the third generation, in which rows index one table of blocks.
 
 use std::fmt;
+use std::sync::Arc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
@@ -59,10 +60,16 @@ impl Document {
             (file.hash, file.import_path) = (keys.sha256, keys.import_path);
         }
         let block = |[file, numbers @ ..]: [u32; 6]| Block::new(file as usize, numbers);
+        let accesses: Vec<Arc<str>> = keys.accesses.into_iter().map(Arc::from).collect();
         let report = Report {
             files,
             blocks: self.metadata.all.into_iter().flatten().map(block).collect(),
-            entries: self.counts.into_iter().flatten().map(RawEntry::into_entry).collect(),
+            entries: self
+                .counts
+                .into_iter()
+                .flatten()
+                .map(|entry| entry.into_entry(&accesses))
+                .collect::<Result<_>>()?,
             totals: self
                 .allcounts
                 .filter(|all| !all.is_empty())
@@ -79,10 +86,20 @@ impl Document {
 }
 
 impl RawEntry {
-    fn into_entry(self) -> Entry {
+    fn into_entry(self, accesses: &[Arc<str>]) -> Result<Entry> {
         let (Rows(counts, zero_rows), keys) =
             (self.coverprofile.unwrap_or_default(), self.noren.unwrap_or_default());
-        Entry {
+        let order =
+            |[write, next]: [usize; 2]| Some([accesses.get(write)?.clone(), accesses.get(next)?.clone()]);
+        let orders = keys.orders.map(|orders| {
+            orders
+                .into_iter()
+                .map(order)
+                .collect::<Option<_>>()
+                .context("an order names an access that the report lacks; record it again")
+        });
+        Ok(Entry {
+            orders: orders.transpose()?,
             name: self.name,
             package: keys.package,
             program: self.source.unwrap_or(0),
@@ -95,7 +112,7 @@ impl RawEntry {
             output: keys.output,
             outdated: keys.outdated,
             recorded_at: keys.recorded_at,
-        }
+        })
     }
 }
 

@@ -19,6 +19,9 @@ pub struct ReportKeys {
     /// `metadata.all` may lack blocks that no test came near.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial_files: bool,
+    /// What the entries' `orders` index.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub accesses: Vec<String>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +50,8 @@ pub struct EntryKeys {
     pub inferred: Vec<usize>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub outdated: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub orders: Option<Vec<[usize; 2]>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
 }

@@ -1,6 +1,8 @@
 //! Writes the third generation as tobari does, on one line, with noren's keys added.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
@@ -65,12 +67,22 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         let [line, column, end_line, end_column, statements] = block.numbers();
         [block.file as u32, line, column, end_line, end_column, statements]
     };
+    let orders = report.entries.iter().flat_map(|entry| entry.orders.as_deref().unwrap_or_default());
+    let accesses: Vec<String> = orders
+        .flatten()
+        .map(|access| &**access)
+        .collect::<BTreeSet<&str>>()
+        .into_iter()
+        .map(str::to_owned)
+        .collect();
+    let counts = report.entries.iter().map(|entry| counted(entry, &accesses)).collect();
     let document = Document {
         noren: ReportKeys {
             version: VERSION,
             about: report.about.clone(),
             files,
             partial_files: !report.whole_files,
+            accesses,
         },
         metadata: Metadata {
             files: report.files.iter().map(|file| file.path.as_str()).collect(),
@@ -78,13 +90,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             all: report.blocks.iter().map(block).collect(),
             sources: &report.programs,
         },
-        counts: report.entries.iter().map(counted).collect(),
+        counts,
         allcounts: report.totals.as_deref(),
     };
     crate::format::json::write_value(&document, out)
 }
 
-fn counted(entry: &Entry) -> Counted<'_> {
+fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
+    let place = |access: &Arc<str>| accesses.partition_point(|known| **known < **access);
     let noren = EntryKeys {
         package: entry.package.clone(),
         parent: entry.parent.clone(),
@@ -93,6 +106,10 @@ fn counted(entry: &Entry) -> Counted<'_> {
         output: entry.output.clone(),
         inferred: entry.inferred.iter().collect(),
         outdated: entry.outdated,
+        orders: entry
+            .orders
+            .as_ref()
+            .map(|orders| orders.iter().map(|order| order.each_ref().map(place)).collect()),
         recorded_at: entry.recorded_at,
     };
     Counted {

@@ -10,11 +10,17 @@ use rustc_hash::FxHashMap;
 use super::stream::Transcript;
 use super::{Job, Recordings};
 use crate::format::record::{self, Record};
+use crate::gotool::data::Probes;
 use crate::gotool::inspect::scratch_folder;
 use crate::gotool::store::files_in;
+use crate::gotool::toolexec::PAIRS_VARIABLE;
 use crate::model::{Entry, Report};
 
-pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recordings> {
+pub(super) fn record(
+    job: &Job<'_>,
+    probes: Option<&Probes>,
+    transcript: &mut Transcript,
+) -> Result<Recordings> {
     let scratch = scratch_folder()?;
     let mut command = job.toolchain.go();
     command
@@ -23,8 +29,13 @@ pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recor
         .args(&job.arguments.packages)
         .args(&job.arguments.rest);
     record_into(&mut command, scratch.path());
+    if let Some(probes) = probes {
+        let path = scratch.path().join("probes");
+        std::fs::write(&path, serde_json::to_vec(&probes.edits)?)?;
+        command.env(PAIRS_VARIABLE, path);
+    }
     transcript.follow(command, job.observer)?;
-    let mut by_folder = reports_in(scratch.path())?;
+    let mut by_folder = reports_in(scratch.path(), probes)?;
     Ok(job
         .packages
         .iter()
@@ -35,11 +46,11 @@ pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recor
 }
 
 pub(super) fn record_into(command: &mut Command, folder: &Path) {
-    command.env("NOREN_RECORDS", folder).env("NOREN_STARTER", "");
+    command.env("NOREN_RECORDS", folder).env("NOREN_STARTER", "").env_remove(PAIRS_VARIABLE);
 }
 
 /// A report for each folder that tests ran in. What a child process ran goes to the test that started it.
-pub(super) fn reports_in(folder: &Path) -> Result<BTreeMap<String, Report>> {
+pub(super) fn reports_in(folder: &Path, probes: Option<&Probes>) -> Result<BTreeMap<String, Report>> {
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
     // For each file and scope: the folder, and the entry that stands for it there.
     let mut owners: FxHashMap<(u32, usize), (String, Option<String>)> = FxHashMap::default();
@@ -49,7 +60,12 @@ pub(super) fn reports_in(folder: &Path) -> Result<BTreeMap<String, Report>> {
         if !record::is_record(&bytes) {
             continue;
         }
-        let Record { mut report, scopes, starter, label, incomplete } = record::read(&bytes)?;
+        let Record { mut report, scopes, orders, starter, label, incomplete } = record::read(&bytes)?;
+        report
+            .entries
+            .iter_mut()
+            .zip(orders)
+            .for_each(|(entry, numbers)| entry.orders = probes.map(|probes| probes.name(&numbers)));
         ensure!(
             !incomplete,
             "the recording is incomplete, so it was not kept; make room in {}, or narrow -coverpkg",

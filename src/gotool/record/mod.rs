@@ -18,6 +18,7 @@ use anyhow::{Result, bail};
 pub use failure::Failure;
 use stream::Transcript;
 
+use super::data::Sites;
 use super::packages::GoPackage;
 use super::snapshot::Snapshot;
 use super::toolexec::Mode;
@@ -28,6 +29,8 @@ use crate::model::Report;
 pub struct Request {
     pub arguments: GoArguments,
     pub isolated: bool,
+    /// Also record the order of operations on shared data.
+    pub pairs: bool,
     /// This machine's number, from 1, and how many there are.
     pub shard: Option<(usize, usize)>,
 }
@@ -177,13 +180,22 @@ fn run_one(
     if !run.isolated {
         job.arguments.set("toolexec", &job.mode().wrapper()?);
     }
+    let probes = || Sites::find(job.toolchain, &job.arguments, job.observer)?.probes();
+    let probes = (request.pairs && !run.isolated).then(probes).transpose().unwrap_or_else(|error| {
+        run.warnings.push(format!("pairs were not recorded: {error:#}"));
+        None
+    });
+    run.warnings.extend(
+        (request.pairs && run.isolated)
+            .then(|| "pairs cannot be recorded with one process per test".to_owned()),
+    );
     let (recorded, (snapshot, untested)) = std::thread::scope(|scope| {
         let untested =
             scope.spawn(|| (Snapshot::take(&job.toolchain.project.root), untested::record(&job, store)));
         let recorded = if run.isolated {
             isolated::record(&job, &mut transcript)
         } else {
-            collect::record(&job, &mut transcript)
+            collect::record(&job, probes.as_ref(), &mut transcript)
         };
         (recorded, untested.join().unwrap_or_default())
     });

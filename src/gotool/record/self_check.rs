@@ -70,7 +70,7 @@ fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
         "{}",
         transcript.complaints.first().map_or("its tests failed", String::as_str)
     );
-    let report = reports_in(&records)?.into_values().next().context("nothing was recorded")?;
+    let report = reports_in(&records, None)?.into_values().next().context("nothing was recorded")?;
     let entries = report.entries.iter().map(|entry| {
         let outcome = entry.outcome.map(|outcome| format!("{outcome:?}")).unwrap_or_default();
         format!(

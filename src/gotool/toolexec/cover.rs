@@ -5,13 +5,14 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use regex::{Captures, Regex};
 
-use super::{MAIN_VARIABLE, Mode, value_of, write_beside_output};
+use super::{MAIN_VARIABLE, Mode, pairs, value_of, write_beside_output};
 use crate::format::cover_metadata;
 use crate::format::record::Identity;
 use crate::source::{paths, sha256};
 
 const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
 const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
+const FOR_PAIRS: &str = include_str!("../../../assets/recorder/pairs.go");
 /// Raise this when the rewriting changes, so that Go's cache forgets the old results.
 const REVISION: u32 = 1;
 /// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the compiler gets it.
@@ -20,7 +21,7 @@ const IMPORT_MARK: &str = "/*noren:unsafe*/";
 const REGISTRATION_SLOTS: usize = 3;
 
 pub fn fingerprint(mode: Mode) -> String {
-    format!("{REVISION} {} {ADDITION}{}", mode == Mode::TestsAndStock, for_main(mode))
+    format!("{REVISION} {} {ADDITION}{}{}", mode == Mode::TestsAndStock, for_main(mode), pairs::fingerprint())
 }
 
 /// The code that gives a program its header's name and its sources.
@@ -59,12 +60,16 @@ fn identify(arguments: &[String]) -> Result<Identity> {
     Ok(Identity { program: (config.pkg_name == "main").then_some(config.pkg_path), hashes })
 }
 
-pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
+pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
     let unsupported = "this Go's cover tool is not one that noren knows";
     let counters = value_of(arguments, "-var").context(unsupported)?;
     let list = fs::read_to_string(value_of(arguments, "-outfilelist").context(unsupported)?)?;
-    let mut files: Vec<(&str, String)> =
-        list.lines().map(|path| Ok((path, fs::read_to_string(path)?))).collect::<Result<_>>()?;
+    let outputs = || {
+        list.lines()
+            .map(|path| Ok((path, fs::read_to_string(path)?)))
+            .collect::<Result<Vec<(&str, String)>>>()
+    };
+    let mut files = outputs()?;
     // Go 1.20 puts the variables in the last file, and later versions in one of their own.
     let opening = format!("var {counters}M = [...]byte{{");
     let (home, literal) = files
@@ -84,6 +89,10 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
         blocks += spans.len();
     }
 
+    let has_probes = pairs::cover_again(tool, arguments)?;
+    if has_probes {
+        files = outputs()?;
+    }
     let slot = format!(r"{}_([0-9]+)\[([0-9]+)\]", regex::escape(counters));
     let bump = Regex::new(&format!(
         r"(?:_cover_atomic_\.)?(?:Add|Store)Uint32\(&{slot}, [0-9A-Za-z_]+\)|{slot}(?: = [0-9A-Za-z_]+|\+\+)"
@@ -115,6 +124,7 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
         .replace("BLOCKS", &blocks.to_string())
         .replace("METADATA", &quoted(&metadata))
         .replace("COUNTERS", counters);
+    addition.extend(has_probes.then(|| body_of(FOR_PAIRS)));
     addition.extend(identity.and_then(|identity| identity.program).map(|_| for_main(mode)));
     let clause = Regex::new(r"(?m)^package [^\s;/]+")?.find(&files[home].1).context(unsupported)?.end();
     files[home].1.insert_str(clause, IMPORT_MARK);

@@ -1,6 +1,7 @@
 //! `noren toolexec`: what `go` runs in place of each of its tools while it builds with the recorder.
 
 mod cover;
+mod pairs;
 mod patches;
 
 use std::ffi::OsString;
@@ -17,6 +18,8 @@ use crate::source::sha256;
 pub const COMMAND: &str = "toolexec";
 /// Names a file with the code to add to package main of a program.
 pub const MAIN_VARIABLE: &str = "NOREN_MAIN";
+/// Names a file with the probes of `--pairs`.
+pub const PAIRS_VARIABLE: &str = "NOREN_PAIRS";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -74,7 +77,7 @@ pub fn run(words: Vec<OsString>) -> Result<i32> {
         }
         "cover" if value_of(&arguments, "-pkgcfg").is_some() => {
             let status = Command::new(tool).args(&arguments).status()?;
-            return if status.success() { cover::rewrite(&arguments, mode).map(|()| 0) } else { Ok(1) };
+            return if status.success() { cover::rewrite(tool, &arguments, mode).map(|()| 0) } else { Ok(1) };
         }
         "compile" => {
             patches::apply(&mut arguments, mode)?;

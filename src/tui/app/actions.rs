@@ -28,6 +28,7 @@ impl App {
             Action::Redundancy => self.show_view(View::Redundancy),
             Action::Overlap => self.show_view(View::Overlap),
             Action::Summary => self.show_view(View::Summary),
+            Action::Data => self.show_view(View::Data),
             Action::Compare => self.toggle_comparison(),
             Action::Criterion | Action::Weight => self.change_goal(action == Action::Criterion),
             Action::Looser => self.change_threshold(-1),

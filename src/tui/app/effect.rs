@@ -28,6 +28,7 @@ pub enum Lane {
     Plan,
     Overlap,
     Figures,
+    Data,
 }
 
 pub type Job = Box<dyn FnOnce(&Post) + Send>;

@@ -2,6 +2,7 @@
 
 mod actions;
 mod compare;
+mod data;
 mod effect;
 mod find;
 mod input;
@@ -26,6 +27,7 @@ pub use effect::{Effect, Job, Lane, Post, Reply};
 use super::Settings;
 use super::highlight::{HighlightCache, Highlights};
 use super::layout::{Areas, inside};
+use super::state::data::Data;
 use super::state::file_tree::FileTree;
 use super::state::finder::{self, Finder};
 use super::state::overlap::Likeness;
@@ -90,6 +92,7 @@ pub struct App {
     pub redundancy: Redundancy,
     pub likeness: Likeness,
     pub summary: Summary,
+    pub data: Data,
     pub search: String,
     pub popup: Option<Popup>,
     /// Shown until the next key.
@@ -124,6 +127,7 @@ impl App {
             redundancy: Redundancy::default(),
             likeness: Likeness::default(),
             summary: Summary::default(),
+            data: Data::default(),
             settings,
             theme,
             areas: Areas::default(),
@@ -213,6 +217,9 @@ impl App {
             Pane::Neighbours => (self.likeness.neighbours.len(), &mut self.likeness.neighbour_cursor),
             Pane::Breakdown => (self.summary.rows.len(), &mut self.summary.cursor),
             Pane::Ranking => (self.summary.ranking().len(), &mut self.summary.ranking_cursor),
+            Pane::Orders => (self.data.shown.len(), &mut self.data.cursor),
+            Pane::Ends => (self.data.ends(), &mut self.data.ends_cursor),
+            Pane::Matrix => (self.data.matrix.len(), &mut self.data.matrix_cursor),
             Pane::Heat | Pane::Curve => (0, &mut self.summary.cursor),
         };
         (cursor, rows)

@@ -37,6 +37,11 @@ impl App {
             Pane::Files => self.files.file().into_iter().for_each(|file| self.show_file(file)),
             Pane::Candidates => self.redundancy.stand_in = 0,
             Pane::Pairs => self.likeness.chosen = None,
+            Pane::Orders => self.data.ends_cursor = Cursor::default(),
+            Pane::Matrix => {
+                self.data.narrow();
+                (self.data.cursor, self.data.ends_cursor) = Default::default();
+            }
             _ => {}
         }
     }

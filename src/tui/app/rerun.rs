@@ -148,7 +148,8 @@ impl App {
         }
     }
 
-    fn record(&mut self, requests: Vec<Request>) {
+    fn record(&mut self, mut requests: Vec<Request>) {
+        requests.iter_mut().for_each(|request| request.pairs = self.base.suite.has_orders());
         self.start_task(
             move |toolchain, observer| record::run_all(toolchain, &requests, observer),
             |app, run| app.reload_after(run),

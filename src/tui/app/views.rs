@@ -32,6 +32,7 @@ impl App {
         match view {
             View::Overlap => self.study_overlap(),
             View::Summary => self.study_figures(),
+            View::Data => self.study_data(),
             _ => {}
         }
     }
@@ -46,6 +47,8 @@ impl App {
             self.redundancy.advice.forget();
             self.redundancy.code = Default::default();
             self.likeness.pairs.forget();
+            self.data.shared.forget();
+            self.data.rebuild();
             (self.likeness.chosen, self.likeness.subject, self.likeness.neighbours) = Default::default();
         }
         if !same_goal {
@@ -112,7 +115,8 @@ impl App {
     pub(super) fn change_goal(&mut self, criterion: bool) {
         let redundancy = &mut self.redundancy;
         if criterion {
-            redundancy.by = redundancy.by.stricter().unwrap_or(Criterion::Blocks);
+            let all = [Criterion::Blocks, Criterion::Hits, Criterion::Counts, Criterion::Pairs];
+            redundancy.by = next_of(&all[..3 + usize::from(self.base.suite.has_orders())], redundancy.by);
         } else {
             redundancy.weigh = next_of(&[Weight::Tests, Weight::Time], redundancy.weigh);
         }
@@ -150,6 +154,7 @@ impl App {
     pub(super) fn tests_in_view(&self) -> Vec<TestId> {
         match self.focus {
             Pane::Candidates => self.redundancy.here().iter().map(|candidate| candidate.test).collect(),
+            Pane::Orders | Pane::Ends | Pane::Matrix => self.tests_of_pair(),
             Pane::Code(side) => Vec::from_iter(self.redundancy.code[side].test),
             Pane::Pairs | Pane::Neighbours => Vec::from_iter(self.pair_here().map(|pair| pair.second)),
             Pane::Ranking => {
@@ -192,6 +197,7 @@ impl App {
                     None => {}
                 }
             }
+            Pane::Orders | Pane::Ends | Pane::Matrix => _ = self.follow_in_data(),
             _ => self.node_here().into_iter().for_each(|node| self.go_to(Target::Test(node))),
         }
     }

@@ -156,6 +156,9 @@ fn hints(app: &App) -> Pieces {
             (Level, "level"),
             (CopyDrops, "copy list"),
         ],
+        Pane::Orders | Pane::Ends | Pane::Matrix => {
+            &[(Open, "open"), (NextPane, "pane"), (Back, "back"), (Mark, "mark its tests"), (Quit, "quit")]
+        }
         Pane::Code(_) => {
             &[(NextPane, "pane"), (Drop, "drop"), (Pin, "pin"), (Edit, "edit"), (Open, "go to test")]
         }

@@ -3,6 +3,7 @@
 mod bars;
 mod code;
 mod curve;
+mod data;
 mod files;
 mod heat;
 mod overlap;
@@ -47,6 +48,9 @@ pub fn frame(frame: &mut Frame<'_>, app: &App) {
                 Pane::Breakdown => summary::breakdown(buffer, area, app),
                 Pane::Ranking => summary::ranking(buffer, area, app),
                 Pane::Curve => curve::draw(buffer, area, app),
+                Pane::Orders => data::orders(buffer, area, app),
+                Pane::Ends => data::ends(buffer, area, app),
+                Pane::Matrix => data::matrix(buffer, area, app),
             }
         }
     }

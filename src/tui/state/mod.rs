@@ -1,6 +1,7 @@
 //! The data behind each pane. Nothing here draws or does I/O.
 
 mod cursor;
+pub mod data;
 pub mod file_tree;
 pub mod finder;
 pub mod overlap;
