@@ -21,7 +21,10 @@ pub fn run() {
     }
 }
 
-/// The packages that can be copied: those that are all Go, and import nothing internal.
+/// Internal packages that are plain enough to be copied along.
+const HELPERS: [&str; 3] = ["internal/byteorder", "internal/saferio", "internal/zstd"];
+
+/// The packages that can be copied: those that are all Go, and import nothing else that is internal.
 fn static_step() {
     let listing = output(
         Path::new("."),
@@ -34,8 +37,9 @@ fn static_step() {
         ],
     );
     let is_free = |line: &&str| {
+        let rest = HELPERS.iter().fold(line.to_string(), |rest, helper| rest.replace(helper, ""));
         line.ends_with("[] [] []")
-            && !["internal", "vendor/", "unsafe"].iter().any(|word| line.contains(word))
+            && !["internal", "vendor/", "unsafe"].iter().any(|word| rest.contains(word))
     };
     let module = library_module(
         &listing.lines().filter(is_free).filter_map(|line| line.split(' ').next()).collect::<Vec<_>>(),
@@ -48,7 +52,10 @@ fn static_step() {
         if name.ends_with("_test.go") || name.contains("testdata") {
             std::fs::remove_file(file.path()).expect("it is ours");
         } else if name.ends_with(".go") {
-            lines += std::fs::read_to_string(file.path()).map_or(0, |text| text.lines().count());
+            let text = std::fs::read_to_string(file.path()).expect("a source");
+            lines += text.lines().count();
+            std::fs::write(file.path(), text.replace("\"internal/", "\"example.com/std/internal/"))
+                .expect("room");
         }
     }
     crate::support::command(module.path(), &[NOREN, "run"]).output().expect("noren starts");

@@ -5,29 +5,24 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use anyhow::{Context as _, Result};
-use globset::{Glob, GlobSet, GlobSetBuilder};
+use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
 use super::discover::{Scope, package_folder};
+use super::excludes::Excludes;
 use super::input::STANDARD_INPUT;
 use super::loaded::PackagePlace;
 use super::meter::Meter;
 use super::slot::Slot;
-use super::{Loaded, Options, Warning, programs};
-use crate::analysis::repeated_suites;
+use super::{Loaded, Options, notes, programs};
 use crate::gotool::Store;
-use crate::model::{Coverage, Part, Placement, RecordedFile, Report, merge};
+use crate::model::{Part, Placement, RecordedFile, Report, merge};
 use crate::source::{Bundle, Context, Located, Locator, Origin, Project, SourceText, Sources, paths};
-use crate::text;
 
 pub struct Loader {
     options: Options,
     pub scope: Scope,
-    excludes: GlobSet,
-    /// The patterns with a slash, from the start of a path.
-    anchored_excludes: GlobSet,
+    excludes: Excludes,
     /// By absolute path.
     slots: BTreeMap<PathBuf, Slot>,
 }
@@ -41,25 +36,9 @@ struct Opened<'a> {
 
 impl Loader {
     pub fn new(options: Options) -> Result<Self> {
-        let (mut excludes, mut anchored) = (GlobSetBuilder::new(), GlobSetBuilder::new());
-        for pattern in &options.excludes {
-            // As in .gitignore, a pattern fits at any depth, and a folder takes its files with it.
-            let core = pattern.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/');
-            for glob in [core.to_owned(), format!("{core}/**"), format!("**/{core}"), format!("**/{core}/**")]
-            {
-                let compiled = Glob::new(&glob).ok().with_context(|| {
-                    format!("--exclude {pattern}: not a valid glob; check its brackets and braces")
-                })?;
-                if core.contains('/') && !glob.starts_with('*') {
-                    anchored.add(compiled.clone());
-                }
-                excludes.add(compiled);
-            }
-        }
         Ok(Self {
             scope: Scope::of(&options),
-            excludes: excludes.build()?,
-            anchored_excludes: anchored.build()?,
+            excludes: Excludes::new(&options.excludes)?,
             options,
             slots: BTreeMap::new(),
         })
@@ -135,7 +114,7 @@ impl Loader {
         }
         let mut loaded = self.assemble(&opened, bundles);
         loaded.counted = counted;
-        loaded.warnings.splice(0..0, [bundle_notes(&loaded), program_notes].concat());
+        loaded.warnings.splice(0..0, [notes::on_bundles(&loaded), program_notes].concat());
         loaded.parsed = parsed;
         loaded.inputs = self.slots.keys().cloned().collect();
         loaded.left_out = self.slots.values().map(Slot::tests_left_out).sum();
@@ -212,7 +191,7 @@ impl Loader {
             });
             let files = locator.locate(report, &context);
             let shown = |(file, recorded): (&Located, &RecordedFile)| {
-                let excluded = self.is_excluded(file, recorded);
+                let excluded = self.excludes.fit(file, recorded, project.as_ref());
                 let is_generated = || {
                     file.origin
                         .as_ref()
@@ -257,7 +236,7 @@ impl Loader {
             excluded,
             root: root.clone(),
             packages: coverage.packages.iter().map(|package| place(&package.name)).collect(),
-            warnings: notes(&coverage, &origins),
+            warnings: notes::on_coverage(&coverage, &origins),
             sources: Sources::new(coverage.clone(), origins, stores.into_iter().collect()),
             coverage,
             reports: opened.len(),
@@ -269,19 +248,6 @@ impl Loader {
             bundles,
             ..Loaded::default()
         }
-    }
-
-    /// A pattern for a bare name must not fit the folders above the checkout, so other spellings need a slash in it.
-    fn is_excluded(&self, file: &Located, recorded: &RecordedFile) -> bool {
-        if self.excludes.is_empty() {
-            return false;
-        }
-        let import_path = || self.scope.project.as_ref()?.import_path(file.origin.as_ref()?.on_disk()?);
-        let mut spellings =
-            [Some(paths::tidy(&recorded.path)), file.origin.as_ref().map(Origin::path), import_path()]
-                .into_iter()
-                .flatten();
-        self.excludes.is_match(&file.name) || spellings.any(|path| self.anchored_excludes.is_match(path))
     }
 
     fn title(&self, opened: &[Opened<'_>]) -> String {
@@ -296,52 +262,4 @@ impl Loader {
 
 fn milliseconds(time: SystemTime) -> Option<u64> {
     Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as u64)
-}
-
-fn bundle_notes(loaded: &Loaded) -> Vec<Warning> {
-    let unpaired = loaded.bundles.iter().filter(|bundle| !bundle.unpaired.is_empty()).map(|bundle| {
-        let (files, names) = (text::count(bundle.unpaired.len(), "file"), text::some_of(&bundle.unpaired, 3));
-        format!(
-            "{}: {files} could not be paired with a text ({names}); --run-to-extract gets them by running it",
-            bundle.label
-        )
-    });
-    let uncounted = (!loaded.counted && loaded.reports > 0)
-        .then(|| "there are no counts yet, only sources; give a report too".to_owned());
-    unpaired.chain(uncounted).map(Warning::Note).collect()
-}
-
-fn notes(coverage: &Coverage, origins: &[Option<Origin>]) -> Vec<Warning> {
-    let mut notes = Vec::new();
-    for (a, b) in repeated_suites(coverage).into_iter().take(5) {
-        let (a, b) = (&coverage.packages[a].name, &coverage.packages[b].name);
-        notes.push(format!(
-            "{a} and {b} look like two runs of one suite, which makes their tests duplicates; load only one"
-        ));
-    }
-    let outdated: FxHashSet<_> =
-        coverage.nodes.iter().filter(|node| node.entry.outdated).map(|node| node.package).collect();
-    if !outdated.is_empty() {
-        let packages = (0..coverage.packages.len())
-            .filter(|id| outdated.contains(id))
-            .map(|id| &coverage.packages[id].name);
-        notes.push(format!(
-            "some tests of {} were recorded against older sources; run them again",
-            text::some_of(packages, 3)
-        ));
-    }
-    let missing: Vec<&str> = coverage
-        .files
-        .iter()
-        .zip(origins)
-        .filter(|row| row.1.is_none())
-        .map(|row| row.0.name.as_str())
-        .collect();
-    if !missing.is_empty() {
-        notes.push(format!(
-            "no source for {}; name the checkout with --source PATH or --map OLD=NEW",
-            text::some_of(missing, 3)
-        ));
-    }
-    notes.into_iter().map(Warning::Note).collect()
 }
