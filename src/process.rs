@@ -60,3 +60,20 @@ impl Drop for Group {
         let _ = self.0.wait();
     }
 }
+
+/// Ends the descendants that left their group, known by a setting that only they were given. Only Linux can find them.
+pub fn end_all_that_inherit(_setting: &str) {
+    #[cfg(target_os = "linux")]
+    for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
+        if environment.split(|&byte| byte == 0).any(|variable| variable.starts_with(_setting.as_bytes())) {
+            let id = process
+                .file_name()
+                .to_str()
+                .and_then(|name| name.parse().ok())
+                .and_then(rustix::process::Pid::from_raw);
+            id.into_iter()
+                .for_each(|id| _ = rustix::process::kill_process(id, rustix::process::Signal::KILL));
+        }
+    }
+}

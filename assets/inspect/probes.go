@@ -38,8 +38,11 @@ func (f *file) probe(node ast.Node, around []ast.Node, writes bool) edit {
 				return after(parent.Colon)
 			}
 		case *ast.CaseClause:
-			if choice, ok := around[i-2].(*ast.SwitchStmt); ok && choice.Tag == nil && node.Pos() < parent.Colon {
-				return inCondition(node)
+			if choice, ok := around[i-2].(*ast.SwitchStmt); ok && node.Pos() < parent.Colon {
+				if choice.Tag == nil {
+					return inCondition(node)
+				}
+				return after(parent.Colon)
 			}
 		}
 		switch node.(type) {

@@ -4,15 +4,20 @@ package mutated
 
 import (
 	_norenErrors "errors"
+	_norenOS "os"
 	_norenStrconv "strconv"
-	_norenSyscall "syscall"
+	_norenStrings "strings"
 )
 
 var _norenError = _norenErrors.New("mutant")
 
-// Mutants are numbered from 1.
+// Mutants are numbered from 1. The program's name has the number too.
 var _norenMutant = func() int {
-	text, _ := _norenSyscall.Getenv("NOREN_MUTANT")
+	text := _norenOS.Getenv("NOREN_MUTANT")
+	if text == "" {
+		_, rest, _ := _norenStrings.Cut(_norenOS.Args[0], "noren-mutant-")
+		text, _, _ = _norenStrings.Cut(rest, "-")
+	}
 	number, _ := _norenStrconv.Atoi(text)
 	return number
 }()

@@ -1,6 +1,7 @@
 //! What running the tests, with and without mutants, has shown.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +48,9 @@ pub struct SetAside {
     pub reason: String,
     /// Nothing is wrong with the test itself, so it may stand in for others.
     pub sound: bool,
+    /// `go test` cannot run it here, so keeping it is no finding.
+    #[serde(default)]
+    pub foreign: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +69,12 @@ impl std::fmt::Display for Mutation {
             "" => write!(f, "`{}` removed", short(&self.original)),
             other => write!(f, "`{}` to `{}`", short(&self.original), short(other)),
         }
+    }
+}
+
+impl SetAside {
+    pub fn unsound(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), sound: false, foreign: false }
     }
 }
 
@@ -142,6 +152,12 @@ impl Evidence {
             if aside.sound { &mut goal.pinned } else { &mut goal.distrusted }.push(test);
         }
         goal
+    }
+
+    /// The plan from coverage alone, among the tests that could be checked.
+    pub fn plan_before(&self, suite: &Arc<Suite>, goal: &Goal) -> Plan {
+        let distrusted = self.set_aside.iter().filter(|row| row.1.foreign).map(|row| *row.0).collect();
+        Plan::new(suite, &Goal { distrusted, ..goal.clone() })
     }
 
     /// For each test, whether the plan drops it and every mutant that it reaches was tried.

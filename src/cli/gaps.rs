@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::Status;
+use super::check::freshness;
 use super::inputs::{Inputs, Session};
-use super::output::{Output, PlacedTest};
+use super::output::{Output, PlacedTest, complain};
 use super::pairs::{PairRow, write_pairs};
 use super::progress::cancel_on_signal;
 use crate::analysis::{Class, DataPair, Gap, Trying, gaps_in};
@@ -23,6 +24,7 @@ use crate::workspace::Since;
 const GAPS_IN_TEXT: usize = 5;
 const LINES_IN_TEXT: usize = 6;
 const PAIRS: usize = 3;
+const DOUBTS: usize = 3;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -70,12 +72,10 @@ struct Closest<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
-    let changed = arguments
-        .since
-        .as_ref()
-        .map(|reference| Since::new(&session.loaded, reference))
-        .transpose()?
-        .map(|since| since.blocks());
+    let since =
+        arguments.since.as_ref().map(|reference| Since::new(&session.loaded, reference)).transpose()?;
+    let (changed, doubts) = (since.as_ref().map(Since::blocks), freshness::doubts(&session, since.as_ref()));
+    doubts.iter().take(DOUBTS).for_each(|doubt| complain("warning", doubt));
     let files = (0..session.loaded.coverage.files.len())
         .into_par_iter()
         .filter(|&file| session.analysis.files[file][Class::Uncovered] > 0);
@@ -110,7 +110,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         left_out,
         left_out_statements: all - gaps.iter().map(|gap| gap.statements).sum::<u64>(),
         gaps,
-        warnings: session.warnings(),
+        warnings: [session.warnings(), doubts.iter().map(String::as_str).collect()].concat(),
     };
     arguments.output.print(&listing, describe)?;
     Ok(session.status())
@@ -166,15 +166,15 @@ fn in_file<'a>(session: &'a Session, file: FileId, is_wanted: &impl Fn(&Gap) -> 
 
 fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
     for gap in &listing.gaps {
+        let end = if gap.end_line > gap.line { format!("-{}", gap.end_line) } else { String::new() };
         let function = gap.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
         writeln!(
             out,
             "{}",
             text::clean(&format!(
-                "{}:{}-{}{function}: {}",
+                "{}:{}{end}{function}: {}",
                 gap.file,
                 gap.line,
-                gap.end_line,
                 count(gap.statements, "statement")
             ))
         )?;
@@ -199,7 +199,7 @@ fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "  {}\n", text::clean(&advice))?;
     }
     match (listing.left_out, listing.gaps.len()) {
-        (0, 0) => writeln!(out, "Every statement runs."),
+        (0, 0) => writeln!(out, "Every recorded statement runs."),
         (0, _) => Ok(()),
         (more, _) => writeln!(
             out,

@@ -14,7 +14,8 @@ use crate::gotool::GoArguments;
 const ALLOW: &str = "NOREN_ALLOW_GO_TEST=1";
 const LARGEST_EVENT: u64 = 16 << 20;
 /// Words that may come before a command's own name.
-const LEADS: &str = "! { command do elif else env exec if nice nohup then time timeout until while";
+const LEADS: &str =
+    "! { command do elif else env exec if nice nohup then time timeout until while xargs HUP INT KILL TERM";
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {}
@@ -92,7 +93,14 @@ fn replacement(script: &str, places: &[Range<usize>]) -> Option<(Range<usize>, S
         ["bench", "c", "fuzz", "list", "n"].iter().any(|flag| arguments.get(flag).is_some())
             || arguments.rest.iter().any(|word| matches!(word.trim_start_matches('-'), "h" | "help"));
     // With no packages, `go test` takes the current one and `noren run` all.
-    let here = if arguments.packages.is_empty() && command == "noren run" { " ." } else { "" };
+    let here = if arguments.packages.is_empty()
+        && command == "noren run"
+        && !words[..first].contains(&"xargs".to_owned())
+    {
+        " ."
+    } else {
+        ""
+    };
     (!records_nothing).then(|| (places[first].start..places[verb].end, command + here))
 }
 
@@ -132,6 +140,10 @@ mod tests {
     fn go_test_is_replaced_wherever_it_is_a_command() {
         let cases = [
             ("go test ./...", "noren run ./..."),
+            (
+                "go list ./... | timeout -s KILL 9 xargs go test",
+                "go list ./... | timeout -s KILL 9 xargs noren run",
+            ),
             ("cd x && go test -run 'A|B' 2>&1 | tail", "cd x && noren run . -run 'A|B' 2>&1 | tail"),
             (
                 "go vet ./...\nCGO_ENABLED=0 timeout 60 /usr/bin/go  test ./a; (go test ./b)",

@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let options = Options { excludes: Vec::new(), hide_generated: false, ..arguments.inputs.options()? };
     let session = Session::open(options, arguments.inputs.reading.level)?;
     let Session { loaded, analysis } = &session;
-    let flags = GoArguments::from_line(arguments.go_flags.as_deref())?;
+    let flags = loaded.as_recorded(GoArguments::from_line(arguments.go_flags.as_deref())?);
     let since = arguments.since.as_ref().map(|reference| Since::new(loaded, reference)).transpose()?;
     let graph = Graph::of(&Toolchain::find(&loaded.root)?, &flags)?;
     let affected = impact(loaded, analysis, &graph, since.as_ref());
@@ -72,7 +72,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         return record_and_report(
             requests(
                 &affected,
-                Request { arguments: flags, pairs: analysis.suite.has_orders(), ..Request::default() },
+                Request {
+                    arguments: flags,
+                    pairs: analysis.suite.has_orders(),
+                    rest_unaffected: true,
+                    ..Request::default()
+                },
             ),
             &arguments.inputs.reading,
             arguments.output,

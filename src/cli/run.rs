@@ -83,6 +83,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         arguments: GoArguments::parse(&arguments.go)?,
         isolated: arguments.isolated,
         pairs: arguments.pairs,
+        rest_unaffected: false,
         shard: arguments.shard,
     };
     let output = Output {

@@ -2,6 +2,7 @@
 
 use crate::gotool::selector::{self, command_line};
 use crate::model::{Suite, TestId};
+use crate::text::{clean, some_of};
 use crate::workspace::Loaded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -18,6 +19,13 @@ pub fn commands(loaded: &Loaded, suite: &Suite, dropped: &[TestId], form: Form) 
         let target = loaded.target(package);
         let kept: Vec<TestId> =
             suite.in_package(package).filter(|test| dropped.binary_search(test).is_err()).collect();
+        if suite.coverage.packages[package].has_scenarios() {
+            let names = some_of(kept.iter().map(|&test| suite.name(test)), 20);
+            return vec![
+                clean(&format!("# Not for go test: {names}, of {}", suite.coverage.packages[package].name))
+                    .into_owned(),
+            ];
+        }
         match (form == Form::Skip).then(|| selector::skip_pattern(suite, package, dropped)).flatten() {
             Some(pattern) => vec![command_line("-skip", Some(&*pattern).filter(|it| !it.is_empty()), target)],
             // Its `init` and `TestMain` still add coverage.

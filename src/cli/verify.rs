@@ -93,7 +93,7 @@ struct TrialRow<'a> {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let settings = Settings {
-        arguments: GoArguments::from_line(arguments.go_flags.as_deref())?,
+        arguments: session.loaded.as_recorded(GoArguments::from_line(arguments.go_flags.as_deref())?),
         seed: arguments.seed,
         hold_out: arguments.hold_out,
         memory: u64::from(arguments.memory) << 20,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::builder::Builder;
 use super::cover_metadata;
-use crate::model::{BlockId, Counts, Entry, Outcome, Report};
+use crate::model::{BlockId, Counts, Entry, Outcome, Package, Report};
 
 const MAGIC: &[u8] = b"noren\0\0";
 const VERSION: u8 = 1;
@@ -230,7 +230,7 @@ pub fn read_process(bytes: &[u8]) -> Result<Process> {
             .map(|(total, owned)| total - owned);
         report.entries.push(Entry { name: label, counts: outside.enumerate().collect(), ..Entry::default() });
     }
-    report.about.package.get_or_insert_with(|| "a program that did not reach main".to_owned());
+    report.about.package.get_or_insert_with(|| "unknown".to_owned()).push_str(Package::OF_SCENARIOS);
     report.about.recorded_at =
         Some(words.at(HEADER + 8) as u64 * 1000 + words.at(HEADER + 9) as u64 / 1_000_000);
     Ok(Process {

@@ -79,11 +79,12 @@ impl Sites {
         let (mut edits, mut data) = (Vec::new(), ("", 0));
         for sites in self.groups() {
             data = (&sites[0].data, data.1 + usize::from(data.0 != sites[0].data));
+            // `true` and `false` can be shadowed.
             let call = format!(
-                "_norenTouch({}, {}, {})",
+                "_norenTouch({}, {}, 0 < {})",
                 data.1,
                 probes.accesses.len(),
-                sites[0].operation != Operation::Read
+                u8::from(sites[0].operation != Operation::Read)
             );
             let fill = |code: &str| {
                 code.replace('\0', &format!("\0z[0] = {call}"))

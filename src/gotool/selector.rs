@@ -65,6 +65,9 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
     let mut batches = Vec::new();
     for tests in chosen.chunk_by(|a, b| package_of(a) == package_of(b)) {
         let package = package_of(&tests[0]);
+        if suite.coverage.packages[package].has_scenarios() {
+            continue;
+        }
         if tests.len() > 1 && tests.len() == suite.in_package(package).len() {
             batches.push(Batch { package, pattern: None });
             continue;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    About, Block, BlockId, BlockSet, Entry, FileId, NodeId, PackageId, Position, RecordedFile, Report,
+    About, Block, BlockId, BlockSet, Entry, FileId, NodeId, Outcome, PackageId, Position, RecordedFile,
+    Report,
 };
 
 #[derive(Debug, Default)]
@@ -62,6 +63,16 @@ pub struct Node {
 pub struct TestKey {
     pub package: String,
     pub name: String,
+}
+
+impl Package {
+    /// Keeps a program's scenarios apart from the tests of its package main.
+    pub const OF_SCENARIOS: &str = "#scenarios";
+
+    /// `go test` cannot run these.
+    pub fn has_scenarios(&self) -> bool {
+        self.name.ends_with(Self::OF_SCENARIOS)
+    }
 }
 
 impl Coverage {
@@ -144,6 +155,12 @@ impl Coverage {
     /// The node, then its ancestors.
     pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::successors(Some(node), |&id| self.nodes[id].parent)
+    }
+
+    /// The entries that failed or did not finish, unless a subtest's doing so explains it.
+    pub fn failures(&self, nodes: Range<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
+        let failed = |node: NodeId| self.nodes[node].entry.outcome >= Some(Outcome::Unfinished);
+        nodes.filter(move |&node| failed(node) && !(node + 1..self.nodes[node].end).any(failed))
     }
 
     pub fn is_leaf(&self, node: NodeId) -> bool {

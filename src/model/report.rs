@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::renumber::Renumbering;
+use super::renumber::{FORGOTTEN, Renumbering};
 use super::{Block, BlockId, BlockSet, Counts, FileId};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,6 +44,12 @@ pub struct About {
     /// Its package has tests that were never run.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
+    /// Its package's run failed, although no test did.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub failed: bool,
+    /// The `-tags` that it was built with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tags: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -174,6 +180,23 @@ impl Report {
             .flatten()
             .zip(sums)
             .for_each(|(total, sum)| *total = total.saturating_sub(sum));
+    }
+
+    /// Gives each block its place in an edited text. An entry that ran one without a place becomes outdated.
+    pub fn move_blocks(&mut self, place: impl Fn(&Block) -> Option<Block>) {
+        let placed: Vec<Option<Block>> = self.blocks.iter().map(place).collect();
+        let mut next = 0..;
+        let renumbering = Renumbering::new(
+            placed.iter().map(|block| block.and_then(|_| next.next()).unwrap_or(FORGOTTEN)).collect(),
+        );
+        for entry in &mut self.entries {
+            entry.outdated |= entry.counts.blocks().iter().any(|block| placed[block].is_none());
+            renumbering.apply(entry);
+        }
+        self.totals = self.totals.take().map(|totals| {
+            totals.into_iter().zip(&placed).filter(|row| row.1.is_some()).map(|row| row.0).collect()
+        });
+        (self.blocks, self.whole_files) = (placed.into_iter().flatten().collect(), false);
     }
 
     /// Each file's path, as the name to merge it under.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 
 use super::outline::{Token, tokens};
@@ -93,6 +94,10 @@ impl TestFiles {
             .collect()
     }
 
+    pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
+        self.files.iter().flat_map(|file| file.text.lines())
+    }
+
     /// How often the files hold some text.
     pub fn mentions(&self, words: &str) -> usize {
         self.files.iter().map(|file| memchr::memmem::find_iter(file.text.bytes(), words).count()).sum()
@@ -143,18 +148,48 @@ impl Definition {
 
     /// Whether a comment on its first line, or just above it, has these words.
     pub fn is_marked(&self, words: &str) -> bool {
-        let line = |number: u32| self.text.line(number).unwrap_or_default().trim_ascii();
-        let above = (1..self.line)
-            .rev()
-            .map(line)
-            .take_while(|line| line.starts_with(b"//") || matches!(*line, b"{" | b"}, {"));
-        above.chain([line(self.line)]).any(|line| memchr::memmem::find(line, words.as_bytes()).is_some())
+        let line = |number: u32| self.text.line(number).unwrap_or_default();
+        // A case starts at the brace before its name, if that is one field among others.
+        let is_field = !line(self.line).contains(&b'{') && line(self.line).contains(&b':');
+        let opening = (1..self.line).rev().find(|&number| indent(line(number)) < indent(line(self.line)));
+        let first = opening
+            .filter(|&number| is_field && matches!(line(number).trim_ascii(), b"{" | b"}, {"))
+            .unwrap_or(self.line);
+        let above = (1..first).rev().take_while(|&number| line(number).trim_ascii().starts_with(b"//"));
+        above
+            .chain(first..=self.line)
+            .any(|number| memchr::memmem::find(line(number), words.as_bytes()).is_some())
+    }
+
+    /// Whether the function declares, around its subtests, anything but tables and helpers.
+    pub fn has_fixture(&self) -> bool {
+        static LOCAL: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(^|[{;])\s*(var\s|[\w, ]+:=)").expect("a valid pattern"));
+        static INERT: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^\s*(for|if|switch)\s|= (func\(.*|(\[|map\[).*)\{$").expect("a valid pattern")
+        });
+        let lines: Vec<&[u8]> = self.lines().collect();
+        let Some(last) = lines.iter().rposition(|line| memchr::memmem::find(line, b".Run(").is_some()) else {
+            return true;
+        };
+        let is_copy = |line: &[u8]| {
+            str::from_utf8(line)
+                .ok()
+                .and_then(|line| line.trim().split_once(" := "))
+                .is_some_and(|(a, b)| a == b)
+        };
+        lines[..last.max(1)].iter().any(|line| {
+            indent(line) <= indent(lines[last])
+                && LOCAL.is_match(line)
+                && !INERT.is_match(line)
+                && !is_copy(line)
+        })
     }
 
     /// The lines of the table case or subtest, judged by indentation. `None` for a whole function.
     pub fn case(&self) -> Option<RangeInclusive<u32>> {
         let first = self.text.line(self.line).filter(|_| self.line != *self.function.start())?;
-        let indent = |line: &[u8]| line.len() - line.trim_ascii_start().len();
+
         // A name that is one field among others has its siblings at the same depth.
         let is_field = !first.contains(&b'{');
         let belongs = |line: &[u8]| line.is_empty() || indent(line) + usize::from(is_field) > indent(first);
@@ -173,4 +208,8 @@ impl Definition {
     pub fn path(&self) -> String {
         self.origin.on_disk().map_or_else(|| self.origin.path(), super::paths::shown)
     }
+}
+
+fn indent(line: &[u8]) -> usize {
+    line.len() - line.trim_ascii_start().len()
 }

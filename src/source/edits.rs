@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
+use regex::bytes::Regex;
 use similar::{Algorithm, DiffTag};
 
 use super::SourceText;
@@ -132,15 +134,32 @@ fn changed_tokens(old: &[Piece<'_>], new: &[Piece<'_>]) -> Option<Vec<usize>> {
     Some(starts)
 }
 
-/// The places where functions of these texts, which are one package, store into its variables.
+/// The places where functions of these texts, which are one package, may store into its variables.
 pub fn stores_to_variables(texts: &[&SourceText]) -> Vec<Vec<[u32; 2]>> {
     let declared: Vec<Declarations<'_>> = texts.iter().map(|text| Declarations::of(text)).collect();
     let variables: BTreeSet<&[u8]> = declared.iter().flat_map(Declarations::variables).collect();
+    let specs = declared
+        .iter()
+        .flat_map(|file| &file.others)
+        .filter(|pieces| pieces[0].0 == b"var")
+        .flat_map(|pieces| pieces.split(|piece| piece.0 == b";"));
+    let specs: Vec<(Vec<&[u8]>, Vec<u8>)> = specs.map(|spec| (words(spec), words(spec).concat())).collect();
+    let named_in = |pattern: &Regex| {
+        specs
+            .iter()
+            .filter(|spec| {
+                pattern.is_match(&spec.1) && memchr::memmem::find(&spec.1, b"errors.New").is_none()
+            })
+            .flat_map(|spec| spec.0.clone())
+            .collect::<BTreeSet<_>>()
+    };
+    // Whatever is handed an empty container may fill it, and a function that `sync` is given may run only once.
+    let (containers, run_once) = (named_in(&CONTAINER), named_in(&ONCE));
     let stores = |body: &[Piece<'_>], at: usize| {
         let statement = words(&body[at..body.len().min(at + 40)]);
         let statement =
             statement.split(|word| matches!(*word, b";" | b"{")).next().unwrap_or_default().concat();
-        STORE.is_match(&statement)
+        STORE.is_match(&statement) || containers.contains(body[at].0)
     };
     let in_text = |(declarations, text): (&Declarations<'_>, &&SourceText)| {
         let bodies = declarations.functions.values().map(|function| &function.body);
@@ -149,15 +168,24 @@ pub fn stores_to_variables(texts: &[&SourceText]) -> Vec<Vec<[u32; 2]>> {
                 .filter(|&at| variables.contains(body[at].0) && body[at - 1].0 != b"." && stores(body, at))
                 .map(|at| body[at].1)
         });
-        uses.map(|at| text.position_at(at)).collect()
+        let once = declarations
+            .functions
+            .iter()
+            .filter(|function| run_once.contains(function.0.as_bytes()))
+            .filter_map(|function| function.1.body.iter().skip(1).find(|piece| piece.0 != b";"));
+        uses.chain(once.map(|piece| piece.1)).map(|at| text.position_at(at)).collect()
     };
     declared.iter().zip(texts).map(in_text).collect()
 }
 
 /// A variable, any fields or indexes of it, and then an assignment or a method that remembers.
-static STORE: std::sync::LazyLock<regex::bytes::Regex> = std::sync::LazyLock::new(|| {
-    regex::bytes::Regex::new(r"^\w+(\.\w+|\[[^\]]*\])*((,[\w.]+)*[-+*/|&]?=([^=]|$)|\+\+|--|\.(Do|Store|LoadOrStore|CompareAndSwap|Swap)\()").expect("a valid pattern")
+static STORE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^\w+(\.\w+|\[[^\]]*\])*((,[\w.]+)*[-+*/|&]?=([^=]|$)|\+\+|--|\.(Do|Store|LoadOrStore|CompareAndSwap|Swap)\()").expect("a valid pattern")
 });
+
+static CONTAINER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"=(make\(|(\w+\.)?[Nn]ew\w*\(|[^{]*\{\}$)").expect("a valid pattern"));
+static ONCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"sync\.(Once|Pool)").expect("a valid pattern"));
 
 #[cfg(test)]
 mod tests {

@@ -96,6 +96,16 @@ impl Loaded {
         }
     }
 
+    /// Adds the recording's build tags, unless others are given.
+    pub fn as_recorded(&self, mut arguments: GoArguments) -> GoArguments {
+        self.coverage
+            .packages
+            .iter()
+            .filter_map(|package| package.about.tags.as_deref())
+            .for_each(|tags| arguments.set_default("tags", tags));
+        arguments
+    }
+
     /// Asks Go about the sources as they are now. A file that is not as it was recorded counts as run by no test.
     pub fn shared_data(
         &self,
@@ -103,8 +113,11 @@ impl Loaded {
         arguments: &GoArguments,
         cancel: &AtomicBool,
     ) -> Result<SharedData> {
-        let sites =
-            Sites::find(&Toolchain::find(&self.root)?, arguments, Observer { cancel, tell: &|_| {} })?;
+        let sites = Sites::find(
+            &Toolchain::find(&self.root)?,
+            &self.as_recorded(arguments.clone()),
+            Observer { cancel, tell: &|_| {} },
+        )?;
         let block_at = |name: &str, place: [u32; 2]| {
             let file = self
                 .coverage

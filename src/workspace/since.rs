@@ -79,11 +79,22 @@ impl Since {
                 .filter(|name| now.find(&[name]).is_none())
                 .filter_map(|name| earlier.find(&[name]))
                 .collect();
+            let still_there: BTreeSet<&[u8]> = now.lines().collect();
+            let mut vanished: Vec<Vec<u8>> =
+                earlier.lines().filter(|line| !still_there.contains(line)).filter_map(without_name).collect();
             let is_new = |&test: &TestId| {
                 let levels = loaded.levels(suite.tests[test].node);
                 let Some(written) = now.find(&levels) else { return false };
                 match earlier.find(&levels) {
-                    Some(before) => before.matched < written.matched,
+                    Some(before) if before.matched >= written.matched => false,
+                    Some(_) => {
+                        let line = written.text.line(written.line).and_then(without_name);
+                        vanished
+                            .iter()
+                            .position(|old| Some(old) == line.as_ref())
+                            .map(|at| vanished.swap_remove(at))
+                            .is_none()
+                    }
                     None => !gone.iter().any(|before| {
                         before.lines().count() > 1 && before.lines().skip(1).eq(written.lines().skip(1))
                     }),
@@ -125,4 +136,10 @@ fn edited_rows(earlier: &SourceText, now: &SourceText) -> Vec<usize> {
         .into_iter()
         .filter(|change| change.tag() != DiffTag::Equal);
     changes.flat_map(|change| change.new_range()).filter(|&row| !new[row].starts_with(b"//")).collect()
+}
+
+/// A table case's line, less its first string.
+fn without_name(line: &[u8]) -> Option<Vec<u8>> {
+    let [head, _, tail] = line.splitn(3, |&byte| byte == b'"').collect::<Vec<_>>()[..] else { return None };
+    Some([head, tail].concat().into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect())
 }

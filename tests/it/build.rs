@@ -194,3 +194,19 @@ fn sources_are_read_from_a_binary_for_macos() {
 fn a_version_1_record_opens() {
     assert_eq!(owners(&Folder::fixture("v1"), &["process.record.gz"]), ["", "scenario", "", ""]);
 }
+
+#[test]
+fn scenarios_are_never_handed_to_go_test() {
+    let folder = Folder::fixture("server");
+    folder.write("work/w_test.go", "package work\nimport \"testing\"\nfunc TestA(*testing.T) { Do(\"a\") }\nfunc TestB(*testing.T) { Do(\"a\") }\n");
+    folder.noren(&["run", "./work"]).ok();
+    folder.noren(&["build", "-o", "server"]).ok();
+    ["one", "two"]
+        .iter()
+        .for_each(|scope| _ = Ran::of(folder.command("./server", &["a"]).env("NOREN_SCOPE", scope)).ok());
+    folder
+        .noren(&["redundant", "--print", "run"])
+        .ok()
+        .says("# Not for go test: one, of ex/server#scenarios");
+    assert_eq!(column(&folder.json(&["verify"])["keep"], "name"), ["one", "two", "TestA"]);
+}

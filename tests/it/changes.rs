@@ -188,9 +188,9 @@ fn a_new_table_case_is_judged_and_a_renamed_test_is_not() {
             "package m\n\nimport \"testing\"\n\nfunc TestTable(t *testing.T) {{\n\tfor _, name := range []string{{\n{cases}\t}} {{\n\t\tt.Run(name, func(*testing.T) {{ F(true) }})\n\t}}\n}}\n\nfunc {name}(t *testing.T) {{\n\tF(true)\n}}\n"
         )
     };
-    folder.write("a_test.go", tests("TestOld", "\"a\",\n")).commit("Start");
+    folder.write("a_test.go", tests("TestOld", "\"a\",\n\"was\" + \"\",\n")).commit("Start");
     folder
-        .write("a_test.go", tests("TestRenamed", "\"a\",\n\"b\",\n\"c\", //noren:keep why\n"))
+        .write("a_test.go", tests("TestRenamed", "\"a\",\n\"is\" + \"\",\n\"b\",\n\"c\", //noren:keep why\n"))
         .noren(&["run"])
         .ok();
     assert_eq!(column(&folder.json(&["redundant", "--since", "HEAD"])["drop"], "name"), ["TestTable/b"]);
@@ -231,7 +231,7 @@ fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
 fn gaps_are_ranked_with_the_test_to_extend() {
     let folder = Folder::module();
     folder.tests(&TESTS[..1]).write("tobari/tobari.json", report("a.go", &[("TestTrue", "[0,1],[1,1]")]));
-    folder.noren(&["gaps"]).ok().says("a.go:7-7 in F: 1 statement 7 return 0 Extend TestTrue (a_test.go:7)");
+    folder.noren(&["gaps"]).ok().says("a.go:7 in F: 1 statement 7 return 0 Extend TestTrue (a_test.go:7)");
     let demo = Folder::demo();
     assert!(
         demo.noren(&["gaps"]).ok().says("in Store.RunningLow").says("more gaps with").out.lines().count()
@@ -261,4 +261,86 @@ fn the_hook_turns_away_go_test_and_nothing_that_it_cannot_read() {
     ] {
         assert_eq!(hook(event), (0, String::new()));
     }
+}
+
+#[test]
+fn state_that_tests_share_selects_them_together() {
+    let (header, body) =
+        ("package m\n\nimport \"sync\"\n\nvar _ sync.Once\n", "func put(m map[int]int) {\n\tm[1] = 7\n}\n");
+    let table = "for _, n := range []string{\"a\", \"b\"} {\n\t\tt.Run(n, func(*testing.T) {\n\t\t\tif n == \"a\" {\n\t\t\t\tput(map[int]int{})\n\t\t\t}\n\t\t\tIdle()\n\t\t})\n\t}";
+    let cases = [
+        ("", table, "TestA/a"),
+        (
+            "",
+            "m := map[int]int{}\n\tt.Run(\"a\", func(*testing.T) { put(m) })\n\tt.Run(\"b\", func(*testing.T) { Idle() })",
+            "TestA/a TestA/b",
+        ),
+        ("var all = map[int]int{}\nfunc Add() { put(all) }\n", "Add()", "TestA TestB"),
+        (
+            "var Get = sync.OnceValue(load)\nfunc load() int { put(map[int]int{}); return 1 }\n",
+            "Get()",
+            "TestA TestB",
+        ),
+    ];
+    for (more, test, expected) in cases {
+        let (folder, source) = (Folder::module(), format!("{header}{more}{body}func Idle() {{ print() }}\n"));
+        folder
+            .write("a.go", &source)
+            .tests(&[("TestA", &format!("\n\t{test}\n")), ("TestB", "Idle()")])
+            .noren(&["run"])
+            .ok();
+        assert_eq!(affected(folder.write("a.go", source.replace('7', "8")), &[]), expected, "{test}");
+    }
+}
+
+#[test]
+fn tests_that_start_go_or_read_files_elsewhere_are_selected() {
+    let folder = project();
+    folder.write("other/o_test.go", "package other\n\nimport (\"os/exec\"; \"testing\")\n\nfunc TestCLI(t *testing.T) { exec.Command(\"go\", \"run\") }\n");
+    folder
+        .write("user/u.go", "package user\n\nfunc Own() {\n\tprint(\"\", \"../docs/*\"[:0])\n}\n")
+        .noren(&["run"])
+        .ok();
+    assert_eq!(affected(folder.write("docs/x.md", "x"), &[]), "TestOwn TestUses");
+    std::fs::remove_dir_all(folder.path("docs")).unwrap();
+    assert_eq!(
+        affected(folder.write("a.go", SOURCE.replace("return 0", "return 9")), &[]),
+        "TestFalse TestCLI"
+    );
+}
+
+#[test]
+fn running_the_affected_tests_brings_the_whole_recording_up_to_date() {
+    let folder = project();
+    folder.write("a.go", format!("// Moved.\n{}", SOURCE.replace("return 0", "print()\n\treturn 0")));
+    folder.noren(&["impact", "--run"]).ok().says("coverage: 100%").says("1 passed");
+    assert_eq!(affected(&folder, &[]), "");
+    assert_eq!(column(&folder.json(&["who", "a.go:6"])["tests"], "name"), ["TestTrue", "TestUses"]);
+    folder.noren(&["check", "--since", "HEAD"]).ok();
+}
+
+#[test]
+fn the_gate_sees_failures_outside_leaves_a_changed_module_and_a_missing_shard() {
+    let folder = project();
+    folder
+        .write("go.mod", "module ex/m\n\ngo 1.21\n")
+        .noren(&["check", "--since", "HEAD"])
+        .exits(125)
+        .says("go.mod changed");
+    folder.tests(&[("TestParent", "t.Run(\"a\", func(*testing.T) {}); t.Fail()")]).noren(&["run"]).exits(1);
+    folder.noren(&["check"]).exits(1).says("TestParent did not pass");
+    assert_eq!(affected(&folder, &[]), "TestParent/a");
+    folder
+        .tests(&TESTS)
+        .write(
+            "main_test.go",
+            "package m\nimport (\"os\"; \"testing\")\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(1) }\n",
+        )
+        .noren(&["run"])
+        .exits(1);
+    folder.noren(&["check"]).exits(1).says("ex/m failed outside any test");
+    std::fs::remove_dir_all(folder.path(".noren")).unwrap();
+    folder.noren(&["run", "--shard", "2/2"]).ok();
+    folder.noren(&["check", "--min-coverage", "1"]).exits(125).says("was not recorded");
+    folder.noren(&["gaps"]).ok().says("was not recorded");
 }

@@ -44,7 +44,7 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
         .noren(&["pairs"])
         .ok()
         .says(&format!("No test tries {first}"))
-        .says("store.Store items New C Store.Double U Store.Drop D Store.Get R");
+        .says("store.Store items New C Store.Double U Store.Drop D Store.Put U Store.Get R");
     folder.noren(&["gaps"]).ok().says(first);
     assert_eq!(column(&folder.json(&["redundant"])["drop"], "name"), ["TestDropNothing"]);
     folder.noren(&["export", "--format", "tobari", "-o", "all.json"]).ok();

@@ -107,7 +107,7 @@ fn a_selective_run_updates_only_its_tests() {
             folder.path(".noren/sources").read_dir().unwrap().count(),
             folder.read(".noren/.gitignore").as_str()
         ),
-        (1, "*\n")
+        (4, "*\n")
     );
 }
 

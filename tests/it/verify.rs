@@ -13,6 +13,21 @@ fn recorded(source: &str, tests: &[(&str, &str)]) -> Folder {
     folder
 }
 
+/// A killed process may take a moment to go. Only Linux has `/proc` to look in.
+fn assert_no_process_in(folder: &Folder) {
+    let is_there = || {
+        std::fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .any(|process| process.path().join("cwd").read_link().is_ok_and(|cwd| cwd == folder.root()))
+    };
+    assert!((0..100).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+        !is_there()
+    }));
+}
+
 fn verified(folder: &Folder, status: i32) -> Value {
     folder.noren(&["verify", "--json"]).exits(status).json()
 }
@@ -134,14 +149,7 @@ func One() int { return 1 }
     let folder = recorded(source, &[("TestA", calls), ("TestB", calls)]);
     let answer = folder.noren(&["verify", "--json", "--memory", "500"]).ok().json();
     assert_eq!(column(&answer["trials"], "result"), ["unresolved", "unresolved", "unresolved", "survived"]);
-    #[cfg(target_os = "linux")]
-    assert!(
-        !std::fs::read_dir("/proc").unwrap().flatten().any(|process| process
-            .path()
-            .join("cwd")
-            .read_link()
-            .is_ok_and(|cwd| cwd == folder.root()))
-    );
+    assert_no_process_in(&folder);
 }
 
 #[test]
@@ -221,4 +229,33 @@ fn the_demo_has_a_rescue_which_the_explorer_shows() {
         .send("/>= tinsPerCrate\r")
         .wait_for("no test notices this change: `>=` to `>`");
     folder.noren(&["verify"]).exits(1).says("+ if goods > freeShippingFrom {");
+}
+
+#[test]
+fn a_child_with_its_own_environment_runs_the_mutant_and_one_in_its_own_group_is_ended() {
+    let folder = Folder::module();
+    let tests = r#"package m
+
+import ("os"; "os/exec"; "syscall"; "testing")
+
+func TestMain(m *testing.M) {
+	if os.Getenv("CHILD") != "" { os.Exit(F(true)) }
+	os.Exit(m.Run())
+}
+
+func TestA(t *testing.T) {
+	stray := exec.Command("sleep", "600")
+	stray.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if stray.Start(); F(true) == 1 { stray.Process.Kill() }
+}
+
+func TestB(t *testing.T) {
+	F(true)
+	child := exec.Command(os.Args[0])
+	if child.Env = []string{"CHILD=1"}; child.Run() == nil { t.Fail() }
+}
+"#;
+    folder.write("a_test.go", tests).noren(&["run"]).ok();
+    assert_eq!(column(&verified(&folder, 1)["keep"], "name"), ["TestB"]);
+    assert_no_process_in(&folder);
 }

@@ -7,7 +7,7 @@ use super::{Answer, Thresholds};
 use crate::analysis::{Candidate, Change, Class, Delta, Goal, Plan};
 use crate::cli::inputs::Session;
 use crate::gotool::verify::stored_evidence;
-use crate::model::{FileId, Outcome, TestId, TestKey};
+use crate::model::{FileId, NodeId, TestId, TestKey};
 use crate::text::{count, percent};
 use crate::workspace::Since;
 
@@ -37,8 +37,8 @@ impl Finding {
         Self { file, line: Some(line), end_line: Some(end_line), ..Self::general(kind, message.to_owned()) }
     }
 
-    fn on_test(kind: &'static str, message: String, session: &Session, test: TestId) -> Self {
-        let definition = session.loaded.definition(session.analysis.suite.tests[test].node);
+    fn on_test(kind: &'static str, message: String, session: &Session, node: NodeId) -> Self {
+        let definition = session.loaded.definition(node);
         let (file, line) = definition
             .map(|it| (session.loaded.relative(Some(&it.origin)).unwrap_or_else(|| it.path()), it.line))
             .unzip();
@@ -46,7 +46,7 @@ impl Finding {
             file,
             line,
             end_line: line,
-            test: Some(session.analysis.suite.key(test)),
+            test: Some(session.loaded.coverage.key(node)),
             ..Self::general(kind, message)
         }
     }
@@ -62,10 +62,15 @@ pub fn judge(
     let (suite, total) = (&analysis.suite, analysis.total);
     let mut answer =
         Answer { statements: total.statements(), covered_statements: total.covered(), ..Answer::default() };
-    let failed = suite.ids().filter(|&test| suite.entry(test).outcome >= Some(Outcome::Unfinished));
-    answer.findings.extend(failed.map(|test| {
-        Finding::on_test("failed_test", format!("{} did not pass", suite.name(test)), session, test)
-    }));
+    let (coverage, name) = (&loaded.coverage, |node: NodeId| &loaded.coverage.nodes[node].entry.name);
+    let failed = coverage
+        .failures(0..coverage.nodes.len())
+        .map(|node| Finding::on_test("failed_test", format!("{} did not pass", name(node)), session, node));
+    let outside =
+        coverage.packages.iter().filter(|package| package.about.failed).map(|package| {
+            Finding::general("failed_test", format!("{} failed outside any test", package.name))
+        });
+    answer.findings.extend(failed.chain(outside));
     if let Some(least) = limits
         .min_coverage
         .filter(|least| (total.covered() as f64) * 100.0 < least.0 * total.statements() as f64)
@@ -104,7 +109,7 @@ pub fn judge(
                 suite.name(it.test),
                 it.reason(analysis)
             );
-            Finding::on_test("new_redundant_test", message, session, it.test)
+            Finding::on_test("new_redundant_test", message, session, suite.tests[it.test].node)
         }));
     }
     if let Some(baseline) = baseline {

@@ -1,7 +1,7 @@
 //! Whether the recording is of the code that is being judged. A gate that cannot know must not pass.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use crate::cli::inputs::Session;
 use crate::gotool::{GoArguments, Toolchain};
@@ -37,40 +37,71 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<String> {
         .iter()
         .filter_map(|path| path.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok())
         .max();
+    let mut moments = BTreeMap::new();
     for (id, package) in loaded.coverage.packages.iter().enumerate() {
         let own = loaded.relative(loaded.packages[id].folder.as_ref());
-        let runs_touched = package.files.iter().any(|&file| concerns(&loaded.coverage.files[file].name));
-        if runs_touched && loaded.coverage.nodes[package.nodes.clone()].iter().any(|node| node.entry.outdated)
+        if touched.as_ref().is_none_or(|folders| !folders.is_empty())
+            && loaded.coverage.nodes[package.nodes.clone()].iter().any(|node| node.entry.outdated)
         {
             doubts.insert(format!("some tests of {} were recorded against older sources", package.name));
         }
+        let key = (drift.key(id).0, arrived.map_or(u64::MAX, |time| time.as_millis() as u64));
+        let changed = &moments.entry(key).or_insert_with(|| drift.moment(key)).changed;
+        stale.extend(
+            changed
+                .iter()
+                .filter(|name| own.is_some() && matches!(paths::file_name(name), "go.mod" | "go.work"))
+                .cloned(),
+        );
         if let Some(own) = own.filter(|own| concerns(&paths::join(own, "-"))) {
             doubts.extend(
                 package.about.partial.then(|| format!("only some tests of {} were recorded", package.name)),
             );
-            let moment =
-                drift.moment((drift.key(id).0, arrived.map_or(u64::MAX, |time| time.as_millis() as u64)));
-            stale.extend(
-                moment.changed.into_iter().filter(|name| is_code(name) && package_folder(name) == own),
-            );
+            stale.extend(changed.iter().filter(|name| is_code(name) && package_folder(name) == own).cloned());
         }
     }
     doubts.extend(stale.iter().map(|name| format!("{name} changed since it was recorded")));
-    doubts.extend(touched.iter().flatten().filter_map(|folder| unrecorded(loaded, &drift, folder)));
+    // Without a diff, totals must be of the whole project, which only noren's own recordings set out to be.
+    let is_ours = loaded.coverage.packages.iter().any(|package| package.about.snapshot.is_some());
+    let folders = built_files(loaded, touched.as_ref())
+        .into_iter()
+        .filter(|(folder, _)| touched.as_ref().map_or(is_ours, |touched| touched.contains(folder)));
+    doubts.extend(folders.filter_map(|(folder, files)| unrecorded(loaded, &drift, &folder, &files)));
     doubts.into_iter().map(|doubt| format!("{doubt}; record again with `noren run`")).collect()
 }
 
-/// What a folder has that the recording lacks. Go knows which files are built; without it, all are taken to be.
-fn unrecorded(loaded: &Loaded, drift: &Drift<'_>, folder: &str) -> Option<String> {
-    let place = loaded.root.join(folder);
-    let listed = Toolchain::find(&loaded.root)
-        .and_then(|go| go.list(&GoArguments::default(), &[format!("./{folder}")]));
-    let built: Vec<std::path::PathBuf> = match listed {
-        Ok(packages) => {
-            packages.iter().flat_map(|package| package.sources().chain(package.test_files())).collect()
-        }
-        Err(_) => place.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect(),
+/// By folder. Go knows which files are built; without it, all in the touched folders are taken to be.
+fn built_files(loaded: &Loaded, touched: Option<&BTreeSet<String>>) -> Vec<(String, Vec<PathBuf>)> {
+    let by_go = Toolchain::find(&loaded.root).and_then(|go| {
+        let packages = go.list(
+            &loaded.as_recorded(GoArguments::default()),
+            &go.whole_project().split(',').map(str::to_owned).collect::<Vec<_>>(),
+        )?;
+        let folder = |place: &Path| paths::slashed(place.strip_prefix(&go.project.root).unwrap_or(place));
+        Ok(packages
+            .iter()
+            .map(|package| (folder(&package.dir), package.sources().chain(package.test_files()).collect()))
+            .collect())
+    });
+    let on_disk = |folder: &String| {
+        (
+            folder.clone(),
+            loaded
+                .root
+                .join(folder)
+                .read_dir()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .map(|entry| entry.path())
+                .collect(),
+        )
     };
+    by_go.unwrap_or_else(|_| touched.into_iter().flatten().map(on_disk).collect())
+}
+
+/// What a folder has that the recording lacks.
+fn unrecorded(loaded: &Loaded, drift: &Drift<'_>, folder: &str, built: &[PathBuf]) -> Option<String> {
     let name = |path: &Path| paths::join(folder, &path.file_name().unwrap_or_default().to_string_lossy());
     let read = |path: &Path| std::fs::read(path).unwrap_or_default();
     let (tests, sources): (Vec<_>, Vec<_>) = built

@@ -1,7 +1,7 @@
 //! `noren check`.
 
 mod findings;
-mod freshness;
+pub mod freshness;
 mod render;
 
 use std::path::PathBuf;

@@ -1,5 +1,6 @@
 //! Records per-test coverage with stock Go. `docs/recording.md` explains the mechanism.
 
+mod carry;
 mod collect;
 mod failure;
 mod isolated;
@@ -31,6 +32,8 @@ pub struct Request {
     pub isolated: bool,
     /// Also record the order of operations on shared data.
     pub pairs: bool,
+    /// The tests that it leaves out are known to be unaffected by what changed since they ran.
+    pub rest_unaffected: bool,
     /// This machine's number, from 1, and how many there are.
     pub shard: Option<(usize, usize)>,
 }
@@ -86,6 +89,7 @@ struct Job<'a> {
     packages: Vec<GoPackage>,
     observer: Observer<'a>,
     began: SystemTime,
+    rest_unaffected: bool,
 }
 
 /// Each package's report, by import path, with files named as Go names them.
@@ -221,7 +225,7 @@ impl<'a> Job<'a> {
             packages = packages.into_iter().skip(shard - 1).step_by(shards).collect();
             arguments.packages = packages.iter().map(|package| package.import_path.clone()).collect();
         }
-        Ok(Self { toolchain, arguments, packages, observer, began })
+        Ok(Self { toolchain, arguments, packages, observer, began, rest_unaffected: request.rest_unaffected })
     }
 
     /// Why the recorder cannot be used, if it cannot.

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::stream::Transcript;
-use super::{Job, Recordings, Run, failure};
+use super::{Job, Recordings, Run, carry, failure};
 use crate::gotool::Store;
 use crate::gotool::snapshot::Snapshot;
 use crate::model::{About, BlockSet, Entry, Outcome, Part, Placement, RecordedFile, Report, merge};
@@ -39,11 +39,13 @@ pub(super) fn save(
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
     let save_one = |(package, mut report): (String, Report)| -> Result<Vec<String>> {
         complete(&mut report, &texts);
-        let earlier = Store::read(&store.report_path(&package)).unwrap_or_default();
+        let mut earlier = Store::read(&store.report_path(&package)).unwrap_or_default();
         let cut_short = !report.entries.is_empty()
             && !transcript.packages.get(&package).is_some_and(|about| about.ran_to_the_end);
         let stops_early = job.arguments.get("failfast").is_some()
             && report.entries.iter().any(|entry| entry.outcome == Some(Outcome::Fail));
+        let failed = transcript.packages.get(&package).is_some_and(|about| about.failed)
+            && report.entries.iter().all(|entry| entry.outcome < Some(Outcome::Unfinished));
         let has_tests = job.packages.iter().any(|known| known.import_path == package && known.has_tests());
         let crashed_at_once = has_tests
             && report.entries.is_empty()
@@ -54,7 +56,12 @@ pub(super) fn save(
             Some(snapshot.clone()),
         );
         if partial && !earlier.entries.is_empty() {
-            (partial, snapshot) = (earlier.about.partial, earlier.about.snapshot.clone());
+            partial = earlier.about.partial;
+            if job.rest_unaffected && !cut_short && !stops_early && !crashed_at_once {
+                carry::onto(&report, &mut earlier, store);
+            } else {
+                snapshot = earlier.about.snapshot.clone();
+            }
             let subtests_all_ran = !cut_short
                 && !stops_early
                 && job.arguments.get("skip").is_none()
@@ -74,6 +81,8 @@ pub(super) fn save(
             recorded_at: Some(now),
             snapshot,
             partial,
+            failed,
+            tags: job.arguments.get("tags").map(str::to_owned),
         };
         store.write(&package, &report).map(|()| warnings)
     };

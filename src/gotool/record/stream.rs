@@ -129,7 +129,9 @@ impl Transcript {
                 || ["# ", "go: downloading", "warning: no packages being tested"]
                     .iter()
                     .any(|start| line.starts_with(start));
-            self.complaints.extend((!is_chatter).then(|| line.to_owned()));
+            // A package is compiled twice if it has tests, and so complained of twice.
+            let is_new = !self.complaints.iter().rev().take(20).any(|known| known == line);
+            self.complaints.extend((!is_chatter && is_new).then(|| line.to_owned()));
         } else {
             self.take_for_package(&action, package, test, &output, observer);
         }

@@ -48,7 +48,7 @@ impl Rig {
         let idle = mutated.run(job, &[], Conditions::PLAIN)?;
         ensure!(
             idle.passed,
-            "{} fails outside any test; repair that first",
+            "{} fails outside any test; repair that first, or raise --memory",
             job.suite.coverage.packages[package].name
         );
         let passes_alone = job.suite.in_package(package).map(|test| (test, OnceLock::new())).collect();
@@ -82,7 +82,7 @@ impl Rig {
                 _ if outcomes.contains(&Some(Outcome::Pass)) => "it passes only sometimes",
                 _ => "it fails with no mutant",
             };
-            evidence.set_aside.insert(test, SetAside { reason: reason.to_owned(), sound: false });
+            evidence.set_aside.insert(test, SetAside::unsound(reason));
         }
         Ok(rig)
     }
@@ -187,12 +187,12 @@ pub(super) fn confirm(
         };
         let before = evidence.set_aside.len();
         for &test in &failing {
-            evidence.set_aside.entry(test).or_insert(SetAside { reason: needs.clone(), sound: false });
+            evidence.set_aside.entry(test).or_insert(SetAside::unsound(&needs));
             let _ = rig.passes_alone[&test].set(false);
         }
-        evidence
-            .set_aside
-            .extend(needed.into_iter().map(|test| (test, SetAside { reason: reason.clone(), sound: true })));
+        evidence.set_aside.extend(
+            needed.into_iter().map(|test| (test, SetAside { sound: true, ..SetAside::unsound(&reason) })),
+        );
         // With nothing left to add back, the difference is not the plan's doing.
         enough &= evidence.set_aside.len() == before;
     }

@@ -94,7 +94,10 @@ impl Binary {
     fn run_once(&self, job: &Job<'_>, pattern: &str, conditions: Conditions, ran: &mut Ran) -> Result<()> {
         let scratch = tempfile::tempdir_in(job.scratch.path())?;
         let (log, profile) = (scratch.path().join("log"), scratch.path().join("profile"));
-        let (out, mut command) = (File::create(&log)?, Command::new(&self.path));
+        // A test that starts itself again may clear the environment, but not its own name.
+        let link = scratch.path().join(format!("noren-mutant-{}-.test.exe", conditions.mutant));
+        let program = if fs::hard_link(&self.path, &link).is_ok() { &link } else { &self.path };
+        let (out, mut command) = (File::create(&log)?, Command::new(program));
         command
             .current_dir(&self.folder)
             .env("PWD", &self.folder)

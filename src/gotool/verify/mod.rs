@@ -23,6 +23,7 @@ use super::record::{Observer, Progress};
 use super::{GoArguments, Toolchain};
 use crate::analysis::{Evidence, Goal, Plan, SetAside, Trial};
 use crate::model::{FileId, PackageId, Suite, TestId};
+use crate::process;
 use crate::source::sha256;
 use baseline::Rig;
 use stored::Footprint;
@@ -110,7 +111,7 @@ pub fn verify(
         stored::read(&toolchain.project.root, suite, Some(&job.build()))?
     };
     let mut result = Verification {
-        before: Plan::new(suite, goal),
+        before: evidence.plan_before(suite, goal),
         after: job.plan(&evidence, false),
         evidence,
         stopped: false,
@@ -121,7 +122,9 @@ pub fn verify(
     if result.before.drop().is_empty() || job.is_done(&result) {
         return Ok(result);
     }
-    match job.run(files, &mut result) {
+    let outcome = job.run(files, &mut result);
+    process::end_all_that_inherit(&format!("TMPDIR={}/", job.scratch.path().display()));
+    match outcome {
         Err(_) if observer.is_cancelled() => {
             (result.stopped, result.after) = (true, job.plan(&result.evidence, false))
         }
@@ -161,6 +164,7 @@ impl Job<'_> {
 
     fn run(&self, files: &BTreeMap<PathBuf, FileId>, result: &mut Verification) -> Result<()> {
         let lab = self.prepare(files, result)?;
+        result.before = result.evidence.plan_before(self.suite, self.goal);
         let outcome = self.converge(&lab, result);
         self.save(&lab, &result.evidence)?;
         outcome?;
@@ -207,7 +211,8 @@ impl Job<'_> {
             self.say(&format!("Running {} with no mutant…", package.name));
             let Some(vertex) = graph.0.get(&package.name).filter(|vertex| vertex.has_tests()) else {
                 let aside =
-                    SetAside { reason: "its package is not one of this module's".to_owned(), sound: false };
+                    SetAside { foreign: true, ..SetAside::unsound("`go test` cannot run it in this module") };
+                evidence.packages.insert(id, Some(self.suite.in_package(id).collect()));
                 evidence.set_aside.extend(self.suite.in_package(id).map(|test| (test, aside.clone())));
                 continue;
             };
@@ -288,7 +293,7 @@ impl Job<'_> {
                     let aside = evidence
                         .set_aside
                         .entry(test)
-                        .or_insert(SetAside { reason: "it fails when run alone".to_owned(), sound: false });
+                        .or_insert(SetAside::unsound("it fails when run alone"));
                     aside.sound = false;
                 }
                 trouble.map_or(Ok(()), Err)?;

@@ -228,7 +228,7 @@ impl App {
         let batches = selector::batches(&self.analysis.suite, &self.tests_meant());
         let commands: Vec<String> = batches.iter().map(|batch| self.loaded.command_line(batch)).collect();
         match commands.as_slice() {
-            [] => return self.say("No test here, so no command to copy"),
+            [] => return self.say("No Go test here, so no command to copy"),
             [only] => self.say(format!("Copied: {only}")),
             [first, ..] => self.say(format!("Copied {} commands: {first} …", commands.len())),
         }

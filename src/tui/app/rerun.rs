@@ -95,6 +95,9 @@ impl App {
             0 => self.say("No test here to run"),
             _ => {
                 let batches = selector::batches(&self.analysis.suite, &tests);
+                if batches.is_empty() {
+                    return self.say("A scenario runs when its requests are sent");
+                }
                 self.record(self.settings.rerun.for_each(
                     batches.iter().map(|batch| (self.loaded.target(batch.package), batch.pattern.as_deref())),
                 ));

@@ -9,7 +9,10 @@ use crate::text::{count, some_of};
 impl App {
     pub(super) fn verify_plan(&mut self) {
         let (loaded, suite, goal) = (self.loaded.clone(), self.base.suite.clone(), self.goal());
-        let settings = Settings { arguments: self.settings.rerun.arguments.clone(), ..Settings::default() };
+        let settings = Settings {
+            arguments: loaded.as_recorded(self.settings.rerun.arguments.clone()),
+            ..Settings::default()
+        };
         self.show_view(View::Redundancy);
         self.start_task(
             move |toolchain, observer| {

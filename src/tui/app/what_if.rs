@@ -68,7 +68,15 @@ impl App {
 
     /// Drops or pins the tests meant, or takes that back if they all are.
     pub(super) fn toggle_choice(&mut self, drop: bool) {
-        let tests = self.tests_meant();
+        let mut tests = self.tests_meant();
+        // Pinning a group without its keeper would make the keeper a candidate.
+        tests.extend(
+            self.redundancy
+                .rows()
+                .get(self.redundancy.cursor.row)
+                .filter(|_| !drop && self.focus == Pane::Candidates)
+                .and_then(|row| row.stand_in),
+        );
         if tests.is_empty() {
             return self.say("No test here");
         }

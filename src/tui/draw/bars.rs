@@ -77,11 +77,12 @@ pub fn tabs(buffer: &mut Buffer, app: &App) {
 
 pub fn what_if(buffer: &mut Buffer, app: &App) {
     let (it, area) = (app.what_if, app.areas.what_if);
-    let (statements, tests) = if area.width < 100 { ("", "") } else { (" statements", " tests") };
+    let counted =
+        |number: u64, noun: &str| if area.width < 100 { number.to_string() } else { count(number, noun) };
     let left = pieces![
         format!(" ⊘ {} dropped: ", it.dropped) => Role::Warning,
-        format!("{}{statements} lost", it.lost_statements) => if it.lost_statements > 0 { Role::Uncovered } else { Role::Unique },
-        format!(", {} now unique, {}{tests} now essential", it.newly_unique_statements, it.newly_essential_tests) => Role::Text,
+        format!("{} lost", counted(it.lost_statements, "statement")) => if it.lost_statements > 0 { Role::Uncovered } else { Role::Unique },
+        format!(", {} now unique, {} now essential", it.newly_unique_statements, counted(it.newly_essential_tests as u64, "test")) => Role::Text,
         it.seconds_saved.map(|seconds| format!(", {} saved", text::seconds(seconds))).unwrap_or_default() => Role::Text,
     ];
     write_ends(

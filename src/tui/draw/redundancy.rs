@@ -130,7 +130,12 @@ pub fn code(buffer: &mut Buffer, area: Rect, side: usize, app: &App) {
             .draw(buffer, area, app);
     let Some(definition) = &state.definition else {
         return state.test.into_iter().for_each(|_| {
-            notice(buffer, inner, "Its code was not found; name the checkout with --source PATH.", app)
+            notice(
+                buffer,
+                inner,
+                "No Go test of this name was found. If it is one, name the checkout with --source PATH.",
+                app,
+            )
         });
     };
     let (code, digits) =

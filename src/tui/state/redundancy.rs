@@ -57,7 +57,7 @@ impl Advice {
         let (mut candidates, mut rows) = (Vec::new(), Vec::new());
         if !evidence.packages.is_empty() {
             // A rescued test is listed as the candidate that it was, beside the test that fell short of it.
-            let before = Plan::new(suite, goal);
+            let before = evidence.plan_before(suite, goal);
             let claims = before.candidates();
             for (test, kills) in evidence.rescued(&before, &plan) {
                 let kill = kills.first().map(|trial| {

@@ -194,11 +194,13 @@ fn a_key_hides_generated_files() {
         .shows("33.3% covered");
 }
 
+const STARTS_GO: [&str; 4] = ["r", "R", "V", "5"];
+
 proptest! {
     #![proptest_config(crate::testing::seeded(40))]
     #[test]
     fn any_keys_at_any_size_fill_the_screen_without_a_panic(
-        steps in prop::collection::vec((prop::sample::select(BINDINGS.iter().map(|binding| binding.keys[0]).collect::<Vec<_>>()), 1..90u16, 1..30u16), 40),
+        steps in prop::collection::vec((prop::sample::select(BINDINGS.iter().map(|binding| binding.keys[0]).filter(|key| !STARTS_GO.contains(key)).collect::<Vec<_>>()), 1..90u16, 1..30u16), 40),
         empty in prop::bool::weighted(0.2),
     ) {
         let mut screen = if empty { Screen::with(&[]) } else { Screen::demo() };

@@ -10,11 +10,11 @@ const TESTS: [(&str, &str); 3] = [("A", "[0,1],[1,1]"), ("B", "[0,1],[1,1]"), ("
 #[test]
 fn dropping_updates_the_source_the_verdicts_and_the_totals_and_can_be_undone() {
     let mut screen = Screen::with_tests(&TESTS);
-    screen.keys("j j d esc").shows("1 dropped: 0 statements lost, 1 now unique, 1 tests now essential");
+    screen.keys("j j d esc").shows("1 dropped: 0 statements lost, 1 now unique, 1 test now essential");
     screen.shows("◆ B 1 unique").shows("* 5 1 ◆ return 1").shows("2 tests 100% covered 0 redundant");
     screen
         .keys("j j j d esc")
-        .shows("1 statements lost")
+        .shows("1 statement lost")
         .shows("- 5 0 ✗ return 1")
         .tints("return 1", Role::UncoveredTint);
     screen.keys("z").shows("1 dropped").keys("Z").lacks("dropped:").keys("z Y");
@@ -89,7 +89,7 @@ fn every_view_survives_any_size() {
     for mut screen in [Screen::demo(), Screen::with_tests(&[]), Screen::with(&[])] {
         for size in [(1, 1), (3, 30), (30, 3), (12, 12), (80, 24), (200, 50)] {
             screen.size = size;
-            for keys in ["2 G l", "tab G D", "3 G", "tab enter", "4 l G", "tab s d Z"] {
+            for keys in ["2 G l", "tab G D", "3 G", "tab enter", "4 l G", "tab s d Z", "5 G tab G tab G"] {
                 assert_eq!(screen.keys(keys).text().lines().count(), usize::from(size.1));
             }
         }

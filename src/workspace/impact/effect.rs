@@ -25,8 +25,8 @@ pub(super) enum Effect<'a> {
     Dependants(&'a Vertex),
     /// It must still compile, but nothing else.
     Build(&'a Vertex),
-    /// Tests that name a file, and with `true` also those that reach out of their folder.
-    Readers(String, bool),
+    /// Tests whose code has any of these texts, as it would to read a file.
+    Readers(Vec<String>),
     Everything,
 }
 
@@ -71,6 +71,9 @@ impl<'a> Finder<'a> {
             (self.test_files(package), function.name.rsplit('.').next().unwrap_or_default());
         let is_test = files.tests().contains(&*function.name);
         match files.uses(called) {
+            0 if function.name.starts_with("Test") => {
+                (Effect::Test(package, function.name.clone()), String::new())
+            }
             1 if is_test => {
                 (Effect::Test(package, function.name.clone()), "it is new or was edited".to_owned())
             }
@@ -138,7 +141,7 @@ impl<'a> Finder<'a> {
         if name.ends_with(".go") && !name.contains("testdata/") {
             let builds = self.folders.values().map(|package| Effect::Build(package.0));
             return builds
-                .chain([Effect::Readers(file_name.to_owned(), false)])
+                .chain([Effect::Readers(vec![file_name.to_owned()])])
                 .map(|effect| (effect, why.clone()))
                 .collect();
         }
@@ -152,6 +155,11 @@ impl<'a> Finder<'a> {
         let is_orphan = name
             .split_once("testdata/")
             .is_some_and(|halves| self.vertex_in(halves.0.trim_end_matches('/')).is_none());
+        let holders = paths::folder(name).split('/').filter(|folder| !matches!(*folder, "" | "testdata"));
+        let clues = holders
+            .flat_map(|folder| [format!("\"{folder}/"), format!("\"{folder}\""), format!("./{folder}")])
+            .chain([file_name.to_owned()]);
+        let clues = clues.chain((!is_document).then(|| "\"..".to_owned())).collect();
         let owners = above.iter().enumerate().filter(|(depth, vertex)| {
             !vertex.embed_files.is_empty() || (*depth == 0 && !is_document && !is_orphan)
         });
@@ -159,7 +167,7 @@ impl<'a> Finder<'a> {
         effects.push(if above.is_empty() && !is_document {
             Effect::Everything
         } else {
-            Effect::Readers(file_name.to_owned(), !is_document)
+            Effect::Readers(clues)
         });
         effects.into_iter().map(|effect| (effect, why.clone())).collect()
     }

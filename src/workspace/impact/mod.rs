@@ -193,21 +193,39 @@ impl<'a> Finder<'a> {
                 stranger.import_path
             ));
         }
+        if recorded.is_some_and(|id| suite.coverage.packages[id].about.failed) {
+            return whole("it failed last time, outside any test");
+        }
+        let runs_go = ["exec.Command", "\"go\""].iter().all(|words| self.test_files(own).mentions(words) > 0);
         let (mut affected, mut must_build, mut code_changed) = (Affected::default(), false, false);
         for (effect, why) in effects {
             match effect {
                 Effect::Everything => return whole(why),
                 Effect::Dependants(package) if links(package) => return whole(why),
                 Effect::OwnTests(package) if std::ptr::eq(*package, own) => return whole(why),
-                Effect::Readers(name, far)
-                    if self.test_files(own).mentions(name)
-                        + if *far { self.test_files(own).mentions("\"..") } else { 0 }
-                        > 0 =>
+                Effect::Blocks { .. } | Effect::Dependants(_) if runs_go => {
+                    return whole(&format!(
+                        "its tests start `go`, and {}",
+                        why.replace("it runs", "there is a change at")
+                    ));
+                }
+                Effect::Readers(clues)
+                    if linked.iter().any(|package| has_any(package, std::ptr::eq(*package, own), clues)) =>
                 {
                     return whole(why);
                 }
                 Effect::Test(package, name) if std::ptr::eq(*package, own) => {
-                    _ = affected.tests.insert(name.clone(), why.clone())
+                    let mut tests = suite
+                        .coverage
+                        .find_node(&own.import_path, name)
+                        .into_iter()
+                        .flat_map(|node| suite.under(node));
+                    if tests.any(|test| suite.tests[test].blocks.count_common(self.lasting()) > 0) {
+                        return whole(&format!("{name} changed, and leaves state behind for other tests"));
+                    }
+                    affected
+                        .tests
+                        .extend(self.test_files(own).find(&[name]).map(|_| (name.clone(), why.clone())));
                 }
                 Effect::Build(package) => must_build |= links(package),
                 Effect::Blocks { package, file, blocks, function } if links(package) => {
@@ -232,17 +250,42 @@ impl<'a> Finder<'a> {
                                 suite.name(test)
                             ));
                         }
-                        affected.tests.entry(suite.name(test).to_owned()).or_insert_with(|| why.clone());
+                        let node = if self.shares_fixture(test) {
+                            suite.function(test)
+                        } else {
+                            suite.tests[test].node
+                        };
+                        affected
+                            .tests
+                            .entry(suite.coverage.nodes[node].entry.name.clone())
+                            .or_insert_with(|| why.clone());
                     }
                     code_changed = true;
                 }
                 _ => {}
             }
         }
+        for node in recorded
+            .into_iter()
+            .flat_map(|id| suite.coverage.failures(suite.coverage.packages[id].nodes.clone()))
+        {
+            let name = &suite.coverage.nodes[node].entry.name;
+            if self.test_files(own).find(&[name]).is_some() {
+                affected.tests.entry(name.clone()).or_insert_with(|| "it failed last time".to_owned());
+            }
+        }
         if let Some(id) = recorded.filter(|_| code_changed) {
             self.add_unknown_tests(own, id, &mut affected);
         }
         (must_build || code_changed || !affected.tests.is_empty()).then_some(affected)
+    }
+
+    /// Whether a subtest could leave something behind for its siblings or its parent.
+    fn shares_fixture(&self, test: TestId) -> bool {
+        let suite = &self.analysis.suite;
+        let mut parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
+        parents.any(|node| !suite.coverage.nodes[node].entry.counts.blocks().is_empty())
+            || self.loaded.definition(suite.function(test)).is_none_or(|function| function.has_fixture())
     }
 
     /// An edit anywhere in a function can change what escapes to the heap.
@@ -272,4 +315,12 @@ impl<'a> Finder<'a> {
             affected.tests.entry(name.to_owned()).or_insert_with(|| "it was never recorded".to_owned());
         }
     }
+}
+
+fn has_any(package: &Vertex, with_tests: bool, clues: &[String]) -> bool {
+    let files = package.dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let is_built = |name: &str| name.ends_with(".go") && (with_tests || !name.ends_with("_test.go"));
+    let mut texts =
+        files.filter(|path| is_built(&path.to_string_lossy())).filter_map(|path| std::fs::read(path).ok());
+    texts.any(|text| clues.iter().any(|clue| memchr::memmem::find(&text, clue.as_bytes()).is_some()))
 }
