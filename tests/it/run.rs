@@ -102,6 +102,7 @@ fn a_selective_run_updates_only_its_tests() {
         .says("◆ return 1");
     folder.noren(&["run", "-run", "TestB"]).ok().says("the sources changed");
     assert_eq!(folder.json(&["tests"])["tests"][0]["outdated"], true);
+    // Both texts of the source, the tests' text, and the list of files that the older test ran with.
     assert_eq!(
         (
             folder.path(".noren/sources").read_dir().unwrap().count(),
