@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 Request {
                     arguments: flags,
                     pairs: analysis.suite.has_orders(),
-                    rest_unaffected: true,
+                    rest_unaffected: arguments.inputs.paths.is_empty(),
                     ..Request::default()
                 },
             ),

@@ -117,3 +117,12 @@ fn each_operation_gets_its_label_and_its_probe_compiles_wherever_it_is() {
         "{tried:?}"
     );
 }
+
+#[test]
+fn a_version_1_recording_keeps_its_orders_and_its_list_of_files() {
+    let (folder, recorded) = (Folder::fixture("store"), Folder::fixture("v1/paired"));
+    std::fs::rename(recorded.root(), folder.path(".noren")).unwrap();
+    assert!(pairs(&folder.json(&["pairs"]), "tried").contains(&"New→Drop TestDropNothing".to_owned()));
+    folder.write("store.go", folder.read("store.go").replace("2 *", "3 *"));
+    assert_eq!(column(&folder.json(&["impact"])["tests"], "name"), ["TestSubtests/double"]);
+}
