@@ -22,7 +22,15 @@ pub fn run() {
 }
 
 /// Internal packages that are plain enough to be copied along.
-const HELPERS: [&str; 3] = ["internal/byteorder", "internal/saferio", "internal/zstd"];
+const HELPERS: [&str; 7] = [
+    "internal/fmtsort",
+    "internal/lazyregexp",
+    "internal/profile",
+    "internal/xcoff",
+    "internal/byteorder",
+    "internal/saferio",
+    "internal/zstd",
+];
 
 /// The packages that can be copied: those that are all Go, and import nothing else that is internal.
 fn static_step() {
@@ -38,8 +46,9 @@ fn static_step() {
     );
     let is_free = |line: &&str| {
         let rest = HELPERS.iter().fold(line.to_string(), |rest, helper| rest.replace(helper, ""));
-        line.ends_with("[] [] []")
-            && !["internal", "vendor/", "unsafe"].iter().any(|word| rest.contains(word))
+        rest.starts_with(' ')
+            || (line.ends_with("[] [] []")
+                && !["internal", "vendor/", "unsafe"].iter().any(|word| rest.contains(word)))
     };
     let module = library_module(
         &listing.lines().filter(is_free).filter_map(|line| line.split(' ').next()).collect::<Vec<_>>(),
