@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::{App, Effect, Lane, Pane};
 use crate::analysis::{Change, WhatIf};
 use crate::model::{BlockId, TestId, TestKey};
-use crate::text::count;
+use crate::text::{count, some_of};
 use crate::tui::keymap::Action;
 use crate::workspace::Choices;
 
@@ -91,6 +91,14 @@ impl App {
         } else {
             other.retain(|key| !keys.contains(key));
             own.extend(keys);
+            if !drop {
+                // In the list of candidates its row is about to vanish.
+                let names = some_of(tests.iter().map(|&test| self.analysis.suite.name(test)), 2);
+                self.say(format!(
+                    "Pinned {names}, so the plan keeps it; {} undoes that",
+                    self.settings.keymap.key(Action::Undo)
+                ));
+            }
             if drop && self.focus == Pane::Candidates {
                 self.act(Action::Down);
             }

@@ -29,7 +29,7 @@ fn the_plan_follows_pins_and_choices_outlive_a_reload_and_a_restart() {
         .shows("1 candidate · keep 2 of 3 · proven minimum")
         .shows("keep A")
         .shows("= B same blocks and counts");
-    screen.keys("j p").shows("keep B").keys("1 D").shows("⊘ A").shows("⚑ B");
+    screen.keys("j p").shows("Pinned B").shows("keep B").keys("1 D").shows("⊘ A").shows("⚑ B");
     screen
         .rewrite("tobari/tobari.json", &report(&[TESTS[2], ("0", "[0,1]"), TESTS[0], TESTS[1]]))
         .shows("⊘ A");
