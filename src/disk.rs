@@ -57,3 +57,11 @@ pub fn place_below(root: &Path, name: &str) -> Result<PathBuf> {
 pub fn make_folder(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))
 }
+
+/// What is directly in a folder, sorted. Nothing if it cannot be read.
+pub fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let mut files: Vec<PathBuf> =
+        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    files.sort();
+    files
+}

@@ -48,8 +48,8 @@ pub struct Probes {
 
 impl Sites {
     pub fn find(toolchain: &Toolchain, arguments: &GoArguments, observer: Observer<'_>) -> Result<Self> {
-        let patterns: Vec<String> = toolchain.whole_project().split(',').map(str::to_owned).collect();
-        let mut sites: Vec<Site> = toolchain.inspect("data", arguments, &patterns, observer)?;
+        let mut sites: Vec<Site> =
+            toolchain.inspect("data", arguments, &toolchain.project_patterns(), observer)?;
         let mut first_user: BTreeMap<String, Option<(String, String)>> = BTreeMap::new();
         for site in sites.iter().filter(|site| !site.implicit) {
             let user = Some((site.package.clone(), site.function.clone()));

@@ -44,7 +44,7 @@ impl Graph {
                 .args(["list", "-e", "-deps", fields])
                 .args(arguments.list_flags())
                 .arg("--")
-                .args(toolchain.whole_project().split(',')),
+                .args(toolchain.project_patterns()),
         )?;
         let vertices =
             serde_json::Deserializer::from_slice(&listing).into_iter().collect::<Result<Vec<Vertex>, _>>();

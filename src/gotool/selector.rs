@@ -61,7 +61,7 @@ pub fn subtrees(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<Nod
 
 /// What to run for the chosen tests, which are ascending.
 pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
-    let package_of = |test: &TestId| suite.coverage.nodes[suite.tests[*test].node].package;
+    let package_of = |test: &TestId| suite.package_id(*test);
     let mut batches = Vec::new();
     for tests in chosen.chunk_by(|a, b| package_of(a) == package_of(b)) {
         let package = package_of(&tests[0]);

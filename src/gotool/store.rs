@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk;
+use crate::disk::{self, files_in};
 use crate::format::{self, Content, json};
 use crate::model::Report;
 use crate::source::sha256;
@@ -170,11 +170,4 @@ impl Store {
             .map(|file| (path.clone(), file))
             .with_context(|| format!("cannot write {}", path.display()))
     }
-}
-
-pub(super) fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.sort();
-    files
 }

@@ -76,6 +76,11 @@ impl Toolchain {
 
     /// A `-coverpkg` for every main module, so that a test's blocks do not depend on what was asked for.
     pub fn whole_project(&self) -> String {
+        self.project_patterns().join(",")
+    }
+
+    /// A package pattern for each main module.
+    pub fn project_patterns(&self) -> Vec<String> {
         let pattern = |module: &Path| {
             let shared =
                 module.components().zip(self.folder.components()).take_while(|(a, b)| a == b).count();
@@ -90,7 +95,7 @@ impl Toolchain {
                 .collect::<Vec<_>>()
                 .join("/")
         };
-        self.project.module_folders().map(pattern).collect::<Vec<_>>().join(",")
+        self.project.module_folders().map(pattern).collect()
     }
 }
 

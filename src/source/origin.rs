@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::paths;
+use crate::disk::files_in;
 use crate::format::{Blob, Packed, limits};
 use crate::model::{RecordedFile, Report};
 
@@ -97,12 +98,7 @@ impl Origin {
     /// Takes this as a folder, and gives the files directly in it, sorted.
     pub(super) fn list(&self) -> Vec<Self> {
         match self {
-            Self::Disk(folder) => {
-                let mut files: Vec<_> =
-                    folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-                files.sort();
-                files.into_iter().map(Self::Disk).collect()
-            }
+            Self::Disk(folder) => files_in(folder).into_iter().map(Self::Disk).collect(),
             Self::Bundled(bundle, folder) => {
                 let inside = bundle.files.keys().filter(|path| paths::folder(path) == folder);
                 inside.map(|path| Self::Bundled(bundle.clone(), path.clone())).collect()

@@ -6,6 +6,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Options;
 use super::programs::is_record;
+use crate::disk::files_in;
 use crate::gotool::Store;
 use crate::source::{Project, paths};
 
@@ -85,14 +86,9 @@ impl Scope {
             Some("reports") => {
                 folder.parent().and_then(Store::recognise).map(|store| store.reports()).unwrap_or_default()
             }
-            name if name == Some("records") || self.folders.contains(&folder) => folder
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .filter(|path| is_record(path))
-                .collect(),
+            name if name == Some("records") || self.folders.contains(&folder) => {
+                files_in(&folder).into_iter().filter(|path| is_record(path)).collect()
+            }
             _ => Vec::new(),
         };
         let mut found: Vec<PathBuf> = self.walk().flat_map(in_folder).collect();

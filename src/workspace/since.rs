@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use similar::{Algorithm, DiffTag};
 
 use super::Loaded;
+use crate::analysis::{Analysis, Class};
 use crate::git::{Difference, Git};
 use crate::gotool::snapshot;
 use crate::model::{BlockSet, FileId, PackageId, Suite, TestId};
@@ -61,6 +62,13 @@ impl Since {
     /// Every path that differs. A file that moved is there twice.
     pub fn names(&self) -> BTreeSet<&String> {
         self.differences.iter().flat_map(|it| it.before.iter().chain(&it.now)).collect()
+    }
+
+    /// The changed lines with a block that never ran, ascending.
+    pub fn uncovered_lines(&self, analysis: &Analysis) -> Vec<(FileId, u32)> {
+        let never_ran =
+            |blocks: &BlockSet| blocks.iter().any(|block| analysis.classes[block] == Class::Uncovered);
+        self.lines.iter().filter(|line| never_ran(line.1)).map(|line| *line.0).collect()
     }
 
     pub fn blocks(&self) -> BlockSet {

@@ -12,6 +12,7 @@ use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode
 use super::Scope;
 use super::input::Stamp;
 use super::programs::{Running, is_record};
+use crate::disk::files_in;
 use crate::gotool::Store;
 use crate::source::paths;
 
@@ -186,10 +187,7 @@ impl Watch {
     }
 
     fn stamps(&self) -> Vec<(PathBuf, Option<Stamp>)> {
-        let listed = self
-            .scope
-            .walk()
-            .flat_map(|folder| folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()));
+        let listed = self.scope.walk().flat_map(|folder| files_in(&folder));
         let files: BTreeSet<PathBuf> = listed
             .filter(|path| is_report(path) || is_source(path))
             .chain(self.files.iter().cloned())

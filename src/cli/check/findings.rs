@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{Answer, Thresholds};
-use crate::analysis::{Candidate, Change, Class, Delta, Goal, Plan};
+use crate::analysis::{Candidate, Change, Delta, Goal, Plan};
 use crate::cli::inputs::Session;
 use crate::gotool::verify::stored_evidence;
 use crate::model::{FileId, NodeId, TestId, TestKey};
@@ -135,11 +135,7 @@ pub fn judge(
 }
 
 fn judge_lines(session: &Session, since: &Since, limits: Thresholds, answer: &mut Answer) {
-    let uncovered = since
-        .lines
-        .iter()
-        .filter(|(_, blocks)| blocks.iter().any(|block| session.analysis.classes[block] == Class::Uncovered));
-    let uncovered: Vec<(FileId, u32, u32)> = uncovered.map(|(&(file, line), _)| (file, line, line)).collect();
+    let uncovered = since.uncovered_lines(&session.analysis);
     let (changed, covered) = (since.lines.len(), since.lines.len() - uncovered.len());
     (answer.changed_lines, answer.covered_changed_lines) = (Some(changed), Some(covered));
     if (covered as f64) * 100.0 < limits.min_changed_coverage.map_or(100.0, |least| least.0) * changed as f64
@@ -154,9 +150,9 @@ fn judge_lines(session: &Session, since: &Since, limits: Thresholds, answer: &mu
         answer.findings.extend(
             limits.min_changed_coverage.map(|least| Finding::general("changed_coverage", message(least))),
         );
-        answer.findings.extend(joined(uncovered.into_iter()).map(|span| {
-            Finding::on_lines("uncovered_change", "changed, and no test runs it", session, span)
-        }));
+        answer.findings.extend(joined(uncovered.into_iter().map(|(file, line)| (file, line, line))).map(
+            |span| Finding::on_lines("uncovered_change", "changed, and no test runs it", session, span),
+        ));
     }
 }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::cli::inputs::Session;
+use crate::disk::files_in;
 use crate::gotool::{GoArguments, Toolchain};
 use crate::source::{Origin, SourceText, TestFiles, functions, paths};
 use crate::workspace::{Drift, Loaded, Since, Warning};
@@ -73,30 +74,14 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<String> {
 /// By folder. Go knows which files are built; without it, all in the touched folders are taken to be.
 fn built_files(loaded: &Loaded, touched: Option<&BTreeSet<String>>) -> Vec<(String, Vec<PathBuf>)> {
     let by_go = Toolchain::find(&loaded.root).and_then(|go| {
-        let packages = go.list(
-            &loaded.as_recorded(GoArguments::default()),
-            &go.whole_project().split(',').map(str::to_owned).collect::<Vec<_>>(),
-        )?;
+        let packages = go.list(&loaded.as_recorded(GoArguments::default()), &go.project_patterns())?;
         let folder = |place: &Path| paths::slashed(place.strip_prefix(&go.project.root).unwrap_or(place));
         Ok(packages
             .iter()
             .map(|package| (folder(&package.dir), package.sources().chain(package.test_files()).collect()))
             .collect())
     });
-    let on_disk = |folder: &String| {
-        (
-            folder.clone(),
-            loaded
-                .root
-                .join(folder)
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .map(|entry| entry.path())
-                .collect(),
-        )
-    };
+    let on_disk = |folder: &String| (folder.clone(), files_in(&loaded.root.join(folder)));
     by_go.unwrap_or_else(|_| touched.into_iter().flatten().map(on_disk).collect())
 }
 

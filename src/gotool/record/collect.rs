@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::stream::Transcript;
 use super::{Job, Recordings};
+use crate::disk::files_in;
 use crate::format::record::{self, Record};
 use crate::gotool::data::Probes;
 use crate::gotool::inspect::scratch_folder;
-use crate::gotool::store::files_in;
 use crate::gotool::toolexec::PAIRS_VARIABLE;
 use crate::model::{Entry, Report};
 

@@ -233,7 +233,7 @@ fn drop_vanished_packages(job: &Job<'_>, store: &Store) -> Vec<String> {
     let vanished = |path: PathBuf| {
         let package = Store::package_in(&path)?;
         let folder = job.toolchain.project.folder_of(&package)?;
-        let has_go = crate::gotool::store::files_in(&folder)
+        let has_go = crate::disk::files_in(&folder)
             .iter()
             .any(|file| file.extension().is_some_and(|extension| extension == "go"));
         (!has_go && std::fs::remove_file(path).is_ok()).then_some(package)

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::analysis::{Evidence, Mutation, SetAside, Trial};
+use crate::disk::files_in;
 use crate::gotool::Store;
 use crate::gotool::graph::Graph;
-use crate::gotool::store::files_in;
 use crate::model::{Level, PackageId, Suite, TestId};
 use crate::source::{paths, sha256};
 

@@ -9,6 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{App, Effect, Lane, Post};
+use crate::disk::files_in;
 use crate::gotool::record::{self, Observer, Progress, Request, Run};
 use crate::gotool::{Toolchain, selector};
 use crate::source::{Origin, Project};
@@ -113,12 +114,7 @@ impl App {
         }
         let (saved, loaded) = (std::mem::take(&mut self.saved), self.loaded.clone());
         let holds_go = |folder: &&std::path::Path| {
-            folder
-                .read_dir()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .any(|entry| entry.file_name().to_string_lossy().ends_with(".go"))
+            files_in(folder).iter().any(|path| path.to_string_lossy().ends_with(".go"))
         };
         let own = saved
             .iter()

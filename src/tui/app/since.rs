@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::App;
-use crate::analysis::{Analysis, Class};
+use crate::analysis::Analysis;
 use crate::model::{BlockSet, FileId, TestId};
 use crate::workspace::{Loaded, Since};
 
@@ -30,11 +30,7 @@ impl Diff {
             loaded.relative(loaded.sources.origin(file)).is_some_and(|name| names.contains(&name))
         };
         Ok(Self {
-            uncovered_lines: since
-                .lines
-                .values()
-                .filter(|blocks| blocks.iter().any(|block| analysis.classes[block] == Class::Uncovered))
-                .count(),
+            uncovered_lines: since.uncovered_lines(analysis).len(),
             tests: Arc::new(suite.running(&blocks).into_iter().chain(new_tests).collect()),
             files: Arc::new((0..loaded.coverage.files.len()).filter(is_changed).collect()),
             since,
@@ -65,11 +61,8 @@ impl App {
 
     /// Opens on the first changed line that no test runs, or else the first of any.
     pub(super) fn show_diff(&mut self) -> Option<()> {
-        let lines = &self.diff.as_ref()?.since.lines;
-        let uncovered = lines
-            .iter()
-            .find(|line| line.1.iter().any(|block| self.analysis.classes[block] == Class::Uncovered));
-        let &(file, line) = uncovered.or(lines.first_key_value())?.0;
+        let since = &self.diff.as_ref()?.since;
+        let &(file, line) = since.uncovered_lines(&self.analysis).first().or(since.lines.keys().next())?;
         let row = self.viewer.open(&self.loaded, file).row_of_line(line);
         self.show_row(file, row);
         Some(())

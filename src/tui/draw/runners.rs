@@ -50,7 +50,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
                 if is_selected { Role::Accent } else { Role::Text },
             ),
         ];
-        let package = app.loaded.short_package(suite.coverage.nodes[suite.tests[test].node].package);
+        let package = app.loaded.short_package(suite.package_id(test));
         let right = pieces![
             if suite.is_inferred_on(test, &runners.blocks) { "inferred  " } else { "" } => Role::Warning,
             if area.width >= 60 { text::fit_end(package, 24) + "  " } else { String::new() } => Role::Muted,

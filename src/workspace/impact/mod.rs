@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Drift, Loaded, Since};
 use crate::analysis::Analysis;
+use crate::disk::files_in;
 use crate::gotool::graph::{Graph, Vertex};
 use crate::model::{BlockMask, BlockSet, FileId, PackageId, TestId};
 use crate::source::{Origin, SourceText, TestFiles, functions, paths, stores_to_variables};
@@ -131,15 +132,9 @@ impl<'a> Finder<'a> {
             }
             for (folder, mut files) in by_folder {
                 // A file of nothing but declarations has no blocks, and so is not among the recorded ones.
-                let names = self
-                    .loaded
-                    .root
-                    .join(folder)
-                    .read_dir()
+                let names = files_in(&self.loaded.root.join(folder))
                     .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(|entry| paths::join(folder, &entry.file_name().to_string_lossy()));
+                    .map(|path| paths::join(folder, &path.file_name().unwrap_or_default().to_string_lossy()));
                 let others = names.filter(|name| {
                     name.ends_with(".go")
                         && !name.ends_with("_test.go")
@@ -318,7 +313,7 @@ impl<'a> Finder<'a> {
 }
 
 fn has_any(package: &Vertex, with_tests: bool, clues: &[String]) -> bool {
-    let files = package.dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let files = files_in(&package.dir).into_iter();
     let is_built = |name: &str| name.ends_with(".go") && (with_tests || !name.ends_with("_test.go"));
     let mut texts =
         files.filter(|path| is_built(&path.to_string_lossy())).filter_map(|path| std::fs::read(path).ok());
