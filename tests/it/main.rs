@@ -19,6 +19,8 @@ mod run;
 mod samples;
 #[cfg(unix)]
 mod seeded_edits;
+#[cfg(unix)]
+mod snapshots;
 mod support;
 #[cfg(unix)]
 mod terminal;
