@@ -4,17 +4,22 @@
 //! `docs/architecture.md` tours the modules.
 
 mod analysis;
+mod base;
 mod cli;
-mod disk;
 mod format;
 mod git;
 mod gotool;
 mod model;
-mod process;
+mod mutation;
+mod query;
+mod record;
+mod session;
 mod source;
+mod store;
+mod syntax;
+mod task;
 #[cfg(test)]
 mod testing;
-mod text;
 mod tui;
 mod workspace;
 

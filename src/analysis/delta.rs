@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffOp};
 
 use super::{Analysis, Class};
+use crate::base::text::count;
 use crate::model::{Block, BlockId, Suite, TestId, TestKey};
-use crate::text::count;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {

@@ -64,7 +64,7 @@ pub struct Evidence {
 
 impl std::fmt::Display for Mutation {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let short = |code: &str| crate::text::fit(code, 40);
+        let short = |code: &str| crate::base::text::fit(code, 40);
         match &*self.replacement {
             "" => write!(f, "`{}` removed", short(&self.original)),
             other => write!(f, "`{}` to `{}`", short(&self.original), short(other)),

@@ -181,7 +181,7 @@ impl Analysis {
         let other = stand_in.map(|other| self.name_seen_from(other, test)).unwrap_or_default();
         match (verdict, self.suite.flaw(test)) {
             (Verdict::Essential, _) if self.dropped[test] => {
-                format!("dropped, loses {}", crate::text::count(unique_blocks, "block"))
+                format!("dropped, loses {}", crate::base::text::count(unique_blocks, "block"))
             }
             _ if self.dropped[test] => "dropped".to_owned(),
             (_, Some(flaw)) => flaw.to_owned(),
@@ -211,7 +211,7 @@ impl Analysis {
             (_, Some(&Some(parent))) if parents.iter().all(|other| *other == Some(parent)) => {
                 format!(
                     "is run by only {}'s body",
-                    crate::text::clean(&self.coverage().nodes[parent].entry.name)
+                    crate::base::text::clean(&self.coverage().nodes[parent].entry.name)
                 )
             }
             _ if classes().all(|class| class == Class::Redundant) => {
@@ -229,7 +229,7 @@ impl Analysis {
             let package = coverage.package_of(node);
             format!("{}.{}", package.rsplit('/').next().unwrap_or(package), theirs.entry.name)
         } else if ours.parent == theirs.parent {
-            crate::text::or_unnamed(coverage.short_name(node)).to_owned()
+            crate::base::text::or_unnamed(coverage.short_name(node)).to_owned()
         } else {
             theirs.entry.name.clone()
         }

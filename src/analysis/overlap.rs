@@ -151,7 +151,7 @@ impl Overlap {
 impl Pair {
     pub fn percent(&self) -> String {
         const WHOLE: u64 = 1 << 40;
-        crate::text::percent((self.similarity * WHOLE as f64) as u64, WHOLE)
+        crate::base::text::percent((self.similarity * WHOLE as f64) as u64, WHOLE)
     }
 
     /// The blocks that only the first runs, that both run, and that only the second runs.

@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::stand_ins::cover_of;
 use super::{Analysis, Verdict, cover};
+use crate::base::text;
 use crate::model::{BlockSet, SetIndex, Suite, TestId};
-use crate::text;
 
 /// What the kept tests must preserve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]

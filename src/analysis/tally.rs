@@ -5,7 +5,7 @@ use std::ops::Index;
 use serde::{Serialize, Serializer};
 
 use super::{Class, Verdict};
-use crate::text;
+use crate::base::text;
 
 /// Statements per class.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand};
 
-use super::{
+use super::commands::{
     build, check, demo, drops, explore, export, gaps, hook, impact, overlap, pairs, redundant, run, show,
     sources, summary, tests, verify, who,
 };

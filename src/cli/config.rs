@@ -7,9 +7,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::check::Thresholds;
-use crate::format::{self, toml::line_at};
-use crate::source::paths;
+use super::commands::check::Thresholds;
+use crate::base::paths;
+use crate::format;
+use crate::format::toml::line_at;
 use crate::tui::{Keymap, is_built_in_theme};
 
 const PROJECT_FILE: &str = ".noren.toml";

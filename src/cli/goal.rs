@@ -7,7 +7,8 @@ use super::inputs::Session;
 use super::output::complain;
 use crate::analysis::{Criterion, Goal, Weight};
 use crate::model::TestId;
-use crate::workspace::{Choices, Since};
+use crate::session::Since;
+use crate::store::Choices;
 
 #[derive(Debug, clap::Args)]
 pub struct GoalArguments {

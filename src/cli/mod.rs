@@ -1,45 +1,30 @@
 //! A file per command: arguments in, text or JSON out.
 
 mod args;
-mod build;
-mod check;
+mod commands;
 mod config;
-mod demo;
-mod drops;
-mod explore;
-mod export;
-mod gaps;
+use commands::{
+    build, check, demo, drops, explore, export, gaps, hook, impact, manual, overlap, pairs, redundant, run,
+    show, sources, summary, tests, verify, who,
+};
 mod goal;
-mod hook;
-mod impact;
-mod inputs;
-mod manual;
+pub mod inputs;
 mod output;
-mod overlap;
-mod pairs;
 mod progress;
-mod redundant;
-mod run;
-mod show;
-mod sources;
 mod suite_commands;
-mod summary;
-mod tests;
-mod verify;
-mod who;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use args::{Arguments, Command};
 use clap::Parser;
 
-use crate::gotool::toolexec;
-use args::{Arguments, Command};
+use crate::record::toolexec;
 
 /// How a command ended. The numbers are part of the command contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Status {
+pub enum Status {
     Fine = 0,
     /// A failed test, or a failed gate.
     Finding = 1,

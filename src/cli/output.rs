@@ -5,10 +5,10 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::base::text;
 use crate::format::json;
 use crate::model::{NodeId, Suite, TestId};
 use crate::source::Definition;
-use crate::text;
 use crate::workspace::Loaded;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::text;
+use crate::base::text;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(50);
 

@@ -1,8 +1,9 @@
 //! `--print`: the `go test` commands that run a suite without some of its tests.
 
-use crate::gotool::selector::{self, command_line};
+use crate::base::text::{clean, some_of};
+use crate::gotool::selector;
+use crate::gotool::selector::command_line;
 use crate::model::{Suite, TestId};
-use crate::text::{clean, some_of};
 use crate::workspace::Loaded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

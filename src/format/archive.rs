@@ -16,7 +16,7 @@ pub fn read(bytes: &[u8]) -> Result<Packed> {
     let damaged = |error: std::io::Error| {
         anyhow!(
             "the archive is damaged or cut short ({}); make it again",
-            crate::text::fit(&error.to_string(), 120)
+            crate::base::text::fit(&error.to_string(), 120)
         )
     };
     let (mut packed, mut archive) = (Packed::default(), tar::Archive::new(bytes));

@@ -52,7 +52,7 @@ pub fn number<N: std::str::FromStr>(field: &str) -> Result<N> {
     field.trim().parse().map_err(|_| {
         anyhow!(
             "`{}` is not a whole number in range; counts and positions are never negative",
-            crate::text::fit(field, 30)
+            crate::base::text::fit(field, 30)
         )
     })
 }

@@ -67,6 +67,6 @@ fn rates((covered, all): (usize, usize)) -> String {
 
 /// XML 1.0 cannot hold control characters at all, so they become their pictures.
 fn escape(text: &str) -> String {
-    let text = crate::text::clean(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    let text = crate::base::text::clean(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }

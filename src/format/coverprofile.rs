@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::builder::{Builder, at_line, number};
 use super::encoding;
+use crate::base::text;
 use crate::model::{BlockId, Report};
-use crate::text;
 
 pub(super) fn is_profile(start: &[u8]) -> bool {
     let first = start.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();

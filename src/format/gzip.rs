@@ -5,7 +5,8 @@ use std::io::Read;
 use anyhow::{Result, anyhow, ensure};
 use flate2::bufread::{GzDecoder, MultiGzDecoder};
 
-use super::limits::{self, INFLATED_BYTES, INFLATION_ALLOWANCE, INFLATION_RATIO};
+use super::limits;
+use super::limits::{INFLATED_BYTES, INFLATION_ALLOWANCE, INFLATION_RATIO};
 
 pub fn is_gzip(bytes: &[u8]) -> bool {
     bytes.starts_with(&[0x1f, 0x8b])

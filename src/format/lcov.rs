@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use crate::base::text;
 use crate::model::{BlockId, Report};
-use crate::text;
 
 /// Each line's count: that of its busiest block. `lines` has the lines of each block.
 pub(super) fn line_hits(

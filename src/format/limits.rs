@@ -27,7 +27,7 @@ pub fn size(bytes: u64) -> String {
 }
 
 pub fn check_name(name: &str) -> Result<()> {
-    let shown = || crate::text::fit(name, 40);
+    let shown = || crate::base::text::fit(name, 40);
     ensure!(
         name.len() <= NAME_BYTES,
         "the name {} is over the limit of {}; shorten it",

@@ -21,7 +21,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
-
 pub use binary::{EXTRACT_VARIABLE, is_executable};
 pub use encoding::to_utf8;
 

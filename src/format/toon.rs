@@ -5,8 +5,8 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::builder::{Builder, at_line, number};
 use super::encoding;
+use crate::base::text;
 use crate::model::{FileId, Report};
-use crate::text;
 
 const ENTRY_FIELDS: &str = "{FileName,StartLine,StartCol,EndLine,EndCol,StatementCount,Count}";
 

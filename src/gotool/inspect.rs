@@ -7,11 +7,11 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
-use super::record::Observer;
 use super::{GoArguments, Toolchain};
-use crate::process::Group;
-use crate::source::sha256;
-use crate::text;
+use crate::base::hash::sha256;
+use crate::base::observer::Observer;
+use crate::base::process::Group;
+use crate::base::text;
 
 const FILES: &[(&str, &str)] = &[
     ("main.go", include_str!("../../assets/inspect/main.go")),
@@ -21,7 +21,7 @@ const FILES: &[(&str, &str)] = &[
 ];
 
 impl Toolchain {
-    pub(super) fn inspect<T: DeserializeOwned>(
+    pub fn inspect<T: DeserializeOwned>(
         &self,
         question: &str,
         arguments: &GoArguments,
@@ -71,12 +71,12 @@ impl Toolchain {
     }
 }
 
-pub(super) fn scratch_folder() -> Result<tempfile::TempDir> {
+pub fn scratch_folder() -> Result<tempfile::TempDir> {
     tempfile::Builder::new().prefix("noren-").tempdir().context("cannot make a temporary folder; set TMPDIR")
 }
 
 /// Runs a command unless the observer cancels. Gives its output, or its complaints if it failed.
-pub(super) fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Result<Vec<u8>, String>> {
+pub fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Result<Vec<u8>, String>> {
     let scratch = scratch_folder()?;
     let (out, err) = (scratch.path().join("out"), scratch.path().join("err"));
     // What a killed `go` leaves behind goes with the folder.
@@ -91,7 +91,7 @@ pub(super) fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Re
     })
 }
 
-pub(super) fn first_lines(complaints: &str) -> String {
+pub fn first_lines(complaints: &str) -> String {
     text::fit(
         &complaints.lines().filter(|line| !line.starts_with('#')).take(3).collect::<Vec<_>>().join("; "),
         400,

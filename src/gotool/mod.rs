@@ -1,20 +1,12 @@
-//! Everything that starts `go`, or spells a command for it. Knows nothing of terminals.
+//! The `go` command and test binaries.
 
 mod arguments;
-pub mod build;
-pub mod data;
 pub mod graph;
-mod inspect;
-mod overlay;
-mod packages;
-pub mod record;
+pub mod inspect;
+pub mod overlay;
+pub mod packages;
 pub mod selector;
-pub mod snapshot;
-mod store;
-mod toolchain;
-pub mod toolexec;
-pub mod verify;
+pub mod toolchain;
 
 pub use arguments::GoArguments;
-pub use store::Store;
 pub use toolchain::Toolchain;

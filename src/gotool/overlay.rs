@@ -10,9 +10,10 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::inspect::{finish, first_lines};
-use super::record::Observer;
 use super::{GoArguments, Toolchain};
-use crate::source::{SourceText, paths};
+use crate::base::observer::Observer;
+use crate::base::paths;
+use crate::syntax::SourceText;
 
 /// Text before and after a range of bytes. A NUL in it stands for "this change is switched on".
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -74,7 +75,7 @@ pub fn compile(
                 .split_once("\npackage ")
                 .and_then(|halves| halves.1.split_once('\n'))
                 .map_or("", |halves| halves.1);
-            fs::write(&added, format!("package {}\n{body}", crate::source::package_name(&original)))?;
+            fs::write(&added, format!("package {}\n{body}", crate::syntax::package_name(&original)))?;
             replaced
                 .extend([(path.to_owned(), copy.clone()), (path.with_file_name("noren_added.go"), added)]);
             files.insert(path, Rewritten { copy, text: SourceText::new(text), pieces });

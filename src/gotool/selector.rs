@@ -23,8 +23,9 @@ pub fn pattern_of(name: &str) -> String {
             .flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]))
             .collect::<String>()
     };
-    let printable =
-        |c: char| if crate::text::is_unsafe(c) { format!("\\x{{{:x}}}", c as u32) } else { c.to_string() };
+    let printable = |c: char| {
+        if crate::base::text::is_unsafe(c) { format!("\\x{{{:x}}}", c as u32) } else { c.to_string() }
+    };
     name.split('/')
         .map(|level| format!("^{}$", escaped(level).chars().map(printable).collect::<String>()))
         .collect::<Vec<_>>()
@@ -108,7 +109,7 @@ pub fn quote(word: &str) -> String {
     {
         return word.to_owned();
     }
-    format!("'{}'", crate::text::clean(word).replace('\'', r"'\''"))
+    format!("'{}'", crate::base::text::clean(word).replace('\'', r"'\''"))
 }
 
 #[cfg(test)]

@@ -6,8 +6,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::source::{Project, paths};
-use crate::text;
+use crate::base::{paths, text};
+use crate::source::Project;
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Environment {
@@ -62,7 +62,7 @@ impl Toolchain {
     }
 
     /// The toolchain that the module chose, for this machine, in another folder and with none of the module's settings.
-    pub(super) fn go_apart(&self, folder: &Path) -> Command {
+    pub fn go_apart(&self, folder: &Path) -> Command {
         let (mut command, version) =
             (go_in(folder), self.environment.version.split([' ', '-']).next().unwrap_or_default());
         command.env("GOTOOLCHAIN", if version.starts_with("go1.") { version } else { "local" });
@@ -107,7 +107,7 @@ fn go_in(folder: &Path) -> Command {
 }
 
 /// What a command prints, or an error with what it complained of.
-pub(super) fn output(command: &mut Command) -> Result<Vec<u8>> {
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     let program = command.get_program().to_string_lossy().into_owned();
     let done = command
         .output()

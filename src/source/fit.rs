@@ -1,13 +1,8 @@
 //! Whether a text is the one that some blocks were recorded from.
 
-use sha2::{Digest, Sha256};
-
-use super::SourceText;
+use crate::base::hash::sha256;
 use crate::model::{Block, Position, RecordedFile};
-
-pub fn sha256(bytes: &[u8]) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
-}
+use crate::syntax::SourceText;
 
 /// Exact where the report has a hash. Otherwise every block must start and end where Go could have put it.
 pub fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> bool {

@@ -3,9 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Source, SourceText, State};
+use super::{Source, State};
+use crate::base::text::count;
 use crate::model::{Block, BlockId, BlockSet, Coverage, FileId};
-use crate::text::count;
+use crate::syntax::SourceText;
 
 #[derive(Debug)]
 pub struct Listing {

@@ -1,33 +1,26 @@
 //! From a recorded path to its text, and whether that text still fits. Knows nothing of terminals.
 
-mod declarations;
-mod definition;
-mod edits;
 mod fit;
 mod listing;
 mod locate;
 mod module;
 mod origin;
-mod outline;
-pub mod paths;
-mod text;
+mod test_files;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-use serde::Serialize;
-
-pub use definition::{Definition, TestFiles};
-pub use edits::{EditedFunction, Edits, stores_to_variables};
-pub use fit::{fits, sha256};
+pub use fit::fits;
 pub use listing::Listing;
 pub use locate::{Context, Located, Locator};
 pub use module::Project;
 pub use origin::{Bundle, Origin};
-pub use outline::{functions, package_name};
-pub use text::SourceText;
+use serde::Serialize;
+pub use test_files::{Definition, TestFiles};
 
+use crate::base::hash::sha256;
 use crate::model::{Coverage, FileId};
+use crate::syntax::SourceText;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]

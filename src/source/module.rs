@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Origin, paths};
+use super::Origin;
+use crate::base::paths;
 
 /// A module, or the modules of a workspace.
 #[derive(Clone, Debug)]

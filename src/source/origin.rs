@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::paths;
-use crate::disk::files_in;
+use crate::base::disk::files_in;
+use crate::base::paths;
 use crate::format::{Blob, Packed, limits};
 use crate::model::{RecordedFile, Report};
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
 
 use super::theme::Role;
-use crate::source::SourceText;
+use crate::syntax::SourceText;
 
 /// Longer lines are data, and would cost more than the rest of the file.
 const LONGEST_LINE: usize = 4_000;

@@ -4,7 +4,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
 use super::app::{App, Pane, View};
 use super::keymap::Action;
-use crate::text;
+use crate::base::text;
 
 #[derive(Clone, Debug, Default)]
 pub struct Areas {

@@ -18,8 +18,8 @@ pub use keymap::Keymap;
 pub use runtime::run;
 pub use theme::is_built_in as is_built_in_theme;
 
-use crate::gotool::record::Request;
 use crate::model::Level;
+use crate::record::Request;
 
 #[derive(Clone, Debug)]
 pub struct Settings {

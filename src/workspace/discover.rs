@@ -6,9 +6,10 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Options;
 use super::programs::is_record;
-use crate::disk::files_in;
-use crate::gotool::Store;
-use crate::source::{Project, paths};
+use crate::base::disk::files_in;
+use crate::base::paths;
+use crate::source::Project;
+use crate::store::Store;
 
 /// Where inputs are looked for.
 #[derive(Clone, Debug)]

@@ -3,8 +3,9 @@
 use anyhow::{Context, Result};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 
+use crate::base::paths;
 use crate::model::RecordedFile;
-use crate::source::{Located, Origin, Project, paths};
+use crate::source::{Located, Origin, Project};
 
 pub struct Excludes {
     anywhere: GlobSet,

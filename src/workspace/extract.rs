@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::format::{self, Content, EXTRACT_VARIABLE};
-use crate::process::Group;
+use crate::base::process::Group;
+use crate::format;
+use crate::format::{Content, EXTRACT_VARIABLE};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -33,7 +34,7 @@ pub(super) fn by_running(binary: &Path) -> Result<Content> {
     ensure!(
         status.success() && archive.is_file(),
         "it gave no sources ({status}) {}; use --source PATH",
-        crate::text::fit(said.trim(), 200)
+        crate::base::text::fit(said.trim(), 200)
     );
     format::read(std::fs::read(archive)?)
 }

@@ -10,8 +10,9 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::meter::{Meter, MeteredFile};
 use super::{Options, extract};
+use crate::format;
 use crate::format::record::Process;
-use crate::format::{self, Content, limits};
+use crate::format::{Content, limits};
 use crate::model::{Entry, Report, RowSink};
 use crate::source::Bundle;
 

@@ -9,13 +9,13 @@ use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 use crate::analysis::SharedData;
-use crate::gotool::data::Sites;
-use crate::gotool::record::Observer;
-use crate::gotool::selector::{self, Batch};
-use crate::gotool::{GoArguments, Toolchain};
+use crate::base::observer::Observer;
+use crate::base::{paths, text};
+use crate::gotool::selector::Batch;
+use crate::gotool::{GoArguments, Toolchain, selector};
 use crate::model::{Coverage, FileId, NodeId, PackageId, Suite, TestId};
-use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles, paths};
-use crate::text;
+use crate::record::orders::Sites;
+use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles};
 
 #[derive(Debug, Default)]
 pub struct Loaded {

@@ -15,9 +15,11 @@ use super::loaded::PackagePlace;
 use super::meter::Meter;
 use super::slot::Slot;
 use super::{Loaded, Options, notes, programs};
-use crate::gotool::Store;
+use crate::base::paths;
 use crate::model::{Part, Placement, RecordedFile, Report, merge};
-use crate::source::{Bundle, Context, Located, Locator, Origin, Project, SourceText, Sources, paths};
+use crate::source::{Bundle, Context, Located, Locator, Origin, Project, Sources};
+use crate::store::Store;
+use crate::syntax::SourceText;
 
 pub struct Loader {
     options: Options,

@@ -1,31 +1,22 @@
 //! Finding, loading and watching inputs. Knows nothing of terminals.
 
-mod choices;
-pub mod demo;
 mod discover;
-mod drift;
 mod excludes;
 mod extract;
-mod impact;
 mod input;
 mod loaded;
 mod loader;
 mod meter;
 mod notes;
 mod programs;
-mod since;
 mod slot;
 mod watch;
 
 use std::path::PathBuf;
 
-pub use choices::Choices;
 pub use discover::Scope;
-pub use drift::Drift;
-pub use impact::{Affected, impact};
 pub use loaded::{Loaded, Warning};
 pub use loader::Loader;
-pub use since::Since;
 pub use watch::{Changes, Watcher};
 
 /// What to load, and how.

@@ -4,9 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::{Loaded, Warning};
 use crate::analysis::repeated_suites;
+use crate::base::text;
 use crate::model::Coverage;
 use crate::source::Origin;
-use crate::text;
 
 pub fn on_bundles(loaded: &Loaded) -> Vec<Warning> {
     let unpaired = loaded.bundles.iter().filter(|bundle| !bundle.unpaired.is_empty()).map(|bundle| {

@@ -10,10 +10,12 @@ use std::time::{Duration, Instant};
 use rustc_hash::FxHashSet;
 
 use super::Warning;
+use crate::base::hash::sha256;
+use crate::base::paths;
+use crate::base::text::{count, some_of};
 use crate::format::record::{EXTENSION, Process};
 use crate::model::Report;
-use crate::source::{Bundle, paths, sha256};
-use crate::text::{count, some_of};
+use crate::source::Bundle;
 
 /// A new record is locked a moment after it appears.
 const STARTING: Duration = Duration::from_secs(2);

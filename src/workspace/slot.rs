@@ -6,13 +6,14 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
-use super::input::{self, Input, STANDARD_INPUT, Stamp};
+use super::input::{Input, STANDARD_INPUT, Stamp};
 use super::meter::Meter;
 use super::programs::is_record;
-use super::{Options, Warning};
+use super::{Options, Warning, input};
+use crate::base::paths;
 use crate::format::record::Process;
 use crate::model::Report;
-use crate::source::{Bundle, paths};
+use crate::source::Bundle;
 
 /// One input across reloads.
 #[derive(Default)]

@@ -12,9 +12,9 @@ use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode
 use super::Scope;
 use super::input::Stamp;
 use super::programs::{Running, is_record};
-use crate::disk::files_in;
-use crate::gotool::Store;
-use crate::source::paths;
+use crate::base::disk::files_in;
+use crate::base::paths;
+use crate::store::Store;
 
 /// A burst ends after this much quiet, or at the latest after `LONGEST_BURST`.
 const QUIET: Duration = Duration::from_millis(40);

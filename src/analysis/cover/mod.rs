@@ -10,10 +10,10 @@ mod search;
 
 use std::cmp::Reverse;
 
+use matrix::{Matrix, Row};
 use rayon::prelude::*;
 
 use crate::model::{BlockMask, BlockSet};
-use matrix::{Matrix, Row};
 
 /// In visits to a cell of the matrix. About a second in all.
 const REDUCING: usize = 400_000_000;

@@ -128,7 +128,7 @@ fn check_indices(report: &Report) -> Result<()> {
     }
     for (at, entry) in report.entries.iter().enumerate() {
         let last = entry.counts.blocks().last().max(entry.reachable.as_ref().and_then(BlockSet::last));
-        let name = || crate::text::fit(&entry.name, 80);
+        let name = || crate::base::text::fit(&entry.name, 80);
         if let Some(block) = last.filter(|&block| block >= blocks) {
             bail!(
                 "counts[{at}].coverprofile ({}) names block {block}, but metadata.all has {blocks}",

@@ -8,7 +8,6 @@ mod value;
 mod write;
 
 use anyhow::{Result, anyhow};
-
 pub use value::write_value;
 pub use write::write;
 
@@ -41,7 +40,7 @@ fn explain(error: serde_json::Error) -> anyhow::Error {
     } else {
         anyhow!(
             "{}; record the report again",
-            crate::text::fit_end(
+            crate::base::text::fit_end(
                 &error
                     .to_string()
                     .replace("expected u32", "expected a whole number that is not negative")

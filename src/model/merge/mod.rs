@@ -5,11 +5,11 @@ mod tree;
 
 use std::collections::BTreeMap;
 
+use files::Placed;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{About, BlockMask, Coverage, Entry, FileId, Package, Report};
-use files::Placed;
 
 /// A normalised report, with what only its place among the inputs can tell.
 pub struct Part<'a> {

@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::base::text::natural_order;
 use crate::model::{Entry, Node, NodeId, PackageId};
-use crate::text::natural_order;
 
 /// Appends `entries`, whose names are distinct, to `nodes` in pre-order.
 pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec<Entry>) {

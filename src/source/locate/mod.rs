@@ -9,8 +9,10 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::module::{Modules, module_cache};
-use super::{Bundle, Origin, Project, SourceText, fit, paths};
+use super::{Bundle, Origin, Project, fit};
+use crate::base::paths;
 use crate::model::{FileId, Report};
+use crate::syntax::SourceText;
 
 #[derive(Clone, Debug)]
 pub struct Located {

@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::{Search, Tree};
+use crate::base::paths;
 use crate::model::FileId;
-use crate::source::paths;
 
 /// How many files are read to see whether a root is the right one.
 const SAMPLE: usize = 8;

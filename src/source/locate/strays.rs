@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Search;
-use crate::source::paths;
+use crate::base::paths;
 
 /// The sourceless files of earlier reports: path and blocks, by file name.
 #[derive(Default)]

@@ -3,12 +3,12 @@
 use super::input::distance;
 use super::jump::Sought;
 use super::{App, Effect, Pane, Popup, View};
+use crate::base::text::count;
 use crate::gotool::selector;
 use crate::model::{BlockSet, Level, TestId};
-use crate::text::count;
 use crate::tui::keymap::Action;
-use crate::tui::state::test_tree::{self, Item};
-use crate::tui::state::{file_tree, next_of};
+use crate::tui::state::test_tree::Item;
+use crate::tui::state::{file_tree, next_of, test_tree};
 
 impl App {
     pub(super) fn act(&mut self, action: Action) {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::App;
 use super::jump::Sought;
+use crate::base::text::count;
 use crate::model::{BlockId, BlockMask, TestId, TestKey};
-use crate::text::count;
 use crate::tui::keymap::Action;
 
 pub struct Anchor {

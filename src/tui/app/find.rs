@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crossterm::event::KeyCode;
 
 use super::{App, Lane, Pane, Popup};
-use crate::tui::state::Cursor;
-use crate::tui::state::finder::{self, Finder};
+use crate::tui::state::finder::Finder;
+use crate::tui::state::{Cursor, finder};
 
 impl App {
     pub(super) fn open_finder(&mut self) {

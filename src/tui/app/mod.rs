@@ -18,28 +18,28 @@ mod what_if;
 
 use std::sync::Arc;
 
-use ratatui::layout::Rect;
-
-pub use super::view::{Pane, View};
 pub use compare::Side;
 pub use effect::{Effect, Job, Lane, Post, Reply};
+use ratatui::layout::Rect;
 
 use super::Settings;
 use super::highlight::{HighlightCache, Highlights};
 use super::layout::{Areas, inside};
 use super::state::data::Data;
 use super::state::file_tree::FileTree;
-use super::state::finder::{self, Finder};
+use super::state::finder::Finder;
 use super::state::overlap::Likeness;
 use super::state::page::Page;
 use super::state::redundancy::Redundancy;
 use super::state::summary::Summary;
 use super::state::test_tree::TestTree;
-use super::state::{Cursor, Viewer};
+use super::state::{Cursor, Viewer, finder};
 use super::theme::{Role, Theme};
+pub use super::view::{Pane, View};
 use crate::analysis::{Analysis, Delta, Evidence, Selection, WhatIf};
 use crate::model::{BlockSet, TestId};
-use crate::workspace::{Choices, Loaded, Loader};
+use crate::store::Choices;
+use crate::workspace::{Loaded, Loader};
 
 pub enum Popup {
     Page(Page),

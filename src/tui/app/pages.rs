@@ -3,8 +3,9 @@
 use super::input::distance;
 use super::{App, Popup};
 use crate::analysis::{Class, Verdict};
+use crate::base::text;
+use crate::base::text::count;
 use crate::model::TestId;
-use crate::text::{self, count};
 use crate::tui::keymap::{Action, BINDINGS};
 use crate::tui::layout::inside;
 use crate::tui::state::page::{Page, Target};

@@ -9,11 +9,13 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{App, Effect, Lane, Post};
-use crate::disk::files_in;
-use crate::gotool::record::{self, Observer, Progress, Request, Run};
+use crate::base::disk::files_in;
+use crate::base::observer::{Observer, Progress};
+use crate::base::text;
 use crate::gotool::{Toolchain, selector};
+use crate::record;
+use crate::record::{Request, Run};
 use crate::source::{Origin, Project};
-use crate::text;
 use crate::tui::keymap::Action;
 use crate::tui::state::page::Target;
 

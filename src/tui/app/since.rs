@@ -8,7 +8,8 @@ use anyhow::Result;
 use super::App;
 use crate::analysis::Analysis;
 use crate::model::{BlockSet, FileId, TestId};
-use crate::workspace::{Loaded, Since};
+use crate::session::Since;
+use crate::workspace::Loaded;
 
 pub struct Diff {
     pub since: Since,

@@ -2,9 +2,10 @@
 
 use super::{App, View};
 use crate::analysis::{Fate, Trial};
-use crate::gotool::verify::{self, Settings, Verification};
+use crate::base::text::{count, some_of};
 use crate::model::FileId;
-use crate::text::{count, some_of};
+use crate::mutation;
+use crate::mutation::{Settings, Verification};
 
 impl App {
     pub(super) fn verify_plan(&mut self) {
@@ -16,7 +17,7 @@ impl App {
         self.show_view(View::Redundancy);
         self.start_task(
             move |toolchain, observer| {
-                let found = verify::verify(
+                let found = mutation::verify(
                     toolchain,
                     &suite,
                     &loaded.mutable_files(&suite)?,

@@ -8,10 +8,10 @@ use anyhow::Result;
 
 use super::{App, Effect, Lane, Pane};
 use crate::analysis::{Change, WhatIf};
+use crate::base::text::{count, some_of};
 use crate::model::{BlockId, TestId, TestKey};
-use crate::text::{count, some_of};
+use crate::store::Choices;
 use crate::tui::keymap::Action;
-use crate::workspace::Choices;
 
 const UNDO_STEPS: usize = 100;
 
@@ -143,7 +143,9 @@ impl App {
             .now
             .dropped
             .iter()
-            .map(|key| format!("{}\t{}", crate::text::clean(&key.package), crate::text::clean(&key.name)))
+            .map(|key| {
+                format!("{}\t{}", crate::base::text::clean(&key.package), crate::base::text::clean(&key.name))
+            })
             .collect();
         self.say(format!(
             "Copied {}; `noren drops` lists them with their places",

@@ -4,8 +4,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::widgets::{Pieces, blank, pieces, width_of, write, write_ends};
+use crate::base::text;
+use crate::base::text::count;
 use crate::model::Level;
-use crate::text::{self, count};
 use crate::tui::app::{App, Pane, Popup};
 use crate::tui::keymap::Action;
 use crate::tui::layout::TABS;

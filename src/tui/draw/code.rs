@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-use crate::source::SourceText;
+use crate::syntax::SourceText;
 use crate::tui::app::App;
 use crate::tui::highlight::Highlights;
 use crate::tui::theme::Role;

@@ -4,7 +4,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::widgets::{Panel, pieces, write, write_ends};
-use crate::text::{self, count};
+use crate::base::text;
+use crate::base::text::count;
 use crate::tui::app::App;
 use crate::tui::theme::Role;
 

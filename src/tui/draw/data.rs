@@ -7,8 +7,8 @@ use ratatui::style::Style;
 use super::tests::named;
 use super::widgets::{Panel, Pieces, cursor_style, list, notice, pieces, write, write_ends, write_noted};
 use crate::analysis::{Access, Operation, Trying};
-use crate::source::paths;
-use crate::text::count;
+use crate::base::paths;
+use crate::base::text::count;
 use crate::tui::app::{App, Pane};
 use crate::tui::theme::Role;
 

@@ -5,8 +5,8 @@ use ratatui::layout::Rect;
 
 use super::widgets::{Panel, Pieces, bar, cursor_style, fold_glyph, list, pieces, width_of, write_ends};
 use crate::analysis::{Class, Tally};
-use crate::source::{State, paths};
-use crate::text;
+use crate::base::{paths, text};
+use crate::source::State;
 use crate::tui::app::{App, Pane};
 use crate::tui::state::file_tree::Row;
 use crate::tui::theme::Role;

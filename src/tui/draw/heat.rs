@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::widgets::{Panel, pieces, write};
-use crate::text;
+use crate::base::text;
 use crate::tui::app::App;
 use crate::tui::theme::Role;
 

@@ -6,7 +6,8 @@ use ratatui::layout::Rect;
 use super::tests::{mark, named};
 use super::widgets::{Panel, Pieces, cursor_style, list, notice, pieces, write, write_noted};
 use crate::analysis::Pair;
-use crate::text::{self, count};
+use crate::base::text;
+use crate::base::text::count;
 use crate::tui::app::{App, Pane};
 use crate::tui::theme::Role;
 

@@ -6,7 +6,8 @@ use ratatui::style::Style;
 
 use super::tests::{glyph, mark};
 use super::widgets::{Panel, list, pieces, write_ends};
-use crate::text::{self, count};
+use crate::base::text;
+use crate::base::text::count;
 use crate::tui::app::{App, Pane};
 use crate::tui::theme::Role;
 

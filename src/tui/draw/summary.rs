@@ -7,7 +7,7 @@ use super::files::class_gauge;
 use super::tests::named;
 use super::widgets::{Panel, cursor_style, fold_glyph, list, pieces, write_ends};
 use crate::analysis::Class;
-use crate::text;
+use crate::base::text;
 use crate::tui::app::{App, Pane};
 use crate::tui::state::summary::Measure;
 use crate::tui::theme::Role;

@@ -5,8 +5,9 @@ use ratatui::layout::Rect;
 
 use super::widgets::{Panel, Pieces, cursor_style, fold_glyph, list, pieces, write_noted};
 use crate::analysis::Verdict;
+use crate::base::text;
+use crate::base::text::count;
 use crate::model::{Outcome, TestId};
-use crate::text::{self, count};
 use crate::tui::app::{App, Pane};
 use crate::tui::state::test_tree::{Item, Row};
 use crate::tui::theme::Role;

@@ -5,7 +5,7 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::style::Style;
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
-use crate::text;
+use crate::base::text;
 use crate::tui::app::App;
 use crate::tui::layout::inside;
 use crate::tui::state::Cursor;

@@ -7,8 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Cursor, passes};
 use crate::analysis::{Analysis, Class, Tally};
+use crate::base::paths;
 use crate::model::FileId;
-use crate::source::paths;
 
 #[derive(Debug)]
 pub struct Row {

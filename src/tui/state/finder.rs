@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::Cursor;
 use super::page::Target;
-use crate::source::functions;
-use crate::text;
+use crate::base::text;
+use crate::syntax::functions;
 use crate::workspace::Loaded;
 
 const HITS_KEPT: usize = 200;

@@ -1,8 +1,8 @@
 //! A popup of text, some of whose lines lead somewhere.
 
 use super::Cursor;
+use crate::base::text;
 use crate::model::{FileId, NodeId};
-use crate::text;
 use crate::tui::theme::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,8 +10,9 @@ use super::file_tree::FileTree;
 use super::page::Target;
 use super::{Cursor, Study};
 use crate::analysis::{Analysis, Tally, curve};
+use crate::base::paths;
 use crate::model::{BlockId, FileId, TestId};
-use crate::source::{functions, paths};
+use crate::syntax::functions;
 use crate::workspace::Loaded;
 
 #[derive(Default)]

@@ -17,7 +17,8 @@ use super::app::{App, Effect, Post};
 use super::keymap::parse_key;
 use super::theme::{Depth, Role, Theme};
 use super::{Settings, draw};
-use crate::workspace::{Changes, Loader, Options, demo};
+use crate::task::unpack;
+use crate::workspace::{Changes, Loader, Options};
 
 /// The real app, with its jobs run in line.
 struct Screen {
@@ -48,7 +49,7 @@ fn write(folder: &Path, name: &str, text: &str) {
 impl Screen {
     fn demo() -> Self {
         let folder = TempDir::new().unwrap();
-        demo::write(folder.path()).unwrap();
+        unpack::write(folder.path()).unwrap();
         Self::open(folder)
     }
 

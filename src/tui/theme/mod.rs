@@ -7,11 +7,10 @@ use std::collections::BTreeMap;
 use std::ops::Index;
 
 use anyhow::{Context, Result, bail, ensure};
-use ratatui::style::Style;
-use serde::Deserialize;
-
 pub use color::Depth;
 use color::Spec;
+use ratatui::style::Style;
+use serde::Deserialize;
 
 use crate::analysis::{Class, Verdict};
 

@@ -1,0 +1,8 @@
+//! Text, paths, files, processes and progress. Knows nothing of coverage.
+
+pub mod disk;
+pub mod hash;
+pub mod observer;
+pub mod paths;
+pub mod process;
+pub mod text;

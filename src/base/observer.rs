@@ -1,0 +1,42 @@
+//! Following long work, and stopping it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// How a caller follows a run, and stops it.
+#[derive(Clone, Copy)]
+pub struct Observer<'a> {
+    pub cancel: &'a AtomicBool,
+    pub tell: &'a (dyn Fn(Progress<'_>) + Sync),
+}
+
+pub enum Progress<'a> {
+    /// Something that explains a wait.
+    Notice(&'a str),
+    /// What is going on now.
+    Status(&'a str),
+    /// What `go test -v` would print.
+    Output(&'a str),
+    Finished {
+        tests: usize,
+        failed: usize,
+        packages: usize,
+        of_packages: usize,
+    },
+}
+
+impl Observer<'_> {
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.load(Ordering::Relaxed)
+    }
+}
+
+impl std::fmt::Display for Progress<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match *self {
+            Self::Notice(words) | Self::Status(words) | Self::Output(words) => f.write_str(words),
+            Self::Finished { tests, failed, packages, of_packages } => {
+                write!(f, "Testing: {packages}/{of_packages} packages, {tests} finished, {failed} failed")
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! `noren demo`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::explore;
+use super::explore::Screen;
+use crate::cli::Status;
+use crate::cli::inputs::Reading;
+use crate::gotool::selector::quote;
+use crate::task::unpack;
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Write the demo module into this folder, to play with
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    screen: Screen,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    if let Some(folder) = &arguments.out {
+        unpack::write(folder)?;
+        let folder = folder.to_string_lossy();
+        arguments.screen.output.print(&serde_json::json!({ "folder": folder }), |_, out| {
+            writeln!(out, "Wrote the demo module. Explore it with: cd {} && noren", quote(&folder))
+        })?;
+        return Ok(Status::Fine);
+    }
+    // Real files, so that editing and rerunning work as they do on any module.
+    let scratch = tempfile::Builder::new()
+        .prefix("noren-demo-")
+        .tempdir()
+        .context("cannot make a temporary folder; set TMPDIR")?;
+    unpack::write(scratch.path())?;
+    let options = arguments.reading.options_in(scratch.path().to_owned(), &[])?;
+    explore::open(options, &arguments.reading, &arguments.screen)
+}

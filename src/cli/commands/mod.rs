@@ -1,0 +1,22 @@
+//! A file per command: flags in, one query or task, text or JSON out.
+
+pub mod build;
+pub mod check;
+pub mod demo;
+pub mod drops;
+pub mod explore;
+pub mod export;
+pub mod gaps;
+pub mod hook;
+pub mod impact;
+pub mod manual;
+pub mod overlap;
+pub mod pairs;
+pub mod redundant;
+pub mod run;
+pub mod show;
+pub mod sources;
+pub mod summary;
+pub mod tests;
+pub mod verify;
+pub mod who;
