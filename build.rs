@@ -8,7 +8,10 @@ fn main() -> std::io::Result<()> {
     let mut rows = Vec::new();
     list(&folder("CARGO_MANIFEST_DIR").join("demo"), "", &mut rows)?;
     rows.sort();
-    std::fs::write(folder("OUT_DIR").join("demo_files.rs"), format!("&[{}]", rows.join(",\n")))
+    std::fs::write(
+        folder("OUT_DIR").join("demo_files.rs"),
+        format!("&[{}]", rows.join(",\n")),
+    )
 }
 
 fn list(folder: &Path, prefix: &str, rows: &mut Vec<String>) -> std::io::Result<()> {
@@ -18,7 +21,10 @@ fn list(folder: &Path, prefix: &str, rows: &mut Vec<String>) -> std::io::Result<
         if path.is_dir() && !name.starts_with('.') {
             list(&path, &format!("{prefix}{name}/"), rows)?;
         } else if name.ends_with(".go") || name == "go.mod" || name == "tobari.json" {
-            rows.push(format!("({:?}, include_bytes!({path:?}))", format!("{prefix}{name}")));
+            rows.push(format!(
+                "({:?}, include_bytes!({path:?}))",
+                format!("{prefix}{name}")
+            ));
         }
     }
     Ok(())

@@ -17,31 +17,50 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     if std::env::args().len() > 1 {
         return Ok(noren::run(std::env::args_os()));
     }
-    let (root, program) = (Path::new(env!("CARGO_MANIFEST_DIR")), std::env::current_exe()?);
-    let mut terminal =
-        pty::Pty::start(&[&program.to_string_lossy(), "demo", "--theme", "dark"], root, SIZE, &[]);
+    let (root, program) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")),
+        std::env::current_exe()?,
+    );
+    let mut terminal = pty::Pty::start(
+        &[&program.to_string_lossy(), "demo", "--theme", "dark"],
+        root,
+        SIZE,
+        &[],
+    );
     terminal.wait_for("All tests");
     // Syntax colours follow the text.
     while let Ok(chunk) = terminal.output.recv_timeout(Duration::from_secs(1)) {
         terminal.parser.process(&chunk);
     }
-    std::fs::write(root.join("assets/explorer.svg"), svg(terminal.parser.screen())?)?;
+    std::fs::write(
+        root.join("assets/explorer.svg"),
+        svg(terminal.parser.screen())?,
+    )?;
     terminal.send("q").child.wait()?;
     Ok(ExitCode::SUCCESS)
 }
 
 fn hex(color: vt100::Color) -> Option<String> {
-    let vt100::Color::Rgb(r, g, b) = color else { return None };
+    let vt100::Color::Rgb(r, g, b) = color else {
+        return None;
+    };
     Some(format!("#{r:02x}{g:02x}{b:02x}"))
 }
 
 fn svg(screen: &vt100::Screen) -> Result<String, std::fmt::Error> {
-    let (width, height) =
-        (f32::from(SIZE.0) * CELL.0 + 2.0 * MARGIN, f32::from(SIZE.1) * CELL.1 + 2.0 * MARGIN);
+    let (width, height) = (
+        f32::from(SIZE.0) * CELL.0 + 2.0 * MARGIN,
+        f32::from(SIZE.1) * CELL.1 + 2.0 * MARGIN,
+    );
     let (mut backgrounds, mut texts) = (String::new(), String::new());
     for row in 0..SIZE.1 {
         let cells: Vec<(f32, &vt100::Cell)> = (0..SIZE.0)
-            .filter_map(|column| Some((MARGIN + f32::from(column) * CELL.0, screen.cell(row, column)?)))
+            .filter_map(|column| {
+                Some((
+                    MARGIN + f32::from(column) * CELL.0,
+                    screen.cell(row, column)?,
+                ))
+            })
             .collect();
         let (y, look) = (MARGIN + f32::from(row) * CELL.1, |cell: &vt100::Cell| {
             (cell.fgcolor(), cell.bgcolor(), cell.bold())
@@ -57,13 +76,20 @@ fn svg(screen: &vt100::Screen) -> Result<String, std::fmt::Error> {
                 )?;
             }
             // Each character is placed by itself, since the reader's font may have other widths.
-            let inked = run.iter().filter(|(_, cell)| !cell.contents().trim().is_empty());
-            let (places, words): (Vec<String>, String) =
-                inked.map(|(x, cell)| (format!("{x:.1}"), cell.contents())).unzip();
+            let inked = run
+                .iter()
+                .filter(|(_, cell)| !cell.contents().trim().is_empty());
+            let (places, words): (Vec<String>, String) = inked
+                .map(|(x, cell)| (format!("{x:.1}"), cell.contents()))
+                .unzip();
             if !words.is_empty() {
                 let (fill, weight) = (
                     hex(first.fgcolor()).unwrap_or("#d4d4d4".to_owned()),
-                    if first.bold() { r#" font-weight="bold""# } else { "" },
+                    if first.bold() {
+                        r#" font-weight="bold""#
+                    } else {
+                        ""
+                    },
                 );
                 let words = words.replace('&', "&amp;").replace('<', "&lt;");
                 writeln!(

@@ -21,20 +21,31 @@ pub struct Difference {
 
 impl Git {
     pub fn open(folder: &Path) -> Result<Self> {
-        let git = Self { folder: folder.to_owned(), prefix: String::new() };
-        let prefix = git
-            .line(&["rev-parse", "--show-prefix"])
-            .with_context(|| format!("{} is in no git repository that can be read", folder.display()))?;
+        let git = Self {
+            folder: folder.to_owned(),
+            prefix: String::new(),
+        };
+        let prefix = git.line(&["rev-parse", "--show-prefix"]).with_context(|| {
+            format!(
+                "{} is in no git repository that can be read",
+                folder.display()
+            )
+        })?;
         Ok(Self { prefix, ..git })
     }
 
     /// Where the current branch left `reference`, so that what has happened there since does not count as a change.
     pub fn base(&self, reference: &str) -> Result<String> {
-        let is_shallow =
-            || self.line(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true");
-        let Ok(commit) =
-            self.line(&["rev-parse", "--verify", "--end-of-options", &format!("{reference}^{{commit}}")])
-        else {
+        let is_shallow = || {
+            self.line(&["rev-parse", "--is-shallow-repository"])
+                .is_ok_and(|answer| answer == "true")
+        };
+        let Ok(commit) = self.line(&[
+            "rev-parse",
+            "--verify",
+            "--end-of-options",
+            &format!("{reference}^{{commit}}"),
+        ]) else {
             bail!(
                 "git knows no commit {reference}; {}",
                 if is_shallow() {
@@ -54,45 +65,87 @@ impl Git {
 
     /// The last commit before a time, in milliseconds since 1970.
     pub fn commit_at(&self, time: u64) -> Option<String> {
-        self.line(&["rev-list", "-1", &format!("--before=@{}", time / 1000), "HEAD"])
-            .ok()
-            .filter(|commit| !commit.is_empty())
+        self.line(&[
+            "rev-list",
+            "-1",
+            &format!("--before=@{}", time / 1000),
+            "HEAD",
+        ])
+        .ok()
+        .filter(|commit| !commit.is_empty())
     }
 
     /// From a commit to the files on disk, untracked ones included.
     pub fn differences(&self, commit: &str) -> Result<Vec<Difference>> {
         let mut fields = self
-            .names(&["diff", "-z", "--name-status", "-M", "--relative", "--no-ext-diff", commit, "--"])?
+            .names(&[
+                "diff",
+                "-z",
+                "--name-status",
+                "-M",
+                "--relative",
+                "--no-ext-diff",
+                commit,
+                "--",
+            ])?
             .into_iter();
         let mut all = Vec::new();
         while let Some((status, path)) = fields.next().zip(fields.next()) {
             all.push(match status.as_bytes()[0] {
-                b'A' => Difference { before: None, now: Some(path) },
-                b'D' => Difference { before: Some(path), now: None },
-                b'R' | b'C' => Difference { before: Some(path), now: fields.next() },
-                _ => Difference { before: Some(path.clone()), now: Some(path) },
+                b'A' => Difference {
+                    before: None,
+                    now: Some(path),
+                },
+                b'D' => Difference {
+                    before: Some(path),
+                    now: None,
+                },
+                b'R' | b'C' => Difference {
+                    before: Some(path),
+                    now: fields.next(),
+                },
+                _ => Difference {
+                    before: Some(path.clone()),
+                    now: Some(path),
+                },
             });
         }
         let untracked = self.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-        all.extend(untracked.into_iter().map(|path| Difference { before: None, now: Some(path) }));
+        all.extend(untracked.into_iter().map(|path| Difference {
+            before: None,
+            now: Some(path),
+        }));
         Ok(all)
     }
 
     /// The files and folders that git ignores. A folder ends in a slash.
     pub fn ignored(&self) -> Result<Vec<String>> {
-        self.names(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+        self.names(&[
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ])
     }
 
     pub fn text(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
-        self.run(&["cat-file", "blob", &format!("{commit}:./{path}")]).ok()
+        self.run(&["cat-file", "blob", &format!("{commit}:./{path}")])
+            .ok()
     }
 
     fn names(&self, arguments: &[&str]) -> Result<Vec<String>> {
-        Ok(String::from_utf8_lossy(&self.run(arguments)?).split_terminator('\0').map(str::to_owned).collect())
+        Ok(String::from_utf8_lossy(&self.run(arguments)?)
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect())
     }
 
     fn line(&self, arguments: &[&str]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(arguments)?).trim_end_matches('\n').to_owned())
+        Ok(String::from_utf8_lossy(&self.run(arguments)?)
+            .trim_end_matches('\n')
+            .to_owned())
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
@@ -107,7 +160,10 @@ impl Git {
         ensure!(
             done.status.success(),
             "{}",
-            String::from_utf8_lossy(&done.stderr).lines().next().unwrap_or("git failed")
+            String::from_utf8_lossy(&done.stderr)
+                .lines()
+                .next()
+                .unwrap_or("git failed")
         );
         Ok(done.stdout)
     }

@@ -9,7 +9,12 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::model::{Block, Coverage, Entry, Outcome, Part, Placement, RecordedFile, Report, merge};
 
 pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(7),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// One file, `/m/a.go`, in which block `n` is one statement on line `n + 1`.
@@ -21,7 +26,9 @@ pub fn report(blocks: u32, entries: &[(&str, &[usize])]) -> Report {
     };
     Report {
         files: vec![RecordedFile::at("/m/a.go")],
-        blocks: (1..=blocks).map(|line| Block::new(0, [line, 2, line, 10, 1])).collect(),
+        blocks: (1..=blocks)
+            .map(|line| Block::new(0, [line, 2, line, 10, 1]))
+            .collect(),
         entries: entries.iter().map(entry).collect(),
         whole_files: true,
         ..Report::default()
@@ -30,7 +37,12 @@ pub fn report(blocks: u32, entries: &[(&str, &[usize])]) -> Report {
 
 pub fn part<'a>(report: &'a Report, package: &str) -> Part<'a> {
     let file_names = report.paths();
-    Part { report, placement: Placement::Package(package.to_owned()), file_names, recorded_at: None }
+    Part {
+        report,
+        placement: Placement::Package(package.to_owned()),
+        file_names,
+        recorded_at: None,
+    }
 }
 
 pub fn coverage_of(report: &Report) -> Arc<Coverage> {
@@ -40,8 +52,10 @@ pub fn coverage_of(report: &Report) -> Arc<Coverage> {
 /// Small trees of tests over a few blocks that are spread across several words.
 pub fn any_report() -> impl Strategy<Value = Report> {
     let rows = prop::collection::vec(((0..7usize).prop_map(|n| n * 21), 0..300u64), 0..5);
-    let outcome =
-        prop::option::weighted(0.3, prop::sample::select(vec![Outcome::Pass, Outcome::Fail, Outcome::Skip]));
+    let outcome = prop::option::weighted(
+        0.3,
+        prop::sample::select(vec![Outcome::Pass, Outcome::Fail, Outcome::Skip]),
+    );
     let entries = prop::collection::btree_map("[ABC](/[xy]){0,2}", (rows, outcome), 0..10);
     (entries, 0..130usize).prop_map(|(entries, outside): (BTreeMap<_, _>, _)| {
         let mut report = report(130, &[]);
@@ -57,14 +71,18 @@ pub fn any_report() -> impl Strategy<Value = Report> {
         }
         let mut totals = report.totals_or_sum();
         totals[outside] += 1;
-        Report { totals: Some(totals), ..report }
+        Report {
+            totals: Some(totals),
+            ..report
+        }
     })
 }
 
 /// With the header that Go writes at its best compression.
 pub fn gzipped(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder =
-        flate2::GzBuilder::new().operating_system(255).write(Vec::new(), flate2::Compression::best());
+    let mut encoder = flate2::GzBuilder::new()
+        .operating_system(255)
+        .write(Vec::new(), flate2::Compression::best());
     std::io::Write::write_all(&mut encoder, bytes).unwrap();
     encoder.finish().unwrap()
 }
@@ -86,11 +104,18 @@ pub fn embedding_binary(machine: u16, files: &[(&str, &str)]) -> Vec<u8> {
     for (argument, target) in strings {
         let displacement = target.wrapping_sub(file.len() as u32 + 7).to_le_bytes();
         match machine {
-            62 => file.extend([0x48, 0x8d, 5 + 4 * argument as u8].into_iter().chain(displacement)),
-            183 => file.extend(
-                [0x9000_0000 | argument, 0x9100_0000 | target << 10 | argument << 5 | argument]
+            62 => file.extend(
+                [0x48, 0x8d, 5 + 4 * argument as u8]
                     .into_iter()
-                    .flat_map(u32::to_le_bytes),
+                    .chain(displacement),
+            ),
+            183 => file.extend(
+                [
+                    0x9000_0000 | argument,
+                    0x9100_0000 | target << 10 | argument << 5 | argument,
+                ]
+                .into_iter()
+                .flat_map(u32::to_le_bytes),
             ),
             _ => {}
         }
@@ -109,8 +134,8 @@ pub fn embedding_binary(machine: u16, files: &[(&str, &str)]) -> Vec<u8> {
         (96, length),
     ];
     file[..7].copy_from_slice(b"\x7fELF\x02\x01\x01");
-    fields
-        .into_iter()
-        .for_each(|(at, value): (usize, u64)| file[at..at + 8].copy_from_slice(&value.to_le_bytes()));
+    fields.into_iter().for_each(|(at, value): (usize, u64)| {
+        file[at..at + 8].copy_from_slice(&value.to_le_bytes())
+    });
     file
 }

@@ -25,9 +25,13 @@ fn main() {
         ("server", server::run),
         ("pairs", pairs::run),
     ];
-    let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    for (name, run) in
-        benchmarks.iter().filter(|row| wanted.is_empty() || wanted.iter().any(|word| word == row.0))
+    let wanted: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| !word.starts_with('-'))
+        .collect();
+    for (name, run) in benchmarks
+        .iter()
+        .filter(|row| wanted.is_empty() || wanted.iter().any(|word| word == row.0))
     {
         println!("\n## {name}");
         run();

@@ -8,15 +8,24 @@ use crate::verify::answer;
 pub fn run() {
     static_step();
     let module = library_module(&LIBRARY);
-    let [plain, pairs] = in_turn(module.path(), 5, [&[NOREN, "run"], &[NOREN, "run", "--pairs"]]);
+    let [plain, pairs] = in_turn(
+        module.path(),
+        5,
+        [&[NOREN, "run"], &[NOREN, "run", "--pairs"]],
+    );
     println!("noren run --pairs takes {:.2} of noren run", pairs / plain);
     for package in ["encoding/csv", "container/list"] {
         let module = library_module(&[package]);
         output(module.path(), &[NOREN, "run", "--pairs"]);
         for by in ["blocks", "pairs"] {
             let found = answer(module.path(), &["--hold-out", "100", "--by", by]);
-            let [keep, drop] = ["keep", "drop"].map(|list| found[list].as_array().map_or(0, Vec::len));
-            println!("{package} by {by}: keeps {keep} of {}; mutants: {}", keep + drop, found["held_out"]);
+            let [keep, drop] =
+                ["keep", "drop"].map(|list| found[list].as_array().map_or(0, Vec::len));
+            println!(
+                "{package} by {by}: keeps {keep} of {}; mutants: {}",
+                keep + drop,
+                found["held_out"]
+            );
         }
     }
 }
@@ -45,17 +54,27 @@ fn static_step() {
         ],
     );
     let is_free = |line: &&str| {
-        let rest = HELPERS.iter().fold(line.to_string(), |rest, helper| rest.replace(helper, ""));
+        let rest = HELPERS
+            .iter()
+            .fold(line.to_string(), |rest, helper| rest.replace(helper, ""));
         rest.starts_with(' ')
             || (line.ends_with("[] [] []")
-                && !["internal", "vendor/", "unsafe"].iter().any(|word| rest.contains(word)))
+                && !["internal", "vendor/", "unsafe"]
+                    .iter()
+                    .any(|word| rest.contains(word)))
     };
     let module = library_module(
-        &listing.lines().filter(is_free).filter_map(|line| line.split(' ').next()).collect::<Vec<_>>(),
+        &listing
+            .lines()
+            .filter(is_free)
+            .filter_map(|line| line.split(' ').next())
+            .collect::<Vec<_>>(),
     );
     let mut lines = 0;
-    for file in
-        walkdir::WalkDir::new(module.path()).into_iter().flatten().filter(|file| file.path().is_file())
+    for file in walkdir::WalkDir::new(module.path())
+        .into_iter()
+        .flatten()
+        .filter(|file| file.path().is_file())
     {
         let name = file.path().to_string_lossy();
         if name.ends_with("_test.go") || name.contains("testdata") {
@@ -63,11 +82,16 @@ fn static_step() {
         } else if name.ends_with(".go") {
             let text = std::fs::read_to_string(file.path()).expect("a source");
             lines += text.lines().count();
-            std::fs::write(file.path(), text.replace("\"internal/", "\"example.com/std/internal/"))
-                .expect("room");
+            std::fs::write(
+                file.path(),
+                text.replace("\"internal/", "\"example.com/std/internal/"),
+            )
+            .expect("room");
         }
     }
-    crate::support::command(module.path(), &[NOREN, "run"]).output().expect("noren starts");
+    crate::support::command(module.path(), &[NOREN, "run"])
+        .output()
+        .expect("noren starts");
     let mut said = String::new();
     let times = [(); 2].map(|()| seconds(|| said = output(module.path(), &[NOREN, "pairs"])));
     println!(

@@ -8,7 +8,14 @@ pub fn run() {
         module.path(),
         5,
         [
-            &["go", "test", "-count=1", "-covermode=atomic", "-coverpkg=./...", "./..."],
+            &[
+                "go",
+                "test",
+                "-count=1",
+                "-covermode=atomic",
+                "-coverpkg=./...",
+                "./...",
+            ],
             &[NOREN, "run", "./..."],
             &[NOREN, "run", "--isolated", "./..."],
         ],

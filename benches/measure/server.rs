@@ -17,7 +17,17 @@ pub fn run() {
     );
     let place = |name: &str| folder.path().join(name).to_string_lossy().into_owned();
     output(&sources, &[NOREN, "build", "-o", &place("ours")]);
-    output(&sources, &["go", "build", "-cover", "-covermode=atomic", "-o", &place("stock")]);
+    output(
+        &sources,
+        &[
+            "go",
+            "build",
+            "-cover",
+            "-covermode=atomic",
+            "-o",
+            &place("stock"),
+        ],
+    );
     output(&sources, &["go", "build", "-o", &place("drive"), "./drive"]);
     let mut servers = ["./ours", "./stock"].map(|program| {
         let mut child = command(folder.path(), &[program])
@@ -39,15 +49,24 @@ pub fn run() {
             seconds(|| {
                 drop(output(
                     folder.path(),
-                    &[&words[..], &[&REQUESTS.to_string()], &addresses.split(' ').collect::<Vec<_>>()]
-                        .concat(),
+                    &[
+                        &words[..],
+                        &[&REQUESTS.to_string()],
+                        &addresses.split(' ').collect::<Vec<_>>(),
+                    ]
+                    .concat(),
                 ))
             })
         });
         ratios.push(stock / ours);
-        let status = std::fs::read_to_string(format!("/proc/{}/statm", servers[0].0.id())).expect("Linux");
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/statm", servers[0].0.id())).expect("Linux");
         kilobytes.push(
-            4 * status.split(' ').nth(1).and_then(|pages| pages.parse::<u64>().ok()).expect("a number"),
+            4 * status
+                .split(' ')
+                .nth(1)
+                .and_then(|pages| pages.parse::<u64>().ok())
+                .expect("a number"),
         );
     }
     println!("throughput: {:.2} of -covermode=atomic", median(ratios));
@@ -57,5 +76,7 @@ pub fn run() {
         kilobytes[10],
         11 * REQUESTS
     );
-    servers.iter_mut().for_each(|(child, _)| drop((child.kill(), child.wait())));
+    servers
+        .iter_mut()
+        .for_each(|(child, _)| drop((child.kill(), child.wait())));
 }

@@ -8,8 +8,13 @@ use std::time::Instant;
 use tempfile::TempDir;
 
 pub const NOREN: &str = env!("CARGO_BIN_EXE_noren");
-pub const LIBRARY: [&str; 5] =
-    ["encoding/csv", "text/template/parse", "text/tabwriter", "regexp/syntax", "container/list"];
+pub const LIBRARY: [&str; 5] = [
+    "encoding/csv",
+    "text/template/parse",
+    "text/tabwriter",
+    "regexp/syntax",
+    "container/list",
+];
 
 pub fn command(folder: &Path, words: &[&str]) -> Command {
     let mut command = Command::new(words[0]);
@@ -53,15 +58,23 @@ pub fn library_module(packages: &[&str]) -> TempDir {
     let (root, version) = environment.trim().split_once('\n').expect("two lines");
     for package in packages {
         let from = Path::new(root).join("src").join(package);
-        for file in walkdir::WalkDir::new(&from).into_iter().flatten().filter(|entry| entry.path().is_file())
+        for file in walkdir::WalkDir::new(&from)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.path().is_file())
         {
             let name = file.path().strip_prefix(&from).expect("it is below");
             if file.depth() == 1 || name.starts_with("testdata") {
-                let (place, mut bytes) =
-                    (folder.path().join(package).join(name), fs::read(file.path()).expect("a readable file"));
+                let (place, mut bytes) = (
+                    folder.path().join(package).join(name),
+                    fs::read(file.path()).expect("a readable file"),
+                );
                 if name.to_string_lossy().ends_with("_test.go") {
                     bytes = String::from_utf8_lossy(&bytes)
-                        .replace(&format!("\"{package}\"\n"), &format!("\"example.com/std/{package}\"\n"))
+                        .replace(
+                            &format!("\"{package}\"\n"),
+                            &format!("\"example.com/std/{package}\"\n"),
+                        )
                         .into_bytes();
                 }
                 fs::create_dir_all(place.parent().expect("a folder"))
@@ -70,8 +83,15 @@ pub fn library_module(packages: &[&str]) -> TempDir {
             }
         }
     }
-    let release: Vec<&str> = version.trim_start_matches("go").split('.').take(2).collect();
-    fs::write(folder.path().join("go.mod"), format!("module example.com/std\n\ngo {}\n", release.join(".")))
-        .expect("room");
+    let release: Vec<&str> = version
+        .trim_start_matches("go")
+        .split('.')
+        .take(2)
+        .collect();
+    fs::write(
+        folder.path().join("go.mod"),
+        format!("module example.com/std\n\ngo {}\n", release.join(".")),
+    )
+    .expect("room");
     folder
 }

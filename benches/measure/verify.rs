@@ -11,7 +11,11 @@ use crate::support::{NOREN, command, library_module, output, seconds};
 const SAMPLE: usize = 40;
 
 pub fn answer(folder: &Path, arguments: &[&str]) -> Value {
-    serde_json::from_str(&output(folder, &[&[NOREN, "verify", "--json"], arguments].concat())).expect("JSON")
+    serde_json::from_str(&output(
+        folder,
+        &[&[NOREN, "verify", "--json"], arguments].concat(),
+    ))
+    .expect("JSON")
 }
 
 pub fn run() {
@@ -23,7 +27,10 @@ pub fn run() {
         let mut found = Value::Null;
         let ours = seconds(|| found = answer(folder, &[]));
         let trials = found["trials"].as_array().expect("trials");
-        let sample: Vec<&Value> = trials.iter().step_by(trials.len().div_ceil(SAMPLE)).collect();
+        let sample: Vec<&Value> = trials
+            .iter()
+            .step_by(trials.len().div_ceil(SAMPLE))
+            .collect();
         let plain = seconds(|| sample.iter().for_each(|trial| run_plainly(folder, trial)));
         let (ours, plain) = (trials.len() as f64 / ours, sample.len() as f64 / plain);
         println!(
@@ -33,7 +40,8 @@ pub fn run() {
         );
         for seed in ["1", "2", "3", "4", "5"] {
             let half = answer(folder, &["--hold-out", "50", "--seed", seed]);
-            let [keep, drop] = ["keep", "drop"].map(|list| half[list].as_array().map_or(0, Vec::len));
+            let [keep, drop] =
+                ["keep", "drop"].map(|list| half[list].as_array().map_or(0, Vec::len));
             println!(
                 "  seed {seed}: of {} tests, kept {} before and {keep} after; held out: {}",
                 keep + drop,
@@ -46,7 +54,10 @@ pub fn run() {
 
 fn run_plainly(folder: &Path, trial: &Value) {
     let text = |field: &str| trial[field].as_str().expect("text");
-    let (path, start) = (folder.join(text("file")), trial["start"].as_u64().expect("an offset") as usize);
+    let (path, start) = (
+        folder.join(text("file")),
+        trial["start"].as_u64().expect("an offset") as usize,
+    );
     let mut source = fs::read_to_string(&path).expect("a source");
     source.replace_range(start..start + text("original").len(), text("replacement"));
     fs::write(folder.join("mutant.txt"), source).expect("room");
@@ -57,7 +68,16 @@ fn run_plainly(folder: &Path, trial: &Value) {
     .expect("room");
     command(
         folder,
-        &["go", "test", "-count=1", "-vet=off", "-failfast", "-timeout=1s", "-overlay=overlay.json", "./..."],
+        &[
+            "go",
+            "test",
+            "-count=1",
+            "-vet=off",
+            "-failfast",
+            "-timeout=1s",
+            "-overlay=overlay.json",
+            "./...",
+        ],
     )
     .output()
     .expect("go starts");

@@ -16,8 +16,10 @@ pub fn curve(analysis: &Analysis) -> Vec<u64> {
         coverage.statements(suite.tests[test].blocks.outside(covered).iter())
     };
     let tests: Vec<TestId> = analysis.remaining().collect();
-    let mut heap: BinaryHeap<_> =
-        tests.into_par_iter().map(|test| (gain(test, &covered), Reverse(test))).collect();
+    let mut heap: BinaryHeap<_> = tests
+        .into_par_iter()
+        .map(|test| (gain(test, &covered), Reverse(test)))
+        .collect();
     let (mut curve, mut total) = (vec![0], 0);
     // A gain only ever falls, so one that is still as listed is the greatest.
     while let Some((listed, Reverse(test))) = heap.pop() {
@@ -42,7 +44,18 @@ mod tests {
 
     #[test]
     fn the_test_that_adds_most_comes_next() {
-        let report = report(7, &[("A", &[0, 1, 5]), ("B", &[0, 1, 2, 6]), ("C", &[3, 4]), ("D", &[3])]);
-        assert_eq!(curve(&Analysis::of(coverage_of(&report), Level::Leaf)), [0, 4, 6, 7]);
+        let report = report(
+            7,
+            &[
+                ("A", &[0, 1, 5]),
+                ("B", &[0, 1, 2, 6]),
+                ("C", &[3, 4]),
+                ("D", &[3]),
+            ],
+        );
+        assert_eq!(
+            curve(&Analysis::of(coverage_of(&report), Level::Leaf)),
+            [0, 4, 6, 7]
+        );
     }
 }

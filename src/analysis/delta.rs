@@ -29,8 +29,9 @@ pub struct Delta {
 
 impl Delta {
     pub fn between(old: &Analysis, new: &Analysis) -> Self {
-        let twin =
-            |from: &Suite, test: TestId, within: &Suite| within.find(from.package(test), from.name(test));
+        let twin = |from: &Suite, test: TestId, within: &Suite| {
+            within.find(from.package(test), from.name(test))
+        };
         let mut delta = Self::default();
         for test in new.suite.ids() {
             let before = twin(&new.suite, test, &old.suite);
@@ -43,15 +44,19 @@ impl Delta {
                 delta.newly_redundant.push(new.suite.key(test));
             }
         }
-        let gone = old.suite.ids().filter(|&test| twin(&old.suite, test, &new.suite).is_none());
+        let gone = old
+            .suite
+            .ids()
+            .filter(|&test| twin(&old.suite, test, &new.suite).is_none());
         delta.gone = gone.map(|test| old.suite.key(test)).collect();
         for (id, file) in new.coverage().files.iter().enumerate() {
             let mut before = vec![None; file.blocks.len()];
             if let Some(old_id) = old.coverage().find_file(&file.name) {
                 let old_classes = &old.classes[old.coverage().files[old_id].blocks.clone()];
-                for (from, to) in
-                    matching_blocks(old.coverage().blocks_of(old_id), new.coverage().blocks_of(id))
-                {
+                for (from, to) in matching_blocks(
+                    old.coverage().blocks_of(old_id),
+                    new.coverage().blocks_of(id),
+                ) {
                     before[to] = Some(old_classes[from]);
                 }
             }
@@ -72,13 +77,21 @@ impl Delta {
     /// Such as "2 tests added, 14 lines gained", if anything changed.
     pub fn describe(&self, new: &Analysis) -> Option<String> {
         let lines = |change: Change| {
-            let blocks =
-                self.blocks.iter().filter(|row| *row.1 == change).map(|row| new.coverage().blocks[*row.0]);
-            let ranges: BTreeSet<_> =
-                blocks.map(|b| (b.file, *b.span.lines().start(), *b.span.lines().end())).collect();
+            let blocks = self
+                .blocks
+                .iter()
+                .filter(|row| *row.1 == change)
+                .map(|row| new.coverage().blocks[*row.0]);
+            let ranges: BTreeSet<_> = blocks
+                .map(|b| (b.file, *b.span.lines().start(), *b.span.lines().end()))
+                .collect();
             let (mut total, mut counted) = (0, (0, 0));
             for (file, first, last) in ranges {
-                let from = if counted.0 == file { u64::from(first).max(counted.1) } else { u64::from(first) };
+                let from = if counted.0 == file {
+                    u64::from(first).max(counted.1)
+                } else {
+                    u64::from(first)
+                };
                 total += (u64::from(last) + 1).saturating_sub(from) as usize;
                 counted = (file, from.max(u64::from(last) + 1));
             }
@@ -105,7 +118,10 @@ fn matching_blocks(old: &[Block], new: &[Block]) -> Vec<(usize, usize)> {
         let [line, column, end_line, end_column, statements] = block.numbers();
         [column, end_line.wrapping_sub(line), end_column, statements]
     };
-    let (old, new): (Vec<_>, Vec<_>) = (old.iter().map(shape).collect(), new.iter().map(shape).collect());
+    let (old, new): (Vec<_>, Vec<_>) = (
+        old.iter().map(shape).collect(),
+        new.iter().map(shape).collect(),
+    );
     if old == new {
         return (0..old.len()).zip(0..).collect();
     }
@@ -125,8 +141,14 @@ mod tests {
 
     #[test]
     fn says_what_changed() {
-        let old = Analysis::of(coverage_of(&report(4, &[("A", &[0]), ("B", &[1])])), Level::Leaf);
-        let new = Analysis::of(coverage_of(&report(4, &[("A", &[0]), ("C", &[0, 2, 3])])), Level::Leaf);
+        let old = Analysis::of(
+            coverage_of(&report(4, &[("A", &[0]), ("B", &[1])])),
+            Level::Leaf,
+        );
+        let new = Analysis::of(
+            coverage_of(&report(4, &[("A", &[0]), ("C", &[0, 2, 3])])),
+            Level::Leaf,
+        );
         assert_eq!(
             Delta::between(&old, &new).describe(&new).unwrap(),
             "1 test added, 1 test gone, 2 lines gained, 1 line lost, 1 test newly redundant"

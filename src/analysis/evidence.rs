@@ -74,7 +74,11 @@ impl std::fmt::Display for Mutation {
 
 impl SetAside {
     pub fn unsound(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), sound: false, foreign: false }
+        Self {
+            reason: reason.into(),
+            sound: false,
+            foreign: false,
+        }
     }
 }
 
@@ -98,11 +102,17 @@ impl Evidence {
     pub fn reaching(&self, suite: &Suite, trial: &Trial) -> Vec<TestId> {
         let mut tests = suite.running(&BlockSet::from_iter([trial.block]));
         // A shared goroutine may work for any test of its process.
-        let inferred = tests
-            .iter()
-            .filter(|&&test| suite.entries(test).any(|entry| entry.inferred.contains(trial.block)));
+        let inferred = tests.iter().filter(|&&test| {
+            suite
+                .entries(test)
+                .any(|entry| entry.inferred.contains(trial.block))
+        });
         let packages: BTreeSet<PackageId> = inferred.map(|&test| suite.package_id(test)).collect();
-        tests.extend(packages.into_iter().flat_map(|package| suite.in_package(package)));
+        tests.extend(
+            packages
+                .into_iter()
+                .flat_map(|package| suite.in_package(package)),
+        );
         tests.sort_unstable();
         tests.dedup();
         tests.retain(|&test| self.trusts(suite, test));
@@ -118,7 +128,10 @@ impl Evidence {
             () if trial.killers.iter().any(|&test| self.trusts(suite, test)) => Fate::Killed,
             () if trial.unresolved => Fate::Unresolved,
             () if !trial.spared.is_empty()
-                && self.reaching(suite, trial).iter().all(|test| trial.spared.contains(test)) =>
+                && self
+                    .reaching(suite, trial)
+                    .iter()
+                    .all(|test| trial.spared.contains(test)) =>
             {
                 Fate::Survived
             }
@@ -129,8 +142,14 @@ impl Evidence {
     /// Whether nothing more need be run to know that a plan loses nothing with this mutant.
     pub fn settles(&self, suite: &Suite, trial: &Trial, plan: &Plan) -> bool {
         match self.fate(suite, trial) {
-            Fate::Killed => trial.killers.iter().any(|&test| plan.kept[test] && self.trusts(suite, test)),
-            Fate::Untried => self.reaching(suite, trial).iter().all(|&test| plan.kept[test]),
+            Fate::Killed => trial
+                .killers
+                .iter()
+                .any(|&test| plan.kept[test] && self.trusts(suite, test)),
+            Fate::Untried => self
+                .reaching(suite, trial)
+                .iter()
+                .all(|&test| plan.kept[test]),
             Fate::Survived | Fate::Unresolved => true,
         }
     }
@@ -141,23 +160,45 @@ impl Evidence {
         let mut goal = goal.clone();
         for trial in self.trials.iter().filter(|trial| !trial.killers.is_empty()) {
             let serves = |test: &TestId| {
-                trial.killers.contains(test) || (hopeful && !trial.unresolved && !trial.spared.contains(test))
+                trial.killers.contains(test)
+                    || (hopeful && !trial.unresolved && !trial.spared.contains(test))
             };
             goal.one_of.extend(
-                Some(self.reaching(suite, trial).into_iter().filter(serves).collect::<Vec<_>>())
-                    .filter(|tests| !tests.is_empty()),
+                Some(
+                    self.reaching(suite, trial)
+                        .into_iter()
+                        .filter(serves)
+                        .collect::<Vec<_>>(),
+                )
+                .filter(|tests| !tests.is_empty()),
             );
         }
         for (&test, aside) in &self.set_aside {
-            if aside.sound { &mut goal.pinned } else { &mut goal.distrusted }.push(test);
+            if aside.sound {
+                &mut goal.pinned
+            } else {
+                &mut goal.distrusted
+            }
+            .push(test);
         }
         goal
     }
 
     /// The plan from coverage alone, among the tests that could be checked.
     pub fn plan_before(&self, suite: &Arc<Suite>, goal: &Goal) -> Plan {
-        let distrusted = self.set_aside.iter().filter(|row| row.1.foreign).map(|row| *row.0).collect();
-        Plan::new(suite, &Goal { distrusted, ..goal.clone() })
+        let distrusted = self
+            .set_aside
+            .iter()
+            .filter(|row| row.1.foreign)
+            .map(|row| *row.0)
+            .collect();
+        Plan::new(
+            suite,
+            &Goal {
+                distrusted,
+                ..goal.clone()
+            },
+        )
     }
 
     /// For each test, whether the plan drops it and every mutant that it reaches was tried.
@@ -178,18 +219,31 @@ impl Evidence {
 
     /// The tests that `before` drops and `after` keeps for cause, each with the mutants that `before` would miss and it kills.
     pub fn rescued(&self, before: &Plan, after: &Plan) -> Vec<(TestId, Vec<&Trial>)> {
-        let missed: Vec<&Trial> =
-            self.trials.iter().filter(|trial| !trial.killers.iter().any(|&test| before.kept[test])).collect();
+        let missed: Vec<&Trial> = self
+            .trials
+            .iter()
+            .filter(|trial| !trial.killers.iter().any(|&test| before.kept[test]))
+            .collect();
         let gained = after.keep().into_iter().filter(|&test| !before.kept[test]);
         let with_kills = gained.map(|test| {
-            (test, missed.iter().copied().filter(|trial| trial.killers.contains(&test)).collect::<Vec<_>>())
+            (
+                test,
+                missed
+                    .iter()
+                    .copied()
+                    .filter(|trial| trial.killers.contains(&test))
+                    .collect::<Vec<_>>(),
+            )
         });
-        with_kills.filter(|(test, kills)| !kills.is_empty() || self.set_aside.contains_key(test)).collect()
+        with_kills
+            .filter(|(test, kills)| !kills.is_empty() || self.set_aside.contains_key(test))
+            .collect()
     }
 
     pub fn on_lines(&self, file: FileId, lines: std::ops::RangeInclusive<u32>) -> &[Trial] {
-        let first =
-            self.trials.partition_point(|trial| (trial.file, trial.mutation.line) < (file, *lines.start()));
+        let first = self
+            .trials
+            .partition_point(|trial| (trial.file, trial.mutation.line) < (file, *lines.start()));
         let count = self.trials[first..]
             .partition_point(|trial| (trial.file, trial.mutation.line) <= (file, *lines.end()));
         &self.trials[first..first + count]

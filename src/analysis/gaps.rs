@@ -14,7 +14,11 @@ pub struct Gap {
 }
 
 /// The gaps among the blocks of one function. `is_local` says which tests are written beside it.
-pub fn gaps_in(analysis: &Analysis, function: Range<BlockId>, is_local: impl Fn(TestId) -> bool) -> Vec<Gap> {
+pub fn gaps_in(
+    analysis: &Analysis,
+    function: Range<BlockId>,
+    is_local: impl Fn(TestId) -> bool,
+) -> Vec<Gap> {
     let (coverage, ids) = (analysis.coverage(), Vec::from_iter(function.clone()));
     let is_uncovered = |block: &BlockId| analysis.classes[*block] == Class::Uncovered;
     // The smallest test is the one that is most about this code.
@@ -23,18 +27,27 @@ pub fn gaps_in(analysis: &Analysis, function: Range<BlockId>, is_local: impl Fn(
             .running(&BlockSet::from_iter([block]))
             .into_iter()
             .filter(|&test| analysis.is_witness(test));
-        Some((runners.min_by_key(|&test| (!is_local(test), analysis.tests[test].blocks))?, block))
+        Some((
+            runners.min_by_key(|&test| (!is_local(test), analysis.tests[test].blocks))?,
+            block,
+        ))
     };
     let gap = |run: &[BlockId]| {
-        let (blocks, file) =
-            (run[0]..run[run.len() - 1] + 1, &coverage.files[coverage.blocks[run[0]].file].blocks);
+        let (blocks, file) = (
+            run[0]..run[run.len() - 1] + 1,
+            &coverage.files[coverage.blocks[run[0]].file].blocks,
+        );
         // What runs just before a gap is what decides against it. Failing that, any neighbour will do.
         let mut near = (function.start..blocks.start)
             .rev()
             .chain(blocks.end..function.end)
             .chain((file.start..function.start).rev())
             .chain(function.end..file.end);
-        Gap { statements: coverage.statements(blocks.clone()), closest: near.find_map(best_runner), blocks }
+        Gap {
+            statements: coverage.statements(blocks.clone()),
+            closest: near.find_map(best_runner),
+            blocks,
+        }
     };
     ids.chunk_by(|a, b| is_uncovered(a) == is_uncovered(b))
         .filter(|run| is_uncovered(&run[0]))

@@ -32,15 +32,26 @@ pub enum Class {
 }
 
 impl Verdict {
-    pub const ALL: [Self; 5] =
-        [Self::Essential, Self::Unmeasured, Self::Duplicate, Self::Subsumed, Self::Covered];
+    pub const ALL: [Self; 5] = [
+        Self::Essential,
+        Self::Unmeasured,
+        Self::Duplicate,
+        Self::Subsumed,
+        Self::Covered,
+    ];
 
     pub fn is_redundant(self) -> bool {
         self >= Self::Duplicate
     }
 
     pub fn name(self) -> &'static str {
-        ["essential", "unmeasured", "duplicate", "subsumed", "covered"][self as usize]
+        [
+            "essential",
+            "unmeasured",
+            "duplicate",
+            "subsumed",
+            "covered",
+        ][self as usize]
     }
 
     pub fn glyph(self) -> &'static str {
@@ -49,7 +60,13 @@ impl Verdict {
 }
 
 impl Class {
-    pub const ALL: [Self; 5] = [Self::Unique, Self::Shared, Self::Redundant, Self::Outside, Self::Uncovered];
+    pub const ALL: [Self; 5] = [
+        Self::Unique,
+        Self::Shared,
+        Self::Redundant,
+        Self::Outside,
+        Self::Uncovered,
+    ];
 
     pub fn name(self) -> &'static str {
         ["uncovered", "unique", "redundant", "shared", "outside"][self as usize]
@@ -98,19 +115,38 @@ impl Analysis {
     }
 
     pub fn without(dropped: Vec<bool>, suite: Arc<Suite>) -> Self {
-        let witnesses: Vec<bool> =
-            suite.ids().map(|test| suite.tests[test].sound && !dropped[test]).collect();
-        let sets = suite.ids().filter(|&test| witnesses[test]).map(|test| &suite.tests[test].blocks);
+        let witnesses: Vec<bool> = suite
+            .ids()
+            .map(|test| suite.tests[test].sound && !dropped[test])
+            .collect();
+        let sets = suite
+            .ids()
+            .filter(|&test| witnesses[test])
+            .map(|test| &suite.tests[test].blocks);
         let ((once, twice), twins) = rayon::join(
             || BlockMask::once_and_twice(suite.coverage.blocks.len(), sets),
             || twins(&suite, &witnesses),
         );
-        let mut analysis = Self { suite, dropped, witnesses, once, twice, ..Self::default() };
+        let mut analysis = Self {
+            suite,
+            dropped,
+            witnesses,
+            once,
+            twice,
+            ..Self::default()
+        };
         analysis.tests = analysis.judge_tests(&twins);
         analysis.classes = analysis.classify_blocks();
-        analysis.verdicts = analysis.remaining().map(|test| analysis.tests[test].verdict).collect();
-        analysis.files =
-            analysis.coverage().files.iter().map(|file| analysis.tally(file.blocks.clone())).collect();
+        analysis.verdicts = analysis
+            .remaining()
+            .map(|test| analysis.tests[test].verdict)
+            .collect();
+        analysis.files = analysis
+            .coverage()
+            .files
+            .iter()
+            .map(|file| analysis.tally(file.blocks.clone()))
+            .collect();
         analysis.total = analysis.files.iter().copied().sum();
         analysis
     }
@@ -121,7 +157,9 @@ impl Analysis {
 
     pub fn tally(&self, blocks: impl IntoIterator<Item = BlockId>) -> Tally {
         let mut tally = Tally::default();
-        blocks.into_iter().for_each(|id| tally.add(self.classes[id], self.coverage().blocks[id].statements));
+        blocks
+            .into_iter()
+            .for_each(|id| tally.add(self.classes[id], self.coverage().blocks[id].statements));
         tally
     }
 
@@ -130,7 +168,8 @@ impl Analysis {
     }
 
     pub fn redundant_tests(&self) -> impl Iterator<Item = TestId> + '_ {
-        self.remaining().filter(|&test| self.tests[test].verdict.is_redundant())
+        self.remaining()
+            .filter(|&test| self.tests[test].verdict.is_redundant())
     }
 
     /// The tests that are not dropped.
@@ -147,7 +186,9 @@ impl Analysis {
 
     /// The blocks of a test that no other sound test runs.
     pub fn unique_blocks(&self, test: TestId) -> BlockSet {
-        self.suite.tests[test].blocks.outside(self.run_by_others(test))
+        self.suite.tests[test]
+            .blocks
+            .outside(self.run_by_others(test))
     }
 
     /// A few other tests that between them run all the blocks of a redundant one.
@@ -169,7 +210,9 @@ impl Analysis {
     /// The parent whose own body alone runs a block that several of its subtests share.
     pub fn sole_parent(&self, block: BlockId) -> Option<NodeId> {
         let tests = self.running(&BlockSet::from_iter([block]));
-        let first = tests.first().filter(|_| tests.len() > 1 && self.classes[block] == Class::Unique)?;
+        let first = tests
+            .first()
+            .filter(|_| tests.len() > 1 && self.classes[block] == Class::Unique)?;
         let coverage = self.coverage();
         let mut lineage = coverage.lineage(self.suite.tests[*first].node);
         lineage.find(|&node| coverage.nodes[node].entry.counts.blocks().contains(block))
@@ -177,11 +220,21 @@ impl Analysis {
 
     /// A verdict's reason, in a few words.
     pub fn reason(&self, test: TestId) -> String {
-        let Judged { verdict, unique_blocks, stand_in, .. } = self.tests[test];
-        let other = stand_in.map(|other| self.name_seen_from(other, test)).unwrap_or_default();
+        let Judged {
+            verdict,
+            unique_blocks,
+            stand_in,
+            ..
+        } = self.tests[test];
+        let other = stand_in
+            .map(|other| self.name_seen_from(other, test))
+            .unwrap_or_default();
         match (verdict, self.suite.flaw(test)) {
             (Verdict::Essential, _) if self.dropped[test] => {
-                format!("dropped, loses {}", crate::base::text::count(unique_blocks, "block"))
+                format!(
+                    "dropped, loses {}",
+                    crate::base::text::count(unique_blocks, "block")
+                )
             }
             _ if self.dropped[test] => "dropped".to_owned(),
             (_, Some(flaw)) => flaw.to_owned(),
@@ -195,8 +248,12 @@ impl Analysis {
 
     /// Completes "This line …", for the blocks that touch it and the number of tests that run them.
     pub fn describe_line(&self, blocks: &BlockSet, tests: usize) -> String {
-        let classes =
-            || blocks.iter().map(|block| self.classes[block]).filter(|class| *class != Class::Uncovered);
+        let classes = || {
+            blocks
+                .iter()
+                .map(|block| self.classes[block])
+                .filter(|class| *class != Class::Uncovered)
+        };
         let parents: Vec<_> = blocks
             .iter()
             .filter(|&block| self.classes[block] != Class::Uncovered)
@@ -204,7 +261,9 @@ impl Analysis {
             .collect();
         match (tests, parents.first()) {
             _ if blocks.is_empty() => "has no statement".to_owned(),
-            (0, _) if !self.suite.running(blocks).is_empty() => "is lost with the dropped tests".to_owned(),
+            (0, _) if !self.suite.running(blocks).is_empty() => {
+                "is lost with the dropped tests".to_owned()
+            }
             (0, None) => "never ran".to_owned(),
             (0, _) => "ran outside any test".to_owned(),
             (1, _) => "is run by one test".to_owned(),
@@ -224,10 +283,17 @@ impl Analysis {
     /// The shortest name of `test` that is clear to a reader who is looking at `from`.
     pub fn name_seen_from(&self, test: TestId, from: TestId) -> String {
         let (coverage, node) = (self.coverage(), self.suite.tests[test].node);
-        let (ours, theirs) = (&coverage.nodes[self.suite.tests[from].node], &coverage.nodes[node]);
+        let (ours, theirs) = (
+            &coverage.nodes[self.suite.tests[from].node],
+            &coverage.nodes[node],
+        );
         if ours.package != theirs.package {
             let package = coverage.package_of(node);
-            format!("{}.{}", package.rsplit('/').next().unwrap_or(package), theirs.entry.name)
+            format!(
+                "{}.{}",
+                package.rsplit('/').next().unwrap_or(package),
+                theirs.entry.name
+            )
         } else if ours.parent == theirs.parent {
             crate::base::text::or_unnamed(coverage.short_name(node)).to_owned()
         } else {
@@ -236,14 +302,23 @@ impl Analysis {
     }
 
     fn run_by_others(&self, test: TestId) -> &BlockMask {
-        if self.witnesses[test] { &self.twice } else { &self.once }
+        if self.witnesses[test] {
+            &self.twice
+        } else {
+            &self.once
+        }
     }
 
     fn judge_tests(&self, twins: &[Option<TestId>]) -> Vec<Judged> {
         let tests = &self.suite.tests;
-        let measure =
-            |id: TestId| (tests[id].blocks.len(), tests[id].blocks.count_inside(self.run_by_others(id)));
-        let (sizes, shared): (Vec<usize>, Vec<usize>) = self.suite.ids().into_par_iter().map(measure).unzip();
+        let measure = |id: TestId| {
+            (
+                tests[id].blocks.len(),
+                tests[id].blocks.count_inside(self.run_by_others(id)),
+            )
+        };
+        let (sizes, shared): (Vec<usize>, Vec<usize>) =
+            self.suite.ids().into_par_iter().map(measure).unzip();
         let judge = |id: TestId| {
             let unique_blocks = sizes[id] - shared[id];
             let (verdict, stand_in) = if unique_blocks > 0 {
@@ -254,9 +329,21 @@ impl Analysis {
                 (Verdict::Duplicate, Some(twin))
             } else {
                 let superset = self.smallest_superset(id, &sizes);
-                (if superset.is_some() { Verdict::Subsumed } else { Verdict::Covered }, superset)
+                (
+                    if superset.is_some() {
+                        Verdict::Subsumed
+                    } else {
+                        Verdict::Covered
+                    },
+                    superset,
+                )
             };
-            Judged { verdict, blocks: sizes[id], unique_blocks, stand_in }
+            Judged {
+                verdict,
+                blocks: sizes[id],
+                unique_blocks,
+                stand_in,
+            }
         };
         self.suite.ids().into_par_iter().map(judge).collect()
     }
@@ -281,23 +368,40 @@ impl Analysis {
         let size = coverage.blocks.len();
         let (by_one, by_several) = match self.remaining().all(|test| self.witnesses[test]) {
             true => (self.once.clone(), self.twice.clone()),
-            false => BlockMask::once_and_twice(size, self.remaining().map(|test| &suite.tests[test].blocks)),
+            false => BlockMask::once_and_twice(
+                size,
+                self.remaining().map(|test| &suite.tests[test].blocks),
+            ),
         };
         let by_dropped = suite.union(suite.ids().filter(|&test| self.dropped[test]));
         let mut is_run = vec![false; coverage.nodes.len()];
         for node in self.remaining().map(|test| suite.tests[test].node) {
-            coverage.lineage(node).chain(node..coverage.nodes[node].end).for_each(|node| is_run[node] = true);
+            coverage
+                .lineage(node)
+                .chain(node..coverage.nodes[node].end)
+                .for_each(|node| is_run[node] = true);
         }
-        let entries =
-            coverage.nodes.iter().zip(is_run).filter(|row| row.1).map(|row| row.0.entry.counts.blocks());
+        let entries = coverage
+            .nodes
+            .iter()
+            .zip(is_run)
+            .filter(|row| row.1)
+            .map(|row| row.0.entry.counts.blocks());
         let ((_, by_several_entries), by_needed) = rayon::join(
             || BlockMask::once_and_twice(size, entries),
-            || suite.union(self.remaining().filter(|&test| !self.tests[test].verdict.is_redundant())),
+            || {
+                suite.union(
+                    self.remaining()
+                        .filter(|&test| !self.tests[test].verdict.is_redundant()),
+                )
+            },
         );
         let classify = |block: BlockId| match by_one.contains(block) {
             false if coverage.totals[block] > 0 && !by_dropped.contains(block) => Class::Outside,
             false => Class::Uncovered,
-            true if !by_several.contains(block) || !by_several_entries.contains(block) => Class::Unique,
+            true if !by_several.contains(block) || !by_several_entries.contains(block) => {
+                Class::Unique
+            }
             true if by_needed.contains(block) => Class::Shared,
             true => Class::Redundant,
         };
@@ -309,8 +413,10 @@ impl Analysis {
 fn twins(suite: &Suite, witnesses: &[bool]) -> Vec<Option<TestId>> {
     let mut groups: FxHashMap<&BlockSet, usize> =
         FxHashMap::with_capacity_and_hasher(witnesses.len(), Default::default());
-    let group_of: Vec<usize> =
-        suite.ids().map(|id| *groups.entry(&suite.tests[id].blocks).or_insert(id)).collect();
+    let group_of: Vec<usize> = suite
+        .ids()
+        .map(|id| *groups.entry(&suite.tests[id].blocks).or_insert(id))
+        .collect();
     // Two witnesses of a group are enough to give every member a twin.
     let mut firsts = vec![[None; 2]; witnesses.len()];
     for id in suite.ids().filter(|&id| witnesses[id]) {
@@ -320,7 +426,15 @@ fn twins(suite: &Suite, witnesses: &[bool]) -> Vec<Option<TestId>> {
             .into_iter()
             .for_each(|slot| *slot = Some(id));
     }
-    suite.ids().map(|id| firsts[group_of[id]].into_iter().flatten().find(|&other| other != id)).collect()
+    suite
+        .ids()
+        .map(|id| {
+            firsts[group_of[id]]
+                .into_iter()
+                .flatten()
+                .find(|&other| other != id)
+        })
+        .collect()
 }
 
 #[cfg(test)]

@@ -14,11 +14,17 @@ pub fn repeated_suites(coverage: &Coverage) -> Vec<(PackageId, PackageId)> {
     let mut sizes = vec![0; coverage.packages.len()];
     let mut first_seen = FxHashMap::default();
     let mut namesakes: BTreeMap<(PackageId, PackageId), usize> = BTreeMap::new();
-    for node in coverage.nodes.iter().filter(|node| !node.entry.counts.blocks().is_empty()) {
+    for node in coverage
+        .nodes
+        .iter()
+        .filter(|node| !node.entry.counts.blocks().is_empty())
+    {
         sizes[node.package] += 1;
         // Hashing every set whole would cost as much as judging it.
         let words = node.entry.counts.blocks().words();
-        let first = *first_seen.entry((&node.entry.name, words.len(), words.last())).or_insert(node);
+        let first = *first_seen
+            .entry((&node.entry.name, words.len(), words.last()))
+            .or_insert(node);
         if first.package != node.package && first.entry.counts.blocks().words() == words {
             *namesakes.entry((first.package, node.package)).or_default() += 1;
         }

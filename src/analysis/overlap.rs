@@ -35,35 +35,73 @@ impl Overlap {
         let most = (suite.tests.len() / 2).max(2);
         let common_in = |index: usize| {
             let runners = suite.runners_of_word(index);
-            let is_common = |bit: &u32| runners.iter().filter(|row| row.1 >> bit & 1 == 1).count() > most;
-            (0..64).filter(|_| runners.len() > most).filter(is_common).map(|bit| 1 << bit).sum()
+            let is_common =
+                |bit: &u32| runners.iter().filter(|row| row.1 >> bit & 1 == 1).count() > most;
+            (0..64)
+                .filter(|_| runners.len() > most)
+                .filter(is_common)
+                .map(|bit| 1 << bit)
+                .sum()
         };
-        let common = (0..suite.coverage.blocks.len().div_ceil(64)).into_par_iter().map(common_in).collect();
-        let mut overlap = Self { analysis, common, weights: Vec::new() };
+        let common = (0..suite.coverage.blocks.len().div_ceil(64))
+            .into_par_iter()
+            .map(common_in)
+            .collect();
+        let mut overlap = Self {
+            analysis,
+            common,
+            weights: Vec::new(),
+        };
         overlap.weights = (suite.tests.par_iter())
-            .map(|test| if test.sound && test.has_own_blocks { overlap.weigh_all(&test.blocks) } else { 0 })
+            .map(|test| {
+                if test.sound && test.has_own_blocks {
+                    overlap.weigh_all(&test.blocks)
+                } else {
+                    0
+                }
+            })
             .collect();
         overlap
     }
 
     pub fn between(&self, first: TestId, second: TestId) -> Pair {
         let tests = &self.analysis.suite.tests;
-        let shared =
-            tests[first].blocks.common_words(&tests[second].blocks).map(|word| self.weigh(word)).sum();
-        self.pair(first, second, if self.weights[first].min(self.weights[second]) == 0 { 0 } else { shared })
+        let shared = tests[first]
+            .blocks
+            .common_words(&tests[second].blocks)
+            .map(|word| self.weigh(word))
+            .sum();
+        self.pair(
+            first,
+            second,
+            if self.weights[first].min(self.weights[second]) == 0 {
+                0
+            } else {
+                shared
+            },
+        )
     }
 
     /// The tests that are at least this like one test, most alike first.
     pub fn neighbours(&self, test: TestId, threshold: f64) -> Vec<Pair> {
         let suite = &self.analysis.suite;
         let mut shared = vec![0; self.weights.len()];
-        for word in suite.tests[test].blocks.words().iter().filter(|_| self.weights[test] > 0) {
+        for word in suite.tests[test]
+            .blocks
+            .words()
+            .iter()
+            .filter(|_| self.weights[test] > 0)
+        {
             for &(other, bits) in suite.runners_of_word(word.index) {
-                shared[other] += self.weigh(Word { bits: word.bits & bits, ..*word });
+                shared[other] += self.weigh(Word {
+                    bits: word.bits & bits,
+                    ..*word
+                });
             }
         }
-        let others =
-            suite.ids().filter(|&other| other != test && shared[other] > 0 && self.weights[other] > 0);
+        let others = suite
+            .ids()
+            .filter(|&other| other != test && shared[other] > 0 && self.weights[other] > 0);
         let mut pairs: Vec<Pair> = others
             .map(|other| self.pair(test, other, shared[other]))
             .filter(|pair| pair.similarity >= threshold)
@@ -88,7 +126,9 @@ impl Overlap {
             .map(ordered)
             .collect();
         pairs.sort_by(|a, b| {
-            b.similarity.total_cmp(&a.similarity).then((a.first, a.second).cmp(&(b.first, b.second)))
+            b.similarity
+                .total_cmp(&a.similarity)
+                .then((a.first, a.second).cmp(&(b.first, b.second)))
         });
         pairs.dedup();
         pairs
@@ -98,8 +138,9 @@ impl Overlap {
     /// them can share only the rest, which is soon too little.
     fn nearest(&self, test: TestId, threshold: f64) -> Option<Pair> {
         let (suite, judged) = (&self.analysis.suite, self.analysis.tests[test]);
-        if let Some(twin) =
-            judged.stand_in.filter(|&twin| judged.verdict == Verdict::Duplicate && self.weights[twin] > 0)
+        if let Some(twin) = judged
+            .stand_in
+            .filter(|&twin| judged.verdict == Verdict::Duplicate && self.weights[twin] > 0)
         {
             return Some(self.between(test, twin));
         }
@@ -108,7 +149,8 @@ impl Overlap {
         let (mut best, mut seen, mut rest) = (None::<Pair>, vec![test], self.weights[test]);
         for word in words {
             if rest == 0
-                || (rest as f64 / self.weights[test] as f64) < best.map_or(threshold, |best| best.similarity)
+                || (rest as f64 / self.weights[test] as f64)
+                    < best.map_or(threshold, |best| best.similarity)
             {
                 break;
             }
@@ -123,7 +165,9 @@ impl Overlap {
                     seen.push(other);
                     let pair = self.between(test, other);
                     if pair.similarity >= threshold
-                        && best.is_none_or(|best| (pair.similarity, best.second) > (best.similarity, other))
+                        && best.is_none_or(|best| {
+                            (pair.similarity, best.second) > (best.similarity, other)
+                        })
                     {
                         best = Some(pair);
                     }
@@ -136,7 +180,11 @@ impl Overlap {
 
     fn pair(&self, first: TestId, second: TestId, shared: u64) -> Pair {
         let either = self.weights[first] + self.weights[second] - shared;
-        Pair { first, second, similarity: shared as f64 / either.max(1) as f64 }
+        Pair {
+            first,
+            second,
+            similarity: shared as f64 / either.max(1) as f64,
+        }
     }
 
     fn weigh(&self, word: Word) -> u64 {
@@ -157,8 +205,14 @@ impl Pair {
     /// The blocks that only the first runs, that both run, and that only the second runs.
     pub fn blocks(&self, analysis: &Analysis) -> [usize; 3] {
         let tests = &analysis.suite.tests;
-        let both = tests[self.first].blocks.count_common(&tests[self.second].blocks);
-        [analysis.tests[self.first].blocks - both, both, analysis.tests[self.second].blocks - both]
+        let both = tests[self.first]
+            .blocks
+            .count_common(&tests[self.second].blocks);
+        [
+            analysis.tests[self.first].blocks - both,
+            both,
+            analysis.tests[self.second].blocks - both,
+        ]
     }
 }
 

@@ -75,7 +75,13 @@ impl Operation {
 impl Access {
     /// How recordings name it.
     pub fn key(&self) -> String {
-        format!("{} {}.{} {}", self.data, self.package, self.function, self.operation.name())
+        format!(
+            "{} {}.{} {}",
+            self.data,
+            self.package,
+            self.function,
+            self.operation.name()
+        )
     }
 
     /// Without the folders of its import path.
@@ -88,7 +94,9 @@ impl Access {
     }
 
     fn is_exported(&self) -> bool {
-        self.function.split('.').all(|part| part.starts_with(char::is_uppercase))
+        self.function
+            .split('.')
+            .all(|part| part.starts_with(char::is_uppercase))
     }
 }
 
@@ -120,21 +128,40 @@ impl SharedData {
                     .filter(|test| unordered[second].binary_search(test).is_ok())
                     .collect()
             };
-            let (trying, tests): (_, Vec<TestId>) = tried
-                .get(&[first, second])
-                .map_or_else(|| (Trying::OrderUnknown, both()), |tests| (Trying::Tried, tests.clone()));
-            DataPair { first, second, trying: if tests.is_empty() { Trying::Untried } else { trying }, tests }
+            let (trying, tests): (_, Vec<TestId>) = tried.get(&[first, second]).map_or_else(
+                || (Trying::OrderUnknown, both()),
+                |tests| (Trying::Tried, tests.clone()),
+            );
+            DataPair {
+                first,
+                second,
+                trying: if tests.is_empty() {
+                    Trying::Untried
+                } else {
+                    trying
+                },
+                tests,
+            }
         };
-        let mut all = Self { accesses, pairs: Vec::new() };
+        let mut all = Self {
+            accesses,
+            pairs: Vec::new(),
+        };
         let ends = |data: Range<usize>| {
-            data.clone().flat_map(move |first| data.clone().map(move |second| (first, second)))
+            data.clone()
+                .flat_map(move |first| data.clone().map(move |second| (first, second)))
         };
         let is_pair = |&(first, second): &(usize, usize)| {
             all.accesses[first].operation != Operation::Read
                 && !all.accesses[first].same_function(&all.accesses[second])
         };
-        let mut pairs: Vec<DataPair> =
-            all.data().into_par_iter().flat_map_iter(ends).filter(is_pair).map(pair).collect();
+        let mut pairs: Vec<DataPair> = all
+            .data()
+            .into_par_iter()
+            .flat_map_iter(ends)
+            .filter(is_pair)
+            .map(pair)
+            .collect();
         pairs.par_sort_by_cached_key(|pair| all.rank(pair));
         // Among equals the writes take turns, so that one of them does not fill the first screen.
         for equals in pairs.chunk_by_mut(|a, b| all.rank(a) == all.rank(b)) {
@@ -144,7 +171,10 @@ impl SharedData {
                 .map(|pair| {
                     (
                         (pair.first, pair.second),
-                        *seen.entry(pair.first).and_modify(|turn| *turn += 1).or_default(),
+                        *seen
+                            .entry(pair.first)
+                            .and_modify(|turn| *turn += 1)
+                            .or_default(),
                     )
                 })
                 .collect();
@@ -156,8 +186,15 @@ impl SharedData {
 
     /// The accesses of each variable or field.
     pub fn data(&self) -> Vec<Range<usize>> {
-        let sizes = self.accesses.chunk_by(|a, b| a.data == b.data).map(<[Access]>::len);
-        sizes.scan(0, |start, size| Some(std::mem::replace(start, *start + size)..*start)).collect()
+        let sizes = self
+            .accesses
+            .chunk_by(|a, b| a.data == b.data)
+            .map(<[Access]>::len);
+        sizes
+            .scan(0, |start, size| {
+                Some(std::mem::replace(start, *start + size)..*start)
+            })
+            .collect()
     }
 
     pub fn ends(&self, pair: &DataPair) -> [&Access; 2] {

@@ -92,19 +92,35 @@ impl Criterion {
 impl Plan {
     pub fn new(suite: &Arc<Suite>, goal: &Goal) -> Self {
         let mut duties = duties(suite, goal);
-        let mut pinned: Vec<bool> =
-            suite.tests.iter().map(|test| !test.sound || !test.has_own_blocks).collect();
+        let mut pinned: Vec<bool> = suite
+            .tests
+            .iter()
+            .map(|test| !test.sound || !test.has_own_blocks)
+            .collect();
         if goal.by == Criterion::Pairs {
-            suite.ids().for_each(|test| pinned[test] |= suite.entry(test).orders.is_none());
+            suite
+                .ids()
+                .for_each(|test| pinned[test] |= suite.entry(test).orders.is_none());
         }
-        goal.pinned.iter().chain(&goal.distrusted).for_each(|&test| pinned[test] = true);
+        goal.pinned
+            .iter()
+            .chain(&goal.distrusted)
+            .for_each(|&test| pinned[test] = true);
         let durations = durations(suite).filter(|_| goal.weigh == Weight::Time);
-        let weigh = if durations.is_some() { Weight::Time } else { Weight::Tests };
+        let weigh = if durations.is_some() {
+            Weight::Time
+        } else {
+            Weight::Tests
+        };
         let costs = durations.unwrap_or_else(|| vec![1; duties.len()]);
         let mut solution = cover::solve(&duties, &costs, &pinned);
         add_groups(&mut duties, &goal.one_of);
         // Groups that are met anyway should not reshuffle a plan.
-        if !goal.one_of.iter().all(|tests| tests.iter().any(|&test| solution.chosen[test])) {
+        if !goal
+            .one_of
+            .iter()
+            .all(|tests| tests.iter().any(|&test| solution.chosen[test]))
+        {
             solution = cover::solve(&duties, &costs, &pinned);
         }
         Self {
@@ -136,7 +152,10 @@ impl Plan {
             (Weight::Tests, true) => "proven minimum".to_owned(),
             (Weight::Time, true) => format!("{}, proven minimum", seconds(self.cost)),
             (Weight::Tests, false) => {
-                format!("not proven: the minimum is between {} and {}", self.lower_bound, self.cost)
+                format!(
+                    "not proven: the minimum is between {} and {}",
+                    self.lower_bound, self.cost
+                )
             }
             (Weight::Time, false) => format!(
                 "not proven: the minimum is between {} and {}",
@@ -155,22 +174,27 @@ impl Plan {
             let holders = index
                 .possible_supersets(&duties[test])
                 .filter(|&other| duties[test].is_subset(&duties[other]));
-            let covered_by = holders.min_by_key(|&other| (sizes[other], other.abs_diff(test))).map_or_else(
-                || cover_of(&duties[test], &index, |other| &duties[other], |_| true),
-                |one| vec![one],
-            );
+            let covered_by = holders
+                .min_by_key(|&other| (sizes[other], other.abs_diff(test)))
+                .map_or_else(
+                    || cover_of(&duties[test], &index, |other| &duties[other], |_| true),
+                    |one| vec![one],
+                );
             let blocks = &suite.tests[test].blocks;
             let claim = match covered_by[..] {
                 [one] if suite.tests[one].blocks == *blocks => Verdict::Duplicate,
                 [_] => Verdict::Subsumed,
                 _ => Verdict::Covered,
             };
-            let inferred =
-                covered_by.iter().chain([&test]).any(|&other| suite.inferred(other).count_common(blocks) > 0);
+            let inferred = covered_by
+                .iter()
+                .chain([&test])
+                .any(|&other| suite.inferred(other).count_common(blocks) > 0);
             Candidate {
                 test,
                 claim,
-                same_counts: claim == Verdict::Duplicate && suite.counts(test) == suite.counts(covered_by[0]),
+                same_counts: claim == Verdict::Duplicate
+                    && suite.counts(test) == suite.counts(covered_by[0]),
                 inferred,
                 covered_by,
             }
@@ -182,18 +206,30 @@ impl Plan {
 impl Candidate {
     /// Lowest for the strongest claim.
     pub fn rank(&self) -> (bool, Verdict, bool, usize) {
-        (self.inferred, self.claim, !self.same_counts, self.covered_by.len())
+        (
+            self.inferred,
+            self.claim,
+            !self.same_counts,
+            self.covered_by.len(),
+        )
     }
 
     pub fn reason(&self, analysis: &Analysis) -> String {
-        let names = self.covered_by.iter().map(|&other| analysis.name_seen_from(other, self.test));
+        let names = self
+            .covered_by
+            .iter()
+            .map(|&other| analysis.name_seen_from(other, self.test));
         let relation = match self.claim {
             Verdict::Duplicate if self.same_counts => "same blocks and counts as",
             Verdict::Duplicate => "same blocks as",
             Verdict::Subsumed => "inside",
             _ => "covered by",
         };
-        format!("{relation} {}{}", text::some_of(names, 3), if self.inferred { " (inferred)" } else { "" })
+        format!(
+            "{relation} {}{}",
+            text::some_of(names, 3),
+            if self.inferred { " (inferred)" } else { "" }
+        )
     }
 }
 
@@ -201,9 +237,15 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
     let mut duties: Vec<BlockSet> = match goal.by {
         Criterion::Blocks => suite.tests.iter().map(|test| test.blocks.clone()).collect(),
         Criterion::Hits => {
-            let bucket = |count: u64| [2, 3, 4, 8, 16, 32, 128].partition_point(|&least| least <= count);
-            let of =
-                |test| suite.counts(test).iter().map(|(block, count)| block * 8 + bucket(count)).collect();
+            let bucket =
+                |count: u64| [2, 3, 4, 8, 16, 32, 128].partition_point(|&least| least <= count);
+            let of = |test| {
+                suite
+                    .counts(test)
+                    .iter()
+                    .map(|(block, count)| block * 8 + bucket(count))
+                    .collect()
+            };
             suite.ids().into_par_iter().map(of).collect()
         }
         Criterion::Pairs => {
@@ -215,9 +257,14 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
             suite
                 .ids()
                 .map(|test| {
-                    suite.tests[test]
-                        .blocks
-                        .union(&suite.orders(test).into_iter().flatten().map(&mut id).collect())
+                    suite.tests[test].blocks.union(
+                        &suite
+                            .orders(test)
+                            .into_iter()
+                            .flatten()
+                            .map(&mut id)
+                            .collect(),
+                    )
                 })
                 .collect()
         }
@@ -227,34 +274,57 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
                 let next = ids.len();
                 *ids.entry(row).or_insert(next)
             };
-            suite.ids().map(|test| suite.counts(test).iter().map(&mut id).collect()).collect()
+            suite
+                .ids()
+                .map(|test| suite.counts(test).iter().map(&mut id).collect())
+                .collect()
         }
     };
-    for test in suite.ids().filter(|&test| !suite.tests[test].sound).chain(goal.distrusted.iter().copied()) {
+    for test in suite
+        .ids()
+        .filter(|&test| !suite.tests[test].sound)
+        .chain(goal.distrusted.iter().copied())
+    {
         duties[test] = BlockSet::default();
     }
     duties
 }
 
 fn add_groups(duties: &mut [BlockSet], groups: &[Vec<TestId>]) {
-    let first = duties.iter().filter_map(BlockSet::last).max().map_or(0, |last| last + 1);
+    let first = duties
+        .iter()
+        .filter_map(BlockSet::last)
+        .max()
+        .map_or(0, |last| last + 1);
     let mut extra = vec![Vec::new(); duties.len()];
     for (duty, tests) in (first..).zip(groups) {
         tests.iter().for_each(|&test| extra[test].push(duty));
     }
-    duties.iter_mut().zip(extra).for_each(|(own, extra)| *own = own.union(&BlockSet::from_iter(extra)));
+    duties
+        .iter_mut()
+        .zip(extra)
+        .for_each(|(own, extra)| *own = own.union(&BlockSet::from_iter(extra)));
 }
 
 /// In microseconds. A test without one is taken to be typical.
 fn durations(suite: &Suite) -> Option<Vec<u64>> {
     /// Keeps the sum of millions of tests exact in an `f64`.
     const LONGEST: u64 = 3_600_000_000;
-    let known =
-        |test: TestId| suite.entry(test).seconds.map(|seconds| ((seconds * 1e6) as u64).clamp(1, LONGEST));
+    let known = |test: TestId| {
+        suite
+            .entry(test)
+            .seconds
+            .map(|seconds| ((seconds * 1e6) as u64).clamp(1, LONGEST))
+    };
     let mut sorted: Vec<u64> = suite.ids().filter_map(known).collect();
     sorted.sort_unstable();
     let median = *sorted.get(sorted.len() / 2)?;
-    Some(suite.ids().map(|test| known(test).unwrap_or(median)).collect())
+    Some(
+        suite
+            .ids()
+            .map(|test| known(test).unwrap_or(median))
+            .collect(),
+    )
 }
 
 #[cfg(test)]
@@ -267,7 +337,11 @@ mod tests {
 
     fn kept(report: &Report, goal: &Goal) -> String {
         let suite = Arc::new(Suite::new(coverage_of(report), Level::Leaf));
-        Plan::new(&suite, goal).keep().into_iter().map(|test| suite.name(test)).collect()
+        Plan::new(&suite, goal)
+            .keep()
+            .into_iter()
+            .map(|test| suite.name(test))
+            .collect()
     }
 
     #[test]
@@ -276,8 +350,19 @@ mod tests {
         for (entry, count) in report.entries.iter_mut().zip([3, 4, 7]) {
             entry.counts = [(0, count)].into_iter().collect();
         }
-        let by = |by| kept(&report, &Goal { by, ..Goal::default() });
-        assert_eq!([Criterion::Blocks, Criterion::Hits, Criterion::Counts].map(by), ["A", "AB", "ABC"]);
+        let by = |by| {
+            kept(
+                &report,
+                &Goal {
+                    by,
+                    ..Goal::default()
+                },
+            )
+        };
+        assert_eq!(
+            [Criterion::Blocks, Criterion::Hits, Criterion::Counts].map(by),
+            ["A", "AB", "ABC"]
+        );
     }
 
     #[test]
@@ -287,9 +372,36 @@ mod tests {
             entry.seconds = Some(seconds);
         }
         assert_eq!(kept(&report, &Goal::default()), "A");
-        assert_eq!(kept(&report, &Goal { weigh: Weight::Time, ..Goal::default() }), "BC");
-        assert_eq!(kept(&report, &Goal { pinned: vec![1], ..Goal::default() }), "AB");
-        assert_eq!(kept(&report, &Goal { one_of: vec![vec![1], vec![2]], ..Goal::default() }), "BC");
+        assert_eq!(
+            kept(
+                &report,
+                &Goal {
+                    weigh: Weight::Time,
+                    ..Goal::default()
+                }
+            ),
+            "BC"
+        );
+        assert_eq!(
+            kept(
+                &report,
+                &Goal {
+                    pinned: vec![1],
+                    ..Goal::default()
+                }
+            ),
+            "AB"
+        );
+        assert_eq!(
+            kept(
+                &report,
+                &Goal {
+                    one_of: vec![vec![1], vec![2]],
+                    ..Goal::default()
+                }
+            ),
+            "BC"
+        );
     }
 
     proptest! {

@@ -35,7 +35,12 @@ impl Selection {
         tests.sort_unstable();
         tests.dedup();
         let nothing = BlockMask::new(analysis.classes.len());
-        Self { tests, ran: nothing.clone(), only: BlockSet::default(), reachable: nothing }
+        Self {
+            tests,
+            ran: nothing.clone(),
+            only: BlockSet::default(),
+            reachable: nothing,
+        }
     }
 
     pub fn new(analysis: &Analysis, tests: Vec<TestId>) -> Self {
@@ -45,7 +50,11 @@ impl Selection {
         tests.iter().for_each(|&test| is_other[test] = false);
         let ran = suite.union(tests.iter().copied());
         let alone = |mut word: Word| {
-            for (_, bits) in suite.runners_of_word(word.index).iter().filter(|row| is_other[row.0]) {
+            for (_, bits) in suite
+                .runners_of_word(word.index)
+                .iter()
+                .filter(|row| is_other[row.0])
+            {
                 word.bits &= !bits;
                 if word.bits == 0 {
                     break;
@@ -54,9 +63,17 @@ impl Selection {
             word
         };
         let only = BlockSet::from_words(&ran.words().map(alone).collect::<Vec<_>>());
-        let zero_rows = tests.iter().flat_map(|&test| suite.entries(test)).flat_map(|entry| &entry.reachable);
+        let zero_rows = tests
+            .iter()
+            .flat_map(|&test| suite.entries(test))
+            .flat_map(|entry| &entry.reachable);
         let reachable = BlockMask::union_of(analysis.classes.len(), zero_rows);
-        Self { tests, ran, only, reachable }
+        Self {
+            tests,
+            ran,
+            only,
+            reachable,
+        }
     }
 
     pub fn contains(&self, test: TestId) -> bool {
@@ -75,11 +92,19 @@ impl Selection {
     pub fn most_telling(&self, analysis: &Analysis) -> Option<BlockId> {
         let has_code = |&block: &BlockId| analysis.coverage().blocks[block].statements > 0;
         let suite = &analysis.suite;
-        self.only.iter().find(has_code).or_else(|| self.only.iter().next()).or_else(|| {
-            let mut words: Vec<Word> = self.ran.words().collect();
-            words.sort_by_key(|word| suite.runners_of_word(word.index).len());
-            let runners = |&block: &BlockId| suite.running(&BlockSet::from_iter([block])).len();
-            words.into_iter().take(8).flat_map(Word::blocks).min_by_key(runners)
-        })
+        self.only
+            .iter()
+            .find(has_code)
+            .or_else(|| self.only.iter().next())
+            .or_else(|| {
+                let mut words: Vec<Word> = self.ran.words().collect();
+                words.sort_by_key(|word| suite.runners_of_word(word.index).len());
+                let runners = |&block: &BlockId| suite.running(&BlockSet::from_iter([block])).len();
+                words
+                    .into_iter()
+                    .take(8)
+                    .flat_map(Word::blocks)
+                    .min_by_key(runners)
+            })
     }
 }

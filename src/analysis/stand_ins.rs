@@ -16,12 +16,23 @@ pub fn cover_of<'a>(
     const TRIED: usize = 64;
     let (mut left, mut cover) = (wanted.clone(), Vec::new());
     while let Some(rarest) = index.rarest_word(&left) {
-        let holders =
-            || index.holders(rarest.index).iter().filter(|row| row.1 & rarest.bits != 0 && allowed(row.0));
-        let holds_all = holders().find(|row| rarest.bits & !row.1 == 0 && left.is_subset(set_of(row.0)));
-        let best = holds_all
-            .or_else(|| holders().take(TRIED).min_by_key(|row| Reverse(left.count_common(set_of(row.0)))));
-        left = left.minus(&best.map_or_else(|| BlockSet::from_words(&[rarest]), |row| set_of(row.0).clone()));
+        let holders = || {
+            index
+                .holders(rarest.index)
+                .iter()
+                .filter(|row| row.1 & rarest.bits != 0 && allowed(row.0))
+        };
+        let holds_all =
+            holders().find(|row| rarest.bits & !row.1 == 0 && left.is_subset(set_of(row.0)));
+        let best = holds_all.or_else(|| {
+            holders()
+                .take(TRIED)
+                .min_by_key(|row| Reverse(left.count_common(set_of(row.0))))
+        });
+        left = left.minus(&best.map_or_else(
+            || BlockSet::from_words(&[rarest]),
+            |row| set_of(row.0).clone(),
+        ));
         cover.extend(best.map(|row| row.0));
     }
     cover

@@ -30,7 +30,11 @@ impl Tally {
 
     /// The covered share, from 0 to 1. With no statements, nothing is left to cover.
     pub fn share(&self) -> f64 {
-        if self.statements() == 0 { 1.0 } else { self.covered() as f64 / self.statements() as f64 }
+        if self.statements() == 0 {
+            1.0
+        } else {
+            self.covered() as f64 / self.statements() as f64
+        }
     }
 }
 
@@ -62,7 +66,11 @@ pub struct VerdictTally([usize; 5]);
 
 impl VerdictTally {
     pub fn redundant(&self) -> usize {
-        Verdict::ALL.into_iter().filter(|verdict| verdict.is_redundant()).map(|verdict| self[verdict]).sum()
+        Verdict::ALL
+            .into_iter()
+            .filter(|verdict| verdict.is_redundant())
+            .map(|verdict| self[verdict])
+            .sum()
     }
 }
 
@@ -77,7 +85,9 @@ impl Index<Verdict> for VerdictTally {
 impl FromIterator<Verdict> for VerdictTally {
     fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Self {
         let mut tally = Self::default();
-        verdicts.into_iter().for_each(|verdict| tally.0[verdict as usize] += 1);
+        verdicts
+            .into_iter()
+            .for_each(|verdict| tally.0[verdict as usize] += 1);
         tally
     }
 }

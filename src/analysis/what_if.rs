@@ -19,7 +19,8 @@ impl WhatIf {
         let suite = &after.suite;
         let statements = |change: Change| {
             after.coverage().statements(
-                (0..after.classes.len()).filter(|&block| Self::change(before, after, block) == Some(change)),
+                (0..after.classes.len())
+                    .filter(|&block| Self::change(before, after, block) == Some(change)),
             )
         };
         let is_essential =
@@ -33,7 +34,9 @@ impl WhatIf {
                 .remaining()
                 .filter(|&test| is_essential(after, test) && !is_essential(before, test))
                 .count(),
-            seconds_saved: dropped().filter_map(|test| suite.entry(test).seconds).reduce(|a, b| a + b),
+            seconds_saved: dropped()
+                .filter_map(|test| suite.entry(test).seconds)
+                .reduce(|a, b| a + b),
         }
     }
 

@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 /// Replaces `path` in one step, or leaves it as it was.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     let attempt = || -> io::Result<()> {
         let existing = path.metadata().ok();
         if existing.as_ref().is_some_and(|about| !about.is_file()) {
@@ -17,11 +20,16 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
-        builder.permissions(
-            existing.map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |about| about.permissions()),
-        );
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let mut out = BufWriter::with_capacity(1 << 16, builder.prefix(".noren-").tempfile_in(folder)?);
+        builder.permissions(existing.map_or(
+            std::os::unix::fs::PermissionsExt::from_mode(0o666),
+            |about| about.permissions(),
+        ));
+        let folder = path
+            .parent()
+            .filter(|folder| !folder.as_os_str().is_empty())
+            .unwrap_or(Path::new("."));
+        let mut out =
+            BufWriter::with_capacity(1 << 16, builder.prefix(".noren-").tempfile_in(folder)?);
         write(&mut out)?;
         out.into_inner()?.persist(&path)?;
         Ok(())
@@ -55,13 +63,19 @@ pub fn place_below(root: &Path, name: &str) -> Result<PathBuf> {
 }
 
 pub fn make_folder(folder: &Path) -> Result<()> {
-    fs::create_dir_all(folder).with_context(|| format!("cannot make the folder {}", folder.display()))
+    fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make the folder {}", folder.display()))
 }
 
 /// What is directly in a folder, sorted. Nothing if it cannot be read.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> =
-        folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    let mut files: Vec<PathBuf> = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
     files.sort();
     files
 }

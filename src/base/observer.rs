@@ -34,8 +34,16 @@ impl std::fmt::Display for Progress<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match *self {
             Self::Notice(words) | Self::Status(words) | Self::Output(words) => f.write_str(words),
-            Self::Finished { tests, failed, packages, of_packages } => {
-                write!(f, "Testing: {packages}/{of_packages} packages, {tests} finished, {failed} failed")
+            Self::Finished {
+                tests,
+                failed,
+                packages,
+                of_packages,
+            } => {
+                write!(
+                    f,
+                    "Testing: {packages}/{of_packages} packages, {tests} finished, {failed} failed"
+                )
             }
         }
     }

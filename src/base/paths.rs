@@ -12,7 +12,15 @@ pub fn tidy(path: &str) -> String {
             _ => segments.push(segment),
         }
     }
-    format!("{}{}", if path.starts_with(['/', '\\']) { "/" } else { "" }, segments.join("/"))
+    format!(
+        "{}{}",
+        if path.starts_with(['/', '\\']) {
+            "/"
+        } else {
+            ""
+        },
+        segments.join("/")
+    )
 }
 
 /// A local path in the same form.
@@ -24,7 +32,10 @@ pub fn slashed(path: &Path) -> String {
 /// An absolute local path without `.` and `..`.
 pub fn absolute(path: &Path) -> PathBuf {
     let mut result = PathBuf::new();
-    for component in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
+    for component in std::path::absolute(path)
+        .unwrap_or_else(|_| path.to_owned())
+        .components()
+    {
         match component {
             Component::ParentDir => drop(result.pop()),
             other => result.push(other),
@@ -35,13 +46,20 @@ pub fn absolute(path: &Path) -> PathBuf {
 
 /// A local path as people would type it here: relative if it is below the current folder.
 pub fn shown(path: &Path) -> String {
-    let below = std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok());
-    below.filter(|rest| !rest.as_os_str().is_empty()).unwrap_or(path).display().to_string()
+    let below = std::env::current_dir()
+        .ok()
+        .and_then(|here| path.strip_prefix(here).ok());
+    below
+        .filter(|rest| !rest.as_os_str().is_empty())
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }
 
 /// Whether a tidy path is absolute on any system.
 pub fn is_absolute(path: &str) -> bool {
-    path.starts_with('/') || matches!(path.as_bytes(), [drive, b':', b'/', ..] if drive.is_ascii_alphabetic())
+    path.starts_with('/')
+        || matches!(path.as_bytes(), [drive, b':', b'/', ..] if drive.is_ascii_alphabetic())
 }
 
 /// What follows `folder` in `path`, matching whole segments. The empty folder holds everything.
@@ -55,7 +73,8 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 pub fn ends_with(path: &str, ending: &str) -> bool {
-    path.strip_suffix(ending).is_some_and(|head| head.is_empty() || head.ends_with('/'))
+    path.strip_suffix(ending)
+        .is_some_and(|head| head.is_empty() || head.ends_with('/'))
 }
 
 pub fn join(folder: &str, rest: &str) -> String {
@@ -92,8 +111,14 @@ mod tests {
     #[test]
     fn paths_match_by_whole_segments() {
         assert_eq!(tidy(r"C:\m\.\x\..\a.go"), "C:/m/a.go");
-        assert_eq!((below("ex/m/a.go", "ex/m"), below("ex/mm/a.go", "ex/m")), (Some("a.go"), None));
-        assert_eq!((ends_with("x/data.go", "a.go"), ends_with("x/a.go", "a.go")), (false, true));
+        assert_eq!(
+            (below("ex/m/a.go", "ex/m"), below("ex/mm/a.go", "ex/m")),
+            (Some("a.go"), None)
+        );
+        assert_eq!(
+            (ends_with("x/data.go", "a.go"), ends_with("x/a.go", "a.go")),
+            (false, true)
+        );
         assert_eq!(common_folder(["/m/ab/x.go", "/m/a/y.go"]), "/m");
     }
 }

@@ -20,7 +20,10 @@ impl Group {
         let _ = rustix::process::prlimit(
             Some(rustix::process::Pid::from_child(&self.0)),
             rustix::process::Resource::Data,
-            rustix::process::Rlimit { current: Some(_bytes), maximum: Some(_bytes) },
+            rustix::process::Rlimit {
+                current: Some(_bytes),
+                maximum: Some(_bytes),
+            },
         );
     }
 
@@ -34,7 +37,10 @@ impl Group {
     }
 
     /// The exit status, or `None` if `give_up` held first.
-    pub fn wait_unless(&mut self, mut give_up: impl FnMut() -> bool) -> io::Result<Option<ExitStatus>> {
+    pub fn wait_unless(
+        &mut self,
+        mut give_up: impl FnMut() -> bool,
+    ) -> io::Result<Option<ExitStatus>> {
         let began = Instant::now();
         loop {
             let status = self.0.try_wait()?;
@@ -66,14 +72,18 @@ pub fn end_all_that_inherit(_setting: &str) {
     #[cfg(target_os = "linux")]
     for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
         let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
-        if environment.split(|&byte| byte == 0).any(|variable| variable.starts_with(_setting.as_bytes())) {
+        if environment
+            .split(|&byte| byte == 0)
+            .any(|variable| variable.starts_with(_setting.as_bytes()))
+        {
             let id = process
                 .file_name()
                 .to_str()
                 .and_then(|name| name.parse().ok())
                 .and_then(rustix::process::Pid::from_raw);
-            id.into_iter()
-                .for_each(|id| _ = rustix::process::kill_process(id, rustix::process::Signal::KILL));
+            id.into_iter().for_each(|id| {
+                _ = rustix::process::kill_process(id, rustix::process::Signal::KILL)
+            });
         }
     }
 }

@@ -8,7 +8,8 @@ use unicode_width::UnicodeWidthStr;
 
 /// Whether a character could move the cursor, restyle the terminal or reorder the line.
 pub fn is_unsafe(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+    c.is_control()
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
 /// Replaces each unsafe character with a visible one.
@@ -51,10 +52,17 @@ pub fn fit_end(text: &str, cells: usize) -> String {
         return text.into_owned();
     }
     let kept: Vec<&str> = within(text.graphemes(true).rev(), cells).collect();
-    (cells > 0).then_some("…").into_iter().chain(kept.into_iter().rev()).collect()
+    (cells > 0)
+        .then_some("…")
+        .into_iter()
+        .chain(kept.into_iter().rev())
+        .collect()
 }
 
-fn within<'a>(graphemes: impl Iterator<Item = &'a str>, cells: usize) -> impl Iterator<Item = &'a str> {
+fn within<'a>(
+    graphemes: impl Iterator<Item = &'a str>,
+    cells: usize,
+) -> impl Iterator<Item = &'a str> {
     let mut used = 0;
     graphemes.take_while(move |grapheme| {
         used += width(grapheme);
@@ -80,7 +88,10 @@ pub fn wrap(text: &str, cells: usize) -> Vec<String> {
                 used = 0;
             }
             used += width(grapheme);
-            lines.last_mut().into_iter().for_each(|line| line.push_str(grapheme));
+            lines
+                .last_mut()
+                .into_iter()
+                .for_each(|line| line.push_str(grapheme));
         }
     }
     lines
@@ -92,7 +103,10 @@ pub fn percent(part: u64, whole: u64) -> String {
         _ if whole == 0 => "–".to_owned(),
         0 => "0%".to_owned(),
         _ if part >= whole => "100%".to_owned(),
-        _ => format!("{:.1}%", (100.0 * part as f64 / whole as f64).clamp(0.1, 99.9)),
+        _ => format!(
+            "{:.1}%",
+            (100.0 * part as f64 / whole as f64).clamp(0.1, 99.9)
+        ),
     }
 }
 
@@ -115,7 +129,11 @@ pub fn seconds(seconds: f64) -> String {
 /// The first few of `items`, and how many were left out.
 pub fn some_of<S: AsRef<str>>(items: impl IntoIterator<Item = S>, shown: usize) -> String {
     let mut items = items.into_iter();
-    let head: Vec<String> = items.by_ref().take(shown).map(|item| item.as_ref().to_owned()).collect();
+    let head: Vec<String> = items
+        .by_ref()
+        .take(shown)
+        .map(|item| item.as_ref().to_owned())
+        .collect();
     match items.count() {
         0 => head.join(", "),
         more => format!("{} and {more} more", head.join(", ")),
@@ -126,8 +144,18 @@ pub fn some_of<S: AsRef<str>>(items: impl IntoIterator<Item = S>, shown: usize) 
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     let (a, b) = (a.as_bytes(), b.as_bytes());
     let common = a.iter().zip(b).take_while(|(x, y)| x == y).count();
-    let start = common - a[..common].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    let digits = |text: &[u8]| text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let start = common
+        - a[..common]
+            .iter()
+            .rev()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
+    let digits = |text: &[u8]| {
+        text[start..]
+            .iter()
+            .take_while(|byte| byte.is_ascii_digit())
+            .count()
+    };
     match (digits(a), digits(b)) {
         (0, _) | (_, 0) => a.cmp(b),
         (x, y) => x.cmp(&y).then_with(|| a.cmp(b)),
@@ -140,7 +168,10 @@ mod tests {
 
     #[test]
     fn control_characters_become_visible() {
-        assert_eq!(clean("a\x1b[2J\u{9b}\n\u{202e}b"), "a␛[2J\u{fffd}␊\u{fffd}b");
+        assert_eq!(
+            clean("a\x1b[2J\u{9b}\n\u{202e}b"),
+            "a␛[2J\u{fffd}␊\u{fffd}b"
+        );
     }
 
     #[test]
@@ -153,7 +184,8 @@ mod tests {
 
     #[test]
     fn percentages_are_extreme_only_when_exact() {
-        let shown = [(0, 0), (0, 9), (1, 99_999), (99_998, 99_999), (9, 9)].map(|(a, b)| percent(a, b));
+        let shown =
+            [(0, 0), (0, 9), (1, 99_999), (99_998, 99_999), (9, 9)].map(|(a, b)| percent(a, b));
         assert_eq!(shown, ["–", "0%", "0.1%", "99.9%", "100%"]);
     }
 

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, overlap, pairs, redundant, run, show,
-    sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, hook, impact, overlap, pairs, redundant, run,
+    show, sources, summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\

@@ -56,11 +56,15 @@ enum Keys {
 impl Config {
     pub fn load(root: &Path) -> Result<Self> {
         let mut config = Self::default();
-        for (path, trusted) in
-            user_file().map(|path| (path, true)).into_iter().chain([(root.join(PROJECT_FILE), false)])
+        for (path, trusted) in user_file()
+            .map(|path| (path, true))
+            .into_iter()
+            .chain([(root.join(PROJECT_FILE), false)])
         {
             if path.exists() {
-                config.add(&path, trusted).with_context(|| paths::shown(&path))?;
+                config
+                    .add(&path, trusted)
+                    .with_context(|| paths::shown(&path))?;
             }
         }
         Ok(config)
@@ -116,15 +120,26 @@ impl Config {
                 Keys::One(key) => vec![key],
                 Keys::Several(keys) => keys,
             };
-            self.keymap.bind(action.get_ref(), &keys, trusted).with_context(|| at(action.span()))?;
+            self.keymap
+                .bind(action.get_ref(), &keys, trusted)
+                .with_context(|| at(action.span()))?;
         }
         Ok(())
     }
 }
 
 fn user_file() -> Option<PathBuf> {
-    let set = |name: &str| std::env::var_os(name).map(PathBuf::from).filter(|folder| folder.is_absolute());
-    let folder = set("XDG_CONFIG_HOME")
-        .or_else(|| if cfg!(windows) { set("APPDATA") } else { Some(std::env::home_dir()?.join(".config")) });
+    let set = |name: &str| {
+        std::env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|folder| folder.is_absolute())
+    };
+    let folder = set("XDG_CONFIG_HOME").or_else(|| {
+        if cfg!(windows) {
+            set("APPDATA")
+        } else {
+            Some(std::env::home_dir()?.join(".config"))
+        }
+    });
     Some(folder?.join("noren").join("config.toml"))
 }

@@ -36,15 +36,19 @@ impl GoalArguments {
         let mut pinned = Choices::read(&session.loaded.root)?.pins(suite);
         pinned.extend(session.loaded.kept_by_comment(suite));
         if let Some(reference) = &self.since {
-            pinned.extend(Since::new(&session.loaded, reference)?.old_tests(&session.loaded, suite));
+            pinned
+                .extend(Since::new(&session.loaded, reference)?.old_tests(&session.loaded, suite));
         }
         for pattern in &self.keep {
             let fits = |&node: &usize| {
                 let name = &coverage.nodes[node].entry.name;
-                pattern.is_match(name) || pattern.is_match(&format!("{}.{name}", coverage.package_of(node)))
+                pattern.is_match(name)
+                    || pattern.is_match(&format!("{}.{name}", coverage.package_of(node)))
             };
-            let tests: Vec<TestId> =
-                (0..coverage.nodes.len()).filter(fits).flat_map(|node| suite.under(node)).collect();
+            let tests: Vec<TestId> = (0..coverage.nodes.len())
+                .filter(fits)
+                .flat_map(|node| suite.under(node))
+                .collect();
             if tests.is_empty() {
                 complain(
                     "warning",
@@ -55,6 +59,11 @@ impl GoalArguments {
         }
         pinned.sort_unstable();
         pinned.dedup();
-        Ok(Goal { by: self.by, weigh: self.weigh, pinned, ..Goal::default() })
+        Ok(Goal {
+            by: self.by,
+            weigh: self.weigh,
+            pinned,
+            ..Goal::default()
+        })
     }
 }

@@ -10,7 +10,9 @@ use super::config::Config;
 use super::output::complain;
 use crate::analysis::Analysis;
 use crate::model::Level;
-use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loaded, Loader, Options, Scope, Warning};
+use crate::workspace::{
+    HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loaded, Loader, Options, Scope, Warning,
+};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -58,31 +60,46 @@ pub struct Session {
 }
 
 fn parse_map(text: &str) -> Result<(String, String), String> {
-    let (old, new) = text.split_once('=').ok_or("write it as OLD=NEW, such as /build/app=.")?;
+    let (old, new) = text
+        .split_once('=')
+        .ok_or("write it as OLD=NEW, such as /build/app=.")?;
     Ok((old.to_owned(), new.to_owned()))
 }
 
 impl Reading {
     pub fn options(&self, inputs: &[PathBuf]) -> Result<Options> {
-        let folder =
-            std::env::current_dir().context("cannot tell the current folder; change to one that exists")?;
+        let folder = std::env::current_dir()
+            .context("cannot tell the current folder; change to one that exists")?;
         self.options_in(folder, inputs)
     }
 
     pub fn config(&self, options: &Options) -> Result<Config> {
-        if self.no_config { Ok(Config::default()) } else { Config::load(&Scope::root_of(options).0) }
+        if self.no_config {
+            Ok(Config::default())
+        } else {
+            Config::load(&Scope::root_of(options).0)
+        }
     }
 
     pub fn options_in(&self, folder: PathBuf, inputs: &[PathBuf]) -> Result<Options> {
         if let Some(missing) = self.source.iter().find(|path| !path.exists()) {
-            bail!("--source {}: no such file or folder; check the spelling", missing.display());
+            bail!(
+                "--source {}: no such file or folder; check the spelling",
+                missing.display()
+            );
         }
         let mut options = Options {
             folder,
             // `./...` is a habit from `go test`, and a folder is searched at any depth anyway.
             inputs: inputs
                 .iter()
-                .map(|path| if path.ends_with("...") { path.with_file_name(".") } else { path.clone() })
+                .map(|path| {
+                    if path.ends_with("...") {
+                        path.with_file_name(".")
+                    } else {
+                        path.clone()
+                    }
+                })
                 .collect(),
             sources: self.source.clone(),
             maps: self.map.clone(),
@@ -116,7 +133,11 @@ impl Session {
         };
         for warning in earlier {
             complain(
-                if matches!(warning, Warning::Refused(_)) { "noren" } else { "warning" },
+                if matches!(warning, Warning::Refused(_)) {
+                    "noren"
+                } else {
+                    "warning"
+                },
                 warning.text(),
             );
         }
@@ -124,7 +145,12 @@ impl Session {
             bail!("{}", last.text());
         }
         if loaded.reports == 0 {
-            let place = loader.scope.folders.first().unwrap_or(&loaded.root).display();
+            let place = loader
+                .scope
+                .folders
+                .first()
+                .unwrap_or(&loaded.root)
+                .display();
             bail!(
                 "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, or with tobari: {HOW_TO_RECORD_WITH_TOBARI}"
             );
@@ -137,8 +163,16 @@ impl Session {
 
     /// Results are printed for whatever loaded, but a named input that did not is still an error.
     pub fn status(&self) -> Status {
-        let refused = self.loaded.warnings.iter().any(|warning| matches!(warning, Warning::Refused(_)));
-        if refused { Status::BadInput } else { Status::Fine }
+        let refused = self
+            .loaded
+            .warnings
+            .iter()
+            .any(|warning| matches!(warning, Warning::Refused(_)));
+        if refused {
+            Status::BadInput
+        } else {
+            Status::Fine
+        }
     }
 
     pub fn warnings(&self) -> Vec<&str> {

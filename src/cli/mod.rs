@@ -4,8 +4,8 @@ mod args;
 mod commands;
 mod config;
 use commands::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, manual, overlap, pairs, redundant, run,
-    show, sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, hook, impact, manual, overlap, pairs,
+    redundant, run, show, sources, summary, tests, verify, who,
 };
 mod goal;
 pub mod inputs;
@@ -37,7 +37,10 @@ pub enum Status {
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     // Go runs this once for every tool that it starts, so it goes straight to work.
-    if arguments.get(1).is_some_and(|word| word == toolexec::COMMAND) {
+    if arguments
+        .get(1)
+        .is_some_and(|word| word == toolexec::COMMAND)
+    {
         let status = toolexec::run(arguments[2..].to_vec())
             .map_err(|error| output::complain("noren", &format!("{error:#}")));
         return ExitCode::from(status.unwrap_or(2) as u8);

@@ -31,7 +31,10 @@ pub struct TestName<'a> {
 
 impl<'a> TestName<'a> {
     pub fn of(suite: &'a Suite, test: TestId) -> Self {
-        Self { package: suite.package(test), name: suite.name(test) }
+        Self {
+            package: suite.package(test),
+            name: suite.name(test),
+        }
     }
 
     pub fn all(suite: &'a Suite, tests: &[TestId]) -> Vec<Self> {
@@ -52,7 +55,10 @@ impl<'a> PlacedTest<'a> {
     pub fn of(loaded: &'a Loaded, node: NodeId) -> Self {
         let (coverage, definition) = (&loaded.coverage, loaded.definition(node));
         Self {
-            test: TestName { package: coverage.package_of(node), name: &coverage.nodes[node].entry.name },
+            test: TestName {
+                package: coverage.package_of(node),
+                name: &coverage.nodes[node].entry.name,
+            },
             file: definition.as_ref().map(Definition::path),
             line: definition.map(|definition| definition.line),
         }
@@ -60,10 +66,10 @@ impl<'a> PlacedTest<'a> {
 
     /// `file:line`, or failing that the package.
     pub fn place(&self) -> String {
-        self.file
-            .as_ref()
-            .zip(self.line)
-            .map_or_else(|| self.test.package.to_owned(), |(file, line)| format!("{file}:{line}"))
+        self.file.as_ref().zip(self.line).map_or_else(
+            || self.test.package.to_owned(),
+            |(file, line)| format!("{file}:{line}"),
+        )
     }
 }
 
@@ -74,12 +80,21 @@ impl Output {
         answer: &T,
         describe: impl FnOnce(&T, &mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        print(|out| if self.json { json::write_value(answer, out) } else { describe(answer, out) })
+        print(|out| {
+            if self.json {
+                json::write_value(answer, out)
+            } else {
+                describe(answer, out)
+            }
+        })
     }
 
     /// Gives text, but not JSON, a limit where none was asked for.
     pub fn or_text_limit(self, rows: usize) -> Self {
-        Self { limit: self.limit.or((!self.json).then_some(rows)), ..self }
+        Self {
+            limit: self.limit.or((!self.json).then_some(rows)),
+            ..self
+        }
     }
 
     /// Cuts a list to `--limit`, and gives the number of rows left out.
@@ -104,7 +119,11 @@ pub fn complain(label: &str, message: &str) {
 }
 
 pub fn write_left_out(out: &mut dyn Write, left_out: usize) -> io::Result<()> {
-    if left_out > 0 { writeln!(out, "… and {left_out} more; raise --limit to see them") } else { Ok(()) }
+    if left_out > 0 {
+        writeln!(out, "… and {left_out} more; raise --limit to see them")
+    } else {
+        Ok(())
+    }
 }
 
 /// Writes aligned columns. `align` has a `<` or a `>` for each.
@@ -115,17 +134,36 @@ pub fn write_table(
 ) -> io::Result<()> {
     /// One very long name should not push every other row's columns off the screen.
     const WIDEST: usize = 72;
-    let rows: Vec<Vec<String>> =
-        rows.into_iter().map(|row| row.iter().map(|cell| text::clean(cell).into_owned()).collect()).collect();
+    let rows: Vec<Vec<String>> = rows
+        .into_iter()
+        .map(|row| {
+            row.iter()
+                .map(|cell| text::clean(cell).into_owned())
+                .collect()
+        })
+        .collect();
     let widest = |column: usize| {
-        rows.iter().filter_map(|row| row.get(column)).map(|cell| text::width(cell).min(WIDEST)).max()
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| text::width(cell).min(WIDEST))
+            .max()
     };
-    let widths: Vec<usize> = (0..align.len()).map(|column| widest(column).unwrap_or(0)).collect();
+    let widths: Vec<usize> = (0..align.len())
+        .map(|column| widest(column).unwrap_or(0))
+        .collect();
     for row in &rows {
-        let cells = row.iter().zip(&widths).zip(align.chars()).map(|((cell, width), side)| {
-            let gap = " ".repeat(width.saturating_sub(text::width(cell)));
-            if side == '>' { gap + cell } else { format!("{cell}{gap}") }
-        });
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .zip(align.chars())
+            .map(|((cell, width), side)| {
+                let gap = " ".repeat(width.saturating_sub(text::width(cell)));
+                if side == '>' {
+                    gap + cell
+                } else {
+                    format!("{cell}{gap}")
+                }
+            });
         writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
     }
     Ok(())

@@ -20,8 +20,11 @@ impl StatusLine {
         let Ok(mut drawn) = self.0.lock() else { return };
         if std::io::stderr().is_terminal() && drawn.is_none_or(|at| at.elapsed() > REDRAW_EVERY) {
             let columns = crossterm::terminal::size().map_or(80, |size| size.0);
-            let _ =
-                write!(std::io::stderr(), "\r\x1b[K{}", text::fit(words, columns.saturating_sub(1).into()));
+            let _ = write!(
+                std::io::stderr(),
+                "\r\x1b[K{}",
+                text::fit(words, columns.saturating_sub(1).into())
+            );
             *drawn = Some(Instant::now());
         }
     }

@@ -18,21 +18,38 @@ pub enum Form {
 pub fn commands(loaded: &Loaded, suite: &Suite, dropped: &[TestId], form: Form) -> Vec<String> {
     let for_package = |package: usize| {
         let target = loaded.target(package);
-        let kept: Vec<TestId> =
-            suite.in_package(package).filter(|test| dropped.binary_search(test).is_err()).collect();
+        let kept: Vec<TestId> = suite
+            .in_package(package)
+            .filter(|test| dropped.binary_search(test).is_err())
+            .collect();
         if suite.coverage.packages[package].has_scenarios() {
             let names = some_of(kept.iter().map(|&test| suite.name(test)), 20);
             return vec![
-                clean(&format!("# Not for go test: {names}, of {}", suite.coverage.packages[package].name))
-                    .into_owned(),
+                clean(&format!(
+                    "# Not for go test: {names}, of {}",
+                    suite.coverage.packages[package].name
+                ))
+                .into_owned(),
             ];
         }
-        match (form == Form::Skip).then(|| selector::skip_pattern(suite, package, dropped)).flatten() {
-            Some(pattern) => vec![command_line("-skip", Some(&*pattern).filter(|it| !it.is_empty()), target)],
+        match (form == Form::Skip)
+            .then(|| selector::skip_pattern(suite, package, dropped))
+            .flatten()
+        {
+            Some(pattern) => vec![command_line(
+                "-skip",
+                Some(&*pattern).filter(|it| !it.is_empty()),
+                target,
+            )],
             // Its `init` and `TestMain` still add coverage.
             None if kept.is_empty() => vec![command_line("-run", Some("^$"), target)],
-            None => selector::batches(suite, &kept).iter().map(|batch| loaded.command_line(batch)).collect(),
+            None => selector::batches(suite, &kept)
+                .iter()
+                .map(|batch| loaded.command_line(batch))
+                .collect(),
         }
     };
-    (0..suite.coverage.packages.len()).flat_map(for_package).collect()
+    (0..suite.coverage.packages.len())
+        .flat_map(for_package)
+        .collect()
 }

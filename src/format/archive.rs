@@ -27,8 +27,9 @@ pub fn read(bytes: &[u8]) -> Result<Packed> {
         limits::check_name(&name)?;
         let file_name = name.rsplit(['/', '\\']).next().unwrap_or_default();
         // `._x.go` is macOS's tar keeping attributes.
-        let wanted = (file_name.ends_with(".go") || file_name.ends_with(".y") || file_name == "go.mod")
-            && !file_name.starts_with("._");
+        let wanted =
+            (file_name.ends_with(".go") || file_name.ends_with(".y") || file_name == "go.mod")
+                && !file_name.starts_with("._");
         if !wanted || !entry.header().entry_type().is_file() {
             continue;
         }
@@ -40,7 +41,10 @@ pub fn read(bytes: &[u8]) -> Result<Packed> {
         );
         let mut text = Vec::new();
         entry.read_to_end(&mut text).map_err(damaged)?;
-        ensure!(text.len() as u64 == size, "the archive is cut short in {name}; make it again");
+        ensure!(
+            text.len() as u64 == size,
+            "the archive is cut short in {name}; make it again"
+        );
         packed.files.insert(name, Blob::Plain(text));
     }
     ensure!(
@@ -52,8 +56,10 @@ pub fn read(bytes: &[u8]) -> Result<Packed> {
 
 /// A tar.gz that depends on nothing but the names and texts, so that builds repeat.
 pub fn write(files: &BTreeMap<String, Vec<u8>>) -> std::io::Result<Vec<u8>> {
-    let mut archive =
-        tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default()));
+    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::default(),
+    ));
     for (name, text) in files {
         let mut header = tar::Header::new_gnu();
         header.set_size(text.len() as u64);

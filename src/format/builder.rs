@@ -32,7 +32,8 @@ impl Builder {
 
     pub fn entry(&mut self, name: &str, rows: impl IntoIterator<Item = (BlockId, u64)>) {
         let mut sink = RowSink::default();
-        rows.into_iter().for_each(|(block, count)| sink.push(block, count));
+        rows.into_iter()
+            .for_each(|(block, count)| sink.push(block, count));
         let (counts, zero_rows) = sink.take();
         self.report.entries.push(Entry {
             name: name.to_owned(),

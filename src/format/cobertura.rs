@@ -9,11 +9,19 @@ use crate::model::Report;
 type Hits = BTreeMap<u32, u64>;
 
 /// The report's paths are relative to `root`. `lines` has the lines of each block.
-pub fn write(report: &Report, lines: &[Vec<u32>], root: &str, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    report: &Report,
+    lines: &[Vec<u32>],
+    root: &str,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let totals = report.totals_covering_entries();
     let mut folders: BTreeMap<&str, Vec<(&str, Hits)>> = BTreeMap::new();
     for (id, file) in report.files.iter().enumerate() {
-        let hits = line_hits(report.blocks_of(id).map(|block| (block, totals[block])), lines);
+        let hits = line_hits(
+            report.blocks_of(id).map(|block| (block, totals[block])),
+            lines,
+        );
         folders
             .entry(file.path.rsplit_once('/').map_or(".", |(folder, _)| folder))
             .or_default()
@@ -30,9 +38,18 @@ pub fn write(report: &Report, lines: &[Vec<u32>], root: &str, out: &mut dyn Writ
         env!("CARGO_PKG_VERSION"),
         report.about.recorded_at.unwrap_or(0)
     )?;
-    writeln!(out, "  <sources><source>{}</source></sources>\n  <packages>", escape(root))?;
+    writeln!(
+        out,
+        "  <sources><source>{}</source></sources>\n  <packages>",
+        escape(root)
+    )?;
     for (folder, files) in &folders {
-        writeln!(out, "    <package name=\"{}\" {}>\n      <classes>", escape(folder), rates(tally(files)))?;
+        writeln!(
+            out,
+            "    <package name=\"{}\" {}>\n      <classes>",
+            escape(folder),
+            rates(tally(files))
+        )?;
         for file in files {
             let path = escape(file.0);
             writeln!(
@@ -55,18 +72,27 @@ fn tally<'a>(files: impl IntoIterator<Item = &'a (&'a str, Hits)>) -> (usize, us
     files
         .into_iter()
         .flat_map(|file| file.1.values())
-        .fold((0, 0), |(covered, all), &hits| (covered + usize::from(hits > 0), all + 1))
+        .fold((0, 0), |(covered, all), &hits| {
+            (covered + usize::from(hits > 0), all + 1)
+        })
 }
 
 fn rates((covered, all): (usize, usize)) -> String {
     format!(
         r#"line-rate="{}" branch-rate="0" complexity="0""#,
-        if all == 0 { 1.0 } else { covered as f64 / all as f64 }
+        if all == 0 {
+            1.0
+        } else {
+            covered as f64 / all as f64
+        }
     )
 }
 
 /// XML 1.0 cannot hold control characters at all, so they become their pictures.
 fn escape(text: &str) -> String {
     let text = crate::base::text::clean(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace('"', "&quot;")
 }

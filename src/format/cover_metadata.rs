@@ -11,7 +11,13 @@ struct Reader<'a>(&'a [u8]);
 impl Reader<'_> {
     fn number(&mut self) -> Option<usize> {
         let length = 1 + self.0.iter().take(5).position(|byte| byte & 0x80 == 0)?;
-        Some(self.0.split_off(..length)?.iter().rev().fold(0, |n, byte| n << 7 | usize::from(byte & 0x7f)))
+        Some(
+            self.0
+                .split_off(..length)?
+                .iter()
+                .rev()
+                .fold(0, |n, byte| n << 7 | usize::from(byte & 0x7f)),
+        )
     }
 
     fn text(&mut self) -> Option<String> {
@@ -25,9 +31,12 @@ pub fn decode(bytes: &[u8]) -> Option<Vec<Function>> {
     let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     let functions = word(FUNCTION_COUNT_AT)?;
     let mut reader = Reader(bytes.get(HEADER_BYTES + 4 * functions..)?);
-    let strings: Vec<String> = (0..reader.number()?).map(|_| reader.text()).collect::<Option<_>>()?;
+    let strings: Vec<String> = (0..reader.number()?)
+        .map(|_| reader.text())
+        .collect::<Option<_>>()?;
     let function = |index: usize| {
-        let start = word(HEADER_BYTES + 4 * index).filter(|&start| start >= bytes.len() - reader.0.len())?;
+        let start = word(HEADER_BYTES + 4 * index)
+            .filter(|&start| start >= bytes.len() - reader.0.len())?;
         reader = Reader(bytes.get(start..)?);
         let (blocks, _name, file) = (reader.number()?, reader.number()?, reader.number()?);
         let mut next = || reader.number().map(|number| number as u32);

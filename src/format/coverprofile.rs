@@ -11,14 +11,22 @@ use crate::base::text;
 use crate::model::{BlockId, Report};
 
 pub(super) fn is_profile(start: &[u8]) -> bool {
-    let first = start.split(|byte| b"\r\n".contains(byte)).next().unwrap_or_default();
-    start.starts_with(b"mode:") || str::from_utf8(first).is_ok_and(|line| row(line.trim_end()).is_ok())
+    let first = start
+        .split(|byte| b"\r\n".contains(byte))
+        .next()
+        .unwrap_or_default();
+    start.starts_with(b"mode:")
+        || str::from_utf8(first).is_ok_and(|line| row(line.trim_end()).is_ok())
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Report> {
     let mut builder = Builder::default();
     let rows = rows(bytes, &mut builder)?;
-    builder.report.totals = Some((0..builder.report.blocks.len()).map(|block| rows[&block]).collect());
+    builder.report.totals = Some(
+        (0..builder.report.blocks.len())
+            .map(|block| rows[&block])
+            .collect(),
+    );
     builder.finish()
 }
 
@@ -37,7 +45,11 @@ pub(super) fn rows(bytes: &[u8], builder: &mut Builder) -> Result<FxHashMap<Bloc
         }
         let (path, numbers, count) = at_line(at, row(line.trim_start()))?;
         let total: &mut u64 = counts.entry(builder.block(path, numbers)).or_default();
-        *total = if is_set { count.max(*total) } else { count.saturating_add(*total) };
+        *total = if is_set {
+            count.max(*total)
+        } else {
+            count.saturating_add(*total)
+        };
     }
     Ok(counts)
 }
@@ -45,15 +57,33 @@ pub(super) fn rows(bytes: &[u8], builder: &mut Builder) -> Result<FxHashMap<Bloc
 /// Fields split from the right, as a path can hold spaces and colons.
 fn row(line: &str) -> Result<(&str, [u32; 5], u64)> {
     let fields = line.rsplit_once(':').and_then(|(path, rest)| {
-        let [span, statements, count] = rest.split_whitespace().collect::<Vec<_>>()[..] else { return None };
+        let [span, statements, count] = rest.split_whitespace().collect::<Vec<_>>()[..] else {
+            return None;
+        };
         let (start, end) = span.split_once(',')?;
-        Some((path, start.split_once('.')?, end.split_once('.')?, statements, count))
+        Some((
+            path,
+            start.split_once('.')?,
+            end.split_once('.')?,
+            statements,
+            count,
+        ))
     });
-    let (path, start, end, statements, count) = fields
-        .with_context(|| format!("`{}` is not a row such as `a.go:3.14,5.2 1 0`", text::fit(line, 60)))?;
+    let (path, start, end, statements, count) = fields.with_context(|| {
+        format!(
+            "`{}` is not a row such as `a.go:3.14,5.2 1 0`",
+            text::fit(line, 60)
+        )
+    })?;
     Ok((
         path,
-        [number(start.0)?, number(start.1)?, number(end.0)?, number(end.1)?, number(statements)?],
+        [
+            number(start.0)?,
+            number(start.1)?,
+            number(end.0)?,
+            number(end.1)?,
+            number(statements)?,
+        ],
         number(count)?,
     ))
 }
@@ -61,7 +91,11 @@ fn row(line: &str) -> Result<(&str, [u32; 5], u64)> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "mode: count")?;
     // The format has no escapes, so a line break in a path must not get through.
-    let paths: Vec<_> = report.files.iter().map(|file| text::clean(&file.path)).collect();
+    let paths: Vec<_> = report
+        .files
+        .iter()
+        .map(|file| text::clean(&file.path))
+        .collect();
     for (block, count) in report.blocks.iter().zip(report.totals_covering_entries()) {
         writeln!(
             out,

@@ -15,10 +15,12 @@ pub fn to_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
         _ => return Ok(Cow::Borrowed(bytes)),
     };
     let (pairs, odd) = body.as_chunks();
-    let text: Option<String> = char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok).collect();
-    let text = text
-        .filter(|_| odd.is_empty())
-        .ok_or_else(|| anyhow!("its UTF-16 text is damaged or cut short; save it again as UTF-8"))?;
+    let text: Option<String> = char::decode_utf16(pairs.iter().copied().map(unit))
+        .map(Result::ok)
+        .collect();
+    let text = text.filter(|_| odd.is_empty()).ok_or_else(|| {
+        anyhow!("its UTF-16 text is damaged or cut short; save it again as UTF-8")
+    })?;
     Ok(Cow::Owned(text.into_bytes()))
 }
 
@@ -42,5 +44,8 @@ pub fn lines(bytes: &[u8]) -> Result<Vec<(usize, &str)>> {
         );
         Ok(())
     };
-    lines.filter(|line| !line.1.is_empty()).map(|line| check(line).map(|()| line)).collect()
+    lines
+        .filter(|line| !line.1.is_empty())
+        .map(|line| check(line).map(|()| line))
+        .collect()
 }

@@ -44,6 +44,8 @@ pub fn inflate_member(bytes: &[u8], limit: u64) -> Option<Vec<u8>> {
 /// The first 512 inflated bytes, or as many as there are.
 pub fn peek(bytes: &[u8]) -> Vec<u8> {
     let mut head = Vec::new();
-    let _ = GzDecoder::new(&bytes[..bytes.len().min(4096)]).take(512).read_to_end(&mut head);
+    let _ = GzDecoder::new(&bytes[..bytes.len().min(4096)])
+        .take(512)
+        .read_to_end(&mut head);
     head
 }

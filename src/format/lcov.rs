@@ -14,7 +14,9 @@ pub(super) fn line_hits(
     let mut hits = BTreeMap::new();
     for (block, count) in rows {
         for &line in &lines[block] {
-            hits.entry(line).and_modify(|most: &mut u64| *most = count.max(*most)).or_insert(count);
+            hits.entry(line)
+                .and_modify(|most: &mut u64| *most = count.max(*most))
+                .or_insert(count);
         }
     }
     hits
@@ -29,7 +31,8 @@ pub fn write(report: &Report, lines: &[Vec<u32>], out: &mut dyn Write) -> io::Re
                 "TN:{name}\nSF:{}",
                 text::clean(&report.files[report.blocks[rows[0].0].file].path)
             )?;
-            hits.iter().try_for_each(|(line, count)| writeln!(out, "DA:{line},{count}"))?;
+            hits.iter()
+                .try_for_each(|(line, count)| writeln!(out, "DA:{line},{count}"))?;
             writeln!(
                 out,
                 "LF:{}\nLH:{}\nend_of_record",
@@ -48,10 +51,10 @@ pub fn write(report: &Report, lines: &[Vec<u32>], out: &mut dyn Write) -> io::Re
         .map(|(total, tests)| if tests == 0 { total } else { 0 });
     record("", &outside.enumerate().collect::<Vec<_>>())?;
     for entry in &report.entries {
-        let name = entry
-            .package
-            .as_ref()
-            .map_or_else(|| entry.name.clone(), |package| format!("{package}.{}", entry.name));
+        let name = entry.package.as_ref().map_or_else(
+            || entry.name.clone(),
+            |package| format!("{package}.{}", entry.name),
+        );
         record(&test_name(&name), &entry.counts.iter().collect::<Vec<_>>())?;
     }
     Ok(())
@@ -61,12 +64,20 @@ pub fn write(report: &Report, lines: &[Vec<u32>], out: &mut dyn Write) -> io::Re
 fn test_name(name: &str) -> String {
     let plain = |at: usize, byte: u8| {
         byte.is_ascii_alphanumeric()
-            || (byte == b'_' && name.as_bytes().get(at + 1).is_none_or(u8::is_ascii_alphanumeric))
+            || (byte == b'_'
+                && name
+                    .as_bytes()
+                    .get(at + 1)
+                    .is_none_or(u8::is_ascii_alphanumeric))
     };
     name.bytes()
         .enumerate()
-        .map(
-            |(at, byte)| if plain(at, byte) { char::from(byte).to_string() } else { format!("__{byte:02x}") },
-        )
+        .map(|(at, byte)| {
+            if plain(at, byte) {
+                char::from(byte).to_string()
+            } else {
+                format!("__{byte:02x}")
+            }
+        })
         .collect()
 }

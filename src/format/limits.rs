@@ -44,13 +44,19 @@ pub fn check_name(name: &str) -> Result<()> {
 }
 
 pub fn check_entries(entries: usize) -> Result<()> {
-    ensure!(entries <= ENTRIES, "it has more entries than the limit of {ENTRIES}; split it up");
+    ensure!(
+        entries <= ENTRIES,
+        "it has more entries than the limit of {ENTRIES}; split it up"
+    );
     Ok(())
 }
 
 pub fn check_report(report: &Report) -> Result<()> {
     check_entries(report.entries.len())?;
-    let mut names =
-        report.entries.iter().map(|entry| &entry.name).chain(report.files.iter().map(|file| &file.path));
+    let mut names = report
+        .entries
+        .iter()
+        .map(|entry| &entry.name)
+        .chain(report.files.iter().map(|file| &file.path));
     names.try_for_each(|name| check_name(name))
 }

@@ -57,7 +57,9 @@ impl Blob {
     pub fn read(&self) -> Option<Vec<u8>> {
         match self {
             Self::Plain(bytes) => Some(bytes.clone()),
-            Self::Member(file, offset) => gzip::inflate_member(&file[*offset..], limits::SOURCE_BYTES),
+            Self::Member(file, offset) => {
+                gzip::inflate_member(&file[*offset..], limits::SOURCE_BYTES)
+            }
         }
     }
 }
@@ -87,7 +89,9 @@ pub fn read(mut bytes: Vec<u8>) -> Result<Content> {
     match text.trim_ascii_start() {
         [] => bail!("the file is empty; if tests are still writing it, wait for them"),
         start if start.starts_with(br#"{"Time":"#) => {
-            bail!("this is the output of `go test -json`, which has no coverage; give a coverage report")
+            bail!(
+                "this is the output of `go test -json`, which has no coverage; give a coverage report"
+            )
         }
         [b'{', ..] => Ok(Content::Report(json::read(&text)?.normalised())),
         start if coverprofile::is_profile(start) => {

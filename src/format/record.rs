@@ -70,7 +70,8 @@ impl Identity {
     }
 
     fn within(table: &[u8]) -> Option<Self> {
-        serde_json::from_slice(&table[memchr::memmem::rfind(table, TRAILER)? + TRAILER.len()..]).ok()
+        serde_json::from_slice(&table[memchr::memmem::rfind(table, TRAILER)? + TRAILER.len()..])
+            .ok()
     }
 }
 
@@ -85,12 +86,16 @@ impl Words<'_> {
     }
 
     fn bytes(&self, index: usize) -> &[u8] {
-        self.0.get(4 * self.at(index)..).and_then(|rest| rest.get(..self.at(index + 1))).unwrap_or_default()
+        self.0
+            .get(4 * self.at(index)..)
+            .and_then(|rest| rest.get(..self.at(index + 1)))
+            .unwrap_or_default()
     }
 
     fn text(&self, index: usize) -> String {
         let bytes = self.bytes(index);
-        String::from_utf8_lossy(&bytes[..bytes.len().min(super::limits::NAME_BYTES / 4)]).into_owned()
+        String::from_utf8_lossy(&bytes[..bytes.len().min(super::limits::NAME_BYTES / 4)])
+            .into_owned()
     }
 
     /// The items of a list, oldest first. Each points to an earlier one, which rules out cycles.
@@ -105,13 +110,16 @@ impl Words<'_> {
 
     /// The slots of a table that point to another, which is always allocated later.
     fn filled(&self, table: usize, slots: usize) -> impl Iterator<Item = (usize, usize)> + '_ {
-        (0..slots).map(move |slot| (slot, self.at(table + slot))).filter(move |&(_, next)| next > table)
+        (0..slots)
+            .map(move |slot| (slot, self.at(table + slot)))
+            .filter(move |&(_, next)| next > table)
     }
 
     fn counters(&self, scope: usize, most: usize) -> impl Iterator<Item = (usize, usize)> + '_ {
         let tops = self.filled(scope + COUNTERS, most.div_ceil(1 << 12).min(256));
         let pages = tops.flat_map(|(top, middle)| {
-            self.filled(middle, 128).map(move |(slot, page)| (top << 12 | slot << 5, page))
+            self.filled(middle, 128)
+                .map(move |(slot, page)| (top << 12 | slot << 5, page))
         });
         pages
             .flat_map(move |(first, page)| (0..32).map(move |slot| (first + slot, page + slot)))
@@ -132,7 +140,9 @@ impl Words<'_> {
             .filter(|(counter, _)| counter % 2 == 1);
         lists
             .flat_map(|(counter, head)| {
-                self.list(head).into_iter().map(move |item| [self.at(item + 1), counter / 2])
+                self.list(head)
+                    .into_iter()
+                    .map(move |item| [self.at(item + 1), counter / 2])
             })
             .collect()
     }
@@ -143,16 +153,28 @@ pub fn is_record(bytes: &[u8]) -> bool {
 }
 
 pub fn read(bytes: &[u8]) -> Result<Record> {
-    ensure!(is_record(bytes) && bytes.len() > 4 * HEADER + 64, "the record is cut short; copy it again");
-    ensure!(bytes[MAGIC.len()] <= VERSION, "a newer noren wrote it; upgrade noren");
+    ensure!(
+        is_record(bytes) && bytes.len() > 4 * HEADER + 64,
+        "the record is cut short; copy it again"
+    );
+    ensure!(
+        bytes[MAGIC.len()] <= VERSION,
+        "a newer noren wrote it; upgrade noren"
+    );
     let (words, mut builder, mut blocks) = (Words(bytes), Builder::default(), Vec::new());
     for package in words.list(HEADER + 1) {
         let base = words.at(package + 1);
         let functions = cover_metadata::decode(words.bytes(package + 2))
             .filter(|_| (blocks.len()..=1 << 20).contains(&base));
         blocks.resize(base.min(1 << 20), None);
-        for (file, spans) in functions.context("a package's table of blocks is damaged; record it again")? {
-            blocks.extend(spans.into_iter().map(|numbers| Some(builder.block(&file, numbers))));
+        for (file, spans) in
+            functions.context("a package's table of blocks is damaged; record it again")?
+        {
+            blocks.extend(
+                spans
+                    .into_iter()
+                    .map(|numbers| Some(builder.block(&file, numbers))),
+            );
         }
     }
     let scopes = words.list(HEADER);
@@ -170,20 +192,31 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
         };
         Entry {
             name: words.text(scope + NAME),
-            parent: Some(if parent == 0 { String::new() } else { words.text(parent + NAME) }),
+            parent: Some(if parent == 0 {
+                String::new()
+            } else {
+                words.text(parent + NAME)
+            }),
             inferred: inferred.blocks().minus(own.blocks()),
             counts: own.plus(&inferred),
             outcome: Some(outcome),
             seconds: Some(
-                ((words.at(scope + DURATION + 1) as u64) << 32 | words.at(scope + DURATION) as u64) as f64
+                ((words.at(scope + DURATION + 1) as u64) << 32 | words.at(scope + DURATION) as u64)
+                    as f64
                     / 1e9,
             ),
             ..Entry::default()
         }
     };
-    let mut report =
-        Report { entries: scopes.iter().map(entry).collect(), whole_files: true, ..builder.finish()? };
-    let outside = Entry { counts: words.counts(0, &blocks), ..Entry::default() };
+    let mut report = Report {
+        entries: scopes.iter().map(entry).collect(),
+        whole_files: true,
+        ..builder.finish()?
+    };
+    let outside = Entry {
+        counts: words.counts(0, &blocks),
+        ..Entry::default()
+    };
     report.totals = Some(report.sum(report.entries.iter().chain([&outside])));
     let starter = words
         .text(HEADER + 2)
@@ -200,27 +233,48 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
 }
 
 pub fn read_process(bytes: &[u8]) -> Result<Process> {
-    let Record { mut report, label, incomplete, .. } = read(bytes)?;
+    let Record {
+        mut report,
+        label,
+        incomplete,
+        ..
+    } = read(bytes)?;
     let (words, mut build, mut hashes) = (Words(bytes), DefaultHasher::new(), BTreeMap::new());
-    for table in words.list(HEADER + 1).into_iter().map(|package| words.bytes(package + 2)) {
+    for table in words
+        .list(HEADER + 1)
+        .into_iter()
+        .map(|package| words.bytes(package + 2))
+    {
         build.write(table);
-        let Some(identity) = Identity::within(table) else { continue };
-        let files = cover_metadata::decode(table).into_iter().flatten().map(|function| function.0);
-        hashes.extend(
-            files.filter_map(|path| {
-                Some((path.clone(), identity.hashes.get(path.rsplit('/').next()?)?.clone()))
-            }),
-        );
+        let Some(identity) = Identity::within(table) else {
+            continue;
+        };
+        let files = cover_metadata::decode(table)
+            .into_iter()
+            .flatten()
+            .map(|function| function.0);
+        hashes.extend(files.filter_map(|path| {
+            Some((
+                path.clone(),
+                identity.hashes.get(path.rsplit('/').next()?)?.clone(),
+            ))
+        }));
         report.about.package = identity.program.or(report.about.package);
     }
     for file in &mut report.files {
-        (file.hash, file.import_path) =
-            (hashes.get(&file.path).cloned(), Some(file.path.clone()).filter(|path| !path.starts_with('/')));
+        (file.hash, file.import_path) = (
+            hashes.get(&file.path).cloned(),
+            Some(file.path.clone()).filter(|path| !path.starts_with('/')),
+        );
     }
     report.entries = report
         .entries
         .into_iter()
-        .map(|entry| Entry { name: entry.name, counts: entry.counts, ..Entry::default() })
+        .map(|entry| Entry {
+            name: entry.name,
+            counts: entry.counts,
+            ..Entry::default()
+        })
         .collect();
     if !label.is_empty() {
         let outside = report
@@ -228,9 +282,17 @@ pub fn read_process(bytes: &[u8]) -> Result<Process> {
             .into_iter()
             .zip(report.sum(&report.entries))
             .map(|(total, owned)| total - owned);
-        report.entries.push(Entry { name: label, counts: outside.enumerate().collect(), ..Entry::default() });
+        report.entries.push(Entry {
+            name: label,
+            counts: outside.enumerate().collect(),
+            ..Entry::default()
+        });
     }
-    report.about.package.get_or_insert_with(|| "unknown".to_owned()).push_str(Package::OF_SCENARIOS);
+    report
+        .about
+        .package
+        .get_or_insert_with(|| "unknown".to_owned())
+        .push_str(Package::OF_SCENARIOS);
     report.about.recorded_at =
         Some(words.at(HEADER + 8) as u64 * 1000 + words.at(HEADER + 9) as u64 / 1_000_000);
     Ok(Process {

@@ -28,21 +28,40 @@ type Row<'a> = (&'a str, [u32; 5], u64);
 
 /// An entry's rows as file, block and count, which every format can hold.
 fn rows<'a>(report: &'a Report, entry: &Entry) -> Vec<Row<'a>> {
-    let zero_rows = entry.reachable.clone().unwrap_or_default().minus(entry.counts.blocks());
-    let rows = entry.counts.iter().chain(zero_rows.iter().map(|block| (block, 0)));
-    rows.map(|(id, count)| (&*report.files[report.blocks[id].file].path, report.blocks[id].numbers(), count))
-        .collect()
+    let zero_rows = entry
+        .reachable
+        .clone()
+        .unwrap_or_default()
+        .minus(entry.counts.blocks());
+    let rows = entry
+        .counts
+        .iter()
+        .chain(zero_rows.iter().map(|block| (block, 0)));
+    rows.map(|(id, count)| {
+        (
+            &*report.files[report.blocks[id].file].path,
+            report.blocks[id].numbers(),
+            count,
+        )
+    })
+    .collect()
 }
 
 /// The report in each format that tobari writes and noren only reads.
 fn older_formats(report: &Report) -> [String; 4] {
     let each = |one: &dyn Fn(&Entry, Vec<Row<'_>>) -> String| {
-        report.entries.iter().map(|entry| one(entry, rows(report, entry))).collect::<Vec<_>>()
+        report
+            .entries
+            .iter()
+            .map(|entry| one(entry, rows(report, entry)))
+            .collect::<Vec<_>>()
     };
-    let profile = |(path, [a, b, c, d, n], count): Row<'_>| format!("{path}:{a}.{b},{c}.{d} {n} {count}\n");
+    let profile =
+        |(path, [a, b, c, d, n], count): Row<'_>| format!("{path}:{a}.{b},{c}.{d} {n} {count}\n");
     let object = |(path, [a, b, c, d, n], count): Row<'_>| json!({"FileName": path, "Start": {"Line": a, "Column": b}, "End": {"Line": c, "Column": d}, "StatementCount": n, "Count": count});
-    let fields =
-        |path: &str, numbers: [u32; 5]| format!("{path},{}", numbers.map(|n| n.to_string()).join(","));
+    let fields = |path: &str, numbers: [u32; 5]| {
+        format!("{path},{}", numbers.map(|n| n.to_string()).join(","))
+    };
     let toon = |outer: &str, inner: &str| {
         each(&|entry, rows| {
             let lines: String =
@@ -56,15 +75,21 @@ fn older_formats(report: &Report) -> [String; 4] {
         .concat()
     };
     let path = &report.files[0].path;
-    let all: String =
-        report.blocks.iter().map(|block| format!("    {}\n", fields(path, block.numbers()))).collect();
+    let all: String = report
+        .blocks
+        .iter()
+        .map(|block| format!("    {}\n", fields(path, block.numbers())))
+        .collect();
     [
         format!(
             "{{{}}}",
             each(&|entry, rows| format!(
                 "{}:{}",
                 json!(entry.name),
-                json!(format!("mode: set\n{}", rows.into_iter().map(profile).collect::<String>()))
+                json!(format!(
+                    "mode: set\n{}",
+                    rows.into_iter().map(profile).collect::<String>()
+                ))
             ))
             .join(",")
         ),
@@ -90,7 +115,10 @@ fn older_formats(report: &Report) -> [String; 4] {
 fn awkward_report() -> impl Strategy<Value = Report> {
     any_report().prop_map(|mut report| {
         report.files[0].path = r"C:\a b,c\é:1.go".to_owned();
-        report.entries.iter_mut().for_each(|entry| entry.name = entry.name.replace('x', "x[1]{\"é,:"));
+        report
+            .entries
+            .iter_mut()
+            .for_each(|entry| entry.name = entry.name.replace('x', "x[1]{\"é,:"));
         report.entries.push(Entry {
             name: "metadata".to_owned(),
             counts: [(1, u64::MAX)].into_iter().collect(),
@@ -166,8 +194,17 @@ fn keys_may_come_in_any_order_among_unknown_ones() {
     let shuffled = r#"{ "counts": [{"x": [{}], "coverprofile": [[0, 4]], "name": "T"}], "y": null,
         "metadata" : {"all": [[0,7,2,7,9,1],[0,3,2,3,9,2]], "entry": "file,startLine", "files": ["a.go"]} }"#;
     assert_eq!(report_in(shuffled), report_in(plain));
-    assert_eq!(report_in(plain).entries[0].counts.iter().collect::<Vec<_>>(), [(1, 4)]);
-    assert_eq!(report_in(r#"{"metadata":{"files":null,"all":null},"counts":[]}"#).blocks, []);
+    assert_eq!(
+        report_in(plain).entries[0]
+            .counts
+            .iter()
+            .collect::<Vec<_>>(),
+        [(1, 4)]
+    );
+    assert_eq!(
+        report_in(r#"{"metadata":{"files":null,"all":null},"counts":[]}"#).blocks,
+        []
+    );
 }
 
 #[test]
@@ -181,7 +218,13 @@ fn a_merged_toon_keeps_its_programs_apart() {
     let entries: Vec<_> = report
         .entries
         .iter()
-        .map(|entry| (entry.program, entry.counts.iter().next().unwrap().1, entry.reachable.is_none()))
+        .map(|entry| {
+            (
+                entry.program,
+                entry.counts.iter().next().unwrap().1,
+                entry.reachable.is_none(),
+            )
+        })
         .collect();
     assert_eq!(entries, [(0, 2, true), (1, 4, true)]);
 }
@@ -202,7 +245,9 @@ fn bad_values_and_limits_name_their_place() {
         refusal(format!("mode: set\n{}", "x".repeat(limits::LINE_BYTES + 1)))
             .starts_with("line 2 is over the limit")
     );
-    assert!(refusal(format!("{{\"metadata\":{{}},\"x\":{}", "[".repeat(100_000))).contains("cut short"));
+    assert!(
+        refusal(format!("{{\"metadata\":{{}},\"x\":{}", "[".repeat(100_000))).contains("cut short")
+    );
     assert!(refusal(r#"{"metadata":{},"noren":{"version":99}}"#).contains("upgrade noren"));
     assert!(refusal(gzipped(&vec![b' '; 1 << 20]).repeat(600)).contains("inflates past the limit"));
 }
@@ -226,13 +271,13 @@ fn files_of_one_shape_pair_by_code_or_not_at_all() {
         let Ok(Content::Sources(packed)) = read(embedding_binary(machine, &files)) else {
             panic!("machine {machine}")
         };
-        assert_eq!((packed.unpaired.len(), packed.files.len()), (unpaired, 3 - unpaired));
-        assert!(
-            packed
-                .files
-                .iter()
-                .all(|(path, blob)| files.contains(&(path, str::from_utf8(&blob.read().unwrap()).unwrap())))
+        assert_eq!(
+            (packed.unpaired.len(), packed.files.len()),
+            (unpaired, 3 - unpaired)
         );
+        assert!(packed.files.iter().all(|(path, blob)| {
+            files.contains(&(path, str::from_utf8(&blob.read().unwrap()).unwrap()))
+        }));
     }
 }
 
@@ -245,6 +290,8 @@ fn a_binary_may_hold_a_whole_archive() {
         vec![7; 99],
     ]
     .concat();
-    let Ok(Content::Sources(packed)) = read(binary) else { panic!() };
+    let Ok(Content::Sources(packed)) = read(binary) else {
+        panic!()
+    };
     assert_eq!(packed.files["m/a.go"].read().unwrap(), b"package m\n");
 }

@@ -15,5 +15,9 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
 }
 
 pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count()
 }

@@ -15,7 +15,8 @@ type Line<'a> = (usize, &'a str);
 pub fn is_toon(start: &[u8]) -> bool {
     let head = String::from_utf8_lossy(&start[..start.len().min(1 << 17)]);
     head.split(['\r', '\n']).map(str::trim_end).any(|line| {
-        matches!(line, "metadata:" | "counts:") || header(line).is_some_and(|header| header.2 == ENTRY_FIELDS)
+        matches!(line, "metadata:" | "counts:")
+            || header(line).is_some_and(|header| header.2 == ENTRY_FIELDS)
     })
 }
 
@@ -42,7 +43,8 @@ pub fn read(bytes: &[u8]) -> Result<Report> {
             has_counts |= line.trim() == "counts:";
             let is_section = matches!(line.trim(), "metadata:" | "counts:");
             let is_key = line.trim().split_once(':').is_some_and(|(key, value)| {
-                key.chars().all(char::is_alphanumeric) && (value.is_empty() || value.starts_with(' '))
+                key.chars().all(char::is_alphanumeric)
+                    && (value.is_empty() || value.starts_with(' '))
             });
             ensure!(
                 is_key,
@@ -53,7 +55,10 @@ pub fn read(bytes: &[u8]) -> Result<Report> {
             rest = &after[if is_section {
                 0
             } else {
-                after.iter().take_while(|next| indent(next.1) > indent(line)).count()
+                after
+                    .iter()
+                    .take_while(|next| indent(next.1) > indent(line))
+                    .count()
             }..];
             continue;
         };
@@ -69,13 +74,16 @@ pub fn read(bytes: &[u8]) -> Result<Report> {
                     let (block, count) = row.rsplit_once(',').context("a row has seven fields")?;
                     Ok((block_row(block, &mut builder)?, number(count)?))
                 };
-                let rows =
-                    rows.iter().map(|row| at_line(row.0, counted(row.1))).collect::<Result<Vec<_>>>()?;
+                let rows = rows
+                    .iter()
+                    .map(|row| at_line(row.0, counted(row.1)))
+                    .collect::<Result<Vec<_>>>()?;
                 builder.entry(name, rows);
             }
             ("all", "") => {
                 builder.report.whole_files = true;
-                rows.iter().try_for_each(|row| at_line(row.0, block_row(row.1, &mut builder)).map(drop))?;
+                rows.iter()
+                    .try_for_each(|row| at_line(row.0, block_row(row.1, &mut builder)).map(drop))?;
             }
             ("sources", "{Source,Files}") => programs = rows,
             ("passedBlocksOnly", "") => passed_only = rows,
@@ -92,19 +100,32 @@ pub fn read(bytes: &[u8]) -> Result<Report> {
         "it ends at line {} with no `counts:`; wait for the tests to finish, or run them again",
         lines.last().map_or(0, |line| line.0)
     );
-    builder.report.programs = programs.iter().map(|row| program_files(row.1, &builder)).collect();
+    builder.report.programs = programs
+        .iter()
+        .map(|row| program_files(row.1, &builder))
+        .collect();
     annotate(&mut builder.report, passed_only, sources)?;
     builder.finish()
 }
 
 fn block_row(row: &str, builder: &mut Builder) -> Result<usize> {
-    let [statements, end_column, end_line, column, line, path] = row.rsplitn(6, ',').collect::<Vec<_>>()[..]
+    let [statements, end_column, end_line, column, line, path] =
+        row.rsplitn(6, ',').collect::<Vec<_>>()[..]
     else {
-        bail!("`{}` is not a row such as `a.go,3,14,5,2,1`", text::fit(row.trim(), 60));
+        bail!(
+            "`{}` is not a row such as `a.go,3,14,5,2,1`",
+            text::fit(row.trim(), 60)
+        );
     };
     Ok(builder.block(
         path.trim_start(),
-        [number(line)?, number(column)?, number(end_line)?, number(end_column)?, number(statements)?],
+        [
+            number(line)?,
+            number(column)?,
+            number(end_line)?,
+            number(end_column)?,
+            number(statements)?,
+        ],
     ))
 }
 
@@ -122,11 +143,16 @@ fn program_files(row: &str, builder: &Builder) -> Vec<FileId> {
 
 /// Applies the lists that follow the counts. A repeated name's rows there go to its entries in order.
 fn annotate(report: &mut Report, passed_only: &[Line<'_>], sources: &[Line<'_>]) -> Result<()> {
-    let passed_only: rustc_hash::FxHashSet<&str> = passed_only.iter().map(|row| row.1.trim_start()).collect();
+    let passed_only: rustc_hash::FxHashSet<&str> =
+        passed_only.iter().map(|row| row.1.trim_start()).collect();
     let mut programs: rustc_hash::FxHashMap<&str, Vec<usize>> = Default::default();
     for &(at, row) in sources.iter().rev() {
-        let (name, program) =
-            at_line(at, row.trim_start().rsplit_once(',').context("a row has a name and a source"))?;
+        let (name, program) = at_line(
+            at,
+            row.trim_start()
+                .rsplit_once(',')
+                .context("a row has a name and a source"),
+        )?;
         let program: usize = at_line(at, number(program))?;
         ensure!(
             program < report.programs.len().max(1),
@@ -136,7 +162,10 @@ fn annotate(report: &mut Report, passed_only: &[Line<'_>], sources: &[Line<'_>])
         programs.entry(name).or_default().push(program);
     }
     for entry in &mut report.entries {
-        entry.program = programs.get_mut(entry.name.as_str()).and_then(Vec::pop).unwrap_or(0);
+        entry.program = programs
+            .get_mut(entry.name.as_str())
+            .and_then(Vec::pop)
+            .unwrap_or(0);
         entry
             .reachable
             .take_if(|zero_rows| zero_rows.is_empty() && passed_only.contains(entry.name.as_str()));

@@ -3,7 +3,8 @@
 use anyhow::{Context, Result};
 
 const BUILD_WITH_VALUE: &str = "C asmflags buildmode compiler covermode coverpkg gccgoflags gcflags installsuffix ldflags mod modfile o overlay p pgo pkgdir tags toolexec";
-const BUILD_SWITCHES: &str = "a asan buildvcs cover linkshared modcacherw msan n race trimpath work x";
+const BUILD_SWITCHES: &str =
+    "a asan buildvcs cover linkshared modcacherw msan n race trimpath work x";
 const TEST_WITH_VALUE: &str = "bench benchtime blockprofile blockprofilerate count coverprofile cpu cpuprofile exec fuzz fuzzminimizetime fuzztime list memprofile \
     memprofilerate mutexprofile mutexprofilefraction outputdir parallel run shuffle skip timeout trace vet";
 const TEST_SWITCHES: &str = "artifacts benchmem c failfast fullpath json short v";
@@ -27,13 +28,21 @@ impl GoArguments {
         while let Some(word) = words.next() {
             let Some(flag) = word.strip_prefix("--").or_else(|| word.strip_prefix('-')) else {
                 // A word after a flag of the tests' own may be that flag's value.
-                let is_value =
-                    parsed.rest.last().is_some_and(|last| last.starts_with('-') && !last.contains('='));
-                if is_value { &mut parsed.rest } else { &mut parsed.packages }.push(word.clone());
+                let is_value = parsed
+                    .rest
+                    .last()
+                    .is_some_and(|last| last.starts_with('-') && !last.contains('='));
+                if is_value {
+                    &mut parsed.rest
+                } else {
+                    &mut parsed.packages
+                }
+                .push(word.clone());
                 continue;
             };
-            let (name, value) =
-                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+            let (name, value) = flag
+                .split_once('=')
+                .map_or((flag, None), |(name, value)| (name, Some(value)));
             let name = name.strip_prefix("test.").unwrap_or(name);
             if listed(BUILD_WITH_VALUE, name) || listed(TEST_WITH_VALUE, name) {
                 let value = value
@@ -54,7 +63,9 @@ impl GoArguments {
 
     /// Parses flags that were given as one string.
     pub fn from_line(line: Option<&str>) -> Result<Self> {
-        Self::parse(&shlex::split(line.unwrap_or_default()).context("--go-flags has an unclosed quote")?)
+        Self::parse(
+            &shlex::split(line.unwrap_or_default()).context("--go-flags has an unclosed quote")?,
+        )
     }
 
     /// The value that counts, which is the last.
@@ -94,14 +105,23 @@ impl GoArguments {
 
     /// The flags that decide which files a package has.
     pub fn list_flags(&self) -> Vec<String> {
-        self.spelled("-", |name| listed("tags mod modfile overlay race msan asan", name))
+        self.spelled("-", |name| {
+            listed("tags mod modfile overlay race msan asan", name)
+        })
     }
 
     /// The flags to give a test binary that is run directly, apart from those that choose tests.
     pub fn binary_flags(&self) -> Vec<String> {
-        let own = self.spelled("-test.", |name| listed("short timeout cpu parallel shuffle count", name));
+        let own = self.spelled("-test.", |name| {
+            listed("short timeout cpu parallel shuffle count", name)
+        });
         own.into_iter()
-            .chain(self.rest.iter().filter(|word| !matches!(word.as_str(), "-args" | "--args")).cloned())
+            .chain(
+                self.rest
+                    .iter()
+                    .filter(|word| !matches!(word.as_str(), "-args" | "--args"))
+                    .cloned(),
+            )
             .collect()
     }
 

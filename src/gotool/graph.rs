@@ -46,28 +46,42 @@ impl Graph {
                 .arg("--")
                 .args(toolchain.project_patterns()),
         )?;
-        let vertices =
-            serde_json::Deserializer::from_slice(&listing).into_iter().collect::<Result<Vec<Vertex>, _>>();
+        let vertices = serde_json::Deserializer::from_slice(&listing)
+            .into_iter()
+            .collect::<Result<Vec<Vertex>, _>>();
         let editable = |vertex: &Vertex| {
             !vertex.standard
                 && vertex.dir.is_dir()
                 && !(vertex.dep_only && vertex.dir.to_string_lossy().contains("@v"))
         };
-        let vertices = vertices.context("cannot read the answer of `go list`")?.into_iter().filter(editable);
-        Ok(Self(vertices.map(|vertex| (vertex.import_path.clone(), vertex)).collect()))
+        let vertices = vertices
+            .context("cannot read the answer of `go list`")?
+            .into_iter()
+            .filter(editable);
+        Ok(Self(
+            vertices
+                .map(|vertex| (vertex.import_path.clone(), vertex))
+                .collect(),
+        ))
     }
 
     /// The packages in a package's test binary, itself among them.
     pub fn linked(&self, package: &str) -> Vec<&Vertex> {
-        let Some(own) = self.0.get(package) else { return Vec::new() };
+        let Some(own) = self.0.get(package) else {
+            return Vec::new();
+        };
         let direct = own
             .test_imports
             .iter()
             .chain(&own.x_test_imports)
             .chain([&own.import_path])
             .filter_map(|name| self.0.get(name));
-        let names: BTreeSet<&String> =
-            direct.flat_map(|vertex| vertex.deps.iter().chain([&vertex.import_path])).collect();
-        names.into_iter().filter_map(|name| self.0.get(name)).collect()
+        let names: BTreeSet<&String> = direct
+            .flat_map(|vertex| vertex.deps.iter().chain([&vertex.import_path]))
+            .collect();
+        names
+            .into_iter()
+            .filter_map(|name| self.0.get(name))
+            .collect()
     }
 }

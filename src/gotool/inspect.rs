@@ -17,7 +17,10 @@ const FILES: &[(&str, &str)] = &[
     ("main.go", include_str!("../../assets/inspect/main.go")),
     ("data.go", include_str!("../../assets/inspect/data.go")),
     ("probes.go", include_str!("../../assets/inspect/probes.go")),
-    ("mutants.go", include_str!("../../assets/inspect/mutants.go")),
+    (
+        "mutants.go",
+        include_str!("../../assets/inspect/mutants.go"),
+    ),
 ];
 
 impl Toolchain {
@@ -37,8 +40,9 @@ impl Toolchain {
             .args(arguments.list_flags())
             .arg("--")
             .args(packages);
-        let answer = finish(&mut command, observer)?
-            .map_err(|said| anyhow::anyhow!("the packages do not compile: {}", first_lines(&said)))?;
+        let answer = finish(&mut command, observer)?.map_err(|said| {
+            anyhow::anyhow!("the packages do not compile: {}", first_lines(&said))
+        })?;
         serde_json::from_slice(&answer).context("cannot read the answer of noren's Go helper")
     }
 
@@ -52,7 +56,9 @@ impl Toolchain {
         if kept.is_file() {
             return Ok(kept);
         }
-        FILES.iter().try_for_each(|(name, text)| fs::write(scratch.path().join(name), text))?;
+        FILES
+            .iter()
+            .try_for_each(|(name, text)| fs::write(scratch.path().join(name), text))?;
         let minor: String = go
             .version
             .split("go1.")
@@ -61,18 +67,34 @@ impl Toolchain {
             .chars()
             .take_while(char::is_ascii_digit)
             .collect();
-        fs::write(scratch.path().join("go.mod"), format!("module inspect\n\ngo 1.{minor}\n"))?;
-        let built = kept.with_extension(format!("{}.exe", std::process::id()));
-        finish(self.go_apart(scratch.path()).args(["build", "-o"]).arg(&built), observer)?.map_err(
-            |said| anyhow::anyhow!("{} cannot build noren's Go helper: {}", go.version, first_lines(&said)),
+        fs::write(
+            scratch.path().join("go.mod"),
+            format!("module inspect\n\ngo 1.{minor}\n"),
         )?;
+        let built = kept.with_extension(format!("{}.exe", std::process::id()));
+        finish(
+            self.go_apart(scratch.path())
+                .args(["build", "-o"])
+                .arg(&built),
+            observer,
+        )?
+        .map_err(|said| {
+            anyhow::anyhow!(
+                "{} cannot build noren's Go helper: {}",
+                go.version,
+                first_lines(&said)
+            )
+        })?;
         fs::rename(built, &kept)?;
         Ok(kept)
     }
 }
 
 pub fn scratch_folder() -> Result<tempfile::TempDir> {
-    tempfile::Builder::new().prefix("noren-").tempdir().context("cannot make a temporary folder; set TMPDIR")
+    tempfile::Builder::new()
+        .prefix("noren-")
+        .tempdir()
+        .context("cannot make a temporary folder; set TMPDIR")
 }
 
 /// Runs a command unless the observer cancels. Gives its output, or its complaints if it failed.
@@ -80,9 +102,15 @@ pub fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Result<Ve
     let scratch = scratch_folder()?;
     let (out, err) = (scratch.path().join("out"), scratch.path().join("err"));
     // What a killed `go` leaves behind goes with the folder.
-    command.env("GOTMPDIR", scratch.path()).stdin(std::process::Stdio::null());
-    let status = Group::spawn(command.stdout(fs::File::create(&out)?).stderr(fs::File::create(&err)?))?
-        .wait_unless(|| observer.is_cancelled())?;
+    command
+        .env("GOTMPDIR", scratch.path())
+        .stdin(std::process::Stdio::null());
+    let status = Group::spawn(
+        command
+            .stdout(fs::File::create(&out)?)
+            .stderr(fs::File::create(&err)?),
+    )?
+    .wait_unless(|| observer.is_cancelled())?;
     ensure!(status.is_some(), "stopped while building");
     Ok(if status.is_some_and(|status| status.success()) {
         Ok(fs::read(out)?)
@@ -93,7 +121,12 @@ pub fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Result<Ve
 
 pub fn first_lines(complaints: &str) -> String {
     text::fit(
-        &complaints.lines().filter(|line| !line.starts_with('#')).take(3).collect::<Vec<_>>().join("; "),
+        &complaints
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .take(3)
+            .collect::<Vec<_>>()
+            .join("; "),
         400,
     )
 }

@@ -26,7 +26,11 @@ pub struct Edit {
 
 impl Edit {
     pub fn map(&self, change: impl Fn(&str) -> String) -> Self {
-        Self { before: change(&self.before), after: change(&self.after), ..*self }
+        Self {
+            before: change(&self.before),
+            after: change(&self.after),
+            ..*self
+        }
     }
 }
 
@@ -56,7 +60,10 @@ pub fn compile(
 ) -> Result<(PathBuf, BTreeSet<usize>)> {
     let (overlay, mut left_out) = (folder.join("overlay.json"), BTreeSet::new());
     let mut by_file: BTreeMap<&Path, Vec<usize>> = BTreeMap::new();
-    changes.iter().enumerate().for_each(|(id, change)| by_file.entry(&change.path).or_default().push(id));
+    changes
+        .iter()
+        .enumerate()
+        .for_each(|(id, change)| by_file.entry(&change.path).or_default().push(id));
     let packages: BTreeSet<&Path> = by_file.keys().filter_map(|path| path.parent()).collect();
     loop {
         let (mut replaced, mut files) = (BTreeMap::new(), BTreeMap::new());
@@ -68,19 +75,36 @@ pub fn compile(
             );
             let (text, pieces) = rewrite(
                 &original,
-                ids.iter().filter(|id| !left_out.contains(*id)).map(|&id| (id, &changes[id])),
+                ids.iter()
+                    .filter(|id| !left_out.contains(*id))
+                    .map(|&id| (id, &changes[id])),
             );
             fs::write(&copy, &text)?;
             let body = addition
                 .split_once("\npackage ")
                 .and_then(|halves| halves.1.split_once('\n'))
                 .map_or("", |halves| halves.1);
-            fs::write(&added, format!("package {}\n{body}", crate::syntax::package_name(&original)))?;
-            replaced
-                .extend([(path.to_owned(), copy.clone()), (path.with_file_name("noren_added.go"), added)]);
-            files.insert(path, Rewritten { copy, text: SourceText::new(text), pieces });
+            fs::write(
+                &added,
+                format!("package {}\n{body}", crate::syntax::package_name(&original)),
+            )?;
+            replaced.extend([
+                (path.to_owned(), copy.clone()),
+                (path.with_file_name("noren_added.go"), added),
+            ]);
+            files.insert(
+                path,
+                Rewritten {
+                    copy,
+                    text: SourceText::new(text),
+                    pieces,
+                },
+            );
         }
-        fs::write(&overlay, serde_json::to_vec(&BTreeMap::from([("Replace", replaced)]))?)?;
+        fs::write(
+            &overlay,
+            serde_json::to_vec(&BTreeMap::from([("Replace", replaced)]))?,
+        )?;
         let mut command = toolchain.go();
         // `list -export` compiles without linking or writing anything. `-e` lists every error, not the first ten.
         command
@@ -88,15 +112,20 @@ pub fn compile(
             .arg(&overlay)
             .args(arguments.list_flags())
             .args(&packages);
-        let Err(complaints) =
-            (if packages.is_empty() { Ok(Vec::new()) } else { finish(&mut command, observer)? })
-        else {
+        let Err(complaints) = (if packages.is_empty() {
+            Ok(Vec::new())
+        } else {
+            finish(&mut command, observer)?
+        }) else {
             return Ok((overlay, left_out));
         };
         let before = left_out.len();
         left_out.extend(blamed(&complaints, &files, &toolchain.folder));
         if left_out.len() == before {
-            bail!("the packages do not compile with noren's changes: {}", first_lines(&complaints));
+            bail!(
+                "the packages do not compile with noren's changes: {}",
+                first_lines(&complaints)
+            );
         }
     }
 }
@@ -106,8 +135,9 @@ pub fn rewrite<'a>(
     changes: impl Iterator<Item = (usize, &'a Change)>,
 ) -> (Vec<u8>, Vec<(usize, Range<usize>)>) {
     let mut insertions = Vec::new();
-    for (order, (id, change, edit)) in
-        changes.flat_map(|(id, change)| change.edits.iter().map(move |edit| (id, change, edit))).enumerate()
+    for (order, (id, change, edit)) in changes
+        .flat_map(|(id, change)| change.edits.iter().map(move |edit| (id, change, edit)))
+        .enumerate()
     {
         // At one place, ranges close from the inside out, and then open from the outside in.
         let nesting = ((edit.end - edit.start) as isize, -(order as isize));
@@ -116,7 +146,11 @@ pub fn rewrite<'a>(
             id,
             edit.before.replace('\0', &change.switch),
         ));
-        insertions.push(((edit.end, 0, nesting), id, edit.after.replace('\0', &change.switch)));
+        insertions.push((
+            (edit.end, 0, nesting),
+            id,
+            edit.after.replace('\0', &change.switch),
+        ));
     }
     insertions.sort_by_key(|insertion| insertion.0);
     let (mut text, mut pieces, mut copied) = (Vec::new(), Vec::new(), 0);
@@ -135,17 +169,34 @@ fn blamed(complaints: &str, files: &BTreeMap<&Path, Rewritten>, folder: &Path) -
     let place = Regex::new(r"(?m)^(\S.*?\.go):([0-9]+)(?::([0-9]+))?: ").expect("a valid pattern");
     let blame = |found: regex::Captures<'_>| {
         let path = paths::absolute(&folder.join(&found[1]));
-        let file = files.get(&*path).or_else(|| files.values().find(|file| file.copy == path))?;
-        let (line, column): (u32, usize) =
-            (found[2].parse().ok()?, found.get(3).and_then(|it| it.as_str().parse().ok()).unwrap_or(1));
+        let file = files
+            .get(&*path)
+            .or_else(|| files.values().find(|file| file.copy == path))?;
+        let (line, column): (u32, usize) = (
+            found[2].parse().ok()?,
+            found
+                .get(3)
+                .and_then(|it| it.as_str().parse().ok())
+                .unwrap_or(1),
+        );
         let at = file.text.line_start(line) + column - 1;
         let those = |holds: &dyn Fn(&Range<usize>) -> bool| {
-            Some(file.pieces.iter().filter(|piece| holds(&piece.1)).map(|piece| piece.0).collect::<Vec<_>>())
-                .filter(|ids| !ids.is_empty())
+            Some(
+                file.pieces
+                    .iter()
+                    .filter(|piece| holds(&piece.1))
+                    .map(|piece| piece.0)
+                    .collect::<Vec<_>>(),
+            )
+            .filter(|ids| !ids.is_empty())
         };
         those(&|piece| piece.contains(&at))
             .or_else(|| those(&|piece| file.text.line_at(piece.start) == line))
             .or_else(|| those(&|_| true))
     };
-    place.captures_iter(complaints).filter_map(blame).flatten().collect()
+    place
+        .captures_iter(complaints)
+        .filter_map(blame)
+        .flatten()
+        .collect()
 }

@@ -21,11 +21,17 @@ pub struct GoPackage {
 
 impl GoPackage {
     pub fn sources(&self) -> impl Iterator<Item = PathBuf> + '_ {
-        self.go_files.iter().chain(&self.cgo_files).map(|name| self.dir.join(name))
+        self.go_files
+            .iter()
+            .chain(&self.cgo_files)
+            .map(|name| self.dir.join(name))
     }
 
     pub fn test_files(&self) -> impl Iterator<Item = PathBuf> + '_ {
-        self.test_go_files.iter().chain(&self.x_test_go_files).map(|name| self.dir.join(name))
+        self.test_go_files
+            .iter()
+            .chain(&self.x_test_go_files)
+            .map(|name| self.dir.join(name))
     }
 
     pub fn has_tests(&self) -> bool {
@@ -44,8 +50,11 @@ impl Toolchain {
                 .arg("--")
                 .args(patterns),
         )?;
-        let packages = serde_json::Deserializer::from_slice(&listing).into_iter().collect::<Result<_, _>>();
-        let mut packages: Vec<GoPackage> = packages.context("cannot read the answer of `go list`")?;
+        let packages = serde_json::Deserializer::from_slice(&listing)
+            .into_iter()
+            .collect::<Result<_, _>>();
+        let mut packages: Vec<GoPackage> =
+            packages.context("cannot read the answer of `go list`")?;
         packages.sort_by(|a, b| a.import_path.cmp(&b.import_path));
         Ok(packages)
     }

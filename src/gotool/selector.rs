@@ -20,14 +20,29 @@ pub fn pattern_of(name: &str) -> String {
     let escaped = |level: &str| {
         level
             .chars()
-            .flat_map(|c| r"\.+*?()|[]{}^$".contains(c).then_some('\\').into_iter().chain([c]))
+            .flat_map(|c| {
+                r"\.+*?()|[]{}^$"
+                    .contains(c)
+                    .then_some('\\')
+                    .into_iter()
+                    .chain([c])
+            })
             .collect::<String>()
     };
     let printable = |c: char| {
-        if crate::base::text::is_unsafe(c) { format!("\\x{{{:x}}}", c as u32) } else { c.to_string() }
+        if crate::base::text::is_unsafe(c) {
+            format!("\\x{{{:x}}}", c as u32)
+        } else {
+            c.to_string()
+        }
     };
     name.split('/')
-        .map(|level| format!("^{}$", escaped(level).chars().map(printable).collect::<String>()))
+        .map(|level| {
+            format!(
+                "^{}$",
+                escaped(level).chars().map(printable).collect::<String>()
+            )
+        })
         .collect::<Vec<_>>()
         .join("/")
 }
@@ -36,7 +51,10 @@ pub fn pattern_of(name: &str) -> String {
 pub fn patterns<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut joined: Vec<String> = Vec::new();
     for pattern in names.into_iter().map(pattern_of) {
-        match joined.last_mut().filter(|last| last.len() + pattern.len() < PATTERN_BYTES) {
+        match joined
+            .last_mut()
+            .filter(|last| last.len() + pattern.len() < PATTERN_BYTES)
+        {
             Some(last) => *last += &format!("|{pattern}"),
             None => joined.push(pattern),
         }
@@ -55,7 +73,11 @@ pub fn subtrees(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<Nod
         if picked == under.len() {
             nodes.push(node);
         }
-        node = if picked == under.len() || picked == 0 { coverage.nodes[node].end } else { node + 1 };
+        node = if picked == under.len() || picked == 0 {
+            coverage.nodes[node].end
+        } else {
+            node + 1
+        };
     }
     nodes
 }
@@ -70,13 +92,19 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
             continue;
         }
         if tests.len() > 1 && tests.len() == suite.in_package(package).len() {
-            batches.push(Batch { package, pattern: None });
+            batches.push(Batch {
+                package,
+                pattern: None,
+            });
             continue;
         }
         let names = subtrees(suite, package, tests)
             .into_iter()
             .map(|node| suite.coverage.nodes[node].entry.name.as_str());
-        batches.extend(patterns(names).into_iter().map(|pattern| Batch { package, pattern: Some(pattern) }));
+        batches.extend(patterns(names).into_iter().map(|pattern| Batch {
+            package,
+            pattern: Some(pattern),
+        }));
     }
     batches
 }
@@ -84,7 +112,9 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
 /// A `-skip` value that leaves out the `unwanted` tests of a package, if one fits in an argument.
 /// It is empty if there is nothing to skip.
 pub fn skip_pattern(suite: &Suite, package: PackageId, unwanted: &[TestId]) -> Option<String> {
-    let wanted = suite.in_package(package).filter(|test| unwanted.binary_search(test).is_err());
+    let wanted = suite
+        .in_package(package)
+        .filter(|test| unwanted.binary_search(test).is_err());
     // Skipping `x` would skip its sibling `x/y` too.
     let needed: FxHashSet<&str> = wanted
         .map(|test| suite.name(test))
@@ -99,17 +129,24 @@ pub fn skip_pattern(suite: &Suite, package: PackageId, unwanted: &[TestId]) -> O
 
 /// A line for a POSIX shell. It has `-count=1`, because a cached `go test` records nothing.
 pub fn command_line(flag: &str, pattern: Option<&str>, target: &str) -> String {
-    let filter = pattern.map(|pattern| format!(" {flag} {}", quote(pattern))).unwrap_or_default();
+    let filter = pattern
+        .map(|pattern| format!(" {flag} {}", quote(pattern)))
+        .unwrap_or_default();
     format!("go test -count=1{filter} {}", quote(target))
 }
 
 pub fn quote(word: &str) -> String {
     if !word.is_empty()
-        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@=,+".contains(&byte))
+        && word
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@=,+".contains(&byte))
     {
         return word.to_owned();
     }
-    format!("'{}'", crate::base::text::clean(word).replace('\'', r"'\''"))
+    format!(
+        "'{}'",
+        crate::base::text::clean(word).replace('\'', r"'\''")
+    )
 }
 
 #[cfg(test)]
@@ -121,15 +158,27 @@ mod tests {
     #[test]
     fn names_stay_text_in_the_pattern_and_the_shell() {
         let line = command_line("-run", Some(&pattern_of("TestA/it's_a+b(c)\x1b")), "ex/m");
-        assert_eq!(line, r"go test -count=1 -run '^TestA$/^it'\''s_a\+b\(c\)\x{1b}$' ex/m");
+        assert_eq!(
+            line,
+            r"go test -count=1 -run '^TestA$/^it'\''s_a\+b\(c\)\x{1b}$' ex/m"
+        );
     }
 
     #[test]
     fn a_whole_table_is_named_once() {
-        let entries: [(&str, &[usize]); 6] =
-            [("A", &[]), ("A/x", &[0]), ("A/y", &[0]), ("B", &[]), ("B/x", &[0]), ("B/y", &[0])];
+        let entries: [(&str, &[usize]); 6] = [
+            ("A", &[]),
+            ("A/x", &[0]),
+            ("A/y", &[0]),
+            ("B", &[]),
+            ("B/x", &[0]),
+            ("B/y", &[0]),
+        ];
         let suite = Suite::new(coverage_of(&report(1, &entries)), Level::Leaf);
-        assert_eq!(batches(&suite, &[0, 1, 3])[0].pattern.as_deref(), Some("^A$|^B$/^y$"));
+        assert_eq!(
+            batches(&suite, &[0, 1, 3])[0].pattern.as_deref(),
+            Some("^A$|^B$/^y$")
+        );
         assert_eq!(batches(&suite, &[0, 1, 2, 3])[0].pattern, None);
     }
 }

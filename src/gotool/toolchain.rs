@@ -35,10 +35,15 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(folder: &Path) -> Result<Self> {
-        let folder = folder.canonicalize().with_context(|| format!("cannot enter {}", folder.display()))?;
+        let folder = folder
+            .canonicalize()
+            .with_context(|| format!("cannot enter {}", folder.display()))?;
         let folder = PathBuf::from(paths::slashed(&folder));
         let project = Project::enclosing(&folder).with_context(|| {
-            format!("{} is in no Go module; change to one, or run `go mod init`", folder.display())
+            format!(
+                "{} is in no Go module; change to one, or run `go mod init`",
+                folder.display()
+            )
         })?;
         let answer = output(go_in(&folder).args([
             "env",
@@ -51,7 +56,8 @@ impl Toolchain {
             "GOEXPERIMENT",
         ]))?;
         Ok(Self {
-            environment: serde_json::from_slice(&answer).context("cannot read the answer of `go env`")?,
+            environment: serde_json::from_slice(&answer)
+                .context("cannot read the answer of `go env`")?,
             folder,
             project,
         })
@@ -63,9 +69,22 @@ impl Toolchain {
 
     /// The toolchain that the module chose, for this machine, in another folder and with none of the module's settings.
     pub fn go_apart(&self, folder: &Path) -> Command {
-        let (mut command, version) =
-            (go_in(folder), self.environment.version.split([' ', '-']).next().unwrap_or_default());
-        command.env("GOTOOLCHAIN", if version.starts_with("go1.") { version } else { "local" });
+        let (mut command, version) = (
+            go_in(folder),
+            self.environment
+                .version
+                .split([' ', '-'])
+                .next()
+                .unwrap_or_default(),
+        );
+        command.env(
+            "GOTOOLCHAIN",
+            if version.starts_with("go1.") {
+                version
+            } else {
+                "local"
+            },
+        );
         command
             .env("GOFLAGS", "-buildvcs=false")
             .env("GOWORK", "off")
@@ -82,11 +101,20 @@ impl Toolchain {
     /// A package pattern for each main module.
     pub fn project_patterns(&self) -> Vec<String> {
         let pattern = |module: &Path| {
-            let shared =
-                module.components().zip(self.folder.components()).take_while(|(a, b)| a == b).count();
-            let up = self.folder.components().skip(shared).map(|_| "..".to_owned());
-            let down =
-                module.components().skip(shared).map(|part| part.as_os_str().to_string_lossy().into_owned());
+            let shared = module
+                .components()
+                .zip(self.folder.components())
+                .take_while(|(a, b)| a == b)
+                .count();
+            let up = self
+                .folder
+                .components()
+                .skip(shared)
+                .map(|_| "..".to_owned());
+            let down = module
+                .components()
+                .skip(shared)
+                .map(|part| part.as_os_str().to_string_lossy().into_owned());
             [".".to_owned()]
                 .into_iter()
                 .chain(up)
@@ -102,7 +130,10 @@ impl Toolchain {
 fn go_in(folder: &Path) -> Command {
     let mut command = Command::new("go");
     // Go believes PWD, which through a link would give other paths than noren sees.
-    command.current_dir(folder).env("PWD", folder).stdin(Stdio::null());
+    command
+        .current_dir(folder)
+        .env("PWD", folder)
+        .stdin(Stdio::null());
     command
 }
 
@@ -112,11 +143,19 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     let done = command
         .output()
         .with_context(|| format!("cannot start `{program}`; install Go and put it on the PATH"))?;
-    let complaint = String::from_utf8_lossy(&done.stderr).lines().take(6).collect::<Vec<_>>().join("; ");
+    let complaint = String::from_utf8_lossy(&done.stderr)
+        .lines()
+        .take(6)
+        .collect::<Vec<_>>()
+        .join("; ");
     ensure!(
         done.status.success(),
         "`{program} {}` failed: {}",
-        command.get_args().next().unwrap_or_default().to_string_lossy(),
+        command
+            .get_args()
+            .next()
+            .unwrap_or_default()
+            .to_string_lossy(),
         text::fit(&complaint, 600)
     );
     Ok(done.stdout)

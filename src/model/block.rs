@@ -28,28 +28,56 @@ pub struct Block {
 impl Block {
     /// From the five numbers that every format lists in this order.
     pub fn new(file: FileId, [line, column, end_line, end_column, statements]: [u32; 5]) -> Self {
-        let (start, end) = (Position { line, column }, Position { line: end_line, column: end_column });
-        Self { file, span: Span { start, end }, statements }
+        let (start, end) = (
+            Position { line, column },
+            Position {
+                line: end_line,
+                column: end_column,
+            },
+        );
+        Self {
+            file,
+            span: Span { start, end },
+            statements,
+        }
     }
 
     pub fn numbers(&self) -> [u32; 5] {
         let Span { start, end } = self.span;
-        [start.line, start.column, end.line, end.column, self.statements]
+        [
+            start.line,
+            start.column,
+            end.line,
+            end.column,
+            self.statements,
+        ]
     }
 }
 
 impl Span {
     /// The lines that the span touches: always its first, and never one that it ends in front of.
     pub fn lines(&self) -> RangeInclusive<u32> {
-        let last = if self.end.column == 1 { self.end.line.saturating_sub(1) } else { self.end.line };
+        let last = if self.end.column == 1 {
+            self.end.line.saturating_sub(1)
+        } else {
+            self.end.line
+        };
         self.start.line..=last.max(self.start.line)
     }
 
     /// The span's bytes on a line that it touches and that is `length` bytes long.
     pub fn bytes_on(&self, line: u32, length: usize) -> Range<usize> {
         let offset = |at: Position| (at.column as usize - 1).min(length);
-        let start = if line == self.start.line && self.start.column > 0 { offset(self.start) } else { 0 };
-        let end = if line == self.end.line && self.end.column > 0 { offset(self.end) } else { length };
+        let start = if line == self.start.line && self.start.column > 0 {
+            offset(self.start)
+        } else {
+            0
+        };
+        let end = if line == self.end.line && self.end.column > 0 {
+            offset(self.end)
+        } else {
+            length
+        };
         start..end.max(start)
     }
 
@@ -61,6 +89,10 @@ impl Span {
 
 impl std::fmt::Display for Span {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}.{},{}.{}", self.start.line, self.start.column, self.end.line, self.end.column)
+        write!(
+            f,
+            "{}.{},{}.{}",
+            self.start.line, self.start.column, self.end.line, self.end.column
+        )
     }
 }

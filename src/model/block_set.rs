@@ -13,7 +13,10 @@ pub struct Word {
 
 impl Word {
     pub fn of(block: BlockId) -> Self {
-        Self { index: block / 64, bits: 1 << (block % 64) }
+        Self {
+            index: block / 64,
+            bits: 1 << (block % 64),
+        }
     }
 
     pub fn blocks(self) -> impl Iterator<Item = BlockId> {
@@ -48,7 +51,10 @@ impl BlockSet {
         let mut sorted = words.to_vec();
         sorted.sort_by_key(|word| word.index);
         let mut joined = Vec::with_capacity(sorted.len());
-        sorted.into_iter().filter(|word| word.bits != 0).for_each(|word| word.push_onto(&mut joined));
+        sorted
+            .into_iter()
+            .filter(|word| word.bits != 0)
+            .for_each(|word| word.push_onto(&mut joined));
         Self(joined.into())
     }
 
@@ -61,7 +67,10 @@ impl BlockSet {
     }
 
     pub fn len(&self) -> usize {
-        self.0.iter().map(|word| word.bits.count_ones() as usize).sum()
+        self.0
+            .iter()
+            .map(|word| word.bits.count_ones() as usize)
+            .sum()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = BlockId> + '_ {
@@ -69,12 +78,16 @@ impl BlockSet {
     }
 
     pub fn last(&self) -> Option<BlockId> {
-        self.0.last().map(|word| word.index * 64 + word.bits.ilog2() as usize)
+        self.0
+            .last()
+            .map(|word| word.index * 64 + word.bits.ilog2() as usize)
     }
 
     pub fn contains(&self, block: BlockId) -> bool {
         let wanted = Word::of(block);
-        let found = self.0.binary_search_by_key(&wanted.index, |word| word.index);
+        let found = self
+            .0
+            .binary_search_by_key(&wanted.index, |word| word.index);
         found.is_ok_and(|at| self.0[at].bits & wanted.bits != 0)
     }
 
@@ -87,27 +100,44 @@ impl BlockSet {
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        Self::from_nonempty(self.beside(other).map(|(word, bits)| Word { bits: word.bits & !bits, ..word }))
+        Self::from_nonempty(self.beside(other).map(|(word, bits)| Word {
+            bits: word.bits & !bits,
+            ..word
+        }))
     }
 
     pub fn common_words<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Word> + 'a {
-        self.beside(other).map(|(word, bits)| Word { bits: word.bits & bits, ..word })
+        self.beside(other).map(|(word, bits)| Word {
+            bits: word.bits & bits,
+            ..word
+        })
     }
 
     pub fn count_common(&self, other: &Self) -> usize {
-        self.beside(other).map(|(word, bits)| (word.bits & bits).count_ones() as usize).sum()
+        self.beside(other)
+            .map(|(word, bits)| (word.bits & bits).count_ones() as usize)
+            .sum()
     }
 
     pub fn is_subset(&self, other: &Self) -> bool {
-        self.0.len() <= other.0.len() && self.beside(other).all(|(word, bits)| word.bits & !bits == 0)
+        self.0.len() <= other.0.len()
+            && self
+                .beside(other)
+                .all(|(word, bits)| word.bits & !bits == 0)
     }
 
     pub fn outside(&self, mask: &BlockMask) -> Self {
-        Self::from_nonempty(self.0.iter().map(|&word| Word { bits: word.bits & !mask.0[word.index], ..word }))
+        Self::from_nonempty(self.0.iter().map(|&word| Word {
+            bits: word.bits & !mask.0[word.index],
+            ..word
+        }))
     }
 
     pub fn count_inside(&self, mask: &BlockMask) -> usize {
-        self.0.iter().map(|word| (word.bits & mask.0[word.index]).count_ones() as usize).sum()
+        self.0
+            .iter()
+            .map(|word| (word.bits & mask.0[word.index]).count_ones() as usize)
+            .sum()
     }
 
     /// Each word of this set, with the other set's bits at the same index.
@@ -115,7 +145,12 @@ impl BlockSet {
         let mut theirs = other.0.iter().peekable();
         self.0.iter().map(move |&word| {
             while theirs.next_if(|next| next.index < word.index).is_some() {}
-            (word, theirs.next_if(|next| next.index == word.index).map_or(0, |next| next.bits))
+            (
+                word,
+                theirs
+                    .next_if(|next| next.index == word.index)
+                    .map_or(0, |next| next.bits),
+            )
         })
     }
 
@@ -127,7 +162,9 @@ impl BlockSet {
 impl FromIterator<BlockId> for BlockSet {
     fn from_iter<I: IntoIterator<Item = BlockId>>(blocks: I) -> Self {
         let mut words = Vec::new();
-        blocks.into_iter().for_each(|block| Word::of(block).push_onto(&mut words));
+        blocks
+            .into_iter()
+            .for_each(|block| Word::of(block).push_onto(&mut words));
         Self::from_words(&words)
     }
 }
@@ -148,7 +185,10 @@ impl BlockMask {
     }
 
     /// The blocks in at least one of `sets`, and those in at least two.
-    pub fn once_and_twice<'a>(blocks: usize, sets: impl IntoIterator<Item = &'a BlockSet>) -> (Self, Self) {
+    pub fn once_and_twice<'a>(
+        blocks: usize,
+        sets: impl IntoIterator<Item = &'a BlockSet>,
+    ) -> (Self, Self) {
         let (mut once, mut twice) = (Self::new(blocks), Self::new(blocks));
         for word in sets.into_iter().flat_map(BlockSet::words) {
             twice.0[word.index] |= once.0[word.index] & word.bits;
@@ -158,15 +198,23 @@ impl BlockMask {
     }
 
     pub fn add(&mut self, set: &BlockSet) {
-        set.words().iter().for_each(|word| self.0[word.index] |= word.bits);
+        set.words()
+            .iter()
+            .for_each(|word| self.0[word.index] |= word.bits);
     }
 
     pub fn contains(&self, block: BlockId) -> bool {
-        self.0.get(block / 64).is_some_and(|bits| bits >> (block % 64) & 1 == 1)
+        self.0
+            .get(block / 64)
+            .is_some_and(|bits| bits >> (block % 64) & 1 == 1)
     }
 
     pub fn words(&self) -> impl Iterator<Item = Word> + '_ {
-        self.0.iter().enumerate().filter(|(_, bits)| **bits != 0).map(|(index, &bits)| Word { index, bits })
+        self.0
+            .iter()
+            .enumerate()
+            .filter(|(_, bits)| **bits != 0)
+            .map(|(index, &bits)| Word { index, bits })
     }
 
     pub fn to_set(&self) -> BlockSet {

@@ -18,7 +18,12 @@ impl Counts {
 
     pub fn iter(&self) -> impl Iterator<Item = (BlockId, u64)> + '_ {
         let numbers = self.hits.split_inclusive(|byte| byte & 0x80 == 0);
-        let decode = |bytes: &[u8]| bytes.iter().rev().fold(0, |n, byte| n << 7 | u64::from(byte & 0x7f));
+        let decode = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rev()
+                .fold(0, |n, byte| n << 7 | u64::from(byte & 0x7f))
+        };
         self.blocks.iter().zip(numbers.map(decode))
     }
 
@@ -32,14 +37,18 @@ impl Counts {
 
     /// The same counts for as many blocks, in the same order, under other ids.
     pub(super) fn relabelled(&self, blocks: BlockSet) -> Self {
-        Self { blocks, hits: self.hits.clone() }
+        Self {
+            blocks,
+            hits: self.hits.clone(),
+        }
     }
 }
 
 impl FromIterator<(BlockId, u64)> for Counts {
     fn from_iter<I: IntoIterator<Item = (BlockId, u64)>>(rows: I) -> Self {
         let mut sink = RowSink::default();
-        rows.into_iter().for_each(|(block, count)| sink.push(block, count));
+        rows.into_iter()
+            .for_each(|(block, count)| sink.push(block, count));
         sink.take().0
     }
 }
@@ -81,7 +90,10 @@ impl RowSink {
             rows.extend(counts.iter());
             rows.sort_by_key(|row| row.0);
             for same in rows.chunk_by(|a, b| a.0 == b.0) {
-                self.push(same[0].0, same.iter().fold(0, |sum, row| row.1.saturating_add(sum)));
+                self.push(
+                    same[0].0,
+                    same.iter().fold(0, |sum, row| row.1.saturating_add(sum)),
+                );
             }
             counts = self.take_ascending();
         }
@@ -91,7 +103,10 @@ impl RowSink {
     }
 
     fn take_ascending(&mut self) -> Counts {
-        let counts = Counts { blocks: BlockSet::from_words(&self.ran), hits: self.hits.as_slice().into() };
+        let counts = Counts {
+            blocks: BlockSet::from_words(&self.ran),
+            hits: self.hits.as_slice().into(),
+        };
         self.ran.clear();
         self.hits.clear();
         self.next = 0;
@@ -105,7 +120,12 @@ mod tests {
 
     #[test]
     fn rows_in_any_order_add_up_without_overflow() {
-        let counts: Counts = [(70, 300), (3, u64::MAX), (70, 1), (9, 0), (3, 5)].into_iter().collect();
-        assert_eq!(counts.iter().collect::<Vec<_>>(), [(3, u64::MAX), (70, 301)]);
+        let counts: Counts = [(70, 300), (3, u64::MAX), (70, 1), (9, 0), (3, 5)]
+            .into_iter()
+            .collect();
+        assert_eq!(
+            counts.iter().collect::<Vec<_>>(),
+            [(3, u64::MAX), (70, 301)]
+        );
     }
 }

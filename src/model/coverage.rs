@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    About, Block, BlockId, BlockSet, Entry, FileId, NodeId, Outcome, PackageId, Position, RecordedFile,
-    Report,
+    About, Block, BlockId, BlockSet, Entry, FileId, NodeId, Outcome, PackageId, Position,
+    RecordedFile, Report,
 };
 
 #[derive(Debug, Default)]
@@ -83,14 +83,25 @@ impl Coverage {
             program: node.package,
             ..node.entry.clone()
         };
-        let versions: std::collections::BTreeSet<&str> =
-            self.packages.iter().filter_map(|package| package.about.go_version.as_deref()).collect();
+        let versions: std::collections::BTreeSet<&str> = self
+            .packages
+            .iter()
+            .filter_map(|package| package.about.go_version.as_deref())
+            .collect();
         Report {
-            files: self.files.iter().map(|file| file.recorded.clone()).collect(),
+            files: self
+                .files
+                .iter()
+                .map(|file| file.recorded.clone())
+                .collect(),
             blocks: self.blocks.clone(),
             entries: self.nodes.iter().map(stated).collect(),
             totals: Some(self.totals.clone()),
-            programs: self.packages.iter().map(|package| package.files.clone()).collect(),
+            programs: self
+                .packages
+                .iter()
+                .map(|package| package.files.clone())
+                .collect(),
             whole_files: self.files.iter().all(|file| file.whole),
             uncounted: false,
             about: About {
@@ -101,7 +112,10 @@ impl Coverage {
     }
 
     pub fn key(&self, node: NodeId) -> TestKey {
-        TestKey { package: self.package_of(node).to_owned(), name: self.nodes[node].entry.name.clone() }
+        TestKey {
+            package: self.package_of(node).to_owned(),
+            name: self.nodes[node].entry.name.clone(),
+        }
     }
 
     pub fn package_of(&self, node: NodeId) -> &str {
@@ -109,20 +123,30 @@ impl Coverage {
     }
 
     pub fn find_package(&self, name: &str) -> Option<PackageId> {
-        self.packages.binary_search_by(|package| package.name.as_str().cmp(name)).ok()
+        self.packages
+            .binary_search_by(|package| package.name.as_str().cmp(name))
+            .ok()
     }
 
     pub fn find_node(&self, package: &str, name: &str) -> Option<NodeId> {
         let index = self.nodes_by_name.get_or_init(|| {
-            let names =
-                |nodes: Range<NodeId>| nodes.map(|id| (self.nodes[id].entry.name.clone(), id)).collect();
-            self.packages.iter().map(|package| names(package.nodes.clone())).collect()
+            let names = |nodes: Range<NodeId>| {
+                nodes
+                    .map(|id| (self.nodes[id].entry.name.clone(), id))
+                    .collect()
+            };
+            self.packages
+                .iter()
+                .map(|package| names(package.nodes.clone()))
+                .collect()
         });
         index[self.find_package(package)?].get(name).copied()
     }
 
     pub fn find_file(&self, name: &str) -> Option<FileId> {
-        self.files.binary_search_by(|file| file.name.as_str().cmp(name)).ok()
+        self.files
+            .binary_search_by(|file| file.name.as_str().cmp(name))
+            .ok()
     }
 
     pub fn blocks_of(&self, file: FileId) -> &[Block] {
@@ -131,14 +155,23 @@ impl Coverage {
 
     /// The blocks that touch a line.
     pub fn blocks_on(&self, file: FileId, line: u32) -> BlockSet {
-        self.files[file].blocks.clone().filter(|&id| self.blocks[id].span.lines().contains(&line)).collect()
+        self.files[file]
+            .blocks
+            .clone()
+            .filter(|&id| self.blocks[id].span.lines().contains(&line))
+            .collect()
     }
 
     /// The innermost block that holds a line and column.
     pub fn block_at(&self, file: FileId, [line, column]: [u32; 2]) -> Option<BlockId> {
         let (at, blocks) = (Position { line, column }, self.blocks_of(file));
         let begun = blocks.partition_point(|block| block.span.start <= at);
-        Some(self.files[file].blocks.start + blocks[..begun].iter().rposition(|block| at < block.span.end)?)
+        Some(
+            self.files[file].blocks.start
+                + blocks[..begun]
+                    .iter()
+                    .rposition(|block| at < block.span.end)?,
+        )
     }
 
     /// The blocks that start on one of these lines.
@@ -149,7 +182,10 @@ impl Coverage {
     }
 
     pub fn statements(&self, blocks: impl IntoIterator<Item = BlockId>) -> u64 {
-        blocks.into_iter().map(|block| u64::from(self.blocks[block].statements)).sum()
+        blocks
+            .into_iter()
+            .map(|block| u64::from(self.blocks[block].statements))
+            .sum()
     }
 
     /// The node, then its ancestors.
@@ -170,14 +206,20 @@ impl Coverage {
     /// The nodes of `range` that have no parent within it.
     pub fn tops(&self, range: Range<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
         let first = Some(range.start).filter(|_| !range.is_empty());
-        std::iter::successors(first, move |&id| Some(self.nodes[id].end).filter(|&next| next < range.end))
+        std::iter::successors(first, move |&id| {
+            Some(self.nodes[id].end).filter(|&next| next < range.end)
+        })
     }
 
     /// A node's name without its parent's.
     pub fn short_name(&self, node: NodeId) -> &str {
         let Node { entry, parent, .. } = &self.nodes[node];
-        let below =
-            |parent: NodeId| entry.name.strip_prefix(&self.nodes[parent].entry.name)?.strip_prefix('/');
+        let below = |parent: NodeId| {
+            entry
+                .name
+                .strip_prefix(&self.nodes[parent].entry.name)?
+                .strip_prefix('/')
+        };
         parent.and_then(below).unwrap_or(&entry.name)
     }
 }

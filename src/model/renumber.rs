@@ -17,7 +17,9 @@ pub(super) struct Renumbering {
 impl Renumbering {
     pub fn new(targets: Vec<u32>) -> Self {
         let from = |first: usize, ids: &[u32]| {
-            ids.iter().zip(first..).all(|(&id, expected)| id as usize == expected && id != FORGOTTEN)
+            ids.iter()
+                .zip(first..)
+                .all(|(&id, expected)| id as usize == expected && id != FORGOTTEN)
         };
         Self {
             shifts: targets
@@ -31,7 +33,9 @@ impl Renumbering {
     }
 
     pub fn block(&self, old: BlockId) -> Option<BlockId> {
-        Some(self.targets[old]).filter(|&new| new != FORGOTTEN).map(|new| new as usize)
+        Some(self.targets[old])
+            .filter(|&new| new != FORGOTTEN)
+            .map(|new| new as usize)
     }
 
     pub fn apply(&self, entry: &mut Entry) {
@@ -47,7 +51,10 @@ impl Renumbering {
         if self.keeps_order {
             return counts.relabelled(self.set(counts.blocks()));
         }
-        counts.iter().filter_map(|(block, count)| Some((self.block(block)?, count))).collect()
+        counts
+            .iter()
+            .filter_map(|(block, count)| Some((self.block(block)?, count)))
+            .collect()
     }
 
     fn set(&self, set: &BlockSet) -> BlockSet {
@@ -60,7 +67,10 @@ impl Renumbering {
                 continue;
             };
             let wide = u128::from(word.bits) << (first % 64);
-            for (index, bits) in [(first / 64, wide as u64), (first / 64 + 1, (wide >> 64) as u64)] {
+            for (index, bits) in [
+                (first / 64, wide as u64),
+                (first / 64 + 1, (wide >> 64) as u64),
+            ] {
                 if bits != 0 {
                     Word { index, bits }.push_onto(&mut words);
                 }

@@ -102,7 +102,10 @@ pub type Order = [Arc<str>; 2];
 
 impl RecordedFile {
     pub fn at(path: impl Into<String>) -> Self {
-        Self { path: path.into(), ..Self::default() }
+        Self {
+            path: path.into(),
+            ..Self::default()
+        }
     }
 }
 
@@ -110,16 +113,30 @@ impl Entry {
     /// Adds another run under the same name.
     pub fn absorb(&mut self, other: &Self) {
         let certain = |entry: &Self| entry.counts.blocks().minus(&entry.inferred);
-        self.inferred = self.inferred.union(&other.inferred).minus(&certain(self).union(&certain(other)));
+        self.inferred = self
+            .inferred
+            .union(&other.inferred)
+            .minus(&certain(self).union(&certain(other)));
         self.counts = self.counts.plus(&other.counts);
-        self.reachable = self.reachable.as_ref().zip(other.reachable.as_ref()).map(|(a, b)| a.union(b));
+        self.reachable = self
+            .reachable
+            .as_ref()
+            .zip(other.reachable.as_ref())
+            .map(|(a, b)| a.union(b));
         self.outcome = self.outcome.max(other.outcome);
-        self.seconds = [self.seconds, other.seconds].into_iter().flatten().reduce(f64::max);
+        self.seconds = [self.seconds, other.seconds]
+            .into_iter()
+            .flatten()
+            .reduce(f64::max);
         self.output = self.output.take().or_else(|| other.output.clone());
         self.outdated |= other.outdated;
         if let Some(theirs) = &other.orders {
-            let all: BTreeSet<&Order> =
-                self.orders.iter().flat_map(|own| own.iter()).chain(theirs.iter()).collect();
+            let all: BTreeSet<&Order> = self
+                .orders
+                .iter()
+                .flat_map(|own| own.iter())
+                .chain(theirs.iter())
+                .collect();
             self.orders = Some(all.into_iter().cloned().collect());
         }
     }
@@ -130,9 +147,11 @@ impl Entry {
             Some("") => None,
             // A parent's name is shorter, which rules out cycles.
             Some(stated) if stated.len() < self.name.len() && exists(stated) => Some(stated),
-            _ => {
-                self.name.rmatch_indices('/').map(|(slash, _)| &self.name[..slash]).find(|name| exists(name))
-            }
+            _ => self
+                .name
+                .rmatch_indices('/')
+                .map(|(slash, _)| &self.name[..slash])
+                .find(|name| exists(name)),
         }
     }
 
@@ -145,7 +164,10 @@ impl Report {
     /// Sorts the blocks by file and position, and joins equal blocks and repeated names.
     /// Every index in the report must be in range.
     pub fn normalised(mut self) -> Self {
-        if !self.blocks.is_sorted_by(|a, b| (a.file, a.span) < (b.file, b.span)) {
+        if !self
+            .blocks
+            .is_sorted_by(|a, b| (a.file, a.span) < (b.file, b.span))
+        {
             self.sort_blocks();
         }
         self.join_repeated_names();
@@ -154,8 +176,12 @@ impl Report {
 
     /// Adds another recording of the same build. Normalising then joins what they have in common.
     pub fn append(&mut self, mut other: Self) {
-        let mut known: FxHashMap<String, FileId> =
-            self.files.iter().map(|file| file.path.clone()).zip(0..).collect();
+        let mut known: FxHashMap<String, FileId> = self
+            .files
+            .iter()
+            .map(|file| file.path.clone())
+            .zip(0..)
+            .collect();
         let mut place = |file: &RecordedFile| {
             *known.entry(file.path.clone()).or_insert_with(|| {
                 self.files.push(file.clone());
@@ -164,15 +190,27 @@ impl Report {
         };
         let files: Vec<FileId> = other.files.iter().map(&mut place).collect();
         self.totals = Some([self.totals_or_sum(), other.totals_or_sum()].concat());
-        let renumbering = Renumbering::new((self.blocks.len() as u32..).take(other.blocks.len()).collect());
-        other.entries.iter_mut().for_each(|entry| renumbering.apply(entry));
+        let renumbering = Renumbering::new(
+            (self.blocks.len() as u32..)
+                .take(other.blocks.len())
+                .collect(),
+        );
+        other
+            .entries
+            .iter_mut()
+            .for_each(|entry| renumbering.apply(entry));
         self.entries.extend(other.entries);
-        self.blocks.extend(other.blocks.iter().map(|&block| Block { file: files[block.file], ..block }));
+        self.blocks.extend(other.blocks.iter().map(|&block| Block {
+            file: files[block.file],
+            ..block
+        }));
     }
 
     /// Removes entries, and what only they added to the totals.
     pub fn remove_entries(&mut self, unwanted: impl Fn(&Entry) -> bool) {
-        let (removed, kept): (Vec<_>, _) = std::mem::take(&mut self.entries).into_iter().partition(unwanted);
+        let (removed, kept): (Vec<_>, _) = std::mem::take(&mut self.entries)
+            .into_iter()
+            .partition(unwanted);
         self.entries = kept;
         let sums = self.sum(&removed);
         self.totals
@@ -187,21 +225,36 @@ impl Report {
         let placed: Vec<Option<Block>> = self.blocks.iter().map(place).collect();
         let mut next = 0..;
         let renumbering = Renumbering::new(
-            placed.iter().map(|block| block.and_then(|_| next.next()).unwrap_or(FORGOTTEN)).collect(),
+            placed
+                .iter()
+                .map(|block| block.and_then(|_| next.next()).unwrap_or(FORGOTTEN))
+                .collect(),
         );
         for entry in &mut self.entries {
-            entry.outdated |= entry.counts.blocks().iter().any(|block| placed[block].is_none());
+            entry.outdated |= entry
+                .counts
+                .blocks()
+                .iter()
+                .any(|block| placed[block].is_none());
             renumbering.apply(entry);
         }
         self.totals = self.totals.take().map(|totals| {
-            totals.into_iter().zip(&placed).filter(|row| row.1.is_some()).map(|row| row.0).collect()
+            totals
+                .into_iter()
+                .zip(&placed)
+                .filter(|row| row.1.is_some())
+                .map(|row| row.0)
+                .collect()
         });
         (self.blocks, self.whole_files) = (placed.into_iter().flatten().collect(), false);
     }
 
     /// Each file's path, as the name to merge it under.
     pub fn paths(&self) -> Vec<Option<String>> {
-        self.files.iter().map(|file| Some(file.path.clone())).collect()
+        self.files
+            .iter()
+            .map(|file| Some(file.path.clone()))
+            .collect()
     }
 
     /// The blocks of one file of a normalised report.
@@ -212,13 +265,20 @@ impl Report {
 
     /// The stated totals, or else the sum of the entries.
     pub fn totals_or_sum(&self) -> Vec<u64> {
-        self.totals.clone().unwrap_or_else(|| self.sum(&self.entries))
+        self.totals
+            .clone()
+            .unwrap_or_else(|| self.sum(&self.entries))
     }
 
     /// Totals for formats that have no entries: no block that an entry ran is at zero.
     pub fn totals_covering_entries(&self) -> Vec<u64> {
-        let totals = self.totals_or_sum().into_iter().zip(self.sum(&self.entries));
-        totals.map(|(total, sum)| if total == 0 { sum } else { total }).collect()
+        let totals = self
+            .totals_or_sum()
+            .into_iter()
+            .zip(self.sum(&self.entries));
+        totals
+            .map(|(total, sum)| if total == 0 { sum } else { total })
+            .collect()
     }
 
     pub fn sum<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) -> Vec<u64> {
@@ -235,7 +295,10 @@ impl Report {
         let (mut blocks, mut targets) = (Vec::<Block>::new(), vec![0; order.len()]);
         for old in order {
             let block = self.blocks[old];
-            if blocks.last().is_none_or(|last| (last.file, last.span) != (block.file, block.span)) {
+            if blocks
+                .last()
+                .is_none_or(|last| (last.file, last.span) != (block.file, block.span))
+            {
                 blocks.push(block);
             }
             targets[old] = blocks.len() as u32 - 1;
@@ -248,16 +311,26 @@ impl Report {
             *totals = moved;
         }
         let renumbering = Renumbering::new(targets);
-        self.entries.par_iter_mut().for_each(|entry| renumbering.apply(entry));
+        self.entries
+            .par_iter_mut()
+            .for_each(|entry| renumbering.apply(entry));
         self.blocks = blocks;
     }
 
     fn join_repeated_names(&mut self) {
         let mut seen = FxHashMap::with_capacity_and_hasher(self.entries.len(), Default::default());
         let firsts: Vec<usize> = (self.entries.iter().enumerate())
-            .map(|(at, entry)| *seen.entry((entry.program, &entry.package, &entry.name)).or_insert(at))
+            .map(|(at, entry)| {
+                *seen
+                    .entry((entry.program, &entry.package, &entry.name))
+                    .or_insert(at)
+            })
             .collect();
-        for (at, &first) in firsts.iter().enumerate().filter(|&(at, &first)| at != first) {
+        for (at, &first) in firsts
+            .iter()
+            .enumerate()
+            .filter(|&(at, &first)| at != first)
+        {
             let repeat = std::mem::take(&mut self.entries[at]);
             self.entries[first].absorb(&repeat);
         }

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BlockMask, BlockSet, Counts, Coverage, Entry, NodeId, Order, Outcome, PackageId, SetIndex, TestId,
-    TestKey,
+    BlockMask, BlockSet, Counts, Coverage, Entry, NodeId, Order, Outcome, PackageId, SetIndex,
+    TestId, TestKey,
 };
 
 /// What counts as one test.
@@ -43,21 +43,31 @@ pub struct Suite {
 
 impl Suite {
     pub fn new(coverage: Arc<Coverage>, level: Level) -> Self {
-        let mut suite = Self { coverage, level, ..Self::default() };
+        let mut suite = Self {
+            coverage,
+            level,
+            ..Self::default()
+        };
         let is_test = |&node: &NodeId| match level {
             Level::Leaf => suite.coverage.is_leaf(node),
             Level::Top => suite.coverage.nodes[node].parent.is_none(),
         };
         let nodes = (0..suite.coverage.nodes.len()).into_par_iter();
-        suite.tests = nodes.filter(is_test).map(|node| suite.describe(node)).collect();
+        suite.tests = nodes
+            .filter(is_test)
+            .map(|node| suite.describe(node))
+            .collect();
         suite.runners = SetIndex::new(suite.tests.iter().map(|test| &test.blocks).enumerate());
         suite
     }
 
     fn describe(&self, node: NodeId) -> Test {
         let own = &self.coverage.nodes[node].entry;
-        let blocks =
-            self.entries_at(node).fold(BlockSet::default(), |all, entry| all.union(entry.counts.blocks()));
+        let blocks = self
+            .entries_at(node)
+            .fold(BlockSet::default(), |all, entry| {
+                all.union(entry.counts.blocks())
+            });
         let has_own_blocks = match self.level {
             Level::Leaf => !own.counts.blocks().is_empty(),
             Level::Top => !blocks.is_empty(),
@@ -77,7 +87,10 @@ impl Suite {
 
     fn entries_at(&self, node: NodeId) -> impl Iterator<Item = &Entry> {
         let nodes = &self.coverage.nodes;
-        self.coverage.lineage(node).chain(node + 1..nodes[node].end).map(|id| &nodes[id].entry)
+        self.coverage
+            .lineage(node)
+            .chain(node + 1..nodes[node].end)
+            .map(|id| &nodes[id].entry)
     }
 
     pub fn entry(&self, test: TestId) -> &Entry {
@@ -98,59 +111,80 @@ impl Suite {
 
     pub fn find(&self, package: &str, name: &str) -> Option<TestId> {
         let node = self.coverage.find_node(package, name)?;
-        self.tests.binary_search_by_key(&node, |test| test.node).ok()
+        self.tests
+            .binary_search_by_key(&node, |test| test.node)
+            .ok()
     }
 
     pub fn counts(&self, test: TestId) -> Counts {
-        self.entries(test).fold(Counts::default(), |all, entry| all.plus(&entry.counts))
+        self.entries(test)
+            .fold(Counts::default(), |all, entry| all.plus(&entry.counts))
     }
 
     /// How often a test ran the busiest of `blocks`.
     pub fn hits(&self, test: TestId, blocks: &BlockSet) -> u64 {
-        self.counts(test).iter().filter(|row| blocks.contains(row.0)).map(|row| row.1).max().unwrap_or(0)
+        self.counts(test)
+            .iter()
+            .filter(|row| blocks.contains(row.0))
+            .map(|row| row.1)
+            .max()
+            .unwrap_or(0)
     }
 
     /// What a test could reach and did not run, if its report says.
     pub fn missed(&self, test: TestId) -> Option<BlockSet> {
         let reachable = self
             .entries(test)
-            .try_fold(BlockSet::default(), |all, entry| Some(all.union(entry.reachable.as_ref()?)));
+            .try_fold(BlockSet::default(), |all, entry| {
+                Some(all.union(entry.reachable.as_ref()?))
+            });
         Some(reachable?.minus(&self.tests[test].blocks))
     }
 
     /// The statements that a test ran, and those plus the ones that it could reach.
     pub fn scoped_coverage(&self, test: TestId) -> Option<(u64, u64)> {
         let ran = self.coverage.statements(self.tests[test].blocks.iter());
-        Some((ran, ran + self.coverage.statements(self.missed(test)?.iter())))
+        Some((
+            ran,
+            ran + self.coverage.statements(self.missed(test)?.iter()),
+        ))
     }
 
     /// The blocks of a test that only a shared goroutine ran.
     pub fn inferred(&self, test: TestId) -> BlockSet {
-        let inferred = self.entries(test).fold(BlockSet::default(), |all, entry| all.union(&entry.inferred));
+        let inferred = self
+            .entries(test)
+            .fold(BlockSet::default(), |all, entry| all.union(&entry.inferred));
         if inferred.is_empty() {
             return inferred;
         }
-        self.entries(test)
-            .fold(inferred, |rest, entry| rest.minus(&entry.counts.blocks().minus(&entry.inferred)))
+        self.entries(test).fold(inferred, |rest, entry| {
+            rest.minus(&entry.counts.blocks().minus(&entry.inferred))
+        })
     }
 
     /// The orders of operations that a test tried, if they were recorded.
     pub fn orders(&self, test: TestId) -> Option<impl Iterator<Item = &Order>> {
-        self.entry(test)
-            .orders
-            .as_ref()
-            .map(|_| self.entries(test).flat_map(|entry| entry.orders.as_deref().unwrap_or_default()))
+        self.entry(test).orders.as_ref().map(|_| {
+            self.entries(test)
+                .flat_map(|entry| entry.orders.as_deref().unwrap_or_default())
+        })
     }
 
     pub fn has_orders(&self) -> bool {
-        self.coverage.nodes.iter().any(|node| node.entry.orders.is_some())
+        self.coverage
+            .nodes
+            .iter()
+            .any(|node| node.entry.orders.is_some())
     }
 
     /// Whether all that a test ran of `blocks` was inferred.
     pub fn is_inferred_on(&self, test: TestId, blocks: &BlockSet) -> bool {
         let inferred = self.inferred(test);
         !inferred.is_empty()
-            && blocks.iter().all(|block| inferred.contains(block) || !self.tests[test].blocks.contains(block))
+            && blocks
+                .iter()
+                .all(|block| inferred.contains(block) || !self.tests[test].blocks.contains(block))
     }
 
     /// Why a test is unsound, in a word.
@@ -190,7 +224,11 @@ impl Suite {
         let mut tests = Vec::new();
         for word in blocks.words() {
             tests.extend(
-                self.runners.holders(word.index).iter().filter(|row| row.1 & word.bits != 0).map(|row| row.0),
+                self.runners
+                    .holders(word.index)
+                    .iter()
+                    .filter(|row| row.1 & word.bits != 0)
+                    .map(|row| row.0),
             );
         }
         if blocks.words().len() > 1 {

@@ -13,7 +13,10 @@ use crate::analysis::{Evidence, Plan, SetAside};
 use crate::base::text::some_of;
 use crate::model::{NodeId, Outcome, PackageId, TestId};
 
-const PROFILED: Conditions = Conditions { profile: true, ..Conditions::PLAIN };
+const PROFILED: Conditions = Conditions {
+    profile: true,
+    ..Conditions::PLAIN
+};
 
 /// One package, ready to be run.
 pub(super) struct Rig {
@@ -36,8 +39,13 @@ impl Rig {
         overlay: &Path,
         evidence: &mut Evidence,
     ) -> Result<Self> {
-        let mutated =
-            Binary::build(job, package, folder, "mutated", &[format!("-overlay={}", overlay.display())])?;
+        let mutated = Binary::build(
+            job,
+            package,
+            folder,
+            "mutated",
+            &[format!("-overlay={}", overlay.display())],
+        )?;
         let covered = Binary::build(
             job,
             package,
@@ -51,7 +59,11 @@ impl Rig {
             "{} fails outside any test; repair that first, or raise --memory",
             job.suite.coverage.packages[package].name
         );
-        let passes_alone = job.suite.in_package(package).map(|test| (test, OnceLock::new())).collect();
+        let passes_alone = job
+            .suite
+            .in_package(package)
+            .map(|test| (test, OnceLock::new()))
+            .collect();
         let mut rig = Self {
             mutated,
             covered,
@@ -61,22 +73,38 @@ impl Rig {
             whole: 0.0,
             passes_alone,
         };
-        let (mut passes, mut profiles) = (BTreeMap::<TestId, Vec<Option<Outcome>>>::new(), Vec::new());
-        let tests: Vec<TestId> =
-            job.suite.in_package(package).filter(|&test| evidence.trusts(job.suite, test)).collect();
-        for (binary, conditions) in
-            [(&rig.mutated, Conditions::PLAIN), (&rig.covered, PROFILED), (&rig.covered, PROFILED)]
-        {
+        let (mut passes, mut profiles) =
+            (BTreeMap::<TestId, Vec<Option<Outcome>>>::new(), Vec::new());
+        let tests: Vec<TestId> = job
+            .suite
+            .in_package(package)
+            .filter(|&test| evidence.trusts(job.suite, test))
+            .collect();
+        for (binary, conditions) in [
+            (&rig.mutated, Conditions::PLAIN),
+            (&rig.covered, PROFILED),
+            (&rig.covered, PROFILED),
+        ] {
             let (outcomes, ran) = run_past_crashes(job, binary, &tests, conditions)?;
-            tests.iter().for_each(|test| passes.entry(*test).or_default().push(outcomes.get(test).copied()));
+            tests.iter().for_each(|test| {
+                passes
+                    .entry(*test)
+                    .or_default()
+                    .push(outcomes.get(test).copied())
+            });
             rig.whole = rig.whole.max(ran.seconds);
-            rig.durations.extend(ran.nodes.iter().map(|(&node, row)| (node, row.1)));
+            rig.durations
+                .extend(ran.nodes.iter().map(|(&node, row)| (node, row.1)));
             profiles.push(BTreeSet::from_iter(ran.blocks));
         }
         rig.blocks = &profiles[1] & &profiles[2];
         for (test, outcomes) in passes {
             let reason = match outcomes[..] {
-                [Some(Outcome::Pass), Some(Outcome::Pass), Some(Outcome::Pass)] => continue,
+                [
+                    Some(Outcome::Pass),
+                    Some(Outcome::Pass),
+                    Some(Outcome::Pass),
+                ] => continue,
                 [None, None, None] => "it did not run; record again with `noren run`",
                 [Some(Outcome::Skip), ..] => "it is skipped",
                 _ if outcomes.contains(&Some(Outcome::Pass)) => "it passes only sometimes",
@@ -89,13 +117,18 @@ impl Rig {
 
     /// Several times what these tests took unmutated.
     pub fn limit(&self, job: &Job<'_>, tests: &[TestId]) -> Duration {
-        let functions: BTreeSet<NodeId> = tests.iter().map(|&test| job.suite.function(test)).collect();
+        let functions: BTreeSet<NodeId> =
+            tests.iter().map(|&test| job.suite.function(test)).collect();
         // A parent's time leaves out its parallel subtests, so theirs is added.
-        let nodes = functions
-            .into_iter()
-            .flat_map(|node| self.durations.range(node..job.suite.coverage.nodes[node].end));
+        let nodes = functions.into_iter().flat_map(|node| {
+            self.durations
+                .range(node..job.suite.coverage.nodes[node].end)
+        });
         Duration::from_secs_f64(
-            0.5 + 5.0 * self.whole.min(self.startup + nodes.map(|row| row.1).sum::<f64>()),
+            0.5 + 5.0
+                * self
+                    .whole
+                    .min(self.startup + nodes.map(|row| row.1).sum::<f64>()),
         )
     }
 
@@ -109,7 +142,10 @@ impl Rig {
     }
 
     pub fn failing_alone(&self) -> impl Iterator<Item = TestId> + '_ {
-        self.passes_alone.iter().filter(|row| row.1.get() == Some(&false)).map(|row| *row.0)
+        self.passes_alone
+            .iter()
+            .filter(|row| row.1.get() == Some(&false))
+            .map(|row| *row.0)
     }
 }
 
@@ -123,9 +159,17 @@ fn run_past_crashes(
     let (mut outcomes, mut tests) = (BTreeMap::new(), tests.to_vec());
     loop {
         let ran = binary.run(job, &tests, conditions)?;
-        outcomes.extend(tests.iter().filter_map(|&test| Some((test, ran.outcome(job, test)?))));
+        outcomes.extend(
+            tests
+                .iter()
+                .filter_map(|&test| Some((test, ran.outcome(job, test)?))),
+        );
         let before = tests.len();
-        tests.retain(|test| outcomes.get(test).is_none_or(|outcome| *outcome <= Outcome::Pass));
+        tests.retain(|test| {
+            outcomes
+                .get(test)
+                .is_none_or(|outcome| *outcome <= Outcome::Pass)
+        });
         if tests.len() == before {
             return Ok((outcomes, ran));
         }
@@ -143,56 +187,97 @@ pub(super) fn confirm(
     let suite = job.suite;
     let mut runs = Vec::new();
     for (&package, rig) in rigs {
-        let hopeless =
-            |test: &TestId| !evidence.trusts(suite, *test) && rig.passes_alone[test].get() != Some(&false);
-        let (kept, dropped): (Vec<_>, Vec<_>) =
-            suite.in_package(package).filter(|test| !hopeless(test)).partition(|&test| plan.kept[test]);
-        runs.push((package, rig, rig.covered.run(job, &kept, PROFILED)?, kept, dropped));
+        let hopeless = |test: &TestId| {
+            !evidence.trusts(suite, *test) && rig.passes_alone[test].get() != Some(&false)
+        };
+        let (kept, dropped): (Vec<_>, Vec<_>) = suite
+            .in_package(package)
+            .filter(|test| !hopeless(test))
+            .partition(|&test| plan.kept[test]);
+        runs.push((
+            package,
+            rig,
+            rig.covered.run(job, &kept, PROFILED)?,
+            kept,
+            dropped,
+        ));
     }
     let reached: BTreeSet<&String> = runs.iter().flat_map(|run| &run.2.blocks).collect();
     let mut enough = true;
     for (package, rig, ran, kept, dropped) in &runs {
-        let failing: Vec<TestId> =
-            kept.iter().copied().filter(|&test| ran.outcome(job, test) != Some(Outcome::Pass)).collect();
+        let failing: Vec<TestId> = kept
+            .iter()
+            .copied()
+            .filter(|&test| ran.outcome(job, test) != Some(Outcome::Pass))
+            .collect();
         // One trouble at a time, so that each test is added back for its own reason.
-        let missing: Vec<&String> =
-            rig.blocks.iter().filter(|block| failing.is_empty() && !reached.contains(block)).collect();
+        let missing: Vec<&String> = rig
+            .blocks
+            .iter()
+            .filter(|block| failing.is_empty() && !reached.contains(block))
+            .collect();
         if ran.passed && missing.is_empty() && failing.is_empty() {
-            evidence
-                .packages
-                .insert(*package, Some(suite.in_package(*package).filter(|&test| plan.kept[test]).collect()));
+            evidence.packages.insert(
+                *package,
+                Some(
+                    suite
+                        .in_package(*package)
+                        .filter(|&test| plan.kept[test])
+                        .collect(),
+                ),
+            );
             continue;
         }
         let suffices = |extra: &[TestId]| {
             let tests: BTreeSet<TestId> = kept.iter().chain(extra).copied().collect();
             let ran = rig.covered.run(job, &Vec::from_iter(tests), PROFILED)?;
             Ok(ran.passed
-                && failing.iter().all(|&test| ran.outcome(job, test) == Some(Outcome::Pass))
+                && failing
+                    .iter()
+                    .all(|&test| ran.outcome(job, test) == Some(Outcome::Pass))
                 && missing.iter().all(|block| ran.blocks.contains(block)))
         };
         let needed = fewest(&[], dropped, &suffices)?;
         let reason = match missing.first() {
             _ if !failing.is_empty() => {
-                format!("without it, {} fails", some_of(failing.iter().map(|&test| suite.name(test)), 2))
+                format!(
+                    "without it, {} fails",
+                    some_of(failing.iter().map(|&test| suite.name(test)), 2)
+                )
             }
             Some(block) if ran.passed => {
-                format!("without it, {} does not run", block.split(' ').next().unwrap_or_default())
+                format!(
+                    "without it, {} does not run",
+                    block.split(' ').next().unwrap_or_default()
+                )
             }
             _ => "without it, the package fails".to_owned(),
         };
         let needs = if needed.is_empty() {
             "it passes only sometimes".to_owned()
         } else {
-            format!("it needs {}", some_of(needed.iter().map(|&test| suite.name(test)), 2))
+            format!(
+                "it needs {}",
+                some_of(needed.iter().map(|&test| suite.name(test)), 2)
+            )
         };
         let before = evidence.set_aside.len();
         for &test in &failing {
-            evidence.set_aside.entry(test).or_insert(SetAside::unsound(&needs));
+            evidence
+                .set_aside
+                .entry(test)
+                .or_insert(SetAside::unsound(&needs));
             let _ = rig.passes_alone[&test].set(false);
         }
-        evidence.set_aside.extend(
-            needed.into_iter().map(|test| (test, SetAside { sound: true, ..SetAside::unsound(&reason) })),
-        );
+        evidence.set_aside.extend(needed.into_iter().map(|test| {
+            (
+                test,
+                SetAside {
+                    sound: true,
+                    ..SetAside::unsound(&reason)
+                },
+            )
+        }));
         // With nothing left to add back, the difference is not the plan's doing.
         enough &= evidence.set_aside.len() == before;
     }
@@ -213,5 +298,9 @@ fn fewest(
         return Ok(spare.to_vec());
     }
     let of_second = fewest(&[given, first].concat(), second, suffices)?;
-    Ok([fewest(&[given, &of_second].concat(), first, suffices)?, of_second].concat())
+    Ok([
+        fewest(&[given, &of_second].concat(), first, suffices)?,
+        of_second,
+    ]
+    .concat())
 }

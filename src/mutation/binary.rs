@@ -47,8 +47,12 @@ pub(super) struct Ran {
 }
 
 impl Conditions {
-    pub const PLAIN: Self =
-        Self { mutant: 0, limit: Duration::from_secs(600), stop_at_failure: false, profile: false };
+    pub const PLAIN: Self = Self {
+        mutant: 0,
+        limit: Duration::from_secs(600),
+        stop_at_failure: false,
+        profile: false,
+    };
 }
 
 impl Binary {
@@ -61,7 +65,9 @@ impl Binary {
     ) -> Result<Self> {
         let (name, path) = (
             &job.suite.coverage.packages[package].name,
-            job.scratch.path().join(format!("{package}-{kind}.test.exe")),
+            job.scratch
+                .path()
+                .join(format!("{package}-{kind}.test.exe")),
         );
         let mut command = job.toolchain.go();
         command
@@ -72,8 +78,15 @@ impl Binary {
             .arg(name);
         finish(&mut command, job.observer)?
             .map_err(|said| anyhow!("the tests of {name} do not build: {}", first_lines(&said)))?;
-        ensure!(path.exists(), "{name} has no tests any more; record again with `noren run`");
-        Ok(Self { path, folder: folder.to_owned(), package })
+        ensure!(
+            path.exists(),
+            "{name} has no tests any more; record again with `noren run`"
+        );
+        Ok(Self {
+            path,
+            folder: folder.to_owned(),
+            package,
+        })
     }
 
     /// `tests` are ascending. An error means that the user or the budget stopped it.
@@ -84,30 +97,53 @@ impl Binary {
             .map(|node| coverage.nodes[node].entry.name.as_str());
         let mut patterns = selector::patterns(names);
         patterns.extend(patterns.is_empty().then(|| "^$".to_owned()));
-        let mut ran = Ran { passed: true, ..Ran::default() };
+        let mut ran = Ran {
+            passed: true,
+            ..Ran::default()
+        };
         for pattern in patterns {
             self.run_once(job, &pattern, conditions, &mut ran)?;
         }
         Ok(ran)
     }
 
-    fn run_once(&self, job: &Job<'_>, pattern: &str, conditions: Conditions, ran: &mut Ran) -> Result<()> {
+    fn run_once(
+        &self,
+        job: &Job<'_>,
+        pattern: &str,
+        conditions: Conditions,
+        ran: &mut Ran,
+    ) -> Result<()> {
         let scratch = tempfile::tempdir_in(job.scratch.path())?;
         let (log, profile) = (scratch.path().join("log"), scratch.path().join("profile"));
         // A test that starts itself again may clear the environment, but not its own name.
-        let link = scratch.path().join(format!("noren-mutant-{}-.test.exe", conditions.mutant));
-        let program = if fs::hard_link(&self.path, &link).is_ok() { &link } else { &self.path };
+        let link = scratch
+            .path()
+            .join(format!("noren-mutant-{}-.test.exe", conditions.mutant));
+        let program = if fs::hard_link(&self.path, &link).is_ok() {
+            &link
+        } else {
+            &self.path
+        };
         let (out, mut command) = (File::create(&log)?, Command::new(program));
         command
             .current_dir(&self.folder)
             .env("PWD", &self.folder)
             .env("TMPDIR", scratch.path())
             .env("NOREN_MUTANT", conditions.mutant.to_string());
-        command.args(["-test.v=test2json", "-test.paniconexit0", &format!("-test.run={pattern}")]);
+        command.args([
+            "-test.v=test2json",
+            "-test.paniconexit0",
+            &format!("-test.run={pattern}"),
+        ]);
         // Should noren be killed outright, this still ends the process.
         command.arg(format!("-test.timeout={}s", conditions.limit.as_secs() + 5));
         command.args(conditions.stop_at_failure.then_some("-test.failfast"));
-        command.args(conditions.profile.then(|| format!("-test.coverprofile={}", profile.display())));
+        command.args(
+            conditions
+                .profile
+                .then(|| format!("-test.coverprofile={}", profile.display())),
+        );
         command
             .args(job.settings.arguments.binary_flags())
             .stdin(Stdio::null())
@@ -119,14 +155,16 @@ impl Binary {
             child.cap_memory(job.settings.memory);
         }
         let is_runaway = || {
-            began.elapsed() > conditions.limit || out.metadata().is_ok_and(|about| about.len() > OUTPUT_BYTES)
+            began.elapsed() > conditions.limit
+                || out.metadata().is_ok_and(|about| about.len() > OUTPUT_BYTES)
         };
         let status = child.wait_unless(|| job.observer.is_cancelled() || is_runaway())?;
         drop(child);
         ensure!(!job.observer.is_cancelled(), "stopped");
         ran.seconds += began.elapsed().as_secs_f64();
         ran.timed_out |= status.is_none();
-        ran.passed &= self.read_log(job, &log, ran)? && status.is_some_and(|status| status.success());
+        ran.passed &=
+            self.read_log(job, &log, ran)? && status.is_some_and(|status| status.success());
         let profile = fs::read_to_string(profile).unwrap_or_default();
         ran.blocks.extend(
             profile
@@ -144,7 +182,9 @@ impl Binary {
         let (coverage, mut ended) = (&job.suite.coverage, false);
         for line in BufReader::new(File::open(log)?).split(b'\n') {
             let line = line?;
-            let Some(at) = memchr::memrchr(MARK, &line) else { continue };
+            let Some(at) = memchr::memrchr(MARK, &line) else {
+                continue;
+            };
             let line = String::from_utf8_lossy(&line[at + 1..]);
             let (outcome, name, time) = match line.split_whitespace().collect::<Vec<_>>()[..] {
                 ["===", "RUN", name] => (Outcome::Unfinished, name, ""),
@@ -157,9 +197,15 @@ impl Binary {
                 }
             };
             let node = coverage.find_node(&coverage.packages[self.package].name, name);
-            ran.nodes.extend(
-                node.map(|node| (node, (outcome, time.trim_matches(['(', 's', ')']).parse().unwrap_or(0.0)))),
-            );
+            ran.nodes.extend(node.map(|node| {
+                (
+                    node,
+                    (
+                        outcome,
+                        time.trim_matches(['(', 's', ')']).parse().unwrap_or(0.0),
+                    ),
+                )
+            }));
         }
         Ok(ended)
     }
@@ -170,8 +216,10 @@ impl Ran {
     pub fn outcome(&self, job: &Job<'_>, test: TestId) -> Option<Outcome> {
         let (coverage, node) = (&job.suite.coverage, job.suite.tests[test].node);
         let fails_by_itself = |parent: NodeId| {
-            let mut below =
-                self.nodes.range(parent..coverage.nodes[parent].end).filter(|row| row.1.0 == Outcome::Fail);
+            let mut below = self
+                .nodes
+                .range(parent..coverage.nodes[parent].end)
+                .filter(|row| row.1.0 == Outcome::Fail);
             below.next().is_some_and(|row| *row.0 == parent) && below.next().is_none()
         };
         if coverage.lineage(node).any(fails_by_itself) {

@@ -82,7 +82,12 @@ struct Lab {
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { arguments: GoArguments::default(), seed: 1, hold_out: 0, memory: 2 << 30 }
+        Self {
+            arguments: GoArguments::default(),
+            seed: 1,
+            hold_out: 0,
+            memory: 2 << 30,
+        }
     }
 }
 
@@ -135,22 +140,37 @@ pub fn verify(
 impl Job<'_> {
     fn build(&self) -> String {
         let arguments = &self.settings.arguments;
-        [vec![self.toolchain.environment.version.clone()], arguments.flags(), arguments.rest.clone()]
-            .concat()
-            .join(" ")
+        [
+            vec![self.toolchain.environment.version.clone()],
+            arguments.flags(),
+            arguments.rest.clone(),
+        ]
+        .concat()
+        .join(" ")
     }
 
     fn plan(&self, evidence: &Evidence, hopeful: bool) -> Plan {
-        Plan::new(self.suite, &evidence.tighten(self.suite, self.goal, hopeful))
+        Plan::new(
+            self.suite,
+            &evidence.tighten(self.suite, self.goal, hopeful),
+        )
     }
 
     fn say(&self, status: &str) {
         (self.observer.tell)(Progress::Status(status));
     }
 
-    fn is_done(&self, Verification { after, evidence, .. }: &Verification) -> bool {
+    fn is_done(
+        &self,
+        Verification {
+            after, evidence, ..
+        }: &Verification,
+    ) -> bool {
         let is_confirmed = |package: PackageId| {
-            let kept = self.suite.in_package(package).filter(|&test| after.kept[test]);
+            let kept = self
+                .suite
+                .in_package(package)
+                .filter(|&test| after.kept[test]);
             evidence
                 .packages
                 .get(&package)
@@ -158,7 +178,10 @@ impl Job<'_> {
                 .is_some_and(|enough| enough.iter().copied().eq(kept))
         };
         (0..self.suite.coverage.packages.len()).all(is_confirmed)
-            && evidence.trials.iter().all(|trial| evidence.settles(self.suite, trial, after))
+            && evidence
+                .trials
+                .iter()
+                .all(|trial| evidence.settles(self.suite, trial, after))
     }
 
     fn run(&self, files: &BTreeMap<PathBuf, FileId>, result: &mut Verification) -> Result<()> {
@@ -167,7 +190,9 @@ impl Job<'_> {
         let outcome = self.converge(&lab, result);
         self.save(&lab, &result.evidence)?;
         outcome?;
-        result.held_out = (self.settings.hold_out > 0).then(|| self.audit(&lab, result)).transpose()?;
+        result.held_out = (self.settings.hold_out > 0)
+            .then(|| self.audit(&lab, result))
+            .transpose()?;
         Ok(())
     }
 
@@ -181,10 +206,18 @@ impl Job<'_> {
         let packages = self.suite.coverage.packages.iter().enumerate();
         let footprints = packages
             .clone()
-            .map(|(id, package)| (id, Footprint::new(&graph, &package.name, root, &self.build())))
+            .map(|(id, package)| {
+                (
+                    id,
+                    Footprint::new(&graph, &package.name, root, &self.build()),
+                )
+            })
             .collect();
         let in_project = |path: &PathBuf| {
-            graph.0.values().any(|vertex| !vertex.dep_only && path.parent() == Some(&vertex.dir))
+            graph
+                .0
+                .values()
+                .any(|vertex| !vertex.dep_only && path.parent() == Some(&vertex.dir))
         };
         let files = files
             .iter()
@@ -196,10 +229,13 @@ impl Job<'_> {
             .into_iter()
             .partition(|(_, trial)| self.lot(trial) % 100 < u64::from(self.settings.hold_out));
         let with_results = |(number, trial): (usize, Trial)| {
-            let known = evidence
-                .trials
-                .binary_search_by(|known| (known.file, &known.mutation).cmp(&(trial.file, &trial.mutation)));
-            (number, known.map_or(trial, |at| evidence.trials[at].clone()))
+            let known = evidence.trials.binary_search_by(|known| {
+                (known.file, &known.mutation).cmp(&(trial.file, &trial.mutation))
+            });
+            (
+                number,
+                known.map_or(trial, |at| evidence.trials[at].clone()),
+            )
         };
         let (numbers, trials) = shown.into_iter().map(with_results).unzip();
         (evidence.trials, result.not_compiling) = (trials, mutants.not_compiling);
@@ -208,21 +244,41 @@ impl Job<'_> {
         let mut rigs = BTreeMap::new();
         for (id, package) in packages {
             self.say(&format!("Running {} with no mutant…", package.name));
-            let Some(vertex) = graph.0.get(&package.name).filter(|vertex| vertex.has_tests()) else {
-                let aside =
-                    SetAside { foreign: true, ..SetAside::unsound("`go test` cannot run it in this module") };
-                evidence.packages.insert(id, Some(self.suite.in_package(id).collect()));
-                evidence.set_aside.extend(self.suite.in_package(id).map(|test| (test, aside.clone())));
+            let Some(vertex) = graph
+                .0
+                .get(&package.name)
+                .filter(|vertex| vertex.has_tests())
+            else {
+                let aside = SetAside {
+                    foreign: true,
+                    ..SetAside::unsound("`go test` cannot run it in this module")
+                };
+                evidence
+                    .packages
+                    .insert(id, Some(self.suite.in_package(id).collect()));
+                evidence
+                    .set_aside
+                    .extend(self.suite.in_package(id).map(|test| (test, aside.clone())));
                 continue;
             };
-            rigs.insert(id, Rig::new(self, id, &vertex.dir, &mutants.overlay, evidence)?);
+            rigs.insert(
+                id,
+                Rig::new(self, id, &vertex.dir, &mutants.overlay, evidence)?,
+            );
             evidence.packages.insert(id, None);
         }
         ensure!(
-            self.suite.ids().any(|test| evidence.trusts(self.suite, test)),
+            self.suite
+                .ids()
+                .any(|test| evidence.trusts(self.suite, test)),
             "no recorded test passes here; record again with `noren run`"
         );
-        Ok(Lab { rigs, footprints, numbers, hidden })
+        Ok(Lab {
+            rigs,
+            footprints,
+            numbers,
+            hidden,
+        })
     }
 
     /// A number that the seed and the mutant decide.
@@ -238,9 +294,12 @@ impl Job<'_> {
     fn converge(&self, lab: &Lab, result: &mut Verification) -> Result<()> {
         let mut was_run = vec![false; lab.numbers.len()];
         self.say("Running the kept tests without the others…");
-        while !baseline::confirm(self, &lab.rigs, &self.plan(&result.evidence, false), &mut result.evidence)?
-        {
-        }
+        while !baseline::confirm(
+            self,
+            &lab.rigs,
+            &self.plan(&result.evidence, false),
+            &mut result.evidence,
+        )? {}
         for round in 1.. {
             let evidence = &mut result.evidence;
             let open_under = |plan: Plan| {
@@ -263,8 +322,12 @@ impl Job<'_> {
                 let settle = |&at: &usize| {
                     let mut trial = evidence.trials[at].clone();
                     let reaching = evidence.reaching(self.suite, &trial);
-                    let outcome = Court { job: self, rigs: &lab.rigs, mutant: lab.numbers[at] }
-                        .settle(&mut trial, &reaching, &plan.kept);
+                    let outcome = Court {
+                        job: self,
+                        rigs: &lab.rigs,
+                        mutant: lab.numbers[at],
+                    }
+                    .settle(&mut trial, &reaching, &plan.kept);
                     self.say(&format!(
                         "Round {round}: {} of {} mutants",
                         done.fetch_add(1, Ordering::Relaxed) + 1,
@@ -308,17 +371,33 @@ impl Job<'_> {
         if self.settings.hold_out > 0 {
             Ok(())
         } else {
-            stored::write(&self.toolchain.project.root, self.suite, evidence, &lab.footprints)
+            stored::write(
+                &self.toolchain.project.root,
+                self.suite,
+                evidence,
+                &lab.footprints,
+            )
         }
     }
 
     fn audit(&self, lab: &Lab, result: &Verification) -> Result<HeldOut> {
         let done = AtomicUsize::new(0);
         let kills = |(number, trial): &(usize, Trial)| -> Result<[bool; 3]> {
-            let (court, mut trial) = (Court { job: self, rigs: &lab.rigs, mutant: *number }, trial.clone());
+            let (court, mut trial) = (
+                Court {
+                    job: self,
+                    rigs: &lab.rigs,
+                    mutant: *number,
+                },
+                trial.clone(),
+            );
             let reaching = result.evidence.reaching(self.suite, &trial);
             let kept_by = |plan: &Plan| {
-                reaching.iter().copied().filter(|&test| plan.kept[test]).collect::<Vec<TestId>>()
+                reaching
+                    .iter()
+                    .copied()
+                    .filter(|&test| plan.kept[test])
+                    .collect::<Vec<TestId>>()
             };
             let (before, after) = (
                 court.is_killed_by(&mut trial, &kept_by(&result.before))?,
@@ -332,10 +411,19 @@ impl Job<'_> {
             ));
             Ok([whole, whole && !before, whole && !after])
         };
-        let all: Vec<[bool; 3]> =
-            self.pool.install(|| lab.hidden.par_iter().with_max_len(1).map(kills).collect::<Result<_>>())?;
+        let all: Vec<[bool; 3]> = self.pool.install(|| {
+            lab.hidden
+                .par_iter()
+                .with_max_len(1)
+                .map(kills)
+                .collect::<Result<_>>()
+        })?;
         let [killed, lost_before, lost_after] =
             [0, 1, 2].map(|column| all.iter().filter(|row| row[column]).count());
-        Ok(HeldOut { killed, lost_before, lost_after })
+        Ok(HeldOut {
+            killed,
+            lost_before,
+            lost_after,
+        })
     }
 }

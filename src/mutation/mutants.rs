@@ -31,19 +31,39 @@ pub(super) struct Mutants {
 
 pub(super) fn build(job: &Job<'_>, files: &BTreeMap<PathBuf, FileId>) -> Result<Mutants> {
     let (coverage, ran) = (&job.suite.coverage, job.suite.union(job.suite.ids()));
-    let folders: BTreeSet<String> =
-        files.keys().filter_map(|path| path.parent()).map(Path::to_string_lossy).map(String::from).collect();
+    let folders: BTreeSet<String> = files
+        .keys()
+        .filter_map(|path| path.parent())
+        .map(Path::to_string_lossy)
+        .map(String::from)
+        .collect();
     let found: Vec<Found> = if folders.is_empty() {
         Vec::new()
     } else {
-        job.toolchain.inspect("mutants", &job.settings.arguments, &Vec::from_iter(folders), job.observer)?
+        job.toolchain.inspect(
+            "mutants",
+            &job.settings.arguments,
+            &Vec::from_iter(folders),
+            job.observer,
+        )?
     };
     let (mut trials, mut changes) = (Vec::new(), Vec::new());
-    for Found { path, mutation, edits } in found {
-        let trial = files.get(&path).and_then(|&file| Trial::untried(coverage, file, mutation));
+    for Found {
+        path,
+        mutation,
+        edits,
+    } in found
+    {
+        let trial = files
+            .get(&path)
+            .and_then(|&file| Trial::untried(coverage, file, mutation));
         if let Some(trial) = trial.filter(|trial| ran.contains(trial.block)) {
             trials.push((trials.len() + 1, trial));
-            changes.push(Change { path, edits, switch: format!("_norenMutant == {}", trials.len()) });
+            changes.push(Change {
+                path,
+                edits,
+                switch: format!("_norenMutant == {}", trials.len()),
+            });
         }
     }
     let (overlay, left_out) = overlay::compile(
@@ -56,5 +76,9 @@ pub(super) fn build(job: &Job<'_>, files: &BTreeMap<PathBuf, FileId>) -> Result<
     )?;
     trials.retain(|(number, _)| !left_out.contains(&(number - 1)));
     trials.sort_by(|(_, a), (_, b)| (a.file, &a.mutation).cmp(&(b.file, &b.mutation)));
-    Ok(Mutants { overlay, trials, not_compiling: left_out.len() })
+    Ok(Mutants {
+        overlay,
+        trials,
+        not_compiling: left_out.len(),
+    })
 }

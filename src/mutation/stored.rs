@@ -57,16 +57,24 @@ impl Footprint {
     pub fn new(graph: &Graph, package: &str, root: &Path, build: &str) -> Self {
         let relative = |path: &Path| paths::slashed(path.strip_prefix(root).unwrap_or(path));
         let linked = graph.linked(package);
-        let embedded =
-            linked.iter().flat_map(|vertex| vertex.embed_files.iter().map(|name| vertex.dir.join(name)));
-        let above = linked
+        let embedded = linked
             .iter()
-            .flat_map(|vertex| vertex.dir.ancestors().take_while(|folder| folder.starts_with(root)));
+            .flat_map(|vertex| vertex.embed_files.iter().map(|name| vertex.dir.join(name)));
+        let above = linked.iter().flat_map(|vertex| {
+            vertex
+                .dir
+                .ancestors()
+                .take_while(|folder| folder.starts_with(root))
+        });
         let modules = above
             .flat_map(|folder| ["go.mod", "go.work"].map(|name| folder.join(name)))
             .filter(|path| path.exists());
         let footprint = Self {
-            own: graph.0.get(package).map(|vertex| relative(&vertex.dir)).unwrap_or_default(),
+            own: graph
+                .0
+                .get(package)
+                .map(|vertex| relative(&vertex.dir))
+                .unwrap_or_default(),
             folders: linked.iter().map(|vertex| relative(&vertex.dir)).collect(),
             files: embedded
                 .chain(modules)
@@ -77,17 +85,24 @@ impl Footprint {
             build: build.to_owned(),
             hash: String::new(),
         };
-        Self { hash: footprint.hash_now(root), ..footprint }
+        Self {
+            hash: footprint.hash_now(root),
+            ..footprint
+        }
     }
 
     fn hash_now(&self, root: &Path) -> String {
         let is_built = |folder: &str, path: &PathBuf| {
             let name = path.to_string_lossy();
-            [".go", ".s", ".c", ".h"].iter().any(|ending| name.ends_with(ending))
+            [".go", ".s", ".c", ".h"]
+                .iter()
+                .any(|ending| name.ends_with(ending))
                 && (folder == self.own || !name.ends_with("_test.go"))
         };
         let sources = self.folders.iter().flat_map(|folder| {
-            files_in(&root.join(folder)).into_iter().filter(move |path| is_built(folder, path))
+            files_in(&root.join(folder))
+                .into_iter()
+                .filter(move |path| is_built(folder, path))
         });
         let data = walkdir::WalkDir::new(root.join(&self.own).join("testdata"))
             .sort_by_file_name()
@@ -99,7 +114,11 @@ impl Footprint {
             .chain(self.files.iter().map(|name| root.join(name)))
             .filter(|path| path.is_file());
         let lines = files.map(|path| {
-            format!("{:?} {}\n", path.file_name(), sha256(&std::fs::read(&path).unwrap_or_default()))
+            format!(
+                "{:?} {}\n",
+                path.file_name(),
+                sha256(&std::fs::read(&path).unwrap_or_default())
+            )
         });
         sha256(lines.collect::<String>().as_bytes())
     }
@@ -111,10 +130,16 @@ fn path(root: &Path) -> PathBuf {
 
 /// The evidence that still holds. With a `build`, only what was gathered with that one.
 pub fn read(root: &Path, suite: &Suite, build: Option<&str>) -> Result<Evidence> {
-    let (stored, coverage): (Stored, _) = (Store::read_versioned(&path(root), VERSION)?, &suite.coverage);
+    let (stored, coverage): (Stored, _) = (
+        Store::read_versioned(&path(root), VERSION)?,
+        &suite.coverage,
+    );
     let still_valid = |(name, it): (String, StoredPackage)| {
         let package = coverage.find_package(&name)?;
-        let same_tests = suite.in_package(package).map(|test| suite.name(test)).eq(&it.tests);
+        let same_tests = suite
+            .in_package(package)
+            .map(|test| suite.name(test))
+            .eq(&it.tests);
         let same_build = build.is_none_or(|build| build == it.footprint.build);
         (same_tests
             && same_build
@@ -123,27 +148,51 @@ pub fn read(root: &Path, suite: &Suite, build: Option<&str>) -> Result<Evidence>
             .then_some((package, it))
     };
     let (mut evidence, mut trials) = (Evidence::default(), BTreeMap::new());
-    for (package, stored) in stored.packages.into_par_iter().filter_map(still_valid).collect::<Vec<_>>() {
+    for (package, stored) in stored
+        .packages
+        .into_par_iter()
+        .filter_map(still_valid)
+        .collect::<Vec<_>>()
+    {
         let test = |at: usize| suite.in_package(package).nth(at);
-        evidence
-            .set_aside
-            .extend(stored.set_aside.into_iter().filter_map(|(at, aside)| Some((test(at)?, aside))));
-        evidence
-            .packages
-            .insert(package, stored.enough.map(|tests| tests.into_iter().filter_map(test).collect()));
-        for StoredTrial { file, mutation, killers, spared, unresolved } in stored.trials {
-            let Some(fresh) =
-                coverage.find_file(&file).and_then(|file| Trial::untried(coverage, file, mutation))
+        evidence.set_aside.extend(
+            stored
+                .set_aside
+                .into_iter()
+                .filter_map(|(at, aside)| Some((test(at)?, aside))),
+        );
+        evidence.packages.insert(
+            package,
+            stored
+                .enough
+                .map(|tests| tests.into_iter().filter_map(test).collect()),
+        );
+        for StoredTrial {
+            file,
+            mutation,
+            killers,
+            spared,
+            unresolved,
+        } in stored.trials
+        {
+            let Some(fresh) = coverage
+                .find_file(&file)
+                .and_then(|file| Trial::untried(coverage, file, mutation))
             else {
                 continue;
             };
-            let trial = trials.entry((fresh.file, fresh.mutation.clone())).or_insert(fresh);
+            let trial = trials
+                .entry((fresh.file, fresh.mutation.clone()))
+                .or_insert(fresh);
             trial.killers.extend(killers.into_iter().filter_map(test));
             trial.spared.extend(spared.into_iter().filter_map(test));
             trial.unresolved |= unresolved;
         }
     }
-    Ok(Evidence { trials: trials.into_values().collect(), ..evidence })
+    Ok(Evidence {
+        trials: trials.into_values().collect(),
+        ..evidence
+    })
 }
 
 /// Replaces what is stored for these packages. Each has every mutant that its tests reach, tried or not.
@@ -156,11 +205,20 @@ pub(super) fn write(
     let _lock = Store::of(root).lock()?;
     let mut stored: Stored = Store::read_versioned(&path(root), VERSION)?;
     for (&package, footprint) in footprints {
-        let (tests, ran) = (suite.in_package(package), suite.union(suite.in_package(package)));
-        let places =
-            |set: &BTreeSet<TestId>| set.range(tests.clone()).map(|test| test - tests.start).collect();
-        let trials =
-            evidence.trials.iter().filter(|trial| ran.contains(trial.block)).map(|trial| StoredTrial {
+        let (tests, ran) = (
+            suite.in_package(package),
+            suite.union(suite.in_package(package)),
+        );
+        let places = |set: &BTreeSet<TestId>| {
+            set.range(tests.clone())
+                .map(|test| test - tests.start)
+                .collect()
+        };
+        let trials = evidence
+            .trials
+            .iter()
+            .filter(|trial| ran.contains(trial.block))
+            .map(|trial| StoredTrial {
                 file: suite.coverage.files[trial.file].name.clone(),
                 mutation: trial.mutation.clone(),
                 killers: places(&trial.killers),
@@ -170,7 +228,10 @@ pub(super) fn write(
         let described = StoredPackage {
             footprint: footprint.clone(),
             level: suite.level,
-            tests: tests.clone().map(|test| suite.name(test).to_owned()).collect(),
+            tests: tests
+                .clone()
+                .map(|test| suite.name(test).to_owned())
+                .collect(),
             set_aside: evidence
                 .set_aside
                 .range(tests.clone())
@@ -183,7 +244,9 @@ pub(super) fn write(
                 .map(|enough| places(&enough.iter().copied().collect())),
             trials: trials.collect(),
         };
-        stored.packages.insert(suite.coverage.packages[package].name.clone(), described);
+        stored
+            .packages
+            .insert(suite.coverage.packages[package].name.clone(), described);
     }
     Store::write_versioned(&path(root), VERSION, &stored)
 }

@@ -21,7 +21,8 @@ impl Court<'_> {
     /// Tries the kept tests, and if they miss it, the others. If one of those kills it, the plan must
     /// choose among all that do, so all are tried.
     pub fn settle(&self, trial: &mut Trial, reaching: &[TestId], kept: &[bool]) -> Result<()> {
-        let (kept, dropped): (Vec<TestId>, Vec<TestId>) = reaching.iter().partition(|&&test| kept[test]);
+        let (kept, dropped): (Vec<TestId>, Vec<TestId>) =
+            reaching.iter().partition(|&&test| kept[test]);
         if !self.is_killed_by(trial, &kept)? && self.is_killed_by(trial, &dropped)? {
             self.for_each_package(trial, &dropped, |rig, trial, tests| {
                 self.rule_out(rig, trial, tests).map(|()| false)
@@ -34,7 +35,9 @@ impl Court<'_> {
         if tests.iter().any(|test| trial.killers.contains(test)) {
             return Ok(true);
         }
-        self.for_each_package(trial, tests, |rig, trial, tests| self.find_killer(rig, trial, tests))
+        self.for_each_package(trial, tests, |rig, trial, tests| {
+            self.find_killer(rig, trial, tests)
+        })
     }
 
     /// Goes through the tests of unknown result until `act` says that it is done.
@@ -51,7 +54,13 @@ impl Court<'_> {
             .filter(|test| !trial.spared.contains(test) && !trial.killers.contains(test))
             .collect();
         for tests in unknown.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
-            if !trial.unresolved && act(&self.rigs[&suite.package_id(tests[0])], trial, tests.to_vec())? {
+            if !trial.unresolved
+                && act(
+                    &self.rigs[&suite.package_id(tests[0])],
+                    trial,
+                    tests.to_vec(),
+                )?
+            {
                 return Ok(true);
             }
         }
@@ -69,7 +78,10 @@ impl Court<'_> {
                 if !rig.passes_alone(self.job, test)? {
                     continue;
                 }
-                if self.run(rig, &mut trial.clone(), &[test], true)?.is_some_and(|again| !again.is_empty()) {
+                if self
+                    .run(rig, &mut trial.clone(), &[test], true)?
+                    .is_some_and(|again| !again.is_empty())
+                {
                     trial.killers.insert(test);
                     return Ok(true);
                 }
@@ -84,7 +96,9 @@ impl Court<'_> {
     /// Learns which tests miss the mutant, and leaves those that seem not to for when they are relied on.
     fn rule_out(&self, rig: &Rig, trial: &mut Trial, mut tests: Vec<TestId>) -> Result<()> {
         while !tests.is_empty() {
-            let Some(suspects) = self.run(rig, trial, &tests, false)? else { break };
+            let Some(suspects) = self.run(rig, trial, &tests, false)? else {
+                break;
+            };
             tests.retain(|test| !trial.spared.contains(test) && !suspects.contains(test));
         }
         Ok(())
@@ -106,7 +120,11 @@ impl Court<'_> {
         };
         let ran = rig.mutated.run(self.job, tests, conditions)?;
         let with = |wanted: fn(Option<Outcome>) -> bool| {
-            tests.iter().copied().filter(|&test| wanted(ran.outcome(self.job, test))).collect::<Vec<_>>()
+            tests
+                .iter()
+                .copied()
+                .filter(|&test| wanted(ran.outcome(self.job, test)))
+                .collect::<Vec<_>>()
         };
         let failed = with(|outcome| outcome == Some(Outcome::Fail));
         if ran.passed {
@@ -114,7 +132,9 @@ impl Court<'_> {
         } else if failed.is_empty() || (ran.timed_out && tests.len() == 1) {
             return Ok(None);
         } else {
-            trial.spared.extend(with(|outcome| matches!(outcome, Some(Outcome::Pass | Outcome::Skip))));
+            trial.spared.extend(with(|outcome| {
+                matches!(outcome, Some(Outcome::Pass | Outcome::Skip))
+            }));
         }
         Ok(Some(failed))
     }

@@ -21,10 +21,18 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<String> {
     };
     let is_code = |name: &str| name.ends_with(".go") || name.contains("testdata/");
     let touched: Option<BTreeSet<String>> = since.map(|since| {
-        since.names().into_iter().filter(|name| is_code(name)).map(|name| package_folder(name)).collect()
+        since
+            .names()
+            .into_iter()
+            .filter(|name| is_code(name))
+            .map(|name| package_folder(name))
+            .collect()
     });
-    let concerns =
-        |name: &str| touched.as_ref().is_none_or(|folders| folders.contains(&package_folder(name)));
+    let concerns = |name: &str| {
+        touched
+            .as_ref()
+            .is_none_or(|folders| folders.contains(&package_folder(name)))
+    };
     let mut doubts: BTreeSet<String> = loaded
         .warnings
         .iter()
@@ -32,56 +40,114 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<String> {
         .map(|warning| warning.text().to_owned())
         .collect();
     // Without a diff, a report whose sources are elsewhere can still be held to its totals.
-    let is_here = |name: &String| since.is_some() || loaded.sources.origin(drift.files[name]).is_some();
-    let mut stale: BTreeSet<String> =
-        drift.stale.iter().filter(|name| concerns(name) && is_here(name)).cloned().collect();
+    let is_here =
+        |name: &String| since.is_some() || loaded.sources.origin(drift.files[name]).is_some();
+    let mut stale: BTreeSet<String> = drift
+        .stale
+        .iter()
+        .filter(|name| concerns(name) && is_here(name))
+        .cloned()
+        .collect();
     // An exported report may come long after a checkout, so it is its own time that counts.
     let arrived = loaded
         .inputs
         .iter()
-        .filter_map(|path| path.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok())
+        .filter_map(|path| {
+            path.metadata()
+                .ok()?
+                .modified()
+                .ok()?
+                .duration_since(std::time::UNIX_EPOCH)
+                .ok()
+        })
         .max();
     let mut moments = BTreeMap::new();
     for (id, package) in loaded.coverage.packages.iter().enumerate() {
         let own = loaded.relative(loaded.packages[id].folder.as_ref());
         if touched.as_ref().is_none_or(|folders| !folders.is_empty())
-            && loaded.coverage.nodes[package.nodes.clone()].iter().any(|node| node.entry.outdated)
+            && loaded.coverage.nodes[package.nodes.clone()]
+                .iter()
+                .any(|node| node.entry.outdated)
         {
-            doubts.insert(format!("some tests of {} were recorded against older sources", package.name));
+            doubts.insert(format!(
+                "some tests of {} were recorded against older sources",
+                package.name
+            ));
         }
-        let key = (drift.key(id).0, arrived.map_or(u64::MAX, |time| time.as_millis() as u64));
-        let changed = &moments.entry(key).or_insert_with(|| drift.moment(key)).changed;
+        let key = (
+            drift.key(id).0,
+            arrived.map_or(u64::MAX, |time| time.as_millis() as u64),
+        );
+        let changed = &moments
+            .entry(key)
+            .or_insert_with(|| drift.moment(key))
+            .changed;
         stale.extend(
             changed
                 .iter()
-                .filter(|name| own.is_some() && matches!(paths::file_name(name), "go.mod" | "go.work"))
+                .filter(|name| {
+                    own.is_some() && matches!(paths::file_name(name), "go.mod" | "go.work")
+                })
                 .cloned(),
         );
         if let Some(own) = own.filter(|own| concerns(&paths::join(own, "-"))) {
             doubts.extend(
-                package.about.partial.then(|| format!("only some tests of {} were recorded", package.name)),
+                package
+                    .about
+                    .partial
+                    .then(|| format!("only some tests of {} were recorded", package.name)),
             );
-            stale.extend(changed.iter().filter(|name| is_code(name) && package_folder(name) == own).cloned());
+            stale.extend(
+                changed
+                    .iter()
+                    .filter(|name| is_code(name) && package_folder(name) == own)
+                    .cloned(),
+            );
         }
     }
-    doubts.extend(stale.iter().map(|name| format!("{name} changed since it was recorded")));
+    doubts.extend(
+        stale
+            .iter()
+            .map(|name| format!("{name} changed since it was recorded")),
+    );
     // Without a diff, totals must be of the whole project, which only noren's own recordings set out to be.
-    let is_ours = loaded.coverage.packages.iter().any(|package| package.about.snapshot.is_some());
+    let is_ours = loaded
+        .coverage
+        .packages
+        .iter()
+        .any(|package| package.about.snapshot.is_some());
     let folders = built_files(loaded, touched.as_ref())
         .into_iter()
-        .filter(|(folder, _)| touched.as_ref().map_or(is_ours, |touched| touched.contains(folder)));
-    doubts.extend(folders.filter_map(|(folder, files)| unrecorded(loaded, &drift, &folder, &files)));
-    doubts.into_iter().map(|doubt| format!("{doubt}; record again with `noren run`")).collect()
+        .filter(|(folder, _)| {
+            touched
+                .as_ref()
+                .map_or(is_ours, |touched| touched.contains(folder))
+        });
+    doubts
+        .extend(folders.filter_map(|(folder, files)| unrecorded(loaded, &drift, &folder, &files)));
+    doubts
+        .into_iter()
+        .map(|doubt| format!("{doubt}; record again with `noren run`"))
+        .collect()
 }
 
 /// By folder. Go knows which files are built; without it, all in the touched folders are taken to be.
 fn built_files(loaded: &Loaded, touched: Option<&BTreeSet<String>>) -> Vec<(String, Vec<PathBuf>)> {
     let by_go = Toolchain::find(&loaded.root).and_then(|go| {
-        let packages = go.list(&loaded.as_recorded(GoArguments::default()), &go.project_patterns())?;
-        let folder = |place: &Path| paths::slashed(place.strip_prefix(&go.project.root).unwrap_or(place));
+        let packages = go.list(
+            &loaded.as_recorded(GoArguments::default()),
+            &go.project_patterns(),
+        )?;
+        let folder =
+            |place: &Path| paths::slashed(place.strip_prefix(&go.project.root).unwrap_or(place));
         Ok(packages
             .iter()
-            .map(|package| (folder(&package.dir), package.sources().chain(package.test_files()).collect()))
+            .map(|package| {
+                (
+                    folder(&package.dir),
+                    package.sources().chain(package.test_files()).collect(),
+                )
+            })
             .collect())
     });
     let on_disk = |folder: &String| (folder.clone(), files_in(&loaded.root.join(folder)));
@@ -89,8 +155,18 @@ fn built_files(loaded: &Loaded, touched: Option<&BTreeSet<String>>) -> Vec<(Stri
 }
 
 /// What a folder has that the recording lacks.
-fn unrecorded(loaded: &Loaded, drift: &Drift<'_>, folder: &str, built: &[PathBuf]) -> Option<String> {
-    let name = |path: &Path| paths::join(folder, &path.file_name().unwrap_or_default().to_string_lossy());
+fn unrecorded(
+    loaded: &Loaded,
+    drift: &Drift<'_>,
+    folder: &str,
+    built: &[PathBuf],
+) -> Option<String> {
+    let name = |path: &Path| {
+        paths::join(
+            folder,
+            &path.file_name().unwrap_or_default().to_string_lossy(),
+        )
+    };
     let read = |path: &Path| std::fs::read(path).unwrap_or_default();
     let (tests, sources): (Vec<_>, Vec<_>) = built
         .iter()
@@ -108,19 +184,29 @@ fn unrecorded(loaded: &Loaded, drift: &Drift<'_>, folder: &str, built: &[PathBuf
     // A report that names no package may hold the tests of any.
     let holders: Vec<&str> = packages
         .filter(|(_, place)| {
-            place.target.is_none() || loaded.relative(place.folder.as_ref()).as_deref() == Some(folder)
+            place.target.is_none()
+                || loaded.relative(place.folder.as_ref()).as_deref() == Some(folder)
         })
         .map(|(package, _)| &*package.name)
         .collect();
-    let written = TestFiles::of(tests.into_iter().map(|path| (read(path), Origin::Disk(path.clone()))));
-    let missing = written
-        .tests()
-        .into_iter()
-        .find(|test| holders.iter().all(|package| loaded.coverage.find_node(package, test).is_none()));
+    let written = TestFiles::of(
+        tests
+            .into_iter()
+            .map(|path| (read(path), Origin::Disk(path.clone()))),
+    );
+    let missing = written.tests().into_iter().find(|test| {
+        holders
+            .iter()
+            .all(|package| loaded.coverage.find_node(package, test).is_none())
+    });
     missing
         .filter(|_| {
             !loaded.coverage.nodes.is_empty()
-                || loaded.coverage.files.iter().any(|file| file.recorded.hash.is_some())
+                || loaded
+                    .coverage
+                    .files
+                    .iter()
+                    .any(|file| file.recorded.hash.is_some())
         })
         .map(|test| format!("{test} in ./{folder} was not recorded"))
 }

@@ -41,17 +41,26 @@ pub(super) fn record(
         .packages
         .iter()
         .filter_map(|package| {
-            Some((package.import_path.clone(), by_folder.remove(&*package.dir.to_string_lossy())?))
+            Some((
+                package.import_path.clone(),
+                by_folder.remove(&*package.dir.to_string_lossy())?,
+            ))
         })
         .collect())
 }
 
 pub(super) fn record_into(command: &mut Command, folder: &Path) {
-    command.env("NOREN_RECORDS", folder).env("NOREN_STARTER", "").env_remove(PAIRS_VARIABLE);
+    command
+        .env("NOREN_RECORDS", folder)
+        .env("NOREN_STARTER", "")
+        .env_remove(PAIRS_VARIABLE);
 }
 
 /// A report for each folder that tests ran in. What a child process ran goes to the test that started it.
-pub(super) fn reports_in(folder: &Path, probes: Option<&Probes>) -> Result<BTreeMap<String, Report>> {
+pub(super) fn reports_in(
+    folder: &Path,
+    probes: Option<&Probes>,
+) -> Result<BTreeMap<String, Report>> {
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
     // For each file and scope: the folder, and the entry that stands for it there.
     let mut owners: FxHashMap<(u32, usize), (String, Option<String>)> = FxHashMap::default();
@@ -61,7 +70,14 @@ pub(super) fn reports_in(folder: &Path, probes: Option<&Probes>) -> Result<BTree
         if !record::is_record(&bytes) {
             continue;
         }
-        let Record { mut report, scopes, orders, starter, label, incomplete } = record::read(&bytes)?;
+        let Record {
+            mut report,
+            scopes,
+            orders,
+            starter,
+            label,
+            incomplete,
+        } = record::read(&bytes)?;
         report
             .entries
             .iter_mut()
@@ -79,18 +95,30 @@ pub(super) fn reports_in(folder: &Path, probes: Option<&Probes>) -> Result<BTree
         let started_by = starter.and_then(|starter| owners.get(&starter).cloned());
         let names = report.entries.iter().map(|entry| Some(entry.name.clone()));
         for (scope, name) in scopes.into_iter().zip(names).chain([(0, None)]) {
-            owners.insert((number, scope), started_by.clone().unwrap_or((label.clone(), name)));
+            owners.insert(
+                (number, scope),
+                started_by.clone().unwrap_or((label.clone(), name)),
+            );
         }
         if let Some((_, test)) = &started_by {
             let counts = report.totals_or_sum().into_iter().enumerate().collect();
-            report.entries =
-                Vec::from_iter(test.clone().map(|name| Entry { name, counts, ..Entry::default() }));
+            report.entries = Vec::from_iter(test.clone().map(|name| Entry {
+                name,
+                counts,
+                ..Entry::default()
+            }));
         }
         let label = started_by.map_or(label, |owner| owner.0);
         reports
             .entry(label)
-            .or_insert_with(|| Report { whole_files: true, ..Report::default() })
+            .or_insert_with(|| Report {
+                whole_files: true,
+                ..Report::default()
+            })
             .append(report);
     }
-    Ok(reports.into_iter().map(|(label, report)| (label, report.normalised())).collect())
+    Ok(reports
+        .into_iter()
+        .map(|(label, report)| (label, report.normalised()))
+        .collect())
 }

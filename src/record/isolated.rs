@@ -20,19 +20,45 @@ const NO_TEST: &str = "^no-test-has-this-name$";
 
 pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recordings> {
     let mut recordings = Recordings::new();
-    for package in job.packages.iter().take_while(|_| !job.observer.is_cancelled()) {
+    for package in job
+        .packages
+        .iter()
+        .take_while(|_| !job.observer.is_cancelled())
+    {
         let scratch = scratch_folder()?;
         let binary = scratch.path().join("package.test.exe");
         let mut build = job.toolchain.go();
-        let mode = if job.arguments.get("race").is_some() { "-covermode=atomic" } else { "-covermode=count" };
-        build.args(["test", "-c", "-o"]).arg(&binary).args(job.arguments.build_flags()).arg(mode);
-        build.args(job.arguments.get("vet").map(|checks| format!("-vet={checks}"))).arg(&package.import_path);
+        let mode = if job.arguments.get("race").is_some() {
+            "-covermode=atomic"
+        } else {
+            "-covermode=count"
+        };
+        build
+            .args(["test", "-c", "-o"])
+            .arg(&binary)
+            .args(job.arguments.build_flags())
+            .arg(mode);
+        build
+            .args(
+                job.arguments
+                    .get("vet")
+                    .map(|checks| format!("-vet={checks}")),
+            )
+            .arg(&package.import_path);
         let failed_before = std::mem::take(&mut transcript.go_failed);
         transcript.follow(build, job.observer)?;
-        transcript.packages.entry(package.import_path.clone()).or_default().broken = transcript.go_failed;
+        transcript
+            .packages
+            .entry(package.import_path.clone())
+            .or_default()
+            .broken = transcript.go_failed;
         transcript.go_failed |= failed_before;
         if binary.exists() {
-            let runner = Runner { job, package, binary: &binary };
+            let runner = Runner {
+                job,
+                package,
+                binary: &binary,
+            };
             recordings.insert(package.import_path.clone(), runner.record(transcript)?);
         }
     }
@@ -54,7 +80,10 @@ impl Runner<'_> {
         let (output, passed, whole) = self.run(chosen.chain(["-test.v".to_owned()]).collect())?;
         let mut entries = self.transcribe(&output, passed, transcript);
         let before_tests = self.run(vec![format!("-test.run={NO_TEST}")])?.2;
-        let mut report = Report { whole_files: true, ..whole.or(before_tests.clone()).unwrap_or_default() };
+        let mut report = Report {
+            whole_files: true,
+            ..whole.or(before_tests.clone()).unwrap_or_default()
+        };
         let places: FxHashMap<(&str, _), usize> = report
             .blocks
             .iter()
@@ -62,8 +91,14 @@ impl Runner<'_> {
             .map(|(block, id)| ((&*report.files[block.file].path, block.span), id))
             .collect();
         let counts_in = |profile: Option<Report>| -> FxHashMap<usize, u64> {
-            let Some(profile) = profile else { return FxHashMap::default() };
-            let place = |block: &Block| places.get(&(&*profile.files[block.file].path, block.span)).copied();
+            let Some(profile) = profile else {
+                return FxHashMap::default();
+            };
+            let place = |block: &Block| {
+                places
+                    .get(&(&*profile.files[block.file].path, block.span))
+                    .copied()
+            };
             profile
                 .blocks
                 .iter()
@@ -75,15 +110,27 @@ impl Runner<'_> {
         let mut alone = FxHashMap::from_iter([(String::new(), counts_in(before_tests))]);
         let parents: FxHashSet<String> = entries
             .iter()
-            .flat_map(|entry| entry.name.match_indices('/').map(|(slash, _)| entry.name[..slash].to_owned()))
+            .flat_map(|entry| {
+                entry
+                    .name
+                    .match_indices('/')
+                    .map(|(slash, _)| entry.name[..slash].to_owned())
+            })
             .collect();
         for entry in &mut entries {
             if self.job.observer.is_cancelled() {
                 entry.outcome = Some(Outcome::Unfinished);
                 continue;
             }
-            let stop = if parents.contains(&entry.name) { format!("/{NO_TEST}") } else { String::new() };
-            let counts = counts_in(self.run(vec![format!("-test.run={}{stop}", pattern_of(&entry.name))])?.2);
+            let stop = if parents.contains(&entry.name) {
+                format!("/{NO_TEST}")
+            } else {
+                String::new()
+            };
+            let counts = counts_in(
+                self.run(vec![format!("-test.run={}{stop}", pattern_of(&entry.name))])?
+                    .2,
+            );
             let above = entry
                 .name
                 .rmatch_indices('/')
@@ -91,7 +138,12 @@ impl Runner<'_> {
                 .unwrap_or(&alone[""]);
             entry.counts = counts
                 .iter()
-                .map(|(block, count)| (*block, count.saturating_sub(above.get(block).copied().unwrap_or(0))))
+                .map(|(block, count)| {
+                    (
+                        *block,
+                        count.saturating_sub(above.get(block).copied().unwrap_or(0)),
+                    )
+                })
                 .collect();
             alone.insert(entry.name.clone(), counts);
         }
@@ -102,7 +154,10 @@ impl Runner<'_> {
 
     /// What the binary printed, whether it passed, and its profile if it lived to write one.
     fn run(&self, flags: Vec<String>) -> Result<(String, bool, Option<Report>)> {
-        let (profile, log) = (self.binary.with_extension("cover"), self.binary.with_extension("log"));
+        let (profile, log) = (
+            self.binary.with_extension("cover"),
+            self.binary.with_extension("log"),
+        );
         let (_, out) = (std::fs::remove_file(&profile), std::fs::File::create(&log)?);
         let mut command = Command::new(self.binary);
         command
@@ -140,13 +195,16 @@ impl Runner<'_> {
                 self.job.observer,
             );
         };
-        let (mut entries, mut places, mut current) = (Vec::<Entry>::new(), FxHashMap::default(), "");
+        let (mut entries, mut places, mut current) =
+            (Vec::<Entry>::new(), FxHashMap::default(), "");
         for line in output.lines() {
             let words: Vec<&str> = line.split_whitespace().collect();
             match words[..] {
                 ["===", verb @ ("RUN" | "CONT" | "NAME"), name] => {
                     current = name;
-                    if verb == "RUN" && *places.entry(name).or_insert(entries.len()) == entries.len() {
+                    if verb == "RUN"
+                        && *places.entry(name).or_insert(entries.len()) == entries.len()
+                    {
                         entries.push(Entry {
                             name: name.to_owned(),
                             outcome: Some(Outcome::Unfinished),
@@ -168,8 +226,10 @@ impl Runner<'_> {
                 } else {
                     Outcome::Skip
                 };
-                entry.outcome =
-                    entry.outcome.filter(|earlier| *earlier != Outcome::Unfinished).max(Some(outcome));
+                entry.outcome = entry
+                    .outcome
+                    .filter(|earlier| *earlier != Outcome::Unfinished)
+                    .max(Some(outcome));
                 entry.seconds = time.trim_matches(['(', 's', ')']).parse().ok();
                 tell(&result[..4].to_lowercase(), name, String::new());
             }

@@ -47,7 +47,11 @@ pub struct Probes {
 }
 
 impl Sites {
-    pub fn find(toolchain: &Toolchain, arguments: &GoArguments, observer: Observer<'_>) -> Result<Self> {
+    pub fn find(
+        toolchain: &Toolchain,
+        arguments: &GoArguments,
+        observer: Observer<'_>,
+    ) -> Result<Self> {
         let mut sites: Vec<Site> =
             toolchain.inspect("data", arguments, &toolchain.project_patterns(), observer)?;
         let mut first_user: BTreeMap<String, Option<(String, String)>> = BTreeMap::new();
@@ -60,13 +64,19 @@ impl Sites {
         }
         sites.retain(|site| first_user.get(&site.data) == Some(&None));
         sites.sort_by(|a, b| a.identity().cmp(&b.identity()));
-        Ok(Self { root: toolchain.project.root.clone(), all: sites })
+        Ok(Self {
+            root: toolchain.project.root.clone(),
+            all: sites,
+        })
     }
 
     /// `block_at` takes a path from the root, and a line and column.
     pub fn accesses(&self, block_at: impl Fn(&str, [u32; 2]) -> Option<BlockId>) -> Vec<Access> {
         let blocks = |sites: &[Site]| {
-            sites.iter().filter_map(|site| block_at(&self.name_of(site), site.statement)).collect()
+            sites
+                .iter()
+                .filter_map(|site| block_at(&self.name_of(site), site.statement))
+                .collect()
         };
         self.groups()
             .filter(|sites| !sites[0].implicit)
@@ -75,10 +85,16 @@ impl Sites {
     }
 
     pub fn probes(&self) -> Result<Probes> {
-        let mut probes = Probes { edits: BTreeMap::new(), accesses: vec![None] };
+        let mut probes = Probes {
+            edits: BTreeMap::new(),
+            accesses: vec![None],
+        };
         let (mut edits, mut data) = (Vec::new(), ("", 0));
         for sites in self.groups() {
-            data = (&sites[0].data, data.1 + usize::from(data.0 != sites[0].data));
+            data = (
+                &sites[0].data,
+                data.1 + usize::from(data.0 != sites[0].data),
+            );
             // `true` and `false` can be shadowed.
             let call = format!(
                 "_norenTouch({}, {}, 0 < {})",
@@ -93,10 +109,12 @@ impl Sites {
             };
             edits.extend(sites.iter().map(|site| (site, site.probe.map(fill))));
             let access = self.access(sites, BlockSet::default());
-            probes.accesses.push(
-                (!sites[0].implicit)
-                    .then(|| (access.key().into(), format!("{}.{}", access.package, access.function))),
-            );
+            probes.accesses.push((!sites[0].implicit).then(|| {
+                (
+                    access.key().into(),
+                    format!("{}.{}", access.package, access.function),
+                )
+            }));
         }
         ensure!(
             probes.accesses.len() < MOST_ACCESSES,
@@ -104,9 +122,13 @@ impl Sites {
         );
         // Where probes share a place, reads come before writes.
         edits.sort_by_key(|(site, _)| site.operation != Operation::Read);
-        edits
-            .into_iter()
-            .for_each(|(site, edit)| probes.edits.entry(site.path.clone()).or_default().push(edit));
+        edits.into_iter().for_each(|(site, edit)| {
+            probes
+                .edits
+                .entry(site.path.clone())
+                .or_default()
+                .push(edit)
+        });
         Ok(probes)
     }
 
@@ -119,7 +141,14 @@ impl Sites {
     }
 
     fn access(&self, sites: &[Site], blocks: BlockSet) -> Access {
-        let Site { data, package, function, operation, line, .. } = &sites[0];
+        let Site {
+            data,
+            package,
+            function,
+            operation,
+            line,
+            ..
+        } = &sites[0];
         Access {
             data: data.clone(),
             package: package.clone(),
@@ -135,7 +164,13 @@ impl Sites {
 
 impl Site {
     fn identity(&self) -> (&str, &str, &str, Operation, bool) {
-        (&self.data, &self.package, &self.function, self.operation, self.implicit)
+        (
+            &self.data,
+            &self.package,
+            &self.function,
+            self.operation,
+            self.implicit,
+        )
     }
 }
 
@@ -143,9 +178,17 @@ impl Probes {
     /// Those of a record's orders that are pairs.
     pub fn name(&self, numbers: &[[usize; 2]]) -> Arc<[Order]> {
         let pair = |&[write, next]: &[usize; 2]| {
-            let (write, next) = (self.accesses.get(write)?.as_ref()?, self.accesses.get(next)?.as_ref()?);
+            let (write, next) = (
+                self.accesses.get(write)?.as_ref()?,
+                self.accesses.get(next)?.as_ref()?,
+            );
             (write.1 != next.1).then(|| [write.0.clone(), next.0.clone()])
         };
-        numbers.iter().filter_map(pair).collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        numbers
+            .iter()
+            .filter_map(pair)
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 }

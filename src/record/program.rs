@@ -29,25 +29,44 @@ pub fn build(toolchain: &Toolchain, request: &Build, observer: Observer<'_>) -> 
         arguments.get("toolexec").is_none() && !toolchain.environment.flags.contains("-toolexec"),
         "the recorder needs -toolexec for itself; build without yours"
     );
-    self_check::ensure_works(toolchain, Mode::Program, observer)
-        .context("cannot build a program that records; use `go build -cover`, or another Go or system")?;
+    self_check::ensure_works(toolchain, Mode::Program, observer).context(
+        "cannot build a program that records; use `go build -cover`, or another Go or system",
+    )?;
     // Package main carries the program's name, header and sources, so it is instrumented whatever was asked for.
     let mains = toolchain
         .list(&arguments, &arguments.packages)?
         .into_iter()
         .map(|package| package.import_path)
         .filter(|path| path != "command-line-arguments");
-    let covered = arguments.get("coverpkg").map_or_else(|| toolchain.whole_project(), str::to_owned);
-    arguments.set("coverpkg", &[covered].into_iter().chain(mains).collect::<Vec<_>>().join(","));
+    let covered = arguments
+        .get("coverpkg")
+        .map_or_else(|| toolchain.whole_project(), str::to_owned);
+    arguments.set(
+        "coverpkg",
+        &[covered]
+            .into_iter()
+            .chain(mains)
+            .collect::<Vec<_>>()
+            .join(","),
+    );
     arguments.set("toolexec", &Mode::Program.wrapper()?);
-    let sources =
-        if request.embed_code { archive::write(&sources(toolchain, &arguments)?)? } else { Vec::new() };
+    let sources = if request.embed_code {
+        archive::write(&sources(toolchain, &arguments)?)?
+    } else {
+        Vec::new()
+    };
     let scratch = scratch_folder()?;
     let addition = scratch.path().join("main");
     fs::write(&addition, addition_to_main(&request.header, &sources))?;
     let mut command = toolchain.go();
-    command.args(["build", "-cover"]).args(arguments.flags()).args(&arguments.rest).args(&arguments.packages);
-    command.env(MAIN_VARIABLE, addition).stdout(std::io::stderr());
+    command
+        .args(["build", "-cover"])
+        .args(arguments.flags())
+        .args(&arguments.rest)
+        .args(&arguments.packages);
+    command
+        .env(MAIN_VARIABLE, addition)
+        .stdout(std::io::stderr());
     Ok(Group::spawn(&mut command)?
         .wait_unless(|| observer.is_cancelled())?
         .is_some_and(|status| status.success()))
@@ -63,17 +82,31 @@ fn sources(toolchain: &Toolchain, arguments: &GoArguments) -> Result<BTreeMap<St
             .arg("--")
             .args(&arguments.packages),
     )?;
-    let linked: Vec<PathBuf> = String::from_utf8_lossy(&linked).lines().map(PathBuf::from).collect();
-    let patterns: Vec<String> =
-        arguments.get("coverpkg").unwrap_or_default().split(',').map(str::to_owned).collect();
+    let linked: Vec<PathBuf> = String::from_utf8_lossy(&linked)
+        .lines()
+        .map(PathBuf::from)
+        .collect();
+    let patterns: Vec<String> = arguments
+        .get("coverpkg")
+        .unwrap_or_default()
+        .split(',')
+        .map(str::to_owned)
+        .collect();
     let mut files = BTreeMap::new();
-    for package in
-        toolchain.list(arguments, &patterns)?.iter().filter(|package| linked.contains(&package.dir))
+    for package in toolchain
+        .list(arguments, &patterns)?
+        .iter()
+        .filter(|package| linked.contains(&package.dir))
     {
         for path in package.sources() {
-            let name =
-                paths::join(&package.import_path, &path.file_name().unwrap_or_default().to_string_lossy());
-            files.insert(name, fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?);
+            let name = paths::join(
+                &package.import_path,
+                &path.file_name().unwrap_or_default().to_string_lossy(),
+            );
+            files.insert(
+                name,
+                fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?,
+            );
         }
     }
     Ok(files)

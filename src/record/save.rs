@@ -36,23 +36,50 @@ pub(super) fn save(
 ) -> Result<()> {
     let _lock = store.lock()?;
     let known_texts = store.text_count();
-    let (texts, snapshot) =
-        (read_texts(job, store, &recordings)?, snapshot.keep(store, &job.toolchain.project.root)?);
-    let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default().as_millis() as u64;
+    let (texts, snapshot) = (
+        read_texts(job, store, &recordings)?,
+        snapshot.keep(store, &job.toolchain.project.root)?,
+    );
+    let now = SystemTime::now()
+        .duration_since(SystemTime::UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_millis() as u64;
     let save_one = |(package, mut report): (String, Report)| -> Result<Vec<String>> {
         complete(&mut report, &texts);
         let mut earlier = Store::read(&store.report_path(&package)).unwrap_or_default();
         let cut_short = !report.entries.is_empty()
-            && !transcript.packages.get(&package).is_some_and(|about| about.ran_to_the_end);
+            && !transcript
+                .packages
+                .get(&package)
+                .is_some_and(|about| about.ran_to_the_end);
         let stops_early = job.arguments.get("failfast").is_some()
-            && report.entries.iter().any(|entry| entry.outcome == Some(Outcome::Fail));
-        let failed = transcript.packages.get(&package).is_some_and(|about| about.failed)
-            && report.entries.iter().all(|entry| entry.outcome < Some(Outcome::Unfinished));
-        let has_tests = job.packages.iter().any(|known| known.import_path == package && known.has_tests());
+            && report
+                .entries
+                .iter()
+                .any(|entry| entry.outcome == Some(Outcome::Fail));
+        let failed = transcript
+            .packages
+            .get(&package)
+            .is_some_and(|about| about.failed)
+            && report
+                .entries
+                .iter()
+                .all(|entry| entry.outcome < Some(Outcome::Unfinished));
+        let has_tests = job
+            .packages
+            .iter()
+            .any(|known| known.import_path == package && known.has_tests());
         let crashed_at_once = has_tests
             && report.entries.is_empty()
-            && transcript.packages.get(&package).is_none_or(|about| !about.ran_to_the_end);
-        let mut warnings = if job.is_selective() { Vec::new() } else { compare(&package, &earlier, &report) };
+            && transcript
+                .packages
+                .get(&package)
+                .is_none_or(|about| !about.ran_to_the_end);
+        let mut warnings = if job.is_selective() {
+            Vec::new()
+        } else {
+            compare(&package, &earlier, &report)
+        };
         let (mut partial, mut snapshot) = (
             has_tests && (job.is_selective() || cut_short || stops_early || crashed_at_once),
             Some(snapshot.clone()),
@@ -67,7 +94,10 @@ pub(super) fn save(
             let subtests_all_ran = !cut_short
                 && !stops_early
                 && job.arguments.get("skip").is_none()
-                && !job.arguments.get("run").is_some_and(|run| run.contains('/'));
+                && !job
+                    .arguments
+                    .get("run")
+                    .is_some_and(|run| run.contains('/'));
             report = updated(earlier, &report, subtests_all_ran);
             let outdated = report.entries.iter().filter(|entry| entry.outdated).count();
             warnings.extend((outdated > 0).then(|| {
@@ -88,18 +118,31 @@ pub(super) fn save(
         };
         store.write(&package, &report).map(|()| warnings)
     };
-    run.warnings.extend(recordings.into_par_iter().map(save_one).collect::<Result<Vec<_>>>()?.concat());
-    let edited: Vec<&str> =
-        texts.values().filter(|text| text.edited_meanwhile).map(|text| text.recorded.path.as_str()).collect();
     run.warnings.extend(
-        (!edited.is_empty())
-            .then(|| format!("{} changed while the tests ran; run them again", some_of(edited, 3))),
+        recordings
+            .into_par_iter()
+            .map(save_one)
+            .collect::<Result<Vec<_>>>()?
+            .concat(),
     );
+    let edited: Vec<&str> = texts
+        .values()
+        .filter(|text| text.edited_meanwhile)
+        .map(|text| text.recorded.path.as_str())
+        .collect();
+    run.warnings.extend((!edited.is_empty()).then(|| {
+        format!(
+            "{} changed while the tests ran; run them again",
+            some_of(edited, 3)
+        )
+    }));
     let gone = drop_vanished_packages(job, store);
-    run.warnings.extend(
-        (!gone.is_empty())
-            .then(|| format!("dropped the recording of {}, which no longer exists", some_of(gone, 3))),
-    );
+    run.warnings.extend((!gone.is_empty()).then(|| {
+        format!(
+            "dropped the recording of {}, which no longer exists",
+            some_of(gone, 3)
+        )
+    }));
     if store.text_count() > known_texts {
         store.drop_unused_texts();
     }
@@ -107,14 +150,28 @@ pub(super) fn save(
 }
 
 /// Reads and stores every file that the recordings name, keyed by Go's name for it.
-fn read_texts(job: &Job<'_>, store: &Store, recordings: &Recordings) -> Result<BTreeMap<String, Text>> {
+fn read_texts(
+    job: &Job<'_>,
+    store: &Store,
+    recordings: &Recordings,
+) -> Result<BTreeMap<String, Text>> {
     let project = &job.toolchain.project;
-    let names: BTreeSet<&str> =
-        recordings.values().flat_map(|report| &report.files).map(|file| file.path.as_str()).collect();
-    let mut folders: BTreeMap<String, PathBuf> =
-        job.packages.iter().map(|package| (package.import_path.clone(), package.dir.clone())).collect();
+    let names: BTreeSet<&str> = recordings
+        .values()
+        .flat_map(|report| &report.files)
+        .map(|file| file.path.as_str())
+        .collect();
+    let mut folders: BTreeMap<String, PathBuf> = job
+        .packages
+        .iter()
+        .map(|package| (package.import_path.clone(), package.dir.clone()))
+        .collect();
     let mut unknown = BTreeSet::new();
-    for package in names.iter().filter(|name| !paths::is_absolute(name)).map(|name| paths::folder(name)) {
+    for package in names
+        .iter()
+        .filter(|name| !paths::is_absolute(name))
+        .map(|name| paths::folder(name))
+    {
         match project.folder_of(package).filter(|folder| folder.is_dir()) {
             _ if folders.contains_key(package) => {}
             Some(folder) => _ = folders.insert(package.to_owned(), folder),
@@ -130,16 +187,22 @@ fn read_texts(job: &Job<'_>, store: &Store, recordings: &Recordings) -> Result<B
         );
     }
     let read = |name: &str| -> Result<(String, Text)> {
-        let path = folders
-            .get(paths::folder(name))
-            .map_or_else(|| PathBuf::from(name), |folder| folder.join(paths::file_name(name)));
+        let path = folders.get(paths::folder(name)).map_or_else(
+            || PathBuf::from(name),
+            |folder| folder.join(paths::file_name(name)),
+        );
         let edited_meanwhile = path
             .metadata()
             .and_then(|about| about.modified())
             .is_ok_and(|time| time > job.began && time <= SystemTime::now());
-        let text = std::fs::read(&path).ok().filter(|_| !edited_meanwhile).map(SourceText::new);
+        let text = std::fs::read(&path)
+            .ok()
+            .filter(|_| !edited_meanwhile)
+            .map(SourceText::new);
         let hash = text.as_ref().map(|text| sha256(text.bytes()));
-        text.iter().zip(&hash).try_for_each(|(text, hash)| store.keep_text(hash, text.bytes()))?;
+        text.iter()
+            .zip(&hash)
+            .try_for_each(|(text, hash)| store.keep_text(hash, text.bytes()))?;
         let boundaries = text
             .iter()
             .flat_map(functions)
@@ -152,7 +215,14 @@ fn read_texts(job: &Job<'_>, store: &Store, recordings: &Recordings) -> Result<B
             hash,
             import_path: (!Path::new(name).is_absolute()).then(|| name.to_owned()),
         };
-        Ok((name.to_owned(), Text { recorded, boundaries, edited_meanwhile }))
+        Ok((
+            name.to_owned(),
+            Text {
+                recorded,
+                boundaries,
+                edited_meanwhile,
+            },
+        ))
     };
     names.into_par_iter().map(read).collect()
 }
@@ -162,29 +232,54 @@ fn complete(report: &mut Report, texts: &BTreeMap<String, Text>) {
     let texts: Vec<&Text> = report.files.iter().map(|file| &texts[&file.path]).collect();
     report.files = texts.iter().map(|text| text.recorded.clone()).collect();
     let function_of = |block: &crate::model::Block| {
-        (block.file, texts[block.file].boundaries.partition_point(|&line| line <= block.span.start.line))
+        (
+            block.file,
+            texts[block.file]
+                .boundaries
+                .partition_point(|&line| line <= block.span.start.line),
+        )
     };
     let mut functions = Vec::with_capacity(report.blocks.len());
-    for blocks in report.blocks.chunk_by(|a, b| function_of(a) == function_of(b)) {
+    for blocks in report
+        .blocks
+        .chunk_by(|a, b| function_of(a) == function_of(b))
+    {
         let range = functions.len()..functions.len() + blocks.len();
         functions.extend(std::iter::repeat_n(range, blocks.len()));
     }
     for entry in &mut report.entries {
-        let mut entered: Vec<_> =
-            entry.counts.blocks().iter().map(|block| functions[block].clone()).collect();
+        let mut entered: Vec<_> = entry
+            .counts
+            .blocks()
+            .iter()
+            .map(|block| functions[block].clone())
+            .collect();
         entered.dedup();
-        entry.outdated =
-            entered.iter().any(|function| texts[report.blocks[function.start].file].edited_meanwhile);
-        entry.reachable =
-            Some(entered.into_iter().flatten().collect::<BlockSet>().minus(entry.counts.blocks()));
+        entry.outdated = entered
+            .iter()
+            .any(|function| texts[report.blocks[function.start].file].edited_meanwhile);
+        entry.reachable = Some(
+            entered
+                .into_iter()
+                .flatten()
+                .collect::<BlockSet>()
+                .minus(entry.counts.blocks()),
+        );
     }
 }
 
 /// A short summary can hide trouble that is not a failure.
 fn compare(package: &str, earlier: &Report, now: &Report) -> Vec<String> {
-    let (before, now) = (failure::count(&earlier.entries), failure::count(&now.entries));
+    let (before, now) = (
+        failure::count(&earlier.entries),
+        failure::count(&now.entries),
+    );
     let fewer = (now.total() < before.total()).then(|| {
-        format!("{package}: fewer tests ran than last time, {} against {}", now.total(), before.total())
+        format!(
+            "{package}: fewer tests ran than last time, {} against {}",
+            now.total(),
+            before.total()
+        )
     });
     let skips = (before.total() > 0 && now.skipped > before.skipped).then(|| {
         format!(
@@ -198,8 +293,13 @@ fn compare(package: &str, earlier: &Report, now: &Report) -> Vec<String> {
 /// The earlier report with the tests that ran replaced.
 fn updated(mut earlier: Report, fresh: &Report, subtests_all_ran: bool) -> Report {
     if subtests_all_ran {
-        let ran: FxHashSet<&str> = fresh.entries.iter().map(|entry| entry.name.as_str()).collect();
-        earlier.remove_entries(|entry| ran.contains(entry.name.split('/').next().unwrap_or_default()));
+        let ran: FxHashSet<&str> = fresh
+            .entries
+            .iter()
+            .map(|entry| entry.name.as_str())
+            .collect();
+        earlier
+            .remove_entries(|entry| ran.contains(entry.name.split('/').next().unwrap_or_default()));
     }
     earlier.about.package = None;
     let part = |report| Part {
@@ -211,15 +311,23 @@ fn updated(mut earlier: Report, fresh: &Report, subtests_all_ran: bool) -> Repor
     let mut coverage = merge(&[part(fresh), part(&earlier)]);
     // A parent that passed with one case has not passed with a failing one that was left out.
     for node in (0..coverage.nodes.len()).rev() {
-        if let (Some(Outcome::Fail), Some(parent)) =
-            (coverage.nodes[node].entry.outcome, coverage.nodes[node].parent)
-        {
+        if let (Some(Outcome::Fail), Some(parent)) = (
+            coverage.nodes[node].entry.outcome,
+            coverage.nodes[node].parent,
+        ) {
             coverage.nodes[parent].entry.outcome = Some(Outcome::Fail);
         }
     }
     let merged = coverage.to_report();
     Report {
-        entries: merged.entries.into_iter().map(|entry| Entry { package: None, ..entry }).collect(),
+        entries: merged
+            .entries
+            .into_iter()
+            .map(|entry| Entry {
+                package: None,
+                ..entry
+            })
+            .collect(),
         programs: Vec::new(),
         ..merged
     }
@@ -240,5 +348,10 @@ fn drop_vanished_packages(job: &Job<'_>, store: &Store) -> Vec<String> {
             .any(|file| file.extension().is_some_and(|extension| extension == "go"));
         (!has_go && std::fs::remove_file(path).is_ok()).then_some(package)
     };
-    store.reports().into_iter().filter(|path| !listed.contains(path)).filter_map(vanished).collect()
+    store
+        .reports()
+        .into_iter()
+        .filter(|path| !listed.contains(path))
+        .filter_map(vanished)
+        .collect()
 }

@@ -65,14 +65,16 @@ impl Transcript {
     }
 
     pub fn is_broken(&self, package: &str) -> bool {
-        self.packages.get(package).is_some_and(|package| package.broken)
+        self.packages
+            .get(package)
+            .is_some_and(|package| package.broken)
     }
 
     /// Runs a command that prints events, to its end or until the observer cancels.
     pub fn follow(&mut self, mut command: Command, observer: Observer<'_>) -> Result<()> {
         let (reader, writer) = std::io::pipe()?;
-        let mut child =
-            Group::spawn(command.stdout(writer.try_clone()?).stderr(writer)).context("cannot start `go`")?;
+        let mut child = Group::spawn(command.stdout(writer.try_clone()?).stderr(writer))
+            .context("cannot start `go`")?;
         // The pipe ends only when no copy of its writer is left here.
         drop(command);
         let status = std::thread::scope(|scope| {
@@ -103,13 +105,25 @@ impl Transcript {
         self.take(event, observer);
     }
 
-    pub fn take(&mut self, Event { action, package, test, mut output }: Event, observer: Observer<'_>) {
+    pub fn take(
+        &mut self,
+        Event {
+            action,
+            package,
+            test,
+            mut output,
+        }: Event,
+        observer: Observer<'_>,
+    ) {
         // Go's own counters stay at zero under the recorder, so its figure would mislead.
         if let Some(at) = output
             .find("coverage: ")
             .filter(|_| test.is_empty() && !package.is_empty() && output.contains("statements"))
         {
-            output.replace_range(output[..at].trim_end().len().., if at == 0 { "" } else { "\n" });
+            output.replace_range(
+                output[..at].trim_end().len()..,
+                if at == 0 { "" } else { "\n" },
+            );
         }
         // A full disk shows when the log is flushed.
         let _ = self.log.write_all(output.as_bytes());
@@ -122,16 +136,24 @@ impl Transcript {
             .or(line.strip_suffix(" [setup failed]"))
             .filter(|_| test.is_empty())
         {
-            self.packages.entry(broken.trim_start_matches("FAIL").trim().to_owned()).or_default().broken =
-                true;
+            self.packages
+                .entry(broken.trim_start_matches("FAIL").trim().to_owned())
+                .or_default()
+                .broken = true;
         } else if package.is_empty() {
             let is_chatter = line.is_empty()
                 || ["# ", "go: downloading", "warning: no packages being tested"]
                     .iter()
                     .any(|start| line.starts_with(start));
             // A package is compiled twice if it has tests, and so complained of twice.
-            let is_new = !self.complaints.iter().rev().take(20).any(|known| known == line);
-            self.complaints.extend((!is_chatter && is_new).then(|| line.to_owned()));
+            let is_new = !self
+                .complaints
+                .iter()
+                .rev()
+                .take(20)
+                .any(|known| known == line);
+            self.complaints
+                .extend((!is_chatter && is_new).then(|| line.to_owned()));
         } else {
             self.take_for_package(&action, package, test, &output, observer);
         }
@@ -150,13 +172,17 @@ impl Transcript {
             ("output", is_own) => {
                 about.ran_to_the_end |= is_own && matches!(output.trim_end(), "PASS" | "FAIL");
                 let kept = about.outputs.entry(test).or_default();
-                if !["=== ", "--- "].iter().any(|start| output.trim_start().starts_with(start)) {
+                if !["=== ", "--- "]
+                    .iter()
+                    .any(|start| output.trim_start().starts_with(start))
+                {
                     keep_both_ends(kept, output);
                 }
                 return;
             }
             ("pass" | "fail" | "skip", true) => {
-                (about.failed, self.finished_packages) = (action == "fail", self.finished_packages + 1)
+                (about.failed, self.finished_packages) =
+                    (action == "fail", self.finished_packages + 1)
             }
             ("fail", false) => (self.tests, self.failed) = (self.tests + 1, self.failed + 1),
             ("pass" | "skip", false) => {

@@ -26,9 +26,16 @@ pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
     if !untested.is_empty() && patterns != job.toolchain.whole_project() {
         let covered = job
             .toolchain
-            .list(&job.arguments, &patterns.split(',').map(str::to_owned).collect::<Vec<_>>())
+            .list(
+                &job.arguments,
+                &patterns.split(',').map(str::to_owned).collect::<Vec<_>>(),
+            )
             .unwrap_or_default();
-        untested.retain(|package| covered.iter().any(|other| other.import_path == package.import_path));
+        untested.retain(|package| {
+            covered
+                .iter()
+                .any(|other| other.import_path == package.import_path)
+        });
     }
     let tool = LazyLock::new(|| {
         output(job.toolchain.go().args(["tool", "-n", "cover"]))
@@ -40,14 +47,22 @@ pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
         let earlier = Store::read(&store.report_path(&package.import_path))
             .filter(|report| report.about.go_version.as_ref() == version)
             .unwrap_or_default();
-        let mut report = Report { whole_files: true, ..Report::default() };
+        let mut report = Report {
+            whole_files: true,
+            ..Report::default()
+        };
         for (file, path) in package.sources().enumerate() {
             let hash = Some(sha256(&std::fs::read(&path).ok()?));
             let spans = match earlier.files.iter().position(|known| known.hash == hash) {
-                Some(known) => earlier.blocks[earlier.blocks_of(known)].iter().map(Block::numbers).collect(),
+                Some(known) => earlier.blocks[earlier.blocks_of(known)]
+                    .iter()
+                    .map(Block::numbers)
+                    .collect(),
                 None => blocks_of(tool.as_ref()?, &path)?,
             };
-            report.blocks.extend(spans.into_iter().map(|numbers| Block::new(file, numbers)));
+            report
+                .blocks
+                .extend(spans.into_iter().map(|numbers| Block::new(file, numbers)));
             report.files.push(RecordedFile::at(paths::join(
                 &package.import_path,
                 &path.file_name()?.to_string_lossy(),
@@ -61,12 +76,21 @@ pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
 /// Given one file, cover appends a table of lines and packed columns, then one of statements.
 fn blocks_of(tool: &str, file: &Path) -> Option<Vec<[u32; 5]>> {
     static ROW: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\t\t([0-9]+), (?:([0-9]+), 0x([0-9a-f]+), )?// ").expect("a valid pattern")
+        Regex::new(r"(?m)^\t\t([0-9]+), (?:([0-9]+), 0x([0-9a-f]+), )?// ")
+            .expect("a valid pattern")
     });
-    let covered =
-        String::from_utf8(output(Command::new(tool).args(["-mode=set", "-var=norenBlocks"]).arg(file)).ok()?)
-            .ok()?;
-    let rows: Vec<_> = ROW.captures_iter(covered.rsplit_once("\nvar norenBlocks = struct {")?.1).collect();
+    let covered = String::from_utf8(
+        output(
+            Command::new(tool)
+                .args(["-mode=set", "-var=norenBlocks"])
+                .arg(file),
+        )
+        .ok()?,
+    )
+    .ok()?;
+    let rows: Vec<_> = ROW
+        .captures_iter(covered.rsplit_once("\nvar norenBlocks = struct {")?.1)
+        .collect();
     let (places, statements) = rows.split_at(rows.len() / 2);
     let block = |(place, statements): (&regex::Captures<'_>, &regex::Captures<'_>)| {
         let columns = u32::from_str_radix(place.get(3)?.as_str(), 16).ok()?;

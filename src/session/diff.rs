@@ -31,12 +31,26 @@ impl Since {
             let commit = git.base(reference)?;
             anyhow::Ok((git.differences(&commit)?, commit, git))
         };
-        let (mut differences, commit, git) = open().with_context(|| format!("--since {reference}"))?;
-        differences.retain(|it| it.before.iter().chain(&it.now).any(|name| manifest::matters(name)));
-        let mut since =
-            Self { reference: reference.to_owned(), git, commit, differences, lines: BTreeMap::new() };
-        let earlier_names: BTreeMap<&String, Option<&String>> =
-            since.differences.iter().filter_map(|it| Some((it.now.as_ref()?, it.before.as_ref()))).collect();
+        let (mut differences, commit, git) =
+            open().with_context(|| format!("--since {reference}"))?;
+        differences.retain(|it| {
+            it.before
+                .iter()
+                .chain(&it.now)
+                .any(|name| manifest::matters(name))
+        });
+        let mut since = Self {
+            reference: reference.to_owned(),
+            git,
+            commit,
+            differences,
+            lines: BTreeMap::new(),
+        };
+        let earlier_names: BTreeMap<&String, Option<&String>> = since
+            .differences
+            .iter()
+            .filter_map(|it| Some((it.now.as_ref()?, it.before.as_ref())))
+            .collect();
         let mut lines = BTreeMap::new();
         for file in 0..loaded.coverage.files.len() {
             let Some(before) = loaded
@@ -46,8 +60,13 @@ impl Since {
                 continue;
             };
             let listing = Listing::new(&loaded.coverage, file, loaded.sources.open(file));
-            let earlier = SourceText::new(before.and_then(|name| since.text(name)).unwrap_or_default());
-            for row in listing.text.iter().flat_map(|text| edited_rows(&earlier, text)) {
+            let earlier =
+                SourceText::new(before.and_then(|name| since.text(name)).unwrap_or_default());
+            for row in listing
+                .text
+                .iter()
+                .flat_map(|text| edited_rows(&earlier, text))
+            {
                 let blocks: BlockSet = listing.telling_blocks(row).collect();
                 lines.extend((!blocks.is_empty()).then(|| ((file, listing.number(row)), blocks)));
             }
@@ -63,14 +82,24 @@ impl Since {
 
     /// Every path that differs. A file that moved is there twice.
     pub fn names(&self) -> BTreeSet<&String> {
-        self.differences.iter().flat_map(|it| it.before.iter().chain(&it.now)).collect()
+        self.differences
+            .iter()
+            .flat_map(|it| it.before.iter().chain(&it.now))
+            .collect()
     }
 
     /// The changed lines with a block that never ran, ascending.
     pub fn uncovered_lines(&self, analysis: &Analysis) -> Vec<(FileId, u32)> {
-        let never_ran =
-            |blocks: &BlockSet| blocks.iter().any(|block| analysis.classes[block] == Class::Uncovered);
-        self.lines.iter().filter(|line| never_ran(line.1)).map(|line| *line.0).collect()
+        let never_ran = |blocks: &BlockSet| {
+            blocks
+                .iter()
+                .any(|block| analysis.classes[block] == Class::Uncovered)
+        };
+        self.lines
+            .iter()
+            .filter(|line| never_ran(line.1))
+            .map(|line| *line.0)
+            .collect()
     }
 
     pub fn blocks(&self) -> BlockSet {
@@ -81,7 +110,9 @@ impl Since {
     pub fn new_tests(&self, loaded: &Loaded, suite: &Suite) -> Vec<TestId> {
         let mut new = Vec::new();
         for package in 0..loaded.packages.len() {
-            let Some(earlier) = self.earlier_tests(loaded, package) else { continue };
+            let Some(earlier) = self.earlier_tests(loaded, package) else {
+                continue;
+            };
             let now = loaded.test_files(package);
             let gone: Vec<_> = earlier
                 .tests()
@@ -90,11 +121,16 @@ impl Since {
                 .filter_map(|name| earlier.find(&[name]))
                 .collect();
             let still_there: BTreeSet<&[u8]> = now.lines().collect();
-            let mut vanished: Vec<Vec<u8>> =
-                earlier.lines().filter(|line| !still_there.contains(line)).filter_map(without_name).collect();
+            let mut vanished: Vec<Vec<u8>> = earlier
+                .lines()
+                .filter(|line| !still_there.contains(line))
+                .filter_map(without_name)
+                .collect();
             let is_new = |&test: &TestId| {
                 let levels = loaded.levels(suite.tests[test].node);
-                let Some(written) = now.find(&levels) else { return false };
+                let Some(written) = now.find(&levels) else {
+                    return false;
+                };
                 match earlier.find(&levels) {
                     Some(before) if before.matched >= written.matched => false,
                     Some(_) => {
@@ -106,7 +142,8 @@ impl Since {
                             .is_none()
                     }
                     None => !gone.iter().any(|before| {
-                        before.lines().count() > 1 && before.lines().skip(1).eq(written.lines().skip(1))
+                        before.lines().count() > 1
+                            && before.lines().skip(1).eq(written.lines().skip(1))
                     }),
                 }
             };
@@ -117,7 +154,10 @@ impl Since {
 
     pub fn old_tests(&self, loaded: &Loaded, suite: &Suite) -> Vec<TestId> {
         let new = self.new_tests(loaded, suite);
-        suite.ids().filter(|test| new.binary_search(test).is_err()).collect()
+        suite
+            .ids()
+            .filter(|test| new.binary_search(test).is_err())
+            .collect()
     }
 
     /// A package's test files at the commit, if any of them differs.
@@ -129,27 +169,51 @@ impl Since {
             .iter()
             .filter(|it| it.before.iter().chain(&it.now).any(|name| is_own(&name)))
             .collect();
-        let on_disk = loaded.root.join(&folder).read_dir().ok().filter(|_| !changed.is_empty())?.flatten();
+        let on_disk = loaded
+            .root
+            .join(&folder)
+            .read_dir()
+            .ok()
+            .filter(|_| !changed.is_empty())?
+            .flatten();
         let names = on_disk.map(|entry| paths::join(&folder, &entry.file_name().to_string_lossy()));
-        let same =
-            names.filter(|name| is_own(&name) && !changed.iter().any(|it| it.now.as_ref() == Some(name)));
+        let same = names.filter(|name| {
+            is_own(&name) && !changed.iter().any(|it| it.now.as_ref() == Some(name))
+        });
         let same = same.filter_map(|name| std::fs::read(loaded.root.join(name)).ok());
-        let texts = changed.iter().filter_map(|it| self.text(it.before.as_ref()?)).chain(same);
-        Some(TestFiles::of(texts.map(|text| (text, Origin::Disk(Default::default())))))
+        let texts = changed
+            .iter()
+            .filter_map(|it| self.text(it.before.as_ref()?))
+            .chain(same);
+        Some(TestFiles::of(
+            texts.map(|text| (text, Origin::Disk(Default::default()))),
+        ))
     }
 }
 
 /// Indentation, blank lines and comment lines are no change.
 fn edited_rows(earlier: &SourceText, now: &SourceText) -> Vec<usize> {
-    let [old, new] = [earlier, now].map(|text| text.lines().map(<[u8]>::trim_ascii).collect::<Vec<_>>());
+    let [old, new] =
+        [earlier, now].map(|text| text.lines().map(<[u8]>::trim_ascii).collect::<Vec<_>>());
     let changes = similar::capture_diff_slices(Algorithm::Patience, &old, &new)
         .into_iter()
         .filter(|change| change.tag() != DiffTag::Equal);
-    changes.flat_map(|change| change.new_range()).filter(|&row| !new[row].starts_with(b"//")).collect()
+    changes
+        .flat_map(|change| change.new_range())
+        .filter(|&row| !new[row].starts_with(b"//"))
+        .collect()
 }
 
 /// A table case's line, less its first string.
 fn without_name(line: &[u8]) -> Option<Vec<u8>> {
-    let [head, _, tail] = line.splitn(3, |&byte| byte == b'"').collect::<Vec<_>>()[..] else { return None };
-    Some([head, tail].concat().into_iter().filter(|byte| !byte.is_ascii_whitespace()).collect())
+    let [head, _, tail] = line.splitn(3, |&byte| byte == b'"').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    Some(
+        [head, tail]
+            .concat()
+            .into_iter()
+            .filter(|byte| !byte.is_ascii_whitespace())
+            .collect(),
+    )
 }

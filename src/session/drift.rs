@@ -37,14 +37,21 @@ impl<'a> Drift<'a> {
                 .relative(loaded.sources.origin(id))
                 .unwrap_or_else(|| loaded.coverage.files[id].name.clone())
         };
-        let files: BTreeMap<String, FileId> =
-            (0..loaded.coverage.files.len()).map(|id| (name(id), id)).collect();
+        let files: BTreeMap<String, FileId> = (0..loaded.coverage.files.len())
+            .map(|id| (name(id), id))
+            .collect();
         let stale = files
             .iter()
             .filter(|file| loaded.sources.open(*file.1).state != State::Found)
             .map(|file| file.0.clone())
             .collect();
-        Self { loaded, now: Snapshot::take(&loaded.root), git: Git::open(&loaded.root).ok(), files, stale }
+        Self {
+            loaded,
+            now: Snapshot::take(&loaded.root),
+            git: Git::open(&loaded.root).ok(),
+            files,
+            stale,
+        }
     }
 
     /// Packages with the same key were recorded from the same files.
@@ -58,14 +65,20 @@ impl<'a> Drift<'a> {
         let times = coverage.nodes[coverage.packages[package].nodes.clone()]
             .iter()
             .filter_map(|node| node.entry.recorded_at);
-        (snapshot, times.min().filter(|_| snapshot.is_none()).unwrap_or(0))
+        (
+            snapshot,
+            times.min().filter(|_| snapshot.is_none()).unwrap_or(0),
+        )
     }
 
     /// Without a snapshot, a file counts as changed if it was written after `time`, or git has seen it go.
     pub fn moment(&self, (snapshot, time): (Option<&String>, u64)) -> Moment {
-        let snapshot = snapshot.and_then(|hash| Snapshot::parse(&self.loaded.sources.stored(hash)?));
+        let snapshot =
+            snapshot.and_then(|hash| Snapshot::parse(&self.loaded.sources.stored(hash)?));
         let commit = self.git.as_ref().and_then(|git| {
-            git.commit_at(time).filter(|_| snapshot.is_none()).or_else(|| git.base("HEAD").ok())
+            git.commit_at(time)
+                .filter(|_| snapshot.is_none())
+                .or_else(|| git.base("HEAD").ok())
         });
         let mut changed = self.stale.clone();
         if let Some(snapshot) = &snapshot {
@@ -94,7 +107,9 @@ impl<'a> Drift<'a> {
                 self.now
                     .files
                     .keys()
-                    .filter(|name| !is_hashed(name) && written(name).is_none_or(|written| written > time))
+                    .filter(|name| {
+                        !is_hashed(name) && written(name).is_none_or(|written| written > time)
+                    })
                     .cloned(),
             );
             let differences = self
@@ -102,9 +117,17 @@ impl<'a> Drift<'a> {
                 .iter()
                 .zip(&commit)
                 .flat_map(|(git, commit)| git.differences(commit).unwrap_or_default());
-            changed.extend(differences.filter(|it| it.before != it.now).filter_map(|it| it.before));
+            changed.extend(
+                differences
+                    .filter(|it| it.before != it.now)
+                    .filter_map(|it| it.before),
+            );
         }
-        Moment { snapshot, commit, changed }
+        Moment {
+            snapshot,
+            commit,
+            changed,
+        }
     }
 
     /// A Go file as it was then: empty if it did not exist, and `None` if that cannot be known.
@@ -112,14 +135,16 @@ impl<'a> Drift<'a> {
     pub fn text(&self, moment: &Moment, name: &str) -> Option<SourceText> {
         let now = || std::fs::read(self.loaded.root.join(name)).unwrap_or_default();
         let in_git = || self.git.as_ref()?.text(moment.commit.as_ref()?, name);
-        let recorded = self
-            .files
-            .get(name)
-            .map(|&file| (&self.loaded.coverage.files[file].recorded, self.loaded.coverage.blocks_of(file)));
-        let hash = moment
-            .snapshot
-            .as_ref()
-            .map_or_else(|| recorded?.0.hash.as_ref(), |snapshot| snapshot.files.get(name));
+        let recorded = self.files.get(name).map(|&file| {
+            (
+                &self.loaded.coverage.files[file].recorded,
+                self.loaded.coverage.blocks_of(file),
+            )
+        });
+        let hash = moment.snapshot.as_ref().map_or_else(
+            || recorded?.0.hash.as_ref(),
+            |snapshot| snapshot.files.get(name),
+        );
         let bytes = match hash {
             _ if !moment.changed.contains(name) => now(),
             Some(hash) => self

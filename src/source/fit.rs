@@ -8,7 +8,12 @@ use crate::syntax::SourceText;
 pub fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> bool {
     if let Some(hash) = &recorded.hash {
         // Git on Windows rewrites line endings, which moves no block.
-        let with_unix_endings = || text.lines().flat_map(|line| [line, b"\n"]).collect::<Vec<_>>().concat();
+        let with_unix_endings = || {
+            text.lines()
+                .flat_map(|line| [line, b"\n"])
+                .collect::<Vec<_>>()
+                .concat()
+        };
         return sha256(text.bytes()) == *hash || sha256(&with_unix_endings()) == *hash;
     }
     let placed = |block: &Block| {
@@ -40,7 +45,8 @@ fn can_end((before, after): Halves<'_>) -> bool {
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     match (before.last(), after.first()) {
         (Some(last), Some(next)) => {
-            !(in_word(last) && in_word(next) || last.is_ascii_whitespace() && next.is_ascii_whitespace())
+            !(in_word(last) && in_word(next)
+                || last.is_ascii_whitespace() && next.is_ascii_whitespace())
         }
         _ => true,
     }

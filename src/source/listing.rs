@@ -29,11 +29,16 @@ impl Listing {
             Some(_) if !source.fits => Vec::new(),
             Some(text) => {
                 let lines = |id: BlockId| {
-                    coverage.blocks[id].span.lines().take_while(|&line| line <= text.line_count())
+                    coverage.blocks[id]
+                        .span
+                        .lines()
+                        .take_while(|&line| line <= text.line_count())
                 };
                 ids.clone()
                     .flat_map(|id| {
-                        lines(id).filter(|&line| line > 0).map(move |line| (line as usize - 1, id))
+                        lines(id)
+                            .filter(|&line| line > 0)
+                            .map(move |line| (line as usize - 1, id))
                     })
                     .collect()
             }
@@ -52,7 +57,9 @@ impl Listing {
     }
 
     pub fn rows(&self) -> usize {
-        self.text.as_ref().map_or(self.file_blocks.len(), |text| text.line_count() as usize)
+        self.text
+            .as_ref()
+            .map_or(self.file_blocks.len(), |text| text.line_count() as usize)
     }
 
     /// False for a text that is not the recorded one.
@@ -64,14 +71,19 @@ impl Listing {
     pub fn number(&self, row: usize) -> u32 {
         match &self.text {
             Some(_) => row as u32 + 1,
-            None => self.file_blocks.get(row).map_or(1, |block| block.span.start.line),
+            None => self
+                .file_blocks
+                .get(row)
+                .map_or(1, |block| block.span.start.line),
         }
     }
 
     pub fn row_of_line(&self, line: u32) -> usize {
         let row = match &self.text {
             Some(_) => line.saturating_sub(1) as usize,
-            None => self.file_blocks.partition_point(|block| block.span.start.line < line),
+            None => self
+                .file_blocks
+                .partition_point(|block| block.span.start.line < line),
         };
         row.min(self.rows().saturating_sub(1))
     }
@@ -82,9 +94,14 @@ impl Listing {
             return id - self.first_block;
         }
         let lines = self.block(id).span.lines();
-        let (first, last) = (self.row_of_line(*lines.start()), self.row_of_line(*lines.end()));
-        let is_comment =
-            |row: usize| self.line(row).is_some_and(|line| line.trim_ascii_start().starts_with(b"//"));
+        let (first, last) = (
+            self.row_of_line(*lines.start()),
+            self.row_of_line(*lines.end()),
+        );
+        let is_comment = |row: usize| {
+            self.line(row)
+                .is_some_and(|line| line.trim_ascii_start().starts_with(b"//"))
+        };
         (first..=last)
             .find(|&row| !is_comment(row) && self.telling_blocks(row).any(|other| other == id))
             .unwrap_or(first)
@@ -97,23 +114,36 @@ impl Listing {
     /// The bytes of a row that each of its blocks takes.
     pub fn spans(&self, row: usize) -> impl Iterator<Item = (BlockId, Range<usize>)> + '_ {
         let length = self.line(row).map_or(0, <[u8]>::len);
-        self.touching(row).map(move |id| (id, self.block(id).span.bytes_on(self.number(row), length)))
+        self.touching(row)
+            .map(move |id| (id, self.block(id).span.bytes_on(self.number(row), length)))
     }
 
     /// The blocks that decide a row's glyph: those with more than a brace on it.
     pub fn telling_blocks(&self, row: usize) -> impl Iterator<Item = BlockId> + '_ {
         let line = self.line(row);
         let has_code = move |bytes: &Range<usize>| {
-            line.is_none_or(|line| line[bytes.clone()].iter().any(|byte| !b"{} \t".contains(byte)))
+            line.is_none_or(|line| {
+                line[bytes.clone()]
+                    .iter()
+                    .any(|byte| !b"{} \t".contains(byte))
+            })
         };
-        self.spans(row).filter(move |(_, bytes)| has_code(bytes)).map(|(id, _)| id)
+        self.spans(row)
+            .filter(move |(_, bytes)| has_code(bytes))
+            .map(|(id, _)| id)
     }
 
     /// What stands in for the text of a row when there is none.
     pub fn describe(&self, row: usize) -> String {
         self.file_blocks
             .get(row)
-            .map(|block| format!("block {}  {}", block.span, count(block.statements, "statement")))
+            .map(|block| {
+                format!(
+                    "block {}  {}",
+                    block.span,
+                    count(block.statements, "statement")
+                )
+            })
             .unwrap_or_default()
     }
 
@@ -130,7 +160,10 @@ impl Listing {
 
     fn touching(&self, row: usize) -> impl Iterator<Item = BlockId> + '_ {
         let first = self.touches.partition_point(|touch| touch.0 < row);
-        self.touches[first..].iter().take_while(move |touch| touch.0 == row).map(|touch| touch.1)
+        self.touches[first..]
+            .iter()
+            .take_while(move |touch| touch.0 == row)
+            .map(|touch| touch.1)
     }
 
     fn line(&self, row: usize) -> Option<&[u8]> {

@@ -56,8 +56,17 @@ pub struct Sources {
 }
 
 impl Sources {
-    pub fn new(coverage: Arc<Coverage>, origins: Vec<Option<Origin>>, stores: Vec<PathBuf>) -> Self {
-        Self { coverage, opened: vec![OnceLock::new(); origins.len()], origins, stores }
+    pub fn new(
+        coverage: Arc<Coverage>,
+        origins: Vec<Option<Origin>>,
+        stores: Vec<PathBuf>,
+    ) -> Self {
+        Self {
+            coverage,
+            opened: vec![OnceLock::new(); origins.len()],
+            origins,
+            stores,
+        }
     }
 
     pub fn origin(&self, file: FileId) -> Option<&Origin> {
@@ -78,11 +87,21 @@ impl Sources {
 
     /// Reads a file afresh and keeps nothing, for passes over all of them.
     pub fn read(&self, file: FileId) -> Source {
-        let (recorded, blocks) = (&self.coverage.files[file].recorded, self.coverage.blocks_of(file));
-        let text = self.origin(file).and_then(Origin::read).map(|bytes| Arc::new(SourceText::new(bytes)));
+        let (recorded, blocks) = (
+            &self.coverage.files[file].recorded,
+            self.coverage.blocks_of(file),
+        );
+        let text = self
+            .origin(file)
+            .and_then(Origin::read)
+            .map(|bytes| Arc::new(SourceText::new(bytes)));
         let state = match &text {
             Some(text) if fit::fits(text, recorded, blocks) => {
-                return Source { state: State::Found, text: Some(text.clone()), fits: true };
+                return Source {
+                    state: State::Found,
+                    text: Some(text.clone()),
+                    fits: true,
+                };
             }
             Some(_) => State::Stale,
             None => State::Missing,
@@ -91,13 +110,20 @@ impl Sources {
         Source {
             state,
             fits: stored.is_some(),
-            text: stored.map(|bytes| Arc::new(SourceText::new(bytes))).or(text),
+            text: stored
+                .map(|bytes| Arc::new(SourceText::new(bytes)))
+                .or(text),
         }
     }
 
     /// The stored text with this hash.
     pub fn stored(&self, hash: &str) -> Option<Vec<u8>> {
-        let stores = self.stores.iter().filter(|_| hash.bytes().all(|byte| byte.is_ascii_hexdigit()));
-        stores.filter_map(|store| Origin::Disk(store.join(hash)).read()).find(|bytes| sha256(bytes) == hash)
+        let stores = self
+            .stores
+            .iter()
+            .filter(|_| hash.bytes().all(|byte| byte.is_ascii_hexdigit()));
+        stores
+            .filter_map(|store| Origin::Disk(store.join(hash)).read())
+            .find(|bytes| sha256(bytes) == hash)
     }
 }

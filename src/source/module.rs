@@ -25,8 +25,8 @@ impl Project {
     pub fn enclosing(folder: &Path) -> Option<Self> {
         let holding = |name: &str| folder.ancestors().find(|dir| dir.join(name).is_file());
         let module = holding("go.mod");
-        let workspace =
-            holding("go.work").filter(|_| std::env::var_os("GOWORK").is_none_or(|value| value != "off"));
+        let workspace = holding("go.work")
+            .filter(|_| std::env::var_os("GOWORK").is_none_or(|value| value != "off"));
         let workspace = workspace.map(Self::at).filter(|workspace| {
             module.is_none_or(|module| {
                 !module.starts_with(&workspace.root)
@@ -53,11 +53,17 @@ impl Project {
                 modules.add_module(&folder.join(used), &folder);
             }
         }
-        Self { root: root.to_owned(), modules }
+        Self {
+            root: root.to_owned(),
+            modules,
+        }
     }
 
     pub fn module_folders(&self) -> impl Iterator<Item = &Path> {
-        self.modules.main.iter().filter_map(|(_, folder)| folder.on_disk())
+        self.modules
+            .main
+            .iter()
+            .filter_map(|(_, folder)| folder.on_disk())
     }
 
     pub fn module_paths(&self) -> impl Iterator<Item = &str> {
@@ -66,44 +72,61 @@ impl Project {
 
     /// The import path of a folder or file in one of the main modules.
     pub fn import_path(&self, place: &Path) -> Option<String> {
-        let below = self
-            .modules
-            .main
-            .iter()
-            .filter_map(|(path, folder)| Some((path, place.strip_prefix(folder.on_disk()?).ok()?)));
+        let below =
+            self.modules.main.iter().filter_map(|(path, folder)| {
+                Some((path, place.strip_prefix(folder.on_disk()?).ok()?))
+            });
         let (module, rest) = below.min_by_key(|(_, rest)| rest.as_os_str().len())?;
         Some(paths::join(module, &paths::slashed(rest)))
     }
 
     /// The folder of a package in one of the main modules.
     pub fn folder_of(&self, import_path: &str) -> Option<PathBuf> {
-        longest_match(&self.modules.main, import_path).next()?.on_disk().map(Path::to_owned)
+        longest_match(&self.modules.main, import_path)
+            .next()?
+            .on_disk()
+            .map(Path::to_owned)
     }
 }
 
 impl Modules {
     pub fn add_module(&mut self, folder: &Origin, root: &Origin) {
         let directives = directives(&folder.join("go.mod"));
-        if let Some([_, path]) = directives.iter().map(Vec::as_slice).find(|words| words[0] == "module") {
+        if let Some([_, path]) = directives
+            .iter()
+            .map(Vec::as_slice)
+            .find(|words| words[0] == "module")
+        {
             self.main.push((path.clone(), folder.clone()));
         }
         self.add_dependencies(&directives, folder, root);
     }
 
     fn add_dependencies(&mut self, directives: &[Vec<String>], folder: &Origin, root: &Origin) {
-        let lines =
-            |verb: &'static str| directives.iter().filter(move |words| words.len() > 2 && words[0] == verb);
+        let lines = |verb: &'static str| {
+            directives
+                .iter()
+                .filter(move |words| words.len() > 2 && words[0] == verb)
+        };
         for words in lines("replace").chain(lines("require")) {
-            let target = words[1..].rsplit(|word| word == "=>").next().unwrap_or_default();
+            let target = words[1..]
+                .rsplit(|word| word == "=>")
+                .next()
+                .unwrap_or_default();
             let place = match target {
                 [local] => Some(folder.join(&paths::tidy(local))),
-                [path, version] => module_cache()
-                    .map(|cache| Origin::Disk(cache.join(cache_name(&format!("{path}@{version}"))))),
+                [path, version] => module_cache().map(|cache| {
+                    Origin::Disk(cache.join(cache_name(&format!("{path}@{version}"))))
+                }),
                 _ => None,
             };
             let vendored = root.join("vendor").join(&words[1]);
-            self.dependencies
-                .extend([vendored].into_iter().chain(place).map(|place| (words[1].clone(), place)));
+            self.dependencies.extend(
+                [vendored]
+                    .into_iter()
+                    .chain(place)
+                    .map(|place| (words[1].clone(), place)),
+            );
         }
     }
 
@@ -111,7 +134,11 @@ impl Modules {
     pub fn place_of(&self, import_path: &str) -> Option<Origin> {
         let places: Vec<Origin> =
             longest_match(self.main.iter().chain(&self.dependencies), import_path).collect();
-        places.iter().find(|place| place.exists()).or(places.last()).cloned()
+        places
+            .iter()
+            .find(|place| place.exists())
+            .or(places.last())
+            .cloned()
     }
 }
 
@@ -137,13 +164,20 @@ pub(super) fn module_cache() -> Option<PathBuf> {
             .and_then(|list| std::env::split_paths(&list).next())
             .or_else(|| Some(std::env::home_dir()?.join("go")))
     };
-    set("GOMODCACHE").map(PathBuf::from).or_else(|| Some(gopath()?.join("pkg/mod")))
+    set("GOMODCACHE")
+        .map(PathBuf::from)
+        .or_else(|| Some(gopath()?.join("pkg/mod")))
 }
 
 /// The module cache spells `A` as `!a`.
 fn cache_name(path: &str) -> String {
     path.chars()
-        .flat_map(|c| c.is_ascii_uppercase().then_some('!').into_iter().chain([c.to_ascii_lowercase()]))
+        .flat_map(|c| {
+            c.is_ascii_uppercase()
+                .then_some('!')
+                .into_iter()
+                .chain([c.to_ascii_lowercase()])
+        })
         .collect()
 }
 
@@ -154,11 +188,19 @@ fn directives(file: &Origin) -> Vec<Vec<String>> {
     });
     let bytes = file.read().unwrap_or_default();
     let (mut found, mut group) = (Vec::new(), None::<String>);
-    for line in String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').lines() {
-        let words = WORD
-            .find_iter(line)
-            .filter_map(|word| word.as_str().split("//").next().filter(|word| !word.is_empty()));
-        let words: Vec<String> = words.map(|word| word.trim_matches(['"', '`']).to_owned()).collect();
+    for line in String::from_utf8_lossy(&bytes)
+        .trim_start_matches('\u{feff}')
+        .lines()
+    {
+        let words = WORD.find_iter(line).filter_map(|word| {
+            word.as_str()
+                .split("//")
+                .next()
+                .filter(|word| !word.is_empty())
+        });
+        let words: Vec<String> = words
+            .map(|word| word.trim_matches(['"', '`']).to_owned())
+            .collect();
         match words.as_slice() {
             [] => {}
             [verb, open] if open == "(" => group = Some(verb.clone()),

@@ -28,18 +28,34 @@ pub struct Bundle {
 
 impl Bundle {
     pub fn new(label: &str, packed: Packed) -> Self {
-        let mut outline = Report { uncounted: true, ..packed.blocks };
+        let mut outline = Report {
+            uncounted: true,
+            ..packed.blocks
+        };
         if outline.files.is_empty() {
-            let sources =
-                packed.files.keys().filter(|path| path.ends_with(".go") && !path.ends_with("_test.go"));
+            let sources = packed
+                .files
+                .keys()
+                .filter(|path| path.ends_with(".go") && !path.ends_with("_test.go"));
             outline.files = sources.map(RecordedFile::at).collect();
         }
-        let files = packed.files.into_iter().map(|(path, blob)| (paths::tidy(&path), blob)).collect();
-        Self { label: label.to_owned(), files, outline: Arc::new(outline), unpaired: packed.unpaired }
+        let files = packed
+            .files
+            .into_iter()
+            .map(|(path, blob)| (paths::tidy(&path), blob))
+            .collect();
+        Self {
+            label: label.to_owned(),
+            files,
+            outline: Arc::new(outline),
+            unpaired: packed.unpaired,
+        }
     }
 
     pub fn origins(self: &Arc<Self>) -> impl Iterator<Item = Origin> + '_ {
-        self.files.keys().map(|path| Origin::Bundled(self.clone(), path.clone()))
+        self.files
+            .keys()
+            .map(|path| Origin::Bundled(self.clone(), path.clone()))
     }
 }
 
@@ -100,8 +116,13 @@ impl Origin {
         match self {
             Self::Disk(folder) => files_in(folder).into_iter().map(Self::Disk).collect(),
             Self::Bundled(bundle, folder) => {
-                let inside = bundle.files.keys().filter(|path| paths::folder(path) == folder);
-                inside.map(|path| Self::Bundled(bundle.clone(), path.clone())).collect()
+                let inside = bundle
+                    .files
+                    .keys()
+                    .filter(|path| paths::folder(path) == folder);
+                inside
+                    .map(|path| Self::Bundled(bundle.clone(), path.clone()))
+                    .collect()
             }
         }
     }

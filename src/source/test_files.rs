@@ -40,7 +40,10 @@ pub struct Definition {
 
 impl TestFiles {
     pub fn read(folder: &Origin) -> Self {
-        let files = folder.list().into_iter().filter(|file| file.path().ends_with("_test.go"));
+        let files = folder
+            .list()
+            .into_iter()
+            .filter(|file| file.path().ends_with("_test.go"));
         Self::of(files.map(|origin| (origin.read().unwrap_or_default(), origin)))
     }
 
@@ -49,9 +52,15 @@ impl TestFiles {
         for (bytes, origin) in files {
             let text = Arc::new(SourceText::new(bytes));
             for function in functions(&text) {
-                let name = function.name.rsplit('.').next().unwrap_or_default().to_owned();
+                let name = function
+                    .name
+                    .rsplit('.')
+                    .next()
+                    .unwrap_or_default()
+                    .to_owned();
                 if name == function.name || !all.functions.contains_key(&name) {
-                    all.functions.insert(name, (all.files.len(), function.lines));
+                    all.functions
+                        .insert(name, (all.files.len(), function.lines));
                 }
             }
             let mut literals: FxHashMap<String, Vec<u32>> = FxHashMap::default();
@@ -64,7 +73,11 @@ impl TestFiles {
                     .or_default()
                     .push(text.line_at(range.start));
             }
-            all.files.push(TestFile { origin, text, literals });
+            all.files.push(TestFile {
+                origin,
+                text,
+                literals,
+            });
         }
         all
     }
@@ -73,12 +86,15 @@ impl TestFiles {
     pub fn tests(&self) -> BTreeSet<&str> {
         let runs = |name: &str, definition: Definition| {
             let is_kind = |kind: &str| {
-                name.strip_prefix(kind).is_some_and(|rest| !rest.starts_with(char::is_lowercase))
+                name.strip_prefix(kind)
+                    .is_some_and(|rest| !rest.starts_with(char::is_lowercase))
             };
             let has_output = || {
-                definition
-                    .lines()
-                    .any(|line| line.to_ascii_lowercase().windows(7).any(|word| word == b"output:"))
+                definition.lines().any(|line| {
+                    line.to_ascii_lowercase()
+                        .windows(7)
+                        .any(|word| word == b"output:")
+                })
             };
             let is_plain = definition
                 .lines()
@@ -91,7 +107,10 @@ impl TestFiles {
         self.functions
             .keys()
             .map(String::as_str)
-            .filter(|name| self.find(&[name]).is_some_and(|definition| runs(name, definition)))
+            .filter(|name| {
+                self.find(&[name])
+                    .is_some_and(|definition| runs(name, definition))
+            })
             .collect()
     }
 
@@ -101,7 +120,10 @@ impl TestFiles {
 
     /// How often the files hold some text.
     pub fn mentions(&self, words: &str) -> usize {
-        self.files.iter().map(|file| memchr::memmem::find_iter(file.text.bytes(), words).count()).sum()
+        self.files
+            .iter()
+            .map(|file| memchr::memmem::find_iter(file.text.bytes(), words).count())
+            .sum()
     }
 
     /// How often a name occurs in code.
@@ -120,31 +142,53 @@ impl TestFiles {
         let (mut file, mut function) = self.functions.get(top)?.clone();
         let (mut line, mut matched) = (*function.start(), 1);
         for level in &levels[1..] {
-            if let Some((other, lines)) = self.functions.get(*level).filter(|_| level.starts_with("Test")) {
-                (file, function, line, matched) = (*other, lines.clone(), *lines.start(), matched + 1);
+            if let Some((other, lines)) = self
+                .functions
+                .get(*level)
+                .filter(|_| level.starts_with("Test"))
+            {
+                (file, function, line, matched) =
+                    (*other, lines.clone(), *lines.start(), matched + 1);
                 continue;
             }
             // Go numbers a repeated name: `x`, `x#01`, `x#02`.
-            let numbered =
-                level.rsplit_once('#').and_then(|(name, nth)| Some((name, nth.parse::<usize>().ok()?)));
-            let (name, nth) =
-                numbered.filter(|_| !self.files[file].literals.contains_key(*level)).unwrap_or((level, 0));
-            let lines = self.files[file].literals.get(name).map(Vec::as_slice).unwrap_or_default();
-            let inside = lines.iter().filter(|&&at| at >= line && function.contains(&at)).nth(nth);
+            let numbered = level
+                .rsplit_once('#')
+                .and_then(|(name, nth)| Some((name, nth.parse::<usize>().ok()?)));
+            let (name, nth) = numbered
+                .filter(|_| !self.files[file].literals.contains_key(*level))
+                .unwrap_or((level, 0));
+            let lines = self.files[file]
+                .literals
+                .get(name)
+                .map(Vec::as_slice)
+                .unwrap_or_default();
+            let inside = lines
+                .iter()
+                .filter(|&&at| at >= line && function.contains(&at))
+                .nth(nth);
             // A table is often declared just above its test.
             let above = lines.iter().rfind(|&at| at < function.start());
             matched += usize::from(inside.or(above).is_some());
             line = inside.or(above).copied().unwrap_or(line);
         }
         let TestFile { origin, text, .. } = &self.files[file];
-        Some(Definition { origin: origin.clone(), text: text.clone(), line, function, matched })
+        Some(Definition {
+            origin: origin.clone(),
+            text: text.clone(),
+            line,
+            function,
+            matched,
+        })
     }
 }
 
 impl Definition {
     /// The function's lines.
     pub fn lines(&self) -> impl Iterator<Item = &[u8]> {
-        self.function.clone().filter_map(|number| self.text.line(number))
+        self.function
+            .clone()
+            .filter_map(|number| self.text.line(number))
     }
 
     /// Whether a comment on its first line, or just above it, has these words.
@@ -152,11 +196,15 @@ impl Definition {
         let line = |number: u32| self.text.line(number).unwrap_or_default();
         // A case starts at the brace before its name, if that is one field among others.
         let is_field = !line(self.line).contains(&b'{') && line(self.line).contains(&b':');
-        let opening = (1..self.line).rev().find(|&number| indent(line(number)) < indent(line(self.line)));
+        let opening = (1..self.line)
+            .rev()
+            .find(|&number| indent(line(number)) < indent(line(self.line)));
         let first = opening
             .filter(|&number| is_field && matches!(line(number).trim_ascii(), b"{" | b"}, {"))
             .unwrap_or(self.line);
-        let above = (1..first).rev().take_while(|&number| line(number).trim_ascii().starts_with(b"//"));
+        let above = (1..first)
+            .rev()
+            .take_while(|&number| line(number).trim_ascii().starts_with(b"//"));
         above
             .chain(first..=self.line)
             .any(|number| memchr::memmem::find(line(number), words.as_bytes()).is_some())
@@ -167,10 +215,14 @@ impl Definition {
         static LOCAL: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(^|[{;])\s*(var\s|[\w, ]+:=)").expect("a valid pattern"));
         static INERT: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"^\s*(for|if|switch)\s|= (func\(.*|(\[|map\[).*)\{$").expect("a valid pattern")
+            Regex::new(r"^\s*(for|if|switch)\s|= (func\(.*|(\[|map\[).*)\{$")
+                .expect("a valid pattern")
         });
         let lines: Vec<&[u8]> = self.lines().collect();
-        let Some(last) = lines.iter().rposition(|line| memchr::memmem::find(line, b".Run(").is_some()) else {
+        let Some(last) = lines
+            .iter()
+            .rposition(|line| memchr::memmem::find(line, b".Run(").is_some())
+        else {
             return true;
         };
         let is_copy = |line: &[u8]| {
@@ -189,11 +241,15 @@ impl Definition {
 
     /// The lines of the table case or subtest, judged by indentation. `None` for a whole function.
     pub fn case(&self) -> Option<RangeInclusive<u32>> {
-        let first = self.text.line(self.line).filter(|_| self.line != *self.function.start())?;
+        let first = self
+            .text
+            .line(self.line)
+            .filter(|_| self.line != *self.function.start())?;
 
         // A name that is one field among others has its siblings at the same depth.
         let is_field = !first.contains(&b'{');
-        let belongs = |line: &[u8]| line.is_empty() || indent(line) + usize::from(is_field) > indent(first);
+        let belongs =
+            |line: &[u8]| line.is_empty() || indent(line) + usize::from(is_field) > indent(first);
         let more = (self.line + 1..)
             .map_while(|number| self.text.line(number))
             .take_while(|line| belongs(line))
@@ -207,7 +263,9 @@ impl Definition {
     }
 
     pub fn path(&self) -> String {
-        self.origin.on_disk().map_or_else(|| self.origin.path(), crate::base::paths::shown)
+        self.origin
+            .on_disk()
+            .map_or_else(|| self.origin.path(), crate::base::paths::shown)
     }
 }
 

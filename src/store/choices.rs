@@ -42,13 +42,19 @@ impl Choices {
     /// For each test, whether all of it is dropped.
     pub fn drops(&self, suite: &Suite) -> Vec<bool> {
         let chosen = nodes(&self.dropped, suite);
-        suite.ids().map(|test| suite.leaves(test).all(|leaf| chosen[leaf])).collect()
+        suite
+            .ids()
+            .map(|test| suite.leaves(test).all(|leaf| chosen[leaf]))
+            .collect()
     }
 
     /// The tests of which any part is pinned, ascending.
     pub fn pins(&self, suite: &Suite) -> Vec<TestId> {
         let chosen = nodes(&self.pinned, suite);
-        suite.ids().filter(|&test| suite.leaves(test).any(|leaf| chosen[leaf])).collect()
+        suite
+            .ids()
+            .filter(|&test| suite.leaves(test).any(|leaf| chosen[leaf]))
+            .collect()
     }
 }
 

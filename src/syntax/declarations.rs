@@ -46,19 +46,24 @@ impl<'a> Declarations<'a> {
         let (mut declaration, mut depth) = (Vec::new(), 0);
         for (token, range) in tokens(bytes).chain([(Token::Mark(b'\n'), 0..0)]) {
             let word = &bytes[range.clone()];
-            if word.starts_with(b"//go:") || word.starts_with(b"//export ") || word.starts_with(b"// +build")
+            if word.starts_with(b"//go:")
+                || word.starts_with(b"//export ")
+                || word.starts_with(b"// +build")
             {
                 all.directives.push(word.trim_ascii_end());
             }
             depth += nesting(word);
-            let last = declaration.last().map(|(_, range): &(Token, Range<usize>)| bytes[range.end - 1]);
+            let last = declaration
+                .last()
+                .map(|(_, range): &(Token, Range<usize>)| bytes[range.end - 1]);
             // As in Go, a line ends a statement only after a word, a literal, a closing bracket, `++` or `--`.
             let may_end = last.is_some_and(|last| !b"\n{([,=&|*/<>.:".contains(&last));
             match token {
                 Token::Mark(b'\n' | b';') if depth <= 0 && may_end => {
                     all.add(&std::mem::take(&mut declaration), text)
                 }
-                Token::Mark(b'\n') if !may_end || declaration.last().is_some_and(|last| last.0 == token) => {}
+                Token::Mark(b'\n')
+                    if !may_end || declaration.last().is_some_and(|last| last.0 == token) => {}
                 _ => declaration.push((token, range)),
             }
         }
@@ -68,10 +73,20 @@ impl<'a> Declarations<'a> {
 
     fn add(&mut self, declaration: &[(Token, Range<usize>)], text: &'a SourceText) {
         let piece = |(token, range): &(Token, Range<usize>)| {
-            (if *token == Token::Mark(b'\n') { &b";"[..] } else { &text.bytes()[range.clone()] }, range.start)
+            (
+                if *token == Token::Mark(b'\n') {
+                    &b";"[..]
+                } else {
+                    &text.bytes()[range.clone()]
+                },
+                range.start,
+            )
         };
         let mut pieces: Vec<Piece<'a>> = declaration.iter().map(piece).collect();
-        match (pieces.first().map(|piece| piece.0), function_in(declaration, text)) {
+        match (
+            pieces.first().map(|piece| piece.0),
+            function_in(declaration, text),
+        ) {
             (None, _) => {}
             (Some(b"package"), _) => self.package = pieces[pieces.len() - 1].0,
             (Some(b"import"), _) => {
@@ -86,15 +101,27 @@ impl<'a> Declarations<'a> {
                     depth += nesting(piece.0);
                     depth == 0
                 });
-                let body =
-                    pieces.split_off(opening.filter(|&at| pieces[at].0 == b"{").unwrap_or(pieces.len()));
-                let name =
-                    (0..)
-                        .map(|nth| {
-                            if nth == 0 { function.name.clone() } else { format!("{} {nth}", function.name) }
-                        })
-                        .find(|name| !self.functions.contains_key(name));
-                self.functions.insert(name.unwrap_or_default(), Function { signature: pieces, body });
+                let body = pieces.split_off(
+                    opening
+                        .filter(|&at| pieces[at].0 == b"{")
+                        .unwrap_or(pieces.len()),
+                );
+                let name = (0..)
+                    .map(|nth| {
+                        if nth == 0 {
+                            function.name.clone()
+                        } else {
+                            format!("{} {nth}", function.name)
+                        }
+                    })
+                    .find(|name| !self.functions.contains_key(name));
+                self.functions.insert(
+                    name.unwrap_or_default(),
+                    Function {
+                        signature: pieces,
+                        body,
+                    },
+                );
             }
             _ => self.others.push(pieces),
         }
@@ -102,13 +129,19 @@ impl<'a> Declarations<'a> {
 
     /// The names of the package-level variables.
     pub fn variables(&self) -> impl Iterator<Item = &'a [u8]> + '_ {
-        self.others.iter().filter(|pieces| pieces[0].0 == b"var").flat_map(|pieces| {
-            let (grouped, mut depth) = (isize::from(pieces.get(1).is_some_and(|piece| piece.0 == b"(")), 0);
-            let names = pieces.windows(2).filter(move |pair| {
-                depth += nesting(pair[0].0);
-                depth == grouped && matches!(pair[0].0, b"var" | b"(" | b";" | b",")
-            });
-            names.map(|pair| pair[1].0)
-        })
+        self.others
+            .iter()
+            .filter(|pieces| pieces[0].0 == b"var")
+            .flat_map(|pieces| {
+                let (grouped, mut depth) = (
+                    isize::from(pieces.get(1).is_some_and(|piece| piece.0 == b"(")),
+                    0,
+                );
+                let names = pieces.windows(2).filter(move |pair| {
+                    depth += nesting(pair[0].0);
+                    depth == grouped && matches!(pair[0].0, b"var" | b"(" | b";" | b",")
+                });
+                names.map(|pair| pair[1].0)
+            })
     }
 }

@@ -37,8 +37,16 @@ impl Edits {
     /// An empty text stands for a file that is not there.
     pub fn between(first: &SourceText, second: &SourceText) -> Self {
         let (old, new) = (Declarations::of(first), Declarations::of(second));
-        let mut edits = Self { beyond_bodies: beyond_bodies(&old, &new), functions: Vec::new() };
-        for name in old.functions.keys().chain(new.functions.keys()).collect::<BTreeSet<_>>() {
+        let mut edits = Self {
+            beyond_bodies: beyond_bodies(&old, &new),
+            functions: Vec::new(),
+        };
+        for name in old
+            .functions
+            .keys()
+            .chain(new.functions.keys())
+            .collect::<BTreeSet<_>>()
+        {
             let (before, after) = (old.functions.get(name), new.functions.get(name));
             let lines = before.map(|function| function.lines(first));
             let places = match before.zip(after) {
@@ -47,7 +55,9 @@ impl Edits {
                     None
                 }
                 // An example's comment is its expected output.
-                Some((a, b)) if name.starts_with("Example") && a.raw(first) != b.raw(second) => None,
+                Some((a, b)) if name.starts_with("Example") && a.raw(first) != b.raw(second) => {
+                    None
+                }
                 Some((a, b)) if words(&a.body) == words(&b.body) => continue,
                 Some((a, b)) => changed_tokens(&a.body, &b.body)
                     .map(|starts| starts.into_iter().map(|at| first.position_at(at)).collect()),
@@ -61,7 +71,11 @@ impl Edits {
             if matches!(name.split(' ').next(), Some("init" | "TestMain")) {
                 edits.beyond_bodies = Some("code that runs before any test");
             }
-            edits.functions.push(EditedFunction { name: name.clone(), lines, places });
+            edits.functions.push(EditedFunction {
+                name: name.clone(),
+                lines,
+                places,
+            });
         }
         edits
     }
@@ -69,17 +83,23 @@ impl Edits {
 
 impl Function<'_> {
     fn lines(&self, text: &SourceText) -> RangeInclusive<u32> {
-        text.line_at(self.signature[0].1)..=text.line_at(self.body.last().unwrap_or(&self.signature[0]).1)
+        text.line_at(self.signature[0].1)
+            ..=text.line_at(self.body.last().unwrap_or(&self.signature[0]).1)
     }
 
     fn raw<'a>(&self, text: &'a SourceText) -> Vec<&'a [u8]> {
-        self.lines(text).filter_map(|line| text.line(line)).collect()
+        self.lines(text)
+            .filter_map(|line| text.line(line))
+            .collect()
     }
 }
 
 fn beyond_bodies(old: &Declarations<'_>, new: &Declarations<'_>) -> Option<&'static str> {
-    let is_inert =
-        |import: &Vec<u8>| INERT_IMPORTS.split(' ').any(|known| import == format!("\"{known}\"").as_bytes());
+    let is_inert = |import: &Vec<u8>| {
+        INERT_IMPORTS
+            .split(' ')
+            .any(|known| import == format!("\"{known}\"").as_bytes())
+    };
     let mut imports = old.imports.symmetric_difference(&new.imports);
     match () {
         () if old.imports.contains(&b"\"C\""[..]) => Some("a file that uses cgo"),
@@ -105,24 +125,37 @@ fn changed_tokens(old: &[Piece<'_>], new: &[Piece<'_>]) -> Option<Vec<usize>> {
     let is_local = |pieces: &[Piece<'_>]| {
         let step = |depth: isize, piece: &Piece<'_>| {
             let branches = depth == 0 && matches!(piece.0, b"case" | b"default" | b"else");
-            Some(depth + if matches!(piece.0, b"{" | b"}") { nesting(piece.0) } else { 0 })
-                .filter(|&depth| depth >= 0 && !branches)
+            Some(
+                depth
+                    + if matches!(piece.0, b"{" | b"}") {
+                        nesting(piece.0)
+                    } else {
+                        0
+                    },
+            )
+            .filter(|&depth| depth >= 0 && !branches)
         };
         pieces.iter().try_fold(0, step) == Some(0)
     };
     let deadline = Instant::now() + Duration::from_secs(1);
     let mut starts = Vec::new();
-    for change in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &words(old), &words(new), Some(deadline))
-            .iter()
-            .filter(|change| change.tag() != DiffTag::Equal)
+    for change in similar::capture_diff_slices_deadline(
+        Algorithm::Myers,
+        &words(old),
+        &words(new),
+        Some(deadline),
+    )
+    .iter()
+    .filter(|change| change.tag() != DiffTag::Equal)
     {
         let (range, is_code) = (change.old_range(), |piece: &&Piece<'_>| piece.0 != b";");
         (is_local(&old[range.clone()]) && is_local(&new[change.new_range()])).then_some(())?;
         let mut touched: Vec<&Piece<'_>> = old[range.clone()].iter().filter(is_code).collect();
         if touched.is_empty() {
-            let (before, after) =
-                (old[..range.start].iter().rfind(is_code)?, old[range.end..].iter().find(is_code)?);
+            let (before, after) = (
+                old[..range.start].iter().rfind(is_code)?,
+                old[range.end..].iter().find(is_code)?,
+            );
             // A new statement after a closed one runs only with the statement that follows it.
             let inserted = words(&new[change.new_range()]);
             let stands_alone =
@@ -143,7 +176,9 @@ pub fn stores_to_variables(texts: &[&SourceText]) -> Vec<Vec<[u32; 2]>> {
         .flat_map(|file| &file.others)
         .filter(|pieces| pieces[0].0 == b"var")
         .flat_map(|pieces| pieces.split(|piece| piece.0 == b";"));
-    let specs: Vec<(Vec<&[u8]>, Vec<u8>)> = specs.map(|spec| (words(spec), words(spec).concat())).collect();
+    let specs: Vec<(Vec<&[u8]>, Vec<u8>)> = specs
+        .map(|spec| (words(spec), words(spec).concat()))
+        .collect();
     let named_in = |pattern: &Regex| {
         specs
             .iter()
@@ -157,15 +192,23 @@ pub fn stores_to_variables(texts: &[&SourceText]) -> Vec<Vec<[u32; 2]>> {
     let (containers, run_once) = (named_in(&CONTAINER), named_in(&ONCE));
     let stores = |body: &[Piece<'_>], at: usize| {
         let statement = words(&body[at..body.len().min(at + 40)]);
-        let statement =
-            statement.split(|word| matches!(*word, b";" | b"{")).next().unwrap_or_default().concat();
+        let statement = statement
+            .split(|word| matches!(*word, b";" | b"{"))
+            .next()
+            .unwrap_or_default()
+            .concat();
         STORE.is_match(&statement) || containers.contains(body[at].0)
     };
     let in_text = |(declarations, text): (&Declarations<'_>, &&SourceText)| {
-        let bodies = declarations.functions.values().map(|function| &function.body);
+        let bodies = declarations
+            .functions
+            .values()
+            .map(|function| &function.body);
         let uses = bodies.flat_map(|body| {
             (1..body.len())
-                .filter(|&at| variables.contains(body[at].0) && body[at - 1].0 != b"." && stores(body, at))
+                .filter(|&at| {
+                    variables.contains(body[at].0) && body[at - 1].0 != b"." && stores(body, at)
+                })
                 .map(|at| body[at].1)
         });
         let once = declarations
@@ -173,7 +216,9 @@ pub fn stores_to_variables(texts: &[&SourceText]) -> Vec<Vec<[u32; 2]>> {
             .iter()
             .filter(|function| run_once.contains(function.0.as_bytes()))
             .filter_map(|function| function.1.body.iter().skip(1).find(|piece| piece.0 != b";"));
-        uses.chain(once.map(|piece| piece.1)).map(|at| text.position_at(at)).collect()
+        uses.chain(once.map(|piece| piece.1))
+            .map(|at| text.position_at(at))
+            .collect()
     };
     declared.iter().zip(texts).map(in_text).collect()
 }
@@ -183,9 +228,11 @@ static STORE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^\w+(\.\w+|\[[^\]]*\])*((,[\w.]+)*[-+*/|&]?=([^=]|$)|\+\+|--|\.(Do|Store|LoadOrStore|CompareAndSwap|Swap)\()").expect("a valid pattern")
 });
 
-static CONTAINER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"=(make\(|(\w+\.)?[Nn]ew\w*\(|[^{]*\{\}$)").expect("a valid pattern"));
-static ONCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"sync\.(Once|Pool)").expect("a valid pattern"));
+static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"=(make\(|(\w+\.)?[Nn]ew\w*\(|[^{]*\{\}$)").expect("a valid pattern")
+});
+static ONCE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"sync\.(Once|Pool)").expect("a valid pattern"));
 
 #[cfg(test)]
 mod tests {
@@ -194,18 +241,34 @@ mod tests {
     const OLD: &str = "package p\n\nimport \"os\"\n\nvar n = 1 +\n\t2\n\nfunc F(a int) int {\n\tswitch a {\n\tcase 1:\n\t\treturn 5\n\t}\n\treturn 0\n}\n";
 
     fn edited(from: &str, to: &str) -> String {
-        let edits =
-            Edits::between(&SourceText::new(OLD.into()), &SourceText::new(OLD.replace(from, to).into()));
-        let functions =
-            edits.functions.iter().map(|function| format!("{} {:?}", function.name, function.places));
-        edits.beyond_bodies.map(str::to_owned).into_iter().chain(functions).collect::<Vec<_>>().join(", ")
+        let edits = Edits::between(
+            &SourceText::new(OLD.into()),
+            &SourceText::new(OLD.replace(from, to).into()),
+        );
+        let functions = edits
+            .functions
+            .iter()
+            .map(|function| format!("{} {:?}", function.name, function.places));
+        edits
+            .beyond_bodies
+            .map(str::to_owned)
+            .into_iter()
+            .chain(functions)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     #[test]
     fn comments_layout_and_inert_imports_are_no_edit() {
-        assert_eq!(edited("\n\treturn 0", " // Why.\n\n\t/* x */ return   0"), "");
+        assert_eq!(
+            edited("\n\treturn 0", " // Why.\n\n\t/* x */ return   0"),
+            ""
+        );
         assert_eq!(edited("\n", "\r\n"), "");
-        assert_eq!(edited("import \"os\"", "import (\n\t\"fmt\"\n\t\"os\"\n)"), "");
+        assert_eq!(
+            edited("import \"os\"", "import (\n\t\"fmt\"\n\t\"os\"\n)"),
+            ""
+        );
     }
 
     #[test]
@@ -214,7 +277,10 @@ mod tests {
         assert_eq!(edited("return 5\n", "return 5\n\tcase 2:\n"), "F None");
         assert_eq!(edited("\t2", "\t3"), "a type, constant or variable");
         assert_eq!(edited("import ", "import _ "), "an import");
-        assert_eq!(edited("func F", "//go:noinline\nfunc F"), "a build directive");
+        assert_eq!(
+            edited("func F", "//go:noinline\nfunc F"),
+            "a build directive"
+        );
         assert_eq!(
             edited("func F", "func (T) String() string { return \"\" }\nfunc F"),
             "a set of methods or names, T.String None"
@@ -224,6 +290,9 @@ mod tests {
     #[test]
     fn stores_into_package_variables_are_found() {
         let text = "package p\nvar (\n\tcache map[int]int\n\tonce, other sync.Once\n)\nfunc F() {\n\tif cache[1] == 2 {\n\t\tcache[1] = 3\n\t}\n\tother.Do(g)\n\tclient.Do(r)\n\tx.cache = cache\n}\n";
-        assert_eq!(stores_to_variables(&[&SourceText::new(text.into())]), [[[8, 3], [10, 2]]]);
+        assert_eq!(
+            stores_to_variables(&[&SourceText::new(text.into())]),
+            [[[8, 3], [10, 2]]]
+        );
     }
 }

@@ -25,7 +25,10 @@ pub struct Cell<'a> {
 impl SourceText {
     pub fn new(bytes: Vec<u8>) -> Self {
         let starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', &bytes).map(|at| at + 1));
-        Self { line_starts: starts.filter(|&start| start < bytes.len()).collect(), bytes }
+        Self {
+            line_starts: starts.filter(|&start| start < bytes.len()).collect(),
+            bytes,
+        }
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -39,8 +42,12 @@ impl SourceText {
     /// A line without its ending. Lines start at 1.
     pub fn line(&self, number: u32) -> Option<&[u8]> {
         let start = *self.line_starts.get((number as usize).checked_sub(1)?)?;
-        let line =
-            &self.bytes[start..self.line_starts.get(number as usize).copied().unwrap_or(self.bytes.len())];
+        let line = &self.bytes[start
+            ..self
+                .line_starts
+                .get(number as usize)
+                .copied()
+                .unwrap_or(self.bytes.len())];
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         Some(line.strip_suffix(b"\r").unwrap_or(line))
     }
@@ -50,7 +57,10 @@ impl SourceText {
     }
 
     pub fn line_start(&self, number: u32) -> usize {
-        self.line_starts.get((number as usize).wrapping_sub(1)).copied().unwrap_or(self.bytes.len())
+        self.line_starts
+            .get((number as usize).wrapping_sub(1))
+            .copied()
+            .unwrap_or(self.bytes.len())
     }
 
     /// The line and column of a byte, as blocks count them.
@@ -65,16 +75,26 @@ impl SourceText {
 
     /// Go's convention: a comment line of this form, before the package clause.
     pub fn is_generated(&self) -> bool {
-        let mut head = self.lines().take_while(|line| !line.starts_with(b"package "));
+        let mut head = self
+            .lines()
+            .take_while(|line| !line.starts_with(b"package "));
         head.any(|line| line.starts_with(b"// Code generated ") && line.ends_with(b" DO NOT EDIT."))
     }
 
     /// A line with tabs expanded and nothing that a terminal would act on.
     pub fn cells(&self, number: u32, tab_width: usize) -> impl Iterator<Item = Cell<'_>> {
-        let pieces = self.line(number).unwrap_or_default().utf8_chunks().flat_map(|chunk| {
-            let invalid = Some(("\u{fffd}", chunk.invalid().len())).filter(|piece| piece.1 > 0);
-            chunk.valid().graphemes(true).map(|grapheme| (grapheme, grapheme.len())).chain(invalid)
-        });
+        let pieces = self
+            .line(number)
+            .unwrap_or_default()
+            .utf8_chunks()
+            .flat_map(|chunk| {
+                let invalid = Some(("\u{fffd}", chunk.invalid().len())).filter(|piece| piece.1 > 0);
+                chunk
+                    .valid()
+                    .graphemes(true)
+                    .map(|grapheme| (grapheme, grapheme.len()))
+                    .chain(invalid)
+            });
         let (mut byte, mut column) = (0, 0);
         pieces.map(move |(grapheme, length)| {
             let text = match grapheme {
@@ -82,14 +102,21 @@ impl SourceText {
                 "\u{feff}" => Cow::Borrowed(""),
                 _ => text::clean(grapheme),
             };
-            let cell = Cell { byte, column, width: text::width(&text), text };
+            let cell = Cell {
+                byte,
+                column,
+                width: text::width(&text),
+                text,
+            };
             (byte, column) = (byte + length, column + cell.width);
             cell
         })
     }
 
     pub fn printable(&self, number: u32, tab_width: usize) -> String {
-        self.cells(number, tab_width).map(|cell| cell.text).collect()
+        self.cells(number, tab_width)
+            .map(|cell| cell.text)
+            .collect()
     }
 }
 
@@ -108,6 +135,9 @@ mod tests {
     fn tabs_expand_and_bad_bytes_show() {
         let text = SourceText::new(b"\t\treturn \x1b[1m\xff\n".to_vec());
         assert_eq!(text.printable(1, 4), "        return ␛[1m\u{fffd}");
-        assert_eq!((text.line_count(), text.line(0), text.line(2)), (1, None, None));
+        assert_eq!(
+            (text.line_count(), text.line(0), text.line(2)),
+            (1, None, None)
+        );
     }
 }

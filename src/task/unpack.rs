@@ -18,9 +18,12 @@ pub fn write(folder: &Path) -> Result<()> {
     }
     for (name, bytes) in FILES {
         let path = folder.join(name);
-        let written =
-            path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(&path, bytes));
-        written.with_context(|| format!("cannot write {}; choose another folder", path.display()))?;
+        let written = path
+            .parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| std::fs::write(&path, bytes));
+        written
+            .with_context(|| format!("cannot write {}; choose another folder", path.display()))?;
     }
     Ok(())
 }

@@ -9,9 +9,11 @@ use anyhow::{Context, Result, ensure};
 use crossterm::clipboard::CopyToClipboard;
 
 pub fn edit(path: &Path, line: u32) -> Result<()> {
-    let set = ["VISUAL", "EDITOR"]
-        .into_iter()
-        .find_map(|name| std::env::var(name).ok().filter(|value| !value.trim().is_empty()));
+    let set = ["VISUAL", "EDITOR"].into_iter().find_map(|name| {
+        std::env::var(name)
+            .ok()
+            .filter(|value| !value.trim().is_empty())
+    });
     let editor = set.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
     let words = if Path::new(&editor).is_file() {
         vec![editor.clone()]
@@ -24,11 +26,14 @@ pub fn edit(path: &Path, line: u32) -> Result<()> {
     let mut command = Command::new(program);
     command.args(own).args(place_arguments(program, path, line));
     // Standard input may be the pipe that the report came through.
-    if let Some(Ok(terminal)) = (!std::io::stdin().is_terminal()).then(|| std::fs::File::open("/dev/tty")) {
+    if let Some(Ok(terminal)) =
+        (!std::io::stdin().is_terminal()).then(|| std::fs::File::open("/dev/tty"))
+    {
         command.stdin(terminal);
     }
-    let status =
-        command.status().with_context(|| format!("cannot start {program}; set $VISUAL or $EDITOR"))?;
+    let status = command
+        .status()
+        .with_context(|| format!("cannot start {program}; set $VISUAL or $EDITOR"))?;
     ensure!(status.success(), "{program} ended with {status}");
     Ok(())
 }
@@ -36,8 +41,14 @@ pub fn edit(path: &Path, line: u32) -> Result<()> {
 fn place_arguments(program: &str, path: &Path, line: u32) -> Vec<OsString> {
     let mut joined = path.as_os_str().to_owned();
     joined.push(format!(":{line}"));
-    match Path::new(program).file_stem().and_then(|name| name.to_str()).unwrap_or_default() {
-        "code" | "code-insiders" | "codium" | "cursor" | "windsurf" => vec!["--goto".into(), joined],
+    match Path::new(program)
+        .file_stem()
+        .and_then(|name| name.to_str())
+        .unwrap_or_default()
+    {
+        "code" | "code-insiders" | "codium" | "cursor" | "windsurf" => {
+            vec!["--goto".into(), joined]
+        }
         "hx" | "helix" | "subl" | "zed" => vec![joined],
         "goland" | "idea" | "kate" => vec!["--line".into(), line.to_string().into(), path.into()],
         "notepad" => vec![path.into()],
@@ -62,7 +73,10 @@ pub fn copy(text: String) -> std::io::Result<()> {
             .stdout(Stdio::null())
             .stderr(Stdio::null())
             .spawn()?;
-        let written = child.stdin.take().map_or(Ok(()), |mut input| input.write_all(text.as_bytes()));
+        let written = child
+            .stdin
+            .take()
+            .map_or(Ok(()), |mut input| input.write_all(text.as_bytes()));
         child.wait().and(written)
     });
     Ok(())

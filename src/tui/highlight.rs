@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use syntect::parsing::{ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder};
+use syntect::parsing::{
+    ParseState, Scope, ScopeStack, SyntaxDefinition, SyntaxSet, SyntaxSetBuilder,
+};
 
 use super::theme::Role;
 use crate::syntax::SourceText;
@@ -15,8 +17,12 @@ const FILES_KEPT: usize = 32;
 static GRAMMAR: LazyLock<SyntaxSet> = LazyLock::new(|| {
     let mut builder = SyntaxSetBuilder::new();
     builder.add(
-        SyntaxDefinition::load_from_str(include_str!("../../assets/go.sublime-syntax"), false, None)
-            .expect("a valid grammar"),
+        SyntaxDefinition::load_from_str(
+            include_str!("../../assets/go.sublime-syntax"),
+            false,
+            None,
+        )
+        .expect("a valid grammar"),
     );
     builder.build()
 });
@@ -45,13 +51,18 @@ impl Highlights {
                 .find(|known| known.0.as_ref() == stack.as_slice().last())
                 .map_or(Role::Text, |known| known.1)
         };
-        let (mut parser, mut stack, mut all) =
-            (ParseState::new(&GRAMMAR.syntaxes()[0]), ScopeStack::new(), Self::default());
+        let (mut parser, mut stack, mut all) = (
+            ParseState::new(&GRAMMAR.syntaxes()[0]),
+            ScopeStack::new(),
+            Self::default(),
+        );
         for line in text.lines() {
             let first = all.starts.len();
             all.starts.push((0, role(&stack)));
-            let line =
-                str::from_utf8(line).ok().filter(|line| line.len() <= LONGEST_LINE).unwrap_or_default();
+            let line = str::from_utf8(line)
+                .ok()
+                .filter(|line| line.len() <= LONGEST_LINE)
+                .unwrap_or_default();
             for (byte, operation) in parser.parse_line(line, &GRAMMAR).unwrap_or_default() {
                 if stack.apply(&operation).is_ok() {
                     all.starts.push((byte as u32, role(&stack)));
@@ -83,19 +94,24 @@ pub struct HighlightCache {
 impl HighlightCache {
     pub fn get(&self, text: &Arc<SourceText>) -> Option<&Highlights> {
         // Equal content counts, so that a reload does not make the colours blink.
-        self.done.iter().rfind(|(known, _)| known == text).map(|(_, highlights)| highlights)
+        self.done
+            .iter()
+            .rfind(|(known, _)| known == text)
+            .map(|(_, highlights)| highlights)
     }
 
     /// Those of `shown` that have no highlights, unless exactly these were asked for already.
     pub fn ask(&mut self, mut shown: Vec<Arc<SourceText>>) -> Option<Vec<Arc<SourceText>>> {
         shown.retain(|text| self.get(text).is_none());
         shown.dedup();
-        (shown != std::mem::replace(&mut self.asked, shown.clone()) && !shown.is_empty()).then_some(shown)
+        (shown != std::mem::replace(&mut self.asked, shown.clone()) && !shown.is_empty())
+            .then_some(shown)
     }
 
     pub fn store(&mut self, fresh: Vec<(Arc<SourceText>, Highlights)>) {
         self.done.extend(fresh);
-        self.done.drain(..self.done.len().saturating_sub(FILES_KEPT));
+        self.done
+            .drain(..self.done.len().saturating_sub(FILES_KEPT));
     }
 }
 
@@ -105,16 +121,29 @@ mod tests {
 
     #[test]
     fn tokens_get_their_roles_across_lines() {
-        let text = SourceText::new("func Map[T any](iffy, éif int) { f(0b1_0, `a\nb`) } // if".into());
+        let text =
+            SourceText::new("func Map[T any](iffy, éif int) { f(0b1_0, `a\nb`) } // if".into());
         let highlights = Highlights::of(&text);
         let at = |line: u32, token: &str| {
-            highlights.role_at(line, str::from_utf8(text.line(line).unwrap()).unwrap().find(token).unwrap())
+            highlights.role_at(
+                line,
+                str::from_utf8(text.line(line).unwrap())
+                    .unwrap()
+                    .find(token)
+                    .unwrap(),
+            )
         };
         assert_eq!(
             [at(1, "func"), at(1, "Map"), at(1, "any"), at(1, "f(")],
             [Role::Keyword, Role::Function, Role::Type, Role::Function]
         );
-        assert_eq!([at(1, "iffy"), at(1, "if int"), at(1, "0b1")], [Role::Text, Role::Text, Role::Constant]);
-        assert_eq!([at(2, "b"), at(2, "}"), at(2, "if")], [Role::String, Role::Text, Role::Comment]);
+        assert_eq!(
+            [at(1, "iffy"), at(1, "if int"), at(1, "0b1")],
+            [Role::Text, Role::Text, Role::Constant]
+        );
+        assert_eq!(
+            [at(2, "b"), at(2, "}"), at(2, "if")],
+            [Role::String, Role::Text, Role::Comment]
+        );
     }
 }

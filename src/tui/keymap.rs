@@ -102,8 +102,14 @@ actions! {
 }
 
 /// The actions that start another program. A project must not be able to put one under an innocent key.
-const STARTS_PROGRAMS: &[Action] =
-    &[Action::Run, Action::RunAll, Action::Verify, Action::Edit, Action::Copy, Action::CopyDrops];
+const STARTS_PROGRAMS: &[Action] = &[
+    Action::Run,
+    Action::RunAll,
+    Action::Verify,
+    Action::Edit,
+    Action::Copy,
+    Action::CopyDrops,
+];
 
 const NAMED: [(&str, KeyCode); 16] = [
     ("space", KeyCode::Char(' ')),
@@ -128,19 +134,36 @@ const NAMED: [(&str, KeyCode); 16] = [
 pub struct Keymap(Vec<(KeyEvent, String, Action)>);
 
 pub fn parse_key(name: &str) -> Option<KeyEvent> {
-    let (modifiers, rest) =
-        name.strip_prefix("ctrl-").map_or((KeyModifiers::NONE, name), |rest| (KeyModifiers::CONTROL, rest));
+    let (modifiers, rest) = name
+        .strip_prefix("ctrl-")
+        .map_or((KeyModifiers::NONE, name), |rest| {
+            (KeyModifiers::CONTROL, rest)
+        });
     let named = NAMED.iter().find(|key| key.0 == rest).map(|key| key.1);
-    let function =
-        || rest.strip_prefix('f')?.parse().ok().filter(|number| (1..=12).contains(number)).map(KeyCode::F);
-    Some(KeyEvent::new(named.or_else(function).or_else(|| rest.parse().ok().map(KeyCode::Char))?, modifiers))
+    let function = || {
+        rest.strip_prefix('f')?
+            .parse()
+            .ok()
+            .filter(|number| (1..=12).contains(number))
+            .map(KeyCode::F)
+    };
+    Some(KeyEvent::new(
+        named
+            .or_else(function)
+            .or_else(|| rest.parse().ok().map(KeyCode::Char))?,
+        modifiers,
+    ))
 }
 
 impl Default for Keymap {
     fn default() -> Self {
-        let keys =
-            BINDINGS.iter().flat_map(|binding| binding.keys.iter().map(|name| (*name, binding.action)));
-        Self(keys.filter_map(|(name, action)| Some((parse_key(name)?, name.to_owned(), action))).collect())
+        let keys = BINDINGS
+            .iter()
+            .flat_map(|binding| binding.keys.iter().map(|name| (*name, binding.action)));
+        Self(
+            keys.filter_map(|(name, action)| Some((parse_key(name)?, name.to_owned(), action)))
+                .collect(),
+        )
     }
 }
 
@@ -149,7 +172,9 @@ impl Keymap {
     pub fn bind(&mut self, name: &str, keys: &[String], trusted: bool) -> Result<()> {
         let binding = BINDINGS.iter().find(|binding| binding.name == name);
         let action = binding
-            .with_context(|| format!("there is no action {name}; the manual's page of keys lists them"))?
+            .with_context(|| {
+                format!("there is no action {name}; the manual's page of keys lists them")
+            })?
             .action;
         ensure!(
             trusted || !STARTS_PROGRAMS.contains(&action),
@@ -163,7 +188,10 @@ impl Keymap {
             self.0.retain(|row| row.0 != key);
             self.0.push((key, name.clone(), action));
         }
-        ensure!(self.keys(Action::Quit).next().is_some(), "this leaves no key to quit with; keep one");
+        ensure!(
+            self.keys(Action::Quit).next().is_some(),
+            "this leaves no key to quit with; keep one"
+        );
         Ok(())
     }
 
@@ -177,7 +205,10 @@ impl Keymap {
     }
 
     pub fn keys(&self, action: Action) -> impl Iterator<Item = &str> {
-        self.0.iter().filter(move |row| row.2 == action).map(|row| row.1.as_str())
+        self.0
+            .iter()
+            .filter(move |row| row.2 == action)
+            .map(|row| row.1.as_str())
     }
 
     /// The key to name in a hint.
@@ -194,7 +225,11 @@ mod tests {
     fn every_key_reaches_its_own_action() {
         for binding in BINDINGS {
             for key in binding.keys {
-                assert_eq!(Keymap::default().action(parse_key(key).unwrap()), Some(binding.action), "{key}");
+                assert_eq!(
+                    Keymap::default().action(parse_key(key).unwrap()),
+                    Some(binding.action),
+                    "{key}"
+                );
             }
         }
     }
@@ -204,8 +239,14 @@ mod tests {
     fn the_key_reference_is_current() {
         let mut page = "# Keys\n\nClick a row to select it, and scroll with the wheel. Hold Shift to select text with the mouse.\n".to_owned();
         for section in BINDINGS.chunk_by(|a, b| a.section == b.section) {
-            page += &format!("\n## {}\n\n| Keys | Does | Action |\n|---|---|---|\n", section[0].section);
-            for Binding { keys, help, name, .. } in section {
+            page += &format!(
+                "\n## {}\n\n| Keys | Does | Action |\n|---|---|---|\n",
+                section[0].section
+            );
+            for Binding {
+                keys, help, name, ..
+            } in section
+            {
                 page += &format!("| `{}` | {help} | `{name}` |\n", keys.join("` `"));
             }
         }

@@ -38,12 +38,23 @@ impl Areas {
             View::Summary => one_and_two(body, [Pane::Breakdown, Pane::Ranking, Pane::Curve]),
             View::Data => one_and_two(body, [Pane::Orders, Pane::Ends, Pane::Matrix]),
         };
-        Self { screen, header, tabs: place_tabs(app, tabs), what_if, body, footer, panes }
+        Self {
+            screen,
+            header,
+            tabs: place_tabs(app, tabs),
+            what_if,
+            body,
+            footer,
+            panes,
+        }
     }
 
     /// A pane's area within its borders. Empty when it is hidden.
     pub fn inner(&self, pane: Pane) -> Rect {
-        self.panes.iter().find(|shown| shown.0 == pane).map_or(Rect::ZERO, |shown| inside(shown.1))
+        self.panes
+            .iter()
+            .find(|shown| shown.0 == pane)
+            .map_or(Rect::ZERO, |shown| inside(shown.1))
     }
 
     pub fn finder(&self) -> Rect {
@@ -72,18 +83,30 @@ fn explore(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
         (..60, _) => 0,
         (width, _) => (width / 8 * 3).clamp(28, 58),
     };
-    let [side, main] = Layout::horizontal([Constraint::Length(side_width), Constraint::Fill(1)]).areas(body);
-    let files_height = (app.files.rows.len().min(1000) as u16 + 2).min(if app.focus == Pane::Files {
-        body.height / 5 * 3
-    } else {
-        body.height / 5 * 2
-    });
+    let [side, main] =
+        Layout::horizontal([Constraint::Length(side_width), Constraint::Fill(1)]).areas(body);
+    let files_height =
+        (app.files.rows.len().min(1000) as u16 + 2).min(if app.focus == Pane::Files {
+            body.height / 5 * 3
+        } else {
+            body.height / 5 * 2
+        });
     let [tests, files] =
-        Layout::vertical([Constraint::Fill(1), Constraint::Length(files_height.max(3))]).areas(side);
-    let line_height = if app.focus == Pane::Line { body.height / 5 * 2 } else { (body.height / 4).min(8) };
+        Layout::vertical([Constraint::Fill(1), Constraint::Length(files_height.max(3))])
+            .areas(side);
+    let line_height = if app.focus == Pane::Line {
+        body.height / 5 * 2
+    } else {
+        (body.height / 4).min(8)
+    };
     let [source, line] =
         Layout::vertical([Constraint::Fill(1), Constraint::Length(line_height.max(3))]).areas(main);
-    vec![(Pane::Tests, tests), (Pane::Files, files), (Pane::Source, source), (Pane::Line, line)]
+    vec![
+        (Pane::Tests, tests),
+        (Pane::Files, files),
+        (Pane::Source, source),
+        (Pane::Line, line),
+    ]
 }
 
 pub const TABS: [(View, Action); 5] = [
@@ -99,19 +122,41 @@ fn place_tabs(app: &App, row: Rect) -> Vec<(View, Rect)> {
     let place = |&(view, action): &(View, Action)| {
         let width = (text::width(app.settings.keymap.key(action)) + view.title().len() + 3) as u16;
         x += width + 1;
-        (view, Rect { x: x - width - 1, width, ..row }.intersection(row))
+        (
+            view,
+            Rect {
+                x: x - width - 1,
+                width,
+                ..row
+            }
+            .intersection(row),
+        )
     };
     TABS.iter().map(place).collect()
 }
 
 fn redundancy(app: &App, body: Rect) -> Vec<(Pane, Rect)> {
-    let share = if app.focus == Pane::Candidates { 45 } else { 25 };
-    let [list, code] = Layout::vertical([Constraint::Percentage(share), Constraint::Fill(1)]).areas(body);
+    let share = if app.focus == Pane::Candidates {
+        45
+    } else {
+        25
+    };
+    let [list, code] =
+        Layout::vertical([Constraint::Percentage(share), Constraint::Fill(1)]).areas(body);
     // On a narrow screen, the side that is being read gets the room.
-    let fill =
-        |side: usize| Constraint::Fill(if body.width < 140 && app.focus == Pane::Code(side) { 4 } else { 1 });
+    let fill = |side: usize| {
+        Constraint::Fill(if body.width < 140 && app.focus == Pane::Code(side) {
+            4
+        } else {
+            1
+        })
+    };
     let [own, other] = Layout::horizontal([fill(0), fill(1)]).areas(code);
-    vec![(Pane::Candidates, list), (Pane::Code(0), own), (Pane::Code(1), other)]
+    vec![
+        (Pane::Candidates, list),
+        (Pane::Code(0), own),
+        (Pane::Code(1), other),
+    ]
 }
 
 /// A main list, with two smaller panes beside it, or below it on a narrow screen.

@@ -24,7 +24,8 @@ pub fn run(loader: Loader, settings: Settings) -> Result<()> {
     let theme = Theme::choose(settings.theme.as_deref())?;
     let (events, inbox) = mpsc::channel();
     forward_signals(events.clone())?;
-    let mut screen = Screen::open().context("cannot take over the terminal; try `noren summary`")?;
+    let mut screen =
+        Screen::open().context("cannot take over the terminal; try `noren summary`")?;
     read_input(events.clone());
     let post = Post::new(move |reply| drop(events.send(Event::Reply(reply))));
     watch(&loader, post.clone());
@@ -52,9 +53,12 @@ pub fn run(loader: Loader, settings: Settings) -> Result<()> {
         }
         for effect in effects {
             match effect {
-                Effect::Work(lane, job) => {
-                    drop(workers.entry(lane).or_insert_with(|| worker(post.clone())).send(job))
-                }
+                Effect::Work(lane, job) => drop(
+                    workers
+                        .entry(lane)
+                        .or_insert_with(|| worker(post.clone()))
+                        .send(job),
+                ),
                 Effect::Copy(text) => external::copy(text)?,
                 Effect::Edit(path, line) => {
                     let outcome = screen.lend(|| external::edit(&path, line))?;
@@ -73,8 +77,9 @@ fn watch(loader: &Loader, post: Post) {
     let scope = loader.scope.clone();
     std::thread::spawn(move || {
         let changed = post.clone();
-        let watcher =
-            Watcher::start(scope, move |changes| changed.send(move |app| app.files_changed(changes)));
+        let watcher = Watcher::start(scope, move |changes| {
+            changed.send(move |app| app.files_changed(changes))
+        });
         post.send(move |app| app.start(Some(watcher)));
     });
 }
@@ -94,7 +99,8 @@ fn read_input(events: Sender<Event>) {
     std::thread::spawn(move || {
         let mut in_answer = false;
         while let Ok(first) = event::read() {
-            let more = std::iter::from_fn(|| event::poll(Duration::ZERO).ok()?.then(event::read)?.ok());
+            let more =
+                std::iter::from_fn(|| event::poll(Duration::ZERO).ok()?.then(event::read)?.ok());
             let inputs: Vec<Input> = std::iter::once(first)
                 .chain(more.take(256))
                 .filter(|input| is_users(input, &mut in_answer))
@@ -116,7 +122,11 @@ fn is_users(input: &Input, in_answer: &mut bool) -> bool {
     let was_in_answer = *in_answer;
     *in_answer = match key.code {
         KeyCode::Char(']') if key.modifiers == KeyModifiers::ALT => true,
-        KeyCode::Char(c) if !key.modifiers.intersects(KeyModifiers::ALT | KeyModifiers::CONTROL) => {
+        KeyCode::Char(c)
+            if !key
+                .modifiers
+                .intersects(KeyModifiers::ALT | KeyModifiers::CONTROL) =>
+        {
             was_in_answer && (c.is_ascii_hexdigit() || "rg;:/".contains(c))
         }
         _ => false,
@@ -128,7 +138,11 @@ fn is_users(input: &Input, in_answer: &mut bool) -> bool {
 fn forward_signals(events: Sender<Event>) -> Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
-    std::thread::spawn(move || signals.forever().for_each(|_| drop(events.send(Event::Quit))));
+    std::thread::spawn(move || {
+        signals
+            .forever()
+            .for_each(|_| drop(events.send(Event::Quit)))
+    });
     Ok(())
 }
 

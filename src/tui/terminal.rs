@@ -18,7 +18,12 @@ pub struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
 fn enter() -> io::Result<()> {
     terminal::enable_raw_mode()?;
     // Without bracketed paste, pasted text would be taken for commands.
-    execute!(io::stdout(), EnterAlternateScreen, EnableMouseCapture, EnableBracketedPaste)
+    execute!(
+        io::stdout(),
+        EnterAlternateScreen,
+        EnableMouseCapture,
+        EnableBracketedPaste
+    )
 }
 
 fn leave() {
@@ -42,8 +47,9 @@ impl Screen {
             // After a worker's panic, the main thread would go on drawing over the shell.
             std::process::exit(101);
         }));
-        let screen =
-            Self(Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(1 << 16, io::stdout())))?);
+        let screen = Self(Terminal::new(CrosstermBackend::new(
+            BufWriter::with_capacity(1 << 16, io::stdout()),
+        ))?);
         enter()?;
         Ok(screen)
     }

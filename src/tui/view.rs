@@ -36,7 +36,13 @@ impl View {
     }
 
     pub fn first_pane(self) -> Pane {
-        [Pane::Tests, Pane::Candidates, Pane::Pairs, Pane::Breakdown, Pane::Orders][self as usize]
+        [
+            Pane::Tests,
+            Pane::Candidates,
+            Pane::Pairs,
+            Pane::Breakdown,
+            Pane::Orders,
+        ][self as usize]
     }
 }
 

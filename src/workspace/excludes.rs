@@ -17,9 +17,16 @@ impl Excludes {
     pub fn new(patterns: &[String]) -> Result<Self> {
         let (mut anywhere, mut anchored) = (GlobSetBuilder::new(), GlobSetBuilder::new());
         for pattern in patterns {
-            let core = pattern.trim_start_matches("./").trim_end_matches("/...").trim_end_matches('/');
-            for glob in [core.to_owned(), format!("{core}/**"), format!("**/{core}"), format!("**/{core}/**")]
-            {
+            let core = pattern
+                .trim_start_matches("./")
+                .trim_end_matches("/...")
+                .trim_end_matches('/');
+            for glob in [
+                core.to_owned(),
+                format!("{core}/**"),
+                format!("**/{core}"),
+                format!("**/{core}/**"),
+            ] {
                 let compiled = Glob::new(&glob).ok().with_context(|| {
                     format!("--exclude {pattern}: not a valid glob; check its brackets and braces")
                 })?;
@@ -29,15 +36,26 @@ impl Excludes {
                 anywhere.add(compiled);
             }
         }
-        Ok(Self { anywhere: anywhere.build()?, anchored: anchored.build()? })
+        Ok(Self {
+            anywhere: anywhere.build()?,
+            anchored: anchored.build()?,
+        })
     }
 
     pub fn fit(&self, file: &Located, recorded: &RecordedFile, project: Option<&Project>) -> bool {
         let import_path = || project?.import_path(file.origin.as_ref()?.on_disk()?);
-        let spellings =
-            || [Some(paths::tidy(&recorded.path)), file.origin.as_ref().map(Origin::path), import_path()];
+        let spellings = || {
+            [
+                Some(paths::tidy(&recorded.path)),
+                file.origin.as_ref().map(Origin::path),
+                import_path(),
+            ]
+        };
         self.anywhere.is_match(&file.name)
             || (!self.anchored.is_empty()
-                && spellings().iter().flatten().any(|path| self.anchored.is_match(path)))
+                && spellings()
+                    .iter()
+                    .flatten()
+                    .any(|path| self.anchored.is_match(path)))
     }
 }

@@ -13,22 +13,34 @@ use crate::format::{Content, EXTRACT_VARIABLE};
 const TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(super) fn by_running(binary: &Path) -> Result<Content> {
-    let knows_protocol = memchr::memmem::find(&std::fs::read(binary)?, EXTRACT_VARIABLE.as_bytes()).is_some();
+    let knows_protocol =
+        memchr::memmem::find(&std::fs::read(binary)?, EXTRACT_VARIABLE.as_bytes()).is_some();
     ensure!(
         knows_protocol,
         "it was not built with --embed-code, so running it would only start the program; use --source PATH"
     );
     let scratch = tempfile::tempdir()?;
-    let (archive, complaints) = (scratch.path().join("sources.tar.gz"), scratch.path().join("stderr"));
+    let (archive, complaints) = (
+        scratch.path().join("sources.tar.gz"),
+        scratch.path().join("stderr"),
+    );
     let mut command = Command::new(binary);
-    command.env(EXTRACT_VARIABLE, &archive).current_dir(scratch.path());
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(std::fs::File::create(&complaints)?);
+    command
+        .env(EXTRACT_VARIABLE, &archive)
+        .current_dir(scratch.path());
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(std::fs::File::create(&complaints)?);
     let mut child = Group::spawn(&mut command)
         .context("cannot run it here; extract its sources on the system that it was built for")?;
     let began = Instant::now();
     let status = child.wait_unless(|| began.elapsed() > TIMEOUT)?;
     let status = status.with_context(|| {
-        format!("it gave no sources within {} seconds and was stopped; use --source PATH", TIMEOUT.as_secs())
+        format!(
+            "it gave no sources within {} seconds and was stopped; use --source PATH",
+            TIMEOUT.as_secs()
+        )
     })?;
     let said = std::fs::read_to_string(complaints).unwrap_or_default();
     ensure!(

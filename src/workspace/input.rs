@@ -34,13 +34,18 @@ pub(super) struct Stamp {
 
 impl Stamp {
     pub fn of(about: &Metadata) -> Self {
-        Self { modified: about.modified().unwrap_or(SystemTime::UNIX_EPOCH), length: about.len() }
+        Self {
+            modified: about.modified().unwrap_or(SystemTime::UNIX_EPOCH),
+            length: about.len(),
+        }
     }
 }
 
 pub(super) fn unreadable(error: std::io::Error) -> anyhow::Error {
     match error.kind() {
-        ErrorKind::NotFound => anyhow!("no such file or command; check the spelling, or see `noren --help`"),
+        ErrorKind::NotFound => {
+            anyhow!("no such file or command; check the spelling, or see `noren --help`")
+        }
         ErrorKind::PermissionDenied => anyhow!(
             "permission denied; tobari lets only a report's owner read it, so change its owner or mode"
         ),
@@ -52,18 +57,27 @@ pub(super) fn unreadable(error: std::io::Error) -> anyhow::Error {
 pub(super) fn holds_sources(path: &Path) -> bool {
     let mut head = Vec::new();
     path.is_file()
-        && File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+        && File::open(path)
+            .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
+            .is_ok()
         && format::holds_sources(&head)
 }
 
-pub(super) fn read(path: &Path, label: &str, options: &Options, meter: &Meter<'_>) -> Result<Input> {
+pub(super) fn read(
+    path: &Path,
+    label: &str,
+    options: &Options,
+    meter: &Meter<'_>,
+) -> Result<Input> {
     if let Some(report) = scan_in_place(path, meter) {
         return Ok(Input::Report(Arc::new(report.normalised())));
     }
     let bytes = bytes_of(path)?;
     meter.advance(bytes.len());
     let content = match format::read(bytes) {
-        Err(_) if options.run_to_extract && path.is_file() && is_program(path) => extract::by_running(path)?,
+        Err(_) if options.run_to_extract && path.is_file() && is_program(path) => {
+            extract::by_running(path)?
+        }
         Ok(Content::Sources(packed)) if options.run_to_extract && !packed.unpaired.is_empty() => {
             extract::by_running(path).unwrap_or(Content::Sources(packed))
         }
@@ -93,22 +107,41 @@ fn scan_in_place(path: &Path, meter: &Meter<'_>) -> Option<Report> {
 
 fn is_program(path: &Path) -> bool {
     let mut head = Vec::new();
-    File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok()
+    File::open(path)
+        .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
+        .is_ok()
         && (format::is_executable(&head) || head.starts_with(b"#!"))
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {
-    let too_large =
-        || anyhow!("it is larger than the limit of {}; split it up", limits::size(limits::INPUT_BYTES));
+    let too_large = || {
+        anyhow!(
+            "it is larger than the limit of {}; split it up",
+            limits::size(limits::INPUT_BYTES)
+        )
+    };
     let (reader, length): (Box<dyn Read>, u64) = if path == Path::new(STANDARD_INPUT) {
-        ensure!(!std::io::stdin().is_terminal(), "standard input is the terminal; pipe a report into noren");
+        ensure!(
+            !std::io::stdin().is_terminal(),
+            "standard input is the terminal; pipe a report into noren"
+        );
         (Box::new(std::io::stdin().lock()), 0)
     } else {
-        (Box::new(File::open(path).map_err(unreadable)?), path.metadata().map_err(unreadable)?.len())
+        (
+            Box::new(File::open(path).map_err(unreadable)?),
+            path.metadata().map_err(unreadable)?.len(),
+        )
     };
     ensure!(length <= limits::INPUT_BYTES, too_large());
-    let (mut reader, mut bytes) = (reader.take(limits::INPUT_BYTES + 1), Vec::with_capacity(length as usize));
-    reader.by_ref().take(HEAD_BYTES).read_to_end(&mut bytes).map_err(unreadable)?;
+    let (mut reader, mut bytes) = (
+        reader.take(limits::INPUT_BYTES + 1),
+        Vec::with_capacity(length as usize),
+    );
+    reader
+        .by_ref()
+        .take(HEAD_BYTES)
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
     ensure!(
         bytes.is_empty() || bytes.iter().any(|&byte| byte != 0),
         "it starts with nothing but zero bytes; make the file again"
@@ -125,10 +158,23 @@ fn as_one_test(mut report: Report, path: &Path) -> Report {
     } else {
         path.to_owned()
     };
-    let name = unpacked.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let name = unpacked
+        .file_stem()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
     let mut sink = RowSink::default();
-    report.totals_or_sum().into_iter().enumerate().for_each(|(block, count)| sink.push(block, count));
+    report
+        .totals_or_sum()
+        .into_iter()
+        .enumerate()
+        .for_each(|(block, count)| sink.push(block, count));
     let (counts, zero_rows) = sink.take();
-    report.entries = vec![Entry { name, counts, reachable: Some(zero_rows), ..Entry::default() }];
+    report.entries = vec![Entry {
+        name,
+        counts,
+        reachable: Some(zero_rows),
+        ..Entry::default()
+    }];
     report
 }

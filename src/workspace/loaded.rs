@@ -75,17 +75,22 @@ impl Loaded {
         let (wanted, local) = (paths::tidy(given), paths::absolute(given.as_ref()));
         let files = &self.coverage.files;
         let ids = || 0..files.len();
-        let exact = ids().find(|&id| self.sources.origin(id).and_then(Origin::on_disk) == Some(&local));
+        let exact =
+            ids().find(|&id| self.sources.origin(id).and_then(Origin::on_disk) == Some(&local));
         if let Some(id) = exact.or_else(|| self.coverage.find_file(&wanted)) {
             return Ok(id);
         }
         let spellings = |id: FileId| {
-            [files[id].name.clone(), paths::tidy(&files[id].recorded.path)]
-                .into_iter()
-                .chain(files[id].recorded.import_path.clone())
+            [
+                files[id].name.clone(),
+                paths::tidy(&files[id].recorded.path),
+            ]
+            .into_iter()
+            .chain(files[id].recorded.import_path.clone())
         };
-        let matches: Vec<FileId> =
-            ids().filter(|&id| spellings(id).any(|path| paths::ends_with(&path, &wanted))).collect();
+        let matches: Vec<FileId> = ids()
+            .filter(|&id| spellings(id).any(|path| paths::ends_with(&path, &wanted)))
+            .collect();
         match matches.as_slice() {
             [] => bail!("{given}: no recorded file has this name; `noren summary` lists them"),
             [only] => Ok(*only),
@@ -116,7 +121,10 @@ impl Loaded {
         let sites = Sites::find(
             &Toolchain::find(&self.root)?,
             &self.as_recorded(arguments.clone()),
-            Observer { cancel, tell: &|_| {} },
+            Observer {
+                cancel,
+                tell: &|_| {},
+            },
         )?;
         let block_at = |name: &str, place: [u32; 2]| {
             let file = self
@@ -140,7 +148,10 @@ impl Loaded {
             .enumerate()
             .filter(|(_, file)| file.blocks.clone().any(|block| ran.contains(block)))
         {
-            let (source, path) = (self.sources.read(id), self.sources.origin(id).and_then(Origin::on_disk));
+            let (source, path) = (
+                self.sources.read(id),
+                self.sources.origin(id).and_then(Origin::on_disk),
+            );
             match (source.state, path) {
                 (State::Found, Some(_)) if source.text.is_some_and(|text| text.is_generated()) => {}
                 (State::Found, Some(path)) => _ = files.insert(path.to_owned(), id),
@@ -157,11 +168,18 @@ impl Loaded {
 
     pub fn test_files(&self, package: PackageId) -> &TestFiles {
         let place = &self.packages[package];
-        place.test_files.get_or_init(|| place.folder.as_ref().map(TestFiles::read).unwrap_or_default())
+        place.test_files.get_or_init(|| {
+            place
+                .folder
+                .as_ref()
+                .map(TestFiles::read)
+                .unwrap_or_default()
+        })
     }
 
     pub fn definition(&self, node: NodeId) -> Option<Definition> {
-        self.test_files(self.coverage.nodes[node].package).find(&self.levels(node))
+        self.test_files(self.coverage.nodes[node].package)
+            .find(&self.levels(node))
     }
 
     /// The tests that a `//noren:keep` comment exempts, on them or on a parent.
@@ -182,13 +200,18 @@ impl Loaded {
 
     /// A file's path from the root, if it is on disk below it.
     pub fn relative(&self, origin: Option<&Origin>) -> Option<String> {
-        Some(paths::slashed(origin?.on_disk()?.strip_prefix(&self.root).ok()?))
+        Some(paths::slashed(
+            origin?.on_disk()?.strip_prefix(&self.root).ok()?,
+        ))
     }
 
     /// A test's name and its parents', outermost first.
     pub fn levels(&self, node: NodeId) -> Vec<&str> {
-        let mut levels: Vec<&str> =
-            self.coverage.lineage(node).map(|id| self.coverage.short_name(id)).collect();
+        let mut levels: Vec<&str> = self
+            .coverage
+            .lineage(node)
+            .map(|id| self.coverage.short_name(id))
+            .collect();
         levels.reverse();
         levels
     }
@@ -204,6 +227,8 @@ impl Loaded {
     /// A package's name without the module's, where that leaves something.
     pub fn short_package(&self, package: PackageId) -> &str {
         let name = &self.coverage.packages[package].name;
-        paths::below(name, &self.title).filter(|rest| !rest.is_empty()).unwrap_or(name)
+        paths::below(name, &self.title)
+            .filter(|rest| !rest.is_empty())
+            .unwrap_or(name)
     }
 }

@@ -49,14 +49,21 @@ impl Loader {
     /// Makes the next load read these files again, even if their size and time are as before.
     pub fn invalidate(&mut self, paths: &[PathBuf]) {
         for path in paths {
-            self.slots.entry(path.clone()).and_modify(|slot| slot.stamp = None);
+            self.slots
+                .entry(path.clone())
+                .and_modify(|slot| slot.stamp = None);
         }
     }
 
     /// Adds the checkout's own recordings, whatever inputs were named.
     pub fn include_store(&mut self) {
         let store = Store::of(&self.scope.root).folder;
-        if !self.scope.folders.iter().any(|folder| store.starts_with(folder)) {
+        if !self
+            .scope
+            .folders
+            .iter()
+            .any(|folder| store.starts_with(folder))
+        {
             self.scope.folders.push(store);
         }
     }
@@ -95,18 +102,33 @@ impl Loader {
                 });
             }
         }
-        let bundles: Vec<Arc<Bundle>> = self.slots.values().filter_map(|slot| slot.bundle.clone()).collect();
-        let processes =
-            self.slots.iter().filter_map(|(path, slot)| Some((path.as_path(), slot.process.as_ref()?)));
+        let bundles: Vec<Arc<Bundle>> = self
+            .slots
+            .values()
+            .filter_map(|slot| slot.bundle.clone())
+            .collect();
+        let processes = self
+            .slots
+            .iter()
+            .filter_map(|(path, slot)| Some((path.as_path(), slot.process.as_ref()?)));
         let (programs, program_notes) = programs::add_up(processes, &bundles);
         opened.extend(programs.iter().map(|(path, report)| {
-            let time = SystemTime::UNIX_EPOCH + Duration::from_millis(report.about.recorded_at.unwrap_or(0));
-            Opened { path, label: paths::shown(path), report, time }
+            let time = SystemTime::UNIX_EPOCH
+                + Duration::from_millis(report.about.recorded_at.unwrap_or(0));
+            Opened {
+                path,
+                label: paths::shown(path),
+                report,
+                time,
+            }
         }));
         opened.sort_by_key(|opened| std::cmp::Reverse(opened.time));
         let counted = !opened.is_empty();
         if !counted {
-            let outlines = self.slots.iter().filter_map(|(path, slot)| Some((path, slot.bundle.as_ref()?)));
+            let outlines = self
+                .slots
+                .iter()
+                .filter_map(|(path, slot)| Some((path, slot.bundle.as_ref()?)));
             opened.extend(outlines.map(|(path, bundle)| Opened {
                 path,
                 label: bundle.label.clone(),
@@ -116,11 +138,18 @@ impl Loader {
         }
         let mut loaded = self.assemble(&opened, bundles);
         loaded.counted = counted;
-        loaded.warnings.splice(0..0, [notes::on_bundles(&loaded), program_notes].concat());
+        loaded
+            .warnings
+            .splice(0..0, [notes::on_bundles(&loaded), program_notes].concat());
         loaded.parsed = parsed;
         loaded.inputs = self.slots.keys().cloned().collect();
         loaded.left_out = self.slots.values().map(Slot::tests_left_out).sum();
-        loaded.warnings.splice(0..0, self.slots.iter().filter_map(|(path, slot)| slot.warning(path)));
+        loaded.warnings.splice(
+            0..0,
+            self.slots
+                .iter()
+                .filter_map(|(path, slot)| slot.warning(path)),
+        );
         loaded
     }
 
@@ -145,7 +174,11 @@ impl Loader {
                 || (slot.report.is_some() && package_folder(path).is_some_and(Path::exists))
         });
         let meter = Meter {
-            total: self.slots.iter().map(|(path, slot)| slot.changed_bytes(path)).sum(),
+            total: self
+                .slots
+                .iter()
+                .map(|(path, slot)| slot.changed_bytes(path))
+                .sum(),
             done: 0.into(),
             tell,
         };
@@ -166,11 +199,24 @@ impl Loader {
             .map(|path| paths::absolute(&self.options.folder.join(path)))
             .filter(|path| path.is_dir())
             .collect();
-        let mut locator = Locator::new(root.clone(), project.clone(), &self.options.maps, &folders, &bundles);
+        let mut locator = Locator::new(
+            root.clone(),
+            project.clone(),
+            &self.options.maps,
+            &folders,
+            &bundles,
+        );
         let mut generated: rustc_hash::FxHashMap<String, bool> = Default::default();
-        let (mut parts, mut located, mut package_folders) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let (mut parts, mut located, mut package_folders) =
+            (Vec::new(), Vec::new(), BTreeMap::new());
         let mut stores = std::collections::BTreeSet::from([Store::of(root).texts_folder()]);
-        for Opened { path, label, report, time } in opened {
+        for Opened {
+            path,
+            label,
+            report,
+            time,
+        } in opened
+        {
             let folder = package_folder(path);
             let store = Store::holding(path);
             stores.extend(store.as_ref().map(Store::texts_folder));
@@ -181,7 +227,10 @@ impl Loader {
                 .chain([self.options.folder.as_path()])
                 .map(Path::to_owned)
                 .collect();
-            let context = Context { bases, project: path.parent().and_then(Project::enclosing) };
+            let context = Context {
+                bases,
+                project: path.parent().and_then(Project::enclosing),
+            };
             let placement = folder.map_or(Placement::Input(label.clone()), |folder| {
                 let name = context
                     .project
@@ -201,7 +250,9 @@ impl Loader {
                         .is_some_and(|bytes| SourceText::new(bytes).is_generated())
                 };
                 let hidden = self.options.hide_generated
-                    && *generated.entry(file.name.clone()).or_insert_with(is_generated);
+                    && *generated
+                        .entry(file.name.clone())
+                        .or_insert_with(is_generated);
                 (!excluded && !hidden).then(|| file.name.clone())
             };
             parts.push(Part {
@@ -219,8 +270,11 @@ impl Loader {
             .flat_map(|(part, files)| part.file_names.iter().zip(files))
             .filter(|file| file.0.is_none());
         let excluded = left_out.map(|file| file.1.name.clone()).collect();
-        let origins: Vec<_> =
-            coverage.files.iter().map(|file| located[file.origin.0][file.origin.1].origin.clone()).collect();
+        let origins: Vec<_> = coverage
+            .files
+            .iter()
+            .map(|file| located[file.origin.0][file.origin.1].origin.clone())
+            .collect();
         let place = |name: &String| {
             let is_path = parts.iter().any(|part| matches!(&part.placement, Placement::Input(path) if name.split('#').next() == Some(path)));
             let folder = package_folders
@@ -237,7 +291,11 @@ impl Loader {
             title: self.title(opened),
             excluded,
             root: root.clone(),
-            packages: coverage.packages.iter().map(|package| place(&package.name)).collect(),
+            packages: coverage
+                .packages
+                .iter()
+                .map(|package| place(&package.name))
+                .collect(),
             warnings: notes::on_coverage(&coverage, &origins),
             sources: Sources::new(coverage.clone(), origins, stores.into_iter().collect()),
             coverage,
@@ -253,7 +311,12 @@ impl Loader {
     }
 
     fn title(&self, opened: &[Opened<'_>]) -> String {
-        let modules: Vec<&str> = self.scope.project.iter().flat_map(Project::module_paths).collect();
+        let modules: Vec<&str> = self
+            .scope
+            .project
+            .iter()
+            .flat_map(Project::module_paths)
+            .collect();
         match (modules.as_slice(), opened) {
             ([module], _) => (*module).to_owned(),
             (_, [only]) if !self.scope.files.is_empty() => paths::file_name(&only.label).to_owned(),
@@ -263,5 +326,9 @@ impl Loader {
 }
 
 fn milliseconds(time: SystemTime) -> Option<u64> {
-    Some(time.duration_since(SystemTime::UNIX_EPOCH).ok()?.as_millis() as u64)
+    Some(
+        time.duration_since(SystemTime::UNIX_EPOCH)
+            .ok()?
+            .as_millis() as u64,
+    )
 }

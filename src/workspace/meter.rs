@@ -41,7 +41,8 @@ impl Pieces for MeteredFile<'_> {
         #[cfg(unix)]
         return std::os::unix::fs::FileExt::read_exact_at(&self.file, buffer, offset as u64).ok();
         #[cfg(windows)]
-        return (std::os::windows::fs::FileExt::seek_read(&self.file, buffer, offset as u64).ok()?
+        return (std::os::windows::fs::FileExt::seek_read(&self.file, buffer, offset as u64)
+            .ok()?
             == buffer.len())
         .then_some(());
     }

@@ -29,8 +29,12 @@ pub fn on_coverage(coverage: &Coverage, origins: &[Option<Origin>]) -> Vec<Warni
             "{a} and {b} look like two runs of one suite, which makes their tests duplicates; load only one"
         ));
     }
-    let outdated: FxHashSet<_> =
-        coverage.nodes.iter().filter(|node| node.entry.outdated).map(|node| node.package).collect();
+    let outdated: FxHashSet<_> = coverage
+        .nodes
+        .iter()
+        .filter(|node| node.entry.outdated)
+        .map(|node| node.package)
+        .collect();
     if !outdated.is_empty() {
         let packages = (0..coverage.packages.len())
             .filter(|id| outdated.contains(id))

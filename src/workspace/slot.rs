@@ -65,17 +65,19 @@ impl Slot {
         }
         self.error = None;
         match input::read(path, &self.label(path), options, meter) {
-            Ok(Input::Report(report)) => {
-                self.replace(report, self.stamp.map_or_else(SystemTime::now, |stamp| stamp.modified))
-            }
+            Ok(Input::Report(report)) => self.replace(
+                report,
+                self.stamp
+                    .map_or_else(SystemTime::now, |stamp| stamp.modified),
+            ),
             Ok(Input::Sources(bundle)) => self.bundle = Some(bundle),
             Ok(Input::Process(process)) => self.process = Some(*process),
             // A program that is just starting, or had no room, has written nothing yet.
             Err(_)
                 if self.given.is_none()
                     && is_record(path)
-                    && std::fs::read(path).is_ok_and(|bytes| bytes.iter().take(8).all(|&byte| byte == 0)) => {
-            }
+                    && std::fs::read(path)
+                        .is_ok_and(|bytes| bytes.iter().take(8).all(|&byte| byte == 0)) => {}
             Err(error) => self.error = Some(format!("{error:#}")),
         }
         true
@@ -91,31 +93,46 @@ impl Slot {
             return;
         }
         self.left_out.splice(0..0, earlier);
-        let known: FxHashSet<&str> =
-            self.left_out.iter().chain(&self.kept).flat_map(|old| names(&old.0)).collect();
+        let known: FxHashSet<&str> = self
+            .left_out
+            .iter()
+            .chain(&self.kept)
+            .flat_map(|old| names(&old.0))
+            .collect();
         let now: FxHashSet<&str> = names(&report).collect();
         // `-run` leaves a part of what was there. A run that brings new names and most old ones is a whole run.
-        let partial = now.len() < known.len() && (now.is_subset(&known) || 2 * now.len() <= known.len());
+        let partial =
+            now.len() < known.len() && (now.is_subset(&known) || 2 * now.len() <= known.len());
         if !partial {
             self.left_out.clear();
             self.kept.clear();
         }
         let mut seen: FxHashSet<String> = now.into_iter().map(str::to_owned).collect();
-        self.left_out.retain(|old| names(&old.0).filter(|name| seen.insert((*name).to_owned())).count() > 0);
+        self.left_out.retain(|old| {
+            names(&old.0)
+                .filter(|name| seen.insert((*name).to_owned()))
+                .count()
+                > 0
+        });
         if !self.kept.is_empty() {
             self.kept.splice(0..0, std::mem::take(&mut self.left_out));
         }
     }
 
     pub fn tests_left_out(&self) -> usize {
-        let Some((report, _)) = self.report.as_ref().filter(|_| !self.left_out.is_empty()) else { return 0 };
+        let Some((report, _)) = self.report.as_ref().filter(|_| !self.left_out.is_empty()) else {
+            return 0;
+        };
         let now: FxHashSet<&str> = names(report).collect();
         let earlier: FxHashSet<&str> = self.left_out.iter().flat_map(|old| names(&old.0)).collect();
         let parents: FxHashSet<&str> = earlier
             .iter()
             .flat_map(|name| name.match_indices('/').map(|(slash, _)| &name[..slash]))
             .collect();
-        earlier.iter().filter(|name| !now.contains(*name) && !parents.contains(*name)).count()
+        earlier
+            .iter()
+            .filter(|name| !now.contains(*name) && !parents.contains(*name))
+            .count()
     }
 
     pub fn warning(&self, path: &Path) -> Option<Warning> {

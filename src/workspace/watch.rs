@@ -54,15 +54,29 @@ impl Watcher {
     /// Returns once the watches are in place, so that a load after it misses nothing.
     pub fn start(scope: Scope, report: impl Fn(Changes) + Send + 'static) -> Self {
         let (sender, signals) = mpsc::channel();
-        let files = scope.files.iter().map(|file| paths::absolute(file)).collect();
-        let mut watch =
-            Watch { scope, files, folders: BTreeSet::new(), running: Running::default(), signals };
+        let files = scope
+            .files
+            .iter()
+            .map(|file| paths::absolute(file))
+            .collect();
+        let mut watch = Watch {
+            scope,
+            files,
+            folders: BTreeSet::new(),
+            running: Running::default(),
+            signals,
+        };
         let events = sender.clone();
         // Without the mask, a reload's own reading would set off the next one.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let backend = RecommendedWatcher::new(move |event| drop(events.send(Signal::Event(event))), config)
-            .and_then(|mut backend| watch.add_folders(&mut backend).map(|()| backend));
-        let stamps = if backend.is_err() { watch.stamps() } else { Vec::new() };
+        let backend =
+            RecommendedWatcher::new(move |event| drop(events.send(Signal::Event(event))), config)
+                .and_then(|mut backend| watch.add_folders(&mut backend).map(|()| backend));
+        let stamps = if backend.is_err() {
+            watch.stamps()
+        } else {
+            Vec::new()
+        };
         std::thread::spawn(move || {
             if let Err(error) = backend.and_then(|backend| watch.listen(backend, &report)) {
                 report(Changes {
@@ -84,9 +98,16 @@ impl Drop for Watcher {
 
 impl Watch {
     fn add_folders(&mut self, backend: &mut RecommendedWatcher) -> notify::Result<()> {
-        let trees: Vec<PathBuf> =
-            if WATCH_EACH_FOLDER { self.scope.walk().collect() } else { self.scope.folders.clone() };
-        let mode = if WATCH_EACH_FOLDER { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive };
+        let trees: Vec<PathBuf> = if WATCH_EACH_FOLDER {
+            self.scope.walk().collect()
+        } else {
+            self.scope.folders.clone()
+        };
+        let mode = if WATCH_EACH_FOLDER {
+            RecursiveMode::NonRecursive
+        } else {
+            RecursiveMode::Recursive
+        };
         // Two levels up, so that an input's own folder may be deleted and made again.
         let above = self
             .files
@@ -117,13 +138,22 @@ impl Watch {
         Ok(())
     }
 
-    fn listen(&mut self, mut backend: RecommendedWatcher, report: &impl Fn(Changes)) -> notify::Result<()> {
+    fn listen(
+        &mut self,
+        mut backend: RecommendedWatcher,
+        report: &impl Fn(Changes),
+    ) -> notify::Result<()> {
         let mut next_look = Instant::now();
         loop {
             if !self.running.is_empty() && Instant::now() >= next_look {
                 next_look = Instant::now() + LOOK_AT_RECORDS_EVERY;
                 let inputs = self.running.changed();
-                (!inputs.is_empty()).then(|| report(Changes { inputs, ..Changes::default() }));
+                (!inputs.is_empty()).then(|| {
+                    report(Changes {
+                        inputs,
+                        ..Changes::default()
+                    })
+                });
             }
             let patience = if self.running.is_empty() {
                 Duration::MAX
@@ -169,10 +199,20 @@ impl Watch {
         );
         let mut moved = false;
         for path in event.paths {
-            let inside = self.scope.folders.iter().any(|folder| path.starts_with(folder));
-            let leads_to_input =
-                self.files.iter().chain(&self.scope.folders).any(|input| input.starts_with(&path));
-            if reshapes && (inside || leads_to_input) && (self.folders.contains(&path) || path.is_dir()) {
+            let inside = self
+                .scope
+                .folders
+                .iter()
+                .any(|folder| path.starts_with(folder));
+            let leads_to_input = self
+                .files
+                .iter()
+                .chain(&self.scope.folders)
+                .any(|input| input.starts_with(&path));
+            if reshapes
+                && (inside || leads_to_input)
+                && (self.folders.contains(&path) || path.is_dir())
+            {
                 self.folders.retain(|folder| !folder.starts_with(&path));
                 changes.inputs.push(path);
                 moved = true;
@@ -194,7 +234,12 @@ impl Watch {
             .collect();
         files
             .into_iter()
-            .map(|path| (path.clone(), path.metadata().ok().map(|about| Stamp::of(&about))))
+            .map(|path| {
+                (
+                    path.clone(),
+                    path.metadata().ok().map(|about| Stamp::of(&about)),
+                )
+            })
             .collect()
     }
 
@@ -204,23 +249,35 @@ impl Watch {
             Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected)
         ) {
             let now = self.stamps();
-            let only_in =
-                |ours: &[(PathBuf, Option<Stamp>)], theirs: &[(PathBuf, Option<Stamp>)]| -> Vec<PathBuf> {
-                    let differs = |row: &&(PathBuf, Option<Stamp>)| {
-                        !theirs
-                            .binary_search_by(|other| other.0.cmp(&row.0))
-                            .is_ok_and(|at| theirs[at].1 == row.1)
-                    };
-                    ours.iter().filter(differs).map(|row| row.0.clone()).collect()
+            let only_in = |ours: &[(PathBuf, Option<Stamp>)],
+                           theirs: &[(PathBuf, Option<Stamp>)]|
+             -> Vec<PathBuf> {
+                let differs = |row: &&(PathBuf, Option<Stamp>)| {
+                    !theirs
+                        .binary_search_by(|other| other.0.cmp(&row.0))
+                        .is_ok_and(|at| theirs[at].1 == row.1)
                 };
-            now.iter().for_each(|file| self.running.add_if_held(file.0.clone()));
-            let (sources, inputs): (Vec<_>, Vec<_>) =
-                [self.running.changed(), only_in(&now, &before), only_in(&before, &now)]
-                    .concat()
-                    .into_iter()
-                    .partition(|path| is_source(path));
+                ours.iter()
+                    .filter(differs)
+                    .map(|row| row.0.clone())
+                    .collect()
+            };
+            now.iter()
+                .for_each(|file| self.running.add_if_held(file.0.clone()));
+            let (sources, inputs): (Vec<_>, Vec<_>) = [
+                self.running.changed(),
+                only_in(&now, &before),
+                only_in(&before, &now),
+            ]
+            .concat()
+            .into_iter()
+            .partition(|path| is_source(path));
             if !inputs.is_empty() || !sources.is_empty() {
-                report(Changes { inputs, sources, polling: None });
+                report(Changes {
+                    inputs,
+                    sources,
+                    polling: None,
+                });
             }
             before = now;
         }
@@ -230,7 +287,10 @@ impl Watch {
 fn is_report(path: &Path) -> bool {
     path.ends_with("tobari/tobari.json")
         || is_record(path)
-        || (path.extension().is_some_and(|extension| extension == "json") && Store::holding(path).is_some())
+        || (path
+            .extension()
+            .is_some_and(|extension| extension == "json")
+            && Store::holding(path).is_some())
 }
 
 fn is_source(path: &Path) -> bool {

@@ -4,7 +4,10 @@ use std::fs;
 
 use crate::support::{Folder, Ran, SOURCE, column, report, shared};
 
-const STANDIN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/standin/main.go");
+const STANDIN: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/fixtures/standin/main.go"
+);
 
 /// A module in `src`, with two files of one shape, one without blocks, and two that are identical.
 const FILES: [(&str, &str); 5] = [
@@ -13,34 +16,51 @@ const FILES: [(&str, &str); 5] = [
         "package main\n\nimport (\n\t_ \"ex/m/p\"\n\t_ \"ex/m/q\"\n)\n\nfunc main() {\n\tprintln(\"é\")\n}\n",
     ),
     ("p/a.go", SOURCE),
-    ("p/b.go", "package m\n\nfunc G(b bool) int {\n\tif b {\n\t\treturn 2\n\t}\n\treturn 0\n}\n"),
+    (
+        "p/b.go",
+        "package m\n\nfunc G(b bool) int {\n\tif b {\n\t\treturn 2\n\t}\n\treturn 0\n}\n",
+    ),
     ("p/types.go", "package m\r\n\r\ntype T int\r\n"),
     ("q/a.go", SOURCE),
 ];
 
 fn module() -> Folder {
     let folder = Folder::empty();
-    FILES.iter().for_each(|(name, text)| _ = folder.write(&format!("src/{name}"), text));
+    FILES
+        .iter()
+        .for_each(|(name, text)| _ = folder.write(&format!("src/{name}"), text));
     folder.write("src/go.mod", "module ex/m\n\ngo 1.22\n");
     folder
 }
 
 fn standin(folder: &Folder, output: &str, flags: &[&str]) {
-    folder.run("go", &[&["run", STANDIN], flags, &["src", output]].concat()).ok();
+    folder
+        .run("go", &[&["run", STANDIN], flags, &["src", output]].concat())
+        .ok();
 }
 
 #[track_caller]
 fn gives_every_file(folder: &Folder, binary: &str) {
     let out = format!("{binary}.out");
-    assert_eq!(folder.json(&["sources", "--out", &out, binary])["written"], FILES.len(), "{binary}");
+    assert_eq!(
+        folder.json(&["sources", "--out", &out, binary])["written"],
+        FILES.len(),
+        "{binary}"
+    );
     for (name, text) in FILES {
-        assert_eq!(folder.read(&format!("{out}{}/{name}", folder.path("src").display())), text, "{binary}");
+        assert_eq!(
+            folder.read(&format!("{out}{}/{name}", folder.path("src").display())),
+            text,
+            "{binary}"
+        );
     }
 }
 
 fn tar_gz(entries: &[(&str, tar::EntryType, &str)]) -> Vec<u8> {
-    let mut builder =
-        tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
+    let mut builder = tar::Builder::new(flate2::write::GzEncoder::new(
+        Vec::new(),
+        flate2::Compression::fast(),
+    ));
     for (name, kind, content) in entries {
         let mut header = tar::Header::new_gnu();
         header.as_old_mut().name[..name.len()].copy_from_slice(name.as_bytes());
@@ -63,20 +83,48 @@ fn binaries_for_other_systems_give_their_sources() {
     standin(&folder, "elf", &["-os=linux", "-arch=amd64"]);
     standin(&folder, "macho", &["-os=darwin", "-arch=arm64", "-strip"]);
     let thin = fs::read(folder.path("macho")).unwrap();
-    let mut universal: Vec<u8> = [0xcafe_babe, 1, 0x0100_000c, 0, 1 << 14, thin.len() as u32, 14]
-        .into_iter()
-        .flat_map(u32::to_be_bytes)
-        .collect();
+    let mut universal: Vec<u8> = [
+        0xcafe_babe,
+        1,
+        0x0100_000c,
+        0,
+        1 << 14,
+        thin.len() as u32,
+        14,
+    ]
+    .into_iter()
+    .flat_map(u32::to_be_bytes)
+    .collect();
     universal.resize(1 << 14, 0);
-    folder
-        .write("universal", [universal, thin].concat())
-        .write("r.json", report(&folder.path("src/p/a.go").to_string_lossy(), &[("T", "[1,1]")]));
+    folder.write("universal", [universal, thin].concat()).write(
+        "r.json",
+        report(
+            &folder.path("src/p/a.go").to_string_lossy(),
+            &[("T", "[1,1]")],
+        ),
+    );
     fs::remove_dir_all(folder.path("src")).unwrap();
-    ["elf", "macho", "universal"].iter().for_each(|binary| gives_every_file(&folder, binary));
-    folder.noren(&["show", "p/a.go", "macho", "r.json"]).ok().says("5 1 ◆ return 1");
-    folder.noren(&["show", "p/a.go", "r.json", "macho"]).ok().says("5 1 ◆ return 1");
-    folder.noren(&["elf"]).ok().says("no counts yet").says("p/b.go");
-    folder.write("x/tobari/tobari.json", folder.read("r.json")).noren(&["elf"]).ok().says("1 test,");
+    ["elf", "macho", "universal"]
+        .iter()
+        .for_each(|binary| gives_every_file(&folder, binary));
+    folder
+        .noren(&["show", "p/a.go", "macho", "r.json"])
+        .ok()
+        .says("5 1 ◆ return 1");
+    folder
+        .noren(&["show", "p/a.go", "r.json", "macho"])
+        .ok()
+        .says("5 1 ◆ return 1");
+    folder
+        .noren(&["elf"])
+        .ok()
+        .says("no counts yet")
+        .says("p/b.go");
+    folder
+        .write("x/tobari/tobari.json", folder.read("r.json"))
+        .noren(&["elf"])
+        .ok()
+        .says("1 test,");
 }
 
 #[test]
@@ -91,7 +139,11 @@ fn fuller_stand_ins_for_three_systems_give_their_sources() {
         ("windows", "amd64", "-s -w"),
     ];
     for (system, processor, flags) in targets {
-        let arguments = ["src", &format!("{system}-{processor}"), &format!("-ldflags={flags}")];
+        let arguments = [
+            "src",
+            &format!("{system}-{processor}"),
+            &format!("-ldflags={flags}"),
+        ];
         Ran::of(
             folder
                 .command(&shared("tools/embed-fixture"), &arguments)
@@ -101,18 +153,29 @@ fn fuller_stand_ins_for_three_systems_give_their_sources() {
         .ok();
     }
     fs::remove_dir_all(folder.path("src")).unwrap();
-    targets
-        .iter()
-        .for_each(|(system, processor, _)| gives_every_file(&folder, &format!("{system}-{processor}")));
+    targets.iter().for_each(|(system, processor, _)| {
+        gives_every_file(&folder, &format!("{system}-{processor}"))
+    });
 }
 
 #[test]
 fn a_binary_without_sources_says_what_it_is() {
     let folder = module();
     standin(&folder, "bare", &["-no-sources"]);
-    Ran::of(folder.command("go", &["build", "-o", "../plain"]).current_dir(folder.path("src"))).ok();
-    folder.noren(&["bare"]).exits(2).says("tobari binary built without --embed-code");
-    folder.noren(&["plain"]).exits(2).says("Go binary built without tobari");
+    Ran::of(
+        folder
+            .command("go", &["build", "-o", "../plain"])
+            .current_dir(folder.path("src")),
+    )
+    .ok();
+    folder
+        .noren(&["bare"])
+        .exits(2)
+        .says("tobari binary built without --embed-code");
+    folder
+        .noren(&["plain"])
+        .exits(2)
+        .says("Go binary built without tobari");
     folder.noren(&["/bin/sh"]).exits(2).says("not a Go binary");
 }
 
@@ -120,15 +183,25 @@ fn a_binary_without_sources_says_what_it_is() {
 #[test]
 fn only_run_to_extract_runs_anything() {
     let folder = Folder::empty();
-    folder.write("s.tgz", tar_gz(&[("/m/a.go", tar::EntryType::Regular, SOURCE)]));
+    folder.write(
+        "s.tgz",
+        tar_gz(&[("/m/a.go", tar::EntryType::Regular, SOURCE)]),
+    );
     let root = folder.root().display();
+    folder.write(
+        "text",
+        format!("#!/bin/sh\ntouch {root}/ran\ncp {root}/s.tgz \"$TOBARI_EXTRACT_SOURCES\"\n"),
+    );
     folder
-        .write("text", format!("#!/bin/sh\ntouch {root}/ran\ncp {root}/s.tgz \"$TOBARI_EXTRACT_SOURCES\"\n"));
-    folder.run("install", &["-m", "755", "text", "program"]).ok();
+        .run("install", &["-m", "755", "text", "program"])
+        .ok();
     folder.noren(&["sources", "program"]).exits(2);
     assert!(!folder.path("ran").exists());
     assert_eq!(
-        column(&folder.json(&["sources", "--run-to-extract", "program"])["files"], "path"),
+        column(
+            &folder.json(&["sources", "--run-to-extract", "program"])["files"],
+            "path"
+        ),
         ["/m/a.go"]
     );
 }
@@ -163,15 +236,25 @@ fn written_sources_stay_below_their_folder_and_replace_nothing() {
         ("link/in.go", file, "in"),
         ("C:/m/a.go", file, "c"),
     ];
-    folder.write("s.tgz", tar_gz(&entries)).noren(&["sources", "--out", "out", "s.tgz"]).ok();
+    folder
+        .write("s.tgz", tar_gz(&entries))
+        .noren(&["sources", "--out", "out", "s.tgz"])
+        .ok();
     assert_eq!(
         ["out/up.go", "out/link/in.go", "out/C/m/a.go"].map(|name| folder.read(name)),
         ["up", "in", "c"]
     );
-    folder.write("out/up.go", "mine").noren(&["sources", "--out", "out", "s.tgz"]).exits(2).says("--force");
+    folder
+        .write("out/up.go", "mine")
+        .noren(&["sources", "--out", "out", "s.tgz"])
+        .exits(2)
+        .says("--force");
     assert_eq!(folder.read("out/up.go"), "mine");
     fs::remove_dir_all(folder.path("out/link")).unwrap();
     std::os::unix::fs::symlink("..", folder.path("out/link")).unwrap();
-    folder.noren(&["sources", "--out", "out", "--force", "s.tgz"]).exits(2).says("is a link");
+    folder
+        .noren(&["sources", "--out", "out", "--force", "s.tgz"])
+        .exits(2)
+        .says("is a link");
     assert!(!folder.path("in.go").exists() && !folder.path("up.go").exists());
 }

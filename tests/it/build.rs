@@ -15,25 +15,42 @@ struct Server {
 
 impl Server {
     fn start(command: &mut Command) -> Self {
-        let (mut child, mut line) =
-            (command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap(), String::new());
-        BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
-        Self { child, addresses: line.split_whitespace().map(str::to_owned).collect() }
+        let (mut child, mut line) = (
+            command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap(),
+            String::new(),
+        );
+        BufReader::new(child.stdout.take().unwrap())
+            .read_line(&mut line)
+            .unwrap();
+        Self {
+            child,
+            addresses: line.split_whitespace().map(str::to_owned).collect(),
+        }
     }
 
     /// Sends the requests on one connection.
     fn get(&self, requests: impl IntoIterator<Item = (&'static str, String)>) {
-        let mut stream =
-            BufReader::new(TcpStream::connect(self.addresses[0].trim_start_matches("http://")).unwrap());
+        let mut stream = BufReader::new(
+            TcpStream::connect(self.addresses[0].trim_start_matches("http://")).unwrap(),
+        );
         for (route, scope) in requests {
             stream
                 .get_mut()
                 .write_all(
-                    format!("GET /{route} HTTP/1.1\r\nHost: x\r\nNoren-Scope: {scope}\r\n\r\n").as_bytes(),
+                    format!("GET /{route} HTTP/1.1\r\nHost: x\r\nNoren-Scope: {scope}\r\n\r\n")
+                        .as_bytes(),
                 )
                 .unwrap();
-            let head: Vec<String> =
-                stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+            let head: Vec<String> = stream
+                .by_ref()
+                .lines()
+                .map(Result::unwrap)
+                .take_while(|line| !line.is_empty())
+                .collect();
             assert!(head[0].contains("200"), "{head:?}");
         }
     }
@@ -55,7 +72,14 @@ impl Drop for Server {
 fn built(sources: &Folder, arguments: &[&str]) -> Folder {
     let elsewhere = Folder::empty();
     sources
-        .noren(&[&["build"], arguments, &["-o", &elsewhere.path("server").to_string_lossy()]].concat())
+        .noren(
+            &[
+                &["build"],
+                arguments,
+                &["-o", &elsewhere.path("server").to_string_lossy()],
+            ]
+            .concat(),
+        )
         .ok();
     elsewhere
 }
@@ -63,8 +87,11 @@ fn built(sources: &Folder, arguments: &[&str]) -> Folder {
 /// Who ran `a`, `b`, `c` and `plain`.
 fn owners(folder: &Folder, inputs: &[&str]) -> [String; 4] {
     [20, 21, 22, 23].map(|line| {
-        column(&folder.json(&[&["who", &format!("work.go:{line}")], inputs].concat())["tests"], "name")
-            .join(" ")
+        column(
+            &folder.json(&[&["who", &format!("work.go:{line}")], inputs].concat())["tests"],
+            "name",
+        )
+        .join(" ")
     })
 }
 
@@ -72,16 +99,45 @@ fn owners(folder: &Folder, inputs: &[&str]) -> [String; 4] {
 fn mixed_requests_get_exact_owners_after_a_kill_and_without_the_source_folder() {
     let sources = Folder::fixture("server");
     let folder = built(&sources, &["--embed-code", "--header", "x-scenario"]);
-    sources.run("go", &["build", "-o", &folder.path("drive").to_string_lossy(), "./drive"]).ok();
+    sources
+        .run(
+            "go",
+            &[
+                "build",
+                "-o",
+                &folder.path("drive").to_string_lossy(),
+                "./drive",
+            ],
+        )
+        .ok();
     let text = sources.read("work/work.go");
     drop(sources);
     let server = Server::start(&mut folder.command("./server", &[]));
-    folder.run("./drive", &["X-Scenario", "4000", &server.addresses[0], &server.addresses[1]]).ok();
+    folder
+        .run(
+            "./drive",
+            &[
+                "X-Scenario",
+                "4000",
+                &server.addresses[0],
+                &server.addresses[1],
+            ],
+        )
+        .ok();
     assert_eq!(server.kill(), "");
-    assert_eq!(owners(&folder, &["./server", "."]), ["a1 a2", "b1 b2", "c1 c2", ""]);
-    folder.noren(&["who", "work.go:23", "./server", "."]).ok().says("ran outside any test");
     assert_eq!(
-        column(&folder.json(&["sources", "--out", "out", "./server", "."])["files"], "state"),
+        owners(&folder, &["./server", "."]),
+        ["a1 a2", "b1 b2", "c1 c2", ""]
+    );
+    folder
+        .noren(&["who", "work.go:23", "./server", "."])
+        .ok()
+        .says("ran outside any test");
+    assert_eq!(
+        column(
+            &folder.json(&["sources", "--out", "out", "./server", "."])["files"],
+            "state"
+        ),
         ["found", "found"]
     );
     assert_eq!(folder.read("out/ex/server/work/work.go"), text);
@@ -91,15 +147,25 @@ fn mixed_requests_get_exact_owners_after_a_kill_and_without_the_source_folder() 
 #[ignore = "downloads gRPC"]
 fn grpc_calls_and_h2c_requests_get_exact_owners() {
     let (sources, library) = (Folder::fixture("grpc"), Folder::fixture("server"));
-    sources.write("go.mod", sources.read("go.mod").replace("../server", &library.root().to_string_lossy()));
+    sources.write(
+        "go.mod",
+        sources
+            .read("go.mod")
+            .replace("../server", &library.root().to_string_lossy()),
+    );
     let folder = built(&sources, &["--embed-code", "-coverpkg=ex/server/work"]);
     drop((sources, library));
     let server = Server::start(&mut folder.command("./server", &[]));
     Ran::of(
-        folder.command("./server", &[&server.addresses[0], &server.addresses[1]]).env("NOREN_DIR", "_client"),
+        folder
+            .command("./server", &[&server.addresses[0], &server.addresses[1]])
+            .env("NOREN_DIR", "_client"),
     )
     .ok();
-    assert_eq!(owners(&folder, &["./server", "."]), ["a1 a2", "b1 b2", "c1 c2", ""]);
+    assert_eq!(
+        owners(&folder, &["./server", "."]),
+        ["a1 a2", "b1 b2", "c1 c2", ""]
+    );
 }
 
 #[test]
@@ -108,24 +174,55 @@ fn restarts_and_replicas_add_up_and_another_build_is_left_out() {
     let folder = built(&sources, &["--embed-code"]);
     let run = |program: &Folder, scope: &str, route: &str, store: &str| {
         let mut command = folder.command(&program.path("server").to_string_lossy(), &[route]);
-        assert_eq!(Ran::of(command.env("NOREN_SCOPE", scope).env("NOREN_DIR", store)).ok().err, "");
+        assert_eq!(
+            Ran::of(command.env("NOREN_SCOPE", scope).env("NOREN_DIR", store))
+                .ok()
+                .err,
+            ""
+        );
     };
-    [("one", "a", ""), ("one", "a", "copied/from/afar"), ("one", "b", ""), ("two", "b", ""), ("", "c", "")]
-        .iter()
-        .for_each(|it| run(&folder, it.0, it.1, it.2));
-    assert_eq!(owners(&folder, &["./server", "."]), ["one", "one two", "", ""]);
-    assert_eq!(folder.json(&["who", "work.go:20", "."])["tests"][0]["hits"], 2);
+    [
+        ("one", "a", ""),
+        ("one", "a", "copied/from/afar"),
+        ("one", "b", ""),
+        ("two", "b", ""),
+        ("", "c", ""),
+    ]
+    .iter()
+    .for_each(|it| run(&folder, it.0, it.1, it.2));
+    assert_eq!(
+        owners(&folder, &["./server", "."]),
+        ["one", "one two", "", ""]
+    );
+    assert_eq!(
+        folder.json(&["who", "work.go:20", "."])["tests"][0]["hits"],
+        2
+    );
 
     // The same blocks, from another text.
     let newer = built(
-        sources.write("work/work.go", sources.read("work/work.go").replace("one function", "one  routine")),
+        sources.write(
+            "work/work.go",
+            sources
+                .read("work/work.go")
+                .replace("one function", "one  routine"),
+        ),
         &[],
     );
     run(&newer, "one", "c", "");
     assert_eq!(owners(&folder, &["."]), ["", "", "one", ""]);
-    assert_eq!(owners(&folder, &["./server", "."]), ["one", "one two", "", ""]);
-    folder.noren(&["summary", "."]).ok().says("left out 5 records of a different build");
-    newer.noren(&["sources", "./server"]).exits(2).says("without --embed-code");
+    assert_eq!(
+        owners(&folder, &["./server", "."]),
+        ["one", "one two", "", ""]
+    );
+    folder
+        .noren(&["summary", "."])
+        .ok()
+        .says("left out 5 records of a different build");
+    newer
+        .noren(&["sources", "./server"])
+        .exits(2)
+        .says("without --embed-code");
 }
 
 #[test]
@@ -139,7 +236,9 @@ fn the_explorer_follows_a_running_server() {
     let mut later = Pty::start(&[NOREN, "./server", "."], folder.root(), (120, 30), &[]);
     later.wait_for("◆ first");
     server.get([("b", "second".to_owned())]);
-    [screen, later].iter_mut().for_each(|screen| _ = screen.wait_for("◆ second"));
+    [screen, later]
+        .iter_mut()
+        .for_each(|screen| _ = screen.wait_for("◆ second"));
 }
 
 #[test]
@@ -159,10 +258,14 @@ fn names_are_capped_and_a_bad_disk_gives_one_warning() {
     // A file where the folder should be, no room at all, and room that runs out.
     for setup in ["export NOREN_DIR=server/x", "ulimit -f 0", "ulimit -f 200"] {
         std::fs::remove_dir_all(folder.path(".noren")).ok();
-        let server = Server::start(&mut folder.command("sh", &["-c", &format!("{setup}; exec ./server")]));
+        let server =
+            Server::start(&mut folder.command("sh", &["-c", &format!("{setup}; exec ./server")]));
         server.get((0..500).map(|n| ("a", n.to_string())));
         let said = server.kill();
-        assert!(said.lines().count() == 1 && said.contains("the program runs on"), "{setup}: {said}");
+        assert!(
+            said.lines().count() == 1 && said.contains("the program runs on"),
+            "{setup}: {said}"
+        );
     }
     folder.noren(&["summary", "."]).ok().says("ran out of room");
 }
@@ -184,15 +287,27 @@ fn it_refuses_a_system_that_it_cannot_record_on() {
 #[ignore = "slow: builds Go's library for another system"]
 fn sources_are_read_from_a_binary_for_macos() {
     let folder = Folder::module();
-    folder.write("cmd/main.go", "package main\n\nimport \"ex/m\"\n\nfunc main() { m.F(true) }\n");
-    let mut command = folder.command(NOREN, &["build", "--embed-code", "-ldflags=-s", "-o", "mac", "./cmd"]);
+    folder.write(
+        "cmd/main.go",
+        "package main\n\nimport \"ex/m\"\n\nfunc main() { m.F(true) }\n",
+    );
+    let mut command = folder.command(
+        NOREN,
+        &["build", "--embed-code", "-ldflags=-s", "-o", "mac", "./cmd"],
+    );
     Ran::of(command.env("GOOS", "darwin").env("GOARCH", "arm64")).ok();
-    assert_eq!(column(&folder.json(&["sources", "mac"])["files"], "from"), ["inside mac", "inside mac"]);
+    assert_eq!(
+        column(&folder.json(&["sources", "mac"])["files"], "from"),
+        ["inside mac", "inside mac"]
+    );
 }
 
 #[test]
 fn a_version_1_record_opens() {
-    assert_eq!(owners(&Folder::fixture("v1"), &["process.record.gz"]), ["", "scenario", "", ""]);
+    assert_eq!(
+        owners(&Folder::fixture("v1"), &["process.record.gz"]),
+        ["", "scenario", "", ""]
+    );
 }
 
 #[test]
@@ -201,12 +316,15 @@ fn scenarios_are_never_handed_to_go_test() {
     folder.write("work/w_test.go", "package work\nimport \"testing\"\nfunc TestA(*testing.T) { Do(\"a\") }\nfunc TestB(*testing.T) { Do(\"a\") }\n");
     folder.noren(&["run", "./work"]).ok();
     folder.noren(&["build", "-o", "server"]).ok();
-    ["one", "two"]
-        .iter()
-        .for_each(|scope| _ = Ran::of(folder.command("./server", &["a"]).env("NOREN_SCOPE", scope)).ok());
+    ["one", "two"].iter().for_each(|scope| {
+        _ = Ran::of(folder.command("./server", &["a"]).env("NOREN_SCOPE", scope)).ok()
+    });
     folder
         .noren(&["redundant", "--print", "run"])
         .ok()
         .says("# Not for go test: one, of ex/server#scenarios");
-    assert_eq!(column(&folder.json(&["verify"])["keep"], "name"), ["one", "two", "TestA"]);
+    assert_eq!(
+        column(&folder.json(&["verify"])["keep"], "name"),
+        ["one", "two", "TestA"]
+    );
 }

@@ -6,7 +6,10 @@ use std::process::Stdio;
 use crate::support::pty::Pty;
 use crate::support::{Folder, NOREN, SOURCE, column, report};
 
-const TESTS: [(&str, &str); 2] = [("TestTrue", "if F(true) != 1 { t.Fail() }"), ("TestFalse", "F(false)")];
+const TESTS: [(&str, &str); 2] = [
+    ("TestTrue", "if F(true) != 1 { t.Fail() }"),
+    ("TestFalse", "F(false)"),
+];
 const USER: &str = "package user\n\nimport (\"testing\"; \"ex/m\")\n\nfunc TestUses(t *testing.T) { m.F(true) }\n\nfunc TestOwn(t *testing.T) { Own() }\n";
 
 /// `ex/m`, a package that imports it and one that does not, committed and recorded.
@@ -29,19 +32,37 @@ fn project() -> Folder {
 
 #[track_caller]
 fn affected(folder: &Folder, arguments: &[&str]) -> String {
-    column(&folder.json(&[&["impact"], arguments].concat())["tests"], "name").join(" ")
+    column(
+        &folder.json(&[&["impact"], arguments].concat())["tests"],
+        "name",
+    )
+    .join(" ")
 }
 
 #[test]
 fn each_kind_of_change_selects_what_it_could_break() {
     let folder = project();
-    let (dependants, moved) =
-        ("TestFalse TestTrue TestOwn TestUses", SOURCE.replace("func F", "// Moved\n// down.\nfunc F"));
+    let (dependants, moved) = (
+        "TestFalse TestTrue TestOwn TestUses",
+        SOURCE.replace("func F", "// Moved\n// down.\nfunc F"),
+    );
     let cases = [
         ("a.go", moved.clone(), ""),
-        ("a.go", moved.replace("return 1", "return 2"), "TestTrue TestUses"),
-        ("a.go", moved.replace("return 0", "print()\n\treturn 0"), "TestFalse"),
-        ("a.go", SOURCE.replace("\t}\n", "\t} else {\n\t\treturn 3\n\t}\n"), "TestFalse TestTrue TestUses"),
+        (
+            "a.go",
+            moved.replace("return 1", "return 2"),
+            "TestTrue TestUses",
+        ),
+        (
+            "a.go",
+            moved.replace("return 0", "print()\n\treturn 0"),
+            "TestFalse",
+        ),
+        (
+            "a.go",
+            SOURCE.replace("\t}\n", "\t} else {\n\t\treturn 3\n\t}\n"),
+            "TestFalse TestTrue TestUses",
+        ),
         ("a.go", format!("{SOURCE}const C = 1\n"), dependants),
         ("b.go", "package m\nfunc init() {}\n".to_owned(), dependants),
         ("b.go", "package m\nfunc Unused() {}\n".to_owned(), ""),
@@ -50,10 +71,18 @@ fn each_kind_of_change_selects_what_it_could_break() {
             USER.replace("{ Own() }", "{ Own(); Own() }") + "func TestNew(t *testing.T) {}\n",
             "TestNew TestOwn",
         ),
-        ("user/u_test.go", format!("{USER}var table = 1\n"), "TestOwn TestUses"),
+        (
+            "user/u_test.go",
+            format!("{USER}var table = 1\n"),
+            "TestOwn TestUses",
+        ),
         ("other/testdata/in.txt", "2".to_owned(), "TestOther"),
         ("README.md", "Hello".to_owned(), ""),
-        ("go.mod", "module ex/m\n\ngo 1.21\n".to_owned(), "TestFalse TestTrue TestOther TestOwn TestUses"),
+        (
+            "go.mod",
+            "module ex/m\n\ngo 1.21\n".to_owned(),
+            "TestFalse TestTrue TestOther TestOwn TestUses",
+        ),
     ];
     for (file, text, expected) in cases {
         folder.write(file, &text);
@@ -66,7 +95,10 @@ fn each_kind_of_change_selects_what_it_could_break() {
         .ok()
         .says("TestTrue ex/m it runs a.go:5")
         .says("3 can be skipped");
-    folder.noren(&["impact", "--run"]).exits(1).says("1 passed, 1 failed");
+    folder
+        .noren(&["impact", "--run"])
+        .exits(1)
+        .says("1 passed, 1 failed");
 }
 
 #[test]
@@ -85,25 +117,48 @@ fn code_that_runs_once_selects_the_tests_that_only_use_its_result() {
     let source = "package m\n\nvar cached int\n\nfunc Get() int {\n\tif cached == 0 {\n\t\tcached = compute()\n\t}\n\treturn cached\n}\n\nfunc compute() int {\n\treturn 7\n}\n";
     folder
         .write("a.go", source)
-        .tests(&[("TestFirst", "Get()"), ("TestSecond", "if Get() != 7 { t.Fail() }")])
+        .tests(&[
+            ("TestFirst", "Get()"),
+            ("TestSecond", "if Get() != 7 { t.Fail() }"),
+        ])
         .noren(&["run"])
         .ok();
-    assert_eq!(affected(folder.write("a.go", source.replace('7', "8")), &[]), "TestFirst TestSecond");
-    folder.noren(&["impact", "--since", "HEAD"]).exits(2).says("is in no git repository");
+    assert_eq!(
+        affected(folder.write("a.go", source.replace('7', "8")), &[]),
+        "TestFirst TestSecond"
+    );
+    folder
+        .noren(&["impact", "--since", "HEAD"])
+        .exits(2)
+        .says("is in no git repository");
 }
 
 #[test]
 fn a_diff_is_mapped_whether_the_recording_is_older_or_newer() {
     let folder = project();
-    folder.write("a.go", format!("// A\n// B\n{}", SOURCE.replace("return 0", "return 9"))).commit("Edit");
+    folder
+        .write(
+            "a.go",
+            format!("// A\n// B\n{}", SOURCE.replace("return 0", "return 9")),
+        )
+        .commit("Edit");
     assert_eq!(affected(&folder, &["--since", "HEAD~"]), "TestFalse");
     folder.noren(&["run"]).ok();
-    assert_eq!([affected(&folder, &[]), affected(&folder, &["--since", "HEAD~"])], ["", "TestFalse"]);
+    assert_eq!(
+        [
+            affected(&folder, &[]),
+            affected(&folder, &["--since", "HEAD~"])
+        ],
+        ["", "TestFalse"]
+    );
 
     folder.git(&["mv", "other/o.go", "other/p.go"]);
     assert_eq!(affected(&folder, &["--since", "HEAD"]), "TestOther");
     folder.noren(&["run"]).ok();
-    folder.noren(&["check", "--since", "HEAD"]).ok().says("0 of 0 changed lines");
+    folder
+        .noren(&["check", "--since", "HEAD"])
+        .ok()
+        .says("0 of 0 changed lines");
     folder.commit("Rename").git(&["rm", "-rq", "other"]);
     folder.noren(&["run"]).ok();
     assert_eq!(affected(&folder, &["--since", "HEAD"]), "");
@@ -116,13 +171,26 @@ fn a_dependant_that_tobari_recorded_without_the_changed_package_is_selected_whol
     std::fs::remove_dir_all(folder.path(".noren")).unwrap();
     folder.write(
         "tobari/tobari.json",
-        report("a.go", &[("TestTrue", "[0,1],[1,1]"), ("TestFalse", "[0,1],[2,1]")]),
+        report(
+            "a.go",
+            &[("TestTrue", "[0,1],[1,1]"), ("TestFalse", "[0,1],[2,1]")],
+        ),
     );
     let own = r#"{"metadata":{"files":["u.go"],"all":[[0,3,12,5,2,1]]},"counts":[{"name":"TestOwn","coverprofile":[[0,1]]},{"name":"TestUses"}]}"#;
-    folder.write("user/tobari/tobari.json", own).write("a.go", SOURCE.replace("return 1", "return 2"));
+    folder
+        .write("user/tobari/tobari.json", own)
+        .write("a.go", SOURCE.replace("return 1", "return 2"));
     let later = std::time::SystemTime::now() + std::time::Duration::from_secs(5);
-    std::fs::File::options().write(true).open(folder.path("a.go")).unwrap().set_modified(later).unwrap();
-    assert_eq!(affected(&folder, &["--since", "HEAD"]), "TestTrue TestOwn TestUses");
+    std::fs::File::options()
+        .write(true)
+        .open(folder.path("a.go"))
+        .unwrap()
+        .set_modified(later)
+        .unwrap();
+    assert_eq!(
+        affected(&folder, &["--since", "HEAD"]),
+        "TestTrue TestOwn TestUses"
+    );
     std::fs::remove_dir_all(folder.path(".git")).unwrap();
     folder
         .noren(&["impact"])
@@ -133,9 +201,17 @@ fn a_dependant_that_tobari_recorded_without_the_changed_package_is_selected_whol
 #[test]
 fn the_gate_finds_untested_lines_and_idle_tests_and_never_passes_a_stale_recording() {
     let folder = project();
-    folder.noren(&["export", "--format", "tobari", "-o", ".git/before.json"]).ok();
-    folder.write("a.go", format!("{SOURCE}\nfunc G() {{\n\t// Why.\n\tprint()\n\tprint()\n}}\n"));
-    folder.noren(&["check", "--since", "HEAD"]).exits(125).says("a.go changed since it was recorded");
+    folder
+        .noren(&["export", "--format", "tobari", "-o", ".git/before.json"])
+        .ok();
+    folder.write(
+        "a.go",
+        format!("{SOURCE}\nfunc G() {{\n\t// Why.\n\tprint()\n\tprint()\n}}\n"),
+    );
+    folder
+        .noren(&["check", "--since", "HEAD"])
+        .exits(125)
+        .says("a.go changed since it was recorded");
     folder.noren(&["run"]).ok();
     folder
         .tests(&[TESTS[0], ("TestAgain", "F(true)")])
@@ -144,35 +220,67 @@ fn the_gate_finds_untested_lines_and_idle_tests_and_never_passes_a_stale_recordi
         .says("a_test.go changed");
     folder.noren(&["run"]).ok();
     let found = folder
-        .noren(&["check", "--json", "--since", "HEAD", "--baseline", ".git/before.json"])
+        .noren(&[
+            "check",
+            "--json",
+            "--since",
+            "HEAD",
+            "--baseline",
+            ".git/before.json",
+        ])
         .exits(1)
         .json();
     assert_eq!(
         column(&found["findings"], "kind"),
-        ["uncovered_change", "new_redundant_test", "coverage_lost", "test_gone"]
+        [
+            "uncovered_change",
+            "new_redundant_test",
+            "coverage_lost",
+            "test_gone"
+        ]
     );
     folder
         .noren(&["check", "--since", "HEAD"])
         .exits(1)
         .says("a.go:12-13: changed, and no test runs it")
         .says("a_test.go:8: TestAgain adds no coverage");
-    assert_eq!(column(&folder.json(&["redundant", "--since", "HEAD"])["drop"], "name"), ["TestAgain"]);
+    assert_eq!(
+        column(
+            &folder.json(&["redundant", "--since", "HEAD"])["drop"],
+            "name"
+        ),
+        ["TestAgain"]
+    );
 
     let mut screen = Pty::start(&[NOREN, "--since", "HEAD"], folder.root(), (120, 30), &[]);
-    screen.wait_for("2 changed, 2 not run").wait_for("▌12 0 ✗").wait_for("TestAgain");
+    screen
+        .wait_for("2 changed, 2 not run")
+        .wait_for("▌12 0 ✗")
+        .wait_for("TestAgain");
     assert!(!screen.parser.screen().contents().contains("TestOther"));
     screen.send("S").wait_for("TestOther");
 
     folder
         .write(
             "a_test.go",
-            folder.read("a_test.go").replace("func TestAgain", "//noren:keep guards a bug\nfunc TestAgain"),
+            folder.read("a_test.go").replace(
+                "func TestAgain",
+                "//noren:keep guards a bug\nfunc TestAgain",
+            ),
         )
         .noren(&["run"])
         .ok();
-    folder.write(".noren.toml", "[check]\nmin_changed_coverage = 0\nmin_coverage = 99\n");
-    folder.noren(&["check", "--since", "HEAD"]).exits(1).says("below 99% noren check failed with 1 finding");
-    folder.noren(&["check", "--since", "HEAD", "--min-coverage", "10"]).ok();
+    folder.write(
+        ".noren.toml",
+        "[check]\nmin_changed_coverage = 0\nmin_coverage = 99\n",
+    );
+    folder
+        .noren(&["check", "--since", "HEAD"])
+        .exits(1)
+        .says("below 99% noren check failed with 1 finding");
+    folder
+        .noren(&["check", "--since", "HEAD", "--min-coverage", "10"])
+        .ok();
     folder
         .write("fresh/f.go", "package fresh\nfunc F() { print() }\n")
         .noren(&["check", "--since", "HEAD"])
@@ -188,21 +296,41 @@ fn a_new_table_case_is_judged_and_a_renamed_test_is_not() {
             "package m\n\nimport \"testing\"\n\nfunc TestTable(t *testing.T) {{\n\tfor _, name := range []string{{\n{cases}\t}} {{\n\t\tt.Run(name, func(*testing.T) {{ F(true) }})\n\t}}\n}}\n\nfunc {name}(t *testing.T) {{\n\tF(true)\n}}\n"
         )
     };
-    folder.write("a_test.go", tests("TestOld", "\"a\",\n\"was\" + \"\",\n")).commit("Start");
     folder
-        .write("a_test.go", tests("TestRenamed", "\"a\",\n\"is\" + \"\",\n\"b\",\n\"c\", //noren:keep why\n"))
+        .write("a_test.go", tests("TestOld", "\"a\",\n\"was\" + \"\",\n"))
+        .commit("Start");
+    folder
+        .write(
+            "a_test.go",
+            tests(
+                "TestRenamed",
+                "\"a\",\n\"is\" + \"\",\n\"b\",\n\"c\", //noren:keep why\n",
+            ),
+        )
         .noren(&["run"])
         .ok();
-    assert_eq!(column(&folder.json(&["redundant", "--since", "HEAD"])["drop"], "name"), ["TestTable/b"]);
+    assert_eq!(
+        column(
+            &folder.json(&["redundant", "--since", "HEAD"])["drop"],
+            "name"
+        ),
+        ["TestTable/b"]
+    );
 }
 
 #[test]
 fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
     let folder = Folder::empty();
-    folder.write("repo/svc/go.mod", "module ex/m\n\ngo 1.22\n").write("repo/svc/a.go", SOURCE);
+    folder
+        .write("repo/svc/go.mod", "module ex/m\n\ngo 1.22\n")
+        .write("repo/svc/a.go", SOURCE);
     let commit = |subject| {
-        [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", subject]]
-            .map(|words| folder.git(&[&["-C", "repo"], words].concat()))
+        [
+            &["init", "-q"][..],
+            &["add", "-A"],
+            &["commit", "-qm", subject],
+        ]
+        .map(|words| folder.git(&[&["-C", "repo"], words].concat()))
     };
     commit("Start");
     folder.write("repo/svc/a.go", SOURCE.replace("return 0", "return 7"));
@@ -214,13 +342,19 @@ fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
         &format!("file://{}", folder.path("repo").display()),
         "shallow",
     ]);
-    for (clone, status, said) in
-        [("repo", 1, "::error file=svc/a.go,line=7,"), ("shallow", 125, "git fetch --unshallow")]
-    {
+    for (clone, status, said) in [
+        ("repo", 1, "::error file=svc/a.go,line=7,"),
+        ("shallow", 125, "git fetch --unshallow"),
+    ] {
         folder
             .run(
                 "sh",
-                &["-c", &format!("cd {clone}/svc; {NOREN} run; {NOREN} check --since HEAD~ --format github")],
+                &[
+                    "-c",
+                    &format!(
+                        "cd {clone}/svc; {NOREN} run; {NOREN} check --since HEAD~ --format github"
+                    ),
+                ],
             )
             .exits(status)
             .says(said);
@@ -230,11 +364,23 @@ fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
 #[test]
 fn gaps_are_ranked_with_the_test_to_extend() {
     let folder = Folder::module();
-    folder.tests(&TESTS[..1]).write("tobari/tobari.json", report("a.go", &[("TestTrue", "[0,1],[1,1]")]));
-    folder.noren(&["gaps"]).ok().says("a.go:7 in F: 1 statement 7 return 0 Extend TestTrue (a_test.go:7)");
+    folder.tests(&TESTS[..1]).write(
+        "tobari/tobari.json",
+        report("a.go", &[("TestTrue", "[0,1],[1,1]")]),
+    );
+    folder
+        .noren(&["gaps"])
+        .ok()
+        .says("a.go:7 in F: 1 statement 7 return 0 Extend TestTrue (a_test.go:7)");
     let demo = Folder::demo();
     assert!(
-        demo.noren(&["gaps"]).ok().says("in Store.RunningLow").says("more gaps with").out.lines().count()
+        demo.noren(&["gaps"])
+            .ok()
+            .says("in Store.RunningLow")
+            .says("more gaps with")
+            .out
+            .lines()
+            .count()
             < 60
     );
     assert_eq!(demo.json(&["gaps"])["left_out"], 0);
@@ -244,14 +390,24 @@ fn gaps_are_ranked_with_the_test_to_extend() {
 fn the_hook_turns_away_go_test_and_nothing_that_it_cannot_read() {
     let hook = |event: &[u8]| {
         let folder = Folder::empty();
-        let mut child =
-            folder.command(NOREN, &["hook"]).stdin(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = folder
+            .command(NOREN, &["hook"])
+            .stdin(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         child.stdin.take().unwrap().write_all(event).unwrap();
         let done = child.wait_with_output().unwrap();
-        (done.status.code().unwrap(), String::from_utf8(done.stderr).unwrap())
+        (
+            done.status.code().unwrap(),
+            String::from_utf8(done.stderr).unwrap(),
+        )
     };
     let (status, said) = hook(br#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"cd x && go test -race ./..."}}"#);
-    assert!(status == 2 && said.contains("\ncd x && noren run -race ./...\n"), "{said}");
+    assert!(
+        status == 2 && said.contains("\ncd x && noren run -race ./...\n"),
+        "{said}"
+    );
     for event in [
         &br#"{"tool_name":"Bash","tool_input":{"command":"NOREN_ALLOW_GO_TEST=1 go test"}}"#[..],
         br#"{"tool_name":"Write","tool_input":{"command":"go test"}}"#,
@@ -265,8 +421,10 @@ fn the_hook_turns_away_go_test_and_nothing_that_it_cannot_read() {
 
 #[test]
 fn state_that_tests_share_selects_them_together() {
-    let (header, body) =
-        ("package m\n\nimport \"sync\"\n\nvar _ sync.Once\n", "func put(m map[int]int) {\n\tm[1] = 7\n}\n");
+    let (header, body) = (
+        "package m\n\nimport \"sync\"\n\nvar _ sync.Once\n",
+        "func put(m map[int]int) {\n\tm[1] = 7\n}\n",
+    );
     let table = "for _, n := range []string{\"a\", \"b\"} {\n\t\tt.Run(n, func(*testing.T) {\n\t\t\tif n == \"a\" {\n\t\t\t\tput(map[int]int{})\n\t\t\t}\n\t\t\tIdle()\n\t\t})\n\t}";
     let cases = [
         ("", table, "TestA/a"),
@@ -275,7 +433,11 @@ fn state_that_tests_share_selects_them_together() {
             "m := map[int]int{}\n\tt.Run(\"a\", func(*testing.T) { put(m) })\n\tt.Run(\"b\", func(*testing.T) { Idle() })",
             "TestA/a TestA/b",
         ),
-        ("var all = map[int]int{}\nfunc Add() { put(all) }\n", "Add()", "TestA TestB"),
+        (
+            "var all = map[int]int{}\nfunc Add() { put(all) }\n",
+            "Add()",
+            "TestA TestB",
+        ),
         (
             "var Get = sync.OnceValue(load)\nfunc load() int { put(map[int]int{}); return 1 }\n",
             "Get()",
@@ -283,13 +445,20 @@ fn state_that_tests_share_selects_them_together() {
         ),
     ];
     for (more, test, expected) in cases {
-        let (folder, source) = (Folder::module(), format!("{header}{more}{body}func Idle() {{ print() }}\n"));
+        let (folder, source) = (
+            Folder::module(),
+            format!("{header}{more}{body}func Idle() {{ print() }}\n"),
+        );
         folder
             .write("a.go", &source)
             .tests(&[("TestA", &format!("\n\t{test}\n")), ("TestB", "Idle()")])
             .noren(&["run"])
             .ok();
-        assert_eq!(affected(folder.write("a.go", source.replace('7', "8")), &[]), expected, "{test}");
+        assert_eq!(
+            affected(folder.write("a.go", source.replace('7', "8")), &[]),
+            expected,
+            "{test}"
+        );
     }
 }
 
@@ -298,13 +467,22 @@ fn tests_that_start_go_or_read_files_elsewhere_are_selected() {
     let folder = project();
     folder.write("other/o_test.go", "package other\n\nimport (\"os/exec\"; \"testing\")\n\nfunc TestCLI(t *testing.T) { exec.Command(\"go\", \"run\") }\n");
     folder
-        .write("user/u.go", "package user\n\nfunc Own() {\n\tprint(\"\", \"../docs/*\"[:0])\n}\n")
+        .write(
+            "user/u.go",
+            "package user\n\nfunc Own() {\n\tprint(\"\", \"../docs/*\"[:0])\n}\n",
+        )
         .noren(&["run"])
         .ok();
-    assert_eq!(affected(folder.write("docs/x.md", "x"), &[]), "TestOwn TestUses");
+    assert_eq!(
+        affected(folder.write("docs/x.md", "x"), &[]),
+        "TestOwn TestUses"
+    );
     std::fs::remove_dir_all(folder.path("docs")).unwrap();
     assert_eq!(
-        affected(folder.write("a.go", SOURCE.replace("return 0", "return 9")), &[]),
+        affected(
+            folder.write("a.go", SOURCE.replace("return 0", "return 9")),
+            &[]
+        ),
         "TestFalse TestCLI"
     );
 }
@@ -312,10 +490,23 @@ fn tests_that_start_go_or_read_files_elsewhere_are_selected() {
 #[test]
 fn running_the_affected_tests_brings_the_whole_recording_up_to_date() {
     let folder = project();
-    folder.write("a.go", format!("// Moved.\n{}", SOURCE.replace("return 0", "print()\n\treturn 0")));
-    folder.noren(&["impact", "--run"]).ok().says("coverage: 100%").says("1 passed");
+    folder.write(
+        "a.go",
+        format!(
+            "// Moved.\n{}",
+            SOURCE.replace("return 0", "print()\n\treturn 0")
+        ),
+    );
+    folder
+        .noren(&["impact", "--run"])
+        .ok()
+        .says("coverage: 100%")
+        .says("1 passed");
     assert_eq!(affected(&folder, &[]), "");
-    assert_eq!(column(&folder.json(&["who", "a.go:6"])["tests"], "name"), ["TestTrue", "TestUses"]);
+    assert_eq!(
+        column(&folder.json(&["who", "a.go:6"])["tests"], "name"),
+        ["TestTrue", "TestUses"]
+    );
     folder.noren(&["check", "--since", "HEAD"]).ok();
 }
 
@@ -327,8 +518,14 @@ fn the_gate_sees_failures_outside_leaves_a_changed_module_and_a_missing_shard() 
         .noren(&["check", "--since", "HEAD"])
         .exits(125)
         .says("go.mod changed");
-    folder.tests(&[("TestParent", "t.Run(\"a\", func(*testing.T) {}); t.Fail()")]).noren(&["run"]).exits(1);
-    folder.noren(&["check"]).exits(1).says("TestParent did not pass");
+    folder
+        .tests(&[("TestParent", "t.Run(\"a\", func(*testing.T) {}); t.Fail()")])
+        .noren(&["run"])
+        .exits(1);
+    folder
+        .noren(&["check"])
+        .exits(1)
+        .says("TestParent did not pass");
     assert_eq!(affected(&folder, &[]), "TestParent/a");
     folder
         .tests(&TESTS)
@@ -338,9 +535,15 @@ fn the_gate_sees_failures_outside_leaves_a_changed_module_and_a_missing_shard() 
         )
         .noren(&["run"])
         .exits(1);
-    folder.noren(&["check"]).exits(1).says("ex/m failed outside any test");
+    folder
+        .noren(&["check"])
+        .exits(1)
+        .says("ex/m failed outside any test");
     std::fs::remove_dir_all(folder.path(".noren")).unwrap();
     folder.noren(&["run", "--shard", "2/2"]).ok();
-    folder.noren(&["check", "--min-coverage", "1"]).exits(125).says("was not recorded");
+    folder
+        .noren(&["check", "--min-coverage", "1"])
+        .exits(125)
+        .says("was not recorded");
     folder.noren(&["gaps"]).ok().says("was not recorded");
 }

@@ -11,19 +11,33 @@ const TRUE: &str = "[0,1],[1,2],[2,0]";
 fn two_packages() -> Folder {
     let folder = Folder::module();
     let path = folder.path("a.go").display().to_string();
-    folder.write(".gitignore", "tobari\n").write("tobari/tobari.json", report(&path, &[("TestNew", TRUE)]));
-    folder.write("b/tobari/tobari.json", report(&path, &[("TestNew", "[0,1]")]));
-    folder.write("vendor/x/tobari/tobari.json", report(&path, &[("TestVendored", TRUE)]));
+    folder
+        .write(".gitignore", "tobari\n")
+        .write("tobari/tobari.json", report(&path, &[("TestNew", TRUE)]));
+    folder.write(
+        "b/tobari/tobari.json",
+        report(&path, &[("TestNew", "[0,1]")]),
+    );
+    folder.write(
+        "vendor/x/tobari/tobari.json",
+        report(&path, &[("TestVendored", TRUE)]),
+    );
     folder
 }
 
 #[test]
 fn finds_and_merges_every_report_from_any_folder_of_the_module() {
     let folder = two_packages();
-    let summary =
-        Ran::of(folder.command(NOREN, &["summary", "--json"]).current_dir(folder.path("b"))).ok().json();
+    let summary = Ran::of(
+        folder
+            .command(NOREN, &["summary", "--json"])
+            .current_dir(folder.path("b")),
+    )
+    .ok()
+    .json();
     assert_eq!(
-        ["tests", "blocks", "statements", "covered_statements"].map(|key| summary[key].as_u64().unwrap()),
+        ["tests", "blocks", "statements", "covered_statements"]
+            .map(|key| summary[key].as_u64().unwrap()),
         [2, 3, 3, 2]
     );
     assert_eq!(
@@ -34,24 +48,51 @@ fn finds_and_merges_every_report_from_any_folder_of_the_module() {
         summary["verdicts"],
         json!({"essential": 1, "unmeasured": 0, "duplicate": 0, "subsumed": 1, "covered": 0})
     );
-    assert_eq!(column(&folder.json(&["tests"])["tests"], "package"), ["ex/m", "ex/m/b"]);
+    assert_eq!(
+        column(&folder.json(&["tests"])["tests"], "package"),
+        ["ex/m", "ex/m/b"]
+    );
 }
 
 #[test]
 fn without_a_terminal_it_prints_the_summary() {
-    two_packages().noren(&[]).ok().says("ex/m: 2 tests, 66.7% of 3 statements covered, 1 redundant");
-    Folder::empty().noren(&["demo"]).ok().says("example.com/teashop: 67 tests");
+    two_packages()
+        .noren(&[])
+        .ok()
+        .says("ex/m: 2 tests, 66.7% of 3 statements covered, 1 redundant");
+    Folder::empty()
+        .noren(&["demo"])
+        .ok()
+        .says("example.com/teashop: 67 tests");
 }
 
 #[test]
 fn who_and_show_answer_for_a_line_and_a_file() {
     let folder = two_packages();
-    folder.noren(&["who", "a.go:5"]).ok().says("a.go:5 is run by one test ◆ TestNew 2 times");
-    assert_eq!(column(&folder.json(&["who", "a.go:4"])["tests"], "package"), ["ex/m", "ex/m/b"]);
-    folder.noren(&["who", "a.go:99"]).exits(2).says("has only 8 lines");
-    folder.noren(&["show", "a.go"]).ok().says("4 2 │ if b { 5 1 ◆ return 1 6 1 } 7 0 ✗ return 0");
-    folder.noren(&["show", "a.go", "--test", "TestNew"]).exits(2).says("ex/m.TestNew, ex/m/b.TestNew");
-    assert_eq!(folder.json(&["show", "a.go", "--test", "m.TestNew"])["lines"][6]["selection"], "missed");
+    folder
+        .noren(&["who", "a.go:5"])
+        .ok()
+        .says("a.go:5 is run by one test ◆ TestNew 2 times");
+    assert_eq!(
+        column(&folder.json(&["who", "a.go:4"])["tests"], "package"),
+        ["ex/m", "ex/m/b"]
+    );
+    folder
+        .noren(&["who", "a.go:99"])
+        .exits(2)
+        .says("has only 8 lines");
+    folder
+        .noren(&["show", "a.go"])
+        .ok()
+        .says("4 2 │ if b { 5 1 ◆ return 1 6 1 } 7 0 ✗ return 0");
+    folder
+        .noren(&["show", "a.go", "--test", "TestNew"])
+        .exits(2)
+        .says("ex/m.TestNew, ex/m/b.TestNew");
+    assert_eq!(
+        folder.json(&["show", "a.go", "--test", "m.TestNew"])["lines"][6]["selection"],
+        "missed"
+    );
 }
 
 #[test]
@@ -64,7 +105,10 @@ fn an_ending_that_fits_several_files_lists_them() {
         .noren(&["who", "a.go:4", "1.json", "2.json"])
         .exits(2)
         .says("fits several files: /x/one/a.go, /x/two/a.go");
-    folder.noren(&["who", "ne/a.go:4", "1.json"]).exits(2).says("no recorded file");
+    folder
+        .noren(&["who", "ne/a.go:4", "1.json"])
+        .exits(2)
+        .says("no recorded file");
 }
 
 #[test]
@@ -76,9 +120,12 @@ fn level_exclude_and_limit_apply() {
             .all(|name| !name.contains('/'))
     );
     assert!(
-        column(&folder.json(&["summary", "--exclude", "cart"])["files"], "name")
-            .iter()
-            .all(|name| !name.starts_with("cart"))
+        column(
+            &folder.json(&["summary", "--exclude", "cart"])["files"],
+            "name"
+        )
+        .iter()
+        .all(|name| !name.starts_with("cart"))
     );
     assert_eq!(folder.json(&["tests", "--limit", "2"])["left_out"], 65);
 }
@@ -103,7 +150,10 @@ fn a_bad_report_is_named_with_its_position_and_the_rest_load() {
 
 #[test]
 fn with_nothing_to_find_it_names_the_command() {
-    Folder::module().noren(&["summary"]).exits(2).says("go test -count=1");
+    Folder::module()
+        .noren(&["summary"])
+        .exits(2)
+        .says("go test -count=1");
 }
 
 #[test]
@@ -120,9 +170,20 @@ fn one_suite_loaded_twice_is_pointed_out() {
 #[test]
 fn names_cannot_drive_the_terminal() {
     let folder = Folder::module();
-    folder.write("tobari/tobari.json", report("a.go", &[(r"T\u001b[2J\u009b", TRUE)]));
+    folder.write(
+        "tobari/tobari.json",
+        report("a.go", &[(r"T\u001b[2J\u009b", TRUE)]),
+    );
     for arguments in [&["tests"][..], &["tests", "--json"], &["who", "a.go:4"]] {
-        assert!(!folder.noren(arguments).ok().says("[2J").out.replace('\n', "").contains(char::is_control));
+        assert!(
+            !folder
+                .noren(arguments)
+                .ok()
+                .says("[2J")
+                .out
+                .replace('\n', "")
+                .contains(char::is_control)
+        );
     }
 }
 
@@ -130,12 +191,24 @@ fn names_cannot_drive_the_terminal() {
 fn a_closed_pipe_is_no_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(Ran::of(Folder::demo().command(NOREN, &["tests"]).stdout(Stdio::from(writer))).ok().err, "");
+    assert_eq!(
+        Ran::of(
+            Folder::demo()
+                .command(NOREN, &["tests"])
+                .stdout(Stdio::from(writer))
+        )
+        .ok()
+        .err,
+        ""
+    );
 }
 
 #[test]
 fn the_demo_overwrites_nothing() {
     let folder = Folder::module();
-    folder.noren(&["demo", "--out", "."]).exits(2).says("go.mod already exists");
+    folder
+        .noren(&["demo", "--out", "."])
+        .exits(2)
+        .says("go.mod already exists");
     assert!(!folder.path("cart").exists());
 }

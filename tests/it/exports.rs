@@ -8,20 +8,39 @@ fn a_merged_export_loses_nothing_and_moves_to_another_checkout() {
     for flags in [&[][..], &["--relative"]] {
         folder
             .noren(
-                &[&["export", "--format", "tobari", "-o", &other.path("all.json").to_string_lossy()], flags]
-                    .concat(),
+                &[
+                    &[
+                        "export",
+                        "--format",
+                        "tobari",
+                        "-o",
+                        &other.path("all.json").to_string_lossy(),
+                    ],
+                    flags,
+                ]
+                .concat(),
             )
             .ok();
         assert_eq!(other.json(&["tests", "all.json"]), folder.json(&["tests"]));
-        assert_eq!(other.noren(&["sources", "all.json"]).out, folder.noren(&["sources"]).out);
-        assert_eq!(other.read("all.json").contains(&*folder.root().to_string_lossy()), flags.is_empty());
+        assert_eq!(
+            other.noren(&["sources", "all.json"]).out,
+            folder.noren(&["sources"]).out
+        );
+        assert_eq!(
+            other
+                .read("all.json")
+                .contains(&*folder.root().to_string_lossy()),
+            flags.is_empty()
+        );
     }
 }
 
 #[test]
 fn go_reads_the_coverprofile_and_agrees_on_the_total() {
     let folder = Folder::demo();
-    folder.noren(&["export", "--format", "coverprofile", "-o", "c.out"]).ok();
+    folder
+        .noren(&["export", "--format", "coverprofile", "-o", "c.out"])
+        .ok();
     let total = folder
         .run("go", &["tool", "cover", "-func", "c.out"])
         .ok()
@@ -30,17 +49,31 @@ fn go_reads_the_coverprofile_and_agrees_on_the_total() {
         .last()
         .unwrap()
         .to_owned();
-    folder.noren(&["summary"]).says(&format!("tests, {total} of"));
+    folder
+        .noren(&["summary"])
+        .says(&format!("tests, {total} of"));
 }
 
 #[test]
 fn names_are_escaped_for_lcov_and_xml() {
     let folder = Folder::module();
-    folder.write("tobari/tobari.json", report("a.go", &[(r"T_a,\nend_of_record", "[0,1],[1,2]")]));
+    folder.write(
+        "tobari/tobari.json",
+        report("a.go", &[(r"T_a,\nend_of_record", "[0,1],[1,2]")]),
+    );
     let expected = "TN:\nSF:a.go\nDA:4,0\nDA:5,0\nDA:7,0\nLF:3\nLH:0\nend_of_record\n\
                     TN:ex__2fm__2eT_a__2c__0aend_of_record\nSF:a.go\nDA:4,1\nDA:5,2\nLF:2\nLH:2\nend_of_record\n";
-    assert_eq!(folder.noren(&["export", "--format", "lcov", "--relative"]).ok().out, expected);
-    folder.write("tobari/tobari.json", report("<a&\"\x01>.go", &[("T", "[2,5]")]));
+    assert_eq!(
+        folder
+            .noren(&["export", "--format", "lcov", "--relative"])
+            .ok()
+            .out,
+        expected
+    );
+    folder.write(
+        "tobari/tobari.json",
+        report("<a&\"\x01>.go", &[("T", "[2,5]")]),
+    );
     folder
         .noren(&["export", "--format", "cobertura"])
         .ok()
@@ -51,9 +84,14 @@ fn names_are_escaped_for_lcov_and_xml() {
 #[test]
 fn an_unreadable_shard_leaves_the_old_export_alone() {
     let folder = Folder::module();
-    folder.write("1.json", report("a.go", &[])).write("2.json", "{").write("all.json", "old");
     folder
-        .noren(&["export", "--format", "tobari", "-o", "all.json", "1.json", "2.json"])
+        .write("1.json", report("a.go", &[]))
+        .write("2.json", "{")
+        .write("all.json", "old");
+    folder
+        .noren(&[
+            "export", "--format", "tobari", "-o", "all.json", "1.json", "2.json",
+        ])
         .exits(2)
         .says("2.json");
     assert_eq!(folder.read("all.json"), "old");
@@ -68,5 +106,8 @@ fn an_export_never_replaces_an_input_with_less_and_warns_of_stale_sources() {
         .exits(2)
         .says("one of the inputs");
     folder.write("a.go", "package m\n");
-    folder.noren(&["export", "--format", "lcov", "r.json"]).ok().says("a.go changed since the recording");
+    folder
+        .noren(&["export", "--format", "lcov", "r.json"])
+        .ok()
+        .says("a.go changed since the recording");
 }

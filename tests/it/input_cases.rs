@@ -12,7 +12,14 @@ fn resolves(folder: &Folder, name: &str, expected: Option<&str>) {
     for content in [profile(name), report(name, &[])] {
         let files = &folder.write("p.out", content).json(&["sources", "p.out"])["files"];
         assert_eq!(files[0]["from"].as_str(), expected, "{name}");
-        assert_eq!(column(files, "state"), [if expected.is_some() { "found" } else { "missing" }]);
+        assert_eq!(
+            column(files, "state"),
+            [if expected.is_some() {
+                "found"
+            } else {
+                "missing"
+            }]
+        );
     }
 }
 
@@ -29,7 +36,11 @@ fn the_longest_module_prefix_wins_in_a_workspace() {
         .write("go.work", "go 1.22\nuse (\n\t./a // first\n\t\"./b\"\n)\n")
         .write("a/go.mod", "module ex/m\n")
         .write("b/go.mod", "module ex/m/sub\n");
-    resolves(folder.write("a/sub/a.go", SOURCE).write("b/a.go", SOURCE), "ex/m/sub/a.go", Some("b/a.go"));
+    resolves(
+        folder.write("a/sub/a.go", SOURCE).write("b/a.go", SOURCE),
+        "ex/m/sub/a.go",
+        Some("b/a.go"),
+    );
 }
 
 #[test]
@@ -48,14 +59,31 @@ fn a_subfolder_searches_upward() {
 #[test]
 fn dependencies_are_replaced_vendored_or_cached() {
     let folder = Folder::module();
-    folder.write("go.mod", "module ex/m\nrequire ex/Big v1.2.3\nreplace ex/dep => ./dep\n");
-    resolves(folder.write("dep/a.go", SOURCE), "ex/dep/a.go", Some("dep/a.go"));
-    resolves(folder.write("vendor/ex/dep/a.go", SOURCE), "ex/dep/a.go", Some("vendor/ex/dep/a.go"));
+    folder.write(
+        "go.mod",
+        "module ex/m\nrequire ex/Big v1.2.3\nreplace ex/dep => ./dep\n",
+    );
+    resolves(
+        folder.write("dep/a.go", SOURCE),
+        "ex/dep/a.go",
+        Some("dep/a.go"),
+    );
+    resolves(
+        folder.write("vendor/ex/dep/a.go", SOURCE),
+        "ex/dep/a.go",
+        Some("vendor/ex/dep/a.go"),
+    );
     for name in ["ex/Big/a.go", "/home/ci/go/pkg/mod/ex/!big@v1.2.3/a.go"] {
-        folder.write("cache/ex/!big@v1.2.3/a.go", SOURCE).write("p.out", profile(name));
-        Ran::of(folder.command(NOREN, &["sources", "p.out"]).env("GOMODCACHE", folder.path("cache")))
-            .ok()
-            .says("found cache/ex/!big@v1.2.3/a.go");
+        folder
+            .write("cache/ex/!big@v1.2.3/a.go", SOURCE)
+            .write("p.out", profile(name));
+        Ran::of(
+            folder
+                .command(NOREN, &["sources", "p.out"])
+                .env("GOMODCACHE", folder.path("cache")),
+        )
+        .ok()
+        .says("found cache/ex/!big@v1.2.3/a.go");
     }
 }
 
@@ -76,20 +104,40 @@ fn every_spelling_of_a_path_opens_the_file() {
 #[test]
 fn a_lookalike_is_never_taken() {
     let folder = Folder::module();
-    ["ex/mm/a.go", "ex/m/gone/a.go", "/abs/m/data.go", "/go/pkg/mod/ex/dep@v1.0.0/a.go"]
-        .iter()
-        .for_each(|name| resolves(&folder, name, None));
+    [
+        "ex/mm/a.go",
+        "ex/m/gone/a.go",
+        "/abs/m/data.go",
+        "/go/pkg/mod/ex/dep@v1.0.0/a.go",
+    ]
+    .iter()
+    .for_each(|name| resolves(&folder, name, None));
     folder.write("p.out", profile("/ci/a.go") + &profile("/ci/gone/a.go"));
-    assert_eq!(column(&folder.json(&["sources", "p.out"])["files"], "state"), ["found", "missing"]);
-    resolves(folder.write("a.go", "package other\n"), "/elsewhere/a.go", None);
+    assert_eq!(
+        column(&folder.json(&["sources", "p.out"])["files"], "state"),
+        ["found", "missing"]
+    );
+    resolves(
+        folder.write("a.go", "package other\n"),
+        "/elsewhere/a.go",
+        None,
+    );
 }
 
 #[test]
 fn source_and_map_settle_the_rest() {
     let folder = Folder::empty();
-    folder.write("deep/er/a.go", SOURCE).write("p.out", profile("/ci/x/a.go"));
-    folder.noren(&["sources", "--map", "/ci/x=deep/er", "p.out"]).ok().says("found");
-    folder.noren(&["sources", "--source", "deep/er", "p.out"]).ok().says("found");
+    folder
+        .write("deep/er/a.go", SOURCE)
+        .write("p.out", profile("/ci/x/a.go"));
+    folder
+        .noren(&["sources", "--map", "/ci/x=deep/er", "p.out"])
+        .ok()
+        .says("found");
+    folder
+        .noren(&["sources", "--source", "deep/er", "p.out"])
+        .ok()
+        .says("found");
 }
 
 #[test]
@@ -98,15 +146,23 @@ fn shards_under_different_roots_are_one_file_with_or_without_sources() {
         folder
             .write("1.json", report("/ci/1/m/a.go", &[("A", "[1,1]")]))
             .write("2.json", report(r"D:\m\a.go", &[("B", "[2,1]")]));
-        folder.noren(&["1.json", "2.json"]).ok().says("2 tests, 66.7% of 3 statements");
+        folder
+            .noren(&["1.json", "2.json"])
+            .ok()
+            .says("2 tests, 66.7% of 3 statements");
     }
 }
 
 #[test]
 fn a_repeated_block_counts_once() {
     let folder = with_rows("ex/m/a.go:4.7,6.3 1 1\nex/m/a.go:7.2,7.10 1 1\n");
-    folder.noren(&["p.out"]).ok().says("0 tests, 100% of 3 statements");
-    folder.noren(&["export", "--format", "coverprofile", "p.out"]).says("7.2,7.10 1 1");
+    folder
+        .noren(&["p.out"])
+        .ok()
+        .says("0 tests, 100% of 3 statements");
+    folder
+        .noren(&["export", "--format", "coverprofile", "p.out"])
+        .says("7.2,7.10 1 1");
     folder
         .write("p.out", folder.read("p.out").replace("set", "count"))
         .noren(&["export", "--format", "coverprofile", "p.out"])
@@ -117,7 +173,10 @@ fn a_repeated_block_counts_once() {
 fn the_output_of_cover_func_is_named_for_what_it_is() {
     let folder = Folder::module();
     folder
-        .write("f.txt", "ex/m/a.go:3:\tF\t\t66.7%\ntotal:\t\t(statements)\t66.7%\n")
+        .write(
+            "f.txt",
+            "ex/m/a.go:3:\tF\t\t66.7%\ntotal:\t\t(statements)\t66.7%\n",
+        )
         .noren(&["f.txt"])
         .exits(2)
         .says("go tool cover -func")
@@ -127,7 +186,13 @@ fn the_output_of_cover_func_is_named_for_what_it_is() {
 #[test]
 fn column_zero_means_the_whole_line() {
     let folder = with_rows("ex/m/g.y:100.0,102.0 1 1\nex/m/g.y:104.0,104.0 1 1\n");
-    assert_eq!(folder.json(&["summary", "p.out"])["warnings"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        folder.json(&["summary", "p.out"])["warnings"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
     folder
         .write("g.y", "rule\n".repeat(110))
         .noren(&["show", "g.y", "p.out"])
@@ -151,7 +216,12 @@ fn an_end_at_column_one_leaves_that_line_out() {
     folder.write("T.out", "mode: set\nex/m/a.go:4.2,6.1 1 1\n");
     assert_eq!(
         [5, 6].map(|line| column(
-            &folder.json(&["who", &format!("a.go:{line}"), "--profile-per-test", "T.out"])["tests"],
+            &folder.json(&[
+                "who",
+                &format!("a.go:{line}"),
+                "--profile-per-test",
+                "T.out"
+            ])["tests"],
             "name"
         )
         .join("")),
@@ -163,7 +233,10 @@ fn an_end_at_column_one_leaves_that_line_out() {
 fn a_stale_or_missing_file_spoils_nothing_else() {
     let folder = with_rows("ex/m/gone.go:1.1,2.2 1 0\nex/m/b.go:113.2,118.3 1 0\n");
     assert_eq!(
-        column(&folder.write("b.go", SOURCE).json(&["sources", "p.out"])["files"], "state"),
+        column(
+            &folder.write("b.go", SOURCE).json(&["sources", "p.out"])["files"],
+            "state"
+        ),
         ["found", "stale", "missing"]
     );
     assert!(
@@ -190,35 +263,61 @@ fn a_mode_line_alone_is_no_blocks() {
 
 #[test]
 fn indentation_shows() {
-    assert!(with_rows("").noren(&["show", "a.go", "p.out"]).out.contains("✗         return 1"));
+    assert!(
+        with_rows("")
+            .noren(&["show", "a.go", "p.out"])
+            .out
+            .contains("✗         return 1")
+    );
 }
 
 #[test]
 fn a_flag_hides_generated_files() {
     let folder = with_rows("ex/m/g.go:3.11,3.12 5 0\n");
     folder
-        .write("g.go", "// Code generated by x. DO NOT EDIT.\npackage m\nfunc G() {}\n")
+        .write(
+            "g.go",
+            "// Code generated by x. DO NOT EDIT.\npackage m\nfunc G() {}\n",
+        )
         .noren(&["--hide-generated", "p.out"])
         .says("of 3 statements");
 }
 
 #[test]
 fn a_namesake_in_vendor_or_in_gos_library_is_not_taken_for_ours() {
-    for path in ["/build/vendor/other.org/x/log/a.go", "/usr/local/go/src/no/log/a.go"] {
+    for path in [
+        "/build/vendor/other.org/x/log/a.go",
+        "/usr/local/go/src/no/log/a.go",
+    ] {
         let folder = Folder::module();
-        folder.write("log/a.go", SOURCE).write("r.json", report(path, &[("A", "[0,1]")]));
-        assert_eq!(folder.json(&["sources", "r.json"])["files"][0]["state"], "missing");
+        folder
+            .write("log/a.go", SOURCE)
+            .write("r.json", report(path, &[("A", "[0,1]")]));
+        assert_eq!(
+            folder.json(&["sources", "r.json"])["files"][0]["state"],
+            "missing"
+        );
     }
 }
 
 #[test]
 fn a_file_is_excluded_by_any_of_its_paths_but_not_by_a_folder_above_the_checkout() {
     let folder = Folder::module();
-    folder.write("tobari/tobari.json", report(&folder.path("a.go").to_string_lossy(), &[("A", "[0,1]")]));
-    let blocks = |pattern: &str| folder.json(&["summary", "--exclude", pattern, "./..."])["blocks"].clone();
+    folder.write(
+        "tobari/tobari.json",
+        report(&folder.path("a.go").to_string_lossy(), &[("A", "[0,1]")]),
+    );
+    let blocks =
+        |pattern: &str| folder.json(&["summary", "--exclude", pattern, "./..."])["blocks"].clone();
     let above = folder.root().file_name().unwrap().to_string_lossy();
     assert_eq!(
-        ["a.go", "ex/m/a.go", &folder.path("*.go").to_string_lossy(), &above].map(blocks),
+        [
+            "a.go",
+            "ex/m/a.go",
+            &folder.path("*.go").to_string_lossy(),
+            &above
+        ]
+        .map(blocks),
         [0, 0, 0, 3]
     );
 }

@@ -11,8 +11,17 @@ fn recorded() -> Folder {
 #[test]
 fn a_projects_config_adds_to_the_users() {
     let folder = recorded();
-    folder.write(".config/noren/config.toml", include_str!("../fixtures/v1/config.toml"));
-    assert!(folder.noren(&["show", "a.go"]).ok().out.contains("✗     return 1"));
+    folder.write(
+        ".config/noren/config.toml",
+        include_str!("../fixtures/v1/config.toml"),
+    );
+    assert!(
+        folder
+            .noren(&["show", "a.go"])
+            .ok()
+            .out
+            .contains("✗     return 1")
+    );
     folder.write(".noren.toml", "exclude = ['a.go']\n");
     assert_eq!(
         [
@@ -28,8 +37,13 @@ fn a_projects_config_adds_to_the_users() {
 fn keys_come_from_the_config() {
     let folder = recorded();
     folder.write(".noren.toml", include_str!("../fixtures/v1/config.toml"));
-    let mut screen = crate::support::pty::Pty::start(&[crate::support::NOREN], folder.root(), (100, 30), &[]);
-    screen.wait_for("All tests").send("qJJ").wait_for("a.go · A").send("Q");
+    let mut screen =
+        crate::support::pty::Pty::start(&[crate::support::NOREN], folder.root(), (100, 30), &[]);
+    screen
+        .wait_for("All tests")
+        .send("qJJ")
+        .wait_for("a.go · A")
+        .send("Q");
     assert!(screen.child.wait().unwrap().success());
 }
 
@@ -53,14 +67,26 @@ fn a_bad_config_is_refused_with_its_line() {
             .exits(2)
             .says(&format!(".noren.toml: {said}"));
     }
-    recorded().write(".config/noren/config.toml", "[keys]\nrun_all = 'j'").noren(&["summary"]).ok();
+    recorded()
+        .write(".config/noren/config.toml", "[keys]\nrun_all = 'j'")
+        .noren(&["summary"])
+        .ok();
 }
 
 #[test]
 fn completions_and_the_man_page_know_the_commands_and_their_options() {
     let folder = Folder::empty();
     for shell in ["bash", "zsh", "fish", "powershell"] {
-        folder.noren(&["completions", shell]).ok().says("redundant").says("expect-failure");
+        folder
+            .noren(&["completions", shell])
+            .ok()
+            .says("redundant")
+            .says("expect-failure");
     }
-    folder.noren(&["man"]).ok().says(".TH noren 1").says("NOREN REDUNDANT").says(r"expect\-failure");
+    folder
+        .noren(&["man"])
+        .ok()
+        .says(".TH noren 1")
+        .says("NOREN REDUNDANT")
+        .says(r"expect\-failure");
 }

@@ -8,13 +8,29 @@ use crate::support::{Folder, NOREN, column};
 /// Each pair with a status, as `First→Second by tests`.
 fn pairs(answer: &Value, status: &str) -> Vec<String> {
     let describe = |pair: &Value| {
-        let name =
-            |end: &str| pair[end]["function"].as_str().unwrap().trim_start_matches("Store.").to_owned();
-        format!("{}→{} {}", name("first"), name("second"), column(&pair["tests"], "name").join(" "))
-            .trim()
-            .to_owned()
+        let name = |end: &str| {
+            pair[end]["function"]
+                .as_str()
+                .unwrap()
+                .trim_start_matches("Store.")
+                .to_owned()
+        };
+        format!(
+            "{}→{} {}",
+            name("first"),
+            name("second"),
+            column(&pair["tests"], "name").join(" ")
+        )
+        .trim()
+        .to_owned()
     };
-    answer["pairs"].as_array().unwrap().iter().filter(|pair| pair["status"] == status).map(describe).collect()
+    answer["pairs"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|pair| pair["status"] == status)
+        .map(describe)
+        .collect()
 }
 
 #[test]
@@ -23,9 +39,13 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
     folder.noren(&["run"]).ok().says("coverage: 100%");
     let blocks = folder.covered_blocks(".");
     assert!(
-        pairs(&folder.json(&["pairs"]), "order_unknown").contains(&"Drop→Get TestGetThenDrop".to_owned())
+        pairs(&folder.json(&["pairs"]), "order_unknown")
+            .contains(&"Drop→Get TestGetThenDrop".to_owned())
     );
-    folder.noren(&["redundant", "--by", "pairs"]).exits(2).says("noren run --pairs");
+    folder
+        .noren(&["redundant", "--by", "pairs"])
+        .exits(2)
+        .says("noren run --pairs");
 
     folder.noren(&["run", "--pairs"]).ok();
     assert_eq!(folder.covered_blocks("."), blocks);
@@ -46,9 +66,17 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
         .says(&format!("No test tries {first}"))
         .says("store.Store items New C Store.Double U Store.Drop D Store.Put U Store.Get R");
     folder.noren(&["gaps"]).ok().says(first);
-    assert_eq!(column(&folder.json(&["redundant"])["drop"], "name"), ["TestDropNothing"]);
-    folder.noren(&["export", "--format", "tobari", "-o", "all.json"]).ok();
-    assert_eq!(folder.json(&["redundant", "--by", "pairs", "all.json"])["drop"], Value::Array(Vec::new()));
+    assert_eq!(
+        column(&folder.json(&["redundant"])["drop"], "name"),
+        ["TestDropNothing"]
+    );
+    folder
+        .noren(&["export", "--format", "tobari", "-o", "all.json"])
+        .ok();
+    assert_eq!(
+        folder.json(&["redundant", "--by", "pairs", "all.json"])["drop"],
+        Value::Array(Vec::new())
+    );
 
     let mut screen = Pty::start(&[NOREN], folder.root(), (130, 30), &[]);
     screen
@@ -56,7 +84,11 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
         .send("5")
         .wait_for("✗ Store.Drop deletes, then Store.Get reads")
         .wait_for("No test tries this");
-    screen.send("\rj\r").wait_for("Line 19").send("\x7f\x7fG").wait_for("Tried by 2 tests");
+    screen
+        .send("\rj\r")
+        .wait_for("Line 19")
+        .send("\x7f\x7fG")
+        .wait_for("Tried by 2 tests");
 }
 
 #[test]
@@ -93,9 +125,14 @@ fn each_operation_gets_its_label_and_its_probe_compiles_wherever_it_is() {
     let head = "package m\n\nimport (\"sync\"; \"sync/atomic\")\n\ntype T struct{ f int }\ntype E struct{ T }\ntype B bool\ntype G[V any] struct{ v V }\nfunc (g G[V]) set() { g.v = g.v }\n\
         var (s []int; m map[int]int; p *int; n, alone int32; c chan int; table sync.Map; count atomic.Int32; pointer atomic.Pointer[int]; lock sync.Mutex; flag B; fn func())\n\
         func All(t T) { lock.TryLock(); lock.Unlock(); _ = []any{s, m, p, n, c, t.f, &table, &count, &pointer, flag, fn} }\n";
-    let functions: String =
-        cases.iter().enumerate().map(|(at, case)| format!("func F{at}() {{ {} }}\n", case.0)).collect();
-    let calls: String = (0..cases.len()).map(|at| format!("F{at}(); All(T{{}}); ")).collect();
+    let functions: String = cases
+        .iter()
+        .enumerate()
+        .map(|(at, case)| format!("func F{at}() {{ {} }}\n", case.0))
+        .collect();
+    let calls: String = (0..cases.len())
+        .map(|at| format!("F{at}(); All(T{{}}); "))
+        .collect();
     let folder = Folder::module();
     folder
         .write("a.go", format!("{head}{functions}"))
@@ -104,16 +141,22 @@ fn each_operation_gets_its_label_and_its_probe_compiles_wherever_it_is() {
         .ok();
     let answer = folder.json(&["pairs"]);
     for (at, (code, label)) in cases.iter().enumerate() {
-        let own =
-            answer["matrix"].as_array().unwrap().iter().filter(|cell| cell["function"] == format!("F{at}"));
-        let labels: std::collections::BTreeSet<&str> =
-            own.map(|cell| cell["operation"].as_str().unwrap()).collect();
+        let own = answer["matrix"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|cell| cell["function"] == format!("F{at}"));
+        let labels: std::collections::BTreeSet<&str> = own
+            .map(|cell| cell["operation"].as_str().unwrap())
+            .collect();
         assert_eq!(Vec::from_iter(labels).join(" "), *label, "{code}");
     }
     let tried = pairs(&answer, "tried");
     assert!(
         tried.contains(&"F14→All TestAll".to_owned())
-            && !tried.iter().any(|pair| pair.starts_with("F16→") || pair.starts_with("F6→")),
+            && !tried
+                .iter()
+                .any(|pair| pair.starts_with("F16→") || pair.starts_with("F6→")),
         "{tried:?}"
     );
 }
@@ -122,7 +165,12 @@ fn each_operation_gets_its_label_and_its_probe_compiles_wherever_it_is() {
 fn a_version_1_recording_keeps_its_orders_and_its_list_of_files() {
     let (folder, recorded) = (Folder::fixture("store"), Folder::fixture("v1/paired"));
     std::fs::rename(recorded.root(), folder.path(".noren")).unwrap();
-    assert!(pairs(&folder.json(&["pairs"]), "tried").contains(&"New→Drop TestDropNothing".to_owned()));
+    assert!(
+        pairs(&folder.json(&["pairs"]), "tried").contains(&"New→Drop TestDropNothing".to_owned())
+    );
     folder.write("store.go", folder.read("store.go").replace("2 *", "3 *"));
-    assert_eq!(column(&folder.json(&["impact"])["tests"], "name"), ["TestSubtests/double"]);
+    assert_eq!(
+        column(&folder.json(&["impact"])["tests"], "name"),
+        ["TestSubtests/double"]
+    );
 }

@@ -8,7 +8,10 @@ use crate::support::{Folder, shared};
 #[ignore = "needs ../shared"]
 fn tobaris_channel_sample_gives_its_classes() {
     let summary = Folder::empty().json(&["summary", &shared("data/tobari-samples/channel.json")]);
-    assert_eq!((&summary["tests"], &summary["statements"]), (&json!(14), &json!(97)));
+    assert_eq!(
+        (&summary["tests"], &summary["statements"]),
+        (&json!(14), &json!(97))
+    );
     assert_eq!(
         summary["classes"],
         json!({"unique": 71, "shared": 10, "redundant": 0, "outside": 12, "uncovered": 4})
@@ -18,7 +21,8 @@ fn tobaris_channel_sample_gives_its_classes() {
 #[test]
 #[ignore = "needs ../shared"]
 fn nemo_grep_gives_its_verdicts() {
-    let summary = Folder::empty().json(&["summary", &shared("data/known-optimum/nemo-grep.json.gz")]);
+    let summary =
+        Folder::empty().json(&["summary", &shared("data/known-optimum/nemo-grep.json.gz")]);
     assert_eq!(
         summary["verdicts"],
         json!({"essential": 10, "unmeasured": 0, "duplicate": 272, "subsumed": 163, "covered": 301})
@@ -51,7 +55,18 @@ fn every_published_sample_gives_its_figures() {
             run - number(&summary["classes"]["outside"]),
             run,
         ];
-        let theirs = [row[6], row[7], row[8], row[9], if row[10] == "-" { row[9] } else { row[10] }];
-        assert_eq!(ours, theirs.map(|figure| figure.parse::<u64>().unwrap()), "{}", row[1]);
+        let theirs = [
+            row[6],
+            row[7],
+            row[8],
+            row[9],
+            if row[10] == "-" { row[9] } else { row[10] },
+        ];
+        assert_eq!(
+            ours,
+            theirs.map(|figure| figure.parse::<u64>().unwrap()),
+            "{}",
+            row[1]
+        );
     }
 }

@@ -7,7 +7,12 @@ use serde_json::Value;
 use crate::support::{Folder, column, shared};
 
 /// `csv` and `tabwriter` import `utf8`.
-const PACKAGES: [&str; 4] = ["unicode/utf8", "encoding/csv", "container/list", "text/tabwriter"];
+const PACKAGES: [&str; 4] = [
+    "unicode/utf8",
+    "encoding/csv",
+    "container/list",
+    "text/tabwriter",
+];
 const SWAPS: [(&str, &str); 10] = [
     (" == ", " != "),
     (" != ", " == "),
@@ -34,7 +39,12 @@ fn names(rows: &Value) -> BTreeSet<(String, String)> {
 #[ignore = "needs ../shared"]
 fn no_test_that_fails_after_an_edit_is_skipped() {
     let folder = Folder::empty();
-    folder.run(&shared("tools/std-module"), &[&["."], &PACKAGES[..]].concat()).ok();
+    folder
+        .run(
+            &shared("tools/std-module"),
+            &[&["."], &PACKAGES[..]].concat(),
+        )
+        .ok();
     folder.commit("Start").noren(&["run"]).ok();
     let all = names(&folder.json(&["tests"])["tests"]);
     let mut edits = Vec::new();
@@ -47,20 +57,32 @@ fn no_test_that_fails_after_an_edit_is_skipped() {
             edits.extend(in_code.map(|(at, _)| {
                 (
                     file.to_owned(),
-                    format!("// Every line moves.\n\n{}{to}{}", &text[..at], &text[at + from.len()..]),
+                    format!(
+                        "// Every line moves.\n\n{}{to}{}",
+                        &text[..at],
+                        &text[at + from.len()..]
+                    ),
                 )
             }));
         }
     }
     let (mut random, mut made, mut broke, mut skipped) = (7u64, 0, 0, 0);
     while made < EDITS {
-        random = random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        random = random
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         let (file, text) = edits.swap_remove((random >> 33) as usize % edits.len());
-        let whole = folder.write(&file, text).run("go", &["test", "-vet=off", "-timeout=3s", "./..."]).out;
+        let whole = folder
+            .write(&file, text)
+            .run("go", &["test", "-vet=off", "-timeout=3s", "./..."])
+            .out;
         if !whole.contains("[build failed]") {
             let selected = names(&folder.json(&["impact", "--since", "HEAD"])["tests"]);
             // A panic hides the tests after it, so the skipped ones are run by themselves.
-            for package in whole.lines().filter_map(|line| line.strip_prefix("FAIL\t")?.split('\t').next()) {
+            for package in whole
+                .lines()
+                .filter_map(|line| line.strip_prefix("FAIL\t")?.split('\t').next())
+            {
                 let pattern = |name: &str| {
                     name.split('/')
                         .map(|level| format!("^{}$", regex::escape(level)))
@@ -72,10 +94,23 @@ fn no_test_that_fails_after_an_edit_is_skipped() {
                     .filter(|test| test.0 == package)
                     .map(|test| pattern(&test.1))
                     .collect();
-                assert!(selected.iter().any(|test| test.0 == package), "{}", folder.git(&["diff"]).out);
+                assert!(
+                    selected.iter().any(|test| test.0 == package),
+                    "{}",
+                    folder.git(&["diff"]).out
+                );
                 if !rest.is_empty() {
-                    let ran = folder
-                        .run("go", &["test", "-vet=off", "-timeout=20s", "-run", &rest.join("|"), package]);
+                    let ran = folder.run(
+                        "go",
+                        &[
+                            "test",
+                            "-vet=off",
+                            "-timeout=20s",
+                            "-run",
+                            &rest.join("|"),
+                            package,
+                        ],
+                    );
                     assert_eq!(ran.status, 0, "{}{}", folder.git(&["diff"]).out, ran.out);
                 }
             }

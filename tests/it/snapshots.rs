@@ -24,20 +24,31 @@ fn one_run(folder: &Folder, line: &str) -> String {
         // A row to a line, so that a difference can be read.
         out = out.replace("},{", "},\n{").replace("[{", "[\n{");
     }
-    let shown = format!("$ noren {}\n{out}{}exit {}\n\n", words.join(" "), ran.err, ran.status);
+    let shown = format!(
+        "$ noren {}\n{out}{}exit {}\n\n",
+        words.join(" "),
+        ran.err,
+        ran.status
+    );
     without_what_varies(&shown.replace(&*folder.root().to_string_lossy(), "ROOT"))
 }
 
 fn without_what_varies(text: &str) -> String {
     let varying = [
         (r"logs/[-0-9.]+\.log", "logs/LOG"),
-        (r#""(seconds|seconds_saved|recordedAt)":[-0-9.e]+"#, r#""$1":0"#),
+        (
+            r#""(seconds|seconds_saved|recordedAt)":[-0-9.e]+"#,
+            r#""$1":0"#,
+        ),
         (r#"timestamp="[0-9]+""#, r#"timestamp="0""#),
         (r"(?m)^First run with .*\n", ""),
     ];
     let mut text = text.to_owned();
     for (pattern, stand_in) in varying {
-        text = Regex::new(pattern).unwrap().replace_all(&text, stand_in).into_owned();
+        text = Regex::new(pattern)
+            .unwrap()
+            .replace_all(&text, stand_in)
+            .into_owned();
     }
     text
 }
@@ -127,9 +138,15 @@ fn a_change_from_recording_to_gate() {
 
     let pricing = folder.read("cart/pricing.go");
     let untested = "\nfunc Untested() int {\n\treturn 1\n}\n";
-    folder.write("cart/pricing.go", pricing.replace("goods >= free", "goods+0 >= free") + untested);
+    folder.write(
+        "cart/pricing.go",
+        pricing.replace("goods >= free", "goods+0 >= free") + untested,
+    );
     let idle = "\nfunc TestIdle(t *testing.T) {\n\t_, _ = Parse(\"1.00\")\n}\n";
-    folder.write("money/money_test.go", folder.read("money/money_test.go") + idle);
+    folder.write(
+        "money/money_test.go",
+        folder.read("money/money_test.go") + idle,
+    );
     all += &transcript(&folder, &["impact", "check --since HEAD"]);
     all += &one_run(&folder, "impact --run");
     let lines = [

@@ -9,7 +9,13 @@ const REPORT: &str = "tobari/tobari.json";
 const SIZE: (u16, u16) = (100, 30);
 
 fn tests(names: &[&str]) -> String {
-    report("a.go", &names.iter().map(|name| (*name, "[0,1],[1,1]")).collect::<Vec<_>>())
+    report(
+        "a.go",
+        &names
+            .iter()
+            .map(|name| (*name, "[0,1],[1,1]"))
+            .collect::<Vec<_>>(),
+    )
 }
 
 fn restored(screen: &vt100::Screen) -> bool {
@@ -31,8 +37,13 @@ fn follows_a_report_through_every_kind_of_rewrite() {
     folder.write(REPORT, tests(&["TestA", "TestInPlace"]));
     pty.wait_for("1 test added").wait_for("a.go · TestA");
 
-    fs::rename(folder.write("next", tests(&["TestA", "TestRenamed"])).path("next"), folder.path(REPORT))
-        .unwrap();
+    fs::rename(
+        folder
+            .write("next", tests(&["TestA", "TestRenamed"]))
+            .path("next"),
+        folder.path(REPORT),
+    )
+    .unwrap();
     pty.wait_for("TestRenamed");
 
     fs::remove_dir_all(folder.path("tobari")).unwrap();
@@ -60,12 +71,23 @@ fn restores_the_terminal_however_it_ends() {
         let mut pty = Pty::start(&[NOREN, "demo"], folder.root(), SIZE, &[]);
         assert!(!restored(pty.wait_for("All tests").parser.screen()));
         match ending {
-            "TERM" => {
-                drop(folder.run("sh", &["-c", &format!("kill {}", pty.child.process_id().unwrap())]).ok())
-            }
+            "TERM" => drop(
+                folder
+                    .run(
+                        "sh",
+                        &["-c", &format!("kill {}", pty.child.process_id().unwrap())],
+                    )
+                    .ok(),
+            ),
             key => drop(pty.send(key)),
         }
-        assert!(pty.wait_until("the terminal restored", restored).child.wait().unwrap().success());
+        assert!(
+            pty.wait_until("the terminal restored", restored)
+                .child
+                .wait()
+                .unwrap()
+                .success()
+        );
     }
 }
 
@@ -78,36 +100,60 @@ fn suspends_to_the_shell_and_comes_back() {
         .send("\x1a")
         .wait_until("the shell", restored)
         .wait_for("Stopped");
-    pty.send("fg\n").wait_for("All tests").send("?").wait_for("Move down");
+    pty.send("fg\n")
+        .wait_for("All tests")
+        .send("?")
+        .wait_for("Move down");
 }
 
 #[test]
 fn the_editor_gets_the_line_and_the_keys() {
     let folder = Folder::module();
-    folder
-        .write(REPORT, tests(&["TestA"]))
-        .write("ed.sh", "echo editing; read typed; echo \"$typed $*\" > seen");
+    folder.write(REPORT, tests(&["TestA"])).write(
+        "ed.sh",
+        "echo editing; read typed; echo \"$typed $*\" > seen",
+    );
     let mut pty = Pty::start(&[NOREN], folder.root(), SIZE, &[("EDITOR", "sh ed.sh")]);
-    pty.wait_for("All tests").send("e").wait_for("editing").send("quick\n").wait_for("All tests");
-    assert_eq!(folder.read("seen"), format!("quick +4 {}\n", folder.path("a.go").display()));
+    pty.wait_for("All tests")
+        .send("e")
+        .wait_for("editing")
+        .send("quick\n")
+        .wait_for("All tests");
+    assert_eq!(
+        folder.read("seen"),
+        format!("quick +4 {}\n", folder.path("a.go").display())
+    );
 }
 
 #[test]
 fn colours_suit_the_terminal() {
     let background = |environment: &[(&str, &str)]| {
         let folder = Folder::module();
-        let mut pty = Pty::start(&[NOREN], folder.write(REPORT, tests(&["TestA"])).root(), SIZE, environment);
+        let mut pty = Pty::start(
+            &[NOREN],
+            folder.write(REPORT, tests(&["TestA"])).root(),
+            SIZE,
+            environment,
+        );
         let screen = pty.wait_for("return 1").parser.screen();
-        let found = screen
-            .contents()
-            .lines()
-            .zip(0..)
-            .find_map(|(line, y)| Some((y, line[..line.find("return 1")?].chars().count() as u16)));
-        screen.cell(found.unwrap().0, found.unwrap().1).unwrap().bgcolor()
+        let found =
+            screen.contents().lines().zip(0..).find_map(|(line, y)| {
+                Some((y, line[..line.find("return 1")?].chars().count() as u16))
+            });
+        screen
+            .cell(found.unwrap().0, found.unwrap().1)
+            .unwrap()
+            .bgcolor()
     };
     assert!(matches!(background(&[]), vt100::Color::Rgb(_, ..100, _)));
-    assert!(matches!(background(&[("COLORFGBG", "0;15")]), vt100::Color::Rgb(_, 200.., _)));
-    assert!(matches!(background(&[("COLORTERM", "")]), vt100::Color::Idx(16..)));
+    assert!(matches!(
+        background(&[("COLORFGBG", "0;15")]),
+        vt100::Color::Rgb(_, 200.., _)
+    ));
+    assert!(matches!(
+        background(&[("COLORTERM", "")]),
+        vt100::Color::Idx(16..)
+    ));
     assert_eq!(background(&[("NO_COLOR", "1")]), vt100::Color::Default);
 }
 
@@ -115,8 +161,13 @@ fn colours_suit_the_terminal() {
 fn keys_come_from_the_terminal_when_the_report_is_piped() {
     let folder = Folder::module();
     folder.write("r.json", tests(&["TestPiped"]));
-    Pty::start(&["sh", "-c", &format!("cat r.json | {NOREN} -")], folder.root(), SIZE, &[])
-        .wait_for("TestPiped")
-        .send("G")
-        .wait_for("a.go · TestPiped");
+    Pty::start(
+        &["sh", "-c", &format!("cat r.json | {NOREN} -")],
+        folder.root(),
+        SIZE,
+        &[],
+    )
+    .wait_for("TestPiped")
+    .send("G")
+    .wait_for("a.go · TestPiped");
 }

@@ -9,7 +9,11 @@ const ASSERTS: &str = r#"if F(true) != 1 { t.Error("not one") }"#;
 
 fn recorded(source: &str, tests: &[(&str, &str)]) -> Folder {
     let folder = Folder::module();
-    folder.write("a.go", source).tests(tests).noren(&["run"]).ok();
+    folder
+        .write("a.go", source)
+        .tests(tests)
+        .noren(&["run"])
+        .ok();
     folder
 }
 
@@ -20,7 +24,13 @@ fn assert_no_process_in(folder: &Folder) {
             .into_iter()
             .flatten()
             .flatten()
-            .any(|process| process.path().join("cwd").read_link().is_ok_and(|cwd| cwd == folder.root()))
+            .any(|process| {
+                process
+                    .path()
+                    .join("cwd")
+                    .read_link()
+                    .is_ok_and(|cwd| cwd == folder.root())
+            })
     };
     assert!((0..100).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(50));
@@ -45,9 +55,18 @@ fn the_twin_that_asserts_is_kept_whichever_sorts_first() {
         .says("a.go:4 - if b { + if !(b) {")
         .says("no difference in 2 mutants");
     let again = verified(&folder, 1);
-    assert_eq!([column(&again["keep"], "name"), column(&again["drop"], "name")], [["TestB"], ["TestA"]]);
     assert_eq!(
-        (again["mutants"]["killed"].as_u64(), again["mutants"]["run_now"].as_u64()),
+        [
+            column(&again["keep"], "name"),
+            column(&again["drop"], "name")
+        ],
+        [["TestB"], ["TestA"]]
+    );
+    assert_eq!(
+        (
+            again["mutants"]["killed"].as_u64(),
+            again["mutants"]["run_now"].as_u64()
+        ),
         (Some(2), Some(0))
     );
     assert_eq!(folder.read("a.go"), SOURCE);
@@ -114,7 +133,10 @@ func H(x, y int) (float64, bool) {
     }
     // Dividing by a constant zero, and a result whose type's name is shadowed.
     assert_eq!(
-        (answer["mutants"]["not_compiling"].as_u64(), answer["mutants"]["killed"].as_u64()),
+        (
+            answer["mutants"]["not_compiling"].as_u64(),
+            answer["mutants"]["killed"].as_u64()
+        ),
         (Some(2), Some(0))
     );
 }
@@ -147,20 +169,29 @@ func One() int { return 1 }
 ";
     let calls = "Spin(); Hoard(); c := make(chan int); go Elsewhere(c); <-c; One()";
     let folder = recorded(source, &[("TestA", calls), ("TestB", calls)]);
-    let answer = folder.noren(&["verify", "--json", "--memory", "500"]).ok().json();
-    assert_eq!(column(&answer["trials"], "result"), ["unresolved", "unresolved", "unresolved", "survived"]);
+    let answer = folder
+        .noren(&["verify", "--json", "--memory", "500"])
+        .ok()
+        .json();
+    assert_eq!(
+        column(&answer["trials"], "result"),
+        ["unresolved", "unresolved", "unresolved", "survived"]
+    );
     assert_no_process_in(&folder);
 }
 
 #[test]
 fn tests_that_fail_vary_or_lean_on_others_are_set_aside() {
-    let source =
-        format!("{SOURCE}\nvar Ready, Warm bool\n\nfunc Use() {{\n\tif Warm {{\n\t\tprint()\n\t}}\n}}\n");
-    let flip =
-        r#"F(true); if os.Remove("flip") == nil { t.Fail() } else { os.WriteFile("flip", nil, 0o644) }"#;
+    let source = format!(
+        "{SOURCE}\nvar Ready, Warm bool\n\nfunc Use() {{\n\tif Warm {{\n\t\tprint()\n\t}}\n}}\n"
+    );
+    let flip = r#"F(true); if os.Remove("flip") == nil { t.Fail() } else { os.WriteFile("flip", nil, 0o644) }"#;
     let tests = [
         ("TestA", ASSERTS),
-        ("TestBreaks", r#"F(true); if os.Getenv("NOREN_MUTANT") != "" { panic("no") }"#),
+        (
+            "TestBreaks",
+            r#"F(true); if os.Getenv("NOREN_MUTANT") != "" { panic("no") }"#,
+        ),
         ("TestFlaky", flip),
         ("TestPrepares", "F(true); Ready = true"),
         ("TestRelies", "F(false); if !Ready { t.Fail() }"),
@@ -172,7 +203,13 @@ fn tests_that_fail_vary_or_lean_on_others_are_set_aside() {
     assert_eq!(column(&answer["drop"], "name"), ["TestSpare"]);
     assert_eq!(
         column(&answer["set_aside"], "name"),
-        ["TestBreaks", "TestFlaky", "TestPrepares", "TestRelies", "TestWarms"]
+        [
+            "TestBreaks",
+            "TestFlaky",
+            "TestPrepares",
+            "TestRelies",
+            "TestWarms"
+        ]
     );
     let reasons = column(&answer["set_aside"], "reason");
     assert_eq!(
@@ -193,11 +230,18 @@ fn a_stopped_run_cannot_tell_and_the_next_goes_on() {
     let stop = r#"F(false); if n := os.Getenv("NOREN_MUTANT"); n == "3" && os.Mkdir("stopped", 0o755) == nil { time.Sleep(300 * time.Millisecond); p, _ := os.FindProcess(os.Getppid()); p.Signal(os.Interrupt); time.Sleep(time.Hour) }"#;
     let both = format!("{ASSERTS}; {stop}");
     let folder = recorded(SOURCE, &[("TestA", &both), ("TestB", &both)]);
-    folder.noren(&["verify", "--budget", "1ms"]).exits(125).says("stopped before the end");
+    folder
+        .noren(&["verify", "--budget", "1ms"])
+        .exits(125)
+        .says("stopped before the end");
     let first = verified(&folder, 125)["mutants"].clone();
     let second = verified(&folder, 0)["mutants"].clone();
     assert_eq!(
-        (second["killed"].as_u64(), second["survived"].as_u64(), &second["run_now"]),
+        (
+            second["killed"].as_u64(),
+            second["survived"].as_u64(),
+            &second["run_now"]
+        ),
         (Some(2), Some(1), &first["untried"])
     );
 }
@@ -208,7 +252,10 @@ fn version_1_evidence_is_used() {
     std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
     let advice = folder.json(&["redundant"]);
     assert_eq!(
-        (column(&advice["keep"], "name"), advice["drop"][0]["checked"].as_bool()),
+        (
+            column(&advice["keep"], "name"),
+            advice["drop"][0]["checked"].as_bool()
+        ),
         (vec!["TestB"], Some(true))
     );
 }
@@ -228,7 +275,10 @@ fn the_demo_has_a_rescue_which_the_explorer_shows() {
         .wait_for("func bulkDiscount")
         .send("/>= tinsPerCrate\r")
         .wait_for("no test notices this change: `>=` to `>`");
-    folder.noren(&["verify"]).exits(1).says("+ if goods > freeShippingFrom {");
+    folder
+        .noren(&["verify"])
+        .exits(1)
+        .says("+ if goods > freeShippingFrom {");
 }
 
 #[test]

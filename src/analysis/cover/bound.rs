@@ -42,8 +42,16 @@ pub fn by_prices(
             (stride, stalled) = (stride / 2.0, 0);
         }
         let slope = |&row: &usize| {
-            let slope = 1.0 - matrix.rows[row].iter().filter(|&&column| reduced[column] < 0.0).count() as f64;
-            if prices[row] == 0.0 { slope.max(0.0) } else { slope }
+            let slope = 1.0
+                - matrix.rows[row]
+                    .iter()
+                    .filter(|&&column| reduced[column] < 0.0)
+                    .count() as f64;
+            if prices[row] == 0.0 {
+                slope.max(0.0)
+            } else {
+                slope
+            }
         };
         let slopes: Vec<f64> = open.iter().map(slope).collect();
         let steepness: f64 = slopes.iter().map(|slope| slope * slope).sum();
@@ -51,7 +59,8 @@ pub fn by_prices(
             break;
         }
         for (&row, slope) in open.iter().zip(slopes) {
-            prices[row] = (prices[row] + stride * (target as f64 - bound) / steepness * slope).max(0.0);
+            prices[row] =
+                (prices[row] + stride * (target as f64 - bound) / steepness * slope).max(0.0);
         }
     }
     rounded_up(best)

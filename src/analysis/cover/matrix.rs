@@ -27,19 +27,31 @@ impl Matrix {
                 columns[*column].push(index);
             }
         }
-        Self { rows, columns, costs: ids.iter().map(|&id| costs[id]).collect(), ids, cells }
+        Self {
+            rows,
+            columns,
+            costs: ids.iter().map(|&id| costs[id]).collect(),
+            ids,
+            cells,
+        }
     }
 
     /// The parts that share no column, smallest first.
     pub fn components(rows: Vec<Row>, costs: &[u64]) -> Vec<Self> {
         let whole = Self::new(rows, costs);
-        let (mut seen_rows, mut seen_columns) = (vec![false; whole.rows.len()], vec![false; whole.ids.len()]);
+        let (mut seen_rows, mut seen_columns) =
+            (vec![false; whole.rows.len()], vec![false; whole.ids.len()]);
         let mut parts = Vec::new();
         for first in 0..whole.rows.len() {
             let (mut stack, mut part) = (vec![first], Vec::<Row>::new());
             while let Some(row) = stack.pop() {
                 if !std::mem::replace(&mut seen_rows[row], true) {
-                    part.push(whole.rows[row].iter().map(|&column| whole.ids[column]).collect());
+                    part.push(
+                        whole.rows[row]
+                            .iter()
+                            .map(|&column| whole.ids[column])
+                            .collect(),
+                    );
                     let fresh = whole.rows[row]
                         .iter()
                         .filter(|&&column| !std::mem::replace(&mut seen_columns[column], true));

@@ -39,19 +39,33 @@ impl Budget {
 
 /// The cheapest choice of `sets`, the `pinned` ones among them, that has every element of any. Costs are positive.
 pub fn solve(sets: &[BlockSet], costs: &[u64], pinned: &[bool]) -> Solution {
-    let size = sets.iter().filter_map(BlockSet::last).max().map_or(0, |last| last + 1);
+    let size = sets
+        .iter()
+        .filter_map(BlockSet::last)
+        .max()
+        .map_or(0, |last| last + 1);
     // Most of a real suite is settled here, a word at a time.
     let (_, shared) = BlockMask::once_and_twice(size, sets);
-    let is_forced = |(set, &pinned): (&BlockSet, &bool)| pinned || set.count_inside(&shared) < set.len();
+    let is_forced =
+        |(set, &pinned): (&BlockSet, &bool)| pinned || set.count_inside(&shared) < set.len();
     let mut chosen: Vec<bool> = sets.par_iter().zip(pinned).map(is_forced).collect();
-    let covered = BlockMask::union_of(size, sets.iter().zip(&chosen).filter(|row| *row.1).map(|row| row.0));
+    let covered = BlockMask::union_of(
+        size,
+        sets.iter()
+            .zip(&chosen)
+            .filter(|row| *row.1)
+            .map(|row| row.0),
+    );
 
     // Earlier columns win ties, so a test goes before one that holds it.
     let mut order: Vec<usize> = (0..sets.len()).filter(|&set| !chosen[set]).collect();
     order.sort_by_cached_key(|&set| Reverse(sets[set].len()));
     let mut rows: Vec<Row> = vec![Row::new(); size];
     for (column, &set) in order.iter().enumerate() {
-        sets[set].outside(&covered).iter().for_each(|element| rows[element].push(column));
+        sets[set]
+            .outside(&covered)
+            .iter()
+            .for_each(|element| rows[element].push(column));
     }
     rows.retain(|row| !row.is_empty());
     let column_costs: Vec<u64> = order.iter().map(|&set| costs[set]).collect();
@@ -66,9 +80,20 @@ pub fn solve(sets: &[BlockSet], costs: &[u64], pinned: &[bool]) -> Solution {
         gap += part.cost_of(&columns) - lower_bound;
         picked.extend(columns.into_iter().map(|column| part.ids[column]));
     }
-    picked.into_iter().for_each(|column| chosen[order[column]] = true);
-    let cost = costs.iter().zip(&chosen).filter(|row| *row.1).map(|row| row.0).sum();
-    Solution { chosen, cost, lower_bound: cost - gap }
+    picked
+        .into_iter()
+        .for_each(|column| chosen[order[column]] = true);
+    let cost = costs
+        .iter()
+        .zip(&chosen)
+        .filter(|row| *row.1)
+        .map(|row| row.0)
+        .sum();
+    Solution {
+        chosen,
+        cost,
+        lower_bound: cost - gap,
+    }
 }
 
 fn solve_part(part: &Matrix, budget: &mut Budget) -> (Vec<usize>, u64) {
@@ -77,7 +102,10 @@ fn solve_part(part: &Matrix, budget: &mut Budget) -> (Vec<usize>, u64) {
     if lower_bound == part.cost_of(&best) {
         return (best, lower_bound);
     }
-    (improve::local_search(part, best, lower_bound, &mut Budget(spare)), lower_bound)
+    (
+        improve::local_search(part, best, lower_bound, &mut Budget(spare)),
+        lower_bound,
+    )
 }
 
 #[cfg(test)]
@@ -88,21 +116,30 @@ mod tests {
     use crate::testing::seeded;
 
     fn union(sets: &[BlockSet], chosen: impl Fn(usize) -> bool) -> BlockSet {
-        (0..sets.len()).filter(|&set| chosen(set)).flat_map(|set| sets[set].iter()).collect()
+        (0..sets.len())
+            .filter(|&set| chosen(set))
+            .flat_map(|set| sets[set].iter())
+            .collect()
     }
 
     /// Each element is in a few sets, which leaves the reductions little to do.
     fn any_problem() -> impl Strategy<Value = (Vec<BlockSet>, Vec<u64>, Vec<bool>)> {
         let rows = prop::collection::vec(prop::collection::vec(0..10usize, 2..5), 0..30);
         let costs = prop_oneof![Just(vec![1; 10]), prop::collection::vec(1..50u64, 10)];
-        (rows, costs, prop::collection::vec(prop::bool::weighted(0.08), 10)).prop_map(
-            |(rows, costs, pinned)| {
+        (
+            rows,
+            costs,
+            prop::collection::vec(prop::bool::weighted(0.08), 10),
+        )
+            .prop_map(|(rows, costs, pinned)| {
                 let set = |column| {
-                    (0..rows.len()).filter(|&row| rows[row].contains(&column)).map(|row| row * 9).collect()
+                    (0..rows.len())
+                        .filter(|&row| rows[row].contains(&column))
+                        .map(|row| row * 9)
+                        .collect()
                 };
                 ((0..10).map(set).collect(), costs, pinned)
-            },
-        )
+            })
     }
 
     proptest! {

@@ -18,10 +18,23 @@ struct Search<'a> {
 }
 
 /// The best cover found, starting from `known`, and a lower bound that equals its cost if it is proven.
-pub(super) fn branch_and_bound(matrix: &Matrix, known: Vec<usize>, budget: &mut Budget) -> (Vec<usize>, u64) {
+pub(super) fn branch_and_bound(
+    matrix: &Matrix,
+    known: Vec<usize>,
+    budget: &mut Budget,
+) -> (Vec<usize>, u64) {
     let (allowed, prices) = (vec![true; matrix.costs.len()], vec![0.0; matrix.rows.len()]);
-    let mut search = Search { matrix, budget, allowed, prices, taken: Vec::new(), best: known };
-    let lower_bound = search.explore((0..matrix.rows.len()).collect(), 0).min(matrix.cost_of(&search.best));
+    let mut search = Search {
+        matrix,
+        budget,
+        allowed,
+        prices,
+        taken: Vec::new(),
+        best: known,
+    };
+    let lower_bound = search
+        .explore((0..matrix.rows.len()).collect(), 0)
+        .min(matrix.cost_of(&search.best));
     (search.best, lower_bound)
 }
 
@@ -34,15 +47,30 @@ impl Search<'_> {
             self.best.clone_from(&self.taken);
         }
         open.sort_by_cached_key(|&row| self.choices(row).count());
-        let Some(&narrowest) = open.first().filter(|_| cost < best) else { return u64::MAX };
+        let Some(&narrowest) = open.first().filter(|_| cost < best) else {
+            return u64::MAX;
+        };
         let mut choices: Vec<usize> = self.choices(narrowest).collect();
-        let work = matrix.costs.len() + open.iter().map(|&row| 2 * matrix.rows[row].len()).sum::<usize>();
+        let work = matrix.costs.len()
+            + open
+                .iter()
+                .map(|&row| 2 * matrix.rows[row].len())
+                .sum::<usize>();
         let mut least = cost + bound::by_packing(matrix, &open, &self.allowed);
         if least < best && choices.len() > 1 {
-            let steps = PRICING_STEPS.unbounded_shr(depth as u32).min(self.budget.0 / work);
+            let steps = PRICING_STEPS
+                .unbounded_shr(depth as u32)
+                .min(self.budget.0 / work);
             self.budget.spend(steps * work);
             least = least.max(
-                cost + bound::by_prices(matrix, &open, &self.allowed, &mut self.prices, best - cost, steps),
+                cost + bound::by_prices(
+                    matrix,
+                    &open,
+                    &self.allowed,
+                    &mut self.prices,
+                    best - cost,
+                    steps,
+                ),
             );
         }
         if least >= best {
@@ -63,17 +91,26 @@ impl Search<'_> {
                 break;
             }
             self.taken.push(column);
-            let rest = open.iter().copied().filter(|&row| !covers(column, row)).collect();
+            let rest = open
+                .iter()
+                .copied()
+                .filter(|&row| !covers(column, row))
+                .collect();
             unexplored = unexplored.min(self.explore(rest, depth + usize::from(choices.len() > 1)));
             self.taken.pop();
             // Every cover with this column has now been seen.
             self.allowed[column] = false;
         }
-        choices.iter().for_each(|&column| self.allowed[column] = true);
+        choices
+            .iter()
+            .for_each(|&column| self.allowed[column] = true);
         unexplored.max(least)
     }
 
     fn choices(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
-        self.matrix.rows[row].iter().copied().filter(|&column| self.allowed[column])
+        self.matrix.rows[row]
+            .iter()
+            .copied()
+            .filter(|&column| self.allowed[column])
     }
 }

@@ -25,11 +25,22 @@ fn brute_force(report: &Report, level: Level) -> (Vec<(String, Verdict)>, Vec<Cl
     };
     let verdict = |test: &Entry| {
         let mine = blocks(test);
-        let others: Vec<_> =
-            tests.iter().filter(|t| t.name != test.name && t.is_sound()).map(|t| blocks(t)).collect();
-        if mine.iter().any(|block| others.iter().all(|other| !other.contains(block))) {
+        let others: Vec<_> = tests
+            .iter()
+            .filter(|t| t.name != test.name && t.is_sound())
+            .map(|t| blocks(t))
+            .collect();
+        if mine
+            .iter()
+            .any(|block| others.iter().all(|other| !other.contains(block)))
+        {
             Verdict::Essential
-        } else if !test.is_sound() || if level == Level::Top { mine.is_empty() } else { own(test).is_empty() }
+        } else if !test.is_sound()
+            || if level == Level::Top {
+                mine.is_empty()
+            } else {
+                own(test).is_empty()
+            }
         {
             Verdict::Unmeasured
         } else if others.contains(&mine) {
@@ -40,15 +51,27 @@ fn brute_force(report: &Report, level: Level) -> (Vec<(String, Verdict)>, Vec<Cl
             Verdict::Covered
         }
     };
-    let verdicts: Vec<_> = tests.iter().map(|test| (test.name.clone(), verdict(test))).collect();
+    let verdicts: Vec<_> = tests
+        .iter()
+        .map(|test| (test.name.clone(), verdict(test)))
+        .collect();
     let sets: Vec<_> = tests.iter().map(|test| blocks(test)).collect();
     let class = |block: usize| {
-        let runners: Vec<_> = (0..tests.len()).filter(|&test| sets[test].contains(&block)).collect();
+        let runners: Vec<_> = (0..tests.len())
+            .filter(|&test| sets[test].contains(&block))
+            .collect();
         match runners.len() {
             0 if report.totals_or_sum()[block] > 0 => Class::Outside,
             0 => Class::Uncovered,
             1 => Class::Unique,
-            _ if entries.iter().filter(|entry| own(entry).contains(&block)).count() == 1 => Class::Unique,
+            _ if entries
+                .iter()
+                .filter(|entry| own(entry).contains(&block))
+                .count()
+                == 1 =>
+            {
+                Class::Unique
+            }
             _ if runners.iter().all(|&test| verdicts[test].1.is_redundant()) => Class::Redundant,
             _ => Class::Shared,
         }
@@ -82,10 +105,21 @@ fn each_verdict_has_its_reason() {
         ("D", &[1, 3, 4]),
     ];
     let analysis = Analysis::of(coverage_of(&report(5, &entries)), Level::Leaf);
-    let reasons: Vec<_> = analysis.suite.ids().map(|test| analysis.reason(test)).collect();
+    let reasons: Vec<_> = analysis
+        .suite
+        .ids()
+        .map(|test| analysis.reason(test))
+        .collect();
     assert_eq!(
         reasons,
-        ["same as y", "same as x", "nothing recorded", "inside A/x", "others cover it", "1 unique"]
+        [
+            "same as y",
+            "same as x",
+            "nothing recorded",
+            "inside A/x",
+            "others cover it",
+            "1 unique"
+        ]
     );
     assert_eq!(analysis.sole_parent(0), Some(0));
 }

@@ -27,9 +27,16 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if let Some(folder) = &arguments.out {
         unpack::write(folder)?;
         let folder = folder.to_string_lossy();
-        arguments.screen.output.print(&serde_json::json!({ "folder": folder }), |_, out| {
-            writeln!(out, "Wrote the demo module. Explore it with: cd {} && noren", quote(&folder))
-        })?;
+        arguments
+            .screen
+            .output
+            .print(&serde_json::json!({ "folder": folder }), |_, out| {
+                writeln!(
+                    out,
+                    "Wrote the demo module. Explore it with: cd {} && noren",
+                    quote(&folder)
+                )
+            })?;
         return Ok(Status::Fine);
     }
     // Real files, so that editing and rerunning work as they do on any module.
@@ -38,6 +45,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .tempdir()
         .context("cannot make a temporary folder; set TMPDIR")?;
     unpack::write(scratch.path())?;
-    let options = arguments.reading.options_in(scratch.path().to_owned(), &[])?;
+    let options = arguments
+        .reading
+        .options_in(scratch.path().to_owned(), &[])?;
     explore::open(options, &arguments.reading, &arguments.screen)
 }

@@ -42,28 +42,39 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (suite, choices) = (&analysis.suite, Choices::read(&loaded.root)?);
     let after = Analysis::without(choices.drops(suite), suite.clone());
     let dropped: Vec<TestId> = suite.ids().filter(|&test| after.dropped[test]).collect();
-    let placed =
-        |tests: &[TestId]| tests.iter().map(|&test| PlacedTest::of(loaded, suite.tests[test].node)).collect();
+    let placed = |tests: &[TestId]| {
+        tests
+            .iter()
+            .map(|&test| PlacedTest::of(loaded, suite.tests[test].node))
+            .collect()
+    };
     let mut listing = Listing {
         dropped: placed(&dropped),
         pinned: placed(&choices.pins(suite)),
         what_if: WhatIf::between(analysis, &after),
-        commands: arguments.print.map(|form| suite_commands::commands(loaded, suite, &dropped, form)),
+        commands: arguments
+            .print
+            .map(|form| suite_commands::commands(loaded, suite, &dropped, form)),
         left_out: 0,
         warnings: session.warnings(),
     };
-    listing.left_out = arguments.output.cut(&mut listing.dropped) + arguments.output.cut(&mut listing.pinned);
+    listing.left_out =
+        arguments.output.cut(&mut listing.dropped) + arguments.output.cut(&mut listing.pinned);
     arguments.output.print(&listing, |listing, out| {
         if let Some(commands) = &listing.commands {
-            return commands.iter().try_for_each(|command| writeln!(out, "{command}"));
+            return commands
+                .iter()
+                .try_for_each(|command| writeln!(out, "{command}"));
         }
         let lists = [("drop", &listing.dropped), ("keep", &listing.pinned)];
         write_table(
             out,
             "<<<",
-            lists
-                .iter()
-                .flat_map(|(verb, tests)| tests.iter().map(move |it| row![verb, it.place(), it.test.name])),
+            lists.iter().flat_map(|(verb, tests)| {
+                tests
+                    .iter()
+                    .map(move |it| row![verb, it.place(), it.test.name])
+            }),
         )?;
         write_left_out(out, listing.left_out)?;
         match dropped.len() {

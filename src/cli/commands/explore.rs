@@ -35,14 +35,23 @@ pub struct Screen {
     #[arg(long, value_name = "REF", help_heading = "Explorer")]
     since: Option<String>,
     /// Flags for the `go test` runs that the explorer starts, such as "-short -tags=db"
-    #[arg(long, value_name = "FLAGS", allow_hyphen_values = true, help_heading = "Explorer")]
+    #[arg(
+        long,
+        value_name = "FLAGS",
+        allow_hyphen_values = true,
+        help_heading = "Explorer"
+    )]
     go_flags: Option<String>,
     #[command(flatten)]
     pub output: Output,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    open(arguments.inputs.options()?, &arguments.inputs.reading, &arguments.screen)
+    open(
+        arguments.inputs.options()?,
+        &arguments.inputs.reading,
+        &arguments.screen,
+    )
 }
 
 pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Status> {
@@ -50,8 +59,10 @@ pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Stat
     if screen.output.json || !std::io::stdout().is_terminal() {
         return summary::print(&Session::open(options, level)?, &screen.output);
     }
-    let rerun =
-        Request { arguments: GoArguments::from_line(screen.go_flags.as_deref())?, ..Request::default() };
+    let rerun = Request {
+        arguments: GoArguments::from_line(screen.go_flags.as_deref())?,
+        ..Request::default()
+    };
     let loader = Loader::new(options)?;
     if let Some(reference) = &screen.since {
         Git::open(&loader.scope.root)
@@ -63,7 +74,9 @@ pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Stat
         tui::Settings {
             level,
             theme: screen.theme.clone().or(config.theme),
-            tab_width: config.tab_width.unwrap_or(tui::Settings::default().tab_width),
+            tab_width: config
+                .tab_width
+                .unwrap_or(tui::Settings::default().tab_width),
             keymap: config.keymap,
             watch: screen.watch,
             since: screen.since.clone(),

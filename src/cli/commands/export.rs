@@ -49,12 +49,20 @@ enum Format {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let loaded = &session.loaded;
-    if loaded.warnings.iter().any(|warning| !matches!(warning, Warning::Note(_))) {
+    if loaded
+        .warnings
+        .iter()
+        .any(|warning| !matches!(warning, Warning::Note(_)))
+    {
         bail!(
             "nothing was exported, as it would lack an input that could not be read; repair or remove that input"
         );
     }
-    if let Some(path) = arguments.output.as_deref().filter(|_| arguments.format != Format::Tobari) {
+    if let Some(path) = arguments
+        .output
+        .as_deref()
+        .filter(|_| arguments.format != Format::Tobari)
+    {
         ensure!(
             !loaded.inputs.contains(&paths::absolute(path)),
             "{} is one of the inputs, and this format would lose its tests; write to another file",
@@ -82,11 +90,19 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Format::Cobertura => cobertura::write(
             &report,
             &lines_of_blocks(loaded),
-            &if arguments.relative { ".".to_owned() } else { paths::slashed(&loaded.root) },
+            &if arguments.relative {
+                ".".to_owned()
+            } else {
+                paths::slashed(&loaded.root)
+            },
             out,
         ),
     };
-    match arguments.output.as_deref().filter(|path| path.as_os_str() != "-") {
+    match arguments
+        .output
+        .as_deref()
+        .filter(|path| path.as_os_str() != "-")
+    {
         Some(path) => {
             disk::write_atomically(path, write)?;
             if arguments.json {
@@ -108,7 +124,10 @@ fn prepare(session: &Session, arguments: &Arguments) -> Report {
     let project = Project::enclosing(&loaded.root);
     for (id, file) in report.files.iter_mut().enumerate() {
         let on_disk = loaded.sources.origin(id).and_then(Origin::on_disk);
-        file.import_path = file.import_path.take().or_else(|| project.as_ref()?.import_path(on_disk?));
+        file.import_path = file
+            .import_path
+            .take()
+            .or_else(|| project.as_ref()?.import_path(on_disk?));
         let name = &loaded.coverage.files[id].name;
         file.path = match (arguments.format, &file.import_path, on_disk) {
             (Format::Coverprofile, Some(import_path), _) => import_path.clone(),
@@ -119,10 +138,11 @@ fn prepare(session: &Session, arguments: &Arguments) -> Report {
         };
     }
     report.about.recorded_at = loaded.recorded_at;
-    report
-        .entries
-        .iter_mut()
-        .for_each(|entry| _ = entry.recorded_at.take_if(|time| Some(*time) == loaded.recorded_at));
+    report.entries.iter_mut().for_each(|entry| {
+        _ = entry
+            .recorded_at
+            .take_if(|time| Some(*time) == loaded.recorded_at)
+    });
     if arguments.format == Format::Lcov {
         let suite = &analysis.suite;
         let whole_test = |test| Entry {
@@ -147,12 +167,19 @@ fn lines_of_blocks(loaded: &Loaded) -> Vec<Vec<u32>> {
         if source.fits {
             let listing = Listing::new(coverage, id, &source);
             (0..listing.rows()).for_each(|row| {
-                listing.telling_blocks(row).for_each(|block| lines[block].push(listing.number(row)))
+                listing
+                    .telling_blocks(row)
+                    .for_each(|block| lines[block].push(listing.number(row)))
             });
         } else {
             file.blocks.clone().for_each(|block| {
-                lines[block]
-                    .extend(coverage.blocks[block].span.lines().filter(|&line| line > 0).take(LONGEST_BLOCK))
+                lines[block].extend(
+                    coverage.blocks[block]
+                        .span
+                        .lines()
+                        .filter(|&line| line > 0)
+                        .take(LONGEST_BLOCK),
+                )
             });
         }
     }

@@ -73,51 +73,87 @@ struct Closest<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
-    let since =
-        arguments.since.as_ref().map(|reference| Since::new(&session.loaded, reference)).transpose()?;
-    let (changed, doubts) = (since.as_ref().map(Since::blocks), freshness::doubts(&session, since.as_ref()));
-    doubts.iter().take(DOUBTS).for_each(|doubt| complain("warning", doubt));
+    let since = arguments
+        .since
+        .as_ref()
+        .map(|reference| Since::new(&session.loaded, reference))
+        .transpose()?;
+    let (changed, doubts) = (
+        since.as_ref().map(Since::blocks),
+        freshness::doubts(&session, since.as_ref()),
+    );
+    doubts
+        .iter()
+        .take(DOUBTS)
+        .for_each(|doubt| complain("warning", doubt));
     let files = (0..session.loaded.coverage.files.len())
         .into_par_iter()
         .filter(|&file| session.analysis.files[file][Class::Uncovered] > 0);
     let is_wanted = |gap: &Gap| {
-        changed.as_ref().is_none_or(|changed| gap.blocks.clone().any(|block| changed.contains(block)))
+        changed
+            .as_ref()
+            .is_none_or(|changed| gap.blocks.clone().any(|block| changed.contains(block)))
     };
-    let mut gaps: Vec<GapRow<'_>> = files.flat_map_iter(|file| in_file(&session, file, &is_wanted)).collect();
+    let mut gaps: Vec<GapRow<'_>> = files
+        .flat_map_iter(|file| in_file(&session, file, &is_wanted))
+        .collect();
     // Code that no test comes near is mostly `main` and its like.
-    gaps.sort_by_key(|gap| (gap.closest.is_none(), Reverse(gap.statements), gap.first_block));
+    gaps.sort_by_key(|gap| {
+        (
+            gap.closest.is_none(),
+            Reverse(gap.statements),
+            gap.first_block,
+        )
+    });
     let all: u64 = gaps.iter().map(|gap| gap.statements).sum();
     let left_out = arguments.output.or_text_limit(GAPS_IN_TEXT).cut(&mut gaps);
     let suite = &session.analysis.suite;
-    let shared =
-        session.loaded.shared_data(suite, &GoArguments::default(), &*cancel_on_signal()?).unwrap_or_default();
+    let shared = session
+        .loaded
+        .shared_data(suite, &GoArguments::default(), &*cancel_on_signal()?)
+        .unwrap_or_default();
     let is_touched = |pair: &DataPair| {
-        changed
-            .as_ref()
-            .is_none_or(|changed| shared.ends(pair).iter().any(|end| end.blocks.count_common(changed) > 0))
+        changed.as_ref().is_none_or(|changed| {
+            shared
+                .ends(pair)
+                .iter()
+                .any(|end| end.blocks.count_common(changed) > 0)
+        })
     };
     // An end that never runs is a gap already.
     let is_run = |pair: &DataPair| {
-        shared
-            .ends(pair)
-            .iter()
-            .all(|end| end.blocks.iter().any(|block| session.analysis.classes[block] != Class::Uncovered))
+        shared.ends(pair).iter().all(|end| {
+            end.blocks
+                .iter()
+                .any(|block| session.analysis.classes[block] != Class::Uncovered)
+        })
     };
     let untried = shared.pairs.iter().filter(|pair| {
         pair.trying == Trying::Untried && !shared.is_noise(pair) && is_run(pair) && is_touched(pair)
     });
     let listing = Listing {
-        pairs: untried.take(PAIRS).map(|pair| PairRow::of(&shared, suite, pair)).collect(),
+        pairs: untried
+            .take(PAIRS)
+            .map(|pair| PairRow::of(&shared, suite, pair))
+            .collect(),
         left_out,
         left_out_statements: all - gaps.iter().map(|gap| gap.statements).sum::<u64>(),
         gaps,
-        warnings: [session.warnings(), doubts.iter().map(String::as_str).collect()].concat(),
+        warnings: [
+            session.warnings(),
+            doubts.iter().map(String::as_str).collect(),
+        ]
+        .concat(),
     };
     arguments.output.print(&listing, describe)?;
     Ok(session.status())
 }
 
-fn in_file<'a>(session: &'a Session, file: FileId, is_wanted: &impl Fn(&Gap) -> bool) -> Vec<GapRow<'a>> {
+fn in_file<'a>(
+    session: &'a Session,
+    file: FileId,
+    is_wanted: &impl Fn(&Gap) -> bool,
+) -> Vec<GapRow<'a>> {
     let Session { loaded, analysis } = session;
     let (coverage, source) = (&loaded.coverage, loaded.sources.read(file));
     let text = source.text.filter(|_| source.fits);
@@ -125,7 +161,10 @@ fn in_file<'a>(session: &'a Session, file: FileId, is_wanted: &impl Fn(&Gap) -> 
     let mut next = coverage.files[file].blocks.start;
     for function in text.iter().flat_map(|text| functions(text)) {
         let blocks = coverage.blocks_within(file, &function.lines);
-        parts.extend([(None, next..blocks.start), (Some(function.name), blocks.start.max(next)..blocks.end)]);
+        parts.extend([
+            (None, next..blocks.start),
+            (Some(function.name), blocks.start.max(next)..blocks.end),
+        ]);
         next = blocks.end;
     }
     parts.push((None, next..coverage.files[file].blocks.end));
@@ -145,7 +184,9 @@ fn in_file<'a>(session: &'a Session, file: FileId, is_wanted: &impl Fn(&Gap) -> 
             statements: gap.statements,
             source: text
                 .iter()
-                .flat_map(|text| (line..=end_line.min(text.line_count())).map(|line| text.printable(line, 4)))
+                .flat_map(|text| {
+                    (line..=end_line.min(text.line_count())).map(|line| text.printable(line, 4))
+                })
                 .collect(),
             closest: gap.closest.map(|(test, block)| Closest {
                 test: PlacedTest::of(loaded, analysis.suite.tests[test].node),
@@ -167,8 +208,16 @@ fn in_file<'a>(session: &'a Session, file: FileId, is_wanted: &impl Fn(&Gap) -> 
 
 fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
     for gap in &listing.gaps {
-        let end = if gap.end_line > gap.line { format!("-{}", gap.end_line) } else { String::new() };
-        let function = gap.function.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+        let end = if gap.end_line > gap.line {
+            format!("-{}", gap.end_line)
+        } else {
+            String::new()
+        };
+        let function = gap
+            .function
+            .as_ref()
+            .map(|name| format!(" in {name}"))
+            .unwrap_or_default();
         writeln!(
             out,
             "{}",
@@ -182,21 +231,35 @@ fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
         (gap.line..)
             .zip(&gap.source)
             .take(LINES_IN_TEXT)
-            .try_for_each(|(number, line)| writeln!(out, "{number:>6}  {}", text::fit(line, 120)))?;
+            .try_for_each(|(number, line)| {
+                writeln!(out, "{number:>6}  {}", text::fit(line, 120))
+            })?;
         if gap.source.len() > LINES_IN_TEXT {
-            writeln!(out, "        … and {}", count(gap.source.len() - LINES_IN_TEXT, "more line"))?;
+            writeln!(
+                out,
+                "        … and {}",
+                count(gap.source.len() - LINES_IN_TEXT, "more line")
+            )?;
         }
-        let advice = gap.closest.as_ref().map_or("No test runs anything in this file".to_owned(), |it| {
-            match it.enters_function {
-                true => format!(
-                    "Extend {} ({}), which gets as far as line {}",
-                    it.test.test.name,
-                    it.test.place(),
-                    it.reaches_line
-                ),
-                false => format!("No test calls it. Nearest: {} ({})", it.test.test.name, it.test.place()),
-            }
-        });
+        let advice =
+            gap.closest
+                .as_ref()
+                .map_or(
+                    "No test runs anything in this file".to_owned(),
+                    |it| match it.enters_function {
+                        true => format!(
+                            "Extend {} ({}), which gets as far as line {}",
+                            it.test.test.name,
+                            it.test.place(),
+                            it.reaches_line
+                        ),
+                        false => format!(
+                            "No test calls it. Nearest: {} ({})",
+                            it.test.test.name,
+                            it.test.place()
+                        ),
+                    },
+                );
         writeln!(out, "  {}\n", text::clean(&advice))?;
     }
     match (listing.left_out, listing.gaps.len()) {
@@ -210,7 +273,10 @@ fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
         ),
     }?;
     if !listing.pairs.is_empty() {
-        writeln!(out, "\nOrders that no test tries; `noren pairs` has them all")?;
+        writeln!(
+            out,
+            "\nOrders that no test tries; `noren pairs` has them all"
+        )?;
     }
     write_pairs(listing.pairs.iter(), out)
 }

@@ -14,8 +14,7 @@ use crate::gotool::GoArguments;
 const ALLOW: &str = "NOREN_ALLOW_GO_TEST=1";
 const LARGEST_EVENT: u64 = 16 << 20;
 /// Words that may come before a command's own name.
-const LEADS: &str =
-    "! { command do elif else env exec if nice nohup then time timeout until while xargs HUP INT KILL TERM";
+const LEADS: &str = "! { command do elif else env exec if nice nohup then time timeout until while xargs HUP INT KILL TERM";
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {}
@@ -33,19 +32,23 @@ struct ToolInput {
 
 pub fn run(_: &Arguments) -> Result<Status> {
     // Whatever cannot be understood goes through: a hook that fails would stop all of an agent's work.
-    let event =
-        serde_json::from_reader::<_, Event>(std::io::BufReader::new(std::io::stdin().take(LARGEST_EVENT)))
-            .ok();
+    let event = serde_json::from_reader::<_, Event>(std::io::BufReader::new(
+        std::io::stdin().take(LARGEST_EVENT),
+    ))
+    .ok();
     let command = event
         .filter(|event| event.tool_name.as_deref().is_none_or(|tool| tool == "Bash"))
         .map(|event| event.tool_input.command);
-    let Some(better) =
-        command.filter(|command| !command.contains(ALLOW)).and_then(|command| rewritten(&command))
+    let Some(better) = command
+        .filter(|command| !command.contains(ALLOW))
+        .and_then(|command| rewritten(&command))
     else {
         return Ok(Status::Fine);
     };
-    let lines: Vec<_> =
-        better.lines().map(|line| crate::base::text::clean(&line.replace('\t', " ")).into_owned()).collect();
+    let lines: Vec<_> = better
+        .lines()
+        .map(|line| crate::base::text::clean(&line.replace('\t', " ")).into_owned())
+        .collect();
     let _ = writeln!(
         std::io::stderr(),
         "This project runs its tests through noren, which records coverage and prints a short summary. Run this instead:\n{}\nIf you need `go test` itself, put {ALLOW} before it.",
@@ -56,17 +59,26 @@ pub fn run(_: &Arguments) -> Result<Status> {
 
 /// The script with each `go test` replaced, if it has any.
 fn rewritten(script: &str) -> Option<String> {
-    let edits: Vec<(Range<usize>, String)> =
-        commands(script).iter().filter_map(|words| replacement(script, words)).collect();
+    let edits: Vec<(Range<usize>, String)> = commands(script)
+        .iter()
+        .filter_map(|words| replacement(script, words))
+        .collect();
     let mut better = script.to_owned();
-    edits.iter().rev().for_each(|(range, words)| better.replace_range(range.clone(), words));
+    edits
+        .iter()
+        .rev()
+        .for_each(|(range, words)| better.replace_range(range.clone(), words));
     (!edits.is_empty()).then_some(better)
 }
 
 fn replacement(script: &str, places: &[Range<usize>]) -> Option<(Range<usize>, String)> {
     let words: Vec<String> = places
         .iter()
-        .map(|place| shlex::split(&script[place.clone()]).unwrap_or_default().concat())
+        .map(|place| {
+            shlex::split(&script[place.clone()])
+                .unwrap_or_default()
+                .concat()
+        })
         .collect();
     let leads = |word: &String| {
         LEADS.split(' ').any(|lead| lead == word)
@@ -77,9 +89,10 @@ fn replacement(script: &str, places: &[Range<usize>]) -> Option<(Range<usize>, S
     let names: Vec<&str> = words[first..].iter().map(String::as_str).collect();
     let (verb, command) = match (crate::base::paths::file_name(names[0]), &names[1..]) {
         ("go", ["test", ..]) => (first + 1, "noren run".to_owned()),
-        ("go", ["-C", _, "test", ..]) => {
-            (first + 3, format!("noren run -C {}", &script[places[first + 2].clone()]))
-        }
+        ("go", ["-C", _, "test", ..]) => (
+            first + 3,
+            format!("noren run -C {}", &script[places[first + 2].clone()]),
+        ),
         ("sh" | "bash" | "zsh", ["-c" | "-lc", inner, ..]) => {
             return Some((
                 places[first + 2].clone(),
@@ -89,9 +102,13 @@ fn replacement(script: &str, places: &[Range<usize>]) -> Option<(Range<usize>, S
         _ => return None,
     };
     let arguments = GoArguments::parse(&words[verb + 1..]).ok()?;
-    let records_nothing =
-        ["bench", "c", "fuzz", "list", "n"].iter().any(|flag| arguments.get(flag).is_some())
-            || arguments.rest.iter().any(|word| matches!(word.trim_start_matches('-'), "h" | "help"));
+    let records_nothing = ["bench", "c", "fuzz", "list", "n"]
+        .iter()
+        .any(|flag| arguments.get(flag).is_some())
+        || arguments
+            .rest
+            .iter()
+            .any(|word| matches!(word.trim_start_matches('-'), "h" | "help"));
     // With no packages, `go test` takes the current one and `noren run` all.
     let here = if arguments.packages.is_empty()
         && command == "noren run"
@@ -113,8 +130,10 @@ fn commands(script: &str) -> Vec<Vec<Range<usize>>> {
     let (mut all, mut at, mut document) = (vec![Vec::new()], 0, None::<String>);
     while let Some(token) = TOKEN.captures_at(script, at) {
         at = token.get_match().end();
-        document =
-            token.name("document").map(|name| name.as_str().replace(['\'', '"', '\\'], "")).or(document);
+        document = token
+            .name("document")
+            .map(|name| name.as_str().replace(['\'', '"', '\\'], ""))
+            .or(document);
         all.last_mut()
             .into_iter()
             .for_each(|words| words.extend(token.name("word").map(|word| word.range())));
@@ -144,7 +163,10 @@ mod tests {
                 "go list ./... | timeout -s KILL 9 xargs go test",
                 "go list ./... | timeout -s KILL 9 xargs noren run",
             ),
-            ("cd x && go test -run 'A|B' 2>&1 | tail", "cd x && noren run . -run 'A|B' 2>&1 | tail"),
+            (
+                "cd x && go test -run 'A|B' 2>&1 | tail",
+                "cd x && noren run . -run 'A|B' 2>&1 | tail",
+            ),
             (
                 "go vet ./...\nCGO_ENABLED=0 timeout 60 /usr/bin/go  test ./a; (go test ./b)",
                 "go vet ./...\nCGO_ENABLED=0 timeout 60 noren run ./a; (noren run ./b)",
@@ -156,7 +178,9 @@ mod tests {
                 "cat <<'E' >f\ngo test\nE\nout=$(noren run \\\n ./a)",
             ),
         ];
-        cases.iter().for_each(|(script, better)| assert_eq!(rewritten(script).as_deref(), Some(*better)));
+        cases
+            .iter()
+            .for_each(|(script, better)| assert_eq!(rewritten(script).as_deref(), Some(*better)));
     }
 
     #[test]
@@ -175,6 +199,8 @@ mod tests {
             "",
             "'",
         ];
-        scripts.iter().for_each(|script| assert_eq!(rewritten(script), None, "{script}"));
+        scripts
+            .iter()
+            .for_each(|script| assert_eq!(rewritten(script), None, "{script}"));
     }
 }

@@ -64,11 +64,19 @@ struct PackageRow<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     // A file that is hidden from view still breaks tests.
-    let options = Options { excludes: Vec::new(), hide_generated: false, ..arguments.inputs.options()? };
+    let options = Options {
+        excludes: Vec::new(),
+        hide_generated: false,
+        ..arguments.inputs.options()?
+    };
     let session = Session::open(options, arguments.inputs.reading.level)?;
     let Session { loaded, analysis } = &session;
     let flags = loaded.as_recorded(GoArguments::from_line(arguments.go_flags.as_deref())?);
-    let since = arguments.since.as_ref().map(|reference| Since::new(loaded, reference)).transpose()?;
+    let since = arguments
+        .since
+        .as_ref()
+        .map(|reference| Since::new(loaded, reference))
+        .transpose()?;
     let graph = Graph::of(&Toolchain::find(&loaded.root)?, &flags)?;
     let affected = impact(loaded, analysis, &graph, since.as_ref());
     if arguments.run && !affected.is_empty() {
@@ -88,13 +96,23 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             true,
         );
     }
-    let tests: Vec<TestRow<'_>> =
-        affected.iter().flat_map(|(package, affected)| rows(&session, &graph, package, affected)).collect();
-    let selected =
-        tests.iter().filter(|test| analysis.suite.find(test.package, &test.name).is_some()).count();
+    let tests: Vec<TestRow<'_>> = affected
+        .iter()
+        .flat_map(|(package, affected)| rows(&session, &graph, package, affected))
+        .collect();
+    let selected = tests
+        .iter()
+        .filter(|test| analysis.suite.find(test.package, &test.name).is_some())
+        .count();
     let (all, packages) = (
         tests.len(),
-        affected.iter().map(|(package, it)| PackageRow { package, whole: it.whole.as_deref() }).collect(),
+        affected
+            .iter()
+            .map(|(package, it)| PackageRow {
+                package,
+                whole: it.whole.as_deref(),
+            })
+            .collect(),
     );
     let mut answer = Answer {
         tests,
@@ -104,24 +122,50 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         warnings: session.warnings(),
     };
     if !arguments.output.json {
-        answer.tests.retain(|test| affected[test.package].whole.is_none());
+        answer
+            .tests
+            .retain(|test| affected[test.package].whole.is_none());
     }
-    answer.left_out = arguments.output.or_text_limit(ROWS_IN_TEXT).cut(&mut answer.tests);
+    answer.left_out = arguments
+        .output
+        .or_text_limit(ROWS_IN_TEXT)
+        .cut(&mut answer.tests);
     arguments.output.print(&answer, |answer, out| {
         for it in &answer.packages {
             it.whole.iter().try_for_each(|why| {
-                writeln!(out, "{}", text::clean(&format!("All of {}: {why}", it.package)))
+                writeln!(
+                    out,
+                    "{}",
+                    text::clean(&format!("All of {}: {why}", it.package))
+                )
             })?;
         }
-        write_table(out, "<<<", answer.tests.iter().map(|it| row![it.name, it.package, it.reason]))?;
+        write_table(
+            out,
+            "<<<",
+            answer
+                .tests
+                .iter()
+                .map(|it| row![it.name, it.package, it.reason]),
+        )?;
         write_left_out(out, answer.left_out)?;
-        writeln!(out, "{} affected; {} can be skipped.", count(all, "test"), answer.skipped)
+        writeln!(
+            out,
+            "{} affected; {} can be skipped.",
+            count(all, "test"),
+            answer.skipped
+        )
     })?;
     Ok(session.status())
 }
 
 /// A selected function stands for its recorded cases, and for itself if it has none.
-fn rows<'a>(session: &Session, graph: &Graph, package: &'a str, affected: &'a Affected) -> Vec<TestRow<'a>> {
+fn rows<'a>(
+    session: &Session,
+    graph: &Graph,
+    package: &'a str,
+    affected: &'a Affected,
+) -> Vec<TestRow<'a>> {
     let (suite, mut reasons) = (&session.analysis.suite, BTreeMap::new());
     let mut add = |name: &str, reason: &'a str| {
         let recorded = suite
@@ -138,7 +182,14 @@ fn rows<'a>(session: &Session, graph: &Graph, package: &'a str, affected: &'a Af
         written.tests().into_iter().for_each(|name| add(name, why));
     }
     affected.tests.iter().for_each(|(name, why)| add(name, why));
-    reasons.into_iter().map(|(name, reason)| TestRow { package, name, reason }).collect()
+    reasons
+        .into_iter()
+        .map(|(name, reason)| TestRow {
+            package,
+            name,
+            reason,
+        })
+        .collect()
 }
 
 fn requests(affected: &BTreeMap<String, Affected>, like: Request) -> Vec<Request> {
@@ -154,5 +205,9 @@ fn requests(affected: &BTreeMap<String, Affected>, like: Request) -> Vec<Request
             ),
         }
     }
-    like.for_each(batches.iter().map(|(package, pattern)| (*package, pattern.as_deref())))
+    like.for_each(
+        batches
+            .iter()
+            .map(|(package, pattern)| (*package, pattern.as_deref())),
+    )
 }

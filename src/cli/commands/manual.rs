@@ -30,16 +30,21 @@ pub fn man() -> Result<Status> {
         render(&top, &mut page)?;
     }
     top.render_extra_section(&mut page)?;
-    let mut page =
-        String::from_utf8_lossy(&page).replace(".SH EXTRA\nExamples:", ".SH EXAMPLES\n.nf") + ".fi\n";
+    let mut page = String::from_utf8_lossy(&page)
+        .replace(".SH EXTRA\nExamples:", ".SH EXAMPLES\n.nf")
+        + ".fi\n";
     for inner in command.get_subcommands() {
         let (man, mut part) = (Man::new(inner.clone()), Vec::new());
-        for render in
-            [Man::render_description_section, Man::render_synopsis_section, Man::render_options_section]
-        {
+        for render in [
+            Man::render_description_section,
+            Man::render_synopsis_section,
+            Man::render_options_section,
+        ] {
             render(&man, &mut part)?;
         }
-        let part = String::from_utf8_lossy(&part).replace(".SH DESCRIPTION\n", "").replace(".SH ", ".SS ");
+        let part = String::from_utf8_lossy(&part)
+            .replace(".SH DESCRIPTION\n", "")
+            .replace(".SH ", ".SS ");
         page += &format!(".SH \"NOREN {}\"\n{part}", inner.get_name().to_uppercase());
     }
     output::print(|out| out.write_all(page.as_bytes())).map(|()| Status::Fine)

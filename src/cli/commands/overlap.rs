@@ -48,26 +48,50 @@ struct PairRow<'a> {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let (analysis, suite) = (&session.analysis, &session.analysis.suite);
-    let (overlap, threshold) = (Overlap::new(Arc::clone(analysis)), f64::from(arguments.threshold) / 100.0);
+    let (overlap, threshold) = (
+        Overlap::new(Arc::clone(analysis)),
+        f64::from(arguments.threshold) / 100.0,
+    );
     let mut pairs = match &arguments.test {
         None => overlap.closest_pairs(threshold),
         Some(name) => {
             let tests = suite.under(find_test(&session, name)?);
-            ensure!(tests.len() == 1, "{name} has {} subtests; name one, or add --level top", tests.len());
+            ensure!(
+                tests.len() == 1,
+                "{name} has {} subtests; name one, or add --level top",
+                tests.len()
+            );
             overlap.neighbours(tests.start, threshold)
         }
     };
     let left_out = arguments.output.or_text_limit(ROWS_IN_TEXT).cut(&mut pairs);
     let describe = |pair: &Pair| {
         let [only_first, both, only_second] = pair.blocks(analysis);
-        let (first, second) = (TestName::of(suite, pair.first), TestName::of(suite, pair.second));
-        PairRow { first, second, similarity: pair.similarity, only_first, both, only_second }
+        let (first, second) = (
+            TestName::of(suite, pair.first),
+            TestName::of(suite, pair.second),
+        );
+        PairRow {
+            first,
+            second,
+            similarity: pair.similarity,
+            only_first,
+            both,
+            only_second,
+        }
     };
-    let listing =
-        Listing { pairs: pairs.iter().map(describe).collect(), left_out, warnings: session.warnings() };
+    let listing = Listing {
+        pairs: pairs.iter().map(describe).collect(),
+        left_out,
+        warnings: session.warnings(),
+    };
     arguments.output.print(&listing, |listing, out| {
         if pairs.is_empty() && left_out == 0 {
-            return writeln!(out, "No two tests are {}% alike; lower --threshold.", arguments.threshold);
+            return writeln!(
+                out,
+                "No two tests are {}% alike; lower --threshold.",
+                arguments.threshold
+            );
         }
         let rows = pairs.iter().zip(&listing.pairs).map(|(pair, it)| {
             row![
@@ -83,7 +107,17 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         write_table(
             out,
             ">>>><<<",
-            [row!["ALIKE", "ONLY A", "BOTH", "ONLY B", "A", "B", "PACKAGE OF A"]].into_iter().chain(rows),
+            [row![
+                "ALIKE",
+                "ONLY A",
+                "BOTH",
+                "ONLY B",
+                "A",
+                "B",
+                "PACKAGE OF A"
+            ]]
+            .into_iter()
+            .chain(rows),
         )?;
         write_left_out(out, left_out)
     })?;

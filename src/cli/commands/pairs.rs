@@ -95,9 +95,15 @@ impl<'a> PairRow<'a> {
     }
 }
 
-pub fn write_pairs<'a>(pairs: impl Iterator<Item = &'a PairRow<'a>>, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_pairs<'a>(
+    pairs: impl Iterator<Item = &'a PairRow<'a>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let end = |end: &End<'_>| {
-        [format!("{} {}s", end.function, end.operation.name()), format!("{}:{}", end.file, end.line)]
+        [
+            format!("{} {}s", end.function, end.operation.name()),
+            format!("{}:{}", end.file, end.line),
+        ]
     };
     let rows = pairs.map(|it| {
         [
@@ -119,8 +125,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         &GoArguments::from_line(arguments.go_flags.as_deref())?,
         &*cancel_on_signal()?,
     )?;
-    if let Some(stale) =
-        (0..loaded.coverage.files.len()).find(|&file| loaded.sources.known_state(file) == Some(State::Stale))
+    if let Some(stale) = (0..loaded.coverage.files.len())
+        .find(|&file| loaded.sources.known_state(file) == Some(State::Stale))
     {
         complain(
             "warning",
@@ -130,20 +136,36 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             ),
         );
     }
-    let is_wanted =
-        |access: &Access| arguments.data.as_ref().is_none_or(|wanted| access.data.contains(wanted));
-    let all: Vec<&DataPair> =
-        shared.pairs.iter().filter(|pair| is_wanted(&shared.accesses[pair.first])).collect();
-    let mut shown: Vec<&DataPair> =
-        all.iter().copied().filter(|pair| output.json || pair.trying != Trying::Tried).collect();
+    let is_wanted = |access: &Access| {
+        arguments
+            .data
+            .as_ref()
+            .is_none_or(|wanted| access.data.contains(wanted))
+    };
+    let all: Vec<&DataPair> = shared
+        .pairs
+        .iter()
+        .filter(|pair| is_wanted(&shared.accesses[pair.first]))
+        .collect();
+    let mut shown: Vec<&DataPair> = all
+        .iter()
+        .copied()
+        .filter(|pair| output.json || pair.trying != Trying::Tried)
+        .collect();
     let left_out = output.or_text_limit(PAIRS_IN_TEXT).cut(&mut shown);
     let listing = Listing {
-        pairs: shown.iter().map(|pair| PairRow::of(&shared, suite, pair)).collect(),
+        pairs: shown
+            .iter()
+            .map(|pair| PairRow::of(&shared, suite, pair))
+            .collect(),
         matrix: shared
             .accesses
             .iter()
             .filter(|access| is_wanted(access))
-            .map(|access| Cell { data: &access.data, end: access.into() })
+            .map(|access| Cell {
+                data: &access.data,
+                end: access.into(),
+            })
             .collect(),
         left_out,
         warnings: session.warnings(),
@@ -155,7 +177,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         ] {
             if listing.pairs.iter().any(|pair| pair.status == status) {
                 writeln!(out, "{heading}")?;
-                write_pairs(listing.pairs.iter().filter(|pair| pair.status == status), out)?;
+                write_pairs(
+                    listing.pairs.iter().filter(|pair| pair.status == status),
+                    out,
+                )?;
             }
         }
         write_left_out(out, left_out)?;
@@ -167,7 +192,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         } else {
             format!(", {unknown} with the order unknown; `noren run --pairs` records it")
         };
-        writeln!(out, "\n{}: {tried} tried, {untried} untried{unknown}.", count(all.len(), "pair"))
+        writeln!(
+            out,
+            "\n{}: {tried} tried, {untried} untried{unknown}.",
+            count(all.len(), "pair")
+        )
     })?;
     Ok(session.status())
 }
@@ -185,12 +214,19 @@ fn write_matrices(
     }
     let (mut seen, mut owners) = (BTreeSet::new(), Vec::new());
     owners.extend(
-        pairs.iter().map(|pair| halves(&shared.accesses[pair.first]).0).filter(|owner| seen.insert(*owner)),
+        pairs
+            .iter()
+            .map(|pair| halves(&shared.accesses[pair.first]).0)
+            .filter(|owner| seen.insert(*owner)),
     );
     let left_out = output.or_text_limit(TABLES_IN_TEXT).cut(&mut owners);
     for owner in owners {
         let mut cells: BTreeMap<&str, BTreeMap<&str, String>> = BTreeMap::new();
-        for access in shared.accesses.iter().filter(|access| halves(access).0 == owner && is_wanted(access)) {
+        for access in shared
+            .accesses
+            .iter()
+            .filter(|access| halves(access).0 == owner && is_wanted(access))
+        {
             cells
                 .entry(halves(access).1)
                 .or_default()
@@ -199,11 +235,15 @@ fn write_matrices(
                 .push_str(access.operation.letter());
         }
         for columns in Vec::from_iter(&cells).chunks(COLUMNS) {
-            let functions: BTreeSet<&str> =
-                columns.iter().flat_map(|column| column.1.keys().copied()).collect();
+            let functions: BTreeSet<&str> = columns
+                .iter()
+                .flat_map(|column| column.1.keys().copied())
+                .collect();
             let mut functions = Vec::from_iter(functions);
             let only_reads = |function: &&str| {
-                columns.iter().all(|column| column.1.get(function).is_none_or(|letters| letters == "R"))
+                columns
+                    .iter()
+                    .all(|column| column.1.get(function).is_none_or(|letters| letters == "R"))
             };
             functions.sort_by_key(only_reads);
             let more = output.or_text_limit(FUNCTIONS_IN_TEXT).cut(&mut functions);
@@ -232,7 +272,11 @@ fn write_matrices(
         }
     }
     if left_out > 0 {
-        writeln!(out, "… and {}; raise --limit, or use --data", text::count(left_out, "more table"))
+        writeln!(
+            out,
+            "… and {}; raise --limit, or use --data",
+            text::count(left_out, "more table")
+        )
     } else {
         Ok(())
     }

@@ -69,7 +69,12 @@ struct Stricter {
 }
 
 impl<'a> Dropped<'a> {
-    pub fn all(session: &'a Session, plan: &Plan, candidates: &[Candidate], checked: &[bool]) -> Vec<Self> {
+    pub fn all(
+        session: &'a Session,
+        plan: &Plan,
+        candidates: &[Candidate],
+        checked: &[bool],
+    ) -> Vec<Self> {
         let suite = &session.analysis.suite;
         let describe = |candidate: &Candidate| Self {
             test: PlacedTest::of(&session.loaded, suite.tests[candidate.test].node),
@@ -78,7 +83,9 @@ impl<'a> Dropped<'a> {
             covered_by: TestName::all(suite, &candidate.covered_by),
             inferred: candidate.inferred,
             checked: checked[candidate.test],
-            whole_function: suite.under(suite.function(candidate.test)).all(|test| !plan.kept[test]),
+            whole_function: suite
+                .under(suite.function(candidate.test))
+                .all(|test| !plan.kept[test]),
         };
         candidates.par_iter().map(describe).collect()
     }
@@ -87,22 +94,37 @@ impl<'a> Dropped<'a> {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let (suite, output) = (&session.analysis.suite, &arguments.output);
-    let (asked, evidence) =
-        (arguments.goal.goal(&session)?, stored_evidence(&session.loaded.root, suite, None)?);
+    let (asked, evidence) = (
+        arguments.goal.goal(&session)?,
+        stored_evidence(&session.loaded.root, suite, None)?,
+    );
     let goal = evidence.tighten(suite, &asked, false);
     let plan = Plan::new(suite, &goal);
     let checked = evidence.checked(suite, &plan);
-    let commands =
-        arguments.print.map(|form| suite_commands::commands(&session.loaded, suite, &plan.drop(), form));
+    let commands = arguments
+        .print
+        .map(|form| suite_commands::commands(&session.loaded, suite, &plan.drop(), form));
     if let Some(commands) = commands.as_ref().filter(|_| !output.json) {
-        crate::cli::output::print(|out| commands.iter().try_for_each(|command| writeln!(out, "{command}")))?;
+        crate::cli::output::print(|out| {
+            commands
+                .iter()
+                .try_for_each(|command| writeln!(out, "{command}"))
+        })?;
         return Ok(session.status());
     }
-    let stricter = |by| Stricter { by, keeps: Plan::new(suite, &Goal { by, ..goal.clone() }).keep().len() };
-    let (candidates, stricter) = rayon::join(|| plan.candidates(), || goal.by.stricter().map(stricter));
+    let stricter = |by| Stricter {
+        by,
+        keeps: Plan::new(suite, &Goal { by, ..goal.clone() }).keep().len(),
+    };
+    let (candidates, stricter) =
+        rayon::join(|| plan.candidates(), || goal.by.stricter().map(stricter));
     let mut advice = Advice {
         keep: TestName::all(suite, &plan.keep()),
-        drop: if output.json { Dropped::all(&session, &plan, &candidates, &checked) } else { Vec::new() },
+        drop: if output.json {
+            Dropped::all(&session, &plan, &candidates, &checked)
+        } else {
+            Vec::new()
+        },
         lower_bound: if plan.weigh == Weight::Time {
             (plan.lower_bound as f64 / 1e6).into()
         } else {
@@ -133,20 +155,37 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             goal.by.name(),
             count(candidates.len(), "candidate")
         )?;
+        advice.stricter.iter().try_for_each(|it| {
+            writeln!(
+                out,
+                "The stricter --by {} keeps {}.",
+                it.by.name(),
+                it.keeps
+            )
+        })?;
         advice
-            .stricter
+            .caveats
             .iter()
-            .try_for_each(|it| writeln!(out, "The stricter --by {} keeps {}.", it.by.name(), it.keeps))?;
-        advice.caveats.iter().try_for_each(|caveat| writeln!(out, "{caveat}"))
+            .try_for_each(|caveat| writeln!(out, "{caveat}"))
     })?;
     Ok(session.status())
 }
 
 fn caveats(analysis: &Analysis, goal: &Goal, plan: &Plan, candidates: &[Candidate]) -> Vec<String> {
     let suite = &analysis.suite;
-    let unmeasured = suite.tests.iter().filter(|test| !test.sound || !test.has_own_blocks).count();
-    let inferred = candidates.iter().filter(|candidate| candidate.inferred).count();
-    let untimed = suite.ids().filter(|&test| suite.entry(test).seconds.is_none()).count();
+    let unmeasured = suite
+        .tests
+        .iter()
+        .filter(|test| !test.sound || !test.has_own_blocks)
+        .count();
+    let inferred = candidates
+        .iter()
+        .filter(|candidate| candidate.inferred)
+        .count();
+    let untimed = suite
+        .ids()
+        .filter(|&test| suite.entry(test).seconds.is_none())
+        .count();
     let caveats = [
         (!goal.pinned.is_empty()).then(|| format!("Kept because pinned: {}.", count(goal.pinned.len(), "test"))),
         (unmeasured > 0).then(|| format!("Kept because unmeasured or not passing: {}.", count(unmeasured, "test"))),
@@ -171,20 +210,33 @@ fn checks(evidence: &Evidence, checked: &[bool], candidates: usize) -> Vec<Strin
     });
     let warning = match candidates {
         0 => None,
-        _ if checked == candidates => {
-            Some("Mutants sample only some faults: compare the assertions before you delete a test.")
-        }
-        _ => Some("Equal coverage is not equal checking: compare the assertions, or run `noren verify`."),
+        _ if checked == candidates => Some(
+            "Mutants sample only some faults: compare the assertions before you delete a test.",
+        ),
+        _ => Some(
+            "Equal coverage is not equal checking: compare the assertions, or run `noren verify`.",
+        ),
     };
-    verified.into_iter().chain(warning.map(str::to_owned)).collect()
+    verified
+        .into_iter()
+        .chain(warning.map(str::to_owned))
+        .collect()
 }
 
 /// Whether the entries claim more runs of some block than the process counted.
 fn credits_twice(analysis: &Analysis) -> bool {
     let coverage = analysis.coverage();
     let mut left = coverage.totals.clone();
-    let mut rows = coverage.nodes.iter().flat_map(|node| node.entry.counts.iter());
-    rows.any(|(block, count)| left[block].checked_sub(count).map(|rest| left[block] = rest).is_none())
+    let mut rows = coverage
+        .nodes
+        .iter()
+        .flat_map(|node| node.entry.counts.iter());
+    rows.any(|(block, count)| {
+        left[block]
+            .checked_sub(count)
+            .map(|rest| left[block] = rest)
+            .is_none()
+    })
 }
 
 /// Whole functions, then single cases, each with the strongest claims first.
@@ -202,7 +254,11 @@ fn write_candidates(
         if group.len() == suite.under(function).len() {
             functions.push((function, group));
         } else {
-            cases.extend(group.chunks(1).map(|one| (suite.tests[one[0].test].node, one)));
+            cases.extend(
+                group
+                    .chunks(1)
+                    .map(|one| (suite.tests[one[0].test].node, one)),
+            );
         }
     }
     for (heading, mut groups) in [("Whole test functions", functions), ("Single cases", cases)] {
@@ -214,7 +270,11 @@ fn write_candidates(
         let left_out = output.cut(&mut groups);
         let rows = groups.par_iter().map(|&(node, group)| {
             let (test, (claim, reason)) = (PlacedTest::of(loaded, node), explain(analysis, group));
-            row![format!("  {} {}", claim.glyph(), test.test.name), test.place(), reason]
+            row![
+                format!("  {} {}", claim.glyph(), test.test.name),
+                test.place(),
+                reason
+            ]
         });
         write_table(out, "<<<", rows.collect::<Vec<_>>())?;
         write_left_out(out, left_out)?;
@@ -227,12 +287,25 @@ fn explain(analysis: &Analysis, group: &[Candidate]) -> (Verdict, String) {
     if let [only] = group {
         return (only.claim, only.reason(analysis));
     }
-    let mut stand_ins: Vec<TestId> =
-        group.iter().flat_map(|candidate| candidate.covered_by.clone()).collect();
+    let mut stand_ins: Vec<TestId> = group
+        .iter()
+        .flat_map(|candidate| candidate.covered_by.clone())
+        .collect();
     stand_ins.sort_unstable();
     stand_ins.dedup();
-    let names =
-        text::some_of(stand_ins.iter().map(|&other| analysis.name_seen_from(other, group[0].test)), 3);
-    let inferred = if group.iter().any(|candidate| candidate.inferred) { " (inferred)" } else { "" };
-    (Verdict::Covered, format!("its {} cases are covered by {names}{inferred}", group.len()))
+    let names = text::some_of(
+        stand_ins
+            .iter()
+            .map(|&other| analysis.name_seen_from(other, group[0].test)),
+        3,
+    );
+    let inferred = if group.iter().any(|candidate| candidate.inferred) {
+        " (inferred)"
+    } else {
+        ""
+    };
+    (
+        Verdict::Covered,
+        format!("its {} cases are covered by {names}{inferred}", group.len()),
+    )
 }

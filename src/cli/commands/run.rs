@@ -42,7 +42,11 @@ pub struct Arguments {
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<(usize, usize)>,
     /// Packages and flags, as for `go test`. -v streams all output [default: ./...]
-    #[arg(value_name = "GO TEST ARGUMENTS", trailing_var_arg = true, allow_hyphen_values = true)]
+    #[arg(
+        value_name = "GO TEST ARGUMENTS",
+        trailing_var_arg = true,
+        allow_hyphen_values = true
+    )]
     go: Vec<String>,
     #[command(flatten)]
     reading: Reading,
@@ -73,8 +77,9 @@ struct Figures {
 }
 
 fn parse_shard(text: &str) -> Result<(usize, usize), String> {
-    let numbers =
-        text.split_once('/').and_then(|(shard, shards)| Some((shard.parse().ok()?, shards.parse().ok()?)));
+    let numbers = text
+        .split_once('/')
+        .and_then(|(shard, shards)| Some((shard.parse().ok()?, shards.parse().ok()?)));
     numbers
         .filter(|(shard, shards)| (1..=*shards).contains(shard))
         .ok_or_else(|| "write it as I/N, with I from 1 to N".to_owned())
@@ -113,8 +118,11 @@ pub fn record_and_report(
         request.check()?;
         request.arguments.take("json");
         verbose |= request.arguments.take("v").is_some();
-        options.folder =
-            paths::absolute(&options.folder.join(request.arguments.take("C").unwrap_or_default()));
+        options.folder = paths::absolute(
+            &options
+                .folder
+                .join(request.arguments.take("C").unwrap_or_default()),
+        );
     }
     let mut loader = Loader::new(options.clone())?;
     let mut figures = || {
@@ -127,11 +135,16 @@ pub fn record_and_report(
         (figures.statements > 0).then_some(figures)
     };
     let previous_coverage = figures();
-    let run = follow(&options, &requests, verbose, output.json)
-        .unwrap_or_else(|error| Run { errors: vec![format!("{error:#}")], ..Run::default() });
+    let run = follow(&options, &requests, verbose, output.json).unwrap_or_else(|error| Run {
+        errors: vec![format!("{error:#}")],
+        ..Run::default()
+    });
     let summary = Summary {
         counts: run.counts,
-        log: run.log.is_file().then(|| run.log.to_string_lossy().into_owned()),
+        log: run
+            .log
+            .is_file()
+            .then(|| run.log.to_string_lossy().into_owned()),
         seconds: run.seconds,
         isolated: run.isolated,
         interrupted: run.interrupted,
@@ -142,8 +155,11 @@ pub fn record_and_report(
         previous_coverage,
     };
     let is_expected = |failure: &Failure| {
-        let names =
-            [failure.name.clone(), format!("{}.{}", failure.package, failure.name), failure.output.clone()];
+        let names = [
+            failure.name.clone(),
+            format!("{}.{}", failure.package, failure.name),
+            failure.output.clone(),
+        ];
         expected.is_none_or(|pattern| names.iter().any(|text| pattern.is_match(text)))
     };
 
@@ -169,13 +185,21 @@ fn follow(options: &Options, requests: &[Request], verbose: bool, json: bool) ->
     let (cancel, status) = (cancel_on_signal()?, StatusLine::default());
     let tell = |progress: Progress<'_>| match progress {
         Progress::Notice(notice) => status.say(notice),
-        Progress::Output(lines) if verbose && json => {
-            lines.lines().for_each(|line| status.say(&line.replace('\t', "    ")))
-        }
+        Progress::Output(lines) if verbose && json => lines
+            .lines()
+            .for_each(|line| status.say(&line.replace('\t', "    "))),
         Progress::Output(lines) if verbose => {
-            let cleaned = |line: &str| line.split('\t').map(text::clean).collect::<Vec<_>>().join("\t");
-            let _ =
-                output::print(|out| lines.lines().try_for_each(|line| writeln!(out, "{}", cleaned(line))));
+            let cleaned = |line: &str| {
+                line.split('\t')
+                    .map(text::clean)
+                    .collect::<Vec<_>>()
+                    .join("\t")
+            };
+            let _ = output::print(|out| {
+                lines
+                    .lines()
+                    .try_for_each(|line| writeln!(out, "{}", cleaned(line)))
+            });
         }
         Progress::Finished { .. } if !verbose => status.show(&progress.to_string()),
         _ => {}
@@ -183,7 +207,14 @@ fn follow(options: &Options, requests: &[Request], verbose: bool, json: bool) ->
     if !verbose {
         status.show("Building…");
     }
-    record::run_all(&Toolchain::find(&options.folder)?, requests, Observer { cancel: &cancel, tell: &tell })
+    record::run_all(
+        &Toolchain::find(&options.folder)?,
+        requests,
+        Observer {
+            cancel: &cancel,
+            tell: &tell,
+        },
+    )
 }
 
 fn describe(summary: &Summary<'_>, doubt: Option<&str>, out: &mut dyn Write) -> io::Result<()> {
@@ -194,12 +225,20 @@ fn describe(summary: &Summary<'_>, doubt: Option<&str>, out: &mut dyn Write) -> 
         lines.extend((more > 0).then(|| format!("… and {}", count(more, &format!("more {noun}")))));
     };
     section(
-        summary.errors.iter().map(|error| vec![format!("error: {}", error.trim())]).collect(),
+        summary
+            .errors
+            .iter()
+            .map(|error| vec![format!("error: {}", error.trim())])
+            .collect(),
         ERRORS_SHOWN,
         "error",
     );
     let failure = |failure: &Failure| {
-        let name = if failure.name.is_empty() { "(outside any test)" } else { &failure.name };
+        let name = if failure.name.is_empty() {
+            "(outside any test)"
+        } else {
+            &failure.name
+        };
         let place = failure
             .file
             .as_ref()
@@ -211,18 +250,34 @@ fn describe(summary: &Summary<'_>, doubt: Option<&str>, out: &mut dyn Write) -> 
             .lines()
             .take(MESSAGE_LINES)
             .map(|line| format!("    {}", line.replace('\t', " ")));
-        std::iter::once(format!("FAIL {name}  {}{place}", failure.package)).chain(message).collect()
+        std::iter::once(format!("FAIL {name}  {}{place}", failure.package))
+            .chain(message)
+            .collect()
     };
-    section(summary.failures.iter().map(failure).collect(), FAILURES_SHOWN, "failure");
     section(
-        summary.warnings.iter().map(|warning| vec![format!("warning: {warning}")]).collect(),
+        summary.failures.iter().map(failure).collect(),
+        FAILURES_SHOWN,
+        "failure",
+    );
+    section(
+        summary
+            .warnings
+            .iter()
+            .map(|warning| vec![format!("warning: {warning}")])
+            .collect(),
         WARNINGS_SHOWN,
         "warning",
     );
     lines.extend(doubt.map(|doubt| format!("could not tell: {doubt}")));
-    lines.extend(summary.log.as_ref().map(|log| format!("log: {}", paths::shown(log.as_ref()))));
+    lines.extend(
+        summary
+            .log
+            .as_ref()
+            .map(|log| format!("log: {}", paths::shown(log.as_ref()))),
+    );
     lines.extend(summary.coverage.map(|now| {
-        let share = |figures: Figures| text::percent(figures.covered_statements, figures.statements);
+        let share =
+            |figures: Figures| text::percent(figures.covered_statements, figures.statements);
         let change = summary.previous_coverage.map(|before| {
             match (
                 now.covered_statements as i64 - before.covered_statements as i64,
@@ -241,5 +296,7 @@ fn describe(summary: &Summary<'_>, doubt: Option<&str>, out: &mut dyn Write) -> 
         )
     }));
     lines.push(summary.counts.to_string());
-    lines.iter().try_for_each(|line| writeln!(out, "{}", text::fit(line, LINE_CELLS)))
+    lines
+        .iter()
+        .try_for_each(|line| writeln!(out, "{}", text::fit(line, LINE_CELLS)))
 }

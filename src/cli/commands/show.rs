@@ -63,11 +63,26 @@ struct BlockRow {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let Session { loaded, analysis } = &session;
-    let tab_width = arguments.inputs.reading.config(&arguments.inputs.options()?)?.tab_width.unwrap_or(4);
+    let tab_width = arguments
+        .inputs
+        .reading
+        .config(&arguments.inputs.options()?)?
+        .tab_width
+        .unwrap_or(4);
     let file = loaded.find_file(&arguments.file)?;
-    let nodes = arguments.test.iter().map(|name| find_test(&session, name)).collect::<Result<Vec<_>>>()?;
+    let nodes = arguments
+        .test
+        .iter()
+        .map(|name| find_test(&session, name))
+        .collect::<Result<Vec<_>>>()?;
     let selection = (!nodes.is_empty()).then(|| {
-        Selection::new(analysis, nodes.iter().flat_map(|&node| analysis.suite.under(node)).collect())
+        Selection::new(
+            analysis,
+            nodes
+                .iter()
+                .flat_map(|&node| analysis.suite.under(node))
+                .collect(),
+        )
     });
     let reach = |block: BlockId| selection.as_ref()?.reach(block);
     let listing = Listing::new(&loaded.coverage, file, loaded.sources.open(file));
@@ -81,12 +96,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 .and_then(|text| text.line(line))
                 .map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
             tests: (!blocks.is_empty()).then(|| analysis.suite.running(&blocks).len()),
-            class: listing.telling_blocks(row).map(|block| analysis.classes[block]).min(),
+            class: listing
+                .telling_blocks(row)
+                .map(|block| analysis.classes[block])
+                .min(),
             selection: listing.telling_blocks(row).filter_map(reach).min(),
-            printable: listing
-                .text
-                .as_ref()
-                .map_or_else(|| listing.describe(row), |text| text.printable(line, tab_width)),
+            printable: listing.text.as_ref().map_or_else(
+                || listing.describe(row),
+                |text| text.printable(line, tab_width),
+            ),
         }
     };
     let block = |id: BlockId| {
@@ -105,22 +123,40 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         state: listing.state,
         left_out: arguments.output.cut(&mut lines),
         lines,
-        blocks: loaded.coverage.files[file].blocks.clone().map(block).collect(),
+        blocks: loaded.coverage.files[file]
+            .blocks
+            .clone()
+            .map(block)
+            .collect(),
         warnings: session.warnings(),
     };
     arguments.output.print(&annotated, |annotated, out| {
-        let (name, tally) = (text::clean(&loaded.coverage.files[file].name), analysis.files[file]);
+        let (name, tally) = (
+            text::clean(&loaded.coverage.files[file].name),
+            analysis.files[file],
+        );
         match &selection {
             None => writeln!(out, "{name}  {}", tally.percent())?,
             Some(selection) => {
-                let ran =
-                    loaded.coverage.files[file].blocks.clone().filter(|&block| selection.ran.contains(block));
+                let ran = loaded.coverage.files[file]
+                    .blocks
+                    .clone()
+                    .filter(|&block| selection.ran.contains(block));
                 let share = text::percent(loaded.coverage.statements(ran), tally.statements());
-                let names = text::some_of(selection.tests.iter().map(|&test| analysis.suite.name(test)), 3);
+                let names = text::some_of(
+                    selection
+                        .tests
+                        .iter()
+                        .map(|&test| analysis.suite.name(test)),
+                    3,
+                );
                 writeln!(out, "{name}  {share} run by {}", text::clean(&names))?;
             }
         }
-        listing.caveat().into_iter().try_for_each(|caveat| writeln!(out, "{caveat}"))?;
+        listing
+            .caveat()
+            .into_iter()
+            .try_for_each(|caveat| writeln!(out, "{caveat}"))?;
         describe(annotated, selection.is_some(), out)
     })?;
     Ok(session.status())
@@ -133,12 +169,25 @@ fn describe(annotated: &Annotated<'_>, selected: bool, out: &mut dyn Write) -> i
     };
     writeln!(out, "{legend}\n\n LINE TESTS")?;
     for line in &annotated.lines {
-        let glyph = if selected { line.selection.map(Reach::glyph) } else { line.class.map(Class::glyph) };
-        let tests = line.tests.map(|tests| tests.to_string()).unwrap_or_default();
+        let glyph = if selected {
+            line.selection.map(Reach::glyph)
+        } else {
+            line.class.map(Class::glyph)
+        };
+        let tests = line
+            .tests
+            .map(|tests| tests.to_string())
+            .unwrap_or_default();
         writeln!(
             out,
             "{}",
-            format!("{:>5} {tests:>5} {} {}", line.line, glyph.unwrap_or(" "), line.printable).trim_end()
+            format!(
+                "{:>5} {tests:>5} {} {}",
+                line.line,
+                glyph.unwrap_or(" "),
+                line.printable
+            )
+            .trim_end()
         )?;
     }
     write_left_out(out, annotated.left_out)
@@ -160,9 +209,17 @@ pub fn find_test(session: &Session, given: &str) -> Result<NodeId> {
             })
     };
     let found: Vec<NodeId> = (0..coverage.nodes.len()).filter(fits).collect();
-    let in_full =
-        |&node: &NodeId| format!("{}.{}", coverage.package_of(node), coverage.nodes[node].entry.name);
-    match (found.as_slice(), found.iter().find(|node| in_full(node) == given)) {
+    let in_full = |&node: &NodeId| {
+        format!(
+            "{}.{}",
+            coverage.package_of(node),
+            coverage.nodes[node].entry.name
+        )
+    };
+    match (
+        found.as_slice(),
+        found.iter().find(|node| in_full(node) == given),
+    ) {
         ([node], _) | (_, Some(node)) => Ok(*node),
         ([], _) => bail!("{given}: no test has this name; `noren tests` lists them"),
         _ => bail!(

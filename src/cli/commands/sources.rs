@@ -53,9 +53,17 @@ struct FileRow {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let mut files = list(&session.loaded);
-    let written =
-        arguments.out.as_deref().map(|folder| write_out(&files, folder, arguments.force)).transpose()?;
-    let unpaired = session.loaded.bundles.iter().map(|bundle| bundle.unpaired.len()).sum();
+    let written = arguments
+        .out
+        .as_deref()
+        .map(|folder| write_out(&files, folder, arguments.force))
+        .transpose()?;
+    let unpaired = session
+        .loaded
+        .bundles
+        .iter()
+        .map(|bundle| bundle.unpaired.len())
+        .sum();
     let listing = Listing {
         left_out: arguments.output.cut(&mut files),
         files,
@@ -64,11 +72,18 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         warnings: session.warnings(),
     };
     arguments.output.print(&listing, |listing, out| {
-        let rows = listing
-            .files
-            .iter()
-            .map(|file| row![file.name, file.state.name(), file.from.as_ref().unwrap_or(&file.path)]);
-        write_table(out, "<<<", [row!["FILE", "STATE", "FROM"]].into_iter().chain(rows))?;
+        let rows = listing.files.iter().map(|file| {
+            row![
+                file.name,
+                file.state.name(),
+                file.from.as_ref().unwrap_or(&file.path)
+            ]
+        });
+        write_table(
+            out,
+            "<<<",
+            [row!["FILE", "STATE", "FROM"]].into_iter().chain(rows),
+        )?;
         write_left_out(out, listing.left_out)?;
         match written.zip(arguments.out.as_ref()) {
             Some((written, folder)) => writeln!(
@@ -103,12 +118,21 @@ fn list(loaded: &Loaded) -> Vec<FileRow> {
             )
         })
         .collect();
-    let mut seen: BTreeSet<String> =
-        files.iter().filter_map(|file| file.origin.as_ref().map(Origin::path)).collect();
-    for origin in
-        loaded.bundles.iter().flat_map(|bundle| bundle.origins()).filter(|origin| seen.insert(origin.path()))
+    let mut seen: BTreeSet<String> = files
+        .iter()
+        .filter_map(|file| file.origin.as_ref().map(Origin::path))
+        .collect();
+    for origin in loaded
+        .bundles
+        .iter()
+        .flat_map(|bundle| bundle.origins())
+        .filter(|origin| seen.insert(origin.path()))
     {
-        let state = if origin.read().is_some() { State::Found } else { State::Missing };
+        let state = if origin.read().is_some() {
+            State::Found
+        } else {
+            State::Missing
+        };
         files.push(row(&origin.path(), &origin.path(), state, Some(origin)));
     }
     files
@@ -117,9 +141,16 @@ fn list(loaded: &Loaded) -> Vec<FileRow> {
 /// Checks every place before it writes any, so that a refusal leaves nothing half done.
 fn write_out(files: &[FileRow], folder: &Path, force: bool) -> Result<usize> {
     let mut planned: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
-    for (file, origin) in files.iter().filter_map(|file| Some((file, file.origin.as_ref()?))) {
+    for (file, origin) in files
+        .iter()
+        .filter_map(|file| Some((file, file.origin.as_ref()?)))
+    {
         let Some(bytes) = origin.read() else { continue };
-        let name = if origin.on_disk().is_some() { file.name.clone() } else { origin.path() };
+        let name = if origin.on_disk().is_some() {
+            file.name.clone()
+        } else {
+            origin.path()
+        };
         let place = disk::place_below(folder, &name)?;
         let replaces = place.exists() && std::fs::read(&place).ok().as_ref() != Some(&bytes);
         ensure!(

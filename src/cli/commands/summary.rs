@@ -60,7 +60,11 @@ struct FileRow<'a> {
 
 impl From<Tally> for Statements {
     fn from(classes: Tally) -> Self {
-        Self { statements: classes.statements(), covered_statements: classes.covered(), classes }
+        Self {
+            statements: classes.statements(),
+            covered_statements: classes.covered(),
+            classes,
+        }
     }
 }
 
@@ -70,20 +74,30 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 pub fn print(session: &Session, output: &Output) -> Result<Status> {
     let Session { loaded, analysis } = session;
-    let packages = loaded.coverage.packages.iter().enumerate().map(|(id, package)| {
-        let tests = &analysis.tests[analysis.suite.in_package(id)];
-        PackageRow {
-            package: &package.name,
-            tests: tests.len(),
-            verdicts: tests.iter().map(|test| test.verdict).collect(),
-        }
-    });
-    let files = loaded.coverage.files.par_iter().enumerate().map(|(id, file)| FileRow {
-        path: &file.recorded.path,
-        name: &file.name,
-        state: loaded.sources.read(id).state,
-        total: analysis.files[id].into(),
-    });
+    let packages = loaded
+        .coverage
+        .packages
+        .iter()
+        .enumerate()
+        .map(|(id, package)| {
+            let tests = &analysis.tests[analysis.suite.in_package(id)];
+            PackageRow {
+                package: &package.name,
+                tests: tests.len(),
+                verdicts: tests.iter().map(|test| test.verdict).collect(),
+            }
+        });
+    let files = loaded
+        .coverage
+        .files
+        .par_iter()
+        .enumerate()
+        .map(|(id, file)| FileRow {
+            path: &file.recorded.path,
+            name: &file.name,
+            state: loaded.sources.read(id).state,
+            total: analysis.files[id].into(),
+        });
     let mut summary = Summary {
         tests: analysis.tests.len(),
         blocks: loaded.coverage.blocks.len(),
@@ -93,8 +107,13 @@ pub fn print(session: &Session, output: &Output) -> Result<Status> {
         files: files.collect(),
         warnings: session.warnings(),
     };
-    let left_out = (output.cut(&mut summary.packages), output.cut(&mut summary.files));
-    output.print(&summary, |summary, out| describe(summary, &loaded.title, left_out, out))?;
+    let left_out = (
+        output.cut(&mut summary.packages),
+        output.cut(&mut summary.files),
+    );
+    output.print(&summary, |summary, out| {
+        describe(summary, &loaded.title, left_out, out)
+    })?;
     Ok(session.status())
 }
 
@@ -104,7 +123,11 @@ fn describe(
     left_out: (usize, usize),
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let (title, tests, total) = (text::clean(title), count(summary.tests, "test"), summary.total.classes);
+    let (title, tests, total) = (
+        text::clean(title),
+        count(summary.tests, "test"),
+        summary.total.classes,
+    );
     if summary.blocks == 0 {
         return writeln!(out, "{title}: {tests}, no blocks");
     }
@@ -116,24 +139,42 @@ fn describe(
         summary.verdicts.redundant()
     )?;
     let classes = Class::ALL.map(|class| format!("{} {}", total[class], class.name()));
-    let verdicts = Verdict::ALL.map(|verdict| format!("{} {}", summary.verdicts[verdict], verdict.name()));
-    writeln!(out, "Statements  {}\nTests       {}\n", classes.join(", "), verdicts.join(", "))?;
+    let verdicts =
+        Verdict::ALL.map(|verdict| format!("{} {}", summary.verdicts[verdict], verdict.name()));
+    writeln!(
+        out,
+        "Statements  {}\nTests       {}\n",
+        classes.join(", "),
+        verdicts.join(", ")
+    )?;
     if !summary.packages.is_empty() {
-        let packages = summary
-            .packages
-            .iter()
-            .map(|it| row![it.package, it.tests, it.verdicts[Verdict::Essential], it.verdicts.redundant()]);
+        let packages = summary.packages.iter().map(|it| {
+            row![
+                it.package,
+                it.tests,
+                it.verdicts[Verdict::Essential],
+                it.verdicts.redundant()
+            ]
+        });
         write_table(
             out,
             "<>>>",
-            [row!["PACKAGE", "TESTS", "ESSENTIAL", "REDUNDANT"]].into_iter().chain(packages),
+            [row!["PACKAGE", "TESTS", "ESSENTIAL", "REDUNDANT"]]
+                .into_iter()
+                .chain(packages),
         )?;
         write_left_out(out, left_out.0)?;
         writeln!(out)?;
     }
     let files = summary.files.iter().map(|file| {
-        let (tally, state) =
-            (file.total.classes, if file.state == State::Found { "" } else { file.state.name() });
+        let (tally, state) = (
+            file.total.classes,
+            if file.state == State::Found {
+                ""
+            } else {
+                file.state.name()
+            },
+        );
         row![
             file.name,
             tally.percent(),
@@ -147,7 +188,16 @@ fn describe(
     write_table(
         out,
         "<>>>>><",
-        [row!["FILE", "COVERED", "STATEMENTS", "UNIQUE", "REDUNDANT", "UNCOVERED"]].into_iter().chain(files),
+        [row![
+            "FILE",
+            "COVERED",
+            "STATEMENTS",
+            "UNIQUE",
+            "REDUNDANT",
+            "UNCOVERED"
+        ]]
+        .into_iter()
+        .chain(files),
     )?;
     write_left_out(out, left_out.1)
 }

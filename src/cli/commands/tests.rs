@@ -70,16 +70,30 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             .scoped_coverage(id)
             .filter(|pair| pair.1 > 0)
             .map(|(ran, all)| ran as f64 / all as f64),
-        stand_in: analysis.tests[id].stand_in.map(|other| TestName::of(suite, other)),
+        stand_in: analysis.tests[id]
+            .stand_in
+            .map(|other| TestName::of(suite, other)),
         outdated: suite.entries(id).any(|entry| entry.outdated),
         outcome: suite.entry(id).outcome,
         seconds: suite.entry(id).seconds,
     };
-    let listing =
-        Listing { tests: ids.into_iter().map(describe).collect(), left_out, warnings: session.warnings() };
+    let listing = Listing {
+        tests: ids.into_iter().map(describe).collect(),
+        left_out,
+        warnings: session.warnings(),
+    };
     arguments.output.print(&listing, |listing, out| {
-        for (index, tests) in listing.tests.chunk_by(|a, b| a.test.package == b.test.package).enumerate() {
-            writeln!(out, "{}{}", if index > 0 { "\n" } else { "" }, text::clean(tests[0].test.package))?;
+        for (index, tests) in listing
+            .tests
+            .chunk_by(|a, b| a.test.package == b.test.package)
+            .enumerate()
+        {
+            writeln!(
+                out,
+                "{}{}",
+                if index > 0 { "\n" } else { "" },
+                text::clean(tests[0].test.package)
+            )?;
             let rows = tests.iter().map(|it| {
                 let (ran, all) = suite.scoped_coverage(it.id).unwrap_or_default();
                 row![
@@ -93,7 +107,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             write_table(
                 out,
                 "<<>><",
-                [row!["    TEST", "VERDICT", "BLOCKS", "SCOPED", "WHY"]].into_iter().chain(rows),
+                [row!["    TEST", "VERDICT", "BLOCKS", "SCOPED", "WHY"]]
+                    .into_iter()
+                    .chain(rows),
             )?;
         }
         if listing.tests.is_empty() && left_out == 0 {

@@ -95,20 +95,29 @@ struct TrialRow<'a> {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
     let settings = Settings {
-        arguments: session.loaded.as_recorded(GoArguments::from_line(arguments.go_flags.as_deref())?),
+        arguments: session
+            .loaded
+            .as_recorded(GoArguments::from_line(arguments.go_flags.as_deref())?),
         seed: arguments.seed,
         hold_out: arguments.hold_out,
         memory: u64::from(arguments.memory) << 20,
     };
-    let found = match follow(&session, &arguments.goal.goal(&session)?, &settings, arguments.budget) {
+    let found = match follow(
+        &session,
+        &arguments.goal.goal(&session)?,
+        &settings,
+        arguments.budget,
+    ) {
         Ok(found) => found,
         Err(error) => {
             complain("could not tell", &format!("{error:#}"));
-            arguments
-                .output
-                .print(&Answer { undecided: Some(format!("{error:#}")), ..Answer::default() }, |_, _| {
-                    Ok(())
-                })?;
+            arguments.output.print(
+                &Answer {
+                    undecided: Some(format!("{error:#}")),
+                    ..Answer::default()
+                },
+                |_, _| Ok(()),
+            )?;
             return Ok(Status::Undecided);
         }
     };
@@ -120,9 +129,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     };
     if arguments.output.json {
         let output = arguments.output;
-        let _ = (output.cut(&mut answer.keep), output.cut(&mut answer.drop), output.cut(&mut answer.trials));
+        let _ = (
+            output.cut(&mut answer.keep),
+            output.cut(&mut answer.drop),
+            output.cut(&mut answer.trials),
+        );
     }
-    arguments.output.print(&answer, |answer, out| describe(&session, &found, answer, out))?;
+    arguments.output.print(&answer, |answer, out| {
+        describe(&session, &found, answer, out)
+    })?;
     Ok(status)
 }
 
@@ -132,7 +147,11 @@ fn follow(
     settings: &Settings,
     budget: Option<Duration>,
 ) -> Result<Verification> {
-    let (cancel, status, suite) = (cancel_on_signal()?, StatusLine::default(), &session.analysis.suite);
+    let (cancel, status, suite) = (
+        cancel_on_signal()?,
+        StatusLine::default(),
+        &session.analysis.suite,
+    );
     if let Some((budget, cancel)) = budget.zip(Some(cancel.clone())) {
         std::thread::spawn(move || {
             std::thread::sleep(budget);
@@ -140,23 +159,53 @@ fn follow(
         });
     }
     let tell = |progress: Progress<'_>| status.show(&progress.to_string());
-    let (files, toolchain) = (session.loaded.mutable_files(suite)?, Toolchain::find(&session.loaded.root)?);
-    mutation::verify(&toolchain, suite, &files, goal, settings, Observer { cancel: &cancel, tell: &tell })
+    let (files, toolchain) = (
+        session.loaded.mutable_files(suite)?,
+        Toolchain::find(&session.loaded.root)?,
+    );
+    mutation::verify(
+        &toolchain,
+        suite,
+        &files,
+        goal,
+        settings,
+        Observer {
+            cancel: &cancel,
+            tell: &tell,
+        },
+    )
 }
 
 impl<'a> Answer<'a> {
     fn of(session: &'a Session, found: &'a Verification) -> Self {
-        let (suite, Verification { before, after, evidence, .. }) = (&session.analysis.suite, found);
+        let (
+            suite,
+            Verification {
+                before,
+                after,
+                evidence,
+                ..
+            },
+        ) = (&session.analysis.suite, found);
         let row = |trial: &'a Trial| TrialRow {
             file: &suite.coverage.files[trial.file].name,
             mutation: &trial.mutation,
             result: evidence.fate(suite, trial),
-            killed_by: trial.killers.iter().map(|&test| TestName::of(suite, test)).collect(),
+            killed_by: trial
+                .killers
+                .iter()
+                .map(|&test| TestName::of(suite, test))
+                .collect(),
         };
         let kept = |(test, kills): (usize, Vec<&'a Trial>)| Kept {
             test: PlacedTest::of(&session.loaded, suite.tests[test].node),
             reason: evidence.set_aside.get(&test).map_or_else(
-                || format!("it kills {} that the smallest suite misses", count(kills.len(), "mutant")),
+                || {
+                    format!(
+                        "it kills {} that the smallest suite misses",
+                        count(kills.len(), "mutant")
+                    )
+                },
                 |aside| aside.reason.clone(),
             ),
             mutants: kills.into_iter().map(row).collect(),
@@ -165,21 +214,41 @@ impl<'a> Answer<'a> {
             evidence.fate(suite, trial) != Fate::Untried || !evidence.settles(suite, trial, after)
         };
         let trials: Vec<TrialRow<'_>> = evidence.trials.iter().filter(matters).map(row).collect();
-        let [killed, survived, unresolved, untried] =
-            [Fate::Killed, Fate::Survived, Fate::Unresolved, Fate::Untried]
-                .map(|fate| trials.iter().filter(|it| it.result == fate).count());
+        let [killed, survived, unresolved, untried] = [
+            Fate::Killed,
+            Fate::Survived,
+            Fate::Unresolved,
+            Fate::Untried,
+        ]
+        .map(|fate| trials.iter().filter(|it| it.result == fate).count());
         let undecided = match () {
             () if found.stopped => Some("it was stopped before the end; run it again to go on"),
-            () if killed + survived == 0 && !after.drop().is_empty() && found.held_out.is_none() => {
+            () if killed + survived == 0
+                && !after.drop().is_empty()
+                && found.held_out.is_none() =>
+            {
                 Some("no mutant in the candidates' code gave a result")
             }
             () => None,
         };
         Self {
             keep: TestName::all(suite, &after.keep()),
-            drop: Dropped::all(session, after, &after.candidates(), &evidence.checked(suite, after)),
-            rescued: evidence.rescued(before, after).into_iter().map(kept).collect(),
-            set_aside: evidence.set_aside.keys().map(|&test| kept((test, Vec::new()))).collect(),
+            drop: Dropped::all(
+                session,
+                after,
+                &after.candidates(),
+                &evidence.checked(suite, after),
+            ),
+            rescued: evidence
+                .rescued(before, after)
+                .into_iter()
+                .map(kept)
+                .collect(),
+            set_aside: evidence
+                .set_aside
+                .keys()
+                .map(|&test| kept((test, Vec::new())))
+                .collect(),
             mutants: Mutants {
                 killed,
                 survived,
@@ -204,9 +273,16 @@ fn describe(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     if found.before.drop().is_empty() {
-        return writeln!(out, "There is no candidate to check: every test is needed, pinned or unmeasured.");
+        return writeln!(
+            out,
+            "There is no candidate to check: every test is needed, pinned or unmeasured."
+        );
     }
-    for rescued in answer.rescued.iter().filter(|rescued| !rescued.mutants.is_empty()) {
+    for rescued in answer
+        .rescued
+        .iter()
+        .filter(|rescued| !rescued.mutants.is_empty())
+    {
         writeln!(
             out,
             "Rescued {}  {}\n  {}",
@@ -214,7 +290,11 @@ fn describe(
             text::clean(&rescued.test.place()),
             text::clean(&rescued.reason)
         )?;
-        rescued.mutants.iter().take(MUTANTS_SHOWN).try_for_each(|trial| write_change(session, trial, out))?;
+        rescued
+            .mutants
+            .iter()
+            .take(MUTANTS_SHOWN)
+            .try_for_each(|trial| write_change(session, trial, out))?;
         writeln!(out)?;
     }
     if !answer.set_aside.is_empty() {
@@ -222,48 +302,88 @@ fn describe(
         write_table(
             out,
             "<<<",
-            answer
-                .set_aside
-                .iter()
-                .map(|it| row![format!("  {}", it.test.test.name), it.test.place(), it.reason]),
+            answer.set_aside.iter().map(|it| {
+                row![
+                    format!("  {}", it.test.test.name),
+                    it.test.place(),
+                    it.reason
+                ]
+            }),
         )?;
         writeln!(out)?;
     }
-    let Mutants { killed, survived, unresolved, untried, .. } = answer.mutants;
-    let (kept, all) = (answer.keep.len(), count(session.analysis.tests.len(), "test"));
+    let Mutants {
+        killed,
+        survived,
+        unresolved,
+        untried,
+        ..
+    } = answer.mutants;
+    let (kept, all) = (
+        answer.keep.len(),
+        count(session.analysis.tests.len(), "test"),
+    );
     writeln!(
         out,
         "Keep {kept} of {all}; coverage alone kept {}. `noren redundant` lists the other {}.",
         answer.kept_by_coverage,
         answer.drop.len()
     )?;
-    let untried = if untried > 0 { format!(", {untried} not tried") } else { String::new() };
+    let untried = if untried > 0 {
+        format!(", {untried} not tried")
+    } else {
+        String::new()
+    };
     writeln!(
         out,
         "Against the whole suite: no difference in {} ({killed} killed, {survived} survived); {unresolved} unresolved{untried}.",
         count(killed + survived, "mutant")
     )?;
-    if let Some(HeldOut { killed, lost_before, lost_after }) = answer.held_out {
+    if let Some(HeldOut {
+        killed,
+        lost_before,
+        lost_after,
+    }) = answer.held_out
+    {
         writeln!(
             out,
             "Of {killed} held-out kills, coverage alone loses {lost_before}, and the verified suite {lost_after}."
         )?;
     }
-    answer.undecided.iter().try_for_each(|why| writeln!(out, "could not tell: {why}"))
+    answer
+        .undecided
+        .iter()
+        .try_for_each(|why| writeln!(out, "could not tell: {why}"))
 }
 
 /// The line before and after.
 fn write_change(session: &Session, trial: &TrialRow<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (loaded, Mutation { line, start, original, replacement, .. }) = (&session.loaded, trial.mutation);
+    let (
+        loaded,
+        Mutation {
+            line,
+            start,
+            original,
+            replacement,
+            ..
+        },
+    ) = (&session.loaded, trial.mutation);
     writeln!(out, "  {}:{line}", text::clean(trial.file))?;
     let halves = loaded.coverage.find_file(trial.file).and_then(|file| {
         let source = loaded.sources.open(file).text.as_ref()?;
-        let (head, rest) =
-            source.line(*line)?.split_at_checked(start.checked_sub(source.line_start(*line))?)?;
+        let (head, rest) = source
+            .line(*line)?
+            .split_at_checked(start.checked_sub(source.line_start(*line))?)?;
         Some([head, rest.get(original.len()..)?].map(String::from_utf8_lossy))
     });
     let [head, tail] = halves.unwrap_or_default();
-    [("-", original), ("+", replacement)].iter().try_for_each(|(sign, code)| {
-        writeln!(out, "    {sign} {}", text::fit(format!("{head}{code}{tail}").trim(), 160))
-    })
+    [("-", original), ("+", replacement)]
+        .iter()
+        .try_for_each(|(sign, code)| {
+            writeln!(
+                out,
+                "    {sign} {}",
+                text::fit(format!("{head}{code}{tail}").trim(), 160)
+            )
+        })
 }

@@ -51,10 +51,17 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let (suite, file) = (&analysis.suite, loaded.find_file(path)?);
     let (name, source) = (&loaded.coverage.files[file].name, loaded.sources.open(file));
     let blocks = loaded.coverage.blocks_on(file, line);
-    if let Some(lines) =
-        source.text.as_ref().filter(|_| source.fits && blocks.is_empty()).map(|text| text.line_count())
+    if let Some(lines) = source
+        .text
+        .as_ref()
+        .filter(|_| source.fits && blocks.is_empty())
+        .map(|text| text.line_count())
     {
-        ensure!(line <= lines, "{name} has only {}; give one of them", count(lines, "line"));
+        ensure!(
+            line <= lines,
+            "{name} has only {}; give one of them",
+            count(lines, "line")
+        );
     }
     if source.state == State::Stale {
         complain(
@@ -82,7 +89,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         warnings: session.warnings(),
     };
     arguments.output.print(&answer, |answer, out| {
-        writeln!(out, "{}:{line} {}", text::clean(name), analysis.describe_line(&blocks, total))?;
+        writeln!(
+            out,
+            "{}:{line} {}",
+            text::clean(name),
+            analysis.describe_line(&blocks, total)
+        )?;
         let rows = answer.tests.iter().map(|it| {
             let note = if it.inferred { "inferred" } else { "" };
             row![
@@ -102,8 +114,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 /// Takes a compiler's `FILE:LINE:COLUMN` too.
 fn parse_place(place: &str) -> Result<(&str, u32)> {
     fn split(text: &str) -> Option<(&str, u32)> {
-        text.rsplit_once(':')
-            .and_then(|(head, number)| Some((head, number.parse().ok().filter(|&number| number > 0)?)))
+        text.rsplit_once(':').and_then(|(head, number)| {
+            Some((head, number.parse().ok().filter(|&number| number > 0)?))
+        })
     }
     let last = split(place.trim_end_matches(':'))
         .with_context(|| format!("{place}: write it as FILE:LINE, such as cart.go:12"))?;

@@ -37,24 +37,47 @@ struct Position {
 
 impl Described {
     pub fn blocks(&self) -> impl Iterator<Item = [u32; 5]> + '_ {
-        let blocks = self.funcs.iter().flat_map(|function| function.blocks.iter().flatten());
-        blocks
-            .map(|block| [block.start.line, block.start.col, block.end.line, block.end.col, block.num_stmts])
+        let blocks = self
+            .funcs
+            .iter()
+            .flat_map(|function| function.blocks.iter().flatten());
+        blocks.map(|block| {
+            [
+                block.start.line,
+                block.start.col,
+                block.end.line,
+                block.end.col,
+                block.num_stmts,
+            ]
+        })
     }
 
     /// The line and column at which each function's body opens.
     pub fn bodies(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
         let firsts = self.funcs.iter().filter_map(|function| {
-            function.blocks.iter().flatten().min_by_key(|block| (block.start.line, block.start.col))
+            function
+                .blocks
+                .iter()
+                .flatten()
+                .min_by_key(|block| (block.start.line, block.start.col))
         });
         // An empty body's block starts after the brace.
-        firsts
-            .map(|block| (block.start.line, block.start.col.saturating_sub(u32::from(block.num_stmts == 0))))
+        firsts.map(|block| {
+            (
+                block.start.line,
+                block
+                    .start
+                    .col
+                    .saturating_sub(u32::from(block.num_stmts == 0)),
+            )
+        })
     }
 
     pub fn import_path(&self) -> Option<String> {
         let name = self.file_name.rsplit(['/', '\\']).next()?;
-        self.pkg_path.contains(['.', '/']).then(|| format!("{}/{name}", self.pkg_path))
+        self.pkg_path
+            .contains(['.', '/'])
+            .then(|| format!("{}/{name}", self.pkg_path))
     }
 }
 
@@ -63,7 +86,8 @@ pub fn scan(file: &[u8]) -> Vec<Described> {
     const OPENING: &[u8] = br#"{"FileName":""#;
     let (finder, mut found, mut at) = (memmem::Finder::new(OPENING), Vec::new(), 0);
     while let Some(start) = finder.find(&file[at..]).map(|offset| at + offset) {
-        let mut values = serde_json::Deserializer::from_slice(&file[start..]).into_iter::<Described>();
+        let mut values =
+            serde_json::Deserializer::from_slice(&file[start..]).into_iter::<Described>();
         let read = match values.next() {
             Some(Ok(described)) => {
                 found.extend(Some(described).filter(|described| !described.file_name.is_empty()));

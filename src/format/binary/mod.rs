@@ -33,26 +33,33 @@ pub fn is_executable(bytes: &[u8]) -> bool {
 }
 
 pub fn read(file: Arc<Vec<u8>>) -> Result<Packed> {
-    let (described, members) =
-        rayon::join(|| metadata::scan(&file), || memmem::find_iter(&file, SOURCE_HEADER).collect::<Vec<_>>());
+    let (described, members) = rayon::join(
+        || metadata::scan(&file),
+        || memmem::find_iter(&file, SOURCE_HEADER).collect::<Vec<_>>(),
+    );
     let mut pairs = loads::pair(&file, &described, &members);
     content::pair_the_rest(&file, &described, &members, &mut pairs);
     if pairs.iter().all(Option::is_none) {
-        return whole_archive(&file).map_or_else(|| explain_absence(&file, !described.is_empty()), Ok);
+        return whole_archive(&file)
+            .map_or_else(|| explain_absence(&file, !described.is_empty()), Ok);
     }
     let (mut packed, mut builder) = (Packed::default(), Builder::default());
     for (about, offset) in described.iter().zip(pairs) {
         match offset {
-            Some(offset) => {
-                drop(packed.files.insert(about.file_name.clone(), Blob::Member(file.clone(), offset)))
-            }
+            Some(offset) => drop(
+                packed
+                    .files
+                    .insert(about.file_name.clone(), Blob::Member(file.clone(), offset)),
+            ),
             // `go test -c` lists its generated main, and has no text for it.
             None if about.file_name.ends_with("_testmain.go") => continue,
             None => packed.unpaired.push(about.file_name.clone()),
         }
         let id = builder.file(&about.file_name);
         builder.report.files[id].import_path = about.import_path();
-        about.blocks().for_each(|numbers| _ = builder.block(&about.file_name, numbers));
+        about
+            .blocks()
+            .for_each(|numbers| _ = builder.block(&about.file_name, numbers));
     }
     packed.blocks = builder.finish()?.normalised();
     Ok(packed)
@@ -65,7 +72,9 @@ fn whole_archive(file: &[u8]) -> Option<Packed> {
     let starts = memmem::find_iter(file, b"\x1f\x8b\x08")
         .take(100_000)
         .filter(|&at| archive::is_tar(&gzip::peek(&file[at..])));
-    starts.take(ARCHIVES_TRIED).find_map(|at| archive::read(&gzip::inflate_member(&file[at..], limit)?).ok())
+    starts
+        .take(ARCHIVES_TRIED)
+        .find_map(|at| archive::read(&gzip::inflate_member(&file[at..], limit)?).ok())
 }
 
 fn explain_absence(file: &[u8], has_metadata: bool) -> Result<Packed> {
@@ -75,7 +84,10 @@ fn explain_absence(file: &[u8], has_metadata: bool) -> Result<Packed> {
             "`noren build` built this without --embed-code, so it has no sources; leave it out, or build it with that option"
         );
     }
-    match (has_metadata || has(TOBARI_MARK), has(EXTRACT_VARIABLE.as_bytes())) {
+    match (
+        has_metadata || has(TOBARI_MARK),
+        has(EXTRACT_VARIABLE.as_bytes()),
+    ) {
         (true, true) => bail!(
             "this is a tobari binary, but its sources are missing or in a layout that noren cannot read; build it with --embed-code, or try --run-to-extract, which runs it"
         ),
@@ -85,6 +97,8 @@ fn explain_absence(file: &[u8], has_metadata: bool) -> Result<Packed> {
         _ if has(GO_MARK) || has(b"Go build ID: ") => bail!(
             "this is a Go binary built without tobari, so it has no sources; build it with tobari's --embed-code, or use --source PATH"
         ),
-        _ => bail!("this is an executable, but not a Go binary; give one built with tobari's --embed-code"),
+        _ => bail!(
+            "this is an executable, but not a Go binary; give one built with tobari's --embed-code"
+        ),
     }
 }

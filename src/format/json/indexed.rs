@@ -44,7 +44,9 @@ pub(super) struct Rows(pub Counts, pub BlockSet);
 pub(super) struct Natural(pub u64);
 
 pub fn read(bytes: &[u8]) -> Result<Report> {
-    serde_json::from_slice::<Document>(bytes).map_err(super::explain)?.into_report()
+    serde_json::from_slice::<Document>(bytes)
+        .map_err(super::explain)?
+        .into_report()
 }
 
 impl Document {
@@ -55,7 +57,13 @@ impl Document {
             "a newer noren wrote it (format version {}); upgrade noren",
             keys.version
         );
-        let mut files: Vec<_> = self.metadata.files.into_iter().flatten().map(RecordedFile::at).collect();
+        let mut files: Vec<_> = self
+            .metadata
+            .files
+            .into_iter()
+            .flatten()
+            .map(RecordedFile::at)
+            .collect();
         for (file, keys) in files.iter_mut().zip(keys.files) {
             (file.hash, file.import_path) = (keys.sha256, keys.import_path);
         }
@@ -74,12 +82,19 @@ impl Document {
                 .allcounts
                 .filter(|all| !all.is_empty())
                 .map(|all| all.into_iter().map(|n| n.0).collect()),
-            programs: self.metadata.sources.into_iter().flatten().map(Option::unwrap_or_default).collect(),
+            programs: self
+                .metadata
+                .sources
+                .into_iter()
+                .flatten()
+                .map(Option::unwrap_or_default)
+                .collect(),
             whole_files: !keys.partial_files,
             uncounted: false,
             about: keys.about,
         };
-        check_indices(&report).map_err(|error| anyhow::anyhow!("{error}; record the report again"))?;
+        check_indices(&report)
+            .map_err(|error| anyhow::anyhow!("{error}; record the report again"))?;
         limits::check_report(&report)?;
         Ok(report)
     }
@@ -87,10 +102,13 @@ impl Document {
 
 impl RawEntry {
     fn into_entry(self, accesses: &[Arc<str>]) -> Result<Entry> {
-        let (Rows(counts, zero_rows), keys) =
-            (self.coverprofile.unwrap_or_default(), self.noren.unwrap_or_default());
-        let order =
-            |[write, next]: [usize; 2]| Some([accesses.get(write)?.clone(), accesses.get(next)?.clone()]);
+        let (Rows(counts, zero_rows), keys) = (
+            self.coverprofile.unwrap_or_default(),
+            self.noren.unwrap_or_default(),
+        );
+        let order = |[write, next]: [usize; 2]| {
+            Some([accesses.get(write)?.clone(), accesses.get(next)?.clone()])
+        };
         let orders = keys.orders.map(|orders| {
             orders
                 .into_iter()
@@ -104,8 +122,13 @@ impl RawEntry {
             package: keys.package,
             program: self.source.unwrap_or(0),
             parent: keys.parent,
-            reachable: (self.passed_blocks_only != Some(true) || !zero_rows.is_empty()).then_some(zero_rows),
-            inferred: keys.inferred.into_iter().filter(|&block| counts.blocks().contains(block)).collect(),
+            reachable: (self.passed_blocks_only != Some(true) || !zero_rows.is_empty())
+                .then_some(zero_rows),
+            inferred: keys
+                .inferred
+                .into_iter()
+                .filter(|&block| counts.blocks().contains(block))
+                .collect(),
             counts,
             outcome: keys.outcome,
             seconds: keys.seconds.filter(|seconds| *seconds >= 0.0),
@@ -118,8 +141,16 @@ impl RawEntry {
 
 fn check_indices(report: &Report) -> Result<()> {
     let (files, blocks) = (report.files.len(), report.blocks.len());
-    if let Some((at, block)) = report.blocks.iter().enumerate().find(|(_, block)| block.file >= files) {
-        bail!("metadata.all[{at}] names file {}, but metadata.files has {files}", block.file);
+    if let Some((at, block)) = report
+        .blocks
+        .iter()
+        .enumerate()
+        .find(|(_, block)| block.file >= files)
+    {
+        bail!(
+            "metadata.all[{at}] names file {}, but metadata.files has {files}",
+            block.file
+        );
     }
     for (at, own) in report.programs.iter().enumerate() {
         if let Some(file) = own.iter().find(|&&file| file >= files) {
@@ -127,7 +158,11 @@ fn check_indices(report: &Report) -> Result<()> {
         }
     }
     for (at, entry) in report.entries.iter().enumerate() {
-        let last = entry.counts.blocks().last().max(entry.reachable.as_ref().and_then(BlockSet::last));
+        let last = entry
+            .counts
+            .blocks()
+            .last()
+            .max(entry.reachable.as_ref().and_then(BlockSet::last));
         let name = || crate::base::text::fit(&entry.name, 80);
         if let Some(block) = last.filter(|&block| block >= blocks) {
             bail!(
@@ -145,7 +180,10 @@ fn check_indices(report: &Report) -> Result<()> {
         }
     }
     let totals = report.totals.as_ref().map_or(blocks, Vec::len);
-    ensure!(totals == blocks, "allcounts has {totals} counts, but metadata.all has {blocks} blocks");
+    ensure!(
+        totals == blocks,
+        "allcounts has {totals} counts, but metadata.all has {blocks} blocks"
+    );
     Ok(())
 }
 

@@ -20,8 +20,15 @@ pub(super) fn read(bytes: &[u8]) -> Result<Report> {
     // No generation states its version. Only in the third is `metadata` an object, or `coverprofile` a key.
     let has_key = |key: &str, opening: u8| {
         memchr::memmem::find_iter(bytes, key).any(|at| {
-            let value = bytes[at + key.len()..].trim_ascii_start().strip_prefix(b":");
-            value.is_some_and(|value| value.trim_ascii_start().first().is_none_or(|&first| first == opening))
+            let value = bytes[at + key.len()..]
+                .trim_ascii_start()
+                .strip_prefix(b":");
+            value.is_some_and(|value| {
+                value
+                    .trim_ascii_start()
+                    .first()
+                    .is_none_or(|&first| first == opening)
+            })
         })
     };
     if has_key(r#""metadata""#, b'{') || has_key(r#""coverprofile""#, b'[') {
@@ -43,7 +50,10 @@ fn explain(error: serde_json::Error) -> anyhow::Error {
             crate::base::text::fit_end(
                 &error
                     .to_string()
-                    .replace("expected u32", "expected a whole number that is not negative")
+                    .replace(
+                        "expected u32",
+                        "expected a whole number that is not negative"
+                    )
                     .replace("expected usize", "expected an index"),
                 300
             )

@@ -33,7 +33,10 @@ struct Entries<'a>(&'a mut Builder);
 struct Rows<'a>(&'a mut Builder);
 
 pub fn read(bytes: &[u8]) -> Result<Report> {
-    let (mut builder, mut deserializer) = (Builder::default(), serde_json::Deserializer::from_slice(bytes));
+    let (mut builder, mut deserializer) = (
+        Builder::default(),
+        serde_json::Deserializer::from_slice(bytes),
+    );
     deserializer
         .deserialize_map(Entries(&mut builder))
         .and_then(|()| deserializer.end())
@@ -82,16 +85,40 @@ impl<'de> Visitor<'de> for Rows<'_> {
         }
         let rows = coverprofile::rows(profile.as_bytes(), self.0);
         let cause = |error: anyhow::Error| {
-            format!("in the profile, {},", error.to_string().trim_end_matches("; record the report again"))
+            format!(
+                "in the profile, {},",
+                error
+                    .to_string()
+                    .trim_end_matches("; record the report again")
+            )
         };
-        Ok(rows.map_err(|error| E::custom(cause(error)))?.into_iter().collect())
+        Ok(rows
+            .map_err(|error| E::custom(cause(error)))?
+            .into_iter()
+            .collect())
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Self::Value, A::Error> {
         let mut counted = Vec::new();
-        while let Some(Row { file_name, start, end, statement_count, count }) = rows.next_element()? {
+        while let Some(Row {
+            file_name,
+            start,
+            end,
+            statement_count,
+            count,
+        }) = rows.next_element()?
+        {
             counted.push((
-                self.0.block(&file_name, [start.line, start.column, end.line, end.column, statement_count]),
+                self.0.block(
+                    &file_name,
+                    [
+                        start.line,
+                        start.column,
+                        end.line,
+                        end.column,
+                        statement_count,
+                    ],
+                ),
                 count.0,
             ));
         }

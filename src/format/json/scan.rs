@@ -26,7 +26,8 @@ impl Pieces for &[u8] {
     }
 
     fn fill(&self, offset: usize, buffer: &mut [u8]) -> Option<()> {
-        self.get(offset..offset + buffer.len()).map(|bytes| buffer.copy_from_slice(bytes))
+        self.get(offset..offset + buffer.len())
+            .map(|bytes| buffer.copy_from_slice(bytes))
     }
 }
 
@@ -57,13 +58,18 @@ fn read_in_pieces_of(input: &dyn Pieces, piece: usize) -> Option<Report> {
     let scan = || {
         let starts = (first..input.length()).into_par_iter().step_by(piece);
         starts
-            .map_init(Scratch::default, |scratch, start| scratch.scan(input, start, piece))
+            .map_init(Scratch::default, |scratch, start| {
+                scratch.scan(input, start, piece)
+            })
             .collect::<Option<Vec<_>>>()
     };
     let (document, runs) = rayon::join(|| document_of(head), scan);
     let runs: Vec<Run> = runs?.into_iter().flatten().collect();
-    let (mut entries, mut at, mut closed) =
-        (Vec::with_capacity(runs.iter().map(|run| run.entries.len()).sum()), first, false);
+    let (mut entries, mut at, mut closed) = (
+        Vec::with_capacity(runs.iter().map(|run| run.entries.len()).sum()),
+        first,
+        false,
+    );
     for run in runs {
         // Only an unbroken chain shows that each piece began at a real entry.
         (!closed && run.start == at).then_some(())?;
@@ -73,10 +79,14 @@ fn read_in_pieces_of(input: &dyn Pieces, piece: usize) -> Option<Report> {
     let mut tail = br#"{"metadata":{},"counts":[]"#.to_vec();
     append(input, &mut tail, at, input.length() - at).filter(|()| closed)?;
     let (document, tail): (_, Document) = (document?, serde_json::from_slice(&tail).ok()?);
-    Document { counts: Some(entries), allcounts: tail.allcounts, ..document }
-        .into_report()
-        .ok()
-        .filter(|_| tail.noren.is_none())
+    Document {
+        counts: Some(entries),
+        allcounts: tail.allcounts,
+        ..document
+    }
+    .into_report()
+    .ok()
+    .filter(|_| tail.noren.is_none())
 }
 
 fn append(input: &dyn Pieces, onto: &mut Vec<u8>, offset: usize, length: usize) -> Option<()> {
@@ -104,8 +114,11 @@ fn head(input: &dyn Pieces, piece: usize) -> Option<Vec<u8>> {
 
 /// Takes the table of blocks straight from the bytes too, as with a report per package it is most of the file.
 fn document_of(mut head: Vec<u8>) -> Option<Document> {
-    let start = memmem::find(&head, TABLE).filter(|_| memmem::find_iter(&head, br#""all""#).count() == 1);
-    let Some(start) = start.map(|at| at + TABLE.len() - 1) else { return serde_json::from_slice(&head).ok() };
+    let start =
+        memmem::find(&head, TABLE).filter(|_| memmem::find_iter(&head, br#""all""#).count() == 1);
+    let Some(start) = start.map(|at| at + TABLE.len() - 1) else {
+        return serde_json::from_slice(&head).ok();
+    };
     let (mut all, mut at) = (Vec::with_capacity((head.len() - start) / 20), start);
     while head[at - 1] != b']' {
         let mut row = [0; 6];
@@ -126,25 +139,40 @@ impl Scratch {
     /// `Some(None)` if no entry starts in the piece.
     fn scan(&mut self, input: &dyn Pieces, start: usize, piece: usize) -> Option<Option<Run>> {
         let left = input.length() - start;
-        self.window.resize(left.min(piece + piece / 16 + ENTRY.len()), 0);
+        self.window
+            .resize(left.min(piece + piece / 16 + ENTRY.len()), 0);
         input.fill(start, &mut self.window)?;
         let Some(mut at) = memmem::find(&self.window, ENTRY).filter(|&at| at < piece) else {
             return Some(None);
         };
-        let mut run = Run { entries: Vec::new(), start: start + at, end: 0, closes: false };
+        let mut run = Run {
+            entries: Vec::new(),
+            start: start + at,
+            end: 0,
+            closes: false,
+        };
         while at < piece && !run.closes {
             let Some((entry, end)) = self.entry(at) else {
                 // It may only run past the window. Trouble well before the window's end is real.
                 let read = self.window.len();
-                (read < left && memmem::find(&self.window[at + 1..], ENTRY).is_none()).then_some(())?;
+                (read < left && memmem::find(&self.window[at + 1..], ENTRY).is_none())
+                    .then_some(())?;
                 self.sink.take();
-                append(input, &mut self.window, start + read, (read - at).max(piece / 4))?;
+                append(
+                    input,
+                    &mut self.window,
+                    start + read,
+                    (read - at).max(piece / 4),
+                )?;
                 continue;
             };
             run.entries.push(entry);
             (at, run.closes) = (end + 1, self.window[end] == b']');
         }
-        Some(Some(Run { end: start + at, ..run }))
+        Some(Some(Run {
+            end: start + at,
+            ..run
+        }))
     }
 
     /// The entry at a place in the window, and where the comma or bracket after it is.
@@ -153,10 +181,19 @@ impl Scratch {
         bytes[start..].starts_with(ENTRY).then_some(())?;
         let name_end = string_end(bytes, start + ENTRY.len())?;
         let has_rows = bytes[name_end..].starts_with(ROWS);
-        let rows_end = if has_rows { rows(bytes, name_end + ROWS.len(), &mut self.sink)? } else { name_end };
-        let end = object_end(bytes, rows_end).filter(|&end| matches!(bytes.get(end), Some(b',' | b']')))?;
+        let rows_end = if has_rows {
+            rows(bytes, name_end + ROWS.len(), &mut self.sink)?
+        } else {
+            name_end
+        };
+        let end = object_end(bytes, rows_end)
+            .filter(|&end| matches!(bytes.get(end), Some(b',' | b']')))?;
         self.rest.clear();
-        let placeholder: &[u8] = if has_rows { br#","coverprofile":null"# } else { b"" };
+        let placeholder: &[u8] = if has_rows {
+            br#","coverprofile":null"#
+        } else {
+            b""
+        };
         [&bytes[start..name_end], placeholder, &bytes[rows_end..end]]
             .iter()
             .for_each(|part| self.rest.extend_from_slice(part));
@@ -187,8 +224,9 @@ fn rows(bytes: &[u8], mut at: usize, sink: &mut RowSink) -> Option<usize> {
             b"]]" => return Some(at),
             _ => return None,
         }
-        while let Some((block, count, length)) =
-            bytes[at..].first_chunk().and_then(|row| usual_row(row, width))
+        while let Some((block, count, length)) = bytes[at..]
+            .first_chunk()
+            .and_then(|row| usual_row(row, width))
         {
             sink.push(block, count);
             at += length;
@@ -201,7 +239,11 @@ fn rows(bytes: &[u8], mut at: usize, sink: &mut RowSink) -> Option<usize> {
 #[inline]
 fn usual_row(row: &[u8; 16], width: usize) -> Option<(usize, u64, usize)> {
     const EACH_BYTE: u64 = u64::MAX / 255;
-    let eight = |at: usize| row.get(at..)?.first_chunk().map(|bytes| u64::from_le_bytes(*bytes));
+    let eight = |at: usize| {
+        row.get(at..)?
+            .first_chunk()
+            .map(|bytes| u64::from_le_bytes(*bytes))
+    };
     let rest = eight(1 + width)?;
     let ones = (eight(1)? ^ (EACH_BYTE * u64::from(b'0'))) << (64 - 8 * width);
     let [comma, first, second, ..] = rest.to_le_bytes();
@@ -217,7 +259,11 @@ fn usual_row(row: &[u8; 16], width: usize) -> Option<(usize, u64, usize)> {
         let hundreds = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
         let myriads = (hundreds * 100 + (hundreds >> 16)) & 0x0000_ffff_0000_ffff;
         let block = (myriads & 0xffff) * 10_000 + (myriads >> 32);
-        (block as usize, if two { first * 10 + second } else { first }, width + 5 + usize::from(two))
+        (
+            block as usize,
+            if two { first * 10 + second } else { first },
+            width + 5 + usize::from(two),
+        )
     })
 }
 
@@ -270,9 +316,15 @@ mod tests {
         report.entries.push(crate::model::Entry {
             name: name.to_owned(),
             output: Some(name.to_owned()),
-            counts: [(3, count), (4, count % 120), (99, count % 11), (100, count % 100), (101, 1)]
-                .into_iter()
-                .collect(),
+            counts: [
+                (3, count),
+                (4, count % 120),
+                (99, count % 11),
+                (100, count % 100),
+                (101, 1),
+            ]
+            .into_iter()
+            .collect(),
             ..Default::default()
         });
         let mut bytes = Vec::new();

@@ -46,10 +46,15 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 fn rows<S: Serializer>(entry: &&Entry, serializer: S) -> Result<S::Ok, S::Error> {
-    let zero_rows =
-        entry.reachable.as_ref().map_or_else(BlockSet::default, |set| set.minus(entry.counts.blocks()));
-    let mut rows: Vec<(usize, u64)> =
-        entry.counts.iter().chain(zero_rows.iter().map(|block| (block, 0))).collect();
+    let zero_rows = entry
+        .reachable
+        .as_ref()
+        .map_or_else(BlockSet::default, |set| set.minus(entry.counts.blocks()));
+    let mut rows: Vec<(usize, u64)> = entry
+        .counts
+        .iter()
+        .chain(zero_rows.iter().map(|block| (block, 0)))
+        .collect();
     rows.sort();
     serializer.collect_seq(rows)
 }
@@ -58,16 +63,29 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut files: Vec<FileKeys> = report
         .files
         .iter()
-        .map(|file| FileKeys { sha256: file.hash.clone(), import_path: file.import_path.clone() })
+        .map(|file| FileKeys {
+            sha256: file.hash.clone(),
+            import_path: file.import_path.clone(),
+        })
         .collect();
     if files.iter().all(is_default) {
         files.clear();
     }
     let block = |block: &crate::model::Block| {
         let [line, column, end_line, end_column, statements] = block.numbers();
-        [block.file as u32, line, column, end_line, end_column, statements]
+        [
+            block.file as u32,
+            line,
+            column,
+            end_line,
+            end_column,
+            statements,
+        ]
     };
-    let orders = report.entries.iter().flat_map(|entry| entry.orders.as_deref().unwrap_or_default());
+    let orders = report
+        .entries
+        .iter()
+        .flat_map(|entry| entry.orders.as_deref().unwrap_or_default());
     let accesses: Vec<String> = orders
         .flatten()
         .map(|access| &**access)
@@ -75,7 +93,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         .into_iter()
         .map(str::to_owned)
         .collect();
-    let counts = report.entries.iter().map(|entry| counted(entry, &accesses)).collect();
+    let counts = report
+        .entries
+        .iter()
+        .map(|entry| counted(entry, &accesses))
+        .collect();
     let document = Document {
         noren: ReportKeys {
             version: VERSION,
@@ -86,7 +108,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         },
         metadata: Metadata {
             files: report.files.iter().map(|file| file.path.as_str()).collect(),
-            entry: ["FileName", "StartLine", "StartCol", "EndLine", "EndCol", "StatementCount"],
+            entry: [
+                "FileName",
+                "StartLine",
+                "StartCol",
+                "EndLine",
+                "EndCol",
+                "StatementCount",
+            ],
             all: report.blocks.iter().map(block).collect(),
             sources: &report.programs,
         },
@@ -106,10 +135,12 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
         output: entry.output.clone(),
         inferred: entry.inferred.iter().collect(),
         outdated: entry.outdated,
-        orders: entry
-            .orders
-            .as_ref()
-            .map(|orders| orders.iter().map(|order| order.each_ref().map(place)).collect()),
+        orders: entry.orders.as_ref().map(|orders| {
+            orders
+                .iter()
+                .map(|order| order.each_ref().map(place))
+                .collect()
+        }),
         recorded_at: entry.recorded_at,
     };
     Counted {

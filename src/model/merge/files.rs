@@ -37,11 +37,21 @@ struct Table<'a> {
 
 pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) {
     let mut tables: BTreeMap<&str, Vec<Table<'_>>> = BTreeMap::new();
-    for (index, Part { report, file_names, .. }) in parts.iter().enumerate() {
+    for (
+        index,
+        Part {
+            report, file_names, ..
+        },
+    ) in parts.iter().enumerate()
+    {
         for (file, (name, recorded)) in file_names.iter().zip(&report.files).enumerate() {
             let range = report.blocks_of(file);
-            if let Some(name) = name.as_deref().filter(|_| report.uncounted || !range.is_empty()) {
-                let (first_block, blocks, whole) = (range.start, &report.blocks[range], report.whole_files);
+            if let Some(name) = name
+                .as_deref()
+                .filter(|_| report.uncounted || !range.is_empty())
+            {
+                let (first_block, blocks, whole) =
+                    (range.start, &report.blocks[range], report.whole_files);
                 tables.entry(name).or_default().push(Table {
                     part: index,
                     file,
@@ -53,13 +63,25 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
             }
         }
     }
-    let mut file_ids: Vec<_> = parts.iter().map(|part| vec![None; part.report.files.len()]).collect();
-    let mut targets: Vec<_> = parts.iter().map(|part| vec![FORGOTTEN; part.report.blocks.len()]).collect();
-    let mut outdated: Vec<_> = parts.iter().map(|part| BlockMask::new(part.report.blocks.len())).collect();
+    let mut file_ids: Vec<_> = parts
+        .iter()
+        .map(|part| vec![None; part.report.files.len()])
+        .collect();
+    let mut targets: Vec<_> = parts
+        .iter()
+        .map(|part| vec![FORGOTTEN; part.report.blocks.len()])
+        .collect();
+    let mut outdated: Vec<_> = parts
+        .iter()
+        .map(|part| BlockMask::new(part.report.blocks.len()))
+        .collect();
     let (mut files, mut blocks) = (Vec::new(), Vec::new());
     let tables = Vec::from_iter(tables);
-    let united: Vec<_> =
-        tables.par_iter().enumerate().map(|(id, (_, tables))| unite_tables(tables, id)).collect();
+    let united: Vec<_> = tables
+        .par_iter()
+        .enumerate()
+        .map(|(id, (_, tables))| unite_tables(tables, id))
+        .collect();
     blocks.reserve_exact(united.iter().map(|file| file.0.len()).sum());
     for (id, ((name, tables), (united, same_text))) in tables.into_iter().zip(united).enumerate() {
         for (table, same_text) in tables.iter().zip(same_text) {
@@ -72,13 +94,22 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
             let mut at = 0;
             for (old, block) in own.zip(table.blocks) {
                 if table.blocks.len() < united.len() {
-                    at += united[at..].iter().take_while(|other| other.span < block.span).count();
+                    at += united[at..]
+                        .iter()
+                        .take_while(|other| other.span < block.span)
+                        .count();
                 }
                 targets[table.part][old] = (blocks.len() + at) as u32;
                 at += 1;
             }
         }
-        let Table { part, file, recorded, whole, .. } = tables[0];
+        let Table {
+            part,
+            file,
+            recorded,
+            whole,
+            ..
+        } = tables[0];
         let range = blocks.len()..blocks.len() + united.len();
         files.push(File {
             name: name.to_owned(),
@@ -89,32 +120,55 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
         });
         blocks.extend(united);
     }
-    let placed = (file_ids.into_par_iter().zip(targets).zip(outdated))
-        .map(|((files, targets), outdated)| Placed { files, blocks: Renumbering::new(targets), outdated });
+    let placed = (file_ids.into_par_iter().zip(targets).zip(outdated)).map(
+        |((files, targets), outdated)| Placed {
+            files,
+            blocks: Renumbering::new(targets),
+            outdated,
+        },
+    );
     (files, blocks, placed.collect())
 }
 
 /// The blocks of the newest text, and for each table whether it is of that text.
 fn unite_tables(tables: &[Table<'_>], file: FileId) -> (Vec<Block>, Vec<bool>) {
     let newest = &tables[0];
-    let mut united: Vec<Block> = newest.blocks.iter().map(|&block| Block { file, ..block }).collect();
+    let mut united: Vec<Block> = newest
+        .blocks
+        .iter()
+        .map(|&block| Block { file, ..block })
+        .collect();
     let same_text = tables.iter().map(|table| {
-        if table.recorded.hash.as_ref().zip(newest.recorded.hash.as_ref()).is_some_and(|(a, b)| a != b) {
+        if table
+            .recorded
+            .hash
+            .as_ref()
+            .zip(newest.recorded.hash.as_ref())
+            .is_some_and(|(a, b)| a != b)
+        {
             return false;
         }
-        if table.blocks.iter().map(Block::numbers).eq(united.iter().map(Block::numbers)) {
+        if table
+            .blocks
+            .iter()
+            .map(Block::numbers)
+            .eq(united.iter().map(Block::numbers))
+        {
             return true;
         }
         if table.whole && newest.whole {
             return false;
         }
-        let mut both: Vec<Block> =
-            united.iter().chain(table.blocks).map(|&block| Block { file, ..block }).collect();
+        let mut both: Vec<Block> = united
+            .iter()
+            .chain(table.blocks)
+            .map(|&block| Block { file, ..block })
+            .collect();
         both.sort_by_key(|block| block.span);
         both.dedup_by_key(|block| block.span);
         // A whole table gains nothing from its own text, and no text has blocks that overlap.
-        let grew =
-            (newest.whole && both.len() > united.len()) || (table.whole && both.len() > table.blocks.len());
+        let grew = (newest.whole && both.len() > united.len())
+            || (table.whole && both.len() > table.blocks.len());
         let fits = !grew && overlaps(&both) <= overlaps(&united) + overlaps(table.blocks);
         if fits {
             united = both;

@@ -39,14 +39,23 @@ struct Gathered {
 /// Merges `parts`, which come newest first.
 pub fn merge(parts: &[Part<'_>]) -> Coverage {
     let (files, blocks, placed) = files::unite(parts);
-    let mut coverage = Coverage { files, totals: vec![0; blocks.len()], blocks, ..Coverage::default() };
+    let mut coverage = Coverage {
+        files,
+        totals: vec![0; blocks.len()],
+        blocks,
+        ..Coverage::default()
+    };
     let mut gathered: BTreeMap<String, Gathered> = BTreeMap::new();
     let mut taken: FxHashMap<String, FxHashSet<&str>> = FxHashMap::default();
     let newest = newest_parts(parts);
     for (index, (part, placed)) in parts.iter().zip(&placed).enumerate() {
         let (mut standing, mut replaced) = (Vec::new(), Vec::new());
         let several = part.has_several_programs();
-        for run in part.report.entries.chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package)) {
+        for run in part
+            .report
+            .entries
+            .chunk_by(|a, b| (a.program, &a.package) == (b.program, &b.package))
+        {
             let package = part.package_of(&run[0], several);
             let names = taken.entry(package.clone()).or_default();
             let into = gathered.entry(package.clone()).or_default();
@@ -55,23 +64,40 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
             into.note_program(part.report, placed, run[0].program);
             let first = standing.len();
             for original in run {
-                let is_older =
-                    !newest.is_empty() && newest[&(package.clone(), original.name.as_str())] != index;
+                let is_older = !newest.is_empty()
+                    && newest[&(package.clone(), original.name.as_str())] != index;
                 if is_older || !names.insert(&original.name) {
                     replaced.push(original);
                 } else {
                     standing.push(original);
                 }
             }
-            into.entries.par_extend(standing[first..].par_iter().map(|original| Entry {
-                recorded_at: original.recorded_at.or(part.recorded_at),
-                ..placed.move_entry(original)
-            }));
+            into.entries
+                .par_extend(standing[first..].par_iter().map(|original| Entry {
+                    recorded_at: original.recorded_at.or(part.recorded_at),
+                    ..placed.move_entry(original)
+                }));
         }
-        add_totals(&mut coverage.totals, part.report, placed, &standing, &replaced);
+        add_totals(
+            &mut coverage.totals,
+            part.report,
+            placed,
+            &standing,
+            &replaced,
+        );
     }
-    coverage.nodes.reserve_exact(gathered.values().map(|package| package.entries.len()).sum());
-    for (name, Gathered { entries, files, about }) in gathered {
+    coverage
+        .nodes
+        .reserve_exact(gathered.values().map(|package| package.entries.len()).sum());
+    for (
+        name,
+        Gathered {
+            entries,
+            files,
+            about,
+        },
+    ) in gathered
+    {
         let first = coverage.nodes.len();
         tree::append(&mut coverage.nodes, coverage.packages.len(), entries);
         coverage.packages.push(Package {
@@ -103,7 +129,9 @@ fn newest_parts<'a>(parts: &[Part<'a>]) -> FxHashMap<(String, &'a str), usize> {
         }));
     }
     runs.sort_by_key(|run| (run.0, std::cmp::Reverse(run.2)));
-    runs.into_iter().map(|(_, test, index)| (test, index)).collect()
+    runs.into_iter()
+        .map(|(_, test, index)| (test, index))
+        .collect()
 }
 
 impl Part<'_> {
@@ -112,9 +140,19 @@ impl Part<'_> {
     }
 
     fn package_of(&self, entry: &Entry, several_programs: bool) -> String {
-        match (entry.package.as_ref().or(self.report.about.package.as_ref()), &self.placement) {
-            (None, Placement::Input(path)) if several_programs => format!("{path}#{}", entry.program),
-            (Some(name), _) | (None, Placement::Package(name) | Placement::Input(name)) => name.clone(),
+        match (
+            entry
+                .package
+                .as_ref()
+                .or(self.report.about.package.as_ref()),
+            &self.placement,
+        ) {
+            (None, Placement::Input(path)) if several_programs => {
+                format!("{path}#{}", entry.program)
+            }
+            (Some(name), _) | (None, Placement::Package(name) | Placement::Input(name)) => {
+                name.clone()
+            }
         }
     }
 }
@@ -122,7 +160,9 @@ impl Part<'_> {
 impl Gathered {
     fn note_program(&mut self, report: &Report, placed: &Placed, program: usize) {
         match report.programs.get(program) {
-            Some(own) => self.files.extend(own.iter().filter_map(|&file| placed.files[file])),
+            Some(own) => self
+                .files
+                .extend(own.iter().filter_map(|&file| placed.files[file])),
             None => self.files.extend(placed.files.iter().flatten()),
         }
         self.files.sort_unstable();
@@ -131,13 +171,25 @@ impl Gathered {
     }
 }
 
-fn add_totals(into: &mut [u64], report: &Report, placed: &Placed, standing: &[&Entry], replaced: &[&Entry]) {
+fn add_totals(
+    into: &mut [u64],
+    report: &Report,
+    placed: &Placed,
+    standing: &[&Entry],
+    replaced: &[&Entry],
+) {
     let mut totals = report.totals_or_sum();
     if !replaced.is_empty() {
         // What a replaced test ran must not live on as "ran outside any test".
         let sums = report.sum(standing.iter().copied());
-        let blocks = BlockMask::union_of(totals.len(), replaced.iter().map(|entry| entry.counts.blocks()));
-        blocks.to_set().iter().for_each(|block| totals[block] = sums[block]);
+        let blocks = BlockMask::union_of(
+            totals.len(),
+            replaced.iter().map(|entry| entry.counts.blocks()),
+        );
+        blocks
+            .to_set()
+            .iter()
+            .for_each(|block| totals[block] = sums[block]);
     }
     for (old, total) in totals.into_iter().enumerate() {
         if let Some(new) = placed.blocks.block(old) {
@@ -153,13 +205,22 @@ mod tests {
 
     fn names(coverage: &Coverage) -> Vec<String> {
         (0..coverage.nodes.len())
-            .map(|id| format!("{} {}", coverage.package_of(id), coverage.nodes[id].entry.name))
+            .map(|id| {
+                format!(
+                    "{} {}",
+                    coverage.package_of(id),
+                    coverage.nodes[id].entry.name
+                )
+            })
             .collect()
     }
 
     #[test]
     fn one_name_in_two_packages_is_two_tests_over_the_same_blocks() {
-        let (a, b) = (report(3, &[("TestNew", &[0])]), report(3, &[("TestNew", &[1])]));
+        let (a, b) = (
+            report(3, &[("TestNew", &[0])]),
+            report(3, &[("TestNew", &[1])]),
+        );
         let coverage = merge(&[part(&a, "m/a"), part(&b, "m/b")]);
         assert_eq!(names(&coverage), ["m/a TestNew", "m/b TestNew"]);
         assert_eq!(coverage.totals, [1, 1, 0]);
@@ -167,7 +228,10 @@ mod tests {
 
     #[test]
     fn the_newer_run_of_a_test_wins_and_the_older_leaves_no_trace() {
-        let (new, old) = (report(3, &[("A", &[0])]), report(3, &[("A", &[1]), ("B", &[2])]));
+        let (new, old) = (
+            report(3, &[("A", &[0])]),
+            report(3, &[("A", &[1]), ("B", &[2])]),
+        );
         let coverage = merge(&[part(&new, "m"), part(&old, "m")]);
         assert_eq!(names(&coverage), ["m A", "m B"]);
         assert_eq!(coverage.totals, [1, 0, 1]);
@@ -175,20 +239,33 @@ mod tests {
 
     #[test]
     fn an_old_test_in_a_new_merge_loses_to_a_run_between_them() {
-        let (mut merged, between) = (report(3, &[("A", &[0]), ("B", &[2])]), report(3, &[("A", &[1])]));
+        let (mut merged, between) = (
+            report(3, &[("A", &[0]), ("B", &[2])]),
+            report(3, &[("A", &[1])]),
+        );
         merged.entries[0].recorded_at = Some(1);
-        let at = |report, time| Part { recorded_at: Some(time), ..part(report, "m") };
+        let at = |report, time| Part {
+            recorded_at: Some(time),
+            ..part(report, "m")
+        };
         assert_eq!(merge(&[at(&merged, 3), at(&between, 2)]).totals, [0, 1, 1]);
     }
 
     #[test]
     fn blocks_of_an_older_text_are_not_mixed_in() {
-        let (new, mut old) = (report(2, &[("A", &[0])]), report(2, &[("B", &[1]), ("Idle", &[])]));
+        let (new, mut old) = (
+            report(2, &[("A", &[0])]),
+            report(2, &[("B", &[1]), ("Idle", &[])]),
+        );
         old.blocks[0].span.end.column = 30;
         let coverage = merge(&[part(&new, "a"), part(&old, "b")]);
         assert_eq!(coverage.blocks, new.blocks);
         assert_eq!(
-            coverage.nodes.iter().map(|node| node.entry.outdated).collect::<Vec<_>>(),
+            coverage
+                .nodes
+                .iter()
+                .map(|node| node.entry.outdated)
+                .collect::<Vec<_>>(),
             [false, true, false]
         );
         assert_eq!(coverage.totals, [1, 0]);
@@ -196,9 +273,16 @@ mod tests {
 
     #[test]
     fn a_stated_parent_overrules_the_name() {
-        let mut report = report(1, &[("A", &[]), ("A/x", &[]), ("A/x/y", &[]), ("B/orphan", &[])]);
+        let mut report = report(
+            1,
+            &[("A", &[]), ("A/x", &[]), ("A/x/y", &[]), ("B/orphan", &[])],
+        );
         let parents = |report: &Report| {
-            merge(&[part(report, "m")]).nodes.iter().map(|node| node.parent).collect::<Vec<_>>()
+            merge(&[part(report, "m")])
+                .nodes
+                .iter()
+                .map(|node| node.parent)
+                .collect::<Vec<_>>()
         };
         assert_eq!(parents(&report), [None, Some(0), Some(1), None]);
         report.entries[2].parent = Some("A".to_owned());

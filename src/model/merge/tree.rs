@@ -10,12 +10,18 @@ use crate::model::{Entry, Node, NodeId, PackageId};
 pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec<Entry>) {
     let mut order: Vec<usize> = (0..entries.len()).collect();
     order.par_sort_by(|&a, &b| natural_order(&entries[a].name, &entries[b].name));
-    let by_name: FxHashMap<&str, usize> =
-        entries.iter().zip(0..).map(|(entry, at)| (&*entry.name, at)).collect();
+    let by_name: FxHashMap<&str, usize> = entries
+        .iter()
+        .zip(0..)
+        .map(|(entry, at)| (&*entry.name, at))
+        .collect();
     let mut children: Vec<Vec<usize>> = vec![Vec::new(); entries.len()];
     let mut stack: Vec<(usize, Option<NodeId>)> = Vec::new();
-    let parent_of =
-        |entry: &Entry| entry.parent_among(|name| by_name.contains_key(name)).map(|parent| by_name[parent]);
+    let parent_of = |entry: &Entry| {
+        entry
+            .parent_among(|name| by_name.contains_key(name))
+            .map(|parent| by_name[parent])
+    };
     let parents: Vec<Option<usize>> = entries.par_iter().map(parent_of).collect();
     for at in order.into_iter().rev() {
         match parents[at] {
@@ -26,7 +32,12 @@ pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec
     let first = nodes.len();
     while let Some((at, parent)) = stack.pop() {
         let id = nodes.len();
-        nodes.push(Node { entry: std::mem::take(&mut entries[at]), package, parent, end: id + 1 });
+        nodes.push(Node {
+            entry: std::mem::take(&mut entries[at]),
+            package,
+            parent,
+            end: id + 1,
+        });
         stack.extend(children[at].iter().map(|&child| (child, Some(id))));
     }
     for id in (first..nodes.len()).rev() {

@@ -49,23 +49,34 @@ pub fn impact(
     let mut groups: BTreeMap<_, Vec<(&Vertex, Option<PackageId>)>> = BTreeMap::new();
     for vertex in graph.0.values().filter(|vertex| !vertex.dep_only) {
         let recorded = loaded.coverage.find_package(&vertex.import_path);
-        groups.entry(recorded.map(|package| finder.drift.key(package))).or_default().push((vertex, recorded));
+        groups
+            .entry(recorded.map(|package| finder.drift.key(package)))
+            .or_default()
+            .push((vertex, recorded));
     }
     let mut all = BTreeMap::new();
     for (key, packages) in groups {
         // Packages that were never recorded are judged by how the recorded files differ, and by the diff.
         let moment = finder.drift.moment(key.unwrap_or((None, u64::MAX)));
-        let now = moment.changed.iter().map(|name| (name, std::fs::read(loaded.root.join(name)).ok()));
+        let now = moment
+            .changed
+            .iter()
+            .map(|name| (name, std::fs::read(loaded.root.join(name)).ok()));
         let then = since.into_iter().flat_map(|since| {
-            since
-                .names()
-                .into_iter()
-                .map(|name| (name, name.ends_with(".go").then(|| since.text(name)).flatten()))
+            since.names().into_iter().map(|name| {
+                (
+                    name,
+                    name.ends_with(".go").then(|| since.text(name)).flatten(),
+                )
+            })
         });
         let effects: Vec<_> = now
             .chain(then)
             .flat_map(|(name, other)| {
-                let recorded = name.ends_with(".go").then(|| finder.drift.text(&moment, name)).flatten();
+                let recorded = name
+                    .ends_with(".go")
+                    .then(|| finder.drift.text(&moment, name))
+                    .flatten();
                 finder.effects(name, recorded, &SourceText::new(other.unwrap_or_default()))
             })
             .collect();
@@ -82,10 +93,18 @@ pub fn impact(
 
 impl<'a> Finder<'a> {
     fn new(loaded: &'a Loaded, analysis: &'a Analysis, graph: &'a Graph) -> Self {
-        let (coverage, root) =
-            (&loaded.coverage, loaded.root.canonicalize().unwrap_or_else(|_| loaded.root.clone()));
+        let (coverage, root) = (
+            &loaded.coverage,
+            loaded
+                .root
+                .canonicalize()
+                .unwrap_or_else(|_| loaded.root.clone()),
+        );
         let folder = |vertex: &'a Vertex| {
-            Some((paths::slashed(vertex.dir.strip_prefix(&root).ok()?), (vertex, OnceCell::new())))
+            Some((
+                paths::slashed(vertex.dir.strip_prefix(&root).ok()?),
+                (vertex, OnceCell::new()),
+            ))
         };
         let mut left = coverage.totals.clone();
         coverage
@@ -96,7 +115,11 @@ impl<'a> Finder<'a> {
         let unowned: BlockSet = (0..left.len()).filter(|&block| left[block] > 0).collect();
         let outside = BlockMask::union_of(
             left.len(),
-            coverage.nodes.iter().map(|node| &node.entry.inferred).chain([&unowned]),
+            coverage
+                .nodes
+                .iter()
+                .map(|node| &node.entry.inferred)
+                .chain([&unowned]),
         );
         Self {
             loaded,
@@ -115,9 +138,14 @@ impl<'a> Finder<'a> {
 
     fn test_files(&self, package: &Vertex) -> &TestFiles {
         static NONE: std::sync::LazyLock<TestFiles> = std::sync::LazyLock::new(TestFiles::default);
-        let found = self.folders.values().find(|found| std::ptr::eq(found.0, package));
+        let found = self
+            .folders
+            .values()
+            .find(|found| std::ptr::eq(found.0, package));
         found.map_or(&NONE, |found| {
-            found.1.get_or_init(|| TestFiles::read(&Origin::Disk(package.dir.clone())))
+            found
+                .1
+                .get_or_init(|| TestFiles::read(&Origin::Disk(package.dir.clone())))
         })
     }
 
@@ -128,7 +156,11 @@ impl<'a> Finder<'a> {
             let mut by_folder: BTreeMap<&str, Vec<(Option<FileId>, SourceText)>> = BTreeMap::new();
             for (name, &file) in &self.drift.files {
                 let source = self.loaded.sources.open(file);
-                let bytes = source.text.as_ref().map(|text| text.bytes().to_vec()).unwrap_or_default();
+                let bytes = source
+                    .text
+                    .as_ref()
+                    .map(|text| text.bytes().to_vec())
+                    .unwrap_or_default();
                 by_folder
                     .entry(paths::folder(name))
                     .or_default()
@@ -138,7 +170,12 @@ impl<'a> Finder<'a> {
                 // A file of nothing but declarations has no blocks, and so is not among the recorded ones.
                 let names = files_in(&self.loaded.root.join(folder))
                     .into_iter()
-                    .map(|path| paths::join(folder, &path.file_name().unwrap_or_default().to_string_lossy()));
+                    .map(|path| {
+                        paths::join(
+                            folder,
+                            &path.file_name().unwrap_or_default().to_string_lossy(),
+                        )
+                    });
                 let others = names.filter(|name| {
                     name.ends_with(".go")
                         && !name.ends_with("_test.go")
@@ -149,7 +186,8 @@ impl<'a> Finder<'a> {
                         .filter_map(|name| std::fs::read(self.loaded.root.join(name)).ok())
                         .map(|bytes| (None, SourceText::new(bytes))),
                 );
-                let stores = stores_to_variables(&files.iter().map(|file| &file.1).collect::<Vec<_>>());
+                let stores =
+                    stores_to_variables(&files.iter().map(|file| &file.1).collect::<Vec<_>>());
                 for (file, text, places) in files
                     .iter()
                     .zip(stores)
@@ -160,9 +198,16 @@ impl<'a> Finder<'a> {
                         .flat_map(|function| coverage.blocks_within(file, &function.lines))
                         .collect();
                     blocks.extend(
-                        coverage.files[file].blocks.clone().filter(|block| !declared.contains(block)),
+                        coverage.files[file]
+                            .blocks
+                            .clone()
+                            .filter(|block| !declared.contains(block)),
                     );
-                    blocks.extend(places.into_iter().filter_map(|place| coverage.block_at(file, place)));
+                    blocks.extend(
+                        places
+                            .into_iter()
+                            .filter_map(|place| coverage.block_at(file, place)),
+                    );
                 }
             }
             blocks.into_iter().collect()
@@ -179,14 +224,20 @@ impl<'a> Finder<'a> {
         let (linked, suite) = (self.graph.linked(&own.import_path), &self.analysis.suite);
         let links = |package: &Vertex| linked.iter().any(|other| std::ptr::eq(*other, package));
         let whole = |why: &str| {
-            Some(Affected { whole: Some(why.to_owned()).filter(|_| own.has_tests()), ..Affected::default() })
+            Some(Affected {
+                whole: Some(why.to_owned()).filter(|_| own.has_tests()),
+                ..Affected::default()
+            })
         };
         if own.has_tests() && recorded.is_none() && !has_diff {
             return whole("it was never recorded");
         }
-        if let Some(stranger) =
-            linked.iter().find(|vertex| !self.folders.values().any(|known| std::ptr::eq(known.0, **vertex)))
-        {
+        if let Some(stranger) = linked.iter().find(|vertex| {
+            !self
+                .folders
+                .values()
+                .any(|known| std::ptr::eq(known.0, **vertex))
+        }) {
             return whole(&format!(
                 "it uses {}, whose changes cannot be seen from here",
                 stranger.import_path
@@ -195,7 +246,9 @@ impl<'a> Finder<'a> {
         if recorded.is_some_and(|id| suite.coverage.packages[id].about.failed) {
             return whole("it failed last time, outside any test");
         }
-        let runs_go = ["exec.Command", "\"go\""].iter().all(|words| self.test_files(own).mentions(words) > 0);
+        let runs_go = ["exec.Command", "\"go\""]
+            .iter()
+            .all(|words| self.test_files(own).mentions(words) > 0);
         let (mut affected, mut must_build, mut code_changed) = (Affected::default(), false, false);
         for (effect, why) in effects {
             match effect {
@@ -209,7 +262,9 @@ impl<'a> Finder<'a> {
                     ));
                 }
                 Effect::Readers(clues)
-                    if linked.iter().any(|package| has_any(package, std::ptr::eq(*package, own), clues)) =>
+                    if linked
+                        .iter()
+                        .any(|package| has_any(package, std::ptr::eq(*package, own), clues)) =>
                 {
                     return whole(why);
                 }
@@ -220,14 +275,23 @@ impl<'a> Finder<'a> {
                         .into_iter()
                         .flat_map(|node| suite.under(node));
                     if tests.any(|test| suite.tests[test].blocks.count_common(self.lasting()) > 0) {
-                        return whole(&format!("{name} changed, and leaves state behind for other tests"));
+                        return whole(&format!(
+                            "{name} changed, and leaves state behind for other tests"
+                        ));
                     }
-                    affected
-                        .tests
-                        .extend(self.test_files(own).find(&[name]).map(|_| (name.clone(), why.clone())));
+                    affected.tests.extend(
+                        self.test_files(own)
+                            .find(&[name])
+                            .map(|_| (name.clone(), why.clone())),
+                    );
                 }
                 Effect::Build(package) => must_build |= links(package),
-                Effect::Blocks { package, file, blocks, function } if links(package) => {
+                Effect::Blocks {
+                    package,
+                    file,
+                    blocks,
+                    function,
+                } if links(package) => {
                     let sees = |&id: &PackageId| {
                         suite.coverage.packages[id].files.contains(file)
                             && !suite.coverage.packages[id].about.partial
@@ -238,12 +302,16 @@ impl<'a> Finder<'a> {
                             package.import_path
                         ));
                     };
-                    let runs =
-                        |test: TestId, blocks: &BlockSet| suite.tests[test].blocks.count_common(blocks) > 0;
+                    let runs = |test: TestId, blocks: &BlockSet| {
+                        suite.tests[test].blocks.count_common(blocks) > 0
+                    };
                     for test in suite.in_package(id).filter(|&test| {
-                        runs(test, blocks) || (runs(test, function) && self.counts_allocations(test))
+                        runs(test, blocks)
+                            || (runs(test, function) && self.counts_allocations(test))
                     }) {
-                        if runs(test, self.lasting()) || self.test_files(own).mentions("sync.Once") > 0 {
+                        if runs(test, self.lasting())
+                            || self.test_files(own).mentions("sync.Once") > 0
+                        {
                             return whole(&format!(
                                 "{} runs changed code, and leaves state behind for other tests",
                                 suite.name(test)
@@ -264,13 +332,17 @@ impl<'a> Finder<'a> {
                 _ => {}
             }
         }
-        for node in recorded
-            .into_iter()
-            .flat_map(|id| suite.coverage.failures(suite.coverage.packages[id].nodes.clone()))
-        {
+        for node in recorded.into_iter().flat_map(|id| {
+            suite
+                .coverage
+                .failures(suite.coverage.packages[id].nodes.clone())
+        }) {
             let name = &suite.coverage.nodes[node].entry.name;
             if self.test_files(own).find(&[name]).is_some() {
-                affected.tests.entry(name.clone()).or_insert_with(|| "it failed last time".to_owned());
+                affected
+                    .tests
+                    .entry(name.clone())
+                    .or_insert_with(|| "it failed last time".to_owned());
             }
         }
         if let Some(id) = recorded.filter(|_| code_changed) {
@@ -284,20 +356,27 @@ impl<'a> Finder<'a> {
         let suite = &self.analysis.suite;
         let mut parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
         parents.any(|node| !suite.coverage.nodes[node].entry.counts.blocks().is_empty())
-            || self.loaded.definition(suite.function(test)).is_none_or(|function| function.has_fixture())
+            || self
+                .loaded
+                .definition(suite.function(test))
+                .is_none_or(|function| function.has_fixture())
     }
 
     /// An edit anywhere in a function can change what escapes to the heap.
     fn counts_allocations(&self, test: TestId) -> bool {
         let definition = self.loaded.definition(self.analysis.suite.tests[test].node);
-        definition
-            .is_some_and(|it| it.lines().any(|line| memchr::memmem::find(line, b"AllocsPerRun").is_some()))
+        definition.is_some_and(|it| {
+            it.lines()
+                .any(|line| memchr::memmem::find(line, b"AllocsPerRun").is_some())
+        })
     }
 
     fn add_unknown_tests(&self, own: &Vertex, package: PackageId, affected: &mut Affected) {
         let suite = &self.analysis.suite;
         for test in suite.in_package(package) {
-            let flaw = suite.flaw(test).or(suite.tests[test].blocks.is_empty().then_some("unmeasured"));
+            let flaw = suite
+                .flaw(test)
+                .or(suite.tests[test].blocks.is_empty().then_some("unmeasured"));
             flaw.into_iter().for_each(|flaw| {
                 _ = affected
                     .tests
@@ -311,15 +390,24 @@ impl<'a> Finder<'a> {
             .into_iter()
             .filter(|name| suite.coverage.find_node(&own.import_path, name).is_none())
         {
-            affected.tests.entry(name.to_owned()).or_insert_with(|| "it was never recorded".to_owned());
+            affected
+                .tests
+                .entry(name.to_owned())
+                .or_insert_with(|| "it was never recorded".to_owned());
         }
     }
 }
 
 fn has_any(package: &Vertex, with_tests: bool, clues: &[String]) -> bool {
     let files = files_in(&package.dir).into_iter();
-    let is_built = |name: &str| name.ends_with(".go") && (with_tests || !name.ends_with("_test.go"));
-    let mut texts =
-        files.filter(|path| is_built(&path.to_string_lossy())).filter_map(|path| std::fs::read(path).ok());
-    texts.any(|text| clues.iter().any(|clue| memchr::memmem::find(&text, clue.as_bytes()).is_some()))
+    let is_built =
+        |name: &str| name.ends_with(".go") && (with_tests || !name.ends_with("_test.go"));
+    let mut texts = files
+        .filter(|path| is_built(&path.to_string_lossy()))
+        .filter_map(|path| std::fs::read(path).ok());
+    texts.any(|text| {
+        clues
+            .iter()
+            .any(|clue| memchr::memmem::find(&text, clue.as_bytes()).is_some())
+    })
 }

@@ -22,25 +22,40 @@ const IMPORT_MARK: &str = "/*noren:unsafe*/";
 const REGISTRATION_SLOTS: usize = 3;
 
 pub fn fingerprint(mode: Mode) -> String {
-    format!("{REVISION} {} {ADDITION}{}{}", mode == Mode::TestsAndStock, for_main(mode), pairs::fingerprint())
+    format!(
+        "{REVISION} {} {ADDITION}{}{}",
+        mode == Mode::TestsAndStock,
+        for_main(mode),
+        pairs::fingerprint()
+    )
 }
 
 /// The code that gives a program its header's name and its sources.
 pub fn addition_to_main(header: &str, sources: &[u8]) -> String {
-    body_of(FOR_MAIN).replace("FIELD", &quoted(header.as_bytes())).replace("SOURCES", &quoted(sources))
+    body_of(FOR_MAIN)
+        .replace("FIELD", &quoted(header.as_bytes()))
+        .replace("SOURCES", &quoted(sources))
 }
 
 fn for_main(mode: Mode) -> String {
     let path = std::env::var_os(MAIN_VARIABLE).filter(|_| mode == Mode::Program);
-    path.and_then(|path| fs::read_to_string(path).ok()).unwrap_or_default()
+    path.and_then(|path| fs::read_to_string(path).ok())
+        .unwrap_or_default()
 }
 
 fn body_of(file: &str) -> &str {
-    file.split_once("package instrumented").map_or("", |halves| halves.1)
+    file.split_once("package instrumented")
+        .map_or("", |halves| halves.1)
 }
 
 fn quoted(bytes: &[u8]) -> String {
-    format!("\"{}\"", bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect::<String>())
+    format!(
+        "\"{}\"",
+        bytes
+            .iter()
+            .map(|byte| format!("\\x{byte:02x}"))
+            .collect::<String>()
+    )
 }
 
 /// A program's record is read far from its build, so each package carries its own identity.
@@ -51,14 +66,20 @@ fn identify(arguments: &[String]) -> Result<Identity> {
         pkg_path: String,
         pkg_name: String,
     }
-    let config: Config =
-        serde_json::from_slice(&fs::read(value_of(arguments, "-pkgcfg").unwrap_or_default())?)?;
+    let config: Config = serde_json::from_slice(&fs::read(
+        value_of(arguments, "-pkgcfg").unwrap_or_default(),
+    )?)?;
     // What cgo has rewritten is not the user's text.
-    let files = arguments.iter().filter(|word| word.ends_with(".go") && !word.ends_with(".cgo1.go"));
+    let files = arguments
+        .iter()
+        .filter(|word| word.ends_with(".go") && !word.ends_with(".cgo1.go"));
     let hashes = files
         .map(|path| Ok((paths::file_name(path).to_owned(), sha256(&fs::read(path)?))))
         .collect::<Result<_>>()?;
-    Ok(Identity { program: (config.pkg_name == "main").then_some(config.pkg_path), hashes })
+    Ok(Identity {
+        program: (config.pkg_name == "main").then_some(config.pkg_path),
+        hashes,
+    })
 }
 
 pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
@@ -107,8 +128,13 @@ pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
                     .or(found.get(group + 2))
                     .and_then(|digits| digits.as_str().parse::<usize>().ok())
             };
-            let stock = if mode == Mode::TestsAndStock { format!("{};", &found[0]) } else { String::new() };
-            let block = (|| Some(firsts.get(number(1)?)? + number(2)?.checked_sub(REGISTRATION_SLOTS)?))();
+            let stock = if mode == Mode::TestsAndStock {
+                format!("{};", &found[0])
+            } else {
+                String::new()
+            };
+            let block =
+                (|| Some(firsts.get(number(1)?)? + number(2)?.checked_sub(REGISTRATION_SLOTS)?))();
             replaced += usize::from(block.is_some());
             stock
                 + &block
@@ -117,24 +143,48 @@ pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
         };
         *text = bump.replace_all(text, replace).into_owned();
     }
-    ensure!(replaced == blocks, "{unsupported}: {replaced} counters for {blocks} blocks");
+    ensure!(
+        replaced == blocks,
+        "{unsupported}: {replaced} counters for {blocks} blocks"
+    );
 
-    let identity = (mode == Mode::Program).then(|| identify(arguments)).transpose()?;
-    let metadata = [metadata, identity.as_ref().map(Identity::to_trailer).unwrap_or_default()].concat();
+    let identity = (mode == Mode::Program)
+        .then(|| identify(arguments))
+        .transpose()?;
+    let metadata = [
+        metadata,
+        identity
+            .as_ref()
+            .map(Identity::to_trailer)
+            .unwrap_or_default(),
+    ]
+    .concat();
     let mut addition = body_of(ADDITION)
         .replace("BLOCKS", &blocks.to_string())
         .replace("METADATA", &quoted(&metadata))
         .replace("COUNTERS", counters);
     addition.extend(has_probes.then(|| body_of(FOR_PAIRS)));
-    addition.extend(identity.and_then(|identity| identity.program).map(|_| for_main(mode)));
-    let clause = Regex::new(r"(?m)^package [^\s;/]+")?.find(&files[home].1).context(unsupported)?.end();
+    addition.extend(
+        identity
+            .and_then(|identity| identity.program)
+            .map(|_| for_main(mode)),
+    );
+    let clause = Regex::new(r"(?m)^package [^\s;/]+")?
+        .find(&files[home].1)
+        .context(unsupported)?
+        .end();
     files[home].1.insert_str(clause, IMPORT_MARK);
     files[home].1.push_str(&addition);
-    Ok(files.iter().try_for_each(|(path, text)| fs::write(path, text))?)
+    Ok(files
+        .iter()
+        .try_for_each(|(path, text)| fs::write(path, text))?)
 }
 
 pub fn import_unsafe(arguments: &mut [String]) -> Result<()> {
-    if !arguments.iter().any(|word| word.starts_with("-coveragecfg")) {
+    if !arguments
+        .iter()
+        .any(|word| word.starts_with("-coveragecfg"))
+    {
         return Ok(());
     }
     let has_own_file = arguments.iter().any(|word| word.ends_with("covervars.go"));

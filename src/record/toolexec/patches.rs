@@ -33,36 +33,95 @@ struct Package {
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
 
 const GOROUTINES: &[Patch] = &[
-    ("runtime2.go", "\ntype g struct {", LastField("noren uint32")),
-    ("proc.go", "newg.startpc = fn.fn", After("; norenInherit(newg, callergp)")),
+    (
+        "runtime2.go",
+        "\ntype g struct {",
+        LastField("noren uint32"),
+    ),
+    (
+        "proc.go",
+        "newg.startpc = fn.fn",
+        After("; norenInherit(newg, callergp)"),
+    ),
 ];
 
 /// From Go 1.23 on, these let a `time.AfterFunc` callback inherit the scope that set the timer.
 const TIMERS: &[Patch] = &[
-    ("time.go", "\ntype timer struct {", LastField("noren uint32")),
-    ("time.go", "\n\tt.period = period", After("; t.noren = getg().noren")),
-    ("time.go", "\n\targ := t.arg", After("; norenOwner := t.noren")),
-    ("time.go", "f(arg, seq, delay)\n", Before("norenOwner = norenEnter(norenOwner); ")),
-    ("time.go", "; f(arg, seq, delay)", After("; norenEnter(norenOwner)")),
+    (
+        "time.go",
+        "\ntype timer struct {",
+        LastField("noren uint32"),
+    ),
+    (
+        "time.go",
+        "\n\tt.period = period",
+        After("; t.noren = getg().noren"),
+    ),
+    (
+        "time.go",
+        "\n\targ := t.arg",
+        After("; norenOwner := t.noren"),
+    ),
+    (
+        "time.go",
+        "f(arg, seq, delay)\n",
+        Before("norenOwner = norenEnter(norenOwner); "),
+    ),
+    (
+        "time.go",
+        "; f(arg, seq, delay)",
+        After("; norenEnter(norenOwner)"),
+    ),
 ];
 
 const FOR_TESTS: &[Package] = &[
     Package {
         path: "runtime",
         patches: GOROUTINES,
-        additions: &[RUNTIME, include_str!("../../../assets/recorder/runtime_tests.go")],
+        additions: &[
+            RUNTIME,
+            include_str!("../../../assets/recorder/runtime_tests.go"),
+        ],
         optional: false,
     },
     Package {
         path: "testing",
         patches: &[
-            ("testing.go", "\ntype common struct {", LastField("noren norenTest")),
-            ("testing.go", "func tRunner(t *T, fn func(t *T)) {", After("t.norenBegin();")),
-            ("testing.go", "func (t *T) report() {", After("t.norenReport();")),
-            ("testing.go", "func (t *T) Parallel() {", After("t.noren.leaveSerial();")),
-            ("testing.go", "func (c *common) Fail() {", After("norenSetFailed(c.noren.scope);")),
-            ("fuzz.go", "func fRunner(f *F, fn func(*F)) {", After("f.norenBegin();")),
-            ("fuzz.go", "func (f *F) report() {", After("f.norenReport();")),
+            (
+                "testing.go",
+                "\ntype common struct {",
+                LastField("noren norenTest"),
+            ),
+            (
+                "testing.go",
+                "func tRunner(t *T, fn func(t *T)) {",
+                After("t.norenBegin();"),
+            ),
+            (
+                "testing.go",
+                "func (t *T) report() {",
+                After("t.norenReport();"),
+            ),
+            (
+                "testing.go",
+                "func (t *T) Parallel() {",
+                After("t.noren.leaveSerial();"),
+            ),
+            (
+                "testing.go",
+                "func (c *common) Fail() {",
+                After("norenSetFailed(c.noren.scope);"),
+            ),
+            (
+                "fuzz.go",
+                "func fRunner(f *F, fn func(*F)) {",
+                After("f.norenBegin();"),
+            ),
+            (
+                "fuzz.go",
+                "func (f *F) report() {",
+                After("f.norenReport();"),
+            ),
             (
                 "run_example.go",
                 "func runExample(eg InternalExample) (ok bool) {",
@@ -85,13 +144,17 @@ const FOR_TESTS: &[Package] = &[
 ];
 
 const SERVE: &str = include_str!("../../../assets/recorder/server/serve.go");
-const SERVE_HTTP: Edit = FirstStatement("defer norenEnter(norenServe(req.Header.Get(norenFieldName())));");
+const SERVE_HTTP: Edit =
+    FirstStatement("defer norenEnter(norenServe(req.Header.Get(norenFieldName())));");
 
 const FOR_PROGRAMS: &[Package] = &[
     Package {
         path: "runtime",
         patches: GOROUTINES,
-        additions: &[RUNTIME, include_str!("../../../assets/recorder/server/runtime.go")],
+        additions: &[
+            RUNTIME,
+            include_str!("../../../assets/recorder/server/runtime.go"),
+        ],
         optional: false,
     },
     Package {
@@ -103,7 +166,11 @@ const FOR_PROGRAMS: &[Package] = &[
     // HTTP/2 comes through here too, except in servers that x/net runs by itself, such as h2c.
     Package {
         path: "net/http",
-        patches: &[("server.go", "func (sh serverHandler) ServeHTTP(", SERVE_HTTP)],
+        patches: &[(
+            "server.go",
+            "func (sh serverHandler) ServeHTTP(",
+            SERVE_HTTP,
+        )],
         additions: &[SERVE],
         optional: false,
     },
@@ -120,7 +187,10 @@ const FOR_PROGRAMS: &[Package] = &[
             "func (s *Server) handleStream(",
             FirstStatement("defer norenEnter(norenServe(norenNameIn(stream.Context())));"),
         )],
-        additions: &[SERVE, include_str!("../../../assets/recorder/server/grpc.go")],
+        additions: &[
+            SERVE,
+            include_str!("../../../assets/recorder/server/grpc.go"),
+        ],
         optional: false,
     },
     // Go's own counters stay at zero, so it need not write them, nor warn that it has nowhere to. The hook moved in 1.23.
@@ -150,62 +220,95 @@ pub fn fingerprint(mode: Mode) -> String {
 }
 
 pub fn apply(arguments: &mut Vec<String>, mode: Mode) -> Result<()> {
-    let Some(package) = packages(mode).iter().find(|package| value_of(arguments, "-p") == Some(package.path))
+    let Some(package) = packages(mode)
+        .iter()
+        .find(|package| value_of(arguments, "-p") == Some(package.path))
     else {
         return Ok(());
     };
     // The runtime's atomic package moved in Go 1.23, the release that also reworked timers.
     let imports = std::fs::read_to_string(value_of(arguments, "-importcfg").unwrap_or_default())?;
     let is_old_runtime = package.path == "runtime" && !imports.contains("internal/runtime/atomic=");
-    let timers = if package.path == "runtime" && !is_old_runtime { TIMERS } else { &[] };
+    let timers = if package.path == "runtime" && !is_old_runtime {
+        TIMERS
+    } else {
+        &[]
+    };
     let patches: Vec<&Patch> = package.patches.iter().chain(timers).collect();
     for patches in patches.chunk_by(|a, b| a.0 == b.0) {
         let name = patches[0].0;
         let at = arguments.iter().position(|word| {
-            [name, &name.replace(".go", ".cover.go")].iter().any(|name| Path::new(word).ends_with(name))
+            [name, &name.replace(".go", ".cover.go")]
+                .iter()
+                .any(|name| Path::new(word).ends_with(name))
         });
         if at.is_none() && package.optional {
             return Ok(());
         }
         let at = at.with_context(|| {
-            format!("this version of package {} has no {name} for the recorder to patch", package.path)
+            format!(
+                "this version of package {} has no {name} for the recorder to patch",
+                package.path
+            )
         })?;
         let mut text = std::fs::read_to_string(&arguments[at])?;
         for (_, anchor, edit) in patches {
             patch(&mut text, anchor, edit).with_context(|| {
-                format!("this version of {}/{name} is not one that the recorder knows", package.path)
+                format!(
+                    "this version of {}/{name} is not one that the recorder knows",
+                    package.path
+                )
             })?;
         }
         let original = std::path::absolute(&arguments[at])?;
-        arguments[at] =
-            write_beside_output(arguments, name, &format!("//line {}:1:1\n{text}", original.display()))?;
+        arguments[at] = write_beside_output(
+            arguments,
+            name,
+            &format!("//line {}:1:1\n{text}", original.display()),
+        )?;
     }
     for (index, text) in package.additions.iter().enumerate() {
-        let text = text
-            .replace("package serving", &format!("package {}", crate::base::paths::file_name(package.path)));
+        let text = text.replace(
+            "package serving",
+            &format!("package {}", crate::base::paths::file_name(package.path)),
+        );
         let text = if is_old_runtime {
             text.replace("internal/runtime/atomic", "runtime/internal/atomic")
         } else {
             text
         };
-        arguments.push(write_beside_output(arguments, &format!("noren_{index}.go"), &text)?);
+        arguments.push(write_beside_output(
+            arguments,
+            &format!("noren_{index}.go"),
+            &text,
+        )?);
     }
     Ok(())
 }
 
 fn patch(text: &mut String, anchor: &str, edit: &Edit) -> Result<()> {
     let places: Vec<usize> = text.match_indices(anchor).map(|found| found.0).collect();
-    ensure!(places.len() == 1, "`{}` occurs {} times", anchor.trim(), places.len());
+    ensure!(
+        places.len() == 1,
+        "`{}` occurs {} times",
+        anchor.trim(),
+        places.len()
+    );
     let end = places[0] + anchor.len();
     match edit {
         Before(code) => text.insert_str(places[0], code),
         After(code) => text.insert_str(end, code),
-        FirstStatement(code) => {
-            text.insert_str(end + text[end..].find("{\n").context("the function has no body")? + 1, code)
-        }
-        LastField(field) => {
-            text.insert_str(end + text[end..].find("\n}").context("the struct has no end")? + 1, field)
-        }
+        FirstStatement(code) => text.insert_str(
+            end + text[end..]
+                .find("{\n")
+                .context("the function has no body")?
+                + 1,
+            code,
+        ),
+        LastField(field) => text.insert_str(
+            end + text[end..].find("\n}").context("the struct has no end")? + 1,
+            field,
+        ),
     }
     Ok(())
 }

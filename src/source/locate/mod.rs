@@ -66,12 +66,19 @@ impl Locator {
         folders: &[PathBuf],
         bundles: &[Arc<Bundle>],
     ) -> Self {
-        let bundled = bundles.iter().flat_map(|bundle| bundle.files.keys().map(String::as_str));
-        let folders = folders.iter().map(|folder| Tree::on_disk(folder, Project::enclosing(folder).as_ref()));
+        let bundled = bundles
+            .iter()
+            .flat_map(|bundle| bundle.files.keys().map(String::as_str));
+        let folders = folders
+            .iter()
+            .map(|folder| Tree::on_disk(folder, Project::enclosing(folder).as_ref()));
         Self {
             given: folders.chain(bundles.iter().map(Tree::in_bundle)).collect(),
             bundle_root: paths::common_folder(bundled).to_owned(),
-            maps: maps.iter().map(|(old, new)| (paths::tidy(old), new.clone())).collect(),
+            maps: maps
+                .iter()
+                .map(|(old, new)| (paths::tidy(old), new.clone()))
+                .collect(),
             names: FxHashMap::default(),
             strays: strays::Strays::default(),
             known: FxHashMap::default(),
@@ -81,26 +88,42 @@ impl Locator {
     }
 
     pub fn locate(&mut self, report: &Report, context: &Context) -> Vec<Located> {
-        let known: Vec<Option<Located>> =
-            report.files.iter().map(|file| self.known.get(&file.path).cloned()).collect();
+        let known: Vec<Option<Located>> = report
+            .files
+            .iter()
+            .map(|file| self.known.get(&file.path).cloned())
+            .collect();
         // `_/abs/m` is how Go names a folder outside any module.
         let tidy = |path: &str| {
-            paths::tidy(path.strip_prefix('_').filter(|rest| rest.starts_with('/')).unwrap_or(path))
+            paths::tidy(
+                path.strip_prefix('_')
+                    .filter(|rest| rest.starts_with('/'))
+                    .unwrap_or(path),
+            )
         };
         let paths: Vec<String> = report.files.iter().map(|file| tidy(&file.path)).collect();
         let mut search = Search {
             report,
-            places: known.iter().map(|known| known.as_ref()?.origin.clone()).collect(),
+            places: known
+                .iter()
+                .map(|known| known.as_ref()?.origin.clone())
+                .collect(),
             paths,
         };
         search.settle(|search, file| self.mapped(&search.paths[file]));
         for tree in &self.given {
             search.look_in(tree);
-            search.places.iter_mut().for_each(|place| drop(place.take_if(|place| !place.exists())));
+            search
+                .places
+                .iter_mut()
+                .for_each(|place| drop(place.take_if(|place| !place.exists())));
         }
-        let checkouts = [context.project.as_ref(), self.project.as_ref()].into_iter().flatten();
-        let mut checkouts: Vec<Tree> =
-            checkouts.map(|project| Tree::on_disk(&project.root, Some(project))).collect();
+        let checkouts = [context.project.as_ref(), self.project.as_ref()]
+            .into_iter()
+            .flatten();
+        let mut checkouts: Vec<Tree> = checkouts
+            .map(|project| Tree::on_disk(&project.root, Some(project)))
+            .collect();
         checkouts.push(Tree::on_disk(&self.root, self.project.as_ref()));
         search.settle(|search, file| self.as_recorded(search, file, context));
         search.settle(|search, file| in_module_cache(&search.paths[file], &checkouts));
@@ -113,7 +136,11 @@ impl Locator {
             }
             located
         };
-        known.into_iter().enumerate().map(|(file, known)| known.unwrap_or_else(|| name(file))).collect()
+        known
+            .into_iter()
+            .enumerate()
+            .map(|(file, known)| known.unwrap_or_else(|| name(file)))
+            .collect()
     }
 
     /// The folder of a package, by import path.
@@ -123,11 +150,16 @@ impl Locator {
             .iter()
             .map(|tree| &tree.modules)
             .chain(self.project.as_ref().map(|project| &project.modules));
-        modules.filter_map(|modules| modules.place_of(import_path)).next()
+        modules
+            .filter_map(|modules| modules.place_of(import_path))
+            .next()
     }
 
     fn mapped(&self, path: &str) -> Option<Origin> {
-        let matches = self.maps.iter().filter_map(|(old, new)| Some((new, paths::below(path, old)?)));
+        let matches = self
+            .maps
+            .iter()
+            .filter_map(|(old, new)| Some((new, paths::below(path, old)?)));
         let (new, rest) = matches.min_by_key(|(_, rest)| rest.len())?;
         Some(Origin::Disk(paths::absolute(&Path::new(new).join(rest))))
     }
@@ -137,7 +169,11 @@ impl Locator {
         let path = &search.paths[file];
         if !paths::is_absolute(path) {
             let rest = path.strip_prefix("command-line-arguments/").unwrap_or(path);
-            let bases = context.bases.iter().chain([&self.root]).map(|base| Origin::Disk(base.clone()));
+            let bases = context
+                .bases
+                .iter()
+                .chain([&self.root])
+                .map(|base| Origin::Disk(base.clone()));
             return bases.map(|base| base.join(rest)).find(Origin::exists);
         }
         let place = Some(Origin::Disk(path.into()))
@@ -156,7 +192,10 @@ impl Locator {
     fn name(&mut self, search: &Search<'_>, file: FileId) -> Located {
         let (recorded, place) = (&search.paths[file], search.places[file].as_ref());
         let stated = search.report.files[file].import_path.clone();
-        let full = place.map(Origin::path).or(stated.clone()).unwrap_or_else(|| recorded.clone());
+        let full = place
+            .map(Origin::path)
+            .or(stated.clone())
+            .unwrap_or_else(|| recorded.clone());
         let short = match place {
             Some(Origin::Bundled(..)) => paths::below(&full, &self.bundle_root).map(str::to_owned),
             Some(Origin::Disk(path)) => path
@@ -167,9 +206,17 @@ impl Locator {
                 .or_else(|| import_path_of(path)),
             None => None,
         };
-        let name =
-            short.filter(|short| *self.names.entry(short.clone()).or_insert_with(|| full.clone()) == full);
-        Located { name: name.unwrap_or(full), origin: place.filter(|place| place.exists()).cloned() }
+        let name = short.filter(|short| {
+            *self
+                .names
+                .entry(short.clone())
+                .or_insert_with(|| full.clone())
+                == full
+        });
+        Located {
+            name: name.unwrap_or(full),
+            origin: place.filter(|place| place.exists()).cloned(),
+        }
     }
 }
 
@@ -181,12 +228,17 @@ impl Search<'_> {
     }
 
     fn unsettled(&self) -> Vec<FileId> {
-        (0..self.places.len()).filter(|&file| self.places[file].is_none()).collect()
+        (0..self.places.len())
+            .filter(|&file| self.places[file].is_none())
+            .collect()
     }
 
     fn look_in(&mut self, tree: &Tree) {
         self.settle(|search, file| {
-            let (path, stated) = (&search.paths[file], search.report.files[file].import_path.as_ref());
+            let (path, stated) = (
+                &search.paths[file],
+                search.report.files[file].import_path.as_ref(),
+            );
             let exact = |root: &Origin| match root {
                 Origin::Bundled(bundle, _) if paths::is_absolute(path) => {
                     Some(Origin::Bundled(bundle.clone(), path.clone()))
@@ -204,27 +256,40 @@ impl Search<'_> {
 
     fn fits(&self, file: FileId, place: &Origin) -> bool {
         let blocks = &self.report.blocks[self.report.blocks_of(file)];
-        place.read().is_some_and(|bytes| fit::fits(&SourceText::new(bytes), &self.report.files[file], blocks))
+        place.read().is_some_and(|bytes| {
+            fit::fits(&SourceText::new(bytes), &self.report.files[file], blocks)
+        })
     }
 }
 
 impl Tree {
     fn on_disk(folder: &Path, project: Option<&Project>) -> Self {
-        let modules = project.map(|project| project.modules.clone()).unwrap_or_default();
+        let modules = project
+            .map(|project| project.modules.clone())
+            .unwrap_or_default();
         let folders = modules
             .main
             .iter()
             .map(|(_, folder)| folder.clone())
             .filter(|other| other.on_disk() != Some(folder));
-        Self { roots: std::iter::once(Origin::Disk(folder.to_owned())).chain(folders).collect(), modules }
+        Self {
+            roots: std::iter::once(Origin::Disk(folder.to_owned()))
+                .chain(folders)
+                .collect(),
+            modules,
+        }
     }
 
     fn in_bundle(bundle: &Arc<Bundle>) -> Self {
         let at = |folder: &str| Origin::Bundled(bundle.clone(), folder.to_owned());
         let common = paths::common_folder(bundle.files.keys().map(String::as_str));
-        let upwards =
-            std::iter::successors(Some(common), |folder| (!folder.is_empty()).then(|| paths::folder(folder)));
-        let mut tree = Self { roots: upwards.map(at).collect(), modules: Modules::default() };
+        let upwards = std::iter::successors(Some(common), |folder| {
+            (!folder.is_empty()).then(|| paths::folder(folder))
+        });
+        let mut tree = Self {
+            roots: upwards.map(at).collect(),
+            modules: Modules::default(),
+        };
         for folder in bundle
             .files
             .keys()
@@ -248,7 +313,9 @@ fn in_module_cache(path: &str, checkouts: &[Tree]) -> Option<Origin> {
     let (_, inside) = rest.split_once('/')?;
     let starts = || std::iter::once(0).chain(module.match_indices('/').map(|(slash, _)| slash + 1));
     let cached = module_cache().and_then(|cache| {
-        starts().map(|start| Origin::Disk(cache.join(&path[start..]))).find(Origin::exists)
+        starts()
+            .map(|start| Origin::Disk(cache.join(&path[start..])))
+            .find(Origin::exists)
     });
     cached.or_else(|| {
         let unescaped = |start: usize| {
@@ -265,7 +332,11 @@ fn in_module_cache(path: &str, checkouts: &[Tree]) -> Option<Origin> {
         };
         let names = starts().map(|start| paths::join(&unescaped(start), inside));
         names
-            .flat_map(|name| checkouts.iter().filter_map(move |tree| tree.modules.place_of(&name)))
+            .flat_map(|name| {
+                checkouts
+                    .iter()
+                    .filter_map(move |tree| tree.modules.place_of(&name))
+            })
             .find(Origin::exists)
     })
 }

@@ -23,13 +23,20 @@ pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
         search.places[file].is_none() && !foreign && !path.contains("@v")
     };
     let mut votes: BTreeMap<(String, usize), Vec<FileId>> = BTreeMap::new();
-    for file in search.unsettled().into_iter().filter(|&file| is_open(search, file)) {
+    for file in search
+        .unsettled()
+        .into_iter()
+        .filter(|&file| is_open(search, file))
+    {
         let path = &search.paths[file];
         for (slash, _) in path.match_indices('/') {
-            for root in
-                (0..tree.roots.len()).filter(|&root| tree.roots[root].join(&path[slash + 1..]).exists())
+            for root in (0..tree.roots.len())
+                .filter(|&root| tree.roots[root].join(&path[slash + 1..]).exists())
             {
-                votes.entry((path[..=slash].to_owned(), root)).or_default().push(file);
+                votes
+                    .entry((path[..=slash].to_owned(), root))
+                    .or_default()
+                    .push(file);
             }
         }
     }
@@ -46,7 +53,13 @@ pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
         });
         if convincing {
             search.settle(|search, file| {
-                Some(root.join(search.paths[file].strip_prefix(&prefix).filter(|_| is_open(search, file))?))
+                Some(
+                    root.join(
+                        search.paths[file]
+                            .strip_prefix(&prefix)
+                            .filter(|_| is_open(search, file))?,
+                    ),
+                )
             });
         }
     }
@@ -54,7 +67,12 @@ pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
 
 /// Vendored packages and Go's own often share a folder's and a file's name with the project's.
 fn is_others_code(prefix: &str) -> bool {
-    ["/vendor/", "/usr/local/go/src/", "/usr/lib/go", "/libexec/src/"]
-        .iter()
-        .any(|mark| prefix.contains(mark))
+    [
+        "/vendor/",
+        "/usr/local/go/src/",
+        "/usr/lib/go",
+        "/libexec/src/",
+    ]
+    .iter()
+    .any(|mark| prefix.contains(mark))
 }

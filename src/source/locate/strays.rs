@@ -19,15 +19,24 @@ impl Strays {
     pub fn unite(&mut self, search: &mut Search<'_>) {
         let report = search.report;
         let blocks = |file: usize| {
-            report.blocks[report.blocks_of(file)].iter().map(|block| block.numbers()).collect::<Vec<_>>()
+            report.blocks[report.blocks_of(file)]
+                .iter()
+                .map(|block| block.numbers())
+                .collect::<Vec<_>>()
         };
-        let strays: Vec<usize> =
-            search.unsettled().into_iter().filter(|&file| paths::is_absolute(&search.paths[file])).collect();
+        let strays: Vec<usize> = search
+            .unsettled()
+            .into_iter()
+            .filter(|&file| paths::is_absolute(&search.paths[file]))
+            .collect();
         // For each pair of roots: the files that agree on it, and whether any shares more than its name.
         let mut votes: FxHashMap<(String, String), (usize, bool)> = FxHashMap::default();
         for &file in &strays {
             let path = &search.paths[file];
-            let namesakes = self.0.get(paths::file_name(path)).map_or(&[][..], Vec::as_slice);
+            let namesakes = self
+                .0
+                .get(paths::file_name(path))
+                .map_or(&[][..], Vec::as_slice);
             if namesakes.iter().any(|other| other.path == *path) {
                 continue;
             }
@@ -52,7 +61,10 @@ impl Strays {
         let plausible = votes.into_iter().filter(|((ours, theirs), (_, deep))| {
             (*deep || !siblings(ours, theirs))
                 && !ours.starts_with(theirs.as_str())
-                && !search.paths.iter().any(|path| path.starts_with(theirs.as_str()))
+                && !search
+                    .paths
+                    .iter()
+                    .any(|path| path.starts_with(theirs.as_str()))
         });
         let best = plausible.max_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0)));
         for file in strays {
@@ -64,7 +76,10 @@ impl Strays {
             }
             let namesakes = self.0.entry(paths::file_name(path).to_owned()).or_default();
             if namesakes.iter().all(|other| other.path != *path) {
-                namesakes.push(Stray { path: path.clone(), blocks: blocks(file) });
+                namesakes.push(Stray {
+                    path: path.clone(),
+                    blocks: blocks(file),
+                });
             }
         }
     }

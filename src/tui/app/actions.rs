@@ -14,16 +14,25 @@ impl App {
     pub(super) fn act(&mut self, action: Action) {
         let exploring = self.focus.view() == View::Explore;
         match action {
-            Action::Down | Action::Up | Action::PageDown | Action::PageUp | Action::Top | Action::Bottom => {
+            Action::Down
+            | Action::Up
+            | Action::PageDown
+            | Action::PageUp
+            | Action::Top
+            | Action::Bottom => {
                 let by = distance(action, self.height(self.focus)).unwrap_or(0);
                 let (cursor, rows) = self.list(self.focus);
                 cursor.step(by, rows);
                 self.moved(self.focus);
             }
-            Action::Left | Action::Right if !exploring => self.fold_in_view(action == Action::Right),
+            Action::Left | Action::Right if !exploring => {
+                self.fold_in_view(action == Action::Right)
+            }
             Action::Open if !exploring => self.follow_in_view(),
             Action::Sort if self.focus.view() == View::Summary => self.sort_summary(),
-            Action::Sort | Action::Filter if !exploring => self.say("This list has one order, and no filter"),
+            Action::Sort | Action::Filter if !exploring => {
+                self.say("This list has one order, and no filter")
+            }
             Action::Explore => self.show_view(View::Explore),
             Action::Redundancy => self.show_view(View::Redundancy),
             Action::Overlap => self.show_view(View::Overlap),
@@ -115,7 +124,13 @@ impl App {
                 suite.running(&blocks)
             }
             Pane::Source => suite.running(&self.runners.blocks),
-            Pane::Line => self.runners.tests.get(self.runners.cursor.row).copied().into_iter().collect(),
+            Pane::Line => self
+                .runners
+                .tests
+                .get(self.runners.cursor.row)
+                .copied()
+                .into_iter()
+                .collect(),
             _ => self.tests_in_view(),
         }
     }
@@ -141,7 +156,10 @@ impl App {
     fn mark_redundant(&mut self) {
         let redundant: Vec<TestId> = self.analysis.redundant_tests().collect();
         let again = self.tests.has_marks()
-            && self.selection.as_ref().is_some_and(|selection| selection.tests == redundant);
+            && self
+                .selection
+                .as_ref()
+                .is_some_and(|selection| selection.tests == redundant);
         self.tests.marks.clear();
         if !again {
             self.tests.toggle_marks(&redundant, &self.analysis.suite);
@@ -157,7 +175,9 @@ impl App {
     fn cancel(&mut self) {
         if self.focus.view() != View::Explore {
             self.show_view(View::Explore);
-        } else if self.focus == Pane::Files && (self.files.filter.is_some() || !self.files.query.is_empty()) {
+        } else if self.focus == Pane::Files
+            && (self.files.filter.is_some() || !self.files.query.is_empty())
+        {
             (self.files.filter, self.files.query) = (None, String::new());
             self.files.rebuild(&self.analysis);
         } else if self.focus == Pane::Line {
@@ -185,7 +205,9 @@ impl App {
             (true, true) => self.files.order = next_of(&file_tree::Order::CYCLE, self.files.order),
             (true, false) => self.files.filter = next_of(&file_tree::FILTERS, self.files.filter),
             (false, true) => self.tests.order = next_of(&test_tree::Order::CYCLE, self.tests.order),
-            (false, false) => self.tests.filter = next_of(&test_tree::Filter::cycle(), self.tests.filter),
+            (false, false) => {
+                self.tests.filter = next_of(&test_tree::Filter::cycle(), self.tests.filter)
+            }
         }
         self.files.rebuild(&self.analysis);
         self.tests.refilter(&self.analysis);
@@ -226,7 +248,10 @@ impl App {
 
     fn copy_command(&mut self) {
         let batches = selector::batches(&self.analysis.suite, &self.tests_meant());
-        let commands: Vec<String> = batches.iter().map(|batch| self.loaded.command_line(batch)).collect();
+        let commands: Vec<String> = batches
+            .iter()
+            .map(|batch| self.loaded.command_line(batch))
+            .collect();
         match commands.as_slice() {
             [] => return self.say("No Go test here, so no command to copy"),
             [only] => self.say(format!("Copied: {only}")),

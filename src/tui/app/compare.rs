@@ -26,7 +26,10 @@ pub enum Side {
 impl App {
     /// `None` when nothing is being compared.
     pub fn side_of(&self, block: BlockId) -> Option<Option<Side>> {
-        let in_b = self.selection.as_ref().is_some_and(|selection| selection.ran.contains(block));
+        let in_b = self
+            .selection
+            .as_ref()
+            .is_some_and(|selection| selection.ran.contains(block));
         Some(match (self.anchor.as_ref()?.ran.contains(block), in_b) {
             (true, true) => Some(Side::Both),
             (true, false) => Some(Side::OnlyA),
@@ -65,15 +68,21 @@ impl App {
     /// The first block that only B runs, or failing that only A.
     pub(super) fn first_difference(&self) -> Option<BlockId> {
         let (a, b) = (&self.anchor.as_ref()?.ran, &self.selection.as_ref()?.ran);
-        b.to_set().outside(a).iter().next().or_else(|| a.to_set().outside(b).iter().next())
+        b.to_set()
+            .outside(a)
+            .iter()
+            .next()
+            .or_else(|| a.to_set().outside(b).iter().next())
     }
 
     /// Finds A's tests again after a reload.
     pub(super) fn renew_anchor(&mut self) {
         let suite = &self.analysis.suite;
         self.anchor = self.anchor.take().map(|anchor| {
-            let nodes =
-                anchor.keys.iter().filter_map(|key| suite.coverage.find_node(&key.package, &key.name));
+            let nodes = anchor
+                .keys
+                .iter()
+                .filter_map(|key| suite.coverage.find_node(&key.package, &key.name));
             Arc::new(Anchor {
                 label: anchor.label.clone(),
                 keys: anchor.keys.clone(),
@@ -84,10 +93,17 @@ impl App {
 
     fn anchor_on(&mut self, tests: &[TestId]) {
         let suite = &self.analysis.suite;
-        let label =
-            if let [only] = tests { suite.name(*only).to_owned() } else { count(tests.len(), "test") };
+        let label = if let [only] = tests {
+            suite.name(*only).to_owned()
+        } else {
+            count(tests.len(), "test")
+        };
         let keys = tests.iter().map(|&test| suite.key(test)).collect();
-        self.anchor = Some(Arc::new(Anchor { label, keys, ran: suite.union(tests.iter().copied()) }));
+        self.anchor = Some(Arc::new(Anchor {
+            label,
+            keys,
+            ran: suite.union(tests.iter().copied()),
+        }));
         (self.last_jump, self.search) = (Sought::Notable, String::new());
     }
 }

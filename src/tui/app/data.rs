@@ -8,9 +8,14 @@ use crate::tui::state::page::Target;
 
 impl App {
     pub(super) fn study_data(&mut self) {
-        let Some(question) = self.data.shared.ask() else { return };
-        let (loaded, suite, arguments) =
-            (self.loaded.clone(), self.base.suite.clone(), self.settings.rerun.arguments.clone());
+        let Some(question) = self.data.shared.ask() else {
+            return;
+        };
+        let (loaded, suite, arguments) = (
+            self.loaded.clone(),
+            self.base.suite.clone(),
+            self.settings.rerun.arguments.clone(),
+        );
         let study = move || {
             loaded
                 .shared_data(&suite, &arguments, &AtomicBool::new(false))
@@ -26,9 +31,13 @@ impl App {
         let tests = self.data.pair().map_or(&[][..], |pair| &pair.tests);
         match self.focus {
             Pane::Orders => tests.to_vec(),
-            Pane::Ends => {
-                Vec::from_iter(self.data.ends_cursor.row.checked_sub(2).and_then(|at| tests.get(at).copied()))
-            }
+            Pane::Ends => Vec::from_iter(
+                self.data
+                    .ends_cursor
+                    .row
+                    .checked_sub(2)
+                    .and_then(|at| tests.get(at).copied()),
+            ),
             _ => Vec::new(),
         }
     }
@@ -47,7 +56,11 @@ impl App {
         };
         let Some(access) = access.and_then(|access| data.found()?.accesses.get(access)) else {
             self.remember_place();
-            self.focus = if self.focus == Pane::Orders { Pane::Ends } else { Pane::Orders };
+            self.focus = if self.focus == Pane::Orders {
+                Pane::Ends
+            } else {
+                Pane::Orders
+            };
             return Some(());
         };
         match self.loaded.coverage.find_file(&access.file) {

@@ -49,8 +49,9 @@ impl App {
             }
             (KeyCode::Char('u'), true) => return self.edit_query(String::clear),
             (KeyCode::Char('w'), true) => {
-                return self
-                    .edit_query(|query| query.truncate(query.trim_end().rfind(' ').map_or(0, |at| at + 1)));
+                return self.edit_query(|query| {
+                    query.truncate(query.trim_end().rfind(' ').map_or(0, |at| at + 1))
+                });
             }
             (KeyCode::Char(c), false) => return self.edit_query(|query| query.push(c)),
             _ => return,
@@ -86,11 +87,22 @@ impl App {
     }
 
     pub(super) fn run_finder(&mut self) {
-        let Some(Popup::Finder(finder)) = &mut self.popup else { return };
+        let Some(Popup::Finder(finder)) = &mut self.popup else {
+            return;
+        };
         finder.answered = None;
-        let (query, index, loaded) = (finder.query.clone(), self.index.clone(), self.loaded.clone());
-        let search =
-            move || (finder::search(index.get_or_init(|| finder::candidates(&loaded)), &query), query, index);
+        let (query, index, loaded) = (
+            finder.query.clone(),
+            self.index.clone(),
+            self.loaded.clone(),
+        );
+        let search = move || {
+            (
+                finder::search(index.get_or_init(|| finder::candidates(&loaded)), &query),
+                query,
+                index,
+            )
+        };
         self.work(Lane::Find, search, |app, ((hits, total), query, index)| {
             if let Some(Popup::Finder(finder)) = &mut app.popup
                 && Arc::ptr_eq(&index, &app.index)
@@ -110,7 +122,10 @@ impl App {
             Some(Popup::Finder(finder)) if finder.answered.as_ref() != Some(&finder.query) => {
                 return finder.accept_when_answered = true;
             }
-            Some(Popup::Finder(finder)) => finder.hits.get(finder.cursor.row).map(|hit| hit.candidate.target),
+            Some(Popup::Finder(finder)) => finder
+                .hits
+                .get(finder.cursor.row)
+                .map(|hit| hit.candidate.target),
             Some(Popup::Page(page)) => page.lines.get(page.cursor.row).and_then(|line| line.target),
             _ => None,
         };

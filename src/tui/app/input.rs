@@ -1,6 +1,8 @@
 //! Routes keys and the mouse: to a popup if one is open, else to the panes.
 
-use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
 use ratatui::layout::{Position, Rect};
 
 use super::{App, Pane, Popup};
@@ -36,9 +38,9 @@ impl App {
             }
             Event::Key(key) => self.press(key),
             Event::Mouse(mouse) => self.point(mouse),
-            Event::Paste(text) => {
-                self.edit_query(|query| query.extend(text.chars().filter(|c| !c.is_control()).take(200)))
-            }
+            Event::Paste(text) => self.edit_query(|query| {
+                query.extend(text.chars().filter(|c| !c.is_control()).take(200))
+            }),
             _ => {}
         }
         // The next event of a burst must see the panes as this one left them.
@@ -51,7 +53,9 @@ impl App {
         let control = key.modifiers == KeyModifiers::CONTROL;
         match (&self.popup, action) {
             (None, Some(action)) => self.act(action),
-            (Some(_), Some(action @ (Action::Quit | Action::Suspend))) if control => self.act(action),
+            (Some(_), Some(action @ (Action::Quit | Action::Suspend))) if control => {
+                self.act(action)
+            }
             (Some(Popup::Page(_)), Some(action)) => self.act_on_page(action),
             (Some(Popup::Finder(_) | Popup::Prompt(_)), _) => self.type_key(key.code, control),
             (_, None) => {}
@@ -72,11 +76,19 @@ impl App {
         if self.popup.is_some() {
             return self.point_at_popup(at, wheel);
         }
-        if let Some(&(view, _)) = self.areas.tabs.iter().find(|(_, area)| wheel == 0 && area.contains(at)) {
+        if let Some(&(view, _)) = self
+            .areas
+            .tabs
+            .iter()
+            .find(|(_, area)| wheel == 0 && area.contains(at))
+        {
             return self.show_view(view);
         }
-        let Some(&(pane, area)) =
-            self.areas.panes.iter().find(|(pane, area)| pane.takes_focus() && area.contains(at))
+        let Some(&(pane, area)) = self
+            .areas
+            .panes
+            .iter()
+            .find(|(pane, area)| pane.takes_focus() && area.contains(at))
         else {
             return;
         };
@@ -86,11 +98,13 @@ impl App {
         if wheel != 0 {
             cursor.scroll(wheel, rows, inside(area).height.into());
         } else {
-            let clicked =
-                row_at(inside(area), at).map(|offset| cursor.top + offset).filter(|&row| row < rows);
+            let clicked = row_at(inside(area), at)
+                .map(|offset| cursor.top + offset)
+                .filter(|&row| row < rows);
             cursor.row = clicked.unwrap_or(before);
             self.focus = pane;
-            if had_focus && clicked == Some(before) && !matches!(pane, Pane::Source | Pane::Code(_)) {
+            if had_focus && clicked == Some(before) && !matches!(pane, Pane::Source | Pane::Code(_))
+            {
                 return self.act(Action::Open);
             }
         }
@@ -101,15 +115,21 @@ impl App {
 
     fn point_at_popup(&mut self, at: Position, wheel: isize) {
         let (cursor, rows, area) = match &mut self.popup {
-            Some(Popup::Page(page)) => {
-                (&mut page.cursor, page.lines.len(), inside(self.areas.popup(page.lines.len())))
-            }
+            Some(Popup::Page(page)) => (
+                &mut page.cursor,
+                page.lines.len(),
+                inside(self.areas.popup(page.lines.len())),
+            ),
             Some(Popup::Finder(finder)) => {
                 let area = inside(self.areas.finder());
                 (
                     &mut finder.cursor,
                     finder.hits.len(),
-                    Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area },
+                    Rect {
+                        y: area.y + 1,
+                        height: area.height.saturating_sub(1),
+                        ..area
+                    },
                 )
             }
             _ => return self.popup = None,

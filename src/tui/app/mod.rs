@@ -177,12 +177,14 @@ impl App {
             }
         }
         match &mut self.popup {
-            Some(Popup::Page(page)) => {
-                page.cursor.settle(page.lines.len(), inside(self.areas.popup(page.lines.len())).height.into())
-            }
-            Some(Popup::Finder(finder)) => finder
-                .cursor
-                .settle(finder.hits.len(), usize::from(self.areas.finder().height).saturating_sub(3)),
+            Some(Popup::Page(page)) => page.cursor.settle(
+                page.lines.len(),
+                inside(self.areas.popup(page.lines.len())).height.into(),
+            ),
+            Some(Popup::Finder(finder)) => finder.cursor.settle(
+                finder.hits.len(),
+                usize::from(self.areas.finder().height).saturating_sub(3),
+            ),
             _ => {}
         }
         let shown = match self.focus.view() {
@@ -193,12 +195,23 @@ impl App {
                 .flat_map(|code| &code.definition)
                 .map(|it| it.text.clone())
                 .collect(),
-            _ => self.viewer.listing.iter().flat_map(|listing| listing.text.clone()).collect(),
+            _ => self
+                .viewer
+                .listing
+                .iter()
+                .flat_map(|listing| listing.text.clone())
+                .collect(),
         };
         if let Some(texts) = self.highlights.ask(shown) {
-            let highlight =
-                move || texts.into_iter().map(|text| (text.clone(), Highlights::of(&text))).collect();
-            self.work(Lane::Highlight, highlight, |app, done| app.highlights.store(done));
+            let highlight = move || {
+                texts
+                    .into_iter()
+                    .map(|text| (text.clone(), Highlights::of(&text)))
+                    .collect()
+            };
+            self.work(Lane::Highlight, highlight, |app, done| {
+                app.highlights.store(done)
+            });
         }
     }
 
@@ -210,13 +223,20 @@ impl App {
             Pane::Source => (self.viewer.rows(), &mut self.viewer.cursor),
             Pane::Line => (self.runners.tests.len(), &mut self.runners.cursor),
             Pane::Candidates => (self.redundancy.rows().len(), &mut self.redundancy.cursor),
-            Pane::Code(side) => {
-                (self.redundancy.code[side].lines.len(), &mut self.redundancy.code[side].cursor)
-            }
+            Pane::Code(side) => (
+                self.redundancy.code[side].lines.len(),
+                &mut self.redundancy.code[side].cursor,
+            ),
             Pane::Pairs => (self.likeness.rows().len(), &mut self.likeness.cursor),
-            Pane::Neighbours => (self.likeness.neighbours.len(), &mut self.likeness.neighbour_cursor),
+            Pane::Neighbours => (
+                self.likeness.neighbours.len(),
+                &mut self.likeness.neighbour_cursor,
+            ),
             Pane::Breakdown => (self.summary.rows.len(), &mut self.summary.cursor),
-            Pane::Ranking => (self.summary.ranking().len(), &mut self.summary.ranking_cursor),
+            Pane::Ranking => (
+                self.summary.ranking().len(),
+                &mut self.summary.ranking_cursor,
+            ),
             Pane::Orders => (self.data.shown.len(), &mut self.data.cursor),
             Pane::Ends => (self.data.ends(), &mut self.data.ends_cursor),
             Pane::Matrix => (self.data.matrix.len(), &mut self.data.matrix_cursor),
@@ -233,7 +253,10 @@ impl App {
         self.runners.blocks = self.viewer.blocks();
         self.runners.tests = self.analysis.suite.running(&self.runners.blocks);
         self.runners.tests.sort_by_key(|&test| {
-            (self.analysis.dropped[test], self.analysis.tests[test].verdict.is_redundant())
+            (
+                self.analysis.dropped[test],
+                self.analysis.tests[test].verdict.is_redundant(),
+            )
         });
     }
 
@@ -248,7 +271,11 @@ impl App {
     /// Keeps the current message for the page of messages.
     fn log_message(&mut self) {
         const KEPT: usize = 100;
-        self.log.extend(self.message.iter().map(|(message, _)| format!("{}  {message}", reload::clock())));
+        self.log.extend(
+            self.message
+                .iter()
+                .map(|(message, _)| format!("{}  {message}", reload::clock())),
+        );
         self.log.drain(..self.log.len().saturating_sub(KEPT));
     }
 }

@@ -34,7 +34,11 @@ impl App {
                 self.select();
                 self.show_selection();
             }
-            Pane::Files => self.files.file().into_iter().for_each(|file| self.show_file(file)),
+            Pane::Files => self
+                .files
+                .file()
+                .into_iter()
+                .for_each(|file| self.show_file(file)),
             Pane::Candidates => self.redundancy.stand_in = 0,
             Pane::Pairs => self.likeness.chosen = None,
             Pane::Orders => self.data.ends_cursor = Cursor::default(),
@@ -50,9 +54,13 @@ impl App {
         let tests = self.tests.selected(&self.analysis.suite);
         self.selecting = None;
         if tests.len() <= SELECTED_AT_ONCE {
-            return self.selection = (!tests.is_empty()).then(|| Selection::new(&self.analysis, tests));
+            return self.selection =
+                (!tests.is_empty()).then(|| Selection::new(&self.analysis, tests));
         }
-        let (analysis, pending) = (self.analysis.clone(), Selection::pending(&self.analysis, tests));
+        let (analysis, pending) = (
+            self.analysis.clone(),
+            Selection::pending(&self.analysis, tests),
+        );
         let tests = pending.tests.clone();
         (self.selection, self.selecting) = (Some(pending), Some(false));
         self.work(
@@ -60,7 +68,10 @@ impl App {
             move || (Selection::new(&analysis, tests), analysis),
             |app, (selection, analysis)| {
                 if Arc::ptr_eq(&analysis, &app.analysis)
-                    && app.selection.as_ref().is_some_and(|now| now.tests == selection.tests)
+                    && app
+                        .selection
+                        .as_ref()
+                        .is_some_and(|now| now.tests == selection.tests)
                 {
                     app.selection = Some(selection);
                     if app.selecting.take() == Some(true) && app.focus == Pane::Tests {
@@ -75,8 +86,9 @@ impl App {
         if let Some(show) = &mut self.selecting {
             return *show = true;
         }
-        if let Some(block) =
-            self.first_difference().or_else(|| self.selection.as_ref()?.most_telling(&self.analysis))
+        if let Some(block) = self
+            .first_difference()
+            .or_else(|| self.selection.as_ref()?.most_telling(&self.analysis))
         {
             self.show_block(block);
         }
@@ -115,14 +127,27 @@ impl App {
         let (classes, loaded) = (&self.analysis.classes, &self.loaded);
         let kinds = |block: BlockId, end: BlockId| {
             let near = &classes[block..end.min(block + STRETCH)];
-            (classes[block] == Class::Unique, Class::ALL.iter().filter(|class| near.contains(class)).count())
+            (
+                classes[block] == Class::Unique,
+                Class::ALL
+                    .iter()
+                    .filter(|class| near.contains(class))
+                    .count(),
+            )
         };
         let files = loaded.coverage.files.iter().enumerate().take(FILES_TRIED);
         let best = files
-            .flat_map(|(id, file)| file.blocks.clone().map(move |block| (id, block, file.blocks.end)))
+            .flat_map(|(id, file)| {
+                file.blocks
+                    .clone()
+                    .map(move |block| (id, block, file.blocks.end))
+            })
             .rev()
             .max_by_key(|&(id, block, end)| {
-                (loaded.sources.known_state(id) != Some(State::Missing), kinds(block, end))
+                (
+                    loaded.sources.known_state(id) != Some(State::Missing),
+                    kinds(block, end),
+                )
             });
         match best {
             Some((_, block, _)) => self.show_block(block),
@@ -136,13 +161,21 @@ impl App {
         match (self.focus, self.tests.item()) {
             (Pane::Tests, Item::Node(node)) => Some(node),
             (Pane::Tests | Pane::Files | Pane::Source | Pane::Breakdown, _) => None,
-            _ => self.tests_here().first().map(|&test| self.analysis.suite.tests[test].node),
+            _ => self
+                .tests_here()
+                .first()
+                .map(|&test| self.analysis.suite.tests[test].node),
         }
     }
 
     pub(super) fn cycle_focus(&mut self, forward: bool) {
-        let mut panes: Vec<Pane> =
-            self.areas.panes.iter().map(|shown| shown.0).filter(|pane| pane.takes_focus()).collect();
+        let mut panes: Vec<Pane> = self
+            .areas
+            .panes
+            .iter()
+            .map(|shown| shown.0)
+            .filter(|pane| pane.takes_focus())
+            .collect();
         if !forward {
             panes.reverse();
         }
@@ -154,11 +187,18 @@ impl App {
         match self.focus {
             Pane::Tests if self.tests.set_open(open, &self.analysis) => {}
             Pane::Tests if !open => {
-                let parent = self.tests.item().parent(&self.loaded.coverage).unwrap_or(Item::All);
-                self.tests.reveal(parent, &self.analysis, self.height(Pane::Tests));
+                let parent = self
+                    .tests
+                    .item()
+                    .parent(&self.loaded.coverage)
+                    .unwrap_or(Item::All);
+                self.tests
+                    .reveal(parent, &self.analysis, self.height(Pane::Tests));
                 self.moved(Pane::Tests);
             }
-            Pane::Files if !open || self.files.file().is_none() => self.files.set_open(open, &self.analysis),
+            Pane::Files if !open || self.files.file().is_none() => {
+                self.files.set_open(open, &self.analysis)
+            }
             Pane::Tests | Pane::Files => self.focus = Pane::Source,
             _ if !open && self.viewer.left == 0 && !self.zoomed => self.focus = Pane::Tests,
             _ => self.scroll_sideways(if open { 1 } else { -1 }),
@@ -166,31 +206,52 @@ impl App {
     }
 
     pub(super) fn scroll_sideways(&mut self, direction: isize) {
-        let Some(text) = self.viewer.listing.as_ref().and_then(|listing| listing.text.as_ref()) else {
+        let Some(text) = self
+            .viewer
+            .listing
+            .as_ref()
+            .and_then(|listing| listing.text.as_ref())
+        else {
             return;
         };
-        let rows = self.viewer.cursor.visible(self.viewer.rows(), self.height(Pane::Source));
+        let rows = self
+            .viewer
+            .cursor
+            .visible(self.viewer.rows(), self.height(Pane::Source));
         let longest = rows
             .filter_map(|row| text.cells(row as u32 + 1, self.settings.tab_width).last())
             .map(|cell| cell.column)
             .max();
-        self.viewer.left =
-            self.viewer.left.saturating_add_signed(direction * SIDEWAYS_CELLS).min(longest.unwrap_or(0));
+        self.viewer.left = self
+            .viewer
+            .left
+            .saturating_add_signed(direction * SIDEWAYS_CELLS)
+            .min(longest.unwrap_or(0));
     }
 
     /// Enter.
     pub(super) fn follow(&mut self) {
         let open = match self.focus {
-            Pane::Tests => self.tests.rows.get(self.tests.cursor.row).and_then(|row| row.open),
+            Pane::Tests => self
+                .tests
+                .rows
+                .get(self.tests.cursor.row)
+                .and_then(|row| row.open),
             Pane::Files => self.files.row().and_then(|row| row.open),
             _ => None,
         };
         match (self.focus, open) {
             (_, Some(open)) => self.fold(!open),
-            (Pane::Source, _) if self.runners.tests.is_empty() => self.say("No test runs this line"),
+            (Pane::Source, _) if self.runners.tests.is_empty() => {
+                self.say("No test runs this line")
+            }
             (Pane::Tests | Pane::Files | Pane::Source, _) => {
                 self.remember_place();
-                self.focus = if self.focus == Pane::Source { Pane::Line } else { Pane::Source };
+                self.focus = if self.focus == Pane::Source {
+                    Pane::Line
+                } else {
+                    Pane::Source
+                };
             }
             _ => {
                 // The source stays put: the line is why this test is of interest.
@@ -223,13 +284,17 @@ impl App {
 
     pub(super) fn select_node(&mut self, node: NodeId) {
         (self.focus, self.zoomed) = (Pane::Tests, false);
-        self.tests.reveal(Item::Node(node), &self.analysis, self.height(Pane::Tests));
+        self.tests
+            .reveal(Item::Node(node), &self.analysis, self.height(Pane::Tests));
         self.select();
     }
 
     pub(super) fn remember_place(&mut self) {
         let coverage = &self.loaded.coverage;
-        let file = self.viewer.file().map(|file| coverage.files[file].name.clone());
+        let file = self
+            .viewer
+            .file()
+            .map(|file| coverage.files[file].name.clone());
         self.history.push(Place {
             focus: self.focus,
             item: self.tests.item().key(coverage),
@@ -238,11 +303,14 @@ impl App {
             runners: self.runners.cursor,
             anchor: self.anchor.clone(),
         });
-        self.history.drain(..self.history.len().saturating_sub(PLACES_KEPT));
+        self.history
+            .drain(..self.history.len().saturating_sub(PLACES_KEPT));
     }
 
     pub(super) fn go_back(&mut self) {
-        let Some(place) = self.history.pop() else { return self.say("Nowhere to go back to") };
+        let Some(place) = self.history.pop() else {
+            return self.say("Nowhere to go back to");
+        };
         (self.focus, self.anchor) = (place.focus, place.anchor);
         self.renew_anchor();
         self.zoomed &= !matches!(self.focus, Pane::Tests | Pane::Files);
@@ -252,7 +320,10 @@ impl App {
             self.height(Pane::Tests),
         );
         self.select();
-        if let Some(file) = place.file.and_then(|name| self.loaded.coverage.find_file(&name)) {
+        if let Some(file) = place
+            .file
+            .and_then(|name| self.loaded.coverage.find_file(&name))
+        {
             self.show_row(file, place.source.row);
             self.viewer.cursor = place.source;
             self.list_runners();

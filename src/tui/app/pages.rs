@@ -28,8 +28,13 @@ const VERDICTS: [&str; 5] = [
 
 impl App {
     pub(super) fn act_on_page(&mut self, action: Action) {
-        let Some(Popup::Page(page)) = &mut self.popup else { return };
-        let (rows, height) = (page.lines.len(), inside(self.areas.popup(page.lines.len())).height.into());
+        let Some(Popup::Page(page)) = &mut self.popup else {
+            return;
+        };
+        let (rows, height) = (
+            page.lines.len(),
+            inside(self.areas.popup(page.lines.len())).height.into(),
+        );
         match distance(action, height) {
             Some(by) if page.has_links() => page.cursor.step(by, rows),
             Some(by) => page.cursor.scroll(by, rows, height),
@@ -39,7 +44,10 @@ impl App {
     }
 
     pub(super) fn page(&self, title: impl Into<String>) -> Page {
-        Page::new(title, usize::from(self.areas.popup(1).width).saturating_sub(4))
+        Page::new(
+            title,
+            usize::from(self.areas.popup(1).width).saturating_sub(4),
+        )
     }
 
     pub(super) fn help_page(&self) -> Page {
@@ -52,7 +60,11 @@ impl App {
             for binding in section {
                 page.row(
                     row(
-                        self.settings.keymap.keys(binding.action).collect::<Vec<_>>().join(" "),
+                        self.settings
+                            .keymap
+                            .keys(binding.action)
+                            .collect::<Vec<_>>()
+                            .join(" "),
                         Role::Constant,
                         binding.help,
                     ),
@@ -63,17 +75,46 @@ impl App {
         page.heading("Lines");
         for class in Class::ALL {
             page.row(
-                row(format!("{} {}", class.glyph(), class.name()), class.into(), CLASSES[class as usize]),
+                row(
+                    format!("{} {}", class.glyph(), class.name()),
+                    class.into(),
+                    CLASSES[class as usize],
+                ),
                 None,
             );
         }
         page.row(
-            row("+ -".to_owned(), Role::Accent, "gained or lost, in the last reload or with the drops"),
+            row(
+                "+ -".to_owned(),
+                Role::Accent,
+                "gained or lost, in the last reload or with the drops",
+            ),
             None,
         );
-        page.row(row("*".to_owned(), Role::Accent, "left to one test by the drops"), None);
-        page.row(row("!".to_owned(), Role::Accent, "run, but no test notices a mutant here"), None);
-        page.row(row("▌".to_owned(), Role::Accent, "changed since the commit given to --since"), None);
+        page.row(
+            row(
+                "*".to_owned(),
+                Role::Accent,
+                "left to one test by the drops",
+            ),
+            None,
+        );
+        page.row(
+            row(
+                "!".to_owned(),
+                Role::Accent,
+                "run, but no test notices a mutant here",
+            ),
+            None,
+        );
+        page.row(
+            row(
+                "▌".to_owned(),
+                Role::Accent,
+                "changed since the commit given to --since",
+            ),
+            None,
+        );
         page.heading("Tests");
         for verdict in Verdict::ALL {
             page.row(
@@ -115,14 +156,18 @@ impl App {
         if !self.log.is_empty() {
             page.heading("Recent messages");
         }
-        self.log.iter().rev().for_each(|message| page.paragraph(&text::clean(message), Role::Text));
+        self.log
+            .iter()
+            .rev()
+            .for_each(|message| page.paragraph(&text::clean(message), Role::Text));
         page
     }
 
     pub(super) fn show_details(&mut self) {
-        let tests = self
-            .node_here()
-            .map_or_else(|| self.tests_meant(), |node| self.analysis.suite.under(node).collect());
+        let tests = self.node_here().map_or_else(
+            || self.tests_meant(),
+            |node| self.analysis.suite.under(node).collect(),
+        );
         match tests.as_slice() {
             [test] => self.popup = Some(Popup::Page(self.details_page(*test))),
             _ => self.say("Details are for one test: move to one first"),
@@ -131,7 +176,11 @@ impl App {
 
     fn details_page(&self, test: TestId) -> Page {
         let (analysis, suite) = (&self.analysis, &self.analysis.suite);
-        let (judged, entry, blocks) = (analysis.tests[test], suite.entry(test), &suite.tests[test].blocks);
+        let (judged, entry, blocks) = (
+            analysis.tests[test],
+            suite.entry(test),
+            &suite.tests[test].blocks,
+        );
         let mut page = self.page(suite.name(test));
         page.paragraph(
             &format!(
@@ -142,35 +191,55 @@ impl App {
             ),
             judged.verdict.into(),
         );
-        let statements =
-            |blocks: &crate::model::BlockSet| count(suite.coverage.statements(blocks.iter()), "statement");
+        let statements = |blocks: &crate::model::BlockSet| {
+            count(suite.coverage.statements(blocks.iter()), "statement")
+        };
         let (ran, reachable) = suite.scoped_coverage(test).unwrap_or_default();
         let inferred = suite.inferred(test);
         let facts = [
             ("Package", Some(suite.package(test).to_owned())),
             (
                 "Written at",
-                self.loaded.definition(suite.tests[test].node).map(|definition| definition.place()),
+                self.loaded
+                    .definition(suite.tests[test].node)
+                    .map(|definition| definition.place()),
             ),
-            ("Unsound", suite.flaw(test).map(|flaw| format!("{flaw}, so it stands in for no other test"))),
+            (
+                "Unsound",
+                suite
+                    .flaw(test)
+                    .map(|flaw| format!("{flaw}, so it stands in for no other test")),
+            ),
             (
                 "Runs",
                 Some(format!(
                     "{}, {} alone",
                     statements(blocks),
-                    suite.coverage.statements(analysis.unique_blocks(test).iter())
+                    suite
+                        .coverage
+                        .statements(analysis.unique_blocks(test).iter())
                 )),
             ),
             (
                 "Inferred",
-                (!inferred.is_empty())
-                    .then(|| format!("{} ran on a shared goroutine during it", statements(&inferred))),
+                (!inferred.is_empty()).then(|| {
+                    format!(
+                        "{} ran on a shared goroutine during it",
+                        statements(&inferred)
+                    )
+                }),
             ),
             ("Scoped", Some(text::percent(ran, reachable))),
             ("Time", entry.seconds.map(text::seconds)),
         ];
-        for (label, value) in facts.into_iter().filter_map(|(label, value)| Some((label, value?))) {
-            page.row(vec![(text::pad(label, 12), Role::Muted), (value, Role::Text)], None);
+        for (label, value) in facts
+            .into_iter()
+            .filter_map(|(label, value)| Some((label, value?)))
+        {
+            page.row(
+                vec![(text::pad(label, 12), Role::Muted), (value, Role::Text)],
+                None,
+            );
         }
         if let Some(output) = suite.entries(test).find_map(|entry| entry.output.as_ref()) {
             page.heading("Output");

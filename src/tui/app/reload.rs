@@ -86,10 +86,16 @@ impl App {
     pub fn files_changed(&mut self, changes: Changes) {
         if let Some(reason) = changes.polling {
             self.feed.polling = true;
-            self.warn(format!("Cannot watch for changes ({reason}), so looking once a second"));
+            self.warn(format!(
+                "Cannot watch for changes ({reason}), so looking once a second"
+            ));
             self.log_message();
         }
-        self.feed.wanted.get_or_insert_default().changed.extend(changes.inputs);
+        self.feed
+            .wanted
+            .get_or_insert_default()
+            .changed
+            .extend(changes.inputs);
         self.rerun_for(changes.sources);
         self.reload();
     }
@@ -120,17 +126,26 @@ impl App {
             self.feed.wanted = Some(request);
             return;
         };
-        let known = self.feed.newest.as_ref().map(|loaded| loaded.warnings.clone());
+        let known = self
+            .feed
+            .newest
+            .as_ref()
+            .map(|loaded| loaded.warnings.clone());
         let load = move |post: &Post| {
             loader.invalidate(&request.changed);
-            request.hide_generated.into_iter().for_each(|hide| loader.hide_generated(hide));
+            request
+                .hide_generated
+                .into_iter()
+                .for_each(|hide| loader.hide_generated(hide));
             if request.after_run.is_some() {
                 loader.include_store();
             }
             if request.keep_rest {
                 loader.keep_left_out();
             }
-            let tell = |percent: u8| post.send(move |app| app.feed.percent = app.feed.percent.max(percent));
+            let tell = |percent: u8| {
+                post.send(move |app| app.feed.percent = app.feed.percent.max(percent))
+            };
             let mut loaded = loader.load_telling(&tell);
             let is_new = |warning: &Warning| {
                 !matches!(warning, Warning::Note(_))
@@ -159,16 +174,27 @@ impl App {
 
     /// Analyses the newest load under the current settings.
     pub(super) fn judge(&mut self) {
-        let Some(loaded) = self.feed.newest.clone() else { return };
-        let (level, old, choices) = (self.settings.level, self.base.clone(), self.chooser.now.clone());
-        let same_files = loaded.generated_hidden.is_some() == self.loaded.generated_hidden.is_some();
+        let Some(loaded) = self.feed.newest.clone() else {
+            return;
+        };
+        let (level, old, choices) = (
+            self.settings.level,
+            self.base.clone(),
+            self.chooser.now.clone(),
+        );
+        let same_files =
+            loaded.generated_hidden.is_some() == self.loaded.generated_hidden.is_some();
         let compare = self.loaded.counted && same_files && !Arc::ptr_eq(&loaded, &self.loaded);
         let since = self.settings.since.clone();
         let known = Some(self.evidence.clone()).filter(|_| !self.evidence_is_stale);
         let judge = move || {
-            let reusable = Arc::ptr_eq(&old.suite.coverage, &loaded.coverage) && old.suite.level == level;
-            let base =
-                if reusable { old.clone() } else { Arc::new(Analysis::of(loaded.coverage.clone(), level)) };
+            let reusable =
+                Arc::ptr_eq(&old.suite.coverage, &loaded.coverage) && old.suite.level == level;
+            let base = if reusable {
+                old.clone()
+            } else {
+                Arc::new(Analysis::of(loaded.coverage.clone(), level))
+            };
             let delta = (compare && old.suite.level == level).then(|| Delta::between(&old, &base));
             // Unreadable evidence is reported when `verify` runs; until then nothing counts as checked.
             let evidence = known.filter(|_| reusable).unwrap_or_else(|| {
@@ -182,7 +208,9 @@ impl App {
             };
             Judgement {
                 what_if: WhatIf::between(&base, &analysis),
-                diff: since.filter(|_| !reusable).map(|reference| Diff::new(&loaded, &base, &reference)),
+                diff: since
+                    .filter(|_| !reusable)
+                    .map(|reference| Diff::new(&loaded, &base, &reference)),
                 pinned: choices.pins(&base.suite),
                 evidence,
                 loaded,
@@ -196,7 +224,16 @@ impl App {
 
     fn adopt(
         &mut self,
-        Judgement { loaded, base, analysis, what_if, evidence, diff, pinned, delta }: Judgement,
+        Judgement {
+            loaded,
+            base,
+            analysis,
+            what_if,
+            evidence,
+            diff,
+            pinned,
+            delta,
+        }: Judgement,
     ) {
         let same_ids = Arc::ptr_eq(&base, &self.base);
         let same_evidence = Arc::ptr_eq(&evidence, &self.evidence);
@@ -208,7 +245,10 @@ impl App {
         let before = std::mem::replace(&mut self.loaded, loaded);
         let old = std::mem::replace(&mut self.analysis, analysis);
         if let Some(diff) = diff {
-            self.diff = diff.map_err(|error| self.warn(format!("{error:#}"))).ok().map(Arc::new);
+            self.diff = diff
+                .map_err(|error| self.warn(format!("{error:#}")))
+                .ok()
+                .map(Arc::new);
             self.narrow();
         }
         self.tests.carry(&old, &self.analysis);
@@ -223,18 +263,30 @@ impl App {
         }
         self.list_runners();
         // Freeing a large recording takes longer than a frame.
-        self.work(Lane::Free, move || drop((before, old, old_base)), |_, ()| {});
+        self.work(
+            Lane::Free,
+            move || drop((before, old, old_base)),
+            |_, ()| {},
+        );
     }
 
     /// Replaces everything that held the ids of the earlier load.
     fn reopen(&mut self, before: &Loaded) {
         let viewer = std::mem::take(&mut self.viewer);
-        match viewer.file().and_then(|file| self.loaded.coverage.find_file(&before.coverage.files[file].name))
-        {
+        match viewer.file().and_then(|file| {
+            self.loaded
+                .coverage
+                .find_file(&before.coverage.files[file].name)
+        }) {
             Some(file) => {
-                self.viewer = Viewer { listing: Some(self.viewer.open(&self.loaded, file)), ..viewer }
+                self.viewer = Viewer {
+                    listing: Some(self.viewer.open(&self.loaded, file)),
+                    ..viewer
+                }
             }
-            None => self.show_diff().unwrap_or_else(|| self.open_most_telling_file()),
+            None => self
+                .show_diff()
+                .unwrap_or_else(|| self.open_most_telling_file()),
         }
         self.index = Arc::default();
         match &mut self.popup {
@@ -265,13 +317,21 @@ impl App {
         if let Some(run) = self.feed.finished_run.take() {
             self.announce_run(&run, changes);
         } else if self.loaded.left_out > 0 && self.loaded.left_out != before.left_out {
-            let (tests, key) =
-                (count(self.loaded.left_out, "earlier test"), self.settings.keymap.key(Action::KeepRest));
-            self.warn(format!("Reloaded, but without {tests}, as after a -run. Press {key} to keep them"));
+            let (tests, key) = (
+                count(self.loaded.left_out, "earlier test"),
+                self.settings.keymap.key(Action::KeepRest),
+            );
+            self.warn(format!(
+                "Reloaded, but without {tests}, as after a -run. Press {key} to keep them"
+            ));
         } else if self.loaded.generated_hidden.is_some() != before.generated_hidden.is_some() {
-            self.say(self.loaded.generated_hidden.map_or("Showing generated files".to_owned(), |files| {
-                format!("Hiding {}", count(files, "generated file"))
-            }));
+            self.say(
+                self.loaded
+                    .generated_hidden
+                    .map_or("Showing generated files".to_owned(), |files| {
+                        format!("Hiding {}", count(files, "generated file"))
+                    }),
+            );
         } else if let Some(changes) = changes {
             self.say(format!("Reloaded: {changes}"));
         } else if let Some(warning) = fresh {

@@ -46,21 +46,37 @@ impl App {
                 self.settings.keymap.key(Action::Cancel)
             ));
         }
-        let (cancel, (alive, ended), root) =
-            (Arc::new(AtomicBool::new(false)), mpsc::channel(), self.loaded.root.clone());
-        self.task = Some(Task { status: "Building…".to_owned(), cancel: cancel.clone(), ended });
+        let (cancel, (alive, ended), root) = (
+            Arc::new(AtomicBool::new(false)),
+            mpsc::channel(),
+            self.loaded.root.clone(),
+        );
+        self.task = Some(Task {
+            status: "Building…".to_owned(),
+            cancel: cancel.clone(),
+            ended,
+        });
         let job = move |post: &Post| {
             let tell = |progress: Progress<'_>| {
                 if !matches!(progress, Progress::Output(_)) {
                     let status = progress.to_string();
                     post.send(move |app| {
                         app.message = None;
-                        app.task.iter_mut().for_each(|task| task.status.clone_from(&status))
+                        app.task
+                            .iter_mut()
+                            .for_each(|task| task.status.clone_from(&status))
                     });
                 }
             };
-            let result = Toolchain::find(&root)
-                .and_then(|toolchain| work(&toolchain, Observer { cancel: &cancel, tell: &tell }));
+            let result = Toolchain::find(&root).and_then(|toolchain| {
+                work(
+                    &toolchain,
+                    Observer {
+                        cancel: &cancel,
+                        tell: &tell,
+                    },
+                )
+            });
             drop::<mpsc::Sender<()>>(alive);
             post.send(move |app| {
                 app.task = None;
@@ -77,7 +93,9 @@ impl App {
 
     /// Says whether there was a task to cancel.
     pub(super) fn cancel_task(&mut self) -> bool {
-        self.task.as_ref().is_some_and(|task| !task.cancel.swap(true, Ordering::Relaxed))
+        self.task
+            .as_ref()
+            .is_some_and(|task| !task.cancel.swap(true, Ordering::Relaxed))
     }
 
     pub(super) fn rerun_everything(&mut self) {
@@ -101,29 +119,36 @@ impl App {
                 if batches.is_empty() {
                     return self.say("A scenario runs when its requests are sent");
                 }
-                self.record(self.settings.rerun.for_each(
-                    batches.iter().map(|batch| (self.loaded.target(batch.package), batch.pattern.as_deref())),
-                ));
+                self.record(
+                    self.settings.rerun.for_each(batches.iter().map(|batch| {
+                        (self.loaded.target(batch.package), batch.pattern.as_deref())
+                    })),
+                );
             }
         }
     }
 
     /// With `--watch`, reruns the packages that saved files are in, and those whose tests link them.
     pub(super) fn rerun_for(&mut self, saved: Vec<PathBuf>) {
-        self.saved.extend(saved.into_iter().filter(|_| self.settings.watch));
+        self.saved
+            .extend(saved.into_iter().filter(|_| self.settings.watch));
         if self.task.is_some() || self.saved.is_empty() {
             return;
         }
         let (saved, loaded) = (std::mem::take(&mut self.saved), self.loaded.clone());
         let holds_go = |folder: &&std::path::Path| {
-            files_in(folder).iter().any(|path| path.to_string_lossy().ends_with(".go"))
+            files_in(folder)
+                .iter()
+                .any(|path| path.to_string_lossy().ends_with(".go"))
         };
         let own = saved
             .iter()
             .filter_map(|path| path.parent())
             .filter(holds_go)
             .filter(|folder| !folder.iter().any(|part| part == "testdata"));
-        let mut targets: BTreeSet<String> = own.map(|folder| folder.to_string_lossy().into_owned()).collect();
+        let mut targets: BTreeSet<String> = own
+            .map(|folder| folder.to_string_lossy().into_owned())
+            .collect();
         let libraries: BTreeSet<_> = saved
             .iter()
             .filter(|path| !path.to_string_lossy().ends_with("_test.go"))
@@ -145,12 +170,18 @@ impl App {
             .filter(|(_, package)| package.files.iter().any(is_changed));
         targets.extend(linking.map(|(id, _)| loaded.target(id).to_owned()));
         if !targets.is_empty() {
-            self.record(self.settings.rerun.for_each(targets.iter().map(|target| (target.as_str(), None))));
+            self.record(
+                self.settings
+                    .rerun
+                    .for_each(targets.iter().map(|target| (target.as_str(), None))),
+            );
         }
     }
 
     fn record(&mut self, mut requests: Vec<Request>) {
-        requests.iter_mut().for_each(|request| request.pairs = self.base.suite.has_orders());
+        requests
+            .iter_mut()
+            .for_each(|request| request.pairs = self.base.suite.has_orders());
         self.start_task(
             move |toolchain, observer| record::run_all(toolchain, &requests, observer),
             |app, run| app.reload_after(run),
@@ -160,11 +191,19 @@ impl App {
     /// Reports a run once its recording is on screen.
     pub(super) fn announce_run(&mut self, run: &Run, changes: Option<String>) {
         let (keys, counts) = (self.settings.keymap.clone(), run.counts);
-        self.log.extend(run.errors.iter().chain(&run.warnings).rev().cloned());
+        self.log
+            .extend(run.errors.iter().chain(&run.warnings).rev().cloned());
         if let Some(error) = run.errors.first() {
-            self.warn(format!("{} ({} has more)", error.trim(), keys.key(Action::Messages)));
+            self.warn(format!(
+                "{} ({} has more)",
+                error.trim(),
+                keys.key(Action::Messages)
+            ));
         } else if let Some(failure) = run.failures.first() {
-            let node = self.loaded.coverage.find_node(&failure.package, &failure.name);
+            let node = self
+                .loaded
+                .coverage
+                .find_node(&failure.package, &failure.name);
             node.filter(|_| self.popup.is_none() && !self.settings.watch)
                 .into_iter()
                 .for_each(|node| self.go_to(Target::Test(node)));
@@ -175,8 +214,13 @@ impl App {
                 keys.key(Action::Details)
             ));
         } else {
-            let changes = changes.map(|changes| format!("; {changes}")).unwrap_or_default();
-            self.say(format!("{}{counts}{changes}", if run.interrupted { "Cancelled: " } else { "" }));
+            let changes = changes
+                .map(|changes| format!("; {changes}"))
+                .unwrap_or_default();
+            self.say(format!(
+                "{}{counts}{changes}",
+                if run.interrupted { "Cancelled: " } else { "" }
+            ));
         }
     }
 }

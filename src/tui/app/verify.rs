@@ -25,10 +25,19 @@ impl App {
                     &settings,
                     observer,
                 )?;
-                let Verification { before, after, evidence, .. } = &found;
+                let Verification {
+                    before,
+                    after,
+                    evidence,
+                    ..
+                } = &found;
                 let rescued = evidence.rescued(before, after);
                 let with = |fate: Fate| {
-                    evidence.trials.iter().filter(|trial| evidence.fate(&suite, trial) == fate).count()
+                    evidence
+                        .trials
+                        .iter()
+                        .filter(|trial| evidence.fate(&suite, trial) == fate)
+                        .count()
                 };
                 let outcome = format!(
                     "no difference in {}, {} unresolved",

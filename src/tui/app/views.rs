@@ -49,7 +49,11 @@ impl App {
             self.likeness.pairs.forget();
             self.data.shared.forget();
             self.data.rebuild();
-            (self.likeness.chosen, self.likeness.subject, self.likeness.neighbours) = Default::default();
+            (
+                self.likeness.chosen,
+                self.likeness.subject,
+                self.likeness.neighbours,
+            ) = Default::default();
         }
         if !same_goal {
             self.redundancy.advice.outdate();
@@ -58,7 +62,11 @@ impl App {
 
     /// To be called on a worker, as it reads every test file.
     pub(super) fn goal(&self) -> impl FnOnce() -> Goal + Send + use<> {
-        let (by, weigh, mut pinned) = (self.redundancy.by, self.redundancy.weigh, self.pinned.clone());
+        let (by, weigh, mut pinned) = (
+            self.redundancy.by,
+            self.redundancy.weigh,
+            self.pinned.clone(),
+        );
         pinned.extend(self.diff.iter().flat_map(|diff| &diff.old_tests));
         let (loaded, suite) = (self.loaded.clone(), self.base.suite.clone());
         move || Goal {
@@ -70,7 +78,9 @@ impl App {
     }
 
     fn study_plan(&mut self) {
-        let Some(question) = self.redundancy.advice.ask() else { return };
+        let Some(question) = self.redundancy.advice.ask() else {
+            return;
+        };
         let (base, goal, evidence) = (self.base.clone(), self.goal(), self.evidence.clone());
         self.work(
             Lane::Plan,
@@ -85,7 +95,10 @@ impl App {
 
     fn study_overlap(&mut self) {
         if let Some(question) = self.likeness.pairs.ask() {
-            let (base, threshold) = (self.base.clone(), f64::from(self.likeness.threshold) / 100.0);
+            let (base, threshold) = (
+                self.base.clone(),
+                f64::from(self.likeness.threshold) / 100.0,
+            );
             let study = move || {
                 let overlap = Overlap::new(base);
                 let pairs = overlap.closest_pairs(threshold);
@@ -100,7 +113,9 @@ impl App {
     }
 
     fn study_figures(&mut self) {
-        let Some(question) = self.summary.figures.ask() else { return };
+        let Some(question) = self.summary.figures.ask() else {
+            return;
+        };
         self.summary.rebuild(&self.loaded, &self.analysis);
         let (analysis, measure) = (self.analysis.clone(), self.summary.measure);
         self.work(
@@ -115,8 +130,16 @@ impl App {
     pub(super) fn change_goal(&mut self, criterion: bool) {
         let redundancy = &mut self.redundancy;
         if criterion {
-            let all = [Criterion::Blocks, Criterion::Hits, Criterion::Counts, Criterion::Pairs];
-            redundancy.by = next_of(&all[..3 + usize::from(self.base.suite.has_orders())], redundancy.by);
+            let all = [
+                Criterion::Blocks,
+                Criterion::Hits,
+                Criterion::Counts,
+                Criterion::Pairs,
+            ];
+            redundancy.by = next_of(
+                &all[..3 + usize::from(self.base.suite.has_orders())],
+                redundancy.by,
+            );
         } else {
             redundancy.weigh = next_of(&[Weight::Tests, Weight::Time], redundancy.weigh);
         }
@@ -125,8 +148,11 @@ impl App {
     }
 
     pub(super) fn change_threshold(&mut self, direction: i8) {
-        self.likeness.threshold =
-            self.likeness.threshold.saturating_add_signed(direction * THRESHOLD_STEP).min(100);
+        self.likeness.threshold = self
+            .likeness
+            .threshold
+            .saturating_add_signed(direction * THRESHOLD_STEP)
+            .min(100);
         self.likeness.pairs.outdate();
         self.show_view(View::Overlap);
     }
@@ -153,13 +179,23 @@ impl App {
 
     pub(super) fn tests_in_view(&self) -> Vec<TestId> {
         match self.focus {
-            Pane::Candidates => self.redundancy.here().iter().map(|candidate| candidate.test).collect(),
+            Pane::Candidates => self
+                .redundancy
+                .here()
+                .iter()
+                .map(|candidate| candidate.test)
+                .collect(),
             Pane::Orders | Pane::Ends | Pane::Matrix => self.tests_of_pair(),
             Pane::Code(side) => Vec::from_iter(self.redundancy.code[side].test),
-            Pane::Pairs | Pane::Neighbours => Vec::from_iter(self.pair_here().map(|pair| pair.second)),
-            Pane::Ranking => {
-                Vec::from_iter(self.summary.ranking().get(self.summary.ranking_cursor.row).map(|it| it.test))
+            Pane::Pairs | Pane::Neighbours => {
+                Vec::from_iter(self.pair_here().map(|pair| pair.second))
             }
+            Pane::Ranking => Vec::from_iter(
+                self.summary
+                    .ranking()
+                    .get(self.summary.ranking_cursor.row)
+                    .map(|it| it.test),
+            ),
             _ => {
                 let blocks: BlockSet = self.summary.blocks_here(&self.loaded).collect();
                 self.analysis.suite.running(&blocks)
@@ -171,8 +207,13 @@ impl App {
     pub(super) fn fold_in_view(&mut self, open: bool) {
         match self.focus {
             Pane::Candidates => {
-                let all = self.redundancy.here().first().map_or(1, |candidate| candidate.covered_by.len());
-                self.redundancy.stand_in = (self.redundancy.stand_in + if open { 1 } else { all - 1 }) % all;
+                let all = self
+                    .redundancy
+                    .here()
+                    .first()
+                    .map_or(1, |candidate| candidate.covered_by.len());
+                self.redundancy.stand_in =
+                    (self.redundancy.stand_in + if open { 1 } else { all - 1 }) % all;
             }
             Pane::Breakdown => self.summary.set_open(open, &self.loaded, &self.analysis),
             _ => self.cycle_focus(open),
@@ -187,18 +228,27 @@ impl App {
                     self.compare(&candidate.covered_by, candidate.test);
                 }
             }
-            Pane::Pairs | Pane::Neighbours => {
-                self.pair_here().into_iter().for_each(|pair| self.compare(&[pair.first], pair.second))
-            }
+            Pane::Pairs | Pane::Neighbours => self
+                .pair_here()
+                .into_iter()
+                .for_each(|pair| self.compare(&[pair.first], pair.second)),
             Pane::Breakdown => {
-                match self.summary.rows.get(self.summary.cursor.row).map(|row| (row.open, row.target)) {
+                match self
+                    .summary
+                    .rows
+                    .get(self.summary.cursor.row)
+                    .map(|row| (row.open, row.target))
+                {
                     Some((None | Some(true), Some(target))) => self.go_to(target),
                     Some((open, _)) => self.fold_in_view(open != Some(true)),
                     None => {}
                 }
             }
             Pane::Orders | Pane::Ends | Pane::Matrix => _ = self.follow_in_data(),
-            _ => self.node_here().into_iter().for_each(|node| self.go_to(Target::Test(node))),
+            _ => self
+                .node_here()
+                .into_iter()
+                .for_each(|node| self.go_to(Target::Test(node))),
         }
     }
 }

@@ -31,9 +31,16 @@ struct Saver {
 impl Chooser {
     pub fn new(root: &Path, stored: Choices) -> Self {
         let now = Arc::new(stored);
-        let saver =
-            Saver { root: root.to_owned(), newest: Mutex::new(now.clone()), stored: Mutex::new(now.clone()) };
-        Self { now, earlier: Vec::new(), saver: Arc::new(saver) }
+        let saver = Saver {
+            root: root.to_owned(),
+            newest: Mutex::new(now.clone()),
+            stored: Mutex::new(now.clone()),
+        };
+        Self {
+            now,
+            earlier: Vec::new(),
+            saver: Arc::new(saver),
+        }
     }
 }
 
@@ -45,9 +52,10 @@ impl Drop for Chooser {
 
 impl Saver {
     fn save(&self) -> Result<()> {
-        if let (Ok(mut stored), Some(newest)) =
-            (self.stored.lock(), self.newest.lock().ok().map(|newest| newest.clone()))
-            && !Arc::ptr_eq(&stored, &newest)
+        if let (Ok(mut stored), Some(newest)) = (
+            self.stored.lock(),
+            self.newest.lock().ok().map(|newest| newest.clone()),
+        ) && !Arc::ptr_eq(&stored, &newest)
         {
             newest.save_since(&stored, &self.root)?;
             *stored = newest;
@@ -109,12 +117,19 @@ impl App {
     pub(super) fn apply_plan(&mut self) {
         let advice = &self.redundancy.advice;
         self.redundancy.apply = !advice.is_current();
-        let Some(plan) = advice.value.as_ref().filter(|_| advice.is_current()).map(|advice| &advice.plan)
+        let Some(plan) = advice
+            .value
+            .as_ref()
+            .filter(|_| advice.is_current())
+            .map(|advice| &advice.plan)
         else {
             return self.say("Solving…");
         };
         let (dropped, proof) = (plan.drop(), plan.proof());
-        self.choose(Choices { dropped: self.leaf_keys(&dropped), pinned: self.chooser.now.pinned.clone() });
+        self.choose(Choices {
+            dropped: self.leaf_keys(&dropped),
+            pinned: self.chooser.now.pinned.clone(),
+        });
         self.say(format!(
             "Dropped the plan's {} ({proof}). No file is changed",
             count(dropped.len(), "candidate")
@@ -124,10 +139,19 @@ impl App {
     /// Takes back the drops, and once there are none, the pins.
     pub(super) fn reset_choices(&mut self) {
         let now = &self.chooser.now;
-        let (what, pinned) =
-            if now.dropped.is_empty() { ("pins", BTreeSet::new()) } else { ("drops", now.pinned.clone()) };
-        self.choose(Choices { dropped: BTreeSet::new(), pinned });
-        self.say(format!("Cleared the {what}; {} undoes that", self.settings.keymap.key(Action::Undo)));
+        let (what, pinned) = if now.dropped.is_empty() {
+            ("pins", BTreeSet::new())
+        } else {
+            ("drops", now.pinned.clone())
+        };
+        self.choose(Choices {
+            dropped: BTreeSet::new(),
+            pinned,
+        });
+        self.say(format!(
+            "Cleared the {what}; {} undoes that",
+            self.settings.keymap.key(Action::Undo)
+        ));
     }
 
     pub(super) fn undo_choice(&mut self) {
@@ -144,7 +168,11 @@ impl App {
             .dropped
             .iter()
             .map(|key| {
-                format!("{}\t{}", crate::base::text::clean(&key.package), crate::base::text::clean(&key.name))
+                format!(
+                    "{}\t{}",
+                    crate::base::text::clean(&key.package),
+                    crate::base::text::clean(&key.name)
+                )
             })
             .collect();
         self.say(format!(
@@ -156,7 +184,11 @@ impl App {
 
     pub(super) fn leaf_keys(&self, tests: &[TestId]) -> BTreeSet<TestKey> {
         let suite = &self.analysis.suite;
-        tests.iter().flat_map(|&test| suite.leaves(test)).map(|leaf| suite.coverage.key(leaf)).collect()
+        tests
+            .iter()
+            .flat_map(|&test| suite.leaves(test))
+            .map(|leaf| suite.coverage.key(leaf))
+            .collect()
     }
 
     fn choose(&mut self, choices: Choices) {
@@ -170,7 +202,11 @@ impl App {
 
     fn take_up(&mut self, choices: Arc<Choices>) {
         let saver = self.chooser.saver.clone();
-        saver.newest.lock().into_iter().for_each(|mut newest| *newest = choices.clone());
+        saver
+            .newest
+            .lock()
+            .into_iter()
+            .for_each(|mut newest| *newest = choices.clone());
         self.chooser.now = choices;
         self.judge();
         self.work(

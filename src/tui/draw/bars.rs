@@ -29,9 +29,17 @@ pub fn header(buffer: &mut Buffer, app: &App) {
         None => Vec::new(),
     });
     right.extend(
-        app.feed.updated.iter().filter(|_| area.width >= 100).map(|time| (format!(" {time} "), Role::Muted)),
+        app.feed
+            .updated
+            .iter()
+            .filter(|_| area.width >= 100)
+            .map(|time| (format!(" {time} "), Role::Muted)),
     );
-    let noun = if analysis.suite.level == Level::Top { "top-level test" } else { "test" };
+    let noun = if analysis.suite.level == Level::Top {
+        "top-level test"
+    } else {
+        "test"
+    };
     let totals = match app.loaded.reports {
         0 => Vec::new(),
         _ if !app.loaded.counted => pieces!["  no counts yet" => Role::Warning],
@@ -41,16 +49,22 @@ pub fn header(buffer: &mut Buffer, app: &App) {
         ],
     };
     let room = usize::from(area.width).saturating_sub(width_of(&totals) + width_of(&right) + 9);
-    let left =
-        [pieces![" noren " => Role::Accent, text::fit_end(&app.loaded.title, room) => Role::Muted], totals]
-            .concat();
+    let left = [
+        pieces![" noren " => Role::Accent, text::fit_end(&app.loaded.title, room) => Role::Muted],
+        totals,
+    ]
+    .concat();
     write_ends(buffer, area, &left, &right, app);
 }
 
 pub fn tabs(buffer: &mut Buffer, app: &App) {
     if let Some((diff, (_, last))) = app.diff.as_ref().zip(app.areas.tabs.last()) {
         let (row, lines) = (
-            Rect { x: last.right(), width: app.areas.screen.width - last.right(), ..*last },
+            Rect {
+                x: last.right(),
+                width: app.areas.screen.width - last.right(),
+                ..*last
+            },
             diff.since.lines.len(),
         );
         let name = if row.width < 60 {
@@ -78,8 +92,13 @@ pub fn tabs(buffer: &mut Buffer, app: &App) {
 
 pub fn what_if(buffer: &mut Buffer, app: &App) {
     let (it, area) = (app.what_if, app.areas.what_if);
-    let counted =
-        |number: u64, noun: &str| if area.width < 100 { number.to_string() } else { count(number, noun) };
+    let counted = |number: u64, noun: &str| {
+        if area.width < 100 {
+            number.to_string()
+        } else {
+            count(number, noun)
+        }
+    };
     let left = pieces![
         format!(" ⊘ {} dropped: ", it.dropped) => Role::Warning,
         format!("{} lost", counted(it.lost_statements, "statement")) => if it.lost_statements > 0 { Role::Uncovered } else { Role::Unique },
@@ -98,7 +117,11 @@ pub fn what_if(buffer: &mut Buffer, app: &App) {
 pub fn footer(buffer: &mut Buffer, app: &App) {
     let area = app.areas.footer;
     if let Some(Popup::Prompt(pane)) = app.popup {
-        let label = if pane == Pane::Source { " Search: " } else { " Filter: " };
+        let label = if pane == Pane::Source {
+            " Search: "
+        } else {
+            " Filter: "
+        };
         let note = if app.message.is_some() {
             pieces!["no match " => Role::Warning]
         } else {
@@ -113,8 +136,7 @@ pub fn footer(buffer: &mut Buffer, app: &App) {
         );
     }
     if let Some(task) = app.task.as_ref().filter(|_| app.message.is_none()) {
-        let cancel =
-            pieces![app.settings.keymap.key(Action::Cancel) => Role::Accent, " cancel " => Role::Muted];
+        let cancel = pieces![app.settings.keymap.key(Action::Cancel) => Role::Accent, " cancel " => Role::Muted];
         return write_ends(
             buffer,
             area,
@@ -123,12 +145,24 @@ pub fn footer(buffer: &mut Buffer, app: &App) {
             app,
         );
     }
-    let Some((message, role)) = &app.message else { return write(buffer, area, &hints(app), app) };
+    let Some((message, role)) = &app.message else {
+        return write(buffer, area, &hints(app), app);
+    };
     let width = usize::from(area.width).saturating_sub(2).max(1);
     let lines = text::wrap(&text::fit(message, width * MESSAGE_ROWS - width / 2), width);
-    for (line, y) in lines.iter().take(MESSAGE_ROWS).rev().zip((0..=area.y).rev()) {
+    for (line, y) in lines
+        .iter()
+        .take(MESSAGE_ROWS)
+        .rev()
+        .zip((0..=area.y).rev())
+    {
         blank(buffer, Rect { y, ..area }, app);
-        write(buffer, Rect { y, ..area }, &pieces![format!(" {line}") => *role], app);
+        write(
+            buffer,
+            Rect { y, ..area },
+            &pieces![format!(" {line}") => *role],
+            app,
+        );
     }
 }
 
@@ -158,12 +192,20 @@ fn hints(app: &App) -> Pieces {
             (Level, "level"),
             (CopyDrops, "copy list"),
         ],
-        Pane::Orders | Pane::Ends | Pane::Matrix => {
-            &[(Open, "open"), (NextPane, "pane"), (Back, "back"), (Mark, "mark its tests"), (Quit, "quit")]
-        }
-        Pane::Code(_) => {
-            &[(NextPane, "pane"), (Drop, "drop"), (Pin, "pin"), (Edit, "edit"), (Open, "go to test")]
-        }
+        Pane::Orders | Pane::Ends | Pane::Matrix => &[
+            (Open, "open"),
+            (NextPane, "pane"),
+            (Back, "back"),
+            (Mark, "mark its tests"),
+            (Quit, "quit"),
+        ],
+        Pane::Code(_) => &[
+            (NextPane, "pane"),
+            (Drop, "drop"),
+            (Pin, "pin"),
+            (Edit, "edit"),
+            (Open, "go to test"),
+        ],
         Pane::Pairs | Pane::Neighbours | Pane::Heat => &[
             (Open, "compare"),
             (NextPane, "pane"),
@@ -232,7 +274,11 @@ fn hints(app: &App) -> Pieces {
     let hint = |action: Action, label: &str| pieces![format!(" {}", app.settings.keymap.key(action)) => Role::Accent, format!(" {label} ") => Role::Muted];
     let offer = (app.loaded.left_out > 0).then_some((KeepRest, "keep earlier tests"));
     let (mut all, help) = (Pieces::new(), hint(Help, "help"));
-    for next in offer.iter().chain(useful).map(|&(action, label)| hint(action, label)) {
+    for next in offer
+        .iter()
+        .chain(useful)
+        .map(|&(action, label)| hint(action, label))
+    {
         if width_of(&all) + width_of(&next) + width_of(&help) <= app.areas.footer.width.into() {
             all.extend(next);
         }

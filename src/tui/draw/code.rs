@@ -22,7 +22,13 @@ pub struct Code<'a> {
 
 impl<'a> Code<'a> {
     pub fn new(app: &'a App, text: &'a Arc<SourceText>, left: usize) -> Self {
-        Self { app, text, highlights: app.highlights.get(text), left, tab_width: app.settings.tab_width }
+        Self {
+            app,
+            text,
+            highlights: app.highlights.get(text),
+            left,
+            tab_width: app.settings.tab_width,
+        }
     }
 
     pub fn with_tab_width(self, tab_width: usize) -> Self {
@@ -35,14 +41,18 @@ impl<'a> Code<'a> {
         if row.is_empty() {
             return;
         }
-        for cell in
-            self.text.cells(line, self.tab_width).skip_while(|cell| cell.column + cell.width <= self.left)
+        for cell in self
+            .text
+            .cells(line, self.tab_width)
+            .skip_while(|cell| cell.column + cell.width <= self.left)
         {
             let x = cell.column.saturating_sub(self.left);
             if cell.column + cell.width > self.left + width {
                 return buffer.set_string(row.right() - 1, row.y, "›", theme[Role::Muted]);
             }
-            let syntax = self.highlights.map_or(Role::Text, |highlights| highlights.role_at(line, cell.byte));
+            let syntax = self
+                .highlights
+                .map_or(Role::Text, |highlights| highlights.role_at(line, cell.byte));
             let style = layers
                 .iter()
                 .filter(|layer| layer.0.contains(&cell.byte))

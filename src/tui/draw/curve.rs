@@ -18,12 +18,18 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         panel.draw(buffer, area, app);
         return;
     };
-    let (curve, tests, needed) = (&figures.curve, figures.ranking.len(), figures.curve.len() - 1);
+    let (curve, tests, needed) = (
+        &figures.curve,
+        figures.ranking.len(),
+        figures.curve.len() - 1,
+    );
     let most = curve.partition_point(|&ran| ran * 10 < curve[needed] * 9);
     let footer = pieces![format!("greedily: {most} give 90% of it, {needed} all") => Role::Muted];
     let inner = Panel { footer, ..panel }.draw(buffer, area, app);
-    let (width, height) =
-        (usize::from(inner.width.saturating_sub(LABELS + 1)), u64::from(inner.height.saturating_sub(1)));
+    let (width, height) = (
+        usize::from(inner.width.saturating_sub(LABELS + 1)),
+        u64::from(inner.height.saturating_sub(1)),
+    );
     for (row, level) in inner.rows().zip((0..height).rev()) {
         let top = if level + 1 == height {
             text::percent(curve[needed], app.analysis.total.statements())
@@ -32,14 +38,20 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
         };
         let column = |x: usize| {
             let kept = ((x + 1) * tests).div_ceil(width);
-            let eighths =
-                (curve[kept.min(needed)] * height * 8 / curve[needed].max(1)).saturating_sub(level * 8);
+            let eighths = (curve[kept.min(needed)] * height * 8 / curve[needed].max(1))
+                .saturating_sub(level * 8);
             (
                 EIGHTHS[eighths.min(8) as usize].to_owned(),
-                if kept <= needed { Role::Unique } else { Role::Border },
+                if kept <= needed {
+                    Role::Unique
+                } else {
+                    Role::Border
+                },
             )
         };
-        let cells = pieces![format!("{top:>6} ") => Role::Muted].into_iter().chain((0..width).map(column));
+        let cells = pieces![format!("{top:>6} ") => Role::Muted]
+            .into_iter()
+            .chain((0..width).map(column));
         write(buffer, row, &cells.collect::<Vec<_>>(), app);
     }
     if let Some(axis) = inner.rows().next_back() {

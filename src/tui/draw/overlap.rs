@@ -13,13 +13,19 @@ use crate::tui::theme::Role;
 
 pub fn pairs(buffer: &mut Buffer, area: Rect, app: &App) {
     let (state, focused) = (&app.likeness, app.focus == Pane::Pairs);
-    let found =
-        if state.pairs.is_current() { count(state.rows().len(), "pair") } else { "comparing…".to_owned() };
+    let found = if state.pairs.is_current() {
+        count(state.rows().len(), "pair")
+    } else {
+        "comparing…".to_owned()
+    };
     let panel = Panel::titled("Each test and its nearest", focused).tag(&found, Role::Text);
     let footer = pieces!["blocks that most tests run count a tenth" => Role::Muted];
-    let inner =
-        Panel { corner: pieces![format!("≥ {}%", state.threshold) => Role::Warning], footer, ..panel }
-            .draw(buffer, area, app);
+    let inner = Panel {
+        corner: pieces![format!("≥ {}%", state.threshold) => Role::Warning],
+        footer,
+        ..panel
+    }
+    .draw(buffer, area, app);
     if state.rows().is_empty() && state.pairs.is_current() {
         notice(buffer, inner, "No two tests are that alike.", app);
     }
@@ -32,13 +38,26 @@ pub fn pairs(buffer: &mut Buffer, area: Rect, app: &App) {
             let (pair, half) = (&state.rows()[index], area.width.saturating_sub(8) / 2);
             let room = usize::from(half).saturating_sub(4);
             let first = text::fit_end(app.analysis.suite.name(pair.first), room);
-            write(buffer, area, &[percent(pair), named(app, pair.first, &first)].concat(), app);
+            write(
+                buffer,
+                area,
+                &[percent(pair), named(app, pair.first, &first)].concat(),
+                app,
+            );
             let second = text::fit_end(&app.analysis.name_seen_from(pair.second, pair.first), room);
-            let rest = Rect { x: area.right() - half, width: half, ..area };
+            let rest = Rect {
+                x: area.right() - half,
+                width: half,
+                ..area
+            };
             write(
                 buffer,
                 rest,
-                &[vec![mark(app, &[pair.second])], named(app, pair.second, &second)].concat(),
+                &[
+                    vec![mark(app, &[pair.second])],
+                    named(app, pair.second, &second),
+                ]
+                .concat(),
                 app,
             );
         },
@@ -48,12 +67,17 @@ pub fn pairs(buffer: &mut Buffer, area: Rect, app: &App) {
 pub fn neighbours(buffer: &mut Buffer, area: Rect, app: &App) {
     let (state, focused) = (&app.likeness, app.focus == Pane::Neighbours);
     let name = text::fit_end(
-        state.subject.map_or("", |test| app.analysis.suite.name(test)),
+        state
+            .subject
+            .map_or("", |test| app.analysis.suite.name(test)),
         usize::from(area.width).saturating_sub(17),
     );
     let footer = pieces!["+ blocks it adds  - blocks it lacks" => Role::Muted];
-    let inner = Panel { footer, ..Panel::titled("Nearest to", focused).tag(&name, Role::Unique) }
-        .draw(buffer, area, app);
+    let inner = Panel {
+        footer,
+        ..Panel::titled("Nearest to", focused).tag(&name, Role::Unique)
+    }
+    .draw(buffer, area, app);
     if state.neighbours.is_empty() && state.subject.is_some() {
         notice(buffer, inner, "No test shares a block with it.", app);
     }
@@ -70,7 +94,13 @@ pub fn neighbours(buffer: &mut Buffer, area: Rect, app: &App) {
                 usize::from(area.width).saturating_sub(17),
             );
             let left = [percent(pair), named(app, pair.second, &name)].concat();
-            write_noted(buffer, area, &left, (format!("+{adds} -{lacks} "), Role::Muted), app);
+            write_noted(
+                buffer,
+                area,
+                &left,
+                (format!("+{adds} -{lacks} "), Role::Muted),
+                app,
+            );
         },
     );
 }

@@ -26,26 +26,47 @@ fn draw_page(buffer: &mut Buffer, page: &Page, app: &App) {
     } else {
         ("↓ scroll  esc close", Style::new())
     };
-    let inner = Panel { footer: pieces![hint => Role::Muted], ..Panel::titled(&page.title, true) }
-        .draw(buffer, area, app);
-    list(buffer, inner, (page.cursor, page.lines.len()), highlight, |buffer, row, index| {
-        write(buffer, row.inner(Margin::new(1, 0)), &page.lines[index].pieces, app);
-    });
+    let inner = Panel {
+        footer: pieces![hint => Role::Muted],
+        ..Panel::titled(&page.title, true)
+    }
+    .draw(buffer, area, app);
+    list(
+        buffer,
+        inner,
+        (page.cursor, page.lines.len()),
+        highlight,
+        |buffer, row, index| {
+            write(
+                buffer,
+                row.inner(Margin::new(1, 0)),
+                &page.lines[index].pieces,
+                app,
+            );
+        },
+    );
 }
 
 fn draw_finder(buffer: &mut Buffer, finder: &Finder, app: &App) {
     let area = app.areas.finder();
     blank(buffer, area, app);
     let corner = pieces![if finder.answered.is_some() { format!("{} found", finder.total) } else { "…".to_owned() } => Role::Muted];
-    let inner =
-        Panel { corner, ..Panel::titled("Find a test, file or function", true) }.draw(buffer, area, app);
+    let inner = Panel {
+        corner,
+        ..Panel::titled("Find a test, file or function", true)
+    }
+    .draw(buffer, area, app);
     write(
         buffer,
         inner,
         &pieces![" › " => Role::Accent, finder.query => Role::Text, "▏" => Role::Accent],
         app,
     );
-    let results = Rect { y: inner.y + 1, height: inner.height.saturating_sub(1), ..inner };
+    let results = Rect {
+        y: inner.y + 1,
+        height: inner.height.saturating_sub(1),
+        ..inner
+    };
     list(
         buffer,
         results,
@@ -55,7 +76,11 @@ fn draw_finder(buffer: &mut Buffer, finder: &Finder, app: &App) {
             let Hit { candidate, matched } = &finder.hits[index];
             let mut left: Pieces = pieces![format!("{} ", candidate.kind) => Role::Muted];
             for (at, c) in candidate.label.chars().enumerate().take(row.width.into()) {
-                let role = if matched.contains(&at) { Role::Warning } else { Role::Text };
+                let role = if matched.contains(&at) {
+                    Role::Warning
+                } else {
+                    Role::Text
+                };
                 match left.last_mut().filter(|last| last.1 == role) {
                     Some(last) => last.0.push(c),
                     None => left.push((c.to_string(), role)),

@@ -14,7 +14,11 @@ use crate::tui::theme::Role;
 
 pub fn breakdown(buffer: &mut Buffer, area: Rect, app: &App) {
     let (state, focused) = (&app.summary, app.focus == Pane::Breakdown);
-    let tally = state.rows.get(state.cursor.row).map(|row| row.tally).unwrap_or_default();
+    let tally = state
+        .rows
+        .get(state.cursor.row)
+        .map(|row| row.tally)
+        .unwrap_or_default();
     let figure = |class: Class| {
         (
             format!(
@@ -29,7 +33,11 @@ pub fn breakdown(buffer: &mut Buffer, area: Rect, app: &App) {
     };
     let panel = Panel::titled("Statements by package, file and function", focused)
         .tag(&state.tree.order.label(), Role::Muted);
-    let inner = Panel { footer: Class::ALL.map(figure).into(), ..panel }.draw(buffer, area, app);
+    let inner = Panel {
+        footer: Class::ALL.map(figure).into(),
+        ..panel
+    }
+    .draw(buffer, area, app);
     list(
         buffer,
         inner,
@@ -46,7 +54,11 @@ pub fn breakdown(buffer: &mut Buffer, area: Rect, app: &App) {
                 buffer,
                 area,
                 &left,
-                &[size, class_gauge(&row.tally, usize::from(area.width) * 2 / 5)].concat(),
+                &[
+                    size,
+                    class_gauge(&row.tally, usize::from(area.width) * 2 / 5),
+                ]
+                .concat(),
                 app,
             );
         },
@@ -55,14 +67,28 @@ pub fn breakdown(buffer: &mut Buffer, area: Rect, app: &App) {
 
 pub fn ranking(buffer: &mut Buffer, area: Rect, app: &App) {
     let (state, focused) = (&app.summary, app.focus == Pane::Ranking);
-    let measures = if area.width < 60 { &[state.measure][..] } else { &Measure::CYCLE };
+    let measures = if area.width < 60 {
+        &[state.measure][..]
+    } else {
+        &Measure::CYCLE
+    };
     let heads: String = measures
         .iter()
         .map(|&measure| format!("{:>7}", ["unique", "scoped", "time"][measure as usize]))
         .collect();
-    let panel = Panel::titled("Tests", focused)
-        .tag(if state.figures.is_current() { state.measure.label() } else { "…" }, Role::Muted);
-    let inner = Panel { corner: pieces![heads.trim_start() => Role::Muted], ..panel }.draw(buffer, area, app);
+    let panel = Panel::titled("Tests", focused).tag(
+        if state.figures.is_current() {
+            state.measure.label()
+        } else {
+            "…"
+        },
+        Role::Muted,
+    );
+    let inner = Panel {
+        corner: pieces![heads.trim_start() => Role::Muted],
+        ..panel
+    }
+    .draw(buffer, area, app);
     list(
         buffer,
         inner,
@@ -76,11 +102,27 @@ pub fn ranking(buffer: &mut Buffer, area: Rect, app: &App) {
                     Measure::Scoped => text::percent(it.scoped.0, it.scoped.1),
                     Measure::Time => it.seconds.map_or("–".to_owned(), text::seconds),
                 };
-                (format!("{figure:>6} "), if measure == state.measure { Role::Text } else { Role::Muted })
+                (
+                    format!("{figure:>6} "),
+                    if measure == state.measure {
+                        Role::Text
+                    } else {
+                        Role::Muted
+                    },
+                )
             };
-            let left =
-                [pieces![" " => Role::Text], named(app, it.test, app.analysis.suite.name(it.test))].concat();
-            write_ends(buffer, area, &left, &measures.iter().map(cell).collect::<Vec<_>>(), app);
+            let left = [
+                pieces![" " => Role::Text],
+                named(app, it.test, app.analysis.suite.name(it.test)),
+            ]
+            .concat();
+            write_ends(
+                buffer,
+                area,
+                &left,
+                &measures.iter().map(cell).collect::<Vec<_>>(),
+                app,
+            );
         },
     );
 }

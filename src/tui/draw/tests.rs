@@ -15,15 +15,41 @@ use crate::tui::theme::Role;
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let (tree, focused) = (&app.tests, app.focus == Pane::Tests);
     let panel = Panel::titled("Tests", focused)
-        .tag(if tree.within.is_some() { "of the diff" } else { "" }, Role::Warning)
+        .tag(
+            if tree.within.is_some() {
+                "of the diff"
+            } else {
+                ""
+            },
+            Role::Warning,
+        )
         .tag(tree.filter.label(), Role::Warning)
         .tag(&tree.query, Role::Warning)
         .tag(tree.order.label(), Role::Muted);
-    let inner = Panel { footer: selection_summary(app), ..panel }.draw(buffer, area, app);
-    list(buffer, inner, (tree.cursor, tree.rows.len()), cursor_style(app, focused), |buffer, area, index| {
-        let (left, note) = row(app, &tree.rows[index], area.width.into());
-        write_noted(buffer, Rect { width: area.width.saturating_sub(1), ..area }, &left, note, app);
-    });
+    let inner = Panel {
+        footer: selection_summary(app),
+        ..panel
+    }
+    .draw(buffer, area, app);
+    list(
+        buffer,
+        inner,
+        (tree.cursor, tree.rows.len()),
+        cursor_style(app, focused),
+        |buffer, area, index| {
+            let (left, note) = row(app, &tree.rows[index], area.width.into());
+            write_noted(
+                buffer,
+                Rect {
+                    width: area.width.saturating_sub(1),
+                    ..area
+                },
+                &left,
+                note,
+                app,
+            );
+        },
+    );
 }
 
 /// A test's glyph: its verdict's, unless it is dropped, failed or pinned.
@@ -43,7 +69,11 @@ pub fn named(app: &App, test: TestId, name: &str) -> Pieces {
         glyph(app, test),
         (
             text::or_unnamed(name).to_owned(),
-            if app.analysis.dropped[test] { Role::Muted } else { Role::Text },
+            if app.analysis.dropped[test] {
+                Role::Muted
+            } else {
+                Role::Text
+            },
         ),
     ]
 }
@@ -51,7 +81,12 @@ pub fn named(app: &App, test: TestId, name: &str) -> Pieces {
 /// Whether all of `tests` are marked, or some.
 pub fn mark(app: &App, tests: &[TestId]) -> (String, Role) {
     let marked = app.selection.as_ref().filter(|_| app.tests.has_marks());
-    let found = marked.map_or(0, |selection| tests.iter().filter(|&&test| selection.contains(test)).count());
+    let found = marked.map_or(0, |selection| {
+        tests
+            .iter()
+            .filter(|&&test| selection.contains(test))
+            .count()
+    });
     (
         if found == 0 {
             " "
@@ -68,8 +103,14 @@ pub fn mark(app: &App, tests: &[TestId]) -> (String, Role) {
 fn row(app: &App, row: &Row, width: usize) -> (Pieces, (String, Role)) {
     let (analysis, coverage) = (&app.analysis, &app.loaded.coverage);
     let tests = app.tests.shown_under(row.item, &analysis.suite);
-    let mut left = vec![mark(app, tests), (" ".repeat(row.depth.min(width / 4)), Role::Text)];
-    left.extend(row.open.map(|open| (fold_glyph(open).to_owned(), Role::Muted)));
+    let mut left = vec![
+        mark(app, tests),
+        (" ".repeat(row.depth.min(width / 4)), Role::Text),
+    ];
+    left.extend(
+        row.open
+            .map(|open| (fold_glyph(open).to_owned(), Role::Muted)),
+    );
     let note = match (row.item, row.open, tests) {
         (Item::All, ..) => {
             left.extend(pieces!["All tests" => Role::Text]);
@@ -83,7 +124,11 @@ fn row(app: &App, row: &Row, width: usize) -> (Pieces, (String, Role)) {
             left.extend(named(app, test, coverage.short_name(node)));
             (
                 analysis.reason(test),
-                if analysis.suite.tests[test].sound { Role::Muted } else { Role::Warning },
+                if analysis.suite.tests[test].sound {
+                    Role::Muted
+                } else {
+                    Role::Warning
+                },
             )
         }
         (Item::Node(node), ..) => {
@@ -98,21 +143,37 @@ fn group_note(app: &App, tests: &[TestId], width: usize) -> (String, Role) {
     let suite = &app.analysis.suite;
     let failed = tests
         .iter()
-        .filter(|&&test| !suite.tests[test].sound && suite.entry(test).outcome >= Some(Outcome::Unfinished))
+        .filter(|&&test| {
+            !suite.tests[test].sound && suite.entry(test).outcome >= Some(Outcome::Unfinished)
+        })
         .count();
-    let dropped = tests.iter().filter(|&&test| app.analysis.dropped[test]).count();
-    let redundant = tests.iter().filter(|&&test| app.analysis.tests[test].verdict.is_redundant()).count();
+    let dropped = tests
+        .iter()
+        .filter(|&&test| app.analysis.dropped[test])
+        .count();
+    let redundant = tests
+        .iter()
+        .filter(|&&test| app.analysis.tests[test].verdict.is_redundant())
+        .count();
     match (failed, redundant) {
         (1.., _) => (format!("{failed} failed"), Role::Uncovered),
         _ if dropped > 0 => (format!("{dropped}/{} ⊘", tests.len()), Role::Warning),
-        (_, 1..) if width >= 44 => (format!("{redundant} of {} redundant", tests.len()), Role::Muted),
-        (_, 1..) => (format!("{redundant}/{} {}", tests.len(), Verdict::Covered.glyph()), Role::Muted),
+        (_, 1..) if width >= 44 => (
+            format!("{redundant} of {} redundant", tests.len()),
+            Role::Muted,
+        ),
+        (_, 1..) => (
+            format!("{redundant}/{} {}", tests.len(), Verdict::Covered.glyph()),
+            Role::Muted,
+        ),
         _ => (count(tests.len(), "test"), Role::Muted),
     }
 }
 
 fn selection_summary(app: &App) -> Pieces {
-    let Some(selection) = &app.selection else { return Vec::new() };
+    let Some(selection) = &app.selection else {
+        return Vec::new();
+    };
     let coverage = &app.loaded.coverage;
     match selection.tests.as_slice() {
         _ if app.selecting.is_some() => pieces!["…" => Role::Muted],

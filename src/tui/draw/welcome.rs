@@ -15,12 +15,20 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         (None, _) => {
             let done = usize::from(app.feed.percent / 5);
             vec![(
-                format!("Loading {}{} {:>3}%", "━".repeat(done), "┄".repeat(20 - done), app.feed.percent),
+                format!(
+                    "Loading {}{} {:>3}%",
+                    "━".repeat(done),
+                    "┄".repeat(20 - done),
+                    app.feed.percent
+                ),
                 Role::Muted,
             )]
         }
         (_, 0) => vec![
-            ("No coverage report yet. This screen fills as soon as there is one.".to_owned(), Role::Text),
+            (
+                "No coverage report yet. This screen fills as soon as there is one.".to_owned(),
+                Role::Text,
+            ),
             (
                 format!(
                     "Press {} to record one now, as `{HOW_TO_RECORD}` does.",
@@ -28,23 +36,49 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
                 ),
                 Role::Accent,
             ),
-            (format!("With tobari: {HOW_TO_RECORD_WITH_TOBARI}"), Role::Muted),
-            ("To look around first, run: noren demo".to_owned(), Role::Muted),
+            (
+                format!("With tobari: {HOW_TO_RECORD_WITH_TOBARI}"),
+                Role::Muted,
+            ),
+            (
+                "To look around first, run: noren demo".to_owned(),
+                Role::Muted,
+            ),
         ],
         _ => vec![(
-            "The report has no blocks: nothing was instrumented, or every file is excluded.".to_owned(),
+            "The report has no blocks: nothing was instrumented, or every file is excluded."
+                .to_owned(),
             Role::Text,
         )],
     };
-    paragraphs
-        .extend(app.loaded.warnings.iter().take(3).map(|warning| (warning.text().to_owned(), Role::Warning)));
-    let width = usize::from(app.areas.body.width).saturating_sub(4).clamp(1, 90);
+    paragraphs.extend(
+        app.loaded
+            .warnings
+            .iter()
+            .take(3)
+            .map(|warning| (warning.text().to_owned(), Role::Warning)),
+    );
+    let width = usize::from(app.areas.body.width)
+        .saturating_sub(4)
+        .clamp(1, 90);
     let wrapped = |(words, role): (String, Role)| {
-        text::wrap(&words, width).into_iter().chain([String::new()]).map(move |line| (line, role))
+        text::wrap(&words, width)
+            .into_iter()
+            .chain([String::new()])
+            .map(move |line| (line, role))
     };
     let lines: Vec<(String, Role)> = paragraphs.into_iter().flat_map(wrapped).collect();
-    let widest = lines.iter().map(|line| text::width(&line.0)).max().unwrap_or(0);
-    let area =
-        app.areas.body.centered(Constraint::Length(widest as u16), Constraint::Length(lines.len() as u16));
-    lines.into_iter().zip(area.rows()).for_each(|(line, row)| write(buffer, row, &[line], app));
+    let widest = lines
+        .iter()
+        .map(|line| text::width(&line.0))
+        .max()
+        .unwrap_or(0);
+    let area = app.areas.body.centered(
+        Constraint::Length(widest as u16),
+        Constraint::Length(lines.len() as u16),
+    );
+    lines
+        .into_iter()
+        .zip(area.rows())
+        .for_each(|(line, row)| write(buffer, row, &[line], app));
 }

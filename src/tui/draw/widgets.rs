@@ -20,7 +20,10 @@ macro_rules! pieces {
 pub(super) use pieces;
 
 pub fn width_of(pieces: &[(String, Role)]) -> usize {
-    pieces.iter().map(|piece| text::width(&text::clean(&piece.0))).sum()
+    pieces
+        .iter()
+        .map(|piece| text::width(&text::clean(&piece.0)))
+        .sum()
 }
 
 /// Writes from the left of a row, cutting what does not fit.
@@ -36,7 +39,16 @@ pub fn write(buffer: &mut Buffer, mut row: Rect, pieces: &[(String, Role)], app:
 
 pub fn write_right(buffer: &mut Buffer, row: Rect, pieces: &[(String, Role)], app: &App) {
     let width = width_of(pieces).min(row.width.into()) as u16;
-    write(buffer, Rect { x: row.right() - width, width, ..row }, pieces, app);
+    write(
+        buffer,
+        Rect {
+            x: row.right() - width,
+            width,
+            ..row
+        },
+        pieces,
+        app,
+    );
 }
 
 /// Writes at both ends of a row. The left is cut to make room.
@@ -47,13 +59,31 @@ pub fn write_ends(
     right: &[(String, Role)],
     app: &App,
 ) {
-    let taken = if right.is_empty() { 0 } else { (width_of(right) + 1).min(row.width.into()) as u16 };
-    write(buffer, Rect { width: row.width - taken, ..row }, left, app);
+    let taken = if right.is_empty() {
+        0
+    } else {
+        (width_of(right) + 1).min(row.width.into()) as u16
+    };
+    write(
+        buffer,
+        Rect {
+            width: row.width - taken,
+            ..row
+        },
+        left,
+        app,
+    );
     write_right(buffer, row, right, app);
 }
 
 /// A name with a note at the right, which is cut or dropped before the name is.
-pub fn write_noted(buffer: &mut Buffer, row: Rect, left: &[(String, Role)], note: (String, Role), app: &App) {
+pub fn write_noted(
+    buffer: &mut Buffer,
+    row: Rect,
+    left: &[(String, Role)],
+    note: (String, Role),
+    app: &App,
+) {
     const SHORTEST_NOTE: usize = 11;
     let room = usize::from(row.width).saturating_sub(width_of(left) + 2);
     let right = if room >= text::width(&note.0).min(SHORTEST_NOTE) {
@@ -85,19 +115,32 @@ impl Panel {
     /// Adds a label after the title, unless it is empty.
     pub fn tag(mut self, label: &str, role: Role) -> Self {
         if !label.is_empty() {
-            self.title.extend(pieces![" · " => Role::Muted, label => role]);
+            self.title
+                .extend(pieces![" · " => Role::Muted, label => role]);
         }
         self
     }
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &App) -> Rect {
-        let border = app.theme[if self.focused { Role::Accent } else { Role::Border }];
-        Block::bordered().border_type(BorderType::Rounded).border_style(border).render(area, buffer);
+        let border = app.theme[if self.focused {
+            Role::Accent
+        } else {
+            Role::Border
+        }];
+        Block::bordered()
+            .border_type(BorderType::Rounded)
+            .border_style(border)
+            .render(area, buffer);
         let spaced = |pieces: &Pieces| {
             if pieces.is_empty() {
                 Vec::new()
             } else {
-                [pieces![" " => Role::Text], pieces.clone(), pieces![" " => Role::Text]].concat()
+                [
+                    pieces![" " => Role::Text],
+                    pieces.clone(),
+                    pieces![" " => Role::Text],
+                ]
+                .concat()
             }
         };
         let edge = |y: u16| Rect {
@@ -108,12 +151,19 @@ impl Panel {
         };
         for (y, left, right) in [
             (area.y, spaced(&self.title), spaced(&self.corner)),
-            (area.bottom().saturating_sub(1), spaced(&self.footer), Vec::new()),
+            (
+                area.bottom().saturating_sub(1),
+                spaced(&self.footer),
+                Vec::new(),
+            ),
         ] {
             // Text with no colour of its own would keep the border's.
             blank(
                 buffer,
-                Rect { width: edge(y).width.min(width_of(&left).min(9999) as u16), ..edge(y) },
+                Rect {
+                    width: edge(y).width.min(width_of(&left).min(9999) as u16),
+                    ..edge(y)
+                },
                 app,
             );
             write_ends(buffer, edge(y), &left, &right, app);
@@ -125,7 +175,10 @@ impl Panel {
 /// A few words in a pane that has nothing else to show.
 pub fn notice(buffer: &mut Buffer, area: Rect, words: &str, app: &App) {
     let area = area.inner(Margin::new(1, 0));
-    for (line, row) in text::wrap(words, usize::from(area.width).max(1)).into_iter().zip(area.rows()) {
+    for (line, row) in text::wrap(words, usize::from(area.width).max(1))
+        .into_iter()
+        .zip(area.rows())
+    {
         write(buffer, row, &[(line, Role::Muted)], app);
     }
 }
@@ -155,13 +208,19 @@ pub fn list(
         let size = (height * height / rows).max(1);
         let first = (cursor.top * (height - size)).div_ceil(rows - height);
         for offset in first..(first + size).min(height) {
-            buffer.cell_mut((area.right(), area.y + offset as u16)).map(|cell| cell.set_symbol("┃"));
+            buffer
+                .cell_mut((area.right(), area.y + offset as u16))
+                .map(|cell| cell.set_symbol("┃"));
         }
     }
 }
 
 pub fn cursor_style(app: &App, focused: bool) -> Style {
-    app.theme[if focused { Role::Cursor } else { Role::CursorIdle }]
+    app.theme[if focused {
+        Role::Cursor
+    } else {
+        Role::CursorIdle
+    }]
 }
 
 pub fn fold_glyph(open: bool) -> &'static str {

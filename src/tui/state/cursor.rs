@@ -10,12 +10,18 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn step(&mut self, by: isize, rows: usize) {
-        self.row = self.row.saturating_add_signed(by).min(rows.saturating_sub(1));
+        self.row = self
+            .row
+            .saturating_add_signed(by)
+            .min(rows.saturating_sub(1));
     }
 
     /// Moves to `row`, keeping the cursor at the same height on screen.
     pub fn follow(&mut self, row: usize) {
-        *self = Self { row, top: row.saturating_sub(self.row.saturating_sub(self.top)) };
+        *self = Self {
+            row,
+            top: row.saturating_sub(self.row.saturating_sub(self.top)),
+        };
     }
 
     /// Moves to `row`, and scrolls only if it is not comfortably in view.
@@ -28,8 +34,14 @@ impl Cursor {
 
     /// Scrolls as a wheel does: the cursor moves only to stay in view.
     pub fn scroll(&mut self, by: isize, rows: usize, height: usize) {
-        self.top = self.top.saturating_add_signed(by).min(rows.saturating_sub(height));
-        self.row = self.row.min((self.top + height).saturating_sub(1)).max(self.top);
+        self.top = self
+            .top
+            .saturating_add_signed(by)
+            .min(rows.saturating_sub(height));
+        self.row = self
+            .row
+            .min((self.top + height).saturating_sub(1))
+            .max(self.top);
     }
 
     /// Keeps the cursor within the list and on screen.

@@ -40,12 +40,21 @@ impl Data {
     pub fn rebuild(&mut self) {
         let mut rows = Vec::new();
         if let Some(shared) = self.found() {
-            rows.push(Row { accesses: 0..shared.accesses.len(), is_function: false });
+            rows.push(Row {
+                accesses: 0..shared.accesses.len(),
+                is_function: false,
+            });
             for data in shared.data() {
                 let mut start = data.start;
-                rows.push(Row { accesses: data.clone(), is_function: false });
+                rows.push(Row {
+                    accesses: data.clone(),
+                    is_function: false,
+                });
                 for function in shared.accesses[data].chunk_by(|a, b| a.same_function(b)) {
-                    rows.push(Row { accesses: start..start + function.len(), is_function: true });
+                    rows.push(Row {
+                        accesses: start..start + function.len(),
+                        is_function: true,
+                    });
                     start += function.len();
                 }
             }
@@ -60,7 +69,10 @@ impl Data {
             .get(self.matrix_cursor.row)
             .or(self.matrix.first())
             .map_or(0..0, |row| row.accesses.clone());
-        let pairs = self.found().into_iter().flat_map(|shared| shared.pairs.iter().enumerate());
+        let pairs = self
+            .found()
+            .into_iter()
+            .flat_map(|shared| shared.pairs.iter().enumerate());
         self.shown = pairs
             .filter(|(_, pair)| chosen.contains(&pair.first) || chosen.contains(&pair.second))
             .map(|row| row.0)

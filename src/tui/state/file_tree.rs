@@ -42,8 +42,12 @@ pub struct FileTree {
     folded: FxHashSet<String>,
 }
 
-pub const FILTERS: [Option<Class>; 4] =
-    [None, Some(Class::Redundant), Some(Class::Unique), Some(Class::Uncovered)];
+pub const FILTERS: [Option<Class>; 4] = [
+    None,
+    Some(Class::Redundant),
+    Some(Class::Unique),
+    Some(Class::Uncovered),
+];
 
 impl Order {
     pub const CYCLE: [Self; 5] = [
@@ -77,7 +81,9 @@ impl FileTree {
     }
 
     pub fn file(&self) -> Option<FileId> {
-        self.row().filter(|row| row.open.is_none()).map(|row| row.files[0])
+        self.row()
+            .filter(|row| row.open.is_none())
+            .map(|row| row.files[0])
     }
 
     /// The files that pass the filter, in the tree's order.
@@ -95,10 +101,15 @@ impl FileTree {
         let mut folders: BTreeMap<&str, Vec<FileId>> = BTreeMap::new();
         for (id, file) in files.iter().enumerate() {
             if self.within.as_ref().is_none_or(|files| files.contains(&id))
-                && self.filter.is_none_or(|class| analysis.files[id][class] > 0)
+                && self
+                    .filter
+                    .is_none_or(|class| analysis.files[id][class] > 0)
                 && passes(&self.query, &[&file.name])
             {
-                folders.entry(paths::folder(&file.name)).or_default().push(id);
+                folders
+                    .entry(paths::folder(&file.name))
+                    .or_default()
+                    .push(id);
             }
         }
         let row = |path: &str, files: Vec<FileId>, open| Row {
@@ -114,12 +125,27 @@ impl FileTree {
         folders.sort_by_key(|folder| self.order.rank(&folder.tally));
         self.rows.clear();
         for mut folder in folders {
-            folder.files.sort_by_key(|&id| self.order.rank(&analysis.files[id]));
-            let shown = if folder.open == Some(true) { folder.files.clone() } else { Vec::new() };
-            self.rows.extend(Some(folder).filter(|folder| !folder.path.is_empty()));
-            self.rows.extend(shown.into_iter().map(|id| row(&files[id].name, vec![id], None)));
+            folder
+                .files
+                .sort_by_key(|&id| self.order.rank(&analysis.files[id]));
+            let shown = if folder.open == Some(true) {
+                folder.files.clone()
+            } else {
+                Vec::new()
+            };
+            self.rows
+                .extend(Some(folder).filter(|folder| !folder.path.is_empty()));
+            self.rows.extend(
+                shown
+                    .into_iter()
+                    .map(|id| row(&files[id].name, vec![id], None)),
+            );
         }
-        if let Some(row) = self.rows.iter().position(|row| Some(&row.path) == here.as_ref()) {
+        if let Some(row) = self
+            .rows
+            .iter()
+            .position(|row| Some(&row.path) == here.as_ref())
+        {
             self.cursor.follow(row);
         }
     }
@@ -127,7 +153,12 @@ impl FileTree {
     /// Folds or unfolds the folder under the cursor, or that of the file under it.
     pub fn set_open(&mut self, open: bool, analysis: &Analysis) {
         let Some(row) = self.row() else { return };
-        let folder = if row.open.is_some() { &row.path } else { paths::folder(&row.path) }.to_owned();
+        let folder = if row.open.is_some() {
+            &row.path
+        } else {
+            paths::folder(&row.path)
+        }
+        .to_owned();
         if open {
             self.folded.remove(&folder);
         } else if let Some(at) = self.rows.iter().position(|row| row.path == folder) {

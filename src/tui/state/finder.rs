@@ -59,38 +59,80 @@ pub fn candidates(loaded: &Loaded) -> Vec<Candidate> {
         .enumerate()
         .map(|(id, file)| candidate("file", &file.name, String::new(), Target::File(id)));
     let tests = coverage.nodes.iter().enumerate().map(|(id, node)| {
-        candidate("test", &node.entry.name, loaded.short_package(node.package).to_owned(), Target::Test(id))
-    });
-    let functions = coverage.files.par_iter().enumerate().flat_map_iter(|(id, file)| {
-        loaded.sources.read(id).text.map(|text| functions(&text)).unwrap_or_default().into_iter().map(
-            move |function| {
-                let line = *function.lines.start();
-                candidate("func", &function.name, format!("{}:{line}", file.name), Target::Line(id, line))
-            },
+        candidate(
+            "test",
+            &node.entry.name,
+            loaded.short_package(node.package).to_owned(),
+            Target::Test(id),
         )
     });
-    files.chain(functions.collect::<Vec<_>>()).chain(tests).collect()
+    let functions = coverage
+        .files
+        .par_iter()
+        .enumerate()
+        .flat_map_iter(|(id, file)| {
+            loaded
+                .sources
+                .read(id)
+                .text
+                .map(|text| functions(&text))
+                .unwrap_or_default()
+                .into_iter()
+                .map(move |function| {
+                    let line = *function.lines.start();
+                    candidate(
+                        "func",
+                        &function.name,
+                        format!("{}:{line}", file.name),
+                        Target::Line(id, line),
+                    )
+                })
+        });
+    files
+        .chain(functions.collect::<Vec<_>>())
+        .chain(tests)
+        .collect()
 }
 
 /// The best hits, and how many there are in all. Each word must fit the label, or occur in the place.
 pub fn search(candidates: &[Candidate], query: &str) -> (Vec<Hit>, usize) {
     let matcher = SkimMatcherV2::default().smart_case();
     let score = |candidate: &Candidate| -> Option<i64> {
-        let in_place = |word: &str| (candidate.kind == word || candidate.place.contains(word)).then_some(0);
+        let in_place =
+            |word: &str| (candidate.kind == word || candidate.place.contains(word)).then_some(0);
         query
             .split_whitespace()
-            .map(|word| matcher.fuzzy_match(&candidate.label, word).or_else(|| in_place(word)))
+            .map(|word| {
+                matcher
+                    .fuzzy_match(&candidate.label, word)
+                    .or_else(|| in_place(word))
+            })
             .sum()
     };
     let rank = |(at, candidate): (usize, &Candidate)| {
-        Some((Reverse(score(candidate)?), if query.is_empty() { 0 } else { candidate.label.len() }, at))
+        Some((
+            Reverse(score(candidate)?),
+            if query.is_empty() {
+                0
+            } else {
+                candidate.label.len()
+            },
+            at,
+        ))
     };
     let mut ranked: Vec<_> = candidates.par_iter().enumerate().filter_map(rank).collect();
     ranked.sort_unstable();
     let hit = |&(_, _, at): &(Reverse<i64>, usize, usize)| {
-        let indices =
-            query.split_whitespace().filter_map(|word| matcher.fuzzy_indices(&candidates[at].label, word));
-        Hit { candidate: candidates[at].clone(), matched: indices.flat_map(|(_, indices)| indices).collect() }
+        let indices = query
+            .split_whitespace()
+            .filter_map(|word| matcher.fuzzy_indices(&candidates[at].label, word));
+        Hit {
+            candidate: candidates[at].clone(),
+            matched: indices.flat_map(|(_, indices)| indices).collect(),
+        }
     };
-    (ranked.iter().take(HITS_KEPT).map(hit).collect(), ranked.len())
+    (
+        ranked.iter().take(HITS_KEPT).map(hit).collect(),
+        ranked.len(),
+    )
 }

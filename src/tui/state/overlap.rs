@@ -22,7 +22,15 @@ pub struct Likeness {
 impl Default for Likeness {
     fn default() -> Self {
         let (pairs, cursor, chosen, subject, neighbours) = Default::default();
-        Self { pairs, threshold: 50, cursor, chosen, subject, neighbours, neighbour_cursor: cursor }
+        Self {
+            pairs,
+            threshold: 50,
+            cursor,
+            chosen,
+            subject,
+            neighbours,
+            neighbour_cursor: cursor,
+        }
     }
 }
 
@@ -35,9 +43,13 @@ impl Likeness {
         let Some((overlap, pairs)) = &self.pairs.value else {
             return (self.subject, self.neighbours) = Default::default();
         };
-        let subject = self.chosen.or(pairs.get(self.cursor.row).map(|pair| pair.first));
+        let subject = self
+            .chosen
+            .or(pairs.get(self.cursor.row).map(|pair| pair.first));
         if std::mem::replace(&mut self.subject, subject) != subject || subject.is_none() {
-            self.neighbours = subject.map(|test| overlap.neighbours(test, 0.0)).unwrap_or_default();
+            self.neighbours = subject
+                .map(|test| overlap.neighbours(test, 0.0))
+                .unwrap_or_default();
             self.neighbour_cursor = Cursor::default();
         }
     }

@@ -28,13 +28,23 @@ pub struct PageLine {
 
 impl Page {
     pub fn new(title: impl Into<String>, width: usize) -> Self {
-        Self { title: title.into(), width: width.max(1), ..Self::default() }
+        Self {
+            title: title.into(),
+            width: width.max(1),
+            ..Self::default()
+        }
     }
 
     /// Adds text, wrapped.
     pub fn paragraph(&mut self, words: &str, role: Role) {
-        for line in words.lines().flat_map(|line| text::wrap(&line.replace('\t', "    "), self.width)) {
-            self.lines.push(PageLine { pieces: vec![(line, role)], target: None });
+        for line in words
+            .lines()
+            .flat_map(|line| text::wrap(&line.replace('\t', "    "), self.width))
+        {
+            self.lines.push(PageLine {
+                pieces: vec![(line, role)],
+                target: None,
+            });
         }
     }
 

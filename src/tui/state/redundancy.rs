@@ -67,13 +67,19 @@ impl Advice {
                     )
                 });
                 let rescue = kill.or_else(|| Some(evidence.set_aside.get(&test)?.reason.clone()));
-                rows.push(Row { stand_in: None, rescue, candidates: candidates.len()..candidates.len() + 1 });
+                rows.push(Row {
+                    stand_in: None,
+                    rescue,
+                    candidates: candidates.len()..candidates.len() + 1,
+                });
                 candidates.extend(claims.iter().find(|claim| claim.test == test).cloned());
             }
         }
         let mut all = plan.candidates();
         all.sort_by_key(|candidate| (candidate.covered_by[0], candidate.rank()));
-        let mut groups: Vec<&[Candidate]> = all.chunk_by(|a, b| a.covered_by[0] == b.covered_by[0]).collect();
+        let mut groups: Vec<&[Candidate]> = all
+            .chunk_by(|a, b| a.covered_by[0] == b.covered_by[0])
+            .collect();
         groups.sort_by_key(|group| (group[0].rank(), std::cmp::Reverse(group.len())));
         for group in groups {
             let range = candidates.len()..candidates.len() + group.len();
@@ -82,28 +88,49 @@ impl Advice {
                 rescue: None,
                 candidates: range.clone(),
             });
-            rows.extend(range.map(|at| Row { stand_in: None, rescue: None, candidates: at..at + 1 }));
+            rows.extend(range.map(|at| Row {
+                stand_in: None,
+                rescue: None,
+                candidates: at..at + 1,
+            }));
             candidates.extend_from_slice(group);
         }
-        Self { checked: evidence.checked(suite, &plan), dropping: all.len(), plan, candidates, rows }
+        Self {
+            checked: evidence.checked(suite, &plan),
+            dropping: all.len(),
+            plan,
+            candidates,
+            rows,
+        }
     }
 }
 
 impl Redundancy {
     pub fn rows(&self) -> &[Row] {
-        self.advice.value.as_ref().map_or(&[], |advice| &advice.rows)
+        self.advice
+            .value
+            .as_ref()
+            .map_or(&[], |advice| &advice.rows)
     }
 
     /// The candidates that the row under the cursor stands for.
     pub fn here(&self) -> &[Candidate] {
-        let advice = self.advice.value.as_ref().zip(self.rows().get(self.cursor.row));
-        advice.map_or(&[], |(advice, row)| &advice.candidates[row.candidates.clone()])
+        let advice = self
+            .advice
+            .value
+            .as_ref()
+            .zip(self.rows().get(self.cursor.row));
+        advice.map_or(&[], |(advice, row)| {
+            &advice.candidates[row.candidates.clone()]
+        })
     }
 
     /// Brings the two sides in line with the cursor.
     pub fn show_code(&mut self, loaded: &Loaded, analysis: &Analysis) {
-        let pair =
-            self.here().first().map(|it| [it.test, it.covered_by[self.stand_in % it.covered_by.len()]]);
+        let pair = self
+            .here()
+            .first()
+            .map(|it| [it.test, it.covered_by[self.stand_in % it.covered_by.len()]]);
         let tests = [0, 1].map(|side| pair.map(|pair| pair[side]));
         if tests == [self.code[0].test, self.code[1].test] {
             return;
@@ -112,19 +139,29 @@ impl Redundancy {
         let lines = |side: usize| {
             found[side].iter().flat_map(|it| {
                 let numbers = it.line.min(*it.function.start())..=*it.function.end();
-                numbers.map(|number| (number, it.text.line(number).unwrap_or_default().trim_ascii()))
+                numbers.map(|number| {
+                    (
+                        number,
+                        it.text.line(number).unwrap_or_default().trim_ascii(),
+                    )
+                })
             })
         };
         self.code = [0, 1].map(|side| {
             let theirs: FxHashSet<&[u8]> = lines(1 - side).map(|line| line.1).collect();
             // Marking what differs helps only between near copies.
-            let alike = 2 * lines(side).filter(|line| theirs.contains(line.1)).count() >= lines(side).count();
+            let alike = 2 * lines(side).filter(|line| theirs.contains(line.1)).count()
+                >= lines(side).count();
             let case = found[side].as_ref().and_then(Definition::case);
             let stands_out = |number: u32, text: &[u8]| {
-                case.as_ref().map_or(alike && !theirs.contains(text), |case| case.contains(&number))
+                case.as_ref()
+                    .map_or(alike && !theirs.contains(text), |case| {
+                        case.contains(&number)
+                    })
             };
-            let lines: Vec<(u32, bool)> =
-                lines(side).map(|(number, text)| (number, stands_out(number, text))).collect();
+            let lines: Vec<(u32, bool)> = lines(side)
+                .map(|(number, text)| (number, stands_out(number, text)))
+                .collect();
             let row = found[side]
                 .as_ref()
                 .and_then(|it| lines.iter().position(|line| line.0 == it.line))
@@ -133,7 +170,10 @@ impl Redundancy {
                 test: tests[side],
                 definition: found[side].clone(),
                 lines,
-                cursor: Cursor { row, top: row.saturating_sub(1) },
+                cursor: Cursor {
+                    row,
+                    top: row.saturating_sub(1),
+                },
             }
         });
     }

@@ -11,7 +11,12 @@ pub struct Study<T> {
 
 impl<T> Default for Study<T> {
     fn default() -> Self {
-        Self { value: None, question: 0, asked: None, answered: None }
+        Self {
+            value: None,
+            question: 0,
+            asked: None,
+            answered: None,
+        }
     }
 }
 

@@ -71,28 +71,44 @@ impl Figures {
         let suite = &analysis.suite;
         let rank = |test: TestId| Ranked {
             test,
-            unique: suite.coverage.statements(analysis.unique_blocks(test).iter()),
+            unique: suite
+                .coverage
+                .statements(analysis.unique_blocks(test).iter()),
             scoped: suite.scoped_coverage(test).unwrap_or_default(),
             seconds: suite.entry(test).seconds,
         };
-        let mut ranking: Vec<Ranked> =
-            suite.ids().into_par_iter().filter(|&test| !analysis.dropped[test]).map(rank).collect();
+        let mut ranking: Vec<Ranked> = suite
+            .ids()
+            .into_par_iter()
+            .filter(|&test| !analysis.dropped[test])
+            .map(rank)
+            .collect();
         match measure {
             Measure::Unique => ranking.sort_by_key(|it| Reverse(it.unique)),
-            Measure::Scoped => {
-                ranking.sort_by_key(|it| (it.scoped.0 << 20).checked_div(it.scoped.1).unwrap_or(u64::MAX))
-            }
-            Measure::Time => {
-                ranking.sort_by(|a, b| b.seconds.unwrap_or(0.0).total_cmp(&a.seconds.unwrap_or(0.0)))
-            }
+            Measure::Scoped => ranking.sort_by_key(|it| {
+                (it.scoped.0 << 20)
+                    .checked_div(it.scoped.1)
+                    .unwrap_or(u64::MAX)
+            }),
+            Measure::Time => ranking.sort_by(|a, b| {
+                b.seconds
+                    .unwrap_or(0.0)
+                    .total_cmp(&a.seconds.unwrap_or(0.0))
+            }),
         }
-        Self { ranking, curve: curve(analysis) }
+        Self {
+            ranking,
+            curve: curve(analysis),
+        }
     }
 }
 
 impl Summary {
     pub fn ranking(&self) -> &[Ranked] {
-        self.figures.value.as_ref().map_or(&[], |figures| &figures.ranking)
+        self.figures
+            .value
+            .as_ref()
+            .map_or(&[], |figures| &figures.ranking)
     }
 
     pub fn rebuild(&mut self, loaded: &Loaded, analysis: &Analysis) {
@@ -102,7 +118,12 @@ impl Summary {
             let (is_file, unfolded) = (row.open.is_none(), self.unfolded.contains(&row.path));
             let depth = usize::from(is_file && row.path.contains('/'));
             self.rows.push(Row {
-                label: if is_file { paths::file_name(&row.path) } else { &row.path }.to_owned(),
+                label: if is_file {
+                    paths::file_name(&row.path)
+                } else {
+                    &row.path
+                }
+                .to_owned(),
                 depth,
                 open: row.open.or(Some(unfolded)),
                 tally: row.tally,
@@ -111,7 +132,8 @@ impl Summary {
                 tree_row,
             });
             if is_file && unfolded {
-                let mut functions = function_rows(loaded, analysis, row.files[0], depth + 1, tree_row);
+                let mut functions =
+                    function_rows(loaded, analysis, row.files[0], depth + 1, tree_row);
                 functions.sort_by_key(|function| self.tree.order.rank(&function.tally));
                 self.rows.extend(functions);
             }
@@ -120,7 +142,11 @@ impl Summary {
 
     /// Folds or unfolds the row under the cursor. Folding one that is not open folds what holds it.
     pub fn set_open(&mut self, open: bool, loaded: &Loaded, analysis: &Analysis) {
-        let Some(row) = self.rows.get(self.cursor.row).filter(|row| row.open.is_some() || !open) else {
+        let Some(row) = self
+            .rows
+            .get(self.cursor.row)
+            .filter(|row| row.open.is_some() || !open)
+        else {
             return;
         };
         self.tree.cursor.row = row.tree_row;
@@ -131,14 +157,19 @@ impl Summary {
             _ => self.tree.set_open(open, analysis),
         }
         self.rebuild(loaded, analysis);
-        self.cursor.row = self.rows.partition_point(|row| row.tree_row < self.tree.cursor.row);
+        self.cursor.row = self
+            .rows
+            .partition_point(|row| row.tree_row < self.tree.cursor.row);
     }
 
     pub fn blocks_here<'a>(&'a self, loaded: &'a Loaded) -> impl Iterator<Item = BlockId> + 'a {
-        self.rows.get(self.cursor.row).into_iter().flat_map(move |row| {
-            let files = self.tree.rows[row.tree_row].files.iter();
-            files.flat_map(move |&file| loaded.coverage.blocks_within(file, &row.lines))
-        })
+        self.rows
+            .get(self.cursor.row)
+            .into_iter()
+            .flat_map(move |row| {
+                let files = self.tree.rows[row.tree_row].files.iter();
+                files.flat_map(move |&file| loaded.coverage.blocks_within(file, &row.lines))
+            })
     }
 }
 
@@ -150,7 +181,12 @@ fn function_rows(
     tree_row: usize,
 ) -> Vec<Row> {
     let source = loaded.sources.open(file);
-    let found = source.text.as_ref().filter(|_| source.fits).map(|text| functions(text)).unwrap_or_default();
+    let found = source
+        .text
+        .as_ref()
+        .filter(|_| source.fits)
+        .map(|text| functions(text))
+        .unwrap_or_default();
     let rows = found.into_iter().map(|function| Row {
         tally: analysis.tally(loaded.coverage.blocks_within(file, &function.lines)),
         target: Some(Target::Line(file, *function.lines.start())),

@@ -135,7 +135,9 @@ impl Item {
             Self::All => None,
             Self::Package(_) => Some(Self::All),
             Self::Node(node) => Some(
-                coverage.nodes[node].parent.map_or(Self::Package(coverage.nodes[node].package), Self::Node),
+                coverage.nodes[node]
+                    .parent
+                    .map_or(Self::Package(coverage.nodes[node].package), Self::Node),
             ),
         }
     }
@@ -144,10 +146,14 @@ impl Item {
         let coverage = &suite.coverage;
         match self {
             Self::All => (0..coverage.packages.len()).map(Self::Package).collect(),
-            Self::Package(package) => {
-                coverage.tops(coverage.packages[package].nodes.clone()).map(Self::Node).collect()
-            }
-            Self::Node(node) => coverage.tops(node + 1..coverage.nodes[node].end).map(Self::Node).collect(),
+            Self::Package(package) => coverage
+                .tops(coverage.packages[package].nodes.clone())
+                .map(Self::Node)
+                .collect(),
+            Self::Node(node) => coverage
+                .tops(node + 1..coverage.nodes[node].end)
+                .map(Self::Node)
+                .collect(),
         }
     }
 }
@@ -180,7 +186,9 @@ impl ItemSet {
 
 impl TestTree {
     pub fn item(&self) -> Item {
-        self.rows.get(self.cursor.row).map_or(Item::All, |row| row.item)
+        self.rows
+            .get(self.cursor.row)
+            .map_or(Item::All, |row| row.item)
     }
 
     /// The tests of an item that pass the filter.
@@ -193,7 +201,12 @@ impl TestTree {
     /// The marked tests, or else those under the cursor.
     pub fn selected(&self, suite: &Suite) -> Vec<TestId> {
         match self.item() {
-            _ if self.has_marks() => self.marks.present.iter().flat_map(|item| item.tests(suite)).collect(),
+            _ if self.has_marks() => self
+                .marks
+                .present
+                .iter()
+                .flat_map(|item| item.tests(suite))
+                .collect(),
             Item::All => Vec::new(),
             item => self.shown_under(item, suite).to_vec(),
         }
@@ -206,11 +219,18 @@ impl TestTree {
     /// Marks the tests, or unmarks them if they all are marked.
     pub fn toggle_marks(&mut self, tests: &[TestId], suite: &Suite) {
         let coverage = &suite.coverage;
-        let nodes =
-            tests.iter().map(|&test| suite.tests[test].node).flat_map(|node| node..coverage.nodes[node].end);
-        let leaves: Vec<Item> = nodes.filter(|&node| coverage.is_leaf(node)).map(Item::Node).collect();
+        let nodes = tests
+            .iter()
+            .map(|&test| suite.tests[test].node)
+            .flat_map(|node| node..coverage.nodes[node].end);
+        let leaves: Vec<Item> = nodes
+            .filter(|&node| coverage.is_leaf(node))
+            .map(Item::Node)
+            .collect();
         if leaves.iter().all(|leaf| self.marks.present.contains(leaf)) {
-            leaves.iter().for_each(|leaf| _ = self.marks.present.remove(leaf));
+            leaves
+                .iter()
+                .for_each(|leaf| _ = self.marks.present.remove(leaf));
         } else {
             self.marks.present.extend(leaves);
         }
@@ -234,8 +254,11 @@ impl TestTree {
             .filter(|(_, fallback)| *fallback == here)
             .map_or(here, |(wanted, _)| wanted);
         let lineage = std::iter::successors(Some(self.item()), |item| item.parent(before));
-        let item =
-            wanted.find(after).or_else(|| lineage.filter_map(|item| item.key(before).find(after)).next());
+        let item = wanted.find(after).or_else(|| {
+            lineage
+                .filter_map(|item| item.key(before).find(after))
+                .next()
+        });
         self.refilter_around(item.unwrap_or(Item::All), new);
         let landed = self.item().key(after);
         self.displaced = (landed != wanted).then_some((wanted, landed));
@@ -248,7 +271,9 @@ impl TestTree {
     fn refilter_around(&mut self, item: Item, analysis: &Analysis) {
         let suite = &analysis.suite;
         let admitted = |&test: &TestId| {
-            self.within.as_ref().is_none_or(|tests| tests.contains(&test))
+            self.within
+                .as_ref()
+                .is_none_or(|tests| tests.contains(&test))
                 && self.filter.admits(analysis, test)
                 && passes(&self.query, &[suite.name(test), suite.package(test)])
         };
@@ -258,7 +283,10 @@ impl TestTree {
 
     /// Folds or unfolds the row under the cursor, and says whether that changed anything.
     pub fn set_open(&mut self, open: bool, analysis: &Analysis) -> bool {
-        let changes = self.rows.get(self.cursor.row).is_some_and(|row| row.open == Some(!open));
+        let changes = self
+            .rows
+            .get(self.cursor.row)
+            .is_some_and(|row| row.open == Some(!open));
         if changes {
             self.flip(self.item());
             self.rebuild(self.item(), analysis);
@@ -270,11 +298,13 @@ impl TestTree {
     pub fn reveal(&mut self, item: Item, analysis: &Analysis, height: usize) {
         if self.shown_under(item, &analysis.suite).is_empty() && item != Item::All {
             (self.filter, self.query) = (Filter::Everything, String::new());
-            self.within.iter_mut().for_each(|tests| Arc::make_mut(tests).extend(item.tests(&analysis.suite)));
+            self.within
+                .iter_mut()
+                .for_each(|tests| Arc::make_mut(tests).extend(item.tests(&analysis.suite)));
         }
-        for above in
-            std::iter::successors(item.parent(analysis.coverage()), |item| item.parent(analysis.coverage()))
-        {
+        for above in std::iter::successors(item.parent(analysis.coverage()), |item| {
+            item.parent(analysis.coverage())
+        }) {
             if !self.is_open(above) {
                 self.flip(above);
             }
@@ -293,17 +323,21 @@ impl TestTree {
 
     /// Tables start folded, unless a filter has picked some of their cases.
     fn is_open(&self, item: Item) -> bool {
-        (self.is_filtered() || !matches!(item, Item::Node(_))) != self.flipped.present.contains(&item)
+        (self.is_filtered() || !matches!(item, Item::Node(_)))
+            != self.flipped.present.contains(&item)
     }
 
     /// Lists the rows again, with the cursor on `item` or the nearest row above it.
     fn rebuild(&mut self, item: Item, analysis: &Analysis) {
         let (suite, coverage) = (&analysis.suite, analysis.coverage());
-        self.rows = vec![Row { item: Item::All, depth: 0, open: None }];
+        self.rows = vec![Row {
+            item: Item::All,
+            depth: 0,
+            open: None,
+        }];
         let mut stack = self.children_in_reverse(Item::All, 0, analysis);
         while let Some((item, depth)) = stack.pop() {
-            let is_test =
-                matches!(item, Item::Node(node) if coverage.is_leaf(node) || suite.level == Level::Top);
+            let is_test = matches!(item, Item::Node(node) if coverage.is_leaf(node) || suite.level == Level::Top);
             let open = (!is_test).then(|| self.is_open(item));
             self.rows.push(Row { item, depth, open });
             if open == Some(true) {
@@ -311,11 +345,19 @@ impl TestTree {
             }
         }
         let mut lineage = std::iter::successors(Some(item), |item| item.parent(coverage));
-        self.cursor
-            .follow(lineage.find_map(|item| self.rows.iter().position(|row| row.item == item)).unwrap_or(0));
+        self.cursor.follow(
+            lineage
+                .find_map(|item| self.rows.iter().position(|row| row.item == item))
+                .unwrap_or(0),
+        );
     }
 
-    fn children_in_reverse(&self, item: Item, depth: usize, analysis: &Analysis) -> Vec<(Item, usize)> {
+    fn children_in_reverse(
+        &self,
+        item: Item,
+        depth: usize,
+        analysis: &Analysis,
+    ) -> Vec<(Item, usize)> {
         let suite = &analysis.suite;
         let mut children = item.children(suite);
         if self.is_filtered() || self.within.is_some() {
@@ -329,9 +371,18 @@ impl TestTree {
         };
         if self.order != Order::Name {
             children.sort_by_cached_key(|&child| {
-                std::cmp::Reverse(self.shown_under(child, suite).iter().map(weight).sum::<usize>())
+                std::cmp::Reverse(
+                    self.shown_under(child, suite)
+                        .iter()
+                        .map(weight)
+                        .sum::<usize>(),
+                )
             });
         }
-        children.into_iter().rev().map(|child| (child, depth)).collect()
+        children
+            .into_iter()
+            .rev()
+            .map(|child| (child, depth))
+            .collect()
     }
 }

@@ -25,11 +25,16 @@ impl Viewer {
     }
 
     pub fn line(&self) -> u32 {
-        self.listing.as_ref().map_or(1, |listing| listing.number(self.cursor.row))
+        self.listing
+            .as_ref()
+            .map_or(1, |listing| listing.number(self.cursor.row))
     }
 
     pub fn blocks(&self) -> BlockSet {
-        self.listing.as_ref().map(|listing| listing.blocks(self.cursor.row)).unwrap_or_default()
+        self.listing
+            .as_ref()
+            .map(|listing| listing.blocks(self.cursor.row))
+            .unwrap_or_default()
     }
 
     /// Shows a file from its top, unless it is open already.
@@ -37,8 +42,15 @@ impl Viewer {
         if let Some(listing) = self.listing.clone().filter(|listing| listing.file == file) {
             return listing;
         }
-        let listing = Arc::new(Listing::new(&loaded.coverage, file, loaded.sources.open(file)));
-        *self = Self { listing: Some(listing.clone()), ..Self::default() };
+        let listing = Arc::new(Listing::new(
+            &loaded.coverage,
+            file,
+            loaded.sources.open(file),
+        ));
+        *self = Self {
+            listing: Some(listing.clone()),
+            ..Self::default()
+        };
         listing
     }
 }

@@ -8,7 +8,12 @@ const TRUE: &str = "[0,1],[1,3],[2,0]";
 const FALSE: &str = "[0,1],[1,0],[2,1]";
 
 fn three_tests() -> Screen {
-    Screen::with_tests(&[("TestNo", ""), ("TestNo/a", FALSE), ("TestNo/b", FALSE), ("TestYes", TRUE)])
+    Screen::with_tests(&[
+        ("TestNo", ""),
+        ("TestNo/a", FALSE),
+        ("TestNo/b", FALSE),
+        ("TestYes", TRUE),
+    ])
 }
 
 #[test]
@@ -23,12 +28,16 @@ fn the_first_screen_shows_each_class_on_the_source() {
         .tints("if b", Role::SharedTint)
         .tints("return 1", Role::UniqueTint)
         .tints("return 0", Role::RedundantTint);
-    assert_eq!(Some(screen.buffer()[screen.position("return 1")].fg), screen.app.theme[Role::Keyword].fg);
+    assert_eq!(
+        Some(screen.buffer()[screen.position("return 1")].fg),
+        screen.app.theme[Role::Keyword].fg
+    );
 }
 
 #[test]
 fn a_half_run_line_with_wide_characters_is_tinted_from_its_brace() {
-    let source = "package m\n\nfunc F(s string) int {\n\tif s == \"日本語\" { return 1 }\n\treturn 0\n}\n";
+    let source =
+        "package m\n\nfunc F(s string) int {\n\tif s == \"日本語\" { return 1 }\n\treturn 0\n}\n";
     let report = r#"{"metadata":{"files":["a.go"],"all":[[0,3,22,4,22,1],[0,4,22,4,34,1]]},"counts":[{"name":"T","coverprofile":[[0,1]]}]}"#;
     let mut screen = Screen::with(&[("a.go", source), ("tobari/tobari.json", report)]);
     screen
@@ -60,13 +69,18 @@ fn moving_onto_a_test_shows_what_it_runs_runs_alone_and_missed() {
 #[test]
 fn a_line_leads_to_its_tests_and_back() {
     let mut screen = three_tests();
-    screen.shows("Line 5 is run by one test").shows("◆ TestYes ex/m 3 times");
+    screen
+        .shows("Line 5 is run by one test")
+        .shows("◆ TestYes ex/m 3 times");
     screen
         .keys("o")
         .shows("Line 7 is run by 2 tests, all redundant")
         .keys("enter j enter")
         .shows("a.go · TestNo/b");
-    screen.keys("backspace").lacks("· TestNo/b").tints("= TestNo/b", Role::Cursor);
+    screen
+        .keys("backspace")
+        .lacks("· TestNo/b")
+        .tints("= TestNo/b", Role::Cursor);
 }
 
 #[test]
@@ -92,7 +106,10 @@ fn the_trees_filter_and_sort() {
     screen.keys("esc s s");
     assert!(screen.position("1 unique").1 < screen.position("▸ TestNo").1);
     let mut screen = Screen::demo();
-    screen.keys("tab / stock enter").shows("Files · stock").lacks("cart.go");
+    screen
+        .keys("tab / stock enter")
+        .shows("Files · stock")
+        .lacks("cart.go");
 }
 
 #[test]
@@ -104,8 +121,9 @@ fn spans_search_and_the_finder_move_through_the_files() {
         .shows("func (s *Store) RunningLow")
         .keys("/ return enter")
         .tints("return", Role::Match);
-    let files: std::collections::BTreeSet<_> =
-        (0..40).map(|_| screen.keys("x").shows("✗").app.viewer.file()).collect();
+    let files: std::collections::BTreeSet<_> = (0..40)
+        .map(|_| screen.keys("x").shows("✗").app.viewer.file())
+        .collect();
     assert!(files.len() > 3);
 }
 
@@ -132,10 +150,21 @@ fn copies_the_command_and_edits_the_case() {
 fn the_mouse_selects_and_scrolls() {
     let mut screen = Screen::demo();
     screen
-        .mouse(MouseEventKind::Down(MouseButton::Left), "= TestBulkDiscount ")
+        .mouse(
+            MouseEventKind::Down(MouseButton::Left),
+            "= TestBulkDiscount ",
+        )
         .shows("pricing.go · TestBulkDiscount");
     let top = screen.app.viewer.cursor.top;
-    assert_eq!(screen.mouse(MouseEventKind::ScrollDown, "pricing.go · ").app.viewer.cursor.top, top + 3);
+    assert_eq!(
+        screen
+            .mouse(MouseEventKind::ScrollDown, "pricing.go · ")
+            .app
+            .viewer
+            .cursor
+            .top,
+        top + 3
+    );
 }
 
 #[test]
@@ -151,10 +180,22 @@ fn long_lines_scroll_sideways() {
 #[test]
 fn control_characters_never_reach_the_screen() {
     let source = SOURCE.replace("return 0", "return 0 // \x1b[31m\x07");
-    let mut screen =
-        Screen::with(&[("a.go", &source), ("tobari/tobari.json", &report(&[(r"T\u001b[2J\n\u009b", TRUE)]))]);
+    let mut screen = Screen::with(&[
+        ("a.go", &source),
+        (
+            "tobari/tobari.json",
+            &report(&[(r"T\u001b[2J\n\u009b", TRUE)]),
+        ),
+    ]);
     for keys in ["", "G y", "i", "esc f"] {
-        assert!(!screen.keys(keys).shows("T␛[2J␊").text().replace('\n', "").contains(char::is_control));
+        assert!(
+            !screen
+                .keys(keys)
+                .shows("T␛[2J␊")
+                .text()
+                .replace('\n', "")
+                .contains(char::is_control)
+        );
     }
 }
 
@@ -166,7 +207,10 @@ fn stale_and_missing_sources_say_so() {
         .shows("stale: edited since")
         .tints("return 1", Role::Text);
     std::fs::remove_file(screen.folder.path().join("a.go")).unwrap();
-    screen.keys("ctrl-l").shows("missing: no source").shows("4 1 ◆ block 4.7,6.3 1 statement");
+    screen
+        .keys("ctrl-l")
+        .shows("missing: no source")
+        .shows("4 1 ◆ block 4.7,6.3 1 statement");
 }
 
 #[test]
@@ -179,7 +223,11 @@ fn with_nothing_to_open_it_says_how_to_record() {
 
 #[test]
 fn a_key_hides_generated_files() {
-    let source = SOURCE.replacen("package m\n\n", "// Code generated by x. DO NOT EDIT.\npackage m\n", 1);
+    let source = SOURCE.replacen(
+        "package m\n\n",
+        "// Code generated by x. DO NOT EDIT.\npackage m\n",
+        1,
+    );
     let mut screen = Screen::with(&[
         ("b/a.go", &source),
         ("b/tobari/tobari.json", &report(&[])),

@@ -5,19 +5,33 @@ use crossterm::event::{MouseButton, MouseEventKind};
 use super::{Role, Screen, report};
 
 /// A and B are twins, and C alone runs `return 0`.
-const TESTS: [(&str, &str); 3] = [("A", "[0,1],[1,1]"), ("B", "[0,1],[1,1]"), ("C", "[0,1],[2,1]")];
+const TESTS: [(&str, &str); 3] = [
+    ("A", "[0,1],[1,1]"),
+    ("B", "[0,1],[1,1]"),
+    ("C", "[0,1],[2,1]"),
+];
 
 #[test]
 fn dropping_updates_the_source_the_verdicts_and_the_totals_and_can_be_undone() {
     let mut screen = Screen::with_tests(&TESTS);
-    screen.keys("j j d esc").shows("1 dropped: 0 statements lost, 1 now unique, 1 test now essential");
-    screen.shows("◆ B 1 unique").shows("* 5 1 ◆ return 1").shows("2 tests 100% covered 0 redundant");
+    screen
+        .keys("j j d esc")
+        .shows("1 dropped: 0 statements lost, 1 now unique, 1 test now essential");
+    screen
+        .shows("◆ B 1 unique")
+        .shows("* 5 1 ◆ return 1")
+        .shows("2 tests 100% covered 0 redundant");
     screen
         .keys("j j j d esc")
         .shows("1 statement lost")
         .shows("- 5 0 ✗ return 1")
         .tints("return 1", Role::UncoveredTint);
-    screen.keys("z").shows("1 dropped").keys("Z").lacks("dropped:").keys("z Y");
+    screen
+        .keys("z")
+        .shows("1 dropped")
+        .keys("Z")
+        .lacks("dropped:")
+        .keys("z Y");
     assert_eq!(screen.copied, ["ex/m\tA"]);
 }
 
@@ -29,9 +43,18 @@ fn the_plan_follows_pins_and_choices_outlive_a_reload_and_a_restart() {
         .shows("1 candidate · keep 2 of 3 · proven minimum")
         .shows("keep A")
         .shows("= B same blocks and counts");
-    screen.keys("j p").shows("Pinned B").shows("keep B").keys("1 D").shows("⊘ A").shows("⚑ B");
     screen
-        .rewrite("tobari/tobari.json", &report(&[TESTS[2], ("0", "[0,1]"), TESTS[0], TESTS[1]]))
+        .keys("j p")
+        .shows("Pinned B")
+        .shows("keep B")
+        .keys("1 D")
+        .shows("⊘ A")
+        .shows("⚑ B");
+    screen
+        .rewrite(
+            "tobari/tobari.json",
+            &report(&[TESTS[2], ("0", "[0,1]"), TESTS[0], TESTS[1]]),
+        )
         .shows("⊘ A");
     let Screen { folder, app, .. } = screen;
     drop(app);
@@ -40,48 +63,91 @@ fn the_plan_follows_pins_and_choices_outlive_a_reload_and_a_restart() {
 
 #[test]
 fn damaged_choices_are_reported_and_never_overwritten() {
-    let mut screen =
-        Screen::with(&[("tobari/tobari.json", &report(&TESTS)), (".noren/choices.json", "{\"version\":1,")]);
-    screen.shows("repair or remove it").keys("D").shows("not saved");
-    assert_eq!(std::fs::read(screen.folder.path().join(".noren/choices.json")).unwrap(), b"{\"version\":1,");
+    let mut screen = Screen::with(&[
+        ("tobari/tobari.json", &report(&TESTS)),
+        (".noren/choices.json", "{\"version\":1,"),
+    ]);
+    screen
+        .shows("repair or remove it")
+        .keys("D")
+        .shows("not saved");
+    assert_eq!(
+        std::fs::read(screen.folder.path().join(".noren/choices.json")).unwrap(),
+        b"{\"version\":1,"
+    );
 }
 
 #[test]
 fn two_tests_are_compared_on_the_source() {
     let mut screen = Screen::with_tests(&TESTS);
-    screen.keys("j j c j j").shows("A A · B C").shows("only A 1 only B 1 both 1");
+    screen
+        .keys("j j c j j")
+        .shows("A A · B C")
+        .shows("only A 1 only B 1 both 1");
     screen
         .tints("return 1", Role::RedundantTint)
         .tints("return 0", Role::UniqueTint)
         .tints("if b", Role::SharedTint);
-    assert_eq!([screen.keys("n").app.viewer.line(), screen.keys("n").app.viewer.line()], [5, 7]);
+    assert_eq!(
+        [
+            screen.keys("n").app.viewer.line(),
+            screen.keys("n").app.viewer.line()
+        ],
+        [5, 7]
+    );
     screen.keys("esc").lacks("only A");
 }
 
 #[test]
 fn a_candidate_stands_beside_its_stand_in() {
-    let code = "package m\n\nfunc A(t *T) {\n\tF(true)\n}\n\nfunc B(t *T) {\n\tF(true)\n\tcheck(t)\n}\n";
+    let code =
+        "package m\n\nfunc A(t *T) {\n\tF(true)\n}\n\nfunc B(t *T) {\n\tF(true)\n\tcheck(t)\n}\n";
     let mut screen = Screen::with(&[("tobari/tobari.json", &report(&TESTS)), ("a_test.go", code)]);
     screen
         .mouse(MouseEventKind::Down(MouseButton::Left), "Redundancy")
         .shows("Candidate · B")
         .shows("Stand-in · A");
-    screen.shows("9≠ check(t)").tints("check(t)", Role::RedundantTint).shows("a_test.go:7");
-    screen.keys("enter").shows("only A 0 only B 0 both 2").keys("backspace").shows("Candidate · B");
+    screen
+        .shows("9≠ check(t)")
+        .tints("check(t)", Role::RedundantTint)
+        .shows("a_test.go:7");
+    screen
+        .keys("enter")
+        .shows("only A 0 only B 0 both 2")
+        .keys("backspace")
+        .shows("Candidate · B");
 }
 
 #[test]
 fn overlap_lists_pairs_and_neighbours_above_a_threshold() {
     let mut screen = Screen::with_tests(&TESTS);
-    screen.keys("3").shows("1 pair").shows("100% = A = B").shows("a A · ==");
-    screen.keys("<<<<<<<<<<").shows("2 pairs").shows("4.8% ◆ C +1 -1").keys("j enter").shows("A A · B C");
+    screen
+        .keys("3")
+        .shows("1 pair")
+        .shows("100% = A = B")
+        .shows("a A · ==");
+    screen
+        .keys("<<<<<<<<<<")
+        .shows("2 pairs")
+        .shows("4.8% ◆ C +1 -1")
+        .keys("j enter")
+        .shows("A A · B C");
 }
 
 #[test]
 fn the_summary_leads_to_functions_and_tests_at_either_level() {
     let mut screen = Screen::with_tests(&[("T", ""), ("T/a", "[0,1],[1,1]"), ("T/b", "[0,1]")]);
-    screen.keys("4").shows("◆ T/a 1").shows("1 give 90% of it, 1 all").keys("t").shows("◆ T 2");
-    screen.keys("enter").shows("F 3").keys("j enter").shows("Line 3");
+    screen
+        .keys("4")
+        .shows("◆ T/a 1")
+        .shows("1 give 90% of it, 1 all")
+        .keys("t")
+        .shows("◆ T 2");
+    screen
+        .keys("enter")
+        .shows("F 3")
+        .keys("j enter")
+        .shows("Line 3");
 }
 
 #[test]
@@ -89,8 +155,19 @@ fn every_view_survives_any_size() {
     for mut screen in [Screen::demo(), Screen::with_tests(&[]), Screen::with(&[])] {
         for size in [(1, 1), (3, 30), (30, 3), (12, 12), (80, 24), (200, 50)] {
             screen.size = size;
-            for keys in ["2 G l", "tab G D", "3 G", "tab enter", "4 l G", "tab s d Z", "5 G tab G tab G"] {
-                assert_eq!(screen.keys(keys).text().lines().count(), usize::from(size.1));
+            for keys in [
+                "2 G l",
+                "tab G D",
+                "3 G",
+                "tab enter",
+                "4 l G",
+                "tab s d Z",
+                "5 G tab G tab G",
+            ] {
+                assert_eq!(
+                    screen.keys(keys).text().lines().count(),
+                    usize::from(size.1)
+                );
             }
         }
     }

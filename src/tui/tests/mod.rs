@@ -29,12 +29,15 @@ struct Screen {
     edited: Vec<(PathBuf, u32)>,
 }
 
-const SOURCE: &str = "package m\n\nfunc F(b bool) int {\n\tif b {\n\t\treturn 1\n\t}\n\treturn 0\n}\n";
+const SOURCE: &str =
+    "package m\n\nfunc F(b bool) int {\n\tif b {\n\t\treturn 1\n\t}\n\treturn 0\n}\n";
 
 /// A report on [`SOURCE`], whose blocks are the `if`, `return 1` and `return 0`.
 fn report(tests: &[(&str, &str)]) -> String {
-    let counts: Vec<String> =
-        tests.iter().map(|(name, rows)| format!(r#"{{"name":"{name}","coverprofile":[{rows}]}}"#)).collect();
+    let counts: Vec<String> = tests
+        .iter()
+        .map(|(name, rows)| format!(r#"{{"name":"{name}","coverprofile":[{rows}]}}"#))
+        .collect();
     format!(
         r#"{{"metadata":{{"files":["a.go"],"all":[[0,3,20,4,7,1],[0,4,7,6,3,1],[0,7,2,7,10,1]]}},"counts":[{}]}}"#,
         counts.join(",")
@@ -67,10 +70,24 @@ impl Screen {
     }
 
     fn open(folder: TempDir) -> Self {
-        let loader = Loader::new(Options { folder: folder.path().to_owned(), ..Options::default() }).unwrap();
-        let mut app = App::new(loader, Settings::default(), Theme::load("dark", Depth::Full).unwrap());
+        let loader = Loader::new(Options {
+            folder: folder.path().to_owned(),
+            ..Options::default()
+        })
+        .unwrap();
+        let mut app = App::new(
+            loader,
+            Settings::default(),
+            Theme::load("dark", Depth::Full).unwrap(),
+        );
         app.start(None);
-        let mut screen = Self { app, size: (120, 36), folder, copied: Vec::new(), edited: Vec::new() };
+        let mut screen = Self {
+            app,
+            size: (120, 36),
+            folder,
+            copied: Vec::new(),
+            edited: Vec::new(),
+        };
         screen.settle();
         screen
     }
@@ -100,7 +117,11 @@ impl Screen {
     fn keys(&mut self, keys: &str) -> &mut Self {
         for word in keys.split_whitespace() {
             for key in parse_key(word).map_or_else(
-                || word.chars().map(|c| parse_key(&c.to_string()).unwrap()).collect(),
+                || {
+                    word.chars()
+                        .map(|c| parse_key(&c.to_string()).unwrap())
+                        .collect()
+                },
                 |key| vec![key],
             ) {
                 self.app.handle(Event::Key(key));
@@ -112,19 +133,31 @@ impl Screen {
 
     fn mouse(&mut self, kind: MouseEventKind, on: &str) -> &mut Self {
         let (column, row) = self.position(on);
-        self.app.handle(Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
+        self.app.handle(Event::Mouse(MouseEvent {
+            kind,
+            column,
+            row,
+            modifiers: KeyModifiers::NONE,
+        }));
         self.settle()
     }
 
     fn rewrite(&mut self, name: &str, text: &str) -> &mut Self {
         write(self.folder.path(), name, text);
-        self.app.files_changed(Changes { inputs: vec![self.folder.path().join(name)], ..Changes::default() });
+        self.app.files_changed(Changes {
+            inputs: vec![self.folder.path().join(name)],
+            ..Changes::default()
+        });
         self.settle()
     }
 
     fn buffer(&self) -> Buffer {
         let mut terminal = Terminal::new(TestBackend::new(self.size.0, self.size.1)).unwrap();
-        terminal.draw(|frame| draw::frame(frame, &self.app)).unwrap().buffer.clone()
+        terminal
+            .draw(|frame| draw::frame(frame, &self.app))
+            .unwrap()
+            .buffer
+            .clone()
     }
 
     fn text(&self) -> String {
@@ -137,7 +170,12 @@ impl Screen {
 
     /// Runs of spaces count as one.
     fn has(&self, words: &str) -> bool {
-        self.text().lines().any(|line| line.split_whitespace().collect::<Vec<_>>().join(" ").contains(words))
+        self.text().lines().any(|line| {
+            line.split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .contains(words)
+        })
     }
 
     #[track_caller]

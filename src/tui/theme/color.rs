@@ -53,7 +53,11 @@ impl Spec {
             (Color::Indexed(index), Depth::Sixteen) => nearest_hue(palette(index)),
             _ => color,
         };
-        Style { fg: self.0.fg.map(reduce), bg: self.0.bg.map(reduce), ..self.0 }
+        Style {
+            fg: self.0.fg.map(reduce),
+            bg: self.0.bg.map(reduce),
+            ..self.0
+        }
     }
 }
 
@@ -67,14 +71,21 @@ fn palette(index: u8) -> [u8; 3] {
 
 fn nearest_in_palette(rgb: [u8; 3]) -> Color {
     let distance = |&index: &u8| {
-        palette(index).iter().zip(rgb).map(|(a, b)| u32::from(a.abs_diff(b)).pow(2)).sum::<u32>()
+        palette(index)
+            .iter()
+            .zip(rgb)
+            .map(|(a, b)| u32::from(a.abs_diff(b)).pow(2))
+            .sum::<u32>()
     };
     Color::Indexed((16..=255).min_by_key(distance).unwrap_or_default())
 }
 
 /// The 16 colours differ between terminals, so only the hue is worth matching.
 fn nearest_hue(rgb: [u8; 3]) -> Color {
-    let (low, high) = (rgb.into_iter().min().unwrap_or(0), rgb.into_iter().max().unwrap_or(0));
+    let (low, high) = (
+        rgb.into_iter().min().unwrap_or(0),
+        rgb.into_iter().max().unwrap_or(0),
+    );
     match rgb.map(|channel| channel > low.midpoint(high)) {
         _ if high - low < 40 => Color::DarkGray,
         [true, false, false] => Color::Red,

@@ -19,8 +19,14 @@ const VERSION: u32 = 1;
 pub const BUILT_IN: [(&str, &str); 5] = [
     ("dark", include_str!("../../../themes/dark.toml")),
     ("light", include_str!("../../../themes/light.toml")),
-    ("colorblind", include_str!("../../../themes/colorblind.toml")),
-    ("colorblind-light", include_str!("../../../themes/colorblind-light.toml")),
+    (
+        "colorblind",
+        include_str!("../../../themes/colorblind.toml"),
+    ),
+    (
+        "colorblind-light",
+        include_str!("../../../themes/colorblind-light.toml"),
+    ),
     ("mono", include_str!("../../../themes/mono.toml")),
 ];
 
@@ -89,7 +95,13 @@ impl Role {
 
 impl From<Class> for Role {
     fn from(class: Class) -> Self {
-        [Self::Uncovered, Self::Unique, Self::Redundant, Self::Shared, Self::Outside][class as usize]
+        [
+            Self::Uncovered,
+            Self::Unique,
+            Self::Redundant,
+            Self::Shared,
+            Self::Outside,
+        ][class as usize]
     }
 }
 
@@ -108,7 +120,10 @@ impl Theme {
     pub fn choose(asked: Option<&str>) -> Result<Self> {
         // A theme asked for by name overrules NO_COLOR, as that convention says.
         crossterm::style::force_color_output(true);
-        Self::load(asked.unwrap_or_else(|| detect::suitable_theme()), detect::depth())
+        Self::load(
+            asked.unwrap_or_else(|| detect::suitable_theme()),
+            detect::depth(),
+        )
     }
 
     /// Takes a built-in theme's name or a file's path.
@@ -117,14 +132,18 @@ impl Theme {
             return Self::parse(text, depth);
         }
         let names = || BUILT_IN.map(|theme| theme.0).join(", ");
-        let text = std::fs::read_to_string(name)
-            .map_err(|error| anyhow::anyhow!("theme {name}: {error}; give a file, or one of {}", names()))?;
+        let text = std::fs::read_to_string(name).map_err(|error| {
+            anyhow::anyhow!("theme {name}: {error}; give a file, or one of {}", names())
+        })?;
         Self::parse(&text, depth).with_context(|| format!("theme {name}"))
     }
 
     fn parse(text: &str, depth: Depth) -> Result<Self> {
         let file: ThemeFile = crate::format::toml::parse(text)?;
-        ensure!(file.version.unwrap_or(VERSION) <= VERSION, "it is for a newer noren; upgrade noren");
+        ensure!(
+            file.version.unwrap_or(VERSION) <= VERSION,
+            "it is for a newer noren; upgrade noren"
+        );
         let mut theme = match file.inherits.as_deref() {
             None => Self::default(),
             Some(parent) if is_built_in(parent) => Self::load(parent, depth)?,
@@ -144,7 +163,9 @@ impl Theme {
             Depth::Palette => file.styles_256,
             Depth::Sixteen => file.styles_16,
         };
-        overrides.into_iter().for_each(|(role, spec)| theme.0[role as usize] = spec.at(depth));
+        overrides
+            .into_iter()
+            .for_each(|(role, spec)| theme.0[role as usize] = spec.at(depth));
         Ok(theme)
     }
 }
@@ -168,13 +189,18 @@ mod tests {
         for (name, _) in BUILT_IN {
             for depth in [Depth::Full, Depth::Palette, Depth::Sixteen] {
                 let theme = Theme::load(name, depth).unwrap();
-                let [a, b, c] =
-                    [Role::UniqueTint, Role::RedundantTint, Role::UncoveredTint].map(|role| theme[role]);
+                let [a, b, c] = [Role::UniqueTint, Role::RedundantTint, Role::UncoveredTint]
+                    .map(|role| theme[role]);
                 assert!(
                     a != b && b != c && a != c && theme[Role::Cursor] != Style::new(),
                     "{name} {depth:?}"
                 );
-                for color in theme.0.iter().flat_map(|style| [style.fg, style.bg]).flatten() {
+                for color in theme
+                    .0
+                    .iter()
+                    .flat_map(|style| [style.fg, style.bg])
+                    .flatten()
+                {
                     let needs = match color {
                         Color::Rgb(..) => Depth::Full,
                         Color::Indexed(_) => Depth::Palette,
@@ -188,14 +214,29 @@ mod tests {
 
     #[test]
     fn a_version_1_theme_file_opens() {
-        let theme = Theme::parse(include_str!("../../../tests/fixtures/v1/theme.toml"), Depth::Full).unwrap();
-        assert_eq!(theme[Role::Unique], Style::new().bold().fg(Color::Rgb(0, 0xaa, 0xff)));
-        assert_eq!(theme[Role::Keyword], Theme::load("light", Depth::Full).unwrap()[Role::Keyword]);
+        let theme = Theme::parse(
+            include_str!("../../../tests/fixtures/v1/theme.toml"),
+            Depth::Full,
+        )
+        .unwrap();
+        assert_eq!(
+            theme[Role::Unique],
+            Style::new().bold().fg(Color::Rgb(0, 0xaa, 0xff))
+        );
+        assert_eq!(
+            theme[Role::Keyword],
+            Theme::load("light", Depth::Full).unwrap()[Role::Keyword]
+        );
     }
 
     #[test]
     fn a_mistake_names_its_line() {
-        let error = Theme::parse("[styles]\nunique = \"grene\"\n", Depth::Full).unwrap_err().to_string();
-        assert!(error.starts_with("line 2: grene is not a colour"), "{error}");
+        let error = Theme::parse("[styles]\nunique = \"grene\"\n", Depth::Full)
+            .unwrap_err()
+            .to_string();
+        assert!(
+            error.starts_with("line 2: grene is not a colour"),
+            "{error}"
+        );
     }
 }

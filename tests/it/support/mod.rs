@@ -9,7 +9,8 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const NOREN: &str = env!("CARGO_BIN_EXE_noren");
-pub const SOURCE: &str = "package m\n\nfunc F(b bool) int {\n\tif b {\n\t\treturn 1\n\t}\n\treturn 0\n}\n";
+pub const SOURCE: &str =
+    "package m\n\nfunc F(b bool) int {\n\tif b {\n\t\treturn 1\n\t}\n\treturn 0\n}\n";
 
 pub struct Folder(TempDir);
 
@@ -22,8 +23,10 @@ pub struct Ran {
 
 /// A report on [`SOURCE`] at `path`, whose blocks are the `if`, `return 1` and `return 0`.
 pub fn report(path: &str, tests: &[(&str, &str)]) -> String {
-    let counts: Vec<String> =
-        tests.iter().map(|(name, rows)| format!(r#"{{"name":"{name}","coverprofile":[{rows}]}}"#)).collect();
+    let counts: Vec<String> = tests
+        .iter()
+        .map(|(name, rows)| format!(r#"{{"name":"{name}","coverprofile":[{rows}]}}"#))
+        .collect();
     let path = Value::from(path);
     format!(
         r#"{{"metadata":{{"files":[{path}],"all":[[0,3,20,4,7,1],[0,4,7,6,3,1],[0,7,2,7,10,1]]}},"counts":[{}]}}"#,
@@ -38,7 +41,11 @@ pub fn shared(path: &str) -> String {
 
 /// One field of each element of a JSON array.
 pub fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
-    rows.as_array().unwrap().iter().map(|row| row[field].as_str().unwrap()).collect()
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[field].as_str().unwrap())
+        .collect()
 }
 
 impl Folder {
@@ -54,7 +61,9 @@ impl Folder {
     /// The module `ex/m`, with [`SOURCE`] as `a.go`.
     pub fn module() -> Self {
         let folder = Self::empty();
-        folder.write("go.mod", "module ex/m\n\ngo 1.22\n").write("a.go", SOURCE);
+        folder
+            .write("go.mod", "module ex/m\n\ngo 1.22\n")
+            .write("a.go", SOURCE);
         folder
     }
 
@@ -66,13 +75,23 @@ impl Folder {
 
     /// A copy of a folder below `tests/fixtures`.
     pub fn fixture(name: &str) -> Self {
-        let (folder, original) =
-            (Self::empty(), Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name));
-        for file in
-            walkdir::WalkDir::new(&original).into_iter().flatten().filter(|entry| entry.path().is_file())
+        let (folder, original) = (
+            Self::empty(),
+            Path::new(env!("CARGO_MANIFEST_DIR"))
+                .join("tests/fixtures")
+                .join(name),
+        );
+        for file in walkdir::WalkDir::new(&original)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.path().is_file())
         {
             folder.write(
-                &file.path().strip_prefix(&original).unwrap().to_string_lossy(),
+                &file
+                    .path()
+                    .strip_prefix(&original)
+                    .unwrap()
+                    .to_string_lossy(),
                 std::fs::read(file.path()).unwrap(),
             );
         }
@@ -81,14 +100,19 @@ impl Folder {
 
     /// Writes `a_test.go` with one test on each line, from line 7.
     pub fn tests(&self, tests: &[(&str, &str)]) -> &Self {
-        let functions: String =
-            tests.iter().map(|(name, body)| format!("func {name}(t *testing.T) {{ {body} }}\n")).collect();
+        let functions: String = tests
+            .iter()
+            .map(|(name, body)| format!("func {name}(t *testing.T) {{ {body} }}\n"))
+            .collect();
         self.write("a_test.go", format!("package m\n\nimport (\"os\"; \"strings\"; \"testing\"; \"time\")\n\nvar _, _, _ = os.Exit, strings.Repeat, time.Sleep\n\n{functions}"))
     }
 
     /// Every block of an input, and whether it ran.
     pub fn covered_blocks(&self, input: &str) -> Vec<(String, bool)> {
-        let profile = self.noren(&["export", "--format", "coverprofile", input]).ok().out;
+        let profile = self
+            .noren(&["export", "--format", "coverprofile", input])
+            .ok()
+            .out;
         profile
             .lines()
             .skip(1)
@@ -102,7 +126,14 @@ impl Folder {
         self.run(
             "git",
             &[
-                &["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"],
+                &[
+                    "-c",
+                    "user.name=test",
+                    "-c",
+                    "user.email=test@example.com",
+                    "-c",
+                    "commit.gpgsign=false",
+                ],
                 arguments,
             ]
             .concat(),
@@ -111,9 +142,13 @@ impl Folder {
     }
 
     pub fn commit(&self, subject: &str) -> &Self {
-        [&["init", "-q"][..], &["add", "-A"], &["commit", "-qm", subject]]
-            .iter()
-            .for_each(|arguments| _ = self.git(arguments));
+        [
+            &["init", "-q"][..],
+            &["add", "-A"],
+            &["commit", "-qm", subject],
+        ]
+        .iter()
+        .for_each(|arguments| _ = self.git(arguments));
         self
     }
 
@@ -137,7 +172,10 @@ impl Folder {
 
     pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(arguments).current_dir(self.root()).env("XDG_CONFIG_HOME", self.path(".config"));
+        command
+            .args(arguments)
+            .current_dir(self.root())
+            .env("XDG_CONFIG_HOME", self.path(".config"));
         command
     }
 
@@ -152,7 +190,9 @@ impl Folder {
     /// Runs a command with `--json`, and expects it to succeed.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
-        self.noren(&[&arguments[..1], &["--json"], &arguments[1..]].concat()).ok().json()
+        self.noren(&[&arguments[..1], &["--json"], &arguments[1..]].concat())
+            .ok()
+            .json()
     }
 }
 
@@ -183,7 +223,10 @@ impl Ran {
     pub fn says(self, words: &str) -> Self {
         let all = format!("{}\n{}", self.out, self.err);
         assert!(
-            all.split_whitespace().collect::<Vec<_>>().join(" ").contains(words),
+            all.split_whitespace()
+                .collect::<Vec<_>>()
+                .join(" ")
+                .contains(words),
             "no {words:?} in\n{all}"
         );
         self

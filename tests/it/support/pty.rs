@@ -27,22 +27,37 @@ impl Pty {
         environment: &[(&str, &str)],
     ) -> Self {
         let pair = native_pty_system()
-            .openpty(PtySize { rows, cols, ..PtySize::default() })
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
             .expect("a pseudo-terminal");
         let mut command = CommandBuilder::new(command_line[0]);
         command.args(&command_line[1..]);
         command.cwd(folder);
-        ["NO_COLOR", "VISUAL", "COLORFGBG", "DISPLAY", "WAYLAND_DISPLAY"]
-            .iter()
-            .for_each(|name| command.env_remove(name));
+        [
+            "NO_COLOR",
+            "VISUAL",
+            "COLORFGBG",
+            "DISPLAY",
+            "WAYLAND_DISPLAY",
+        ]
+        .iter()
+        .for_each(|name| command.env_remove(name));
         command.env("XDG_CONFIG_HOME", folder.join(".config"));
         [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")]
             .iter()
             .chain(environment)
             .for_each(|(name, value)| command.env(name, value));
-        let child = pair.slave.spawn_command(command).expect("the program starts");
-        let (mut reader, (chunks, output)) =
-            (pair.master.try_clone_reader().expect("a reader"), mpsc::channel());
+        let child = pair
+            .slave
+            .spawn_command(command)
+            .expect("the program starts");
+        let (mut reader, (chunks, output)) = (
+            pair.master.try_clone_reader().expect("a reader"),
+            mpsc::channel(),
+        );
         std::thread::spawn(move || {
             let mut buffer = [0; 1 << 16];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
@@ -50,13 +65,23 @@ impl Pty {
             }
         });
         let size = |cells: u16| NonZeroU16::new(cells).expect("a size");
-        let (parser, input) =
-            (vt100::Parser::new(size(rows), size(cols), 0), pair.master.take_writer().expect("a writer"));
-        Self { child, parser, output, input, _master: pair.master }
+        let (parser, input) = (
+            vt100::Parser::new(size(rows), size(cols), 0),
+            pair.master.take_writer().expect("a writer"),
+        );
+        Self {
+            child,
+            parser,
+            output,
+            input,
+            _master: pair.master,
+        }
     }
 
     pub fn send(&mut self, keys: &str) -> &mut Self {
-        self.input.write_all(keys.as_bytes()).expect("the program reads");
+        self.input
+            .write_all(keys.as_bytes())
+            .expect("the program reads");
         self
     }
 
@@ -64,7 +89,10 @@ impl Pty {
     pub fn wait_until(&mut self, what: &str, done: impl Fn(&vt100::Screen) -> bool) -> &mut Self {
         let began = Instant::now();
         while !done(self.parser.screen()) {
-            let Ok(chunk) = self.output.recv_timeout(DEADLINE.saturating_sub(began.elapsed())) else {
+            let Ok(chunk) = self
+                .output
+                .recv_timeout(DEADLINE.saturating_sub(began.elapsed()))
+            else {
                 panic!("never saw {what}:\n{}", self.parser.screen().contents());
             };
             self.parser.process(&chunk);

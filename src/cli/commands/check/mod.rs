@@ -87,7 +87,10 @@ impl TryFrom<f64> for Percent {
     type Error = &'static str;
 
     fn try_from(number: f64) -> Result<Self, Self::Error> {
-        (0.0..=100.0).contains(&number).then_some(Self(number)).ok_or("give a percentage from 0 to 100")
+        (0.0..=100.0)
+            .contains(&number)
+            .then_some(Self(number))
+            .ok_or("give a percentage from 0 to 100")
     }
 }
 
@@ -95,7 +98,10 @@ impl std::str::FromStr for Percent {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim_end_matches('%').parse().unwrap_or(f64::NAN).try_into()
+        text.trim_end_matches('%')
+            .parse()
+            .unwrap_or(f64::NAN)
+            .try_into()
     }
 }
 
@@ -116,29 +122,54 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let baseline = arguments
         .baseline
         .clone()
-        .map(|path| Session::open(Options { inputs: vec![path], ..options.clone() }, reading.level))
+        .map(|path| {
+            Session::open(
+                Options {
+                    inputs: vec![path],
+                    ..options.clone()
+                },
+                reading.level,
+            )
+        })
         .transpose()?;
     let mut prefix = String::new();
     let judge = || {
         let session = Session::open(options, reading.level)?;
-        prefix = crate::git::Git::open(&session.loaded.root).map(|git| git.prefix).unwrap_or_default();
-        let since =
-            arguments.since.as_ref().map(|reference| Since::new(&session.loaded, reference)).transpose()?;
+        prefix = crate::git::Git::open(&session.loaded.root)
+            .map(|git| git.prefix)
+            .unwrap_or_default();
+        let since = arguments
+            .since
+            .as_ref()
+            .map(|reference| Since::new(&session.loaded, reference))
+            .transpose()?;
         match freshness::doubts(&session, since.as_ref()) {
             undecided if undecided.is_empty() => {
                 findings::judge(&session, since.as_ref(), baseline.as_ref(), thresholds)
             }
-            undecided => Ok(Answer { undecided, ..Answer::default() }),
+            undecided => Ok(Answer {
+                undecided,
+                ..Answer::default()
+            }),
         }
     };
-    let mut answer = { judge }()
-        .unwrap_or_else(|error| Answer { undecided: vec![format!("{error:#}")], ..Answer::default() });
+    let mut answer = { judge }().unwrap_or_else(|error| Answer {
+        undecided: vec![format!("{error:#}")],
+        ..Answer::default()
+    });
     answer.passed = answer.findings.is_empty() && answer.undecided.is_empty();
-    let format = if arguments.output.json { Format::Json } else { arguments.format };
+    let format = if arguments.output.json {
+        Format::Json
+    } else {
+        arguments.format
+    };
     // A comment on a pull request has a limit of its own, and an agent's context does.
-    answer.left_out = Output { json: matches!(format, Format::Json | Format::Github), ..arguments.output }
-        .or_text_limit(50)
-        .cut(&mut answer.findings);
+    answer.left_out = Output {
+        json: matches!(format, Format::Json | Format::Github),
+        ..arguments.output
+    }
+    .or_text_limit(50)
+    .cut(&mut answer.findings);
     output::print(|out| match format {
         Format::Text => render::text(&answer, out),
         Format::Json => crate::format::json::write_value(&answer, out),

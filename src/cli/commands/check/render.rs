@@ -9,12 +9,10 @@ use crate::cli::output::write_left_out;
 
 fn place(finding: &Finding) -> Option<String> {
     let (file, line) = (finding.file.as_ref()?, finding.line?);
-    Some(
-        finding
-            .end_line
-            .filter(|&end| end > line)
-            .map_or_else(|| format!("{file}:{line}"), |end| format!("{file}:{line}-{end}")),
-    )
+    Some(finding.end_line.filter(|&end| end > line).map_or_else(
+        || format!("{file}:{line}"),
+        |end| format!("{file}:{line}-{end}"),
+    ))
 }
 
 fn conclusion(answer: &Answer) -> String {
@@ -24,13 +22,18 @@ fn conclusion(answer: &Answer) -> String {
     let verdict = if answer.passed {
         "passed".to_owned()
     } else {
-        format!("failed with {}", count(answer.findings.len() + answer.left_out, "finding"))
+        format!(
+            "failed with {}",
+            count(answer.findings.len() + answer.left_out, "finding")
+        )
     };
     let lines = answer
         .covered_changed_lines
         .zip(answer.changed_lines)
         .map(|(covered, all)| format!(", {covered} of {} covered", count(all, "changed line")));
-    let tests = answer.new_tests.map(|tests| format!(", {}", count(tests, "new test")));
+    let tests = answer
+        .new_tests
+        .map(|tests| format!(", {}", count(tests, "new test")));
     format!(
         "noren check {verdict}: {} covered{}{}",
         percent(answer.covered_statements, answer.statements),
@@ -40,10 +43,12 @@ fn conclusion(answer: &Answer) -> String {
 }
 
 pub fn text(answer: &Answer, out: &mut dyn Write) -> io::Result<()> {
-    let findings = answer
-        .findings
-        .iter()
-        .map(|it| place(it).map_or_else(|| it.message.clone(), |place| format!("{place}: {}", it.message)));
+    let findings = answer.findings.iter().map(|it| {
+        place(it).map_or_else(
+            || it.message.clone(),
+            |place| format!("{place}: {}", it.message),
+        )
+    });
     findings
         .chain(answer.undecided.iter().cloned())
         .try_for_each(|line| writeln!(out, "{}", clean(&line)))?;
@@ -62,18 +67,33 @@ pub fn markdown(answer: &Answer, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "- {}{}",
-            place(finding).map(|place| format!("{}: ", code(&place))).unwrap_or_default(),
+            place(finding)
+                .map(|place| format!("{}: ", code(&place)))
+                .unwrap_or_default(),
             code(&finding.message)
         )?;
     }
-    answer.undecided.iter().try_for_each(|doubt| writeln!(out, "- {}", code(doubt)))?;
-    if answer.left_out > 0 { writeln!(out, "- and {} more", answer.left_out) } else { Ok(()) }
+    answer
+        .undecided
+        .iter()
+        .try_for_each(|doubt| writeln!(out, "- {}", code(doubt)))?;
+    if answer.left_out > 0 {
+        writeln!(out, "- and {} more", answer.left_out)
+    } else {
+        Ok(())
+    }
 }
 
 /// GitHub wants paths from the top of the repository, which `prefix` leads from.
 pub fn github(answer: &Answer, prefix: &str, out: &mut dyn Write) -> io::Result<()> {
     let data = |words: &str| {
-        clean(&words.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")).into_owned()
+        clean(
+            &words
+                .replace('%', "%25")
+                .replace('\r', "%0D")
+                .replace('\n', "%0A"),
+        )
+        .into_owned()
     };
     let property = |words: &str| data(words).replace(':', "%3A").replace(',', "%2C");
     for finding in &answer.findings {
@@ -92,10 +112,9 @@ pub fn github(answer: &Answer, prefix: &str, out: &mut dyn Write) -> io::Result<
             data(&finding.message)
         )?;
     }
-    answer
-        .undecided
-        .iter()
-        .try_for_each(|doubt| writeln!(out, "::error title=noren could not tell::{}", data(doubt)))?;
+    answer.undecided.iter().try_for_each(|doubt| {
+        writeln!(out, "::error title=noren could not tell::{}", data(doubt))
+    })?;
     writeln!(out, "{}", conclusion(answer))
 }
 
@@ -105,13 +124,24 @@ mod tests {
 
     #[test]
     fn names_stay_text_in_markdown_and_in_annotations() {
-        let (file, message) = (Some("a,b:c%.go".to_owned()), "T/``@all<b>\n::stop-commands::50%".to_owned());
+        let (file, message) = (
+            Some("a,b:c%.go".to_owned()),
+            "T/``@all<b>\n::stop-commands::50%".to_owned(),
+        );
         let answer = Answer {
-            findings: vec![Finding { kind: "a_b", message, file, line: Some(3), ..Finding::default() }],
+            findings: vec![Finding {
+                kind: "a_b",
+                message,
+                file,
+                line: Some(3),
+                ..Finding::default()
+            }],
             ..Answer::default()
         };
         let (mut page, mut log) = (Vec::new(), Vec::new());
-        markdown(&answer, &mut page).and(github(&answer, "sub/", &mut log)).unwrap();
+        markdown(&answer, &mut page)
+            .and(github(&answer, "sub/", &mut log))
+            .unwrap();
         assert!(
             str::from_utf8(&page)
                 .unwrap()
