@@ -6,7 +6,9 @@ use std::sync::Arc;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::model::{Block, Coverage, Entry, Outcome, Part, Placement, RecordedFile, Report, merge};
+use crate::model::{
+    Block, BlockId, Coverage, Entry, FileId, Outcome, Part, Placement, RecordedFile, Report, merge,
+};
 
 pub fn seeded(cases: u32) -> Config {
     Config {
@@ -21,13 +23,13 @@ pub fn seeded(cases: u32) -> Config {
 pub fn report(blocks: u32, entries: &[(&str, &[usize])]) -> Report {
     let entry = |(name, ran): &(&str, &[usize])| Entry {
         name: name.to_string(),
-        counts: ran.iter().map(|&block| (block, 1)).collect(),
+        counts: ran.iter().map(|&block| (BlockId::new(block), 1)).collect(),
         ..Entry::default()
     };
     Report {
-        files: vec![RecordedFile::at("/m/a.go")],
+        files: vec![RecordedFile::at("/m/a.go")].into(),
         blocks: (1..=blocks)
-            .map(|line| Block::new(0, [line, 2, line, 10, 1]))
+            .map(|line| Block::new(FileId::new(0), [line, 2, line, 10, 1]))
             .collect(),
         entries: entries.iter().map(entry).collect(),
         whole_files: true,
@@ -51,7 +53,10 @@ pub fn coverage_of(report: &Report) -> Arc<Coverage> {
 
 /// Small trees of tests over a few blocks that are spread across several words.
 pub fn any_report() -> impl Strategy<Value = Report> {
-    let rows = prop::collection::vec(((0..7usize).prop_map(|n| n * 21), 0..300u64), 0..5);
+    let rows = prop::collection::vec(
+        ((0..7usize).prop_map(|n| BlockId::new(n * 21)), 0..300u64),
+        0..5,
+    );
     let outcome = prop::option::weighted(
         0.3,
         prop::sample::select(vec![Outcome::Pass, Outcome::Fail, Outcome::Skip]),
@@ -70,7 +75,7 @@ pub fn any_report() -> impl Strategy<Value = Report> {
             });
         }
         let mut totals = report.totals_or_sum();
-        totals[outside] += 1;
+        totals.raw[outside] += 1;
         Report {
             totals: Some(totals),
             ..report

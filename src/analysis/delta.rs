@@ -8,7 +8,7 @@ use similar::{Algorithm, DiffOp};
 
 use super::{Analysis, Class};
 use crate::base::text::count;
-use crate::model::{Block, BlockId, Suite, TestId, TestKey};
+use crate::model::{Block, BlockId, FileId, Suite, TestId, TestKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
@@ -47,12 +47,13 @@ impl Delta {
         let gone = old
             .suite
             .ids()
+            .iter()
             .filter(|&test| twin(&old.suite, test, &new.suite).is_none());
         delta.gone = gone.map(|test| old.suite.key(test)).collect();
-        for (id, file) in new.coverage().files.iter().enumerate() {
+        for (id, file) in new.coverage().files.iter_enumerated() {
             let mut before = vec![None; file.blocks.len()];
             if let Some(old_id) = old.coverage().find_file(&file.name) {
-                let old_classes = &old.classes[old.coverage().files[old_id].blocks.clone()];
+                let old_classes = &old.classes[old.coverage().files[old_id].blocks.range()].raw;
                 for (from, to) in matching_blocks(
                     old.coverage().blocks_of(old_id),
                     new.coverage().blocks_of(id),
@@ -60,7 +61,7 @@ impl Delta {
                     before[to] = Some(old_classes[from]);
                 }
             }
-            for (block, before) in file.blocks.clone().zip(before) {
+            for (block, before) in file.blocks.iter().zip(before) {
                 match (
                     before.is_some_and(|class| class != Class::Uncovered),
                     new.classes[block] != Class::Uncovered,
@@ -85,7 +86,7 @@ impl Delta {
             let ranges: BTreeSet<_> = blocks
                 .map(|b| (b.file, *b.span.lines().start(), *b.span.lines().end()))
                 .collect();
-            let (mut total, mut counted) = (0, (0, 0));
+            let (mut total, mut counted) = (0, (FileId::new(0), 0));
             for (file, first, last) in ranges {
                 let from = if counted.0 == file {
                     u64::from(first).max(counted.1)

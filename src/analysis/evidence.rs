@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Goal, Plan};
-use crate::model::{BlockId, BlockSet, Coverage, FileId, PackageId, Suite, TestId};
+use crate::model::{BlockId, BlockSet, Coverage, FileId, IdVec, PackageId, Suite, TestId};
 
 /// A change within one line.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -202,7 +202,7 @@ impl Evidence {
     }
 
     /// For each test, whether the plan drops it and every mutant that it reaches was tried.
-    pub fn checked(&self, suite: &Suite, plan: &Plan) -> Vec<bool> {
+    pub fn checked(&self, suite: &Suite, plan: &Plan) -> IdVec<TestId, bool> {
         let open: BlockSet = self
             .trials
             .iter()
@@ -214,7 +214,7 @@ impl Evidence {
                 && self.packages.contains_key(&suite.package_id(test))
                 && suite.tests[test].blocks.count_common(&open) == 0
         };
-        suite.ids().map(is_checked).collect()
+        suite.ids().iter().map(is_checked).collect()
     }
 
     /// The tests that `before` drops and `after` keeps for cause, each with the mutants that `before` would miss and it kills.

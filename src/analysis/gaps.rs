@@ -1,13 +1,11 @@
 //! Stretches of code that never ran, and the test that comes closest to each.
 
-use std::ops::Range;
-
 use super::{Analysis, Class};
-use crate::model::{BlockId, BlockSet, TestId};
+use crate::model::{BlockId, BlockSet, IdRange, TestId};
 
 #[derive(Debug)]
 pub struct Gap {
-    pub blocks: Range<BlockId>,
+    pub blocks: IdRange<BlockId>,
     pub statements: u64,
     /// The test to extend, and the nearest block that it runs.
     pub closest: Option<(TestId, BlockId)>,
@@ -16,10 +14,10 @@ pub struct Gap {
 /// The gaps among the blocks of one function. `is_local` says which tests are written beside it.
 pub fn gaps_in(
     analysis: &Analysis,
-    function: Range<BlockId>,
+    function: IdRange<BlockId>,
     is_local: impl Fn(TestId) -> bool,
 ) -> Vec<Gap> {
-    let (coverage, ids) = (analysis.coverage(), Vec::from_iter(function.clone()));
+    let (coverage, ids) = (analysis.coverage(), Vec::from_iter(function));
     let is_uncovered = |block: &BlockId| analysis.classes[*block] == Class::Uncovered;
     // The smallest test is the one that is most about this code.
     let best_runner = |block: BlockId| {
@@ -34,17 +32,18 @@ pub fn gaps_in(
     };
     let gap = |run: &[BlockId]| {
         let (blocks, file) = (
-            run[0]..run[run.len() - 1] + 1,
+            IdRange::new(run[0], run[run.len() - 1] + 1),
             &coverage.files[coverage.blocks[run[0]].file].blocks,
         );
         // What runs just before a gap is what decides against it. Failing that, any neighbour will do.
-        let mut near = (function.start..blocks.start)
+        let mut near = IdRange::new(function.start, blocks.start)
+            .iter()
             .rev()
-            .chain(blocks.end..function.end)
-            .chain((file.start..function.start).rev())
-            .chain(function.end..file.end);
+            .chain(IdRange::new(blocks.end, function.end))
+            .chain(IdRange::new(file.start, function.start).iter().rev())
+            .chain(IdRange::new(function.end, file.end));
         Gap {
-            statements: coverage.statements(blocks.clone()),
+            statements: coverage.statements(blocks),
             closest: near.find_map(best_runner),
             blocks,
         }

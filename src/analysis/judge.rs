@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use super::stand_ins::cover_of;
 use super::{Tally, VerdictTally};
-use crate::model::{BlockId, BlockMask, BlockSet, Coverage, Level, NodeId, Suite, TestId};
+use crate::model::{
+    BlockId, BlockMask, BlockSet, Coverage, FileId, IdRange, IdVec, Level, NodeId, Suite, TestId,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -90,16 +92,16 @@ pub struct Judged {
 #[derive(Debug, Default)]
 pub struct Analysis {
     pub suite: Arc<Suite>,
-    pub tests: Vec<Judged>,
-    pub classes: Vec<Class>,
+    pub tests: IdVec<TestId, Judged>,
+    pub classes: IdVec<BlockId, Class>,
     /// Statements per class, for each file.
-    pub files: Vec<Tally>,
+    pub files: IdVec<FileId, Tally>,
     pub total: Tally,
     pub verdicts: VerdictTally,
     /// The tests that are supposed to be gone. They are still judged, against the others.
-    pub dropped: Vec<bool>,
+    pub dropped: IdVec<TestId, bool>,
     /// Whether each test counts as "another test".
-    witnesses: Vec<bool>,
+    witnesses: IdVec<TestId, bool>,
     /// The blocks that at least one witness runs, and at least two.
     once: BlockMask,
     twice: BlockMask,
@@ -111,16 +113,18 @@ impl Analysis {
     }
 
     pub fn new(suite: Arc<Suite>) -> Self {
-        Self::without(vec![false; suite.tests.len()], suite)
+        Self::without(vec![false; suite.tests.len()].into(), suite)
     }
 
-    pub fn without(dropped: Vec<bool>, suite: Arc<Suite>) -> Self {
-        let witnesses: Vec<bool> = suite
+    pub fn without(dropped: IdVec<TestId, bool>, suite: Arc<Suite>) -> Self {
+        let witnesses: IdVec<TestId, bool> = suite
             .ids()
+            .iter()
             .map(|test| suite.tests[test].sound && !dropped[test])
             .collect();
         let sets = suite
             .ids()
+            .iter()
             .filter(|&test| witnesses[test])
             .map(|test| &suite.tests[test].blocks);
         let ((once, twice), twins) = rayon::join(
@@ -145,7 +149,7 @@ impl Analysis {
             .coverage()
             .files
             .iter()
-            .map(|file| analysis.tally(file.blocks.clone()))
+            .map(|file| analysis.tally(file.blocks))
             .collect();
         analysis.total = analysis.files.iter().copied().sum();
         analysis
@@ -174,7 +178,7 @@ impl Analysis {
 
     /// The tests that are not dropped.
     pub fn remaining(&self) -> impl Iterator<Item = TestId> + '_ {
-        self.suite.ids().filter(|&test| !self.dropped[test])
+        self.suite.ids().iter().filter(|&test| !self.dropped[test])
     }
 
     /// The remaining tests that run any of `blocks`.
@@ -309,7 +313,7 @@ impl Analysis {
         }
     }
 
-    fn judge_tests(&self, twins: &[Option<TestId>]) -> Vec<Judged> {
+    fn judge_tests(&self, twins: &IdVec<TestId, Option<TestId>>) -> IdVec<TestId, Judged> {
         let tests = &self.suite.tests;
         let measure = |id: TestId| {
             (
@@ -318,9 +322,9 @@ impl Analysis {
             )
         };
         let (sizes, shared): (Vec<usize>, Vec<usize>) =
-            self.suite.ids().into_par_iter().map(measure).unzip();
+            self.suite.ids().par_iter().map(measure).unzip();
         let judge = |id: TestId| {
-            let unique_blocks = sizes[id] - shared[id];
+            let unique_blocks = sizes[id.index()] - shared[id.index()];
             let (verdict, stand_in) = if unique_blocks > 0 {
                 (Verdict::Essential, None)
             } else if !tests[id].has_own_blocks || !tests[id].sound {
@@ -340,21 +344,26 @@ impl Analysis {
             };
             Judged {
                 verdict,
-                blocks: sizes[id],
+                blocks: sizes[id.index()],
                 unique_blocks,
                 stand_in,
             }
         };
-        self.suite.ids().into_par_iter().map(judge).collect()
+        self.suite
+            .ids()
+            .par_iter()
+            .map(judge)
+            .collect::<Vec<_>>()
+            .into()
     }
 
     fn smallest_superset(&self, test: TestId, sizes: &[usize]) -> Option<TestId> {
         let (suite, blocks) = (&self.suite, &self.suite.tests[test].blocks);
         let mut best: Option<TestId> = None;
         for other in suite.runners.possible_supersets(blocks) {
-            if sizes[other] > sizes[test]
+            if sizes[other.index()] > sizes[test.index()]
                 && self.witnesses[other]
-                && best.is_none_or(|best| sizes[other] < sizes[best])
+                && best.is_none_or(|best| sizes[other.index()] < sizes[best.index()])
                 && blocks.is_subset(&suite.tests[other].blocks)
             {
                 best = Some(other);
@@ -363,7 +372,7 @@ impl Analysis {
         best
     }
 
-    fn classify_blocks(&self) -> Vec<Class> {
+    fn classify_blocks(&self) -> IdVec<BlockId, Class> {
         let (suite, coverage) = (&self.suite, self.coverage());
         let size = coverage.blocks.len();
         let (by_one, by_several) = match self.remaining().all(|test| self.witnesses[test]) {
@@ -373,13 +382,13 @@ impl Analysis {
                 self.remaining().map(|test| &suite.tests[test].blocks),
             ),
         };
-        let by_dropped = suite.union(suite.ids().filter(|&test| self.dropped[test]));
+        let by_dropped = suite.union(suite.ids().iter().filter(|&test| self.dropped[test]));
         let mut is_run = vec![false; coverage.nodes.len()];
         for node in self.remaining().map(|test| suite.tests[test].node) {
             coverage
                 .lineage(node)
-                .chain(node..coverage.nodes[node].end)
-                .for_each(|node| is_run[node] = true);
+                .chain(IdRange::new(node, coverage.nodes[node].end))
+                .for_each(|node| is_run[node.index()] = true);
         }
         let entries = coverage
             .nodes
@@ -405,21 +414,22 @@ impl Analysis {
             true if by_needed.contains(block) => Class::Shared,
             true => Class::Redundant,
         };
-        (0..size).map(classify).collect()
+        IdRange::of(&coverage.blocks).iter().map(classify).collect()
     }
 }
 
 /// For each test, the first other witness that has exactly its blocks.
-fn twins(suite: &Suite, witnesses: &[bool]) -> Vec<Option<TestId>> {
+fn twins(suite: &Suite, witnesses: &IdVec<TestId, bool>) -> IdVec<TestId, Option<TestId>> {
     let mut groups: FxHashMap<&BlockSet, usize> =
         FxHashMap::with_capacity_and_hasher(witnesses.len(), Default::default());
-    let group_of: Vec<usize> = suite
+    let group_of: IdVec<TestId, usize> = suite
         .ids()
-        .map(|id| *groups.entry(&suite.tests[id].blocks).or_insert(id))
+        .iter()
+        .map(|id| *groups.entry(&suite.tests[id].blocks).or_insert(id.index()))
         .collect();
     // Two witnesses of a group are enough to give every member a twin.
     let mut firsts = vec![[None; 2]; witnesses.len()];
-    for id in suite.ids().filter(|&id| witnesses[id]) {
+    for id in suite.ids().iter().filter(|&id| witnesses[id]) {
         firsts[group_of[id]]
             .iter_mut()
             .find(|slot| slot.is_none())
@@ -428,6 +438,7 @@ fn twins(suite: &Suite, witnesses: &[bool]) -> Vec<Option<TestId>> {
     }
     suite
         .ids()
+        .iter()
         .map(|id| {
             firsts[group_of[id]]
                 .into_iter()

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Coverage, PackageId};
+use crate::model::{Coverage, IdVec, PackageId};
 
 /// Pairs of packages in which most tests have a namesake that runs the same blocks.
 pub fn repeated_suites(coverage: &Coverage) -> Vec<(PackageId, PackageId)> {
     if coverage.packages.len() < 2 {
         return Vec::new();
     }
-    let mut sizes = vec![0; coverage.packages.len()];
+    let mut sizes = IdVec::<PackageId, usize>::from_vec(vec![0; coverage.packages.len()]);
     let mut first_seen = FxHashMap::default();
     let mut namesakes: BTreeMap<(PackageId, PackageId), usize> = BTreeMap::new();
     for node in coverage

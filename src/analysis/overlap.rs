@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{Analysis, Verdict};
-use crate::model::{BlockSet, TestId, Word};
+use crate::model::{BlockSet, IdVec, TestId, Word};
 
 /// Past this many direct comparisons, one pass over the index is cheaper.
 const COMPARISONS: usize = 300;
@@ -18,7 +18,7 @@ pub struct Overlap {
     /// For each word, the blocks that most tests run.
     common: Vec<u64>,
     /// Zero for a test that takes no part: an unsound one, or one without blocks of its own.
-    weights: Vec<u64>,
+    weights: IdVec<TestId, u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,9 +50,9 @@ impl Overlap {
         let mut overlap = Self {
             analysis,
             common,
-            weights: Vec::new(),
+            weights: IdVec::new(),
         };
-        overlap.weights = (suite.tests.par_iter())
+        overlap.weights.raw = (suite.tests.par_iter())
             .map(|test| {
                 if test.sound && test.has_own_blocks {
                     overlap.weigh_all(&test.blocks)
@@ -85,7 +85,7 @@ impl Overlap {
     /// The tests that are at least this like one test, most alike first.
     pub fn neighbours(&self, test: TestId, threshold: f64) -> Vec<Pair> {
         let suite = &self.analysis.suite;
-        let mut shared = vec![0; self.weights.len()];
+        let mut shared = IdVec::<TestId, u64>::from_vec(vec![0; self.weights.len()]);
         for word in suite.tests[test]
             .blocks
             .words()
@@ -101,6 +101,7 @@ impl Overlap {
         }
         let others = suite
             .ids()
+            .iter()
             .filter(|&other| other != test && shared[other] > 0 && self.weights[other] > 0);
         let mut pairs: Vec<Pair> = others
             .map(|other| self.pair(test, other, shared[other]))
@@ -121,7 +122,7 @@ impl Overlap {
             .analysis
             .suite
             .ids()
-            .into_par_iter()
+            .par_iter()
             .filter_map(|test| self.nearest(test, threshold))
             .map(ordered)
             .collect();
@@ -228,7 +229,10 @@ mod tests {
     fn code_that_most_tests_run_counts_a_tenth() {
         let report = report(4, &[("A", &[0, 1]), ("B", &[0, 2]), ("C", &[0, 3])]);
         let overlap = Overlap::new(Arc::new(Analysis::of(coverage_of(&report), Level::Leaf)));
-        assert_eq!(overlap.between(0, 1).similarity, 1.0 / 21.0);
+        assert_eq!(
+            overlap.between(TestId::new(0), TestId::new(1)).similarity,
+            1.0 / 21.0
+        );
     }
 
     proptest! {
@@ -238,8 +242,8 @@ mod tests {
         fn the_shortcuts_equal_comparing_all_pairs(report in any_report(), threshold in 0.0..1.0) {
             let overlap = Overlap::new(Arc::new(Analysis::of(coverage_of(&report), Level::Leaf)));
             let ids = overlap.analysis.suite.ids();
-            for test in ids.clone() {
-                let mut all: Vec<Pair> = ids.clone().filter(|&other| other != test).map(|other| overlap.between(test, other)).collect();
+            for test in ids.iter() {
+                let mut all: Vec<Pair> = ids.iter().filter(|&other| other != test).map(|other| overlap.between(test, other)).collect();
                 all.retain(|pair| pair.similarity >= threshold && pair.similarity > 0.0);
                 all.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
                 prop_assert_eq!(overlap.nearest(test, threshold), all.first().copied());

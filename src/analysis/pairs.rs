@@ -105,7 +105,11 @@ impl SharedData {
     pub fn new(accesses: Vec<Access>, suite: &Suite) -> Self {
         let ids: FxHashMap<String, usize> = accesses.iter().map(Access::key).zip(0..).collect();
         let mut tried: BTreeMap<[usize; 2], Vec<TestId>> = BTreeMap::new();
-        for test in suite.ids().filter(|&test| !suite.entry(test).outdated) {
+        for test in suite
+            .ids()
+            .iter()
+            .filter(|&test| !suite.entry(test).outdated)
+        {
             let orders = suite.orders(test).into_iter().flatten();
             orders
                 .filter_map(|[write, next]| Some([*ids.get(&**write)?, *ids.get(&**next)?]))

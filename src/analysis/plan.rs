@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::stand_ins::cover_of;
 use super::{Analysis, Verdict, cover};
 use crate::base::text;
-use crate::model::{BlockSet, SetIndex, Suite, TestId};
+use crate::model::{BlockId, BlockSet, IdVec, SetIndex, Suite, TestId};
 
 /// What the kept tests must preserve.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
@@ -51,14 +51,14 @@ pub struct Goal {
 #[derive(Debug)]
 pub struct Plan {
     suite: Arc<Suite>,
-    pub kept: Vec<bool>,
+    pub kept: IdVec<TestId, bool>,
     /// `Tests` where time was asked for but no duration is known.
     pub weigh: Weight,
     /// In tests, or in microseconds.
     pub cost: u64,
     pub lower_bound: u64,
     /// What each test preserves. Empty for an unsound one, which stands in for nothing.
-    duties: Vec<BlockSet>,
+    duties: IdVec<TestId, BlockSet>,
 }
 
 /// A test that the plan drops.
@@ -92,7 +92,7 @@ impl Criterion {
 impl Plan {
     pub fn new(suite: &Arc<Suite>, goal: &Goal) -> Self {
         let mut duties = duties(suite, goal);
-        let mut pinned: Vec<bool> = suite
+        let mut pinned: IdVec<TestId, bool> = suite
             .tests
             .iter()
             .map(|test| !test.sound || !test.has_own_blocks)
@@ -100,6 +100,7 @@ impl Plan {
         if goal.by == Criterion::Pairs {
             suite
                 .ids()
+                .iter()
                 .for_each(|test| pinned[test] |= suite.entry(test).orders.is_none());
         }
         goal.pinned
@@ -113,19 +114,19 @@ impl Plan {
             Weight::Tests
         };
         let costs = durations.unwrap_or_else(|| vec![1; duties.len()]);
-        let mut solution = cover::solve(&duties, &costs, &pinned);
+        let mut solution = cover::solve(&duties.raw, &costs, &pinned.raw);
         add_groups(&mut duties, &goal.one_of);
         // Groups that are met anyway should not reshuffle a plan.
         if !goal
             .one_of
             .iter()
-            .all(|tests| tests.iter().any(|&test| solution.chosen[test]))
+            .all(|tests| tests.iter().any(|&test| solution.chosen[test.index()]))
         {
-            solution = cover::solve(&duties, &costs, &pinned);
+            solution = cover::solve(&duties.raw, &costs, &pinned.raw);
         }
         Self {
             suite: suite.clone(),
-            kept: solution.chosen,
+            kept: solution.chosen.into(),
             weigh,
             cost: solution.cost,
             lower_bound: solution.lower_bound,
@@ -138,11 +139,19 @@ impl Plan {
     }
 
     pub fn keep(&self) -> Vec<TestId> {
-        self.suite.ids().filter(|&test| self.kept[test]).collect()
+        self.suite
+            .ids()
+            .iter()
+            .filter(|&test| self.kept[test])
+            .collect()
     }
 
     pub fn drop(&self) -> Vec<TestId> {
-        self.suite.ids().filter(|&test| !self.kept[test]).collect()
+        self.suite
+            .ids()
+            .iter()
+            .filter(|&test| !self.kept[test])
+            .collect()
     }
 
     /// "proven minimum", or both bounds.
@@ -168,14 +177,15 @@ impl Plan {
     /// In the order of the tests.
     pub fn candidates(&self) -> Vec<Candidate> {
         let (suite, duties) = (&self.suite, &self.duties);
-        let index = SetIndex::new(duties.iter().enumerate().filter(|row| self.kept[row.0]));
-        let sizes: Vec<usize> = duties.par_iter().map(BlockSet::len).collect();
+        let index = SetIndex::new(duties.iter_enumerated().filter(|row| self.kept[row.0]));
+        let sizes: IdVec<TestId, usize> =
+            IdVec::from_vec(duties.par_iter().map(BlockSet::len).collect());
         let describe = |test: TestId| {
             let holders = index
                 .possible_supersets(&duties[test])
                 .filter(|&other| duties[test].is_subset(&duties[other]));
             let covered_by = holders
-                .min_by_key(|&other| (sizes[other], other.abs_diff(test)))
+                .min_by_key(|&other| (sizes[other], other.index().abs_diff(test.index())))
                 .map_or_else(
                     || cover_of(&duties[test], &index, |other| &duties[other], |_| true),
                     |one| vec![one],
@@ -233,8 +243,8 @@ impl Candidate {
     }
 }
 
-fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
-    let mut duties: Vec<BlockSet> = match goal.by {
+fn duties(suite: &Suite, goal: &Goal) -> IdVec<TestId, BlockSet> {
+    let mut duties: IdVec<TestId, BlockSet> = match goal.by {
         Criterion::Blocks => suite.tests.iter().map(|test| test.blocks.clone()).collect(),
         Criterion::Hits => {
             let bucket =
@@ -243,19 +253,20 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
                 suite
                     .counts(test)
                     .iter()
-                    .map(|(block, count)| block * 8 + bucket(count))
+                    .map(|(block, count)| BlockId::new(block.index() * 8 + bucket(count)))
                     .collect()
             };
-            suite.ids().into_par_iter().map(of).collect()
+            suite.ids().par_iter().map(of).collect::<Vec<_>>().into()
         }
         Criterion::Pairs => {
             let mut ids = FxHashMap::default();
             let mut id = |order| {
                 let next = suite.coverage.blocks.len() + ids.len();
-                *ids.entry(order).or_insert(next)
+                *ids.entry(order).or_insert(BlockId::new(next))
             };
             suite
                 .ids()
+                .iter()
                 .map(|test| {
                     suite.tests[test].blocks.union(
                         &suite
@@ -272,16 +283,18 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
             let mut ids = FxHashMap::default();
             let mut id = |row| {
                 let next = ids.len();
-                *ids.entry(row).or_insert(next)
+                *ids.entry(row).or_insert(BlockId::new(next))
             };
             suite
                 .ids()
+                .iter()
                 .map(|test| suite.counts(test).iter().map(&mut id).collect())
                 .collect()
         }
     };
     for test in suite
         .ids()
+        .iter()
         .filter(|&test| !suite.tests[test].sound)
         .chain(goal.distrusted.iter().copied())
     {
@@ -290,15 +303,17 @@ fn duties(suite: &Suite, goal: &Goal) -> Vec<BlockSet> {
     duties
 }
 
-fn add_groups(duties: &mut [BlockSet], groups: &[Vec<TestId>]) {
+fn add_groups(duties: &mut IdVec<TestId, BlockSet>, groups: &[Vec<TestId>]) {
     let first = duties
         .iter()
         .filter_map(BlockSet::last)
         .max()
-        .map_or(0, |last| last + 1);
+        .map_or(0, |last| last.index() + 1);
     let mut extra = vec![Vec::new(); duties.len()];
     for (duty, tests) in (first..).zip(groups) {
-        tests.iter().for_each(|&test| extra[test].push(duty));
+        tests
+            .iter()
+            .for_each(|&test| extra[test.index()].push(BlockId::new(duty)));
     }
     duties
         .iter_mut()
@@ -316,12 +331,13 @@ fn durations(suite: &Suite) -> Option<Vec<u64>> {
             .seconds
             .map(|seconds| ((seconds * 1e6) as u64).clamp(1, LONGEST))
     };
-    let mut sorted: Vec<u64> = suite.ids().filter_map(known).collect();
+    let mut sorted: Vec<u64> = suite.ids().iter().filter_map(known).collect();
     sorted.sort_unstable();
     let median = *sorted.get(sorted.len() / 2)?;
     Some(
         suite
             .ids()
+            .iter()
             .map(|test| known(test).unwrap_or(median))
             .collect(),
     )
@@ -348,7 +364,7 @@ mod tests {
     fn each_criterion_tells_more_tests_apart() {
         let mut report = report(1, &[("A", &[]), ("B", &[]), ("C", &[])]);
         for (entry, count) in report.entries.iter_mut().zip([3, 4, 7]) {
-            entry.counts = [(0, count)].into_iter().collect();
+            entry.counts = [(BlockId::new(0), count)].into_iter().collect();
         }
         let by = |by| {
             kept(
@@ -386,7 +402,7 @@ mod tests {
             kept(
                 &report,
                 &Goal {
-                    pinned: vec![1],
+                    pinned: vec![TestId::new(1)],
                     ..Goal::default()
                 }
             ),
@@ -396,7 +412,7 @@ mod tests {
             kept(
                 &report,
                 &Goal {
-                    one_of: vec![vec![1], vec![2]],
+                    one_of: vec![vec![TestId::new(1)], vec![TestId::new(2)]],
                     ..Goal::default()
                 }
             ),

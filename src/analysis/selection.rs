@@ -1,7 +1,7 @@
 //! What a chosen group of tests runs, runs alone, and misses.
 
 use super::Analysis;
-use crate::model::{BlockId, BlockMask, BlockSet, TestId, Word};
+use crate::model::{BlockId, BlockMask, BlockSet, IdVec, TestId, Word};
 
 /// How a selection relates to a block, in the order in which they win a line's glyph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -46,7 +46,11 @@ impl Selection {
     pub fn new(analysis: &Analysis, tests: Vec<TestId>) -> Self {
         let tests = Self::pending(analysis, tests).tests;
         let suite = &analysis.suite;
-        let mut is_other: Vec<bool> = suite.ids().map(|test| analysis.is_witness(test)).collect();
+        let mut is_other: IdVec<TestId, bool> = suite
+            .ids()
+            .iter()
+            .map(|test| analysis.is_witness(test))
+            .collect();
         tests.iter().for_each(|&test| is_other[test] = false);
         let ran = suite.union(tests.iter().copied());
         let alone = |mut word: Word| {

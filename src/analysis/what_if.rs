@@ -1,7 +1,7 @@
 //! What dropping some tests would change.
 
 use super::{Analysis, Change, Class, Verdict};
-use crate::model::BlockId;
+use crate::model::{BlockId, TestId};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
 pub struct WhatIf {
@@ -19,13 +19,15 @@ impl WhatIf {
         let suite = &after.suite;
         let statements = |change: Change| {
             after.coverage().statements(
-                (0..after.classes.len())
+                after
+                    .classes
+                    .indices()
                     .filter(|&block| Self::change(before, after, block) == Some(change)),
             )
         };
         let is_essential =
-            |analysis: &Analysis, test: usize| analysis.tests[test].verdict == Verdict::Essential;
-        let dropped = || suite.ids().filter(|&test| after.dropped[test]);
+            |analysis: &Analysis, test: TestId| analysis.tests[test].verdict == Verdict::Essential;
+        let dropped = || suite.ids().iter().filter(|&test| after.dropped[test]);
         Self {
             dropped: dropped().count(),
             lost_statements: statements(Change::Lost),
@@ -65,7 +67,7 @@ mod tests {
         fn dropping_a_function_equals_recording_without_it(report in any_report()) {
             let before = Analysis::of(coverage_of(&Report { totals: None, ..report.clone() }), Level::Leaf);
             let suite = before.suite.clone();
-            let after = Analysis::without(suite.ids().map(|test| suite.name(test).starts_with('A')).collect(), suite);
+            let after = Analysis::without(suite.ids().iter().map(|test| suite.name(test).starts_with('A')).collect(), suite);
             let mut rest = Report { totals: None, ..report };
             rest.entries.retain(|entry| !entry.name.starts_with('A'));
             let real = Analysis::of(coverage_of(&rest), Level::Leaf);

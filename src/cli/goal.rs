@@ -6,7 +6,7 @@ use regex::Regex;
 use super::inputs::Session;
 use super::output::complain;
 use crate::analysis::{Criterion, Goal, Weight};
-use crate::model::TestId;
+use crate::model::{NodeId, TestId};
 use crate::session::Since;
 use crate::store::Choices;
 
@@ -40,12 +40,14 @@ impl GoalArguments {
                 .extend(Since::new(&session.loaded, reference)?.old_tests(&session.loaded, suite));
         }
         for pattern in &self.keep {
-            let fits = |&node: &usize| {
+            let fits = |&node: &NodeId| {
                 let name = &coverage.nodes[node].entry.name;
                 pattern.is_match(name)
                     || pattern.is_match(&format!("{}.{name}", coverage.package_of(node)))
             };
-            let tests: Vec<TestId> = (0..coverage.nodes.len())
+            let tests: Vec<TestId> = coverage
+                .nodes
+                .indices()
                 .filter(fits)
                 .flat_map(|node| suite.under(node))
                 .collect();

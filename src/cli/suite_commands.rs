@@ -3,7 +3,7 @@
 use crate::base::text::{clean, some_of};
 use crate::gotool::selector;
 use crate::gotool::selector::command_line;
-use crate::model::{Suite, TestId};
+use crate::model::{PackageId, Suite, TestId};
 use crate::workspace::Loaded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -16,10 +16,11 @@ pub enum Form {
 
 /// `dropped` is ascending.
 pub fn commands(loaded: &Loaded, suite: &Suite, dropped: &[TestId], form: Form) -> Vec<String> {
-    let for_package = |package: usize| {
+    let for_package = |package: PackageId| {
         let target = loaded.target(package);
         let kept: Vec<TestId> = suite
             .in_package(package)
+            .iter()
             .filter(|test| dropped.binary_search(test).is_err())
             .collect();
         if suite.coverage.packages[package].has_scenarios() {
@@ -49,7 +50,10 @@ pub fn commands(loaded: &Loaded, suite: &Suite, dropped: &[TestId], form: Form) 
                 .collect(),
         }
     };
-    (0..suite.coverage.packages.len())
+    suite
+        .coverage
+        .packages
+        .indices()
         .flat_map(for_package)
         .collect()
 }

@@ -16,18 +16,18 @@ pub struct Builder {
 impl Builder {
     pub fn file(&mut self, path: &str) -> FileId {
         self.files.get(path).copied().unwrap_or_else(|| {
-            self.files.insert(path.to_owned(), self.report.files.len());
-            self.report.files.push(RecordedFile::at(path));
-            self.report.files.len() - 1
+            self.files
+                .insert(path.to_owned(), self.report.files.next_idx());
+            self.report.files.push(RecordedFile::at(path))
         })
     }
 
     pub fn block(&mut self, path: &str, numbers: [u32; 5]) -> BlockId {
         let block = Block::new(self.file(path), numbers);
-        *self.blocks.entry(block).or_insert_with(|| {
-            self.report.blocks.push(block);
-            self.report.blocks.len() - 1
-        })
+        *self
+            .blocks
+            .entry(block)
+            .or_insert_with(|| self.report.blocks.push(block))
     }
 
     pub fn entry(&mut self, name: &str, rows: impl IntoIterator<Item = (BlockId, u64)>) {

@@ -4,22 +4,25 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::lcov::line_hits;
-use crate::model::Report;
+use crate::model::{BlockId, IdVec, Report};
 
 type Hits = BTreeMap<u32, u64>;
 
 /// The report's paths are relative to `root`. `lines` has the lines of each block.
 pub fn write(
     report: &Report,
-    lines: &[Vec<u32>],
+    lines: &IdVec<BlockId, Vec<u32>>,
     root: &str,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let totals = report.totals_covering_entries();
     let mut folders: BTreeMap<&str, Vec<(&str, Hits)>> = BTreeMap::new();
-    for (id, file) in report.files.iter().enumerate() {
+    for (id, file) in report.files.iter_enumerated() {
         let hits = line_hits(
-            report.blocks_of(id).map(|block| (block, totals[block])),
+            report
+                .blocks_of(id)
+                .iter()
+                .map(|block| (block, totals[block])),
             lines,
         );
         folders

@@ -23,7 +23,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Report> {
     let mut builder = Builder::default();
     let rows = rows(bytes, &mut builder)?;
     builder.report.totals = Some(
-        (0..builder.report.blocks.len())
+        builder
+            .report
+            .blocks
+            .indices()
             .map(|block| rows[&block])
             .collect(),
     );
@@ -100,7 +103,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         writeln!(
             out,
             "{}:{} {} {}",
-            paths[block.file],
+            paths[block.file.index()],
             block.span,
             block.statements,
             count.min(i64::MAX as u64)

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use crate::base::text;
-use crate::model::{BlockId, Report};
+use crate::model::{BlockId, IdVec, Report};
 
 /// Each line's count: that of its busiest block. `lines` has the lines of each block.
 pub(super) fn line_hits(
     rows: impl IntoIterator<Item = (BlockId, u64)>,
-    lines: &[Vec<u32>],
+    lines: &IdVec<BlockId, Vec<u32>>,
 ) -> BTreeMap<u32, u64> {
     let mut hits = BTreeMap::new();
     for (block, count) in rows {
@@ -22,7 +22,11 @@ pub(super) fn line_hits(
     hits
 }
 
-pub fn write(report: &Report, lines: &[Vec<u32>], out: &mut dyn Write) -> io::Result<()> {
+pub fn write(
+    report: &Report,
+    lines: &IdVec<BlockId, Vec<u32>>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let mut record = |name: &str, rows: &[(BlockId, u64)]| -> io::Result<()> {
         for rows in rows.chunk_by(|a, b| report.blocks[a.0].file == report.blocks[b.0].file) {
             let hits = line_hits(rows.iter().copied(), lines);
@@ -49,7 +53,10 @@ pub fn write(report: &Report, lines: &[Vec<u32>], out: &mut dyn Write) -> io::Re
         .into_iter()
         .zip(in_tests)
         .map(|(total, tests)| if tests == 0 { total } else { 0 });
-    record("", &outside.enumerate().collect::<Vec<_>>())?;
+    record(
+        "",
+        &report.blocks.indices().zip(outside).collect::<Vec<_>>(),
+    )?;
     for entry in &report.entries {
         let name = entry.package.as_ref().map_or_else(
             || entry.name.clone(),

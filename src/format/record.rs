@@ -284,7 +284,7 @@ pub fn read_process(bytes: &[u8]) -> Result<Process> {
             .map(|(total, owned)| total - owned);
         report.entries.push(Entry {
             name: label,
-            counts: outside.enumerate().collect(),
+            counts: report.blocks.indices().zip(outside).collect(),
             ..Entry::default()
         });
     }

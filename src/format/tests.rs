@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::model::Entry;
+use crate::model::{BlockId, Entry};
 use crate::testing::{any_report, embedding_binary, gzipped, seeded};
 
 fn report_in(bytes: impl Into<Vec<u8>>) -> Report {
@@ -74,7 +74,7 @@ fn older_formats(report: &Report) -> [String; 4] {
         })
         .concat()
     };
-    let path = &report.files[0].path;
+    let path = &report.files.raw[0].path;
     let all: String = report
         .blocks
         .iter()
@@ -114,14 +114,14 @@ fn older_formats(report: &Report) -> [String; 4] {
 /// With names and a path that hold each format's own punctuation.
 fn awkward_report() -> impl Strategy<Value = Report> {
     any_report().prop_map(|mut report| {
-        report.files[0].path = r"C:\a b,c\é:1.go".to_owned();
+        report.files.raw[0].path = r"C:\a b,c\é:1.go".to_owned();
         report
             .entries
             .iter_mut()
             .for_each(|entry| entry.name = entry.name.replace('x', "x[1]{\"é,:"));
         report.entries.push(Entry {
             name: "metadata".to_owned(),
-            counts: [(1, u64::MAX)].into_iter().collect(),
+            counts: [(BlockId::new(1), u64::MAX)].into_iter().collect(),
             ..Entry::default()
         });
         report
@@ -199,7 +199,7 @@ fn keys_may_come_in_any_order_among_unknown_ones() {
             .counts
             .iter()
             .collect::<Vec<_>>(),
-        [(1, 4)]
+        [(BlockId::new(1), 4)]
     );
     assert_eq!(
         report_in(r#"{"metadata":{"files":null,"all":null},"counts":[]}"#).blocks,

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::builder::{Builder, at_line, number};
 use super::encoding;
 use crate::base::text;
-use crate::model::{FileId, Report};
+use crate::model::{BlockId, FileId, Report};
 
 const ENTRY_FIELDS: &str = "{FileName,StartLine,StartCol,EndLine,EndCol,StatementCount,Count}";
 
@@ -108,7 +108,7 @@ pub fn read(bytes: &[u8]) -> Result<Report> {
     builder.finish()
 }
 
-fn block_row(row: &str, builder: &mut Builder) -> Result<usize> {
+fn block_row(row: &str, builder: &mut Builder) -> Result<BlockId> {
     let [statements, end_column, end_line, column, line, path] =
         row.rsplitn(6, ',').collect::<Vec<_>>()[..]
     else {

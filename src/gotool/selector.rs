@@ -114,6 +114,7 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
 pub fn skip_pattern(suite: &Suite, package: PackageId, unwanted: &[TestId]) -> Option<String> {
     let wanted = suite
         .in_package(package)
+        .iter()
         .filter(|test| unwanted.binary_search(test).is_err());
     // Skipping `x` would skip its sibling `x/y` too.
     let needed: FxHashSet<&str> = wanted
@@ -176,9 +177,14 @@ mod tests {
         ];
         let suite = Suite::new(coverage_of(&report(1, &entries)), Level::Leaf);
         assert_eq!(
-            batches(&suite, &[0, 1, 3])[0].pattern.as_deref(),
+            batches(&suite, &[0, 1, 3].map(TestId::new))[0]
+                .pattern
+                .as_deref(),
             Some("^A$|^B$/^y$")
         );
-        assert_eq!(batches(&suite, &[0, 1, 2, 3])[0].pattern, None);
+        assert_eq!(
+            batches(&suite, &[0, 1, 2, 3].map(TestId::new))[0].pattern,
+            None
+        );
     }
 }

@@ -14,8 +14,8 @@ pub struct Word {
 impl Word {
     pub fn of(block: BlockId) -> Self {
         Self {
-            index: block / 64,
-            bits: 1 << (block % 64),
+            index: block.index() / 64,
+            bits: 1 << (block.index() % 64),
         }
     }
 
@@ -24,7 +24,7 @@ impl Word {
         std::iter::from_fn(move || {
             let bit = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
             bits &= bits - 1;
-            Some(self.index * 64 + bit)
+            Some(BlockId::new(self.index * 64 + bit))
         })
     }
 
@@ -80,7 +80,7 @@ impl BlockSet {
     pub fn last(&self) -> Option<BlockId> {
         self.0
             .last()
-            .map(|word| word.index * 64 + word.bits.ilog2() as usize)
+            .map(|word| BlockId::new(word.index * 64 + word.bits.ilog2() as usize))
     }
 
     pub fn contains(&self, block: BlockId) -> bool {
@@ -205,8 +205,8 @@ impl BlockMask {
 
     pub fn contains(&self, block: BlockId) -> bool {
         self.0
-            .get(block / 64)
-            .is_some_and(|bits| bits >> (block % 64) & 1 == 1)
+            .get(block.index() / 64)
+            .is_some_and(|bits| bits >> (block.index() % 64) & 1 == 1)
     }
 
     pub fn words(&self) -> impl Iterator<Item = Word> + '_ {

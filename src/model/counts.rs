@@ -109,7 +109,7 @@ impl RowSink {
         };
         self.ran.clear();
         self.hits.clear();
-        self.next = 0;
+        self.next = BlockId::new(0);
         counts
     }
 }
@@ -121,11 +121,12 @@ mod tests {
     #[test]
     fn rows_in_any_order_add_up_without_overflow() {
         let counts: Counts = [(70, 300), (3, u64::MAX), (70, 1), (9, 0), (3, 5)]
+            .map(|(block, count)| (BlockId::new(block), count))
             .into_iter()
             .collect();
         assert_eq!(
             counts.iter().collect::<Vec<_>>(),
-            [(3, u64::MAX), (70, 301)]
+            [(BlockId::new(3), u64::MAX), (BlockId::new(70), 301)]
         );
     }
 }

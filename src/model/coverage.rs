@@ -1,29 +1,29 @@
 //! The merged, immutable snapshot that everything else reads.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    About, Block, BlockId, BlockSet, Entry, FileId, NodeId, Outcome, PackageId, Position,
-    RecordedFile, Report,
+    About, Block, BlockId, BlockSet, Entry, FileId, IdRange, IdVec, NodeId, Outcome, PackageId,
+    Position, RecordedFile, Report,
 };
 
 #[derive(Debug, Default)]
 pub struct Coverage {
     /// Sorted by name.
-    pub files: Vec<File>,
+    pub files: IdVec<FileId, File>,
     /// Sorted by file and position.
-    pub blocks: Vec<Block>,
+    pub blocks: IdVec<BlockId, Block>,
     /// How often each block ran, in a test or not. Only zero against non-zero is reliable.
-    pub totals: Vec<u64>,
+    pub totals: IdVec<BlockId, u64>,
     /// Sorted by name.
-    pub packages: Vec<Package>,
+    pub packages: IdVec<PackageId, Package>,
     /// Each package's tree of entries in pre-order, so that every subtree is a range.
-    pub nodes: Vec<Node>,
-    pub(super) nodes_by_name: OnceLock<Vec<FxHashMap<String, NodeId>>>,
+    pub nodes: IdVec<NodeId, Node>,
+    pub(super) nodes_by_name: OnceLock<IdVec<PackageId, FxHashMap<String, NodeId>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ pub struct File {
     pub name: String,
     /// As the newest report has it.
     pub recorded: RecordedFile,
-    pub blocks: Range<BlockId>,
+    pub blocks: IdRange<BlockId>,
     /// Whether `blocks` is known to be all of the file's.
     pub whole: bool,
     /// The part whose text stands, and the file's id in it.
@@ -42,7 +42,7 @@ pub struct File {
 #[derive(Clone, Debug)]
 pub struct Package {
     pub name: String,
-    pub nodes: Range<NodeId>,
+    pub nodes: IdRange<NodeId>,
     /// The files that were instrumented when its tests ran.
     pub files: Vec<FileId>,
     /// What the newest of its reports states.
@@ -80,7 +80,7 @@ impl Coverage {
     pub fn to_report(&self) -> Report {
         let stated = |node: &Node| Entry {
             package: Some(self.packages[node.package].name.clone()),
-            program: node.package,
+            program: node.package.index(),
             ..node.entry.clone()
         };
         let versions: std::collections::BTreeSet<&str> = self
@@ -130,14 +130,15 @@ impl Coverage {
 
     pub fn find_node(&self, package: &str, name: &str) -> Option<NodeId> {
         let index = self.nodes_by_name.get_or_init(|| {
-            let names = |nodes: Range<NodeId>| {
+            let names = |nodes: IdRange<NodeId>| {
                 nodes
+                    .iter()
                     .map(|id| (self.nodes[id].entry.name.clone(), id))
                     .collect()
             };
             self.packages
                 .iter()
-                .map(|package| names(package.nodes.clone()))
+                .map(|package| names(package.nodes))
                 .collect()
         });
         index[self.find_package(package)?].get(name).copied()
@@ -150,14 +151,14 @@ impl Coverage {
     }
 
     pub fn blocks_of(&self, file: FileId) -> &[Block] {
-        &self.blocks[self.files[file].blocks.clone()]
+        &self.blocks[self.files[file].blocks.range()].raw
     }
 
     /// The blocks that touch a line.
     pub fn blocks_on(&self, file: FileId, line: u32) -> BlockSet {
         self.files[file]
             .blocks
-            .clone()
+            .iter()
             .filter(|&id| self.blocks[id].span.lines().contains(&line))
             .collect()
     }
@@ -175,10 +176,12 @@ impl Coverage {
     }
 
     /// The blocks that start on one of these lines.
-    pub fn blocks_within(&self, file: FileId, lines: &RangeInclusive<u32>) -> Range<BlockId> {
+    pub fn blocks_within(&self, file: FileId, lines: &RangeInclusive<u32>) -> IdRange<BlockId> {
         let (first, blocks) = (self.files[file].blocks.start, self.blocks_of(file));
-        first + blocks.partition_point(|block| block.span.start.line < *lines.start())
-            ..first + blocks.partition_point(|block| block.span.start.line <= *lines.end())
+        IdRange::new(
+            first + blocks.partition_point(|block| block.span.start.line < *lines.start()),
+            first + blocks.partition_point(|block| block.span.start.line <= *lines.end()),
+        )
     }
 
     pub fn statements(&self, blocks: impl IntoIterator<Item = BlockId>) -> u64 {
@@ -194,9 +197,14 @@ impl Coverage {
     }
 
     /// The entries that failed or did not finish, unless a subtest's doing so explains it.
-    pub fn failures(&self, nodes: Range<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn failures(&self, nodes: IdRange<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
         let failed = |node: NodeId| self.nodes[node].entry.outcome >= Some(Outcome::Unfinished);
-        nodes.filter(move |&node| failed(node) && !(node + 1..self.nodes[node].end).any(failed))
+        nodes.iter().filter(move |&node| {
+            failed(node)
+                && !IdRange::new(node + 1, self.nodes[node].end)
+                    .iter()
+                    .any(failed)
+        })
     }
 
     pub fn is_leaf(&self, node: NodeId) -> bool {
@@ -204,7 +212,7 @@ impl Coverage {
     }
 
     /// The nodes of `range` that have no parent within it.
-    pub fn tops(&self, range: Range<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn tops(&self, range: IdRange<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
         let first = Some(range.start).filter(|_| !range.is_empty());
         std::iter::successors(first, move |&id| {
             Some(self.nodes[id].end).filter(|&next| next < range.end)

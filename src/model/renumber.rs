@@ -8,7 +8,7 @@ pub(super) struct Renumbering {
     /// The new id of each old block. Reports of many packages have millions between them, so it is narrow.
     targets: Vec<u32>,
     /// For each old word whose blocks stay side by side, the new id of its first.
-    shifts: Vec<Option<BlockId>>,
+    shifts: Vec<Option<usize>>,
     identity: bool,
     /// Nothing is forgotten or reordered, so counts need no decoding.
     keeps_order: bool,
@@ -33,9 +33,9 @@ impl Renumbering {
     }
 
     pub fn block(&self, old: BlockId) -> Option<BlockId> {
-        Some(self.targets[old])
+        Some(self.targets[old.index()])
             .filter(|&new| new != FORGOTTEN)
-            .map(|new| new as usize)
+            .map(BlockId::from_raw)
     }
 
     pub fn apply(&self, entry: &mut Entry) {
@@ -94,8 +94,8 @@ mod tests {
             (cut, gap, hole) in (0..300usize, 0..200usize, 0..600usize),
         ) {
             let target = |old: usize| (old != hole).then_some(if old < cut { old + 7 } else { old + gap });
-            let counts: Counts = rows.iter().copied().collect();
-            let expected: Counts = rows.iter().filter_map(|&(old, n)| Some((target(old)?, n))).collect();
+            let counts: Counts = rows.iter().map(|&(old, n)| (BlockId::new(old), n)).collect();
+            let expected: Counts = rows.iter().filter_map(|&(old, n)| Some((BlockId::new(target(old)?), n))).collect();
             let renumbering = Renumbering::new((0..300).map(|old| target(old).map_or(FORGOTTEN, |new| new as u32)).collect());
             prop_assert_eq!(&renumbering.set(counts.blocks()), expected.blocks());
             prop_assert_eq!(renumbering.counts(&counts), expected);

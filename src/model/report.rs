@@ -1,7 +1,6 @@
 //! One input's content, whatever format it came in.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -9,15 +8,15 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::renumber::{FORGOTTEN, Renumbering};
-use super::{Block, BlockId, BlockSet, Counts, FileId};
+use super::{Block, BlockId, BlockSet, Counts, FileId, IdRange, IdVec};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
-    pub files: Vec<RecordedFile>,
-    pub blocks: Vec<Block>,
+    pub files: IdVec<FileId, RecordedFile>,
+    pub blocks: IdVec<BlockId, Block>,
     pub entries: Vec<Entry>,
     /// How often each block ran in the whole process, in a test or not.
-    pub totals: Option<Vec<u64>>,
+    pub totals: Option<IdVec<BlockId, u64>>,
     /// The files of each merged program. Empty when one program owns them all.
     pub programs: Vec<Vec<FileId>>,
     /// Whether `blocks` has every block of each file, and not only those that tests came near.
@@ -166,6 +165,7 @@ impl Report {
     pub fn normalised(mut self) -> Self {
         if !self
             .blocks
+            .raw
             .is_sorted_by(|a, b| (a.file, a.span) < (b.file, b.span))
         {
             self.sort_blocks();
@@ -178,18 +178,20 @@ impl Report {
     pub fn append(&mut self, mut other: Self) {
         let mut known: FxHashMap<String, FileId> = self
             .files
-            .iter()
-            .map(|file| file.path.clone())
-            .zip(0..)
+            .iter_enumerated()
+            .map(|(id, file)| (file.path.clone(), id))
             .collect();
         let mut place = |file: &RecordedFile| {
-            *known.entry(file.path.clone()).or_insert_with(|| {
-                self.files.push(file.clone());
-                self.files.len() - 1
-            })
+            *known
+                .entry(file.path.clone())
+                .or_insert_with(|| self.files.push(file.clone()))
         };
-        let files: Vec<FileId> = other.files.iter().map(&mut place).collect();
-        self.totals = Some([self.totals_or_sum(), other.totals_or_sum()].concat());
+        let files: IdVec<FileId, FileId> = other.files.iter().map(&mut place).collect();
+        self.totals = Some(
+            [self.totals_or_sum().raw, other.totals_or_sum().raw]
+                .concat()
+                .into(),
+        );
         let renumbering = Renumbering::new(
             (self.blocks.len() as u32..)
                 .take(other.blocks.len())
@@ -222,7 +224,7 @@ impl Report {
 
     /// Gives each block its place in an edited text. An entry that ran one without a place becomes outdated.
     pub fn move_blocks(&mut self, place: impl Fn(&Block) -> Option<Block>) {
-        let placed: Vec<Option<Block>> = self.blocks.iter().map(place).collect();
+        let placed: IdVec<BlockId, Option<Block>> = self.blocks.iter().map(place).collect();
         let mut next = 0..;
         let renumbering = Renumbering::new(
             placed
@@ -250,7 +252,7 @@ impl Report {
     }
 
     /// Each file's path, as the name to merge it under.
-    pub fn paths(&self) -> Vec<Option<String>> {
+    pub fn paths(&self) -> IdVec<FileId, Option<String>> {
         self.files
             .iter()
             .map(|file| Some(file.path.clone()))
@@ -258,20 +260,21 @@ impl Report {
     }
 
     /// The blocks of one file of a normalised report.
-    pub fn blocks_of(&self, file: FileId) -> Range<BlockId> {
-        let before = |file: FileId| self.blocks.partition_point(|block| block.file < file);
-        before(file)..before(file + 1)
+    pub fn blocks_of(&self, file: FileId) -> IdRange<BlockId> {
+        let before =
+            |file: FileId| BlockId::new(self.blocks.raw.partition_point(|block| block.file < file));
+        IdRange::new(before(file), before(file + 1))
     }
 
     /// The stated totals, or else the sum of the entries.
-    pub fn totals_or_sum(&self) -> Vec<u64> {
+    pub fn totals_or_sum(&self) -> IdVec<BlockId, u64> {
         self.totals
             .clone()
             .unwrap_or_else(|| self.sum(&self.entries))
     }
 
     /// Totals for formats that have no entries: no block that an entry ran is at zero.
-    pub fn totals_covering_entries(&self) -> Vec<u64> {
+    pub fn totals_covering_entries(&self) -> IdVec<BlockId, u64> {
         let totals = self
             .totals_or_sum()
             .into_iter()
@@ -281,8 +284,8 @@ impl Report {
             .collect()
     }
 
-    pub fn sum<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) -> Vec<u64> {
-        let mut sums = vec![0u64; self.blocks.len()];
+    pub fn sum<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) -> IdVec<BlockId, u64> {
+        let mut sums = IdVec::from_vec(vec![0u64; self.blocks.len()]);
         for (block, count) in entries.into_iter().flat_map(|entry| entry.counts.iter()) {
             sums[block] = sums[block].saturating_add(count);
         }
@@ -290,7 +293,7 @@ impl Report {
     }
 
     fn sort_blocks(&mut self) {
-        let mut order: Vec<BlockId> = (0..self.blocks.len()).collect();
+        let mut order: Vec<BlockId> = self.blocks.indices().collect();
         order.sort_by_key(|&id| self.blocks[id]);
         let (mut blocks, mut targets) = (Vec::<Block>::new(), vec![0; order.len()]);
         for old in order {
@@ -301,20 +304,20 @@ impl Report {
             {
                 blocks.push(block);
             }
-            targets[old] = blocks.len() as u32 - 1;
+            targets[old.index()] = blocks.len() as u32 - 1;
         }
         if let Some(totals) = &mut self.totals {
             let mut moved = vec![0u64; blocks.len()];
             for (&new, total) in targets.iter().zip(&*totals) {
                 moved[new as usize] = moved[new as usize].saturating_add(*total);
             }
-            *totals = moved;
+            *totals = moved.into();
         }
         let renumbering = Renumbering::new(targets);
         self.entries
             .par_iter_mut()
             .for_each(|entry| renumbering.apply(entry));
-        self.blocks = blocks;
+        self.blocks = blocks.into();
     }
 
     fn join_repeated_names(&mut self) {

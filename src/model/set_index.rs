@@ -32,7 +32,10 @@ impl SetIndex {
             sizes
         };
         let sizes: Vec<Vec<usize>> = shares.clone().map(count).collect();
-        let (mut holders, mut starts) = (vec![(0, 0); sizes.iter().flatten().sum()], vec![0]);
+        let (mut holders, mut starts) = (
+            vec![(TestId::new(0), 0); sizes.iter().flatten().sum()],
+            vec![0],
+        );
         let (mut rest, mut stretches) = (
             &mut holders[..],
             Vec::from_iter(sizes.iter().map(|_| Vec::with_capacity(words))),

@@ -1,14 +1,13 @@
 //! The tests of a [`Coverage`] at one level, and the index from blocks back to them.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    BlockMask, BlockSet, Counts, Coverage, Entry, NodeId, Order, Outcome, PackageId, SetIndex,
-    TestId, TestKey,
+    BlockMask, BlockSet, Counts, Coverage, Entry, IdRange, IdVec, NodeId, Order, Outcome,
+    PackageId, SetIndex, TestId, TestKey,
 };
 
 /// What counts as one test.
@@ -37,7 +36,7 @@ pub struct Suite {
     pub coverage: Arc<Coverage>,
     pub level: Level,
     /// In the order of their nodes.
-    pub tests: Vec<Test>,
+    pub tests: IdVec<TestId, Test>,
     pub runners: SetIndex,
 }
 
@@ -52,12 +51,18 @@ impl Suite {
             Level::Leaf => suite.coverage.is_leaf(node),
             Level::Top => suite.coverage.nodes[node].parent.is_none(),
         };
-        let nodes = (0..suite.coverage.nodes.len()).into_par_iter();
+        let nodes = IdRange::of(&suite.coverage.nodes).par_iter();
         suite.tests = nodes
             .filter(is_test)
             .map(|node| suite.describe(node))
-            .collect();
-        suite.runners = SetIndex::new(suite.tests.iter().map(|test| &test.blocks).enumerate());
+            .collect::<Vec<_>>()
+            .into();
+        suite.runners = SetIndex::new(
+            suite
+                .tests
+                .iter_enumerated()
+                .map(|(id, test)| (id, &test.blocks)),
+        );
         suite
     }
 
@@ -89,7 +94,7 @@ impl Suite {
         let nodes = &self.coverage.nodes;
         self.coverage
             .lineage(node)
-            .chain(node + 1..nodes[node].end)
+            .chain(IdRange::new(node + 1, nodes[node].end))
             .map(|id| &nodes[id].entry)
     }
 
@@ -198,21 +203,22 @@ impl Suite {
     }
 
     /// The tests that selecting a node selects.
-    pub fn under(&self, node: NodeId) -> Range<TestId> {
+    pub fn under(&self, node: NodeId) -> IdRange<TestId> {
         let top = match self.level {
             Level::Leaf => node,
             Level::Top => self.coverage.lineage(node).last().unwrap_or(node),
         };
-        self.among(top..self.coverage.nodes[top].end)
+        self.among(IdRange::new(top, self.coverage.nodes[top].end))
     }
 
-    pub fn in_package(&self, package: PackageId) -> Range<TestId> {
-        self.among(self.coverage.packages[package].nodes.clone())
+    pub fn in_package(&self, package: PackageId) -> IdRange<TestId> {
+        self.among(self.coverage.packages[package].nodes)
     }
 
-    fn among(&self, nodes: Range<NodeId>) -> Range<TestId> {
-        let before = |node: NodeId| self.tests.partition_point(|test| test.node < node);
-        before(nodes.start)..before(nodes.end)
+    fn among(&self, nodes: IdRange<NodeId>) -> IdRange<TestId> {
+        let before =
+            |node: NodeId| TestId::new(self.tests.raw.partition_point(|test| test.node < node));
+        IdRange::new(before(nodes.start), before(nodes.end))
     }
 
     pub fn runners_of_word(&self, index: usize) -> &[(TestId, u64)] {
@@ -241,7 +247,9 @@ impl Suite {
     /// The innermost subtests that a test is made of.
     pub fn leaves(&self, test: TestId) -> impl Iterator<Item = NodeId> + '_ {
         let node = self.tests[test].node;
-        (node..self.coverage.nodes[node].end).filter(|&node| self.coverage.is_leaf(node))
+        IdRange::new(node, self.coverage.nodes[node].end)
+            .iter()
+            .filter(|&node| self.coverage.is_leaf(node))
     }
 
     pub fn package_id(&self, test: TestId) -> PackageId {
@@ -262,7 +270,7 @@ impl Suite {
         )
     }
 
-    pub fn ids(&self) -> Range<TestId> {
-        0..self.tests.len()
+    pub fn ids(&self) -> IdRange<TestId> {
+        IdRange::of(&self.tests)
     }
 }

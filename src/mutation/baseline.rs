@@ -62,6 +62,7 @@ impl Rig {
         let passes_alone = job
             .suite
             .in_package(package)
+            .iter()
             .map(|test| (test, OnceLock::new()))
             .collect();
         let mut rig = Self {
@@ -78,6 +79,7 @@ impl Rig {
         let tests: Vec<TestId> = job
             .suite
             .in_package(package)
+            .iter()
             .filter(|&test| evidence.trusts(job.suite, test))
             .collect();
         for (binary, conditions) in [
@@ -192,6 +194,7 @@ pub(super) fn confirm(
         };
         let (kept, dropped): (Vec<_>, Vec<_>) = suite
             .in_package(package)
+            .iter()
             .filter(|test| !hopeless(test))
             .partition(|&test| plan.kept[test]);
         runs.push((
@@ -222,6 +225,7 @@ pub(super) fn confirm(
                 Some(
                     suite
                         .in_package(*package)
+                        .iter()
                         .filter(|&test| plan.kept[test])
                         .collect(),
                 ),

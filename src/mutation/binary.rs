@@ -67,7 +67,7 @@ impl Binary {
             &job.suite.coverage.packages[package].name,
             job.scratch
                 .path()
-                .join(format!("{package}-{kind}.test.exe")),
+                .join(format!("{}-{kind}.test.exe", package.index())),
         );
         let mut command = job.toolchain.go();
         command

@@ -170,6 +170,7 @@ impl Job<'_> {
             let kept = self
                 .suite
                 .in_package(package)
+                .iter()
                 .filter(|&test| after.kept[test]);
             evidence
                 .packages
@@ -177,7 +178,7 @@ impl Job<'_> {
                 .and_then(Option::as_ref)
                 .is_some_and(|enough| enough.iter().copied().eq(kept))
         };
-        (0..self.suite.coverage.packages.len()).all(is_confirmed)
+        self.suite.coverage.packages.indices().all(is_confirmed)
             && evidence
                 .trials
                 .iter()
@@ -203,7 +204,7 @@ impl Job<'_> {
             &mut result.evidence,
             &self.toolchain.project.root,
         );
-        let packages = self.suite.coverage.packages.iter().enumerate();
+        let packages = self.suite.coverage.packages.iter_enumerated();
         let footprints = packages
             .clone()
             .map(|(id, package)| {
@@ -255,10 +256,13 @@ impl Job<'_> {
                 };
                 evidence
                     .packages
-                    .insert(id, Some(self.suite.in_package(id).collect()));
-                evidence
-                    .set_aside
-                    .extend(self.suite.in_package(id).map(|test| (test, aside.clone())));
+                    .insert(id, Some(self.suite.in_package(id).iter().collect()));
+                evidence.set_aside.extend(
+                    self.suite
+                        .in_package(id)
+                        .iter()
+                        .map(|test| (test, aside.clone())),
+                );
                 continue;
             };
             rigs.insert(
@@ -270,6 +274,7 @@ impl Job<'_> {
         ensure!(
             self.suite
                 .ids()
+                .iter()
                 .any(|test| evidence.trusts(self.suite, test)),
             "no recorded test passes here; record again with `noren run`"
         );

@@ -138,6 +138,7 @@ pub fn read(root: &Path, suite: &Suite, build: Option<&str>) -> Result<Evidence>
         let package = coverage.find_package(&name)?;
         let same_tests = suite
             .in_package(package)
+            .iter()
             .map(|test| suite.name(test))
             .eq(&it.tests);
         let same_build = build.is_none_or(|build| build == it.footprint.build);
@@ -154,7 +155,7 @@ pub fn read(root: &Path, suite: &Suite, build: Option<&str>) -> Result<Evidence>
         .filter_map(still_valid)
         .collect::<Vec<_>>()
     {
-        let test = |at: usize| suite.in_package(package).nth(at);
+        let test = |at: usize| suite.in_package(package).iter().nth(at);
         evidence.set_aside.extend(
             stored
                 .set_aside
@@ -210,8 +211,8 @@ pub(super) fn write(
             suite.union(suite.in_package(package)),
         );
         let places = |set: &BTreeSet<TestId>| {
-            set.range(tests.clone())
-                .map(|test| test - tests.start)
+            set.range(tests.range())
+                .map(|test| test.index() - tests.start.index())
                 .collect()
         };
         let trials = evidence
@@ -229,13 +230,13 @@ pub(super) fn write(
             footprint: footprint.clone(),
             level: suite.level,
             tests: tests
-                .clone()
+                .iter()
                 .map(|test| suite.name(test).to_owned())
                 .collect(),
             set_aside: evidence
                 .set_aside
-                .range(tests.clone())
-                .map(|(test, aside)| (test - tests.start, aside.clone()))
+                .range(tests.range())
+                .map(|(test, aside)| (test.index() - tests.start.index(), aside.clone()))
                 .collect(),
             enough: evidence
                 .packages

@@ -8,7 +8,7 @@ use super::Job;
 use super::baseline::Rig;
 use super::binary::Conditions;
 use crate::analysis::Trial;
-use crate::model::{Outcome, PackageId, TestId};
+use crate::model::{IdVec, Outcome, PackageId, TestId};
 
 pub(super) struct Court<'a> {
     pub job: &'a Job<'a>,
@@ -20,7 +20,12 @@ pub(super) struct Court<'a> {
 impl Court<'_> {
     /// Tries the kept tests, and if they miss it, the others. If one of those kills it, the plan must
     /// choose among all that do, so all are tried.
-    pub fn settle(&self, trial: &mut Trial, reaching: &[TestId], kept: &[bool]) -> Result<()> {
+    pub fn settle(
+        &self,
+        trial: &mut Trial,
+        reaching: &[TestId],
+        kept: &IdVec<TestId, bool>,
+    ) -> Result<()> {
         let (kept, dropped): (Vec<TestId>, Vec<TestId>) =
             reaching.iter().partition(|&&test| kept[test]);
         if !self.is_killed_by(trial, &kept)? && self.is_killed_by(trial, &dropped)? {

@@ -62,10 +62,10 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<String> {
         })
         .max();
     let mut moments = BTreeMap::new();
-    for (id, package) in loaded.coverage.packages.iter().enumerate() {
+    for (id, package) in loaded.coverage.packages.iter_enumerated() {
         let own = loaded.relative(loaded.packages[id].folder.as_ref());
         if touched.as_ref().is_none_or(|folders| !folders.is_empty())
-            && loaded.coverage.nodes[package.nodes.clone()]
+            && loaded.coverage.nodes[package.nodes.range()]
                 .iter()
                 .any(|node| node.entry.outdated)
         {

@@ -14,10 +14,9 @@ pub(super) fn onto(fresh: &Report, earlier: &mut Report, store: &Store) {
             .map(SourceText::new)
     };
     let mut moves = FxHashMap::default();
-    for (file, old) in earlier.files.iter_mut().enumerate() {
+    for (file, old) in earlier.files.iter_mut_enumerated() {
         let now = fresh
             .files
-            .iter()
             .position(|new| new.path == old.path && new.hash != old.hash);
         if let Some((now, lines)) = now.and_then(|now| {
             Some((
@@ -26,7 +25,10 @@ pub(super) fn onto(fresh: &Report, earlier: &mut Report, store: &Store) {
             ))
         }) {
             old.hash.clone_from(&fresh.files[now].hash);
-            moves.insert(file, (lines, &fresh.blocks[fresh.blocks_of(now)]));
+            moves.insert(
+                file,
+                (lines, &fresh.blocks[fresh.blocks_of(now).range()].raw),
+            );
         }
     }
     earlier.move_blocks(|block| {

@@ -101,7 +101,7 @@ pub(super) fn reports_in(
             );
         }
         if let Some((_, test)) = &started_by {
-            let counts = report.totals_or_sum().into_iter().enumerate().collect();
+            let counts = report.totals_or_sum().into_iter_enumerated().collect();
             report.entries = Vec::from_iter(test.clone().map(|name| Entry {
                 name,
                 counts,

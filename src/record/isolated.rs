@@ -14,7 +14,7 @@ use crate::format::Content;
 use crate::gotool::inspect::scratch_folder;
 use crate::gotool::packages::GoPackage;
 use crate::gotool::selector::pattern_of;
-use crate::model::{Block, Entry, Outcome, Report};
+use crate::model::{Block, BlockId, Entry, Outcome, Report};
 
 const NO_TEST: &str = "^no-test-has-this-name$";
 
@@ -140,7 +140,7 @@ impl Runner<'_> {
                 .iter()
                 .map(|(block, count)| {
                     (
-                        *block,
+                        BlockId::new(*block),
                         count.saturating_sub(above.get(block).copied().unwrap_or(0)),
                     )
                 })

@@ -13,7 +13,10 @@ use super::{Job, Recordings, Run, carry, failure};
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::base::text::{count, some_of};
-use crate::model::{About, BlockSet, Entry, Outcome, Part, Placement, RecordedFile, Report, merge};
+use crate::model::{
+    About, BlockId, BlockSet, Entry, FileId, IdRange, IdVec, Outcome, Part, Placement,
+    RecordedFile, Report, merge,
+};
 use crate::store::Store;
 use crate::store::manifest::Snapshot;
 use crate::syntax::{SourceText, functions};
@@ -229,7 +232,7 @@ fn read_texts(
 
 /// Gives files their paths and hashes, and tests a zero row for what they missed in the functions that they entered.
 fn complete(report: &mut Report, texts: &BTreeMap<String, Text>) {
-    let texts: Vec<&Text> = report.files.iter().map(|file| &texts[&file.path]).collect();
+    let texts: IdVec<FileId, &Text> = report.files.iter().map(|file| &texts[&file.path]).collect();
     report.files = texts.iter().map(|text| text.recorded.clone()).collect();
     let function_of = |block: &crate::model::Block| {
         (
@@ -239,12 +242,13 @@ fn complete(report: &mut Report, texts: &BTreeMap<String, Text>) {
                 .partition_point(|&line| line <= block.span.start.line),
         )
     };
-    let mut functions = Vec::with_capacity(report.blocks.len());
+    let mut functions = IdVec::<BlockId, _>::with_capacity(report.blocks.len());
     for blocks in report
         .blocks
+        .raw
         .chunk_by(|a, b| function_of(a) == function_of(b))
     {
-        let range = functions.len()..functions.len() + blocks.len();
+        let range = IdRange::new(functions.next_idx(), functions.next_idx() + blocks.len());
         functions.extend(std::iter::repeat_n(range, blocks.len()));
     }
     for entry in &mut report.entries {
@@ -252,7 +256,7 @@ fn complete(report: &mut Report, texts: &BTreeMap<String, Text>) {
             .counts
             .blocks()
             .iter()
-            .map(|block| functions[block].clone())
+            .map(|block| functions[block])
             .collect();
         entered.dedup();
         entry.outdated = entered
@@ -310,7 +314,7 @@ fn updated(mut earlier: Report, fresh: &Report, subtests_all_ran: bool) -> Repor
     };
     let mut coverage = merge(&[part(fresh), part(&earlier)]);
     // A parent that passed with one case has not passed with a failing one that was left out.
-    for node in (0..coverage.nodes.len()).rev() {
+    for node in coverage.nodes.indices().rev() {
         if let (Some(Outcome::Fail), Some(parent)) = (
             coverage.nodes[node].entry.outcome,
             coverage.nodes[node].parent,

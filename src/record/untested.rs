@@ -12,7 +12,7 @@ use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::gotool::packages::GoPackage;
 use crate::gotool::toolchain::output;
-use crate::model::{Block, RecordedFile, Report};
+use crate::model::{Block, FileId, RecordedFile, Report};
 use crate::store::Store;
 
 /// A package that cannot be parsed is left out; `go test` says why.
@@ -53,16 +53,18 @@ pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
         };
         for (file, path) in package.sources().enumerate() {
             let hash = Some(sha256(&std::fs::read(&path).ok()?));
-            let spans = match earlier.files.iter().position(|known| known.hash == hash) {
-                Some(known) => earlier.blocks[earlier.blocks_of(known)]
+            let spans = match earlier.files.position(|known| known.hash == hash) {
+                Some(known) => earlier.blocks[earlier.blocks_of(known).range()]
                     .iter()
                     .map(Block::numbers)
                     .collect(),
                 None => blocks_of(tool.as_ref()?, &path)?,
             };
-            report
-                .blocks
-                .extend(spans.into_iter().map(|numbers| Block::new(file, numbers)));
+            report.blocks.extend(
+                spans
+                    .into_iter()
+                    .map(|numbers| Block::new(FileId::new(file), numbers)),
+            );
             report.files.push(RecordedFile::at(paths::join(
                 &package.import_path,
                 &path.file_name()?.to_string_lossy(),

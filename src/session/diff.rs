@@ -52,7 +52,7 @@ impl Since {
             .filter_map(|it| Some((it.now.as_ref()?, it.before.as_ref())))
             .collect();
         let mut lines = BTreeMap::new();
-        for file in 0..loaded.coverage.files.len() {
+        for file in loaded.coverage.files.indices() {
             let Some(before) = loaded
                 .relative(loaded.sources.origin(file))
                 .and_then(|name| earlier_names.get(&name).copied())
@@ -109,7 +109,7 @@ impl Since {
     /// The tests and table cases that the commit does not have, ascending. One that was only renamed is not new.
     pub fn new_tests(&self, loaded: &Loaded, suite: &Suite) -> Vec<TestId> {
         let mut new = Vec::new();
-        for package in 0..loaded.packages.len() {
+        for package in loaded.packages.indices() {
             let Some(earlier) = self.earlier_tests(loaded, package) else {
                 continue;
             };
@@ -147,7 +147,7 @@ impl Since {
                     }),
                 }
             };
-            new.extend(suite.in_package(package).filter(is_new));
+            new.extend(suite.in_package(package).iter().filter(is_new));
         }
         new
     }
@@ -156,6 +156,7 @@ impl Since {
         let new = self.new_tests(loaded, suite);
         suite
             .ids()
+            .iter()
             .filter(|test| new.binary_search(test).is_err())
             .collect()
     }

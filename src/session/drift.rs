@@ -37,7 +37,10 @@ impl<'a> Drift<'a> {
                 .relative(loaded.sources.origin(id))
                 .unwrap_or_else(|| loaded.coverage.files[id].name.clone())
         };
-        let files: BTreeMap<String, FileId> = (0..loaded.coverage.files.len())
+        let files: BTreeMap<String, FileId> = loaded
+            .coverage
+            .files
+            .indices()
             .map(|id| (name(id), id))
             .collect();
         let stale = files
@@ -62,7 +65,7 @@ impl<'a> Drift<'a> {
             .snapshot
             .as_ref()
             .filter(|hash| self.loaded.sources.stored(hash).is_some());
-        let times = coverage.nodes[coverage.packages[package].nodes.clone()]
+        let times = coverage.nodes[coverage.packages[package].nodes.range()]
             .iter()
             .filter_map(|node| node.entry.recorded_at);
         (

@@ -22,9 +22,9 @@ pub struct Listing {
 
 impl Listing {
     pub fn new(coverage: &Coverage, file: FileId, source: &Source) -> Self {
-        let ids = coverage.files[file].blocks.clone();
+        let ids = coverage.files[file].blocks;
         let mut touches: Vec<(usize, BlockId)> = match &source.text {
-            None => ids.clone().enumerate().collect(),
+            None => ids.iter().enumerate().collect(),
             // Blocks of another text would colour the wrong code.
             Some(_) if !source.fits => Vec::new(),
             Some(text) => {
@@ -34,7 +34,7 @@ impl Listing {
                         .lines()
                         .take_while(|&line| line <= text.line_count())
                 };
-                ids.clone()
+                ids.iter()
                     .flat_map(|id| {
                         lines(id)
                             .filter(|&line| line > 0)
@@ -91,7 +91,7 @@ impl Listing {
     /// The first row on which a block has code of its own.
     pub fn row_of_block(&self, id: BlockId) -> usize {
         if self.text.is_none() {
-            return id - self.first_block;
+            return id.index() - self.first_block.index();
         }
         let lines = self.block(id).span.lines();
         let (first, last) = (
@@ -171,6 +171,6 @@ impl Listing {
     }
 
     fn block(&self, id: BlockId) -> &Block {
-        &self.file_blocks[id - self.first_block]
+        &self.file_blocks[id.index() - self.first_block.index()]
     }
 }

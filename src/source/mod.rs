@@ -19,7 +19,7 @@ use serde::Serialize;
 pub use test_files::{Definition, TestFiles};
 
 use crate::base::hash::sha256;
-use crate::model::{Coverage, FileId};
+use crate::model::{Coverage, FileId, IdVec};
 use crate::syntax::SourceText;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,21 +49,21 @@ pub struct Source {
 #[derive(Debug, Default)]
 pub struct Sources {
     coverage: Arc<Coverage>,
-    origins: Vec<Option<Origin>>,
+    origins: IdVec<FileId, Option<Origin>>,
     /// Folders in which recorded texts are stored under their hashes.
     stores: Vec<PathBuf>,
-    opened: Vec<OnceLock<Source>>,
+    opened: IdVec<FileId, OnceLock<Source>>,
 }
 
 impl Sources {
     pub fn new(
         coverage: Arc<Coverage>,
-        origins: Vec<Option<Origin>>,
+        origins: IdVec<FileId, Option<Origin>>,
         stores: Vec<PathBuf>,
     ) -> Self {
         Self {
             coverage,
-            opened: vec![OnceLock::new(); origins.len()],
+            opened: vec![OnceLock::new(); origins.len()].into(),
             origins,
             stores,
         }

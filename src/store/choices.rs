@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
-use crate::model::{Suite, TestId, TestKey};
+use crate::model::{IdVec, NodeId, Suite, TestId, TestKey};
 
 const FILE: &str = "choices.json";
 const VERSION: u32 = 1;
@@ -40,10 +40,11 @@ impl Choices {
     }
 
     /// For each test, whether all of it is dropped.
-    pub fn drops(&self, suite: &Suite) -> Vec<bool> {
+    pub fn drops(&self, suite: &Suite) -> IdVec<TestId, bool> {
         let chosen = nodes(&self.dropped, suite);
         suite
             .ids()
+            .iter()
             .map(|test| suite.leaves(test).all(|leaf| chosen[leaf]))
             .collect()
     }
@@ -53,6 +54,7 @@ impl Choices {
         let chosen = nodes(&self.pinned, suite);
         suite
             .ids()
+            .iter()
             .filter(|&test| suite.leaves(test).any(|leaf| chosen[leaf]))
             .collect()
     }
@@ -62,8 +64,8 @@ fn path(root: &Path) -> PathBuf {
     Store::of(root).folder.join(FILE)
 }
 
-fn nodes(keys: &BTreeSet<TestKey>, suite: &Suite) -> Vec<bool> {
-    let mut chosen = vec![false; suite.coverage.nodes.len()];
+fn nodes(keys: &BTreeSet<TestKey>, suite: &Suite) -> IdVec<NodeId, bool> {
+    let mut chosen = IdVec::<NodeId, _>::from_vec(vec![false; suite.coverage.nodes.len()]);
     keys.iter()
         .filter_map(|key| suite.coverage.find_node(&key.package, &key.name))
         .for_each(|node| chosen[node] = true);

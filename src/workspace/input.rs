@@ -166,8 +166,7 @@ fn as_one_test(mut report: Report, path: &Path) -> Report {
     let mut sink = RowSink::default();
     report
         .totals_or_sum()
-        .into_iter()
-        .enumerate()
+        .into_iter_enumerated()
         .for_each(|(block, count)| sink.push(block, count));
     let (counts, zero_rows) = sink.take();
     report.entries = vec![Entry {

@@ -13,7 +13,7 @@ use crate::base::observer::Observer;
 use crate::base::{paths, text};
 use crate::gotool::selector::Batch;
 use crate::gotool::{GoArguments, Toolchain, selector};
-use crate::model::{Coverage, FileId, NodeId, PackageId, Suite, TestId};
+use crate::model::{Coverage, FileId, IdRange, IdVec, NodeId, PackageId, Suite, TestId};
 use crate::record::orders::Sites;
 use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles};
 
@@ -24,7 +24,7 @@ pub struct Loaded {
     pub root: PathBuf,
     pub coverage: Arc<Coverage>,
     pub sources: Sources,
-    pub packages: Vec<PackagePlace>,
+    pub packages: IdVec<PackageId, PackagePlace>,
     pub warnings: Vec<Warning>,
     /// The files that it was read from.
     pub inputs: Vec<PathBuf>,
@@ -74,7 +74,7 @@ impl Loaded {
     pub fn find_file(&self, given: &str) -> Result<FileId> {
         let (wanted, local) = (paths::tidy(given), paths::absolute(given.as_ref()));
         let files = &self.coverage.files;
-        let ids = || 0..files.len();
+        let ids = || files.indices();
         let exact =
             ids().find(|&id| self.sources.origin(id).and_then(Origin::on_disk) == Some(&local));
         if let Some(id) = exact.or_else(|| self.coverage.find_file(&wanted)) {
@@ -144,9 +144,8 @@ impl Loaded {
         for (id, file) in self
             .coverage
             .files
-            .iter()
-            .enumerate()
-            .filter(|(_, file)| file.blocks.clone().any(|block| ran.contains(block)))
+            .iter_enumerated()
+            .filter(|(_, file)| file.blocks.iter().any(|block| ran.contains(block)))
         {
             let (source, path) = (
                 self.sources.read(id),
@@ -185,13 +184,11 @@ impl Loaded {
     /// The tests that a `//noren:keep` comment exempts, on them or on a parent.
     pub fn kept_by_comment(&self, suite: &Suite) -> Vec<TestId> {
         const MARK: &str = "//noren:keep";
-        let packages = self
-            .coverage
-            .packages
+        let packages = IdRange::of(&self.coverage.packages)
             .par_iter()
-            .enumerate()
+            .zip(&self.coverage.packages)
             .filter(|(id, _)| self.test_files(*id).mentions(MARK) > 0);
-        let nodes = packages.flat_map_iter(|(_, package)| package.nodes.clone());
+        let nodes = packages.flat_map_iter(|(_, package)| package.nodes);
         nodes
             .filter(|&node| self.definition(node).is_some_and(|it| it.is_marked(MARK)))
             .flat_map_iter(|node| suite.under(node))

@@ -297,7 +297,11 @@ impl Loader {
                 .map(|package| place(&package.name))
                 .collect(),
             warnings: notes::on_coverage(&coverage, &origins),
-            sources: Sources::new(coverage.clone(), origins, stores.into_iter().collect()),
+            sources: Sources::new(
+                coverage.clone(),
+                origins.into(),
+                stores.into_iter().collect(),
+            ),
             coverage,
             reports: opened.len(),
             recorded_at: opened.first().and_then(|newest| milliseconds(newest.time)),

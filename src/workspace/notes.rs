@@ -36,7 +36,9 @@ pub fn on_coverage(coverage: &Coverage, origins: &[Option<Origin>]) -> Vec<Warni
         .map(|node| node.package)
         .collect();
     if !outdated.is_empty() {
-        let packages = (0..coverage.packages.len())
+        let packages = coverage
+            .packages
+            .indices()
             .filter(|id| outdated.contains(id))
             .map(|id| &coverage.packages[id].name);
         notes.push(format!(

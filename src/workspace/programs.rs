@@ -83,7 +83,7 @@ pub(super) fn add_up<'a>(
         reports.push((
             path,
             Report {
-                totals: Some(totals),
+                totals: Some(totals.into()),
                 ..report
             }
             .normalised(),

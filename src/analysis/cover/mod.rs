@@ -43,7 +43,7 @@ pub fn solve(sets: &[BlockSet], costs: &[u64], pinned: &[bool]) -> Solution {
         .iter()
         .filter_map(BlockSet::last)
         .max()
-        .map_or(0, |last| last + 1);
+        .map_or(0, |last| last.index() + 1);
     // Most of a real suite is settled here, a word at a time.
     let (_, shared) = BlockMask::once_and_twice(size, sets);
     let is_forced =
@@ -65,7 +65,7 @@ pub fn solve(sets: &[BlockSet], costs: &[u64], pinned: &[bool]) -> Solution {
         sets[set]
             .outside(&covered)
             .iter()
-            .for_each(|element| rows[element].push(column));
+            .for_each(|element| rows[element.index()].push(column));
     }
     rows.retain(|row| !row.is_empty());
     let column_costs: Vec<u64> = order.iter().map(|&set| costs[set]).collect();
@@ -135,7 +135,7 @@ mod tests {
                 let set = |column| {
                     (0..rows.len())
                         .filter(|&row| rows[row].contains(&column))
-                        .map(|row| row * 9)
+                        .map(|row| crate::model::BlockId::new(row * 9))
                         .collect()
                 };
                 ((0..10).map(set).collect(), costs, pinned)

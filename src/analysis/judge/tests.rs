@@ -16,7 +16,7 @@ fn brute_force(report: &Report, level: Level) -> (Vec<(String, Verdict)>, Vec<Cl
         Level::Top => !entries.iter().any(|other| above(other, entry)),
     };
     let tests: Vec<&Entry> = entries.iter().filter(is_test).collect();
-    let blocks = |test: &Entry| -> BTreeSet<usize> {
+    let blocks = |test: &Entry| -> BTreeSet<BlockId> {
         entries
             .iter()
             .filter(|e| e.name == test.name || above(e, test) || above(test, e))
@@ -56,7 +56,7 @@ fn brute_force(report: &Report, level: Level) -> (Vec<(String, Verdict)>, Vec<Cl
         .map(|test| (test.name.clone(), verdict(test)))
         .collect();
     let sets: Vec<_> = tests.iter().map(|test| blocks(test)).collect();
-    let class = |block: usize| {
+    let class = |block: BlockId| {
         let runners: Vec<_> = (0..tests.len())
             .filter(|&test| sets[test].contains(&block))
             .collect();
@@ -76,7 +76,7 @@ fn brute_force(report: &Report, level: Level) -> (Vec<(String, Verdict)>, Vec<Cl
             _ => Class::Shared,
         }
     };
-    let classes = (0..report.blocks.len()).map(class).collect();
+    let classes = report.blocks.indices().map(class).collect();
     (verdicts, classes)
 }
 
@@ -87,7 +87,7 @@ proptest! {
         let level = if top { Level::Top } else { Level::Leaf };
         let analysis = Analysis::of(coverage_of(&report), level);
         let (verdicts, classes) = brute_force(&report, level);
-        let ours = analysis.suite.ids().map(|id| (analysis.suite.name(id).to_owned(), analysis.tests[id].verdict));
+        let ours = analysis.suite.ids().iter().map(|id| (analysis.suite.name(id).to_owned(), analysis.tests[id].verdict));
         prop_assert_eq!(ours.collect::<BTreeSet<_>>(), verdicts.into_iter().collect::<BTreeSet<_>>());
         prop_assert_eq!(analysis.classes, classes);
     }
@@ -108,6 +108,7 @@ fn each_verdict_has_its_reason() {
     let reasons: Vec<_> = analysis
         .suite
         .ids()
+        .iter()
         .map(|test| analysis.reason(test))
         .collect();
     assert_eq!(
@@ -121,5 +122,5 @@ fn each_verdict_has_its_reason() {
             "1 unique"
         ]
     );
-    assert_eq!(analysis.sole_parent(0), Some(0));
+    assert_eq!(analysis.sole_parent(BlockId::new(0)), Some(NodeId::new(0)));
 }

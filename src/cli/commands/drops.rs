@@ -41,7 +41,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let Session { loaded, analysis } = &session;
     let (suite, choices) = (&analysis.suite, Choices::read(&loaded.root)?);
     let after = Analysis::without(choices.drops(suite), suite.clone());
-    let dropped: Vec<TestId> = suite.ids().filter(|&test| after.dropped[test]).collect();
+    let dropped: Vec<TestId> = suite
+        .ids()
+        .iter()
+        .filter(|&test| after.dropped[test])
+        .collect();
     let placed = |tests: &[TestId]| {
         tests
             .iter()

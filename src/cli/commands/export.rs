@@ -11,7 +11,7 @@ use crate::base::{disk, paths};
 use crate::cli::inputs::{Inputs, Session};
 use crate::cli::{Status, output};
 use crate::format::{cobertura, coverprofile, json, lcov};
-use crate::model::{Entry, Report};
+use crate::model::{BlockId, Entry, IdRange, IdVec, Report};
 use crate::source::{Listing, Origin, Project, State};
 use crate::workspace::{Loaded, Warning};
 
@@ -69,7 +69,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             path.display()
         );
     }
-    let stale: Vec<&str> = (loaded.coverage.files.par_iter().enumerate())
+    let stale: Vec<&str> = IdRange::of(&loaded.coverage.files)
+        .par_iter()
+        .zip(&loaded.coverage.files)
         .filter(|(id, _)| loaded.sources.read(*id).state == State::Stale)
         .map(|(_, file)| file.name.as_str())
         .collect();
@@ -122,7 +124,7 @@ fn prepare(session: &Session, arguments: &Arguments) -> Report {
     let Session { loaded, analysis } = session;
     let mut report = loaded.coverage.to_report();
     let project = Project::enclosing(&loaded.root);
-    for (id, file) in report.files.iter_mut().enumerate() {
+    for (id, file) in report.files.iter_mut_enumerated() {
         let on_disk = loaded.sources.origin(id).and_then(Origin::on_disk);
         file.import_path = file
             .import_path
@@ -151,18 +153,18 @@ fn prepare(session: &Session, arguments: &Arguments) -> Report {
             counts: suite.counts(test),
             ..Entry::default()
         };
-        report.entries = suite.ids().map(whole_test).collect();
+        report.entries = suite.ids().iter().map(whole_test).collect();
     }
     report
 }
 
 /// The lines on which each block has code. Without its text, every line that it touches.
-fn lines_of_blocks(loaded: &Loaded) -> Vec<Vec<u32>> {
+fn lines_of_blocks(loaded: &Loaded) -> IdVec<BlockId, Vec<u32>> {
     /// A damaged report can claim a block of four billion lines.
     const LONGEST_BLOCK: usize = 100_000;
     let coverage = &loaded.coverage;
-    let mut lines = vec![Vec::new(); coverage.blocks.len()];
-    for (id, file) in coverage.files.iter().enumerate() {
+    let mut lines = IdVec::<BlockId, _>::from_vec(vec![Vec::new(); coverage.blocks.len()]);
+    for (id, file) in coverage.files.iter_enumerated() {
         let source = loaded.sources.read(id);
         if source.fits {
             let listing = Listing::new(coverage, id, &source);
@@ -172,7 +174,7 @@ fn lines_of_blocks(loaded: &Loaded) -> Vec<Vec<u32>> {
                     .for_each(|block| lines[block].push(listing.number(row)))
             });
         } else {
-            file.blocks.clone().for_each(|block| {
+            file.blocks.iter().for_each(|block| {
                 lines[block].extend(
                     coverage.blocks[block]
                         .span

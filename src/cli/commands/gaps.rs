@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
-use std::ops::Range;
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -17,7 +16,7 @@ use crate::cli::inputs::{Inputs, Session};
 use crate::cli::output::{Output, PlacedTest, complain};
 use crate::cli::progress::cancel_on_signal;
 use crate::gotool::GoArguments;
-use crate::model::{BlockId, FileId};
+use crate::model::{BlockId, FileId, IdRange};
 use crate::query::freshness;
 use crate::session::Since;
 use crate::syntax::functions;
@@ -86,13 +85,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .iter()
         .take(DOUBTS)
         .for_each(|doubt| complain("warning", doubt));
-    let files = (0..session.loaded.coverage.files.len())
-        .into_par_iter()
+    let files = IdRange::of(&session.loaded.coverage.files)
+        .par_iter()
         .filter(|&file| session.analysis.files[file][Class::Uncovered] > 0);
     let is_wanted = |gap: &Gap| {
         changed
             .as_ref()
-            .is_none_or(|changed| gap.blocks.clone().any(|block| changed.contains(block)))
+            .is_none_or(|changed| gap.blocks.iter().any(|block| changed.contains(block)))
     };
     let mut gaps: Vec<GapRow<'_>> = files
         .flat_map_iter(|file| in_file(&session, file, &is_wanted))
@@ -157,20 +156,23 @@ fn in_file<'a>(
     let Session { loaded, analysis } = session;
     let (coverage, source) = (&loaded.coverage, loaded.sources.read(file));
     let text = source.text.filter(|_| source.fits);
-    let mut parts: Vec<(Option<String>, Range<BlockId>)> = Vec::new();
+    let mut parts: Vec<(Option<String>, IdRange<BlockId>)> = Vec::new();
     let mut next = coverage.files[file].blocks.start;
     for function in text.iter().flat_map(|text| functions(text)) {
         let blocks = coverage.blocks_within(file, &function.lines);
         parts.extend([
-            (None, next..blocks.start),
-            (Some(function.name), blocks.start.max(next)..blocks.end),
+            (None, IdRange::new(next, blocks.start)),
+            (
+                Some(function.name),
+                IdRange::new(blocks.start.max(next), blocks.end),
+            ),
         ]);
         next = blocks.end;
     }
-    parts.push((None, next..coverage.files[file].blocks.end));
+    parts.push((None, IdRange::new(next, coverage.files[file].blocks.end)));
     let folder = paths::folder(&coverage.files[file].name);
     let is_local = |test| paths::ends_with(analysis.suite.package(test), folder);
-    let row = |function: &Option<String>, within: &Range<BlockId>, gap: Gap| {
+    let row = |function: &Option<String>, within: &IdRange<BlockId>, gap: Gap| {
         let (line, end_line) = (
             coverage.blocks[gap.blocks.start].span.start.line,
             *coverage.blocks[gap.blocks.end - 1].span.lines().end(),
@@ -191,14 +193,14 @@ fn in_file<'a>(
             closest: gap.closest.map(|(test, block)| Closest {
                 test: PlacedTest::of(loaded, analysis.suite.tests[test].node),
                 reaches_line: *coverage.blocks[block].span.lines().end(),
-                enters_function: within.contains(&block),
+                enters_function: within.contains(block),
             }),
         }
     };
     parts
         .iter()
         .flat_map(|(function, blocks)| {
-            gaps_in(analysis, blocks.clone(), is_local)
+            gaps_in(analysis, *blocks, is_local)
                 .into_iter()
                 .filter(is_wanted)
                 .map(|gap| row(function, blocks, gap))

@@ -168,10 +168,13 @@ fn rows<'a>(
 ) -> Vec<TestRow<'a>> {
     let (suite, mut reasons) = (&session.analysis.suite, BTreeMap::new());
     let mut add = |name: &str, reason: &'a str| {
-        let recorded = suite
-            .coverage
-            .find_node(package, name)
-            .map(|node| suite.under(node).map(|test| suite.name(test)).collect());
+        let recorded = suite.coverage.find_node(package, name).map(|node| {
+            suite
+                .under(node)
+                .iter()
+                .map(|test| suite.name(test))
+                .collect()
+        });
         recorded
             .unwrap_or_else(|| vec![name])
             .into_iter()

@@ -125,7 +125,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         &GoArguments::from_line(arguments.go_flags.as_deref())?,
         &*cancel_on_signal()?,
     )?;
-    if let Some(stale) = (0..loaded.coverage.files.len())
+    if let Some(stale) = loaded
+        .coverage
+        .files
+        .indices()
         .find(|&file| loaded.sources.known_state(file) == Some(State::Stale))
     {
         complain(

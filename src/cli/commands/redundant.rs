@@ -14,7 +14,7 @@ use crate::cli::inputs::{Inputs, Session};
 use crate::cli::output::{Output, PlacedTest, TestName, row, write_left_out, write_table};
 use crate::cli::suite_commands::Form;
 use crate::cli::{Status, suite_commands};
-use crate::model::TestId;
+use crate::model::{IdVec, TestId};
 use crate::mutation::stored_evidence;
 
 #[derive(Debug, clap::Args)]
@@ -73,7 +73,7 @@ impl<'a> Dropped<'a> {
         session: &'a Session,
         plan: &Plan,
         candidates: &[Candidate],
-        checked: &[bool],
+        checked: &IdVec<TestId, bool>,
     ) -> Vec<Self> {
         let suite = &session.analysis.suite;
         let describe = |candidate: &Candidate| Self {
@@ -85,6 +85,7 @@ impl<'a> Dropped<'a> {
             checked: checked[candidate.test],
             whole_function: suite
                 .under(suite.function(candidate.test))
+                .iter()
                 .all(|test| !plan.kept[test]),
         };
         candidates.par_iter().map(describe).collect()
@@ -184,6 +185,7 @@ fn caveats(analysis: &Analysis, goal: &Goal, plan: &Plan, candidates: &[Candidat
         .count();
     let untimed = suite
         .ids()
+        .iter()
         .filter(|&test| suite.entry(test).seconds.is_none())
         .count();
     let caveats = [
@@ -201,7 +203,7 @@ fn caveats(analysis: &Analysis, goal: &Goal, plan: &Plan, candidates: &[Candidat
     caveats.into_iter().flatten().collect()
 }
 
-fn checks(evidence: &Evidence, checked: &[bool], candidates: usize) -> Vec<String> {
+fn checks(evidence: &Evidence, checked: &IdVec<TestId, bool>, candidates: usize) -> Vec<String> {
     let checked = checked.iter().filter(|checked| **checked).count();
     let verified = (!evidence.packages.is_empty()).then(|| {
         format!(

@@ -125,7 +125,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         lines,
         blocks: loaded.coverage.files[file]
             .blocks
-            .clone()
+            .iter()
             .map(block)
             .collect(),
         warnings: session.warnings(),
@@ -140,7 +140,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             Some(selection) => {
                 let ran = loaded.coverage.files[file]
                     .blocks
-                    .clone()
+                    .iter()
                     .filter(|&block| selection.ran.contains(block));
                 let share = text::percent(loaded.coverage.statements(ran), tally.statements());
                 let names = text::some_of(
@@ -208,7 +208,7 @@ pub fn find_test(session: &Session, given: &str) -> Result<NodeId> {
                         .is_some_and(|package| paths::ends_with(coverage.package_of(node), package))
             })
     };
-    let found: Vec<NodeId> = (0..coverage.nodes.len()).filter(fits).collect();
+    let found: Vec<NodeId> = coverage.nodes.indices().filter(fits).collect();
     let in_full = |&node: &NodeId| {
         format!(
             "{}.{}",

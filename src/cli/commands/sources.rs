@@ -12,6 +12,7 @@ use crate::base::{disk, text};
 use crate::cli::Status;
 use crate::cli::inputs::Inputs;
 use crate::cli::output::{Output, row, write_left_out, write_table};
+use crate::model::IdRange;
 use crate::source::{Origin, State};
 use crate::workspace::Loaded;
 
@@ -107,7 +108,9 @@ fn list(loaded: &Loaded) -> Vec<FileRow> {
         from: origin.as_ref().map(Origin::describe),
         origin,
     };
-    let recorded = loaded.coverage.files.par_iter().enumerate();
+    let recorded = IdRange::of(&loaded.coverage.files)
+        .par_iter()
+        .zip(&loaded.coverage.files);
     let mut files: Vec<FileRow> = recorded
         .map(|(id, file)| {
             row(

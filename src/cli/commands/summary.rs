@@ -12,6 +12,7 @@ use crate::base::text::count;
 use crate::cli::Status;
 use crate::cli::inputs::{Inputs, Session};
 use crate::cli::output::{Output, row, write_left_out, write_table};
+use crate::model::IdRange;
 use crate::source::State;
 
 #[derive(Debug, clap::Args)]
@@ -77,21 +78,18 @@ pub fn print(session: &Session, output: &Output) -> Result<Status> {
     let packages = loaded
         .coverage
         .packages
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .map(|(id, package)| {
-            let tests = &analysis.tests[analysis.suite.in_package(id)];
+            let tests = &analysis.tests[analysis.suite.in_package(id).range()];
             PackageRow {
                 package: &package.name,
                 tests: tests.len(),
                 verdicts: tests.iter().map(|test| test.verdict).collect(),
             }
         });
-    let files = loaded
-        .coverage
-        .files
+    let files = IdRange::of(&loaded.coverage.files)
         .par_iter()
-        .enumerate()
+        .zip(&loaded.coverage.files)
         .map(|(id, file)| FileRow {
             path: &file.recorded.path,
             name: &file.name,

@@ -56,7 +56,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let wanted = |&id: &TestId| {
         arguments.verdict.is_empty() || arguments.verdict.contains(&analysis.tests[id].verdict)
     };
-    let mut ids: Vec<TestId> = suite.ids().filter(wanted).collect();
+    let mut ids: Vec<TestId> = suite.ids().iter().filter(wanted).collect();
     let left_out = arguments.output.cut(&mut ids);
     let describe = |id: TestId| TestRow {
         id,

@@ -18,6 +18,7 @@ use crate::cli::inputs::{Inputs, Session};
 use crate::cli::output::{Output, PlacedTest, TestName, complain, row, write_table};
 use crate::cli::progress::{StatusLine, cancel_on_signal};
 use crate::gotool::{GoArguments, Toolchain};
+use crate::model::TestId;
 use crate::mutation;
 use crate::mutation::{HeldOut, Settings, Verification};
 
@@ -197,7 +198,7 @@ impl<'a> Answer<'a> {
                 .map(|&test| TestName::of(suite, test))
                 .collect(),
         };
-        let kept = |(test, kills): (usize, Vec<&'a Trial>)| Kept {
+        let kept = |(test, kills): (TestId, Vec<&'a Trial>)| Kept {
             test: PlacedTest::of(&session.loaded, suite.tests[test].node),
             reason: evidence.set_aside.get(&test).map_or_else(
                 || {

@@ -9,7 +9,9 @@ use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use super::schema::{EntryKeys, ReportKeys, VERSION};
 use crate::format::limits;
-use crate::model::{Block, BlockSet, Counts, Entry, RecordedFile, Report, RowSink};
+use crate::model::{
+    Block, BlockId, BlockSet, Counts, Entry, FileId, IdVec, RecordedFile, Report, RowSink,
+};
 
 #[derive(Deserialize)]
 pub(super) struct Document {
@@ -57,7 +59,7 @@ impl Document {
             "a newer noren wrote it (format version {}); upgrade noren",
             keys.version
         );
-        let mut files: Vec<_> = self
+        let mut files: IdVec<FileId, _> = self
             .metadata
             .files
             .into_iter()
@@ -67,7 +69,8 @@ impl Document {
         for (file, keys) in files.iter_mut().zip(keys.files) {
             (file.hash, file.import_path) = (keys.sha256, keys.import_path);
         }
-        let block = |[file, numbers @ ..]: [u32; 6]| Block::new(file as usize, numbers);
+        let block = |[file, numbers @ ..]: [u32; 6]| Block::new(FileId::from_raw(file), numbers);
+        let programs = programs(self.metadata.sources.unwrap_or_default(), files.len())?;
         let accesses: Vec<Arc<str>> = keys.accesses.into_iter().map(Arc::from).collect();
         let report = Report {
             files,
@@ -82,13 +85,7 @@ impl Document {
                 .allcounts
                 .filter(|all| !all.is_empty())
                 .map(|all| all.into_iter().map(|n| n.0).collect()),
-            programs: self
-                .metadata
-                .sources
-                .into_iter()
-                .flatten()
-                .map(Option::unwrap_or_default)
-                .collect(),
+            programs,
             whole_files: !keys.partial_files,
             uncounted: false,
             about: keys.about,
@@ -127,6 +124,8 @@ impl RawEntry {
             inferred: keys
                 .inferred
                 .into_iter()
+                .filter_map(|block| u32::try_from(block).ok())
+                .map(BlockId::from_raw)
                 .filter(|&block| counts.blocks().contains(block))
                 .collect(),
             counts,
@@ -139,6 +138,20 @@ impl RawEntry {
     }
 }
 
+fn programs(sources: Vec<Option<Vec<usize>>>, files: usize) -> Result<Vec<Vec<FileId>>> {
+    let mut programs = Vec::new();
+    for (at, own) in sources.into_iter().enumerate() {
+        let own = own.unwrap_or_default();
+        if let Some(file) = own.iter().find(|&&file| file >= files) {
+            bail!(
+                "metadata.sources[{at}] names file {file}, but metadata.files has {files}; record the report again"
+            );
+        }
+        programs.push(own.into_iter().map(FileId::new).collect());
+    }
+    Ok(programs)
+}
+
 fn check_indices(report: &Report) -> Result<()> {
     let (files, blocks) = (report.files.len(), report.blocks.len());
     if let Some((at, block)) = report
@@ -149,14 +162,10 @@ fn check_indices(report: &Report) -> Result<()> {
     {
         bail!(
             "metadata.all[{at}] names file {}, but metadata.files has {files}",
-            block.file
+            block.file.index()
         );
     }
-    for (at, own) in report.programs.iter().enumerate() {
-        if let Some(file) = own.iter().find(|&&file| file >= files) {
-            bail!("metadata.sources[{at}] names file {file}, but metadata.files has {files}");
-        }
-    }
+
     for (at, entry) in report.entries.iter().enumerate() {
         let last = entry
             .counts
@@ -164,7 +173,7 @@ fn check_indices(report: &Report) -> Result<()> {
             .last()
             .max(entry.reachable.as_ref().and_then(BlockSet::last));
         let name = || crate::base::text::fit(&entry.name, 80);
-        if let Some(block) = last.filter(|&block| block >= blocks) {
+        if let Some(block) = last.map(BlockId::index).filter(|&block| block >= blocks) {
             bail!(
                 "counts[{at}].coverprofile ({}) names block {block}, but metadata.all has {blocks}",
                 name()
@@ -179,7 +188,7 @@ fn check_indices(report: &Report) -> Result<()> {
             );
         }
     }
-    let totals = report.totals.as_ref().map_or(blocks, Vec::len);
+    let totals = report.totals.as_ref().map_or(blocks, |totals| totals.len());
     ensure!(
         totals == blocks,
         "allcounts has {totals} counts, but metadata.all has {blocks} blocks"
@@ -203,7 +212,10 @@ impl<'de> Visitor<'de> for Rows {
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Self, A::Error> {
         let mut sink = RowSink::default();
         while let Some((Natural(block), Natural(count))) = rows.next_element()? {
-            sink.push(block.min(u64::from(u32::MAX - 1)) as usize, count);
+            sink.push(
+                BlockId::new(block.min(u64::from(u32::MAX - 1)) as usize),
+                count,
+            );
         }
         let (counts, zero_rows) = sink.take();
         Ok(Self(counts, zero_rows))

@@ -7,7 +7,7 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::indexed::{Document, RawEntry, Rows};
-use crate::model::{Report, RowSink};
+use crate::model::{BlockId, Report, RowSink};
 
 const COUNTS: &[u8] = br#","counts":["#;
 const TABLE: &[u8] = br#","all":[["#;
@@ -216,7 +216,7 @@ fn rows(bytes: &[u8], mut at: usize, sink: &mut RowSink) -> Option<usize> {
         let (block, comma) = number(bytes, at + 1)?;
         let (count, close) = number(bytes, comma + 1)?;
         (bytes[comma] == b',' && block < u64::from(u32::MAX)).then_some(())?;
-        sink.push(block as usize, count);
+        sink.push(BlockId::new(block as usize), count);
         let width = comma - at - 1;
         at = close + 2;
         match bytes.get(close..at)? {
@@ -228,7 +228,7 @@ fn rows(bytes: &[u8], mut at: usize, sink: &mut RowSink) -> Option<usize> {
             .first_chunk()
             .and_then(|row| usual_row(row, width))
         {
-            sink.push(block, count);
+            sink.push(BlockId::new(block), count);
             at += length;
         }
     }
@@ -323,6 +323,7 @@ mod tests {
                 (100, count % 100),
                 (101, 1),
             ]
+            .map(|(block, count)| (BlockId::new(block), count))
             .into_iter()
             .collect(),
             ..Default::default()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Serialize, Serializer};
 
 use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
-use crate::model::{BlockSet, Entry, FileId, Report};
+use crate::model::{BlockId, BlockSet, Entry, FileId, Report};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -23,8 +23,8 @@ struct Metadata<'a> {
     files: Vec<&'a str>,
     entry: [&'static str; 6],
     all: Vec<[u32; 6]>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    sources: &'a [Vec<FileId>],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    sources: Vec<Vec<usize>>,
 }
 
 #[derive(Serialize)]
@@ -54,6 +54,7 @@ fn rows<S: Serializer>(entry: &&Entry, serializer: S) -> Result<S::Ok, S::Error>
         .counts
         .iter()
         .chain(zero_rows.iter().map(|block| (block, 0)))
+        .map(|(block, count)| (block.index(), count))
         .collect();
     rows.sort();
     serializer.collect_seq(rows)
@@ -74,7 +75,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let block = |block: &crate::model::Block| {
         let [line, column, end_line, end_column, statements] = block.numbers();
         [
-            block.file as u32,
+            block.file.raw(),
             line,
             column,
             end_line,
@@ -117,10 +118,14 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                 "StatementCount",
             ],
             all: report.blocks.iter().map(block).collect(),
-            sources: &report.programs,
+            sources: report
+                .programs
+                .iter()
+                .map(|files| files.iter().copied().map(FileId::index).collect())
+                .collect(),
         },
         counts,
-        allcounts: report.totals.as_deref(),
+        allcounts: report.totals.as_ref().map(|totals| totals.as_raw_slice()),
     };
     crate::format::json::write_value(&document, out)
 }
@@ -133,7 +138,7 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
         outcome: entry.outcome,
         seconds: entry.seconds,
         output: entry.output.clone(),
-        inferred: entry.inferred.iter().collect(),
+        inferred: entry.inferred.iter().map(BlockId::index).collect(),
         outdated: entry.outdated,
         orders: entry.orders.as_ref().map(|orders| {
             orders

@@ -6,11 +6,13 @@ use rayon::prelude::*;
 
 use super::Part;
 use crate::model::renumber::{FORGOTTEN, Renumbering};
-use crate::model::{Block, BlockMask, BlockSet, Entry, File, FileId, RecordedFile};
+use crate::model::{
+    Block, BlockId, BlockMask, BlockSet, Entry, File, FileId, IdRange, IdVec, RecordedFile,
+};
 
 /// Where one part's files and blocks went.
 pub(super) struct Placed {
-    pub files: Vec<Option<FileId>>,
+    pub files: IdVec<FileId, Option<FileId>>,
     pub blocks: Renumbering,
     /// The part's own blocks that belong to an older text.
     outdated: BlockMask,
@@ -29,13 +31,15 @@ impl Placed {
 struct Table<'a> {
     part: usize,
     file: FileId,
-    first_block: usize,
+    first_block: BlockId,
     blocks: &'a [Block],
     recorded: &'a RecordedFile,
     whole: bool,
 }
 
-pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) {
+pub(super) fn unite(
+    parts: &[Part<'_>],
+) -> (IdVec<FileId, File>, IdVec<BlockId, Block>, Vec<Placed>) {
     let mut tables: BTreeMap<&str, Vec<Table<'_>>> = BTreeMap::new();
     for (
         index,
@@ -44,14 +48,17 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
         },
     ) in parts.iter().enumerate()
     {
-        for (file, (name, recorded)) in file_names.iter().zip(&report.files).enumerate() {
+        for ((file, name), recorded) in file_names.iter_enumerated().zip(&report.files) {
             let range = report.blocks_of(file);
             if let Some(name) = name
                 .as_deref()
                 .filter(|_| report.uncounted || !range.is_empty())
             {
-                let (first_block, blocks, whole) =
-                    (range.start, &report.blocks[range], report.whole_files);
+                let (first_block, blocks, whole) = (
+                    range.start,
+                    &report.blocks[range.range()].raw,
+                    report.whole_files,
+                );
                 tables.entry(name).or_default().push(Table {
                     part: index,
                     file,
@@ -65,7 +72,7 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
     }
     let mut file_ids: Vec<_> = parts
         .iter()
-        .map(|part| vec![None; part.report.files.len()])
+        .map(|part| IdVec::from_vec(vec![None; part.report.files.len()]))
         .collect();
     let mut targets: Vec<_> = parts
         .iter()
@@ -75,22 +82,25 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
         .iter()
         .map(|part| BlockMask::new(part.report.blocks.len()))
         .collect();
-    let (mut files, mut blocks) = (Vec::new(), Vec::new());
+    let (mut files, mut blocks) = (IdVec::new(), IdVec::new());
     let tables = Vec::from_iter(tables);
     let united: Vec<_> = tables
         .par_iter()
         .enumerate()
-        .map(|(id, (_, tables))| unite_tables(tables, id))
+        .map(|(id, (_, tables))| unite_tables(tables, FileId::new(id)))
         .collect();
-    blocks.reserve_exact(united.iter().map(|file| file.0.len()).sum());
+    blocks
+        .raw
+        .reserve_exact(united.iter().map(|file| file.0.len()).sum());
     for (id, ((name, tables), (united, same_text))) in tables.into_iter().zip(united).enumerate() {
         for (table, same_text) in tables.iter().zip(same_text) {
-            let own = table.first_block..table.first_block + table.blocks.len();
+            let own =
+                IdRange::new(table.first_block, table.first_block + table.blocks.len()).iter();
             if !same_text {
                 outdated[table.part].add(&own.collect::<BlockSet>());
                 continue;
             }
-            file_ids[table.part][table.file] = Some(id);
+            file_ids[table.part][table.file] = Some(FileId::new(id));
             let mut at = 0;
             for (old, block) in own.zip(table.blocks) {
                 if table.blocks.len() < united.len() {
@@ -99,7 +109,7 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
                         .take_while(|other| other.span < block.span)
                         .count();
                 }
-                targets[table.part][old] = (blocks.len() + at) as u32;
+                targets[table.part][old.index()] = (blocks.len() + at) as u32;
                 at += 1;
             }
         }
@@ -110,7 +120,7 @@ pub(super) fn unite(parts: &[Part<'_>]) -> (Vec<File>, Vec<Block>, Vec<Placed>) 
             whole,
             ..
         } = tables[0];
-        let range = blocks.len()..blocks.len() + united.len();
+        let range = IdRange::new(blocks.next_idx(), blocks.next_idx() + united.len());
         files.push(File {
             name: name.to_owned(),
             recorded: recorded.clone(),

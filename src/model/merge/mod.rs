@@ -3,6 +3,7 @@
 mod files;
 mod tree;
 
+use crate::model::{BlockId, IdRange, IdVec};
 use std::collections::BTreeMap;
 
 use files::Placed;
@@ -17,7 +18,7 @@ pub struct Part<'a> {
     /// The package of entries that state none.
     pub placement: Placement,
     /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
-    pub file_names: Vec<Option<String>>,
+    pub file_names: IdVec<FileId, Option<String>>,
     /// When its entries were recorded, unless they say so themselves.
     pub recorded_at: Option<u64>,
 }
@@ -41,7 +42,7 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
     let (files, blocks, placed) = files::unite(parts);
     let mut coverage = Coverage {
         files,
-        totals: vec![0; blocks.len()],
+        totals: vec![0; blocks.len()].into(),
         blocks,
         ..Coverage::default()
     };
@@ -88,6 +89,7 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
     }
     coverage
         .nodes
+        .raw
         .reserve_exact(gathered.values().map(|package| package.entries.len()).sum());
     for (
         name,
@@ -98,11 +100,11 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
         },
     ) in gathered
     {
-        let first = coverage.nodes.len();
-        tree::append(&mut coverage.nodes, coverage.packages.len(), entries);
+        let first = coverage.nodes.next_idx();
+        tree::append(&mut coverage.nodes, coverage.packages.next_idx(), entries);
         coverage.packages.push(Package {
             name,
-            nodes: first..coverage.nodes.len(),
+            nodes: IdRange::new(first, coverage.nodes.next_idx()),
             files,
             about: about.unwrap_or_default(),
         });
@@ -172,7 +174,7 @@ impl Gathered {
 }
 
 fn add_totals(
-    into: &mut [u64],
+    into: &mut IdVec<BlockId, u64>,
     report: &Report,
     placed: &Placed,
     standing: &[&Entry],
@@ -191,7 +193,7 @@ fn add_totals(
             .iter()
             .for_each(|block| totals[block] = sums[block]);
     }
-    for (old, total) in totals.into_iter().enumerate() {
+    for (old, total) in totals.into_iter_enumerated() {
         if let Some(new) = placed.blocks.block(old) {
             into[new] = into[new].saturating_add(total);
         }
@@ -204,7 +206,9 @@ mod tests {
     use crate::testing::{part, report};
 
     fn names(coverage: &Coverage) -> Vec<String> {
-        (0..coverage.nodes.len())
+        coverage
+            .nodes
+            .indices()
             .map(|id| {
                 format!(
                     "{} {}",
@@ -223,7 +227,7 @@ mod tests {
         );
         let coverage = merge(&[part(&a, "m/a"), part(&b, "m/b")]);
         assert_eq!(names(&coverage), ["m/a TestNew", "m/b TestNew"]);
-        assert_eq!(coverage.totals, [1, 1, 0]);
+        assert_eq!(coverage.totals.raw, [1, 1, 0]);
     }
 
     #[test]
@@ -234,7 +238,7 @@ mod tests {
         );
         let coverage = merge(&[part(&new, "m"), part(&old, "m")]);
         assert_eq!(names(&coverage), ["m A", "m B"]);
-        assert_eq!(coverage.totals, [1, 0, 1]);
+        assert_eq!(coverage.totals.raw, [1, 0, 1]);
     }
 
     #[test]
@@ -248,7 +252,10 @@ mod tests {
             recorded_at: Some(time),
             ..part(report, "m")
         };
-        assert_eq!(merge(&[at(&merged, 3), at(&between, 2)]).totals, [0, 1, 1]);
+        assert_eq!(
+            merge(&[at(&merged, 3), at(&between, 2)]).totals.raw,
+            [0, 1, 1]
+        );
     }
 
     #[test]
@@ -257,7 +264,7 @@ mod tests {
             report(2, &[("A", &[0])]),
             report(2, &[("B", &[1]), ("Idle", &[])]),
         );
-        old.blocks[0].span.end.column = 30;
+        old.blocks.raw[0].span.end.column = 30;
         let coverage = merge(&[part(&new, "a"), part(&old, "b")]);
         assert_eq!(coverage.blocks, new.blocks);
         assert_eq!(
@@ -268,7 +275,7 @@ mod tests {
                 .collect::<Vec<_>>(),
             [false, true, false]
         );
-        assert_eq!(coverage.totals, [1, 0]);
+        assert_eq!(coverage.totals.raw, [1, 0]);
     }
 
     #[test]
@@ -281,7 +288,7 @@ mod tests {
             merge(&[part(report, "m")])
                 .nodes
                 .iter()
-                .map(|node| node.parent)
+                .map(|node| node.parent.map(usize::from))
                 .collect::<Vec<_>>()
         };
         assert_eq!(parents(&report), [None, Some(0), Some(1), None]);

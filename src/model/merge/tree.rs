@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::base::text::natural_order;
-use crate::model::{Entry, Node, NodeId, PackageId};
+use crate::model::{Entry, IdRange, IdVec, Node, NodeId, PackageId};
 
 /// Appends `entries`, whose names are distinct, to `nodes` in pre-order.
-pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec<Entry>) {
+pub(super) fn append(nodes: &mut IdVec<NodeId, Node>, package: PackageId, mut entries: Vec<Entry>) {
     let mut order: Vec<usize> = (0..entries.len()).collect();
     order.par_sort_by(|&a, &b| natural_order(&entries[a].name, &entries[b].name));
     let by_name: FxHashMap<&str, usize> = entries
@@ -29,9 +29,9 @@ pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec
             None => stack.push((at, None)),
         }
     }
-    let first = nodes.len();
+    let first = nodes.next_idx();
     while let Some((at, parent)) = stack.pop() {
-        let id = nodes.len();
+        let id = nodes.next_idx();
         nodes.push(Node {
             entry: std::mem::take(&mut entries[at]),
             package,
@@ -40,7 +40,7 @@ pub(super) fn append(nodes: &mut Vec<Node>, package: PackageId, mut entries: Vec
         });
         stack.extend(children[at].iter().map(|&child| (child, Some(id))));
     }
-    for id in (first..nodes.len()).rev() {
+    for id in IdRange::new(first, nodes.next_idx()).iter().rev() {
         if let Some(parent) = nodes[id].parent {
             nodes[parent].end = nodes[parent].end.max(nodes[id].end);
         }

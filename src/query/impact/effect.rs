@@ -148,7 +148,7 @@ impl<'a> Finder<'a> {
                 .collect::<Option<BTreeSet<BlockId>>>()
         });
         let blocks: BlockSet = placed.as_ref().map_or_else(
-            || all.clone().collect(),
+            || all.iter().collect(),
             |blocks| blocks.iter().copied().collect(),
         );
         if blocks.iter().any(|block| self.outside.contains(block)) {
@@ -171,7 +171,7 @@ impl<'a> Finder<'a> {
                 package,
                 file,
                 blocks,
-                function: all.collect(),
+                function: all.iter().collect(),
             },
             why,
         )

@@ -11,7 +11,7 @@ use crate::analysis::Analysis;
 use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::gotool::graph::{Graph, Vertex};
-use crate::model::{BlockMask, BlockSet, FileId, PackageId, TestId};
+use crate::model::{BlockId, BlockMask, BlockSet, FileId, PackageId, TestId};
 use crate::session::{Drift, Since};
 use crate::source::{Origin, TestFiles};
 use crate::syntax::{SourceText, functions, stores_to_variables};
@@ -112,7 +112,7 @@ impl<'a> Finder<'a> {
             .iter()
             .flat_map(|node| node.entry.counts.iter())
             .for_each(|(block, count)| left[block] = left[block].saturating_sub(count));
-        let unowned: BlockSet = (0..left.len()).filter(|&block| left[block] > 0).collect();
+        let unowned: BlockSet = left.indices().filter(|&block| left[block] > 0).collect();
         let outside = BlockMask::union_of(
             left.len(),
             coverage
@@ -193,14 +193,14 @@ impl<'a> Finder<'a> {
                     .zip(stores)
                     .filter_map(|((file, text), places)| Some(((*file)?, text, places)))
                 {
-                    let declared: BTreeSet<usize> = functions(text)
+                    let declared: BTreeSet<BlockId> = functions(text)
                         .iter()
                         .flat_map(|function| coverage.blocks_within(file, &function.lines))
                         .collect();
                     blocks.extend(
                         coverage.files[file]
                             .blocks
-                            .clone()
+                            .iter()
                             .filter(|block| !declared.contains(block)),
                     );
                     blocks.extend(
@@ -305,7 +305,7 @@ impl<'a> Finder<'a> {
                     let runs = |test: TestId, blocks: &BlockSet| {
                         suite.tests[test].blocks.count_common(blocks) > 0
                     };
-                    for test in suite.in_package(id).filter(|&test| {
+                    for test in suite.in_package(id).iter().filter(|&test| {
                         runs(test, blocks)
                             || (runs(test, function) && self.counts_allocations(test))
                     }) {
@@ -332,11 +332,10 @@ impl<'a> Finder<'a> {
                 _ => {}
             }
         }
-        for node in recorded.into_iter().flat_map(|id| {
-            suite
-                .coverage
-                .failures(suite.coverage.packages[id].nodes.clone())
-        }) {
+        for node in recorded
+            .into_iter()
+            .flat_map(|id| suite.coverage.failures(suite.coverage.packages[id].nodes))
+        {
             let name = &suite.coverage.nodes[node].entry.name;
             if self.test_files(own).find(&[name]).is_some() {
                 affected

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::module::{Modules, module_cache};
 use super::{Bundle, Origin, Project, fit};
 use crate::base::paths;
-use crate::model::{FileId, Report};
+use crate::model::{FileId, IdVec, Report};
 use crate::syntax::SourceText;
 
 #[derive(Clone, Debug)]
@@ -53,9 +53,9 @@ pub struct Locator {
 /// One report's files on their way to being located.
 struct Search<'a> {
     report: &'a Report,
-    paths: Vec<String>,
+    paths: IdVec<FileId, String>,
     /// Where each file belongs, once that is settled. It need not be there.
-    places: Vec<Option<Origin>>,
+    places: IdVec<FileId, Option<Origin>>,
 }
 
 impl Locator {
@@ -87,8 +87,8 @@ impl Locator {
         }
     }
 
-    pub fn locate(&mut self, report: &Report, context: &Context) -> Vec<Located> {
-        let known: Vec<Option<Located>> = report
+    pub fn locate(&mut self, report: &Report, context: &Context) -> IdVec<FileId, Located> {
+        let known: IdVec<FileId, Option<Located>> = report
             .files
             .iter()
             .map(|file| self.known.get(&file.path).cloned())
@@ -101,7 +101,8 @@ impl Locator {
                     .unwrap_or(path),
             )
         };
-        let paths: Vec<String> = report.files.iter().map(|file| tidy(&file.path)).collect();
+        let paths: IdVec<FileId, String> =
+            report.files.iter().map(|file| tidy(&file.path)).collect();
         let mut search = Search {
             report,
             places: known
@@ -137,8 +138,7 @@ impl Locator {
             located
         };
         known
-            .into_iter()
-            .enumerate()
+            .into_iter_enumerated()
             .map(|(file, known)| known.unwrap_or_else(|| name(file)))
             .collect()
     }
@@ -228,7 +228,8 @@ impl Search<'_> {
     }
 
     fn unsettled(&self) -> Vec<FileId> {
-        (0..self.places.len())
+        self.places
+            .indices()
             .filter(|&file| self.places[file].is_none())
             .collect()
     }
@@ -255,7 +256,7 @@ impl Search<'_> {
     }
 
     fn fits(&self, file: FileId, place: &Origin) -> bool {
-        let blocks = &self.report.blocks[self.report.blocks_of(file)];
+        let blocks = &self.report.blocks[self.report.blocks_of(file).range()].raw;
         place.read().is_some_and(|bytes| {
             fit::fits(&SourceText::new(bytes), &self.report.files[file], blocks)
         })

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Search;
 use crate::base::paths;
+use crate::model::FileId;
 
 /// The sourceless files of earlier reports: path and blocks, by file name.
 #[derive(Default)]
@@ -18,13 +19,13 @@ impl Strays {
     /// Rewrites the search's unplaced paths to those that the same files had in earlier reports.
     pub fn unite(&mut self, search: &mut Search<'_>) {
         let report = search.report;
-        let blocks = |file: usize| {
-            report.blocks[report.blocks_of(file)]
+        let blocks = |file: FileId| {
+            report.blocks[report.blocks_of(file).range()]
                 .iter()
                 .map(|block| block.numbers())
                 .collect::<Vec<_>>()
         };
-        let strays: Vec<usize> = search
+        let strays: Vec<FileId> = search
             .unsettled()
             .into_iter()
             .filter(|&file| paths::is_absolute(&search.paths[file]))

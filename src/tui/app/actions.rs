@@ -119,7 +119,7 @@ impl App {
                     .row()
                     .iter()
                     .flat_map(|row| &row.files)
-                    .flat_map(|&file| files[file].blocks.clone())
+                    .flat_map(|&file| files[file].blocks)
                     .collect();
                 suite.running(&blocks)
             }

@@ -74,7 +74,7 @@ impl App {
             self.selection.as_ref().is_none_or(|selection| {
                 self.loaded.coverage.files[file]
                     .blocks
-                    .clone()
+                    .iter()
                     .any(|block| selection.ran.contains(block))
             })
         };
@@ -144,11 +144,11 @@ impl App {
         sought: Sought,
     ) -> impl DoubleEndedIterator<Item = BlockId> + '_ {
         let (ids, blocks) = (
-            self.loaded.coverage.files[file].blocks.clone(),
+            self.loaded.coverage.files[file].blocks,
             &self.loaded.coverage.blocks,
         );
         let first = ids.start;
-        ids.filter(move |&block| {
+        ids.iter().filter(move |&block| {
             let Some(kind) = self.kind_of(block, sought) else {
                 return false;
             };

@@ -108,14 +108,14 @@ impl App {
 
     /// Opens a file at its first code, or the first that the selection runs.
     pub(super) fn show_file(&mut self, file: FileId) {
-        let blocks = self.loaded.coverage.files[file].blocks.clone();
+        let blocks = self.loaded.coverage.files[file].blocks;
         if blocks.is_empty() {
             self.show_row(file, 0);
         } else if self.viewer.file() != Some(file) {
             let ran = self
                 .selection
                 .as_ref()
-                .and_then(|selection| blocks.clone().find(|&block| selection.ran.contains(block)));
+                .and_then(|selection| blocks.iter().find(|&block| selection.ran.contains(block)));
             self.show_block(ran.unwrap_or(blocks.start));
         }
     }
@@ -135,11 +135,11 @@ impl App {
                     .count(),
             )
         };
-        let files = loaded.coverage.files.iter().enumerate().take(FILES_TRIED);
+        let files = loaded.coverage.files.iter_enumerated().take(FILES_TRIED);
         let best = files
             .flat_map(|(id, file)| {
                 file.blocks
-                    .clone()
+                    .iter()
                     .map(move |block| (id, block, file.blocks.end))
             })
             .rev()
@@ -151,7 +151,7 @@ impl App {
             });
         match best {
             Some((_, block, _)) => self.show_block(block),
-            None if !loaded.coverage.files.is_empty() => self.show_file(0),
+            None if !loaded.coverage.files.is_empty() => self.show_file(FileId::new(0)),
             None => {}
         }
     }

@@ -166,7 +166,7 @@ impl App {
     pub(super) fn show_details(&mut self) {
         let tests = self.node_here().map_or_else(
             || self.tests_meant(),
-            |node| self.analysis.suite.under(node).collect(),
+            |node| self.analysis.suite.under(node).iter().collect(),
         );
         match tests.as_slice() {
             [test] => self.popup = Some(Popup::Page(self.details_page(*test))),

@@ -13,6 +13,7 @@ use crate::base::disk::files_in;
 use crate::base::observer::{Observer, Progress};
 use crate::base::text;
 use crate::gotool::{Toolchain, selector};
+use crate::model::FileId;
 use crate::record;
 use crate::record::{Request, Run};
 use crate::source::{Origin, Project};
@@ -154,7 +155,7 @@ impl App {
             .filter(|path| !path.to_string_lossy().ends_with("_test.go"))
             .filter_map(|path| path.parent())
             .collect();
-        let is_changed = |&file: &usize| {
+        let is_changed = |&file: &FileId| {
             loaded
                 .sources
                 .origin(file)
@@ -165,8 +166,7 @@ impl App {
         let linking = loaded
             .coverage
             .packages
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .filter(|(_, package)| package.files.iter().any(is_changed));
         targets.extend(linking.map(|(id, _)| loaded.target(id).to_owned()));
         if !targets.is_empty() {

@@ -27,6 +27,7 @@ impl Diff {
         let (blocks, old_tests) = (since.blocks(), since.old_tests(loaded, suite));
         let new_tests = suite
             .ids()
+            .iter()
             .filter(|test| old_tests.binary_search(test).is_err());
         let names = since.names();
         let is_changed = |&file: &FileId| {
@@ -43,11 +44,7 @@ impl Diff {
                     .chain(new_tests)
                     .collect(),
             ),
-            files: Arc::new(
-                (0..loaded.coverage.files.len())
-                    .filter(is_changed)
-                    .collect(),
-            ),
+            files: Arc::new(loaded.coverage.files.indices().filter(is_changed).collect()),
             since,
             blocks,
             old_tests,

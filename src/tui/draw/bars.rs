@@ -279,7 +279,8 @@ fn hints(app: &App) -> Pieces {
         .chain(useful)
         .map(|&(action, label)| hint(action, label))
     {
-        if width_of(&all) + width_of(&next) + width_of(&help) <= app.areas.footer.width.into() {
+        if width_of(&all) + width_of(&next) + width_of(&help) <= usize::from(app.areas.footer.width)
+        {
             all.extend(next);
         }
     }

@@ -92,7 +92,7 @@ fn gauge(app: &App, row: &Row, cells: usize) -> Pieces {
     let ran = || {
         row.files
             .iter()
-            .flat_map(|&file| coverage.files[file].blocks.clone())
+            .flat_map(|&file| coverage.files[file].blocks)
             .filter(|&block| selection.ran.contains(block))
     };
     let (all, only) = (

@@ -99,7 +99,7 @@ impl FileTree {
         let here = self.row().map(|row| row.path.clone());
         let files = &analysis.coverage().files;
         let mut folders: BTreeMap<&str, Vec<FileId>> = BTreeMap::new();
-        for (id, file) in files.iter().enumerate() {
+        for (id, file) in files.iter_enumerated() {
             if self.within.as_ref().is_none_or(|files| files.contains(&id))
                 && self
                     .filter

@@ -10,6 +10,7 @@ use rayon::prelude::*;
 use super::Cursor;
 use super::page::Target;
 use crate::base::text;
+use crate::model::IdRange;
 use crate::syntax::functions;
 use crate::workspace::Loaded;
 
@@ -55,10 +56,9 @@ pub fn candidates(loaded: &Loaded) -> Vec<Candidate> {
     };
     let files = coverage
         .files
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .map(|(id, file)| candidate("file", &file.name, String::new(), Target::File(id)));
-    let tests = coverage.nodes.iter().enumerate().map(|(id, node)| {
+    let tests = coverage.nodes.iter_enumerated().map(|(id, node)| {
         candidate(
             "test",
             &node.entry.name,
@@ -66,10 +66,9 @@ pub fn candidates(loaded: &Loaded) -> Vec<Candidate> {
             Target::Test(id),
         )
     });
-    let functions = coverage
-        .files
+    let functions = IdRange::of(&coverage.files)
         .par_iter()
-        .enumerate()
+        .zip(&coverage.files)
         .flat_map_iter(|(id, file)| {
             loaded
                 .sources

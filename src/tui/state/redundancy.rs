@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Cursor, Study};
 use crate::analysis::{Analysis, Candidate, Criterion, Evidence, Goal, Plan, Weight};
-use crate::model::TestId;
+use crate::model::{IdVec, TestId};
 use crate::source::Definition;
 use crate::workspace::Loaded;
 
@@ -27,7 +27,7 @@ pub struct Advice {
     pub plan: Plan,
     pub dropping: usize,
     /// For each test, whether `verify` has checked it.
-    pub checked: Vec<bool>,
+    pub checked: IdVec<TestId, bool>,
     /// In the order of the rows.
     pub candidates: Vec<Candidate>,
     pub rows: Vec<Row>,

@@ -79,7 +79,7 @@ impl Figures {
         };
         let mut ranking: Vec<Ranked> = suite
             .ids()
-            .into_par_iter()
+            .par_iter()
             .filter(|&test| !analysis.dropped[test])
             .map(rank)
             .collect();

@@ -1,14 +1,13 @@
 //! The tree of packages, tests and subtests: folds, marks, order and filter.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::{Cursor, passes};
 use crate::analysis::{Analysis, Verdict};
-use crate::model::{Coverage, Level, NodeId, PackageId, Suite, TestId};
+use crate::model::{Coverage, IdRange, Level, NodeId, PackageId, Suite, TestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Item {
@@ -122,7 +121,7 @@ impl Item {
         }
     }
 
-    pub fn tests(self, suite: &Suite) -> Range<TestId> {
+    pub fn tests(self, suite: &Suite) -> IdRange<TestId> {
         match self {
             Self::All => suite.ids(),
             Self::Package(package) => suite.in_package(package),
@@ -145,13 +144,13 @@ impl Item {
     fn children(self, suite: &Suite) -> Vec<Self> {
         let coverage = &suite.coverage;
         match self {
-            Self::All => (0..coverage.packages.len()).map(Self::Package).collect(),
+            Self::All => coverage.packages.indices().map(Self::Package).collect(),
             Self::Package(package) => coverage
-                .tops(coverage.packages[package].nodes.clone())
+                .tops(coverage.packages[package].nodes)
                 .map(Self::Node)
                 .collect(),
             Self::Node(node) => coverage
-                .tops(node + 1..coverage.nodes[node].end)
+                .tops(IdRange::new(node + 1, coverage.nodes[node].end))
                 .map(Self::Node)
                 .collect(),
         }
@@ -222,7 +221,7 @@ impl TestTree {
         let nodes = tests
             .iter()
             .map(|&test| suite.tests[test].node)
-            .flat_map(|node| node..coverage.nodes[node].end);
+            .flat_map(|node| IdRange::new(node, coverage.nodes[node].end));
         let leaves: Vec<Item> = nodes
             .filter(|&node| coverage.is_leaf(node))
             .map(Item::Node)
@@ -277,7 +276,7 @@ impl TestTree {
                 && self.filter.admits(analysis, test)
                 && passes(&self.query, &[suite.name(test), suite.package(test)])
         };
-        self.shown = suite.ids().filter(admitted).collect();
+        self.shown = suite.ids().iter().filter(admitted).collect();
         self.rebuild(item, analysis);
     }
 

@@ -7,7 +7,7 @@ use super::{Answer, Thresholds};
 use crate::analysis::{Candidate, Change, Delta, Goal, Plan};
 use crate::base::text::{count, percent};
 use crate::cli::inputs::Session;
-use crate::model::{FileId, NodeId, TestId, TestKey};
+use crate::model::{BlockId, FileId, IdRange, NodeId, TestId, TestKey};
 use crate::mutation::stored_evidence;
 use crate::session::Since;
 
@@ -85,7 +85,7 @@ pub fn judge(
     let (coverage, name) = (&loaded.coverage, |node: NodeId| {
         &loaded.coverage.nodes[node].entry.name
     });
-    let failed = coverage.failures(0..coverage.nodes.len()).map(|node| {
+    let failed = coverage.failures(IdRange::of(&coverage.nodes)).map(|node| {
         Finding::on_test(
             "failed_test",
             format!("{} did not pass", name(node)),
@@ -159,7 +159,7 @@ pub fn judge(
     }
     if let Some(baseline) = baseline {
         let delta = Delta::between(&baseline.analysis, analysis);
-        let mut lost: Vec<usize> = delta
+        let mut lost: Vec<BlockId> = delta
             .blocks
             .iter()
             .filter(|row| *row.1 == Change::Lost)
