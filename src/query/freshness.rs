@@ -175,7 +175,9 @@ fn unrecorded(
     let is_missing = |path: &Path| {
         !drift.files.contains_key(&name(path))
             && !loaded.excluded.contains(&name(path))
-            && !functions(&SourceText::new(read(path))).is_empty()
+            && functions(&SourceText::new(read(path)))
+                .iter()
+                .any(|function| function.has_body)
     };
     if let Some(path) = sources.into_iter().find(|path| is_missing(path)) {
         return Some(format!("{} was not recorded", name(path)));

@@ -6,6 +6,7 @@ mod locate;
 mod module;
 mod origin;
 mod test_files;
+mod test_site;
 
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
@@ -16,7 +17,8 @@ pub use locate::{Context, Located, Locator};
 pub use module::Project;
 pub use origin::{Bundle, Origin};
 use serde::Serialize;
-pub use test_files::{Definition, TestFiles};
+pub use test_files::{TestFiles, is_test_file};
+pub use test_site::Definition;
 
 use crate::base::hash::sha256;
 use crate::model::{Coverage, FileId, IdVec};

@@ -1,147 +1,75 @@
-//! A Go file as its declarations, each a list of tokens, so that layout and comments make no difference.
+//! What a file declares besides functions: its package, imports, variables and directives.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::SourceText;
-use super::outline::{Token, function_in, tokens};
+use super::parse;
+use super::skim::Skim;
+use super::text::SourceText;
+use super::tree::{Node, Tree};
 
-/// A token's text, and where it starts.
-pub(super) type Piece<'a> = (&'a [u8], usize);
-
-#[derive(Default)]
-pub(super) struct Declarations<'a> {
-    /// By name, with a number after a repeated one such as `init`.
-    pub functions: BTreeMap<String, Function<'a>>,
-    /// Each as it is written, with its name if it has one.
-    pub imports: BTreeSet<Vec<u8>>,
-    /// Types, variables and constants, in order, as order decides initialisation.
-    pub others: Vec<Vec<Piece<'a>>>,
-    /// Comments that the toolchain reads.
-    pub directives: Vec<&'a [u8]>,
-    pub package: &'a [u8],
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Import<'a> {
+    /// Empty unless it is renamed.
+    pub name: &'a str,
+    pub path: &'a str,
 }
 
-pub(super) struct Function<'a> {
-    pub signature: Vec<Piece<'a>>,
-    pub body: Vec<Piece<'a>>,
+/// The word after `package`, or nothing.
+pub fn package_name(bytes: &[u8]) -> String {
+    let Some(clause) = Skim::of(bytes).declarations.into_iter().next() else {
+        return String::new();
+    };
+    let tree = parse::whole(Arc::new(SourceText::new(bytes[clause].to_vec())));
+    package(&tree).to_owned()
 }
 
-/// How a token changes the depth of brackets.
-pub(super) fn nesting(word: &[u8]) -> isize {
-    match word {
-        b"(" | b"[" | b"{" => 1,
-        b")" | b"]" | b"}" => -1,
-        _ => 0,
+pub(super) fn package(tree: &Tree) -> &str {
+    let mut tokens = tree.nodes().filter(|node| node.is_leaf());
+    match tokens.next() {
+        Some(keyword) if keyword.is("package") => tokens.next().map_or("", Node::text),
+        _ => "",
     }
 }
 
-pub(super) fn words<'a>(pieces: &[Piece<'a>]) -> Vec<&'a [u8]> {
-    pieces.iter().map(|piece| piece.0).collect()
+pub(super) fn imports(tree: &Tree) -> BTreeSet<Import<'_>> {
+    tree.declarations()
+        .filter(|node| node.is("import_declaration"))
+        .flat_map(specifications)
+        .map(|spec| Import {
+            name: spec.text_of("name"),
+            path: spec.text_of("path").trim_matches(['"', '`']),
+        })
+        .collect()
 }
 
-impl<'a> Declarations<'a> {
-    pub fn of(text: &'a SourceText) -> Self {
-        let (bytes, mut all) = (text.bytes(), Self::default());
-        let (mut declaration, mut depth) = (Vec::new(), 0);
-        for (token, range) in tokens(bytes).chain([(Token::Mark(b'\n'), 0..0)]) {
-            let word = &bytes[range.clone()];
-            if word.starts_with(b"//go:")
-                || word.starts_with(b"//export ")
-                || word.starts_with(b"// +build")
-            {
-                all.directives.push(word.trim_ascii_end());
-            }
-            depth += nesting(word);
-            let last = declaration
-                .last()
-                .map(|(_, range): &(Token, Range<usize>)| bytes[range.end - 1]);
-            // As in Go, a line ends a statement only after a word, a literal, a closing bracket, `++` or `--`.
-            let may_end = last.is_some_and(|last| !b"\n{([,=&|*/<>.:".contains(&last));
-            match token {
-                Token::Mark(b'\n' | b';') if depth <= 0 && may_end => {
-                    all.add(&std::mem::take(&mut declaration), text)
-                }
-                Token::Mark(b'\n')
-                    if !may_end || declaration.last().is_some_and(|last| last.0 == token) => {}
-                _ => declaration.push((token, range)),
-            }
-        }
-        all.add(&declaration, text);
-        all
-    }
+/// Comments that the toolchain reads.
+pub(super) fn directives(tree: &Tree) -> Vec<&[u8]> {
+    const STARTS: [&[u8]; 3] = [b"//go:", b"//export ", b"// +build"];
+    tree.comments
+        .iter()
+        .map(|range| tree.text.bytes()[range.clone()].trim_ascii_end())
+        .filter(|comment| STARTS.iter().any(|start| comment.starts_with(start)))
+        .collect()
+}
 
-    fn add(&mut self, declaration: &[(Token, Range<usize>)], text: &'a SourceText) {
-        let piece = |(token, range): &(Token, Range<usize>)| {
-            (
-                if *token == Token::Mark(b'\n') {
-                    &b";"[..]
-                } else {
-                    &text.bytes()[range.clone()]
-                },
-                range.start,
-            )
-        };
-        let mut pieces: Vec<Piece<'a>> = declaration.iter().map(piece).collect();
-        match (
-            pieces.first().map(|piece| piece.0),
-            function_in(declaration, text),
-        ) {
-            (None, _) => {}
-            (Some(b"package"), _) => self.package = pieces[pieces.len() - 1].0,
-            (Some(b"import"), _) => {
-                let specs = pieces[1..]
-                    .split(|piece| matches!(piece.0, b"(" | b")" | b";"))
-                    .filter(|spec| !spec.is_empty());
-                self.imports.extend(specs.map(|spec| words(spec).concat()));
-            }
-            (_, Some(function)) => {
-                let mut depth = 0;
-                let opening = pieces.iter().rposition(|piece| {
-                    depth += nesting(piece.0);
-                    depth == 0
-                });
-                let body = pieces.split_off(
-                    opening
-                        .filter(|&at| pieces[at].0 == b"{")
-                        .unwrap_or(pieces.len()),
-                );
-                let name = (0..)
-                    .map(|nth| {
-                        if nth == 0 {
-                            function.name.clone()
-                        } else {
-                            format!("{} {nth}", function.name)
-                        }
-                    })
-                    .find(|name| !self.functions.contains_key(name));
-                self.functions.insert(
-                    name.unwrap_or_default(),
-                    Function {
-                        signature: pieces,
-                        body,
-                    },
-                );
-            }
-            _ => self.others.push(pieces),
-        }
-    }
+/// The parts of an `import`, `const`, `type` or `var` declaration, grouped or not.
+pub(super) fn specifications(declaration: Node<'_>) -> Vec<Node<'_>> {
+    let group = declaration
+        .first_child()
+        .filter(|child| child.kind().ends_with("_spec_list"));
+    group.unwrap_or(declaration).children().collect()
+}
 
-    /// The names of the package-level variables.
-    pub fn variables(&self) -> impl Iterator<Item = &'a [u8]> + '_ {
-        self.others
-            .iter()
-            .filter(|pieces| pieces[0].0 == b"var")
-            .flat_map(|pieces| {
-                let (grouped, mut depth) = (
-                    isize::from(pieces.get(1).is_some_and(|piece| piece.0 == b"(")),
-                    0,
-                );
-                let names = pieces.windows(2).filter(move |pair| {
-                    depth += nesting(pair[0].0);
-                    depth == grouped && matches!(pair[0].0, b"var" | b"(" | b";" | b",")
-                });
-                names.map(|pair| pair[1].0)
-            })
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_package_clause_is_found_behind_comments() {
+        let text = "\u{feff}// package a\n/* package b */ package /* c */ d_test; func f() { ? }";
+        assert_eq!(package_name(text.as_bytes()), "d_test");
+        assert_eq!(package_name(b"func f() {}"), "");
+        assert_eq!(package_name(b""), "");
     }
 }

@@ -1,10 +1,25 @@
-//! Go text to plain data.
+//! Go text to plain data. The only module that sees tree-sitter; no tree or node leaves it.
 
+mod cases;
+mod changes;
+mod comments;
 mod declarations;
-mod edits;
-pub mod outline;
+mod file;
+mod fixture;
+mod functions;
+mod literals;
+mod package;
+mod parse;
+mod skim;
+mod stores;
+mod tests;
 mod text;
+mod tokens;
+mod tree;
 
-pub use edits::{EditedFunction, Edits, stores_to_variables};
-pub use outline::{functions, package_name};
+pub use cases::{Age, Certainty, Form, History, TestIndex};
+pub use changes::{EditedFunction, Edits};
+pub use declarations::package_name;
+pub use functions::functions;
+pub use stores::stores_to_variables;
 pub use text::SourceText;

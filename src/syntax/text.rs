@@ -1,12 +1,13 @@
 //! A source file's bytes, its lines, and how they fall on terminal cells.
 
 use std::borrow::Cow;
+use std::ops::{Range, RangeInclusive};
 
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::base::text;
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceText {
     bytes: Vec<u8>,
     line_starts: Vec<usize>,
@@ -42,12 +43,7 @@ impl SourceText {
     /// A line without its ending. Lines start at 1.
     pub fn line(&self, number: u32) -> Option<&[u8]> {
         let start = *self.line_starts.get((number as usize).checked_sub(1)?)?;
-        let line = &self.bytes[start
-            ..self
-                .line_starts
-                .get(number as usize)
-                .copied()
-                .unwrap_or(self.bytes.len())];
+        let line = &self.bytes[start..self.line_start(number + 1)];
         let line = line.strip_suffix(b"\n").unwrap_or(line);
         Some(line.strip_suffix(b"\r").unwrap_or(line))
     }
@@ -73,6 +69,11 @@ impl SourceText {
         self.line_starts.partition_point(|&start| start <= offset) as u32
     }
 
+    pub fn lines_of(&self, bytes: &Range<usize>) -> RangeInclusive<u32> {
+        let last = bytes.end.saturating_sub(1).max(bytes.start);
+        self.line_at(bytes.start)..=self.line_at(last)
+    }
+
     /// Go's convention: a comment line of this form, before the package clause.
     pub fn is_generated(&self) -> bool {
         let mut head = self
@@ -83,19 +84,16 @@ impl SourceText {
 
     /// A line with tabs expanded and nothing that a terminal would act on.
     pub fn cells(&self, number: u32, tab_width: usize) -> impl Iterator<Item = Cell<'_>> {
-        let pieces = self
-            .line(number)
-            .unwrap_or_default()
-            .utf8_chunks()
-            .flat_map(|chunk| {
-                let invalid = Some(("\u{fffd}", chunk.invalid().len())).filter(|piece| piece.1 > 0);
-                chunk
-                    .valid()
-                    .graphemes(true)
-                    .map(|grapheme| (grapheme, grapheme.len()))
-                    .chain(invalid)
-            });
-        let (mut byte, mut column) = (0, 0);
+        let chunks = self.line(number).unwrap_or_default().utf8_chunks();
+        let pieces = chunks.flat_map(|chunk| {
+            let invalid = chunk.invalid().len();
+            let valid = chunk.valid().graphemes(true);
+            valid
+                .map(|grapheme| (grapheme, grapheme.len()))
+                .chain((invalid > 0).then_some(("\u{fffd}", invalid)))
+        });
+        let mut byte = 0;
+        let mut column = 0;
         pieces.map(move |(grapheme, length)| {
             let text = match grapheme {
                 "\t" => Cow::Owned(" ".repeat(tab_width - column % tab_width)),
@@ -108,7 +106,8 @@ impl SourceText {
                 width: text::width(&text),
                 text,
             };
-            (byte, column) = (byte + length, column + cell.width);
+            byte += length;
+            column += cell.width;
             cell
         })
     }

@@ -176,21 +176,27 @@ impl Loaded {
         })
     }
 
+    /// Where a test is written, or failing that the nearest code around it.
     pub fn definition(&self, node: NodeId) -> Option<Definition> {
-        self.test_files(self.coverage.nodes[node].package)
-            .find(&self.levels(node))
+        let id = self.coverage.nodes[node].package;
+        let package = &self.coverage.packages[id];
+        let may_exist = |name: &str| {
+            package.about.partial || self.coverage.find_node(&package.name, name).is_some()
+        };
+        self.test_files(id)
+            .find(&self.levels(node), &may_exist)
+            .nearest()
     }
 
     /// The tests that a `//noren:keep` comment exempts, on them or on a parent.
     pub fn kept_by_comment(&self, suite: &Suite) -> Vec<TestId> {
-        const MARK: &str = "//noren:keep";
         let packages = IdRange::of(&self.coverage.packages)
             .par_iter()
             .zip(&self.coverage.packages)
-            .filter(|(id, _)| self.test_files(*id).mentions(MARK) > 0);
+            .filter(|(id, _)| self.test_files(*id).index().may_have_keep_marks());
         let nodes = packages.flat_map_iter(|(_, package)| package.nodes);
         nodes
-            .filter(|&node| self.definition(node).is_some_and(|it| it.is_marked(MARK)))
+            .filter(|&node| self.definition(node).is_some_and(|it| it.keep.is_some()))
             .flat_map_iter(|node| suite.under(node))
             .collect()
     }

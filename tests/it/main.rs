@@ -7,6 +7,8 @@ mod build;
 mod changes;
 mod commands;
 mod exports;
+#[cfg(unix)]
+mod go_syntax;
 mod input_cases;
 mod install;
 #[cfg(unix)]

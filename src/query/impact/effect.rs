@@ -91,7 +91,7 @@ impl<'a> Finder<'a> {
             function.name.rsplit('.').next().unwrap_or_default(),
         );
         let is_test = files.tests().contains(&*function.name);
-        match files.uses(called) {
+        match files.index().uses(called) {
             0 if function.name.starts_with("Test") => {
                 (Effect::Test(package, function.name.clone()), String::new())
             }

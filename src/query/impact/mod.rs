@@ -248,7 +248,7 @@ impl<'a> Finder<'a> {
         }
         let runs_go = ["exec.Command", "\"go\""]
             .iter()
-            .all(|words| self.test_files(own).mentions(words) > 0);
+            .all(|words| self.test_files(own).index().mentions(words));
         let (mut affected, mut must_build, mut code_changed) = (Affected::default(), false, false);
         for (effect, why) in effects {
             match effect {
@@ -279,11 +279,9 @@ impl<'a> Finder<'a> {
                             "{name} changed, and leaves state behind for other tests"
                         ));
                     }
-                    affected.tests.extend(
-                        self.test_files(own)
-                            .find(&[name])
-                            .map(|_| (name.clone(), why.clone())),
-                    );
+                    if self.test_files(own).index().has_function(name) {
+                        affected.tests.insert(name.clone(), why.clone());
+                    }
                 }
                 Effect::Build(package) => must_build |= links(package),
                 Effect::Blocks {
@@ -310,7 +308,7 @@ impl<'a> Finder<'a> {
                             || (runs(test, function) && self.counts_allocations(test))
                     }) {
                         if runs(test, self.lasting())
-                            || self.test_files(own).mentions("sync.Once") > 0
+                            || self.test_files(own).index().mentions("sync.Once")
                         {
                             return whole(&format!(
                                 "{} runs changed code, and leaves state behind for other tests",
@@ -337,7 +335,7 @@ impl<'a> Finder<'a> {
             .flat_map(|id| suite.coverage.failures(suite.coverage.packages[id].nodes))
         {
             let name = &suite.coverage.nodes[node].entry.name;
-            if self.test_files(own).find(&[name]).is_some() {
+            if self.test_files(own).index().has_function(name) {
                 affected
                     .tests
                     .entry(name.clone())
@@ -357,17 +355,20 @@ impl<'a> Finder<'a> {
         parents.any(|node| !suite.coverage.nodes[node].entry.counts.blocks().is_empty())
             || self
                 .loaded
-                .definition(suite.function(test))
-                .is_none_or(|function| function.has_fixture())
+                .test_files(suite.coverage.nodes[suite.tests[test].node].package)
+                .index()
+                .has_fixture(suite.name(test))
     }
 
     /// An edit anywhere in a function can change what escapes to the heap.
     fn counts_allocations(&self, test: TestId) -> bool {
-        let definition = self.loaded.definition(self.analysis.suite.tests[test].node);
-        definition.is_some_and(|it| {
-            it.lines()
-                .any(|line| memchr::memmem::find(line, b"AllocsPerRun").is_some())
-        })
+        let node = self.analysis.suite.tests[test].node;
+        let files = self
+            .loaded
+            .test_files(self.loaded.coverage.nodes[node].package);
+        files
+            .index()
+            .may_use(self.analysis.suite.name(test), "AllocsPerRun")
     }
 
     fn add_unknown_tests(&self, own: &Vertex, package: PackageId, affected: &mut Affected) {

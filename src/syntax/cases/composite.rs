@@ -1,0 +1,82 @@
+//! Composite literals: tables and their rows.
+
+use super::types::{Layout, Member, Shape, convert, zero};
+use super::value::{Field, Order, Row, Value};
+use crate::syntax::literals;
+use crate::syntax::tree::Node;
+
+/// Gives the value of one part of a literal, and is told the part's type, where that is known.
+pub(super) type Evaluate<'e, 'a> = dyn FnMut(Node<'a>, Option<Node<'a>>) -> Value<'a> + 'e;
+
+/// `body` is the part in braces.
+pub(super) fn composite<'a>(
+    body: Node<'a>,
+    shape: &Shape<'a>,
+    evaluate: &mut Evaluate<'_, 'a>,
+) -> Value<'a> {
+    let mut part = |node: Option<Node<'a>>, of_type: Option<Node<'a>>| {
+        let inner = node.and_then(Node::first_child);
+        inner.map_or(Value::Unknown, |inner| {
+            convert(evaluate(inner, of_type), of_type)
+        })
+    };
+    match &shape.layout {
+        Layout::Struct(members) => Value::record(shape.name, fields(body, members, &mut part)),
+        Layout::Other => Value::record(shape.name, fields(body, &[], &mut part)),
+        Layout::Map { key, element } => {
+            let rows = body.children().map(|row| Row {
+                key: part(row.field("key"), Some(*key)),
+                value: part(row.field("value"), Some(*element)),
+                node: Some(row),
+            });
+            Value::table(Order::Random, rows.collect())
+        }
+        // Rows that are not written would run too.
+        Layout::Array {
+            length: Some(length),
+            ..
+        } if literals::integer(length.text()) != Some(body.children().count() as i128) => {
+            Value::Unknown
+        }
+        _ if body.children().any(|row| row.is("keyed_element")) => Value::Unknown,
+        Layout::Slice { element } | Layout::Array { element, .. } => {
+            let rows = body.children().map(|row| Row {
+                key: Value::Unknown,
+                value: part(Some(row), Some(*element)),
+                node: Some(row),
+            });
+            Value::slice(rows.collect())
+        }
+    }
+}
+
+/// `members` is empty if the type is not known, and then only keyed fields are found.
+fn fields<'a>(
+    body: Node<'a>,
+    members: &[Member<'a>],
+    part: &mut impl FnMut(Option<Node<'a>>, Option<Node<'a>>) -> Value<'a>,
+) -> Vec<Field<'a>> {
+    let mut fields: Vec<Field<'a>> = Vec::new();
+    for (position, element) in body.children().enumerate() {
+        if let Some(key) = element.field("key") {
+            let name = key.text();
+            let member = members.iter().find(|member| member.name == name);
+            let value = part(element.field("value"), member.map(|member| member.of_type));
+            fields.push(Field { name, value });
+        } else if let Some(member) = members.get(position) {
+            fields.push(Field {
+                name: member.name,
+                value: part(Some(element), Some(member.of_type)),
+            });
+        }
+    }
+    for member in members {
+        if fields.iter().all(|field| field.name != member.name) {
+            fields.push(Field {
+                name: member.name,
+                value: zero(member.of_type),
+            });
+        }
+    }
+    fields
+}

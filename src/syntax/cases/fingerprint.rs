@@ -1,0 +1,110 @@
+//! Tells whether a test function, and all of the test files that it may depend on, are unchanged.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::syntax::declarations::specifications;
+use crate::syntax::functions::function_name;
+use crate::syntax::package::Package;
+use crate::syntax::tokens::{digest, tokens_without};
+use crate::syntax::tree::Node;
+
+/// A digest of each declaration.
+pub(super) type Fingerprint = BTreeSet<u64>;
+
+/// What gives each package-level name its meaning: declarations, a type's methods, and functions that may fill a variable.
+pub(super) struct Meanings<'a> {
+    by_name: FxHashMap<String, Vec<Node<'a>>>,
+}
+
+impl<'a> Meanings<'a> {
+    pub fn new(package: &'a Package) -> Self {
+        let mut by_name: FxHashMap<String, Vec<Node<'a>>> = FxHashMap::default();
+        let mut add = |name: &str, node| by_name.entry(name.to_owned()).or_default().push(node);
+        let mut variables = FxHashSet::default();
+        let declarations = || package.files().flat_map(|file| file.tree.declarations());
+        for declaration in declarations() {
+            if let Some(name) = function_name(declaration) {
+                add(name.split('.').next().unwrap_or(&name), declaration);
+            } else if declaration.is_damaged() {
+                for name in names_in(declaration) {
+                    add(name, declaration);
+                }
+            } else if !declaration.is("import_declaration") {
+                for spec in specifications(declaration) {
+                    // A constant's value may depend on its place in the group.
+                    let meaning = if spec.is("const_spec") {
+                        declaration
+                    } else {
+                        spec
+                    };
+                    for name in spec.fields("name") {
+                        add(name.text(), meaning);
+                        if spec.is("var_spec") {
+                            variables.insert(name.text());
+                        }
+                    }
+                }
+            }
+        }
+        for function in declarations() {
+            for name in may_fill(function).intersection(&variables) {
+                add(name, function);
+            }
+        }
+        Self { by_name }
+    }
+
+    /// It takes no account of the code in `left_out`, nor of what only that code uses.
+    pub fn fingerprint(&self, function: Node<'a>, left_out: &FxHashSet<Node<'a>>) -> Fingerprint {
+        let own_name = function.field("name");
+        let is_left_out = |node| Some(node) == own_name || left_out.contains(&node);
+        let reach = self.reach(function, left_out).into_iter();
+        reach
+            .map(|node| digest(&tokens_without(node, is_left_out)))
+            .collect()
+    }
+
+    /// A function, and the declarations that it uses outside `left_out`, directly or not.
+    pub fn reach(&self, function: Node<'a>, left_out: &FxHashSet<Node<'a>>) -> FxHashSet<Node<'a>> {
+        let mut seen = FxHashSet::from_iter([function]);
+        let mut waiting = vec![function];
+        while let Some(node) = waiting.pop() {
+            let tokens = tokens_without(node, |it| left_out.contains(&it));
+            let mut words: Vec<&str> = tokens
+                .iter()
+                .flat_map(|it| str::from_utf8(it.text))
+                .collect();
+            if node.is_damaged() {
+                words.extend(names_in(node));
+            }
+            for &meaning in words
+                .iter()
+                .filter_map(|&word| self.by_name.get(word))
+                .flatten()
+            {
+                if seen.insert(meaning) {
+                    waiting.push(meaning);
+                }
+            }
+        }
+        seen
+    }
+}
+
+fn names_in(node: Node<'_>) -> impl Iterator<Item = &str> {
+    node.descendants().filter(|it| it.is_name()).map(Node::text)
+}
+
+/// Code that runs before the tests may fill a variable in any way.
+fn may_fill(function: Node<'_>) -> FxHashSet<&str> {
+    if function.is_damaged() || matches!(function.text_of("name"), "init" | "TestMain") {
+        return names_in(function).collect();
+    }
+    let targets = function.descendants().flat_map(Node::assigned);
+    targets
+        .filter_map(Node::root_variable)
+        .map(Node::text)
+        .collect()
+}

@@ -1,0 +1,320 @@
+//! From a recorded test's name to where it is written.
+
+use std::collections::BTreeSet;
+use std::ops::{Range, RangeInclusive};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use itertools::Itertools;
+use memchr::memmem;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fingerprint::Meanings;
+use super::subtests::{Address, Candidates, Form, Name, ROOT, Site, Standing, Subtests};
+use super::trail::function_site;
+use super::walker;
+use crate::syntax::comments::KEEP_MARK;
+use crate::syntax::fixture::has_fixture;
+use crate::syntax::functions::function_name;
+use crate::syntax::package::Package;
+use crate::syntax::text::SourceText;
+use crate::syntax::tree::Node;
+
+/// The test files of one folder. A file is parsed, and a function followed, when first needed and only once.
+#[derive(Debug, Default)]
+pub struct TestIndex {
+    pub(super) package: Package,
+    functions: Mutex<FxHashMap<String, Option<Arc<TestFunction>>>>,
+}
+
+#[derive(Debug)]
+pub(super) struct TestFunction {
+    pub name: String,
+    pub site: Site,
+    /// It is declared twice, as under different build tags, and this is the first.
+    pub is_ambiguous: bool,
+    subtests: OnceLock<Subtests>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    Exact,
+    /// The place is a parent's, or makes other cases too.
+    Within,
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub certainty: Certainty,
+    /// An index into the texts that the [`TestIndex`] was made of.
+    pub file: usize,
+    pub form: Form,
+    pub range: Range<usize>,
+    /// The line of its name.
+    pub line: u32,
+    /// The lines of its test function, or of the declaration that holds it if that is elsewhere.
+    pub function: RangeInclusive<u32>,
+    /// The reason that a `//noren:keep` comment gives.
+    pub keep: Option<String>,
+}
+
+struct Lookup {
+    certainty: Certainty,
+    site: Site,
+    call: Address,
+}
+
+impl TestFunction {
+    pub fn subtests(&self, package: &Package) -> &Subtests {
+        self.subtests
+            .get_or_init(|| walker::subtests(package, &self.name, self.site.node.node(package)))
+    }
+}
+
+impl TestIndex {
+    pub fn new(texts: impl IntoIterator<Item = Arc<SourceText>>) -> Self {
+        Self {
+            package: Package::new(texts),
+            functions: Mutex::default(),
+        }
+    }
+
+    /// The functions that `go test` runs.
+    pub fn tests(&self) -> BTreeSet<&str> {
+        self.package.files().flat_map(|file| file.tests()).collect()
+    }
+
+    /// `name` may go on with those of subtests.
+    pub fn has_function(&self, name: &str) -> bool {
+        self.function(name).is_some()
+    }
+
+    /// Whether a function declares, around its subtests, anything but tables and helpers. True if that cannot be told.
+    pub fn has_fixture(&self, name: &str) -> bool {
+        self.function(name).is_none_or(|function| {
+            function.is_ambiguous || has_fixture(function.site.node.node(&self.package))
+        })
+    }
+
+    /// Whether a test's function, or a helper or suite that it names, holds some words.
+    pub fn may_use(&self, test: &str, words: &str) -> bool {
+        if !self.mentions(words) {
+            return false;
+        }
+        let meanings = Meanings::new(&self.package);
+        let functions = self.package.declarations(top_level(test)).into_iter();
+        functions
+            .flat_map(|function| meanings.reach(function, &FxHashSet::default()))
+            .any(|node| memmem::find(node.bytes(), words.as_bytes()).is_some())
+    }
+
+    /// It parses nothing.
+    pub fn may_have_keep_marks(&self) -> bool {
+        self.mentions(KEEP_MARK)
+    }
+
+    /// It parses nothing, and so finds comments too.
+    pub fn mentions(&self, words: &str) -> bool {
+        let mut texts = self.package.texts();
+        texts.any(|text| memmem::find(text.bytes(), words.as_bytes()).is_some())
+    }
+
+    /// How often a name occurs in code.
+    pub fn uses(&self, name: &str) -> usize {
+        let in_declaration = |declaration: Node<'_>| {
+            if declaration.is_damaged() {
+                return memmem::find_iter(declaration.bytes(), name).count();
+            }
+            let names = declaration.descendants().filter(|node| node.is_name());
+            names.filter(|node| node.text() == name).count()
+        };
+        let files = self.package.files_with(name);
+        files
+            .flat_map(|file| file.tree.declarations())
+            .map(in_declaration)
+            .sum()
+    }
+
+    /// `levels` is a test's name and those of its subtests, outermost first.
+    /// `may_exist` may rule out that a test of some full name ran, which settles more places.
+    pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> Option<Place> {
+        let name = levels.join("/");
+        let function = self.function(&name)?;
+        let mut lookup = Lookup {
+            certainty: Certainty::Exact,
+            site: function.site,
+            call: function.site.node,
+        };
+        if function.is_ambiguous {
+            lookup.certainty = Certainty::Within;
+        } else if name != function.name {
+            let subtests = function.subtests(&self.package);
+            lookup = match subtests.named(&name) {
+                Some(index) => listed(subtests, index, may_exist),
+                None => unlisted(subtests, &name, levels.last()?, may_exist),
+            };
+        }
+        Some(self.place(&lookup, &function))
+    }
+
+    pub(super) fn function(&self, name: &str) -> Option<Arc<TestFunction>> {
+        let name = top_level(name);
+        let functions = || {
+            self.functions
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
+        if let Some(known) = functions().get(name) {
+            return known.clone();
+        }
+        let mut declarations = self.package.declarations(name);
+        declarations.retain(|&node| !name.contains('.') && function_name(node).is_some());
+        let function = declarations.first().map(|&node| {
+            Arc::new(TestFunction {
+                name: name.to_owned(),
+                site: function_site(node, &self.package),
+                is_ambiguous: declarations.len() > 1,
+                subtests: OnceLock::new(),
+            })
+        });
+        functions()
+            .entry(name.to_owned())
+            .or_insert(function)
+            .clone()
+    }
+
+    fn place(&self, lookup: &Lookup, test: &TestFunction) -> Place {
+        let site = lookup.site;
+        let node = site.node.node(&self.package);
+        let text = &node.tree.text;
+        let label = site.label.map_or(node, |label| label.node(&self.package));
+        let line = text.line_at(label.range().start);
+        let mut holder = node.ancestors().last().unwrap_or(node);
+        let function = test.site.node.node(&self.package);
+        let is_above = site.node.file == test.site.node.file && holder.index < function.index;
+        if is_above && holder.is("var_declaration") {
+            holder = function;
+        }
+        let own_lines = text.line_at(node.range().start)..=line;
+        let call = lookup.call.node(&self.package);
+        let call_line = call.tree.text.line_at(call.range().start);
+        let keep = self.package.file(site.node.file).keep_reason(own_lines);
+        let keep = keep.or(self
+            .package
+            .file(lookup.call.file)
+            .keep_reason(call_line..=call_line));
+        Place {
+            certainty: lookup.certainty,
+            file: site.node.file,
+            form: site.form,
+            range: node.range(),
+            line,
+            function: text.lines_of(&holder.range()),
+            keep: keep.cloned(),
+        }
+    }
+}
+
+fn top_level(name: &str) -> &str {
+    name.split_once('/').map_or(name, |(top, _)| top)
+}
+
+impl Lookup {
+    fn at(subtests: &Subtests, index: usize) -> Self {
+        let subtest = &subtests.all[index].subtest;
+        Self {
+            certainty: match subtest.standing {
+                Standing::Own => Certainty::Exact,
+                _ => Certainty::Within,
+            },
+            site: subtest.site,
+            call: subtest.call,
+        }
+    }
+
+    fn within_call(call: Address) -> Self {
+        Self {
+            certainty: Certainty::Within,
+            site: Site {
+                form: Form::RunCall,
+                node: call,
+                label: None,
+            },
+            call,
+        }
+    }
+
+    fn within(self) -> Self {
+        Self {
+            certainty: Certainty::Within,
+            ..self
+        }
+    }
+}
+
+/// The outermost of a subtest and its parents that may not be the one that got the name.
+fn first_in_doubt(
+    subtests: &Subtests,
+    index: usize,
+    may_exist: &dyn Fn(&str) -> bool,
+) -> Option<usize> {
+    std::iter::successors(Some(index), |&index| subtests.all[index].parent)
+        .filter(|&index| !subtests.twins(index).is_empty() || subtests.has_rival(index, may_exist))
+        .last()
+}
+
+fn listed(subtests: &Subtests, index: usize, may_exist: &dyn Fn(&str) -> bool) -> Lookup {
+    let Some(doubtful) = first_in_doubt(subtests, index, may_exist) else {
+        return Lookup::at(subtests, index);
+    };
+    let parent = subtests.all[doubtful].parent.unwrap_or(ROOT);
+    let mut calls: Vec<Option<Address>> = vec![Some(subtests.all[doubtful].subtest.call)];
+    let twins = subtests.twins(doubtful).iter();
+    calls.extend(twins.map(|&twin| Some(subtests.all[twin].subtest.call)));
+    if subtests.has_rival(doubtful, may_exist) {
+        calls.push(subtests.only_partial_call(parent));
+    }
+    match calls[0] {
+        Some(call) if calls.iter().all_equal() => Lookup::within_call(call),
+        _ => Lookup::at(subtests, parent).within(),
+    }
+}
+
+fn unlisted(
+    subtests: &Subtests,
+    name: &str,
+    last_level: &str,
+    may_exist: &dyn Fn(&str) -> bool,
+) -> Lookup {
+    let mut offers = subtests.candidates(name).peekable();
+    let deepest = offers.peek().map_or(ROOT, |offer| offer.parent);
+    let offer = offers.find(|offer| !offer.groups.is_empty());
+    let parent = offer.as_ref().map_or(deepest, |offer| offer.parent);
+    let inside = offer
+        .filter(|_| first_in_doubt(subtests, parent, may_exist).is_none())
+        .and_then(|offer| among(subtests, &offer, last_level));
+    inside.unwrap_or_else(|| listed(subtests, parent, may_exist).within())
+}
+
+fn among(subtests: &Subtests, offer: &Candidates<'_>, last_level: &str) -> Option<Lookup> {
+    let members = offer.groups.iter().copied().flatten();
+    let mut own =
+        members.filter(|&&index| subtests.all[index].subtest.standing != Standing::Foreign);
+    let first = *own.next()?;
+    let subtest = &subtests.all[first].subtest;
+    if own.next().is_some() {
+        let call = subtests.only_partial_call(offer.parent);
+        return call
+            .filter(|_| subtest.standing != Standing::Unread)
+            .map(Lookup::within_call);
+    }
+    match &subtest.name {
+        _ if subtest.standing == Standing::Unread => None,
+        // What is known of its name fits, and that of no other does.
+        Name::Partial(pattern)
+            if pattern.has_text() && offer.rest == last_level && pattern.fits(last_level) =>
+        {
+            Some(Lookup::at(subtests, first))
+        }
+        _ => Some(Lookup::at(subtests, first).within()),
+    }
+}

@@ -1,0 +1,29 @@
+//! Where subtests are written: table rows and `t.Run` calls.
+//!
+//! [`walker`] follows a test function as far as its text allows, and lists the [`subtests`] that it would start.
+//! [`index`] looks recorded names up in that list, and [`history`] compares the lists of two commits.
+
+mod composite;
+mod fingerprint;
+mod flow;
+mod format;
+mod history;
+mod index;
+mod iteration;
+mod library;
+mod names;
+mod pairing;
+mod parameters;
+mod scope;
+mod subtests;
+#[cfg(test)]
+mod tests;
+mod trail;
+mod types;
+mod value;
+mod walker;
+
+pub use history::History;
+pub use index::{Certainty, TestIndex};
+pub use pairing::Age;
+pub use subtests::Form;

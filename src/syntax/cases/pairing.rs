@@ -1,0 +1,153 @@
+//! Pairs the subtests of a function with those of an earlier text of it.
+
+use std::collections::VecDeque;
+use std::hash::Hash;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::subtests::{Name, ROOT, Standing, Subtest, Subtests};
+use crate::syntax::package::Package;
+use crate::syntax::tokens::{digest, tokens, tokens_without};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Age {
+    /// It may have been edited, moved or renamed.
+    Old,
+    New,
+    Uncertain,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Version<'a> {
+    pub package: &'a Package,
+    pub subtests: &'a Subtests,
+}
+
+/// One of some siblings.
+struct Sibling<'a> {
+    index: usize,
+    subtest: &'a Subtest,
+    content: Vec<u64>,
+    content_without_name: Vec<u64>,
+}
+
+/// Siblings that have no partner yet, and the pairs so far.
+struct Pairing<'a> {
+    earlier: Vec<Sibling<'a>>,
+    now: Vec<Sibling<'a>>,
+    pairs: Vec<Pair>,
+}
+
+struct Pair {
+    earlier: usize,
+    now: usize,
+}
+
+/// The age of each of `now`'s subtests.
+pub(super) fn ages(earlier: Version<'_>, now: Version<'_>) -> Vec<Age> {
+    let mut ages = vec![None; now.subtests.all.len()];
+    let mut parents = vec![Pair {
+        earlier: ROOT,
+        now: ROOT,
+    }];
+    while let Some(parent) = parents.pop() {
+        ages[parent.now] = Some(Age::Old);
+        let mut pairing = Pairing {
+            earlier: earlier.children(parent.earlier),
+            now: now.children(parent.now),
+            pairs: Vec::new(),
+        };
+        pairing.pair_all();
+        for sibling in &pairing.now {
+            ages[sibling.index] = Some(pairing.age_without_partner(sibling.subtest));
+        }
+        parents.extend(pairing.pairs);
+    }
+    let mut settled: Vec<Age> = Vec::with_capacity(ages.len());
+    for (age, listed) in ages.into_iter().zip(&now.subtests.all) {
+        let of_parent = listed.parent.map(|parent| settled[parent]);
+        settled.push(age.or(of_parent).unwrap_or(Age::Uncertain));
+    }
+    settled
+}
+
+impl<'a> Version<'a> {
+    fn children(self, parent: usize) -> Vec<Sibling<'a>> {
+        let children = &self.subtests.all[parent].children;
+        children.iter().map(|&index| self.sibling(index)).collect()
+    }
+
+    fn sibling(self, index: usize) -> Sibling<'a> {
+        let subtest = &self.subtests.all[index].subtest;
+        let label = subtest.site.label.map(|label| label.node(self.package));
+        let nodes = || subtest.content.iter().map(|part| part.node(self.package));
+        Sibling {
+            index,
+            subtest,
+            content: nodes().map(|node| digest(&tokens(node))).collect(),
+            content_without_name: nodes()
+                .map(|node| digest(&tokens_without(node, |it| Some(it) == label)))
+                .collect(),
+        }
+    }
+}
+
+impl<'a> Pairing<'a> {
+    fn pair_all(&mut self) {
+        self.pair_by(|it| Some((&it.subtest.name, it.content.clone())));
+        // A name made of the index passes to another row when one is put in above.
+        self.pair_by(|it| Some(it.content.clone()));
+        let uses = self.now.iter().map(|it| &it.subtest.name).counts();
+        self.pair_by(|it| {
+            let name = &it.subtest.name;
+            let identifies = match name {
+                Name::Known(_) => true,
+                Name::Partial(pattern) => pattern.has_text() && uses.get(name) == Some(&1),
+            };
+            identifies.then_some(name)
+        });
+        self.pair_by(|it| Some(it.content_without_name.clone()));
+    }
+
+    fn pair_by<K: Eq + Hash>(&mut self, key: impl Fn(&Sibling<'a>) -> Option<K>) {
+        let mut waiting: FxHashMap<K, VecDeque<usize>> = FxHashMap::default();
+        for sibling in &self.earlier {
+            if let Some(key) = key(sibling) {
+                waiting.entry(key).or_default().push_back(sibling.index);
+            }
+        }
+        let mut taken = Vec::new();
+        for sibling in std::mem::take(&mut self.now) {
+            match key(&sibling).and_then(|key| waiting.get_mut(&key)?.pop_front()) {
+                Some(earlier) => {
+                    taken.push(earlier);
+                    self.pairs.push(Pair {
+                        earlier,
+                        now: sibling.index,
+                    });
+                }
+                None => self.now.push(sibling),
+            }
+        }
+        taken.sort_unstable();
+        self.earlier
+            .retain(|sibling| taken.binary_search(&sibling.index).is_err());
+    }
+
+    /// It is new, unless something that is gone may have had its name.
+    fn age_without_partner(&self, subtest: &Subtest) -> Age {
+        let may_be_same = |gone: &Sibling<'_>| match (&gone.subtest.name, &subtest.name) {
+            _ if gone.subtest.standing == Standing::Foreign => false,
+            (Name::Known(_), Name::Known(_)) => false,
+            (Name::Known(name), Name::Partial(pattern))
+            | (Name::Partial(pattern), Name::Known(name)) => pattern.fits(name),
+            (Name::Partial(_), Name::Partial(_)) => true,
+        };
+        if self.earlier.iter().any(may_be_same) {
+            Age::Uncertain
+        } else {
+            Age::New
+        }
+    }
+}

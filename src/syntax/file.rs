@@ -1,0 +1,104 @@
+//! One parsed file, and its package-level names.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::declarations::specifications;
+use super::functions::function_name;
+use super::text::SourceText;
+use super::tree::{Node, Tree};
+use super::{comments, parse, tests};
+
+#[derive(Debug)]
+pub struct GoFile {
+    pub(super) tree: Tree,
+    /// The function or specification that declares each name. A method is `Type.Name`.
+    declared: FxHashMap<String, u32>,
+    keep_marks: BTreeMap<u32, String>,
+    assigned: OnceLock<FxHashSet<String>>,
+}
+
+impl GoFile {
+    /// A declaration that does not parse is kept as damaged, and harms no other.
+    pub fn parse(text: Arc<SourceText>) -> Self {
+        let tree = parse::whole(text);
+        let mut declared = FxHashMap::default();
+        for declaration in tree.declarations() {
+            if let Some(name) = function_name(declaration) {
+                declared.insert(name, declaration.index);
+            } else if declaration.is_damaged() {
+                for name in names_in_damaged(declaration) {
+                    declared.entry(name.to_owned()).or_insert(declaration.index);
+                }
+            } else if !declaration.is("import_declaration") {
+                for spec in specifications(declaration) {
+                    for name in spec.fields("name") {
+                        declared.insert(name.text().to_owned(), spec.index);
+                    }
+                }
+            }
+        }
+        Self {
+            declared,
+            keep_marks: comments::keep_marks(&tree),
+            assigned: OnceLock::new(),
+            tree,
+        }
+    }
+
+    /// The functions that `go test` runs, in no order.
+    pub fn tests(&self) -> impl Iterator<Item = &str> {
+        self.functions()
+            .filter(|(name, node)| tests::is_run(name, *node))
+            .map(|(name, _)| name)
+    }
+
+    pub(super) fn functions(&self) -> impl Iterator<Item = (&str, Node<'_>)> {
+        self.declared
+            .iter()
+            .map(|(name, &index)| (name.as_str(), self.tree.node(index)))
+            .filter(|(_, node)| function_name(*node).is_some())
+    }
+
+    pub(super) fn declaration(&self, name: &str) -> Option<Node<'_>> {
+        self.declared.get(name).map(|&index| self.tree.node(index))
+    }
+
+    /// The reason in a `//noren:keep` comment on one of these lines, or just above it.
+    pub(super) fn keep_reason(&self, lines: RangeInclusive<u32>) -> Option<&String> {
+        self.keep_marks.range(lines).map(|(_, why)| why).next()
+    }
+
+    /// Whether anything of this name, in any scope, may be assigned to in whole or in part.
+    pub(super) fn may_assign(&self, name: &str) -> bool {
+        let assigned = self.assigned.get_or_init(|| {
+            let targets = self.tree.nodes().flat_map(Node::assigned);
+            let in_damaged_functions = self
+                .functions()
+                .filter(|(_, node)| node.is_damaged())
+                .flat_map(|(_, node)| node.children());
+            targets
+                .filter_map(Node::root_variable)
+                .chain(in_damaged_functions)
+                .map(|node| node.text().to_owned())
+                .collect()
+        });
+        assigned.contains(name)
+    }
+}
+
+/// A group may declare any name in it.
+fn names_in_damaged(declaration: Node<'_>) -> Vec<&str> {
+    let is_group = declaration
+        .descendants()
+        .nth(2)
+        .is_some_and(|it| it.is("("));
+    let names = declaration.children().filter(|node| node.is_name());
+    names
+        .take(if is_group { usize::MAX } else { 1 })
+        .map(Node::text)
+        .collect()
+}
