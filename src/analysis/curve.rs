@@ -5,12 +5,13 @@ use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
 
-use super::Analysis;
+use super::judge::Analysis;
 use crate::model::{BlockMask, TestId};
 
 /// The statements run by the first 0, 1, 2… tests, taking next the one that adds most, until none adds any.
 pub fn curve(analysis: &Analysis) -> Vec<u64> {
-    let (suite, coverage) = (&analysis.suite, analysis.coverage());
+    let suite = &analysis.suite;
+    let coverage = analysis.coverage();
     let mut covered = BlockMask::new(coverage.blocks.len());
     let gain = |test: TestId, covered: &BlockMask| {
         coverage.statements(suite.tests[test].blocks.outside(covered).iter())
@@ -20,7 +21,8 @@ pub fn curve(analysis: &Analysis) -> Vec<u64> {
         .into_par_iter()
         .map(|test| (gain(test, &covered), Reverse(test)))
         .collect();
-    let (mut curve, mut total) = (vec![0], 0);
+    let mut curve = vec![0];
+    let mut total = 0;
     // A gain only ever falls, so one that is still as listed is the greatest.
     while let Some((listed, Reverse(test))) = heap.pop() {
         match gain(test, &covered) {

@@ -1,14 +1,15 @@
 //! What changed between two recordings.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffOp};
+use similar::Algorithm;
 
-use super::{Analysis, Class};
-use crate::base::text::count;
-use crate::model::{Block, BlockId, FileId, Suite, TestId, TestKey};
+use super::judge::Analysis;
+use super::verdict::Class;
+use crate::base::text;
+use crate::model::{Block, BlockId, Coverage, FileId, Suite, TestId, TestKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Change {
@@ -29,109 +30,151 @@ pub struct Delta {
 
 impl Delta {
     pub fn between(old: &Analysis, new: &Analysis) -> Self {
-        let twin = |from: &Suite, test: TestId, within: &Suite| {
-            within.find(from.package(test), from.name(test))
-        };
         let mut delta = Self::default();
-        for test in new.suite.ids() {
-            let before = twin(&new.suite, test, &old.suite);
-            if before.is_none() {
-                delta.added.push(new.suite.key(test));
-            }
-            if new.tests[test].verdict.is_redundant()
-                && before.is_none_or(|id| !old.tests[id].verdict.is_redundant())
-            {
-                delta.newly_redundant.push(new.suite.key(test));
-            }
-        }
-        let gone = old
-            .suite
-            .ids()
-            .iter()
-            .filter(|&test| twin(&old.suite, test, &new.suite).is_none());
-        delta.gone = gone.map(|test| old.suite.key(test)).collect();
-        for (id, file) in new.coverage().files.iter_enumerated() {
-            let mut before = vec![None; file.blocks.len()];
-            if let Some(old_id) = old.coverage().find_file(&file.name) {
-                let old_classes = &old.classes[old.coverage().files[old_id].blocks.range()].raw;
-                for (from, to) in matching_blocks(
-                    old.coverage().blocks_of(old_id),
-                    new.coverage().blocks_of(id),
-                ) {
-                    before[to] = Some(old_classes[from]);
-                }
-            }
-            for (block, before) in file.blocks.iter().zip(before) {
-                match (
-                    before.is_some_and(|class| class != Class::Uncovered),
-                    new.classes[block] != Class::Uncovered,
-                ) {
-                    (false, true) => delta.blocks.insert(block, Change::Gained),
-                    (true, false) => delta.blocks.insert(block, Change::Lost),
-                    _ => None,
-                };
-            }
+        delta.compare_tests(old, new);
+        for file in new.coverage().files.indices() {
+            delta.compare_blocks(old, new, file);
         }
         delta
     }
 
+    fn compare_tests(&mut self, old: &Analysis, new: &Analysis) {
+        for (test, judged) in new.tests.iter_enumerated() {
+            let before = namesake(&new.suite, test, &old.suite);
+            if before.is_none() {
+                self.added.push(new.suite.key(test));
+            }
+            let was_redundant = before.is_some_and(|id| old.tests[id].verdict.is_redundant());
+            if judged.verdict.is_redundant() && !was_redundant {
+                self.newly_redundant.push(new.suite.key(test));
+            }
+        }
+        for test in old.suite.ids() {
+            if namesake(&old.suite, test, &new.suite).is_none() {
+                self.gone.push(old.suite.key(test));
+            }
+        }
+    }
+
+    fn compare_blocks(&mut self, old: &Analysis, new: &Analysis, file: FileId) {
+        let blocks = new.coverage().files[file].blocks;
+        for (block, before) in blocks
+            .iter()
+            .zip(counterparts(old.coverage(), new.coverage(), file))
+        {
+            let was_covered = before.is_some_and(|id| old.classes[id] != Class::Uncovered);
+            let is_covered = new.classes[block] != Class::Uncovered;
+            if is_covered && !was_covered {
+                self.blocks.insert(block, Change::Gained);
+            } else if was_covered && !is_covered {
+                self.blocks.insert(block, Change::Lost);
+            }
+        }
+    }
+
     /// Such as "2 tests added, 14 lines gained", if anything changed.
     pub fn describe(&self, new: &Analysis) -> Option<String> {
-        let lines = |change: Change| {
-            let blocks = self
-                .blocks
-                .iter()
-                .filter(|row| *row.1 == change)
-                .map(|row| new.coverage().blocks[*row.0]);
-            let ranges: BTreeSet<_> = blocks
-                .map(|b| (b.file, *b.span.lines().start(), *b.span.lines().end()))
-                .collect();
-            let (mut total, mut counted) = (0, (FileId::new(0), 0));
-            for (file, first, last) in ranges {
-                let from = if counted.0 == file {
-                    u64::from(first).max(counted.1)
-                } else {
-                    u64::from(first)
-                };
-                total += (u64::from(last) + 1).saturating_sub(from) as usize;
-                counted = (file, from.max(u64::from(last) + 1));
+        let mut parts = Vec::new();
+        let mut mention = |number: usize, noun: &str, event: &str| {
+            if number > 0 {
+                parts.push(format!("{} {event}", text::count(number, noun)));
             }
-            total
         };
-        let parts = [
-            (self.added.len(), "test", "added"),
-            (self.gone.len(), "test", "gone"),
-            (lines(Change::Gained), "line", "gained"),
-            (lines(Change::Lost), "line", "lost"),
-            (self.newly_redundant.len(), "test", "newly redundant"),
-        ];
-        let parts = parts
+        mention(self.added.len(), "test", "added");
+        mention(self.gone.len(), "test", "gone");
+        mention(self.lines(new.coverage(), Change::Gained), "line", "gained");
+        mention(self.lines(new.coverage(), Change::Lost), "line", "lost");
+        mention(self.newly_redundant.len(), "test", "newly redundant");
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    /// How many lines the blocks with one kind of change touch, each counted once.
+    fn lines(&self, coverage: &Coverage, wanted: Change) -> usize {
+        self.blocks
             .iter()
-            .filter(|part| part.0 > 0)
-            .map(|&(n, noun, what)| format!("{} {what}", count(n, noun)));
-        Some(parts.collect::<Vec<_>>().join(", ")).filter(|text| !text.is_empty())
+            .filter(|&(_, &change)| change == wanted)
+            .map(|(&block, _)| Lines::of(&coverage.blocks[block]))
+            .sorted()
+            .coalesce(|lines, next| {
+                if lines.file == next.file && next.first <= lines.last {
+                    let last = lines.last.max(next.last);
+                    Ok(Lines { last, ..lines })
+                } else {
+                    Err((lines, next))
+                }
+            })
+            .map(|lines| (lines.last - lines.first) as usize + 1)
+            .sum()
     }
 }
 
-/// Pairs the blocks of two texts of a file by their shapes, so that moved code is still the same code.
-fn matching_blocks(old: &[Block], new: &[Block]) -> Vec<(usize, usize)> {
-    let shape = |block: &Block| {
-        let [line, column, end_line, end_column, statements] = block.numbers();
-        [column, end_line.wrapping_sub(line), end_column, statements]
-    };
-    let (old, new): (Vec<_>, Vec<_>) = (
-        old.iter().map(shape).collect(),
-        new.iter().map(shape).collect(),
-    );
-    if old == new {
-        return (0..old.len()).zip(0..).collect();
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Lines {
+    file: FileId,
+    first: u32,
+    last: u32,
+}
+
+impl Lines {
+    fn of(block: &Block) -> Self {
+        let (first, last) = block.span.lines().into_inner();
+        Self {
+            file: block.file,
+            first,
+            last,
+        }
     }
-    let deadline = Instant::now() + Duration::from_millis(100);
-    let pairs = |op: DiffOp| op.old_range().zip(op.new_range());
-    similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(deadline))
-        .into_iter()
-        .flat_map(pairs)
-        .collect()
+}
+
+fn namesake(from: &Suite, test: TestId, within: &Suite) -> Option<TestId> {
+    within.find(from.package(test), from.name(test))
+}
+
+/// What stays the same when a block only moves up or down.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Shape {
+    column: u32,
+    height: u32,
+    end_column: u32,
+    statements: u32,
+}
+
+impl Shape {
+    fn of(block: &Block) -> Self {
+        let span = block.span;
+        Self {
+            column: span.start.column,
+            height: span.end.line.wrapping_sub(span.start.line),
+            end_column: span.end.column,
+            statements: block.statements,
+        }
+    }
+}
+
+/// For each block of a file in `new`, its block in `old`. They pair by shape, so that moved code is still the
+/// same code.
+fn counterparts(old: &Coverage, new: &Coverage, file: FileId) -> Vec<Option<BlockId>> {
+    const PATIENCE: Duration = Duration::from_millis(100);
+
+    let mut counterparts = vec![None; new.files[file].blocks.len()];
+    let Some(old_file) = old.find_file(&new.files[file].name) else {
+        return counterparts;
+    };
+    let old_ids = old.files[old_file].blocks;
+    let old_shapes: Vec<Shape> = old.blocks_of(old_file).iter().map(Shape::of).collect();
+    let new_shapes: Vec<Shape> = new.blocks_of(file).iter().map(Shape::of).collect();
+    if old_shapes == new_shapes {
+        return old_ids.iter().map(Some).collect();
+    }
+    let deadline = Some(Instant::now() + PATIENCE);
+    for edit in
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_shapes, &new_shapes, deadline)
+    {
+        for (from, to) in edit.old_range().zip(edit.new_range()) {
+            counterparts[to] = Some(old_ids.start + from);
+        }
+    }
+    counterparts
 }
 
 #[cfg(test)]
@@ -140,16 +183,14 @@ mod tests {
     use crate::model::Level;
     use crate::testing::{coverage_of, report};
 
+    fn analysis(entries: &[(&str, &[usize])]) -> Analysis {
+        Analysis::of(coverage_of(&report(4, entries)), Level::Leaf)
+    }
+
     #[test]
     fn says_what_changed() {
-        let old = Analysis::of(
-            coverage_of(&report(4, &[("A", &[0]), ("B", &[1])])),
-            Level::Leaf,
-        );
-        let new = Analysis::of(
-            coverage_of(&report(4, &[("A", &[0]), ("C", &[0, 2, 3])])),
-            Level::Leaf,
-        );
+        let old = analysis(&[("A", &[0]), ("B", &[1])]);
+        let new = analysis(&[("A", &[0]), ("C", &[0, 2, 3])]);
         assert_eq!(
             Delta::between(&old, &new).describe(&new).unwrap(),
             "1 test added, 1 test gone, 2 lines gained, 1 line lost, 1 test newly redundant"

@@ -1,6 +1,9 @@
 //! Stretches of code that never ran, and the test that comes closest to each.
 
-use super::{Analysis, Class};
+use itertools::Itertools;
+
+use super::judge::Analysis;
+use super::verdict::Class;
 use crate::model::{BlockId, BlockSet, IdRange, TestId};
 
 #[derive(Debug)]
@@ -17,40 +20,67 @@ pub fn gaps_in(
     function: IdRange<BlockId>,
     is_local: impl Fn(TestId) -> bool,
 ) -> Vec<Gap> {
-    let (coverage, ids) = (analysis.coverage(), Vec::from_iter(function));
-    let is_uncovered = |block: &BlockId| analysis.classes[*block] == Class::Uncovered;
-    // The smallest test is the one that is most about this code.
-    let best_runner = |block: BlockId| {
-        let runners = analysis
-            .running(&BlockSet::from_iter([block]))
-            .into_iter()
-            .filter(|&test| analysis.is_witness(test));
-        Some((
-            runners.min_by_key(|&test| (!is_local(test), analysis.tests[test].blocks))?,
-            block,
-        ))
-    };
-    let gap = |run: &[BlockId]| {
-        let (blocks, file) = (
-            IdRange::new(run[0], run[run.len() - 1] + 1),
-            &coverage.files[coverage.blocks[run[0]].file].blocks,
-        );
-        // What runs just before a gap is what decides against it. Failing that, any neighbour will do.
-        let mut near = IdRange::new(function.start, blocks.start)
-            .iter()
-            .rev()
-            .chain(IdRange::new(blocks.end, function.end))
-            .chain(IdRange::new(file.start, function.start).iter().rev())
-            .chain(IdRange::new(function.end, file.end));
-        Gap {
-            statements: coverage.statements(blocks),
-            closest: near.find_map(best_runner),
-            blocks,
+    let coverage = analysis.coverage();
+    let mut gaps = Vec::new();
+    for blocks in uncovered_stretches(analysis, function) {
+        let statements = coverage.statements(blocks);
+        if statements == 0 {
+            continue;
         }
+        let file = coverage.files[coverage.blocks[blocks.start].file].blocks;
+        let closest = neighbours(blocks, function, file).find_map(|block| {
+            let test = best_runner(analysis, block, &is_local)?;
+            Some((test, block))
+        });
+        gaps.push(Gap {
+            blocks,
+            statements,
+            closest,
+        });
+    }
+    gaps
+}
+
+fn uncovered_stretches(
+    analysis: &Analysis,
+    blocks: IdRange<BlockId>,
+) -> impl Iterator<Item = IdRange<BlockId>> {
+    blocks
+        .iter()
+        .filter(|&block| analysis.classes[block] == Class::Uncovered)
+        .map(|block| IdRange::new(block, block + 1))
+        .coalesce(|stretch, next| {
+            if stretch.end == next.start {
+                Ok(IdRange::new(stretch.start, next.end))
+            } else {
+                Err((stretch, next))
+            }
+        })
+}
+
+/// What runs just before a gap is what decides against it. Failing that, any neighbour will do.
+fn neighbours(
+    gap: IdRange<BlockId>,
+    function: IdRange<BlockId>,
+    file: IdRange<BlockId>,
+) -> impl Iterator<Item = BlockId> {
+    let around = |inner: IdRange<BlockId>, outer: IdRange<BlockId>| {
+        let before = IdRange::new(outer.start, inner.start);
+        let after = IdRange::new(inner.end, outer.end);
+        before.iter().rev().chain(after)
     };
-    ids.chunk_by(|a, b| is_uncovered(a) == is_uncovered(b))
-        .filter(|run| is_uncovered(&run[0]))
-        .map(gap)
-        .filter(|gap| gap.statements > 0)
-        .collect()
+    around(gap, function).chain(around(function, file))
+}
+
+/// The smallest test is the one that is most about this code.
+fn best_runner(
+    analysis: &Analysis,
+    block: BlockId,
+    is_local: impl Fn(TestId) -> bool,
+) -> Option<TestId> {
+    analysis
+        .running(&BlockSet::from_iter([block]))
+        .into_iter()
+        .filter(|&test| analysis.is_witness(test))
+        .min_by_key(|&test| (!is_local(test), analysis.tests[test].blocks))
 }

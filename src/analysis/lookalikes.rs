@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use oxc_index::index_vec;
 use rustc_hash::FxHashMap;
 
 use crate::model::{Coverage, IdVec, PackageId};
@@ -11,27 +12,25 @@ pub fn repeated_suites(coverage: &Coverage) -> Vec<(PackageId, PackageId)> {
     if coverage.packages.len() < 2 {
         return Vec::new();
     }
-    let mut sizes = IdVec::<PackageId, usize>::from_vec(vec![0; coverage.packages.len()]);
+    let mut sizes: IdVec<PackageId, usize> = index_vec![0; coverage.packages.len()];
     let mut first_seen = FxHashMap::default();
     let mut namesakes: BTreeMap<(PackageId, PackageId), usize> = BTreeMap::new();
-    for node in coverage
-        .nodes
-        .iter()
-        .filter(|node| !node.entry.counts.blocks().is_empty())
-    {
+    for node in &coverage.nodes {
+        let words = node.entry.counts.blocks().words();
+        if words.is_empty() {
+            continue;
+        }
         sizes[node.package] += 1;
         // Hashing every set whole would cost as much as judging it.
-        let words = node.entry.counts.blocks().words();
-        let first = *first_seen
-            .entry((&node.entry.name, words.len(), words.last()))
-            .or_insert(node);
+        let outline = (&node.entry.name, words.len(), words.last());
+        let first = *first_seen.entry(outline).or_insert(node);
         if first.package != node.package && first.entry.counts.blocks().words() == words {
             *namesakes.entry((first.package, node.package)).or_default() += 1;
         }
     }
     namesakes
         .into_iter()
-        .filter(|&((a, b), same)| 2 * same > sizes[a].min(sizes[b]))
-        .map(|row| row.0)
+        .filter(|&((first, second), alike)| 2 * alike > sizes[first].min(sizes[second]))
+        .map(|(packages, _)| packages)
         .collect()
 }

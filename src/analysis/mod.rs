@@ -1,10 +1,13 @@
 //! Pure functions of the model. Knows nothing of files or terminals.
 
+mod classes;
 mod cover;
 mod curve;
 mod delta;
+mod duties;
 mod evidence;
 mod gaps;
+mod goal;
 mod judge;
 mod lookalikes;
 mod overlap;
@@ -13,17 +16,21 @@ mod plan;
 mod selection;
 mod stand_ins;
 mod tally;
+mod verdict;
 mod what_if;
+mod witnesses;
 
 pub use curve::curve;
 pub use delta::{Change, Delta};
 pub use evidence::{Evidence, Fate, Mutation, SetAside, Trial};
 pub use gaps::{Gap, gaps_in};
-pub use judge::{Analysis, Class, Verdict};
+pub use goal::{Criterion, Goal, Weight};
+pub use judge::Analysis;
 pub use lookalikes::repeated_suites;
 pub use overlap::{Overlap, Pair};
 pub use pairs::{Access, DataPair, Operation, SharedData, Trying};
-pub use plan::{Candidate, Criterion, Goal, Plan, Weight};
+pub use plan::{Candidate, Plan};
 pub use selection::{Reach, Selection};
 pub use tally::{Tally, VerdictTally};
+pub use verdict::{Class, Verdict};
 pub use what_if::WhatIf;

@@ -2,12 +2,16 @@
 //!
 //! Blocks that most tests run count a tenth, or they would make all tests look alike. No table of pairs is built.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
+use oxc_index::index_vec;
 use rayon::prelude::*;
 
-use super::{Analysis, Verdict};
-use crate::model::{BlockSet, IdVec, TestId, Word};
+use super::judge::Analysis;
+use super::verdict::Verdict;
+use crate::base::text;
+use crate::model::{IdVec, Suite, TestId, Word};
 
 /// Past this many direct comparisons, one pass over the index is cheaper.
 const COMPARISONS: usize = 300;
@@ -15,122 +19,69 @@ const COMPARISONS: usize = 300;
 #[derive(Debug)]
 pub struct Overlap {
     analysis: Arc<Analysis>,
-    /// For each word, the blocks that most tests run.
-    common: Vec<u64>,
+    scale: Scale,
     /// Zero for a test that takes no part: an unsound one, or one without blocks of its own.
     weights: IdVec<TestId, u64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pair {
-    pub first: TestId,
-    pub second: TestId,
-    /// From 0 to 1.
-    pub similarity: f64,
-}
-
 impl Overlap {
     pub fn new(analysis: Arc<Analysis>) -> Self {
-        let suite = analysis.suite.clone();
-        let most = (suite.tests.len() / 2).max(2);
-        let common_in = |index: usize| {
-            let runners = suite.runners_of_word(index);
-            let is_common =
-                |bit: &u32| runners.iter().filter(|row| row.1 >> bit & 1 == 1).count() > most;
-            (0..64)
-                .filter(|_| runners.len() > most)
-                .filter(is_common)
-                .map(|bit| 1 << bit)
-                .sum()
-        };
-        let common = (0..suite.coverage.blocks.len().div_ceil(64))
-            .into_par_iter()
-            .map(common_in)
-            .collect();
-        let mut overlap = Self {
+        let scale = Scale::new(&analysis.suite);
+        let weights = analysis.suite.tests.par_iter().map(|test| {
+            if test.sound && test.has_own_blocks {
+                scale.weigh_all(test.blocks.words().iter().copied())
+            } else {
+                0
+            }
+        });
+        let weights = IdVec::from_vec(weights.collect());
+        Self {
             analysis,
-            common,
-            weights: IdVec::new(),
-        };
-        overlap.weights.raw = (suite.tests.par_iter())
-            .map(|test| {
-                if test.sound && test.has_own_blocks {
-                    overlap.weigh_all(&test.blocks)
-                } else {
-                    0
-                }
-            })
-            .collect();
-        overlap
+            scale,
+            weights,
+        }
     }
 
     pub fn between(&self, first: TestId, second: TestId) -> Pair {
+        if !self.takes_part(first) || !self.takes_part(second) {
+            return self.pair(first, second, 0);
+        }
         let tests = &self.analysis.suite.tests;
-        let shared = tests[first]
-            .blocks
-            .common_words(&tests[second].blocks)
-            .map(|word| self.weigh(word))
-            .sum();
-        self.pair(
-            first,
-            second,
-            if self.weights[first].min(self.weights[second]) == 0 {
-                0
-            } else {
-                shared
-            },
-        )
+        let shared = tests[first].blocks.common_words(&tests[second].blocks);
+        self.pair(first, second, self.scale.weigh_all(shared))
     }
 
     /// The tests that are at least this like one test, most alike first.
     pub fn neighbours(&self, test: TestId, threshold: f64) -> Vec<Pair> {
+        if !self.takes_part(test) {
+            return Vec::new();
+        }
         let suite = &self.analysis.suite;
-        let mut shared = IdVec::<TestId, u64>::from_vec(vec![0; self.weights.len()]);
-        for word in suite.tests[test]
-            .blocks
-            .words()
-            .iter()
-            .filter(|_| self.weights[test] > 0)
-        {
-            for &(other, bits) in suite.runners_of_word(word.index) {
-                shared[other] += self.weigh(Word {
-                    bits: word.bits & bits,
-                    ..*word
-                });
+        let mut shared: IdVec<TestId, u64> = index_vec![0; self.weights.len()];
+        for word in suite.tests[test].blocks.words() {
+            for holder in suite.runners.holders(word.index) {
+                shared[holder.test] += self.scale.weigh(word.within(holder.bits));
             }
         }
-        let others = suite
+        let mut pairs: Vec<Pair> = suite
             .ids()
             .iter()
-            .filter(|&other| other != test && shared[other] > 0 && self.weights[other] > 0);
-        let mut pairs: Vec<Pair> = others
+            .filter(|&other| other != test && shared[other] > 0 && self.takes_part(other))
             .map(|other| self.pair(test, other, shared[other]))
             .filter(|pair| pair.similarity >= threshold)
             .collect();
-        pairs.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
+        pairs.sort_by(Pair::most_alike_first);
         pairs
     }
 
     /// Each test with its nearest neighbour, once, most alike first.
     pub fn closest_pairs(&self, threshold: f64) -> Vec<Pair> {
-        let ordered = |pair: Pair| Pair {
-            first: pair.first.min(pair.second),
-            second: pair.first.max(pair.second),
-            ..pair
-        };
-        let mut pairs: Vec<Pair> = self
-            .analysis
-            .suite
-            .ids()
-            .par_iter()
+        let tests = self.analysis.suite.ids().par_iter();
+        let mut pairs: Vec<Pair> = tests
             .filter_map(|test| self.nearest(test, threshold))
-            .map(ordered)
+            .map(Pair::lower_test_first)
             .collect();
-        pairs.sort_by(|a, b| {
-            b.similarity
-                .total_cmp(&a.similarity)
-                .then((a.first, a.second).cmp(&(b.first, b.second)))
-        });
+        pairs.sort_by(Pair::most_alike_first);
         pairs.dedup();
         pairs
     }
@@ -138,45 +89,49 @@ impl Overlap {
     /// The first of [`Self::neighbours`], found from the test's rarest words: a test that has none of
     /// them can share only the rest, which is soon too little.
     fn nearest(&self, test: TestId, threshold: f64) -> Option<Pair> {
-        let (suite, judged) = (&self.analysis.suite, self.analysis.tests[test]);
-        if let Some(twin) = judged
-            .stand_in
-            .filter(|&twin| judged.verdict == Verdict::Duplicate && self.weights[twin] > 0)
+        let suite = &self.analysis.suite;
+        let judged = self.analysis.tests[test];
+        if judged.verdict == Verdict::Duplicate
+            && let Some(twin) = judged.stand_in
+            && self.takes_part(twin)
         {
             return Some(self.between(test, twin));
         }
+
         let mut words = suite.tests[test].blocks.words().to_vec();
-        words.sort_by_key(|word| suite.runners_of_word(word.index).len());
-        let (mut best, mut seen, mut rest) = (None::<Pair>, vec![test], self.weights[test]);
+        words.sort_by_key(|word| suite.runners.holders(word.index).len());
+        let mut best: Option<Pair> = None;
+        let mut seen = vec![test];
+        let mut rest = self.weights[test];
         for word in words {
-            if rest == 0
-                || (rest as f64 / self.weights[test] as f64)
-                    < best.map_or(threshold, |best| best.similarity)
-            {
+            let to_beat = best.map_or(threshold, |best| best.similarity);
+            if rest == 0 || (rest as f64 / self.weights[test] as f64) < to_beat {
                 break;
             }
-            for &(other, _) in suite
-                .runners_of_word(word.index)
-                .iter()
-                .filter(|row| row.1 & word.bits != 0 && self.weights[row.0] > 0)
-            {
+            for holder in suite.runners.holders(word.index) {
+                if !holder.has_any(word) || !self.takes_part(holder.test) {
+                    continue;
+                }
                 if seen.len() > COMPARISONS {
                     return self.neighbours(test, threshold).first().copied();
-                } else if !seen.contains(&other) {
-                    seen.push(other);
-                    let pair = self.between(test, other);
-                    if pair.similarity >= threshold
-                        && best.is_none_or(|best| {
-                            (pair.similarity, best.second) > (best.similarity, other)
-                        })
-                    {
-                        best = Some(pair);
-                    }
+                }
+                if seen.contains(&holder.test) {
+                    continue;
+                }
+                seen.push(holder.test);
+                let pair = self.between(test, holder.test);
+                let is_best = best.is_none_or(|best| pair.most_alike_first(&best).is_lt());
+                if pair.similarity >= threshold && is_best {
+                    best = Some(pair);
                 }
             }
-            rest -= self.weigh(word);
+            rest -= self.scale.weigh(word);
         }
         best
+    }
+
+    fn takes_part(&self, test: TestId) -> bool {
+        self.weights[test] > 0
     }
 
     fn pair(&self, first: TestId, second: TestId, shared: u64) -> Pair {
@@ -187,20 +142,83 @@ impl Overlap {
             similarity: shared as f64 / either.max(1) as f64,
         }
     }
+}
 
-    fn weigh(&self, word: Word) -> u64 {
-        u64::from(word.bits.count_ones() + 9 * (word.bits & !self.common[word.index]).count_ones())
+/// What blocks weigh.
+#[derive(Debug)]
+struct Scale {
+    /// For each word, the blocks that most tests run.
+    common: Vec<u64>,
+}
+
+impl Scale {
+    fn new(suite: &Suite) -> Self {
+        let words = suite.coverage.blocks.len().div_ceil(64);
+        let common = (0..words)
+            .into_par_iter()
+            .map(|word| run_by_most(suite, word))
+            .collect();
+        Self { common }
     }
 
-    fn weigh_all(&self, blocks: &BlockSet) -> u64 {
-        blocks.words().iter().map(|&word| self.weigh(word)).sum()
+    /// One for a common block, and ten for any other.
+    fn weigh(&self, word: Word) -> u64 {
+        let rare = word.without(self.common[word.index]);
+        (word.count() + 9 * rare.count()) as u64
+    }
+
+    fn weigh_all(&self, words: impl Iterator<Item = Word>) -> u64 {
+        words.map(|word| self.weigh(word)).sum()
     }
 }
 
+fn run_by_most(suite: &Suite, word: usize) -> u64 {
+    let half = (suite.tests.len() / 2).max(2);
+    let holders = suite.runners.holders(word);
+    if holders.len() <= half {
+        return 0;
+    }
+    let runners = |bit: u64| {
+        holders
+            .clone()
+            .filter(|holder| holder.bits & bit != 0)
+            .count()
+    };
+    (0..64)
+        .map(|place| 1 << place)
+        .filter(|&bit| runners(bit) > half)
+        .sum()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Pair {
+    pub first: TestId,
+    pub second: TestId,
+    /// From 0 to 1.
+    pub similarity: f64,
+}
+
 impl Pair {
+    fn lower_test_first(self) -> Self {
+        Self {
+            first: self.first.min(self.second),
+            second: self.first.max(self.second),
+            ..self
+        }
+    }
+
+    /// Equally alike pairs go by their tests.
+    fn most_alike_first(&self, other: &Self) -> Ordering {
+        other
+            .similarity
+            .total_cmp(&self.similarity)
+            .then(self.first.cmp(&other.first))
+            .then(self.second.cmp(&other.second))
+    }
+
     pub fn percent(&self) -> String {
         const WHOLE: u64 = 1 << 40;
-        crate::base::text::percent((self.similarity * WHOLE as f64) as u64, WHOLE)
+        text::percent((self.similarity * WHOLE as f64) as u64, WHOLE)
     }
 
     /// The blocks that only the first runs, that both run, and that only the second runs.
@@ -222,13 +240,17 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::Level;
+    use crate::model::{Level, Report};
     use crate::testing::{any_report, coverage_of, report, seeded};
+
+    fn overlap_in(report: &Report) -> Overlap {
+        Overlap::new(Arc::new(Analysis::of(coverage_of(report), Level::Leaf)))
+    }
 
     #[test]
     fn code_that_most_tests_run_counts_a_tenth() {
         let report = report(4, &[("A", &[0, 1]), ("B", &[0, 2]), ("C", &[0, 3])]);
-        let overlap = Overlap::new(Arc::new(Analysis::of(coverage_of(&report), Level::Leaf)));
+        let overlap = overlap_in(&report);
         assert_eq!(
             overlap.between(TestId::new(0), TestId::new(1)).similarity,
             1.0 / 21.0
@@ -240,11 +262,15 @@ mod tests {
 
         #[test]
         fn the_shortcuts_equal_comparing_all_pairs(report in any_report(), threshold in 0.0..1.0) {
-            let overlap = Overlap::new(Arc::new(Analysis::of(coverage_of(&report), Level::Leaf)));
-            let ids = overlap.analysis.suite.ids();
-            for test in ids.iter() {
-                let mut all: Vec<Pair> = ids.iter().filter(|&other| other != test).map(|other| overlap.between(test, other)).collect();
-                all.retain(|pair| pair.similarity >= threshold && pair.similarity > 0.0);
+            let overlap = overlap_in(&report);
+            let tests = overlap.analysis.suite.ids();
+            for test in tests {
+                let mut all: Vec<Pair> = tests
+                    .iter()
+                    .filter(|&other| other != test)
+                    .map(|other| overlap.between(test, other))
+                    .filter(|pair| pair.similarity >= threshold && pair.similarity > 0.0)
+                    .collect();
                 all.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
                 prop_assert_eq!(overlap.nearest(test, threshold), all.first().copied());
                 prop_assert_eq!(overlap.neighbours(test, threshold), all);

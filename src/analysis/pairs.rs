@@ -6,11 +6,15 @@ use std::ops::Range;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::model::{BlockSet, Suite, TestId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Operation {
     Create,
     Read,
@@ -64,11 +68,16 @@ impl Operation {
     pub const ALL: [Self; 4] = [Self::Create, Self::Read, Self::Update, Self::Delete];
 
     pub fn name(self) -> &'static str {
-        ["create", "read", "update", "delete"][self as usize]
+        self.into()
     }
 
     pub fn letter(self) -> &'static str {
-        ["C", "R", "U", "D"][self as usize]
+        match self {
+            Self::Create => "C",
+            Self::Read => "R",
+            Self::Update => "U",
+            Self::Delete => "D",
+        }
     }
 }
 
@@ -90,7 +99,7 @@ impl Access {
     }
 
     pub fn same_function(&self, other: &Self) -> bool {
-        (&self.package, &self.function) == (&other.package, &other.function)
+        self.package == other.package && self.function == other.function
     }
 
     fn is_exported(&self) -> bool {
@@ -103,102 +112,47 @@ impl Access {
 impl SharedData {
     /// Takes the accesses to shared data, sorted by data and function.
     pub fn new(accesses: Vec<Access>, suite: &Suite) -> Self {
-        let ids: FxHashMap<String, usize> = accesses.iter().map(Access::key).zip(0..).collect();
-        let mut tried: BTreeMap<[usize; 2], Vec<TestId>> = BTreeMap::new();
-        for test in suite
-            .ids()
-            .iter()
-            .filter(|&test| !suite.entry(test).outdated)
-        {
-            let orders = suite.orders(test).into_iter().flatten();
-            orders
-                .filter_map(|[write, next]| Some([*ids.get(&**write)?, *ids.get(&**next)?]))
-                .for_each(|pair| tried.entry(pair).or_default().push(test));
-        }
-        tried.values_mut().for_each(Vec::dedup);
-        let unordered = |access: &Access| {
-            suite
-                .running(&access.blocks)
-                .into_iter()
-                .filter(|&test| suite.entry(test).orders.is_none())
-                .collect()
-        };
-        let unordered: Vec<Vec<TestId>> = accesses.par_iter().map(unordered).collect();
-        let pair = |(first, second): (usize, usize)| {
-            let both = || {
-                unordered[first]
-                    .iter()
-                    .copied()
-                    .filter(|test| unordered[second].binary_search(test).is_ok())
-                    .collect()
-            };
-            let (trying, tests): (_, Vec<TestId>) = tried.get(&[first, second]).map_or_else(
-                || (Trying::OrderUnknown, both()),
-                |tests| (Trying::Tried, tests.clone()),
-            );
-            DataPair {
-                first,
-                second,
-                trying: if tests.is_empty() {
-                    Trying::Untried
-                } else {
-                    trying
-                },
-                tests,
-            }
-        };
-        let mut all = Self {
+        let trials = Trials::new(&accesses, suite);
+        let mut shared = Self {
             accesses,
             pairs: Vec::new(),
         };
-        let ends = |data: Range<usize>| {
-            data.clone()
-                .flat_map(move |first| data.clone().map(move |second| (first, second)))
-        };
-        let is_pair = |&(first, second): &(usize, usize)| {
-            all.accesses[first].operation != Operation::Read
-                && !all.accesses[first].same_function(&all.accesses[second])
-        };
-        let mut pairs: Vec<DataPair> = all
+        let mut pairs: Vec<DataPair> = shared
             .data()
             .into_par_iter()
-            .flat_map_iter(ends)
-            .filter(is_pair)
-            .map(pair)
+            .flat_map_iter(|data| shared.possible_pairs(data))
+            .map(|ends| trials.describe(ends))
             .collect();
-        pairs.par_sort_by_cached_key(|pair| all.rank(pair));
-        // Among equals the writes take turns, so that one of them does not fill the first screen.
-        for equals in pairs.chunk_by_mut(|a, b| all.rank(a) == all.rank(b)) {
-            let mut seen = FxHashMap::default();
-            let turns: FxHashMap<_, usize> = equals
-                .iter()
-                .map(|pair| {
-                    (
-                        (pair.first, pair.second),
-                        *seen
-                            .entry(pair.first)
-                            .and_modify(|turn| *turn += 1)
-                            .or_default(),
-                    )
-                })
-                .collect();
-            equals.sort_by_key(|pair| turns[&(pair.first, pair.second)]);
+        pairs.par_sort_by_cached_key(|pair| shared.rank(pair));
+        for equals in pairs.chunk_by_mut(|a, b| shared.rank(a) == shared.rank(b)) {
+            take_turns(equals);
         }
-        all.pairs = pairs;
-        all
+        shared.pairs = pairs;
+        shared
+    }
+
+    /// Each write to one variable or field, with each access to it by another function.
+    fn possible_pairs(&self, data: Range<usize>) -> impl Iterator<Item = Ends> + '_ {
+        let writes = data
+            .clone()
+            .filter(|&first| self.accesses[first].operation != Operation::Read);
+        writes.flat_map(move |first| {
+            data.clone()
+                .filter(move |&second| !self.accesses[first].same_function(&self.accesses[second]))
+                .map(move |second| Ends { first, second })
+        })
     }
 
     /// The accesses of each variable or field.
     pub fn data(&self) -> Vec<Range<usize>> {
-        let sizes = self
-            .accesses
-            .chunk_by(|a, b| a.data == b.data)
-            .map(<[Access]>::len);
-        sizes
-            .scan(0, |start, size| {
-                Some(std::mem::replace(start, *start + size)..*start)
-            })
-            .collect()
+        let mut ranges = Vec::new();
+        let mut start = 0;
+        for accesses in self.accesses.chunk_by(|a, b| a.data == b.data) {
+            let end = start + accesses.len();
+            ranges.push(start..end);
+            start = end;
+        }
+        ranges
     }
 
     pub fn ends(&self, pair: &DataPair) -> [&Access; 2] {
@@ -210,16 +164,108 @@ impl SharedData {
         self.ends(pair).iter().any(|end| end.fresh)
     }
 
-    fn rank(&self, pair: &DataPair) -> impl Ord + Send + use<> {
-        let [first, second] = self.ends(pair);
-        let hidden = u8::from(!first.is_exported()) + u8::from(!second.is_exported());
-        (
-            pair.trying,
-            second.fresh,
-            first.fresh,
-            first.operation != Operation::Delete,
-            hidden,
-            second.operation != Operation::Read,
-        )
+    fn rank(&self, pair: &DataPair) -> Rank {
+        let first = &self.accesses[pair.first];
+        let second = &self.accesses[pair.second];
+        Rank {
+            trying: pair.trying,
+            second_is_fresh: second.fresh,
+            first_is_fresh: first.fresh,
+            first_keeps_data: first.operation != Operation::Delete,
+            unexported_ends: u8::from(!first.is_exported()) + u8::from(!second.is_exported()),
+            second_writes: second.operation != Operation::Read,
+        }
+    }
+}
+
+/// Lowest for the pair that is most worth a new test. Earlier fields weigh more.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    trying: Trying,
+    second_is_fresh: bool,
+    first_is_fresh: bool,
+    first_keeps_data: bool,
+    unexported_ends: u8,
+    second_writes: bool,
+}
+
+/// Among equals the writes take turns, so that one of them does not fill the first screen.
+fn take_turns(equals: &mut [DataPair]) {
+    let mut turns_taken: FxHashMap<usize, usize> = FxHashMap::default();
+    let mut turns = FxHashMap::default();
+    for pair in equals.iter() {
+        let taken = turns_taken.entry(pair.first).or_default();
+        turns.insert((pair.first, pair.second), *taken);
+        *taken += 1;
+    }
+    equals.sort_by_key(|pair| turns[&(pair.first, pair.second)]);
+}
+
+/// Both index the accesses.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Ends {
+    first: usize,
+    second: usize,
+}
+
+/// What the tests are known to do with the accesses.
+struct Trials {
+    /// The tests that were seen to try each pair, ascending.
+    tried: BTreeMap<Ends, Vec<TestId>>,
+    /// For each access, the tests that run it and were recorded without orders, ascending.
+    unordered: Vec<Vec<TestId>>,
+}
+
+impl Trials {
+    fn new(accesses: &[Access], suite: &Suite) -> Self {
+        let ids: FxHashMap<String, usize> = accesses.iter().map(Access::key).zip(0..).collect();
+        let mut tried: BTreeMap<Ends, Vec<TestId>> = BTreeMap::new();
+        for test in suite.ids() {
+            if suite.entry(test).outdated {
+                continue;
+            }
+            let Some(orders) = suite.orders(test) else {
+                continue;
+            };
+            for [write, next] in orders {
+                if let (Some(&first), Some(&second)) = (ids.get(&**write), ids.get(&**next)) {
+                    tried.entry(Ends { first, second }).or_default().push(test);
+                }
+            }
+        }
+        for tests in tried.values_mut() {
+            tests.dedup();
+        }
+
+        let unordered_runners = |access: &Access| {
+            let mut tests = suite.running(&access.blocks);
+            tests.retain(|&test| suite.entry(test).orders.is_none());
+            tests
+        };
+        let unordered = accesses.par_iter().map(unordered_runners).collect();
+        Self { tried, unordered }
+    }
+
+    fn describe(&self, ends: Ends) -> DataPair {
+        let Ends { first, second } = ends;
+        let pair = |trying, tests| DataPair {
+            first,
+            second,
+            trying,
+            tests,
+        };
+        if let Some(tests) = self.tried.get(&ends) {
+            return pair(Trying::Tried, tests.clone());
+        }
+        let run_both: Vec<TestId> = self.unordered[first]
+            .iter()
+            .copied()
+            .filter(|test| self.unordered[second].binary_search(test).is_ok())
+            .collect();
+        if run_both.is_empty() {
+            pair(Trying::Untried, run_both)
+        } else {
+            pair(Trying::OrderUnknown, run_both)
+        }
     }
 }

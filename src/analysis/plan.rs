@@ -2,51 +2,17 @@
 
 use std::sync::Arc;
 
+use oxc_index::index_vec;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
-use serde::Serialize;
 
+use super::cover;
+use super::duties::{self, DutyId, DutySet};
+use super::goal::{Criterion, Goal, Weight};
+use super::judge::Analysis;
 use super::stand_ins::cover_of;
-use super::{Analysis, Verdict, cover};
+use super::verdict::Verdict;
 use crate::base::text;
-use crate::model::{BlockId, BlockSet, IdVec, SetIndex, Suite, TestId};
-
-/// What the kept tests must preserve.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Criterion {
-    /// Every block that runs
-    #[default]
-    Blocks,
-    /// Also roughly how often: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 or more times
-    Hits,
-    /// Also exactly how often
-    Counts,
-    /// Every block, and every order of operations on shared data that `noren run --pairs` saw
-    Pairs,
-}
-
-/// What to make smallest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Weight {
-    /// The number of tests
-    #[default]
-    Tests,
-    /// Their recorded durations
-    Time,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Goal {
-    pub by: Criterion,
-    pub weigh: Weight,
-    pub pinned: Vec<TestId>,
-    /// Kept like unsound tests, and like them standing in for nothing.
-    pub distrusted: Vec<TestId>,
-    /// Groups of sound tests of which one each must stay, such as those that kill one mutant.
-    pub one_of: Vec<Vec<TestId>>,
-}
+use crate::model::{IdVec, SetIndex, Suite, TestId};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -57,8 +23,133 @@ pub struct Plan {
     /// In tests, or in microseconds.
     pub cost: u64,
     pub lower_bound: u64,
-    /// What each test preserves. Empty for an unsound one, which stands in for nothing.
-    duties: IdVec<TestId, BlockSet>,
+    duties: IdVec<TestId, DutySet>,
+}
+
+impl Plan {
+    pub fn new(suite: &Arc<Suite>, goal: &Goal) -> Self {
+        let mut duties = duties::of_tests(suite, goal);
+        let pinned = pinned(suite, goal);
+        let durations = match goal.weigh {
+            Weight::Tests => None,
+            Weight::Time => durations(suite),
+        };
+        let weigh = if durations.is_some() {
+            Weight::Time
+        } else {
+            Weight::Tests
+        };
+        let costs = durations.unwrap_or_else(|| index_vec![1; duties.len()]);
+
+        let mut solution = cover::solve(&duties, &costs, &pinned);
+        duties::add_groups(&mut duties, &goal.one_of);
+        // Groups that are met anyway should not reshuffle a plan.
+        let is_met = |group: &Vec<TestId>| group.iter().any(|&test| solution.chosen[test]);
+        if !goal.one_of.iter().all(is_met) {
+            solution = cover::solve(&duties, &costs, &pinned);
+        }
+        Self {
+            suite: suite.clone(),
+            kept: solution.chosen,
+            weigh,
+            cost: solution.cost,
+            lower_bound: solution.lower_bound,
+            duties,
+        }
+    }
+
+    pub fn is_proven(&self) -> bool {
+        self.cost == self.lower_bound
+    }
+
+    pub fn keep(&self) -> Vec<TestId> {
+        let tests = self.suite.ids().iter();
+        tests.filter(|&test| self.kept[test]).collect()
+    }
+
+    pub fn drop(&self) -> Vec<TestId> {
+        let tests = self.suite.ids().iter();
+        tests.filter(|&test| !self.kept[test]).collect()
+    }
+
+    /// "proven minimum", or both bounds.
+    pub fn proof(&self) -> String {
+        let amount = |cost: u64| match self.weigh {
+            Weight::Tests => cost.to_string(),
+            Weight::Time => text::seconds(cost as f64 / 1e6),
+        };
+        let cost = amount(self.cost);
+        if !self.is_proven() {
+            let least = amount(self.lower_bound);
+            return format!("not proven: the minimum is between {least} and {cost}");
+        }
+        match self.weigh {
+            Weight::Tests => "proven minimum".to_owned(),
+            Weight::Time => format!("{cost}, proven minimum"),
+        }
+    }
+
+    /// In the order of the tests.
+    pub fn candidates(&self) -> Vec<Candidate> {
+        let kept = self
+            .duties
+            .iter_enumerated()
+            .filter(|&(test, _)| self.kept[test]);
+        let index = SetIndex::new(kept);
+        let sizes = IdVec::from_vec(self.duties.par_iter().map(DutySet::len).collect());
+        self.drop()
+            .into_par_iter()
+            .map(|test| Candidate::new(&self.suite, test, self.stand_ins(test, &index, &sizes)))
+            .collect()
+    }
+
+    /// The smallest and nearest kept test that has all the duties of a dropped one, or else a few that share them.
+    fn stand_ins(
+        &self,
+        test: TestId,
+        kept: &SetIndex<DutyId>,
+        sizes: &IdVec<TestId, usize>,
+    ) -> Vec<TestId> {
+        let duties = &self.duties[test];
+        let superset = kept
+            .possible_supersets(duties)
+            .filter(|&other| duties.is_subset(&self.duties[other]))
+            .min_by_key(|&other| (sizes[other], other.index().abs_diff(test.index())));
+        match superset {
+            Some(one) => vec![one],
+            None => cover_of(duties, kept, |other| &self.duties[other], |_| true),
+        }
+    }
+}
+
+/// The tests that stay because they were asked for, or because too little is known of them.
+fn pinned(suite: &Suite, goal: &Goal) -> IdVec<TestId, bool> {
+    let lacks_orders = |test| goal.by == Criterion::Pairs && suite.entry(test).orders.is_none();
+    let mut pinned: IdVec<TestId, bool> = suite
+        .tests
+        .iter_enumerated()
+        .map(|(id, test)| !test.sound || !test.has_own_blocks || lacks_orders(id))
+        .collect();
+    for &test in goal.pinned.iter().chain(&goal.distrusted) {
+        pinned[test] = true;
+    }
+    pinned
+}
+
+/// In microseconds. A test without one is taken to be typical.
+fn durations(suite: &Suite) -> Option<IdVec<TestId, u64>> {
+    /// Keeps the sum of millions of tests exact in an `f64`.
+    const LONGEST: u64 = 3_600_000_000;
+
+    let known = |test: TestId| {
+        let seconds = suite.entry(test).seconds?;
+        Some(((seconds * 1e6) as u64).clamp(1, LONGEST))
+    };
+    let mut sorted: Vec<u64> = suite.ids().iter().filter_map(known).collect();
+    sorted.sort_unstable();
+    let median = *sorted.get(sorted.len() / 2)?;
+    let durations = suite.ids().iter().map(|test| known(test).unwrap_or(median));
+    Some(durations.collect())
 }
 
 /// A test that the plan drops.
@@ -75,272 +166,61 @@ pub struct Candidate {
     pub inferred: bool,
 }
 
-impl Criterion {
-    pub fn name(self) -> &'static str {
-        ["blocks", "hits", "counts", "pairs"][self as usize]
-    }
-
-    pub fn stricter(self) -> Option<Self> {
-        match self {
-            Self::Blocks => Some(Self::Hits),
-            Self::Hits => Some(Self::Counts),
-            Self::Counts | Self::Pairs => None,
-        }
-    }
-}
-
-impl Plan {
-    pub fn new(suite: &Arc<Suite>, goal: &Goal) -> Self {
-        let mut duties = duties(suite, goal);
-        let mut pinned: IdVec<TestId, bool> = suite
-            .tests
-            .iter()
-            .map(|test| !test.sound || !test.has_own_blocks)
-            .collect();
-        if goal.by == Criterion::Pairs {
-            suite
-                .ids()
-                .iter()
-                .for_each(|test| pinned[test] |= suite.entry(test).orders.is_none());
-        }
-        goal.pinned
-            .iter()
-            .chain(&goal.distrusted)
-            .for_each(|&test| pinned[test] = true);
-        let durations = durations(suite).filter(|_| goal.weigh == Weight::Time);
-        let weigh = if durations.is_some() {
-            Weight::Time
-        } else {
-            Weight::Tests
-        };
-        let costs = durations.unwrap_or_else(|| vec![1; duties.len()]);
-        let mut solution = cover::solve(&duties.raw, &costs, &pinned.raw);
-        add_groups(&mut duties, &goal.one_of);
-        // Groups that are met anyway should not reshuffle a plan.
-        if !goal
-            .one_of
-            .iter()
-            .all(|tests| tests.iter().any(|&test| solution.chosen[test.index()]))
-        {
-            solution = cover::solve(&duties.raw, &costs, &pinned.raw);
-        }
-        Self {
-            suite: suite.clone(),
-            kept: solution.chosen.into(),
-            weigh,
-            cost: solution.cost,
-            lower_bound: solution.lower_bound,
-            duties,
-        }
-    }
-
-    pub fn is_proven(&self) -> bool {
-        self.cost == self.lower_bound
-    }
-
-    pub fn keep(&self) -> Vec<TestId> {
-        self.suite
-            .ids()
-            .iter()
-            .filter(|&test| self.kept[test])
-            .collect()
-    }
-
-    pub fn drop(&self) -> Vec<TestId> {
-        self.suite
-            .ids()
-            .iter()
-            .filter(|&test| !self.kept[test])
-            .collect()
-    }
-
-    /// "proven minimum", or both bounds.
-    pub fn proof(&self) -> String {
-        let seconds = |microseconds: u64| text::seconds(microseconds as f64 / 1e6);
-        match (self.weigh, self.is_proven()) {
-            (Weight::Tests, true) => "proven minimum".to_owned(),
-            (Weight::Time, true) => format!("{}, proven minimum", seconds(self.cost)),
-            (Weight::Tests, false) => {
-                format!(
-                    "not proven: the minimum is between {} and {}",
-                    self.lower_bound, self.cost
-                )
-            }
-            (Weight::Time, false) => format!(
-                "not proven: the minimum is between {} and {}",
-                seconds(self.lower_bound),
-                seconds(self.cost)
-            ),
-        }
-    }
-
-    /// In the order of the tests.
-    pub fn candidates(&self) -> Vec<Candidate> {
-        let (suite, duties) = (&self.suite, &self.duties);
-        let index = SetIndex::new(duties.iter_enumerated().filter(|row| self.kept[row.0]));
-        let sizes: IdVec<TestId, usize> =
-            IdVec::from_vec(duties.par_iter().map(BlockSet::len).collect());
-        let describe = |test: TestId| {
-            let holders = index
-                .possible_supersets(&duties[test])
-                .filter(|&other| duties[test].is_subset(&duties[other]));
-            let covered_by = holders
-                .min_by_key(|&other| (sizes[other], other.index().abs_diff(test.index())))
-                .map_or_else(
-                    || cover_of(&duties[test], &index, |other| &duties[other], |_| true),
-                    |one| vec![one],
-                );
-            let blocks = &suite.tests[test].blocks;
-            let claim = match covered_by[..] {
-                [one] if suite.tests[one].blocks == *blocks => Verdict::Duplicate,
-                [_] => Verdict::Subsumed,
-                _ => Verdict::Covered,
-            };
-            let inferred = covered_by
-                .iter()
-                .chain([&test])
-                .any(|&other| suite.inferred(other).count_common(blocks) > 0);
-            Candidate {
-                test,
-                claim,
-                same_counts: claim == Verdict::Duplicate
-                    && suite.counts(test) == suite.counts(covered_by[0]),
-                inferred,
-                covered_by,
-            }
-        };
-        self.drop().into_par_iter().map(describe).collect()
-    }
+/// Lowest for the strongest claim. Earlier fields weigh more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    inferred: bool,
+    claim: Verdict,
+    counts_differ: bool,
+    stand_ins: usize,
 }
 
 impl Candidate {
-    /// Lowest for the strongest claim.
-    pub fn rank(&self) -> (bool, Verdict, bool, usize) {
-        (
-            self.inferred,
-            self.claim,
-            !self.same_counts,
-            self.covered_by.len(),
-        )
+    fn new(suite: &Suite, test: TestId, covered_by: Vec<TestId>) -> Self {
+        let blocks = &suite.tests[test].blocks;
+        let claim = match covered_by[..] {
+            [one] if suite.tests[one].blocks == *blocks => Verdict::Duplicate,
+            [_] => Verdict::Subsumed,
+            _ => Verdict::Covered,
+        };
+        let same_counts =
+            claim == Verdict::Duplicate && suite.counts(test) == suite.counts(covered_by[0]);
+        let inferred = covered_by
+            .iter()
+            .chain([&test])
+            .any(|&other| suite.inferred(other).count_common(blocks) > 0);
+        Self {
+            test,
+            claim,
+            covered_by,
+            same_counts,
+            inferred,
+        }
+    }
+
+    pub fn rank(&self) -> Rank {
+        Rank {
+            inferred: self.inferred,
+            claim: self.claim,
+            counts_differ: !self.same_counts,
+            stand_ins: self.covered_by.len(),
+        }
     }
 
     pub fn reason(&self, analysis: &Analysis) -> String {
-        let names = self
-            .covered_by
-            .iter()
-            .map(|&other| analysis.name_seen_from(other, self.test));
         let relation = match self.claim {
             Verdict::Duplicate if self.same_counts => "same blocks and counts as",
             Verdict::Duplicate => "same blocks as",
             Verdict::Subsumed => "inside",
             _ => "covered by",
         };
-        format!(
-            "{relation} {}{}",
-            text::some_of(names, 3),
-            if self.inferred { " (inferred)" } else { "" }
-        )
-    }
-}
-
-fn duties(suite: &Suite, goal: &Goal) -> IdVec<TestId, BlockSet> {
-    let mut duties: IdVec<TestId, BlockSet> = match goal.by {
-        Criterion::Blocks => suite.tests.iter().map(|test| test.blocks.clone()).collect(),
-        Criterion::Hits => {
-            let bucket =
-                |count: u64| [2, 3, 4, 8, 16, 32, 128].partition_point(|&least| least <= count);
-            let of = |test| {
-                suite
-                    .counts(test)
-                    .iter()
-                    .map(|(block, count)| BlockId::new(block.index() * 8 + bucket(count)))
-                    .collect()
-            };
-            suite.ids().par_iter().map(of).collect::<Vec<_>>().into()
-        }
-        Criterion::Pairs => {
-            let mut ids = FxHashMap::default();
-            let mut id = |order| {
-                let next = suite.coverage.blocks.len() + ids.len();
-                *ids.entry(order).or_insert(BlockId::new(next))
-            };
-            suite
-                .ids()
-                .iter()
-                .map(|test| {
-                    suite.tests[test].blocks.union(
-                        &suite
-                            .orders(test)
-                            .into_iter()
-                            .flatten()
-                            .map(&mut id)
-                            .collect(),
-                    )
-                })
-                .collect()
-        }
-        Criterion::Counts => {
-            let mut ids = FxHashMap::default();
-            let mut id = |row| {
-                let next = ids.len();
-                *ids.entry(row).or_insert(BlockId::new(next))
-            };
-            suite
-                .ids()
-                .iter()
-                .map(|test| suite.counts(test).iter().map(&mut id).collect())
-                .collect()
-        }
-    };
-    for test in suite
-        .ids()
-        .iter()
-        .filter(|&test| !suite.tests[test].sound)
-        .chain(goal.distrusted.iter().copied())
-    {
-        duties[test] = BlockSet::default();
-    }
-    duties
-}
-
-fn add_groups(duties: &mut IdVec<TestId, BlockSet>, groups: &[Vec<TestId>]) {
-    let first = duties
-        .iter()
-        .filter_map(BlockSet::last)
-        .max()
-        .map_or(0, |last| last.index() + 1);
-    let mut extra = vec![Vec::new(); duties.len()];
-    for (duty, tests) in (first..).zip(groups) {
-        tests
+        let names = self
+            .covered_by
             .iter()
-            .for_each(|&test| extra[test.index()].push(BlockId::new(duty)));
+            .map(|&other| analysis.name_seen_from(other, self.test));
+        let doubt = if self.inferred { " (inferred)" } else { "" };
+        format!("{relation} {}{doubt}", text::some_of(names, 3))
     }
-    duties
-        .iter_mut()
-        .zip(extra)
-        .for_each(|(own, extra)| *own = own.union(&BlockSet::from_iter(extra)));
-}
-
-/// In microseconds. A test without one is taken to be typical.
-fn durations(suite: &Suite) -> Option<Vec<u64>> {
-    /// Keeps the sum of millions of tests exact in an `f64`.
-    const LONGEST: u64 = 3_600_000_000;
-    let known = |test: TestId| {
-        suite
-            .entry(test)
-            .seconds
-            .map(|seconds| ((seconds * 1e6) as u64).clamp(1, LONGEST))
-    };
-    let mut sorted: Vec<u64> = suite.ids().iter().filter_map(known).collect();
-    sorted.sort_unstable();
-    let median = *sorted.get(sorted.len() / 2)?;
-    Some(
-        suite
-            .ids()
-            .iter()
-            .map(|test| known(test).unwrap_or(median))
-            .collect(),
-    )
 }
 
 #[cfg(test)]
@@ -349,36 +229,31 @@ mod tests {
 
     use super::*;
     use crate::model::{Level, Report};
-    use crate::testing::{any_report, coverage_of, report, seeded};
+    use crate::testing::{any_report, counts, coverage_of, report, seeded};
 
+    /// The names of the kept tests, run together.
     fn kept(report: &Report, goal: &Goal) -> String {
         let suite = Arc::new(Suite::new(coverage_of(report), Level::Leaf));
-        Plan::new(&suite, goal)
-            .keep()
-            .into_iter()
-            .map(|test| suite.name(test))
-            .collect()
+        let kept = Plan::new(&suite, goal).keep();
+        kept.into_iter().map(|test| suite.name(test)).collect()
+    }
+
+    fn by(by: Criterion) -> Goal {
+        Goal {
+            by,
+            ..Goal::default()
+        }
     }
 
     #[test]
     fn each_criterion_tells_more_tests_apart() {
         let mut report = report(1, &[("A", &[]), ("B", &[]), ("C", &[])]);
         for (entry, count) in report.entries.iter_mut().zip([3, 4, 7]) {
-            entry.counts = [(BlockId::new(0), count)].into_iter().collect();
+            entry.counts = counts(&[(0, count)]);
         }
-        let by = |by| {
-            kept(
-                &report,
-                &Goal {
-                    by,
-                    ..Goal::default()
-                },
-            )
-        };
-        assert_eq!(
-            [Criterion::Blocks, Criterion::Hits, Criterion::Counts].map(by),
-            ["A", "AB", "ABC"]
-        );
+        assert_eq!(kept(&report, &by(Criterion::Blocks)), "A");
+        assert_eq!(kept(&report, &by(Criterion::Hits)), "AB");
+        assert_eq!(kept(&report, &by(Criterion::Counts)), "ABC");
     }
 
     #[test]
@@ -387,51 +262,44 @@ mod tests {
         for (entry, seconds) in report.entries.iter_mut().zip([5.0, 1.0, 1.0]) {
             entry.seconds = Some(seconds);
         }
+        let test_b = TestId::new(1);
+        let test_c = TestId::new(2);
+        let fastest = Goal {
+            weigh: Weight::Time,
+            ..Goal::default()
+        };
+        let with_pin = Goal {
+            pinned: vec![test_b],
+            ..Goal::default()
+        };
+        let with_groups = Goal {
+            one_of: vec![vec![test_b], vec![test_c]],
+            ..Goal::default()
+        };
         assert_eq!(kept(&report, &Goal::default()), "A");
-        assert_eq!(
-            kept(
-                &report,
-                &Goal {
-                    weigh: Weight::Time,
-                    ..Goal::default()
-                }
-            ),
-            "BC"
-        );
-        assert_eq!(
-            kept(
-                &report,
-                &Goal {
-                    pinned: vec![TestId::new(1)],
-                    ..Goal::default()
-                }
-            ),
-            "AB"
-        );
-        assert_eq!(
-            kept(
-                &report,
-                &Goal {
-                    one_of: vec![vec![TestId::new(1)], vec![TestId::new(2)]],
-                    ..Goal::default()
-                }
-            ),
-            "BC"
-        );
+        assert_eq!(kept(&report, &fastest), "BC");
+        assert_eq!(kept(&report, &with_pin), "AB");
+        assert_eq!(kept(&report, &with_groups), "BC");
     }
 
     proptest! {
         #![proptest_config(seeded(200))]
 
         #[test]
-        fn only_redundant_tests_go_and_sound_kept_ones_stand_in(report in any_report(), hits: bool) {
+        fn only_redundant_tests_go_and_sound_kept_ones_stand_in(
+            report in any_report(),
+            criterion in prop_oneof![Just(Criterion::Blocks), Just(Criterion::Hits)],
+        ) {
             let analysis = Analysis::of(coverage_of(&report), Level::Leaf);
             let suite = &analysis.suite;
-            let plan = Plan::new(suite, &Goal { by: if hits { Criterion::Hits } else { Criterion::Blocks }, ..Goal::default() });
+            let plan = Plan::new(suite, &by(criterion));
             for Candidate { test, covered_by, .. } in plan.candidates() {
                 prop_assert!(analysis.tests[test].verdict.is_redundant());
-                prop_assert!(covered_by.iter().all(|&other| plan.kept[other] && suite.tests[other].sound));
-                prop_assert!(suite.tests[test].blocks.is_subset(&suite.union(covered_by).to_set()));
+                for &other in &covered_by {
+                    prop_assert!(plan.kept[other] && suite.tests[other].sound);
+                }
+                let covered = suite.union(covered_by).to_set();
+                prop_assert!(suite.tests[test].blocks.is_subset(&covered));
             }
         }
     }

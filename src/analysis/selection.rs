@@ -1,10 +1,12 @@
 //! What a chosen group of tests runs, runs alone, and misses.
 
-use super::Analysis;
-use crate::model::{BlockId, BlockMask, BlockSet, IdVec, TestId, Word};
+use serde::Serialize;
+
+use super::judge::Analysis;
+use crate::model::{BlockId, BlockMask, BlockSet, IdVec, Suite, TestId, Word};
 
 /// How a selection relates to a block, in the order in which they win a line's glyph.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reach {
     /// It could have got here, and did not.
@@ -16,7 +18,11 @@ pub enum Reach {
 
 impl Reach {
     pub fn glyph(self) -> &'static str {
-        ["✗", "◆", "│"][self as usize]
+        match self {
+            Self::Missed => "✗",
+            Self::Only => "◆",
+            Self::Ran => "│",
+        }
     }
 }
 
@@ -34,50 +40,39 @@ impl Selection {
     pub fn pending(analysis: &Analysis, mut tests: Vec<TestId>) -> Self {
         tests.sort_unstable();
         tests.dedup();
-        let nothing = BlockMask::new(analysis.classes.len());
+        let blocks = analysis.classes.len();
         Self {
             tests,
-            ran: nothing.clone(),
+            ran: BlockMask::new(blocks),
             only: BlockSet::default(),
-            reachable: nothing,
+            reachable: BlockMask::new(blocks),
         }
     }
 
     pub fn new(analysis: &Analysis, tests: Vec<TestId>) -> Self {
-        let tests = Self::pending(analysis, tests).tests;
         let suite = &analysis.suite;
+        let mut selection = Self::pending(analysis, tests);
         let mut is_other: IdVec<TestId, bool> = suite
             .ids()
             .iter()
             .map(|test| analysis.is_witness(test))
             .collect();
-        tests.iter().for_each(|&test| is_other[test] = false);
-        let ran = suite.union(tests.iter().copied());
-        let alone = |mut word: Word| {
-            for (_, bits) in suite
-                .runners_of_word(word.index)
-                .iter()
-                .filter(|row| is_other[row.0])
-            {
-                word.bits &= !bits;
-                if word.bits == 0 {
-                    break;
+        for &test in &selection.tests {
+            is_other[test] = false;
+            selection.ran.add(&suite.tests[test].blocks);
+            for entry in suite.entries(test) {
+                if let Some(zero_rows) = &entry.reachable {
+                    selection.reachable.add(zero_rows);
                 }
             }
-            word
-        };
-        let only = BlockSet::from_words(&ran.words().map(alone).collect::<Vec<_>>());
-        let zero_rows = tests
-            .iter()
-            .flat_map(|&test| suite.entries(test))
-            .flat_map(|entry| &entry.reachable);
-        let reachable = BlockMask::union_of(analysis.classes.len(), zero_rows);
-        Self {
-            tests,
-            ran,
-            only,
-            reachable,
         }
+        let only: Vec<Word> = selection
+            .ran
+            .words()
+            .map(|word| run_by_no_other(suite, word, &is_other))
+            .collect();
+        selection.only = BlockSet::from_words(&only);
+        selection
     }
 
     pub fn contains(&self, test: TestId) -> bool {
@@ -85,30 +80,46 @@ impl Selection {
     }
 
     pub fn reach(&self, block: BlockId) -> Option<Reach> {
-        match self.ran.contains(block) {
-            true if self.only.contains(block) => Some(Reach::Only),
-            true => Some(Reach::Ran),
-            false => self.reachable.contains(block).then_some(Reach::Missed),
+        if !self.ran.contains(block) {
+            self.reachable.contains(block).then_some(Reach::Missed)
+        } else if self.only.contains(block) {
+            Some(Reach::Only)
+        } else {
+            Some(Reach::Ran)
         }
     }
 
     /// The block that says most about the selection: one that only it runs, else its least crowded.
     pub fn most_telling(&self, analysis: &Analysis) -> Option<BlockId> {
         let has_code = |&block: &BlockId| analysis.coverage().blocks[block].statements > 0;
-        let suite = &analysis.suite;
         self.only
             .iter()
             .find(has_code)
             .or_else(|| self.only.iter().next())
-            .or_else(|| {
-                let mut words: Vec<Word> = self.ran.words().collect();
-                words.sort_by_key(|word| suite.runners_of_word(word.index).len());
-                let runners = |&block: &BlockId| suite.running(&BlockSet::from_iter([block])).len();
-                words
-                    .into_iter()
-                    .take(8)
-                    .flat_map(Word::blocks)
-                    .min_by_key(runners)
-            })
+            .or_else(|| self.least_crowded(&analysis.suite))
     }
+
+    fn least_crowded(&self, suite: &Suite) -> Option<BlockId> {
+        const WORDS_TRIED: usize = 8;
+
+        let mut words: Vec<Word> = self.ran.words().collect();
+        words.sort_by_key(|word| suite.runners.holders(word.index).len());
+        words
+            .into_iter()
+            .take(WORDS_TRIED)
+            .flat_map(Word::blocks)
+            .min_by_key(|&block| suite.running(&BlockSet::from_iter([block])).len())
+    }
+}
+
+fn run_by_no_other(suite: &Suite, mut word: Word, is_other: &IdVec<TestId, bool>) -> Word {
+    for holder in suite.runners.holders(word.index) {
+        if is_other[holder.test] {
+            word = word.without(holder.bits);
+            if word.bits == 0 {
+                break;
+            }
+        }
+    }
+    word
 }

@@ -2,38 +2,41 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{BlockSet, SetIndex, TestId};
+use oxc_index::Idx;
+
+use crate::model::{BitSet, SetIndex, TestId};
+
+/// Looking at every holder of a crowded word would find little better.
+const HOLDERS_TRIED: usize = 64;
 
 /// Greedy: among the holders of the rarest word that is left, the one that leaves least.
 /// Elements that no allowed test has are passed over.
-pub fn cover_of<'a>(
-    wanted: &BlockSet,
-    index: &SetIndex,
-    set_of: impl Fn(TestId) -> &'a BlockSet,
+pub fn cover_of<'a, I: Idx + Send + Sync>(
+    wanted: &BitSet<I>,
+    index: &SetIndex<I>,
+    set_of: impl Fn(TestId) -> &'a BitSet<I>,
     allowed: impl Fn(TestId) -> bool,
 ) -> Vec<TestId> {
-    /// Looking at every holder of a crowded word would find little better.
-    const TRIED: usize = 64;
-    let (mut left, mut cover) = (wanted.clone(), Vec::new());
+    let mut left = wanted.clone();
+    let mut cover = Vec::new();
     while let Some(rarest) = index.rarest_word(&left) {
-        let holders = || {
-            index
-                .holders(rarest.index)
-                .iter()
-                .filter(|row| row.1 & rarest.bits != 0 && allowed(row.0))
-        };
-        let holds_all =
-            holders().find(|row| rarest.bits & !row.1 == 0 && left.is_subset(set_of(row.0)));
-        let best = holds_all.or_else(|| {
-            holders()
-                .take(TRIED)
-                .min_by_key(|row| Reverse(left.count_common(set_of(row.0))))
+        let holders = index
+            .holders(rarest.index)
+            .filter(|holder| holder.has_any(rarest) && allowed(holder.test));
+        let has_all_that_is_left = holders
+            .clone()
+            .find(|holder| holder.has_all(rarest) && left.is_subset(set_of(holder.test)));
+        let best = has_all_that_is_left.or_else(|| {
+            holders
+                .take(HOLDERS_TRIED)
+                .min_by_key(|holder| Reverse(left.count_common(set_of(holder.test))))
         });
-        left = left.minus(&best.map_or_else(
-            || BlockSet::from_words(&[rarest]),
-            |row| set_of(row.0).clone(),
-        ));
-        cover.extend(best.map(|row| row.0));
+        if let Some(holder) = best {
+            cover.push(holder.test);
+            left = left.minus(set_of(holder.test));
+        } else {
+            left = left.minus(&BitSet::from_words(&[rarest]));
+        }
     }
     cover
 }

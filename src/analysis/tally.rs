@@ -1,23 +1,26 @@
 //! Totals by class and by verdict.
 
+use std::iter::Sum;
 use std::ops::Index;
 
 use serde::{Serialize, Serializer};
 
-use super::{Class, Verdict};
+use super::verdict::{Class, Verdict};
 use crate::base::text;
 
 /// Statements per class.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally([u64; 5]);
+pub struct Tally {
+    by_class: [u64; Class::ALL.len()],
+}
 
 impl Tally {
     pub fn add(&mut self, class: Class, statements: u32) {
-        self.0[class as usize] += u64::from(statements);
+        self.by_class[class as usize] += u64::from(statements);
     }
 
     pub fn statements(&self) -> u64 {
-        self.0.iter().sum()
+        self.by_class.iter().sum()
     }
 
     pub fn covered(&self) -> u64 {
@@ -42,15 +45,19 @@ impl Index<Class> for Tally {
     type Output = u64;
 
     fn index(&self, class: Class) -> &u64 {
-        &self.0[class as usize]
+        &self.by_class[class as usize]
     }
 }
 
-impl std::iter::Sum for Tally {
+impl Sum for Tally {
     fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
-        tallies.fold(Self::default(), |sum, next| {
-            Self(std::array::from_fn(|class| sum.0[class] + next.0[class]))
-        })
+        let mut sum = Self::default();
+        for tally in tallies {
+            for (total, statements) in sum.by_class.iter_mut().zip(tally.by_class) {
+                *total += statements;
+            }
+        }
+        sum
     }
 }
 
@@ -62,7 +69,9 @@ impl Serialize for Tally {
 
 /// Tests per verdict.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct VerdictTally([usize; 5]);
+pub struct VerdictTally {
+    by_verdict: [usize; Verdict::ALL.len()],
+}
 
 impl VerdictTally {
     pub fn redundant(&self) -> usize {
@@ -78,16 +87,16 @@ impl Index<Verdict> for VerdictTally {
     type Output = usize;
 
     fn index(&self, verdict: Verdict) -> &usize {
-        &self.0[verdict as usize]
+        &self.by_verdict[verdict as usize]
     }
 }
 
 impl FromIterator<Verdict> for VerdictTally {
     fn from_iter<I: IntoIterator<Item = Verdict>>(verdicts: I) -> Self {
         let mut tally = Self::default();
-        verdicts
-            .into_iter()
-            .for_each(|verdict| tally.0[verdict as usize] += 1);
+        for verdict in verdicts {
+            tally.by_verdict[verdict as usize] += 1;
+        }
         tally
     }
 }

@@ -1,9 +1,13 @@
 //! What dropping some tests would change.
 
-use super::{Analysis, Change, Class, Verdict};
+use serde::Serialize;
+
+use super::delta::Change;
+use super::judge::Analysis;
+use super::verdict::{Class, Verdict};
 use crate::model::{BlockId, TestId};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct WhatIf {
     #[serde(skip)]
     pub dropped: usize,
@@ -18,27 +22,24 @@ impl WhatIf {
     pub fn between(before: &Analysis, after: &Analysis) -> Self {
         let suite = &after.suite;
         let statements = |change: Change| {
-            after.coverage().statements(
-                after
-                    .classes
-                    .indices()
-                    .filter(|&block| Self::change(before, after, block) == Some(change)),
-            )
+            let blocks = after
+                .classes
+                .indices()
+                .filter(|&block| Self::change(before, after, block) == Some(change));
+            after.coverage().statements(blocks)
         };
-        let is_essential =
-            |analysis: &Analysis, test: TestId| analysis.tests[test].verdict == Verdict::Essential;
-        let dropped = || suite.ids().iter().filter(|&test| after.dropped[test]);
+        let became_essential = |&test: &TestId| {
+            after.tests[test].verdict == Verdict::Essential
+                && before.tests[test].verdict != Verdict::Essential
+        };
+        let dropped = suite.ids().iter().filter(|&test| after.dropped[test]);
+        let durations = dropped.clone().filter_map(|test| suite.entry(test).seconds);
         Self {
-            dropped: dropped().count(),
+            dropped: dropped.count(),
             lost_statements: statements(Change::Lost),
             newly_unique_statements: statements(Change::NewlyUnique),
-            newly_essential_tests: after
-                .remaining()
-                .filter(|&test| is_essential(after, test) && !is_essential(before, test))
-                .count(),
-            seconds_saved: dropped()
-                .filter_map(|test| suite.entry(test).seconds)
-                .reduce(|a, b| a + b),
+            newly_essential_tests: after.remaining().filter(became_essential).count(),
+            seconds_saved: durations.reduce(|sum, seconds| sum + seconds),
         }
     }
 
@@ -57,22 +58,28 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::{Level, Report};
+    use crate::model::Level;
     use crate::testing::{any_report, coverage_of, seeded};
 
     proptest! {
         #![proptest_config(seeded(200))]
 
         #[test]
-        fn dropping_a_function_equals_recording_without_it(report in any_report()) {
-            let before = Analysis::of(coverage_of(&Report { totals: None, ..report.clone() }), Level::Leaf);
+        fn dropping_a_function_equals_recording_without_it(mut report in any_report()) {
+            report.totals = None;
+            let before = Analysis::of(coverage_of(&report), Level::Leaf);
             let suite = before.suite.clone();
-            let after = Analysis::without(suite.ids().iter().map(|test| suite.name(test).starts_with('A')).collect(), suite);
-            let mut rest = Report { totals: None, ..report };
-            rest.entries.retain(|entry| !entry.name.starts_with('A'));
-            let real = Analysis::of(coverage_of(&rest), Level::Leaf);
-            prop_assert_eq!((&after.classes, after.verdicts), (&real.classes, real.verdicts));
-            prop_assert_eq!(WhatIf::between(&before, &after).lost_statements, before.total.covered() - real.total.covered());
+            let dropped = suite.ids().iter().map(|test| suite.name(test).starts_with('A'));
+            let after = Analysis::without(dropped.collect(), suite);
+
+            report.entries.retain(|entry| !entry.name.starts_with('A'));
+            let real = Analysis::of(coverage_of(&report), Level::Leaf);
+            prop_assert_eq!(&after.classes, &real.classes);
+            prop_assert_eq!(after.verdicts, real.verdicts);
+            prop_assert_eq!(
+                WhatIf::between(&before, &after).lost_statements,
+                before.total.covered() - real.total.covered()
+            );
         }
     }
 }

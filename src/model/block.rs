@@ -1,8 +1,9 @@
 //! Source ranges, as `go tool cover` places them.
 
+use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use super::FileId;
+use super::ids::FileId;
 
 /// Both start at 1, and columns count bytes. Column 0 comes from a `//line` comment and means the whole line.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,13 +29,11 @@ pub struct Block {
 impl Block {
     /// From the five numbers that every format lists in this order.
     pub fn new(file: FileId, [line, column, end_line, end_column, statements]: [u32; 5]) -> Self {
-        let (start, end) = (
-            Position { line, column },
-            Position {
-                line: end_line,
-                column: end_column,
-            },
-        );
+        let start = Position { line, column };
+        let end = Position {
+            line: end_line,
+            column: end_column,
+        };
         Self {
             file,
             span: Span { start, end },
@@ -87,8 +86,8 @@ impl Span {
     }
 }
 
-impl std::fmt::Display for Span {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Span {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
             "{}.{},{}.{}",

@@ -1,10 +1,16 @@
-//! Sets of blocks as bits. A test runs whole functions, whose blocks are neighbours, so a few words hold it.
+//! Sets of ids as bits. A test runs whole functions, whose blocks are neighbours, so a few words hold it.
 
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::BlockId;
+use oxc_index::Idx;
 
-/// Blocks `64 * index` up to `64 * index + 63`.
+use super::ids::BlockId;
+
+pub type BlockSet = BitSet<BlockId>;
+pub type BlockMask = BitMask<BlockId>;
+
+/// The ids `64 * index` up to `64 * index + 63`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Word {
     pub index: usize,
@@ -12,20 +18,46 @@ pub struct Word {
 }
 
 impl Word {
-    pub fn of(block: BlockId) -> Self {
+    #[inline]
+    pub fn of(id: impl Idx) -> Self {
         Self {
-            index: block.index() / 64,
-            bits: 1 << (block.index() % 64),
+            index: id.index() / 64,
+            bits: 1 << (id.index() % 64),
         }
     }
 
     pub fn blocks(self) -> impl Iterator<Item = BlockId> {
+        self.ids()
+    }
+
+    fn ids<I: Idx>(self) -> impl Iterator<Item = I> {
         let mut bits = self.bits;
         std::iter::from_fn(move || {
-            let bit = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+            if bits == 0 {
+                return None;
+            }
+            let lowest = bits.trailing_zeros() as usize;
             bits &= bits - 1;
-            Some(BlockId::new(self.index * 64 + bit))
+            Some(I::from_usize(self.index * 64 + lowest))
         })
+    }
+
+    #[inline]
+    pub fn count(self) -> usize {
+        self.bits.count_ones() as usize
+    }
+
+    #[inline]
+    pub fn within(self, bits: u64) -> Self {
+        Self {
+            index: self.index,
+            bits: self.bits & bits,
+        }
+    }
+
+    #[inline]
+    pub fn without(self, bits: u64) -> Self {
+        self.within(!bits)
     }
 
     /// Adds to a list of words, joining the last one if it has the same index.
@@ -38,186 +70,205 @@ impl Word {
     }
 }
 
-/// A sparse, immutable set: only its non-empty words, ascending. Cloning is free.
+/// A sparse, immutable set. Cloning is free.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlockSet(Arc<[Word]>);
+pub struct BitSet<I> {
+    /// Ascending, and none is empty.
+    words: Arc<[Word]>,
+    kind: PhantomData<I>,
+}
 
-impl BlockSet {
+impl<I: Idx> BitSet<I> {
     /// Takes words in any order, repeated or empty.
     pub fn from_words(words: &[Word]) -> Self {
-        if words.is_sorted_by(|a, b| a.index < b.index) && words.iter().all(|word| word.bits != 0) {
-            return Self(words.into());
+        let ascending = words.is_sorted_by(|a, b| a.index < b.index);
+        if ascending && words.iter().all(|word| word.bits != 0) {
+            return Self::from_tidy(words.into());
         }
         let mut sorted = words.to_vec();
         sorted.sort_by_key(|word| word.index);
         let mut joined = Vec::with_capacity(sorted.len());
-        sorted
-            .into_iter()
-            .filter(|word| word.bits != 0)
-            .for_each(|word| word.push_onto(&mut joined));
-        Self(joined.into())
+        for word in sorted {
+            if word.bits != 0 {
+                word.push_onto(&mut joined);
+            }
+        }
+        Self::from_tidy(joined.into())
+    }
+
+    fn from_ascending(words: impl Iterator<Item = Word>) -> Self {
+        Self::from_tidy(words.filter(|word| word.bits != 0).collect())
+    }
+
+    fn from_tidy(words: Arc<[Word]>) -> Self {
+        Self {
+            words,
+            kind: PhantomData,
+        }
+    }
+
+    /// The same numbers as ids of another kind, without copying them.
+    pub fn cast<J: Idx>(&self) -> BitSet<J> {
+        BitSet::from_tidy(self.words.clone())
     }
 
     pub fn words(&self) -> &[Word] {
-        &self.0
+        &self.words
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.words.is_empty()
     }
 
     pub fn len(&self) -> usize {
-        self.0
-            .iter()
-            .map(|word| word.bits.count_ones() as usize)
-            .sum()
+        self.words.iter().map(|word| word.count()).sum()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = BlockId> + '_ {
-        self.0.iter().flat_map(|word| word.blocks())
+    pub fn iter(&self) -> impl Iterator<Item = I> + '_ {
+        self.words.iter().flat_map(|word| word.ids())
     }
 
-    pub fn last(&self) -> Option<BlockId> {
-        self.0
-            .last()
-            .map(|word| BlockId::new(word.index * 64 + word.bits.ilog2() as usize))
+    pub fn last(&self) -> Option<I> {
+        let word = self.words.last()?;
+        Some(I::from_usize(word.index * 64 + word.bits.ilog2() as usize))
     }
 
-    pub fn contains(&self, block: BlockId) -> bool {
-        let wanted = Word::of(block);
-        let found = self
-            .0
-            .binary_search_by_key(&wanted.index, |word| word.index);
-        found.is_ok_and(|at| self.0[at].bits & wanted.bits != 0)
+    pub fn contains(&self, id: I) -> bool {
+        let wanted = Word::of(id);
+        self.words
+            .binary_search_by_key(&wanted.index, |word| word.index)
+            .is_ok_and(|at| self.words[at].bits & wanted.bits != 0)
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        match (self.is_empty(), other.is_empty()) {
-            (true, _) => other.clone(),
-            (_, true) => self.clone(),
-            _ => Self::from_words(&[self.words(), other.words()].concat()),
+        if self.is_empty() {
+            other.clone()
+        } else if other.is_empty() {
+            self.clone()
+        } else {
+            Self::from_words(&[self.words(), other.words()].concat())
         }
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        Self::from_nonempty(self.beside(other).map(|(word, bits)| Word {
-            bits: word.bits & !bits,
-            ..word
-        }))
+        Self::from_ascending(self.beside(other).map(|(word, bits)| word.without(bits)))
     }
 
+    /// Some of them may be empty.
     pub fn common_words<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Word> + 'a {
-        self.beside(other).map(|(word, bits)| Word {
-            bits: word.bits & bits,
-            ..word
-        })
+        self.beside(other).map(|(word, bits)| word.within(bits))
     }
 
     pub fn count_common(&self, other: &Self) -> usize {
-        self.beside(other)
-            .map(|(word, bits)| (word.bits & bits).count_ones() as usize)
-            .sum()
+        self.common_words(other).map(Word::count).sum()
     }
 
     pub fn is_subset(&self, other: &Self) -> bool {
-        self.0.len() <= other.0.len()
+        self.words.len() <= other.words.len()
             && self
                 .beside(other)
                 .all(|(word, bits)| word.bits & !bits == 0)
     }
 
-    pub fn outside(&self, mask: &BlockMask) -> Self {
-        Self::from_nonempty(self.0.iter().map(|&word| Word {
-            bits: word.bits & !mask.0[word.index],
-            ..word
-        }))
+    pub fn outside(&self, mask: &BitMask<I>) -> Self {
+        let words = self.words.iter();
+        Self::from_ascending(words.map(|word| word.without(mask.bits[word.index])))
     }
 
-    pub fn count_inside(&self, mask: &BlockMask) -> usize {
-        self.0
+    pub fn count_inside(&self, mask: &BitMask<I>) -> usize {
+        self.words
             .iter()
-            .map(|word| (word.bits & mask.0[word.index]).count_ones() as usize)
+            .map(|word| word.within(mask.bits[word.index]).count())
             .sum()
     }
 
-    /// Each word of this set, with the other set's bits at the same index.
+    /// Each word of this set, zipped with the other set's bits at the same index.
     fn beside<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Word, u64)> + 'a {
-        let mut theirs = other.0.iter().peekable();
-        self.0.iter().map(move |&word| {
+        let mut theirs = other.words.iter().peekable();
+        self.words.iter().map(move |&word| {
             while theirs.next_if(|next| next.index < word.index).is_some() {}
-            (
-                word,
-                theirs
-                    .next_if(|next| next.index == word.index)
-                    .map_or(0, |next| next.bits),
-            )
+            let same_index = theirs.next_if(|next| next.index == word.index);
+            (word, same_index.map_or(0, |next| next.bits))
         })
-    }
-
-    fn from_nonempty(ascending: impl Iterator<Item = Word>) -> Self {
-        Self(ascending.filter(|word| word.bits != 0).collect())
     }
 }
 
-impl FromIterator<BlockId> for BlockSet {
-    fn from_iter<I: IntoIterator<Item = BlockId>>(blocks: I) -> Self {
+impl<I: Idx> FromIterator<I> for BitSet<I> {
+    fn from_iter<Ids: IntoIterator<Item = I>>(ids: Ids) -> Self {
         let mut words = Vec::new();
-        blocks
-            .into_iter()
-            .for_each(|block| Word::of(block).push_onto(&mut words));
+        for id in ids {
+            Word::of(id).push_onto(&mut words);
+        }
         Self::from_words(&words)
     }
 }
 
-/// A dense, mutable set with a bit for every block.
+/// A dense, mutable set with a bit for every id.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct BlockMask(Vec<u64>);
+pub struct BitMask<I> {
+    bits: Vec<u64>,
+    kind: PhantomData<I>,
+}
 
-impl BlockMask {
-    pub fn new(blocks: usize) -> Self {
-        Self(vec![0; blocks.div_ceil(64)])
+impl<I: Idx> BitMask<I> {
+    /// Empty, with room for `size` ids.
+    pub fn new(size: usize) -> Self {
+        Self {
+            bits: vec![0; size.div_ceil(64)],
+            kind: PhantomData,
+        }
     }
 
-    pub fn union_of<'a>(blocks: usize, sets: impl IntoIterator<Item = &'a BlockSet>) -> Self {
-        let mut mask = Self::new(blocks);
-        sets.into_iter().for_each(|set| mask.add(set));
+    pub fn union_of<'a>(size: usize, sets: impl IntoIterator<Item = &'a BitSet<I>>) -> Self {
+        let mut mask = Self::new(size);
+        for set in sets {
+            mask.add(set);
+        }
         mask
     }
 
-    /// The blocks in at least one of `sets`, and those in at least two.
-    pub fn once_and_twice<'a>(
-        blocks: usize,
-        sets: impl IntoIterator<Item = &'a BlockSet>,
-    ) -> (Self, Self) {
-        let (mut once, mut twice) = (Self::new(blocks), Self::new(blocks));
-        for word in sets.into_iter().flat_map(BlockSet::words) {
-            twice.0[word.index] |= once.0[word.index] & word.bits;
-            once.0[word.index] |= word.bits;
+    pub fn add(&mut self, set: &BitSet<I>) {
+        for word in set.words() {
+            self.bits[word.index] |= word.bits;
         }
-        (once, twice)
     }
 
-    pub fn add(&mut self, set: &BlockSet) {
-        set.words()
-            .iter()
-            .for_each(|word| self.0[word.index] |= word.bits);
+    pub fn contains(&self, id: I) -> bool {
+        let wanted = Word::of(id);
+        self.bits
+            .get(wanted.index)
+            .is_some_and(|bits| bits & wanted.bits != 0)
     }
 
-    pub fn contains(&self, block: BlockId) -> bool {
-        self.0
-            .get(block.index() / 64)
-            .is_some_and(|bits| bits >> (block.index() % 64) & 1 == 1)
-    }
-
+    /// Those that are not empty.
     pub fn words(&self) -> impl Iterator<Item = Word> + '_ {
-        self.0
+        self.bits
             .iter()
             .enumerate()
-            .filter(|(_, bits)| **bits != 0)
             .map(|(index, &bits)| Word { index, bits })
+            .filter(|word| word.bits != 0)
     }
 
-    pub fn to_set(&self) -> BlockSet {
-        BlockSet(self.words().collect())
+    pub fn to_set(&self) -> BitSet<I> {
+        BitSet::from_tidy(self.words().collect())
+    }
+}
+
+/// The ids that are in at least one of some sets, and those in at least two.
+#[derive(Clone, Debug, Default)]
+pub struct Occurrences<I> {
+    pub once: BitMask<I>,
+    pub twice: BitMask<I>,
+}
+
+impl<I: Idx> Occurrences<I> {
+    pub fn among<'a>(size: usize, sets: impl IntoIterator<Item = &'a BitSet<I>>) -> Self {
+        let mut once = BitMask::new(size);
+        let mut twice = BitMask::new(size);
+        for word in sets.into_iter().flat_map(BitSet::words) {
+            twice.bits[word.index] |= once.bits[word.index] & word.bits;
+            once.bits[word.index] |= word.bits;
+        }
+        Self { once, twice }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{BlockId, BlockSet, Word};
+use super::block_set::{BlockSet, Word};
+use super::ids::BlockId;
 
 /// Non-zero counts. They are LEB128 in block order, so nearly all take one byte and none is cut short.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,22 +17,19 @@ impl Counts {
         &self.blocks
     }
 
+    /// Each block with its count, ascending.
     pub fn iter(&self) -> impl Iterator<Item = (BlockId, u64)> + '_ {
         let numbers = self.hits.split_inclusive(|byte| byte & 0x80 == 0);
-        let decode = |bytes: &[u8]| {
-            bytes
-                .iter()
-                .rev()
-                .fold(0, |n, byte| n << 7 | u64::from(byte & 0x7f))
-        };
         self.blocks.iter().zip(numbers.map(decode))
     }
 
     pub fn plus(&self, other: &Self) -> Self {
-        match (self.blocks.is_empty(), other.blocks.is_empty()) {
-            (true, _) => other.clone(),
-            (_, true) => self.clone(),
-            _ => self.iter().chain(other.iter()).collect(),
+        if self.blocks.is_empty() {
+            other.clone()
+        } else if other.blocks.is_empty() {
+            self.clone()
+        } else {
+            self.iter().chain(other.iter()).collect()
         }
     }
 
@@ -44,12 +42,19 @@ impl Counts {
     }
 }
 
+#[inline]
+fn decode(bytes: &[u8]) -> u64 {
+    let digits = bytes.iter().rev().map(|byte| u64::from(byte & 0x7f));
+    digits.fold(0, |number, digit| number << 7 | digit)
+}
+
 impl FromIterator<(BlockId, u64)> for Counts {
     fn from_iter<I: IntoIterator<Item = (BlockId, u64)>>(rows: I) -> Self {
         let mut sink = RowSink::default();
-        rows.into_iter()
-            .for_each(|(block, count)| sink.push(block, count));
-        sink.take().0
+        for (block, count) in rows {
+            sink.push(block, count);
+        }
+        sink.take_counts()
     }
 }
 
@@ -59,8 +64,8 @@ pub struct RowSink {
     ran: Vec<Word>,
     hits: Vec<u8>,
     zero: Vec<Word>,
-    /// The lowest block that keeps `ran` ascending.
-    next: BlockId,
+    /// The index of the lowest block that keeps `ran` ascending.
+    next: usize,
     out_of_order: Vec<(BlockId, u64)>,
 }
 
@@ -69,10 +74,10 @@ impl RowSink {
     pub fn push(&mut self, block: BlockId, mut count: u64) {
         if count == 0 {
             Word::of(block).push_onto(&mut self.zero);
-        } else if block < self.next {
+        } else if block.index() < self.next {
             self.out_of_order.push((block, count));
         } else {
-            self.next = block + 1;
+            self.next = block.index() + 1;
             Word::of(block).push_onto(&mut self.ran);
             while count >= 0x80 {
                 self.hits.push(count as u8 | 0x80);
@@ -84,22 +89,26 @@ impl RowSink {
 
     /// Empties the sink into the counts, and the blocks that had a zero row.
     pub fn take(&mut self) -> (Counts, BlockSet) {
-        let mut counts = self.take_ascending();
-        if !self.out_of_order.is_empty() {
-            let mut rows = std::mem::take(&mut self.out_of_order);
-            rows.extend(counts.iter());
-            rows.sort_by_key(|row| row.0);
-            for same in rows.chunk_by(|a, b| a.0 == b.0) {
-                self.push(
-                    same[0].0,
-                    same.iter().fold(0, |sum, row| row.1.saturating_add(sum)),
-                );
-            }
-            counts = self.take_ascending();
-        }
-        let zero = BlockSet::from_words(&self.zero);
+        let counts = self.take_counts();
+        let zero_rows = BlockSet::from_words(&self.zero);
         self.zero.clear();
-        (counts, zero)
+        (counts, zero_rows)
+    }
+
+    fn take_counts(&mut self) -> Counts {
+        let ascending = self.take_ascending();
+        if self.out_of_order.is_empty() {
+            return ascending;
+        }
+        let mut rows = std::mem::take(&mut self.out_of_order);
+        rows.extend(ascending.iter());
+        rows.sort_by_key(|&(block, _)| block);
+        for repeats in rows.chunk_by(|(a, _), (b, _)| a == b) {
+            let (block, _) = repeats[0];
+            let counts = repeats.iter().map(|&(_, count)| count);
+            self.push(block, counts.fold(0, u64::saturating_add));
+        }
+        self.take_ascending()
     }
 
     fn take_ascending(&mut self) -> Counts {
@@ -109,7 +118,7 @@ impl RowSink {
         };
         self.ran.clear();
         self.hits.clear();
-        self.next = BlockId::new(0);
+        self.next = 0;
         counts
     }
 }
@@ -117,13 +126,11 @@ impl RowSink {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::testing::counts;
 
     #[test]
     fn rows_in_any_order_add_up_without_overflow() {
-        let counts: Counts = [(70, 300), (3, u64::MAX), (70, 1), (9, 0), (3, 5)]
-            .map(|(block, count)| (BlockId::new(block), count))
-            .into_iter()
-            .collect();
+        let counts = counts(&[(70, 300), (3, u64::MAX), (70, 1), (9, 0), (3, 5)]);
         assert_eq!(
             counts.iter().collect::<Vec<_>>(),
             [(BlockId::new(3), u64::MAX), (BlockId::new(70), 301)]

@@ -3,13 +3,15 @@
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    About, Block, BlockId, BlockSet, Entry, FileId, IdRange, IdVec, NodeId, Outcome, PackageId,
-    Position, RecordedFile, Report,
-};
+use super::block::{Block, Position};
+use super::block_set::BlockSet;
+use super::entry::{Entry, Outcome};
+use super::ids::{BlockId, FileId, IdRange, IdVec, NodeId, PackageId};
+use super::report::{About, RecordedFile, Report};
 
 #[derive(Debug, Default)]
 pub struct Coverage {
@@ -83,32 +85,33 @@ impl Coverage {
             program: node.package.index(),
             ..node.entry.clone()
         };
-        let versions: std::collections::BTreeSet<&str> = self
-            .packages
-            .iter()
-            .filter_map(|package| package.about.go_version.as_deref())
-            .collect();
+        let files = self.files.iter().map(|file| file.recorded.clone());
+        let programs = self.packages.iter().map(|package| package.files.clone());
         Report {
-            files: self
-                .files
-                .iter()
-                .map(|file| file.recorded.clone())
-                .collect(),
+            files: files.collect(),
             blocks: self.blocks.clone(),
             entries: self.nodes.iter().map(stated).collect(),
             totals: Some(self.totals.clone()),
-            programs: self
-                .packages
-                .iter()
-                .map(|package| package.files.clone())
-                .collect(),
+            programs: programs.collect(),
             whole_files: self.files.iter().all(|file| file.whole),
             uncounted: false,
             about: About {
-                go_version: (!versions.is_empty()).then(|| Vec::from_iter(versions).join(", ")),
+                go_version: self.go_versions(),
                 ..About::default()
             },
         }
+    }
+
+    /// Every version that a package states, as one text.
+    fn go_versions(&self) -> Option<String> {
+        let versions: Vec<&str> = self
+            .packages
+            .iter()
+            .filter_map(|package| package.about.go_version.as_deref())
+            .sorted()
+            .dedup()
+            .collect();
+        (!versions.is_empty()).then(|| versions.join(", "))
     }
 
     pub fn key(&self, node: NodeId) -> TestKey {
@@ -130,18 +133,19 @@ impl Coverage {
 
     pub fn find_node(&self, package: &str, name: &str) -> Option<NodeId> {
         let index = self.nodes_by_name.get_or_init(|| {
-            let names = |nodes: IdRange<NodeId>| {
-                nodes
-                    .iter()
-                    .map(|id| (self.nodes[id].entry.name.clone(), id))
-                    .collect()
-            };
             self.packages
                 .iter()
-                .map(|package| names(package.nodes))
+                .map(|package| self.by_name(package.nodes))
                 .collect()
         });
         index[self.find_package(package)?].get(name).copied()
+    }
+
+    fn by_name(&self, nodes: IdRange<NodeId>) -> FxHashMap<String, NodeId> {
+        nodes
+            .iter()
+            .map(|id| (self.nodes[id].entry.name.clone(), id))
+            .collect()
     }
 
     pub fn find_file(&self, name: &str) -> Option<FileId> {
@@ -165,23 +169,22 @@ impl Coverage {
 
     /// The innermost block that holds a line and column.
     pub fn block_at(&self, file: FileId, [line, column]: [u32; 2]) -> Option<BlockId> {
-        let (at, blocks) = (Position { line, column }, self.blocks_of(file));
+        let at = Position { line, column };
+        let blocks = self.blocks_of(file);
         let begun = blocks.partition_point(|block| block.span.start <= at);
-        Some(
-            self.files[file].blocks.start
-                + blocks[..begun]
-                    .iter()
-                    .rposition(|block| at < block.span.end)?,
-        )
+        let innermost = blocks[..begun]
+            .iter()
+            .rposition(|block| at < block.span.end)?;
+        Some(self.files[file].blocks.start + innermost)
     }
 
     /// The blocks that start on one of these lines.
     pub fn blocks_within(&self, file: FileId, lines: &RangeInclusive<u32>) -> IdRange<BlockId> {
-        let (first, blocks) = (self.files[file].blocks.start, self.blocks_of(file));
-        IdRange::new(
-            first + blocks.partition_point(|block| block.span.start.line < *lines.start()),
-            first + blocks.partition_point(|block| block.span.start.line <= *lines.end()),
-        )
+        let first = self.files[file].blocks.start;
+        let blocks = self.blocks_of(file);
+        let start = blocks.partition_point(|block| block.span.start.line < *lines.start());
+        let end = blocks.partition_point(|block| block.span.start.line <= *lines.end());
+        IdRange::new(first + start, first + end)
     }
 
     pub fn statements(&self, blocks: impl IntoIterator<Item = BlockId>) -> u64 {
@@ -199,12 +202,23 @@ impl Coverage {
     /// The entries that failed or did not finish, unless a subtest's doing so explains it.
     pub fn failures(&self, nodes: IdRange<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
         let failed = |node: NodeId| self.nodes[node].entry.outcome >= Some(Outcome::Unfinished);
-        nodes.iter().filter(move |&node| {
-            failed(node)
-                && !IdRange::new(node + 1, self.nodes[node].end)
-                    .iter()
-                    .any(failed)
-        })
+        nodes
+            .iter()
+            .filter(move |&node| failed(node) && !self.descendants(node).iter().any(failed))
+    }
+
+    /// The node and everything below it.
+    pub fn subtree(&self, node: NodeId) -> IdRange<NodeId> {
+        IdRange::new(node, self.nodes[node].end)
+    }
+
+    pub fn descendants(&self, node: NodeId) -> IdRange<NodeId> {
+        IdRange::new(node + 1, self.nodes[node].end)
+    }
+
+    /// The top-level test that a node is, or is below.
+    pub(super) fn root_of(&self, node: NodeId) -> NodeId {
+        self.lineage(node).last().unwrap_or(node)
     }
 
     pub fn is_leaf(&self, node: NodeId) -> bool {
@@ -213,21 +227,20 @@ impl Coverage {
 
     /// The nodes of `range` that have no parent within it.
     pub fn tops(&self, range: IdRange<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
-        let first = Some(range.start).filter(|_| !range.is_empty());
-        std::iter::successors(first, move |&id| {
-            Some(self.nodes[id].end).filter(|&next| next < range.end)
+        let if_within = move |node: NodeId| range.contains(node).then_some(node);
+        std::iter::successors(if_within(range.start), move |&node| {
+            if_within(self.nodes[node].end)
         })
     }
 
     /// A node's name without its parent's.
     pub fn short_name(&self, node: NodeId) -> &str {
-        let Node { entry, parent, .. } = &self.nodes[node];
-        let below = |parent: NodeId| {
-            entry
-                .name
-                .strip_prefix(&self.nodes[parent].entry.name)?
-                .strip_prefix('/')
+        let name = &self.nodes[node].entry.name;
+        let Some(parent) = self.nodes[node].parent else {
+            return name;
         };
-        parent.and_then(below).unwrap_or(&entry.name)
+        name.strip_prefix(&self.nodes[parent].entry.name)
+            .and_then(|rest| rest.strip_prefix('/'))
+            .unwrap_or(name)
     }
 }

@@ -1,89 +1,138 @@
 //! From a word of elements back to the tests that have any of it.
 
+use std::marker::PhantomData;
+use std::slice::IterMut;
+
+use oxc_index::Idx;
 use rayon::prelude::*;
 
-use super::{BlockSet, TestId, Word};
+use super::block_set::{BitSet, Word};
+use super::ids::TestId;
 
-#[derive(Debug, Default)]
-pub struct SetIndex {
-    holders: Vec<(TestId, u64)>,
-    /// Where each word's holders start, and lastly where they all end.
-    starts: Vec<usize>,
+/// A test, and what it has of one word.
+#[derive(Clone, Copy, Debug)]
+pub struct Holder {
+    pub test: TestId,
+    pub bits: u64,
 }
 
-impl SetIndex {
+impl Holder {
+    #[inline]
+    pub fn has_any(self, word: Word) -> bool {
+        word.bits & self.bits != 0
+    }
+
+    #[inline]
+    pub fn has_all(self, word: Word) -> bool {
+        word.bits & !self.bits == 0
+    }
+}
+
+/// A [`Holder`] as plain numbers. The allocator hands out zeros of these without writing them, so the threads
+/// that fill the index are the first to touch its pages.
+type Slot = (u32, u64);
+
+#[derive(Debug, Default)]
+pub struct SetIndex<I> {
+    slots: Vec<Slot>,
+    /// Where each word's holders start, and lastly where they all end.
+    starts: Vec<usize>,
+    kind: PhantomData<I>,
+}
+
+impl<I: Idx + Send + Sync> SetIndex<I> {
     /// Takes tests in ascending order.
-    pub fn new<'a>(sets: impl Iterator<Item = (TestId, &'a BlockSet)>) -> Self {
+    pub fn new<'a>(sets: impl Iterator<Item = (TestId, &'a BitSet<I>)>) -> Self {
         let sets: Vec<_> = sets.collect();
-        let words = sets
-            .iter()
-            .filter_map(|(_, set)| set.words().last())
-            .map(|word| word.index + 1)
-            .max()
-            .unwrap_or(0);
+        let last_words = sets.iter().filter_map(|(_, set)| set.words().last());
+        let words = last_words.map(|word| word.index + 1).max().unwrap_or(0);
+
         // Each thread takes a share of the tests, and fills its own stretch of every word's list.
-        let shares = sets.par_chunks(sets.len().div_ceil(rayon::current_num_threads()).max(1));
-        let count = |share: &[(TestId, &BlockSet)]| {
-            let mut sizes = vec![0; words];
-            share
-                .iter()
-                .flat_map(|(_, set)| set.words())
-                .for_each(|word| sizes[word.index] += 1);
-            sizes
-        };
-        let sizes: Vec<Vec<usize>> = shares.clone().map(count).collect();
-        let (mut holders, mut starts) = (
-            vec![(TestId::new(0), 0); sizes.iter().flatten().sum()],
-            vec![0],
-        );
-        let (mut rest, mut stretches) = (
-            &mut holders[..],
-            Vec::from_iter(sizes.iter().map(|_| Vec::with_capacity(words))),
-        );
+        let share_size = sets.len().div_ceil(rayon::current_num_threads()).max(1);
+        let shares = sets.par_chunks(share_size);
+        let sizes: Vec<Vec<usize>> = shares
+            .clone()
+            .map(|share| count_holders(share.iter().map(|&(_, set)| set), words))
+            .collect();
+
+        let mut starts = vec![0];
         for word in 0..words {
-            for (stretches, sizes) in stretches.iter_mut().zip(&sizes) {
-                stretches.push(
-                    rest.split_off_mut(..sizes[word])
-                        .unwrap_or_default()
-                        .iter_mut(),
-                );
-            }
-            starts.push(starts[word] + sizes.iter().map(|sizes| sizes[word]).sum::<usize>());
+            let holders: usize = sizes.iter().map(|share| share[word]).sum();
+            starts.push(starts[word] + holders);
         }
+
+        let mut slots: Vec<Slot> = vec![(0, 0); starts[words]];
+        let stretches = split_into_stretches(&mut slots, &sizes, words);
         shares.zip(stretches).for_each(|(share, mut stretches)| {
             for &(test, set) in share {
                 for word in set.words() {
-                    stretches[word.index]
-                        .next()
-                        .into_iter()
-                        .for_each(|slot| *slot = (test, word.bits));
+                    if let Some(slot) = stretches[word.index].next() {
+                        *slot = (test.raw(), word.bits);
+                    }
                 }
             }
         });
-        Self { holders, starts }
+        Self {
+            slots,
+            starts,
+            kind: PhantomData,
+        }
     }
 
-    /// The tests that have any of a word, ascending, with their bits.
-    pub fn holders(&self, word: usize) -> &[(TestId, u64)] {
-        self.starts
-            .get(word + 1)
-            .map_or(&[], |&end| &self.holders[self.starts[word]..end])
-    }
-
-    pub fn rarest_word(&self, set: &BlockSet) -> Option<Word> {
-        set.words()
-            .iter()
-            .copied()
-            .min_by_key(|word| self.holders(word.index).len())
-    }
-
-    /// The tests that may have all of `set`: a superset has its rarest word too.
-    pub fn possible_supersets(&self, set: &BlockSet) -> impl Iterator<Item = TestId> + '_ {
-        self.rarest_word(set).into_iter().flat_map(|rarest| {
-            self.holders(rarest.index)
-                .iter()
-                .filter(move |row| rarest.bits & !row.1 == 0)
-                .map(|row| row.0)
+    /// The tests that have any of the word at an index, ascending.
+    pub fn holders(&self, word: usize) -> impl ExactSizeIterator<Item = Holder> + Clone + '_ {
+        let slots = match self.starts.get(word + 1) {
+            Some(&end) => &self.slots[self.starts[word]..end],
+            None => &[],
+        };
+        slots.iter().map(|&(test, bits)| Holder {
+            test: TestId::from_raw(test),
+            bits,
         })
     }
+
+    pub fn rarest_word(&self, set: &BitSet<I>) -> Option<Word> {
+        let words = set.words().iter().copied();
+        words.min_by_key(|word| self.holders(word.index).len())
+    }
+
+    /// The tests that may have all of `set`: a superset has its rarest word too. None for an empty set.
+    pub fn possible_supersets(&self, set: &BitSet<I>) -> impl Iterator<Item = TestId> + '_ {
+        let past_every_word = Word {
+            index: self.starts.len(),
+            bits: 0,
+        };
+        let rarest = self.rarest_word(set).unwrap_or(past_every_word);
+        self.holders(rarest.index)
+            .filter(move |holder| holder.has_all(rarest))
+            .map(|holder| holder.test)
+    }
+}
+
+/// How many of the sets have each word.
+fn count_holders<'a, I: Idx>(
+    sets: impl Iterator<Item = &'a BitSet<I>>,
+    words: usize,
+) -> Vec<usize> {
+    let mut holders = vec![0; words];
+    for word in sets.flat_map(BitSet::words) {
+        holders[word.index] += 1;
+    }
+    holders
+}
+
+/// For each share and word, the slots to fill. `sizes` is by share and word too.
+fn split_into_stretches<'a>(
+    mut slots: &'a mut [Slot],
+    sizes: &[Vec<usize>],
+    words: usize,
+) -> Vec<Vec<IterMut<'a, Slot>>> {
+    let mut shares: Vec<_> = sizes.iter().map(|_| Vec::with_capacity(words)).collect();
+    for word in 0..words {
+        for (stretches, sizes) in shares.iter_mut().zip(sizes) {
+            let stretch = slots.split_off_mut(..sizes[word]).unwrap_or_default();
+            stretches.push(stretch.iter_mut());
+        }
+    }
+    shares
 }

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    BlockMask, BlockSet, Counts, Coverage, Entry, IdRange, IdVec, NodeId, Order, Outcome,
-    PackageId, SetIndex, TestId, TestKey,
-};
+use super::block_set::{BlockMask, BlockSet};
+use super::counts::Counts;
+use super::coverage::{Coverage, TestKey};
+use super::entry::{Entry, Outcome};
+use super::facts::Order;
+use super::ids::{BlockId, IdRange, IdVec, NodeId, PackageId, TestId};
+use super::set_index::SetIndex;
 
 /// What counts as one test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -21,6 +24,15 @@ pub enum Level {
     Top,
 }
 
+impl Level {
+    fn is_test(self, coverage: &Coverage, node: NodeId) -> bool {
+        match self {
+            Self::Leaf => coverage.is_leaf(node),
+            Self::Top => coverage.nodes[node].parent.is_none(),
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Test {
     pub node: NodeId,
@@ -31,71 +43,65 @@ pub struct Test {
     pub sound: bool,
 }
 
+impl Test {
+    fn at(coverage: &Coverage, node: NodeId, level: Level) -> Self {
+        let own = &coverage.nodes[node].entry;
+        let mut blocks = BlockSet::default();
+        let mut sound = own.is_sound();
+        for entry in entries_at(coverage, node) {
+            blocks = blocks.union(entry.counts.blocks());
+            sound &= !entry.outdated;
+        }
+        let has_own_blocks = match level {
+            Level::Leaf => !own.counts.blocks().is_empty(),
+            Level::Top => !blocks.is_empty(),
+        };
+        Self {
+            node,
+            blocks,
+            has_own_blocks,
+            sound,
+        }
+    }
+}
+
+/// The entries of a node, its ancestors and its descendants.
+fn entries_at(coverage: &Coverage, node: NodeId) -> impl Iterator<Item = &Entry> {
+    coverage
+        .lineage(node)
+        .chain(coverage.descendants(node))
+        .map(|id| &coverage.nodes[id].entry)
+}
+
 #[derive(Debug, Default)]
 pub struct Suite {
     pub coverage: Arc<Coverage>,
     pub level: Level,
     /// In the order of their nodes.
     pub tests: IdVec<TestId, Test>,
-    pub runners: SetIndex,
+    pub runners: SetIndex<BlockId>,
 }
 
 impl Suite {
     pub fn new(coverage: Arc<Coverage>, level: Level) -> Self {
-        let mut suite = Self {
+        let tests: Vec<Test> = IdRange::of(&coverage.nodes)
+            .par_iter()
+            .filter(|&node| level.is_test(&coverage, node))
+            .map(|node| Test::at(&coverage, node, level))
+            .collect();
+        let tests = IdVec::from_vec(tests);
+        let runners = SetIndex::new(tests.iter_enumerated().map(|(id, test)| (id, &test.blocks)));
+        Self {
             coverage,
             level,
-            ..Self::default()
-        };
-        let is_test = |&node: &NodeId| match level {
-            Level::Leaf => suite.coverage.is_leaf(node),
-            Level::Top => suite.coverage.nodes[node].parent.is_none(),
-        };
-        let nodes = IdRange::of(&suite.coverage.nodes).par_iter();
-        suite.tests = nodes
-            .filter(is_test)
-            .map(|node| suite.describe(node))
-            .collect::<Vec<_>>()
-            .into();
-        suite.runners = SetIndex::new(
-            suite
-                .tests
-                .iter_enumerated()
-                .map(|(id, test)| (id, &test.blocks)),
-        );
-        suite
-    }
-
-    fn describe(&self, node: NodeId) -> Test {
-        let own = &self.coverage.nodes[node].entry;
-        let blocks = self
-            .entries_at(node)
-            .fold(BlockSet::default(), |all, entry| {
-                all.union(entry.counts.blocks())
-            });
-        let has_own_blocks = match self.level {
-            Level::Leaf => !own.counts.blocks().is_empty(),
-            Level::Top => !blocks.is_empty(),
-        };
-        Test {
-            node,
-            blocks,
-            has_own_blocks,
-            sound: own.is_sound() && !self.entries_at(node).any(|entry| entry.outdated),
+            tests,
+            runners,
         }
     }
 
     /// The entries that make up a test: a leaf and its ancestors, or a top-level test and its subtree.
     pub fn entries(&self, test: TestId) -> impl Iterator<Item = &Entry> {
-        self.entries_at(self.tests[test].node)
-    }
-
-    fn entries_at(&self, node: NodeId) -> impl Iterator<Item = &Entry> {
-        let nodes = &self.coverage.nodes;
-        self.coverage
-            .lineage(node)
-            .chain(IdRange::new(node + 1, nodes[node].end))
-            .map(|id| &nodes[id].entry)
+        entries_at(&self.coverage, self.tests[test].node)
     }
 
     pub fn entry(&self, test: TestId) -> &Entry {
@@ -130,50 +136,46 @@ impl Suite {
     pub fn hits(&self, test: TestId, blocks: &BlockSet) -> u64 {
         self.counts(test)
             .iter()
-            .filter(|row| blocks.contains(row.0))
-            .map(|row| row.1)
+            .filter(|&(block, _)| blocks.contains(block))
+            .map(|(_, count)| count)
             .max()
             .unwrap_or(0)
     }
 
     /// What a test could reach and did not run, if its report says.
     pub fn missed(&self, test: TestId) -> Option<BlockSet> {
-        let reachable = self
-            .entries(test)
-            .try_fold(BlockSet::default(), |all, entry| {
-                Some(all.union(entry.reachable.as_ref()?))
-            });
-        Some(reachable?.minus(&self.tests[test].blocks))
+        let mut reachable = BlockSet::default();
+        for entry in self.entries(test) {
+            reachable = reachable.union(entry.reachable.as_ref()?);
+        }
+        Some(reachable.minus(&self.tests[test].blocks))
     }
 
     /// The statements that a test ran, and those plus the ones that it could reach.
     pub fn scoped_coverage(&self, test: TestId) -> Option<(u64, u64)> {
+        let missed = self.coverage.statements(self.missed(test)?.iter());
         let ran = self.coverage.statements(self.tests[test].blocks.iter());
-        Some((
-            ran,
-            ran + self.coverage.statements(self.missed(test)?.iter()),
-        ))
+        Some((ran, ran + missed))
     }
 
     /// The blocks of a test that only a shared goroutine ran.
     pub fn inferred(&self, test: TestId) -> BlockSet {
-        let inferred = self
-            .entries(test)
-            .fold(BlockSet::default(), |all, entry| all.union(&entry.inferred));
-        if inferred.is_empty() {
-            return inferred;
+        let mut inferred = BlockSet::default();
+        for entry in self.entries(test) {
+            inferred = inferred.union(&entry.inferred);
         }
-        self.entries(test).fold(inferred, |rest, entry| {
-            rest.minus(&entry.counts.blocks().minus(&entry.inferred))
-        })
+        if !inferred.is_empty() {
+            for entry in self.entries(test) {
+                inferred = inferred.minus(&entry.certain_blocks());
+            }
+        }
+        inferred
     }
 
     /// The orders of operations that a test tried, if they were recorded.
     pub fn orders(&self, test: TestId) -> Option<impl Iterator<Item = &Order>> {
-        self.entry(test).orders.as_ref().map(|_| {
-            self.entries(test)
-                .flat_map(|entry| entry.orders.as_deref().unwrap_or_default())
-        })
+        let recorded = self.entry(test).orders.is_some();
+        recorded.then(|| self.entries(test).flat_map(Entry::known_orders))
     }
 
     pub fn has_orders(&self) -> bool {
@@ -198,7 +200,8 @@ impl Suite {
             Some(Outcome::Fail) => Some("failed"),
             Some(Outcome::Skip) => Some("skipped"),
             Some(Outcome::Unfinished) => Some("unfinished"),
-            Some(Outcome::Pass) | None => (!self.tests[test].sound).then_some("outdated"),
+            Some(Outcome::Pass) | None if self.tests[test].sound => None,
+            Some(Outcome::Pass) | None => Some("outdated"),
         }
     }
 
@@ -206,9 +209,9 @@ impl Suite {
     pub fn under(&self, node: NodeId) -> IdRange<TestId> {
         let top = match self.level {
             Level::Leaf => node,
-            Level::Top => self.coverage.lineage(node).last().unwrap_or(node),
+            Level::Top => self.coverage.root_of(node),
         };
-        self.among(IdRange::new(top, self.coverage.nodes[top].end))
+        self.among(self.coverage.subtree(top))
     }
 
     pub fn in_package(&self, package: PackageId) -> IdRange<TestId> {
@@ -221,20 +224,15 @@ impl Suite {
         IdRange::new(before(nodes.start), before(nodes.end))
     }
 
-    pub fn runners_of_word(&self, index: usize) -> &[(TestId, u64)] {
-        self.runners.holders(index)
-    }
-
     /// The tests that run any of `blocks`, ascending.
     pub fn running(&self, blocks: &BlockSet) -> Vec<TestId> {
         let mut tests = Vec::new();
-        for word in blocks.words() {
+        for &word in blocks.words() {
+            let holders = self.runners.holders(word.index);
             tests.extend(
-                self.runners
-                    .holders(word.index)
-                    .iter()
-                    .filter(|row| row.1 & word.bits != 0)
-                    .map(|row| row.0),
+                holders
+                    .filter(|holder| holder.has_any(word))
+                    .map(|holder| holder.test),
             );
         }
         if blocks.words().len() > 1 {
@@ -246,8 +244,8 @@ impl Suite {
 
     /// The innermost subtests that a test is made of.
     pub fn leaves(&self, test: TestId) -> impl Iterator<Item = NodeId> + '_ {
-        let node = self.tests[test].node;
-        IdRange::new(node, self.coverage.nodes[node].end)
+        self.coverage
+            .subtree(self.tests[test].node)
             .iter()
             .filter(|&node| self.coverage.is_leaf(node))
     }
@@ -258,8 +256,7 @@ impl Suite {
 
     /// The top-level test that a test is, or is a case of.
     pub fn function(&self, test: TestId) -> NodeId {
-        let node = self.tests[test].node;
-        self.coverage.lineage(node).last().unwrap_or(node)
+        self.coverage.root_of(self.tests[test].node)
     }
 
     /// What any of `tests` runs.

@@ -4,11 +4,17 @@ use super::matrix::Matrix;
 
 /// Gives each row as much as all its columns can still pay. With equal costs, this counts rows that share no column.
 pub fn by_packing(matrix: &Matrix, open: &[usize], allowed: &[bool]) -> u64 {
-    let (mut left, mut bound) = (matrix.costs.clone(), 0);
+    let mut left = matrix.costs.clone();
+    let mut bound = 0;
     for &row in open {
-        let columns = || matrix.rows[row].iter().filter(|&&column| allowed[column]);
-        if let Some(price @ 1..) = columns().map(|&column| left[column]).min() {
-            columns().for_each(|&column| left[column] -= price);
+        let cheapest = matrix
+            .choices(row, allowed)
+            .map(|column| left[column])
+            .min();
+        if let Some(price @ 1..) = cheapest {
+            for column in matrix.choices(row, allowed) {
+                left[column] -= price;
+            }
             bound += price;
         }
     }
@@ -24,46 +30,57 @@ pub fn by_prices(
     target: u64,
     steps: usize,
 ) -> u64 {
+    /// How many steps may gain nothing before the stride is halved.
     const PATIENCE: usize = 5;
-    let (mut best, mut stride, mut stalled) = (0.0_f64, 1.0, 0);
+
+    let mut best = 0.0_f64;
+    let mut stride = 1.0;
+    let mut stalled = 0;
     for _ in 0..steps {
-        let mut reduced: Vec<f64> = matrix.costs.iter().map(|&cost| cost as f64).collect();
-        for &row in open {
-            matrix.rows[row]
-                .iter()
-                .filter(|&&column| allowed[column])
-                .for_each(|&column| reduced[column] -= prices[row]);
-        }
-        let bound = open.iter().map(|&row| prices[row]).sum::<f64>()
-            + reduced.iter().map(|cost| cost.min(0.0)).sum::<f64>();
+        let reduced = reduced_costs(matrix, open, allowed, prices);
+        let paid: f64 = open.iter().map(|&row| prices[row]).sum();
+        let overpaid: f64 = reduced.iter().map(|cost| cost.min(0.0)).sum();
+        let bound = paid + overpaid;
+
         stalled = if bound > best { 0 } else { stalled + 1 };
         best = best.max(bound);
         if stalled == PATIENCE {
-            (stride, stalled) = (stride / 2.0, 0);
+            stride /= 2.0;
+            stalled = 0;
         }
-        let slope = |&row: &usize| {
-            let slope = 1.0
-                - matrix.rows[row]
-                    .iter()
-                    .filter(|&&column| reduced[column] < 0.0)
-                    .count() as f64;
-            if prices[row] == 0.0 {
-                slope.max(0.0)
-            } else {
-                slope
-            }
-        };
-        let slopes: Vec<f64> = open.iter().map(slope).collect();
+
+        let slopes: Vec<f64> = open
+            .iter()
+            .map(|&row| slope(&matrix.rows[row], &reduced, prices[row]))
+            .collect();
         let steepness: f64 = slopes.iter().map(|slope| slope * slope).sum();
         if steepness == 0.0 || rounded_up(best) >= target {
             break;
         }
+        let step = stride * (target as f64 - bound) / steepness;
         for (&row, slope) in open.iter().zip(slopes) {
-            prices[row] =
-                (prices[row] + stride * (target as f64 - bound) / steepness * slope).max(0.0);
+            prices[row] = (prices[row] + step * slope).max(0.0);
         }
     }
     rounded_up(best)
+}
+
+/// Each column's cost, less the prices of its open rows.
+fn reduced_costs(matrix: &Matrix, open: &[usize], allowed: &[bool], prices: &[f64]) -> Vec<f64> {
+    let mut reduced: Vec<f64> = matrix.costs.iter().map(|&cost| cost as f64).collect();
+    for &row in open {
+        for column in matrix.choices(row, allowed) {
+            reduced[column] -= prices[row];
+        }
+    }
+    reduced
+}
+
+/// A row's price should rise if no column is worth taking for it, and fall if several are, but not below zero.
+fn slope(columns: &[usize], reduced: &[f64], price: f64) -> f64 {
+    let worth_taking = columns.iter().filter(|&&column| reduced[column] < 0.0);
+    let slope = 1.0 - worth_taking.count() as f64;
+    if price == 0.0 { slope.max(0.0) } else { slope }
 }
 
 /// Costs are whole, but a rounding error must not raise the bound.

@@ -3,13 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::Budget;
+use super::budget::Budget;
 use super::matrix::Matrix;
 
 /// A choice of columns, with a weight for each row.
 struct Choice<'a> {
     matrix: &'a Matrix,
     columns: Vec<usize>,
+    /// How many of the columns cover each row.
     coverers: Vec<usize>,
     weights: Vec<u64>,
 }
@@ -23,38 +24,60 @@ impl<'a> Choice<'a> {
             coverers: vec![0; rows],
             weights: vec![1; rows],
         };
-        columns.iter().for_each(|&column| choice.add(column));
+        for &column in columns {
+            choice.add(column);
+        }
         choice
     }
 
     fn add(&mut self, column: usize) {
         self.columns.push(column);
-        self.matrix.columns[column]
-            .iter()
-            .for_each(|&row| self.coverers[row] += 1);
+        for &row in &self.matrix.columns[column] {
+            self.coverers[row] += 1;
+        }
     }
 
     fn remove(&mut self, column: usize) {
         self.columns.retain(|&other| other != column);
-        self.matrix.columns[column]
-            .iter()
-            .for_each(|&row| self.coverers[row] -= 1);
+        for &row in &self.matrix.columns[column] {
+            self.coverers[row] -= 1;
+        }
     }
 
-    /// Per cost, the weight of a column's rows that have this many coverers: 0 for its gain, 1 for its loss.
+    /// What adding a column would cover, per cost.
+    fn gain(&self, column: usize) -> u128 {
+        self.worth(column, 0)
+    }
+
+    /// What removing a column would leave open, per cost.
+    fn loss(&self, column: usize) -> u128 {
+        self.worth(column, 1)
+    }
+
+    /// Per cost, the weight of a column's rows that have this many coverers.
     fn worth(&self, column: usize, coverers: usize) -> u128 {
         let rows = self.matrix.columns[column]
             .iter()
             .filter(|&&row| self.coverers[row] == coverers);
-        (u128::from(rows.map(|&row| self.weights[row]).sum::<u64>()) << 64)
-            / u128::from(self.matrix.costs[column])
+        let weight: u64 = rows.map(|&row| self.weights[row]).sum();
+        (u128::from(weight) << 64) / u128::from(self.matrix.costs[column])
+    }
+
+    fn cost(&self) -> u64 {
+        self.matrix.cost_of(&self.columns)
+    }
+
+    fn open_rows(&self) -> Vec<usize> {
+        (0..self.coverers.len())
+            .filter(|&row| self.coverers[row] == 0)
+            .collect()
     }
 
     fn without_needless(mut self) -> Vec<usize> {
         let mut dearest_first = self.columns.clone();
         dearest_first.sort_by_key(|&column| Reverse((self.matrix.costs[column], column)));
         for column in dearest_first {
-            if self.worth(column, 1) == 0 {
+            if self.loss(column) == 0 {
                 self.remove(column);
             }
         }
@@ -69,7 +92,7 @@ pub fn greedy(matrix: &Matrix) -> Vec<usize> {
         .collect();
     // A gain only ever falls, so one that is still as listed is the greatest.
     while let Some((listed, Reverse(column))) = heap.pop() {
-        match choice.worth(column, 0) {
+        match choice.gain(column) {
             0 => {}
             gain if gain == listed => choice.add(column),
             gain => heap.push((gain, Reverse(column))),
@@ -79,52 +102,75 @@ pub fn greedy(matrix: &Matrix) -> Vec<usize> {
 }
 
 /// Swaps columns while staying cheaper than `best`. Rows that stay open gain weight, which leads out of dead ends.
-pub(super) fn local_search(
+pub fn local_search(
     matrix: &Matrix,
     mut best: Vec<usize>,
     lower_bound: u64,
     budget: &mut Budget,
 ) -> Vec<usize> {
-    let mut choice = Choice::of(matrix, &best);
-    let mut last_moved = vec![0; matrix.costs.len()];
-    for step in 1.. {
-        let open: Vec<usize> = (0..matrix.rows.len())
-            .filter(|&row| choice.coverers[row] == 0)
-            .collect();
+    let mut walk = Walk {
+        choice: Choice::of(matrix, &best),
+        step: 0,
+        last_moved: vec![0; matrix.costs.len()],
+    };
+    loop {
+        walk.step += 1;
+        let open = walk.choice.open_rows();
         if open.is_empty() {
-            best.clone_from(&choice.columns);
+            best.clone_from(&walk.choice.columns);
         } else {
-            open.iter().for_each(|&row| choice.weights[row] += 1);
-            let columns = matrix.rows[open[step * 7919 % open.len()]].iter().copied();
-            let merit = |&column: &usize| {
-                (
-                    last_moved[column] + 1 < step,
-                    choice.worth(column, 0),
-                    Reverse(last_moved[column]),
-                )
-            };
-            if let Some(column) = columns.max_by_key(merit) {
-                choice.add(column);
-                last_moved[column] = step;
-            }
+            walk.cover_one_of(&open);
         }
-        if matrix.cost_of(&best) <= lower_bound || !budget.spend(matrix.cells) {
+        let best_cost = matrix.cost_of(&best);
+        if best_cost <= lower_bound || !budget.spend(matrix.cells) {
             break;
         }
-        while matrix.cost_of(&choice.columns) >= matrix.cost_of(&best) {
-            let loss = |&column: &usize| {
-                (
-                    last_moved[column] == step,
-                    choice.worth(column, 1),
-                    last_moved[column],
-                )
-            };
-            let Some(column) = choice.columns.iter().copied().min_by_key(loss) else {
-                break;
-            };
-            choice.remove(column);
-            last_moved[column] = step;
-        }
+        walk.shed_to_below(best_cost);
     }
     Choice::of(matrix, &best).without_needless()
+}
+
+/// The state of a local search. It avoids undoing its latest moves.
+struct Walk<'a> {
+    choice: Choice<'a>,
+    step: usize,
+    /// The step at which each column was last added or removed.
+    last_moved: Vec<usize>,
+}
+
+impl Walk<'_> {
+    fn cover_one_of(&mut self, open: &[usize]) {
+        /// A prime, which scatters the steps over the rows without chance.
+        const SCATTER: usize = 7919;
+
+        for &row in open {
+            self.choice.weights[row] += 1;
+        }
+        let row = open[self.step * SCATTER % open.len()];
+        let merit = |&column: &usize| {
+            let moved = self.last_moved[column];
+            let has_rested = moved + 1 < self.step;
+            (has_rested, self.choice.gain(column), Reverse(moved))
+        };
+        let columns = self.choice.matrix.rows[row].iter().copied();
+        if let Some(column) = columns.max_by_key(merit) {
+            self.choice.add(column);
+            self.last_moved[column] = self.step;
+        }
+    }
+
+    fn shed_to_below(&mut self, cost: u64) {
+        while self.choice.cost() >= cost {
+            let merit = |&column: &usize| {
+                let moved = self.last_moved[column];
+                let just_added = moved == self.step;
+                (just_added, self.choice.loss(column), moved)
+            };
+            let Some(column) = self.choice.columns.iter().copied().min_by_key(merit) else {
+                break;
+            };
+            self.choice.remove(column);
+            self.last_moved[column] = self.step;
+        }
+    }
 }

@@ -39,30 +39,60 @@ impl Matrix {
     /// The parts that share no column, smallest first.
     pub fn components(rows: Vec<Row>, costs: &[u64]) -> Vec<Self> {
         let whole = Self::new(rows, costs);
-        let (mut seen_rows, mut seen_columns) =
-            (vec![false; whole.rows.len()], vec![false; whole.ids.len()]);
+        let mut seen_rows = vec![false; whole.rows.len()];
+        let mut seen_columns = vec![false; whole.columns.len()];
         let mut parts = Vec::new();
         for first in 0..whole.rows.len() {
-            let (mut stack, mut part) = (vec![first], Vec::<Row>::new());
-            while let Some(row) = stack.pop() {
-                if !std::mem::replace(&mut seen_rows[row], true) {
-                    part.push(
-                        whole.rows[row]
-                            .iter()
-                            .map(|&column| whole.ids[column])
-                            .collect(),
-                    );
-                    let fresh = whole.rows[row]
-                        .iter()
-                        .filter(|&&column| !std::mem::replace(&mut seen_columns[column], true));
-                    stack.extend(fresh.flat_map(|&column| &whole.columns[column]));
-                }
+            if !seen_rows[first] {
+                let mut part = whole.rows_connected_to(first, &mut seen_rows, &mut seen_columns);
+                part.sort_by_key(Vec::len);
+                parts.push(Self::new(part, costs));
             }
-            part.sort_by_key(Vec::len);
-            parts.extend((!part.is_empty()).then(|| Self::new(part, costs)));
         }
         parts.sort_by_key(|part| part.cells);
         parts
+    }
+
+    /// The rows have the caller's ids for their columns.
+    fn rows_connected_to(
+        &self,
+        first: usize,
+        seen_rows: &mut [bool],
+        seen_columns: &mut [bool],
+    ) -> Vec<Row> {
+        let mut connected = Vec::new();
+        let mut stack = vec![first];
+        while let Some(row) = stack.pop() {
+            if seen_rows[row] {
+                continue;
+            }
+            seen_rows[row] = true;
+            let columns = &self.rows[row];
+            connected.push(columns.iter().map(|&column| self.ids[column]).collect());
+            for &column in columns {
+                if !seen_columns[column] {
+                    seen_columns[column] = true;
+                    stack.extend(&self.columns[column]);
+                }
+            }
+        }
+        connected
+    }
+
+    /// The columns of a row that are allowed.
+    pub fn choices<'a>(
+        &'a self,
+        row: usize,
+        allowed: &'a [bool],
+    ) -> impl Iterator<Item = usize> + 'a {
+        self.rows[row]
+            .iter()
+            .copied()
+            .filter(|&column| allowed[column])
+    }
+
+    pub fn covers(&self, column: usize, row: usize) -> bool {
+        self.rows[row].binary_search(&column).is_ok()
     }
 
     pub fn cost_of(&self, columns: &[usize]) -> u64 {

@@ -3,6 +3,7 @@
 //! Work is counted, not timed, so the same input always gives the same answer.
 
 mod bound;
+mod budget;
 mod improve;
 mod matrix;
 mod reduce;
@@ -10,10 +11,13 @@ mod search;
 
 use std::cmp::Reverse;
 
-use matrix::{Matrix, Row};
 use rayon::prelude::*;
 
-use crate::model::{BlockMask, BlockSet};
+use self::budget::Budget;
+use self::matrix::{Matrix, Row};
+use self::search::Cover;
+use super::duties::{self, DutySet};
+use crate::model::{BitMask, IdVec, Occurrences, TestId};
 
 /// In visits to a cell of the matrix. About a second in all.
 const REDUCING: usize = 400_000_000;
@@ -21,153 +25,200 @@ const SEARCHING: usize = 300_000_000;
 
 #[derive(Debug)]
 pub struct Solution {
-    pub chosen: Vec<bool>,
+    pub chosen: IdVec<TestId, bool>,
     pub cost: u64,
     /// No cover costs less.
     pub lower_bound: u64,
 }
 
-struct Budget(usize);
+/// The cheapest choice of tests, the `pinned` ones among them, that has every duty of any. Costs are positive.
+pub fn solve(
+    duties: &IdVec<TestId, DutySet>,
+    costs: &IdVec<TestId, u64>,
+    pinned: &IdVec<TestId, bool>,
+) -> Solution {
+    let mut chosen = forced(duties, pinned);
 
-impl Budget {
-    /// Says whether there was enough.
-    fn spend(&mut self, work: usize) -> bool {
-        self.0 = self.0.saturating_sub(work);
-        self.0 > 0
+    // The other tests are the columns. Earlier ones win ties, so a test goes before one that holds it.
+    let mut columns: Vec<TestId> = duties.indices().filter(|&test| !chosen[test]).collect();
+    columns.sort_by_cached_key(|&test| Reverse(duties[test].len()));
+    let column_costs: Vec<u64> = columns.iter().map(|&test| costs[test]).collect();
+
+    let rows = open_rows(duties, &chosen, &columns);
+    let reduced = reduce::reduce(rows, &column_costs, &mut Budget::new(REDUCING));
+    for column in reduced.forced {
+        chosen[columns[column]] = true;
     }
-}
 
-/// The cheapest choice of `sets`, the `pinned` ones among them, that has every element of any. Costs are positive.
-pub fn solve(sets: &[BlockSet], costs: &[u64], pinned: &[bool]) -> Solution {
-    let size = sets
-        .iter()
-        .filter_map(BlockSet::last)
-        .max()
-        .map_or(0, |last| last.index() + 1);
-    // Most of a real suite is settled here, a word at a time.
-    let (_, shared) = BlockMask::once_and_twice(size, sets);
-    let is_forced =
-        |(set, &pinned): (&BlockSet, &bool)| pinned || set.count_inside(&shared) < set.len();
-    let mut chosen: Vec<bool> = sets.par_iter().zip(pinned).map(is_forced).collect();
-    let covered = BlockMask::union_of(
-        size,
-        sets.iter()
-            .zip(&chosen)
-            .filter(|row| *row.1)
-            .map(|row| row.0),
-    );
-
-    // Earlier columns win ties, so a test goes before one that holds it.
-    let mut order: Vec<usize> = (0..sets.len()).filter(|&set| !chosen[set]).collect();
-    order.sort_by_cached_key(|&set| Reverse(sets[set].len()));
-    let mut rows: Vec<Row> = vec![Row::new(); size];
-    for (column, &set) in order.iter().enumerate() {
-        sets[set]
-            .outside(&covered)
-            .iter()
-            .for_each(|element| rows[element.index()].push(column));
-    }
-    rows.retain(|row| !row.is_empty());
-    let column_costs: Vec<u64> = order.iter().map(|&set| costs[set]).collect();
-
-    let (mut picked, rows) = reduce::reduce(rows, &column_costs, &mut Budget(REDUCING));
-    let (mut gap, mut left) = (0, SEARCHING);
-    for part in Matrix::components(rows, &column_costs) {
+    let mut unproven_cost = 0;
+    let mut work_left = SEARCHING;
+    for part in Matrix::components(reduced.rows, &column_costs) {
         // Half is held back for the larger parts that follow.
-        let mut budget = Budget(left / 2);
-        let (columns, lower_bound) = solve_part(&part, &mut budget);
-        left -= left / 2 - budget.0;
-        gap += part.cost_of(&columns) - lower_bound;
-        picked.extend(columns.into_iter().map(|column| part.ids[column]));
+        let granted = work_left / 2;
+        let mut budget = Budget::new(granted);
+        let cover = solve_part(&part, &mut budget);
+        work_left -= granted - budget.left();
+        unproven_cost += part.cost_of(&cover.columns) - cover.lower_bound;
+        for column in cover.columns {
+            chosen[columns[part.ids[column]]] = true;
+        }
     }
-    picked
-        .into_iter()
-        .for_each(|column| chosen[order[column]] = true);
+
     let cost = costs
-        .iter()
-        .zip(&chosen)
-        .filter(|row| *row.1)
-        .map(|row| row.0)
+        .iter_enumerated()
+        .filter(|&(test, _)| chosen[test])
+        .map(|(_, cost)| cost)
         .sum();
     Solution {
         chosen,
         cost,
-        lower_bound: cost - gap,
+        lower_bound: cost - unproven_cost,
     }
 }
 
-fn solve_part(part: &Matrix, budget: &mut Budget) -> (Vec<usize>, u64) {
-    let spare = budget.0 / 2;
-    let (best, lower_bound) = search::branch_and_bound(part, improve::greedy(part), budget);
-    if lower_bound == part.cost_of(&best) {
-        return (best, lower_bound);
+/// The tests that are pinned or alone in a duty. Most of a real suite is settled here, a word at a time.
+fn forced(duties: &IdVec<TestId, DutySet>, pinned: &IdVec<TestId, bool>) -> IdVec<TestId, bool> {
+    let shared = Occurrences::among(duties::count(duties), duties).twice;
+    let forced = duties
+        .par_iter()
+        .zip(pinned)
+        .map(|(own, &pinned)| pinned || own.count_inside(&shared) < own.len());
+    IdVec::from_vec(forced.collect())
+}
+
+/// A row for each duty that no chosen test has.
+fn open_rows(
+    duties: &IdVec<TestId, DutySet>,
+    chosen: &IdVec<TestId, bool>,
+    columns: &[TestId],
+) -> Vec<Row> {
+    let size = duties::count(duties);
+    let of_chosen = duties
+        .iter_enumerated()
+        .filter(|&(test, _)| chosen[test])
+        .map(|(_, own)| own);
+    let covered = BitMask::union_of(size, of_chosen);
+    let mut rows = vec![Row::new(); size];
+    for (column, &test) in columns.iter().enumerate() {
+        for duty in duties[test].outside(&covered).iter() {
+            rows[duty.index()].push(column);
+        }
     }
-    (
-        improve::local_search(part, best, lower_bound, &mut Budget(spare)),
-        lower_bound,
-    )
+    rows.retain(|row| !row.is_empty());
+    rows
+}
+
+fn solve_part(part: &Matrix, budget: &mut Budget) -> Cover {
+    let mut spare = Budget::new(budget.left() / 2);
+    let mut cover = search::branch_and_bound(part, improve::greedy(part), budget);
+    if cover.lower_bound != part.cost_of(&cover.columns) {
+        cover.columns = improve::local_search(part, cover.columns, cover.lower_bound, &mut spare);
+    }
+    cover
 }
 
 #[cfg(test)]
 mod tests {
+    use oxc_index::index_vec;
     use proptest::prelude::*;
 
     use super::*;
+    use crate::analysis::duties::DutyId;
     use crate::testing::seeded;
 
-    fn union(sets: &[BlockSet], chosen: impl Fn(usize) -> bool) -> BlockSet {
-        (0..sets.len())
-            .filter(|&set| chosen(set))
-            .flat_map(|set| sets[set].iter())
-            .collect()
+    const TESTS: usize = 10;
+
+    #[derive(Debug)]
+    struct Problem {
+        duties: IdVec<TestId, DutySet>,
+        costs: IdVec<TestId, u64>,
+        pinned: IdVec<TestId, bool>,
     }
 
-    /// Each element is in a few sets, which leaves the reductions little to do.
-    fn any_problem() -> impl Strategy<Value = (Vec<BlockSet>, Vec<u64>, Vec<bool>)> {
-        let rows = prop::collection::vec(prop::collection::vec(0..10usize, 2..5), 0..30);
-        let costs = prop_oneof![Just(vec![1; 10]), prop::collection::vec(1..50u64, 10)];
-        (
-            rows,
-            costs,
-            prop::collection::vec(prop::bool::weighted(0.08), 10),
-        )
-            .prop_map(|(rows, costs, pinned)| {
-                let set = |column| {
-                    (0..rows.len())
-                        .filter(|&row| rows[row].contains(&column))
-                        .map(|row| crate::model::BlockId::new(row * 9))
-                        .collect()
-                };
-                ((0..10).map(set).collect(), costs, pinned)
-            })
+    impl Problem {
+        fn duties_of(&self, tests: &[TestId]) -> DutySet {
+            tests
+                .iter()
+                .flat_map(|&test| self.duties[test].iter())
+                .collect()
+        }
+
+        fn tests_where(&self, wanted: impl Fn(TestId) -> bool) -> Vec<TestId> {
+            self.duties.indices().filter(|&test| wanted(test)).collect()
+        }
+
+        fn all_duties(&self) -> DutySet {
+            self.duties.iter().flat_map(DutySet::iter).collect()
+        }
+
+        fn is_solved_by(&self, tests: &[TestId]) -> bool {
+            let pinned = self.tests_where(|test| self.pinned[test]);
+            pinned.iter().all(|test| tests.contains(test))
+                && self.duties_of(tests) == self.all_duties()
+        }
+
+        fn least_cost_by_brute_force(&self) -> u64 {
+            (0..1 << TESTS)
+                .map(|bits| self.tests_where(|test| bits >> test.index() & 1 == 1))
+                .filter(|tests| self.is_solved_by(tests))
+                .map(|tests| tests.iter().map(|&test| self.costs[test]).sum())
+                .min()
+                .unwrap()
+        }
+
+        fn unreduced_matrix(&self) -> Matrix {
+            let row = |duty| {
+                let tests = self.tests_where(|test| self.duties[test].contains(duty));
+                tests.into_iter().map(TestId::index).collect()
+            };
+            Matrix::new(self.all_duties().iter().map(row).collect(), &self.costs.raw)
+        }
+    }
+
+    /// Each duty is in a few tests, which leaves the reductions little to do.
+    fn any_problem() -> impl Strategy<Value = Problem> {
+        let rows = prop::collection::vec(prop::collection::vec(0..TESTS, 2..5), 0..30);
+        let costs = prop_oneof![Just(vec![1; TESTS]), prop::collection::vec(1..50u64, TESTS)];
+        let pinned = prop::collection::vec(prop::bool::weighted(0.08), TESTS);
+        (rows, costs, pinned).prop_map(|(rows, costs, pinned)| {
+            // Spread out, so that they fill several words.
+            let duties_of = |test| {
+                (0..rows.len())
+                    .filter(|&row| rows[row].contains(&test))
+                    .map(|row| DutyId::new(row * 9))
+                    .collect()
+            };
+            Problem {
+                duties: (0..TESTS).map(duties_of).collect(),
+                costs: costs.into(),
+                pinned: pinned.into(),
+            }
+        })
     }
 
     proptest! {
         #![proptest_config(seeded(300))]
 
         #[test]
-        fn it_equals_brute_force((sets, costs, pinned) in any_problem()) {
-            let all = union(&sets, |_| true);
-            let has = |choice: usize, set: usize| choice >> set & 1 == 1;
-            let best = (0..1 << 10)
-                .filter(|&choice| (0..10).all(|set| has(choice, set) || !pinned[set]))
-                .filter(|&choice| union(&sets, |set| has(choice, set)) == all)
-                .map(|choice| (0..10).filter(|&set| has(choice, set)).map(|set| costs[set]).sum::<u64>())
-                .min()
-                .unwrap();
-            let solution = solve(&sets, &costs, &pinned);
-            prop_assert_eq!((solution.cost, solution.lower_bound), (best, best));
-            prop_assert_eq!(union(&sets, |set| solution.chosen[set]), all);
-            prop_assert!((0..10).all(|set| solution.chosen[set] || !pinned[set]));
+        fn it_equals_brute_force(problem in any_problem()) {
+            let solution = solve(&problem.duties, &problem.costs, &problem.pinned);
+            prop_assert_eq!(solution.cost, problem.least_cost_by_brute_force());
+            prop_assert_eq!(solution.lower_bound, solution.cost);
+            prop_assert!(problem.is_solved_by(&problem.tests_where(|test| solution.chosen[test])));
         }
 
         #[test]
-        fn out_of_budget_it_still_covers_and_its_bound_holds((sets, costs, _) in any_problem(), work in 0..4000usize) {
-            let rows = union(&sets, |_| true).iter().map(|element| (0..10).filter(|&set| sets[set].contains(element)).collect()).collect();
-            let part = Matrix::new(rows, &costs);
-            let (columns, lower_bound) = solve_part(&part, &mut Budget(work));
-            prop_assert!(part.rows.iter().all(|row| row.iter().any(|column| columns.contains(column))));
-            prop_assert!(lower_bound <= solve(&sets, &costs, &[false; 10]).cost);
+        fn out_of_budget_it_still_covers_and_its_bound_holds(
+            problem in any_problem(),
+            work in 0..4000usize,
+        ) {
+            let matrix = problem.unreduced_matrix();
+            let cover = solve_part(&matrix, &mut Budget::new(work));
+            for row in &matrix.rows {
+                prop_assert!(row.iter().any(|column| cover.columns.contains(column)));
+            }
+            let best = solve(&problem.duties, &problem.costs, &index_vec![false; TESTS]);
+            prop_assert!(cover.lower_bound <= best.cost);
         }
     }
 }

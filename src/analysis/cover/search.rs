@@ -1,12 +1,38 @@
 //! Branch and bound, on the row with the fewest columns left.
 
+use super::bound;
+use super::budget::Budget;
 use super::matrix::Matrix;
-use super::{Budget, bound};
 
 /// Halved at each level, as a bound saves most near the root.
 const PRICING_STEPS: usize = 256;
 /// Keeps the stack small. No search this deep would finish.
 const DEEPEST: usize = 500;
+/// The bound on a branch in which nothing is left that could beat the best.
+const EXHAUSTED: u64 = u64::MAX;
+
+pub struct Cover {
+    pub columns: Vec<usize>,
+    /// It equals their cost if they are proven to be the cheapest.
+    pub lower_bound: u64,
+}
+
+/// The best cover found, starting from `known`.
+pub fn branch_and_bound(matrix: &Matrix, known: Vec<usize>, budget: &mut Budget) -> Cover {
+    let mut search = Search {
+        matrix,
+        budget,
+        allowed: vec![true; matrix.costs.len()],
+        prices: vec![0.0; matrix.rows.len()],
+        taken: Vec::new(),
+        best: known,
+    };
+    let unexplored = search.explore((0..matrix.rows.len()).collect(), 0);
+    Cover {
+        lower_bound: unexplored.min(matrix.cost_of(&search.best)),
+        columns: search.best,
+    }
+}
 
 struct Search<'a> {
     matrix: &'a Matrix,
@@ -17,100 +43,81 @@ struct Search<'a> {
     best: Vec<usize>,
 }
 
-/// The best cover found, starting from `known`, and a lower bound that equals its cost if it is proven.
-pub(super) fn branch_and_bound(
-    matrix: &Matrix,
-    known: Vec<usize>,
-    budget: &mut Budget,
-) -> (Vec<usize>, u64) {
-    let (allowed, prices) = (vec![true; matrix.costs.len()], vec![0.0; matrix.rows.len()]);
-    let mut search = Search {
-        matrix,
-        budget,
-        allowed,
-        prices,
-        taken: Vec::new(),
-        best: known,
-    };
-    let lower_bound = search
-        .explore((0..matrix.rows.len()).collect(), 0)
-        .min(matrix.cost_of(&search.best));
-    (search.best, lower_bound)
-}
-
 impl Search<'_> {
     /// Covers `open` in every way that could beat the best, and gives a bound on the ways that it had no budget for.
     fn explore(&mut self, mut open: Vec<usize>, depth: usize) -> u64 {
         let matrix = self.matrix;
-        let (cost, best) = (matrix.cost_of(&self.taken), matrix.cost_of(&self.best));
-        if open.is_empty() && cost < best {
-            self.best.clone_from(&self.taken);
+        let cost = matrix.cost_of(&self.taken);
+        let best = matrix.cost_of(&self.best);
+        if cost >= best {
+            return EXHAUSTED;
         }
-        open.sort_by_cached_key(|&row| self.choices(row).count());
-        let Some(&narrowest) = open.first().filter(|_| cost < best) else {
-            return u64::MAX;
-        };
-        let mut choices: Vec<usize> = self.choices(narrowest).collect();
-        let work = matrix.costs.len()
-            + open
-                .iter()
-                .map(|&row| 2 * matrix.rows[row].len())
-                .sum::<usize>();
+        if open.is_empty() {
+            self.best.clone_from(&self.taken);
+            return EXHAUSTED;
+        }
+
+        open.sort_by_cached_key(|&row| matrix.choices(row, &self.allowed).count());
+        let choices: Vec<usize> = matrix.choices(open[0], &self.allowed).collect();
+        let open_cells: usize = open.iter().map(|&row| matrix.rows[row].len()).sum();
+        let work = matrix.costs.len() + 2 * open_cells;
+
         let mut least = cost + bound::by_packing(matrix, &open, &self.allowed);
         if least < best && choices.len() > 1 {
             let steps = PRICING_STEPS
                 .unbounded_shr(depth as u32)
-                .min(self.budget.0 / work);
+                .min(self.budget.left() / work);
             self.budget.spend(steps * work);
-            least = least.max(
-                cost + bound::by_prices(
-                    matrix,
-                    &open,
-                    &self.allowed,
-                    &mut self.prices,
-                    best - cost,
-                    steps,
-                ),
+            let target = best - cost;
+            let priced = bound::by_prices(
+                matrix,
+                &open,
+                &self.allowed,
+                &mut self.prices,
+                target,
+                steps,
             );
+            least = least.max(cost + priced);
         }
         if least >= best {
-            return u64::MAX;
+            return EXHAUSTED;
         }
         if !self.budget.spend(work) || self.taken.len() > DEEPEST {
             return least;
         }
-        let covers = |column: usize, row: usize| matrix.rows[row].binary_search(&column).is_ok();
+        self.branch(&open, choices, depth).max(least)
+    }
+
+    /// Takes each of one row's `choices` in turn. Gives a bound as [`Self::explore`] does, which is zero if the
+    /// budget ends before the last.
+    fn branch(&mut self, open: &[usize], mut choices: Vec<usize>, depth: usize) -> u64 {
+        let matrix = self.matrix;
+        // The lowest cost per row first.
         choices.sort_by_cached_key(|&column| {
-            (u128::from(matrix.costs[column]) << 32)
-                / open.iter().filter(|&&row| covers(column, row)).count() as u128
+            let rows = open.iter().filter(|&&row| matrix.covers(column, row));
+            (u128::from(matrix.costs[column]) << 32) / rows.count() as u128
         });
-        let mut unexplored = u64::MAX;
+        let depth = if choices.len() > 1 { depth + 1 } else { depth };
+
+        let mut unexplored = EXHAUSTED;
         for &column in &choices {
-            if self.budget.0 == 0 {
-                unexplored = least;
+            if self.budget.left() == 0 {
+                unexplored = 0;
                 break;
             }
-            self.taken.push(column);
             let rest = open
                 .iter()
                 .copied()
-                .filter(|&row| !covers(column, row))
-                .collect();
-            unexplored = unexplored.min(self.explore(rest, depth + usize::from(choices.len() > 1)));
+                .filter(|&row| !matrix.covers(column, row));
+            self.taken.push(column);
+            unexplored = unexplored.min(self.explore(rest.collect(), depth));
             self.taken.pop();
             // Every cover with this column has now been seen.
             self.allowed[column] = false;
         }
-        choices
-            .iter()
-            .for_each(|&column| self.allowed[column] = true);
-        unexplored.max(least)
-    }
-
-    fn choices(&self, row: usize) -> impl Iterator<Item = usize> + '_ {
-        self.matrix.rows[row]
-            .iter()
-            .copied()
-            .filter(|&column| self.allowed[column])
+        for column in choices {
+            self.allowed[column] = true;
+        }
+        unexplored
     }
 }

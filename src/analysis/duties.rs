@@ -1,0 +1,117 @@
+//! What each test preserves under a criterion, as numbers that the solver need not understand.
+
+use std::hash::Hash;
+
+use oxc_index::{define_index_type, index_vec};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::goal::{Criterion, Goal};
+use crate::model::{BitSet, IdVec, Suite, TestId};
+
+define_index_type! {
+    /// One thing that some kept test must do: run a block, run it so often, try an order, kill a mutant.
+    pub struct DutyId = u32;
+    DEFAULT = Self::new(0);
+}
+
+pub type DutySet = BitSet<DutyId>;
+
+/// Empty for an unsound or distrusted test, which stands in for nothing.
+pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, DutySet> {
+    let mut duties = match goal.by {
+        Criterion::Blocks => suite.tests.iter().map(|test| test.blocks.cast()).collect(),
+        Criterion::Hits => rough_counts(suite),
+        Criterion::Counts => exact_counts(suite),
+        Criterion::Pairs => blocks_and_orders(suite),
+    };
+    let unsound = suite.ids().iter().filter(|&test| !suite.tests[test].sound);
+    for test in unsound.chain(goal.distrusted.iter().copied()) {
+        duties[test] = DutySet::default();
+    }
+    duties
+}
+
+/// Gives the members of each group a new duty in common.
+pub fn add_groups(duties: &mut IdVec<TestId, DutySet>, groups: &[Vec<TestId>]) {
+    let first = count(duties);
+    let mut added: IdVec<TestId, Vec<DutyId>> = index_vec![Vec::new(); duties.len()];
+    for (duty, tests) in (first..).zip(groups) {
+        for &test in tests {
+            added[test].push(DutyId::new(duty));
+        }
+    }
+    for (own, added) in duties.iter_mut().zip(added) {
+        *own = own.union(&DutySet::from_iter(added));
+    }
+}
+
+/// One more than the highest duty.
+pub fn count(duties: &IdVec<TestId, DutySet>) -> usize {
+    let highest = duties.iter().filter_map(DutySet::last).max();
+    highest.map_or(0, |duty| duty.index() + 1)
+}
+
+fn rough_counts(suite: &Suite) -> IdVec<TestId, DutySet> {
+    /// The lowest count of each bucket but the first.
+    const STEPS: [u64; 7] = [2, 3, 4, 8, 16, 32, 128];
+    const BUCKETS: usize = STEPS.len() + 1;
+
+    let bucket = |count: u64| STEPS.partition_point(|&least| least <= count);
+    let duties_of = |test: TestId| {
+        suite
+            .counts(test)
+            .iter()
+            .map(|(block, count)| DutyId::new(block.index() * BUCKETS + bucket(count)))
+            .collect()
+    };
+    IdVec::from_vec(suite.ids().par_iter().map(duties_of).collect())
+}
+
+fn exact_counts(suite: &Suite) -> IdVec<TestId, DutySet> {
+    let mut numbering = Numbering::starting_at(0);
+    let mut duties = IdVec::with_capacity(suite.tests.len());
+    for test in suite.ids() {
+        let counts = suite.counts(test);
+        duties.push(
+            counts
+                .iter()
+                .map(|counted| numbering.id_of(counted))
+                .collect(),
+        );
+    }
+    duties
+}
+
+fn blocks_and_orders(suite: &Suite) -> IdVec<TestId, DutySet> {
+    let mut numbering = Numbering::starting_at(suite.coverage.blocks.len());
+    let mut duties = IdVec::with_capacity(suite.tests.len());
+    for (id, test) in suite.tests.iter_enumerated() {
+        let orders: DutySet = match suite.orders(id) {
+            Some(orders) => orders.map(|order| numbering.id_of(order)).collect(),
+            None => DutySet::default(),
+        };
+        duties.push(test.blocks.cast().union(&orders));
+    }
+    duties
+}
+
+/// Makes a duty of each distinct value, in the order in which they turn up.
+struct Numbering<T> {
+    first: usize,
+    ids: FxHashMap<T, DutyId>,
+}
+
+impl<T: Eq + Hash> Numbering<T> {
+    fn starting_at(first: usize) -> Self {
+        Self {
+            first,
+            ids: FxHashMap::default(),
+        }
+    }
+
+    fn id_of(&mut self, value: T) -> DutyId {
+        let next = DutyId::new(self.first + self.ids.len());
+        *self.ids.entry(value).or_insert(next)
+    }
+}

@@ -1,0 +1,58 @@
+//! What a plan is asked to achieve.
+
+use serde::Serialize;
+use strum::IntoStaticStr;
+
+use crate::model::TestId;
+
+#[derive(Clone, Debug, Default)]
+pub struct Goal {
+    pub by: Criterion,
+    pub weigh: Weight,
+    pub pinned: Vec<TestId>,
+    /// Kept like unsound tests, and like them standing in for nothing.
+    pub distrusted: Vec<TestId>,
+    /// Groups of sound tests of which one each must stay, such as those that kill one mutant.
+    pub one_of: Vec<Vec<TestId>>,
+}
+
+/// What the kept tests must preserve.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoStaticStr, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Criterion {
+    /// Every block that runs
+    #[default]
+    Blocks,
+    /// Also roughly how often: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 or more times
+    Hits,
+    /// Also exactly how often
+    Counts,
+    /// Every block, and every order of operations on shared data that `noren run --pairs` saw
+    Pairs,
+}
+
+impl Criterion {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn stricter(self) -> Option<Self> {
+        match self {
+            Self::Blocks => Some(Self::Hits),
+            Self::Hits => Some(Self::Counts),
+            Self::Counts | Self::Pairs => None,
+        }
+    }
+}
+
+/// What to make smallest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Weight {
+    /// The number of tests
+    #[default]
+    Tests,
+    /// Their recorded durations
+    Time,
+}

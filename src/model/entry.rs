@@ -1,0 +1,100 @@
+//! What a report holds for one test, subtest or scenario.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::block_set::BlockSet;
+use super::counts::Counts;
+use super::facts::Order;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    // Ordered so that the greater of two runs stands for both.
+    Skip,
+    Pass,
+    Unfinished,
+    Fail,
+}
+
+/// A name with its own counts, which hold neither its parent's nor its subtests'.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    pub name: String,
+    pub package: Option<String>,
+    /// Indexes its report's `programs`.
+    pub program: usize,
+    /// The stated parent, or `""` for none. Where nothing is stated, the name tells.
+    pub parent: Option<String>,
+    pub counts: Counts,
+    /// Blocks with a zero row. `None` when the report lists passed blocks only.
+    pub reachable: Option<BlockSet>,
+    /// Blocks credited only because a shared goroutine ran them while this test was running.
+    pub inferred: BlockSet,
+    pub outcome: Option<Outcome>,
+    pub seconds: Option<f64>,
+    /// What the test printed, if it failed.
+    pub output: Option<String>,
+    /// It was recorded against an older text of a file that it runs.
+    pub outdated: bool,
+    /// The orders of operations on shared data that it tried, sorted. `None` if they were not recorded.
+    pub orders: Option<Arc<[Order]>>,
+    /// Milliseconds since 1970, where that is not its report's time.
+    pub recorded_at: Option<u64>,
+}
+
+impl Entry {
+    /// Adds another run under the same name.
+    pub fn absorb(&mut self, other: &Self) {
+        let certain = self.certain_blocks().union(&other.certain_blocks());
+        self.inferred = self.inferred.union(&other.inferred).minus(&certain);
+        self.counts = self.counts.plus(&other.counts);
+        self.reachable = match (&self.reachable, &other.reachable) {
+            (Some(ours), Some(theirs)) => Some(ours.union(theirs)),
+            _ => None,
+        };
+        self.outcome = self.outcome.max(other.outcome);
+        self.seconds = match (self.seconds, other.seconds) {
+            (Some(ours), Some(theirs)) => Some(ours.max(theirs)),
+            (ours, theirs) => ours.or(theirs),
+        };
+        if self.output.is_none() {
+            self.output.clone_from(&other.output);
+        }
+        self.outdated |= other.outdated;
+        if let Some(theirs) = &other.orders {
+            let all: BTreeSet<&Order> = self.known_orders().iter().chain(theirs.iter()).collect();
+            self.orders = Some(all.into_iter().cloned().collect());
+        }
+    }
+
+    /// The blocks that it ran itself, and not by inference.
+    pub(super) fn certain_blocks(&self) -> BlockSet {
+        self.counts.blocks().minus(&self.inferred)
+    }
+
+    /// Empty if they were not recorded.
+    pub fn known_orders(&self) -> &[Order] {
+        self.orders.as_deref().unwrap_or_default()
+    }
+
+    /// The stated parent if it exists, else the nearest name that this one continues after a `/`.
+    pub fn parent_among(&self, exists: impl Fn(&str) -> bool) -> Option<&str> {
+        match self.parent.as_deref() {
+            Some("") => None,
+            // A parent's name is shorter, which rules out cycles.
+            Some(stated) if stated.len() < self.name.len() && exists(stated) => Some(stated),
+            _ => self
+                .name
+                .rmatch_indices('/')
+                .map(|(slash, _)| &self.name[..slash])
+                .find(|name| exists(name)),
+        }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        !self.outdated && matches!(self.outcome, None | Some(Outcome::Pass))
+    }
+}

@@ -1,0 +1,67 @@
+//! One input to a merge.
+
+use crate::model::entry::Entry;
+use crate::model::ids::{FileId, IdVec};
+use crate::model::report::Report;
+
+/// A normalised report, with what only its place among the inputs can tell.
+pub struct Part<'a> {
+    pub report: &'a Report,
+    /// The package of entries that state none.
+    pub placement: Placement,
+    /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
+    pub file_names: IdVec<FileId, Option<String>>,
+    /// When its entries were recorded, unless they say so themselves.
+    pub recorded_at: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Package(String),
+    /// The input's path as given. Each of several programs in it is a package of its own.
+    Input(String),
+}
+
+impl<'a> Part<'a> {
+    /// Its entries, in stretches of one program and one package.
+    pub(super) fn batches(&self) -> impl Iterator<Item = Batch<'a>> + '_ {
+        let report = self.report;
+        let several_programs =
+            report.programs.len() > 1 || report.entries.iter().any(|entry| entry.program > 0);
+        let belong_together =
+            |a: &Entry, b: &Entry| a.program == b.program && a.package == b.package;
+        report
+            .entries
+            .chunk_by(belong_together)
+            .map(move |entries| {
+                let program = entries[0].program;
+                let stated = entries[0]
+                    .package
+                    .as_ref()
+                    .or(report.about.package.as_ref());
+                let package = match (stated, &self.placement) {
+                    (Some(stated), _) => stated.clone(),
+                    (None, Placement::Input(path)) if several_programs => {
+                        format!("{path}#{program}")
+                    }
+                    (None, Placement::Package(name) | Placement::Input(name)) => name.clone(),
+                };
+                Batch {
+                    package,
+                    program,
+                    entries,
+                }
+            })
+    }
+
+    pub(super) fn time_of(&self, entry: &Entry) -> Option<u64> {
+        entry.recorded_at.or(self.recorded_at)
+    }
+}
+
+/// Neighbouring entries of a report that belong to one program and one package.
+pub(super) struct Batch<'a> {
+    pub package: String,
+    pub program: usize,
+    pub entries: &'a [Entry],
+}
