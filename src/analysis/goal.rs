@@ -17,18 +17,17 @@ pub struct Goal {
 }
 
 /// What the kept tests must preserve.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoStaticStr, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Criterion {
-    /// Every block that runs
     #[default]
     Blocks,
-    /// Also roughly how often: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 or more times
+    /// Every block, and roughly how often it runs.
     Hits,
-    /// Also exactly how often
+    /// Every block, and exactly how often it runs.
     Counts,
-    /// Every block, and every order of operations on shared data that `noren run --pairs` saw
+    /// Every block, and every order of operations on shared data.
     Pairs,
 }
 
@@ -47,12 +46,11 @@ impl Criterion {
 }
 
 /// What to make smallest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Weight {
-    /// The number of tests
     #[default]
     Tests,
-    /// Their recorded durations
+    /// The sum of their recorded durations.
     Time,
 }

@@ -12,6 +12,7 @@ pub mod inputs;
 mod output;
 mod progress;
 mod suite_commands;
+mod values;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

@@ -14,13 +14,13 @@ use super::ids::{BlockId, IdRange, IdVec, NodeId, PackageId, TestId};
 use super::set_index::SetIndex;
 
 /// What counts as one test.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
-    /// Each innermost subtest, with what its parents ran
+    /// Each innermost subtest, with what its parents ran.
     #[default]
     Leaf,
-    /// Each top-level test, with all its subtests
+    /// Each top-level test, with all its subtests.
     Top,
 }
 
