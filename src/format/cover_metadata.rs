@@ -6,44 +6,63 @@ pub type Function = (String, Vec<[u32; 5]>);
 const FUNCTION_COUNT_AT: usize = 40;
 const HEADER_BYTES: usize = 44;
 
-struct Reader<'a>(&'a [u8]);
-
-impl Reader<'_> {
-    fn number(&mut self) -> Option<usize> {
-        let length = 1 + self.0.iter().take(5).position(|byte| byte & 0x80 == 0)?;
-        Some(
-            self.0
-                .split_off(..length)?
-                .iter()
-                .rev()
-                .fold(0, |n, byte| n << 7 | usize::from(byte & 0x7f)),
-        )
-    }
-
-    fn text(&mut self) -> Option<String> {
-        let length = self.number()?;
-        Some(String::from_utf8_lossy(self.0.split_off(..length)?).into_owned())
-    }
-}
-
 /// After the header come an offset per function, the strings, and then the functions in order.
 pub fn decode(bytes: &[u8]) -> Option<Vec<Function>> {
     let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
-    let functions = word(FUNCTION_COUNT_AT)?;
-    let mut reader = Reader(bytes.get(HEADER_BYTES + 4 * functions..)?);
-    let strings: Vec<String> = (0..reader.number()?)
-        .map(|_| reader.text())
-        .collect::<Option<_>>()?;
-    let function = |index: usize| {
-        let start = word(HEADER_BYTES + 4 * index)
-            .filter(|&start| start >= bytes.len() - reader.0.len())?;
-        reader = Reader(bytes.get(start..)?);
-        let (blocks, _name, file) = (reader.number()?, reader.number()?, reader.number()?);
-        let mut next = || reader.number().map(|number| number as u32);
-        let blocks = (0..blocks)
-            .map(|_| Some([next()?, next()?, next()?, next()?, next()?]))
-            .collect::<Option<_>>()?;
-        Some((strings.get(file)?.clone(), blocks))
+    let count = word(FUNCTION_COUNT_AT)?;
+    let mut reader = Reader {
+        rest: bytes.get(HEADER_BYTES + 4 * count..)?,
     };
-    (0..functions).map(function).collect()
+    let strings = reader.strings()?;
+
+    let mut functions = Vec::new();
+    for index in 0..count {
+        let start = word(HEADER_BYTES + 4 * index)?;
+        let read_so_far = bytes.len() - reader.rest.len();
+        if start < read_so_far {
+            return None;
+        }
+        reader.rest = bytes.get(start..)?;
+        functions.push(reader.function(&strings)?);
+    }
+    Some(functions)
+}
+
+struct Reader<'a> {
+    rest: &'a [u8],
+}
+
+impl Reader<'_> {
+    /// LEB128, of at most five bytes.
+    fn number(&mut self) -> Option<usize> {
+        let last = self.rest.iter().take(5).position(|byte| byte & 0x80 == 0)?;
+        let bytes = self.rest.split_off(..=last)?;
+        let digits = bytes.iter().rev().map(|byte| usize::from(byte & 0x7f));
+        Some(digits.fold(0, |number, digit| number << 7 | digit))
+    }
+
+    fn strings(&mut self) -> Option<Vec<String>> {
+        let mut strings = Vec::new();
+        for _ in 0..self.number()? {
+            let length = self.number()?;
+            let bytes = self.rest.split_off(..length)?;
+            strings.push(String::from_utf8_lossy(bytes).into_owned());
+        }
+        Some(strings)
+    }
+
+    fn function(&mut self, strings: &[String]) -> Option<Function> {
+        let count = self.number()?;
+        let _name = self.number()?;
+        let file = strings.get(self.number()?)?.clone();
+        let mut blocks = Vec::new();
+        for _ in 0..count {
+            let mut numbers = [0; 5];
+            for number in &mut numbers {
+                *number = self.number()? as u32;
+            }
+            blocks.push(numbers);
+        }
+        Some((file, blocks))
+    }
 }

@@ -2,112 +2,108 @@
 
 use std::io::{self, Write};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 
-use super::builder::{Builder, at_line, number};
-use super::encoding;
+use super::builder::Builder;
+use super::lines::{self, number};
 use crate::base::text;
-use crate::model::{BlockId, Report};
+use crate::model::{BlockId, FileId, IdVec, Report};
 
 pub(super) fn is_profile(start: &[u8]) -> bool {
-    let first = start
-        .split(|byte| b"\r\n".contains(byte))
-        .next()
-        .unwrap_or_default();
+    let mut lines = start.split(|byte| b"\r\n".contains(byte));
+    let first = lines.next().unwrap_or_default();
     start.starts_with(b"mode:")
-        || str::from_utf8(first).is_ok_and(|line| row(line.trim_end()).is_ok())
+        || str::from_utf8(first).is_ok_and(|line| Row::parse(line.trim_end()).is_ok())
 }
 
 pub(super) fn read(bytes: &[u8]) -> Result<Report> {
     let mut builder = Builder::default();
-    let rows = rows(bytes, &mut builder)?;
-    builder.report.totals = Some(
-        builder
-            .report
-            .blocks
-            .indices()
-            .map(|block| rows[&block])
-            .collect(),
-    );
+    let counts = counts(bytes, &mut builder)?;
+    let totals = builder.report.blocks.indices().map(|block| counts[&block]);
+    builder.report.totals = Some(totals.collect());
     builder.finish()
 }
 
 /// Each block's count. `-coverpkg` repeats blocks, and joined profiles repeat the mode line.
-pub(super) fn rows(bytes: &[u8], builder: &mut Builder) -> Result<FxHashMap<BlockId, u64>> {
-    let (mut counts, mut is_set) = (FxHashMap::default(), false);
-    for (at, line) in encoding::lines(bytes)? {
-        if let Some(mode) = line.trim_start().strip_prefix("mode:").map(str::trim) {
+pub(super) fn counts(bytes: &[u8], builder: &mut Builder) -> Result<FxHashMap<BlockId, u64>> {
+    let mut counts: FxHashMap<BlockId, u64> = FxHashMap::default();
+    let mut mode = "count";
+    for line in lines::split(bytes)? {
+        let content = line.text.trim_start();
+        if let Some(stated) = content.strip_prefix("mode:") {
+            mode = stated.trim();
             ensure!(
                 matches!(mode, "set" | "count" | "atomic"),
-                "line {at}: the mode is `{}`, not set, count or atomic; record the report again",
+                "line {}: the mode is `{}`, not set, count or atomic; record the report again",
+                line.number,
                 text::fit(mode, 30)
             );
-            is_set = mode == "set";
             continue;
         }
-        let (path, numbers, count) = at_line(at, row(line.trim_start()))?;
-        let total: &mut u64 = counts.entry(builder.block(path, numbers)).or_default();
-        *total = if is_set {
-            count.max(*total)
-        } else {
-            count.saturating_add(*total)
+        let row = Row::parse(content).map_err(|error| line.blame(error))?;
+        let total = counts
+            .entry(builder.block(row.path, row.numbers))
+            .or_default();
+        *total = match mode {
+            "set" => row.count.max(*total),
+            _ => row.count.saturating_add(*total),
         };
     }
     Ok(counts)
 }
 
-/// Fields split from the right, as a path can hold spaces and colons.
-fn row(line: &str) -> Result<(&str, [u32; 5], u64)> {
-    let fields = line.rsplit_once(':').and_then(|(path, rest)| {
-        let [span, statements, count] = rest.split_whitespace().collect::<Vec<_>>()[..] else {
-            return None;
+struct Row<'a> {
+    path: &'a str,
+    numbers: [u32; 5],
+    count: u64,
+}
+
+impl<'a> Row<'a> {
+    /// Fields split from the right, as a path can hold spaces and colons.
+    fn parse(row: &'a str) -> Result<Self> {
+        let malformed = || {
+            format!(
+                "`{}` is not a row such as `a.go:3.14,5.2 1 0`",
+                text::fit(row, 60)
+            )
         };
-        let (start, end) = span.split_once(',')?;
-        Some((
+        let (path, rest) = row.rsplit_once(':').with_context(malformed)?;
+        let [span, statements, count] = rest.split_whitespace().collect::<Vec<_>>()[..] else {
+            bail!(malformed());
+        };
+        let (start, end) = span.split_once(',').with_context(malformed)?;
+        let (line, column) = start.split_once('.').with_context(malformed)?;
+        let (end_line, end_column) = end.split_once('.').with_context(malformed)?;
+        Ok(Self {
             path,
-            start.split_once('.')?,
-            end.split_once('.')?,
-            statements,
-            count,
-        ))
-    });
-    let (path, start, end, statements, count) = fields.with_context(|| {
-        format!(
-            "`{}` is not a row such as `a.go:3.14,5.2 1 0`",
-            text::fit(line, 60)
-        )
-    })?;
-    Ok((
-        path,
-        [
-            number(start.0)?,
-            number(start.1)?,
-            number(end.0)?,
-            number(end.1)?,
-            number(statements)?,
-        ],
-        number(count)?,
-    ))
+            numbers: [
+                number(line)?,
+                number(column)?,
+                number(end_line)?,
+                number(end_column)?,
+                number(statements)?,
+            ],
+            count: number(count)?,
+        })
+    }
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    /// Go reads a count as an `int`.
+    const HIGHEST_COUNT: u64 = i64::MAX as u64;
+
     writeln!(out, "mode: count")?;
     // The format has no escapes, so a line break in a path must not get through.
-    let paths: Vec<_> = report
+    let paths: IdVec<FileId, _> = report
         .files
         .iter()
         .map(|file| text::clean(&file.path))
         .collect();
     for (block, count) in report.blocks.iter().zip(report.totals_covering_entries()) {
-        writeln!(
-            out,
-            "{}:{} {} {}",
-            paths[block.file.index()],
-            block.span,
-            block.statements,
-            count.min(i64::MAX as u64)
-        )?;
+        let path = &paths[block.file];
+        let count = count.min(HIGHEST_COUNT);
+        writeln!(out, "{path}:{} {} {count}", block.span, block.statements)?;
     }
     Ok(())
 }

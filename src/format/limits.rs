@@ -3,6 +3,7 @@
 
 use anyhow::{Result, ensure};
 
+use crate::base::text;
 use crate::model::Report;
 
 pub const INPUT_BYTES: u64 = 4 << 30;
@@ -19,15 +20,22 @@ pub const NAME_DEPTH: usize = 1_000;
 pub const LINE_BYTES: usize = 16 << 20;
 
 pub fn size(bytes: u64) -> String {
-    match bytes {
-        _ if bytes >= 1 << 30 => format!("{} GiB", bytes >> 30),
-        _ if bytes >= 1 << 20 => format!("{} MiB", bytes >> 20),
-        _ => format!("{} KiB", bytes >> 10),
+    if bytes >= 1 << 30 {
+        format!("{} GiB", bytes >> 30)
+    } else if bytes >= 1 << 20 {
+        format!("{} MiB", bytes >> 20)
+    } else {
+        format!("{} KiB", bytes >> 10)
     }
 }
 
+/// How much may be inflated in a search through a binary.
+pub(super) fn inflated_from_binary(file: &[u8]) -> u64 {
+    (file.len() as u64 * 20).min(INFLATED_BYTES)
+}
+
 pub fn check_name(name: &str) -> Result<()> {
-    let shown = || crate::base::text::fit(name, 40);
+    let shown = || text::fit(name, 40);
     ensure!(
         name.len() <= NAME_BYTES,
         "the name {} is over the limit of {}; shorten it",
@@ -53,10 +61,11 @@ pub fn check_entries(entries: usize) -> Result<()> {
 
 pub fn check_report(report: &Report) -> Result<()> {
     check_entries(report.entries.len())?;
-    let mut names = report
-        .entries
-        .iter()
-        .map(|entry| &entry.name)
-        .chain(report.files.iter().map(|file| &file.path));
-    names.try_for_each(|name| check_name(name))
+    for entry in &report.entries {
+        check_name(&entry.name)?;
+    }
+    for file in &report.files {
+        check_name(&file.path)?;
+    }
+    Ok(())
 }

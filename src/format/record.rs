@@ -1,6 +1,6 @@
 //! The file that a recorded process keeps its counters in. `assets/recorder/runtime.go` defines it.
-//!
-//! The process may still be writing, or have been killed, so anything that points past the end is skipped.
+
+mod words;
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hasher};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use self::words::{MOST_COUNTERS, TOP_SLOTS, Words};
 use super::builder::Builder;
 use super::cover_metadata;
 use crate::model::{BlockId, Counts, Entry, Outcome, Package, Report};
@@ -17,6 +18,7 @@ const VERSION: u8 = 1;
 pub const EXTENSION: &str = "record";
 pub(super) const TRAILER: &[u8] = b"\0noren identity\0";
 
+// The fields of a scope, in words from its start.
 const PARENT: usize = 1;
 const OUTCOME: usize = 2;
 const DURATION: usize = 4;
@@ -25,7 +27,23 @@ const INFERRED: usize = 8;
 const FAILED: usize = 9;
 const ORDERS: usize = 12;
 const COUNTERS: usize = 16;
-const HEADER: usize = COUNTERS + 256;
+
+/// The scope of whatever runs outside any test. It starts the file, and the header follows it.
+const NO_TEST: usize = 0;
+const HEADER: usize = COUNTERS + TOP_SLOTS;
+const SCOPES: usize = HEADER;
+const PACKAGES: usize = HEADER + 1;
+const STARTER: usize = HEADER + 2;
+const LABEL: usize = HEADER + 4;
+const FULL: usize = HEADER + 6;
+const REFUSED: usize = HEADER + 7;
+const STARTED_SECONDS: usize = HEADER + 8;
+const STARTED_NANOSECONDS: usize = HEADER + 9;
+const HEADER_END: usize = HEADER + 16;
+
+// The fields of a package.
+const FIRST_COUNTER: usize = 1;
+const TABLE: usize = 2;
 
 /// One process.
 #[derive(Debug, Default)]
@@ -70,81 +88,8 @@ impl Identity {
     }
 
     fn within(table: &[u8]) -> Option<Self> {
-        serde_json::from_slice(&table[memchr::memmem::rfind(table, TRAILER)? + TRAILER.len()..])
-            .ok()
-    }
-}
-
-struct Words<'a>(&'a [u8]);
-
-impl Words<'_> {
-    fn at(&self, index: usize) -> usize {
-        self.0
-            .get(4 * index..)
-            .and_then(<[u8]>::first_chunk)
-            .map_or(0, |word| u32::from_le_bytes(*word) as usize)
-    }
-
-    fn bytes(&self, index: usize) -> &[u8] {
-        self.0
-            .get(4 * self.at(index)..)
-            .and_then(|rest| rest.get(..self.at(index + 1)))
-            .unwrap_or_default()
-    }
-
-    fn text(&self, index: usize) -> String {
-        let bytes = self.bytes(index);
-        String::from_utf8_lossy(&bytes[..bytes.len().min(super::limits::NAME_BYTES / 4)])
-            .into_owned()
-    }
-
-    /// The items of a list, oldest first. Each points to an earlier one, which rules out cycles.
-    fn list(&self, head: usize) -> Vec<usize> {
-        let links = std::iter::successors(Some(self.at(head)), |&item| {
-            Some(self.at(item)).filter(|&next| next < item)
-        });
-        let mut items: Vec<usize> = links.take_while(|&item| item != 0).collect();
-        items.reverse();
-        items
-    }
-
-    /// The slots of a table that point to another, which is always allocated later.
-    fn filled(&self, table: usize, slots: usize) -> impl Iterator<Item = (usize, usize)> + '_ {
-        (0..slots)
-            .map(move |slot| (slot, self.at(table + slot)))
-            .filter(move |&(_, next)| next > table)
-    }
-
-    fn counters(&self, scope: usize, most: usize) -> impl Iterator<Item = (usize, usize)> + '_ {
-        let tops = self.filled(scope + COUNTERS, most.div_ceil(1 << 12).min(256));
-        let pages = tops.flat_map(|(top, middle)| {
-            self.filled(middle, 128)
-                .map(move |(slot, page)| (top << 12 | slot << 5, page))
-        });
-        pages
-            .flat_map(move |(first, page)| (0..32).map(move |slot| (first + slot, page + slot)))
-            .filter(|&(_, at)| self.at(at) > 0)
-    }
-
-    fn counts(&self, scope: usize, blocks: &[Option<BlockId>]) -> Counts {
-        self.counters(scope, blocks.len())
-            .filter_map(|(counter, at)| Some(((*blocks.get(counter)?)?, self.at(at) as u64)))
-            .collect()
-    }
-
-    fn orders(&self, scope: usize) -> Vec<[usize; 2]> {
-        let table = Some(self.at(scope + ORDERS)).filter(|&table| table != 0);
-        let lists = table
-            .into_iter()
-            .flat_map(|table| self.counters(table, 1 << 20))
-            .filter(|(counter, _)| counter % 2 == 1);
-        lists
-            .flat_map(|(counter, head)| {
-                self.list(head)
-                    .into_iter()
-                    .map(move |item| [self.at(item + 1), counter / 2])
-            })
-            .collect()
+        let start = memchr::memmem::rfind(table, TRAILER)? + TRAILER.len();
+        serde_json::from_slice(&table[start..]).ok()
     }
 }
 
@@ -154,151 +99,201 @@ pub fn is_record(bytes: &[u8]) -> bool {
 
 pub fn read(bytes: &[u8]) -> Result<Record> {
     ensure!(
-        is_record(bytes) && bytes.len() > 4 * HEADER + 64,
+        is_record(bytes) && bytes.len() > 4 * HEADER_END,
         "the record is cut short; copy it again"
     );
     ensure!(
         bytes[MAGIC.len()] <= VERSION,
         "a newer noren wrote it; upgrade noren"
     );
-    let (words, mut builder, mut blocks) = (Words(bytes), Builder::default(), Vec::new());
-    for package in words.list(HEADER + 1) {
-        let base = words.at(package + 1);
-        let functions = cover_metadata::decode(words.bytes(package + 2))
-            .filter(|_| (blocks.len()..=1 << 20).contains(&base));
-        blocks.resize(base.min(1 << 20), None);
-        for (file, spans) in
-            functions.context("a package's table of blocks is damaged; record it again")?
-        {
-            blocks.extend(
-                spans
-                    .into_iter()
-                    .map(|numbers| Some(builder.block(&file, numbers))),
-            );
-        }
-    }
-    let scopes = words.list(HEADER);
-    let entry = |&scope: &usize| {
-        let (own, parent) = (words.counts(scope, &blocks), words.at(scope + PARENT));
-        let inferred = Some(words.at(scope + INFERRED))
-            .filter(|&table| table != 0)
-            .map(|table| words.counts(table, &blocks))
-            .unwrap_or_default();
-        let outcome = match (words.at(scope + OUTCOME), words.at(scope + FAILED)) {
-            (2, _) | (0, 1) => Outcome::Fail,
-            (1, _) => Outcome::Pass,
-            (3, _) => Outcome::Skip,
-            _ => Outcome::Unfinished,
-        };
-        Entry {
-            name: words.text(scope + NAME),
-            parent: Some(if parent == 0 {
-                String::new()
-            } else {
-                words.text(parent + NAME)
-            }),
-            inferred: inferred.blocks().minus(own.blocks()),
-            counts: own.plus(&inferred),
-            outcome: Some(outcome),
-            seconds: Some(
-                ((words.at(scope + DURATION + 1) as u64) << 32 | words.at(scope + DURATION) as u64)
-                    as f64
-                    / 1e9,
-            ),
-            ..Entry::default()
-        }
-    };
-    let mut report = Report {
-        entries: scopes.iter().map(entry).collect(),
-        whole_files: true,
-        ..builder.finish()?
-    };
+    let words = Words { file: bytes };
+    let mut builder = Builder::default();
+    let blocks = blocks_by_counter(words, &mut builder)?;
+    let scopes = words.list(SCOPES);
+
+    let mut report = builder.finish()?;
+    report.whole_files = true;
+    report.entries = scopes
+        .iter()
+        .map(|&scope| entry(words, scope, &blocks))
+        .collect();
     let outside = Entry {
-        counts: words.counts(0, &blocks),
+        counts: counts(words, NO_TEST, &blocks),
         ..Entry::default()
     };
     report.totals = Some(report.sum(report.entries.iter().chain([&outside])));
-    let starter = words
-        .text(HEADER + 2)
-        .split_once(':')
-        .and_then(|(file, scope)| Some((file.parse().ok()?, scope.parse().ok()?)));
+
     Ok(Record {
         report,
-        orders: scopes.iter().map(|&scope| words.orders(scope)).collect(),
+        orders: scopes.iter().map(|&scope| orders(words, scope)).collect(),
         scopes,
-        starter,
-        label: words.text(HEADER + 4),
-        incomplete: words.at(HEADER + 6) != 0,
+        starter: parse_starter(&words.text(STARTER)),
+        label: words.text(LABEL),
+        incomplete: words.at(FULL) != 0,
     })
 }
 
-pub fn read_process(bytes: &[u8]) -> Result<Process> {
-    let Record {
-        mut report,
-        label,
-        incomplete,
-        ..
-    } = read(bytes)?;
-    let (words, mut build, mut hashes) = (Words(bytes), DefaultHasher::new(), BTreeMap::new());
-    for table in words
-        .list(HEADER + 1)
-        .into_iter()
-        .map(|package| words.bytes(package + 2))
-    {
-        build.write(table);
-        let Some(identity) = Identity::within(table) else {
-            continue;
-        };
-        let files = cover_metadata::decode(table)
-            .into_iter()
-            .flatten()
-            .map(|function| function.0);
-        hashes.extend(files.filter_map(|path| {
-            Some((
-                path.clone(),
-                identity.hashes.get(path.rsplit('/').next()?)?.clone(),
-            ))
-        }));
-        report.about.package = identity.program.or(report.about.package);
+/// The block that each counter stands for. There are unused counters between packages.
+fn blocks_by_counter(words: Words<'_>, builder: &mut Builder) -> Result<Vec<Option<BlockId>>> {
+    const DAMAGED: &str = "a package's table of blocks is damaged; record it again";
+
+    let mut blocks = Vec::new();
+    for package in words.list(PACKAGES) {
+        let first = words.at(package + FIRST_COUNTER);
+        ensure!((blocks.len()..=MOST_COUNTERS).contains(&first), DAMAGED);
+        blocks.resize(first, None);
+        let functions = cover_metadata::decode(words.bytes(package + TABLE)).context(DAMAGED)?;
+        for (file, spans) in functions {
+            for numbers in spans {
+                blocks.push(Some(builder.block(&file, numbers)));
+            }
+        }
     }
-    for file in &mut report.files {
-        (file.hash, file.import_path) = (
-            hashes.get(&file.path).cloned(),
-            Some(file.path.clone()).filter(|path| !path.starts_with('/')),
-        );
+    Ok(blocks)
+}
+
+fn entry(words: Words<'_>, scope: usize, blocks: &[Option<BlockId>]) -> Entry {
+    let own = counts(words, scope, blocks);
+    let inferred = match words.pointer(scope + INFERRED) {
+        Some(inferred) => counts(words, inferred, blocks),
+        None => Counts::default(),
+    };
+    let parent = match words.pointer(scope + PARENT) {
+        Some(parent) => words.text(parent + NAME),
+        None => String::new(),
+    };
+    Entry {
+        name: words.text(scope + NAME),
+        parent: Some(parent),
+        inferred: inferred.blocks().minus(own.blocks()),
+        counts: own.plus(&inferred),
+        outcome: Some(outcome(words, scope)),
+        seconds: Some(words.wide(scope + DURATION) as f64 / 1e9),
+        ..Entry::default()
     }
-    report.entries = report
-        .entries
-        .into_iter()
-        .map(|entry| Entry {
-            name: entry.name,
-            counts: entry.counts,
-            ..Entry::default()
+}
+
+fn outcome(words: Words<'_>, scope: usize) -> Outcome {
+    match words.at(scope + OUTCOME) {
+        0 if words.at(scope + FAILED) == 1 => Outcome::Fail,
+        1 => Outcome::Pass,
+        2 => Outcome::Fail,
+        3 => Outcome::Skip,
+        _ => Outcome::Unfinished,
+    }
+}
+
+fn counts(words: Words<'_>, scope: usize, blocks: &[Option<BlockId>]) -> Counts {
+    words
+        .counters(scope + COUNTERS, blocks.len())
+        .filter_map(|counter| {
+            let block = (*blocks.get(counter.number)?)?;
+            Some((block, counter.value as u64))
         })
-        .collect();
-    if !label.is_empty() {
-        let outside = report
-            .totals_or_sum()
-            .into_iter()
-            .zip(report.sum(&report.entries))
-            .map(|(total, owned)| total - owned);
-        report.entries.push(Entry {
-            name: label,
-            counts: report.blocks.indices().zip(outside).collect(),
-            ..Entry::default()
-        });
+        .collect()
+}
+
+/// Each access has two counters. The odd one heads the list of the writes that came just before it.
+fn orders(words: Words<'_>, scope: usize) -> Vec<[usize; 2]> {
+    let Some(table) = words.pointer(scope + ORDERS) else {
+        return Vec::new();
+    };
+    let mut orders = Vec::new();
+    for counter in words.counters(table + COUNTERS, MOST_COUNTERS) {
+        if counter.number % 2 == 1 {
+            for item in words.list(counter.place) {
+                orders.push([words.at(item + 1), counter.number / 2]);
+            }
+        }
     }
-    report
-        .about
-        .package
-        .get_or_insert_with(|| "unknown".to_owned())
-        .push_str(Package::OF_SCENARIOS);
-    report.about.recorded_at =
-        Some(words.at(HEADER + 8) as u64 * 1000 + words.at(HEADER + 9) as u64 / 1_000_000);
+    orders
+}
+
+fn parse_starter(text: &str) -> Option<(u32, usize)> {
+    let (file, scope) = text.split_once(':')?;
+    Some((file.parse().ok()?, scope.parse().ok()?))
+}
+
+pub fn read_process(bytes: &[u8]) -> Result<Process> {
+    let record = read(bytes)?;
+    let words = Words { file: bytes };
+    let tables: Vec<&[u8]> = words
+        .list(PACKAGES)
+        .into_iter()
+        .map(|package| words.bytes(package + TABLE))
+        .collect();
+
+    let mut report = record.report;
+    identify(&mut report, &tables);
+    keep_only_counts(&mut report);
+    if !record.label.is_empty() {
+        name_the_rest(&mut report, record.label);
+    }
+    let seconds = words.at(STARTED_SECONDS) as u64;
+    let nanoseconds = words.at(STARTED_NANOSECONDS) as u64;
+    report.about.recorded_at = Some(seconds * 1000 + nanoseconds / 1_000_000);
+
+    let mut build = DefaultHasher::new();
+    for table in tables {
+        build.write(table);
+    }
     Ok(Process {
         report: report.normalised(),
         build: build.finish(),
-        refused: words.at(HEADER + 7),
-        incomplete,
+        refused: words.at(REFUSED),
+        incomplete: record.incomplete,
     })
+}
+
+/// Gives the report its package, and its files their hashes and import paths.
+fn identify(report: &mut Report, tables: &[&[u8]]) {
+    let mut program = None;
+    let mut hashes = BTreeMap::new();
+    for table in tables {
+        let Some(identity) = Identity::within(table) else {
+            continue;
+        };
+        for (path, _) in cover_metadata::decode(table).unwrap_or_default() {
+            let name = path.rsplit('/').next().unwrap_or_default();
+            if let Some(hash) = identity.hashes.get(name) {
+                hashes.insert(path, hash.clone());
+            }
+        }
+        program = identity.program.or(program);
+    }
+    for file in &mut report.files {
+        file.hash = hashes.get(&file.path).cloned();
+        if !file.path.starts_with('/') {
+            file.import_path = Some(file.path.clone());
+        }
+    }
+    let program = program.as_deref().unwrap_or("unknown");
+    report.about.package = Some(format!("{program}{}", Package::OF_SCENARIOS));
+}
+
+/// A scenario is not a test: it has no parent, outcome or duration.
+fn keep_only_counts(report: &mut Report) {
+    for entry in &mut report.entries {
+        let Entry { name, counts, .. } = std::mem::take(entry);
+        *entry = Entry {
+            name,
+            counts,
+            ..Entry::default()
+        };
+    }
+}
+
+/// Makes a scenario of everything that ran outside the others.
+fn name_the_rest(report: &mut Report, name: String) {
+    let owned = report.sum(&report.entries);
+    let counts = report
+        .totals_or_sum()
+        .into_iter_enumerated()
+        .map(|(block, total)| (block, total - owned[block]))
+        .collect();
+    report.entries.push(Entry {
+        name,
+        counts,
+        ..Entry::default()
+    });
 }

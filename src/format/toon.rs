@@ -2,173 +2,245 @@
 //! Each list states its length, which is relied on instead of indentation that editors change.
 
 use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::builder::{Builder, at_line, number};
-use super::encoding;
+use super::builder::Builder;
+use super::lines::{self, Line, number};
 use crate::base::text;
 use crate::model::{BlockId, FileId, Report};
 
 const ENTRY_FIELDS: &str = "{FileName,StartLine,StartCol,EndLine,EndCol,StatementCount,Count}";
-
-type Line<'a> = (usize, &'a str);
+const METADATA: &str = "metadata:";
+const COUNTS: &str = "counts:";
 
 pub fn is_toon(start: &[u8]) -> bool {
-    let head = String::from_utf8_lossy(&start[..start.len().min(1 << 17)]);
+    const BYTES_SEARCHED: usize = 1 << 17;
+
+    let head = String::from_utf8_lossy(&start[..start.len().min(BYTES_SEARCHED)]);
     head.split(['\r', '\n']).map(str::trim_end).any(|line| {
-        matches!(line, "metadata:" | "counts:")
-            || header(line).is_some_and(|header| header.2 == ENTRY_FIELDS)
+        matches!(line, METADATA | COUNTS)
+            || Header::parse(line).is_some_and(|header| header.fields == ENTRY_FIELDS)
     })
 }
 
-/// `name[rows]{fields}:`, where the fields are optional.
-fn header(line: &str) -> Option<(&str, usize, &str)> {
-    let (name, rest) = line.strip_suffix(':')?.rsplit_once('[')?;
-    let (rows, fields) = rest.split_once(']')?;
-    Some((name.trim_start(), rows.parse().ok()?, fields))
-}
-
-fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
-}
-
 pub fn read(bytes: &[u8]) -> Result<Report> {
-    let lines = encoding::lines(bytes)?;
-    let (mut builder, mut rest) = (Builder::default(), lines.as_slice());
-    let (mut programs, mut passed_only, mut sources): (&[Line<'_>], &[Line<'_>], &[Line<'_>]) =
-        (&[], &[], &[]);
-    let (mut has_metadata, mut has_counts) = (false, false);
-    while let [(at, line), after @ ..] = rest {
-        let Some((name, length, fields)) = header(line) else {
-            has_metadata |= line.trim() == "metadata:";
-            has_counts |= line.trim() == "counts:";
-            let is_section = matches!(line.trim(), "metadata:" | "counts:");
-            let is_key = line.trim().split_once(':').is_some_and(|(key, value)| {
-                key.chars().all(char::is_alphanumeric)
-                    && (value.is_empty() || value.starts_with(' '))
-            });
-            ensure!(
-                is_key,
-                "line {at}: `{}` is neither a key nor a row that a header counted; record the report again",
-                text::fit(line.trim(), 60)
-            );
-            // The list of files says nothing that the blocks do not, and an unknown key is not ours to read.
-            rest = &after[if is_section {
-                0
-            } else {
-                after
-                    .iter()
-                    .take_while(|next| indent(next.1) > indent(line))
-                    .count()
-            }..];
-            continue;
+    let lines = lines::split(bytes)?;
+    let mut reader = Reader::default();
+    let mut rest = lines.as_slice();
+    while let [line, after @ ..] = rest {
+        let lines_taken = match Header::parse(line.text) {
+            Some(header) => reader.list(line, &header, after)?,
+            None => reader.key(line, after)?,
         };
-        let Some((rows, after)) = after.split_at_checked(length) else {
+        rest = &after[lines_taken..];
+    }
+    ensure!(
+        reader.progress != Progress::AwaitingCounts,
+        "it ends at line {} with no `counts:`; wait for the tests to finish, or run them again",
+        lines.last().map_or(0, |line| line.number)
+    );
+    reader.finish()
+}
+
+/// `name[rows]{fields}:`, where the fields are optional.
+struct Header<'a> {
+    name: &'a str,
+    rows: usize,
+    fields: &'a str,
+}
+
+impl<'a> Header<'a> {
+    fn parse(line: &'a str) -> Option<Self> {
+        let (name, rest) = line.strip_suffix(':')?.rsplit_once('[')?;
+        let (rows, fields) = rest.split_once(']')?;
+        Some(Self {
+            name: name.trim_start(),
+            rows: rows.parse().ok()?,
+            fields,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Progress {
+    /// The older form has no sections at all.
+    #[default]
+    NoSections,
+    AwaitingCounts,
+    HasCounts,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    builder: Builder,
+    progress: Progress,
+    // These lists speak of files and entries, so they wait until all are known.
+    files_of_programs: &'a [Line<'a>],
+    programs_of_entries: &'a [Line<'a>],
+    passed_blocks_only: &'a [Line<'a>],
+}
+
+impl<'a> Reader<'a> {
+    /// Takes a line that is no header, and says how many of those after it belong to it.
+    fn key(&mut self, line: &Line<'_>, after: &[Line<'_>]) -> Result<usize> {
+        let content = line.text.trim();
+        let reached = match content {
+            METADATA => Progress::AwaitingCounts,
+            COUNTS => Progress::HasCounts,
+            _ => {
+                ensure!(
+                    is_key(content),
+                    "line {}: `{}` is neither a key nor a row that a header counted; record the report again",
+                    line.number,
+                    text::fit(content, 60)
+                );
+                // The list of files says nothing that the blocks do not, and an unknown key is not ours to read.
+                let below = after
+                    .iter()
+                    .take_while(|next| next.indent() > line.indent());
+                return Ok(below.count());
+            }
+        };
+        self.progress = self.progress.max(reached);
+        Ok(0)
+    }
+
+    /// Takes a header, and says how many of the lines after it belong to it.
+    fn list(
+        &mut self,
+        line: &Line<'_>,
+        header: &Header<'_>,
+        after: &'a [Line<'a>],
+    ) -> Result<usize> {
+        let Some(rows) = after.get(..header.rows) else {
             bail!(
-                "line {at}: it promises {length} rows, but the file ends after {}; wait for the tests to finish, or run them again",
+                "line {}: it promises {} rows, but the file ends after {}; wait for the tests to finish, or run them again",
+                line.number,
+                header.rows,
                 after.len()
             );
         };
-        match (name, fields) {
-            (_, ENTRY_FIELDS) => {
-                let mut counted = |row: &str| -> Result<_> {
-                    let (block, count) = row.rsplit_once(',').context("a row has seven fields")?;
-                    Ok((block_row(block, &mut builder)?, number(count)?))
-                };
-                let rows = rows
-                    .iter()
-                    .map(|row| at_line(row.0, counted(row.1)))
-                    .collect::<Result<Vec<_>>>()?;
-                builder.entry(name, rows);
-            }
-            ("all", "") => {
-                builder.report.whole_files = true;
-                rows.iter()
-                    .try_for_each(|row| at_line(row.0, block_row(row.1, &mut builder)).map(drop))?;
-            }
-            ("sources", "{Source,Files}") => programs = rows,
-            ("passedBlocksOnly", "") => passed_only = rows,
-            ("source", "{Name,Source}") => sources = rows,
-            _ => ensure!(
+        match (header.name, header.fields) {
+            (name, ENTRY_FIELDS) => self.entry(name, rows)?,
+            ("all", "") => self.all_blocks(rows)?,
+            ("sources", "{Source,Files}") => self.files_of_programs = rows,
+            ("source", "{Name,Source}") => self.programs_of_entries = rows,
+            ("passedBlocksOnly", "") => self.passed_blocks_only = rows,
+            (_, fields) => ensure!(
                 !fields.contains("FileName"),
-                "line {at}: the fields are not {ENTRY_FIELDS}; record the report again"
+                "line {}: the fields are not {ENTRY_FIELDS}; record the report again",
+                line.number
             ),
         }
-        rest = after;
+        Ok(rows.len())
     }
-    ensure!(
-        has_counts || !has_metadata,
-        "it ends at line {} with no `counts:`; wait for the tests to finish, or run them again",
-        lines.last().map_or(0, |line| line.0)
-    );
-    builder.report.programs = programs
-        .iter()
-        .map(|row| program_files(row.1, &builder))
-        .collect();
-    annotate(&mut builder.report, passed_only, sources)?;
-    builder.finish()
-}
 
-fn block_row(row: &str, builder: &mut Builder) -> Result<BlockId> {
-    let [statements, end_column, end_line, column, line, path] =
-        row.rsplitn(6, ',').collect::<Vec<_>>()[..]
-    else {
-        bail!(
-            "`{}` is not a row such as `a.go,3,14,5,2,1`",
-            text::fit(row.trim(), 60)
-        );
-    };
-    Ok(builder.block(
-        path.trim_start(),
-        [
+    fn entry(&mut self, name: &str, rows: &[Line<'_>]) -> Result<()> {
+        let mut counts = Vec::with_capacity(rows.len());
+        for row in rows {
+            let blame = |error| row.blame(error);
+            let (block, count) = row
+                .text
+                .rsplit_once(',')
+                .context("a row has seven fields")
+                .map_err(blame)?;
+            let block = self.block(block).map_err(blame)?;
+            let count = number(count).map_err(blame)?;
+            counts.push((block, count));
+        }
+        self.builder.entry(name, counts);
+        Ok(())
+    }
+
+    fn all_blocks(&mut self, rows: &[Line<'_>]) -> Result<()> {
+        self.builder.report.whole_files = true;
+        for row in rows {
+            self.block(row.text).map_err(|error| row.blame(error))?;
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, row: &str) -> Result<BlockId> {
+        let fields: Vec<&str> = row.rsplitn(6, ',').collect();
+        let [statements, end_column, end_line, column, line, path] = fields[..] else {
+            bail!(
+                "`{}` is not a row such as `a.go,3,14,5,2,1`",
+                text::fit(row.trim(), 60)
+            );
+        };
+        let numbers = [
             number(line)?,
             number(column)?,
             number(end_line)?,
             number(end_column)?,
             number(statements)?,
-        ],
-    ))
-}
+        ];
+        Ok(self.builder.block(path.trim_start(), numbers))
+    }
 
-/// A path can hold commas, so pieces are joined until they make a known one.
-fn program_files(row: &str, builder: &Builder) -> Vec<FileId> {
-    const MOST_COMMAS: usize = 8;
-    let pieces: Vec<&str> = row.split(',').skip(1).collect();
-    let known = |start: usize| {
-        (start + 1..=pieces.len())
-            .take(MOST_COMMAS)
-            .find_map(|end| builder.files.get(&pieces[start..end].join(",")))
-    };
-    (0..pieces.len()).filter_map(known).copied().collect()
-}
+    fn finish(mut self) -> Result<Report> {
+        let programs = self
+            .files_of_programs
+            .iter()
+            .map(|row| self.program_files(row.text));
+        self.builder.report.programs = programs.collect();
 
-/// Applies the lists that follow the counts. A repeated name's rows there go to its entries in order.
-fn annotate(report: &mut Report, passed_only: &[Line<'_>], sources: &[Line<'_>]) -> Result<()> {
-    let passed_only: rustc_hash::FxHashSet<&str> =
-        passed_only.iter().map(|row| row.1.trim_start()).collect();
-    let mut programs: rustc_hash::FxHashMap<&str, Vec<usize>> = Default::default();
-    for &(at, row) in sources.iter().rev() {
-        let (name, program) = at_line(
-            at,
-            row.trim_start()
+        let mut programs = self.programs_by_name()?;
+        let passed_blocks_only: FxHashSet<&str> = self
+            .passed_blocks_only
+            .iter()
+            .map(|row| row.text.trim_start())
+            .collect();
+        for entry in &mut self.builder.report.entries {
+            let name = entry.name.as_str();
+            entry.program = programs.get_mut(name).and_then(Vec::pop).unwrap_or(0);
+            let lacks_zero_rows = entry.reachable.as_ref().is_some_and(|rows| rows.is_empty());
+            if lacks_zero_rows && passed_blocks_only.contains(name) {
+                entry.reachable = None;
+            }
+        }
+        self.builder.finish()
+    }
+
+    /// A path can hold commas, so pieces are joined until they make a known one.
+    fn program_files(&self, row: &str) -> Vec<FileId> {
+        const MOST_COMMAS: usize = 8;
+
+        let pieces: Vec<&str> = row.split(',').skip(1).collect();
+        let file_from = |start: usize| {
+            (start + 1..=pieces.len())
+                .take(MOST_COMMAS)
+                .find_map(|end| self.builder.find_file(&pieces[start..end].join(",")))
+        };
+        (0..pieces.len()).filter_map(file_from).collect()
+    }
+
+    /// A repeated name's rows go to its entries in order, so each name has a stack with its first row on top.
+    fn programs_by_name(&self) -> Result<FxHashMap<&'a str, Vec<usize>>> {
+        let known = self.builder.report.programs.len();
+        let mut programs: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+        for row in self.programs_of_entries.iter().rev() {
+            let blame = |error| row.blame(error);
+            let (name, program) = row
+                .text
+                .trim_start()
                 .rsplit_once(',')
-                .context("a row has a name and a source"),
-        )?;
-        let program: usize = at_line(at, number(program))?;
-        ensure!(
-            program < report.programs.len().max(1),
-            "line {at}: it names source {program}, but there are {}; record the report again",
-            report.programs.len()
-        );
-        programs.entry(name).or_default().push(program);
+                .context("a row has a name and a source")
+                .map_err(blame)?;
+            let program: usize = number(program).map_err(blame)?;
+            ensure!(
+                program < known.max(1),
+                "line {}: it names source {program}, but there are {known}; record the report again",
+                row.number
+            );
+            programs.entry(name).or_default().push(program);
+        }
+        Ok(programs)
     }
-    for entry in &mut report.entries {
-        entry.program = programs
-            .get_mut(entry.name.as_str())
-            .and_then(Vec::pop)
-            .unwrap_or(0);
-        entry
-            .reachable
-            .take_if(|zero_rows| zero_rows.is_empty() && passed_only.contains(entry.name.as_str()));
-    }
-    Ok(())
+}
+
+fn is_key(line: &str) -> bool {
+    line.split_once(':').is_some_and(|(key, value)| {
+        key.chars().all(char::is_alphanumeric) && (value.is_empty() || value.starts_with(' '))
+    })
 }

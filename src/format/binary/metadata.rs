@@ -3,6 +3,8 @@
 use memchr::memmem;
 use serde::Deserialize;
 
+use crate::model;
+
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct Described {
@@ -28,20 +30,35 @@ struct Block {
     num_stmts: u32,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(rename_all = "PascalCase")]
 struct Position {
     line: u32,
     col: u32,
 }
 
+impl Function {
+    fn blocks(&self) -> &[Block] {
+        self.blocks.as_deref().unwrap_or_default()
+    }
+
+    fn opening_brace(&self) -> Option<model::Position> {
+        let first = self.blocks().iter().min_by_key(|block| &block.start)?;
+        // An empty body's block starts after the brace.
+        let column = match first.num_stmts {
+            0 => first.start.col.saturating_sub(1),
+            _ => first.start.col,
+        };
+        Some(model::Position {
+            line: first.start.line,
+            column,
+        })
+    }
+}
+
 impl Described {
     pub fn blocks(&self) -> impl Iterator<Item = [u32; 5]> + '_ {
-        let blocks = self
-            .funcs
-            .iter()
-            .flat_map(|function| function.blocks.iter().flatten());
-        blocks.map(|block| {
+        self.funcs.iter().flat_map(Function::blocks).map(|block| {
             [
                 block.start.line,
                 block.start.col,
@@ -52,25 +69,9 @@ impl Described {
         })
     }
 
-    /// The line and column at which each function's body opens.
-    pub fn bodies(&self) -> impl Iterator<Item = (u32, u32)> + '_ {
-        let firsts = self.funcs.iter().filter_map(|function| {
-            function
-                .blocks
-                .iter()
-                .flatten()
-                .min_by_key(|block| (block.start.line, block.start.col))
-        });
-        // An empty body's block starts after the brace.
-        firsts.map(|block| {
-            (
-                block.start.line,
-                block
-                    .start
-                    .col
-                    .saturating_sub(u32::from(block.num_stmts == 0)),
-            )
-        })
+    /// Where each function's body opens.
+    pub fn bodies(&self) -> impl Iterator<Item = model::Position> + '_ {
+        self.funcs.iter().filter_map(Function::opening_brace)
     }
 
     pub fn import_path(&self) -> Option<String> {
@@ -84,13 +85,19 @@ impl Described {
 /// Each described file once, sorted by path.
 pub fn scan(file: &[u8]) -> Vec<Described> {
     const OPENING: &[u8] = br#"{"FileName":""#;
-    let (finder, mut found, mut at) = (memmem::Finder::new(OPENING), Vec::new(), 0);
-    while let Some(start) = finder.find(&file[at..]).map(|offset| at + offset) {
+
+    let finder = memmem::Finder::new(OPENING);
+    let mut found = Vec::new();
+    let mut at = 0;
+    while let Some(offset) = finder.find(&file[at..]) {
+        let start = at + offset;
         let mut values =
             serde_json::Deserializer::from_slice(&file[start..]).into_iter::<Described>();
         let read = match values.next() {
             Some(Ok(described)) => {
-                found.extend(Some(described).filter(|described| !described.file_name.is_empty()));
+                if !described.file_name.is_empty() {
+                    found.push(described);
+                }
                 values.byte_offset()
             }
             // Going back to the start after each failure would be quadratic on crafted input.

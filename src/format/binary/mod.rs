@@ -4,16 +4,19 @@
 //! lists its blocks. `loads` connects them through the machine code, and `content` by what the text says.
 
 mod content;
+mod instructions;
 mod loads;
 mod metadata;
 
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
 use memchr::memmem;
 
+use self::metadata::Described;
 use super::builder::Builder;
-use super::{Blob, Packed, archive, gzip, limits};
+use super::packed::{Blob, Packed};
+use super::{archive, gzip, limits, record};
 
 /// Go's `compress/gzip` at its best compression, with no name and no time.
 const SOURCE_HEADER: &[u8] = b"\x1f\x8b\x08\0\0\0\0\0\x02\xff";
@@ -37,29 +40,32 @@ pub fn read(file: Arc<Vec<u8>>) -> Result<Packed> {
         || metadata::scan(&file),
         || memmem::find_iter(&file, SOURCE_HEADER).collect::<Vec<_>>(),
     );
-    let mut pairs = loads::pair(&file, &described, &members);
-    content::pair_the_rest(&file, &described, &members, &mut pairs);
-    if pairs.iter().all(Option::is_none) {
-        return whole_archive(&file)
-            .map_or_else(|| explain_absence(&file, !described.is_empty()), Ok);
+    let mut offsets = loads::pair(&file, &described, &members);
+    content::pair_the_rest(&file, &described, &members, &mut offsets);
+    if offsets.iter().all(Option::is_none) {
+        return whole_archive(&file).with_context(|| explain_absence(&file, &described));
     }
-    let (mut packed, mut builder) = (Packed::default(), Builder::default());
-    for (about, offset) in described.iter().zip(pairs) {
+
+    let mut packed = Packed::default();
+    let mut builder = Builder::default();
+    for (source, offset) in described.iter().zip(offsets) {
+        let path = &source.file_name;
         match offset {
-            Some(offset) => drop(
+            Some(offset) => {
+                let file = file.clone();
                 packed
                     .files
-                    .insert(about.file_name.clone(), Blob::Member(file.clone(), offset)),
-            ),
+                    .insert(path.clone(), Blob::Member { file, offset });
+            }
             // `go test -c` lists its generated main, and has no text for it.
-            None if about.file_name.ends_with("_testmain.go") => continue,
-            None => packed.unpaired.push(about.file_name.clone()),
+            None if path.ends_with("_testmain.go") => continue,
+            None => packed.unpaired.push(path.clone()),
         }
-        let id = builder.file(&about.file_name);
-        builder.report.files[id].import_path = about.import_path();
-        about
-            .blocks()
-            .for_each(|numbers| _ = builder.block(&about.file_name, numbers));
+        let id = builder.file(path);
+        builder.report.files[id].import_path = source.import_path();
+        for numbers in source.blocks() {
+            builder.block(path, numbers);
+        }
     }
     packed.blocks = builder.finish()?.normalised();
     Ok(packed)
@@ -67,38 +73,30 @@ pub fn read(file: Arc<Vec<u8>>) -> Result<Packed> {
 
 /// The first tar.gz of Go sources that the file holds.
 fn whole_archive(file: &[u8]) -> Option<Packed> {
+    const MEMBERS_TRIED: usize = 100_000;
     const ARCHIVES_TRIED: usize = 16;
-    let limit = (file.len() as u64 * 20).min(limits::INFLATED_BYTES);
-    let starts = memmem::find_iter(file, b"\x1f\x8b\x08")
-        .take(100_000)
-        .filter(|&at| archive::is_tar(&gzip::peek(&file[at..])));
-    starts
+
+    let limit = limits::inflated_from_binary(file);
+    memmem::find_iter(file, b"\x1f\x8b\x08")
+        .take(MEMBERS_TRIED)
+        .filter(|&at| archive::is_tar(&gzip::peek(&file[at..])))
         .take(ARCHIVES_TRIED)
-        .find_map(|at| archive::read(&gzip::inflate_member(&file[at..], limit)?).ok())
+        .filter_map(|at| gzip::inflate_member(&file[at..], limit))
+        .find_map(|tar| archive::read(&tar).ok())
 }
 
-fn explain_absence(file: &[u8], has_metadata: bool) -> Result<Packed> {
+fn explain_absence(file: &[u8], described: &[Described]) -> &'static str {
     let has = |mark: &[u8]| memmem::find(file, mark).is_some();
-    if has(super::record::TRAILER) && has(b"NOREN_SCOPE") && has(GO_MARK) {
-        bail!(
-            "`noren build` built this without --embed-code, so it has no sources; leave it out, or build it with that option"
-        );
-    }
-    match (
-        has_metadata || has(TOBARI_MARK),
-        has(EXTRACT_VARIABLE.as_bytes()),
-    ) {
-        (true, true) => bail!(
-            "this is a tobari binary, but its sources are missing or in a layout that noren cannot read; build it with --embed-code, or try --run-to-extract, which runs it"
-        ),
-        (true, false) => bail!(
-            "this is a tobari binary built without --embed-code, so it has no sources; build it with that option, or use --source PATH"
-        ),
-        _ if has(GO_MARK) || has(b"Go build ID: ") => bail!(
-            "this is a Go binary built without tobari, so it has no sources; build it with tobari's --embed-code, or use --source PATH"
-        ),
-        _ => bail!(
-            "this is an executable, but not a Go binary; give one built with tobari's --embed-code"
-        ),
+    let is_tobari = !described.is_empty() || has(TOBARI_MARK);
+    if has(record::TRAILER) && has(b"NOREN_SCOPE") && has(GO_MARK) {
+        "`noren build` built this without --embed-code, so it has no sources; leave it out, or build it with that option"
+    } else if is_tobari && has(EXTRACT_VARIABLE.as_bytes()) {
+        "this is a tobari binary, but its sources are missing or in a layout that noren cannot read; build it with --embed-code, or try --run-to-extract, which runs it"
+    } else if is_tobari {
+        "this is a tobari binary built without --embed-code, so it has no sources; build it with that option, or use --source PATH"
+    } else if has(GO_MARK) || has(b"Go build ID: ") {
+        "this is a Go binary built without tobari, so it has no sources; build it with tobari's --embed-code, or use --source PATH"
+    } else {
+        "this is an executable, but not a Go binary; give one built with tobari's --embed-code"
     }
 }

@@ -3,14 +3,17 @@
 use std::fmt;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
-use serde::de::{self, Deserializer, SeqAccess, Visitor};
+use serde::de::{Deserializer, SeqAccess, Visitor};
 
-use super::schema::{EntryKeys, ReportKeys, VERSION};
+use super::error::explain;
+use super::natural::Natural;
+use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
+use crate::base::text;
 use crate::format::limits;
 use crate::model::{
-    Block, BlockId, BlockSet, Counts, Entry, FileId, IdVec, RecordedFile, Report, RowSink,
+    Block, BlockId, BlockSet, Counts, Entry, FileId, IdVec, Order, RecordedFile, Report, RowSink,
 };
 
 #[derive(Deserialize)]
@@ -38,17 +41,15 @@ pub(super) struct RawEntry {
     pub noren: Option<Box<EntryKeys>>,
 }
 
-/// What ran, and what has a zero row.
 #[derive(Default)]
-pub(super) struct Rows(pub Counts, pub BlockSet);
-
-/// An index or a count, with an error message that says so.
-pub(super) struct Natural(pub u64);
+pub(super) struct Rows {
+    pub counts: Counts,
+    pub zero_rows: BlockSet,
+}
 
 pub fn read(bytes: &[u8]) -> Result<Report> {
-    serde_json::from_slice::<Document>(bytes)
-        .map_err(super::explain)?
-        .into_report()
+    let document: Document = serde_json::from_slice(bytes).map_err(explain)?;
+    document.into_report()
 }
 
 impl Document {
@@ -59,183 +60,183 @@ impl Document {
             "a newer noren wrote it (format version {}); upgrade noren",
             keys.version
         );
-        let mut files: IdVec<FileId, _> = self
-            .metadata
-            .files
-            .into_iter()
-            .flatten()
-            .map(RecordedFile::at)
-            .collect();
-        for (file, keys) in files.iter_mut().zip(keys.files) {
-            (file.hash, file.import_path) = (keys.sha256, keys.import_path);
-        }
-        let block = |[file, numbers @ ..]: [u32; 6]| Block::new(FileId::from_raw(file), numbers);
-        let programs = programs(self.metadata.sources.unwrap_or_default(), files.len())?;
         let accesses: Vec<Arc<str>> = keys.accesses.into_iter().map(Arc::from).collect();
+        let entries = self
+            .counts
+            .unwrap_or_default()
+            .into_iter()
+            .map(|entry| entry.into_entry(&accesses))
+            .collect::<Result<_>>()?;
+
+        let with_remedy = |error| anyhow!("{error}; record the report again");
+        let files = files(self.metadata.files.unwrap_or_default(), keys.files);
+        let blocks =
+            blocks(self.metadata.all.unwrap_or_default(), files.len()).map_err(with_remedy)?;
+        let programs = programs(self.metadata.sources.unwrap_or_default(), files.len())
+            .map_err(with_remedy)?;
+        let totals = self
+            .allcounts
+            .filter(|totals| !totals.is_empty())
+            .map(|totals| totals.into_iter().map(|total| total.value).collect());
         let report = Report {
             files,
-            blocks: self.metadata.all.into_iter().flatten().map(block).collect(),
-            entries: self
-                .counts
-                .into_iter()
-                .flatten()
-                .map(|entry| entry.into_entry(&accesses))
-                .collect::<Result<_>>()?,
-            totals: self
-                .allcounts
-                .filter(|all| !all.is_empty())
-                .map(|all| all.into_iter().map(|n| n.0).collect()),
+            blocks,
+            entries,
+            totals,
             programs,
             whole_files: !keys.partial_files,
             uncounted: false,
             about: keys.about,
         };
-        check_indices(&report)
-            .map_err(|error| anyhow::anyhow!("{error}; record the report again"))?;
+        check_counts(&report).map_err(with_remedy)?;
         limits::check_report(&report)?;
         Ok(report)
     }
 }
 
-impl RawEntry {
-    fn into_entry(self, accesses: &[Arc<str>]) -> Result<Entry> {
-        let (Rows(counts, zero_rows), keys) = (
-            self.coverprofile.unwrap_or_default(),
-            self.noren.unwrap_or_default(),
-        );
-        let order = |[write, next]: [usize; 2]| {
-            Some([accesses.get(write)?.clone(), accesses.get(next)?.clone()])
-        };
-        let orders = keys.orders.map(|orders| {
-            orders
-                .into_iter()
-                .map(order)
-                .collect::<Option<_>>()
-                .context("an order names an access that the report lacks; record it again")
-        });
-        Ok(Entry {
-            orders: orders.transpose()?,
-            name: self.name,
-            package: keys.package,
-            program: self.source.unwrap_or(0),
-            parent: keys.parent,
-            reachable: (self.passed_blocks_only != Some(true) || !zero_rows.is_empty())
-                .then_some(zero_rows),
-            inferred: keys
-                .inferred
-                .into_iter()
-                .filter_map(|block| u32::try_from(block).ok())
-                .map(BlockId::from_raw)
-                .filter(|&block| counts.blocks().contains(block))
-                .collect(),
-            counts,
-            outcome: keys.outcome,
-            seconds: keys.seconds.filter(|seconds| *seconds >= 0.0),
-            output: keys.output,
-            outdated: keys.outdated,
-            recorded_at: keys.recorded_at,
-        })
+fn files(paths: Vec<String>, keys: Vec<FileKeys>) -> IdVec<FileId, RecordedFile> {
+    let mut files: IdVec<FileId, _> = paths.into_iter().map(RecordedFile::at).collect();
+    for (file, keys) in files.iter_mut().zip(keys) {
+        file.hash = keys.sha256;
+        file.import_path = keys.import_path;
     }
+    files
+}
+
+fn blocks(table: Vec<[u32; 6]>, files: usize) -> Result<IdVec<BlockId, Block>> {
+    for (at, &[file, ..]) in table.iter().enumerate() {
+        ensure!(
+            (file as usize) < files,
+            "metadata.all[{at}] names file {file}, but metadata.files has {files}"
+        );
+    }
+    let block = |[file, numbers @ ..]: [u32; 6]| Block::new(FileId::from_raw(file), numbers);
+    Ok(table.into_iter().map(block).collect())
 }
 
 fn programs(sources: Vec<Option<Vec<usize>>>, files: usize) -> Result<Vec<Vec<FileId>>> {
-    let mut programs = Vec::new();
+    let mut programs = Vec::with_capacity(sources.len());
     for (at, own) in sources.into_iter().enumerate() {
         let own = own.unwrap_or_default();
         if let Some(file) = own.iter().find(|&&file| file >= files) {
-            bail!(
-                "metadata.sources[{at}] names file {file}, but metadata.files has {files}; record the report again"
-            );
+            bail!("metadata.sources[{at}] names file {file}, but metadata.files has {files}");
         }
         programs.push(own.into_iter().map(FileId::new).collect());
     }
     Ok(programs)
 }
 
-fn check_indices(report: &Report) -> Result<()> {
-    let (files, blocks) = (report.files.len(), report.blocks.len());
-    if let Some((at, block)) = report
-        .blocks
-        .iter()
-        .enumerate()
-        .find(|(_, block)| block.file >= files)
-    {
-        bail!(
-            "metadata.all[{at}] names file {}, but metadata.files has {files}",
-            block.file.index()
+/// Whether the entries and the totals stay within what the metadata lists.
+fn check_counts(report: &Report) -> Result<()> {
+    let blocks = report.blocks.len();
+    let programs = report.programs.len();
+    for (at, entry) in report.entries.iter().enumerate() {
+        let name = || text::fit(&entry.name, 80);
+        let last_run = entry.counts.blocks().last();
+        let last_reachable = entry.reachable.as_ref().and_then(BlockSet::last);
+        if let Some(last) = last_run.max(last_reachable) {
+            ensure!(
+                last.index() < blocks,
+                "counts[{at}].coverprofile ({}) names block {}, but metadata.all has {blocks}",
+                name(),
+                last.index()
+            );
+        }
+        ensure!(
+            programs == 0 || entry.program < programs,
+            "counts[{at}] ({}) names source {}, but metadata.sources has {programs}",
+            name(),
+            entry.program
         );
     }
-
-    for (at, entry) in report.entries.iter().enumerate() {
-        let last = entry
-            .counts
-            .blocks()
-            .last()
-            .max(entry.reachable.as_ref().and_then(BlockSet::last));
-        let name = || crate::base::text::fit(&entry.name, 80);
-        if let Some(block) = last.map(BlockId::index).filter(|&block| block >= blocks) {
-            bail!(
-                "counts[{at}].coverprofile ({}) names block {block}, but metadata.all has {blocks}",
-                name()
-            );
-        }
-        let programs = report.programs.len();
-        if programs > 0 && entry.program >= programs {
-            bail!(
-                "counts[{at}] ({}) names source {}, but metadata.sources has {programs}",
-                name(),
-                entry.program
-            );
-        }
+    if let Some(totals) = &report.totals {
+        ensure!(
+            totals.len() == blocks,
+            "allcounts has {} counts, but metadata.all has {blocks} blocks",
+            totals.len()
+        );
     }
-    let totals = report.totals.as_ref().map_or(blocks, |totals| totals.len());
-    ensure!(
-        totals == blocks,
-        "allcounts has {totals} counts, but metadata.all has {blocks} blocks"
-    );
     Ok(())
+}
+
+impl RawEntry {
+    fn into_entry(self, accesses: &[Arc<str>]) -> Result<Entry> {
+        let Rows { counts, zero_rows } = self.coverprofile.unwrap_or_default();
+        let keys = self.noren.unwrap_or_default();
+        let orders = match keys.orders {
+            Some(numbers) => Some(orders(&numbers, accesses)?),
+            None => None,
+        };
+        let inferred = keys
+            .inferred
+            .into_iter()
+            .filter(|&block| block <= BlockId::MAX_INDEX)
+            .map(BlockId::new)
+            .filter(|&block| counts.blocks().contains(block))
+            .collect();
+        let lists_zero_rows = self.passed_blocks_only != Some(true) || !zero_rows.is_empty();
+        Ok(Entry {
+            name: self.name,
+            package: keys.package,
+            program: self.source.unwrap_or(0),
+            parent: keys.parent,
+            counts,
+            reachable: lists_zero_rows.then_some(zero_rows),
+            inferred,
+            outcome: keys.outcome,
+            seconds: keys.seconds.filter(|&seconds| seconds >= 0.0),
+            output: keys.output,
+            outdated: keys.outdated,
+            orders,
+            recorded_at: keys.recorded_at,
+        })
+    }
+}
+
+fn orders(numbers: &[[usize; 2]], accesses: &[Arc<str>]) -> Result<Arc<[Order]>> {
+    let access = |number: usize| {
+        accesses
+            .get(number)
+            .cloned()
+            .context("an order names an access that the report lacks; record it again")
+    };
+    numbers
+        .iter()
+        .map(|&[write, next]| Ok([access(write)?, access(next)?]))
+        .collect()
+}
+
+impl Rows {
+    pub fn take_from(sink: &mut RowSink) -> Self {
+        let (counts, zero_rows) = sink.take();
+        Self { counts, zero_rows }
+    }
 }
 
 impl<'de> Deserialize<'de> for Rows {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Rows::default())
+        deserializer.deserialize_seq(RowsVisitor)
     }
 }
 
-impl<'de> Visitor<'de> for Rows {
-    type Value = Self;
+struct RowsVisitor;
+
+impl<'de> Visitor<'de> for RowsVisitor {
+    type Value = Rows;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list of [block, count] rows")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Self, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Rows, A::Error> {
+        /// A higher block is cut down to this, which fits an id and is still past the end of any table.
+        const HIGHEST_BLOCK: u64 = u32::MAX as u64 - 1;
+
         let mut sink = RowSink::default();
-        while let Some((Natural(block), Natural(count))) = rows.next_element()? {
-            sink.push(
-                BlockId::new(block.min(u64::from(u32::MAX - 1)) as usize),
-                count,
-            );
+        while let Some((block, count)) = rows.next_element::<(Natural, Natural)>()? {
+            let block = BlockId::from_raw(block.value.min(HIGHEST_BLOCK) as u32);
+            sink.push(block, count.value);
         }
-        let (counts, zero_rows) = sink.take();
-        Ok(Self(counts, zero_rows))
-    }
-}
-
-impl<'de> Deserialize<'de> for Natural {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_u64(Natural(0))
-    }
-}
-
-impl Visitor<'_> for Natural {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an index or a count, which is a whole number and not negative")
-    }
-
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Self, E> {
-        Ok(Self(value))
+        Ok(Rows::take_from(&mut sink))
     }
 }

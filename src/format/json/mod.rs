@@ -1,13 +1,16 @@
 //! `tobari.json`.
 
+mod error;
 mod indexed;
 mod named;
+mod natural;
 pub mod scan;
 mod schema;
+mod tokens;
 mod value;
 mod write;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 pub use value::write_value;
 pub use write::write;
 
@@ -18,45 +21,21 @@ pub(super) fn read(bytes: &[u8]) -> Result<Report> {
         return Ok(report);
     }
     // No generation states its version. Only in the third is `metadata` an object, or `coverprofile` a key.
-    let has_key = |key: &str, opening: u8| {
-        memchr::memmem::find_iter(bytes, key).any(|at| {
-            let value = bytes[at + key.len()..]
-                .trim_ascii_start()
-                .strip_prefix(b":");
-            value.is_some_and(|value| {
-                value
-                    .trim_ascii_start()
-                    .first()
-                    .is_none_or(|&first| first == opening)
-            })
-        })
-    };
-    if has_key(r#""metadata""#, b'{') || has_key(r#""coverprofile""#, b'[') {
+    if has_key(bytes, r#""metadata""#, b'{') || has_key(bytes, r#""coverprofile""#, b'[') {
         indexed::read(bytes)
     } else {
         named::read(bytes)
     }
 }
 
-fn explain(error: serde_json::Error) -> anyhow::Error {
-    if error.is_eof() {
-        let (line, column) = (error.line(), error.column());
-        anyhow!(
-            "the JSON is cut short at line {line} column {column}; wait for the tests to finish, or run them again"
-        )
-    } else {
-        anyhow!(
-            "{}; record the report again",
-            crate::base::text::fit_end(
-                &error
-                    .to_string()
-                    .replace(
-                        "expected u32",
-                        "expected a whole number that is not negative"
-                    )
-                    .replace("expected usize", "expected an index"),
-                300
-            )
-        )
-    }
+/// Whether the key occurs with a value that starts with `opening`, or that is cut off before its start.
+fn has_key(bytes: &[u8], key: &str, opening: u8) -> bool {
+    memchr::memmem::find_iter(bytes, key)
+        .filter_map(|at| {
+            bytes[at + key.len()..]
+                .trim_ascii_start()
+                .strip_prefix(b":")
+        })
+        .map(|value| value.trim_ascii_start().first())
+        .any(|first| first.is_none_or(|&first| first == opening))
 }

@@ -6,9 +6,10 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
-use super::indexed::Natural;
+use super::error::explain;
+use super::natural::Natural;
 use crate::format::builder::Builder;
-use crate::format::coverprofile;
+use crate::format::{coverprofile, lines};
 use crate::model::{BlockId, Report};
 
 #[derive(Deserialize)]
@@ -28,19 +29,24 @@ struct Position {
     column: u32,
 }
 
-struct Entries<'a>(&'a mut Builder);
+/// Reads the whole document.
+struct Entries<'a> {
+    builder: &'a mut Builder,
+}
 
-struct Rows<'a>(&'a mut Builder);
+/// Reads the value under one name.
+struct Rows<'a> {
+    builder: &'a mut Builder,
+}
 
 pub fn read(bytes: &[u8]) -> Result<Report> {
-    let (mut builder, mut deserializer) = (
-        Builder::default(),
-        serde_json::Deserializer::from_slice(bytes),
-    );
-    deserializer
-        .deserialize_map(Entries(&mut builder))
-        .and_then(|()| deserializer.end())
-        .map_err(super::explain)?;
+    let mut builder = Builder::default();
+    let mut deserializer = serde_json::Deserializer::from_slice(bytes);
+    let entries = Entries {
+        builder: &mut builder,
+    };
+    deserializer.deserialize_map(entries).map_err(explain)?;
+    deserializer.end().map_err(explain)?;
     builder.finish()
 }
 
@@ -53,8 +59,10 @@ impl<'de> Visitor<'de> for Entries<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<(), A::Error> {
         while let Some(name) = entries.next_key::<String>()? {
-            let rows = entries.next_value_seed(Rows(self.0))?;
-            self.0.entry(&name, rows);
+            let rows = entries.next_value_seed(Rows {
+                builder: self.builder,
+            })?;
+            self.builder.entry(&name, rows);
         }
         Ok(())
     }
@@ -83,45 +91,30 @@ impl<'de> Visitor<'de> for Rows<'_> {
         if !profile.is_empty() && !coverprofile::is_profile(profile.as_bytes()) {
             return Err(E::invalid_value(de::Unexpected::Other("text"), &self));
         }
-        let rows = coverprofile::rows(profile.as_bytes(), self.0);
-        let cause = |error: anyhow::Error| {
-            format!(
-                "in the profile, {},",
-                error
-                    .to_string()
-                    .trim_end_matches("; record the report again")
-            )
-        };
-        Ok(rows
-            .map_err(|error| E::custom(cause(error)))?
-            .into_iter()
-            .collect())
+        match coverprofile::counts(profile.as_bytes(), self.builder) {
+            Ok(counts) => Ok(counts.into_iter().collect()),
+            Err(error) => {
+                // The place in the document follows, and then the remedy.
+                let message = error.to_string();
+                let cause = message.trim_end_matches(lines::REMEDY);
+                Err(E::custom(format!("in the profile, {cause},")))
+            }
+        }
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Self::Value, A::Error> {
-        let mut counted = Vec::new();
-        while let Some(Row {
-            file_name,
-            start,
-            end,
-            statement_count,
-            count,
-        }) = rows.next_element()?
-        {
-            counted.push((
-                self.0.block(
-                    &file_name,
-                    [
-                        start.line,
-                        start.column,
-                        end.line,
-                        end.column,
-                        statement_count,
-                    ],
-                ),
-                count.0,
-            ));
+        let mut counts = Vec::new();
+        while let Some(row) = rows.next_element::<Row>()? {
+            let numbers = [
+                row.start.line,
+                row.start.column,
+                row.end.line,
+                row.end.column,
+                row.statement_count,
+            ];
+            let block = self.builder.block(&row.file_name, numbers);
+            counts.push((block, row.count.value));
         }
-        Ok(counted)
+        Ok(counts)
     }
 }

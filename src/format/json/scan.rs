@@ -7,7 +7,8 @@ use memchr::memmem;
 use rayon::prelude::*;
 
 use super::indexed::{Document, RawEntry, Rows};
-use crate::model::{BlockId, Report, RowSink};
+use super::tokens;
+use crate::model::{Report, RowSink};
 
 const COUNTS: &[u8] = br#","counts":["#;
 const TABLE: &[u8] = br#","all":[["#;
@@ -26,24 +27,9 @@ impl Pieces for &[u8] {
     }
 
     fn fill(&self, offset: usize, buffer: &mut [u8]) -> Option<()> {
-        self.get(offset..offset + buffer.len())
-            .map(|bytes| buffer.copy_from_slice(bytes))
+        buffer.copy_from_slice(self.get(offset..offset + buffer.len())?);
+        Some(())
     }
-}
-
-/// The entries that start within one piece, and where the first starts and the last ends.
-struct Run {
-    entries: Vec<RawEntry>,
-    start: usize,
-    end: usize,
-    closes: bool,
-}
-
-#[derive(Default)]
-struct Scratch {
-    window: Vec<u8>,
-    sink: RowSink,
-    rest: Vec<u8>,
 }
 
 pub fn read(input: &dyn Pieces) -> Option<Report> {
@@ -52,43 +38,32 @@ pub fn read(input: &dyn Pieces) -> Option<Report> {
 }
 
 fn read_in_pieces_of(input: &dyn Pieces, piece: usize) -> Option<Report> {
-    let mut head = head(input, piece)?;
-    let first = head.len() + COUNTS.len();
-    head.push(b'}');
+    let head = head(input, piece)?;
+    let first_entry = head.len() + COUNTS.len();
     let scan = || {
-        let starts = (first..input.length()).into_par_iter().step_by(piece);
-        starts
-            .map_init(Scratch::default, |scratch, start| {
-                scratch.scan(input, start, piece)
+        (first_entry..input.length())
+            .into_par_iter()
+            .step_by(piece)
+            .map_init(Scanner::default, |scanner, start| {
+                scanner.scan(input, start, piece)
             })
-            .collect::<Option<Vec<_>>>()
+            .collect::<Option<Vec<Stretch>>>()
     };
-    let (document, runs) = rayon::join(|| document_of(head), scan);
-    let runs: Vec<Run> = runs?.into_iter().flatten().collect();
-    let (mut entries, mut at, mut closed) = (
-        Vec::with_capacity(runs.iter().map(|run| run.entries.len()).sum()),
-        first,
-        false,
-    );
-    for run in runs {
-        // Only an unbroken chain shows that each piece began at a real entry.
-        (!closed && run.start == at).then_some(())?;
-        entries.extend(run.entries);
-        (at, closed) = (run.end, run.closes);
+    let (document, stretches) = rayon::join(|| parse_head(head), scan);
+    let all = Stretch::join(stretches?, first_entry)?;
+    let tail = parse_tail(input, all.end)?;
+    if tail.noren.is_some() {
+        return None;
     }
-    let mut tail = br#"{"metadata":{},"counts":[]"#.to_vec();
-    append(input, &mut tail, at, input.length() - at).filter(|()| closed)?;
-    let (document, tail): (_, Document) = (document?, serde_json::from_slice(&tail).ok()?);
-    Document {
-        counts: Some(entries),
+    let document = Document {
+        counts: Some(all.entries),
         allcounts: tail.allcounts,
-        ..document
-    }
-    .into_report()
-    .ok()
-    .filter(|_| tail.noren.is_none())
+        ..document?
+    };
+    document.into_report().ok()
 }
 
+/// Adds up to `length` bytes of the input to a buffer.
 fn append(input: &dyn Pieces, onto: &mut Vec<u8>, offset: usize, length: usize) -> Option<()> {
     let before = onto.len();
     onto.resize(before + length.min(input.length() - offset), 0);
@@ -99,209 +74,160 @@ fn append(input: &dyn Pieces, onto: &mut Vec<u8>, offset: usize, length: usize) 
 fn head(input: &dyn Pieces, piece: usize) -> Option<Vec<u8>> {
     let mut head = Vec::new();
     append(input, &mut head, 0, 16)?;
-    (head.starts_with(br#"{"metadata":{""#) || head.starts_with(br#"{"noren":{""#)).then_some(())?;
+    if !head.starts_with(br#"{"metadata":{""#) && !head.starts_with(br#"{"noren":{""#) {
+        return None;
+    }
     while head.len() < input.length() {
-        let (read, from) = (head.len(), head.len().saturating_sub(COUNTS.len()));
+        let read = head.len();
         append(input, &mut head, read, piece)?;
+        // The key may lie across two pieces.
+        let from = read.saturating_sub(COUNTS.len());
         if let Some(at) = memmem::find(&head[from..], COUNTS) {
             head.truncate(from + at);
             let has = |key: &str| memmem::find(&head, key.as_bytes()).is_some();
-            return (!has(r#""allcounts""#) && !has(r#""counts""#)).then_some(head);
+            let has_counts = has(r#""allcounts""#) || has(r#""counts""#);
+            return if has_counts { None } else { Some(head) };
         }
     }
     None
 }
 
 /// Takes the table of blocks straight from the bytes too, as with a report per package it is most of the file.
-fn document_of(mut head: Vec<u8>) -> Option<Document> {
-    let start =
-        memmem::find(&head, TABLE).filter(|_| memmem::find_iter(&head, br#""all""#).count() == 1);
-    let Some(start) = start.map(|at| at + TABLE.len() - 1) else {
-        return serde_json::from_slice(&head).ok();
+fn parse_head(mut head: Vec<u8>) -> Option<Document> {
+    /// A low guess.
+    const BYTES_PER_BLOCK: usize = 20;
+
+    head.push(b'}');
+    let start = match memmem::find(&head, TABLE) {
+        Some(key) if memmem::find_iter(&head, br#""all""#).count() == 1 => key + TABLE.len() - 1,
+        _ => return serde_json::from_slice(&head).ok(),
     };
-    let (mut all, mut at) = (Vec::with_capacity((head.len() - start) / 20), start);
-    while head[at - 1] != b']' {
-        let mut row = [0; 6];
-        (*head.get(at)? == b'[').then_some(())?;
-        for (cell, ending) in row.iter_mut().zip(b",,,,,]") {
-            let (value, end) = number(&head, at + 1)?;
-            (*cell, at) = (value.try_into().ok().filter(|_| head[end] == *ending)?, end);
-        }
-        all.push(row);
-        at = matches!(head.get(at + 1)?, b',' | b']').then_some(at + 2)?;
-    }
-    head.drain(start..at - 1);
+    let mut table = Vec::with_capacity((head.len() - start) / BYTES_PER_BLOCK);
+    let end = tokens::table(&head, start, &mut table)?;
+
+    // An empty list stays behind. If serde finds it in the metadata, the table was the right one.
+    head.drain(start..end - 1);
     let mut document: Document = serde_json::from_slice(&head).ok()?;
-    document.metadata.all.replace(all).map(|_| document)
+    *document.metadata.all.as_mut()? = table;
+    Some(document)
 }
 
-impl Scratch {
-    /// `Some(None)` if no entry starts in the piece.
-    fn scan(&mut self, input: &dyn Pieces, start: usize, piece: usize) -> Option<Option<Run>> {
+/// Everything after the entries, as a document of its own.
+fn parse_tail(input: &dyn Pieces, start: usize) -> Option<Document> {
+    let mut tail = br#"{"metadata":{},"counts":[]"#.to_vec();
+    append(input, &mut tail, start, input.length() - start)?;
+    serde_json::from_slice(&tail).ok()
+}
+
+/// Entries that follow each other, and where in the input the first starts and the last ends.
+#[derive(Default)]
+struct Stretch {
+    entries: Vec<RawEntry>,
+    start: usize,
+    end: usize,
+    closes_list: bool,
+}
+
+impl Stretch {
+    fn starting_at(start: usize) -> Self {
+        Self {
+            start,
+            end: start,
+            ..Self::default()
+        }
+    }
+
+    /// The whole list. Only an unbroken chain shows that each piece began at a real entry.
+    fn join(stretches: Vec<Self>, start: usize) -> Option<Self> {
+        let mut all = Self::starting_at(start);
+        all.entries
+            .reserve_exact(stretches.iter().map(|stretch| stretch.entries.len()).sum());
+        for stretch in stretches {
+            if stretch.entries.is_empty() {
+                continue;
+            }
+            if all.closes_list || stretch.start != all.end {
+                return None;
+            }
+            all.entries.extend(stretch.entries);
+            all.end = stretch.end;
+            all.closes_list = stretch.closes_list;
+        }
+        all.closes_list.then_some(all)
+    }
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+struct Scanner {
+    window: Vec<u8>,
+    sink: RowSink,
+    /// An entry without its rows, for serde.
+    rest: Vec<u8>,
+}
+
+impl Scanner {
+    /// The entries that start within one piece, which may be none.
+    fn scan(&mut self, input: &dyn Pieces, start: usize, piece: usize) -> Option<Stretch> {
         let left = input.length() - start;
         self.window
             .resize(left.min(piece + piece / 16 + ENTRY.len()), 0);
         input.fill(start, &mut self.window)?;
-        let Some(mut at) = memmem::find(&self.window, ENTRY).filter(|&at| at < piece) else {
-            return Some(None);
-        };
-        let mut run = Run {
-            entries: Vec::new(),
-            start: start + at,
-            end: 0,
-            closes: false,
-        };
-        while at < piece && !run.closes {
-            let Some((entry, end)) = self.entry(at) else {
-                // It may only run past the window. Trouble well before the window's end is real.
-                let read = self.window.len();
-                (read < left && memmem::find(&self.window[at + 1..], ENTRY).is_none())
-                    .then_some(())?;
-                self.sink.take();
-                append(
-                    input,
-                    &mut self.window,
-                    start + read,
-                    (read - at).max(piece / 4),
-                )?;
+
+        let mut at = memmem::find(&self.window, ENTRY).unwrap_or(piece);
+        let mut stretch = Stretch::starting_at(start + at);
+        while at < piece && !stretch.closes_list {
+            if let Some(end) = self.take_entry(at, &mut stretch.entries) {
+                at = end + 1;
+                stretch.end = start + at;
+                stretch.closes_list = self.window[end] == b']';
                 continue;
-            };
-            run.entries.push(entry);
-            (at, run.closes) = (end + 1, self.window[end] == b']');
+            }
+            // It may only run past the window. Trouble well before the window's end is real.
+            let read = self.window.len();
+            if read >= left || memmem::find(&self.window[at + 1..], ENTRY).is_some() {
+                return None;
+            }
+            // The entry is read again from its start, so the rows so far must go.
+            self.sink.take();
+            let more = (read - at).max(piece / 4);
+            append(input, &mut self.window, start + read, more)?;
         }
-        Some(Some(Run {
-            end: start + at,
-            ..run
-        }))
+        Some(stretch)
     }
 
-    /// The entry at a place in the window, and where the comma or bracket after it is.
-    fn entry(&mut self, start: usize) -> Option<(RawEntry, usize)> {
-        let bytes = &self.window[..];
-        bytes[start..].starts_with(ENTRY).then_some(())?;
-        let name_end = string_end(bytes, start + ENTRY.len())?;
+    /// Takes the entry at a place in the window, and says where the comma or bracket after it is.
+    fn take_entry(&mut self, start: usize, entries: &mut Vec<RawEntry>) -> Option<usize> {
+        let bytes = self.window.as_slice();
+        if !bytes[start..].starts_with(ENTRY) {
+            return None;
+        }
+        let name_end = tokens::string_end(bytes, start + ENTRY.len())?;
         let has_rows = bytes[name_end..].starts_with(ROWS);
         let rows_end = if has_rows {
-            rows(bytes, name_end + ROWS.len(), &mut self.sink)?
+            tokens::rows(bytes, name_end + ROWS.len(), &mut self.sink)?
         } else {
             name_end
         };
-        let end = object_end(bytes, rows_end)
-            .filter(|&end| matches!(bytes.get(end), Some(b',' | b']')))?;
+        let end = tokens::object_end(bytes, rows_end)?;
+        if !matches!(bytes.get(end), Some(b',' | b']')) {
+            return None;
+        }
+
         self.rest.clear();
-        let placeholder: &[u8] = if has_rows {
-            br#","coverprofile":null"#
-        } else {
-            b""
-        };
-        [&bytes[start..name_end], placeholder, &bytes[rows_end..end]]
-            .iter()
-            .for_each(|part| self.rest.extend_from_slice(part));
+        self.rest.extend_from_slice(&bytes[start..name_end]);
+        if has_rows {
+            // The key stays, so that serde refuses a second one.
+            self.rest.extend_from_slice(br#","coverprofile":null"#);
+        }
+        self.rest.extend_from_slice(&bytes[rows_end..end]);
         let mut entry: RawEntry = serde_json::from_slice(&self.rest).ok()?;
         if has_rows {
-            let (counts, zero_rows) = self.sink.take();
-            entry.coverprofile = Some(Rows(counts, zero_rows));
+            entry.coverprofile = Some(Rows::take_from(&mut self.sink));
         }
-        Some((entry, end))
+        entries.push(entry);
+        Some(end)
     }
-}
-
-/// Takes `[block,count],…]`, and gives the place after it.
-fn rows(bytes: &[u8], mut at: usize, sink: &mut RowSink) -> Option<usize> {
-    if *bytes.get(at)? == b']' {
-        return Some(at + 1);
-    }
-    loop {
-        (*bytes.get(at)? == b'[').then_some(())?;
-        let (block, comma) = number(bytes, at + 1)?;
-        let (count, close) = number(bytes, comma + 1)?;
-        (bytes[comma] == b',' && block < u64::from(u32::MAX)).then_some(())?;
-        sink.push(BlockId::new(block as usize), count);
-        let width = comma - at - 1;
-        at = close + 2;
-        match bytes.get(close..at)? {
-            b"]," => {}
-            b"]]" => return Some(at),
-            _ => return None,
-        }
-        while let Some((block, count, length)) = bytes[at..]
-            .first_chunk()
-            .and_then(|row| usual_row(row, width))
-        {
-            sink.push(BlockId::new(block), count);
-            at += length;
-        }
-    }
-}
-
-/// `[block,count],` with `width` digits of block and one or two of count, and its length.
-/// Knowing the width spares the processor a wait for it, so it can work on several rows at once.
-#[inline]
-fn usual_row(row: &[u8; 16], width: usize) -> Option<(usize, u64, usize)> {
-    const EACH_BYTE: u64 = u64::MAX / 255;
-    let eight = |at: usize| {
-        row.get(at..)?
-            .first_chunk()
-            .map(|bytes| u64::from_le_bytes(*bytes))
-    };
-    let rest = eight(1 + width)?;
-    let ones = (eight(1)? ^ (EACH_BYTE * u64::from(b'0'))) << (64 - 8 * width);
-    let [comma, first, second, ..] = rest.to_le_bytes();
-    let (first, second) = (u64::from(first ^ b'0'), u64::from(second ^ b'0'));
-    let two = second < 10;
-    let well_formed = (row[0] == b'[')
-        & (row[1] != b'0')
-        & ((ones | ones.wrapping_add(EACH_BYTE * 6)) & (EACH_BYTE * 0xf0) == 0)
-        & (comma == b',')
-        & (u64::from(two)..10).contains(&first)
-        & ((rest >> (16 + 8 * u32::from(two))) as u16 == u16::from_le_bytes(*b"],"));
-    well_formed.then(|| {
-        let hundreds = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let myriads = (hundreds * 100 + (hundreds >> 16)) & 0x0000_ffff_0000_ffff;
-        let block = (myriads & 0xffff) * 10_000 + (myriads >> 32);
-        (
-            block as usize,
-            if two { first * 10 + second } else { first },
-            width + 5 + usize::from(two),
-        )
-    })
-}
-
-/// A number and the place after it.
-#[inline]
-fn number(bytes: &[u8], start: usize) -> Option<(u64, usize)> {
-    const SAFE_DIGITS: usize = 19;
-    let (mut value, mut at) = (0u64, start);
-    while let digit @ 0..10 = bytes.get(at)? ^ b'0' {
-        (value, at) = (value.wrapping_mul(10).wrapping_add(digit.into()), at + 1);
-    }
-    (at == start + 1 || ((2..=SAFE_DIGITS).contains(&(at - start)) && bytes[start] != b'0'))
-        .then_some((value, at))
-}
-
-/// The place after the quote that ends a string.
-fn string_end(bytes: &[u8], mut at: usize) -> Option<usize> {
-    loop {
-        at += memchr::memchr2(b'"', b'\\', bytes.get(at..)?)?;
-        if bytes[at] == b'"' {
-            return Some(at + 1);
-        }
-        at += 2;
-    }
-}
-
-/// The place after the brace that ends the object which `at` is directly in.
-fn object_end(bytes: &[u8], mut at: usize) -> Option<usize> {
-    let mut depth = 1;
-    while depth > 0 {
-        at += memchr::memchr3(b'"', b'{', b'}', bytes.get(at..)?)? + 1;
-        match bytes[at - 1] {
-            b'"' => at = string_end(bytes, at)?,
-            b'{' => depth += 1,
-            _ => depth -= 1,
-        }
-    }
-    Some(at)
 }
 
 #[cfg(test)]
@@ -309,51 +235,75 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::format::json::{indexed, write};
-    use crate::testing::{any_report, seeded};
+    use crate::format::json::indexed;
+    use crate::format::json::write::write;
+    use crate::model::Entry;
+    use crate::testing::{any_report, counts, seeded};
 
+    /// The report and one more entry, whose rows have several widths of block and count.
     fn written(mut report: Report, name: &str, count: u64) -> Vec<u8> {
-        report.entries.push(crate::model::Entry {
+        report.entries.push(Entry {
             name: name.to_owned(),
             output: Some(name.to_owned()),
-            counts: [
+            counts: counts(&[
                 (3, count),
                 (4, count % 120),
                 (99, count % 11),
                 (100, count % 100),
                 (101, 1),
-            ]
-            .map(|(block, count)| (BlockId::new(block), count))
-            .into_iter()
-            .collect(),
-            ..Default::default()
+            ]),
+            ..Entry::default()
         });
         let mut bytes = Vec::new();
         write(&report, &mut bytes).unwrap();
         bytes
     }
 
+    /// A byte of JSON's own, in place of none or one.
+    #[derive(Debug)]
+    struct Edit {
+        from_end: usize,
+        byte: u8,
+        removed: usize,
+    }
+
+    fn any_edit() -> impl Strategy<Value = Edit> {
+        let byte = prop::sample::select(br#"0019,[]{}"\ :/-"#.to_vec());
+        (250..3750usize, byte, 0..=1usize).prop_map(|(from_end, byte, removed)| Edit {
+            from_end,
+            byte,
+            removed,
+        })
+    }
+
     proptest! {
         #![proptest_config(seeded(300))]
 
         #[test]
-        fn it_equals_the_plain_reader(report in any_report(), name in r#"(\{"name":"|[\\"{}\],a日]){0,6}"#, count: u64, shift in 1..64u32, piece in 1..400usize) {
+        fn it_equals_the_plain_reader(
+            report in any_report(),
+            name in r#"(\{"name":"|[\\"{}\],a日]){0,6}"#,
+            count: u64,
+            shift in 1..64u32,
+            piece in 1..400usize,
+        ) {
             let bytes = written(report, &name, count >> shift);
-            prop_assert_eq!(read_in_pieces_of(&&bytes[..], piece), Some(indexed::read(&bytes).unwrap()));
+            let fast = read_in_pieces_of(&bytes.as_slice(), piece);
+            prop_assert_eq!(fast, Some(indexed::read(&bytes).unwrap()));
         }
 
         #[test]
         fn it_accepts_no_damage_that_the_plain_reader_reads_otherwise(
             report in any_report(),
-            edits in prop::collection::vec((0..3500usize, prop::sample::select(br#"0019,[]{}"\ :/-"#.to_vec()), any::<bool>()), 1..3),
+            edits in prop::collection::vec(any_edit(), 1..3),
             piece in 1..400usize,
         ) {
             let mut bytes = written(report, "Z", 7);
-            for (from_end, byte, replaces) in edits {
-                let at = bytes.len().saturating_sub(from_end + 250);
-                bytes.splice(at..at + usize::from(replaces), [byte]);
+            for edit in edits {
+                let at = bytes.len().saturating_sub(edit.from_end);
+                bytes.splice(at..at + edit.removed, [edit.byte]);
             }
-            let fast = read_in_pieces_of(&&bytes[..], piece);
+            let fast = read_in_pieces_of(&bytes.as_slice(), piece);
             prop_assert!(fast.is_none() || fast == indexed::read(&bytes).ok());
         }
     }

@@ -7,10 +7,8 @@ use serde::Serialize;
 use crate::base::text;
 
 pub fn write_value<T: Serialize>(value: &T, out: &mut dyn Write) -> io::Result<()> {
-    value.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut *out,
-        TerminalSafe,
-    ))?;
+    let mut serializer = serde_json::Serializer::with_formatter(&mut *out, TerminalSafe);
+    value.serialize(&mut serializer)?;
     writeln!(out)
 }
 
@@ -24,18 +22,12 @@ impl serde_json::ser::Formatter for TerminalSafe {
         fragment: &str,
     ) -> io::Result<()> {
         for piece in fragment.split_inclusive(text::is_unsafe) {
-            match piece
-                .chars()
-                .next_back()
-                .filter(|&last| text::is_unsafe(last))
-            {
-                Some(last) => write!(
-                    writer,
-                    "{}\\u{:04x}",
-                    &piece[..piece.len() - last.len_utf8()],
-                    last as u32
-                )?,
-                None => writer.write_all(piece.as_bytes())?,
+            let mut characters = piece.chars();
+            match characters.next_back() {
+                Some(last) if text::is_unsafe(last) => {
+                    write!(writer, "{}\\u{:04x}", characters.as_str(), u32::from(last))?;
+                }
+                _ => writer.write_all(piece.as_bytes())?,
             }
         }
         Ok(())

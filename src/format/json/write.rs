@@ -2,12 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
-use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 
 use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
-use crate::model::{BlockId, BlockSet, Entry, FileId, Report};
+use super::value::write_value;
+use crate::model::{Block, BlockId, Entry, FileId, Report};
+
+const BLOCK_FIELDS: [&str; 6] = [
+    "FileName",
+    "StartLine",
+    "StartCol",
+    "EndLine",
+    "EndCol",
+    "StatementCount",
+];
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -46,54 +55,17 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 fn rows<S: Serializer>(entry: &&Entry, serializer: S) -> Result<S::Ok, S::Error> {
-    let zero_rows = entry
-        .reachable
-        .as_ref()
-        .map_or_else(BlockSet::default, |set| set.minus(entry.counts.blocks()));
-    let mut rows: Vec<(usize, u64)> = entry
-        .counts
-        .iter()
-        .chain(zero_rows.iter().map(|block| (block, 0)))
-        .map(|(block, count)| (block.index(), count))
-        .collect();
+    let mut rows: Vec<(BlockId, u64)> = entry.counts.iter().collect();
+    if let Some(reachable) = &entry.reachable {
+        let zero_rows = reachable.minus(entry.counts.blocks());
+        rows.extend(zero_rows.iter().map(|block| (block, 0)));
+    }
     rows.sort();
-    serializer.collect_seq(rows)
+    serializer.collect_seq(rows.into_iter().map(|(block, count)| (block.raw(), count)))
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let mut files: Vec<FileKeys> = report
-        .files
-        .iter()
-        .map(|file| FileKeys {
-            sha256: file.hash.clone(),
-            import_path: file.import_path.clone(),
-        })
-        .collect();
-    if files.iter().all(is_default) {
-        files.clear();
-    }
-    let block = |block: &crate::model::Block| {
-        let [line, column, end_line, end_column, statements] = block.numbers();
-        [
-            block.file.raw(),
-            line,
-            column,
-            end_line,
-            end_column,
-            statements,
-        ]
-    };
-    let orders = report
-        .entries
-        .iter()
-        .flat_map(|entry| entry.orders.as_deref().unwrap_or_default());
-    let accesses: Vec<String> = orders
-        .flatten()
-        .map(|access| &**access)
-        .collect::<BTreeSet<&str>>()
-        .into_iter()
-        .map(str::to_owned)
-        .collect();
+    let accesses = accesses(report);
     let counts = report
         .entries
         .iter()
@@ -103,35 +75,68 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         noren: ReportKeys {
             version: VERSION,
             about: report.about.clone(),
-            files,
+            files: file_keys(report),
             partial_files: !report.whole_files,
             accesses,
         },
-        metadata: Metadata {
-            files: report.files.iter().map(|file| file.path.as_str()).collect(),
-            entry: [
-                "FileName",
-                "StartLine",
-                "StartCol",
-                "EndLine",
-                "EndCol",
-                "StatementCount",
-            ],
-            all: report.blocks.iter().map(block).collect(),
-            sources: report
-                .programs
-                .iter()
-                .map(|files| files.iter().copied().map(FileId::index).collect())
-                .collect(),
-        },
+        metadata: metadata(report),
         counts,
         allcounts: report.totals.as_ref().map(|totals| totals.as_raw_slice()),
     };
-    crate::format::json::write_value(&document, out)
+    write_value(&document, out)
+}
+
+/// Every access that an order names, sorted.
+fn accesses(report: &Report) -> Vec<String> {
+    let mut names: BTreeSet<&str> = BTreeSet::new();
+    for [write, next] in report.entries.iter().flat_map(Entry::known_orders) {
+        names.insert(write);
+        names.insert(next);
+    }
+    names.into_iter().map(str::to_owned).collect()
+}
+
+/// Empty if no file has any.
+fn file_keys(report: &Report) -> Vec<FileKeys> {
+    let keys: Vec<FileKeys> = report
+        .files
+        .iter()
+        .map(|file| FileKeys {
+            sha256: file.hash.clone(),
+            import_path: file.import_path.clone(),
+        })
+        .collect();
+    if keys.iter().all(is_default) {
+        Vec::new()
+    } else {
+        keys
+    }
+}
+
+fn metadata(report: &Report) -> Metadata<'_> {
+    let indexes = |files: &Vec<FileId>| files.iter().map(|file| file.index()).collect();
+    Metadata {
+        files: report.files.iter().map(|file| file.path.as_str()).collect(),
+        entry: BLOCK_FIELDS,
+        all: report.blocks.iter().map(block_row).collect(),
+        sources: report.programs.iter().map(indexes).collect(),
+    }
+}
+
+fn block_row(block: &Block) -> [u32; 6] {
+    let mut row = [block.file.raw(); 6];
+    row[1..].copy_from_slice(&block.numbers());
+    row
 }
 
 fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
-    let place = |access: &Arc<str>| accesses.partition_point(|known| **known < **access);
+    let number = |access: &str| accesses.partition_point(|known| known.as_str() < access);
+    let orders = entry.orders.as_ref().map(|orders| {
+        orders
+            .iter()
+            .map(|[write, next]| [number(write), number(next)])
+            .collect()
+    });
     let noren = EntryKeys {
         package: entry.package.clone(),
         parent: entry.parent.clone(),
@@ -140,12 +145,7 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
         output: entry.output.clone(),
         inferred: entry.inferred.iter().map(BlockId::index).collect(),
         outdated: entry.outdated,
-        orders: entry.orders.as_ref().map(|orders| {
-            orders
-                .iter()
-                .map(|order| order.each_ref().map(place))
-                .collect()
-        }),
+        orders,
         recorded_at: entry.recorded_at,
     };
     Counted {

@@ -1,0 +1,85 @@
+//! Tells an input's format from its bytes, and hands it to that format's reader.
+
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+use super::packed::Packed;
+use super::{archive, binary, coverprofile, encoding, gzip, json, record, toon};
+use crate::model::Report;
+
+/// What an input turned out to be. Reports are normalised.
+#[derive(Debug)]
+pub enum Content {
+    Report(Report),
+    /// A coverprofile: totals, and no tests.
+    Profile(Report),
+    Sources(Packed),
+    Process(record::Process),
+}
+
+/// Tells from a file's first bytes whether it is an archive or a binary.
+pub fn holds_sources(head: &[u8]) -> bool {
+    binary::is_executable(head) || archive::is_tar(head) || archive::is_tar(&gzip::peek(head))
+}
+
+pub fn read(mut bytes: Vec<u8>) -> Result<Content> {
+    // Artifact stores and browsers compress what already is.
+    for _ in 0..2 {
+        if gzip::is_gzip(&bytes) {
+            bytes = gzip::inflate(&bytes)?;
+        }
+    }
+    if record::is_record(&bytes) {
+        record::read_process(&bytes).map(Content::Process)
+    } else if binary::is_executable(&bytes) {
+        binary::read(Arc::new(bytes)).map(Content::Sources)
+    } else if archive::is_tar(&bytes) {
+        archive::read(&bytes).map(Content::Sources)
+    } else {
+        read_text(&encoding::to_utf8(&bytes)?)
+    }
+}
+
+fn read_text(text: &[u8]) -> Result<Content> {
+    let start = text.trim_ascii_start();
+    if start.is_empty() {
+        bail!("the file is empty; if tests are still writing it, wait for them");
+    }
+    if start.starts_with(br#"{"Time":"#) {
+        bail!(
+            "this is the output of `go test -json`, which has no coverage; give a coverage report"
+        );
+    }
+    if start.starts_with(b"{") {
+        Ok(Content::Report(json::read(text)?.normalised()))
+    } else if coverprofile::is_profile(start) {
+        Ok(Content::Profile(coverprofile::read(text)?.normalised()))
+    } else if toon::is_toon(start) {
+        Ok(Content::Report(toon::read(text)?.normalised()))
+    } else {
+        bail!(mistaken_for(start))
+    }
+}
+
+/// Names the files that people hand over by mistake.
+fn mistaken_for(bytes: &[u8]) -> &'static str {
+    let head = String::from_utf8_lossy(&bytes[..bytes.len().min(4096)]);
+    let first = head.lines().next().unwrap_or_default().trim_end();
+    let starts_with_any = |marks: &[&str]| marks.iter().any(|mark| first.starts_with(mark));
+    if first.ends_with('%') && (first.contains(".go:") || first.starts_with("total:")) {
+        "this is the output of `go tool cover -func`; give the coverprofile that it was made from (`go test -count=1 -coverprofile=FILE`)"
+    } else if starts_with_any(&["\0cvm", "\0cwm"]) {
+        "this is one of Go's binary coverage files; convert its folder with `go tool covdata textfmt -i DIR -o FILE`"
+    } else if first.starts_with("PK\x03\x04") {
+        "this is a zip file; unpack it, or give a tar.gz"
+    } else if starts_with_any(&["``", "//", "#"]) {
+        "line 1 is a comment or a Markdown fence, which no report has; remove it if a report follows"
+    } else if first.starts_with('<') {
+        "this is HTML or XML, which has no blocks; give the coverprofile or tobari.json that it was made from"
+    } else if starts_with_any(&["TN:", "SF:"]) {
+        "this is an lcov file, which has no blocks; give the coverprofile or tobari.json that it was made from"
+    } else {
+        "line 1 starts no known format; give a tobari.json, a tobari.toon, a coverprofile, a tar.gz of sources or a Go binary"
+    }
+}
