@@ -86,6 +86,11 @@ fn any_nameless_entry() -> impl Strategy<Value = Entry> {
     })
 }
 
+/// `unit` gives the byte order.
+pub fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(unit).collect()
+}
+
 /// With the header that Go writes at its best compression.
 pub fn gzipped(bytes: &[u8]) -> Vec<u8> {
     let mut encoder = flate2::GzBuilder::new()

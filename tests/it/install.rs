@@ -74,6 +74,18 @@ fn a_bad_config_is_refused_with_its_line() {
 }
 
 #[test]
+fn a_config_in_utf16_needs_its_byte_order_mark() {
+    let summary_with = |config: &str| {
+        let bytes: Vec<u8> = config.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        recorded().write(".noren.toml", bytes).noren(&["summary"])
+    };
+    summary_with("\u{feff}tab_width = 2").ok();
+    summary_with("tab_width = 2")
+        .exits(2)
+        .says(".noren.toml: it is UTF-16 without a byte order mark; save it as UTF-8");
+}
+
+#[test]
 fn completions_and_the_man_page_know_the_commands_and_their_options() {
     let folder = Folder::empty();
     for shell in ["bash", "zsh", "fish", "powershell"] {

@@ -6,7 +6,7 @@ use proptest::sample::Index;
 use super::{Content, Packed, coverprofile, gzip, json, limits, read};
 use crate::model::{Entry, Report};
 use crate::testing::{
-    AMD64, ARM64, any_report, counts, coverage_of, embedding_binary, gzipped, seeded,
+    AMD64, ARM64, any_report, counts, coverage_of, embedding_binary, gzipped, seeded, utf16,
 };
 
 /// A machine whose code noren does not read.
@@ -73,14 +73,10 @@ fn saved_in_every_way(text: &str) -> Vec<Vec<u8>> {
     vec![
         gzipped(text.as_bytes()),
         utf16(&marked, u16::to_le_bytes),
-        utf16(text, u16::to_be_bytes),
+        utf16(&marked, u16::to_be_bytes),
         marked.into(),
         text.replace('\n', " \r\n\r\n").into(),
     ]
-}
-
-fn utf16(text: &str, unit: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    text.encode_utf16().flat_map(unit).collect()
 }
 
 /// With names and a path that hold each format's own punctuation.
@@ -246,6 +242,16 @@ fn an_index_too_large_for_an_id_is_no_panic() {
                 .is_empty()
         );
     }
+}
+
+#[test]
+fn a_report_in_another_encoding_is_told_from_other_mistakes() {
+    let unmarked = utf16("mode: set\n", u16::to_le_bytes);
+    let latin1 = b"mode: set\ncaf\xe9.go:1.1,2.2 1 1\n";
+    let go_metadata = b"\0cvm\x01\0\0\0";
+    assert!(refusal(unmarked).contains("UTF-16 without a byte order mark; save it as UTF-8"));
+    assert!(refusal(latin1).starts_with("line 2 is not UTF-8"));
+    assert!(refusal(go_metadata).contains("Go's binary coverage files"));
 }
 
 #[test]

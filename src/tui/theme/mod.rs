@@ -132,10 +132,12 @@ impl Theme {
             return Self::parse(text, depth);
         }
         let names = || BUILT_IN.map(|theme| theme.0).join(", ");
-        let text = std::fs::read_to_string(name).map_err(|error| {
+        let bytes = std::fs::read(name).map_err(|error| {
             anyhow::anyhow!("theme {name}: {error}; give a file, or one of {}", names())
         })?;
-        Self::parse(&text, depth).with_context(|| format!("theme {name}"))
+        crate::format::to_utf8(&bytes)
+            .and_then(|text| Self::parse(&String::from_utf8_lossy(&text), depth))
+            .with_context(|| format!("theme {name}"))
     }
 
     fn parse(text: &str, depth: Depth) -> Result<Self> {
@@ -210,6 +212,20 @@ mod tests {
                 }
             }
         }
+    }
+
+    #[test]
+    fn a_theme_in_utf16_needs_its_byte_order_mark() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let load = |text: &str| {
+            std::fs::write(&file, crate::testing::utf16(text, u16::to_le_bytes)).unwrap();
+            Theme::load(file.path().to_str().unwrap(), Depth::Full)
+        };
+        let light = Theme::load("light", Depth::Full).unwrap();
+        let marked = load("\u{feff}inherits = 'light'").unwrap();
+        assert_eq!(marked[Role::Keyword], light[Role::Keyword]);
+        let refusal = load("inherits = 'light'").err().unwrap();
+        assert!(format!("{refusal:#}").ends_with("without a byte order mark; save it as UTF-8"));
     }
 
     #[test]
