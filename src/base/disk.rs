@@ -3,39 +3,18 @@
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
 
 /// Replaces `path` in one step, or leaves it as it was.
 pub fn write_atomically(
     path: &Path,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let attempt = || -> io::Result<()> {
-        let existing = path.metadata().ok();
-        if existing.as_ref().is_some_and(|about| !about.is_file()) {
-            // A device or a pipe must be written to, not replaced.
-            return write(&mut fs::OpenOptions::new().write(true).open(path)?);
-        }
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(existing.map_or(
-            std::os::unix::fs::PermissionsExt::from_mode(0o666),
-            |about| about.permissions(),
-        ));
-        let folder = path
-            .parent()
-            .filter(|folder| !folder.as_os_str().is_empty())
-            .unwrap_or(Path::new("."));
-        let mut out =
-            BufWriter::with_capacity(1 << 16, builder.prefix(".noren-").tempfile_in(folder)?);
-        write(&mut out)?;
-        out.into_inner()?.persist(&path)?;
-        Ok(())
-    };
-    attempt().map_err(|error| {
-        anyhow::anyhow!(
+    replace(path, write).map_err(|error| {
+        anyhow!(
             "cannot write {}: {}; check that its folder exists, has room and is yours",
             path.display(),
             error.kind()
@@ -43,14 +22,38 @@ pub fn write_atomically(
     })
 }
 
+fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let existing = path.metadata().ok();
+    if existing.as_ref().is_some_and(|about| !about.is_file()) {
+        // A device or a pipe must be written to, not replaced.
+        return write(&mut fs::OpenOptions::new().write(true).open(path)?);
+    }
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".noren-");
+    #[cfg(unix)]
+    builder.permissions(match existing {
+        Some(about) => about.permissions(),
+        None => std::os::unix::fs::PermissionsExt::from_mode(0o666),
+    });
+    let folder = match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    };
+    let mut out = BufWriter::with_capacity(1 << 16, builder.tempfile_in(folder)?);
+    write(&mut out)?;
+    out.into_inner()?.persist(&path)?;
+    Ok(())
+}
+
 /// The place for an untrusted name below `root`. Roots, drives and `..` are dropped, and links are refused.
 pub fn place_below(root: &Path, name: &str) -> Result<PathBuf> {
     let mut path = root.to_owned();
-    for segment in name
-        .split(['/', '\\'])
-        .map(|segment| segment.replace([':', '\0'], ""))
-        .filter(|segment| !matches!(segment.as_str(), "" | "." | ".."))
-    {
+    for segment in name.split(['/', '\\']) {
+        let segment = segment.replace([':', '\0'], "");
+        if matches!(segment.as_str(), "" | "." | "..") {
+            continue;
+        }
         path.push(segment);
         ensure!(
             !path.is_symlink(),
@@ -69,13 +72,23 @@ pub fn make_folder(folder: &Path) -> Result<()> {
 
 /// What is directly in a folder, sorted. Nothing if it cannot be read.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> = folder
-        .read_dir()
-        .into_iter()
-        .flatten()
+    let Ok(entries) = folder.read_dir() else {
+        return Vec::new();
+    };
+    entries
         .flatten()
         .map(|entry| entry.path())
-        .collect();
-    files.sort();
-    files
+        .sorted()
+        .collect()
+}
+
+/// When a file was last written, in milliseconds since 1970.
+pub fn modified_at(path: &Path) -> Option<u64> {
+    milliseconds(path.metadata().ok()?.modified().ok()?)
+}
+
+/// Since 1970.
+pub fn milliseconds(time: SystemTime) -> Option<u64> {
+    let elapsed = time.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+    Some(elapsed.as_millis() as u64)
 }

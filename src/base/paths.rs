@@ -8,19 +8,18 @@ pub fn tidy(path: &str) -> String {
     for segment in path.split(['/', '\\']) {
         match segment {
             "" | "." => {}
-            ".." if segments.last().is_some_and(|last| *last != "..") => drop(segments.pop()),
+            ".." if segments.last().is_some_and(|last| *last != "..") => {
+                segments.pop();
+            }
             _ => segments.push(segment),
         }
     }
-    format!(
-        "{}{}",
-        if path.starts_with(['/', '\\']) {
-            "/"
-        } else {
-            ""
-        },
-        segments.join("/")
-    )
+    let root = if path.starts_with(['/', '\\']) {
+        "/"
+    } else {
+        ""
+    };
+    format!("{root}{}", segments.join("/"))
 }
 
 /// A local path in the same form.
@@ -31,14 +30,13 @@ pub fn slashed(path: &Path) -> String {
 
 /// An absolute local path without `.` and `..`.
 pub fn absolute(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let mut result = PathBuf::new();
-    for component in std::path::absolute(path)
-        .unwrap_or_else(|_| path.to_owned())
-        .components()
-    {
-        match component {
-            Component::ParentDir => drop(result.pop()),
-            other => result.push(other),
+    for component in whole.components() {
+        if component == Component::ParentDir {
+            result.pop();
+        } else {
+            result.push(component);
         }
     }
     result
@@ -64,12 +62,11 @@ pub fn is_absolute(path: &str) -> bool {
 
 /// What follows `folder` in `path`, matching whole segments. The empty folder holds everything.
 pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
-    match path.strip_prefix(folder)? {
-        rest if folder.is_empty() || folder.ends_with('/') || rest.is_empty() => {
-            Some(rest.trim_start_matches('/'))
-        }
-        rest => rest.strip_prefix('/'),
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || folder.ends_with('/') || rest.is_empty() {
+        return Some(rest.trim_start_matches('/'));
     }
+    rest.strip_prefix('/')
 }
 
 pub fn ends_with(path: &str, ending: &str) -> bool {
@@ -88,6 +85,13 @@ pub fn folder(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
 }
 
+/// A folder and each one above it, down to the empty one.
+pub fn upwards(start: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(start), |inner| {
+        (!inner.is_empty()).then(|| folder(inner))
+    })
+}
+
 pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
@@ -95,13 +99,13 @@ pub fn file_name(path: &str) -> &str {
 /// The deepest folder that holds all of `paths`.
 pub fn common_folder<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'a str {
     let mut paths = paths.into_iter();
-    let first = paths.next().map_or("", folder);
-    paths.fold(first, |mut common, path| {
+    let mut common = paths.next().map_or("", folder);
+    for path in paths {
         while below(path, common).is_none() {
             common = folder(common);
         }
-        common
-    })
+    }
+    common
 }
 
 #[cfg(test)]
@@ -111,14 +115,10 @@ mod tests {
     #[test]
     fn paths_match_by_whole_segments() {
         assert_eq!(tidy(r"C:\m\.\x\..\a.go"), "C:/m/a.go");
-        assert_eq!(
-            (below("ex/m/a.go", "ex/m"), below("ex/mm/a.go", "ex/m")),
-            (Some("a.go"), None)
-        );
-        assert_eq!(
-            (ends_with("x/data.go", "a.go"), ends_with("x/a.go", "a.go")),
-            (false, true)
-        );
+        assert_eq!(below("ex/m/a.go", "ex/m"), Some("a.go"));
+        assert_eq!(below("ex/mm/a.go", "ex/m"), None);
+        assert!(ends_with("x/a.go", "a.go"));
+        assert!(!ends_with("x/data.go", "a.go"));
         assert_eq!(common_folder(["/m/ab/x.go", "/m/a/y.go"]), "/m");
     }
 }

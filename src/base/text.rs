@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
+use itertools::Itertools;
+use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
@@ -51,14 +53,14 @@ pub fn fit_end(text: &str, cells: usize) -> String {
     if width(&text) <= cells {
         return text.into_owned();
     }
+    if cells == 0 {
+        return String::new();
+    }
     let kept: Vec<&str> = within(text.graphemes(true).rev(), cells).collect();
-    (cells > 0)
-        .then_some("…")
-        .into_iter()
-        .chain(kept.into_iter().rev())
-        .collect()
+    format!("…{}", kept.iter().rev().join(""))
 }
 
+/// As many as fit in `cells` beside an ellipsis.
 fn within<'a>(
     graphemes: impl Iterator<Item = &'a str>,
     cells: usize,
@@ -78,23 +80,14 @@ pub fn pad(text: &str, cells: usize) -> String {
 
 /// Breaks cleaned text into lines of at most `cells`, at spaces where it can.
 pub fn wrap(text: &str, cells: usize) -> Vec<String> {
-    let mut lines = vec![String::new()];
-    let mut used = 0;
-    for word in clean(text).split_inclusive(' ') {
-        let moves_whole = used + width(word.trim_end()) > cells && width(word) <= cells;
-        for (index, grapheme) in word.graphemes(true).enumerate() {
-            if (index == 0 && moves_whole) || (used + width(grapheme) > cells && grapheme != " ") {
-                lines.push(String::new());
-                used = 0;
-            }
-            used += width(grapheme);
-            lines
-                .last_mut()
-                .into_iter()
-                .for_each(|line| line.push_str(grapheme));
-        }
-    }
-    lines
+    // Not at hyphens, which would split flags and paths.
+    let options = textwrap::Options::new(cells)
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation)
+        .wrap_algorithm(WrapAlgorithm::FirstFit);
+    let text = clean(text);
+    let lines = textwrap::wrap(&text, options);
+    lines.into_iter().map(Cow::into_owned).collect()
 }
 
 /// A share with one decimal. It shows 0% or 100% only when exact, and a dash when there is no whole.
@@ -142,24 +135,19 @@ pub fn some_of<S: AsRef<str>>(items: impl IntoIterator<Item = S>, shown: usize) 
 
 /// Orders `case_2` before `case_10`. Only equal strings compare equal.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
-    let (a, b) = (a.as_bytes(), b.as_bytes());
+    let a = a.as_bytes();
+    let b = b.as_bytes();
     let common = a.iter().zip(b).take_while(|(x, y)| x == y).count();
-    let start = common
-        - a[..common]
-            .iter()
-            .rev()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count();
-    let digits = |text: &[u8]| {
-        text[start..]
-            .iter()
-            .take_while(|byte| byte.is_ascii_digit())
-            .count()
-    };
+    let number_start = common - leading_digits(a[..common].iter().rev());
+    let digits = |text: &[u8]| leading_digits(text[number_start..].iter());
     match (digits(a), digits(b)) {
         (0, _) | (_, 0) => a.cmp(b),
         (x, y) => x.cmp(&y).then_with(|| a.cmp(b)),
     }
+}
+
+fn leading_digits<'a>(bytes: impl Iterator<Item = &'a u8>) -> usize {
+    bytes.take_while(|byte| byte.is_ascii_digit()).count()
 }
 
 #[cfg(test)]
@@ -179,7 +167,14 @@ mod tests {
         assert_eq!(fit("日本語です", 6), "日本…");
         assert_eq!(fit_end("a/b/c.go", 5), "…c.go");
         assert_eq!(fit("abc", 0), "");
-        assert_eq!(wrap("one two three", 7), ["one two ", "three"]);
+    }
+
+    #[test]
+    fn wrapping_keeps_indents_and_flags_and_breaks_only_long_words() {
+        assert_eq!(wrap("one two three", 7), ["one two", "three"]);
+        assert_eq!(wrap("  a --run-it", 9), ["  a", "--run-it"]);
+        assert_eq!(wrap("日本語\x1b", 4), ["日本", "語␛"]);
+        assert_eq!(wrap("", 4), [""]);
     }
 
     #[test]
