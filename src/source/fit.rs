@@ -8,13 +8,7 @@ use crate::syntax::SourceText;
 pub fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> bool {
     if let Some(hash) = &recorded.hash {
         // Git on Windows rewrites line endings, which moves no block.
-        let with_unix_endings = || {
-            text.lines()
-                .flat_map(|line| [line, b"\n"])
-                .collect::<Vec<_>>()
-                .concat()
-        };
-        return sha256(text.bytes()) == *hash || sha256(&with_unix_endings()) == *hash;
+        return sha256(text.bytes()) == *hash || sha256(&with_unix_endings(text)) == *hash;
     }
     let placed = |block: &Block| {
         let span = block.span;
@@ -26,13 +20,29 @@ pub fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> boo
     blocks.iter().all(placed) || text.lines().any(|line| line.starts_with(b"//line "))
 }
 
-type Halves<'a> = (&'a [u8], &'a [u8]);
-
-fn around(text: &SourceText, at: Position) -> Option<Halves<'_>> {
-    text.line(at.line)?.split_at_checked(at.column as usize - 1)
+fn with_unix_endings(text: &SourceText) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(text.bytes().len());
+    for line in text.lines() {
+        bytes.extend_from_slice(line);
+        bytes.push(b'\n');
+    }
+    bytes
 }
 
-fn can_start((before, after): Halves<'_>) -> bool {
+/// A line, split at a position.
+struct Halves<'a> {
+    before: &'a [u8],
+    after: &'a [u8],
+}
+
+fn around(text: &SourceText, at: Position) -> Option<Halves<'_>> {
+    let (before, after) = text
+        .line(at.line)?
+        .split_at_checked(at.column as usize - 1)?;
+    Some(Halves { before, after })
+}
+
+fn can_start(Halves { before, after }: Halves<'_>) -> bool {
     match (before.last(), after.first()) {
         (None | Some(b'{' | b':'), _) | (_, Some(b'{')) => true,
         _ if before.ends_with(b"else") => true,
@@ -41,13 +51,12 @@ fn can_start((before, after): Halves<'_>) -> bool {
     }
 }
 
-fn can_end((before, after): Halves<'_>) -> bool {
+fn can_end(Halves { before, after }: Halves<'_>) -> bool {
+    let Some((last, next)) = before.last().zip(after.first()) else {
+        return true;
+    };
     let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    match (before.last(), after.first()) {
-        (Some(last), Some(next)) => {
-            !(in_word(last) && in_word(next)
-                || last.is_ascii_whitespace() && next.is_ascii_whitespace())
-        }
-        _ => true,
-    }
+    let splits_word = in_word(last) && in_word(next);
+    let splits_space = last.is_ascii_whitespace() && next.is_ascii_whitespace();
+    !splits_word && !splits_space
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Source, State};
+use super::sources::{Source, State};
 use crate::base::text::count;
 use crate::model::{Block, BlockId, BlockSet, Coverage, FileId};
 use crate::syntax::SourceText;
@@ -16,43 +16,27 @@ pub struct Listing {
     fits: bool,
     first_block: BlockId,
     file_blocks: Vec<Block>,
-    /// Row and block, sorted.
-    touches: Vec<(usize, BlockId)>,
+    /// Sorted.
+    touches: Vec<Touch>,
+}
+
+/// A block has some of a row.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Touch {
+    row: usize,
+    block: BlockId,
 }
 
 impl Listing {
     pub fn new(coverage: &Coverage, file: FileId, source: &Source) -> Self {
-        let ids = coverage.files[file].blocks;
-        let mut touches: Vec<(usize, BlockId)> = match &source.text {
-            None => ids.iter().enumerate().collect(),
-            // Blocks of another text would colour the wrong code.
-            Some(_) if !source.fits => Vec::new(),
-            Some(text) => {
-                let lines = |id: BlockId| {
-                    coverage.blocks[id]
-                        .span
-                        .lines()
-                        .take_while(|&line| line <= text.line_count())
-                };
-                ids.iter()
-                    .flat_map(|id| {
-                        lines(id)
-                            .filter(|&line| line > 0)
-                            .map(move |line| (line as usize - 1, id))
-                    })
-                    .collect()
-            }
-        };
-        touches.sort_unstable();
-        let file_blocks = coverage.blocks_of(file).to_vec();
         Self {
             file,
             state: source.state,
             text: source.text.clone(),
             fits: source.fits,
-            first_block: ids.start,
-            file_blocks,
-            touches,
+            first_block: coverage.files[file].blocks.start,
+            file_blocks: coverage.blocks_of(file).to_vec(),
+            touches: touches(coverage, file, source),
         }
     }
 
@@ -94,10 +78,8 @@ impl Listing {
             return id.index() - self.first_block.index();
         }
         let lines = self.block(id).span.lines();
-        let (first, last) = (
-            self.row_of_line(*lines.start()),
-            self.row_of_line(*lines.end()),
-        );
+        let first = self.row_of_line(*lines.start());
+        let last = self.row_of_line(*lines.end());
         let is_comment = |row: usize| {
             self.line(row)
                 .is_some_and(|line| line.trim_ascii_start().starts_with(b"//"))
@@ -135,35 +117,30 @@ impl Listing {
 
     /// What stands in for the text of a row when there is none.
     pub fn describe(&self, row: usize) -> String {
-        self.file_blocks
-            .get(row)
-            .map(|block| {
-                format!(
-                    "block {}  {}",
-                    block.span,
-                    count(block.statements, "statement")
-                )
-            })
-            .unwrap_or_default()
+        let Some(block) = self.file_blocks.get(row) else {
+            return String::new();
+        };
+        let statements = count(block.statements, "statement");
+        format!("block {}  {statements}", block.span)
     }
 
     /// What a reader must know before trusting the rows.
     pub fn caveat(&self) -> Option<&'static str> {
-        match (self.state, self.fits) {
-            (State::Found, _) => None,
-            (State::Stale, true) => Some("stale: edited since; this is the recorded text"),
-            (State::Stale, false) => Some("stale: edited since; rerun to colour it"),
-            (State::Missing, true) => Some("missing: the file is gone; this is the recorded text"),
-            (State::Missing, false) => Some("missing: no source; try --source PATH"),
-        }
+        Some(match self.state {
+            State::Found => return None,
+            State::Stale if self.fits => "stale: edited since; this is the recorded text",
+            State::Stale => "stale: edited since; rerun to colour it",
+            State::Missing if self.fits => "missing: the file is gone; this is the recorded text",
+            State::Missing => "missing: no source; try --source PATH",
+        })
     }
 
     fn touching(&self, row: usize) -> impl Iterator<Item = BlockId> + '_ {
-        let first = self.touches.partition_point(|touch| touch.0 < row);
+        let first = self.touches.partition_point(|touch| touch.row < row);
         self.touches[first..]
             .iter()
-            .take_while(move |touch| touch.0 == row)
-            .map(|touch| touch.1)
+            .take_while(move |touch| touch.row == row)
+            .map(|touch| touch.block)
     }
 
     fn line(&self, row: usize) -> Option<&[u8]> {
@@ -173,4 +150,28 @@ impl Listing {
     fn block(&self, id: BlockId) -> &Block {
         &self.file_blocks[id.index() - self.first_block.index()]
     }
+}
+
+fn touches(coverage: &Coverage, file: FileId, source: &Source) -> Vec<Touch> {
+    let blocks = coverage.files[file].blocks;
+    let Some(text) = &source.text else {
+        let rows = blocks.iter().enumerate();
+        return rows.map(|(row, block)| Touch { row, block }).collect();
+    };
+    // Blocks of another text would colour the wrong code.
+    if !source.fits {
+        return Vec::new();
+    }
+    let mut touches = Vec::new();
+    for block in blocks {
+        let lines = coverage.blocks[block].span.lines();
+        for line in (*lines.start()).max(1)..=text.line_count().min(*lines.end()) {
+            touches.push(Touch {
+                row: line as usize - 1,
+                block,
+            });
+        }
+    }
+    touches.sort_unstable();
+    touches
 }

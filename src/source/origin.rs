@@ -64,9 +64,10 @@ impl Origin {
         match self {
             Self::Disk(path) => {
                 // A report can name any path, and a device or a pipe would never end.
-                path.metadata()
-                    .ok()
-                    .filter(|about| about.is_file() && about.len() <= limits::SOURCE_BYTES)?;
+                let about = path.metadata().ok()?;
+                if !about.is_file() || about.len() > limits::SOURCE_BYTES {
+                    return None;
+                }
                 std::fs::read(path).ok()
             }
             Self::Bundled(bundle, path) => bundle.files.get(path)?.read(),

@@ -6,63 +6,78 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{Search, Tree};
+use itertools::Itertools;
+
+use super::search::Search;
+use super::tree::Tree;
 use crate::base::paths;
 use crate::model::FileId;
 
 /// How many files are read to see whether a root is the right one.
 const SAMPLE: usize = 8;
 
+/// That a folder there is a root here.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Guess {
+    /// It ends in `/`.
+    prefix: String,
+    /// Indexes the tree's roots.
+    root: usize,
+}
+
 pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
-    let is_open = |search: &Search<'_>, file: FileId| {
-        let path = &search.paths[file];
-        // An import path that no module here owns is another module's, and so is a path in a module cache.
-        let foreign = !paths::is_absolute(path)
-            && !tree.modules.main.is_empty()
-            && !path.starts_with("command-line-arguments/");
-        search.places[file].is_none() && !foreign && !path.contains("@v")
-    };
-    let mut votes: BTreeMap<(String, usize), Vec<FileId>> = BTreeMap::new();
-    for file in search
-        .unsettled()
+    let best_first = votes(search, tree)
         .into_iter()
-        .filter(|&file| is_open(search, file))
+        .sorted_by_key(|(guess, files)| (Reverse(files.len()), guess.prefix.len()));
+    for (guess, files) in best_first {
+        if is_others_code(&guess.prefix) || !is_convincing(&guess, &files, search, tree) {
+            continue;
+        }
+        search.settle(|search, file| {
+            let rest = search.paths[file].strip_prefix(&guess.prefix)?;
+            is_open(file, search, tree).then(|| tree.roots[guess.root].join(rest))
+        });
+    }
+}
+
+/// For each guess, the files that it would find.
+fn votes(search: &Search<'_>, tree: &Tree) -> BTreeMap<Guess, Vec<FileId>> {
+    let mut votes: BTreeMap<Guess, Vec<FileId>> = BTreeMap::new();
+    for file in search
+        .paths
+        .indices()
+        .filter(|&file| is_open(file, search, tree))
     {
         let path = &search.paths[file];
         for (slash, _) in path.match_indices('/') {
-            for root in (0..tree.roots.len())
-                .filter(|&root| tree.roots[root].join(&path[slash + 1..]).exists())
-            {
-                votes
-                    .entry((path[..=slash].to_owned(), root))
-                    .or_default()
-                    .push(file);
+            let (prefix, rest) = path.split_at(slash + 1);
+            for root in tree.roots.iter().positions(|root| root.join(rest).exists()) {
+                let prefix = prefix.to_owned();
+                votes.entry(Guess { prefix, root }).or_default().push(file);
             }
         }
     }
-    let mut votes: Vec<_> = votes.into_iter().collect();
-    votes.sort_by_key(|((prefix, _), files)| (Reverse(files.len()), prefix.len()));
-    for ((prefix, root), mut files) in votes.into_iter().filter(|vote| !is_others_code(&vote.0.0)) {
-        let root = &tree.roots[root];
-        files.retain(|&file| is_open(search, file));
-        let same_folder_name =
-            paths::file_name(prefix.trim_end_matches('/')) == paths::file_name(&root.path());
-        let convincing = files.iter().take(SAMPLE).any(|&file| {
-            let rest = &search.paths[file][prefix.len()..];
-            same_folder_name || rest.contains('/') || search.fits(file, &root.join(rest))
-        });
-        if convincing {
-            search.settle(|search, file| {
-                Some(
-                    root.join(
-                        search.paths[file]
-                            .strip_prefix(&prefix)
-                            .filter(|_| is_open(search, file))?,
-                    ),
-                )
-            });
-        }
-    }
+    votes
+}
+
+fn is_open(file: FileId, search: &Search<'_>, tree: &Tree) -> bool {
+    let path = &search.paths[file];
+    // An import path that no module here owns is another module's, and so is a path in a module cache.
+    let is_foreign = !paths::is_absolute(path)
+        && !tree.modules.main.is_empty()
+        && !path.starts_with("command-line-arguments/");
+    search.places[file].is_none() && !is_foreign && !path.contains("@v")
+}
+
+fn is_convincing(guess: &Guess, files: &[FileId], search: &Search<'_>, tree: &Tree) -> bool {
+    let root = &tree.roots[guess.root];
+    let has_same_name =
+        paths::file_name(guess.prefix.trim_end_matches('/')) == paths::file_name(&root.path());
+    let open = files.iter().filter(|&&file| is_open(file, search, tree));
+    open.take(SAMPLE).any(|&file| {
+        let rest = &search.paths[file][guess.prefix.len()..];
+        has_same_name || rest.contains('/') || search.fits(file, &root.join(rest))
+    })
 }
 
 /// Vendored packages and Go's own often share a folder's and a file's name with the project's.

@@ -2,86 +2,122 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Search;
+use super::search::Search;
 use crate::base::paths;
-use crate::model::FileId;
+use crate::model::{Block, FileId};
 
-/// The sourceless files of earlier reports: path and blocks, by file name.
+/// How many namesakes with the same blocks one file may vote for.
+const MOST_VOTES: usize = 4;
+
+/// The sourceless files of earlier reports.
 #[derive(Default)]
-pub(super) struct Strays(FxHashMap<String, Vec<Stray>>);
+pub(super) struct Strays {
+    by_file_name: FxHashMap<String, Vec<Stray>>,
+}
 
 struct Stray {
     path: String,
     blocks: Vec<[u32; 5]>,
 }
 
+/// That a folder of this report is one of an earlier report.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Roots {
+    ours: String,
+    theirs: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Support {
+    files: usize,
+    /// One of the files shares more than its name.
+    is_deep: bool,
+}
+
 impl Strays {
     /// Rewrites the search's unplaced paths to those that the same files had in earlier reports.
     pub fn unite(&mut self, search: &mut Search<'_>) {
-        let report = search.report;
-        let blocks = |file: FileId| {
-            report.blocks[report.blocks_of(file).range()]
-                .iter()
-                .map(|block| block.numbers())
-                .collect::<Vec<_>>()
-        };
-        let strays: Vec<FileId> = search
-            .unsettled()
+        let mut files = search.unsettled();
+        files.retain(|&file| paths::is_absolute(&search.paths[file]));
+        let best = self
+            .votes(search, &files)
             .into_iter()
-            .filter(|&file| paths::is_absolute(&search.paths[file]))
-            .collect();
-        // For each pair of roots: the files that agree on it, and whether any shares more than its name.
-        let mut votes: FxHashMap<(String, String), (usize, bool)> = FxHashMap::default();
-        for &file in &strays {
+            .filter(|(roots, support)| roots.is_plausible(*support, search))
+            .map(|(roots, support)| (support, roots))
+            .max();
+        for file in files {
+            if let Some((_, roots)) = &best
+                && let Some(rest) = search.paths[file].strip_prefix(&roots.ours)
+            {
+                search.paths[file] = format!("{}{rest}", roots.theirs);
+            }
+            self.remember(search, file);
+        }
+    }
+
+    fn votes(&self, search: &Search<'_>, files: &[FileId]) -> FxHashMap<Roots, Support> {
+        let mut votes: FxHashMap<Roots, Support> = FxHashMap::default();
+        for &file in files {
             let path = &search.paths[file];
-            let namesakes = self
-                .0
-                .get(paths::file_name(path))
-                .map_or(&[][..], Vec::as_slice);
+            let Some(namesakes) = self.by_file_name.get(paths::file_name(path)) else {
+                continue;
+            };
             if namesakes.iter().any(|other| other.path == *path) {
                 continue;
             }
-            let own = blocks(file);
-            for other in namesakes.iter().filter(|other| other.blocks == own).take(4) {
-                let shared: Vec<&str> = path
-                    .rsplit('/')
-                    .zip(other.path.rsplit('/'))
-                    .take_while(|(a, b)| a == b)
-                    .map(|pair| pair.0)
-                    .collect();
+            let blocks = numbers(search.blocks(file));
+            for other in namesakes
+                .iter()
+                .filter(|other| other.blocks == blocks)
+                .take(MOST_VOTES)
+            {
+                let segments = path.rsplit('/').zip(other.path.rsplit('/'));
+                let shared: Vec<&str> =
+                    segments.map_while(|(a, b)| (a == b).then_some(a)).collect();
                 let root = |path: &str| path[..path.len() - shared.join("/").len()].to_owned();
-                let vote = votes.entry((root(path), root(&other.path))).or_default();
-                *vote = (vote.0 + 1, vote.1 || shared.len() > 1);
+                let roots = Roots {
+                    ours: root(path),
+                    theirs: root(&other.path),
+                };
+                let support = votes.entry(roots).or_default();
+                support.files += 1;
+                support.is_deep |= shared.len() > 1;
             }
         }
-        // Sibling folders are two packages of one checkout, unless deeper folders match too.
-        let siblings = |ours: &str, theirs: &str| {
-            let above = paths::folder(ours.trim_end_matches('/'));
-            !above.is_empty() && above == paths::folder(theirs.trim_end_matches('/'))
-        };
-        let plausible = votes.into_iter().filter(|((ours, theirs), (_, deep))| {
-            (*deep || !siblings(ours, theirs))
-                && !ours.starts_with(theirs.as_str())
-                && !search
-                    .paths
-                    .iter()
-                    .any(|path| path.starts_with(theirs.as_str()))
-        });
-        let best = plausible.max_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0)));
-        for file in strays {
-            let path = &mut search.paths[file];
-            if let Some(moved) = best.as_ref().and_then(|((ours, theirs), _)| {
-                Some(format!("{theirs}{}", path.strip_prefix(ours.as_str())?))
-            }) {
-                *path = moved;
-            }
-            let namesakes = self.0.entry(paths::file_name(path).to_owned()).or_default();
-            if namesakes.iter().all(|other| other.path != *path) {
-                namesakes.push(Stray {
-                    path: path.clone(),
-                    blocks: blocks(file),
-                });
-            }
+        votes
+    }
+
+    fn remember(&mut self, search: &Search<'_>, file: FileId) {
+        let path = &search.paths[file];
+        let namesakes = self
+            .by_file_name
+            .entry(paths::file_name(path).to_owned())
+            .or_default();
+        if namesakes.iter().all(|other| other.path != *path) {
+            namesakes.push(Stray {
+                path: path.clone(),
+                blocks: numbers(search.blocks(file)),
+            });
         }
     }
+}
+
+impl Roots {
+    fn is_plausible(&self, support: Support, search: &Search<'_>) -> bool {
+        let above = paths::folder(self.ours.trim_end_matches('/'));
+        let are_siblings =
+            !above.is_empty() && above == paths::folder(self.theirs.trim_end_matches('/'));
+        // Sibling folders are two packages of one checkout, unless deeper folders match too.
+        (support.is_deep || !are_siblings)
+            && !self.ours.starts_with(&self.theirs)
+            && !search
+                .paths
+                .iter()
+                .any(|path| path.starts_with(&self.theirs))
+    }
+}
+
+/// Without the file's id, which differs between reports.
+fn numbers(blocks: &[Block]) -> Vec<[u32; 5]> {
+    blocks.iter().map(Block::numbers).collect()
 }

@@ -1,0 +1,221 @@
+//! The order in which places are tried, and the names that files are given.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::search::Search;
+use super::strays::Strays;
+use super::tree::Tree;
+use super::{cache, roots};
+use crate::base::paths;
+use crate::model::{FileId, IdVec, Report};
+use crate::source::module::Project;
+use crate::source::origin::{Bundle, Origin};
+
+#[derive(Clone, Debug)]
+pub struct Located {
+    pub name: String,
+    pub origin: Option<Origin>,
+}
+
+/// Where one report was found.
+#[derive(Debug, Default)]
+pub struct Context {
+    /// The folders that its relative paths may start from, best first.
+    pub bases: Vec<PathBuf>,
+    pub project: Option<Project>,
+}
+
+/// One `--map OLD=NEW`.
+struct Mapping {
+    old: String,
+    new: PathBuf,
+}
+
+pub struct Locator {
+    /// Names are relative to this.
+    root: PathBuf,
+    project: Option<Project>,
+    mappings: Vec<Mapping>,
+    /// Sources that the user named, which come before any that are merely there.
+    given: Vec<Tree>,
+    bundle_root: String,
+    /// The path that each name stands for, so that two files never share one.
+    names: FxHashMap<String, String>,
+    strays: Strays,
+    /// Files that were found at the absolute path recorded. Each package's report names them again.
+    known: FxHashMap<String, Located>,
+}
+
+impl Locator {
+    pub fn new(
+        root: PathBuf,
+        project: Option<Project>,
+        maps: &[(String, String)],
+        folders: &[PathBuf],
+        bundles: &[Arc<Bundle>],
+    ) -> Self {
+        let bundled = bundles
+            .iter()
+            .flat_map(|bundle| bundle.files.keys().map(String::as_str));
+        let folders = folders
+            .iter()
+            .map(|folder| Tree::on_disk(folder, Project::enclosing(folder).as_ref()));
+        let mappings = maps.iter().map(|(old, new)| Mapping {
+            old: paths::tidy(old),
+            new: new.into(),
+        });
+        Self {
+            root,
+            project,
+            mappings: mappings.collect(),
+            given: folders.chain(bundles.iter().map(Tree::in_bundle)).collect(),
+            bundle_root: paths::common_folder(bundled).to_owned(),
+            names: FxHashMap::default(),
+            strays: Strays::default(),
+            known: FxHashMap::default(),
+        }
+    }
+
+    pub fn locate(&mut self, report: &Report, context: &Context) -> IdVec<FileId, Located> {
+        let known: IdVec<FileId, Option<Located>> = report
+            .files
+            .iter()
+            .map(|file| self.known.get(&file.path).cloned())
+            .collect();
+        let mut search = Search {
+            report,
+            paths: report.files.iter().map(|file| tidy(&file.path)).collect(),
+            places: known
+                .iter()
+                .map(|known| known.as_ref()?.origin.clone())
+                .collect(),
+        };
+        self.find_places(&mut search, context);
+        self.strays.unite(&mut search);
+        known
+            .into_iter_enumerated()
+            .map(|(file, known)| known.unwrap_or_else(|| self.conclude(&search, file)))
+            .collect()
+    }
+
+    /// The folder of a package, by import path.
+    pub fn package_folder(&self, import_path: &str) -> Option<Origin> {
+        let given = self
+            .given
+            .iter()
+            .find_map(|tree| tree.modules.place_of(import_path));
+        given.or_else(|| self.project.as_ref()?.modules.place_of(import_path))
+    }
+
+    fn find_places(&self, search: &mut Search<'_>, context: &Context) {
+        search.settle(|search, file| self.mapped(&search.paths[file]));
+        for tree in &self.given {
+            look_in(tree, search);
+            search.reopen_missing();
+        }
+        let projects = context.project.iter().chain(&self.project);
+        let mut checkouts: Vec<Tree> = projects
+            .map(|project| Tree::on_disk(&project.root, Some(project)))
+            .collect();
+        checkouts.push(Tree::on_disk(&self.root, self.project.as_ref()));
+        search.settle(|search, file| self.as_recorded(&search.paths[file], context));
+        search.settle(|search, file| cache::place_of(&search.paths[file], &checkouts));
+        for tree in &checkouts {
+            look_in(tree, search);
+        }
+    }
+
+    fn mapped(&self, path: &str) -> Option<Origin> {
+        let matches = self
+            .mappings
+            .iter()
+            .filter_map(|mapping| Some((mapping, paths::below(path, &mapping.old)?)));
+        let (mapping, rest) = matches.min_by_key(|(_, rest)| rest.len())?;
+        Some(Origin::Disk(paths::absolute(&mapping.new.join(rest))))
+    }
+
+    /// The file at the recorded path itself, or its counterpart if that is another checkout of this module.
+    fn as_recorded(&self, path: &str, context: &Context) -> Option<Origin> {
+        if !paths::is_absolute(path) {
+            let rest = path.strip_prefix("command-line-arguments/").unwrap_or(path);
+            let bases = context.bases.iter().chain([&self.root]);
+            return bases
+                .map(|base| Origin::Disk(base.clone()).join(rest))
+                .find(Origin::exists);
+        }
+        let path = Path::new(path);
+        let place = Origin::Disk(path.to_owned());
+        if !path.is_absolute() || !place.exists() {
+            return None;
+        }
+        if path.starts_with(&self.root) {
+            return Some(place);
+        }
+        let ours = self
+            .project
+            .as_ref()
+            .and_then(|project| project.modules.place_of(&import_path_of(path)?));
+        // An edited file here is stale, not another file.
+        ours.filter(Origin::exists).or(Some(place))
+    }
+
+    fn conclude(&mut self, search: &Search<'_>, file: FileId) -> Located {
+        let located = Located {
+            name: self.name(search, file),
+            origin: search.places[file].clone().filter(Origin::exists),
+        };
+        let recorded = &search.report.files[file].path;
+        if located.origin.as_ref().and_then(Origin::on_disk) == Some(Path::new(recorded)) {
+            self.known.insert(recorded.clone(), located.clone());
+        }
+        located
+    }
+
+    fn name(&mut self, search: &Search<'_>, file: FileId) -> String {
+        let stated = search.report.files[file].import_path.clone();
+        let Some(place) = &search.places[file] else {
+            return stated.unwrap_or_else(|| search.paths[file].clone());
+        };
+        let full = place.path();
+        let short = match place {
+            Origin::Bundled(..) => paths::below(&full, &self.bundle_root).map(str::to_owned),
+            Origin::Disk(path) => match path.strip_prefix(&self.root) {
+                Ok(rest) => Some(paths::slashed(rest)),
+                Err(_) => stated.or_else(|| import_path_of(path)),
+            },
+        };
+        let Some(short) = short else {
+            return full;
+        };
+        let owner = self
+            .names
+            .entry(short.clone())
+            .or_insert_with(|| full.clone());
+        if *owner == full { short } else { full }
+    }
+}
+
+/// `_/abs/m` is how Go names a folder outside any module.
+fn tidy(path: &str) -> String {
+    match path.strip_prefix('_') {
+        Some(rest) if rest.starts_with('/') => paths::tidy(rest),
+        _ => paths::tidy(path),
+    }
+}
+
+fn look_in(tree: &Tree, search: &mut Search<'_>) {
+    search.settle(|search, file| {
+        tree.place_of(
+            &search.paths[file],
+            search.report.files[file].import_path.as_deref(),
+        )
+    });
+    roots::infer(search, tree);
+}
+
+fn import_path_of(file: &Path) -> Option<String> {
+    Project::enclosing(file.parent()?)?.import_path(file)
+}

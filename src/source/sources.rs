@@ -1,0 +1,115 @@
+//! The text of each recorded file, and whether it is still the recorded one.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use serde::Serialize;
+use strum::IntoStaticStr;
+
+use super::fit::fits;
+use super::origin::Origin;
+use crate::base::hash::sha256;
+use crate::model::{Coverage, FileId, IdVec};
+use crate::syntax::SourceText;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum State {
+    Found,
+    /// The file is no longer the text that was recorded.
+    Stale,
+    Missing,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub state: State,
+    pub text: Option<Arc<SourceText>>,
+    /// Whether `text` is the one that the blocks were recorded from. A stale file's can be, from a stored copy.
+    pub fits: bool,
+}
+
+/// The sources of one [`Coverage`], each read when it is first asked for.
+#[derive(Debug, Default)]
+pub struct Sources {
+    coverage: Arc<Coverage>,
+    origins: IdVec<FileId, Option<Origin>>,
+    /// Folders in which recorded texts are stored under their hashes.
+    stores: Vec<PathBuf>,
+    opened: IdVec<FileId, OnceLock<Source>>,
+}
+
+impl Sources {
+    pub fn new(
+        coverage: Arc<Coverage>,
+        origins: IdVec<FileId, Option<Origin>>,
+        stores: Vec<PathBuf>,
+    ) -> Self {
+        Self {
+            coverage,
+            opened: vec![OnceLock::new(); origins.len()].into(),
+            origins,
+            stores,
+        }
+    }
+
+    pub fn origin(&self, file: FileId) -> Option<&Origin> {
+        self.origins[file].as_ref()
+    }
+
+    pub fn open(&self, file: FileId) -> &Source {
+        self.opened[file].get_or_init(|| self.read(file))
+    }
+
+    /// A file's state, where it is known without reading anything.
+    pub fn known_state(&self, file: FileId) -> Option<State> {
+        match self.opened[file].get() {
+            Some(source) => Some(source.state),
+            None => self.origins[file].is_none().then_some(State::Missing),
+        }
+    }
+
+    /// Reads a file afresh and keeps nothing, for passes over all of them.
+    pub fn read(&self, file: FileId) -> Source {
+        let recorded = &self.coverage.files[file].recorded;
+        let shared = |bytes| Arc::new(SourceText::new(bytes));
+        let text = self.origin(file).and_then(Origin::read).map(shared);
+        let state = match &text {
+            Some(text) if fits(text, recorded, self.coverage.blocks_of(file)) => State::Found,
+            Some(_) => State::Stale,
+            None => State::Missing,
+        };
+        if state == State::Found {
+            return Source {
+                state,
+                text,
+                fits: true,
+            };
+        }
+        let stored = recorded.hash.as_deref().and_then(|hash| self.stored(hash));
+        Source {
+            state,
+            fits: stored.is_some(),
+            text: stored.map(shared).or(text),
+        }
+    }
+
+    /// The stored text with this hash.
+    pub fn stored(&self, hash: &str) -> Option<Vec<u8>> {
+        // It comes from a report, and is about to be used as a file's name.
+        if !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            return None;
+        }
+        self.stores
+            .iter()
+            .filter_map(|store| Origin::Disk(store.join(hash)).read())
+            .find(|bytes| sha256(bytes) == hash)
+    }
+}
