@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
-use super::Options;
+use super::input::holds_sources;
+use super::options::Options;
 use super::programs::is_record;
 use crate::base::disk::files_in;
-use crate::base::paths;
 use crate::source::Project;
 use crate::store::Store;
 
@@ -21,142 +22,141 @@ pub struct Scope {
     pub files: Vec<PathBuf>,
     /// The folders to search.
     pub folders: Vec<PathBuf>,
-    /// Whether the search was asked for by name, in which case it enters nested modules.
-    named: bool,
+    nested_modules: NestedModules,
+}
+
+/// A search that was asked for by name enters them. One of the enclosing checkout does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum NestedModules {
+    Entered,
+    Skipped,
 }
 
 impl Scope {
     pub fn of(options: &Options) -> Self {
-        let absolute = |path: &PathBuf| paths::absolute(&options.folder.join(path));
-        let (folders, mut files): (Vec<_>, Vec<_>) = options
-            .inputs
-            .iter()
-            .cloned()
-            .partition(|input| absolute(input).is_dir());
+        let is_file = |path: &&PathBuf| !options.absolute(path).is_dir();
+        let inputs = options.inputs.iter().map(|input| options.absolute(input));
+        let folders: Vec<PathBuf> = inputs.filter(|input| input.is_dir()).collect();
+        let mut files: Vec<PathBuf> = options.inputs.iter().filter(is_file).cloned().collect();
         // Sources alone say nothing of counts, so the reports that are here go with them.
-        let search_here = folders.is_empty()
+        let searches_checkout = folders.is_empty()
             && files
                 .iter()
-                .all(|file| super::input::holds_sources(&absolute(file)));
-        files.extend(
-            options
-                .sources
-                .iter()
-                .filter(|source| !absolute(source).is_dir())
-                .cloned(),
-        );
+                .all(|file| holds_sources(&options.absolute(file)));
+        files.extend(options.sources.iter().filter(is_file).cloned());
         let (root, project) = Self::root_of(options);
-        let places: Vec<PathBuf> = folders.iter().map(absolute).collect();
-        files.extend(
-            project
-                .iter()
-                .flat_map(|project| stored_below(project, &places)),
-        );
-        let scope = Self {
+        if let Some(project) = &project {
+            files.extend(stored_below(project, &folders));
+        }
+        let mut scope = Self {
             root,
             project,
             files,
-            folders: places,
-            named: true,
+            folders,
+            nested_modules: NestedModules::Entered,
         };
-        if search_here {
-            scope.with_checkout()
-        } else {
-            scope
+        if searches_checkout {
+            scope.search_checkout();
         }
+        scope
     }
 
     pub fn root_of(options: &Options) -> (PathBuf, Option<Project>) {
-        let absolute = |path: &PathBuf| paths::absolute(&options.folder.join(path));
-        let mut places: Vec<PathBuf> = options.inputs.iter().map(absolute).collect();
-        places.sort();
-        let project = [&options.folder]
-            .into_iter()
-            .chain(&options.sources)
-            .chain(&places)
-            .find_map(|place| Project::enclosing(&absolute(place)));
-        (
-            project
-                .as_ref()
-                .map_or(&options.folder, |project| &project.root)
-                .clone(),
-            project,
-        )
+        let sources = options
+            .sources
+            .iter()
+            .map(|source| options.absolute(source));
+        let inputs = options.inputs.iter().map(|input| options.absolute(input));
+        let project = std::iter::once(options.absolute(&options.folder))
+            .chain(sources)
+            .chain(inputs.sorted())
+            .find_map(|place| Project::enclosing(&place));
+        let root = project
+            .as_ref()
+            .map_or(&options.folder, |project| &project.root);
+        (root.clone(), project)
     }
 
     /// Searches the enclosing module or workspace.
-    fn with_checkout(mut self) -> Self {
-        let modules = self
-            .project
-            .iter()
-            .flat_map(Project::module_folders)
-            .filter(|folder| *folder != self.root);
-        self.folders = std::iter::once(self.root.as_path())
-            .chain(modules)
-            .map(Path::to_owned)
-            .collect();
-        self.named = self.project.is_none();
-        self
+    fn search_checkout(&mut self) {
+        self.folders = vec![self.root.clone()];
+        if let Some(project) = &self.project {
+            let modules = project
+                .module_folders()
+                .filter(|folder| *folder != self.root);
+            self.folders.extend(modules.map(Path::to_owned));
+            self.nested_modules = NestedModules::Skipped;
+        }
     }
 
     /// Every folder that the search enters. Git's ignore rules do not apply, as reports are usually ignored.
     pub(super) fn walk(&self) -> impl Iterator<Item = PathBuf> + '_ {
-        let enters = |entry: &DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            let in_store = entry
-                .path()
-                .parent()
-                .is_some_and(|parent| parent.ends_with(Store::NAME));
-            let skipped = (name.starts_with(['.', '_']) && name != Store::NAME)
-                || (in_store && matches!(&*name, "sources" | "logs"))
-                || name == "vendor"
-                || name == "node_modules";
-            entry.depth() == 0
-                || (entry.file_type().is_dir()
-                    && !skipped
-                    && (self.named || !entry.path().join("go.mod").exists()))
-        };
         self.folders.iter().flat_map(move |folder| {
-            WalkDir::new(folder)
-                .into_iter()
-                .filter_entry(enters)
+            let entries = WalkDir::new(folder).into_iter();
+            entries
+                .filter_entry(move |entry| self.enters(entry))
                 .flatten()
                 .map(DirEntry::into_path)
         })
     }
 
+    fn enters(&self, entry: &DirEntry) -> bool {
+        if entry.depth() == 0 {
+            return true;
+        }
+        if !entry.file_type().is_dir() || is_never_searched(entry.path()) {
+            return false;
+        }
+        self.nested_modules == NestedModules::Entered || !entry.path().join("go.mod").exists()
+    }
+
     pub(super) fn reports(&self) -> Vec<PathBuf> {
-        let in_folder = |folder: PathBuf| match folder.file_name().and_then(|name| name.to_str()) {
-            Some("tobari") => {
-                Vec::from_iter(Some(folder.join("tobari.json")).filter(|path| path.is_file()))
+        self.walk()
+            .flat_map(|folder| self.reports_in(&folder))
+            .sorted()
+            .dedup()
+            .collect()
+    }
+
+    fn reports_in(&self, folder: &Path) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        if folder.ends_with("tobari") {
+            let report = folder.join("tobari.json");
+            if report.is_file() {
+                found.push(report);
             }
-            Some("reports") => folder
-                .parent()
-                .and_then(Store::recognise)
-                .map(|store| store.reports())
-                .unwrap_or_default(),
-            name if name == Some("records") || self.folders.contains(&folder) => files_in(&folder)
-                .into_iter()
-                .filter(|path| is_record(path))
-                .collect(),
-            _ => Vec::new(),
-        };
-        let mut found: Vec<PathBuf> = self.walk().flat_map(in_folder).collect();
-        found.sort();
-        found.dedup();
+        } else if folder.ends_with("reports") {
+            if let Some(store) = folder.parent().and_then(Store::recognise) {
+                found = store.reports();
+            }
+        } else if folder.ends_with("records") || self.folders.iter().any(|named| named == folder) {
+            found = files_in(folder);
+            found.retain(|path| is_record(path));
+        }
         found
+    }
+}
+
+fn is_never_searched(folder: &Path) -> bool {
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    match &*name {
+        Store::NAME => false,
+        "vendor" | "node_modules" => true,
+        "sources" | "logs" => folder
+            .parent()
+            .is_some_and(|parent| parent.ends_with(Store::NAME)),
+        _ => name.starts_with(['.', '_']),
     }
 }
 
 /// DIR, for `DIR/tobari/tobari.json`.
 pub(super) fn package_folder(report: &Path) -> Option<&Path> {
-    let name = report.file_name()?.to_str()?;
-    let folder = report
-        .parent()
-        .filter(|folder| folder.ends_with("tobari"))?;
-    folder
-        .parent()
-        .filter(|_| matches!(name.trim_end_matches(".gz"), "tobari.json" | "tobari.toon"))
+    let name = report.file_name()?.to_str()?.trim_end_matches(".gz");
+    let folder = report.parent()?;
+    if !folder.ends_with("tobari") || !matches!(name, "tobari.json" | "tobari.toon") {
+        return None;
+    }
+    folder.parent()
 }
 
 /// Recordings are kept at the root, so a folder further in stands for those of its packages.
@@ -165,17 +165,13 @@ fn stored_below(project: &Project, places: &[PathBuf]) -> Vec<PathBuf> {
         .iter()
         .filter(|place| !project.root.starts_with(place))
         .collect();
-    let is_below = |report: &PathBuf| {
+    if inner.is_empty() {
+        return Vec::new();
+    }
+    let mut reports = Store::of(&project.root).reports();
+    reports.retain(|report| {
         let folder = Store::package_in(report).and_then(|package| project.folder_of(&package));
         folder.is_some_and(|folder| inner.iter().any(|place| folder.starts_with(place)))
-    };
-    if inner.is_empty() {
-        Vec::new()
-    } else {
-        Store::of(&project.root)
-            .reports()
-            .into_iter()
-            .filter(is_below)
-            .collect()
-    }
+    });
+    reports
 }

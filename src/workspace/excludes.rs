@@ -5,7 +5,7 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 
 use crate::base::paths;
 use crate::model::RecordedFile;
-use crate::source::{Located, Origin, Project};
+use crate::source::{Located, Project};
 
 pub struct Excludes {
     anywhere: GlobSet,
@@ -15,7 +15,8 @@ pub struct Excludes {
 
 impl Excludes {
     pub fn new(patterns: &[String]) -> Result<Self> {
-        let (mut anywhere, mut anchored) = (GlobSetBuilder::new(), GlobSetBuilder::new());
+        let mut anywhere = GlobSetBuilder::new();
+        let mut anchored = GlobSetBuilder::new();
         for pattern in patterns {
             let core = pattern
                 .trim_start_matches("./")
@@ -43,19 +44,17 @@ impl Excludes {
     }
 
     pub fn fit(&self, file: &Located, recorded: &RecordedFile, project: Option<&Project>) -> bool {
-        let import_path = || project?.import_path(file.origin.as_ref()?.on_disk()?);
-        let spellings = || {
-            [
-                Some(paths::tidy(&recorded.path)),
-                file.origin.as_ref().map(Origin::path),
-                import_path(),
-            ]
-        };
-        self.anywhere.is_match(&file.name)
-            || (!self.anchored.is_empty()
-                && spellings()
-                    .iter()
-                    .flatten()
-                    .any(|path| self.anchored.is_match(path)))
+        if self.anywhere.is_match(&file.name) {
+            return true;
+        }
+        if self.anchored.is_empty() {
+            return false;
+        }
+        let mut spellings = vec![paths::tidy(&recorded.path)];
+        if let Some(origin) = &file.origin {
+            spellings.push(origin.path());
+            spellings.extend(origin.on_disk().and_then(|path| project?.import_path(path)));
+        }
+        spellings.iter().any(|path| self.anchored.is_match(path))
     }
 }

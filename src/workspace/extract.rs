@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 
 use crate::base::process::Group;
+use crate::base::text;
 use crate::format;
 use crate::format::{Content, EXTRACT_VARIABLE};
 
@@ -20,15 +21,12 @@ pub(super) fn by_running(binary: &Path) -> Result<Content> {
         "it was not built with --embed-code, so running it would only start the program; use --source PATH"
     );
     let scratch = tempfile::tempdir()?;
-    let (archive, complaints) = (
-        scratch.path().join("sources.tar.gz"),
-        scratch.path().join("stderr"),
-    );
+    let archive = scratch.path().join("sources.tar.gz");
+    let complaints = scratch.path().join("stderr");
     let mut command = Command::new(binary);
     command
         .env(EXTRACT_VARIABLE, &archive)
-        .current_dir(scratch.path());
-    command
+        .current_dir(scratch.path())
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(std::fs::File::create(&complaints)?);
@@ -46,7 +44,7 @@ pub(super) fn by_running(binary: &Path) -> Result<Content> {
     ensure!(
         status.success() && archive.is_file(),
         "it gave no sources ({status}) {}; use --source PATH",
-        crate::base::text::fit(said.trim(), 200)
+        text::fit(said.trim(), 200)
     );
     format::read(std::fs::read(archive)?)
 }

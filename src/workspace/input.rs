@@ -8,8 +8,9 @@ use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::extract;
 use super::meter::{Meter, MeteredFile};
-use super::{Options, extract};
+use super::options::Options;
 use crate::format;
 use crate::format::record::Process;
 use crate::format::{Content, limits};
@@ -55,12 +56,21 @@ pub(super) fn unreadable(error: std::io::Error) -> anyhow::Error {
 
 /// Whether a file is an archive or a binary, at a glance.
 pub(super) fn holds_sources(path: &Path) -> bool {
+    head_of(path).is_some_and(|head| format::holds_sources(&head))
+}
+
+/// `None` for a pipe, whose bytes can be read only once.
+fn head_of(path: &Path) -> Option<Vec<u8>> {
+    if !path.is_file() {
+        return None;
+    }
     let mut head = Vec::new();
-    path.is_file()
-        && File::open(path)
-            .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
-            .is_ok()
-        && format::holds_sources(&head)
+    File::open(path)
+        .ok()?
+        .take(HEAD_BYTES)
+        .read_to_end(&mut head)
+        .ok()?;
+    Some(head)
 }
 
 pub(super) fn read(
@@ -75,9 +85,7 @@ pub(super) fn read(
     let bytes = bytes_of(path)?;
     meter.advance(bytes.len());
     let content = match format::read(bytes) {
-        Err(_) if options.run_to_extract && path.is_file() && is_program(path) => {
-            extract::by_running(path)?
-        }
+        Err(_) if options.run_to_extract && is_program(path) => extract::by_running(path)?,
         Ok(Content::Sources(packed)) if options.run_to_extract && !packed.unpaired.is_empty() => {
             extract::by_running(path).unwrap_or(Content::Sources(packed))
         }
@@ -95,9 +103,10 @@ pub(super) fn read(
 
 /// The usual report, without ever holding all its bytes.
 fn scan_in_place(path: &Path, meter: &Meter<'_>) -> Option<Report> {
-    let about = path.metadata().ok().filter(|about| {
-        about.is_file() && about.len() <= limits::INPUT_BYTES && path != Path::new(STANDARD_INPUT)
-    })?;
+    let about = path.metadata().ok()?;
+    if !about.is_file() || about.len() > limits::INPUT_BYTES || path == Path::new(STANDARD_INPUT) {
+        return None;
+    }
     format::json::scan::read(&MeteredFile {
         file: File::open(path).ok()?,
         length: about.len() as usize,
@@ -106,37 +115,33 @@ fn scan_in_place(path: &Path, meter: &Meter<'_>) -> Option<Report> {
 }
 
 fn is_program(path: &Path) -> bool {
-    let mut head = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
-        .is_ok()
-        && (format::is_executable(&head) || head.starts_with(b"#!"))
+    head_of(path).is_some_and(|head| format::is_executable(&head) || head.starts_with(b"#!"))
+}
+
+fn too_large() -> anyhow::Error {
+    anyhow!(
+        "it is larger than the limit of {}; split it up",
+        limits::size(limits::INPUT_BYTES)
+    )
 }
 
 fn bytes_of(path: &Path) -> Result<Vec<u8>> {
-    let too_large = || {
-        anyhow!(
-            "it is larger than the limit of {}; split it up",
-            limits::size(limits::INPUT_BYTES)
-        )
-    };
-    let (reader, length): (Box<dyn Read>, u64) = if path == Path::new(STANDARD_INPUT) {
+    if path == Path::new(STANDARD_INPUT) {
         ensure!(
             !std::io::stdin().is_terminal(),
             "standard input is the terminal; pipe a report into noren"
         );
-        (Box::new(std::io::stdin().lock()), 0)
-    } else {
-        (
-            Box::new(File::open(path).map_err(unreadable)?),
-            path.metadata().map_err(unreadable)?.len(),
-        )
-    };
+        return read_within_limit(std::io::stdin().lock(), 0);
+    }
+    let file = File::open(path).map_err(unreadable)?;
+    let length = path.metadata().map_err(unreadable)?.len();
     ensure!(length <= limits::INPUT_BYTES, too_large());
-    let (mut reader, mut bytes) = (
-        reader.take(limits::INPUT_BYTES + 1),
-        Vec::with_capacity(length as usize),
-    );
+    read_within_limit(file, length as usize)
+}
+
+fn read_within_limit(reader: impl Read, expected_length: usize) -> Result<Vec<u8>> {
+    let mut reader = reader.take(limits::INPUT_BYTES + 1);
+    let mut bytes = Vec::with_capacity(expected_length);
     reader
         .by_ref()
         .take(HEAD_BYTES)
@@ -164,10 +169,9 @@ fn as_one_test(mut report: Report, path: &Path) -> Report {
         .to_string_lossy()
         .into_owned();
     let mut sink = RowSink::default();
-    report
-        .totals_or_sum()
-        .into_iter_enumerated()
-        .for_each(|(block, count)| sink.push(block, count));
+    for (block, count) in report.totals_or_sum().into_iter_enumerated() {
+        sink.push(block, count);
+    }
     let (counts, zero_rows) = sink.take();
     report.entries = vec![Entry {
         name,

@@ -24,8 +24,9 @@ impl Meter<'_> {
     pub fn advance(&self, bytes: usize) {
         let step = |done: u64| (done * STEPS / self.total.max(1)).min(STEPS);
         let before = self.done.fetch_add(bytes as u64, Ordering::Relaxed);
-        if step(before) < step(before + bytes as u64) {
-            (self.tell)((step(before + bytes as u64) * 100 / STEPS) as u8);
+        let reached = step(before + bytes as u64);
+        if step(before) < reached {
+            (self.tell)((reached * 100 / STEPS) as u8);
         }
     }
 }
@@ -38,12 +39,17 @@ impl Pieces for MeteredFile<'_> {
     // A mapped file would be simpler, but tobari truncates reports in place, which kills whoever has one mapped.
     fn fill(&self, offset: usize, buffer: &mut [u8]) -> Option<()> {
         self.meter.advance(buffer.len());
-        #[cfg(unix)]
-        return std::os::unix::fs::FileExt::read_exact_at(&self.file, buffer, offset as u64).ok();
-        #[cfg(windows)]
-        return (std::os::windows::fs::FileExt::seek_read(&self.file, buffer, offset as u64)
-            .ok()?
-            == buffer.len())
-        .then_some(());
+        read_at(&self.file, offset as u64, buffer)
     }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> Option<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset).ok()
+}
+
+#[cfg(windows)]
+fn read_at(file: &File, offset: u64, buffer: &mut [u8]) -> Option<()> {
+    let length = std::os::windows::fs::FileExt::seek_read(file, buffer, offset).ok()?;
+    (length == buffer.len()).then_some(())
 }

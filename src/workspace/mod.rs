@@ -1,5 +1,6 @@
 //! Finding, loading and watching inputs. Knows nothing of terminals.
 
+mod assemble;
 mod discover;
 mod excludes;
 mod extract;
@@ -8,30 +9,19 @@ mod loaded;
 mod loader;
 mod meter;
 mod notes;
+mod options;
 mod programs;
+mod running;
 mod slot;
+#[cfg(test)]
+mod tests;
 mod watch;
-
-use std::path::PathBuf;
 
 pub use discover::Scope;
 pub use loaded::{Loaded, Warning};
-pub use loader::Loader;
+pub use loader::{Generated, Loader};
+pub use options::Options;
 pub use watch::{Changes, Watcher};
-
-/// What to load, and how.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The absolute folder that relative paths start from.
-    pub folder: PathBuf,
-    pub inputs: Vec<PathBuf>,
-    pub sources: Vec<PathBuf>,
-    pub maps: Vec<(String, String)>,
-    pub excludes: Vec<String>,
-    pub hide_generated: bool,
-    pub profile_per_test: bool,
-    pub run_to_extract: bool,
-}
 
 /// What to say when there is nothing to open.
 pub const HOW_TO_RECORD: &str = "noren run ./...";

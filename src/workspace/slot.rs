@@ -6,10 +6,11 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
-use super::input::{Input, STANDARD_INPUT, Stamp};
+use super::input::{self, Input, STANDARD_INPUT, Stamp};
+use super::loaded::Warning;
 use super::meter::Meter;
+use super::options::Options;
 use super::programs::is_record;
-use super::{Options, Warning, input};
 use crate::base::paths;
 use crate::format::record::Process;
 use crate::model::Report;
@@ -20,17 +21,42 @@ use crate::source::Bundle;
 pub(super) struct Slot {
     /// The path as the user gave it. `None` for a report that the search found.
     pub given: Option<String>,
-    pub stamp: Option<Stamp>,
-    /// The last good content, with the time of its file.
-    pub report: Option<(Arc<Report>, SystemTime)>,
+    last_read: LastRead,
+    /// The last good content.
+    pub report: Option<Version>,
     /// Earlier contents with tests that later ones lack, newest first.
-    pub left_out: Vec<(Arc<Report>, SystemTime)>,
-    pub kept: Vec<(Arc<Report>, SystemTime)>,
+    left_out: Vec<Version>,
+    kept: Vec<Version>,
     error: Option<String>,
     pub bundle: Option<Arc<Bundle>>,
     pub process: Option<Process>,
-    /// It was a pipe, which cannot be read again.
-    spent: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum LastRead {
+    #[default]
+    Nothing,
+    File(Stamp),
+    /// It cannot be read again.
+    Pipe,
+}
+
+/// A report, with the time of its file.
+pub(super) struct Version {
+    pub report: Arc<Report>,
+    pub modified: SystemTime,
+}
+
+#[derive(PartialEq, Eq)]
+pub(super) enum Refresh {
+    Read,
+    Untouched,
+}
+
+impl Version {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.report.entries.iter().map(|entry| entry.name.as_str())
+    }
 }
 
 impl Slot {
@@ -38,113 +64,157 @@ impl Slot {
         self.given.clone().unwrap_or_else(|| paths::shown(path))
     }
 
-    /// How many bytes a refresh would read.
-    pub fn changed_bytes(&self, path: &Path) -> u64 {
-        path.metadata()
-            .ok()
-            .filter(|about| self.stamp != Some(Stamp::of(about)))
-            .map_or(0, |about| about.len())
+    /// The reports that it adds to a load, newest first.
+    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+        self.report.iter().chain(&self.kept)
     }
 
-    /// Reads the input if it changed, and says whether it did.
-    pub fn refresh(&mut self, path: &Path, options: &Options, meter: &Meter<'_>) -> bool {
-        match path.metadata() {
-            _ if self.spent => return false,
-            _ if path == Path::new(STANDARD_INPUT) => self.spent = true,
-            Ok(about) if self.stamp == Some(Stamp::of(&about)) => return false,
-            Ok(about) => (self.stamp, self.spent) = (Some(Stamp::of(&about)), !about.is_file()),
-            Err(error) => {
-                let cause = if self.has_content() {
-                    "it is gone".to_owned()
-                } else {
-                    input::unreadable(error).to_string()
-                };
-                (self.stamp, self.error) = (None, Some(cause));
-                return false;
-            }
+    pub fn invalidate(&mut self) {
+        if self.last_read != LastRead::Pipe {
+            self.last_read = LastRead::Nothing;
         }
+    }
+
+    pub fn keep_left_out(&mut self) {
+        self.kept.splice(0..0, std::mem::take(&mut self.left_out));
+    }
+
+    /// How many bytes a refresh would read.
+    pub fn changed_bytes(&self, path: &Path) -> u64 {
+        match path.metadata() {
+            Ok(about) if self.last_read != LastRead::File(Stamp::of(&about)) => about.len(),
+            _ => 0,
+        }
+    }
+
+    /// Reads the input if it changed.
+    pub fn refresh(&mut self, path: &Path, options: &Options, meter: &Meter<'_>) -> Refresh {
+        if self.last_read == LastRead::Pipe {
+            return Refresh::Untouched;
+        }
+        if path == Path::new(STANDARD_INPUT) {
+            self.last_read = LastRead::Pipe;
+            self.read(path, None, options, meter);
+            return Refresh::Read;
+        }
+        let about = match path.metadata() {
+            Ok(about) => about,
+            Err(error) => {
+                self.note_missing(error);
+                return Refresh::Untouched;
+            }
+        };
+        let stamp = Stamp::of(&about);
+        if self.last_read == LastRead::File(stamp) {
+            return Refresh::Untouched;
+        }
+        self.last_read = if about.is_file() {
+            LastRead::File(stamp)
+        } else {
+            LastRead::Pipe
+        };
+        self.read(path, Some(stamp.modified), options, meter);
+        Refresh::Read
+    }
+
+    fn note_missing(&mut self, error: std::io::Error) {
+        self.last_read = LastRead::Nothing;
+        self.error = Some(if self.has_content() {
+            "it is gone".to_owned()
+        } else {
+            input::unreadable(error).to_string()
+        });
+    }
+
+    fn read(
+        &mut self,
+        path: &Path,
+        modified: Option<SystemTime>,
+        options: &Options,
+        meter: &Meter<'_>,
+    ) {
         self.error = None;
         match input::read(path, &self.label(path), options, meter) {
-            Ok(Input::Report(report)) => self.replace(
+            Ok(Input::Report(report)) => self.replace(Version {
                 report,
-                self.stamp
-                    .map_or_else(SystemTime::now, |stamp| stamp.modified),
-            ),
+                modified: modified.unwrap_or_else(SystemTime::now),
+            }),
             Ok(Input::Sources(bundle)) => self.bundle = Some(bundle),
             Ok(Input::Process(process)) => self.process = Some(*process),
-            // A program that is just starting, or had no room, has written nothing yet.
-            Err(_)
-                if self.given.is_none()
-                    && is_record(path)
-                    && std::fs::read(path)
-                        .is_ok_and(|bytes| bytes.iter().take(8).all(|&byte| byte == 0)) => {}
+            Err(_) if self.given.is_none() && is_blank_record(path) => {}
             Err(error) => self.error = Some(format!("{error:#}")),
         }
-        true
     }
 
     fn has_content(&self) -> bool {
         self.report.is_some() || self.bundle.is_some() || self.process.is_some()
     }
 
-    fn replace(&mut self, report: Arc<Report>, modified: SystemTime) {
-        let earlier = self.report.replace((report.clone(), modified));
-        if earlier.is_none() {
-            return;
+    fn replace(&mut self, newest: Version) {
+        if let Some(earlier) = self.report.take() {
+            self.left_out.insert(0, earlier);
+            if self.is_partial(&newest) {
+                self.drop_superseded(&newest);
+            } else {
+                self.left_out.clear();
+                self.kept.clear();
+            }
+            // Whoever chose to keep left-out tests goes on keeping them until a whole run.
+            if !self.kept.is_empty() {
+                self.keep_left_out();
+            }
         }
-        self.left_out.splice(0..0, earlier);
-        let known: FxHashSet<&str> = self
-            .left_out
-            .iter()
-            .chain(&self.kept)
-            .flat_map(|old| names(&old.0))
-            .collect();
-        let now: FxHashSet<&str> = names(&report).collect();
-        // `-run` leaves a part of what was there. A run that brings new names and most old ones is a whole run.
-        let partial =
-            now.len() < known.len() && (now.is_subset(&known) || 2 * now.len() <= known.len());
-        if !partial {
-            self.left_out.clear();
-            self.kept.clear();
-        }
-        let mut seen: FxHashSet<String> = now.into_iter().map(str::to_owned).collect();
-        self.left_out.retain(|old| {
-            names(&old.0)
-                .filter(|name| seen.insert((*name).to_owned()))
-                .count()
-                > 0
+        self.report = Some(newest);
+    }
+
+    /// `-run` leaves a part of what was there. A run that brings new names and most old ones is a whole run.
+    fn is_partial(&self, newest: &Version) -> bool {
+        let earlier = self.left_out.iter().chain(&self.kept);
+        let known: FxHashSet<&str> = earlier.flat_map(Version::names).collect();
+        let now: FxHashSet<&str> = newest.names().collect();
+        now.len() < known.len() && (now.is_subset(&known) || 2 * now.len() <= known.len())
+    }
+
+    /// Drops the earlier contents all of whose tests are in later ones.
+    fn drop_superseded(&mut self, newest: &Version) {
+        let mut seen: FxHashSet<String> = newest.names().map(str::to_owned).collect();
+        self.left_out.retain(|version| {
+            let before = seen.len();
+            seen.extend(version.names().map(str::to_owned));
+            seen.len() > before
         });
-        if !self.kept.is_empty() {
-            self.kept.splice(0..0, std::mem::take(&mut self.left_out));
-        }
     }
 
     pub fn tests_left_out(&self) -> usize {
-        let Some((report, _)) = self.report.as_ref().filter(|_| !self.left_out.is_empty()) else {
+        if self.left_out.is_empty() {
             return 0;
-        };
-        let now: FxHashSet<&str> = names(report).collect();
-        let earlier: FxHashSet<&str> = self.left_out.iter().flat_map(|old| names(&old.0)).collect();
+        }
+        let now: FxHashSet<&str> = self.report.iter().flat_map(Version::names).collect();
+        let earlier: FxHashSet<&str> = self.left_out.iter().flat_map(Version::names).collect();
         let parents: FxHashSet<&str> = earlier
             .iter()
             .flat_map(|name| name.match_indices('/').map(|(slash, _)| &name[..slash]))
             .collect();
         earlier
-            .iter()
-            .filter(|name| !now.contains(*name) && !parents.contains(*name))
+            .difference(&now)
+            .filter(|name| !parents.contains(*name))
             .count()
     }
 
     pub fn warning(&self, path: &Path) -> Option<Warning> {
         let text = format!("{}: {}", self.label(path), self.error.as_ref()?);
-        Some(match (self.has_content(), &self.given) {
-            (true, _) => Warning::Skipped(format!("{text} (showing its earlier data)")),
-            (false, Some(_)) => Warning::Refused(text),
-            (false, None) => Warning::Skipped(text),
+        Some(if self.has_content() {
+            Warning::Skipped(format!("{text} (showing its earlier data)"))
+        } else if self.given.is_some() {
+            Warning::Refused(text)
+        } else {
+            Warning::Skipped(text)
         })
     }
 }
 
-fn names(report: &Report) -> impl Iterator<Item = &str> {
-    report.entries.iter().map(|entry| entry.name.as_str())
+/// A program that is just starting, or had no room, has written nothing yet.
+fn is_blank_record(path: &Path) -> bool {
+    is_record(path)
+        && std::fs::read(path).is_ok_and(|bytes| bytes.iter().take(8).all(|&byte| byte == 0))
 }

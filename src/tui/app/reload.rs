@@ -13,7 +13,7 @@ use crate::mutation::stored_evidence;
 use crate::record::Run;
 use crate::tui::keymap::Action;
 use crate::tui::state::Viewer;
-use crate::workspace::{Changes, Loaded, Loader, Warning, Watcher};
+use crate::workspace::{Changes, Generated, Loaded, Loader, Warning, Watcher};
 
 /// A report caught half written is not worth a warning unless it stays that way.
 const PATIENCE: Duration = Duration::from_millis(150);
@@ -133,10 +133,13 @@ impl App {
             .map(|loaded| loaded.warnings.clone());
         let load = move |post: &Post| {
             loader.invalidate(&request.changed);
-            request
-                .hide_generated
-                .into_iter()
-                .for_each(|hide| loader.hide_generated(hide));
+            request.hide_generated.into_iter().for_each(|hide| {
+                loader.set_generated(if hide {
+                    Generated::Hidden
+                } else {
+                    Generated::Shown
+                })
+            });
             if request.after_run.is_some() {
                 loader.include_store();
             }

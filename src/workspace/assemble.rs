@@ -1,0 +1,201 @@
+//! Makes one coverage of the opened reports, with the sources and the package folders behind it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
+
+use super::discover::{Scope, package_folder};
+use super::excludes::Excludes;
+use super::loaded::{Loaded, PackagePlace};
+use super::options::Options;
+use crate::base::disk::milliseconds;
+use crate::base::paths;
+use crate::model::{FileId, IdVec, Part, Placement, RecordedFile, Report, merge};
+use crate::source::{Bundle, Context, Located, Locator, Origin, Project, Sources};
+use crate::store::Store;
+use crate::syntax::SourceText;
+
+pub(super) struct Opened<'a> {
+    pub path: &'a Path,
+    pub label: String,
+    pub report: &'a Report,
+    pub time: SystemTime,
+}
+
+pub(super) struct Assembler<'a> {
+    options: &'a Options,
+    scope: &'a Scope,
+    excludes: &'a Excludes,
+    locator: Locator,
+    parts: Vec<Part<'a>>,
+    /// The files of each part.
+    located: Vec<IdVec<FileId, Located>>,
+    /// By package name, for the reports that lie in their packages' folders.
+    package_folders: BTreeMap<String, &'a Path>,
+    /// The folders of recorded texts.
+    stores: BTreeSet<PathBuf>,
+    /// By file name, for those that were asked about.
+    is_generated: FxHashMap<String, bool>,
+    excluded: BTreeSet<String>,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(
+        options: &'a Options,
+        scope: &'a Scope,
+        excludes: &'a Excludes,
+        bundles: &[Arc<Bundle>],
+    ) -> Self {
+        let sources = options.sources.iter().map(|path| options.absolute(path));
+        let folders: Vec<PathBuf> = sources.filter(|path| path.is_dir()).collect();
+        Self {
+            options,
+            scope,
+            excludes,
+            locator: Locator::new(
+                scope.root.clone(),
+                scope.project.clone(),
+                &options.maps,
+                &folders,
+                bundles,
+            ),
+            parts: Vec::new(),
+            located: Vec::new(),
+            package_folders: BTreeMap::new(),
+            stores: BTreeSet::from([Store::of(&scope.root).texts_folder()]),
+            is_generated: FxHashMap::default(),
+            excluded: BTreeSet::new(),
+        }
+    }
+
+    /// `opened` is newest first.
+    pub fn assemble(mut self, opened: &[Opened<'a>]) -> Loaded {
+        for report in opened {
+            self.add(report);
+        }
+        let coverage = Arc::new(merge(&self.parts));
+        let origins = coverage.files.iter().map(|file| {
+            let (part, id) = file.origin;
+            self.located[part][id].origin.clone()
+        });
+        let stores = self.stores.iter().cloned().collect();
+        let generated = self
+            .is_generated
+            .values()
+            .filter(|&&is_generated| is_generated);
+        Loaded {
+            title: self.title(opened),
+            root: self.scope.root.clone(),
+            packages: coverage
+                .packages
+                .iter()
+                .map(|package| self.place_of(&package.name))
+                .collect(),
+            sources: Sources::new(coverage.clone(), origins.collect(), stores),
+            coverage,
+            reports: opened.len(),
+            recorded_at: opened.first().and_then(|newest| milliseconds(newest.time)),
+            generated_hidden: self.options.hide_generated.then(|| generated.count()),
+            excluded: self.excluded,
+            ..Loaded::default()
+        }
+    }
+
+    fn add(&mut self, opened: &Opened<'a>) {
+        let Opened { path, report, .. } = *opened;
+        let store = Store::holding(path);
+        self.stores.extend(store.as_ref().map(Store::texts_folder));
+        let bases = [
+            package_folder(path),
+            store.as_ref().and_then(|store| store.folder.parent()),
+            path.parent(),
+            Some(&self.options.folder),
+        ];
+        let context = Context {
+            bases: bases.into_iter().flatten().map(Path::to_owned).collect(),
+            project: path.parent().and_then(Project::enclosing),
+        };
+        let files = self.locator.locate(report, &context);
+        let names = files
+            .iter()
+            .zip(&report.files)
+            .map(|(file, recorded)| self.shown_name(file, recorded));
+        let part = Part {
+            report,
+            file_names: names.collect(),
+            placement: self.placement(opened, context.project.as_ref()),
+            recorded_at: milliseconds(opened.time),
+        };
+        self.parts.push(part);
+        self.located.push(files);
+    }
+
+    fn placement(&mut self, opened: &Opened<'a>, project: Option<&Project>) -> Placement {
+        let Some(folder) = package_folder(opened.path) else {
+            return Placement::Input(opened.label.clone());
+        };
+        let import_path = project.and_then(|project| project.import_path(folder));
+        let name = import_path.unwrap_or_else(|| folder.display().to_string());
+        self.package_folders.insert(name.clone(), folder);
+        Placement::Package(name)
+    }
+
+    /// `None` for a file that is excluded or hidden.
+    fn shown_name(&mut self, file: &Located, recorded: &RecordedFile) -> Option<String> {
+        let is_hidden = self.options.hide_generated
+            && *self
+                .is_generated
+                .entry(file.name.clone())
+                .or_insert_with(|| is_generated(file));
+        if is_hidden
+            || self
+                .excludes
+                .fit(file, recorded, self.scope.project.as_ref())
+        {
+            self.excluded.insert(file.name.clone());
+            return None;
+        }
+        Some(file.name.clone())
+    }
+
+    fn place_of(&self, package: &str) -> PackagePlace {
+        let input = package.split('#').next().unwrap_or(package);
+        let is_named_after_input = self
+            .parts
+            .iter()
+            .any(|part| matches!(&part.placement, Placement::Input(path) if path == input));
+        let folder = match self.package_folders.get(package) {
+            Some(folder) => Some(Origin::Disk(folder.to_path_buf())),
+            None => self.locator.package_folder(package),
+        };
+        // Go would take a name that starts with a dash for a flag.
+        let is_target = !is_named_after_input && !package.starts_with('-');
+        PackagePlace {
+            folder,
+            target: is_target.then(|| package.to_owned()),
+            ..PackagePlace::default()
+        }
+    }
+
+    fn title(&self, opened: &[Opened<'_>]) -> String {
+        let modules: Vec<&str> = self
+            .scope
+            .project
+            .iter()
+            .flat_map(Project::module_paths)
+            .collect();
+        match (modules.as_slice(), opened) {
+            ([module], _) => (*module).to_owned(),
+            (_, [only]) if !self.scope.files.is_empty() => paths::file_name(&only.label).to_owned(),
+            _ => paths::file_name(&paths::slashed(&self.scope.root)).to_owned(),
+        }
+    }
+}
+
+fn is_generated(file: &Located) -> bool {
+    let bytes = file.origin.as_ref().and_then(Origin::read);
+    bytes.is_some_and(|bytes| SourceText::new(bytes).is_generated())
+}
