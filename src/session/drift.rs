@@ -1,13 +1,12 @@
 //! How the files on disk have drifted from what was recorded.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::SystemTime;
 
+use crate::base::disk::modified_at;
 use crate::base::hash::sha256;
 use crate::git::Git;
 use crate::model::{FileId, PackageId};
-use crate::source;
-use crate::source::State;
+use crate::source::{self, State};
 use crate::store::manifest::Snapshot;
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
@@ -22,8 +21,8 @@ pub struct Drift<'a> {
     pub stale: BTreeSet<String>,
 }
 
-/// The project when some tests were recorded.
-pub struct Moment {
+/// How the project differs from when some tests were recorded.
+pub struct ChangesSinceRecording {
     snapshot: Option<Snapshot>,
     /// Without a snapshot: the commit of that time.
     commit: Option<String>,
@@ -45,8 +44,8 @@ impl<'a> Drift<'a> {
             .collect();
         let stale = files
             .iter()
-            .filter(|file| loaded.sources.open(*file.1).state != State::Found)
-            .map(|file| file.0.clone())
+            .filter(|&(_, &file)| loaded.sources.open(file).state != State::Found)
+            .map(|(name, _)| name.clone())
             .collect();
         Self {
             loaded,
@@ -58,108 +57,110 @@ impl<'a> Drift<'a> {
     }
 
     /// Packages with the same key were recorded from the same files.
+    /// It is the hash of their stored list of files, or else the time of their oldest test.
     pub fn key(&self, package: PackageId) -> (Option<&'a String>, u64) {
         let coverage = &self.loaded.coverage;
-        let snapshot = coverage.packages[package]
-            .about
-            .snapshot
-            .as_ref()
-            .filter(|hash| self.loaded.sources.stored(hash).is_some());
-        let times = coverage.nodes[coverage.packages[package].nodes.range()]
+        let package = &coverage.packages[package];
+        if let Some(hash) = &package.about.snapshot
+            && self.loaded.sources.stored(hash).is_some()
+        {
+            return (Some(hash), 0);
+        }
+        let times = package
+            .nodes
             .iter()
-            .filter_map(|node| node.entry.recorded_at);
-        (
-            snapshot,
-            times.min().filter(|_| snapshot.is_none()).unwrap_or(0),
-        )
+            .filter_map(|node| coverage.nodes[node].entry.recorded_at);
+        (None, times.min().unwrap_or(0))
     }
 
     /// Without a snapshot, a file counts as changed if it was written after `time`, or git has seen it go.
-    pub fn moment(&self, (snapshot, time): (Option<&String>, u64)) -> Moment {
-        let snapshot =
-            snapshot.and_then(|hash| Snapshot::parse(&self.loaded.sources.stored(hash)?));
-        let commit = self.git.as_ref().and_then(|git| {
-            git.commit_at(time)
-                .filter(|_| snapshot.is_none())
-                .or_else(|| git.base("HEAD").ok())
-        });
+    pub fn moment(&self, (hash, time): (Option<&String>, u64)) -> ChangesSinceRecording {
+        let snapshot = hash.and_then(|hash| Snapshot::parse(&self.loaded.sources.stored(hash)?));
+        let head = || self.git.as_ref()?.base("HEAD").ok();
         let mut changed = self.stale.clone();
+        let commit;
         if let Some(snapshot) = &snapshot {
+            commit = head();
             changed.extend(snapshot.differences(&self.now).into_iter().cloned());
         } else {
-            let written = |name: &str| {
-                Some(
-                    self.loaded
-                        .root
-                        .join(name)
-                        .metadata()
-                        .ok()?
-                        .modified()
-                        .ok()?
-                        .duration_since(SystemTime::UNIX_EPOCH)
-                        .ok()?
-                        .as_millis() as u64,
-                )
-            };
-            let is_hashed = |name: &String| {
-                self.files
-                    .get(name)
-                    .is_some_and(|&file| self.loaded.coverage.files[file].recorded.hash.is_some())
-            };
-            changed.extend(
-                self.now
-                    .files
-                    .keys()
-                    .filter(|name| {
-                        !is_hashed(name) && written(name).is_none_or(|written| written > time)
-                    })
-                    .cloned(),
-            );
-            let differences = self
+            commit = self
                 .git
-                .iter()
-                .zip(&commit)
-                .flat_map(|(git, commit)| git.differences(commit).unwrap_or_default());
-            changed.extend(
-                differences
-                    .filter(|it| it.before != it.now)
-                    .filter_map(|it| it.before),
-            );
+                .as_ref()
+                .and_then(|git| git.commit_at(time))
+                .or_else(head);
+            changed.extend(self.written_after(time).cloned());
+            changed.extend(commit.iter().flat_map(|commit| self.gone_since(commit)));
         }
-        Moment {
+        ChangesSinceRecording {
             snapshot,
             commit,
             changed,
         }
     }
 
+    /// A file that was recorded with its hash is judged by that instead.
+    fn written_after(&self, time: u64) -> impl Iterator<Item = &String> {
+        let names = self
+            .now
+            .files
+            .keys()
+            .filter(|name| self.recorded_hash(name).is_none());
+        names.filter(move |name| {
+            modified_at(&self.loaded.root.join(name)).is_none_or(|written| written > time)
+        })
+    }
+
+    fn gone_since(&self, commit: &str) -> Vec<String> {
+        let differences = self
+            .git
+            .as_ref()
+            .and_then(|git| git.differences(commit).ok());
+        differences
+            .into_iter()
+            .flatten()
+            .filter(|difference| difference.before != difference.now)
+            .filter_map(|difference| difference.before)
+            .collect()
+    }
+
+    fn recorded_hash(&self, name: &str) -> Option<&'a String> {
+        let file = *self.files.get(name)?;
+        self.loaded.coverage.files[file].recorded.hash.as_ref()
+    }
+
     /// A Go file as it was then: empty if it did not exist, and `None` if that cannot be known.
     /// If it has blocks, this is the text that they were recorded from.
-    pub fn text(&self, moment: &Moment, name: &str) -> Option<SourceText> {
-        let now = || std::fs::read(self.loaded.root.join(name)).unwrap_or_default();
-        let in_git = || self.git.as_ref()?.text(moment.commit.as_ref()?, name);
-        let recorded = self.files.get(name).map(|&file| {
-            (
-                &self.loaded.coverage.files[file].recorded,
-                self.loaded.coverage.blocks_of(file),
+    pub fn text(&self, changes: &ChangesSinceRecording, name: &str) -> Option<SourceText> {
+        let text = SourceText::new(self.bytes_then(changes, name)?);
+        let coverage = &self.loaded.coverage;
+        let fits = |&file: &FileId| {
+            source::fits(
+                &text,
+                &coverage.files[file].recorded,
+                coverage.blocks_of(file),
             )
-        });
-        let hash = moment.snapshot.as_ref().map_or_else(
-            || recorded?.0.hash.as_ref(),
-            |snapshot| snapshot.files.get(name),
-        );
-        let bytes = match hash {
-            _ if !moment.changed.contains(name) => now(),
-            Some(hash) => self
-                .loaded
-                .sources
-                .stored(hash)
-                .or_else(|| in_git().filter(|bytes| sha256(bytes) == *hash))?,
-            None if moment.snapshot.is_some() => Vec::new(),
-            // It was written since, so if git's text is what is there now, the recorded one was another.
-            None => in_git().filter(|bytes| *bytes != now())?,
         };
-        Some(SourceText::new(bytes))
-            .filter(|text| recorded.is_none_or(|(file, blocks)| source::fits(text, file, blocks)))
+        self.files.get(name).is_none_or(fits).then_some(text)
+    }
+
+    fn bytes_then(&self, changes: &ChangesSinceRecording, name: &str) -> Option<Vec<u8>> {
+        let now = || std::fs::read(self.loaded.root.join(name)).unwrap_or_default();
+        let in_git = || self.git.as_ref()?.text(changes.commit.as_ref()?, name);
+        if !changes.changed.contains(name) {
+            return Some(now());
+        }
+        let hash = match &changes.snapshot {
+            Some(snapshot) => snapshot.files.get(name),
+            None => self.recorded_hash(name),
+        };
+        match hash {
+            Some(hash) => {
+                let stored = self.loaded.sources.stored(hash);
+                stored.or_else(|| in_git().filter(|bytes| sha256(bytes) == *hash))
+            }
+            None if changes.snapshot.is_some() => Some(Vec::new()),
+            // It was written since, so if git's text is what is there now, the recorded one was another.
+            None => in_git().filter(|bytes| *bytes != now()),
+        }
     }
 }

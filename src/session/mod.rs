@@ -4,4 +4,4 @@ mod diff;
 mod drift;
 
 pub use diff::Since;
-pub use drift::Drift;
+pub use drift::{ChangesSinceRecording, Drift};

@@ -24,10 +24,10 @@ struct Variables<'a> {
 }
 
 /// The places where functions of these texts, which are one package, may store into its variables.
-pub fn stores_to_variables(texts: &[&SourceText]) -> Vec<Vec<[u32; 2]>> {
+pub fn stores_to_variables(texts: &[Arc<SourceText>]) -> Vec<Vec<[u32; 2]>> {
     let trees: Vec<Tree> = texts
         .par_iter()
-        .map(|&text| parse::whole(Arc::new(text.clone())))
+        .map(|text| parse::whole(text.clone()))
         .collect();
     let mut variables = Variables::default();
     for declaration in trees.iter().flat_map(Tree::declarations) {
@@ -138,7 +138,7 @@ mod tests {
     use super::*;
 
     fn stores(text: &str) -> Vec<[u32; 2]> {
-        stores_to_variables(&[&SourceText::new(text.into())]).concat()
+        stores_to_variables(&[Arc::new(SourceText::new(text.into()))]).concat()
     }
 
     #[test]

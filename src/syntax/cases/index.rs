@@ -16,6 +16,7 @@ use crate::syntax::comments::KEEP_MARK;
 use crate::syntax::fixture::has_fixture;
 use crate::syntax::functions::function_name;
 use crate::syntax::package::Package;
+use crate::syntax::tests::is_run;
 use crate::syntax::text::SourceText;
 use crate::syntax::tree::Node;
 
@@ -81,6 +82,14 @@ impl TestIndex {
     /// The functions that `go test` runs.
     pub fn tests(&self) -> BTreeSet<&str> {
         self.package.files().flat_map(|file| file.tests()).collect()
+    }
+
+    /// Whether `go test` runs a function.
+    pub fn is_test(&self, name: &str) -> bool {
+        let declarations = self.package.declarations(name);
+        declarations
+            .into_iter()
+            .any(|node| function_name(node).is_some() && is_run(name, node))
     }
 
     /// `name` may go on with those of subtests.

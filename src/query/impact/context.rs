@@ -1,0 +1,98 @@
+//! What is known of the project and its recording, whatever the change.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+use super::lasting::Lasting;
+use crate::analysis::Analysis;
+use crate::base::paths;
+use crate::gotool::graph::{Graph, Vertex};
+use crate::model::{BlockMask, BlockSet, Coverage, Suite};
+use crate::session::Drift;
+use crate::source::{Origin, TestFiles};
+use crate::syntax::TestIndex;
+use crate::workspace::Loaded;
+
+pub(super) struct Context<'a> {
+    pub loaded: &'a Loaded,
+    pub suite: &'a Suite,
+    pub graph: &'a Graph,
+    pub drift: Drift<'a>,
+    /// The blocks that ran, at least once, for no test that can be named.
+    pub outside_tests: BlockMask,
+    pub lasting: Lasting<'a>,
+    /// The packages below the root, by folder.
+    by_folder: BTreeMap<String, &'a Vertex>,
+    /// For the same packages, by import path.
+    test_files: BTreeMap<&'a str, OnceCell<TestFiles>>,
+    no_tests: TestIndex,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(loaded: &'a Loaded, analysis: &'a Analysis, graph: &'a Graph) -> Self {
+        let root = loaded
+            .root
+            .canonicalize()
+            .unwrap_or_else(|_| loaded.root.clone());
+        let mut by_folder = BTreeMap::new();
+        let mut test_files = BTreeMap::new();
+        for package in graph.0.values() {
+            if let Ok(folder) = package.dir.strip_prefix(&root) {
+                by_folder.insert(paths::slashed(folder), package);
+                test_files.insert(package.import_path.as_str(), OnceCell::new());
+            }
+        }
+        let drift = Drift::new(loaded);
+        Self {
+            loaded,
+            suite: &analysis.suite,
+            graph,
+            outside_tests: outside_tests(&loaded.coverage),
+            lasting: Lasting::new(loaded, &drift.files),
+            drift,
+            by_folder,
+            test_files,
+            no_tests: TestIndex::default(),
+        }
+    }
+
+    pub fn packages(&self) -> impl Iterator<Item = &'a Vertex> + use<'a> {
+        self.graph.0.values()
+    }
+
+    pub fn is_below_root(&self, package: &Vertex) -> bool {
+        self.test_files.contains_key(package.import_path.as_str())
+    }
+
+    pub fn package_in(&self, folder: &str) -> Option<&'a Vertex> {
+        self.by_folder.get(folder).copied()
+    }
+
+    pub fn package_of_go_file(&self, name: &str) -> Option<&'a Vertex> {
+        if !name.ends_with(".go") {
+            return None;
+        }
+        self.package_in(paths::folder(name))
+    }
+
+    pub fn tests_of(&self, package: &Vertex) -> &TestIndex {
+        match self.test_files.get(package.import_path.as_str()) {
+            Some(files) => files
+                .get_or_init(|| TestFiles::read(&Origin::Disk(package.dir.clone())))
+                .index(),
+            None => &self.no_tests,
+        }
+    }
+}
+
+fn outside_tests(coverage: &Coverage) -> BlockMask {
+    let mut left = coverage.totals.clone();
+    for node in &coverage.nodes {
+        for (block, count) in node.entry.counts.iter() {
+            left[block] = left[block].saturating_sub(count);
+        }
+    }
+    let unowned: BlockSet = left.indices().filter(|&block| left[block] > 0).collect();
+    let inferred = coverage.nodes.iter().map(|node| &node.entry.inferred);
+    BlockMask::union_of(left.len(), inferred.chain([&unowned]))
+}

@@ -1,0 +1,82 @@
+//! What a change to any file but a package's Go files can affect.
+
+use super::context::Context;
+use super::effect::{Effect, Target};
+use crate::base::paths;
+use crate::gotool::graph::Vertex;
+
+const MODULE_FILES: [&str; 5] = ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"];
+const DOCUMENT_ENDINGS: [&str; 5] = [".md", ".png", ".svg", ".gif", ".jpg"];
+const DOCUMENT_STARTS: [&str; 3] = ["LICENSE", ".git", ".noren"];
+
+pub(super) fn effects<'a>(context: &Context<'a>, name: &str) -> Vec<Effect<'a>> {
+    let targets = targets(context, name).into_iter();
+    targets
+        .map(|target| target.because(format!("{name} changed")))
+        .collect()
+}
+
+fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
+    let file_name = paths::file_name(name);
+    if MODULE_FILES.contains(&file_name) {
+        return vec![Target::Everything];
+    }
+    // It is in no package that is built, or its package is gone.
+    if name.ends_with(".go") && !name.contains("testdata/") {
+        let packages = context
+            .packages()
+            .filter(|package| context.is_below_root(package));
+        let readers = Target::Readers(vec![file_name.to_owned()]);
+        return packages.map(Target::Build).chain([readers]).collect();
+    }
+    let above: Vec<&Vertex> = paths::upwards(paths::folder(name))
+        .filter_map(|folder| context.package_in(folder))
+        .collect();
+    if above.is_empty() && !is_document(name) {
+        return vec![Target::Everything];
+    }
+    let mut targets = Vec::new();
+    for (depth, package) in above.into_iter().enumerate() {
+        let is_owner = depth == 0 && !is_document(name) && !is_orphan(context, name);
+        if is_owner || !package.embed_files.is_empty() {
+            targets.push(Target::Dependants(package));
+        }
+    }
+    targets.push(Target::Readers(clues(name)));
+    targets
+}
+
+fn is_document(name: &str) -> bool {
+    let file_name = paths::file_name(name);
+    let looks_like_one = DOCUMENT_ENDINGS
+        .iter()
+        .any(|ending| file_name.ends_with(ending))
+        || DOCUMENT_STARTS
+            .iter()
+            .any(|start| file_name.starts_with(start));
+    looks_like_one && !name.contains("testdata/")
+}
+
+/// Whether it is in a `testdata` folder that belongs to no package.
+fn is_orphan(context: &Context<'_>, name: &str) -> bool {
+    name.split_once("testdata/")
+        .is_some_and(|(folder, _)| context.package_in(folder.trim_end_matches('/')).is_none())
+}
+
+/// Texts that code which reads the file is likely to hold.
+fn clues(name: &str) -> Vec<String> {
+    let mut clues = vec![paths::file_name(name).to_owned()];
+    for folder in paths::folder(name).split('/') {
+        if !matches!(folder, "" | "testdata") {
+            clues.extend([
+                format!("\"{folder}/"),
+                format!("\"{folder}\""),
+                format!("./{folder}"),
+            ]);
+        }
+    }
+    if !is_document(name) {
+        clues.push("\"..".to_owned());
+    }
+    clues
+}
