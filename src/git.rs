@@ -1,9 +1,13 @@
-//! What noren asks of git. Paths are relative to the folder that it is opened in, which need not be the top.
+//! What noren asks of git. Paths are relative to the folder that it is opened in, which need not be
+//! the top.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+
+const UNSHALLOW: &str = "fetch more with `git fetch --unshallow`";
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -12,11 +16,25 @@ pub struct Git {
     pub prefix: String,
 }
 
-/// A file that differs from a commit. It has two paths if it moved, and only one side if it came or went.
+/// A file that differs from a commit. It has two paths if it moved, and one if it came or went.
 #[derive(Clone, Debug)]
 pub struct Difference {
     pub before: Option<String>,
     pub now: Option<String>,
+}
+
+/// The files and folders that git ignores, or none outside a repository. A folder ends in a slash.
+pub fn ignored_below(folder: &Path) -> BTreeSet<String> {
+    let arguments = [
+        "ls-files",
+        "-z",
+        "--others",
+        "--ignored",
+        "--exclude-standard",
+        "--directory",
+    ];
+    let names = Git::open(folder).and_then(|git| git.names(&arguments));
+    BTreeSet::from_iter(names.unwrap_or_default())
 }
 
 impl Git {
@@ -34,61 +52,45 @@ impl Git {
         Ok(Self { prefix, ..git })
     }
 
-    /// Where the current branch left `reference`, so that what has happened there since does not count as a change.
+    /// Where the current branch left `reference`, so that what has happened there since does not
+    /// count as a change.
     pub fn base(&self, reference: &str) -> Result<String> {
-        let is_shallow = || {
-            self.line(&["rev-parse", "--is-shallow-repository"])
-                .is_ok_and(|answer| answer == "true")
-        };
-        let Ok(commit) = self.line(&[
-            "rev-parse",
-            "--verify",
-            "--end-of-options",
-            &format!("{reference}^{{commit}}"),
-        ]) else {
-            bail!(
-                "git knows no commit {reference}; {}",
-                if is_shallow() {
-                    "this clone is shallow, so fetch more with `git fetch --unshallow`"
-                } else {
-                    "check the name, or fetch it"
-                }
-            );
+        let name = format!("{reference}^{{commit}}");
+        let Ok(commit) = self.line(&["rev-parse", "--verify", "--end-of-options", &name]) else {
+            if self.is_shallow() {
+                bail!("git knows no commit {reference}; this clone is shallow, so {UNSHALLOW}");
+            }
+            bail!("git knows no commit {reference}; check the name, or fetch it");
         };
         match self.line(&["merge-base", &commit, "HEAD"]) {
-            Err(_) if is_shallow() => bail!(
-                "this clone is too shallow to tell where it left {reference}; fetch more with `git fetch --unshallow`"
-            ),
-            other => Ok(other.unwrap_or(commit)),
+            Ok(base) => Ok(base),
+            Err(_) if self.is_shallow() => {
+                bail!("this clone is too shallow to tell where it left {reference}; {UNSHALLOW}")
+            }
+            Err(_) => Ok(commit),
         }
     }
 
     /// The last commit before a time, in milliseconds since 1970.
     pub fn commit_at(&self, time: u64) -> Option<String> {
-        self.line(&[
-            "rev-list",
-            "-1",
-            &format!("--before=@{}", time / 1000),
-            "HEAD",
-        ])
-        .ok()
-        .filter(|commit| !commit.is_empty())
+        let before = format!("--before=@{}", time / 1000);
+        let commit = self.line(&["rev-list", "-1", &before, "HEAD"]).ok()?;
+        (!commit.is_empty()).then_some(commit)
     }
 
     /// From a commit to the files on disk, untracked ones included.
     pub fn differences(&self, commit: &str) -> Result<Vec<Difference>> {
-        let mut fields = self
-            .names(&[
-                "diff",
-                "-z",
-                "--name-status",
-                "-M",
-                "--relative",
-                "--no-ext-diff",
-                commit,
-                "--",
-            ])?
-            .into_iter();
+        let diff = [
+            "diff",
+            "-z",
+            "--name-status",
+            "-M",
+            "--relative",
+            "--no-ext-diff",
+            commit,
+            "--",
+        ];
+        let mut fields = self.names(&diff)?.into_iter();
         let mut all = Vec::new();
         while let Some((status, path)) = fields.next().zip(fields.next()) {
             all.push(match status.as_bytes()[0] {
@@ -110,24 +112,13 @@ impl Git {
                 },
             });
         }
-        let untracked = self.names(&["ls-files", "-z", "--others", "--exclude-standard"])?;
-        all.extend(untracked.into_iter().map(|path| Difference {
-            before: None,
-            now: Some(path),
-        }));
+        for path in self.names(&["ls-files", "-z", "--others", "--exclude-standard"])? {
+            all.push(Difference {
+                before: None,
+                now: Some(path),
+            });
+        }
         Ok(all)
-    }
-
-    /// The files and folders that git ignores. A folder ends in a slash.
-    pub fn ignored(&self) -> Result<Vec<String>> {
-        self.names(&[
-            "ls-files",
-            "-z",
-            "--others",
-            "--ignored",
-            "--exclude-standard",
-            "--directory",
-        ])
     }
 
     pub fn text(&self, commit: &str, path: &str) -> Option<Vec<u8>> {
@@ -135,36 +126,40 @@ impl Git {
             .ok()
     }
 
+    fn is_shallow(&self) -> bool {
+        let answer = self.line(&["rev-parse", "--is-shallow-repository"]);
+        answer.is_ok_and(|answer| answer == "true")
+    }
+
     fn names(&self, arguments: &[&str]) -> Result<Vec<String>> {
-        Ok(String::from_utf8_lossy(&self.run(arguments)?)
+        let output = self.run(arguments)?;
+        Ok(String::from_utf8_lossy(&output)
             .split_terminator('\0')
             .map(str::to_owned)
             .collect())
     }
 
     fn line(&self, arguments: &[&str]) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(arguments)?)
+        let output = self.run(arguments)?;
+        Ok(String::from_utf8_lossy(&output)
             .trim_end_matches('\n')
             .to_owned())
     }
 
     fn run(&self, arguments: &[&str]) -> Result<Vec<u8>> {
         let mut command = Command::new("git");
-        // Reading must not take the index's lock from under the user, nor start a monitor that the repository names.
+        // Reading must not take the index's lock from under the user, nor start a monitor that the
+        // repository names.
+        command.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]);
         command
-            .args(["--no-optional-locks", "-c", "core.fsmonitor=false"])
             .args(arguments)
             .current_dir(&self.folder)
             .stdin(Stdio::null());
         let done = command.output().context("cannot start `git`; install it")?;
-        ensure!(
-            done.status.success(),
-            "{}",
-            String::from_utf8_lossy(&done.stderr)
-                .lines()
-                .next()
-                .unwrap_or("git failed")
-        );
+        if !done.status.success() {
+            let complaints = String::from_utf8_lossy(&done.stderr);
+            bail!("{}", complaints.lines().next().unwrap_or("git failed"));
+        }
         Ok(done.stdout)
     }
 }

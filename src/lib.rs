@@ -23,4 +23,30 @@ mod testing;
 mod tui;
 mod workspace;
 
-pub use cli::run;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use record::toolexec::{self, Done};
+
+/// Runs noren with a command line, the program's name first, and gives its exit status.
+///
+/// To record, noren has `go` start the current executable with arguments that begin with
+/// `toolexec`. A program that embeds noren must pass those on to this function.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    if arguments
+        .get(1)
+        .is_none_or(|word| word != toolexec::COMMAND)
+    {
+        return cli::run(arguments);
+    }
+    // Go runs this once for every tool that it starts, so it goes straight to work.
+    match toolexec::run(&arguments[2..]) {
+        Ok(Done::Print(line)) => {
+            println!("{line}");
+            ExitCode::SUCCESS
+        }
+        Ok(Done::Exit(status)) => ExitCode::from(status as u8),
+        Err(error) => cli::fail(&error),
+    }
+}

@@ -22,7 +22,7 @@ mod witnesses;
 
 pub use curve::curve;
 pub use delta::{Change, Delta};
-pub use evidence::{Evidence, Fate, Mutation, SetAside, Trial};
+pub use evidence::{Check, Evidence, Fate, Mutation, Rescue, SetAside, Standing, Trial, Trust};
 pub use gaps::{Gap, gaps_in};
 pub use goal::{Criterion, Goal, Weight};
 pub use judge::Analysis;

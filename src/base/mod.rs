@@ -5,4 +5,6 @@ pub mod hash;
 pub mod observer;
 pub mod paths;
 pub mod process;
+pub mod scratch;
+pub mod shell;
 pub mod text;

@@ -2,7 +2,6 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// How a caller follows a run, and stops it.
 #[derive(Clone, Copy)]
 pub struct Observer<'a> {
     pub cancel: &'a AtomicBool,
@@ -10,7 +9,7 @@ pub struct Observer<'a> {
 }
 
 pub enum Progress<'a> {
-    /// Something that explains a wait.
+    /// Something that the user should know, such as the reason for a wait.
     Notice(&'a str),
     /// What is going on now.
     Status(&'a str),
@@ -24,9 +23,25 @@ pub enum Progress<'a> {
     },
 }
 
-impl Observer<'_> {
+impl<'a> Observer<'a> {
+    /// It can stop the work, and hears nothing of it.
+    pub fn silent(cancel: &'a AtomicBool) -> Self {
+        Self {
+            cancel,
+            tell: &|_| {},
+        }
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.cancel.load(Ordering::Relaxed)
+    }
+
+    pub fn notice(&self, words: &str) {
+        (self.tell)(Progress::Notice(words));
+    }
+
+    pub fn status(&self, words: &str) {
+        (self.tell)(Progress::Status(words));
     }
 }
 

@@ -4,36 +4,43 @@ use std::io;
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
+#[cfg(unix)]
+use rustix::process::{Pid, Signal};
+
+const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+
 /// A child in a process group of its own, all of which is killed when this is dropped.
-pub struct Group(pub Child);
+pub struct Group {
+    child: Child,
+}
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
-        command.spawn().map(Self)
+        Ok(Self {
+            child: command.spawn()?,
+        })
     }
 
     /// Caps the memory of the child and of whatever it starts. Only Linux can do that from outside.
     pub fn cap_memory(&self, _bytes: u64) {
         #[cfg(target_os = "linux")]
-        let _ = rustix::process::prlimit(
-            Some(rustix::process::Pid::from_child(&self.0)),
-            rustix::process::Resource::Data,
-            rustix::process::Rlimit {
+        {
+            use rustix::process::{Resource, Rlimit, prlimit};
+            let limit = Rlimit {
                 current: Some(_bytes),
                 maximum: Some(_bytes),
-            },
-        );
+            };
+            let _ = prlimit(Some(Pid::from_child(&self.child)), Resource::Data, limit);
+        }
     }
 
     /// Asks the whole group to stop, as Ctrl-C would.
     pub fn interrupt(&self) {
         #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.0),
-            rustix::process::Signal::INT,
-        );
+        let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::INT);
     }
 
     /// The exit status, or `None` if `give_up` held first.
@@ -43,14 +50,12 @@ impl Group {
     ) -> io::Result<Option<ExitStatus>> {
         let began = Instant::now();
         loop {
-            let status = self.0.try_wait()?;
+            let status = self.child.try_wait()?;
             if status.is_some() || give_up() {
                 return Ok(status);
             }
             // Short-lived children are noticed at once, and long-lived ones cost few wake-ups.
-            std::thread::sleep(
-                (began.elapsed() / 20).clamp(Duration::from_micros(200), Duration::from_millis(10)),
-            );
+            std::thread::sleep((began.elapsed() / 20).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
     }
 }
@@ -58,32 +63,27 @@ impl Group {
 impl Drop for Group {
     fn drop(&mut self) {
         #[cfg(unix)]
-        let _ = rustix::process::kill_process_group(
-            rustix::process::Pid::from_child(&self.0),
-            rustix::process::Signal::KILL,
-        );
-        let _ = self.0.kill();
-        let _ = self.0.wait();
+        let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
-/// Ends the descendants that left their group, known by a setting that only they were given. Only Linux can find them.
+/// Ends the descendants that left their group, known by a setting that only they were given.
+/// Only Linux can find them.
 pub fn end_all_that_inherit(_setting: &str) {
     #[cfg(target_os = "linux")]
-    for process in std::fs::read_dir("/proc").into_iter().flatten().flatten() {
-        let environment = std::fs::read(process.path().join("environ")).unwrap_or_default();
-        if environment
-            .split(|&byte| byte == 0)
-            .any(|variable| variable.starts_with(_setting.as_bytes()))
-        {
-            let id = process
-                .file_name()
-                .to_str()
-                .and_then(|name| name.parse().ok())
-                .and_then(rustix::process::Pid::from_raw);
-            id.into_iter().for_each(|id| {
-                _ = rustix::process::kill_process(id, rustix::process::Signal::KILL)
-            });
+    for folder in super::disk::files_in("/proc".as_ref()) {
+        let number = folder
+            .file_name()
+            .and_then(|name| name.to_str()?.parse().ok());
+        let Some(id) = number.and_then(Pid::from_raw) else {
+            continue;
+        };
+        let environment = std::fs::read(folder.join("environ")).unwrap_or_default();
+        let mut variables = environment.split(|&byte| byte == 0);
+        if variables.any(|variable| variable.starts_with(_setting.as_bytes())) {
+            let _ = rustix::process::kill_process(id, Signal::KILL);
         }
     }
 }

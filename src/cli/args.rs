@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, overlap, pairs, redundant, run,
-    show, sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, impact, overlap, pairs, redundant, run, show,
+    sources, summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -59,7 +59,7 @@ pub enum Command {
     /// List the orders of operations on shared data that no test tries
     Pairs(pairs::Arguments),
     /// Turn away a coding agent's `go test`, as a Claude Code PreToolUse hook
-    Hook(hook::Arguments),
+    Hook,
     /// Say where each file's source came from, or write the sources out
     Sources(sources::Arguments),
     /// Merge the inputs and write them in another format

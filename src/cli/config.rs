@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::commands::check::Thresholds;
+use super::thresholds::Thresholds;
 use crate::base::paths;
 use crate::format;
 use crate::format::toml::line_at;
@@ -53,49 +53,39 @@ enum Keys {
     Several(Vec<String>),
 }
 
+/// A project's file comes with its code, so it may do less than the user's own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Owner {
+    User,
+    Project,
+}
+
 impl Config {
     pub fn load(root: &Path) -> Result<Self> {
         let mut config = Self::default();
-        for (path, trusted) in user_file()
-            .map(|path| (path, true))
-            .into_iter()
-            .chain([(root.join(PROJECT_FILE), false)])
-        {
-            if path.exists() {
+        let files = [
+            (user_file(), Owner::User),
+            (Some(root.join(PROJECT_FILE)), Owner::Project),
+        ];
+        for (path, owner) in files {
+            if let Some(path) = path
+                && path.exists()
+            {
                 config
-                    .add(&path, trusted)
+                    .add(&path, owner)
                     .with_context(|| paths::shown(&path))?;
             }
         }
         Ok(config)
     }
 
-    fn add(&mut self, path: &Path, trusted: bool) -> Result<()> {
-        ensure!(
-            path.is_file() && path.metadata()?.len() <= LARGEST_FILE,
-            "it is not a small text file; remove it, or use --no-config"
-        );
-        let bytes = std::fs::read(path)?;
-        let text = String::from_utf8_lossy(&format::to_utf8(&bytes)?).into_owned();
-        let stated: Versioned = format::toml::parse(&text)?;
-        ensure!(
-            stated.version.unwrap_or(VERSION) <= VERSION,
-            "it is for a newer noren; upgrade noren, or use --no-config"
-        );
+    fn add(&mut self, path: &Path, owner: Owner) -> Result<()> {
+        let text = read(path)?;
         let file: ConfigFile = format::toml::parse(&text)?;
         let at = |span: std::ops::Range<usize>| format!("line {}", line_at(&text, span.start));
+
         if let Some(theme) = file.theme {
-            let beside = path.with_file_name(theme.get_ref());
-            self.theme = Some(match theme.get_ref() {
-                name if is_built_in_theme(name) => name.clone(),
-                _ if beside.is_file() => beside.to_string_lossy().into_owned(),
-                name => {
-                    return Err(anyhow!(
-                        "{}: {name} is neither a built-in theme nor a file; see `noren --help`",
-                        at(theme.span())
-                    ));
-                }
-            });
+            self.theme = Some(find_theme(theme.get_ref(), path).with_context(|| at(theme.span()))?);
         }
         if let Some(width) = file.tab_width {
             ensure!(
@@ -121,25 +111,49 @@ impl Config {
                 Keys::Several(keys) => keys,
             };
             self.keymap
-                .bind(action.get_ref(), &keys, trusted)
+                .bind(action.get_ref(), &keys, owner == Owner::User)
                 .with_context(|| at(action.span()))?;
         }
         Ok(())
     }
 }
 
+/// The version comes first, as a newer file may have keys that this noren would refuse.
+fn read(path: &Path) -> Result<String> {
+    ensure!(
+        path.is_file() && path.metadata()?.len() <= LARGEST_FILE,
+        "it is not a small text file; remove it, or use --no-config"
+    );
+    let bytes = std::fs::read(path)?;
+    let text = String::from_utf8_lossy(&format::to_utf8(&bytes)?).into_owned();
+    let stated: Versioned = format::toml::parse(&text)?;
+    ensure!(
+        stated.version.unwrap_or(VERSION) <= VERSION,
+        "it is for a newer noren; upgrade noren, or use --no-config"
+    );
+    Ok(text)
+}
+
+fn find_theme(name: &str, config_file: &Path) -> Result<String> {
+    if is_built_in_theme(name) {
+        return Ok(name.to_owned());
+    }
+    let beside = config_file.with_file_name(name);
+    if !beside.is_file() {
+        bail!("{name} is neither a built-in theme nor a file; see `noren --help`");
+    }
+    Ok(beside.to_string_lossy().into_owned())
+}
+
 fn user_file() -> Option<PathBuf> {
-    let set = |name: &str| {
-        std::env::var_os(name)
-            .map(PathBuf::from)
-            .filter(|folder| folder.is_absolute())
+    let named_by = |variable: &str| {
+        let folder = PathBuf::from(std::env::var_os(variable)?);
+        folder.is_absolute().then_some(folder)
     };
-    let folder = set("XDG_CONFIG_HOME").or_else(|| {
-        if cfg!(windows) {
-            set("APPDATA")
-        } else {
-            Some(std::env::home_dir()?.join(".config"))
-        }
-    });
-    Some(folder?.join("noren").join("config.toml"))
+    let folder = match named_by("XDG_CONFIG_HOME") {
+        Some(folder) => folder,
+        None if cfg!(windows) => named_by("APPDATA")?,
+        None => std::env::home_dir()?.join(".config"),
+    };
+    Some(folder.join("noren").join("config.toml"))
 }

@@ -1,18 +1,15 @@
 //! The arguments that say what to load, and loading for the commands that print.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 
-use super::Status;
 use super::config::Config;
-use super::output::complain;
-use crate::analysis::Analysis;
+use super::output::{complain, warn};
 use crate::model::Level;
-use crate::workspace::{
-    HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loaded, Loader, Options, Scope, Warning,
-};
+use crate::session::{GoArguments, Session, Settings};
+use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loader, Options, Scope, Warning};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -53,12 +50,6 @@ pub struct Reading {
     pub no_config: bool,
 }
 
-/// Everything that a printing command works from.
-pub struct Session {
-    pub loaded: Loaded,
-    pub analysis: Arc<Analysis>,
-}
-
 fn parse_map(text: &str) -> Result<(String, String), String> {
     let (old, new) = text
         .split_once('=')
@@ -66,19 +57,17 @@ fn parse_map(text: &str) -> Result<(String, String), String> {
     Ok((old.to_owned(), new.to_owned()))
 }
 
-impl Reading {
-    pub fn options(&self, inputs: &[PathBuf]) -> Result<Options> {
-        let folder = std::env::current_dir()
-            .context("cannot tell the current folder; change to one that exists")?;
-        self.options_in(folder, inputs)
-    }
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot tell the current folder; change to one that exists")
+}
 
+impl Reading {
     pub fn config(&self, options: &Options) -> Result<Config> {
         if self.no_config {
-            Ok(Config::default())
-        } else {
-            Config::load(&Scope::root_of(options).0)
+            return Ok(Config::default());
         }
+        let (root, _) = Scope::root_of(options);
+        Config::load(&root)
     }
 
     pub fn options_in(&self, folder: PathBuf, inputs: &[PathBuf]) -> Result<Options> {
@@ -90,17 +79,7 @@ impl Reading {
         }
         let mut options = Options {
             folder,
-            // `./...` is a habit from `go test`, and a folder is searched at any depth anyway.
-            inputs: inputs
-                .iter()
-                .map(|path| {
-                    if path.ends_with("...") {
-                        path.with_file_name(".")
-                    } else {
-                        path.clone()
-                    }
-                })
-                .collect(),
+            inputs: inputs.iter().map(|path| without_dots(path)).collect(),
             sources: self.source.clone(),
             maps: self.map.clone(),
             excludes: self.exclude.clone(),
@@ -111,71 +90,72 @@ impl Reading {
         options.excludes.extend(self.config(&options)?.excludes);
         Ok(options)
     }
+
+    /// Takes the values of `--since` and `--go-flags`, where a command has them.
+    pub fn settings(&self, since: Option<&str>, go_flags: Option<&str>) -> Result<Settings> {
+        Ok(Settings {
+            level: self.level,
+            since: since.map(str::to_owned),
+            go_flags: GoArguments::from_line(go_flags)?,
+        })
+    }
+}
+
+/// `./...` is a habit from `go test`, and a folder is searched at any depth anyway.
+fn without_dots(path: &Path) -> PathBuf {
+    if path.ends_with("...") {
+        path.with_file_name(".")
+    } else {
+        path.to_owned()
+    }
 }
 
 impl Inputs {
     pub fn options(&self) -> Result<Options> {
-        self.reading.options(&self.paths)
+        self.reading.options_in(current_folder()?, &self.paths)
     }
 
     pub fn open(&self) -> Result<Session> {
-        Session::open(self.options()?, self.reading.level)
+        self.open_with(None, None)
+    }
+
+    pub fn open_with(&self, since: Option<&str>, go_flags: Option<&str>) -> Result<Session> {
+        open(self.options()?, self.reading.settings(since, go_flags)?)
     }
 }
 
-impl Session {
-    pub fn open(options: Options, level: Level) -> Result<Self> {
-        let mut loader = Loader::new(options)?;
-        let loaded = loader.load();
-        let (last, earlier) = match loaded.warnings.split_last() {
-            Some((last, earlier)) if loaded.reports == 0 => (Some(last), earlier),
-            _ => (None, loaded.warnings.as_slice()),
-        };
-        for warning in earlier {
-            complain(
-                if matches!(warning, Warning::Refused(_)) {
-                    "noren"
-                } else {
-                    "warning"
-                },
-                warning.text(),
-            );
-        }
-        if let Some(last) = last {
-            bail!("{}", last.text());
-        }
-        if loaded.reports == 0 {
-            let place = loader
-                .scope
-                .folders
-                .first()
-                .unwrap_or(&loaded.root)
-                .display();
-            bail!(
-                "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, or with tobari: {HOW_TO_RECORD_WITH_TOBARI}"
-            );
-        }
-        let analysis = Arc::new(Analysis::of(loaded.coverage.clone(), level));
-        // A command ends the process, and freeing millions of pieces first would only delay that.
-        std::mem::forget((loader, analysis.clone()));
-        Ok(Self { analysis, loaded })
-    }
-
-    /// Results are printed for whatever loaded, but a named input that did not is still an error.
-    pub fn status(&self) -> Status {
-        let refused = self
-            .loaded
-            .warnings
-            .iter()
-            .any(|warning| matches!(warning, Warning::Refused(_)));
-        if refused {
-            Status::BadInput
-        } else {
-            Status::Fine
+/// Loads, and prints the warnings. It is an error if there is no report.
+pub fn open(options: Options, settings: Settings) -> Result<Session> {
+    let mut loader = Loader::new(options)?;
+    let mut loaded = loader.load();
+    let reason_for_none = if loaded.reports == 0 {
+        loaded.warnings.pop()
+    } else {
+        None
+    };
+    for warning in &loaded.warnings {
+        match warning {
+            Warning::Refused(text) => complain("noren", text),
+            Warning::Skipped(text) | Warning::Note(text) => warn(text),
         }
     }
-
-    pub fn warnings(&self) -> Vec<&str> {
-        self.loaded.warnings.iter().map(Warning::text).collect()
+    if let Some(reason) = reason_for_none {
+        bail!("{}", reason.text());
     }
+    if loaded.reports == 0 {
+        let place = loader
+            .scope
+            .folders
+            .first()
+            .unwrap_or(&loaded.root)
+            .display();
+        bail!(
+            "found no coverage report in {place}; make one with `{HOW_TO_RECORD}`, \
+             or with tobari: {HOW_TO_RECORD_WITH_TOBARI}"
+        );
+    }
+    let session = Session::new(Arc::new(loaded), settings);
+    // A command ends the process, and freeing millions of pieces first would only delay that.
+    std::mem::forget((loader, session.clone()));
+    Ok(session)
 }

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use crate::base::text;
 use crate::format::json;
-use crate::model::{NodeId, Suite, TestId};
-use crate::source::Definition;
-use crate::workspace::Loaded;
+
+/// One very long name should not push every other row's columns off the screen.
+const WIDEST_COLUMN: usize = 72;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Output")]
@@ -22,79 +22,26 @@ pub struct Output {
     pub limit: Option<usize>,
 }
 
-/// How a test appears in JSON.
-#[derive(Serialize)]
-pub struct TestName<'a> {
-    pub package: &'a str,
-    pub name: &'a str,
-}
-
-impl<'a> TestName<'a> {
-    pub fn of(suite: &'a Suite, test: TestId) -> Self {
-        Self {
-            package: suite.package(test),
-            name: suite.name(test),
-        }
-    }
-
-    pub fn all(suite: &'a Suite, tests: &[TestId]) -> Vec<Self> {
-        tests.iter().map(|&test| Self::of(suite, test)).collect()
-    }
-}
-
-/// A test with where it is written, as far as that can be found.
-#[derive(Serialize)]
-pub struct PlacedTest<'a> {
-    #[serde(flatten)]
-    pub test: TestName<'a>,
-    pub file: Option<String>,
-    pub line: Option<u32>,
-}
-
-impl<'a> PlacedTest<'a> {
-    pub fn of(loaded: &'a Loaded, node: NodeId) -> Self {
-        let (coverage, definition) = (&loaded.coverage, loaded.definition(node));
-        Self {
-            test: TestName {
-                package: coverage.package_of(node),
-                name: &coverage.nodes[node].entry.name,
-            },
-            file: definition.as_ref().map(Definition::path),
-            line: definition.map(|definition| definition.line),
-        }
-    }
-
-    /// `file:line`, or failing that the package.
-    pub fn place(&self) -> String {
-        self.file.as_ref().zip(self.line).map_or_else(
-            || self.test.package.to_owned(),
-            |(file, line)| format!("{file}:{line}"),
-        )
-    }
-}
-
 impl Output {
-    /// Prints `answer` as JSON, or as the text that `describe` makes of it.
-    pub fn print<T: Serialize>(
+    /// Prints `answer` as JSON, or else whatever `describe` writes.
+    pub fn print(
         &self,
-        answer: &T,
-        describe: impl FnOnce(&T, &mut dyn Write) -> io::Result<()>,
+        answer: &impl Serialize,
+        describe: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        print(|out| {
-            if self.json {
-                json::write_value(answer, out)
-            } else {
-                describe(answer, out)
-            }
-        })
+        if self.json {
+            print_json(answer)
+        } else {
+            print(describe)
+        }
     }
 
     /// Gives text, but not JSON, a limit where none was asked for.
-    pub fn or_text_limit(self, rows: usize) -> Self {
-        Self {
-            limit: self.limit.or((!self.json).then_some(rows)),
-            ..self
+    pub fn or_text_limit(mut self, rows: usize) -> Self {
+        if !self.json {
+            self.limit.get_or_insert(rows);
         }
+        self
     }
 
     /// Cuts a list to `--limit`, and gives the number of rows left out.
@@ -114,16 +61,35 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     }
 }
 
+pub fn print_json(answer: &impl Serialize) -> Result<()> {
+    print(|out| json::write_value(answer, out))
+}
+
 pub fn complain(label: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{label}: {}", text::clean(message));
 }
 
+pub fn warn(message: &str) {
+    complain("warning", message);
+}
+
+/// Writes a line that may hold the user's text.
+pub fn write_clean(out: &mut dyn Write, line: &str) -> io::Result<()> {
+    writeln!(out, "{}", text::clean(line))
+}
+
+pub fn write_lines(out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
+    for line in lines {
+        write_clean(out, line)?;
+    }
+    Ok(())
+}
+
 pub fn write_left_out(out: &mut dyn Write, left_out: usize) -> io::Result<()> {
     if left_out > 0 {
-        writeln!(out, "… and {left_out} more; raise --limit to see them")
-    } else {
-        Ok(())
+        writeln!(out, "… and {left_out} more; raise --limit to see them")?;
     }
+    Ok(())
 }
 
 /// Writes aligned columns. `align` has a `<` or a `>` for each.
@@ -132,39 +98,25 @@ pub fn write_table(
     align: &str,
     rows: impl IntoIterator<Item = Vec<String>>,
 ) -> io::Result<()> {
-    /// One very long name should not push every other row's columns off the screen.
-    const WIDEST: usize = 72;
-    let rows: Vec<Vec<String>> = rows
-        .into_iter()
-        .map(|row| {
-            row.iter()
-                .map(|cell| text::clean(cell).into_owned())
-                .collect()
-        })
-        .collect();
-    let widest = |column: usize| {
-        rows.iter()
-            .filter_map(|row| row.get(column))
-            .map(|cell| text::width(cell).min(WIDEST))
-            .max()
-    };
-    let widths: Vec<usize> = (0..align.len())
-        .map(|column| widest(column).unwrap_or(0))
-        .collect();
+    let mut rows = Vec::from_iter(rows);
+    let mut widths = vec![0; align.len()];
+    for row in &mut rows {
+        for (cell, width) in row.iter_mut().zip(&mut widths) {
+            *cell = text::clean(cell).into_owned();
+            *width = text::width(cell).clamp(*width, WIDEST_COLUMN);
+        }
+    }
     for row in &rows {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .zip(align.chars())
-            .map(|((cell, width), side)| {
-                let gap = " ".repeat(width.saturating_sub(text::width(cell)));
-                if side == '>' {
-                    gap + cell
-                } else {
-                    format!("{cell}{gap}")
-                }
-            });
-        writeln!(out, "{}", cells.collect::<Vec<_>>().join("  ").trim_end())?;
+        let mut line = String::new();
+        for ((cell, width), side) in row.iter().zip(&widths).zip(align.chars()) {
+            let gap = " ".repeat(width.saturating_sub(text::width(cell)));
+            if side == '>' {
+                line += &format!("{gap}{cell}  ");
+            } else {
+                line += &format!("{cell}{gap}  ");
+            }
+        }
+        writeln!(out, "{}", line.trim_end())?;
     }
     Ok(())
 }

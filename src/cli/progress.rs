@@ -7,25 +7,38 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use crate::base::observer::Progress;
 use crate::base::text;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(50);
+const WIPE: &str = "\r\x1b[K";
 
 /// A line on standard error that is rewritten in place, and wiped when this is dropped.
 #[derive(Default)]
-pub struct StatusLine(Mutex<Option<Instant>>);
+pub struct StatusLine {
+    drawn_at: Mutex<Option<Instant>>,
+}
 
 impl StatusLine {
+    /// Presents all but the tests' own output.
+    pub fn follow(&self, progress: &Progress<'_>) {
+        match progress {
+            Progress::Notice(notice) => self.say(notice),
+            Progress::Status(_) | Progress::Finished { .. } => self.show(&progress.to_string()),
+            Progress::Output(_) => {}
+        }
+    }
+
     pub fn show(&self, words: &str) {
-        let Ok(mut drawn) = self.0.lock() else { return };
-        if std::io::stderr().is_terminal() && drawn.is_none_or(|at| at.elapsed() > REDRAW_EVERY) {
-            let columns = crossterm::terminal::size().map_or(80, |size| size.0);
-            let _ = write!(
-                std::io::stderr(),
-                "\r\x1b[K{}",
-                text::fit(words, columns.saturating_sub(1).into())
-            );
-            *drawn = Some(Instant::now());
+        let Ok(mut drawn_at) = self.drawn_at.lock() else {
+            return;
+        };
+        if std::io::stderr().is_terminal() && drawn_at.is_none_or(|at| at.elapsed() > REDRAW_EVERY)
+        {
+            let columns = crossterm::terminal::size().map_or(80, |(columns, _)| columns);
+            let line = text::fit(words, columns.saturating_sub(1).into());
+            let _ = write!(std::io::stderr(), "{WIPE}{line}");
+            *drawn_at = Some(Instant::now());
         }
     }
 
@@ -36,8 +49,10 @@ impl StatusLine {
     }
 
     fn wipe(&self) {
-        if self.0.lock().is_ok_and(|mut drawn| drawn.take().is_some()) {
-            let _ = write!(std::io::stderr(), "\r\x1b[K");
+        if let Ok(mut drawn_at) = self.drawn_at.lock()
+            && drawn_at.take().is_some()
+        {
+            let _ = write!(std::io::stderr(), "{WIPE}");
         }
     }
 }

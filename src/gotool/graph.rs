@@ -1,87 +1,105 @@
 //! Which packages each package's tests are built from.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
 
-use super::toolchain::output;
-use super::{GoArguments, Toolchain};
+use super::{Invocations, Toolchain, packages};
+
+const FIELDS: &str = "-json=ImportPath,Dir,EmbedFiles,DepOnly,Standard,Deps,TestImports,\
+    XTestImports,TestGoFiles,XTestGoFiles";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Vertex {
     pub import_path: String,
     pub dir: PathBuf,
-    pub embed_files: Vec<String>,
+    pub embed_files: BTreeSet<String>,
     /// It is a dependency, and not of the project.
     pub dep_only: bool,
     standard: bool,
-    deps: Vec<String>,
-    test_imports: Vec<String>,
-    x_test_imports: Vec<String>,
+    deps: BTreeSet<String>,
+    test_imports: BTreeSet<String>,
+    x_test_imports: BTreeSet<String>,
     test_go_files: Vec<String>,
     x_test_go_files: Vec<String>,
 }
 
-/// The project's packages, and those of their dependencies that can be edited: vendored or replaced ones.
+/// The project's packages, and those of their dependencies that can be edited: vendored or
+/// replaced ones.
 #[derive(Debug, Default)]
-pub struct Graph(pub BTreeMap<String, Vertex>);
+pub struct Graph {
+    /// By import path.
+    pub packages: BTreeMap<String, Vertex>,
+}
 
 impl Vertex {
     pub fn has_tests(&self) -> bool {
         !self.dep_only && self.test_go_files.len() + self.x_test_go_files.len() > 0
     }
+
+    fn is_editable(&self) -> bool {
+        let is_cached = self.dep_only && self.dir.to_string_lossy().contains("@v");
+        !self.standard && self.dir.is_dir() && !is_cached
+    }
+
+    /// Adds what the package is built from under other flags.
+    fn absorb(&mut self, other: Self) {
+        self.dep_only &= other.dep_only;
+        self.embed_files.extend(other.embed_files);
+        self.deps.extend(other.deps);
+    }
 }
 
 impl Graph {
-    pub fn of(toolchain: &Toolchain, arguments: &GoArguments) -> Result<Self> {
-        let fields = "-json=ImportPath,Dir,EmbedFiles,DepOnly,Standard,Deps,TestImports,XTestImports,TestGoFiles,XTestGoFiles";
-        let listing = output(
-            toolchain
-                .go()
-                .args(["list", "-e", "-deps", fields])
-                .args(arguments.list_flags())
-                .arg("--")
-                .args(toolchain.project_patterns()),
-        )?;
-        let vertices = serde_json::Deserializer::from_slice(&listing)
-            .into_iter()
-            .collect::<Result<Vec<Vertex>, _>>();
-        let editable = |vertex: &Vertex| {
-            !vertex.standard
-                && vertex.dir.is_dir()
-                && !(vertex.dep_only && vertex.dir.to_string_lossy().contains("@v"))
-        };
-        let vertices = vertices
-            .context("cannot read the answer of `go list`")?
-            .into_iter()
-            .filter(editable);
-        Ok(Self(
-            vertices
-                .map(|vertex| (vertex.import_path.clone(), vertex))
-                .collect(),
-        ))
+    /// Other packages' tests may build a package under their flags, so it has the imports of every
+    /// such build. Its tests are those of its own flags.
+    pub fn of(toolchain: &Toolchain, invocations: &Invocations) -> Result<Self> {
+        let mut graph = Self::default();
+        let patterns = toolchain.project_patterns();
+        for invocation in invocations.distinct_listings() {
+            let listed: Vec<Vertex> =
+                packages::ask(toolchain, &invocation, &["-deps", FIELDS], &patterns)?;
+            for mut vertex in listed.into_iter().filter(Vertex::is_editable) {
+                let is_own =
+                    invocations.of(&vertex.import_path).list_flags() == invocation.list_flags();
+                match graph.packages.entry(vertex.import_path.clone()) {
+                    Entry::Vacant(place) => {
+                        place.insert(vertex);
+                    }
+                    Entry::Occupied(mut known) => {
+                        if is_own {
+                            vertex = known.insert(vertex);
+                        }
+                        known.get_mut().absorb(vertex);
+                    }
+                }
+            }
+        }
+        Ok(graph)
     }
 
     /// The packages in a package's test binary, itself among them.
     pub fn linked(&self, package: &str) -> Vec<&Vertex> {
-        let Some(own) = self.0.get(package) else {
+        let Some(own) = self.packages.get(package) else {
             return Vec::new();
         };
-        let direct = own
+        let imports = own
             .test_imports
             .iter()
             .chain(&own.x_test_imports)
-            .chain([&own.import_path])
-            .filter_map(|name| self.0.get(name));
-        let names: BTreeSet<&String> = direct
-            .flat_map(|vertex| vertex.deps.iter().chain([&vertex.import_path]))
-            .collect();
+            .chain([&own.import_path]);
+        let mut names = BTreeSet::new();
+        for vertex in imports.filter_map(|name| self.packages.get(name)) {
+            names.insert(&vertex.import_path);
+            names.extend(&vertex.deps);
+        }
         names
             .into_iter()
-            .filter_map(|name| self.0.get(name))
+            .filter_map(|name| self.packages.get(name))
             .collect()
     }
 }

@@ -1,12 +1,20 @@
 //! The `go` command and test binaries.
 
 mod arguments;
+pub mod command;
 pub mod graph;
 pub mod inspect;
+mod invocation;
+pub mod kept_flags;
 pub mod overlay;
 pub mod packages;
+mod repeat;
 pub mod selector;
-pub mod toolchain;
+pub mod test_binary;
+pub mod test_events;
+mod toolchain;
 
 pub use arguments::GoArguments;
+pub use invocation::{Filter, Invocation};
+pub use repeat::Invocations;
 pub use toolchain::Toolchain;

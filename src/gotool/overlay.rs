@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::inspect::{finish, first_lines};
-use super::{GoArguments, Toolchain};
+use super::command::{Answer, finish, first_lines};
+use super::{Invocation, Toolchain};
 use crate::base::observer::Observer;
 use crate::base::paths;
-use crate::syntax::SourceText;
+use crate::syntax::{SourceText, package_name};
 
 /// Text before and after a range of bytes. A NUL in it stands for "this change is switched on".
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -22,6 +23,58 @@ pub struct Edit {
     end: usize,
     before: String,
     after: String,
+}
+
+/// Edits that stand or fall together. Where ranges are equal, an earlier change's is the outer.
+pub struct Change {
+    /// The caller's own number for it.
+    pub number: usize,
+    pub path: PathBuf,
+    pub edits: Vec<Edit>,
+    pub switch: String,
+}
+
+pub struct Overlay {
+    /// The file to give to `-overlay`.
+    pub path: PathBuf,
+    /// The numbers of the changes that do not compile.
+    pub left_out: BTreeSet<usize>,
+}
+
+pub struct Rewritten {
+    pub text: SourceText,
+    pieces: Vec<Piece>,
+}
+
+/// Where some of a change's own text went.
+struct Piece {
+    change: usize,
+    range: Range<usize>,
+}
+
+struct Copy {
+    path: PathBuf,
+    content: Rewritten,
+}
+
+/// At one place, ranges close from the inside out, and then open from the outside in.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    Closing {
+        length: usize,
+        order: std::cmp::Reverse<usize>,
+    },
+    Opening {
+        length: std::cmp::Reverse<usize>,
+        order: usize,
+    },
+}
+
+struct Insertion {
+    at: usize,
+    turn: Turn,
+    change: usize,
+    text: String,
 }
 
 impl Edit {
@@ -34,94 +87,44 @@ impl Edit {
     }
 }
 
-/// Edits that stand or fall together. Where ranges are equal, an earlier change's is the outer.
-pub struct Change {
-    pub path: PathBuf,
-    pub edits: Vec<Edit>,
-    pub switch: String,
-}
-
-struct Rewritten {
-    copy: PathBuf,
-    text: SourceText,
-    /// Where each change's own text went.
-    pieces: Vec<(usize, Range<usize>)>,
-}
-
-/// Writes an overlay into `folder`, with `addition` as one more file of each changed package.
-/// Gives its path, and the changes that had to be left out.
+/// Writes an overlay into `folder`, with the Go file `addition` as one more file of each changed
+/// package.
 pub fn compile(
     toolchain: &Toolchain,
-    arguments: &GoArguments,
+    invocation: &Invocation,
     changes: &[Change],
     addition: &str,
     folder: &Path,
     observer: Observer<'_>,
-) -> Result<(PathBuf, BTreeSet<usize>)> {
-    let (overlay, mut left_out) = (folder.join("overlay.json"), BTreeSet::new());
-    let mut by_file: BTreeMap<&Path, Vec<usize>> = BTreeMap::new();
-    changes
+) -> Result<Overlay> {
+    let mut overlay = Overlay {
+        path: folder.join("overlay.json"),
+        left_out: BTreeSet::new(),
+    };
+    let packages: BTreeSet<&Path> = changes
         .iter()
-        .enumerate()
-        .for_each(|(id, change)| by_file.entry(&change.path).or_default().push(id));
-    let packages: BTreeSet<&Path> = by_file.keys().filter_map(|path| path.parent()).collect();
+        .filter_map(|change| change.path.parent())
+        .collect();
     loop {
-        let (mut replaced, mut files) = (BTreeMap::new(), BTreeMap::new());
-        for (index, (&path, ids)) in by_file.iter().enumerate() {
-            let (original, copy, added) = (
-                fs::read(path)?,
-                folder.join(format!("{index}.go")),
-                folder.join(format!("{index}-added.go")),
-            );
-            let (text, pieces) = rewrite(
-                &original,
-                ids.iter()
-                    .filter(|id| !left_out.contains(*id))
-                    .map(|&id| (id, &changes[id])),
-            );
-            fs::write(&copy, &text)?;
-            let body = addition
-                .split_once("\npackage ")
-                .and_then(|halves| halves.1.split_once('\n'))
-                .map_or("", |halves| halves.1);
-            fs::write(
-                &added,
-                format!("package {}\n{body}", crate::syntax::package_name(&original)),
-            )?;
-            replaced.extend([
-                (path.to_owned(), copy.clone()),
-                (path.with_file_name("noren_added.go"), added),
-            ]);
-            files.insert(
-                path,
-                Rewritten {
-                    copy,
-                    text: SourceText::new(text),
-                    pieces,
-                },
-            );
+        let copies = write_copies(&overlay, changes, addition, folder)?;
+        if packages.is_empty() {
+            return Ok(overlay);
         }
-        fs::write(
-            &overlay,
-            serde_json::to_vec(&BTreeMap::from([("Replace", replaced)]))?,
-        )?;
         let mut command = toolchain.go();
-        // `list -export` compiles without linking or writing anything. `-e` lists every error, not the first ten.
+        // `list -export` compiles without linking or writing anything. `-e` lists every error, not
+        // the first ten.
         command
             .args(["list", "-export", "-gcflags=-e", "-overlay"])
-            .arg(&overlay)
-            .args(arguments.list_flags())
-            .args(&packages);
-        let Err(complaints) = (if packages.is_empty() {
-            Ok(Vec::new())
-        } else {
-            finish(&mut command, observer)?
-        }) else {
-            return Ok((overlay, left_out));
+            .arg(&overlay.path);
+        command.args(invocation.list_flags()).args(&packages);
+        let Answer::Complained(complaints) = finish(&mut command, observer)? else {
+            return Ok(overlay);
         };
-        let before = left_out.len();
-        left_out.extend(blamed(&complaints, &files, &toolchain.folder));
-        if left_out.len() == before {
+        let known = overlay.left_out.len();
+        overlay
+            .left_out
+            .extend(blamed(&complaints, &copies, &toolchain.folder));
+        if overlay.left_out.len() == known {
             bail!(
                 "the packages do not compile with noren's changes: {}",
                 first_lines(&complaints)
@@ -130,73 +133,171 @@ pub fn compile(
     }
 }
 
-pub fn rewrite<'a>(
-    original: &[u8],
-    changes: impl Iterator<Item = (usize, &'a Change)>,
-) -> (Vec<u8>, Vec<(usize, Range<usize>)>) {
-    let mut insertions = Vec::new();
-    for (order, (id, change, edit)) in changes
-        .flat_map(|(id, change)| change.edits.iter().map(move |edit| (id, change, edit)))
-        .enumerate()
-    {
-        // At one place, ranges close from the inside out, and then open from the outside in.
-        let nesting = ((edit.end - edit.start) as isize, -(order as isize));
-        insertions.push((
-            (edit.start, 1, (-nesting.0, -nesting.1)),
-            id,
-            edit.before.replace('\0', &change.switch),
-        ));
-        insertions.push((
-            (edit.end, 0, nesting),
-            id,
-            edit.after.replace('\0', &change.switch),
-        ));
+/// Gives the copies by the path of their originals.
+fn write_copies<'a>(
+    overlay: &Overlay,
+    changes: &'a [Change],
+    addition: &str,
+    folder: &Path,
+) -> Result<BTreeMap<&'a Path, Copy>> {
+    let mut by_file: BTreeMap<&Path, Vec<&Change>> = BTreeMap::new();
+    for change in changes {
+        let of_file = by_file.entry(&change.path).or_default();
+        if !overlay.left_out.contains(&change.number) {
+            of_file.push(change);
+        }
     }
-    insertions.sort_by_key(|insertion| insertion.0);
-    let (mut text, mut pieces, mut copied) = (Vec::new(), Vec::new(), 0);
-    for ((at, ..), id, insertion) in insertions {
-        text.extend(original.get(copied..at).unwrap_or_default());
-        pieces.push((id, text.len()..text.len() + insertion.len()));
-        text.extend(insertion.bytes());
-        copied = at;
+    let mut replaced = BTreeMap::new();
+    let mut copies = BTreeMap::new();
+    for (index, (path, changes)) in by_file.into_iter().enumerate() {
+        let original = fs::read(path)?;
+        let copy = Copy {
+            path: folder.join(format!("{index}.go")),
+            content: rewrite(&original, &changes),
+        };
+        fs::write(&copy.path, copy.content.text.bytes())?;
+        let added = folder.join(format!("{index}-added.go"));
+        fs::write(
+            &added,
+            format!("package {}\n{}", package_name(&original), body_of(addition)),
+        )?;
+        replaced.insert(path.to_owned(), copy.path.clone());
+        replaced.insert(path.with_file_name("noren_added.go"), added);
+        copies.insert(path, copy);
     }
-    text.extend(original.get(copied..).unwrap_or_default());
-    (text, pieces)
+    fs::write(
+        &overlay.path,
+        serde_json::to_vec(&BTreeMap::from([("Replace", replaced)]))?,
+    )?;
+    Ok(copies)
 }
 
-/// For each error: the change whose text it is in, else those on its line, else those in its file.
-fn blamed(complaints: &str, files: &BTreeMap<&Path, Rewritten>, folder: &Path) -> Vec<usize> {
-    let place = Regex::new(r"(?m)^(\S.*?\.go):([0-9]+)(?::([0-9]+))?: ").expect("a valid pattern");
-    let blame = |found: regex::Captures<'_>| {
-        let path = paths::absolute(&folder.join(&found[1]));
-        let file = files
+/// What follows the package clause.
+fn body_of(file: &str) -> &str {
+    let (_, clause) = file.split_once("\npackage ").unwrap_or_default();
+    let (_, body) = clause.split_once('\n').unwrap_or_default();
+    body
+}
+
+pub fn rewrite(original: &[u8], changes: &[&Change]) -> Rewritten {
+    use std::cmp::Reverse;
+    let mut insertions = Vec::new();
+    for change in changes {
+        for edit in &change.edits {
+            let order = insertions.len();
+            let length = edit.end - edit.start;
+            insertions.push(Insertion {
+                at: edit.start,
+                turn: Turn::Opening {
+                    length: Reverse(length),
+                    order,
+                },
+                change: change.number,
+                text: edit.before.replace('\0', &change.switch),
+            });
+            insertions.push(Insertion {
+                at: edit.end,
+                turn: Turn::Closing {
+                    length,
+                    order: Reverse(order),
+                },
+                change: change.number,
+                text: edit.after.replace('\0', &change.switch),
+            });
+        }
+    }
+    insertions.sort_by(|a, b| (a.at, &a.turn).cmp(&(b.at, &b.turn)));
+
+    let mut text = Vec::new();
+    let mut pieces = Vec::new();
+    let mut copied = 0;
+    for insertion in insertions {
+        text.extend(original.get(copied..insertion.at).unwrap_or_default());
+        let start = text.len();
+        text.extend(insertion.text.bytes());
+        pieces.push(Piece {
+            change: insertion.change,
+            range: start..text.len(),
+        });
+        copied = insertion.at;
+    }
+    text.extend(original.get(copied..).unwrap_or_default());
+    Rewritten {
+        text: SourceText::new(text),
+        pieces,
+    }
+}
+
+fn blamed(complaints: &str, copies: &BTreeMap<&Path, Copy>, folder: &Path) -> Vec<usize> {
+    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^(?<file>\S.*?\.go):(?<line>[0-9]+)(?::(?<column>[0-9]+))?: ")
+            .expect("a valid pattern")
+    });
+    let blame = |found: Captures<'_>| {
+        let path = paths::absolute(&folder.join(&found["file"]));
+        let copy = copies
             .get(&*path)
-            .or_else(|| files.values().find(|file| file.copy == path))?;
-        let (line, column): (u32, usize) = (
-            found[2].parse().ok()?,
-            found
-                .get(3)
-                .and_then(|it| it.as_str().parse().ok())
-                .unwrap_or(1),
-        );
-        let at = file.text.line_start(line) + column - 1;
-        let those = |holds: &dyn Fn(&Range<usize>) -> bool| {
-            Some(
-                file.pieces
-                    .iter()
-                    .filter(|piece| holds(&piece.1))
-                    .map(|piece| piece.0)
-                    .collect::<Vec<_>>(),
-            )
-            .filter(|ids| !ids.is_empty())
-        };
-        those(&|piece| piece.contains(&at))
-            .or_else(|| those(&|piece| file.text.line_at(piece.start) == line))
-            .or_else(|| those(&|_| true))
+            .or_else(|| copies.values().find(|copy| copy.path == path))?;
+        let column = found
+            .name("column")
+            .and_then(|digits| digits.as_str().parse().ok());
+        Some(
+            copy.content
+                .changes_near(found["line"].parse().ok()?, column.unwrap_or(1)),
+        )
     };
-    place
+    PLACE
         .captures_iter(complaints)
         .filter_map(blame)
         .flatten()
         .collect()
+}
+
+impl Rewritten {
+    /// The change whose text is at a place, else those on its line, else all of the file's.
+    fn changes_near(&self, line: u32, column: usize) -> Vec<usize> {
+        let at = self.text.line_start(line) + column.saturating_sub(1);
+        let mut near: Vec<&Piece> = self
+            .pieces
+            .iter()
+            .filter(|piece| piece.range.contains(&at))
+            .collect();
+        if near.is_empty() {
+            near.extend(
+                self.pieces
+                    .iter()
+                    .filter(|piece| self.text.line_at(piece.range.start) == line),
+            );
+        }
+        if near.is_empty() {
+            near.extend(&self.pieces);
+        }
+        near.iter().map(|piece| piece.change).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_nest_and_an_error_is_laid_to_the_nearest() {
+        let wrap = |number: usize, start: usize, end: usize| Change {
+            number,
+            path: PathBuf::new(),
+            edits: vec![Edit {
+                start,
+                end,
+                before: "\0(".to_owned(),
+                after: ")".to_owned(),
+            }],
+            switch: format!("f{number}"),
+        };
+        let changes = [wrap(1, 0, 1), wrap(2, 0, 3), wrap(3, 0, 3), wrap(4, 4, 5)];
+        let rewritten = rewrite(b"a+b\nc\nd", &changes.each_ref());
+        assert_eq!(rewritten.text.bytes(), b"f2(f3(f1(a)+b))\nf4(c)\nd");
+        assert_eq!(rewritten.changes_near(1, 4), [3]);
+        assert_eq!(rewritten.changes_near(2, 4), [4, 4]);
+        assert_eq!(rewritten.changes_near(3, 1).len(), 8);
+    }
 }

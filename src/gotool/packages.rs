@@ -1,12 +1,14 @@
 //! What `go list` knows of packages.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::toolchain::output;
-use super::{GoArguments, Toolchain};
+use super::command::output;
+use super::{Invocation, Invocations, Toolchain};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -39,23 +41,50 @@ impl GoPackage {
     }
 }
 
-impl Toolchain {
-    /// The packages that fit `patterns`, sorted. Broken ones are listed too, for `go test` to explain.
-    pub fn list(&self, arguments: &GoArguments, patterns: &[String]) -> Result<Vec<GoPackage>> {
-        let fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles";
-        let listing = output(
-            self.go()
-                .args(["list", "-e", "-find", fields])
-                .args(arguments.list_flags())
-                .arg("--")
-                .args(patterns),
-        )?;
-        let packages = serde_json::Deserializer::from_slice(&listing)
-            .into_iter()
-            .collect::<Result<_, _>>();
-        let mut packages: Vec<GoPackage> =
-            packages.context("cannot read the answer of `go list`")?;
-        packages.sort_by(|a, b| a.import_path.cmp(&b.import_path));
-        Ok(packages)
+/// The packages that fit `patterns`, sorted. Broken ones are listed too, for `go test` to explain.
+pub fn list(
+    toolchain: &Toolchain,
+    invocation: &Invocation,
+    patterns: &[String],
+) -> Result<Vec<GoPackage>> {
+    let fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles";
+    let mut packages: Vec<GoPackage> = ask(toolchain, invocation, &["-find", fields], patterns)?;
+    packages.sort_by(|a, b| a.import_path.cmp(&b.import_path));
+    Ok(packages)
+}
+
+/// The project's packages, sorted, each as its own recorded flags show it.
+pub fn list_as_recorded(
+    toolchain: &Toolchain,
+    invocations: &Invocations,
+) -> Result<Vec<GoPackage>> {
+    let mut all = BTreeMap::new();
+    for invocation in invocations.distinct_listings() {
+        for package in list(toolchain, &invocation, &toolchain.project_patterns())? {
+            if invocations.of(&package.import_path).list_flags() == invocation.list_flags() {
+                all.insert(package.import_path.clone(), package);
+            }
+        }
     }
+    Ok(all.into_values().collect())
+}
+
+pub(super) fn ask<T: DeserializeOwned>(
+    toolchain: &Toolchain,
+    invocation: &Invocation,
+    flags: &[&str],
+    patterns: &[String],
+) -> Result<Vec<T>> {
+    let mut command = toolchain.go();
+    command
+        .args(["list", "-e"])
+        .args(flags)
+        .args(invocation.list_flags())
+        .arg("--")
+        .args(patterns);
+    let listing = output(&mut command)?;
+    let packages = serde_json::Deserializer::from_slice(&listing).into_iter();
+    packages
+        .collect::<Result<_, _>>()
+        .context("cannot read the answer of `go list`")
 }

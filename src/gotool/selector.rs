@@ -1,9 +1,15 @@
-//! `go test` commands that run exactly some tests.
+//! `-run` and `-skip` patterns for exactly some tests, and commands that have them.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::Invocation;
+use crate::base::shell::quote;
+use crate::base::text;
 use crate::model::{NodeId, PackageId, Suite, TestId};
 
+/// No test has the empty name.
+pub const NO_TEST: &str = "^$";
 /// Linux takes about 128 KiB in one argument, and Windows 32 KiB in all.
 const PATTERN_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
 
@@ -11,83 +17,87 @@ const PATTERN_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
 #[derive(Debug)]
 pub struct Batch {
     pub package: PackageId,
-    /// A value for `-run` or `-skip`. `None` stands for the whole package.
+    /// A value for `-run`. `None` stands for the whole package.
     pub pattern: Option<String>,
 }
 
 /// Go matches each level of a name with a regular expression of its own, unanchored.
 pub fn pattern_of(name: &str) -> String {
-    let escaped = |level: &str| {
-        level
-            .chars()
-            .flat_map(|c| {
-                r"\.+*?()|[]{}^$"
-                    .contains(c)
-                    .then_some('\\')
-                    .into_iter()
-                    .chain([c])
-            })
-            .collect::<String>()
-    };
-    let printable = |c: char| {
-        if crate::base::text::is_unsafe(c) {
-            format!("\\x{{{:x}}}", c as u32)
+    let mut pattern = "^".to_owned();
+    for c in name.chars() {
+        if c == '/' {
+            pattern += "$/^";
+        } else if text::is_unsafe(c) {
+            pattern += &format!("\\x{{{:x}}}", u32::from(c));
         } else {
-            c.to_string()
+            if r"\.+*?()|[]{}^$".contains(c) {
+                pattern.push('\\');
+            }
+            pattern.push(c);
         }
-    };
-    name.split('/')
-        .map(|level| {
-            format!(
-                "^{}$",
-                escaped(level).chars().map(printable).collect::<String>()
-            )
-        })
-        .collect::<Vec<_>>()
-        .join("/")
+    }
+    pattern + "$"
 }
 
 /// Joins names into as few patterns as fit in an argument.
 pub fn patterns<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     let mut joined: Vec<String> = Vec::new();
     for pattern in names.into_iter().map(pattern_of) {
-        match joined
-            .last_mut()
-            .filter(|last| last.len() + pattern.len() < PATTERN_BYTES)
-        {
-            Some(last) => *last += &format!("|{pattern}"),
-            None => joined.push(pattern),
+        match joined.last_mut() {
+            Some(last) if last.len() + pattern.len() < PATTERN_BYTES => {
+                *last += &format!("|{pattern}")
+            }
+            _ => joined.push(pattern),
         }
     }
     joined
 }
 
+/// The patterns for some tests of one package, which are ascending.
+pub fn patterns_for(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<String> {
+    let coverage = &suite.coverage;
+    // Naming a parent would also start the subtests that the user's `-run` left out.
+    let left_subtests_out = coverage.packages[package].about.flags.go_flags.get("run");
+    let nodes = if left_subtests_out.is_some_and(|pattern| pattern.contains('/')) {
+        chosen.iter().flat_map(|&test| suite.leaves(test)).collect()
+    } else {
+        subtrees(suite, package, chosen)
+    };
+    patterns(
+        nodes
+            .into_iter()
+            .map(|node| coverage.nodes[node].entry.name.as_str()),
+    )
+}
+
 /// The fewest nodes of a package whose subtrees hold exactly the chosen tests, which are ascending.
-pub fn subtrees(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<NodeId> {
-    let (coverage, mut nodes) = (&suite.coverage, Vec::new());
-    let mut node = coverage.packages[package].nodes.start;
-    while node < coverage.packages[package].nodes.end {
+fn subtrees(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<NodeId> {
+    let coverage = &suite.coverage;
+    let all = coverage.packages[package].nodes;
+    let mut nodes = Vec::new();
+    let mut node = all.start;
+    while node < all.end {
         let under = suite.under(node);
         let picked = chosen.partition_point(|&test| test < under.end)
             - chosen.partition_point(|&test| test < under.start);
         if picked == under.len() {
             nodes.push(node);
         }
-        node = if picked == under.len() || picked == 0 {
-            coverage.nodes[node].end
-        } else {
+        let is_mixed = picked > 0 && picked < under.len();
+        node = if is_mixed {
             node + 1
+        } else {
+            coverage.nodes[node].end
         };
     }
     nodes
 }
 
-/// What to run for the chosen tests, which are ascending.
+/// What to run for the chosen tests, which are ascending. Scenarios are left out.
 pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
-    let package_of = |test: &TestId| suite.package_id(*test);
     let mut batches = Vec::new();
-    for tests in chosen.chunk_by(|a, b| package_of(a) == package_of(b)) {
-        let package = package_of(&tests[0]);
+    for tests in chosen.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
+        let package = suite.package_id(tests[0]);
         if suite.coverage.packages[package].has_scenarios() {
             continue;
         }
@@ -98,13 +108,12 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
             });
             continue;
         }
-        let names = subtrees(suite, package, tests)
-            .into_iter()
-            .map(|node| suite.coverage.nodes[node].entry.name.as_str());
-        batches.extend(patterns(names).into_iter().map(|pattern| Batch {
-            package,
-            pattern: Some(pattern),
-        }));
+        for pattern in patterns_for(suite, package, tests) {
+            batches.push(Batch {
+                package,
+                pattern: Some(pattern),
+            });
+        }
     }
     batches
 }
@@ -112,79 +121,114 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
 /// A `-skip` value that leaves out the `unwanted` tests of a package, if one fits in an argument.
 /// It is empty if there is nothing to skip.
 pub fn skip_pattern(suite: &Suite, package: PackageId, unwanted: &[TestId]) -> Option<String> {
-    let wanted = suite
-        .in_package(package)
-        .iter()
-        .filter(|test| unwanted.binary_search(test).is_err());
     // Skipping `x` would skip its sibling `x/y` too.
-    let needed: FxHashSet<&str> = wanted
-        .map(|test| suite.name(test))
-        .flat_map(|name| name.match_indices('/').map(|(slash, _)| &name[..slash]))
-        .collect();
-    let names = subtrees(suite, package, unwanted)
-        .into_iter()
-        .map(|node| suite.coverage.nodes[node].entry.name.as_str());
+    let mut needed = FxHashSet::default();
+    for test in suite.in_package(package) {
+        if unwanted.binary_search(&test).is_err() {
+            let name = suite.name(test);
+            needed.extend(name.match_indices('/').map(|(slash, _)| &name[..slash]));
+        }
+    }
+    let nodes = subtrees(suite, package, unwanted).into_iter();
+    let names = nodes.map(|node| suite.coverage.nodes[node].entry.name.as_str());
     let mut patterns = patterns(names.filter(|name| !needed.contains(name)));
     (patterns.len() <= 1).then(|| patterns.pop().unwrap_or_default())
 }
 
-/// A line for a POSIX shell. It has `-count=1`, because a cached `go test` records nothing.
-pub fn command_line(flag: &str, pattern: Option<&str>, target: &str) -> String {
-    let filter = pattern
-        .map(|pattern| format!(" {flag} {}", quote(pattern)))
-        .unwrap_or_default();
-    format!("go test -count=1{filter} {}", quote(target))
+/// How a printed command narrows a package.
+#[derive(Clone, Copy)]
+pub enum Narrowing<'a> {
+    Whole,
+    Run(&'a str),
+    Skip(&'a str),
 }
 
-pub fn quote(word: &str) -> String {
-    if !word.is_empty()
-        && word
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"_-./:@=,+".contains(&byte))
-    {
-        return word.to_owned();
+/// A line for a POSIX shell. It has `-count=1`, because a cached `go test` records nothing.
+pub fn command_line(invocation: &Invocation, narrowing: Narrowing<'_>, target: &str) -> String {
+    let mut words = invocation.flags();
+    let mut replace = |flag: &str, pattern: String| {
+        words.retain(|word| !word.starts_with(&format!("{flag}=")));
+        words.extend([flag.to_owned(), pattern]);
+    };
+    match narrowing {
+        Narrowing::Whole => {}
+        Narrowing::Run(pattern) => replace("-run", pattern.to_owned()),
+        Narrowing::Skip(pattern) => {
+            replace(
+                "-skip",
+                invocation
+                    .get("skip")
+                    .into_iter()
+                    .chain([pattern])
+                    .join("|"),
+            );
+        }
     }
+    words.push(target.to_owned());
+    words.extend_from_slice(invocation.rest());
     format!(
-        "'{}'",
-        crate::base::text::clean(word).replace('\'', r"'\''")
+        "go test -count=1 {}",
+        words.iter().map(|word| quote(word)).join(" ")
     )
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::Level;
+    use crate::gotool::GoArguments;
+    use crate::model::{Level, Report};
     use crate::testing::{coverage_of, report};
+
+    fn invocation(line: &str) -> Invocation {
+        Invocation::resolve(&GoArguments::from_line(Some(line)).unwrap(), "")
+    }
+
+    fn two_tables() -> Report {
+        let names = ["A", "A/x", "A/y", "B", "B/x", "B/y"];
+        report(1, &names.map(|name| (name, &[0][..])))
+    }
+
+    fn pattern_for(report: &Report, tests: &[usize]) -> Option<String> {
+        let suite = Suite::new(coverage_of(report), Level::Leaf);
+        let tests: Vec<TestId> = tests.iter().copied().map(TestId::new).collect();
+        batches(&suite, &tests).remove(0).pattern
+    }
 
     #[test]
     fn names_stay_text_in_the_pattern_and_the_shell() {
-        let line = command_line("-run", Some(&pattern_of("TestA/it's_a+b(c)\x1b")), "ex/m");
+        let pattern = pattern_of("TestA/it's_a+b(c)\x1b");
         assert_eq!(
-            line,
+            command_line(&invocation(""), Narrowing::Run(&pattern), "ex/m"),
             r"go test -count=1 -run '^TestA$/^it'\''s_a\+b\(c\)\x{1b}$' ex/m"
         );
     }
 
     #[test]
+    fn a_printed_command_leaves_out_what_the_recording_did() {
+        let invocation = invocation("-tags=db -skip Slow -args -offline");
+        assert_eq!(
+            command_line(&invocation, Narrowing::Skip("^A$"), "ex/m"),
+            "go test -count=1 -tags=db -skip 'Slow|^A$' ex/m -args -offline"
+        );
+    }
+
+    #[test]
     fn a_whole_table_is_named_once() {
-        let entries: [(&str, &[usize]); 6] = [
-            ("A", &[]),
-            ("A/x", &[0]),
-            ("A/y", &[0]),
-            ("B", &[]),
-            ("B/x", &[0]),
-            ("B/y", &[0]),
-        ];
-        let suite = Suite::new(coverage_of(&report(1, &entries)), Level::Leaf);
         assert_eq!(
-            batches(&suite, &[0, 1, 3].map(TestId::new))[0]
-                .pattern
-                .as_deref(),
-            Some("^A$|^B$/^y$")
+            pattern_for(&two_tables(), &[0, 1, 3]).unwrap(),
+            "^A$|^B$/^y$"
         );
-        assert_eq!(
-            batches(&suite, &[0, 1, 2, 3].map(TestId::new))[0].pattern,
-            None
-        );
+        assert_eq!(pattern_for(&two_tables(), &[0, 1, 2, 3]), None);
+    }
+
+    #[test]
+    fn a_table_that_was_recorded_in_part_is_named_by_its_cases() {
+        let mut report = two_tables();
+        report
+            .about
+            .flags
+            .go_flags
+            .insert("run".to_owned(), "/[xy]".to_owned());
+        assert_eq!(pattern_for(&report, &[0, 1]).unwrap(), "^A$/^x$|^A$/^y$");
     }
 }

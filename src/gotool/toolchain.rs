@@ -3,11 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::base::{paths, text};
+use super::command::output;
+use super::{GoArguments, Invocation};
+use crate::base::paths;
 use crate::source::Project;
+
+const VARIABLES: [&str; 6] = [
+    "GOVERSION",
+    "GOOS",
+    "GOROOT",
+    "GOCACHE",
+    "GOFLAGS",
+    "GOEXPERIMENT",
+];
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Environment {
@@ -45,21 +56,13 @@ impl Toolchain {
                 folder.display()
             )
         })?;
-        let answer = output(go_in(&folder).args([
-            "env",
-            "-json",
-            "GOVERSION",
-            "GOOS",
-            "GOROOT",
-            "GOCACHE",
-            "GOFLAGS",
-            "GOEXPERIMENT",
-        ]))?;
+        let answer = output(go_in(&folder).args(["env", "-json"]).args(VARIABLES))?;
+        let environment =
+            serde_json::from_slice(&answer).context("cannot read the answer of `go env`")?;
         Ok(Self {
-            environment: serde_json::from_slice(&answer)
-                .context("cannot read the answer of `go env`")?,
             folder,
             project,
+            environment,
         })
     }
 
@@ -67,64 +70,59 @@ impl Toolchain {
         go_in(&self.folder)
     }
 
-    /// The toolchain that the module chose, for this machine, in another folder and with none of the module's settings.
+    /// What this `go` makes of some arguments.
+    pub fn resolve(&self, given: &GoArguments) -> Invocation {
+        Invocation::resolve(given, &self.environment.flags)
+    }
+
+    /// The toolchain that the module chose, for this machine, in another folder and with none of
+    /// the module's settings.
     pub fn go_apart(&self, folder: &Path) -> Command {
-        let (mut command, version) = (
-            go_in(folder),
-            self.environment
-                .version
-                .split([' ', '-'])
-                .next()
-                .unwrap_or_default(),
-        );
-        command.env(
-            "GOTOOLCHAIN",
-            if version.starts_with("go1.") {
-                version
-            } else {
-                "local"
-            },
-        );
+        let version = self
+            .environment
+            .version
+            .split([' ', '-'])
+            .next()
+            .unwrap_or_default();
+        let toolchain = if version.starts_with("go1.") {
+            version
+        } else {
+            "local"
+        };
+        let mut command = go_in(folder);
         command
+            .env("GOTOOLCHAIN", toolchain)
             .env("GOFLAGS", "-buildvcs=false")
-            .env("GOWORK", "off")
-            .env_remove("GOOS")
-            .env_remove("GOARCH");
+            .env("GOWORK", "off");
+        command.env_remove("GOOS").env_remove("GOARCH");
         command
     }
 
-    /// A `-coverpkg` for every main module, so that a test's blocks do not depend on what was asked for.
+    /// A `-coverpkg` for every main module, so that a test's blocks do not depend on what was
+    /// asked for.
     pub fn whole_project(&self) -> String {
         self.project_patterns().join(",")
     }
 
     /// A package pattern for each main module.
     pub fn project_patterns(&self) -> Vec<String> {
-        let pattern = |module: &Path| {
-            let shared = module
-                .components()
-                .zip(self.folder.components())
-                .take_while(|(a, b)| a == b)
-                .count();
-            let up = self
-                .folder
-                .components()
-                .skip(shared)
-                .map(|_| "..".to_owned());
-            let down = module
-                .components()
-                .skip(shared)
-                .map(|part| part.as_os_str().to_string_lossy().into_owned());
-            [".".to_owned()]
-                .into_iter()
-                .chain(up)
-                .chain(down)
-                .chain(["...".to_owned()])
-                .collect::<Vec<_>>()
-                .join("/")
-        };
-        self.project.module_folders().map(pattern).collect()
+        let modules = self.project.module_folders();
+        modules
+            .map(|module| pattern_from(&self.folder, module))
+            .collect()
     }
+}
+
+/// Everything in `module`, by its path from `folder`.
+fn pattern_from(folder: &Path, module: &Path) -> String {
+    let pairs = module.components().zip(folder.components());
+    let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
+    let mut pattern = "./".to_owned();
+    pattern += &"../".repeat(folder.components().count() - shared);
+    for part in module.components().skip(shared) {
+        pattern += &format!("{}/", part.as_os_str().to_string_lossy());
+    }
+    pattern + "..."
 }
 
 fn go_in(folder: &Path) -> Command {
@@ -135,28 +133,4 @@ fn go_in(folder: &Path) -> Command {
         .env("PWD", folder)
         .stdin(Stdio::null());
     command
-}
-
-/// What a command prints, or an error with what it complained of.
-pub fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let program = command.get_program().to_string_lossy().into_owned();
-    let done = command
-        .output()
-        .with_context(|| format!("cannot start `{program}`; install Go and put it on the PATH"))?;
-    let complaint = String::from_utf8_lossy(&done.stderr)
-        .lines()
-        .take(6)
-        .collect::<Vec<_>>()
-        .join("; ");
-    ensure!(
-        done.status.success(),
-        "`{program} {}` failed: {}",
-        command
-            .get_args()
-            .next()
-            .unwrap_or_default()
-            .to_string_lossy(),
-        text::fit(&complaint, 600)
-    );
-    Ok(done.stdout)
 }

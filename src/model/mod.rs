@@ -10,6 +10,7 @@ mod ids;
 mod merge;
 mod renumber;
 mod report;
+mod run_flags;
 mod set_index;
 mod suite;
 
@@ -22,5 +23,6 @@ pub use facts::Order;
 pub use ids::{BlockId, FileId, IdRange, IdVec, NodeId, PackageId, TestId};
 pub use merge::{Part, Placement, merge};
 pub use report::{About, RecordedFile, Report};
+pub use run_flags::RunFlags;
 pub use set_index::SetIndex;
 pub use suite::{Level, Suite};

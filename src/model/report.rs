@@ -5,6 +5,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
+use super::RunFlags;
+
 use super::block::Block;
 use super::entry::Entry;
 use super::ids::{BlockId, FileId, IdRange, IdVec};
@@ -46,9 +48,8 @@ pub struct About {
     /// Its package's run failed, although no test did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
-    /// The `-tags` that it was built with.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tags: Option<String>,
+    #[serde(flatten)]
+    pub flags: RunFlags,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

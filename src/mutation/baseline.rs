@@ -1,4 +1,4 @@
-//! What the tests do with no mutant: all together, and the kept ones without the others.
+//! One package's tests, built, and what they do with no mutant.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -7,304 +7,185 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::Job;
-use super::binary::{Binary, Conditions, Ran};
-use crate::analysis::{Evidence, Plan, SetAside};
-use crate::base::text::some_of;
-use crate::model::{NodeId, Outcome, PackageId, TestId};
+use super::Context;
+use super::binary::{Build, Conditions, PackageBinary, Ran};
+use crate::analysis::SetAside;
+use crate::model::{NodeId, Outcome, PackageId, Suite, TestId};
 
-const PROFILED: Conditions = Conditions {
-    profile: true,
-    ..Conditions::PLAIN
-};
-
-/// One package, ready to be run.
-pub(super) struct Rig {
-    pub mutated: Binary,
-    covered: Binary,
-    /// What its tests ran both times.
-    blocks: BTreeSet<String>,
-    startup: f64,
-    durations: BTreeMap<NodeId, f64>,
-    whole: f64,
+pub struct PackageRunner {
+    pub(super) mutated: PackageBinary,
+    covered: PackageBinary,
+    /// What its tests ran both times, as a coverprofile spells it.
+    pub blocks: BTreeSet<String>,
+    /// The tests that fail or vary.
+    pub unreliable: BTreeMap<TestId, SetAside>,
+    times: Times,
     passes_alone: BTreeMap<TestId, OnceLock<bool>>,
 }
 
-impl Rig {
-    /// Builds the package, and sets aside the tests that fail or vary.
-    pub fn new(
-        job: &Job<'_>,
+/// In seconds, with no mutant.
+#[derive(Default)]
+struct Times {
+    startup: f64,
+    whole: f64,
+    nodes: BTreeMap<NodeId, f64>,
+}
+
+/// All tests, run once.
+struct Round {
+    outcomes: BTreeMap<TestId, Outcome>,
+    /// The process that no test brought down.
+    last: Ran,
+}
+
+impl PackageRunner {
+    pub(super) fn new(
+        context: &Context<'_>,
         package: PackageId,
         folder: &Path,
         overlay: &Path,
-        evidence: &mut Evidence,
     ) -> Result<Self> {
-        let mutated = Binary::build(
-            job,
-            package,
-            folder,
-            "mutated",
-            &[format!("-overlay={}", overlay.display())],
-        )?;
-        let covered = Binary::build(
-            job,
-            package,
-            folder,
-            "covered",
-            &[format!("-coverpkg={}", job.toolchain.whole_project())],
-        )?;
-        let idle = mutated.run(job, &[], Conditions::PLAIN)?;
+        let suite = context.suite;
+        let mutated = PackageBinary::build(context, package, folder, Build::Mutated(overlay))?;
+        let covered = PackageBinary::build(context, package, folder, Build::Covered)?;
+        let idle = mutated.run(context, &[], Conditions::Plain)?;
         ensure!(
             idle.passed,
             "{} fails outside any test; repair that first, or raise --memory",
-            job.suite.coverage.packages[package].name
+            context.name_of(package)
         );
-        let passes_alone = job
-            .suite
-            .in_package(package)
-            .iter()
-            .map(|test| (test, OnceLock::new()))
-            .collect();
-        let mut rig = Self {
+
+        let all = suite.in_package(package);
+        let tests: Vec<TestId> = all.iter().filter(|&test| suite.tests[test].sound).collect();
+        let plain = Round::run(context, &mutated, &tests, Conditions::Plain)?;
+        let first = Round::run(context, &covered, &tests, Conditions::Profiled)?;
+        let second = Round::run(context, &covered, &tests, Conditions::Profiled)?;
+        let rounds = [&plain, &first, &second];
+
+        let mut times = Times {
+            startup: idle.seconds,
+            ..Times::default()
+        };
+        for round in rounds {
+            times.whole = times.whole.max(round.last.seconds);
+            times.nodes.extend(
+                round
+                    .last
+                    .nodes
+                    .iter()
+                    .map(|(&node, result)| (node, result.seconds)),
+            );
+        }
+        let mut unreliable = BTreeMap::new();
+        for test in tests {
+            if let Some(flaw) = flaw(&rounds.map(|round| round.outcomes.get(&test).copied())) {
+                unreliable.insert(test, SetAside::unreliable(flaw));
+            }
+        }
+        Ok(Self {
             mutated,
             covered,
-            blocks: BTreeSet::new(),
-            startup: idle.seconds,
-            durations: BTreeMap::new(),
-            whole: 0.0,
-            passes_alone,
-        };
-        let (mut passes, mut profiles) =
-            (BTreeMap::<TestId, Vec<Option<Outcome>>>::new(), Vec::new());
-        let tests: Vec<TestId> = job
-            .suite
-            .in_package(package)
-            .iter()
-            .filter(|&test| evidence.trusts(job.suite, test))
-            .collect();
-        for (binary, conditions) in [
-            (&rig.mutated, Conditions::PLAIN),
-            (&rig.covered, PROFILED),
-            (&rig.covered, PROFILED),
-        ] {
-            let (outcomes, ran) = run_past_crashes(job, binary, &tests, conditions)?;
-            tests.iter().for_each(|test| {
-                passes
-                    .entry(*test)
-                    .or_default()
-                    .push(outcomes.get(test).copied())
-            });
-            rig.whole = rig.whole.max(ran.seconds);
-            rig.durations
-                .extend(ran.nodes.iter().map(|(&node, row)| (node, row.1)));
-            profiles.push(BTreeSet::from_iter(ran.blocks));
-        }
-        rig.blocks = &profiles[1] & &profiles[2];
-        for (test, outcomes) in passes {
-            let reason = match outcomes[..] {
-                [
-                    Some(Outcome::Pass),
-                    Some(Outcome::Pass),
-                    Some(Outcome::Pass),
-                ] => continue,
-                [None, None, None] => "it did not run; record again with `noren run`",
-                [Some(Outcome::Skip), ..] => "it is skipped",
-                _ if outcomes.contains(&Some(Outcome::Pass)) => "it passes only sometimes",
-                _ => "it fails with no mutant",
-            };
-            evidence.set_aside.insert(test, SetAside::unsound(reason));
-        }
-        Ok(rig)
+            blocks: &BTreeSet::from_iter(first.last.blocks)
+                & &BTreeSet::from_iter(second.last.blocks),
+            unreliable,
+            times,
+            passes_alone: all.iter().map(|test| (test, OnceLock::new())).collect(),
+        })
+    }
+
+    /// Runs some tests, which are ascending, with no mutant, and notes the blocks that they run.
+    pub fn run_covered(&self, context: &Context<'_>, tests: &[TestId]) -> Result<Ran> {
+        self.covered.run(context, tests, Conditions::Profiled)
     }
 
     /// Several times what these tests took unmutated.
-    pub fn limit(&self, job: &Job<'_>, tests: &[TestId]) -> Duration {
-        let functions: BTreeSet<NodeId> =
-            tests.iter().map(|&test| job.suite.function(test)).collect();
-        // A parent's time leaves out its parallel subtests, so theirs is added.
-        let nodes = functions.into_iter().flat_map(|node| {
-            self.durations
-                .range(node..job.suite.coverage.nodes[node].end)
-        });
-        Duration::from_secs_f64(
-            0.5 + 5.0
-                * self
-                    .whole
-                    .min(self.startup + nodes.map(|row| row.1).sum::<f64>()),
-        )
+    pub(super) fn limit(&self, suite: &Suite, tests: &[TestId]) -> Duration {
+        let functions: BTreeSet<NodeId> = tests.iter().map(|&test| suite.function(test)).collect();
+        let mut seconds = self.times.startup;
+        for function in functions {
+            // A parent's time leaves out its parallel subtests, so theirs is added.
+            let subtree = self
+                .times
+                .nodes
+                .range(function..suite.coverage.nodes[function].end);
+            seconds += subtree.map(|(_, seconds)| seconds).sum::<f64>();
+        }
+        Duration::from_secs_f64(0.5 + 5.0 * seconds.min(self.times.whole))
     }
 
-    pub fn passes_alone(&self, job: &Job<'_>, test: TestId) -> Result<bool> {
+    pub(super) fn passes_alone(&self, context: &Context<'_>, test: TestId) -> Result<bool> {
         if let Some(&known) = self.passes_alone[&test].get() {
             return Ok(known);
         }
-        let ran = self.mutated.run(job, &[test], Conditions::PLAIN)?;
-        Ok(*self.passes_alone[&test]
-            .get_or_init(|| ran.passed && ran.outcome(job, test) == Some(Outcome::Pass)))
+        let ran = self.mutated.run(context, &[test], Conditions::Plain)?;
+        Ok(*self.passes_alone[&test].get_or_init(|| ran.passed && ran.passes(context.suite, test)))
     }
 
-    pub fn failing_alone(&self) -> impl Iterator<Item = TestId> + '_ {
+    pub fn note_fails_alone(&self, test: TestId) {
+        let _ = self.passes_alone[&test].set(false);
+    }
+
+    pub fn is_known_to_fail_alone(&self, test: TestId) -> bool {
+        self.passes_alone[&test].get() == Some(&false)
+    }
+
+    pub fn known_to_fail_alone(&self) -> impl Iterator<Item = TestId> + '_ {
         self.passes_alone
-            .iter()
-            .filter(|row| row.1.get() == Some(&false))
-            .map(|row| *row.0)
-    }
-}
-
-/// A panic ends the process, so the tests after it are run again without the one that panicked.
-fn run_past_crashes(
-    job: &Job<'_>,
-    binary: &Binary,
-    tests: &[TestId],
-    conditions: Conditions,
-) -> Result<(BTreeMap<TestId, Outcome>, Ran)> {
-    let (mut outcomes, mut tests) = (BTreeMap::new(), tests.to_vec());
-    loop {
-        let ran = binary.run(job, &tests, conditions)?;
-        outcomes.extend(
-            tests
-                .iter()
-                .filter_map(|&test| Some((test, ran.outcome(job, test)?))),
-        );
-        let before = tests.len();
-        tests.retain(|test| {
-            outcomes
-                .get(test)
-                .is_none_or(|outcome| *outcome <= Outcome::Pass)
-        });
-        if tests.len() == before {
-            return Ok((outcomes, ran));
-        }
-    }
-}
-
-/// Runs the kept tests without the others, and adds back what they need to pass and to reach the same blocks.
-/// Says whether the plan was enough as it is.
-pub(super) fn confirm(
-    job: &Job<'_>,
-    rigs: &BTreeMap<PackageId, Rig>,
-    plan: &Plan,
-    evidence: &mut Evidence,
-) -> Result<bool> {
-    let suite = job.suite;
-    let mut runs = Vec::new();
-    for (&package, rig) in rigs {
-        let hopeless = |test: &TestId| {
-            !evidence.trusts(suite, *test) && rig.passes_alone[test].get() != Some(&false)
-        };
-        let (kept, dropped): (Vec<_>, Vec<_>) = suite
-            .in_package(package)
-            .iter()
-            .filter(|test| !hopeless(test))
-            .partition(|&test| plan.kept[test]);
-        runs.push((
-            package,
-            rig,
-            rig.covered.run(job, &kept, PROFILED)?,
-            kept,
-            dropped,
-        ));
-    }
-    let reached: BTreeSet<&String> = runs.iter().flat_map(|run| &run.2.blocks).collect();
-    let mut enough = true;
-    for (package, rig, ran, kept, dropped) in &runs {
-        let failing: Vec<TestId> = kept
-            .iter()
+            .keys()
             .copied()
-            .filter(|&test| ran.outcome(job, test) != Some(Outcome::Pass))
-            .collect();
-        // One trouble at a time, so that each test is added back for its own reason.
-        let missing: Vec<&String> = rig
-            .blocks
-            .iter()
-            .filter(|block| failing.is_empty() && !reached.contains(block))
-            .collect();
-        if ran.passed && missing.is_empty() && failing.is_empty() {
-            evidence.packages.insert(
-                *package,
-                Some(
-                    suite
-                        .in_package(*package)
-                        .iter()
-                        .filter(|&test| plan.kept[test])
-                        .collect(),
-                ),
-            );
-            continue;
-        }
-        let suffices = |extra: &[TestId]| {
-            let tests: BTreeSet<TestId> = kept.iter().chain(extra).copied().collect();
-            let ran = rig.covered.run(job, &Vec::from_iter(tests), PROFILED)?;
-            Ok(ran.passed
-                && failing
-                    .iter()
-                    .all(|&test| ran.outcome(job, test) == Some(Outcome::Pass))
-                && missing.iter().all(|block| ran.blocks.contains(block)))
-        };
-        let needed = fewest(&[], dropped, &suffices)?;
-        let reason = match missing.first() {
-            _ if !failing.is_empty() => {
-                format!(
-                    "without it, {} fails",
-                    some_of(failing.iter().map(|&test| suite.name(test)), 2)
-                )
-            }
-            Some(block) if ran.passed => {
-                format!(
-                    "without it, {} does not run",
-                    block.split(' ').next().unwrap_or_default()
-                )
-            }
-            _ => "without it, the package fails".to_owned(),
-        };
-        let needs = if needed.is_empty() {
-            "it passes only sometimes".to_owned()
-        } else {
-            format!(
-                "it needs {}",
-                some_of(needed.iter().map(|&test| suite.name(test)), 2)
-            )
-        };
-        let before = evidence.set_aside.len();
-        for &test in &failing {
-            evidence
-                .set_aside
-                .entry(test)
-                .or_insert(SetAside::unsound(&needs));
-            let _ = rig.passes_alone[&test].set(false);
-        }
-        evidence.set_aside.extend(needed.into_iter().map(|test| {
-            (
-                test,
-                SetAside {
-                    sound: true,
-                    ..SetAside::unsound(&reason)
-                },
-            )
-        }));
-        // With nothing left to add back, the difference is not the plan's doing.
-        enough &= evidence.set_aside.len() == before;
+            .filter(|&test| self.is_known_to_fail_alone(test))
     }
-    Ok(enough)
 }
 
-/// A part of `spare` that suffices beside `given` and has nothing needless, found by halving. All of it if nothing does.
-fn fewest(
-    given: &[TestId],
-    spare: &[TestId],
-    suffices: &dyn Fn(&[TestId]) -> Result<bool>,
-) -> Result<Vec<TestId>> {
-    if spare.is_empty() || suffices(given)? {
-        return Ok(Vec::new());
+impl Round {
+    /// A panic ends the process, so the tests after it are run again without the one that panicked.
+    fn run(
+        context: &Context<'_>,
+        binary: &PackageBinary,
+        tests: &[TestId],
+        conditions: Conditions,
+    ) -> Result<Self> {
+        let mut outcomes = BTreeMap::new();
+        let mut tests = tests.to_vec();
+        loop {
+            let ran = binary.run(context, &tests, conditions)?;
+            for &test in &tests {
+                if let Some(outcome) = ran.outcome(context.suite, test) {
+                    outcomes.insert(test, outcome);
+                }
+            }
+            let before = tests.len();
+            tests.retain(|test| {
+                !matches!(
+                    outcomes.get(test),
+                    Some(Outcome::Fail | Outcome::Unfinished)
+                )
+            });
+            if tests.len() == before {
+                return Ok(Self {
+                    outcomes,
+                    last: ran,
+                });
+            }
+        }
     }
-    let (first, second) = spare.split_at(spare.len() / 2);
-    if first.is_empty() {
-        return Ok(spare.to_vec());
+}
+
+/// Why a test with these outcomes, one for each round, cannot be relied on.
+fn flaw(outcomes: &[Option<Outcome>]) -> Option<&'static str> {
+    let passes = outcomes
+        .iter()
+        .filter(|outcome| **outcome == Some(Outcome::Pass))
+        .count();
+    if passes == outcomes.len() {
+        None
+    } else if outcomes.iter().all(Option::is_none) {
+        Some("it did not run; record again with `noren run`")
+    } else if outcomes[0] == Some(Outcome::Skip) {
+        Some("it is skipped")
+    } else if passes > 0 {
+        Some("it passes only sometimes")
+    } else {
+        Some("it fails with no mutant")
     }
-    let of_second = fewest(&[given, first].concat(), second, suffices)?;
-    Ok([
-        fewest(&[given, &of_second].concat(), first, suffices)?,
-        of_second,
-    ]
-    .concat())
 }

@@ -1,231 +1,237 @@
-//! Runs some tests of one built package, within limits, and says how each ended.
+//! Runs some of a suite's tests in their package's binary, and says how each ended.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 
-use super::Job;
-use crate::base::process::Group;
-use crate::gotool::inspect::{finish, first_lines};
-use crate::gotool::selector;
-use crate::model::{NodeId, Outcome, PackageId, TestId};
+use super::Context;
+use crate::gotool::command::finish;
+use crate::gotool::selector::{self, NO_TEST};
+use crate::gotool::test_binary::{Ended, Exit, Launch, Limits, TestBinary, USUAL_TIMEOUT};
+use crate::gotool::test_events::Action;
+use crate::model::{NodeId, Outcome, PackageId, Suite, TestId};
 
-/// A mutant can print for ever.
-const OUTPUT_BYTES: u64 = 128 << 20;
-/// `-test.v=test2json` starts the lines of package `testing` with this, so a test's own output cannot pass for them.
-const MARK: u8 = 0x16;
-
-pub(super) struct Binary {
-    path: PathBuf,
-    folder: PathBuf,
+pub(super) struct PackageBinary {
+    binary: TestBinary,
     package: PackageId,
 }
 
+pub(super) enum Build<'a> {
+    /// With the mutants of this overlay, all switched off until one is asked for.
+    Mutated(&'a Path),
+    Covered,
+}
+
 #[derive(Clone, Copy)]
-pub(super) struct Conditions {
-    /// From 1. With 0, no mutant is on.
-    pub mutant: usize,
-    pub limit: Duration,
-    pub stop_at_failure: bool,
-    pub profile: bool,
+pub(super) enum Conditions {
+    Plain,
+    /// For a [`Build::Covered`].
+    Profiled,
+    Mutated {
+        number: usize,
+        limit: Duration,
+        until: Until,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Until {
+    FirstFailure,
+    TheEnd,
 }
 
 #[derive(Default)]
-pub(super) struct Ran {
+pub struct Ran {
     /// The tests and parents that started.
-    pub nodes: BTreeMap<NodeId, (Outcome, f64)>,
+    pub(super) nodes: BTreeMap<NodeId, NodeResult>,
     pub passed: bool,
-    pub timed_out: bool,
-    pub seconds: f64,
+    pub(super) timed_out: bool,
+    pub(super) seconds: f64,
     /// The blocks that ran, as a coverprofile spells them.
     pub blocks: Vec<String>,
 }
 
-impl Conditions {
-    pub const PLAIN: Self = Self {
-        mutant: 0,
-        limit: Duration::from_secs(600),
-        stop_at_failure: false,
-        profile: false,
-    };
+#[derive(Clone, Copy)]
+pub(super) struct NodeResult {
+    pub outcome: Outcome,
+    pub seconds: f64,
 }
 
-impl Binary {
+impl PackageBinary {
     pub fn build(
-        job: &Job<'_>,
+        context: &Context<'_>,
         package: PackageId,
         folder: &Path,
-        kind: &str,
-        flags: &[String],
+        build: Build<'_>,
     ) -> Result<Self> {
-        let (name, path) = (
-            &job.suite.coverage.packages[package].name,
-            job.scratch
+        let name = context.name_of(package);
+        let (kind, flag) = match build {
+            Build::Mutated(overlay) => ("mutated", format!("-overlay={}", overlay.display())),
+            Build::Covered => (
+                "covered",
+                format!("-coverpkg={}", context.toolchain.whole_project()),
+            ),
+        };
+        let binary = TestBinary {
+            path: context
+                .scratch
                 .path()
                 .join(format!("{}-{kind}.test.exe", package.index())),
-        );
-        let mut command = job.toolchain.go();
-        command
-            .args(["test", "-c", "-vet=off", "-o"])
-            .arg(&path)
-            .args(job.settings.arguments.build_flags())
-            .args(flags)
-            .arg(name);
-        finish(&mut command, job.observer)?
-            .map_err(|said| anyhow!("the tests of {name} do not build: {}", first_lines(&said)))?;
+            package: name.to_owned(),
+            folder: folder.to_owned(),
+            invocation: context.invocation_of(package),
+        };
+        let mut command = binary.build_command(context.toolchain, &["-vet=off".to_owned(), flag]);
+        finish(&mut command, context.observer)?
+            .or_fail(&format!("the tests of {name} do not build"))?;
         ensure!(
-            path.exists(),
+            binary.path.exists(),
             "{name} has no tests any more; record again with `noren run`"
         );
-        Ok(Self {
-            path,
-            folder: folder.to_owned(),
-            package,
-        })
+        Ok(Self { binary, package })
     }
 
-    /// `tests` are ascending. An error means that the user or the budget stopped it.
-    pub fn run(&self, job: &Job<'_>, tests: &[TestId], conditions: Conditions) -> Result<Ran> {
-        let coverage = &job.suite.coverage;
-        let names = selector::subtrees(job.suite, self.package, tests)
-            .into_iter()
-            .map(|node| coverage.nodes[node].entry.name.as_str());
-        let mut patterns = selector::patterns(names);
-        patterns.extend(patterns.is_empty().then(|| "^$".to_owned()));
+    /// `tests` are ascending. It is an error if the user or the budget stops it.
+    pub fn run(
+        &self,
+        context: &Context<'_>,
+        tests: &[TestId],
+        conditions: Conditions,
+    ) -> Result<Ran> {
+        let mut patterns = selector::patterns_for(context.suite, self.package, tests);
+        if patterns.is_empty() {
+            patterns.push(NO_TEST.to_owned());
+        }
         let mut ran = Ran {
             passed: true,
             ..Ran::default()
         };
         for pattern in patterns {
-            self.run_once(job, &pattern, conditions, &mut ran)?;
+            let scratch = tempfile::tempdir_in(context.scratch.path())?;
+            let ended = self.start(context, scratch.path(), &pattern, conditions)?;
+            ensure!(!context.observer.is_cancelled(), "stopped");
+            ran.add(context.suite, &ended)?;
         }
         Ok(ran)
     }
 
-    fn run_once(
+    fn start(
         &self,
-        job: &Job<'_>,
+        context: &Context<'_>,
+        scratch: &Path,
         pattern: &str,
         conditions: Conditions,
-        ran: &mut Ran,
-    ) -> Result<()> {
-        let scratch = tempfile::tempdir_in(job.scratch.path())?;
-        let (log, profile) = (scratch.path().join("log"), scratch.path().join("profile"));
-        // A test that starts itself again may clear the environment, but not its own name.
-        let link = scratch
-            .path()
-            .join(format!("noren-mutant-{}-.test.exe", conditions.mutant));
-        let program = if fs::hard_link(&self.path, &link).is_ok() {
-            &link
-        } else {
-            &self.path
+    ) -> Result<Ended> {
+        let mut mutant = 0;
+        let mut limits = Limits {
+            time: USUAL_TIMEOUT,
+            memory_bytes: context.memory_bytes,
         };
-        let (out, mut command) = (File::create(&log)?, Command::new(program));
-        command
-            .current_dir(&self.folder)
-            .env("PWD", &self.folder)
-            .env("TMPDIR", scratch.path())
-            .env("NOREN_MUTANT", conditions.mutant.to_string());
-        command.args([
-            "-test.v=test2json",
-            "-test.paniconexit0",
-            &format!("-test.run={pattern}"),
-        ]);
-        // Should noren be killed outright, this still ends the process.
-        command.arg(format!("-test.timeout={}s", conditions.limit.as_secs() + 5));
-        command.args(conditions.stop_at_failure.then_some("-test.failfast"));
-        command.args(
-            conditions
-                .profile
-                .then(|| format!("-test.coverprofile={}", profile.display())),
-        );
-        command
-            .args(job.settings.arguments.binary_flags())
-            .stdin(Stdio::null())
-            .stdout(out.try_clone()?)
-            .stderr(out.try_clone()?);
-        let (began, mut child) = (Instant::now(), Group::spawn(&mut command)?);
-        // The race detector maps far more than it uses.
-        if job.settings.arguments.get("race").is_none() {
-            child.cap_memory(job.settings.memory);
-        }
-        let is_runaway = || {
-            began.elapsed() > conditions.limit
-                || out.metadata().is_ok_and(|about| about.len() > OUTPUT_BYTES)
+        let mut launch = Launch {
+            scratch,
+            pattern: Some(pattern),
+            flags: Vec::new(),
+            environment: Vec::new(),
+            limits: None,
         };
-        let status = child.wait_unless(|| job.observer.is_cancelled() || is_runaway())?;
-        drop(child);
-        ensure!(!job.observer.is_cancelled(), "stopped");
-        ran.seconds += began.elapsed().as_secs_f64();
-        ran.timed_out |= status.is_none();
-        ran.passed &=
-            self.read_log(job, &log, ran)? && status.is_some_and(|status| status.success());
-        let profile = fs::read_to_string(profile).unwrap_or_default();
-        ran.blocks.extend(
-            profile
-                .lines()
-                .skip(1)
-                .filter_map(|row| row.rsplit_once(' '))
-                .filter(|row| row.1 != "0")
-                .map(|row| row.0.to_owned()),
-        );
-        Ok(())
-    }
-
-    /// Says whether the run reached its end.
-    fn read_log(&self, job: &Job<'_>, log: &Path, ran: &mut Ran) -> Result<bool> {
-        let (coverage, mut ended) = (&job.suite.coverage, false);
-        for line in BufReader::new(File::open(log)?).split(b'\n') {
-            let line = line?;
-            let Some(at) = memchr::memrchr(MARK, &line) else {
-                continue;
-            };
-            let line = String::from_utf8_lossy(&line[at + 1..]);
-            let (outcome, name, time) = match line.split_whitespace().collect::<Vec<_>>()[..] {
-                ["===", "RUN", name] => (Outcome::Unfinished, name, ""),
-                ["---", "PASS:", name, time] => (Outcome::Pass, name, time),
-                ["---", "SKIP:", name, time] => (Outcome::Skip, name, time),
-                ["---", "FAIL:", name, time] => (Outcome::Fail, name, time),
-                ref other => {
-                    ended |= other == ["PASS"];
-                    continue;
+        match conditions {
+            Conditions::Plain => {}
+            Conditions::Profiled => launch.ask_for_profile(),
+            Conditions::Mutated {
+                number,
+                limit,
+                until,
+            } => {
+                mutant = number;
+                limits.time = limit;
+                if until == Until::FirstFailure {
+                    launch.flags.push("-test.failfast".to_owned());
                 }
-            };
-            let node = coverage.find_node(&coverage.packages[self.package].name, name);
-            ran.nodes.extend(node.map(|node| {
-                (
-                    node,
-                    (
-                        outcome,
-                        time.trim_matches(['(', 's', ')']).parse().unwrap_or(0.0),
-                    ),
-                )
-            }));
+            }
         }
-        Ok(ended)
+        launch.limits = Some(limits);
+        launch.environment = vec![
+            ("TMPDIR", scratch.into()),
+            ("NOREN_MUTANT", mutant.to_string().into()),
+        ];
+
+        // A test that starts itself again may clear the environment, but not its own name.
+        let mut binary = self.binary.clone();
+        let link = scratch.join(format!("noren-mutant-{mutant}-.test.exe"));
+        if std::fs::hard_link(&binary.path, &link).is_ok() {
+            binary.path = link;
+        }
+        binary.run(&launch, context.observer)
     }
 }
 
 impl Ran {
     /// A test fails too if a parent fails for a reason of its own. `None` if it never started.
-    pub fn outcome(&self, job: &Job<'_>, test: TestId) -> Option<Outcome> {
-        let (coverage, node) = (&job.suite.coverage, job.suite.tests[test].node);
+    pub fn outcome(&self, suite: &Suite, test: TestId) -> Option<Outcome> {
+        let coverage = &suite.coverage;
+        let node = suite.tests[test].node;
         let fails_by_itself = |parent: NodeId| {
-            let mut below = self
-                .nodes
-                .range(parent..coverage.nodes[parent].end)
-                .filter(|row| row.1.0 == Outcome::Fail);
-            below.next().is_some_and(|row| *row.0 == parent) && below.next().is_none()
+            let subtree = self.nodes.range(parent..coverage.nodes[parent].end);
+            let failed = subtree.filter(|(_, result)| result.outcome == Outcome::Fail);
+            failed.map(|(&node, _)| node).eq([parent])
         };
         if coverage.lineage(node).any(fails_by_itself) {
-            Some(Outcome::Fail)
-        } else {
-            self.nodes.get(&node).map(|row| row.0)
+            return Some(Outcome::Fail);
         }
+        Some(self.nodes.get(&node)?.outcome)
+    }
+
+    pub fn passes(&self, suite: &Suite, test: TestId) -> bool {
+        self.outcome(suite, test) == Some(Outcome::Pass)
+    }
+
+    fn add(&mut self, suite: &Suite, ended: &Ended) -> Result<()> {
+        let mut reached_the_end = false;
+        ended.read_events(|event| {
+            let result = match event.action {
+                Action::Started => NodeResult {
+                    outcome: Outcome::Unfinished,
+                    seconds: 0.0,
+                },
+                Action::Ended { outcome, seconds } => NodeResult {
+                    outcome,
+                    seconds: seconds.unwrap_or(0.0),
+                },
+                Action::ReachedTheEnd => {
+                    reached_the_end = true;
+                    return;
+                }
+                Action::Printed(_) => return,
+            };
+            if let Some(node) = suite.coverage.find_node(event.package, event.test) {
+                // Under `-cpu` or `-count` a test runs again, which does not undo a failure.
+                let known = self.nodes.entry(node).or_insert(result);
+                if known.outcome != Outcome::Fail {
+                    *known = result;
+                }
+            }
+        })?;
+        // A `TestMain` may exit with 0 whatever its tests did.
+        let any_failed = self
+            .nodes
+            .values()
+            .any(|result| result.outcome == Outcome::Fail);
+        self.passed &= reached_the_end && !any_failed && ended.exit == Exit::Success;
+        self.timed_out |= ended.exit == Exit::Stopped;
+        self.seconds += ended.seconds;
+
+        for row in String::from_utf8_lossy(&ended.profile().unwrap_or_default())
+            .lines()
+            .skip(1)
+        {
+            if let Some((block, count)) = row.rsplit_once(' ')
+                && count != "0"
+            {
+                self.blocks.push(block.to_owned());
+            }
+        }
+        Ok(())
     }
 }

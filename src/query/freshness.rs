@@ -3,212 +3,263 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use crate::base::disk::files_in;
+use anyhow::Result;
+
+use super::Doubt;
+use crate::base::disk::{files_in, modified_at};
 use crate::base::paths;
-use crate::cli::inputs::Session;
-use crate::gotool::{GoArguments, Toolchain};
-use crate::session::{Drift, Since};
+use crate::gotool::packages;
+use crate::model::PackageId;
+use crate::session::{Drift, Recorded, Session, Since};
 use crate::source::{Origin, TestFiles};
 use crate::syntax::{SourceText, functions};
 use crate::workspace::{Loaded, Warning};
 
-pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<String> {
-    let (loaded, drift) = (&session.loaded, Drift::new(&session.loaded));
-    let package_folder = |name: &'_ str| {
-        name.split_once("testdata/")
-            .map_or(paths::folder(name), |halves| halves.0.trim_end_matches('/'))
-            .to_owned()
-    };
-    let is_code = |name: &str| name.ends_with(".go") || name.contains("testdata/");
-    let touched: Option<BTreeSet<String>> = since.map(|since| {
-        since
-            .names()
-            .into_iter()
-            .filter(|name| is_code(name))
-            .map(|name| package_folder(name))
-            .collect()
+struct Inquiry<'a> {
+    session: &'a Session,
+    loaded: &'a Loaded,
+    drift: Drift<'a>,
+    /// With a diff, the folders of the packages that it touches. Without, all are concerned.
+    touched: Option<BTreeSet<String>>,
+    doubts: Vec<Doubt>,
+}
+
+/// Sorted as they are printed.
+pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
+    let loaded = session.loaded();
+    let touched = since.map(|since| {
+        let code = since.names().into_iter().filter(|name| is_code(name));
+        code.map(|name| package_folder(name).to_owned()).collect()
     });
-    let concerns = |name: &str| {
-        touched
+    let mut inquiry = Inquiry {
+        session,
+        loaded,
+        drift: Drift::new(loaded),
+        touched,
+        doubts: Vec::new(),
+    };
+    inquiry.find_unreadable_inputs();
+    inquiry.find_stale_sources();
+    inquiry.find_changed_packages();
+    inquiry.find_unrecorded();
+
+    let mut doubts = inquiry.doubts;
+    doubts.sort_by_cached_key(Doubt::to_string);
+    doubts.dedup();
+    doubts
+}
+
+fn is_code(name: &str) -> bool {
+    name.ends_with(".go") || name.contains("testdata/")
+}
+
+fn package_folder(name: &str) -> &str {
+    match name.split_once("testdata/") {
+        Some((above, _)) => above.trim_end_matches('/'),
+        None => paths::folder(name),
+    }
+}
+
+impl Inquiry<'_> {
+    fn concerns(&self, name: &str) -> bool {
+        self.touched
             .as_ref()
-            .is_none_or(|folders| folders.contains(&package_folder(name)))
-    };
-    let mut doubts: BTreeSet<String> = loaded
-        .warnings
-        .iter()
-        .filter(|warning| !matches!(warning, Warning::Note(_)))
-        .map(|warning| warning.text().to_owned())
-        .collect();
-    // Without a diff, a report whose sources are elsewhere can still be held to its totals.
-    let is_here =
-        |name: &String| since.is_some() || loaded.sources.origin(drift.files[name]).is_some();
-    let mut stale: BTreeSet<String> = drift
-        .stale
-        .iter()
-        .filter(|name| concerns(name) && is_here(name))
-        .cloned()
-        .collect();
-    // An exported report may come long after a checkout, so it is its own time that counts.
-    let arrived = loaded
-        .inputs
-        .iter()
-        .filter_map(|path| {
-            path.metadata()
-                .ok()?
-                .modified()
-                .ok()?
-                .duration_since(std::time::UNIX_EPOCH)
-                .ok()
-        })
-        .max();
-    let mut moments = BTreeMap::new();
-    for (id, package) in loaded.coverage.packages.iter_enumerated() {
-        let own = loaded.relative(loaded.packages[id].folder.as_ref());
-        if touched.as_ref().is_none_or(|folders| !folders.is_empty())
-            && loaded.coverage.nodes[package.nodes.range()]
-                .iter()
-                .any(|node| node.entry.outdated)
-        {
-            doubts.insert(format!(
-                "some tests of {} were recorded against older sources",
-                package.name
-            ));
-        }
-        let key = (
-            drift.key(id).0,
-            arrived.map_or(u64::MAX, |time| time.as_millis() as u64),
-        );
-        let changed = &moments
-            .entry(key)
-            .or_insert_with(|| drift.moment(key))
-            .changed;
-        stale.extend(
-            changed
-                .iter()
-                .filter(|name| {
-                    own.is_some() && matches!(paths::file_name(name), "go.mod" | "go.work")
-                })
-                .cloned(),
-        );
-        if let Some(own) = own.filter(|own| concerns(&paths::join(own, "-"))) {
-            doubts.extend(
-                package
-                    .about
-                    .partial
-                    .then(|| format!("only some tests of {} were recorded", package.name)),
-            );
-            stale.extend(
-                changed
-                    .iter()
-                    .filter(|name| is_code(name) && package_folder(name) == own)
-                    .cloned(),
-            );
+            .is_none_or(|folders| folders.contains(package_folder(name)))
+    }
+
+    fn folder_of(&self, package: PackageId) -> Option<String> {
+        self.loaded
+            .relative(self.loaded.packages[package].folder.as_ref())
+    }
+
+    fn find_unreadable_inputs(&mut self) {
+        for warning in &self.loaded.warnings {
+            if let Warning::Refused(text) | Warning::Skipped(text) = warning {
+                self.doubts.push(Doubt::UnreadableInput(text.clone()));
+            }
         }
     }
-    doubts.extend(
-        stale
-            .iter()
-            .map(|name| format!("{name} changed since it was recorded")),
-    );
-    // Without a diff, totals must be of the whole project, which only noren's own recordings set out to be.
-    let is_ours = loaded
-        .coverage
-        .packages
-        .iter()
-        .any(|package| package.about.snapshot.is_some());
-    let folders = built_files(loaded, touched.as_ref())
-        .into_iter()
-        .filter(|(folder, _)| {
-            touched
-                .as_ref()
-                .map_or(is_ours, |touched| touched.contains(folder))
-        });
-    doubts
-        .extend(folders.filter_map(|(folder, files)| unrecorded(loaded, &drift, &folder, &files)));
-    doubts
-        .into_iter()
-        .map(|doubt| format!("{doubt}; record again with `noren run`"))
-        .collect()
-}
 
-/// By folder. Go knows which files are built; without it, all in the touched folders are taken to be.
-fn built_files(loaded: &Loaded, touched: Option<&BTreeSet<String>>) -> Vec<(String, Vec<PathBuf>)> {
-    let by_go = Toolchain::find(&loaded.root).and_then(|go| {
-        let packages = go.list(
-            &loaded.as_recorded(GoArguments::default()),
-            &go.project_patterns(),
-        )?;
-        let folder =
-            |place: &Path| paths::slashed(place.strip_prefix(&go.project.root).unwrap_or(place));
-        Ok(packages
+    fn find_stale_sources(&mut self) {
+        for name in &self.drift.stale {
+            // Without a diff, a report whose sources are elsewhere can still be held to its totals.
+            let is_here = self.loaded.sources.origin(self.drift.files[name]).is_some();
+            if self.concerns(name) && (is_here || self.touched.is_some()) {
+                self.doubts.push(Doubt::ChangedFile { name: name.clone() });
+            }
+        }
+    }
+
+    fn find_changed_packages(&mut self) {
+        let coverage = &self.loaded.coverage;
+        let touches_code = self
+            .touched
+            .as_ref()
+            .is_none_or(|folders| !folders.is_empty());
+        let arrived = arrival_of_inputs(self.loaded);
+        let mut changes = BTreeMap::new();
+        for (id, package) in coverage.packages.iter_enumerated() {
+            if touches_code
+                && package
+                    .nodes
+                    .iter()
+                    .any(|node| coverage.nodes[node].entry.outdated)
+            {
+                self.doubts.push(Doubt::OlderSources {
+                    package: package.name.clone(),
+                });
+            }
+            let Some(folder) = self.folder_of(id) else {
+                continue;
+            };
+            let is_concerned = self.concerns(&paths::join(&folder, "-"));
+            if is_concerned && package.about.partial {
+                self.doubts.push(Doubt::PartlyRecorded {
+                    package: package.name.clone(),
+                });
+            }
+
+            let recorded = Recorded {
+                time: arrived,
+                ..self.drift.recorded(id)
+            };
+            let changes = changes
+                .entry(recorded)
+                .or_insert_with(|| self.drift.changes_since(recorded));
+            for name in &changes.changed {
+                let is_own = is_concerned && is_code(name) && package_folder(name) == folder;
+                if is_own || matches!(paths::file_name(name), "go.mod" | "go.work") {
+                    self.doubts.push(Doubt::ChangedFile { name: name.clone() });
+                }
+            }
+        }
+    }
+
+    /// Without a diff, totals must be of the whole project, which only noren's own recordings set
+    /// out to be.
+    fn find_unrecorded(&mut self) {
+        let is_ours = self
+            .loaded
+            .coverage
+            .packages
             .iter()
-            .map(|package| {
-                (
-                    folder(&package.dir),
-                    package.sources().chain(package.test_files()).collect(),
-                )
+            .any(|package| package.about.snapshot.is_some());
+        if self.touched.is_none() && !is_ours {
+            return;
+        }
+        for (folder, mut files) in self.built_files() {
+            if folder.starts_with("vendor/")
+                || self
+                    .touched
+                    .as_ref()
+                    .is_some_and(|touched| !touched.contains(&folder))
+            {
+                continue;
+            }
+            files.retain(|path| path.to_string_lossy().ends_with(".go"));
+            let (tests, sources): (Vec<PathBuf>, Vec<PathBuf>) = files
+                .into_iter()
+                .partition(|path| path.to_string_lossy().ends_with("_test.go"));
+            let doubt = self
+                .unrecorded_file(&folder, &sources)
+                .or_else(|| self.unrecorded_test(&folder, tests));
+            self.doubts.extend(doubt);
+        }
+    }
+
+    /// By folder. Go knows which files are built; without it, all in the touched folders are taken
+    /// to be.
+    fn built_files(&self) -> BTreeMap<String, Vec<PathBuf>> {
+        files_by_go(self.session).unwrap_or_else(|_| {
+            let folders = self.touched.clone().unwrap_or_default().into_iter();
+            folders
+                .map(|folder| (folder.clone(), files_in(&self.loaded.root.join(folder))))
+                .collect()
+        })
+    }
+
+    fn unrecorded_file(&self, folder: &str, sources: &[PathBuf]) -> Option<Doubt> {
+        for path in sources {
+            let name = paths::join(
+                folder,
+                &path.file_name().unwrap_or_default().to_string_lossy(),
+            );
+            let is_known =
+                self.drift.files.contains_key(&name) || self.loaded.excluded.contains(&name);
+            if !is_known
+                && functions(&SourceText::new(read(path)))
+                    .iter()
+                    .any(|function| function.has_body)
+            {
+                return Some(Doubt::UnrecordedFile { name });
+            }
+        }
+        None
+    }
+
+    fn unrecorded_test(&self, folder: &str, test_files: Vec<PathBuf>) -> Option<Doubt> {
+        let coverage = &self.loaded.coverage;
+        let is_only_a_profile = coverage.nodes.is_empty()
+            && coverage
+                .files
+                .iter()
+                .all(|file| file.recorded.hash.is_none());
+        if is_only_a_profile {
+            return None;
+        }
+        // A report that names no package may hold the tests of any.
+        let may_hold = |id: &PackageId| {
+            self.loaded.packages[*id].target.is_none()
+                || self.folder_of(*id).as_deref() == Some(folder)
+        };
+        let holders: Vec<PackageId> = coverage.packages.indices().filter(may_hold).collect();
+        let is_recorded = |name: &str| {
+            holders.iter().any(|&id| {
+                coverage
+                    .find_node(&coverage.packages[id].name, name)
+                    .is_some()
             })
-            .collect())
-    });
-    let on_disk = |folder: &String| (folder.clone(), files_in(&loaded.root.join(folder)));
-    by_go.unwrap_or_else(|_| touched.into_iter().flatten().map(on_disk).collect())
+        };
+
+        let written = TestFiles::of(
+            test_files
+                .into_iter()
+                .map(|path| (read(&path), Origin::Disk(path))),
+        );
+        let name = written
+            .tests()
+            .into_iter()
+            .find(|name| !is_recorded(name))?;
+        Some(Doubt::UnrecordedTest {
+            name: name.to_owned(),
+            folder: folder.to_owned(),
+        })
+    }
 }
 
-/// What a folder has that the recording lacks.
-fn unrecorded(
-    loaded: &Loaded,
-    drift: &Drift<'_>,
-    folder: &str,
-    built: &[PathBuf],
-) -> Option<String> {
-    let name = |path: &Path| {
-        paths::join(
-            folder,
-            &path.file_name().unwrap_or_default().to_string_lossy(),
-        )
-    };
-    let read = |path: &Path| std::fs::read(path).unwrap_or_default();
-    let (tests, sources): (Vec<_>, Vec<_>) = built
-        .iter()
-        .filter(|path| name(path).ends_with(".go") && !folder.starts_with("vendor/"))
-        .partition(|path| name(path).ends_with("_test.go"));
-    let is_missing = |path: &Path| {
-        !drift.files.contains_key(&name(path))
-            && !loaded.excluded.contains(&name(path))
-            && functions(&SourceText::new(read(path)))
-                .iter()
-                .any(|function| function.has_body)
-    };
-    if let Some(path) = sources.into_iter().find(|path| is_missing(path)) {
-        return Some(format!("{} was not recorded", name(path)));
+fn files_by_go(session: &Session) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+    let toolchain = session.toolchain()?;
+    let mut files = BTreeMap::new();
+    for package in packages::list_as_recorded(&toolchain, &session.invocations(&toolchain))? {
+        let folder = package
+            .dir
+            .strip_prefix(&toolchain.project.root)
+            .unwrap_or(&package.dir);
+        files.insert(
+            paths::slashed(folder),
+            package.sources().chain(package.test_files()).collect(),
+        );
     }
-    let packages = loaded.coverage.packages.iter().zip(&loaded.packages);
-    // A report that names no package may hold the tests of any.
-    let holders: Vec<&str> = packages
-        .filter(|(_, place)| {
-            place.target.is_none()
-                || loaded.relative(place.folder.as_ref()).as_deref() == Some(folder)
-        })
-        .map(|(package, _)| &*package.name)
-        .collect();
-    let written = TestFiles::of(
-        tests
-            .into_iter()
-            .map(|path| (read(path), Origin::Disk(path.clone()))),
-    );
-    let missing = written.tests().into_iter().find(|test| {
-        holders
-            .iter()
-            .all(|package| loaded.coverage.find_node(package, test).is_none())
-    });
-    missing
-        .filter(|_| {
-            !loaded.coverage.nodes.is_empty()
-                || loaded
-                    .coverage
-                    .files
-                    .iter()
-                    .any(|file| file.recorded.hash.is_some())
-        })
-        .map(|test| format!("{test} in ./{folder} was not recorded"))
+    Ok(files)
+}
+
+/// In milliseconds since 1970. An exported report may come long after a checkout, so it is its own
+/// time that counts.
+fn arrival_of_inputs(loaded: &Loaded) -> u64 {
+    let times = loaded.inputs.iter().filter_map(|path| modified_at(path));
+    times.max().unwrap_or(u64::MAX)
+}
+
+fn read(path: &Path) -> Vec<u8> {
+    std::fs::read(path).unwrap_or_default()
 }

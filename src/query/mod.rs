@@ -1,4 +1,20 @@
-//! A file per question that a user asks.
+//! A file per question that a user asks. A question changes nothing, and runs none of the user's
+//! code.
 
+pub mod advice;
+pub mod affected;
+pub mod caveats;
+pub mod commands;
+mod conclusion;
+pub mod export;
+pub mod file;
 pub mod freshness;
-pub mod impact;
+pub mod gaps;
+pub mod gate;
+pub mod hook;
+mod impact;
+pub mod shared_data;
+pub mod sources;
+pub mod tests;
+
+pub use conclusion::{Conclusion, Doubt};

@@ -3,73 +3,86 @@
 use rustc_hash::FxHashMap;
 use similar::{Algorithm, DiffTag};
 
-use crate::model::{Block, Report};
-use crate::store::Store;
+use crate::model::{Block, FileId, Report};
 use crate::syntax::SourceText;
 
-pub(super) fn onto(fresh: &Report, earlier: &mut Report, store: &Store) {
-    let text = |hash: &Option<String>| {
-        std::fs::read(store.texts_folder().join(hash.as_ref()?))
-            .ok()
-            .map(SourceText::new)
-    };
+/// Gives the stored text with a hash.
+pub(super) type TextLookup<'a> = &'a (dyn Fn(&str) -> Option<SourceText> + Sync);
+
+/// Stands for where a comment or a blank line went, which no block needs to know.
+const NOWHERE: u32 = 0;
+
+/// How one file was edited.
+struct Move {
+    /// The new number of each line that is unchanged.
+    lines: FxHashMap<u32, u32>,
+    /// The file in the fresh report.
+    fresh: FileId,
+}
+
+pub(super) fn onto(fresh: &Report, earlier: &mut Report, text_of: TextLookup<'_>) {
     let mut moves = FxHashMap::default();
     for (file, old) in earlier.files.iter_mut_enumerated() {
-        let now = fresh
+        if let Some(now) = fresh
             .files
-            .position(|new| new.path == old.path && new.hash != old.hash);
-        if let Some((now, lines)) = now.and_then(|now| {
-            Some((
-                now,
-                same_lines(&text(&old.hash)?, &text(&fresh.files[now].hash)?),
-            ))
-        }) {
+            .position(|new| new.path == old.path && new.hash != old.hash)
+            && let Some(before) = old.hash.as_deref().and_then(text_of)
+            && let Some(after) = fresh.files[now].hash.as_deref().and_then(text_of)
+        {
             old.hash.clone_from(&fresh.files[now].hash);
             moves.insert(
                 file,
-                (lines, &fresh.blocks[fresh.blocks_of(now).range()].raw),
+                Move {
+                    lines: same_lines(&before, &after),
+                    fresh: now,
+                },
             );
         }
     }
-    earlier.move_blocks(|block| {
-        let Some((lines, blocks)) = moves.get(&block.file) else {
-            return Some(*block);
-        };
-        let mut span = block.span;
-        span.lines()
-            .all(|line| lines.contains_key(&line))
-            .then_some(())?;
-        (span.start.line, span.end.line) =
-            (*lines.get(&span.start.line)?, *lines.get(&span.end.line)?);
-        blocks
-            .iter()
-            .any(|new| new.span == span && new.statements == block.statements)
-            .then_some(Block { span, ..*block })
+    earlier.move_blocks(|block| match moves.get(&block.file) {
+        Some(edit) => edit.place(block, fresh),
+        None => Some(*block),
     });
+}
+
+impl Move {
+    fn place(&self, block: &Block, fresh: &Report) -> Option<Block> {
+        if !block
+            .span
+            .lines()
+            .all(|line| self.lines.contains_key(&line))
+        {
+            return None;
+        }
+        let mut span = block.span;
+        span.start.line = *self.lines.get(&span.start.line)?;
+        span.end.line = *self.lines.get(&span.end.line)?;
+        let mut blocks = fresh
+            .blocks_of(self.fresh)
+            .iter()
+            .map(|id| &fresh.blocks[id]);
+        let is_still_a_block =
+            blocks.any(|new| new.span == span && new.statements == block.statements);
+        is_still_a_block.then_some(Block { span, ..*block })
+    }
 }
 
 /// Where each line that is unchanged went. Comments and blank lines may change.
 fn same_lines(old: &SourceText, new: &SourceText) -> FxHashMap<u32, u32> {
-    let [before, after] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
+    let before: Vec<&[u8]> = old.lines().collect();
+    let after: Vec<&[u8]> = new.lines().collect();
     let mut lines = FxHashMap::default();
     for change in similar::capture_diff_slices(Algorithm::Patience, &before, &after) {
-        if change.tag() == DiffTag::Equal {
-            lines.extend(
-                change
-                    .old_range()
-                    .zip(change.new_range())
-                    .map(|(from, to)| (from as u32 + 1, to as u32 + 1)),
-            );
-        } else {
-            let is_idle = |row: &usize| {
-                before[*row].trim_ascii().is_empty() || before[*row].trim_ascii().starts_with(b"//")
-            };
-            lines.extend(
-                change
-                    .old_range()
-                    .filter(is_idle)
-                    .map(|row| (row as u32 + 1, 0)),
-            );
+        for (offset, row) in change.old_range().enumerate() {
+            let text = before[row].trim_ascii();
+            if change.tag() == DiffTag::Equal {
+                lines.insert(
+                    row as u32 + 1,
+                    (change.new_range().start + offset) as u32 + 1,
+                );
+            } else if text.is_empty() || text.starts_with(b"//") {
+                lines.insert(row as u32 + 1, NOWHERE);
+            }
         }
     }
     lines

@@ -1,63 +1,60 @@
 //! The plain way to record, which needs none of Go's internals: one stock process per test.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::stream::{Event, Transcript};
-use super::{Job, Recordings};
-use crate::base::process::Group;
-use crate::format;
-use crate::format::Content;
-use crate::gotool::inspect::scratch_folder;
-use crate::gotool::packages::GoPackage;
+use super::job::{Job, Recordings};
+use super::transcript::Transcript;
+use crate::base::scratch::scratch_folder;
+use crate::format::{self, Content};
 use crate::gotool::selector::pattern_of;
-use crate::model::{Block, BlockId, Entry, Outcome, Report};
+use crate::gotool::test_binary::{Ended, Exit, Launch, TestBinary};
+use crate::gotool::test_events::{Action, Event};
+use crate::model::{BlockId, Entry, Outcome, Report};
 
 const NO_TEST: &str = "^no-test-has-this-name$";
 
+/// How often each block ran in one process. Those that did not are left out.
+type Hits = FxHashMap<BlockId, u64>;
+
+struct Runner<'a> {
+    job: &'a Job<'a>,
+    binary: TestBinary,
+    scratch: &'a Path,
+}
+
 pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recordings> {
+    let mode = if job.invocation.has("race") {
+        "atomic"
+    } else {
+        "count"
+    };
+    let mut flags = vec![format!("-covermode={mode}")];
+    if let Some(checks) = job.invocation.get("vet") {
+        flags.push(format!("-vet={checks}"));
+    }
+
     let mut recordings = Recordings::new();
-    for package in job
-        .packages
-        .iter()
-        .take_while(|_| !job.observer.is_cancelled())
-    {
+    for package in &job.packages {
+        if job.observer.is_cancelled() {
+            break;
+        }
         let scratch = scratch_folder()?;
-        let binary = scratch.path().join("package.test.exe");
-        let mut build = job.toolchain.go();
-        let mode = if job.arguments.get("race").is_some() {
-            "-covermode=atomic"
-        } else {
-            "-covermode=count"
+        let binary = TestBinary {
+            path: scratch.path().join("package.test.exe"),
+            package: package.import_path.clone(),
+            folder: package.dir.clone(),
+            invocation: job.invocation.clone(),
         };
-        build
-            .args(["test", "-c", "-o"])
-            .arg(&binary)
-            .args(job.arguments.build_flags())
-            .arg(mode);
-        build
-            .args(
-                job.arguments
-                    .get("vet")
-                    .map(|checks| format!("-vet={checks}")),
-            )
-            .arg(&package.import_path);
-        let failed_before = std::mem::take(&mut transcript.go_failed);
-        transcript.follow(build, job.observer)?;
-        transcript
-            .packages
-            .entry(package.import_path.clone())
-            .or_default()
-            .broken = transcript.go_failed;
-        transcript.go_failed |= failed_before;
-        if binary.exists() {
+        let built = transcript.follow(binary.build_command(job.toolchain, &flags), job.observer)?;
+        transcript.package(&package.import_path).broken = !built;
+        if binary.path.exists() {
             let runner = Runner {
                 job,
-                package,
-                binary: &binary,
+                binary,
+                scratch: scratch.path(),
             };
             recordings.insert(package.import_path.clone(), runner.record(transcript)?);
         }
@@ -65,176 +62,146 @@ pub(super) fn record(job: &Job<'_>, transcript: &mut Transcript) -> Result<Recor
     Ok(recordings)
 }
 
-struct Runner<'a> {
-    job: &'a Job<'a>,
-    package: &'a GoPackage,
-    binary: &'a Path,
-}
-
 impl Runner<'_> {
-    /// An entry's own counts are those of running it with no subtest, less those of running its parent so.
     fn record(&self, transcript: &mut Transcript) -> Result<Report> {
-        let chosen = ["run", "skip"]
-            .into_iter()
-            .filter_map(|flag| Some(format!("-test.{flag}={}", self.job.arguments.get(flag)?)));
-        let (output, passed, whole) = self.run(chosen.chain(["-test.v".to_owned()]).collect())?;
-        let mut entries = self.transcribe(&output, passed, transcript);
-        let before_tests = self.run(vec![format!("-test.run={NO_TEST}")])?.2;
-        let mut report = Report {
-            whole_files: true,
-            ..whole.or(before_tests.clone()).unwrap_or_default()
-        };
-        let places: FxHashMap<(&str, _), usize> = report
-            .blocks
-            .iter()
-            .zip(0..)
-            .map(|(block, id)| ((&*report.files[block.file].path, block.span), id))
-            .collect();
-        let counts_in = |profile: Option<Report>| -> FxHashMap<usize, u64> {
-            let Some(profile) = profile else {
-                return FxHashMap::default();
-            };
-            let place = |block: &Block| {
-                places
-                    .get(&(&*profile.files[block.file].path, block.span))
-                    .copied()
-            };
-            profile
-                .blocks
-                .iter()
-                .zip(profile.totals_or_sum())
-                .filter(|row| row.1 > 0)
-                .filter_map(|(block, count)| Some((place(block)?, count)))
-                .collect()
-        };
-        let mut alone = FxHashMap::from_iter([(String::new(), counts_in(before_tests))]);
-        let parents: FxHashSet<String> = entries
-            .iter()
-            .flat_map(|entry| {
-                entry
-                    .name
-                    .match_indices('/')
-                    .map(|(slash, _)| entry.name[..slash].to_owned())
-            })
-            .collect();
-        for entry in &mut entries {
-            if self.job.observer.is_cancelled() {
-                entry.outcome = Some(Outcome::Unfinished);
-                continue;
-            }
-            let stop = if parents.contains(&entry.name) {
-                format!("/{NO_TEST}")
-            } else {
-                String::new()
-            };
-            let counts = counts_in(
-                self.run(vec![format!("-test.run={}{stop}", pattern_of(&entry.name))])?
-                    .2,
-            );
-            let above = entry
-                .name
-                .rmatch_indices('/')
-                .find_map(|(slash, _)| alone.get(&entry.name[..slash]))
-                .unwrap_or(&alone[""]);
-            entry.counts = counts
-                .iter()
-                .map(|(block, count)| {
-                    (
-                        BlockId::new(*block),
-                        count.saturating_sub(above.get(block).copied().unwrap_or(0)),
-                    )
-                })
-                .collect();
-            alone.insert(entry.name.clone(), counts);
-        }
+        let together = self.run(self.job.invocation.run_pattern())?;
+        let mut entries = self.transcribe(&together, transcript)?;
+        let whole = profile_of(&together);
+        let before_tests = profile_of(&self.run(Some(NO_TEST))?);
+
+        let mut report = whole.or(before_tests.clone()).unwrap_or_default();
+        self.count_each(&mut entries, &report, before_tests)?;
+        report.whole_files = true;
         report.entries = entries;
         report.totals = Some(report.totals_covering_entries());
         Ok(report.normalised())
     }
 
-    /// What the binary printed, whether it passed, and its profile if it lived to write one.
-    fn run(&self, flags: Vec<String>) -> Result<(String, bool, Option<Report>)> {
-        let (profile, log) = (
-            self.binary.with_extension("cover"),
-            self.binary.with_extension("log"),
-        );
-        let (_, out) = (std::fs::remove_file(&profile), std::fs::File::create(&log)?);
-        let mut command = Command::new(self.binary);
-        command
-            .current_dir(&self.package.dir)
-            .env("PWD", &self.package.dir)
-            .stdin(Stdio::null())
-            .stdout(out.try_clone()?)
-            .stderr(out);
-        command
-            .args(["-test.paniconexit0", "-test.timeout=10m"])
-            .arg(format!("-test.coverprofile={}", profile.display()));
-        let status = Group::spawn(command.args(flags).args(self.job.arguments.binary_flags()))?
-            .wait_unless(|| self.job.observer.is_cancelled())?;
-        let profile = match std::fs::read(profile).map(format::read) {
-            Ok(Ok(Content::Profile(report))) => Some(report),
-            _ => None,
+    /// An entry's own counts are those of running it with no subtest, less those of running its
+    /// parent so.
+    fn count_each(
+        &self,
+        entries: &mut [Entry],
+        whole: &Report,
+        before_tests: Option<Report>,
+    ) -> Result<()> {
+        let mut ids = FxHashMap::default();
+        for (id, block) in whole.blocks.iter_enumerated() {
+            ids.insert((whole.files[block.file].path.as_str(), block.span), id);
+        }
+        let hits_in = |profile: Option<Report>| {
+            let profile = profile.unwrap_or_default();
+            let mut hits = Hits::default();
+            for (block, count) in profile.blocks.iter().zip(profile.totals_or_sum()) {
+                if count > 0
+                    && let Some(&id) =
+                        ids.get(&(profile.files[block.file].path.as_str(), block.span))
+                {
+                    hits.insert(id, count);
+                }
+            }
+            hits
         };
-        Ok((
-            String::from_utf8_lossy(&std::fs::read(log)?).into_owned(),
-            status.is_some_and(|status| status.success()),
-            profile,
-        ))
+
+        let outside = hits_in(before_tests);
+        let parents: FxHashSet<String> = entries
+            .iter()
+            .flat_map(|entry| names_above(&entry.name))
+            .map(str::to_owned)
+            .collect();
+        let mut alone: FxHashMap<String, Hits> = FxHashMap::default();
+        for entry in entries {
+            if self.job.observer.is_cancelled() {
+                entry.outcome = Some(Outcome::Unfinished);
+                continue;
+            }
+            let mut pattern = pattern_of(&entry.name);
+            if parents.contains(&entry.name) {
+                pattern += &format!("/{NO_TEST}");
+            }
+            let hits = hits_in(profile_of(&self.run(Some(&pattern))?));
+            let above = names_above(&entry.name)
+                .find_map(|name| alone.get(name))
+                .unwrap_or(&outside);
+            let own = hits.iter().map(|(&block, count)| {
+                (
+                    block,
+                    count.saturating_sub(*above.get(&block).unwrap_or(&0)),
+                )
+            });
+            entry.counts = own.collect();
+            alone.insert(entry.name.clone(), hits);
+        }
+        Ok(())
     }
 
-    /// Reads `-test.v` output into entries, and into the transcript as the events that `-json` would give.
-    fn transcribe(&self, output: &str, passed: bool, transcript: &mut Transcript) -> Vec<Entry> {
-        let mut tell = |action: &str, test: &str, output: String| {
-            transcript.take(
-                Event {
-                    action: action.to_owned(),
-                    package: self.package.import_path.clone(),
-                    test: test.to_owned(),
-                    output,
-                },
-                self.job.observer,
-            );
+    fn run(&self, pattern: Option<&str>) -> Result<Ended> {
+        let mut launch = Launch {
+            scratch: self.scratch,
+            pattern,
+            flags: Vec::new(),
+            environment: Vec::new(),
+            limits: None,
         };
-        let (mut entries, mut places, mut current) =
-            (Vec::<Entry>::new(), FxHashMap::default(), "");
-        for line in output.lines() {
-            let words: Vec<&str> = line.split_whitespace().collect();
-            match words[..] {
-                ["===", verb @ ("RUN" | "CONT" | "NAME"), name] => {
-                    current = name;
-                    if verb == "RUN"
-                        && *places.entry(name).or_insert(entries.len()) == entries.len()
-                    {
-                        entries.push(Entry {
-                            name: name.to_owned(),
-                            outcome: Some(Outcome::Unfinished),
-                            ..Entry::default()
-                        });
-                    }
+        launch.ask_for_profile();
+        self.binary.run(&launch, self.job.observer)
+    }
+
+    /// Gives an entry for each test that started.
+    fn transcribe(&self, ended: &Ended, transcript: &mut Transcript) -> Result<Vec<Entry>> {
+        let mut entries: Vec<Entry> = Vec::new();
+        let mut places: FxHashMap<String, usize> = FxHashMap::default();
+        ended.read_events(|event| {
+            transcript.take(&event, self.job.observer);
+            match (event.action, places.get(event.test)) {
+                (Action::Started, None) => {
+                    places.insert(event.test.to_owned(), entries.len());
+                    entries.push(Entry {
+                        name: event.test.to_owned(),
+                        ..Entry::default()
+                    });
                 }
-                ["PASS" | "FAIL"] => current = "",
+                // Under `-count`, the worst run stands for all.
+                (Action::Ended { outcome, seconds }, Some(&at)) => {
+                    entries[at].outcome = entries[at].outcome.max(Some(outcome));
+                    entries[at].seconds = seconds;
+                }
                 _ => {}
             }
-            tell("output", current, format!("{line}\n"));
-            if let ["---", result @ ("PASS:" | "FAIL:" | "SKIP:"), name, time] = words[..]
-                && let Some(entry) = places.get(name).map(|&at| &mut entries[at])
-            {
-                let outcome = if result == "PASS:" {
-                    Outcome::Pass
-                } else if result == "FAIL:" {
-                    Outcome::Fail
-                } else {
-                    Outcome::Skip
-                };
-                entry.outcome = entry
-                    .outcome
-                    .filter(|earlier| *earlier != Outcome::Unfinished)
-                    .max(Some(outcome));
-                entry.seconds = time.trim_matches(['(', 's', ')']).parse().ok();
-                tell(&result[..4].to_lowercase(), name, String::new());
-            }
+        })?;
+        for entry in &mut entries {
+            entry.outcome.get_or_insert(Outcome::Unfinished);
         }
-        tell(if passed { "pass" } else { "fail" }, "", String::new());
-        entries
+
+        let outcome = if ended.exit == Exit::Success {
+            Outcome::Pass
+        } else {
+            Outcome::Fail
+        };
+        let action = Action::Ended {
+            outcome,
+            seconds: Some(ended.seconds),
+        };
+        transcript.take(
+            &Event {
+                package: &self.binary.package,
+                test: "",
+                action,
+            },
+            self.job.observer,
+        );
+        Ok(entries)
+    }
+}
+
+/// The nearest first.
+fn names_above(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('/').map(|(slash, _)| &name[..slash])
+}
+
+fn profile_of(ended: &Ended) -> Option<Report> {
+    match format::read(ended.profile()?) {
+        Ok(Content::Profile(report)) => Some(report),
+        _ => None,
     }
 }

@@ -1,6 +1,6 @@
 //! The project's shared data and the operations on it, from Go's type information.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -10,8 +10,9 @@ use serde::Deserialize;
 use crate::analysis::{Access, Operation};
 use crate::base::observer::Observer;
 use crate::base::paths;
+use crate::gotool::inspect::inspect;
 use crate::gotool::overlay::Edit;
-use crate::gotool::{GoArguments, Toolchain};
+use crate::gotool::{Invocation, Toolchain};
 use crate::model::{BlockId, BlockSet, Order};
 
 /// The recorder has a million counters, and each variable, field and access takes two.
@@ -40,30 +41,44 @@ pub struct Sites {
 }
 
 /// What `noren run --pairs` adds to the sources.
-pub struct Probes {
+pub(super) struct Probes {
     pub edits: BTreeMap<PathBuf, Vec<Edit>>,
-    /// By number: each access's name and function, unless it is implicit.
-    accesses: Vec<Option<(Arc<str>, String)>>,
+    /// By number. An implicit one has no name.
+    accesses: Vec<Option<NamedAccess>>,
+}
+
+struct NamedAccess {
+    key: Arc<str>,
+    function: String,
 }
 
 impl Sites {
+    /// Finds those of every build. Where several have the same, its access has it twice.
     pub fn find(
         toolchain: &Toolchain,
-        arguments: &GoArguments,
+        builds: &[Invocation],
         observer: Observer<'_>,
     ) -> Result<Self> {
-        let mut sites: Vec<Site> =
-            toolchain.inspect("data", arguments, &toolchain.project_patterns(), observer)?;
-        let mut first_user: BTreeMap<String, Option<(String, String)>> = BTreeMap::new();
-        for site in sites.iter().filter(|site| !site.implicit) {
-            let user = Some((site.package.clone(), site.function.clone()));
-            first_user
-                .entry(site.data.clone())
-                .and_modify(|first| _ = first.take_if(|first| Some(&*first) != user.as_ref()))
-                .or_insert(user);
+        let mut sites: Vec<Site> = Vec::new();
+        for invocation in builds {
+            let patterns = toolchain.project_patterns();
+            sites.append(&mut inspect(
+                toolchain, "data", invocation, &patterns, observer,
+            )?);
         }
-        sites.retain(|site| first_user.get(&site.data) == Some(&None));
         sites.sort_by(|a, b| a.identity().cmp(&b.identity()));
+
+        let mut shared = BTreeSet::new();
+        for of_data in sites.chunk_by(|a, b| a.data == b.data) {
+            let explicit = of_data.iter().filter(|site| !site.implicit);
+            let users: BTreeSet<_> = explicit
+                .map(|site| (&site.package, &site.function))
+                .collect();
+            if users.len() > 1 {
+                shared.insert(of_data[0].data.clone());
+            }
+        }
+        sites.retain(|site| shared.contains(&site.data));
         Ok(Self {
             root: toolchain.project.root.clone(),
             all: sites,
@@ -72,68 +87,52 @@ impl Sites {
 
     /// `block_at` takes a path from the root, and a line and column.
     pub fn accesses(&self, block_at: impl Fn(&str, [u32; 2]) -> Option<BlockId>) -> Vec<Access> {
-        let blocks = |sites: &[Site]| {
-            sites
+        let mut accesses = Vec::new();
+        for sites in by_access(&self.all).filter(|sites| !sites[0].implicit) {
+            let blocks = sites
                 .iter()
-                .filter_map(|site| block_at(&self.name_of(site), site.statement))
-                .collect()
-        };
-        self.groups()
-            .filter(|sites| !sites[0].implicit)
-            .map(|sites| self.access(sites, blocks(sites)))
-            .collect()
+                .filter_map(|site| block_at(&self.name_of(site), site.statement));
+            accesses.push(self.access(sites, blocks.collect()));
+        }
+        accesses
     }
 
-    pub fn probes(&self) -> Result<Probes> {
-        let mut probes = Probes {
-            edits: BTreeMap::new(),
-            accesses: vec![None],
-        };
-        let (mut edits, mut data) = (Vec::new(), ("", 0));
-        for sites in self.groups() {
-            data = (
-                &sites[0].data,
-                data.1 + usize::from(data.0 != sites[0].data),
-            );
-            // `true` and `false` can be shadowed.
-            let call = format!(
-                "_norenTouch({}, {}, 0 < {})",
-                data.1,
-                probes.accesses.len(),
-                u8::from(sites[0].operation != Operation::Read)
-            );
-            let fill = |code: &str| {
-                code.replace('\0', &format!("\0z[0] = {call}"))
-                    .replace('\x01', &format!("{call} == (struct{{}}{{}})"))
-                    .replace('\x02', &call)
-            };
-            edits.extend(sites.iter().map(|site| (site, site.probe.map(fill))));
-            let access = self.access(sites, BlockSet::default());
-            probes.accesses.push((!sites[0].implicit).then(|| {
-                (
-                    access.key().into(),
-                    format!("{}.{}", access.package, access.function),
-                )
-            }));
+    pub(super) fn probes(&self) -> Result<Probes> {
+        // Data and accesses are both numbered from 1.
+        let mut accesses = vec![None];
+        let mut edits = Vec::new();
+        for (index, of_data) in self.all.chunk_by(|a, b| a.data == b.data).enumerate() {
+            for sites in by_access(of_data) {
+                let call = probe_call(index + 1, accesses.len(), sites[0].operation);
+                for site in sites {
+                    edits.push((site, site.probe.map(|code| with_call(code, &call))));
+                }
+                let access = self.access(sites, BlockSet::default());
+                accesses.push((!sites[0].implicit).then(|| NamedAccess {
+                    key: access.key().into(),
+                    function: format!("{}.{}", access.package, access.function),
+                }));
+            }
         }
         ensure!(
-            probes.accesses.len() < MOST_ACCESSES,
+            accesses.len() < MOST_ACCESSES,
             "the project has over {MOST_ACCESSES} accesses to shared data; record without --pairs"
         );
+
         // Where probes share a place, reads come before writes.
         edits.sort_by_key(|(site, _)| site.operation != Operation::Read);
-        edits.into_iter().for_each(|(site, edit)| {
+        let mut probes = Probes {
+            edits: BTreeMap::new(),
+            accesses,
+        };
+        for (site, edit) in edits {
             probes
                 .edits
                 .entry(site.path.clone())
                 .or_default()
-                .push(edit)
-        });
+                .push(edit);
+        }
         Ok(probes)
-    }
-
-    fn groups(&self) -> impl Iterator<Item = &[Site]> {
-        self.all.chunk_by(|a, b| a.identity() == b.identity())
     }
 
     fn name_of(&self, site: &Site) -> String {
@@ -141,21 +140,14 @@ impl Sites {
     }
 
     fn access(&self, sites: &[Site], blocks: BlockSet) -> Access {
-        let Site {
-            data,
-            package,
-            function,
-            operation,
-            line,
-            ..
-        } = &sites[0];
+        let first = &sites[0];
         Access {
-            data: data.clone(),
-            package: package.clone(),
-            function: function.clone(),
-            operation: *operation,
-            file: self.name_of(&sites[0]),
-            line: *line,
+            data: first.data.clone(),
+            package: first.package.clone(),
+            function: first.function.clone(),
+            operation: first.operation,
+            file: self.name_of(first),
+            line: first.line,
             blocks,
             fresh: sites.iter().all(|site| site.fresh),
         }
@@ -163,7 +155,7 @@ impl Sites {
 }
 
 impl Site {
-    fn identity(&self) -> (&str, &str, &str, Operation, bool) {
+    fn identity(&self) -> impl Ord + '_ {
         (
             &self.data,
             &self.package,
@@ -174,21 +166,36 @@ impl Site {
     }
 }
 
+fn by_access(sites: &[Site]) -> impl Iterator<Item = &[Site]> {
+    sites.chunk_by(|a, b| a.identity() == b.identity())
+}
+
+fn probe_call(data: usize, access: usize, operation: Operation) -> String {
+    // `true` and `false` can be shadowed.
+    let writes = u8::from(operation != Operation::Read);
+    format!("_norenTouch({data}, {access}, 0 < {writes})")
+}
+
+/// The Go helper marks whether the call must be a statement, a condition or a bare value.
+fn with_call(code: &str, call: &str) -> String {
+    code.replace('\0', &format!("\0z[0] = {call}"))
+        .replace('\x01', &format!("{call} == (struct{{}}{{}})"))
+        .replace('\x02', call)
+}
+
 impl Probes {
     /// Those of a record's orders that are pairs.
     pub fn name(&self, numbers: &[[usize; 2]]) -> Arc<[Order]> {
-        let pair = |&[write, next]: &[usize; 2]| {
-            let (write, next) = (
-                self.accesses.get(write)?.as_ref()?,
-                self.accesses.get(next)?.as_ref()?,
-            );
-            (write.1 != next.1).then(|| [write.0.clone(), next.0.clone()])
-        };
-        numbers
-            .iter()
-            .filter_map(pair)
-            .collect::<std::collections::BTreeSet<_>>()
-            .into_iter()
-            .collect()
+        let named = |number: usize| self.accesses.get(number)?.as_ref();
+        let mut orders = BTreeSet::new();
+        for &[write, next] in numbers {
+            if let Some(write) = named(write)
+                && let Some(next) = named(next)
+                && write.function != next.function
+            {
+                orders.insert([write.key.clone(), next.key.clone()]);
+            }
+        }
+        orders.into_iter().collect()
     }
 }

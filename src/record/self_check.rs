@@ -3,36 +3,38 @@
 use std::fs::{self, File};
 use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
 
-use super::collect::{record_into, reports_in};
-use super::stream::Transcript;
-use super::toolexec::Mode;
+use super::records::{record_into, reports_in};
+use super::toolexec::{self, Mode};
+use super::transcript::Transcript;
 use crate::base::disk::files_in;
 use crate::base::hash::sha256;
-use crate::base::observer::{Observer, Progress};
+use crate::base::observer::Observer;
+use crate::base::scratch::scratch_folder;
 use crate::format::record::read_process;
 use crate::gotool::Toolchain;
-use crate::gotool::inspect::{finish, first_lines, scratch_folder};
-use crate::model::Entry;
+use crate::gotool::command::finish;
+use crate::model::BlockSet;
 
-const FILES: [(&str, &str); 3] = [
-    ("go.mod", "module check\n\ngo 1.20\n"),
-    ("check.go", include_str!("../../assets/selfcheck/check.go")),
-    (
-        "check_test.go",
-        include_str!("../../assets/selfcheck/check_test.go"),
-    ),
-];
-
+const MODULE: &str = "module check\n\ngo 1.20\n";
+const CODE: &str = include_str!("../../assets/selfcheck/check.go");
+const TESTS: &str = include_str!("../../assets/selfcheck/check_test.go");
 /// Each entry's outcome, blocks and inferred blocks, then whether each block ran at all.
-const ANSWER: &str = "TestTree Pass [1] []; TestTree/serial Pass [2, 3, 4] [4]; TestTree/parallel Skip [5] []; TestInlining Pass [6] []; 11111110";
+const ANSWER: &str = "TestTree Pass [1] []; TestTree/serial Pass [2, 3, 4] [4]; \
+    TestTree/parallel Skip [5] []; TestInlining Pass [6] []; 11111110";
 
 const PROGRAM: &str = include_str!("../../assets/selfcheck/server/main.go");
+/// Each block's last line, as Go's versions differ in where blocks start.
 const PROGRAM_ANSWER: &str = "A 19 22 22 23; B 19 25; ";
 
 /// Succeeds at once for a toolchain that has passed before.
-pub fn ensure_works(toolchain: &Toolchain, mode: Mode, observer: Observer<'_>) -> Result<()> {
+pub(super) fn ensure_works(
+    toolchain: &Toolchain,
+    mode: Mode,
+    observer: Observer<'_>,
+) -> Result<()> {
     let go = &toolchain.environment;
     ensure!(
         matches!(go.system.as_str(), "linux" | "darwin"),
@@ -44,10 +46,11 @@ pub fn ensure_works(toolchain: &Toolchain, mode: Mode, observer: Observer<'_>) -
         go.version,
         go.root.display(),
         go.experiments,
-        mode.fingerprint("compile"),
-        mode.fingerprint("cover")
+        toolexec::fingerprint(mode, "compile"),
+        toolexec::fingerprint(mode, "cover")
     );
-    // Beside Go's build cache, so that a new cache, which makes the wait long again, is announced again.
+    // Beside Go's build cache, so that a new cache, which makes the wait long again, is announced
+    // again.
     let passed = go.cache.join(format!(
         "noren-checked-{}",
         &sha256(identity.as_bytes())[..16]
@@ -55,121 +58,107 @@ pub fn ensure_works(toolchain: &Toolchain, mode: Mode, observer: Observer<'_>) -
     if passed.exists() {
         return Ok(());
     }
-    (observer.tell)(Progress::Notice(&format!(
+
+    observer.notice(&format!(
         "First run with {}: rebuilding the standard library with the recorder, once",
         go.version
-    )));
-    (if mode == Mode::Program {
-        try_program
-    } else {
-        try_tests
-    })(toolchain, observer)
-    .with_context(|| format!("the recorder failed its self-check on {}", go.version))?;
+    ));
+    let outcome = match mode {
+        Mode::Program => try_program(toolchain, observer),
+        Mode::Tests | Mode::TestsAndStock => try_tests(toolchain, observer),
+    };
+    outcome.with_context(|| format!("the recorder failed its self-check on {}", go.version))?;
     let _ = fs::write(passed, "");
     Ok(())
 }
 
 fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
     let scratch = scratch_folder()?;
-    let records = scratch.path().join("records");
+    let folder = scratch.path();
+    let records = folder.join("records");
     fs::create_dir(&records)?;
-    FILES
-        .iter()
-        .try_for_each(|(name, text)| fs::write(scratch.path().join(name), text))?;
-    let mut command = toolchain.go_apart(scratch.path());
-    command.args([
-        "test",
-        "-json",
-        "-count=1",
-        "-cover",
-        "-vet=off",
-        "-toolexec",
-        &Mode::Tests.wrapper()?,
-    ]);
+    fs::write(folder.join("go.mod"), MODULE)?;
+    fs::write(folder.join("check.go"), CODE)?;
+    fs::write(folder.join("check_test.go"), TESTS)?;
+
+    let mut command = toolchain.go_apart(folder);
+    command
+        .args([
+            "test",
+            "-json",
+            "-count=1",
+            "-cover",
+            "-vet=off",
+            "-toolexec",
+        ])
+        .arg(Mode::Tests.wrapper()?);
     record_into(&mut command, &records);
-    let mut transcript = Transcript::new(File::create(scratch.path().join("log"))?, 1);
-    transcript.follow(
-        command,
-        Observer {
-            tell: &|_| {},
-            ..observer
-        },
-    )?;
-    ensure!(
-        !transcript.go_failed,
-        "{}",
-        transcript
-            .complaints
-            .first()
-            .map_or("its tests failed", String::as_str)
-    );
+    let mut transcript = Transcript::new(File::create(folder.join("log"))?, 1);
+    if !transcript.follow(command, Observer::silent(observer.cancel))? {
+        bail!(
+            "{}",
+            transcript
+                .complaints
+                .first()
+                .map_or("its tests failed", String::as_str)
+        );
+    }
+
     let report = reports_in(&records, None)?
         .into_values()
         .next()
         .context("nothing was recorded")?;
-    let entries = report.entries.iter().map(|entry| {
+    let numbers = |blocks: &BlockSet| blocks.iter().map(|block| block.index()).join(", ");
+    let mut answer = String::new();
+    for entry in &report.entries {
         let outcome = entry
             .outcome
             .map(|outcome| format!("{outcome:?}"))
             .unwrap_or_default();
-        format!(
-            "{} {outcome} {:?} {:?}; ",
+        let ran = numbers(entry.counts.blocks());
+        answer += &format!(
+            "{} {outcome} [{ran}] [{}]; ",
             entry.name,
-            Vec::from_iter(entry.counts.blocks().iter()),
-            Vec::from_iter(entry.inferred.iter())
-        )
-    });
-    let answer: String = entries
-        .chain(
-            report
-                .totals_or_sum()
-                .iter()
-                .map(|total| total.min(&1).to_string()),
-        )
-        .collect();
+            numbers(&entry.inferred)
+        );
+    }
+    for total in report.totals_or_sum() {
+        answer += &total.min(1).to_string();
+    }
     ensure!(answer == ANSWER, "it recorded {answer}");
     Ok(())
 }
 
 fn try_program(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
     let scratch = scratch_folder()?;
-    fs::write(scratch.path().join(FILES[0].0), FILES[0].1)
-        .and_then(|()| fs::write(scratch.path().join("main.go"), PROGRAM))?;
-    let mut build = toolchain.go_apart(scratch.path());
-    build.args([
-        "build",
-        "-cover",
-        "-o",
-        "check",
-        "-toolexec",
-        &Mode::Program.wrapper()?,
-    ]);
-    finish(&mut build, observer)?.map_err(|said| anyhow!("{}", first_lines(&said)))?;
-    let mut command = Command::new(scratch.path().join("check"));
-    command
-        .current_dir(scratch.path())
+    let folder = scratch.path();
+    fs::write(folder.join("go.mod"), MODULE)?;
+    fs::write(folder.join("main.go"), PROGRAM)?;
+
+    let mut build = toolchain.go_apart(folder);
+    build
+        .args(["build", "-cover", "-o", "check", "-toolexec"])
+        .arg(Mode::Program.wrapper()?);
+    finish(&mut build, observer)?.or_fail("its program does not build")?;
+    let mut program = Command::new(folder.join("check"));
+    program
+        .current_dir(folder)
         .env_remove("NOREN_DIR")
         .env_remove("NOREN_SCOPE");
-    finish(&mut command, observer)?.map_err(|said| anyhow!("{}", first_lines(&said)))?;
-    let record = files_in(&scratch.path().join(".noren/records"))
+    finish(&mut program, observer)?.or_fail("its program failed")?;
+
+    let record = files_in(&folder.join(".noren/records"))
         .pop()
         .context("nothing was recorded")?;
     let report = read_process(&fs::read(record)?)?.report;
-    // Each block's last line, as Go's versions differ in where blocks start.
-    let ends = |entry: &Entry| {
-        entry
-            .counts
-            .blocks()
-            .iter()
-            .map(|block| report.blocks[block].span.lines().end().to_string())
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let answer: String = report
-        .entries
-        .iter()
-        .map(|entry| format!("{} {}; ", entry.name, ends(entry)))
-        .collect();
+    let mut answer = String::new();
+    for entry in &report.entries {
+        let blocks = entry.counts.blocks().iter();
+        let ends = blocks
+            .map(|block| *report.blocks[block].span.lines().end())
+            .join(" ");
+        answer += &format!("{} {ends}; ", entry.name);
+    }
     ensure!(answer == PROGRAM_ANSWER, "it recorded {answer}");
     Ok(())
 }

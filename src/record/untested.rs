@@ -2,107 +2,123 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use rayon::prelude::*;
-use regex::Regex;
+use regex::{Captures, Regex};
 
-use super::{Job, Recordings};
+use super::job::{Job, Recordings};
 use crate::base::hash::sha256;
 use crate::base::paths;
-use crate::gotool::packages::GoPackage;
-use crate::gotool::toolchain::output;
+use crate::gotool::command::output;
+use crate::gotool::packages::{self, GoPackage};
 use crate::model::{Block, FileId, RecordedFile, Report};
-use crate::store::Store;
+use crate::store::{Store, Stored, reports};
+
+struct Describer<'a> {
+    job: &'a Job<'a>,
+    store: &'a Store,
+    /// The path of Go's `cover`, which is looked up only for a file that has changed.
+    tool: OnceLock<Option<String>>,
+}
 
 /// A package that cannot be parsed is left out; `go test` says why.
 pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
-    let mut untested: Vec<&GoPackage> = job
-        .packages
-        .iter()
-        .filter(|package| !package.has_tests() && package.sources().next().is_some())
-        .collect();
-    let patterns = job.arguments.get("coverpkg").unwrap_or_default();
+    let is_untested =
+        |package: &&GoPackage| !package.has_tests() && package.sources().next().is_some();
+    let mut untested: Vec<&GoPackage> = job.packages.iter().filter(is_untested).collect();
+    let patterns = job.invocation.get("coverpkg").unwrap_or_default();
     if !untested.is_empty() && patterns != job.toolchain.whole_project() {
-        let covered = job
-            .toolchain
-            .list(
-                &job.arguments,
-                &patterns.split(',').map(str::to_owned).collect::<Vec<_>>(),
-            )
-            .unwrap_or_default();
+        let patterns: Vec<String> = patterns.split(',').map(str::to_owned).collect();
+        let covered = packages::list(job.toolchain, &job.invocation, &patterns).unwrap_or_default();
         untested.retain(|package| {
             covered
                 .iter()
                 .any(|other| other.import_path == package.import_path)
         });
     }
-    let tool = LazyLock::new(|| {
-        output(job.toolchain.go().args(["tool", "-n", "cover"]))
-            .map(|path| String::from_utf8_lossy(&path).trim().to_owned())
-            .ok()
-    });
-    let describe = |package: &GoPackage| {
-        let version = Some(&job.toolchain.environment.version);
-        let earlier = Store::read(&store.report_path(&package.import_path))
-            .filter(|report| report.about.go_version.as_ref() == version)
-            .unwrap_or_default();
+    let describer = Describer {
+        job,
+        store,
+        tool: OnceLock::new(),
+    };
+    let described =
+        |package: &GoPackage| Some((package.import_path.clone(), describer.describe(package)?));
+    untested.into_par_iter().filter_map(described).collect()
+}
+
+impl Describer<'_> {
+    fn describe(&self, package: &GoPackage) -> Option<Report> {
+        let earlier = self.earlier(package);
         let mut report = Report {
             whole_files: true,
             ..Report::default()
         };
-        for (file, path) in package.sources().enumerate() {
+        for path in package.sources() {
+            let name = paths::join(&package.import_path, &path.file_name()?.to_string_lossy());
+            let file = report.files.push(RecordedFile::at(name));
             let hash = Some(sha256(&std::fs::read(&path).ok()?));
-            let spans = match earlier.files.position(|known| known.hash == hash) {
-                Some(known) => earlier.blocks[earlier.blocks_of(known).range()]
-                    .iter()
-                    .map(Block::numbers)
-                    .collect(),
-                None => blocks_of(tool.as_ref()?, &path)?,
-            };
-            report.blocks.extend(
-                spans
-                    .into_iter()
-                    .map(|numbers| Block::new(FileId::new(file), numbers)),
-            );
-            report.files.push(RecordedFile::at(paths::join(
-                &package.import_path,
-                &path.file_name()?.to_string_lossy(),
-            )));
+            match earlier.files.position(|known| known.hash == hash) {
+                Some(known) => {
+                    let blocks = earlier.blocks_of(known).iter();
+                    report.blocks.extend(blocks.map(|id| Block {
+                        file,
+                        ..earlier.blocks[id]
+                    }));
+                }
+                None => report.blocks.extend(blocks_of(self.tool()?, &path, file)?),
+            }
         }
-        Some((package.import_path.clone(), report.normalised()))
-    };
-    untested.into_par_iter().filter_map(describe).collect()
+        Some(report.normalised())
+    }
+
+    /// Go's versions differ in where blocks start.
+    fn earlier(&self, package: &GoPackage) -> Report {
+        let version = &self.job.toolchain.environment.version;
+        match reports::read(&self.store.report_path(&package.import_path)) {
+            Stored::Found(report) if report.about.go_version.as_ref() == Some(version) => report,
+            _ => Report::default(),
+        }
+    }
+
+    fn tool(&self) -> Option<&str> {
+        let look_up = || {
+            let path = output(self.job.toolchain.go().args(["tool", "-n", "cover"])).ok()?;
+            Some(String::from_utf8_lossy(&path).trim().to_owned())
+        };
+        self.tool.get_or_init(look_up).as_deref()
+    }
 }
 
 /// Given one file, cover appends a table of lines and packed columns, then one of statements.
-fn blocks_of(tool: &str, file: &Path) -> Option<Vec<[u32; 5]>> {
+fn blocks_of(tool: &str, path: &Path, file: FileId) -> Option<Vec<Block>> {
     static ROW: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^\t\t([0-9]+), (?:([0-9]+), 0x([0-9a-f]+), )?// ")
-            .expect("a valid pattern")
-    });
-    let covered = String::from_utf8(
-        output(
-            Command::new(tool)
-                .args(["-mode=set", "-var=norenBlocks"])
-                .arg(file),
+        Regex::new(
+            r"(?m)^\t\t(?<first>[0-9]+), (?:(?<end_line>[0-9]+), 0x(?<columns>[0-9a-f]+), )?// ",
         )
-        .ok()?,
+        .expect("a valid pattern")
+    });
+    let covered = output(
+        Command::new(tool)
+            .args(["-mode=set", "-var=norenBlocks"])
+            .arg(path),
     )
     .ok()?;
-    let rows: Vec<_> = ROW
-        .captures_iter(covered.rsplit_once("\nvar norenBlocks = struct {")?.1)
-        .collect();
-    let (places, statements) = rows.split_at(rows.len() / 2);
-    let block = |(place, statements): (&regex::Captures<'_>, &regex::Captures<'_>)| {
-        let columns = u32::from_str_radix(place.get(3)?.as_str(), 16).ok()?;
-        Some([
-            place[1].parse().ok()?,
-            columns & 0xffff,
-            place[2].parse().ok()?,
-            columns >> 16,
-            statements[1].parse().ok()?,
-        ])
-    };
-    places.iter().zip(statements).map(block).collect()
+    let covered = String::from_utf8(covered).ok()?;
+    let (_, tables) = covered.rsplit_once("\nvar norenBlocks = struct {")?;
+    let rows: Vec<Captures<'_>> = ROW.captures_iter(tables).collect();
+    let (places, sizes) = rows.split_at(rows.len() / 2);
+
+    let mut blocks = Vec::new();
+    for (place, size) in places.iter().zip(sizes) {
+        let columns = u32::from_str_radix(place.name("columns")?.as_str(), 16).ok()?;
+        let line = place["first"].parse().ok()?;
+        let end_line = place["end_line"].parse().ok()?;
+        let statements = size["first"].parse().ok()?;
+        blocks.push(Block::new(
+            file,
+            [line, columns & 0xffff, end_line, columns >> 16, statements],
+        ));
+    }
+    Some(blocks)
 }

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::disk::modified_at;
 use crate::base::hash::sha256;
-use crate::git::Git;
+use crate::git::{self, Git};
 use crate::model::{FileId, PackageId};
 use crate::source::{self, State};
-use crate::store::manifest::Snapshot;
+use crate::store::manifest::Manifest;
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
 
 pub struct Drift<'a> {
     loaded: &'a Loaded,
-    now: Snapshot,
+    now: Manifest,
     git: Option<Git>,
     /// The recorded files, by path from the root.
     pub files: BTreeMap<String, FileId>,
@@ -21,10 +21,19 @@ pub struct Drift<'a> {
     pub stale: BTreeSet<String>,
 }
 
+/// What tells the state that the project was in when some tests were recorded.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Recorded<'a> {
+    /// The hash of their stored manifest.
+    pub manifest: Option<&'a str>,
+    /// For when there is none, in milliseconds since 1970.
+    pub time: u64,
+}
+
 /// How the project differs from when some tests were recorded.
 pub struct ChangesSinceRecording {
-    snapshot: Option<Snapshot>,
-    /// Without a snapshot: the commit of that time.
+    manifest: Option<Manifest>,
+    /// Without a manifest: the commit of that time.
     commit: Option<String>,
     pub changed: BTreeSet<String>,
 }
@@ -49,39 +58,46 @@ impl<'a> Drift<'a> {
             .collect();
         Self {
             loaded,
-            now: Snapshot::take(&loaded.root),
+            now: Manifest::take(&loaded.root, &git::ignored_below(&loaded.root)),
             git: Git::open(&loaded.root).ok(),
             files,
             stale,
         }
     }
 
-    /// Packages with the same key were recorded from the same files.
-    /// It is the hash of their stored list of files, or else the time of their oldest test.
-    pub fn key(&self, package: PackageId) -> (Option<&'a String>, u64) {
+    /// Packages for which this is the same were recorded from the same files.
+    pub fn recorded(&self, package: PackageId) -> Recorded<'a> {
         let coverage = &self.loaded.coverage;
         let package = &coverage.packages[package];
         if let Some(hash) = &package.about.snapshot
             && self.loaded.sources.stored(hash).is_some()
         {
-            return (Some(hash), 0);
+            return Recorded {
+                manifest: Some(hash),
+                time: 0,
+            };
         }
-        let times = package
-            .nodes
-            .iter()
-            .filter_map(|node| coverage.nodes[node].entry.recorded_at);
-        (None, times.min().unwrap_or(0))
+        let nodes = package.nodes.iter();
+        let times = nodes.filter_map(|node| coverage.nodes[node].entry.recorded_at);
+        Recorded {
+            manifest: None,
+            time: times.min().unwrap_or(0),
+        }
     }
 
-    /// Without a snapshot, a file counts as changed if it was written after `time`, or git has seen it go.
-    pub fn moment(&self, (hash, time): (Option<&String>, u64)) -> ChangesSinceRecording {
-        let snapshot = hash.and_then(|hash| Snapshot::parse(&self.loaded.sources.stored(hash)?));
+    /// Without a manifest, a file counts as changed if it was written since, or git has seen it go.
+    pub fn changes_since(&self, recorded: Recorded<'_>) -> ChangesSinceRecording {
+        let time = recorded.time;
+        let stored = recorded
+            .manifest
+            .and_then(|hash| self.loaded.sources.stored(hash));
+        let manifest = stored.and_then(|bytes| Manifest::parse(&bytes));
         let head = || self.git.as_ref()?.base("HEAD").ok();
         let mut changed = self.stale.clone();
         let commit;
-        if let Some(snapshot) = &snapshot {
+        if let Some(manifest) = &manifest {
             commit = head();
-            changed.extend(snapshot.differences(&self.now).into_iter().cloned());
+            changed.extend(manifest.differences(&self.now).into_iter().cloned());
         } else {
             commit = self
                 .git
@@ -92,7 +108,7 @@ impl<'a> Drift<'a> {
             changed.extend(commit.iter().flat_map(|commit| self.gone_since(commit)));
         }
         ChangesSinceRecording {
-            snapshot,
+            manifest,
             commit,
             changed,
         }
@@ -149,8 +165,8 @@ impl<'a> Drift<'a> {
         if !changes.changed.contains(name) {
             return Some(now());
         }
-        let hash = match &changes.snapshot {
-            Some(snapshot) => snapshot.files.get(name),
+        let hash = match &changes.manifest {
+            Some(manifest) => manifest.files.get(name),
             None => self.recorded_hash(name),
         };
         match hash {
@@ -158,7 +174,7 @@ impl<'a> Drift<'a> {
                 let stored = self.loaded.sources.stored(hash);
                 stored.or_else(|| in_git().filter(|bytes| sha256(bytes) == *hash))
             }
-            None if changes.snapshot.is_some() => Some(Vec::new()),
+            None if changes.manifest.is_some() => Some(Vec::new()),
             // It was written since, so if git's text is what is there now, the recorded one was another.
             None => in_git().filter(|bytes| *bytes != now()),
         }

@@ -1,7 +1,15 @@
-//! One consistent state of a recording and the files around it.
+//! One consistent, immutable state: a recording, and all that is numbered like it.
 
+mod changed;
 mod diff;
 mod drift;
+mod lazy;
+mod state;
 
+pub use changed::{Changed, ensure_commit_exists};
 pub use diff::Since;
-pub use drift::{ChangesSinceRecording, Drift};
+pub use drift::{ChangesSinceRecording, Drift, Recorded};
+pub use state::{AfterDrops, Session, Settings};
+
+pub use crate::gotool::GoArguments;
+pub use crate::store::Choices;

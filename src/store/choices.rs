@@ -1,16 +1,19 @@
-//! The tests that the user has dropped or pinned, kept by name in `.noren/choices.json`.
+//! The tests that the user has dropped or pinned, kept by name.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::Store;
+use super::versioned::Versioned;
 use crate::model::{IdVec, NodeId, Suite, TestId, TestKey};
 
-const FILE: &str = "choices.json";
-const VERSION: u32 = 1;
+const FILE: Versioned = Versioned {
+    name: "choices.json",
+    version: 1,
+};
 
 /// Innermost subtests only, so that a choice means the same at either level.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,21 +25,15 @@ pub struct Choices {
 
 impl Choices {
     pub fn read(root: &Path) -> Result<Self> {
-        Store::read_versioned(&path(root), VERSION)
+        FILE.read(&Store::of(root).folder).or_empty()
     }
 
     /// Stores what changed since `earlier`, so that another explorer's choices stand too.
     pub fn save_since(&self, earlier: &Self, root: &Path) -> Result<()> {
-        let _lock = Store::of(root).lock()?;
-        let mut stored = Self::read(root)?;
-        for (stored, earlier, now) in [
-            (&mut stored.dropped, &earlier.dropped, &self.dropped),
-            (&mut stored.pinned, &earlier.pinned, &self.pinned),
-        ] {
-            stored.retain(|key| now.contains(key) || !earlier.contains(key));
-            stored.extend(now.difference(earlier).cloned());
-        }
-        Store::write_versioned(&path(root), VERSION, &stored)
+        FILE.update(&Store::of(root).lock()?, |stored: &mut Self| {
+            apply_change(&mut stored.dropped, &earlier.dropped, &self.dropped);
+            apply_change(&mut stored.pinned, &earlier.pinned, &self.pinned);
+        })
     }
 
     /// For each test, whether all of it is dropped.
@@ -60,14 +57,51 @@ impl Choices {
     }
 }
 
-fn path(root: &Path) -> PathBuf {
-    Store::of(root).folder.join(FILE)
+fn apply_change(
+    stored: &mut BTreeSet<TestKey>,
+    earlier: &BTreeSet<TestKey>,
+    now: &BTreeSet<TestKey>,
+) {
+    stored.retain(|key| now.contains(key) || !earlier.contains(key));
+    stored.extend(now.difference(earlier).cloned());
 }
 
 fn nodes(keys: &BTreeSet<TestKey>, suite: &Suite) -> IdVec<NodeId, bool> {
-    let mut chosen = IdVec::<NodeId, _>::from_vec(vec![false; suite.coverage.nodes.len()]);
-    keys.iter()
-        .filter_map(|key| suite.coverage.find_node(&key.package, &key.name))
-        .for_each(|node| chosen[node] = true);
+    let mut chosen = IdVec::from_vec(vec![false; suite.coverage.nodes.len()]);
+    for key in keys {
+        if let Some(node) = suite.coverage.find_node(&key.package, &key.name) {
+            chosen[node] = true;
+        }
+    }
     chosen
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dropping(names: &[&str]) -> Choices {
+        let key = |name: &&str| TestKey {
+            package: "m".to_owned(),
+            name: name.to_string(),
+        };
+        Choices {
+            dropped: names.iter().map(key).collect(),
+            ..Choices::default()
+        }
+    }
+
+    #[test]
+    fn two_explorers_keep_each_others_choices() {
+        let root = tempfile::tempdir().unwrap();
+        let root = root.path();
+        dropping(&["A", "B"])
+            .save_since(&dropping(&[]), root)
+            .unwrap();
+        dropping(&["C"]).save_since(&dropping(&[]), root).unwrap();
+        dropping(&["B"])
+            .save_since(&dropping(&["A", "B"]), root)
+            .unwrap();
+        assert_eq!(Choices::read(root).unwrap(), dropping(&["B", "C"]));
+    }
 }

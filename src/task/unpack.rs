@@ -1,14 +1,26 @@
-//! The demo module, which `build.rs` builds into the binary.
+//! Writes out the demo module, or the sources of a recording.
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/demo_files.rs"));
+use crate::base::disk;
+use crate::query::sources::SourceFile;
+
+/// `build.rs` lists them, by name.
+const DEMO: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/demo_files.rs"));
+
+/// What to do where a file is there already, and differs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Existing {
+    Refuse,
+    Replace,
+}
 
 /// Writes the module and its recording into `folder`, overwriting nothing.
-pub fn write(folder: &Path) -> Result<()> {
-    for (name, _) in FILES {
+pub fn write_demo(folder: &Path) -> Result<()> {
+    for (name, _) in DEMO {
         let path = folder.join(name);
         ensure!(
             path.symlink_metadata().is_err(),
@@ -16,14 +28,47 @@ pub fn write(folder: &Path) -> Result<()> {
             path.display()
         );
     }
-    for (name, bytes) in FILES {
+    for (name, bytes) in DEMO {
         let path = folder.join(name);
-        let written = path
-            .parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| std::fs::write(&path, bytes));
-        written
-            .with_context(|| format!("cannot write {}; choose another folder", path.display()))?;
+        let trouble = || format!("cannot write {}; choose another folder", path.display());
+        std::fs::create_dir_all(path.parent().unwrap_or(folder)).with_context(trouble)?;
+        std::fs::write(&path, bytes).with_context(trouble)?;
     }
     Ok(())
+}
+
+/// Says how many it wrote. It checks every place first, so that a refusal leaves nothing half done.
+pub fn write_sources(files: &[SourceFile], folder: &Path, existing: Existing) -> Result<usize> {
+    let mut planned: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
+    for file in files {
+        let Some(origin) = &file.origin else {
+            continue;
+        };
+        let Some(bytes) = origin.read() else {
+            continue;
+        };
+        let name = if origin.on_disk().is_some() {
+            file.name.clone()
+        } else {
+            origin.path()
+        };
+        let place = disk::place_below(folder, &name)?;
+        let differs = place.exists() && std::fs::read(&place).ok().as_ref() != Some(&bytes);
+        ensure!(
+            existing == Existing::Replace || !differs,
+            "{} already exists and differs; choose an empty folder, or add --force",
+            place.display()
+        );
+        ensure!(
+            planned.get(&place).is_none_or(|other| *other == bytes),
+            "two different sources would be written to {}; give one input at a time",
+            place.display()
+        );
+        planned.insert(place, bytes);
+    }
+    for (place, bytes) in &planned {
+        disk::make_folder(place.parent().unwrap_or(folder))?;
+        disk::write_atomically(place, |out| out.write_all(bytes))?;
+    }
+    Ok(planned.len())
 }

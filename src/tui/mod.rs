@@ -18,30 +18,22 @@ pub use keymap::Keymap;
 pub use runtime::run;
 pub use theme::is_built_in as is_built_in_theme;
 
-use crate::model::Level;
-use crate::record::Request;
-
 #[derive(Clone, Debug)]
 pub struct Settings {
-    pub level: Level,
+    pub session: crate::session::Settings,
     pub theme: Option<String>,
     pub tab_width: usize,
     pub watch: bool,
-    pub since: Option<String>,
-    /// What each rerun starts from.
-    pub rerun: Request,
     pub keymap: Keymap,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            level: Level::Leaf,
+            session: crate::session::Settings::default(),
             theme: None,
             tab_width: 4,
             watch: false,
-            since: None,
-            rerun: Request::default(),
             keymap: Keymap::default(),
         }
     }

@@ -10,7 +10,7 @@ use super::options::Options;
 use super::programs::is_record;
 use crate::base::disk::files_in;
 use crate::source::Project;
-use crate::store::Store;
+use crate::store::{Store, reports};
 
 /// Where inputs are looked for.
 #[derive(Clone, Debug)]
@@ -170,7 +170,7 @@ fn stored_below(project: &Project, places: &[PathBuf]) -> Vec<PathBuf> {
     }
     let mut reports = Store::of(&project.root).reports();
     reports.retain(|report| {
-        let folder = Store::package_in(report).and_then(|package| project.folder_of(&package));
+        let folder = reports::package_in(report).and_then(|package| project.folder_of(&package));
         folder.is_some_and(|folder| inner.iter().any(|place| folder.starts_with(place)))
     });
     reports

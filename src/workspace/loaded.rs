@@ -1,21 +1,15 @@
 //! The result of loading: coverage, its sources, and what went wrong on the way.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use crate::analysis::SharedData;
-use crate::base::observer::Observer;
 use crate::base::{paths, text};
-use crate::gotool::selector::Batch;
-use crate::gotool::{GoArguments, Toolchain, selector};
 use crate::model::{Coverage, FileId, IdRange, IdVec, NodeId, PackageId, Suite, TestId};
-use crate::record::orders::Sites;
-use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles};
+use crate::source::{Bundle, Definition, Origin, Sources, TestFiles};
 
 #[derive(Debug, Default)]
 pub struct Loaded {
@@ -72,97 +66,35 @@ impl Warning {
 impl Loaded {
     /// The file that a path, or any ending of a recorded path, stands for.
     pub fn find_file(&self, given: &str) -> Result<FileId> {
-        let (wanted, local) = (paths::tidy(given), paths::absolute(given.as_ref()));
         let files = &self.coverage.files;
-        let ids = || files.indices();
-        let exact =
-            ids().find(|&id| self.sources.origin(id).and_then(Origin::on_disk) == Some(&local));
-        if let Some(id) = exact.or_else(|| self.coverage.find_file(&wanted)) {
+        let local = paths::absolute(given.as_ref());
+        let wanted = paths::tidy(given);
+        let is_local =
+            |id: &FileId| self.sources.origin(*id).and_then(Origin::on_disk) == Some(&local);
+        if let Some(id) = files
+            .indices()
+            .find(is_local)
+            .or_else(|| self.coverage.find_file(&wanted))
+        {
             return Ok(id);
         }
-        let spellings = |id: FileId| {
-            [
-                files[id].name.clone(),
-                paths::tidy(&files[id].recorded.path),
-            ]
-            .into_iter()
-            .chain(files[id].recorded.import_path.clone())
+
+        let fits = |path: &str| paths::ends_with(path, &wanted);
+        let is_meant = |id: &FileId| {
+            let file = &files[*id];
+            fits(&file.name)
+                || fits(&paths::tidy(&file.recorded.path))
+                || file.recorded.import_path.as_deref().is_some_and(fits)
         };
-        let matches: Vec<FileId> = ids()
-            .filter(|&id| spellings(id).any(|path| paths::ends_with(&path, &wanted)))
-            .collect();
-        match matches.as_slice() {
+        let matches: Vec<FileId> = files.indices().filter(is_meant).collect();
+        match matches[..] {
             [] => bail!("{given}: no recorded file has this name; `noren summary` lists them"),
-            [only] => Ok(*only),
+            [only] => Ok(only),
             _ => bail!(
                 "{given} fits several files: {}; give more of the path",
                 text::some_of(matches.iter().map(|&id| &files[id].name), 20)
             ),
         }
-    }
-
-    /// Adds the recording's build tags, unless others are given.
-    pub fn as_recorded(&self, mut arguments: GoArguments) -> GoArguments {
-        self.coverage
-            .packages
-            .iter()
-            .filter_map(|package| package.about.tags.as_deref())
-            .for_each(|tags| arguments.set_default("tags", tags));
-        arguments
-    }
-
-    /// Asks Go about the sources as they are now. A file that is not as it was recorded counts as run by no test.
-    pub fn shared_data(
-        &self,
-        suite: &Suite,
-        arguments: &GoArguments,
-        cancel: &AtomicBool,
-    ) -> Result<SharedData> {
-        let sites = Sites::find(
-            &Toolchain::find(&self.root)?,
-            &self.as_recorded(arguments.clone()),
-            Observer {
-                cancel,
-                tell: &|_| {},
-            },
-        )?;
-        let block_at = |name: &str, place: [u32; 2]| {
-            let file = self
-                .coverage
-                .find_file(name)
-                .filter(|&file| self.sources.open(file).state == State::Found)?;
-            self.coverage.block_at(file, place)
-        };
-        let mut accesses = sites.accesses(block_at);
-        accesses.retain(|access| !self.excluded.contains(&access.file));
-        Ok(SharedData::new(accesses, suite))
-    }
-
-    /// The files on disk that tests run and people wrote. It fails if one is not as it was recorded.
-    pub fn mutable_files(&self, suite: &Suite) -> Result<BTreeMap<PathBuf, FileId>> {
-        let (ran, mut files, mut stale) = (suite.union(suite.ids()), BTreeMap::new(), Vec::new());
-        for (id, file) in self
-            .coverage
-            .files
-            .iter_enumerated()
-            .filter(|(_, file)| file.blocks.iter().any(|block| ran.contains(block)))
-        {
-            let (source, path) = (
-                self.sources.read(id),
-                self.sources.origin(id).and_then(Origin::on_disk),
-            );
-            match (source.state, path) {
-                (State::Found, Some(_)) if source.text.is_some_and(|text| text.is_generated()) => {}
-                (State::Found, Some(path)) => _ = files.insert(path.to_owned(), id),
-                _ => stale.push(&file.name),
-            }
-        }
-        ensure!(
-            stale.is_empty(),
-            "{} is not on disk as it was recorded; record again with `noren run`",
-            text::some_of(stale, 3)
-        );
-        Ok(files)
     }
 
     pub fn test_files(&self, package: PackageId) -> &TestFiles {
@@ -190,13 +122,15 @@ impl Loaded {
 
     /// The tests that a `//noren:keep` comment exempts, on them or on a parent.
     pub fn kept_by_comment(&self, suite: &Suite) -> Vec<TestId> {
-        let packages = IdRange::of(&self.coverage.packages)
-            .par_iter()
-            .zip(&self.coverage.packages)
-            .filter(|(id, _)| self.test_files(*id).index().may_have_keep_marks());
-        let nodes = packages.flat_map_iter(|(_, package)| package.nodes);
+        let packages = IdRange::of(&self.coverage.packages).par_iter();
+        let marked = packages.filter(|&id| self.test_files(id).index().may_have_keep_marks());
+        let is_kept = |node: &NodeId| {
+            self.definition(*node)
+                .is_some_and(|written| written.keep.is_some())
+        };
+        let nodes = marked.flat_map_iter(|id| self.coverage.packages[id].nodes);
         nodes
-            .filter(|&node| self.definition(node).is_some_and(|it| it.keep.is_some()))
+            .filter(is_kept)
             .flat_map_iter(|node| suite.under(node))
             .collect()
     }
@@ -217,14 +151,6 @@ impl Loaded {
             .collect();
         levels.reverse();
         levels
-    }
-
-    pub fn target(&self, package: PackageId) -> &str {
-        self.packages[package].target.as_deref().unwrap_or("./...")
-    }
-
-    pub fn command_line(&self, batch: &Batch) -> String {
-        selector::command_line("-run", batch.pattern.as_deref(), self.target(batch.package))
     }
 
     /// A package's name without the module's, where that leaves something.

@@ -14,6 +14,10 @@ mod install;
 #[cfg(unix)]
 mod pairs;
 #[cfg(unix)]
+mod parity;
+#[cfg(unix)]
+mod recorded_flags;
+#[cfg(unix)]
 mod recording;
 mod redundant;
 #[cfg(unix)]
@@ -23,6 +27,8 @@ mod samples;
 mod seeded_edits;
 #[cfg(unix)]
 mod snapshots;
+#[cfg(unix)]
+mod store;
 mod support;
 #[cfg(unix)]
 mod terminal;

@@ -3,11 +3,13 @@
 use anyhow::Result;
 
 use crate::base::observer::{Observer, Progress};
-use crate::cli::Status;
-use crate::cli::output::Output;
+use crate::cli::inputs::current_folder;
+use crate::cli::output::print_json;
 use crate::cli::progress::{StatusLine, cancel_on_signal};
-use crate::gotool::{GoArguments, Toolchain};
-use crate::record::program::{Build, build};
+use crate::cli::status::Status;
+use crate::query::Conclusion;
+use crate::session::GoArguments;
+use crate::task::build::{Program, build};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -31,39 +33,37 @@ pub struct Arguments {
 }
 
 fn parse_header(name: &str) -> Result<String, &'static str> {
-    let is_valid = !name.is_empty()
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-    is_valid
-        .then(|| name.to_owned())
-        .ok_or("use letters, digits, and any of - _ .")
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    if name.is_empty() || !name.bytes().all(is_allowed) {
+        return Err("use letters, digits, and any of - _ .");
+    }
+    Ok(name.to_owned())
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let mut go = GoArguments::parse(&arguments.go)?;
-    let toolchain =
-        Toolchain::find(&std::env::current_dir()?.join(go.take("C").unwrap_or_default()))?;
-    let (cancel, status) = (cancel_on_signal()?, StatusLine::default());
-    let tell = |progress: Progress<'_>| status.say(&progress.to_string());
-    let request = Build {
-        arguments: go,
+    let go = GoArguments::parse(&arguments.go)?;
+    let program = Program {
         header: arguments.header.clone(),
         embed_code: arguments.embed_code,
     };
-    let built = build(
-        &toolchain,
-        &request,
+    let cancel = cancel_on_signal()?;
+    let status_line = StatusLine::default();
+    let tell = |progress: Progress<'_>| status_line.follow(&progress);
+    let conclusion = build(
+        &current_folder()?,
+        go,
+        &program,
         Observer {
             cancel: &cancel,
             tell: &tell,
         },
     )?;
-    let answer = serde_json::json!({ "built": built, "header": request.header, "embedded": request.embed_code });
-    Output {
-        json: arguments.json,
-        limit: None,
+    if arguments.json {
+        print_json(&serde_json::json!({
+            "built": conclusion == Conclusion::Holds,
+            "header": program.header,
+            "embedded": program.embed_code,
+        }))?;
     }
-    .print(&answer, |_, _| Ok(()))?;
-    Ok(if built { Status::Fine } else { Status::Finding })
+    Ok(Status::from(&conclusion))
 }

@@ -4,12 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::explore;
-use super::explore::Screen;
-use crate::cli::Status;
+use super::explore::{self, Screen};
+use crate::base::shell::quote;
 use crate::cli::inputs::Reading;
-use crate::gotool::selector::quote;
-use crate::task::unpack;
+use crate::cli::status::Status;
+use crate::task::unpack::write_demo;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -25,12 +24,12 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     if let Some(folder) = &arguments.out {
-        unpack::write(folder)?;
+        write_demo(folder)?;
         let folder = folder.to_string_lossy();
         arguments
             .screen
             .output
-            .print(&serde_json::json!({ "folder": folder }), |_, out| {
+            .print(&serde_json::json!({ "folder": folder }), |out| {
                 writeln!(
                     out,
                     "Wrote the demo module. Explore it with: cd {} && noren",
@@ -44,7 +43,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .prefix("noren-demo-")
         .tempdir()
         .context("cannot make a temporary folder; set TMPDIR")?;
-    unpack::write(scratch.path())?;
+    write_demo(scratch.path())?;
     let options = arguments
         .reading
         .options_in(scratch.path().to_owned(), &[])?;

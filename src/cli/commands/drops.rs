@@ -1,23 +1,25 @@
 //! `noren drops`.
 
+use std::io::{self, Write};
+
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::analysis::{Analysis, WhatIf};
 use crate::base::text::count;
-use crate::cli::inputs::{Inputs, Session};
-use crate::cli::output::{Output, PlacedTest, row, write_left_out, write_table};
-use crate::cli::suite_commands::Form;
-use crate::cli::{Status, suite_commands};
+use crate::cli::inputs::Inputs;
+use crate::cli::json::{self, PlacedTest};
+use crate::cli::output::{Output, row, write_left_out, write_lines, write_table};
+use crate::cli::plan_args::PrintForm;
+use crate::cli::status::Status;
 use crate::model::TestId;
-use crate::store::Choices;
+use crate::query::commands;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
     /// Print only the `go test` commands that run the other tests
     #[arg(long, value_enum, value_name = "FORM")]
-    print: Option<Form>,
+    print: Option<PrintForm>,
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
@@ -28,8 +30,10 @@ pub struct Arguments {
 struct Listing<'a> {
     dropped: Vec<PlacedTest<'a>>,
     pinned: Vec<PlacedTest<'a>>,
-    #[serde(flatten)]
-    what_if: WhatIf,
+    lost_statements: u64,
+    newly_unique_statements: u64,
+    newly_essential_tests: usize,
+    seconds_saved: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     commands: Option<Vec<String>>,
     left_out: usize,
@@ -38,58 +42,51 @@ struct Listing<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
-    let Session { loaded, analysis } = &session;
-    let (suite, choices) = (&analysis.suite, Choices::read(&loaded.root)?);
-    let after = Analysis::without(choices.drops(suite), suite.clone());
-    let dropped: Vec<TestId> = suite
-        .ids()
-        .iter()
-        .filter(|&test| after.dropped[test])
-        .collect();
+    let output = arguments.output;
+    let after = session.after_drops()?;
+    let all = session.suite().ids().iter();
+    let dropped: Vec<TestId> = all.filter(|&test| after.analysis.dropped[test]).collect();
     let placed = |tests: &[TestId]| {
         tests
             .iter()
-            .map(|&test| PlacedTest::of(loaded, suite.tests[test].node))
+            .map(|&test| PlacedTest::of(&session, test))
             .collect()
     };
     let mut listing = Listing {
         dropped: placed(&dropped),
-        pinned: placed(&choices.pins(suite)),
-        what_if: WhatIf::between(analysis, &after),
+        pinned: placed(session.pins()?),
+        lost_statements: after.what_if.lost_statements,
+        newly_unique_statements: after.what_if.newly_unique_statements,
+        newly_essential_tests: after.what_if.newly_essential_tests,
+        seconds_saved: after.what_if.seconds_saved,
         commands: arguments
             .print
-            .map(|form| suite_commands::commands(loaded, suite, &dropped, form)),
+            .map(|form| commands::without(&session, &dropped, form.into())),
         left_out: 0,
-        warnings: session.warnings(),
+        warnings: json::warnings(&session),
     };
-    listing.left_out =
-        arguments.output.cut(&mut listing.dropped) + arguments.output.cut(&mut listing.pinned);
-    arguments.output.print(&listing, |listing, out| {
-        if let Some(commands) = &listing.commands {
-            return commands
-                .iter()
-                .try_for_each(|command| writeln!(out, "{command}"));
-        }
-        let lists = [("drop", &listing.dropped), ("keep", &listing.pinned)];
-        write_table(
-            out,
-            "<<<",
-            lists.iter().flat_map(|(verb, tests)| {
-                tests
-                    .iter()
-                    .map(move |it| row![verb, it.place(), it.test.name])
-            }),
-        )?;
-        write_left_out(out, listing.left_out)?;
-        match dropped.len() {
-            0 => writeln!(out, "No test is dropped; press d on one in the explorer."),
-            tests => writeln!(
-                out,
-                "Dropping {} loses {}.",
-                count(tests, "test"),
-                count(listing.what_if.lost_statements, "statement")
-            ),
-        }
-    })?;
-    Ok(session.status())
+    listing.left_out = output.cut(&mut listing.dropped) + output.cut(&mut listing.pinned);
+    output.print(&listing, |out| describe(&listing, dropped.len(), out))?;
+    Ok(Status::of_inputs(&session))
+}
+
+fn describe(listing: &Listing<'_>, all_dropped: usize, out: &mut dyn Write) -> io::Result<()> {
+    if let Some(commands) = &listing.commands {
+        return write_lines(out, commands);
+    }
+    let drops = listing
+        .dropped
+        .iter()
+        .map(|test| row!["drop", test.place(), test.name]);
+    let pins = listing
+        .pinned
+        .iter()
+        .map(|test| row!["keep", test.place(), test.name]);
+    write_table(out, "<<<", drops.chain(pins))?;
+    write_left_out(out, listing.left_out)?;
+    if all_dropped == 0 {
+        return writeln!(out, "No test is dropped; press d on one in the explorer.");
+    }
+    let lost = count(listing.lost_statements, "statement");
+    writeln!(out, "Dropping {} loses {lost}.", count(all_dropped, "test"))
 }

@@ -2,15 +2,13 @@
 
 use std::io::IsTerminal;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::summary;
-use crate::cli::Status;
-use crate::cli::inputs::{Inputs, Reading, Session};
+use crate::cli::inputs::{self, Inputs, Reading};
 use crate::cli::output::Output;
-use crate::git::Git;
-use crate::gotool::GoArguments;
-use crate::record::Request;
+use crate::cli::status::Status;
+use crate::session::ensure_commit_exists;
 use crate::tui;
 use crate::workspace::{Loader, Options};
 
@@ -55,33 +53,24 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Status> {
-    let (level, config) = (reading.level, reading.config(&options)?);
     if screen.output.json || !std::io::stdout().is_terminal() {
-        return summary::print(&Session::open(options, level)?, &screen.output);
+        let session = inputs::open(options, reading.settings(None, None)?)?;
+        return summary::print(&session, screen.output);
     }
-    let rerun = Request {
-        arguments: GoArguments::from_line(screen.go_flags.as_deref())?,
-        ..Request::default()
+    let config = reading.config(&options)?;
+    let settings = tui::Settings {
+        session: reading.settings(screen.since.as_deref(), screen.go_flags.as_deref())?,
+        theme: screen.theme.clone().or(config.theme),
+        tab_width: config
+            .tab_width
+            .unwrap_or(tui::Settings::default().tab_width),
+        keymap: config.keymap,
+        watch: screen.watch,
     };
     let loader = Loader::new(options)?;
     if let Some(reference) = &screen.since {
-        Git::open(&loader.scope.root)
-            .and_then(|git| git.base(reference))
-            .with_context(|| format!("--since {reference}"))?;
+        ensure_commit_exists(&loader.scope.root, reference)?;
     }
-    tui::run(
-        loader,
-        tui::Settings {
-            level,
-            theme: screen.theme.clone().or(config.theme),
-            tab_width: config
-                .tab_width
-                .unwrap_or(tui::Settings::default().tab_width),
-            keymap: config.keymap,
-            watch: screen.watch,
-            since: screen.since.clone(),
-            rerun,
-        },
-    )?;
+    tui::run(loader, settings)?;
     Ok(Status::Fine)
 }

@@ -1,15 +1,16 @@
 //! `noren overlap`.
 
-use std::sync::Arc;
+use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::show::find_test;
-use crate::analysis::{Overlap, Pair};
-use crate::cli::Status;
+use crate::analysis::{Analysis, Overlap, Pair};
 use crate::cli::inputs::Inputs;
-use crate::cli::output::{Output, TestName, row, write_left_out, write_table};
+use crate::cli::json::{self, TestName};
+use crate::cli::output::{Output, row, write_left_out, write_table};
+use crate::cli::status::Status;
+use crate::query::tests::find_test;
 
 const ROWS_IN_TEXT: usize = 40;
 
@@ -47,15 +48,13 @@ struct PairRow<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
-    let (analysis, suite) = (&session.analysis, &session.analysis.suite);
-    let (overlap, threshold) = (
-        Overlap::new(Arc::clone(analysis)),
-        f64::from(arguments.threshold) / 100.0,
-    );
+    let analysis = session.analysis();
+    let overlap = Overlap::new(analysis.clone());
+    let threshold = f64::from(arguments.threshold) / 100.0;
     let mut pairs = match &arguments.test {
         None => overlap.closest_pairs(threshold),
         Some(name) => {
-            let tests = suite.under(find_test(&session, name)?);
+            let tests = session.suite().under(find_test(&session, name)?);
             ensure!(
                 tests.len() == 1,
                 "{name} has {} subtests; name one, or add --level top",
@@ -65,27 +64,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
     };
     let left_out = arguments.output.or_text_limit(ROWS_IN_TEXT).cut(&mut pairs);
-    let describe = |pair: &Pair| {
-        let [only_first, both, only_second] = pair.blocks(analysis);
-        let (first, second) = (
-            TestName::of(suite, pair.first),
-            TestName::of(suite, pair.second),
-        );
-        PairRow {
-            first,
-            second,
-            similarity: pair.similarity,
-            only_first,
-            both,
-            only_second,
-        }
-    };
     let listing = Listing {
-        pairs: pairs.iter().map(describe).collect(),
+        pairs: pairs
+            .iter()
+            .map(|pair| PairRow::of(analysis, pair))
+            .collect(),
         left_out,
-        warnings: session.warnings(),
+        warnings: json::warnings(&session),
     };
-    arguments.output.print(&listing, |listing, out| {
+    arguments.output.print(&listing, |out| {
         if pairs.is_empty() && left_out == 0 {
             return writeln!(
                 out,
@@ -93,33 +80,54 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 arguments.threshold
             );
         }
-        let rows = pairs.iter().zip(&listing.pairs).map(|(pair, it)| {
-            row![
-                pair.percent(),
-                it.only_first,
-                it.both,
-                it.only_second,
-                it.first.name,
-                analysis.name_seen_from(pair.second, pair.first),
-                it.first.package
-            ]
-        });
-        write_table(
-            out,
-            ">>>><<<",
-            [row![
-                "ALIKE",
-                "ONLY A",
-                "BOTH",
-                "ONLY B",
-                "A",
-                "B",
-                "PACKAGE OF A"
-            ]]
-            .into_iter()
-            .chain(rows),
-        )?;
+        write_pairs(analysis, &pairs, out)?;
         write_left_out(out, left_out)
     })?;
-    Ok(session.status())
+    Ok(Status::of_inputs(&session))
+}
+
+impl<'a> PairRow<'a> {
+    fn of(analysis: &'a Analysis, pair: &Pair) -> Self {
+        let [only_first, both, only_second] = pair.blocks(analysis);
+        Self {
+            first: TestName::of(&analysis.suite, pair.first),
+            second: TestName::of(&analysis.suite, pair.second),
+            similarity: pair.similarity,
+            only_first,
+            both,
+            only_second,
+        }
+    }
+}
+
+fn write_pairs(analysis: &Analysis, pairs: &[Pair], out: &mut dyn Write) -> io::Result<()> {
+    let mut rows = vec![row![
+        "ALIKE",
+        "ONLY A",
+        "BOTH",
+        "ONLY B",
+        "A",
+        "B",
+        "PACKAGE OF A"
+    ]];
+    for pair in pairs {
+        let PairRow {
+            first,
+            only_first,
+            both,
+            only_second,
+            ..
+        } = PairRow::of(analysis, pair);
+        let second = analysis.name_seen_from(pair.second, pair.first);
+        rows.push(row![
+            pair.percent(),
+            only_first,
+            both,
+            only_second,
+            first.name,
+            second,
+            first.package
+        ]);
+    }
+    write_table(out, ">>>><<<", rows)
 }

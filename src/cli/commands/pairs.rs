@@ -4,18 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::analysis::{Access, DataPair, Operation, SharedData, Trying};
-use crate::base::text;
+use crate::base::observer::Observer;
+use crate::base::paths::file_name;
 use crate::base::text::count;
-use crate::cli::Status;
 use crate::cli::inputs::Inputs;
-use crate::cli::output::{Output, TestName, complain, row, write_left_out, write_table};
+use crate::cli::json::{self, TestName};
+use crate::cli::output::{Output, row, warn, write_left_out, write_table};
 use crate::cli::progress::cancel_on_signal;
-use crate::gotool::GoArguments;
+use crate::cli::status::Status;
 use crate::model::Suite;
+use crate::query::shared_data::shared_data;
 use crate::source::State;
+use crate::workspace::Loaded;
 
 const PAIRS_IN_TEXT: usize = 12;
 const TABLES_IN_TEXT: usize = 2;
@@ -70,25 +74,103 @@ struct Cell<'a> {
     end: End<'a>,
 }
 
-impl<'a> From<&'a Access> for End<'a> {
-    fn from(it: &'a Access) -> Self {
+/// One field or variable, with the letters of what each function does to it.
+struct Column<'a> {
+    field: &'a str,
+    letters: BTreeMap<&'a str, String>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let session = arguments
+        .inputs
+        .open_with(None, arguments.go_flags.as_deref())?;
+    let output = arguments.output;
+    let cancel = cancel_on_signal()?;
+    let shared = shared_data(&session, Observer::silent(&cancel))?;
+    warn_of_stale_file(session.loaded());
+
+    let is_wanted = |access: &Access| {
+        arguments
+            .data
+            .as_ref()
+            .is_none_or(|part| access.data.contains(part))
+    };
+    let all: Vec<&DataPair> = shared
+        .pairs
+        .iter()
+        .filter(|pair| is_wanted(&shared.accesses[pair.first]))
+        .collect();
+    let mut shown = all.clone();
+    if !output.json {
+        shown.retain(|pair| pair.trying != Trying::Tried);
+    }
+    let left_out = output.or_text_limit(PAIRS_IN_TEXT).cut(&mut shown);
+    let accesses = shared.accesses.iter().filter(|access| is_wanted(access));
+    let listing = Listing {
+        pairs: shown
+            .iter()
+            .map(|pair| PairRow::of(&shared, session.suite(), pair))
+            .collect(),
+        matrix: accesses
+            .map(|access| Cell {
+                data: &access.data,
+                end: End::of(access),
+            })
+            .collect(),
+        left_out,
+        warnings: json::warnings(&session),
+    };
+
+    output.print(&listing, |out| {
+        write_untried(&listing, out)?;
+        let owners = all
+            .iter()
+            .map(|pair| owner_of(&shared.accesses[pair.first].data));
+        write_matrices(owners.unique().collect(), &listing.matrix, output, out)?;
+        write_totals(&all, session.suite(), out)
+    })?;
+    Ok(Status::of_inputs(&session))
+}
+
+fn warn_of_stale_file(loaded: &Loaded) {
+    let mut files = loaded.coverage.files.iter_enumerated();
+    if let Some((_, file)) =
+        files.find(|(id, _)| loaded.sources.known_state(*id) == Some(State::Stale))
+    {
+        warn(&format!(
+            "{} changed since it was recorded; run `noren run --pairs`",
+            file.name
+        ));
+    }
+}
+
+impl<'a> End<'a> {
+    fn of(access: &'a Access) -> Self {
         Self {
-            function: &it.function,
-            operation: it.operation,
-            package: &it.package,
-            file: &it.file,
-            line: it.line,
+            function: &access.function,
+            operation: access.operation,
+            package: &access.package,
+            file: &access.file,
+            line: access.line,
         }
+    }
+
+    fn action(&self) -> String {
+        format!("{} {}s", self.function, self.operation.name())
+    }
+
+    fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line)
     }
 }
 
 impl<'a> PairRow<'a> {
     pub fn of(shared: &'a SharedData, suite: &'a Suite, pair: &DataPair) -> Self {
-        let [first, second] = shared.ends(pair);
+        let first = &shared.accesses[pair.first];
         Self {
             data: &first.data,
-            first: first.into(),
-            second: second.into(),
+            first: End::of(first),
+            second: End::of(&shared.accesses[pair.second]),
             status: pair.trying,
             tests: TestName::all(suite, &pair.tests),
         }
@@ -96,191 +178,145 @@ impl<'a> PairRow<'a> {
 }
 
 pub fn write_pairs<'a>(
-    pairs: impl Iterator<Item = &'a PairRow<'a>>,
+    pairs: impl IntoIterator<Item = &'a PairRow<'a>>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let end = |end: &End<'_>| {
-        [
-            format!("{} {}s", end.function, end.operation.name()),
-            format!("{}:{}", end.file, end.line),
-        ]
-    };
-    let rows = pairs.map(|it| {
-        [
-            &[format!("  {}", crate::base::paths::file_name(it.data))][..],
-            &end(&it.first),
-            &["then".to_owned()],
-            &end(&it.second),
-        ]
-        .concat()
-    });
+    let mut rows = Vec::new();
+    for PairRow {
+        data,
+        first,
+        second,
+        ..
+    } in pairs
+    {
+        let data = format!("  {}", file_name(data));
+        rows.push(row![
+            data,
+            first.action(),
+            first.place(),
+            "then",
+            second.action(),
+            second.place()
+        ]);
+    }
     write_table(out, "<<<<<<", rows)
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    let session = arguments.inputs.open()?;
-    let (loaded, suite, output) = (&session.loaded, &session.analysis.suite, arguments.output);
-    let shared = loaded.shared_data(
-        suite,
-        &GoArguments::from_line(arguments.go_flags.as_deref())?,
-        &*cancel_on_signal()?,
-    )?;
-    if let Some(stale) = loaded
-        .coverage
-        .files
-        .indices()
-        .find(|&file| loaded.sources.known_state(file) == Some(State::Stale))
-    {
-        complain(
-            "warning",
-            &format!(
-                "{} changed since it was recorded; run `noren run --pairs`",
-                loaded.coverage.files[stale].name
-            ),
-        );
-    }
-    let is_wanted = |access: &Access| {
-        arguments
-            .data
-            .as_ref()
-            .is_none_or(|wanted| access.data.contains(wanted))
-    };
-    let all: Vec<&DataPair> = shared
-        .pairs
-        .iter()
-        .filter(|pair| is_wanted(&shared.accesses[pair.first]))
-        .collect();
-    let mut shown: Vec<&DataPair> = all
-        .iter()
-        .copied()
-        .filter(|pair| output.json || pair.trying != Trying::Tried)
-        .collect();
-    let left_out = output.or_text_limit(PAIRS_IN_TEXT).cut(&mut shown);
-    let listing = Listing {
-        pairs: shown
-            .iter()
-            .map(|pair| PairRow::of(&shared, suite, pair))
-            .collect(),
-        matrix: shared
-            .accesses
-            .iter()
-            .filter(|access| is_wanted(access))
-            .map(|access| Cell {
-                data: &access.data,
-                end: access.into(),
-            })
-            .collect(),
-        left_out,
-        warnings: session.warnings(),
-    };
-    output.print(&listing, |listing, out| {
-        for (status, heading) in [
-            (Trying::Untried, "No test tries"),
-            (Trying::OrderUnknown, "A test runs both ends, order unknown"),
-        ] {
-            if listing.pairs.iter().any(|pair| pair.status == status) {
-                writeln!(out, "{heading}")?;
-                write_pairs(
-                    listing.pairs.iter().filter(|pair| pair.status == status),
-                    out,
-                )?;
-            }
+fn write_untried(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let sections = [
+        (Trying::Untried, "No test tries"),
+        (Trying::OrderUnknown, "A test runs both ends, order unknown"),
+    ];
+    for (status, heading) in sections {
+        let pairs = Vec::from_iter(listing.pairs.iter().filter(|pair| pair.status == status));
+        if !pairs.is_empty() {
+            writeln!(out, "{heading}")?;
+            write_pairs(pairs, out)?;
         }
-        write_left_out(out, left_out)?;
-        write_matrices(&shared, &all, &is_wanted, output, out)?;
-        let [untried, unknown, tried] = [Trying::Untried, Trying::OrderUnknown, Trying::Tried]
-            .map(|status| all.iter().filter(|pair| pair.trying == status).count());
-        let unknown = if suite.has_orders() && unknown == 0 {
-            String::new()
-        } else {
-            format!(", {unknown} with the order unknown; `noren run --pairs` records it")
-        };
-        writeln!(
-            out,
-            "\n{}: {tried} tried, {untried} untried{unknown}.",
-            count(all.len(), "pair")
-        )
-    })?;
-    Ok(session.status())
+    }
+    write_left_out(out, listing.left_out)
 }
 
-/// A table for each struct, or package of variables, in the order of their first pairs.
+fn write_totals(pairs: &[&DataPair], suite: &Suite, out: &mut dyn Write) -> io::Result<()> {
+    let with = |status: Trying| pairs.iter().filter(|pair| pair.trying == status).count();
+    let all = count(pairs.len(), "pair");
+    write!(
+        out,
+        "\n{all}: {} tried, {} untried",
+        with(Trying::Tried),
+        with(Trying::Untried)
+    )?;
+    let unknown = with(Trying::OrderUnknown);
+    if unknown > 0 || !suite.has_orders() {
+        write!(
+            out,
+            ", {unknown} with the order unknown; `noren run --pairs` records it"
+        )?;
+    }
+    writeln!(out, ".")
+}
+
+/// The struct of a field, or the package of a variable.
+fn owner_of(data: &str) -> &str {
+    data.rsplit_once('.').map_or("", |(owner, _)| owner)
+}
+
 fn write_matrices(
-    shared: &SharedData,
-    pairs: &[&DataPair],
-    is_wanted: &dyn Fn(&Access) -> bool,
+    mut owners: Vec<&str>,
+    cells: &[Cell<'_>],
     output: Output,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    fn halves(access: &Access) -> (&str, &str) {
-        access.data.rsplit_once('.').unwrap_or_default()
-    }
-    let (mut seen, mut owners) = (BTreeSet::new(), Vec::new());
-    owners.extend(
-        pairs
-            .iter()
-            .map(|pair| halves(&shared.accesses[pair.first]).0)
-            .filter(|owner| seen.insert(*owner)),
-    );
     let left_out = output.or_text_limit(TABLES_IN_TEXT).cut(&mut owners);
     for owner in owners {
-        let mut cells: BTreeMap<&str, BTreeMap<&str, String>> = BTreeMap::new();
-        for access in shared
-            .accesses
-            .iter()
-            .filter(|access| halves(access).0 == owner && is_wanted(access))
-        {
-            cells
-                .entry(halves(access).1)
-                .or_default()
-                .entry(&access.function)
-                .or_default()
-                .push_str(access.operation.letter());
-        }
-        for columns in Vec::from_iter(&cells).chunks(COLUMNS) {
-            let functions: BTreeSet<&str> = columns
-                .iter()
-                .flat_map(|column| column.1.keys().copied())
-                .collect();
-            let mut functions = Vec::from_iter(functions);
-            let only_reads = |function: &&str| {
-                columns
-                    .iter()
-                    .all(|column| column.1.get(function).is_none_or(|letters| letters == "R"))
-            };
-            functions.sort_by_key(only_reads);
-            let more = output.or_text_limit(FUNCTIONS_IN_TEXT).cut(&mut functions);
-            let head = [
-                row![crate::base::paths::file_name(owner)],
-                columns.iter().map(|column| column.0.to_string()).collect(),
-            ]
-            .concat();
-            let line = |function: &str| {
-                [
-                    row![format!("  {function}")],
-                    columns
-                        .iter()
-                        .map(|column| column.1.get(function).map_or("·".to_owned(), String::clone))
-                        .collect(),
-                ]
-                .concat()
-            };
+        for columns in columns_of(owner, cells).chunks(COLUMNS) {
             writeln!(out)?;
-            write_table(
-                out,
-                &"<".repeat(head.len()),
-                [head].into_iter().chain(functions.into_iter().map(line)),
-            )?;
-            write_left_out(out, more)?;
+            write_matrix(owner, columns, output, out)?;
         }
     }
     if left_out > 0 {
         writeln!(
             out,
             "… and {}; raise --limit, or use --data",
-            text::count(left_out, "more table")
-        )
-    } else {
-        Ok(())
+            count(left_out, "more table")
+        )?;
     }
+    Ok(())
+}
+
+fn columns_of<'a>(owner: &str, cells: &[Cell<'a>]) -> Vec<Column<'a>> {
+    let mut columns: BTreeMap<&str, Column<'_>> = BTreeMap::new();
+    for cell in cells.iter().filter(|cell| owner_of(cell.data) == owner) {
+        let field = cell.data.rsplit('.').next().unwrap_or_default();
+        let column = columns.entry(field).or_insert(Column {
+            field,
+            letters: BTreeMap::new(),
+        });
+        column
+            .letters
+            .entry(cell.end.function)
+            .or_default()
+            .push_str(cell.end.operation.letter());
+    }
+    columns.into_values().collect()
+}
+
+fn write_matrix(
+    owner: &str,
+    columns: &[Column<'_>],
+    output: Output,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let functions: BTreeSet<&str> = columns
+        .iter()
+        .flat_map(|column| column.letters.keys().copied())
+        .collect();
+    let mut functions = Vec::from_iter(functions);
+    let only_reads = |function: &&str| {
+        let mut letters = columns
+            .iter()
+            .filter_map(|column| column.letters.get(function));
+        letters.all(|letters| letters == "R")
+    };
+    functions.sort_by_key(only_reads);
+    let left_out = output.or_text_limit(FUNCTIONS_IN_TEXT).cut(&mut functions);
+
+    let mut head = row![file_name(owner)];
+    head.extend(columns.iter().map(|column| column.field.to_owned()));
+    let mut rows = vec![head];
+    for function in functions {
+        let mut cells = row![format!("  {function}")];
+        for column in columns {
+            cells.push(
+                column
+                    .letters
+                    .get(function)
+                    .map_or("·", String::as_str)
+                    .to_owned(),
+            );
+        }
+        rows.push(cells);
+    }
+    write_table(out, &"<".repeat(columns.len() + 1), rows)?;
+    write_left_out(out, left_out)
 }

@@ -3,28 +3,31 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::analysis::{Analysis, Candidate, Criterion, Evidence, Goal, Plan, Verdict, Weight};
-use crate::base::text;
-use crate::base::text::count;
-use crate::cli::goal::GoalArguments;
-use crate::cli::inputs::{Inputs, Session};
-use crate::cli::output::{Output, PlacedTest, TestName, row, write_left_out, write_table};
-use crate::cli::suite_commands::Form;
-use crate::cli::{Status, suite_commands};
-use crate::model::{IdVec, TestId};
-use crate::mutation::stored_evidence;
+use crate::analysis::{Analysis, Criterion, Plan, Verdict, Weight};
+use crate::base::text::{count, some_of};
+use crate::cli::inputs::Inputs;
+use crate::cli::json::{self, Dropped, PlacedTest, TestName};
+use crate::cli::output::{self, Output, row, write_left_out, write_lines, write_table};
+use crate::cli::plan_args::{PlanArguments, PrintForm};
+use crate::cli::status::Status;
+use crate::model::NodeId;
+use crate::query::advice::{Advice, Advised, Planner};
+use crate::query::caveats::caveats;
+use crate::query::commands;
+use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
     #[command(flatten)]
-    goal: GoalArguments,
+    plan: PlanArguments,
     /// Print only the `go test` commands that run the kept tests
     #[arg(long, value_enum, value_name = "FORM")]
-    print: Option<Form>,
+    print: Option<PrintForm>,
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
@@ -32,7 +35,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Advice<'a> {
+struct Answer<'a> {
     keep: Vec<TestName<'a>>,
     drop: Vec<Dropped<'a>>,
     /// In tests, or with `--weigh time` in seconds.
@@ -49,265 +52,160 @@ struct Advice<'a> {
 }
 
 #[derive(Serialize)]
-pub struct Dropped<'a> {
-    #[serde(flatten)]
-    test: PlacedTest<'a>,
-    verdict: Verdict,
-    reason: String,
-    covered_by: Vec<TestName<'a>>,
-    inferred: bool,
-    /// Every other case of its test function goes too.
-    whole_function: bool,
-    /// `verify` tried every mutant that it reaches, on the code as it is now.
-    checked: bool,
-}
-
-#[derive(Serialize)]
 struct Stricter {
     by: Criterion,
     keeps: usize,
 }
 
-impl<'a> Dropped<'a> {
-    pub fn all(
-        session: &'a Session,
-        plan: &Plan,
-        candidates: &[Candidate],
-        checked: &IdVec<TestId, bool>,
-    ) -> Vec<Self> {
-        let suite = &session.analysis.suite;
-        let describe = |candidate: &Candidate| Self {
-            test: PlacedTest::of(&session.loaded, suite.tests[candidate.test].node),
-            verdict: candidate.claim,
-            reason: candidate.reason(&session.analysis),
-            covered_by: TestName::all(suite, &candidate.covered_by),
-            inferred: candidate.inferred,
-            checked: checked[candidate.test],
-            whole_function: suite
-                .under(suite.function(candidate.test))
-                .iter()
-                .all(|test| !plan.kept[test]),
-        };
-        candidates.par_iter().map(describe).collect()
-    }
+/// One line of the text: a whole test function, or a single case.
+struct Group<'a> {
+    node: NodeId,
+    cases: &'a [Advised],
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let session = arguments.inputs.open()?;
-    let (suite, output) = (&session.analysis.suite, &arguments.output);
-    let (asked, evidence) = (
-        arguments.goal.goal(&session)?,
-        stored_evidence(&session.loaded.root, suite, None)?,
-    );
-    let goal = evidence.tighten(suite, &asked, false);
-    let plan = Plan::new(suite, &goal);
-    let checked = evidence.checked(suite, &plan);
-    let commands = arguments
-        .print
-        .map(|form| suite_commands::commands(&session.loaded, suite, &plan.drop(), form));
-    if let Some(commands) = commands.as_ref().filter(|_| !output.json) {
-        crate::cli::output::print(|out| {
-            commands
-                .iter()
-                .try_for_each(|command| writeln!(out, "{command}"))
-        })?;
-        return Ok(session.status());
+    let session = arguments.plan.open(&arguments.inputs, None)?;
+    let output = arguments.output;
+    let request = arguments.plan.request(&session);
+    let planner = Planner::new(&session, &request)?;
+    let commands_for =
+        |plan: &Plan, form: PrintForm| commands::without(&session, &plan.drop(), form.into());
+    if let Some(form) = arguments.print
+        && !output.json
+    {
+        output::print(|out| write_lines(out, &commands_for(&planner.plan(), form)))?;
+        return Ok(Status::of_inputs(&session));
     }
-    let stricter = |by| Stricter {
-        by,
-        keeps: Plan::new(suite, &Goal { by, ..goal.clone() }).keep().len(),
-    };
-    let (candidates, stricter) =
-        rayon::join(|| plan.candidates(), || goal.by.stricter().map(stricter));
-    let mut advice = Advice {
-        keep: TestName::all(suite, &plan.keep()),
-        drop: if output.json {
-            Dropped::all(&session, &plan, &candidates, &checked)
-        } else {
-            Vec::new()
-        },
-        lower_bound: if plan.weigh == Weight::Time {
-            (plan.lower_bound as f64 / 1e6).into()
-        } else {
-            plan.lower_bound.into()
+
+    let (advice, stricter) = rayon::join(|| planner.advice(), || planner.stricter());
+    let plan = &advice.plan;
+    let mut answer = Answer {
+        keep: TestName::all(session.suite(), &plan.keep()),
+        drop: Vec::new(),
+        lower_bound: match plan.weigh {
+            Weight::Tests => plan.lower_bound.into(),
+            Weight::Time => (plan.lower_bound as f64 / 1e6).into(),
         },
         proven: plan.is_proven(),
-        by: goal.by,
+        by: request.by,
         weigh: plan.weigh,
-        stricter,
-        commands,
-        left_out: 0,
-        caveats: [
-            caveats(&session.analysis, &asked, &plan, &candidates),
-            checks(&evidence, &checked, candidates.len()),
-        ]
-        .concat(),
-        warnings: session.warnings(),
-    };
-    advice.left_out = output.cut(&mut advice.keep) + output.cut(&mut advice.drop);
-    output.print(&advice, |advice, out| {
-        write_candidates(&session, &candidates, output, out)?;
-        let (tests, kept) = (suite.tests.len(), suite.tests.len() - candidates.len());
-        writeln!(
-            out,
-            "Keep {kept} of {} ({}) to preserve all {}; {} to drop.",
-            count(tests, "test"),
-            plan.proof(),
-            goal.by.name(),
-            count(candidates.len(), "candidate")
-        )?;
-        advice.stricter.iter().try_for_each(|it| {
-            writeln!(
-                out,
-                "The stricter --by {} keeps {}.",
-                it.by.name(),
-                it.keeps
-            )
-        })?;
-        advice
-            .caveats
-            .iter()
-            .try_for_each(|caveat| writeln!(out, "{caveat}"))
-    })?;
-    Ok(session.status())
-}
-
-fn caveats(analysis: &Analysis, goal: &Goal, plan: &Plan, candidates: &[Candidate]) -> Vec<String> {
-    let suite = &analysis.suite;
-    let unmeasured = suite
-        .tests
-        .iter()
-        .filter(|test| !test.sound || !test.has_own_blocks)
-        .count();
-    let inferred = candidates
-        .iter()
-        .filter(|candidate| candidate.inferred)
-        .count();
-    let untimed = suite
-        .ids()
-        .iter()
-        .filter(|&test| suite.entry(test).seconds.is_none())
-        .count();
-    let caveats = [
-        (!goal.pinned.is_empty()).then(|| format!("Kept because pinned: {}.", count(goal.pinned.len(), "test"))),
-        (unmeasured > 0).then(|| format!("Kept because unmeasured or not passing: {}.", count(unmeasured, "test"))),
-        (goal.weigh != plan.weigh).then(|| "No durations are known, so tests were counted; `noren run` records them.".to_owned()),
-        (plan.weigh == Weight::Time && untimed > 0).then(|| format!("Given the median duration for lack of their own: {}.", count(untimed, "test"))),
-        (inferred > 0).then(|| format!("Marked (inferred): {} resting on a shared goroutine's work; `noren run --isolated` settles that.", count(inferred, "claim"))),
-        candidates.iter().any(|it| suite.name(it.test).starts_with("Example")).then(|| "Examples are documentation too; --keep '^Example' keeps them.".to_owned()),
-(!candidates.is_empty() && credits_twice(analysis)).then(|| {
-            "Some runs of a block are credited to several tests, as with a shared goroutine, so tests may look more alike than they are.".to_owned()
+        stricter: stricter.map(|stricter| Stricter {
+            by: stricter.by,
+            keeps: stricter.keeps,
         }),
-
-    ];
-    caveats.into_iter().flatten().collect()
-}
-
-fn checks(evidence: &Evidence, checked: &IdVec<TestId, bool>, candidates: usize) -> Vec<String> {
-    let checked = checked.iter().filter(|checked| **checked).count();
-    let verified = (!evidence.packages.is_empty()).then(|| {
-        format!(
-            "This preserves every kill that `noren verify` saw; it has checked {checked} of the candidates."
-        )
-    });
-    let warning = match candidates {
-        0 => None,
-        _ if checked == candidates => Some(
-            "Mutants sample only some faults: compare the assertions before you delete a test.",
-        ),
-        _ => Some(
-            "Equal coverage is not equal checking: compare the assertions, or run `noren verify`.",
-        ),
+        commands: arguments.print.map(|form| commands_for(plan, form)),
+        left_out: 0,
+        caveats: caveats(&planner, &advice)
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
+        warnings: json::warnings(&session),
     };
-    verified
-        .into_iter()
-        .chain(warning.map(str::to_owned))
-        .collect()
+    if output.json {
+        answer.drop = Dropped::all(&session, &advice.candidates);
+        answer.left_out = output.cut(&mut answer.keep) + output.cut(&mut answer.drop);
+    }
+    output.print(&answer, |out| {
+        write_candidates(&session, &advice.candidates, output, out)?;
+        write_totals(&answer, &advice, out)
+    })?;
+    Ok(Status::of_inputs(&session))
 }
 
-/// Whether the entries claim more runs of some block than the process counted.
-fn credits_twice(analysis: &Analysis) -> bool {
-    let coverage = analysis.coverage();
-    let mut left = coverage.totals.clone();
-    let mut rows = coverage
-        .nodes
-        .iter()
-        .flat_map(|node| node.entry.counts.iter());
-    rows.any(|(block, count)| {
-        left[block]
-            .checked_sub(count)
-            .map(|rest| left[block] = rest)
-            .is_none()
-    })
+fn write_totals(answer: &Answer<'_>, advice: &Advice, out: &mut dyn Write) -> io::Result<()> {
+    let kept = answer.keep.len();
+    writeln!(
+        out,
+        "Keep {kept} of {} ({}) to preserve all {}; {} to drop.",
+        count(kept + advice.candidates.len(), "test"),
+        advice.plan.proof(),
+        answer.by.name(),
+        count(advice.candidates.len(), "candidate")
+    )?;
+    if let Some(Stricter { by, keeps }) = answer.stricter {
+        writeln!(out, "The stricter --by {} keeps {keeps}.", by.name())?;
+    }
+    write_lines(out, &answer.caveats)
 }
 
 /// Whole functions, then single cases, each with the strongest claims first.
 fn write_candidates(
     session: &Session,
-    candidates: &[Candidate],
-    output: &Output,
+    candidates: &[Advised],
+    output: Output,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let Session { loaded, analysis } = session;
-    let suite = &analysis.suite;
-    let (mut functions, mut cases) = (Vec::new(), Vec::new());
-    for group in candidates.chunk_by(|a, b| suite.function(a.test) == suite.function(b.test)) {
-        let function = suite.function(group[0].test);
-        if group.len() == suite.under(function).len() {
-            functions.push((function, group));
-        } else {
-            cases.extend(
-                group
-                    .chunks(1)
-                    .map(|one| (suite.tests[one[0].test].node, one)),
-            );
+    let suite = session.suite();
+    let function_of = |advised: &Advised| suite.function(advised.candidate.test);
+    let mut functions = Vec::new();
+    let mut single_cases = Vec::new();
+    for cases in candidates.chunk_by(|a, b| function_of(a) == function_of(b)) {
+        if cases[0].whole_function {
+            functions.push(Group {
+                node: function_of(&cases[0]),
+                cases,
+            });
+            continue;
+        }
+        for one in cases.chunks(1) {
+            single_cases.push(Group {
+                node: suite.tests[one[0].candidate.test].node,
+                cases: one,
+            });
         }
     }
-    for (heading, mut groups) in [("Whole test functions", functions), ("Single cases", cases)] {
+
+    for (heading, mut groups) in [
+        ("Whole test functions", functions),
+        ("Single cases", single_cases),
+    ] {
         if groups.is_empty() {
             continue;
         }
-        groups.sort_by_key(|(_, group)| group.iter().map(Candidate::rank).max());
+        groups.sort_by_key(|group| group.cases.iter().map(|case| case.candidate.rank()).max());
         writeln!(out, "{heading} ({})", groups.len())?;
         let left_out = output.cut(&mut groups);
-        let rows = groups.par_iter().map(|&(node, group)| {
-            let (test, (claim, reason)) = (PlacedTest::of(loaded, node), explain(analysis, group));
-            row![
-                format!("  {} {}", claim.glyph(), test.test.name),
-                test.place(),
-                reason
-            ]
-        });
-        write_table(out, "<<<", rows.collect::<Vec<_>>())?;
+        let rows: Vec<Vec<String>> = groups.par_iter().map(|group| group.row(session)).collect();
+        write_table(out, "<<<", rows)?;
         write_left_out(out, left_out)?;
         writeln!(out)?;
     }
     Ok(())
 }
 
-fn explain(analysis: &Analysis, group: &[Candidate]) -> (Verdict, String) {
-    if let [only] = group {
-        return (only.claim, only.reason(analysis));
+impl Group<'_> {
+    fn row(&self, session: &Session) -> Vec<String> {
+        let test = PlacedTest::of_node(session, self.node);
+        let claim = match self.cases {
+            [only] => only.candidate.claim,
+            _ => Verdict::Covered,
+        };
+        row![
+            format!("  {} {}", claim.glyph(), test.name),
+            test.place(),
+            self.reason(session.analysis())
+        ]
     }
-    let mut stand_ins: Vec<TestId> = group
-        .iter()
-        .flat_map(|candidate| candidate.covered_by.clone())
-        .collect();
-    stand_ins.sort_unstable();
-    stand_ins.dedup();
-    let names = text::some_of(
-        stand_ins
+
+    fn reason(&self, analysis: &Analysis) -> String {
+        let first = &self.cases[0].candidate;
+        if self.cases.len() == 1 {
+            return first.reason(analysis);
+        }
+        let stand_ins = self
+            .cases
             .iter()
-            .map(|&other| analysis.name_seen_from(other, group[0].test)),
-        3,
-    );
-    let inferred = if group.iter().any(|candidate| candidate.inferred) {
-        " (inferred)"
-    } else {
-        ""
-    };
-    (
-        Verdict::Covered,
-        format!("its {} cases are covered by {names}{inferred}", group.len()),
-    )
+            .flat_map(|case| &case.candidate.covered_by)
+            .sorted()
+            .dedup();
+        let names = some_of(
+            stand_ins.map(|&other| analysis.name_seen_from(other, first.test)),
+            3,
+        );
+        let mut reason = format!("its {} cases are covered by {names}", self.cases.len());
+        if self.cases.iter().any(|case| case.candidate.inferred) {
+            reason += " (inferred)";
+        }
+        reason
+    }
 }

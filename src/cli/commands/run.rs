@@ -1,22 +1,24 @@
-//! `noren run`.
+//! `noren run`, and the report of a run that `noren impact --run` shares.
 
 use std::io::{self, Write};
 
 use anyhow::Result;
+use itertools::Itertools;
 use regex::Regex;
 use serde::Serialize;
 
 use crate::analysis::Analysis;
 use crate::base::observer::{Observer, Progress};
-use crate::base::text::count;
-use crate::base::{paths, text};
-use crate::cli::inputs::Reading;
-use crate::cli::output::Output;
+use crate::base::paths;
+use crate::base::text::{self, count};
+use crate::cli::inputs::{Reading, current_folder};
+use crate::cli::output::{self, Output};
 use crate::cli::progress::{StatusLine, cancel_on_signal};
-use crate::cli::{Status, output};
-use crate::gotool::{GoArguments, Toolchain};
-use crate::record;
-use crate::record::{Counts, Failure, Request, Run};
+use crate::cli::status::Status;
+use crate::model::Level;
+use crate::session::GoArguments;
+use crate::task;
+use crate::task::run::{Failure, Recorder, RunOutcome, RunRequest, Shard};
 use crate::workspace::{Loader, Options};
 
 /// With the lines around them, these keep the summary within 40 lines.
@@ -40,7 +42,7 @@ pub struct Arguments {
     pairs: bool,
     /// Run only the Ith of N shares of the packages
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
-    shard: Option<(usize, usize)>,
+    shard: Option<Shard>,
     /// Packages and flags, as for `go test`. -v streams all output [default: ./...]
     #[arg(
         value_name = "GO TEST ARGUMENTS",
@@ -54,19 +56,39 @@ pub struct Arguments {
     output: Output,
 }
 
+/// Follows a run, and prints its summary with the coverage before and after.
+pub struct Reporter {
+    pub options: Options,
+    pub level: Level,
+    pub output: Output,
+    /// Stream what the tests print.
+    pub verbose: bool,
+}
+
 #[derive(Serialize)]
 struct Summary<'a> {
-    #[serde(flatten)]
-    counts: Counts,
+    passed: usize,
+    failed: usize,
+    skipped: usize,
+    unfinished: usize,
     log: Option<String>,
     seconds: f64,
     isolated: bool,
     interrupted: bool,
-    failures: &'a [Failure],
+    failures: Vec<FailureRow<'a>>,
     errors: &'a [String],
     warnings: &'a [String],
     coverage: Option<Figures>,
     previous_coverage: Option<Figures>,
+}
+
+#[derive(Serialize)]
+struct FailureRow<'a> {
+    package: &'a str,
+    name: &'a str,
+    file: Option<&'a str>,
+    line: Option<u32>,
+    message: &'a str,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -76,227 +98,205 @@ struct Figures {
     redundant_tests: usize,
 }
 
-fn parse_shard(text: &str) -> Result<(usize, usize), String> {
-    let numbers = text
-        .split_once('/')
-        .and_then(|(shard, shards)| Some((shard.parse().ok()?, shards.parse().ok()?)));
-    numbers
-        .filter(|(shard, shards)| (1..=*shards).contains(shard))
-        .ok_or_else(|| "write it as I/N, with I from 1 to N".to_owned())
+fn parse_shard(text: &str) -> Result<Shard, &'static str> {
+    if let Some((number, of)) = text.split_once('/')
+        && let Ok(number) = number.parse()
+        && let Ok(of) = of.parse()
+        && (1..=of).contains(&number)
+    {
+        return Ok(Shard { number, of });
+    }
+    Err("write it as I/N, with I from 1 to N")
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let request = Request {
-        arguments: GoArguments::parse(&arguments.go)?,
-        isolated: arguments.isolated,
-        pairs: arguments.pairs,
-        rest_unaffected: false,
-        shard: arguments.shard,
-    };
-    let output = Output {
-        json: arguments.output.json || arguments.go.iter().any(|word| word == "--json"),
-        ..arguments.output
-    };
-    record_and_report(
-        vec![request],
-        &arguments.reading,
+    let go = GoArguments::parse(&arguments.go)?;
+    let verbose = go.get("v").is_some();
+    let mut request = RunRequest::new(&current_folder()?, go)?;
+    request.shard = arguments.shard;
+    request
+        .expected_failure
+        .clone_from(&arguments.expect_failure);
+    if arguments.isolated {
+        request.recorder = Recorder::Isolated;
+    } else if arguments.pairs {
+        request.recorder = Recorder::InProcessWithOrders;
+    }
+
+    let mut output = arguments.output;
+    output.json |= arguments.go.iter().any(|word| word == "--json");
+    let reporter = Reporter {
+        options: arguments.reading.options_in(request.folder.clone(), &[])?,
+        level: arguments.reading.level,
         output,
-        arguments.expect_failure.as_ref(),
-        arguments.shard.is_some(),
-    )
+        verbose,
+    };
+    reporter.report(|observer| Ok(task::run::run(&request, observer)))
 }
 
-pub fn record_and_report(
-    mut requests: Vec<Request>,
-    reading: &Reading,
-    output: Output,
-    expected: Option<&Regex>,
-    may_be_empty: bool,
-) -> Result<Status> {
-    let (mut options, mut verbose) = (reading.options(&[])?, false);
-    for request in &mut requests {
-        request.check()?;
-        request.arguments.take("json");
-        verbose |= request.arguments.take("v").is_some();
-        options.folder = paths::absolute(
-            &options
-                .folder
-                .join(request.arguments.take("C").unwrap_or_default()),
-        );
+impl Reporter {
+    pub fn report(&self, run: impl FnOnce(Observer<'_>) -> Result<RunOutcome>) -> Result<Status> {
+        let mut loader = Loader::new(self.options.clone())?;
+        let previous_coverage = Figures::load(&mut loader, self.level);
+        let outcome = self.follow(run)?;
+        let run = &outcome.run;
+        let mut coverage = None;
+        if run.counts.total() > 0 {
+            coverage = Figures::load(&mut loader, self.level);
+        }
+        let summary = Summary {
+            passed: run.counts.passed,
+            failed: run.counts.failed,
+            skipped: run.counts.skipped,
+            unfinished: run.counts.unfinished,
+            log: run
+                .log
+                .is_file()
+                .then(|| run.log.to_string_lossy().into_owned()),
+            seconds: run.seconds,
+            isolated: run.isolated,
+            interrupted: run.interrupted,
+            failures: run.failures.iter().map(FailureRow::of).collect(),
+            errors: &run.errors,
+            warnings: &run.warnings,
+            coverage,
+            previous_coverage,
+        };
+        self.output
+            .print(&summary, |out| describe(&summary, &outcome, out))?;
+        Ok(Status::from(&outcome.conclusion))
     }
-    let mut loader = Loader::new(options.clone())?;
-    let mut figures = || {
-        let analysis = Analysis::of(loader.load().coverage, reading.level);
-        let figures = Figures {
+
+    fn follow(&self, run: impl FnOnce(Observer<'_>) -> Result<RunOutcome>) -> Result<RunOutcome> {
+        let cancel = cancel_on_signal()?;
+        let status_line = StatusLine::default();
+        let tell = |progress: Progress<'_>| match progress {
+            Progress::Output(lines) if self.verbose => self.stream(lines, &status_line),
+            Progress::Finished { .. } if self.verbose => {}
+            _ => status_line.follow(&progress),
+        };
+        if !self.verbose {
+            status_line.show("Building…");
+        }
+        run(Observer {
+            cancel: &cancel,
+            tell: &tell,
+        })
+    }
+
+    /// With `--json`, standard output is for the one object.
+    fn stream(&self, lines: &str, status_line: &StatusLine) {
+        for line in lines.lines() {
+            if self.output.json {
+                status_line.say(&line.replace('\t', "    "));
+            } else {
+                let cleaned = line.split('\t').map(text::clean).join("\t");
+                let _ = output::print(|out| writeln!(out, "{cleaned}"));
+            }
+        }
+    }
+}
+
+impl Figures {
+    fn load(loader: &mut Loader, level: Level) -> Option<Self> {
+        let analysis = Analysis::of(loader.load().coverage, level);
+        let figures = Self {
             statements: analysis.total.statements(),
             covered_statements: analysis.total.covered(),
             redundant_tests: analysis.verdicts.redundant(),
         };
         (figures.statements > 0).then_some(figures)
-    };
-    let previous_coverage = figures();
-    let run = follow(&options, &requests, verbose, output.json).unwrap_or_else(|error| Run {
-        errors: vec![format!("{error:#}")],
-        ..Run::default()
-    });
-    let summary = Summary {
-        counts: run.counts,
-        log: run
-            .log
-            .is_file()
-            .then(|| run.log.to_string_lossy().into_owned()),
-        seconds: run.seconds,
-        isolated: run.isolated,
-        interrupted: run.interrupted,
-        failures: &run.failures,
-        errors: &run.errors,
-        warnings: &run.warnings,
-        coverage: figures().filter(|_| run.counts.total() > 0),
-        previous_coverage,
-    };
-    let is_expected = |failure: &Failure| {
-        let names = [
-            failure.name.clone(),
-            format!("{}.{}", failure.package, failure.name),
-            failure.output.clone(),
-        ];
-        expected.is_none_or(|pattern| names.iter().any(|text| pattern.is_match(text)))
-    };
-
-    let doubt = match () {
-        () if run.failures.iter().any(is_expected) => None,
-        () if !run.failures.is_empty() => Some("no failure fits --expect-failure"),
-        () if run.interrupted => Some("interrupted; the tests that finished are kept"),
-        () if !run.errors.is_empty() => Some("not everything could be built and run"),
-        () if run.counts.total() == 0 && !may_be_empty => Some("no test ran"),
-        () => None,
-    };
-    output.print(&summary, |summary, out| describe(summary, doubt, out))?;
-    Ok(if doubt.is_some() {
-        Status::Undecided
-    } else if run.failures.is_empty() {
-        Status::Fine
-    } else {
-        Status::Finding
-    })
-}
-
-fn follow(options: &Options, requests: &[Request], verbose: bool, json: bool) -> Result<Run> {
-    let (cancel, status) = (cancel_on_signal()?, StatusLine::default());
-    let tell = |progress: Progress<'_>| match progress {
-        Progress::Notice(notice) => status.say(notice),
-        Progress::Output(lines) if verbose && json => lines
-            .lines()
-            .for_each(|line| status.say(&line.replace('\t', "    "))),
-        Progress::Output(lines) if verbose => {
-            let cleaned = |line: &str| {
-                line.split('\t')
-                    .map(text::clean)
-                    .collect::<Vec<_>>()
-                    .join("\t")
-            };
-            let _ = output::print(|out| {
-                lines
-                    .lines()
-                    .try_for_each(|line| writeln!(out, "{}", cleaned(line)))
-            });
-        }
-        Progress::Finished { .. } if !verbose => status.show(&progress.to_string()),
-        _ => {}
-    };
-    if !verbose {
-        status.show("Building…");
     }
-    record::run_all(
-        &Toolchain::find(&options.folder)?,
-        requests,
-        Observer {
-            cancel: &cancel,
-            tell: &tell,
-        },
-    )
+
+    fn share(self) -> String {
+        text::percent(self.covered_statements, self.statements)
+    }
+
+    fn describe(self, before: Option<Self>) -> String {
+        let mut line = format!(
+            "coverage: {} of {}",
+            self.share(),
+            count(self.statements, "statement")
+        );
+        if let Some(before) = before {
+            let gained = self.covered_statements as i64 - before.covered_statements as i64;
+            if gained == 0 && self.statements == before.statements {
+                line += " (unchanged)";
+            } else {
+                line += &format!(" (was {}, {gained:+} covered)", before.share());
+            }
+        }
+        format!("{line}, {}", count(self.redundant_tests, "redundant test"))
+    }
 }
 
-fn describe(summary: &Summary<'_>, doubt: Option<&str>, out: &mut dyn Write) -> io::Result<()> {
-    let mut lines = Vec::new();
-    let mut section = |all: Vec<Vec<String>>, shown: usize, noun: &str| {
-        let more = all.len().saturating_sub(shown);
-        lines.extend(all.into_iter().take(shown).flatten());
-        lines.extend((more > 0).then(|| format!("… and {}", count(more, &format!("more {noun}")))));
-    };
-    section(
-        summary
-            .errors
-            .iter()
-            .map(|error| vec![format!("error: {}", error.trim())])
-            .collect(),
-        ERRORS_SHOWN,
-        "error",
-    );
-    let failure = |failure: &Failure| {
-        let name = if failure.name.is_empty() {
+impl<'a> FailureRow<'a> {
+    fn of(failure: &'a Failure) -> Self {
+        Self {
+            package: &failure.package,
+            name: &failure.name,
+            file: failure.file.as_deref(),
+            line: failure.line,
+            message: &failure.message,
+        }
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let name = if self.name.is_empty() {
             "(outside any test)"
         } else {
-            &failure.name
+            self.name
         };
-        let place = failure
-            .file
-            .as_ref()
-            .zip(failure.line)
-            .map(|(file, line)| format!("  {file}:{line}"))
-            .unwrap_or_default();
-        let message = failure
-            .message
-            .lines()
-            .take(MESSAGE_LINES)
-            .map(|line| format!("    {}", line.replace('\t', " ")));
-        std::iter::once(format!("FAIL {name}  {}{place}", failure.package))
-            .chain(message)
-            .collect()
-    };
-    section(
-        summary.failures.iter().map(failure).collect(),
-        FAILURES_SHOWN,
-        "failure",
-    );
-    section(
-        summary
-            .warnings
-            .iter()
-            .map(|warning| vec![format!("warning: {warning}")])
-            .collect(),
-        WARNINGS_SHOWN,
-        "warning",
-    );
-    lines.extend(doubt.map(|doubt| format!("could not tell: {doubt}")));
-    lines.extend(
-        summary
-            .log
-            .as_ref()
-            .map(|log| format!("log: {}", paths::shown(log.as_ref()))),
-    );
-    lines.extend(summary.coverage.map(|now| {
-        let share =
-            |figures: Figures| text::percent(figures.covered_statements, figures.statements);
-        let change = summary.previous_coverage.map(|before| {
-            match (
-                now.covered_statements as i64 - before.covered_statements as i64,
-                now.statements == before.statements,
-            ) {
-                (0, true) => " (unchanged)".to_owned(),
-                (gained, _) => format!(" (was {}, {gained:+} covered)", share(before)),
-            }
-        });
-        format!(
-            "coverage: {} of {}{}, {}",
-            share(now),
-            count(now.statements, "statement"),
-            change.unwrap_or_default(),
-            count(now.redundant_tests, "redundant test")
-        )
-    }));
-    lines.push(summary.counts.to_string());
-    lines
+        let mut lines = vec![format!("FAIL {name}  {}", self.package)];
+        if let (Some(file), Some(line)) = (self.file, self.line) {
+            lines[0] += &format!("  {file}:{line}");
+        }
+        for line in self.message.lines().take(MESSAGE_LINES) {
+            lines.push(format!("    {}", line.replace('\t', " ")));
+        }
+        lines
+    }
+}
+
+fn describe(summary: &Summary<'_>, outcome: &RunOutcome, out: &mut dyn Write) -> io::Result<()> {
+    let errors = summary
+        .errors
         .iter()
-        .try_for_each(|line| writeln!(out, "{}", text::fit(line, LINE_CELLS)))
+        .map(|error| vec![format!("error: {}", error.trim())]);
+    let failures = summary.failures.iter().map(FailureRow::lines);
+    let warnings = summary
+        .warnings
+        .iter()
+        .map(|warning| vec![format!("warning: {warning}")]);
+    let mut lines = first_of(errors, ERRORS_SHOWN, "more error");
+    lines.extend(first_of(failures, FAILURES_SHOWN, "more failure"));
+    lines.extend(first_of(warnings, WARNINGS_SHOWN, "more warning"));
+    for doubt in outcome.conclusion.doubts() {
+        lines.push(format!("could not tell: {doubt}"));
+    }
+    if let Some(log) = &summary.log {
+        lines.push(format!("log: {}", paths::shown(log.as_ref())));
+    }
+    if let Some(coverage) = summary.coverage {
+        lines.push(coverage.describe(summary.previous_coverage));
+    }
+    lines.push(outcome.run.counts.to_string());
+    for line in lines {
+        writeln!(out, "{}", text::fit(&line, LINE_CELLS))?;
+    }
+    Ok(())
+}
+
+/// The lines of the first items, and one that counts the others.
+fn first_of(
+    items: impl ExactSizeIterator<Item = Vec<String>>,
+    shown: usize,
+    noun: &str,
+) -> Vec<String> {
+    let others = items.len().saturating_sub(shown);
+    let mut lines: Vec<String> = items.take(shown).flatten().collect();
+    if others > 0 {
+        lines.push(format!("… and {}", count(others, noun)));
+    }
+    lines
 }

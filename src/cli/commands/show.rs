@@ -2,16 +2,26 @@
 
 use std::io::{self, Write};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use serde::Serialize;
 
 use crate::analysis::{Class, Reach, Selection};
-use crate::base::{paths, text};
-use crate::cli::Status;
-use crate::cli::inputs::{Inputs, Session};
-use crate::cli::output::{Output, write_left_out};
-use crate::model::{BlockId, NodeId};
+use crate::base::text;
+use crate::cli::inputs::{self, Inputs};
+use crate::cli::json;
+use crate::cli::output::{Output, write_clean, write_left_out};
+use crate::cli::status::Status;
+use crate::model::{BlockId, FileId};
+use crate::query::file::{class_of_row, reach_of_row};
+use crate::query::tests::find_test;
+use crate::session::Session;
 use crate::source::{Listing, State};
+
+const TAB_WIDTH: usize = 4;
+const LEGEND: &str =
+    "◆ one test  ≈ only redundant tests  │ shared  ○ outside any test  ✗ never run";
+const SELECTION_LEGEND: &str =
+    "◆ only this runs it  │ it runs it  ✗ it could reach it, and did not";
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -60,171 +70,130 @@ struct BlockRow {
     selection: Option<Reach>,
 }
 
+struct Page<'a> {
+    session: &'a Session,
+    file: FileId,
+    listing: Listing,
+    selection: Option<Selection>,
+    tab_width: usize,
+}
+
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let session = arguments.inputs.open()?;
-    let Session { loaded, analysis } = &session;
-    let tab_width = arguments
-        .inputs
-        .reading
-        .config(&arguments.inputs.options()?)?
-        .tab_width
-        .unwrap_or(4);
+    let options = arguments.inputs.options()?;
+    let reading = &arguments.inputs.reading;
+    let tab_width = reading.config(&options)?.tab_width.unwrap_or(TAB_WIDTH);
+    let session = inputs::open(options, reading.settings(None, None)?)?;
+    let loaded = session.loaded();
     let file = loaded.find_file(&arguments.file)?;
-    let nodes = arguments
-        .test
-        .iter()
-        .map(|name| find_test(&session, name))
-        .collect::<Result<Vec<_>>>()?;
-    let selection = (!nodes.is_empty()).then(|| {
-        Selection::new(
-            analysis,
-            nodes
-                .iter()
-                .flat_map(|&node| analysis.suite.under(node))
-                .collect(),
-        )
-    });
-    let reach = |block: BlockId| selection.as_ref()?.reach(block);
-    let listing = Listing::new(&loaded.coverage, file, loaded.sources.open(file));
-    let line = |row: usize| {
-        let (line, blocks) = (listing.number(row), listing.blocks(row));
-        Line {
-            line,
-            text: listing
-                .text
-                .as_ref()
-                .and_then(|text| text.line(line))
-                .map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
-            tests: (!blocks.is_empty()).then(|| analysis.suite.running(&blocks).len()),
-            class: listing
-                .telling_blocks(row)
-                .map(|block| analysis.classes[block])
-                .min(),
-            selection: listing.telling_blocks(row).filter_map(reach).min(),
-            printable: listing.text.as_ref().map_or_else(
-                || listing.describe(row),
-                |text| text.printable(line, tab_width),
-            ),
-        }
+    let mut tests = Vec::new();
+    for name in &arguments.test {
+        tests.extend(session.suite().under(find_test(&session, name)?));
+    }
+    let page = Page {
+        session: &session,
+        file,
+        listing: Listing::new(&loaded.coverage, file, loaded.sources.open(file)),
+        selection: (!tests.is_empty()).then(|| Selection::new(session.analysis(), tests)),
+        tab_width,
     };
-    let block = |id: BlockId| {
-        let [line, column, end_line, end_column, statements] = loaded.coverage.blocks[id].numbers();
-        BlockRow {
-            start: [line, column],
-            end: [end_line, end_column],
-            statements,
-            class: analysis.classes[id],
-            selection: reach(id),
-        }
-    };
-    let mut lines = (0..listing.rows()).map(line).collect();
+
+    let mut lines = (0..page.listing.rows()).map(|row| page.line(row)).collect();
     let annotated = Annotated {
         path: &loaded.coverage.files[file].recorded.path,
-        state: listing.state,
+        state: page.listing.state,
         left_out: arguments.output.cut(&mut lines),
         lines,
         blocks: loaded.coverage.files[file]
             .blocks
             .iter()
-            .map(block)
+            .map(|id| page.block(id))
             .collect(),
-        warnings: session.warnings(),
+        warnings: json::warnings(&session),
     };
-    arguments.output.print(&annotated, |annotated, out| {
-        let (name, tally) = (
-            text::clean(&loaded.coverage.files[file].name),
-            analysis.files[file],
-        );
-        match &selection {
-            None => writeln!(out, "{name}  {}", tally.percent())?,
-            Some(selection) => {
-                let ran = loaded.coverage.files[file]
-                    .blocks
-                    .iter()
-                    .filter(|&block| selection.ran.contains(block));
-                let share = text::percent(loaded.coverage.statements(ran), tally.statements());
-                let names = text::some_of(
-                    selection
-                        .tests
-                        .iter()
-                        .map(|&test| analysis.suite.name(test)),
-                    3,
-                );
-                writeln!(out, "{name}  {share} run by {}", text::clean(&names))?;
-            }
+    arguments
+        .output
+        .print(&annotated, |out| page.describe(&annotated, out))?;
+    Ok(Status::of_inputs(&session))
+}
+
+impl Page<'_> {
+    fn line(&self, row: usize) -> Line {
+        let listing = &self.listing;
+        let line = listing.number(row);
+        let blocks = listing.blocks(row);
+        let bytes = listing.text.as_ref().and_then(|text| text.line(line));
+        Line {
+            line,
+            text: bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+            tests: (!blocks.is_empty()).then(|| self.session.suite().running(&blocks).len()),
+            class: class_of_row(listing, row, self.session.analysis()),
+            selection: self
+                .selection
+                .as_ref()
+                .and_then(|selection| reach_of_row(listing, row, selection)),
+            printable: match &listing.text {
+                Some(text) => text.printable(line, self.tab_width),
+                None => listing.describe(row),
+            },
         }
-        listing
-            .caveat()
-            .into_iter()
-            .try_for_each(|caveat| writeln!(out, "{caveat}"))?;
-        describe(annotated, selection.is_some(), out)
-    })?;
-    Ok(session.status())
-}
-
-fn describe(annotated: &Annotated<'_>, selected: bool, out: &mut dyn Write) -> io::Result<()> {
-    let legend = match selected {
-        true => "◆ only this runs it  │ it runs it  ✗ it could reach it, and did not",
-        false => "◆ one test  ≈ only redundant tests  │ shared  ○ outside any test  ✗ never run",
-    };
-    writeln!(out, "{legend}\n\n LINE TESTS")?;
-    for line in &annotated.lines {
-        let glyph = if selected {
-            line.selection.map(Reach::glyph)
-        } else {
-            line.class.map(Class::glyph)
-        };
-        let tests = line
-            .tests
-            .map(|tests| tests.to_string())
-            .unwrap_or_default();
-        writeln!(
-            out,
-            "{}",
-            format!(
-                "{:>5} {tests:>5} {} {}",
-                line.line,
-                glyph.unwrap_or(" "),
-                line.printable
-            )
-            .trim_end()
-        )?;
     }
-    write_left_out(out, annotated.left_out)
-}
 
-/// Finds `NAME` or `PACKAGE.NAME`, where any ending of the package's path will do.
-pub fn find_test(session: &Session, given: &str) -> Result<NodeId> {
-    let coverage = &session.loaded.coverage;
-    let spelled_by_go = given.replace(' ', "_");
-    let fits = |&node: &NodeId| {
-        [given, &spelled_by_go]
-            .into_iter()
-            .filter_map(|given| given.strip_suffix(&coverage.nodes[node].entry.name))
-            .any(|head| {
-                head.is_empty()
-                    || head
-                        .strip_suffix('.')
-                        .is_some_and(|package| paths::ends_with(coverage.package_of(node), package))
-            })
-    };
-    let found: Vec<NodeId> = coverage.nodes.indices().filter(fits).collect();
-    let in_full = |&node: &NodeId| {
-        format!(
-            "{}.{}",
-            coverage.package_of(node),
-            coverage.nodes[node].entry.name
-        )
-    };
-    match (
-        found.as_slice(),
-        found.iter().find(|node| in_full(node) == given),
-    ) {
-        ([node], _) | (_, Some(node)) => Ok(*node),
-        ([], _) => bail!("{given}: no test has this name; `noren tests` lists them"),
-        _ => bail!(
-            "{given} fits several tests: {}; give one of these",
-            text::some_of(found.iter().map(in_full), 10)
-        ),
+    fn block(&self, id: BlockId) -> BlockRow {
+        let block = self.session.loaded().coverage.blocks[id];
+        BlockRow {
+            start: [block.span.start.line, block.span.start.column],
+            end: [block.span.end.line, block.span.end.column],
+            statements: block.statements,
+            class: self.session.analysis().classes[id],
+            selection: self
+                .selection
+                .as_ref()
+                .and_then(|selection| selection.reach(id)),
+        }
+    }
+
+    fn heading(&self) -> String {
+        let coverage = &self.session.loaded().coverage;
+        let file = &coverage.files[self.file];
+        let tally = self.session.analysis().files[self.file];
+        let Some(selection) = &self.selection else {
+            return format!("{}  {}", file.name, tally.percent());
+        };
+        let ran = file
+            .blocks
+            .iter()
+            .filter(|&block| selection.ran.contains(block));
+        let share = text::percent(coverage.statements(ran), tally.statements());
+        let names = selection
+            .tests
+            .iter()
+            .map(|&test| self.session.suite().name(test));
+        format!("{}  {share} run by {}", file.name, text::some_of(names, 3))
+    }
+
+    fn describe(&self, annotated: &Annotated<'_>, out: &mut dyn Write) -> io::Result<()> {
+        write_clean(out, &self.heading())?;
+        if let Some(caveat) = self.listing.caveat() {
+            writeln!(out, "{caveat}")?;
+        }
+        let legend = if self.selection.is_some() {
+            SELECTION_LEGEND
+        } else {
+            LEGEND
+        };
+        writeln!(out, "{legend}\n\n LINE TESTS")?;
+        for line in &annotated.lines {
+            let glyph = match self.selection {
+                Some(_) => line.selection.map_or(" ", Reach::glyph),
+                None => line.class.map_or(" ", Class::glyph),
+            };
+            let tests = line
+                .tests
+                .map(|tests| tests.to_string())
+                .unwrap_or_default();
+            let row = format!("{:>5} {tests:>5} {glyph} {}", line.line, line.printable);
+            writeln!(out, "{}", row.trim_end())?;
+        }
+        write_left_out(out, annotated.left_out)
     }
 }

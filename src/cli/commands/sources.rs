@@ -1,20 +1,19 @@
 //! `noren sources`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use rayon::prelude::*;
+use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::text::count;
-use crate::base::{disk, text};
-use crate::cli::Status;
+use crate::base::text::{clean, count};
 use crate::cli::inputs::Inputs;
+use crate::cli::json;
 use crate::cli::output::{Output, row, write_left_out, write_table};
-use crate::model::IdRange;
+use crate::cli::status::Status;
+use crate::query::sources::{SourceFile, sources};
 use crate::source::{Origin, State};
-use crate::workspace::Loaded;
+use crate::task::unpack::{Existing, write_sources};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -47,130 +46,67 @@ struct FileRow {
     name: String,
     state: State,
     from: Option<String>,
-    #[serde(skip)]
-    origin: Option<Origin>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
-    let mut files = list(&session.loaded);
-    let written = arguments
-        .out
-        .as_deref()
-        .map(|folder| write_out(&files, folder, arguments.force))
-        .transpose()?;
-    let unpaired = session
-        .loaded
-        .bundles
-        .iter()
-        .map(|bundle| bundle.unpaired.len())
-        .sum();
+    let mut files = sources(&session);
+    let mut written = None;
+    if let Some(folder) = &arguments.out {
+        let existing = if arguments.force {
+            Existing::Replace
+        } else {
+            Existing::Refuse
+        };
+        written = Some(write_sources(&files, folder, existing)?);
+    }
     let listing = Listing {
         left_out: arguments.output.cut(&mut files),
-        files,
-        unpaired,
+        files: files.into_iter().map(FileRow::of).collect(),
+        unpaired: session
+            .loaded()
+            .bundles
+            .iter()
+            .map(|bundle| bundle.unpaired.len())
+            .sum(),
         written,
-        warnings: session.warnings(),
+        warnings: json::warnings(&session),
     };
-    arguments.output.print(&listing, |listing, out| {
-        let rows = listing.files.iter().map(|file| {
-            row![
-                file.name,
-                file.state.name(),
-                file.from.as_ref().unwrap_or(&file.path)
-            ]
-        });
-        write_table(
-            out,
-            "<<<",
-            [row!["FILE", "STATE", "FROM"]].into_iter().chain(rows),
-        )?;
-        write_left_out(out, listing.left_out)?;
-        match written.zip(arguments.out.as_ref()) {
-            Some((written, folder)) => writeln!(
-                out,
-                "\nWrote {} below {}",
-                count(written, "file"),
-                text::clean(&folder.to_string_lossy())
-            ),
-            None => Ok(()),
-        }
+    arguments.output.print(&listing, |out| {
+        describe(&listing, arguments.out.as_deref(), out)
     })?;
-    Ok(session.status())
+    Ok(Status::of_inputs(&session))
 }
 
-/// The recorded files, then those of archives and binaries that have no blocks.
-fn list(loaded: &Loaded) -> Vec<FileRow> {
-    let row = |path: &str, name: &str, state, origin: Option<Origin>| FileRow {
-        path: path.to_owned(),
-        name: name.to_owned(),
-        state,
-        from: origin.as_ref().map(Origin::describe),
-        origin,
-    };
-    let recorded = IdRange::of(&loaded.coverage.files)
-        .par_iter()
-        .zip(&loaded.coverage.files);
-    let mut files: Vec<FileRow> = recorded
-        .map(|(id, file)| {
-            row(
-                &file.recorded.path,
-                &file.name,
-                loaded.sources.read(id).state,
-                loaded.sources.origin(id).cloned(),
-            )
-        })
-        .collect();
-    let mut seen: BTreeSet<String> = files
-        .iter()
-        .filter_map(|file| file.origin.as_ref().map(Origin::path))
-        .collect();
-    for origin in loaded
-        .bundles
-        .iter()
-        .flat_map(|bundle| bundle.origins())
-        .filter(|origin| seen.insert(origin.path()))
-    {
-        let state = if origin.read().is_some() {
-            State::Found
-        } else {
-            State::Missing
-        };
-        files.push(row(&origin.path(), &origin.path(), state, Some(origin)));
+impl FileRow {
+    fn of(file: SourceFile) -> Self {
+        Self {
+            path: file.path,
+            name: file.name,
+            state: file.state,
+            from: file.origin.as_ref().map(Origin::describe),
+        }
     }
-    files
 }
 
-/// Checks every place before it writes any, so that a refusal leaves nothing half done.
-fn write_out(files: &[FileRow], folder: &Path, force: bool) -> Result<usize> {
-    let mut planned: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
-    for (file, origin) in files
-        .iter()
-        .filter_map(|file| Some((file, file.origin.as_ref()?)))
-    {
-        let Some(bytes) = origin.read() else { continue };
-        let name = if origin.on_disk().is_some() {
-            file.name.clone()
-        } else {
-            origin.path()
-        };
-        let place = disk::place_below(folder, &name)?;
-        let replaces = place.exists() && std::fs::read(&place).ok().as_ref() != Some(&bytes);
-        ensure!(
-            force || !replaces,
-            "{} already exists and differs; choose an empty folder, or add --force",
-            place.display()
-        );
-        ensure!(
-            planned.get(&place).is_none_or(|other| *other == bytes),
-            "two different sources would be written to {}; give one input at a time",
-            place.display()
-        );
-        planned.insert(place, bytes);
+fn describe(listing: &Listing<'_>, folder: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
+    let mut rows = vec![row!["FILE", "STATE", "FROM"]];
+    for file in &listing.files {
+        rows.push(row![
+            file.name,
+            file.state.name(),
+            file.from.as_ref().unwrap_or(&file.path)
+        ]);
     }
-    for (place, bytes) in &planned {
-        disk::make_folder(place.parent().unwrap_or(folder))?;
-        disk::write_atomically(place, |out| out.write_all(bytes))?;
+    write_table(out, "<<<", rows)?;
+    write_left_out(out, listing.left_out)?;
+    if let (Some(written), Some(folder)) = (listing.written, folder) {
+        writeln!(
+            out,
+            "\nWrote {} below {}",
+            count(written, "file"),
+            clean(&folder.to_string_lossy())
+        )?;
     }
-    Ok(planned.len())
+    Ok(())
 }

@@ -7,12 +7,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::analysis::{Class, Tally, Verdict, VerdictTally};
-use crate::base::text;
-use crate::base::text::count;
-use crate::cli::Status;
-use crate::cli::inputs::{Inputs, Session};
+use crate::base::text::{clean, count};
+use crate::cli::inputs::Inputs;
+use crate::cli::json;
 use crate::cli::output::{Output, row, write_left_out, write_table};
-use crate::model::IdRange;
+use crate::cli::status::Status;
+use crate::model::{FileId, IdRange, PackageId};
+use crate::session::Session;
 use crate::source::State;
 
 #[derive(Debug, clap::Args)]
@@ -59,8 +60,45 @@ struct FileRow<'a> {
     total: Statements,
 }
 
-impl From<Tally> for Statements {
-    fn from(classes: Tally) -> Self {
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    print(&arguments.inputs.open()?, arguments.output)
+}
+
+pub fn print(session: &Session, output: Output) -> Result<Status> {
+    let coverage = &session.loaded().coverage;
+    let analysis = session.analysis();
+    let mut summary = Summary {
+        tests: analysis.tests.len(),
+        blocks: coverage.blocks.len(),
+        total: Statements::of(analysis.total),
+        verdicts: analysis.verdicts,
+        packages: coverage
+            .packages
+            .indices()
+            .map(|id| PackageRow::of(session, id))
+            .collect(),
+        files: IdRange::of(&coverage.files)
+            .par_iter()
+            .map(|id| FileRow::of(session, id))
+            .collect(),
+        warnings: json::warnings(session),
+    };
+    let more_packages = output.cut(&mut summary.packages);
+    let more_files = output.cut(&mut summary.files);
+    output.print(&summary, |out| {
+        let title = clean(&session.loaded().title);
+        if summary.blocks == 0 {
+            return writeln!(out, "{title}: {}, no blocks", count(summary.tests, "test"));
+        }
+        write_totals(&summary, &title, out)?;
+        write_packages(&summary.packages, more_packages, out)?;
+        write_files(&summary.files, more_files, out)
+    })?;
+    Ok(Status::of_inputs(session))
+}
+
+impl Statements {
+    fn of(classes: Tally) -> Self {
         Self {
             statements: classes.statements(),
             covered_statements: classes.covered(),
@@ -69,111 +107,94 @@ impl From<Tally> for Statements {
     }
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    print(&arguments.inputs.open()?, &arguments.output)
+impl<'a> PackageRow<'a> {
+    fn of(session: &'a Session, id: PackageId) -> Self {
+        let tests = session.suite().in_package(id);
+        Self {
+            package: &session.loaded().coverage.packages[id].name,
+            tests: tests.len(),
+            verdicts: tests
+                .iter()
+                .map(|test| session.analysis().tests[test].verdict)
+                .collect(),
+        }
+    }
 }
 
-pub fn print(session: &Session, output: &Output) -> Result<Status> {
-    let Session { loaded, analysis } = session;
-    let packages = loaded
-        .coverage
-        .packages
-        .iter_enumerated()
-        .map(|(id, package)| {
-            let tests = &analysis.tests[analysis.suite.in_package(id).range()];
-            PackageRow {
-                package: &package.name,
-                tests: tests.len(),
-                verdicts: tests.iter().map(|test| test.verdict).collect(),
-            }
-        });
-    let files = IdRange::of(&loaded.coverage.files)
-        .par_iter()
-        .zip(&loaded.coverage.files)
-        .map(|(id, file)| FileRow {
+impl<'a> FileRow<'a> {
+    fn of(session: &'a Session, id: FileId) -> Self {
+        let loaded = session.loaded();
+        let file = &loaded.coverage.files[id];
+        Self {
             path: &file.recorded.path,
             name: &file.name,
             state: loaded.sources.read(id).state,
-            total: analysis.files[id].into(),
-        });
-    let mut summary = Summary {
-        tests: analysis.tests.len(),
-        blocks: loaded.coverage.blocks.len(),
-        total: analysis.total.into(),
-        verdicts: analysis.verdicts,
-        packages: packages.collect(),
-        files: files.collect(),
-        warnings: session.warnings(),
-    };
-    let left_out = (
-        output.cut(&mut summary.packages),
-        output.cut(&mut summary.files),
-    );
-    output.print(&summary, |summary, out| {
-        describe(summary, &loaded.title, left_out, out)
-    })?;
-    Ok(session.status())
+            total: Statements::of(session.analysis().files[id]),
+        }
+    }
 }
 
-fn describe(
-    summary: &Summary<'_>,
-    title: &str,
-    left_out: (usize, usize),
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let (title, tests, total) = (
-        text::clean(title),
-        count(summary.tests, "test"),
-        summary.total.classes,
-    );
-    if summary.blocks == 0 {
-        return writeln!(out, "{title}: {tests}, no blocks");
-    }
-    let statements = count(total.statements(), "statement");
+fn write_totals(summary: &Summary<'_>, title: &str, out: &mut dyn Write) -> io::Result<()> {
+    let total = summary.total.classes;
     writeln!(
         out,
-        "{title}: {tests}, {} of {statements} covered, {} redundant\n",
+        "{title}: {}, {} of {} covered, {} redundant\n",
+        count(summary.tests, "test"),
         total.percent(),
+        count(total.statements(), "statement"),
         summary.verdicts.redundant()
     )?;
     let classes = Class::ALL.map(|class| format!("{} {}", total[class], class.name()));
     let verdicts =
         Verdict::ALL.map(|verdict| format!("{} {}", summary.verdicts[verdict], verdict.name()));
-    writeln!(
-        out,
-        "Statements  {}\nTests       {}\n",
-        classes.join(", "),
-        verdicts.join(", ")
-    )?;
-    if !summary.packages.is_empty() {
-        let packages = summary.packages.iter().map(|it| {
-            row![
-                it.package,
-                it.tests,
-                it.verdicts[Verdict::Essential],
-                it.verdicts.redundant()
-            ]
-        });
-        write_table(
-            out,
-            "<>>>",
-            [row!["PACKAGE", "TESTS", "ESSENTIAL", "REDUNDANT"]]
-                .into_iter()
-                .chain(packages),
-        )?;
-        write_left_out(out, left_out.0)?;
-        writeln!(out)?;
+    writeln!(out, "Statements  {}", classes.join(", "))?;
+    writeln!(out, "Tests       {}\n", verdicts.join(", "))
+}
+
+fn write_packages(
+    packages: &[PackageRow<'_>],
+    left_out: usize,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if packages.is_empty() {
+        return Ok(());
     }
-    let files = summary.files.iter().map(|file| {
-        let (tally, state) = (
-            file.total.classes,
-            if file.state == State::Found {
-                ""
-            } else {
-                file.state.name()
-            },
-        );
-        row![
+    let mut rows = vec![row!["PACKAGE", "TESTS", "ESSENTIAL", "REDUNDANT"]];
+    for PackageRow {
+        package,
+        tests,
+        verdicts,
+    } in packages
+    {
+        rows.push(row![
+            package,
+            tests,
+            verdicts[Verdict::Essential],
+            verdicts.redundant()
+        ]);
+    }
+    write_table(out, "<>>>", rows)?;
+    write_left_out(out, left_out)?;
+    writeln!(out)
+}
+
+fn write_files(files: &[FileRow<'_>], left_out: usize, out: &mut dyn Write) -> io::Result<()> {
+    let mut rows = vec![row![
+        "FILE",
+        "COVERED",
+        "STATEMENTS",
+        "UNIQUE",
+        "REDUNDANT",
+        "UNCOVERED"
+    ]];
+    for file in files {
+        let tally = file.total.classes;
+        let state = if file.state == State::Found {
+            ""
+        } else {
+            file.state.name()
+        };
+        rows.push(row![
             file.name,
             tally.percent(),
             tally.statements(),
@@ -181,21 +202,8 @@ fn describe(
             tally[Class::Redundant],
             tally[Class::Uncovered],
             state
-        ]
-    });
-    write_table(
-        out,
-        "<>>>>><",
-        [row![
-            "FILE",
-            "COVERED",
-            "STATEMENTS",
-            "UNIQUE",
-            "REDUNDANT",
-            "UNCOVERED"
-        ]]
-        .into_iter()
-        .chain(files),
-    )?;
-    write_left_out(out, left_out.1)
+        ]);
+    }
+    write_table(out, "<>>>>><", rows)?;
+    write_left_out(out, left_out)
 }

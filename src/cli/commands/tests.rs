@@ -1,13 +1,16 @@
 //! `noren tests`.
 
+use std::io::{self, Write};
+
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::analysis::Verdict;
+use crate::analysis::{Analysis, Verdict};
 use crate::base::text;
-use crate::cli::Status;
 use crate::cli::inputs::Inputs;
-use crate::cli::output::{Output, TestName, row, write_left_out, write_table};
+use crate::cli::json::{self, TestName};
+use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
+use crate::cli::status::Status;
 use crate::model::{Outcome, TestId};
 
 #[derive(Debug, clap::Args)]
@@ -52,70 +55,73 @@ struct TestRow<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let session = arguments.inputs.open()?;
-    let (analysis, suite) = (&session.analysis, &session.analysis.suite);
-    let wanted = |&id: &TestId| {
-        arguments.verdict.is_empty() || arguments.verdict.contains(&analysis.tests[id].verdict)
-    };
-    let mut ids: Vec<TestId> = suite.ids().iter().filter(wanted).collect();
-    let left_out = arguments.output.cut(&mut ids);
-    let describe = |id: TestId| TestRow {
-        id,
-        test: TestName::of(suite, id),
-        verdict: analysis.tests[id].verdict,
-        blocks: suite.tests[id].blocks.len(),
-        unique_blocks: analysis.tests[id].unique_blocks,
-        inferred_blocks: suite.inferred(id).len(),
-        statements: suite.coverage.statements(suite.tests[id].blocks.iter()),
-        scoped_coverage: suite
-            .scoped_coverage(id)
-            .filter(|pair| pair.1 > 0)
-            .map(|(ran, all)| ran as f64 / all as f64),
-        stand_in: analysis.tests[id]
-            .stand_in
-            .map(|other| TestName::of(suite, other)),
-        outdated: suite.entries(id).any(|entry| entry.outdated),
-        outcome: suite.entry(id).outcome,
-        seconds: suite.entry(id).seconds,
-    };
+    let analysis = session.analysis();
+    let mut ids: Vec<TestId> = session.suite().ids().iter().collect();
+    if !arguments.verdict.is_empty() {
+        ids.retain(|&id| arguments.verdict.contains(&analysis.tests[id].verdict));
+    }
     let listing = Listing {
-        tests: ids.into_iter().map(describe).collect(),
-        left_out,
-        warnings: session.warnings(),
+        left_out: arguments.output.cut(&mut ids),
+        tests: ids
+            .into_iter()
+            .map(|id| TestRow::of(analysis, id))
+            .collect(),
+        warnings: json::warnings(&session),
     };
-    arguments.output.print(&listing, |listing, out| {
-        for (index, tests) in listing
-            .tests
-            .chunk_by(|a, b| a.test.package == b.test.package)
-            .enumerate()
-        {
-            writeln!(
-                out,
-                "{}{}",
-                if index > 0 { "\n" } else { "" },
-                text::clean(tests[0].test.package)
-            )?;
-            let rows = tests.iter().map(|it| {
-                let (ran, all) = suite.scoped_coverage(it.id).unwrap_or_default();
-                row![
-                    format!("  {} {}", it.verdict.glyph(), it.test.name),
-                    it.verdict.name(),
-                    it.blocks,
-                    text::percent(ran, all),
-                    analysis.reason(it.id)
-                ]
-            });
-            write_table(
-                out,
-                "<<>><",
-                [row!["    TEST", "VERDICT", "BLOCKS", "SCOPED", "WHY"]]
-                    .into_iter()
-                    .chain(rows),
-            )?;
+    arguments
+        .output
+        .print(&listing, |out| describe(&listing, analysis, out))?;
+    Ok(Status::of_inputs(&session))
+}
+
+impl<'a> TestRow<'a> {
+    fn of(analysis: &'a Analysis, id: TestId) -> Self {
+        let suite = &analysis.suite;
+        let judged = analysis.tests[id];
+        let (ran, all) = suite.scoped_coverage(id).unwrap_or_default();
+        Self {
+            id,
+            test: TestName::of(suite, id),
+            verdict: judged.verdict,
+            blocks: judged.blocks,
+            unique_blocks: judged.unique_blocks,
+            inferred_blocks: suite.inferred(id).len(),
+            statements: suite.coverage.statements(suite.tests[id].blocks.iter()),
+            scoped_coverage: (all > 0).then(|| ran as f64 / all as f64),
+            stand_in: judged.stand_in.map(|other| TestName::of(suite, other)),
+            outdated: suite.entries(id).any(|entry| entry.outdated),
+            outcome: suite.entry(id).outcome,
+            seconds: suite.entry(id).seconds,
         }
-        if listing.tests.is_empty() && left_out == 0 {
-            writeln!(out, "No tests.")?;
+    }
+
+    fn cells(&self, analysis: &Analysis) -> Vec<String> {
+        let (ran, all) = analysis.suite.scoped_coverage(self.id).unwrap_or_default();
+        row![
+            format!("  {} {}", self.verdict.glyph(), self.test.name),
+            self.verdict.name(),
+            self.blocks,
+            text::percent(ran, all),
+            analysis.reason(self.id)
+        ]
+    }
+}
+
+fn describe(listing: &Listing<'_>, analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+    if listing.tests.is_empty() && listing.left_out == 0 {
+        return writeln!(out, "No tests.");
+    }
+    let packages = listing
+        .tests
+        .chunk_by(|a, b| a.test.package == b.test.package);
+    for (index, tests) in packages.enumerate() {
+        if index > 0 {
+            writeln!(out)?;
         }
-        write_left_out(out, left_out)
-    })?;
-    Ok(session.status())
+        write_clean(out, tests[0].test.package)?;
+        let mut rows = vec![row!["    TEST", "VERDICT", "BLOCKS", "SCOPED", "WHY"]];
+        rows.extend(tests.iter().map(|test| test.cells(analysis)));
+        write_table(out, "<<>><", rows)?;
+    }
+    write_left_out(out, listing.left_out)
 }

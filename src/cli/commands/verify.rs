@@ -1,26 +1,25 @@
 //! `noren verify`.
 
 use std::io::{self, Write};
-use std::sync::atomic::Ordering;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use super::redundant::Dropped;
-use crate::analysis::{Fate, Goal, Mutation, Trial};
+use crate::analysis::{Fate, Trial};
 use crate::base::observer::{Observer, Progress};
-use crate::base::text;
-use crate::base::text::count;
-use crate::cli::Status;
-use crate::cli::goal::GoalArguments;
-use crate::cli::inputs::{Inputs, Session};
-use crate::cli::output::{Output, PlacedTest, TestName, complain, row, write_table};
+use crate::base::text::{self, count};
+use crate::cli::inputs::Inputs;
+use crate::cli::json::{self, Dropped, PlacedTest, TestName};
+use crate::cli::output::{Output, complain, row, write_clean, write_table};
+use crate::cli::plan_args::PlanArguments;
 use crate::cli::progress::{StatusLine, cancel_on_signal};
-use crate::gotool::{GoArguments, Toolchain};
+use crate::cli::status::Status;
 use crate::model::TestId;
-use crate::mutation;
-use crate::mutation::{HeldOut, Settings, Verification};
+use crate::session::Session;
+use crate::task::verify::{Findings, HeldOut, MutantCounts, Verified, VerifyRequest, verify};
 
 const MUTANTS_SHOWN: usize = 2;
 
@@ -28,18 +27,18 @@ const MUTANTS_SHOWN: usize = 2;
 #[group(skip)]
 pub struct Arguments {
     #[command(flatten)]
-    goal: GoalArguments,
+    plan: PlanArguments,
     /// Stop after this long, such as 90s or 2m. The next run goes on from there
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     budget: Option<Duration>,
     /// Decides the order of the mutants, and which are held out
-    #[arg(long, default_value_t = Settings::default().seed)]
+    #[arg(long, default_value_t = VerifyRequest::default().seed)]
     seed: u64,
     /// Keep this share of the mutants from the check, and measure the result on them. Nothing is stored
     #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=100))]
     hold_out: u8,
     /// The most memory that one test process may take, on Linux
-    #[arg(long, value_name = "MIB", default_value_t = (Settings::default().memory >> 20) as u32)]
+    #[arg(long, value_name = "MIB", default_value_t = (VerifyRequest::default().memory_bytes >> 20) as u32)]
     memory: u32,
     /// Flags for building and running the tests, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
@@ -56,120 +55,102 @@ struct Answer<'a> {
     drop: Vec<Dropped<'a>>,
     rescued: Vec<Kept<'a>>,
     set_aside: Vec<Kept<'a>>,
-    mutants: Mutants,
+    #[serde(with = "MutantsJson")]
+    mutants: MutantCounts,
     trials: Vec<TrialRow<'a>>,
-    held_out: Option<HeldOut>,
+    held_out: Option<HeldOutRow>,
     kept_by_coverage: usize,
-    /// Why it could not decide.
     undecided: Option<String>,
     warnings: Vec<&'a str>,
 }
 
-#[derive(Default, Serialize)]
-struct Mutants {
+#[derive(Serialize)]
+#[serde(remote = "MutantCounts")]
+struct MutantsJson {
     killed: usize,
     survived: usize,
     unresolved: usize,
-    /// Candidates run them, but the run stopped first.
     untried: usize,
     not_compiling: usize,
     run_now: usize,
 }
 
 #[derive(Serialize)]
+struct HeldOutRow {
+    killed: usize,
+    lost_before: usize,
+    lost_after: usize,
+}
+
+#[derive(Serialize)]
 struct Kept<'a> {
     #[serde(flatten)]
     test: PlacedTest<'a>,
-    reason: String,
+    reason: &'a str,
     mutants: Vec<TrialRow<'a>>,
 }
 
 #[derive(Serialize)]
 struct TrialRow<'a> {
     file: &'a str,
-    #[serde(flatten)]
-    mutation: &'a Mutation,
-    result: Fate,
+    line: u32,
+    start: usize,
+    original: &'a str,
+    replacement: &'a str,
+    statement: [u32; 2],
+    result: &'static str,
     killed_by: Vec<TestName<'a>>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let session = arguments.inputs.open()?;
-    let settings = Settings {
-        arguments: session
-            .loaded
-            .as_recorded(GoArguments::from_line(arguments.go_flags.as_deref())?),
-        seed: arguments.seed,
-        hold_out: arguments.hold_out,
-        memory: u64::from(arguments.memory) << 20,
+    let session = arguments
+        .plan
+        .open(&arguments.inputs, arguments.go_flags.as_deref())?;
+    let output = arguments.output;
+    let Verified {
+        conclusion,
+        findings,
+    } = follow(&session, arguments)?;
+    let Some(findings) = findings else {
+        let undecided = conclusion.doubts().first().map(ToString::to_string);
+        complain("could not tell", undecided.as_deref().unwrap_or_default());
+        output.print(
+            &Answer {
+                undecided,
+                ..Answer::default()
+            },
+            |_| Ok(()),
+        )?;
+        return Ok(Status::from(&conclusion));
     };
-    let found = match follow(
-        &session,
-        &arguments.goal.goal(&session)?,
-        &settings,
-        arguments.budget,
-    ) {
-        Ok(found) => found,
-        Err(error) => {
-            complain("could not tell", &format!("{error:#}"));
-            arguments.output.print(
-                &Answer {
-                    undecided: Some(format!("{error:#}")),
-                    ..Answer::default()
-                },
-                |_, _| Ok(()),
-            )?;
-            return Ok(Status::Undecided);
-        }
-    };
-    let mut answer = Answer::of(&session, &found);
-    let status = match (answer.rescued.is_empty(), &answer.undecided) {
-        (false, _) => Status::Finding,
-        (true, Some(_)) => Status::Undecided,
-        (true, None) => session.status(),
-    };
-    if arguments.output.json {
-        let output = arguments.output;
-        let _ = (
-            output.cut(&mut answer.keep),
-            output.cut(&mut answer.drop),
-            output.cut(&mut answer.trials),
-        );
-    }
-    arguments.output.print(&answer, |answer, out| {
-        describe(&session, &found, answer, out)
-    })?;
-    Ok(status)
+
+    let mut answer = Answer::of(&session, &findings);
+    output.cut(&mut answer.keep);
+    output.cut(&mut answer.drop);
+    output.cut(&mut answer.trials);
+    output.print(&answer, |out| describe(&session, &findings, out))?;
+    Ok(match Status::from(&conclusion) {
+        Status::Fine => Status::of_inputs(&session),
+        other => other,
+    })
 }
 
-fn follow(
-    session: &Session,
-    goal: &Goal,
-    settings: &Settings,
-    budget: Option<Duration>,
-) -> Result<Verification> {
-    let (cancel, status, suite) = (
-        cancel_on_signal()?,
-        StatusLine::default(),
-        &session.analysis.suite,
-    );
-    if let Some((budget, cancel)) = budget.zip(Some(cancel.clone())) {
-        std::thread::spawn(move || {
-            std::thread::sleep(budget);
-            cancel.store(true, Ordering::Relaxed);
-        });
+fn follow(session: &Session, arguments: &Arguments) -> Result<Verified> {
+    let request = VerifyRequest {
+        plan: arguments.plan.request(session),
+        seed: arguments.seed,
+        hold_out: arguments.hold_out,
+        memory_bytes: u64::from(arguments.memory) << 20,
+    };
+    let cancel = cancel_on_signal()?;
+    if let Some(budget) = arguments.budget {
+        cancel_after(budget, cancel.clone());
     }
-    let tell = |progress: Progress<'_>| status.show(&progress.to_string());
-    let (files, toolchain) = (
-        session.loaded.mutable_files(suite)?,
-        Toolchain::find(&session.loaded.root)?,
-    );
-    mutation::verify(
-        &toolchain,
-        suite,
-        &files,
-        goal,
-        settings,
+    let status_line = StatusLine::default();
+    let tell = |progress: Progress<'_>| status_line.follow(&progress);
+    verify(
+        session,
+        &request,
         Observer {
             cancel: &cancel,
             tell: &tell,
@@ -177,214 +158,169 @@ fn follow(
     )
 }
 
+fn cancel_after(budget: Duration, cancel: Arc<AtomicBool>) {
+    if budget.is_zero() {
+        cancel.store(true, Ordering::Relaxed);
+        return;
+    }
+    std::thread::spawn(move || {
+        std::thread::sleep(budget);
+        cancel.store(true, Ordering::Relaxed);
+    });
+}
+
 impl<'a> Answer<'a> {
-    fn of(session: &'a Session, found: &'a Verification) -> Self {
-        let (
-            suite,
-            Verification {
-                before,
-                after,
-                evidence,
-                ..
-            },
-        ) = (&session.analysis.suite, found);
-        let row = |trial: &'a Trial| TrialRow {
-            file: &suite.coverage.files[trial.file].name,
-            mutation: &trial.mutation,
-            result: evidence.fate(suite, trial),
-            killed_by: trial
-                .killers
+    fn of(session: &'a Session, findings: &'a Findings) -> Self {
+        let kept = |test: TestId, reason: &'a str, kills: &'a [Trial]| Kept {
+            test: PlacedTest::of(session, test),
+            reason,
+            mutants: kills
                 .iter()
-                .map(|&test| TestName::of(suite, test))
+                .map(|trial| TrialRow::of(session, trial, findings.fate_of(trial)))
                 .collect(),
         };
-        let kept = |(test, kills): (TestId, Vec<&'a Trial>)| Kept {
-            test: PlacedTest::of(&session.loaded, suite.tests[test].node),
-            reason: evidence.set_aside.get(&test).map_or_else(
-                || {
-                    format!(
-                        "it kills {} that the smallest suite misses",
-                        count(kills.len(), "mutant")
-                    )
-                },
-                |aside| aside.reason.clone(),
-            ),
-            mutants: kills.into_iter().map(row).collect(),
-        };
-        let matters = |trial: &&Trial| {
-            evidence.fate(suite, trial) != Fate::Untried || !evidence.settles(suite, trial, after)
-        };
-        let trials: Vec<TrialRow<'_>> = evidence.trials.iter().filter(matters).map(row).collect();
-        let [killed, survived, unresolved, untried] = [
-            Fate::Killed,
-            Fate::Survived,
-            Fate::Unresolved,
-            Fate::Untried,
-        ]
-        .map(|fate| trials.iter().filter(|it| it.result == fate).count());
-        let undecided = match () {
-            () if found.stopped => Some("it was stopped before the end; run it again to go on"),
-            () if killed + survived == 0
-                && !after.drop().is_empty()
-                && found.held_out.is_none() =>
-            {
-                Some("no mutant in the candidates' code gave a result")
-            }
-            () => None,
-        };
+        let rescued = findings.rescued.iter();
+        let set_aside = findings.set_aside.iter();
+        let trials = findings.trials.iter();
         Self {
-            keep: TestName::all(suite, &after.keep()),
-            drop: Dropped::all(
-                session,
-                after,
-                &after.candidates(),
-                &evidence.checked(suite, after),
-            ),
-            rescued: evidence
-                .rescued(before, after)
-                .into_iter()
-                .map(kept)
+            keep: TestName::all(session.suite(), &findings.advice.plan.keep()),
+            drop: Dropped::all(session, &findings.advice.candidates),
+            rescued: rescued
+                .map(|rescue| kept(rescue.test, &rescue.reason, &rescue.kills))
                 .collect(),
-            set_aside: evidence
-                .set_aside
-                .keys()
-                .map(|&test| kept((test, Vec::new())))
+            set_aside: set_aside
+                .map(|(&test, aside)| kept(test, &aside.reason, &[]))
                 .collect(),
-            mutants: Mutants {
-                killed,
-                survived,
-                unresolved,
-                untried,
-                not_compiling: found.not_compiling,
-                run_now: found.tried,
-            },
-            trials,
-            held_out: found.held_out,
-            kept_by_coverage: before.keep().len(),
-            undecided: undecided.map(str::to_owned),
-            warnings: session.warnings(),
+            mutants: findings.mutants,
+            trials: trials
+                .map(|tried| TrialRow::of(session, &tried.trial, tried.fate))
+                .collect(),
+            held_out: findings.held_out.map(|held_out| HeldOutRow {
+                killed: held_out.killed,
+                lost_before: held_out.lost_before,
+                lost_after: held_out.lost_after,
+            }),
+            kept_by_coverage: findings.kept_by_coverage,
+            undecided: findings.doubt.as_ref().map(ToString::to_string),
+            warnings: json::warnings(session),
         }
     }
 }
 
-fn describe(
-    session: &Session,
-    found: &Verification,
-    answer: &Answer<'_>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    if found.before.drop().is_empty() {
+impl<'a> TrialRow<'a> {
+    fn of(session: &'a Session, trial: &'a Trial, fate: Fate) -> Self {
+        let mutation = &trial.mutation;
+        Self {
+            file: &session.loaded().coverage.files[trial.file].name,
+            line: mutation.line,
+            start: mutation.start,
+            original: &mutation.original,
+            replacement: &mutation.replacement,
+            statement: mutation.statement,
+            result: fate.into(),
+            killed_by: TestName::all(session.suite(), &trial.killers),
+        }
+    }
+}
+
+fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
+    if findings.candidates_by_coverage == 0 {
         return writeln!(
             out,
             "There is no candidate to check: every test is needed, pinned or unmeasured."
         );
     }
-    for rescued in answer
+    for rescue in findings
         .rescued
         .iter()
-        .filter(|rescued| !rescued.mutants.is_empty())
+        .filter(|rescue| !rescue.kills.is_empty())
     {
-        writeln!(
-            out,
-            "Rescued {}  {}\n  {}",
-            text::clean(rescued.test.test.name),
-            text::clean(&rescued.test.place()),
-            text::clean(&rescued.reason)
-        )?;
-        rescued
-            .mutants
-            .iter()
-            .take(MUTANTS_SHOWN)
-            .try_for_each(|trial| write_change(session, trial, out))?;
+        let test = PlacedTest::of(session, rescue.test);
+        write_clean(out, &format!("Rescued {}  {}", test.name, test.place()))?;
+        write_clean(out, &format!("  {}", rescue.reason))?;
+        for trial in rescue.kills.iter().take(MUTANTS_SHOWN) {
+            write_change(session, trial, out)?;
+        }
         writeln!(out)?;
     }
-    if !answer.set_aside.is_empty() {
+    if !findings.set_aside.is_empty() {
+        let mut rows = Vec::new();
+        for (&test, aside) in &findings.set_aside {
+            let test = PlacedTest::of(session, test);
+            rows.push(row![format!("  {}", test.name), test.place(), aside.reason]);
+        }
         writeln!(out, "Set aside and kept")?;
-        write_table(
-            out,
-            "<<<",
-            answer.set_aside.iter().map(|it| {
-                row![
-                    format!("  {}", it.test.test.name),
-                    it.test.place(),
-                    it.reason
-                ]
-            }),
-        )?;
+        write_table(out, "<<<", rows)?;
         writeln!(out)?;
     }
-    let Mutants {
+    write_totals(session, findings, out)
+}
+
+fn write_totals(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
+    let all = session.suite().tests.len();
+    let candidates = findings.advice.candidates.len();
+    writeln!(
+        out,
+        "Keep {} of {}; coverage alone kept {}. `noren redundant` lists the other {candidates}.",
+        all - candidates,
+        count(all, "test"),
+        findings.kept_by_coverage,
+    )?;
+
+    let MutantCounts {
         killed,
         survived,
         unresolved,
         untried,
         ..
-    } = answer.mutants;
-    let (kept, all) = (
-        answer.keep.len(),
-        count(session.analysis.tests.len(), "test"),
-    );
-    writeln!(
+    } = findings.mutants;
+    write!(
         out,
-        "Keep {kept} of {all}; coverage alone kept {}. `noren redundant` lists the other {}.",
-        answer.kept_by_coverage,
-        answer.drop.len()
+        "Against the whole suite: no difference in {} ({killed} killed, {survived} survived); \
+         {unresolved} unresolved",
+        count(findings.mutants.with_a_result(), "mutant")
     )?;
-    let untried = if untried > 0 {
-        format!(", {untried} not tried")
-    } else {
-        String::new()
-    };
-    writeln!(
-        out,
-        "Against the whole suite: no difference in {} ({killed} killed, {survived} survived); {unresolved} unresolved{untried}.",
-        count(killed + survived, "mutant")
-    )?;
+    if untried > 0 {
+        write!(out, ", {untried} not tried")?;
+    }
+    writeln!(out, ".")?;
+
     if let Some(HeldOut {
         killed,
         lost_before,
         lost_after,
-    }) = answer.held_out
+    }) = findings.held_out
     {
         writeln!(
             out,
-            "Of {killed} held-out kills, coverage alone loses {lost_before}, and the verified suite {lost_after}."
+            "Of {killed} held-out kills, coverage alone loses {lost_before}, \
+             and the verified suite {lost_after}."
         )?;
     }
-    answer
-        .undecided
-        .iter()
-        .try_for_each(|why| writeln!(out, "could not tell: {why}"))
+    if let Some(doubt) = &findings.doubt {
+        writeln!(out, "could not tell: {doubt}")?;
+    }
+    Ok(())
 }
 
 /// The line before and after.
-fn write_change(session: &Session, trial: &TrialRow<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let (
-        loaded,
-        Mutation {
-            line,
-            start,
-            original,
-            replacement,
-            ..
-        },
-    ) = (&session.loaded, trial.mutation);
-    writeln!(out, "  {}:{line}", text::clean(trial.file))?;
-    let halves = loaded.coverage.find_file(trial.file).and_then(|file| {
-        let source = loaded.sources.open(file).text.as_ref()?;
-        let (head, rest) = source
-            .line(*line)?
-            .split_at_checked(start.checked_sub(source.line_start(*line))?)?;
-        Some([head, rest.get(original.len()..)?].map(String::from_utf8_lossy))
-    });
-    let [head, tail] = halves.unwrap_or_default();
-    [("-", original), ("+", replacement)]
-        .iter()
-        .try_for_each(|(sign, code)| {
-            writeln!(
-                out,
-                "    {sign} {}",
-                text::fit(format!("{head}{code}{tail}").trim(), 160)
-            )
-        })
+fn write_change(session: &Session, trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
+    let mutation = &trial.mutation;
+    let file = &session.loaded().coverage.files[trial.file].name;
+    write_clean(out, &format!("  {file}:{}", mutation.line))?;
+    for (sign, code) in [("-", &mutation.original), ("+", &mutation.replacement)] {
+        let line = line_with(session, trial, code).unwrap_or_else(|| code.clone());
+        writeln!(out, "    {sign} {}", text::fit(line.trim(), 160))?;
+    }
+    Ok(())
+}
+
+/// The mutant's line, with `code` in place of what it changes.
+fn line_with(session: &Session, trial: &Trial, code: &str) -> Option<String> {
+    let mutation = &trial.mutation;
+    let text = session.loaded().sources.open(trial.file).text.as_ref()?;
+    let column = mutation.start.checked_sub(text.line_start(mutation.line))?;
+    let (head, rest) = text.line(mutation.line)?.split_at_checked(column)?;
+    let line = [head, code.as_bytes(), rest.get(mutation.original.len()..)?].concat();
+    Some(String::from_utf8_lossy(&line).into_owned())
 }

@@ -1,14 +1,17 @@
 //! `noren who FILE:LINE`.
 
-use anyhow::{Context, Result, ensure};
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::analysis::{Class, Verdict};
-use crate::base::text;
-use crate::base::text::count;
-use crate::cli::Status;
-use crate::cli::inputs::{Inputs, Session};
-use crate::cli::output::{Output, TestName, complain, row, write_left_out, write_table};
+use crate::base::text::{clean, count};
+use crate::cli::inputs::Inputs;
+use crate::cli::json::{self, TestName};
+use crate::cli::output::{Output, row, warn, write_left_out, write_table};
+use crate::cli::status::Status;
+use crate::query::file::blocks_on;
 use crate::source::State;
 
 #[derive(Debug, clap::Args)]
@@ -44,81 +47,86 @@ struct Runner<'a> {
     inferred: bool,
 }
 
+struct Place<'a> {
+    path: &'a str,
+    line: u32,
+}
+
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let (path, line) = parse_place(&arguments.place)?;
+    let Place { path, line } = Place::parse(&arguments.place)?;
     let session = arguments.inputs.open()?;
-    let Session { loaded, analysis } = &session;
-    let (suite, file) = (&analysis.suite, loaded.find_file(path)?);
-    let (name, source) = (&loaded.coverage.files[file].name, loaded.sources.open(file));
-    let blocks = loaded.coverage.blocks_on(file, line);
-    if let Some(lines) = source
-        .text
-        .as_ref()
-        .filter(|_| source.fits && blocks.is_empty())
-        .map(|text| text.line_count())
-    {
-        ensure!(
-            line <= lines,
-            "{name} has only {}; give one of them",
-            count(lines, "line")
-        );
+    let loaded = session.loaded();
+    let analysis = session.analysis();
+    let suite = session.suite();
+    let file = loaded.find_file(path)?;
+    let name = &loaded.coverage.files[file].name;
+    let blocks = blocks_on(&session, file, line)?;
+    let state = loaded.sources.open(file).state;
+    if state == State::Stale {
+        warn(&format!(
+            "{name} changed since it was recorded, so its lines may have moved; run its tests again"
+        ));
     }
-    if source.state == State::Stale {
-        complain(
-            "warning",
-            &format!(
-                "{name} changed since it was recorded, so its lines may have moved; run its tests again"
-            ),
-        );
-    }
+
     let mut tests = suite.running(&blocks);
-    let (total, left_out) = (tests.len(), arguments.output.cut(&mut tests));
-    let runner = |test| Runner {
+    let description = analysis.describe_line(&blocks, tests.len());
+    let left_out = arguments.output.cut(&mut tests);
+    let runners = tests.into_iter().map(|test| Runner {
         test: TestName::of(suite, test),
         verdict: analysis.tests[test].verdict,
         hits: suite.hits(test, &blocks),
         inferred: suite.is_inferred_on(test, &blocks),
-    };
+    });
     let answer = Answer {
         path: &loaded.coverage.files[file].recorded.path,
         line,
-        state: source.state,
+        state,
         classes: blocks.iter().map(|block| analysis.classes[block]).collect(),
-        tests: tests.into_iter().map(runner).collect(),
+        tests: runners.collect(),
         left_out,
-        warnings: session.warnings(),
+        warnings: json::warnings(&session),
     };
-    arguments.output.print(&answer, |answer, out| {
-        writeln!(
-            out,
-            "{}:{line} {}",
-            text::clean(name),
-            analysis.describe_line(&blocks, total)
-        )?;
-        let rows = answer.tests.iter().map(|it| {
-            let note = if it.inferred { "inferred" } else { "" };
-            row![
-                format!("  {} {}", it.verdict.glyph(), it.test.name),
-                count(it.hits, "time"),
-                it.verdict.name(),
-                it.test.package,
-                note
-            ]
-        });
-        write_table(out, "<><<<", rows)?;
+    arguments.output.print(&answer, |out| {
+        writeln!(out, "{}:{line} {description}", clean(name))?;
+        write_runners(&answer.tests, out)?;
         write_left_out(out, left_out)
     })?;
-    Ok(session.status())
+    Ok(Status::of_inputs(&session))
 }
 
-/// Takes a compiler's `FILE:LINE:COLUMN` too.
-fn parse_place(place: &str) -> Result<(&str, u32)> {
-    fn split(text: &str) -> Option<(&str, u32)> {
-        text.rsplit_once(':').and_then(|(head, number)| {
-            Some((head, number.parse().ok().filter(|&number| number > 0)?))
-        })
+fn write_runners(runners: &[Runner<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let mut rows = Vec::new();
+    for Runner {
+        test,
+        verdict,
+        hits,
+        inferred,
+    } in runners
+    {
+        let name = format!("  {} {}", verdict.glyph(), test.name);
+        let note = if *inferred { "inferred" } else { "" };
+        rows.push(row![
+            name,
+            count(*hits, "time"),
+            verdict.name(),
+            test.package,
+            note
+        ]);
     }
-    let last = split(place.trim_end_matches(':'))
-        .with_context(|| format!("{place}: write it as FILE:LINE, such as cart.go:12"))?;
-    Ok(split(last.0).unwrap_or(last))
+    write_table(out, "<><<<", rows)
+}
+
+impl<'a> Place<'a> {
+    /// Takes a compiler's `FILE:LINE:COLUMN` too.
+    fn parse(text: &'a str) -> Result<Self> {
+        let last = Self::split(text.trim_end_matches(':'))
+            .with_context(|| format!("{text}: write it as FILE:LINE, such as cart.go:12"))?;
+        Ok(Self::split(last.path).unwrap_or(last))
+    }
+
+    fn split(text: &'a str) -> Option<Self> {
+        let (path, number) = text.rsplit_once(':')?;
+        let line = number.parse().ok().filter(|&line| line > 0)?;
+        Some(Self { path, line })
+    }
 }

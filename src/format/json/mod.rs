@@ -11,6 +11,7 @@ mod value;
 mod write;
 
 use anyhow::Result;
+pub use schema::VERSION;
 pub use value::write_value;
 pub use write::write;
 

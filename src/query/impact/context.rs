@@ -36,7 +36,7 @@ impl<'a> Context<'a> {
             .unwrap_or_else(|_| loaded.root.clone());
         let mut by_folder = BTreeMap::new();
         let mut test_files = BTreeMap::new();
-        for package in graph.0.values() {
+        for package in graph.packages.values() {
             if let Ok(folder) = package.dir.strip_prefix(&root) {
                 by_folder.insert(paths::slashed(folder), package);
                 test_files.insert(package.import_path.as_str(), OnceCell::new());
@@ -57,7 +57,7 @@ impl<'a> Context<'a> {
     }
 
     pub fn packages(&self) -> impl Iterator<Item = &'a Vertex> + use<'a> {
-        self.graph.0.values()
+        self.graph.packages.values()
     }
 
     pub fn is_below_root(&self, package: &Vertex) -> bool {

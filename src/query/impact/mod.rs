@@ -16,7 +16,7 @@ use select::Baseline;
 
 use crate::analysis::Analysis;
 use crate::gotool::graph::{Graph, Vertex};
-use crate::session::{ChangesSinceRecording, Since};
+use crate::session::{ChangesSinceRecording, Recorded, Since};
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
 
@@ -35,16 +35,19 @@ pub fn impact(
     };
     let mut recorded_together: BTreeMap<_, Vec<&Vertex>> = BTreeMap::new();
     for package in context.packages().filter(|package| !package.dep_only) {
-        let key = match loaded.coverage.find_package(&package.import_path) {
-            Some(recorded) => context.drift.key(recorded),
+        let state = match loaded.coverage.find_package(&package.import_path) {
+            Some(recorded) => context.drift.recorded(recorded),
             // It is judged by how the recorded files differ, and by the diff.
-            None => (None, u64::MAX),
+            None => Recorded {
+                manifest: None,
+                time: u64::MAX,
+            },
         };
-        recorded_together.entry(key).or_default().push(package);
+        recorded_together.entry(state).or_default().push(package);
     }
     let mut all = BTreeMap::new();
-    for (key, packages) in recorded_together {
-        let effects = effects(&context, &context.drift.moment(key), since);
+    for (state, packages) in recorded_together {
+        let effects = effects(&context, &context.drift.changes_since(state), since);
         for package in packages {
             if let Some(affected) = select::affected(&context, package, &effects, baseline) {
                 all.insert(package.import_path.clone(), affected);

@@ -1,32 +1,55 @@
-//! Rewrites what `go tool cover` wrote, so that each block calls the recorder. It needs no Go parser.
+//! Rewrites what `go tool cover` wrote, so that each block calls the recorder.
 
+use std::collections::BTreeMap;
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
 use regex::{Captures, Regex};
 
-use super::{MAIN_VARIABLE, Mode, pairs, value_of, write_beside_output};
+use super::arguments::{value_of, write_beside_output};
+use super::{Mode, probes};
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::format::cover_metadata;
 use crate::format::record::Identity;
+
+/// Names a file with the code to add to package main of a program.
+pub const MAIN_VARIABLE: &str = "NOREN_MAIN";
 
 const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
 const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
 const FOR_PAIRS: &str = include_str!("../../../assets/recorder/pairs.go");
 /// Raise this when the rewriting changes, so that Go's cache forgets the old results.
 const REVISION: u32 = 1;
-/// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the compiler gets it.
+/// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the
+/// compiler gets it.
 const IMPORT_MARK: &str = "/*noren:unsafe*/";
 /// A function's counters start with three words that register it.
 const REGISTRATION_SLOTS: usize = 3;
+const UNSUPPORTED: &str = "this Go's cover tool is not one that noren knows";
+
+/// A file that cover wrote.
+struct Output {
+    path: String,
+    text: String,
+}
+
+/// What cover states about a package's blocks.
+struct Metadata {
+    /// The output that has it. Go 1.20 puts it in the last, and later versions in one of its own.
+    home: usize,
+    bytes: Vec<u8>,
+    /// The number of each function's first block.
+    first_blocks: Vec<usize>,
+    blocks: usize,
+}
 
 pub fn fingerprint(mode: Mode) -> String {
+    let keeps_stock = mode == Mode::TestsAndStock;
     format!(
-        "{REVISION} {} {ADDITION}{}{}",
-        mode == Mode::TestsAndStock,
+        "{REVISION} {keeps_stock} {ADDITION}{}{}",
         for_main(mode),
-        pairs::fingerprint()
+        probes::fingerprint()
     )
 }
 
@@ -37,147 +60,43 @@ pub fn addition_to_main(header: &str, sources: &[u8]) -> String {
         .replace("SOURCES", &quoted(sources))
 }
 
-fn for_main(mode: Mode) -> String {
-    let path = std::env::var_os(MAIN_VARIABLE).filter(|_| mode == Mode::Program);
-    path.and_then(|path| fs::read_to_string(path).ok())
-        .unwrap_or_default()
-}
-
-fn body_of(file: &str) -> &str {
-    file.split_once("package instrumented")
-        .map_or("", |halves| halves.1)
-}
-
-fn quoted(bytes: &[u8]) -> String {
-    format!(
-        "\"{}\"",
-        bytes
-            .iter()
-            .map(|byte| format!("\\x{byte:02x}"))
-            .collect::<String>()
-    )
-}
-
-/// A program's record is read far from its build, so each package carries its own identity.
-fn identify(arguments: &[String]) -> Result<Identity> {
-    #[derive(serde::Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Config {
-        pkg_path: String,
-        pkg_name: String,
-    }
-    let config: Config = serde_json::from_slice(&fs::read(
-        value_of(arguments, "-pkgcfg").unwrap_or_default(),
-    )?)?;
-    // What cgo has rewritten is not the user's text.
-    let files = arguments
-        .iter()
-        .filter(|word| word.ends_with(".go") && !word.ends_with(".cgo1.go"));
-    let hashes = files
-        .map(|path| Ok((paths::file_name(path).to_owned(), sha256(&fs::read(path)?))))
-        .collect::<Result<_>>()?;
-    Ok(Identity {
-        program: (config.pkg_name == "main").then_some(config.pkg_path),
-        hashes,
-    })
-}
-
 pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
-    let unsupported = "this Go's cover tool is not one that noren knows";
-    let counters = value_of(arguments, "-var").context(unsupported)?;
-    let list = fs::read_to_string(value_of(arguments, "-outfilelist").context(unsupported)?)?;
-    let outputs = || {
-        list.lines()
-            .map(|path| Ok((path, fs::read_to_string(path)?)))
-            .collect::<Result<Vec<(&str, String)>>>()
-    };
-    let mut files = outputs()?;
-    // Go 1.20 puts the variables in the last file, and later versions in one of their own.
-    let opening = format!("var {counters}M = [...]byte{{");
-    let (home, literal) = files
-        .iter()
-        .enumerate()
-        .find_map(|(at, file)| Some((at, file.1.split_once(&opening)?.1.split_once('}')?.0)))
-        .context(unsupported)?;
-    let bytes = literal
-        .split(',')
-        .map(str::trim)
-        .filter(|byte| !byte.is_empty())
-        .map(|byte| u8::from_str_radix(byte.trim_start_matches("0x"), 16));
-    let metadata: Vec<u8> = bytes.collect::<Result<_, _>>().context(unsupported)?;
-    let (mut firsts, mut blocks) = (Vec::new(), 0);
-    for (_, spans) in cover_metadata::decode(&metadata).context(unsupported)? {
-        firsts.push(blocks);
-        blocks += spans.len();
-    }
-
-    let has_probes = pairs::cover_again(tool, arguments)?;
+    let counters = value_of(arguments, "-var").context(UNSUPPORTED)?;
+    let mut outputs = read_outputs(arguments)?;
+    let mut metadata = Metadata::find(&outputs, counters).context(UNSUPPORTED)?;
+    let has_probes = probes::cover_again(tool, arguments)?;
     if has_probes {
-        files = outputs()?;
+        outputs = read_outputs(arguments)?;
     }
-    let slot = format!(r"{}_([0-9]+)\[([0-9]+)\]", regex::escape(counters));
-    let bump = Regex::new(&format!(
-        r"(?:_cover_atomic_\.)?(?:Add|Store)Uint32\(&{slot}, [0-9A-Za-z_]+\)|{slot}(?: = [0-9A-Za-z_]+|\+\+)"
-    ))?;
-    let mut replaced = 0;
-    for (_, text) in &mut files {
-        let replace = |found: &Captures<'_>| {
-            let number = |group: usize| {
-                found
-                    .get(group)
-                    .or(found.get(group + 2))
-                    .and_then(|digits| digits.as_str().parse::<usize>().ok())
-            };
-            let stock = if mode == Mode::TestsAndStock {
-                format!("{};", &found[0])
-            } else {
-                String::new()
-            };
-            let block =
-                (|| Some(firsts.get(number(1)?)? + number(2)?.checked_sub(REGISTRATION_SLOTS)?))();
-            replaced += usize::from(block.is_some());
-            stock
-                + &block
-                    .map(|block| format!("{counters}z[0] = _norenHit(&_noren, {block})"))
-                    .unwrap_or_default()
-        };
-        *text = bump.replace_all(text, replace).into_owned();
-    }
-    ensure!(
-        replaced == blocks,
-        "{unsupported}: {replaced} counters for {blocks} blocks"
-    );
+    replace_counters(&mut outputs, counters, &metadata, mode)?;
 
-    let identity = (mode == Mode::Program)
-        .then(|| identify(arguments))
-        .transpose()?;
-    let metadata = [
-        metadata,
-        identity
-            .as_ref()
-            .map(Identity::to_trailer)
-            .unwrap_or_default(),
-    ]
-    .concat();
+    let mut is_main = false;
+    if mode == Mode::Program {
+        let identity = identify(arguments)?;
+        metadata.bytes.extend(identity.to_trailer());
+        is_main = identity.program.is_some();
+    }
     let mut addition = body_of(ADDITION)
-        .replace("BLOCKS", &blocks.to_string())
-        .replace("METADATA", &quoted(&metadata))
+        .replace("BLOCKS", &metadata.blocks.to_string())
+        .replace("METADATA", &quoted(&metadata.bytes))
         .replace("COUNTERS", counters);
-    addition.extend(has_probes.then(|| body_of(FOR_PAIRS)));
-    addition.extend(
-        identity
-            .and_then(|identity| identity.program)
-            .map(|_| for_main(mode)),
-    );
+    if has_probes {
+        addition += body_of(FOR_PAIRS);
+    }
+    if is_main {
+        addition += &for_main(mode);
+    }
+
+    let home = &mut outputs[metadata.home].text;
     let clause = Regex::new(r"(?m)^package [^\s;/]+")?
-        .find(&files[home].1)
-        .context(unsupported)?
-        .end();
-    files[home].1.insert_str(clause, IMPORT_MARK);
-    files[home].1.push_str(&addition);
-    Ok(files
-        .iter()
-        .try_for_each(|(path, text)| fs::write(path, text))?)
+        .find(home)
+        .context(UNSUPPORTED)?;
+    home.insert_str(clause.end(), IMPORT_MARK);
+    home.push_str(&addition);
+    for output in outputs {
+        fs::write(output.path, output.text)?;
+    }
+    Ok(())
 }
 
 pub fn import_unsafe(arguments: &mut [String]) -> Result<()> {
@@ -188,17 +107,146 @@ pub fn import_unsafe(arguments: &mut [String]) -> Result<()> {
         return Ok(());
     }
     let has_own_file = arguments.iter().any(|word| word.ends_with("covervars.go"));
+    let ending = if has_own_file { "covervars.go" } else { ".go" };
     for at in 0..arguments.len() {
-        if arguments[at].ends_with(if has_own_file { "covervars.go" } else { ".go" }) {
-            let text = fs::read_to_string(&arguments[at])?;
-            if text.contains(IMPORT_MARK) {
-                arguments[at] = write_beside_output(
-                    arguments,
-                    "noren_covervars.go",
-                    &text.replacen(IMPORT_MARK, "; import _ \"unsafe\"", 1),
-                )?;
-            }
+        if !arguments[at].ends_with(ending) {
+            continue;
+        }
+        let text = fs::read_to_string(&arguments[at])?;
+        if text.contains(IMPORT_MARK) {
+            let importing = text.replacen(IMPORT_MARK, "; import _ \"unsafe\"", 1);
+            arguments[at] = write_beside_output(arguments, "noren_covervars.go", &importing)?;
         }
     }
     Ok(())
+}
+
+fn read_outputs(arguments: &[String]) -> Result<Vec<Output>> {
+    let list = value_of(arguments, "-outfilelist").context(UNSUPPORTED)?;
+    let mut outputs = Vec::new();
+    for path in fs::read_to_string(list)?.lines() {
+        outputs.push(Output {
+            path: path.to_owned(),
+            text: fs::read_to_string(path)?,
+        });
+    }
+    Ok(outputs)
+}
+
+impl Metadata {
+    fn find(outputs: &[Output], counters: &str) -> Option<Self> {
+        let opening = format!("var {counters}M = [...]byte{{");
+        let home = outputs
+            .iter()
+            .position(|output| output.text.contains(&opening))?;
+        let (_, rest) = outputs[home].text.split_once(&opening)?;
+        let (literal, _) = rest.split_once('}')?;
+        let mut bytes = Vec::new();
+        for byte in literal
+            .split(',')
+            .map(str::trim)
+            .filter(|byte| !byte.is_empty())
+        {
+            bytes.push(u8::from_str_radix(byte.trim_start_matches("0x"), 16).ok()?);
+        }
+
+        let mut first_blocks = Vec::new();
+        let mut blocks = 0;
+        for (_, spans) in cover_metadata::decode(&bytes)? {
+            first_blocks.push(blocks);
+            blocks += spans.len();
+        }
+        Some(Self {
+            home,
+            bytes,
+            first_blocks,
+            blocks,
+        })
+    }
+
+    /// The block that a counter is of, unless it registers its function.
+    fn block_of(&self, counter: &Captures<'_>) -> Option<usize> {
+        // The pattern has a function and a slot in each of its two forms.
+        let mut numbers = counter
+            .iter()
+            .skip(1)
+            .flatten()
+            .map(|digits| digits.as_str().parse::<usize>());
+        let function = numbers.next()?.ok()?;
+        let slot = numbers.next()?.ok()?;
+        Some(self.first_blocks.get(function)? + slot.checked_sub(REGISTRATION_SLOTS)?)
+    }
+}
+
+fn replace_counters(
+    outputs: &mut [Output],
+    counters: &str,
+    metadata: &Metadata,
+    mode: Mode,
+) -> Result<()> {
+    let slot = format!(r"{}_([0-9]+)\[([0-9]+)\]", regex::escape(counters));
+    let atomic = format!(r"(?:_cover_atomic_\.)?(?:Add|Store)Uint32\(&{slot}, [0-9A-Za-z_]+\)");
+    let plain = format!(r"{slot}(?: = [0-9A-Za-z_]+|\+\+)");
+    let counter = Regex::new(&format!("{atomic}|{plain}"))?;
+    let mut replaced = 0;
+    for output in outputs {
+        let replace = |found: &Captures<'_>| {
+            let mut code = String::new();
+            if mode == Mode::TestsAndStock {
+                code += &format!("{};", &found[0]);
+            }
+            if let Some(block) = metadata.block_of(found) {
+                code += &format!("{counters}z[0] = _norenHit(&_noren, {block})");
+                replaced += 1;
+            }
+            code
+        };
+        output.text = counter.replace_all(&output.text, replace).into_owned();
+    }
+    let blocks = metadata.blocks;
+    ensure!(
+        replaced == blocks,
+        "{UNSUPPORTED}: {replaced} counters for {blocks} blocks"
+    );
+    Ok(())
+}
+
+/// A program's record is read far from its build, so each package carries its own identity.
+fn identify(arguments: &[String]) -> Result<Identity> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Config {
+        pkg_path: String,
+        pkg_name: String,
+    }
+    let config = fs::read(value_of(arguments, "-pkgcfg").unwrap_or_default())?;
+    let config: Config = serde_json::from_slice(&config)?;
+    let mut hashes = BTreeMap::new();
+    for path in arguments {
+        // What cgo has rewritten is not the user's text.
+        if path.ends_with(".go") && !path.ends_with(".cgo1.go") {
+            hashes.insert(paths::file_name(path).to_owned(), sha256(&fs::read(path)?));
+        }
+    }
+    Ok(Identity {
+        program: (config.pkg_name == "main").then_some(config.pkg_path),
+        hashes,
+    })
+}
+
+fn for_main(mode: Mode) -> String {
+    match std::env::var_os(MAIN_VARIABLE) {
+        Some(path) if mode == Mode::Program => fs::read_to_string(path).unwrap_or_default(),
+        _ => String::new(),
+    }
+}
+
+fn body_of(file: &str) -> &str {
+    let (_, body) = file.split_once("package instrumented").unwrap_or_default();
+    body
+}
+
+fn quoted(bytes: &[u8]) -> String {
+    let escaped: String = bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect();
+    format!("\"{escaped}\"")
 }

@@ -4,9 +4,11 @@
 use std::path::Path;
 
 use Edit::{After, Before, FirstStatement, LastField};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 
-use super::{Mode, value_of, write_beside_output};
+use super::Mode;
+use super::arguments::{value_of, write_beside_output};
+use crate::base::paths;
 
 #[derive(Debug)]
 enum Edit {
@@ -18,8 +20,13 @@ enum Edit {
     LastField(&'static str),
 }
 
-/// A file, an anchor that must occur in it exactly once, and what to do there.
-type Patch = (&'static str, &'static str, Edit);
+#[derive(Debug)]
+struct Patch {
+    file: &'static str,
+    /// It must occur in the file exactly once.
+    anchor: &'static str,
+    edit: Edit,
+}
 
 #[derive(Debug)]
 struct Package {
@@ -33,45 +40,45 @@ struct Package {
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
 
 const GOROUTINES: &[Patch] = &[
-    (
-        "runtime2.go",
-        "\ntype g struct {",
-        LastField("noren uint32"),
-    ),
-    (
-        "proc.go",
-        "newg.startpc = fn.fn",
-        After("; norenInherit(newg, callergp)"),
-    ),
+    Patch {
+        file: "runtime2.go",
+        anchor: "\ntype g struct {",
+        edit: LastField("noren uint32"),
+    },
+    Patch {
+        file: "proc.go",
+        anchor: "newg.startpc = fn.fn",
+        edit: After("; norenInherit(newg, callergp)"),
+    },
 ];
 
 /// From Go 1.23 on, these let a `time.AfterFunc` callback inherit the scope that set the timer.
 const TIMERS: &[Patch] = &[
-    (
-        "time.go",
-        "\ntype timer struct {",
-        LastField("noren uint32"),
-    ),
-    (
-        "time.go",
-        "\n\tt.period = period",
-        After("; t.noren = getg().noren"),
-    ),
-    (
-        "time.go",
-        "\n\targ := t.arg",
-        After("; norenOwner := t.noren"),
-    ),
-    (
-        "time.go",
-        "f(arg, seq, delay)\n",
-        Before("norenOwner = norenEnter(norenOwner); "),
-    ),
-    (
-        "time.go",
-        "; f(arg, seq, delay)",
-        After("; norenEnter(norenOwner)"),
-    ),
+    Patch {
+        file: "time.go",
+        anchor: "\ntype timer struct {",
+        edit: LastField("noren uint32"),
+    },
+    Patch {
+        file: "time.go",
+        anchor: "\n\tt.period = period",
+        edit: After("; t.noren = getg().noren"),
+    },
+    Patch {
+        file: "time.go",
+        anchor: "\n\targ := t.arg",
+        edit: After("; norenOwner := t.noren"),
+    },
+    Patch {
+        file: "time.go",
+        anchor: "f(arg, seq, delay)\n",
+        edit: Before("norenOwner = norenEnter(norenOwner); "),
+    },
+    Patch {
+        file: "time.go",
+        anchor: "; f(arg, seq, delay)",
+        edit: After("; norenEnter(norenOwner)"),
+    },
 ];
 
 const FOR_TESTS: &[Package] = &[
@@ -87,57 +94,57 @@ const FOR_TESTS: &[Package] = &[
     Package {
         path: "testing",
         patches: &[
-            (
-                "testing.go",
-                "\ntype common struct {",
-                LastField("noren norenTest"),
-            ),
-            (
-                "testing.go",
-                "func tRunner(t *T, fn func(t *T)) {",
-                After("t.norenBegin();"),
-            ),
-            (
-                "testing.go",
-                "func (t *T) report() {",
-                After("t.norenReport();"),
-            ),
-            (
-                "testing.go",
-                "func (t *T) Parallel() {",
-                After("t.noren.leaveSerial();"),
-            ),
-            (
-                "testing.go",
-                "func (c *common) Fail() {",
-                After("norenSetFailed(c.noren.scope);"),
-            ),
-            (
-                "fuzz.go",
-                "func fRunner(f *F, fn func(*F)) {",
-                After("f.norenBegin();"),
-            ),
-            (
-                "fuzz.go",
-                "func (f *F) report() {",
-                After("f.norenReport();"),
-            ),
-            (
-                "run_example.go",
-                "func runExample(eg InternalExample) (ok bool) {",
-                After("defer norenExample(eg.Name, &ok)();"),
-            ),
+            Patch {
+                file: "testing.go",
+                anchor: "\ntype common struct {",
+                edit: LastField("noren norenTest"),
+            },
+            Patch {
+                file: "testing.go",
+                anchor: "func tRunner(t *T, fn func(t *T)) {",
+                edit: After("t.norenBegin();"),
+            },
+            Patch {
+                file: "testing.go",
+                anchor: "func (t *T) report() {",
+                edit: After("t.norenReport();"),
+            },
+            Patch {
+                file: "testing.go",
+                anchor: "func (t *T) Parallel() {",
+                edit: After("t.noren.leaveSerial();"),
+            },
+            Patch {
+                file: "testing.go",
+                anchor: "func (c *common) Fail() {",
+                edit: After("norenSetFailed(c.noren.scope);"),
+            },
+            Patch {
+                file: "fuzz.go",
+                anchor: "func fRunner(f *F, fn func(*F)) {",
+                edit: After("f.norenBegin();"),
+            },
+            Patch {
+                file: "fuzz.go",
+                anchor: "func (f *F) report() {",
+                edit: After("f.norenReport();"),
+            },
+            Patch {
+                file: "run_example.go",
+                anchor: "func runExample(eg InternalExample) (ok bool) {",
+                edit: After("defer norenExample(eg.Name, &ok)();"),
+            },
         ],
         additions: &[include_str!("../../../assets/recorder/testing.go")],
         optional: false,
     },
     Package {
         path: "syscall",
-        patches: &[(
-            "exec_unix.go",
-            "func forkExec(argv0 string, argv []string, attr *ProcAttr) (pid int, err error) {",
-            After("attr = norenNameStarter(attr);"),
-        )],
+        patches: &[Patch {
+            file: "exec_unix.go",
+            anchor: "func forkExec(argv0 string, argv []string, attr *ProcAttr) (pid int, err error) {",
+            edit: After("attr = norenNameStarter(attr);"),
+        }],
         additions: &[include_str!("../../../assets/recorder/syscall.go")],
         optional: false,
     },
@@ -166,27 +173,31 @@ const FOR_PROGRAMS: &[Package] = &[
     // HTTP/2 comes through here too, except in servers that x/net runs by itself, such as h2c.
     Package {
         path: "net/http",
-        patches: &[(
-            "server.go",
-            "func (sh serverHandler) ServeHTTP(",
-            SERVE_HTTP,
-        )],
+        patches: &[Patch {
+            file: "server.go",
+            anchor: "func (sh serverHandler) ServeHTTP(",
+            edit: SERVE_HTTP,
+        }],
         additions: &[SERVE],
         optional: false,
     },
     Package {
         path: "golang.org/x/net/http2",
-        patches: &[("server.go", "func (sc *serverConn) runHandler(", SERVE_HTTP)],
+        patches: &[Patch {
+            file: "server.go",
+            anchor: "func (sc *serverConn) runHandler(",
+            edit: SERVE_HTTP,
+        }],
         additions: &[SERVE],
         optional: true,
     },
     Package {
         path: "google.golang.org/grpc",
-        patches: &[(
-            "server.go",
-            "func (s *Server) handleStream(",
-            FirstStatement("defer norenEnter(norenServe(norenNameIn(stream.Context())));"),
-        )],
+        patches: &[Patch {
+            file: "server.go",
+            anchor: "func (s *Server) handleStream(",
+            edit: FirstStatement("defer norenEnter(norenServe(norenNameIn(stream.Context())));"),
+        }],
         additions: &[
             SERVE,
             include_str!("../../../assets/recorder/server/grpc.go"),
@@ -196,13 +207,21 @@ const FOR_PROGRAMS: &[Package] = &[
     // Go's own counters stay at zero, so it need not write them, nor warn that it has nowhere to. The hook moved in 1.23.
     Package {
         path: "internal/coverage/cfile",
-        patches: &[("hooks.go", "func InitHook(", FirstStatement("return;"))],
+        patches: &[Patch {
+            file: "hooks.go",
+            anchor: "func InitHook(",
+            edit: FirstStatement("return;"),
+        }],
         additions: &[],
         optional: true,
     },
     Package {
         path: "runtime/coverage",
-        patches: &[("hooks.go", "func initHook(", FirstStatement("return;"))],
+        patches: &[Patch {
+            file: "hooks.go",
+            anchor: "func initHook(",
+            edit: FirstStatement("return;"),
+        }],
         additions: &[],
         optional: true,
     },
@@ -220,63 +239,40 @@ pub fn fingerprint(mode: Mode) -> String {
 }
 
 pub fn apply(arguments: &mut Vec<String>, mode: Mode) -> Result<()> {
+    let compiled = value_of(arguments, "-p");
     let Some(package) = packages(mode)
         .iter()
-        .find(|package| value_of(arguments, "-p") == Some(package.path))
+        .find(|package| compiled == Some(package.path))
     else {
         return Ok(());
     };
     // The runtime's atomic package moved in Go 1.23, the release that also reworked timers.
     let imports = std::fs::read_to_string(value_of(arguments, "-importcfg").unwrap_or_default())?;
-    let is_old_runtime = package.path == "runtime" && !imports.contains("internal/runtime/atomic=");
-    let timers = if package.path == "runtime" && !is_old_runtime {
-        TIMERS
-    } else {
-        &[]
-    };
-    let patches: Vec<&Patch> = package.patches.iter().chain(timers).collect();
-    for patches in patches.chunk_by(|a, b| a.0 == b.0) {
-        let name = patches[0].0;
-        let at = arguments.iter().position(|word| {
-            [name, &name.replace(".go", ".cover.go")]
-                .iter()
-                .any(|name| Path::new(word).ends_with(name))
-        });
-        if at.is_none() && package.optional {
-            return Ok(());
-        }
-        let at = at.with_context(|| {
-            format!(
+    let is_runtime = package.path == "runtime";
+    let is_old_runtime = is_runtime && !imports.contains("internal/runtime/atomic=");
+    let mut patches: Vec<&Patch> = package.patches.iter().collect();
+    if is_runtime && !is_old_runtime {
+        patches.extend(TIMERS);
+    }
+
+    for of_file in patches.chunk_by(|a, b| a.file == b.file) {
+        let name = of_file[0].file;
+        match position_of(name, arguments) {
+            Some(at) => arguments[at] = patched_copy(package, of_file, &arguments[at], arguments)?,
+            None if package.optional => return Ok(()),
+            None => bail!(
                 "this version of package {} has no {name} for the recorder to patch",
                 package.path
-            )
-        })?;
-        let mut text = std::fs::read_to_string(&arguments[at])?;
-        for (_, anchor, edit) in patches {
-            patch(&mut text, anchor, edit).with_context(|| {
-                format!(
-                    "this version of {}/{name} is not one that the recorder knows",
-                    package.path
-                )
-            })?;
+            ),
         }
-        let original = std::path::absolute(&arguments[at])?;
-        arguments[at] = write_beside_output(
-            arguments,
-            name,
-            &format!("//line {}:1:1\n{text}", original.display()),
-        )?;
     }
-    for (index, text) in package.additions.iter().enumerate() {
-        let text = text.replace(
-            "package serving",
-            &format!("package {}", crate::base::paths::file_name(package.path)),
-        );
-        let text = if is_old_runtime {
-            text.replace("internal/runtime/atomic", "runtime/internal/atomic")
-        } else {
-            text
-        };
+
+    let clause = format!("package {}", paths::file_name(package.path));
+    for (index, addition) in package.additions.iter().enumerate() {
+        let mut text = addition.replace("package serving", &clause);
+        if is_old_runtime {
+            text = text.replace("internal/runtime/atomic", "runtime/internal/atomic");
+        }
         arguments.push(write_beside_output(
             arguments,
             &format!("noren_{index}.go"),
@@ -286,29 +282,54 @@ pub fn apply(arguments: &mut Vec<String>, mode: Mode) -> Result<()> {
     Ok(())
 }
 
-fn patch(text: &mut String, anchor: &str, edit: &Edit) -> Result<()> {
-    let places: Vec<usize> = text.match_indices(anchor).map(|found| found.0).collect();
-    ensure!(
-        places.len() == 1,
-        "`{}` occurs {} times",
-        anchor.trim(),
-        places.len()
-    );
-    let end = places[0] + anchor.len();
-    match edit {
-        Before(code) => text.insert_str(places[0], code),
-        After(code) => text.insert_str(end, code),
-        FirstStatement(code) => text.insert_str(
-            end + text[end..]
-                .find("{\n")
-                .context("the function has no body")?
-                + 1,
-            code,
-        ),
-        LastField(field) => text.insert_str(
-            end + text[end..].find("\n}").context("the struct has no end")? + 1,
-            field,
-        ),
+/// A file has another name once cover has been through it.
+fn position_of(name: &str, arguments: &[String]) -> Option<usize> {
+    let covered = name.replace(".go", ".cover.go");
+    arguments
+        .iter()
+        .map(Path::new)
+        .position(|path| path.ends_with(name) || path.ends_with(&covered))
+}
+
+fn patched_copy(
+    package: &Package,
+    patches: &[&Patch],
+    path: &str,
+    arguments: &[String],
+) -> Result<String> {
+    let name = patches[0].file;
+    let mut text = std::fs::read_to_string(path)?;
+    for patch in patches {
+        patch.apply(&mut text).with_context(|| {
+            format!(
+                "this version of {}/{name} is not one that the recorder knows",
+                package.path
+            )
+        })?;
     }
-    Ok(())
+    let original = std::path::absolute(path)?;
+    write_beside_output(
+        arguments,
+        name,
+        &format!("//line {}:1:1\n{text}", original.display()),
+    )
+}
+
+impl Patch {
+    fn apply(&self, text: &mut String) -> Result<()> {
+        let places: Vec<usize> = text.match_indices(self.anchor).map(|(at, _)| at).collect();
+        let [start] = places[..] else {
+            bail!("`{}` occurs {} times", self.anchor.trim(), places.len());
+        };
+        let end = start + self.anchor.len();
+        let just_after = |mark: &str| text[end..].find(mark).map(|offset| end + offset + 1);
+        let (at, code) = match self.edit {
+            Before(code) => (start, code),
+            After(code) => (end, code),
+            FirstStatement(code) => (just_after("{\n").context("the function has no body")?, code),
+            LastField(field) => (just_after("\n}").context("the struct has no end")?, field),
+        };
+        text.insert_str(at, code);
+        Ok(())
+    }
 }

@@ -4,7 +4,6 @@ use super::input::distance;
 use super::jump::Sought;
 use super::{App, Effect, Pane, Popup, View};
 use crate::base::text::count;
-use crate::gotool::selector;
 use crate::model::{BlockSet, Level, TestId};
 use crate::tui::keymap::Action;
 use crate::tui::state::test_tree::Item;
@@ -79,8 +78,9 @@ impl App {
             Action::Details => self.show_details(),
             Action::Sort | Action::Filter => self.rearrange(action == Action::Sort),
             Action::Level => {
-                self.settings.level = next_of(&[Level::Leaf, Level::Top], self.settings.level);
-                self.say(if self.settings.level == Level::Top {
+                self.settings.session.level =
+                    next_of(&[Level::Leaf, Level::Top], self.settings.session.level);
+                self.say(if self.settings.session.level == Level::Top {
                     "Judging top-level tests, each with its subtests"
                 } else {
                     "Judging each subtest on its own"
@@ -247,11 +247,7 @@ impl App {
     }
 
     fn copy_command(&mut self) {
-        let batches = selector::batches(&self.analysis.suite, &self.tests_meant());
-        let commands: Vec<String> = batches
-            .iter()
-            .map(|batch| self.loaded.command_line(batch))
-            .collect();
+        let commands = crate::query::commands::for_tests(&self.session(), &self.tests_meant());
         match commands.as_slice() {
             [] => return self.say("No Go test here, so no command to copy"),
             [only] => self.say(format!("Copied: {only}")),

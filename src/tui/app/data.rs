@@ -11,15 +11,13 @@ impl App {
         let Some(question) = self.data.shared.ask() else {
             return;
         };
-        let (loaded, suite, arguments) = (
-            self.loaded.clone(),
-            self.base.suite.clone(),
-            self.settings.rerun.arguments.clone(),
-        );
+        let session = self.session();
         let study = move || {
-            loaded
-                .shared_data(&suite, &arguments, &AtomicBool::new(false))
-                .map_err(|error| format!("{error:#}"))
+            crate::query::shared_data::shared_data(
+                &session,
+                crate::base::observer::Observer::silent(&AtomicBool::new(false)),
+            )
+            .map_err(|error| format!("{error:#}"))
         };
         self.work(Lane::Data, study, move |app, shared| {
             app.data.shared.answer(question, shared);

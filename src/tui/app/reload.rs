@@ -9,8 +9,8 @@ use super::{App, Effect, Lane, Popup, Post};
 use crate::analysis::{Analysis, Delta, Evidence, WhatIf};
 use crate::base::text::count;
 use crate::model::TestId;
-use crate::mutation::stored_evidence;
 use crate::record::Run;
+use crate::store::evidence::{self, Builds};
 use crate::tui::keymap::Action;
 use crate::tui::state::Viewer;
 use crate::workspace::{Changes, Generated, Loaded, Loader, Warning, Watcher};
@@ -78,6 +78,11 @@ pub(super) fn clock() -> String {
 }
 
 impl App {
+    pub(super) fn session(&self) -> crate::session::Session {
+        crate::session::Session::new(self.loaded.clone(), self.settings.session.clone())
+            .with_choices(self.chooser.now.clone())
+    }
+
     pub fn start(&mut self, watcher: Option<Watcher>) {
         self.feed.watcher = watcher;
         self.reload();
@@ -181,14 +186,14 @@ impl App {
             return;
         };
         let (level, old, choices) = (
-            self.settings.level,
+            self.settings.session.level,
             self.base.clone(),
             self.chooser.now.clone(),
         );
         let same_files =
             loaded.generated_hidden.is_some() == self.loaded.generated_hidden.is_some();
         let compare = self.loaded.counted && same_files && !Arc::ptr_eq(&loaded, &self.loaded);
-        let since = self.settings.since.clone();
+        let since = self.settings.session.since.clone();
         let known = Some(self.evidence.clone()).filter(|_| !self.evidence_is_stale);
         let judge = move || {
             let reusable =
@@ -201,7 +206,7 @@ impl App {
             let delta = (compare && old.suite.level == level).then(|| Delta::between(&old, &base));
             // Unreadable evidence is reported when `verify` runs; until then nothing counts as checked.
             let evidence = known.filter(|_| reusable).unwrap_or_else(|| {
-                Arc::new(stored_evidence(&loaded.root, &base.suite, None).unwrap_or_default())
+                Arc::new(evidence::read(&loaded.root, &base.suite, Builds::Any).unwrap_or_default())
             });
             let drops = choices.drops(&base.suite);
             let analysis = if drops.contains(&true) {

@@ -1,6 +1,5 @@
 //! Work that starts `go`, in the background: one task at a time, with progress and a way to cancel.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
@@ -9,14 +8,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::{App, Effect, Lane, Post};
-use crate::base::disk::files_in;
 use crate::base::observer::{Observer, Progress};
 use crate::base::text;
-use crate::gotool::{Toolchain, selector};
-use crate::model::FileId;
-use crate::record;
-use crate::record::{Request, Run};
-use crate::source::{Origin, Project};
+use crate::session::Session;
+use crate::task::rerun::Rerun;
+use crate::task::run::Run;
 use crate::tui::keymap::Action;
 use crate::tui::state::page::Target;
 
@@ -38,7 +34,7 @@ impl Drop for Task {
 impl App {
     pub(super) fn start_task<T: Send + 'static>(
         &mut self,
-        work: impl FnOnce(&Toolchain, Observer<'_>) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Session, Observer<'_>) -> Result<T> + Send + 'static,
         finish: impl FnOnce(&mut App, T) + Send + 'static,
     ) {
         if self.task.is_some() {
@@ -47,10 +43,10 @@ impl App {
                 self.settings.keymap.key(Action::Cancel)
             ));
         }
-        let (cancel, (alive, ended), root) = (
+        let (cancel, (alive, ended), session) = (
             Arc::new(AtomicBool::new(false)),
             mpsc::channel(),
-            self.loaded.root.clone(),
+            self.session(),
         );
         self.task = Some(Task {
             status: "Building…".to_owned(),
@@ -69,15 +65,13 @@ impl App {
                     });
                 }
             };
-            let result = Toolchain::find(&root).and_then(|toolchain| {
-                work(
-                    &toolchain,
-                    Observer {
-                        cancel: &cancel,
-                        tell: &tell,
-                    },
-                )
-            });
+            let result = work(
+                &session,
+                Observer {
+                    cancel: &cancel,
+                    tell: &tell,
+                },
+            );
             drop::<mpsc::Sender<()>>(alive);
             post.send(move |app| {
                 app.task = None;
@@ -100,91 +94,36 @@ impl App {
     }
 
     pub(super) fn rerun_everything(&mut self) {
-        let mut request = self.settings.rerun.clone();
-        let modules = Project::enclosing(&self.loaded.root);
-        request.arguments.packages = modules
-            .iter()
-            .flat_map(Project::module_folders)
-            .map(|folder| format!("{}/...", folder.display()))
-            .collect();
-        self.record(vec![request]);
+        self.record(Rerun::everything());
     }
 
     pub(super) fn rerun_selection(&mut self) {
         let tests = self.tests_meant();
-        match tests.len() {
-            all if all == self.analysis.tests.len() => self.rerun_everything(),
-            0 => self.say("No test here to run"),
-            _ => {
-                let batches = selector::batches(&self.analysis.suite, &tests);
-                if batches.is_empty() {
-                    return self.say("A scenario runs when its requests are sent");
-                }
-                self.record(
-                    self.settings.rerun.for_each(batches.iter().map(|batch| {
-                        (self.loaded.target(batch.package), batch.pattern.as_deref())
-                    })),
-                );
-            }
+        match Rerun::of_tests(&self.session(), &tests) {
+            Some(rerun) => self.record(rerun),
+            None if tests.is_empty() => self.say("No test here to run"),
+            None => self.say("A scenario runs when its requests are sent"),
         }
     }
 
     /// With `--watch`, reruns the packages that saved files are in, and those whose tests link them.
     pub(super) fn rerun_for(&mut self, saved: Vec<PathBuf>) {
-        self.saved
-            .extend(saved.into_iter().filter(|_| self.settings.watch));
+        if self.settings.watch {
+            self.saved.extend(saved);
+        }
         if self.task.is_some() || self.saved.is_empty() {
             return;
         }
-        let (saved, loaded) = (std::mem::take(&mut self.saved), self.loaded.clone());
-        let holds_go = |folder: &&std::path::Path| {
-            files_in(folder)
-                .iter()
-                .any(|path| path.to_string_lossy().ends_with(".go"))
-        };
-        let own = saved
-            .iter()
-            .filter_map(|path| path.parent())
-            .filter(holds_go)
-            .filter(|folder| !folder.iter().any(|part| part == "testdata"));
-        let mut targets: BTreeSet<String> = own
-            .map(|folder| folder.to_string_lossy().into_owned())
-            .collect();
-        let libraries: BTreeSet<_> = saved
-            .iter()
-            .filter(|path| !path.to_string_lossy().ends_with("_test.go"))
-            .filter_map(|path| path.parent())
-            .collect();
-        let is_changed = |&file: &FileId| {
-            loaded
-                .sources
-                .origin(file)
-                .and_then(Origin::on_disk)
-                .and_then(|path| path.parent())
-                .is_some_and(|folder| libraries.contains(folder))
-        };
-        let linking = loaded
-            .coverage
-            .packages
-            .iter_enumerated()
-            .filter(|(_, package)| package.files.iter().any(is_changed));
-        targets.extend(linking.map(|(id, _)| loaded.target(id).to_owned()));
-        if !targets.is_empty() {
-            self.record(
-                self.settings
-                    .rerun
-                    .for_each(targets.iter().map(|target| (target.as_str(), None))),
-            );
+        let saved = std::mem::take(&mut self.saved);
+        if let Some(rerun) = Rerun::after_saving(&self.session(), &saved) {
+            self.record(rerun);
         }
     }
 
-    fn record(&mut self, mut requests: Vec<Request>) {
-        requests
-            .iter_mut()
-            .for_each(|request| request.pairs = self.base.suite.has_orders());
+    fn record(&mut self, rerun: Rerun) {
         self.start_task(
-            move |toolchain, observer| record::run_all(toolchain, &requests, observer),
-            |app, run| app.reload_after(run),
+            move |session, observer| rerun.run(session, observer),
+            |app, outcome| app.reload_after(outcome.run),
         );
     }
 

@@ -1,56 +1,41 @@
 //! Checking the plan with mutants, in the background.
 
 use super::{App, View};
-use crate::analysis::{Fate, Trial};
+use crate::analysis::Trial;
 use crate::base::text::{count, some_of};
 use crate::model::FileId;
-use crate::mutation;
-use crate::mutation::{Settings, Verification};
+use crate::query::Conclusion;
+use crate::task::verify::{VerifyRequest, verify};
 
 impl App {
     pub(super) fn verify_plan(&mut self) {
-        let (loaded, suite, goal) = (self.loaded.clone(), self.base.suite.clone(), self.goal());
-        let settings = Settings {
-            arguments: loaded.as_recorded(self.settings.rerun.arguments.clone()),
-            ..Settings::default()
-        };
+        let mut request = VerifyRequest::default();
+        request.plan.by = self.redundancy.by;
+        request.plan.weigh = self.redundancy.weigh;
         self.show_view(View::Redundancy);
         self.start_task(
-            move |toolchain, observer| {
-                let found = mutation::verify(
-                    toolchain,
-                    &suite,
-                    &loaded.mutable_files(&suite)?,
-                    &goal(),
-                    &settings,
-                    observer,
-                )?;
-                let Verification {
-                    before,
-                    after,
-                    evidence,
-                    ..
-                } = &found;
-                let rescued = evidence.rescued(before, after);
-                let with = |fate: Fate| {
-                    evidence
-                        .trials
-                        .iter()
-                        .filter(|trial| evidence.fate(&suite, trial) == fate)
-                        .count()
-                };
-                let outcome = format!(
-                    "no difference in {}, {} unresolved",
-                    count(with(Fate::Killed) + with(Fate::Survived), "mutant"),
-                    with(Fate::Unresolved)
-                );
-                Ok(match (found.stopped, rescued.len()) {
-                    (true, _) => format!("Stopped, and will go on from here: so far {outcome}"),
-                    (_, 0) => format!("The plan stands: {outcome}"),
-                    _ => format!(
-                        "Rescued {}; now {outcome}",
-                        some_of(rescued.iter().map(|row| suite.name(row.0)), 2)
-                    ),
+            move |session, observer| {
+                let verified = verify(session, &request, observer)?;
+                Ok(match (verified.conclusion, verified.findings) {
+                    (Conclusion::Undecided(doubts), _) => format!("Could not tell: {}", doubts[0]),
+                    (_, None) => String::new(),
+                    (conclusion, Some(found)) => {
+                        let mutants = count(found.mutants.with_a_result(), "mutant");
+                        let outcome = format!(
+                            "no difference in {mutants}, {} unresolved",
+                            found.mutants.unresolved
+                        );
+                        let rescued = found
+                            .rescued
+                            .iter()
+                            .map(|rescue| session.suite().name(rescue.test));
+                        match conclusion {
+                            Conclusion::Fails => {
+                                format!("Rescued {}; now {outcome}", some_of(rescued, 2))
+                            }
+                            _ => format!("The plan stands: {outcome}"),
+                        }
+                    }
                 })
             },
             |app, conclusion| {
@@ -61,15 +46,11 @@ impl App {
         );
     }
 
-    /// The mutants on some lines that every test lets pass.
     pub fn survivors(
         &self,
         file: FileId,
         lines: std::ops::RangeInclusive<u32>,
     ) -> impl Iterator<Item = &Trial> {
-        self.evidence
-            .on_lines(file, lines)
-            .iter()
-            .filter(|trial| self.evidence.fate(&self.base.suite, trial) == Fate::Survived)
+        self.evidence.survivors(&self.base.suite, file, lines)
     }
 }

@@ -53,13 +53,13 @@ pub struct TestCode {
 impl Advice {
     pub fn new(analysis: &Analysis, goal: &Goal, evidence: &Evidence) -> Self {
         let suite = &analysis.suite;
-        let plan = Plan::new(suite, &evidence.tighten(suite, goal, false));
+        let plan = evidence.plan(suite, goal, crate::analysis::Trust::Seen);
         let (mut candidates, mut rows) = (Vec::new(), Vec::new());
         if !evidence.packages.is_empty() {
             // A rescued test is listed as the candidate that it was, beside the test that fell short of it.
             let before = evidence.plan_before(suite, goal);
             let claims = before.candidates();
-            for (test, kills) in evidence.rescued(&before, &plan) {
+            for crate::analysis::Rescue { test, kills, .. } in evidence.rescued(&before, &plan) {
                 let kill = kills.first().map(|trial| {
                     format!(
                         "{}:{} {}",
@@ -96,7 +96,11 @@ impl Advice {
             candidates.extend_from_slice(group);
         }
         Self {
-            checked: evidence.checked(suite, &plan),
+            checked: evidence
+                .checks(suite, &plan)
+                .iter()
+                .map(|check| check.is_checked())
+                .collect(),
             dropping: all.len(),
             plan,
             candidates,

@@ -52,7 +52,7 @@ fn write(folder: &Path, name: &str, text: &str) {
 impl Screen {
     fn demo() -> Self {
         let folder = TempDir::new().unwrap();
-        unpack::write(folder.path()).unwrap();
+        unpack::write_demo(folder.path()).unwrap();
         Self::open(folder)
     }
 

@@ -7,12 +7,21 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{PAIRS_VARIABLE, value_of};
+use super::arguments::value_of;
 use crate::gotool::overlay::{Change, Edit, rewrite};
 
+/// Names a file with the probes.
+pub const PAIRS_VARIABLE: &str = "NOREN_PAIRS";
+
+struct ProbedCopy {
+    path: String,
+    original: String,
+}
+
+/// The probes as JSON, or nothing.
 pub fn fingerprint() -> String {
-    std::env::var_os(PAIRS_VARIABLE)
-        .and_then(|path| fs::read_to_string(path).ok())
+    let path = std::env::var_os(PAIRS_VARIABLE);
+    path.and_then(|path| fs::read_to_string(path).ok())
         .unwrap_or_default()
 }
 
@@ -22,27 +31,28 @@ pub fn cover_again(tool: &str, arguments: &[String]) -> Result<bool> {
     let mut edits: BTreeMap<PathBuf, Vec<Edit>> =
         serde_json::from_str(&fingerprint()).unwrap_or_default();
     let list = value_of(arguments, "-outfilelist").context("cover was given no list of outputs")?;
-    let (mut changed, mut copies) = (arguments.to_vec(), Vec::new());
+    let counters = value_of(arguments, "-var").unwrap_or_default();
+    let mut changed = arguments.to_vec();
+    let mut copies = Vec::new();
     for (index, word) in changed.iter_mut().enumerate() {
-        let Some((path, edits)) =
-            edits.remove_entry(&std::path::absolute(&word).unwrap_or_default())
-        else {
+        let path = std::path::absolute(&word).unwrap_or_default();
+        let Some(edits) = edits.remove(&path) else {
             continue;
         };
-        let copy = Path::new(list)
-            .with_file_name(format!("noren_probed_{index}.go"))
-            .to_string_lossy()
-            .into_owned();
+        let original = fs::read(&path)?;
         let change = Change {
-            edits,
-            switch: value_of(arguments, "-var").unwrap_or_default().to_owned(),
+            number: 0,
             path,
+            edits,
+            switch: counters.to_owned(),
         };
-        fs::write(
-            &copy,
-            rewrite(&fs::read(&change.path)?, [(0, &change)].into_iter()).0,
-        )?;
-        copies.push((copy.clone(), std::mem::replace(word, copy)));
+        let copy = Path::new(list).with_file_name(format!("noren_probed_{index}.go"));
+        fs::write(&copy, rewrite(&original, &[&change]).text.bytes())?;
+        let path = copy.to_string_lossy().into_owned();
+        copies.push(ProbedCopy {
+            original: std::mem::replace(word, path.clone()),
+            path,
+        });
     }
     if copies.is_empty() {
         return Ok(false);
@@ -51,16 +61,14 @@ pub fn cover_again(tool: &str, arguments: &[String]) -> Result<bool> {
         Command::new(tool).args(changed).status()?.success(),
         "cover cannot read a file with the probes of --pairs; record without it"
     );
+
     // Errors and stack traces should name the user's files.
     for output in fs::read_to_string(list)?.lines() {
-        fs::write(
-            output,
-            copies
-                .iter()
-                .fold(fs::read_to_string(output)?, |text, (copy, original)| {
-                    text.replace(copy, original)
-                }),
-        )?;
+        let mut text = fs::read_to_string(output)?;
+        for copy in &copies {
+            text = text.replace(&copy.path, &copy.original);
+        }
+        fs::write(output, text)?;
     }
     Ok(true)
 }

@@ -1,0 +1,302 @@
+//! `noren check`: the gate's answer for people, scripts, a pull request and GitHub Actions.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::base::text::{clean, count, percent};
+use crate::cli::inputs::{self, Inputs};
+use crate::cli::output::{self, Output, write_clean, write_left_out, write_lines};
+use crate::cli::status::Status;
+use crate::cli::thresholds::Thresholds;
+use crate::model::TestKey;
+use crate::query::Conclusion;
+use crate::query::gate::{self, Finding, Gate};
+use crate::workspace::Options;
+
+/// A comment on a pull request has a limit of its own, and an agent's context does.
+const FINDINGS_IN_TEXT: usize = 50;
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Judge the lines and tests that are new since this commit
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+    /// Also find the coverage that was lost and the tests that are gone since this recording
+    #[arg(long, value_name = "REPORT")]
+    baseline: Option<PathBuf>,
+    #[command(flatten)]
+    thresholds: Thresholds,
+    /// How to write the findings
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    /// For a pull request
+    Markdown,
+    /// Annotations, in GitHub Actions
+    Github,
+}
+
+#[derive(Default, Serialize)]
+struct Answer {
+    passed: bool,
+    findings: Vec<FindingRow>,
+    undecided: Vec<String>,
+    statements: u64,
+    covered_statements: u64,
+    changed_lines: Option<usize>,
+    covered_changed_lines: Option<usize>,
+    new_tests: Option<usize>,
+    left_out: usize,
+}
+
+#[derive(Default, Serialize)]
+struct FindingRow {
+    kind: &'static str,
+    message: String,
+    file: Option<String>,
+    line: Option<u32>,
+    end_line: Option<u32>,
+    test: Option<TestKey>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let options = arguments.inputs.options()?;
+    let reading = &arguments.inputs.reading;
+    let thresholds = arguments.thresholds.or(reading.config(&options)?.check);
+    let mut baseline = None;
+    if let Some(path) = &arguments.baseline {
+        let earlier = Options {
+            inputs: vec![path.clone()],
+            ..options.clone()
+        };
+        baseline = Some(inputs::open(earlier, reading.settings(None, None)?)?);
+    }
+
+    let session = inputs::open(options, reading.settings(arguments.since.as_deref(), None)?);
+    let gate = match &session {
+        Ok(session) => gate::gate(session, thresholds.for_gate(), baseline.as_ref()),
+        Err(error) => Gate::undecided(Conclusion::of_error(error)),
+    };
+
+    let format = if arguments.output.json {
+        Format::Json
+    } else {
+        arguments.format
+    };
+    let mut answer = Answer::of(&gate);
+    let limited = match format {
+        Format::Text | Format::Markdown => arguments.output.or_text_limit(FINDINGS_IN_TEXT),
+        Format::Json | Format::Github => arguments.output,
+    };
+    answer.left_out = limited.cut(&mut answer.findings);
+    match format {
+        Format::Text => output::print(|out| answer.write_text(out))?,
+        Format::Json => output::print_json(&answer)?,
+        Format::Markdown => output::print(|out| answer.write_markdown(out))?,
+        Format::Github => {
+            let prefix = session
+                .as_ref()
+                .map(gate::path_in_repository)
+                .unwrap_or_default();
+            output::print(|out| answer.write_annotations(&prefix, out))?;
+        }
+    }
+    Ok(Status::from(&gate.conclusion))
+}
+
+impl Answer {
+    fn of(gate: &Gate) -> Self {
+        let diff = gate.figures.diff;
+        Self {
+            passed: gate.conclusion == Conclusion::Holds,
+            findings: gate.findings.iter().map(FindingRow::of).collect(),
+            undecided: gate
+                .conclusion
+                .doubts()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            statements: gate.figures.statements,
+            covered_statements: gate.figures.covered_statements,
+            changed_lines: diff.map(|diff| diff.lines),
+            covered_changed_lines: diff.map(|diff| diff.covered_lines),
+            new_tests: diff.map(|diff| diff.new_tests),
+            left_out: 0,
+        }
+    }
+
+    fn headline(&self) -> String {
+        if !self.undecided.is_empty() {
+            return "noren check could not tell".to_owned();
+        }
+        let verdict = if self.passed {
+            "passed".to_owned()
+        } else {
+            format!(
+                "failed with {}",
+                count(self.findings.len() + self.left_out, "finding")
+            )
+        };
+        let covered = percent(self.covered_statements, self.statements);
+        let mut headline = format!("noren check {verdict}: {covered} covered");
+        if let (Some(covered), Some(all)) = (self.covered_changed_lines, self.changed_lines) {
+            headline += &format!(", {covered} of {} covered", count(all, "changed line"));
+        }
+        if let Some(tests) = self.new_tests {
+            headline += &format!(", {}", count(tests, "new test"));
+        }
+        headline
+    }
+
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        for finding in &self.findings {
+            match finding.place() {
+                Some(place) => write_clean(out, &format!("{place}: {}", finding.message))?,
+                None => write_clean(out, &finding.message)?,
+            }
+        }
+        write_lines(out, &self.undecided)?;
+        write_left_out(out, self.left_out)?;
+        writeln!(out, "{}", self.headline())
+    }
+
+    fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "**{}**\n", self.headline())?;
+        for finding in &self.findings {
+            let message = code_span(&finding.message);
+            match finding.place() {
+                Some(place) => writeln!(out, "- {}: {message}", code_span(&place))?,
+                None => writeln!(out, "- {message}")?,
+            }
+        }
+        for doubt in &self.undecided {
+            writeln!(out, "- {}", code_span(doubt))?;
+        }
+        if self.left_out > 0 {
+            writeln!(out, "- and {} more", self.left_out)?;
+        }
+        Ok(())
+    }
+
+    /// GitHub wants paths from the top of the repository, which `prefix` leads from.
+    fn write_annotations(&self, prefix: &str, out: &mut dyn Write) -> io::Result<()> {
+        for finding in &self.findings {
+            write!(out, "::error ")?;
+            if let (Some(file), Some(line)) = (&finding.file, finding.line) {
+                let file = annotation_property(&format!("{prefix}{file}"));
+                write!(
+                    out,
+                    "file={file},line={line},endLine={},",
+                    finding.end_line.unwrap_or(line)
+                )?;
+            }
+            let title = finding.kind.replace('_', " ");
+            writeln!(
+                out,
+                "title=noren%3A {title}::{}",
+                annotation_data(&finding.message)
+            )?;
+        }
+        for doubt in &self.undecided {
+            writeln!(
+                out,
+                "::error title=noren could not tell::{}",
+                annotation_data(doubt)
+            )?;
+        }
+        writeln!(out, "{}", self.headline())
+    }
+}
+
+impl FindingRow {
+    fn of(finding: &Finding) -> Self {
+        let place = finding.place.as_ref();
+        Self {
+            kind: finding.problem.kind(),
+            message: finding.problem.to_string(),
+            file: place.map(|place| place.file.clone()),
+            line: place.map(|place| place.line),
+            end_line: place.map(|place| place.end_line),
+            test: finding.test.clone(),
+        }
+    }
+
+    fn place(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        let line = self.line?;
+        Some(match self.end_line {
+            Some(end) if end > line => format!("{file}:{line}-{end}"),
+            _ => format!("{file}:{line}"),
+        })
+    }
+}
+
+/// Only a code span also keeps GitHub from making mentions and links of a name.
+fn code_span(words: &str) -> String {
+    let longest_run = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    format!("{fence} {} {fence}", clean(words))
+}
+
+fn annotation_data(words: &str) -> String {
+    let escaped = words
+        .replace('%', "%25")
+        .replace('\r', "%0D")
+        .replace('\n', "%0A");
+    clean(&escaped).into_owned()
+}
+
+fn annotation_property(words: &str) -> String {
+    annotation_data(words)
+        .replace(':', "%3A")
+        .replace(',', "%2C")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_stay_text_in_markdown_and_in_annotations() {
+        let finding = FindingRow {
+            kind: "a_b",
+            message: "T/``@all<b>\n::stop-commands::50%".to_owned(),
+            file: Some("a,b:c%.go".to_owned()),
+            line: Some(3),
+            ..FindingRow::default()
+        };
+        let answer = Answer {
+            findings: vec![finding],
+            ..Answer::default()
+        };
+
+        let mut page = Vec::new();
+        answer.write_markdown(&mut page).unwrap();
+        assert!(
+            page.ends_with(
+                "- ` a,b:c%.go:3 `: ``` T/``@all<b>␊::stop-commands::50% ```\n".as_bytes()
+            )
+        );
+
+        let mut log = Vec::new();
+        answer.write_annotations("sub/", &mut log).unwrap();
+        assert!(log.starts_with(
+            b"::error file=sub/a%2Cb%3Ac%25.go,line=3,endLine=3,title=noren%3A a b\
+              ::T/``@all<b>%0A::stop-commands::50%25\n"
+        ));
+    }
+}

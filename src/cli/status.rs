@@ -1,0 +1,46 @@
+//! How a command ended.
+
+use std::process::ExitCode;
+
+use crate::query::Conclusion;
+use crate::session::Session;
+use crate::workspace::Warning;
+
+/// The numbers are part of the command contract.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Fine = 0,
+    /// A failed test, or a failed gate.
+    Finding = 1,
+    BadInput = 2,
+    /// What `git bisect run` takes as "skip this commit".
+    Undecided = 125,
+}
+
+impl Status {
+    /// Results are printed for whatever loaded, but a named input that did not is still an error.
+    pub fn of_inputs(session: &Session) -> Self {
+        let mut warnings = session.loaded().warnings.iter();
+        if warnings.any(|warning| matches!(warning, Warning::Refused(_))) {
+            Self::BadInput
+        } else {
+            Self::Fine
+        }
+    }
+}
+
+impl From<&Conclusion> for Status {
+    fn from(conclusion: &Conclusion) -> Self {
+        match conclusion {
+            Conclusion::Holds => Self::Fine,
+            Conclusion::Fails => Self::Finding,
+            Conclusion::Undecided(_) => Self::Undecided,
+        }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}

@@ -1,0 +1,74 @@
+//! Running `go` and its tools for their answer.
+
+use std::fs::{self, File};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
+
+use crate::base::observer::Observer;
+use crate::base::process::Group;
+use crate::base::scratch::scratch_folder;
+use crate::base::text;
+
+/// How a command ended that was left to finish.
+pub enum Answer {
+    Printed(Vec<u8>),
+    Complained(String),
+}
+
+impl Answer {
+    /// What it printed, or an error that starts with `trouble`.
+    pub fn or_fail(self, trouble: &str) -> Result<Vec<u8>> {
+        match self {
+            Self::Printed(output) => Ok(output),
+            Self::Complained(complaints) => bail!("{trouble}: {}", first_lines(&complaints)),
+        }
+    }
+}
+
+/// What a quick command prints, or an error with what it complained of.
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let done = command
+        .output()
+        .with_context(|| format!("cannot start `{program}`; install Go and put it on the PATH"))?;
+    if !done.status.success() {
+        let verb = command
+            .get_args()
+            .next()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let complaint = String::from_utf8_lossy(&done.stderr)
+            .lines()
+            .take(6)
+            .join("; ");
+        bail!("`{program} {verb}` failed: {}", text::fit(&complaint, 600));
+    }
+    Ok(done.stdout)
+}
+
+/// Runs a slow command to its end. It is an error if the observer cancels first.
+pub fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Answer> {
+    let scratch = scratch_folder()?;
+    let printed = scratch.path().join("out");
+    let complaints = scratch.path().join("err");
+    // What a killed `go` leaves behind goes with the folder.
+    command.env("GOTMPDIR", scratch.path());
+    command
+        .stdin(Stdio::null())
+        .stdout(File::create(&printed)?)
+        .stderr(File::create(&complaints)?);
+    let status = Group::spawn(command)?.wait_unless(|| observer.is_cancelled())?;
+    if status.context("stopped while building")?.success() {
+        return Ok(Answer::Printed(fs::read(printed)?));
+    }
+    Ok(Answer::Complained(
+        String::from_utf8_lossy(&fs::read(complaints)?).into_owned(),
+    ))
+}
+
+pub fn first_lines(complaints: &str) -> String {
+    let lines = complaints.lines().filter(|line| !line.starts_with('#'));
+    text::fit(&lines.take(3).join("; "), 400)
+}

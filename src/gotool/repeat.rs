@@ -1,0 +1,114 @@
+//! How to start `go` again for each package of a recording.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::{GoArguments, Invocation, kept_flags};
+use crate::base::shell::quote;
+use crate::model::RunFlags;
+
+/// Each package's recorded flags, under those that the user gives now and over `GOFLAGS`.
+#[derive(Clone, Debug)]
+pub struct Invocations {
+    recorded: BTreeMap<String, RunFlags>,
+    unrecorded: RunFlags,
+    given: GoArguments,
+    goflags: String,
+}
+
+impl Invocations {
+    pub fn new(recorded: BTreeMap<String, RunFlags>, given: &GoArguments, goflags: &str) -> Self {
+        Self {
+            unrecorded: kept_flags::for_new_package(&Vec::from_iter(recorded.values())),
+            recorded,
+            given: given.clone(),
+            goflags: goflags.to_owned(),
+        }
+    }
+
+    /// For work that chooses the tests itself, and so takes no recorded `-run`.
+    pub fn without_run(mut self) -> Self {
+        for flags in self.recorded.values_mut() {
+            *flags = kept_flags::without_run(flags);
+        }
+        self
+    }
+
+    pub fn recorded_packages(&self) -> impl Iterator<Item = &str> {
+        self.recorded.keys().map(String::as_str)
+    }
+
+    /// It names no package yet, so those of two packages that were recorded alike are equal.
+    pub fn of(&self, package: &str) -> Invocation {
+        self.repeating(self.flags_of(package))
+    }
+
+    pub fn of_new_package(&self) -> Invocation {
+        self.repeating(&self.unrecorded)
+    }
+
+    /// One for each way in which `go list` may see the project.
+    pub fn distinct_listings(&self) -> Vec<Invocation> {
+        let all = self.recorded.values().chain([&self.unrecorded]);
+        all.map(|flags| self.repeating(flags))
+            .unique_by(Invocation::list_flags)
+            .collect()
+    }
+
+    /// Tells the user which flags of these packages' recordings apply, if any do.
+    pub fn notice<'a>(&self, packages: impl IntoIterator<Item = &'a str>) -> Option<String> {
+        let spell = |package: &str| {
+            let mut kept = kept_flags::with_given(self.flags_of(package), &GoArguments::default());
+            kept.flags
+                .retain(|flag| self.given.stated(&flag.name).is_none());
+            let words = kept.spelled("-", |_| true).into_iter().chain(kept.rest);
+            words
+                .map(|word| quote(word.strip_suffix("=true").unwrap_or(&word)))
+                .join(" ")
+        };
+        let lines = packages
+            .into_iter()
+            .map(spell)
+            .filter(|line| !line.is_empty())
+            .unique()
+            .join("; ");
+        (!lines.is_empty()).then(|| format!("Repeating the recorded flags: {lines}"))
+    }
+
+    fn flags_of(&self, package: &str) -> &RunFlags {
+        self.recorded.get(package).unwrap_or(&self.unrecorded)
+    }
+
+    fn repeating(&self, flags: &RunFlags) -> Invocation {
+        Invocation::resolve(&kept_flags::with_given(flags, &self.given), &self.goflags)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_package_keeps_its_own_tags() {
+        let tagged = |package: &str, tags: &str| {
+            let flags = RunFlags {
+                tags: Some(tags.to_owned()),
+                ..RunFlags::default()
+            };
+            (package.to_owned(), flags)
+        };
+        let recorded = BTreeMap::from([tagged("a", "x"), tagged("b", "y"), tagged("c", "x")]);
+        let invocations = Invocations::new(recorded, &GoArguments::default(), "-tags=z");
+
+        assert_eq!(invocations.of("a"), invocations.of("c"));
+        assert_eq!(invocations.of("b").get("tags"), Some("y"));
+        assert_eq!(invocations.of("new").get("tags"), Some("z"));
+        assert_eq!(invocations.distinct_listings().len(), 3);
+        assert_eq!(
+            invocations.notice(["a", "b", "c"]).unwrap(),
+            "Repeating the recorded flags: -tags=x; -tags=y"
+        );
+        assert_eq!(invocations.notice(["new"]), None);
+    }
+}

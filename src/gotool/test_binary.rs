@@ -1,0 +1,168 @@
+//! Builds one package's test binary, and runs it directly, within limits.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::test_events::{self, Event, FRAMED};
+use super::{Invocation, Toolchain};
+use crate::base::observer::Observer;
+use crate::base::process::Group;
+
+/// What `go test` gives a binary when it is told nothing else.
+pub const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
+/// A mutant can print for ever.
+const OUTPUT_BYTES: u64 = 128 << 20;
+
+#[derive(Clone)]
+pub struct TestBinary {
+    pub path: PathBuf,
+    pub package: String,
+    /// The package's own, where its tests expect to run.
+    pub folder: PathBuf,
+    pub invocation: Invocation,
+}
+
+/// What one process is to do.
+pub struct Launch<'a> {
+    /// A folder for its output.
+    pub scratch: &'a Path,
+    pub pattern: Option<&'a str>,
+    pub flags: Vec<String>,
+    pub environment: Vec<(&'static str, OsString)>,
+    pub limits: Option<Limits>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub time: Duration,
+    pub memory_bytes: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Success,
+    Failure,
+    /// By a limit, or by the observer.
+    Stopped,
+}
+
+pub struct Ended {
+    pub exit: Exit,
+    pub seconds: f64,
+    package: String,
+    log: PathBuf,
+    profile: PathBuf,
+}
+
+impl TestBinary {
+    /// The command that builds it. `flags` win over the invocation's.
+    pub fn build_command(&self, toolchain: &Toolchain, flags: &[String]) -> Command {
+        let mut command = toolchain.go();
+        command.args(["test", "-c", "-o"]).arg(&self.path);
+        command
+            .args(self.invocation.build_flags())
+            .args(flags)
+            .arg(&self.package);
+        command
+    }
+
+    pub fn run(&self, launch: &Launch<'_>, observer: Observer<'_>) -> Result<Ended> {
+        let log = launch.scratch.join("log");
+        let profile = launch.profile_path();
+        let _ = fs::remove_file(&profile);
+        let output = File::create(&log)?;
+        let mut command = self.command(launch);
+        command
+            .stdin(Stdio::null())
+            .stdout(output.try_clone()?)
+            .stderr(output.try_clone()?);
+
+        let began = Instant::now();
+        let mut child = Group::spawn(&mut command)?;
+        // The race detector maps far more than it uses.
+        if let Some(limits) = launch.limits
+            && !self.invocation.has("race")
+        {
+            child.cap_memory(limits.memory_bytes);
+        }
+        let is_past = |limits: Limits| {
+            began.elapsed() > limits.time
+                || output
+                    .metadata()
+                    .is_ok_and(|about| about.len() > OUTPUT_BYTES)
+        };
+        let status =
+            child.wait_unless(|| observer.is_cancelled() || launch.limits.is_some_and(is_past))?;
+        drop(child);
+        let exit = match status {
+            Some(status) if status.success() => Exit::Success,
+            Some(_) => Exit::Failure,
+            None => Exit::Stopped,
+        };
+        let seconds = began.elapsed().as_secs_f64();
+        Ok(Ended {
+            exit,
+            seconds,
+            package: self.package.clone(),
+            log,
+            profile,
+        })
+    }
+
+    fn command(&self, launch: &Launch<'_>) -> Command {
+        let mut command = Command::new(&self.path);
+        command
+            .current_dir(&self.folder)
+            .env("PWD", &self.folder)
+            .envs(launch.environment.clone());
+        // Should noren be killed outright, this still ends the process.
+        let timeout = launch
+            .limits
+            .map_or(USUAL_TIMEOUT.as_secs(), |limits| limits.time.as_secs() + 5);
+        command
+            .args([FRAMED, "-test.paniconexit0"])
+            .arg(format!("-test.timeout={timeout}s"));
+        if let Some(pattern) = launch.pattern {
+            command.arg(format!("-test.run={pattern}"));
+        }
+        command
+            .args(&launch.flags)
+            .args(self.invocation.binary_flags());
+        command
+    }
+}
+
+impl Launch<'_> {
+    /// For a binary that was built with coverage.
+    pub fn ask_for_profile(&mut self) {
+        self.flags.push(format!(
+            "-test.coverprofile={}",
+            self.profile_path().display()
+        ));
+    }
+
+    fn profile_path(&self) -> PathBuf {
+        self.scratch.join("profile")
+    }
+}
+
+impl Ended {
+    pub fn read_events(&self, take: impl FnMut(Event<'_>)) -> Result<()> {
+        Ok(test_events::read_framed(
+            &self.package,
+            BufReader::new(File::open(&self.log)?),
+            take,
+        )?)
+    }
+
+    /// Its coverprofile, if it lived to write one.
+    pub fn profile(&self) -> Option<Vec<u8>> {
+        fs::read(&self.profile).ok()
+    }
+}

@@ -1,0 +1,211 @@
+//! The one reader of test output: the JSON of `go test -json`, and the framed text of a test binary
+//! that Go makes that JSON from.
+
+use std::io::{self, BufRead};
+
+use serde::Deserialize;
+
+use crate::model::Outcome;
+
+/// Makes a test binary start the lines of package `testing` with [`MARK`].
+pub const FRAMED: &str = "-test.v=test2json";
+/// A test's own output does not have it, and so cannot pass for those lines.
+const MARK: u8 = 0x16;
+
+#[derive(Debug, PartialEq)]
+pub struct Event<'a> {
+    /// Empty for what the compiler, vet and `go` itself print.
+    pub package: &'a str,
+    /// Empty for what concerns the whole package.
+    pub test: &'a str,
+    pub action: Action<'a>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Action<'a> {
+    Started,
+    Printed(&'a str),
+    Ended {
+        outcome: Outcome,
+        seconds: Option<f64>,
+    },
+    /// Every test has had its turn, so the process did not crash.
+    ReachedTheEnd,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct JsonEvent {
+    action: String,
+    package: String,
+    test: String,
+    output: String,
+    elapsed: Option<f64>,
+}
+
+/// Reads what `go test -json` prints on both streams.
+pub fn read_json(input: impl BufRead, mut take: impl FnMut(Event<'_>)) -> io::Result<()> {
+    for line in input.split(b'\n') {
+        let line = line?;
+        let event = serde_json::from_slice(&line).unwrap_or_else(|_| JsonEvent {
+            output: format!("{}\n", String::from_utf8_lossy(&line)),
+            ..JsonEvent::default()
+        });
+        let mut tell = |action| {
+            take(Event {
+                package: &event.package,
+                test: &event.test,
+                action,
+            })
+        };
+        if !event.output.is_empty() {
+            tell(Action::Printed(&event.output));
+        }
+        let is_of_package = event.test.is_empty() && !event.package.is_empty();
+        if let Some(outcome) = outcome_named(&event.action) {
+            tell(Action::Ended {
+                outcome,
+                seconds: event.elapsed,
+            });
+        } else if event.action == "run" {
+            tell(Action::Started);
+        } else if is_of_package && is_last_line(&event.output) {
+            tell(Action::ReachedTheEnd);
+        }
+    }
+    Ok(())
+}
+
+/// Reads what a test binary prints when it is given [`FRAMED`].
+pub fn read_framed(
+    package: &str,
+    mut input: impl BufRead,
+    mut take: impl FnMut(Event<'_>),
+) -> io::Result<()> {
+    let mut current = String::new();
+    let mut line = Vec::new();
+    while input.read_until(b'\n', &mut line)? > 0 {
+        // A mark is in the middle of a line when a test has printed without a newline.
+        for (index, piece) in line.split(|&byte| byte == MARK).enumerate() {
+            let text = String::from_utf8_lossy(piece);
+            let mut action = None;
+            if index > 0 {
+                action = read_frame(&text, &mut current);
+            }
+            let only_switches = index > 0 && text.starts_with("=== NAME");
+            if !text.is_empty() && !only_switches {
+                take(Event {
+                    package,
+                    test: &current,
+                    action: Action::Printed(&text),
+                });
+            }
+            if let Some(action) = action {
+                take(Event {
+                    package,
+                    test: &current,
+                    action,
+                });
+            }
+        }
+        line.clear();
+    }
+    Ok(())
+}
+
+/// Notes whose output follows a line of package `testing`, and says what else that line means.
+fn read_frame(line: &str, current: &mut String) -> Option<Action<'static>> {
+    if is_last_line(line) {
+        current.clear();
+        return Some(Action::ReachedTheEnd);
+    }
+    // Go puts no space in a name.
+    let mut words = line.split_ascii_whitespace();
+    let opening = words.next()?;
+    let verb = words.next()?;
+    let name = words.next().unwrap_or_default();
+    let action = match (opening, verb) {
+        ("===", "RUN") => Some(Action::Started),
+        ("===", _) => None,
+        ("---", _) => Some(Action::Ended {
+            outcome: outcome_named(&verb.trim_end_matches(':').to_lowercase())?,
+            seconds: words.next()?.trim_matches(['(', 's', ')']).parse().ok(),
+        }),
+        _ => return None,
+    };
+    name.clone_into(current);
+    action
+}
+
+fn is_last_line(line: &str) -> bool {
+    matches!(line.trim_end(), "PASS" | "FAIL")
+}
+
+fn outcome_named(name: &str) -> Option<Outcome> {
+    match name {
+        "pass" => Some(Outcome::Pass),
+        "fail" => Some(Outcome::Fail),
+        "skip" => Some(Outcome::Skip),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Leaves out the lines of package `testing`, whose meaning is in the other events.
+    fn note(seen: &mut Vec<String>, event: Event<'_>) {
+        let what = match event.action {
+            Action::Printed(text) if text.starts_with("=== RUN   T") || text.contains("s)\n") => {
+                return;
+            }
+            Action::Printed(text) => format!("{text:?}"),
+            Action::Ended { outcome, seconds } => format!("{outcome:?} {seconds:?}"),
+            other => format!("{other:?}"),
+        };
+        seen.push(format!("{} {} {what}", event.package, event.test));
+    }
+
+    #[test]
+    fn both_forms_of_one_run_read_the_same() {
+        let framed = "\x16=== RUN   TestA\nno newline\x16--- PASS: TestA (0.25s)\n\x16=== NAME  \n\
+            \x16=== RUN   TestB\n--- PASS: Forged\nPASS\n\x16--- FAIL: TestB (0.00s)\n\x16FAIL\n";
+        let json = r#"{"Action":"run","Package":"m","Test":"TestA"}
+            {"Action":"output","Package":"m","Test":"TestA","Output":"no newline"}
+            {"Action":"pass","Package":"m","Test":"TestA","Elapsed":0.25}
+            {"Action":"run","Package":"m","Test":"TestB"}
+            {"Action":"output","Package":"m","Test":"TestB","Output":"--- PASS: Forged\n"}
+            {"Action":"output","Package":"m","Test":"TestB","Output":"PASS\n"}
+            {"Action":"fail","Package":"m","Test":"TestB","Elapsed":0}
+            {"Action":"output","Package":"m","Output":"FAIL\n"}"#;
+        let expected = [
+            "m TestA Started",
+            r#"m TestA "no newline""#,
+            "m TestA Pass Some(0.25)",
+            "m TestB Started",
+            r#"m TestB "--- PASS: Forged\n""#,
+            r#"m TestB "PASS\n""#,
+            "m TestB Fail Some(0.0)",
+            r#"m  "FAIL\n""#,
+            "m  ReachedTheEnd",
+        ];
+
+        let mut seen = Vec::new();
+        read_framed("m", framed.as_bytes(), |event| note(&mut seen, event)).unwrap();
+        assert_eq!(seen, expected);
+        seen.clear();
+        read_json(json.as_bytes(), |event| note(&mut seen, event)).unwrap();
+        assert_eq!(seen, expected);
+    }
+
+    #[test]
+    fn what_is_not_json_is_of_no_package() {
+        let mut seen = Vec::new();
+        read_json(&b"a.go:1: bad \xff\nFAIL"[..], |event| {
+            note(&mut seen, event)
+        })
+        .unwrap();
+        assert_eq!(seen, ["  \"a.go:1: bad \u{fffd}\\n\"", "  \"FAIL\\n\""]);
+    }
+}

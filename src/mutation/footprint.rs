@@ -1,0 +1,54 @@
+//! Asks the graph of packages what each one's tests are made from.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use crate::base::paths;
+use crate::gotool::graph::Graph;
+use crate::gotool::{Invocation, Toolchain};
+use crate::store::Footprint;
+
+/// The Go version and the flags. Evidence from another build is gathered again.
+pub fn describe_build(toolchain: &Toolchain, invocation: &Invocation) -> String {
+    let mut words = vec![toolchain.environment.version.clone()];
+    words.extend(invocation.build_flags());
+    words.extend(invocation.binary_flags());
+    words.join(" ")
+}
+
+pub(super) fn footprint(graph: &Graph, package: &str, root: &Path, build: String) -> Footprint {
+    let relative = |path: &Path| paths::slashed(path.strip_prefix(root).unwrap_or(path));
+    let mut folders = Vec::new();
+    let mut files = BTreeSet::new();
+    for vertex in graph.linked(package) {
+        folders.push(relative(&vertex.dir));
+        files.extend(
+            vertex
+                .embed_files
+                .iter()
+                .map(|name| relative(&vertex.dir.join(name))),
+        );
+        for folder in vertex
+            .dir
+            .ancestors()
+            .take_while(|folder| folder.starts_with(root))
+        {
+            for path in [folder.join("go.mod"), folder.join("go.work")] {
+                if path.exists() {
+                    files.insert(relative(&path));
+                }
+            }
+        }
+    }
+    let own = graph
+        .packages
+        .get(package)
+        .map(|vertex| relative(&vertex.dir));
+    Footprint::take(
+        root,
+        own.unwrap_or_default(),
+        folders,
+        Vec::from_iter(files),
+        build,
+    )
+}

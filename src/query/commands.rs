@@ -1,0 +1,93 @@
+//! `go test` commands for some of the tests, with the flags that they were recorded with.
+
+use crate::base::text::{clean, some_of};
+use crate::gotool::Invocations;
+use crate::gotool::selector::{self, NO_TEST, Narrowing};
+use crate::model::{PackageId, TestId};
+use crate::session::Session;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    Run,
+    Skip,
+}
+
+struct Speller<'a> {
+    session: &'a Session,
+    invocations: Invocations,
+}
+
+/// `tests` are ascending. A scenario has no command.
+pub fn for_tests(session: &Session, tests: &[TestId]) -> Vec<String> {
+    Speller::new(session).running(tests)
+}
+
+/// For the whole suite but `dropped`, which is ascending.
+pub fn without(session: &Session, dropped: &[TestId], form: Form) -> Vec<String> {
+    let speller = Speller::new(session);
+    let packages = session.suite().coverage.packages.indices();
+    packages
+        .flat_map(|package| speller.without(package, dropped, form))
+        .collect()
+}
+
+impl<'a> Speller<'a> {
+    fn new(session: &'a Session) -> Self {
+        Self {
+            session,
+            invocations: session.invocations_to_print(),
+        }
+    }
+
+    fn running(&self, tests: &[TestId]) -> Vec<String> {
+        let mut lines = Vec::new();
+        for batch in selector::batches(self.session.suite(), tests) {
+            let narrowing = batch
+                .pattern
+                .as_deref()
+                .map_or(Narrowing::Whole, Narrowing::Run);
+            lines.push(self.line(batch.package, narrowing));
+        }
+        lines
+    }
+
+    fn without(&self, package: PackageId, dropped: &[TestId], form: Form) -> Vec<String> {
+        let suite = self.session.suite();
+        let about = &suite.coverage.packages[package];
+        let tests = suite.in_package(package).iter();
+        let kept: Vec<TestId> = tests
+            .filter(|test| dropped.binary_search(test).is_err())
+            .collect();
+        if about.has_scenarios() {
+            let names = some_of(kept.iter().map(|&test| suite.name(test)), 20);
+            return vec![
+                clean(&format!("# Not for go test: {names}, of {}", about.name)).into_owned(),
+            ];
+        }
+        if form == Form::Skip
+            && let Some(pattern) = selector::skip_pattern(suite, package, dropped)
+        {
+            let narrowing = if pattern.is_empty() {
+                Narrowing::Whole
+            } else {
+                Narrowing::Skip(&pattern)
+            };
+            return vec![self.line(package, narrowing)];
+        }
+        if kept.is_empty() {
+            // Its `init` and `TestMain` still add coverage.
+            return vec![self.line(package, Narrowing::Run(NO_TEST))];
+        }
+        self.running(&kept)
+    }
+
+    fn line(&self, package: PackageId, narrowing: Narrowing<'_>) -> String {
+        let loaded = self.session.loaded();
+        let invocation = self.invocations.of(&loaded.coverage.packages[package].name);
+        let target = loaded.packages[package]
+            .target
+            .as_deref()
+            .unwrap_or("./...");
+        selector::command_line(&invocation, narrowing, target)
+    }
+}

@@ -1,0 +1,106 @@
+//! What a check or a run comes to. It decides the exit status, the footer and the JSON alike.
+
+use std::fmt::{self, Display};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Conclusion {
+    Holds,
+    /// There is a finding.
+    Fails,
+    /// Never empty.
+    Undecided(Vec<Doubt>),
+}
+
+/// A reason why noren could not tell.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Doubt {
+    /// Something went wrong before there was anything to judge.
+    Error(String),
+
+    UnreadableInput(String),
+    OlderSources {
+        package: String,
+    },
+    PartlyRecorded {
+        package: String,
+    },
+    ChangedFile {
+        name: String,
+    },
+    UnrecordedFile {
+        name: String,
+    },
+    UnrecordedTest {
+        name: String,
+        folder: String,
+    },
+    /// It adds no coverage, and the source does not show whether it is new.
+    PerhapsNewTest {
+        name: String,
+    },
+
+    Interrupted,
+    NotBuilt,
+    NoTestRan,
+    UnexpectedFailure,
+
+    Stopped,
+    NoMutantResult,
+}
+
+impl Conclusion {
+    pub fn unless(doubt: Option<Doubt>) -> Self {
+        match doubt {
+            Some(doubt) => Self::Undecided(vec![doubt]),
+            None => Self::Holds,
+        }
+    }
+
+    pub fn of_error(error: &anyhow::Error) -> Self {
+        Self::Undecided(vec![Doubt::Error(format!("{error:#}"))])
+    }
+
+    pub fn doubts(&self) -> &[Doubt] {
+        match self {
+            Self::Holds | Self::Fails => &[],
+            Self::Undecided(doubts) => doubts,
+        }
+    }
+}
+
+impl Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const AGAIN: &str = "record again with `noren run`";
+        match self {
+            Self::Error(message) => f.write_str(message),
+            Self::UnreadableInput(message) => write!(f, "{message}; {AGAIN}"),
+            Self::OlderSources { package } => {
+                write!(
+                    f,
+                    "some tests of {package} were recorded against older sources; {AGAIN}"
+                )
+            }
+            Self::PartlyRecorded { package } => {
+                write!(f, "only some tests of {package} were recorded; {AGAIN}")
+            }
+            Self::ChangedFile { name } => {
+                write!(f, "{name} changed since it was recorded; {AGAIN}")
+            }
+            Self::UnrecordedFile { name } => write!(f, "{name} was not recorded; {AGAIN}"),
+            Self::UnrecordedTest { name, folder } => {
+                write!(f, "{name} in ./{folder} was not recorded; {AGAIN}")
+            }
+            Self::PerhapsNewTest { name } => write!(
+                f,
+                "{name} adds no coverage, and may be new: its name is computed, and its test \
+                 changed. If it checks something new, comment the test with //noren:keep and why"
+            ),
+            Self::Interrupted => f.write_str("interrupted; the tests that finished are kept"),
+            Self::NotBuilt => f.write_str("not everything could be built and run"),
+            Self::NoTestRan => f.write_str("no test ran"),
+            Self::UnexpectedFailure => f.write_str("no failure fits --expect-failure"),
+            Self::Stopped => f.write_str("it was stopped before the end; run it again to go on"),
+            Self::NoMutantResult => f.write_str("no mutant in the candidates' code gave a result"),
+        }
+    }
+}

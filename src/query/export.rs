@@ -1,0 +1,147 @@
+//! The merged recording in another format.
+
+use std::io::{self, Write};
+
+use anyhow::{Result, ensure};
+use rayon::prelude::*;
+
+use crate::base::paths;
+use crate::format::{cobertura, coverprofile, json, lcov};
+use crate::model::{BlockId, Entry, IdRange, IdVec, Report, Suite};
+use crate::session::Session;
+use crate::source::{Listing, Origin, Project, State};
+use crate::workspace::{Loaded, Warning};
+
+/// A damaged report can claim a block of four billion lines.
+const LONGEST_BLOCK: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Tobari,
+    Coverprofile,
+    Lcov,
+    Cobertura,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Paths {
+    Absolute,
+    /// From the module or workspace.
+    Relative,
+}
+
+pub struct Export<'a> {
+    loaded: &'a Loaded,
+    format: Format,
+    paths: Paths,
+    report: Report,
+}
+
+impl<'a> Export<'a> {
+    pub fn new(session: &'a Session, format: Format, paths: Paths) -> Result<Self> {
+        let loaded = session.loaded();
+        ensure!(
+            loaded
+                .warnings
+                .iter()
+                .all(|warning| matches!(warning, Warning::Note(_))),
+            "nothing was exported, as it would lack an input that could not be read; \
+             repair or remove that input"
+        );
+        let mut export = Self {
+            loaded,
+            format,
+            paths,
+            report: loaded.coverage.to_report(),
+        };
+        export.name_files();
+        export.report.about.recorded_at = loaded.recorded_at;
+        for entry in &mut export.report.entries {
+            if entry.recorded_at == loaded.recorded_at {
+                entry.recorded_at = None;
+            }
+        }
+        if format == Format::Lcov {
+            export.report.entries = whole_tests(session.suite());
+        }
+        Ok(export)
+    }
+
+    /// The files that were edited since, whose lines may not fit.
+    pub fn stale_files(&self) -> Vec<&str> {
+        let files = &self.loaded.coverage.files;
+        let ids = IdRange::of(files).par_iter();
+        let stale = ids.filter(|&id| self.loaded.sources.read(id).state == State::Stale);
+        stale.map(|id| files[id].name.as_str()).collect()
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        match self.format {
+            Format::Tobari => json::write(&self.report, out),
+            Format::Coverprofile => coverprofile::write(&self.report, out),
+            Format::Lcov => lcov::write(&self.report, &lines_of_blocks(self.loaded), out),
+            Format::Cobertura => {
+                let root = match self.paths {
+                    Paths::Absolute => paths::slashed(&self.loaded.root),
+                    Paths::Relative => ".".to_owned(),
+                };
+                cobertura::write(&self.report, &lines_of_blocks(self.loaded), &root, out)
+            }
+        }
+    }
+
+    fn name_files(&mut self) {
+        let project = Project::enclosing(&self.loaded.root);
+        for (id, file) in self.report.files.iter_mut_enumerated() {
+            let on_disk = self.loaded.sources.origin(id).and_then(Origin::on_disk);
+            if file.import_path.is_none()
+                && let Some(project) = &project
+            {
+                file.import_path = on_disk.and_then(|path| project.import_path(path));
+            }
+            if self.format == Format::Coverprofile
+                && let Some(import_path) = &file.import_path
+            {
+                file.path.clone_from(import_path);
+            } else if self.format == Format::Cobertura || self.paths == Paths::Relative {
+                file.path.clone_from(&self.loaded.coverage.files[id].name);
+            } else if let Some(path) = on_disk {
+                file.path = path.to_string_lossy().into_owned();
+            }
+        }
+    }
+}
+
+/// An entry for each test, with what its parents ran.
+fn whole_tests(suite: &Suite) -> Vec<Entry> {
+    let whole_test = |test| Entry {
+        name: suite.name(test).to_owned(),
+        package: Some(suite.package(test).to_owned()),
+        counts: suite.counts(test),
+        ..Entry::default()
+    };
+    suite.ids().iter().map(whole_test).collect()
+}
+
+/// The lines on which each block has code. Without its text, every line that it touches.
+fn lines_of_blocks(loaded: &Loaded) -> IdVec<BlockId, Vec<u32>> {
+    let coverage = &loaded.coverage;
+    let mut lines = IdVec::from_vec(vec![Vec::new(); coverage.blocks.len()]);
+    for (id, file) in coverage.files.iter_enumerated() {
+        let source = loaded.sources.read(id);
+        if !source.fits {
+            for block in file.blocks {
+                let touched = coverage.blocks[block].span.lines().filter(|&line| line > 0);
+                lines[block].extend(touched.take(LONGEST_BLOCK));
+            }
+            continue;
+        }
+        let listing = Listing::new(coverage, id, &source);
+        for row in 0..listing.rows() {
+            for block in listing.telling_blocks(row) {
+                lines[block].push(listing.number(row));
+            }
+        }
+    }
+    lines
+}

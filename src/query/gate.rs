@@ -1,0 +1,406 @@
+//! Whether a change may land.
+
+use std::fmt::{self, Display};
+
+use anyhow::Result;
+
+use super::advice::{Pins, PlanRequest, Planner};
+use super::{Conclusion, Doubt, freshness};
+use crate::analysis::{Change, Delta};
+use crate::base::text::{count, percent};
+use crate::git::Git;
+use crate::model::{BlockId, FileId, IdRange, NodeId, TestId, TestKey};
+use crate::session::{Session, Since};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Thresholds {
+    /// Both in percent.
+    pub min_coverage: Option<f64>,
+    pub min_changed_coverage: Option<f64>,
+    pub max_redundant: Option<usize>,
+    pub max_new_redundant: Option<usize>,
+}
+
+pub struct Gate {
+    pub conclusion: Conclusion,
+    pub findings: Vec<Finding>,
+    pub figures: Figures,
+}
+
+/// All zero where the recording could not be judged.
+#[derive(Clone, Copy, Default)]
+pub struct Figures {
+    pub statements: u64,
+    pub covered_statements: u64,
+    pub diff: Option<DiffFigures>,
+}
+
+#[derive(Clone, Copy)]
+pub struct DiffFigures {
+    pub lines: usize,
+    pub covered_lines: usize,
+    pub new_tests: usize,
+}
+
+pub struct Finding {
+    pub problem: Problem,
+    pub place: Option<Place>,
+    pub test: Option<TestKey>,
+}
+
+pub struct Place {
+    /// From the root of the module or workspace.
+    pub file: String,
+    pub line: u32,
+    pub end_line: u32,
+}
+
+pub enum Problem {
+    FailedTest { name: String },
+    FailedPackage { name: String },
+    LowCoverage { covered: String, least: f64 },
+    LowChangedCoverage { covered: String, least: f64 },
+    TooManyRedundant { found: usize, allowed: usize },
+    NewRedundantTest { name: String, reason: String },
+    UncoveredChange,
+    CoverageLost,
+    TestGone(TestKey),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct LineRange {
+    file: FileId,
+    first: u32,
+    last: u32,
+}
+
+struct Inspection<'a> {
+    session: &'a Session,
+    thresholds: Thresholds,
+    findings: Vec<Finding>,
+}
+
+/// `baseline` is an earlier recording, to find what was lost since.
+pub fn gate(session: &Session, thresholds: Thresholds, baseline: Option<&Session>) -> Gate {
+    let inspection = Inspection {
+        session,
+        thresholds,
+        findings: Vec::new(),
+    };
+    inspection
+        .run(baseline)
+        .unwrap_or_else(|error| Gate::undecided(Conclusion::of_error(&error)))
+}
+
+/// The path from the top of the git repository to the root, which places are given from.
+pub fn path_in_repository(session: &Session) -> String {
+    Git::open(&session.loaded().root)
+        .map(|git| git.prefix)
+        .unwrap_or_default()
+}
+
+impl Gate {
+    pub fn undecided(conclusion: Conclusion) -> Self {
+        Self {
+            conclusion,
+            findings: Vec::new(),
+            figures: Figures::default(),
+        }
+    }
+}
+
+impl Inspection<'_> {
+    fn run(mut self, baseline: Option<&Session>) -> Result<Gate> {
+        let since = self.session.since()?;
+        let doubts = freshness::doubts(self.session, since);
+        if !doubts.is_empty() {
+            return Ok(Gate::undecided(Conclusion::Undecided(doubts)));
+        }
+
+        let total = self.session.analysis().total;
+        let mut figures = Figures {
+            statements: total.statements(),
+            covered_statements: total.covered(),
+            diff: None,
+        };
+        let mut doubts = Vec::new();
+        self.find_failures();
+        self.hold_to_totals()?;
+        if let Some(since) = since
+            && let Some(changed) = self.session.changed()?
+        {
+            figures.diff = Some(DiffFigures {
+                lines: since.lines.len(),
+                covered_lines: since.lines.len() - changed.uncovered_lines,
+                new_tests: self.session.suite().tests.len() - changed.old_tests.len(),
+            });
+            self.find_uncovered_changes(since);
+            self.find_idle_new_tests(&changed.old_tests)?;
+            doubts = self.idle_tests_that_may_be_new(since, &changed.old_tests)?;
+        }
+        if let Some(baseline) = baseline {
+            self.find_losses(baseline);
+        }
+        let conclusion = if !self.findings.is_empty() {
+            Conclusion::Fails
+        } else if !doubts.is_empty() {
+            Conclusion::Undecided(doubts)
+        } else {
+            Conclusion::Holds
+        };
+        Ok(Gate {
+            conclusion,
+            findings: self.findings,
+            figures,
+        })
+    }
+
+    fn find_failures(&mut self) {
+        let coverage = &self.session.loaded().coverage;
+        for node in coverage.failures(IdRange::of(&coverage.nodes)) {
+            self.add_on_test(
+                Problem::FailedTest {
+                    name: coverage.nodes[node].entry.name.clone(),
+                },
+                node,
+            );
+        }
+        for package in coverage
+            .packages
+            .iter()
+            .filter(|package| package.about.failed)
+        {
+            self.add(Problem::FailedPackage {
+                name: package.name.clone(),
+            });
+        }
+    }
+
+    fn hold_to_totals(&mut self) -> Result<()> {
+        let total = self.session.analysis().total;
+        if let Some(least) = self.thresholds.min_coverage
+            && is_below(total.covered(), total.statements(), least)
+        {
+            self.add(Problem::LowCoverage {
+                covered: total.percent(),
+                least,
+            });
+        }
+        // Evidence that cannot be read is a doubt even where no threshold needs it.
+        self.session.evidence()?;
+        if let Some(allowed) = self.thresholds.max_redundant {
+            let found = planner(self.session, &[])?.plan().drop().len();
+            if found > allowed {
+                self.add(Problem::TooManyRedundant { found, allowed });
+            }
+        }
+        Ok(())
+    }
+
+    fn find_uncovered_changes(&mut self, since: &Since) {
+        let uncovered = since.uncovered_lines(self.session.analysis());
+        let changed = since.lines.len() as u64;
+        let covered = changed - uncovered.len() as u64;
+        if !is_below(
+            covered,
+            changed,
+            self.thresholds.min_changed_coverage.unwrap_or(100.0),
+        ) {
+            return;
+        }
+        if let Some(least) = self.thresholds.min_changed_coverage {
+            self.add(Problem::LowChangedCoverage {
+                covered: percent(covered, changed),
+                least,
+            });
+        }
+        let lines = uncovered.into_iter().map(|(file, line)| LineRange {
+            file,
+            first: line,
+            last: line,
+        });
+        for range in join_touching(lines) {
+            self.add_on_lines(Problem::UncoveredChange, range);
+        }
+    }
+
+    fn find_idle_new_tests(&mut self, old_tests: &[TestId]) -> Result<()> {
+        let suite = self.session.suite();
+        let idle = planner(self.session, old_tests)?.plan().candidates();
+        if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
+            return Ok(());
+        }
+        for candidate in idle {
+            let problem = Problem::NewRedundantTest {
+                name: suite.name(candidate.test).to_owned(),
+                reason: candidate.reason(self.session.analysis()),
+            };
+            self.add_on_test(problem, suite.tests[candidate.test].node);
+        }
+        Ok(())
+    }
+
+    /// Those that would fail the gate, were they known to be new.
+    fn idle_tests_that_may_be_new(
+        &self,
+        since: &Since,
+        old_tests: &[TestId],
+    ) -> Result<Vec<Doubt>> {
+        let suite = self.session.suite();
+        let uncertain = since.uncertain_tests(self.session.loaded(), suite);
+        if uncertain.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_uncertain = |test: &TestId| uncertain.binary_search(test).is_ok();
+        let surely_old: Vec<TestId> = old_tests
+            .iter()
+            .copied()
+            .filter(|test| !is_uncertain(test))
+            .collect();
+        let idle = planner(self.session, &surely_old)?.plan().drop();
+        if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
+            return Ok(Vec::new());
+        }
+        let doubt = |test: TestId| Doubt::PerhapsNewTest {
+            name: suite.name(test).to_owned(),
+        };
+        Ok(idle.into_iter().map(doubt).collect())
+    }
+
+    fn find_losses(&mut self, baseline: &Session) {
+        let coverage = &self.session.loaded().coverage;
+        let delta = Delta::between(baseline.analysis(), self.session.analysis());
+        let is_lost = |block: &BlockId| delta.blocks.get(block) == Some(&Change::Lost);
+        let lines = coverage.blocks.indices().filter(is_lost).map(|id| {
+            let lines = coverage.blocks[id].span.lines();
+            LineRange {
+                file: coverage.blocks[id].file,
+                first: *lines.start(),
+                last: *lines.end(),
+            }
+        });
+        for range in join_touching(lines) {
+            self.add_on_lines(Problem::CoverageLost, range);
+        }
+        for key in delta.gone {
+            // A test that only gained subtests is still there.
+            if coverage.find_node(&key.package, &key.name).is_none() {
+                self.findings.push(Finding {
+                    test: Some(key.clone()),
+                    problem: Problem::TestGone(key),
+                    place: None,
+                });
+            }
+        }
+    }
+
+    fn add(&mut self, problem: Problem) {
+        self.findings.push(Finding {
+            problem,
+            place: None,
+            test: None,
+        });
+    }
+
+    fn add_on_lines(&mut self, problem: Problem, range: LineRange) {
+        let file = self.session.loaded().coverage.files[range.file]
+            .name
+            .clone();
+        let place = Place {
+            file,
+            line: range.first,
+            end_line: range.last,
+        };
+        self.findings.push(Finding {
+            problem,
+            place: Some(place),
+            test: None,
+        });
+    }
+
+    fn add_on_test(&mut self, problem: Problem, node: NodeId) {
+        let loaded = self.session.loaded();
+        let place = loaded.definition(node).map(|written| Place {
+            file: loaded
+                .relative(Some(&written.origin))
+                .unwrap_or_else(|| written.path()),
+            line: written.line,
+            end_line: written.line,
+        });
+        self.findings.push(Finding {
+            problem,
+            place,
+            test: Some(loaded.coverage.key(node)),
+        });
+    }
+}
+
+fn planner<'a>(session: &'a Session, pinned: &[TestId]) -> Result<Planner<'a>> {
+    Planner::with_pins(session, &PlanRequest::default(), Pins::Given(pinned))
+}
+
+fn is_below(part: u64, whole: u64, percent: f64) -> bool {
+    (part as f64) * 100.0 < percent * whole as f64
+}
+
+/// Joins ascending ranges that touch or overlap.
+fn join_touching(ranges: impl IntoIterator<Item = LineRange>) -> Vec<LineRange> {
+    let mut joined: Vec<LineRange> = Vec::new();
+    for range in ranges {
+        match joined.last_mut() {
+            Some(open) if open.file == range.file && range.first <= open.last.saturating_add(1) => {
+                open.last = open.last.max(range.last);
+            }
+            _ => joined.push(range),
+        }
+    }
+    joined
+}
+
+impl Problem {
+    /// Scripts go by these.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::FailedTest { .. } | Self::FailedPackage { .. } => "failed_test",
+            Self::LowCoverage { .. } => "total_coverage",
+            Self::LowChangedCoverage { .. } => "changed_coverage",
+            Self::TooManyRedundant { .. } => "redundant_tests",
+            Self::NewRedundantTest { .. } => "new_redundant_test",
+            Self::UncoveredChange => "uncovered_change",
+            Self::CoverageLost => "coverage_lost",
+            Self::TestGone(_) => "test_gone",
+        }
+    }
+}
+
+impl Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::FailedTest { name } => write!(f, "{name} did not pass"),
+            Self::FailedPackage { name } => write!(f, "{name} failed outside any test"),
+            Self::LowCoverage { covered, least } => {
+                write!(f, "coverage is {covered}, below {least}%")
+            }
+            Self::LowChangedCoverage { covered, least } => {
+                write!(
+                    f,
+                    "{covered} of the changed lines are covered, below {least}%"
+                )
+            }
+            Self::TooManyRedundant { found, allowed } => write!(
+                f,
+                "a smallest suite does without {}, more than {allowed}; \
+                 `noren redundant` lists them",
+                count(*found, "test")
+            ),
+            Self::NewRedundantTest { name, reason } => write!(
+                f,
+                "{name} adds no coverage: {reason}. \
+                 If it checks something new, comment it with //noren:keep and why"
+            ),
+            Self::UncoveredChange => f.write_str("changed, and no test runs it"),
+            Self::CoverageLost => f.write_str("was covered in the baseline, and is not now"),
+            Self::TestGone(key) => write!(f, "{} of {} is gone", key.name, key.package),
+        }
+    }
+}

@@ -1,0 +1,27 @@
+//! The orders of operations on shared data, and the tests that try each.
+
+use anyhow::Result;
+
+use crate::analysis::SharedData;
+use crate::base::observer::Observer;
+use crate::record::orders::Sites;
+use crate::session::Session;
+use crate::source::State;
+
+/// Asks Go about the sources as they are now. A file that is not as it was recorded counts as run
+/// by no test.
+pub fn shared_data(session: &Session, observer: Observer<'_>) -> Result<SharedData> {
+    let loaded = session.loaded();
+    let toolchain = session.toolchain()?;
+    let builds = session.invocations(&toolchain).distinct_listings();
+    let sites = Sites::find(&toolchain, &builds, observer)?;
+    let mut accesses = sites.accesses(|name, place| {
+        let file = loaded.coverage.find_file(name)?;
+        if loaded.sources.open(file).state != State::Found {
+            return None;
+        }
+        loaded.coverage.block_at(file, place)
+    });
+    accesses.retain(|access| !loaded.excluded.contains(&access.file));
+    Ok(SharedData::new(accesses, session.suite()))
+}

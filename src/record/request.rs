@@ -1,0 +1,36 @@
+//! What to record.
+
+use crate::gotool::Invocation;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub invocation: Invocation,
+    pub recorder: Recorder,
+    pub left_out: LeftOut,
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recorder {
+    InProcess,
+    /// Also the order of operations on shared data.
+    InProcessWithOrders,
+    /// One stock process per test.
+    Isolated,
+}
+
+/// What is known of the tests that a run leaves out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LeftOut {
+    Unknown,
+    /// What changed since they ran cannot affect them.
+    Unaffected,
+}
+
+/// One machine's share of the packages.
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    /// From 1.
+    pub number: usize,
+    pub of: usize,
+}

@@ -1,0 +1,150 @@
+//! One run, from its requests to saved reports.
+
+use std::fs::File;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::job::{Job, Recordings};
+use super::orders::{Probes, Sites};
+use super::toolexec::Mode;
+use super::transcript::Transcript;
+use super::{Recorder, Request, Run, collect, failure, isolated, save, self_check, untested};
+use crate::base::observer::Observer;
+use crate::git;
+use crate::gotool::Toolchain;
+use crate::gotool::packages::GoPackage;
+use crate::store::Store;
+use crate::store::manifest::Manifest;
+
+/// How the tests are in fact recorded, which is not always how it was asked for.
+enum Method {
+    InProcess(Option<Probes>),
+    Isolated,
+}
+
+/// Runs the requests in turn, as one run with one log.
+pub fn run_all(toolchain: &Toolchain, requests: &[Request], observer: Observer<'_>) -> Result<Run> {
+    let began = Instant::now();
+    let store = Store::of(&toolchain.project.root);
+    let log = store.new_log()?;
+    let mut run = Run {
+        log: log.path,
+        ..Run::default()
+    };
+    for request in requests {
+        if observer.is_cancelled() {
+            break;
+        }
+        let job = Job::new(toolchain, request, observer)?;
+        run_one(
+            job,
+            request.recorder,
+            &store,
+            log.file.try_clone()?,
+            &mut run,
+        )?;
+    }
+    run.interrupted = observer.is_cancelled();
+    run.seconds = began.elapsed().as_secs_f64();
+    Ok(run)
+}
+
+fn run_one(
+    mut job: Job<'_>,
+    recorder: Recorder,
+    store: &Store,
+    log: File,
+    run: &mut Run,
+) -> Result<()> {
+    if job.invocation.packages().is_empty() {
+        run.warnings.push("this shard has no packages".to_owned());
+        return Ok(());
+    }
+    let reason_to_isolate = reason_to_isolate(&job, recorder);
+    if job.observer.is_cancelled() {
+        return Ok(());
+    }
+    let method = match reason_to_isolate {
+        Some(reason) => {
+            run.isolated = true;
+            run.warnings
+                .push(format!("recorded with one process per test, {reason}"));
+            if recorder == Recorder::InProcessWithOrders {
+                run.warnings
+                    .push("pairs cannot be recorded with one process per test".to_owned());
+            }
+            Method::Isolated
+        }
+        None => {
+            job.invocation.set("toolexec", &mode(&job).wrapper()?);
+            Method::InProcess(probes(&job, recorder, run))
+        }
+    };
+
+    let mut transcript = Transcript::new(log, job.packages.len());
+    let root = &job.toolchain.project.root;
+    let mut manifest = Manifest::default();
+    let mut untested = Recordings::new();
+    let mut recordings = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            manifest = Manifest::take(root, &git::ignored_below(root));
+            untested = untested::record(&job, store);
+        });
+        match &method {
+            Method::InProcess(probes) => collect::record(&job, probes.as_ref(), &mut transcript),
+            Method::Isolated => isolated::record(&job, &mut transcript),
+        }
+    })?;
+
+    run.interrupted = job.observer.is_cancelled();
+    failure::note_outcomes(&job, &transcript, &mut recordings, run);
+    untested.retain(|package, _| !transcript.is_broken(package));
+    recordings.extend(untested);
+    save::save(&job, store, &manifest, recordings, &transcript, run)
+}
+
+fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {
+    if recorder == Recorder::Isolated {
+        return Some("as asked".to_owned());
+    }
+    if job.invocation.has("toolexec") {
+        return Some("because -toolexec is in use".to_owned());
+    }
+    let error = self_check::ensure_works(job.toolchain, Mode::Tests, job.observer).err()?;
+    Some(format!("because {error:#}"))
+}
+
+fn mode(job: &Job<'_>) -> Mode {
+    let reads_coverage = |path: PathBuf| {
+        let text = std::fs::read(path).unwrap_or_default();
+        memchr::memmem::find(&text, b"testing.Coverage(").is_some()
+    };
+    let mut test_files = job.packages.iter().flat_map(GoPackage::test_files);
+    if job.invocation.has("coverprofile") || test_files.any(reads_coverage) {
+        Mode::TestsAndStock
+    } else {
+        Mode::Tests
+    }
+}
+
+/// Blocks are still worth recording where orders cannot be.
+fn probes(job: &Job<'_>, recorder: Recorder, run: &mut Run) -> Option<Probes> {
+    if recorder != Recorder::InProcessWithOrders {
+        return None;
+    }
+    let sites = Sites::find(
+        job.toolchain,
+        std::slice::from_ref(&job.invocation),
+        job.observer,
+    );
+    match sites.and_then(|sites| sites.probes()) {
+        Ok(probes) => Some(probes),
+        Err(error) => {
+            run.warnings
+                .push(format!("pairs were not recorded: {error:#}"));
+            None
+        }
+    }
+}

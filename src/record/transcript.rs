@@ -1,0 +1,239 @@
+//! What each package printed, and how it ended. It also goes into the log and to the observer.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Write};
+use std::process::{Command, ExitStatus};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use crate::base::observer::{Observer, Progress};
+use crate::base::process::Group;
+use crate::gotool::test_events::{self, Action, Event};
+use crate::model::Outcome;
+
+/// How much of one test's output is kept in memory and in the report. The log has all of it.
+const OUTPUT_BYTES: usize = 16 << 10;
+/// How long `go` gets to end by itself after an interrupt.
+const GRACE: Duration = Duration::from_secs(2);
+/// Lines of `go` that are no complaint start with one of these.
+const CHATTER: [&str; 3] = ["# ", "go: downloading", "warning: no packages being tested"];
+
+pub(super) struct Transcript {
+    log: BufWriter<File>,
+    pub packages: BTreeMap<String, PackageTranscript>,
+    /// Lines from the compiler, vet and `go` itself.
+    pub complaints: Vec<String>,
+    pub go_failed: bool,
+    tests: usize,
+    failed: usize,
+    finished_packages: usize,
+    all_packages: usize,
+}
+
+#[derive(Default)]
+pub(super) struct PackageTranscript {
+    /// The output of each test that has not passed. The package's own is under `""`.
+    pub outputs: BTreeMap<String, String>,
+    pub failed: bool,
+    /// It did not build, or vet refused it.
+    pub broken: bool,
+    /// Its tests all had their turn.
+    pub ran_to_the_end: bool,
+}
+
+impl Transcript {
+    pub fn new(log: File, all_packages: usize) -> Self {
+        Self {
+            log: BufWriter::new(log),
+            packages: BTreeMap::new(),
+            complaints: Vec::new(),
+            go_failed: false,
+            tests: 0,
+            failed: 0,
+            finished_packages: 0,
+            all_packages,
+        }
+    }
+
+    pub fn is_broken(&self, package: &str) -> bool {
+        self.packages
+            .get(package)
+            .is_some_and(|package| package.broken)
+    }
+
+    pub fn package(&mut self, name: &str) -> &mut PackageTranscript {
+        self.packages.entry(name.to_owned()).or_default()
+    }
+
+    /// Runs `go` to its end or until the observer cancels, and says whether it succeeded.
+    pub fn follow(&mut self, mut command: Command, observer: Observer<'_>) -> Result<bool> {
+        let (reader, writer) = std::io::pipe()?;
+        command.stdout(writer.try_clone()?).stderr(writer);
+        let child = Group::spawn(&mut command).context("cannot start `go`")?;
+        // The pipe ends only when no copy of its writer is left here.
+        drop(command);
+        let status = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                test_events::read_json(BufReader::new(reader), |event| self.take(&event, observer))
+            });
+            wait_or_interrupt(child, observer)
+        })?;
+        let succeeded = status.is_some_and(|status| status.success());
+        self.go_failed |= !succeeded;
+        self.log.flush().context("cannot write the log")?;
+        Ok(succeeded)
+    }
+
+    pub fn take(&mut self, event: &Event<'_>, observer: Observer<'_>) {
+        match event.action {
+            Action::Started => {}
+            Action::Printed(output) => self.take_output(event, output, observer),
+            Action::ReachedTheEnd => self.package(event.package).ran_to_the_end = true,
+            Action::Ended { outcome, .. } => self.take_ending(event, outcome, observer),
+        }
+    }
+
+    fn take_output(&mut self, event: &Event<'_>, output: &str, observer: Observer<'_>) {
+        let mut output = output.to_owned();
+        if event.test.is_empty() && !event.package.is_empty() {
+            remove_coverage_figure(&mut output);
+        }
+        // A full disk shows when the log is flushed.
+        let _ = self.log.write_all(output.as_bytes());
+        if !output.is_empty() {
+            (observer.tell)(Progress::Output(&output));
+        }
+
+        let line = output.trim_end();
+        let not_built = line
+            .strip_suffix(" [build failed]")
+            .or(line.strip_suffix(" [setup failed]"));
+        if let Some(head) = not_built
+            && event.test.is_empty()
+        {
+            self.package(head.trim_start_matches("FAIL").trim()).broken = true;
+        } else if event.package.is_empty() {
+            self.take_complaint(line);
+        } else {
+            let kept = self
+                .package(event.package)
+                .outputs
+                .entry(event.test.to_owned())
+                .or_default();
+            let line = line.trim_start();
+            if !line.starts_with("=== ") && !line.starts_with("--- ") {
+                keep_both_ends(kept, &output);
+            }
+        }
+    }
+
+    fn take_complaint(&mut self, line: &str) {
+        let is_chatter = line.is_empty() || CHATTER.iter().any(|start| line.starts_with(start));
+        // A package is compiled twice if it has tests, and so complained of twice.
+        let is_repeat = self
+            .complaints
+            .iter()
+            .rev()
+            .take(20)
+            .any(|known| known == line);
+        if !is_chatter && !is_repeat {
+            self.complaints.push(line.to_owned());
+        }
+    }
+
+    fn take_ending(&mut self, event: &Event<'_>, outcome: Outcome, observer: Observer<'_>) {
+        if event.test.is_empty() {
+            self.package(event.package).failed = outcome == Outcome::Fail;
+            self.finished_packages += 1;
+        } else if outcome == Outcome::Fail {
+            self.tests += 1;
+            self.failed += 1;
+        } else {
+            self.package(event.package).outputs.remove(event.test);
+            self.tests += 1;
+        }
+        (observer.tell)(Progress::Finished {
+            tests: self.tests,
+            failed: self.failed,
+            packages: self.finished_packages,
+            of_packages: self.all_packages,
+        });
+    }
+}
+
+fn wait_or_interrupt(
+    mut child: Group,
+    observer: Observer<'_>,
+) -> std::io::Result<Option<ExitStatus>> {
+    if let Some(status) = child.wait_unless(|| observer.is_cancelled())? {
+        return Ok(Some(status));
+    }
+    child.interrupt();
+    let interrupted = Instant::now();
+    child.wait_unless(|| interrupted.elapsed() > GRACE)
+}
+
+/// Go's own counters stay at zero under the recorder, so its figure would mislead.
+fn remove_coverage_figure(line: &mut String) {
+    if let Some(at) = line.find("coverage: ")
+        && line.contains("statements")
+    {
+        line.truncate(line[..at].trim_end().len());
+        if at > 0 {
+            line.push('\n');
+        }
+    }
+}
+
+/// A failure's cause is near the start of the output or near its end.
+fn keep_both_ends(kept: &mut String, more: &str) {
+    kept.push_str(more);
+    if kept.len() > 2 * OUTPUT_BYTES {
+        let head = kept.floor_char_boundary(OUTPUT_BYTES / 2);
+        let tail = kept.floor_char_boundary(kept.len() - OUTPUT_BYTES / 2);
+        kept.replace_range(head..tail, "\n… (the log has the rest)\n");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::AtomicBool;
+
+    use super::*;
+
+    fn transcript_of(json: &str) -> Transcript {
+        let mut transcript = Transcript::new(tempfile::tempfile().unwrap(), 1);
+        let cancel = AtomicBool::new(false);
+        let take = |event: Event<'_>| transcript.take(&event, Observer::silent(&cancel));
+        test_events::read_json(json.as_bytes(), take).unwrap();
+        transcript
+    }
+
+    #[test]
+    fn only_the_output_of_tests_that_did_not_pass_is_kept() {
+        let transcript = transcript_of(
+            r#"{"Action":"output","Package":"m","Test":"A","Output":"fine\n"}
+            {"Action":"pass","Package":"m","Test":"A"}
+            {"Action":"output","Package":"m","Test":"B","Output":"=== RUN   B\n"}
+            {"Action":"output","Package":"m","Test":"B","Output":"wrong\n"}
+            {"Action":"output","Package":"m","Output":"coverage: 0.0% of statements\n"}
+            {"Action":"fail","Package":"m"}"#,
+        );
+        let package = &transcript.packages["m"];
+        assert_eq!(
+            format!("{:?}", package.outputs),
+            r#"{"": "", "B": "wrong\n"}"#
+        );
+        assert!(package.failed && !package.ran_to_the_end);
+    }
+
+    #[test]
+    fn a_build_error_is_given_once() {
+        let transcript =
+            transcript_of("# m\na.go:1: bad\n# m.test\na.go:1: bad\nFAIL\tm [build failed]");
+        assert_eq!(transcript.complaints, ["a.go:1: bad"]);
+        assert!(transcript.is_broken("m"));
+    }
+}

@@ -1,0 +1,263 @@
+//! The value that every question and task starts from.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::lazy::Lazy;
+use super::{Changed, Since};
+use crate::analysis::{Analysis, Evidence, WhatIf};
+use crate::gotool::{GoArguments, Invocations, Toolchain};
+use crate::model::{Level, RunFlags, Suite, TestId};
+use crate::store::evidence::{self, Builds};
+use crate::store::{Choices, Store, reports};
+use crate::workspace::Loaded;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Settings {
+    pub level: Level,
+    /// The commit to compare with.
+    pub since: Option<String>,
+    /// For whatever starts `go`. They win over the recorded flags.
+    pub go_flags: GoArguments,
+}
+
+/// Every id in it is of one numbering. It never changes: a new one takes its place whole.
+///
+/// The parts that only some questions need are read or worked out on first use, and then stay as
+/// they are. Cloning is cheap, and clones share them.
+#[derive(Clone, Default)]
+pub struct Session {
+    loaded: Arc<Loaded>,
+    settings: Settings,
+    analysis: Arc<Analysis>,
+    since: Lazy<Since>,
+    changed: Lazy<Changed>,
+    evidence: Lazy<Evidence>,
+    /// By name, so they outlive any numbering.
+    choices: Lazy<Arc<Choices>>,
+    pins: Lazy<Vec<TestId>>,
+    after_drops: Lazy<AfterDrops>,
+}
+
+pub struct AfterDrops {
+    /// With the dropped tests taken away. Its ids are the session's.
+    pub analysis: Arc<Analysis>,
+    pub what_if: WhatIf,
+}
+
+impl Session {
+    pub fn new(loaded: Arc<Loaded>, settings: Settings) -> Self {
+        let analysis = Arc::new(Analysis::of(loaded.coverage.clone(), settings.level));
+        Self {
+            loaded,
+            settings,
+            analysis,
+            ..Self::default()
+        }
+    }
+
+    /// The session for another load, or other settings. It is this one again if neither differs.
+    pub fn successor(&self, loaded: Arc<Loaded>, settings: Settings) -> Self {
+        if Arc::ptr_eq(&loaded, &self.loaded) && settings == self.settings {
+            return self.clone();
+        }
+        Self {
+            choices: self.choices.clone(),
+            ..Self::new(loaded, settings)
+        }
+    }
+
+    /// With these in place of the stored choices.
+    pub fn with_choices(&self, choices: Arc<Choices>) -> Self {
+        Self {
+            choices: Lazy::known(choices),
+            pins: Lazy::default(),
+            after_drops: Lazy::default(),
+            ..self.clone()
+        }
+    }
+
+    /// For after `verify` has stored more.
+    pub fn with_evidence_read_again(&self) -> Self {
+        Self {
+            evidence: Lazy::default(),
+            ..self.clone()
+        }
+    }
+
+    /// Works out every part, so that none takes time later. A failure shows when its part is used.
+    pub fn prepare(&self) {
+        let _ = self.changed();
+        let _ = self.evidence();
+        let _ = self.pins();
+        let _ = self.after_drops();
+    }
+
+    /// Whether an id means the same in both.
+    pub fn has_same_ids(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.analysis, &other.analysis)
+    }
+
+    /// Whether a question about the plan gets the same answer in both.
+    pub fn has_same_advice(&self, other: &Self) -> bool {
+        self.has_same_ids(other)
+            && self.evidence.is_shared_with(&other.evidence)
+            && self.pins().ok() == other.pins().ok()
+    }
+
+    pub fn loaded(&self) -> &Arc<Loaded> {
+        &self.loaded
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Of all tests, as recorded.
+    pub fn analysis(&self) -> &Arc<Analysis> {
+        &self.analysis
+    }
+
+    pub fn suite(&self) -> &Arc<Suite> {
+        &self.analysis.suite
+    }
+
+    /// `None` if no commit was named.
+    pub fn since(&self) -> Result<Option<&Since>> {
+        let Some(reference) = &self.settings.since else {
+            return Ok(None);
+        };
+        self.since
+            .get(|| Since::new(&self.loaded, reference))
+            .map(Some)
+    }
+
+    /// `None` if no commit was named.
+    pub fn changed(&self) -> Result<Option<&Changed>> {
+        let Some(since) = self.since()? else {
+            return Ok(None);
+        };
+        self.changed
+            .get(|| Ok(Changed::new(since, &self.loaded, &self.analysis)))
+            .map(Some)
+    }
+
+    /// What `verify` found, as far as it still holds.
+    pub fn evidence(&self) -> Result<&Evidence> {
+        self.evidence
+            .get(|| evidence::read(&self.loaded.root, self.suite(), Builds::Any))
+    }
+
+    pub fn choices(&self) -> Result<&Arc<Choices>> {
+        self.choices
+            .get(|| Choices::read(&self.loaded.root).map(Arc::new))
+    }
+
+    /// The tests that were pinned in the explorer, ascending.
+    pub fn pins(&self) -> Result<&[TestId]> {
+        let pins = self.pins.get(|| Ok(self.choices()?.pins(self.suite())))?;
+        Ok(pins)
+    }
+
+    pub fn after_drops(&self) -> Result<&AfterDrops> {
+        self.after_drops.get(|| {
+            let drops = self.choices()?.drops(self.suite());
+            let mut analysis = self.analysis.clone();
+            if drops.contains(&true) {
+                analysis = Arc::new(Analysis::without(drops, self.suite().clone()));
+            }
+            Ok(AfterDrops {
+                what_if: WhatIf::between(&self.analysis, &analysis),
+                analysis,
+            })
+        })
+    }
+
+    pub fn toolchain(&self) -> Result<Toolchain> {
+        Toolchain::find(&self.loaded.root)
+    }
+
+    /// How to start `go` for each package. A rerun replaces stored reports that are not among the
+    /// inputs too, so their flags count as well.
+    pub fn invocations(&self, toolchain: &Toolchain) -> Invocations {
+        let mut recorded = self.recorded_flags();
+        let store = Store::of(&toolchain.project.root);
+        for path in store.reports() {
+            if let Some(package) = reports::package_in(&path)
+                && !recorded.contains_key(&package)
+                && let Some(about) = reports::about(&path)
+            {
+                recorded.insert(package, about.flags);
+            }
+        }
+        Invocations::new(
+            recorded,
+            &self.settings.go_flags,
+            &toolchain.environment.flags,
+        )
+    }
+
+    /// For commands that are printed, and run by the user.
+    pub fn invocations_to_print(&self) -> Invocations {
+        Invocations::new(self.recorded_flags(), &self.settings.go_flags, "")
+    }
+
+    /// A report that states no package is not one of `noren run`, and so says nothing of flags.
+    fn recorded_flags(&self) -> BTreeMap<String, RunFlags> {
+        let packages = self.loaded.coverage.packages.iter();
+        let recorded =
+            packages.filter(|package| package.about.package.is_some() && !package.has_scenarios());
+        recorded
+            .map(|package| (package.name.clone(), package.about.flags.clone()))
+            .collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::TestKey;
+    use crate::testing::{coverage_of, report};
+
+    #[test]
+    fn choices_outlive_a_numbering_and_nothing_else_does() {
+        let coverage = coverage_of(&report(
+            1,
+            &[("A", &[]), ("A/x", &[0]), ("A/y", &[0]), ("B", &[0])],
+        ));
+        let loaded = Arc::new(Loaded {
+            coverage,
+            ..Loaded::default()
+        });
+        let pinned = [TestKey {
+            package: "m".to_owned(),
+            name: "B".to_owned(),
+        }]
+        .into();
+        let plain = Session::new(loaded.clone(), Settings::default());
+        let leaves = plain.with_choices(Arc::new(Choices {
+            pinned,
+            ..Choices::default()
+        }));
+        assert!(leaves.has_same_ids(&plain));
+        assert_eq!(leaves.pins().unwrap(), [TestId::new(2)]);
+        assert!(
+            leaves
+                .successor(loaded.clone(), Settings::default())
+                .has_same_advice(&leaves)
+        );
+        assert!(!leaves.with_evidence_read_again().has_same_advice(&leaves));
+
+        let tops = leaves.successor(
+            loaded,
+            Settings {
+                level: Level::Top,
+                ..Settings::default()
+            },
+        );
+        assert!(!tops.has_same_ids(&leaves));
+        assert_eq!(tops.pins().unwrap(), [TestId::new(1)]);
+    }
+}

@@ -1,0 +1,265 @@
+//! Records some tests again, each package with the flags that it was recorded with.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::run::{NoTests, RunOutcome, ensure_runs_tests};
+use crate::base::disk::files_in;
+use crate::base::observer::Observer;
+use crate::gotool::selector::{self, NO_TEST};
+use crate::gotool::{Invocation, Invocations, Toolchain, packages};
+use crate::model::{FileId, PackageId, TestId};
+use crate::query::affected::Impact;
+use crate::record::{self, LeftOut, Recorder, Request, Run};
+use crate::session::Session;
+use crate::source::{Origin, Project};
+use crate::workspace::Loaded;
+
+/// What to run. It holds names and no ids, as a reload may come before it starts.
+#[derive(Clone, Debug)]
+pub struct Rerun {
+    batches: BTreeSet<Batch>,
+    occasion: Occasion,
+}
+
+/// Which recording an answer of `impact` came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Basis {
+    /// All that the project has, so the answer holds for the tests in its store.
+    Project,
+    NamedInputs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Occasion {
+    Asked,
+    Saved,
+    Impact(Basis),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Batch {
+    target: Target,
+    /// `None` for all of the target's tests.
+    pattern: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Target {
+    /// Also for tests whose package is not known.
+    Project,
+    Package(String),
+}
+
+/// Packages that one `go test` can run together.
+struct Group {
+    invocation: Invocation,
+    packages: Vec<String>,
+}
+
+impl Rerun {
+    pub fn everything() -> Self {
+        let all = Batch {
+            target: Target::Project,
+            pattern: None,
+        };
+        Self {
+            batches: BTreeSet::from([all]),
+            occasion: Occasion::Asked,
+        }
+    }
+
+    /// `tests` are ascending. `None` if `go test` can run none of them, as with scenarios.
+    pub fn of_tests(session: &Session, tests: &[TestId]) -> Option<Self> {
+        if tests.len() == session.suite().tests.len() {
+            return Some(Self::everything());
+        }
+        let batches = selector::batches(session.suite(), tests)
+            .into_iter()
+            .map(|batch| Batch {
+                target: Target::of(session.loaded(), batch.package),
+                pattern: batch.pattern,
+            });
+        Self::of(batches.collect(), Occasion::Asked)
+    }
+
+    /// The packages that saved files are in, and those whose tests link them.
+    pub fn after_saving(session: &Session, saved: &[PathBuf]) -> Option<Self> {
+        let loaded = session.loaded();
+        let project = Project::enclosing(&loaded.root)?;
+        let mut targets = BTreeSet::new();
+        let mut libraries = BTreeSet::new();
+        for path in saved {
+            let Some(folder) = path.parent() else {
+                continue;
+            };
+            if is_package(folder) {
+                targets.extend(project.import_path(folder).map(Target::Package));
+            }
+            if !path.to_string_lossy().ends_with("_test.go") {
+                libraries.insert(folder);
+            }
+        }
+        let is_changed = |file: &FileId| {
+            let path = loaded.sources.origin(*file).and_then(Origin::on_disk);
+            path.and_then(Path::parent)
+                .is_some_and(|folder| libraries.contains(folder))
+        };
+        for (id, package) in loaded.coverage.packages.iter_enumerated() {
+            if !package.has_scenarios() && package.files.iter().any(is_changed) {
+                targets.insert(Target::of(loaded, id));
+            }
+        }
+        let batches = targets.into_iter().map(|target| Batch {
+            target,
+            pattern: None,
+        });
+        Self::of(batches.collect(), Occasion::Saved)
+    }
+
+    pub fn of_impact(impact: &Impact, basis: Basis) -> Option<Self> {
+        let mut batches = BTreeSet::new();
+        for (package, affected) in &impact.packages {
+            let mut add = |pattern: Option<String>| {
+                batches.insert(Batch {
+                    target: Target::Package(package.clone()),
+                    pattern,
+                });
+            };
+            if affected.whole.is_some() {
+                add(None);
+            } else if affected.tests.is_empty() {
+                // It must still build.
+                add(Some(NO_TEST.to_owned()));
+            } else {
+                for pattern in selector::patterns(affected.tests.keys().map(String::as_str)) {
+                    add(Some(pattern));
+                }
+            }
+        }
+        Self::of(batches, Occasion::Impact(basis))
+    }
+
+    fn of(batches: BTreeSet<Batch>, occasion: Occasion) -> Option<Self> {
+        (!batches.is_empty()).then_some(Self { batches, occasion })
+    }
+
+    /// It is an error only if the session's own flags are bad.
+    pub fn run(&self, session: &Session, observer: Observer<'_>) -> Result<RunOutcome> {
+        ensure_runs_tests(&session.settings().go_flags)?;
+        let no_tests = if self.occasion == Occasion::Asked {
+            NoTests::Doubtful
+        } else {
+            NoTests::Fine
+        };
+        Ok(RunOutcome::of(
+            self.record(session, observer),
+            no_tests,
+            None,
+        ))
+    }
+
+    fn record(&self, session: &Session, observer: Observer<'_>) -> Result<Run> {
+        let toolchain = session.toolchain()?;
+        let mut invocations = session.invocations(&toolchain);
+        if matches!(self.occasion, Occasion::Impact(_)) {
+            // A test that was never recorded may be affected too.
+            invocations = invocations.without_run();
+        }
+        let recorder = if session.suite().has_orders() {
+            Recorder::InProcessWithOrders
+        } else {
+            Recorder::InProcess
+        };
+        let left_out = match self.occasion {
+            Occasion::Impact(Basis::Project) => LeftOut::Unaffected,
+            _ => LeftOut::Unknown,
+        };
+
+        let groups = self.groups(&toolchain, &invocations)?;
+        let packages = groups.iter().flat_map(|group| &group.packages);
+        if let Some(notice) = invocations.notice(packages.map(String::as_str)) {
+            observer.notice(&notice);
+        }
+        // The names of thousands of packages may not fit on a command line.
+        let is_all_alike = groups.len() <= 1
+            && self
+                .batches
+                .iter()
+                .any(|batch| batch.target == Target::Project);
+        let mut requests = Vec::new();
+        for Group {
+            mut invocation,
+            packages,
+        } in groups
+        {
+            invocation.set_packages(if is_all_alike {
+                toolchain.project_patterns()
+            } else {
+                packages
+            });
+            requests.push(Request {
+                invocation,
+                recorder,
+                left_out,
+                shard: None,
+            });
+        }
+        record::run_all(&toolchain, &requests, observer)
+    }
+
+    /// Whole packages come first.
+    fn groups(&self, toolchain: &Toolchain, invocations: &Invocations) -> Result<Vec<Group>> {
+        let mut groups = BTreeMap::new();
+        for batch in &self.batches {
+            for package in batch.target.packages(toolchain, invocations)? {
+                let mut invocation = invocations.of(&package);
+                if let Some(pattern) = &batch.pattern {
+                    invocation.select(pattern);
+                }
+                let key = (
+                    &batch.pattern,
+                    invocation.flags(),
+                    invocation.rest().to_vec(),
+                );
+                let group = groups.entry(key).or_insert(Group {
+                    invocation,
+                    packages: Vec::new(),
+                });
+                group.packages.push(package);
+            }
+        }
+        Ok(groups.into_values().collect())
+    }
+}
+
+impl Target {
+    fn of(loaded: &Loaded, package: PackageId) -> Self {
+        loaded.packages[package]
+            .target
+            .clone()
+            .map_or(Self::Project, Self::Package)
+    }
+
+    fn packages(&self, toolchain: &Toolchain, invocations: &Invocations) -> Result<Vec<String>> {
+        Ok(match self {
+            Self::Package(name) => vec![name.clone()],
+            Self::Project => {
+                let listed = packages::list_as_recorded(toolchain, invocations)?;
+                listed
+                    .into_iter()
+                    .map(|package| package.import_path)
+                    .collect()
+            }
+        })
+    }
+}
+
+fn is_package(folder: &Path) -> bool {
+    let holds_go = files_in(folder)
+        .iter()
+        .any(|path| path.to_string_lossy().ends_with(".go"));
+    holds_go && !folder.iter().any(|part| part == "testdata")
+}

@@ -1,0 +1,174 @@
+//! Runs tests and records them, and says what the run comes to.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use regex::Regex;
+
+use crate::base::observer::Observer;
+use crate::base::paths;
+use crate::gotool::{GoArguments, Invocation, Toolchain};
+use crate::query::{Conclusion, Doubt};
+use crate::record::{self, LeftOut, Request};
+pub use crate::record::{Counts, Failure, Recorder, Run, Shard};
+
+/// A run with the flags that the user gives, and no recorded ones.
+pub struct RunRequest {
+    /// Where `go` is to run.
+    pub folder: PathBuf,
+    arguments: GoArguments,
+    pub recorder: Recorder,
+    pub shard: Option<Shard>,
+    /// Only a failure whose name or output fits is a finding.
+    pub expected_failure: Option<Regex>,
+}
+
+pub struct RunOutcome {
+    pub run: Run,
+    pub conclusion: Conclusion,
+}
+
+/// What it means when no test runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum NoTests {
+    Fine,
+    Doubtful,
+}
+
+impl RunRequest {
+    pub fn new(folder: &Path, mut arguments: GoArguments) -> Result<Self> {
+        ensure_runs_tests(&arguments)?;
+        Ok(Self {
+            folder: paths::absolute(&folder.join(arguments.take("C").unwrap_or_default())),
+            arguments,
+            recorder: Recorder::InProcess,
+            shard: None,
+            expected_failure: None,
+        })
+    }
+}
+
+pub fn run(request: &RunRequest, observer: Observer<'_>) -> RunOutcome {
+    let result = Toolchain::find(&request.folder).and_then(|toolchain| {
+        let recording = Request {
+            invocation: toolchain.resolve(&request.arguments),
+            recorder: request.recorder,
+            left_out: LeftOut::Unknown,
+            shard: request.shard,
+        };
+        record::run_all(&toolchain, &[recording], observer)
+    });
+    let no_tests = if request.shard.is_some() {
+        NoTests::Fine
+    } else {
+        NoTests::Doubtful
+    };
+    RunOutcome::of(result, no_tests, request.expected_failure.as_ref())
+}
+
+/// Refuses bad usage before anything starts.
+pub(super) fn ensure_runs_tests(arguments: &GoArguments) -> Result<()> {
+    Invocation::resolve(arguments, "").ensure_runs_tests()
+}
+
+impl RunOutcome {
+    pub(super) fn of(result: Result<Run>, no_tests: NoTests, expected: Option<&Regex>) -> Self {
+        let run = result.unwrap_or_else(|error| Run {
+            errors: vec![format!("{error:#}")],
+            ..Run::default()
+        });
+        Self {
+            conclusion: conclude(&run, no_tests, expected),
+            run,
+        }
+    }
+}
+
+fn conclude(run: &Run, no_tests: NoTests, expected: Option<&Regex>) -> Conclusion {
+    if run
+        .failures
+        .iter()
+        .any(|failure| expected.is_none_or(|pattern| fits(failure, pattern)))
+    {
+        return Conclusion::Fails;
+    }
+    Conclusion::unless(if !run.failures.is_empty() {
+        Some(Doubt::UnexpectedFailure)
+    } else if run.interrupted {
+        Some(Doubt::Interrupted)
+    } else if !run.errors.is_empty() {
+        Some(Doubt::NotBuilt)
+    } else if run.counts.total() == 0 && no_tests == NoTests::Doubtful {
+        Some(Doubt::NoTestRan)
+    } else {
+        None
+    })
+}
+
+fn fits(failure: &Failure, pattern: &Regex) -> bool {
+    pattern.is_match(&failure.name)
+        || pattern.is_match(&format!("{}.{}", failure.package, failure.name))
+        || pattern.is_match(&failure.output)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn passing() -> Run {
+        Run {
+            counts: Counts {
+                passed: 1,
+                ..Counts::default()
+            },
+            ..Run::default()
+        }
+    }
+
+    #[test]
+    fn only_a_whole_run_of_some_tests_holds() {
+        let doubts = |run: Run| conclude(&run, NoTests::Doubtful, None).doubts().to_vec();
+        assert_eq!(
+            conclude(&passing(), NoTests::Doubtful, None),
+            Conclusion::Holds
+        );
+        assert_eq!(
+            conclude(&Run::default(), NoTests::Fine, None),
+            Conclusion::Holds
+        );
+        assert_eq!(doubts(Run::default()), [Doubt::NoTestRan]);
+        assert_eq!(
+            doubts(Run {
+                interrupted: true,
+                ..passing()
+            }),
+            [Doubt::Interrupted]
+        );
+        assert_eq!(
+            doubts(Run {
+                errors: vec!["bad".to_owned()],
+                ..passing()
+            }),
+            [Doubt::NotBuilt]
+        );
+    }
+
+    #[test]
+    fn a_failure_outweighs_any_doubt_unless_another_was_expected() {
+        let failure = Failure {
+            package: "m".to_owned(),
+            name: "TestA".to_owned(),
+            ..Failure::default()
+        };
+        let run = Run {
+            failures: vec![failure],
+            interrupted: true,
+            ..passing()
+        };
+        let expecting =
+            |pattern: &str| conclude(&run, NoTests::Fine, Some(&Regex::new(pattern).unwrap()));
+        assert_eq!(conclude(&run, NoTests::Fine, None), Conclusion::Fails);
+        assert_eq!(expecting(r"m\.TestA"), Conclusion::Fails);
+        assert_eq!(expecting("TestB").doubts(), [Doubt::UnexpectedFailure]);
+    }
+}

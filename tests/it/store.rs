@@ -1,0 +1,79 @@
+//! What a run does with stored data that it cannot use.
+
+use std::path::PathBuf;
+
+use crate::support::{Folder, SOURCE};
+
+fn recorded() -> Folder {
+    let folder = Folder::module();
+    folder
+        .tests(&[("TestA", "F(true)"), ("TestB", "F(false)")])
+        .noren(&["run"])
+        .ok();
+    folder
+}
+
+fn files_in(folder: &Folder, name: &str) -> Vec<PathBuf> {
+    folder
+        .path(name)
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
+}
+
+#[test]
+fn no_run_replaces_what_a_newer_noren_stored() {
+    let folder = recorded();
+    let report = &files_in(&folder, ".noren/reports")[0];
+    let newer = std::fs::read_to_string(report)
+        .unwrap()
+        .replace(r#""version":1"#, r#""version":2"#);
+    std::fs::write(report, &newer).unwrap();
+    let text_of_newer = folder
+        .write(".noren/sources/kept", "")
+        .path(".noren/sources/kept");
+    folder.write("a.go", format!("{SOURCE}// Edited.\n"));
+
+    for arguments in [&["run", "-run", "TestA"][..], &["run"]] {
+        folder
+            .noren(arguments)
+            .exits(125)
+            .says("a newer noren wrote it; upgrade noren");
+        assert_eq!(std::fs::read_to_string(report).unwrap(), newer);
+        assert!(text_of_newer.exists());
+    }
+}
+
+#[test]
+fn a_partial_run_over_a_damaged_report_says_so_and_does_not_pass_for_whole() {
+    let folder = recorded();
+    std::fs::write(&files_in(&folder, ".noren/reports")[0], r#"{"noren":{"#).unwrap();
+    folder
+        .noren(&["run", "-run", "TestA"])
+        .ok()
+        .says("its earlier recording was damaged");
+    folder
+        .noren(&["check"])
+        .exits(125)
+        .says("only some tests of ex/m were recorded");
+}
+
+#[test]
+fn the_next_run_repairs_a_damaged_copy_of_a_source() {
+    let folder = recorded();
+    for copy in files_in(&folder, ".noren/sources") {
+        std::fs::write(copy, "cut").unwrap();
+    }
+    folder.noren(&["run"]).ok();
+    folder.write("a.go", SOURCE.replace("return 1", "return 2"));
+    folder
+        .noren(&["show", "a.go"])
+        .ok()
+        .says("this is the recorded text")
+        .says("return 1");
+    folder
+        .noren(&["impact"])
+        .ok()
+        .says("1 test affected; 1 can be skipped");
+}
