@@ -112,3 +112,24 @@ func Testify(n int) {}
         .exits(125)
         .says("ExampleF_renamed in ./ was not recorded");
 }
+
+#[test]
+fn the_gate_cannot_tell_whether_a_case_with_an_opaque_name_is_new() {
+    let earlier = "package m
+
+import (\"strings\"; \"testing\")
+
+func TestWords(t *testing.T) {
+	for _, word := range strings.Fields(\"a b\") {
+		t.Run(word, func(t *testing.T) { F(true) })
+	}
+}
+";
+    let gate = |now: &str| changed(earlier, now).noren(&["check", "--since", "HEAD"]);
+    let longer = earlier.replace("a b", "a b c");
+    gate(&longer)
+        .exits(125)
+        .says("TestWords/c adds no coverage, and may be new");
+    gate(&longer.replace("func TestWords", "//noren:keep each word\nfunc TestWords")).ok();
+    gate(&earlier.replace("F(true)", "_ = F(true)")).ok();
+}
