@@ -122,9 +122,9 @@ impl TestBinary {
             .env("PWD", &self.folder)
             .envs(launch.environment.clone());
         // Should noren be killed outright, this still ends the process.
-        let timeout = launch
-            .limits
-            .map_or(USUAL_TIMEOUT.as_secs(), |limits| limits.time.as_secs() + 5);
+        let timeout = launch.limits.map_or(USUAL_TIMEOUT.as_secs(), |limits| {
+            limits.time.as_secs().saturating_add(5)
+        });
         command
             .args([FRAMED, "-test.paniconexit0"])
             .arg(format!("-test.timeout={timeout}s"));

@@ -110,7 +110,7 @@ impl PackageRunner {
                 .range(function..suite.coverage.nodes[function].end);
             seconds += subtree.map(|(_, seconds)| seconds).sum::<f64>();
         }
-        Duration::from_secs_f64(0.5 + 5.0 * seconds.min(self.times.whole))
+        Duration::from_secs_f64(5.0 * seconds.min(self.times.whole))
     }
 
     pub(super) fn passes_alone(&self, context: &Context<'_>, test: TestId) -> Result<bool> {

@@ -1,5 +1,7 @@
 //! What all work with mutants has at hand.
 
+use std::time::Duration;
+
 use tempfile::TempDir;
 
 use crate::base::observer::Observer;
@@ -13,6 +15,8 @@ pub struct Context<'a> {
     pub suite: &'a Suite,
     /// For each test process.
     pub memory_bytes: u64,
+    /// What a run with a mutant may take beyond several times its usual time.
+    pub slack: Duration,
     pub observer: Observer<'a>,
     pub scratch: TempDir,
 }

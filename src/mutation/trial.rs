@@ -60,7 +60,10 @@ impl PackageTrial<'_> {
     /// Runs the tests once, and notes those that passed.
     fn attempt(&self, mutant: &mut Mutant, tests: &[TestId], until: Until) -> Result<Attempt> {
         let suite = self.context.suite;
-        let limit = self.package.limit(suite, tests);
+        let limit = self
+            .package
+            .limit(suite, tests)
+            .saturating_add(self.context.slack);
         let conditions = Conditions::Mutated {
             number: mutant.number,
             limit,

@@ -11,6 +11,7 @@ mod exports;
 mod go_syntax;
 mod input_cases;
 mod install;
+
 #[cfg(unix)]
 mod pairs;
 #[cfg(unix)]

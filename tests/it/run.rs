@@ -56,7 +56,12 @@ fn a_crash_loses_no_finished_test() {
     let endings = [
         ("panic(\"boom\")", "fail", "a_test.go:8 panic: boom"),
         ("os.Exit(3)", "unfinished", "FAIL TestB"),
-        ("time.Sleep(time.Hour)", "unfinished", "timed out"),
+        // As Go's alarm does it, but at a moment that does not depend on the machine's speed.
+        (
+            r#"time.AfterFunc(0, func() { panic("test timed out") }); time.Sleep(time.Hour)"#,
+            "unfinished",
+            "timed out",
+        ),
     ];
     for (ending, outcome, said) in endings {
         let folder = Folder::module();
@@ -65,7 +70,7 @@ fn a_crash_loses_no_finished_test() {
                 ("TestA", "F(true)"),
                 ("TestB", &format!("F(false); {ending}")),
             ])
-            .noren(&["run", "-timeout", "2s"])
+            .noren(&["run"])
             .exits(1)
             .says(said);
         assert_eq!(outcomes(&folder), format!("TestA=pass TestB={outcome}"));

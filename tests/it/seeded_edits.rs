@@ -74,7 +74,7 @@ fn no_test_that_fails_after_an_edit_is_skipped() {
         let (file, text) = edits.swap_remove((random >> 33) as usize % edits.len());
         let whole = folder
             .write(&file, text)
-            .run("go", &["test", "-vet=off", "-timeout=3s", "./..."])
+            .run("go", &["test", "-vet=off", "-timeout=60s", "./..."])
             .out;
         if !whole.contains("[build failed]") {
             let selected = names(&folder.json(&["impact", "--since", "HEAD"])["tests"]);
@@ -102,14 +102,7 @@ fn no_test_that_fails_after_an_edit_is_skipped() {
                 if !rest.is_empty() {
                     let ran = folder.run(
                         "go",
-                        &[
-                            "test",
-                            "-vet=off",
-                            "-timeout=20s",
-                            "-run",
-                            &rest.join("|"),
-                            package,
-                        ],
+                        &["test", "-vet=off", "-run", &rest.join("|"), package],
                     );
                     assert_eq!(ran.status, 0, "{}{}", folder.git(&["diff"]).out, ran.out);
                 }

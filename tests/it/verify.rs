@@ -1,9 +1,11 @@
 //! `noren verify`, with real Go.
 
+use std::time::{Duration, Instant};
+
 use serde_json::Value;
 
-use crate::support::pty::Pty;
-use crate::support::{Folder, NOREN, SOURCE, column};
+use crate::support::pty::{DEADLINE, Pty};
+use crate::support::{Folder, NOREN, Ran, SOURCE, column};
 
 const ASSERTS: &str = r#"if F(true) != 1 { t.Error("not one") }"#;
 
@@ -32,10 +34,11 @@ fn assert_no_process_in(folder: &Folder) {
                     .is_ok_and(|cwd| cwd == folder.root())
             })
     };
-    assert!((0..100).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(50));
-        !is_there()
-    }));
+    let began = Instant::now();
+    while is_there() {
+        assert!(began.elapsed() < DEADLINE, "a process is still there");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 fn verified(folder: &Folder, status: i32) -> Value {
@@ -142,16 +145,23 @@ func H(x, y int) (float64, bool) {
 }
 
 #[test]
-fn a_hang_a_flood_and_a_crash_elsewhere_are_unresolved_and_leave_no_process() {
+fn a_hang_is_unresolved_and_leaves_no_process() {
+    let source =
+        "package m\n\nfunc Spin() {\n\tfor done := false; !done; {\n\t\tdone = true\n\t}\n}\n";
+    let folder = recorded(source, &[("TestA", "Spin()"), ("TestB", "Spin()")]);
+    let mut command = folder.command(NOREN, &["verify", "--json"]);
+    let answer = Ran::of(command.env_remove("NOREN_MUTANT_SLACK"))
+        .exits(125)
+        .json();
+    assert_eq!(column(&answer["trials"], "result"), ["unresolved"]);
+    assert_no_process_in(&folder);
+}
+
+#[test]
+fn a_flood_and_a_crash_elsewhere_are_unresolved_and_leave_no_process() {
     let source = "package m
 
 var hoard [][]byte
-
-func Spin() {
-	for done := false; !done; {
-		done = true
-	}
-}
 
 func Hoard() {
 	for done := false; !done; hoard = append(hoard, make([]byte, 64<<20)) {
@@ -167,7 +177,7 @@ func Elsewhere(done chan int) {
 
 func One() int { return 1 }
 ";
-    let calls = "Spin(); Hoard(); c := make(chan int); go Elsewhere(c); <-c; One()";
+    let calls = "Hoard(); c := make(chan int); go Elsewhere(c); <-c; One()";
     let folder = recorded(source, &[("TestA", calls), ("TestB", calls)]);
     let answer = folder
         .noren(&["verify", "--json", "--memory", "500"])
@@ -175,7 +185,7 @@ func One() int { return 1 }
         .json();
     assert_eq!(
         column(&answer["trials"], "result"),
-        ["unresolved", "unresolved", "unresolved", "survived"]
+        ["unresolved", "unresolved", "survived"]
     );
     assert_no_process_in(&folder);
 }
@@ -227,11 +237,11 @@ fn tests_that_fail_vary_or_lean_on_others_are_set_aside() {
 #[test]
 fn a_stopped_run_cannot_tell_and_the_next_goes_on() {
     // The third mutant is the signal to stop, the first time that it runs.
-    let stop = r#"F(false); if n := os.Getenv("NOREN_MUTANT"); n == "3" && os.Mkdir("stopped", 0o755) == nil { time.Sleep(300 * time.Millisecond); p, _ := os.FindProcess(os.Getppid()); p.Signal(os.Interrupt); time.Sleep(time.Hour) }"#;
+    let stop = r#"F(false); if n := os.Getenv("NOREN_MUTANT"); n == "3" && os.Mkdir("stopped", 0o755) == nil { p, _ := os.FindProcess(os.Getppid()); p.Signal(os.Interrupt); time.Sleep(time.Hour) }"#;
     let both = format!("{ASSERTS}; {stop}");
     let folder = recorded(SOURCE, &[("TestA", &both), ("TestB", &both)]);
     folder
-        .noren(&["verify", "--budget", "1ms"])
+        .noren(&["verify", "--budget", "0s"])
         .exits(125)
         .says("stopped before the end");
     let first = verified(&folder, 125)["mutants"].clone();

@@ -9,8 +9,9 @@ mod search;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 pub use findings::{Findings, MutantCounts};
 pub use held_out::HeldOut;
 pub use request::VerifyRequest;
@@ -26,6 +27,10 @@ use crate::query::Conclusion;
 use crate::session::Session;
 use crate::source::{Origin, State};
 use crate::store::evidence::{self, Builds};
+
+/// For a machine so busy that a harmless mutant could pass for an endless loop.
+const SLACK_VARIABLE: &str = "NOREN_MUTANT_SLACK";
+const USUAL_SLACK: Duration = Duration::from_millis(500);
 
 pub struct Verified {
     /// It fails if a candidate was rescued.
@@ -84,12 +89,21 @@ fn find(
             invocations: &invocations,
             suite,
             memory_bytes: request.memory_bytes,
+            slack: slack()?,
             observer,
             scratch: scratch_folder()?,
         };
         search.run(&context, &files)?;
     }
     Ok(Findings::of(search))
+}
+
+fn slack() -> Result<Duration> {
+    match std::env::var(SLACK_VARIABLE) {
+        Ok(given) if !given.is_empty() => humantime::parse_duration(&given)
+            .map_err(|_| anyhow!("{SLACK_VARIABLE} is {given}; set it to a time, such as 5s")),
+        _ => Ok(USUAL_SLACK),
+    }
 }
 
 /// The files on disk that tests run and people wrote. It fails if one is not as it was recorded.

@@ -175,7 +175,8 @@ impl Folder {
         command
             .args(arguments)
             .current_dir(self.root())
-            .env("XDG_CONFIG_HOME", self.path(".config"));
+            .env("XDG_CONFIG_HOME", self.path(".config"))
+            .env("NOREN_MUTANT_SLACK", pty::MUTANT_SLACK);
         command
     }
 

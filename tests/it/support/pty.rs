@@ -9,7 +9,9 @@ use std::time::{Duration, Instant};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 /// Only a failing test waits this long.
-const DEADLINE: Duration = Duration::from_secs(180);
+pub const DEADLINE: Duration = Duration::from_secs(180);
+/// With this, no mutant is taken for an endless loop because the machine is busy.
+pub const MUTANT_SLACK: &str = "3m";
 
 pub struct Pty {
     pub child: Box<dyn Child + Send + Sync>,
@@ -46,6 +48,7 @@ impl Pty {
         .iter()
         .for_each(|name| command.env_remove(name));
         command.env("XDG_CONFIG_HOME", folder.join(".config"));
+        command.env("NOREN_MUTANT_SLACK", MUTANT_SLACK);
         [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")]
             .iter()
             .chain(environment)
