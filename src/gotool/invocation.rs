@@ -10,7 +10,7 @@ const FOR_LISTING: &str = "tags mod modfile overlay race msan asan";
 /// A test binary that is run directly gets these. Whoever runs it adds `-test.run`.
 const FOR_BINARIES: &str = "short skip timeout cpu parallel shuffle count";
 /// These mean the same after `-args`, as `-test.NAME`, as before it.
-const ALSO_AFTER_ARGS: &str = "run skip short failfast list timeout cpu parallel shuffle count";
+const ALSO_AFTER_ARGS: &str = "run skip short failfast list timeout cpu parallel shuffle count v";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invocation {
@@ -62,6 +62,11 @@ impl Invocation {
         if !self.has(name) {
             self.set(name, value);
         }
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.command_line.take(name);
+        self.effective.take(name);
     }
 
     pub fn packages(&self) -> &[String] {

@@ -35,6 +35,10 @@ impl<'a> Job<'a> {
         if invocation.packages().is_empty() {
             invocation.set_packages(vec!["./...".to_owned()]);
         }
+        // These would change the form of the output that noren reads, and where `go` runs.
+        for name in ["v", "json", "C"] {
+            invocation.remove(name);
+        }
         invocation.set_default("count", "1");
         invocation.set_default("coverpkg", &toolchain.whole_project());
 

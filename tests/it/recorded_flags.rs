@@ -138,6 +138,23 @@ fn each_package_is_built_with_its_own_tags() {
 }
 
 #[test]
+fn flags_for_the_form_of_output_do_not_hide_a_failures_message() {
+    let folder = Folder::module();
+    folder.tests(&[(
+        "TestA",
+        r#"os.Stdout.WriteString("no newline"); t.Error("wrong")"#,
+    )]);
+    for flags in [
+        &["-json=false"][..],
+        &["-v=false"],
+        &["-args", "-test.v=false"],
+    ] {
+        let ran = folder.noren(&[&["run", "."], flags].concat());
+        ran.exits(1).says("FAIL TestA").says("wrong");
+    }
+}
+
+#[test]
 fn isolated_tests_may_print_anything() {
     let folder = Folder::module();
     folder.tests(&[

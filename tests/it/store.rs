@@ -77,3 +77,15 @@ fn the_next_run_repairs_a_damaged_copy_of_a_source() {
         .ok()
         .says("1 test affected; 1 can be skipped");
 }
+
+#[test]
+fn a_stored_report_with_flags_gives_them_back() {
+    let printed = Folder::fixture("with-flags")
+        .noren(&["redundant", "--print", "skip", "."])
+        .ok()
+        .out;
+    assert_eq!(
+        printed,
+        "go test -count=1 -tags=db -short=true -skip 'TestSlow|^TestB$' ex/m -args -offline\n"
+    );
+}
