@@ -7,7 +7,9 @@ use std::sync::Arc;
 
 use super::{Goal, Plan};
 use crate::base::text;
-use crate::model::{BlockId, BlockSet, Coverage, FileId, IdVec, PackageId, Suite, TestId};
+use crate::model::{
+    BlockId, BlockSet, Coverage, FileId, IdVec, PackageId, Position, Suite, TestId,
+};
 
 /// A change within one line.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +20,7 @@ pub struct Mutation {
     pub original: String,
     pub replacement: String,
     /// The line and column where its statement starts, which tell its block.
-    pub statement: [u32; 2],
+    pub statement: Position,
 }
 
 #[derive(Clone, Debug)]
@@ -333,7 +335,7 @@ mod tests {
                 start: 1,
                 original: "<".into(),
                 replacement: ">".into(),
-                statement: [1, 2],
+                statement: Position { line: 1, column: 2 },
             };
             let mut trial = Trial::untried(&suite.coverage, FileId::new(0), mutation).unwrap();
             result(&mut trial);

@@ -10,8 +10,15 @@ use crate::model::{BlockId, BlockSet, IdRange, TestId};
 pub struct Gap {
     pub blocks: IdRange<BlockId>,
     pub statements: u64,
-    /// The test to extend, and the nearest block that it runs.
-    pub closest: Option<(TestId, BlockId)>,
+    pub closest: Option<Closest>,
+}
+
+/// The test to extend.
+#[derive(Clone, Copy, Debug)]
+pub struct Closest {
+    pub test: TestId,
+    /// The nearest to the gap that it runs.
+    pub block: BlockId,
 }
 
 /// The gaps among the blocks of one function. `is_local` says which tests are written beside it.
@@ -30,7 +37,7 @@ pub fn gaps_in(
         let file = coverage.files[coverage.blocks[blocks.start].file].blocks;
         let closest = neighbours(blocks, function, file).find_map(|block| {
             let test = best_runner(analysis, block, &is_local)?;
-            Some((test, block))
+            Some(Closest { test, block })
         });
         gaps.push(Gap {
             blocks,

@@ -7,14 +7,20 @@ use rustc_hash::FxHashMap;
 
 use crate::model::{Coverage, IdVec, PackageId};
 
-/// Pairs of packages in which most tests have a namesake that runs the same blocks.
-pub fn repeated_suites(coverage: &Coverage) -> Vec<(PackageId, PackageId)> {
+/// Two packages in which most tests have a namesake that runs the same blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Lookalikes {
+    pub first: PackageId,
+    pub second: PackageId,
+}
+
+pub fn repeated_suites(coverage: &Coverage) -> Vec<Lookalikes> {
     if coverage.packages.len() < 2 {
         return Vec::new();
     }
     let mut sizes: IdVec<PackageId, usize> = index_vec![0; coverage.packages.len()];
     let mut first_seen = FxHashMap::default();
-    let mut namesakes: BTreeMap<(PackageId, PackageId), usize> = BTreeMap::new();
+    let mut namesakes: BTreeMap<Lookalikes, usize> = BTreeMap::new();
     for node in &coverage.nodes {
         let words = node.entry.counts.blocks().words();
         if words.is_empty() {
@@ -25,12 +31,16 @@ pub fn repeated_suites(coverage: &Coverage) -> Vec<(PackageId, PackageId)> {
         let outline = (&node.entry.name, words.len(), words.last());
         let first = *first_seen.entry(outline).or_insert(node);
         if first.package != node.package && first.entry.counts.blocks().words() == words {
-            *namesakes.entry((first.package, node.package)).or_default() += 1;
+            let packages = Lookalikes {
+                first: first.package,
+                second: node.package,
+            };
+            *namesakes.entry(packages).or_default() += 1;
         }
     }
     namesakes
         .into_iter()
-        .filter(|&((first, second), alike)| 2 * alike > sizes[first].min(sizes[second]))
+        .filter(|&(packages, alike)| 2 * alike > sizes[packages.first].min(sizes[packages.second]))
         .map(|(packages, _)| packages)
         .collect()
 }

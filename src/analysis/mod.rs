@@ -26,7 +26,7 @@ pub use evidence::{Check, Evidence, Fate, Mutation, Rescue, SetAside, Standing, 
 pub use gaps::{Gap, gaps_in};
 pub use goal::{Criterion, Goal, Weight};
 pub use judge::Analysis;
-pub use lookalikes::repeated_suites;
+pub use lookalikes::{Lookalikes, repeated_suites};
 pub use overlap::{Overlap, Pair};
 pub use pairs::{Access, DataPair, Operation, SharedData, Trying};
 pub use plan::{Candidate, Plan};

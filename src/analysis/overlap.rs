@@ -221,18 +221,25 @@ impl Pair {
         text::percent((self.similarity * WHOLE as f64) as u64, WHOLE)
     }
 
-    /// The blocks that only the first runs, that both run, and that only the second runs.
-    pub fn blocks(&self, analysis: &Analysis) -> [usize; 3] {
+    pub fn blocks(&self, analysis: &Analysis) -> BlockSplit {
         let tests = &analysis.suite.tests;
         let both = tests[self.first]
             .blocks
             .count_common(&tests[self.second].blocks);
-        [
-            analysis.tests[self.first].blocks - both,
+        BlockSplit {
+            only_first: analysis.tests[self.first].blocks - both,
             both,
-            analysis.tests[self.second].blocks - both,
-        ]
+            only_second: analysis.tests[self.second].blocks - both,
+        }
     }
+}
+
+/// How many blocks each test of a pair runs without the other, and how many they share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BlockSplit {
+    pub only_first: usize,
+    pub both: usize,
+    pub only_second: usize,
 }
 
 #[cfg(test)]

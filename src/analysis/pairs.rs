@@ -227,8 +227,10 @@ impl Trials {
             let Some(orders) = suite.orders(test) else {
                 continue;
             };
-            for [write, next] in orders {
-                if let (Some(&first), Some(&second)) = (ids.get(&**write), ids.get(&**next)) {
+            for order in orders {
+                if let (Some(&first), Some(&second)) =
+                    (ids.get(&*order.write), ids.get(&*order.next))
+                {
                     tried.entry(Ends { first, second }).or_default().push(test);
                 }
             }

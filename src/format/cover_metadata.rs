@@ -1,7 +1,10 @@
 //! The table of a package's blocks that `go tool cover` compiles into it.
 
-/// Each block's file and five numbers, function by function.
-pub type Function = (String, Vec<[u32; 5]>);
+pub struct Function {
+    pub file: String,
+    /// Each as `Block::new` takes it.
+    pub blocks: Vec<[u32; 5]>,
+}
 
 const FUNCTION_COUNT_AT: usize = 40;
 const HEADER_BYTES: usize = 44;
@@ -63,6 +66,6 @@ impl Reader<'_> {
             }
             blocks.push(numbers);
         }
-        Some((file, blocks))
+        Some(Function { file, blocks })
     }
 }

@@ -52,13 +52,28 @@ pub struct Record {
     pub report: Report,
     /// Where each entry's scope is, which is how a child process names its starter.
     pub scopes: Vec<usize>,
-    /// For each entry, the writes and the accesses that followed them, by number.
-    pub orders: Vec<Vec<[usize; 2]>>,
-    /// The file number and scope that started the process.
-    pub starter: Option<(u32, usize)>,
+    /// Those of each entry.
+    pub orders: Vec<Vec<NumberedOrder>>,
+
+    pub starter: Option<Starter>,
     pub label: String,
     /// It ran out of room, so counts are missing.
     pub incomplete: bool,
+}
+
+/// A write and the access that followed it, by the numbers that their probes were given.
+#[derive(Clone, Copy, Debug)]
+pub struct NumberedOrder {
+    pub write: usize,
+    pub next: usize,
+}
+
+/// The test that started a process.
+#[derive(Clone, Copy, Debug)]
+pub struct Starter {
+    /// The number of its own process's record.
+    pub file: u32,
+    pub scope: usize,
 }
 
 /// What `noren build` appends to a package's table of blocks.
@@ -143,9 +158,9 @@ fn blocks_by_counter(words: Words<'_>, builder: &mut Builder) -> Result<Vec<Opti
         ensure!((blocks.len()..=MOST_COUNTERS).contains(&first), DAMAGED);
         blocks.resize(first, None);
         let functions = cover_metadata::decode(words.bytes(package + TABLE)).context(DAMAGED)?;
-        for (file, spans) in functions {
-            for numbers in spans {
-                blocks.push(Some(builder.block(&file, numbers)));
+        for function in functions {
+            for numbers in function.blocks {
+                blocks.push(Some(builder.block(&function.file, numbers)));
             }
         }
     }
@@ -194,7 +209,7 @@ fn counts(words: Words<'_>, scope: usize, blocks: &[Option<BlockId>]) -> Counts 
 }
 
 /// Each access has two counters. The odd one heads the list of the writes that came just before it.
-fn orders(words: Words<'_>, scope: usize) -> Vec<[usize; 2]> {
+fn orders(words: Words<'_>, scope: usize) -> Vec<NumberedOrder> {
     let Some(table) = words.pointer(scope + ORDERS) else {
         return Vec::new();
     };
@@ -202,16 +217,22 @@ fn orders(words: Words<'_>, scope: usize) -> Vec<[usize; 2]> {
     for counter in words.counters(table + COUNTERS, MOST_COUNTERS) {
         if counter.number % 2 == 1 {
             for item in words.list(counter.place) {
-                orders.push([words.at(item + 1), counter.number / 2]);
+                orders.push(NumberedOrder {
+                    write: words.at(item + 1),
+                    next: counter.number / 2,
+                });
             }
         }
     }
     orders
 }
 
-fn parse_starter(text: &str) -> Option<(u32, usize)> {
+fn parse_starter(text: &str) -> Option<Starter> {
     let (file, scope) = text.split_once(':')?;
-    Some((file.parse().ok()?, scope.parse().ok()?))
+    Some(Starter {
+        file: file.parse().ok()?,
+        scope: scope.parse().ok()?,
+    })
 }
 
 pub fn read_process(bytes: &[u8]) -> Result<Process> {
@@ -253,10 +274,10 @@ fn identify(report: &mut Report, tables: &[&[u8]]) {
         let Some(identity) = Identity::within(table) else {
             continue;
         };
-        for (path, _) in cover_metadata::decode(table).unwrap_or_default() {
-            let name = path.rsplit('/').next().unwrap_or_default();
+        for function in cover_metadata::decode(table).unwrap_or_default() {
+            let name = function.file.rsplit('/').next().unwrap_or_default();
             if let Some(hash) = identity.hashes.get(name) {
-                hashes.insert(path, hash.clone());
+                hashes.insert(function.file, hash.clone());
             }
         }
         program = identity.program.or(program);

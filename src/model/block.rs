@@ -3,13 +3,31 @@
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
+use serde::{Deserialize, Serialize};
+
 use super::ids::FileId;
 
 /// Both start at 1, and columns count bytes. Column 0 comes from a `//line` comment and means the whole line.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(from = "[u32; 2]", into = "[u32; 2]")]
 pub struct Position {
     pub line: u32,
     pub column: u32,
+}
+
+// JSON has a position as `[line, column]`.
+impl From<[u32; 2]> for Position {
+    fn from([line, column]: [u32; 2]) -> Self {
+        Self { line, column }
+    }
+}
+
+impl From<Position> for [u32; 2] {
+    fn from(position: Position) -> Self {
+        [position.line, position.column]
+    }
 }
 
 /// The end is exclusive.

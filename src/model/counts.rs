@@ -58,6 +58,14 @@ impl FromIterator<(BlockId, u64)> for Counts {
     }
 }
 
+/// All that a report lists for one entry.
+#[derive(Default)]
+pub struct Rows {
+    pub counts: Counts,
+    /// The blocks that are listed with a count of zero.
+    pub zero_rows: BlockSet,
+}
+
 /// Collects an entry's rows in any order, adding up repeats. Reusing one sink reuses its buffers.
 #[derive(Default)]
 pub struct RowSink {
@@ -87,12 +95,12 @@ impl RowSink {
         }
     }
 
-    /// Empties the sink into the counts, and the blocks that had a zero row.
-    pub fn take(&mut self) -> (Counts, BlockSet) {
+    /// Empties the sink.
+    pub fn take(&mut self) -> Rows {
         let counts = self.take_counts();
         let zero_rows = BlockSet::from_words(&self.zero);
         self.zero.clear();
-        (counts, zero_rows)
+        Rows { counts, zero_rows }
     }
 
     fn take_counts(&mut self) -> Counts {

@@ -37,8 +37,16 @@ pub struct File {
     pub blocks: IdRange<BlockId>,
     /// Whether `blocks` is known to be all of the file's.
     pub whole: bool,
-    /// The part whose text stands, and the file's id in it.
-    pub origin: (usize, FileId),
+    /// The file whose text stands.
+    pub origin: FileInPart,
+}
+
+/// A file of one of the reports that were merged.
+#[derive(Clone, Copy, Debug)]
+pub struct FileInPart {
+    pub part: usize,
+    /// In that part's report.
+    pub file: FileId,
 }
 
 #[derive(Clone, Debug)]
@@ -167,9 +175,8 @@ impl Coverage {
             .collect()
     }
 
-    /// The innermost block that holds a line and column.
-    pub fn block_at(&self, file: FileId, [line, column]: [u32; 2]) -> Option<BlockId> {
-        let at = Position { line, column };
+    /// The innermost block that holds a position.
+    pub fn block_at(&self, file: FileId, at: Position) -> Option<BlockId> {
         let blocks = self.blocks_of(file);
         let begun = blocks.partition_point(|block| block.span.start <= at);
         let innermost = blocks[..begun]

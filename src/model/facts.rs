@@ -3,4 +3,8 @@
 use std::sync::Arc;
 
 /// A write and the access that followed it, each named by its data, function and operation.
-pub type Order = [Arc<str>; 2];
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Order {
+    pub write: Arc<str>,
+    pub next: Arc<str>,
+}

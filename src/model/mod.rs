@@ -16,7 +16,7 @@ mod suite;
 
 pub use block::{Block, Position};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, Word};
-pub use counts::{Counts, RowSink};
+pub use counts::{Counts, RowSink, Rows};
 pub use coverage::{Coverage, Package, TestKey};
 pub use entry::{Entry, Outcome};
 pub use facts::Order;
@@ -25,4 +25,4 @@ pub use merge::{Part, Placement, merge};
 pub use report::{About, RecordedFile, Report};
 pub use run_flags::RunFlags;
 pub use set_index::SetIndex;
-pub use suite::{Level, Suite};
+pub use suite::{Level, ScopedCoverage, Suite};

@@ -73,6 +73,14 @@ fn entries_at(coverage: &Coverage, node: NodeId) -> impl Iterator<Item = &Entry>
         .map(|id| &coverage.nodes[id].entry)
 }
 
+/// How much a test ran of what it could reach, in statements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ScopedCoverage {
+    pub ran: u64,
+    /// Those that it ran are among them.
+    pub reachable: u64,
+}
+
 #[derive(Debug, Default)]
 pub struct Suite {
     pub coverage: Arc<Coverage>,
@@ -151,11 +159,14 @@ impl Suite {
         Some(reachable.minus(&self.tests[test].blocks))
     }
 
-    /// The statements that a test ran, and those plus the ones that it could reach.
-    pub fn scoped_coverage(&self, test: TestId) -> Option<(u64, u64)> {
+    /// `None` if its report does not say what a test could reach.
+    pub fn scoped_coverage(&self, test: TestId) -> Option<ScopedCoverage> {
         let missed = self.coverage.statements(self.missed(test)?.iter());
         let ran = self.coverage.statements(self.tests[test].blocks.iter());
-        Some((ran, ran + missed))
+        Some(ScopedCoverage {
+            ran,
+            reachable: ran + missed,
+        })
     }
 
     /// The blocks of a test that only a shared goroutine ran.

@@ -12,7 +12,7 @@ use crate::analysis::{Mutation, Trial};
 use crate::gotool::Invocation;
 use crate::gotool::inspect::inspect;
 use crate::gotool::overlay::{self, Change, Edit, Overlay};
-use crate::model::{FileId, PackageId};
+use crate::model::{FileId, PackageId, Position};
 
 const SWITCH: &str = include_str!("../../assets/mutant/switch.go");
 
@@ -39,7 +39,7 @@ struct Found {
     start: usize,
     original: String,
     replacement: String,
-    statement: [u32; 2],
+    statement: Position,
     edits: Vec<Edit>,
 }
 

@@ -170,10 +170,10 @@ fn place(
         function: stretch.function.clone(),
         statements: gap.statements,
         source,
-        closest: gap.closest.map(|(test, block)| Closest {
-            test,
-            reaches_line: last_line(block),
-            enters_function: stretch.blocks.contains(block),
+        closest: gap.closest.map(|closest| Closest {
+            test: closest.test,
+            reaches_line: last_line(closest.block),
+            enters_function: stretch.blocks.contains(closest.block),
         }),
         first_block: gap.blocks.start,
     }

@@ -10,10 +10,11 @@ use serde::Deserialize;
 use crate::analysis::{Access, Operation};
 use crate::base::observer::Observer;
 use crate::base::paths;
+use crate::format::record::NumberedOrder;
 use crate::gotool::inspect::inspect;
 use crate::gotool::overlay::Edit;
 use crate::gotool::{Invocation, Toolchain};
-use crate::model::{BlockId, BlockSet, Order};
+use crate::model::{BlockId, BlockSet, Order, Position};
 
 /// The recorder has a million counters, and each variable, field and access takes two.
 const MOST_ACCESSES: usize = 1 << 19;
@@ -27,7 +28,7 @@ struct Site {
     function: String,
     path: PathBuf,
     line: u32,
-    statement: [u32; 2],
+    statement: Position,
     fresh: bool,
     /// A field that a literal leaves zero. It starts no pair, but ends what was known of the field.
     implicit: bool,
@@ -86,7 +87,7 @@ impl Sites {
     }
 
     /// `block_at` takes a path from the root, and a line and column.
-    pub fn accesses(&self, block_at: impl Fn(&str, [u32; 2]) -> Option<BlockId>) -> Vec<Access> {
+    pub fn accesses(&self, block_at: impl Fn(&str, Position) -> Option<BlockId>) -> Vec<Access> {
         let mut accesses = Vec::new();
         for sites in by_access(&self.all).filter(|sites| !sites[0].implicit) {
             let blocks = sites
@@ -185,15 +186,18 @@ fn with_call(code: &str, call: &str) -> String {
 
 impl Probes {
     /// Those of a record's orders that are pairs.
-    pub fn name(&self, numbers: &[[usize; 2]]) -> Arc<[Order]> {
+    pub fn name(&self, numbers: &[NumberedOrder]) -> Arc<[Order]> {
         let named = |number: usize| self.accesses.get(number)?.as_ref();
         let mut orders = BTreeSet::new();
-        for &[write, next] in numbers {
+        for &NumberedOrder { write, next } in numbers {
             if let Some(write) = named(write)
                 && let Some(next) = named(next)
                 && write.function != next.function
             {
-                orders.insert([write.key.clone(), next.key.clone()]);
+                orders.insert(Order {
+                    write: write.key.clone(),
+                    next: next.key.clone(),
+                });
             }
         }
         orders.into_iter().collect()

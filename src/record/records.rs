@@ -60,7 +60,8 @@ pub(super) fn reports_in(
         }
 
         let number = file_number(&path).unwrap_or_default();
-        let started_by = starter.and_then(|starter| owners.get(&starter).cloned());
+        let started_by =
+            starter.and_then(|starter| owners.get(&(starter.file, starter.scope)).cloned());
         let names = report.entries.iter().map(|entry| Some(entry.name.clone()));
         for (scope, test) in scopes.into_iter().zip(names).chain([(0, None)]) {
             let own = Owner {

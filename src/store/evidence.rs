@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::versioned::Versioned;
 use super::{Footprint, Store};
 use crate::analysis::{Evidence, Mutation, SetAside, Standing, Trial};
-use crate::model::{FileId, IdRange, Level, PackageId, Suite, TestId};
+use crate::model::{FileId, IdRange, Level, PackageId, Position, Suite, TestId};
 
 const FILE: Versioned = Versioned {
     name: "verify.json",
@@ -66,7 +66,7 @@ struct StoredMutation {
     start: usize,
     original: String,
     replacement: String,
-    statement: [u32; 2],
+    statement: Position,
 }
 
 /// The evidence that still holds.

@@ -13,6 +13,7 @@ use super::parse;
 use super::text::SourceText;
 use super::tokens::{Token, tokens, tokens_without, words};
 use super::tree::{Node, Tree};
+use crate::model::Position;
 
 /// Importing one of these does nothing by itself.
 const INERT_IMPORTS: &str = "bufio bytes cmp context errors fmt io iter maps math os path path/filepath reflect regexp slices sort strconv strings sync sync/atomic testing time unicode unicode/utf8";
@@ -33,7 +34,7 @@ pub struct EditedFunction {
     pub lines: Option<RangeInclusive<u32>>,
     /// The line and column of each token that changed or is beside an insertion.
     /// `None` if the function's structure changed, so that any run of it may differ.
-    pub places: Option<Vec<[u32; 2]>>,
+    pub places: Option<Vec<Position>>,
 }
 
 /// How one function differs.
@@ -250,7 +251,13 @@ mod tests {
         let functions = edits
             .functions
             .iter()
-            .map(|function| format!("{} {:?}", function.name, function.places));
+            .map(|function| match &function.places {
+                Some(places) => {
+                    let mut places = places.iter().map(|at| format!("{}:{}", at.line, at.column));
+                    format!("{} at {}", function.name, places.join(" "))
+                }
+                None => format!("{} None", function.name),
+            });
         let beyond = edits.beyond_bodies.map(str::to_owned);
         beyond.into_iter().chain(functions).join(", ")
     }
@@ -270,7 +277,7 @@ mod tests {
 
     #[test]
     fn an_edit_is_placed_unless_it_changes_the_structure_or_a_declaration() {
-        assert_eq!(edited("return 5", "return 6"), "F Some([[11, 10]])");
+        assert_eq!(edited("return 5", "return 6"), "F at 11:10");
         assert_eq!(edited("return 5\n", "return 5\n\tcase 2:\n"), "F None");
         assert_eq!(edited("\t2", "\t3"), "a type, constant or variable");
         assert_eq!(edited("import ", "import _ "), "an import");
@@ -299,6 +306,6 @@ mod tests {
             edited_in(old, "1", "3"),
             "code that could not be parsed, F None"
         );
-        assert_eq!(edited_in(old, "2", "3"), "G Some([[3, 20]])");
+        assert_eq!(edited_in(old, "2", "3"), "G at 3:20");
     }
 }

@@ -10,6 +10,7 @@ use super::functions::function_name;
 use super::parse;
 use super::text::SourceText;
 use super::tree::{Node, Tree};
+use crate::model::Position;
 
 /// Methods of `sync` and `sync/atomic` that leave something behind.
 const REMEMBERING: [&str; 5] = ["Do", "Store", "LoadOrStore", "CompareAndSwap", "Swap"];
@@ -24,7 +25,7 @@ struct Variables<'a> {
 }
 
 /// The places where functions of these texts, which are one package, may store into its variables.
-pub fn stores_to_variables(texts: &[Arc<SourceText>]) -> Vec<Vec<[u32; 2]>> {
+pub fn stores_to_variables(texts: &[Arc<SourceText>]) -> Vec<Vec<Position>> {
     let trees: Vec<Tree> = texts
         .par_iter()
         .map(|text| parse::whole(text.clone()))
@@ -57,7 +58,7 @@ impl<'a> Variables<'a> {
         }
     }
 
-    fn stores_in(&self, tree: &Tree) -> Vec<[u32; 2]> {
+    fn stores_in(&self, tree: &Tree) -> Vec<Position> {
         let mut places = Vec::new();
         for function in tree.declarations() {
             let Some(name) = function_name(function) else {
@@ -137,24 +138,28 @@ fn is_once_or_pool(node: Node<'_>) -> bool {
 mod tests {
     use super::*;
 
-    fn stores(text: &str) -> Vec<[u32; 2]> {
+    fn stores(text: &str) -> Vec<Position> {
         stores_to_variables(&[Arc::new(SourceText::new(text.into()))]).concat()
+    }
+
+    fn at(line: u32, column: u32) -> Position {
+        Position { line, column }
     }
 
     #[test]
     fn stores_into_package_variables_are_found() {
         let text = "package p\nvar (\n\tcache map[int]int\n\tonce, other sync.Once\n)\nfunc F() {\n\tif cache[1] == 2 {\n\t\tcache[1] = 3\n\t}\n\tother.Do(g)\n\tclient.Do(r)\n\tx.cache = cache\n}\n";
-        assert_eq!(stores(text), [[8, 3], [10, 2]]);
+        assert_eq!(stores(text), [at(8, 3), at(10, 2)]);
     }
 
     #[test]
     fn any_use_of_a_container_may_fill_it() {
         let text = "package p\nvar seen = &Set{}\nvar bad = errors.New(\"\")\nvar get = sync.OnceValue(load)\nfunc load() {\n\tf(bad)\n\tf(seen)\n}\n";
-        assert_eq!(stores(text), [[6, 2], [7, 4]]);
+        assert_eq!(stores(text), [at(6, 2), at(7, 4)]);
     }
 
     #[test]
     fn a_function_that_does_not_parse_may_store_anywhere() {
-        assert!(stores("package p\nfunc F() {\n\ta ?? b\n}\n").contains(&[3, 2]));
+        assert!(stores("package p\nfunc F() {\n\ta ?? b\n}\n").contains(&at(3, 2)));
     }
 }

@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::base::text;
+use crate::model::Position;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SourceText {
@@ -60,9 +61,10 @@ impl SourceText {
     }
 
     /// The line and column of a byte, as blocks count them.
-    pub fn position_at(&self, offset: usize) -> [u32; 2] {
+    pub fn position_at(&self, offset: usize) -> Position {
         let line = self.line_at(offset);
-        [line, (offset - self.line_start(line) + 1) as u32]
+        let column = (offset - self.line_start(line) + 1) as u32;
+        Position { line, column }
     }
 
     pub fn line_at(&self, offset: usize) -> u32 {

@@ -78,8 +78,8 @@ impl<'a> Assembler<'a> {
         }
         let coverage = Arc::new(merge(&self.parts));
         let origins = coverage.files.iter().map(|file| {
-            let (part, id) = file.origin;
-            self.located[part][id].origin.clone()
+            let kept = file.origin;
+            self.located[kept.part][kept.file].origin.clone()
         });
         let stores = self.stores.iter().cloned().collect();
         let generated = self

@@ -14,7 +14,7 @@ use super::options::Options;
 use crate::format;
 use crate::format::record::Process;
 use crate::format::{Content, limits};
-use crate::model::{Entry, Report, RowSink};
+use crate::model::{Entry, Report, RowSink, Rows};
 use crate::source::Bundle;
 
 pub(super) const STANDARD_INPUT: &str = "-";
@@ -172,7 +172,7 @@ fn as_one_test(mut report: Report, path: &Path) -> Report {
     for (block, count) in report.totals_or_sum().into_iter_enumerated() {
         sink.push(block, count);
     }
-    let (counts, zero_rows) = sink.take();
+    let Rows { counts, zero_rows } = sink.take();
     report.entries = vec![Entry {
         name,
         counts,

@@ -1,7 +1,7 @@
 //! What a reader should know about a load that went through.
 
 use super::loaded::{Loaded, Warning};
-use crate::analysis::repeated_suites;
+use crate::analysis::{Lookalikes, repeated_suites};
 use crate::base::text;
 
 pub(super) fn on_bundles(loaded: &Loaded) -> Vec<Warning> {
@@ -27,7 +27,7 @@ pub(super) fn on_bundles(loaded: &Loaded) -> Vec<Warning> {
 pub(super) fn on_coverage(loaded: &Loaded) -> Vec<Warning> {
     let coverage = &loaded.coverage;
     let mut notes = Vec::new();
-    for (first, second) in repeated_suites(coverage).into_iter().take(5) {
+    for Lookalikes { first, second } in repeated_suites(coverage).into_iter().take(5) {
         notes.push(format!(
             "{} and {} look like two runs of one suite, which makes their tests duplicates; load only one",
             coverage.packages[first].name, coverage.packages[second].name

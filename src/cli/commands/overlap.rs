@@ -88,14 +88,14 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 impl<'a> PairRow<'a> {
     fn of(analysis: &'a Analysis, pair: &Pair) -> Self {
-        let [only_first, both, only_second] = pair.blocks(analysis);
+        let blocks = pair.blocks(analysis);
         Self {
             first: TestName::of(&analysis.suite, pair.first),
             second: TestName::of(&analysis.suite, pair.second),
             similarity: pair.similarity,
-            only_first,
-            both,
-            only_second,
+            only_first: blocks.only_first,
+            both: blocks.both,
+            only_second: blocks.only_second,
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::cli::inputs::{self, Inputs};
 use crate::cli::json;
 use crate::cli::output::{Output, write_clean, write_left_out};
 use crate::cli::status::Status;
-use crate::model::{BlockId, FileId};
+use crate::model::{BlockId, FileId, Position};
 use crate::query::file::{class_of_row, reach_of_row};
 use crate::query::tests::find_test;
 use crate::session::Session;
@@ -62,8 +62,8 @@ struct Line {
 
 #[derive(Serialize)]
 struct BlockRow {
-    start: [u32; 2],
-    end: [u32; 2],
+    start: Position,
+    end: Position,
     statements: u32,
     class: Class,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -141,8 +141,8 @@ impl Page<'_> {
     fn block(&self, id: BlockId) -> BlockRow {
         let block = self.session.loaded().coverage.blocks[id];
         BlockRow {
-            start: [block.span.start.line, block.span.start.column],
-            end: [block.span.end.line, block.span.end.column],
+            start: block.span.start,
+            end: block.span.end,
             statements: block.statements,
             class: self.session.analysis().classes[id],
             selection: self

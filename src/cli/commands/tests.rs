@@ -11,7 +11,7 @@ use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
 use crate::cli::status::Status;
-use crate::model::{Outcome, TestId};
+use crate::model::{Outcome, ScopedCoverage, TestId};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -78,7 +78,7 @@ impl<'a> TestRow<'a> {
     fn of(analysis: &'a Analysis, id: TestId) -> Self {
         let suite = &analysis.suite;
         let judged = analysis.tests[id];
-        let (ran, all) = suite.scoped_coverage(id).unwrap_or_default();
+        let ScopedCoverage { ran, reachable } = suite.scoped_coverage(id).unwrap_or_default();
         Self {
             id,
             test: TestName::of(suite, id),
@@ -87,7 +87,7 @@ impl<'a> TestRow<'a> {
             unique_blocks: judged.unique_blocks,
             inferred_blocks: suite.inferred(id).len(),
             statements: suite.coverage.statements(suite.tests[id].blocks.iter()),
-            scoped_coverage: (all > 0).then(|| ran as f64 / all as f64),
+            scoped_coverage: (reachable > 0).then(|| ran as f64 / reachable as f64),
             stand_in: judged.stand_in.map(|other| TestName::of(suite, other)),
             outdated: suite.entries(id).any(|entry| entry.outdated),
             outcome: suite.entry(id).outcome,
@@ -96,12 +96,13 @@ impl<'a> TestRow<'a> {
     }
 
     fn cells(&self, analysis: &Analysis) -> Vec<String> {
-        let (ran, all) = analysis.suite.scoped_coverage(self.id).unwrap_or_default();
+        let ScopedCoverage { ran, reachable } =
+            analysis.suite.scoped_coverage(self.id).unwrap_or_default();
         row![
             format!("  {} {}", self.verdict.glyph(), self.test.name),
             self.verdict.name(),
             self.blocks,
-            text::percent(ran, all),
+            text::percent(ran, reachable),
             analysis.reason(self.id)
         ]
     }

@@ -17,7 +17,7 @@ use crate::cli::output::{Output, complain, row, write_clean, write_table};
 use crate::cli::plan_args::PlanArguments;
 use crate::cli::progress::{StatusLine, cancel_on_signal};
 use crate::cli::status::Status;
-use crate::model::TestId;
+use crate::model::{Position, TestId};
 use crate::session::Session;
 use crate::task::verify::{Findings, HeldOut, MutantCounts, Verified, VerifyRequest, verify};
 
@@ -97,7 +97,7 @@ struct TrialRow<'a> {
     start: usize,
     original: &'a str,
     replacement: &'a str,
-    statement: [u32; 2],
+    statement: Position,
     result: &'static str,
     killed_by: Vec<TestName<'a>>,
 }

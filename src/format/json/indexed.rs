@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
-use serde::de::{Deserializer, SeqAccess, Visitor};
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use super::error::explain;
 use super::natural::Natural;
@@ -13,7 +13,7 @@ use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
 use crate::base::text;
 use crate::format::limits;
 use crate::model::{
-    Block, BlockId, BlockSet, Counts, Entry, FileId, IdVec, Order, RecordedFile, Report, RowSink,
+    Block, BlockId, BlockSet, Entry, FileId, IdVec, Order, RecordedFile, Report, RowSink, Rows,
 };
 
 #[derive(Deserialize)]
@@ -35,16 +35,11 @@ pub(super) struct Metadata {
 #[serde(rename_all = "camelCase")]
 pub(super) struct RawEntry {
     pub name: String,
-    pub coverprofile: Option<Rows>,
+    #[serde(default, deserialize_with = "rows_or_null")]
+    pub coverprofile: Rows,
     pub passed_blocks_only: Option<bool>,
     pub source: Option<usize>,
     pub noren: Option<Box<EntryKeys>>,
-}
-
-#[derive(Default)]
-pub(super) struct Rows {
-    pub counts: Counts,
-    pub zero_rows: BlockSet,
 }
 
 pub fn read(bytes: &[u8]) -> Result<Report> {
@@ -161,7 +156,7 @@ fn check_counts(report: &Report) -> Result<()> {
 
 impl RawEntry {
     fn into_entry(self, accesses: &[Arc<str>]) -> Result<Entry> {
-        let Rows { counts, zero_rows } = self.coverprofile.unwrap_or_default();
+        let Rows { counts, zero_rows } = self.coverprofile;
         let keys = self.noren.unwrap_or_default();
         let orders = match keys.orders {
             Some(numbers) => Some(orders(&numbers, accesses)?),
@@ -202,21 +197,17 @@ fn orders(numbers: &[[usize; 2]], accesses: &[Arc<str>]) -> Result<Arc<[Order]>>
     };
     numbers
         .iter()
-        .map(|&[write, next]| Ok([access(write)?, access(next)?]))
+        .map(|&[write, next]| {
+            Ok(Order {
+                write: access(write)?,
+                next: access(next)?,
+            })
+        })
         .collect()
 }
 
-impl Rows {
-    pub fn take_from(sink: &mut RowSink) -> Self {
-        let (counts, zero_rows) = sink.take();
-        Self { counts, zero_rows }
-    }
-}
-
-impl<'de> Deserialize<'de> for Rows {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(RowsVisitor)
-    }
+fn rows_or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Rows, D::Error> {
+    deserializer.deserialize_option(RowsVisitor)
 }
 
 struct RowsVisitor;
@@ -228,6 +219,14 @@ impl<'de> Visitor<'de> for RowsVisitor {
         f.write_str("a list of [block, count] rows")
     }
 
+    fn visit_none<E: de::Error>(self) -> Result<Rows, E> {
+        Ok(Rows::default())
+    }
+
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Rows, D::Error> {
+        deserializer.deserialize_seq(self)
+    }
+
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Rows, A::Error> {
         /// A higher block is cut down to this, which fits an id and is still past the end of any table.
         const HIGHEST_BLOCK: u64 = u32::MAX as u64 - 1;
@@ -237,6 +236,6 @@ impl<'de> Visitor<'de> for RowsVisitor {
             let block = BlockId::from_raw(block.value.min(HIGHEST_BLOCK) as u32);
             sink.push(block, count.value);
         }
-        Ok(Rows::take_from(&mut sink))
+        Ok(sink.take())
     }
 }

@@ -6,7 +6,7 @@
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::indexed::{Document, RawEntry, Rows};
+use super::indexed::{Document, RawEntry};
 use super::tokens;
 use crate::model::{Report, RowSink};
 
@@ -223,7 +223,7 @@ impl Scanner {
         self.rest.extend_from_slice(&bytes[rows_end..end]);
         let mut entry: RawEntry = serde_json::from_slice(&self.rest).ok()?;
         if has_rows {
-            entry.coverprofile = Some(Rows::take_from(&mut self.sink));
+            entry.coverprofile = self.sink.take();
         }
         entries.push(entry);
         Some(end)

@@ -89,9 +89,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// Every access that an order names, sorted.
 fn accesses(report: &Report) -> Vec<String> {
     let mut names: BTreeSet<&str> = BTreeSet::new();
-    for [write, next] in report.entries.iter().flat_map(Entry::known_orders) {
-        names.insert(write);
-        names.insert(next);
+    for order in report.entries.iter().flat_map(Entry::known_orders) {
+        names.insert(&order.write);
+        names.insert(&order.next);
     }
     names.into_iter().map(str::to_owned).collect()
 }
@@ -134,7 +134,7 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
     let orders = entry.orders.as_ref().map(|orders| {
         orders
             .iter()
-            .map(|[write, next]| [number(write), number(next)])
+            .map(|order| [number(&order.write), number(&order.next)])
             .collect()
     });
     let noren = EntryKeys {

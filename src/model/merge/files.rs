@@ -9,7 +9,7 @@ use super::part::Part;
 use super::table::{Table, Text, Union};
 use crate::model::block::Block;
 use crate::model::block_set::BlockMask;
-use crate::model::coverage::File;
+use crate::model::coverage::{File, FileInPart};
 use crate::model::entry::Entry;
 use crate::model::ids::{BlockId, FileId, IdRange, IdVec};
 use crate::model::renumber::{FORGOTTEN, Renumbering};
@@ -99,7 +99,10 @@ pub(super) fn unite(parts: &[Part<'_>]) -> United {
             recorded: newest.recorded.clone(),
             blocks: IdRange::new(first, first + union.blocks.len()),
             whole: newest.whole,
-            origin: (newest.part, newest.file),
+            origin: FileInPart {
+                part: newest.part,
+                file: newest.file,
+            },
         });
         for (table, text) in tables.iter().zip(union.texts) {
             let placing = &mut placings[table.part];

@@ -123,9 +123,9 @@ impl<'a> ChangedFile<'_, 'a> {
             .map(|&place| coverage.block_at(file, place))
             .collect();
         let (blocks, why) = match (placed, places.first()) {
-            (Some(placed), Some([line, _])) => (
+            (Some(placed), Some(first)) => (
                 placed.into_iter().collect(),
-                format!("it runs {}:{line}", self.name),
+                format!("it runs {}:{}", self.name, first.line),
             ),
             _ => (
                 all.clone(),

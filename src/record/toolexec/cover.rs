@@ -152,9 +152,9 @@ impl Metadata {
 
         let mut first_blocks = Vec::new();
         let mut blocks = 0;
-        for (_, spans) in cover_metadata::decode(&bytes)? {
+        for function in cover_metadata::decode(&bytes)? {
             first_blocks.push(blocks);
-            blocks += spans.len();
+            blocks += function.blocks.len();
         }
         Some(Self {
             home,

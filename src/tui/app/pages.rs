@@ -194,7 +194,8 @@ impl App {
         let statements = |blocks: &crate::model::BlockSet| {
             count(suite.coverage.statements(blocks.iter()), "statement")
         };
-        let (ran, reachable) = suite.scoped_coverage(test).unwrap_or_default();
+        let crate::model::ScopedCoverage { ran, reachable } =
+            suite.scoped_coverage(test).unwrap_or_default();
         let inferred = suite.inferred(test);
         let facts = [
             ("Package", Some(suite.package(test).to_owned())),

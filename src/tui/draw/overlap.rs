@@ -88,7 +88,9 @@ pub fn neighbours(buffer: &mut Buffer, area: Rect, app: &App) {
         cursor_style(app, focused),
         |buffer, area, index| {
             let pair = &state.neighbours[index];
-            let [lacks, _, adds] = pair.blocks(&app.analysis);
+            let blocks = pair.blocks(&app.analysis);
+            let lacks = blocks.only_first;
+            let adds = blocks.only_second;
             let name = text::fit_end(
                 &app.analysis.name_seen_from(pair.second, pair.first),
                 usize::from(area.width).saturating_sub(17),

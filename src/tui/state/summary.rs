@@ -74,7 +74,9 @@ impl Figures {
             unique: suite
                 .coverage
                 .statements(analysis.unique_blocks(test).iter()),
-            scoped: suite.scoped_coverage(test).unwrap_or_default(),
+            scoped: suite
+                .scoped_coverage(test)
+                .map_or((0, 0), |scoped| (scoped.ran, scoped.reachable)),
             seconds: suite.entry(test).seconds,
         };
         let mut ranking: Vec<Ranked> = suite
