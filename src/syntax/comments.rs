@@ -64,7 +64,10 @@ pub(super) fn has_output(body: Node<'_>) -> bool {
 /// As go/parser groups them: no token or empty line between, and one that follows code ends with its line.
 fn last_group(body: Node<'_>) -> &[Range<usize>] {
     let tree = body.tree;
-    let count_before = |offset: usize| tree.comments.partition_point(|it| it.start < offset);
+    let count_before = |offset: usize| {
+        tree.comments
+            .partition_point(|comment| comment.start < offset)
+    };
     let inside = &tree.comments[count_before(body.range().start)..count_before(body.range().end)];
     let mut first = 0;
     for index in 1..inside.len() {

@@ -95,7 +95,7 @@ fn names_in_damaged(declaration: Node<'_>) -> Vec<&str> {
     let is_group = declaration
         .descendants()
         .nth(2)
-        .is_some_and(|it| it.is("("));
+        .is_some_and(|next| next.is("("));
     let names = declaration.children().filter(|node| node.is_name());
     names
         .take(if is_group { usize::MAX } else { 1 })

@@ -54,7 +54,9 @@ fn takes_only(function: Node<'_>, type_name: &str) -> bool {
 
 /// For a parameter of type `*testing.T`, `T`.
 fn pointee_name(parameter: Node<'_>) -> Option<&str> {
-    let pointer = parameter.field("type").filter(|it| it.is("pointer_type"))?;
+    let pointer = parameter
+        .field("type")
+        .filter(|written| written.is("pointer_type"))?;
     let pointee = pointer.first_child()?;
     Some(pointee.field("name").unwrap_or(pointee).text())
 }

@@ -71,10 +71,10 @@ impl<'a> Meanings<'a> {
         let mut seen = FxHashSet::from_iter([function]);
         let mut waiting = vec![function];
         while let Some(node) = waiting.pop() {
-            let tokens = tokens_without(node, |it| left_out.contains(&it));
+            let tokens = tokens_without(node, |inner| left_out.contains(&inner));
             let mut words: Vec<&str> = tokens
                 .iter()
-                .flat_map(|it| str::from_utf8(it.text))
+                .flat_map(|token| str::from_utf8(token.text))
                 .collect();
             if node.is_damaged() {
                 words.extend(names_in(node));
@@ -94,7 +94,9 @@ impl<'a> Meanings<'a> {
 }
 
 fn names_in(node: Node<'_>) -> impl Iterator<Item = &str> {
-    node.descendants().filter(|it| it.is_name()).map(Node::text)
+    node.descendants()
+        .filter(|inner| inner.is_name())
+        .map(Node::text)
 }
 
 /// Code that runs before the tests may fill a variable in any way.

@@ -29,7 +29,9 @@ impl Flow {
         match self {
             Self::Continues => next,
             Self::Leaves(_) => self,
-            Self::MayLeave(reach) => Self::MayLeave(next.reach().map_or(reach, |it| it.max(reach))),
+            Self::MayLeave(reach) => {
+                Self::MayLeave(next.reach().map_or(reach, |other| other.max(reach)))
+            }
         }
     }
 

@@ -36,7 +36,11 @@ pub(super) fn sprint(arguments: &[Value<'_>]) -> Text {
     let mut pieces = Vec::new();
     for (index, value) in arguments.iter().enumerate() {
         let neighbours = &arguments[index.saturating_sub(1)..=index];
-        if index > 0 && !neighbours.iter().any(|it| is_text(it) || is_unknown(it)) {
+        if index > 0
+            && !neighbours
+                .iter()
+                .any(|value| is_text(value) || is_unknown(value))
+        {
             pieces.push(Text::new(" "));
         }
         pieces.push(Verb::plain().apply(value));

@@ -91,7 +91,7 @@ impl<'a> History<'a> {
             for name in names {
                 if let Some(body) = earlier
                     .function(name)
-                    .and_then(|it| body_digest(&it, earlier))
+                    .and_then(|function| body_digest(&function, earlier))
                 {
                     gone.entry(body).or_default().push(name);
                 }
@@ -128,7 +128,7 @@ impl<'a> History<'a> {
         let standing = |index: &usize| now.subtests.all[*index].subtest.standing;
         let (foreign, own): (Vec<usize>, Vec<usize>) = candidates
             .into_iter()
-            .partition(|it| standing(it) == Standing::Foreign);
+            .partition(|index| standing(index) == Standing::Foreign);
         if own.is_empty() {
             return if of_parent == Some(Age::New) {
                 Age::New
@@ -136,7 +136,7 @@ impl<'a> History<'a> {
                 Age::Uncertain
             };
         }
-        let has = |wanted: Standing| own.iter().any(|it| standing(it) == wanted);
+        let has = |wanted: Standing| own.iter().any(|index| standing(index) == wanted);
         match agreed(own.iter().map(|&index| ages[index])) {
             _ if has(Standing::Unread) => Age::Uncertain,
             Age::Old if foreign.iter().any(|&index| ages[index] != Age::Old) => Age::Uncertain,
@@ -205,8 +205,9 @@ impl<'a> Side<'a> {
         let package = &self.index.package;
         let subtests = function.subtests(package);
         let functions = subtests.leaf_bodies.iter().map(|body| body.node(package));
-        let mut left_out: FxHashSet<Node<'a>> =
-            functions.filter_map(|it| it.field("body")).collect();
+        let mut left_out: FxHashSet<Node<'a>> = functions
+            .filter_map(|function| function.field("body"))
+            .collect();
         for listed in &subtests.all {
             let subtest = &listed.subtest;
             let is_plain = subtest.site.form == Form::RunCall
@@ -221,7 +222,10 @@ impl<'a> Side<'a> {
                     .is_some_and(|body| left_out.contains(&body))
             });
             if is_plain && has_literal_name && has_leaf_body {
-                left_out.extend(call.parent().filter(|it| it.is("expression_statement")));
+                left_out.extend(
+                    call.parent()
+                        .filter(|parent| parent.is("expression_statement")),
+                );
             }
         }
         self.fingerprints(function, &left_out)

@@ -298,10 +298,13 @@ fn unlisted(
     let deepest = offers.peek().map_or(ROOT, |offer| offer.parent);
     let offer = offers.find(|offer| !offer.groups.is_empty());
     let parent = offer.as_ref().map_or(deepest, |offer| offer.parent);
-    let inside = offer
-        .filter(|_| first_in_doubt(subtests, parent, may_exist).is_none())
-        .and_then(|offer| among(subtests, &offer, last_level));
-    inside.unwrap_or_else(|| listed(subtests, parent, may_exist).within())
+    if let Some(offer) = offer
+        && first_in_doubt(subtests, parent, may_exist).is_none()
+        && let Some(inside) = among(subtests, &offer, last_level)
+    {
+        return inside;
+    }
+    listed(subtests, parent, may_exist).within()
 }
 
 fn among(subtests: &Subtests, offer: &Candidates<'_>, last_level: &str) -> Option<Lookup> {
@@ -310,14 +313,15 @@ fn among(subtests: &Subtests, offer: &Candidates<'_>, last_level: &str) -> Optio
         members.filter(|&&index| subtests.all[index].subtest.standing != Standing::Foreign);
     let first = *own.next()?;
     let subtest = &subtests.all[first].subtest;
+    if subtest.standing == Standing::Unread {
+        return None;
+    }
     if own.next().is_some() {
-        let call = subtests.only_partial_call(offer.parent);
-        return call
-            .filter(|_| subtest.standing != Standing::Unread)
+        return subtests
+            .only_partial_call(offer.parent)
             .map(Lookup::within_call);
     }
     match &subtest.name {
-        _ if subtest.standing == Standing::Unread => None,
         // What is known of its name fits, and that of no other does.
         Name::Partial(pattern)
             if pattern.has_text() && offer.rest == last_level && pattern.fits(last_level) =>

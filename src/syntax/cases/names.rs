@@ -129,7 +129,8 @@ impl Pattern {
 
     /// `name` may have the number of a repeat.
     pub fn fits(&self, name: &str) -> bool {
-        self.fits_whole(name) || split_number(name).is_some_and(|it| self.fits_whole(it.base))
+        self.fits_whole(name)
+            || split_number(name).is_some_and(|numbered| self.fits_whole(numbered.base))
     }
 
     fn fits_whole(&self, name: &str) -> bool {

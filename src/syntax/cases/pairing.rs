@@ -87,7 +87,7 @@ impl<'a> Version<'a> {
             subtest,
             content: nodes().map(|node| digest(&tokens(node))).collect(),
             content_without_name: nodes()
-                .map(|node| digest(&tokens_without(node, |it| Some(it) == label)))
+                .map(|node| digest(&tokens_without(node, |inner| Some(inner) == label)))
                 .collect(),
         }
     }
@@ -95,19 +95,19 @@ impl<'a> Version<'a> {
 
 impl<'a> Pairing<'a> {
     fn pair_all(&mut self) {
-        self.pair_by(|it| Some((&it.subtest.name, it.content.clone())));
+        self.pair_by(|case| Some((&case.subtest.name, case.content.clone())));
         // A name made of the index passes to another row when one is put in above.
-        self.pair_by(|it| Some(it.content.clone()));
-        let uses = self.now.iter().map(|it| &it.subtest.name).counts();
-        self.pair_by(|it| {
-            let name = &it.subtest.name;
+        self.pair_by(|case| Some(case.content.clone()));
+        let uses = self.now.iter().map(|case| &case.subtest.name).counts();
+        self.pair_by(|case| {
+            let name = &case.subtest.name;
             let identifies = match name {
                 Name::Known(_) => true,
                 Name::Partial(pattern) => pattern.has_text() && uses.get(name) == Some(&1),
             };
             identifies.then_some(name)
         });
-        self.pair_by(|it| Some(it.content_without_name.clone()));
+        self.pair_by(|case| Some(case.content_without_name.clone()));
     }
 
     fn pair_by<K: Eq + Hash>(&mut self, key: impl Fn(&Sibling<'a>) -> Option<K>) {

@@ -63,10 +63,10 @@ impl<'a> Variables<'a> {
 
     pub fn assign(&mut self, scope: Scope, target: Node<'a>, value: Value<'a>) {
         let field = target.field("field").map(Node::text);
-        let whole = target
-            .field("operand")
-            .filter(|_| field.is_some())
-            .unwrap_or(target);
+        let whole = match field {
+            Some(_) => target.field("operand").unwrap_or(target),
+            None => target,
+        };
         if let Some(field) = field
             && !whole.is("identifier")
         {
@@ -75,7 +75,7 @@ impl<'a> Variables<'a> {
         }
         let Some(index) = whole
             .root_variable()
-            .and_then(|it| self.find(scope, it.text()))
+            .and_then(|name| self.find(scope, name.text()))
         else {
             return;
         };

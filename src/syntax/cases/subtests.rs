@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Numbering, Pattern};
@@ -252,7 +253,7 @@ impl Subtests {
     /// The call that starts all of a parent's subtests with unknown names, if there is just one.
     pub fn only_partial_call(&self, parent: usize) -> Option<Address> {
         let calls = &self.all[parent].partial_children.as_ref()?.calls;
-        calls.iter().next().copied().filter(|_| calls.len() == 1)
+        calls.iter().copied().exactly_one().ok()
     }
 }
 

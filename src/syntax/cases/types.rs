@@ -86,7 +86,7 @@ impl<'a> Types<'a> {
             for (name, node) in self
                 .package
                 .files_with(owner.text())
-                .flat_map(|it| it.functions())
+                .flat_map(|file| file.functions())
             {
                 let own = name
                     .strip_prefix(&prefix)
@@ -98,7 +98,9 @@ impl<'a> Types<'a> {
                 }
             }
             if let Layout::Struct(members) = self.shape(owner).layout {
-                let embedded = members.iter().filter(|it| it.name == it.of_type.text());
+                let embedded = members
+                    .iter()
+                    .filter(|member| member.name == member.of_type.text());
                 owners.extend(embedded.map(|member| member.of_type));
             }
         }
@@ -135,7 +137,11 @@ impl<'a> Types<'a> {
     fn type_named(&mut self, name: Node<'a>) -> Option<Node<'a>> {
         let blocks = name.ancestors().filter(|node| node.is("statement_list"));
         let local = blocks
-            .flat_map(|block| block.children().take_while(move |it| it.index < name.index))
+            .flat_map(|block| {
+                block
+                    .children()
+                    .take_while(move |earlier| earlier.index < name.index)
+            })
             .filter(|statement| statement.is("type_declaration"))
             .flat_map(Node::children)
             .find(|spec| spec.text_of("name") == name.text());

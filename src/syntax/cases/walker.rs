@@ -195,7 +195,7 @@ impl<'a> Walker<'a> {
         let is_tester = |node| {
             self.variables
                 .get(scope, Node::text(node))
-                .is_some_and(|it| it.is_tester())
+                .is_some_and(|value| value.is_tester())
         };
         let matters = |node: Node<'a>| {
             node.is("return_statement")
@@ -225,7 +225,7 @@ impl<'a> Walker<'a> {
             for received in case
                 .field("communication")
                 .into_iter()
-                .flat_map(|it| it.list("left"))
+                .flat_map(|assignment| assignment.list("left"))
             {
                 self.variables.declare(&mut scope, received, Value::Unknown);
             }
@@ -447,7 +447,9 @@ impl<'a> Walker<'a> {
 
     /// `body` is the part in braces. Within another literal, its type may be left out.
     fn literal(&mut self, body: Node<'a>, of_type: Option<Node<'a>>, scope: Scope) -> Value<'a> {
-        let shape = of_type.map(|it| self.types.shape(it)).unwrap_or_default();
+        let shape = of_type
+            .map(|written| self.types.shape(written))
+            .unwrap_or_default();
         composite(body, &shape, &mut |part, of_type| match part.kind() {
             "literal_value" => {
                 self.within_limits(part, |walker| walker.literal(part, of_type, scope))
@@ -467,7 +469,7 @@ impl<'a> Walker<'a> {
         }
         let position = declaration
             .fields("name")
-            .position(|it| it.text() == name.text())?;
+            .position(|other| other.text() == name.text())?;
         let declared = declaration.fields("name").nth(position)?;
         if let Some(value) = self.globals.get(&declared) {
             return Some(value.clone());
@@ -496,7 +498,7 @@ impl<'a> Walker<'a> {
         if let Some(name) = method
             .list("receiver")
             .next()
-            .and_then(|it| it.field("name"))
+            .and_then(|member| member.field("name"))
         {
             self.variables.declare(&mut scope, name, receiver.clone());
         }
@@ -605,9 +607,15 @@ impl<'a> Walker<'a> {
             && fixed.len() <= arguments.len()
         {
             let mut rest = arguments.split_off(fixed.len());
-            if !written.last().is_some_and(|it| it.is("variadic_argument")) {
+            if !written
+                .last()
+                .is_some_and(|last| last.is("variadic_argument"))
+            {
                 let of_type = last.declaration.field("type");
-                rest = rest.into_iter().map(|it| convert(it, of_type)).collect();
+                rest = rest
+                    .into_iter()
+                    .map(|value| convert(value, of_type))
+                    .collect();
             }
             let rows = self.rows_of_arguments(&written[fixed.len()..], &rest);
             arguments.push(rows.map_or(Value::Unknown, Value::slice));
@@ -670,7 +678,7 @@ impl<'a> Walker<'a> {
         let callee = call.text_of("function");
         if ["assert.", "require.", "fmt."]
             .iter()
-            .any(|it| callee.starts_with(it))
+            .any(|prefix| callee.starts_with(prefix))
         {
             return;
         }
@@ -698,7 +706,7 @@ impl<'a> Walker<'a> {
             && let Some(spec) = self.types.declaration(name.text(), name)
         {
             self.globals
-                .extend(spec.fields("name").map(|it| (it, Value::Unknown)));
+                .extend(spec.fields("name").map(|name| (name, Value::Unknown)));
         }
     }
 
