@@ -36,6 +36,11 @@ pub fn read(mut bytes: Vec<u8>) -> Result<Content> {
         binary::read(Arc::new(bytes)).map(Content::Sources)
     } else if archive::is_tar(&bytes) {
         archive::read(&bytes).map(Content::Sources)
+    } else if bytes.starts_with(b"\0cvm") || bytes.starts_with(b"\0cwm") {
+        bail!(
+            "this is one of Go's binary coverage files; \
+             convert its folder with `go tool covdata textfmt -i DIR -o FILE`"
+        )
     } else {
         read_text(&encoding::to_utf8(&bytes)?)
     }
@@ -69,8 +74,6 @@ fn mistaken_for(bytes: &[u8]) -> &'static str {
     let starts_with_any = |marks: &[&str]| marks.iter().any(|mark| first.starts_with(mark));
     if first.ends_with('%') && (first.contains(".go:") || first.starts_with("total:")) {
         "this is the output of `go tool cover -func`; give the coverprofile that it was made from (`go test -count=1 -coverprofile=FILE`)"
-    } else if starts_with_any(&["\0cvm", "\0cwm"]) {
-        "this is one of Go's binary coverage files; convert its folder with `go tool covdata textfmt -i DIR -o FILE`"
     } else if first.starts_with("PK\x03\x04") {
         "this is a zip file; unpack it, or give a tar.gz"
     } else if starts_with_any(&["``", "//", "#"]) {

@@ -12,8 +12,9 @@ pub fn to_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let body = &bytes[mark_length..];
     if encoding == UTF_8 {
+        // Every text that noren reads starts with ASCII, which in UTF-16 is half zero.
         ensure!(
-            !looks_like_utf16(body),
+            !matches!(body, [0, 1..=0x7f, ..] | [1..=0x7f, 0, ..]),
             "it is UTF-16 without a byte order mark; save it as UTF-8"
         );
         return Ok(Cow::Borrowed(body));
@@ -22,16 +23,6 @@ pub fn to_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
         .decode_without_bom_handling_and_without_replacement(body)
         .context("its UTF-16 text is damaged or cut short; save it again as UTF-8")?;
     Ok(Cow::Owned(text.into_owned().into_bytes()))
-}
-
-/// Only words a refusal, as no text that noren reads has a zero byte. Each starts with an ASCII character, which
-/// in UTF-16 is half zero. Binary files that start alike soon have two zero bytes together.
-fn looks_like_utf16(bytes: &[u8]) -> bool {
-    const UNITS_SEEN: usize = 32;
-
-    let (units, _) = bytes.as_chunks();
-    let starts_with_ascii = matches!(units.first(), Some([1..=0x7f, 0] | [0, 1..=0x7f]));
-    starts_with_ascii && units.iter().take(UNITS_SEEN).all(|&unit| unit != [0, 0])
 }
 
 #[cfg(test)]
