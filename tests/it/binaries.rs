@@ -9,26 +9,42 @@ const STANDIN: &str = concat!(
     "/tests/fixtures/standin/main.go"
 );
 
+const MAIN: &str = r#"package main
+
+import (
+	_ "ex/m/p"
+	_ "ex/m/q"
+)
+
+func main() {
+	println("é")
+}
+"#;
+
+const SAME_SHAPE: &str = "package m
+
+func G(b bool) int {
+	if b {
+		return 2
+	}
+	return 0
+}
+";
+
 /// A module in `src`, with two files of one shape, one without blocks, and two that are identical.
 const FILES: [(&str, &str); 5] = [
-    (
-        "main.go",
-        "package main\n\nimport (\n\t_ \"ex/m/p\"\n\t_ \"ex/m/q\"\n)\n\nfunc main() {\n\tprintln(\"é\")\n}\n",
-    ),
+    ("main.go", MAIN),
     ("p/a.go", SOURCE),
-    (
-        "p/b.go",
-        "package m\n\nfunc G(b bool) int {\n\tif b {\n\t\treturn 2\n\t}\n\treturn 0\n}\n",
-    ),
+    ("p/b.go", SAME_SHAPE),
     ("p/types.go", "package m\r\n\r\ntype T int\r\n"),
     ("q/a.go", SOURCE),
 ];
 
 fn module() -> Folder {
     let folder = Folder::empty();
-    FILES
-        .iter()
-        .for_each(|(name, text)| _ = folder.write(&format!("src/{name}"), text));
+    for (name, text) in FILES {
+        folder.write(&format!("src/{name}"), text);
+    }
     folder.write("src/go.mod", "module ex/m\n\ngo 1.22\n");
     folder
 }
@@ -68,7 +84,8 @@ fn tar_gz(entries: &[(&str, tar::EntryType, &str)]) -> Vec<u8> {
         let body = if kind.is_file() {
             content.as_bytes()
         } else {
-            header.set_link_name(content).map(|()| &[]).unwrap()
+            header.set_link_name(content).unwrap();
+            &[]
         };
         header.set_size(body.len() as u64);
         header.set_cksum();
@@ -77,26 +94,36 @@ fn tar_gz(entries: &[(&str, tar::EntryType, &str)]) -> Vec<u8> {
     builder.into_inner().unwrap().finish().unwrap()
 }
 
+/// A universal Mach-O binary with one slice, for arm64.
+fn universal(thin: &[u8]) -> Vec<u8> {
+    const MAGIC: u32 = 0xcafe_babe;
+    const ARM64: u32 = 0x0100_000c;
+    const ALIGNMENT: u32 = 14;
+    let slices = 1;
+    let subtype = 0;
+    let offset = 1 << ALIGNMENT;
+    let header = [
+        MAGIC,
+        slices,
+        ARM64,
+        subtype,
+        offset,
+        thin.len() as u32,
+        ALIGNMENT,
+    ];
+    let mut bytes: Vec<u8> = header.into_iter().flat_map(u32::to_be_bytes).collect();
+    bytes.resize(offset as usize, 0);
+    bytes.extend(thin);
+    bytes
+}
+
 #[test]
 fn binaries_for_other_systems_give_their_sources() {
     let folder = module();
     standin(&folder, "elf", &["-os=linux", "-arch=amd64"]);
     standin(&folder, "macho", &["-os=darwin", "-arch=arm64", "-strip"]);
     let thin = fs::read(folder.path("macho")).unwrap();
-    let mut universal: Vec<u8> = [
-        0xcafe_babe,
-        1,
-        0x0100_000c,
-        0,
-        1 << 14,
-        thin.len() as u32,
-        14,
-    ]
-    .into_iter()
-    .flat_map(u32::to_be_bytes)
-    .collect();
-    universal.resize(1 << 14, 0);
-    folder.write("universal", [universal, thin].concat()).write(
+    folder.write("universal", universal(&thin)).write(
         "r.json",
         report(
             &folder.path("src/p/a.go").to_string_lossy(),
@@ -104,9 +131,9 @@ fn binaries_for_other_systems_give_their_sources() {
         ),
     );
     fs::remove_dir_all(folder.path("src")).unwrap();
-    ["elf", "macho", "universal"]
-        .iter()
-        .for_each(|binary| gives_every_file(&folder, binary));
+    for binary in ["elf", "macho", "universal"] {
+        gives_every_file(&folder, binary);
+    }
     folder
         .noren(&["show", "p/a.go", "macho", "r.json"])
         .ok()
@@ -153,9 +180,9 @@ fn fuller_stand_ins_for_three_systems_give_their_sources() {
         .ok();
     }
     fs::remove_dir_all(folder.path("src")).unwrap();
-    targets.iter().for_each(|(system, processor, _)| {
-        gives_every_file(&folder, &format!("{system}-{processor}"))
-    });
+    for (system, processor, _) in targets {
+        gives_every_file(&folder, &format!("{system}-{processor}"));
+    }
 }
 
 #[test]
@@ -208,7 +235,8 @@ fn only_run_to_extract_runs_anything() {
 
 #[test]
 fn an_archive_of_a_checkout_serves_import_paths_and_foreign_roots() {
-    let (folder, file) = (Folder::empty(), tar::EntryType::Regular);
+    let folder = Folder::empty();
+    let file = tar::EntryType::Regular;
     folder.write(
         "s.tgz",
         tar_gz(&[
@@ -229,7 +257,8 @@ fn an_archive_of_a_checkout_serves_import_paths_and_foreign_roots() {
 #[cfg(unix)]
 #[test]
 fn written_sources_stay_below_their_folder_and_replace_nothing() {
-    let (folder, file) = (Folder::empty(), tar::EntryType::Regular);
+    let folder = Folder::empty();
+    let file = tar::EntryType::Regular;
     let entries = [
         ("../up.go", file, "up"),
         ("link", tar::EntryType::Symlink, ".."),
@@ -240,10 +269,9 @@ fn written_sources_stay_below_their_folder_and_replace_nothing() {
         .write("s.tgz", tar_gz(&entries))
         .noren(&["sources", "--out", "out", "s.tgz"])
         .ok();
-    assert_eq!(
-        ["out/up.go", "out/link/in.go", "out/C/m/a.go"].map(|name| folder.read(name)),
-        ["up", "in", "c"]
-    );
+    assert_eq!(folder.read("out/up.go"), "up");
+    assert_eq!(folder.read("out/link/in.go"), "in");
+    assert_eq!(folder.read("out/C/m/a.go"), "c");
     folder
         .write("out/up.go", "mine")
         .noren(&["sources", "--out", "out", "s.tgz"])
@@ -256,5 +284,6 @@ fn written_sources_stay_below_their_folder_and_replace_nothing() {
         .noren(&["sources", "--out", "out", "--force", "s.tgz"])
         .exits(2)
         .says("is a link");
-    assert!(!folder.path("in.go").exists() && !folder.path("up.go").exists());
+    assert!(!folder.path("in.go").exists());
+    assert!(!folder.path("up.go").exists());
 }

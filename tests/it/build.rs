@@ -15,14 +15,12 @@ struct Server {
 
 impl Server {
     fn start(command: &mut Command) -> Self {
-        let (mut child, mut line) = (
-            command
-                .stdout(Stdio::piped())
-                .stderr(Stdio::piped())
-                .spawn()
-                .unwrap(),
-            String::new(),
-        );
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap())
             .read_line(&mut line)
             .unwrap();
@@ -38,13 +36,9 @@ impl Server {
             TcpStream::connect(self.addresses[0].trim_start_matches("http://")).unwrap(),
         );
         for (route, scope) in requests {
-            stream
-                .get_mut()
-                .write_all(
-                    format!("GET /{route} HTTP/1.1\r\nHost: x\r\nNoren-Scope: {scope}\r\n\r\n")
-                        .as_bytes(),
-                )
-                .unwrap();
+            let request =
+                format!("GET /{route} HTTP/1.1\r\nHost: x\r\nNoren-Scope: {scope}\r\n\r\n");
+            stream.get_mut().write_all(request.as_bytes()).unwrap();
             let head: Vec<String> = stream
                 .by_ref()
                 .lines()
@@ -64,22 +58,18 @@ impl Server {
 
 impl Drop for Server {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 
 /// Builds the fixture into a folder that has no sources.
 fn built(sources: &Folder, arguments: &[&str]) -> Folder {
     let elsewhere = Folder::empty();
+    let server = elsewhere.path("server");
+    let output = ["-o", &server.to_string_lossy()];
     sources
-        .noren(
-            &[
-                &["build"],
-                arguments,
-                &["-o", &elsewhere.path("server").to_string_lossy()],
-            ]
-            .concat(),
-        )
+        .noren(&[&["build"], arguments, &output].concat())
         .ok();
     elsewhere
 }
@@ -146,7 +136,8 @@ fn mixed_requests_get_exact_owners_after_a_kill_and_without_the_source_folder() 
 #[test]
 #[ignore = "downloads gRPC"]
 fn grpc_calls_and_h2c_requests_get_exact_owners() {
-    let (sources, library) = (Folder::fixture("grpc"), Folder::fixture("server"));
+    let sources = Folder::fixture("grpc");
+    let library = Folder::fixture("server");
     sources.write(
         "go.mod",
         sources
@@ -154,7 +145,8 @@ fn grpc_calls_and_h2c_requests_get_exact_owners() {
             .replace("../server", &library.root().to_string_lossy()),
     );
     let folder = built(&sources, &["--embed-code", "-coverpkg=ex/server/work"]);
-    drop((sources, library));
+    drop(sources);
+    drop(library);
     let server = Server::start(&mut folder.command("./server", &[]));
     Ran::of(
         folder
@@ -181,15 +173,11 @@ fn restarts_and_replicas_add_up_and_another_build_is_left_out() {
             ""
         );
     };
-    [
-        ("one", "a", ""),
-        ("one", "a", "copied/from/afar"),
-        ("one", "b", ""),
-        ("two", "b", ""),
-        ("", "c", ""),
-    ]
-    .iter()
-    .for_each(|it| run(&folder, it.0, it.1, it.2));
+    run(&folder, "one", "a", "");
+    run(&folder, "one", "a", "copied/from/afar");
+    run(&folder, "one", "b", "");
+    run(&folder, "two", "b", "");
+    run(&folder, "", "c", "");
     assert_eq!(
         owners(&folder, &["./server", "."]),
         ["one", "one two", "", ""]
@@ -200,15 +188,11 @@ fn restarts_and_replicas_add_up_and_another_build_is_left_out() {
     );
 
     // The same blocks, from another text.
-    let newer = built(
-        sources.write(
-            "work/work.go",
-            sources
-                .read("work/work.go")
-                .replace("one function", "one  routine"),
-        ),
-        &[],
-    );
+    let edited = sources
+        .read("work/work.go")
+        .replace("one function", "one  routine");
+    sources.write("work/work.go", edited);
+    let newer = built(&sources, &[]);
     run(&newer, "one", "c", "");
     assert_eq!(owners(&folder, &["."]), ["", "", "one", ""]);
     assert_eq!(
@@ -236,9 +220,8 @@ fn the_explorer_follows_a_running_server() {
     let mut later = Pty::start(&[NOREN, "./server", "."], folder.root(), (120, 30), &[]);
     later.wait_for("◆ first");
     server.get([("b", "second".to_owned())]);
-    [screen, later]
-        .iter_mut()
-        .for_each(|screen| _ = screen.wait_for("◆ second"));
+    screen.wait_for("◆ second");
+    later.wait_for("◆ second");
 }
 
 #[test]
@@ -262,10 +245,8 @@ fn names_are_capped_and_a_bad_disk_gives_one_warning() {
             Server::start(&mut folder.command("sh", &["-c", &format!("{setup}; exec ./server")]));
         server.get((0..500).map(|n| ("a", n.to_string())));
         let said = server.kill();
-        assert!(
-            said.lines().count() == 1 && said.contains("the program runs on"),
-            "{setup}: {said}"
-        );
+        assert_eq!(said.lines().count(), 1, "{setup}: {said}");
+        assert!(said.contains("the program runs on"), "{setup}: {said}");
     }
     folder.noren(&["summary", "."]).ok().says("ran out of room");
 }
@@ -287,10 +268,13 @@ fn it_refuses_a_system_that_it_cannot_record_on() {
 #[ignore = "slow: builds Go's library for another system"]
 fn sources_are_read_from_a_binary_for_macos() {
     let folder = Folder::module();
-    folder.write(
-        "cmd/main.go",
-        "package main\n\nimport \"ex/m\"\n\nfunc main() { m.F(true) }\n",
-    );
+    let main = r#"package main
+
+import "ex/m"
+
+func main() { m.F(true) }
+"#;
+    folder.write("cmd/main.go", main);
     let mut command = folder.command(
         NOREN,
         &["build", "--embed-code", "-ldflags=-s", "-o", "mac", "./cmd"],
@@ -313,12 +297,17 @@ fn a_version_1_record_opens() {
 #[test]
 fn scenarios_are_never_handed_to_go_test() {
     let folder = Folder::fixture("server");
-    folder.write("work/w_test.go", "package work\nimport \"testing\"\nfunc TestA(*testing.T) { Do(\"a\") }\nfunc TestB(*testing.T) { Do(\"a\") }\n");
+    let tests = r#"package work
+import "testing"
+func TestA(*testing.T) { Do("a") }
+func TestB(*testing.T) { Do("a") }
+"#;
+    folder.write("work/w_test.go", tests);
     folder.noren(&["run", "./work"]).ok();
     folder.noren(&["build", "-o", "server"]).ok();
-    ["one", "two"].iter().for_each(|scope| {
-        _ = Ran::of(folder.command("./server", &["a"]).env("NOREN_SCOPE", scope)).ok()
-    });
+    for scope in ["one", "two"] {
+        Ran::of(folder.command("./server", &["a"]).env("NOREN_SCOPE", scope)).ok();
+    }
     folder
         .noren(&["redundant", "--print", "run"])
         .ok()

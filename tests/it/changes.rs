@@ -1,7 +1,7 @@
 //! `noren impact`, `check`, `gaps` and `hook`, in real git repositories.
 
 use std::io::Write;
-use std::process::Stdio;
+use std::process::{Output, Stdio};
 
 use crate::support::pty::Pty;
 use crate::support::{Folder, NOREN, SOURCE, column, report};
@@ -10,7 +10,32 @@ const TESTS: [(&str, &str); 2] = [
     ("TestTrue", "if F(true) != 1 { t.Fail() }"),
     ("TestFalse", "F(false)"),
 ];
-const USER: &str = "package user\n\nimport (\"testing\"; \"ex/m\")\n\nfunc TestUses(t *testing.T) { m.F(true) }\n\nfunc TestOwn(t *testing.T) { Own() }\n";
+const USER: &str = r#"package user
+
+import ("testing"; "ex/m")
+
+func TestUses(t *testing.T) { m.F(true) }
+
+func TestOwn(t *testing.T) { Own() }
+"#;
+const USER_SOURCE: &str = "package user
+
+func Own() {
+	print()
+}
+";
+const OTHER_SOURCE: &str = "package other
+
+func O() {
+	print()
+}
+";
+const OTHER_TESTS: &str = r#"package other
+
+import "testing"
+
+func TestOther(t *testing.T) { O() }
+"#;
 
 /// `ex/m`, a package that imports it and one that does not, committed and recorded.
 fn project() -> Folder {
@@ -18,14 +43,10 @@ fn project() -> Folder {
     folder
         .tests(&TESTS)
         .write("user/u_test.go", USER)
-        .write("user/u.go", "package user\n\nfunc Own() {\n\tprint()\n}\n");
-    folder
-        .write("other/o.go", "package other\n\nfunc O() {\n\tprint()\n}\n")
+        .write("user/u.go", USER_SOURCE)
+        .write("other/o.go", OTHER_SOURCE)
+        .write("other/o_test.go", OTHER_TESTS)
         .write("other/testdata/in.txt", "1");
-    folder.write(
-        "other/o_test.go",
-        "package other\n\nimport \"testing\"\n\nfunc TestOther(t *testing.T) { O() }\n",
-    );
     folder.commit("Start").noren(&["run"]).ok();
     folder
 }
@@ -42,10 +63,8 @@ fn affected(folder: &Folder, arguments: &[&str]) -> String {
 #[test]
 fn each_kind_of_change_selects_what_it_could_break() {
     let folder = project();
-    let (dependants, moved) = (
-        "TestFalse TestTrue TestOwn TestUses",
-        SOURCE.replace("func F", "// Moved\n// down.\nfunc F"),
-    );
+    let dependants = "TestFalse TestTrue TestOwn TestUses";
+    let moved = SOURCE.replace("func F", "// Moved\n// down.\nfunc F");
     let cases = [
         ("a.go", moved.clone(), ""),
         (
@@ -114,7 +133,21 @@ fn a_change_that_no_test_runs_must_still_build() {
 #[test]
 fn code_that_runs_once_selects_the_tests_that_only_use_its_result() {
     let folder = Folder::module();
-    let source = "package m\n\nvar cached int\n\nfunc Get() int {\n\tif cached == 0 {\n\t\tcached = compute()\n\t}\n\treturn cached\n}\n\nfunc compute() int {\n\treturn 7\n}\n";
+    let source = "package m
+
+var cached int
+
+func Get() int {
+	if cached == 0 {
+		cached = compute()
+	}
+	return cached
+}
+
+func compute() int {
+	return 7
+}
+";
     folder
         .write("a.go", source)
         .tests(&[
@@ -144,13 +177,8 @@ fn a_diff_is_mapped_whether_the_recording_is_older_or_newer() {
         .commit("Edit");
     assert_eq!(affected(&folder, &["--since", "HEAD~"]), "TestFalse");
     folder.noren(&["run"]).ok();
-    assert_eq!(
-        [
-            affected(&folder, &[]),
-            affected(&folder, &["--since", "HEAD~"])
-        ],
-        ["", "TestFalse"]
-    );
+    assert_eq!(affected(&folder, &[]), "");
+    assert_eq!(affected(&folder, &["--since", "HEAD~"]), "TestFalse");
 
     folder.git(&["mv", "other/o.go", "other/p.go"]);
     assert_eq!(affected(&folder, &["--since", "HEAD"]), "TestOther");
@@ -204,10 +232,14 @@ fn the_gate_finds_untested_lines_and_idle_tests_and_never_passes_a_stale_recordi
     folder
         .noren(&["export", "--format", "tobari", "-o", ".git/before.json"])
         .ok();
-    folder.write(
-        "a.go",
-        format!("{SOURCE}\nfunc G() {{\n\t// Why.\n\tprint()\n\tprint()\n}}\n"),
-    );
+    let untested = "
+func G() {
+	// Why.
+	print()
+	print()
+}
+";
+    folder.write("a.go", format!("{SOURCE}{untested}"));
     folder
         .noren(&["check", "--since", "HEAD"])
         .exits(125)
@@ -293,7 +325,21 @@ fn a_new_table_case_is_judged_and_a_renamed_test_is_not() {
     let folder = Folder::module();
     let tests = |name: &str, cases: &str| {
         format!(
-            "package m\n\nimport \"testing\"\n\nfunc TestTable(t *testing.T) {{\n\tfor _, name := range []string{{\n{cases}\t}} {{\n\t\tt.Run(name, func(*testing.T) {{ F(true) }})\n\t}}\n}}\n\nfunc {name}(t *testing.T) {{\n\tF(true)\n}}\n"
+            r#"package m
+
+import "testing"
+
+func TestTable(t *testing.T) {{
+	for _, name := range []string{{
+{cases}	}} {{
+		t.Run(name, func(*testing.T) {{ F(true) }})
+	}}
+}}
+
+func {name}(t *testing.T) {{
+	F(true)
+}}
+"#
         )
     };
     folder
@@ -325,12 +371,9 @@ fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
         .write("repo/svc/go.mod", "module ex/m\n\ngo 1.22\n")
         .write("repo/svc/a.go", SOURCE);
     let commit = |subject| {
-        [
-            &["init", "-q"][..],
-            &["add", "-A"],
-            &["commit", "-qm", subject],
-        ]
-        .map(|words| folder.git(&[&["-C", "repo"], words].concat()))
+        folder.git(&["-C", "repo", "init", "-q"]);
+        folder.git(&["-C", "repo", "add", "-A"]);
+        folder.git(&["-C", "repo", "commit", "-qm", subject]);
     };
     commit("Start");
     folder.write("repo/svc/a.go", SOURCE.replace("return 0", "return 7"));
@@ -346,18 +389,9 @@ fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
         ("repo", 1, "::error file=svc/a.go,line=7,"),
         ("shallow", 125, "git fetch --unshallow"),
     ] {
-        folder
-            .run(
-                "sh",
-                &[
-                    "-c",
-                    &format!(
-                        "cd {clone}/svc; {NOREN} run; {NOREN} check --since HEAD~ --format github"
-                    ),
-                ],
-            )
-            .exits(status)
-            .says(said);
+        let script =
+            format!("cd {clone}/svc; {NOREN} run; {NOREN} check --since HEAD~ --format github");
+        folder.run("sh", &["-c", &script]).exits(status).says(said);
     }
 }
 
@@ -373,41 +407,38 @@ fn gaps_are_ranked_with_the_test_to_extend() {
         .ok()
         .says("a.go:7 in F: 1 statement 7 return 0 Extend TestTrue (a_test.go:7)");
     let demo = Folder::demo();
-    assert!(
-        demo.noren(&["gaps"])
-            .ok()
-            .says("in Store.RunningLow")
-            .says("more gaps with")
-            .out
-            .lines()
-            .count()
-            < 60
-    );
+    let gaps = demo
+        .noren(&["gaps"])
+        .ok()
+        .says("in Store.RunningLow")
+        .says("more gaps with");
+    assert!(gaps.out.lines().count() < 60);
     assert_eq!(demo.json(&["gaps"])["left_out"], 0);
+}
+
+fn hook(event: &[u8]) -> Output {
+    let folder = Folder::empty();
+    let mut child = folder
+        .command(NOREN, &["hook"])
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child.stdin.take().unwrap().write_all(event).unwrap();
+    child.wait_with_output().unwrap()
 }
 
 #[test]
 fn the_hook_turns_away_go_test_and_nothing_that_it_cannot_read() {
-    let hook = |event: &[u8]| {
-        let folder = Folder::empty();
-        let mut child = folder
-            .command(NOREN, &["hook"])
-            .stdin(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        child.stdin.take().unwrap().write_all(event).unwrap();
-        let done = child.wait_with_output().unwrap();
-        (
-            done.status.code().unwrap(),
-            String::from_utf8(done.stderr).unwrap(),
-        )
-    };
-    let (status, said) = hook(br#"{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"cd x && go test -race ./..."}}"#);
-    assert!(
-        status == 2 && said.contains("\ncd x && noren run -race ./...\n"),
-        "{said}"
-    );
+    let event = br#"{
+        "hook_event_name": "PreToolUse",
+        "tool_name": "Bash",
+        "tool_input": {"command": "cd x && go test -race ./..."}
+    }"#;
+    let refusal = hook(event);
+    let said = String::from_utf8(refusal.stderr).unwrap();
+    assert_eq!(refusal.status.code(), Some(2), "{said}");
+    assert!(said.contains("\ncd x && noren run -race ./...\n"), "{said}");
     for event in [
         &br#"{"tool_name":"Bash","tool_input":{"command":"NOREN_ALLOW_GO_TEST=1 go test"}}"#[..],
         br#"{"tool_name":"Write","tool_input":{"command":"go test"}}"#,
@@ -415,40 +446,51 @@ fn the_hook_turns_away_go_test_and_nothing_that_it_cannot_read() {
         b"\xff{",
         b"[]",
     ] {
-        assert_eq!(hook(event), (0, String::new()));
+        let answer = hook(event);
+        assert_eq!(answer.status.code(), Some(0));
+        assert_eq!(String::from_utf8_lossy(&answer.stderr), "");
     }
 }
 
 #[test]
 fn state_that_tests_share_selects_them_together() {
-    let (header, body) = (
-        "package m\n\nimport \"sync\"\n\nvar _ sync.Once\n",
-        "func put(m map[int]int) {\n\tm[1] = 7\n}\n",
-    );
-    let table = "for _, n := range []string{\"a\", \"b\"} {\n\t\tt.Run(n, func(*testing.T) {\n\t\t\tif n == \"a\" {\n\t\t\t\tput(map[int]int{})\n\t\t\t}\n\t\t\tIdle()\n\t\t})\n\t}";
+    let header = r#"package m
+
+import "sync"
+
+var _ sync.Once
+"#;
+    let body = "func put(m map[int]int) {
+	m[1] = 7
+}
+func Idle() { print() }
+";
+    let table = r#"for _, n := range []string{"a", "b"} {
+		t.Run(n, func(*testing.T) {
+			if n == "a" {
+				put(map[int]int{})
+			}
+			Idle()
+		})
+	}"#;
+    let shared_local = r#"m := map[int]int{}
+	t.Run("a", func(*testing.T) { put(m) })
+	t.Run("b", func(*testing.T) { Idle() })"#;
+    let global = "var all = map[int]int{}
+func Add() { put(all) }
+";
+    let once = "var Get = sync.OnceValue(load)
+func load() int { put(map[int]int{}); return 1 }
+";
     let cases = [
         ("", table, "TestA/a"),
-        (
-            "",
-            "m := map[int]int{}\n\tt.Run(\"a\", func(*testing.T) { put(m) })\n\tt.Run(\"b\", func(*testing.T) { Idle() })",
-            "TestA/a TestA/b",
-        ),
-        (
-            "var all = map[int]int{}\nfunc Add() { put(all) }\n",
-            "Add()",
-            "TestA TestB",
-        ),
-        (
-            "var Get = sync.OnceValue(load)\nfunc load() int { put(map[int]int{}); return 1 }\n",
-            "Get()",
-            "TestA TestB",
-        ),
+        ("", shared_local, "TestA/a TestA/b"),
+        (global, "Add()", "TestA TestB"),
+        (once, "Get()", "TestA TestB"),
     ];
     for (more, test, expected) in cases {
-        let (folder, source) = (
-            Folder::module(),
-            format!("{header}{more}{body}func Idle() {{ print() }}\n"),
-        );
+        let folder = Folder::module();
+        let source = format!("{header}{more}{body}");
         folder
             .write("a.go", &source)
             .tests(&[("TestA", &format!("\n\t{test}\n")), ("TestB", "Idle()")])
@@ -465,12 +507,21 @@ fn state_that_tests_share_selects_them_together() {
 #[test]
 fn tests_that_start_go_or_read_files_elsewhere_are_selected() {
     let folder = project();
-    folder.write("other/o_test.go", "package other\n\nimport (\"os/exec\"; \"testing\")\n\nfunc TestCLI(t *testing.T) { exec.Command(\"go\", \"run\") }\n");
+    let starts_go = r#"package other
+
+import ("os/exec"; "testing")
+
+func TestCLI(t *testing.T) { exec.Command("go", "run") }
+"#;
+    let names_docs = r#"package user
+
+func Own() {
+	print("", "../docs/*"[:0])
+}
+"#;
     folder
-        .write(
-            "user/u.go",
-            "package user\n\nfunc Own() {\n\tprint(\"\", \"../docs/*\"[:0])\n}\n",
-        )
+        .write("other/o_test.go", starts_go)
+        .write("user/u.go", names_docs)
         .noren(&["run"])
         .ok();
     assert_eq!(
@@ -527,12 +578,13 @@ fn the_gate_sees_failures_outside_leaves_a_changed_module_and_a_missing_shard() 
         .exits(1)
         .says("TestParent did not pass");
     assert_eq!(affected(&folder, &[]), "TestParent/a");
+    let failing_main = r#"package m
+import ("os"; "testing")
+func TestMain(m *testing.M) { m.Run(); os.Exit(1) }
+"#;
     folder
         .tests(&TESTS)
-        .write(
-            "main_test.go",
-            "package m\nimport (\"os\"; \"testing\")\nfunc TestMain(m *testing.M) { m.Run(); os.Exit(1) }\n",
-        )
+        .write("main_test.go", failing_main)
         .noren(&["run"])
         .exits(1);
     folder

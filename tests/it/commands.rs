@@ -35,11 +35,10 @@ fn finds_and_merges_every_report_from_any_folder_of_the_module() {
     )
     .ok()
     .json();
-    assert_eq!(
-        ["tests", "blocks", "statements", "covered_statements"]
-            .map(|key| summary[key].as_u64().unwrap()),
-        [2, 3, 3, 2]
-    );
+    assert_eq!(summary["tests"], 2);
+    assert_eq!(summary["blocks"], 3);
+    assert_eq!(summary["statements"], 3);
+    assert_eq!(summary["covered_statements"], 2);
     assert_eq!(
         summary["classes"],
         json!({"unique": 1, "shared": 1, "redundant": 0, "outside": 0, "uncovered": 1})
@@ -114,19 +113,14 @@ fn an_ending_that_fits_several_files_lists_them() {
 #[test]
 fn level_exclude_and_limit_apply() {
     let folder = Folder::demo();
-    assert!(
-        column(&folder.json(&["tests", "--level", "top"])["tests"], "name")
-            .iter()
-            .all(|name| !name.contains('/'))
-    );
-    assert!(
-        column(
-            &folder.json(&["summary", "--exclude", "cart"])["files"],
-            "name"
-        )
-        .iter()
-        .all(|name| !name.starts_with("cart"))
-    );
+    let top = folder.json(&["tests", "--level", "top"]);
+    for name in column(&top["tests"], "name") {
+        assert!(!name.contains('/'), "{name}");
+    }
+    let summary = folder.json(&["summary", "--exclude", "cart"]);
+    for name in column(&summary["files"], "name") {
+        assert!(!name.starts_with("cart"), "{name}");
+    }
     assert_eq!(folder.json(&["tests", "--limit", "2"])["left_out"], 65);
 }
 
@@ -158,7 +152,8 @@ fn with_nothing_to_find_it_names_the_command() {
 
 #[test]
 fn one_suite_loaded_twice_is_pointed_out() {
-    let (folder, text) = (Folder::module(), report("a.go", &[("TestA", TRUE)]));
+    let folder = Folder::module();
+    let text = report("a.go", &[("TestA", TRUE)]);
     folder
         .write("old.json", &text)
         .write("new.json", &text)
@@ -175,15 +170,8 @@ fn names_cannot_drive_the_terminal() {
         report("a.go", &[(r"T\u001b[2J\u009b", TRUE)]),
     );
     for arguments in [&["tests"][..], &["tests", "--json"], &["who", "a.go:4"]] {
-        assert!(
-            !folder
-                .noren(arguments)
-                .ok()
-                .says("[2J")
-                .out
-                .replace('\n', "")
-                .contains(char::is_control)
-        );
+        let ran = folder.noren(arguments).ok().says("[2J");
+        assert!(!ran.out.replace('\n', "").contains(char::is_control));
     }
 }
 
@@ -191,16 +179,10 @@ fn names_cannot_drive_the_terminal() {
 fn a_closed_pipe_is_no_error() {
     let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
-    assert_eq!(
-        Ran::of(
-            Folder::demo()
-                .command(NOREN, &["tests"])
-                .stdout(Stdio::from(writer))
-        )
-        .ok()
-        .err,
-        ""
-    );
+    let folder = Folder::demo();
+    let mut command = folder.command(NOREN, &["tests"]);
+    let ran = Ran::of(command.stdout(Stdio::from(writer))).ok();
+    assert_eq!(ran.err, "");
 }
 
 #[test]

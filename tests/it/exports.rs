@@ -4,23 +4,18 @@ use crate::support::{Folder, report};
 
 #[test]
 fn a_merged_export_loses_nothing_and_moves_to_another_checkout() {
-    let (folder, other) = (Folder::demo(), Folder::demo());
+    let folder = Folder::demo();
+    let other = Folder::demo();
+    let merged = other.path("all.json");
+    let export = [
+        "export",
+        "--format",
+        "tobari",
+        "-o",
+        &merged.to_string_lossy(),
+    ];
     for flags in [&[][..], &["--relative"]] {
-        folder
-            .noren(
-                &[
-                    &[
-                        "export",
-                        "--format",
-                        "tobari",
-                        "-o",
-                        &other.path("all.json").to_string_lossy(),
-                    ],
-                    flags,
-                ]
-                .concat(),
-            )
-            .ok();
+        folder.noren(&[&export, flags].concat()).ok();
         assert_eq!(other.json(&["tests", "all.json"]), folder.json(&["tests"]));
         assert_eq!(
             other.noren(&["sources", "all.json"]).out,
@@ -41,14 +36,11 @@ fn go_reads_the_coverprofile_and_agrees_on_the_total() {
     folder
         .noren(&["export", "--format", "coverprofile", "-o", "c.out"])
         .ok();
-    let total = folder
+    let functions = folder
         .run("go", &["tool", "cover", "-func", "c.out"])
         .ok()
-        .out
-        .split_whitespace()
-        .last()
-        .unwrap()
-        .to_owned();
+        .out;
+    let total = functions.split_whitespace().last().unwrap();
     folder
         .noren(&["summary"])
         .says(&format!("tests, {total} of"));
@@ -61,8 +53,22 @@ fn names_are_escaped_for_lcov_and_xml() {
         "tobari/tobari.json",
         report("a.go", &[(r"T_a,\nend_of_record", "[0,1],[1,2]")]),
     );
-    let expected = "TN:\nSF:a.go\nDA:4,0\nDA:5,0\nDA:7,0\nLF:3\nLH:0\nend_of_record\n\
-                    TN:ex__2fm__2eT_a__2c__0aend_of_record\nSF:a.go\nDA:4,1\nDA:5,2\nLF:2\nLH:2\nend_of_record\n";
+    let expected = "TN:
+SF:a.go
+DA:4,0
+DA:5,0
+DA:7,0
+LF:3
+LH:0
+end_of_record
+TN:ex__2fm__2eT_a__2c__0aend_of_record
+SF:a.go
+DA:4,1
+DA:5,2
+LF:2
+LH:2
+end_of_record
+";
     assert_eq!(
         folder
             .noren(&["export", "--format", "lcov", "--relative"])

@@ -1,6 +1,8 @@
 //! Config files, completions and the man page.
 
 use crate::support::{Folder, report};
+#[cfg(unix)]
+use crate::support::{NOREN, pty::Pty};
 
 fn recorded() -> Folder {
     let folder = Folder::module();
@@ -15,21 +17,11 @@ fn a_projects_config_adds_to_the_users() {
         ".config/noren/config.toml",
         include_str!("../fixtures/v1/config.toml"),
     );
-    assert!(
-        folder
-            .noren(&["show", "a.go"])
-            .ok()
-            .out
-            .contains("✗     return 1")
-    );
+    let shown = folder.noren(&["show", "a.go"]).ok();
+    assert!(shown.out.contains("✗     return 1"));
     folder.write(".noren.toml", "exclude = ['a.go']\n");
-    assert_eq!(
-        [
-            folder.json(&["summary"])["blocks"].clone(),
-            folder.json(&["summary", "--no-config"])["blocks"].clone()
-        ],
-        [0, 3]
-    );
+    assert_eq!(folder.json(&["summary"])["blocks"], 0);
+    assert_eq!(folder.json(&["summary", "--no-config"])["blocks"], 3);
 }
 
 #[test]
@@ -37,8 +29,7 @@ fn a_projects_config_adds_to_the_users() {
 fn keys_come_from_the_config() {
     let folder = recorded();
     folder.write(".noren.toml", include_str!("../fixtures/v1/config.toml"));
-    let mut screen =
-        crate::support::pty::Pty::start(&[crate::support::NOREN], folder.root(), (100, 30), &[]);
+    let mut screen = Pty::start(&[NOREN], folder.root(), (100, 30), &[]);
     screen
         .wait_for("All tests")
         .send("qJJ")

@@ -1,29 +1,25 @@
 //! `noren pairs`, and what else uses them, with real Go.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::support::pty::Pty;
 use crate::support::{Folder, NOREN, column};
 
-/// Each pair with a status, as `First→Second by tests`.
-fn pairs(answer: &Value, status: &str) -> Vec<String> {
-    let describe = |pair: &Value| {
-        let name = |end: &str| {
-            pair[end]["function"]
-                .as_str()
-                .unwrap()
-                .trim_start_matches("Store.")
-                .to_owned()
-        };
-        format!(
-            "{}→{} {}",
-            name("first"),
-            name("second"),
-            column(&pair["tests"], "name").join(" ")
-        )
-        .trim()
-        .to_owned()
+/// A pair as `First→Second`, followed by the tests that try it.
+fn describe(pair: &Value) -> String {
+    let function = |end: &str| {
+        pair[end]["function"]
+            .as_str()
+            .unwrap()
+            .trim_start_matches("Store.")
     };
+    let tests = column(&pair["tests"], "name").join(" ");
+    let text = format!("{}→{} {tests}", function("first"), function("second"));
+    text.trim().to_owned()
+}
+
+fn pairs(answer: &Value, status: &str) -> Vec<String> {
     answer["pairs"]
         .as_array()
         .unwrap()
@@ -122,13 +118,41 @@ fn each_operation_gets_its_label_and_its_probe_compiles_wherever_it_is() {
         ("lock.Lock(); lock.Unlock()", ""),
         ("alone++", ""),
     ];
-    let head = "package m\n\nimport (\"sync\"; \"sync/atomic\")\n\ntype T struct{ f int }\ntype E struct{ T }\ntype B bool\ntype G[V any] struct{ v V }\nfunc (g G[V]) set() { g.v = g.v }\n\
-        var (s []int; m map[int]int; p *int; n, alone int32; c chan int; table sync.Map; count atomic.Int32; pointer atomic.Pointer[int]; lock sync.Mutex; flag B; fn func())\n\
-        func All(t T) { lock.TryLock(); lock.Unlock(); _ = []any{s, m, p, n, c, t.f, &table, &count, &pointer, flag, fn} }\n";
+    let head = r#"package m
+
+import ("sync"; "sync/atomic")
+
+type T struct{ f int }
+type E struct{ T }
+type B bool
+type G[V any] struct{ v V }
+
+func (g G[V]) set() { g.v = g.v }
+
+var (
+	s        []int
+	m        map[int]int
+	p        *int
+	n, alone int32
+	c        chan int
+	table    sync.Map
+	count    atomic.Int32
+	pointer  atomic.Pointer[int]
+	lock     sync.Mutex
+	flag     B
+	fn       func()
+)
+
+func All(t T) {
+	lock.TryLock()
+	lock.Unlock()
+	_ = []any{s, m, p, n, c, t.f, &table, &count, &pointer, flag, fn}
+}
+"#;
     let functions: String = cases
         .iter()
         .enumerate()
-        .map(|(at, case)| format!("func F{at}() {{ {} }}\n", case.0))
+        .map(|(at, (code, _))| format!("func F{at}() {{ {code} }}\n"))
         .collect();
     let calls: String = (0..cases.len())
         .map(|at| format!("F{at}(); All(T{{}}); "))
@@ -146,24 +170,28 @@ fn each_operation_gets_its_label_and_its_probe_compiles_wherever_it_is() {
             .unwrap()
             .iter()
             .filter(|cell| cell["function"] == format!("F{at}"));
-        let labels: std::collections::BTreeSet<&str> = own
+        let labels = own
             .map(|cell| cell["operation"].as_str().unwrap())
-            .collect();
-        assert_eq!(Vec::from_iter(labels).join(" "), *label, "{code}");
+            .sorted()
+            .dedup()
+            .join(" ");
+        assert_eq!(labels, *label, "{code}");
     }
     let tried = pairs(&answer, "tried");
-    assert!(
-        tried.contains(&"F14→All TestAll".to_owned())
-            && !tried
-                .iter()
-                .any(|pair| pair.starts_with("F16→") || pair.starts_with("F6→")),
-        "{tried:?}"
-    );
+    assert!(tried.contains(&"F14→All TestAll".to_owned()), "{tried:?}");
+    // These operations are in code that never runs.
+    for first in ["F16→", "F6→"] {
+        assert!(
+            !tried.iter().any(|pair| pair.starts_with(first)),
+            "{tried:?}"
+        );
+    }
 }
 
 #[test]
 fn a_version_1_recording_keeps_its_orders_and_its_list_of_files() {
-    let (folder, recorded) = (Folder::fixture("store"), Folder::fixture("v1/paired"));
+    let folder = Folder::fixture("store");
+    let recorded = Folder::fixture("v1/paired");
     std::fs::rename(recorded.root(), folder.path(".noren")).unwrap();
     assert!(
         pairs(&folder.json(&["pairs"]), "tried").contains(&"New→Drop TestDropNothing".to_owned())

@@ -2,46 +2,49 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::support::{Folder, NOREN, Ran, column, shared};
 
-/// Each entry's own blocks, as `file:line.column`, from a merged export.
+/// The block that a row of a coverprofile counts, as `file:line.column`.
+fn place(metadata: &Value, row: &Value) -> String {
+    let index = |value: &Value| value.as_u64().unwrap() as usize;
+    let block = &metadata["all"][index(&row[0])];
+    let file = metadata["files"][index(&block[0])].as_str().unwrap();
+    format!("{file}:{}.{}", block[1], block[2])
+}
+
+/// Each entry's own blocks, from a merged export.
 fn own_blocks(export: &Value) -> BTreeMap<String, BTreeSet<String>> {
-    let place = |row: &Value| {
-        let block = &export["metadata"]["all"][row[0].as_u64().unwrap() as usize];
-        format!(
-            "{}:{}.{}",
-            export["metadata"]["files"][block[0].as_u64().unwrap() as usize]
-                .as_str()
-                .unwrap(),
-            block[1],
-            block[2]
-        )
+    let mut blocks = BTreeMap::new();
+    for entry in export["counts"].as_array().unwrap() {
+        let package = entry["noren"]["package"].as_str().unwrap();
+        let name = entry["name"].as_str().unwrap();
+        let rows = entry["coverprofile"].as_array().unwrap();
+        let places = rows
+            .iter()
+            .filter(|row| row[1] != 0)
+            .map(|row| place(&export["metadata"], row))
+            .collect();
+        blocks.insert(format!("{package} {name}"), places);
+    }
+    blocks
+}
+
+/// The tests that ran a line of `owners.go`, with `?` after those that were inferred.
+fn owners(folder: &Folder, line: usize) -> String {
+    let answer = folder.json(&["who", &format!("owners.go:{line}")]);
+    let describe = |test: &Value| {
+        let mark = if test["inferred"] == true { "?" } else { "" };
+        format!("{}{mark}", test["name"].as_str().unwrap())
     };
-    let entry = |entry: &Value| {
-        let name = format!(
-            "{} {}",
-            entry["noren"]["package"].as_str().unwrap(),
-            entry["name"].as_str().unwrap()
-        );
-        (
-            name,
-            entry["coverprofile"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .filter(|row| row[1] != 0)
-                .map(place)
-                .collect(),
-        )
-    };
-    export["counts"]
+    answer["tests"]
         .as_array()
         .unwrap()
         .iter()
-        .map(entry)
-        .collect()
+        .map(describe)
+        .join(" ")
 }
 
 fn export(folder: &Folder, inputs: &[&str]) -> Value {
@@ -53,22 +56,13 @@ fn export(folder: &Folder, inputs: &[&str]) -> Value {
 
 #[track_caller]
 fn union_equals_stock(folder: &Folder, flags: &[&str]) {
-    folder
-        .run(
-            "go",
-            &[
-                &[
-                    "test",
-                    "-count=1",
-                    "-coverpkg=./...",
-                    "-coverprofile=stock.out",
-                ],
-                flags,
-                &["./..."],
-            ]
-            .concat(),
-        )
-        .ok();
+    let stock = [
+        "test",
+        "-count=1",
+        "-coverpkg=./...",
+        "-coverprofile=stock.out",
+    ];
+    folder.run("go", &[&stock, flags, &["./..."]].concat()).ok();
     assert_eq!(
         folder.covered_blocks(".noren"),
         folder.covered_blocks("stock.out")
@@ -82,33 +76,14 @@ fn each_block_goes_to_the_test_that_it_ran_for() {
         .noren(&["run", "-parallel=3"])
         .ok()
         .says("15 passed, 0 failed, 0 skipped");
-    let owners = |line: usize| {
-        let tests = folder.json(&["who", &format!("owners.go:{line}")])["tests"]
-            .as_array()
-            .unwrap()
-            .clone();
-        tests
-            .iter()
-            .map(|test| {
-                format!(
-                    "{}{}",
-                    test["name"].as_str().unwrap(),
-                    if test["inferred"] == true { "?" } else { "" }
-                )
-            })
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    let source = folder.read("owners.go");
-    let found: Vec<String> = (source.lines().zip(1..))
-        .filter_map(|(line, number)| {
-            Some(format!(
-                "{}: {}",
-                line.strip_prefix("func In")?.split_once('(')?.0,
-                owners(number)
-            ))
-        })
-        .collect();
+    let mut found = Vec::new();
+    for (line, number) in folder.read("owners.go").lines().zip(1..) {
+        if let Some(rest) = line.strip_prefix("func In")
+            && let Some((name, _)) = rest.split_once('(')
+        {
+            found.push(format!("{name}: {}", owners(&folder, number)));
+        }
+    }
     let expected = [
         "Init: TestProcess",
         "Main: ",
@@ -207,7 +182,9 @@ fn a_test_has_the_same_blocks_whatever_was_asked_for_and_however_it_was_recorded
 
 #[test]
 fn shards_merge_by_being_loaded_together() {
-    let (whole, first, second) = (Folder::demo(), Folder::demo(), Folder::demo());
+    let whole = Folder::demo();
+    let first = Folder::demo();
+    let second = Folder::demo();
     whole.noren(&["run"]).ok();
     first.noren(&["run", "--shard", "1/2"]).ok();
     second.noren(&["run", "--shard", "2/2"]).ok();
@@ -216,27 +193,41 @@ fn shards_merge_by_being_loaded_together() {
         first.json(&["summary", ".noren", "artifact"]),
         whole.json(&["summary", ".noren"])
     );
-    assert!(
-        first.json(&["summary", ".noren"])["tests"]
-            .as_u64()
-            .unwrap()
-            < 67
-    );
+    let one_shard = first.json(&["summary", ".noren"]);
+    assert!(one_shard["tests"].as_u64().unwrap() < 67);
 }
 
 #[test]
 fn workspaces_vendoring_cgo_and_tags_work() {
     let folder = Folder::empty();
-    let test =
-        "//go:build extra\n\npackage a\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) { A() }\n";
+    let module = "module ex/a
+
+go 1.22
+
+require ex/b v0.0.0
+
+replace ex/b => ../b
+";
+    let source = r#"package a
+
+// static int one() { return 1; }
+import "C"
+import "ex/b"
+
+func A() int { return int(C.one()) + b.B() }
+"#;
+    let test = r#"//go:build extra
+
+package a
+
+import "testing"
+
+func TestA(t *testing.T) { A() }
+"#;
     folder
-        .write(
-            "a/go.mod",
-            "module ex/a\n\ngo 1.22\n\nrequire ex/b v0.0.0\n\nreplace ex/b => ../b\n",
-        )
-        .write("a/a_test.go", test);
-    folder.write("a/a.go", "package a\n\n// static int one() { return 1; }\nimport \"C\"\nimport \"ex/b\"\n\nfunc A() int { return int(C.one()) + b.B() }\n");
-    folder
+        .write("a/go.mod", module)
+        .write("a/a.go", source)
+        .write("a/a_test.go", test)
         .write("b/go.mod", "module ex/b\n\ngo 1.22\n")
         .write("b/b.go", "package b\n\nfunc B() int { return 1 }\n");
     Ran::of(
@@ -249,9 +240,9 @@ fn workspaces_vendoring_cgo_and_tags_work() {
         .noren(&["run", "-C", "a", "-tags", "extra"])
         .ok()
         .says("100% of 1 statement");
-    ["a/vendor", "a/.noren"]
-        .iter()
-        .for_each(|name| std::fs::remove_dir_all(folder.path(name)).unwrap());
+    for name in ["a/vendor", "a/.noren"] {
+        std::fs::remove_dir_all(folder.path(name)).unwrap();
+    }
     folder
         .write("go.work", "go 1.22\n\nuse ./a\nuse ./b\n")
         .noren(&["run", "-tags=extra", "./a"])
@@ -269,7 +260,13 @@ fn workspaces_vendoring_cgo_and_tags_work() {
 #[test]
 fn the_race_detector_and_gos_own_counters_still_work() {
     let folder = Folder::module();
-    let race = "n := 0; done := make(chan bool); go func() { n++; done <- true }(); n++; <-done";
+    let race = "
+	n := 0
+	done := make(chan bool)
+	go func() { n++; done <- true }()
+	n++
+	<-done
+";
     folder.tests(&[
         ("TestRace", race),
         (
@@ -302,23 +299,16 @@ fn the_recorder_compiles_for_macos_on_arm() {
         ],
     );
     Ran::of(build.env("GOOS", "darwin").env("GOARCH", "arm64")).ok();
-    assert!(
-        memchr::memmem::find(
-            &std::fs::read(folder.path("m.test")).unwrap(),
-            b"runtime.norenHit"
-        )
-        .is_some()
-    );
+    let binary = std::fs::read(folder.path("m.test")).unwrap();
+    assert!(memchr::memmem::find(&binary, b"runtime.norenHit").is_some());
 }
 
 #[test]
 fn a_version_1_store_opens_and_shows_its_text_without_the_checkout() {
     let folder = Folder::fixture("v1/store");
     let tests = &folder.json(&["tests", "."])["tests"];
-    assert_eq!(
-        (column(tests, "name"), column(tests, "outcome")),
-        (vec!["TestFails", "TestTable/yes"], vec!["fail", "pass"])
-    );
+    assert_eq!(column(tests, "name"), ["TestFails", "TestTable/yes"]);
+    assert_eq!(column(tests, "outcome"), ["fail", "pass"]);
     folder
         .noren(&["show", "a.go", "."])
         .ok()
@@ -355,11 +345,9 @@ fn on_gos_own_packages_it_equals_stock_go_and_one_process_per_test() {
             .all(|file| *file == "regexp/syntax/parse.go"),
         "{differing:?}"
     );
-    assert!(
-        reference
-            .iter()
-            .filter(|(name, blocks)| ours[*name] != **blocks)
-            .count()
-            < 5
-    );
+    let differing_tests = reference
+        .iter()
+        .filter(|(name, blocks)| ours[*name] != **blocks)
+        .count();
+    assert!(differing_tests < 5);
 }

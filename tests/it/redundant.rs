@@ -26,16 +26,14 @@ fn candidates_come_with_reasons_and_stand_ins() {
         ["same blocks as A", "inside x"]
     );
     assert_eq!(column(&advice["drop"][1]["covered_by"], "name"), ["C/x"]);
-    assert_eq!(
-        (advice["lower_bound"].as_u64(), advice["proven"].as_bool()),
-        (Some(3), Some(true))
-    );
-    let text = folder
+    assert_eq!(advice["lower_bound"], 3);
+    assert_eq!(advice["proven"], true);
+    folder
         .noren(&["redundant"])
         .ok()
         .says("Whole test functions (1) = B")
-        .says("Single cases (1) ⊂ C/y");
-    text.says("Keep 3 of 5 tests (proven minimum)")
+        .says("Single cases (1) ⊂ C/y")
+        .says("Keep 3 of 5 tests (proven minimum)")
         .says("--by hits keeps 3");
     assert_eq!(
         column(
@@ -81,13 +79,8 @@ fn version_1_choices_pin_and_list() {
 fn overlap_lists_the_closest_pairs_or_one_tests_neighbours() {
     let folder = twins();
     let pairs = &folder.json(&["overlap", "--threshold", "95"])["pairs"];
-    assert_eq!(
-        (
-            pairs.as_array().unwrap().len(),
-            pairs[0]["second"]["name"].as_str()
-        ),
-        (1, Some("B"))
-    );
+    assert_eq!(pairs.as_array().unwrap().len(), 1);
+    assert_eq!(pairs[0]["second"]["name"], "B");
     folder
         .noren(&["overlap", "--test", "C/y"])
         .ok()
@@ -133,12 +126,29 @@ fn the_printed_commands_run_awkward_names() {
         "a.go",
         format!("package m\n\nfunc F(n int) {{\n\tswitch n {{\n{arms}\t}}\n}}\n"),
     );
-    let cases = r#"for _, c := range []struct{ name string; n int }{{"a b", 0}, {"x", 9}, {"x/y", 1}, {"a+b(c)|[", 2}, {"it's $HOME", 3}, {"", 4}, {"a b", 5}, {"a.b", 9}, {"p/q", 9}} { t.Run(c.name, func(*testing.T) { F(c.n) }) }"#;
+    let cases = r#"
+	for _, c := range []struct{ name string; n int }{
+		{"a b", 0},
+		{"x", 9},
+		{"x/y", 1},
+		{"a+b(c)|[", 2},
+		{"it's $HOME", 3},
+		{"", 4},
+		{"a b", 5},
+		{"a.b", 9},
+		{"p/q", 9},
+	} {
+		t.Run(c.name, func(*testing.T) { F(c.n) })
+	}
+"#;
     folder
         .tests(&[("TestA", cases), ("TestAB", "F(9)")])
         .noren(&["run"])
         .ok();
-    folder.noren(&["redundant"]).ok().says("TestAB a_test.go:8");
+    folder
+        .noren(&["redundant"])
+        .ok()
+        .says("TestAB a_test.go:22");
     for form in ["run", "skip"] {
         // `x` cannot be left out while its sibling `x/y` runs.
         let expected = "TestA TestA/a_b TestA/x TestA/x/y TestA/a+b(c)|[ TestA/it's_$HOME TestA/#00 TestA/a_b#01";
@@ -153,7 +163,8 @@ fn on_gos_own_packages_the_printed_commands_lose_nothing() {
     let folder = Folder::empty();
     folder.run(&shared("tools/std-module"), &["."]).ok();
     folder.noren(&["run"]).ok();
-    let [run, skip] = ["run", "skip"].map(|form| printed_commands_lose_nothing(&folder, form));
+    let run = printed_commands_lose_nothing(&folder, "run");
+    let skip = printed_commands_lose_nothing(&folder, "skip");
     assert_eq!(run, skip);
     assert_eq!(
         column(
@@ -181,15 +192,12 @@ fn known_optima_are_found_and_only_the_hard_one_is_unproven() {
             "redundant",
             &shared(&format!("data/known-optimum/{name}.json.gz")),
         ]);
-        let (kept, bound) = (
-            advice["keep"].as_array().unwrap().len() as u64,
-            advice["lower_bound"].as_u64().unwrap(),
-        );
-        assert!(bound <= optimum && optimum <= kept, "{name}");
-        assert_eq!(
-            (advice["proven"] == true, bound == kept),
-            (name != "steiner-81", name != "steiner-81"),
-            "{name}"
-        );
+        let kept = advice["keep"].as_array().unwrap().len() as u64;
+        let bound = advice["lower_bound"].as_u64().unwrap();
+        assert!(bound <= optimum, "{name}");
+        assert!(optimum <= kept, "{name}");
+        let provable = name != "steiner-81";
+        assert_eq!(advice["proven"], provable, "{name}");
+        assert_eq!(bound == kept, provable, "{name}");
     }
 }

@@ -2,6 +2,8 @@
 
 use std::process::Stdio;
 
+use itertools::Itertools;
+
 use crate::support::pty::Pty;
 use crate::support::{Folder, NOREN, Ran, SOURCE, column};
 
@@ -11,14 +13,19 @@ fn outcomes(folder: &Folder) -> String {
         .iter()
         .zip(column(tests, "outcome"))
         .map(|(name, outcome)| format!("{name}={outcome}"))
-        .collect::<Vec<_>>()
         .join(" ")
 }
 
 #[test]
 fn a_flood_of_failures_is_summed_up_in_40_lines() {
     let folder = Folder::module();
-    let flood = r#"for i := 0; i < 200; i++ { t.Run("c", func(t *testing.T) { t.Log(strings.Repeat("noise\n", 50)); t.Error("got \x1b[1") }) }"#;
+    let flood = r#"
+	for i := 0; i < 200; i++ {
+		t.Run("c", func(t *testing.T) {
+			t.Log(strings.Repeat("noise\n", 50)); t.Error("got \x1b[1")
+		})
+	}
+"#;
     folder.tests(&[
         ("TestFlood", flood),
         ("TestOk", "F(true)"),
@@ -31,23 +38,18 @@ fn a_flood_of_failures_is_summed_up_in_40_lines() {
         let ran = folder
             .noren(flags)
             .exits(1)
-            .says("ex/m a_test.go:7 got ␛[1")
+            .says("ex/m a_test.go:10 got ␛[1")
             .says("coverage: 66.7%")
             .says("failed, 1 skipped");
-        assert!(ran.out.lines().count() <= 40 && !ran.out.contains('\x1b'));
+        assert!(ran.out.lines().count() <= 40);
+        assert!(!ran.out.contains('\x1b'));
     }
     let summary = folder.noren(&["run", "--json"]).exits(1).json();
-    assert_eq!(
-        ["passed", "failed", "skipped"].map(|key| summary[key].as_u64().unwrap()),
-        [1, 200, 1]
-    );
-    assert_eq!(
-        folder
-            .read(summary["log"].as_str().unwrap())
-            .matches("noise")
-            .count(),
-        10_000
-    );
+    assert_eq!(summary["passed"], 1);
+    assert_eq!(summary["failed"], 200);
+    assert_eq!(summary["skipped"], 1);
+    let log = folder.read(summary["log"].as_str().unwrap());
+    assert_eq!(log.matches("noise").count(), 10_000);
     assert!(folder.noren(&["run", "-v"]).out.lines().count() > 10_000);
 }
 
@@ -99,27 +101,16 @@ fn ctrl_c_loses_no_finished_test_and_leaves_no_process() {
         .parser
         .screen()
         .contents();
-    assert_eq!(
-        (
-            pty.child.wait().unwrap().exit_code(),
-            outcomes(&folder).as_str()
-        ),
-        (125, "TestA=pass TestB=unfinished")
-    );
+    assert_eq!(pty.child.wait().unwrap().exit_code(), 125);
+    assert_eq!(outcomes(&folder), "TestA=pass TestB=unfinished");
     let pid = screen
         .split_whitespace()
         .skip_while(|word| *word != "pid")
         .nth(1)
         .unwrap();
-    assert!(matches!(
-        folder
-            .run("ps", &["-o", "stat=", "-p", pid])
-            .out
-            .trim()
-            .chars()
-            .next(),
-        None | Some('Z')
-    ));
+    let listed = folder.run("ps", &["-o", "stat=", "-p", pid]).out;
+    let state = listed.trim().chars().next();
+    assert!(matches!(state, None | Some('Z')), "{listed}");
 }
 
 #[test]
@@ -181,13 +172,8 @@ fn a_selective_run_updates_only_its_tests() {
         .says("the sources changed");
     assert_eq!(folder.json(&["tests"])["tests"][0]["outdated"], true);
     // Both texts of the source, the tests' text, and the list of files that the older test ran with.
-    assert_eq!(
-        (
-            folder.path(".noren/sources").read_dir().unwrap().count(),
-            folder.read(".noren/.gitignore").as_str()
-        ),
-        (4, "*\n")
-    );
+    assert_eq!(folder.path(".noren/sources").read_dir().unwrap().count(), 4);
+    assert_eq!(folder.read(".noren/.gitignore"), "*\n");
 }
 
 #[test]
@@ -216,7 +202,9 @@ fn two_runs_at_once_both_land() {
             .spawn()
             .unwrap()
     });
-    assert!(runs.map(|mut run| run.wait().unwrap().success()) == [true; 2]);
+    for mut run in runs {
+        assert!(run.wait().unwrap().success());
+    }
     assert_eq!(outcomes(&folder), "TestA=pass TestB=pass");
 }
 
@@ -224,10 +212,18 @@ fn two_runs_at_once_both_land() {
 fn a_toolchain_that_fails_the_self_check_gets_one_process_per_test() {
     let folder = Folder::module();
     folder.tests(&[("TestA", "F(true)")]);
-    folder.write("go.sh", format!(
-        "#!/bin/sh\ncase \"$*\" in\n*toolexec*) echo anchors moved; exit 1;;\nenv*) {0} \"$@\" | sed 's/\"go1[.]/\"go9./'; exit;;\nesac\nexec {0} \"$@\"\n",
-        folder.run("sh", &["-c", "command -v go"]).out.trim()
-    ));
+    let found = folder.run("sh", &["-c", "command -v go"]).out;
+    let go = found.trim();
+    let script = format!(
+        r#"#!/bin/sh
+case "$*" in
+*toolexec*) echo anchors moved; exit 1;;
+env*) {go} "$@" | sed 's/"go1[.]/"go9./'; exit;;
+esac
+exec {go} "$@"
+"#
+    );
+    folder.write("go.sh", script);
     folder
         .write("bin/.keep", "")
         .run("install", &["-m", "755", "go.sh", "bin/go"])

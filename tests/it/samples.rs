@@ -8,10 +8,8 @@ use crate::support::{Folder, shared};
 #[ignore = "needs ../shared"]
 fn tobaris_channel_sample_gives_its_classes() {
     let summary = Folder::empty().json(&["summary", &shared("data/tobari-samples/channel.json")]);
-    assert_eq!(
-        (&summary["tests"], &summary["statements"]),
-        (&json!(14), &json!(97))
-    );
+    assert_eq!(summary["tests"], 14);
+    assert_eq!(summary["statements"], 97);
     assert_eq!(
         summary["classes"],
         json!({"unique": 71, "shared": 10, "redundant": 0, "outside": 12, "uncovered": 4})
@@ -41,32 +39,19 @@ fn every_published_sample_gives_its_figures() {
         .collect();
     assert_eq!(rows.len(), 15);
     for row in rows {
-        let summary = Folder::empty().json(&[
-            "summary",
-            "--profile-per-test",
-            &shared(&format!("data/tobari-samples/{}", row[1])),
-        ]);
-        let number = |value: &serde_json::Value| value.as_u64().unwrap();
-        let run = number(&summary["covered_statements"]);
-        let ours = [
-            number(&summary["tests"]),
-            number(&summary["blocks"]),
-            number(&summary["statements"]),
-            run - number(&summary["classes"]["outside"]),
-            run,
-        ];
-        let theirs = [
-            row[6],
-            row[7],
-            row[8],
-            row[9],
-            if row[10] == "-" { row[9] } else { row[10] },
-        ];
-        assert_eq!(
-            ours,
-            theirs.map(|figure| figure.parse::<u64>().unwrap()),
-            "{}",
-            row[1]
-        );
+        let file = row[1];
+        let path = shared(&format!("data/tobari-samples/{file}"));
+        let summary = Folder::empty().json(&["summary", "--profile-per-test", &path]);
+        let figure = |column: usize| row[column].parse::<u64>().unwrap();
+        assert_eq!(summary["tests"], figure(6), "{file}");
+        assert_eq!(summary["blocks"], figure(7), "{file}");
+        assert_eq!(summary["statements"], figure(8), "{file}");
+
+        let covered = summary["covered_statements"].as_u64().unwrap();
+        let outside = summary["classes"]["outside"].as_u64().unwrap();
+        let by_tests = figure(9);
+        let by_anything = if row[10] == "-" { by_tests } else { figure(10) };
+        assert_eq!(covered - outside, by_tests, "{file}");
+        assert_eq!(covered, by_anything, "{file}");
     }
 }

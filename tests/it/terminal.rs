@@ -9,13 +9,8 @@ const REPORT: &str = "tobari/tobari.json";
 const SIZE: (u16, u16) = (100, 30);
 
 fn tests(names: &[&str]) -> String {
-    report(
-        "a.go",
-        &names
-            .iter()
-            .map(|name| (*name, "[0,1],[1,1]"))
-            .collect::<Vec<_>>(),
-    )
+    let entries: Vec<_> = names.iter().map(|name| (*name, "[0,1],[1,1]")).collect();
+    report("a.go", &entries)
 }
 
 fn restored(screen: &vt100::Screen) -> bool {
@@ -37,13 +32,8 @@ fn follows_a_report_through_every_kind_of_rewrite() {
     folder.write(REPORT, tests(&["TestA", "TestInPlace"]));
     pty.wait_for("1 test added").wait_for("a.go · TestA");
 
-    fs::rename(
-        folder
-            .write("next", tests(&["TestA", "TestRenamed"]))
-            .path("next"),
-        folder.path(REPORT),
-    )
-    .unwrap();
+    folder.write("next", tests(&["TestA", "TestRenamed"]));
+    fs::rename(folder.path("next"), folder.path(REPORT)).unwrap();
     pty.wait_for("TestRenamed");
 
     fs::remove_dir_all(folder.path("tobari")).unwrap();
@@ -70,24 +60,14 @@ fn restores_the_terminal_however_it_ends() {
         let folder = Folder::empty();
         let mut pty = Pty::start(&[NOREN, "demo"], folder.root(), SIZE, &[]);
         assert!(!restored(pty.wait_for("All tests").parser.screen()));
-        match ending {
-            "TERM" => drop(
-                folder
-                    .run(
-                        "sh",
-                        &["-c", &format!("kill {}", pty.child.process_id().unwrap())],
-                    )
-                    .ok(),
-            ),
-            key => drop(pty.send(key)),
+        if ending == "TERM" {
+            let kill = format!("kill {}", pty.child.process_id().unwrap());
+            folder.run("sh", &["-c", &kill]).ok();
+        } else {
+            pty.send(ending);
         }
-        assert!(
-            pty.wait_until("the terminal restored", restored)
-                .child
-                .wait()
-                .unwrap()
-                .success()
-        );
+        pty.wait_until("the terminal restored", restored);
+        assert!(pty.child.wait().unwrap().success());
     }
 }
 
@@ -125,26 +105,23 @@ fn the_editor_gets_the_line_and_the_keys() {
     );
 }
 
+/// The colour behind a covered line.
+fn background(environment: &[(&str, &str)]) -> vt100::Color {
+    let folder = Folder::module();
+    folder.write(REPORT, tests(&["TestA"]));
+    let mut pty = Pty::start(&[NOREN], folder.root(), SIZE, environment);
+    let screen = pty.wait_for("return 1").parser.screen();
+    for (line, row) in screen.contents().lines().zip(0..) {
+        if let Some((before, _)) = line.split_once("return 1") {
+            let column = before.chars().count() as u16;
+            return screen.cell(row, column).unwrap().bgcolor();
+        }
+    }
+    panic!("the covered line is not on the screen");
+}
+
 #[test]
 fn colours_suit_the_terminal() {
-    let background = |environment: &[(&str, &str)]| {
-        let folder = Folder::module();
-        let mut pty = Pty::start(
-            &[NOREN],
-            folder.write(REPORT, tests(&["TestA"])).root(),
-            SIZE,
-            environment,
-        );
-        let screen = pty.wait_for("return 1").parser.screen();
-        let found =
-            screen.contents().lines().zip(0..).find_map(|(line, y)| {
-                Some((y, line[..line.find("return 1")?].chars().count() as u16))
-            });
-        screen
-            .cell(found.unwrap().0, found.unwrap().1)
-            .unwrap()
-            .bgcolor()
-    };
     assert!(matches!(background(&[]), vt100::Color::Rgb(_, ..100, _)));
     assert!(matches!(
         background(&[("COLORFGBG", "0;15")]),

@@ -19,23 +19,21 @@ fn recorded(source: &str, tests: &[(&str, &str)]) -> Folder {
     folder
 }
 
-/// A killed process may take a moment to go. Only Linux has `/proc` to look in.
-fn assert_no_process_in(folder: &Folder) {
-    let is_there = || {
-        std::fs::read_dir("/proc")
-            .into_iter()
-            .flatten()
-            .flatten()
-            .any(|process| {
-                process
-                    .path()
-                    .join("cwd")
-                    .read_link()
-                    .is_ok_and(|cwd| cwd == folder.root())
-            })
+/// Only Linux has `/proc` to look in.
+fn has_process_in(folder: &Folder) -> bool {
+    let Ok(processes) = std::fs::read_dir("/proc") else {
+        return false;
     };
+    processes
+        .flatten()
+        .filter_map(|process| process.path().join("cwd").read_link().ok())
+        .any(|cwd| cwd == folder.root())
+}
+
+/// A killed process may take a moment to go.
+fn assert_no_process_in(folder: &Folder) {
     let began = Instant::now();
-    while is_there() {
+    while has_process_in(folder) {
         assert!(began.elapsed() < DEADLINE, "a process is still there");
         std::thread::sleep(Duration::from_millis(50));
     }
@@ -58,20 +56,10 @@ fn the_twin_that_asserts_is_kept_whichever_sorts_first() {
         .says("a.go:4 - if b { + if !(b) {")
         .says("no difference in 2 mutants");
     let again = verified(&folder, 1);
-    assert_eq!(
-        [
-            column(&again["keep"], "name"),
-            column(&again["drop"], "name")
-        ],
-        [["TestB"], ["TestA"]]
-    );
-    assert_eq!(
-        (
-            again["mutants"]["killed"].as_u64(),
-            again["mutants"]["run_now"].as_u64()
-        ),
-        (Some(2), Some(0))
-    );
+    assert_eq!(column(&again["keep"], "name"), ["TestB"]);
+    assert_eq!(column(&again["drop"], "name"), ["TestA"]);
+    assert_eq!(again["mutants"]["killed"], 2);
+    assert_eq!(again["mutants"]["run_now"], 0);
     assert_eq!(folder.read("a.go"), SOURCE);
 
     assert_eq!(folder.json(&["redundant"])["drop"], again["drop"]);
@@ -135,19 +123,20 @@ func H(x, y int) (float64, bool) {
         assert!(made.contains(&mutant.to_owned()), "no {mutant} in {made:?}");
     }
     // Dividing by a constant zero, and a result whose type's name is shadowed.
-    assert_eq!(
-        (
-            answer["mutants"]["not_compiling"].as_u64(),
-            answer["mutants"]["killed"].as_u64()
-        ),
-        (Some(2), Some(0))
-    );
+    assert_eq!(answer["mutants"]["not_compiling"], 2);
+    assert_eq!(answer["mutants"]["killed"], 0);
 }
 
 #[test]
 fn a_hang_is_unresolved_and_leaves_no_process() {
-    let source =
-        "package m\n\nfunc Spin() {\n\tfor done := false; !done; {\n\t\tdone = true\n\t}\n}\n";
+    let source = "package m
+
+func Spin() {
+	for done := false; !done; {
+		done = true
+	}
+}
+";
     let folder = recorded(source, &[("TestA", "Spin()"), ("TestB", "Spin()")]);
     let mut command = folder.command(NOREN, &["verify", "--json"]);
     let answer = Ran::of(command.env_remove("NOREN_MUTANT_SLACK"))
@@ -193,9 +182,24 @@ func One() int { return 1 }
 #[test]
 fn tests_that_fail_vary_or_lean_on_others_are_set_aside() {
     let source = format!(
-        "{SOURCE}\nvar Ready, Warm bool\n\nfunc Use() {{\n\tif Warm {{\n\t\tprint()\n\t}}\n}}\n"
+        "{SOURCE}
+var Ready, Warm bool
+
+func Use() {{
+	if Warm {{
+		print()
+	}}
+}}
+"
     );
-    let flip = r#"F(true); if os.Remove("flip") == nil { t.Fail() } else { os.WriteFile("flip", nil, 0o644) }"#;
+    let flip = r#"
+	F(true)
+	if os.Remove("flip") == nil {
+		t.Fail()
+	} else {
+		os.WriteFile("flip", nil, 0o644)
+	}
+"#;
     let tests = [
         ("TestA", ASSERTS),
         (
@@ -237,7 +241,14 @@ fn tests_that_fail_vary_or_lean_on_others_are_set_aside() {
 #[test]
 fn a_stopped_run_cannot_tell_and_the_next_goes_on() {
     // The third mutant is the signal to stop, the first time that it runs.
-    let stop = r#"F(false); if n := os.Getenv("NOREN_MUTANT"); n == "3" && os.Mkdir("stopped", 0o755) == nil { p, _ := os.FindProcess(os.Getppid()); p.Signal(os.Interrupt); time.Sleep(time.Hour) }"#;
+    let stop = r#"
+	F(false)
+	if n := os.Getenv("NOREN_MUTANT"); n == "3" && os.Mkdir("stopped", 0o755) == nil {
+		p, _ := os.FindProcess(os.Getppid())
+		p.Signal(os.Interrupt)
+		time.Sleep(time.Hour)
+	}
+"#;
     let both = format!("{ASSERTS}; {stop}");
     let folder = recorded(SOURCE, &[("TestA", &both), ("TestB", &both)]);
     folder
@@ -246,14 +257,9 @@ fn a_stopped_run_cannot_tell_and_the_next_goes_on() {
         .says("stopped before the end");
     let first = verified(&folder, 125)["mutants"].clone();
     let second = verified(&folder, 0)["mutants"].clone();
-    assert_eq!(
-        (
-            second["killed"].as_u64(),
-            second["survived"].as_u64(),
-            &second["run_now"]
-        ),
-        (Some(2), Some(1), &first["untried"])
-    );
+    assert_eq!(second["killed"], 2);
+    assert_eq!(second["survived"], 1);
+    assert_eq!(second["run_now"], first["untried"]);
 }
 
 #[test]
@@ -261,13 +267,8 @@ fn version_1_evidence_is_used() {
     let folder = Folder::fixture("v1/verified");
     std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
     let advice = folder.json(&["redundant"]);
-    assert_eq!(
-        (
-            column(&advice["keep"], "name"),
-            advice["drop"][0]["checked"].as_bool()
-        ),
-        (vec!["TestB"], Some(true))
-    );
+    assert_eq!(column(&advice["keep"], "name"), ["TestB"]);
+    assert_eq!(advice["drop"][0]["checked"], true);
 }
 
 #[test]

@@ -5,14 +5,33 @@ pub mod pty;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use itertools::Itertools;
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub const NOREN: &str = env!("CARGO_BIN_EXE_noren");
-pub const SOURCE: &str =
-    "package m\n\nfunc F(b bool) int {\n\tif b {\n\t\treturn 1\n\t}\n\treturn 0\n}\n";
+pub const SOURCE: &str = "package m
 
-pub struct Folder(TempDir);
+func F(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+";
+
+/// Six lines, so that the first test is on line 7.
+const TESTS_HEADER: &str = r#"package m
+
+import ("os"; "strings"; "testing"; "time")
+
+var _, _, _ = os.Exit, strings.Repeat, time.Sleep
+
+"#;
+
+pub struct Folder {
+    directory: TempDir,
+}
 
 #[derive(Debug)]
 pub struct Ran {
@@ -50,12 +69,12 @@ pub fn column<'a>(rows: &'a Value, field: &str) -> Vec<&'a str> {
 
 impl Folder {
     pub fn empty() -> Self {
-        Self(
-            tempfile::Builder::new()
-                .prefix("noren-test-")
-                .tempdir_in(std::env::temp_dir().canonicalize().unwrap())
-                .unwrap(),
-        )
+        let parent = std::env::temp_dir().canonicalize().unwrap();
+        let directory = tempfile::Builder::new()
+            .prefix("noren-test-")
+            .tempdir_in(parent)
+            .unwrap();
+        Self { directory }
     }
 
     /// The module `ex/m`, with [`SOURCE`] as `a.go`.
@@ -75,25 +94,18 @@ impl Folder {
 
     /// A copy of a folder below `tests/fixtures`.
     pub fn fixture(name: &str) -> Self {
-        let (folder, original) = (
-            Self::empty(),
-            Path::new(env!("CARGO_MANIFEST_DIR"))
-                .join("tests/fixtures")
-                .join(name),
-        );
+        let folder = Self::empty();
+        let original = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name);
         for file in walkdir::WalkDir::new(&original)
             .into_iter()
             .flatten()
             .filter(|entry| entry.path().is_file())
         {
-            folder.write(
-                &file
-                    .path()
-                    .strip_prefix(&original)
-                    .unwrap()
-                    .to_string_lossy(),
-                std::fs::read(file.path()).unwrap(),
-            );
+            let relative = file.path().strip_prefix(&original).unwrap();
+            let content = std::fs::read(file.path()).unwrap();
+            folder.write(&relative.to_string_lossy(), content);
         }
         folder
     }
@@ -104,7 +116,7 @@ impl Folder {
             .iter()
             .map(|(name, body)| format!("func {name}(t *testing.T) {{ {body} }}\n"))
             .collect();
-        self.write("a_test.go", format!("package m\n\nimport (\"os\"; \"strings\"; \"testing\"; \"time\")\n\nvar _, _, _ = os.Exit, strings.Repeat, time.Sleep\n\n{functions}"))
+        self.write("a_test.go", format!("{TESTS_HEADER}{functions}"))
     }
 
     /// Every block of an input, and whether it ran.
@@ -123,37 +135,26 @@ impl Folder {
 
     #[track_caller]
     pub fn git(&self, arguments: &[&str]) -> Ran {
-        self.run(
-            "git",
-            &[
-                &[
-                    "-c",
-                    "user.name=test",
-                    "-c",
-                    "user.email=test@example.com",
-                    "-c",
-                    "commit.gpgsign=false",
-                ],
-                arguments,
-            ]
-            .concat(),
-        )
-        .ok()
+        let settings = [
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.com",
+            "-c",
+            "commit.gpgsign=false",
+        ];
+        self.run("git", &[&settings, arguments].concat()).ok()
     }
 
     pub fn commit(&self, subject: &str) -> &Self {
-        [
-            &["init", "-q"][..],
-            &["add", "-A"],
-            &["commit", "-qm", subject],
-        ]
-        .iter()
-        .for_each(|arguments| _ = self.git(arguments));
+        self.git(&["init", "-q"]);
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-qm", subject]);
         self
     }
 
     pub fn root(&self) -> &Path {
-        self.0.path()
+        self.directory.path()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -223,13 +224,8 @@ impl Ran {
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
         let all = format!("{}\n{}", self.out, self.err);
-        assert!(
-            all.split_whitespace()
-                .collect::<Vec<_>>()
-                .join(" ")
-                .contains(words),
-            "no {words:?} in\n{all}"
-        );
+        let squeezed = all.split_whitespace().join(" ");
+        assert!(squeezed.contains(words), "no {words:?} in\n{all}");
         self
     }
 

@@ -13,6 +13,15 @@ pub const DEADLINE: Duration = Duration::from_secs(180);
 /// With this, no mutant is taken for an endless loop because the machine is busy.
 pub const MUTANT_SLACK: &str = "3m";
 
+/// These would let the terminal that runs the tests show through.
+const NOT_INHERITED: [&str; 5] = [
+    "NO_COLOR",
+    "VISUAL",
+    "COLORFGBG",
+    "DISPLAY",
+    "WAYLAND_DISPLAY",
+];
+
 pub struct Pty {
     pub child: Box<dyn Child + Send + Sync>,
     pub parser: vt100::Parser,
@@ -38,40 +47,24 @@ impl Pty {
         let mut command = CommandBuilder::new(command_line[0]);
         command.args(&command_line[1..]);
         command.cwd(folder);
-        [
-            "NO_COLOR",
-            "VISUAL",
-            "COLORFGBG",
-            "DISPLAY",
-            "WAYLAND_DISPLAY",
-        ]
-        .iter()
-        .for_each(|name| command.env_remove(name));
+        for name in NOT_INHERITED {
+            command.env_remove(name);
+        }
         command.env("XDG_CONFIG_HOME", folder.join(".config"));
         command.env("NOREN_MUTANT_SLACK", MUTANT_SLACK);
-        [("TERM", "xterm-256color"), ("COLORTERM", "truecolor")]
-            .iter()
-            .chain(environment)
-            .for_each(|(name, value)| command.env(name, value));
+        command.env("TERM", "xterm-256color");
+        command.env("COLORTERM", "truecolor");
+        for (name, value) in environment {
+            command.env(name, value);
+        }
         let child = pair
             .slave
             .spawn_command(command)
             .expect("the program starts");
-        let (mut reader, (chunks, output)) = (
-            pair.master.try_clone_reader().expect("a reader"),
-            mpsc::channel(),
-        );
-        std::thread::spawn(move || {
-            let mut buffer = [0; 1 << 16];
-            while let Ok(length @ 1..) = reader.read(&mut buffer) {
-                let _ = chunks.send(buffer[..length].to_vec());
-            }
-        });
+        let output = read_in_background(pair.master.try_clone_reader().expect("a reader"));
         let size = |cells: u16| NonZeroU16::new(cells).expect("a size");
-        let (parser, input) = (
-            vt100::Parser::new(size(rows), size(cols), 0),
-            pair.master.take_writer().expect("a writer"),
-        );
+        let parser = vt100::Parser::new(size(rows), size(cols), 0);
+        let input = pair.master.take_writer().expect("a writer");
         Self {
             child,
             parser,
@@ -107,6 +100,17 @@ impl Pty {
     pub fn wait_for(&mut self, words: &str) -> &mut Self {
         self.wait_until(words, |screen| screen.contents().contains(words))
     }
+}
+
+fn read_in_background(mut reader: Box<dyn Read + Send>) -> Receiver<Vec<u8>> {
+    let (chunks, output) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut buffer = [0; 1 << 16];
+        while let Ok(length @ 1..) = reader.read(&mut buffer) {
+            let _ = chunks.send(buffer[..length].to_vec());
+        }
+    });
+    output
 }
 
 impl Drop for Pty {
