@@ -21,10 +21,8 @@ fn list(folder: &Path, prefix: &str, rows: &mut Vec<String>) -> std::io::Result<
         if path.is_dir() && !name.starts_with('.') {
             list(&path, &format!("{prefix}{name}/"), rows)?;
         } else if name.ends_with(".go") || name == "go.mod" || name == "tobari.json" {
-            rows.push(format!(
-                "({:?}, include_bytes!({path:?}))",
-                format!("{prefix}{name}")
-            ));
+            let relative = format!("{prefix}{name}");
+            rows.push(format!("({relative:?}, include_bytes!({path:?}))"));
         }
     }
     Ok(())

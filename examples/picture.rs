@@ -8,23 +8,30 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-const SIZE: (u16, u16) = (118, 34);
-const CELL: (f32, f32) = (8.4, 17.0);
+const COLUMNS: u16 = 118;
+const ROWS: u16 = 34;
+const CELL_WIDTH: f32 = 8.4;
+const CELL_HEIGHT: f32 = 17.0;
+const BASELINE: f32 = 13.0;
 const MARGIN: f32 = 12.0;
+
+/// A cell, and where its left edge is in the picture.
+struct Placed<'a> {
+    x: f32,
+    cell: &'a vt100::Cell,
+}
 
 fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
     // Given arguments, this program is noren, so it can run itself in the pseudo-terminal.
     if std::env::args().len() > 1 {
         return Ok(noren::run(std::env::args_os()));
     }
-    let (root, program) = (
-        Path::new(env!("CARGO_MANIFEST_DIR")),
-        std::env::current_exe()?,
-    );
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let program = std::env::current_exe()?;
     let mut terminal = pty::Pty::start(
         &[&program.to_string_lossy(), "demo", "--theme", "dark"],
         root,
-        SIZE,
+        (COLUMNS, ROWS),
         &[],
     );
     terminal.wait_for("All tests");
@@ -47,58 +54,70 @@ fn hex(color: vt100::Color) -> Option<String> {
     Some(format!("#{r:02x}{g:02x}{b:02x}"))
 }
 
+fn look_alike(left: &Placed, right: &Placed) -> bool {
+    left.cell.fgcolor() == right.cell.fgcolor()
+        && left.cell.bgcolor() == right.cell.bgcolor()
+        && left.cell.bold() == right.cell.bold()
+}
+
+fn draw_background(out: &mut String, run: &[Placed], y: f32) -> std::fmt::Result {
+    let Some(fill) = hex(run[0].cell.bgcolor()) else {
+        return Ok(());
+    };
+    let x = run[0].x;
+    let width = run.len() as f32 * CELL_WIDTH;
+    writeln!(
+        out,
+        r#"<rect x="{x:.1}" y="{y}" width="{width:.1}" height="{CELL_HEIGHT}" fill="{fill}"/>"#
+    )
+}
+
+/// Each character is placed by itself, since the reader's font may have other widths.
+fn draw_text(out: &mut String, run: &[Placed], y: f32) -> std::fmt::Result {
+    let mut places = Vec::new();
+    let mut words = String::new();
+    for Placed { x, cell } in run {
+        if !cell.contents().trim().is_empty() {
+            places.push(format!("{x:.1}"));
+            words.push_str(cell.contents());
+        }
+    }
+    if words.is_empty() {
+        return Ok(());
+    }
+    let first = run[0].cell;
+    let fill = hex(first.fgcolor()).unwrap_or("#d4d4d4".to_owned());
+    let weight = if first.bold() {
+        r#" font-weight="bold""#
+    } else {
+        ""
+    };
+    let words = words.replace('&', "&amp;").replace('<', "&lt;");
+    writeln!(
+        out,
+        r#"<text x="{}" y="{}" fill="{fill}"{weight}>{words}</text>"#,
+        places.join(" "),
+        y + BASELINE
+    )
+}
+
 fn svg(screen: &vt100::Screen) -> Result<String, std::fmt::Error> {
-    let (width, height) = (
-        f32::from(SIZE.0) * CELL.0 + 2.0 * MARGIN,
-        f32::from(SIZE.1) * CELL.1 + 2.0 * MARGIN,
-    );
-    let (mut backgrounds, mut texts) = (String::new(), String::new());
-    for row in 0..SIZE.1 {
-        let cells: Vec<(f32, &vt100::Cell)> = (0..SIZE.0)
-            .filter_map(|column| {
-                Some((
-                    MARGIN + f32::from(column) * CELL.0,
-                    screen.cell(row, column)?,
-                ))
-            })
-            .collect();
-        let (y, look) = (MARGIN + f32::from(row) * CELL.1, |cell: &vt100::Cell| {
-            (cell.fgcolor(), cell.bgcolor(), cell.bold())
-        });
-        for run in cells.chunk_by(|a, b| look(a.1) == look(b.1)) {
-            let (x, first) = run[0];
-            if let Some(fill) = hex(first.bgcolor()) {
-                writeln!(
-                    backgrounds,
-                    r#"<rect x="{x:.1}" y="{y}" width="{:.1}" height="{}" fill="{fill}"/>"#,
-                    run.len() as f32 * CELL.0,
-                    CELL.1
-                )?;
+    let width = f32::from(COLUMNS) * CELL_WIDTH + 2.0 * MARGIN;
+    let height = f32::from(ROWS) * CELL_HEIGHT + 2.0 * MARGIN;
+    let mut backgrounds = String::new();
+    let mut texts = String::new();
+    for row in 0..ROWS {
+        let mut cells = Vec::new();
+        for column in 0..COLUMNS {
+            if let Some(cell) = screen.cell(row, column) {
+                let x = MARGIN + f32::from(column) * CELL_WIDTH;
+                cells.push(Placed { x, cell });
             }
-            // Each character is placed by itself, since the reader's font may have other widths.
-            let inked = run
-                .iter()
-                .filter(|(_, cell)| !cell.contents().trim().is_empty());
-            let (places, words): (Vec<String>, String) = inked
-                .map(|(x, cell)| (format!("{x:.1}"), cell.contents()))
-                .unzip();
-            if !words.is_empty() {
-                let (fill, weight) = (
-                    hex(first.fgcolor()).unwrap_or("#d4d4d4".to_owned()),
-                    if first.bold() {
-                        r#" font-weight="bold""#
-                    } else {
-                        ""
-                    },
-                );
-                let words = words.replace('&', "&amp;").replace('<', "&lt;");
-                writeln!(
-                    texts,
-                    r#"<text x="{}" y="{}" fill="{fill}"{weight}>{words}</text>"#,
-                    places.join(" "),
-                    y + 13.0
-                )?;
-            }
+        }
+        let y = MARGIN + f32::from(row) * CELL_HEIGHT;
+        for run in cells.chunk_by(look_alike) {
+            draw_background(&mut backgrounds, run, y)?;
+            draw_text(&mut texts, run, y)?;
         }
     }
     Ok(format!(

@@ -11,18 +11,35 @@ const FUNCTIONS: usize = 14;
 const BLOCKS: usize = 9;
 const TABLES: usize = 25;
 
-/// A name, and a count for each block that it could reach.
-type Entry = (String, Vec<(usize, usize)>);
+/// How the counts are spread over reports.
+#[derive(Clone, Copy)]
+pub enum Reports {
+    One,
+    PerPackage,
+}
 
-struct Random(u64);
+struct Entry {
+    name: String,
+    /// A count for each block that the test could reach.
+    hits: Vec<Hit>,
+}
+
+struct Hit {
+    block: usize,
+    count: usize,
+}
+
+struct Random {
+    state: u64,
+}
 
 impl Random {
     fn below(&mut self, limit: usize) -> usize {
-        self.0 = self
-            .0
+        self.state = self
+            .state
             .wrapping_mul(6_364_136_223_846_793_005)
             .wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % limit
+        (self.state >> 33) as usize % limit
     }
 
     /// Zipf's law, so that a few functions are called from everywhere.
@@ -39,37 +56,32 @@ impl Random {
 }
 
 /// Writes the sources, and either one report or one for each package.
-pub fn write(root: &Path, packages: usize, per_package: bool) {
+pub fn write(root: &Path, packages: usize, reports: Reports) {
     put(&root.join("go.mod"), "module example.com/big\n\ngo 1.22\n");
-    (0..packages * FILES).for_each(|file| {
+    for file in 0..packages * FILES {
         put(
             &root.join(path_of(file)),
             &source(file / FILES, file, FUNCTIONS),
-        )
-    });
-    let mut random = Random(1);
-    let mut entries = (0..packages).map(|package| tables(&mut random, package, packages));
-    if per_package {
-        for (package, entries) in entries.enumerate() {
-            let files: BTreeSet<usize> = entries
-                .iter()
-                .flat_map(|entry| &entry.1)
-                .map(|row| row.0 / BLOCKS / FUNCTIONS)
-                .collect();
-            report(
-                &root.join(format!("pkg{package:04}")),
-                root,
-                files,
-                entries.into_iter(),
-            );
-        }
-    } else {
-        report(
-            root,
-            root,
-            (0..packages * FILES).collect(),
-            entries.by_ref().flatten(),
         );
+    }
+    let mut random = Random { state: 1 };
+    let by_package = (0..packages).map(|package| tables(&mut random, package, packages));
+    match reports {
+        Reports::One => {
+            let files = (0..packages * FILES).collect();
+            report(root, root, files, by_package.flatten());
+        }
+        Reports::PerPackage => {
+            for (package, entries) in by_package.enumerate() {
+                let files = entries
+                    .iter()
+                    .flat_map(|entry| &entry.hits)
+                    .map(|hit| hit.block / BLOCKS / FUNCTIONS)
+                    .collect();
+                let folder = root.join(format!("pkg{package:04}"));
+                report(&folder, root, files, entries.into_iter());
+            }
+        }
     }
 }
 
@@ -82,7 +94,9 @@ pub fn source(package: usize, file: usize, functions: usize) -> String {
             "\nfunc Step{}_{function:03}(n int) int {{",
             file % FILES
         );
-        (2..6).for_each(|n| _ = writeln!(text, "\tif n%{n} == 0 {{\n\t\tn += {n}\n\t}}"));
+        for n in 2..6 {
+            let _ = writeln!(text, "\tif n%{n} == 0 {{\n\t\tn += {n}\n\t}}");
+        }
         text += "\treturn n\n}\n";
     }
     text
@@ -92,23 +106,22 @@ pub fn source(package: usize, file: usize, functions: usize) -> String {
 pub fn blocks(file: usize, functions: usize) -> Vec<String> {
     let mut rows = Vec::new();
     for top in (0..functions).map(|function| 3 + 16 * function) {
-        let mut start = (top, 27);
+        let mut start_line = top;
+        let mut start_column = 27;
         for line in (0..4).map(|branch| top + 1 + 3 * branch) {
-            rows.extend([
-                format!("[{file},{},{},{line},14,1]", start.0, start.1),
-                format!("[{file},{line},14,{},3,1]", line + 2),
-            ]);
-            start = (line + 3, 2);
+            rows.push(format!("[{file},{start_line},{start_column},{line},14,1]"));
+            rows.push(format!("[{file},{line},14,{},3,1]", line + 2));
+            start_line = line + 3;
+            start_column = 2;
         }
-        rows.push(format!("[{file},{0},2,{0},10,1]", start.0));
+        rows.push(format!("[{file},{start_line},2,{start_line},10,1]"));
     }
     rows
 }
 
 pub fn put(path: &Path, text: &str) {
-    fs::create_dir_all(path.parent().expect("a folder"))
-        .and_then(|()| fs::write(path, text))
-        .expect("room");
+    fs::create_dir_all(path.parent().expect("a folder")).expect("room");
+    fs::write(path, text).expect("room");
 }
 
 fn path_of(file: usize) -> String {
@@ -124,33 +137,41 @@ fn tables(random: &mut Random, package: usize, packages: usize) -> Vec<Entry> {
             .collect();
         called.extend((0..random.below(160)).map(|_| random.popular(packages * FILES * FUNCTIONS)));
         for case in 0..2 + random.below(16) {
-            let entered = called.iter().take(if case == 0 {
+            let entered = if case == 0 {
                 random.below(3)
             } else {
-                usize::MAX
-            });
-            let rows = entered
-                .flat_map(|&function| (0..BLOCKS).map(move |at| (function, at)))
-                .map(|(function, at)| {
-                    let runs = at % 2 == 0 || (function + at) % 3 == 0 || random.below(400) == 0;
-                    (
-                        function * BLOCKS + at,
-                        if runs {
-                            1 + function % 7 * function % 13
-                        } else {
-                            0
-                        },
-                    )
-                });
+                called.len()
+            };
+            let mut hits = Vec::new();
+            for &function in called.iter().take(entered) {
+                hits.extend(call(random, function));
+            }
             let name = if case == 0 {
                 format!("TestTable{table:05}")
             } else {
                 format!("TestTable{table:05}/case_{case}")
             };
-            entries.push((name, rows.collect()));
+            entries.push(Entry { name, hits });
         }
     }
     entries
+}
+
+/// The counts that one call leaves in a function's blocks.
+fn call(random: &mut Random, function: usize) -> impl Iterator<Item = Hit> {
+    (0..BLOCKS).map(move |at| {
+        let runs =
+            at.is_multiple_of(2) || (function + at).is_multiple_of(3) || random.below(400) == 0;
+        let count = if runs {
+            1 + function % 7 * function % 13
+        } else {
+            0
+        };
+        Hit {
+            block: function * BLOCKS + at,
+            count,
+        }
+    })
 }
 
 fn report(
@@ -175,15 +196,15 @@ fn report(
         serde_json::json!(names),
         all.join(",")
     );
-    let (places, mut totals): (BTreeMap<usize, usize>, _) =
-        (files.into_iter().zip(0..).collect(), vec![0; all.len()]);
-    for (index, (name, rows)) in entries.enumerate() {
+    let places: BTreeMap<usize, usize> = files.into_iter().zip(0..).collect();
+    let mut totals = vec![0; all.len()];
+    for (index, Entry { name, hits }) in entries.enumerate() {
         let _ = write!(
             out,
             r#"{}{{"name":"{name}","coverprofile":["#,
             if index > 0 { "," } else { "" }
         );
-        for (index, (block, count)) in rows.into_iter().enumerate() {
+        for (index, Hit { block, count }) in hits.into_iter().enumerate() {
             let block = places[&(block / BLOCKS / FUNCTIONS)] * BLOCKS * FUNCTIONS
                 + block % (BLOCKS * FUNCTIONS);
             totals[block] += count;
@@ -191,7 +212,6 @@ fn report(
         }
         let _ = write!(out, "]}}");
     }
-    write!(out, r#"],"allcounts":{}}}"#, serde_json::json!(totals))
-        .and_then(|()| out.flush())
-        .expect("room");
+    write!(out, r#"],"allcounts":{}}}"#, serde_json::json!(totals)).expect("room");
+    out.flush().expect("room");
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
-use crate::big;
+use crate::big::{self, Reports};
 use crate::pty::Pty;
 use crate::support::{NOREN, output, seconds};
 
@@ -16,30 +16,87 @@ fn open(folder: &Path) -> Pty {
     Pty::start(&[NOREN, "--theme", "dark"], folder, (200, 50), &[])
 }
 
-/// Milliseconds to the first frame and to the last, which has the workers' results.
-fn frames(screen: &mut Pty, quiet: u64) -> (f64, f64) {
-    let (began, mut bytes, mut times) = (Instant::now(), Vec::new(), Vec::new());
-    while let Ok(chunk) = screen
-        .output
-        .recv_timeout(Duration::from_millis(if times.is_empty() {
-            5000
-        } else {
-            quiet
-        }))
-    {
-        bytes.extend(chunk);
-        times.extend(
-            bytes
-                .ends_with(FRAME_END)
-                .then(|| began.elapsed().as_secs_f64() * 1e3),
-        );
-    }
-    screen.parser.process(&bytes);
-    (times[0], times[times.len() - 1])
+/// Milliseconds to two frames.
+struct Frames {
+    first: f64,
+    /// This one has the workers' results.
+    last: f64,
 }
 
-/// Resident megabytes, clock ticks of processor time, and open files.
-fn vitals(screen: &Pty) -> (u64, u64, usize) {
+struct Vitals {
+    resident_megabytes: u64,
+    clock_ticks: u64,
+    open_files: usize,
+}
+
+/// Keys to press over and over.
+struct Walk {
+    name: &'static str,
+    setup: &'static str,
+    keys: &'static str,
+    quiet_ms: u64,
+}
+
+const WALKS: [Walk; 6] = [
+    Walk {
+        name: "scroll",
+        setup: "\t\t",
+        keys: "j\x04j\x15]",
+        quiet_ms: 20,
+    },
+    Walk {
+        name: "select a test",
+        setup: "\t\tjjl",
+        keys: "j",
+        quiet_ms: 20,
+    },
+    Walk {
+        name: "select a package of 26,000",
+        setup: "g",
+        keys: "jk",
+        quiet_ms: 60,
+    },
+    Walk {
+        name: "what-if",
+        setup: "gjjj",
+        keys: "djj",
+        quiet_ms: 150,
+    },
+    Walk {
+        name: "type in the finder",
+        setup: "f",
+        keys: "tab12c\x15",
+        quiet_ms: 100,
+    },
+    Walk {
+        name: "switch view",
+        setup: "\x1b",
+        keys: "2341",
+        quiet_ms: 100,
+    },
+];
+
+/// Reads frames until the screen has been quiet for `quiet_ms`.
+fn frames(screen: &mut Pty, quiet_ms: u64) -> Frames {
+    let began = Instant::now();
+    let mut bytes = Vec::new();
+    let mut times = Vec::new();
+    let mut patience = Duration::from_secs(5);
+    while let Ok(chunk) = screen.output.recv_timeout(patience) {
+        bytes.extend(chunk);
+        if bytes.ends_with(FRAME_END) {
+            times.push(began.elapsed().as_secs_f64() * 1e3);
+            patience = Duration::from_millis(quiet_ms);
+        }
+    }
+    screen.parser.process(&bytes);
+    Frames {
+        first: times[0],
+        last: times[times.len() - 1],
+    }
+}
+
+fn vitals(screen: &Pty) -> Vitals {
     let process = format!("/proc/{}", screen.child.process_id().expect("a process"));
     let field = |file: &str, at: usize| -> u64 {
         let text = fs::read_to_string(format!("{process}/{file}")).expect("Linux");
@@ -48,49 +105,51 @@ fn vitals(screen: &Pty) -> (u64, u64, usize) {
             .and_then(|word| word.parse().ok())
             .expect("a number")
     };
-    (
-        field("statm", 1) / 256,
-        field("stat", 13) + field("stat", 14),
-        fs::read_dir(format!("{process}/fd"))
+    Vitals {
+        resident_megabytes: field("statm", 1) / 256,
+        clock_ticks: field("stat", 13) + field("stat", 14),
+        open_files: fs::read_dir(format!("{process}/fd"))
             .expect("Linux")
             .count(),
-    )
+    }
 }
 
 pub fn keys() {
     let folder = TempDir::new().expect("a scratch folder");
-    big::write(folder.path(), 125, false);
+    big::write(folder.path(), 125, Reports::One);
     let mut screen = open(folder.path());
-    let (first, loaded) = frames(&mut screen, 1000);
+    let Frames {
+        first,
+        last: loaded,
+    } = frames(&mut screen, 1000);
     println!("first frame {first:.0} ms, loaded {loaded:.0} ms");
-    let walks = [
-        ("scroll", "\t\t", "j\x04j\x15]", 20),
-        ("select a test", "\t\tjjl", "j", 20),
-        ("select a package of 26,000", "g", "jk", 60),
-        ("what-if", "gjjj", "djj", 150),
-        ("type in the finder", "f", "tab12c\x15", 100),
-        ("switch view", "\x1b", "2341", 100),
-    ];
-    for (name, setup, keys, quiet) in walks {
-        frames(screen.send(setup), 600);
-        let press = |key: char| frames(screen.send(&key.to_string()), quiet);
-        let (mut firsts, mut lasts): (Vec<f64>, Vec<f64>) =
-            keys.chars().cycle().take(200).map(press).unzip();
-        [&mut firsts, &mut lasts]
-            .into_iter()
-            .for_each(|times| times.sort_by(f64::total_cmp));
-        println!(
-            "{name}: median {:.1} ms, 99th percentile {:.1} ms; with the workers' results {:.0} ms",
-            firsts[99], firsts[197], lasts[197]
-        );
+    for walk in &WALKS {
+        time_walk(&mut screen, walk);
     }
-    let before = vitals(&screen).1;
+    let before = vitals(&screen).clock_ticks;
     let redrew = screen.output.recv_timeout(Duration::from_secs(5)).is_ok();
     println!(
         "idle for 5 s: {} clock ticks, redrew: {redrew}",
-        vitals(&screen).1 - before
+        vitals(&screen).clock_ticks - before
     );
     long_file();
+}
+
+fn time_walk(screen: &mut Pty, walk: &Walk) {
+    frames(screen.send(walk.setup), 600);
+    let mut firsts = Vec::new();
+    let mut lasts = Vec::new();
+    for key in walk.keys.chars().cycle().take(200) {
+        let drawn = frames(screen.send(&key.to_string()), walk.quiet_ms);
+        firsts.push(drawn.first);
+        lasts.push(drawn.last);
+    }
+    firsts.sort_by(f64::total_cmp);
+    lasts.sort_by(f64::total_cmp);
+    println!(
+        "{}: median {:.1} ms, 99th percentile {:.1} ms; with the workers' results {:.0} ms",
+        walk.name, firsts[99], firsts[197], lasts[197]
+    );
 }
 
 fn long_file() {
@@ -107,14 +166,17 @@ fn long_file() {
     );
     let mut screen = open(folder.path());
     frames(screen.wait_for("All tests").send("jj"), 500);
-    let (text, colours) = frames(screen.send("j"), 2000);
+    let Frames {
+        first: text,
+        last: colours,
+    } = frames(screen.send("j"), 2000);
     screen.wait_for("12000");
     println!("the end of a 12,000-line file: text {text:.0} ms, colours {colours:.0} ms");
 }
 
 pub fn reloads() {
     let folder = TempDir::new().expect("a scratch folder");
-    big::write(folder.path(), 125, true);
+    big::write(folder.path(), 125, Reports::PerPackage);
     let mut screen = open(folder.path());
     let first = seconds(|| _ = screen.wait_for("All tests"));
     frames(screen.send("j"), 500);
@@ -142,10 +204,12 @@ pub fn reloads() {
             round,
         );
         if round == 49 || round == 499 {
-            let (megabytes, _, files) = vitals(&screen);
+            let now = vitals(&screen);
             println!(
-                "the demo after {} reloads: {megabytes} MB, {files} open files",
-                round + 1
+                "the demo after {} reloads: {} MB, {} open files",
+                round + 1,
+                now.resident_megabytes,
+                now.open_files
             );
         }
     }
@@ -153,19 +217,14 @@ pub fn reloads() {
 
 /// Renames a test, or renames it back, and waits for the screen to say so.
 fn toggle(screen: &mut Pty, report: &Path, name: &str, round: usize) {
-    let (text, other) = (
-        fs::read_to_string(report).expect("a report"),
-        name.replace('"', "x\""),
-    );
-    fs::write(
-        report,
-        if round.is_multiple_of(2) {
-            text.replace(name, &other)
-        } else {
-            text.replace(&other, name)
-        },
-    )
-    .expect("room");
+    let text = fs::read_to_string(report).expect("a report");
+    let other = name.replace('"', "x\"");
+    let renamed = if round.is_multiple_of(2) {
+        text.replace(name, &other)
+    } else {
+        text.replace(&other, name)
+    };
+    fs::write(report, renamed).expect("room");
     screen
         .wait_for("Reloaded")
         .send("\x1b[H")

@@ -29,11 +29,10 @@ fn main() {
         .skip(1)
         .filter(|word| !word.starts_with('-'))
         .collect();
-    for (name, run) in benchmarks
-        .iter()
-        .filter(|row| wanted.is_empty() || wanted.iter().any(|word| word == row.0))
-    {
-        println!("\n## {name}");
-        run();
+    for (name, run) in benchmarks {
+        if wanted.is_empty() || wanted.iter().any(|word| word == name) {
+            println!("\n## {name}");
+            run();
+        }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use crate::support::{LIBRARY, NOREN, in_turn, library_module, output, seconds};
-use crate::verify::answer;
+use crate::support::{LIBRARY, NOREN, command, in_turn, library_module, output, seconds};
+use crate::verify::{answer, count};
 
 pub fn run() {
     static_step();
@@ -19,8 +19,8 @@ pub fn run() {
         output(module.path(), &[NOREN, "run", "--pairs"]);
         for by in ["blocks", "pairs"] {
             let found = answer(module.path(), &["--hold-out", "100", "--by", by]);
-            let [keep, drop] =
-                ["keep", "drop"].map(|list| found[list].as_array().map_or(0, Vec::len));
+            let keep = count(&found["keep"]);
+            let drop = count(&found["drop"]);
             println!(
                 "{package} by {by}: keeps {keep} of {}; mutants: {}",
                 keep + drop,
@@ -41,37 +41,24 @@ const HELPERS: [&str; 7] = [
     "internal/zstd",
 ];
 
-/// The packages that can be copied: those that are all Go, and import nothing else that is internal.
-fn static_step() {
-    let listing = output(
-        Path::new("."),
-        &[
-            "go",
-            "list",
-            "-f",
-            "{{.ImportPath}} {{.Imports}} {{.SFiles}} {{.CgoFiles}} {{.EmbedFiles}}",
-            "std",
-        ],
-    );
-    let is_free = |line: &&str| {
-        let rest = HELPERS
-            .iter()
-            .fold(line.to_string(), |rest, helper| rest.replace(helper, ""));
-        rest.starts_with(' ')
-            || (line.ends_with("[] [] []")
-                && !["internal", "vendor/", "unsafe"]
-                    .iter()
-                    .any(|word| rest.contains(word)))
-    };
-    let module = library_module(
-        &listing
-            .lines()
-            .filter(is_free)
-            .filter_map(|line| line.split(' ').next())
-            .collect::<Vec<_>>(),
-    );
+/// Whether a line of `go list` is a package that is all Go, and imports nothing else that is internal.
+fn can_be_copied(line: &str) -> bool {
+    let mut rest = line.to_owned();
+    for helper in HELPERS {
+        rest = rest.replace(helper, "");
+    }
+    let is_helper = rest.starts_with(' ');
+    let is_all_go = line.ends_with("[] [] []");
+    let is_tied = ["internal", "vendor/", "unsafe"]
+        .iter()
+        .any(|word| rest.contains(word));
+    is_helper || (is_all_go && !is_tied)
+}
+
+/// Removes the tests and points internal imports at the copies. Gives the lines that are left.
+fn keep_only_sources(module: &Path) -> usize {
     let mut lines = 0;
-    for file in walkdir::WalkDir::new(module.path())
+    for file in walkdir::WalkDir::new(module)
         .into_iter()
         .flatten()
         .filter(|file| file.path().is_file())
@@ -89,15 +76,35 @@ fn static_step() {
             .expect("room");
         }
     }
-    crate::support::command(module.path(), &[NOREN, "run"])
+    lines
+}
+
+fn static_step() {
+    let listing = output(
+        Path::new("."),
+        &[
+            "go",
+            "list",
+            "-f",
+            "{{.ImportPath}} {{.Imports}} {{.SFiles}} {{.CgoFiles}} {{.EmbedFiles}}",
+            "std",
+        ],
+    );
+    let packages: Vec<&str> = listing
+        .lines()
+        .filter(|line| can_be_copied(line))
+        .filter_map(|line| line.split(' ').next())
+        .collect();
+    let module = library_module(&packages);
+    let lines = keep_only_sources(module.path());
+    command(module.path(), &[NOREN, "run"])
         .output()
         .expect("noren starts");
     let mut said = String::new();
-    let times = [(); 2].map(|()| seconds(|| said = output(module.path(), &[NOREN, "pairs"])));
+    let cold = seconds(|| said = output(module.path(), &[NOREN, "pairs"]));
+    let warm = seconds(|| said = output(module.path(), &[NOREN, "pairs"]));
     println!(
-        "{lines} lines: {:.1} s with compiling, {:.1} s after; {}",
-        times[0],
-        times[1],
+        "{lines} lines: {cold:.1} s with compiling, {warm:.1} s after; {}",
         said.lines().last().unwrap_or_default()
     );
 }

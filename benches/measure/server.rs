@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Stdio;
+use std::process::{Child, Stdio};
 
 use tempfile::TempDir;
 
@@ -10,11 +10,54 @@ use crate::support::{NOREN, command, median, output, seconds};
 
 const REQUESTS: usize = 20_000;
 
+struct Server {
+    child: Child,
+    addresses: String,
+}
+
+impl Server {
+    fn start(folder: &Path, program: &str) -> Self {
+        let mut child = command(folder, &[program])
+            .env("GOCOVERDIR", folder)
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("it starts");
+        let addresses = BufReader::new(child.stdout.take().expect("a pipe"))
+            .lines()
+            .next()
+            .and_then(Result::ok)
+            .expect("its addresses");
+        Self { child, addresses }
+    }
+
+    /// Seconds to answer a round of requests.
+    fn drive(&self, folder: &Path) -> f64 {
+        let requests = REQUESTS.to_string();
+        let mut words = vec!["./drive", "Noren-Scope", &requests];
+        words.extend(self.addresses.split(' '));
+        seconds(|| drop(output(folder, &words)))
+    }
+
+    fn resident_kilobytes(&self) -> u64 {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/statm", self.child.id())).expect("Linux");
+        let pages: u64 = status
+            .split(' ')
+            .nth(1)
+            .and_then(|pages| pages.parse().ok())
+            .expect("a number");
+        4 * pages
+    }
+
+    fn stop(mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
 pub fn run() {
-    let (sources, folder) = (
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/server"),
-        TempDir::new().expect("a scratch folder"),
-    );
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/server");
+    let folder = TempDir::new().expect("a scratch folder");
     let place = |name: &str| folder.path().join(name).to_string_lossy().into_owned();
     output(&sources, &[NOREN, "build", "-o", &place("ours")]);
     output(
@@ -29,45 +72,15 @@ pub fn run() {
         ],
     );
     output(&sources, &["go", "build", "-o", &place("drive"), "./drive"]);
-    let mut servers = ["./ours", "./stock"].map(|program| {
-        let mut child = command(folder.path(), &[program])
-            .env("GOCOVERDIR", folder.path())
-            .stdout(Stdio::piped())
-            .spawn()
-            .expect("it starts");
-        let line = BufReader::new(child.stdout.take().expect("a pipe"))
-            .lines()
-            .next()
-            .and_then(Result::ok)
-            .expect("its addresses");
-        (child, line)
-    });
-    let (mut ratios, mut kilobytes) = (Vec::new(), Vec::new());
+    let ours = Server::start(folder.path(), "./ours");
+    let stock = Server::start(folder.path(), "./stock");
+    let mut ratios = Vec::new();
+    let mut kilobytes = Vec::new();
     for _ in 0..11 {
-        let [ours, stock] = servers.each_ref().map(|(_, addresses)| {
-            let words: Vec<&str> = ["./drive", "Noren-Scope"].into_iter().collect();
-            seconds(|| {
-                drop(output(
-                    folder.path(),
-                    &[
-                        &words[..],
-                        &[&REQUESTS.to_string()],
-                        &addresses.split(' ').collect::<Vec<_>>(),
-                    ]
-                    .concat(),
-                ))
-            })
-        });
-        ratios.push(stock / ours);
-        let status =
-            std::fs::read_to_string(format!("/proc/{}/statm", servers[0].0.id())).expect("Linux");
-        kilobytes.push(
-            4 * status
-                .split(' ')
-                .nth(1)
-                .and_then(|pages| pages.parse::<u64>().ok())
-                .expect("a number"),
-        );
+        let our_time = ours.drive(folder.path());
+        let stock_time = stock.drive(folder.path());
+        ratios.push(stock_time / our_time);
+        kilobytes.push(ours.resident_kilobytes());
     }
     println!("throughput: {:.2} of -covermode=atomic", median(ratios));
     println!(
@@ -76,7 +89,6 @@ pub fn run() {
         kilobytes[10],
         11 * REQUESTS
     );
-    servers
-        .iter_mut()
-        .for_each(|(child, _)| drop((child.kill(), child.wait())));
+    ours.stop();
+    stock.stop();
 }

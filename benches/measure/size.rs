@@ -5,39 +5,47 @@ use std::path::Path;
 
 use tempfile::TempDir;
 
-use crate::big;
+use crate::big::{self, Reports};
 use crate::support::{NOREN, command, in_turn, median, output, seconds};
 
 const CLONE: &str = env!("CARGO_MANIFEST_DIR");
 
-/// Each command's median seconds and peak megabytes. It needs GNU time.
-fn costs<const N: usize>(folder: &Path, rounds: usize, commands: [&[&str]; N]) -> [(f64, f64); N] {
-    let cost = |words: &[&str]| {
-        let mut timed = command(folder, &[&["/usr/bin/time", "-f", "%M"], words].concat());
-        let mut said = Vec::new();
-        let time = seconds(|| said = timed.output().expect("GNU time is installed").stderr);
-        (
-            time,
-            String::from_utf8_lossy(&said)
-                .trim()
-                .parse::<f64>()
-                .expect("only the peak")
-                / 1024.0,
-        )
-    };
-    let all: Vec<[(f64, f64); N]> = (0..rounds).map(|_| commands.map(cost)).collect();
-    std::array::from_fn(|side| {
-        (
-            median(all.iter().map(|round| round[side].0).collect()),
-            median(all.iter().map(|round| round[side].1).collect()),
-        )
+#[derive(Clone, Copy)]
+struct Cost {
+    seconds: f64,
+    peak_megabytes: f64,
+}
+
+/// It needs GNU time.
+fn cost(folder: &Path, words: &[&str]) -> Cost {
+    let mut timed = command(folder, &[&["/usr/bin/time", "-f", "%M"], words].concat());
+    let mut said = Vec::new();
+    let time = seconds(|| said = timed.output().expect("GNU time is installed").stderr);
+    let kilobytes: f64 = String::from_utf8_lossy(&said)
+        .trim()
+        .parse()
+        .expect("only the peak");
+    Cost {
+        seconds: time,
+        peak_megabytes: kilobytes / 1024.0,
+    }
+}
+
+/// Each command's median cost.
+fn costs<const N: usize>(folder: &Path, rounds: usize, commands: [&[&str]; N]) -> [Cost; N] {
+    let all: Vec<[Cost; N]> = (0..rounds)
+        .map(|_| commands.map(|words| cost(folder, words)))
+        .collect();
+    std::array::from_fn(|side| Cost {
+        seconds: median(all.iter().map(|round| round[side].seconds).collect()),
+        peak_megabytes: median(all.iter().map(|round| round[side].peak_megabytes).collect()),
     })
 }
 
 pub fn run() {
-    for per_package in [false, true] {
+    for layout in [Reports::One, Reports::PerPackage] {
         let folder = TempDir::new().expect("a scratch folder");
-        big::write(folder.path(), 125, per_package);
+        big::write(folder.path(), 125, layout);
         output(
             folder.path(),
             &[
@@ -77,14 +85,17 @@ pub fn run() {
                 .next()
                 .unwrap_or_default()
         );
-        println!("  baseline {:.2} s, {:.0} MB", go.0, go.1);
+        println!(
+            "  baseline {:.2} s, {:.0} MB",
+            go.seconds, go.peak_megabytes
+        );
         for (name, ours) in [("summary", summary), ("redundant", redundant)] {
             println!(
                 "  {name} {:.2} s (1/{:.0}), {:.0} MB (1/{:.1})",
-                ours.0,
-                go.0 / ours.0,
-                ours.1,
-                go.1 / ours.1
+                ours.seconds,
+                go.seconds / ours.seconds,
+                ours.peak_megabytes,
+                go.peak_megabytes / ours.peak_megabytes
             );
         }
     }
@@ -92,8 +103,8 @@ pub fn run() {
 
 pub fn tenfold() {
     let folder = TempDir::new().expect("a scratch folder");
-    big::write(&folder.path().join("one"), 125, false);
-    big::write(&folder.path().join("ten"), 1250, false);
+    big::write(&folder.path().join("one"), 125, Reports::One);
+    big::write(&folder.path().join("ten"), 1250, Reports::One);
     let [one, ten] = costs(
         folder.path(),
         5,
@@ -101,24 +112,21 @@ pub fn tenfold() {
     );
     println!(
         "summary {:.2} s and {:.0} MB: {:.1} times the time, {:.1} times the memory",
-        ten.0,
-        ten.1,
-        ten.0 / one.0,
-        ten.1 / one.1
+        ten.seconds,
+        ten.peak_megabytes,
+        ten.seconds / one.seconds,
+        ten.peak_megabytes / one.peak_megabytes
     );
 }
 
 pub fn binary() {
-    let (sources, folder) = (
-        TempDir::new().expect("a scratch folder"),
-        TempDir::new().expect("a scratch folder"),
-    );
-    (0..1250).for_each(|file| {
-        big::put(
-            &sources.path().join(format!("p{}/f{file}.go", file / 10)),
-            &big::source(file / 10, file, 14),
-        )
-    });
+    let sources = TempDir::new().expect("a scratch folder");
+    let folder = TempDir::new().expect("a scratch folder");
+    for file in 0..1250 {
+        let package = file / 10;
+        let path = sources.path().join(format!("p{package}/f{file}.go"));
+        big::put(&path, &big::source(package, file, 14));
+    }
     output(
         folder.path(),
         &[

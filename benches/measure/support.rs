@@ -57,31 +57,7 @@ pub fn library_module(packages: &[&str]) -> TempDir {
     let environment = output(folder.path(), &["go", "env", "GOROOT", "GOVERSION"]);
     let (root, version) = environment.trim().split_once('\n').expect("two lines");
     for package in packages {
-        let from = Path::new(root).join("src").join(package);
-        for file in walkdir::WalkDir::new(&from)
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.path().is_file())
-        {
-            let name = file.path().strip_prefix(&from).expect("it is below");
-            if file.depth() == 1 || name.starts_with("testdata") {
-                let (place, mut bytes) = (
-                    folder.path().join(package).join(name),
-                    fs::read(file.path()).expect("a readable file"),
-                );
-                if name.to_string_lossy().ends_with("_test.go") {
-                    bytes = String::from_utf8_lossy(&bytes)
-                        .replace(
-                            &format!("\"{package}\"\n"),
-                            &format!("\"example.com/std/{package}\"\n"),
-                        )
-                        .into_bytes();
-                }
-                fs::create_dir_all(place.parent().expect("a folder"))
-                    .and_then(|()| fs::write(place, bytes))
-                    .expect("room");
-            }
-        }
+        copy_package(Path::new(root), package, folder.path());
     }
     let release: Vec<&str> = version
         .trim_start_matches("go")
@@ -94,4 +70,29 @@ pub fn library_module(packages: &[&str]) -> TempDir {
     )
     .expect("room");
     folder
+}
+
+fn copy_package(go_root: &Path, package: &str, module: &Path) {
+    let from = go_root.join("src").join(package);
+    let files = walkdir::WalkDir::new(&from)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.path().is_file());
+    for file in files {
+        let name = file.path().strip_prefix(&from).expect("it is below");
+        if file.depth() != 1 && !name.starts_with("testdata") {
+            continue;
+        }
+        let mut bytes = fs::read(file.path()).expect("a readable file");
+        if name.to_string_lossy().ends_with("_test.go") {
+            let original = format!("\"{package}\"\n");
+            let copy = format!("\"example.com/std/{package}\"\n");
+            bytes = String::from_utf8_lossy(&bytes)
+                .replace(&original, &copy)
+                .into_bytes();
+        }
+        let place = module.join(package).join(name);
+        fs::create_dir_all(place.parent().expect("a folder")).expect("room");
+        fs::write(place, bytes).expect("room");
+    }
 }

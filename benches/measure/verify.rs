@@ -18,6 +18,10 @@ pub fn answer(folder: &Path, arguments: &[&str]) -> Value {
     .expect("JSON")
 }
 
+pub fn count(list: &Value) -> usize {
+    list.as_array().map_or(0, Vec::len)
+}
+
 pub fn run() {
     for package in ["encoding/csv", "text/template/parse"] {
         let module = library_module(&[package]);
@@ -25,14 +29,19 @@ pub fn run() {
         output(folder, &[NOREN, "run"]);
         output(folder, &["go", "test", "./..."]);
         let mut found = Value::Null;
-        let ours = seconds(|| found = answer(folder, &[]));
+        let our_time = seconds(|| found = answer(folder, &[]));
         let trials = found["trials"].as_array().expect("trials");
         let sample: Vec<&Value> = trials
             .iter()
             .step_by(trials.len().div_ceil(SAMPLE))
             .collect();
-        let plain = seconds(|| sample.iter().for_each(|trial| run_plainly(folder, trial)));
-        let (ours, plain) = (trials.len() as f64 / ours, sample.len() as f64 / plain);
+        let plain_time = seconds(|| {
+            for trial in &sample {
+                run_plainly(folder, trial);
+            }
+        });
+        let ours = trials.len() as f64 / our_time;
+        let plain = sample.len() as f64 / plain_time;
         println!(
             "{package}: {}\n  {ours:.1} mutants a second against {plain:.2}: {:.1} times",
             found["mutants"],
@@ -40,8 +49,8 @@ pub fn run() {
         );
         for seed in ["1", "2", "3", "4", "5"] {
             let half = answer(folder, &["--hold-out", "50", "--seed", seed]);
-            let [keep, drop] =
-                ["keep", "drop"].map(|list| half[list].as_array().map_or(0, Vec::len));
+            let keep = count(&half["keep"]);
+            let drop = count(&half["drop"]);
             println!(
                 "  seed {seed}: of {} tests, kept {} before and {keep} after; held out: {}",
                 keep + drop,
@@ -54,10 +63,8 @@ pub fn run() {
 
 fn run_plainly(folder: &Path, trial: &Value) {
     let text = |field: &str| trial[field].as_str().expect("text");
-    let (path, start) = (
-        folder.join(text("file")),
-        trial["start"].as_u64().expect("an offset") as usize,
-    );
+    let path = folder.join(text("file"));
+    let start = trial["start"].as_u64().expect("an offset") as usize;
     let mut source = fs::read_to_string(&path).expect("a source");
     source.replace_range(start..start + text("original").len(), text("replacement"));
     fs::write(folder.join("mutant.txt"), source).expect("room");
