@@ -311,6 +311,16 @@ fn a_row_is_new_unless_it_was_only_edited_renamed_or_moved() {
     assert_eq!(ages(&named, "{{", "{{\"a\", 0}, {", "a,a#01"), "+.");
     let numbered = test(&looped(table, "strconv.Itoa(i)"));
     assert_eq!(ages(&numbered, "{{", "{{\"c\", 0}, {", "0,1,2"), "+..");
+    assert_eq!(ages(&named, "c.name", "\"F:\" + c.name", "F:a,F:b"), "..");
+    assert_eq!(
+        ages(
+            &numbered,
+            "strconv.Itoa(i)",
+            "fmt.Sprintf(\"row-%02d\", i)",
+            "row-00,row-01"
+        ),
+        ".."
+    );
     let other = named.replace("TestA", "TestB");
     assert_eq!(ages(&other, "TestB", "TestA", ",a"), "..");
     assert_eq!(

@@ -120,7 +120,10 @@ impl<'a> Trail<'a> {
             _ => Name::Partial(Pattern::new(name.parts())),
         };
         let mut content = rows;
-        content.push(argument);
+        // A row is the same case however its name is put together.
+        if content.is_empty() {
+            content.push(argument);
+        }
         if form == Form::RunCall && subtest.standing != Standing::Unlisted {
             content.push(site);
         }
@@ -187,7 +190,10 @@ impl<'a> Trail<'a> {
 
     /// Of tables within tables, the innermost row. Of loops over separate tables, the row of the longest.
     fn main_row(&self, rows: &[Node<'a>]) -> Option<Node<'a>> {
-        let holds_another = |row: Node<'a>| rows.iter().any(|&it| it != row && row.contains(it));
+        let holds_another = |row: Node<'a>| {
+            rows.iter()
+                .any(|&other| other != row && row.contains(other))
+        };
         let rounds = self.parent.steps.iter().filter_map(|step| match *step {
             Step::Round {
                 row, table_length, ..
