@@ -10,6 +10,7 @@ pub mod overlay;
 pub mod packages;
 mod repeat;
 pub mod selector;
+mod skipping;
 pub mod test_binary;
 pub mod test_events;
 mod toolchain;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::skipping::Skipping;
 use super::{GoArguments, Invocation, kept_flags};
 use crate::base::shell::quote;
 use crate::model::RunFlags;
@@ -54,6 +55,19 @@ impl Invocations {
         all.map(|flags| self.repeating(flags))
             .unique_by(Invocation::list_flags)
             .collect()
+    }
+
+    /// What a package's recorded `-skip` leaves out, unless the user now gives another.
+    pub fn recorded_skipping(&self, package: &str) -> Skipping {
+        if self.given.stated("skip").is_some() {
+            return Skipping::new(None);
+        }
+        Skipping::new(
+            self.flags_of(package)
+                .go_flags
+                .get("skip")
+                .map(String::as_str),
+        )
     }
 
     /// Tells the user which flags of these packages' recordings apply, if any do.

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::impact::{Affected, impact};
+use super::impact::{Affected, NEVER_RECORDED, impact};
+use crate::gotool::Invocations;
 use crate::gotool::graph::Graph;
 use crate::session::Session;
 use crate::source::{Origin, TestFiles};
@@ -14,6 +15,7 @@ pub struct Impact {
     /// By import path: those that changed code is built into.
     pub packages: BTreeMap<String, Affected>,
     graph: Graph,
+    invocations: Invocations,
 }
 
 pub struct AffectedTest<'a> {
@@ -35,9 +37,14 @@ impl Impact {
     pub fn of(session: &Session) -> Result<Self> {
         let since = session.since()?;
         let toolchain = session.toolchain()?;
-        let graph = Graph::of(&toolchain, &session.invocations(&toolchain))?;
+        let invocations = session.invocations(&toolchain);
+        let graph = Graph::of(&toolchain, &invocations)?;
         let packages = impact(session.loaded(), session.analysis(), &graph, since);
-        Ok(Self { packages, graph })
+        Ok(Self {
+            packages,
+            graph,
+            invocations,
+        })
     }
 
     /// Sorted by package and name.
@@ -57,6 +64,24 @@ impl Impact {
             }));
         }
         tests
+    }
+
+    /// The affected tests that a recorded `-skip` would keep from running. One that has always been
+    /// skipped counts only if it was edited.
+    pub fn left_out(&self, session: &Session) -> Vec<String> {
+        let mut left_out = Vec::new();
+        for tests in self.tests(session).chunk_by(|a, b| a.package == b.package) {
+            let package = tests[0].package;
+            let skipping = self.invocations.recorded_skipping(package);
+            for test in tests.iter().filter(|test| skipping.leaves_out(&test.name)) {
+                let own_reason = self.packages[package].tests.get(&test.name);
+                let is_edited = own_reason.is_some_and(|reason| reason != NEVER_RECORDED);
+                if is_edited || session.suite().find(package, &test.name).is_some() {
+                    left_out.push(test.name.clone());
+                }
+            }
+        }
+        left_out
     }
 
     /// Names and reasons.

@@ -19,16 +19,24 @@ struct Speller<'a> {
 
 /// `tests` are ascending. A scenario has no command.
 pub fn for_tests(session: &Session, tests: &[TestId]) -> Vec<String> {
-    Speller::new(session).running(tests)
+    let speller = Speller::new(session);
+    [speller.running(tests), speller.comments_on_skipped(tests)].concat()
 }
 
 /// For the whole suite but `dropped`, which is ascending.
 pub fn without(session: &Session, dropped: &[TestId], form: Form) -> Vec<String> {
     let speller = Speller::new(session);
-    let packages = session.suite().coverage.packages.indices();
-    packages
-        .flat_map(|package| speller.without(package, dropped, form))
-        .collect()
+    let suite = session.suite();
+    let mut lines = Vec::new();
+    for package in suite.coverage.packages.indices() {
+        let tests = suite.in_package(package).iter();
+        let kept: Vec<TestId> = tests
+            .filter(|test| dropped.binary_search(test).is_err())
+            .collect();
+        lines.extend(speller.without(package, &kept, dropped, form));
+        lines.extend(speller.comments_on_skipped(&kept));
+    }
+    lines
 }
 
 impl<'a> Speller<'a> {
@@ -51,13 +59,34 @@ impl<'a> Speller<'a> {
         lines
     }
 
-    fn without(&self, package: PackageId, dropped: &[TestId], form: Form) -> Vec<String> {
+    /// A test can be in the recording from before a run with `-skip`.
+    fn comments_on_skipped(&self, tests: &[TestId]) -> Vec<String> {
+        let suite = self.session.suite();
+        let mut comments = Vec::new();
+        for tests in tests.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
+            let skipping = self.invocations.recorded_skipping(suite.package(tests[0]));
+            for &test in tests
+                .iter()
+                .filter(|&&test| skipping.leaves_out(suite.name(test)))
+            {
+                let name = clean(suite.name(test));
+                comments.push(format!(
+                    "# The recorded -skip leaves out {name}, and so its coverage"
+                ));
+            }
+        }
+        comments
+    }
+
+    fn without(
+        &self,
+        package: PackageId,
+        kept: &[TestId],
+        dropped: &[TestId],
+        form: Form,
+    ) -> Vec<String> {
         let suite = self.session.suite();
         let about = &suite.coverage.packages[package];
-        let tests = suite.in_package(package).iter();
-        let kept: Vec<TestId> = tests
-            .filter(|test| dropped.binary_search(test).is_err())
-            .collect();
         if about.has_scenarios() {
             let names = some_of(kept.iter().map(|&test| suite.name(test)), 20);
             return vec![
@@ -78,7 +107,7 @@ impl<'a> Speller<'a> {
             // Its `init` and `TestMain` still add coverage.
             return vec![self.line(package, Narrowing::Run(NO_TEST))];
         }
-        self.running(&kept)
+        self.running(kept)
     }
 
     fn line(&self, package: PackageId, narrowing: Narrowing<'_>) -> String {

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display};
 
+use crate::base::text::some_of;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Conclusion {
     Holds,
@@ -43,6 +45,8 @@ pub enum Doubt {
     NotBuilt,
     NoTestRan,
     UnexpectedFailure,
+    /// The names of affected tests that did not run.
+    LeftOut(Vec<String>),
 
     Stopped,
     NoMutantResult,
@@ -72,8 +76,7 @@ impl Display for Doubt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const AGAIN: &str = "record again with `noren run`";
         match self {
-            Self::Error(message) => f.write_str(message),
-            Self::UnreadableInput(message) => write!(f, "{message}; {AGAIN}"),
+            Self::Error(message) | Self::UnreadableInput(message) => f.write_str(message),
             Self::OlderSources { package } => {
                 write!(
                     f,
@@ -99,6 +102,12 @@ impl Display for Doubt {
             Self::NotBuilt => f.write_str("not everything could be built and run"),
             Self::NoTestRan => f.write_str("no test ran"),
             Self::UnexpectedFailure => f.write_str("no failure fits --expect-failure"),
+            Self::LeftOut(names) => write!(
+                f,
+                "the recorded -skip left out {}, which the change affects; \
+                 --go-flags=-skip= runs every test, and a -skip of your own accepts the gap",
+                some_of(names, 3)
+            ),
             Self::Stopped => f.write_str("it was stopped before the end; run it again to go on"),
             Self::NoMutantResult => f.write_str("no mutant in the candidates' code gave a result"),
         }

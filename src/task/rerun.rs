@@ -12,6 +12,7 @@ use crate::gotool::selector::{self, NO_TEST};
 use crate::gotool::{Invocation, Invocations, Toolchain, packages};
 use crate::model::{FileId, PackageId, TestId};
 use crate::query::affected::Impact;
+use crate::query::{Conclusion, Doubt};
 use crate::record::{self, LeftOut, Recorder, Request, Run};
 use crate::session::Session;
 use crate::source::{Origin, Project};
@@ -22,6 +23,8 @@ use crate::workspace::Loaded;
 pub struct Rerun {
     batches: BTreeSet<Batch>,
     occasion: Occasion,
+    /// Affected tests that it will not start.
+    skipped: Vec<String>,
 }
 
 /// Which recording an answer of `impact` came from.
@@ -68,6 +71,7 @@ impl Rerun {
         Self {
             batches: BTreeSet::from([all]),
             occasion: Occasion::Asked,
+            skipped: Vec::new(),
         }
     }
 
@@ -119,7 +123,7 @@ impl Rerun {
         Self::of(batches.collect(), Occasion::Saved)
     }
 
-    pub fn of_impact(impact: &Impact, basis: Basis) -> Option<Self> {
+    pub fn of_impact(session: &Session, impact: &Impact, basis: Basis) -> Option<Self> {
         let mut batches = BTreeSet::new();
         for (package, affected) in &impact.packages {
             let mut add = |pattern: Option<String>| {
@@ -139,11 +143,18 @@ impl Rerun {
                 }
             }
         }
-        Self::of(batches, Occasion::Impact(basis))
+        Some(Self {
+            skipped: impact.left_out(session),
+            ..Self::of(batches, Occasion::Impact(basis))?
+        })
     }
 
     fn of(batches: BTreeSet<Batch>, occasion: Occasion) -> Option<Self> {
-        (!batches.is_empty()).then_some(Self { batches, occasion })
+        (!batches.is_empty()).then_some(Self {
+            batches,
+            occasion,
+            skipped: Vec::new(),
+        })
     }
 
     /// It is an error only if the session's own flags are bad.
@@ -154,11 +165,11 @@ impl Rerun {
         } else {
             NoTests::Fine
         };
-        Ok(RunOutcome::of(
-            self.record(session, observer),
-            no_tests,
-            None,
-        ))
+        let mut outcome = RunOutcome::of(self.record(session, observer), no_tests, None);
+        if outcome.conclusion == Conclusion::Holds && !self.skipped.is_empty() {
+            outcome.conclusion = Conclusion::Undecided(vec![Doubt::LeftOut(self.skipped.clone())]);
+        }
+        Ok(outcome)
     }
 
     fn record(&self, session: &Session, observer: Observer<'_>) -> Result<Run> {
@@ -174,7 +185,7 @@ impl Rerun {
             Recorder::InProcess
         };
         let left_out = match self.occasion {
-            Occasion::Impact(Basis::Project) => LeftOut::Unaffected,
+            Occasion::Impact(Basis::Project) if self.skipped.is_empty() => LeftOut::Unaffected,
             _ => LeftOut::Unknown,
         };
 

@@ -93,6 +93,50 @@ fn nothing_starts_a_test_that_the_recording_left_out() {
 }
 
 #[test]
+fn an_affected_test_that_a_recorded_skip_leaves_out_is_a_doubt() {
+    let folder = Folder::module();
+    folder.tests(&[
+        ("TestA", "F(true)"),
+        ("TestZ", "if F(false) != 0 { t.Fail() }"),
+    ]);
+    folder.noren(&["run"]).ok();
+    folder.noren(&["run", "-skip", "TestZ"]).ok();
+    folder
+        .noren(&["redundant", "--print", "run"])
+        .ok()
+        .says("# The recorded -skip leaves out TestZ");
+
+    folder.write("a.go", SOURCE.replace("return 0", "return 7"));
+    for _ in 0..2 {
+        folder
+            .noren(&["impact", "--run"])
+            .exits(125)
+            .says("the recorded -skip left out TestZ");
+    }
+    folder
+        .noren(&["impact", "--run", "--go-flags=-skip="])
+        .exits(1)
+        .says("FAIL TestZ");
+}
+
+#[test]
+fn a_test_that_is_always_skipped_is_a_doubt_once_it_is_edited() {
+    let folder = Folder::module();
+    folder
+        .tests(&[("TestA", "F(true)"), ("TestZ", "F(false)")])
+        .noren(&["run", "-skip", "TestZ"])
+        .ok();
+    folder.tests(&[("TestA", "F(true)"), ("TestZ", "t.Fail()")]);
+    folder
+        .noren(&["impact", "--run"])
+        .exits(125)
+        .says("left out TestZ");
+    folder
+        .noren(&["impact", "--run", "--go-flags=-skip=TestZ"])
+        .ok();
+}
+
+#[test]
 fn a_flag_that_updates_expected_results_is_not_repeated() {
     let folder = Folder::module();
     let flag = "package m\n\nimport \"flag\"\n\nvar update = flag.Bool(\"update\", false, \"\")\n";

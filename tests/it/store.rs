@@ -48,7 +48,15 @@ fn no_run_replaces_what_a_newer_noren_stored() {
 #[test]
 fn a_partial_run_over_a_damaged_report_says_so_and_does_not_pass_for_whole() {
     let folder = recorded();
-    std::fs::write(&files_in(&folder, ".noren/reports")[0], r#"{"noren":{"#).unwrap();
+    std::fs::write(
+        &files_in(&folder, ".noren/reports")[0],
+        r#"{"noren":{"version":1,"package":"ex"#,
+    )
+    .unwrap();
+    folder
+        .noren(&["summary"])
+        .exits(2)
+        .says("the JSON is cut short");
     folder
         .noren(&["run", "-run", "TestA"])
         .ok()

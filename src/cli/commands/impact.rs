@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Basis::NamedInputs
     };
     if arguments.run
-        && let Some(rerun) = Rerun::of_impact(&impact, basis)
+        && let Some(rerun) = Rerun::of_impact(&session, &impact, basis)
     {
         let reporter = Reporter {
             options: reading.options_in(current_folder()?, &[])?,

@@ -22,7 +22,11 @@ pub(super) fn read(bytes: &[u8]) -> Result<Report> {
         return Ok(report);
     }
     // No generation states its version. Only in the third is `metadata` an object, or `coverprofile` a key.
-    if has_key(bytes, r#""metadata""#, b'{') || has_key(bytes, r#""coverprofile""#, b'[') {
+    // Our own keys come first, so a report of ours is known even if it is cut short.
+    if bytes.starts_with(br#"{"noren":{"version":"#)
+        || has_key(bytes, r#""metadata""#, b'{')
+        || has_key(bytes, r#""coverprofile""#, b'[')
+    {
         indexed::read(bytes)
     } else {
         named::read(bytes)

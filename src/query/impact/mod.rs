@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 
 use context::Context;
 use effect::Effect;
-pub use select::Affected;
 use select::Baseline;
+pub use select::{Affected, NEVER_RECORDED};
 
 use crate::analysis::Analysis;
 use crate::gotool::graph::{Graph, Vertex};

@@ -12,6 +12,8 @@ use crate::gotool::graph::Vertex;
 use crate::model::{BlockSet, NodeId, PackageId, TestId};
 use crate::syntax::TestIndex;
 
+pub const NEVER_RECORDED: &str = "it was never recorded";
+
 /// What to run of one package. With no tests, it need only be built.
 #[derive(Debug, Default)]
 pub struct Affected {
@@ -112,7 +114,7 @@ impl<'a> Selection<'_, 'a> {
 
     fn check_recording(&self, baseline: Baseline) -> OrWhole {
         if self.package.has_tests() && self.recorded.is_none() && baseline == Baseline::Recording {
-            return Break("it was never recorded".to_owned());
+            return Break(NEVER_RECORDED.to_owned());
         }
         if let Some(outside) = self
             .linked
@@ -292,7 +294,7 @@ impl<'a> Selection<'_, 'a> {
                 .find_node(&self.package.import_path, name)
                 .is_none()
             {
-                self.add(name, "it was never recorded");
+                self.add(name, NEVER_RECORDED);
             }
         }
     }
