@@ -3,12 +3,15 @@
 mod changed;
 mod diff;
 mod drift;
+pub mod lanes;
 mod lazy;
+mod live;
 mod state;
 
 pub use changed::{Changed, ensure_commit_exists};
 pub use diff::Since;
 pub use drift::{ChangesSinceRecording, Drift, Recorded};
+pub use live::{Live, News, Reload, Ticket};
 pub use state::{AfterDrops, Session, Settings};
 
 pub use crate::gotool::GoArguments;

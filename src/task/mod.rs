@@ -1,6 +1,7 @@
 //! A file per piece of work that runs the user's code or writes files.
 
 pub mod build;
+pub mod choose;
 pub mod rerun;
 pub mod run;
 pub mod unpack;

@@ -9,12 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crossterm::clipboard::CopyToClipboard;
 
 pub fn edit(path: &Path, line: u32) -> Result<()> {
-    let set = ["VISUAL", "EDITOR"].into_iter().find_map(|name| {
-        std::env::var(name)
-            .ok()
-            .filter(|value| !value.trim().is_empty())
-    });
-    let editor = set.unwrap_or_else(|| if cfg!(windows) { "notepad" } else { "vi" }.to_owned());
+    let editor = editor();
     let words = if Path::new(&editor).is_file() {
         vec![editor.clone()]
     } else {
@@ -26,8 +21,8 @@ pub fn edit(path: &Path, line: u32) -> Result<()> {
     let mut command = Command::new(program);
     command.args(own).args(place_arguments(program, path, line));
     // Standard input may be the pipe that the report came through.
-    if let Some(Ok(terminal)) =
-        (!std::io::stdin().is_terminal()).then(|| std::fs::File::open("/dev/tty"))
+    if !std::io::stdin().is_terminal()
+        && let Ok(terminal) = std::fs::File::open("/dev/tty")
     {
         command.stdin(terminal);
     }
@@ -36,6 +31,18 @@ pub fn edit(path: &Path, line: u32) -> Result<()> {
         .with_context(|| format!("cannot start {program}; set $VISUAL or $EDITOR"))?;
     ensure!(status.success(), "{program} ended with {status}");
     Ok(())
+}
+
+fn editor() -> String {
+    for name in ["VISUAL", "EDITOR"] {
+        if let Ok(value) = std::env::var(name)
+            && !value.trim().is_empty()
+        {
+            return value;
+        }
+    }
+    let fallback = if cfg!(windows) { "notepad" } else { "vi" };
+    fallback.to_owned()
 }
 
 fn place_arguments(program: &str, path: &Path, line: u32) -> Vec<OsString> {
@@ -59,25 +66,36 @@ fn place_arguments(program: &str, path: &Path, line: u32) -> Vec<OsString> {
 /// Asks the terminal, which works over SSH, and the desktop, for terminals that do not listen.
 pub fn copy(text: String) -> std::io::Result<()> {
     crossterm::execute!(std::io::stdout(), CopyToClipboard::to_clipboard_from(&text))?;
-    let has = |name: &str| std::env::var_os(name).is_some();
-    let tool: &'static [&str] = match () {
-        () if cfg!(target_os = "macos") => &["pbcopy"],
-        () if has("WAYLAND_DISPLAY") => &["wl-copy"],
-        () if has("DISPLAY") => &["xclip", "-selection", "clipboard"],
-        () => return Ok(()),
-    };
-    std::thread::spawn(move || -> std::io::Result<()> {
-        let mut child = Command::new(tool[0])
-            .args(&tool[1..])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
-        let written = child
-            .stdin
-            .take()
-            .map_or(Ok(()), |mut input| input.write_all(text.as_bytes()));
-        child.wait().and(written)
-    });
+    if let Some(tool) = clipboard_tool() {
+        std::thread::spawn(move || pipe_into(tool, &text));
+    }
     Ok(())
+}
+
+fn clipboard_tool() -> Option<Command> {
+    let is_set = |name: &str| std::env::var_os(name).is_some();
+    if cfg!(target_os = "macos") {
+        Some(Command::new("pbcopy"))
+    } else if is_set("WAYLAND_DISPLAY") {
+        Some(Command::new("wl-copy"))
+    } else if is_set("DISPLAY") {
+        let mut xclip = Command::new("xclip");
+        xclip.args(["-selection", "clipboard"]);
+        Some(xclip)
+    } else {
+        None
+    }
+}
+
+fn pipe_into(mut tool: Command, text: &str) -> std::io::Result<()> {
+    let mut child = tool
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()?;
+    let written = match child.stdin.take() {
+        Some(mut input) => input.write_all(text.as_bytes()),
+        None => Ok(()),
+    };
+    child.wait().and(written)
 }

@@ -8,7 +8,10 @@ use syntect::parsing::{
 };
 
 use super::theme::Role;
+use crate::session::lanes::{Lane, Lanes, Mailbox};
 use crate::syntax::SourceText;
+
+const HIGHLIGHT: Lane = Lane::named("highlight");
 
 /// Longer lines are data, and would cost more than the rest of the file.
 const LONGEST_LINE: usize = 4_000;
@@ -30,8 +33,15 @@ static GRAMMAR: LazyLock<SyntaxSet> = LazyLock::new(|| {
 /// For each line, where each role starts.
 #[derive(Debug, Default)]
 pub struct Highlights {
-    starts: Vec<(u32, Role)>,
+    starts: Vec<Start>,
+    /// Each indexes `starts`.
     lines: Vec<Range<usize>>,
+}
+
+#[derive(Debug)]
+struct Start {
+    byte: u32,
+    role: Role,
 }
 
 impl Highlights {
@@ -45,27 +55,27 @@ impl Highlights {
             ("comment", Role::Comment),
         ];
         let roles = names.map(|(name, role)| (Scope::new(name).ok(), role));
-        let role = |stack: &ScopeStack| {
-            roles
-                .iter()
-                .find(|known| known.0.as_ref() == stack.as_slice().last())
-                .map_or(Role::Text, |known| known.1)
+        let start_at = |byte: usize, stack: &ScopeStack| {
+            let innermost = stack.as_slice().last();
+            let known = roles.iter().find(|(scope, _)| scope.as_ref() == innermost);
+            Start {
+                byte: byte as u32,
+                role: known.map_or(Role::Text, |&(_, role)| role),
+            }
         };
-        let (mut parser, mut stack, mut all) = (
-            ParseState::new(&GRAMMAR.syntaxes()[0]),
-            ScopeStack::new(),
-            Self::default(),
-        );
+        let mut parser = ParseState::new(&GRAMMAR.syntaxes()[0]);
+        let mut stack = ScopeStack::new();
+        let mut all = Self::default();
         for line in text.lines() {
             let first = all.starts.len();
-            all.starts.push((0, role(&stack)));
-            let line = str::from_utf8(line)
-                .ok()
-                .filter(|line| line.len() <= LONGEST_LINE)
-                .unwrap_or_default();
+            all.starts.push(start_at(0, &stack));
+            let line = match str::from_utf8(line) {
+                Ok(line) if line.len() <= LONGEST_LINE => line,
+                _ => "",
+            };
             for (byte, operation) in parser.parse_line(line, &GRAMMAR).unwrap_or_default() {
                 if stack.apply(&operation).is_ok() {
-                    all.starts.push((byte as u32, role(&stack)));
+                    all.starts.push(start_at(byte, &stack));
                 }
             }
             all.lines.push(first..all.starts.len());
@@ -74,44 +84,59 @@ impl Highlights {
     }
 
     pub fn role_at(&self, line: u32, byte: usize) -> Role {
-        let starts = self
-            .lines
-            .get((line as usize).wrapping_sub(1))
-            .map_or(&[][..], |range| &self.starts[range.clone()]);
-        starts[..starts.partition_point(|start| start.0 as usize <= byte)]
+        let Some(range) = self.lines.get((line as usize).wrapping_sub(1)) else {
+            return Role::Text;
+        };
+        let starts = &self.starts[range.clone()];
+        let begun = starts.partition_point(|start| start.byte as usize <= byte);
+        starts[..begun]
             .last()
-            .map_or(Role::Text, |start| start.1)
+            .map_or(Role::Text, |start| start.role)
     }
 }
 
 /// The highlights of the texts shown most recently.
 #[derive(Default)]
 pub struct HighlightCache {
-    done: Vec<(Arc<SourceText>, Highlights)>,
+    done: Vec<Highlighted>,
     asked: Vec<Arc<SourceText>>,
+    mailbox: Mailbox<Highlighted>,
+}
+
+struct Highlighted {
+    text: Arc<SourceText>,
+    highlights: Highlights,
 }
 
 impl HighlightCache {
     pub fn get(&self, text: &Arc<SourceText>) -> Option<&Highlights> {
         // Equal content counts, so that a reload does not make the colours blink.
-        self.done
-            .iter()
-            .rfind(|(known, _)| known == text)
-            .map(|(_, highlights)| highlights)
+        let known = self.done.iter().rfind(|known| known.text == *text)?;
+        Some(&known.highlights)
     }
 
-    /// Those of `shown` that have no highlights, unless exactly these were asked for already.
-    pub fn ask(&mut self, mut shown: Vec<Arc<SourceText>>) -> Option<Vec<Arc<SourceText>>> {
+    /// Takes up what the worker has sent, and asks it for those of `shown` that still lack colours.
+    pub fn update(&mut self, mut shown: Vec<Arc<SourceText>>, lanes: &Lanes) {
+        while let Some(fresh) = self.mailbox.take() {
+            if self.done.len() == FILES_KEPT {
+                self.done.remove(0);
+            }
+            self.done.push(fresh);
+        }
         shown.retain(|text| self.get(text).is_none());
         shown.dedup();
-        (shown != std::mem::replace(&mut self.asked, shown.clone()) && !shown.is_empty())
-            .then_some(shown)
-    }
-
-    pub fn store(&mut self, fresh: Vec<(Arc<SourceText>, Highlights)>) {
-        self.done.extend(fresh);
-        self.done
-            .drain(..self.done.len().saturating_sub(FILES_KEPT));
+        let is_asked = shown.iter().all(|text| self.asked.contains(text));
+        self.asked.clone_from(&shown);
+        if is_asked {
+            return;
+        }
+        let address = self.mailbox.address(lanes);
+        lanes.start(HIGHLIGHT, move || {
+            for text in shown {
+                let highlights = Highlights::of(&text);
+                address.send(Highlighted { text, highlights });
+            }
+        });
     }
 }
 

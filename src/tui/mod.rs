@@ -1,40 +1,44 @@
-//! The explorer. `state` holds each pane's data, `app` updates it, `draw` only reads it, and `runtime` does the I/O.
+//! The explorer. It presents one session, and leaves every decision to `query` and `task`.
+//!
+//! `runtime` does the terminal's I/O. `input` and `actions` change the `app`, and `frame` only
+//! reads it. Each of the `views` keeps to the trait in `view`, and asks for the rest by `intent`.
 
+mod action;
+mod actions;
+mod any_view;
 mod app;
-mod draw;
+mod bars;
+mod cycle;
 mod external;
+mod frame;
 mod highlight;
+mod history;
+mod input;
+mod intent;
 mod keymap;
+mod keys;
 mod layout;
+mod look;
+mod matching;
+mod panes;
+mod popups;
+mod reports;
 mod runtime;
-mod state;
+mod scene;
+mod settings;
+mod status;
+mod tabs;
+mod tasks;
 mod terminal;
 #[cfg(test)]
 mod tests;
 mod theme;
 mod view;
+mod views;
+mod welcome;
+mod widgets;
 
 pub use keymap::Keymap;
 pub use runtime::run;
+pub use settings::Settings;
 pub use theme::is_built_in as is_built_in_theme;
-
-#[derive(Clone, Debug)]
-pub struct Settings {
-    pub session: crate::session::Settings,
-    pub theme: Option<String>,
-    pub tab_width: usize,
-    pub watch: bool,
-    pub keymap: Keymap,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            session: crate::session::Settings::default(),
-            theme: None,
-            tab_width: 4,
-            watch: false,
-            keymap: Keymap::default(),
-        }
-    }
-}

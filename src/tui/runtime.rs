@@ -1,23 +1,40 @@
 //! The event loop: block, drain, carry out effects, draw. Nothing ticks, so idling costs nothing.
 
-use std::collections::HashMap;
+use std::iter::once;
 use std::sync::mpsc::{self, Sender};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use crossterm::event::{self, Event as Input, KeyCode, KeyModifiers};
+use crossterm::event::{self, Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseEventKind};
+use ratatui::layout::Rect;
 
-use super::app::{App, Effect, Job, Lane, Post, Reply};
+use super::app::{App, Effect};
+use super::settings::Settings;
 use super::terminal::Screen;
 use super::theme::Theme;
-use super::{Settings, draw, external};
-use crate::workspace::{Loader, Watcher};
+use super::{external, frame, input};
+use crate::session::Reload;
+use crate::session::lanes::Lanes;
+use crate::workspace::Loader;
+
+/// The most inputs that are handled between two frames.
+const BURST: usize = 256;
 
 enum Event {
-    /// The reader waits until the sender is dropped, so that it takes no keys meant for an editor.
-    Input(Vec<Input>, Sender<()>),
-    Reply(Reply),
+    Input {
+        burst: Vec<Input>,
+        /// The reader waits until this is dropped, so that it takes no keys meant for an editor.
+        hold: Sender<()>,
+    },
+    /// A worker has left something in a mailbox.
+    Wake,
     Quit,
+}
+
+/// Tells the user's input from a late answer to the colour query, which would read as keys.
+#[derive(Default)]
+struct Sieve {
+    is_in_answer: bool,
 }
 
 pub fn run(loader: Loader, settings: Settings) -> Result<()> {
@@ -27,111 +44,100 @@ pub fn run(loader: Loader, settings: Settings) -> Result<()> {
     let mut screen =
         Screen::open().context("cannot take over the terminal; try `noren summary`")?;
     read_input(events.clone());
-    let post = Post::new(move |reply| drop(events.send(Event::Reply(reply))));
-    watch(&loader, post.clone());
-    let mut app = App::new(loader, settings, theme);
-    let mut workers: HashMap<Lane, Sender<Job>> = HashMap::new();
-    let mut reader_waits = Vec::new();
+    let lanes = Lanes::on_threads(move || drop(events.send(Event::Wake)));
+    let mut app = App::new(loader, settings, theme, lanes);
+    app.live.watch();
+
+    let mut holds = Vec::new();
     loop {
-        let (width, height) = crossterm::terminal::size()?;
-        app.settle(width, height);
-        let effects = app.take_effects();
-        if effects.is_empty() {
-            reader_waits.clear();
-            screen.draw(|frame| draw::frame(frame, &app))?;
-            let first = inbox.recv()?;
-            for event in std::iter::once(first).chain(inbox.try_iter()) {
-                match event {
-                    Event::Input(inputs, wait) => {
-                        inputs.into_iter().for_each(|input| app.handle(input));
-                        reader_waits.push(wait);
-                    }
-                    Event::Reply(reply) => reply(&mut app),
-                    Event::Quit => return Ok(()),
-                }
-            }
-        }
-        for effect in effects {
+        for effect in std::mem::take(&mut app.effects) {
             match effect {
-                Effect::Work(lane, job) => drop(
-                    workers
-                        .entry(lane)
-                        .or_insert_with(|| worker(post.clone()))
-                        .send(job),
-                ),
                 Effect::Copy(text) => external::copy(text)?,
-                Effect::Edit(path, line) => {
-                    let outcome = screen.lend(|| external::edit(&path, line))?;
-                    app.after_edit(outcome);
+                Effect::Edit { path, line } => {
+                    if let Err(error) = screen.lend(|| external::edit(&path, line))? {
+                        app.status.warn(format!("{error:#}"));
+                    }
+                    app.live.reload(Reload::Plain);
                 }
                 Effect::Clear => screen.clear()?,
                 Effect::Suspend => screen.lend(suspend)?,
                 Effect::Quit => return Ok(()),
             }
         }
-    }
-}
+        holds.clear();
 
-/// Starts the watcher off the main thread, as it walks the whole tree, and has the first load follow it.
-fn watch(loader: &Loader, post: Post) {
-    let scope = loader.scope.clone();
-    std::thread::spawn(move || {
-        let changed = post.clone();
-        let watcher = Watcher::start(scope, move |changes| {
-            changed.send(move |app| app.files_changed(changes))
-        });
-        post.send(move |app| app.start(Some(watcher)));
-    });
-}
+        let (width, height) = crossterm::terminal::size()?;
+        app.settle(Rect::new(0, 0, width, height));
+        screen.draw(|buffer| frame::draw(buffer, &app))?;
 
-/// A thread that runs only the newest of the jobs that wait for it.
-fn worker(post: Post) -> Sender<Job> {
-    let (jobs, waiting) = mpsc::channel::<Job>();
-    std::thread::spawn(move || {
-        while let Ok(job) = waiting.recv() {
-            waiting.try_iter().last().unwrap_or(job)(&post);
+        for event in once(inbox.recv()?).chain(inbox.try_iter()) {
+            match event {
+                Event::Input { burst, hold } => {
+                    for input in burst {
+                        input::handle(&mut app, input);
+                    }
+                    holds.push(hold);
+                }
+                Event::Wake => {}
+                Event::Quit => return Ok(()),
+            }
         }
-    });
-    jobs
+    }
 }
 
 fn read_input(events: Sender<Event>) {
     std::thread::spawn(move || {
-        let mut in_answer = false;
+        let mut sieve = Sieve::default();
         while let Ok(first) = event::read() {
-            let more =
-                std::iter::from_fn(|| event::poll(Duration::ZERO).ok()?.then(event::read)?.ok());
-            let inputs: Vec<Input> = std::iter::once(first)
-                .chain(more.take(256))
-                .filter(|input| is_users(input, &mut in_answer))
+            let more = std::iter::from_fn(waiting_input).take(BURST);
+            let burst: Vec<Input> = once(first)
+                .chain(more)
+                .filter(|input| sieve.admits(input))
                 .collect();
-            let (wait, done) = mpsc::channel();
-            if !inputs.is_empty() && events.send(Event::Input(inputs, wait)).is_ok() {
-                let _ = done.recv();
+            let (hold, released) = mpsc::channel();
+            if !burst.is_empty() && events.send(Event::Input { burst, hold }).is_ok() {
+                let _ = released.recv();
             }
         }
         let _ = events.send(Event::Quit);
     });
 }
 
-/// Drops bare mouse movement, and a late answer to the colour query, which would read as keys.
-fn is_users(input: &Input, in_answer: &mut bool) -> bool {
-    let Input::Key(key) = input else {
-        return !matches!(input, Input::Mouse(mouse) if mouse.kind == event::MouseEventKind::Moved);
-    };
-    let was_in_answer = *in_answer;
-    *in_answer = match key.code {
-        KeyCode::Char(']') if key.modifiers == KeyModifiers::ALT => true,
-        KeyCode::Char(c)
-            if !key
-                .modifiers
-                .intersects(KeyModifiers::ALT | KeyModifiers::CONTROL) =>
-        {
-            was_in_answer && (c.is_ascii_hexdigit() || "rg;:/".contains(c))
+fn waiting_input() -> Option<Input> {
+    if event::poll(Duration::ZERO).ok()? {
+        event::read().ok()
+    } else {
+        None
+    }
+}
+
+impl Sieve {
+    /// Bare mouse movement is dropped too.
+    fn admits(&mut self, input: &Input) -> bool {
+        match input {
+            Input::Key(key) => {
+                let was_in_answer = self.is_in_answer;
+                self.is_in_answer = starts_answer(key) || (was_in_answer && continues_answer(key));
+                !was_in_answer && !self.is_in_answer && !key.is_release()
+            }
+            Input::Mouse(mouse) => mouse.kind != MouseEventKind::Moved,
+            _ => true,
         }
-        _ => false,
+    }
+}
+
+fn starts_answer(key: &KeyEvent) -> bool {
+    key.code == KeyCode::Char(']') && key.modifiers == KeyModifiers::ALT
+}
+
+fn continues_answer(key: &KeyEvent) -> bool {
+    let KeyCode::Char(character) = key.code else {
+        return false;
     };
-    !was_in_answer && !*in_answer && !key.is_release()
+    let is_plain = !key
+        .modifiers
+        .intersects(KeyModifiers::ALT | KeyModifiers::CONTROL);
+    is_plain && (character.is_ascii_hexdigit() || "rg;:/".contains(character))
 }
 
 #[cfg(unix)]
@@ -139,9 +145,9 @@ fn forward_signals(events: Sender<Event>) -> Result<()> {
     use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
     let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
     std::thread::spawn(move || {
-        signals
-            .forever()
-            .for_each(|_| drop(events.send(Event::Quit)))
+        for _ in signals.forever() {
+            let _ = events.send(Event::Quit);
+        }
     });
     Ok(())
 }

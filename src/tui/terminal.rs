@@ -10,10 +10,13 @@ use crossterm::terminal::{
     LeaveAlternateScreen,
 };
 use crossterm::{cursor, execute, queue};
+use ratatui::Terminal;
 use ratatui::backend::CrosstermBackend;
-use ratatui::{Frame, Terminal};
+use ratatui::buffer::Buffer;
 
-pub struct Screen(Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+pub struct Screen {
+    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+}
 
 fn enter() -> io::Result<()> {
     terminal::enable_raw_mode()?;
@@ -47,23 +50,24 @@ impl Screen {
             // After a worker's panic, the main thread would go on drawing over the shell.
             std::process::exit(101);
         }));
-        let screen = Self(Terminal::new(CrosstermBackend::new(
-            BufWriter::with_capacity(1 << 16, io::stdout()),
-        ))?);
+        let output = BufWriter::with_capacity(1 << 16, io::stdout());
+        let screen = Self {
+            terminal: Terminal::new(CrosstermBackend::new(output))?,
+        };
         enter()?;
         Ok(screen)
     }
 
-    pub fn draw(&mut self, draw: impl FnOnce(&mut Frame<'_>)) -> io::Result<()> {
-        queue!(self.0.backend_mut(), BeginSynchronizedUpdate)?;
-        self.0.draw(draw)?;
-        execute!(self.0.backend_mut(), EndSynchronizedUpdate)
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Buffer)) -> io::Result<()> {
+        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
+        self.terminal.draw(|frame| draw(frame.buffer_mut()))?;
+        execute!(self.terminal.backend_mut(), EndSynchronizedUpdate)
     }
 
     /// Makes the next frame paint every cell.
     pub fn clear(&mut self) -> io::Result<()> {
-        self.0.swap_buffers();
-        execute!(self.0.backend_mut(), Clear(ClearType::All))
+        self.terminal.swap_buffers();
+        execute!(self.terminal.backend_mut(), Clear(ClearType::All))
     }
 
     /// Gives the terminal back while `task` runs.

@@ -6,6 +6,7 @@ mod build;
 #[cfg(unix)]
 mod changes;
 mod commands;
+mod explorer_tasks;
 mod exports;
 #[cfg(unix)]
 mod go_syntax;

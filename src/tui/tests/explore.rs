@@ -1,8 +1,12 @@
-use crossterm::event::MouseButton;
-use proptest::prelude::*;
+//! The Explore view, the finder and the prompt.
 
-use super::*;
-use crate::tui::keymap::BINDINGS;
+use crossterm::event::{MouseButton, MouseEventKind};
+use proptest::prelude::*;
+use ratatui::layout::Size;
+
+use super::screen::{Edited, SOURCE, Screen, report};
+use crate::tui::keymap::bindings;
+use crate::tui::theme::Role;
 
 const TRUE: &str = "[0,1],[1,3],[2,0]";
 const FALSE: &str = "[0,1],[1,0],[2,1]";
@@ -30,7 +34,7 @@ fn the_first_screen_shows_each_class_on_the_source() {
         .tints("return 0", Role::RedundantTint);
     assert_eq!(
         Some(screen.buffer()[screen.position("return 1")].fg),
-        screen.app.theme[Role::Keyword].fg
+        screen.app.look.theme[Role::Keyword].fg
     );
 }
 
@@ -104,7 +108,7 @@ fn the_trees_filter_and_sort() {
         .keys("esc / yes enter")
         .lacks("▸ TestNo");
     screen.keys("esc s s");
-    assert!(screen.position("1 unique").1 < screen.position("▸ TestNo").1);
+    assert!(screen.position("1 unique").y < screen.position("▸ TestNo").y);
     let mut screen = Screen::demo();
     screen
         .keys("tab / stock enter")
@@ -122,7 +126,16 @@ fn spans_search_and_the_finder_move_through_the_files() {
         .keys("/ return enter")
         .tints("return", Role::Match);
     let files: std::collections::BTreeSet<_> = (0..40)
-        .map(|_| screen.keys("x").shows("✗").app.viewer.file())
+        .map(|_| {
+            screen
+                .keys("x")
+                .shows("✗")
+                .app
+                .tabs
+                .explore()
+                .viewer()
+                .file()
+        })
         .collect();
     assert!(files.len() > 3);
 }
@@ -135,7 +148,7 @@ fn copies_the_command_and_edits_the_case() {
         screen.copied,
         [r"go test -count=1 -run '^TestCoupons$/^10%_off_\(member\)$' example.com/teashop/cart"]
     );
-    let (path, line) = &screen.edited[0];
+    let Edited { path, line } = &screen.edited[0];
     assert!(
         std::fs::read_to_string(path)
             .unwrap()
@@ -155,12 +168,14 @@ fn the_mouse_selects_and_scrolls() {
             "= TestBulkDiscount ",
         )
         .shows("pricing.go · TestBulkDiscount");
-    let top = screen.app.viewer.cursor.top;
+    let top = screen.app.tabs.explore().viewer().cursor.top;
     assert_eq!(
         screen
             .mouse(MouseEventKind::ScrollDown, "pricing.go · ")
             .app
-            .viewer
+            .tabs
+            .explore()
+            .viewer()
             .cursor
             .top,
         top + 3
@@ -242,18 +257,39 @@ fn a_key_hides_generated_files() {
         .shows("33.3% covered");
 }
 
-const STARTS_GO: [&str; 4] = ["r", "R", "V", "5"];
+#[test]
+fn the_cursor_moves_within_the_prompt_and_the_finder() {
+    let mut screen = three_tests();
+    screen
+        .keys("/ ys left e")
+        .shows("Filter: ye▏s")
+        .lacks("▸ TestNo");
+    screen
+        .keys("home delete end space a/b ctrl-w")
+        .shows("Filter: es ▏");
+    screen
+        .keys("esc f o/b home N")
+        .shows("› N▏o/b")
+        .keys("enter")
+        .shows("a.go · TestNo/b");
+}
+
+fn keys_that_start_no_go() -> Vec<&'static str> {
+    let keys = bindings().into_iter().map(|binding| binding.keys[0]);
+    keys.filter(|key| !["r", "R", "V", "5"].contains(key))
+        .collect()
+}
 
 proptest! {
     #![proptest_config(crate::testing::seeded(40))]
     #[test]
     fn any_keys_at_any_size_fill_the_screen_without_a_panic(
-        steps in prop::collection::vec((prop::sample::select(BINDINGS.iter().map(|binding| binding.keys[0]).filter(|key| !STARTS_GO.contains(key)).collect::<Vec<_>>()), 1..90u16, 1..30u16), 40),
+        steps in prop::collection::vec((prop::sample::select(keys_that_start_no_go()), 1..90u16, 1..30u16), 40),
         empty in prop::bool::weighted(0.2),
     ) {
         let mut screen = if empty { Screen::with(&[]) } else { Screen::demo() };
         for (key, width, height) in steps.into_iter().chain([("?", 1, 1)]) {
-            screen.size = (width, height);
+            screen.size = Size::new(width, height);
             prop_assert_eq!(screen.settle().keys(key).text().lines().count(), usize::from(height));
         }
     }

@@ -1,8 +1,10 @@
 //! What-if, comparing, and the views beside Explore.
 
 use crossterm::event::{MouseButton, MouseEventKind};
+use ratatui::layout::Size;
 
-use super::{Role, Screen, report};
+use super::screen::{Screen, report};
+use crate::tui::theme::Role;
 
 /// A and B are twins, and C alone runs `return 0`.
 const TESTS: [(&str, &str); 3] = [
@@ -90,8 +92,8 @@ fn two_tests_are_compared_on_the_source() {
         .tints("if b", Role::SharedTint);
     assert_eq!(
         [
-            screen.keys("n").app.viewer.line(),
-            screen.keys("n").app.viewer.line()
+            screen.keys("n").app.tabs.explore().viewer().line(),
+            screen.keys("n").app.tabs.explore().viewer().line()
         ],
         [5, 7]
     );
@@ -153,8 +155,8 @@ fn the_summary_leads_to_functions_and_tests_at_either_level() {
 #[test]
 fn every_view_survives_any_size() {
     for mut screen in [Screen::demo(), Screen::with_tests(&[]), Screen::with(&[])] {
-        for size in [(1, 1), (3, 30), (30, 3), (12, 12), (80, 24), (200, 50)] {
-            screen.size = size;
+        for (width, height) in [(1, 1), (3, 30), (30, 3), (12, 12), (80, 24), (200, 50)] {
+            screen.size = Size::new(width, height);
             for keys in [
                 "2 G l",
                 "tab G D",
@@ -166,7 +168,7 @@ fn every_view_survives_any_size() {
             ] {
                 assert_eq!(
                     screen.keys(keys).text().lines().count(),
-                    usize::from(size.1)
+                    usize::from(height)
                 );
             }
         }

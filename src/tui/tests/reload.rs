@@ -1,4 +1,7 @@
-use super::*;
+//! Following a report that is written again.
+
+use super::screen::{Screen, report};
+use crate::tui::theme::Role;
 
 const REPORT: &str = "tobari/tobari.json";
 const TRUE: &str = "[0,1],[1,1]";
@@ -26,10 +29,8 @@ fn a_reload_keeps_the_place_and_says_what_changed() {
 
 #[test]
 fn half_a_file_keeps_the_old_data_until_the_rest_arrives() {
-    let (mut screen, next) = (
-        Screen::with_tests(&[("TestA", TRUE)]),
-        report(&[("TestA", TRUE), ("TestB", FALSE)]),
-    );
+    let mut screen = Screen::with_tests(&[("TestA", TRUE)]);
+    let next = report(&[("TestA", TRUE), ("TestB", FALSE)]);
     screen
         .rewrite(REPORT, &next[..60])
         .shows("TestA")
@@ -70,7 +71,10 @@ fn only_the_changed_report_is_parsed_again() {
         .rewrite("b/tobari/tobari.json", &report(&[("TestB", TRUE)]))
         .shows("2 redundant");
     assert_eq!(
-        (screen.app.loaded.reports, screen.app.loaded.parsed),
+        (
+            screen.app.scene.loaded().reports,
+            screen.app.scene.loaded().parsed
+        ),
         (2, 1)
     );
 }

@@ -12,7 +12,9 @@ pub enum Depth {
 
 #[derive(Deserialize)]
 #[serde(try_from = "String")]
-pub struct Spec(Style);
+pub struct Spec {
+    style: Style,
+}
 
 const CUBE: [u8; 6] = [0, 95, 135, 175, 215, 255];
 
@@ -25,7 +27,8 @@ impl TryFrom<String> for Spec {
                 format!("{word} is not a colour; write #rrggbb, 0 to 255, or a name such as red")
             })
         };
-        let (mut style, mut words) = (Style::new(), text.split_whitespace());
+        let mut style = Style::new();
+        let mut words = text.split_whitespace();
         while let Some(word) = words.next() {
             style = match word {
                 "bold" => style.add_modifier(Modifier::BOLD),
@@ -37,13 +40,13 @@ impl TryFrom<String> for Spec {
                 _ => style.fg(color(word)?),
             };
         }
-        Ok(Self(style))
+        Ok(Self { style })
     }
 }
 
 impl Spec {
     pub fn has_fine_background(&self) -> bool {
-        matches!(self.0.bg, Some(Color::Rgb(..) | Color::Indexed(_)))
+        matches!(self.style.bg, Some(Color::Rgb(..) | Color::Indexed(_)))
     }
 
     pub fn at(&self, depth: Depth) -> Style {
@@ -54,9 +57,9 @@ impl Spec {
             _ => color,
         };
         Style {
-            fg: self.0.fg.map(reduce),
-            bg: self.0.bg.map(reduce),
-            ..self.0
+            fg: self.style.fg.map(reduce),
+            bg: self.style.bg.map(reduce),
+            ..self.style
         }
     }
 }
@@ -82,12 +85,12 @@ fn nearest_in_palette(rgb: [u8; 3]) -> Color {
 
 /// The 16 colours differ between terminals, so only the hue is worth matching.
 fn nearest_hue(rgb: [u8; 3]) -> Color {
-    let (low, high) = (
-        rgb.into_iter().min().unwrap_or(0),
-        rgb.into_iter().max().unwrap_or(0),
-    );
+    let low = rgb.into_iter().min().unwrap_or(0);
+    let high = rgb.into_iter().max().unwrap_or(0);
+    if high - low < 40 {
+        return Color::DarkGray;
+    }
     match rgb.map(|channel| channel > low.midpoint(high)) {
-        _ if high - low < 40 => Color::DarkGray,
         [true, false, false] => Color::Red,
         [false, true, false] => Color::Green,
         [true, true, false] => Color::Yellow,

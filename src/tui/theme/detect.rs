@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use terminal_colorsaurus::{QueryOptions, ThemeMode};
 
-use super::Depth;
+use super::color::Depth;
 
 /// The first frame waits for the terminal's answer, and a few terminals never give one.
 const PATIENCE: Duration = Duration::from_millis(100);
@@ -14,11 +14,14 @@ fn variable(name: &str) -> String {
 }
 
 pub fn depth() -> Depth {
-    match (variable("COLORTERM").as_str(), variable("TERM")) {
-        ("truecolor" | "24bit", _) => Depth::Full,
-        (_, term) if cfg!(windows) || term.ends_with("direct") => Depth::Full,
-        (_, term) if term.contains("256") => Depth::Palette,
-        _ => Depth::Sixteen,
+    let term = variable("TERM");
+    let says_so = matches!(variable("COLORTERM").as_str(), "truecolor" | "24bit");
+    if says_so || cfg!(windows) || term.ends_with("direct") {
+        Depth::Full
+    } else if term.contains("256") {
+        Depth::Palette
+    } else {
+        Depth::Sixteen
     }
 }
 

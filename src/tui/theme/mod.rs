@@ -16,7 +16,8 @@ use crate::analysis::{Class, Verdict};
 
 const VERSION: u32 = 1;
 
-pub const BUILT_IN: [(&str, &str); 5] = [
+/// Each theme's name, and its text.
+const BUILT_IN: [(&str, &str); 5] = [
     ("dark", include_str!("../../../themes/dark.toml")),
     ("light", include_str!("../../../themes/light.toml")),
     (
@@ -60,7 +61,9 @@ pub enum Role {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Theme([Style; Role::Comment as usize + 1]);
+pub struct Theme {
+    styles: [Style; Role::Comment as usize + 1],
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -76,7 +79,16 @@ struct ThemeFile {
 }
 
 pub fn is_built_in(name: &str) -> bool {
-    BUILT_IN.iter().any(|theme| theme.0 == name)
+    built_in_text(name).is_some()
+}
+
+fn built_in_text(wanted: &str) -> Option<&'static str> {
+    let (_, text) = BUILT_IN.into_iter().find(|&(name, _)| name == wanted)?;
+    Some(text)
+}
+
+fn built_in_names() -> String {
+    BUILT_IN.map(|(name, _)| name).join(", ")
 }
 
 impl Role {
@@ -95,13 +107,13 @@ impl Role {
 
 impl From<Class> for Role {
     fn from(class: Class) -> Self {
-        [
-            Self::Uncovered,
-            Self::Unique,
-            Self::Redundant,
-            Self::Shared,
-            Self::Outside,
-        ][class as usize]
+        match class {
+            Class::Uncovered => Self::Uncovered,
+            Class::Unique => Self::Unique,
+            Class::Redundant => Self::Redundant,
+            Class::Shared => Self::Shared,
+            Class::Outside => Self::Outside,
+        }
     }
 }
 
@@ -128,12 +140,14 @@ impl Theme {
 
     /// Takes a built-in theme's name or a file's path.
     pub fn load(name: &str, depth: Depth) -> Result<Self> {
-        if let Some((_, text)) = BUILT_IN.iter().find(|theme| theme.0 == name) {
+        if let Some(text) = built_in_text(name) {
             return Self::parse(text, depth);
         }
-        let names = || BUILT_IN.map(|theme| theme.0).join(", ");
         let bytes = std::fs::read(name).map_err(|error| {
-            anyhow::anyhow!("theme {name}: {error}; give a file, or one of {}", names())
+            anyhow::anyhow!(
+                "theme {name}: {error}; give a file, or one of {}",
+                built_in_names()
+            )
         })?;
         crate::format::to_utf8(&bytes)
             .and_then(|text| Self::parse(&String::from_utf8_lossy(&text), depth))
@@ -151,13 +165,13 @@ impl Theme {
             Some(parent) if is_built_in(parent) => Self::load(parent, depth)?,
             Some(parent) => bail!(
                 "it inherits {parent}, which is not built in; use one of {}",
-                BUILT_IN.map(|theme| theme.0).join(", ")
+                built_in_names()
             ),
         };
         for (role, spec) in file.styles {
             // A background that 16 colours cannot show leaves the parent's stand-in as it is.
             if depth != Depth::Sixteen || !spec.has_fine_background() {
-                theme.0[role as usize] = spec.at(depth);
+                theme.styles[role as usize] = spec.at(depth);
             }
         }
         let overrides = match depth {
@@ -165,9 +179,9 @@ impl Theme {
             Depth::Palette => file.styles_256,
             Depth::Sixteen => file.styles_16,
         };
-        overrides
-            .into_iter()
-            .for_each(|(role, spec)| theme.0[role as usize] = spec.at(depth));
+        for (role, spec) in overrides {
+            theme.styles[role as usize] = spec.at(depth);
+        }
         Ok(theme)
     }
 }
@@ -176,7 +190,7 @@ impl Index<Role> for Theme {
     type Output = Style;
 
     fn index(&self, role: Role) -> &Style {
-        &self.0[role as usize]
+        &self.styles[role as usize]
     }
 }
 
@@ -198,7 +212,7 @@ mod tests {
                     "{name} {depth:?}"
                 );
                 for color in theme
-                    .0
+                    .styles
                     .iter()
                     .flat_map(|style| [style.fg, style.bg])
                     .flatten()

@@ -1,0 +1,239 @@
+//! Dropping and pinning tests, with undo. The choices are stored as they are made.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+use crate::model::{Suite, TestId, TestKey};
+use crate::session::lanes::{Lane, Lanes, Mailbox};
+use crate::store::Choices;
+
+const SAVE: Lane = Lane::named("save");
+const UNDO_STEPS: usize = 100;
+
+/// It holds names and no ids, so it outlives every session. Dropping it saves what is unsaved.
+pub struct Chooser {
+    now: Arc<Choices>,
+    earlier: Vec<Arc<Choices>>,
+    saver: Arc<Saver>,
+    lanes: Lanes,
+    failures: Mailbox<anyhow::Error>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Choice {
+    Drop,
+    Pin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Toggled {
+    Chosen,
+    TakenBack,
+}
+
+/// Writes whatever is newest, so that it does not matter which thread gets there first.
+struct Saver {
+    root: PathBuf,
+    newest: Mutex<Arc<Choices>>,
+    stored: Mutex<Arc<Choices>>,
+}
+
+impl Chooser {
+    /// Starts from the stored choices.
+    pub fn open(root: &Path, lanes: &Lanes) -> Result<Self> {
+        Ok(Self::starting_from(Choices::read(root)?, root, lanes))
+    }
+
+    /// For when the stored choices cannot be read. Saving then fails too, and leaves them alone.
+    pub fn empty(root: &Path, lanes: &Lanes) -> Self {
+        Self::starting_from(Choices::default(), root, lanes)
+    }
+
+    fn starting_from(stored: Choices, root: &Path, lanes: &Lanes) -> Self {
+        let now = Arc::new(stored);
+        let saver = Saver {
+            root: root.to_owned(),
+            newest: Mutex::new(now.clone()),
+            stored: Mutex::new(now.clone()),
+        };
+        Self {
+            now,
+            earlier: Vec::new(),
+            saver: Arc::new(saver),
+            lanes: lanes.clone(),
+            failures: Mailbox::default(),
+        }
+    }
+
+    pub fn choices(&self) -> &Arc<Choices> {
+        &self.now
+    }
+
+    /// Why a save failed, once for each that did.
+    pub fn take_failure(&self) -> Option<anyhow::Error> {
+        self.failures.take()
+    }
+
+    /// Drops or pins the tests, or takes that back if they all are. No test is both.
+    pub fn toggle(&mut self, choice: Choice, suite: &Suite, tests: &[TestId]) -> Toggled {
+        let keys = leaf_keys(suite, tests);
+        let mut choices = Choices::clone(&self.now);
+        let (own, other) = match choice {
+            Choice::Drop => (&mut choices.dropped, &mut choices.pinned),
+            Choice::Pin => (&mut choices.pinned, &mut choices.dropped),
+        };
+        let toggled = if keys.is_subset(own) {
+            own.retain(|key| !keys.contains(key));
+            Toggled::TakenBack
+        } else {
+            other.retain(|key| !keys.contains(key));
+            own.extend(keys);
+            Toggled::Chosen
+        };
+        self.choose(choices);
+        toggled
+    }
+
+    /// Drops a plan's candidates, and no other test.
+    pub fn apply_plan(&mut self, suite: &Suite, candidates: &[TestId]) {
+        self.choose(Choices {
+            dropped: leaf_keys(suite, candidates),
+            pinned: self.now.pinned.clone(),
+        });
+    }
+
+    /// Takes back the drops, and once there are none, the pins. Says which.
+    pub fn reset(&mut self) -> Choice {
+        if self.now.dropped.is_empty() {
+            self.choose(Choices::default());
+            return Choice::Pin;
+        }
+        self.choose(Choices {
+            dropped: BTreeSet::new(),
+            pinned: self.now.pinned.clone(),
+        });
+        Choice::Drop
+    }
+
+    /// Says whether there was anything to undo.
+    pub fn undo(&mut self) -> bool {
+        let Some(earlier) = self.earlier.pop() else {
+            return false;
+        };
+        self.take_up(earlier);
+        true
+    }
+
+    fn choose(&mut self, choices: Choices) {
+        if *self.now == choices {
+            return;
+        }
+        if self.earlier.len() == UNDO_STEPS {
+            self.earlier.remove(0);
+        }
+        self.earlier.push(self.now.clone());
+        self.take_up(Arc::new(choices));
+    }
+
+    fn take_up(&mut self, choices: Arc<Choices>) {
+        *lock(&self.saver.newest) = choices.clone();
+        self.now = choices;
+
+        let saver = self.saver.clone();
+        let failures = self.failures.address(&self.lanes);
+        self.lanes.start(SAVE, move || {
+            if let Err(error) = saver.save() {
+                failures.send(error);
+            }
+        });
+    }
+}
+
+impl Drop for Chooser {
+    fn drop(&mut self) {
+        let _ = self.saver.save();
+    }
+}
+
+impl Saver {
+    fn save(&self) -> Result<()> {
+        let mut stored = lock(&self.stored);
+        let newest = lock(&self.newest).clone();
+        if !Arc::ptr_eq(&stored, &newest) {
+            newest.save_since(&stored, &self.root)?;
+            *stored = newest;
+        }
+        Ok(())
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn leaf_keys(suite: &Suite, tests: &[TestId]) -> BTreeSet<TestKey> {
+    let leaves = tests.iter().flat_map(|&test| suite.leaves(test));
+    leaves.map(|leaf| suite.coverage.key(leaf)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::model::Level;
+    use crate::session::lanes::{Job, Scheduler};
+    use crate::testing::{coverage_of, report};
+
+    /// Workers that never get to their jobs.
+    struct Stalled;
+
+    impl Scheduler for Stalled {
+        fn start(&self, _: Lane, _: Job) {}
+        fn deliver(&self, _: Job) {}
+    }
+
+    fn describe(choices: &Choices) -> String {
+        let names = |keys: &BTreeSet<TestKey>| keys.iter().map(|key| &key.name).join(" ");
+        format!(
+            "-[{}] +[{}]",
+            names(&choices.dropped),
+            names(&choices.pinned)
+        )
+    }
+
+    #[test]
+    fn choices_are_of_leaves_can_be_undone_and_are_saved_at_the_end() {
+        let root = tempfile::tempdir().unwrap();
+        let tests = report(1, &[("A", &[]), ("A/x", &[0]), ("A/y", &[0]), ("B", &[0])]);
+        let suite = Suite::new(coverage_of(&tests), Level::Top);
+        let [a, b] = [0, 1].map(TestId::new);
+        let mut chooser = Chooser::open(root.path(), &Lanes::new(Arc::new(Stalled))).unwrap();
+        assert!(!chooser.undo());
+
+        assert_eq!(
+            chooser.toggle(Choice::Drop, &suite, &[a, b]),
+            Toggled::Chosen
+        );
+        assert_eq!(chooser.toggle(Choice::Pin, &suite, &[b]), Toggled::Chosen);
+        assert_eq!(describe(chooser.choices()), "-[A/x A/y] +[B]");
+        assert_eq!(
+            chooser.toggle(Choice::Drop, &suite, &[a]),
+            Toggled::TakenBack
+        );
+        chooser.apply_plan(&suite, &[a]);
+        assert_eq!(chooser.reset(), Choice::Drop);
+        assert_eq!(chooser.reset(), Choice::Pin);
+        assert_eq!(describe(chooser.choices()), "-[] +[]");
+
+        assert!(chooser.undo() && chooser.undo());
+        drop(chooser);
+        assert_eq!(
+            describe(&Choices::read(root.path()).unwrap()),
+            "-[A/x A/y] +[B]"
+        );
+    }
+}

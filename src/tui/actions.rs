@@ -1,0 +1,199 @@
+//! The actions that belong to no view.
+
+use itertools::Itertools;
+
+use super::action::Action;
+use super::app::{App, Effect};
+use super::cycle::next_of;
+use super::intent::Intent;
+use super::keymap::bindings;
+use super::popups::pages;
+use super::tasks::Task;
+use super::view::Response;
+use crate::base::text::{clean, count};
+use crate::model::{Level, TestId};
+use crate::query::commands;
+use crate::session::Reload;
+use crate::source::Origin;
+use crate::task::choose::Choice;
+use crate::task::rerun::Rerun;
+use crate::workspace::Generated;
+
+/// The views come first, but for cancelling a task.
+pub fn act(app: &mut App, action: Action) {
+    if action == Action::Cancel && app.tasks.cancel() {
+        app.status.say("Cancelling…");
+        return;
+    }
+    if app.with_tabs(|tabs, context| tabs.act(action, context)) == Response::Taken {
+        return;
+    }
+    match action {
+        Action::Find => app.popups.open_finder(),
+        Action::Details => show_details(app),
+        Action::Messages => {
+            let page = pages::messages(&app.scene, app.status.logged(), app.areas.body);
+            app.popups.open_page(page);
+        }
+        Action::Help => {
+            let page = pages::help(&bindings(), &app.look.keys, app.areas.body);
+            app.popups.open_page(page);
+        }
+        Action::Level => switch_level(app),
+        Action::Drop => toggle(app, Choice::Drop),
+        Action::Pin => toggle(app, Choice::Pin),
+        Action::Undo => undo(app),
+        Action::Reset => reset_choices(app),
+        Action::CopyDrops => copy_drops(app),
+        Action::Run => rerun(app),
+        Action::RunAll => app.start(Task::Rerun(Rerun::everything())),
+        Action::Edit => edit(app),
+        Action::Copy => copy_commands(app),
+        Action::KeepRest => keep_left_out(app),
+        Action::HideGenerated => toggle_generated(app),
+        Action::Redraw => {
+            app.effects.push(Effect::Clear);
+            app.live.reload(Reload::Plain);
+        }
+        Action::Suspend => app.effects.push(Effect::Suspend),
+        Action::Quit => app.effects.push(Effect::Quit),
+        // It belongs to a view that is not shown.
+        _ => {}
+    }
+}
+
+fn tests_meant(app: &App) -> Vec<TestId> {
+    app.tabs.shown().tests_meant(&app.scene)
+}
+
+fn ascending(tests: Vec<TestId>) -> Vec<TestId> {
+    tests.into_iter().sorted_unstable().dedup().collect()
+}
+
+fn show_details(app: &mut App) {
+    let tests = match app.tabs.shown().node_here(&app.scene) {
+        Some(node) => app.scene.suite().under(node).iter().collect(),
+        None => tests_meant(app),
+    };
+    match tests[..] {
+        [test] => app
+            .popups
+            .open_page(pages::details(&app.scene, test, app.areas.body)),
+        _ => app
+            .status
+            .say("Details are for one test: move to one first"),
+    }
+}
+
+fn switch_level(app: &mut App) {
+    let level = next_of(&[Level::Leaf, Level::Top], app.live.level());
+    app.live.set_level(level);
+    app.status.say(match level {
+        Level::Top => "Judging top-level tests, each with its subtests",
+        Level::Leaf => "Judging each subtest on its own",
+    });
+}
+
+fn toggle(app: &mut App, choice: Choice) {
+    app.fulfil(Intent::Toggle {
+        choice,
+        tests: tests_meant(app),
+        then: None,
+    });
+}
+
+fn undo(app: &mut App) {
+    if !app.chooser.undo() {
+        app.status.say("Nothing to undo");
+    }
+}
+
+fn reset_choices(app: &mut App) {
+    let cleared = match app.chooser.reset() {
+        Choice::Drop => "drops",
+        Choice::Pin => "pins",
+    };
+    let key = app.look.keys.name(Action::Undo);
+    app.status
+        .say(format!("Cleared the {cleared}; {key} undoes that"));
+}
+
+fn copy_drops(app: &mut App) {
+    let dropped = &app.chooser.choices().dropped;
+    let lines = dropped
+        .iter()
+        .map(|key| format!("{}\t{}", clean(&key.package), clean(&key.name)))
+        .join("\n");
+    let tests = count(dropped.len(), "dropped test");
+    app.status.say(format!(
+        "Copied {tests}; `noren drops` lists them with their places"
+    ));
+    app.effects.push(Effect::Copy(lines));
+}
+
+fn rerun(app: &mut App) {
+    let tests = ascending(tests_meant(app));
+    match Rerun::of_tests(&app.scene.session, &tests) {
+        Some(rerun) => app.start(Task::Rerun(rerun)),
+        None if tests.is_empty() => app.status.say("No test here to run"),
+        None => app.status.say("A scenario runs when its requests are sent"),
+    }
+}
+
+/// Opens the test that the cursor points at, or else the line in the source pane.
+fn edit(app: &mut App) {
+    let loaded = app.scene.loaded();
+    let effect = if let Some(node) = app.tabs.shown().node_here(&app.scene) {
+        let Some(definition) = loaded.definition(node) else {
+            let name = &loaded.coverage.nodes[node].entry.name;
+            app.status
+                .warn(format!("Cannot find where {name} is written"));
+            return;
+        };
+        edit_at(&definition.origin, definition.line)
+    } else {
+        let viewer = app.tabs.explore().viewer();
+        let origin = viewer.file().and_then(|file| loaded.sources.origin(file));
+        origin.and_then(|origin| edit_at(origin, viewer.line()))
+    };
+    match effect {
+        Some(effect) => app.effects.push(effect),
+        None => app.status.warn(
+            "This file is not on disk, so there is nothing to edit; \
+            name the checkout with --source PATH",
+        ),
+    }
+}
+
+fn edit_at(origin: &Origin, line: u32) -> Option<Effect> {
+    let path = origin.on_disk()?.to_owned();
+    Some(Effect::Edit { path, line })
+}
+
+fn copy_commands(app: &mut App) {
+    let commands = commands::for_tests(&app.scene.session, &ascending(tests_meant(app)));
+    let Some(first) = commands.first() else {
+        app.status.say("No Go test here, so no command to copy");
+        return;
+    };
+    app.status.say(match commands.len() {
+        1 => format!("Copied: {first}"),
+        several => format!("Copied {several} commands: {first} …"),
+    });
+    app.effects.push(Effect::Copy(commands.join("\n")));
+}
+
+fn keep_left_out(app: &mut App) {
+    if app.scene.loaded().left_out == 0 {
+        app.status.say("No rerun has left tests out");
+    } else {
+        app.live.reload(Reload::KeepLeftOut);
+    }
+}
+
+fn toggle_generated(app: &mut App) {
+    app.live.reload(match app.scene.loaded().generated_hidden {
+        Some(_) => Reload::Generated(Generated::Shown),
+        None => Reload::Generated(Generated::Hidden),
+    });
+}

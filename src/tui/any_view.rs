@@ -1,0 +1,205 @@
+//! What all views do alike, behind one type that does not name their panes.
+
+use std::sync::Arc;
+
+use ratatui::layout::{Position, Rect};
+
+use super::action::Action;
+use super::cycle::Direction;
+use super::intent::Context;
+use super::panes::{Placed, Visibility, inside};
+use super::scene::Scene;
+use super::view::{Hint, Response, Tab, View};
+use super::widgets::{Canvas, ListKind, row_at};
+use crate::model::{NodeId, TestId};
+use crate::syntax::SourceText;
+
+/// Every [`View`] has this, and none implements it by hand.
+pub trait AnyView {
+    fn tab(&self) -> Tab;
+    fn set_visibility(&mut self, visibility: Visibility);
+    /// The place of the focus in the order of the panes.
+    fn focus(&self) -> usize;
+    fn set_focus(&mut self, position: usize);
+    fn enter(&mut self, meant: &[TestId]);
+    /// Places the panes, and keeps each cursor on screen.
+    fn arrange(&mut self, body: Rect);
+    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response;
+    fn click(&mut self, at: Position, context: &mut Context<'_>) -> Click;
+    fn scroll(&mut self, at: Position, rows: isize, context: &mut Context<'_>);
+    fn draw(&self, canvas: &mut Canvas<'_>);
+    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response;
+    fn scroll_sideways(&mut self, direction: Direction, context: &mut Context<'_>);
+    fn set_query(&mut self, query: &str, context: &mut Context<'_>);
+    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>);
+    fn update(&mut self, context: &mut Context<'_>);
+    fn hints(&self) -> &'static [Hint];
+    fn texts(&self) -> Vec<Arc<SourceText>>;
+    fn tests_here(&self, scene: &Scene) -> Vec<TestId>;
+    fn tests_meant(&self, scene: &Scene) -> Vec<TestId>;
+    fn node_here(&self, scene: &Scene) -> Option<NodeId>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Click {
+    Done,
+    /// It was on the row that had the cursor already.
+    Opens,
+}
+
+impl<V: View> AnyView for V {
+    fn tab(&self) -> Tab {
+        V::TAB
+    }
+
+    fn set_visibility(&mut self, visibility: Visibility) {
+        self.panes_mut().visibility = visibility;
+    }
+
+    fn focus(&self) -> usize {
+        self.panes().position()
+    }
+
+    fn set_focus(&mut self, position: usize) {
+        self.panes_mut().set_position(position);
+        self.focus_moved();
+    }
+
+    fn enter(&mut self, meant: &[TestId]) {
+        self.panes_mut().set_position(0);
+        self.entered(meant);
+    }
+
+    fn arrange(&mut self, body: Rect) {
+        if !self.panes().is_shown() {
+            self.panes_mut().placed.clear();
+            return;
+        }
+        let placed = self.layout(body);
+        for &Placed { pane, area } in &placed {
+            // A list that is being computed afresh keeps its place.
+            if let Some(list) = self.list(pane)
+                && list.rows > 0
+            {
+                list.cursor.settle(list.rows, inside(area).height.into());
+            }
+        }
+        self.panes_mut().placed = placed;
+    }
+
+    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        if View::act(self, action, context) == Response::Taken {
+            return Response::Taken;
+        }
+        let focus = self.panes().focus;
+        if let Some(distance) = action.distance(self.panes().height(focus)) {
+            if let Some(list) = self.list(focus) {
+                list.cursor.step(distance, list.rows);
+            }
+            self.moved(focus, context);
+            return Response::Taken;
+        }
+        match action {
+            Action::NextPane | Action::Right => cycle_focus(self, Direction::Forward),
+            Action::PreviousPane | Action::Left => cycle_focus(self, Direction::Backward),
+            Action::Sort | Action::Filter => context.say("This list has one order, and no filter"),
+            _ => return Response::Passed,
+        }
+        Response::Taken
+    }
+
+    fn click(&mut self, at: Position, context: &mut Context<'_>) -> Click {
+        let Some(Placed { pane, area }) = pane_at(self, at) else {
+            return Click::Done;
+        };
+        let had_focus = self.panes().focus == pane;
+        let Some(list) = self.list(pane) else {
+            return Click::Done;
+        };
+        if let Some(offset) = row_at(inside(area), at)
+            && list.cursor.top + offset < list.rows
+        {
+            let row = list.cursor.top + offset;
+            if had_focus && row == list.cursor.row && list.kind == ListKind::Items {
+                return Click::Opens;
+            }
+            list.cursor.row = row;
+        }
+        self.panes_mut().focus = pane;
+        self.moved(pane, context);
+        Click::Done
+    }
+
+    fn scroll(&mut self, at: Position, rows: isize, context: &mut Context<'_>) {
+        let Some(Placed { pane, area }) = pane_at(self, at) else {
+            return;
+        };
+        let Some(list) = self.list(pane) else {
+            return;
+        };
+        let before = list.cursor.row;
+        list.cursor
+            .scroll(rows, list.rows, inside(area).height.into());
+        if list.cursor.row != before {
+            self.moved(pane, context);
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas<'_>) {
+        for &Placed { pane, area } in &self.panes().placed {
+            if !area.is_empty() {
+                View::draw(self, pane, area, canvas);
+            }
+        }
+    }
+
+    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        View::act_from_anywhere(self, action, context)
+    }
+
+    fn scroll_sideways(&mut self, direction: Direction, context: &mut Context<'_>) {
+        View::scroll_sideways(self, direction, context);
+    }
+
+    fn set_query(&mut self, query: &str, context: &mut Context<'_>) {
+        View::set_query(self, query, context);
+    }
+
+    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+        View::adopt(self, old, context);
+    }
+
+    fn update(&mut self, context: &mut Context<'_>) {
+        View::update(self, context);
+    }
+
+    fn hints(&self) -> &'static [Hint] {
+        View::hints(self)
+    }
+
+    fn texts(&self) -> Vec<Arc<SourceText>> {
+        View::texts(self)
+    }
+
+    fn tests_here(&self, scene: &Scene) -> Vec<TestId> {
+        View::tests_here(self, scene)
+    }
+
+    fn tests_meant(&self, scene: &Scene) -> Vec<TestId> {
+        View::tests_meant(self, scene)
+    }
+
+    fn node_here(&self, scene: &Scene) -> Option<NodeId> {
+        View::node_here(self, scene)
+    }
+}
+
+fn cycle_focus(view: &mut impl View, direction: Direction) {
+    view.panes_mut().cycle(direction);
+    view.focus_moved();
+}
+
+fn pane_at<V: View>(view: &V, at: Position) -> Option<Placed<V::Pane>> {
+    let mut placed = view.panes().placed.iter().copied();
+    placed.find(|placed| placed.area.contains(at))
+}

@@ -1,0 +1,279 @@
+//! The explorer's state, and how it follows its workers. It does no terminal I/O: it asks for that
+//! through effects.
+
+use std::path::PathBuf;
+
+use ratatui::layout::Rect;
+
+use super::action::Action;
+use super::highlight::HighlightCache;
+use super::intent::{Context, Intent, Target};
+use super::layout::Areas;
+use super::look::Look;
+use super::popups::Popups;
+use super::reports;
+use super::scene::Scene;
+use super::settings::Settings;
+use super::status::Status;
+use super::tabs::Tabs;
+use super::tasks::{Event, Task, Tasks, Unreported};
+use super::theme::{Role, Theme};
+use super::widgets::Piece;
+use crate::analysis::Delta;
+use crate::base::text::{count, some_of};
+use crate::model::TestId;
+use crate::session::lanes::Lanes;
+use crate::session::{Live, News, Reload, Session};
+use crate::task::choose::{Choice, Chooser, Toggled};
+use crate::task::run::RunOutcome;
+use crate::workspace::Loader;
+
+pub struct App {
+    pub look: Look,
+    pub areas: Areas,
+    pub lanes: Lanes,
+    pub live: Live,
+    pub scene: Scene,
+    pub chooser: Chooser,
+    pub tasks: Tasks,
+    pub tabs: Tabs,
+    pub popups: Popups,
+    pub status: Status,
+    pub effects: Vec<Effect>,
+}
+
+/// What the app asks the runtime to do.
+pub enum Effect {
+    Copy(String),
+    Edit { path: PathBuf, line: u32 },
+    Clear,
+    Suspend,
+    Quit,
+}
+
+impl App {
+    pub fn new(loader: Loader, settings: Settings, theme: Theme, lanes: Lanes) -> Self {
+        let mut status = Status::default();
+        let root = &loader.scope.root;
+        let chooser = Chooser::open(root, &lanes).unwrap_or_else(|error| {
+            status.announce(Piece::new(format!("{error:#}"), Role::Warning));
+            Chooser::empty(root, &lanes)
+        });
+        let mut tasks = Tasks::default();
+        if settings.watch {
+            tasks.watch();
+        }
+        let live = Live::new(loader, settings.session, chooser.choices().clone(), &lanes);
+        Self {
+            look: Look {
+                theme,
+                keys: settings.keymap.into_keys(),
+                tab_width: settings.tab_width,
+                highlights: HighlightCache::default(),
+            },
+            areas: Areas::default(),
+            lanes,
+            scene: Scene::new(live.session().clone(), Delta::default()),
+            live,
+            chooser,
+            tasks,
+            tabs: Tabs::default(),
+            popups: Popups::default(),
+            status,
+            effects: Vec::new(),
+        }
+    }
+
+    /// Takes up what the workers have sent, and fits everything to the screen, so that drawing
+    /// need only read.
+    pub fn settle(&mut self, screen: Rect) {
+        self.follow_task();
+        self.follow_live();
+        self.tasks.rerun_saved(&self.scene.session, &self.lanes);
+        while let Some(error) = self.chooser.take_failure() {
+            self.status
+                .warn(format!("Your choices are not saved: {error:#}"));
+        }
+        if let Some(target) = self.popups.update(&self.scene, &self.lanes) {
+            self.fulfil(Intent::GoTo(target));
+        }
+        self.with_tabs(Tabs::update);
+        self.live.set_choices(self.chooser.choices());
+
+        self.areas = Areas::of(screen, &self.scene, self.tabs.all(), &self.look.keys);
+        self.tabs.arrange(self.areas.body);
+        self.popups.arrange(self.areas.body);
+        self.look
+            .highlights
+            .update(self.tabs.shown().texts(), &self.lanes);
+    }
+
+    /// Lets the views take a step, and carries out what they ask for.
+    pub fn with_tabs<T>(&mut self, step: impl FnOnce(&mut Tabs, &mut Context<'_>) -> T) -> T {
+        let mut context = Context::new(&self.scene, &self.look, &self.lanes);
+        let result = step(&mut self.tabs, &mut context);
+        for intent in context.into_intents() {
+            self.fulfil(intent);
+        }
+        result
+    }
+
+    pub fn fulfil(&mut self, intent: Intent) {
+        match intent {
+            Intent::Say(message) => self.status.message = Some(message),
+            Intent::Enter(title) => self.tabs.enter(title, &self.scene),
+            Intent::Raise(title) => self.tabs.raise(title),
+            Intent::GoTo(target) => self.with_tabs(|tabs, context| tabs.go_to(target, context)),
+            Intent::Compare { a, b } => {
+                self.with_tabs(|tabs, context| tabs.compare(&a, b, context));
+            }
+            Intent::Prompt(label) => self.popups.open_prompt(label),
+            Intent::Toggle {
+                choice,
+                tests,
+                then,
+            } => self.toggle(choice, &tests, then),
+            Intent::ApplyPlan { candidates, proof } => {
+                self.chooser.apply_plan(self.scene.suite(), &candidates);
+                let dropped = count(candidates.len(), "candidate");
+                let words = format!("Dropped the plan's {dropped} ({proof}). No file is changed");
+                self.status.say(words);
+            }
+            Intent::Verify(request) => self.start(Task::Verify(request)),
+            Intent::ClearDelta => self.scene.delta.blocks.clear(),
+        }
+    }
+
+    pub fn start(&mut self, task: Task) {
+        if self.tasks.is_running() {
+            let key = self.look.keys.name(Action::Cancel);
+            self.status
+                .say(format!("Tests are running already; {key} cancels them"));
+        } else {
+            self.tasks.start(task, &self.scene.session, &self.lanes);
+        }
+    }
+
+    fn toggle(&mut self, choice: Choice, tests: &[TestId], then: Option<Action>) {
+        if tests.is_empty() {
+            self.status.say("No test here");
+            return;
+        }
+        let suite = self.scene.suite();
+        if self.chooser.toggle(choice, suite, tests) == Toggled::TakenBack {
+            return;
+        }
+        if choice == Choice::Pin {
+            // In the list of candidates its row is about to vanish.
+            let names = some_of(tests.iter().map(|&test| suite.name(test)), 2);
+            let key = self.look.keys.name(Action::Undo);
+            let words = format!("Pinned {names}, so the plan keeps it; {key} undoes that");
+            self.status.say(words);
+        }
+        if let Some(action) = then {
+            self.with_tabs(|tabs, context| tabs.act(action, context));
+        }
+    }
+
+    fn follow_task(&mut self) {
+        while let Some(event) = self.tasks.receive() {
+            match event {
+                Event::Status(_) => self.status.message = None,
+                Event::Notice(words) => {
+                    self.status.message = None;
+                    self.status.log_with_time(&words);
+                }
+                Event::Ran(outcome) => {
+                    let load = self.live.reload(Reload::AfterRun);
+                    self.tasks.unreported = Some(Unreported { outcome, load });
+                }
+                Event::Verified(conclusion) => {
+                    self.status.announce(conclusion);
+                    self.live.read_evidence_again();
+                }
+                Event::Refused(error) => {
+                    self.status
+                        .announce(Piece::new(format!("{error:#}"), Role::Warning));
+                }
+            }
+        }
+    }
+
+    fn follow_live(&mut self) {
+        while let Some(news) = self.live.receive() {
+            match news {
+                News::Files { saved, polling } => {
+                    self.tasks.note_saved(saved);
+                    if let Some(reason) = polling {
+                        let words = format!(
+                            "Cannot watch for changes ({reason}), so looking once a second"
+                        );
+                        self.status.announce(Piece::new(words, Role::Warning));
+                    }
+                }
+                News::Session { session, delta } => self.adopt(*session, delta),
+            }
+        }
+    }
+
+    /// Replaces the session, and with it everything that holds its ids.
+    fn adopt(&mut self, session: Session, delta: Delta) {
+        let mut old = std::mem::replace(&mut self.scene, Scene::new(session, delta));
+        let is_reload = !self.scene.has_same_load(&old);
+        let changes = self.scene.delta.describe(&self.scene.analysis);
+        // A saved source or a rerun that changes nothing leaves the marks of the last real change.
+        if !is_reload
+            || (changes.is_none() && old.coverage().blocks == self.scene.coverage().blocks)
+        {
+            self.scene.delta = std::mem::take(&mut old.delta);
+        }
+        if !self.scene.has_same_ids(&old)
+            && let Err(error) = self.scene.session.changed()
+        {
+            self.status.warn(format!("{error:#}"));
+        }
+        self.with_tabs(|tabs, context| tabs.adopt(&old, context));
+        if is_reload {
+            self.popups.forget_ids(&self.lanes);
+            self.report_reload(&old, changes.as_deref());
+        }
+        self.lanes.free(old);
+    }
+
+    fn report_reload(&mut self, old: &Scene, changes: Option<&str>) {
+        self.status.note_update();
+        let is_loaded = |run: &mut Unreported| self.live.has_reached(run.load);
+        if let Some(run) = self.tasks.unreported.take_if(is_loaded) {
+            self.report_run(&run.outcome, changes);
+            return;
+        }
+        let before = old.loaded();
+        let after = self.scene.loaded();
+        let is_quiet = self.status.message.is_none() && !self.tasks.is_running();
+        if let Some(message) = reports::of_reload(before, after, changes, &self.look.keys) {
+            self.status.announce(message);
+        } else if is_quiet && after.parsed > 0 && before.reports > 0 {
+            self.status
+                .announce(Piece::new("Reloaded: no change", Role::Text));
+        }
+    }
+
+    fn report_run(&mut self, outcome: &RunOutcome, changes: Option<&str>) {
+        let run = &outcome.run;
+        for trouble in run.errors.iter().chain(&run.warnings).rev() {
+            self.status.log(trouble.clone());
+        }
+        let may_move = !self.popups.is_open() && !self.tasks.is_watching();
+        if may_move
+            && let Some(failure) = run.failures.first()
+            && let Some(node) = self
+                .scene
+                .coverage()
+                .find_node(&failure.package, &failure.name)
+        {
+            self.fulfil(Intent::GoTo(Target::Test(node)));
+        }
+        self.status
+            .announce(reports::of_run(outcome, changes, &self.look.keys));
+    }
+}

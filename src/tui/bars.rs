@@ -1,0 +1,217 @@
+//! The rows above and below the views.
+
+use ratatui::layout::Rect;
+
+use super::action::Action;
+use super::app::App;
+use super::layout::PlacedTab;
+use super::theme::Role;
+use super::view::{Hint, hints};
+use super::widgets::{Canvas, Piece, Pieces, pieces, width_of};
+use crate::base::text::{self, count};
+use crate::model::Level;
+
+/// A long message covers the panes' lowest rows, up to this many in all.
+const MESSAGE_ROWS: usize = 3;
+/// From this width on, the bars spell more out.
+const WIDE: u16 = 100;
+
+pub fn header(canvas: &mut Canvas<'_>, app: &App) {
+    let area = app.areas.header;
+    let totals = totals(app);
+    let right = freshness(app);
+    let room = usize::from(area.width).saturating_sub(width_of(&totals) + width_of(&right) + 9);
+    let title = text::fit_end(&app.scene.loaded().title, room);
+    let mut left = pieces![" noren " => Role::Accent, title => Role::Muted];
+    left.extend(totals);
+    canvas.write_ends(area, &left, &right);
+}
+
+fn totals(app: &App) -> Pieces {
+    let loaded = app.scene.loaded();
+    if loaded.reports == 0 {
+        return Pieces::new();
+    }
+    if !loaded.counted {
+        return pieces!["  no counts yet" => Role::Warning];
+    }
+    let analysis = &app.scene.analysis;
+    let noun = match analysis.suite.level {
+        Level::Top => "top-level test",
+        Level::Leaf => "test",
+    };
+    let tests = count(analysis.tests.len() - app.scene.what_if.dropped, noun);
+    pieces![
+        format!("  {tests}  {} covered  ", analysis.total.percent()) => Role::Text,
+        format!("{} redundant", analysis.verdicts.redundant()) => Role::Redundant,
+    ]
+}
+
+fn freshness(app: &App) -> Pieces {
+    let mut all = Pieces::new();
+    let warnings = app.scene.loaded().warnings.len();
+    if warnings > 0 {
+        let key = app.look.keys.name(Action::Messages);
+        let words = format!("{key} {}  ", count(warnings, "warning"));
+        all.push(Piece::new(words, Role::Warning));
+    }
+    let Some(time) = &app.status.updated else {
+        return all;
+    };
+    if app.live.is_loading() {
+        all.push(Piece::new("◌ loading ", Role::Muted));
+    } else {
+        let mode = if app.live.is_polling() {
+            "polling "
+        } else if app.tasks.is_watching() {
+            "watching "
+        } else {
+            "live "
+        };
+        all.extend(pieces!["● " => Role::Unique, mode => Role::Muted]);
+    }
+    if app.areas.header.width >= WIDE {
+        all.push(Piece::new(format!(" {time} "), Role::Muted));
+    }
+    all
+}
+
+pub fn tabs(canvas: &mut Canvas<'_>, app: &App) {
+    let shown = app.tabs.shown().tab();
+    for &PlacedTab { tab, area } in &app.areas.tabs {
+        let is_shown = tab.title == shown.title;
+        let key = format!(" {} ", app.look.keys.name(tab.action()));
+        let role = if is_shown { Role::Accent } else { Role::Muted };
+        canvas.write(area, &pieces![key => Role::Accent, tab.title => role]);
+        if is_shown {
+            canvas.restyle(area, Role::Cursor);
+        }
+    }
+}
+
+/// The figures of `--since`, beside the tabs.
+pub fn diff(canvas: &mut Canvas<'_>, app: &App) {
+    let Some((diff, last)) = app.scene.diff().zip(app.areas.tabs.last()) else {
+        return;
+    };
+    let row = Rect {
+        x: last.area.right(),
+        width: app.areas.screen.width.saturating_sub(last.area.right()),
+        ..last.area
+    };
+    let mut changed = format!("▌{} changed, ", diff.since.lines.len());
+    if row.width >= 60 {
+        changed = format!("since {}: {changed}", text::fit(&diff.since.reference, 20));
+    }
+    let not_run = diff.changed.uncovered_lines;
+    let figures = pieces![
+        changed => Role::Muted,
+        format!("{not_run} not run ") => role_of_loss(not_run as u64),
+    ];
+    canvas.write_ends(row, &[], &figures);
+}
+
+pub fn what_if(canvas: &mut Canvas<'_>, app: &App) {
+    let what_if = app.scene.what_if;
+    let area = app.areas.what_if;
+    let counted = |number: u64, noun: &str| {
+        if area.width < WIDE {
+            number.to_string()
+        } else {
+            count(number, noun)
+        }
+    };
+    let lost = counted(what_if.lost_statements, "statement");
+    let unique = what_if.newly_unique_statements;
+    let essential = counted(what_if.newly_essential_tests as u64, "test");
+    let mut left = pieces![
+        format!(" ⊘ {} dropped: ", what_if.dropped) => Role::Warning,
+        format!("{lost} lost") => role_of_loss(what_if.lost_statements),
+        format!(", {unique} now unique, {essential} now essential") => Role::Text,
+    ];
+    if let Some(seconds) = what_if.seconds_saved {
+        left.push(Piece::new(
+            format!(", {} saved", text::seconds(seconds)),
+            Role::Text,
+        ));
+    }
+    let key = app.look.keys.name(Action::Undo);
+    canvas.write_ends(
+        area,
+        &left,
+        &pieces![key => Role::Accent, " undo " => Role::Muted],
+    );
+}
+
+fn role_of_loss(lost: u64) -> Role {
+    if lost > 0 {
+        Role::Uncovered
+    } else {
+        Role::Unique
+    }
+}
+
+pub fn footer(canvas: &mut Canvas<'_>, app: &App) {
+    let area = app.areas.footer;
+    if let Some(prompt) = app.popups.prompt() {
+        let note = match app.status.message {
+            Some(_) => pieces!["no match " => Role::Warning],
+            None => pieces!["enter keep  esc clear " => Role::Muted],
+        };
+        canvas.write_ends(area, &prompt, &note);
+    } else if let Some(message) = &app.status.message {
+        draw_message(canvas, area, message);
+    } else if let Some(status) = app.tasks.status() {
+        let key = app.look.keys.name(Action::Cancel);
+        let left = pieces![" ◌ " => Role::Accent, status => Role::Text];
+        canvas.write_ends(
+            area,
+            &left,
+            &pieces![key => Role::Accent, " cancel " => Role::Muted],
+        );
+    } else {
+        canvas.write(area, &fitting_hints(app));
+    }
+}
+
+fn draw_message(canvas: &mut Canvas<'_>, footer: Rect, message: &Piece) {
+    let width = usize::from(footer.width).saturating_sub(2).max(1);
+    let fitted = text::fit(&message.text, width * MESSAGE_ROWS - width / 2);
+    let mut lines = text::wrap(&fitted, width);
+    lines.truncate(MESSAGE_ROWS);
+    for (line, y) in lines.iter().rev().zip((0..=footer.y).rev()) {
+        let row = Rect { y, ..footer };
+        canvas.blank(row);
+        canvas.write(row, &pieces![format!(" {line}") => message.role]);
+    }
+}
+
+/// The most useful keys for where the user is, as many as fit. Help always does.
+fn fitting_hints(app: &App) -> Pieces {
+    let mut useful: Vec<Hint> = Vec::new();
+    if app.scene.loaded().left_out > 0 {
+        useful.extend(hints![KeepRest => "keep earlier tests"]);
+    }
+    if app.scene.is_empty() {
+        useful.extend(hints![RunAll => "record", Quit => "quit"]);
+    } else {
+        useful.extend(app.tabs.shown().hints());
+    }
+    let spell = |action: Action, label: &str| {
+        pieces![
+            format!(" {}", app.look.keys.name(action)) => Role::Accent,
+            format!(" {label} ") => Role::Muted,
+        ]
+    };
+    let room = usize::from(app.areas.footer.width);
+    let help = spell(Action::Help, "help");
+    let mut all = Pieces::new();
+    for hint in useful {
+        let next = spell(hint.action, hint.label);
+        if width_of(&all) + width_of(&next) + width_of(&help) <= room {
+            all.extend(next);
+        }
+    }
+    all.extend(help);
+    all
+}

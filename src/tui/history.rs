@@ -1,0 +1,32 @@
+//! The places that Back returns to.
+
+use super::views::Bookmark;
+
+const PLACES_KEPT: usize = 200;
+
+#[derive(Default)]
+pub struct History {
+    places: Vec<Place>,
+}
+
+/// Where the user was. It holds names and no ids, so that Back works across a reload.
+pub struct Place {
+    /// The view's place among the tabs.
+    pub view: usize,
+    /// The pane's place in that view.
+    pub pane: usize,
+    pub explore: Bookmark,
+}
+
+impl History {
+    pub fn push(&mut self, place: Place) {
+        if self.places.len() == PLACES_KEPT {
+            self.places.remove(0);
+        }
+        self.places.push(place);
+    }
+
+    pub fn pop(&mut self) -> Option<Place> {
+        self.places.pop()
+    }
+}

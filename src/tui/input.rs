@@ -1,0 +1,104 @@
+//! Routes keys and the mouse: to a popup if one is open, else to the views.
+
+use crossterm::event::{
+    Event, KeyCode, KeyEvent, KeyModifiers, MouseButton, MouseEvent, MouseEventKind,
+};
+use ratatui::layout::Position;
+
+use super::action::Action;
+use super::actions::act;
+use super::any_view::Click;
+use super::app::App;
+use super::cycle::Direction;
+use super::intent::Intent;
+use super::popups::Answer;
+
+const WHEEL_ROWS: isize = 3;
+
+pub fn handle(app: &mut App, event: Event) {
+    match event {
+        // Esc and a letter typed quickly arrive as Alt and that letter.
+        Event::Key(key) if is_alt(key) => {
+            press(app, KeyCode::Esc.into());
+            press(app, key.code.into());
+        }
+        Event::Key(key) => press(app, key),
+        Event::Mouse(mouse) => point(app, mouse),
+        Event::Paste(text) => {
+            let answer = app.popups.paste(&text);
+            take_answer(app, answer);
+        }
+        _ => {}
+    }
+    // The next event of a burst must see the panes as this one left them.
+    app.settle(app.areas.screen);
+}
+
+fn is_alt(key: KeyEvent) -> bool {
+    key.modifiers.contains(KeyModifiers::ALT) && !key.modifiers.contains(KeyModifiers::CONTROL)
+}
+
+fn press(app: &mut App, key: KeyEvent) {
+    app.status.message = None;
+    let action = app.look.keys.action(key);
+    let passes_popups = key.modifiers == KeyModifiers::CONTROL
+        && matches!(action, Some(Action::Quit | Action::Suspend));
+    if app.popups.is_open() && !passes_popups {
+        let answer = app.popups.press(key, action, app.areas.body);
+        take_answer(app, answer);
+    } else if let Some(action) = action {
+        act(app, action);
+    }
+}
+
+fn take_answer(app: &mut App, answer: Option<Answer>) {
+    match answer {
+        Some(Answer::GoTo(target)) => app.fulfil(Intent::GoTo(target)),
+        Some(Answer::Query(query)) => {
+            app.with_tabs(|tabs, context| tabs.shown_mut().set_query(&query, context));
+        }
+        None => {}
+    }
+}
+
+fn point(app: &mut App, mouse: MouseEvent) {
+    let at = Position::new(mouse.column, mouse.row);
+    match mouse.kind {
+        MouseEventKind::Down(MouseButton::Left) => click(app, at),
+        MouseEventKind::ScrollDown => scroll(app, at, WHEEL_ROWS),
+        MouseEventKind::ScrollUp => scroll(app, at, -WHEEL_ROWS),
+        MouseEventKind::ScrollLeft => scroll_sideways(app, Direction::Backward),
+        MouseEventKind::ScrollRight => scroll_sideways(app, Direction::Forward),
+        _ => {}
+    }
+}
+
+fn click(app: &mut App, at: Position) {
+    app.status.message = None;
+    if app.popups.is_open() {
+        let answer = app.popups.click(at, app.areas.body);
+        take_answer(app, answer);
+    } else if let Some(placed) = app
+        .areas
+        .tabs
+        .iter()
+        .find(|placed| placed.area.contains(at))
+    {
+        app.tabs.enter(placed.tab.title, &app.scene);
+    } else if app.with_tabs(|tabs, context| tabs.shown_mut().click(at, context)) == Click::Opens {
+        act(app, Action::Open);
+    }
+}
+
+fn scroll(app: &mut App, at: Position, rows: isize) {
+    app.status.message = None;
+    if app.popups.is_open() {
+        app.popups.scroll(rows, app.areas.body);
+    } else {
+        app.with_tabs(|tabs, context| tabs.shown_mut().scroll(at, rows, context));
+    }
+}
+
+fn scroll_sideways(app: &mut App, direction: Direction) {
+    app.with_tabs(|tabs, context| tabs.shown_mut().scroll_sideways(direction, context));
+}

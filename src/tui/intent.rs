@@ -1,0 +1,93 @@
+//! What a view is given to act with, and what it may ask of the rest of the explorer.
+
+use super::action::Action;
+use super::look::Look;
+use super::scene::Scene;
+use super::theme::Role;
+use super::widgets::Piece;
+use crate::model::{FileId, NodeId, TestId};
+use crate::query::advice::PlanRequest;
+use crate::session::lanes::Lanes;
+use crate::task::choose::Choice;
+
+/// Somewhere in the Explore view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Test(NodeId),
+    File(FileId),
+    Line { file: FileId, line: u32 },
+}
+
+/// Carried out as soon as the view returns, so its ids are still those of the scene.
+pub enum Intent {
+    Say(Piece),
+    /// Goes to the view of this title, as its key does.
+    Enter(&'static str),
+    /// Shows the view of this title as it stands, and leaves no place to go back to.
+    Raise(&'static str),
+    GoTo(Target),
+    Compare {
+        a: Vec<TestId>,
+        b: TestId,
+    },
+    /// Has the footer take text for the view, after this label.
+    Prompt(&'static str),
+    Toggle {
+        choice: Choice,
+        tests: Vec<TestId>,
+        /// For the view to do next, unless this takes the choice back.
+        then: Option<Action>,
+    },
+    ApplyPlan {
+        candidates: Vec<TestId>,
+        proof: String,
+    },
+    Verify(PlanRequest),
+    /// Removes the marks that the last reload left in the margin.
+    ClearDelta,
+}
+
+pub struct Context<'a> {
+    pub scene: &'a Scene,
+    pub look: &'a Look,
+    pub lanes: &'a Lanes,
+    intents: Vec<Intent>,
+    leaves_place: bool,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(scene: &'a Scene, look: &'a Look, lanes: &'a Lanes) -> Self {
+        Self {
+            scene,
+            look,
+            lanes,
+            intents: Vec::new(),
+            leaves_place: false,
+        }
+    }
+
+    pub fn ask(&mut self, intent: Intent) {
+        self.intents.push(intent);
+    }
+
+    pub fn say(&mut self, words: impl ToString) {
+        self.ask(Intent::Say(Piece::new(words, Role::Text)));
+    }
+
+    pub fn warn(&mut self, words: impl ToString) {
+        self.ask(Intent::Say(Piece::new(words, Role::Warning)));
+    }
+
+    /// Has Back return to where the user was before this action.
+    pub fn remember_place(&mut self) {
+        self.leaves_place = true;
+    }
+
+    pub fn leaves_place(&self) -> bool {
+        self.leaves_place
+    }
+
+    pub fn into_intents(self) -> Vec<Intent> {
+        self.intents
+    }
+}

@@ -1,0 +1,12 @@
+//! How things are shown, whatever the session.
+
+use super::highlight::HighlightCache;
+use super::keys::Keys;
+use super::theme::Theme;
+
+pub struct Look {
+    pub theme: Theme,
+    pub keys: Keys,
+    pub tab_width: usize,
+    pub highlights: HighlightCache,
+}

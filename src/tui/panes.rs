@@ -1,0 +1,91 @@
+//! A view's panes: which has the focus, and where each is.
+
+use ratatui::layout::{Margin, Rect};
+
+use super::cycle::Direction;
+
+pub struct Panes<P: 'static> {
+    /// Those that take the focus, in the order in which Tab visits them.
+    order: &'static [P],
+    pub focus: P,
+    /// Empty while the view is hidden.
+    pub placed: Vec<Placed<P>>,
+    pub visibility: Visibility,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Placed<P> {
+    pub pane: P,
+    /// With its borders.
+    pub area: Rect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Shown,
+    Hidden,
+}
+
+/// Where the focus is, as one pane sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Focus {
+    Here,
+    Elsewhere,
+}
+
+impl<P: Copy + PartialEq> Panes<P> {
+    pub fn new(order: &'static [P]) -> Self {
+        Self {
+            order,
+            focus: order[0],
+            placed: Vec::new(),
+            visibility: Visibility::Hidden,
+        }
+    }
+
+    pub fn is_shown(&self) -> bool {
+        self.visibility == Visibility::Shown
+    }
+
+    pub fn focus_on(&self, pane: P) -> Focus {
+        if self.is_shown() && self.focus == pane {
+            Focus::Here
+        } else {
+            Focus::Elsewhere
+        }
+    }
+
+    /// The place of the focus in the order of the panes.
+    pub fn position(&self) -> usize {
+        let position = self.order.iter().position(|&pane| pane == self.focus);
+        position.unwrap_or(0)
+    }
+
+    pub fn set_position(&mut self, position: usize) {
+        self.focus = self.order[position];
+    }
+
+    pub fn cycle(&mut self, direction: Direction) {
+        self.set_position(direction.wrap(self.position(), 1, self.order.len()));
+    }
+
+    /// A pane's area within its borders. Empty while it is hidden.
+    pub fn inner(&self, pane: P) -> Rect {
+        let placed = self.placed.iter().find(|placed| placed.pane == pane);
+        placed.map_or(Rect::ZERO, |placed| inside(placed.area))
+    }
+
+    pub fn height(&self, pane: P) -> usize {
+        self.inner(pane).height.into()
+    }
+}
+
+impl<P> Placed<P> {
+    pub fn new(pane: P, area: Rect) -> Self {
+        Self { pane, area }
+    }
+}
+
+pub fn inside(area: Rect) -> Rect {
+    area.inner(Margin::new(1, 1))
+}

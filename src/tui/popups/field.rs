@@ -1,0 +1,66 @@
+//! A line of text that is being typed.
+
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
+use tui_input::backend::crossterm::to_input_request;
+use tui_input::{Input, InputRequest};
+
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Pieces, pieces};
+
+const LONGEST_PASTE: usize = 200;
+
+#[derive(Default)]
+pub struct Field {
+    input: Input,
+}
+
+impl Field {
+    pub fn text(&self) -> &str {
+        self.input.value()
+    }
+
+    pub fn press(&mut self, key: KeyEvent) {
+        let is_control = key.modifiers == KeyModifiers::CONTROL;
+        let request = match key.code {
+            KeyCode::Char('w') if is_control => return self.delete_word(),
+            KeyCode::Char(character) if !is_control => Some(InputRequest::InsertChar(character)),
+            KeyCode::Backspace => Some(InputRequest::DeletePrevChar),
+            _ => to_input_request(&Event::Key(key)),
+        };
+        if let Some(request) = request {
+            self.input.handle(request);
+        }
+    }
+
+    pub fn paste(&mut self, text: &str) {
+        let printable = text.chars().filter(|character| !character.is_control());
+        for character in printable.take(LONGEST_PASTE) {
+            self.input.handle(InputRequest::InsertChar(character));
+        }
+    }
+
+    /// The text after a label, with a bar where the cursor is.
+    pub fn pieces(&self, label: &str) -> Pieces {
+        let (before, after) = self.text().split_at(self.cursor_byte());
+        pieces![
+            label => Role::Accent,
+            before => Role::Text,
+            "▏" => Role::Accent,
+            after => Role::Text,
+        ]
+    }
+
+    /// Back to a space, as in a shell. Only spaces part the words of a query.
+    fn delete_word(&mut self) {
+        let (before, after) = self.text().split_at(self.cursor_byte());
+        let kept = before
+            .trim_end()
+            .trim_end_matches(|character| character != ' ');
+        self.input = Input::new(format!("{kept}{after}")).with_cursor(kept.chars().count());
+    }
+
+    fn cursor_byte(&self) -> usize {
+        let before = self.text().chars().take(self.input.cursor());
+        before.map(char::len_utf8).sum()
+    }
+}

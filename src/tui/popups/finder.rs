@@ -1,0 +1,148 @@
+//! The fuzzy finder over tests, files and functions.
+
+use std::sync::Arc;
+
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use ratatui::layout::{Margin, Rect};
+
+use super::field::Field;
+use super::index::{Found, Hit, Index};
+use crate::session::lanes::{Background, Lane, Lanes};
+use crate::tui::intent::Target;
+use crate::tui::layout;
+use crate::tui::panes::{Focus, inside};
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, pieces};
+
+const FIND: Lane = Lane::named("find");
+const ROWS: usize = 18;
+
+#[derive(Default)]
+pub struct Finder {
+    query: Field,
+    found: Background<Found>,
+    cursor: Cursor,
+    /// Enter may come before the answer does.
+    is_accepted: bool,
+}
+
+impl Finder {
+    /// Where the hits go, below the query.
+    pub fn list_area(body: Rect) -> Rect {
+        let inner = inside(layout::popup(body, ROWS));
+        Rect {
+            y: inner.y + 1,
+            height: inner.height.saturating_sub(1),
+            ..inner
+        }
+    }
+
+    pub fn list(&mut self) -> List<'_> {
+        List::of_items(self.hits().len(), &mut self.cursor)
+    }
+
+    pub fn press(&mut self, key: KeyEvent) {
+        match distance(key) {
+            Some(distance) => self.cursor.step(distance, self.hits().len()),
+            None => self.edit(|query| query.press(key)),
+        }
+    }
+
+    pub fn edit(&mut self, edit: impl FnOnce(&mut Field)) {
+        let before = self.query.text().to_owned();
+        edit(&mut self.query);
+        if self.query.text() != before {
+            self.found.outdate();
+        }
+    }
+
+    pub fn accept(&mut self) {
+        self.is_accepted = true;
+    }
+
+    /// Whether it was accepted, and its hits answer its query.
+    pub fn is_done(&self) -> bool {
+        self.is_accepted && self.found.is_current()
+    }
+
+    pub fn target(&self) -> Option<Target> {
+        Some(self.hits().get(self.cursor.row)?.entry.target)
+    }
+
+    pub fn forget_hits(&mut self) {
+        self.found.forget();
+    }
+
+    pub fn update(&mut self, index: &Arc<Index>, scene: &Scene, lanes: &Lanes) {
+        if self.found.receive() {
+            self.cursor = Cursor::default();
+        }
+        if self.found.is_unasked() {
+            let index = index.clone();
+            let loaded = scene.session.loaded().clone();
+            let query = self.query.text().to_owned();
+            self.found
+                .ask(lanes, FIND, move || index.search(&loaded, &query));
+        }
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, body: Rect) {
+        let area = layout::popup(body, ROWS);
+        let total = match self.found.value() {
+            Some(found) if self.found.is_current() => format!("{} found", found.total),
+            _ => "…".to_owned(),
+        };
+        canvas.blank(area);
+        let inner = Panel::titled("Find a test, file or function", Focus::Here)
+            .corner(pieces![total => Role::Muted])
+            .draw(canvas, area);
+        canvas.write(inner, &self.query.pieces(" › "));
+
+        let hits = self.hits();
+        let list = Self::list_area(body);
+        let highlight = Highlight::Always(Focus::Here);
+        canvas.list(
+            list,
+            self.cursor,
+            hits.len(),
+            highlight,
+            |canvas, row, index| draw_hit(canvas, row, &hits[index]),
+        );
+    }
+
+    fn hits(&self) -> &[Hit] {
+        self.found.value().map_or(&[], |found| &found.hits)
+    }
+}
+
+/// How far a key moves the cursor. The keymap has no say here, as letters are text.
+fn distance(key: KeyEvent) -> Option<isize> {
+    let is_control = key.modifiers == KeyModifiers::CONTROL;
+    match key.code {
+        KeyCode::Down | KeyCode::Tab => Some(1),
+        KeyCode::Up | KeyCode::BackTab => Some(-1),
+        KeyCode::Char('n' | 'j') if is_control => Some(1),
+        KeyCode::Char('p' | 'k') if is_control => Some(-1),
+        KeyCode::PageDown => Some(10),
+        KeyCode::PageUp => Some(-10),
+        _ => None,
+    }
+}
+
+fn draw_hit(canvas: &mut Canvas<'_>, row: Rect, hit: &Hit) {
+    let mut left = pieces![format!("{} ", hit.entry.kind) => Role::Muted];
+    for (index, character) in hit.entry.label.chars().enumerate().take(row.width.into()) {
+        let role = if hit.matched.contains(&index) {
+            Role::Warning
+        } else {
+            Role::Text
+        };
+        match left.last_mut() {
+            Some(last) if last.role == role => last.text.push(character),
+            _ => left.push(Piece::new(character, role)),
+        }
+    }
+    let place = Piece::new(&hit.entry.place, Role::Muted);
+    canvas.write_noted(row.inner(Margin::new(1, 0)), &left, &place);
+}

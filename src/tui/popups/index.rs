@@ -1,0 +1,165 @@
+//! Everything that the finder can find, and searching it.
+
+use std::cmp::Reverse;
+use std::sync::OnceLock;
+
+use fuzzy_matcher::FuzzyMatcher;
+use fuzzy_matcher::skim::SkimMatcherV2;
+use rayon::prelude::*;
+
+use crate::base::text;
+use crate::model::{FileId, IdRange};
+use crate::syntax::functions;
+use crate::tui::intent::Target;
+use crate::workspace::Loaded;
+
+const HITS_KEPT: usize = 200;
+
+/// For one load. It reads every source, so the first search builds it, on a worker.
+#[derive(Default)]
+pub struct Index {
+    entries: OnceLock<Vec<Entry>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub kind: &'static str,
+    pub label: String,
+    pub place: String,
+    pub target: Target,
+}
+
+pub struct Found {
+    /// The best, in order.
+    pub hits: Vec<Hit>,
+    pub total: usize,
+}
+
+pub struct Hit {
+    pub entry: Entry,
+    /// The matched characters of the label, by index.
+    pub matched: Vec<usize>,
+}
+
+/// The lowest is the best.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    score: Reverse<i64>,
+    length: usize,
+    position: usize,
+}
+
+struct Search<'a> {
+    matcher: SkimMatcherV2,
+    query: &'a str,
+}
+
+impl Index {
+    /// Each word must fit an entry's label, or occur in its place.
+    pub fn search(&self, loaded: &Loaded, query: &str) -> Found {
+        let entries = self.entries.get_or_init(|| entries(loaded));
+        let search = Search {
+            matcher: SkimMatcherV2::default().smart_case(),
+            query,
+        };
+        let mut ranks: Vec<Rank> = entries
+            .par_iter()
+            .enumerate()
+            .filter_map(|(position, entry)| search.rank(entry, position))
+            .collect();
+        ranks.sort_unstable();
+        let best = ranks.iter().take(HITS_KEPT);
+        Found {
+            hits: best
+                .map(|rank| search.hit(&entries[rank.position]))
+                .collect(),
+            total: ranks.len(),
+        }
+    }
+}
+
+impl Search<'_> {
+    fn rank(&self, entry: &Entry, position: usize) -> Option<Rank> {
+        let mut score = 0;
+        for word in self.query.split_whitespace() {
+            match self.matcher.fuzzy_match(&entry.label, word) {
+                Some(fit) => score += fit,
+                None if entry.kind == word || entry.place.contains(word) => {}
+                None => return None,
+            }
+        }
+        Some(Rank {
+            score: Reverse(score),
+            length: if self.query.is_empty() {
+                0
+            } else {
+                entry.label.len()
+            },
+            position,
+        })
+    }
+
+    fn hit(&self, entry: &Entry) -> Hit {
+        let words = self.query.split_whitespace();
+        let fits = words.filter_map(|word| self.matcher.fuzzy_indices(&entry.label, word));
+        Hit {
+            entry: entry.clone(),
+            matched: fits.flat_map(|(_, indices)| indices).collect(),
+        }
+    }
+}
+
+impl Entry {
+    fn new(kind: &'static str, label: &str, place: String, target: Target) -> Self {
+        let label = text::clean(label).into_owned();
+        Self {
+            kind,
+            label,
+            place,
+            target,
+        }
+    }
+}
+
+fn entries(loaded: &Loaded) -> Vec<Entry> {
+    let coverage = &loaded.coverage;
+    let mut entries = Vec::new();
+    for (id, file) in coverage.files.iter_enumerated() {
+        entries.push(Entry::new(
+            "file",
+            &file.name,
+            String::new(),
+            Target::File(id),
+        ));
+    }
+    let files = IdRange::of(&coverage.files).par_iter();
+    entries.par_extend(files.flat_map_iter(|file| function_entries(loaded, file)));
+    for (id, node) in coverage.nodes.iter_enumerated() {
+        let package = loaded.short_package(node.package).to_owned();
+        entries.push(Entry::new(
+            "test",
+            &node.entry.name,
+            package,
+            Target::Test(id),
+        ));
+    }
+    entries
+}
+
+fn function_entries(loaded: &Loaded, file: FileId) -> Vec<Entry> {
+    let Some(text) = loaded.sources.read(file).text else {
+        return Vec::new();
+    };
+    let mut entries = Vec::new();
+    for function in functions(&text) {
+        let line = *function.lines.start();
+        let place = format!("{}:{line}", loaded.coverage.files[file].name);
+        entries.push(Entry::new(
+            "func",
+            &function.name,
+            place,
+            Target::Line { file, line },
+        ));
+    }
+    entries
+}

@@ -1,0 +1,120 @@
+//! A popup of text, some of whose lines lead somewhere.
+
+use ratatui::layout::{Margin, Rect};
+
+use crate::base::text;
+use crate::tui::intent::Target;
+use crate::tui::layout;
+use crate::tui::panes::{Focus, inside};
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Pieces, pieces};
+
+pub struct Page {
+    title: String,
+    lines: Vec<Line>,
+    cursor: Cursor,
+    /// What paragraphs are wrapped to.
+    width: usize,
+}
+
+struct Line {
+    pieces: Pieces,
+    target: Option<Target>,
+}
+
+impl Page {
+    pub fn new(title: &str, body: Rect) -> Self {
+        let width = usize::from(layout::popup(body, 1).width);
+        Self {
+            title: title.to_owned(),
+            lines: Vec::new(),
+            cursor: Cursor::default(),
+            width: width.saturating_sub(4).max(1),
+        }
+    }
+
+    pub fn heading(&mut self, words: &str) {
+        if !self.lines.is_empty() {
+            self.row(Pieces::new());
+        }
+        self.paragraph(words, Role::Accent);
+    }
+
+    /// Adds text, wrapped.
+    pub fn paragraph(&mut self, words: &str, role: Role) {
+        for line in words.lines() {
+            for part in text::wrap(&line.replace('\t', "    "), self.width) {
+                self.row(pieces![part => role]);
+            }
+        }
+    }
+
+    pub fn row(&mut self, pieces: Pieces) {
+        self.lines.push(Line {
+            pieces,
+            target: None,
+        });
+    }
+
+    /// The cursor starts on the first.
+    pub fn link(&mut self, pieces: Pieces, target: Target) {
+        if !self.has_links() {
+            self.cursor.row = self.lines.len();
+        }
+        let target = Some(target);
+        self.lines.push(Line { pieces, target });
+    }
+
+    pub fn forget_links(&mut self) {
+        for line in &mut self.lines {
+            line.target = None;
+        }
+    }
+
+    pub fn target(&self) -> Option<Target> {
+        self.lines.get(self.cursor.row)?.target
+    }
+
+    pub fn list_area(&self, body: Rect) -> Rect {
+        inside(layout::popup(body, self.lines.len()))
+    }
+
+    pub fn list(&mut self) -> List<'_> {
+        List::of_items(self.lines.len(), &mut self.cursor)
+    }
+
+    /// A page without links scrolls, and shows no cursor.
+    pub fn step(&mut self, distance: isize, height: usize) {
+        if self.has_links() {
+            self.cursor.step(distance, self.lines.len());
+        } else {
+            self.cursor.scroll(distance, self.lines.len(), height);
+        }
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, body: Rect) {
+        let area = layout::popup(body, self.lines.len());
+        let (hint, highlight) = if self.has_links() {
+            ("enter go  esc close", Highlight::Always(Focus::Here))
+        } else {
+            ("↓ scroll  esc close", Highlight::Never)
+        };
+        canvas.blank(area);
+        let inner = Panel::titled(&self.title, Focus::Here)
+            .footer(pieces![hint => Role::Muted])
+            .draw(canvas, area);
+        canvas.list(
+            inner,
+            self.cursor,
+            self.lines.len(),
+            highlight,
+            |canvas, row, index| {
+                canvas.write(row.inner(Margin::new(1, 0)), &self.lines[index].pieces);
+            },
+        );
+    }
+
+    fn has_links(&self) -> bool {
+        self.lines.iter().any(|line| line.target.is_some())
+    }
+}

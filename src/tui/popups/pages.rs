@@ -1,0 +1,170 @@
+//! The pages of text: help, messages, and a test's details.
+
+use itertools::Itertools;
+use ratatui::layout::Rect;
+
+use super::page::Page;
+use crate::analysis::{Class, Verdict};
+use crate::base::text::{self, count};
+use crate::model::{BlockSet, TestId};
+use crate::tui::action::Binding;
+use crate::tui::intent::Target;
+use crate::tui::keys::Keys;
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+use crate::tui::widgets::pieces;
+
+/// The marks in the margin, and what each means.
+const MARKS: [(&str, &str); 4] = [
+    (
+        "+ -",
+        "gained or lost, in the last reload or with the drops",
+    ),
+    ("*", "left to one test by the drops"),
+    ("!", "run, but no test notices a mutant here"),
+    ("▌", "changed since the commit given to --since"),
+];
+
+pub fn help(bindings: &[Binding], keys: &Keys, body: Rect) -> Page {
+    let mut page = Page::new("Help", body);
+    let row = |head: &str, role: Role, meaning: &str| pieces![text::pad(head, 18) => role, meaning => Role::Text];
+    for section in bindings.chunk_by(|a, b| a.section == b.section) {
+        page.heading(section[0].section);
+        for binding in section {
+            let names = keys.names(binding.action).join(" ");
+            page.row(row(&names, Role::Constant, binding.help));
+        }
+    }
+    page.heading("Lines");
+    for class in Class::ALL {
+        let head = format!("{} {}", class.glyph(), class.name());
+        page.row(row(&head, class.into(), meaning_of_class(class)));
+    }
+    for (mark, meaning) in MARKS {
+        page.row(row(mark, Role::Accent, meaning));
+    }
+    page.heading("Tests");
+    for verdict in Verdict::ALL {
+        let head = format!("{} {}", verdict.glyph(), verdict.name());
+        page.row(row(&head, verdict.into(), meaning_of_verdict(verdict)));
+    }
+    page.paragraph(
+        "The last three are redundant. Each could go alone, but not all together.",
+        Role::Muted,
+    );
+    page
+}
+
+fn meaning_of_class(class: Class) -> &'static str {
+    match class {
+        Class::Uncovered => "never ran",
+        Class::Unique => "exactly one test runs it",
+        Class::Redundant => "only redundant tests run it",
+        Class::Shared => "several tests run it",
+        Class::Outside => "it ran, but in no test",
+    }
+}
+
+fn meaning_of_verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Essential => "it runs a block that no other test runs",
+        Verdict::Unmeasured => "nothing of its own was recorded, or it did not pass",
+        Verdict::Duplicate => "another test runs exactly the same blocks",
+        Verdict::Subsumed => "one other test runs all its blocks, and more",
+        Verdict::Covered => "other tests run all its blocks between them",
+    }
+}
+
+/// `log` has the oldest message first.
+pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
+    let mut page = Page::new("Messages", body);
+    let warnings = &scene.loaded().warnings;
+    page.heading(&count(warnings.len(), "warning"));
+    for warning in warnings {
+        page.paragraph(&text::clean(warning.text()), Role::Warning);
+    }
+    for (heading, tests) in [
+        ("Added", &scene.delta.added),
+        ("Newly redundant", &scene.delta.newly_redundant),
+        ("Gone", &scene.delta.gone),
+    ] {
+        if !tests.is_empty() {
+            let names = text::some_of(tests.iter().map(|test| &test.name), 30);
+            page.heading(&format!("{heading} in the last reload"));
+            page.paragraph(&text::clean(&names), Role::Text);
+        }
+    }
+    if !log.is_empty() {
+        page.heading("Recent messages");
+    }
+    for message in log.iter().rev() {
+        page.paragraph(&text::clean(message), Role::Text);
+    }
+    page
+}
+
+pub fn details(scene: &Scene, test: TestId, body: Rect) -> Page {
+    let suite = scene.suite();
+    let verdict = scene.analysis.tests[test].verdict;
+    let mut page = Page::new(suite.name(test), body);
+    let meaning = meaning_of_verdict(verdict);
+    let headline = format!("{} {}: {meaning}", verdict.glyph(), verdict.name());
+    page.paragraph(&headline, verdict.into());
+    add_facts(&mut page, scene, test);
+    if let Some(output) = suite.entries(test).find_map(|entry| entry.output.as_ref()) {
+        page.heading("Output");
+        page.paragraph(output, Role::Text);
+    }
+    if verdict.is_redundant() {
+        add_stand_ins(&mut page, scene, test);
+    }
+    page
+}
+
+fn add_facts(page: &mut Page, scene: &Scene, test: TestId) {
+    let suite = scene.suite();
+    let statements = |blocks: &BlockSet| suite.coverage.statements(blocks.iter());
+    let mut add = |label: &str, value: &str| {
+        page.row(pieces![text::pad(label, 12) => Role::Muted, value => Role::Text]);
+    };
+
+    add("Package", suite.package(test));
+    if let Some(definition) = scene.loaded().definition(suite.tests[test].node) {
+        add("Written at", &definition.place());
+    }
+    if let Some(flaw) = suite.flaw(test) {
+        add(
+            "Unsound",
+            &format!("{flaw}, so it stands in for no other test"),
+        );
+    }
+    let all = count(statements(&suite.tests[test].blocks), "statement");
+    let alone = statements(&scene.analysis.unique_blocks(test));
+    add("Runs", &format!("{all}, {alone} alone"));
+    let inferred = suite.inferred(test);
+    if !inferred.is_empty() {
+        let inferred = count(statements(&inferred), "statement");
+        add(
+            "Inferred",
+            &format!("{inferred} ran on a shared goroutine during it"),
+        );
+    }
+    let scoped = suite.scoped_coverage(test).unwrap_or_default();
+    add("Scoped", &text::percent(scoped.ran, scoped.reachable));
+    if let Some(seconds) = suite.entry(test).seconds {
+        add("Time", &text::seconds(seconds));
+    }
+}
+
+fn add_stand_ins(page: &mut Page, scene: &Scene, test: TestId) {
+    let analysis = &scene.analysis;
+    page.heading("Stand-ins");
+    for other in analysis.stand_ins(test) {
+        let verdict = analysis.tests[other].verdict;
+        let name = pieces![
+            format!("{} ", verdict.glyph()) => verdict.into(),
+            analysis.name_seen_from(other, test) => Role::Text,
+        ];
+        page.link(name, Target::Test(scene.suite().tests[other].node));
+    }
+}

@@ -1,0 +1,125 @@
+//! What the footer says of a run, a check with mutants, and a reload.
+
+use itertools::Itertools;
+
+use super::action::Action;
+use super::keys::Keys;
+use super::theme::Role;
+use super::widgets::Piece;
+use crate::base::text::{self, count, some_of};
+use crate::model::Suite;
+use crate::query::{Conclusion, Doubt};
+use crate::task::run::{Run, RunOutcome};
+use crate::task::verify::{Findings, Verified};
+use crate::workspace::Loaded;
+
+/// `changes` describes how the new recording differs.
+pub fn of_run(outcome: &RunOutcome, changes: Option<&str>, keys: &Keys) -> Piece {
+    let run = &outcome.run;
+    let mut figures = run.counts.to_string();
+    if let Some(changes) = changes {
+        figures += &format!("; {changes}");
+    }
+    match &outcome.conclusion {
+        Conclusion::Holds => Piece::new(figures, Role::Text),
+        Conclusion::Fails => Piece::new(failure(run, keys), Role::Warning),
+        Conclusion::Undecided(doubts) => {
+            let mut words = could_not_tell(doubts);
+            if let Some(error) = run.errors.first() {
+                let key = keys.name(Action::Messages);
+                words += &format!(". {} ({key} has more)", error.trim());
+            } else if run.counts.total() > 0 {
+                words += &format!(". {figures}");
+            }
+            Piece::new(words, Role::Warning)
+        }
+    }
+}
+
+fn failure(run: &Run, keys: &Keys) -> String {
+    let mut words = run.counts.to_string();
+    if let Some(failure) = run.failures.first() {
+        let message = text::fit(failure.message.lines().next().unwrap_or_default(), 80);
+        let key = keys.name(Action::Details);
+        words += &format!(
+            ". {}: {message} ({key} on it shows the output)",
+            failure.name
+        );
+    }
+    if !run.errors.is_empty() {
+        let errors = count(run.errors.len(), "error");
+        words += &format!(". {} shows {errors} too", keys.name(Action::Messages));
+    }
+    words
+}
+
+pub fn of_verify(verified: &Verified, suite: &Suite) -> Piece {
+    let findings = verified.findings.as_ref();
+    let words = match &verified.conclusion {
+        Conclusion::Undecided(doubts) => return Piece::new(could_not_tell(doubts), Role::Warning),
+        Conclusion::Holds => findings.map(plan_stands),
+        Conclusion::Fails => findings.map(|findings| rescues(findings, suite)),
+    };
+    Piece::new(words.unwrap_or_default(), Role::Text)
+}
+
+fn plan_stands(findings: &Findings) -> String {
+    if findings.advice.candidates.is_empty() {
+        return "There is no candidate to check".to_owned();
+    }
+    format!("The plan stands: {}", mutants(findings))
+}
+
+fn rescues(findings: &Findings, suite: &Suite) -> String {
+    let names = findings
+        .rescued
+        .iter()
+        .map(|rescue| suite.name(rescue.test));
+    let names = some_of(names, 2);
+    match &findings.doubt {
+        Some(doubt) => format!("Rescued {names}; could not tell of the rest: {doubt}"),
+        None if findings.advice.candidates.is_empty() => {
+            format!("Rescued {names}; no candidate is left")
+        }
+        None => format!("Rescued {names}; now {}", mutants(findings)),
+    }
+}
+
+fn mutants(findings: &Findings) -> String {
+    let with_a_result = count(findings.mutants.with_a_result(), "mutant");
+    let unresolved = findings.mutants.unresolved;
+    format!("no difference in {with_a_result}, {unresolved} unresolved")
+}
+
+fn could_not_tell(doubts: &[Doubt]) -> String {
+    format!("Could not tell: {}", doubts.iter().join("; "))
+}
+
+/// The most notable thing about a reload, if anything is.
+pub fn of_reload(
+    before: &Loaded,
+    after: &Loaded,
+    changes: Option<&str>,
+    keys: &Keys,
+) -> Option<Piece> {
+    if after.left_out > 0 && after.left_out != before.left_out {
+        let tests = count(after.left_out, "earlier test");
+        let key = keys.name(Action::KeepRest);
+        let words =
+            format!("Reloaded, but without {tests}, as after a -run. Press {key} to keep them");
+        return Some(Piece::new(words, Role::Warning));
+    }
+    if after.generated_hidden.is_some() != before.generated_hidden.is_some() {
+        let words = match after.generated_hidden {
+            Some(files) => format!("Hiding {}", count(files, "generated file")),
+            None => "Showing generated files".to_owned(),
+        };
+        return Some(Piece::new(words, Role::Text));
+    }
+    if let Some(changes) = changes {
+        return Some(Piece::new(format!("Reloaded: {changes}"), Role::Text));
+    }
+    let mut warnings = after.warnings.iter();
+    let fresh = warnings.find(|warning| !before.warnings.contains(warning))?;
+    Some(Piece::new(fresh.text(), Role::Warning))
+}

@@ -1,0 +1,100 @@
+//! The session on screen, as the views read it.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use crate::analysis::{Analysis, Change, Delta, Evidence, Trial, WhatIf};
+use crate::model::{BlockId, Coverage, FileId, Suite, TestId};
+use crate::session::{Changed, Session, Since};
+use crate::workspace::Loaded;
+
+/// The session is prepared, so nothing here takes time. A part that could not be read counts as
+/// absent: whatever depends on it reports why.
+pub struct Scene {
+    pub session: Session,
+    /// With the dropped tests taken away.
+    pub analysis: Arc<Analysis>,
+    pub what_if: WhatIf,
+    /// What the last reload changed.
+    pub delta: Delta,
+}
+
+/// What differs from the commit given to `--since`.
+#[derive(Clone, Copy)]
+pub struct Diff<'a> {
+    pub since: &'a Since,
+    pub changed: &'a Changed,
+}
+
+impl Scene {
+    pub fn new(session: Session, delta: Delta) -> Self {
+        let after_drops = session.after_drops().ok();
+        let analysis = after_drops.map_or(session.analysis(), |after| &after.analysis);
+        Self {
+            analysis: analysis.clone(),
+            what_if: after_drops.map(|after| after.what_if).unwrap_or_default(),
+            session,
+            delta,
+        }
+    }
+
+    pub fn loaded(&self) -> &Loaded {
+        self.session.loaded()
+    }
+
+    pub fn coverage(&self) -> &Coverage {
+        &self.loaded().coverage
+    }
+
+    pub fn suite(&self) -> &Suite {
+        self.session.suite()
+    }
+
+    /// Whether there is no coverage to show.
+    pub fn is_empty(&self) -> bool {
+        self.coverage().files.is_empty()
+    }
+
+    /// Whether an id of a test means the same in both.
+    pub fn has_same_ids(&self, other: &Self) -> bool {
+        self.session.has_same_ids(&other.session)
+    }
+
+    /// Whether the ids of files, blocks and nodes mean the same in both.
+    pub fn has_same_load(&self, other: &Self) -> bool {
+        Arc::ptr_eq(self.session.loaded(), other.session.loaded())
+    }
+
+    pub fn diff(&self) -> Option<Diff<'_>> {
+        Some(Diff {
+            since: self.session.since().ok()??,
+            changed: self.session.changed().ok()??,
+        })
+    }
+
+    pub fn evidence(&self) -> Option<&Evidence> {
+        self.session.evidence().ok()
+    }
+
+    /// The mutants on some lines that every test lets pass.
+    pub fn survivors(
+        &self,
+        file: FileId,
+        lines: RangeInclusive<u32>,
+    ) -> impl Iterator<Item = &Trial> {
+        let evidence = self.evidence();
+        let survivors = evidence.map(|evidence| evidence.survivors(self.suite(), file, lines));
+        survivors.into_iter().flatten()
+    }
+
+    pub fn is_pinned(&self, test: TestId) -> bool {
+        let pins = self.session.pins().unwrap_or_default();
+        pins.binary_search(&test).is_ok()
+    }
+
+    /// How a block differs: because of the drops, or else since the last reload.
+    pub fn change_at(&self, block: BlockId) -> Option<Change> {
+        WhatIf::change(self.session.analysis(), &self.analysis, block)
+            .or_else(|| self.delta.blocks.get(&block).copied())
+    }
+}

@@ -1,0 +1,26 @@
+//! What the command line and the config files decide.
+
+use super::keymap::Keymap;
+use crate::session;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub session: session::Settings,
+    pub theme: Option<String>,
+    pub tab_width: usize,
+    /// Whether saving a Go file reruns the packages that it affects.
+    pub watch: bool,
+    pub keymap: Keymap,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            session: session::Settings::default(),
+            theme: None,
+            tab_width: 4,
+            watch: false,
+            keymap: Keymap::default(),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! The views together: which is shown, which gets an action, and the way back.
+
+use std::iter::once;
+
+use ratatui::layout::Rect;
+
+use super::action::Action;
+use super::any_view::AnyView;
+use super::history::{History, Place};
+use super::intent::{Context, Target};
+use super::panes::Visibility;
+use super::scene::Scene;
+use super::view::{Response, Tab};
+use super::views::{self, Explore};
+use crate::model::TestId;
+
+/// Explore's place among the tabs.
+const HOME: usize = 0;
+
+pub struct Tabs {
+    /// The other views lead here, and it holds the marks that they show.
+    explore: Explore,
+    others: Vec<Box<dyn AnyView>>,
+    shown: usize,
+    history: History,
+}
+
+impl Default for Tabs {
+    fn default() -> Self {
+        let mut tabs = Self {
+            explore: Explore::default(),
+            others: views::beside_explore(),
+            shown: HOME,
+            history: History::default(),
+        };
+        tabs.show(HOME);
+        tabs
+    }
+}
+
+impl Tabs {
+    pub fn all(&self) -> impl Iterator<Item = Tab> {
+        once(self.explore.tab()).chain(self.others.iter().map(|view| view.tab()))
+    }
+
+    pub fn explore(&self) -> &Explore {
+        &self.explore
+    }
+
+    pub fn shown(&self) -> &dyn AnyView {
+        match self.shown {
+            HOME => &self.explore,
+            other => &*self.others[other - 1],
+        }
+    }
+
+    pub fn shown_mut(&mut self) -> &mut dyn AnyView {
+        match self.shown {
+            HOME => &mut self.explore,
+            other => &mut *self.others[other - 1],
+        }
+    }
+
+    pub fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+        for view in self.views_mut() {
+            view.adopt(old, context);
+        }
+    }
+
+    pub fn update(&mut self, context: &mut Context<'_>) {
+        for view in self.views_mut() {
+            view.update(context);
+        }
+    }
+
+    pub fn arrange(&mut self, body: Rect) {
+        for view in self.views_mut() {
+            view.arrange(body);
+        }
+    }
+
+    /// Offers an action to the view that is shown, and then to all.
+    pub fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        let before = self.place(context.scene);
+        let is_taken = self.shown_mut().act(action, context) == Response::Taken
+            || self
+                .views_mut()
+                .any(|view| view.act_from_anywhere(action, context) == Response::Taken);
+        if context.leaves_place() {
+            self.history.push(before);
+        }
+        if is_taken {
+            return Response::Taken;
+        }
+        self.act_between_views(action, context)
+    }
+
+    fn act_between_views(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        let scene = context.scene;
+        match action {
+            Action::Show(title) => self.enter(title, scene),
+            Action::Cancel => self.enter(self.explore.tab().title, scene),
+            Action::Back => self.go_back(context),
+            Action::Open => {
+                if let Some(node) = self.shown().node_here(scene) {
+                    self.go_to(Target::Test(node), context);
+                }
+            }
+            Action::Mark => {
+                let tests = self.shown().tests_here(scene);
+                self.explore.mark(&tests, context);
+            }
+            Action::Compare => {
+                let tests = self.shown().tests_meant(scene);
+                self.explore.toggle_comparison(&tests, context);
+            }
+            _ => return Response::Passed,
+        }
+        Response::Taken
+    }
+
+    /// Goes to a view's first pane, unless it is shown already.
+    pub fn enter(&mut self, title: &str, scene: &Scene) {
+        if self.shown().tab().title == title {
+            return;
+        }
+        let meant = self.shown().tests_meant(scene);
+        self.remember_place(scene);
+        self.raise(title);
+        self.shown_mut().enter(&meant);
+    }
+
+    pub fn raise(&mut self, title: &str) {
+        let position = self.all().position(|tab| tab.title == title);
+        self.show(position.unwrap_or(self.shown));
+    }
+
+    pub fn go_to(&mut self, target: Target, context: &mut Context<'_>) {
+        self.remember_place(context.scene);
+        self.explore.go_to(target, context);
+        self.show(HOME);
+    }
+
+    pub fn compare(&mut self, a: &[TestId], b: TestId, context: &mut Context<'_>) {
+        self.remember_place(context.scene);
+        self.explore.compare(a, b, context);
+        self.show(HOME);
+    }
+
+    fn go_back(&mut self, context: &mut Context<'_>) {
+        let Some(place) = self.history.pop() else {
+            context.say("Nowhere to go back to");
+            return;
+        };
+        self.show(place.view);
+        self.shown_mut().set_focus(place.pane);
+        self.explore.return_to(place.explore, context);
+    }
+
+    fn show(&mut self, position: usize) {
+        self.shown_mut().set_visibility(Visibility::Hidden);
+        self.shown = position;
+        self.shown_mut().set_visibility(Visibility::Shown);
+    }
+
+    fn remember_place(&mut self, scene: &Scene) {
+        self.history.push(self.place(scene));
+    }
+
+    fn place(&self, scene: &Scene) -> Place {
+        Place {
+            view: self.shown,
+            pane: self.shown().focus(),
+            explore: self.explore.bookmark(scene),
+        }
+    }
+
+    fn views_mut(&mut self) -> impl Iterator<Item = &mut (dyn AnyView + 'static)> {
+        let explore: &mut (dyn AnyView + 'static) = &mut self.explore;
+        once(explore).chain(self.others.iter_mut().map(Box::as_mut))
+    }
+}

@@ -1,0 +1,172 @@
+//! Work that starts `go`, in the background: one task at a time, with progress and a way to cancel.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::reports;
+use super::widgets::Piece;
+use crate::base::observer::{Observer, Progress};
+use crate::query::advice::PlanRequest;
+use crate::session::lanes::{Lane, Lanes, Mailbox};
+use crate::session::{Session, Ticket};
+use crate::task::rerun::Rerun;
+use crate::task::run::RunOutcome;
+use crate::task::verify::{VerifyRequest, verify};
+
+const GO: Lane = Lane::named("go");
+
+/// How long quitting waits for a task's processes to end.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub struct Tasks {
+    running: Option<Running>,
+    /// With `--watch`, the Go files that it has yet to act on.
+    saved: Option<Vec<PathBuf>>,
+    /// A run to report once the load that follows it is on screen.
+    pub unreported: Option<Unreported>,
+}
+
+pub enum Task {
+    Rerun(Rerun),
+    Verify(PlanRequest),
+}
+
+/// None holds an id, as the session may have been replaced meanwhile.
+pub enum Event {
+    Status(String),
+    Notice(String),
+    Ran(RunOutcome),
+    /// The conclusion, in words.
+    Verified(Piece),
+    /// The task could not begin.
+    Refused(anyhow::Error),
+}
+
+pub struct Unreported {
+    pub outcome: RunOutcome,
+    pub load: Ticket,
+}
+
+/// Dropping it, as quitting does, stops its processes first.
+struct Running {
+    status: String,
+    cancel: Arc<AtomicBool>,
+    /// Closes when the task has ended.
+    ended: mpsc::Receiver<()>,
+    events: Mailbox<Event>,
+}
+
+impl Tasks {
+    /// Has saving a Go file lead to a rerun.
+    pub fn watch(&mut self) {
+        self.saved = Some(Vec::new());
+    }
+
+    pub fn is_watching(&self) -> bool {
+        self.saved.is_some()
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.is_some()
+    }
+
+    /// What the task under way is doing.
+    pub fn status(&self) -> Option<&str> {
+        self.running.as_ref().map(|running| running.status.as_str())
+    }
+
+    /// Says whether there was a task to cancel.
+    pub fn cancel(&self) -> bool {
+        let Some(running) = &self.running else {
+            return false;
+        };
+        !running.cancel.swap(true, Ordering::Relaxed)
+    }
+
+    pub fn note_saved(&mut self, paths: Vec<PathBuf>) {
+        if let Some(saved) = &mut self.saved {
+            saved.extend(paths);
+        }
+    }
+
+    /// Reruns what the saved files affect, unless another task is in the way.
+    pub fn rerun_saved(&mut self, session: &Session, lanes: &Lanes) {
+        if self.running.is_none()
+            && let Some(saved) = &mut self.saved
+            && !saved.is_empty()
+            && let Some(rerun) = Rerun::after_saving(session, &std::mem::take(saved))
+        {
+            self.start(Task::Rerun(rerun), session, lanes);
+        }
+    }
+
+    /// No other may be running.
+    pub fn start(&mut self, task: Task, session: &Session, lanes: &Lanes) {
+        let session = session.clone();
+        let cancel = Arc::new(AtomicBool::new(false));
+        let (alive, ended) = mpsc::channel();
+        let events = Mailbox::default();
+        let address = events.address(lanes);
+        self.running = Some(Running {
+            status: "Building…".to_owned(),
+            cancel: cancel.clone(),
+            ended,
+            events,
+        });
+        lanes.start(GO, move || {
+            let tell = |progress: Progress<'_>| match progress {
+                Progress::Output(_) => {}
+                Progress::Notice(words) => address.send(Event::Notice(words.to_owned())),
+                _ => address.send(Event::Status(progress.to_string())),
+            };
+            let observer = Observer {
+                cancel: &cancel,
+                tell: &tell,
+            };
+            let result = task.perform(&session, observer);
+            drop(alive);
+            address.send(result.unwrap_or_else(Event::Refused));
+        });
+    }
+
+    pub fn receive(&mut self) -> Option<Event> {
+        let running = self.running.as_mut()?;
+        let event = running.events.take()?;
+        match &event {
+            Event::Status(words) | Event::Notice(words) => running.status.clone_from(words),
+            Event::Ran(_) | Event::Verified(_) | Event::Refused(_) => self.running = None,
+        }
+        Some(event)
+    }
+}
+
+impl Task {
+    fn perform(self, session: &Session, observer: Observer<'_>) -> Result<Event> {
+        match self {
+            Self::Rerun(rerun) => rerun.run(session, observer).map(Event::Ran),
+            Self::Verify(plan) => {
+                let request = VerifyRequest {
+                    plan,
+                    ..VerifyRequest::default()
+                };
+                let verified = verify(session, &request, observer)?;
+                Ok(Event::Verified(reports::of_verify(
+                    &verified,
+                    session.suite(),
+                )))
+            }
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.cancel.store(true, Ordering::Relaxed);
+        let _ = self.ended.recv_timeout(PATIENCE);
+    }
+}

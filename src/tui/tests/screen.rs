@@ -1,0 +1,307 @@
+//! The real app, on a screen in memory and with workers that the test drives.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
+use itertools::Itertools;
+use ratatui::buffer::{Buffer, Cell};
+use ratatui::layout::{Position, Rect, Size};
+use tempfile::TempDir;
+
+use crate::session::Reload;
+use crate::session::lanes::{Job, Lane, Lanes, Scheduler};
+use crate::task::unpack;
+use crate::tui::app::{App, Effect};
+use crate::tui::keys::parse_key;
+use crate::tui::settings::Settings;
+use crate::tui::theme::{Depth, Role, Theme};
+use crate::tui::{frame, input};
+use crate::workspace::{Changes, Loader, Options};
+
+pub struct Screen {
+    workers: Arc<Held>,
+    pub app: App,
+    pub size: Size,
+    pub folder: TempDir,
+    pub copied: Vec<String>,
+    pub edited: Vec<Edited>,
+}
+
+pub struct Edited {
+    pub path: PathBuf,
+    pub line: u32,
+}
+
+/// Keeps jobs and replies, oldest first, until the test lets them go.
+#[derive(Default)]
+struct Held {
+    steps: Mutex<VecDeque<Step>>,
+}
+
+struct Step {
+    /// `None` for a reply.
+    lane: Option<Lane>,
+    job: Job,
+}
+
+impl Scheduler for Held {
+    fn start(&self, lane: Lane, job: Job) {
+        self.steps.lock().unwrap().push_back(Step {
+            lane: Some(lane),
+            job,
+        });
+    }
+
+    fn deliver(&self, job: Job) {
+        self.steps
+            .lock()
+            .unwrap()
+            .push_back(Step { lane: None, job });
+    }
+}
+
+pub const SOURCE: &str =
+    "package m\n\nfunc F(b bool) int {\n\tif b {\n\t\treturn 1\n\t}\n\treturn 0\n}\n";
+
+/// A report on [`SOURCE`], whose blocks are the `if`, `return 1` and `return 0`.
+pub fn report(tests: &[(&str, &str)]) -> String {
+    let counts: Vec<String> = tests
+        .iter()
+        .map(|(name, rows)| format!(r#"{{"name":"{name}","coverprofile":[{rows}]}}"#))
+        .collect();
+    format!(
+        r#"{{"metadata":{{"files":["a.go"],"all":[[0,3,20,4,7,1],[0,4,7,6,3,1],[0,7,2,7,10,1]]}},"counts":[{}]}}"#,
+        counts.join(",")
+    )
+}
+
+fn write(folder: &Path, name: &str, text: &str) {
+    std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+    std::fs::write(folder.join(name), text).unwrap();
+}
+
+/// A folder with these files, over a module of [`SOURCE`].
+pub fn module(files: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in [("go.mod", "module ex/m\n"), ("a.go", SOURCE)]
+        .iter()
+        .chain(files)
+    {
+        write(folder.path(), name, text);
+    }
+    folder
+}
+
+/// A key's name, or else text to type.
+fn keys_of(word: &str) -> Vec<KeyEvent> {
+    if let Some(key) = parse_key(word) {
+        return vec![key];
+    }
+    word.chars()
+        .map(|character| parse_key(&character.to_string()).unwrap())
+        .collect()
+}
+
+impl Screen {
+    pub fn demo() -> Self {
+        let folder = TempDir::new().unwrap();
+        unpack::write_demo(folder.path()).unwrap();
+        Self::open(folder)
+    }
+
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        Self::open(module(files))
+    }
+
+    pub fn with_tests(tests: &[(&str, &str)]) -> Self {
+        Self::with(&[("tobari/tobari.json", &report(tests))])
+    }
+
+    pub fn open(folder: TempDir) -> Self {
+        Self::open_with(folder, Settings::default())
+    }
+
+    pub fn open_with(folder: TempDir, settings: Settings) -> Self {
+        let loader = Loader::new(Options {
+            folder: folder.path().to_owned(),
+            ..Options::default()
+        })
+        .unwrap();
+        let workers = Arc::new(Held::default());
+        let theme = Theme::load("dark", Depth::Full).unwrap();
+        let mut app = App::new(loader, settings, theme, Lanes::new(workers.clone()));
+        app.live.reload(Reload::Plain);
+        let mut screen = Self {
+            workers,
+            app,
+            size: Size::new(120, 36),
+            folder,
+            copied: Vec::new(),
+            edited: Vec::new(),
+        };
+        screen.settle();
+        screen
+    }
+
+    /// How many jobs and replies are held back.
+    fn held(&self) -> usize {
+        self.workers.steps.lock().unwrap().len()
+    }
+
+    /// Lets one of them go, counted from the oldest.
+    fn release(&mut self, position: usize) -> &mut Self {
+        let step = self.workers.steps.lock().unwrap().remove(position);
+        (step.unwrap().job)();
+        self.app.settle(self.area());
+        self
+    }
+
+    /// The positions of the jobs that are held back for these lanes.
+    pub fn held_in(&self, names: &[&'static str]) -> Vec<usize> {
+        let is_named = |step: &Step| {
+            names
+                .iter()
+                .any(|name| step.lane == Some(Lane::named(name)))
+        };
+        self.workers
+            .steps
+            .lock()
+            .unwrap()
+            .iter()
+            .positions(is_named)
+            .collect()
+    }
+
+    /// Runs a job that has one reply, and lets that reply through.
+    pub fn finish(&mut self, position: usize) -> &mut Self {
+        self.release(position);
+        self.release(self.held() - 1)
+    }
+
+    pub fn discard_held(&mut self) {
+        self.workers.steps.lock().unwrap().clear();
+    }
+
+    /// Lets the workers finish.
+    pub fn settle(&mut self) -> &mut Self {
+        self.app.settle(self.area());
+        while self.held() > 0 {
+            self.release(0);
+        }
+        for effect in std::mem::take(&mut self.app.effects) {
+            match effect {
+                Effect::Copy(text) => self.copied.push(text),
+                Effect::Edit { path, line } => self.edited.push(Edited { path, line }),
+                Effect::Clear | Effect::Suspend | Effect::Quit => {}
+            }
+        }
+        self
+    }
+
+    /// Each word is a key's name, or else text to type. The workers finish after each key.
+    pub fn keys(&mut self, keys: &str) -> &mut Self {
+        for key in keys.split_whitespace().flat_map(keys_of) {
+            input::handle(&mut self.app, Event::Key(key));
+            self.settle();
+        }
+        self
+    }
+
+    /// The same, with no worker getting anywhere meanwhile.
+    pub fn quick_keys(&mut self, keys: &str) -> &mut Self {
+        for key in keys.split_whitespace().flat_map(keys_of) {
+            input::handle(&mut self.app, Event::Key(key));
+        }
+        self
+    }
+
+    pub fn mouse(&mut self, kind: MouseEventKind, on: &str) -> &mut Self {
+        let position = self.position(on);
+        input::handle(
+            &mut self.app,
+            Event::Mouse(MouseEvent {
+                kind,
+                column: position.x,
+                row: position.y,
+                modifiers: KeyModifiers::NONE,
+            }),
+        );
+        self.settle()
+    }
+
+    pub fn rewrite(&mut self, name: &str, text: &str) -> &mut Self {
+        write(self.folder.path(), name, text);
+        self.report(Changes {
+            inputs: vec![self.folder.path().join(name)],
+            ..Changes::default()
+        })
+    }
+
+    fn report(&mut self, changes: Changes) -> &mut Self {
+        self.app.live.reporter()(changes);
+        self.settle()
+    }
+
+    fn area(&self) -> Rect {
+        Rect::from((Position::ORIGIN, self.size))
+    }
+
+    pub fn buffer(&self) -> Buffer {
+        let mut buffer = Buffer::empty(self.area());
+        frame::draw(&mut buffer, &self.app);
+        buffer
+    }
+
+    pub fn text(&self) -> String {
+        self.buffer()
+            .content
+            .chunks(self.size.width.into())
+            .map(|row| row.iter().map(Cell::symbol).collect::<String>() + "\n")
+            .collect()
+    }
+
+    /// Runs of spaces count as one.
+    fn has(&self, words: &str) -> bool {
+        self.text()
+            .lines()
+            .any(|line| line.split_whitespace().join(" ").contains(words))
+    }
+
+    #[track_caller]
+    pub fn shows(&mut self, words: &str) -> &mut Self {
+        assert!(self.has(words), "no {words:?} in\n{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn lacks(&mut self, words: &str) -> &mut Self {
+        assert!(!self.has(words), "{words:?} in\n{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn position(&self, words: &str) -> Position {
+        let text = self.text();
+        let found = text.lines().zip(0..).find_map(|(line, y)| {
+            Some(Position::new(
+                line[..line.find(words)?].chars().count() as u16,
+                y,
+            ))
+        });
+        found.unwrap_or_else(|| panic!("no {words:?} in\n{text}"))
+    }
+
+    /// Checks the background where `words` begin.
+    #[track_caller]
+    pub fn tints(&mut self, words: &str, role: Role) -> &mut Self {
+        assert_eq!(
+            self.buffer()[self.position(words)].bg,
+            self.app.look.theme[role].bg.unwrap_or_default(),
+            "{words:?} in\n{}",
+            self.text()
+        );
+        self
+    }
+}

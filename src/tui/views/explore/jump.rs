@@ -1,0 +1,114 @@
+//! Stepping through spans, matches and files.
+
+use super::pane::Pane;
+use super::spans::{Sought, Spans};
+use super::state::{State, TAB};
+use super::viewer::{Match, Start};
+use crate::model::{BlockId, FileId};
+use crate::tui::cycle::Direction;
+use crate::tui::intent::{Context, Intent};
+use crate::tui::scene::Scene;
+
+/// Room for the gutter, and a little to spare.
+const MARGIN: usize = 12;
+
+/// To the next match if there is a search, or else to the next span of the kind last sought.
+pub fn again(state: &mut State, direction: Direction, context: &mut Context<'_>) {
+    if state.search.is_empty() {
+        to_span(state, state.last_jump, direction, context);
+    } else {
+        to_match(state, Start::Beyond(direction), context);
+    }
+}
+
+pub fn to_span(state: &mut State, sought: Sought, direction: Direction, context: &mut Context<'_>) {
+    state.last_jump = sought;
+    state.search.clear();
+    if state.viewer.file().is_none() {
+        return;
+    }
+    let scene = context.scene;
+    let diff = if state.is_narrowed {
+        scene.diff()
+    } else {
+        None
+    };
+    let spans = Spans {
+        sought,
+        scene,
+        evidence: scene.evidence(),
+        selection: state.selection(),
+        comparison: state.comparison.as_ref(),
+        diff: diff.map(|diff| &diff.changed.blocks),
+    };
+    let Some(block) = next_span(state, &spans, direction) else {
+        context.say(spans.why_there_is_none());
+        return;
+    };
+    state.show_block(block, scene);
+    state.panes.focus = Pane::Source;
+    context.ask(Intent::Raise(TAB.title));
+}
+
+fn next_span(state: &State, spans: &Spans<'_>, direction: Direction) -> Option<BlockId> {
+    let listing = state.viewer.listing.as_ref()?;
+    let row = state.viewer.cursor.row;
+    let mut here = spans.starts(listing.file);
+    let ahead = match direction {
+        Direction::Forward => here.find(|&block| listing.row_of_block(block) > row),
+        Direction::Backward => here.rfind(|&block| listing.row_of_block(block) < row),
+    };
+    let first_in = |file: FileId| match direction {
+        Direction::Forward => spans.starts(file).next(),
+        Direction::Backward => spans.starts(file).next_back(),
+    };
+    ahead.or_else(|| {
+        files_after(state, listing.file, direction)
+            .into_iter()
+            .find_map(first_in)
+    })
+}
+
+/// With a selection, only to a file that it runs.
+pub fn to_file(state: &mut State, direction: Direction, scene: &Scene) {
+    let Some(open) = state.viewer.file() else {
+        return;
+    };
+    let is_wanted =
+        |&file: &FileId| state.selection().is_none() || state.first_run_in(file, scene).is_some();
+    if let Some(file) = files_after(state, open, direction)
+        .into_iter()
+        .find(is_wanted)
+    {
+        state.show_file(file, scene);
+    }
+}
+
+pub fn to_match(state: &mut State, start: Start, context: &mut Context<'_>) {
+    let Some(file) = state.viewer.file() else {
+        return;
+    };
+    let found = state
+        .viewer
+        .find(&state.search, start, context.look.tab_width);
+    let Some(Match { row, column }) = found else {
+        context.warn(format!("Not in this file: {}", state.search));
+        return;
+    };
+    state.show_row(file, row, context.scene);
+    let width = usize::from(state.panes.inner(Pane::Source).width);
+    let room = width.saturating_sub(MARGIN + state.search.len());
+    state.viewer.left = if column < room { 0 } else { column - room / 2 };
+}
+
+/// The tree's files from the one after `file` round to `file` itself.
+fn files_after(state: &State, file: FileId, direction: Direction) -> Vec<FileId> {
+    let mut files = state.files.ordered_files();
+    if direction == Direction::Backward {
+        files.reverse();
+    }
+    if let Some(position) = files.iter().position(|&other| other == file) {
+        files.rotate_left(position + 1);
+    }
+    files
+}

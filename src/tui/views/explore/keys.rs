@@ -1,0 +1,330 @@
+//! What each action does in Explore, and the hints for each pane.
+
+use super::item::Item;
+use super::jump;
+use super::pane::Pane;
+use super::spans::Sought;
+use super::state::{State, TAB};
+use super::viewer::Start;
+use crate::base::text::count;
+use crate::model::TestId;
+use crate::tui::action::Action;
+use crate::tui::cycle::Direction::{self, Backward, Forward};
+use crate::tui::intent::{Context, Intent};
+use crate::tui::view::{Hint, Response, hints};
+use crate::tui::widgets::Fold;
+
+pub fn hints_for(state: &State) -> &'static [Hint] {
+    match state.panes.focus {
+        Pane::Tests | Pane::Source if state.comparison.is_some() => hints![
+            Next => "next difference",
+            Previous => "previous",
+            Cancel => "end",
+            Back => "back",
+            Drop => "drop B",
+            NextPane => "pane",
+        ],
+        Pane::Tests => hints![
+            NextPane => "pane",
+            Find => "find",
+            Next => "next",
+            Mark => "mark",
+            Drop => "drop",
+            Compare => "compare",
+            MarkRedundant => "redundant",
+            Details => "details",
+            Run => "run",
+            Edit => "edit",
+            Copy => "copy",
+            Filter => "filter",
+            Sort => "sort",
+            Quit => "quit",
+        ],
+        Pane::Files => hints![
+            NextPane => "pane",
+            Open => "open",
+            Search => "filter",
+            Sort => "sort",
+            Mark => "its tests",
+            Find => "find",
+            Quit => "quit",
+        ],
+        Pane::Source => hints![
+            NextPane => "pane",
+            Open => "tests",
+            NextUnique => "◆",
+            NextRedundant => "≈",
+            NextUncovered => "✗",
+            Search => "search",
+            Edit => "edit",
+            Cancel => "clear",
+            Back => "back",
+            Zoom => "zoom",
+            Quit => "quit",
+        ],
+        Pane::Line => hints![
+            Open => "go to test",
+            Back => "back",
+            Details => "details",
+            Mark => "mark",
+            Edit => "edit",
+            Copy => "copy",
+            Quit => "quit",
+        ],
+    }
+}
+
+pub fn act(state: &mut State, action: Action, context: &mut Context<'_>) -> Response {
+    match action {
+        Action::Left => go_left(state, context),
+        Action::Right => go_right(state, context),
+        Action::Open => follow(state, context),
+        Action::Cancel => cancel(state, context),
+        Action::Sort => sort(state, context),
+        Action::Filter => filter(state, context),
+        Action::Search if state.panes.focus.is_tree() => prompt(state, "Filter", context),
+        _ => return Response::Passed,
+    }
+    Response::Taken
+}
+
+pub fn act_from_anywhere(state: &mut State, action: Action, context: &mut Context<'_>) -> Response {
+    match action {
+        Action::Search => search(state, context),
+        Action::Next => jump::again(state, Forward, context),
+        Action::Previous => jump::again(state, Backward, context),
+        Action::NextUnique => jump::to_span(state, Sought::Unique, Forward, context),
+        Action::PreviousUnique => jump::to_span(state, Sought::Unique, Backward, context),
+        Action::NextRedundant => jump::to_span(state, Sought::Redundant, Forward, context),
+        Action::PreviousRedundant => jump::to_span(state, Sought::Redundant, Backward, context),
+        Action::NextUncovered => jump::to_span(state, Sought::Uncovered, Forward, context),
+        Action::PreviousUncovered => jump::to_span(state, Sought::Uncovered, Backward, context),
+        Action::NextChange => jump::to_span(state, Sought::Changed, Forward, context),
+        Action::PreviousChange => jump::to_span(state, Sought::Changed, Backward, context),
+        Action::NextFile => jump::to_file(state, Forward, context.scene),
+        Action::PreviousFile => jump::to_file(state, Backward, context.scene),
+        Action::MarkRedundant => mark_redundant(state, context),
+        Action::Narrow => toggle_narrowing(state, context),
+        Action::Zoom => {
+            state.is_zoomed = !state.is_zoomed;
+            state.panes.focus = Pane::Source;
+            context.ask(Intent::Raise(TAB.title));
+        }
+        _ => return Response::Passed,
+    }
+    Response::Taken
+}
+
+fn go_left(state: &mut State, context: &Context<'_>) {
+    let scene = context.scene;
+    match state.panes.focus {
+        Pane::Tests => {
+            if !state.tests.set_fold(Fold::Closed, &scene.analysis) {
+                let parent = state.tests.item().parent(scene.coverage());
+                let height = state.panes.height(Pane::Tests);
+                state
+                    .tests
+                    .reveal(parent.unwrap_or(Item::All), &scene.analysis, height);
+                state.moved(Pane::Tests, context);
+            }
+        }
+        Pane::Files => state.files.set_fold(Fold::Closed, &scene.analysis),
+        _ if state.viewer.left == 0 && !state.is_zoomed => state.panes.focus = Pane::Tests,
+        _ => scroll_sideways(state, Backward, context),
+    }
+}
+
+fn go_right(state: &mut State, context: &Context<'_>) {
+    let analysis = &context.scene.analysis;
+    match state.panes.focus {
+        Pane::Tests => {
+            if !state.tests.set_fold(Fold::Open, analysis) {
+                state.panes.focus = Pane::Source;
+            }
+        }
+        Pane::Files if state.files.file().is_none() => state.files.set_fold(Fold::Open, analysis),
+        Pane::Files => state.panes.focus = Pane::Source,
+        Pane::Source | Pane::Line => scroll_sideways(state, Forward, context),
+    }
+}
+
+pub fn scroll_sideways(state: &mut State, direction: Direction, context: &Context<'_>) {
+    let height = state.panes.height(Pane::Source);
+    state
+        .viewer
+        .scroll_sideways(direction, height, context.look.tab_width);
+}
+
+fn follow(state: &mut State, context: &mut Context<'_>) {
+    let fold = match state.panes.focus {
+        Pane::Tests => state.tests.row().and_then(|row| row.fold),
+        Pane::Files => state.files.row().and_then(|row| row.fold),
+        Pane::Source | Pane::Line => None,
+    };
+    match (state.panes.focus, fold) {
+        (_, Some(Fold::Open)) => go_left(state, context),
+        (_, Some(Fold::Closed)) => go_right(state, context),
+        (Pane::Tests | Pane::Files, None) => {
+            context.remember_place();
+            state.panes.focus = Pane::Source;
+        }
+        (Pane::Source, None) if state.runners.tests.is_empty() => {
+            context.say("No test runs this line");
+        }
+        (Pane::Source, None) => {
+            context.remember_place();
+            state.panes.focus = Pane::Line;
+        }
+        (Pane::Line, None) => {
+            // The source stays put: the line is why this test is of interest.
+            if let Some(test) = state.runners.here() {
+                context.remember_place();
+                state.focus_on_node(context.scene.suite().tests[test].node, context);
+            }
+        }
+    }
+}
+
+/// Takes back one thing, the most passing first.
+fn cancel(state: &mut State, context: &mut Context<'_>) {
+    let analysis = &context.scene.analysis;
+    if state.panes.focus == Pane::Files && state.files.is_filtered() {
+        state.files.filter = None;
+        state.files.query.clear();
+        state.files.rebuild(analysis);
+    } else if state.panes.focus == Pane::Line {
+        state.panes.focus = Pane::Source;
+    } else if !state.search.is_empty() {
+        state.search.clear();
+    } else if state.comparison.is_some() {
+        state.comparison = None;
+    } else if state.tests.is_filtered() {
+        state.tests.clear_filter();
+        state.tests.refilter(analysis);
+    } else if state.tests.has_marks() {
+        state.tests.marks.clear();
+    } else if state.tests.item() != Item::All {
+        context.remember_place();
+        state.tests.cursor.row = 0;
+    } else {
+        context.ask(Intent::ClearDelta);
+    }
+    state.select(context);
+}
+
+fn sort(state: &mut State, context: &Context<'_>) {
+    if state.panes.focus == Pane::Files {
+        state.files.order = state.files.order.next();
+    } else {
+        state.tests.order = state.tests.order.next();
+    }
+    rebuild_trees(state, context);
+}
+
+fn filter(state: &mut State, context: &Context<'_>) {
+    if state.panes.focus == Pane::Files {
+        state.files.next_filter();
+    } else {
+        state.tests.filter = state.tests.filter.next();
+    }
+    rebuild_trees(state, context);
+}
+
+fn toggle_narrowing(state: &mut State, context: &mut Context<'_>) {
+    if context.scene.diff().is_none() {
+        context.say("There is no diff to narrow to; start noren with --since REF");
+        return;
+    }
+    state.is_narrowed = !state.is_narrowed;
+    state.narrow(context.scene);
+    rebuild_trees(state, context);
+}
+
+fn rebuild_trees(state: &mut State, context: &Context<'_>) {
+    state.files.rebuild(&context.scene.analysis);
+    state.tests.refilter(&context.scene.analysis);
+    state.select(context);
+}
+
+fn search(state: &mut State, context: &mut Context<'_>) {
+    context.remember_place();
+    context.ask(Intent::Raise(TAB.title));
+    state.panes.focus = Pane::Source;
+    prompt(state, "Search", context);
+}
+
+fn prompt(state: &mut State, label: &'static str, context: &mut Context<'_>) {
+    context.ask(Intent::Prompt(label));
+    set_query(state, "", context);
+}
+
+/// It filters the tree that has the focus, or else searches the source.
+pub fn set_query(state: &mut State, query: &str, context: &mut Context<'_>) {
+    let analysis = &context.scene.analysis;
+    match state.panes.focus {
+        Pane::Tests => {
+            state.tests.query = query.to_owned();
+            state.tests.refilter(analysis);
+            state.select(context);
+        }
+        Pane::Files => {
+            state.files.query = query.to_owned();
+            state.files.rebuild(analysis);
+        }
+        Pane::Source | Pane::Line => {
+            state.search = query.to_owned();
+            if !query.is_empty() {
+                jump::to_match(state, Start::Cursor, context);
+            }
+        }
+    }
+}
+
+pub fn mark(state: &mut State, tests: &[TestId], context: &mut Context<'_>) {
+    if tests.is_empty() {
+        context.say("No test to mark here");
+        return;
+    }
+    state.tests.toggle_marks(tests, context.scene.suite());
+    state.select(context);
+}
+
+/// A second time, it clears the marks.
+fn mark_redundant(state: &mut State, context: &mut Context<'_>) {
+    let scene = context.scene;
+    let redundant: Vec<TestId> = scene.analysis.redundant_tests().collect();
+    let are_selected = state
+        .selection()
+        .is_some_and(|selection| selection.tests == redundant);
+    let are_marked = are_selected && state.tests.has_marks();
+    state.tests.marks.clear();
+    if !are_marked {
+        state.tests.toggle_marks(&redundant, scene.suite());
+        let tests = count(redundant.len(), "redundant test");
+        context.say(format!(
+            "Marked {tests}. Lines with ◆ are lost if they all go"
+        ));
+    }
+    state.select(context);
+    state.show_selection(scene);
+}
+
+pub fn toggle_comparison(state: &mut State, tests: &[TestId], context: &mut Context<'_>) {
+    if state.comparison.take().is_some() {
+        return;
+    }
+    if tests.is_empty() || tests.len() == context.scene.suite().tests.len() {
+        context.say("Move to a test, or mark some, to compare with");
+        return;
+    }
+    state.anchor_on(tests, context.scene);
+    state.panes.focus = Pane::Tests;
+    state.select(context);
+    context.ask(Intent::Raise(TAB.title));
+
+    let next = context.look.keys.name(Action::Next);
+    let cancel = context.look.keys.name(Action::Cancel);
+    context.say(format!(
+        "That is A. Move to B, or mark several; {next} steps through the differences, {cancel} ends"
+    ));
+}

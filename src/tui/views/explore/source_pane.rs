@@ -1,0 +1,316 @@
+//! Draws the source, with coverage on each block's exact span.
+
+use ratatui::layout::Rect;
+
+use super::compare::{Comparison, Side};
+use super::item::Item;
+use super::pane::Pane;
+use super::state::State;
+use crate::analysis::{Change, Class, Reach};
+use crate::base::text::{self, count};
+use crate::model::{BlockId, BlockMask, BlockSet};
+use crate::source::Listing;
+use crate::tui::matching::occurrences;
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+use crate::tui::widgets::{
+    Canvas, Code, Highlight, Layer, Panel, Piece, Pieces, pieces, width_of, without_indent,
+};
+
+/// How a block shows. The lowest rank on a line gives the line its glyph.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Paint {
+    rank: u8,
+    glyph: &'static str,
+    role: Role,
+}
+
+/// Draws the rows of one frame.
+struct Painter<'a> {
+    state: &'a State,
+    scene: &'a Scene,
+    listing: &'a Listing,
+    /// `None` if the source is missing.
+    code: Option<Code<'a>>,
+    number_width: usize,
+    tests_width: usize,
+    /// The blocks of the row before, and how many tests run them. Most rows repeat it.
+    counted_blocks: BlockSet,
+    counted_tests: usize,
+}
+
+pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
+    let Some(listing) = &state.viewer.listing else {
+        return;
+    };
+    let scene = canvas.scene;
+    let look = canvas.look;
+    let inner = panel(state, scene, listing, area.width.into()).draw(canvas, area);
+
+    let code = listing.text.as_ref().map(|text| Code::new(text, look));
+    let last_line = listing.number(listing.rows().saturating_sub(1));
+    let mut painter = Painter {
+        state,
+        scene,
+        listing,
+        code: code.map(|code| code.scrolled_by(state.viewer.left)),
+        number_width: digits(last_line as usize).max(2),
+        tests_width: digits(scene.analysis.tests.len()),
+        counted_blocks: BlockSet::default(),
+        counted_tests: 0,
+    };
+    canvas.list(
+        inner,
+        state.viewer.cursor,
+        listing.rows(),
+        Highlight::Never,
+        |canvas, area, row| painter.draw_row(row, area, canvas),
+    );
+}
+
+fn digits(number: usize) -> usize {
+    number.max(1).ilog10() as usize + 1
+}
+
+impl Paint {
+    const NONE: Self = Self {
+        rank: u8::MAX,
+        glyph: " ",
+        role: Role::Muted,
+    };
+
+    fn of_class(class: Class) -> Self {
+        Self {
+            rank: class as u8,
+            glyph: class.glyph(),
+            role: class.into(),
+        }
+    }
+
+    fn of_reach(reach: Reach) -> Self {
+        let role = match reach {
+            Reach::Missed => Role::Uncovered,
+            Reach::Only => Role::Unique,
+            Reach::Ran => Role::Shared,
+        };
+        Self {
+            rank: reach as u8,
+            glyph: reach.glyph(),
+            role,
+        }
+    }
+
+    fn of_side(side: Side) -> Self {
+        let (glyph, role) = match side {
+            Side::OnlyA => ("A", Role::Redundant),
+            Side::OnlyB => ("B", Role::Unique),
+            Side::Both => ("│", Role::Shared),
+        };
+        let rank = side as u8;
+        Self { rank, glyph, role }
+    }
+}
+
+impl Painter<'_> {
+    fn draw_row(&mut self, row: usize, area: Rect, canvas: &mut Canvas<'_>) {
+        let line = self.listing.number(row);
+        let has_cursor = row == self.state.viewer.cursor.row;
+        let paints = self
+            .listing
+            .telling_blocks(row)
+            .filter_map(|block| self.paint(block));
+        let paint = paints.min().unwrap_or(Paint::NONE);
+        let tests = self.tests_of(row);
+
+        let number = format!("{line:>width$} ", width = self.number_width);
+        let figure = format!("{tests:>width$} {} ", paint.glyph, width = self.tests_width);
+        let gutter = [
+            self.margin(row),
+            Piece::new(number, if has_cursor { Role::Text } else { Role::Muted }),
+            Piece::new(figure, paint.role),
+        ];
+        let rest = canvas.write_gutter(area, &gutter);
+        if has_cursor {
+            let width = (area.width - rest.width).saturating_sub(1);
+            let focus = self.state.panes.focus_on(Pane::Source);
+            canvas.highlight(Rect { width, ..area }, Highlight::Always(focus));
+        }
+        match &self.code {
+            Some(code) => code.draw(canvas, rest, line, &self.layers(row)),
+            None => canvas.write(
+                rest,
+                &[Piece::new(self.listing.describe(row), paint.role.tint())],
+            ),
+        }
+    }
+
+    /// How many tests run a row. Empty for one without code.
+    fn tests_of(&mut self, row: usize) -> String {
+        if self.listing.telling_blocks(row).next().is_none() {
+            return String::new();
+        }
+        let blocks = self.listing.blocks(row);
+        if blocks != self.counted_blocks {
+            self.counted_tests = self.scene.analysis.running(&blocks).len();
+            self.counted_blocks = blocks;
+        }
+        self.counted_tests.to_string()
+    }
+
+    fn paint(&self, block: BlockId) -> Option<Paint> {
+        if !self.scene.loaded().counted {
+            return Some(Paint::of_class(Class::Shared));
+        }
+        let selection = self.state.selection();
+        if let Some(comparison) = &self.state.comparison {
+            return comparison.side_of(block, selection).map(Paint::of_side);
+        }
+        match selection {
+            Some(selection) => selection.reach(block).map(Paint::of_reach),
+            None => Some(Paint::of_class(self.scene.analysis.classes[block])),
+        }
+    }
+
+    fn margin(&self, row: usize) -> Piece {
+        let scene = self.scene;
+        let file = self.listing.file;
+        let line = self.listing.number(row);
+        let has_survivor = || scene.survivors(file, line..=line).next().is_some();
+        let is_in_diff = || {
+            scene
+                .diff()
+                .is_some_and(|diff| diff.since.lines.contains_key(&(file, line)))
+        };
+        let blocks = self.listing.telling_blocks(row);
+        match blocks.filter_map(|block| scene.change_at(block)).min() {
+            Some(Change::Gained) => Piece::new("+", Role::Unique),
+            Some(Change::NewlyUnique) => Piece::new("*", Role::Unique),
+            Some(Change::Lost) => Piece::new("-", Role::Uncovered),
+            None if has_survivor() => Piece::new("!", Role::Warning),
+            None if is_in_diff() => Piece::new("▌", Role::Accent),
+            None => Piece::new(" ", Role::Text),
+        }
+    }
+
+    fn layers(&self, row: usize) -> Vec<Layer> {
+        let text = self.listing.text.as_ref();
+        let line = text
+            .and_then(|text| text.line(self.listing.number(row)))
+            .unwrap_or_default();
+        // Tinting the indentation too would give each block a ragged left edge.
+        let indent = without_indent(line).start;
+        let mut layers = Vec::new();
+        for (block, bytes) in self.listing.spans(row) {
+            if let Some(paint) = self.paint(block) {
+                layers.push(Layer {
+                    bytes: bytes.start.max(indent)..bytes.end,
+                    role: paint.role.tint(),
+                });
+            }
+        }
+        for bytes in occurrences(line, &self.state.search) {
+            layers.push(Layer {
+                bytes,
+                role: Role::Match,
+            });
+        }
+        layers
+    }
+}
+
+fn panel(state: &State, scene: &Scene, listing: &Listing, width: usize) -> Panel {
+    let mut anchor = String::new();
+    let mut selected = name_of_selection(state, scene);
+    if let Some(comparison) = &state.comparison {
+        anchor = format!("A {}", text::fit_end(&comparison.anchor.label, width / 3));
+        selected = format!("B {}", text::fit_end(&selected, width / 3));
+    }
+    let taken = 9 + text::width(&anchor) + text::width(&selected).min(width / 2);
+    let name = &scene.coverage().files[listing.file].name;
+    let title = text::fit_end(name, width.saturating_sub(taken));
+
+    let corner = if state.viewer.left > 0 {
+        pieces![format!("‹ column {}", state.viewer.left + 1) => Role::Muted]
+    } else if state.selection().is_none() {
+        pieces![scene.analysis.files[listing.file].percent() => Role::Muted]
+    } else {
+        Pieces::new()
+    };
+    let footer = if let Some(caveat) = listing.caveat() {
+        pieces![caveat => Role::Warning]
+    } else if let Some(comparison) = &state.comparison {
+        sides(state, scene, comparison)
+    } else {
+        legend(state, width)
+    };
+    Panel::titled(title, state.panes.focus_on(Pane::Source))
+        .tag(&anchor, Role::Redundant)
+        .tag(&selected, Role::Unique)
+        .corner(corner)
+        .footer(footer)
+}
+
+fn name_of_selection(state: &State, scene: &Scene) -> String {
+    let Some(selection) = state.selection() else {
+        return String::new();
+    };
+    if state.tests.has_marks() {
+        return count(selection.tests.len(), "marked test");
+    }
+    match state.tests.item() {
+        Item::All => String::new(),
+        Item::Package(package) => format!("tests of {}", scene.loaded().short_package(package)),
+        Item::Node(node) => scene.coverage().nodes[node].entry.name.clone(),
+    }
+}
+
+/// The legend of a comparison, with the statements on each side.
+fn sides(state: &State, scene: &Scene, comparison: &Comparison) -> Pieces {
+    let nothing = BlockMask::new(scene.analysis.classes.len());
+    let a = &comparison.ran;
+    let b = state
+        .selection()
+        .map_or(&nothing, |selection| &selection.ran);
+    let statements = |blocks: BlockSet| scene.coverage().statements(blocks.iter());
+    let only_a = statements(a.to_set().outside(b));
+    let only_b = statements(b.to_set().outside(a));
+    let both = statements(a.to_set()) - only_a;
+    pieces![
+        format!("only A {only_a}  ") => Paint::of_side(Side::OnlyA).role,
+        format!("only B {only_b}  ") => Paint::of_side(Side::OnlyB).role,
+        format!("both {both}  ") => Paint::of_side(Side::Both).role,
+        "statements" => Role::Muted,
+    ]
+}
+
+/// As many of the glyphs as fit, with their meanings.
+fn legend(state: &State, width: usize) -> Pieces {
+    let redundant = if width < 70 {
+        "only redundant"
+    } else {
+        "only redundant tests"
+    };
+    let entries = match state.selection() {
+        Some(_) => vec![
+            (Paint::of_reach(Reach::Only), "only this"),
+            (Paint::of_reach(Reach::Ran), "runs"),
+            (Paint::of_reach(Reach::Missed), "missed"),
+        ],
+        None => vec![
+            (Paint::of_class(Class::Unique), "one test"),
+            (Paint::of_class(Class::Redundant), redundant),
+            (Paint::of_class(Class::Uncovered), "never run"),
+            (Paint::of_class(Class::Shared), "shared"),
+            (Paint::of_class(Class::Outside), "in no test"),
+        ],
+    };
+    let mut legend = Pieces::new();
+    for (paint, meaning) in entries {
+        let gap = if legend.is_empty() { "" } else { "  " };
+        let next = pieces![format!("{gap}{} ", paint.glyph) => paint.role, meaning => Role::Muted];
+        if width_of(&legend) + width_of(&next) + 4 <= width {
+            legend.extend(next);
+        }
+    }
+    legend
+}

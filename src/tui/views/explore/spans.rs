@@ -1,0 +1,135 @@
+//! The spans of code that the keys step through.
+
+use super::compare::{Comparison, Side};
+use crate::analysis::{Change, Class, Evidence, Reach, Selection};
+use crate::model::{Block, BlockId, BlockSet, FileId};
+use crate::tui::scene::Scene;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sought {
+    /// Whatever the selection runs, or without one, whatever is not plainly shared.
+    Notable,
+    Unique,
+    Redundant,
+    Uncovered,
+    Changed,
+}
+
+/// What is sought, and all that decides which blocks are such.
+pub struct Spans<'a> {
+    pub sought: Sought,
+    pub scene: &'a Scene,
+    pub evidence: Option<&'a Evidence>,
+    pub selection: Option<&'a Selection>,
+    pub comparison: Option<&'a Comparison>,
+    /// The blocks of the diff, while the trees are narrowed to it.
+    pub diff: Option<&'a BlockSet>,
+}
+
+/// Neighbouring blocks of one kind make one span.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Class(Class),
+    Reach(Reach),
+    Side(Side),
+    Change(Change),
+    /// It is in the diff, or has a mutant that survived.
+    Flagged,
+}
+
+impl Spans<'_> {
+    /// The first block of each span in a file.
+    pub fn starts(&self, file: FileId) -> impl DoubleEndedIterator<Item = BlockId> {
+        let blocks = self.scene.coverage().files[file].blocks;
+        blocks
+            .iter()
+            .filter(move |&block| match self.kind_of(block) {
+                Some(kind) => block == blocks.start || !self.continues(block, kind),
+                None => false,
+            })
+    }
+
+    pub fn why_there_is_none(&self) -> &'static str {
+        match (self.sought, self.selection) {
+            (Sought::Changed, _) => "No line is marked as changed",
+            (Sought::Notable, _) if self.comparison.is_some() => "A and B run the same blocks",
+            (Sought::Uncovered | Sought::Notable, None) if self.diff.is_some() => {
+                "Every changed line is run"
+            }
+            (Sought::Redundant, _) => "No line is run only by redundant tests",
+            (Sought::Unique, Some(_)) => "No line is run by the selection alone",
+            (Sought::Uncovered, Some(_)) => {
+                "The selection missed nothing that its report calls reachable"
+            }
+            _ => "There is no such span",
+        }
+    }
+
+    fn continues(&self, block: BlockId, kind: Kind) -> bool {
+        let blocks = &self.scene.coverage().blocks;
+        let previous = block - 1;
+        let adjoins =
+            blocks[block].span.start.line <= blocks[previous].span.end.line.saturating_add(1);
+        adjoins && self.kind_of(previous) == Some(kind)
+    }
+
+    /// `None` for a block that is not sought.
+    fn kind_of(&self, block: BlockId) -> Option<Kind> {
+        if self.sought == Sought::Changed {
+            return self.change_of(block);
+        }
+        if self.sought == Sought::Notable
+            && let Some(comparison) = self.comparison
+        {
+            let side = comparison.side_of(block, self.selection)?;
+            return (side != Side::Both).then_some(Kind::Side(side));
+        }
+        match self.selection {
+            Some(selection) if self.sought != Sought::Redundant => {
+                let reach = selection.reach(block)?;
+                self.seeks_reach(reach).then_some(Kind::Reach(reach))
+            }
+            _ => {
+                let class = self.scene.analysis.classes[block];
+                self.seeks_class(block, class).then_some(Kind::Class(class))
+            }
+        }
+    }
+
+    fn seeks_reach(&self, reach: Reach) -> bool {
+        match self.sought {
+            Sought::Unique => reach == Reach::Only,
+            Sought::Uncovered => reach == Reach::Missed,
+            _ => reach != Reach::Missed,
+        }
+    }
+
+    fn seeks_class(&self, block: BlockId, class: Class) -> bool {
+        match (self.sought, self.diff) {
+            (Sought::Unique, _) => class == Class::Unique,
+            (Sought::Redundant, _) => class == Class::Redundant,
+            (_, Some(diff)) if self.comparison.is_none() => {
+                class == Class::Uncovered && diff.contains(block)
+            }
+            (Sought::Uncovered, _) => class == Class::Uncovered,
+            _ => class < Class::Shared,
+        }
+    }
+
+    fn change_of(&self, block: BlockId) -> Option<Kind> {
+        if let Some(change) = self.scene.change_at(block) {
+            return Some(Kind::Change(change));
+        }
+        let is_in_diff = self.diff.is_some_and(|diff| diff.contains(block));
+        (is_in_diff || self.has_survivor(block)).then_some(Kind::Flagged)
+    }
+
+    fn has_survivor(&self, block: BlockId) -> bool {
+        let Some(evidence) = self.evidence else {
+            return false;
+        };
+        let Block { file, span, .. } = self.scene.coverage().blocks[block];
+        let mut survivors = evidence.survivors(self.scene.suite(), file, span.lines());
+        survivors.any(|trial| trial.block == block)
+    }
+}

@@ -1,0 +1,284 @@
+//! What Explore shows, and the moves that keep its panes in line.
+
+use super::bookmark::Bookmark;
+use super::compare::Comparison;
+use super::item::Item;
+use super::pane::Pane;
+use super::runners::Runners;
+use super::selected::Selected;
+use super::spans::Sought;
+use super::test_tree::TestTree;
+use super::viewer::Viewer;
+use crate::analysis::{Class, Selection};
+use crate::model::{BlockId, FileId, NodeId, TestId};
+use crate::source;
+use crate::tui::intent::Context;
+use crate::tui::panes::{Focus, Panes};
+use crate::tui::scene::Scene;
+use crate::tui::view::Tab;
+use crate::tui::widgets::Cursor;
+use crate::tui::widgets::file_tree::FileTree;
+
+pub const TAB: Tab = Tab {
+    title: "Explore",
+    name: "explore",
+    keys: &["1"],
+    help: "Explore: tests on the source",
+};
+
+pub struct State {
+    pub panes: Panes<Pane>,
+    /// Whether the trees are hidden.
+    pub is_zoomed: bool,
+    pub tests: TestTree,
+    pub files: FileTree,
+    /// Whether the trees show only the diff, if there is one.
+    pub is_narrowed: bool,
+    pub viewer: Viewer,
+    pub runners: Runners,
+    pub selected: Selected,
+    pub comparison: Option<Comparison>,
+    pub search: String,
+    pub last_jump: Sought,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        Self {
+            panes: Panes::new(Pane::ALL),
+            is_zoomed: false,
+            tests: TestTree::default(),
+            files: FileTree::default(),
+            is_narrowed: true,
+            viewer: Viewer::default(),
+            runners: Runners::default(),
+            selected: Selected::default(),
+            comparison: None,
+            search: String::new(),
+            last_jump: Sought::Notable,
+        }
+    }
+}
+
+impl State {
+    pub fn selection(&self) -> Option<&Selection> {
+        self.selected.get()
+    }
+
+    pub fn adopt(&mut self, old: &Scene, context: &Context<'_>) {
+        let scene = context.scene;
+        if !scene.has_same_ids(old) {
+            self.narrow(scene);
+            let anchor = self.comparison.take().map(|comparison| comparison.anchor);
+            self.comparison = anchor.map(|anchor| Comparison::of_anchor(anchor, scene.suite()));
+        }
+        self.tests.carry(&old.analysis, &scene.analysis);
+        self.files.rebuild(&scene.analysis);
+        self.select(context);
+        if !scene.has_same_load(old) {
+            self.viewer.carry(old.loaded(), scene.loaded());
+            if self.viewer.file().is_none() {
+                self.open_first_file(scene);
+            }
+        }
+        self.runners.list(self.viewer.blocks(), &scene.analysis);
+    }
+
+    pub fn update(&mut self, scene: &Scene) {
+        if self.selected.receive()
+            && self.selected.is_awaited
+            && self.panes.focus_on(Pane::Tests) == Focus::Here
+        {
+            self.show_selection(scene);
+        }
+        self.viewer.cursor.step(0, self.viewer.rows());
+        let blocks = self.viewer.blocks();
+        if self.runners.blocks != blocks {
+            self.runners.list(blocks, &scene.analysis);
+            self.runners.cursor = Cursor::default();
+        }
+    }
+
+    /// Tells the trees what to show when they are next built.
+    pub fn narrow(&mut self, scene: &Scene) {
+        let diff = if self.is_narrowed { scene.diff() } else { None };
+        self.tests.within = diff.map(|diff| diff.changed.tests.clone());
+        self.files.within = diff.map(|diff| diff.changed.files.clone());
+    }
+
+    /// Has the selection follow the tree of tests.
+    pub fn select(&mut self, context: &Context<'_>) {
+        self.selected = Selected::new(self.tests.selected(context.scene.suite()), context);
+    }
+
+    fn select_item(&mut self, item: Item, context: &Context<'_>) {
+        let height = self.panes.height(Pane::Tests);
+        self.tests.reveal(item, &context.scene.analysis, height);
+        self.select(context);
+    }
+
+    pub fn focus_on_node(&mut self, node: NodeId, context: &Context<'_>) {
+        self.panes.focus = Pane::Tests;
+        self.is_zoomed = false;
+        self.select_item(Item::Node(node), context);
+    }
+
+    /// Brings the other panes in line with a cursor that has moved.
+    pub fn moved(&mut self, pane: Pane, context: &Context<'_>) {
+        if pane == Pane::Tests && !self.tests.has_marks() {
+            self.select(context);
+            self.show_selection(context.scene);
+        } else if pane == Pane::Files
+            && let Some(file) = self.files.file()
+        {
+            self.show_file(file, context.scene);
+        }
+    }
+
+    /// Makes these tests A.
+    pub fn anchor_on(&mut self, tests: &[TestId], scene: &Scene) {
+        self.comparison = Some(Comparison::of_tests(tests, scene.suite()));
+        self.tests.marks.clear();
+        self.last_jump = Sought::Notable;
+        self.search.clear();
+    }
+
+    pub fn show_selection(&mut self, scene: &Scene) {
+        if self.selected.is_pending() {
+            self.selected.is_awaited = true;
+            return;
+        }
+        let Some(selection) = self.selection() else {
+            return;
+        };
+        let comparison = self.comparison.as_ref();
+        let difference = comparison.and_then(|comparison| comparison.first_difference(selection));
+        if let Some(block) = difference.or_else(|| selection.most_telling(&scene.analysis)) {
+            self.show_block(block, scene);
+        }
+    }
+
+    /// Opens a file at its first code, or the first that the selection runs.
+    pub fn show_file(&mut self, file: FileId, scene: &Scene) {
+        let blocks = scene.coverage().files[file].blocks;
+        if blocks.is_empty() {
+            self.show_row(file, 0, scene);
+        } else if self.viewer.file() != Some(file) {
+            let block = self.first_run_in(file, scene).unwrap_or(blocks.start);
+            self.show_block(block, scene);
+        }
+    }
+
+    /// The first block of a file that the selection runs.
+    pub fn first_run_in(&self, file: FileId, scene: &Scene) -> Option<BlockId> {
+        let selection = self.selection()?;
+        let mut blocks = scene.coverage().files[file].blocks.iter();
+        blocks.find(|&block| selection.ran.contains(block))
+    }
+
+    pub fn show_block(&mut self, block: BlockId, scene: &Scene) {
+        let file = scene.coverage().blocks[block].file;
+        let row = self.viewer.open(scene.loaded(), file).row_of_block(block);
+        self.show_row(file, row, scene);
+    }
+
+    pub fn show_line(&mut self, file: FileId, line: u32, scene: &Scene) {
+        let row = self.viewer.open(scene.loaded(), file).row_of_line(line);
+        self.show_row(file, row, scene);
+    }
+
+    pub fn show_row(&mut self, file: FileId, row: usize, scene: &Scene) {
+        self.viewer.open(scene.loaded(), file);
+        self.viewer
+            .cursor
+            .reveal(row, self.panes.height(Pane::Source));
+        self.files.point_at(file);
+    }
+
+    /// With a diff, it opens on the first changed line that no test runs, or else the first of any.
+    fn open_first_file(&mut self, scene: &Scene) {
+        if let Some(diff) = scene.diff() {
+            let uncovered = diff.since.uncovered_lines(&scene.analysis);
+            if let Some(&(file, line)) = uncovered.first().or(diff.since.lines.keys().next()) {
+                self.show_line(file, line, scene);
+                return;
+            }
+        }
+        if let Some(block) = most_telling_block(scene) {
+            self.show_block(block, scene);
+        } else if !scene.is_empty() {
+            self.show_file(FileId::new(0), scene);
+        }
+    }
+
+    pub fn bookmark(&self, scene: &Scene) -> Bookmark {
+        let coverage = scene.coverage();
+        Bookmark {
+            item: self.tests.item().key(coverage),
+            file: self
+                .viewer
+                .file()
+                .map(|file| coverage.files[file].name.clone()),
+            source: self.viewer.cursor,
+            runners: self.runners.cursor,
+            anchor: self
+                .comparison
+                .as_ref()
+                .map(|comparison| comparison.anchor.clone()),
+        }
+    }
+
+    pub fn return_to(&mut self, bookmark: Bookmark, context: &Context<'_>) {
+        let scene = context.scene;
+        let coverage = scene.coverage();
+        self.comparison = bookmark
+            .anchor
+            .map(|anchor| Comparison::of_anchor(anchor, scene.suite()));
+        self.select_item(bookmark.item.find(coverage).unwrap_or(Item::All), context);
+        if let Some(file) = bookmark.file.and_then(|name| coverage.find_file(&name)) {
+            self.show_row(file, bookmark.source.row, scene);
+            self.viewer.cursor = bookmark.source;
+            // The file may have got shorter since.
+            self.viewer.cursor.step(0, self.viewer.rows());
+            self.runners.list(self.viewer.blocks(), &scene.analysis);
+            self.runners.cursor = bookmark.runners;
+        }
+    }
+}
+
+/// How well a stretch of code shows what noren is for. The first field counts most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Interest {
+    has_source: bool,
+    starts_unique: bool,
+    classes: usize,
+}
+
+/// The start of the stretch of code with the most kinds of block, for the first screen.
+fn most_telling_block(scene: &Scene) -> Option<BlockId> {
+    const STRETCH: usize = 8;
+    const FILES_TRIED: usize = 200;
+
+    let classes = &scene.analysis.classes;
+    let mut best = None;
+    let mut most = None;
+    for (id, file) in scene.coverage().files.iter_enumerated().take(FILES_TRIED) {
+        let has_source = scene.loaded().sources.known_state(id) != Some(source::State::Missing);
+        for block in file.blocks {
+            let stretch = &classes[block..file.blocks.end.min(block + STRETCH)];
+            let interest = Some(Interest {
+                has_source,
+                starts_unique: classes[block] == Class::Unique,
+                classes: Class::ALL
+                    .iter()
+                    .filter(|class| stretch.contains(class))
+                    .count(),
+            });
+            if interest > most {
+                most = interest;
+                best = Some(block);
+            }
+        }
+    }
+    best
+}

@@ -1,0 +1,238 @@
+//! Explore as the rest of the explorer sees it: a view, and the place that the others lead to.
+
+use std::sync::Arc;
+
+use ratatui::layout::{Constraint, Layout, Rect};
+
+use super::bookmark::Bookmark;
+use super::item::Item;
+use super::pane::Pane;
+use super::state::{State, TAB};
+use super::viewer::Viewer;
+use super::{files_pane, keys, line_pane, source_pane, tests_pane};
+use crate::model::{BlockSet, NodeId, TestId};
+use crate::syntax::SourceText;
+use crate::tui::action::Action;
+use crate::tui::cycle::Direction;
+use crate::tui::intent::{Context, Target};
+use crate::tui::panes::{Panes, Placed};
+use crate::tui::scene::Scene;
+use crate::tui::view::{Hint, Response, Tab, View, first_node};
+use crate::tui::widgets::{Canvas, List};
+
+#[derive(Default)]
+pub struct Explore {
+    state: State,
+}
+
+impl Explore {
+    /// Ascending.
+    pub fn marked(&self) -> &[TestId] {
+        match self.state.selection() {
+            Some(selection) if self.state.tests.has_marks() => &selection.tests,
+            _ => &[],
+        }
+    }
+
+    pub fn viewer(&self) -> &Viewer {
+        &self.state.viewer
+    }
+
+    pub fn bookmark(&self, scene: &Scene) -> Bookmark {
+        self.state.bookmark(scene)
+    }
+
+    pub fn return_to(&mut self, bookmark: Bookmark, context: &Context<'_>) {
+        self.state.return_to(bookmark, context);
+    }
+
+    pub fn mark(&mut self, tests: &[TestId], context: &mut Context<'_>) {
+        keys::mark(&mut self.state, tests, context);
+    }
+
+    /// Makes these tests A, or ends the comparison.
+    pub fn toggle_comparison(&mut self, tests: &[TestId], context: &mut Context<'_>) {
+        keys::toggle_comparison(&mut self.state, tests, context);
+    }
+
+    pub fn compare(&mut self, a: &[TestId], b: TestId, context: &Context<'_>) {
+        let scene = context.scene;
+        self.state.anchor_on(a, scene);
+        self.state
+            .focus_on_node(scene.suite().tests[b].node, context);
+        self.state.show_selection(scene);
+    }
+
+    /// Coming from another view ends a comparison.
+    pub fn go_to(&mut self, target: Target, context: &Context<'_>) {
+        let state = &mut self.state;
+        if !state.panes.is_shown() {
+            state.comparison = None;
+        }
+        state.panes.focus = Pane::Source;
+        match target {
+            Target::Test(node) => {
+                state.focus_on_node(node, context);
+                state.show_selection(context.scene);
+            }
+            Target::File(file) => state.show_file(file, context.scene),
+            Target::Line { file, line } => state.show_line(file, line, context.scene),
+        }
+    }
+
+    fn trees_width(&self, body: Rect) -> u16 {
+        if self.state.is_zoomed {
+            return 0;
+        }
+        if body.width >= 60 {
+            return (body.width / 8 * 3).clamp(28, 58);
+        }
+        // Too narrow for both sides: show the one that has the focus.
+        if self.state.panes.focus.is_tree() {
+            body.width
+        } else {
+            0
+        }
+    }
+}
+
+impl View for Explore {
+    type Pane = Pane;
+
+    const TAB: Tab = TAB;
+
+    fn panes(&self) -> &Panes<Pane> {
+        &self.state.panes
+    }
+
+    fn panes_mut(&mut self) -> &mut Panes<Pane> {
+        &mut self.state.panes
+    }
+
+    fn layout(&self, body: Rect) -> Vec<Placed<Pane>> {
+        let focus = self.state.panes.focus;
+        let fifth = body.height / 5;
+        let files_room = if focus == Pane::Files {
+            fifth * 3
+        } else {
+            fifth * 2
+        };
+        let files_height = (self.state.files.rows.len().min(1000) as u16 + 2).min(files_room);
+        let line_height = if focus == Pane::Line {
+            fifth * 2
+        } else {
+            (body.height / 4).min(8)
+        };
+
+        let columns = [
+            Constraint::Length(self.trees_width(body)),
+            Constraint::Fill(1),
+        ];
+        let ending_in = |height: u16| {
+            Layout::vertical([Constraint::Fill(1), Constraint::Length(height.max(3))])
+        };
+        let [trees, main] = Layout::horizontal(columns).areas(body);
+        let [tests, files] = ending_in(files_height).areas(trees);
+        let [source, line] = ending_in(line_height).areas(main);
+        vec![
+            Placed::new(Pane::Tests, tests),
+            Placed::new(Pane::Files, files),
+            Placed::new(Pane::Source, source),
+            Placed::new(Pane::Line, line),
+        ]
+    }
+
+    fn list(&mut self, pane: Pane) -> Option<List<'_>> {
+        let state = &mut self.state;
+        Some(match pane {
+            Pane::Tests => List::of_items(state.tests.rows.len(), &mut state.tests.cursor),
+            Pane::Files => List::of_items(state.files.rows.len(), &mut state.files.cursor),
+            Pane::Source => List::of_lines(state.viewer.rows(), &mut state.viewer.cursor),
+            Pane::Line => List::of_items(state.runners.tests.len(), &mut state.runners.cursor),
+        })
+    }
+
+    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+        self.state.adopt(old, context);
+    }
+
+    fn update(&mut self, context: &mut Context<'_>) {
+        self.state.update(context.scene);
+    }
+
+    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        keys::act(&mut self.state, action, context)
+    }
+
+    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        keys::act_from_anywhere(&mut self.state, action, context)
+    }
+
+    fn hints(&self) -> &'static [Hint] {
+        keys::hints_for(&self.state)
+    }
+
+    fn draw(&self, pane: Pane, area: Rect, canvas: &mut Canvas<'_>) {
+        match pane {
+            Pane::Tests => tests_pane::draw(&self.state, area, canvas),
+            Pane::Files => files_pane::draw(&self.state, area, canvas),
+            Pane::Source => source_pane::draw(&self.state, area, canvas),
+            Pane::Line => line_pane::draw(&self.state, area, canvas),
+        }
+    }
+
+    fn tests_here(&self, scene: &Scene) -> Vec<TestId> {
+        let state = &self.state;
+        let suite = scene.suite();
+        match state.panes.focus {
+            Pane::Tests => state.tests.shown_under(state.tests.item(), suite).to_vec(),
+            Pane::Files => {
+                let files = state.files.row().map_or(&[][..], |row| &row.files);
+                let blocks = files
+                    .iter()
+                    .flat_map(|&file| scene.coverage().files[file].blocks);
+                suite.running(&BlockSet::from_iter(blocks))
+            }
+            Pane::Source => suite.running(&state.runners.blocks),
+            Pane::Line => Vec::from_iter(state.runners.here()),
+        }
+    }
+
+    /// The test pointed at among those of a line, else the selection, else the row's tests.
+    fn tests_meant(&self, scene: &Scene) -> Vec<TestId> {
+        match self.state.selection() {
+            Some(selection) if self.state.panes.focus != Pane::Line => selection.tests.clone(),
+            _ => self.tests_here(scene),
+        }
+    }
+
+    fn node_here(&self, scene: &Scene) -> Option<NodeId> {
+        match (self.state.panes.focus, self.state.tests.item()) {
+            (Pane::Tests, Item::Node(node)) => Some(node),
+            (Pane::Line, _) => first_node(&self.tests_here(scene), scene),
+            _ => None,
+        }
+    }
+
+    fn moved(&mut self, pane: Pane, context: &mut Context<'_>) {
+        self.state.moved(pane, context);
+    }
+
+    fn focus_moved(&mut self) {
+        if self.state.panes.focus.is_tree() {
+            self.state.is_zoomed = false;
+        }
+    }
+
+    fn set_query(&mut self, query: &str, context: &mut Context<'_>) {
+        keys::set_query(&mut self.state, query, context);
+    }
+
+    fn scroll_sideways(&mut self, direction: Direction, context: &mut Context<'_>) {
+        keys::scroll_sideways(&mut self.state, direction, context);
+    }
+
+    fn texts(&self) -> Vec<Arc<SourceText>> {
+        Vec::from_iter(self.state.viewer.text().cloned())
+    }
+}

@@ -1,0 +1,117 @@
+//! The open file.
+
+use std::sync::Arc;
+
+use crate::model::{BlockSet, FileId};
+use crate::source::Listing;
+use crate::syntax::SourceText;
+use crate::tui::cycle::Direction;
+use crate::tui::matching::occurrences;
+use crate::tui::widgets::Cursor;
+use crate::workspace::Loaded;
+
+const SIDEWAYS_CELLS: isize = 8;
+
+#[derive(Debug, Default)]
+pub struct Viewer {
+    pub listing: Option<Listing>,
+    pub cursor: Cursor,
+    /// How many cells are scrolled off to the left.
+    pub left: usize,
+}
+
+pub struct Match {
+    pub row: usize,
+    pub column: usize,
+}
+
+/// Where a search starts.
+#[derive(Clone, Copy)]
+pub enum Start {
+    Cursor,
+    Beyond(Direction),
+}
+
+impl Viewer {
+    pub fn file(&self) -> Option<FileId> {
+        self.listing.as_ref().map(|listing| listing.file)
+    }
+
+    pub fn text(&self) -> Option<&Arc<SourceText>> {
+        self.listing.as_ref()?.text.as_ref()
+    }
+
+    pub fn rows(&self) -> usize {
+        self.listing.as_ref().map_or(0, Listing::rows)
+    }
+
+    pub fn line(&self) -> u32 {
+        let listing = self.listing.as_ref();
+        listing.map_or(1, |listing| listing.number(self.cursor.row))
+    }
+
+    /// Those on the line under the cursor.
+    pub fn blocks(&self) -> BlockSet {
+        match &self.listing {
+            Some(listing) => listing.blocks(self.cursor.row),
+            None => BlockSet::default(),
+        }
+    }
+
+    /// Shows a file from its top, unless it is open already.
+    pub fn open(&mut self, loaded: &Loaded, file: FileId) -> &Listing {
+        if self.file() != Some(file) {
+            *self = Self::default();
+        }
+        self.listing.get_or_insert_with(|| list(loaded, file))
+    }
+
+    /// Stays at the same place in the file of the same name. Nothing is open if that has gone.
+    pub fn carry(&mut self, old: &Loaded, new: &Loaded) {
+        let find = |file: FileId| new.coverage.find_file(&old.coverage.files[file].name);
+        match self.file().and_then(find) {
+            Some(file) => self.listing = Some(list(new, file)),
+            None => *self = Self::default(),
+        }
+    }
+
+    /// It stops at the end of the longest line on screen.
+    pub fn scroll_sideways(&mut self, direction: Direction, height: usize, tab_width: usize) {
+        let Some(text) = self.text() else {
+            return;
+        };
+        let rows = self.cursor.visible(self.rows(), height);
+        let last_cells = rows.filter_map(|row| text.cells(row as u32 + 1, tab_width).last());
+        let longest = last_cells.map(|cell| cell.column).max().unwrap_or(0);
+        let wanted = self
+            .left
+            .saturating_add_signed(direction.sign() * SIDEWAYS_CELLS);
+        self.left = wanted.min(longest);
+    }
+
+    /// It wraps around the file.
+    pub fn find(&self, query: &str, start: Start, tab_width: usize) -> Option<Match> {
+        let text = self.text()?;
+        let rows = self.rows();
+        let (direction, skipped) = match start {
+            Start::Cursor => (Direction::Forward, 0),
+            Start::Beyond(direction) => (direction, 1),
+        };
+        for steps in skipped..rows + skipped {
+            let row = direction.wrap(self.cursor.row, steps, rows);
+            let line = row as u32 + 1;
+            if let Some(bytes) = occurrences(text.line(line).unwrap_or_default(), query).next() {
+                let cell = text
+                    .cells(line, tab_width)
+                    .find(|cell| cell.byte >= bytes.start)?;
+                let column = cell.column;
+                return Some(Match { row, column });
+            }
+        }
+        None
+    }
+}
+
+fn list(loaded: &Loaded, file: FileId) -> Listing {
+    Listing::new(&loaded.coverage, file, loaded.sources.open(file))
+}

@@ -1,0 +1,21 @@
+//! The views. A new one needs its own file or folder here, and a line in the list below.
+
+mod data;
+mod explore;
+mod overlap;
+mod redundancy;
+mod summary;
+
+pub use explore::{Bookmark, Explore};
+
+use super::any_view::AnyView;
+
+/// In the order of their tabs.
+pub fn beside_explore() -> Vec<Box<dyn AnyView>> {
+    vec![
+        Box::new(redundancy::Redundancy::default()),
+        Box::new(overlap::OverlapView::default()),
+        Box::new(summary::Summary::default()),
+        Box::new(data::Data::default()),
+    ]
+}

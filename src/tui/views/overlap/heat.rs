@@ -1,0 +1,70 @@
+//! How alike each two tests of a small group are.
+
+use ratatui::layout::Rect;
+
+use crate::analysis::Overlap;
+use crate::base::text;
+use crate::model::TestId;
+use crate::tui::panes::Focus;
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Panel, Piece, pieces};
+
+const CELL: usize = 3;
+/// Each gets a letter.
+const MOST_TESTS: usize = 24;
+
+/// Of the marked tests if there are several, or else of the first of `nearest`.
+pub fn draw(
+    overlap: Option<&Overlap>,
+    nearest: impl Iterator<Item = TestId>,
+    area: Rect,
+    canvas: &mut Canvas<'_>,
+) {
+    let mut panel = Panel::titled("Heat map", Focus::Elsewhere)
+        .footer(pieces!["percent alike; == is the same" => Role::Muted]);
+    let mut group: Vec<TestId> = nearest.take(MOST_TESTS).collect();
+    if canvas.marked.len() > 1 {
+        panel = panel.tag("marked tests", Role::Unique);
+        group = canvas.marked.iter().copied().take(MOST_TESTS).collect();
+    }
+    let inner = panel.draw(canvas, area);
+    let Some(overlap) = overlap else {
+        return;
+    };
+    let width = usize::from(inner.width);
+    group.truncate(
+        usize::from(inner.height)
+            .saturating_sub(1)
+            .min(width * 2 / 3 / CELL),
+    );
+    let name_width = width.saturating_sub(group.len() * CELL + 4).min(36);
+
+    let mut heading = " ".repeat(name_width + 3);
+    for letter in ('a'..).take(group.len()) {
+        heading += &format!("{letter:>CELL$}");
+    }
+    canvas.write(inner, &pieces![heading => Role::Muted]);
+
+    let scene = canvas.scene;
+    for ((&test, letter), row) in group.iter().zip('a'..).zip(inner.rows().skip(1)) {
+        let name = scene.coverage().short_name(scene.suite().tests[test].node);
+        let name = text::pad(&text::fit_end(name, name_width), name_width);
+        let mut cells = pieces![format!(" {letter} ") => Role::Muted, name => Role::Text];
+        cells.extend(group.iter().map(|&other| cell(overlap, test, other)));
+        canvas.write(row, &cells);
+    }
+}
+
+fn cell(overlap: &Overlap, test: TestId, other: TestId) -> Piece {
+    if test == other {
+        return Piece::new("  ·", Role::Border);
+    }
+    let similarity = overlap.between(test, other).similarity;
+    let role = match similarity {
+        1.0.. => return Piece::new(" ==", Role::UncoveredTint),
+        0.8.. => Role::RedundantTint,
+        0.5.. => Role::SharedTint,
+        _ => Role::Muted,
+    };
+    Piece::new(format!("{:>CELL$}", (similarity * 100.0) as u8), role)
+}

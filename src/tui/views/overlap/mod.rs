@@ -1,0 +1,327 @@
+//! Overlap: the most similar pairs, one test's neighbours, and a heat map.
+
+mod heat;
+
+use ratatui::layout::Rect;
+
+use crate::analysis::{Overlap, Pair};
+use crate::base::text::{self, count};
+use crate::model::TestId;
+use crate::session::lanes::{Background, Lane};
+use crate::tui::action::Action;
+use crate::tui::intent::{Context, Intent};
+use crate::tui::layout::one_and_two;
+use crate::tui::panes::{Panes, Placed};
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+use crate::tui::view::{Hint, Response, Tab, View, hints};
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, labels, pieces};
+
+const OVERLAP: Lane = Lane::named("overlap");
+const THRESHOLD_STEP: u8 = 5;
+
+pub struct OverlapView {
+    panes: Panes<Pane>,
+    compared: Background<Compared>,
+    /// In percent.
+    threshold: u8,
+    cursor: Cursor,
+    /// The test whose neighbours show, where that is not the first of the pair under the cursor.
+    chosen: Option<TestId>,
+    neighbours: Neighbours,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pane {
+    Pairs,
+    Neighbours,
+    Heat,
+}
+
+struct Compared {
+    overlap: Overlap,
+    pairs: Vec<Pair>,
+}
+
+#[derive(Default)]
+struct Neighbours {
+    subject: Option<TestId>,
+    pairs: Vec<Pair>,
+    cursor: Cursor,
+}
+
+impl Default for OverlapView {
+    fn default() -> Self {
+        Self {
+            panes: Panes::new(&[Pane::Pairs, Pane::Neighbours]),
+            compared: Background::default(),
+            threshold: 50,
+            cursor: Cursor::default(),
+            chosen: None,
+            neighbours: Neighbours::default(),
+        }
+    }
+}
+
+impl OverlapView {
+    fn pairs(&self) -> &[Pair] {
+        self.compared
+            .value()
+            .map_or(&[], |compared| &compared.pairs)
+    }
+
+    fn pair_here(&self) -> Option<&Pair> {
+        match self.panes.focus {
+            Pane::Pairs => self.pairs().get(self.cursor.row),
+            _ => self.neighbours.pairs.get(self.neighbours.cursor.row),
+        }
+    }
+
+    fn compare(&mut self, context: &Context<'_>) {
+        let analysis = context.scene.session.analysis().clone();
+        let threshold = f64::from(self.threshold) / 100.0;
+        self.compared.ask(context.lanes, OVERLAP, move || {
+            let overlap = Overlap::new(analysis);
+            let pairs = overlap.closest_pairs(threshold);
+            Compared { overlap, pairs }
+        });
+    }
+
+    fn show_neighbours(&mut self) {
+        let Some(compared) = self.compared.value() else {
+            return;
+        };
+        let under_cursor = compared.pairs.get(self.cursor.row).map(|pair| pair.first);
+        let subject = self.chosen.or(under_cursor);
+        if subject != self.neighbours.subject {
+            let pairs = subject.map(|test| compared.overlap.neighbours(test, 0.0));
+            self.neighbours = Neighbours {
+                subject,
+                pairs: pairs.unwrap_or_default(),
+                cursor: Cursor::default(),
+            };
+        }
+    }
+
+    fn draw_pairs(&self, area: Rect, canvas: &mut Canvas<'_>) {
+        let focus = self.panes.focus_on(Pane::Pairs);
+        let pairs = self.pairs();
+        let found = if self.compared.is_current() {
+            count(pairs.len(), "pair")
+        } else {
+            "comparing…".to_owned()
+        };
+        let inner = Panel::titled("Each test and its nearest", focus)
+            .tag(&found, Role::Text)
+            .corner(pieces![format!("≥ {}%", self.threshold) => Role::Warning])
+            .footer(pieces!["blocks that most tests run count a tenth" => Role::Muted])
+            .draw(canvas, area);
+        if pairs.is_empty() && self.compared.is_current() {
+            canvas.notice(inner, "No two tests are that alike.");
+        }
+        canvas.list(
+            inner,
+            self.cursor,
+            pairs.len(),
+            Highlight::Always(focus),
+            |canvas, area, index| draw_pair(&pairs[index], area, canvas),
+        );
+    }
+
+    fn draw_neighbours(&self, area: Rect, canvas: &mut Canvas<'_>) {
+        let focus = self.panes.focus_on(Pane::Neighbours);
+        let Neighbours {
+            subject,
+            pairs,
+            cursor,
+        } = &self.neighbours;
+        let name = subject.map_or("", |test| canvas.scene.suite().name(test));
+        let name = text::fit_end(name, usize::from(area.width).saturating_sub(17));
+        let inner = Panel::titled("Nearest to", focus)
+            .tag(&name, Role::Unique)
+            .footer(pieces!["+ blocks it adds  - blocks it lacks" => Role::Muted])
+            .draw(canvas, area);
+        if pairs.is_empty() && subject.is_some() {
+            canvas.notice(inner, "No test shares a block with it.");
+        }
+        canvas.list(
+            inner,
+            *cursor,
+            pairs.len(),
+            Highlight::Always(focus),
+            |canvas, area, index| draw_neighbour(&pairs[index], area, canvas),
+        );
+    }
+
+    fn draw_heat(&self, area: Rect, canvas: &mut Canvas<'_>) {
+        let overlap = self.compared.value().map(|compared| &compared.overlap);
+        let nearest = self.neighbours.pairs.iter().map(|pair| pair.second);
+        heat::draw(
+            overlap,
+            self.neighbours.subject.into_iter().chain(nearest),
+            area,
+            canvas,
+        );
+    }
+}
+
+impl View for OverlapView {
+    type Pane = Pane;
+
+    const TAB: Tab = Tab {
+        title: "Overlap",
+        name: "overlap",
+        keys: &["3"],
+        help: "Overlap: the most similar tests",
+    };
+
+    fn panes(&self) -> &Panes<Pane> {
+        &self.panes
+    }
+
+    fn panes_mut(&mut self) -> &mut Panes<Pane> {
+        &mut self.panes
+    }
+
+    fn layout(&self, body: Rect) -> Vec<Placed<Pane>> {
+        one_and_two(body, Pane::Pairs, Pane::Neighbours, Pane::Heat)
+    }
+
+    fn list(&mut self, pane: Pane) -> Option<List<'_>> {
+        match pane {
+            Pane::Pairs => Some(List::of_items(self.pairs().len(), &mut self.cursor)),
+            Pane::Neighbours => Some(List::of_items(
+                self.neighbours.pairs.len(),
+                &mut self.neighbours.cursor,
+            )),
+            Pane::Heat => None,
+        }
+    }
+
+    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+        if !context.scene.has_same_ids(old) {
+            self.compared.forget();
+            self.chosen = None;
+            self.neighbours = Neighbours::default();
+        }
+    }
+
+    fn update(&mut self, context: &mut Context<'_>) {
+        if self.compared.receive() {
+            self.neighbours = Neighbours::default();
+        }
+        if self.panes.is_shown() {
+            if self.compared.is_unasked() {
+                self.compare(context);
+            }
+            self.show_neighbours();
+        }
+    }
+
+    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        if action == Action::Open
+            && let Some(pair) = self.pair_here()
+        {
+            context.ask(Intent::Compare {
+                a: vec![pair.first],
+                b: pair.second,
+            });
+            return Response::Taken;
+        }
+        Response::Passed
+    }
+
+    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        self.threshold = match action {
+            Action::Looser => self.threshold.saturating_sub(THRESHOLD_STEP),
+            Action::Tighter => (self.threshold + THRESHOLD_STEP).min(100),
+            _ => return Response::Passed,
+        };
+        self.compared.outdate();
+        context.ask(Intent::Enter(Self::TAB.title));
+        Response::Taken
+    }
+
+    fn hints(&self) -> &'static [Hint] {
+        hints![
+            Open => "compare",
+            NextPane => "pane",
+            Looser => "looser",
+            Tighter => "tighter",
+            Drop => "drop B",
+            Mark => "mark B",
+            Level => "level",
+        ]
+    }
+
+    fn draw(&self, pane: Pane, area: Rect, canvas: &mut Canvas<'_>) {
+        match pane {
+            Pane::Pairs => self.draw_pairs(area, canvas),
+            Pane::Neighbours => self.draw_neighbours(area, canvas),
+            Pane::Heat => self.draw_heat(area, canvas),
+        }
+    }
+
+    fn tests_here(&self, _scene: &Scene) -> Vec<TestId> {
+        Vec::from_iter(self.pair_here().map(|pair| pair.second))
+    }
+
+    fn entered(&mut self, meant: &[TestId]) {
+        if let [test] = meant {
+            self.chosen = Some(*test);
+        }
+    }
+
+    fn moved(&mut self, pane: Pane, _context: &mut Context<'_>) {
+        if pane == Pane::Pairs {
+            self.chosen = None;
+        }
+    }
+}
+
+fn draw_pair(pair: &Pair, area: Rect, canvas: &mut Canvas<'_>) {
+    let scene = canvas.scene;
+    let half = area.width.saturating_sub(8) / 2;
+    let room = usize::from(half).saturating_sub(4);
+    let first = text::fit_end(scene.suite().name(pair.first), room);
+    canvas.write(
+        area,
+        &labels::named(percent(pair), scene, pair.first, &first),
+    );
+
+    let second = text::fit_end(
+        &scene.analysis.name_seen_from(pair.second, pair.first),
+        room,
+    );
+    let mark = labels::mark(canvas.marked, &[pair.second]);
+    let right = Rect {
+        x: area.right() - half,
+        width: half,
+        ..area
+    };
+    canvas.write(right, &labels::named(mark, scene, pair.second, &second));
+}
+
+fn draw_neighbour(pair: &Pair, area: Rect, canvas: &mut Canvas<'_>) {
+    let scene = canvas.scene;
+    let blocks = pair.blocks(&scene.analysis);
+    let lacks = blocks.only_first;
+    let adds = blocks.only_second;
+    let name = scene.analysis.name_seen_from(pair.second, pair.first);
+    let name = text::fit_end(&name, usize::from(area.width).saturating_sub(17));
+    let left = labels::named(percent(pair), scene, pair.second, &name);
+    canvas.write_noted(
+        area,
+        &left,
+        &Piece::new(format!("+{adds} -{lacks} "), Role::Muted),
+    );
+}
+
+fn percent(pair: &Pair) -> Piece {
+    let role = if pair.similarity >= 0.9 {
+        Role::Redundant
+    } else {
+        Role::Text
+    };
+    Piece::new(format!("{:>6} ", pair.percent()), role)
+}

@@ -1,0 +1,93 @@
+//! The advice, put in order: the rescued tests, and then each stand-in with its candidates.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use anyhow::Result;
+
+use crate::analysis::{Candidate, Check, Plan, Rescue};
+use crate::model::{Coverage, TestId};
+use crate::query::advice::{Advice, Advised, PlanRequest, Planner, Rescued};
+use crate::session::Session;
+
+pub struct Rows {
+    pub plan: Plan,
+    /// How many tests the plan does without.
+    pub dropping: usize,
+    pub rows: Vec<Row>,
+}
+
+pub enum Row {
+    /// Listed as the candidate that it was, beside the test that fell short of it.
+    Rescued {
+        claim: Candidate,
+        why: String,
+    },
+    StandIn {
+        test: TestId,
+        /// The rows of its candidates.
+        group: Range<usize>,
+    },
+    Candidate {
+        claim: Candidate,
+        check: Check,
+    },
+}
+
+impl Row {
+    pub fn claim(&self) -> Option<&Candidate> {
+        match self {
+            Self::Rescued { claim, .. } | Self::Candidate { claim, .. } => Some(claim),
+            Self::StandIn { .. } => None,
+        }
+    }
+}
+
+impl Rows {
+    /// It reads every test file and solves, so it is for a worker.
+    pub fn new(session: &Session, request: &PlanRequest) -> Result<Self> {
+        let planner = Planner::new(session, request)?;
+        let Advice {
+            plan,
+            mut candidates,
+        } = planner.advice();
+        let mut rows = Vec::new();
+        for Rescued { rescue, claim } in planner.rescued(&plan) {
+            let why = why_rescued(rescue, &session.suite().coverage);
+            rows.push(Row::Rescued { claim, why });
+        }
+
+        let stand_in = |advised: &Advised| advised.candidate.covered_by[0];
+        candidates.sort_by_key(|advised| (stand_in(advised), advised.candidate.rank()));
+        let mut groups: Vec<&[Advised]> = candidates
+            .chunk_by(|a, b| stand_in(a) == stand_in(b))
+            .collect();
+        groups.sort_by_key(|group| (group[0].candidate.rank(), Reverse(group.len())));
+        for group in groups {
+            let first = rows.len() + 1;
+            rows.push(Row::StandIn {
+                test: stand_in(&group[0]),
+                group: first..first + group.len(),
+            });
+            for advised in group {
+                rows.push(Row::Candidate {
+                    claim: advised.candidate.clone(),
+                    check: advised.check,
+                });
+            }
+        }
+        Ok(Self {
+            plan,
+            dropping: candidates.len(),
+            rows,
+        })
+    }
+}
+
+fn why_rescued(rescue: Rescue, coverage: &Coverage) -> String {
+    let Some(kill) = rescue.kills.first() else {
+        return rescue.reason;
+    };
+    let file = &coverage.files[kill.file].name;
+    format!("{file}:{} {}", kill.mutation.line, kill.mutation)
+}

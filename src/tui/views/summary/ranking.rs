@@ -1,0 +1,186 @@
+//! The tests, by what they add or cost.
+
+use std::cmp::Reverse;
+
+use ratatui::layout::Rect;
+use rayon::prelude::*;
+
+use crate::analysis::{Analysis, curve};
+use crate::base::text;
+use crate::model::{ScopedCoverage, TestId};
+use crate::session::lanes::{Background, Lane};
+use crate::tui::cycle::next_of;
+use crate::tui::intent::Context;
+use crate::tui::panes::Focus;
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, Pieces, labels, pieces};
+
+const FIGURES: Lane = Lane::named("figures");
+
+#[derive(Default)]
+pub struct Ranking {
+    pub figures: Background<Figures>,
+    measure: Measure,
+    cursor: Cursor,
+}
+
+pub struct Figures {
+    /// Without the dropped tests.
+    pub ranked: Vec<Ranked>,
+    /// The statements that the best few tests run, from none on.
+    pub curve: Vec<u64>,
+}
+
+pub struct Ranked {
+    test: TestId,
+    unique: u64,
+    scoped: ScopedCoverage,
+    seconds: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Measure {
+    #[default]
+    Unique,
+    Scoped,
+    Time,
+}
+
+impl Ranking {
+    pub fn list(&mut self) -> List<'_> {
+        List::of_items(self.rows().len(), &mut self.cursor)
+    }
+
+    pub fn test_here(&self) -> Option<TestId> {
+        Some(self.rows().get(self.cursor.row)?.test)
+    }
+
+    pub fn next_measure(&mut self) {
+        self.measure = next_of(&Measure::ALL, self.measure);
+        self.figures.outdate();
+    }
+
+    pub fn compute(&mut self, context: &Context<'_>) {
+        let analysis = context.scene.analysis.clone();
+        let measure = self.measure;
+        self.figures.ask(context.lanes, FIGURES, move || {
+            Figures::new(&analysis, measure)
+        });
+    }
+
+    pub fn draw(&self, focus: Focus, area: Rect, canvas: &mut Canvas<'_>) {
+        let measures = if area.width < 60 {
+            &[self.measure][..]
+        } else {
+            &Measure::ALL
+        };
+        let heads: String = measures
+            .iter()
+            .map(|measure| format!("{:>7}", measure.head()))
+            .collect();
+        let order = if self.figures.is_current() {
+            self.measure.label()
+        } else {
+            "…"
+        };
+        let inner = Panel::titled("Tests", focus)
+            .tag(order, Role::Muted)
+            .corner(pieces![heads.trim_start() => Role::Muted])
+            .draw(canvas, area);
+        let rows = self.rows();
+        canvas.list(
+            inner,
+            self.cursor,
+            rows.len(),
+            Highlight::Always(focus),
+            |canvas, area, index| self.draw_row(&rows[index], measures, area, canvas),
+        );
+    }
+
+    fn draw_row(&self, row: &Ranked, measures: &[Measure], area: Rect, canvas: &mut Canvas<'_>) {
+        let mut cells = Pieces::new();
+        for &measure in measures {
+            let role = if measure == self.measure {
+                Role::Text
+            } else {
+                Role::Muted
+            };
+            cells.push(Piece::new(format!("{:>6} ", row.figure(measure)), role));
+        }
+        canvas.write_ends(area, &labels::in_full(canvas.scene, row.test), &cells);
+    }
+
+    fn rows(&self) -> &[Ranked] {
+        self.figures.value().map_or(&[], |figures| &figures.ranked)
+    }
+}
+
+impl Figures {
+    fn new(analysis: &Analysis, measure: Measure) -> Self {
+        let kept = analysis
+            .suite
+            .ids()
+            .par_iter()
+            .filter(|&test| !analysis.dropped[test]);
+        let mut ranked: Vec<Ranked> = kept.map(|test| Ranked::new(analysis, test)).collect();
+        let seconds = |row: &Ranked| row.seconds.unwrap_or(0.0);
+        match measure {
+            Measure::Unique => ranked.sort_by_key(|row| Reverse(row.unique)),
+            Measure::Scoped => ranked.sort_by_key(Ranked::scoped_rank),
+            Measure::Time => ranked.sort_by(|a, b| seconds(b).total_cmp(&seconds(a))),
+        }
+        Self {
+            ranked,
+            curve: curve(analysis),
+        }
+    }
+}
+
+impl Ranked {
+    fn new(analysis: &Analysis, test: TestId) -> Self {
+        let suite = &analysis.suite;
+        Self {
+            test,
+            unique: suite
+                .coverage
+                .statements(analysis.unique_blocks(test).iter()),
+            scoped: suite.scoped_coverage(test).unwrap_or_default(),
+            seconds: suite.entry(test).seconds,
+        }
+    }
+
+    /// A test that reaches nothing comes last.
+    fn scoped_rank(&self) -> u64 {
+        (self.scoped.ran << 20)
+            .checked_div(self.scoped.reachable)
+            .unwrap_or(u64::MAX)
+    }
+
+    fn figure(&self, measure: Measure) -> String {
+        match measure {
+            Measure::Unique => self.unique.to_string(),
+            Measure::Scoped => text::percent(self.scoped.ran, self.scoped.reachable),
+            Measure::Time => self.seconds.map_or("–".to_owned(), text::seconds),
+        }
+    }
+}
+
+impl Measure {
+    const ALL: [Self; 3] = [Self::Unique, Self::Scoped, Self::Time];
+
+    fn head(self) -> &'static str {
+        match self {
+            Self::Unique => "unique",
+            Self::Scoped => "scoped",
+            Self::Time => "time",
+        }
+    }
+
+    fn label(self) -> &'static str {
+        match self {
+            Self::Unique => "most unique first",
+            Self::Scoped => "lowest scoped first",
+            Self::Time => "slowest first",
+        }
+    }
+}

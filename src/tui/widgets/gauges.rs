@@ -1,0 +1,54 @@
+//! Bars of coverage.
+
+use super::piece::{Piece, Pieces};
+use crate::analysis::{Class, Tally};
+use crate::tui::theme::Role;
+
+#[derive(Clone, Copy)]
+pub struct Part {
+    pub amount: u64,
+    pub role: Role,
+}
+
+/// A bar of `cells`, shared among `parts` of `whole`. It is full or empty only when they are.
+pub fn bar(parts: &[Part], whole: u64, cells: usize) -> Pieces {
+    let mut pieces = Pieces::new();
+    let mut sum = 0;
+    let mut drawn = 0;
+    for part in parts {
+        sum += part.amount;
+        let end = cells_for(sum, whole, cells);
+        pieces.push(Piece::new("━".repeat(end - drawn), part.role));
+        drawn = end;
+    }
+    pieces.push(Piece::new("┄".repeat(cells - drawn), Role::Border));
+    pieces
+}
+
+fn cells_for(amount: u64, whole: u64, cells: usize) -> usize {
+    if amount == 0 {
+        return 0;
+    }
+    if amount >= whole {
+        return cells;
+    }
+    let nearest = (amount as f64 / whole as f64 * cells as f64).round() as usize;
+    nearest.max(1).min(cells.saturating_sub(1))
+}
+
+/// A bar stacked by class, and the covered share.
+pub fn by_class(tally: &Tally, cells: usize) -> Pieces {
+    let covered = [
+        Class::Unique,
+        Class::Shared,
+        Class::Redundant,
+        Class::Outside,
+    ];
+    let parts = covered.map(|class| Part {
+        amount: tally[class],
+        role: class.into(),
+    });
+    let mut gauge = bar(&parts, tally.statements(), cells);
+    gauge.push(Piece::new(format!("{:>6} ", tally.percent()), Role::Text));
+    gauge
+}

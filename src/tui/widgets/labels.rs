@@ -1,0 +1,59 @@
+//! How a test looks in any list.
+
+use super::piece::{Piece, Pieces};
+use crate::base::text;
+use crate::model::{Outcome, TestId};
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+
+/// Its verdict's glyph, unless it is dropped, failed or pinned.
+pub fn glyph(scene: &Scene, test: TestId) -> Piece {
+    let outcome = scene.suite().entry(test).outcome;
+    if scene.analysis.dropped[test] {
+        Piece::new("⊘ ", Role::Warning)
+    } else if matches!(outcome, Some(Outcome::Fail | Outcome::Unfinished)) {
+        Piece::new("✗ ", Role::Uncovered)
+    } else if scene.is_pinned(test) {
+        Piece::new("⚑ ", Role::Accent)
+    } else {
+        let verdict = scene.analysis.tests[test].verdict;
+        Piece::new(format!("{} ", verdict.glyph()), verdict.into())
+    }
+}
+
+/// A name for it, dimmed if it is dropped.
+pub fn name(scene: &Scene, test: TestId, name: &str) -> Piece {
+    let is_dropped = scene.analysis.dropped[test];
+    let role = if is_dropped { Role::Muted } else { Role::Text };
+    Piece::new(text::or_unnamed(name), role)
+}
+
+/// `lead`, and then its glyph and a name for it.
+pub fn named(lead: Piece, scene: &Scene, test: TestId, words: &str) -> Pieces {
+    vec![lead, glyph(scene, test), name(scene, test, words)]
+}
+
+/// Its glyph and whole name, a cell from the edge.
+pub fn in_full(scene: &Scene, test: TestId) -> Pieces {
+    named(
+        Piece::new(" ", Role::Text),
+        scene,
+        test,
+        scene.suite().name(test),
+    )
+}
+
+/// Whether all of `tests` are marked, or some. `marked` is ascending.
+pub fn mark(marked: &[TestId], tests: &[TestId]) -> Piece {
+    let is_marked = |test: &&TestId| marked.binary_search(test).is_ok();
+    let found = match marked {
+        [] => 0,
+        _ => tests.iter().filter(is_marked).count(),
+    };
+    let glyph = match found {
+        0 => " ",
+        _ if found == tests.len() => "●",
+        _ => "◦",
+    };
+    Piece::new(glyph, Role::Accent)
+}

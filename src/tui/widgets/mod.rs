@@ -1,0 +1,19 @@
+//! The pieces that views share.
+
+mod canvas;
+mod code;
+mod cursor;
+pub mod file_tree;
+mod fold;
+pub mod gauges;
+pub mod labels;
+mod panel;
+mod piece;
+
+pub use canvas::{Canvas, Highlight};
+pub use code::{Code, Layer, without_indent};
+pub use cursor::{Cursor, List, ListKind, row_at};
+pub use fold::Fold;
+pub use panel::Panel;
+pub(super) use piece::pieces;
+pub use piece::{Piece, Pieces, width_of};

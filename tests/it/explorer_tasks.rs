@@ -1,0 +1,105 @@
+//! The explorer's reruns and checks, with a real `go`, in a real pseudo-terminal.
+
+use crate::support::pty::Pty;
+use crate::support::{Folder, NOREN};
+
+const SIZE: (u16, u16) = (160, 40);
+const CODE: &str = "package m\n\nfunc A() int { return 1 }\n\nfunc Nothing() { return }\n";
+const NO_TESTS: &str = "package m\n";
+
+/// A file with a test for each name and body.
+fn tests(header: &str, tests: &[(&str, &str)]) -> String {
+    let mut text = format!("{header}package m\n\nimport \"testing\"\n");
+    for (name, body) in tests {
+        text += &format!("\nfunc {name}(t *testing.T) {{ {body} }}\n");
+    }
+    text
+}
+
+fn recorded(test_file: &str, flags: &[&str]) -> Folder {
+    let folder = Folder::empty();
+    folder
+        .write("go.mod", "module ex/m\n\ngo 1.22\n")
+        .write("m.go", CODE)
+        .write("m_test.go", test_file);
+    folder
+        .run(NOREN, &[&["run"], flags, &["./..."]].concat())
+        .ok();
+    folder
+}
+
+fn explore(folder: &Folder, flags: &[&str]) -> Pty {
+    let mut pty = Pty::start(&[&[NOREN], flags].concat(), folder.root(), SIZE, &[]);
+    pty.wait_for("TestOne");
+    pty
+}
+
+#[test]
+fn reruns_and_commands_keep_the_recorded_flags() {
+    let tagged = |names: &[(&str, &str)]| tests("//go:build db\n\n", names);
+    let folder = recorded(
+        &tagged(&[("TestOne", "A()"), ("TestTwo", "A()")]),
+        &["-tags=db"],
+    );
+    let mut pty = explore(&folder, &["--watch"]);
+    pty.send("R").wait_for("2 passed, 0 failed");
+    pty.send("!").wait_for("Repeating the recorded flags");
+    pty.send("qGy")
+        .wait_for("-tags=db")
+        .wait_for("Copied: go test");
+    pty.send("r").wait_for("1 passed, 0 failed");
+    folder.write(
+        "m_test.go",
+        tagged(&[("TestOne", "A()"), ("TestTwo", "A()"), ("TestNew", "A()")]),
+    );
+    pty.wait_for("3 passed, 0 failed");
+}
+
+#[test]
+fn a_rerun_of_no_test_is_no_pass() {
+    let folder = recorded(&tests("", &[("TestOne", "A()")]), &[]);
+    folder.write("m_test.go", NO_TESTS);
+    explore(&folder, &[])
+        .send("R")
+        .wait_for("Could not tell: no test ran");
+}
+
+#[test]
+fn with_no_mutant_verify_cannot_tell() {
+    let folder = recorded(
+        &tests("", &[("TestOne", "Nothing()"), ("TestTwo", "Nothing()")]),
+        &[],
+    );
+    let mut pty = explore(&folder, &[]);
+    pty.send("V")
+        .wait_for("Could not tell: no mutant")
+        .wait_for("no mutant to check with");
+    assert!(!pty.parser.screen().contents().contains("✓ checked"));
+}
+
+#[test]
+fn verify_rescues_a_test_or_lets_the_plan_stand() {
+    let checking = "if A() != 1 { t.Fail() }";
+    let folder = recorded(
+        &tests("", &[("TestOne", "A()"), ("TestTwo", checking)]),
+        &[],
+    );
+    let mut pty = explore(&folder, &[]);
+    pty.send("V")
+        .wait_for("Rescued TestTwo")
+        .wait_for("✓ checked");
+    pty.send("Gp")
+        .wait_for("Pinned TestOne")
+        .wait_for("0 candidates");
+
+    let folder = recorded(
+        &tests("", &[("TestOne", checking), ("TestTwo", checking)]),
+        &[],
+    );
+    let mut pty = explore(&folder, &[]);
+    pty.send("V")
+        .wait_for("The plan stands")
+        .wait_for("✓ checked");
+    pty.send("gp").wait_for("0 candidates");
+    pty.send("V").wait_for("There is no candidate to check");
+}
