@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 
 use crate::model::{Suite, TestId, TestKey};
+use crate::session::Choices;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
-use crate::store::Choices;
 
 const SAVE: Lane = Lane::named("save");
 const UNDO_STEPS: usize = 100;

@@ -27,7 +27,10 @@ const MARKS: [(&str, &str); 4] = [
 
 pub fn help(bindings: &[Binding], keys: &Keys, body: Rect) -> Page {
     let mut page = Page::new("Help", body);
-    let row = |head: &str, role: Role, meaning: &str| pieces![text::pad(head, 18) => role, meaning => Role::Text];
+    let row = |head: &str, role: Role, meaning: &str| {
+        let head = text::pad(head, 18);
+        pieces![head => role, meaning => Role::Text]
+    };
     for section in bindings.chunk_by(|a, b| a.section == b.section) {
         page.heading(section[0].section);
         for binding in section {
