@@ -11,7 +11,7 @@ use super::thresholds::Thresholds;
 use crate::base::paths;
 use crate::format;
 use crate::format::toml::line_at;
-use crate::tui::{Keymap, is_built_in_theme};
+use crate::tui::{ConfigOwner, Keymap, is_built_in_theme};
 
 const PROJECT_FILE: &str = ".noren.toml";
 const VERSION: u32 = 1;
@@ -53,19 +53,12 @@ enum Keys {
     Several(Vec<String>),
 }
 
-/// A project's file comes with its code, so it may do less than the user's own.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Owner {
-    User,
-    Project,
-}
-
 impl Config {
     pub fn load(root: &Path) -> Result<Self> {
         let mut config = Self::default();
         let files = [
-            (user_file(), Owner::User),
-            (Some(root.join(PROJECT_FILE)), Owner::Project),
+            (user_file(), ConfigOwner::User),
+            (Some(root.join(PROJECT_FILE)), ConfigOwner::Project),
         ];
         for (path, owner) in files {
             if let Some(path) = path
@@ -79,7 +72,7 @@ impl Config {
         Ok(config)
     }
 
-    fn add(&mut self, path: &Path, owner: Owner) -> Result<()> {
+    fn add(&mut self, path: &Path, owner: ConfigOwner) -> Result<()> {
         let text = read(path)?;
         let file: ConfigFile = format::toml::parse(&text)?;
         let at = |span: std::ops::Range<usize>| format!("line {}", line_at(&text, span.start));
@@ -111,7 +104,7 @@ impl Config {
                 Keys::Several(keys) => keys,
             };
             self.keymap
-                .bind(action.get_ref(), &keys, owner == Owner::User)
+                .bind(action.get_ref(), &keys, owner)
                 .with_context(|| at(action.span()))?;
         }
         Ok(())

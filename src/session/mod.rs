@@ -12,7 +12,7 @@ pub use changed::{Changed, ensure_commit_exists};
 pub use diff::Since;
 pub use drift::{ChangesSinceRecording, Drift, Recorded};
 pub use live::{Live, News, Reload, Ticket};
-pub use state::{AfterDrops, Session, Settings};
+pub use state::{Session, Settings};
 
 pub use crate::gotool::GoArguments;
 pub use crate::store::Choices;

@@ -79,7 +79,8 @@ fn add_part(tree: &mut Tree, range: Range<usize>, left_out: &[Range<usize>]) {
 fn is_sound(parsed: &tree_sitter::Tree) -> bool {
     let mut is_sound = true;
     visit(parsed, |node, _, _| {
-        is_sound &= !node.is_error() && !(node.is_missing() && node.kind() != ";");
+        let lacks_code = node.is_missing() && node.kind() != ";";
+        is_sound &= !node.is_error() && !lacks_code;
     });
     is_sound && !parsed.root_node().is_error()
 }

@@ -10,7 +10,7 @@ use crate::base::paths;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::query::{Conclusion, Doubt};
 use crate::record::{self, LeftOut, Request};
-pub use crate::record::{Counts, Failure, Recorder, Run, Shard};
+pub use crate::record::{Failure, Recorder, Run, Shard};
 
 /// A run with the flags that the user gives, and no recorded ones.
 pub struct RunRequest {
@@ -114,6 +114,7 @@ fn fits(failure: &Failure, pattern: &Regex) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::record::Counts;
 
     fn passing() -> Run {
         Run {

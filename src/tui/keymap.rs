@@ -11,6 +11,13 @@ pub struct Keymap {
     keys: Keys,
 }
 
+/// A project's config file comes with its code, so it may do less than the user's own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ConfigOwner {
+    User,
+    Project,
+}
+
 /// The table of keys, with the action that shows each view.
 pub fn bindings() -> Vec<Binding> {
     let mut bindings = TABLE.to_vec();
@@ -37,13 +44,13 @@ impl Default for Keymap {
 
 impl Keymap {
     /// Gives an action these keys and no others, taking them from whatever had them.
-    pub fn bind(&mut self, name: &str, keys: &[String], trusted: bool) -> Result<()> {
+    pub fn bind(&mut self, name: &str, keys: &[String], owner: ConfigOwner) -> Result<()> {
         let binding = bindings().into_iter().find(|binding| binding.name == name);
         let Binding { action, .. } = binding.with_context(|| {
             format!("there is no action {name}; the manual's page of keys lists them")
         })?;
         ensure!(
-            trusted || !action.starts_a_program(),
+            owner == ConfigOwner::User || !action.starts_a_program(),
             "{name} starts a program, so only your own config file may give it keys"
         );
         self.keys.unbind(action);

@@ -38,7 +38,7 @@ mod views;
 mod welcome;
 mod widgets;
 
-pub use keymap::Keymap;
+pub use keymap::{ConfigOwner, Keymap};
 pub use runtime::run;
 pub use settings::Settings;
 pub use theme::is_built_in as is_built_in_theme;

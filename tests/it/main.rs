@@ -12,6 +12,7 @@ mod exports;
 mod go_syntax;
 mod input_cases;
 mod install;
+mod layers;
 
 #[cfg(unix)]
 mod pairs;
