@@ -270,22 +270,9 @@ impl<'a> Search<'a> {
         open.map(|(at, _)| at).collect()
     }
 
-    /// A number that the seed and the mutant decide. The text is fixed, so that a seed holds out
-    /// the same mutants in every release.
     fn seeded_rank(&self, trial: &Trial) -> u64 {
-        let Mutation {
-            line,
-            start,
-            original,
-            replacement,
-            statement,
-        } = &trial.mutation;
-        let identity = format!(
-            "{} {} Mutation {{ line: {line}, start: {start}, original: {original:?}, \
-             replacement: {replacement:?}, statement: {statement:?} }}",
-            self.request.seed, self.suite.coverage.files[trial.file].name
-        );
-        u64::from_str_radix(&sha256(identity.as_bytes())[..15], 16).unwrap_or_default()
+        let file = &self.suite.coverage.files[trial.file].name;
+        rank(self.request.seed, file, &trial.mutation)
     }
 
     fn save(&self, runner: &MutantRunner<'_>) -> Result<()> {
@@ -294,5 +281,40 @@ impl<'a> Search<'a> {
         }
         let root = &runner.context.toolchain.project.root;
         store::evidence::write(root, self.suite, &self.evidence, &runner.footprints)
+    }
+}
+
+/// A number that the seed and the mutant decide. The text is fixed, so that a seed holds out the
+/// same mutants in every release.
+fn rank(seed: u64, file: &str, mutation: &Mutation) -> u64 {
+    let Mutation {
+        line,
+        start,
+        original,
+        replacement,
+        statement,
+    } = mutation;
+    let identity = format!(
+        "{seed} {file} Mutation {{ line: {line}, start: {start}, original: {original:?}, \
+         replacement: {replacement:?}, statement: [{}, {}] }}",
+        statement.line, statement.column
+    );
+    u64::from_str_radix(&sha256(identity.as_bytes())[..15], 16).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_seed_ranks_a_mutant_as_the_first_release_did() {
+        let mutation = Mutation {
+            line: 4,
+            start: 30,
+            original: "<".to_owned(),
+            replacement: "<=".to_owned(),
+            statement: [4, 2].into(),
+        };
+        assert_eq!(rank(7, "ex.com/m/a.go", &mutation), 549_199_041_216_235_265);
     }
 }
