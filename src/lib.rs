@@ -16,6 +16,7 @@ mod record;
 mod session;
 mod source;
 mod store;
+mod survey;
 mod syntax;
 mod task;
 #[cfg(test)]

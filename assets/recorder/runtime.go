@@ -43,6 +43,7 @@ const (
 
 const (
 	norenWords     = 1 << (26 + 4*(^uintptr(0)>>63))
+	norenFewWords  = 1 << 25
 	norenMaxBlocks = 1 << 20
 )
 
@@ -60,7 +61,8 @@ var (
 	norenNumber   uint32
 	norenUsed     uint32
 	norenWritten  uint32
-	norenNextBase uint32 = 32 // Not 0, which marks a package as unregistered.
+	norenMapped   uintptr = norenWords
+	norenNextBase uint32  = 32 // Not 0, which marks a package as unregistered.
 	norenZeros    [1 << 16]byte
 	norenPath     [4096]byte
 )
@@ -147,7 +149,7 @@ func norenTable(at, words uint32) uint32 {
 func norenAllocate(words uint32) uint32 {
 	for !norenOff && norenWritten-norenUsed < words {
 		size := int32(len(norenZeros))
-		if uintptr(norenWritten)+uintptr(size) > norenWords || write1(uintptr(norenFile), unsafe.Pointer(&norenZeros), size) != size {
+		if uintptr(norenWritten)+uintptr(size) > norenMapped || write1(uintptr(norenFile), unsafe.Pointer(&norenZeros), size) != size {
 			norenGiveUp("the record cannot grow")
 		} else {
 			norenWritten += uint32(size) / 4
@@ -192,7 +194,12 @@ func norenOpen() bool {
 		return false
 	}
 	const shared = 1
-	memory, errno := mmap(nil, norenWords*4, _PROT_READ|_PROT_WRITE, shared, norenFile, 0)
+	memory, errno := mmap(nil, norenMapped*4, _PROT_READ|_PROT_WRITE, shared, norenFile, 0)
+	if errno != 0 {
+		// Address space may be limited, and most records need little.
+		norenMapped = norenFewWords
+		memory, errno = mmap(nil, norenMapped*4, _PROT_READ|_PROT_WRITE, shared, norenFile, 0)
+	}
 	if errno != 0 {
 		norenGiveUp("cannot map the record")
 		return false

@@ -8,3 +8,5 @@ pub mod process;
 pub mod scratch;
 pub mod shell;
 pub mod text;
+#[cfg(unix)]
+mod watchdog;

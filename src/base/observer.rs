@@ -15,6 +15,8 @@ pub enum Progress<'a> {
     Status(&'a str),
     /// What `go test -v` would print.
     Output(&'a str),
+    /// A line of `go test -json`, where the user asked for that.
+    Json(&'a str),
     Finished {
         tests: usize,
         failed: usize,
@@ -48,7 +50,9 @@ impl<'a> Observer<'a> {
 impl std::fmt::Display for Progress<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match *self {
-            Self::Notice(words) | Self::Status(words) | Self::Output(words) => f.write_str(words),
+            Self::Notice(words) | Self::Status(words) | Self::Output(words) | Self::Json(words) => {
+                f.write_str(words)
+            }
             Self::Finished {
                 tests,
                 failed,

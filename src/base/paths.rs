@@ -69,6 +69,23 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
     rest.strip_prefix('/')
 }
 
+/// Whether a tidy relative path starts by going up.
+pub fn leads_out(path: &str) -> bool {
+    below(path, "..").is_some()
+}
+
+/// The way from a folder to a path. Both are tidy, and from the same place.
+pub fn between(folder: &str, path: &str) -> String {
+    let mut way = String::new();
+    for above in upwards(folder) {
+        if let Some(rest) = below(path, above) {
+            return tidy(&(way + rest));
+        }
+        way += "../";
+    }
+    path.to_owned()
+}
+
 pub fn ends_with(path: &str, ending: &str) -> bool {
     path.strip_suffix(ending)
         .is_some_and(|head| head.is_empty() || head.ends_with('/'))
@@ -117,6 +134,9 @@ mod tests {
         assert_eq!(tidy(r"C:\m\.\x\..\a.go"), "C:/m/a.go");
         assert_eq!(below("ex/m/a.go", "ex/m"), Some("a.go"));
         assert_eq!(below("ex/mm/a.go", "ex/m"), None);
+        assert_eq!(between("/r/m", "/r/m/a"), "a");
+        assert_eq!(between("/r/m", "/x/a"), "../../x/a");
+        assert_eq!(between("r/m", "r"), "..");
         assert!(ends_with("x/a.go", "a.go"));
         assert!(!ends_with("x/data.go", "a.go"));
         assert_eq!(common_folder(["/m/ab/x.go", "/m/a/y.go"]), "/m");

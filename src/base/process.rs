@@ -10,17 +10,24 @@ use rustix::process::{Pid, Signal};
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
-/// A child in a process group of its own, all of which is killed when this is dropped.
+/// A child in a process group of its own, all of which is killed when this is dropped, or noren ends.
 pub struct Group {
     child: Child,
+    #[cfg(windows)]
+    _job: Option<win32job::Job>,
 }
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
+        let child = command.spawn()?;
+        #[cfg(unix)]
+        super::watchdog::add_group(child.id());
         Ok(Self {
-            child: command.spawn()?,
+            #[cfg(windows)]
+            _job: job_for(&child),
+            child,
         })
     }
 
@@ -64,9 +71,22 @@ impl Drop for Group {
     fn drop(&mut self) {
         #[cfg(unix)]
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
+        #[cfg(unix)]
+        super::watchdog::remove_group(self.child.id());
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+/// Windows ends the processes of this job when its last handle closes, however that happens.
+#[cfg(windows)]
+fn job_for(child: &Child) -> Option<win32job::Job> {
+    use std::os::windows::io::AsRawHandle;
+    let mut limits = win32job::ExtendedLimitInfo::new();
+    limits.limit_kill_on_job_close();
+    let job = win32job::Job::create_with_limit_info(&limits).ok()?;
+    job.assign_process(child.as_raw_handle() as isize).ok()?;
+    Some(job)
 }
 
 /// Ends the descendants that left their group, known by a setting that only they were given.

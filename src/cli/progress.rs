@@ -25,7 +25,7 @@ impl StatusLine {
         match progress {
             Progress::Notice(notice) => self.say(notice),
             Progress::Status(_) | Progress::Finished { .. } => self.show(&progress.to_string()),
-            Progress::Output(_) => {}
+            Progress::Output(_) | Progress::Json(_) => {}
         }
     }
 

@@ -5,14 +5,17 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use regex::Regex;
 
-const BUILD_WITH_VALUE: &str = "C asmflags buildmode compiler covermode coverpkg gccgoflags gcflags \
-    installsuffix ldflags mod modfile o overlay p pgo pkgdir tags toolexec";
+const BUILD_WITH_VALUE: &str = "C asmflags buildmode compiler covermode coverpkg debug-actiongraph \
+    debug-runtime-trace debug-trace gccgoflags gcflags installsuffix ldflags mod modfile o overlay \
+    p pgo pkgdir tags toolexec";
 const BUILD_SWITCHES: &str =
     "a asan buildvcs cover linkshared modcacherw msan n race trimpath work x";
 const TEST_WITH_VALUE: &str = "bench benchtime blockprofile blockprofilerate count coverprofile cpu \
     cpuprofile exec fuzz fuzzminimizetime fuzztime list memprofile memprofilerate mutexprofile \
     mutexprofilefraction outputdir parallel run shuffle skip timeout trace vet";
 const TEST_SWITCHES: &str = "artifacts benchmem c failfast fullpath json short v";
+/// Of the flags of `go test`, a test binary knows all but these.
+const NOT_FOR_BINARIES: &str = "c exec json vet";
 /// With these, `go test` does something other than run tests.
 const INSTEAD_OF_TESTING: [&str; 4] = ["c", "n", "list", "fuzz"];
 
@@ -20,8 +23,19 @@ const INSTEAD_OF_TESTING: [&str; 4] = ["c", "n", "list", "fuzz"];
 pub struct GoArguments {
     pub packages: Vec<String>,
     pub(super) flags: Vec<Flag>,
-    /// Flags that `go` does not know and hands to the tests, with whatever follows `-args`.
+    /// The words that `go` does not know and hands to the tests, without `-args` itself.
     pub rest: Vec<String>,
+}
+
+/// What the next word that is no flag would be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum PlainWord {
+    FirstPackage,
+    AnotherPackage,
+    /// Perhaps the value of a flag of the tests' own, so `go` reads on after it.
+    Value,
+    /// The tests get it, and all that follows.
+    Argument,
 }
 
 /// A switch has the value `true`.
@@ -49,6 +63,23 @@ pub(super) fn is_for_building(name: &str) -> bool {
     is_listed(BUILD_WITH_VALUE, name) || is_listed(BUILD_SWITCHES, name)
 }
 
+pub(super) fn is_for_binaries(name: &str) -> bool {
+    let is_for_testing = is_listed(TEST_WITH_VALUE, name) || is_listed(TEST_SWITCHES, name);
+    is_for_testing && !is_listed(NOT_FOR_BINARIES, name)
+}
+
+/// As Go splits `GOFLAGS` and `-exec`: quotes only around a whole word, and no escapes.
+pub(super) fn split_quoted(line: &str) -> Vec<String> {
+    static WORD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"'([^']*)'|"([^"]*)"|(\S+)"#).expect("a valid pattern"));
+    let mut words = Vec::new();
+    for found in WORD.captures_iter(line) {
+        let (_, [word]) = found.extract();
+        words.push(word.to_owned());
+    }
+    words
+}
+
 fn is_switch(name: &str) -> bool {
     is_listed(BUILD_SWITCHES, name) || is_listed(TEST_SWITCHES, name)
 }
@@ -61,6 +92,9 @@ pub(super) fn is_false(value: &str) -> bool {
 impl<'a> FlagWord<'a> {
     pub fn of(word: &'a str) -> Option<Self> {
         let flag = word.strip_prefix("--").or_else(|| word.strip_prefix('-'))?;
+        if flag.is_empty() || flag.starts_with(['-', '=']) {
+            return None;
+        }
         Some(match flag.split_once('=') {
             Some((name, value)) => Self {
                 name,
@@ -75,15 +109,32 @@ impl<'a> FlagWord<'a> {
 }
 
 impl GoArguments {
+    /// The packages are one unbroken list, which must come before any flag that `go` does not know.
     pub fn parse(words: &[String]) -> Result<Self> {
         let mut parsed = Self::default();
+        let mut plain = PlainWord::FirstPackage;
         let mut words = words.iter();
         while let Some(word) = words.next() {
             let Some(flag) = FlagWord::of(word) else {
-                parsed.add_plain_word(word);
+                if word == "--" || plain == PlainWord::Argument {
+                    parsed.rest.push(word.clone());
+                    break;
+                } else if plain == PlainWord::Value {
+                    parsed.rest.push(word.clone());
+                    plain = PlainWord::Argument;
+                } else {
+                    parsed.packages.push(word.clone());
+                    plain = PlainWord::AnotherPackage;
+                }
                 continue;
             };
-            let name = flag.name.strip_prefix("test.").unwrap_or(flag.name);
+            if plain != PlainWord::FirstPackage {
+                plain = PlainWord::Argument;
+            }
+            let forwarded = flag.name.strip_prefix("test.");
+            let name = forwarded
+                .filter(|name| is_for_binaries(name))
+                .unwrap_or(flag.name);
             if takes_value(name) {
                 let value = flag.value.or_else(|| words.next().map(String::as_str));
                 parsed.set(
@@ -92,13 +143,17 @@ impl GoArguments {
                 );
             } else if is_switch(name) {
                 parsed.set(name, flag.value.unwrap_or("true"));
+            } else if name == "args" && flag.value.is_none() {
+                break;
             } else {
                 parsed.rest.push(word.clone());
-                if name == "args" || name.is_empty() {
-                    parsed.rest.extend(words.by_ref().cloned());
-                }
+                plain = match flag.value {
+                    Some(_) => PlainWord::Argument,
+                    None => PlainWord::Value,
+                };
             }
         }
+        parsed.rest.extend(words.cloned());
         Ok(parsed)
     }
 
@@ -108,14 +163,11 @@ impl GoArguments {
         Self::parse(&words.context("--go-flags has an unclosed quote")?)
     }
 
-    /// Go knows quotes there only around a whole flag, and no escapes. It refuses a bad flag itself.
+    /// Go refuses a bad flag there itself.
     pub(super) fn from_goflags(goflags: &str) -> Self {
-        static WORD: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r#"'([^']*)'|"([^"]*)"|(\S+)"#).expect("a valid pattern"));
         let mut all = Self::default();
-        for found in WORD.captures_iter(goflags) {
-            let (_, [word]) = found.extract();
-            if let Ok(parsed) = Self::parse(&[word.to_owned()]) {
+        for word in split_quoted(goflags) {
+            if let Ok(parsed) = Self::parse(&[word]) {
                 all.flags.extend(parsed.flags);
             }
         }
@@ -161,26 +213,12 @@ impl GoArguments {
             .collect()
     }
 
-    /// What a test binary gets of `rest`.
-    pub(super) fn words_for_tests(&self) -> Vec<String> {
-        let mut words = self.rest.clone();
-        if let Some(at) = words
-            .iter()
-            .position(|word| word == "-args" || word == "--args")
-        {
-            words.remove(at);
+    /// `rest`, for the end of a command line.
+    pub(super) fn ending(&self) -> Vec<String> {
+        if self.rest.is_empty() {
+            return Vec::new();
         }
-        words
-    }
-
-    /// A word after a flag of the tests' own may be that flag's value.
-    fn add_plain_word(&mut self, word: &str) {
-        let last = self.rest.last().and_then(|last| FlagWord::of(last));
-        if last.is_some_and(|last| last.value.is_none()) {
-            self.rest.push(word.to_owned());
-        } else {
-            self.packages.push(word.to_owned());
-        }
+        [&["-args".to_owned()], &self.rest[..]].concat()
     }
 }
 
@@ -189,15 +227,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn values_are_not_taken_for_packages() {
-        let line = "-run TestA -race ./a --tags=x ./b -golden dir -args -run y";
-        let parsed = GoArguments::from_line(Some(line)).unwrap();
-        assert_eq!(parsed.packages, ["./a", "./b"]);
-        assert_eq!(
-            parsed.spelled("-", |_| true),
-            ["-run=TestA", "-race=true", "-tags=x"]
-        );
-        assert_eq!(parsed.rest, ["-golden", "dir", "-args", "-run", "y"]);
+    fn words_are_sorted_into_packages_flags_and_the_tests_own() {
+        let cases = [
+            ("-run A -race ./a ./b", "./a ./b | -run=A -race=true | "),
+            ("./a -golden dir -v", "./a | -v=true | -golden dir"),
+            ("./a -args -run y", "./a |  | -run y"),
+            ("./a -in=x data -v", "./a |  | -in=x data -v"),
+            ("./a -golden dir more", "./a |  | -golden dir more"),
+            ("./a -v ./b -short", "./a | -v=true | ./b -short"),
+            ("-in=x ./a", " |  | -in=x ./a"),
+            ("-update -v ./a", " | -v=true | -update ./a"),
+            ("./a -- -v -args", "./a |  | -- -v -args"),
+            ("./a -v - x", "./a | -v=true | - x"),
+            ("-test.run=A -test.tags=x", " | -run=A | -test.tags=x"),
+        ];
+        for (line, sorted) in cases {
+            let parsed = GoArguments::from_line(Some(line)).unwrap();
+            let flags = parsed.spelled("-", |_| true);
+            let parts = [parsed.packages, flags, parsed.rest];
+            assert_eq!(parts.map(|words| words.join(" ")).join(" | "), sorted);
+        }
     }
 
     #[test]

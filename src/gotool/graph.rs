@@ -61,8 +61,25 @@ impl Graph {
         let mut graph = Self::default();
         let patterns = toolchain.project_patterns();
         for invocation in invocations.distinct_listings() {
-            let listed: Vec<Vertex> =
-                packages::ask(toolchain, &invocation, &["-deps", FIELDS], &patterns)?;
+            let ask = |patterns: &[String]| {
+                packages::ask(toolchain, &invocation, &["-deps", FIELDS], patterns)
+            };
+            let mut listed: Vec<Vertex> = ask(&patterns)?;
+            let for_tests = only_for_tests(&listed);
+            if !for_tests.is_empty() {
+                let known: BTreeSet<String> = listed
+                    .iter()
+                    .map(|vertex| vertex.import_path.clone())
+                    .collect();
+                for vertex in ask(&for_tests)? {
+                    if !known.contains(&vertex.import_path) {
+                        listed.push(Vertex {
+                            dep_only: true,
+                            ..vertex
+                        });
+                    }
+                }
+            }
             for mut vertex in listed.into_iter().filter(Vertex::is_editable) {
                 let is_own =
                     invocations.of(&vertex.import_path).list_flags() == invocation.list_flags();
@@ -102,4 +119,16 @@ impl Graph {
             .filter_map(|name| self.packages.get(name))
             .collect()
     }
+}
+
+/// What only tests import, which `go list -deps` leaves out.
+fn only_for_tests(listed: &[Vertex]) -> Vec<String> {
+    let mut imports = BTreeSet::new();
+    for vertex in listed.iter().filter(|vertex| !vertex.dep_only) {
+        imports.extend(vertex.test_imports.iter().chain(&vertex.x_test_imports));
+    }
+    for vertex in listed {
+        imports.remove(&vertex.import_path);
+    }
+    imports.into_iter().cloned().collect()
 }

@@ -3,7 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::GoArguments;
-use super::arguments::{FlagWord, is_for_building, is_listed, takes_value};
+use super::arguments::{
+    FlagWord, is_for_binaries, is_for_building, is_listed, split_quoted, takes_value,
+};
+use super::filter::{Filter, NO_TEST};
 
 /// These decide which files a package has.
 const FOR_LISTING: &str = "tags mod modfile overlay race msan asan";
@@ -20,16 +23,6 @@ pub struct Invocation {
     effective: GoArguments,
     /// A `-run` pattern of noren's choosing, in place of the user's.
     selection: Option<String>,
-}
-
-/// Which of a package's tests the flags let run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Filter {
-    All,
-    /// Some test functions, each with all its subtests.
-    Functions,
-    /// Perhaps only some subtests of a function.
-    Subtests,
 }
 
 impl Invocation {
@@ -89,13 +82,50 @@ impl Invocation {
     }
 
     pub fn filter(&self) -> Filter {
-        match self.run_pattern() {
-            _ if self.has("skip") => Filter::Subtests,
-            Some(pattern) if pattern.contains('/') => Filter::Subtests,
-            Some(_) => Filter::Functions,
-            None if self.get("count") == Some("0") => Filter::Functions,
-            None => Filter::All,
+        if self.get("count") == Some("0") {
+            return Filter::new(Some(NO_TEST), None);
         }
+        Filter::new(self.run_pattern(), self.get("skip"))
+    }
+
+    /// Whether Go files stand in the place of packages.
+    pub fn names_files(&self) -> bool {
+        self.packages().iter().any(|word| word.ends_with(".go"))
+    }
+
+    /// Whether anything will read Go's own counters.
+    pub fn wants_stock_counters(&self) -> bool {
+        let mut flags = self.words_for_tests().iter();
+        self.has("coverprofile")
+            || flags.any(|word| {
+                FlagWord::of(word).is_some_and(|flag| {
+                    matches!(flag.name, "test.coverprofile" | "test.gocoverdir")
+                })
+            })
+    }
+
+    /// The program of `-exec` and its arguments, or nothing.
+    pub fn wrapper(&self) -> Vec<String> {
+        split_quoted(self.get("exec").unwrap_or_default())
+    }
+
+    /// Without what makes a test binary do or write more than run tests.
+    pub fn for_tests_alone(&self) -> Self {
+        let mut alone = self.clone();
+        alone.command_line.rest.clear();
+        let mut words = self.words_for_tests().iter();
+        while let Some(word) = words.next() {
+            match FlagWord::of(word) {
+                Some(flag) if flag.name.starts_with("test.") => {
+                    let name = flag.name.trim_start_matches("test.");
+                    if flag.value.is_none() && (takes_value(name) || name == "gocoverdir") {
+                        words.next();
+                    }
+                }
+                _ => alone.command_line.rest.push(word.clone()),
+            }
+        }
+        alone
     }
 
     pub fn ensure_runs_tests(&self) -> Result<()> {
@@ -115,8 +145,8 @@ impl Invocation {
     }
 
     /// The words that `go` does not know, for the end of its command line.
-    pub fn rest(&self) -> &[String] {
-        &self.command_line.rest
+    pub fn rest(&self) -> Vec<String> {
+        self.command_line.ending()
     }
 
     pub fn build_flags(&self) -> Vec<String> {
@@ -134,12 +164,21 @@ impl Invocation {
         let mut flags = self
             .effective
             .spelled("-test.", |name| is_listed(FOR_BINARIES, name));
-        flags.extend(self.words_for_tests());
+        flags.extend_from_slice(self.words_for_tests());
         flags
     }
 
-    pub(super) fn words_for_tests(&self) -> Vec<String> {
-        self.command_line.words_for_tests()
+    /// The rest of what `go test` would hand to it, apart from the paths that it works out.
+    pub fn further_binary_flags(&self) -> Vec<String> {
+        self.effective.spelled("-test.", |name| {
+            is_for_binaries(name)
+                && !is_listed(FOR_BINARIES, name)
+                && !is_listed("run v coverprofile outputdir", name)
+        })
+    }
+
+    pub fn words_for_tests(&self) -> &[String] {
+        &self.command_line.rest
     }
 }
 
@@ -171,7 +210,6 @@ fn with_test_flags_in_front(given: &GoArguments) -> GoArguments {
         }
         moved.rest.push(word.clone());
         if flag.value.is_none()
-            && flag.name != "args"
             && let Some(value) = words.next_if(|next| !next.starts_with('-'))
         {
             moved.rest.push(value.clone());
@@ -192,24 +230,27 @@ mod tests {
     #[test]
     fn a_filter_counts_however_it_is_spelled() {
         let cases = [
-            ("./...", "", Filter::All),
-            ("-run .", "", Filter::All),
-            ("-run A", "", Filter::Functions),
-            ("-run false", "", Filter::Functions),
-            ("-count 0", "", Filter::Functions),
-            ("-run A/x", "", Filter::Subtests),
-            ("", "-run=A", Filter::Functions),
-            ("", "-test.skip=A", Filter::Subtests),
-            ("-run=", "-run=A", Filter::All),
-            ("-args -test.run=A", "", Filter::Functions),
-            ("-args -dir x --test.skip A", "", Filter::Subtests),
-            ("-run A -args -test.run=.", "", Filter::All),
-            ("-args -run=A", "", Filter::All),
-            ("-args file -test.run=A", "", Filter::All),
-            ("-args -- -test.run=A", "", Filter::All),
+            ("./...", "", "A A/x A/y B"),
+            ("-run .", "", "A A/x A/y B"),
+            ("-run A", "", "A A/x A/y"),
+            ("-run false", "", ""),
+            ("-count 0", "", ""),
+            ("-run A/x", "", "A A/x"),
+            ("", "-run=B", "B"),
+            ("", "-test.skip=A", "B"),
+            ("-run=", "-run=A", "A A/x A/y B"),
+            ("-args -test.run=B", "", "B"),
+            ("-args -dir x --test.skip A", "", "B"),
+            ("-run A -args -test.run=.", "", "A A/x A/y B"),
+            ("-args -run=A", "", "A A/x A/y B"),
+            ("-args file -test.run=A", "", "A A/x A/y B"),
+            ("-args -- -test.run=A", "", "A A/x A/y B"),
         ];
-        for (line, goflags, filter) in cases {
-            assert_eq!(resolved(line, goflags).filter(), filter, "{goflags} {line}");
+        for (line, goflags, expected) in cases {
+            let filter = resolved(line, goflags).filter();
+            let mut names = vec!["A", "A/x", "A/y", "B"];
+            names.retain(|name| filter.admits(name));
+            assert_eq!(names.join(" "), expected, "{goflags} {line}");
         }
     }
 

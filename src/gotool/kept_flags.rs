@@ -21,7 +21,7 @@ const EXCLUDING: [&str; 2] = ["short", "skip"];
 pub fn of(invocation: &Invocation, folder: &Path, root: &Path) -> RunFlags {
     let mut kept = RunFlags {
         tags: invocation.get("tags").map(str::to_owned),
-        test_flags: without_updating(&invocation.words_for_tests()),
+        test_flags: without_updating(invocation.words_for_tests()),
         ..RunFlags::default()
     };
     for name in KEPT.split(' ') {
@@ -51,15 +51,9 @@ pub(super) fn with_given(kept: &RunFlags, given: &GoArguments) -> GoArguments {
         .flags
         .retain(|flag| given.stated(&flag.name).is_none());
     arguments.flags.extend_from_slice(&given.flags);
-    if kept.test_flags.is_empty() {
-        arguments.rest.clone_from(&given.rest);
-    } else {
-        arguments.rest.push("-args".to_owned());
-        arguments.rest.extend_from_slice(&kept.test_flags);
-        let given_words = given.words_for_tests();
-        if given_words != kept.test_flags {
-            arguments.rest.extend(given_words);
-        }
+    arguments.rest.clone_from(&kept.test_flags);
+    if given.rest != kept.test_flags {
+        arguments.rest.extend_from_slice(&given.rest);
     }
     arguments
 }
@@ -164,7 +158,7 @@ mod tests {
 
     fn repeated(kept: &RunFlags, given: &str) -> String {
         let invocation = Invocation::resolve(&with_given(kept, &parsed(given)), "");
-        invocation.flags().iter().chain(invocation.rest()).join(" ")
+        [invocation.flags(), invocation.rest()].concat().join(" ")
     }
 
     #[test]

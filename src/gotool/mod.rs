@@ -2,6 +2,7 @@
 
 mod arguments;
 pub mod command;
+mod filter;
 pub mod graph;
 pub mod inspect;
 mod invocation;
@@ -10,12 +11,12 @@ pub mod overlay;
 pub mod packages;
 mod repeat;
 pub mod selector;
-mod skipping;
 pub mod test_binary;
 pub mod test_events;
 mod toolchain;
 
 pub use arguments::GoArguments;
-pub use invocation::{Filter, Invocation};
+pub use filter::{Filter, NO_TEST};
+pub use invocation::Invocation;
 pub use repeat::Invocations;
 pub use toolchain::Toolchain;

@@ -19,6 +19,7 @@ pub struct GoPackage {
     cgo_files: Vec<String>,
     test_go_files: Vec<String>,
     x_test_go_files: Vec<String>,
+    embed_files: Vec<String>,
 }
 
 impl GoPackage {
@@ -36,6 +37,10 @@ impl GoPackage {
             .map(|name| self.dir.join(name))
     }
 
+    pub fn embedded(&self) -> impl Iterator<Item = PathBuf> + '_ {
+        self.embed_files.iter().map(|name| self.dir.join(name))
+    }
+
     pub fn has_tests(&self) -> bool {
         self.test_files().next().is_some()
     }
@@ -47,10 +52,20 @@ pub fn list(
     invocation: &Invocation,
     patterns: &[String],
 ) -> Result<Vec<GoPackage>> {
-    let fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles";
+    let fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,EmbedFiles";
     let mut packages: Vec<GoPackage> = ask(toolchain, invocation, &["-find", fields], patterns)?;
     packages.sort_by(|a, b| a.import_path.cmp(&b.import_path));
     Ok(packages)
+}
+
+/// The packages that `-coverpkg` names.
+pub fn covered(toolchain: &Toolchain, invocation: &Invocation) -> Result<Vec<GoPackage>> {
+    let patterns = invocation.get("coverpkg").unwrap_or_default().split(',');
+    list(
+        toolchain,
+        invocation,
+        &Vec::from_iter(patterns.map(str::to_owned)),
+    )
 }
 
 /// The project's packages, sorted, each as its own recorded flags show it.

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::skipping::Skipping;
-use super::{GoArguments, Invocation, kept_flags};
+use super::{Filter, GoArguments, Invocation, kept_flags};
 use crate::base::shell::quote;
 use crate::model::RunFlags;
 
@@ -58,16 +57,30 @@ impl Invocations {
     }
 
     /// What a package's recorded `-skip` leaves out, unless the user now gives another.
-    pub fn recorded_skipping(&self, package: &str) -> Skipping {
+    pub fn recorded_skipping(&self, package: &str) -> Filter {
         if self.given.stated("skip").is_some() {
-            return Skipping::new(None);
+            return Filter::skipping(None);
         }
-        Skipping::new(
+        Filter::skipping(
             self.flags_of(package)
                 .go_flags
                 .get("skip")
                 .map(String::as_str),
         )
+    }
+
+    /// Whether a package's tests may now reach code that its recording knows nothing of.
+    pub fn may_run_more(&self, package: &str) -> bool {
+        let then = Invocation::resolve(
+            &kept_flags::with_given(self.flags_of(package), &GoArguments::default()),
+            "",
+        );
+        let now = self.of(package);
+        let is_lifted = |name: &str| then.has(name) && then.get(name) != now.get(name);
+        then.get("tags") != now.get("tags")
+            || then.words_for_tests() != now.words_for_tests()
+            || is_lifted("skip")
+            || is_lifted("short")
     }
 
     /// Tells the user which flags of these packages' recordings apply, if any do.
@@ -76,7 +89,7 @@ impl Invocations {
             let mut kept = kept_flags::with_given(self.flags_of(package), &GoArguments::default());
             kept.flags
                 .retain(|flag| self.given.stated(&flag.name).is_none());
-            let words = kept.spelled("-", |_| true).into_iter().chain(kept.rest);
+            let words = kept.spelled("-", |_| true).into_iter().chain(kept.ending());
             words
                 .map(|word| quote(word.strip_suffix("=true").unwrap_or(&word)))
                 .join(" ")

@@ -4,14 +4,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Invocation;
+use super::filter::SPECIAL;
 use crate::base::shell::quote;
 use crate::base::text;
 use crate::model::{NodeId, PackageId, Suite, TestId};
 
-/// No test has the empty name.
-pub const NO_TEST: &str = "^$";
 /// Linux takes about 128 KiB in one argument, and Windows 32 KiB in all.
-const PATTERN_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
+pub const PATTERN_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
 
 /// The tests of one package.
 #[derive(Debug)]
@@ -30,7 +29,7 @@ pub fn pattern_of(name: &str) -> String {
         } else if text::is_unsafe(c) {
             pattern += &format!("\\x{{{:x}}}", u32::from(c));
         } else {
-            if r"\.+*?()|[]{}^$".contains(c) {
+            if SPECIAL.contains(c) {
                 pattern.push('\\');
             }
             pattern.push(c);
@@ -165,7 +164,7 @@ pub fn command_line(invocation: &Invocation, narrowing: Narrowing<'_>, target: &
         }
     }
     words.push(target.to_owned());
-    words.extend_from_slice(invocation.rest());
+    words.extend(invocation.rest());
     format!(
         "go test -count=1 {}",
         words.iter().map(|word| quote(word)).join(" ")

@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::BufReader;
+use std::io::{BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
-use super::test_events::{self, Event, FRAMED};
+use super::command::output;
+use super::test_events::{self, Action, Event, FRAMED};
 use super::{Invocation, Toolchain};
 use crate::base::observer::Observer;
 use crate::base::process::Group;
@@ -65,10 +66,12 @@ impl TestBinary {
     pub fn build_command(&self, toolchain: &Toolchain, flags: &[String]) -> Command {
         let mut command = toolchain.go();
         command.args(["test", "-c", "-o"]).arg(&self.path);
-        command
-            .args(self.invocation.build_flags())
-            .args(flags)
-            .arg(&self.package);
+        command.args(self.invocation.build_flags()).args(flags);
+        if self.invocation.names_files() {
+            command.args(self.invocation.packages());
+        } else {
+            command.arg(&self.package);
+        }
         command
     }
 
@@ -84,7 +87,8 @@ impl TestBinary {
             .stderr(output.try_clone()?);
 
         let began = Instant::now();
-        let mut child = Group::spawn(&mut command)?;
+        let mut child = Group::spawn(&mut command)
+            .with_context(|| format!("cannot start {}", command.get_program().display()))?;
         // The race detector maps far more than it uses.
         if let Some(limits) = launch.limits
             && !self.invocation.has("race")
@@ -117,6 +121,10 @@ impl TestBinary {
 
     fn command(&self, launch: &Launch<'_>) -> Command {
         let mut command = Command::new(&self.path);
+        if let [program, arguments @ ..] = &self.invocation.wrapper()[..] {
+            command = Command::new(program);
+            command.args(arguments).arg(&self.path);
+        }
         command
             .current_dir(&self.folder)
             .env("PWD", &self.folder)
@@ -136,6 +144,24 @@ impl TestBinary {
             .args(self.invocation.binary_flags());
         command
     }
+}
+
+/// What `go test` calls a package's binary. Some code looks at its own name.
+pub fn usual_name(package: &str) -> String {
+    let is_version = |part: &str| {
+        part.strip_prefix('v')
+            .is_some_and(|number| number.parse::<u32>().is_ok_and(|number| number > 1))
+    };
+    let mut parts = package.rsplit('/');
+    let name = parts
+        .clone()
+        .find(|part| !is_version(part))
+        .or(parts.next());
+    format!(
+        "{}.test{}",
+        name.unwrap_or_default(),
+        std::env::consts::EXE_SUFFIX
+    )
 }
 
 impl Launch<'_> {
@@ -159,6 +185,27 @@ impl Ended {
             BufReader::new(File::open(&self.log)?),
             take,
         )?)
+    }
+
+    /// What `go test -json` would have printed.
+    pub fn as_json(&self, toolchain: &Toolchain) -> Result<String> {
+        // Go's converter takes the package's outcome from the last line, which a crash leaves out.
+        let last_line: &[u8] = match self.exit {
+            Exit::Success => b"\x16PASS\n",
+            Exit::Failure | Exit::Stopped => b"\x16FAIL\n",
+        };
+        let mut reached_the_end = false;
+        self.read_events(|event| reached_the_end |= event.action == Action::ReachedTheEnd)?;
+        if !reached_the_end || self.exit != Exit::Success {
+            File::options()
+                .append(true)
+                .open(&self.log)?
+                .write_all(last_line)?;
+        }
+        let mut command = toolchain.go();
+        command.args(["tool", "test2json", "-t", "-p", &self.package]);
+        let events = output(command.stdin(File::open(&self.log)?))?;
+        Ok(String::from_utf8_lossy(&events).into_owned())
     }
 
     /// Its coverprofile, if it lived to write one.

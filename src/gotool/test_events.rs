@@ -9,7 +9,7 @@ use crate::model::Outcome;
 
 /// Makes a test binary start the lines of package `testing` with [`MARK`].
 pub const FRAMED: &str = "-test.v=test2json";
-/// A test's own output does not have it, and so cannot pass for those lines.
+/// A test's own output has it only if the test passes on that of another test binary.
 const MARK: u8 = 0x16;
 
 #[derive(Debug, PartialEq)]
@@ -24,6 +24,9 @@ pub struct Event<'a> {
 #[derive(Debug, PartialEq)]
 pub enum Action<'a> {
     Started,
+    /// It waits to run in parallel.
+    Paused,
+    Resumed,
     Printed(&'a str),
     Ended {
         outcome: Outcome,
@@ -69,6 +72,10 @@ pub fn read_json(input: impl BufRead, mut take: impl FnMut(Event<'_>)) -> io::Re
             });
         } else if event.action == "run" {
             tell(Action::Started);
+        } else if event.action == "pause" {
+            tell(Action::Paused);
+        } else if event.action == "cont" {
+            tell(Action::Resumed);
         } else if is_of_package && is_last_line(&event.output) {
             tell(Action::ReachedTheEnd);
         }
@@ -126,6 +133,8 @@ fn read_frame(line: &str, current: &mut String) -> Option<Action<'static>> {
     let name = words.next().unwrap_or_default();
     let action = match (opening, verb) {
         ("===", "RUN") => Some(Action::Started),
+        ("===", "PAUSE") => Some(Action::Paused),
+        ("===", "CONT") => Some(Action::Resumed),
         ("===", _) => None,
         ("---", _) => Some(Action::Ended {
             outcome: outcome_named(&verb.trim_end_matches(':').to_lowercase())?,

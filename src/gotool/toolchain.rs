@@ -3,21 +3,24 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::command::output;
 use super::{GoArguments, Invocation};
+use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::source::Project;
 
-const VARIABLES: [&str; 6] = [
+const VARIABLES: [&str; 8] = [
     "GOVERSION",
     "GOOS",
     "GOROOT",
     "GOCACHE",
     "GOFLAGS",
     "GOEXPERIMENT",
+    "GOMODCACHE",
+    "GOMOD",
 ];
 
 #[derive(Clone, Debug, Deserialize)]
@@ -34,6 +37,11 @@ pub struct Environment {
     pub flags: String,
     #[serde(rename = "GOEXPERIMENT")]
     pub experiments: String,
+    #[serde(rename = "GOMODCACHE")]
+    pub module_cache: PathBuf,
+    /// Empty if modules are turned off.
+    #[serde(rename = "GOMOD")]
+    module_file: String,
 }
 
 #[derive(Clone, Debug)]
@@ -57,8 +65,12 @@ impl Toolchain {
             )
         })?;
         let answer = output(go_in(&folder).args(["env", "-json"]).args(VARIABLES))?;
-        let environment =
+        let environment: Environment =
             serde_json::from_slice(&answer).context("cannot read the answer of `go env`")?;
+        ensure!(
+            !environment.module_file.is_empty(),
+            "noren needs Go modules, which GO111MODULE=off turns off; unset it"
+        );
         Ok(Self {
             folder,
             project,
@@ -101,7 +113,45 @@ impl Toolchain {
     /// A `-coverpkg` for every main module, so that a test's blocks do not depend on what was
     /// asked for.
     pub fn whole_project(&self) -> String {
-        self.project_patterns().join(",")
+        let mut patterns = Vec::new();
+        for module in self.project.module_folders() {
+            self.add_patterns_around_cache(module, &mut patterns);
+        }
+        patterns.join(",")
+    }
+
+    /// `-coverpkg` goes by folders alone, so it would take in a module cache inside the checkout.
+    fn add_patterns_around_cache(&self, folder: &Path, patterns: &mut Vec<String>) {
+        let cache = &self.environment.module_cache;
+        let whole = pattern_from(&self.folder, folder);
+        if !cache.starts_with(folder) {
+            patterns.push(whole);
+        } else if cache != folder {
+            patterns.push(whole.trim_end_matches("/...").to_owned());
+            for inner in files_in(folder) {
+                let is_hidden = paths::file_name(&paths::slashed(&inner)).starts_with('.');
+                if inner.is_dir() && !is_hidden && !inner.ends_with("vendor") {
+                    self.add_patterns_around_cache(&inner, patterns);
+                }
+            }
+        }
+    }
+
+    /// What to test when no package is named: everything below the folder.
+    pub fn default_patterns(&self) -> Vec<String> {
+        if self.project.import_path(&self.folder).is_some() {
+            return vec!["./...".to_owned()];
+        }
+        // Between the modules of a workspace, `go` refuses `./...`.
+        let modules = self.project.module_folders();
+        let below = modules.filter(|module| module.starts_with(&self.folder));
+        let patterns: Vec<String> = below
+            .map(|module| pattern_from(&self.folder, module))
+            .collect();
+        if patterns.is_empty() {
+            return vec!["./...".to_owned()];
+        }
+        patterns
     }
 
     /// A package pattern for each main module.
@@ -131,6 +181,8 @@ fn go_in(folder: &Path) -> Command {
     command
         .current_dir(folder)
         .env("PWD", folder)
+        // To stamp a program, `go` runs `git status`, which would rewrite the index.
+        .env("GIT_OPTIONAL_LOCKS", "0")
         .stdin(Stdio::null());
     command
 }

@@ -14,7 +14,7 @@ mod run_flags;
 mod set_index;
 mod suite;
 
-pub use block::{Block, Position};
+pub use block::{Block, Position, Span};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, Word};
 pub use counts::{Counts, RowSink, Rows};
 pub use coverage::{Coverage, Package, TestKey};

@@ -45,6 +45,9 @@ pub struct About {
     /// Its package has tests that were never run.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
+    /// The test functions that its last whole run left out, by `-skip` or in `TestMain`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// Its package's run failed, although no test did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,

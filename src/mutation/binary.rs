@@ -8,9 +8,9 @@ use anyhow::{Result, ensure};
 
 use super::Context;
 use crate::gotool::command::finish;
-use crate::gotool::selector::{self, NO_TEST};
 use crate::gotool::test_binary::{Ended, Exit, Launch, Limits, TestBinary, USUAL_TIMEOUT};
 use crate::gotool::test_events::Action;
+use crate::gotool::{NO_TEST, selector};
 use crate::model::{NodeId, Outcome, PackageId, Suite, TestId};
 
 pub(super) struct PackageBinary {
@@ -203,7 +203,7 @@ impl Ran {
                     reached_the_end = true;
                     return;
                 }
-                Action::Printed(_) => return,
+                Action::Printed(_) | Action::Paused | Action::Resumed => return,
             };
             if let Some(node) = suite.coverage.find_node(event.package, event.test) {
                 // Under `-cpu` or `-count` a test runs again, which does not undo a failure.

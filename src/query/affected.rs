@@ -1,12 +1,13 @@
 //! The tests that a change affects.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::impact::{Affected, NEVER_RECORDED, impact};
+use super::impact::{Affected, Build, impact};
 use crate::gotool::Invocations;
 use crate::gotool::graph::Graph;
+use crate::model::{Outcome, TestKey};
 use crate::session::Session;
 use crate::source::{Origin, TestFiles};
 use crate::workspace::Options;
@@ -39,7 +40,12 @@ impl Impact {
         let toolchain = session.toolchain()?;
         let invocations = session.invocations(&toolchain);
         let graph = Graph::of(&toolchain, &invocations)?;
-        let packages = impact(session.loaded(), session.analysis(), &graph, since);
+        let build = Build {
+            graph: &graph,
+            invocations: &invocations,
+            go_version: &toolchain.environment.version,
+        };
+        let packages = impact(session.loaded(), session.analysis(), build, since);
         Ok(Self {
             packages,
             graph,
@@ -66,22 +72,36 @@ impl Impact {
         tests
     }
 
-    /// The affected tests that a recorded `-skip` would keep from running. One that has always been
-    /// skipped counts only if it was edited.
-    pub fn left_out(&self, session: &Session) -> Vec<String> {
-        let mut left_out = Vec::new();
+    /// The affected tests that a run must be seen to run. One that never ran counts only if it was
+    /// edited.
+    pub fn expected(&self, session: &Session) -> Vec<TestKey> {
+        let suite = session.suite();
+        let mut expected = BTreeSet::new();
         for tests in self.tests(session).chunk_by(|a, b| a.package == b.package) {
             let package = tests[0].package;
+            let written = TestFiles::read(&Origin::Disk(self.graph.packages[package].dir.clone()));
             let skipping = self.invocations.recorded_skipping(package);
-            for test in tests.iter().filter(|test| skipping.leaves_out(&test.name)) {
-                let own_reason = self.packages[package].tests.get(&test.name);
-                let is_edited = own_reason.is_some_and(|reason| reason != NEVER_RECORDED);
-                if is_edited || session.suite().find(package, &test.name).is_some() {
-                    left_out.push(test.name.clone());
+            let has_run = |name: &&String| {
+                suite
+                    .find(package, name)
+                    .is_some_and(|test| match suite.entry(test).outcome {
+                        Some(Outcome::Pass) => true,
+                        Some(Outcome::Skip) => false,
+                        Some(Outcome::Fail | Outcome::Unfinished) => skipping.admits(name),
+                        None => !suite.tests[test].blocks.is_empty(),
+                    })
+            };
+            let names = tests.iter().map(|test| &test.name).filter(has_run);
+            for name in names.chain(&self.packages[package].edited) {
+                if written.index().has_function(name) {
+                    expected.insert(TestKey {
+                        package: package.to_owned(),
+                        name: name.clone(),
+                    });
                 }
             }
         }
-        left_out
+        Vec::from_iter(expected)
     }
 
     /// Names and reasons.

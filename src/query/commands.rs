@@ -2,7 +2,8 @@
 
 use crate::base::text::{clean, some_of};
 use crate::gotool::Invocations;
-use crate::gotool::selector::{self, NO_TEST, Narrowing};
+use crate::gotool::NO_TEST;
+use crate::gotool::selector::{self, Narrowing};
 use crate::model::{PackageId, TestId};
 use crate::session::Session;
 

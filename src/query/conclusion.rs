@@ -32,6 +32,13 @@ pub enum Doubt {
     UnrecordedFile {
         name: String,
     },
+    /// It changed, and the recorded flags build it into no package of the project.
+    UnmeasuredFile {
+        name: String,
+    },
+    UnseenSubmodule {
+        folder: String,
+    },
     UnrecordedTest {
         name: String,
         folder: String,
@@ -43,10 +50,11 @@ pub enum Doubt {
 
     Interrupted,
     NotBuilt,
+    NotRecorded,
     NoTestRan,
     UnexpectedFailure,
     /// The names of affected tests that did not run.
-    LeftOut(Vec<String>),
+    DidNotRun(Vec<String>),
 
     Stopped,
     NoMutantResult,
@@ -90,6 +98,16 @@ impl Display for Doubt {
                 write!(f, "{name} changed since it was recorded; {AGAIN}")
             }
             Self::UnrecordedFile { name } => write!(f, "{name} was not recorded; {AGAIN}"),
+            Self::UnmeasuredFile { name } => write!(
+                f,
+                "{name} changed, and no recording covers it: it is in another module, for another \
+                 system or tag, or not checked out; record it, or leave it out with --exclude"
+            ),
+            Self::UnseenSubmodule { folder } => write!(
+                f,
+                "the submodule {folder} changed, and git cannot show how; \
+                 run `git submodule update --init`, and fetch its earlier commit"
+            ),
             Self::UnrecordedTest { name, folder } => {
                 write!(f, "{name} in ./{folder} was not recorded; {AGAIN}")
             }
@@ -102,10 +120,11 @@ impl Display for Doubt {
             Self::NotBuilt => f.write_str("not everything could be built and run"),
             Self::NoTestRan => f.write_str("no test ran"),
             Self::UnexpectedFailure => f.write_str("no failure fits --expect-failure"),
-            Self::LeftOut(names) => write!(
+            Self::NotRecorded => f.write_str("the tests ran, but the recorder failed"),
+            Self::DidNotRun(names) => write!(
                 f,
-                "the recorded -skip left out {}, which the change affects; \
-                 --go-flags=-skip= runs every test, and a -skip of your own accepts the gap",
+                "the change affects {}, which did not run; give --go-flags that let it run, \
+                 or record the tests as you run them with `noren run`",
                 some_of(names, 3)
             ),
             Self::Stopped => f.write_str("it was stopped before the end; run it again to go on"),

@@ -1,5 +1,6 @@
 //! Whether the recording is of the code that is being judged. A gate that cannot know must not pass.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
@@ -8,10 +9,12 @@ use anyhow::Result;
 use super::Doubt;
 use crate::base::disk::{files_in, modified_at};
 use crate::base::paths;
-use crate::gotool::packages;
-use crate::model::PackageId;
+use crate::gotool::graph::Graph;
+use crate::gotool::{Filter, packages};
+use crate::model::{Package, PackageId};
 use crate::session::{Drift, Recorded, Session, Since};
 use crate::source::{Origin, TestFiles};
+use crate::store::manifest::is_code;
 use crate::syntax::{SourceText, functions};
 use crate::workspace::{Loaded, Warning};
 
@@ -21,7 +24,16 @@ struct Inquiry<'a> {
     drift: Drift<'a>,
     /// With a diff, the folders of the packages that it touches. Without, all are concerned.
     touched: Option<BTreeSet<String>>,
+    /// By folder. `None` without Go.
+    built: Option<BTreeMap<String, Built>>,
     doubts: Vec<Doubt>,
+}
+
+/// What `go` builds one package from.
+struct Built {
+    go_files: Vec<PathBuf>,
+    /// By path from the root.
+    embedded: BTreeSet<String>,
 }
 
 /// Sorted as they are printed.
@@ -36,12 +48,16 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
         loaded,
         drift: Drift::new(loaded),
         touched,
+        built: files_by_go(session).ok(),
         doubts: Vec::new(),
     };
     inquiry.find_unreadable_inputs();
     inquiry.find_stale_sources();
     inquiry.find_changed_packages();
     inquiry.find_unrecorded();
+    if let Some(since) = since {
+        inquiry.find_unseen_changes(since);
+    }
 
     let mut doubts = inquiry.doubts;
     doubts.sort_by_cached_key(Doubt::to_string);
@@ -49,8 +65,20 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
     doubts
 }
 
-fn is_code(name: &str) -> bool {
-    name.ends_with(".go") || name.contains("testdata/")
+/// What a package's recorded `-skip` leaves out.
+pub(super) fn skipping_of(package: &Package) -> Filter {
+    Filter::skipping(package.about.flags.go_flags.get("skip").map(String::as_str))
+}
+
+/// Whether the way in which a package is tested leaves a test out.
+fn is_left_out(package: &Package, skipping: &Filter, name: &str) -> bool {
+    let function = name.split('/').next().unwrap_or_default();
+    skipping.leaves_out(name)
+        || package
+            .about
+            .left_out
+            .iter()
+            .any(|left_out| left_out == function)
 }
 
 fn package_folder(name: &str) -> &str {
@@ -99,11 +127,12 @@ impl Inquiry<'_> {
         let arrived = arrival_of_inputs(self.loaded);
         let mut changes = BTreeMap::new();
         for (id, package) in coverage.packages.iter_enumerated() {
+            let skipping = skipping_of(package);
             if touches_code
-                && package
-                    .nodes
-                    .iter()
-                    .any(|node| coverage.nodes[node].entry.outdated)
+                && package.nodes.iter().any(|node| {
+                    let entry = &coverage.nodes[node].entry;
+                    entry.outdated && !is_left_out(package, &skipping, &entry.name)
+                })
             {
                 self.doubts.push(Doubt::OlderSources {
                     package: package.name.clone(),
@@ -126,9 +155,21 @@ impl Inquiry<'_> {
             let changes = changes
                 .entry(recorded)
                 .or_insert_with(|| self.drift.changes_since(recorded));
+            // Its tests may be what covers the changed lines.
+            let covers_change = package.files.iter().any(|&file| {
+                let name = self.loaded.relative(self.loaded.sources.origin(file));
+                name.is_some_and(|name| self.concerns(&name))
+            });
+            let built = self.built.as_ref().and_then(|built| built.get(&folder));
             for name in &changes.changed {
-                let is_own = is_concerned && is_code(name) && package_folder(name) == folder;
-                if is_own || matches!(paths::file_name(name), "go.mod" | "go.work") {
+                let is_embedded = built.is_some_and(|built| built.embedded.contains(name));
+                let is_own = is_code(name) && package_folder(name) == folder;
+                let is_outside = is_code(name) && paths::leads_out(name);
+                if is_embedded
+                    || is_outside
+                    || (is_own && (is_concerned || covers_change))
+                    || matches!(paths::file_name(name), "go.mod" | "go.work")
+                {
                     self.doubts.push(Doubt::ChangedFile { name: name.clone() });
                 }
             }
@@ -170,12 +211,63 @@ impl Inquiry<'_> {
     /// By folder. Go knows which files are built; without it, all in the touched folders are taken
     /// to be.
     fn built_files(&self) -> BTreeMap<String, Vec<PathBuf>> {
-        files_by_go(self.session).unwrap_or_else(|_| {
-            let folders = self.touched.clone().unwrap_or_default().into_iter();
-            folders
-                .map(|folder| (folder.clone(), files_in(&self.loaded.root.join(folder))))
-                .collect()
-        })
+        if let Some(built) = &self.built {
+            return built
+                .iter()
+                .map(|(folder, built)| (folder.clone(), built.go_files.clone()))
+                .collect();
+        }
+        let folders = self.touched.clone().unwrap_or_default().into_iter();
+        folders
+            .map(|folder| (folder.clone(), files_in(&self.loaded.root.join(folder))))
+            .collect()
+    }
+
+    fn find_unseen_changes(&mut self, since: &Since) {
+        for folder in &since.unseen {
+            if !self.loaded.excludes.fit_name(folder) {
+                self.doubts.push(Doubt::UnseenSubmodule {
+                    folder: folder.clone(),
+                });
+            }
+        }
+        let linked = LazyCell::new(|| linked_folders(self.session));
+        let built: BTreeSet<PathBuf> = self.built_files().into_values().flatten().collect();
+        for name in &since.unmeasured {
+            let path = paths::absolute(&self.loaded.root.join(name));
+            let is_linked = || {
+                let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+                linked
+                    .as_ref()
+                    .ok()
+                    .zip(folder)
+                    .is_none_or(|(linked, folder)| linked.contains(&folder))
+            };
+            let is_ours = if paths::leads_out(name) {
+                is_linked()
+            } else {
+                // One that is built has been reported as not recorded.
+                !built.contains(&path)
+            };
+            if is_ours && !self.is_excluded(name, &SourceText::new(read(&path))) {
+                self.doubts
+                    .push(Doubt::UnmeasuredFile { name: name.clone() });
+            }
+        }
+    }
+
+    /// By the user, or as a script that no build takes in.
+    fn is_excluded(&self, name: &str, text: &SourceText) -> bool {
+        let is_script = text.lines().any(|line| {
+            matches!(
+                line.trim_ascii(),
+                b"//go:build ignore" | b"// +build ignore"
+            )
+        });
+        is_script
+            || self.loaded.excluded.contains(name)
+            || self.loaded.excludes.fit_name(name)
+            || (self.loaded.generated_hidden.is_some() && text.is_generated())
     }
 
     fn unrecorded_file(&self, folder: &str, sources: &[PathBuf]) -> Option<Doubt> {
@@ -184,8 +276,9 @@ impl Inquiry<'_> {
                 folder,
                 &path.file_name().unwrap_or_default().to_string_lossy(),
             );
-            let is_known =
-                self.drift.files.contains_key(&name) || self.loaded.excluded.contains(&name);
+            let is_known = self.drift.files.contains_key(&name)
+                || self.loaded.excluded.contains(&name)
+                || self.loaded.excludes.fit_name(&name);
             if !is_known
                 && functions(&SourceText::new(read(path)))
                     .iter()
@@ -215,9 +308,13 @@ impl Inquiry<'_> {
         let holders: Vec<PackageId> = coverage.packages.indices().filter(may_hold).collect();
         let is_recorded = |name: &str| {
             holders.iter().any(|&id| {
-                coverage
-                    .find_node(&coverage.packages[id].name, name)
-                    .is_some()
+                let package = &coverage.packages[id];
+                coverage.find_node(&package.name, name).is_some()
+                    || package
+                        .about
+                        .left_out
+                        .iter()
+                        .any(|function| function == name)
             })
         };
 
@@ -237,20 +334,30 @@ impl Inquiry<'_> {
     }
 }
 
-fn files_by_go(session: &Session) -> Result<BTreeMap<String, Vec<PathBuf>>> {
+fn files_by_go(session: &Session) -> Result<BTreeMap<String, Built>> {
     let toolchain = session.toolchain()?;
     let mut files = BTreeMap::new();
     for package in packages::list_as_recorded(&toolchain, &session.invocations(&toolchain))? {
-        let folder = package
-            .dir
-            .strip_prefix(&toolchain.project.root)
-            .unwrap_or(&package.dir);
-        files.insert(
-            paths::slashed(folder),
-            package.sources().chain(package.test_files()).collect(),
-        );
+        let name_of = |path: &Path| {
+            paths::slashed(path.strip_prefix(&toolchain.project.root).unwrap_or(path))
+        };
+        let built = Built {
+            go_files: package.sources().chain(package.test_files()).collect(),
+            embedded: package.embedded().map(|path| name_of(&path)).collect(),
+        };
+        files.insert(name_of(&package.dir), built);
     }
     Ok(files)
+}
+
+fn linked_folders(session: &Session) -> Result<BTreeSet<PathBuf>> {
+    let toolchain = session.toolchain()?;
+    let graph = Graph::of(&toolchain, &session.invocations(&toolchain))?;
+    Ok(graph
+        .packages
+        .values()
+        .filter_map(|package| package.dir.canonicalize().ok())
+        .collect())
 }
 
 /// In milliseconds since 1970. An exported report may come long after a checkout, so it is its own

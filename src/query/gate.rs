@@ -9,7 +9,7 @@ use super::{Conclusion, Doubt, freshness};
 use crate::analysis::{Change, Delta};
 use crate::base::text::{count, percent};
 use crate::git::Git;
-use crate::model::{BlockId, FileId, IdRange, NodeId, TestId, TestKey};
+use crate::model::{BlockId, FileId, NodeId, TestId, TestKey};
 use crate::session::{Session, Since};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,6 +32,8 @@ pub struct Gate {
 pub struct Figures {
     pub statements: u64,
     pub covered_statements: u64,
+    /// The test functions that `-skip` or a `TestMain` left out.
+    pub tests_left_out: usize,
     pub diff: Option<DiffFigures>,
 }
 
@@ -118,9 +120,11 @@ impl Inspection<'_> {
         }
 
         let total = self.session.analysis().total;
+        let packages = self.session.loaded().coverage.packages.iter();
         let mut figures = Figures {
             statements: total.statements(),
             covered_statements: total.covered(),
+            tests_left_out: packages.map(|package| package.about.left_out.len()).sum(),
             diff: None,
         };
         let mut doubts = Vec::new();
@@ -157,13 +161,15 @@ impl Inspection<'_> {
 
     fn find_failures(&mut self) {
         let coverage = &self.session.loaded().coverage;
-        for node in coverage.failures(IdRange::of(&coverage.nodes)) {
-            self.add_on_test(
-                Problem::FailedTest {
-                    name: coverage.nodes[node].entry.name.clone(),
-                },
-                node,
-            );
+        for package in &coverage.packages {
+            let skipping = freshness::skipping_of(package);
+            for node in coverage.failures(package.nodes) {
+                // It failed before the user chose to leave it out.
+                let name = coverage.nodes[node].entry.name.clone();
+                if skipping.admits(&name) {
+                    self.add_on_test(Problem::FailedTest { name }, node);
+                }
+            }
         }
         for package in coverage
             .packages

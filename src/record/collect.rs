@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::Run;
 use super::job::{Job, Recordings};
 use super::orders::Probes;
 use super::records::{record_into, reports_in};
@@ -13,6 +14,7 @@ pub(super) fn record(
     job: &Job<'_>,
     probes: Option<&Probes>,
     transcript: &mut Transcript,
+    run: &mut Run,
 ) -> Result<Recordings> {
     let scratch = scratch_folder()?;
     let invocation = &job.invocation;
@@ -32,9 +34,36 @@ pub(super) fn record(
     let mut by_folder = reports_in(scratch.path(), probes)?;
     let mut recordings = Recordings::new();
     for package in &job.packages {
-        if let Some(report) = by_folder.remove(&*package.dir.to_string_lossy()) {
-            recordings.insert(package.import_path.clone(), report);
+        let name = &package.import_path;
+        let report = by_folder.remove(&*package.dir.to_string_lossy());
+        let printed = transcript.packages.get(name);
+        let trouble = printed.and_then(|printed| printed.recorder_trouble.as_deref());
+        if let Some(report) = report {
+            recordings.insert(name.clone(), report);
+            if let Some(trouble) = trouble {
+                run.warnings.push(format!(
+                    "{name}: a process that its tests started was not recorded: {trouble}"
+                ));
+            }
+        } else if trouble.is_some() || printed.is_some_and(|printed| printed.started_tests) {
+            run.errors
+                .push(format!("{name} was not recorded: {}", explain(trouble)));
+            run.unrecorded.push(name.clone());
         }
     }
     Ok(recordings)
+}
+
+fn explain(trouble: Option<&str>) -> String {
+    match trouble {
+        Some(trouble) if trouble.contains("map") => {
+            format!("{trouble}; raise `ulimit -v`, or use --isolated")
+        }
+        Some(trouble) => format!(
+            "{trouble}; make room in {}, set TMPDIR, or use --isolated",
+            std::env::temp_dir().display()
+        ),
+        None => "its tests ran without noren's environment, as -exec may cause; use --isolated"
+            .to_owned(),
+    }
 }

@@ -121,7 +121,8 @@ fn causes(entries: &mut [Entry], printed: &PackageTranscript, ending: Ending) ->
 
     let unreported =
         crash.filter(|crash| !causes.iter().any(|cause| cause.output.contains(*crash)));
-    if ending == Ending::ByItself && (unreported.is_some() || (printed.failed && causes.is_empty()))
+    if ending == Ending::ByItself
+        && (unreported.is_some() || (printed.failed() && causes.is_empty()))
     {
         let output = unreported.cloned().unwrap_or_else(|| output_of(""));
         causes.push(Cause {
@@ -194,7 +195,7 @@ mod tests {
                 .iter()
                 .map(|(name, text)| (name.to_string(), text.to_string()))
                 .collect(),
-            failed: true,
+            outcome: Some(Outcome::Fail),
             ..PackageTranscript::default()
         };
         let causes = causes(

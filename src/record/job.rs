@@ -3,13 +3,18 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 
+use super::overlay::Overlay;
 use super::{LeftOut, Request, Shard};
+use crate::base::disk::files_in;
 use crate::base::observer::Observer;
 use crate::gotool::packages::{self, GoPackage};
-use crate::gotool::{Invocation, Toolchain};
-use crate::model::Report;
+use crate::gotool::{Filter, Invocation, Toolchain};
+use crate::model::{Report, TestKey};
+
+/// What `go` calls the package of files that are named one by one.
+pub(super) const NAMED_FILES: &str = "command-line-arguments";
 
 /// Each package's report, by import path, with files named as Go names them.
 pub(super) type Recordings = BTreeMap<String, Report>;
@@ -21,29 +26,53 @@ pub(super) struct Job<'a> {
     pub observer: Observer<'a>,
     pub began: SystemTime,
     pub left_out: LeftOut,
+    pub expected: &'a [TestKey],
+    pub filter: Filter,
+    pub overlay: Overlay,
+    /// The user asked for the events of `go test -json`.
+    pub wants_events: bool,
 }
 
 impl<'a> Job<'a> {
     pub fn new(
         toolchain: &'a Toolchain,
-        request: &Request,
+        request: &'a Request,
         observer: Observer<'a>,
     ) -> Result<Self> {
         let began = SystemTime::now();
         let mut invocation = request.invocation.clone();
         invocation.ensure_runs_tests()?;
         if invocation.packages().is_empty() {
-            invocation.set_packages(vec!["./...".to_owned()]);
+            invocation.set_packages(toolchain.default_patterns());
         }
-        // These would change the form of the output that noren reads, and where `go` runs.
-        for name in ["v", "json", "C"] {
+        let wants_events = invocation.has("json");
+        // These would change the output that noren reads, where `go` runs, or whether it counts.
+        for name in ["v", "json", "C", "cover"] {
             invocation.remove(name);
         }
         invocation.set_default("count", "1");
         invocation.set_default("coverpkg", &toolchain.whole_project());
 
         let mut packages = packages::list(toolchain, &invocation, invocation.packages())?;
+        for package in &mut packages {
+            if package.import_path == NAMED_FILES && package.dir.is_dir() {
+                package.import_path =
+                    toolchain
+                        .project
+                        .import_path(&package.dir)
+                        .with_context(|| {
+                            format!(
+                                "{} is outside the module; run noren there",
+                                package.dir.display()
+                            )
+                        })?;
+            }
+        }
         if let Some(shard) = request.shard {
+            ensure!(
+                !invocation.names_files(),
+                "--shard needs packages, not files"
+            );
             packages = share_of(packages, shard);
             invocation.set_packages(
                 packages
@@ -54,12 +83,28 @@ impl<'a> Job<'a> {
         }
         Ok(Self {
             toolchain,
+            overlay: Overlay::read(toolchain, &invocation)?,
+            filter: invocation.filter(),
+            wants_events,
+            expected: &request.expected,
             invocation,
             packages,
             observer,
             began,
             left_out: request.left_out,
         })
+    }
+
+    /// Words that look like packages, and that `go` hands to the tests because of where they stand.
+    pub fn misplaced_packages(&self) -> Vec<&str> {
+        let is_like_package = |word: &&str| {
+            let mut files = files_in(&self.toolchain.folder.join(word)).into_iter();
+            word.ends_with("/...")
+                || (word.starts_with("./")
+                    && files.any(|file| file.extension().is_some_and(|ending| ending == "go")))
+        };
+        let words = self.invocation.words_for_tests().iter();
+        words.map(String::as_str).filter(is_like_package).collect()
     }
 }
 

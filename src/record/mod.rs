@@ -1,12 +1,15 @@
 //! Records per-test coverage with stock Go. `docs/recording.md` explains the mechanism.
 
+mod absent;
 mod carry;
 mod collect;
+mod edited;
 mod failure;
 mod isolated;
 mod job;
 pub mod orders;
 mod outcome;
+mod overlay;
 pub mod program;
 mod records;
 mod request;

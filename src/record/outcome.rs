@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 
-use crate::model::{Entry, Outcome};
+use crate::model::{Entry, Outcome, TestKey};
 
 #[derive(Debug, Default)]
 pub struct Run {
@@ -13,6 +13,12 @@ pub struct Run {
     /// What kept tests from running or from being recorded, such as the compiler's complaints.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
+    /// The packages whose tests ran and left no record.
+    pub unrecorded: Vec<String>,
+    /// The expected tests that were skipped, or never started.
+    pub missed: Vec<TestKey>,
+    /// The expected subtests that their parents no longer make.
+    pub vanished: Vec<TestKey>,
     pub interrupted: bool,
     pub isolated: bool,
     pub log: PathBuf,
@@ -26,6 +32,8 @@ pub struct Counts {
     pub failed: usize,
     pub skipped: usize,
     pub unfinished: usize,
+    /// Test functions that never started, as their process ended first.
+    pub not_run: usize,
 }
 
 #[derive(Debug, Default)]
@@ -66,6 +74,7 @@ impl Counts {
         self.failed += other.failed;
         self.skipped += other.skipped;
         self.unfinished += other.unfinished;
+        self.not_run += other.not_run;
     }
 }
 
@@ -78,6 +87,9 @@ impl std::fmt::Display for Counts {
         )?;
         if self.unfinished > 0 {
             write!(f, ", {} unfinished", self.unfinished)?;
+        }
+        if self.not_run > 0 {
+            write!(f, ", {} not run", self.not_run)?;
         }
         Ok(())
     }

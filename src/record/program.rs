@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use super::overlay::Overlay;
 use super::self_check;
 use super::toolexec::{MAIN_VARIABLE, Mode, addition_to_main};
 use crate::base::observer::Observer;
@@ -48,6 +49,7 @@ pub fn build(
         }
     }
     invocation.set("coverpkg", &covered);
+    Overlay::read(toolchain, &invocation)?;
     invocation.set("toolexec", &Mode::Program.wrapper()?);
 
     let mut embedded = Vec::new();
@@ -60,7 +62,9 @@ pub fn build(
 
     let mut command = toolchain.go();
     command.args(["build", "-cover"]).args(invocation.flags());
-    command.args(invocation.rest()).args(invocation.packages());
+    command
+        .args(invocation.words_for_tests())
+        .args(invocation.packages());
     command
         .env(MAIN_VARIABLE, addition)
         .stdout(std::io::stderr());
@@ -80,10 +84,8 @@ fn sources(toolchain: &Toolchain, invocation: &Invocation) -> Result<BTreeMap<St
         .map(PathBuf::from)
         .collect();
 
-    let patterns = invocation.get("coverpkg").unwrap_or_default().split(',');
-    let patterns: Vec<String> = patterns.map(str::to_owned).collect();
     let mut files = BTreeMap::new();
-    for package in packages::list(toolchain, invocation, &patterns)? {
+    for package in packages::covered(toolchain, invocation)? {
         if !linked.contains(&package.dir) {
             continue;
         }

@@ -52,7 +52,8 @@ pub(super) fn reports_in(
         } = record::read(&bytes)?;
         ensure!(
             !incomplete,
-            "the recording is incomplete, so it was not kept; make room in {}, or narrow -coverpkg",
+            "the record cannot grow, so it is incomplete and was not kept; \
+             make room in {}, raise `ulimit -v`, or narrow -coverpkg",
             std::env::temp_dir().display()
         );
         for (entry, numbers) in report.entries.iter_mut().zip(orders) {

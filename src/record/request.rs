@@ -1,12 +1,15 @@
 //! What to record.
 
 use crate::gotool::Invocation;
+use crate::model::TestKey;
 
 #[derive(Clone, Debug)]
 pub struct Request {
     pub invocation: Invocation,
     pub recorder: Recorder,
     pub left_out: LeftOut,
+    /// The run vouches for a change only if these tests run.
+    pub expected: Vec<TestKey>,
     pub shard: Option<Shard>,
 }
 

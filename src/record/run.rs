@@ -1,22 +1,28 @@
 //! One run, from its requests to saved reports.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
+use super::absent::{Absences, Process};
 use super::job::{Job, Recordings};
 use super::orders::{Probes, Sites};
 use super::toolexec::Mode;
 use super::transcript::Transcript;
 use super::{Recorder, Request, Run, collect, failure, isolated, save, self_check, untested};
 use crate::base::observer::Observer;
-use crate::git;
+use crate::base::text::{count, some_of};
+use crate::git::Git;
 use crate::gotool::Toolchain;
 use crate::gotool::packages::GoPackage;
+use crate::model::{Outcome, Report};
 use crate::store::Store;
 use crate::store::manifest::Manifest;
+use crate::survey::Survey;
 
 /// How the tests are in fact recorded, which is not always how it was asked for.
 enum Method {
@@ -62,6 +68,13 @@ fn run_one(
         run.warnings.push("this shard has no packages".to_owned());
         return Ok(());
     }
+    let misplaced = job.misplaced_packages();
+    if !misplaced.is_empty() {
+        run.warnings.push(format!(
+            "go hands {} to the tests; to test packages, name them together and before the tests' own flags",
+            some_of(misplaced, 3)
+        ));
+    }
     let reason_to_isolate = reason_to_isolate(&job, recorder);
     if job.observer.is_cancelled() {
         return Ok(());
@@ -83,18 +96,21 @@ fn run_one(
         }
     };
 
-    let mut transcript = Transcript::new(log, job.packages.len());
+    let mut transcript = Transcript::of(&job, log);
     let root = &job.toolchain.project.root;
     let mut manifest = Manifest::default();
     let mut untested = Recordings::new();
     let mut recordings = std::thread::scope(|scope| {
         scope.spawn(|| {
-            manifest = Manifest::take(root, &git::ignored_below(root));
+            manifest = Survey::of(root, Git::open(root).ok().as_ref()).manifest();
+            job.overlay.apply(&mut manifest, root);
             untested = untested::record(&job, store);
         });
         match &method {
-            Method::InProcess(probes) => collect::record(&job, probes.as_ref(), &mut transcript),
-            Method::Isolated => isolated::record(&job, &mut transcript),
+            Method::InProcess(probes) => {
+                collect::record(&job, probes.as_ref(), &mut transcript, run)
+            }
+            Method::Isolated => isolated::record(&job, &mut transcript, run),
         }
     })?;
 
@@ -102,7 +118,93 @@ fn run_one(
     failure::note_outcomes(&job, &transcript, &mut recordings, run);
     untested.retain(|package, _| !transcript.is_broken(package));
     recordings.extend(untested);
-    save::save(&job, store, &manifest, recordings, &transcript, run)
+    add_those_that_ran_nothing(&job, store, &transcript, &mut recordings, run);
+    if matches!(method, Method::Isolated) {
+        isolated::write_profile(&job, &recordings)?;
+    }
+    let absences = note_absences(&job, &transcript, &recordings, run);
+    save::save(
+        &job,
+        store,
+        &manifest,
+        recordings,
+        &transcript,
+        &absences,
+        run,
+    )
+}
+
+/// A `TestMain` that opts out may end its process before anything is recorded.
+fn add_those_that_ran_nothing(
+    job: &Job<'_>,
+    store: &Store,
+    transcript: &Transcript,
+    recordings: &mut Recordings,
+    run: &Run,
+) {
+    let ran_nothing = |package: &&GoPackage| {
+        let name = &package.import_path;
+        let printed = transcript.packages.get(name);
+        package.has_tests()
+            && printed.is_some_and(|printed| {
+                printed.outcome == Some(Outcome::Pass) && !printed.started_tests
+            })
+            && recordings
+                .get(name)
+                .is_none_or(|report| report.files.is_empty() && report.entries.is_empty())
+            && !run.unrecorded.contains(name)
+    };
+    let packages: Vec<&GoPackage> = job.packages.iter().filter(ran_nothing).collect();
+    for package in &packages {
+        recordings.insert(
+            package.import_path.clone(),
+            Report {
+                whole_files: true,
+                ..Report::default()
+            },
+        );
+    }
+    recordings.extend(untested::describe_all(job, store, packages));
+}
+
+/// By import path.
+fn note_absences<'a>(
+    job: &'a Job<'_>,
+    transcript: &Transcript,
+    recordings: &Recordings,
+    run: &mut Run,
+) -> BTreeMap<&'a str, Absences> {
+    let of_package = |package: &'a GoPackage| {
+        let name = package.import_path.as_str();
+        let entries = recordings
+            .get(name)
+            .map_or(&[][..], |report| &report.entries);
+        (
+            name,
+            Absences::of(job, package, entries, transcript.packages.get(name)),
+        )
+    };
+    let all: BTreeMap<&str, Absences> = job.packages.par_iter().map(of_package).collect();
+    for (&package, absences) in &all {
+        if run.unrecorded.iter().any(|name| name == package) {
+            continue;
+        }
+        run.counts.not_run += absences.cut_off(&job.filter);
+        run.missed.extend_from_slice(&absences.missed);
+        run.vanished.extend_from_slice(&absences.vanished);
+        let unexplained = absences
+            .functions
+            .iter()
+            .filter(|name| job.filter.admits(name))
+            .count();
+        if absences.process == Process::ReachedTheEnd && unexplained > 0 {
+            run.warnings.push(format!(
+                "{package}: its TestMain left out {}",
+                count(unexplained, "test")
+            ));
+        }
+    }
+    all
 }
 
 fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {
@@ -122,7 +224,7 @@ fn mode(job: &Job<'_>) -> Mode {
         memchr::memmem::find(&text, b"testing.Coverage(").is_some()
     };
     let mut test_files = job.packages.iter().flat_map(GoPackage::test_files);
-    if job.invocation.has("coverprofile") || test_files.any(reads_coverage) {
+    if job.wants_events || job.invocation.wants_stock_counters() || test_files.any(reads_coverage) {
         Mode::TestsAndStock
     } else {
         Mode::Tests

@@ -1,6 +1,8 @@
 //! Puts fresh recordings in the store.
 
-use std::path::PathBuf;
+use std::cell::LazyCell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -8,14 +10,19 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Run;
-use super::job::{Job, Recordings};
+use super::absent::Absences;
+use super::edited::Edited;
+use super::job::{Job, NAMED_FILES, Recordings};
 use super::sources::Sources;
 use super::transcript::Transcript;
-use super::update::{Process, Update};
+use super::update::Update;
 use crate::base::disk::{files_in, milliseconds};
+use crate::base::paths;
 use crate::base::text::some_of;
 use crate::gotool::kept_flags;
+use crate::gotool::packages::GoPackage;
 use crate::model::{About, Report};
+use crate::source::{Origin, TestFiles};
 use crate::store::manifest::Manifest;
 use crate::store::{Lock, Store, Stored, reports, texts};
 use crate::syntax::SourceText;
@@ -23,6 +30,8 @@ use crate::syntax::SourceText;
 struct Saver<'a> {
     job: &'a Job<'a>,
     transcript: &'a Transcript,
+    absences: &'a BTreeMap<&'a str, Absences>,
+    manifest: &'a Manifest,
     lock: &'a Lock,
     sources: &'a Sources,
     /// What all reports of this run state.
@@ -40,8 +49,9 @@ pub(super) fn save(
     job: &Job<'_>,
     store: &Store,
     manifest: &Manifest,
-    recordings: Recordings,
+    mut recordings: Recordings,
     transcript: &Transcript,
+    absences: &BTreeMap<&str, Absences>,
     run: &mut Run,
 ) -> Result<()> {
     let lock = store.lock()?;
@@ -59,13 +69,21 @@ pub(super) fn save(
     let saver = Saver {
         job,
         transcript,
+        absences,
+        manifest,
         lock: &lock,
         sources: &sources,
         about,
     };
-    let saved = recordings
+    let mut recorded = Vec::new();
+    for package in &job.packages {
+        if let Some(report) = recordings.remove(&package.import_path) {
+            recorded.push((package, report));
+        }
+    }
+    let saved = recorded
         .into_par_iter()
-        .map(|(package, report)| saver.save(&package, report));
+        .map(|(package, report)| saver.save(package, report));
     for remarks in saved.collect::<Result<Vec<Remarks>>>()? {
         run.warnings.extend(remarks.warnings);
         run.errors.extend(remarks.errors);
@@ -92,7 +110,8 @@ pub(super) fn save(
 }
 
 impl Saver<'_> {
-    fn save(&self, package: &str, mut fresh: Report) -> Result<Remarks> {
+    fn save(&self, listed: &GoPackage, mut fresh: Report) -> Result<Remarks> {
+        let package = listed.import_path.as_str();
         self.sources.complete(&mut fresh);
         fresh.about = About {
             package: Some(package.to_owned()),
@@ -100,13 +119,27 @@ impl Saver<'_> {
                 .transcript
                 .packages
                 .get(package)
-                .is_some_and(|printed| printed.failed),
+                .is_some_and(|printed| printed.failed()),
             ..self.about.clone()
         };
+        let written = LazyCell::new(|| TestFiles::read(&Origin::Disk(listed.dir.clone())));
+        let root = &self.job.toolchain.project.root;
+        let folder = paths::slashed(listed.dir.strip_prefix(root).unwrap_or(&listed.dir));
         let update = Update {
             package,
-            invocation: &self.job.invocation,
-            process: self.process_of(package),
+            filter: &self.job.filter,
+            names_files: self.job.invocation.names_files(),
+            absences: &self.absences[package],
+            is_written: &|function| written.index().has_function(function),
+            edited_since: &|snapshot| {
+                Edited::since(
+                    snapshot,
+                    self.manifest,
+                    &self.lock.store,
+                    &folder,
+                    written.index(),
+                )
+            },
             left_out: self.job.left_out,
             text_of: &|hash| texts::read(&self.lock.store, hash).map(SourceText::new),
         };
@@ -128,17 +161,6 @@ impl Saver<'_> {
         }
         Ok(remarks)
     }
-
-    fn process_of(&self, package: &str) -> Process {
-        let mut listed = self.job.packages.iter();
-        if !listed.any(|known| known.import_path == package && known.has_tests()) {
-            return Process::NotNeeded;
-        }
-        match self.transcript.packages.get(package) {
-            Some(printed) if printed.ran_to_the_end => Process::ReachedTheEnd,
-            _ => Process::EndedEarly,
-        }
-    }
 }
 
 /// Gives the names of the packages whose reports went.
@@ -149,6 +171,11 @@ fn drop_vanished_packages(job: &Job<'_>, lock: &Lock) -> Vec<String> {
         .collect();
     let is_go = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "go");
     let mut gone = Vec::new();
+    // The first release stored a run of files under this name, beside the same tests of their package.
+    let of_files = lock.store.report_path(NAMED_FILES);
+    if is_recorded_again(job, &of_files) && reports::remove(lock, &of_files) {
+        gone.push(NAMED_FILES.to_owned());
+    }
     for path in lock.store.reports() {
         if !listed.contains(&path)
             && let Some(package) = reports::package_in(&path)
@@ -160,4 +187,19 @@ fn drop_vanished_packages(job: &Job<'_>, lock: &Lock) -> Vec<String> {
         }
     }
     gone
+}
+
+/// Whether the job ran the whole of a package that holds one of a report's files.
+fn is_recorded_again(job: &Job<'_>, path: &Path) -> bool {
+    let Stored::Found(report) = reports::read(path) else {
+        return false;
+    };
+    let named = report
+        .files
+        .iter()
+        .filter(|file| file.import_path.is_none());
+    let mut folders = named.map(|file| job.toolchain.project.root.join(paths::folder(&file.path)));
+    job.filter.admits_all()
+        && !job.invocation.names_files()
+        && folders.any(|folder| job.packages.iter().any(|package| package.dir == folder))
 }

@@ -107,7 +107,11 @@ impl Source {
                     .unwrap_or(path),
             ),
             hash: None,
-            import_path: (!Path::new(name).is_absolute()).then(|| name.to_owned()),
+            import_path: if Path::new(name).is_absolute() {
+                job.toolchain.project.import_path(path)
+            } else {
+                Some(name.to_owned())
+            },
         };
         let mut boundaries = Vec::new();
         if !edited_meanwhile && let Ok(bytes) = std::fs::read(path) {

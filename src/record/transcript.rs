@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use super::job::{Job, NAMED_FILES};
 use crate::base::observer::{Observer, Progress};
 use crate::base::process::Group;
 use crate::gotool::test_events::{self, Action, Event};
@@ -20,6 +21,12 @@ const GRACE: Duration = Duration::from_secs(2);
 /// Lines of `go` that are no complaint start with one of these.
 const CHATTER: [&str; 3] = ["# ", "go: downloading", "warning: no packages being tested"];
 
+/// The recorder prints its reason for giving up between these.
+const GIVING_UP: [&str; 2] = [
+    "noren: ",
+    "; the program runs on, but its coverage is incomplete",
+];
+
 pub(super) struct Transcript {
     log: BufWriter<File>,
     pub packages: BTreeMap<String, PackageTranscript>,
@@ -30,17 +37,30 @@ pub(super) struct Transcript {
     failed: usize,
     finished_packages: usize,
     all_packages: usize,
+    /// The package of the files that were named one by one, if any were.
+    named_files: Option<String>,
+    wants_events: bool,
 }
 
 #[derive(Default)]
 pub(super) struct PackageTranscript {
     /// The output of each test that has not passed. The package's own is under `""`.
     pub outputs: BTreeMap<String, String>,
-    pub failed: bool,
+    /// `None` if it never ended.
+    pub outcome: Option<Outcome>,
+    pub started_tests: bool,
+    /// Why the recorder gave up in one of its processes.
+    pub recorder_trouble: Option<String>,
     /// It did not build, or vet refused it.
     pub broken: bool,
     /// Its tests all had their turn.
     pub ran_to_the_end: bool,
+}
+
+impl PackageTranscript {
+    pub fn failed(&self) -> bool {
+        self.outcome == Some(Outcome::Fail)
+    }
 }
 
 impl Transcript {
@@ -54,6 +74,20 @@ impl Transcript {
             failed: 0,
             finished_packages: 0,
             all_packages,
+            named_files: None,
+            wants_events: false,
+        }
+    }
+
+    pub fn of(job: &Job<'_>, log: File) -> Self {
+        let first = job
+            .packages
+            .first()
+            .filter(|_| job.invocation.names_files());
+        Self {
+            named_files: first.map(|package| package.import_path.clone()),
+            wants_events: job.wants_events,
+            ..Self::new(log, job.packages.len())
         }
     }
 
@@ -64,7 +98,10 @@ impl Transcript {
     }
 
     pub fn package(&mut self, name: &str) -> &mut PackageTranscript {
-        self.packages.entry(name.to_owned()).or_default()
+        let real = self.named_files.as_deref().filter(|_| name == NAMED_FILES);
+        self.packages
+            .entry(real.unwrap_or(name).to_owned())
+            .or_default()
     }
 
     /// Runs `go` to its end or until the observer cancels, and says whether it succeeded.
@@ -75,9 +112,7 @@ impl Transcript {
         // The pipe ends only when no copy of its writer is left here.
         drop(command);
         let status = std::thread::scope(|scope| {
-            scope.spawn(|| {
-                test_events::read_json(BufReader::new(reader), |event| self.take(&event, observer))
-            });
+            scope.spawn(|| self.read(BufReader::new(reader), observer));
             wait_or_interrupt(child, observer)
         })?;
         let succeeded = status.is_some_and(|status| status.success());
@@ -86,9 +121,26 @@ impl Transcript {
         Ok(succeeded)
     }
 
+    fn read(&mut self, input: impl BufRead, observer: Observer<'_>) -> std::io::Result<()> {
+        for line in input.split(b'\n') {
+            let line = line?;
+            if self.wants_events && line.starts_with(b"{") {
+                (observer.tell)(Progress::Json(&String::from_utf8_lossy(&line)));
+            }
+            test_events::read_json(&line[..], |event| self.take(&event, observer))?;
+        }
+        Ok(())
+    }
+
     pub fn take(&mut self, event: &Event<'_>, observer: Observer<'_>) {
         match event.action {
-            Action::Started => {}
+            Action::Started => {
+                let package = self.package(event.package);
+                package.started_tests = true;
+                // A `TestMain` may run the tests twice.
+                package.ran_to_the_end = false;
+            }
+            Action::Paused | Action::Resumed => {}
             Action::Printed(output) => self.take_output(event, output, observer),
             Action::ReachedTheEnd => self.package(event.package).ran_to_the_end = true,
             Action::Ended { outcome, .. } => self.take_ending(event, outcome, observer),
@@ -107,13 +159,14 @@ impl Transcript {
         }
 
         let line = output.trim_end();
-        let not_built = line
-            .strip_suffix(" [build failed]")
-            .or(line.strip_suffix(" [setup failed]"));
-        if let Some(head) = not_built
+        if let Some(reason) = reason_for_giving_up(line) {
+            self.package(event.package).recorder_trouble = Some(reason.to_owned());
+        }
+        if let Some(package) = package_not_built(line)
             && event.test.is_empty()
+            && ["", package].contains(&event.package)
         {
-            self.package(head.trim_start_matches("FAIL").trim()).broken = true;
+            self.package(package).broken = true;
         } else if event.package.is_empty() {
             self.take_complaint(line);
         } else {
@@ -145,7 +198,7 @@ impl Transcript {
 
     fn take_ending(&mut self, event: &Event<'_>, outcome: Outcome, observer: Observer<'_>) {
         if event.test.is_empty() {
-            self.package(event.package).failed = outcome == Outcome::Fail;
+            self.package(event.package).outcome = Some(outcome);
             self.finished_packages += 1;
         } else if outcome == Outcome::Fail {
             self.tests += 1;
@@ -161,6 +214,18 @@ impl Transcript {
             of_packages: self.all_packages,
         });
     }
+}
+
+fn package_not_built(line: &str) -> Option<&str> {
+    let rest = line.strip_prefix("FAIL\t")?;
+    rest.strip_suffix(" [build failed]")
+        .or(rest.strip_suffix(" [setup failed]"))
+}
+
+fn reason_for_giving_up(line: &str) -> Option<&str> {
+    let [opening, ending] = GIVING_UP;
+    let (_, reason) = line.strip_suffix(ending)?.rsplit_once(opening)?;
+    Some(reason)
 }
 
 fn wait_or_interrupt(
@@ -226,7 +291,7 @@ mod tests {
             format!("{:?}", package.outputs),
             r#"{"": "", "B": "wrong\n"}"#
         );
-        assert!(package.failed && !package.ran_to_the_end);
+        assert!(package.failed() && !package.ran_to_the_end);
     }
 
     #[test]

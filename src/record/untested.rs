@@ -24,13 +24,20 @@ struct Describer<'a> {
 
 /// A package that cannot be parsed is left out; `go test` says why.
 pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
-    let is_untested =
-        |package: &&GoPackage| !package.has_tests() && package.sources().next().is_some();
-    let mut untested: Vec<&GoPackage> = job.packages.iter().filter(is_untested).collect();
+    let untested = job.packages.iter().filter(|package| !package.has_tests());
+    describe_all(job, store, untested.collect())
+}
+
+/// Describes those of some packages that are covered.
+pub(super) fn describe_all(
+    job: &Job<'_>,
+    store: &Store,
+    mut untested: Vec<&GoPackage>,
+) -> Recordings {
+    untested.retain(|package| package.sources().next().is_some());
     let patterns = job.invocation.get("coverpkg").unwrap_or_default();
     if !untested.is_empty() && patterns != job.toolchain.whole_project() {
-        let patterns: Vec<String> = patterns.split(',').map(str::to_owned).collect();
-        let covered = packages::list(job.toolchain, &job.invocation, &patterns).unwrap_or_default();
+        let covered = packages::covered(job.toolchain, &job.invocation).unwrap_or_default();
         untested.retain(|package| {
             covered
                 .iter()

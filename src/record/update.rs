@@ -1,94 +1,165 @@
 //! What a package's report becomes after a run. A run that left tests out must not lose them.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
+use super::absent::{Absences, Process};
 use super::carry::{self, TextLookup};
+use super::edited::Edited;
 use super::outcome::went_wrong;
 use super::{Counts, LeftOut};
 use crate::base::text::count;
-use crate::gotool::{Filter, Invocation, kept_flags};
+use crate::gotool::{Filter, kept_flags};
 use crate::model::{About, Entry, Outcome, Part, Placement, Report, merge};
 
 /// How much of a package's tests one run got through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Extent {
     Whole,
-    WholeFunctions,
-    SomeSubtests,
+    /// All but what `-skip` or `TestMain` leaves out, which is how the package is tested.
+    AllThatIsWanted,
+    Chosen,
     CutShort,
-}
-
-/// What became of a package's test process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Process {
-    /// The package has no tests under these flags.
-    NotNeeded,
-    ReachedTheEnd,
-    EndedEarly,
 }
 
 pub(super) struct Update<'a> {
     pub package: &'a str,
-    pub invocation: &'a Invocation,
-    pub process: Process,
+    pub filter: &'a Filter,
+    /// The run named files of the package, and not all of it.
+    pub names_files: bool,
+    pub absences: &'a Absences,
     pub left_out: LeftOut,
     pub text_of: TextLookup<'a>,
+    /// Whether the source still has a test function, under any build tags.
+    pub is_written: &'a dyn Fn(&str) -> bool,
+    /// Takes a snapshot's hash.
+    pub edited_since: &'a dyn Fn(Option<&str>) -> Edited,
 }
 
 impl Update<'_> {
     /// `fresh` states all that is known of its own run.
-    pub fn apply(&self, earlier: Report, mut fresh: Report, warnings: &mut Vec<String>) -> Report {
-        if self.invocation.filter() == Filter::All {
+    pub fn apply(
+        &self,
+        mut earlier: Report,
+        mut fresh: Report,
+        warnings: &mut Vec<String>,
+    ) -> Report {
+        if self.filter.admits_all() && !self.chooses_tests() {
             self.compare(&earlier, &fresh, warnings);
         }
         fresh.about.failed &= !fresh.entries.iter().any(went_wrong);
-        let extent = self.extent(&earlier, &fresh);
+        let extent = self.extent(&earlier);
         if extent == Extent::Whole {
             fresh.about.flags = kept_flags::without_run(&fresh.about.flags);
             return fresh;
         }
-        if earlier.entries.is_empty() {
+        let was_recorded = !earlier.entries.is_empty() || !earlier.about.left_out.is_empty();
+        self.remove_deleted(&mut earlier, &fresh, extent);
+        if extent == Extent::AllThatIsWanted {
+            return self.keep_beside(earlier, fresh, warnings);
+        }
+        if !was_recorded {
             fresh.about.partial = true;
             return fresh;
         }
 
         let report = self.combine(earlier, &fresh, extent);
-        let outdated = report.entries.iter().filter(|entry| entry.outdated).count();
-        if outdated > 0 {
-            warnings.push(format!(
-                "{}: the sources changed, so {} did not carry over; run the whole package",
-                self.package,
-                count(outdated, "earlier test")
-            ));
-        }
+        let is_newly_outdated =
+            |entry: &&Entry| entry.outdated && entry.outcome != Some(Outcome::Skip);
+        self.warn_of_outdated(
+            report.entries.iter().filter(is_newly_outdated).count(),
+            warnings,
+        );
         report
     }
 
-    fn extent(&self, earlier: &Report, fresh: &Report) -> Extent {
-        let has_failure = fresh
+    fn chooses_tests(&self) -> bool {
+        self.names_files || self.filter.chooses()
+    }
+
+    fn extent(&self, earlier: &Report) -> Extent {
+        let absences = self.absences;
+        let leaves_none_out = self.filter.admits_all() && absences.functions.is_empty();
+        match absences.process {
+            Process::EndedEarly => Extent::CutShort,
+            _ if !absences.missed.is_empty() => Extent::CutShort,
+            Process::NotNeeded if earlier.entries.is_empty() && !self.names_files => Extent::Whole,
+            _ if self.chooses_tests() => Extent::Chosen,
+            _ if leaves_none_out => Extent::Whole,
+            _ => Extent::AllThatIsWanted,
+        }
+    }
+
+    /// A function has gone if the source lacks it, and a subtest if it had the chance to run and did not.
+    fn remove_deleted(&self, earlier: &mut Report, fresh: &Report, extent: Extent) {
+        let outcomes = outcomes_in(fresh);
+        earlier.remove_entries(|entry| {
+            let function = function_of(entry);
+            let has_finished = match outcomes.get(function) {
+                None => return !(self.is_written)(function),
+                Some(Some(Outcome::Pass)) => true,
+                Some(_) => extent != Extent::CutShort,
+            };
+            has_finished
+                && !outcomes.contains_key(entry.name.as_str())
+                && self.filter.admits(&entry.name)
+        });
+    }
+
+    /// The recording becomes current. So a test that was left out keeps its blocks only while
+    /// nothing has changed for it, and then counts as skipped.
+    fn keep_beside(
+        &self,
+        mut earlier: Report,
+        mut fresh: Report,
+        warnings: &mut Vec<String>,
+    ) -> Report {
+        let ran = outcomes_in(&fresh);
+        earlier
             .entries
-            .iter()
-            .any(|entry| entry.outcome == Some(Outcome::Fail));
-        // Tests that only other tags show have not been deleted.
-        let may_hide_tests =
-            !earlier.entries.is_empty() && earlier.about.flags.tags != fresh.about.flags.tags;
-        match (self.process, self.invocation.filter()) {
-            (Process::NotNeeded, _) if !may_hide_tests => Extent::Whole,
-            (Process::EndedEarly, _) => Extent::CutShort,
-            _ if has_failure && self.invocation.has("failfast") => Extent::CutShort,
-            (_, Filter::All) => Extent::Whole,
-            (_, Filter::Functions) => Extent::WholeFunctions,
-            (_, Filter::Subtests) => Extent::SomeSubtests,
+            .retain(|entry| !ran.contains_key(entry.name.as_str()));
+        earlier.totals = None;
+        if !earlier.entries.is_empty() {
+            fresh.about.flags = kept_flags::joined(&fresh.about.flags, &earlier.about.flags);
+            let edited = (self.edited_since)(earlier.about.snapshot.as_deref());
+            let is_outdated =
+                |entry: &mut Entry| entry.outdated || edited.includes(function_of(entry));
+            let outdated: Vec<Entry> = earlier.entries.extract_if(.., is_outdated).collect();
+            let had_run = outdated
+                .iter()
+                .filter(|entry| entry.outcome != Some(Outcome::Skip));
+            self.warn_of_outdated(had_run.count(), warnings);
+            fresh
+                .entries
+                .extend(outdated.into_iter().map(|entry| Entry {
+                    name: entry.name,
+                    parent: entry.parent,
+                    outcome: Some(Outcome::Skip),
+                    outdated: true,
+                    ..Entry::default()
+                }));
+        }
+        fresh.about.left_out.clone_from(&self.absences.functions);
+        if earlier.entries.is_empty() {
+            return fresh;
+        }
+        Report {
+            about: fresh.about.clone(),
+            ..laid_over(&fresh, &earlier)
         }
     }
 
     fn combine(&self, mut earlier: Report, fresh: &Report, extent: Extent) -> Report {
         let mut about = About {
             partial: earlier.about.partial,
+            left_out: earlier.about.left_out.clone(),
+            // What failed outside any test may need the tests that did not run.
+            failed: fresh.about.failed || (earlier.about.failed && self.chooses_tests()),
             ..fresh.about.clone()
         };
         // A look at a few tests, or a start that failed, does not change how the package is tested.
-        about.flags = if self.invocation.run_pattern().is_some() || fresh.entries.is_empty() {
+        let is_a_look =
+            self.chooses_tests() || fresh.entries.is_empty() || !self.absences.missed.is_empty();
+        about.flags = if is_a_look {
             kept_flags::joined(&earlier.about.flags, &fresh.about.flags)
         } else {
             kept_flags::joined(&fresh.about.flags, &earlier.about.flags)
@@ -98,19 +169,19 @@ impl Update<'_> {
         } else {
             about.snapshot.clone_from(&earlier.about.snapshot);
         }
-        if extent == Extent::WholeFunctions {
-            let ran: FxHashSet<&str> = fresh
-                .entries
-                .iter()
-                .map(|entry| entry.name.as_str())
-                .collect();
-            earlier.remove_entries(|entry| {
-                ran.contains(entry.name.split('/').next().unwrap_or_default())
-            });
-        }
         Report {
             about,
             ..laid_over(fresh, &earlier)
+        }
+    }
+
+    fn warn_of_outdated(&self, outdated: usize, warnings: &mut Vec<String>) {
+        if outdated > 0 {
+            warnings.push(format!(
+                "{}: the sources changed, so {} did not carry over; run the whole package",
+                self.package,
+                count(outdated, "earlier test")
+            ));
         }
     }
 
@@ -133,6 +204,17 @@ impl Update<'_> {
             ));
         }
     }
+}
+
+fn function_of(entry: &Entry) -> &str {
+    entry.name.split('/').next().unwrap_or_default()
+}
+
+fn outcomes_in(report: &Report) -> FxHashMap<&str, Option<Outcome>> {
+    let entries = report.entries.iter();
+    entries
+        .map(|entry| (entry.name.as_str(), entry.outcome))
+        .collect()
 }
 
 /// The earlier report with the entries that ran replaced. Both state the same package.
@@ -169,7 +251,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
-    use crate::gotool::GoArguments;
+    use crate::gotool::{GoArguments, Invocation};
     use crate::syntax::SourceText;
     use crate::testing::report;
 
@@ -181,6 +263,7 @@ mod tests {
         invocation: Invocation,
         process: Process,
         left_out: LeftOut,
+        deleted: &'static str,
         fresh: Report,
     }
 
@@ -192,6 +275,7 @@ mod tests {
             invocation,
             process: Process::ReachedTheEnd,
             left_out: LeftOut::Unknown,
+            deleted: "",
             fresh,
         }
         .of_text(OLD_TEXT)
@@ -206,12 +290,24 @@ mod tests {
         }
 
         fn over(self, earlier: Report) -> Report {
+            let now = self.fresh.about.snapshot.clone();
             let update = Update {
                 package: "m",
-                invocation: &self.invocation,
-                process: self.process,
+                filter: &self.invocation.filter(),
+                names_files: self.invocation.names_files(),
+                absences: &Absences {
+                    process: self.process,
+                    functions: Vec::new(),
+                    missed: Vec::new(),
+                    vanished: Vec::new(),
+                },
                 left_out: self.left_out,
                 text_of: &|hash| Some(SourceText::new(hash.into())),
+                is_written: &|function| function != self.deleted,
+                edited_since: &|snapshot| match snapshot == now.as_deref() {
+                    true => Edited::Functions([].into()),
+                    false => Edited::All,
+                },
             };
             update.apply(earlier, self.fresh, &mut Vec::new())
         }
@@ -235,7 +331,9 @@ mod tests {
             ("-run A", Process::ReachedTheEnd, "A A/x B"),
             ("-args -test.run=A", Process::ReachedTheEnd, "A A/x B"),
             ("-run A/x", Process::ReachedTheEnd, "A A/x A/y B"),
-            ("-skip B", Process::ReachedTheEnd, "A A/x A/y B"),
+            ("-skip B", Process::ReachedTheEnd, "A A/x B"),
+            ("-skip A/y|B", Process::ReachedTheEnd, "A A/x A/y B"),
+            ("a_test.go", Process::ReachedTheEnd, "A A/x B"),
             ("", Process::EndedEarly, "A A/x A/y B"),
         ];
         for (line, process, expected) in cases {
@@ -250,14 +348,34 @@ mod tests {
     }
 
     #[test]
-    fn failing_fast_cuts_a_run_short() {
-        let mut failing = run("-failfast", &[("B", &[1])]);
-        failing.fresh.entries[0].outcome = Some(Outcome::Fail);
-        assert_eq!(names(&failing.over(recorded(""))), "A A/x A/y B");
-        assert_eq!(
-            names(&run("-failfast", &[("B", &[1])]).over(recorded(""))),
-            "B"
-        );
+    fn a_function_that_left_the_source_goes_after_any_run() {
+        let cases = [
+            ("-run A", Process::ReachedTheEnd),
+            ("-skip B", Process::ReachedTheEnd),
+            ("", Process::EndedEarly),
+        ];
+        for (line, process) in cases {
+            let after = Run {
+                process,
+                deleted: "B",
+                ..run(line, &[("A", &[]), ("A/x", &[0]), ("A/y", &[0])])
+            }
+            .over(recorded(""));
+            assert_eq!(names(&after), "A A/x A/y", "{line}");
+            assert_eq!(after.totals_or_sum().raw[1], 0, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_run_with_skip_is_current_and_takes_no_credit_from_an_outdated_test() {
+        let skipping = || run("-skip A", &[("B", &[1])]);
+        assert!(!skipping().over(Report::default()).about.partial);
+        assert_eq!(names(&skipping().over(recorded(""))), "A A/x A/y B");
+
+        let edited = skipping().of_text(EDITED_TEXT).over(recorded(""));
+        assert_eq!(names(&edited), "B A! A/x! A/y!");
+        assert_eq!(edited.totals_or_sum().raw[0], 0);
+        assert_eq!(edited.about.snapshot.unwrap(), EDITED_TEXT);
     }
 
     #[test]
@@ -290,7 +408,6 @@ mod tests {
             names(&without_tests("-run X").over(recorded("-tags=db"))),
             "A A/x A/y B"
         );
-        assert_eq!(names(&without_tests("-run X").over(recorded(""))), "");
         assert_eq!(names(&without_tests("").over(recorded("-tags=db"))), "");
     }
 

@@ -6,46 +6,58 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use similar::{Algorithm, DiffTag};
 
+use super::differences;
+use super::edited_rows::{Versions, edited_rows};
 use crate::analysis::{Analysis, Class};
 use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::git::{Difference, Git};
 use crate::model::{BlockSet, FileId, IdRange, PackageId, Suite, TestId};
 use crate::source::{Listing, is_test_file};
-use crate::store::manifest;
-use crate::syntax::{Age, History, SourceText, TestIndex};
+use crate::survey::Survey;
+use crate::syntax::{Age, History, SourceText, TestIndex, functions};
 use crate::workspace::Loaded;
 
-#[derive(Debug)]
 pub struct Since {
     pub reference: String,
     pub git: Git,
     commit: String,
     pub differences: Vec<Difference>,
+    /// The submodules that changed and cannot be looked into.
+    pub unseen: Vec<String>,
+    /// The Go files with edited functions that the recording does not have, under any name.
+    pub unmeasured: BTreeSet<String>,
+    survey: Survey,
     /// The lines with code that are new or edited, as the shown text numbers them, each with its blocks.
     pub lines: BTreeMap<(FileId, u32), BlockSet>,
     /// For each folder with a test file that differs: its test files at the commit.
     earlier_tests: BTreeMap<String, OnceLock<TestIndex>>,
 }
 
+struct EditedFile {
+    name: String,
+    text: Arc<SourceText>,
+    rows: Vec<usize>,
+}
+
 impl Since {
     pub fn new(loaded: &Loaded, reference: &str) -> Result<Self> {
         let mut since =
             Self::open(loaded, reference).with_context(|| format!("--since {reference}"))?;
-        since.lines = since.edited_lines(loaded);
+        since.find_edits(loaded);
         Ok(since)
     }
 
     fn open(loaded: &Loaded, reference: &str) -> Result<Self> {
         let git = Git::open(&loaded.root)?;
         let commit = git.base(reference)?;
-        let mut differences = git.differences(&commit)?;
-        differences.retain(|difference| names_of(difference).any(|name| manifest::matters(name)));
+        let survey = Survey::of(&loaded.root, Some(&git));
+        let comparison = differences::compare(&git, &commit, &survey)?;
+        let differences = comparison.differences;
         let earlier_tests = differences
             .iter()
-            .flat_map(names_of)
+            .flat_map(Difference::names)
             .filter(|name| is_test_file(name))
             .map(|name| (paths::folder(name).to_owned(), OnceLock::new()))
             .collect();
@@ -54,46 +66,135 @@ impl Since {
             git,
             commit,
             differences,
+            unseen: comparison.unseen,
+            unmeasured: BTreeSet::new(),
+            survey,
             lines: BTreeMap::new(),
             earlier_tests,
         })
     }
 
-    fn edited_lines(&self, loaded: &Loaded) -> BTreeMap<(FileId, u32), BlockSet> {
-        let by_name: BTreeMap<&String, &Difference> = self
-            .differences
-            .iter()
-            .filter_map(|difference| Some((difference.now.as_ref()?, difference)))
-            .collect();
-        let mut lines = BTreeMap::new();
+    fn find_edits(&mut self, loaded: &Loaded) {
+        let mut recorded = BTreeMap::new();
         for file in loaded.coverage.files.indices() {
-            let name = loaded.relative(loaded.sources.origin(file));
-            let Some(difference) = name.and_then(|name| by_name.get(&name).copied()) else {
+            if let Some(name) = loaded.relative(loaded.sources.origin(file)) {
+                recorded.insert(name, file);
+            }
+        }
+        let mut by_folder: BTreeMap<&str, Vec<&Difference>> = BTreeMap::new();
+        for difference in &self.differences {
+            if let Some(name) = difference.names().last()
+                && (recorded.contains_key(name) || Self::may_be_built(name))
+            {
+                by_folder
+                    .entry(paths::folder(name))
+                    .or_default()
+                    .push(difference);
+            }
+        }
+        let edited: Vec<EditedFile> = by_folder
+            .par_iter()
+            .flat_map_iter(|(_, differences)| self.edits_in_package(differences, &recorded, loaded))
+            .collect();
+
+        let mut measured = BTreeSet::new();
+        for file in &edited {
+            let Some(&id) = recorded.get(&file.name) else {
                 continue;
             };
-            let listing = Listing::new(&loaded.coverage, file, loaded.sources.open(file));
-            let Some(text) = &listing.text else {
-                continue;
-            };
-            let earlier = difference.before.as_ref().and_then(|name| self.text(name));
-            for row in edited_rows(&SourceText::new(earlier.unwrap_or_default()), text) {
+            measured.extend(self.survey.real_name(file.name.as_ref()));
+            let listing = Listing::new(&loaded.coverage, id, loaded.sources.open(id));
+            for &row in &file.rows {
                 let blocks: BlockSet = listing.telling_blocks(row).collect();
-                if !blocks.is_empty() {
-                    lines.insert((file, listing.number(row)), blocks);
+                if listing.text.is_some() && !blocks.is_empty() {
+                    self.lines.insert((id, listing.number(row)), blocks);
                 }
             }
         }
-        lines
+        for file in edited {
+            let real = self.survey.real_name(file.name.as_ref());
+            // One that is not on disk is outside a sparse checkout.
+            if real.is_none_or(|real| !measured.contains(&real) && file.has_edited_function()) {
+                self.unmeasured.insert(file.name);
+            }
+        }
+    }
+
+    /// Go builds nothing from `testdata`, nor from a path with a part that starts with `_` or `.`.
+    fn may_be_built(name: &str) -> bool {
+        let is_passed_over = |part: &str| {
+            matches!(part, "testdata" | "vendor") || (part.starts_with(['_', '.']) && part != "..")
+        };
+        name.ends_with(".go") && !is_test_file(name) && !name.split('/').any(is_passed_over)
+    }
+
+    fn edits_in_package(
+        &self,
+        differences: &[&Difference],
+        recorded: &BTreeMap<String, FileId>,
+        loaded: &Loaded,
+    ) -> Vec<EditedFile> {
+        let text_now = |name: &String| match recorded.get(name) {
+            Some(&file) => loaded.sources.open(file).text.clone(),
+            None => Some(Arc::new(SourceText::new(
+                std::fs::read(loaded.root.join(name)).ok()?,
+            ))),
+        };
+        let mut earlier = Vec::new();
+        let mut later = Vec::new();
+        for difference in differences {
+            let before = difference.before.as_ref().and_then(|name| self.text(name));
+            earlier.push(SourceText::new(before.unwrap_or_default()));
+            later.push(
+                difference
+                    .now
+                    .as_ref()
+                    .and_then(text_now)
+                    .unwrap_or_default(),
+            );
+        }
+        let pairs = earlier.iter().zip(&later);
+        let versions: Vec<Versions<'_>> = pairs
+            .map(|(before, now)| Versions { before, now })
+            .collect();
+
+        let mut files = Vec::new();
+        for (index, rows) in edited_rows(&versions).into_iter().enumerate() {
+            if let Some(name) = differences[index].now.clone() {
+                files.push(EditedFile {
+                    name,
+                    text: later[index].clone(),
+                    rows,
+                });
+            }
+        }
+        files
     }
 
     /// A file as the commit has it.
     pub fn text(&self, name: &str) -> Option<Vec<u8>> {
-        self.git.text(&self.commit, name)
+        let behind_link = self
+            .survey
+            .links
+            .iter()
+            .find_map(|link| Some(paths::join(&link.target, paths::below(name, &link.name)?)));
+        let is_new = || {
+            self.differences
+                .contains(&Difference::added(name.to_owned()))
+        };
+        match behind_link {
+            Some(_) if is_new() => None,
+            Some(real) => self.git.text(&self.commit, &real),
+            None => self.git.text(&self.commit, name),
+        }
     }
 
     /// Every path that differs. A file that moved is there twice.
     pub fn names(&self) -> BTreeSet<&String> {
-        self.differences.iter().flat_map(names_of).collect()
+        self.differences
+            .iter()
+            .flat_map(Difference::names)
+            .collect()
     }
 
     /// The changed lines with a block that never ran, ascending.
@@ -178,18 +279,14 @@ impl Since {
     }
 }
 
-fn names_of(difference: &Difference) -> impl Iterator<Item = &String> {
-    difference.before.iter().chain(&difference.now)
-}
-
-/// Indentation, blank lines and comment lines are no change.
-fn edited_rows(earlier: &SourceText, now: &SourceText) -> Vec<usize> {
-    let old: Vec<&[u8]> = earlier.lines().map(<[u8]>::trim_ascii).collect();
-    let new: Vec<&[u8]> = now.lines().map(<[u8]>::trim_ascii).collect();
-    similar::capture_diff_slices(Algorithm::Patience, &old, &new)
-        .into_iter()
-        .filter(|change| change.tag() != DiffTag::Equal)
-        .flat_map(|change| change.new_range())
-        .filter(|&row| !new[row].starts_with(b"//"))
-        .collect()
+impl EditedFile {
+    fn has_edited_function(&self) -> bool {
+        let functions = functions(&self.text);
+        let is_in_function = |row: &usize| {
+            functions
+                .iter()
+                .any(|function| function.lines.contains(&(*row as u32 + 1)))
+        };
+        self.rows.iter().any(is_in_function)
+    }
 }

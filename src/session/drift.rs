@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::base::disk::modified_at;
 use crate::base::hash::sha256;
-use crate::git::{self, Git};
+use crate::git::Git;
 use crate::model::{FileId, PackageId};
 use crate::source::{self, State};
 use crate::store::manifest::Manifest;
+use crate::survey::Survey;
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
 
@@ -56,10 +57,11 @@ impl<'a> Drift<'a> {
             .filter(|&(_, &file)| loaded.sources.open(file).state != State::Found)
             .map(|(name, _)| name.clone())
             .collect();
+        let git = Git::open(&loaded.root).ok();
         Self {
             loaded,
-            now: Manifest::take(&loaded.root, &git::ignored_below(&loaded.root)),
-            git: Git::open(&loaded.root).ok(),
+            now: Survey::of(&loaded.root, git.as_ref()).manifest(),
+            git,
             files,
             stale,
         }
@@ -130,10 +132,10 @@ impl<'a> Drift<'a> {
         let differences = self
             .git
             .as_ref()
-            .and_then(|git| git.differences(commit).ok());
+            .and_then(|git| git.compare(commit, &[]).ok());
         differences
             .into_iter()
-            .flatten()
+            .flat_map(|comparison| comparison.differences)
             .filter(|difference| difference.before != difference.now)
             .filter_map(|difference| difference.before)
             .collect()

@@ -2,7 +2,9 @@
 
 mod changed;
 mod diff;
+mod differences;
 mod drift;
+mod edited_rows;
 pub mod lanes;
 mod lazy;
 mod live;

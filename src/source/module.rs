@@ -20,6 +20,8 @@ pub(super) struct Modules {
     pub main: Vec<Module>,
     /// Where dependencies may be, best first: vendored, replaced, in the module cache.
     dependencies: Vec<Module>,
+    /// The folders that `replace` directives name.
+    replaced: Vec<Origin>,
 }
 
 #[derive(Clone, Debug)]
@@ -31,15 +33,30 @@ pub(super) struct Module {
 impl Project {
     /// The workspace or module that holds an absolute folder.
     pub fn enclosing(folder: &Path) -> Option<Self> {
+        let setting = std::env::var_os("GOWORK").unwrap_or_default();
         let holding = |name: &str| folder.ancestors().find(|dir| dir.join(name).is_file());
         let module = holding("go.mod");
-        if std::env::var_os("GOWORK").is_none_or(|value| value != "off")
-            && let Some(workspace) = holding("go.work").map(Self::workspace)
+        let mut found = module.map(Self::module);
+        if setting != "off"
+            && let Some(root) = holding("go.work")
+            && let workspace = Self::workspace(&root.join("go.work"))
             && module.is_none_or(|module| !workspace.leaves_out(module))
         {
-            return Some(workspace);
+            found = Some(workspace);
         }
-        module.map(Self::module)
+
+        // `GOWORK` may name any file. The root stays, so that one store serves with it and without.
+        let named = Path::new(&setting);
+        if named.is_absolute()
+            && let Ok(named) = named.canonicalize()
+        {
+            let mut workspace = Self::workspace(paths::slashed(&named).as_ref());
+            if let Some(found) = found {
+                workspace.root = found.root;
+            }
+            return folder.starts_with(&workspace.root).then_some(workspace);
+        }
+        found
     }
 
     fn module(root: &Path) -> Self {
@@ -52,9 +69,10 @@ impl Project {
         }
     }
 
-    fn workspace(root: &Path) -> Self {
+    fn workspace(file: &Path) -> Self {
+        let root = file.parent().unwrap_or(file);
         let folder = Origin::Disk(root.to_owned());
-        let directives = directives_in(&folder, "go.work");
+        let directives = directives(&std::fs::read(file).unwrap_or_default());
         let mut modules = Modules::default();
         modules.add_dependencies(&directives, &folder, &folder);
         for arguments in arguments_of(&directives, "use") {
@@ -80,6 +98,12 @@ impl Project {
             .main
             .iter()
             .filter_map(|module| module.folder.on_disk())
+    }
+
+    /// The folders of the main modules, and of those that a `replace` takes from disk.
+    pub fn editable_folders(&self) -> impl Iterator<Item = &Path> {
+        let replaced = self.modules.replaced.iter().filter_map(Origin::on_disk);
+        self.module_folders().chain(replaced)
     }
 
     pub fn module_paths(&self) -> impl Iterator<Item = &str> {
@@ -123,7 +147,11 @@ impl Modules {
                 continue;
             };
             let target = match arguments.rsplit(|word| word == "=>").next() {
-                Some([local]) => Some(folder.join(&paths::tidy(local))),
+                Some([local]) => {
+                    let place = folder.join(&paths::tidy(local));
+                    self.replaced.push(place.clone());
+                    Some(place)
+                }
                 Some([path, version]) => cached(path, version),
                 _ => None,
             };

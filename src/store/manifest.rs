@@ -1,40 +1,47 @@
 //! The hash of every file in a project when its tests ran, so that any later change can be told.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::fs::Metadata;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
-use super::{Lock, Store, texts};
+use super::{Lock, texts};
 use crate::base::hash::sha256;
 use crate::base::paths;
 
 const VERSION: u32 = 1;
 /// A larger file goes by its size and time.
 const LARGEST_HASHED: u64 = 16 << 20;
+/// A folder goes by the sizes and times of this many of its files.
+const MOST_STAMPED: usize = 200_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {
     version: u32,
     /// By path from the root.
     pub files: BTreeMap<String, String>,
+    /// The files that can be run. `None` where that was not noted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    executable: Option<BTreeSet<String>>,
 }
 
 impl Manifest {
-    /// `ignored` has the files and folders that git ignores, each folder with a slash at its end.
-    pub fn take(root: &Path, ignored: &BTreeSet<String>) -> Self {
-        let files = files_below(root, ignored)
-            .into_par_iter()
-            .filter_map(|name| {
-                let hash = hash_of(&root.join(&name))?;
-                Some((name, hash))
-            });
+    /// Takes names and paths: of files, and of folders that are too large to list.
+    pub fn of(files: &BTreeMap<String, PathBuf>, folders: &BTreeMap<String, PathBuf>) -> Self {
+        let hashes = files
+            .par_iter()
+            .filter_map(|(name, path)| Some((name.clone(), hash_of(path)?)));
+        let stamps = folders
+            .par_iter()
+            .map(|(name, path)| (name.clone(), hash_of_folder(path)));
         Self {
             version: VERSION,
-            files: files.collect(),
+            files: hashes.chain(stamps).collect(),
+            executable: executable_among(files),
         }
     }
 
@@ -46,7 +53,8 @@ impl Manifest {
     /// Stores it with the text of each Go file, and gives its own hash.
     pub fn keep(&self, lock: &Lock, root: &Path) -> Result<String> {
         self.files.par_iter().try_for_each(|(name, hash)| {
-            let is_wanted = name.ends_with(".go") && !name.starts_with("vendor/");
+            let is_wanted =
+                name.ends_with(".go") && !name.starts_with("vendor/") && !paths::leads_out(name);
             if is_wanted
                 && texts::read(&lock.store, hash).is_none()
                 && let Ok(bytes) = std::fs::read(root.join(name))
@@ -62,88 +70,88 @@ impl Manifest {
     /// The files that are not the same in both.
     pub fn differences<'a>(&'a self, other: &'a Self) -> BTreeSet<&'a String> {
         let names = self.files.keys().chain(other.files.keys());
-        names
+        let mut differences: BTreeSet<&String> = names
             .filter(|name| self.files.get(*name) != other.files.get(*name))
-            .collect()
+            .collect();
+        if let (Some(ours), Some(theirs)) = (&self.executable, &other.executable) {
+            differences.extend(ours.symmetric_difference(theirs));
+        }
+        differences
     }
 }
 
-/// Whether a path from the root could matter to a test: it is no report, and in no hidden folder
-/// but under `testdata`.
-pub fn matters(name: &str) -> bool {
-    let mut folders = paths::folder(name)
-        .split('/')
-        .take_while(|folder| *folder != "testdata");
-    let is_hidden = folders.any(|folder| folder.starts_with('.') || folder == "node_modules");
-    !is_hidden && !name.contains("tobari/tobari.")
+/// Whether `go` compiles a file, or it is made for tests to read.
+pub fn is_code(name: &str) -> bool {
+    const ENDINGS: &str = "go c cc cpp cxx h hh hpp hxx m s S sx f F f90 for swig swigcxx syso";
+    let ending = paths::file_name(name)
+        .rsplit_once('.')
+        .map(|(_, ending)| ending);
+    name.contains("testdata/") || ENDINGS.split(' ').any(|known| Some(known) == ending)
 }
 
+pub fn is_module_file(name: &str) -> bool {
+    const NAMES: [&str; 5] = ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"];
+    NAMES.contains(&paths::file_name(name))
+}
+
+/// `None` for what cannot be read.
 fn hash_of(path: &Path) -> Option<String> {
-    let about = path.metadata().ok().filter(|about| about.is_file())?;
+    let about = path.metadata().ok()?;
+    if !about.is_file() {
+        return None;
+    }
     if about.len() > LARGEST_HASHED {
-        return Some(sha256(
-            format!("{} {:?}", about.len(), about.modified()).as_bytes(),
-        ));
+        return Some(sha256(stamp(&about).as_bytes()));
     }
     Some(sha256(&std::fs::read(path).ok()?))
 }
 
-/// What git ignores is left out, as it is mostly build output. Go files and `testdata` never are.
-fn files_below(root: &Path, ignored: &BTreeSet<String>) -> Vec<String> {
-    let name_of = |path: &Path| paths::slashed(path.strip_prefix(root).unwrap_or(path));
-    let is_ignored = |name: &str| {
-        let mut folders = name.match_indices('/').map(|(slash, _)| &name[..=slash]);
-        ignored.contains(name) || folders.any(|folder| ignored.contains(folder))
-    };
-    let enters = |entry: &DirEntry| {
-        let inside = || format!("{}/-", name_of(entry.path()));
-        !entry.file_type().is_dir()
-            || (matters(&inside()) && Store::recognise(entry.path()).is_none())
-    };
-    let mut names = Vec::new();
-    for entry in WalkDir::new(root)
-        .min_depth(1)
+fn hash_of_folder(folder: &Path) -> String {
+    let mut stamps = String::new();
+    for entry in WalkDir::new(folder)
+        .sort_by_file_name()
         .into_iter()
-        .filter_entry(enters)
         .flatten()
+        .take(MOST_STAMPED)
     {
-        let name = name_of(entry.path());
-        let is_wanted = name.ends_with(".go") || name.contains("testdata/") || !is_ignored(&name);
-        if !entry.file_type().is_dir() && matters(&name) && is_wanted {
-            names.push(name);
+        if let Ok(about) = entry.path().symlink_metadata() {
+            stamps += &format!("{:?} {}\n", entry.file_name(), stamp(&about));
         }
     }
-    names
+    sha256(stamps.as_bytes())
+}
+
+fn stamp(about: &Metadata) -> String {
+    format!("{} {:?}", about.len(), about.modified())
+}
+
+#[cfg(unix)]
+fn executable_among(files: &BTreeMap<String, PathBuf>) -> Option<BTreeSet<String>> {
+    use std::os::unix::fs::PermissionsExt;
+    let can_run = |about: Metadata| about.is_file() && about.permissions().mode() & 0o100 != 0;
+    let scripts = files
+        .iter()
+        .filter(|(name, path)| !name.ends_with(".go") && path.metadata().is_ok_and(can_run));
+    Some(scripts.map(|(name, _)| name.clone()).collect())
+}
+
+#[cfg(not(unix))]
+fn executable_among(_: &BTreeMap<String, PathBuf>) -> Option<BTreeSet<String>> {
+    None
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn project(names: &[&str]) -> tempfile::TempDir {
-        let root = tempfile::tempdir().unwrap();
-        for name in names {
-            let path = root.path().join(name);
-            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-            std::fs::write(path, name).unwrap();
-        }
-        root
-    }
-
-    #[test]
-    fn it_lists_what_a_test_could_read() {
-        let listed = ["a.go", "out/gen.go", "out/testdata/.x/in", "schema.sql"];
-        let left_out = [".git/HEAD", ".noren/lock", "out/app", "tobari/tobari.json"];
-        let root = project(&[listed, left_out].concat());
-        let manifest = Manifest::take(root.path(), &BTreeSet::from(["out/".to_owned()]));
-        assert_eq!(Vec::from_iter(manifest.files.keys()), listed);
-    }
+    use crate::store::Store;
 
     #[test]
     fn keeping_it_repairs_the_copy_of_a_file_without_blocks() {
-        let root = project(&["a_test.go"]);
+        let root = tempfile::tempdir().unwrap();
+        let path = root.path().join("a_test.go");
+        std::fs::write(&path, "a_test.go").unwrap();
         let lock = Store::of(root.path()).lock().unwrap();
-        let manifest = Manifest::take(root.path(), &BTreeSet::new());
+        let manifest = Manifest::of(&[("a_test.go".to_owned(), path)].into(), &BTreeMap::new());
         let hash = &manifest.files["a_test.go"];
         std::fs::write(lock.store.texts_folder().join(hash), "cut").unwrap();
         manifest.keep(&lock, root.path()).unwrap();

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::parse;
+use super::skim::Skim;
 use super::text::SourceText;
 use super::tree::Node;
 
@@ -27,6 +28,15 @@ pub fn functions(text: &SourceText) -> Vec<Function> {
                     || (node.is_damaged() && node.bytes().contains(&b'{')),
             })
         })
+        .collect()
+}
+
+/// Each top-level declaration, by its lines.
+pub fn declaration_lines(text: &SourceText) -> Vec<RangeInclusive<u32>> {
+    let declarations = Skim::of(text.bytes()).declarations;
+    declarations
+        .iter()
+        .map(|bytes| text.lines_of(bytes))
         .collect()
 }
 

@@ -20,6 +20,6 @@ mod tree;
 pub use cases::{Age, Certainty, Form, History, TestIndex};
 pub use changes::{EditedFunction, Edits};
 pub use declarations::package_name;
-pub use functions::functions;
+pub use functions::{declaration_lines, functions};
 pub use stores::stores_to_variables;
 pub use text::SourceText;

@@ -8,11 +8,9 @@ use anyhow::Result;
 use super::run::{NoTests, RunOutcome, ensure_runs_tests};
 use crate::base::disk::files_in;
 use crate::base::observer::Observer;
-use crate::gotool::selector::{self, NO_TEST};
-use crate::gotool::{Invocation, Invocations, Toolchain, packages};
-use crate::model::{FileId, PackageId, TestId};
+use crate::gotool::{Filter, Invocation, Invocations, NO_TEST, Toolchain, packages, selector};
+use crate::model::{FileId, PackageId, TestId, TestKey};
 use crate::query::affected::Impact;
-use crate::query::{Conclusion, Doubt};
 use crate::record::{self, LeftOut, Recorder, Request, Run};
 use crate::session::Session;
 use crate::source::{Origin, Project};
@@ -23,8 +21,8 @@ use crate::workspace::Loaded;
 pub struct Rerun {
     batches: BTreeSet<Batch>,
     occasion: Occasion,
-    /// Affected tests that it will not start.
-    skipped: Vec<String>,
+    /// It cannot vouch for a change unless these run.
+    expected: Vec<TestKey>,
 }
 
 /// Which recording an answer of `impact` came from.
@@ -60,6 +58,7 @@ enum Target {
 struct Group {
     invocation: Invocation,
     packages: Vec<String>,
+    pattern: Option<String>,
 }
 
 impl Rerun {
@@ -71,7 +70,7 @@ impl Rerun {
         Self {
             batches: BTreeSet::from([all]),
             occasion: Occasion::Asked,
-            skipped: Vec::new(),
+            expected: Vec::new(),
         }
     }
 
@@ -144,7 +143,7 @@ impl Rerun {
             }
         }
         Some(Self {
-            skipped: impact.left_out(session),
+            expected: impact.expected(session),
             ..Self::of(batches, Occasion::Impact(basis))?
         })
     }
@@ -153,7 +152,7 @@ impl Rerun {
         (!batches.is_empty()).then_some(Self {
             batches,
             occasion,
-            skipped: Vec::new(),
+            expected: Vec::new(),
         })
     }
 
@@ -165,11 +164,40 @@ impl Rerun {
         } else {
             NoTests::Fine
         };
-        let mut outcome = RunOutcome::of(self.record(session, observer), no_tests, None);
-        if outcome.conclusion == Conclusion::Holds && !self.skipped.is_empty() {
-            outcome.conclusion = Conclusion::Undecided(vec![Doubt::LeftOut(self.skipped.clone())]);
+        let mut result = self.record(session, observer);
+        if let Ok(run) = &result
+            && run.failures.is_empty()
+            && !run.interrupted
+            && let Some(wider) = self.with_whole_packages_for(&run.vanished)
+        {
+            observer.notice("Some subtests have other names now: running their packages whole");
+            result = wider.record(session, observer);
         }
-        Ok(outcome)
+        Ok(RunOutcome::of(result, no_tests, None))
+    }
+
+    /// A subtest that was asked for by name and is not there may live on under another.
+    fn with_whole_packages_for(&self, vanished: &[TestKey]) -> Option<Self> {
+        let mut wider = self.clone();
+        for test in vanished {
+            let target = Target::Package(test.package.clone());
+            let asked_for = selector::pattern_of(&test.name);
+            let names_it = |batch: &Batch| {
+                batch.target == target
+                    && batch
+                        .pattern
+                        .as_ref()
+                        .is_some_and(|pattern| pattern.contains(&asked_for))
+            };
+            if wider.batches.iter().any(names_it) {
+                wider.batches.retain(|batch| batch.target != target);
+                wider.batches.insert(Batch {
+                    target,
+                    pattern: None,
+                });
+            }
+        }
+        (wider.batches != self.batches).then_some(wider)
     }
 
     fn record(&self, session: &Session, observer: Observer<'_>) -> Result<Run> {
@@ -185,7 +213,7 @@ impl Rerun {
             Recorder::InProcess
         };
         let left_out = match self.occasion {
-            Occasion::Impact(Basis::Project) if self.skipped.is_empty() => LeftOut::Unaffected,
+            Occasion::Impact(Basis::Project) => LeftOut::Unaffected,
             _ => LeftOut::Unknown,
         };
 
@@ -204,8 +232,12 @@ impl Rerun {
         for Group {
             mut invocation,
             packages,
+            pattern,
         } in groups
         {
+            let chosen = Filter::new(pattern.as_deref(), None);
+            let mut expected = self.expected.clone();
+            expected.retain(|test| packages.contains(&test.package) && chosen.admits(&test.name));
             invocation.set_packages(if is_all_alike {
                 toolchain.project_patterns()
             } else {
@@ -215,6 +247,7 @@ impl Rerun {
                 invocation,
                 recorder,
                 left_out,
+                expected,
                 shard: None,
             });
         }
@@ -230,14 +263,11 @@ impl Rerun {
                 if let Some(pattern) = &batch.pattern {
                     invocation.select(pattern);
                 }
-                let key = (
-                    &batch.pattern,
-                    invocation.flags(),
-                    invocation.rest().to_vec(),
-                );
+                let key = (&batch.pattern, invocation.flags(), invocation.rest());
                 let group = groups.entry(key).or_insert(Group {
                     invocation,
                     packages: Vec::new(),
+                    pattern: batch.pattern.clone(),
                 });
                 group.packages.push(package);
             }

@@ -54,6 +54,7 @@ pub fn run(request: &RunRequest, observer: Observer<'_>) -> RunOutcome {
             invocation: toolchain.resolve(&request.arguments),
             recorder: request.recorder,
             left_out: LeftOut::Unknown,
+            expected: Vec::new(),
             shard: request.shard,
         };
         record::run_all(&toolchain, &[recording], observer)
@@ -96,8 +97,13 @@ fn conclude(run: &Run, no_tests: NoTests, expected: Option<&Regex>) -> Conclusio
         Some(Doubt::UnexpectedFailure)
     } else if run.interrupted {
         Some(Doubt::Interrupted)
+    } else if !run.unrecorded.is_empty() {
+        Some(Doubt::NotRecorded)
     } else if !run.errors.is_empty() {
         Some(Doubt::NotBuilt)
+    } else if !run.missed.is_empty() {
+        let names = run.missed.iter().map(|test| test.name.clone());
+        Some(Doubt::DidNotRun(names.collect()))
     } else if run.counts.total() == 0 && no_tests == NoTests::Doubtful {
         Some(Doubt::NoTestRan)
     } else {

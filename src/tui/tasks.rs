@@ -120,7 +120,7 @@ impl Tasks {
         });
         lanes.start(GO, move || {
             let tell = |progress: Progress<'_>| match progress {
-                Progress::Output(_) => {}
+                Progress::Output(_) | Progress::Json(_) => {}
                 Progress::Notice(words) => address.send(Event::Notice(words.to_owned())),
                 _ => address.send(Event::Status(progress.to_string())),
             };

@@ -100,6 +100,7 @@ impl<'a> Assembler<'a> {
             recorded_at: opened.first().and_then(|newest| milliseconds(newest.time)),
             generated_hidden: self.options.hide_generated.then(|| generated.count()),
             excluded: self.excluded,
+            excludes: self.excludes.clone(),
             ..Loaded::default()
         }
     }

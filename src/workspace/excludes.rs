@@ -7,6 +7,7 @@ use crate::base::paths;
 use crate::model::RecordedFile;
 use crate::source::{Located, Project};
 
+#[derive(Clone, Debug, Default)]
 pub struct Excludes {
     anywhere: GlobSet,
     /// The patterns with a slash, from the start of a path. A bare name must not fit the folders above the checkout.
@@ -43,8 +44,12 @@ impl Excludes {
         })
     }
 
+    pub fn fit_name(&self, name: &str) -> bool {
+        self.anywhere.is_match(name)
+    }
+
     pub fn fit(&self, file: &Located, recorded: &RecordedFile, project: Option<&Project>) -> bool {
-        if self.anywhere.is_match(&file.name) {
+        if self.fit_name(&file.name) {
             return true;
         }
         if self.anchored.is_empty() {

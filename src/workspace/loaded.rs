@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
+use super::excludes::Excludes;
 use crate::base::{paths, text};
 use crate::model::{Coverage, FileId, IdRange, IdVec, NodeId, PackageId, Suite, TestId};
 use crate::source::{Bundle, Definition, Origin, Sources, TestFiles};
@@ -24,6 +25,8 @@ pub struct Loaded {
     pub inputs: Vec<PathBuf>,
     /// The names of the files that were excluded or hidden.
     pub excluded: BTreeSet<String>,
+    /// For the files that no report has.
+    pub excludes: Excludes,
     /// The archives and binaries among the inputs.
     pub bundles: Vec<Arc<Bundle>>,
     /// False when there are sources but no report.

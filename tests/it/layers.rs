@@ -11,7 +11,7 @@ const ROWS: [&[&str]; 11] = [
     &["model"],
     &["analysis", "format", "syntax"],
     &["source", "store", "git"],
-    &["gotool"],
+    &["gotool", "survey"],
     &["record", "mutation", "workspace"],
     &["session"],
     &["query"],
@@ -20,7 +20,7 @@ const ROWS: [&[&str]; 11] = [
     &["cli"],
 ];
 const FRONT_ENDS: [&str; 2] = ["tui", "cli"];
-const ENGINES: [&str; 5] = ["gotool", "record", "mutation", "store", "git"];
+const ENGINES: [&str; 6] = ["gotool", "record", "mutation", "store", "git", "survey"];
 
 type Segments = Vec<String>;
 /// Each file, with the other files whose items it uses.

@@ -29,6 +29,8 @@ mod samples;
 #[cfg(unix)]
 mod seeded_edits;
 #[cfg(unix)]
+mod set_ups;
+#[cfg(unix)]
 mod snapshots;
 #[cfg(unix)]
 mod store;

@@ -111,7 +111,7 @@ fn an_affected_test_that_a_recorded_skip_leaves_out_is_a_doubt() {
         folder
             .noren(&["impact", "--run"])
             .exits(125)
-            .says("the recorded -skip left out TestZ");
+            .says("the change affects TestZ, which did not run");
     }
     folder
         .noren(&["impact", "--run", "--go-flags=-skip="])

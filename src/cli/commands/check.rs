@@ -60,6 +60,8 @@ struct Answer {
     changed_lines: Option<usize>,
     covered_changed_lines: Option<usize>,
     new_tests: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tests_not_run: Option<usize>,
     left_out: usize,
 }
 
@@ -135,6 +137,7 @@ impl Answer {
             changed_lines: diff.map(|diff| diff.lines),
             covered_changed_lines: diff.map(|diff| diff.covered_lines),
             new_tests: diff.map(|diff| diff.new_tests),
+            tests_not_run: Some(gate.figures.tests_left_out).filter(|&tests| tests > 0),
             left_out: 0,
         }
     }
@@ -158,6 +161,9 @@ impl Answer {
         }
         if let Some(tests) = self.new_tests {
             headline += &format!(", {}", count(tests, "new test"));
+        }
+        if let Some(tests) = self.tests_not_run {
+            headline += &format!("; -skip or TestMain left out {}", count(tests, "test"));
         }
         headline
     }

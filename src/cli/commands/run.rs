@@ -1,6 +1,7 @@
 //! `noren run`, and the report of a run that `noren impact --run` shares.
 
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -71,6 +72,7 @@ struct Summary<'a> {
     failed: usize,
     skipped: usize,
     unfinished: usize,
+    not_run: usize,
     log: Option<String>,
     seconds: f64,
     isolated: bool,
@@ -138,7 +140,8 @@ impl Reporter {
     pub fn report(&self, run: impl FnOnce(Observer<'_>) -> Result<RunOutcome>) -> Result<Status> {
         let mut loader = Loader::new(self.options.clone())?;
         let previous_coverage = Figures::load(&mut loader, self.level);
-        let outcome = self.follow(run)?;
+        let printed_events = AtomicBool::new(false);
+        let outcome = self.follow(run, &printed_events)?;
         let run = &outcome.run;
         let mut coverage = None;
         if run.counts.total() > 0 {
@@ -149,6 +152,7 @@ impl Reporter {
             failed: run.counts.failed,
             skipped: run.counts.skipped,
             unfinished: run.counts.unfinished,
+            not_run: run.counts.not_run,
             log: run
                 .log
                 .is_file()
@@ -162,15 +166,30 @@ impl Reporter {
             coverage,
             previous_coverage,
         };
-        self.output
-            .print(&summary, |out| describe(&summary, &outcome, out))?;
+        if printed_events.into_inner() {
+            describe(&summary, &outcome, &mut io::stderr())?;
+        } else {
+            self.output
+                .print(&summary, |out| describe(&summary, &outcome, out))?;
+        }
         Ok(Status::from(&outcome.conclusion))
     }
 
-    fn follow(&self, run: impl FnOnce(Observer<'_>) -> Result<RunOutcome>) -> Result<RunOutcome> {
+    /// The events of `go test -json` have standard output to themselves.
+    fn follow(
+        &self,
+        run: impl FnOnce(Observer<'_>) -> Result<RunOutcome>,
+        printed_events: &AtomicBool,
+    ) -> Result<RunOutcome> {
         let cancel = cancel_on_signal()?;
         let status_line = StatusLine::default();
         let tell = |progress: Progress<'_>| match progress {
+            Progress::Json(line) if !self.output.json => {
+                printed_events.store(true, Ordering::Relaxed);
+                let _ = output::print(|out| writeln!(out, "{line}"));
+            }
+            Progress::Output(_) | Progress::Finished { .. }
+                if printed_events.load(Ordering::Relaxed) => {}
             Progress::Output(lines) if self.verbose => self.stream(lines, &status_line),
             Progress::Finished { .. } if self.verbose => {}
             _ => status_line.follow(&progress),

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use super::lasting::Lasting;
 use crate::analysis::Analysis;
 use crate::base::paths;
+use crate::gotool::Invocations;
 use crate::gotool::graph::{Graph, Vertex};
 use crate::model::{BlockMask, BlockSet, Coverage, Suite};
 use crate::session::Drift;
@@ -13,10 +14,20 @@ use crate::source::{Origin, TestFiles};
 use crate::syntax::TestIndex;
 use crate::workspace::Loaded;
 
+/// How the tests would be built now.
+#[derive(Clone, Copy)]
+pub struct Build<'a> {
+    pub graph: &'a Graph,
+    pub invocations: &'a Invocations,
+    pub go_version: &'a str,
+}
+
 pub(super) struct Context<'a> {
     pub loaded: &'a Loaded,
     pub suite: &'a Suite,
     pub graph: &'a Graph,
+    pub invocations: &'a Invocations,
+    pub go_version: &'a str,
     pub drift: Drift<'a>,
     /// The blocks that ran, at least once, for no test that can be named.
     pub outside_tests: BlockMask,
@@ -29,7 +40,8 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(loaded: &'a Loaded, analysis: &'a Analysis, graph: &'a Graph) -> Self {
+    pub fn new(loaded: &'a Loaded, analysis: &'a Analysis, build: Build<'a>) -> Self {
+        let graph = build.graph;
         let root = loaded
             .root
             .canonicalize()
@@ -47,6 +59,8 @@ impl<'a> Context<'a> {
             loaded,
             suite: &analysis.suite,
             graph,
+            invocations: build.invocations,
+            go_version: build.go_version,
             outside_tests: outside_tests(&loaded.coverage),
             lasting: Lasting::new(loaded, &drift.files),
             drift,

@@ -4,8 +4,8 @@ use super::context::Context;
 use super::effect::{Effect, Target};
 use crate::base::paths;
 use crate::gotool::graph::Vertex;
+use crate::store::manifest;
 
-const MODULE_FILES: [&str; 5] = ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"];
 const DOCUMENT_ENDINGS: [&str; 5] = [".md", ".png", ".svg", ".gif", ".jpg"];
 const DOCUMENT_STARTS: [&str; 3] = ["LICENSE", ".git", ".noren"];
 
@@ -18,7 +18,11 @@ pub(super) fn effects<'a>(context: &Context<'a>, name: &str) -> Vec<Effect<'a>> 
 
 fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
     let file_name = paths::file_name(name);
-    if MODULE_FILES.contains(&file_name) {
+    // Whatever links a module outside the root is selected in any case.
+    if paths::leads_out(name) {
+        return vec![Target::Readers(clues(name))];
+    }
+    if manifest::is_module_file(name) {
         return vec![Target::Everything];
     }
     // It is in no package that is built, or its package is gone.

@@ -33,17 +33,22 @@ pub(super) fn effects<'a>(
         return vec![file.all_users().because(why)];
     };
     let edits = Edits::between(recorded, other);
+    let mut effects = Vec::new();
     if let Some(what) = edits.beyond_bodies {
-        return vec![
+        effects.push(
             file.all_users()
                 .because(format!("{name} changed in {what}")),
-        ];
+        );
     }
-    let mut effects: Vec<Effect<'a>> = edits
-        .functions
-        .iter()
-        .map(|function| file.effect_of(function))
-        .collect();
+    // Edited tests are named even where all are selected, as they must be seen to run.
+    if edits.beyond_bodies.is_none() || file.is_test() {
+        effects.extend(
+            edits
+                .functions
+                .iter()
+                .map(|function| file.effect_of(function)),
+        );
+    }
     if recorded.bytes() != other.bytes() {
         effects.push(Effect::build(package));
     }

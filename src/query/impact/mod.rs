@@ -9,13 +9,14 @@ mod select;
 
 use std::collections::BTreeMap;
 
+pub use context::Build;
 use context::Context;
-use effect::Effect;
+use effect::{Effect, Target};
+pub use select::Affected;
 use select::Baseline;
-pub use select::{Affected, NEVER_RECORDED};
 
 use crate::analysis::Analysis;
-use crate::gotool::graph::{Graph, Vertex};
+use crate::gotool::graph::Vertex;
 use crate::session::{ChangesSinceRecording, Recorded, Since};
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
@@ -24,10 +25,10 @@ use crate::workspace::Loaded;
 pub fn impact(
     loaded: &Loaded,
     analysis: &Analysis,
-    graph: &Graph,
+    build: Build<'_>,
     since: Option<&Since>,
 ) -> BTreeMap<String, Affected> {
-    let context = Context::new(loaded, analysis, graph);
+    let context = Context::new(loaded, analysis, build);
     let baseline = if since.is_some() {
         Baseline::Commit
     } else {
@@ -78,6 +79,11 @@ fn effects<'a>(
         }));
     }
     if let Some(since) = since {
+        for folder in &since.unseen {
+            effects.push(Target::Everything.because(format!(
+                "the submodule {folder} changed, and git cannot show how"
+            )));
+        }
         for name in since.names() {
             effects.extend(of_file(name, &|| since.text(name)));
         }

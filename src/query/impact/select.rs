@@ -1,6 +1,6 @@
 //! Which of one package's tests some effects reach.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use memchr::memmem;
@@ -9,10 +9,10 @@ use super::context::Context;
 use super::effect::{ChangedCode, Effect, Target};
 use crate::base::disk::files_in;
 use crate::gotool::graph::Vertex;
-use crate::model::{BlockSet, NodeId, PackageId, TestId};
+use crate::model::{BlockSet, NodeId, Outcome, PackageId, TestId};
 use crate::syntax::TestIndex;
 
-pub const NEVER_RECORDED: &str = "it was never recorded";
+const NEVER_RECORDED: &str = "it was never recorded";
 
 /// What to run of one package. With no tests, it need only be built.
 #[derive(Debug, Default)]
@@ -21,6 +21,8 @@ pub struct Affected {
     pub whole: Option<String>,
     /// Each test's name, and why.
     pub tests: BTreeMap<String, String>,
+    /// The test functions that are new or were edited.
+    pub edited: BTreeSet<String>,
 }
 
 /// What changes are counted from.
@@ -82,10 +84,20 @@ pub(super) fn affected<'a>(
         tests: BTreeMap::new(),
         habits: BTreeMap::new(),
     };
+    let mut edited = BTreeSet::new();
+    for effect in effects {
+        if let Target::Test { package, name } = &effect.target
+            && selection.is_own(package)
+            && files.is_test(name)
+        {
+            edited.insert(name.clone());
+        }
+    }
     if let Break(why) = selection.select(effects, baseline) {
         return Some(Affected {
             whole: package.has_tests().then_some(why),
             tests: BTreeMap::new(),
+            edited,
         });
     }
     if selection.reach == Reach::Nothing && selection.tests.is_empty() {
@@ -94,6 +106,7 @@ pub(super) fn affected<'a>(
     Some(Affected {
         whole: None,
         tests: selection.tests,
+        edited,
     })
 }
 
@@ -104,8 +117,18 @@ impl<'a> Selection<'_, 'a> {
             self.apply(effect)?;
         }
         if let Some(recorded) = self.recorded {
-            self.add_failed_tests(recorded);
+            self.add_failed_and_outdated_tests(recorded);
             if self.reach == Reach::Code {
+                if self
+                    .context
+                    .invocations
+                    .may_run_more(&self.package.import_path)
+                {
+                    return Break(
+                        "it was recorded with other flags, which may have left code or tests out"
+                            .to_owned(),
+                    );
+                }
                 self.add_unknown_tests(recorded);
             }
         }
@@ -127,8 +150,17 @@ impl<'a> Selection<'_, 'a> {
             ));
         }
         let packages = &self.context.suite.coverage.packages;
-        if self.recorded.is_some_and(|id| packages[id].about.failed) {
+        let Some(about) = self.recorded.map(|id| &packages[id].about) else {
+            return Continue(());
+        };
+        if about.failed {
             return Break("it failed last time, outside any test".to_owned());
+        }
+        if let Some(version) = &about.go_version
+            && about.snapshot.is_some()
+            && version != self.context.go_version
+        {
+            return Break(format!("it was recorded with {version}"));
         }
         Continue(())
     }
@@ -267,12 +299,21 @@ impl<'a> Selection<'_, 'a> {
             || self.habits(test).has_fixture
     }
 
-    fn add_failed_tests(&mut self, recorded: PackageId) {
+    fn add_failed_and_outdated_tests(&mut self, recorded: PackageId) {
         let coverage = &self.context.suite.coverage;
         for node in coverage.failures(coverage.packages[recorded].nodes) {
             let name = &coverage.nodes[node].entry.name;
             if self.files.has_function(name) {
                 self.add(name, "it failed last time");
+            }
+        }
+        for node in coverage.packages[recorded].nodes {
+            let entry = &coverage.nodes[node].entry;
+            if entry.outdated
+                && entry.outcome != Some(Outcome::Skip)
+                && self.files.has_function(&entry.name)
+            {
+                self.add(&entry.name, "what it runs is not known: outdated");
             }
         }
     }

@@ -20,7 +20,7 @@ const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
 const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
 const FOR_PAIRS: &str = include_str!("../../../assets/recorder/pairs.go");
 /// Raise this when the rewriting changes, so that Go's cache forgets the old results.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 /// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the
 /// compiler gets it.
 const IMPORT_MARK: &str = "/*noren:unsafe*/";
@@ -44,6 +44,19 @@ struct Metadata {
     blocks: usize,
 }
 
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Config {
+    pkg_path: String,
+    pkg_name: String,
+}
+
+/// The recorder is built on these, or they run where it cannot: between a fork and an exec.
+pub fn is_beneath_recorder(package: &str) -> bool {
+    let top = package.split('/').next().unwrap_or_default();
+    matches!(top, "runtime" | "internal") || matches!(package, "syscall" | "sync/atomic")
+}
+
 pub fn fingerprint(mode: Mode) -> String {
     let keeps_stock = mode == Mode::TestsAndStock;
     format!(
@@ -61,6 +74,9 @@ pub fn addition_to_main(header: &str, sources: &[u8]) -> String {
 }
 
 pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
+    if is_beneath_recorder(&config(arguments)?.pkg_path) {
+        return Ok(());
+    }
     let counters = value_of(arguments, "-var").context(UNSUPPORTED)?;
     let mut outputs = read_outputs(arguments)?;
     let mut metadata = Metadata::find(&outputs, counters).context(UNSUPPORTED)?;
@@ -119,6 +135,11 @@ pub fn import_unsafe(arguments: &mut [String]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+fn config(arguments: &[String]) -> Result<Config> {
+    let bytes = fs::read(value_of(arguments, "-pkgcfg").context(UNSUPPORTED)?)?;
+    Ok(serde_json::from_slice(&bytes)?)
 }
 
 fn read_outputs(arguments: &[String]) -> Result<Vec<Output>> {
@@ -213,14 +234,7 @@ fn replace_counters(
 
 /// A program's record is read far from its build, so each package carries its own identity.
 fn identify(arguments: &[String]) -> Result<Identity> {
-    #[derive(serde::Deserialize)]
-    #[serde(rename_all = "PascalCase")]
-    struct Config {
-        pkg_path: String,
-        pkg_name: String,
-    }
-    let config = fs::read(value_of(arguments, "-pkgcfg").unwrap_or_default())?;
-    let config: Config = serde_json::from_slice(&config)?;
+    let config = config(arguments)?;
     let mut hashes = BTreeMap::new();
     for path in arguments {
         // What cgo has rewritten is not the user's text.

@@ -12,7 +12,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 use arguments::value_of;
-pub use cover::{MAIN_VARIABLE, addition_to_main};
+pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
 pub use mode::{COMMAND, Mode};
 pub use probes::PAIRS_VARIABLE;
 

@@ -1,0 +1,280 @@
+//! How the files on disk differ from a commit, whatever the index has been told to overlook.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::repository::Repository;
+use crate::base::paths;
+use crate::base::scratch::scratch_folder;
+
+const SUBMODULE_MODE: &str = "160000";
+
+#[derive(Debug, Default)]
+pub struct Comparison {
+    pub differences: Vec<Difference>,
+    /// Every file that git tracks or would add.
+    pub known: BTreeSet<String>,
+    /// The submodules that changed and cannot be looked into.
+    pub unseen: Vec<String>,
+}
+
+/// A file that differs from a commit. It has two paths if it moved, and one if it came or went.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    pub before: Option<String>,
+    pub now: Option<String>,
+}
+
+/// One line of `git ls-files -v --stage`.
+struct Staged {
+    /// It is marked `assume-unchanged` or `skip-worktree`.
+    is_overlooked: bool,
+    /// Its mode, object and stage.
+    details: String,
+    path: String,
+}
+
+impl Difference {
+    pub fn added(name: String) -> Self {
+        Self {
+            before: None,
+            now: Some(name),
+        }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.before.iter().chain(&self.now)
+    }
+}
+
+impl Comparison {
+    pub(super) fn renamed(self, rename: impl Fn(&str) -> String) -> Self {
+        let differences = self.differences.iter().map(|difference| Difference {
+            before: difference.before.as_deref().map(&rename),
+            now: difference.now.as_deref().map(&rename),
+        });
+        Self {
+            differences: differences.collect(),
+            known: self.known.iter().map(|path| rename(path)).collect(),
+            unseen: self.unseen.iter().map(|path| rename(path)).collect(),
+        }
+    }
+
+    fn absorb(&mut self, other: Self) {
+        self.differences.extend(other.differences);
+        self.known.extend(other.known);
+        self.unseen.extend(other.unseen);
+    }
+}
+
+/// Without a commit, every file is new. The answer may hold more than `places`.
+pub(super) fn compare(
+    repository: &Repository,
+    commit: Option<&str>,
+    places: &[String],
+) -> Result<Comparison> {
+    // git refuses a path that is inside a submodule, which only the first is sure not to be.
+    let limit = match places {
+        [only] if !only.is_empty() => vec!["--", only],
+        _ => vec!["--"],
+    };
+    let ask = |repository: &Repository, arguments: &[&str]| {
+        repository.fields(&[arguments, &limit].concat())
+    };
+
+    let listed = ask(repository, &["ls-files", "-z", "-v", "--stage"])?;
+    let staged: Vec<Staged> = listed.iter().filter_map(|line| Staged::of(line)).collect();
+    let mut comparison = Comparison::default();
+    let mut submodules_now = BTreeMap::new();
+    for file in &staged {
+        if let Some(object) = file.submodule_commit() {
+            submodules_now.insert(file.path.clone(), Some(object.to_owned()));
+        } else {
+            comparison.known.insert(file.path.clone());
+        }
+    }
+
+    let mut submodules_then = BTreeMap::new();
+    if let Some(commit) = commit {
+        let scratch = scratch_folder()?;
+        let private = with_private_index(repository, &staged, scratch.path())?;
+        let diff = [
+            "diff",
+            "-z",
+            "--name-status",
+            "-M",
+            "--no-ext-diff",
+            "--ignore-submodules=all",
+            commit,
+        ];
+        comparison.differences = differences_in(ask(&private, &diff)?);
+        submodules_then = submodules_in(&ask(repository, &["ls-tree", "-z", "-r", commit])?);
+    } else {
+        comparison.differences = comparison
+            .known
+            .iter()
+            .cloned()
+            .map(Difference::added)
+            .collect();
+    }
+
+    for path in ask(
+        repository,
+        &["ls-files", "-z", "--others", "--exclude-standard"],
+    )? {
+        // A repository that is no submodule is listed as one folder.
+        if let Some(folder) = path.strip_suffix('/') {
+            submodules_now.insert(folder.to_owned(), None);
+        } else {
+            comparison.known.insert(path.clone());
+            comparison.differences.push(Difference::added(path));
+        }
+    }
+
+    for folder in BTreeSet::from_iter(submodules_now.keys().chain(submodules_then.keys())) {
+        let overlaps = |place: &String| {
+            paths::below(folder, place)
+                .or(paths::below(place, folder))
+                .is_some()
+        };
+        if places.iter().any(overlaps) {
+            let then = submodules_then.get(folder).map(String::as_str);
+            comparison.absorb(of_submodule(
+                repository,
+                folder,
+                then,
+                submodules_now.get(folder),
+            )?);
+        }
+    }
+    Ok(comparison)
+}
+
+/// `now` is `None` if it is gone, and holds the commit that the index has, if it has one.
+fn of_submodule(
+    outer: &Repository,
+    folder: &str,
+    then: Option<&str>,
+    now: Option<&Option<String>>,
+) -> Result<Comparison> {
+    let inner = Repository::at(&outer.folder.join(folder));
+    let is_here = inner.folder.join(".git").exists();
+    let has = |commit: &str| inner.line(&["cat-file", "-e", commit]).is_ok();
+    let mut comparison = Comparison::default();
+    match now {
+        Some(_) if is_here && then.is_none_or(has) => {
+            comparison =
+                compare(&inner, then, &[String::new()])?.renamed(|path| paths::join(folder, path));
+        }
+        Some(staged) if !is_here && staged.as_deref() == then => {}
+        Some(_) => comparison.unseen.push(folder.to_owned()),
+        None => comparison.differences.push(Difference {
+            before: Some(folder.to_owned()),
+            now: None,
+        }),
+    }
+    Ok(comparison)
+}
+
+/// `git diff` rewrites the index, so it gets a copy. There, no file on disk is overlooked.
+fn with_private_index(
+    repository: &Repository,
+    staged: &[Staged],
+    scratch: &Path,
+) -> Result<Repository> {
+    let index = repository
+        .folder
+        .join(repository.line(&["rev-parse", "--git-path", "index"])?);
+    let copy = scratch.join("index");
+    let private = repository.with_index(&copy);
+    let Ok(about) = index.metadata() else {
+        return Ok(private);
+    };
+    fs::write(&copy, fs::read(&index)?)?;
+    // git distrusts the entries that are as new as the index itself.
+    File::options()
+        .write(true)
+        .open(&copy)?
+        .set_modified(about.modified()?)?;
+
+    // An overlooked file that is not on disk is outside a sparse checkout.
+    let mut entries = String::new();
+    for file in staged {
+        if file.is_overlooked
+            && repository
+                .folder
+                .join(&file.path)
+                .symlink_metadata()
+                .is_ok()
+        {
+            entries += &format!("{}\t{}\0", file.details, file.path);
+        }
+    }
+    if !entries.is_empty() {
+        let input = scratch.join("entries");
+        fs::write(&input, entries)?;
+        private.run(
+            &["update-index", "-z", "--index-info"],
+            File::open(input)?.into(),
+        )?;
+    }
+    Ok(private)
+}
+
+impl Staged {
+    fn of(line: &str) -> Option<Self> {
+        let (tag, rest) = line.split_once(' ')?;
+        let (details, path) = rest.split_once('\t')?;
+        Some(Self {
+            is_overlooked: matches!(tag, "h" | "s" | "S"),
+            details: details.to_owned(),
+            path: path.to_owned(),
+        })
+    }
+
+    fn submodule_commit(&self) -> Option<&str> {
+        self.details
+            .strip_prefix(SUBMODULE_MODE)?
+            .split_whitespace()
+            .next()
+    }
+}
+
+/// Each submodule's commit, by its folder, from the lines of `git ls-tree`.
+fn submodules_in(lines: &[String]) -> BTreeMap<String, String> {
+    let mut submodules = BTreeMap::new();
+    for line in lines {
+        if let Some(rest) = line.strip_prefix(SUBMODULE_MODE)
+            && let Some((commit, folder)) = rest.trim_start_matches(" commit ").split_once('\t')
+        {
+            submodules.insert(folder.to_owned(), commit.to_owned());
+        }
+    }
+    submodules
+}
+
+fn differences_in(fields: Vec<String>) -> Vec<Difference> {
+    let mut fields = fields.into_iter();
+    let mut all = Vec::new();
+    while let Some((status, path)) = fields.next().zip(fields.next()) {
+        all.push(match status.chars().next() {
+            Some('A') => Difference::added(path),
+            Some('D') => Difference {
+                before: Some(path),
+                now: None,
+            },
+            Some('R' | 'C') => Difference {
+                before: Some(path),
+                now: fields.next(),
+            },
+            _ => Difference {
+                before: Some(path.clone()),
+                now: Some(path),
+            },
+        });
+    }
+    all
+}

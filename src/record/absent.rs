@@ -1,0 +1,185 @@
+//! The tests that a run did not run, and how far it got.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::job::Job;
+use super::transcript::PackageTranscript;
+use crate::gotool::Filter;
+use crate::gotool::packages::GoPackage;
+use crate::model::{Entry, Outcome, TestKey};
+use crate::syntax::{SourceText, TestIndex, functions};
+
+/// What became of a package's test process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Process {
+    /// The package has no tests under these flags.
+    NotNeeded,
+    ReachedTheEnd,
+    /// By a crash, `-failfast` or the user.
+    EndedEarly,
+}
+
+#[derive(Debug)]
+pub(super) struct Absences {
+    pub process: Process,
+    /// The test functions that were built and did not start, sorted.
+    pub functions: Vec<String>,
+    /// The expected tests that were skipped, or never started.
+    pub missed: Vec<TestKey>,
+    /// The expected subtests that their parents no longer make.
+    pub vanished: Vec<TestKey>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Fate {
+    Ran,
+    Missed,
+    Vanished,
+}
+
+type Outcomes<'a> = FxHashMap<&'a str, Option<Outcome>>;
+
+impl Absences {
+    pub fn of(
+        job: &Job<'_>,
+        package: &GoPackage,
+        entries: &[Entry],
+        printed: Option<&PackageTranscript>,
+    ) -> Self {
+        let outcomes: Outcomes<'_> = entries
+            .iter()
+            .map(|entry| (entry.name.as_str(), entry.outcome))
+            .collect();
+        let mut absences = Self {
+            process: process_of(job, package, entries, printed),
+            functions: functions_not_started(job, package, &outcomes),
+            missed: Vec::new(),
+            vanished: Vec::new(),
+        };
+        for test in job.expected {
+            if test.package != package.import_path {
+                continue;
+            }
+            match fate_of(&test.name, &outcomes, &job.filter) {
+                Fate::Ran => {}
+                Fate::Missed => absences.missed.push(test.clone()),
+                Fate::Vanished => absences.vanished.push(test.clone()),
+            }
+        }
+        absences
+    }
+
+    /// How many functions the flags would have let run, had the process gone on.
+    pub fn cut_off(&self, filter: &Filter) -> usize {
+        if self.process != Process::EndedEarly {
+            return 0;
+        }
+        self.functions
+            .iter()
+            .filter(|name| filter.admits(name))
+            .count()
+    }
+}
+
+fn process_of(
+    job: &Job<'_>,
+    package: &GoPackage,
+    entries: &[Entry],
+    printed: Option<&PackageTranscript>,
+) -> Process {
+    if !package.has_tests() {
+        return Process::NotNeeded;
+    }
+    let Some(printed) = printed else {
+        return Process::EndedEarly;
+    };
+    let has = |outcome: Outcome| entries.iter().any(|entry| entry.outcome == Some(outcome));
+    let is_cut = has(Outcome::Unfinished) || (has(Outcome::Fail) && job.invocation.has("failfast"));
+    // A `TestMain` that opts out prints no last line, and passes.
+    let has_ended = printed.ran_to_the_end || printed.outcome == Some(Outcome::Pass);
+    if has_ended && !is_cut {
+        Process::ReachedTheEnd
+    } else {
+        Process::EndedEarly
+    }
+}
+
+/// Only a file with a likely function is parsed whole, as most runs leave none out.
+fn functions_not_started(
+    job: &Job<'_>,
+    package: &GoPackage,
+    outcomes: &Outcomes<'_>,
+) -> Vec<String> {
+    let read = |path: &Path| {
+        Arc::new(SourceText::new(
+            std::fs::read(job.overlay.source_of(path)).unwrap_or_default(),
+        ))
+    };
+    let texts: Vec<Arc<SourceText>> = package.test_files().map(|path| read(&path)).collect();
+    let is_likely = |name: &String| {
+        ["Test", "Fuzz", "Example"]
+            .iter()
+            .any(|start| name.starts_with(start))
+            && name != "TestMain"
+            && !outcomes.contains_key(name.as_str())
+            && (!job.filter.chooses() || job.filter.admits(name))
+    };
+    let written = texts.iter().flat_map(|text| functions(text));
+    let likely: BTreeSet<String> = written
+        .map(|function| function.name)
+        .filter(is_likely)
+        .collect();
+    let index = TestIndex::new(texts);
+    likely
+        .into_iter()
+        .filter(|name| index.is_test(name))
+        .collect()
+}
+
+fn fate_of(name: &str, outcomes: &Outcomes<'_>, filter: &Filter) -> Fate {
+    if let Some(&outcome) = outcomes.get(name) {
+        return match outcome {
+            Some(Outcome::Pass | Outcome::Fail) => Fate::Ran,
+            _ => Fate::Missed,
+        };
+    }
+    let mut above = name.rmatch_indices('/').map(|(slash, _)| &name[..slash]);
+    match above.find_map(|parent| outcomes.get(parent)) {
+        Some(Some(Outcome::Pass)) if filter.admits(name) => Fate::Vanished,
+        _ => Fate::Missed,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_subtest_has_vanished_only_if_it_had_the_chance_to_run() {
+        let outcomes = Outcomes::from_iter([
+            ("A", Some(Outcome::Pass)),
+            ("A/x", Some(Outcome::Skip)),
+            ("B", Some(Outcome::Fail)),
+            ("C", Some(Outcome::Unfinished)),
+        ]);
+        let filter = Filter::skipping(Some("A/slow"));
+        let cases = [
+            ("A", Fate::Ran),
+            ("B", Fate::Ran),
+            ("A/renamed", Fate::Vanished),
+            ("A/slow", Fate::Missed),
+            ("A/x", Fate::Missed),
+            ("A/x/y", Fate::Missed),
+            ("B/x", Fate::Missed),
+            ("C", Fate::Missed),
+            ("D", Fate::Missed),
+        ];
+        for (name, fate) in cases {
+            assert_eq!(fate_of(name, &outcomes, &filter), fate, "{name}");
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Runs each test alone. Its own counts are those of running it with no subtest, less those of
+//! doing so with the nearest name above it.
+
+use anyhow::Result;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::roll::{Roll, names_above};
+use super::runner::{Runner, Seen};
+use crate::base::paths;
+use crate::gotool::selector::{PATTERN_BYTES, pattern_of};
+use crate::model::{BlockId, Entry, Outcome, Report, Span};
+use crate::record::toolexec::is_beneath_recorder;
+
+/// A subtest's name may have an empty level, which `^$` would fit.
+const NO_NAME: &str = "$.^";
+
+/// How often each block ran in one process. Those that did not are left out.
+type Hits = FxHashMap<BlockId, u64>;
+
+pub(super) struct Counted {
+    pub report: Report,
+    /// The tests that did not start alone, or ended otherwise.
+    pub unmeasured: Vec<String>,
+}
+
+/// One process that ran a test with no subtest, or no test at all.
+struct Alone {
+    roll: Roll,
+    hits: Hits,
+}
+
+struct Runs {
+    outside: Alone,
+    by_name: FxHashMap<String, Alone>,
+    /// The names that a process printed although its pattern left them out. Some test prints them.
+    echoed: FxHashSet<String>,
+    /// The names that some other name continues.
+    prefixes: FxHashSet<String>,
+}
+
+pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted> {
+    let before_tests = runner.run_alone(NO_NAME)?;
+    let mut report = together
+        .profile
+        .or(before_tests.profile.clone())
+        .unwrap_or_default();
+    let entries = together.roll.entries();
+    let runs = Runs::make(runner, &entries, &report, before_tests)?;
+
+    let mut unmeasured = Vec::new();
+    for mut entry in entries {
+        if runs.is_only_printed(&entry.name) {
+            continue;
+        }
+        let alone = runs.by_name.get(&entry.name);
+        let own = alone.and_then(|alone| alone.roll.entry_of(&entry.name));
+        if runs.echoed.contains(&entry.name)
+            && let Some(own) = &own
+        {
+            entry.parent.clone_from(&own.parent);
+            if !runs.prefixes.contains(&entry.name) {
+                entry.outcome = own.outcome;
+            }
+        }
+        // A parent may well end otherwise without its subtests.
+        let is_alike = own
+            .is_some_and(|own| own.outcome == entry.outcome || runs.prefixes.contains(&entry.name));
+        match alone {
+            Some(alone) if is_alike => {
+                let above = &runs.above(&entry.name).hits;
+                let hits = alone.hits.iter();
+                entry.counts = hits
+                    .map(|(&block, count)| {
+                        (
+                            block,
+                            count.saturating_sub(*above.get(&block).unwrap_or(&0)),
+                        )
+                    })
+                    .collect();
+            }
+            _ if runner.job.observer.is_cancelled() => entry.outcome = Some(Outcome::Unfinished),
+            _ if entry.outcome == Some(Outcome::Pass) => unmeasured.push(entry.name.clone()),
+            _ => {}
+        }
+        report.entries.push(entry);
+    }
+    report.whole_files = true;
+    report.totals = Some(report.totals_covering_entries());
+    Ok(Counted {
+        report: report.normalised(),
+        unmeasured,
+    })
+}
+
+impl Runs {
+    fn make(
+        runner: &Runner<'_>,
+        entries: &[Entry],
+        whole: &Report,
+        before_tests: Seen,
+    ) -> Result<Self> {
+        let ids = ids_in(whole);
+        let above = entries.iter().flat_map(|entry| names_above(&entry.name));
+        let mut runs = Self {
+            echoed: before_tests.roll.mentioned.clone(),
+            outside: Alone::of(before_tests, &ids),
+            by_name: FxHashMap::default(),
+            prefixes: above.map(str::to_owned).collect(),
+        };
+        for entry in entries {
+            let name = &entry.name;
+            let pattern = format!("{}/{NO_NAME}", pattern_of(name));
+            // One that hung would hang again.
+            let may_hang =
+                entry.outcome == Some(Outcome::Unfinished) && !runs.prefixes.contains(name);
+            if may_hang || pattern.len() > PATTERN_BYTES || runner.job.observer.is_cancelled() {
+                continue;
+            }
+            let seen = runner.run_alone(&pattern)?;
+            for other in &seen.roll.mentioned {
+                if other != name && !names_above(name).any(|above| above == other) {
+                    runs.echoed.insert(other.clone());
+                }
+            }
+            runs.by_name.insert(name.clone(), Alone::of(seen, &ids));
+        }
+        Ok(runs)
+    }
+
+    /// What ran besides the test itself. Its pattern also starts a sibling whose name it continues.
+    fn above(&self, name: &str) -> &Alone {
+        let nearest = names_above(name).find_map(|above| self.by_name.get(above));
+        nearest.unwrap_or(&self.outside)
+    }
+
+    /// A real test starts once more when its own pattern lets it.
+    fn is_only_printed(&self, name: &str) -> bool {
+        let starts = self
+            .by_name
+            .get(name)
+            .map_or(0, |alone| alone.roll.starts_of(name));
+        self.echoed.contains(name) && starts <= self.above(name).roll.starts_of(name)
+    }
+}
+
+type Ids<'a> = FxHashMap<(&'a str, Span), BlockId>;
+
+/// Without the blocks that the other recorder gives to no test.
+fn ids_in(report: &Report) -> Ids<'_> {
+    let mut ids = Ids::default();
+    for (id, block) in report.blocks.iter_enumerated() {
+        let path = report.files[block.file].path.as_str();
+        if !is_beneath_recorder(paths::folder(path)) {
+            ids.insert((path, block.span), id);
+        }
+    }
+    ids
+}
+
+impl Alone {
+    fn of(seen: Seen, ids: &Ids<'_>) -> Self {
+        let profile = seen.profile.unwrap_or_default();
+        let mut hits = Hits::default();
+        for (block, count) in profile.blocks.iter().zip(profile.totals_or_sum()) {
+            if count > 0
+                && let Some(&id) = ids.get(&(profile.files[block.file].path.as_str(), block.span))
+            {
+                hits.insert(id, count);
+            }
+        }
+        Self {
+            roll: seen.roll,
+            hits,
+        }
+    }
+}

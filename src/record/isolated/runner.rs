@@ -1,0 +1,128 @@
+//! Starts one package's test binary as `go test` would.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::roll::{Roll, Rounds};
+use crate::base::observer::Progress;
+use crate::format::{self, Content};
+use crate::gotool::test_binary::{Ended, Exit, Launch, TestBinary};
+use crate::gotool::test_events::{Action, Event};
+use crate::model::{Outcome, Report};
+use crate::record::job::Job;
+use crate::record::transcript::Transcript;
+
+pub(super) struct Runner<'a> {
+    pub job: &'a Job<'a>,
+    together: TestBinary,
+    alone: TestBinary,
+    scratch: &'a Path,
+}
+
+/// What one process gave.
+pub(super) struct Seen {
+    pub roll: Roll,
+    /// `None` after a crash.
+    pub profile: Option<Report>,
+}
+
+/// Where `go test` puts profiles.
+pub(super) fn output_folder(job: &Job<'_>) -> PathBuf {
+    job.toolchain
+        .folder
+        .join(job.invocation.get("outputdir").unwrap_or_default())
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(job: &'a Job<'a>, binary: TestBinary, scratch: &'a Path) -> Self {
+        Self {
+            job,
+            alone: TestBinary {
+                invocation: binary.invocation.for_tests_alone(),
+                ..binary.clone()
+            },
+            together: binary,
+            scratch,
+        }
+    }
+
+    /// The run that the user asked for, which gives the names and outcomes.
+    pub fn run_together(&self, transcript: &mut Transcript) -> Result<Seen> {
+        let observer = self.job.observer;
+        let mut launch = self.launch(self.job.invocation.run_pattern())?;
+        launch
+            .flags
+            .extend(self.job.invocation.further_binary_flags());
+        launch.flags.push(format!(
+            "-test.outputdir={}",
+            output_folder(self.job).display()
+        ));
+        let ended = self.together.run(&launch, observer)?;
+
+        ended.read_events(|event| transcript.take(&event, observer))?;
+        let outcome = if ended.exit == Exit::Success {
+            Outcome::Pass
+        } else {
+            Outcome::Fail
+        };
+        let ending = Event {
+            package: &self.together.package,
+            test: "",
+            action: Action::Ended {
+                outcome,
+                seconds: Some(ended.seconds),
+            },
+        };
+        transcript.take(&ending, observer);
+
+        let seen = self.read(&ended)?;
+        if self.job.wants_events {
+            for line in ended.as_json(self.job.toolchain)?.lines() {
+                (observer.tell)(Progress::Json(line));
+            }
+        }
+        Ok(seen)
+    }
+
+    pub fn run_alone(&self, pattern: &str) -> Result<Seen> {
+        self.read(
+            &self
+                .alone
+                .run(&self.launch(Some(pattern))?, self.job.observer)?,
+        )
+    }
+
+    fn launch<'l>(&'l self, pattern: Option<&'l str>) -> Result<Launch<'l>> {
+        // A test that starts `go` gets the one that built it.
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let own = self.job.toolchain.environment.root.join("bin");
+        let path =
+            std::env::join_paths(std::iter::once(own).chain(std::env::split_paths(&inherited)))?;
+        let mut launch = Launch {
+            scratch: self.scratch,
+            pattern,
+            flags: Vec::new(),
+            environment: vec![("PATH", path)],
+            limits: None,
+        };
+        launch.ask_for_profile();
+        Ok(launch)
+    }
+
+    fn read(&self, ended: &Ended) -> Result<Seen> {
+        let invocation = &self.job.invocation;
+        let repeats = invocation.get("count") != Some("1") || invocation.has("cpu");
+        let mut roll = Roll::new(if repeats {
+            Rounds::Several
+        } else {
+            Rounds::One
+        });
+        ended.read_events(|event| roll.take(&event))?;
+        let profile = match ended.profile().map(format::read) {
+            Some(Ok(Content::Profile(report))) => Some(report),
+            _ => None,
+        };
+        Ok(Seen { roll, profile })
+    }
+}

@@ -1,0 +1,84 @@
+//! Which of the files that tests could depend on differ from a commit, also where git does not say.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use crate::base::paths;
+use crate::git::{Comparison, Difference, Git};
+use crate::survey::{Link, Survey};
+use crate::syntax::SourceText;
+
+pub(super) fn compare(git: &Git, commit: &str, survey: &Survey) -> Result<Comparison> {
+    let mut comparison = git.compare(commit, &survey.beyond())?;
+    let mut differences = Vec::new();
+    for link in &survey.links {
+        differences.extend(through(link, &comparison.differences, survey));
+    }
+    for (name, path) in &survey.files {
+        // What git does not hold, no commit had. Generated code follows from what git does hold.
+        if is_own_go_file(name)
+            && !comparison.known.contains(name)
+            && !survey
+                .real_name(path)
+                .is_some_and(|real| comparison.known.contains(&real))
+            && !comparison
+                .unseen
+                .iter()
+                .any(|folder| paths::below(name, folder).is_some())
+            && std::fs::read(path).is_ok_and(|bytes| !SourceText::new(bytes).is_generated())
+        {
+            differences.push(Difference::added(name.clone()));
+        }
+    }
+    for difference in &comparison.differences {
+        let wanted = |name: &Option<String>| name.clone().filter(|name| survey.would_include(name));
+        differences.push(Difference {
+            before: wanted(&difference.before),
+            now: wanted(&difference.now),
+        });
+    }
+
+    // The first word on a file stands.
+    let mut seen = BTreeSet::new();
+    differences.retain(|difference| match &difference.now {
+        Some(name) => seen.insert(name.clone()),
+        None => difference.before.is_some(),
+    });
+    comparison.differences = differences;
+    Ok(comparison)
+}
+
+fn is_own_go_file(name: &str) -> bool {
+    name.ends_with(".go")
+        && !name.starts_with("vendor/")
+        && !name.contains("testdata/")
+        && !paths::leads_out(name)
+}
+
+/// The differences behind a link, by the names that it gives them. All is new behind one that changed.
+fn through(link: &Link, differences: &[Difference], survey: &Survey) -> Vec<Difference> {
+    if differences
+        .iter()
+        .any(|difference| difference.now.as_ref() == Some(&link.name))
+    {
+        let behind = survey
+            .files
+            .keys()
+            .filter(|name| paths::below(name, &link.name).is_some());
+        return behind.cloned().map(Difference::added).collect();
+    }
+    let rename = |name: &Option<String>| {
+        Some(paths::join(
+            &link.name,
+            paths::below(name.as_ref()?, &link.target)?,
+        ))
+    };
+    let renamed = differences.iter().map(|difference| Difference {
+        before: rename(&difference.before),
+        now: rename(&difference.now),
+    });
+    renamed
+        .filter(|difference| difference.names().next().is_some())
+        .collect()
+}

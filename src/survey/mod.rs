@@ -1,0 +1,304 @@
+//! The files that a project's tests could depend on: those below its root, and those that its
+//! links, its `go.mod` and its code lead to. A name is a path from the root.
+
+mod named;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use walkdir::{DirEntry, WalkDir};
+
+use crate::base::paths;
+use crate::git::Git;
+use crate::source::Project;
+use crate::store::Store;
+use crate::store::manifest::Manifest;
+
+/// A place that the project leads to is one entry if it has more files, as it may be any folder.
+const MOST_FILES_APART: usize = 10_000;
+
+pub struct Survey {
+    /// Links are among them, wherever they lead.
+    pub files: BTreeMap<String, PathBuf>,
+    /// Those that have too many files to list.
+    large_folders: BTreeMap<String, PathBuf>,
+    pub links: Vec<Link>,
+    /// The folders outside the root of the modules that are built from disk.
+    pub outer_modules: Vec<String>,
+    /// The files and folders that only the code's naming them brings in.
+    named: BTreeSet<String>,
+    /// Go's caches, and noren's.
+    caches: Vec<String>,
+    ignored: BTreeSet<String>,
+    /// Without links.
+    root: PathBuf,
+}
+
+pub struct Link {
+    pub name: String,
+    pub target: String,
+}
+
+/// Which of the files in a place count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wanted {
+    /// What git ignores is mostly build output. Go files and `testdata` count even so.
+    Usual,
+    All,
+}
+
+impl Survey {
+    pub fn of(root: &Path, git: Option<&Git>) -> Self {
+        let mut survey = Self {
+            files: BTreeMap::new(),
+            large_folders: BTreeMap::new(),
+            links: Vec::new(),
+            outer_modules: Vec::new(),
+            named: BTreeSet::new(),
+            caches: Vec::new(),
+            ignored: git.map(Git::ignored).unwrap_or_default(),
+            root: root.canonicalize().unwrap_or_else(|_| root.to_owned()),
+        };
+        let own = survey.walk("", Wanted::Usual, usize::MAX);
+        survey.files.extend(own.unwrap_or_default());
+
+        let project = Project::enclosing(root);
+        let folders = project.iter().flat_map(Project::editable_folders);
+        for name in BTreeSet::from_iter(folders.filter_map(|folder| survey.real_name(folder))) {
+            if paths::leads_out(&name) {
+                survey.add(&name, Wanted::Usual);
+                survey.outer_modules.push(name);
+            }
+        }
+        for name in survey.places_named_in_code(git) {
+            survey.add(&name, Wanted::All);
+            survey.named.insert(name);
+        }
+        survey
+    }
+
+    pub fn manifest(&self) -> Manifest {
+        Manifest::of(&self.files, &self.large_folders)
+    }
+
+    /// Whether a file is among them, or would be if it existed.
+    pub fn would_include(&self, name: &str) -> bool {
+        let is_in = |place: &String| paths::below(name, place).is_some();
+        let is_in_a_module = !paths::leads_out(name) || self.outer_modules.iter().any(is_in);
+        self.files.contains_key(name)
+            || self.named.iter().any(is_in)
+            || (is_in_a_module && matters(name) && !self.caches.iter().any(is_in))
+    }
+
+    /// The places outside the root that it leads to.
+    pub fn beyond(&self) -> Vec<String> {
+        let targets = self.links.iter().map(|link| &link.target);
+        let all = targets.chain(&self.outer_modules).chain(&self.named);
+        all.filter(|name| paths::leads_out(name)).cloned().collect()
+    }
+
+    /// A file's name without links.
+    pub fn real_name(&self, path: &Path) -> Option<String> {
+        let real = paths::slashed(&self.root.join(path).canonicalize().ok()?);
+        Some(paths::between(&paths::slashed(&self.root), &real))
+    }
+
+    fn places_named_in_code(&self, git: Option<&Git>) -> BTreeSet<String> {
+        let is_own_code = |name: &str| {
+            name.ends_with(".go")
+                && !name.starts_with("vendor/")
+                && !name.contains("testdata/")
+                && !paths::leads_out(name)
+        };
+        // A path that leaves the repository is more likely a test's input than a file that it reads.
+        let is_overlooked = |name: &str| {
+            if paths::leads_out(name) {
+                return git.is_some_and(|git| git.reaches(name));
+            }
+            !matters(&format!("{name}/-"))
+                || self.is_ignored(name)
+                || self.is_ignored(&format!("{name}/"))
+        };
+        let code = self.files.par_iter().filter(|(name, _)| is_own_code(name));
+        code.flat_map_iter(|(name, path)| {
+            let text = std::fs::read(path).unwrap_or_default();
+            named::places(&self.root, name, &text, &is_overlooked)
+        })
+        .collect()
+    }
+
+    fn add(&mut self, name: &str, wanted: Wanted) {
+        match self.walk(name, wanted, MOST_FILES_APART) {
+            Some(files) => self.files.extend(files),
+            None => {
+                self.large_folders
+                    .insert(name.to_owned(), self.root.join(name));
+            }
+        }
+    }
+
+    /// `None` if the place has more than `most` files.
+    fn walk(
+        &mut self,
+        start: &str,
+        wanted: Wanted,
+        most: usize,
+    ) -> Option<BTreeMap<String, PathBuf>> {
+        let top = self.root.join(start);
+        let name_of = |path: &Path| {
+            paths::join(
+                start,
+                &paths::slashed(path.strip_prefix(&top).unwrap_or(path)),
+            )
+        };
+        let mut files = BTreeMap::new();
+        let mut entries = WalkDir::new(&top).into_iter();
+        while let Some(entry) = entries.next() {
+            let Ok(entry) = entry else {
+                continue;
+            };
+            let name = name_of(entry.path());
+            let is_start = entry.depth() == 0;
+            if entry.file_type().is_dir() || (is_start && entry.path().is_dir()) {
+                if !name.is_empty() && !self.enters(&entry, &name, wanted) {
+                    entries.skip_current_dir();
+                }
+            } else if wanted == Wanted::All || self.is_usual(&name) {
+                if entry.path_is_symlink() {
+                    self.follow(&name, entry.path(), wanted);
+                }
+                files.insert(name, entry.into_path());
+            }
+            if files.len() > most {
+                return None;
+            }
+        }
+        Some(files)
+    }
+
+    fn enters(&mut self, folder: &DirEntry, name: &str, wanted: Wanted) -> bool {
+        let path = folder.path();
+        let is_go_cache = path.join("cache/download").is_dir()
+            || (path.join("trim.txt").is_file() && path.join("00").is_dir());
+        if Store::recognise(path).is_some() || (is_go_cache && !name.contains("testdata/")) {
+            self.caches.push(name.to_owned());
+            return false;
+        }
+        let is_root_again = paths::leads_out(name) && paths::absolute(path) == self.root;
+        !is_root_again
+            && folder.file_name() != ".git"
+            && (wanted == Wanted::All || matters(&format!("{name}/-")))
+    }
+
+    fn follow(&mut self, name: &str, path: &Path, wanted: Wanted) {
+        let Some(target) = self.real_name(path) else {
+            return;
+        };
+        if path.is_dir() {
+            // It would never end: it leads to a folder above it, or to one that it was reached through.
+            let real = self.root.join(&target).canonicalize().unwrap_or_default();
+            let mut above = path
+                .ancestors()
+                .skip(1)
+                .filter_map(|folder| folder.canonicalize().ok());
+            if above.any(|folder| folder.starts_with(&real)) {
+                return;
+            }
+            self.add(name, wanted);
+        }
+        self.links.push(Link {
+            name: name.to_owned(),
+            target,
+        });
+    }
+
+    fn is_usual(&self, name: &str) -> bool {
+        matters(name)
+            && (name.ends_with(".go") || name.contains("testdata/") || !self.is_ignored(name))
+    }
+
+    fn is_ignored(&self, name: &str) -> bool {
+        let mut folders = name.match_indices('/').map(|(slash, _)| &name[..=slash]);
+        self.ignored.contains(name) || folders.any(|folder| self.ignored.contains(folder))
+    }
+}
+
+/// Whether a file could matter to a test that does not name it: it is none of tobari's, and in no
+/// hidden folder but under `testdata`.
+fn matters(name: &str) -> bool {
+    let mut folders = paths::folder(name)
+        .split('/')
+        .take_while(|folder| *folder != "testdata");
+    let is_hidden = folders
+        .any(|folder| (folder.starts_with('.') && folder != "..") || folder == "node_modules");
+    let is_analysis = paths::ends_with(paths::folder(name), "tobari/analysis")
+        && name.ends_with(".json")
+        && !name.contains("testdata/");
+    !is_hidden && !is_analysis && !name.contains("tobari/tobari.")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn project(files: &[(&str, &str)]) -> tempfile::TempDir {
+        let root = tempfile::tempdir().unwrap();
+        for (name, text) in files {
+            let path = root.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
+        }
+        root
+    }
+
+    fn names(root: &Path) -> String {
+        Vec::from_iter(Survey::of(root, None).files.into_keys()).join(" ")
+    }
+
+    #[test]
+    fn it_lists_what_a_test_could_read() {
+        let root = project(&[
+            (
+                "a.go",
+                "//go:embed all:web\nvar _ = open(\".named/in\", \".git\")",
+            ),
+            ("web/.well-known/key", ""),
+            (".named/in", ""),
+            (".named/other", ""),
+            ("testdata/.x/in", ""),
+            (".git/HEAD", ""),
+            (".idea/x.xml", ""),
+            (".noren/lock", ""),
+            ("gopath/mod/cache/download/x", ""),
+            ("gopath/mod/x@v1.0.0/x.go", ""),
+            ("tobari/tobari.json", ""),
+            ("tobari/analysis/m.test.json", ""),
+        ]);
+        assert_eq!(
+            names(root.path()),
+            ".named/in a.go testdata/.x/in web/.well-known/key"
+        );
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn links_are_followed_but_not_in_a_circle() {
+        let top = project(&[("m/testdata/in", ""), ("a/x", ""), ("b/y", "")]);
+        let links = [
+            ("m/testdata/a", "../../a"),
+            ("m/testdata/up", ".."),
+            ("m/testdata/all", "/"),
+            ("m/testdata/nowhere", "gone"),
+            ("a/b", "../b"),
+            ("b/a", "../a"),
+        ];
+        for (name, target) in links {
+            std::os::unix::fs::symlink(target, top.path().join(name)).unwrap();
+        }
+        assert_eq!(
+            names(&top.path().join("m")).replace("testdata/", ""),
+            "a a/b a/b/a a/b/y a/x all in nowhere up"
+        );
+    }
+}

@@ -1,0 +1,191 @@
+//! A run that leaves tests out loses nothing, invents nothing, and vouches only for what ran.
+
+use itertools::Itertools;
+
+use super::Site;
+use crate::support::{Folder, SOURCE};
+
+const OPTS_OUT: &str = r#"package m
+
+import ("os"; "testing")
+
+func TestMain(m *testing.M) {
+	if os.Getenv("OFFLINE") != "" {
+		os.Exit(0)
+	}
+	m.Run()
+}
+"#;
+const RECORDERS: [&str; 2] = ["run", "run --isolated"];
+
+fn site_with(tests: &[(&str, &str)]) -> Site {
+    let folder = Folder::module();
+    folder.tests(tests);
+    Site::new(folder)
+}
+
+fn recorded(site: &Site) -> String {
+    let outcomes = site.outcomes().into_iter();
+    outcomes
+        .map(|(test, outcome)| format!("{}:{outcome}", test.trim_start_matches("ex/m Test")))
+        .join(" ")
+}
+
+#[test]
+fn an_affected_test_that_drops_out_is_never_a_pass() {
+    let body = r#"t.Run("x", func(t *testing.T) {
+        if testing.Short() || os.Getenv("NO_DATABASE") != "" { t.Skip() }
+        if F(false) != 0 { t.Fail() } })"#;
+    let ways = [
+        ("", ("NO_DATABASE", "1")),
+        ("", ("OFFLINE", "1")),
+        ("", ("GOFLAGS", "-short")),
+        ("", ("GOFLAGS", "-skip=Z/x")),
+        ("--go-flags=-count=0", ("GOFLAGS", "")),
+        ("--go-flags=-skip=Z", ("GOFLAGS", "")),
+        ("--go-flags=-tags=without", ("GOFLAGS", "")),
+    ];
+    for (flags, variable) in ways {
+        let mut site = site_with(&[("TestZ", body)]);
+        site.folder.write("main_test.go", OPTS_OUT);
+        site.folder.write(
+            "a_test.go",
+            format!("//go:build !without\n\n{}", site.folder.read("a_test.go")),
+        );
+        site.noren("run").ok();
+        site.folder
+            .write("a.go", SOURCE.replace("return 0", "return 7"));
+        site.environment.push(variable);
+        site.noren(&format!("impact --run {flags}"))
+            .exits(125)
+            .says("affects TestZ/x, which did not run");
+        site.environment.clear();
+        site.noren("impact --run").exits(1);
+    }
+}
+
+#[test]
+fn so_is_a_new_test_behind_a_tag() {
+    let site = site_with(&[("TestA", "F(true)")]);
+    site.noren("run").ok();
+    site.folder.write("db_test.go", "//go:build db\n\npackage m\n\nimport \"testing\"\n\nfunc TestDB(t *testing.T) { t.Fail() }\n");
+    site.noren("impact --run").exits(125).says("affects TestDB");
+    site.noren("impact --run --go-flags=-tags=db").exits(1);
+}
+
+#[test]
+fn a_subtest_whose_name_changes_by_itself_is_found_again() {
+    let body = r#"t.Run(time.Now().String(), func(t *testing.T) { if F(false) != 0 { t.Fail() } })
+        t.Run("other", func(*testing.T) { F(true) })"#;
+    let site = site_with(&[("TestZ", body)]);
+    site.noren("run").ok();
+    site.folder
+        .write("a.go", SOURCE.replace("return 0", "return 7"));
+    site.noren("impact --run").exits(1);
+}
+
+#[test]
+fn a_deleted_test_leaves_after_any_run() {
+    let rows = |names: &str| {
+        format!(
+            r#"for _, name := range strings.Fields("{names}") {{ t.Run(name, func(*testing.T) {{ F(true) }}) }}"#
+        )
+    };
+    for flags in [
+        "-skip TestSlow",
+        "-run TestA",
+        "-skip Slow/x --isolated",
+        "-run A/.",
+    ] {
+        let slow = ("TestSlow", r#"t.Run("x", func(*testing.T) { F(false) })"#);
+        let site = site_with(&[("TestA", &rows("x y")), ("TestGone", "F(true)"), slow]);
+        site.noren("run").ok();
+        site.folder.tests(&[("TestA", &rows("x")), slow]);
+        let line = flags
+            .strip_suffix("--isolated")
+            .map_or(format!("run {flags}"), |rest| {
+                format!("run --isolated {rest}")
+            });
+        site.noren(&line).ok();
+        assert_eq!(
+            recorded(&site),
+            "A:pass A/x:pass Slow:pass Slow/x:pass",
+            "{flags}"
+        );
+    }
+}
+
+#[test]
+fn a_run_that_always_skips_a_test_satisfies_the_gate_without_its_coverage() {
+    for run in RECORDERS {
+        let site = site_with(&[("TestA", "F(true)"), ("TestSlow", "F(false); t.Fail()")]);
+        site.folder.commit("Start");
+        let skipping = format!("{run} -skip TestSlow");
+        site.noren(&skipping).ok();
+        site.noren("check")
+            .ok()
+            .says("66.7% covered; -skip or TestMain left out 1 test");
+
+        site.noren(run).exits(1);
+        site.noren(&skipping).ok();
+        assert_eq!(recorded(&site), "A:pass Slow:fail");
+        site.noren("check").ok();
+
+        site.folder
+            .write("a.go", SOURCE.replace("return 1", "return 2"));
+        site.noren(&skipping).ok();
+        assert_eq!(recorded(&site), "A:pass Slow:skip");
+        site.noren("check --since HEAD").ok().says("66.7% covered");
+        site.folder
+            .write("a.go", SOURCE.replace("return 0", "return 2"));
+        site.noren("impact --run").ok();
+        site.noren("check --since HEAD")
+            .exits(1)
+            .says("a.go:7: changed, and no test runs it");
+    }
+}
+
+#[test]
+fn a_test_main_that_opts_out_counts_as_recorded() {
+    for run in RECORDERS {
+        let mut site = site_with(&[("TestA", "F(true)")]);
+        let only_tests = "package m\n\nimport \"testing\"\n\nfunc TestStore(*testing.T) {}\n";
+        site.folder
+            .write("e2e/main_test.go", OPTS_OUT)
+            .write("e2e/store_test.go", only_tests)
+            .write("db/main_test.go", OPTS_OUT)
+            .write("db/store_test.go", only_tests)
+            .write("db/db.go", SOURCE);
+        site.environment.push(("OFFLINE", "1"));
+        site.noren(run)
+            .ok()
+            .says("ex/m/e2e: its TestMain left out 1 test");
+        site.noren("check")
+            .ok()
+            .says("33.3% covered; -skip or TestMain left out 2 tests");
+
+        site.environment.clear();
+        site.noren(run).ok();
+        let online = site.outcomes();
+        site.environment.push(("OFFLINE", "1"));
+        site.noren(run).ok();
+        assert_eq!(site.outcomes(), online);
+    }
+}
+
+#[test]
+fn the_summary_counts_the_tests_that_never_started() {
+    let cases = [
+        ("panic(1)", "", "1 passed, 1 failed, 0 skipped, 2 not run"),
+        ("os.Exit(3)", "-skip TestD", "1 unfinished, 1 not run"),
+        ("t.Fail()", "-failfast", "1 failed, 0 skipped, 2 not run"),
+    ];
+    for (body, flags, counts) in cases {
+        for run in RECORDERS {
+            let site = site_with(&[("TestA", ""), ("TestB", body), ("TestC", ""), ("TestD", "")]);
+            site.folder
+                .write("e_test.go", "package m\n\nfunc ExampleF() {}\n");
+            site.noren(&format!("{run} {flags}")).exits(1).says(counts);
+        }
+    }
+}
