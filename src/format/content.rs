@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 
 use super::packed::Packed;
 use super::{archive, binary, coverprofile, encoding, gzip, json, record, toon};
+use crate::base::text;
 use crate::model::Report;
 
 /// What an input turned out to be. Reports are normalised.
@@ -23,13 +24,38 @@ pub fn holds_sources(head: &[u8]) -> bool {
     binary::is_executable(head) || archive::is_tar(head) || archive::is_tar(&gzip::peek(head))
 }
 
-pub fn read(mut bytes: Vec<u8>) -> Result<Content> {
+/// An input's content, and what a reader should know about how it was read.
+pub struct Reading {
+    pub content: Content,
+    pub note: Option<String>,
+}
+
+pub fn read(bytes: Vec<u8>) -> Result<Content> {
+    Ok(read_with_note(bytes)?.content)
+}
+
+pub fn read_with_note(mut bytes: Vec<u8>) -> Result<Reading> {
+    let mut stray_bytes = 0;
     // Artifact stores and browsers compress what already is.
     for _ in 0..2 {
         if gzip::is_gzip(&bytes) {
-            bytes = gzip::inflate(&bytes)?;
+            let inflated = gzip::inflate(&bytes)?;
+            bytes = inflated.bytes;
+            stray_bytes += inflated.stray_bytes;
         }
     }
+    // They may be a member whose header is damaged, so they are not passed over in silence.
+    let note = (stray_bytes > 0).then(|| {
+        format!(
+            "ignored {} after the end of the gzip data; if it should hold more, copy the file again",
+            text::count(stray_bytes, "byte")
+        )
+    });
+    let content = read_inflated(bytes)?;
+    Ok(Reading { content, note })
+}
+
+fn read_inflated(bytes: Vec<u8>) -> Result<Content> {
     if record::is_record(&bytes) {
         record::read_process(&bytes).map(Content::Process)
     } else if binary::is_executable(&bytes) {

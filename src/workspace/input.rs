@@ -13,7 +13,7 @@ use super::meter::{Meter, MeteredFile};
 use super::options::Options;
 use crate::format;
 use crate::format::record::Process;
-use crate::format::{Content, limits};
+use crate::format::{Content, Reading, limits};
 use crate::model::{Entry, Report, RowSink, Rows};
 use crate::source::Bundle;
 
@@ -24,6 +24,12 @@ pub(super) enum Input {
     Report(Arc<Report>),
     Sources(Arc<Bundle>),
     Process(Box<Process>),
+}
+
+/// An input, and what a reader should know about how it was read.
+pub(super) struct Noted {
+    pub input: Input,
+    pub note: Option<String>,
 }
 
 /// Enough of a file's metadata to tell that it was rewritten.
@@ -78,27 +84,35 @@ pub(super) fn read(
     label: &str,
     options: &Options,
     meter: &Meter<'_>,
-) -> Result<Input> {
+) -> Result<Noted> {
     if let Some(report) = scan_in_place(path, meter) {
-        return Ok(Input::Report(Arc::new(report.normalised())));
+        let input = Input::Report(Arc::new(report.normalised()));
+        return Ok(Noted { input, note: None });
     }
     let bytes = bytes_of(path)?;
     meter.advance(bytes.len());
-    let content = match format::read(bytes) {
-        Err(_) if options.run_to_extract && is_program(path) => extract::by_running(path)?,
-        Ok(Content::Sources(packed)) if options.run_to_extract && !packed.unpaired.is_empty() => {
-            extract::by_running(path).unwrap_or(Content::Sources(packed))
-        }
+    let Reading { content, note } = match format::read_with_note(bytes) {
+        Err(_) if options.run_to_extract && is_program(path) => Reading {
+            content: extract::by_running(path)?,
+            note: None,
+        },
         other => other?,
     };
-    Ok(match content {
+    let content = match content {
+        Content::Sources(packed) if options.run_to_extract && !packed.unpaired.is_empty() => {
+            extract::by_running(path).unwrap_or(Content::Sources(packed))
+        }
+        other => other,
+    };
+    let input = match content {
         Content::Profile(report) if options.profile_per_test => {
             Input::Report(Arc::new(as_one_test(report, path)))
         }
         Content::Report(report) | Content::Profile(report) => Input::Report(Arc::new(report)),
         Content::Sources(packed) => Input::Sources(Arc::new(Bundle::new(label, packed))),
         Content::Process(process) => Input::Process(Box::new(process)),
-    })
+    };
+    Ok(Noted { input, note })
 }
 
 /// The usual report, without ever holding all its bytes.

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashSet;
 
-use super::input::{self, Input, STANDARD_INPUT, Stamp};
+use super::input::{self, Input, Noted, STANDARD_INPUT, Stamp};
 use super::loaded::Warning;
 use super::meter::Meter;
 use super::options::Options;
@@ -28,6 +28,8 @@ pub(super) struct Slot {
     left_out: Vec<Version>,
     kept: Vec<Version>,
     error: Option<String>,
+    /// About the last good content.
+    note: Option<String>,
     pub bundle: Option<Arc<Bundle>>,
     pub process: Option<Process>,
 }
@@ -135,14 +137,20 @@ impl Slot {
     ) {
         self.error = None;
         match input::read(path, &self.label(path), options, meter) {
-            Ok(Input::Report(report)) => self.replace(Version {
-                report,
-                modified: modified.unwrap_or_else(SystemTime::now),
-            }),
-            Ok(Input::Sources(bundle)) => self.bundle = Some(bundle),
-            Ok(Input::Process(process)) => self.process = Some(*process),
+            Ok(Noted { input, note }) => {
+                self.note = note;
+                self.take(input, modified.unwrap_or_else(SystemTime::now));
+            }
             Err(_) if self.given.is_none() && is_blank_record(path) => {}
             Err(error) => self.error = Some(format!("{error:#}")),
+        }
+    }
+
+    fn take(&mut self, input: Input, modified: SystemTime) {
+        match input {
+            Input::Report(report) => self.replace(Version { report, modified }),
+            Input::Sources(bundle) => self.bundle = Some(bundle),
+            Input::Process(process) => self.process = Some(*process),
         }
     }
 
@@ -202,8 +210,11 @@ impl Slot {
     }
 
     pub fn warning(&self, path: &Path) -> Option<Warning> {
-        let text = format!("{}: {}", self.label(path), self.error.as_ref()?);
-        Some(if self.has_content() {
+        let words = self.error.as_ref().or(self.note.as_ref())?;
+        let text = format!("{}: {words}", self.label(path));
+        Some(if self.error.is_none() {
+            Warning::Note(text)
+        } else if self.has_content() {
             Warning::Skipped(format!("{text} (showing its earlier data)"))
         } else if self.given.is_some() {
             Warning::Refused(text)

@@ -279,3 +279,18 @@ fn generated_files_can_be_hidden_and_shown_again() {
     loader.set_generated(Generated::Shown);
     assert_eq!(files(&loader.load()), "a.go");
 }
+
+#[test]
+fn bytes_after_gzip_data_are_noted_until_the_file_is_whole() {
+    let checkout = Checkout::new();
+    let packed = testing::gzipped(&report("a.go", "TestA", None));
+    checkout.write("r.gz", [&packed[..], b"stray"].concat());
+    let mut loader = checkout.loader(&["r.gz"]);
+    let loaded = loader.load();
+    assert_eq!(tests(&loaded), "TestA");
+    assert!(
+        matches!(&loaded.warnings[..], [Warning::Note(note)] if note.starts_with("r.gz: ignored 5 bytes"))
+    );
+    checkout.write("r.gz", packed);
+    assert_eq!(loader.load().warnings, []);
+}

@@ -1,3 +1,4 @@
+mod gzip_endings;
 mod older_formats;
 
 use proptest::prelude::*;
@@ -58,7 +59,7 @@ fn in_every_format(report: &Report) -> Vec<Vec<u8>> {
         .collect();
     inputs.push(gzipped(&archive()));
     inputs.push(archive());
-    inputs.push(gzip::inflate(record).unwrap()[..5000].to_vec());
+    inputs.push(gzip::inflate(record).unwrap().bytes[..5000].to_vec());
     for machine in [AMD64, ARM64, RISC_V] {
         inputs.push(embedding_binary(
             machine,
