@@ -26,7 +26,8 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     let existing = path.metadata().ok();
     if existing.as_ref().is_some_and(|about| !about.is_file()) {
         // A device or a pipe must be written to, not replaced.
-        return write(&mut fs::OpenOptions::new().write(true).open(path)?);
+        let device = fs::OpenOptions::new().write(true).open(path)?;
+        return write_buffered(device, write).map(drop);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let mut builder = tempfile::Builder::new();
@@ -40,10 +41,18 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
         Some(folder) if !folder.as_os_str().is_empty() => folder,
         _ => Path::new("."),
     };
-    let mut out = BufWriter::with_capacity(1 << 16, builder.tempfile_in(folder)?);
-    write(&mut out)?;
-    out.into_inner()?.persist(&path)?;
+    write_buffered(builder.tempfile_in(folder)?, write)?.persist(&path)?;
     Ok(())
+}
+
+/// Gives `target` back once all is written. Dropping the buffer instead would hide the last write's error.
+fn write_buffered<W: Write>(
+    target: W,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<W> {
+    let mut out = BufWriter::with_capacity(1 << 16, target);
+    write(&mut out)?;
+    Ok(out.into_inner()?)
 }
 
 /// The place for an untrusted name below `root`. Roots, drives and `..` are dropped, and links are refused.
@@ -91,4 +100,26 @@ pub fn modified_at(path: &Path) -> Option<u64> {
 pub fn milliseconds(time: SystemTime) -> Option<u64> {
     let elapsed = time.duration_since(SystemTime::UNIX_EPOCH).ok()?;
     Some(elapsed.as_millis() as u64)
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_device_is_written_through_a_buffer_and_its_error_is_reported() {
+        let mut is_buffered = false;
+        let written = write_atomically(Path::new("/dev/full"), |out| {
+            is_buffered = out.write_all(b"little").is_ok();
+            Ok(())
+        });
+        assert!(is_buffered);
+        assert!(
+            written
+                .unwrap_err()
+                .to_string()
+                .starts_with("cannot write /dev/full")
+        );
+        write_atomically(Path::new("/dev/null"), |out| out.write_all(b"little")).unwrap();
+    }
 }
