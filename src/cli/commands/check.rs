@@ -211,11 +211,12 @@ impl Answer {
                 )?;
             }
             let title = finding.kind.replace('_', " ");
-            writeln!(
-                out,
-                "title=noren%3A {title}::{}",
-                annotation_data(&finding.message)
-            )?;
+            // GitHub keeps ten annotations of a step, and its log shows only their messages.
+            let message = match finding.place() {
+                Some(place) => format!("{prefix}{place}: {}", finding.message),
+                None => finding.message.clone(),
+            };
+            writeln!(out, "title=noren%3A {title}::{}", annotation_data(&message))?;
         }
         for doubt in &self.undecided {
             writeln!(
@@ -302,7 +303,34 @@ mod tests {
         answer.write_annotations("sub/", &mut log).unwrap();
         assert!(log.starts_with(
             b"::error file=sub/a%2Cb%3Ac%25.go,line=3,endLine=3,title=noren%3A a b\
-              ::T/``@all<b>%0A::stop-commands::50%25\n"
+              ::sub/a,b:c%25.go:3: T/``@all<b>%0A::stop-commands::50%25\n"
         ));
+    }
+
+    #[test]
+    fn the_message_of_an_annotation_has_its_place() {
+        let finding = |file: Option<&str>, end_line| FindingRow {
+            message: "wrong".to_owned(),
+            file: file.map(str::to_owned),
+            line: Some(3),
+            end_line: Some(end_line),
+            ..FindingRow::default()
+        };
+        let answer = Answer {
+            findings: vec![
+                finding(Some("a.go"), 3),
+                finding(Some("p/b.go"), 5),
+                finding(None, 3),
+            ],
+            ..Answer::default()
+        };
+        let mut log = Vec::new();
+        answer.write_annotations("", &mut log).unwrap();
+        let log = String::from_utf8(log).unwrap();
+        let messages: Vec<&str> = log
+            .lines()
+            .filter_map(|line| line.splitn(3, "::").nth(2))
+            .collect();
+        assert_eq!(messages, ["a.go:3: wrong", "p/b.go:3-5: wrong", "wrong"]);
     }
 }
