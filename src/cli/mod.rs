@@ -9,6 +9,7 @@ mod output;
 mod plan_args;
 mod progress;
 mod status;
+mod terminal;
 mod thresholds;
 mod values;
 
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use args::{Arguments, Command};
-use clap::Parser;
+use clap::{ColorChoice, CommandFactory, FromArgMatches};
 use commands::{
     build, check, demo, drops, explore, export, gaps, hook, impact, manual, overlap, pairs,
     redundant, run, show, sources, summary, tests, verify, who,
@@ -25,7 +26,7 @@ use commands::{
 use status::Status;
 
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
-    let arguments = match Arguments::try_parse_from(arguments) {
+    let arguments = match parse(arguments) {
         Ok(arguments) => arguments,
         Err(error) => {
             let _ = error.print();
@@ -36,6 +37,16 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
         Ok(status) => status.into(),
         Err(error) => fail(&error),
     }
+}
+
+fn parse(arguments: Vec<OsString>) -> Result<Arguments, clap::Error> {
+    let mut command = Arguments::command();
+    // Left to itself, clap colours even a dumb terminal where `CI` or `CLICOLOR` is set.
+    if terminal::is_dumb() {
+        command = command.color(ColorChoice::Never);
+    }
+    let matches = command.try_get_matches_from_mut(arguments)?;
+    Arguments::from_arg_matches(&matches).map_err(|error| error.format(&mut command))
 }
 
 pub fn fail(error: &anyhow::Error) -> ExitCode {

@@ -1,12 +1,13 @@
 //! For commands that take a while: a status line on a terminal, and Ctrl-C as a request to stop.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::terminal::takes_escapes;
 use crate::base::observer::Progress;
 use crate::base::text;
 
@@ -33,7 +34,8 @@ impl StatusLine {
         let Ok(mut drawn_at) = self.drawn_at.lock() else {
             return;
         };
-        if std::io::stderr().is_terminal() && drawn_at.is_none_or(|at| at.elapsed() > REDRAW_EVERY)
+        if takes_escapes(&std::io::stderr())
+            && drawn_at.is_none_or(|at| at.elapsed() > REDRAW_EVERY)
         {
             let columns = crossterm::terminal::size().map_or(80, |(columns, _)| columns);
             let line = text::fit(words, columns.saturating_sub(1).into());

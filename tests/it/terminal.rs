@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::pty::Pty;
+use crate::support::pty::{DEADLINE, Pty};
 use crate::support::{Folder, NOREN, report};
 
 const REPORT: &str = "tobari/tobari.json";
@@ -147,4 +147,32 @@ fn keys_come_from_the_terminal_when_the_report_is_piped() {
     .wait_for("TestPiped")
     .send("G")
     .wait_for("a.go · TestPiped");
+}
+
+#[test]
+fn a_dumb_terminal_gets_plain_text_from_every_command() {
+    let folder = Folder::module();
+    folder.tests(&[("TestA", "F(true)")]);
+    let environment = [("TERM", "dumb"), ("CI", "true"), ("CLICOLOR", "1")];
+    let cases: [(&[&str], &str); 8] = [
+        (&["run"], "1 passed"),
+        (&[], "of 3 statements"),
+        (&["--theme", "dark", "--watch"], "of 3 statements"),
+        (&["demo"], "statements"),
+        (&["--help"], "Usage:"),
+        (&["help", "run"], "Usage:"),
+        (&["export", "--help"], "Usage:"),
+        (&["export", "--format", "none"], "error:"),
+    ];
+    for (arguments, words) in cases {
+        let command_line = [&[NOREN], arguments].concat();
+        let pty = Pty::start(&command_line, folder.root(), SIZE, &environment);
+        let mut seen = Vec::new();
+        while let Ok(chunk) = pty.output.recv_timeout(DEADLINE) {
+            assert!(!chunk.contains(&0x1b), "an escape from {arguments:?}");
+            seen.extend(chunk);
+        }
+        let seen = String::from_utf8_lossy(&seen);
+        assert!(seen.contains(words), "{arguments:?}: {seen}");
+    }
 }

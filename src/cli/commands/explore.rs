@@ -1,6 +1,4 @@
-//! `noren` with no command: the explorer, or the summary where there is no terminal.
-
-use std::io::IsTerminal;
+//! `noren` with no command: the explorer, or the summary where no terminal can show it.
 
 use anyhow::Result;
 
@@ -8,6 +6,7 @@ use super::summary;
 use crate::cli::inputs::{self, Inputs, Reading};
 use crate::cli::output::Output;
 use crate::cli::status::Status;
+use crate::cli::terminal::takes_escapes;
 use crate::session::ensure_commit_exists;
 use crate::tui;
 use crate::workspace::{Loader, Options};
@@ -53,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Status> {
-    if screen.output.json || !std::io::stdout().is_terminal() {
+    if screen.output.json || !takes_escapes(&std::io::stdout()) {
         let session = inputs::open(options, reading.settings(None, None)?)?;
         return summary::print(&session, screen.output);
     }
