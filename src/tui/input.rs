@@ -22,6 +22,7 @@ pub fn handle(app: &mut App, event: Event) {
             press(app, KeyCode::Esc.into());
             press(app, key.code.into());
         }
+        Event::Key(key) if is_alt_gr(key) => press(app, key.code.into()),
         Event::Key(key) => press(app, key),
         Event::Mouse(mouse) => point(app, mouse),
         Event::Paste(text) => {
@@ -36,6 +37,16 @@ pub fn handle(app: &mut App, event: Event) {
 
 fn is_alt(key: KeyEvent) -> bool {
     key.modifiers.contains(KeyModifiers::ALT) && !key.modifiers.contains(KeyModifiers::CONTROL)
+}
+
+/// Windows reports a character that was typed with AltGr as Ctrl, Alt and that character.
+///
+/// A true Ctrl and Alt comes with the key's own letter, digit or space, and so does Esc typed just before a Ctrl key.
+fn is_alt_gr(key: KeyEvent) -> bool {
+    let is_typed = |character: char| !character.is_ascii_alphanumeric() && character != ' ';
+    key.modifiers
+        .contains(KeyModifiers::CONTROL | KeyModifiers::ALT)
+        && key.code.as_char().is_some_and(is_typed)
 }
 
 fn press(app: &mut App, key: KeyEvent) {

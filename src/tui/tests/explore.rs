@@ -1,6 +1,6 @@
 //! The Explore view, the finder and the prompt.
 
-use crossterm::event::{MouseButton, MouseEventKind};
+use crossterm::event::{KeyModifiers, MouseButton, MouseEventKind};
 use proptest::prelude::*;
 use ratatui::layout::Size;
 
@@ -272,6 +272,35 @@ fn the_cursor_moves_within_the_prompt_and_the_finder() {
         .shows("› N▏o/b")
         .keys("enter")
         .shows("a.go · TestNo/b");
+}
+
+#[test]
+fn a_character_typed_with_alt_gr_is_that_character() {
+    let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;
+    for modifiers in [alt_gr, alt_gr | KeyModifiers::SHIFT] {
+        for character in ["?", "/", "[", "]", "{", "}", "<", ">", "|"] {
+            let plain = three_tests().keys(character).text();
+            assert_eq!(three_tests().keys_with(modifiers, character).text(), plain);
+        }
+        three_tests()
+            .keys("/")
+            .keys_with(modifiers, r"@[\€ą")
+            .shows(r"@[\€ą▏");
+        three_tests()
+            .keys("f")
+            .keys_with(modifiers, "{~ł")
+            .shows("{~ł▏");
+    }
+}
+
+#[test]
+fn ctrl_and_alt_with_a_letter_is_still_a_ctrl_key() {
+    let held = KeyModifiers::CONTROL | KeyModifiers::ALT;
+    let with_ctrl = three_tests().keys("G ctrl-d").text();
+    assert_eq!(
+        three_tests().keys("G").keys_with(held, "d").text(),
+        with_ctrl
+    );
 }
 
 fn keys_that_start_no_go() -> Vec<&'static str> {

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use crossterm::event::{Event, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
+use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use itertools::Itertools;
 use ratatui::buffer::{Buffer, Cell};
 use ratatui::layout::{Position, Rect, Size};
@@ -209,7 +209,17 @@ impl Screen {
         self
     }
 
-    /// The same, with no worker getting anywhere meanwhile.
+    /// Each character with these modifiers held.
+    pub fn keys_with(&mut self, modifiers: KeyModifiers, characters: &str) -> &mut Self {
+        for character in characters.chars() {
+            let key = KeyEvent::new(KeyCode::Char(character), modifiers);
+            input::handle(&mut self.app, Event::Key(key));
+            self.settle();
+        }
+        self
+    }
+
+    /// Like [`Self::keys`], with no worker getting anywhere meanwhile.
     pub fn quick_keys(&mut self, keys: &str) -> &mut Self {
         for key in keys.split_whitespace().flat_map(keys_of) {
             input::handle(&mut self.app, Event::Key(key));
