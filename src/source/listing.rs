@@ -130,7 +130,7 @@ impl Listing {
             State::Found => return None,
             State::Stale if self.fits => "stale: edited since; this is the recorded text",
             State::Stale => "stale: edited since; rerun to colour it",
-            State::Missing if self.fits => "missing: the file is gone; this is the recorded text",
+            State::Missing if self.fits => "missing: not found here; this is the recorded text",
             State::Missing => "missing: no source; try --source PATH",
         })
     }

@@ -93,12 +93,21 @@ impl Sources {
                 fits: true,
             };
         }
-        let stored = recorded.hash.as_deref().and_then(|hash| self.stored(hash));
+        let stored = self.stored_text(file);
         Source {
             state,
             fits: stored.is_some(),
             text: stored.map(shared).or(text),
         }
+    }
+
+    /// Whether the text that a file was recorded from is kept, wherever the file itself is.
+    pub fn has_stored_text(&self, file: FileId) -> bool {
+        self.stored_text(file).is_some()
+    }
+
+    fn stored_text(&self, file: FileId) -> Option<Vec<u8>> {
+        self.stored(self.coverage.files[file].recorded.hash.as_deref()?)
     }
 
     /// The stored text with this hash.

@@ -50,17 +50,37 @@ pub(super) fn on_coverage(loaded: &Loaded) -> Vec<Warning> {
             text::some_of(outdated, 3)
         ));
     }
-    let missing: Vec<&String> = coverage
-        .files
-        .indices()
-        .filter(|&file| loaded.sources.origin(file).is_none())
-        .map(|file| &coverage.files[file].name)
-        .collect();
-    if !missing.is_empty() {
+    notes.extend(on_missing_files(loaded));
+    notes.into_iter().map(Warning::Note).collect()
+}
+
+fn on_missing_files(loaded: &Loaded) -> Vec<String> {
+    const REMEDY: &str = "name the checkout with --source PATH or --map OLD=NEW";
+
+    let mut with_text = Vec::new();
+    let mut without_text = Vec::new();
+    for (id, file) in loaded.coverage.files.iter_enumerated() {
+        if loaded.sources.origin(id).is_some() {
+            continue;
+        }
+        if loaded.sources.has_stored_text(id) {
+            with_text.push(&file.name);
+        } else {
+            without_text.push(&file.name);
+        }
+    }
+    let mut notes = Vec::new();
+    if !without_text.is_empty() {
         notes.push(format!(
-            "no source for {}; name the checkout with --source PATH or --map OLD=NEW",
-            text::some_of(missing, 3)
+            "no source for {}; {REMEDY}",
+            text::some_of(without_text, 3)
         ));
     }
-    notes.into_iter().map(Warning::Note).collect()
+    if !with_text.is_empty() {
+        notes.push(format!(
+            "using the recorded text of {}, not found here; to see later edits, {REMEDY}",
+            text::some_of(with_text, 3)
+        ));
+    }
+    notes
 }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::{Generated, Loaded, Loader, Options, Scope, Warning};
+use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::format;
 use crate::model::{Entry, RecordedFile};
@@ -293,4 +294,33 @@ fn bytes_after_gzip_data_are_noted_until_the_file_is_whole() {
     );
     checkout.write("r.gz", packed);
     assert_eq!(loader.load().warnings, []);
+}
+
+#[test]
+fn a_copied_store_lacks_only_the_sources_that_it_does_not_hold() {
+    const TEXT: &str = "package m\n";
+
+    let hash = sha256(TEXT.as_bytes());
+    let mut report = testing::report(1, &[("TestA", &[0])]);
+    report.files.raw[0].path = "/elsewhere/b.go".to_owned();
+    report.files.raw[0].hash = Some(hash.clone());
+    let mut bytes = Vec::new();
+    format::json::write(&report, &mut bytes).unwrap();
+    for store in [".noren", "artifact"] {
+        for (stored, words) in [
+            (TEXT, "using the recorded text of"),
+            ("damaged", "no source for"),
+        ] {
+            let checkout = Checkout::new();
+            checkout.write(&format!("{store}/reports/m.json"), &bytes);
+            checkout.write(&format!("{store}/sources/{hash}"), stored);
+            let warnings = checkout.loader(&[store]).load().warnings;
+            assert_eq!(warnings.len(), 1, "{warnings:?}");
+            assert!(
+                warnings[0]
+                    .text()
+                    .starts_with(&format!("{words} /elsewhere/b.go"))
+            );
+        }
+    }
 }
