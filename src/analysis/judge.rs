@@ -197,11 +197,11 @@ impl Analysis {
         if ours.package != theirs.package {
             let import_path = coverage.package_of(node);
             let package = import_path.rsplit('/').next().unwrap_or(import_path);
-            format!("{package}.{}", theirs.entry.name)
+            format!("{package}.{}", theirs.entry.label())
         } else if ours.parent == theirs.parent {
             text::or_unnamed(coverage.short_name(node)).to_owned()
         } else {
-            theirs.entry.name.clone()
+            theirs.entry.label().to_owned()
         }
     }
 }

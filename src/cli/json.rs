@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::analysis::Verdict;
+use crate::base::text::or_unnamed;
 use crate::model::{NodeId, Suite, TestId};
 use crate::query::advice::Advised;
 use crate::session::Session;
@@ -76,6 +77,10 @@ impl<'a> PlacedTest<'a> {
             file: written.as_ref().map(|written| written.path()),
             line: written.map(|written| written.line),
         }
+    }
+
+    pub fn label(&self) -> &'a str {
+        or_unnamed(self.name)
     }
 
     /// `file:line`, or failing that the package.

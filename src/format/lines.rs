@@ -16,6 +16,8 @@ pub struct Line<'a> {
     pub number: usize,
     /// Without trailing space.
     pub text: &'a str,
+    /// How many blank lines follow it.
+    pub blanks_after: usize,
 }
 
 impl Line<'_> {
@@ -36,8 +38,8 @@ pub fn split(bytes: &[u8]) -> Result<Vec<Line<'_>>> {
         anyhow!("line {} is not UTF-8; save the file as UTF-8", breaks + 1)
     })?;
     let ending = if whole.contains('\n') { '\n' } else { '\r' };
-    let mut lines = Vec::new();
-    for (number, text) in (1..).zip(whole.split(ending)) {
+    let mut lines: Vec<Line<'_>> = Vec::new();
+    for (number, text) in (1..).zip(whole.split_terminator(ending)) {
         // Files that were joined have a byte order mark where each began.
         let text = text.trim_start_matches('\u{feff}').trim_end();
         ensure!(
@@ -46,7 +48,13 @@ pub fn split(bytes: &[u8]) -> Result<Vec<Line<'_>>> {
             limits::size(limits::LINE_BYTES as u64)
         );
         if !text.is_empty() {
-            lines.push(Line { number, text });
+            lines.push(Line {
+                number,
+                text,
+                blanks_after: 0,
+            });
+        } else if let Some(last) = lines.last_mut() {
+            last.blanks_after += 1;
         }
     }
     Ok(lines)

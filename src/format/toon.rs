@@ -12,6 +12,7 @@ use crate::model::{BlockId, FileId, Report};
 const ENTRY_FIELDS: &str = "{FileName,StartLine,StartCol,EndLine,EndCol,StatementCount,Count}";
 const METADATA: &str = "metadata:";
 const COUNTS: &str = "counts:";
+const PASSED_BLOCKS_ONLY: &str = "passedBlocksOnly";
 
 pub fn is_toon(start: &[u8]) -> bool {
     const BYTES_SEARCHED: usize = 1 << 17;
@@ -78,6 +79,8 @@ struct Reader<'a> {
     files_of_programs: &'a [Line<'a>],
     programs_of_entries: &'a [Line<'a>],
     passed_blocks_only: &'a [Line<'a>],
+    /// The rows of that list that are blank, because a scope has no name.
+    unnamed_rows: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -112,7 +115,12 @@ impl<'a> Reader<'a> {
         header: &Header<'_>,
         after: &'a [Line<'a>],
     ) -> Result<usize> {
-        let Some(rows) = after.get(..header.rows) else {
+        let mut written_rows = header.rows;
+        if (header.name, header.fields) == (PASSED_BLOCKS_ONLY, "") {
+            self.unnamed_rows = blank_rows(line, header, after);
+            written_rows -= self.unnamed_rows;
+        }
+        let Some(rows) = after.get(..written_rows) else {
             bail!(
                 "line {}: it promises {} rows, but the file ends after {}; wait for the tests to finish, or run them again",
                 line.number,
@@ -125,7 +133,7 @@ impl<'a> Reader<'a> {
             ("all", "") => self.all_blocks(rows)?,
             ("sources", "{Source,Files}") => self.files_of_programs = rows,
             ("source", "{Name,Source}") => self.programs_of_entries = rows,
-            ("passedBlocksOnly", "") => self.passed_blocks_only = rows,
+            (PASSED_BLOCKS_ONLY, "") => self.passed_blocks_only = rows,
             (_, fields) => ensure!(
                 !fields.contains("FileName"),
                 "line {}: the fields are not {ENTRY_FIELDS}; record the report again",
@@ -186,11 +194,7 @@ impl<'a> Reader<'a> {
         self.builder.report.programs = programs.collect();
 
         let mut programs = self.programs_by_name()?;
-        let passed_blocks_only: FxHashSet<&str> = self
-            .passed_blocks_only
-            .iter()
-            .map(|row| row.text.trim_start())
-            .collect();
+        let passed_blocks_only = self.names_without_zero_rows()?;
         for entry in &mut self.builder.report.entries {
             let name = entry.name.as_str();
             entry.program = programs.get_mut(name).and_then(Vec::pop).unwrap_or(0);
@@ -200,6 +204,20 @@ impl<'a> Reader<'a> {
             }
         }
         self.builder.finish()
+    }
+
+    fn names_without_zero_rows(&self) -> Result<FxHashSet<&'a str>> {
+        let rows = self.passed_blocks_only.iter();
+        let mut names: FxHashSet<&str> = rows.map(|row| row.text.trim_start()).collect();
+        if self.unnamed_rows > 0 {
+            let entries = self.builder.report.entries.iter();
+            ensure!(
+                self.unnamed_rows <= entries.filter(|entry| entry.name.is_empty()).count(),
+                "`{PASSED_BLOCKS_ONLY}` has fewer names than it promises; wait for the tests to finish, or run them again"
+            );
+            names.insert("");
+        }
+        Ok(names)
     }
 
     /// A path can hold commas, so pieces are joined until they make a known one.
@@ -237,6 +255,18 @@ impl<'a> Reader<'a> {
         }
         Ok(programs)
     }
+}
+
+/// How many rows of a list of names are blank. A blank line is a row only where the list would be short without it.
+fn blank_rows(line: &Line<'_>, header: &Header<'_>, after: &[Line<'_>]) -> usize {
+    let mut missing = header.rows;
+    let mut blanks = line.blanks_after;
+    let rows = after.iter().take(header.rows);
+    for row in rows.take_while(|row| row.indent() > line.indent()) {
+        missing -= 1;
+        blanks += row.blanks_after;
+    }
+    if missing <= blanks { missing } else { 0 }
 }
 
 fn is_key(line: &str) -> bool {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::block_set::BlockSet;
 use super::counts::Counts;
 use super::facts::Order;
+use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,6 +47,11 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// Its name for people to read, which is never empty.
+    pub fn label(&self) -> &str {
+        text::or_unnamed(&self.name)
+    }
+
     /// Adds another run under the same name.
     pub fn absorb(&mut self, other: &Self) {
         let certain = self.certain_blocks().union(&other.certain_blocks());
@@ -90,7 +96,8 @@ impl Entry {
                 .name
                 .rmatch_indices('/')
                 .map(|(slash, _)| &self.name[..slash])
-                .find(|name| exists(name)),
+                // An unnamed scope is not the parent of `/health`.
+                .find(|name| !name.is_empty() && exists(name)),
         }
     }
 

@@ -120,6 +120,11 @@ impl Suite {
         &self.entry(test).name
     }
 
+    /// Its name for people to read, which is never empty.
+    pub fn label(&self, test: TestId) -> &str {
+        self.entry(test).label()
+    }
+
     pub fn package(&self, test: TestId) -> &str {
         self.coverage.package_of(self.tests[test].node)
     }

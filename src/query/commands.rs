@@ -21,7 +21,7 @@ struct Speller<'a> {
 /// `tests` are ascending. A scenario has no command.
 pub fn for_tests(session: &Session, tests: &[TestId]) -> Vec<String> {
     let speller = Speller::new(session);
-    [speller.running(tests), speller.comments_on_skipped(tests)].concat()
+    [speller.running(tests), speller.comments_on_left_out(tests)].concat()
 }
 
 /// For the whole suite but `dropped`, which is ascending.
@@ -35,7 +35,7 @@ pub fn without(session: &Session, dropped: &[TestId], form: Form) -> Vec<String>
             .filter(|test| dropped.binary_search(test).is_err())
             .collect();
         lines.extend(speller.without(package, &kept, dropped, form));
-        lines.extend(speller.comments_on_skipped(&kept));
+        lines.extend(speller.comments_on_left_out(&kept));
     }
     lines
 }
@@ -60,8 +60,8 @@ impl<'a> Speller<'a> {
         lines
     }
 
-    /// A test can be in the recording from before a run with `-skip`.
-    fn comments_on_skipped(&self, tests: &[TestId]) -> Vec<String> {
+    /// On the tests that no command runs. One can be in the recording from before a run with `-skip`.
+    fn comments_on_left_out(&self, tests: &[TestId]) -> Vec<String> {
         let suite = self.session.suite();
         let mut comments = Vec::new();
         for tests in tests.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
@@ -73,6 +73,13 @@ impl<'a> Speller<'a> {
                 let name = clean(suite.name(test));
                 comments.push(format!(
                     "# The recorded -skip leaves out {name}, and so its coverage"
+                ));
+            }
+            if let Some(&unnamed) = tests.iter().find(|&&test| suite.name(test).is_empty()) {
+                comments.push(format!(
+                    "# No pattern selects the {} scope of {}",
+                    suite.label(unnamed),
+                    clean(suite.package(unnamed))
                 ));
             }
         }

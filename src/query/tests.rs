@@ -11,7 +11,9 @@ pub fn find_test(session: &Session, given: &str) -> Result<NodeId> {
     let coverage = &session.loaded().coverage;
     let spelled_by_go = given.replace(' ', "_");
     let is_named = |node: NodeId, spelling: &str| {
-        let Some(head) = spelling.strip_suffix(&coverage.nodes[node].entry.name) else {
+        let entry = &coverage.nodes[node].entry;
+        let head = spelling.strip_suffix(entry.label());
+        let Some(head) = head.or_else(|| spelling.strip_suffix(&entry.name)) else {
             return false;
         };
         match head.strip_suffix('.') {
@@ -23,7 +25,7 @@ pub fn find_test(session: &Session, given: &str) -> Result<NodeId> {
         format!(
             "{}.{}",
             coverage.package_of(*node),
-            coverage.nodes[*node].entry.name
+            coverage.nodes[*node].entry.label()
         )
     };
 

@@ -145,7 +145,7 @@ fn edit(app: &mut App) {
     let loaded = app.scene.loaded();
     let effect = if let Some(node) = app.tabs.shown().node_here(&app.scene) {
         let Some(definition) = loaded.definition(node) else {
-            let name = &loaded.coverage.nodes[node].entry.name;
+            let name = loaded.coverage.nodes[node].entry.label();
             app.status
                 .warn(format!("Cannot find where {name} is written"));
             return;

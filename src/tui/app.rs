@@ -165,7 +165,7 @@ impl App {
         }
         if choice == Choice::Pin {
             // In the list of candidates its row is about to vanish.
-            let names = some_of(tests.iter().map(|&test| suite.name(test)), 2);
+            let names = some_of(tests.iter().map(|&test| suite.label(test)), 2);
             let key = self.look.keys.name(Action::Undo);
             let words = format!("Pinned {names}, so the plan keeps it; {key} undoes that");
             self.status.say(words);

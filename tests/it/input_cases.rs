@@ -292,3 +292,27 @@ fn a_file_is_excluded_by_any_of_its_paths_but_not_by_a_folder_above_the_checkout
     assert_eq!(blocks(&folder.path("*.go").to_string_lossy()), 0);
     assert_eq!(blocks(&above), 3);
 }
+
+#[test]
+fn an_unnamed_scope_has_a_label_in_text_and_its_own_name_in_json() {
+    let folder = Folder::module();
+    let entries = [("", "[0,1],[1,1]"), ("/health", "[0,1]")];
+    folder.write("tobari/tobari.json", report("a.go", &entries));
+    let commands: [&[&str]; 8] = [
+        &["tests"],
+        &["who", "a.go:5"],
+        &["overlap"],
+        &["redundant"],
+        &["gaps"],
+        &["show", "a.go", "--test", ""],
+        &["show", "a.go", "--test", "(unnamed)"],
+        &["show", "a.go", "--test", "m.(unnamed)"],
+    ];
+    for command in commands {
+        folder.noren(command).ok().says("(unnamed)");
+    }
+    assert_eq!(
+        column(&folder.json(&["tests"])["tests"], "name"),
+        ["", "/health"]
+    );
+}

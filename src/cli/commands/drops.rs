@@ -77,11 +77,11 @@ fn describe(listing: &Listing<'_>, all_dropped: usize, out: &mut dyn Write) -> i
     let drops = listing
         .dropped
         .iter()
-        .map(|test| row!["drop", test.place(), test.name]);
+        .map(|test| row!["drop", test.place(), test.label()]);
     let pins = listing
         .pinned
         .iter()
-        .map(|test| row!["keep", test.place(), test.name]);
+        .map(|test| row!["keep", test.place(), test.label()]);
     write_table(out, "<<<", drops.chain(pins))?;
     write_left_out(out, listing.left_out)?;
     if all_dropped == 0 {

@@ -170,13 +170,13 @@ impl<'a> GapRow<'a> {
             }) => {
                 format!(
                     "Extend {} ({}), which gets as far as line {reaches_line}",
-                    test.name,
+                    test.label(),
                     test.place()
                 )
             }
             Some(Closest { test, .. }) => format!(
                 "No test calls it. Nearest: {} ({})",
-                test.name,
+                test.label(),
                 test.place()
             ),
         };

@@ -124,7 +124,7 @@ fn write_pairs(analysis: &Analysis, pairs: &[Pair], out: &mut dyn Write) -> io::
             only_first,
             both,
             only_second,
-            first.name,
+            analysis.suite.label(pair.first),
             second,
             first.package
         ]);

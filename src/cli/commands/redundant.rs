@@ -181,7 +181,7 @@ impl Group<'_> {
             _ => Verdict::Covered,
         };
         row![
-            format!("  {} {}", claim.glyph(), test.name),
+            format!("  {} {}", claim.glyph(), test.label()),
             test.place(),
             self.reason(session.analysis())
         ]

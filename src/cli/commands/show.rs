@@ -167,7 +167,7 @@ impl Page<'_> {
         let names = selection
             .tests
             .iter()
-            .map(|&test| self.session.suite().name(test));
+            .map(|&test| self.session.suite().label(test));
         format!("{}  {share} run by {}", file.name, text::some_of(names, 3))
     }
 

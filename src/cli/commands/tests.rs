@@ -99,7 +99,11 @@ impl<'a> TestRow<'a> {
         let ScopedCoverage { ran, reachable } =
             analysis.suite.scoped_coverage(self.id).unwrap_or_default();
         row![
-            format!("  {} {}", self.verdict.glyph(), self.test.name),
+            format!(
+                "  {} {}",
+                self.verdict.glyph(),
+                analysis.suite.label(self.id)
+            ),
             self.verdict.name(),
             self.blocks,
             text::percent(ran, reachable),

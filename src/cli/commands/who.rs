@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::analysis::{Class, Verdict};
-use crate::base::text::{clean, count};
+use crate::base::text::{clean, count, or_unnamed};
 use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, warn, write_left_out, write_table};
@@ -103,7 +103,7 @@ fn write_runners(runners: &[Runner<'_>], out: &mut dyn Write) -> io::Result<()> 
         inferred,
     } in runners
     {
-        let name = format!("  {} {}", verdict.glyph(), test.name);
+        let name = format!("  {} {}", verdict.glyph(), or_unnamed(test.name));
         let note = if *inferred { "inferred" } else { "" };
         rows.push(row![
             name,

@@ -1,5 +1,6 @@
 mod gzip_endings;
 mod older_formats;
+mod unnamed_scopes;
 
 use proptest::prelude::*;
 use proptest::sample::Index;

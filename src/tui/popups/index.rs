@@ -138,7 +138,7 @@ fn entries(loaded: &Loaded) -> Vec<Entry> {
         let package = loaded.short_package(node.package).to_owned();
         entries.push(Entry::new(
             "test",
-            &node.entry.name,
+            node.entry.label(),
             package,
             Target::Test(id),
         ));

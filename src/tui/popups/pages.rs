@@ -92,7 +92,7 @@ pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
         ("Gone", &scene.delta.gone),
     ] {
         if !tests.is_empty() {
-            let names = text::some_of(tests.iter().map(|test| &test.name), 30);
+            let names = text::some_of(tests.iter().map(|test| text::or_unnamed(&test.name)), 30);
             page.heading(&format!("{heading} in the last reload"));
             page.paragraph(&text::clean(&names), Role::Text);
         }
@@ -109,7 +109,7 @@ pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
 pub fn details(scene: &Scene, test: TestId, body: Rect) -> Page {
     let suite = scene.suite();
     let verdict = scene.analysis.tests[test].verdict;
-    let mut page = Page::new(suite.name(test), body);
+    let mut page = Page::new(suite.label(test), body);
     let meaning = meaning_of_verdict(verdict);
     let headline = format!("{} {}: {meaning}", verdict.glyph(), verdict.name());
     page.paragraph(&headline, verdict.into());

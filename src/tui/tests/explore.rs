@@ -303,6 +303,16 @@ fn ctrl_and_alt_with_a_letter_is_still_a_ctrl_key() {
     );
 }
 
+#[test]
+fn an_unnamed_scope_has_a_label_wherever_it_is_shown() {
+    let mut screen = Screen::with_tests(&[("", "[0,1],[1,1]")]);
+    screen.keys("G").shows("a.go · (unnamed)");
+    screen.keys("e").shows("where (unnamed) is written");
+    screen
+        .keys("home f unnamed enter")
+        .shows("a.go · (unnamed)");
+}
+
 fn keys_that_start_no_go() -> Vec<&'static str> {
     let keys = bindings().into_iter().map(|binding| binding.keys[0]);
     keys.filter(|key| !["r", "R", "V", "5"].contains(key))

@@ -29,7 +29,7 @@ pub enum Side {
 impl Comparison {
     pub fn of_tests(tests: &[TestId], suite: &Suite) -> Self {
         let label = match tests {
-            [only] => suite.name(*only).to_owned(),
+            [only] => suite.label(*only).to_owned(),
             _ => count(tests.len(), "test"),
         };
         let keys = tests.iter().map(|&test| suite.key(test)).collect();

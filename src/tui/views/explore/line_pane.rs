@@ -70,7 +70,7 @@ fn draw_row(state: &State, test: TestId, area: Rect, canvas: &mut Canvas<'_>) {
     let left = [
         labels::mark(canvas.marked, &[test]),
         labels::glyph(scene, test),
-        Piece::new(text::or_unnamed(suite.name(test)), role),
+        Piece::new(suite.label(test), role),
     ];
 
     let mut right = Pieces::new();

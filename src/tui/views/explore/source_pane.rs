@@ -260,7 +260,7 @@ fn name_of_selection(state: &State, scene: &Scene) -> String {
     match state.tests.item() {
         Item::All => String::new(),
         Item::Package(package) => format!("tests of {}", scene.loaded().short_package(package)),
-        Item::Node(node) => scene.coverage().nodes[node].entry.name.clone(),
+        Item::Node(node) => scene.coverage().nodes[node].entry.label().to_owned(),
     }
 }
 

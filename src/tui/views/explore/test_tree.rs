@@ -257,7 +257,7 @@ impl TestTree {
             .as_ref()
             .is_none_or(|tests| tests.contains(&test))
             && self.filter.admits(analysis, test)
-            && passes(&self.query, &[suite.name(test), suite.package(test)])
+            && passes(&self.query, &[suite.label(test), suite.package(test)])
     }
 
     /// Tables start folded, unless a filter has picked some of their cases.

@@ -47,7 +47,7 @@ pub fn draw(
 
     let scene = canvas.scene;
     for ((&test, letter), row) in group.iter().zip('a'..).zip(inner.rows().skip(1)) {
-        let name = scene.coverage().short_name(scene.suite().tests[test].node);
+        let name = text::or_unnamed(scene.coverage().short_name(scene.suite().tests[test].node));
         let name = text::pad(&text::fit_end(name, name_width), name_width);
         let mut cells = pieces![format!(" {letter} ") => Role::Muted, name => Role::Text];
         cells.extend(group.iter().map(|&other| cell(overlap, test, other)));

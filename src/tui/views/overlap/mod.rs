@@ -135,7 +135,7 @@ impl OverlapView {
             pairs,
             cursor,
         } = &self.neighbours;
-        let name = subject.map_or("", |test| canvas.scene.suite().name(test));
+        let name = subject.map_or("", |test| canvas.scene.suite().label(test));
         let name = text::fit_end(name, usize::from(area.width).saturating_sub(17));
         let inner = Panel::titled("Nearest to", focus)
             .tag(&name, Role::Unique)
@@ -283,7 +283,7 @@ fn draw_pair(pair: &Pair, area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let half = area.width.saturating_sub(8) / 2;
     let room = usize::from(half).saturating_sub(4);
-    let first = text::fit_end(scene.suite().name(pair.first), room);
+    let first = text::fit_end(scene.suite().label(pair.first), room);
     canvas.write(
         area,
         &labels::named(percent(pair), scene, pair.first, &first),

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 
 use super::rows::{Row, Rows};
 use crate::analysis::{Candidate, Check, Verdict, Weight};
-use crate::base::text::{self, count};
+use crate::base::text::count;
 use crate::model::TestId;
 use crate::query::advice::PlanRequest;
 use crate::session::lanes::{Background, Lane};
@@ -144,7 +144,7 @@ fn draw_row(row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
     };
     match row {
         Row::Rescued { claim, why } => {
-            let left = pieces![" rescued " => Role::Unique, suite.name(claim.test) => Role::Text];
+            let left = pieces![" rescued " => Role::Unique, suite.label(claim.test) => Role::Text];
             canvas.write_noted(area, &left, &Piece::new(why, Role::Unique));
         }
         Row::StandIn { test, group } => {
@@ -153,7 +153,7 @@ fn draw_row(row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
             } else {
                 Piece::new(" keep ", Role::Muted)
             };
-            let name = Piece::new(text::or_unnamed(suite.name(*test)), Role::Accent);
+            let name = Piece::new(suite.label(*test), Role::Accent);
             let package = scene.loaded().short_package(suite.package_id(*test));
             let note = format!("{package}, stands in for {}", group.len());
             canvas.write_noted(area, &[fate, name], &Piece::new(note, Role::Muted));
@@ -170,7 +170,7 @@ fn label(claim: &Candidate, scene: &Scene, marked: &[TestId]) -> Pieces {
     let test = claim.test;
     let stand_in = claim.covered_by[0];
     let name = if suite.package_id(test) == suite.package_id(stand_in) {
-        suite.name(test).to_owned()
+        suite.label(test).to_owned()
     } else {
         scene.analysis.name_seen_from(test, stand_in)
     };

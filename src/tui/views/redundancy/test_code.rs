@@ -104,7 +104,7 @@ impl TestCode {
             Side::Other => Role::Unique,
         };
         let room = usize::from(area.width).saturating_sub(4);
-        let name = self.test.map_or("", |test| scene.suite().name(test));
+        let name = self.test.map_or("", |test| scene.suite().label(test));
         let name = text::fit_end(name, room.saturating_sub(text::width(title) + 3));
         let panel = Panel::titled(title, focus).tag(&name, role);
         let Some(definition) = &self.definition else {
