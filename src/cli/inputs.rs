@@ -9,7 +9,9 @@ use super::config::Config;
 use super::output::{complain, warn};
 use crate::model::Level;
 use crate::session::{GoArguments, Session, Settings};
-use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loader, Options, Scope, Warning};
+use crate::workspace::{
+    CoverDir, HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loader, Options, Scope, Warning,
+};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
@@ -86,6 +88,7 @@ impl Reading {
             hide_generated: self.hide_generated,
             profile_per_test: self.profile_per_test,
             run_to_extract: self.run_to_extract,
+            cover_dir: CoverDir::from_environment(),
         };
         options.excludes.extend(self.config(&options)?.excludes);
         Ok(options)

@@ -7,10 +7,11 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
-use super::discover::{Scope, package_folder};
+use super::discover::Scope;
 use super::excludes::Excludes;
 use super::loaded::{Loaded, PackagePlace};
 use super::options::Options;
+use super::tobari::{Writer, package_with_tests};
 use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::model::{FileId, IdVec, Part, Placement, RecordedFile, Report, merge};
@@ -33,8 +34,8 @@ pub(super) struct Assembler<'a> {
     parts: Vec<Part<'a>>,
     /// The files of each part.
     located: Vec<IdVec<FileId, Located>>,
-    /// By package name, for the reports that lie in their packages' folders.
-    package_folders: BTreeMap<String, &'a Path>,
+    /// By package name, for tobari's reports.
+    package_folders: BTreeMap<String, PathBuf>,
     /// The folders of recorded texts.
     stores: BTreeSet<PathBuf>,
     /// By file name, for those that were asked about.
@@ -110,7 +111,7 @@ impl<'a> Assembler<'a> {
         let store = Store::holding(path);
         self.stores.extend(store.as_ref().map(Store::texts_folder));
         let bases = [
-            package_folder(path),
+            self.options.cover_dir.writer(path).and_then(Writer::folder),
             store.as_ref().and_then(|store| store.folder.parent()),
             path.parent(),
             Some(&self.options.folder),
@@ -127,21 +128,42 @@ impl<'a> Assembler<'a> {
         let part = Part {
             report,
             file_names: names.collect(),
-            placement: self.placement(opened, context.project.as_ref()),
+            placement: self.placement(opened, &files),
             recorded_at: milliseconds(opened.time),
         };
         self.parts.push(part);
         self.located.push(files);
     }
 
-    fn placement(&mut self, opened: &Opened<'a>, project: Option<&Project>) -> Placement {
-        let Some(folder) = package_folder(opened.path) else {
+    fn placement(&mut self, opened: &Opened<'a>, files: &IdVec<FileId, Located>) -> Placement {
+        let Some(folder) = self.package_folder(opened, files) else {
             return Placement::Input(opened.label.clone());
         };
-        let import_path = project.and_then(|project| project.import_path(folder));
+        let import_path =
+            Project::enclosing(&folder).and_then(|project| project.import_path(&folder));
         let name = import_path.unwrap_or_else(|| folder.display().to_string());
         self.package_folders.insert(name.clone(), folder);
         Placement::Package(name)
+    }
+
+    fn package_folder(
+        &self,
+        opened: &Opened<'a>,
+        files: &IdVec<FileId, Located>,
+    ) -> Option<PathBuf> {
+        match self.options.cover_dir.writer(opened.path)? {
+            Writer::Package(folder) => Some(folder.to_owned()),
+            Writer::OneOfSeveral => {
+                let measured = files
+                    .iter()
+                    .filter_map(|file| file.origin.as_ref()?.on_disk()?.parent());
+                package_with_tests(
+                    opened.report,
+                    &measured.collect(),
+                    &self.scope.checkout_folders(),
+                )
+            }
+        }
     }
 
     /// `None` for a file that is excluded or hidden.
@@ -169,7 +191,7 @@ impl<'a> Assembler<'a> {
             .iter()
             .any(|part| matches!(&part.placement, Placement::Input(path) if path == input));
         let folder = match self.package_folders.get(package) {
-            Some(folder) => Some(Origin::Disk(folder.to_path_buf())),
+            Some(folder) => Some(Origin::Disk(folder.clone())),
             None => self.locator.package_folder(package),
         };
         // Go would take a name that starts with a dash for a flag.

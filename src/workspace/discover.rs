@@ -1,5 +1,6 @@
 //! Finds the reports in a module, a workspace or a folder.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -8,6 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::input::holds_sources;
 use super::options::Options;
 use super::programs::is_record;
+use super::tobari::CoverDir;
 use crate::base::disk::files_in;
 use crate::source::Project;
 use crate::store::{Store, reports};
@@ -23,6 +25,7 @@ pub struct Scope {
     /// The folders to search.
     pub folders: Vec<PathBuf>,
     nested_modules: NestedModules,
+    cover_dir: CoverDir,
 }
 
 /// A search that was asked for by name enters them. One of the enclosing checkout does not.
@@ -54,9 +57,13 @@ impl Scope {
             files,
             folders,
             nested_modules: NestedModules::Entered,
+            cover_dir: options.cover_dir.clone(),
         };
         if searches_checkout {
             scope.search_checkout();
+            scope
+                .folders
+                .extend(options.cover_dir.folders_apart_from(&scope.root));
         }
         scope
     }
@@ -89,14 +96,24 @@ impl Scope {
         }
     }
 
-    /// Every folder that the search enters. Git's ignore rules do not apply, as reports are usually ignored.
+    /// The folders of the enclosing module or workspace, whatever inputs were named.
+    pub(super) fn checkout_folders(&self) -> BTreeSet<PathBuf> {
+        let mut whole = self.clone();
+        whole.search_checkout();
+        whole.walk().collect()
+    }
+
+    /// Every folder that the search enters, some of them twice. Git's ignore rules do not apply, as reports are usually ignored.
     pub(super) fn walk(&self) -> impl Iterator<Item = PathBuf> + '_ {
         self.folders.iter().flat_map(move |folder| {
             let entries = WalkDir::new(folder).into_iter();
             entries
                 .filter_entry(move |entry| self.enters(entry))
                 .flatten()
-                .map(DirEntry::into_path)
+                .flat_map(|entry| {
+                    let to_reports = self.cover_dir.folders_below(entry.path());
+                    std::iter::once(entry.into_path()).chain(to_reports)
+                })
         })
     }
 
@@ -147,16 +164,6 @@ fn is_never_searched(folder: &Path) -> bool {
             .is_some_and(|parent| parent.ends_with(Store::NAME)),
         _ => name.starts_with(['.', '_']),
     }
-}
-
-/// DIR, for `DIR/tobari/tobari.json`.
-pub(super) fn package_folder(report: &Path) -> Option<&Path> {
-    let name = report.file_name()?.to_str()?.trim_end_matches(".gz");
-    let folder = report.parent()?;
-    if !folder.ends_with("tobari") || !matches!(name, "tobari.json" | "tobari.toon") {
-        return None;
-    }
-    folder.parent()
 }
 
 /// Recordings are kept at the root, so a folder further in stands for those of its packages.

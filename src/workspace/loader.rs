@@ -10,7 +10,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::assemble::{Assembler, Opened};
-use super::discover::{Scope, package_folder};
+use super::discover::Scope;
 use super::excludes::Excludes;
 use super::input::STANDARD_INPUT;
 use super::loaded::Loaded;
@@ -129,10 +129,12 @@ impl Loader {
             self.slots.entry(found).or_default();
         }
         // A report that is gone will usually be back, unless its package went with it.
+        let may_return = |path: &Path| {
+            let writer = self.options.cover_dir.writer(path);
+            writer.is_some_and(|writer| writer.folder().is_none_or(Path::exists))
+        };
         self.slots.retain(|path, slot| {
-            slot.given.is_some()
-                || path.exists()
-                || (slot.report.is_some() && package_folder(path).is_some_and(Path::exists))
+            slot.given.is_some() || path.exists() || (slot.report.is_some() && may_return(path))
         });
     }
 

@@ -15,12 +15,14 @@ mod running;
 mod slot;
 #[cfg(test)]
 mod tests;
+mod tobari;
 mod watch;
 
 pub use discover::Scope;
 pub use loaded::{Loaded, Warning};
 pub use loader::{Generated, Loader};
 pub use options::Options;
+pub use tobari::CoverDir;
 pub use watch::{Changes, Watcher};
 
 /// What to say when there is nothing to open.

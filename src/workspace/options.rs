@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::tobari::CoverDir;
 use crate::base::paths;
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,7 @@ pub struct Options {
     pub hide_generated: bool,
     pub profile_per_test: bool,
     pub run_to_extract: bool,
+    pub cover_dir: CoverDir,
 }
 
 impl Options {

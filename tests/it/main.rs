@@ -37,5 +37,6 @@ mod store;
 mod support;
 #[cfg(unix)]
 mod terminal;
+mod tobari_folders;
 #[cfg(unix)]
 mod verify;

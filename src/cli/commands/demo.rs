@@ -9,6 +9,7 @@ use crate::base::shell::quote;
 use crate::cli::inputs::Reading;
 use crate::cli::status::Status;
 use crate::task::unpack::write_demo;
+use crate::workspace::CoverDir;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -44,8 +45,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .tempdir()
         .context("cannot make a temporary folder; set TMPDIR")?;
     write_demo(scratch.path())?;
-    let options = arguments
+    let mut options = arguments
         .reading
         .options_in(scratch.path().to_owned(), &[])?;
+    // The user's own reports are no part of the demo.
+    options.cover_dir = CoverDir::default();
     explore::open(options, &arguments.reading, &arguments.screen)
 }

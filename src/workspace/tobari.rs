@@ -1,0 +1,169 @@
+//! Where tobari writes its reports, and which package wrote one.
+
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
+
+use itertools::Itertools;
+
+use crate::base::paths;
+use crate::model::Report;
+use crate::source::{Origin, TestFiles};
+
+const FOLDER: &str = "tobari";
+
+/// The value of `TOBARI_COVERDIR`. A package's tests write into `tobari/` below it, starting from their own folder.
+#[derive(Clone, Debug, Default)]
+pub struct CoverDir {
+    /// Without `.`, and with `..` only at its start. Empty if the variable is not set.
+    path: PathBuf,
+}
+
+/// What a report's path says of the package that wrote it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Writer<'a> {
+    /// The one in this folder.
+    Package(&'a Path),
+    /// Several packages write to this path.
+    OneOfSeveral,
+}
+
+impl CoverDir {
+    pub fn from_environment() -> Self {
+        Self::new(
+            std::env::var_os("TOBARI_COVERDIR")
+                .unwrap_or_default()
+                .as_ref(),
+        )
+    }
+
+    pub(super) fn new(value: &Path) -> Self {
+        let path = if value.is_absolute() {
+            without_links(&paths::absolute(value))
+        } else {
+            paths::slashed(value).into()
+        };
+        Self { path }
+    }
+
+    /// How many levels it goes up before it goes down.
+    fn levels_up(&self) -> usize {
+        let components = self.path.components();
+        components
+            .filter(|&part| part == Component::ParentDir)
+            .count()
+    }
+
+    /// The names of the folders that it goes down through.
+    fn way_down(&self) -> PathBuf {
+        self.path.components().skip(self.levels_up()).collect()
+    }
+
+    /// The folders of reports that a search of `root` would not come to. They need not exist.
+    pub(super) fn folders_apart_from(&self, root: &Path) -> Vec<PathBuf> {
+        if self.path.is_absolute() {
+            return vec![self.path.join(FOLDER)];
+        }
+        let above = root.ancestors().skip(1).take(self.levels_up());
+        above
+            .map(|folder| folder.join(self.way_down()).join(FOLDER))
+            .collect()
+    }
+
+    /// The folders that lead from `start` to reports, as far as they exist. A search may skip such names as `.cover`.
+    pub(super) fn folders_below(&self, start: &Path) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        if self.path.is_absolute() || self.path.as_os_str().is_empty() {
+            return folders;
+        }
+        let mut folder = start.to_owned();
+        for name in &self.way_down().join(FOLDER) {
+            folder.push(name);
+            if !folder.is_dir() {
+                break;
+            }
+            folders.push(folder.clone());
+        }
+        folders
+    }
+
+    /// `None` for a file that is not named as tobari names its reports.
+    pub(super) fn writer<'a>(&self, report: &'a Path) -> Option<Writer<'a>> {
+        let name = report.file_name()?.to_str()?.trim_end_matches(".gz");
+        let folder = report.parent()?;
+        if !folder.ends_with(FOLDER) || !matches!(name, "tobari.json" | "tobari.toon") {
+            return None;
+        }
+        let base = folder.parent()?;
+        let way_down = self.way_down();
+        if self.path.as_os_str().is_empty() || !base.ends_with(&way_down) {
+            return Some(Writer::Package(base));
+        }
+        // A package that has the folder's name writes there too, in a run without the variable.
+        let is_package = || {
+            !TestFiles::read(&Origin::Disk(base.to_owned()))
+                .tests()
+                .is_empty()
+        };
+        if self.path.is_absolute() || self.levels_up() > 0 || is_package() {
+            return Some(Writer::OneOfSeveral);
+        }
+        base.ancestors()
+            .nth(way_down.components().count())
+            .map(Writer::Package)
+    }
+}
+
+impl<'a> Writer<'a> {
+    pub fn folder(self) -> Option<&'a Path> {
+        match self {
+            Self::Package(folder) => Some(folder),
+            Self::OneOfSeveral => None,
+        }
+    }
+}
+
+/// The current folder has no links in it, and one report under two paths would count twice.
+fn without_links(path: &Path) -> PathBuf {
+    // Windows would give a spelling that no other path has.
+    if cfg!(windows) {
+        return path.to_owned();
+    }
+    let resolved = path.ancestors().find_map(|start| {
+        let rest = path.strip_prefix(start).ok()?;
+        Some(start.canonicalize().ok()?.join(rest))
+    });
+    resolved.unwrap_or_else(|| path.to_owned())
+}
+
+/// The one package among `folders` that has every test of a report. `measured` has the folders of the report's files.
+pub(super) fn package_with_tests(
+    report: &Report,
+    measured: &BTreeSet<&Path>,
+    folders: &BTreeSet<PathBuf>,
+) -> Option<PathBuf> {
+    let functions = report
+        .entries
+        .iter()
+        .filter_map(|entry| entry.name.split('/').next());
+    let tests: BTreeSet<&str> = functions.filter(|name| name.starts_with("Test")).collect();
+    let is_of_this_checkout = measured.iter().any(|&folder| folders.contains(folder));
+    if tests.is_empty() || !is_of_this_checkout {
+        return None;
+    }
+    let has_tests = |folder: &Path| {
+        let files = TestFiles::read(&Origin::Disk(folder.to_owned()));
+        tests.iter().all(|name| files.index().is_test(name))
+    };
+    // Without `-coverpkg`, a package measures only itself.
+    if let Ok(&only) = measured.iter().exactly_one()
+        && has_tests(only)
+    {
+        return Some(only.to_owned());
+    }
+    folders
+        .iter()
+        .filter(|folder| has_tests(folder))
+        .exactly_one()
+        .ok()
+        .cloned()
+}
