@@ -10,6 +10,7 @@ use crate::format::{cobertura, coverprofile, json, lcov};
 use crate::model::{BlockId, Entry, IdRange, IdVec, Report, Suite};
 use crate::session::Session;
 use crate::source::{Listing, Origin, Project, State};
+use crate::syntax::Code;
 use crate::workspace::{Loaded, Warning};
 
 /// A damaged report can claim a block of four billion lines.
@@ -129,17 +130,22 @@ fn lines_of_blocks(loaded: &Loaded) -> IdVec<BlockId, Vec<u32>> {
     let mut lines = IdVec::from_vec(vec![Vec::new(); coverage.blocks.len()]);
     for (id, file) in coverage.files.iter_enumerated() {
         let source = loaded.sources.read(id);
-        if !source.fits {
+        let Some(text) = source.text.as_ref().filter(|_| source.fits) else {
             for block in file.blocks {
                 let touched = coverage.blocks[block].span.lines().filter(|&line| line > 0);
                 lines[block].extend(touched.take(LONGEST_BLOCK));
             }
             continue;
-        }
+        };
+        let code = Code::of(text.bytes());
         let listing = Listing::new(coverage, id, &source);
         for row in 0..listing.rows() {
-            for block in listing.telling_blocks(row) {
-                lines[block].push(listing.number(row));
+            let line = listing.number(row);
+            let start = text.line_start(line);
+            for (block, bytes) in listing.spans(row) {
+                if code.is_in(start + bytes.start..start + bytes.end) {
+                    lines[block].push(line);
+                }
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod cases;
 mod changes;
+mod code;
 mod comments;
 mod declarations;
 mod file;
@@ -19,6 +20,7 @@ mod tree;
 
 pub use cases::{Age, Certainty, Form, History, TestIndex};
 pub use changes::{EditedFunction, Edits};
+pub use code::Code;
 pub use declarations::package_name;
 pub use functions::{declaration_lines, functions};
 pub use stores::stores_to_variables;

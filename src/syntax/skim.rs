@@ -85,7 +85,7 @@ fn is_in_word(byte: u8) -> bool {
 }
 
 /// Words, strings and single marks.
-fn tokens(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
+pub(super) fn tokens(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {

@@ -117,3 +117,34 @@ fn an_export_never_replaces_an_input_with_less_and_warns_of_stale_sources() {
         .ok()
         .says("a.go changed since the recording");
 }
+
+#[test]
+fn only_lines_with_code_are_in_the_line_formats() {
+    let source = "package m
+
+func F(b bool) string { // 3
+	// 4
+
+	if b { /* 6
+		7 */
+		return `8
+
+// 10
+}`
+	}
+	return \"\" // 13
+}
+";
+    let profile = "mode: set\na.go:3.23,6.7 1 1\na.go:6.7,12.3 1 0\na.go:13.2,13.11 1 1\n";
+    let expected = [(6, 1), (8, 0), (9, 0), (10, 0), (11, 0), (13, 1)];
+    let folder = Folder::module();
+    folder.write("a.go", source).write("c.out", profile);
+    let export = |format| folder.noren(&["export", "--format", format, "c.out"]).ok();
+
+    let lcov = expected.map(|(line, hits)| format!("DA:{line},{hits}"));
+    export("lcov").says(&format!("a.go {} LF:6 LH:2", lcov.join(" ")));
+    let xml = expected.map(|(line, hits)| format!(r#"<line number="{line}" hits="{hits}"/>"#));
+    export("cobertura")
+        .says(&format!("<lines> {} </lines>", xml.join(" ")))
+        .says(r#"lines-covered="2" lines-valid="6""#);
+}
