@@ -1,6 +1,6 @@
 //! `noren export`.
 
-use crate::support::{Folder, report};
+use crate::support::{Folder, NOREN, Ran, SOURCE, report};
 
 #[test]
 fn a_merged_export_loses_nothing_and_moves_to_another_checkout() {
@@ -147,4 +147,64 @@ func F(b bool) string { // 3
     export("cobertura")
         .says(&format!("<lines> {} </lines>", xml.join(" ")))
         .says(r#"lines-covered="2" lines-valid="6""#);
+}
+
+/// Exports `c.out`, a profile of `files`, from the folder `start`.
+fn export_from(folder: &Folder, start: &str, files: &[&str], flags: &[&str]) -> Ran {
+    let rows: Vec<String> = files
+        .iter()
+        .map(|file| format!("{file}:7.2,7.10 1 1\n"))
+        .collect();
+    folder.write(
+        &format!("{start}/c.out"),
+        format!("mode: set\n{}", rows.concat()),
+    );
+    let mut command = folder.command(NOREN, &[&["export", "c.out", "--format"], flags].concat());
+    Ran::of(command.current_dir(folder.path(start))).ok()
+}
+
+#[test]
+fn relative_cobertura_names_start_at_the_top_of_the_repository() {
+    let folder = Folder::empty();
+    folder
+        .write("go/svc/go.mod", "module ex/m\n")
+        .write("go/svc/a.go", SOURCE)
+        .write("go/svc/p/a.go", SOURCE);
+    let files = ["ex/m/a.go", "ex/m/p/a.go", "ex/m/gone.go"];
+    export_from(&folder, "go/svc", &files, &["cobertura", "--relative"]).says(r#"filename="a.go""#);
+
+    folder.commit("one");
+    for start in ["go/svc", "go/svc/p"] {
+        export_from(&folder, start, &files, &["cobertura", "--relative"])
+            .says("<source>.</source>")
+            .says(r#"filename="go/svc/a.go""#)
+            .says(r#"filename="go/svc/p/a.go""#)
+            .says(r#"filename="go/svc/gone.go""#);
+        export_from(&folder, start, &files, &["cobertura"])
+            .says("/go/svc</source>")
+            .says(r#"filename="p/a.go""#);
+        export_from(&folder, start, &files, &["lcov", "--relative"]).says("SF:p/a.go");
+    }
+}
+
+#[test]
+fn cobertura_names_reach_every_module_of_a_workspace() {
+    let folder = Folder::empty();
+    folder.write("work/go.work", "go 1.22\nuse ./svc\nuse ../lib\n");
+    for (place, module) in [("work/svc", "ex/svc"), ("lib", "ex/lib")] {
+        folder
+            .write(&format!("{place}/go.mod"), format!("module {module}\n"))
+            .write(&format!("{place}/a.go"), SOURCE);
+    }
+    folder.commit("one");
+    let top = folder.root().file_name().unwrap().to_string_lossy();
+    for (flags, source) in [
+        (&["cobertura", "--relative"][..], "."),
+        (&["cobertura"], &top),
+    ] {
+        export_from(&folder, "work/svc", &["ex/svc/a.go", "ex/lib/a.go"], flags)
+            .says(&format!("{source}</source>"))
+            .says(r#"filename="work/svc/a.go""#)
+            .says(r#"filename="lib/a.go""#);
+    }
 }

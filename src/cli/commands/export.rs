@@ -20,7 +20,7 @@ pub struct Arguments {
     /// Write to this file, atomically [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Write paths relative to the module or workspace
+    /// Write paths relative to the module or workspace; for cobertura, to the git repository
     #[arg(long)]
     relative: bool,
     /// With -o, print what was written as JSON

@@ -1,10 +1,13 @@
 //! The merged recording in another format.
 
+mod base;
+
 use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
+use self::base::Base;
 use crate::base::paths;
 use crate::format::{cobertura, coverprofile, json, lcov};
 use crate::model::{BlockId, Entry, IdRange, IdVec, Report, Suite};
@@ -27,7 +30,7 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Paths {
     Absolute,
-    /// From the module or workspace.
+    /// From the module or workspace. For Cobertura, from the top of the repository.
     Relative,
 }
 
@@ -35,6 +38,7 @@ pub struct Export<'a> {
     loaded: &'a Loaded,
     format: Format,
     paths: Paths,
+    base: Base,
     report: Report,
 }
 
@@ -49,10 +53,17 @@ impl<'a> Export<'a> {
             "nothing was exported, as it would lack an input that could not be read; \
              repair or remove that input"
         );
+        let base = match (format, paths) {
+            // GitLab ignores a relative `<source>`, and takes each name from the top of the repository.
+            (Format::Cobertura, Paths::Relative) => Base::repository(loaded),
+            (Format::Cobertura, Paths::Absolute) => Base::nearest(loaded),
+            _ => Base::root(loaded),
+        };
         let mut export = Self {
             loaded,
             format,
             paths,
+            base,
             report: loaded.coverage.to_report(),
         };
         export.name_files();
@@ -83,7 +94,7 @@ impl<'a> Export<'a> {
             Format::Lcov => lcov::write(&self.report, &lines_of_blocks(self.loaded), out),
             Format::Cobertura => {
                 let root = match self.paths {
-                    Paths::Absolute => paths::slashed(&self.loaded.root),
+                    Paths::Absolute => paths::slashed(&self.base.folder),
                     Paths::Relative => ".".to_owned(),
                 };
                 cobertura::write(&self.report, &lines_of_blocks(self.loaded), &root, out)
@@ -105,7 +116,7 @@ impl<'a> Export<'a> {
             {
                 file.path.clone_from(import_path);
             } else if self.format == Format::Cobertura || self.paths == Paths::Relative {
-                file.path.clone_from(&self.loaded.coverage.files[id].name);
+                file.path = self.base.name_of(self.loaded, id);
             } else if let Some(path) = on_disk {
                 file.path = path.to_string_lossy().into_owned();
             }
