@@ -25,7 +25,8 @@ struct ToolInput {
 
 /// Whatever cannot be understood goes through: a hook that fails would stop all of an agent's work.
 pub fn run() -> Status {
-    let Some(better) = read_script().and_then(|script| rewritten(&script)) else {
+    let goflags = std::env::var("GOFLAGS").unwrap_or_default();
+    let Some(better) = read_script().and_then(|script| rewritten(&script, &goflags)) else {
         return Status::Fine;
     };
     let better = better
