@@ -2,7 +2,11 @@
 //!
 //! Folders are watched, never files: a file's watch dies when another is renamed over it.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod stamps;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
@@ -10,8 +14,8 @@ use std::time::{Duration, Instant};
 use notify::event::ModifyKind;
 use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
+use self::stamps::Stamps;
 use super::discover::Scope;
-use super::input::Stamp;
 use super::programs::is_record;
 use super::running::Running;
 use crate::base::disk::files_in;
@@ -30,7 +34,7 @@ const WATCH_EACH_FOLDER: bool = cfg!(target_os = "linux");
 pub struct Changes {
     /// Inputs that were written, and folders that came or went.
     pub inputs: Vec<PathBuf>,
-    /// Go files that were written.
+    /// Go files that were written, came or went.
     pub sources: Vec<PathBuf>,
     /// Why watching gave way to polling, the one time that it does.
     pub polling: Option<String>,
@@ -57,6 +61,8 @@ struct Watch {
     files: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
     running: Running,
+    /// Every change up to these has been noted.
+    stamps: Stamps,
     signals: Receiver<Signal>,
 }
 
@@ -64,35 +70,39 @@ struct Watch {
 #[derive(Default)]
 struct Burst {
     changes: Changes,
-    /// Folders came or went, so some may need watches.
+    /// Folders came or went, or events were lost. Some folders may need watches, and some changes had no event.
     reshaped: bool,
 }
 
-/// `None` for a named input that is not there.
-type Stamps = BTreeMap<PathBuf, Option<Stamp>>;
+/// The system's side of watching. Its events arrive as signals.
+trait Backend {
+    fn add(&mut self, folder: &Path, mode: RecursiveMode) -> notify::Result<()>;
+}
+
+impl Backend for RecommendedWatcher {
+    fn add(&mut self, folder: &Path, mode: RecursiveMode) -> notify::Result<()> {
+        self.watch(folder, mode)
+    }
+}
 
 impl Watcher {
     /// Returns once the watches are in place, so that a load after it misses nothing.
     pub fn start(scope: Scope, report: impl Fn(Changes) + Send + 'static) -> Self {
         let (sender, signals) = mpsc::channel();
         let mut watch = Watch::new(scope, signals);
-        let backend = watch.start_backend(sender.clone());
-        let stamps = if backend.is_err() {
-            watch.stamps()
-        } else {
-            Stamps::new()
-        };
-        std::thread::spawn(move || {
-            if let Err(error) = backend.and_then(|backend| watch.listen(backend, &report)) {
-                report(Changes {
-                    polling: Some(notify::Error::new(error.kind).to_string()),
-                    ..Changes::default()
-                });
-                watch.poll(stamps, &report);
-            }
-        });
+        let backend = watch.begin(system_backend(sender.clone()));
+        std::thread::spawn(move || watch.follow(backend, &report));
         Self { signals: sender }
     }
+}
+
+fn system_backend(events: Sender<Signal>) -> notify::Result<RecommendedWatcher> {
+    // Without the mask, a reload's own reading would set off the next one.
+    let config = Config::default().with_event_kinds(EventKindMask::CORE);
+    let forward = move |event| {
+        let _ = events.send(Signal::Event(event));
+    };
+    RecommendedWatcher::new(forward, config)
 }
 
 impl Drop for Watcher {
@@ -112,19 +122,28 @@ impl Watch {
             scope,
             folders: BTreeSet::new(),
             running: Running::default(),
+            stamps: Stamps::default(),
             signals,
         }
     }
 
-    fn start_backend(&mut self, events: Sender<Signal>) -> notify::Result<RecommendedWatcher> {
-        // Without the mask, a reload's own reading would set off the next one.
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let forward = move |event| {
-            let _ = events.send(Signal::Event(event));
-        };
-        let mut backend = RecommendedWatcher::new(forward, config)?;
-        self.add_folders(&mut backend)?;
-        Ok(backend)
+    /// Takes the first stamps and places the watches.
+    fn begin<B: Backend>(&mut self, backend: notify::Result<B>) -> notify::Result<B> {
+        let backend =
+            backend.and_then(|mut backend| self.add_folders(&mut backend).map(|()| backend));
+        self.stamps = self.stamps_now();
+        backend
+    }
+
+    /// Listens for as long as the system allows, and polls from then on.
+    fn follow(&mut self, backend: notify::Result<impl Backend>, report: &impl Fn(Changes)) {
+        if let Err(error) = backend.and_then(|backend| self.listen(backend, report)) {
+            report(Changes {
+                polling: Some(notify::Error::new(error.kind).to_string()),
+                ..Changes::default()
+            });
+            self.poll(report);
+        }
     }
 
     /// The named files and the folders that are searched.
@@ -132,7 +151,18 @@ impl Watch {
         self.files.iter().chain(&self.scope.folders)
     }
 
-    fn add_folders(&mut self, backend: &mut RecommendedWatcher) -> notify::Result<()> {
+    fn add_folders(&mut self, backend: &mut impl Backend) -> notify::Result<()> {
+        // A folder that is made between the search and its parent's watch raises no event.
+        loop {
+            let watched = self.folders.len();
+            self.add_present_folders(backend)?;
+            if self.folders.len() == watched {
+                return Ok(());
+            }
+        }
+    }
+
+    fn add_present_folders(&mut self, backend: &mut impl Backend) -> notify::Result<()> {
         let (trees, mode) = if WATCH_EACH_FOLDER {
             (self.scope.walk().collect(), RecursiveMode::NonRecursive)
         } else {
@@ -150,9 +180,6 @@ impl Watch {
         for folder in above {
             self.add_folder(folder, RecursiveMode::NonRecursive, backend)?;
         }
-        for path in self.scope.reports().iter().chain(&self.files) {
-            self.running.add_if_held(path);
-        }
         Ok(())
     }
 
@@ -160,12 +187,12 @@ impl Watch {
         &mut self,
         folder: PathBuf,
         mode: RecursiveMode,
-        backend: &mut RecommendedWatcher,
+        backend: &mut impl Backend,
     ) -> notify::Result<()> {
         if self.folders.contains(&folder) {
             return Ok(());
         }
-        match backend.watch(&folder, mode) {
+        match backend.add(&folder, mode) {
             Ok(()) => {
                 self.folders.insert(folder);
                 Ok(())
@@ -178,7 +205,7 @@ impl Watch {
 
     fn listen(
         &mut self,
-        mut backend: RecommendedWatcher,
+        mut backend: impl Backend,
         report: &impl Fn(Changes),
     ) -> notify::Result<()> {
         let mut next_look = Instant::now();
@@ -206,13 +233,27 @@ impl Watch {
             let Some(burst) = self.gather(first) else {
                 return Ok(());
             };
-            if burst.reshaped {
-                self.add_folders(&mut backend)?;
-            }
-            if !burst.changes.is_empty() {
-                report(burst.changes);
-            }
+            self.conclude(burst, &mut backend, report)?;
         }
+    }
+
+    /// Reports a burst, also when its folders are more than can be watched.
+    fn conclude(
+        &mut self,
+        mut burst: Burst,
+        backend: &mut impl Backend,
+        report: &impl Fn(Changes),
+    ) -> notify::Result<()> {
+        let mut watching = Ok(());
+        if burst.reshaped {
+            // Watches first, so that whatever the stamps miss raises an event.
+            watching = self.add_folders(backend);
+            self.compare_stamps(&mut burst.changes);
+        }
+        if !burst.changes.is_empty() {
+            report(burst.changes);
+        }
+        watching
     }
 
     /// `None` if it was told to stop meanwhile.
@@ -232,6 +273,8 @@ impl Watch {
 
     fn note(&mut self, event: notify::Result<notify::Event>, burst: &mut Burst) {
         let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+            // A folder may have been made anew meanwhile, and lost its watch.
+            self.folders.clear();
             burst.changes.inputs.push(self.scope.root.clone());
             burst.reshaped = true;
             return;
@@ -255,54 +298,53 @@ impl Watch {
                 if is_record(&path) {
                     self.running.add(&path);
                 }
+                self.stamps.refresh(&path);
                 burst.changes.inputs.push(path);
             } else if inside && is_source(&path) {
+                self.stamps.refresh(&path);
                 burst.changes.sources.push(path);
             }
         }
     }
 
-    fn stamps(&self) -> Stamps {
+    /// Also starts to follow the records of running programs, whose stamps say nothing.
+    fn stamps_now(&mut self) -> Stamps {
         let listed = self.scope.walk().flat_map(|folder| files_in(&folder));
-        listed
-            .filter(|path| is_report(path) || is_source(path))
-            .chain(self.files.iter().cloned())
-            .map(|path| {
-                let stamp = path.metadata().ok().map(|about| Stamp::of(&about));
-                (path, stamp)
-            })
-            .collect()
+        let watched = listed.filter(|path| is_report(path) || is_source(path));
+        let stamps = Stamps::of(watched.chain(self.files.iter().cloned()));
+        for path in stamps.paths() {
+            self.running.add_if_held(path);
+        }
+        stamps
     }
 
-    fn poll(&mut self, mut before: Stamps, report: &impl Fn(Changes)) {
-        while !matches!(
-            self.signals.recv_timeout(POLL_EVERY),
-            Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected)
-        ) {
-            let now = self.stamps();
-            let changes = self.changes_between(&before, &now);
+    /// Adds what has changed since it was last noted.
+    fn compare_stamps(&mut self, changes: &mut Changes) {
+        let now = self.stamps_now();
+        for path in now.changed_since(&self.stamps) {
+            if is_source(&path) {
+                changes.sources.push(path);
+            } else {
+                changes.inputs.push(path);
+            }
+        }
+        self.stamps = now;
+    }
+
+    fn poll(&mut self, report: &impl Fn(Changes)) {
+        loop {
+            match self.signals.recv_timeout(POLL_EVERY) {
+                Ok(Signal::Stop) | Err(RecvTimeoutError::Disconnected) => return,
+                // It is left from listening, and the stamps will tell of it.
+                Ok(Signal::Event(_)) => continue,
+                Err(RecvTimeoutError::Timeout) => {}
+            }
+            let mut changes = Changes::default();
+            self.compare_stamps(&mut changes);
+            changes.inputs.extend(self.running.changed());
             if !changes.is_empty() {
                 report(changes);
             }
-            before = now;
-        }
-    }
-
-    fn changes_between(&mut self, before: &Stamps, now: &Stamps) -> Changes {
-        for path in now.keys() {
-            self.running.add_if_held(path);
-        }
-        let mut changed: BTreeSet<PathBuf> = self.running.changed().into_iter().collect();
-        let all = now.keys().chain(before.keys());
-        changed.extend(
-            all.filter(|&path| now.get(path) != before.get(path))
-                .cloned(),
-        );
-        let (sources, inputs) = changed.into_iter().partition(|path| is_source(path));
-        Changes {
-            inputs,
-            sources,
-            polling: None,
         }
     }
 }
@@ -321,67 +363,4 @@ fn is_source(path: &Path) -> bool {
     path.file_name()
         .and_then(|name| name.to_str())
         .is_some_and(|name| name.ends_with(".go") && !name.starts_with('.'))
-}
-
-#[cfg(test)]
-mod tests {
-    use notify::event::{CreateKind, Event};
-
-    use super::*;
-    use crate::workspace::options::Options;
-
-    fn watch(folder: &Path) -> Watch {
-        let options = Options {
-            folder: folder.to_owned(),
-            inputs: vec![folder.to_owned()],
-            ..Options::default()
-        };
-        let (_, signals) = mpsc::channel();
-        Watch::new(Scope::of(&options), signals)
-    }
-
-    #[test]
-    fn events_are_sorted_into_inputs_sources_and_noise() {
-        let folder = tempfile::tempdir().unwrap();
-        let root = folder.path();
-        let mut watch = watch(root);
-        let created = |name: &str| {
-            Ok(Event::new(EventKind::Create(CreateKind::Any)).add_path(root.join(name)))
-        };
-        let mut burst = Burst::default();
-        for name in [
-            "a.go",
-            ".a.go",
-            "notes.json",
-            "p/tobari/tobari.json",
-            "/elsewhere/b.go",
-        ] {
-            watch.note(created(name), &mut burst);
-        }
-        assert_eq!(burst.changes.sources, [root.join("a.go")]);
-        assert_eq!(burst.changes.inputs, [root.join("p/tobari/tobari.json")]);
-        assert!(!burst.reshaped);
-
-        std::fs::create_dir(root.join("new")).unwrap();
-        watch.note(created("new"), &mut burst);
-        assert!(burst.reshaped);
-    }
-
-    #[test]
-    fn polling_sees_files_that_came_went_or_changed() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = |name: &str| folder.path().join(name);
-        for name in ["edited.go", "gone.go", "same.go"] {
-            std::fs::write(path(name), "1").unwrap();
-        }
-        let mut watch = watch(folder.path());
-        let before = watch.stamps();
-        std::fs::write(path("edited.go"), "22").unwrap();
-        std::fs::rename(path("gone.go"), path("new.go")).unwrap();
-        let changes = watch.changes_between(&before, &watch.stamps());
-        assert_eq!(
-            changes.sources,
-            ["edited.go", "gone.go", "new.go"].map(path)
-        );
-    }
 }
