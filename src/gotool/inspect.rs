@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
 use super::command::finish;
+use super::toolchain::command_in;
 use super::{Invocation, Toolchain};
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
@@ -30,10 +30,7 @@ pub fn inspect<T: DeserializeOwned>(
     packages: &[String],
     observer: Observer<'_>,
 ) -> Result<T> {
-    let mut command = Command::new(inspector(toolchain, observer)?);
-    command
-        .current_dir(&toolchain.folder)
-        .env("PWD", &toolchain.folder);
+    let mut command = command_in(&inspector(toolchain, observer)?, &toolchain.folder);
     command
         .arg(question)
         .args(invocation.list_flags())

@@ -176,7 +176,12 @@ fn pattern_from(folder: &Path, module: &Path) -> String {
 }
 
 fn go_in(folder: &Path) -> Command {
-    let mut command = Command::new("go");
+    command_in("go".as_ref(), folder)
+}
+
+/// For `go`, and for a program that starts it.
+pub(super) fn command_in(program: &Path, folder: &Path) -> Command {
+    let mut command = Command::new(program);
     // Go believes PWD, which through a link would give other paths than noren sees.
     command
         .current_dir(folder)

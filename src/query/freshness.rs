@@ -31,6 +31,7 @@ struct Inquiry<'a> {
 
 /// What `go` builds one package from.
 struct Built {
+    import_path: String,
     go_files: Vec<PathBuf>,
     /// By path from the root.
     embedded: BTreeSet<String>,
@@ -306,16 +307,17 @@ impl Inquiry<'_> {
                 || self.folder_of(*id).as_deref() == Some(folder)
         };
         let holders: Vec<PackageId> = coverage.packages.indices().filter(may_hold).collect();
+        let package = self.built.as_ref().and_then(|built| built.get(folder));
+        let left_out = package.and_then(|package| coverage.left_out.get(&package.import_path));
         let is_recorded = |name: &str| {
-            holders.iter().any(|&id| {
-                let package = &coverage.packages[id];
-                coverage.find_node(&package.name, name).is_some()
-                    || package
-                        .about
-                        .left_out
-                        .iter()
-                        .any(|function| function == name)
-            })
+            let holds = |&id: &PackageId| {
+                coverage
+                    .find_node(&coverage.packages[id].name, name)
+                    .is_some()
+            };
+            holders.iter().any(holds)
+                || left_out
+                    .is_some_and(|functions| functions.iter().any(|function| function == name))
         };
 
         let written = TestFiles::of(
@@ -342,6 +344,7 @@ fn files_by_go(session: &Session) -> Result<BTreeMap<String, Built>> {
             paths::slashed(path.strip_prefix(&toolchain.project.root).unwrap_or(path))
         };
         let built = Built {
+            import_path: package.import_path.clone(),
             go_files: package.sources().chain(package.test_files()).collect(),
             embedded: package.embedded().map(|path| name_of(&path)).collect(),
         };

@@ -120,11 +120,11 @@ impl Inspection<'_> {
         }
 
         let total = self.session.analysis().total;
-        let packages = self.session.loaded().coverage.packages.iter();
+        let left_out = self.session.loaded().coverage.left_out.values();
         let mut figures = Figures {
             statements: total.statements(),
             covered_statements: total.covered(),
-            tests_left_out: packages.map(|package| package.about.left_out.len()).sum(),
+            tests_left_out: left_out.map(Vec::len).sum(),
             diff: None,
         };
         let mut doubts = Vec::new();

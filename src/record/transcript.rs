@@ -165,6 +165,7 @@ impl Transcript {
         if let Some(package) = package_not_built(line)
             && event.test.is_empty()
             && ["", package].contains(&event.package)
+            && !self.package(package).started_tests
         {
             self.package(package).broken = true;
         } else if event.package.is_empty() {

@@ -157,9 +157,9 @@ impl Update<'_> {
             ..fresh.about.clone()
         };
         // A look at a few tests, or a start that failed, does not change how the package is tested.
-        let is_a_look =
-            self.chooses_tests() || fresh.entries.is_empty() || !self.absences.missed.is_empty();
-        about.flags = if is_a_look {
+        about.flags = if fresh.entries.is_empty() {
+            earlier.about.flags.clone()
+        } else if self.chooses_tests() || !self.absences.missed.is_empty() {
             kept_flags::joined(&earlier.about.flags, &fresh.about.flags)
         } else {
             kept_flags::joined(&fresh.about.flags, &earlier.about.flags)

@@ -62,6 +62,14 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
         totals,
         ..Coverage::default()
     };
+    for about in parts.iter().map(|part| &part.report.about) {
+        if let Some(package) = &about.package {
+            coverage
+                .left_out
+                .entry(package.clone())
+                .or_insert_with(|| about.left_out.clone());
+        }
+    }
     add_packages(&mut coverage, packages);
     coverage
 }

@@ -58,9 +58,7 @@ pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted>
             && let Some(own) = &own
         {
             entry.parent.clone_from(&own.parent);
-            if !runs.prefixes.contains(&entry.name) {
-                entry.outcome = own.outcome;
-            }
+            entry.outcome = own.outcome;
         }
         // A parent may well end otherwise without its subtests.
         let is_alike = own
@@ -84,12 +82,24 @@ pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted>
         }
         report.entries.push(entry);
     }
+    fail_parents(&mut report.entries);
     report.whole_files = true;
     report.totals = Some(report.totals_covering_entries());
     Ok(Counted {
         report: report.normalised(),
         unmeasured,
     })
+}
+
+/// A test has failed as soon as a subtest has, even if it never ends. Parents come first.
+fn fail_parents(entries: &mut [Entry]) {
+    let mut failed = FxHashSet::default();
+    for entry in entries.iter_mut().rev() {
+        if entry.outcome == Some(Outcome::Fail) || failed.contains(&entry.name) {
+            entry.outcome = Some(Outcome::Fail);
+            failed.extend(entry.parent.clone());
+        }
+    }
 }
 
 impl Runs {

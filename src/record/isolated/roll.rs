@@ -14,6 +14,8 @@ pub(super) enum Rounds {
 
 pub(super) struct Roll {
     rounds: Rounds,
+    /// Counts events.
+    clock: usize,
     /// In the order in which they started, so parents come first.
     tests: Vec<Test>,
     places: FxHashMap<String, usize>,
@@ -23,7 +25,11 @@ pub(super) struct Roll {
 
 struct Test {
     name: String,
-    parent: Option<usize>,
+    /// The tests with a name above its own that were not paused when it started, the nearest first.
+    above: Vec<usize>,
+    /// Both by `Roll::clock`, in its latest round.
+    started_at: usize,
+    changed_at: usize,
     state: State,
     /// The worst of its earlier rounds.
     earlier: Option<Outcome>,
@@ -47,6 +53,7 @@ impl Roll {
     pub fn new(rounds: Rounds) -> Self {
         Self {
             rounds,
+            clock: 0,
             tests: Vec::new(),
             places: FxHashMap::default(),
             mentioned: FxHashSet::default(),
@@ -58,8 +65,11 @@ impl Roll {
     pub fn take(&mut self, event: &Event<'_>) {
         let mut seconds = None;
         let state = match event.action {
+            // A benchmark starts like a test, and has no ending.
+            _ if event.test.starts_with("Benchmark") => return,
             Action::Printed(_) | Action::ReachedTheEnd => return,
-            Action::Started | Action::Resumed => State::Running,
+            Action::Started => self.start(event.test),
+            Action::Resumed => State::Running,
             Action::Paused => State::Paused,
             Action::Ended {
                 outcome,
@@ -70,38 +80,55 @@ impl Roll {
             }
         };
         self.mentioned.insert(event.test.to_owned());
-        if event.action == Action::Started {
-            self.start(event.test);
-        }
         if let Some(&at) = self.places.get(event.test) {
-            self.tests[at].state = state;
-            self.tests[at].seconds = seconds;
+            let test = &mut self.tests[at];
+            test.state = state;
+            test.seconds = seconds;
+            test.changed_at = self.clock;
         }
+        self.clock += 1;
     }
 
-    fn start(&mut self, name: &str) {
-        if let Some(&at) = self.places.get(name) {
-            let test = &mut self.tests[at];
-            test.starts += 1;
-            if let State::Ended(outcome) = test.state
-                && self.rounds == Rounds::Several
-            {
-                test.earlier = test.earlier.max(Some(outcome));
-            }
-            return;
+    /// Gives the state that it is in then.
+    fn start(&mut self, name: &str) -> State {
+        let known = names_above(name).filter_map(|above| self.places.get(above).copied());
+        let above: Vec<usize> = known
+            .filter(|&at| self.tests[at].state != State::Paused)
+            .collect();
+        let Some(&at) = self.places.get(name) else {
+            self.places.insert(name.to_owned(), self.tests.len());
+            self.tests.push(Test {
+                name: name.to_owned(),
+                above,
+                started_at: self.clock,
+                changed_at: self.clock,
+                state: State::Running,
+                earlier: None,
+                seconds: None,
+                starts: 1,
+            });
+            return State::Running;
+        };
+        let test = &mut self.tests[at];
+        test.starts += 1;
+        let State::Ended(outcome) = test.state else {
+            return test.state;
+        };
+        if self.rounds == Rounds::Several {
+            test.earlier = test.earlier.max(Some(outcome));
+            test.above = above;
+            test.started_at = self.clock;
         }
-        // `a/b` may be a sibling of `a`, which has then ended or is waiting.
-        let mut above = names_above(name).filter_map(|above| self.places.get(above).copied());
-        let parent = above.find(|&at| self.tests[at].state == State::Running);
-        self.places.insert(name.to_owned(), self.tests.len());
-        self.tests.push(Test {
-            name: name.to_owned(),
-            parent,
-            state: State::Running,
-            earlier: None,
-            seconds: None,
-            starts: 1,
-        });
+        State::Running
+    }
+
+    /// `a/b` may be a sibling of `a`, which had then ended or was paused.
+    fn parent_of(&self, test: &Test) -> Option<usize> {
+        let outlasts = |at: &usize| {
+            let other = &self.tests[*at];
+            !matches!(other.state, State::Ended(_)) || other.changed_at > test.started_at
+        };
+        test.above.iter().copied().find(outlasts)
     }
 
     pub fn starts_of(&self, name: &str) -> usize {
@@ -110,17 +137,7 @@ impl Roll {
 
     /// Without counts.
     pub fn entries(&self) -> Vec<Entry> {
-        let mut entries: Vec<Entry> = self.tests.iter().map(|test| self.entry(test)).collect();
-        // A test has failed as soon as a subtest has, even if it never ends.
-        for (at, test) in self.tests.iter().enumerate().rev() {
-            if let Some(parent) = test.parent
-                && entries[at].outcome == Some(Outcome::Fail)
-                && entries[parent].outcome == Some(Outcome::Unfinished)
-            {
-                entries[parent].outcome = Some(Outcome::Fail);
-            }
-        }
-        entries
+        self.tests.iter().map(|test| self.entry(test)).collect()
     }
 
     pub fn entry_of(&self, name: &str) -> Option<Entry> {
@@ -132,7 +149,7 @@ impl Roll {
             State::Ended(outcome) => outcome,
             State::Running | State::Paused => Outcome::Unfinished,
         };
-        let parent = test.parent.map(|at| self.tests[at].name.clone());
+        let parent = self.parent_of(test).map(|at| self.tests[at].name.clone());
         Entry {
             name: test.name.clone(),
             parent: Some(parent.unwrap_or_default()),

@@ -55,6 +55,10 @@ const fn hidden(hide: &'static str) -> SetUp {
 
 const CODE: &[SetUp] = &[
     hidden(""),
+    code(
+        "put value.go m/testdata/lib; uses ex/m/testdata/lib",
+        "m/testdata/lib/value.go",
+    ),
     hidden("git update-index --assume-unchanged m/lib/value.go"),
     hidden("git update-index --skip-worktree m/lib/value.go"),
     hidden(
@@ -133,10 +137,6 @@ const DATA: &[SetUp] = &[
     data(
         "put value.txt m/web/.assets; embeds all:web web/.assets",
         "m/web/.assets/value.txt",
-    ),
-    data(
-        "put value.go m/testdata/lib; uses ex/m/testdata/lib",
-        "m/testdata/lib/value.go",
     ),
     data(
         "put value.go .lib; replaced .lib ../.lib; uses ex/lib; (cd m; go mod vendor)",

@@ -72,7 +72,7 @@ impl Site {
 
     /// The entries of every recorded package.
     fn entries(&self) -> Vec<Value> {
-        let report = self.noren("export --format json").ok().json();
+        let report = self.noren("export --format tobari").ok().json();
         report["counts"].as_array().unwrap().clone()
     }
 

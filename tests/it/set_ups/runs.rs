@@ -26,6 +26,7 @@ const OVERLAY: &str = r#"printf 'package sub\n\nimport "testing"\n\nfunc TestOth
 /// A dependency that is already in a module cache inside the checkout.
 const CACHE: &str = r#"mkdir -p .p/dep.test/d/@v .z/dep.test/d@v1.0.0; cd .z/dep.test/d@v1.0.0
     echo 'module dep.test/d' | tee go.mod > ../../../.p/dep.test/d/@v/v1.0.0.mod
+    echo '{"Version": "v1.0.0"}' > ../../../.p/dep.test/d/@v/v1.0.0.info
     printf 'package d\n\nfunc D() int { return 1 }\n' > d.go
     git init -q; git add .; git commit -qm d
     git archive --prefix dep.test/d@v1.0.0/ -o ../../../.p/dep.test/d/@v/v1.0.0.zip HEAD -- d.go go.mod
