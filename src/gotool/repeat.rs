@@ -69,6 +69,11 @@ impl Invocations {
         )
     }
 
+    /// What the user's own `-skip` leaves out now.
+    pub fn given_skipping(&self) -> Filter {
+        Filter::skipping(self.given.get("skip"))
+    }
+
     /// Whether a package's tests may now reach code that its recording knows nothing of.
     pub fn may_run_more(&self, package: &str) -> bool {
         let then = Invocation::resolve(

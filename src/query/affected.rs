@@ -73,9 +73,10 @@ impl Impact {
     }
 
     /// The affected tests that a run must be seen to run. One that never ran counts only if it was
-    /// edited.
+    /// edited, and the user does not skip it now.
     pub fn expected(&self, session: &Session) -> Vec<TestKey> {
         let suite = session.suite();
+        let given_skipping = self.invocations.given_skipping();
         let mut expected = BTreeSet::new();
         for tests in self.tests(session).chunk_by(|a, b| a.package == b.package) {
             let package = tests[0].package;
@@ -92,7 +93,8 @@ impl Impact {
                     })
             };
             let names = tests.iter().map(|test| &test.name).filter(has_run);
-            for name in names.chain(&self.packages[package].edited) {
+            let edited = self.packages[package].edited.iter();
+            for name in names.chain(edited.filter(|name| given_skipping.admits(name))) {
                 if written.index().has_function(name) {
                     expected.insert(TestKey {
                         package: package.to_owned(),

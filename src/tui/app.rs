@@ -185,7 +185,10 @@ impl App {
                 }
                 Event::Ran(outcome) => {
                     let load = self.live.reload(Reload::AfterRun);
-                    self.tasks.unreported = Some(Unreported { outcome, load });
+                    self.tasks.unreported = Some(Unreported {
+                        outcome: *outcome,
+                        load,
+                    });
                 }
                 Event::Verified(conclusion) => {
                     self.status.announce(conclusion);

@@ -40,7 +40,7 @@ pub enum Task {
 pub enum Event {
     Status(String),
     Notice(String),
-    Ran(RunOutcome),
+    Ran(Box<RunOutcome>),
     /// The conclusion, in words.
     Verified(Piece),
     /// The task could not begin.
@@ -148,7 +148,7 @@ impl Tasks {
 impl Task {
     fn perform(self, session: &Session, observer: Observer<'_>) -> Result<Event> {
         match self {
-            Self::Rerun(rerun) => rerun.run(session, observer).map(Event::Ran),
+            Self::Rerun(rerun) => Ok(Event::Ran(Box::new(rerun.run(session, observer)?))),
             Self::Verify(plan) => {
                 let request = VerifyRequest {
                     plan,

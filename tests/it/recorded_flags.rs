@@ -130,7 +130,7 @@ fn a_test_that_is_always_skipped_is_a_doubt_once_it_is_edited() {
     folder
         .noren(&["impact", "--run"])
         .exits(125)
-        .says("left out TestZ");
+        .says("affects TestZ, which did not run");
     folder
         .noren(&["impact", "--run", "--go-flags=-skip=TestZ"])
         .ok();
