@@ -45,7 +45,8 @@ pub struct About {
     /// Its package has tests that were never run.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
-    /// The test functions that its last whole run left out, by `-skip` or in `TestMain`.
+    /// What its last whole run left out, by `-skip` or in `TestMain`, and has not failed since: test
+    /// functions, and subtests that had failed before.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
     /// Its package's run failed, although no test did.

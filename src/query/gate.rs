@@ -32,7 +32,7 @@ pub struct Gate {
 pub struct Figures {
     pub statements: u64,
     pub covered_statements: u64,
-    /// The test functions that `-skip` or a `TestMain` left out.
+    /// The tests that `-skip` or a `TestMain` left out.
     pub tests_left_out: usize,
     pub diff: Option<DiffFigures>,
 }
@@ -162,11 +162,9 @@ impl Inspection<'_> {
     fn find_failures(&mut self) {
         let coverage = &self.session.loaded().coverage;
         for package in &coverage.packages {
-            let skipping = freshness::skipping_of(package);
             for node in coverage.failures(package.nodes) {
-                // It failed before the user chose to leave it out.
                 let name = coverage.nodes[node].entry.name.clone();
-                if skipping.admits(&name) {
+                if !freshness::is_excused(package, &name) {
                     self.add_on_test(Problem::FailedTest { name }, node);
                 }
             }

@@ -139,6 +139,16 @@ impl Update<'_> {
                 }));
         }
         fresh.about.left_out.clone_from(&self.absences.functions);
+        for entry in earlier.entries.iter().filter(|entry| went_wrong(entry)) {
+            if !self
+                .absences
+                .functions
+                .iter()
+                .any(|function| function == function_of(entry))
+            {
+                fresh.about.left_out.push(entry.name.clone());
+            }
+        }
         if earlier.entries.is_empty() {
             return fresh;
         }
@@ -156,6 +166,9 @@ impl Update<'_> {
             failed: fresh.about.failed || (earlier.about.failed && self.chooses_tests()),
             ..fresh.about.clone()
         };
+        for entry in fresh.entries.iter().filter(|entry| went_wrong(entry)) {
+            about.left_out.retain(|name| *name != entry.name);
+        }
         // A look at a few tests, or a start that failed, does not change how the package is tested.
         about.flags = if fresh.entries.is_empty() {
             earlier.about.flags.clone()

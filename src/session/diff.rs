@@ -16,7 +16,7 @@ use crate::git::{Difference, Git};
 use crate::model::{BlockSet, FileId, IdRange, PackageId, Suite, TestId};
 use crate::source::{Listing, is_test_file};
 use crate::survey::Survey;
-use crate::syntax::{Age, History, SourceText, TestIndex, functions};
+use crate::syntax::{Age, History, SourceText, TestIndex, lines_with_statements};
 use crate::workspace::Loaded;
 
 pub struct Since {
@@ -281,11 +281,11 @@ impl Since {
 
 impl EditedFile {
     fn has_edited_function(&self) -> bool {
-        let functions = functions(&self.text);
+        let functions = lines_with_statements(&self.text);
         let is_in_function = |row: &usize| {
             functions
                 .iter()
-                .any(|function| function.lines.contains(&(*row as u32 + 1)))
+                .any(|function| function.contains(&(*row as u32 + 1)))
         };
         self.rows.iter().any(is_in_function)
     }

@@ -31,6 +31,28 @@ pub fn functions(text: &SourceText) -> Vec<Function> {
         .collect()
 }
 
+/// The functions that coverage measures, also those in a package-level value, by their lines.
+pub fn lines_with_statements(text: &SourceText) -> Vec<RangeInclusive<u32>> {
+    let mut found = Vec::new();
+    for function in functions(text) {
+        // Nothing can call `_`, so Go gives it no blocks.
+        if function.has_body && function.name != "_" {
+            found.push(function.lines);
+        }
+    }
+    let tree = parse::whole(Arc::new(text.clone()));
+    for variables in tree
+        .declarations()
+        .filter(|node| node.is("var_declaration"))
+    {
+        let literals = variables
+            .descendants()
+            .filter(|node| node.is("func_literal"));
+        found.extend(literals.map(|node| text.lines_of(&node.range())));
+    }
+    found
+}
+
 /// Each top-level declaration, by its lines.
 pub fn declaration_lines(text: &SourceText) -> Vec<RangeInclusive<u32>> {
     let declarations = Skim::of(text.bytes()).declarations;
@@ -115,10 +137,13 @@ mod tests {
     }
 
     #[test]
-    fn a_function_may_have_no_body() {
-        let text = SourceText::new("package p\nfunc a(struct{})\nfunc b() {}\n".into());
-        let bodies: Vec<bool> = functions(&text).iter().map(|f| f.has_body).collect();
-        assert_eq!(bodies, [false, true]);
+    fn only_bodies_that_can_run_have_statements() {
+        let text = "package p\nfunc a(struct{})\nfunc b() {}\nfunc _() {}\n\
+            var c = map[int]func(){}\nvar d = T{func() {\n}}\n";
+        assert_eq!(
+            lines_with_statements(&SourceText::new(text.into())),
+            [3..=3, 6..=7]
+        );
     }
 
     #[test]

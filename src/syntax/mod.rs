@@ -22,6 +22,6 @@ pub use cases::{Age, Certainty, Form, History, TestIndex};
 pub use changes::{EditedFunction, Edits};
 pub use code::Code;
 pub use declarations::package_name;
-pub use functions::{declaration_lines, functions};
+pub use functions::{declaration_lines, functions, lines_with_statements};
 pub use stores::stores_to_variables;
 pub use text::SourceText;

@@ -130,6 +130,8 @@ fn a_run_that_always_skips_a_test_satisfies_the_gate_without_its_coverage() {
         site.noren(&skipping).ok();
         assert_eq!(recorded(&site), "A:pass Slow:fail");
         site.noren("check").ok();
+        site.noren(&format!("{run} -run TestSlow")).exits(1);
+        site.noren("check").exits(1).says("TestSlow did not pass");
 
         site.folder
             .write("a.go", SOURCE.replace("return 1", "return 2"));

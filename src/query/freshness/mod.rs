@@ -1,0 +1,185 @@
+//! Whether the recording is of the code that is being judged. A gate that cannot know must not pass.
+
+mod built;
+mod unrecorded;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::built::{Built, files_by_go};
+use self::unrecorded::Search;
+use super::Doubt;
+use crate::base::disk::modified_at;
+use crate::base::paths;
+use crate::gotool::Filter;
+use crate::model::{Package, PackageId};
+use crate::session::{Drift, Recorded, Session, Since};
+use crate::store::manifest::is_code;
+use crate::workspace::{Loaded, Warning};
+
+struct Inquiry<'a> {
+    loaded: &'a Loaded,
+    drift: Drift<'a>,
+    /// With a diff, the folders of the packages that it touches. Without, all are concerned.
+    touched: Option<BTreeSet<String>>,
+    /// By folder. `None` without Go.
+    built: Option<BTreeMap<String, Built>>,
+    doubts: Vec<Doubt>,
+}
+
+/// Sorted as they are printed.
+pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
+    let loaded = session.loaded();
+    let touched = since.map(|since| {
+        let code = since.names().into_iter().filter(|name| is_code(name));
+        code.map(|name| package_folder(name).to_owned()).collect()
+    });
+    let mut inquiry = Inquiry {
+        loaded,
+        drift: Drift::new(loaded),
+        touched,
+        built: files_by_go(session).ok(),
+        doubts: Vec::new(),
+    };
+    inquiry.find_unreadable_inputs();
+    inquiry.find_stale_sources();
+    inquiry.find_changed_packages();
+
+    let search = Search {
+        session,
+        loaded,
+        recorded_files: &inquiry.drift.files,
+        touched: inquiry.touched.as_ref(),
+        built: inquiry.built.as_ref(),
+    };
+    let mut doubts = search.unrecorded();
+    if let Some(since) = since {
+        doubts.extend(search.unseen_changes(since));
+    }
+    doubts.extend(inquiry.doubts);
+    doubts.sort_by_cached_key(Doubt::to_string);
+    doubts.dedup();
+    doubts
+}
+
+/// What a package's recorded `-skip` leaves out.
+fn skipping_of(package: &Package) -> Filter {
+    Filter::skipping(package.about.flags.go_flags.get("skip").map(String::as_str))
+}
+
+/// Whether a test's failure is from before a run whose `-skip` left it out.
+pub(super) fn is_excused(package: &Package, name: &str) -> bool {
+    is_listed_as_left_out(package, name) && skipping_of(package).leaves_out(name)
+}
+
+/// Whether the way in which a package is tested leaves a test out.
+fn is_left_out(package: &Package, skipping: &Filter, name: &str) -> bool {
+    skipping.leaves_out(name) || is_listed_as_left_out(package, name)
+}
+
+fn is_listed_as_left_out(package: &Package, name: &str) -> bool {
+    let mut listed = package.about.left_out.iter();
+    listed.any(|left_out| paths::below(name, left_out).is_some())
+}
+
+fn package_folder(name: &str) -> &str {
+    match name.split_once("testdata/") {
+        Some((above, _)) => above.trim_end_matches('/'),
+        None => paths::folder(name),
+    }
+}
+
+impl Inquiry<'_> {
+    fn concerns(&self, name: &str) -> bool {
+        self.touched
+            .as_ref()
+            .is_none_or(|folders| folders.contains(package_folder(name)))
+    }
+
+    fn folder_of(&self, package: PackageId) -> Option<String> {
+        self.loaded
+            .relative(self.loaded.packages[package].folder.as_ref())
+    }
+
+    fn find_unreadable_inputs(&mut self) {
+        for warning in &self.loaded.warnings {
+            if let Warning::Refused(text) | Warning::Skipped(text) = warning {
+                self.doubts.push(Doubt::UnreadableInput(text.clone()));
+            }
+        }
+    }
+
+    fn find_stale_sources(&mut self) {
+        for name in &self.drift.stale {
+            // Without a diff, a report whose sources are elsewhere can still be held to its totals.
+            let is_here = self.loaded.sources.origin(self.drift.files[name]).is_some();
+            if self.concerns(name) && (is_here || self.touched.is_some()) {
+                self.doubts.push(Doubt::ChangedFile { name: name.clone() });
+            }
+        }
+    }
+
+    fn find_changed_packages(&mut self) {
+        let coverage = &self.loaded.coverage;
+        let touches_code = self
+            .touched
+            .as_ref()
+            .is_none_or(|folders| !folders.is_empty());
+        let arrived = arrival_of_inputs(self.loaded);
+        let mut changes = BTreeMap::new();
+        for (id, package) in coverage.packages.iter_enumerated() {
+            let skipping = skipping_of(package);
+            if touches_code
+                && package.nodes.iter().any(|node| {
+                    let entry = &coverage.nodes[node].entry;
+                    entry.outdated && !is_left_out(package, &skipping, &entry.name)
+                })
+            {
+                self.doubts.push(Doubt::OlderSources {
+                    package: package.name.clone(),
+                });
+            }
+            let Some(folder) = self.folder_of(id) else {
+                continue;
+            };
+            let is_concerned = self.concerns(&paths::join(&folder, "-"));
+            if is_concerned && package.about.partial {
+                self.doubts.push(Doubt::PartlyRecorded {
+                    package: package.name.clone(),
+                });
+            }
+
+            let recorded = Recorded {
+                time: arrived,
+                ..self.drift.recorded(id)
+            };
+            let changes = changes
+                .entry(recorded)
+                .or_insert_with(|| self.drift.changes_since(recorded));
+            // Its tests may be what covers the changed lines.
+            let covers_change = package.files.iter().any(|&file| {
+                let name = self.loaded.relative(self.loaded.sources.origin(file));
+                name.is_some_and(|name| self.concerns(&name))
+            });
+            let built = self.built.as_ref().and_then(|built| built.get(&folder));
+            for name in &changes.changed {
+                let is_embedded = built.is_some_and(|built| built.embedded.contains(name));
+                let is_own = is_code(name) && package_folder(name) == folder;
+                let is_outside = is_code(name) && paths::leads_out(name);
+                if is_embedded
+                    || is_outside
+                    || (is_own && (is_concerned || covers_change))
+                    || matches!(paths::file_name(name), "go.mod" | "go.work")
+                {
+                    self.doubts.push(Doubt::ChangedFile { name: name.clone() });
+                }
+            }
+        }
+    }
+}
+
+/// In milliseconds since 1970. An exported report may come long after a checkout, so it is its own
+/// time that counts.
+fn arrival_of_inputs(loaded: &Loaded) -> u64 {
+    let times = loaded.inputs.iter().filter_map(|path| modified_at(path));
+    times.max().unwrap_or(u64::MAX)
+}
