@@ -29,12 +29,12 @@ pub struct Difference {
 }
 
 /// One line of `git ls-files -v --stage`.
-struct Staged {
+pub(super) struct Staged {
     /// It is marked `assume-unchanged` or `skip-worktree`.
-    is_overlooked: bool,
+    pub is_overlooked: bool,
     /// Its mode, object and stage.
     details: String,
-    path: String,
+    pub path: String,
 }
 
 impl Difference {
@@ -225,7 +225,7 @@ fn with_private_index(
 }
 
 impl Staged {
-    fn of(line: &str) -> Option<Self> {
+    pub fn of(line: &str) -> Option<Self> {
         let (tag, rest) = line.split_once(' ')?;
         let (details, path) = rest.split_once('\t')?;
         Some(Self {
@@ -235,7 +235,7 @@ impl Staged {
         })
     }
 
-    fn submodule_commit(&self) -> Option<&str> {
+    pub fn submodule_commit(&self) -> Option<&str> {
         self.details
             .strip_prefix(SUBMODULE_MODE)?
             .split_whitespace()

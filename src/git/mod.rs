@@ -1,6 +1,7 @@
 //! What noren asks of git. Paths are relative to the folder that it is opened in, which need not be
 //! the top. One that is elsewhere in the repository starts with `../`.
 
+mod checkout;
 mod compare;
 mod repository;
 
@@ -9,6 +10,7 @@ use std::path::Path;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
+pub use checkout::NotCheckedOut;
 pub use compare::{Comparison, Difference};
 use repository::Repository;
 

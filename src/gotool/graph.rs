@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::Deserialize;
 
 use super::{Invocations, Toolchain, packages};
+use crate::source::is_passed_over;
 
 const FIELDS: &str = "-json=ImportPath,Dir,EmbedFiles,DepOnly,Standard,Deps,TestImports,\
     XTestImports,TestGoFiles,XTestGoFiles";
@@ -59,7 +60,11 @@ impl Graph {
     /// such build. Its tests are those of its own flags.
     pub fn of(toolchain: &Toolchain, invocations: &Invocations) -> Result<Self> {
         let mut graph = Self::default();
-        let patterns = toolchain.project_patterns();
+        let mut patterns = toolchain.project_patterns();
+        let named_outright = invocations
+            .recorded_packages()
+            .filter(|package| is_passed_over(package));
+        patterns.extend(named_outright.map(str::to_owned));
         for invocation in invocations.distinct_listings() {
             let ask = |patterns: &[String]| {
                 packages::ask(toolchain, &invocation, &["-deps", FIELDS], patterns)

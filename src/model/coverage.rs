@@ -24,9 +24,8 @@ pub struct Coverage {
     pub totals: IdVec<BlockId, u64>,
     /// Sorted by name.
     pub packages: IdVec<PackageId, Package>,
-    /// By package: the test functions that `-skip` or `TestMain` left out. A package that ran no
-    /// test is here, and not among `packages`.
-    pub left_out: BTreeMap<String, Vec<String>>,
+    /// What each package's newest report states. One that ran no test is here, and not in `packages`.
+    pub stated: BTreeMap<String, About>,
     /// Each package's tree of entries in pre-order, so that every subtree is a range.
     pub nodes: IdVec<NodeId, Node>,
     pub(super) nodes_by_name: OnceLock<IdVec<PackageId, FxHashMap<String, NodeId>>>,

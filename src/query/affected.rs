@@ -1,15 +1,18 @@
 //! The tests that a change affects.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
 use super::impact::{Affected, Build, impact};
+use crate::git::NotCheckedOut;
 use crate::gotool::Invocations;
 use crate::gotool::graph::Graph;
 use crate::model::{Outcome, TestKey};
+use crate::record::Expected;
 use crate::session::Session;
-use crate::source::{Origin, TestFiles};
+use crate::source::{Origin, Project, TestFiles};
 use crate::workspace::Options;
 
 pub struct Impact {
@@ -74,7 +77,7 @@ impl Impact {
 
     /// The affected tests that a run must be seen to run. One that never ran counts only if it was
     /// edited, and the user does not skip it now.
-    pub fn expected(&self, session: &Session) -> Vec<TestKey> {
+    pub fn expected(&self, session: &Session) -> Vec<Expected> {
         let suite = session.suite();
         let given_skipping = self.invocations.given_skipping();
         let mut expected = BTreeSet::new();
@@ -96,14 +99,53 @@ impl Impact {
             let edited = self.packages[package].edited.iter();
             for name in names.chain(edited.filter(|name| given_skipping.admits(name))) {
                 if written.index().has_function(name) {
-                    expected.insert(TestKey {
-                        package: package.to_owned(),
-                        name: name.clone(),
+                    expected.insert(Expected {
+                        test: TestKey {
+                            package: package.to_owned(),
+                            name: name.clone(),
+                        },
+                        enough_subtests: self.enough_subtests(session, package, name),
                     });
                 }
             }
         }
         Vec::from_iter(expected)
+    }
+
+    /// As many as a test's function had, unless the change may have deleted some.
+    fn enough_subtests(&self, session: &Session, package: &str, name: &str) -> usize {
+        let coverage = &session.suite().coverage;
+        let affected = &self.packages[package];
+        let function = name.split('/').next().unwrap_or_default();
+        if affected.has_other_cases || affected.edited.contains(function) {
+            return 0;
+        }
+        coverage
+            .find_node(package, function)
+            .map_or(0, |node| coverage.descendants(node).len())
+    }
+
+    /// The recorded packages whose tests were not deleted, and that `go` no longer finds.
+    pub fn out_of_reach(&self, session: &Session) -> Vec<String> {
+        let loaded = session.loaded();
+        let Some(project) = Project::enclosing(&loaded.root) else {
+            return Vec::new();
+        };
+        let not_checked_out = LazyCell::new(|| NotCheckedOut::below(&loaded.root));
+        let mut packages = Vec::new();
+        for package in &loaded.coverage.packages {
+            if package.about.snapshot.is_some()
+                && !self.graph.packages.contains_key(&package.name)
+                && let Some(folder) = project.folder_of(&package.name)
+                && (!TestFiles::read(&Origin::Disk(folder.clone()))
+                    .tests()
+                    .is_empty()
+                    || not_checked_out.has(&folder))
+            {
+                packages.push(package.name.clone());
+            }
+        }
+        packages
     }
 
     /// Names and reasons.

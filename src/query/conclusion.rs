@@ -26,6 +26,9 @@ pub enum Doubt {
     PartlyRecorded {
         package: String,
     },
+    BrokenPackage {
+        package: String,
+    },
     ChangedFile {
         name: String,
     },
@@ -55,6 +58,8 @@ pub enum Doubt {
     UnexpectedFailure,
     /// The names of affected tests that did not run.
     DidNotRun(Vec<String>),
+    /// Recorded packages that were not deleted, and that `go` no longer finds.
+    OutOfReach(Vec<String>),
 
     Stopped,
     NoMutantResult,
@@ -94,6 +99,7 @@ impl Display for Doubt {
             Self::PartlyRecorded { package } => {
                 write!(f, "only some tests of {package} were recorded; {AGAIN}")
             }
+            Self::BrokenPackage { package } => write!(f, "{package} did not build; {AGAIN}"),
             Self::ChangedFile { name } => {
                 write!(f, "{name} changed since it was recorded; {AGAIN}")
             }
@@ -101,7 +107,7 @@ impl Display for Doubt {
             Self::UnmeasuredFile { name } => write!(
                 f,
                 "{name} changed, and no recording covers it: it is in another module, for another \
-                 system or tag, or not checked out; record it, or leave it out with --exclude"
+                 system or tag, not checked out, or has //line directives; record it, or leave it out with --exclude"
             ),
             Self::UnseenSubmodule { folder } => write!(
                 f,
@@ -126,6 +132,12 @@ impl Display for Doubt {
                 "the change affects {}, which did not run; give --go-flags that let it run, \
                  or record the tests as you run them with `noren run`",
                 some_of(names, 3)
+            ),
+            Self::OutOfReach(packages) => write!(
+                f,
+                "the recorded tests of {} cannot run: they are not checked out, behind a build tag \
+                 or in another module; `noren run` accepts that",
+                some_of(packages, 3)
             ),
             Self::Stopped => f.write_str("it was stopped before the end; run it again to go on"),
             Self::NoMutantResult => f.write_str("no mutant in the candidates' code gave a result"),

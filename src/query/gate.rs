@@ -120,11 +120,11 @@ impl Inspection<'_> {
         }
 
         let total = self.session.analysis().total;
-        let left_out = self.session.loaded().coverage.left_out.values();
+        let stated = self.session.loaded().coverage.stated.values();
         let mut figures = Figures {
             statements: total.statements(),
             covered_statements: total.covered(),
-            tests_left_out: left_out.map(Vec::len).sum(),
+            tests_left_out: stated.map(|about| about.left_out.len()).sum(),
             diff: None,
         };
         let mut doubts = Vec::new();

@@ -6,8 +6,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::Expected;
 use super::job::Job;
 use super::transcript::PackageTranscript;
+use crate::base::paths;
 use crate::gotool::Filter;
 use crate::gotool::packages::GoPackage;
 use crate::model::{Entry, Outcome, TestKey};
@@ -30,7 +32,7 @@ pub(super) struct Absences {
     pub functions: Vec<String>,
     /// The expected tests that were skipped, or never started.
     pub missed: Vec<TestKey>,
-    /// The expected subtests that their parents no longer make.
+    /// Those of them that their parents did not make, and that may have other names now.
     pub vanished: Vec<TestKey>,
 }
 
@@ -60,28 +62,30 @@ impl Absences {
             missed: Vec::new(),
             vanished: Vec::new(),
         };
-        for test in job.expected {
+        for Expected {
+            test,
+            enough_subtests,
+        } in job.expected
+        {
             if test.package != package.import_path {
                 continue;
             }
             match fate_of(&test.name, &outcomes, &job.filter) {
                 Fate::Ran => {}
                 Fate::Missed => absences.missed.push(test.clone()),
-                Fate::Vanished => absences.vanished.push(test.clone()),
+                Fate::Vanished => {
+                    let function = test.name.split('/').next().unwrap_or_default();
+                    let below = outcomes.keys().filter(|name| {
+                        paths::below(name, function).is_some_and(|rest| !rest.is_empty())
+                    });
+                    if below.count() < *enough_subtests {
+                        absences.missed.push(test.clone());
+                        absences.vanished.push(test.clone());
+                    }
+                }
             }
         }
         absences
-    }
-
-    /// How many functions the flags would have let run, had the process gone on.
-    pub fn cut_off(&self, filter: &Filter) -> usize {
-        if self.process != Process::EndedEarly {
-            return 0;
-        }
-        self.functions
-            .iter()
-            .filter(|name| filter.admits(name))
-            .count()
     }
 }
 

@@ -6,12 +6,12 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 
 use super::overlay::Overlay;
-use super::{LeftOut, Request, Shard};
+use super::{Expected, LeftOut, Request, Shard};
 use crate::base::disk::files_in;
 use crate::base::observer::Observer;
 use crate::gotool::packages::{self, GoPackage};
 use crate::gotool::{Filter, Invocation, Toolchain};
-use crate::model::{Report, TestKey};
+use crate::model::Report;
 
 /// What `go` calls the package of files that are named one by one.
 pub(super) const NAMED_FILES: &str = "command-line-arguments";
@@ -26,7 +26,7 @@ pub(super) struct Job<'a> {
     pub observer: Observer<'a>,
     pub began: SystemTime,
     pub left_out: LeftOut,
-    pub expected: &'a [TestKey],
+    pub expected: &'a [Expected],
     pub filter: Filter,
     pub overlay: Overlay,
     /// The user asked for the events of `go test -json`.

@@ -21,7 +21,8 @@ pub mod toolexec;
 mod transcript;
 mod untested;
 mod update;
+mod vanished;
 
 pub use outcome::{Counts, Failure, Run};
-pub use request::{LeftOut, Recorder, Request, Shard};
+pub use request::{Expected, LeftOut, Recorder, Request, Shard};
 pub use run::run_all;

@@ -17,7 +17,7 @@ pub struct Run {
     pub unrecorded: Vec<String>,
     /// The expected tests that were skipped, or never started.
     pub missed: Vec<TestKey>,
-    /// The expected subtests that their parents no longer make.
+    /// Those of them that their parents did not make, and that may have other names now.
     pub vanished: Vec<TestKey>,
     pub interrupted: bool,
     pub isolated: bool,

@@ -9,8 +9,15 @@ pub struct Request {
     pub recorder: Recorder,
     pub left_out: LeftOut,
     /// The run vouches for a change only if these tests run.
-    pub expected: Vec<TestKey>,
+    pub expected: Vec<Expected>,
     pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Expected {
+    pub test: TestKey,
+    /// A subtest may be gone if its function still has this many, under whatever names.
+    pub enough_subtests: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -98,11 +98,12 @@ fn run_one(
 
     let mut transcript = Transcript::of(&job, log);
     let root = &job.toolchain.project.root;
+    let git = Git::open(root).ok();
     let mut manifest = Manifest::default();
     let mut untested = Recordings::new();
     let mut recordings = std::thread::scope(|scope| {
         scope.spawn(|| {
-            manifest = Survey::of(root, Git::open(root).ok().as_ref()).manifest();
+            manifest = Survey::of(root, git.as_ref()).manifest();
             job.overlay.apply(&mut manifest, root);
             untested = untested::record(&job, store);
         });
@@ -114,6 +115,7 @@ fn run_one(
         }
     })?;
 
+    Survey::of(root, git.as_ref()).update_outputs(&mut manifest);
     run.interrupted = job.observer.is_cancelled();
     failure::note_outcomes(&job, &transcript, &mut recordings, run);
     untested.retain(|package, _| !transcript.is_broken(package));
@@ -189,18 +191,30 @@ fn note_absences<'a>(
         if run.unrecorded.iter().any(|name| name == package) {
             continue;
         }
-        run.counts.not_run += absences.cut_off(&job.filter);
         run.missed.extend_from_slice(&absences.missed);
         run.vanished.extend_from_slice(&absences.vanished);
-        let unexplained = absences
-            .functions
-            .iter()
-            .filter(|name| job.filter.admits(name))
-            .count();
-        if absences.process == Process::ReachedTheEnd && unexplained > 0 {
+        let mut wanted = absences.functions.clone();
+        wanted.retain(|name| job.filter.admits(name));
+        if wanted.is_empty() {
+            continue;
+        }
+        if absences.process == Process::ReachedTheEnd {
             run.warnings.push(format!(
                 "{package}: its TestMain left out {}",
-                count(unexplained, "test")
+                count(wanted.len(), "test")
+            ));
+            continue;
+        }
+        run.counts.not_run += wanted.len();
+        if transcript
+            .packages
+            .get(package)
+            .is_some_and(|printed| printed.started_tests)
+        {
+            run.warnings.push(format!(
+                "{package}: {} never ran, nor any subtests there: {}",
+                count(wanted.len(), "test function"),
+                some_of(&wanted, 3)
             ));
         }
     }

@@ -2,21 +2,19 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
 
-use super::Run;
 use super::absent::Absences;
 use super::edited::Edited;
-use super::job::{Job, NAMED_FILES, Recordings};
+use super::job::{Job, Recordings};
 use super::sources::Sources;
 use super::transcript::Transcript;
 use super::update::Update;
-use crate::base::disk::{files_in, milliseconds};
+use super::{Run, vanished};
+use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::base::text::some_of;
 use crate::gotool::kept_flags;
@@ -96,7 +94,8 @@ pub(super) fn save(
             some_of(edited, 3)
         ));
     }
-    let gone = drop_vanished_packages(job, &lock);
+    note_broken_packages(job, &lock, transcript)?;
+    let gone = vanished::drop_reports(job, &lock, manifest);
     if !gone.is_empty() {
         run.warnings.push(format!(
             "dropped the recording of {}, which no longer exists",
@@ -163,43 +162,20 @@ impl Saver<'_> {
     }
 }
 
-/// Gives the names of the packages whose reports went.
-fn drop_vanished_packages(job: &Job<'_>, lock: &Lock) -> Vec<String> {
-    let present = job.packages.iter().filter(|package| package.dir.is_dir());
-    let listed: FxHashSet<PathBuf> = present
-        .map(|package| lock.store.report_path(&package.import_path))
-        .collect();
-    let is_go = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "go");
-    let mut gone = Vec::new();
-    // The first release stored a run of files under this name, beside the same tests of their package.
-    let of_files = lock.store.report_path(NAMED_FILES);
-    if is_recorded_again(job, &of_files) && reports::remove(lock, &of_files) {
-        gone.push(NAMED_FILES.to_owned());
-    }
-    for path in lock.store.reports() {
-        if !listed.contains(&path)
-            && let Some(package) = reports::package_in(&path)
-            && let Some(folder) = job.toolchain.project.folder_of(&package)
-            && !files_in(&folder).iter().any(is_go)
-            && reports::remove(lock, &path)
+/// A package with tests keeps its older recording, which shows that it is behind. One without has
+/// nothing to show that.
+fn note_broken_packages(job: &Job<'_>, lock: &Lock, transcript: &Transcript) -> Result<()> {
+    for package in &job.packages {
+        let name = &package.import_path;
+        if transcript.is_broken(name) && !package.has_tests() && package.sources().next().is_some()
         {
-            gone.push(package);
+            reports::update(lock, name, |earlier| {
+                let mut report = earlier.unwrap_or_default();
+                report.about.package = Some(name.clone());
+                report.about.broken = true;
+                report
+            })?;
         }
     }
-    gone
-}
-
-/// Whether the job ran the whole of a package that holds one of a report's files.
-fn is_recorded_again(job: &Job<'_>, path: &Path) -> bool {
-    let Stored::Found(report) = reports::read(path) else {
-        return false;
-    };
-    let named = report
-        .files
-        .iter()
-        .filter(|file| file.import_path.is_none());
-    let mut folders = named.map(|file| job.toolchain.project.root.join(paths::folder(&file.path)));
-    job.filter.admits_all()
-        && !job.invocation.names_files()
-        && folders.any(|folder| job.packages.iter().any(|package| package.dir == folder))
+    Ok(())
 }

@@ -54,6 +54,9 @@ impl Update<'_> {
         }
         let was_recorded = !earlier.entries.is_empty() || !earlier.about.left_out.is_empty();
         self.remove_deleted(&mut earlier, &fresh, extent);
+        // What was known of a missed test stays, so that it is expected again.
+        fresh
+            .remove_entries(|entry| entry.outcome == Some(Outcome::Skip) && self.has_missed(entry));
         if extent == Extent::AllThatIsWanted {
             return self.keep_beside(earlier, fresh, warnings);
         }
@@ -74,6 +77,13 @@ impl Update<'_> {
 
     fn chooses_tests(&self) -> bool {
         self.names_files || self.filter.chooses()
+    }
+
+    fn has_missed(&self, entry: &Entry) -> bool {
+        self.absences
+            .missed
+            .iter()
+            .any(|test| test.name == entry.name)
     }
 
     fn extent(&self, earlier: &Report) -> Extent {
@@ -100,6 +110,7 @@ impl Update<'_> {
                 Some(_) => extent != Extent::CutShort,
             };
             has_finished
+                && !self.has_missed(entry)
                 && !outcomes.contains_key(entry.name.as_str())
                 && self.filter.admits(&entry.name)
         });

@@ -14,7 +14,7 @@ use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::git::{Difference, Git};
 use crate::model::{BlockSet, FileId, IdRange, PackageId, Suite, TestId};
-use crate::source::{Listing, is_test_file};
+use crate::source::{Listing, is_passed_over, is_test_file};
 use crate::survey::Survey;
 use crate::syntax::{Age, History, SourceText, TestIndex, lines_with_statements};
 use crate::workspace::Loaded;
@@ -99,7 +99,10 @@ impl Since {
 
         let mut measured = BTreeSet::new();
         for file in &edited {
-            let Some(&id) = recorded.get(&file.name) else {
+            let Some(&id) = recorded
+                .get(&file.name)
+                .filter(|_| !file.text.has_line_directives())
+            else {
                 continue;
             };
             measured.extend(self.survey.real_name(file.name.as_ref()));
@@ -120,12 +123,8 @@ impl Since {
         }
     }
 
-    /// Go builds nothing from `testdata`, nor from a path with a part that starts with `_` or `.`.
     fn may_be_built(name: &str) -> bool {
-        let is_passed_over = |part: &str| {
-            matches!(part, "testdata" | "vendor") || (part.starts_with(['_', '.']) && part != "..")
-        };
-        name.ends_with(".go") && !is_test_file(name) && !name.split('/').any(is_passed_over)
+        name.ends_with(".go") && !is_test_file(name) && !is_passed_over(name)
     }
 
     fn edits_in_package(
@@ -144,7 +143,8 @@ impl Since {
         let mut later = Vec::new();
         for difference in differences {
             let before = difference.before.as_ref().and_then(|name| self.text(name));
-            earlier.push(SourceText::new(before.unwrap_or_default()));
+            let before = before.map(SourceText::new).filter(|text| !text.is_script());
+            earlier.push(before.unwrap_or_default());
             later.push(
                 difference
                     .now

@@ -54,7 +54,12 @@ impl<'a> Drift<'a> {
             .collect();
         let stale = files
             .iter()
-            .filter(|&(_, &file)| loaded.sources.open(file).state != State::Found)
+            .filter(|&(name, &file)| match loaded.sources.open(file).state {
+                State::Found => false,
+                State::Stale => true,
+                // A `//line` directive may name a file that never was, as `yaccpar`.
+                State::Missing => name.ends_with(".go"),
+            })
             .map(|(name, _)| name.clone())
             .collect();
         let git = Git::open(&loaded.root).ok();

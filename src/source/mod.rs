@@ -13,7 +13,7 @@ mod test_site;
 pub use fit::fits;
 pub use listing::Listing;
 pub use locate::{Context, Located, Locator};
-pub use module::Project;
+pub use module::{Project, is_passed_over};
 pub use origin::{Bundle, Origin};
 pub use sources::{Sources, State};
 pub use test_files::{TestFiles, is_test_file};

@@ -176,6 +176,14 @@ impl Modules {
     }
 }
 
+/// Whether `./...` passes over a path from a module's root.
+pub fn is_passed_over(path: &str) -> bool {
+    let hides = |part: &str| {
+        matches!(part, "testdata" | "vendor") || (part.starts_with(['_', '.']) && part != "..")
+    };
+    path.split('/').any(hides)
+}
+
 fn directives_in(folder: &Origin, file_name: &str) -> Vec<Directive> {
     directives(&folder.join(file_name).read().unwrap_or_default())
 }

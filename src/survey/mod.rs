@@ -71,7 +71,7 @@ impl Survey {
                 survey.outer_modules.push(name);
             }
         }
-        for name in survey.places_named_in_code(git) {
+        for name in survey.places_named_in_code(git, project.as_ref()) {
             survey.add(&name, Wanted::All);
             survey.named.insert(name);
         }
@@ -80,6 +80,19 @@ impl Survey {
 
     pub fn manifest(&self) -> Manifest {
         Manifest::of(&self.files, &self.large_folders)
+    }
+
+    /// Takes the ignored files that are no Go as they are now. Tests may write them.
+    pub fn update_outputs(&self, manifest: &mut Manifest) {
+        let is_output = |name: &str| !name.ends_with(".go") && self.is_ignored(name);
+        let mut outputs = self.files.clone();
+        outputs.retain(|name, _| is_output(name));
+        manifest
+            .files
+            .retain(|name, _| !is_output(name) || self.large_folders.contains_key(name));
+        manifest
+            .files
+            .extend(Manifest::of(&outputs, &self.large_folders).files);
     }
 
     /// Whether a file is among them, or would be if it existed.
@@ -104,7 +117,11 @@ impl Survey {
         Some(paths::between(&paths::slashed(&self.root), &real))
     }
 
-    fn places_named_in_code(&self, git: Option<&Git>) -> BTreeSet<String> {
+    fn places_named_in_code(
+        &self,
+        git: Option<&Git>,
+        project: Option<&Project>,
+    ) -> BTreeSet<String> {
         let is_own_code = |name: &str| {
             name.ends_with(".go")
                 && !name.starts_with("vendor/")
@@ -123,7 +140,13 @@ impl Survey {
         let code = self.files.par_iter().filter(|(name, _)| is_own_code(name));
         code.flat_map_iter(|(name, path)| {
             let text = std::fs::read(path).unwrap_or_default();
-            named::places(&self.root, name, &text, &is_overlooked)
+            let mut places = named::places(&self.root, name, &text, &is_overlooked);
+            for package in named::hidden_packages(&text) {
+                places.extend(
+                    project.and_then(|project| self.real_name(&project.folder_of(&package)?)),
+                );
+            }
+            places
         })
         .collect()
     }

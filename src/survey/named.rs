@@ -48,6 +48,19 @@ pub(super) fn places(
     places
 }
 
+/// The strings that could be the import path of a package in a hidden folder.
+pub(super) fn hidden_packages(text: &[u8]) -> Vec<String> {
+    static IMPORT: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+        regex::bytes::Regex::new(r#"(?-u)"(\w[\w./~-]*/\.\w[\w./~-]*)""#).expect("a valid pattern")
+    });
+    let paths = IMPORT
+        .captures_iter(text)
+        .map(|found| String::from_utf8_lossy(&found[1]).into_owned());
+    paths
+        .filter(|path| !path.split('/').any(|part| NEVER_READ.contains(&part)))
+        .collect()
+}
+
 /// A path may be a pattern, or the start of one, so the nearest folder that exists stands for it.
 fn place_of(
     root: &Path,

@@ -84,6 +84,21 @@ impl SourceText {
         head.any(|line| line.starts_with(b"// Code generated ") && line.ends_with(b" DO NOT EDIT."))
     }
 
+    /// Whether it is kept out of every build, as a program for `go run` is.
+    pub fn is_script(&self) -> bool {
+        self.lines().any(|line| {
+            matches!(
+                line.trim_ascii_end(),
+                b"//go:build ignore" | b"// +build ignore"
+            )
+        })
+    }
+
+    /// Go then counts its blocks under the names of other files.
+    pub fn has_line_directives(&self) -> bool {
+        self.lines().any(|line| line.starts_with(b"//line "))
+    }
+
     /// A line with tabs expanded and nothing that a terminal would act on.
     pub fn cells(&self, number: u32, tab_width: usize) -> impl Iterator<Item = Cell<'_>> {
         let chunks = self.line(number).unwrap_or_default().utf8_chunks();

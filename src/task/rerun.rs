@@ -11,7 +11,8 @@ use crate::base::observer::Observer;
 use crate::gotool::{Filter, Invocation, Invocations, NO_TEST, Toolchain, packages, selector};
 use crate::model::{FileId, PackageId, TestId, TestKey};
 use crate::query::affected::Impact;
-use crate::record::{self, LeftOut, Recorder, Request, Run};
+use crate::query::{Conclusion, Doubt};
+use crate::record::{self, Expected, LeftOut, Recorder, Request, Run};
 use crate::session::Session;
 use crate::source::{Origin, Project};
 use crate::workspace::Loaded;
@@ -22,7 +23,9 @@ pub struct Rerun {
     batches: BTreeSet<Batch>,
     occasion: Occasion,
     /// It cannot vouch for a change unless these run.
-    expected: Vec<TestKey>,
+    expected: Vec<Expected>,
+    /// Recorded packages that it cannot run.
+    out_of_reach: Vec<String>,
 }
 
 /// Which recording an answer of `impact` came from.
@@ -71,6 +74,7 @@ impl Rerun {
             batches: BTreeSet::from([all]),
             occasion: Occasion::Asked,
             expected: Vec::new(),
+            out_of_reach: Vec::new(),
         }
     }
 
@@ -142,9 +146,15 @@ impl Rerun {
                 }
             }
         }
+        let out_of_reach = impact.out_of_reach(session);
+        if batches.is_empty() && out_of_reach.is_empty() {
+            return None;
+        }
         Some(Self {
+            batches,
+            occasion: Occasion::Impact(basis),
             expected: impact.expected(session),
-            ..Self::of(batches, Occasion::Impact(basis))?
+            out_of_reach,
         })
     }
 
@@ -153,6 +163,7 @@ impl Rerun {
             batches,
             occasion,
             expected: Vec::new(),
+            out_of_reach: Vec::new(),
         })
     }
 
@@ -170,10 +181,17 @@ impl Rerun {
             && !run.interrupted
             && let Some(wider) = self.with_whole_packages_for(&run.vanished)
         {
-            observer.notice("Some subtests have other names now: running their packages whole");
+            observer.notice(
+                "Some subtests were not found by their names: running their packages whole",
+            );
             result = wider.record(session, observer);
         }
-        Ok(RunOutcome::of(result, no_tests, None))
+        let mut outcome = RunOutcome::of(result, no_tests, None);
+        if outcome.conclusion == Conclusion::Holds && !self.out_of_reach.is_empty() {
+            outcome.conclusion =
+                Conclusion::unless(Some(Doubt::OutOfReach(self.out_of_reach.clone())));
+        }
+        Ok(outcome)
     }
 
     /// A subtest that was asked for by name and is not there may live on under another.
@@ -237,7 +255,9 @@ impl Rerun {
         {
             let chosen = Filter::new(pattern.as_deref(), None);
             let mut expected = self.expected.clone();
-            expected.retain(|test| packages.contains(&test.package) && chosen.admits(&test.name));
+            expected.retain(|Expected { test, .. }| {
+                packages.contains(&test.package) && chosen.admits(&test.name)
+            });
             invocation.set_packages(if is_all_alike {
                 toolchain.project_patterns()
             } else {

@@ -42,6 +42,9 @@ struct Answer<'a> {
     packages: Vec<PackageRow<'a>>,
     skipped: usize,
     left_out: usize,
+    /// Recorded packages whose tests can no longer run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    out_of_reach: Vec<String>,
     warnings: Vec<&'a str>,
 }
 
@@ -118,6 +121,7 @@ fn print(session: &Session, impact: &Impact, output: Output) -> Result<()> {
         packages: packages.collect(),
         skipped: suite.tests.len() - recorded,
         left_out,
+        out_of_reach: impact.out_of_reach(session),
         warnings: json::warnings(session),
     };
     output.print(&answer, |out| describe(&answer, affected, out))
@@ -128,6 +132,12 @@ fn describe(answer: &Answer<'_>, affected: usize, out: &mut dyn Write) -> io::Re
         if let Some(reason) = whole {
             write_clean(out, &format!("All of {package}: {reason}"))?;
         }
+    }
+    for package in &answer.out_of_reach {
+        write_clean(
+            out,
+            &format!("Could not tell of {package}: `go` no longer finds it"),
+        )?;
     }
     let rows = answer
         .tests

@@ -65,9 +65,9 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
     for about in parts.iter().map(|part| &part.report.about) {
         if let Some(package) = &about.package {
             coverage
-                .left_out
+                .stated
                 .entry(package.clone())
-                .or_insert_with(|| about.left_out.clone());
+                .or_insert_with(|| about.clone());
         }
     }
     add_packages(&mut coverage, packages);

@@ -41,6 +41,7 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
         doubts: Vec::new(),
     };
     inquiry.find_unreadable_inputs();
+    inquiry.find_broken_packages();
     inquiry.find_stale_sources();
     inquiry.find_changed_packages();
 
@@ -104,6 +105,16 @@ impl Inquiry<'_> {
         for warning in &self.loaded.warnings {
             if let Warning::Refused(text) | Warning::Skipped(text) = warning {
                 self.doubts.push(Doubt::UnreadableInput(text.clone()));
+            }
+        }
+    }
+
+    fn find_broken_packages(&mut self) {
+        for (package, about) in &self.loaded.coverage.stated {
+            if about.broken {
+                self.doubts.push(Doubt::BrokenPackage {
+                    package: package.clone(),
+                });
             }
         }
     }

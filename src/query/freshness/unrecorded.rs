@@ -87,6 +87,7 @@ impl Search<'_> {
         let built: BTreeSet<PathBuf> = self.built_files().into_values().flatten().collect();
         for name in &since.unmeasured {
             let path = paths::absolute(&self.loaded.root.join(name));
+            let text = SourceText::new(read(&path));
             let is_linked = || {
                 let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
                 linked
@@ -99,9 +100,9 @@ impl Search<'_> {
                 is_linked()
             } else {
                 // One that is built has been reported as not recorded.
-                !built.contains(&path)
+                !built.contains(&path) || text.has_line_directives()
             };
-            if is_ours && !self.is_excluded(name, &SourceText::new(read(&path))) {
+            if is_ours && !self.is_excluded(name, &text) {
                 doubts.push(Doubt::UnmeasuredFile { name: name.clone() });
             }
         }
@@ -110,13 +111,7 @@ impl Search<'_> {
 
     /// By the user, or as a script that no build takes in.
     fn is_excluded(&self, name: &str, text: &SourceText) -> bool {
-        let is_script = text.lines().any(|line| {
-            matches!(
-                line.trim_ascii(),
-                b"//go:build ignore" | b"// +build ignore"
-            )
-        });
-        is_script
+        text.is_script()
             || self.loaded.excluded.contains(name)
             || self.loaded.excludes.fit_name(name)
             || (self.loaded.generated_hidden.is_some() && text.is_generated())
@@ -131,7 +126,11 @@ impl Search<'_> {
             let is_known = self.recorded_files.contains_key(&name)
                 || self.loaded.excluded.contains(&name)
                 || self.loaded.excludes.fit_name(&name);
-            if !is_known && !lines_with_statements(&SourceText::new(read(path))).is_empty() {
+            if !is_known
+                && let text = SourceText::new(read(path))
+                && !text.has_line_directives()
+                && !lines_with_statements(&text).is_empty()
+            {
                 return Some(Doubt::UnrecordedFile { name });
             }
         }
@@ -156,7 +155,8 @@ impl Search<'_> {
         };
         let holders: Vec<PackageId> = coverage.packages.indices().filter(may_hold).collect();
         let package = self.built.and_then(|built| built.get(folder));
-        let left_out = package.and_then(|package| coverage.left_out.get(&package.import_path));
+        let stated = package.and_then(|package| coverage.stated.get(&package.import_path));
+        let left_out = stated.map(|about| &about.left_out);
         let is_recorded = |name: &str| {
             let holds = |&id: &PackageId| {
                 coverage

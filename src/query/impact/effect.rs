@@ -6,6 +6,8 @@ use crate::model::{BlockSet, FileId};
 pub(super) struct Effect<'a> {
     pub target: Target<'a>,
     pub why: String,
+    /// The recording is from after the change, which only differs from the commit.
+    pub is_recorded: bool,
 }
 
 /// Each names the package that the change is in, where it has one.
@@ -41,6 +43,7 @@ impl<'a> Target<'a> {
         Effect {
             target: self,
             why: why.into(),
+            is_recorded: false,
         }
     }
 }

@@ -7,7 +7,7 @@ use super::context::Context;
 use super::effect::{ChangedCode, Effect, Target};
 use crate::gotool::graph::Vertex;
 use crate::model::{BlockId, BlockSet, FileId};
-use crate::syntax::{EditedFunction, Edits, SourceText};
+use crate::syntax::{EditedFunction, Edits, SourceText, functions};
 
 struct ChangedFile<'c, 'a> {
     context: &'c Context<'a>,
@@ -40,6 +40,12 @@ pub(super) fn effects<'a>(
                 .because(format!("{name} changed in {what}")),
         );
     }
+    if file.is_test() && has_other_order(recorded, other) {
+        effects.push(
+            file.all_users()
+                .because(format!("the tests in {name} changed their order")),
+        );
+    }
     // Edited tests are named even where all are selected, as they must be seen to run.
     if edits.beyond_bodies.is_none() || file.is_test() {
         effects.extend(
@@ -53,6 +59,18 @@ pub(super) fn effects<'a>(
         effects.push(Effect::build(package));
     }
     effects
+}
+
+/// Tests run in the order in which they are written, and one may need what another leaves behind.
+fn has_other_order(first: &SourceText, second: &SourceText) -> bool {
+    let tests_in = |text: &SourceText| {
+        let names = functions(text).into_iter().map(|function| function.name);
+        Vec::from_iter(names.filter(|name| name.starts_with("Test") || name.starts_with("Example")))
+    };
+    let before = tests_in(first);
+    let after = tests_in(second);
+    let kept = before.iter().filter(|name| after.contains(name));
+    kept.ne(after.iter().filter(|name| before.contains(name)))
 }
 
 impl<'a> ChangedFile<'_, 'a> {

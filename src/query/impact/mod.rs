@@ -85,7 +85,12 @@ fn effects<'a>(
             )));
         }
         for name in since.names() {
-            effects.extend(of_file(name, &|| since.text(name)));
+            for effect in of_file(name, &|| since.text(name)) {
+                effects.push(Effect {
+                    is_recorded: true,
+                    ..effect
+                });
+            }
         }
     }
     effects

@@ -21,8 +21,10 @@ pub struct Affected {
     pub whole: Option<String>,
     /// Each test's name, and why.
     pub tests: BTreeMap<String, String>,
-    /// The test functions that are new or were edited.
+    /// The test functions that are new or were edited since the recording.
     pub edited: BTreeSet<String>,
+    /// Shared test code or data changed, so any function may have lost cases.
+    pub has_other_cases: bool,
 }
 
 /// What changes are counted from.
@@ -88,13 +90,20 @@ pub(super) fn affected<'a>(
     for effect in effects {
         if let Target::Test { package, name } = &effect.target
             && selection.is_own(package)
+            && !(effect.is_recorded && selection.recorded.is_some())
             && files.is_test(name)
         {
             edited.insert(name.clone());
         }
     }
     if let Break(why) = selection.select(effects, baseline) {
+        let may_change_cases = |effect: &Effect<'a>| match &effect.target {
+            Target::OwnTests(package) => selection.is_own(package),
+            Target::Readers(_) => true,
+            _ => false,
+        };
         return Some(Affected {
+            has_other_cases: effects.iter().any(may_change_cases),
             whole: package.has_tests().then_some(why),
             tests: BTreeMap::new(),
             edited,
@@ -106,6 +115,7 @@ pub(super) fn affected<'a>(
     Some(Affected {
         whole: None,
         tests: selection.tests,
+        has_other_cases: false,
         edited,
     })
 }
@@ -113,6 +123,15 @@ pub(super) fn affected<'a>(
 impl<'a> Selection<'_, 'a> {
     fn select(&mut self, effects: &[Effect<'a>], baseline: Baseline) -> OrWhole {
         self.check_recording(baseline)?;
+        let stated = self
+            .context
+            .suite
+            .coverage
+            .stated
+            .get(&self.package.import_path);
+        if stated.is_some_and(|about| about.broken) {
+            self.reach = Reach::Build;
+        }
         for effect in effects {
             self.apply(effect)?;
         }

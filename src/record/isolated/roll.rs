@@ -5,15 +5,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::gotool::test_events::{Action, Event};
 use crate::model::{Entry, Outcome};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Rounds {
-    One,
-    /// By `-count` or `-cpu`.
-    Several,
-}
-
+#[derive(Default)]
 pub(super) struct Roll {
-    rounds: Rounds,
     /// Counts events.
     clock: usize,
     /// In the order in which they started, so parents come first.
@@ -31,10 +24,12 @@ struct Test {
     started_at: usize,
     changed_at: usize,
     state: State,
-    /// The worst of its earlier rounds.
+    /// The worst of its earlier rounds: by `-count` or `-cpu`, or as a namesake in an external test file.
     earlier: Option<Outcome>,
     seconds: Option<f64>,
     starts: usize,
+    /// Starts less endings. It is over 1 while the test prints those of a copy of itself.
+    open: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,16 +45,6 @@ pub(super) fn names_above(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Roll {
-    pub fn new(rounds: Rounds) -> Self {
-        Self {
-            rounds,
-            clock: 0,
-            tests: Vec::new(),
-            places: FxHashMap::default(),
-            mentioned: FxHashSet::default(),
-        }
-    }
-
     /// A test may print lines like those of package `testing`. The real ending comes after them,
     /// so the last one counts.
     pub fn take(&mut self, event: &Event<'_>) {
@@ -82,6 +67,9 @@ impl Roll {
         self.mentioned.insert(event.test.to_owned());
         if let Some(&at) = self.places.get(event.test) {
             let test = &mut self.tests[at];
+            if let State::Ended(_) = state {
+                test.open = test.open.saturating_sub(1);
+            }
             test.state = state;
             test.seconds = seconds;
             test.changed_at = self.clock;
@@ -106,15 +94,17 @@ impl Roll {
                 earlier: None,
                 seconds: None,
                 starts: 1,
+                open: 1,
             });
             return State::Running;
         };
         let test = &mut self.tests[at];
         test.starts += 1;
+        test.open += 1;
         let State::Ended(outcome) = test.state else {
             return test.state;
         };
-        if self.rounds == Rounds::Several {
+        if test.open == 1 {
             test.earlier = test.earlier.max(Some(outcome));
             test.above = above;
             test.started_at = self.clock;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::roll::{Roll, Rounds};
+use super::roll::Roll;
 use crate::base::observer::Progress;
 use crate::format::{self, Content};
 use crate::gotool::test_binary::{Ended, Exit, Launch, TestBinary};
@@ -111,13 +111,7 @@ impl<'a> Runner<'a> {
     }
 
     fn read(&self, ended: &Ended) -> Result<Seen> {
-        let invocation = &self.job.invocation;
-        let repeats = invocation.get("count") != Some("1") || invocation.has("cpu");
-        let mut roll = Roll::new(if repeats {
-            Rounds::Several
-        } else {
-            Rounds::One
-        });
+        let mut roll = Roll::default();
         ended.read_events(|event| roll.take(&event))?;
         let profile = match ended.profile().map(format::read) {
             Some(Ok(Content::Profile(report))) => Some(report),

@@ -55,6 +55,7 @@ const fn hidden(hide: &'static str) -> SetUp {
 
 const CODE: &[SetUp] = &[
     hidden(""),
+    code("put value.go m/.lib; uses ex/m/.lib", "m/.lib/value.go"),
     code(
         "put value.go m/testdata/lib; uses ex/m/testdata/lib",
         "m/testdata/lib/value.go",
@@ -264,6 +265,11 @@ fn the_gate_cannot_tell_of_code_that_it_cannot_measure() {
     const UNTESTED: &str = r"\n\nfunc Untested() {\n\tprint()\n}\n";
     let cases = [
         ("printf 'package m@' > m/x_plan9.go", "x_plan9.go"),
+        (
+            "printf 'package m; var v = func() { print() }' > m/v_plan9.go",
+            "v_plan9.go",
+        ),
+        ("printf 'package m\n//line g.y:1@' > m/y.go", "y.go"),
         ("printf '//go:build db\n\npackage m@' > m/db.go", "db.go"),
         (
             "mkdir m/tool; echo 'module tool' > m/tool/go.mod; printf 'package tool@' > m/tool/t.go",
@@ -285,6 +291,50 @@ fn the_gate_cannot_tell_of_code_that_it_cannot_measure() {
     site.shell(&format!("printf '//go:build ignore\n\npackage main{UNTESTED}' > m/gen.go; printf 'package other{UNTESTED}' > other.go")).ok();
     site.noren("run").ok();
     site.noren("check --since start").ok();
+}
+
+#[test]
+fn the_gate_passes_straight_after_a_run_whatever_the_files_are() {
+    let files = [
+        (
+            "y.go",
+            "package m\n\n//line yaccpar:1\nfunc parse() { print() }\n",
+        ),
+        ("assert.go", "package m\n\nfunc _() { print() }\n"),
+        (
+            "log_test.go",
+            r#"package m
+
+import ("os"; "testing"; "time")
+
+func TestLog(*testing.T) { os.WriteFile("testdata/out.log", []byte(time.Now().String()), 0o644) }
+"#,
+        ),
+    ];
+    for (name, text) in files {
+        let site = committed("put value.txt m/testdata; reads testdata; echo '*.log' > .gitignore");
+        site.folder.write(&format!("m/{name}"), text).commit("More");
+        site.folder.write("m/m.go", "package m\n\nconst C = 1\n");
+        for _ in 0..2 {
+            site.noren("run").ok();
+            site.noren("check --since HEAD").ok();
+            assert_eq!(affected(&site, ""), "", "{name}");
+        }
+    }
+}
+
+#[test]
+fn a_script_that_joins_the_build_is_new() {
+    let site = committed(&format!(
+        "printf '//go:build ignore\n\npackage m\n\nfunc U() {{ print() }}\n' > m/u.go; {}",
+        hidden("").arrange
+    ));
+    site.folder
+        .write("m/u.go", "package m\n\nfunc U() { print() }\n");
+    site.noren("run").ok();
+    site.noren("check --since start")
+        .exits(1)
+        .says("u.go:3: changed");
 }
 
 #[test]

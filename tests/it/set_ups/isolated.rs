@@ -175,6 +175,10 @@ func ExampleF() {
 	// Output: 2
 }
 "#;
+    folder.write(
+        "x_test.go",
+        "package m_test\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) { t.Skip() }\n",
+    );
     folder.write("b_test.go", more);
     let site = Site::new(folder);
     for flags in ["", "-count=2", "-cpu=1,2 -run=TestA"] {

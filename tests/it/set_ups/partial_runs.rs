@@ -33,12 +33,14 @@ fn recorded(site: &Site) -> String {
 
 #[test]
 fn an_affected_test_that_drops_out_is_never_a_pass() {
-    let body = r#"t.Run("x", func(t *testing.T) {
+    let body = r#"if os.Getenv("NO_CASES") != "" { return }
+        t.Run("x", func(t *testing.T) {
         if testing.Short() || os.Getenv("NO_DATABASE") != "" { t.Skip() }
         if F(false) != 0 { t.Fail() } })"#;
     let ways = [
         ("", ("NO_DATABASE", "1")),
         ("", ("OFFLINE", "1")),
+        ("", ("NO_CASES", "1")),
         ("", ("GOFLAGS", "-short")),
         ("", ("GOFLAGS", "-skip=Z/x")),
         ("--go-flags=-count=0", ("GOFLAGS", "")),
@@ -56,9 +58,11 @@ fn an_affected_test_that_drops_out_is_never_a_pass() {
         site.folder
             .write("a.go", SOURCE.replace("return 0", "return 7"));
         site.environment.push(variable);
-        site.noren(&format!("impact --run {flags}"))
-            .exits(125)
-            .says("affects TestZ/x, which did not run");
+        for _ in 0..2 {
+            site.noren(&format!("impact --run {flags}"))
+                .exits(125)
+                .says("affects TestZ/x, which did not run");
+        }
         site.environment.clear();
         site.noren("impact --run").exits(1);
     }
@@ -71,6 +75,68 @@ fn so_is_a_new_test_behind_a_tag() {
     site.folder.write("db_test.go", "//go:build db\n\npackage m\n\nimport \"testing\"\n\nfunc TestDB(t *testing.T) { t.Fail() }\n");
     site.noren("impact --run").exits(125).says("affects TestDB");
     site.noren("impact --run --go-flags=-tags=db").exits(1);
+}
+
+#[test]
+fn so_is_a_package_that_go_no_longer_finds() {
+    let ways = [
+        "git sparse-checkout set other",
+        "for f in user/*; do printf '//go:build db\n\n' | cat - $f > t; mv t $f; done",
+        "echo 'module user' > user/go.mod",
+    ];
+    for way in ways {
+        let site = site_with(&[("TestA", "F(true)")]);
+        let test = "package user\n\nimport (\"testing\"; \"ex/m\")\n\nfunc TestUser(*testing.T) { m.F(false) }\n";
+        site.folder.write("user/u_test.go", test).commit("Start");
+        site.noren("run").ok();
+        site.shell(way).ok();
+        site.folder
+            .write("a.go", SOURCE.replace("return 0", "return 7"));
+        for _ in 0..2 {
+            site.noren("impact --run")
+                .exits(125)
+                .says("tests of ex/m/user cannot run");
+        }
+        site.noren("run")
+            .ok()
+            .says("dropped the recording of ex/m/user");
+        site.noren("impact --run").ok();
+        site.noren("check").ok();
+    }
+}
+
+#[test]
+fn a_package_without_tests_is_a_doubt_until_it_builds() {
+    let site = site_with(&[("TestA", "")]);
+    site.folder.write(
+        "cmd/main.go",
+        "package main\n\nimport \"ex/m\"\n\nfunc main() { m.F(true) }\n",
+    );
+    site.noren("run").ok();
+    site.folder
+        .write("a.go", SOURCE.replace("func F", "func G"));
+    for line in ["impact --run", "impact --run", "check"] {
+        site.noren(line).exits(125).says("ex/m/cmd did not build");
+    }
+    site.folder.write("a.go", SOURCE);
+    site.noren("impact --run").ok();
+    site.noren("check").ok();
+}
+
+#[test]
+fn a_deleted_case_is_no_doubt_and_another_order_runs_all() {
+    let set = (
+        "TestSet",
+        r#"os.Setenv("READY", "1"); t.Run("a", func(*testing.T) { F(true) })"#,
+    );
+    let get = ("TestGet", r#"if os.Getenv("READY") == "" { t.Fail() }"#);
+    let site = site_with(&[set, get]);
+    site.noren("run").ok();
+    let set = ("TestSet", r#"os.Setenv("READY", "1")"#);
+    site.folder.tests(&[set, get]);
+    site.noren("impact --run").ok();
+    site.folder.tests(&[get, set]);
+    site.noren("impact --run").exits(1).says("FAIL TestGet");
 }
 
 #[test]
