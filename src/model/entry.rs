@@ -101,6 +101,11 @@ impl Entry {
         }
     }
 
+    /// Whether running it again would tell more. A skipped test would be skipped again.
+    pub fn needs_rerun(&self) -> bool {
+        self.outdated && self.outcome != Some(Outcome::Skip)
+    }
+
     pub fn is_sound(&self) -> bool {
         !self.outdated && matches!(self.outcome, None | Some(Outcome::Pass))
     }

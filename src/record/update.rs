@@ -66,8 +66,7 @@ impl Update<'_> {
         }
 
         let report = self.combine(earlier, &fresh, extent);
-        let is_newly_outdated =
-            |entry: &&Entry| entry.outdated && entry.outcome != Some(Outcome::Skip);
+        let is_newly_outdated = |entry: &&Entry| entry.needs_rerun();
         self.warn_of_outdated(
             report.entries.iter().filter(is_newly_outdated).count(),
             warnings,

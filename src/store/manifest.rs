@@ -89,9 +89,13 @@ pub fn is_code(name: &str) -> bool {
     name.contains("testdata/") || ENDINGS.split(' ').any(|known| Some(known) == ending)
 }
 
+/// `-modfile` and `GOWORK` allow other names than the usual ones.
 pub fn is_module_file(name: &str) -> bool {
-    const NAMES: [&str; 5] = ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"];
-    NAMES.contains(&paths::file_name(name))
+    const USUAL: [&str; 5] = ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"];
+    let is_like_one = [".mod", ".sum", ".work"]
+        .iter()
+        .any(|ending| name.ends_with(ending));
+    USUAL.contains(&paths::file_name(name)) || (is_like_one && !name.contains("testdata/"))
 }
 
 /// `None` for what cannot be read.

@@ -40,7 +40,7 @@ pub(super) fn on_coverage(loaded: &Loaded) -> Vec<Warning> {
             package
                 .nodes
                 .iter()
-                .any(|node| coverage.nodes[node].entry.outdated)
+                .any(|node| coverage.nodes[node].entry.needs_rerun())
         })
         .map(|package| &package.name)
         .collect();

@@ -64,6 +64,7 @@ fn affected(folder: &Folder, arguments: &[&str]) -> String {
 fn each_kind_of_change_selects_what_it_could_break() {
     let folder = project();
     let dependants = "TestFalse TestTrue TestOwn TestUses";
+    let everything = "TestFalse TestTrue TestOther TestOwn TestUses";
     let moved = SOURCE.replace("func F", "// Moved\n// down.\nfunc F");
     let cases = [
         ("a.go", moved.clone(), ""),
@@ -97,6 +98,8 @@ fn each_kind_of_change_selects_what_it_could_break() {
         ),
         ("other/testdata/in.txt", "2".to_owned(), "TestOther"),
         ("README.md", "Hello".to_owned(), ""),
+        ("ci.mod", "module ex/m".to_owned(), everything),
+        ("include/a.h", "int a;".to_owned(), everything),
         (
             "go.mod",
             "module ex/m\n\ngo 1.21\n".to_owned(),

@@ -97,3 +97,14 @@ fn a_stored_report_with_flags_gives_them_back() {
         "go test -count=1 -tags=db -short=true -skip 'TestSlow|^TestB$' ex/m -args -offline\n"
     );
 }
+
+#[test]
+fn stored_reports_keep_what_was_left_out_and_what_did_not_build() {
+    let folder = Folder::fixture("left-out");
+    folder
+        .noren(&["check", "."])
+        .exits(125)
+        .says("ex/m/cmd did not build");
+    std::fs::remove_file(folder.path("store/reports/ex_m_cmd-f802afed.json")).unwrap();
+    folder.noren(&["check", "."]).ok().says("left out 1 test");
+}

@@ -33,6 +33,13 @@ fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
         let readers = Target::Readers(vec![file_name.to_owned()]);
         return packages.map(Target::Build).chain([readers]).collect();
     }
+    // Any package with C may include it.
+    if manifest::is_code(name)
+        && !name.contains("testdata/")
+        && context.package_in(paths::folder(name)).is_none()
+    {
+        return vec![Target::Everything];
+    }
     let above: Vec<&Vertex> = paths::upwards(paths::folder(name))
         .filter_map(|folder| context.package_in(folder))
         .collect();

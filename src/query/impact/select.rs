@@ -9,7 +9,7 @@ use super::context::Context;
 use super::effect::{ChangedCode, Effect, Target};
 use crate::base::disk::files_in;
 use crate::gotool::graph::Vertex;
-use crate::model::{BlockSet, NodeId, Outcome, PackageId, TestId};
+use crate::model::{BlockSet, NodeId, PackageId, TestId};
 use crate::syntax::TestIndex;
 
 const NEVER_RECORDED: &str = "it was never recorded";
@@ -328,10 +328,7 @@ impl<'a> Selection<'_, 'a> {
         }
         for node in coverage.packages[recorded].nodes {
             let entry = &coverage.nodes[node].entry;
-            if entry.outdated
-                && entry.outcome != Some(Outcome::Skip)
-                && self.files.has_function(&entry.name)
-            {
+            if entry.needs_rerun() && self.files.has_function(&entry.name) {
                 self.add(&entry.name, "what it runs is not known: outdated");
             }
         }

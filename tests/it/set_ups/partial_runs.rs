@@ -203,6 +203,7 @@ fn a_run_that_always_skips_a_test_satisfies_the_gate_without_its_coverage() {
             .write("a.go", SOURCE.replace("return 1", "return 2"));
         site.noren(&skipping).ok();
         assert_eq!(recorded(&site), "A:pass Slow:skip");
+        assert_eq!(site.noren("summary").ok().err, "");
         site.noren("check --since HEAD").ok().says("66.7% covered");
         site.folder
             .write("a.go", SOURCE.replace("return 0", "return 2"));
