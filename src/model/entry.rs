@@ -101,6 +101,11 @@ impl Entry {
         }
     }
 
+    /// The test function that it is, or is under.
+    pub fn function(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
+    }
+
     /// Whether running it again would tell more. A skipped test would be skipped again.
     pub fn needs_rerun(&self) -> bool {
         self.outdated && self.outcome != Some(Outcome::Skip)

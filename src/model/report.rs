@@ -49,6 +49,9 @@ pub struct About {
     /// functions, and subtests that had failed before.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
+    /// It is from one share of a run that set out to record every package.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sharded: bool,
     /// Its package has no tests, and did not build when that was last tried.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub broken: bool,

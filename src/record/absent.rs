@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Expected;
 use super::job::Job;
+use super::outcome::{innermost, went_wrong};
 use super::transcript::PackageTranscript;
 use crate::base::paths;
 use crate::gotool::Filter;
@@ -87,6 +88,35 @@ impl Absences {
         }
         absences
     }
+}
+
+/// How many tests a process that ended early never started. One of `functions`, which it did not
+/// reach, counts as the subtests that it had `earlier`, or as one.
+pub(super) fn cut_off(
+    functions: &[String],
+    earlier: &[Entry],
+    ran: &[Entry],
+    filter: &Filter,
+) -> usize {
+    let started: FxHashSet<&str> = ran.iter().map(|entry| entry.name.as_str()).collect();
+    let mut open: FxHashSet<&str> = functions.iter().map(String::as_str).collect();
+    let mut unknown = open.clone();
+    open.extend(
+        ran.iter()
+            .filter(|entry| went_wrong(entry))
+            .map(|entry| entry.name.as_str()),
+    );
+    let mut tests = 0;
+    for leaf in innermost(earlier, |_| true) {
+        if open.contains(leaf.function())
+            && !started.contains(leaf.name.as_str())
+            && filter.admits(&leaf.name)
+        {
+            unknown.remove(leaf.function());
+            tests += 1;
+        }
+    }
+    tests + unknown.len()
 }
 
 fn process_of(

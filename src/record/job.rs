@@ -31,6 +31,8 @@ pub(super) struct Job<'a> {
     pub overlay: Overlay,
     /// The user asked for the events of `go test -json`.
     pub wants_events: bool,
+    /// It is one share of a run of the whole project.
+    pub is_share_of_all: bool,
 }
 
 impl<'a> Job<'a> {
@@ -46,6 +48,8 @@ impl<'a> Job<'a> {
             invocation.set_packages(toolchain.default_patterns());
         }
         let wants_events = invocation.has("json");
+        let is_of_all = toolchain.folder == toolchain.project.root
+            && invocation.packages() == toolchain.default_patterns();
         // These would change the output that noren reads, where `go` runs, or whether it counts.
         for name in ["v", "json", "C", "cover"] {
             invocation.remove(name);
@@ -86,6 +90,7 @@ impl<'a> Job<'a> {
             overlay: Overlay::read(toolchain, &invocation)?,
             filter: invocation.filter(),
             wants_events,
+            is_share_of_all: is_of_all && request.shard.is_some(),
             expected: &request.expected,
             invocation,
             packages,

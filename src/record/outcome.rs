@@ -32,7 +32,7 @@ pub struct Counts {
     pub failed: usize,
     pub skipped: usize,
     pub unfinished: usize,
-    /// Test functions that never started, as their process ended first.
+    /// Tests that never started, as their process ended first.
     pub not_run: usize,
 }
 

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::absent::{Absences, Process};
+use super::absent::{Absences, Process, cut_off};
 use super::job::{Job, Recordings};
 use super::orders::{Probes, Sites};
 use super::toolexec::Mode;
@@ -20,8 +20,8 @@ use crate::git::Git;
 use crate::gotool::Toolchain;
 use crate::gotool::packages::GoPackage;
 use crate::model::{Outcome, Report};
-use crate::store::Store;
 use crate::store::manifest::Manifest;
+use crate::store::{Store, Stored, reports};
 use crate::survey::Survey;
 
 /// How the tests are in fact recorded, which is not always how it was asked for.
@@ -124,7 +124,7 @@ fn run_one(
     if matches!(method, Method::Isolated) {
         isolated::write_profile(&job, &recordings)?;
     }
-    let absences = note_absences(&job, &transcript, &recordings, run);
+    let absences = note_absences(&job, store, &transcript, &recordings, run);
     save::save(
         &job,
         store,
@@ -172,6 +172,7 @@ fn add_those_that_ran_nothing(
 /// By import path.
 fn note_absences<'a>(
     job: &'a Job<'_>,
+    store: &Store,
     transcript: &Transcript,
     recordings: &Recordings,
     run: &mut Run,
@@ -195,6 +196,16 @@ fn note_absences<'a>(
         run.vanished.extend_from_slice(&absences.vanished);
         let mut wanted = absences.functions.clone();
         wanted.retain(|name| job.filter.admits(name));
+        if absences.process == Process::EndedEarly {
+            let earlier = match reports::read(&store.report_path(package)) {
+                Stored::Found(report) => report.entries,
+                _ => Vec::new(),
+            };
+            let ran = recordings
+                .get(package)
+                .map_or(&[][..], |report| &report.entries);
+            run.counts.not_run += cut_off(&wanted, &earlier, ran, &job.filter);
+        }
         if wanted.is_empty() {
             continue;
         }
@@ -205,7 +216,6 @@ fn note_absences<'a>(
             ));
             continue;
         }
-        run.counts.not_run += wanted.len();
         if transcript
             .packages
             .get(package)

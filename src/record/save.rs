@@ -60,6 +60,7 @@ pub(super) fn save(
         go_version: Some(job.toolchain.environment.version.clone()),
         recorded_at: milliseconds(SystemTime::now()),
         snapshot: Some(manifest.keep(&lock, root)?),
+        sharded: job.is_share_of_all,
         flags: kept_flags::of(&job.invocation, &job.toolchain.folder, root),
         ..About::default()
     };

@@ -102,7 +102,7 @@ impl Update<'_> {
     fn remove_deleted(&self, earlier: &mut Report, fresh: &Report, extent: Extent) {
         let outcomes = outcomes_in(fresh);
         earlier.remove_entries(|entry| {
-            let function = function_of(entry);
+            let function = entry.function();
             let has_finished = match outcomes.get(function) {
                 None => return !(self.is_written)(function),
                 Some(Some(Outcome::Pass)) => true,
@@ -132,7 +132,7 @@ impl Update<'_> {
             fresh.about.flags = kept_flags::joined(&fresh.about.flags, &earlier.about.flags);
             let edited = (self.edited_since)(earlier.about.snapshot.as_deref());
             let is_outdated =
-                |entry: &mut Entry| entry.outdated || edited.includes(function_of(entry));
+                |entry: &mut Entry| entry.outdated || edited.includes(entry.function());
             let outdated: Vec<Entry> = earlier.entries.extract_if(.., is_outdated).collect();
             let had_run = outdated
                 .iter()
@@ -154,7 +154,7 @@ impl Update<'_> {
                 .absences
                 .functions
                 .iter()
-                .any(|function| function == function_of(entry))
+                .any(|function| function == entry.function())
             {
                 fresh.about.left_out.push(entry.name.clone());
             }
@@ -227,10 +227,6 @@ impl Update<'_> {
             ));
         }
     }
-}
-
-fn function_of(entry: &Entry) -> &str {
-    entry.name.split('/').next().unwrap_or_default()
 }
 
 fn outcomes_in(report: &Report) -> FxHashMap<&str, Option<Outcome>> {

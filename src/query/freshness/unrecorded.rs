@@ -39,11 +39,17 @@ impl Search<'_> {
         if self.touched.is_none() && !is_ours {
             return doubts;
         }
+        // A shard that was lost may hold the test that the change breaks.
+        let is_sharded = self
+            .loaded
+            .coverage
+            .stated
+            .values()
+            .any(|about| about.sharded);
+        let touched = self.touched.filter(|_| !is_sharded);
         for (folder, mut files) in self.built_files() {
             if folder.starts_with("vendor/")
-                || self
-                    .touched
-                    .is_some_and(|touched| !touched.contains(&folder))
+                || touched.is_some_and(|touched| !touched.contains(&folder))
             {
                 continue;
             }

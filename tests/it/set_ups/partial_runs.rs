@@ -258,3 +258,32 @@ fn the_summary_counts_the_tests_that_never_started() {
         }
     }
 }
+
+#[test]
+fn it_counts_their_subtests_where_an_earlier_run_has_shown_them() {
+    let cases = r#"for _, name := range strings.Fields("a b c") {
+        t.Run(name, func(t *testing.T) { if os.Getenv("CRASH") == t.Name() { panic(1) } }) }"#;
+    let mut site = site_with(&[("TestA", cases), ("TestB", cases)]);
+    site.noren("run").ok();
+    site.environment.push(("CRASH", "TestA/b"));
+    site.noren("run")
+        .exits(1)
+        .says("1 passed, 1 failed, 0 skipped, 4 not run");
+}
+
+#[test]
+fn a_lost_shard_is_a_doubt_whatever_the_diff_touches() {
+    let site = site_with(&[("TestA", "F(true)")]);
+    let test = "package user\n\nimport \"testing\"\n\nfunc TestUser(*testing.T) {}\n";
+    site.folder.write("user/u_test.go", test).commit("Start");
+    site.folder
+        .write("a.go", SOURCE.replace("return 1", "return 2"));
+    site.noren("run .").ok();
+    site.noren("check --since HEAD").ok();
+    site.noren("run --shard 1/2").ok();
+    site.noren("check --since HEAD")
+        .exits(125)
+        .says("TestUser in ./user was not recorded");
+    site.noren("run --shard 2/2 ./...").ok();
+    site.noren("check --since HEAD").ok();
+}
