@@ -7,6 +7,19 @@ use super::Site;
 use crate::support::pty::DEADLINE;
 use crate::support::{Folder, NOREN};
 
+/// The lock goes when its process does.
+const HOLDS_A_LOCK: &str = r#"package m
+
+import ("syscall"; "testing"; "time")
+
+func TestSlow(*testing.T) {
+	file, _ := syscall.Open("lock", syscall.O_CREAT|syscall.O_RDWR, 0o644)
+	syscall.Flock(file, syscall.LOCK_EX)
+	syscall.Rename("lock", "started")
+	time.Sleep(time.Hour)
+}
+"#;
+
 fn wait_until(what: &str, holds: impl Fn() -> bool) {
     let began = Instant::now();
     while !holds() {
@@ -45,9 +58,9 @@ fn a_recorder_that_gives_up_says_why() {
 fn children_and_scratch_folders_go_when_noren_is_killed() {
     for line in ["run", "run --isolated"] {
         let folder = Folder::module();
-        let test = "package m\n\nimport (\"fmt\"; \"os\"; \"testing\"; \"time\")\n\nfunc TestSlow(*testing.T) {\n\
-            os.WriteFile(\"id\", []byte(fmt.Sprint(os.Getpid())), 0o644); os.Rename(\"id\", \"started\"); time.Sleep(time.Hour) }\n";
-        folder.write("a_test.go", test).write(".tmp/keep", "");
+        folder
+            .write("a_test.go", HOLDS_A_LOCK)
+            .write(".tmp/keep", "");
         let mut site = Site::new(folder);
         site.environment.push(("TMPDIR", "$TOP/.tmp"));
         let mut noren = site
@@ -56,12 +69,12 @@ fn children_and_scratch_folders_go_when_noren_is_killed() {
             .spawn()
             .unwrap();
         wait_until("the test start", || site.folder.path("started").exists());
+        let lock = std::fs::File::open(site.folder.path("started")).unwrap();
+        assert!(lock.try_lock().is_err());
         noren.kill().unwrap();
         noren.wait().unwrap();
 
-        // Where nothing reaps an orphan, it stays as a zombie.
-        let state = format!("ps -o stat= -p {} | grep -v Z", site.folder.read("started"));
-        wait_until("the test end", || site.shell(&state).status != 0);
+        wait_until("the test end", || lock.try_lock().is_ok());
         wait_until("the folders go", || {
             !site.shell("ls .tmp").out.contains("noren-")
         });
