@@ -78,6 +78,20 @@ fn so_is_a_new_test_behind_a_tag() {
 }
 
 #[test]
+fn recording_a_new_test_as_skipped_accepts_that() {
+    let site = site_with(&[("TestA", "F(true)")]);
+    site.folder.commit("Start");
+    site.noren("run").ok();
+    site.folder
+        .tests(&[("TestA", "F(true)"), ("TestB", "t.Skip()")]);
+    site.noren("impact --since HEAD --run")
+        .exits(125)
+        .says("affects TestB");
+    site.noren("run").ok();
+    site.noren("impact --since HEAD --run").ok();
+}
+
+#[test]
 fn so_is_a_package_that_go_no_longer_finds() {
     let ways = [
         "git sparse-checkout set other",
