@@ -28,6 +28,11 @@ pub fn slashed(path: &Path) -> String {
     tidy(text.strip_prefix(r"\\?\").unwrap_or(&text))
 }
 
+/// A local path from a root, in that form, or all of it if it is not below the root.
+pub fn from_root(path: &Path, root: &Path) -> String {
+    slashed(path.strip_prefix(root).unwrap_or(path))
+}
+
 /// An absolute local path without `.` and `..`.
 pub fn absolute(path: &Path) -> PathBuf {
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());

@@ -94,6 +94,11 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     const HIGHEST_COUNT: u64 = i64::MAX as u64;
 
     writeln!(out, "mode: count")?;
+    write_rows(report, HIGHEST_COUNT, out)
+}
+
+/// What follows the mode. A count is at most `highest`.
+pub fn write_rows(report: &Report, highest: u64, out: &mut dyn Write) -> io::Result<()> {
     // The format has no escapes, so a line break in a path must not get through.
     let paths: IdVec<FileId, _> = report
         .files
@@ -102,7 +107,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         .collect();
     for (block, count) in report.blocks.iter().zip(report.totals_covering_entries()) {
         let path = &paths[block.file];
-        let count = count.min(HIGHEST_COUNT);
+        let count = count.min(highest);
         writeln!(out, "{path}:{} {} {count}", block.span, block.statements)?;
     }
     Ok(())

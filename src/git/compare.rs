@@ -28,6 +28,14 @@ pub struct Difference {
     pub now: Option<String>,
 }
 
+/// What stands in a submodule's folder now.
+enum Submodule {
+    /// The index has this commit for it.
+    Tracked(String),
+    Untracked,
+    Gone,
+}
+
 /// One line of `git ls-files -v --stage`.
 pub(super) struct Staged {
     /// It is marked `assume-unchanged` or `skip-worktree`.
@@ -91,7 +99,7 @@ pub(super) fn compare(
     let mut submodules_now = BTreeMap::new();
     for file in &staged {
         if let Some(object) = file.submodule_commit() {
-            submodules_now.insert(file.path.clone(), Some(object.to_owned()));
+            submodules_now.insert(file.path.clone(), Submodule::Tracked(object.to_owned()));
         } else {
             comparison.known.insert(file.path.clone());
         }
@@ -127,7 +135,7 @@ pub(super) fn compare(
     )? {
         // A repository that is no submodule is listed as one folder.
         if let Some(folder) = path.strip_suffix('/') {
-            submodules_now.insert(folder.to_owned(), None);
+            submodules_now.insert(folder.to_owned(), Submodule::Untracked);
         } else {
             comparison.known.insert(path.clone());
             comparison.differences.push(Difference::added(path));
@@ -146,35 +154,35 @@ pub(super) fn compare(
                 repository,
                 folder,
                 then,
-                submodules_now.get(folder),
+                submodules_now.get(folder).unwrap_or(&Submodule::Gone),
             )?);
         }
     }
     Ok(comparison)
 }
 
-/// `now` is `None` if it is gone, and holds the commit that the index has, if it has one.
 fn of_submodule(
     outer: &Repository,
     folder: &str,
     then: Option<&str>,
-    now: Option<&Option<String>>,
+    now: &Submodule,
 ) -> Result<Comparison> {
     let inner = Repository::at(&outer.folder.join(folder));
     let is_here = inner.folder.join(".git").exists();
     let has = |commit: &str| inner.line(&["cat-file", "-e", commit]).is_ok();
     let mut comparison = Comparison::default();
     match now {
-        Some(_) if is_here && then.is_none_or(has) => {
-            comparison =
-                compare(&inner, then, &[String::new()])?.renamed(|path| paths::join(folder, path));
-        }
-        Some(staged) if !is_here && staged.as_deref() == then => {}
-        Some(_) => comparison.unseen.push(folder.to_owned()),
-        None => comparison.differences.push(Difference {
+        Submodule::Gone => comparison.differences.push(Difference {
             before: Some(folder.to_owned()),
             now: None,
         }),
+        _ if is_here && then.is_none_or(has) => {
+            comparison =
+                compare(&inner, then, &[String::new()])?.renamed(|path| paths::join(folder, path));
+        }
+        Submodule::Tracked(commit) if !is_here && then == Some(commit) => {}
+        Submodule::Untracked if !is_here && then.is_none() => {}
+        _ => comparison.unseen.push(folder.to_owned()),
     }
     Ok(comparison)
 }

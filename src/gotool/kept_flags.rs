@@ -31,7 +31,7 @@ pub fn of(invocation: &Invocation, folder: &Path, root: &Path) -> RunFlags {
     }
     if let Some(modfile) = kept.go_flags.get_mut("modfile") {
         let path = paths::absolute(&folder.join(&*modfile));
-        *modfile = paths::slashed(path.strip_prefix(root).unwrap_or(&path));
+        *modfile = paths::from_root(&path, root);
     }
     kept
 }

@@ -61,12 +61,7 @@ impl Invocations {
         if self.given.stated("skip").is_some() {
             return Filter::skipping(None);
         }
-        Filter::skipping(
-            self.flags_of(package)
-                .go_flags
-                .get("skip")
-                .map(String::as_str),
-        )
+        Filter::skipping(self.flags_of(package).skip())
     }
 
     /// What the user's own `-skip` leaves out now.

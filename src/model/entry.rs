@@ -46,6 +46,16 @@ pub struct Entry {
     pub recorded_at: Option<u64>,
 }
 
+/// The test function that a name is of, or is under.
+pub fn function_of(name: &str) -> &str {
+    name.split_once('/').map_or(name, |(function, _)| function)
+}
+
+/// The names that a name continues after a `/`, the nearest first.
+pub fn names_above(name: &str) -> impl Iterator<Item = &str> {
+    name.rmatch_indices('/').map(|(slash, _)| &name[..slash])
+}
+
 impl Entry {
     /// Its name for people to read, which is never empty.
     pub fn label(&self) -> &str {
@@ -92,10 +102,7 @@ impl Entry {
             Some("") => None,
             // A parent's name is shorter, which rules out cycles.
             Some(stated) if stated.len() < self.name.len() && exists(stated) => Some(stated),
-            _ => self
-                .name
-                .rmatch_indices('/')
-                .map(|(slash, _)| &self.name[..slash])
+            _ => names_above(&self.name)
                 // An unnamed scope is not the parent of `/health`.
                 .find(|name| !name.is_empty() && exists(name)),
         }
@@ -103,7 +110,7 @@ impl Entry {
 
     /// The test function that it is, or is under.
     pub fn function(&self) -> &str {
-        self.name.split('/').next().unwrap_or_default()
+        function_of(&self.name)
     }
 
     /// Whether running it again would tell more. A skipped test would be skipped again.

@@ -18,7 +18,7 @@ pub use block::{Block, Position, Span};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, Word};
 pub use counts::{Counts, RowSink, Rows};
 pub use coverage::{Coverage, Package, TestKey};
-pub use entry::{Entry, Outcome};
+pub use entry::{Entry, Outcome, function_of, names_above};
 pub use facts::Order;
 pub use ids::{BlockId, FileId, IdRange, IdVec, NodeId, PackageId, TestId};
 pub use merge::{Part, Placement, merge};

@@ -17,3 +17,9 @@ pub struct RunFlags {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub test_flags: Vec<String>,
 }
+
+impl RunFlags {
+    pub fn skip(&self) -> Option<&str> {
+        self.go_flags.get("skip").map(String::as_str)
+    }
+}

@@ -17,7 +17,7 @@ pub fn describe_build(toolchain: &Toolchain, invocation: &Invocation) -> String 
 }
 
 pub(super) fn footprint(graph: &Graph, package: &str, root: &Path, build: String) -> Footprint {
-    let relative = |path: &Path| paths::slashed(path.strip_prefix(root).unwrap_or(path));
+    let relative = |path: &Path| paths::from_root(path, root);
     let mut folders = Vec::new();
     let mut files = BTreeSet::new();
     for vertex in graph.linked(package) {

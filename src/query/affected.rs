@@ -9,7 +9,7 @@ use super::impact::{Affected, Build, impact};
 use crate::git::NotCheckedOut;
 use crate::gotool::Invocations;
 use crate::gotool::graph::Graph;
-use crate::model::{Outcome, TestKey};
+use crate::model::{Outcome, TestKey, function_of};
 use crate::record::Expected;
 use crate::session::Session;
 use crate::source::{Origin, Project, TestFiles};
@@ -116,7 +116,7 @@ impl Impact {
     fn enough_subtests(&self, session: &Session, package: &str, name: &str) -> usize {
         let coverage = &session.suite().coverage;
         let affected = &self.packages[package];
-        let function = name.split('/').next().unwrap_or_default();
+        let function = function_of(name);
         if affected.has_other_cases || affected.edited.contains(function) {
             return 0;
         }

@@ -13,7 +13,7 @@ use super::transcript::PackageTranscript;
 use crate::base::paths;
 use crate::gotool::Filter;
 use crate::gotool::packages::GoPackage;
-use crate::model::{Entry, Outcome, TestKey};
+use crate::model::{Entry, Outcome, TestKey, function_of, names_above};
 use crate::syntax::{SourceText, TestIndex, functions};
 
 /// What became of a package's test process.
@@ -46,6 +46,13 @@ enum Fate {
 
 type Outcomes<'a> = FxHashMap<&'a str, Option<Outcome>>;
 
+pub(super) fn outcomes_of(entries: &[Entry]) -> Outcomes<'_> {
+    let named = entries
+        .iter()
+        .map(|entry| (entry.name.as_str(), entry.outcome));
+    named.collect()
+}
+
 impl Absences {
     pub fn of(
         job: &Job<'_>,
@@ -53,10 +60,7 @@ impl Absences {
         entries: &[Entry],
         printed: Option<&PackageTranscript>,
     ) -> Self {
-        let outcomes: Outcomes<'_> = entries
-            .iter()
-            .map(|entry| (entry.name.as_str(), entry.outcome))
-            .collect();
+        let outcomes = outcomes_of(entries);
         let mut absences = Self {
             process: process_of(job, package, entries, printed),
             functions: functions_not_started(job, package, &outcomes),
@@ -75,7 +79,7 @@ impl Absences {
                 Fate::Ran => {}
                 Fate::Missed => absences.missed.push(test.clone()),
                 Fate::Vanished => {
-                    let function = test.name.split('/').next().unwrap_or_default();
+                    let function = function_of(&test.name);
                     let below = outcomes.keys().filter(|name| {
                         paths::below(name, function).is_some_and(|rest| !rest.is_empty())
                     });
@@ -181,8 +185,7 @@ fn fate_of(name: &str, outcomes: &Outcomes<'_>, filter: &Filter) -> Fate {
             _ => Fate::Missed,
         };
     }
-    let mut above = name.rmatch_indices('/').map(|(slash, _)| &name[..slash]);
-    match above.find_map(|parent| outcomes.get(parent)) {
+    match names_above(name).find_map(|parent| outcomes.get(parent)) {
         Some(Some(Outcome::Pass)) if filter.admits(name) => Fate::Vanished,
         _ => Fate::Missed,
     }

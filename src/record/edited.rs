@@ -22,8 +22,7 @@ impl Edited {
         folder: &str,
         tests: &TestIndex,
     ) -> Self {
-        let stored = snapshot.and_then(|hash| texts::read(store, hash));
-        let Some(earlier) = stored.and_then(|bytes| Manifest::parse(&bytes)) else {
+        let Some(earlier) = Manifest::stored(store, snapshot) else {
             return Self::All;
         };
         let text_in = |manifest: &Manifest, name: &str| match manifest.files.get(name) {
@@ -38,8 +37,10 @@ impl Edited {
                     return Self::All;
                 }
             } else if paths::folder(name) == folder {
-                let (Some(before), Some(after)) = (text_in(&earlier, name), text_in(now, name))
-                else {
+                let Some(before) = text_in(&earlier, name) else {
+                    return Self::All;
+                };
+                let Some(after) = text_in(now, name) else {
                     return Self::All;
                 };
                 let edits = Edits::between(&before, &after);

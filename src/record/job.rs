@@ -1,6 +1,7 @@
 //! What one run of `go test` has to work with.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
@@ -31,8 +32,15 @@ pub(super) struct Job<'a> {
     pub overlay: Overlay,
     /// The user asked for the events of `go test -json`.
     pub wants_events: bool,
-    /// It is one share of a run of the whole project.
-    pub is_share_of_all: bool,
+    pub breadth: Breadth,
+}
+
+/// Which packages a run was asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Breadth {
+    Project,
+    ShareOfProject,
+    SomePackages,
 }
 
 impl<'a> Job<'a> {
@@ -50,6 +58,11 @@ impl<'a> Job<'a> {
         let wants_events = invocation.has("json");
         let is_of_all = toolchain.folder == toolchain.project.root
             && invocation.packages() == toolchain.default_patterns();
+        let breadth = match request.shard {
+            _ if !is_of_all => Breadth::SomePackages,
+            Some(_) => Breadth::ShareOfProject,
+            None => Breadth::Project,
+        };
         // These would change the output that noren reads, where `go` runs, or whether it counts.
         for name in ["v", "json", "C", "cover"] {
             invocation.remove(name);
@@ -90,7 +103,7 @@ impl<'a> Job<'a> {
             overlay: Overlay::read(toolchain, &invocation)?,
             filter: invocation.filter(),
             wants_events,
-            is_share_of_all: is_of_all && request.shard.is_some(),
+            breadth,
             expected: &request.expected,
             invocation,
             packages,
@@ -103,14 +116,17 @@ impl<'a> Job<'a> {
     /// Words that look like packages, and that `go` hands to the tests because of where they stand.
     pub fn misplaced_packages(&self) -> Vec<&str> {
         let is_like_package = |word: &&str| {
-            let mut files = files_in(&self.toolchain.folder.join(word)).into_iter();
             word.ends_with("/...")
-                || (word.starts_with("./")
-                    && files.any(|file| file.extension().is_some_and(|ending| ending == "go")))
+                || (word.starts_with("./") && has_go_files(&self.toolchain.folder.join(word)))
         };
         let words = self.invocation.words_for_tests().iter();
         words.map(String::as_str).filter(is_like_package).collect()
     }
+}
+
+pub(super) fn has_go_files(folder: &Path) -> bool {
+    let mut files = files_in(folder).into_iter();
+    files.any(|file| file.extension().is_some_and(|ending| ending == "go"))
 }
 
 /// Those with tests are dealt first, so that each machine gets its share of the work.

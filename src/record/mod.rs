@@ -7,6 +7,7 @@ mod edited;
 mod failure;
 mod isolated;
 mod job;
+mod not_run;
 pub mod orders;
 mod outcome;
 mod overlay;

@@ -137,7 +137,7 @@ impl Sites {
     }
 
     fn name_of(&self, site: &Site) -> String {
-        paths::slashed(site.path.strip_prefix(&self.root).unwrap_or(&site.path))
+        paths::from_root(&site.path, &self.root)
     }
 
     fn access(&self, sites: &[Site], blocks: BlockSet) -> Access {

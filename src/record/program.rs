@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
+use super::job::NAMED_FILES;
 use super::overlay::Overlay;
 use super::self_check;
 use super::toolexec::{MAIN_VARIABLE, Mode, addition_to_main};
@@ -44,7 +45,7 @@ pub fn build(
     invocation.set_default("coverpkg", &toolchain.whole_project());
     let mut covered = invocation.get("coverpkg").unwrap_or_default().to_owned();
     for package in packages::list(toolchain, &invocation, invocation.packages())? {
-        if package.import_path != "command-line-arguments" {
+        if package.import_path != NAMED_FILES {
             covered += &format!(",{}", package.import_path);
         }
     }

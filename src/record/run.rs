@@ -1,27 +1,25 @@
 //! One run, from its requests to saved reports.
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
-use super::absent::{Absences, Process, cut_off};
 use super::job::{Job, Recordings};
 use super::orders::{Probes, Sites};
 use super::toolexec::Mode;
 use super::transcript::Transcript;
-use super::{Recorder, Request, Run, collect, failure, isolated, save, self_check, untested};
+use super::{
+    Recorder, Request, Run, collect, failure, isolated, not_run, save, self_check, untested,
+};
 use crate::base::observer::Observer;
-use crate::base::text::{count, some_of};
+use crate::base::text::some_of;
 use crate::git::Git;
 use crate::gotool::Toolchain;
 use crate::gotool::packages::GoPackage;
-use crate::model::{Outcome, Report};
+use crate::store::Store;
 use crate::store::manifest::Manifest;
-use crate::store::{Store, Stored, reports};
 use crate::survey::Survey;
 
 /// How the tests are in fact recorded, which is not always how it was asked for.
@@ -120,11 +118,11 @@ fn run_one(
     failure::note_outcomes(&job, &transcript, &mut recordings, run);
     untested.retain(|package, _| !transcript.is_broken(package));
     recordings.extend(untested);
-    add_those_that_ran_nothing(&job, store, &transcript, &mut recordings, run);
+    not_run::add_those_that_ran_nothing(&job, store, &transcript, &mut recordings, run);
     if matches!(method, Method::Isolated) {
         isolated::write_profile(&job, &recordings)?;
     }
-    let absences = note_absences(&job, store, &transcript, &recordings, run);
+    let absences = not_run::note_absences(&job, store, &transcript, &recordings, run);
     save::save(
         &job,
         store,
@@ -134,101 +132,6 @@ fn run_one(
         &absences,
         run,
     )
-}
-
-/// A `TestMain` that opts out may end its process before anything is recorded.
-fn add_those_that_ran_nothing(
-    job: &Job<'_>,
-    store: &Store,
-    transcript: &Transcript,
-    recordings: &mut Recordings,
-    run: &Run,
-) {
-    let ran_nothing = |package: &&GoPackage| {
-        let name = &package.import_path;
-        let printed = transcript.packages.get(name);
-        package.has_tests()
-            && printed.is_some_and(|printed| {
-                printed.outcome == Some(Outcome::Pass) && !printed.started_tests
-            })
-            && recordings
-                .get(name)
-                .is_none_or(|report| report.files.is_empty() && report.entries.is_empty())
-            && !run.unrecorded.contains(name)
-    };
-    let packages: Vec<&GoPackage> = job.packages.iter().filter(ran_nothing).collect();
-    for package in &packages {
-        recordings.insert(
-            package.import_path.clone(),
-            Report {
-                whole_files: true,
-                ..Report::default()
-            },
-        );
-    }
-    recordings.extend(untested::describe_all(job, store, packages));
-}
-
-/// By import path.
-fn note_absences<'a>(
-    job: &'a Job<'_>,
-    store: &Store,
-    transcript: &Transcript,
-    recordings: &Recordings,
-    run: &mut Run,
-) -> BTreeMap<&'a str, Absences> {
-    let of_package = |package: &'a GoPackage| {
-        let name = package.import_path.as_str();
-        let entries = recordings
-            .get(name)
-            .map_or(&[][..], |report| &report.entries);
-        (
-            name,
-            Absences::of(job, package, entries, transcript.packages.get(name)),
-        )
-    };
-    let all: BTreeMap<&str, Absences> = job.packages.par_iter().map(of_package).collect();
-    for (&package, absences) in &all {
-        if run.unrecorded.iter().any(|name| name == package) {
-            continue;
-        }
-        run.missed.extend_from_slice(&absences.missed);
-        run.vanished.extend_from_slice(&absences.vanished);
-        let mut wanted = absences.functions.clone();
-        wanted.retain(|name| job.filter.admits(name));
-        if absences.process == Process::EndedEarly {
-            let earlier = match reports::read(&store.report_path(package)) {
-                Stored::Found(report) => report.entries,
-                _ => Vec::new(),
-            };
-            let ran = recordings
-                .get(package)
-                .map_or(&[][..], |report| &report.entries);
-            run.counts.not_run += cut_off(&wanted, &earlier, ran, &job.filter);
-        }
-        if wanted.is_empty() {
-            continue;
-        }
-        if absences.process == Process::ReachedTheEnd {
-            run.warnings.push(format!(
-                "{package}: its TestMain left out {}",
-                count(wanted.len(), "test")
-            ));
-            continue;
-        }
-        if transcript
-            .packages
-            .get(package)
-            .is_some_and(|printed| printed.started_tests)
-        {
-            run.warnings.push(format!(
-                "{package}: {} never ran, nor any subtests there: {}",
-                count(wanted.len(), "test function"),
-                some_of(&wanted, 3)
-            ));
-        }
-    }
-    all
 }
 
 fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {

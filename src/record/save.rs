@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::absent::Absences;
 use super::edited::Edited;
-use super::job::{Job, Recordings};
+use super::job::{Breadth, Job, Recordings};
 use super::sources::Sources;
 use super::transcript::Transcript;
 use super::update::Update;
@@ -60,7 +60,7 @@ pub(super) fn save(
         go_version: Some(job.toolchain.environment.version.clone()),
         recorded_at: milliseconds(SystemTime::now()),
         snapshot: Some(manifest.keep(&lock, root)?),
-        sharded: job.is_share_of_all,
+        sharded: job.breadth == Breadth::ShareOfProject,
         flags: kept_flags::of(&job.invocation, &job.toolchain.folder, root),
         ..About::default()
     };
@@ -124,7 +124,7 @@ impl Saver<'_> {
         };
         let written = LazyCell::new(|| TestFiles::read(&Origin::Disk(listed.dir.clone())));
         let root = &self.job.toolchain.project.root;
-        let folder = paths::slashed(listed.dir.strip_prefix(root).unwrap_or(&listed.dir));
+        let folder = paths::from_root(&listed.dir, root);
         let update = Update {
             package,
             filter: &self.job.filter,

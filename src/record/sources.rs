@@ -102,10 +102,7 @@ impl Source {
             written.is_ok_and(|time| time > job.began && time <= SystemTime::now());
         let mut recorded = RecordedFile {
             // Relative, so that a recording moves with its checkout.
-            path: paths::slashed(
-                path.strip_prefix(&job.toolchain.project.root)
-                    .unwrap_or(path),
-            ),
+            path: paths::from_root(path, &job.toolchain.project.root),
             hash: None,
             import_path: if Path::new(name).is_absolute() {
                 job.toolchain.project.import_path(path)

@@ -80,15 +80,14 @@ impl Transcript {
     }
 
     pub fn of(job: &Job<'_>, log: File) -> Self {
-        let first = job
-            .packages
-            .first()
-            .filter(|_| job.invocation.names_files());
-        Self {
-            named_files: first.map(|package| package.import_path.clone()),
-            wants_events: job.wants_events,
-            ..Self::new(log, job.packages.len())
+        let mut transcript = Self::new(log, job.packages.len());
+        transcript.wants_events = job.wants_events;
+        if job.invocation.names_files()
+            && let Some(package) = job.packages.first()
+        {
+            transcript.named_files = Some(package.import_path.clone());
         }
+        transcript
     }
 
     pub fn is_broken(&self, package: &str) -> bool {
@@ -98,10 +97,11 @@ impl Transcript {
     }
 
     pub fn package(&mut self, name: &str) -> &mut PackageTranscript {
-        let real = self.named_files.as_deref().filter(|_| name == NAMED_FILES);
-        self.packages
-            .entry(real.unwrap_or(name).to_owned())
-            .or_default()
+        let name = match &self.named_files {
+            Some(real) if name == NAMED_FILES => real,
+            _ => name,
+        };
+        self.packages.entry(name.to_owned()).or_default()
     }
 
     /// Runs `go` to its end or until the observer cancels, and says whether it succeeded.

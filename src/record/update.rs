@@ -1,8 +1,6 @@
 //! What a package's report becomes after a run. A run that left tests out must not lose them.
 
-use rustc_hash::FxHashMap;
-
-use super::absent::{Absences, Process};
+use super::absent::{Absences, Process, outcomes_of};
 use super::carry::{self, TextLookup};
 use super::edited::Edited;
 use super::outcome::went_wrong;
@@ -66,11 +64,8 @@ impl Update<'_> {
         }
 
         let report = self.combine(earlier, &fresh, extent);
-        let is_newly_outdated = |entry: &&Entry| entry.needs_rerun();
-        self.warn_of_outdated(
-            report.entries.iter().filter(is_newly_outdated).count(),
-            warnings,
-        );
+        let outdated = report.entries.iter().filter(|entry| entry.needs_rerun());
+        self.warn_of_outdated(outdated.count(), warnings);
         report
     }
 
@@ -100,7 +95,7 @@ impl Update<'_> {
 
     /// A function has gone if the source lacks it, and a subtest if it had the chance to run and did not.
     fn remove_deleted(&self, earlier: &mut Report, fresh: &Report, extent: Extent) {
-        let outcomes = outcomes_in(fresh);
+        let outcomes = outcomes_of(&fresh.entries);
         earlier.remove_entries(|entry| {
             let function = entry.function();
             let has_finished = match outcomes.get(function) {
@@ -123,7 +118,7 @@ impl Update<'_> {
         mut fresh: Report,
         warnings: &mut Vec<String>,
     ) -> Report {
-        let ran = outcomes_in(&fresh);
+        let ran = outcomes_of(&fresh.entries);
         earlier
             .entries
             .retain(|entry| !ran.contains_key(entry.name.as_str()));
@@ -229,13 +224,6 @@ impl Update<'_> {
     }
 }
 
-fn outcomes_in(report: &Report) -> FxHashMap<&str, Option<Outcome>> {
-    let entries = report.entries.iter();
-    entries
-        .map(|entry| (entry.name.as_str(), entry.outcome))
-        .collect()
-}
-
 /// The earlier report with the entries that ran replaced. Both state the same package.
 fn laid_over(fresh: &Report, earlier: &Report) -> Report {
     let part = |report| Part {
@@ -282,7 +270,7 @@ mod tests {
         invocation: Invocation,
         process: Process,
         left_out: LeftOut,
-        deleted: &'static str,
+        deleted: &'static [&'static str],
         fresh: Report,
     }
 
@@ -294,7 +282,7 @@ mod tests {
             invocation,
             process: Process::ReachedTheEnd,
             left_out: LeftOut::Unknown,
-            deleted: "",
+            deleted: &[],
             fresh,
         }
         .of_text(OLD_TEXT)
@@ -322,7 +310,7 @@ mod tests {
                 },
                 left_out: self.left_out,
                 text_of: &|hash| Some(SourceText::new(hash.into())),
-                is_written: &|function| function != self.deleted,
+                is_written: &|function| !self.deleted.contains(&function),
                 edited_since: &|snapshot| match snapshot == now.as_deref() {
                     true => Edited::Functions([].into()),
                     false => Edited::All,
@@ -376,7 +364,7 @@ mod tests {
         for (line, process) in cases {
             let after = Run {
                 process,
-                deleted: "B",
+                deleted: &["B"],
                 ..run(line, &[("A", &[]), ("A/x", &[0]), ("A/y", &[0])])
             }
             .over(recorded(""));
@@ -427,6 +415,11 @@ mod tests {
             names(&without_tests("-run X").over(recorded("-tags=db"))),
             "A A/x A/y B"
         );
+        let all_deleted = Run {
+            deleted: &["A", "B"],
+            ..without_tests("-run X")
+        };
+        assert_eq!(names(&all_deleted.over(recorded(""))), "");
         assert_eq!(names(&without_tests("").over(recorded("-tags=db"))), "");
     }
 

@@ -6,13 +6,12 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::LeftOut;
-use super::job::{Job, NAMED_FILES};
-use crate::base::disk::files_in;
+use super::job::{Breadth, Job, NAMED_FILES, has_go_files};
 use crate::base::paths;
 use crate::git::NotCheckedOut;
 use crate::source::is_passed_over;
 use crate::store::manifest::Manifest;
-use crate::store::{Lock, Stored, reports, texts};
+use crate::store::{Lock, Stored, reports};
 
 /// Gives the names of their packages.
 pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> Vec<String> {
@@ -22,7 +21,6 @@ pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> V
         .map(|package| lock.store.report_path(&package.import_path))
         .collect();
     let not_checked_out = LazyCell::new(|| NotCheckedOut::below(&project.root));
-    let is_go = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "go");
     let is_gone = |package: &str, report: &Path| {
         // The first release stored a run of files beside the same tests of their package.
         if package == NAMED_FILES {
@@ -31,7 +29,7 @@ pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> V
         let Some(folder) = project.folder_of(package) else {
             return false;
         };
-        if files_in(&folder).iter().any(is_go) {
+        if has_go_files(&folder) {
             return has_left_the_build(job, lock, manifest, &folder, report);
         }
         // Only the user's own run accepts that tests cannot run.
@@ -61,21 +59,19 @@ fn has_left_the_build(
     report: &Path,
 ) -> bool {
     let root = &job.toolchain.project.root;
-    let looks_everywhere = job.toolchain.folder == *root
-        && job.invocation.packages() == job.toolchain.default_patterns();
-    let Some(about) = reports::about(report).filter(|_| looks_everywhere) else {
+    if job.breadth != Breadth::Project {
+        return false;
+    }
+    let Some(about) = reports::about(report) else {
         return false;
     };
     if about.broken {
         return true;
     }
-    let stored = about
-        .snapshot
-        .and_then(|hash| texts::read(&lock.store, &hash));
-    let Some(then) = stored.and_then(|bytes| Manifest::parse(&bytes)) else {
+    let Some(then) = Manifest::stored(&lock.store, about.snapshot.as_deref()) else {
         return false;
     };
-    let own = paths::slashed(folder.strip_prefix(root).unwrap_or(folder));
+    let own = paths::from_root(folder, root);
     let could_hide = |name: &&String| {
         let is_module_above = paths::file_name(name) == "go.mod"
             && name.contains('/')

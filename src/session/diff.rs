@@ -28,7 +28,7 @@ pub struct Since {
     pub unseen: Vec<String>,
     /// The Go files with edited functions that the recording does not have, under any name.
     pub unmeasured: BTreeSet<String>,
-    survey: Survey,
+    pub(super) survey: Survey,
     /// The lines with code that are new or edited, as the shown text numbers them, each with its blocks.
     pub lines: BTreeMap<(FileId, u32), BlockSet>,
     /// For each folder with a test file that differs: its test files at the commit.
@@ -99,12 +99,12 @@ impl Since {
 
         let mut measured = BTreeSet::new();
         for file in &edited {
-            let Some(&id) = recorded
-                .get(&file.name)
-                .filter(|_| !file.text.has_line_directives())
-            else {
+            let Some(&id) = recorded.get(&file.name) else {
                 continue;
             };
+            if file.text.has_line_directives() {
+                continue;
+            }
             measured.extend(self.survey.real_name(file.name.as_ref()));
             let listing = Listing::new(&loaded.coverage, id, loaded.sources.open(id));
             for &row in &file.rows {

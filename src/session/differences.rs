@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::base::paths;
 use crate::git::{Comparison, Difference, Git};
-use crate::survey::{Link, Survey};
+use crate::survey::{Link, Survey, is_own_go_file};
 use crate::syntax::SourceText;
 
 pub(super) fn compare(git: &Git, commit: &str, survey: &Survey) -> Result<Comparison> {
@@ -47,13 +47,6 @@ pub(super) fn compare(git: &Git, commit: &str, survey: &Survey) -> Result<Compar
     });
     comparison.differences = differences;
     Ok(comparison)
-}
-
-fn is_own_go_file(name: &str) -> bool {
-    name.ends_with(".go")
-        && !name.starts_with("vendor/")
-        && !name.contains("testdata/")
-        && !paths::leads_out(name)
 }
 
 /// The differences behind a link, by the names that it gives them. All is new behind one that changed.

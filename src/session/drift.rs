@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::Since;
 use crate::base::disk::modified_at;
 use crate::base::hash::sha256;
 use crate::git::Git;
@@ -40,7 +41,8 @@ pub struct ChangesSinceRecording {
 }
 
 impl<'a> Drift<'a> {
-    pub fn new(loaded: &'a Loaded) -> Self {
+    /// A diff has looked the files up already.
+    pub fn new(loaded: &'a Loaded, since: Option<&Since>) -> Self {
         let name = |id: FileId| {
             loaded
                 .relative(loaded.sources.origin(id))
@@ -62,10 +64,17 @@ impl<'a> Drift<'a> {
             })
             .map(|(name, _)| name.clone())
             .collect();
-        let git = Git::open(&loaded.root).ok();
+        let git = match since {
+            Some(since) => Some(since.git.clone()),
+            None => Git::open(&loaded.root).ok(),
+        };
+        let now = match since {
+            Some(since) => since.survey.manifest(),
+            None => Survey::of(&loaded.root, git.as_ref()).manifest(),
+        };
         Self {
             loaded,
-            now: Survey::of(&loaded.root, git.as_ref()).manifest(),
+            now,
             git,
             files,
             stale,

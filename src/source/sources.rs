@@ -46,6 +46,17 @@ pub struct Sources {
     opened: IdVec<FileId, OnceLock<Source>>,
 }
 
+impl Source {
+    /// Its text, if that is the one that its blocks were recorded from.
+    pub fn recorded_text(&self) -> Option<&SourceText> {
+        if self.fits {
+            self.text.as_deref()
+        } else {
+            None
+        }
+    }
+}
+
 impl Sources {
     pub fn new(
         coverage: Arc<Coverage>,

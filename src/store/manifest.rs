@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::{Lock, texts};
+use super::{Lock, Store, texts};
 use crate::base::hash::sha256;
 use crate::base::paths;
 
@@ -50,6 +50,11 @@ impl Manifest {
         (manifest.version <= VERSION).then_some(manifest)
     }
 
+    /// The one that a recording names, unless its copy is missing or damaged.
+    pub fn stored(store: &Store, snapshot: Option<&str>) -> Option<Self> {
+        Self::parse(&texts::read(store, snapshot?)?)
+    }
+
     /// Stores it with the text of each Go file, and gives its own hash.
     pub fn keep(&self, lock: &Lock, root: &Path) -> Result<String> {
         self.files.par_iter().try_for_each(|(name, hash)| {
@@ -73,7 +78,9 @@ impl Manifest {
         let mut differences: BTreeSet<&String> = names
             .filter(|name| self.files.get(*name) != other.files.get(*name))
             .collect();
-        if let (Some(ours), Some(theirs)) = (&self.executable, &other.executable) {
+        if let Some(ours) = &self.executable
+            && let Some(theirs) = &other.executable
+        {
             differences.extend(ours.symmetric_difference(theirs));
         }
         differences
@@ -147,7 +154,6 @@ fn executable_among(_: &BTreeMap<String, PathBuf>) -> Option<BTreeSet<String>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::Store;
 
     #[test]
     fn keeping_it_repairs_the_copy_of_a_file_without_blocks() {

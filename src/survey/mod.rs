@@ -25,7 +25,7 @@ pub struct Survey {
     large_folders: BTreeMap<String, PathBuf>,
     pub links: Vec<Link>,
     /// The folders outside the root of the modules that are built from disk.
-    pub outer_modules: Vec<String>,
+    outer_modules: Vec<String>,
     /// The files and folders that only the code's naming them brings in.
     named: BTreeSet<String>,
     /// Go's caches, and noren's.
@@ -122,12 +122,6 @@ impl Survey {
         git: Option<&Git>,
         project: Option<&Project>,
     ) -> BTreeSet<String> {
-        let is_own_code = |name: &str| {
-            name.ends_with(".go")
-                && !name.starts_with("vendor/")
-                && !name.contains("testdata/")
-                && !paths::leads_out(name)
-        };
         // A path that leaves the repository is more likely a test's input than a file that it reads.
         let is_overlooked = |name: &str| {
             if paths::leads_out(name) {
@@ -137,7 +131,10 @@ impl Survey {
                 || self.is_ignored(name)
                 || self.is_ignored(&format!("{name}/"))
         };
-        let code = self.files.par_iter().filter(|(name, _)| is_own_code(name));
+        let code = self
+            .files
+            .par_iter()
+            .filter(|(name, _)| is_own_go_file(name));
         code.flat_map_iter(|(name, path)| {
             let text = std::fs::read(path).unwrap_or_default();
             let mut places = named::places(&self.root, name, &text, &is_overlooked);
@@ -169,12 +166,7 @@ impl Survey {
         most: usize,
     ) -> Option<BTreeMap<String, PathBuf>> {
         let top = self.root.join(start);
-        let name_of = |path: &Path| {
-            paths::join(
-                start,
-                &paths::slashed(path.strip_prefix(&top).unwrap_or(path)),
-            )
-        };
+        let name_of = |path: &Path| paths::join(start, &paths::from_root(path, &top));
         let mut files = BTreeMap::new();
         let mut entries = WalkDir::new(&top).into_iter();
         while let Some(entry) = entries.next() {
@@ -245,6 +237,14 @@ impl Survey {
         let mut folders = name.match_indices('/').map(|(slash, _)| &name[..=slash]);
         self.ignored.contains(name) || folders.any(|folder| self.ignored.contains(folder))
     }
+}
+
+/// Whether a file is the project's own code, and no dependency's or test data.
+pub fn is_own_go_file(name: &str) -> bool {
+    name.ends_with(".go")
+        && !name.starts_with("vendor/")
+        && !name.contains("testdata/")
+        && !paths::leads_out(name)
 }
 
 /// Whether a file could matter to a test that does not name it: it is none of tobari's, and in no

@@ -141,10 +141,7 @@ pub(super) fn package_with_tests(
     measured: &BTreeSet<&Path>,
     folders: &BTreeSet<PathBuf>,
 ) -> Option<PathBuf> {
-    let functions = report
-        .entries
-        .iter()
-        .filter_map(|entry| entry.name.split('/').next());
+    let functions = report.entries.iter().map(|entry| entry.function());
     let tests: BTreeSet<&str> = functions.filter(|name| name.starts_with("Test")).collect();
     let is_of_this_checkout = measured.iter().any(|&folder| folders.contains(folder));
     if tests.is_empty() || !is_of_this_checkout {

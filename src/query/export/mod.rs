@@ -141,7 +141,7 @@ fn lines_of_blocks(loaded: &Loaded) -> IdVec<BlockId, Vec<u32>> {
     let mut lines = IdVec::from_vec(vec![Vec::new(); coverage.blocks.len()]);
     for (id, file) in coverage.files.iter_enumerated() {
         let source = loaded.sources.read(id);
-        let Some(text) = source.text.as_ref().filter(|_| source.fits) else {
+        let Some(text) = source.recorded_text() else {
             for block in file.blocks {
                 let touched = coverage.blocks[block].span.lines().filter(|&line| line > 0);
                 lines[block].extend(touched.take(LONGEST_BLOCK));

@@ -23,9 +23,7 @@ pub(super) fn files_by_go(session: &Session) -> Result<BTreeMap<String, Built>> 
     let toolchain = session.toolchain()?;
     let mut files = BTreeMap::new();
     for package in packages::list_as_recorded(&toolchain, &session.invocations(&toolchain))? {
-        let name_of = |path: &Path| {
-            paths::slashed(path.strip_prefix(&toolchain.project.root).unwrap_or(path))
-        };
+        let name_of = |path: &Path| paths::from_root(path, &toolchain.project.root);
         let built = Built {
             import_path: package.import_path.clone(),
             go_files: package.sources().chain(package.test_files()).collect(),

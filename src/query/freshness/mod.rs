@@ -35,7 +35,7 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
     });
     let mut inquiry = Inquiry {
         loaded,
-        drift: Drift::new(loaded),
+        drift: Drift::new(loaded, since),
         touched,
         built: files_by_go(session).ok(),
         doubts: Vec::new(),
@@ -64,7 +64,7 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
 
 /// What a package's recorded `-skip` leaves out.
 fn skipping_of(package: &Package) -> Filter {
-    Filter::skipping(package.about.flags.go_flags.get("skip").map(String::as_str))
+    Filter::skipping(package.about.flags.skip())
 }
 
 /// Whether a test's failure is from before a run whose `-skip` left it out.

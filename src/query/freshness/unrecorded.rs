@@ -46,7 +46,7 @@ impl Search<'_> {
             .stated
             .values()
             .any(|about| about.sharded);
-        let touched = self.touched.filter(|_| !is_sharded);
+        let touched = if is_sharded { None } else { self.touched };
         for (folder, mut files) in self.built_files() {
             if folder.starts_with("vendor/")
                 || touched.is_some_and(|touched| !touched.contains(&folder))

@@ -9,7 +9,7 @@ use crate::base::paths;
 use crate::gotool::Invocations;
 use crate::gotool::graph::{Graph, Vertex};
 use crate::model::{BlockMask, BlockSet, Coverage, Suite};
-use crate::session::Drift;
+use crate::session::{Drift, Since};
 use crate::source::{Origin, TestFiles};
 use crate::syntax::TestIndex;
 use crate::workspace::Loaded;
@@ -40,7 +40,12 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(loaded: &'a Loaded, analysis: &'a Analysis, build: Build<'a>) -> Self {
+    pub fn new(
+        loaded: &'a Loaded,
+        analysis: &'a Analysis,
+        build: Build<'a>,
+        since: Option<&Since>,
+    ) -> Self {
         let graph = build.graph;
         let root = loaded
             .root
@@ -54,7 +59,7 @@ impl<'a> Context<'a> {
                 test_files.insert(package.import_path.as_str(), OnceCell::new());
             }
         }
-        let drift = Drift::new(loaded);
+        let drift = Drift::new(loaded, since);
         Self {
             loaded,
             suite: &analysis.suite,

@@ -28,7 +28,7 @@ pub fn impact(
     build: Build<'_>,
     since: Option<&Since>,
 ) -> BTreeMap<String, Affected> {
-    let context = Context::new(loaded, analysis, build);
+    let context = Context::new(loaded, analysis, build, since);
     let baseline = if since.is_some() {
         Baseline::Commit
     } else {

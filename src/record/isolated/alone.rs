@@ -4,11 +4,11 @@
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::roll::{Roll, names_above};
+use super::roll::Roll;
 use super::runner::{Runner, Seen};
 use crate::base::paths;
 use crate::gotool::selector::{PATTERN_BYTES, pattern_of};
-use crate::model::{BlockId, Entry, Outcome, Report, Span};
+use crate::model::{BlockId, Entry, Outcome, Report, Span, names_above};
 use crate::record::toolexec::is_beneath_recorder;
 
 /// A subtest's name may have an empty level, which `^$` would fit.

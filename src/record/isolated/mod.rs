@@ -15,6 +15,7 @@ use super::transcript::Transcript;
 use crate::base::disk::write_atomically;
 use crate::base::scratch::scratch_folder;
 use crate::base::text::some_of;
+use crate::format::coverprofile;
 use crate::gotool::test_binary::{TestBinary, usual_name};
 
 pub(super) fn record(
@@ -82,16 +83,7 @@ pub(super) fn write_profile(job: &Job<'_>, recordings: &Recordings) -> Result<()
     write_atomically(&path, |out| {
         writeln!(out, "mode: {mode}")?;
         for report in recordings.values() {
-            for (block, count) in report.blocks.iter().zip(report.totals_or_sum()) {
-                let file = &report.files[block.file].path;
-                writeln!(
-                    out,
-                    "{file}:{} {} {}",
-                    block.span,
-                    block.statements,
-                    count.min(most)
-                )?;
-            }
+            coverprofile::write_rows(report, most, out)?;
         }
         Ok(())
     })

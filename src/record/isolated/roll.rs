@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::gotool::test_events::{Action, Event};
-use crate::model::{Entry, Outcome};
+use crate::model::{Entry, Outcome, names_above};
 
 #[derive(Default)]
 pub(super) struct Roll {
@@ -37,11 +37,6 @@ enum State {
     Running,
     Paused,
     Ended(Outcome),
-}
-
-/// The nearest first.
-pub(super) fn names_above(name: &str) -> impl Iterator<Item = &str> {
-    name.rmatch_indices('/').map(|(slash, _)| &name[..slash])
 }
 
 impl Roll {

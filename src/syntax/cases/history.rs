@@ -10,6 +10,7 @@ use super::fingerprint::{Fingerprint, Meanings};
 use super::index::{TestFunction, TestIndex};
 use super::pairing::{Age, Version, ages};
 use super::subtests::{Form, Name, Standing, Subtests};
+use crate::model::function_of;
 use crate::syntax::tokens::{digest, tokens};
 use crate::syntax::tree::Node;
 
@@ -53,7 +54,7 @@ impl<'a> History<'a> {
     /// A test that is written nowhere counts as old.
     pub fn age(&mut self, levels: &[&str]) -> Age {
         let name = levels.join("/");
-        let top = name.split('/').next().unwrap_or_default();
+        let top = function_of(&name);
         let Some(now) = self.now.index.function(top) else {
             return Age::Old;
         };

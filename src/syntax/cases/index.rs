@@ -12,6 +12,7 @@ use super::fingerprint::Meanings;
 use super::subtests::{Address, Candidates, Form, Name, ROOT, Site, Standing, Subtests};
 use super::trail::function_site;
 use super::walker;
+use crate::model::function_of;
 use crate::syntax::comments::KEEP_MARK;
 use crate::syntax::fixture::has_fixture;
 use crate::syntax::functions::function_name;
@@ -110,7 +111,7 @@ impl TestIndex {
             return false;
         }
         let meanings = Meanings::new(&self.package);
-        let functions = self.package.declarations(top_level(test)).into_iter();
+        let functions = self.package.declarations(function_of(test)).into_iter();
         functions
             .flat_map(|function| meanings.reach(function, &FxHashSet::default()))
             .any(|node| memmem::find(node.bytes(), words.as_bytes()).is_some())
@@ -166,7 +167,7 @@ impl TestIndex {
     }
 
     pub(super) fn function(&self, name: &str) -> Option<Arc<TestFunction>> {
-        let name = top_level(name);
+        let name = function_of(name);
         let functions = || {
             self.functions
                 .lock()
@@ -221,10 +222,6 @@ impl TestIndex {
             keep: keep.cloned(),
         }
     }
-}
-
-fn top_level(name: &str) -> &str {
-    name.split_once('/').map_or(name, |(top, _)| top)
 }
 
 impl Lookup {

@@ -39,7 +39,7 @@ pub struct Verified {
     pub findings: Option<Findings>,
 }
 
-/// It is an error only if the request cannot be answered of this session.
+/// It is an error only if the request does not fit the recording.
 pub fn verify(
     session: &Session,
     request: &VerifyRequest,

@@ -301,3 +301,11 @@ fn a_lost_shard_is_a_doubt_whatever_the_diff_touches() {
     site.noren("run --shard 2/2 ./...").ok();
     site.noren("check --since HEAD").ok();
 }
+
+#[test]
+fn failing_fast_loses_no_test() {
+    let site = site_with(&[("TestA", "t.Fail()"), ("TestB", "F(true)")]);
+    site.noren("run").exits(1);
+    site.noren("run -failfast").exits(1);
+    assert_eq!(recorded(&site), "A:fail B:pass");
+}
