@@ -1,6 +1,8 @@
 //! Runs each test alone. Its own counts are those of running it with no subtest, less those of
 //! doing so with the nearest name above it.
 
+use std::path::Path;
+
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -8,7 +10,9 @@ use super::roll::Roll;
 use super::runner::{Runner, Seen};
 use crate::base::paths;
 use crate::gotool::selector::{PATTERN_BYTES, pattern_of};
-use crate::model::{BlockId, Entry, Outcome, Report, Span, names_above};
+use crate::model::{
+    BlockId, Entry, FileId, IdVec, Outcome, RecordedFile, Report, Span, names_above,
+};
 use crate::record::toolexec::is_beneath_recorder;
 
 /// A subtest's name may have an empty level, which `^$` would fit.
@@ -109,7 +113,7 @@ impl Runs {
         whole: &Report,
         before_tests: Seen,
     ) -> Result<Self> {
-        let ids = ids_in(whole);
+        let ids = ids_in(whole, &runner.job.toolchain.environment.root);
         let above = entries.iter().flat_map(|entry| names_above(&entry.name));
         let mut runs = Self {
             echoed: before_tests.roll.mentioned.clone(),
@@ -156,11 +160,16 @@ impl Runs {
 type Ids<'a> = FxHashMap<(&'a str, Span), BlockId>;
 
 /// Without the blocks that the other recorder gives to no test.
-fn ids_in(report: &Report) -> Ids<'_> {
+fn ids_in<'a>(report: &'a Report, go_root: &Path) -> Ids<'a> {
+    let is_left_out = |file: &RecordedFile| {
+        is_beneath_recorder(paths::folder(&file.path))
+            && go_root.join("src").join(&file.path).is_file()
+    };
+    let left_out: IdVec<FileId, bool> = report.files.iter().map(is_left_out).collect();
     let mut ids = Ids::default();
     for (id, block) in report.blocks.iter_enumerated() {
         let path = report.files[block.file].path.as_str();
-        if !is_beneath_recorder(paths::folder(path)) {
+        if !left_out[block.file] {
             ids.insert((path, block.span), id);
         }
     }

@@ -49,9 +49,13 @@ struct Metadata {
 struct Config {
     pkg_path: String,
     pkg_name: String,
+    /// Empty for Go's own packages.
+    #[serde(default)]
+    module_path: String,
 }
 
-/// The recorder is built on these, or they run where it cannot: between a fork and an exec.
+/// For one of Go's own packages. The recorder is built on these, or they run where it cannot:
+/// between a fork and an exec.
 pub fn is_beneath_recorder(package: &str) -> bool {
     let top = package.split('/').next().unwrap_or_default();
     matches!(top, "runtime" | "internal") || matches!(package, "syscall" | "sync/atomic")
@@ -74,7 +78,8 @@ pub fn addition_to_main(header: &str, sources: &[u8]) -> String {
 }
 
 pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
-    if is_beneath_recorder(&config(arguments)?.pkg_path) {
+    let package = config(arguments)?;
+    if package.module_path.is_empty() && is_beneath_recorder(&package.pkg_path) {
         return Ok(());
     }
     let counters = value_of(arguments, "-var").context(UNSUPPORTED)?;

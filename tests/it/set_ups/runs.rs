@@ -247,6 +247,17 @@ fn gos_own_profile_and_events_are_there_when_asked_for() {
 }
 
 #[test]
+fn a_module_may_be_named_like_gos_own_packages() {
+    let site = site(&PLAIN);
+    site.folder
+        .write("go.mod", "module internal/shop\n\ngo 1.22\n");
+    for recorder in ["", "--isolated"] {
+        site.noren(&format!("run {recorder}")).ok();
+        site.noren("who sub/sub.go:8").ok().says("TestTable/two");
+    }
+}
+
+#[test]
 fn named_files_are_part_of_their_package() {
     let site = site(&PLAIN);
     site.noren("run m.go m_test.go").ok();
