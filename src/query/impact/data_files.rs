@@ -49,6 +49,10 @@ fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
     let mut targets = Vec::new();
     for (depth, package) in above.into_iter().enumerate() {
         let is_owner = depth == 0 && !is_document(name) && !is_orphan(context, name);
+        // Its tests may make their cases from the file.
+        if is_owner {
+            targets.push(Target::OwnTests(package));
+        }
         if is_owner || !package.embed_files.is_empty() {
             targets.push(Target::Dependants(package));
         }

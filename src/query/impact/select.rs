@@ -99,7 +99,7 @@ pub(super) fn affected<'a>(
     if let Break(why) = selection.select(effects, baseline) {
         let may_change_cases = |effect: &Effect<'a>| match &effect.target {
             Target::OwnTests(package) => selection.is_own(package),
-            Target::Readers(_) => true,
+            Target::Readers(clues) => selection.may_read(clues),
             _ => false,
         };
         return Some(Affected {

@@ -309,3 +309,23 @@ fn failing_fast_loses_no_test() {
     site.noren("run -failfast").exits(1);
     assert_eq!(recorded(&site), "A:fail B:pass");
 }
+
+#[test]
+fn only_a_change_to_its_own_data_lets_a_subtest_go() {
+    let cases = r#"files, _ := os.ReadDir("testdata")
+        for _, file := range files { t.Run(file.Name(), func(*testing.T) { F(true) }) }
+        if os.Getenv("OFFLINE") == "" { t.Run("db", func(*testing.T) { F(false) }) }"#;
+    let mut site = site_with(&[("TestZ", cases)]);
+    site.folder.write("testdata/a", "").write("testdata/b", "");
+    site.noren("run").ok();
+    site.shell("rm testdata/b").ok();
+    site.noren("impact --run").ok();
+
+    site.folder
+        .write("README.md", "Hello")
+        .write("a.go", format!("{SOURCE}const C = 1\n"));
+    site.environment.push(("OFFLINE", "1"));
+    site.noren("impact --run")
+        .exits(125)
+        .says("affects TestZ/db");
+}
