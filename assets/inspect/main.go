@@ -1,6 +1,6 @@
 // Command inspect answers noren's questions that need Go's type information.
 //
-//	inspect mutants|data [go list flags] PACKAGES...
+//	inspect mutants|data|facts [go list flags] PACKAGES...
 //
 // It prints one JSON value. It uses only the standard library, so it builds wherever Go does.
 package main
@@ -47,13 +47,21 @@ type edit struct {
 
 var positions = token.NewFileSet()
 
+// asked has the import paths of the packages that the question is about.
+var asked = map[string]bool{}
+
 func main() {
 	log.SetFlags(0)
-	questions := map[string]func([]*file) any{"mutants": findMutants, "data": findAccesses}
+	questions := map[string]func([]*file) any{"mutants": findMutants, "data": findAccesses, "facts": findFacts}
 	if len(os.Args) < 3 || questions[os.Args[1]] == nil {
 		log.Fatal("usage: inspect QUESTION PACKAGES...")
 	}
-	check(json.NewEncoder(os.Stdout).Encode(questions[os.Args[1]](load(os.Args[2:]))))
+	arguments := os.Args[2:]
+	if os.Args[1] == "facts" {
+		// No test links a package that does not compile, so the others' facts are whole without it.
+		arguments = append([]string{"-e"}, arguments...)
+	}
+	check(json.NewEncoder(os.Stdout).Encode(questions[os.Args[1]](load(arguments))))
 }
 
 func load(arguments []string) (files []*file) {
@@ -70,7 +78,10 @@ func load(arguments []string) (files []*file) {
 	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
 		var pkg listed
 		check(decoder.Decode(&pkg))
-		if exports[pkg.ImportPath] = pkg.Export; !pkg.DepOnly {
+		exports[pkg.ImportPath] = pkg.Export
+		// With -e, a package that does not compile is listed without its export data.
+		if !pkg.DepOnly && pkg.Export != "" {
+			asked[pkg.ImportPath] = true
 			files = append(files, typeCheck(pkg, compiled)...)
 		}
 	}
@@ -103,7 +114,7 @@ func typeCheck(pkg listed, compiled types.Importer) []*file {
 		path := filepath.Join(pkg.Dir, name)
 		text, err := os.ReadFile(path)
 		check(err)
-		tree, err := parser.ParseFile(positions, path, text, parser.SkipObjectResolution)
+		tree, err := parser.ParseFile(positions, path, text, parser.SkipObjectResolution|parser.ParseComments)
 		check(err)
 		files, trees = append(files, &file{path: path, text: text, syntax: tree, info: info}), append(trees, tree)
 	}
@@ -130,24 +141,26 @@ func wrap(node ast.Node, before, after string) edit {
 // walk visits each node in a function's body with the nodes around it, outermost first. It skips constants.
 func (f *file) walk(visit func(node ast.Node, around []ast.Node)) {
 	for _, declaration := range f.syntax.Decls {
-		function, ok := declaration.(*ast.FuncDecl)
-		if !ok || function.Body == nil {
-			continue
+		if function, ok := declaration.(*ast.FuncDecl); ok && function.Body != nil {
+			f.walkBody(function, function.Body, visit)
 		}
-		around := []ast.Node{function}
-		ast.Inspect(function.Body, func(node ast.Node) bool {
-			if node == nil {
-				around = around[:len(around)-1]
-				return false
-			}
-			if expression, ok := node.(ast.Expr); ok && f.info.Types[expression].Value != nil {
-				return false
-			}
-			visit(node, around)
-			around = append(around, node)
-			return true
-		})
 	}
+}
+
+func (f *file) walkBody(function ast.Node, body *ast.BlockStmt, visit func(node ast.Node, around []ast.Node)) {
+	around := []ast.Node{function}
+	ast.Inspect(body, func(node ast.Node) bool {
+		if node == nil {
+			around = around[:len(around)-1]
+			return false
+		}
+		if expression, ok := node.(ast.Expr); ok && f.info.Types[expression].Value != nil {
+			return false
+		}
+		visit(node, around)
+		around = append(around, node)
+		return true
+	})
 }
 
 // statementOf gives the innermost statement at a node. Its start lies in the block that runs the node.

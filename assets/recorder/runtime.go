@@ -25,6 +25,7 @@ const (
 	norenWaitsFor = 10 // How many serial subtests are running.
 	norenSubtests = 11 // Their scopes, XORed: while there is one, this is it.
 	norenOrders   = 12 // Another scope, whose counters hold the order of accesses to shared data.
+	norenFacts    = 13 // And one whose counters hold facts.
 	norenCounters = 16 // Counter n is at [n>>12][n>>5&127][n&31], allocated on first use.
 	norenScope    = norenCounters + 256
 )

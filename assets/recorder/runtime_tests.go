@@ -77,14 +77,14 @@ func norenTouch(data, access uint32, writes bool) (_ struct{}) {
 		return
 	}
 	scope := norenWorkingFor(getg().noren)
-	last, list := norenOrderSlot(scope, 2*data), norenOrderSlot(scope, 2*access+1)
+	last, list := norenProbeSlot(scope+norenOrders, 2*data), norenProbeSlot(scope+norenOrders, 2*access+1)
 	if last == 0 || list == 0 {
 		return
 	}
 	// A subtest starts from what its parents wrote.
 	for above := scope; noren[last] == 0 && above != 0; {
 		above = noren[above+norenParent]
-		if slot := norenOrderSlot(above, 2*data); slot != 0 {
+		if slot := norenProbeSlot(above+norenOrders, 2*data); slot != 0 {
 			noren[last] = noren[slot]
 		}
 	}
@@ -92,23 +92,37 @@ func norenTouch(data, access uint32, writes bool) (_ struct{}) {
 	if writes {
 		noren[last] = access
 	}
-	for item := atomic.Load(&noren[list]); item != 0; item = noren[item] {
-		if noren[item+1] == write {
-			return
-		}
+	if norenIsListed(list, write) {
+		return
 	}
 	lock(&norenLock)
 	if item := norenAllocate(2); item != 0 {
-		noren[item], noren[item+1] = noren[list], write
-		atomic.Store(&noren[list], item)
+		norenLink(list, item, write)
 	}
 	unlock(&norenLock)
 	return
 }
 
-func norenOrderSlot(scope, n uint32) uint32 {
-	if orders := norenTable(scope+norenOrders, norenScope); orders != 0 {
-		if middle := norenTable(orders+norenCounters+n>>12, 128); middle != 0 {
+// An item of a list starts with the next one and its key.
+func norenIsListed(list, key uint32) bool {
+	for item := atomic.Load(&noren[list]); item != 0; item = noren[item] {
+		if noren[item+1] == key {
+			return true
+		}
+	}
+	return false
+}
+
+// The lock is held.
+func norenLink(list, item, key uint32) {
+	noren[item], noren[item+1] = noren[list], key
+	atomic.Store(&noren[list], item)
+}
+
+// norenProbeSlot gives the place of a counter in the scope that a field points to, or 0 if there is no room.
+func norenProbeSlot(field, n uint32) uint32 {
+	if table := norenTable(field, norenScope); table != 0 {
+		if middle := norenTable(table+norenCounters+n>>12, 128); middle != 0 {
 			if page := norenTable(middle+n>>5&127, 32); page != 0 {
 				return page + n&31
 			}

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use self::words::{MOST_COUNTERS, TOP_SLOTS, Words};
 use super::builder::Builder;
 use super::cover_metadata;
-use crate::model::{BlockId, Counts, Entry, Outcome, Package, Report};
+use crate::model::{BlockId, Counts, Entry, Outcome, Package, Report, Seen};
 
 const MAGIC: &[u8] = b"noren\0\0";
 const VERSION: u8 = 1;
@@ -26,6 +26,7 @@ const NAME: usize = 6;
 const INFERRED: usize = 8;
 const FAILED: usize = 9;
 const ORDERS: usize = 12;
+const FACTS: usize = 13;
 const COUNTERS: usize = 16;
 
 /// The scope of whatever runs outside any test. It starts the file, and the header follows it.
@@ -54,6 +55,8 @@ pub struct Record {
     pub scopes: Vec<usize>,
     /// Those of each entry.
     pub orders: Vec<Vec<NumberedOrder>>,
+    pub facts: Vec<Vec<NumberedFact>>,
+    pub facts_outside_tests: Vec<NumberedFact>,
 
     pub starter: Option<Starter>,
     pub label: String,
@@ -66,6 +69,13 @@ pub struct Record {
 pub struct NumberedOrder {
     pub write: usize,
     pub next: usize,
+}
+
+/// A fact, by the number that its site was given.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NumberedFact {
+    pub site: usize,
+    pub seen: Seen,
 }
 
 /// The test that started a process.
@@ -141,6 +151,8 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
     Ok(Record {
         report,
         orders: scopes.iter().map(|&scope| orders(words, scope)).collect(),
+        facts: scopes.iter().map(|&scope| facts(words, scope)).collect(),
+        facts_outside_tests: facts(words, NO_TEST),
         scopes,
         starter: parse_starter(&words.text(STARTER)),
         label: words.text(LABEL),
@@ -225,6 +237,28 @@ fn orders(words: Words<'_>, scope: usize) -> Vec<NumberedOrder> {
         }
     }
     orders
+}
+
+/// Each site has two counters. The even one has bits, and the odd one heads a list of types.
+fn facts(words: Words<'_>, scope: usize) -> Vec<NumberedFact> {
+    let Some(table) = words.pointer(scope + FACTS) else {
+        return Vec::new();
+    };
+    let mut facts = Vec::new();
+    for counter in words.counters(table + COUNTERS, MOST_COUNTERS) {
+        let at_site = |seen: Seen| NumberedFact {
+            site: counter.number / 2,
+            seen,
+        };
+        if counter.number % 2 == 0 {
+            facts.extend(Seen::of_bits(counter.value).map(at_site));
+        } else {
+            for item in words.list(counter.place) {
+                facts.push(at_site(Seen::Type(words.text(item + 2))));
+            }
+        }
+    }
+    facts
 }
 
 fn parse_starter(text: &str) -> Option<Starter> {

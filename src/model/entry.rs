@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::block_set::BlockSet;
 use super::counts::Counts;
-use super::facts::Order;
+use super::facts::{Facts, Order};
 use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -42,6 +42,8 @@ pub struct Entry {
     pub outdated: bool,
     /// The orders of operations on shared data that it tried, sorted. `None` if they were not recorded.
     pub orders: Option<Arc<[Order]>>,
+    /// `None` if they were not recorded.
+    pub facts: Option<Facts>,
     /// Milliseconds since 1970, where that is not its report's time.
     pub recorded_at: Option<u64>,
 }
@@ -84,6 +86,9 @@ impl Entry {
             let all: BTreeSet<&Order> = self.known_orders().iter().chain(theirs.iter()).collect();
             self.orders = Some(all.into_iter().cloned().collect());
         }
+        // Some of the facts must not pass for all.
+        let both = self.facts.as_ref().zip(other.facts.as_ref());
+        self.facts = both.map(|(ours, theirs)| ours.union(theirs));
     }
 
     /// The blocks that it ran itself, and not by inference.

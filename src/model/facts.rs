@@ -1,10 +1,234 @@
 //! What a test did besides run blocks.
 
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
+
+use super::block::Position;
+use super::block_set::BitSet;
+use super::ids::{FactId, IdVec};
+use crate::base::text;
+
+const CODE_CELLS: usize = 48;
+
+pub type FactSet = BitSet<FactId>;
 
 /// A write and the access that followed it, each named by its data, function and operation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Order {
     pub write: Arc<str>,
     pub next: Arc<str>,
+}
+
+/// One thing that the code did at one place.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Fact {
+    pub site: Arc<Site>,
+    pub seen: Seen,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Site {
+    /// From the root of the module or workspace.
+    #[serde(default)]
+    pub file: String,
+    pub start: Position,
+    pub role: Role,
+    /// On one line, and cut if it is long.
+    pub code: String,
+    /// The two of an ordered comparison.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub operands: Option<[String; 2]>,
+}
+
+/// The earlier ones tell a reader more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    Condition,
+    /// One value of a `case` list.
+    Case,
+    /// Of a type switch.
+    Subject,
+    Parameter,
+    Result,
+    /// Of a call that leaves the project, or whose callee is not known.
+    Argument,
+}
+
+/// In the order of the bits in `assets/recorder/runtime_facts.go`. Reports store the words.
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter, EnumString, IntoStaticStr,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Seen {
+    False,
+    True,
+    FarBelow,
+    JustBelow,
+    Equal,
+    JustAbove,
+    FarAbove,
+    Below,
+    Above,
+    Matched,
+    Nil,
+    NotNil,
+    Empty,
+    Single,
+    Many,
+    Negative,
+    Zero,
+    One,
+    Positive,
+    Fraction,
+    NotFinite,
+    UpperCase,
+    LowerCase,
+    Digit,
+    Space,
+    Punctuation,
+    BeyondAscii,
+    /// The dynamic type in an interface.
+    #[strum(default)]
+    Type(String),
+}
+
+/// An entry's facts. Those of one report share their list.
+#[derive(Clone, Debug, Default)]
+pub struct Facts {
+    pub list: Arc<IdVec<FactId, Fact>>,
+    pub ids: FactSet,
+}
+
+/// One sorted list for the facts of many entries.
+pub struct FactNumbering {
+    pub list: Arc<IdVec<FactId, Fact>>,
+    /// For each of their lists, the new id of each fact that is in use.
+    targets: FxHashMap<*const IdVec<FactId, Fact>, IdVec<FactId, FactId>>,
+}
+
+impl Seen {
+    pub fn of_bits(bits: usize) -> impl Iterator<Item = Self> {
+        let kinds = Self::iter().filter(|seen| !matches!(seen, Self::Type(_)));
+        let numbered = kinds.enumerate();
+        numbered.filter_map(move |(bit, seen)| (bits >> bit & 1 == 1).then_some(seen))
+    }
+
+    pub fn word(&self) -> &str {
+        match self {
+            Self::Type(name) => name,
+            _ => self.into(),
+        }
+    }
+}
+
+impl Fact {
+    /// `file:line`.
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.site.file, self.site.start.line)
+    }
+}
+
+/// It reads on from "with".
+impl Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let code = text::fit(&self.site.code, CODE_CELLS);
+        let operands = self.site.operands.clone().unwrap_or_default();
+        let [left, right] = operands.map(|operand| text::fit(&operand, CODE_CELLS / 2));
+        match &self.seen {
+            Seen::False => write!(f, "`{code}` false"),
+            Seen::True => write!(f, "`{code}` true"),
+            Seen::FarBelow => write!(f, "`{left}` far below `{right}`"),
+            Seen::JustBelow => write!(f, "`{left}` one below `{right}`"),
+            Seen::Equal => write!(f, "`{left} == {right}`"),
+            Seen::JustAbove => write!(f, "`{left}` one above `{right}`"),
+            Seen::FarAbove => write!(f, "`{left}` far above `{right}`"),
+            Seen::Below => write!(f, "`{left} < {right}`"),
+            Seen::Above => write!(f, "`{left} > {right}`"),
+            Seen::Matched => write!(f, "`case {code}`"),
+            Seen::Nil => write!(f, "`{code}` nil"),
+            Seen::NotNil => write!(f, "`{code}` not nil"),
+            Seen::Empty => write!(f, "`{code}` empty"),
+            Seen::Single => write!(f, "`{code}` of length 1"),
+            Seen::Many => write!(f, "`{code}` longer than 1"),
+            Seen::Negative => write!(f, "`{code}` negative"),
+            Seen::Zero => write!(f, "`{code}` at 0"),
+            Seen::One => write!(f, "`{code}` at 1"),
+            Seen::Positive => write!(f, "`{code}` positive and not 1"),
+            Seen::Fraction => write!(f, "a fraction in `{code}`"),
+            Seen::NotFinite => write!(f, "NaN or infinity in `{code}`"),
+            Seen::UpperCase => write!(f, "upper case in `{code}`"),
+            Seen::LowerCase => write!(f, "lower case in `{code}`"),
+            Seen::Digit => write!(f, "a digit in `{code}`"),
+            Seen::Space => write!(f, "white space in `{code}`"),
+            Seen::Punctuation => write!(f, "punctuation in `{code}`"),
+            Seen::BeyondAscii => write!(f, "more than ASCII in `{code}`"),
+            Seen::Type(name) => write!(f, "`{code}` of type {}", text::fit(name, CODE_CELLS)),
+        }
+    }
+}
+
+impl Facts {
+    pub fn iter(&self) -> impl Iterator<Item = &Fact> {
+        self.ids.iter().map(|id| &self.list[id])
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        if Arc::ptr_eq(&self.list, &other.list) {
+            return Self {
+                list: self.list.clone(),
+                ids: self.ids.union(&other.ids),
+            };
+        }
+        let numbering = FactNumbering::of([self, other]);
+        Self {
+            ids: numbering.ids_of(self).union(&numbering.ids_of(other)),
+            list: numbering.list,
+        }
+    }
+}
+
+impl PartialEq for Facts {
+    fn eq(&self, other: &Self) -> bool {
+        BTreeSet::from_iter(self.iter()) == BTreeSet::from_iter(other.iter())
+    }
+}
+
+impl FactNumbering {
+    /// It lists only the facts that some of them has.
+    pub fn of<'a>(all: impl IntoIterator<Item = &'a Facts>) -> Self {
+        let mut used: FxHashMap<_, Facts> = FxHashMap::default();
+        for facts in all {
+            let known = used.entry(Arc::as_ptr(&facts.list));
+            known
+                .and_modify(|known| known.ids = known.ids.union(&facts.ids))
+                .or_insert_with(|| facts.clone());
+        }
+        let sorted: BTreeSet<&Fact> = used.values().flat_map(Facts::iter).collect();
+        let list: IdVec<FactId, Fact> = sorted.into_iter().cloned().collect();
+
+        let mut targets = FxHashMap::default();
+        for (&address, facts) in &used {
+            let mut ids = IdVec::from_vec(vec![FactId::default(); facts.list.len()]);
+            for id in facts.ids.iter() {
+                ids[id] = list.binary_search(&facts.list[id]).unwrap_or_default();
+            }
+            targets.insert(address, ids);
+        }
+        Self {
+            list: Arc::new(list),
+            targets,
+        }
+    }
+
+    /// For one of those that it was made of.
+    pub fn ids_of(&self, facts: &Facts) -> FactSet {
+        let targets = &self.targets[&Arc::as_ptr(&facts.list)];
+        facts.ids.iter().map(|id| targets[id]).collect()
+    }
 }

@@ -38,6 +38,12 @@ define_index_type! {
     DEFAULT = Self::new(0);
 }
 
+define_index_type! {
+    /// Indexes one list of facts.
+    pub struct FactId = u32;
+    DEFAULT = Self::new(0);
+}
+
 /// A list that only one kind of id can index.
 pub type IdVec<I, T> = oxc_index::IndexVec<I, T>;
 

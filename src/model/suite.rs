@@ -201,6 +201,11 @@ impl Suite {
             .any(|node| node.entry.orders.is_some())
     }
 
+    pub fn has_facts(&self) -> bool {
+        let mut nodes = self.coverage.nodes.iter();
+        nodes.any(|node| node.entry.facts.is_some())
+    }
+
     /// Whether all that a test ran of `blocks` was inferred.
     pub fn is_inferred_on(&self, test: TestId, blocks: &BlockSet) -> bool {
         let inferred = self.inferred(test);

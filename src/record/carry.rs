@@ -39,6 +39,13 @@ pub(super) fn onto(fresh: &Report, earlier: &mut Report, text_of: TextLookup<'_>
             );
         }
     }
+    // Facts name places in the older text.
+    for entry in &mut earlier.entries {
+        let mut ran = entry.counts.blocks().iter();
+        if ran.any(|block| moves.contains_key(&earlier.blocks[block].file)) {
+            entry.facts = None;
+        }
+    }
     earlier.move_blocks(|block| match moves.get(&block.file) {
         Some(edit) => edit.place(block, fresh),
         None => Some(*block),

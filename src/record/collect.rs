@@ -4,15 +4,15 @@ use anyhow::Result;
 
 use super::Run;
 use super::job::{Job, Recordings};
-use super::orders::Probes;
+use super::probes::Probes;
 use super::records::{record_into, reports_in};
-use super::toolexec::PAIRS_VARIABLE;
+use super::toolexec::hand_probes_to;
 use super::transcript::Transcript;
 use crate::base::scratch::scratch_folder;
 
 pub(super) fn record(
     job: &Job<'_>,
-    probes: Option<&Probes>,
+    probes: &Probes,
     transcript: &mut Transcript,
     run: &mut Run,
 ) -> Result<Recordings> {
@@ -24,11 +24,8 @@ pub(super) fn record(
         .args(invocation.flags());
     command.args(invocation.packages()).args(invocation.rest());
     record_into(&mut command, scratch.path());
-    if let Some(probes) = probes {
-        let path = scratch.path().join("probes");
-        std::fs::write(&path, serde_json::to_vec(&probes.edits)?)?;
-        command.env(PAIRS_VARIABLE, path);
-    }
+    let probe_folder = scratch_folder()?;
+    hand_probes_to(&mut command, &probes.edits, probe_folder.path())?;
     transcript.follow(command, job.observer)?;
 
     let mut by_folder = reports_in(scratch.path(), probes)?;

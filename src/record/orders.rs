@@ -1,12 +1,13 @@
 //! The project's shared data and the operations on it, from Go's type information.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
+use super::toolexec::Edits;
 use crate::analysis::{Access, Operation};
 use crate::base::observer::Observer;
 use crate::base::paths;
@@ -41,9 +42,8 @@ pub struct Sites {
     all: Vec<Site>,
 }
 
-/// What `noren run --pairs` adds to the sources.
-pub(super) struct Probes {
-    pub edits: BTreeMap<PathBuf, Vec<Edit>>,
+/// What the numbers in the probes of `noren run --pairs` stand for.
+pub(super) struct AccessNames {
     /// By number. An implicit one has no name.
     accesses: Vec<Option<NamedAccess>>,
 }
@@ -98,7 +98,7 @@ impl Sites {
         accesses
     }
 
-    pub(super) fn probes(&self) -> Result<Probes> {
+    pub(super) fn add_probes(&self, by_file: &mut Edits) -> Result<AccessNames> {
         // Data and accesses are both numbered from 1.
         let mut accesses = vec![None];
         let mut edits = Vec::new();
@@ -122,18 +122,10 @@ impl Sites {
 
         // Where probes share a place, reads come before writes.
         edits.sort_by_key(|(site, _)| site.operation != Operation::Read);
-        let mut probes = Probes {
-            edits: BTreeMap::new(),
-            accesses,
-        };
         for (site, edit) in edits {
-            probes
-                .edits
-                .entry(site.path.clone())
-                .or_default()
-                .push(edit);
+            by_file.entry(site.path.clone()).or_default().push(edit);
         }
-        Ok(probes)
+        Ok(AccessNames { accesses })
     }
 
     fn name_of(&self, site: &Site) -> String {
@@ -184,7 +176,7 @@ fn with_call(code: &str, call: &str) -> String {
         .replace('\x02', call)
 }
 
-impl Probes {
+impl AccessNames {
     /// Those of a record's orders that are pairs.
     pub fn name(&self, numbers: &[NumberedOrder]) -> Arc<[Order]> {
         let named = |number: usize| self.accesses.get(number)?.as_ref();

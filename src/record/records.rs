@@ -7,11 +7,11 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::orders::Probes;
-use super::toolexec::PAIRS_VARIABLE;
+use super::probes::Probes;
+use super::toolexec::PROBES_VARIABLE;
 use crate::base::disk::files_in;
 use crate::format::record::{self, Record};
-use crate::model::{Entry, Report};
+use crate::model::{Entry, Facts, Report};
 
 /// Who gets the credit for what a scope, and any process that it starts, has run.
 #[derive(Clone)]
@@ -24,14 +24,14 @@ pub(super) fn record_into(command: &mut Command, folder: &Path) {
     command
         .env("NOREN_RECORDS", folder)
         .env("NOREN_STARTER", "")
-        .env_remove(PAIRS_VARIABLE);
+        .env_remove(PROBES_VARIABLE);
 }
 
 /// A report for each folder that tests ran in. What a child process ran goes to the test that
 /// started it.
 pub(super) fn reports_in(
     folder: &Path,
-    probes: Option<&Probes>,
+    probes: &Probes,
 ) -> Result<BTreeMap<String, Report>> {
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
     // By the number of a record's file, and a scope in it.
@@ -46,6 +46,8 @@ pub(super) fn reports_in(
             mut report,
             scopes,
             orders,
+            facts,
+            facts_outside_tests,
             starter,
             label,
             incomplete,
@@ -57,7 +59,12 @@ pub(super) fn reports_in(
             std::env::temp_dir().display()
         );
         for (entry, numbers) in report.entries.iter_mut().zip(orders) {
-            entry.orders = probes.map(|probes| probes.name(&numbers));
+            entry.orders = probes.orders.as_ref().map(|names| names.name(&numbers));
+        }
+        if let Some(sites) = &probes.facts {
+            for (entry, own) in report.entries.iter_mut().zip(sites.name(&facts)) {
+                entry.facts = Some(own);
+            }
         }
 
         let number = file_number(&path).unwrap_or_default();
@@ -74,7 +81,10 @@ pub(super) fn reports_in(
 
         let mut folder = label;
         if let Some(owner) = started_by {
-            credit_everything_to(&mut report, owner.test);
+            let everything = [facts.concat(), facts_outside_tests].concat();
+            let sites = probes.facts.as_ref();
+            let facts = sites.and_then(|sites| sites.name(&[everything]).pop());
+            credit_everything_to(&mut report, owner.test, facts);
             folder = owner.folder;
         }
         let empty = || Report {
@@ -93,13 +103,14 @@ fn file_number(path: &Path) -> Option<u32> {
     u32::from_str_radix(path.file_stem()?.to_str()?, 16).ok()
 }
 
-fn credit_everything_to(report: &mut Report, test: Option<String>) {
+fn credit_everything_to(report: &mut Report, test: Option<String>, facts: Option<Facts>) {
     let counts = report.totals_or_sum().into_iter_enumerated().collect();
     report.entries.clear();
     if let Some(name) = test {
         report.entries.push(Entry {
             name,
             counts,
+            facts,
             ..Entry::default()
         });
     }

@@ -22,11 +22,17 @@ pub struct Expected {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recorder {
-    InProcess,
-    /// Also the order of operations on shared data.
-    InProcessWithOrders,
+    InProcess(Wanted),
     /// One stock process per test.
     Isolated,
+}
+
+/// What to record besides blocks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Wanted {
+    /// Of operations on shared data.
+    pub orders: bool,
+    pub facts: bool,
 }
 
 /// What is known of the tests that a run leaves out.

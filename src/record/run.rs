@@ -7,11 +7,11 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::job::{Job, Recordings};
-use super::orders::{Probes, Sites};
+use super::probes::Probes;
 use super::toolexec::Mode;
 use super::transcript::Transcript;
 use super::{
-    Recorder, Request, Run, collect, failure, isolated, not_run, save, self_check, untested,
+    Recorder, Request, Run, Wanted, collect, failure, isolated, not_run, save, self_check, untested,
 };
 use crate::base::observer::Observer;
 use crate::base::text::some_of;
@@ -24,7 +24,7 @@ use crate::survey::Survey;
 
 /// How the tests are in fact recorded, which is not always how it was asked for.
 enum Method {
-    InProcess(Option<Probes>),
+    InProcess(Probes),
     Isolated,
 }
 
@@ -77,20 +77,28 @@ fn run_one(
     if job.observer.is_cancelled() {
         return Ok(());
     }
+    let wanted = match recorder {
+        Recorder::InProcess(wanted) => wanted,
+        Recorder::Isolated => Wanted::default(),
+    };
     let method = match reason_to_isolate {
         Some(reason) => {
             run.isolated = true;
             run.warnings
                 .push(format!("recorded with one process per test, {reason}"));
-            if recorder == Recorder::InProcessWithOrders {
+            if wanted.orders {
                 run.warnings
                     .push("pairs cannot be recorded with one process per test".to_owned());
+            }
+            if wanted.facts {
+                run.warnings
+                    .push("facts cannot be recorded with one process per test".to_owned());
             }
             Method::Isolated
         }
         None => {
             job.invocation.set("toolexec", &mode(&job).wrapper()?);
-            Method::InProcess(probes(&job, recorder, run))
+            Method::InProcess(Probes::find(&job, wanted, &mut run.warnings))
         }
     };
 
@@ -107,7 +115,7 @@ fn run_one(
         });
         match &method {
             Method::InProcess(probes) => {
-                collect::record(&job, probes.as_ref(), &mut transcript, run)
+                collect::record(&job, probes, &mut transcript, run)
             }
             Method::Isolated => isolated::record(&job, &mut transcript, run),
         }
@@ -155,25 +163,5 @@ fn mode(job: &Job<'_>) -> Mode {
         Mode::TestsAndStock
     } else {
         Mode::Tests
-    }
-}
-
-/// Blocks are still worth recording where orders cannot be.
-fn probes(job: &Job<'_>, recorder: Recorder, run: &mut Run) -> Option<Probes> {
-    if recorder != Recorder::InProcessWithOrders {
-        return None;
-    }
-    let sites = Sites::find(
-        job.toolchain,
-        std::slice::from_ref(&job.invocation),
-        job.observer,
-    );
-    match sites.and_then(|sites| sites.probes()) {
-        Ok(probes) => Some(probes),
-        Err(error) => {
-            run.warnings
-                .push(format!("pairs were not recorded: {error:#}"));
-            None
-        }
     }
 }

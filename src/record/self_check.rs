@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
+use super::probes::Probes;
 use super::records::{record_into, reports_in};
 use super::toolexec::{self, Mode};
 use super::transcript::Transcript;
@@ -104,7 +105,7 @@ fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
         );
     }
 
-    let report = reports_in(&records, None)?
+    let report = reports_in(&records, &Probes::default())?
         .into_values()
         .next()
         .context("nothing was recorded")?;

@@ -12,7 +12,7 @@ use crate::gotool::{Filter, Invocation, Invocations, NO_TEST, Toolchain, package
 use crate::model::{FileId, PackageId, TestId, TestKey};
 use crate::query::affected::Impact;
 use crate::query::{Conclusion, Doubt};
-use crate::record::{self, Expected, LeftOut, Recorder, Request, Run};
+use crate::record::{self, Expected, LeftOut, Recorder, Request, Run, Wanted};
 use crate::session::Session;
 use crate::source::{Origin, Project};
 use crate::workspace::Loaded;
@@ -225,11 +225,11 @@ impl Rerun {
             // A test that was never recorded may be affected too.
             invocations = invocations.without_run();
         }
-        let recorder = if session.suite().has_orders() {
-            Recorder::InProcessWithOrders
-        } else {
-            Recorder::InProcess
-        };
+        let recorder = Recorder::InProcess(Wanted {
+            orders: session.suite().has_orders(),
+            // An edit renumbers the probes, so every package would be compiled again.
+            facts: session.suite().has_facts() && self.occasion == Occasion::Asked,
+        });
         let left_out = match self.occasion {
             Occasion::Impact(Basis::Project) => LeftOut::Unaffected,
             _ => LeftOut::Unknown,

@@ -10,7 +10,7 @@ use crate::base::paths;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::query::{Conclusion, Doubt};
 use crate::record::{self, LeftOut, Request};
-pub use crate::record::{Failure, Recorder, Run, Shard};
+pub use crate::record::{Failure, Recorder, Run, Shard, Wanted};
 
 /// A run with the flags that the user gives, and no recorded ones.
 pub struct RunRequest {
@@ -41,7 +41,7 @@ impl RunRequest {
         Ok(Self {
             folder: paths::absolute(&folder.join(arguments.take("C").unwrap_or_default())),
             arguments,
-            recorder: Recorder::InProcess,
+            recorder: Recorder::InProcess(Wanted::default()),
             shard: None,
             expected_failure: None,
         })

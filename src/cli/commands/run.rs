@@ -19,7 +19,7 @@ use crate::cli::status::Status;
 use crate::model::Level;
 use crate::session::GoArguments;
 use crate::task;
-use crate::task::run::{Failure, Recorder, RunOutcome, RunRequest, Shard};
+use crate::task::run::{Failure, Recorder, RunOutcome, RunRequest, Shard, Wanted};
 use crate::workspace::{Loader, Options};
 
 /// With the lines around them, these keep the summary within 40 lines.
@@ -38,6 +38,9 @@ pub struct Arguments {
     /// Run one stock process per test: slow, but it needs none of Go's internals
     #[arg(long)]
     isolated: bool,
+    /// Also record how conditions came out and what kinds of values passed, for `noren prune`
+    #[arg(long, conflicts_with = "isolated")]
+    facts: bool,
     /// Also record the order of operations on shared data, for `noren pairs`
     #[arg(long, conflicts_with = "isolated")]
     pairs: bool,
@@ -121,8 +124,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .clone_from(&arguments.expect_failure);
     if arguments.isolated {
         request.recorder = Recorder::Isolated;
-    } else if arguments.pairs {
-        request.recorder = Recorder::InProcessWithOrders;
+    } else {
+        request.recorder = Recorder::InProcess(Wanted {
+            orders: arguments.pairs,
+            facts: arguments.facts,
+        });
     }
 
     let mut output = arguments.output;

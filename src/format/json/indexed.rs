@@ -8,12 +8,13 @@ use serde::Deserialize;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use super::error::explain;
+use super::facts;
 use super::natural::Natural;
 use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
 use crate::base::text;
 use crate::format::limits;
 use crate::model::{
-    Block, BlockId, BlockSet, Entry, FileId, IdVec, Order, RecordedFile, Report, RowSink, Rows,
+    Block, BlockId, BlockSet, Entry, Fact, FactId, FileId, IdVec, Order, RecordedFile, Report, RowSink, Rows,
 };
 
 #[derive(Deserialize)]
@@ -56,11 +57,12 @@ impl Document {
             keys.version
         );
         let accesses: Vec<Arc<str>> = keys.accesses.into_iter().map(Arc::from).collect();
+        let known_facts = facts::list_of(keys.sites);
         let entries = self
             .counts
             .unwrap_or_default()
             .into_iter()
-            .map(|entry| entry.into_entry(&accesses))
+            .map(|entry| entry.into_entry(&accesses, &known_facts))
             .collect::<Result<_>>()?;
 
         let with_remedy = |error| anyhow!("{error}; record the report again");
@@ -155,7 +157,7 @@ fn check_counts(report: &Report) -> Result<()> {
 }
 
 impl RawEntry {
-    fn into_entry(self, accesses: &[Arc<str>]) -> Result<Entry> {
+    fn into_entry(self, accesses: &[Arc<str>], known_facts: &Arc<IdVec<FactId, Fact>>) -> Result<Entry> {
         let Rows { counts, zero_rows } = self.coverprofile;
         let keys = self.noren.unwrap_or_default();
         let orders = match keys.orders {
@@ -183,6 +185,7 @@ impl RawEntry {
             output: keys.output,
             outdated: keys.outdated,
             orders,
+            facts: keys.facts.map(|text| facts::parse(&text, known_facts)).transpose()?,
             recorded_at: keys.recorded_at,
         })
     }

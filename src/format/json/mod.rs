@@ -1,6 +1,7 @@
 //! `tobari.json`.
 
 mod error;
+mod facts;
 mod indexed;
 mod named;
 mod natural;

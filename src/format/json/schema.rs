@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::facts::SiteKeys;
 use crate::model::{About, Outcome};
 
 /// Raised only when an older noren would misread the file. New keys alone do not raise it.
@@ -22,6 +23,9 @@ pub struct ReportKeys {
     /// What the entries' `orders` index.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub accesses: Vec<String>,
+    /// What the entries' `facts` index.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sites: Vec<SiteKeys>,
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -52,6 +56,8 @@ pub struct EntryKeys {
     pub outdated: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub orders: Option<Vec<[usize; 2]>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub facts: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
 }

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 
+use super::facts;
 use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
 use super::value::write_value;
-use crate::model::{Block, BlockId, Entry, FileId, Report};
+use crate::model::{Block, BlockId, Entry, FactNumbering, FileId, Report};
 
 const BLOCK_FIELDS: [&str; 6] = [
     "FileName",
@@ -66,10 +67,11 @@ fn rows<S: Serializer>(entry: &&Entry, serializer: S) -> Result<S::Ok, S::Error>
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let accesses = accesses(report);
+    let numbering = FactNumbering::of(report.entries.iter().flat_map(|entry| &entry.facts));
     let counts = report
         .entries
         .iter()
-        .map(|entry| counted(entry, &accesses))
+        .map(|entry| counted(entry, &accesses, &numbering))
         .collect();
     let document = Document {
         noren: ReportKeys {
@@ -78,6 +80,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             files: file_keys(report),
             partial_files: !report.whole_files,
             accesses,
+            sites: facts::sites_of(&numbering.list),
         },
         metadata: metadata(report),
         counts,
@@ -129,7 +132,7 @@ fn block_row(block: &Block) -> [u32; 6] {
     row
 }
 
-fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
+fn counted<'a>(entry: &'a Entry, accesses: &[String], numbering: &FactNumbering) -> Counted<'a> {
     let number = |access: &str| accesses.partition_point(|known| known.as_str() < access);
     let orders = entry.orders.as_ref().map(|orders| {
         orders
@@ -146,6 +149,7 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String]) -> Counted<'a> {
         inferred: entry.inferred.iter().map(BlockId::index).collect(),
         outdated: entry.outdated,
         orders,
+        facts: entry.facts.as_ref().map(|own| facts::spell(&numbering.ids_of(own))),
         recorded_at: entry.recorded_at,
     };
     Counted {

@@ -18,7 +18,7 @@ pub const MAIN_VARIABLE: &str = "NOREN_MAIN";
 
 const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
 const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
-const FOR_PAIRS: &str = include_str!("../../../assets/recorder/pairs.go");
+const FOR_PROBES: &str = include_str!("../../../assets/recorder/probes.go");
 /// Raise this when the rewriting changes, so that Go's cache forgets the old results.
 const REVISION: u32 = 2;
 /// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the
@@ -63,10 +63,11 @@ pub fn is_beneath_recorder(package: &str) -> bool {
 
 pub fn fingerprint(mode: Mode) -> String {
     let keeps_stock = mode == Mode::TestsAndStock;
+    let probes = probes::fingerprint().map(|edits| edits + FOR_PROBES);
     format!(
         "{REVISION} {keeps_stock} {ADDITION}{}{}",
         for_main(mode),
-        probes::fingerprint()
+        probes.unwrap_or_default()
     )
 }
 
@@ -85,11 +86,6 @@ pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
     let counters = value_of(arguments, "-var").context(UNSUPPORTED)?;
     let mut outputs = read_outputs(arguments)?;
     let mut metadata = Metadata::find(&outputs, counters).context(UNSUPPORTED)?;
-    let has_probes = probes::cover_again(tool, arguments)?;
-    if has_probes {
-        outputs = read_outputs(arguments)?;
-    }
-    replace_counters(&mut outputs, counters, &metadata, mode)?;
 
     let mut is_main = false;
     if mode == Mode::Program {
@@ -101,36 +97,51 @@ pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
         .replace("BLOCKS", &metadata.blocks.to_string())
         .replace("METADATA", &quoted(&metadata.bytes))
         .replace("COUNTERS", counters);
-    if has_probes {
-        addition += body_of(FOR_PAIRS);
-    }
     if is_main {
         addition += &for_main(mode);
     }
 
-    let home = &mut outputs[metadata.home].text;
-    let clause = Regex::new(r"(?m)^package [^\s;/]+")?
-        .find(home)
-        .context(UNSUPPORTED)?;
-    home.insert_str(clause.end(), IMPORT_MARK);
-    home.push_str(&addition);
+    let mut ending = "";
+    if probes::cover_again(tool, arguments)? {
+        let mut twins = read_outputs(arguments)?;
+        replace_counters(&mut twins, counters, &metadata, mode)?;
+        let for_probes = body_of(FOR_PROBES).replace("COUNTERS", counters);
+        add_to(&mut twins[metadata.home], &(addition.clone() + &for_probes))?;
+        for twin in twins {
+            fs::write(probes::twin_of(&twin.path), twin.text)?;
+        }
+        ending = probes::TWIN_MARK;
+    }
+    replace_counters(&mut outputs, counters, &metadata, mode)?;
+    add_to(&mut outputs[metadata.home], &addition)?;
     for output in outputs {
-        fs::write(output.path, output.text)?;
+        fs::write(output.path, output.text + ending)?;
     }
     Ok(())
 }
 
-pub fn import_unsafe(arguments: &mut [String]) -> Result<()> {
+fn add_to(home: &mut Output, addition: &str) -> Result<()> {
+    let clause = Regex::new(r"(?m)^package [^\s;/]+")?
+        .find(&home.text)
+        .context(UNSUPPORTED)?;
+    home.text.insert_str(clause.end(), IMPORT_MARK);
+    home.text.push_str(addition);
+    Ok(())
+}
+
+/// Changes the compiler's arguments, for a package that cover has been through.
+pub fn prepare_for_compiler(arguments: &mut [String]) -> Result<()> {
     if !arguments
         .iter()
         .any(|word| word.starts_with("-coveragecfg"))
     {
         return Ok(());
     }
-    let has_own_file = arguments.iter().any(|word| word.ends_with("covervars.go"));
-    let ending = if has_own_file { "covervars.go" } else { ".go" };
+    probes::take_twins(arguments)?;
+    let is_own_file = |word: &String| paths::file_name(word).starts_with("covervars.");
+    let has_own_file = arguments.iter().any(is_own_file);
     for at in 0..arguments.len() {
-        if !arguments[at].ends_with(ending) {
+        if !arguments[at].ends_with(".go") || (has_own_file && !is_own_file(&arguments[at])) {
             continue;
         }
         let text = fs::read_to_string(&arguments[at])?;

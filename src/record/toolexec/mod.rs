@@ -14,7 +14,7 @@ use anyhow::{Context, Result, bail};
 use arguments::value_of;
 pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
 pub use mode::{COMMAND, Mode};
-pub use probes::PAIRS_VARIABLE;
+pub use probes::{Edits, PROBES_VARIABLE, hand_probes_to};
 
 use crate::base::hash::sha256;
 use crate::gotool::command::output;
@@ -78,7 +78,7 @@ pub fn run(words: &[OsString]) -> Result<Done> {
         }
         "compile" => {
             patches::apply(&mut arguments, mode)?;
-            cover::import_unsafe(&mut arguments)?;
+            cover::prepare_for_compiler(&mut arguments)?;
         }
         _ => {}
     }

@@ -88,6 +88,7 @@ const FOR_TESTS: &[Package] = &[
         additions: &[
             RUNTIME,
             include_str!("../../../assets/recorder/runtime_tests.go"),
+            include_str!("../../../assets/recorder/runtime_facts.go"),
         ],
         optional: false,
     },

@@ -1,0 +1,101 @@
+//! The places where `noren run --facts` looks, from Go's type information.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::toolexec::Edits;
+use crate::base::observer::Observer;
+use crate::base::paths;
+use crate::format::record::NumberedFact;
+use crate::gotool::inspect::inspect;
+use crate::gotool::overlay::Edit;
+use crate::gotool::{Invocation, Toolchain};
+use crate::model::{Fact, FactId, FactSet, Facts, IdVec, Site};
+
+/// The recorder has a million counters, and each site takes two.
+const MOST_SITES: usize = 1 << 19;
+/// Where the Go helper wants a site's number.
+const NUMBER_MARK: char = '\x03';
+
+/// What the numbers in the probes stand for.
+pub(super) struct FactSites {
+    by_number: Vec<Arc<Site>>,
+}
+
+#[derive(Deserialize)]
+struct ProbedFile {
+    path: PathBuf,
+    sites: Vec<ProbedSite>,
+}
+
+#[derive(Deserialize)]
+struct ProbedSite {
+    #[serde(flatten)]
+    site: Site,
+    edits: Vec<Edit>,
+}
+
+impl FactSites {
+    pub fn add_probes(
+        toolchain: &Toolchain,
+        invocation: &Invocation,
+        observer: Observer<'_>,
+        by_file: &mut Edits,
+    ) -> Result<Self> {
+        let patterns = toolchain.project_patterns();
+        let files: Vec<ProbedFile> = inspect(toolchain, "facts", invocation, &patterns, observer)?;
+        let sites: usize = files.iter().map(|file| file.sites.len()).sum();
+        ensure!(
+            sites < MOST_SITES,
+            "the project has over {MOST_SITES} conditions and values to probe"
+        );
+
+        let mut by_number = Vec::with_capacity(sites);
+        for file in files {
+            let name = paths::from_root(&file.path, &toolchain.project.root);
+            let edits = by_file.entry(file.path).or_default();
+            for probed in file.sites {
+                let number = by_number.len().to_string();
+                for edit in probed.edits {
+                    edits.push(edit.map(|code| code.replace(NUMBER_MARK, &number)));
+                }
+                by_number.push(Arc::new(Site {
+                    file: name.clone(),
+                    ..probed.site
+                }));
+            }
+        }
+        Ok(Self { by_number })
+    }
+
+    /// The facts of each of one record's scopes, which share a list.
+    pub fn name(&self, scopes: &[Vec<NumberedFact>]) -> Vec<Facts> {
+        let mut list: IdVec<FactId, Fact> = IdVec::new();
+        let mut known: FxHashMap<&NumberedFact, FactId> = FxHashMap::default();
+        let mut sets: Vec<FactSet> = Vec::new();
+        for scope in scopes {
+            let mut ids = Vec::with_capacity(scope.len());
+            for numbered in scope {
+                if let Some(site) = self.by_number.get(numbered.site) {
+                    ids.push(*known.entry(numbered).or_insert_with(|| {
+                        list.push(Fact {
+                            site: site.clone(),
+                            seen: numbered.seen.clone(),
+                        })
+                    }));
+                }
+            }
+            sets.push(FactSet::from_iter(ids));
+        }
+        let list = Arc::new(list);
+        let with_list = |ids: FactSet| Facts {
+            list: list.clone(),
+            ids,
+        };
+        sets.into_iter().map(with_list).collect()
+    }
+}
