@@ -6,11 +6,12 @@ use oxc_index::{define_index_type, index_vec};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::facts::FactMatrix;
 use super::goal::{Criterion, Goal};
 use crate::model::{BitSet, IdVec, Suite, TestId};
 
 define_index_type! {
-    /// One thing that some kept test must do: run a block, run it so often, try an order, kill a mutant.
+    /// One thing that some kept test must do: run a block, run it so often, try an order, have a fact, kill a mutant.
     pub struct DutyId = u32;
     DEFAULT = Self::new(0);
 }
@@ -24,6 +25,7 @@ pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, DutySet> {
         Criterion::Hits => rough_counts(suite),
         Criterion::Counts => exact_counts(suite),
         Criterion::Pairs => blocks_and_orders(suite),
+        Criterion::Facts => blocks_and_facts(suite, &goal.facts),
     };
     let unsound = suite.ids().iter().filter(|&test| !suite.tests[test].sound);
     for test in unsound.chain(goal.distrusted.iter().copied()) {
@@ -94,6 +96,16 @@ fn blocks_and_orders(suite: &Suite) -> IdVec<TestId, DutySet> {
         duties.push(test.blocks.cast().union(&orders));
     }
     duties
+}
+
+fn blocks_and_facts(suite: &Suite, facts: &FactMatrix) -> IdVec<TestId, DutySet> {
+    let first = suite.coverage.blocks.len();
+    let duties_of = |test: TestId| {
+        let own = facts.tests[test].iter().flat_map(BitSet::iter);
+        let own: DutySet = own.map(|fact| DutyId::new(first + fact.index())).collect();
+        suite.tests[test].blocks.cast().union(&own)
+    };
+    IdVec::from_vec(suite.ids().par_iter().map(duties_of).collect())
 }
 
 /// Makes a duty of each distinct value, in the order in which they turn up.

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use super::{Goal, Plan};
+use super::{Commit, Goal, PastBug, Plan, Replay};
 use crate::base::text;
 use crate::model::{
     BlockId, BlockSet, Coverage, FileId, IdVec, PackageId, Position, Suite, TestId,
@@ -89,6 +89,8 @@ pub struct Rescue {
     pub test: TestId,
     /// The mutants that it kills and the smallest suite misses.
     pub kills: Vec<Trial>,
+    /// The past bugs of which that holds.
+    pub bugs: Vec<Commit>,
     pub reason: String,
 }
 
@@ -100,6 +102,17 @@ pub struct Evidence {
     /// The packages whose mutants are all listed, each with the tests that were seen to do its work
     /// alone.
     pub packages: BTreeMap<PackageId, Option<Vec<TestId>>>,
+    pub bugs: Vec<PastBug>,
+    pub expired: Vec<Expiry>,
+}
+
+/// Stored evidence that no longer holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expiry {
+    /// What its tests are built from has changed.
+    Package(String),
+    /// Its own code has changed, and it had caught something.
+    Test(String),
 }
 
 impl std::fmt::Display for Mutation {
@@ -222,6 +235,12 @@ impl Evidence {
                 goal.one_of.push(tests);
             }
         }
+        for bug in &self.bugs {
+            let tests = self.catching(suite, bug);
+            if !tests.is_empty() {
+                goal.one_of.push(tests);
+            }
+        }
         for (&test, aside) in &self.set_aside {
             match aside.standing {
                 Standing::Needed => goal.pinned.push(test),
@@ -229,6 +248,22 @@ impl Evidence {
             }
         }
         goal
+    }
+
+    pub fn note_replay(&mut self, commit: &Commit, package: PackageId, replay: Replay) {
+        match self.bugs.iter_mut().find(|bug| bug.commit == *commit) {
+            Some(bug) => _ = bug.replays.insert(package, replay),
+            None => self.bugs.push(PastBug {
+                commit: commit.clone(),
+                replays: BTreeMap::from([(package, replay)]),
+            }),
+        }
+    }
+
+    /// The tests that can be relied on to catch a past bug, ascending.
+    pub fn catching(&self, suite: &Suite, bug: &PastBug) -> Vec<TestId> {
+        let tests = bug.caught_by();
+        tests.filter(|&test| self.trusts(suite, test)).collect()
     }
 
     /// The plan from coverage alone, among the tests that could be checked.
@@ -280,8 +315,19 @@ impl Evidence {
         for test in after.keep().into_iter().filter(|&test| !before.kept[test]) {
             let killed = missed.iter().filter(|trial| trial.killers.contains(&test));
             let kills: Vec<Trial> = killed.copied().cloned().collect();
+            let mut bugs = Vec::new();
+            for bug in &self.bugs {
+                let is_missed = !bug.caught_by().any(|other| before.kept[other]);
+                if is_missed && bug.caught_by().any(|other| other == test) {
+                    bugs.push(bug.commit.clone());
+                }
+            }
             let reason = match self.set_aside.get(&test) {
                 Some(aside) => aside.reason.clone(),
+                None if !bugs.is_empty() => format!(
+                    "it fails when {} is undone, and the smallest suite does not",
+                    bugs[0].short()
+                ),
                 None if kills.is_empty() => continue,
                 None => format!(
                     "it kills {} that the smallest suite misses",
@@ -291,6 +337,7 @@ impl Evidence {
             rescues.push(Rescue {
                 test,
                 kills,
+                bugs,
                 reason,
             });
         }

@@ -1,8 +1,11 @@
 //! What a plan is asked to achieve.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use strum::IntoStaticStr;
 
+use super::facts::FactMatrix;
 use crate::model::TestId;
 
 #[derive(Clone, Debug, Default)]
@@ -14,6 +17,8 @@ pub struct Goal {
     pub distrusted: Vec<TestId>,
     /// Groups of sound tests of which one each must stay, such as those that kill one mutant.
     pub one_of: Vec<Vec<TestId>>,
+    /// Only [`Criterion::Facts`] needs them.
+    pub facts: Arc<FactMatrix>,
 }
 
 /// What the kept tests must preserve.
@@ -29,6 +34,8 @@ pub enum Criterion {
     Counts,
     /// Every block, and every order of operations on shared data.
     Pairs,
+    /// Every block, and every fact.
+    Facts,
 }
 
 impl Criterion {
@@ -40,7 +47,7 @@ impl Criterion {
         match self {
             Self::Blocks => Some(Self::Hits),
             Self::Hits => Some(Self::Counts),
-            Self::Counts | Self::Pairs => None,
+            Self::Counts | Self::Pairs | Self::Facts => None,
         }
     }
 }

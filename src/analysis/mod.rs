@@ -6,12 +6,14 @@ mod curve;
 mod delta;
 mod duties;
 mod evidence;
+mod facts;
 mod gaps;
 mod goal;
 mod judge;
 mod lookalikes;
 mod overlap;
 mod pairs;
+mod past_bugs;
 mod plan;
 mod selection;
 mod stand_ins;
@@ -22,13 +24,17 @@ mod witnesses;
 
 pub use curve::curve;
 pub use delta::{Change, Delta};
-pub use evidence::{Check, Evidence, Fate, Mutation, Rescue, SetAside, Standing, Trial, Trust};
+pub use evidence::{
+    Check, Evidence, Expiry, Fate, Mutation, Rescue, SetAside, Standing, Trial, Trust,
+};
+pub use facts::{FactMatrix, HalfTried, Whereabouts};
 pub use gaps::{Gap, gaps_in};
 pub use goal::{Criterion, Goal, Weight};
 pub use judge::Analysis;
 pub use lookalikes::{Lookalikes, repeated_suites};
 pub use overlap::{Overlap, Pair};
 pub use pairs::{Access, DataPair, Operation, SharedData, Trying};
+pub use past_bugs::{Catch, Commit, PastBug, Replay};
 pub use plan::{Candidate, Plan};
 pub use selection::{Reach, Selection};
 pub use tally::{Tally, VerdictTally};

@@ -124,11 +124,15 @@ impl Plan {
 
 /// The tests that stay because they were asked for, or because too little is known of them.
 fn pinned(suite: &Suite, goal: &Goal) -> IdVec<TestId, bool> {
-    let lacks_orders = |test| goal.by == Criterion::Pairs && suite.entry(test).orders.is_none();
+    let lacks_record = |test: TestId| match goal.by {
+        Criterion::Pairs => suite.entry(test).orders.is_none(),
+        Criterion::Facts => goal.facts.tests[test].is_none(),
+        Criterion::Blocks | Criterion::Hits | Criterion::Counts => false,
+    };
     let mut pinned: IdVec<TestId, bool> = suite
         .tests
         .iter_enumerated()
-        .map(|(id, test)| !test.sound || !test.has_own_blocks || lacks_orders(id))
+        .map(|(id, test)| !test.sound || !test.has_own_blocks || lacks_record(id))
         .collect();
     for &test in goal.pinned.iter().chain(&goal.distrusted) {
         pinned[test] = true;

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    build, check, demo, drops, explore, export, gaps, impact, overlap, pairs, redundant, run, show,
-    sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, impact, overlap, pairs, prune, redundant,
+    run, show, sources, summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -13,7 +13,7 @@ Examples:
   noren run ./...                Record your module, with stock Go
   noren                          Explore the reports of the enclosing module
   noren who cart/pricing.go:31   List the tests that run a line
-  noren redundant                Find the tests that add no coverage
+  noren prune                    Find the tests that can go
   noren summary --json           Give the totals to a script";
 
 /// Explore Go coverage test by test: who runs each line, and which tests add nothing
@@ -42,9 +42,11 @@ pub enum Command {
     Who(who::Arguments),
     /// Print a file with its coverage in the margin
     Show(show::Arguments),
+    /// Say which tests to delete, each for one that stands in; exits 0 or 125 (could not tell)
+    Prune(prune::Arguments),
     /// Find a smallest suite that keeps all coverage, and what stands in for each other test
     Redundant(redundant::Arguments),
-    /// Check that advice with mutants; exits 0, 1 (a test was rescued) or 125 (could not tell)
+    /// Check a smallest suite with past bugs and mutants; exits 0, 1 (a test was rescued) or 125 (could not tell)
     Verify(verify::Arguments),
     /// List the most similar tests
     Overlap(overlap::Arguments),

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod config;
+mod evidence_args;
 mod inputs;
 mod json;
 mod output;
@@ -20,7 +21,7 @@ use anyhow::Result;
 use args::{Arguments, Command};
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
 use commands::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, manual, overlap, pairs,
+    build, check, demo, drops, explore, export, gaps, hook, impact, manual, overlap, pairs, prune,
     redundant, run, show, sources, summary, tests, verify, who,
 };
 use status::Status;
@@ -71,6 +72,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Man => manual::man(),
         Command::Overlap(arguments) => overlap::run(&arguments),
         Command::Pairs(arguments) => pairs::run(&arguments),
+        Command::Prune(arguments) => prune::run(&arguments),
         Command::Redundant(arguments) => redundant::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),

@@ -6,7 +6,7 @@ use regex::Regex;
 use super::inputs::Inputs;
 use super::output::warn;
 use crate::analysis::{Criterion, Weight};
-use crate::query::advice::PlanRequest;
+use crate::query::advice::{PlanRequest, idle_patterns};
 use crate::query::commands::Form;
 use crate::session::Session;
 
@@ -40,17 +40,20 @@ impl PlanArguments {
     }
 
     pub fn request(&self, session: &Session) -> PlanRequest {
-        let request = PlanRequest {
+        warn_of_idle_patterns(&self.keep, session);
+        PlanRequest {
             by: self.by,
             weigh: self.weigh,
             keep: self.keep.clone(),
-        };
-        for pattern in request.idle_patterns(session) {
-            warn(&format!(
-                "--keep {pattern} fits no test; `noren tests` lists their names"
-            ));
         }
-        request
+    }
+}
+
+pub fn warn_of_idle_patterns(keep: &[Regex], session: &Session) {
+    for pattern in idle_patterns(keep, session) {
+        warn(&format!(
+            "--keep {pattern} fits no test; `noren tests` lists their names"
+        ));
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use crate::query::gate;
+use crate::task::gate::Rule;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,9 +17,12 @@ pub struct Thresholds {
     /// The most tests that a smallest suite may do without
     #[arg(long, value_name = "N")]
     max_redundant: Option<usize>,
-    /// The most new tests that may add no coverage [default: 0]
+    /// The most new tests that may add nothing [default: 0]
     #[arg(long, value_name = "N")]
     max_new_redundant: Option<usize>,
+    /// What a new test must add [default: facts]
+    #[arg(long, value_enum)]
+    pub by: Option<Rule>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -34,6 +38,7 @@ impl Thresholds {
             min_changed_coverage: self.min_changed_coverage.or(other.min_changed_coverage),
             max_redundant: self.max_redundant.or(other.max_redundant),
             max_new_redundant: self.max_new_redundant.or(other.max_new_redundant),
+            by: self.by.or(other.by),
         }
     }
 

@@ -5,6 +5,7 @@ use clap::builder::PossibleValue;
 
 use crate::analysis::{Criterion, Verdict, Weight};
 use crate::model::Level;
+use crate::task::gate::Rule;
 
 impl ValueEnum for Level {
     fn value_variants<'a>() -> &'a [Self] {
@@ -35,7 +36,13 @@ impl ValueEnum for Verdict {
 
 impl ValueEnum for Criterion {
     fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Blocks, Self::Hits, Self::Counts, Self::Pairs]
+        &[
+            Self::Blocks,
+            Self::Hits,
+            Self::Counts,
+            Self::Pairs,
+            Self::Facts,
+        ]
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
@@ -46,6 +53,7 @@ impl ValueEnum for Criterion {
             Self::Pairs => {
                 "Every block, and every order of operations on shared data that `noren run --pairs` saw"
             }
+            Self::Facts => "Every block, and every fact that `noren run --facts` saw",
         };
         Some(PossibleValue::new(self.name()).help(help))
     }
@@ -60,6 +68,20 @@ impl ValueEnum for Weight {
         Some(match self {
             Self::Tests => PossibleValue::new("tests").help("The number of tests"),
             Self::Time => PossibleValue::new("time").help("Their recorded durations"),
+        })
+    }
+}
+
+impl ValueEnum for Rule {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Facts, Self::Blocks]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Facts => PossibleValue::new("facts")
+                .help("A block, a fact or a check, or a failure on the code before the change"),
+            Self::Blocks => PossibleValue::new("blocks").help("A block. No test is run"),
         })
     }
 }

@@ -3,6 +3,7 @@
 
 mod checkout;
 mod compare;
+mod history;
 mod repository;
 
 use std::collections::BTreeSet;
@@ -12,6 +13,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 pub use checkout::NotCheckedOut;
 pub use compare::{Comparison, Difference};
+pub use history::{Logged, Undone};
 use repository::Repository;
 
 use crate::base::paths;
@@ -118,7 +120,7 @@ impl Git {
         paths::tidy(&format!("{}{name}", self.prefix))
     }
 
-    fn is_shallow(&self) -> bool {
+    pub fn is_shallow(&self) -> bool {
         let answer = self.top.line(&["rev-parse", "--is-shallow-repository"]);
         answer.is_ok_and(|answer| answer == "true")
     }

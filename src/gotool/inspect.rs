@@ -18,7 +18,10 @@ const FILES: &[(&str, &str)] = &[
     ("data.go", include_str!("../../assets/inspect/data.go")),
     ("probes.go", include_str!("../../assets/inspect/probes.go")),
     ("facts.go", include_str!("../../assets/inspect/facts.go")),
-    ("harmless.go", include_str!("../../assets/inspect/harmless.go")),
+    (
+        "harmless.go",
+        include_str!("../../assets/inspect/harmless.go"),
+    ),
     (
         "mutants.go",
         include_str!("../../assets/inspect/mutants.go"),

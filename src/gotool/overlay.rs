@@ -41,6 +41,22 @@ pub struct Overlay {
     pub left_out: BTreeSet<usize>,
 }
 
+/// New texts for some files, by absolute path. `None` hides the file.
+pub type Replacements = BTreeMap<PathBuf, Option<Vec<u8>>>;
+
+/// Replacements on disk.
+pub struct Written {
+    /// The file to give to `-overlay`.
+    pub path: PathBuf,
+    /// The original of each copy.
+    originals: BTreeMap<PathBuf, PathBuf>,
+}
+
+static PLACE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^(?<file>\S.*?\.go):(?<line>[0-9]+)(?::(?<column>[0-9]+))?: ")
+        .expect("a valid pattern")
+});
+
 pub struct Rewritten {
     pub text: SourceText,
     pieces: Vec<Piece>,
@@ -130,6 +146,53 @@ pub fn compile(
                 first_lines(&complaints)
             );
         }
+    }
+}
+
+pub fn write(replacements: &Replacements, folder: &Path) -> Result<Written> {
+    let mut written = Written {
+        path: folder.join("overlay.json"),
+        originals: BTreeMap::new(),
+    };
+    let mut replaced = BTreeMap::new();
+    for (index, (path, text)) in replacements.iter().enumerate() {
+        let mut copy = PathBuf::new();
+        if let Some(text) = text {
+            copy = folder.join(format!("{index}.go"));
+            fs::write(&copy, text)?;
+            written.originals.insert(copy.clone(), path.clone());
+        }
+        replaced.insert(path, copy);
+    }
+    let overlay = BTreeMap::from([("Replace", replaced)]);
+    fs::write(&written.path, serde_json::to_vec(&overlay)?)?;
+    Ok(written)
+}
+
+impl Written {
+    /// The lines of each of the user's files that the compiler, run in `folder`, complained of.
+    pub fn places_in(&self, complaints: &str, folder: &Path) -> BTreeMap<PathBuf, BTreeSet<u32>> {
+        let mut places: BTreeMap<PathBuf, BTreeSet<u32>> = BTreeMap::new();
+        for found in PLACE.captures_iter(complaints) {
+            let path = self.original_of(&found["file"], folder);
+            let lines = places.entry(path).or_default();
+            lines.extend(found["line"].parse::<u32>());
+        }
+        places
+    }
+
+    /// The complaints, with the names of the user's files in place of the copies'.
+    pub fn explain(&self, complaints: &str, folder: &Path) -> String {
+        let rename = |found: &Captures<'_>| {
+            let path = self.original_of(&found["file"], folder);
+            format!("{}:{}: ", paths::from_root(&path, folder), &found["line"])
+        };
+        PLACE.replace_all(complaints, rename).into_owned()
+    }
+
+    fn original_of(&self, name: &str, folder: &Path) -> PathBuf {
+        let path = paths::absolute(&folder.join(name));
+        self.originals.get(&path).cloned().unwrap_or(path)
     }
 }
 
@@ -229,10 +292,6 @@ pub fn rewrite(original: &[u8], changes: &[&Change]) -> Rewritten {
 }
 
 fn blamed(complaints: &str, copies: &BTreeMap<&Path, Copy>, folder: &Path) -> Vec<usize> {
-    static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m)^(?<file>\S.*?\.go):(?<line>[0-9]+)(?::(?<column>[0-9]+))?: ")
-            .expect("a valid pattern")
-    });
     let blame = |found: Captures<'_>| {
         let path = paths::absolute(&folder.join(&found["file"]));
         let copy = copies

@@ -99,7 +99,7 @@ impl PackageRunner {
     }
 
     /// Several times what these tests took unmutated.
-    pub(super) fn limit(&self, suite: &Suite, tests: &[TestId]) -> Duration {
+    pub fn limit(&self, suite: &Suite, tests: &[TestId]) -> Duration {
         let functions: BTreeSet<NodeId> = tests.iter().map(|&test| suite.function(test)).collect();
         let mut seconds = self.times.startup;
         for function in functions {

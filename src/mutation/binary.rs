@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::Context;
-use crate::gotool::command::finish;
+use crate::gotool::command::{Answer, finish, first_lines};
 use crate::gotool::test_binary::{Ended, Exit, Launch, Limits, TestBinary, USUAL_TIMEOUT};
 use crate::gotool::test_events::Action;
 use crate::gotool::{NO_TEST, selector};
@@ -22,6 +22,14 @@ pub(super) enum Build<'a> {
     /// With the mutants of this overlay, all switched off until one is asked for.
     Mutated(&'a Path),
     Covered,
+    /// With this overlay. The binary goes beside it.
+    Altered(&'a Path),
+}
+
+pub(super) enum Built {
+    Binary(Box<PackageBinary>),
+    /// What the compiler said.
+    Refused(String),
 }
 
 #[derive(Clone, Copy)]
@@ -29,6 +37,7 @@ pub(super) enum Conditions {
     Plain,
     /// For a [`Build::Covered`].
     Profiled,
+    Limited(Duration),
     Mutated {
         number: usize,
         limit: Duration,
@@ -66,31 +75,51 @@ impl PackageBinary {
         folder: &Path,
         build: Build<'_>,
     ) -> Result<Self> {
-        let name = context.name_of(package);
-        let (kind, flag) = match build {
-            Build::Mutated(overlay) => ("mutated", format!("-overlay={}", overlay.display())),
-            Build::Covered => (
-                "covered",
-                format!("-coverpkg={}", context.toolchain.whole_project()),
+        match Self::try_to_build(context, package, folder, build)? {
+            Built::Binary(binary) => Ok(*binary),
+            Built::Refused(complaints) => bail!(
+                "the tests of {} do not build: {}",
+                context.name_of(package),
+                first_lines(&complaints)
             ),
+        }
+    }
+
+    pub fn try_to_build(
+        context: &Context<'_>,
+        package: PackageId,
+        folder: &Path,
+        build: Build<'_>,
+    ) -> Result<Built> {
+        let name = context.name_of(package);
+        let file = |kind: &str| format!("{}-{kind}.test.exe", package.index());
+        let scratch = context.scratch.path();
+        let path = match build {
+            Build::Mutated(_) => scratch.join(file("mutated")),
+            Build::Covered => scratch.join(file("covered")),
+            Build::Altered(overlay) => overlay.with_file_name(file("altered")),
+        };
+        let flag = match build {
+            Build::Mutated(overlay) | Build::Altered(overlay) => {
+                format!("-overlay={}", overlay.display())
+            }
+            Build::Covered => format!("-coverpkg={}", context.toolchain.whole_project()),
         };
         let binary = TestBinary {
-            path: context
-                .scratch
-                .path()
-                .join(format!("{}-{kind}.test.exe", package.index())),
+            path,
             package: name.to_owned(),
             folder: folder.to_owned(),
             invocation: context.invocation_of(package),
         };
         let mut command = binary.build_command(context.toolchain, &["-vet=off".to_owned(), flag]);
-        finish(&mut command, context.observer)?
-            .or_fail(&format!("the tests of {name} do not build"))?;
+        if let Answer::Complained(complaints) = finish(&mut command, context.observer)? {
+            return Ok(Built::Refused(complaints));
+        }
         ensure!(
             binary.path.exists(),
             "{name} has no tests any more; record again with `noren run`"
         );
-        Ok(Self { binary, package })
+        Ok(Built::Binary(Box::new(Self { binary, package })))
     }
 
     /// `tests` are ascending. It is an error if the user or the budget stops it.
@@ -138,6 +167,7 @@ impl PackageBinary {
         };
         match conditions {
             Conditions::Plain => {}
+            Conditions::Limited(limit) => limits.time = limit,
             Conditions::Profiled => launch.ask_for_profile(),
             Conditions::Mutated {
                 number,

@@ -2,12 +2,19 @@
 
 use std::time::Duration;
 
+use anyhow::{Result, anyhow};
 use tempfile::TempDir;
 
 use crate::base::observer::Observer;
 use crate::base::process;
+use crate::base::scratch::scratch_folder;
 use crate::gotool::{Invocation, Invocations, Toolchain};
 use crate::model::{PackageId, Suite};
+
+/// For a machine so busy that a harmless mutant could pass for an endless loop.
+const SLACK_VARIABLE: &str = "NOREN_MUTANT_SLACK";
+const USUAL_SLACK: Duration = Duration::from_millis(500);
+pub const USUAL_MEMORY_BYTES: u64 = 2 << 30;
 
 pub struct Context<'a> {
     pub toolchain: &'a Toolchain,
@@ -21,7 +28,24 @@ pub struct Context<'a> {
     pub scratch: TempDir,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    pub fn new(
+        toolchain: &'a Toolchain,
+        invocations: &'a Invocations,
+        suite: &'a Suite,
+        observer: Observer<'a>,
+    ) -> Result<Self> {
+        Ok(Self {
+            toolchain,
+            invocations,
+            suite,
+            memory_bytes: USUAL_MEMORY_BYTES,
+            slack: slack()?,
+            observer,
+            scratch: scratch_folder()?,
+        })
+    }
+
     pub(super) fn name_of(&self, package: PackageId) -> &str {
         &self.suite.coverage.packages[package].name
     }
@@ -35,5 +59,13 @@ impl Drop for Context<'_> {
     /// Each test process has a temporary folder in ours, which tells its strays from others'.
     fn drop(&mut self) {
         process::end_all_that_inherit(&format!("TMPDIR={}/", self.scratch.path().display()));
+    }
+}
+
+fn slack() -> Result<Duration> {
+    match std::env::var(SLACK_VARIABLE) {
+        Ok(given) if !given.is_empty() => humantime::parse_duration(&given)
+            .map_err(|_| anyhow!("{SLACK_VARIABLE} is {given}; set it to a time, such as 5s")),
+        _ => Ok(USUAL_SLACK),
     }
 }

@@ -1,5 +1,6 @@
-//! Builds mutants, and finds out which tests notice them. Knows nothing of plans.
+//! Builds mutants and other altered code, and finds out which tests notice. Knows nothing of plans.
 
+mod altered;
 mod baseline;
 mod binary;
 mod build;
@@ -8,9 +9,10 @@ mod footprint;
 mod runner;
 mod trial;
 
+pub use altered::{Altered, Attempt};
 pub use baseline::PackageRunner;
 pub use binary::Ran;
 pub use build::Mutant;
-pub use context::Context;
+pub use context::{Context, USUAL_MEMORY_BYTES};
 pub use footprint::describe_build;
 pub use runner::MutantRunner;

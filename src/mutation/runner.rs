@@ -28,18 +28,21 @@ pub struct MutantRunner<'a> {
 
 impl<'a> MutantRunner<'a> {
     /// `files` are those to mutate, which must be as they were recorded.
-    pub fn build(context: &'a Context<'a>, files: &BTreeMap<PathBuf, FileId>) -> Result<Self> {
+    pub fn build(
+        context: &'a Context<'a>,
+        graph: &Graph,
+        files: &BTreeMap<PathBuf, FileId>,
+    ) -> Result<Self> {
         context.observer.status("Building the mutants…");
         let root = &context.toolchain.project.root;
         let recorded = &context.suite.coverage.packages;
-        let graph = Graph::of(context.toolchain, context.invocations)?;
         let mut footprints = BTreeMap::new();
         for (id, package) in recorded.iter_enumerated() {
             let build = describe_build(context.toolchain, &context.invocation_of(id));
-            footprints.insert(id, footprint(&graph, &package.name, root, build));
+            footprints.insert(id, footprint(graph, &package.name, root, build));
         }
 
-        let mutants = build::build(context, &in_project(files, &graph))?;
+        let mutants = build::build(context, &in_project(files, graph))?;
         let mut packages = BTreeMap::new();
         for (id, package) in recorded.iter_enumerated() {
             context

@@ -57,23 +57,16 @@ pub struct Stricter {
 }
 
 impl PlanRequest {
-    /// The patterns that fit no test, which are probably mistyped.
-    pub fn idle_patterns(&self, session: &Session) -> Vec<&Regex> {
-        self.keep
-            .iter()
-            .filter(|pattern| fitting(session.suite(), pattern).is_empty())
-            .collect()
-    }
-
     pub fn goal(&self, session: &Session) -> Result<Goal> {
         self.goal_with(session, Pins::Personal)
     }
 
-    fn goal_with(&self, session: &Session, pins: Pins<'_>) -> Result<Goal> {
+    pub(super) fn goal_with(&self, session: &Session, pins: Pins<'_>) -> Result<Goal> {
         let suite = session.suite();
         ensure!(
             criteria(session).contains(&self.by),
-            "--by pairs needs a recording of them; make one with `noren run --pairs`"
+            "--by {0} needs a recording of them; make one with `noren run --{0}`",
+            self.by.name()
         );
         let mut pinned = session.loaded().kept_by_comment(suite);
         match pins {
@@ -90,13 +83,24 @@ impl PlanRequest {
         }
         pinned.sort_unstable();
         pinned.dedup();
-        Ok(Goal {
+        let mut goal = Goal {
             by: self.by,
             weigh: self.weigh,
             pinned,
             ..Goal::default()
-        })
+        };
+        if self.by == Criterion::Facts {
+            goal.facts = session.facts().clone();
+        }
+        Ok(goal)
     }
+}
+
+/// The patterns that fit no test, which are probably mistyped.
+pub fn idle_patterns<'a>(keep: &'a [Regex], session: &Session) -> Vec<&'a Regex> {
+    keep.iter()
+        .filter(|pattern| fitting(session.suite(), pattern).is_empty())
+        .collect()
 }
 
 /// What a plan can preserve of this recording.
@@ -104,6 +108,9 @@ pub fn criteria(session: &Session) -> Vec<Criterion> {
     let mut criteria = vec![Criterion::Blocks, Criterion::Hits, Criterion::Counts];
     if session.suite().has_orders() {
         criteria.push(Criterion::Pairs);
+    }
+    if session.suite().has_facts() {
+        criteria.push(Criterion::Facts);
     }
     criteria
 }
@@ -268,6 +275,9 @@ mod tests {
             ..PlanRequest::default()
         };
         assert_eq!(kept(&request, Pins::Personal), "BC");
-        assert_eq!(request.idle_patterns(&session())[0].as_str(), "Nothing");
+        assert_eq!(
+            idle_patterns(&request.keep, &session())[0].as_str(),
+            "Nothing"
+        );
     }
 }

@@ -55,6 +55,7 @@ pub enum Doubt {
     NotBuilt,
     NotRecorded,
     NoTestRan,
+    NoTestRecorded,
     UnexpectedFailure,
     /// The names of affected tests that did not run.
     DidNotRun(Vec<String>),
@@ -70,6 +71,16 @@ impl Conclusion {
         match doubt {
             Some(doubt) => Self::Undecided(vec![doubt]),
             None => Self::Holds,
+        }
+    }
+
+    pub fn of_doubts(mut doubts: Vec<Doubt>) -> Self {
+        doubts.sort_by_cached_key(Doubt::to_string);
+        doubts.dedup();
+        if doubts.is_empty() {
+            Self::Holds
+        } else {
+            Self::Undecided(doubts)
         }
     }
 
@@ -125,6 +136,9 @@ impl Display for Doubt {
             Self::Interrupted => f.write_str("interrupted; the tests that finished are kept"),
             Self::NotBuilt => f.write_str("not everything could be built and run"),
             Self::NoTestRan => f.write_str("no test ran"),
+            Self::NoTestRecorded => {
+                f.write_str("the recording names no test; record with `noren run`")
+            }
             Self::UnexpectedFailure => f.write_str("no failure fits --expect-failure"),
             Self::NotRecorded => f.write_str("the tests ran, but the recorder failed"),
             Self::DidNotRun(names) => write!(

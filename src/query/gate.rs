@@ -5,6 +5,8 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 
 use super::advice::{Pins, PlanRequest, Planner};
+use super::new_tests::{Merit, Ruling};
+use super::prune::Note;
 use super::{Conclusion, Doubt, freshness};
 use crate::analysis::{Change, Delta};
 use crate::base::text::{count, percent};
@@ -25,7 +27,20 @@ pub struct Gate {
     pub conclusion: Conclusion,
     pub findings: Vec<Finding>,
     pub figures: Figures,
+    /// The new tests that passed it.
+    pub accepted: Vec<Accepted>,
+    /// What it could not know, and judged without.
+    pub notes: Vec<String>,
 }
+
+pub struct Accepted {
+    pub test: TestKey,
+    pub place: Option<Place>,
+    pub merit: Merit,
+}
+
+/// Rules on all tests but the given ones, which are ascending.
+pub type Judge<'a> = &'a dyn Fn(&[TestId]) -> Result<Ruling>;
 
 /// All zero where the recording could not be judged.
 #[derive(Clone, Copy, Default)]
@@ -63,7 +78,7 @@ pub enum Problem {
     LowCoverage { covered: String, least: f64 },
     LowChangedCoverage { covered: String, least: f64 },
     TooManyRedundant { found: usize, allowed: usize },
-    NewRedundantTest { name: String, reason: String },
+    NewRedundantTest { name: String, fault: String },
     UncoveredChange,
     CoverageLost,
     TestGone(TestKey),
@@ -79,15 +94,26 @@ struct LineRange {
 struct Inspection<'a> {
     session: &'a Session,
     thresholds: Thresholds,
+    judge: Judge<'a>,
     findings: Vec<Finding>,
+    accepted: Vec<Accepted>,
+    notes: Vec<String>,
 }
 
 /// `baseline` is an earlier recording, to find what was lost since.
-pub fn gate(session: &Session, thresholds: Thresholds, baseline: Option<&Session>) -> Gate {
+pub fn gate(
+    session: &Session,
+    thresholds: Thresholds,
+    baseline: Option<&Session>,
+    judge: Judge<'_>,
+) -> Gate {
     let inspection = Inspection {
         session,
         thresholds,
+        judge,
         findings: Vec::new(),
+        accepted: Vec::new(),
+        notes: Vec::new(),
     };
     inspection
         .run(baseline)
@@ -107,6 +133,8 @@ impl Gate {
             conclusion,
             findings: Vec::new(),
             figures: Figures::default(),
+            accepted: Vec::new(),
+            notes: Vec::new(),
         }
     }
 }
@@ -156,6 +184,8 @@ impl Inspection<'_> {
             conclusion,
             findings: self.findings,
             figures,
+            accepted: self.accepted,
+            notes: self.notes,
         })
     }
 
@@ -193,7 +223,11 @@ impl Inspection<'_> {
         // Evidence that cannot be read is a doubt even where no threshold needs it.
         self.session.evidence()?;
         if let Some(allowed) = self.thresholds.max_redundant {
-            let found = planner(self.session, &[])?.plan().drop().len();
+            let found =
+                Planner::with_pins(self.session, &PlanRequest::default(), Pins::Given(&[]))?
+                    .plan()
+                    .drop()
+                    .len();
             if found > allowed {
                 self.add(Problem::TooManyRedundant { found, allowed });
             }
@@ -230,16 +264,29 @@ impl Inspection<'_> {
 
     fn find_idle_new_tests(&mut self, old_tests: &[TestId]) -> Result<()> {
         let suite = self.session.suite();
-        let idle = planner(self.session, old_tests)?.plan().candidates();
-        if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
+        let ruling = (self.judge)(old_tests)?;
+        self.notes = ruling.notes;
+        for (test, merit) in ruling.accepted {
+            self.accepted.push(Accepted {
+                test: suite.key(test),
+                place: self.place_of(suite.tests[test].node),
+                merit,
+            });
+        }
+        // A reviewer most wants to know which tests show the change.
+        self.accepted
+            .sort_by_key(|accepted| !matches!(accepted.merit, Merit::FailsBefore));
+        if ruling.refused.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
             return Ok(());
         }
-        for candidate in idle {
-            let problem = Problem::NewRedundantTest {
-                name: suite.name(candidate.test).to_owned(),
-                reason: candidate.reason(self.session.analysis()),
-            };
-            self.add_on_test(problem, suite.tests[candidate.test].node);
+        let expiry = Note::of_expiry(&self.session.evidence()?.expired);
+        self.notes.extend(expiry.as_ref().map(Note::to_string));
+        for (test, fault) in ruling.refused {
+            let name = suite.name(test).to_owned();
+            self.add_on_test(
+                Problem::NewRedundantTest { name, fault },
+                suite.tests[test].node,
+            );
         }
         Ok(())
     }
@@ -261,14 +308,14 @@ impl Inspection<'_> {
             .copied()
             .filter(|test| !is_uncertain(test))
             .collect();
-        let idle = planner(self.session, &surely_old)?.plan().drop();
+        let idle = (self.judge)(&surely_old)?.refused;
         if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
             return Ok(Vec::new());
         }
         let doubt = |test: TestId| Doubt::PerhapsNewTest {
             name: suite.name(test).to_owned(),
         };
-        Ok(idle.into_iter().map(doubt).collect())
+        Ok(idle.into_keys().map(doubt).collect())
     }
 
     fn find_losses(&mut self, baseline: &Session) {
@@ -323,24 +370,23 @@ impl Inspection<'_> {
     }
 
     fn add_on_test(&mut self, problem: Problem, node: NodeId) {
+        self.findings.push(Finding {
+            problem,
+            place: self.place_of(node),
+            test: Some(self.session.loaded().coverage.key(node)),
+        });
+    }
+
+    fn place_of(&self, node: NodeId) -> Option<Place> {
         let loaded = self.session.loaded();
-        let place = loaded.definition(node).map(|written| Place {
+        loaded.definition(node).map(|written| Place {
             file: loaded
                 .relative(Some(&written.origin))
                 .unwrap_or_else(|| written.path()),
             line: written.line,
             end_line: written.line,
-        });
-        self.findings.push(Finding {
-            problem,
-            place,
-            test: Some(loaded.coverage.key(node)),
-        });
+        })
     }
-}
-
-fn planner<'a>(session: &'a Session, pinned: &[TestId]) -> Result<Planner<'a>> {
-    Planner::with_pins(session, &PlanRequest::default(), Pins::Given(pinned))
 }
 
 fn is_below(part: u64, whole: u64, percent: f64) -> bool {
@@ -397,9 +443,9 @@ impl Display for Problem {
                  `noren redundant` lists them",
                 count(*found, "test")
             ),
-            Self::NewRedundantTest { name, reason } => write!(
+            Self::NewRedundantTest { name, fault } => write!(
                 f,
-                "{name} adds no coverage: {reason}. \
+                "{name} {fault}. \
                  If it checks something new, comment it with //noren:keep and why"
             ),
             Self::UncoveredChange => f.write_str("changed, and no test runs it"),

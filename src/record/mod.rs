@@ -6,6 +6,7 @@ mod collect;
 mod edited;
 mod facts;
 mod failure;
+mod gather;
 mod isolated;
 mod job;
 mod not_run;
@@ -26,6 +27,7 @@ mod untested;
 mod update;
 mod vanished;
 
+pub use gather::Gatherer;
 pub use outcome::{Counts, Failure, Run};
 pub use request::{Expected, LeftOut, Recorder, Request, Shard, Wanted};
 pub use run::run_all;

@@ -29,10 +29,7 @@ pub(super) fn record_into(command: &mut Command, folder: &Path) {
 
 /// A report for each folder that tests ran in. What a child process ran goes to the test that
 /// started it.
-pub(super) fn reports_in(
-    folder: &Path,
-    probes: &Probes,
-) -> Result<BTreeMap<String, Report>> {
+pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<String, Report>> {
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
     // By the number of a record's file, and a scope in it.
     let mut owners: FxHashMap<(u32, usize), Owner> = FxHashMap::default();

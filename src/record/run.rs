@@ -114,9 +114,7 @@ fn run_one(
             untested = untested::record(&job, store);
         });
         match &method {
-            Method::InProcess(probes) => {
-                collect::record(&job, probes, &mut transcript, run)
-            }
+            Method::InProcess(probes) => collect::record(&job, probes, &mut transcript, run),
             Method::Isolated => isolated::record(&job, &mut transcript, run),
         }
     })?;
@@ -142,7 +140,7 @@ fn run_one(
     )
 }
 
-fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {
+pub(super) fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {
     if recorder == Recorder::Isolated {
         return Some("as asked".to_owned());
     }
@@ -153,7 +151,7 @@ fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {
     Some(format!("because {error:#}"))
 }
 
-fn mode(job: &Job<'_>) -> Mode {
+pub(super) fn mode(job: &Job<'_>) -> Mode {
     let reads_coverage = |path: PathBuf| {
         let text = std::fs::read(path).unwrap_or_default();
         memchr::memmem::find(&text, b"testing.Coverage(").is_some()

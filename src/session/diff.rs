@@ -189,6 +189,18 @@ impl Since {
         }
     }
 
+    /// Whether the commit has any file in a folder.
+    pub fn had_folder(&self, folder: &str) -> bool {
+        let is_inside = |name: &&String| paths::folder(name) == folder;
+        let differences = || self.differences.iter();
+        let mut earlier = differences().flat_map(|difference| &difference.before);
+        let later: BTreeSet<&String> = differences()
+            .flat_map(|difference| &difference.now)
+            .collect();
+        let mut here = self.survey.files.keys().filter(is_inside);
+        earlier.any(|name| is_inside(&name)) || here.any(|name| !later.contains(name))
+    }
+
     /// Every path that differs. A file that moved is there twice.
     pub fn names(&self) -> BTreeSet<&String> {
         self.differences

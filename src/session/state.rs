@@ -1,17 +1,18 @@
 //! The value that every question and task starts from.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::Result;
 
 use super::lazy::Lazy;
 use super::{Changed, Since};
-use crate::analysis::{Analysis, Evidence, WhatIf};
+use crate::analysis::{Analysis, Evidence, FactMatrix, WhatIf, Whereabouts};
 use crate::gotool::{GoArguments, Invocations, Toolchain};
-use crate::model::{Level, RunFlags, Suite, TestId};
+use crate::model::{Facts, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId};
 use crate::store::evidence::{self, Builds};
 use crate::store::{Choices, Store, reports};
+use crate::syntax::TestCode;
 use crate::workspace::Loaded;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -35,6 +36,9 @@ pub struct Session {
     since: Lazy<Since>,
     changed: Lazy<Changed>,
     evidence: Lazy<Evidence>,
+    facts: Arc<OnceLock<Arc<FactMatrix>>>,
+    /// Each package's, in the order of its tests.
+    test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
     /// By name, so they outlive any numbering.
     choices: Lazy<Arc<Choices>>,
     pins: Lazy<Vec<TestId>>,
@@ -50,7 +54,9 @@ pub struct AfterDrops {
 impl Session {
     pub fn new(loaded: Arc<Loaded>, settings: Settings) -> Self {
         let analysis = Arc::new(Analysis::of(loaded.coverage.clone(), settings.level));
+        let packages = loaded.coverage.packages.iter();
         Self {
+            test_code: Arc::new(packages.map(|_| OnceLock::new()).collect()),
             loaded,
             settings,
             analysis,
@@ -79,6 +85,14 @@ impl Session {
         }
     }
 
+    /// With the facts that a run has just gathered, beside the recorded ones.
+    pub fn with_facts(&self, gathered: &BTreeMap<NodeId, Facts>) -> Self {
+        Self {
+            facts: Arc::new(OnceLock::from(self.number_facts(gathered))),
+            ..self.clone()
+        }
+    }
+
     /// For after `verify` has stored more.
     pub fn with_evidence_read_again(&self) -> Self {
         Self {
@@ -91,6 +105,7 @@ impl Session {
     pub fn prepare(&self) {
         let _ = self.changed();
         let _ = self.evidence();
+        self.facts();
         let _ = self.pins();
         let _ = self.after_drops();
     }
@@ -146,8 +161,48 @@ impl Session {
 
     /// What `verify` found, as far as it still holds.
     pub fn evidence(&self) -> Result<&Evidence> {
+        let digests = |package: PackageId| self.digests(package);
         self.evidence
-            .get(|| evidence::read(&self.loaded.root, self.suite(), Builds::Any))
+            .get(|| evidence::read(&self.loaded.root, self.suite(), Builds::Any, &digests))
+    }
+
+    pub fn facts(&self) -> &Arc<FactMatrix> {
+        self.facts
+            .get_or_init(|| self.number_facts(&BTreeMap::new()))
+    }
+
+    fn number_facts(&self, gathered: &BTreeMap<NodeId, Facts>) -> Arc<FactMatrix> {
+        let loaded = &self.loaded;
+        let find_file = |name: &str| {
+            let by_path = || {
+                loaded
+                    .coverage
+                    .files
+                    .position(|file| file.recorded.path == name)
+            };
+            match loaded.coverage.find_file(name).or_else(by_path) {
+                Some(file) => Whereabouts::Recorded(file),
+                None if loaded.excluded.contains(name) => Whereabouts::Excluded,
+                None => Whereabouts::Unknown,
+            }
+        };
+        Arc::new(FactMatrix::new(self.suite(), gathered, find_file))
+    }
+
+    /// It reads the test files of the test's package, once. `None` if it is not written there.
+    pub fn code_of(&self, test: TestId) -> Option<&TestCode> {
+        let suite = self.suite();
+        let package = suite.package_id(test);
+        let all = self.test_code[package].get_or_init(|| self.loaded.read_tests(suite, package));
+        all[test.index() - suite.in_package(package).start.index()].as_ref()
+    }
+
+    /// Of the code of each of a package's tests.
+    pub fn digests(&self, package: PackageId) -> Vec<Option<String>> {
+        let tests = self.suite().in_package(package).iter();
+        tests
+            .map(|test| Some(self.code_of(test)?.digest.clone()))
+            .collect()
     }
 
     pub fn choices(&self) -> Result<&Arc<Choices>> {

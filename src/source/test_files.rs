@@ -47,6 +47,10 @@ impl TestFiles {
         &self.index
     }
 
+    pub fn texts(&self) -> impl Iterator<Item = &SourceText> {
+        self.files.iter().map(|file| &*file.text)
+    }
+
     /// The functions that `go test` runs.
     pub fn tests(&self) -> BTreeSet<&str> {
         self.index.tests()

@@ -1,19 +1,24 @@
-//! `verify.json`: evidence by package of tests, valid while what those are built from is unchanged.
+//! `verify.json`: evidence by package of tests, valid while the code that they run is unchanged.
+//! What it says of one test also needs that test to be unchanged.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::footprint::Changed;
 use super::versioned::Versioned;
 use super::{Footprint, Store};
-use crate::analysis::{Evidence, Mutation, SetAside, Standing, Trial};
+use crate::analysis::{
+    Commit, Evidence, Expiry, Mutation, PastBug, Replay, SetAside, Standing, Trial,
+};
 use crate::model::{FileId, IdRange, Level, PackageId, Position, Suite, TestId};
 
+pub const FILE_NAME: &str = "verify.json";
 const FILE: Versioned = Versioned {
-    name: "verify.json",
+    name: FILE_NAME,
     version: 1,
 };
 
@@ -24,6 +29,9 @@ pub enum Builds<'a> {
     /// Only what was gathered with this Go version and these flags, for each package by name.
     Only(&'a (dyn Fn(&str) -> String + Sync)),
 }
+
+/// Gives the digest of each test's code in a package, where that can be read.
+pub type Digests<'a> = &'a (dyn Fn(PackageId) -> Vec<Option<String>> + Sync);
 
 #[derive(Default, Serialize, Deserialize)]
 struct StoredEvidence {
@@ -39,6 +47,29 @@ struct StoredPackage {
     set_aside: Vec<(usize, StoredSetAside)>,
     enough: Option<Vec<usize>>,
     trials: Vec<StoredTrial>,
+    /// One for each of `tests`. The first release stored none.
+    #[serde(default)]
+    digests: Vec<Option<String>>,
+    #[serde(default)]
+    bugs: Vec<StoredReplay>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredReplay {
+    commit: String,
+    subject: String,
+    caught_by: Vec<usize>,
+    trouble: Option<String>,
+    open: bool,
+}
+
+/// What the stored tests of a package are now.
+struct Heirs {
+    /// For each stored place. Copies of a test inherit alike.
+    tests: Vec<Vec<TestId>>,
+    changed: Changed,
+    /// Some test is new, or has been edited.
+    has_strangers: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,32 +101,48 @@ struct StoredMutation {
 }
 
 /// The evidence that still holds.
-pub fn read(root: &Path, suite: &Suite, builds: Builds<'_>) -> Result<Evidence> {
+pub fn read(
+    root: &Path,
+    suite: &Suite,
+    builds: Builds<'_>,
+    digests: Digests<'_>,
+) -> Result<Evidence> {
     let stored: StoredEvidence = FILE.read(&Store::of(root).folder).or_empty()?;
-    let still_valid = |(name, stored): (String, StoredPackage)| {
+    let with_heirs = |(name, stored): (String, StoredPackage)| {
         let package = suite.coverage.find_package(&name)?;
         let is_same_build = match builds {
             Builds::Any => true,
             Builds::Only(build_of) => build_of(&name) == stored.footprint.build,
         };
-        let names = suite
-            .in_package(package)
-            .iter()
-            .map(|test| suite.name(test));
-        let is_same_suite = stored.level == suite.level && names.eq(&stored.tests);
-        (is_same_build && is_same_suite && stored.footprint.is_unchanged(root))
-            .then_some((package, stored))
+        if !is_same_build || stored.level != suite.level {
+            return None;
+        }
+        let heirs = stored.heirs(root, suite, package, digests);
+        Some((package, stored, heirs))
     };
-    let valid: Vec<(PackageId, StoredPackage)> = stored
+    let packages: Vec<(PackageId, StoredPackage, Heirs)> = stored
         .packages
         .into_par_iter()
-        .filter_map(still_valid)
+        .filter_map(with_heirs)
         .collect();
 
     let mut evidence = Evidence::default();
     let mut trials = BTreeMap::new();
-    for (package, stored) in valid {
-        stored.add_to(&mut evidence, &mut trials, suite, package);
+    for (package, stored, heirs) in packages {
+        let name = &suite.coverage.packages[package].name;
+        if heirs.changed == Changed::Code {
+            evidence.expired.push(Expiry::Package(name.clone()));
+            continue;
+        }
+        for place in stored.useful_tests() {
+            if let Some(test) = stored.tests.get(place)
+                && heirs.tests[place].is_empty()
+                && suite.find(name, test).is_some()
+            {
+                evidence.expired.push(Expiry::Test(test.clone()));
+            }
+        }
+        stored.add_to(&mut evidence, &mut trials, suite, package, &heirs);
     }
     evidence.trials = trials.into_values().collect();
     Ok(evidence)
@@ -108,13 +155,16 @@ pub fn write(
     suite: &Suite,
     evidence: &Evidence,
     footprints: &BTreeMap<PackageId, Footprint>,
+    digests: Digests<'_>,
 ) -> Result<()> {
     FILE.update(&Store::of(root).lock()?, |stored: &mut StoredEvidence| {
         for (&package, footprint) in footprints {
             let name = suite.coverage.packages[package].name.clone();
-            stored
-                .packages
-                .insert(name, StoredPackage::of(evidence, suite, package, footprint));
+            let fresh = StoredPackage {
+                digests: digests(package),
+                ..StoredPackage::of(evidence, suite, package, footprint)
+            };
+            stored.packages.insert(name, fresh);
         }
     })
 }
@@ -138,6 +188,16 @@ impl StoredPackage {
         let set_aside =
             set_aside.map(|(test, aside)| (test.index() - tests.start.index(), aside.into()));
         let enough = evidence.packages.get(&package).and_then(Option::as_ref);
+        let replay_of = |bug: &PastBug| {
+            let replay = bug.replays.get(&package)?;
+            Some(StoredReplay {
+                commit: bug.commit.hash.clone(),
+                subject: bug.commit.subject.clone(),
+                caught_by: places(tests, &replay.caught_by),
+                trouble: replay.trouble.clone(),
+                open: replay.is_open,
+            })
+        };
         Self {
             footprint: footprint.clone(),
             level: suite.level,
@@ -148,7 +208,60 @@ impl StoredPackage {
             set_aside: set_aside.collect(),
             enough: enough.map(|enough| places(tests, enough)),
             trials: trials.collect(),
+            digests: Vec::new(),
+            bugs: evidence.bugs.iter().filter_map(replay_of).collect(),
         }
+    }
+
+    /// A test inherits by its name while no file has changed, and after that by its code.
+    fn heirs(&self, root: &Path, suite: &Suite, package: PackageId, digests: Digests<'_>) -> Heirs {
+        let mut changed = self.footprint.changed(root);
+        let now = suite.in_package(package);
+        let mut tests = vec![Vec::new(); self.tests.len()];
+        let mut by_key: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
+        let mut keys: Vec<Option<String>> = Vec::new();
+        match changed {
+            Changed::Nothing => {
+                for (place, name) in self.tests.iter().enumerate() {
+                    by_key.insert(name, vec![place]);
+                }
+                keys.extend(now.iter().map(|test| Some(suite.name(test).to_owned())));
+            }
+            Changed::OnlyTests => {
+                for (place, digest) in (0..tests.len()).zip(&self.digests) {
+                    if let Some(digest) = digest {
+                        by_key.entry(digest).or_default().push(place);
+                    }
+                }
+                keys = digests(package);
+            }
+            Changed::Code => {}
+        }
+
+        let mut inheriting = 0;
+        for (test, key) in now.iter().zip(keys) {
+            let places = key.and_then(|key| by_key.get(key.as_str()));
+            let namesake = |place: &&usize| self.tests[**place] == suite.name(test);
+            if let Some(places) = places {
+                tests[*places.iter().find(namesake).unwrap_or(&places[0])].push(test);
+                inheriting += 1;
+            }
+        }
+        if changed == Changed::Nothing && (inheriting < now.len() || now.len() < tests.len()) {
+            changed = Changed::OnlyTests;
+        }
+        Heirs {
+            tests,
+            changed,
+            has_strangers: inheriting < now.len(),
+        }
+    }
+
+    /// The places of those that have caught something.
+    fn useful_tests(&self) -> BTreeSet<usize> {
+        let killers = self.trials.iter().flat_map(|trial| &trial.killers);
+        let catchers = self.bugs.iter().flat_map(|bug| &bug.caught_by);
+        killers.chain(catchers).copied().collect()
     }
 
     /// Several packages may have tried one mutant, so trials are gathered apart.
@@ -158,17 +271,38 @@ impl StoredPackage {
         trials: &mut BTreeMap<(FileId, Mutation), Trial>,
         suite: &Suite,
         package: PackageId,
+        heirs: &Heirs,
     ) {
-        let test_at = |place: usize| suite.in_package(package).iter().nth(place);
+        let tests_at = |place: usize| heirs.tests.get(place).into_iter().flatten().copied();
         for (place, aside) in self.set_aside {
-            if let Some(test) = test_at(place) {
-                evidence.set_aside.insert(test, aside.into());
+            let aside = SetAside::from(aside);
+            for test in tests_at(place) {
+                evidence.set_aside.insert(test, aside.clone());
             }
         }
-        let enough = self
-            .enough
-            .map(|places| places.into_iter().filter_map(test_at).collect());
+        let mut enough = None;
+        if heirs.changed == Changed::Nothing {
+            enough = self
+                .enough
+                .map(|places| places.into_iter().flat_map(tests_at).collect());
+        }
         evidence.packages.insert(package, enough);
+
+        for stored in self.bugs {
+            let commit = Commit {
+                hash: stored.commit,
+                subject: stored.subject,
+            };
+            let replay = Replay {
+                caught_by: stored.caught_by.into_iter().flat_map(tests_at).collect(),
+                // A test that kept the package from building may be gone.
+                is_open: stored.open
+                    || heirs.has_strangers
+                    || (stored.trouble.is_some() && heirs.changed != Changed::Nothing),
+                trouble: stored.trouble,
+            };
+            evidence.note_replay(&commit, package, replay);
+        }
 
         let coverage = &suite.coverage;
         for stored in self.trials {
@@ -180,10 +314,10 @@ impl StoredPackage {
                     .or_insert(untried);
                 trial
                     .killers
-                    .extend(stored.killers.into_iter().filter_map(test_at));
+                    .extend(stored.killers.into_iter().flat_map(tests_at));
                 trial
                     .spared
-                    .extend(stored.spared.into_iter().filter_map(test_at));
+                    .extend(stored.spared.into_iter().flat_map(tests_at));
                 trial.unresolved |= stored.unresolved;
             }
         }

@@ -19,6 +19,17 @@ pub struct Footprint {
     /// The Go version and the flags.
     pub(super) build: String,
     hash: String,
+    /// Of all but the test files. The first release stored none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    code_hash: Option<String>,
+}
+
+/// What has changed since a footprint was taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Changed {
+    Nothing,
+    OnlyTests,
+    Code,
 }
 
 impl Footprint {
@@ -36,22 +47,23 @@ impl Footprint {
             files,
             build,
             hash: String::new(),
+            code_hash: None,
         };
-        footprint.hash = footprint.hash_now(root);
+        let paths = footprint.paths(root);
+        footprint.hash = hash_of(&paths);
+        footprint.code_hash = Some(hash_of(&without_tests(paths)));
         footprint
     }
 
-    pub(super) fn is_unchanged(&self, root: &Path) -> bool {
-        self.hash_now(root) == self.hash
-    }
-
-    fn hash_now(&self, root: &Path) -> String {
-        let mut lines = String::new();
-        for path in self.paths(root).iter().filter(|path| path.is_file()) {
-            let hash = sha256(&std::fs::read(path).unwrap_or_default());
-            lines += &format!("{:?} {hash}\n", path.file_name());
+    pub(super) fn changed(&self, root: &Path) -> Changed {
+        let paths = self.paths(root);
+        if hash_of(&paths) == self.hash {
+            Changed::Nothing
+        } else if Some(hash_of(&without_tests(paths))) == self.code_hash {
+            Changed::OnlyTests
+        } else {
+            Changed::Code
         }
-        sha256(lines.as_bytes())
     }
 
     fn paths(&self, root: &Path) -> Vec<PathBuf> {
@@ -72,6 +84,20 @@ impl Footprint {
     }
 }
 
+fn without_tests(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.retain(|path| !path.to_string_lossy().ends_with("_test.go"));
+    paths
+}
+
+fn hash_of(paths: &[PathBuf]) -> String {
+    let mut lines = String::new();
+    for path in paths.iter().filter(|path| path.is_file()) {
+        let hash = sha256(&std::fs::read(path).unwrap_or_default());
+        lines += &format!("{:?} {hash}\n", path.file_name());
+    }
+    sha256(lines.as_bytes())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -79,14 +105,14 @@ mod tests {
     #[test]
     fn only_what_goes_into_the_tests_changes_it() {
         let cases = [
-            ("a/a_test.go", false),
-            ("a/testdata/deep/in.txt", false),
-            ("b/b.go", false),
-            ("go.mod", false),
-            ("b/b_test.go", true),
-            ("a/README.md", true),
+            ("a/a_test.go", Changed::OnlyTests),
+            ("a/testdata/deep/in.txt", Changed::Code),
+            ("b/b.go", Changed::Code),
+            ("go.mod", Changed::Code),
+            ("b/b_test.go", Changed::Nothing),
+            ("a/README.md", Changed::Nothing),
         ];
-        for (name, is_unchanged) in cases {
+        for (name, changed) in cases {
             let root = tempfile::tempdir().unwrap();
             let root = root.path();
             let folders = vec!["a".into(), "b".into()];
@@ -99,7 +125,7 @@ mod tests {
             );
             std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
             std::fs::write(root.join(name), "new").unwrap();
-            assert_eq!(footprint.is_unchanged(root), is_unchanged, "{name}");
+            assert_eq!(footprint.changed(root), changed, "{name}");
         }
     }
 }

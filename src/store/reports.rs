@@ -47,6 +47,16 @@ pub fn update(
     Ok(found)
 }
 
+/// Changes a package's report, if there is one that can be read.
+pub fn amend(lock: &Lock, package: &str, change: impl FnOnce(&mut Report)) -> Result<()> {
+    let path = lock.store.report_path(package);
+    if let Stored::Found(mut report) = read(&path) {
+        change(&mut report);
+        disk::write_atomically(&path, |out| json::write(&report, out))?;
+    }
+    Ok(())
+}
+
 /// Says whether the report went. A newer noren's stays.
 pub fn remove(_lock: &Lock, path: &Path) -> bool {
     !is_too_new(path) && std::fs::remove_file(path).is_ok()

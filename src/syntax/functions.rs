@@ -1,5 +1,6 @@
 //! The functions of a Go file, with or without a body. It need not be a valid program.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -60,6 +61,25 @@ pub fn declaration_lines(text: &SourceText) -> Vec<RangeInclusive<u32>> {
         .iter()
         .map(|bytes| text.lines_of(bytes))
         .collect()
+}
+
+/// The text with the declarations at some lines made blank. Of a group of imports, only those lines go.
+pub fn without_declarations_at(text: &SourceText, lines: &BTreeSet<u32>) -> Vec<u8> {
+    let mut bytes = text.bytes().to_vec();
+    for declaration in Skim::of(text.bytes()).declarations {
+        let is_group_of_imports = text.bytes()[declaration.clone()].starts_with(b"import (");
+        for &line in lines.range(text.lines_of(&declaration)) {
+            let mut unwanted = declaration.clone();
+            if is_group_of_imports {
+                let start = text.line_start(line);
+                unwanted = start..start + text.line(line).map_or(0, <[u8]>::len);
+            }
+            for byte in bytes[unwanted].iter_mut().filter(|byte| **byte != b'\n') {
+                *byte = b' ';
+            }
+        }
+    }
+    bytes
 }
 
 /// `None` for any other declaration.

@@ -17,11 +17,13 @@ mod tests;
 mod text;
 mod tokens;
 mod tree;
+mod vocabulary;
 
-pub use cases::{Age, Certainty, Form, History, TestIndex};
+pub use cases::{Age, Certainty, CodeReader, Extent, Form, History, TestCode, TestIndex};
 pub use changes::{EditedFunction, Edits};
 pub use code::Code;
 pub use declarations::package_name;
-pub use functions::{declaration_lines, functions, lines_with_statements};
+pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};
 pub use stores::stores_to_variables;
 pub use text::SourceText;
+pub use vocabulary::{Phrase, Vocabulary};

@@ -2,7 +2,12 @@
 
 pub mod build;
 pub mod choose;
+mod facts;
+pub mod gate;
+pub mod prune;
 pub mod rerun;
 pub mod run;
 pub mod unpack;
 pub mod verify;
+
+pub use facts::Running;

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 
 use super::excludes::Excludes;
 use crate::base::{paths, text};
-use crate::model::{Coverage, FileId, IdRange, IdVec, NodeId, PackageId, Suite, TestId};
+use crate::model::{Coverage, FileId, IdRange, IdVec, Level, NodeId, PackageId, Suite, TestId};
 use crate::source::{Bundle, Definition, Origin, Sources, TestFiles};
+use crate::syntax::{CodeReader, Extent, TestCode};
 
 #[derive(Debug, Default)]
 pub struct Loaded {
@@ -113,14 +114,29 @@ impl Loaded {
 
     /// Where a test is written, or failing that the nearest code around it.
     pub fn definition(&self, node: NodeId) -> Option<Definition> {
-        let id = self.coverage.nodes[node].package;
-        let package = &self.coverage.packages[id];
-        let may_exist = |name: &str| {
-            package.about.partial || self.coverage.find_node(&package.name, name).is_some()
-        };
-        self.test_files(id)
-            .find(&self.levels(node), &may_exist)
+        let package = self.coverage.nodes[node].package;
+        self.test_files(package)
+            .find(&self.levels(node), &|name| self.may_exist(package, name))
             .nearest()
+    }
+
+    /// The code of each of a package's tests, in their order, as far as it is to be found.
+    pub fn read_tests(&self, suite: &Suite, package: PackageId) -> Vec<Option<TestCode>> {
+        let mut reader = CodeReader::new(self.test_files(package).index());
+        let extent = match suite.level {
+            Level::Leaf => Extent::OwnCase,
+            Level::Top => Extent::WholeFunction,
+        };
+        let read = |test: TestId| {
+            let levels = self.levels(suite.tests[test].node);
+            reader.read(&levels, &|name| self.may_exist(package, name), extent)
+        };
+        suite.in_package(package).iter().map(read).collect()
+    }
+
+    fn may_exist(&self, package: PackageId, test: &str) -> bool {
+        let package = &self.coverage.packages[package];
+        package.about.partial || self.coverage.find_node(&package.name, test).is_some()
     }
 
     /// The tests that a `//noren:keep` comment exempts, on them or on a parent.

@@ -6,18 +6,24 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::base::observer::{Observer, Progress};
 use crate::base::text::{clean, count, percent};
+use crate::cli::evidence_args::RunningArguments;
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, Output, write_clean, write_left_out, write_lines};
+use crate::cli::progress::{StatusLine, cancel_on_signal};
 use crate::cli::status::Status;
 use crate::cli::thresholds::Thresholds;
 use crate::model::TestKey;
 use crate::query::Conclusion;
-use crate::query::gate::{self, Finding, Gate};
+use crate::query::gate::{self, Accepted, Finding, Gate};
+use crate::session::Session;
+use crate::task::{self, gate::GateRequest};
 use crate::workspace::Options;
 
 /// A comment on a pull request has a limit of its own, and an agent's context does.
 const FINDINGS_IN_TEXT: usize = 50;
+const ACCEPTED_IN_TEXT: usize = 20;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -30,6 +36,8 @@ pub struct Arguments {
     baseline: Option<PathBuf>,
     #[command(flatten)]
     thresholds: Thresholds,
+    #[command(flatten)]
+    running: RunningArguments,
     /// How to write the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -54,6 +62,8 @@ enum Format {
 struct Answer {
     passed: bool,
     findings: Vec<FindingRow>,
+    accepted: Vec<AcceptedRow>,
+    notes: Vec<String>,
     undecided: Vec<String>,
     statements: u64,
     covered_statements: u64,
@@ -63,6 +73,8 @@ struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     tests_not_run: Option<usize>,
     left_out: usize,
+    #[serde(skip)]
+    accepted_left_out: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -73,6 +85,15 @@ struct FindingRow {
     line: Option<u32>,
     end_line: Option<u32>,
     test: Option<TestKey>,
+}
+
+#[derive(Serialize)]
+struct AcceptedRow {
+    test: TestKey,
+    kind: &'static str,
+    reason: String,
+    file: Option<String>,
+    line: Option<u32>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -88,9 +109,19 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         baseline = Some(inputs::open(earlier, reading.settings(None, None)?)?);
     }
 
-    let session = inputs::open(options, reading.settings(arguments.since.as_deref(), None)?);
+    let go_flags = arguments.running.go_flags.as_deref();
+    let session = inputs::open(
+        options,
+        reading.settings(arguments.since.as_deref(), go_flags)?,
+    );
+    let request = GateRequest {
+        thresholds: thresholds.for_gate(),
+        rule: thresholds.by.unwrap_or_default(),
+        running: arguments.running.running(),
+        baseline: baseline.as_ref(),
+    };
     let gate = match &session {
-        Ok(session) => gate::gate(session, thresholds.for_gate(), baseline.as_ref()),
+        Ok(session) => follow(session, &request)?,
         Err(error) => Gate::undecided(Conclusion::of_error(error)),
     };
 
@@ -105,6 +136,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Format::Json | Format::Github => arguments.output,
     };
     answer.left_out = limited.cut(&mut answer.findings);
+    answer.accepted_left_out = match format {
+        Format::Json => arguments.output.cut(&mut answer.accepted),
+        _ => arguments
+            .output
+            .or_text_limit(ACCEPTED_IN_TEXT)
+            .cut(&mut answer.accepted),
+    };
     match format {
         Format::Text => output::print(|out| answer.write_text(out))?,
         Format::Json => output::print_json(&answer)?,
@@ -120,12 +158,25 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::from(&gate.conclusion))
 }
 
+fn follow(session: &Session, request: &GateRequest<'_>) -> Result<Gate> {
+    let cancel = cancel_on_signal()?;
+    let status_line = StatusLine::default();
+    let tell = |progress: Progress<'_>| status_line.follow(&progress);
+    let observer = Observer {
+        cancel: &cancel,
+        tell: &tell,
+    };
+    Ok(task::gate::gate(session, request, observer))
+}
+
 impl Answer {
     fn of(gate: &Gate) -> Self {
         let diff = gate.figures.diff;
         Self {
             passed: gate.conclusion == Conclusion::Holds,
             findings: gate.findings.iter().map(FindingRow::of).collect(),
+            accepted: gate.accepted.iter().map(AcceptedRow::of).collect(),
+            notes: gate.notes.clone(),
             undecided: gate
                 .conclusion
                 .doubts()
@@ -139,6 +190,7 @@ impl Answer {
             new_tests: diff.map(|diff| diff.new_tests),
             tests_not_run: Some(gate.figures.tests_left_out).filter(|&tests| tests > 0),
             left_out: 0,
+            accepted_left_out: 0,
         }
     }
 
@@ -168,7 +220,24 @@ impl Answer {
         headline
     }
 
+    /// Why each new test passed, and what the gate could not know.
+    fn remarks(&self) -> Vec<String> {
+        let accepted = self.accepted.iter();
+        let mut lines: Vec<String> = accepted
+            .map(|row| format!("accepted {}: {}", row.test.name, row.reason))
+            .collect();
+        if self.accepted_left_out > 0 {
+            lines.push(format!(
+                "accepted {} more; raise --limit to see why",
+                self.accepted_left_out
+            ));
+        }
+        lines.extend(self.notes.iter().cloned());
+        lines
+    }
+
     fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        write_lines(out, &self.remarks())?;
         for finding in &self.findings {
             match finding.place() {
                 Some(place) => write_clean(out, &format!("{place}: {}", finding.message))?,
@@ -194,6 +263,9 @@ impl Answer {
         }
         if self.left_out > 0 {
             writeln!(out, "- and {} more", self.left_out)?;
+        }
+        for remark in self.remarks() {
+            writeln!(out, "- {}", code_span(&remark))?;
         }
         Ok(())
     }
@@ -225,7 +297,23 @@ impl Answer {
                 annotation_data(doubt)
             )?;
         }
+        for remark in self.remarks() {
+            writeln!(out, "::notice title=noren::{}", annotation_data(&remark))?;
+        }
         writeln!(out, "{}", self.headline())
+    }
+}
+
+impl AcceptedRow {
+    fn of(accepted: &Accepted) -> Self {
+        let place = accepted.place.as_ref();
+        Self {
+            test: accepted.test.clone(),
+            kind: accepted.merit.kind(),
+            reason: accepted.merit.to_string(),
+            file: place.map(|place| place.file.clone()),
+            line: place.map(|place| place.line),
+        }
     }
 }
 

@@ -12,6 +12,7 @@ pub mod impact;
 pub mod manual;
 pub mod overlap;
 pub mod pairs;
+pub mod prune;
 pub mod redundant;
 pub mod run;
 pub mod show;

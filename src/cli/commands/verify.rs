@@ -1,23 +1,22 @@
 //! `noren verify`.
 
 use std::io::{self, Write};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::analysis::{Fate, Trial};
+use crate::analysis::{Catch, Fate, PastBug, Trial};
 use crate::base::observer::{Observer, Progress};
 use crate::base::text::{self, count};
+use crate::cli::evidence_args::MutantArguments;
 use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, Dropped, PlacedTest, TestName};
-use crate::cli::output::{Output, complain, row, write_clean, write_table};
+use crate::cli::output::{Output, complain, row, write_clean, write_lines, write_table};
 use crate::cli::plan_args::PlanArguments;
-use crate::cli::progress::{StatusLine, cancel_on_signal};
+use crate::cli::progress::StatusLine;
 use crate::cli::status::Status;
 use crate::model::{Position, TestId};
+use crate::query::prune::Note;
 use crate::session::Session;
 use crate::task::verify::{Findings, HeldOut, MutantCounts, Verified, VerifyRequest, verify};
 
@@ -28,18 +27,14 @@ const MUTANTS_SHOWN: usize = 2;
 pub struct Arguments {
     #[command(flatten)]
     plan: PlanArguments,
-    /// Stop after this long, such as 90s or 2m. The next run goes on from there
-    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
-    budget: Option<Duration>,
+    #[command(flatten)]
+    mutants: MutantArguments,
     /// Decides the order of the mutants, and which are held out
     #[arg(long, default_value_t = VerifyRequest::default().seed)]
     seed: u64,
     /// Keep this share of the mutants from the check, and measure the result on them. Nothing is stored
     #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=100))]
     hold_out: u8,
-    /// The most memory that one test process may take, on Linux
-    #[arg(long, value_name = "MIB", default_value_t = (VerifyRequest::default().memory_bytes >> 20) as u32)]
-    memory: u32,
     /// Flags for building and running the tests, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     go_flags: Option<String>,
@@ -58,8 +53,10 @@ struct Answer<'a> {
     #[serde(with = "MutantsJson")]
     mutants: MutantCounts,
     trials: Vec<TrialRow<'a>>,
+    past_bugs: Vec<BugRow<'a>>,
     held_out: Option<HeldOutRow>,
     kept_by_coverage: usize,
+    notes: Vec<String>,
     undecided: Option<String>,
     warnings: Vec<&'a str>,
 }
@@ -73,6 +70,16 @@ struct MutantsJson {
     untried: usize,
     not_compiling: usize,
     run_now: usize,
+}
+
+#[derive(Serialize)]
+struct BugRow<'a> {
+    commit: &'a str,
+    subject: &'a str,
+    result: &'static str,
+    caught_by: Vec<TestName<'a>>,
+    /// Why it could not tell.
+    reason: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -128,6 +135,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     output.cut(&mut answer.keep);
     output.cut(&mut answer.drop);
     output.cut(&mut answer.trials);
+    output.cut(&mut answer.past_bugs);
     output.print(&answer, |out| describe(&session, &findings, out))?;
     Ok(match Status::from(&conclusion) {
         Status::Fine => Status::of_inputs(&session),
@@ -137,15 +145,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 fn follow(session: &Session, arguments: &Arguments) -> Result<Verified> {
     let request = VerifyRequest {
-        plan: arguments.plan.request(session),
         seed: arguments.seed,
         hold_out: arguments.hold_out,
-        memory_bytes: u64::from(arguments.memory) << 20,
+        ..arguments.mutants.request(arguments.plan.request(session))
     };
-    let cancel = cancel_on_signal()?;
-    if let Some(budget) = arguments.budget {
-        cancel_after(budget, cancel.clone());
-    }
+    let cancel = arguments.mutants.cancel_on_signal_or_budget()?;
     let status_line = StatusLine::default();
     let tell = |progress: Progress<'_>| status_line.follow(&progress);
     verify(
@@ -156,17 +160,6 @@ fn follow(session: &Session, arguments: &Arguments) -> Result<Verified> {
             tell: &tell,
         },
     )
-}
-
-fn cancel_after(budget: Duration, cancel: Arc<AtomicBool>) {
-    if budget.is_zero() {
-        cancel.store(true, Ordering::Relaxed);
-        return;
-    }
-    std::thread::spawn(move || {
-        std::thread::sleep(budget);
-        cancel.store(true, Ordering::Relaxed);
-    });
 }
 
 impl<'a> Answer<'a> {
@@ -195,16 +188,44 @@ impl<'a> Answer<'a> {
             trials: trials
                 .map(|tried| TrialRow::of(session, &tried.trial, tried.fate))
                 .collect(),
+            past_bugs: findings
+                .bugs
+                .iter()
+                .map(|bug| BugRow::of(session, bug))
+                .collect(),
             held_out: findings.held_out.map(|held_out| HeldOutRow {
                 killed: held_out.killed,
                 lost_before: held_out.lost_before,
                 lost_after: held_out.lost_after,
             }),
             kept_by_coverage: findings.kept_by_coverage,
+            notes: notes(findings),
             undecided: findings.doubt.as_ref().map(ToString::to_string),
             warnings: json::warnings(session),
         }
     }
+}
+
+impl<'a> BugRow<'a> {
+    fn of(session: &'a Session, bug: &'a PastBug) -> Self {
+        let catch = bug.catch();
+        Self {
+            commit: &bug.commit.hash,
+            subject: &bug.commit.subject,
+            result: catch.into(),
+            caught_by: TestName::all(session.suite(), &Vec::from_iter(bug.caught_by())),
+            reason: if catch == Catch::CouldNotTell {
+                bug.trouble()
+            } else {
+                None
+            },
+        }
+    }
+}
+
+fn notes(findings: &Findings) -> Vec<String> {
+    let gap = findings.history_gap.clone().map(Note::History);
+    gap.iter().map(Note::to_string).collect()
 }
 
 impl<'a> TrialRow<'a> {
@@ -225,19 +246,23 @@ impl<'a> TrialRow<'a> {
 
 fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     if findings.candidates_by_coverage == 0 {
-        return writeln!(
+        writeln!(
             out,
             "There is no candidate to check: every test is needed, pinned or unmeasured."
-        );
+        )?;
+        return write_past_bugs(findings, out);
     }
     for rescue in findings
         .rescued
         .iter()
-        .filter(|rescue| !rescue.kills.is_empty())
+        .filter(|rescue| !rescue.kills.is_empty() || !rescue.bugs.is_empty())
     {
         let test = PlacedTest::of(session, rescue.test);
         write_clean(out, &format!("Rescued {}  {}", test.name, test.place()))?;
         write_clean(out, &format!("  {}", rescue.reason))?;
+        for commit in rescue.bugs.iter().take(MUTANTS_SHOWN) {
+            write_clean(out, &format!("  {} {}", commit.short(), commit.subject))?;
+        }
         for trial in rescue.kills.iter().take(MUTANTS_SHOWN) {
             write_change(session, trial, out)?;
         }
@@ -284,6 +309,8 @@ fn write_totals(session: &Session, findings: &Findings, out: &mut dyn Write) -> 
         write!(out, ", {untried} not tried")?;
     }
     writeln!(out, ".")?;
+    write_past_bugs(findings, out)?;
+    write_lines(out, &notes(findings))?;
 
     if let Some(HeldOut {
         killed,
@@ -301,6 +328,27 @@ fn write_totals(session: &Session, findings: &Findings, out: &mut dyn Write) -> 
         writeln!(out, "could not tell: {doubt}")?;
     }
     Ok(())
+}
+
+fn write_past_bugs(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
+    if findings.bugs.is_empty() {
+        return Ok(());
+    }
+    let with = |catch: Catch| {
+        findings
+            .bugs
+            .iter()
+            .filter(|bug| bug.catch() == catch)
+            .count()
+    };
+    writeln!(
+        out,
+        "Of {}: {} caught, {} not caught, {} could not tell.",
+        count(findings.bugs.len(), "past bug"),
+        with(Catch::Caught),
+        with(Catch::NotCaught),
+        with(Catch::CouldNotTell)
+    )
 }
 
 /// The line before and after.

@@ -14,7 +14,8 @@ use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
 use crate::base::text;
 use crate::format::limits;
 use crate::model::{
-    Block, BlockId, BlockSet, Entry, Fact, FactId, FileId, IdVec, Order, RecordedFile, Report, RowSink, Rows,
+    Block, BlockId, BlockSet, Entry, Fact, FactId, FileId, IdVec, Order, RecordedFile, Report,
+    RowSink, Rows,
 };
 
 #[derive(Deserialize)]
@@ -157,7 +158,11 @@ fn check_counts(report: &Report) -> Result<()> {
 }
 
 impl RawEntry {
-    fn into_entry(self, accesses: &[Arc<str>], known_facts: &Arc<IdVec<FactId, Fact>>) -> Result<Entry> {
+    fn into_entry(
+        self,
+        accesses: &[Arc<str>],
+        known_facts: &Arc<IdVec<FactId, Fact>>,
+    ) -> Result<Entry> {
         let Rows { counts, zero_rows } = self.coverprofile;
         let keys = self.noren.unwrap_or_default();
         let orders = match keys.orders {
@@ -185,7 +190,10 @@ impl RawEntry {
             output: keys.output,
             outdated: keys.outdated,
             orders,
-            facts: keys.facts.map(|text| facts::parse(&text, known_facts)).transpose()?,
+            facts: keys
+                .facts
+                .map(|text| facts::parse(&text, known_facts))
+                .transpose()?,
             recorded_at: keys.recorded_at,
         })
     }

@@ -149,7 +149,10 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String], numbering: &FactNumbering)
         inferred: entry.inferred.iter().map(BlockId::index).collect(),
         outdated: entry.outdated,
         orders,
-        facts: entry.facts.as_ref().map(|own| facts::spell(&numbering.ids_of(own))),
+        facts: entry
+            .facts
+            .as_ref()
+            .map(|own| facts::spell(&numbering.ids_of(own))),
         recorded_at: entry.recorded_at,
     };
     Counted {

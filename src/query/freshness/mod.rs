@@ -13,6 +13,7 @@ use crate::base::paths;
 use crate::gotool::Filter;
 use crate::model::{Package, PackageId};
 use crate::session::{Drift, Recorded, Session, Since};
+use crate::source::is_test_file;
 use crate::store::manifest::is_code;
 use crate::workspace::{Loaded, Warning};
 
@@ -38,9 +39,8 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
         drift: Drift::new(loaded, since),
         touched,
         built: files_by_go(session).ok(),
-        doubts: Vec::new(),
+        doubts: unreadable_inputs(loaded),
     };
-    inquiry.find_unreadable_inputs();
     inquiry.find_broken_packages();
     inquiry.find_stale_sources();
     inquiry.find_changed_packages();
@@ -60,6 +60,49 @@ pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
     doubts.sort_by_cached_key(Doubt::to_string);
     doubts.dedup();
     doubts
+}
+
+pub fn unreadable_inputs(loaded: &Loaded) -> Vec<Doubt> {
+    let mut doubts = Vec::new();
+    for warning in &loaded.warnings {
+        if let Warning::Refused(text) | Warning::Skipped(text) = warning {
+            doubts.push(Doubt::UnreadableInput(text.clone()));
+        }
+    }
+    doubts
+}
+
+/// The packages whose tests, or the code that those run, changed since they were recorded.
+pub fn stale_packages(session: &Session) -> BTreeMap<PackageId, Doubt> {
+    let loaded = session.loaded();
+    let drift = Drift::new(loaded, None);
+    let arrived = arrival_of_inputs(loaded);
+    let mut changes = BTreeMap::new();
+    let mut stale = BTreeMap::new();
+    for (id, package) in loaded.coverage.packages.iter_enumerated() {
+        // Without its sources, a report is all that there is.
+        let Some(own) = loaded.relative(loaded.packages[id].folder.as_ref()) else {
+            continue;
+        };
+        let linked = package.files.iter();
+        let linked = linked.filter_map(|&file| loaded.relative(loaded.sources.origin(file)));
+        let linked: BTreeSet<String> = linked.map(|name| paths::folder(&name).to_owned()).collect();
+        let matters = |name: &&String| {
+            let is_linked = linked.contains(paths::folder(name)) && !is_test_file(name);
+            is_code(name) && (package_folder(name) == own || is_linked)
+        };
+        let recorded = Recorded {
+            time: arrived,
+            ..drift.recorded(id)
+        };
+        let changes = changes
+            .entry(recorded)
+            .or_insert_with(|| drift.changes_since(recorded));
+        if let Some(name) = changes.changed.iter().find(matters) {
+            stale.insert(id, Doubt::ChangedFile { name: name.clone() });
+        }
+    }
+    stale
 }
 
 /// What a package's recorded `-skip` leaves out.
@@ -99,14 +142,6 @@ impl Inquiry<'_> {
     fn folder_of(&self, package: PackageId) -> Option<String> {
         self.loaded
             .relative(self.loaded.packages[package].folder.as_ref())
-    }
-
-    fn find_unreadable_inputs(&mut self) {
-        for warning in &self.loaded.warnings {
-            if let Warning::Refused(text) | Warning::Skipped(text) = warning {
-                self.doubts.push(Doubt::UnreadableInput(text.clone()));
-            }
-        }
     }
 
     fn find_broken_packages(&mut self) {

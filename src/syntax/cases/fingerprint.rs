@@ -56,6 +56,10 @@ impl<'a> Meanings<'a> {
         Self { by_name }
     }
 
+    pub fn of(&self, name: &str) -> &[Node<'a>] {
+        self.by_name.get(name).map_or(&[], Vec::as_slice)
+    }
+
     /// It takes no account of the code in `left_out`, nor of what only that code uses.
     pub fn fingerprint(&self, function: Node<'a>, left_out: &FxHashSet<Node<'a>>) -> Fingerprint {
         let own_name = function.field("name");

@@ -59,8 +59,10 @@ pub struct Place {
     pub keep: Option<String>,
 }
 
-struct Lookup {
-    certainty: Certainty,
+pub(super) struct Lookup {
+    pub certainty: Certainty,
+    /// The test, or the nearest one above it that is known.
+    pub subtest: usize,
     site: Site,
     call: Address,
 }
@@ -147,10 +149,21 @@ impl TestIndex {
     /// `levels` is a test's name and those of its subtests, outermost first.
     /// `may_exist` may rule out that a test of some full name ran, which settles more places.
     pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> Option<Place> {
+        let function = self.function(levels.first()?)?;
+        let lookup = self.look_up(&function, levels, may_exist)?;
+        Some(self.place(&lookup, &function))
+    }
+
+    pub(super) fn look_up(
+        &self,
+        function: &TestFunction,
+        levels: &[&str],
+        may_exist: &dyn Fn(&str) -> bool,
+    ) -> Option<Lookup> {
         let name = levels.join("/");
-        let function = self.function(&name)?;
         let mut lookup = Lookup {
             certainty: Certainty::Exact,
+            subtest: ROOT,
             site: function.site,
             call: function.site.node,
         };
@@ -163,7 +176,7 @@ impl TestIndex {
                 None => unlisted(subtests, &name, levels.last()?, may_exist),
             };
         }
-        Some(self.place(&lookup, &function))
+        Some(lookup)
     }
 
     pub(super) fn function(&self, name: &str) -> Option<Arc<TestFunction>> {
@@ -232,14 +245,16 @@ impl Lookup {
                 Standing::Own => Certainty::Exact,
                 _ => Certainty::Within,
             },
+            subtest: index,
             site: subtest.site,
             call: subtest.call,
         }
     }
 
-    fn within_call(call: Address) -> Self {
+    fn within_call(call: Address, subtest: usize) -> Self {
         Self {
             certainty: Certainty::Within,
+            subtest,
             site: Site {
                 form: Form::RunCall,
                 node: call,
@@ -280,7 +295,7 @@ fn listed(subtests: &Subtests, index: usize, may_exist: &dyn Fn(&str) -> bool) -
         calls.push(subtests.only_partial_call(parent));
     }
     match calls[0] {
-        Some(call) if calls.iter().all_equal() => Lookup::within_call(call),
+        Some(call) if calls.iter().all_equal() => Lookup::within_call(call, doubtful),
         _ => Lookup::at(subtests, parent).within(),
     }
 }
@@ -316,7 +331,7 @@ fn among(subtests: &Subtests, offer: &Candidates<'_>, last_level: &str) -> Optio
     if own.next().is_some() {
         return subtests
             .only_partial_call(offer.parent)
-            .map(Lookup::within_call);
+            .map(|call| Lookup::within_call(call, first));
     }
     match &subtest.name {
         // What is known of its name fits, and that of no other does.

@@ -2,7 +2,9 @@
 //!
 //! [`walker`] follows a test function as far as its text allows, and lists the [`subtests`] that it would start.
 //! [`index`] looks recorded names up in that list, and [`history`] compares the lists of two commits.
+//! [`reading`] tells what one test's own code calls and expects.
 
+mod assertion;
 mod composite;
 mod fingerprint;
 mod flow;
@@ -14,6 +16,8 @@ mod library;
 mod names;
 mod pairing;
 mod parameters;
+mod piece;
+mod reading;
 mod scope;
 mod subtests;
 #[cfg(test)]
@@ -26,4 +30,5 @@ mod walker;
 pub use history::History;
 pub use index::{Certainty, TestIndex};
 pub use pairing::Age;
+pub use reading::{CodeReader, Extent, TestCode};
 pub use subtests::Form;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::HeldOut;
 use super::search::Search;
-use crate::analysis::{Fate, Rescue, SetAside, Trial};
+use crate::analysis::{Fate, PastBug, Rescue, SetAside, Trial};
 use crate::model::TestId;
 use crate::query::advice::Advice;
+use crate::query::history::{Gap, History};
 use crate::query::{Conclusion, Doubt};
 
 pub struct Findings {
@@ -21,6 +22,9 @@ pub struct Findings {
     pub trials: Vec<Tried>,
     pub mutants: MutantCounts,
     pub held_out: Option<HeldOut>,
+    /// Newest first.
+    pub bugs: Vec<PastBug>,
+    pub history_gap: Option<Gap>,
     /// A rescue is a finding in spite of it.
     pub doubt: Option<Doubt>,
 }
@@ -43,7 +47,7 @@ pub struct MutantCounts {
 }
 
 impl Findings {
-    pub(super) fn of(search: Search<'_>) -> Self {
+    pub(super) fn of(search: Search<'_>, history: &History) -> Self {
         let suite = search.suite;
         let evidence = &search.evidence;
         let mut mutants = MutantCounts {
@@ -81,6 +85,14 @@ impl Findings {
         } else {
             None
         };
+        let mut bugs = search.evidence.bugs;
+        let age = |bug: &PastBug| {
+            history
+                .fixes
+                .iter()
+                .position(|fix| fix.commit == bug.commit)
+        };
+        bugs.sort_by_cached_key(age);
         Self {
             advice,
             kept_by_coverage: search.before.keep().len(),
@@ -90,6 +102,8 @@ impl Findings {
             trials,
             mutants,
             held_out: search.held_out,
+            bugs,
+            history_gap: history.gap.clone(),
             doubt,
         }
     }

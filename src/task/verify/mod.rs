@@ -1,36 +1,34 @@
-//! Checks a plan with mutants, and solves it again until it loses no kill. `docs/verify.md` has the
+//! Checks a plan with past bugs and mutants, and solves it again until it loses none. `docs/verify.md` has the
 //! method.
 
 mod confirm;
 mod findings;
 mod held_out;
+mod past_bugs;
 mod request;
 mod search;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 pub use findings::{Findings, MutantCounts};
 pub use held_out::HeldOut;
+use past_bugs::OpenBugs;
 pub use request::VerifyRequest;
 use search::Search;
 
 use crate::analysis::{Evidence, Goal};
 use crate::base::observer::Observer;
-use crate::base::scratch::scratch_folder;
 use crate::base::text;
-use crate::model::FileId;
+use crate::gotool::graph::Graph;
+use crate::model::{FileId, PackageId};
 use crate::mutation::{Context, describe_build};
-use crate::query::Conclusion;
+use crate::query::history::History;
+use crate::query::{Conclusion, Doubt};
 use crate::session::Session;
 use crate::source::{Origin, State};
 use crate::store::evidence::{self, Builds};
-
-/// For a machine so busy that a harmless mutant could pass for an endless loop.
-const SLACK_VARIABLE: &str = "NOREN_MUTANT_SLACK";
-const USUAL_SLACK: Duration = Duration::from_millis(500);
 
 pub struct Verified {
     /// It fails if a candidate was rescued.
@@ -46,7 +44,17 @@ pub fn verify(
     observer: Observer<'_>,
 ) -> Result<Verified> {
     let goal = request.plan.goal(session)?;
-    Ok(match find(session, &goal, request, observer) {
+    Ok(verify_goal(session, &goal, request, observer))
+}
+
+/// `goal` takes the place of the request's plan.
+pub(super) fn verify_goal(
+    session: &Session,
+    goal: &Goal,
+    request: &VerifyRequest,
+    observer: Observer<'_>,
+) -> Verified {
+    match find(session, goal, request, observer) {
         Ok(findings) => Verified {
             conclusion: findings.conclusion(),
             findings: Some(findings),
@@ -55,7 +63,17 @@ pub fn verify(
             conclusion: Conclusion::of_error(&error),
             findings: None,
         },
-    })
+    }
+}
+
+impl Verified {
+    /// Why it could not tell, even if it has rescued a test.
+    pub(super) fn trouble(&self) -> Option<Doubt> {
+        match &self.findings {
+            Some(findings) => findings.doubt.clone(),
+            None => self.conclusion.doubts().first().cloned(),
+        }
+    }
 }
 
 fn find(
@@ -69,13 +87,20 @@ fn find(
     let toolchain = session.toolchain()?;
     let invocations = session.invocations(&toolchain).without_run();
 
+    let root = &toolchain.project.root;
+    let digests = |package: PackageId| session.digests(package);
     let mut evidence = Evidence::default();
+    // Held-out mutants measure what mutants alone achieve.
+    let mut history = History::default();
     if request.keeps_results() {
         let build_of = |package: &str| describe_build(&toolchain, &invocations.of(package));
-        evidence = evidence::read(&toolchain.project.root, suite, Builds::Only(&build_of))?;
+        evidence = evidence::read(root, suite, Builds::Only(&build_of), &digests)?;
+        history = History::of(root);
     }
-    let mut search = Search::new(suite, goal, request, evidence);
-    if !search.is_done() {
+    let graph = Graph::of(&toolchain, &invocations)?;
+    let bugs = OpenBugs::find(&history, &graph, suite, root, &mut evidence);
+    let mut search = Search::new(suite, goal, request, evidence, &digests);
+    if !search.is_done() || !bugs.all.is_empty() {
         let packages = suite
             .coverage
             .packages
@@ -84,26 +109,11 @@ fn find(
         if let Some(notice) = invocations.notice(packages) {
             observer.notice(&notice);
         }
-        let context = Context {
-            toolchain: &toolchain,
-            invocations: &invocations,
-            suite,
-            memory_bytes: request.memory_bytes,
-            slack: slack()?,
-            observer,
-            scratch: scratch_folder()?,
-        };
-        search.run(&context, &files)?;
+        let mut context = Context::new(&toolchain, &invocations, suite, observer)?;
+        context.memory_bytes = request.memory_bytes;
+        search.run(&context, &graph, &files, &bugs)?;
     }
-    Ok(Findings::of(search))
-}
-
-fn slack() -> Result<Duration> {
-    match std::env::var(SLACK_VARIABLE) {
-        Ok(given) if !given.is_empty() => humantime::parse_duration(&given)
-            .map_err(|_| anyhow!("{SLACK_VARIABLE} is {given}; set it to a time, such as 5s")),
-        _ => Ok(USUAL_SLACK),
-    }
+    Ok(Findings::of(search, &history))
 }
 
 /// The files on disk that tests run and people wrote. It fails if one is not as it was recorded.

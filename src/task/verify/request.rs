@@ -1,5 +1,6 @@
 //! What to verify, and how.
 
+use crate::mutation::USUAL_MEMORY_BYTES;
 use crate::query::advice::PlanRequest;
 
 #[derive(Clone, Debug)]
@@ -26,7 +27,7 @@ impl Default for VerifyRequest {
             plan: PlanRequest::default(),
             seed: 1,
             hold_out: 0,
-            memory_bytes: 2 << 30,
+            memory_bytes: USUAL_MEMORY_BYTES,
         }
     }
 }

@@ -8,20 +8,24 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::{Result, ensure};
 
 use super::confirm::confirm;
+use super::past_bugs::OpenBugs;
 use super::{HeldOut, VerifyRequest};
 use crate::analysis::{Evidence, Goal, Mutation, Plan, SetAside, Standing, Trial, Trust};
 use crate::base::hash::sha256;
+use crate::gotool::graph::Graph;
 use crate::model::{FileId, PackageId, Suite, TestId};
 use crate::mutation::{Context, Mutant, MutantRunner};
-use crate::store;
+use crate::store::evidence::{self, Digests};
 
 /// Results are stored after this many mutants, in case noren is killed outright.
 const BETWEEN_SAVES: usize = 256;
+const BUGS_BETWEEN_SAVES: usize = 16;
 
 pub(super) struct Search<'a> {
     pub suite: &'a Arc<Suite>,
     goal: &'a Goal,
     request: &'a VerifyRequest,
+    digests: Digests<'a>,
     pub evidence: Evidence,
     /// By coverage alone.
     pub before: Plan,
@@ -42,11 +46,13 @@ impl<'a> Search<'a> {
         goal: &'a Goal,
         request: &'a VerifyRequest,
         evidence: Evidence,
+        digests: Digests<'a>,
     ) -> Self {
         Self {
             suite,
             goal,
             request,
+            digests,
             before: evidence.plan_before(suite, goal),
             after: evidence.plan(suite, goal, Trust::Seen),
             evidence,
@@ -78,8 +84,14 @@ impl<'a> Search<'a> {
     }
 
     /// Being stopped is no error: what was learnt until then stands.
-    pub fn run(&mut self, context: &Context<'_>, files: &BTreeMap<PathBuf, FileId>) -> Result<()> {
-        let outcome = self.run_to_the_end(context, files);
+    pub fn run(
+        &mut self,
+        context: &Context<'_>,
+        graph: &Graph,
+        files: &BTreeMap<PathBuf, FileId>,
+        bugs: &OpenBugs<'_>,
+    ) -> Result<()> {
+        let outcome = self.run_to_the_end(context, graph, files, bugs);
         if outcome.is_err() && context.observer.is_cancelled() {
             self.stopped = true;
             self.after = self.plan(Trust::Seen);
@@ -91,14 +103,18 @@ impl<'a> Search<'a> {
     fn run_to_the_end(
         &mut self,
         context: &Context<'_>,
+        graph: &Graph,
         files: &BTreeMap<PathBuf, FileId>,
+        bugs: &OpenBugs<'_>,
     ) -> Result<()> {
-        let runner = MutantRunner::build(context, files)?;
+        let runner = MutantRunner::build(context, graph, files)?;
         let hidden = self.take_up_mutants(&runner);
         self.take_up_baseline(&runner)?;
         self.before = self.evidence.plan_before(self.suite, self.goal);
 
-        let outcome = self.converge(&runner);
+        let outcome = self
+            .replay(&runner, bugs)
+            .and_then(|()| self.converge(&runner));
         self.save(&runner)?;
         outcome?;
         if !self.request.keeps_results() {
@@ -163,6 +179,17 @@ impl<'a> Search<'a> {
                 .any(|test| evidence.trusts(self.suite, test)),
             "no recorded test passes here; record again with `noren run`"
         );
+        Ok(())
+    }
+
+    /// Real bugs come first, as they say more than mutants.
+    fn replay(&mut self, runner: &MutantRunner<'_>, bugs: &OpenBugs<'_>) -> Result<()> {
+        let done = AtomicUsize::new(0);
+        for share in bugs.all.chunks(BUGS_BETWEEN_SAVES) {
+            bugs.replay(share, runner, &mut self.evidence, &done)?;
+            ensure!(!runner.context.observer.is_cancelled(), "stopped");
+            self.save(runner)?;
+        }
         Ok(())
     }
 
@@ -280,7 +307,13 @@ impl<'a> Search<'a> {
             return Ok(());
         }
         let root = &runner.context.toolchain.project.root;
-        store::evidence::write(root, self.suite, &self.evidence, &runner.footprints)
+        evidence::write(
+            root,
+            self.suite,
+            &self.evidence,
+            &runner.footprints,
+            self.digests,
+        )
     }
 }
 

@@ -1,0 +1,170 @@
+//! Every test's facts under one numbering, and the conditions that only ever came out one way.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::model::{
+    BitMask, BlockSet, Fact, FactId, FactNumbering, FactSet, Facts, FileId, IdVec, NodeId,
+    Occurrences, Role, Seen, Site, Suite, TestId,
+};
+
+#[derive(Debug, Default)]
+pub struct FactMatrix {
+    /// Sorted by file and place.
+    pub list: Arc<IdVec<FactId, Fact>>,
+    /// `None` for a test that was recorded without facts.
+    pub tests: IdVec<TestId, Option<FactSet>>,
+    /// The file of each fact, unless no report has its blocks.
+    files: IdVec<FactId, Option<FileId>>,
+    /// Among the sound tests.
+    occurrences: Occurrences<FactId>,
+    /// Every sound test has its facts.
+    is_whole: bool,
+    half_tried: BTreeMap<(FileId, u32), Vec<HalfTried>>,
+}
+
+/// A condition that tests reach, and that none makes true, or none false.
+#[derive(Clone, Debug)]
+pub struct HalfTried {
+    pub site: Arc<Site>,
+    /// [`Seen::True`] or [`Seen::False`].
+    pub never: Seen,
+}
+
+/// What has become of the file that a site names.
+pub enum Whereabouts {
+    Recorded(FileId),
+    Unknown,
+    /// Its facts do not count.
+    Excluded,
+}
+
+impl FactMatrix {
+    /// `gathered` stands in for what the recording has of those entries.
+    pub fn new(
+        suite: &Suite,
+        gathered: &BTreeMap<NodeId, Facts>,
+        find_file: impl Fn(&str) -> Whereabouts,
+    ) -> Self {
+        let coverage = &suite.coverage;
+        let facts_of = |node: NodeId| {
+            gathered
+                .get(&node)
+                .or(coverage.nodes[node].entry.facts.as_ref())
+        };
+        let numbering = FactNumbering::of(coverage.nodes.indices().filter_map(facts_of));
+        let mut files = IdVec::new();
+        let mut excluded = Vec::new();
+        for of_file in numbering
+            .list
+            .raw
+            .chunk_by(|a, b| a.site.file == b.site.file)
+        {
+            let whereabouts = find_file(&of_file[0].site.file);
+            for _ in of_file {
+                match whereabouts {
+                    Whereabouts::Recorded(file) => _ = files.push(Some(file)),
+                    Whereabouts::Unknown => _ = files.push(None),
+                    Whereabouts::Excluded => excluded.push(files.push(None)),
+                }
+            }
+        }
+        let excluded = FactSet::from_iter(excluded);
+
+        let renumbered = |node: NodeId| Some(numbering.ids_of(facts_of(node)?).minus(&excluded));
+        let nodes: IdVec<NodeId, Option<FactSet>> =
+            coverage.nodes.indices().map(renumbered).collect();
+        let mut tests = IdVec::with_capacity(suite.tests.len());
+        for test in &suite.tests {
+            let mut parts = coverage
+                .lineage(test.node)
+                .chain(coverage.descendants(test.node));
+            let add = |all: FactSet, node: NodeId| Some(all.union(nodes[node].as_ref()?));
+            tests.push(parts.try_fold(FactSet::default(), add));
+        }
+
+        let sound = || suite.ids().iter().filter(|&test| suite.tests[test].sound);
+        let sets = sound().filter_map(|test| tests[test].as_ref());
+        let mut matrix = Self {
+            occurrences: Occurrences::among(numbering.list.len(), sets),
+            is_whole: sound().all(|test| tests[test].is_some()),
+            list: numbering.list,
+            tests,
+            files,
+            half_tried: BTreeMap::new(),
+        };
+        matrix.find_half_tried(suite);
+        matrix
+    }
+
+    /// The most telling of a sound test's facts that no other has, if that can be known.
+    pub fn only_of(&self, test: TestId) -> Option<&Fact> {
+        if !self.is_whole {
+            return None;
+        }
+        self.most_telling(&self.tests[test].as_ref()?.outside(&self.occurrences.twice))
+    }
+
+    /// A boundary tells most, and then a condition or a case.
+    pub fn most_telling(&self, facts: &FactSet) -> Option<&Fact> {
+        let all = facts.iter().map(|id| &self.list[id]);
+        all.min_by_key(|fact| {
+            (
+                fact.seen != Seen::Equal,
+                fact.site.role,
+                fact.site.code.len(),
+            )
+        })
+    }
+
+    /// `None` if one of them was recorded without facts.
+    pub fn union(&self, tests: &[TestId]) -> Option<FactSet> {
+        let mut all = BitMask::new(self.list.len());
+        for &test in tests {
+            all.add(self.tests[test].as_ref()?);
+        }
+        Some(all.to_set())
+    }
+
+    /// The file and line of a fact.
+    pub fn line_of(&self, fact: FactId) -> Option<(FileId, u32)> {
+        Some((self.files[fact]?, self.list[fact].site.start.line))
+    }
+
+    pub fn half_tried(&self, file: FileId, line: u32) -> &[HalfTried] {
+        self.half_tried
+            .get(&(file, line))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    fn find_half_tried(&mut self, suite: &Suite) {
+        let lacking = suite
+            .ids()
+            .iter()
+            .filter(|&test| self.tests[test].is_none());
+        let unknown = suite.union(lacking);
+        let tried = BitMask::union_of(self.list.len(), self.tests.iter().flatten());
+        let ids: Vec<FactId> = tried.to_set().iter().collect();
+        for of_site in ids.chunk_by(|&a, &b| self.list[a].site == self.list[b].site) {
+            let site = &self.list[of_site[0]].site;
+            let has = |seen: &Seen| of_site.iter().any(|&id| self.list[id].seen == *seen);
+            if site.role == Role::Condition
+                && let Some(never) = [Seen::True, Seen::False]
+                    .into_iter()
+                    .find(|seen| !has(seen))
+                && let Some((file, line)) = self.line_of(of_site[0])
+                && blocks_around(suite, file, line).count_inside(&unknown) == 0
+            {
+                let site = site.clone();
+                let on_line = self.half_tried.entry((file, line)).or_default();
+                on_line.push(HalfTried { site, never });
+            }
+        }
+    }
+}
+
+/// A `case` is in no block, and is evaluated after one that starts above it. So all those count.
+fn blocks_around(suite: &Suite, file: FileId, line: u32) -> BlockSet {
+    let blocks = suite.coverage.blocks_within(file, &(0..=line));
+    blocks.iter().collect()
+}

@@ -1,0 +1,78 @@
+//! What undoing an earlier fix has shown.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::model::{PackageId, TestId};
+
+const SHORT_HASH: usize = 7;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Commit {
+    pub hash: String,
+    pub subject: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct PastBug {
+    pub commit: Commit,
+    /// For the packages whose tests link the code that it changed, as far as they were tried.
+    pub replays: BTreeMap<PackageId, Replay>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Replay {
+    /// Each failed with the bug twice.
+    pub caught_by: BTreeSet<TestId>,
+    /// Why the other tests are not known to miss it.
+    pub trouble: Option<String>,
+    /// Some tests have not met it yet.
+    pub is_open: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Catch {
+    Caught,
+    NotCaught,
+    CouldNotTell,
+}
+
+impl Commit {
+    pub fn short(&self) -> &str {
+        self.hash.get(..SHORT_HASH).unwrap_or(&self.hash)
+    }
+}
+
+impl Replay {
+    pub fn in_trouble(trouble: impl Into<String>) -> Self {
+        Self {
+            trouble: Some(trouble.into()),
+            ..Self::default()
+        }
+    }
+}
+
+impl PastBug {
+    /// Ascending.
+    pub fn caught_by(&self) -> impl Iterator<Item = TestId> + '_ {
+        let replays = self.replays.values();
+        replays.flat_map(|replay| replay.caught_by.iter().copied())
+    }
+
+    pub fn trouble(&self) -> Option<&str> {
+        self.replays.values().find_map(|replay| {
+            let untried = replay.is_open.then_some("some tests have not met it yet");
+            replay.trouble.as_deref().or(untried)
+        })
+    }
+
+    pub fn catch(&self) -> Catch {
+        if self.caught_by().next().is_some() {
+            Catch::Caught
+        } else if self.trouble().is_some() {
+            Catch::CouldNotTell
+        } else {
+            Catch::NotCaught
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! `noren prune`.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use regex::Regex;
+use serde::Serialize;
+
+use crate::base::observer::{Observer, Progress};
+use crate::base::text::{self, count};
+use crate::cli::evidence_args::{MutantArguments, RunningArguments};
+use crate::cli::inputs::{self, Inputs};
+use crate::cli::json::{self, PlacedTest};
+use crate::cli::output::{Output, row, write_clean, write_left_out, write_lines, write_table};
+use crate::cli::plan_args::warn_of_idle_patterns;
+use crate::cli::progress::StatusLine;
+use crate::cli::status::Status;
+use crate::query::advice::PlanRequest;
+use crate::query::prune::{Grade, Offer, Spared};
+use crate::query::scope::Scope;
+use crate::session::Session;
+use crate::task::prune::{PruneRequest, Pruned, prune};
+
+/// Most tests of a real project are spared, and the candidates must stay in sight.
+const SPARED_IN_TEXT: usize = 10;
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+#[command(
+    after_help = "An INPUT that is a Go file or a package's folder names the code to look at."
+)]
+pub struct Arguments {
+    /// First try mutants and past bugs on the candidates. Altered code really runs
+    #[arg(long, conflicts_with = "no_run")]
+    verify: bool,
+    #[command(flatten)]
+    mutants: MutantArguments,
+    /// List every spared test, and not only the first few
+    #[arg(long)]
+    spared: bool,
+    /// Keep the tests whose NAME or PACKAGE.NAME fits, with their subtests
+    #[arg(long, value_name = "REGEX")]
+    keep: Vec<Regex>,
+    #[command(flatten)]
+    running: RunningArguments,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    candidates: Vec<CandidateRow<'a>>,
+    spared: Vec<SparedRow<'a>>,
+    tests: usize,
+    left_out: usize,
+    notes: Vec<String>,
+    undecided: Vec<String>,
+    warnings: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct CandidateRow<'a> {
+    #[serde(flatten)]
+    test: PlacedTest<'a>,
+    grade: Grade,
+    stand_in: PlacedTest<'a>,
+    lines: Option<usize>,
+    seconds: Option<f64>,
+    /// `facts`, or `blocks` for the weaker rule.
+    by: &'static str,
+    checked: bool,
+}
+
+#[derive(Serialize)]
+struct SparedRow<'a> {
+    #[serde(flatten)]
+    test: PlacedTest<'a>,
+    kind: &'static str,
+    reason: String,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let mut options = arguments.inputs.options()?;
+    let scope = Scope::take_from(&mut options.inputs);
+    let options = arguments
+        .inputs
+        .reading
+        .options_in(options.folder, &options.inputs)?;
+    let go_flags = arguments.running.go_flags.as_deref();
+    let session = inputs::open(options, arguments.inputs.reading.settings(None, go_flags)?)?;
+    warn_of_idle_patterns(&arguments.keep, &session);
+    let request = PruneRequest {
+        scope,
+        keep: arguments.keep.clone(),
+        running: arguments.running.running(),
+        verify: arguments
+            .verify
+            .then(|| arguments.mutants.request(PlanRequest::default())),
+    };
+    let pruned = follow(&session, &request, arguments)?;
+
+    let output = arguments.output;
+    let mut answer = Answer::of(&session, &pruned);
+    if output.json {
+        answer.left_out = output.cut(&mut answer.candidates) + output.cut(&mut answer.spared);
+    }
+    output.print(&answer, |out| describe(&answer, arguments, out))?;
+    Ok(match Status::of_inputs(&session) {
+        Status::Fine => Status::from(&pruned.conclusion),
+        other => other,
+    })
+}
+
+fn follow(session: &Session, request: &PruneRequest, arguments: &Arguments) -> Result<Pruned> {
+    let cancel = arguments.mutants.cancel_on_signal_or_budget()?;
+    let status_line = StatusLine::default();
+    let tell = |progress: Progress<'_>| status_line.follow(&progress);
+    let observer = Observer {
+        cancel: &cancel,
+        tell: &tell,
+    };
+    prune(session, request, observer)
+}
+
+impl<'a> Answer<'a> {
+    fn of(session: &'a Session, pruned: &Pruned) -> Self {
+        let candidate = |offer: &Offer| CandidateRow {
+            test: PlacedTest::of(session, offer.test),
+            grade: offer.grade,
+            stand_in: PlacedTest::of(session, offer.stand_in),
+            lines: offer.lines,
+            seconds: offer.seconds,
+            by: if offer.by_facts { "facts" } else { "blocks" },
+            checked: pruned.checked.contains(&offer.test),
+        };
+        let spared = |spared: &Spared| SparedRow {
+            test: PlacedTest::of(session, spared.test),
+            kind: spared.reason.kind(),
+            reason: spared.reason.to_string(),
+        };
+        let doubts = pruned.conclusion.doubts().iter();
+        Self {
+            candidates: pruned.pruning.candidates.iter().map(candidate).collect(),
+            spared: pruned.pruning.spared.iter().map(spared).collect(),
+            tests: pruned.tests,
+            left_out: 0,
+            notes: pruned.notes.iter().map(ToString::to_string).collect(),
+            undecided: doubts.map(ToString::to_string).collect(),
+            warnings: json::warnings(session),
+        }
+    }
+}
+
+fn describe(answer: &Answer<'_>, arguments: &Arguments, out: &mut dyn Write) -> io::Result<()> {
+    write_candidates(answer, Grade::Copy, arguments.output, out)?;
+    write_candidates(answer, Grade::Contained, arguments.output, out)?;
+    write_spared(&answer.spared, arguments, out)?;
+    if answer.tests > 0 {
+        writeln!(out, "{}", totals(answer))?;
+        write_lines(out, &answer.notes)?;
+    }
+    for doubt in &answer.undecided {
+        write_clean(out, &format!("could not tell: {doubt}"))?;
+    }
+    Ok(())
+}
+
+fn write_candidates(
+    answer: &Answer<'_>,
+    grade: Grade,
+    output: Output,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let candidates = answer.candidates.iter();
+    let mut candidates: Vec<&CandidateRow<'_>> =
+        candidates.filter(|row| row.grade == grade).collect();
+    if candidates.is_empty() {
+        return Ok(());
+    }
+    let number = candidates.len();
+    match grade {
+        Grade::Copy => writeln!(
+            out,
+            "Copies ({number}): the same code and the same recording"
+        )?,
+        Grade::Contained => writeln!(
+            out,
+            "Contained ({number}): one other test does all that each does"
+        )?,
+    }
+    let left_out = output.cut(&mut candidates);
+    let cells = |candidate: &&CandidateRow<'_>| {
+        let relation = if grade == Grade::Copy {
+            "copy of"
+        } else {
+            "inside"
+        };
+        let check = if candidate.checked {
+            ", ✓ checked"
+        } else {
+            ""
+        };
+        row![
+            format!("  {}", candidate.test.label()),
+            candidate.test.place(),
+            candidate
+                .lines
+                .map(|lines| count(lines, "line"))
+                .unwrap_or_default(),
+            format!("{relation} {}{check}", candidate.stand_in.label())
+        ]
+    };
+    write_table(out, "<<><", candidates.iter().map(cells))?;
+    write_left_out(out, left_out)?;
+    writeln!(out)
+}
+
+fn write_spared(
+    spared: &[SparedRow<'_>],
+    arguments: &Arguments,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if spared.is_empty() {
+        return Ok(());
+    }
+    writeln!(
+        out,
+        "Spared ({}): redundant by coverage, and worth keeping",
+        spared.len()
+    )?;
+    let mut output = arguments.output;
+    if !arguments.spared {
+        output = output.or_text_limit(SPARED_IN_TEXT);
+    }
+    let mut shown: Vec<&SparedRow<'_>> = spared.iter().collect();
+    let left_out = output.cut(&mut shown);
+    let cells = |spared: &&SparedRow<'_>| {
+        row![
+            format!("  {}", spared.test.label()),
+            spared.test.place(),
+            spared.reason
+        ]
+    };
+    write_table(out, "<<<", shown.iter().map(cells))?;
+    if arguments.output.limit.is_some() {
+        write_left_out(out, left_out)?;
+    } else if left_out > 0 {
+        writeln!(out, "… and {left_out} more; --spared lists them all")?;
+    }
+    writeln!(out)
+}
+
+fn totals(answer: &Answer<'_>) -> String {
+    let tests = count(answer.tests, "test");
+    let candidates = &answer.candidates;
+    if candidates.is_empty() {
+        return format!("Nothing to delete among {tests}.");
+    }
+    let mut savings = Vec::new();
+    let lines: Option<usize> = candidates.iter().map(|row| row.lines).sum();
+    savings.extend(lines.map(|lines| count(lines, "line")));
+    let seconds: Option<f64> = candidates.iter().map(|row| row.seconds).sum();
+    savings.extend(seconds.map(text::seconds));
+    let mut totals = format!("{} of {tests} can go", candidates.len());
+    if !savings.is_empty() {
+        totals += &format!(", which saves {}", savings.join(" and "));
+    }
+    totals + "."
+}

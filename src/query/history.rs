@@ -1,0 +1,163 @@
+//! The project's past fixes: which commits they are, and which tests came with them.
+
+use std::fmt::{self, Display};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Commit;
+use crate::git::{Git, Logged};
+use crate::source::{is_passed_over, is_test_file};
+
+/// git looks for these, and [`SPEAKS_OF_A_FIX`] then looks closer.
+const WORDS: &str =
+    "fix|bug|regress|issue|panic|crash|broke|correct|wrong|close|resolve|revert|#[0-9]";
+const MOST_COMMITS: usize = 2000;
+/// A larger change is seldom one fix, and can seldom be undone.
+const MOST_CODE_LINES: usize = 200;
+
+static SPEAKS_OF_A_FIX: LazyLock<Regex> = LazyLock::new(|| {
+    let words = r"(?:bug|hot)?fix(?:e[sd]|ing)?|bugs?|regress\w*|panics?|crash\w*|broken?|(?:in)?correct\w*|wrong\w*|revert";
+    let naming_an_issue = r"(?:issues?|close[sd]?|resolve[sd]?)\W{0,3}\d+";
+    Regex::new(&format!(r"(?i)\b(?:{words}|{naming_an_issue})\b")).expect("a valid pattern")
+});
+
+#[derive(Default)]
+pub struct History {
+    /// `None` outside a repository.
+    pub git: Option<Git>,
+    /// Newest first.
+    pub fixes: Vec<Fix>,
+    pub gap: Option<Gap>,
+}
+
+/// A small change to the code, which speaks of a fix or came with a test and a number.
+pub struct Fix {
+    pub commit: Commit,
+    logged: Logged,
+    is_said_to_be: bool,
+}
+
+/// Why there is less history than there might be.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Gap {
+    NoGit,
+    Shallow,
+    Unreadable(String),
+}
+
+/// The lines of tests that plainly came with a fix.
+#[derive(Default)]
+pub struct LinesOfFixes {
+    /// Without their white space.
+    commits: FxHashMap<String, Commit>,
+}
+
+impl History {
+    pub fn of(root: &Path) -> Self {
+        let mut history = Self {
+            git: Git::open(root).ok(),
+            fixes: Vec::new(),
+            gap: Some(Gap::NoGit),
+        };
+        let Some(git) = &history.git else {
+            return history;
+        };
+        match git.log(WORDS, MOST_COMMITS) {
+            Ok(commits) => {
+                history.fixes = commits.into_iter().filter_map(Fix::of).collect();
+                history.gap = git.is_shallow().then_some(Gap::Shallow);
+            }
+            Err(error) => history.gap = Some(Gap::Unreadable(format!("{error:#}"))),
+        }
+        history
+    }
+
+    pub fn lines_of_fixes(&self) -> Result<LinesOfFixes> {
+        let mut lines = LinesOfFixes::default();
+        let Some(git) = &self.git else {
+            return Ok(lines);
+        };
+        let is_plain = |fix: &&Fix| {
+            fix.is_said_to_be && fix.logged.files.keys().any(|name| is_test_file(name))
+        };
+        let plain: Vec<&Fix> = self.fixes.iter().filter(is_plain).collect();
+        let logged: Vec<&Logged> = plain.iter().map(|fix| &fix.logged).collect();
+        let by_hash: FxHashMap<&str, &Commit> = plain
+            .iter()
+            .map(|fix| (fix.commit.hash.as_str(), &fix.commit))
+            .collect();
+        // The oldest commit that added a line comes last, and stands.
+        for added in git.added_lines(&logged, is_test_file)? {
+            if let Some(&commit) = by_hash.get(added.commit.as_str()) {
+                lines.commits.insert(bare(&added.text), commit.clone());
+            }
+        }
+        Ok(lines)
+    }
+}
+
+impl Fix {
+    fn of(logged: Logged) -> Option<Self> {
+        let code = logged.files.iter().filter(|(name, _)| is_code(name));
+        let lines: usize = code.map(|(_, lines)| lines).sum();
+        let has_test = logged
+            .files
+            .keys()
+            .any(|name| is_test_file(name) || name.contains("testdata/"));
+        let is_said_to_be = SPEAKS_OF_A_FIX.is_match(&logged.message);
+        if !(1..=MOST_CODE_LINES).contains(&lines) || !(is_said_to_be || has_test) {
+            return None;
+        }
+        Some(Self {
+            commit: Commit {
+                hash: logged.hash.clone(),
+                subject: logged.message.lines().next()?.to_owned(),
+            },
+            logged,
+            is_said_to_be,
+        })
+    }
+
+    /// The Go files that it changed, other than tests, by their names then.
+    pub fn code_files(&self) -> impl Iterator<Item = &String> {
+        self.logged.files.keys().filter(|name| is_code(name))
+    }
+}
+
+impl LinesOfFixes {
+    pub fn is_empty(&self) -> bool {
+        self.commits.is_empty()
+    }
+
+    /// `line` is [`bare`].
+    pub fn commit_of(&self, line: &str) -> Option<&Commit> {
+        self.commits.get(line)
+    }
+}
+
+/// A line without its white space, which gofmt may have changed since.
+pub fn bare(line: &str) -> String {
+    line.split_whitespace().collect()
+}
+
+fn is_code(name: &str) -> bool {
+    name.ends_with(".go") && !is_test_file(name) && !is_passed_over(name)
+}
+
+impl Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoGit => f.write_str("There is no git history here, so past bugs are not known."),
+            Self::Shallow => f.write_str(
+                "This clone is shallow, so older bugs are not known; `git fetch --unshallow` brings them.",
+            ),
+            Self::Unreadable(cause) => {
+                write!(f, "git gave no history, so past bugs are not known: {cause}")
+            }
+        }
+    }
+}

@@ -1,0 +1,220 @@
+//! Which of a change's new tests the gate refuses, and why it accepts the others.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+
+use anyhow::Result;
+
+use super::advice::{Pins, PlanRequest, Planner};
+use super::prune::{Grade, Offer, Reason, Terms, prune};
+use crate::analysis::Verdict;
+use crate::model::{NodeId, PackageId, TestId};
+use crate::session::Session;
+
+#[derive(Default)]
+pub struct Ruling {
+    /// Each with what is wrong, which reads on from its name.
+    pub refused: BTreeMap<TestId, String>,
+    pub accepted: BTreeMap<TestId, Merit>,
+    /// What could not be gathered.
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Merit {
+    OwnCode,
+    FailsBefore,
+    Spared(Reason),
+    /// Another case of its new table adds something.
+    InTable {
+        other: String,
+    },
+    /// It is contained, and nobody saw it pass on the base's code.
+    Untried {
+        stand_in: String,
+    },
+    Unmeasured,
+}
+
+/// How a contained test does on the code before the change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnBase {
+    Fails,
+    /// Not building there is no failure either.
+    DoesNotFail,
+    Unknown,
+}
+
+/// What can be said of the new tests before any meets the base's code.
+pub struct Hearing<'a> {
+    session: &'a Session,
+    new_tests: Vec<TestId>,
+    offers: Vec<Offer>,
+    reasons: BTreeMap<TestId, Reason>,
+    not_passing: BTreeSet<TestId>,
+}
+
+impl Ruling {
+    /// The first release's rule: refuses what a smallest suite does without.
+    pub fn by_blocks(session: &Session, old_tests: &[TestId]) -> Result<Self> {
+        let planner = Planner::with_pins(session, &PlanRequest::default(), Pins::Given(old_tests))?;
+        let mut ruling = Self::default();
+        for candidate in planner.plan().candidates() {
+            let reason = candidate.reason(session.analysis());
+            let fault = format!("adds no coverage: {reason}");
+            ruling.refused.insert(candidate.test, fault);
+        }
+        Ok(ruling)
+    }
+}
+
+/// The packages with a new test that facts could refuse or save. `old_tests` are ascending.
+pub fn packages_at_stake(session: &Session, old_tests: &[TestId]) -> Result<BTreeSet<PackageId>> {
+    let terms = Terms::for_gate(session, old_tests)?;
+    super::prune::packages_that_facts_decide(session, &terms)
+}
+
+impl<'a> Hearing<'a> {
+    pub fn new(
+        session: &'a Session,
+        old_tests: &[TestId],
+        not_passing: &BTreeSet<TestId>,
+    ) -> Result<Self> {
+        let mut terms = Terms::for_gate(session, old_tests)?;
+        terms.not_passing.clone_from(not_passing);
+        let pruning = prune(session, &terms)?;
+        let spared = pruning.spared.into_iter();
+        Ok(Self {
+            session,
+            new_tests: terms.tests,
+            offers: pruning.candidates,
+            reasons: spared.map(|spared| (spared.test, spared.reason)).collect(),
+            not_passing: terms.not_passing,
+        })
+    }
+
+    /// Those that would be refused unless they fail on the base's code, ascending.
+    pub fn suspects(&self) -> Vec<TestId> {
+        let refused = self.rule(&|_| OnBase::DoesNotFail).refused;
+        let contained = self
+            .offers
+            .iter()
+            .filter(|offer| offer.grade == Grade::Contained);
+        let mut tests: Vec<TestId> = contained.map(|offer| offer.test).collect();
+        tests.retain(|test| refused.contains_key(test) && !self.not_passing.contains(test));
+        tests.sort_unstable();
+        tests
+    }
+
+    pub fn rule(&self, on_base: &dyn Fn(TestId) -> OnBase) -> Ruling {
+        let suite = self.session.suite();
+        let mut ruling = Ruling::default();
+        for offer in &self.offers {
+            if offer.grade == Grade::Contained && on_base(offer.test) == OnBase::Fails {
+                ruling.accepted.insert(offer.test, Merit::FailsBefore);
+            }
+        }
+        let offered: BTreeSet<TestId> = self.offers.iter().map(|offer| offer.test).collect();
+        for &test in self.new_tests.iter().filter(|test| !offered.contains(test)) {
+            ruling.accepted.insert(test, self.merit_of(test));
+        }
+
+        let mut adding: BTreeMap<NodeId, TestId> = BTreeMap::new();
+        for (&test, merit) in &ruling.accepted {
+            if let Some(table) = self.new_table_of(test)
+                && !matches!(merit, Merit::Unmeasured)
+            {
+                adding.entry(table).or_insert(test);
+            }
+        }
+        for offer in &self.offers {
+            let test = offer.test;
+            let stand_in = suite.label(offer.stand_in).to_owned();
+            let sibling = self.new_table_of(test).and_then(|table| adding.get(&table));
+            let has_same_blocks = suite.tests[test].blocks == suite.tests[offer.stand_in].blocks;
+            let result = on_base(test);
+            if offer.grade == Grade::Copy {
+                ruling
+                    .refused
+                    .insert(test, format!("is a copy of {stand_in}"));
+            } else if result == OnBase::Fails {
+                continue;
+            } else if let Some(&sibling) = sibling {
+                let other = suite.label(sibling).to_owned();
+                ruling.accepted.insert(test, Merit::InTable { other });
+            } else if result == OnBase::DoesNotFail && offer.by_facts {
+                let fault = format!(
+                    "adds nothing: {stand_in} has all its blocks and facts, \
+                     and it does not fail before this change"
+                );
+                ruling.refused.insert(test, fault);
+            } else if has_same_blocks {
+                let fault = format!("adds no coverage: same blocks as {stand_in}");
+                ruling.refused.insert(test, fault);
+            } else {
+                ruling.accepted.insert(test, Merit::Untried { stand_in });
+            }
+        }
+        ruling
+    }
+
+    fn merit_of(&self, test: TestId) -> Merit {
+        match self.reasons.get(&test) {
+            Some(reason) => Merit::Spared(reason.clone()),
+            None if self.session.analysis().tests[test].verdict == Verdict::Essential => {
+                Merit::OwnCode
+            }
+            None => Merit::Unmeasured,
+        }
+    }
+
+    /// The outermost of a case's parents under which every test is new.
+    fn new_table_of(&self, test: TestId) -> Option<NodeId> {
+        let suite = self.session.suite();
+        let is_new = |parent: &NodeId| {
+            let under = suite.under(*parent);
+            let start = self.new_tests.partition_point(|&new| new < under.start);
+            let end = self.new_tests.partition_point(|&new| new < under.end);
+            end - start == under.len()
+        };
+        let parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
+        parents.take_while(is_new).last()
+    }
+}
+
+impl Merit {
+    /// Scripts go by these.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::OwnCode => "coverage",
+            Self::FailsBefore => "fails_before",
+            Self::Spared(reason) => reason.kind(),
+            Self::InTable { .. } => "table",
+            Self::Untried { .. } => "untried",
+            Self::Unmeasured => "unmeasured",
+        }
+    }
+}
+
+impl Display for Merit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::OwnCode => f.write_str("runs code that no other test runs"),
+            Self::FailsBefore => f.write_str("fails before this change"),
+            Self::Spared(reason) => reason.fmt(f),
+            Self::InTable { other } => {
+                write!(
+                    f,
+                    "a plain case of a new table, in which {other} adds something"
+                )
+            }
+            Self::Untried { stand_in } => write!(
+                f,
+                "{stand_in} runs all its blocks, but it was not tried on the code before this change"
+            ),
+            Self::Unmeasured => {
+                f.write_str("it was skipped, or ran nothing that could be measured")
+            }
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! Which tests of one package go, each for one that stays, and why the others are spared.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::court::Court;
+use super::{Grade, Offer, Pruning, Purpose, Reason, Spared};
+use crate::model::{BitSet, TestId};
+
+/// Each comparison reads both tests' code, and a far test seldom passes where the near ones fail.
+const MOST_COMPARED: usize = 200;
+
+struct Choice<'a> {
+    court: &'a Court<'a>,
+    kept: BTreeSet<TestId>,
+    offers: BTreeMap<TestId, Offer>,
+    stand_ins: BTreeSet<TestId>,
+    /// What protects a test whatever the others do.
+    reasons: BTreeMap<TestId, Reason>,
+}
+
+pub(super) fn choose(court: &Court<'_>) -> Pruning {
+    let mut choice = Choice {
+        court,
+        kept: court.tests.iter().collect(),
+        offers: BTreeMap::new(),
+        stand_ins: BTreeSet::new(),
+        reasons: BTreeMap::new(),
+    };
+    let redundant: Vec<TestId> = court
+        .tests
+        .iter()
+        .filter(|&test| court.is_redundant(test))
+        .collect();
+    for &test in &redundant {
+        if let Some(reason) = court.immunity(test) {
+            choice.reasons.insert(test, reason);
+        }
+    }
+    choice.offer_copies(&redundant);
+    choice.offer_contained(&redundant);
+    choice.keep_killers();
+
+    let mut spared = Vec::new();
+    for test in redundant {
+        if choice.kept.contains(&test)
+            && court.terms.explains(test)
+            && let Some(reason) = choice.reason_for(test)
+        {
+            spared.push(Spared { test, reason });
+        }
+    }
+    Pruning {
+        candidates: choice.offers.into_values().collect(),
+        spared,
+    }
+}
+
+impl Choice<'_> {
+    fn offer_copies(&mut self, redundant: &[TestId]) {
+        let court = self.court;
+        let session = court.session;
+        let mut groups: BTreeMap<_, Vec<TestId>> = BTreeMap::new();
+        for &test in redundant {
+            if let Some(code) = session.code_of(test) {
+                let blocks = &session.suite().tests[test].blocks;
+                groups.entry((&code.digest, blocks)).or_default().push(test);
+            }
+        }
+        for mut group in groups.into_values().filter(|group| group.len() > 1) {
+            group.sort_by_cached_key(|&test| {
+                let is_protected = self.reasons.contains_key(&test) || court.origin(test).is_some();
+                (!is_protected, self.written_at(test))
+            });
+            for (index, &test) in group.iter().enumerate() {
+                let is_original = |&&other: &&TestId| {
+                    self.kept.contains(&other)
+                        && court.may_stand_in(other)
+                        && court.runs_alike(other, test)
+                        && court.difference(test, other).is_none()
+                };
+                if !self.reasons.contains_key(&test)
+                    && let Some(&original) = group[..index].iter().find(is_original)
+                {
+                    self.offer(test, Grade::Copy, original);
+                }
+            }
+        }
+        // The gate refuses both of two new twins that add nothing.
+        if court.terms.purpose == Purpose::Gate {
+            self.stand_ins.clear();
+        }
+    }
+
+    /// The strongest are kept first. One of those may then still give way to a later one.
+    fn offer_contained(&mut self, redundant: &[TestId]) {
+        let mut open: Vec<TestId> = redundant.to_vec();
+        open.retain(|test| {
+            self.kept.contains(test)
+                && !self.reasons.contains_key(test)
+                && !self.stand_ins.contains(test)
+        });
+        open.sort_by_cached_key(|&test| (Reverse(self.strength(test)), self.written_at(test)));
+        for test in &open {
+            self.kept.remove(test);
+        }
+        for &test in &open {
+            self.kept.insert(test);
+            self.offer_if_contained(test);
+        }
+        for &test in open.iter().rev() {
+            if self.kept.contains(&test) && !self.stand_ins.contains(&test) {
+                self.offer_if_contained(test);
+            }
+        }
+    }
+
+    fn offer_if_contained(&mut self, test: TestId) {
+        let court = self.court;
+        let alike = self.kept_supersets(test);
+        let alike = alike.filter(|&other| court.runs_alike(test, other));
+        let mut nearest =
+            alike.k_smallest_by_key(MOST_COMPARED, |&other| self.distance(test, other));
+        let Some(stand_in) = nearest.find(|&other| court.difference(test, other).is_none()) else {
+            return;
+        };
+        match court.origin(test) {
+            Some(reason) => _ = self.reasons.insert(test, reason),
+            None => self.offer(test, Grade::Contained, stand_in),
+        }
+    }
+
+    /// Mutants meet tests only until one kills them, so not being known to kill one says nothing.
+    fn keep_killers(&mut self) {
+        let court = self.court;
+        let coverage = &court.session.suite().coverage;
+        for trial in &court.evidence.trials {
+            let is_kept = |test: &TestId| self.kept.contains(test) && court.may_stand_in(*test);
+            if trial.killers.iter().any(is_kept) {
+                continue;
+            }
+            let is_irreplaceable = |test: &&TestId| {
+                let offer = self.offers.get(test);
+                offer.is_some_and(|offer| trial.spared.contains(&offer.stand_in))
+            };
+            if let Some(&test) = trial.killers.iter().find(is_irreplaceable) {
+                self.offers.remove(&test);
+                self.kept.insert(test);
+                let file = &coverage.files[trial.file].name;
+                let reason = Reason::KillsMutant {
+                    place: format!("{file}:{}", trial.mutation.line),
+                    mutation: trial.mutation.clone(),
+                };
+                self.reasons.insert(test, reason);
+            }
+        }
+    }
+
+    fn offer(&mut self, test: TestId, grade: Grade, stand_in: TestId) {
+        let site = self.court.site(test);
+        let offer = Offer {
+            test,
+            grade,
+            stand_in,
+            lines: site.map(|site| site.text.lines_of(&site.range).count()),
+            seconds: self.court.session.suite().entry(test).seconds,
+            by_facts: self.court.knows_facts(test, stand_in),
+        };
+        self.kept.remove(&test);
+        self.stand_ins.insert(stand_in);
+        self.offers.insert(test, offer);
+    }
+
+    /// `None` for a stand-in that nothing else speaks for.
+    fn reason_for(&self, test: TestId) -> Option<Reason> {
+        let court = self.court;
+        let is_only_catcher = |catchers: &[TestId]| {
+            let mut kept = catchers
+                .iter()
+                .filter(|other| !self.offers.contains_key(other));
+            kept.next() == Some(&test) && kept.next().is_none()
+        };
+        let mut bugs = court.evidence.bugs.iter();
+        if let Some(bug) = bugs.find(|bug| is_only_catcher(&Vec::from_iter(bug.caught_by()))) {
+            return Some(Reason::CatchesBug(bug.commit.clone()));
+        }
+        if let Some(reason) = self.reasons.get(&test) {
+            return Some(reason.clone());
+        }
+        if let Some(fact) = court.session.facts().only_of(test) {
+            return Some(Reason::OnlyFact(fact.clone()));
+        }
+        if self.stand_ins.contains(&test) && court.terms.purpose == Purpose::Advice {
+            return None;
+        }
+        Some(self.nearest_miss(test).unwrap_or(Reason::NoSingleStandIn))
+    }
+
+    fn nearest_miss(&self, test: TestId) -> Option<Reason> {
+        const COMPARED: usize = 4;
+
+        let court = self.court;
+        let facts = &court.session.facts().tests;
+        let missing = |other: TestId| match facts[test].as_ref().zip(facts[other].as_ref()) {
+            Some((own, theirs)) => own.len() - own.count_common(theirs),
+            None => 0,
+        };
+        let others = self.kept_supersets(test);
+        let nearest = others.k_smallest_by_key(COMPARED, |&other| {
+            (missing(other), self.distance(test, other))
+        });
+        let differences = nearest.filter_map(|other| Some((other, court.difference(test, other)?)));
+        let (other, difference) =
+            differences.min_by_key(|(_, difference)| Reverse(difference.nearness()))?;
+        Some(Reason::Unlike {
+            other: court.session.suite().label(other).to_owned(),
+            difference,
+        })
+    }
+
+    fn kept_supersets(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
+        let supersets = self.court.supersets(test);
+        supersets.filter(|other| self.kept.contains(other))
+    }
+
+    /// A case of the same function is the easiest to compare with, and then a test that runs little more.
+    fn distance(&self, test: TestId, other: TestId) -> impl Ord + use<> {
+        let suite = self.court.session.suite();
+        (
+            suite.function(test) != suite.function(other),
+            suite.tests[other].blocks.len(),
+            test.index().abs_diff(other.index()),
+        )
+    }
+
+    fn strength(&self, test: TestId) -> impl Ord + use<> {
+        let session = self.court.session;
+        let code = session.code_of(test);
+        (
+            session.suite().tests[test].blocks.len(),
+            session.facts().tests[test].as_ref().map(BitSet::len),
+            code.map(|code| (code.scrutiny, code.assertions)),
+        )
+    }
+
+    fn written_at(&self, test: TestId) -> Option<(String, u32)> {
+        let site = self.court.site(test)?;
+        Some((site.origin.path(), site.line))
+    }
+}

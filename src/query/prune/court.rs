@@ -1,0 +1,214 @@
+//! What is known of the tests of one package: what protects each, and which can stand in for which.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::checks::{Subject, sign_of_difference};
+use super::origin::Origins;
+use super::{Difference, Purpose, Reason, Terms};
+use crate::analysis::Evidence;
+use crate::model::{IdRange, Level, PackageId, TestId};
+use crate::session::Session;
+use crate::source::Definition;
+use crate::syntax::Form;
+
+pub(super) struct Court<'a> {
+    pub session: &'a Session,
+    pub terms: &'a Terms,
+    pub evidence: &'a Evidence,
+    pub tests: IdRange<TestId>,
+    subject: &'a Subject<'a>,
+    origins: Origins<'a>,
+    sites: BTreeMap<TestId, Definition>,
+    /// How many tests each function, row or call makes, by its file and bytes.
+    tenants: FxHashMap<(String, Range<usize>), usize>,
+}
+
+impl<'a> Court<'a> {
+    pub fn new(
+        session: &'a Session,
+        terms: &'a Terms,
+        evidence: &'a Evidence,
+        subject: &'a Subject<'a>,
+        package: PackageId,
+    ) -> Self {
+        let loaded = session.loaded();
+        let tests = session.suite().in_package(package);
+        let mut sites = BTreeMap::new();
+        let mut tenants = FxHashMap::default();
+        for test in tests {
+            if let Some(site) = loaded.definition(session.suite().tests[test].node) {
+                *tenants.entry(address(&site)).or_default() += 1;
+                sites.insert(test, site);
+            }
+        }
+        Self {
+            session,
+            terms,
+            evidence,
+            tests,
+            subject,
+            origins: Origins::new(&terms.lines_of_fixes, loaded.test_files(package)),
+            sites,
+            tenants,
+        }
+    }
+
+    pub fn site(&self, test: TestId) -> Option<&Definition> {
+        self.sites.get(&test)
+    }
+
+    pub fn is_redundant(&self, test: TestId) -> bool {
+        self.session.analysis().tests[test].verdict.is_redundant()
+    }
+
+    pub fn may_stand_in(&self, test: TestId) -> bool {
+        let suite = self.session.suite();
+        suite.tests[test].has_own_blocks
+            && self.evidence.trusts(suite, test)
+            && !self.terms.not_passing.contains(&test)
+            && (self.sites.is_empty() || self.sites.contains_key(&test))
+    }
+
+    /// Why a test is never offered, even as a copy.
+    pub fn immunity(&self, test: TestId) -> Option<Reason> {
+        let suite = self.session.suite();
+        let name = suite.name(test);
+        if self.terms.pinned.binary_search(&test).is_ok() {
+            let comment = self.site(test).and_then(|site| site.keep.clone());
+            return Some(comment.map_or(Reason::Pinned, Reason::Comment));
+        }
+        if name.starts_with("Example") {
+            return Some(Reason::Example);
+        }
+        if name.starts_with("Fuzz") {
+            return Some(Reason::FuzzSeed);
+        }
+        if let Some(aside) = self.evidence.set_aside.get(&test) {
+            return Some(Reason::SetAside(aside.reason.clone()));
+        }
+        if self.comes_from_data(test) {
+            return Some(Reason::FromData);
+        }
+        match self.terms.purpose {
+            Purpose::Advice => self.obstacle_to_deleting(test),
+            Purpose::Gate => None,
+        }
+    }
+
+    /// Why a test is offered only as a copy. The gate asks the base's code instead.
+    pub fn origin(&self, test: TestId) -> Option<Reason> {
+        match self.terms.purpose {
+            Purpose::Advice => {
+                let name = self.session.suite().name(test);
+                self.origins.of(name, self.site(test))
+            }
+            Purpose::Gate => None,
+        }
+    }
+
+    fn comes_from_data(&self, test: TestId) -> bool {
+        let suite = self.session.suite();
+        let node = suite.tests[test].node;
+        let is_case = match suite.level {
+            Level::Leaf => suite.coverage.nodes[node].parent.is_some(),
+            Level::Top => !suite.coverage.is_leaf(node),
+        };
+        let code = self.session.code_of(test);
+        is_case && code.is_some_and(|code| code.reads_files)
+    }
+
+    fn obstacle_to_deleting(&self, test: TestId) -> Option<Reason> {
+        if self.terms.not_passing.contains(&test) {
+            let words = "it did not pass when it was run for its facts";
+            return Some(Reason::SetAside(words.to_owned()));
+        }
+        // A report may come without any sources.
+        if self.sites.is_empty() {
+            return None;
+        }
+        let Some((site, code)) = self.site(test).zip(self.session.code_of(test)) else {
+            return Some(Reason::NotWritten);
+        };
+        if !code.has_own_place || self.tenants[&address(site)] > 1 {
+            return Some(Reason::NoOwnPlace);
+        }
+        let suite = self.session.suite();
+        let files = self.session.loaded().test_files(suite.package_id(test));
+        let is_a_step = site.form == Form::RunCall && files.index().has_fixture(suite.name(test));
+        is_a_step.then_some(Reason::SharesState)
+    }
+
+    /// The other tests that run all of one's blocks, and may stand in.
+    pub fn supersets(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
+        let suite = self.session.suite();
+        let blocks = &suite.tests[test].blocks;
+        suite
+            .runners
+            .possible_supersets(blocks)
+            .filter(move |&other| {
+                other != test
+                    && self.tests.contains(other)
+                    && blocks.is_subset(&suite.tests[other].blocks)
+                    && self.may_stand_in(other)
+            })
+    }
+
+    pub fn knows_facts(&self, test: TestId, other: TestId) -> bool {
+        let facts = &self.session.facts().tests;
+        facts[test].is_some() && facts[other].is_some()
+    }
+
+    /// Whether a superset has all of a test's facts. Without them, only the same blocks will do.
+    pub fn runs_alike(&self, test: TestId, other: TestId) -> bool {
+        let facts = &self.session.facts().tests;
+        let suite = self.session.suite();
+        match facts[test].as_ref().zip(facts[other].as_ref()) {
+            Some((own, theirs)) => own.is_subset(theirs),
+            None => suite.tests[test].blocks == suite.tests[other].blocks,
+        }
+    }
+
+    /// What keeps one of its supersets from standing in for a test.
+    pub fn difference(&self, test: TestId, other: TestId) -> Option<Difference> {
+        let facts = self.session.facts();
+        if !self.runs_alike(test, other) {
+            let both = facts.tests[test].as_ref().zip(facts.tests[other].as_ref());
+            let missing = both.and_then(|(own, theirs)| facts.most_telling(&own.minus(theirs)));
+            return Some(
+                missing
+                    .cloned()
+                    .map_or(Difference::Blocks, Difference::Fact),
+            );
+        }
+        let package = self.session.suite().package_id(test);
+        for bug in &self.evidence.bugs {
+            if let Some(replay) = bug.replays.get(&package)
+                && replay.caught_by.contains(&test)
+                && !replay.caught_by.contains(&other)
+            {
+                return Some(Difference::Bug(bug.commit.clone()));
+            }
+        }
+        self.difference_in_checks(test, other)
+    }
+
+    pub fn difference_in_checks(&self, test: TestId, other: TestId) -> Option<Difference> {
+        let own = self.session.code_of(test)?;
+        let Some(theirs) = self.session.code_of(other) else {
+            return Some(Difference::Unread);
+        };
+        let ran = &self.session.suite().tests[test].blocks;
+        let difference = self.subject.difference(own, theirs, ran);
+        match self.terms.purpose {
+            Purpose::Advice => difference.or_else(|| sign_of_difference(own, theirs)),
+            Purpose::Gate => difference,
+        }
+    }
+}
+
+fn address(site: &Definition) -> (String, Range<usize>) {
+    (site.origin.path(), site.range.clone())
+}

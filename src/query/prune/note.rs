@@ -1,0 +1,99 @@
+//! How much the advice knows.
+
+use std::fmt::{self, Display};
+
+use super::{Pruning, Terms};
+use crate::analysis::{Catch, Expiry};
+use crate::base::text::{count, some_of};
+use crate::query::history::Gap;
+use crate::session::Session;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// Why there are none.
+    NoFacts(String),
+    SameBlocksOnly {
+        candidates: usize,
+    },
+    NoTestCode {
+        candidates: usize,
+    },
+    History(Gap),
+    Expired(Vec<Expiry>),
+    PastBugs {
+        caught: usize,
+        tried: usize,
+    },
+    NotVerified,
+}
+
+pub fn notes(session: &Session, terms: &Terms, pruning: &Pruning) -> Vec<Note> {
+    let mut notes = Vec::new();
+    let offers = || pruning.candidates.iter();
+    let candidates = offers().filter(|offer| !offer.by_facts).count();
+    if candidates > 0 {
+        notes.push(Note::SameBlocksOnly { candidates });
+    }
+    let candidates = offers().filter(|offer| offer.lines.is_none()).count();
+    if candidates > 0 {
+        notes.push(Note::NoTestCode { candidates });
+    }
+    notes.extend(terms.history_gap.clone().map(Note::History));
+    let Ok(evidence) = session.evidence() else {
+        return notes;
+    };
+    notes.extend(Note::of_expiry(&evidence.expired));
+    let results = evidence.bugs.iter().map(|bug| bug.catch());
+    let caught = results.filter(|&catch| catch == Catch::Caught).count();
+    if !evidence.bugs.is_empty() {
+        let tried = evidence.bugs.len();
+        notes.push(Note::PastBugs { caught, tried });
+    }
+    notes
+}
+
+impl Note {
+    pub fn of_expiry(expired: &[Expiry]) -> Option<Self> {
+        (!expired.is_empty()).then(|| Self::Expired(expired.to_vec()))
+    }
+}
+
+impl Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoFacts(cause) => write!(f, "No facts were recorded: {cause}."),
+            Self::SameBlocksOnly { candidates } => write!(
+                f,
+                "Weaker evidence: for {} no facts are known, only that the stand-in runs just the \
+                 same blocks. Boundaries, conditions and kinds of values may still differ.",
+                count(*candidates, "candidate")
+            ),
+            Self::NoTestCode { candidates } => write!(
+                f,
+                "The code of {} was not found, so nothing is known of what they check, or of \
+                 whether they come from data files.",
+                count(*candidates, "candidate")
+            ),
+            Self::History(gap) => gap.fmt(f),
+            Self::Expired(expired) => {
+                let names = expired.iter().map(|expiry| {
+                    let (Expiry::Package(name) | Expiry::Test(name)) = expiry;
+                    name
+                });
+                write!(
+                    f,
+                    "What `noren verify` found for {} has expired, as the code changed; verify again.",
+                    some_of(names, 3)
+                )
+            }
+            Self::PastBugs { caught, tried } => write!(
+                f,
+                "Of {} tried, the tests catch {caught}, and still would.",
+                count(*tried, "past bug")
+            ),
+            Self::NotVerified => f.write_str(
+                "Read each test before you delete it. `noren prune --verify` first tries mutants and past bugs.",
+            ),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! What speaks for a test that coverage calls redundant. A person can check each reason.
+
+use std::fmt::{self, Display};
+
+use crate::analysis::{Commit, Mutation};
+use crate::base::text;
+use crate::model::Fact;
+
+const QUOTE_CELLS: usize = 48;
+
+#[derive(Clone, Debug)]
+pub enum Reason {
+    Pinned,
+    /// The words of its `//noren:keep` comment.
+    Comment(String),
+    Example,
+    FuzzSeed,
+    FromData,
+    NotWritten,
+    NoOwnPlace,
+    SharesState,
+    /// What running it again has shown.
+    SetAside(String),
+
+    CatchesBug(Commit),
+    KillsMutant {
+        place: String,
+        mutation: Mutation,
+    },
+    CameWithFix(Commit),
+    /// The words in its name or comment.
+    CalledRegression(String),
+    OnlyFact(Fact),
+
+    /// Another test runs all its blocks, and is still no stand-in.
+    Unlike {
+        other: String,
+        difference: Difference,
+    },
+    NoSingleStandIn,
+}
+
+/// What a test has, and one that runs all its blocks lacks.
+#[derive(Clone, Debug)]
+pub enum Difference {
+    /// Facts are not known, and the other runs more.
+    Blocks,
+    Fact(Fact),
+    Bug(Commit),
+    /// The other's code cannot be read.
+    Unread,
+    Scrutiny,
+    Absence,
+    Name(String),
+    /// A string of its own that the code under test has at that place.
+    Quote {
+        words: String,
+        place: String,
+    },
+    Value(String),
+    Expectation(String),
+}
+
+impl Reason {
+    /// Scripts go by these.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Pinned | Self::Comment(_) => "pin",
+            Self::Example => "example",
+            Self::FuzzSeed => "fuzz_seed",
+            Self::FromData => "data_file",
+            Self::NotWritten | Self::NoOwnPlace => "no_place",
+            Self::SharesState | Self::SetAside(_) => "set_aside",
+            Self::CatchesBug(_) => "past_bug",
+            Self::KillsMutant { .. } => "mutant",
+            Self::CameWithFix(_) | Self::CalledRegression(_) => "regression_test",
+            Self::OnlyFact(_) => "fact",
+            Self::NoSingleStandIn => "no_stand_in",
+            Self::Unlike { difference, .. } => match difference {
+                Difference::Blocks | Difference::Unread => "no_stand_in",
+                Difference::Fact(_) => "fact",
+                Difference::Bug(_) => "past_bug",
+                _ => "check",
+            },
+        }
+    }
+
+    /// Lowest for the reason that is most worth reading.
+    pub(super) fn rank(&self) -> usize {
+        const KINDS: [&str; 6] = [
+            "past_bug",
+            "mutant",
+            "set_aside",
+            "regression_test",
+            "check",
+            "fact",
+        ];
+        let rank = KINDS.iter().position(|&kind| kind == self.kind());
+        rank.unwrap_or(KINDS.len())
+    }
+}
+
+impl Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pinned => f.write_str("pinned"),
+            Self::Comment(words) if words.is_empty() => f.write_str("has a //noren:keep comment"),
+            Self::Comment(words) => write!(f, "kept by its comment: {words}"),
+            Self::Example => f.write_str("an Example is documentation"),
+            Self::FuzzSeed => f.write_str("a seed for fuzzing"),
+            Self::FromData => f.write_str("its case comes from a data file"),
+            Self::NotWritten => f.write_str("its code cannot be found or read"),
+            Self::NoOwnPlace => f.write_str("no row or call makes this case alone"),
+            Self::SharesState => f.write_str("later subtests may need the state that it leaves"),
+            Self::SetAside(words) => f.write_str(words),
+            Self::CatchesBug(commit) => write!(f, "fails when {} is undone", commit.short()),
+            Self::KillsMutant { place, mutation } => {
+                write!(f, "notices {mutation}, {place}, and its stand-in does not")
+            }
+            Self::CameWithFix(commit) => write!(
+                f,
+                "came with the fix {} ({})",
+                commit.short(),
+                text::fit(&commit.subject, QUOTE_CELLS)
+            ),
+            Self::CalledRegression(words) => {
+                write!(f, "a regression test, by its own word: \"{words}\"")
+            }
+            Self::OnlyFact(fact) => write!(f, "only test with {fact}, {}", fact.place()),
+            Self::NoSingleStandIn => f.write_str("no one test of its package runs all its blocks"),
+            Self::Unlike { other, difference } => difference.describe(other, f),
+        }
+    }
+}
+
+impl Difference {
+    fn describe(&self, other: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |words: &str| text::fit(&format!("{words:?}"), QUOTE_CELLS);
+        match self {
+            Self::Blocks => write!(f, "{other} runs more, and without facts that is not enough"),
+            Self::Fact(fact) => {
+                write!(
+                    f,
+                    "runs with {fact}, {}, and {other} does not",
+                    fact.place()
+                )
+            }
+            Self::Bug(commit) => write!(
+                f,
+                "fails when {} is undone, and {other} does not",
+                commit.short()
+            ),
+            Self::Unread => write!(f, "what {other} checks cannot be read"),
+            Self::Scrutiny => write!(f, "checks its results more closely than {other}"),
+            Self::Absence => write!(f, "checks that some text is absent, and {other} does not"),
+            Self::Name(name) => write!(
+                f,
+                "uses `{}` itself, and {other} does not",
+                text::fit(name, QUOTE_CELLS)
+            ),
+            Self::Quote { words, place } => write!(
+                f,
+                "has {}, as in {place}, and {other} does not",
+                quoted(words)
+            ),
+            Self::Expectation(words) => {
+                write!(f, "expects {}, and {other} does not", quoted(words))
+            }
+            Self::Value(words) => write!(
+                f,
+                "has {} in its strings, and {other} does not",
+                quoted(words)
+            ),
+        }
+    }
+
+    /// Higher where the other test comes nearer to standing in.
+    pub(super) fn nearness(&self) -> u8 {
+        match self {
+            Self::Unread => 0,
+            Self::Blocks => 1,
+            Self::Fact(_) => 2,
+            Self::Bug(_) => 4,
+            _ => 3,
+        }
+    }
+}

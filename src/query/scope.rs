@@ -1,0 +1,95 @@
+//! The code that a user names to look at. All recorded tests still take part.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use crate::base::disk::files_in;
+use crate::base::paths;
+use crate::model::{BlockSet, TestId};
+use crate::session::Session;
+use crate::source::{Origin, Project, is_test_file};
+
+/// Go files and package folders, by absolute path. With none, it is everything.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    places: Vec<PathBuf>,
+}
+
+impl Scope {
+    /// Takes the code out of a command's inputs. If no input is left, its project becomes one.
+    pub fn take_from(inputs: &mut Vec<PathBuf>) -> Self {
+        let places: Vec<PathBuf> = inputs.extract_if(.., |path| is_code(path)).collect();
+        let places: Vec<PathBuf> = places.iter().map(|path| paths::absolute(path)).collect();
+        if inputs.is_empty() {
+            let projects = places.iter().filter_map(|path| Project::enclosing(path));
+            inputs.extend(projects.map(|project| project.root));
+            inputs.dedup();
+        }
+        Self { places }
+    }
+
+    /// Ascending. For a test file, those written in it. For other code, the tests of its own
+    /// packages that run it, or any tests that do if it has none of its own.
+    pub fn tests(&self, session: &Session) -> Result<Vec<TestId>> {
+        if self.places.is_empty() {
+            return Ok(session.suite().ids().iter().collect());
+        }
+        let mut tests = Vec::new();
+        for place in &self.places {
+            let own = tests_of(place, session);
+            ensure!(
+                !own.is_empty(),
+                "{}: no recorded test is written there or runs it; check the path, or record with `noren run`",
+                paths::shown(place)
+            );
+            tests.extend(own);
+        }
+        tests.sort_unstable();
+        tests.dedup();
+        Ok(tests)
+    }
+}
+
+/// A folder of reports holds no Go file.
+fn is_code(path: &Path) -> bool {
+    let is_go_file = |path: &Path| path.extension().is_some_and(|ending| ending == "go");
+    let holds_go = is_go_file(path) || files_in(path).iter().any(|file| is_go_file(file));
+    let has_packages = || {
+        let mut folders = files_in(path).into_iter();
+        folders.any(|folder| files_in(&folder).iter().any(|file| is_go_file(file)))
+    };
+    path.exists()
+        && (holds_go || has_packages())
+        && Project::enclosing(&paths::absolute(path)).is_some()
+}
+
+fn tests_of(place: &Path, session: &Session) -> Vec<TestId> {
+    let loaded = session.loaded();
+    let suite = session.suite();
+    let is_below = |origin: Option<&Origin>, top: &Path| {
+        let path = origin.and_then(Origin::on_disk);
+        path.is_some_and(|path| path.starts_with(top))
+    };
+    let folder_of = |test: TestId| loaded.packages[suite.package_id(test)].folder.as_ref();
+    let mut tests: Vec<TestId> = suite.ids().iter().collect();
+    if is_test_file(&paths::slashed(place)) {
+        tests.retain(|&test| {
+            let written = loaded.definition(suite.tests[test].node);
+            written.is_some_and(|written| is_below(Some(&written.origin), place))
+        });
+        return tests;
+    }
+
+    let files = loaded.coverage.files.iter_enumerated();
+    let named = files.filter(|&(file, _)| is_below(loaded.sources.origin(file), place));
+    let blocks: BlockSet = named.flat_map(|(_, file)| file.blocks).collect();
+    let running = suite.running(&blocks);
+    if place.is_dir() {
+        tests.retain(|&test| is_below(folder_of(test), place));
+    } else {
+        tests.clone_from(&running);
+        tests.retain(|&test| folder_of(test).and_then(Origin::on_disk) == place.parent());
+    }
+    if tests.is_empty() { running } else { tests }
+}

@@ -1,0 +1,84 @@
+//! Runs some tests for their facts, and leaves the store as it is.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+
+use anyhow::{Result, bail, ensure};
+
+use super::job::Job;
+use super::probes::Probes;
+use super::run::{mode, reason_to_isolate};
+use super::transcript::Transcript;
+use super::{LeftOut, Recorder, Request, Run, Wanted, collect};
+use crate::base::observer::{Observer, Progress};
+use crate::base::scratch::scratch_folder;
+use crate::gotool::{Invocation, Toolchain};
+use crate::model::Entry;
+
+const FACTS: Wanted = Wanted {
+    orders: false,
+    facts: true,
+};
+
+pub struct Gatherer<'a> {
+    toolchain: &'a Toolchain,
+    observer: Observer<'a>,
+    /// By the flags that decide which files are built.
+    probes: BTreeMap<Vec<String>, Probes>,
+}
+
+impl<'a> Gatherer<'a> {
+    pub fn new(toolchain: &'a Toolchain, observer: Observer<'a>) -> Self {
+        Self {
+            toolchain,
+            observer,
+            probes: BTreeMap::new(),
+        }
+    }
+
+    /// The entries of the tests that an invocation starts. Their blocks mean nothing outside it.
+    pub fn run(&mut self, mut invocation: Invocation) -> Result<Vec<Entry>> {
+        invocation.set("vet", "off");
+        let request = Request {
+            invocation,
+            recorder: Recorder::InProcess(FACTS),
+            left_out: LeftOut::Unknown,
+            expected: Vec::new(),
+            shard: None,
+        };
+        let tell = |progress: Progress<'_>| {
+            if let Progress::Notice(words) = progress {
+                self.observer.notice(words);
+            }
+        };
+        let observer = Observer {
+            cancel: self.observer.cancel,
+            tell: &tell,
+        };
+        let mut job = Job::new(self.toolchain, &request, observer)?;
+        if let Some(reason) = reason_to_isolate(&job, request.recorder) {
+            bail!("the tests must run with one process each, {reason}");
+        }
+        job.invocation.set("toolexec", &mode(&job).wrapper()?);
+
+        let mut run = Run::default();
+        let probes = self.probes.entry(job.invocation.list_flags());
+        let probes = probes.or_insert_with(|| Probes::find(&job, FACTS, &mut run.warnings));
+        ensure!(probes.facts.is_some(), "the packages do not compile");
+
+        let scratch = scratch_folder()?;
+        let mut transcript = Transcript::of(&job, File::create(scratch.path().join("log"))?);
+        let recordings = collect::record(&job, probes, &mut transcript, &mut run)?;
+        ensure!(!observer.is_cancelled(), "stopped");
+        let reports = recordings.into_values();
+        let entries: Vec<Entry> = reports.flat_map(|report| report.entries).collect();
+        if entries.is_empty() {
+            let mut causes = run.errors.iter().chain(&transcript.complaints);
+            bail!(
+                "{}",
+                causes.next().map_or("no test ran", |cause| cause.trim())
+            );
+        }
+        Ok(entries)
+    }
+}

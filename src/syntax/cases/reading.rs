@@ -1,0 +1,309 @@
+//! What a test's own code says: the calls that it makes, and the values that it expects.
+//!
+//! A test's code is its function without the other subtests, and the helpers that this names.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::assertion::Scrutiny;
+use super::fingerprint::Meanings;
+use super::index::{Certainty, TestFunction, TestIndex};
+use super::piece::{Declaration, Piece, Surroundings};
+use super::subtests::{Form, ROOT, Standing, Subtest, Subtests};
+use crate::base::hash::sha256;
+use crate::syntax::declarations::package;
+use crate::syntax::functions::function_name;
+use crate::syntax::package::Package;
+use crate::syntax::tests::is_run;
+use crate::syntax::tree::Node;
+
+#[derive(Clone, Debug, Default)]
+pub struct TestCode {
+    /// Equal for the same code apart from names, comments and failure messages. It is stored.
+    pub digest: String,
+    /// Equal for code that differs at most in the values of literals, or in its table row.
+    pub shape: String,
+    /// What it names and does not declare: functions, types, constants, fields and methods.
+    pub names: BTreeSet<String>,
+    /// Such as `io.EOF`.
+    pub foreign_values: BTreeSet<String>,
+    pub strings: BTreeSet<Vec<u8>>,
+    /// Those of the strings that it compares with, or keeps under a name such as `want`.
+    pub expected: BTreeSet<Vec<u8>>,
+    /// The fields that it gives more than a zero value.
+    pub settings: BTreeSet<String>,
+    /// What it works with: helpers that can fail, constants and variables of the test files, and
+    /// functions of Go's library.
+    pub tools: BTreeSet<String>,
+    /// It checks that some text is not there.
+    pub checks_absence: bool,
+    pub scrutiny: Scrutiny,
+    pub assertions: usize,
+    pub reads_files: bool,
+    /// Its row or call makes no other test of its function, and its name is certain.
+    pub has_own_place: bool,
+}
+
+/// Reads the tests of one package, and each piece of their code once.
+pub struct CodeReader<'a> {
+    index: &'a TestIndex,
+    meanings: Meanings<'a>,
+    /// What runs before any test.
+    setup: Vec<Node<'a>>,
+    declarations: FxHashMap<Node<'a>, Declaration<'a>>,
+    /// Those that hold no subtest, and so read the same for every function.
+    helpers: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
+    /// Tests come function by function, so only the last is kept.
+    division: Division<'a>,
+}
+
+/// How one test function's code is shared out among its subtests.
+#[derive(Default)]
+struct Division<'a> {
+    function: String,
+    pieces: FxHashSet<Node<'a>>,
+    labels: FxHashSet<Node<'a>>,
+    /// Whatever holds one of the pieces.
+    holders: FxHashSet<Node<'a>>,
+    read: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
+}
+
+/// Which of a function's code to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    /// What one innermost subtest has.
+    OwnCase,
+    WholeFunction,
+}
+
+impl<'a> CodeReader<'a> {
+    pub fn new(index: &'a TestIndex) -> Self {
+        let declarations = index.package.files();
+        let setup = declarations
+            .flat_map(|file| file.tree.declarations())
+            .filter(|node| matches!(function_name(*node).as_deref(), Some("init" | "TestMain")));
+        Self {
+            index,
+            meanings: Meanings::new(&index.package),
+            setup: setup.collect(),
+            declarations: FxHashMap::default(),
+            helpers: FxHashMap::default(),
+            division: Division::default(),
+        }
+    }
+
+    /// It takes what [`TestIndex::find`] does. `None` if the function is missing or does not parse.
+    pub fn read(
+        &mut self,
+        levels: &[&str],
+        may_exist: &dyn Fn(&str) -> bool,
+        extent: Extent,
+    ) -> Option<TestCode> {
+        let files = &self.index.package;
+        let name = levels.join("/");
+        let function = self.index.function(&name)?;
+        let root = function.site.node.node(files);
+        if root.is_damaged() || function.is_ambiguous {
+            return None;
+        }
+        let lookup = self.index.look_up(&function, levels, may_exist)?;
+        let mut lineage: Vec<&Subtest> = Vec::new();
+        if extent == Extent::OwnCase && levels.len() > 1 {
+            self.divide(&function);
+            lineage = lineage_of(function.subtests(files), lookup.subtest);
+        } else {
+            self.division = Division::default();
+        }
+
+        let mut own = vec![root];
+        own.extend(lineage.iter().flat_map(|subtest| pieces_of(subtest, files)));
+        let pieces = self.with_helpers(&own);
+        let mut code = TestCode::of(&pieces);
+        code.has_own_place = lookup.certainty == Certainty::Exact;
+
+        let mut identity = vec![package(root.tree).to_owned()];
+        let mut shape = identity.clone();
+        for (node, piece) in &pieces {
+            identity.push(piece.digest.clone());
+            let is_row = |subtest: &&Subtest| {
+                subtest.site.form == Form::TableRow && subtest.site.node.node(files) == *node
+            };
+            if own.contains(node) && !lineage.iter().any(is_row) {
+                shape.push(piece.shape.clone());
+            }
+            if own.contains(node) {
+                let values = piece.value_names.iter();
+                let declared = values.filter(|name| !self.meanings.of(name).is_empty());
+                let tools = declared.chain(&piece.library_calls);
+                code.tools.extend(tools.map(|&name| name.to_owned()));
+            }
+        }
+        for subtest in &lineage {
+            let site = self.piece(subtest.site.node.node(files));
+            if let Some(label) = &site.label
+                && !is_only_a_name(subtest, files, &pieces)
+            {
+                identity.push(format!("{label:?}"));
+                code.strings.insert(label.clone());
+            }
+        }
+        if !code.has_own_place || pieces.iter().any(|(_, piece)| piece.asks_its_name) {
+            identity.push(name);
+        }
+        for (_, piece) in self.with_helpers(&self.setup.clone()) {
+            identity.push(piece.digest.clone());
+        }
+        code.digest = sha256(identity.join(" ").as_bytes());
+        code.shape = sha256(shape.join(" ").as_bytes());
+        Some(code)
+    }
+
+    fn divide(&mut self, function: &TestFunction) {
+        if self.division.function == function.name {
+            return;
+        }
+        let files = &self.index.package;
+        let mut division = Division {
+            function: function.name.clone(),
+            ..Division::default()
+        };
+        for listed in &function.subtests(files).all[ROOT + 1..] {
+            division.pieces.extend(pieces_of(&listed.subtest, files));
+            let label = listed.subtest.site.label;
+            division.labels.extend(label.map(|label| label.node(files)));
+        }
+        for piece in &division.pieces {
+            division.holders.insert(*piece);
+            division.holders.extend(piece.ancestors());
+        }
+        self.division = division;
+    }
+
+    /// The given pieces, and then the declarations that they name, directly or not.
+    fn with_helpers(&mut self, own: &[Node<'a>]) -> Vec<(Node<'a>, Rc<Piece<'a>>)> {
+        let mut seen = FxHashSet::default();
+        let mut waiting: Vec<Node<'a>> = own.to_vec();
+        waiting.retain(|node| seen.insert(*node));
+        let mut pieces = Vec::new();
+        while let Some(&node) = waiting.get(pieces.len()) {
+            let piece = self.piece(node);
+            for name in &piece.free_names {
+                for &meaning in self.meanings.of(name) {
+                    // Another test may assign to the same variable, and a suite has other methods.
+                    let is_test = function_name(meaning).is_some_and(|own| is_run(&own, meaning));
+                    let is_other = is_test && meaning.text_of("name") != *name;
+                    if !is_other && !self.division.pieces.contains(&meaning) && seen.insert(meaning)
+                    {
+                        waiting.push(meaning);
+                    }
+                }
+            }
+            pieces.push((node, piece));
+        }
+        pieces
+    }
+
+    fn piece(&mut self, node: Node<'a>) -> Rc<Piece<'a>> {
+        let division = &mut self.division;
+        let known = if division.holders.contains(&node) {
+            &mut division.read
+        } else {
+            &mut self.helpers
+        };
+        let read = || {
+            let top = node.ancestors().last().unwrap_or(node);
+            let declaration = self.declarations.entry(top);
+            let around = Surroundings {
+                pieces: &division.pieces,
+                labels: &division.labels,
+                declaration: declaration.or_insert_with(|| Declaration::of(top)),
+            };
+            Rc::new(Piece::read(node, &around))
+        };
+        known.entry(node).or_insert_with(read).clone()
+    }
+}
+
+impl TestCode {
+    fn of(pieces: &[(Node<'_>, Rc<Piece<'_>>)]) -> Self {
+        let mut code = Self::default();
+        let mut compares_values = false;
+        for (index, (node, piece)) in pieces.iter().enumerate() {
+            if index > 0 && piece.assertions > 0 && node.is("function_declaration") {
+                code.tools.insert(node.text_of("name").to_owned());
+            }
+            code.expected.extend(piece.expected.clone());
+            code.settings
+                .extend(piece.settings.iter().map(|&key| key.to_owned()));
+            code.checks_absence |= piece.checks_absence;
+            let names = piece.free_names.iter().chain(piece.members.keys());
+            code.names.extend(names.map(|&name| name.to_owned()));
+            code.foreign_values.extend(piece.foreign_values.clone());
+            code.strings.extend(piece.strings.clone());
+            code.assertions += piece.assertions;
+            code.reads_files |= piece.reads_files;
+            compares_values |= piece.compares_values;
+        }
+        code.scrutiny = if compares_values {
+            Scrutiny::Values
+        } else if code.assertions > 0 {
+            Scrutiny::Outcome
+        } else {
+            Scrutiny::None
+        };
+        code
+    }
+}
+
+/// A subtest and those above it, outermost first.
+fn lineage_of(subtests: &Subtests, index: usize) -> Vec<&Subtest> {
+    let upwards = std::iter::successors(Some(index), |&index| subtests.all[index].parent);
+    let mut lineage: Vec<&Subtest> = upwards
+        .filter(|&index| index != ROOT)
+        .map(|index| &subtests.all[index].subtest)
+        .collect();
+    lineage.reverse();
+    lineage
+}
+
+/// The rows and calls that belong to a subtest and not to its parent. Where the rounds of a loop
+/// are not known, all is the parent's.
+fn pieces_of<'a>(subtest: &Subtest, files: &'a Package) -> Vec<Node<'a>> {
+    if !matches!(subtest.standing, Standing::Own | Standing::Shared) {
+        return Vec::new();
+    }
+    let mut addresses = vec![subtest.site.node];
+    if subtest.site.form == Form::TableRow {
+        addresses.extend(&subtest.content);
+    }
+    if subtest.site.form != Form::Function {
+        addresses.push(subtest.call);
+    }
+    addresses.iter().map(|place| place.node(files)).collect()
+}
+
+/// Whether a subtest's label goes to `t.Run` and nowhere else. It may be the input too.
+fn is_only_a_name(
+    subtest: &Subtest,
+    files: &Package,
+    pieces: &[(Node<'_>, Rc<Piece<'_>>)],
+) -> bool {
+    let Some(argument) = subtest.call.node(files).list("arguments").next() else {
+        return false;
+    };
+    let pieces = || pieces.iter().map(|(_, piece)| piece);
+    if argument.is("selector_expression") {
+        let field = argument.text_of("field");
+        let uses: usize = pieces().filter_map(|piece| piece.members.get(field)).sum();
+        // A row of the project's own type may be handed over whole.
+        return uses == 1 && pieces().any(|piece| piece.declared_fields.contains(field));
+    }
+    let variable = argument.text();
+    let uses: usize = pieces()
+        .filter_map(|piece| piece.variables.get(variable))
+        .sum();
+    // Once where it is declared.
+    argument.is_string() || (argument.is("identifier") && uses == 2)
+}

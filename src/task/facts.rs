@@ -1,0 +1,158 @@
+//! Gathers the facts that a recording lacks, by running again the tests that passed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+
+use crate::base::observer::Observer;
+use crate::base::text::count;
+use crate::gotool::{Invocations, selector};
+use crate::model::{Facts, NodeId, Outcome, PackageId, TestId};
+use crate::record::Gatherer;
+use crate::session::Session;
+use crate::store::{Store, reports};
+
+/// Whether a command may run tests to gather evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Running {
+    Allowed,
+    Forbidden,
+}
+
+#[derive(Default)]
+pub(super) struct Gathered {
+    pub facts: BTreeMap<NodeId, Facts>,
+    pub not_passing: BTreeSet<TestId>,
+    /// Why some package's facts are still missing.
+    pub trouble: Option<String>,
+}
+
+impl Running {
+    pub(super) fn ensure_allowed(self) -> Result<()> {
+        anyhow::ensure!(self == Self::Allowed, "--no-run forbids running the tests");
+        Ok(())
+    }
+}
+
+pub(super) fn gather(
+    session: &Session,
+    packages: &BTreeSet<PackageId>,
+    running: Running,
+    observer: Observer<'_>,
+) -> Gathered {
+    let lacks_facts = |package: &PackageId| {
+        let mut tests = passed(session, *package).into_iter();
+        !session.suite().coverage.packages[*package].has_scenarios()
+            && tests.any(|test| session.facts().tests[test].is_none())
+    };
+    let packages: Vec<PackageId> = packages.iter().copied().filter(lacks_facts).collect();
+    let mut gathered = Gathered::default();
+    if !packages.is_empty()
+        && let Err(error) = gathered.run(session, &packages, running, observer)
+    {
+        gathered.trouble = Some(format!("{error:#}"));
+    }
+    gathered
+}
+
+impl Gathered {
+    fn run(
+        &mut self,
+        session: &Session,
+        packages: &[PackageId],
+        running: Running,
+        observer: Observer<'_>,
+    ) -> Result<()> {
+        running.ensure_allowed()?;
+        let toolchain = session.toolchain()?;
+        let invocations = session.invocations(&toolchain).without_run();
+        let name_of =
+            |package: &PackageId| session.suite().coverage.packages[*package].name.as_str();
+        observer.notice(&format!(
+            "Running the tests that passed in {} again, for their facts",
+            count(packages.len(), "package")
+        ));
+        if let Some(notice) = invocations.notice(packages.iter().map(name_of)) {
+            observer.notice(&notice);
+        }
+
+        let mut gatherer = Gatherer::new(&toolchain, observer);
+        for package in packages {
+            observer.status(&format!("Recording the facts of {}…", name_of(package)));
+            if let Err(error) = self.run_package(session, *package, &invocations, &mut gatherer) {
+                self.trouble = Some(format!("{}: {error:#}", name_of(package)));
+            }
+            anyhow::ensure!(!observer.is_cancelled(), "stopped");
+        }
+        Ok(())
+    }
+
+    fn run_package(
+        &mut self,
+        session: &Session,
+        package: PackageId,
+        invocations: &Invocations,
+        gatherer: &mut Gatherer<'_>,
+    ) -> Result<()> {
+        let suite = session.suite();
+        let name = &suite.coverage.packages[package].name;
+        let target = session.loaded().packages[package].target.clone();
+        let target = target.context("`go test` cannot run it here")?;
+        let tests = passed(session, package);
+        let mut outcomes = BTreeMap::new();
+        for pattern in selector::patterns_for(suite, package, &tests) {
+            let mut invocation = invocations.of(name);
+            invocation.select(&pattern);
+            invocation.set_packages(vec![target.clone()]);
+            for entry in gatherer.run(invocation)? {
+                let Some(node) = suite.coverage.find_node(name, &entry.name) else {
+                    continue;
+                };
+                outcomes.insert(node, entry.outcome);
+                // A parent fails with any of its cases, and has still done its part for the others.
+                let has_ended = entry.outcome != Some(Outcome::Unfinished);
+                let is_parent = !suite.coverage.is_leaf(node);
+                if entry.outcome == Some(Outcome::Pass) || (is_parent && has_ended) {
+                    self.facts.extend(entry.facts.map(|facts| (node, facts)));
+                }
+            }
+        }
+        for test in tests {
+            if outcomes.get(&suite.tests[test].node) != Some(&Some(Outcome::Pass)) {
+                self.not_passing.insert(test);
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the facts to the project's own reports, where the session was read from those.
+    pub fn keep(&self, session: &Session) -> Result<()> {
+        let loaded = session.loaded();
+        let store = Store::of(&loaded.root);
+        for package in &loaded.coverage.packages {
+            let is_gathered = self.facts.range(package.nodes.range()).next().is_some();
+            if !is_gathered || !loaded.inputs.contains(&store.report_path(&package.name)) {
+                continue;
+            }
+            reports::amend(&store.lock()?, &package.name, |report| {
+                // Another run may have replaced it meanwhile.
+                if report.about != package.about {
+                    return;
+                }
+                for entry in &mut report.entries {
+                    let node = loaded.coverage.find_node(&package.name, &entry.name);
+                    if let Some(facts) = node.and_then(|node| self.facts.get(&node)) {
+                        entry.facts = Some(facts.clone());
+                    }
+                }
+            })?;
+        }
+        Ok(())
+    }
+}
+
+fn passed(session: &Session, package: PackageId) -> Vec<TestId> {
+    let suite = session.suite();
+    let tests = suite.in_package(package).iter();
+    tests.filter(|&test| suite.tests[test].sound).collect()
+}

@@ -1,0 +1,121 @@
+//! Gathers the evidence that the advice needs, and gives the advice.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::facts::{Running, gather};
+use super::verify::{VerifyRequest, verify_goal};
+use crate::analysis::{Check, Goal, Trust};
+use crate::base::observer::Observer;
+use crate::model::TestId;
+use crate::query::prune::{self, Note, Pruning, Terms};
+use crate::query::scope::Scope;
+use crate::query::{Conclusion, Doubt, freshness};
+use crate::session::Session;
+
+/// Evidence can bring new candidates, as when a stand-in proves flaky. That seldom goes on.
+const MOST_ROUNDS: usize = 3;
+
+pub struct PruneRequest {
+    pub scope: Scope,
+    pub keep: Vec<Regex>,
+    pub running: Running,
+    /// Tries mutants and past bugs first.
+    pub verify: Option<VerifyRequest>,
+}
+
+/// Its ids are those of the session that was given.
+pub struct Pruned {
+    pub pruning: Pruning,
+    /// The candidates that mutants were tried on, and showed no difference in.
+    pub checked: BTreeSet<TestId>,
+    /// How many tests it answers for.
+    pub tests: usize,
+    pub notes: Vec<Note>,
+    /// Advice is no finding, so it never fails.
+    pub conclusion: Conclusion,
+}
+
+/// It is an error only if the request does not fit the recording, or stored data cannot be read.
+pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
+    let suite = session.suite();
+    let mut tests = request.scope.tests(session)?;
+    let mut stale = freshness::stale_packages(session);
+    stale.retain(|package, _| tests.iter().any(|&test| suite.package_id(test) == *package));
+    tests.retain(|&test| !stale.contains_key(&suite.package_id(test)));
+    let mut doubts: Vec<Doubt> = stale.into_values().collect();
+    doubts.extend(freshness::unreadable_inputs(session.loaded()));
+    if suite.tests.is_empty() {
+        doubts.push(Doubt::NoTestRecorded);
+    }
+
+    let mut terms = Terms::for_advice(session, tests, &request.keep)?;
+    let gathered = gather(session, &terms.packages(session), request.running, observer);
+    if let Err(error) = gathered.keep(session) {
+        observer.notice(&format!("The facts were not stored: {error:#}"));
+    }
+    terms.not_passing = gathered.not_passing;
+    let mut session = session.with_facts(&gathered.facts);
+    let mut pruning = prune::prune(&session, &terms)?;
+
+    if let Some(verifying) = &request.verify {
+        for _ in 0..MOST_ROUNDS {
+            let tried = pruning.offered();
+            let verified = verify_goal(&session, &goal_for(&session, &tried), verifying, observer);
+            session = session.with_evidence_read_again();
+            pruning = prune::prune(&session, &terms)?;
+            let trouble = verified.trouble();
+            let is_settled = pruning.offered().iter().all(|test| tried.contains(test));
+            if is_settled || trouble.is_some() {
+                doubts.extend(trouble);
+                break;
+            }
+        }
+    }
+    if observer.is_cancelled() && !doubts.contains(&Doubt::Stopped) {
+        doubts.push(Doubt::Stopped);
+    }
+
+    let checked = checked(&session, &pruning)?;
+    let mut notes = Vec::from_iter(gathered.trouble.map(Note::NoFacts));
+    notes.extend(prune::notes(&session, &terms, &pruning));
+    if request.verify.is_none() && checked.len() < pruning.candidates.len() {
+        notes.push(Note::NotVerified);
+    }
+    Ok(Pruned {
+        pruning,
+        checked,
+        tests: terms.tests.len(),
+        notes,
+        conclusion: Conclusion::of_doubts(doubts),
+    })
+}
+
+/// A smallest suite for it does without just the candidates, unless evidence speaks for one.
+fn goal_for(session: &Session, candidates: &[TestId]) -> Goal {
+    let mut pinned: Vec<TestId> = session.suite().ids().iter().collect();
+    pinned.retain(|test| candidates.binary_search(test).is_err());
+    Goal {
+        pinned,
+        ..Goal::default()
+    }
+}
+
+fn checked(session: &Session, pruning: &Pruning) -> Result<BTreeSet<TestId>> {
+    let evidence = session.evidence()?;
+    let mut tests = BTreeSet::new();
+    if evidence.packages.is_empty() {
+        return Ok(tests);
+    }
+    let offered = pruning.offered();
+    let plan = evidence.plan(session.suite(), &goal_for(session, &offered), Trust::Seen);
+    let checks = evidence.checks(session.suite(), &plan);
+    tests.extend(
+        offered
+            .into_iter()
+            .filter(|&test| Check::is_checked(checks[test])),
+    );
+    Ok(tests)
+}

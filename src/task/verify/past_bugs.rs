@@ -1,0 +1,197 @@
+//! Undoes earlier fixes through an overlay, and notes which tests fail.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::analysis::{Evidence, Replay};
+use crate::base::paths;
+use crate::git::{Git, Undone};
+use crate::gotool::graph::Graph;
+use crate::gotool::overlay::Replacements;
+use crate::model::{PackageId, Suite, TestId};
+use crate::mutation::{Altered, Attempt, MutantRunner};
+use crate::query::history::{Fix, History};
+
+/// A past bug is one build and one run, so it can wait longer than a mutant before it is called a hang.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+/// The fixes that some package's tests have yet to meet.
+pub(super) struct OpenBugs<'a> {
+    git: Option<&'a Git>,
+    graph: &'a Graph,
+    pub all: Vec<OpenBug<'a>>,
+}
+
+pub(super) struct OpenBug<'a> {
+    fix: &'a Fix,
+    /// The name of each of its files, then and now.
+    files: Vec<(&'a str, String)>,
+    packages: Vec<PackageId>,
+}
+
+impl<'a> OpenBugs<'a> {
+    /// Forgets the stored bugs that are no longer in the history, as after a rebase.
+    pub fn find(
+        history: &'a History,
+        graph: &'a Graph,
+        suite: &Suite,
+        root: &Path,
+        evidence: &mut Evidence,
+    ) -> Self {
+        let mut open = Self {
+            git: history.git.as_ref(),
+            graph,
+            all: Vec::new(),
+        };
+        let Some(git) = open.git else {
+            return open;
+        };
+        if history.gap.is_none() {
+            let fixes = &history.fixes;
+            evidence
+                .bugs
+                .retain(|bug| fixes.iter().any(|fix| fix.commit == bug.commit));
+        }
+        for fix in &history.fixes {
+            let files = names_now(git, fix, root);
+            let known = evidence.bugs.iter().find(|bug| bug.commit == fix.commit);
+            let mut packages = Vec::new();
+            for (id, package) in suite.coverage.packages.iter_enumerated() {
+                let replay = known.and_then(|bug| bug.replays.get(&id));
+                let is_changed = |folder: &Path| {
+                    files
+                        .iter()
+                        .any(|(_, name)| root.join(paths::folder(name)) == folder)
+                };
+                if replay.is_none_or(|replay| replay.is_open)
+                    && graph
+                        .packages
+                        .get(&package.name)
+                        .is_some_and(|own| own.has_tests())
+                    && graph
+                        .linked(&package.name)
+                        .iter()
+                        .any(|vertex| is_changed(&vertex.dir))
+                {
+                    packages.push(id);
+                }
+            }
+            if !packages.is_empty() {
+                open.all.push(OpenBug {
+                    fix,
+                    files,
+                    packages,
+                });
+            }
+        }
+        open
+    }
+
+    /// The bugs that finished are noted even if another ends in an error.
+    pub fn replay(
+        &self,
+        share: &[OpenBug<'_>],
+        runner: &MutantRunner<'_>,
+        evidence: &mut Evidence,
+        done: &AtomicUsize,
+    ) -> Result<()> {
+        let results = runner.on_all_cores(share, |bug| {
+            let replays = self.replay_one(bug, runner, evidence);
+            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+            let observer = runner.context.observer;
+            observer.status(&format!("Past bugs: {done} of {}", self.all.len()));
+            (bug.fix.commit.clone(), replays)
+        });
+        let mut outcome = Ok(());
+        for (commit, replays) in results {
+            match replays {
+                Ok(replays) => {
+                    for (package, replay) in replays {
+                        evidence.note_replay(&commit, package, replay);
+                    }
+                }
+                Err(error) => outcome = Err(error),
+            }
+        }
+        outcome
+    }
+
+    fn replay_one(
+        &self,
+        bug: &OpenBug<'_>,
+        runner: &MutantRunner<'_>,
+        evidence: &Evidence,
+    ) -> Result<Vec<(PackageId, Replay)>> {
+        let context = runner.context;
+        let suite = context.suite;
+        let replacements = self.undo(bug, &context.toolchain.project.root)?;
+        let mut replays = Vec::new();
+        for &package in &bug.packages {
+            let Some(replacements) = &replacements else {
+                let trouble = "its lines have changed since, so it cannot be undone";
+                replays.push((package, Replay::in_trouble(trouble)));
+                continue;
+            };
+            let tests = suite.in_package(package).iter();
+            let tests: Vec<TestId> = tests.filter(|&test| evidence.trusts(suite, test)).collect();
+            let altered = Altered {
+                context,
+                package,
+                folder: &self.graph.packages[&suite.coverage.packages[package].name].dir,
+                limit: runner.packages[&package].limit(suite, &tests) + context.slack + PATIENCE,
+            };
+            replays.push((package, replay_of(altered.run(replacements, &tests)?)));
+        }
+        Ok(replays)
+    }
+
+    /// `None` if it cannot be undone.
+    fn undo(&self, bug: &OpenBug<'_>, root: &Path) -> Result<Option<Replacements>> {
+        let Some(git) = self.git else {
+            return Ok(None);
+        };
+        let mut replacements = Replacements::new();
+        for (then, now) in &bug.files {
+            let path = root.join(now);
+            let today = std::fs::read(&path).ok();
+            match git.undo(&bug.fix.commit.hash, then, today.as_deref())? {
+                Undone::Text(text) => replacements.insert(path, Some(text)),
+                Undone::Removed => replacements.insert(path, None),
+                Undone::Conflict => return Ok(None),
+            };
+        }
+        Ok(Some(replacements))
+    }
+}
+
+fn names_now<'a>(git: &Git, fix: &'a Fix, root: &Path) -> Vec<(&'a str, String)> {
+    let mut moves = Default::default();
+    if fix.code_files().any(|name| !root.join(name).exists()) {
+        moves = git.moves_since(&fix.commit.hash).unwrap_or_default();
+    }
+    let with_new_name = |name: &'a String| (name.as_str(), moves.get(name).unwrap_or(name).clone());
+    fix.code_files().map(with_new_name).collect()
+}
+
+fn replay_of(attempt: Attempt) -> Replay {
+    let results = match attempt {
+        Attempt::Ran(results) => results,
+        Attempt::NotBuilt(cause) => {
+            return Replay::in_trouble(format!("it does not build: {cause}"));
+        }
+    };
+    let mut trouble = None;
+    if results.is_partial {
+        trouble = Some("some tests do not build with it".to_owned());
+    } else if !results.unknown.is_empty() {
+        trouble = Some("some tests did not run to their end, or failed only once".to_owned());
+    }
+    Replay {
+        caught_by: results.failing,
+        trouble,
+        is_open: false,
+    }
+}
