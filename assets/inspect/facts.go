@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"strings"
@@ -100,6 +101,8 @@ func (p *prober) visit(node ast.Node, around []ast.Node) {
 			p.condition(node.Y, append(around, node))
 		} else if p.canCompare(node, around) {
 			p.comparison(node)
+		} else if node.Op == token.QUO || node.Op == token.REM {
+			p.division(node, append(around, node))
 		}
 	case *ast.SwitchStmt:
 		p.cases(node, append(around, node))
@@ -161,13 +164,24 @@ func (p *prober) canCompare(e *ast.BinaryExpr, around []ast.Node) bool {
 func (p *prober) comparison(e *ast.BinaryExpr) {
 	operator := at(e.OpPos).Offset
 	probe := comparers[e.Op]
-	if basic, ok := p.info.TypeOf(e.X).Underlying().(*types.Basic); ok && basic.Info()&types.IsInteger != 0 {
+	if isBasic(p.info.TypeOf(e.X), types.IsInteger) {
 		probe += "Integer"
 	}
 	site := p.add("condition", e,
 		wrap(e, probe+"("+siteNumber+", ", ")"),
 		edit{operator, operator + len(e.Op.String()), ", /*", "*/"})
 	site.Operands = []string{p.shown(e.X), p.shown(e.Y)}
+}
+
+// division notes what is left over, which tells rounding apart. A constant divisor cannot be zero.
+func (p *prober) division(e *ast.BinaryExpr, around []ast.Node) {
+	divisor := p.info.Types[e.Y].Value
+	if divisor == nil || !isBasic(p.info.TypeOf(e.X), types.IsInteger) || !p.canPass(e.X) || p.mayBeOvertaken(e.X, around) {
+		return
+	}
+	if size, isExact := constant.Int64Val(constant.ToInt(divisor)); isExact && size > 1 {
+		p.add("division", e, wrap(e.X, "_norenDividend("+siteNumber+", ", fmt.Sprintf(", %d)", size)))
+	}
 }
 
 // cases notes which value of a list matched, by comparing again once its clause is entered.
@@ -247,7 +261,7 @@ func (p *prober) value(role string, e ast.Expr, around []ast.Node) {
 	probe := "_norenValue("
 	if types.IsInterface(kind) {
 		probe = "_norenDynamic("
-	} else if role == "argument" && isString(kind) {
+	} else if role == "argument" && isBasic(kind, types.IsString) {
 		probe = "_norenText("
 	}
 	p.add(role, e, wrap(e, probe+siteNumber+", ", ")"))

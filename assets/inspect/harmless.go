@@ -88,7 +88,7 @@ func (f *file) keepsType(e ast.Expr) bool {
 // The compiler spares the copy in `string(b) < s` and `switch string(b)`, and would not after a probe.
 func (f *file) isTextOfBytes(e ast.Expr) bool {
 	call, ok := unparenthesized(e).(*ast.CallExpr)
-	return ok && f.info.Types[call.Fun].IsType() && isString(f.info.TypeOf(call))
+	return ok && f.info.Types[call.Fun].IsType() && isBasic(f.info.TypeOf(call), types.IsString)
 }
 
 // canRepeat says whether an expression can be written and evaluated once more.
@@ -168,12 +168,12 @@ func isPlainBool(t types.Type) bool {
 	return t == types.Typ[types.Bool] || t == types.Typ[types.UntypedBool]
 }
 
-func isString(t types.Type) bool {
+func isBasic(t types.Type, class types.BasicInfo) bool {
 	if t == nil {
 		return false
 	}
 	basic, ok := t.Underlying().(*types.Basic)
-	return ok && basic.Info()&types.IsString != 0
+	return ok && basic.Info()&class != 0
 }
 
 func unparenthesized(e ast.Expr) ast.Expr {

@@ -32,6 +32,9 @@ func _norenNoteSide(site uint32, truth, below, above, equal bool) struct{}
 //go:linkname _norenNoteDistance runtime.norenNoteDistance
 func _norenNoteDistance(site uint32, truth, below bool, difference uint64) struct{}
 
+//go:linkname _norenNoteRemainder runtime.norenNoteRemainder
+func _norenNoteRemainder(site uint32, remainder, divisor int64) struct{}
+
 type _norenInteger interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
 }
@@ -58,6 +61,11 @@ func _norenDynamic[T interface{}](site uint32, value T) T {
 func _norenText[T ~string](site uint32, value T) T {
 	COUNTERSz[0] = _norenNoteText(site, value)
 	return value
+}
+
+func _norenDividend[T _norenInteger](site uint32, dividend, divisor T) T {
+	COUNTERSz[0] = _norenNoteRemainder(site, int64(dividend%divisor), int64(divisor))
+	return dividend
 }
 
 func _norenLess[T _norenOrdered](site uint32, a, b T) bool {

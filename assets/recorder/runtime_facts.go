@@ -39,6 +39,10 @@ const (
 	norenSpace
 	norenPunctuation
 	norenBeyondASCII
+	norenNoRest
+	norenSmallRest
+	norenHalfRest
+	norenLargeRest
 )
 
 // A probe must take the same time for a text of any length.
@@ -114,6 +118,24 @@ func norenNoteDistance(site uint32, truth, below bool, difference uint64) (_ str
 		side = norenJustAbove
 	}
 	norenSee(site, side|norenTruth(truth))
+	return
+}
+
+//go:linkname norenNoteRemainder
+func norenNoteRemainder(site uint32, remainder, divisor int64) (_ struct{}) {
+	if remainder < 0 {
+		remainder = -remainder
+	}
+	var rest uint32 = norenLargeRest
+	switch {
+	case remainder == 0:
+		rest = norenNoRest
+	case remainder < divisor-remainder:
+		rest = norenSmallRest
+	case remainder == divisor-remainder:
+		rest = norenHalfRest
+	}
+	norenSee(site, rest)
 	return
 }
 

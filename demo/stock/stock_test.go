@@ -68,6 +68,11 @@ func TestGet_Unknown(t *testing.T) {
 	wantErr(t, err, ErrNotFound)
 }
 
+func TestGet_ReturnsError(t *testing.T) {
+	_, got := newStore(t).Get("coffee") // We sell no coffee.
+	wantErr(t, got, ErrNotFound)
+}
+
 func TestDrop(t *testing.T) {
 	wantErr(t, newStore(t).Drop("sencha"), nil)
 }

@@ -1,11 +1,12 @@
 //! Every test's facts under one numbering, and the conditions that only ever came out one way.
 
 use std::collections::BTreeMap;
+use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use crate::model::{
-    BitMask, BlockSet, Fact, FactId, FactNumbering, FactSet, Facts, FileId, IdVec, NodeId,
-    Occurrences, Role, Seen, Site, Suite, TestId,
+    BitMask, BlockId, BlockSet, Coverage, Fact, FactId, FactNumbering, FactSet, Facts, FileId,
+    IdVec, NodeId, Occurrences, Role, Seen, Site, Suite, TestId,
 };
 
 #[derive(Debug, Default)]
@@ -29,6 +30,7 @@ pub struct HalfTried {
     pub site: Arc<Site>,
     /// [`Seen::True`] or [`Seen::False`].
     pub never: Seen,
+    pub block: Option<BlockId>,
 }
 
 /// What has become of the file that a site names.
@@ -37,6 +39,12 @@ pub enum Whereabouts {
     Unknown,
     /// Its facts do not count.
     Excluded,
+}
+
+impl Display for HalfTried {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "never {}", self.never.word())
+    }
 }
 
 impl FactMatrix {
@@ -105,16 +113,9 @@ impl FactMatrix {
         self.most_telling(&self.tests[test].as_ref()?.outside(&self.occurrences.twice))
     }
 
-    /// A boundary tells most, and then a condition or a case.
     pub fn most_telling(&self, facts: &FactSet) -> Option<&Fact> {
         let all = facts.iter().map(|id| &self.list[id]);
-        all.min_by_key(|fact| {
-            (
-                fact.seen != Seen::Equal,
-                fact.site.role,
-                fact.site.code.len(),
-            )
-        })
+        all.min_by_key(|fact| fact.rank())
     }
 
     /// `None` if one of them was recorded without facts.
@@ -131,6 +132,20 @@ impl FactMatrix {
         Some((self.files[fact]?, self.list[fact].site.start.line))
     }
 
+    /// A parameter and a `case` are in no block, and take the next.
+    pub fn block_of(&self, fact: FactId, coverage: &Coverage) -> Option<BlockId> {
+        let (file, line) = self.line_of(fact)?;
+        let next = || {
+            coverage
+                .blocks_within(file, &(line..=u32::MAX))
+                .iter()
+                .next()
+        };
+        coverage
+            .block_at(file, self.list[fact].site.start)
+            .or_else(next)
+    }
+
     pub fn half_tried(&self, file: FileId, line: u32) -> &[HalfTried] {
         self.half_tried
             .get(&(file, line))
@@ -138,6 +153,9 @@ impl FactMatrix {
     }
 
     fn find_half_tried(&mut self, suite: &Suite) {
+        if self.list.is_empty() {
+            return;
+        }
         let lacking = suite
             .ids()
             .iter()
@@ -156,8 +174,9 @@ impl FactMatrix {
                 && blocks_around(suite, file, line).count_inside(&unknown) == 0
             {
                 let site = site.clone();
+                let block = self.block_of(of_site[0], &suite.coverage);
                 let on_line = self.half_tried.entry((file, line)).or_default();
-                on_line.push(HalfTried { site, never });
+                on_line.push(HalfTried { site, never, block });
             }
         }
     }

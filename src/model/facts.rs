@@ -52,6 +52,8 @@ pub enum Role {
     Condition,
     /// One value of a `case` list.
     Case,
+    /// Of integers, by a constant.
+    Division,
     /// Of a type switch.
     Subject,
     Parameter,
@@ -93,6 +95,10 @@ pub enum Seen {
     Space,
     Punctuation,
     BeyondAscii,
+    NoRest,
+    SmallRest,
+    HalfRest,
+    LargeRest,
     /// The dynamic type in an interface.
     #[strum(default)]
     Type(String),
@@ -128,6 +134,15 @@ impl Seen {
 }
 
 impl Fact {
+    /// Lowest for the one that tells a reader most: a boundary, and then a condition.
+    pub fn rank(&self) -> impl Ord + use<> {
+        (
+            self.seen != Seen::Equal,
+            self.site.role,
+            self.site.code.len(),
+        )
+    }
+
     /// `file:line`.
     pub fn place(&self) -> String {
         format!("{}:{}", self.site.file, self.site.start.line)
@@ -168,6 +183,10 @@ impl Display for Fact {
             Seen::Space => write!(f, "white space in `{code}`"),
             Seen::Punctuation => write!(f, "punctuation in `{code}`"),
             Seen::BeyondAscii => write!(f, "more than ASCII in `{code}`"),
+            Seen::NoRest => write!(f, "nothing left over in `{code}`"),
+            Seen::SmallRest => write!(f, "under a half left over in `{code}`"),
+            Seen::HalfRest => write!(f, "just a half left over in `{code}`"),
+            Seen::LargeRest => write!(f, "over a half left over in `{code}`"),
             Seen::Type(name) => write!(f, "`{code}` of type {}", text::fit(name, CODE_CELLS)),
         }
     }

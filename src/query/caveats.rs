@@ -18,6 +18,7 @@ pub enum Caveat {
     Examples,
     CreditedTwice,
     Verified { checked: usize },
+    Expired,
     MutantsOnlySample,
     Unchecked,
 }
@@ -73,6 +74,10 @@ pub fn caveats(planner: &Planner<'_>, advice: &Advice) -> Vec<Caveat> {
         .count();
     if planner.is_verified() {
         caveats.push(Caveat::Verified { checked });
+    }
+    let evidence = planner.session().evidence();
+    if evidence.is_ok_and(|evidence| !evidence.expired.is_empty()) {
+        caveats.push(Caveat::Expired);
     }
     if checked < candidates.len() {
         caveats.push(Caveat::Unchecked);
@@ -134,6 +139,9 @@ impl Display for Caveat {
                 f,
                 "This preserves every kill that `noren verify` saw; \
                  it has checked {checked} of the candidates."
+            ),
+            Self::Expired => f.write_str(
+                "Some of what `noren verify` found has expired, as the code changed; verify again.",
             ),
             Self::MutantsOnlySample => f.write_str(
                 "Mutants sample only some faults: compare the assertions before you delete a test.",

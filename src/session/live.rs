@@ -7,11 +7,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
+
 use super::lanes::{Lane, Lanes, Mailbox};
 use super::state::{Session, Settings};
 use crate::analysis::Delta;
+use crate::base::paths;
 use crate::model::Level;
-use crate::store::Choices;
+use crate::store::{Choices, evidence};
 use crate::workspace::{Changes, Generated, Loaded, Loader, Scope, Warning, Watcher};
 
 const LOAD: Lane = Lane::named("load");
@@ -231,7 +234,13 @@ impl Live {
 
     fn follow(&mut self, changes: Changes) -> News {
         self.is_polling |= changes.polling.is_some();
-        self.reload(Reload::Written(changes.inputs));
+        let evidence = paths::absolute(&evidence::path(&self.scope.root));
+        let is_only_evidence = changes.inputs.iter().all_equal_value() == Ok(&evidence);
+        if is_only_evidence && changes.sources.is_empty() {
+            self.read_evidence_again();
+        } else {
+            self.reload(Reload::Written(changes.inputs));
+        }
         News::Files {
             saved: changes.sources,
             polling: changes.polling,

@@ -2,7 +2,7 @@
 //! What it says of one test also needs that test to be unchanged.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rayon::prelude::*;
@@ -16,9 +16,8 @@ use crate::analysis::{
 };
 use crate::model::{FileId, IdRange, Level, PackageId, Position, Suite, TestId};
 
-pub const FILE_NAME: &str = "verify.json";
 const FILE: Versioned = Versioned {
-    name: FILE_NAME,
+    name: "verify.json",
     version: 1,
 };
 
@@ -98,6 +97,10 @@ struct StoredMutation {
     original: String,
     replacement: String,
     statement: Position,
+}
+
+pub fn path(root: &Path) -> PathBuf {
+    Store::of(root).folder.join(FILE.name)
 }
 
 /// The evidence that still holds.

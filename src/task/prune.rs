@@ -12,7 +12,7 @@ use crate::base::observer::Observer;
 use crate::model::TestId;
 use crate::query::prune::{self, Note, Pruning, Terms};
 use crate::query::scope::Scope;
-use crate::query::{Conclusion, Doubt, freshness};
+use crate::query::{Conclusion, Doubt};
 use crate::session::Session;
 
 /// Evidence can bring new candidates, as when a stand-in proves flaky. That seldom goes on.
@@ -40,18 +40,8 @@ pub struct Pruned {
 
 /// It is an error only if the request does not fit the recording, or stored data cannot be read.
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
-    let suite = session.suite();
-    let mut tests = request.scope.tests(session)?;
-    let mut stale = freshness::stale_packages(session);
-    stale.retain(|package, _| tests.iter().any(|&test| suite.package_id(test) == *package));
-    tests.retain(|&test| !stale.contains_key(&suite.package_id(test)));
-    let mut doubts: Vec<Doubt> = stale.into_values().collect();
-    doubts.extend(freshness::unreadable_inputs(session.loaded()));
-    if suite.tests.is_empty() {
-        doubts.push(Doubt::NoTestRecorded);
-    }
-
-    let mut terms = Terms::for_advice(session, tests, &request.keep)?;
+    let mut terms = Terms::for_advice(session, request.scope.tests(session)?, &request.keep)?;
+    let mut doubts = terms.doubts.clone();
     let gathered = gather(session, &terms.packages(session), request.running, observer);
     if let Err(error) = gathered.keep(session) {
         observer.notice(&format!("The facts were not stored: {error:#}"));

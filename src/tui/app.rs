@@ -22,6 +22,7 @@ use super::widgets::Piece;
 use crate::analysis::Delta;
 use crate::base::text::{count, some_of};
 use crate::model::TestId;
+use crate::query::prune::Note;
 use crate::session::lanes::Lanes;
 use crate::session::{Live, News, Reload, Session};
 use crate::task::choose::{Choice, Chooser, Toggled};
@@ -89,6 +90,7 @@ impl App {
     pub fn settle(&mut self, screen: Rect) {
         self.follow_task();
         self.follow_live();
+        self.scene.follow_advice(&self.lanes);
         self.tasks.rerun_saved(&self.scene.session, &self.lanes);
         while let Some(error) = self.chooser.take_failure() {
             self.status
@@ -222,6 +224,7 @@ impl App {
     /// Replaces the session, and with it everything that holds its ids.
     fn adopt(&mut self, session: Session, delta: Delta) {
         let mut old = std::mem::replace(&mut self.scene, Scene::new(session, delta));
+        self.scene.inherit_advice(&mut old);
         let is_reload = !self.scene.has_same_load(&old);
         let changes = self.scene.delta.describe(&self.scene.analysis);
         // A saved source or a rerun that changes nothing leaves the marks of the last real change.
@@ -240,6 +243,7 @@ impl App {
             self.popups.forget_ids(&self.lanes);
             self.report_reload(&old, changes.as_deref());
         }
+        self.report_expiry(&old);
         self.lanes.free(old);
     }
 
@@ -258,6 +262,16 @@ impl App {
         } else if is_quiet && after.parsed > 0 && before.reports > 0 {
             self.status
                 .announce(Piece::new("Reloaded: no change", Role::Text));
+        }
+    }
+
+    fn report_expiry(&mut self, old: &Scene) {
+        let note_of = |scene: &Scene| Note::of_expiry(&scene.evidence()?.expired);
+        let note = note_of(&self.scene);
+        if note != note_of(old)
+            && let Some(note) = note
+        {
+            self.status.announce(Piece::new(note, Role::Warning));
         }
     }
 

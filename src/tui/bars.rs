@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use super::action::Action;
 use super::app::App;
 use super::layout::PlacedTab;
+use super::scene::Scene;
 use super::theme::Role;
 use super::view::{Hint, hints};
 use super::widgets::{Canvas, Piece, Pieces, pieces, width_of};
@@ -41,10 +42,27 @@ fn totals(app: &App) -> Pieces {
         Level::Leaf => "test",
     };
     let tests = count(analysis.tests.len() - app.scene.what_if.dropped, noun);
-    pieces![
-        format!("  {tests}  {} covered  ", analysis.total.percent()) => Role::Text,
-        format!("{} redundant", analysis.verdicts.redundant()) => Role::Redundant,
-    ]
+    let mut all = advice(&app.scene);
+    let figures = format!("  {tests}  {} covered", analysis.total.percent());
+    all.push(Piece::new(figures, Role::Text));
+    all
+}
+
+/// Nothing until it is known.
+fn advice(scene: &Scene) -> Pieces {
+    let outlook = match scene.advice.value() {
+        None => return Pieces::new(),
+        Some(Ok(outlook)) if outlook.doubts.is_empty() => outlook,
+        Some(_) => return pieces!["  no advice yet" => Role::Muted],
+    };
+    let offers = outlook.pruning.candidates.iter();
+    match offers
+        .filter(|offer| !scene.analysis.dropped[offer.test])
+        .count()
+    {
+        0 => pieces!["  nothing to prune" => Role::Unique],
+        left => pieces![format!("  {left} to prune") => Role::Redundant],
+    }
 }
 
 fn freshness(app: &App) -> Pieces {

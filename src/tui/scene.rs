@@ -3,10 +3,16 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::analysis::{Analysis, Change, Delta, Evidence, Trial, WhatIf};
+use anyhow::Result;
+
+use crate::analysis::{Analysis, Change, Delta, Evidence, HalfTried, Trial, WhatIf};
 use crate::model::{BlockId, Coverage, FileId, Suite, TestId};
+use crate::query::prune::{self, Outlook};
+use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, Session, Since};
 use crate::workspace::Loaded;
+
+const ADVICE: Lane = Lane::named("advice");
 
 /// The session is prepared, so nothing here takes time. A part that could not be read counts as
 /// absent: whatever depends on it reports why.
@@ -17,6 +23,8 @@ pub struct Scene {
     pub what_if: WhatIf,
     /// What the last reload changed.
     pub delta: Delta,
+    /// Which tests can go. It comes later than the rest, so that nothing waits for it.
+    pub advice: Background<Result<Outlook>>,
 }
 
 /// What differs from the commit given to `--since`.
@@ -35,7 +43,35 @@ impl Scene {
             what_if: after_drops.map(|after| after.what_if).unwrap_or_default(),
             session,
             delta,
+            advice: Background::default(),
         }
+    }
+
+    /// Takes over the advice of the scene before, for as long as it holds.
+    pub fn inherit_advice(&mut self, old: &mut Self) {
+        if self.has_same_ids(old) {
+            self.advice = std::mem::take(&mut old.advice);
+        }
+        if !self.session.has_same_advice(&old.session) {
+            self.advice.outdate();
+        }
+    }
+
+    pub fn follow_advice(&mut self, lanes: &Lanes) {
+        self.advice.receive();
+        if self.advice.is_unasked() && self.loaded().counted {
+            let session = self.session.clone();
+            self.advice
+                .ask(lanes, ADVICE, move || prune::quietly(&session));
+        }
+    }
+
+    pub fn outlook(&self) -> Option<&Outlook> {
+        self.advice.value()?.as_ref().ok()
+    }
+
+    pub fn half_tried(&self, file: FileId, line: u32) -> &[HalfTried] {
+        self.session.facts().half_tried(file, line)
     }
 
     pub fn loaded(&self) -> &Loaded {

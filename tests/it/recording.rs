@@ -115,9 +115,9 @@ fn the_demos_report_is_current_and_equals_stock_go() {
     let committed = export(&folder, &[]);
     std::fs::remove_dir_all(folder.path("tobari")).ok();
     folder
-        .noren(&["run", "--pairs", "./..."])
+        .noren(&["run", "--pairs", "--facts", "./..."])
         .ok()
-        .says("67 passed");
+        .says("68 passed");
     if std::env::var_os("NOREN_UPDATE").is_some() {
         let text = folder
             .noren(&["export", "--format", "tobari", "--relative"])

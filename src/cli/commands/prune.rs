@@ -192,11 +192,7 @@ fn write_candidates(
     }
     let left_out = output.cut(&mut candidates);
     let cells = |candidate: &&CandidateRow<'_>| {
-        let relation = if grade == Grade::Copy {
-            "copy of"
-        } else {
-            "inside"
-        };
+        let relation = grade.relation();
         let check = if candidate.checked {
             ", ✓ checked"
         } else {

@@ -52,6 +52,9 @@ impl<'a> Subject<'a> {
         if own.checks_absence && !other.checks_absence {
             return Some(Difference::Absence);
         }
+        if own.checks_types && own.shape != other.shape {
+            return Some(Difference::Types);
+        }
         let names = own.names.difference(&other.names);
         let mut names = names
             .filter(|name| self.declares(name))
@@ -74,7 +77,44 @@ impl<'a> Subject<'a> {
         if let Some(mark) = own_marks.find(|mark| !marks.contains(mark)) {
             return Some(Difference::Value(mark.to_string()));
         }
-        self.quote(&strings, &other.strings, ran)
+        let mut others = other.strings.clone();
+        if own.shape == other.shape {
+            // What both have is the frame around their cases.
+            others.retain(|string| !own.strings.contains(string));
+        }
+        self.quote(&strings, &others, ran)
+    }
+
+    /// Signs that a test was written to check something else. They are enough to spare a test, and too
+    /// easy to come by to get one through the gate.
+    pub fn sign_of_difference(&self, own: &TestCode, other: &TestCode) -> Option<Difference> {
+        if own.scrutiny < other.scrutiny {
+            return None;
+        }
+        // What a helper calls is only set-up, and what a test calls itself is its subject.
+        let subjects = own.own_names.difference(&other.own_names);
+        let subjects = subjects.filter(|name| self.declares(name));
+        if let Some(name) = subjects.chain(own.tools.difference(&other.tools)).next() {
+            return Some(Difference::Name(name.clone()));
+        }
+        let mut expected = own.expected.difference(&other.strings);
+        if own.shape == other.shape {
+            if let Some(key) = own.settings.difference(&other.settings).next() {
+                return Some(Difference::Name(key.clone()));
+            }
+            // Other words in the same pattern are another sample of the same check.
+            let patterns: BTreeSet<String> = other
+                .strings
+                .iter()
+                .map(|string| pattern_of(string))
+                .collect();
+            let unlike = expected.find(|string| !patterns.contains(&pattern_of(string)))?;
+            return Some(Difference::Expectation(lossy(unlike)));
+        }
+        if let Some(string) = expected.next() {
+            return Some(Difference::Expectation(lossy(string)));
+        }
+        (own.assertions > other.assertions).then_some(Difference::Scrutiny)
     }
 
     fn declares(&self, name: &str) -> bool {
@@ -135,35 +175,6 @@ impl<'a> Subject<'a> {
             }
         })
     }
-}
-
-/// Signs that a test was written to check something else. They are enough to spare a test, and too
-/// easy to come by to get one through the gate.
-pub(super) fn sign_of_difference(own: &TestCode, other: &TestCode) -> Option<Difference> {
-    if own.scrutiny < other.scrutiny {
-        return None;
-    }
-    if let Some(tool) = own.tools.difference(&other.tools).next() {
-        return Some(Difference::Name(tool.clone()));
-    }
-    let mut expected = own.expected.difference(&other.strings);
-    if own.shape == other.shape {
-        if let Some(key) = own.settings.difference(&other.settings).next() {
-            return Some(Difference::Name(key.clone()));
-        }
-        // Other words in the same pattern are another sample of the same check.
-        let patterns: BTreeSet<String> = other
-            .strings
-            .iter()
-            .map(|string| pattern_of(string))
-            .collect();
-        let unlike = expected.find(|string| !patterns.contains(&pattern_of(string)))?;
-        return Some(Difference::Expectation(lossy(unlike)));
-    }
-    if let Some(string) = expected.next() {
-        return Some(Difference::Expectation(lossy(string)));
-    }
-    (own.assertions > other.assertions).then_some(Difference::Scrutiny)
 }
 
 fn lossy(bytes: &[u8]) -> String {

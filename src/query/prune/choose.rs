@@ -46,7 +46,7 @@ pub(super) fn choose(court: &Court<'_>) -> Pruning {
     let mut spared = Vec::new();
     for test in redundant {
         if choice.kept.contains(&test)
-            && court.terms.explains(test)
+            && court.terms.asks_for(test)
             && let Some(reason) = choice.reason_for(test)
         {
             spared.push(Spared { test, reason });

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::checks::{Subject, sign_of_difference};
+use super::checks::Subject;
 use super::origin::Origins;
 use super::{Difference, Purpose, Reason, Terms};
 use crate::analysis::Evidence;
@@ -203,7 +203,7 @@ impl<'a> Court<'a> {
         let ran = &self.session.suite().tests[test].blocks;
         let difference = self.subject.difference(own, theirs, ran);
         match self.terms.purpose {
-            Purpose::Advice => difference.or_else(|| sign_of_difference(own, theirs)),
+            Purpose::Advice => difference.or_else(|| self.subject.sign_of_difference(own, theirs)),
             Purpose::Gate => difference,
         }
     }

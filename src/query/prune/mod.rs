@@ -21,6 +21,7 @@ use self::checks::Subject;
 use self::court::Court;
 use super::advice::{Pins, PlanRequest};
 use super::history::{Gap, History, LinesOfFixes};
+use super::{Doubt, freshness};
 use crate::model::{PackageId, TestId};
 use crate::session::Session;
 
@@ -61,6 +62,12 @@ pub struct Pruning {
     pub spared: Vec<Spared>,
 }
 
+pub struct Outlook {
+    pub pruning: Pruning,
+    /// Why some packages have no advice.
+    pub doubts: Vec<Doubt>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Purpose {
     Advice,
@@ -79,13 +86,24 @@ pub struct Terms {
     pub not_passing: BTreeSet<TestId>,
     lines_of_fixes: LinesOfFixes,
     history_gap: Option<Gap>,
-    /// Without them it is quicker.
-    pub wants_reasons: bool,
+    /// Why some of the tests that were asked for are not among `tests`.
+    pub doubts: Vec<Doubt>,
 }
 
 impl Terms {
-    /// It reads the project's history. `keep` pins the tests that it fits.
-    pub fn for_advice(session: &Session, tests: Vec<TestId>, keep: &[Regex]) -> Result<Self> {
+    /// It reads the project's history, and leaves out the packages whose recording is stale. `keep` pins the tests that it fits.
+    pub fn for_advice(session: &Session, mut tests: Vec<TestId>, keep: &[Regex]) -> Result<Self> {
+        let suite = session.suite();
+        let stale = freshness::stale_packages(session);
+        let mut doubts = freshness::unreadable_inputs(session.loaded());
+        for of_package in tests.chunk_by(|&a, &b| suite.package_id(a) == suite.package_id(b)) {
+            doubts.extend(stale.get(&suite.package_id(of_package[0])).cloned());
+        }
+        tests.retain(|&test| !stale.contains_key(&suite.package_id(test)));
+        if suite.tests.is_empty() {
+            doubts.push(Doubt::NoTestRecorded);
+        }
+
         let request = PlanRequest {
             keep: keep.to_vec(),
             ..PlanRequest::default()
@@ -102,7 +120,7 @@ impl Terms {
             not_passing: BTreeSet::new(),
             lines_of_fixes,
             history_gap: history.gap,
-            wants_reasons: true,
+            doubts,
         })
     }
 
@@ -119,7 +137,7 @@ impl Terms {
             not_passing: BTreeSet::new(),
             lines_of_fixes: LinesOfFixes::default(),
             history_gap: None,
-            wants_reasons: true,
+            doubts: Vec::new(),
         })
     }
 
@@ -134,10 +152,6 @@ impl Terms {
 
     fn asks_for(&self, test: TestId) -> bool {
         self.tests.binary_search(&test).is_ok()
-    }
-
-    fn explains(&self, test: TestId) -> bool {
-        self.wants_reasons && self.asks_for(test)
     }
 }
 
@@ -165,6 +179,19 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     Ok(pruning)
 }
 
+/// The advice from what is recorded and stored. It takes one thread, and so holds up nothing else.
+pub fn quietly(session: &Session) -> Result<Outlook> {
+    let work = || {
+        let terms = Terms::for_advice(session, session.suite().ids().iter().collect(), &[])?;
+        Ok(Outlook {
+            pruning: prune(session, &terms)?,
+            doubts: terms.doubts,
+        })
+    };
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    pool.install(work)
+}
+
 /// Those with a test that would be a candidate if another turned out to have all its facts.
 pub(super) fn packages_that_facts_decide(
     session: &Session,
@@ -188,9 +215,13 @@ pub(super) fn packages_that_facts_decide(
 }
 
 impl Pruning {
-    pub fn count(&self, grade: Grade) -> usize {
-        let offers = self.candidates.iter();
-        offers.filter(|offer| offer.grade == grade).count()
+    pub fn offer_of(&self, test: TestId) -> Option<&Offer> {
+        self.candidates.iter().find(|offer| offer.test == test)
+    }
+
+    pub fn reason_for(&self, test: TestId) -> Option<&Reason> {
+        let spared = self.spared.iter().find(|spared| spared.test == test)?;
+        Some(&spared.reason)
     }
 
     /// Ascending.
@@ -198,6 +229,16 @@ impl Pruning {
         let mut tests: Vec<TestId> = self.candidates.iter().map(|offer| offer.test).collect();
         tests.sort_unstable();
         tests
+    }
+}
+
+impl Grade {
+    /// It goes before the stand-in's name.
+    pub fn relation(self) -> &'static str {
+        match self {
+            Self::Copy => "copy of",
+            Self::Contained => "inside",
+        }
     }
 }
 

@@ -51,6 +51,7 @@ pub enum Difference {
     Unread,
     Scrutiny,
     Absence,
+    Types,
     Name(String),
     /// A string of its own that the code under test has at that place.
     Quote {
@@ -153,6 +154,7 @@ impl Difference {
             Self::Unread => write!(f, "what {other} checks cannot be read"),
             Self::Scrutiny => write!(f, "checks its results more closely than {other}"),
             Self::Absence => write!(f, "checks that some text is absent, and {other} does not"),
+            Self::Types => write!(f, "has the compiler check other types than {other}"),
             Self::Name(name) => write!(
                 f,
                 "uses `{}` itself, and {other} does not",

@@ -36,15 +36,17 @@ pub(super) struct Piece<'a> {
     pub members: FxHashMap<&'a str, usize>,
     pub variables: FxHashMap<&'a str, usize>,
     pub declared_fields: FxHashSet<&'a str>,
-    /// Such as `io.EOF`: what it takes from Go's library and does not call. Also `_ T = x`, which the compiler checks.
+    /// Such as `io.EOF`: what it takes from Go's library and does not call.
     pub foreign_values: BTreeSet<String>,
     /// The functions of Go's library that it calls, other than to format or compare.
     pub library_calls: BTreeSet<&'a str>,
-    /// Those of the free names that it uses as values, and does not call.
+    /// The names that it uses as values, and does not call.
     pub value_names: BTreeSet<&'a str>,
     pub assertions: usize,
     pub compares_values: bool,
     pub checks_absence: bool,
+    /// It has a `var _ T = x`.
+    pub checks_types: bool,
     pub reads_files: bool,
     /// It calls `t.Name()`.
     pub asks_its_name: bool,
@@ -157,6 +159,12 @@ impl<'a> Piece<'a> {
         }
         reader.finish(root, &left_out)
     }
+
+    /// All that it names and does not declare.
+    pub fn names(&self) -> impl Iterator<Item = String> + '_ {
+        let names = self.free_names.iter().chain(self.members.keys());
+        names.map(|&name| name.to_owned())
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -185,10 +193,7 @@ impl<'a> Reader<'_, 'a> {
             "selector_expression" | "qualified_type" => self.note_selector(node),
             "binary_expression" => self.piece.compares_values |= compares_values(node),
             "keyed_element" => self.note_setting(node),
-            "var_spec" if node.text_of("name") == "_" => {
-                let words: Vec<&str> = node.text().split_whitespace().collect();
-                self.piece.foreign_values.insert(words.join(" "));
-            }
+            "var_spec" => self.piece.checks_types |= node.text_of("name") == "_",
             "field_declaration" => {
                 let names = node.fields("name").map(Node::text);
                 self.piece.declared_fields.extend(names);
@@ -241,9 +246,9 @@ impl<'a> Reader<'_, 'a> {
             self.respelled.insert(node.range().start, path.to_owned());
         } else if !declaration.locals.contains(name) || is_key(node) {
             self.piece.free_names.insert(name);
-            if node.is("identifier") && node.role() != "function" && !is_key(node) {
-                self.piece.value_names.insert(name);
-            }
+        }
+        if node.is("identifier") && node.role() != "function" && !is_key(node) {
+            self.piece.value_names.insert(name);
         }
     }
 

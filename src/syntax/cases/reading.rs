@@ -27,6 +27,8 @@ pub struct TestCode {
     pub shape: String,
     /// What it names and does not declare: functions, types, constants, fields and methods.
     pub names: BTreeSet<String>,
+    /// Those of them that are not only in its helpers.
+    pub own_names: BTreeSet<String>,
     /// Such as `io.EOF`.
     pub foreign_values: BTreeSet<String>,
     pub strings: BTreeSet<Vec<u8>>,
@@ -39,6 +41,8 @@ pub struct TestCode {
     pub tools: BTreeSet<String>,
     /// It checks that some text is not there.
     pub checks_absence: bool,
+    /// It has the compiler check that a type fits.
+    pub checks_types: bool,
     pub scrutiny: Scrutiny,
     pub assertions: usize,
     pub reads_files: bool,
@@ -127,18 +131,22 @@ impl<'a> CodeReader<'a> {
         let mut shape = identity.clone();
         for (node, piece) in &pieces {
             identity.push(piece.digest.clone());
-            let is_row = |subtest: &&Subtest| {
+            if !own.contains(node) {
+                continue;
+            }
+            let is_row = lineage.iter().any(|subtest| {
                 subtest.site.form == Form::TableRow && subtest.site.node.node(files) == *node
-            };
-            if own.contains(node) && !lineage.iter().any(is_row) {
+            });
+            if !is_row {
                 shape.push(piece.shape.clone());
             }
-            if own.contains(node) {
-                let values = piece.value_names.iter();
-                let declared = values.filter(|name| !self.meanings.of(name).is_empty());
-                let tools = declared.chain(&piece.library_calls);
-                code.tools.extend(tools.map(|&name| name.to_owned()));
-            }
+            // A row may also name its function's variables.
+            let values = piece.value_names.iter();
+            let values = values.filter(|name| is_row || !self.meanings.of(name).is_empty());
+            let tools = values.chain(&piece.library_calls);
+            code.tools.extend(tools.map(|&name| name.to_owned()));
+            code.own_names.extend(piece.names());
+            code.checks_types |= piece.checks_types;
         }
         for subtest in &lineage {
             let site = self.piece(subtest.site.node.node(files));
@@ -238,8 +246,7 @@ impl TestCode {
             code.settings
                 .extend(piece.settings.iter().map(|&key| key.to_owned()));
             code.checks_absence |= piece.checks_absence;
-            let names = piece.free_names.iter().chain(piece.members.keys());
-            code.names.extend(names.map(|&name| name.to_owned()));
+            code.names.extend(piece.names());
             code.foreign_values.extend(piece.foreign_values.clone());
             code.strings.extend(piece.strings.clone());
             code.assertions += piece.assertions;

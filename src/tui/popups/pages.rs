@@ -15,13 +15,17 @@ use crate::tui::theme::Role;
 use crate::tui::widgets::pieces;
 
 /// The marks in the margin, and what each means.
-const MARKS: [(&str, &str); 4] = [
+const MARKS: [(&str, &str); 5] = [
     (
         "+ -",
         "gained or lost, in the last reload or with the drops",
     ),
     ("*", "left to one test by the drops"),
     ("!", "run, but no test notices a mutant here"),
+    (
+        "?",
+        "a condition is never true, or never false; or A and B differ in a fact",
+    ),
     ("▌", "changed since the commit given to --since"),
 ];
 
@@ -52,7 +56,7 @@ pub fn help(bindings: &[Binding], keys: &Keys, body: Rect) -> Page {
         page.row(row(&head, verdict.into(), meaning_of_verdict(verdict)));
     }
     page.paragraph(
-        "The last three are redundant. Each could go alone, but not all together.",
+        "The last three are redundant by coverage. Few of them can go: `noren prune` says which.",
         Role::Muted,
     );
     page
@@ -86,6 +90,10 @@ pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
     for warning in warnings {
         page.paragraph(&text::clean(warning.text()), Role::Warning);
     }
+    for doubt in scene.outlook().iter().flat_map(|outlook| &outlook.doubts) {
+        let words = format!("No advice: {doubt}");
+        page.paragraph(&text::clean(&words), Role::Warning);
+    }
     for (heading, tests) in [
         ("Added", &scene.delta.added),
         ("Newly redundant", &scene.delta.newly_redundant),
@@ -113,7 +121,8 @@ pub fn details(scene: &Scene, test: TestId, body: Rect) -> Page {
     let meaning = meaning_of_verdict(verdict);
     let headline = format!("{} {}: {meaning}", verdict.glyph(), verdict.name());
     page.paragraph(&headline, verdict.into());
-    add_facts(&mut page, scene, test);
+    add_advice(&mut page, scene, test);
+    add_figures(&mut page, scene, test);
     if let Some(output) = suite.entries(test).find_map(|entry| entry.output.as_ref()) {
         page.heading("Output");
         page.paragraph(output, Role::Text);
@@ -124,7 +133,20 @@ pub fn details(scene: &Scene, test: TestId, body: Rect) -> Page {
     page
 }
 
-fn add_facts(page: &mut Page, scene: &Scene, test: TestId) {
+fn add_advice(page: &mut Page, scene: &Scene, test: TestId) {
+    let Some(outlook) = scene.outlook() else {
+        return;
+    };
+    if let Some(offer) = outlook.pruning.offer_of(test) {
+        let other = scene.suite().label(offer.stand_in);
+        let words = format!("It can go: {} {other}.", offer.grade.relation());
+        page.paragraph(&text::clean(&words), Role::Redundant);
+    } else if let Some(reason) = outlook.pruning.reason_for(test) {
+        page.paragraph(&text::clean(&format!("Spared: {reason}.")), Role::Unique);
+    }
+}
+
+fn add_figures(page: &mut Page, scene: &Scene, test: TestId) {
     let suite = scene.suite();
     let statements = |blocks: &BlockSet| suite.coverage.statements(blocks.iter());
     let mut add = |label: &str, value: &str| {

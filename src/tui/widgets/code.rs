@@ -81,6 +81,13 @@ impl<'a> Code<'a> {
         }
     }
 
+    /// The cells that a line takes, from the left edge on.
+    pub fn width(&self, line: u32) -> usize {
+        let last = self.text.cells(line, self.tab_width).last();
+        last.map_or(0, |cell| cell.column + cell.width)
+            .saturating_sub(self.left)
+    }
+
     fn syntax_at(&self, line: u32, byte: usize) -> Role {
         self.highlights
             .map_or(Role::Text, |highlights| highlights.role_at(line, byte))

@@ -20,7 +20,7 @@ use super::programs::is_record;
 use super::running::Running;
 use crate::base::disk::files_in;
 use crate::base::paths;
-use crate::store::Store;
+use crate::store::{Store, evidence};
 
 /// A burst ends after this much quiet, or at the latest after `LONGEST_BURST`.
 const QUIET: Duration = Duration::from_millis(40);
@@ -32,7 +32,7 @@ const WATCH_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// Inputs that were written, and folders that came or went.
+    /// Inputs and evidence that were written, and folders that came or went.
     pub inputs: Vec<PathBuf>,
     /// Go files that were written, came or went.
     pub sources: Vec<PathBuf>,
@@ -113,12 +113,10 @@ impl Drop for Watcher {
 
 impl Watch {
     fn new(scope: Scope, signals: Receiver<Signal>) -> Self {
+        let evidence = evidence::path(&scope.root);
+        let files = scope.files.iter().chain([&evidence]);
         Self {
-            files: scope
-                .files
-                .iter()
-                .map(|file| paths::absolute(file))
-                .collect(),
+            files: files.map(|file| paths::absolute(file)).collect(),
             scope,
             folders: BTreeSet::new(),
             running: Running::default(),

@@ -1,15 +1,34 @@
 //! Two tests or groups on the source: A stays put, and B is the selection.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::analysis::Selection;
+use crate::analysis::{FactMatrix, Selection};
 use crate::base::text::count;
-use crate::model::{BlockId, BlockMask, Suite, TestId, TestKey};
+use crate::model::{BlockId, BlockMask, BlockSet, FactId, FileId, Suite, TestId, TestKey};
+use crate::tui::scene::Scene;
 
 pub struct Comparison {
     pub anchor: Arc<Anchor>,
     /// What A runs.
     pub ran: BlockMask,
+    tests: Vec<TestId>,
+    pub facts: FactDifferences,
+}
+
+/// The facts that only one side has, in code that both run. It is empty if a side has no facts.
+#[derive(Default)]
+pub struct FactDifferences {
+    /// The B that it is of.
+    selected: Vec<TestId>,
+    by_line: BTreeMap<(FileId, u32), Vec<Differing>>,
+    pub blocks: BlockSet,
+}
+
+#[derive(Clone, Copy)]
+pub struct Differing {
+    pub side: Side,
+    pub fact: FactId,
 }
 
 /// A, by name, so that it outlives a reload.
@@ -36,6 +55,8 @@ impl Comparison {
         Self {
             anchor: Arc::new(Anchor { label, keys }),
             ran: suite.union(tests.iter().copied()),
+            tests: tests.to_vec(),
+            facts: FactDifferences::default(),
         }
     }
 
@@ -43,8 +64,46 @@ impl Comparison {
     pub fn of_anchor(anchor: Arc<Anchor>, suite: &Suite) -> Self {
         let find = |key: &TestKey| suite.coverage.find_node(&key.package, &key.name);
         let nodes = anchor.keys.iter().filter_map(find);
-        let ran = suite.union(nodes.flat_map(|node| suite.under(node)));
-        Self { anchor, ran }
+        let tests: Vec<TestId> = nodes.flat_map(|node| suite.under(node)).collect();
+        Self {
+            anchor,
+            ..Self::of_tests(&tests, suite)
+        }
+    }
+
+    /// Has the facts follow B.
+    pub fn set_against(&mut self, b: Option<&Selection>, scene: &Scene) {
+        let Some(b) = b else {
+            self.facts = FactDifferences::default();
+            return;
+        };
+        if self.facts.selected == b.tests {
+            return;
+        }
+        let matrix = scene.session.facts();
+        let mut differing = Vec::new();
+        if let Some((own, theirs)) = matrix.union(&self.tests).zip(matrix.union(&b.tests)) {
+            let on = |side: Side| move |fact: FactId| Differing { side, fact };
+            differing.extend(own.minus(&theirs).iter().map(on(Side::OnlyA)));
+            differing.extend(theirs.minus(&own).iter().map(on(Side::OnlyB)));
+        }
+
+        let mut by_line: BTreeMap<(FileId, u32), Vec<Differing>> = BTreeMap::new();
+        let mut blocks = Vec::new();
+        for one in differing {
+            if let Some(line) = matrix.line_of(one.fact)
+                && let Some(block) = matrix.block_of(one.fact, scene.coverage())
+                && self.side_of(block, Some(b)) == Some(Side::Both)
+            {
+                by_line.entry(line).or_default().push(one);
+                blocks.push(block);
+            }
+        }
+        self.facts = FactDifferences {
+            selected: b.tests.clone(),
+            by_line,
+            blocks: BlockSet::from_iter(blocks),
+        };
     }
 
     /// `None` if neither runs the block.
@@ -65,5 +124,23 @@ impl Comparison {
         let first_outside =
             |own: &BlockMask, other: &BlockMask| own.to_set().outside(other).iter().next();
         first_outside(&b.ran, &self.ran).or_else(|| first_outside(&self.ran, &b.ran))
+    }
+}
+
+impl FactDifferences {
+    pub fn on(&self, file: FileId, line: u32) -> &[Differing] {
+        self.by_line.get(&(file, line)).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn count(&self, side: Side) -> usize {
+        let all = self.by_line.values().flatten();
+        all.filter(|differing| differing.side == side).count()
+    }
+
+    /// That of the most telling fact that only B has, or failing that only A.
+    pub fn most_telling_line(&self, matrix: &FactMatrix) -> Option<(FileId, u32)> {
+        let all = self.by_line.values().flatten();
+        let best = all.min_by_key(|one| (one.side != Side::OnlyB, matrix.list[one.fact].rank()))?;
+        matrix.line_of(best.fact)
     }
 }

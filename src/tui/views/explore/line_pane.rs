@@ -3,6 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::pane::Pane;
+use super::remarks::{self, Setting};
 use super::state::State;
 use crate::base::text::{self, count};
 use crate::model::TestId;
@@ -14,7 +15,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
     let runners = &state.runners;
     let focus = state.panes.focus_on(Pane::Line);
     let inner = Panel::titled(title(state, canvas.scene), focus)
-        .footer(survivors(state, canvas.scene))
+        .footer(footer(state, canvas.scene))
         .draw(canvas, area);
     canvas.list(
         inner,
@@ -42,15 +43,15 @@ fn title(state: &State, scene: &Scene) -> String {
     format!("Line {} {description}", state.viewer.line())
 }
 
-fn survivors(state: &State, scene: &Scene) -> Pieces {
+fn footer(state: &State, scene: &Scene) -> Pieces {
     let Some(file) = state.viewer.file() else {
         return Pieces::new();
     };
     let line = state.viewer.line();
     let trials = scene.survivors(file, line..=line);
     let changes = text::some_of(trials.map(|trial| trial.mutation.to_string()), 2);
-    if changes.is_empty() {
-        return Pieces::new();
+    if changes.is_empty() || state.comparison.is_some() {
+        return remarks::of_line(state, scene, file, line, Setting::Apart);
     }
     pieces![format!("run, but no test notices this change: {changes}") => Role::Warning]
 }

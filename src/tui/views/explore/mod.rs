@@ -8,6 +8,7 @@ mod jump;
 mod keys;
 mod line_pane;
 mod pane;
+mod remarks;
 mod runners;
 mod selected;
 mod source_pane;

@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use super::compare::{Comparison, Side};
 use super::item::Item;
 use super::pane::Pane;
+use super::remarks::{self, Setting};
 use super::state::State;
 use crate::analysis::{Change, Class, Reach};
 use crate::base::text::{self, count};
@@ -16,6 +17,9 @@ use crate::tui::theme::Role;
 use crate::tui::widgets::{
     Canvas, Code, Highlight, Layer, Panel, Piece, Pieces, pieces, width_of, without_indent,
 };
+
+/// A remark is cut to no fewer cells than this.
+const SHORTEST_REMARK: usize = 16;
 
 /// How a block shows. The lowest rank on a line gives the line its glyph.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -136,11 +140,33 @@ impl Painter<'_> {
             canvas.highlight(Rect { width, ..area }, Highlight::Always(focus));
         }
         match &self.code {
-            Some(code) => code.draw(canvas, rest, line, &self.layers(row)),
+            Some(code) => {
+                code.draw(canvas, rest, line, &self.layers(row));
+                self.draw_remarks(code, line, rest, canvas);
+            }
             None => canvas.write(
                 rest,
                 &[Piece::new(self.listing.describe(row), paint.role.tint())],
             ),
+        }
+    }
+
+    /// After the code, where there is room. The pane below has them in any case.
+    fn draw_remarks(&self, code: &Code<'_>, line: u32, area: Rect, canvas: &mut Canvas<'_>) {
+        let file = self.listing.file;
+        let remarks = remarks::of_line(self.state, self.scene, file, line, Setting::BesideCode);
+        if remarks.is_empty() {
+            return;
+        }
+        let taken = code.width(line) + 2;
+        let room = usize::from(area.width).saturating_sub(taken);
+        if room >= width_of(&remarks).min(SHORTEST_REMARK) {
+            let rest = Rect {
+                x: area.right() - room as u16,
+                width: room as u16,
+                ..area
+            };
+            canvas.write(rest, &remarks);
         }
     }
 
@@ -188,7 +214,16 @@ impl Painter<'_> {
             Some(Change::Lost) => Piece::new("-", Role::Uncovered),
             None if has_survivor() => Piece::new("!", Role::Warning),
             None if is_in_diff() => Piece::new("▌", Role::Accent),
+            None if self.has_remarks(line) => Piece::new("?", Role::Warning),
             None => Piece::new(" ", Role::Text),
+        }
+    }
+
+    fn has_remarks(&self, line: u32) -> bool {
+        let file = self.listing.file;
+        match &self.state.comparison {
+            Some(comparison) => !comparison.facts.on(file, line).is_empty(),
+            None => !self.scene.half_tried(file, line).is_empty(),
         }
     }
 
@@ -275,12 +310,20 @@ fn sides(state: &State, scene: &Scene, comparison: &Comparison) -> Pieces {
     let only_a = statements(a.to_set().outside(b));
     let only_b = statements(b.to_set().outside(a));
     let both = statements(a.to_set()) - only_a;
-    pieces![
+    let mut legend = pieces![
         format!("only A {only_a}  ") => Paint::of_side(Side::OnlyA).role,
         format!("only B {only_b}  ") => Paint::of_side(Side::OnlyB).role,
         format!("both {both}  ") => Paint::of_side(Side::Both).role,
         "statements" => Role::Muted,
-    ]
+    ];
+    let facts = comparison.facts.count(Side::OnlyA) + comparison.facts.count(Side::OnlyB);
+    if facts > 0 {
+        legend.push(Piece::new(
+            format!("  ? {}", count(facts, "fact")),
+            Role::Warning,
+        ));
+    }
+    legend
 }
 
 /// As many of the glyphs as fit, with their meanings.

@@ -33,7 +33,7 @@ enum Kind {
     Reach(Reach),
     Side(Side),
     Change(Change),
-    /// It is in the diff, or has a mutant that survived.
+    /// It is in the diff, or has a mutant that survived or a half-tried condition.
     Flagged,
 }
 
@@ -82,7 +82,8 @@ impl Spans<'_> {
             && let Some(comparison) = self.comparison
         {
             let side = comparison.side_of(block, self.selection)?;
-            return (side != Side::Both).then_some(Kind::Side(side));
+            let differs = side != Side::Both || comparison.facts.blocks.contains(block);
+            return differs.then_some(Kind::Side(side));
         }
         match self.selection {
             Some(selection) if self.sought != Sought::Redundant => {
@@ -121,7 +122,16 @@ impl Spans<'_> {
             return Some(Kind::Change(change));
         }
         let is_in_diff = self.diff.is_some_and(|diff| diff.contains(block));
-        (is_in_diff || self.has_survivor(block)).then_some(Kind::Flagged)
+        (is_in_diff || self.has_survivor(block) || self.has_half_tried(block))
+            .then_some(Kind::Flagged)
+    }
+
+    fn has_half_tried(&self, block: BlockId) -> bool {
+        let Block { file, span, .. } = self.scene.coverage().blocks[block];
+        let mut on_its_lines = span
+            .lines()
+            .flat_map(|line| self.scene.half_tried(file, line));
+        on_its_lines.any(|half| half.block == Some(block))
     }
 
     fn has_survivor(&self, block: BlockId) -> bool {

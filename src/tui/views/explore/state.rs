@@ -91,6 +91,7 @@ impl State {
         {
             self.show_selection(scene);
         }
+        self.compare_facts(scene);
         self.viewer.cursor.step(0, self.viewer.rows());
         let blocks = self.viewer.blocks();
         if self.runners.blocks != blocks {
@@ -148,13 +149,26 @@ impl State {
             self.selected.is_awaited = true;
             return;
         }
+        self.compare_facts(scene);
         let Some(selection) = self.selection() else {
             return;
         };
         let comparison = self.comparison.as_ref();
-        let difference = comparison.and_then(|comparison| comparison.first_difference(selection));
-        if let Some(block) = difference.or_else(|| selection.most_telling(&scene.analysis)) {
+        let by_blocks = comparison.and_then(|comparison| comparison.first_difference(selection));
+        let by_facts = comparison
+            .and_then(|comparison| comparison.facts.most_telling_line(scene.session.facts()));
+        if by_blocks.is_none()
+            && let Some((file, line)) = by_facts
+        {
+            self.show_line(file, line, scene);
+        } else if let Some(block) = by_blocks.or_else(|| selection.most_telling(&scene.analysis)) {
             self.show_block(block, scene);
+        }
+    }
+
+    fn compare_facts(&mut self, scene: &Scene) {
+        if let Some(comparison) = &mut self.comparison {
+            comparison.set_against(self.selected.get(), scene);
         }
     }
 

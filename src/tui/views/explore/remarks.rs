@@ -1,0 +1,54 @@
+//! What facts add to one line of source: half-tried conditions, or how A and B differ.
+
+use super::compare::Side;
+use super::state::State;
+use crate::base::text;
+use crate::model::FileId;
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Piece, Pieces};
+
+const CODE_CELLS: usize = 32;
+
+/// Whether the line's own code is in sight.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    BesideCode,
+    Apart,
+}
+
+pub fn of_line(state: &State, scene: &Scene, file: FileId, line: u32, setting: Setting) -> Pieces {
+    let mut remarks = Pieces::new();
+    if let Some(comparison) = &state.comparison {
+        let list = &scene.session.facts().list;
+        let mut differing = comparison.facts.on(file, line).to_vec();
+        differing.sort_by_key(|one| list[one.fact].rank());
+        for (side, letter, role) in [
+            (Side::OnlyB, "B", Role::Unique),
+            (Side::OnlyA, "A", Role::Redundant),
+        ] {
+            let own = differing.iter().filter(|one| one.side == side);
+            let shown = if setting == Setting::Apart { 2 } else { 1 };
+            let facts = text::some_of(own.map(|one| list[one.fact].to_string()), shown);
+            if !facts.is_empty() {
+                remarks.push(Piece::new(format!("{letter}: {facts}"), role));
+            }
+        }
+    } else {
+        let code = state.viewer.text().and_then(|text| text.line(line));
+        let has_operands =
+            code.is_none_or(|code| code.windows(2).any(|pair| pair == b"&&" || pair == b"||"));
+        for half in scene.half_tried(file, line) {
+            let words = if has_operands || setting == Setting::Apart {
+                format!("`{}` {half}", text::fit(&half.site.code, CODE_CELLS))
+            } else {
+                half.to_string()
+            };
+            remarks.push(Piece::new(words, Role::Warning));
+        }
+    }
+    for remark in remarks.iter_mut().skip(1) {
+        remark.text.insert_str(0, "  ");
+    }
+    remarks
+}
