@@ -62,7 +62,7 @@ fn without_a_terminal_it_prints_the_summary() {
     Folder::empty()
         .noren(&["demo"])
         .ok()
-        .says("example.com/teashop: 67 tests");
+        .says("example.com/teashop: 68 tests");
 }
 
 #[test]

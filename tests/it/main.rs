@@ -9,16 +9,19 @@ mod commands;
 mod explorer_tasks;
 mod exports;
 #[cfg(unix)]
+mod facts;
 mod go_syntax;
 mod input_cases;
 mod install;
 mod layers;
 
 #[cfg(unix)]
+mod new_tests;
 mod pairs;
 #[cfg(unix)]
 mod parity;
 #[cfg(unix)]
+mod prune;
 mod recorded_flags;
 #[cfg(unix)]
 mod recording;

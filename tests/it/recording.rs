@@ -194,7 +194,7 @@ fn shards_merge_by_being_loaded_together() {
         whole.json(&["summary", ".noren"])
     );
     let one_shard = first.json(&["summary", ".noren"]);
-    assert!(one_shard["tests"].as_u64().unwrap() < 67);
+    assert!(one_shard["tests"].as_u64().unwrap() < 68);
 }
 
 #[test]

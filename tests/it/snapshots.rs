@@ -41,6 +41,7 @@ fn without_what_varies(text: &str) -> String {
             r#""$1":0"#,
         ),
         (r#"timestamp="[0-9]+""#, r#"timestamp="0""#),
+        (r"lines and [0-9.]+.?s\.", "lines and TIME."),
         (r"(?m)^First run with .*\n", ""),
     ];
     let mut text = text.to_owned();
@@ -56,7 +57,7 @@ fn without_what_varies(text: &str) -> String {
 #[test]
 fn help() {
     let folder = Folder::empty();
-    let commands = "demo run build summary tests who show redundant verify overlap drops impact \
+    let commands = "demo run build summary tests who show prune redundant verify overlap drops impact \
         check gaps pairs hook sources export completions man";
     let mut all = one_run(&folder, "--help");
     for command in commands.split_whitespace() {
@@ -115,6 +116,16 @@ fn plans() {
     ];
     all += &transcript(&folder, &lines);
     insta::assert_snapshot!(all);
+}
+
+#[test]
+fn pruning() {
+    let lines = [
+        "prune",
+        "prune --spared money",
+        "prune --level top --limit 2",
+    ];
+    insta::assert_snapshot!(transcript(&Folder::demo(), &lines));
 }
 
 #[test]

@@ -193,7 +193,7 @@ impl Choice<'_> {
             return Some(Reason::OnlyFact(fact.clone()));
         }
         if self.stand_ins.contains(&test) && court.terms.purpose == Purpose::Advice {
-            return None;
+            return self.nearest_miss(test);
         }
         Some(self.nearest_miss(test).unwrap_or(Reason::NoSingleStandIn))
     }

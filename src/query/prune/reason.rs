@@ -182,8 +182,10 @@ impl Difference {
             Self::Unread => 0,
             Self::Blocks => 1,
             Self::Fact(_) => 2,
-            Self::Bug(_) => 4,
-            _ => 3,
+            Self::Scrutiny | Self::Absence | Self::Types | Self::Name(_) => 3,
+            Self::Value(_) | Self::Expectation(_) => 4,
+            Self::Quote { .. } => 5,
+            Self::Bug(_) => 6,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! A scratch folder to run noren in.
 
 pub mod pty;
+pub mod shop;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

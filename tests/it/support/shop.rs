@@ -1,0 +1,67 @@
+//! A module whose tests differ in ways that blocks do not show.
+
+use std::process::Command;
+
+use super::{Folder, NOREN, Ran};
+
+pub const CODE: &str = r#"package m
+
+import "strings"
+
+func Fee(goods int) int {
+	if goods >= 50 {
+		return 0
+	}
+	return 5
+}
+
+func Clean(text string) string { return strings.Trim(text, "xyz") }
+
+func Weight(n int) int { return n*n - 7*n + 30 }
+"#;
+
+const HEADER: &str = "package m\n\nimport \"testing\"\n";
+
+/// A test function that holds a call to a value.
+pub fn check(name: &str, call: &str, want: &str) -> String {
+    format!(
+        "\nfunc {name}(t *testing.T) {{\n\tif got := {call}; got != {want} {{\n\t\tt.Errorf(\"got %v\", got)\n\t}}\n}}\n"
+    )
+}
+
+/// A table test of `Fee`, from rows such as `{"name", 10, 5}`.
+pub fn table(name: &str, rows: &[&str]) -> String {
+    format!(
+        "\nfunc {name}(t *testing.T) {{\n\tfor _, c := range []struct{{ name string; goods, want int }}{{\n{},\n\t}} {{\n\
+         \t\tt.Run(c.name, func(t *testing.T) {{\n\t\t\tif Fee(c.goods) != c.want {{\n\t\t\t\tt.Error(c.name)\n\t\t\t}}\n\t\t}})\n\t}}\n}}\n",
+        rows.join(",\n")
+    )
+}
+
+impl Folder {
+    pub fn shop(tests: &[String]) -> Self {
+        let folder = Self::module();
+        folder.write("a.go", CODE).add_tests(tests);
+        folder
+    }
+
+    pub fn add_tests(&self, tests: &[String]) -> &Self {
+        let earlier = std::fs::read_to_string(self.path("a_test.go"));
+        let earlier = earlier.unwrap_or(HEADER.to_owned());
+        self.write("a_test.go", earlier + &tests.concat())
+    }
+
+    pub fn record(&self) -> &Self {
+        self.noren(&["run"]).ok();
+        self
+    }
+
+    /// With git, and nothing else, on the path.
+    #[cfg(unix)]
+    pub fn noren_without_go(&self, arguments: &[&str]) -> Ran {
+        let tools = tempfile::tempdir().unwrap();
+        let git = Ran::of(Command::new("sh").args(["-c", "command -v git"])).out;
+        std::os::unix::fs::symlink(git.trim(), tools.path().join("git")).unwrap();
+        Ran::of(self.command(NOREN, arguments).env("PATH", tools.path()))
+    }
+}
