@@ -78,7 +78,7 @@ pub enum Problem {
     LowCoverage { covered: String, least: f64 },
     LowChangedCoverage { covered: String, least: f64 },
     TooManyRedundant { found: usize, allowed: usize },
-    NewRedundantTest { name: String, fault: String },
+    NewRedundantTest { name: String, reason: String },
     UncoveredChange,
     CoverageLost,
     TestGone(TestKey),
@@ -281,10 +281,10 @@ impl Inspection<'_> {
         }
         let expiry = Note::of_expiry(&self.session.evidence()?.expired);
         self.notes.extend(expiry.as_ref().map(Note::to_string));
-        for (test, fault) in ruling.refused {
+        for (test, reason) in ruling.refused {
             let name = suite.name(test).to_owned();
             self.add_on_test(
-                Problem::NewRedundantTest { name, fault },
+                Problem::NewRedundantTest { name, reason },
                 suite.tests[test].node,
             );
         }
@@ -293,7 +293,7 @@ impl Inspection<'_> {
 
     /// Those that would fail the gate, were they known to be new.
     fn idle_tests_that_may_be_new(
-        &self,
+        &mut self,
         since: &Since,
         old_tests: &[TestId],
     ) -> Result<Vec<Doubt>> {
@@ -308,7 +308,10 @@ impl Inspection<'_> {
             .copied()
             .filter(|test| !is_uncertain(test))
             .collect();
-        let idle = (self.judge)(&surely_old)?.refused;
+        let ruling = (self.judge)(&surely_old)?;
+        self.notes.extend(ruling.notes);
+        self.notes.dedup();
+        let idle = ruling.refused;
         if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
             return Ok(Vec::new());
         }
@@ -443,9 +446,9 @@ impl Display for Problem {
                  `noren redundant` lists them",
                 count(*found, "test")
             ),
-            Self::NewRedundantTest { name, fault } => write!(
+            Self::NewRedundantTest { name, reason } => write!(
                 f,
-                "{name} {fault}. \
+                "{name} adds no coverage: {reason}. \
                  If it checks something new, comment it with //noren:keep and why"
             ),
             Self::UncoveredChange => f.write_str("changed, and no test runs it"),

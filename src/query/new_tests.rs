@@ -13,7 +13,7 @@ use crate::session::Session;
 
 #[derive(Default)]
 pub struct Ruling {
-    /// Each with what is wrong, which reads on from its name.
+    /// Each with the reason.
     pub refused: BTreeMap<TestId, String>,
     pub accepted: BTreeMap<TestId, Merit>,
     /// What could not be gathered.
@@ -48,7 +48,10 @@ pub enum OnBase {
 /// What can be said of the new tests before any meets the base's code.
 pub struct Hearing<'a> {
     session: &'a Session,
+    /// Ascending. Some may only be taken for new.
     new_tests: Vec<TestId>,
+    /// Those that are not known to be new, ascending.
+    old_tests: &'a [TestId],
     offers: Vec<Offer>,
     reasons: BTreeMap<TestId, Reason>,
     not_passing: BTreeSet<TestId>,
@@ -61,8 +64,7 @@ impl Ruling {
         let mut ruling = Self::default();
         for candidate in planner.plan().candidates() {
             let reason = candidate.reason(session.analysis());
-            let fault = format!("adds no coverage: {reason}");
-            ruling.refused.insert(candidate.test, fault);
+            ruling.refused.insert(candidate.test, reason);
         }
         Ok(ruling)
     }
@@ -87,6 +89,7 @@ impl<'a> Hearing<'a> {
         Ok(Self {
             session,
             new_tests: terms.tests,
+            old_tests: session.changed()?.map_or(&[], |changed| &changed.old_tests),
             offers: pruning.candidates,
             reasons: spared.map(|spared| (spared.test, spared.reason)).collect(),
             not_passing: terms.not_passing,
@@ -136,21 +139,21 @@ impl<'a> Hearing<'a> {
             if offer.grade == Grade::Copy {
                 ruling
                     .refused
-                    .insert(test, format!("is a copy of {stand_in}"));
+                    .insert(test, format!("it is a copy of {stand_in}"));
             } else if result == OnBase::Fails {
                 continue;
             } else if let Some(&sibling) = sibling {
                 let other = suite.label(sibling).to_owned();
                 ruling.accepted.insert(test, Merit::InTable { other });
             } else if result == OnBase::DoesNotFail && offer.by_facts {
-                let fault = format!(
-                    "adds nothing: {stand_in} has all its blocks and facts, \
+                let reason = format!(
+                    "{stand_in} has all its blocks and facts, \
                      and it does not fail before this change"
                 );
-                ruling.refused.insert(test, fault);
+                ruling.refused.insert(test, reason);
             } else if has_same_blocks {
-                let fault = format!("adds no coverage: same blocks as {stand_in}");
-                ruling.refused.insert(test, fault);
+                let reason = format!("same blocks as {stand_in}");
+                ruling.refused.insert(test, reason);
             } else {
                 ruling.accepted.insert(test, Merit::Untried { stand_in });
             }
@@ -173,9 +176,8 @@ impl<'a> Hearing<'a> {
         let suite = self.session.suite();
         let is_new = |parent: &NodeId| {
             let under = suite.under(*parent);
-            let start = self.new_tests.partition_point(|&new| new < under.start);
-            let end = self.new_tests.partition_point(|&new| new < under.end);
-            end - start == under.len()
+            let next = self.old_tests.partition_point(|&old| old < under.start);
+            self.old_tests.get(next).is_none_or(|&old| old >= under.end)
         };
         let parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
         parents.take_while(is_new).last()

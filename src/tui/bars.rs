@@ -55,9 +55,10 @@ fn advice(scene: &Scene) -> Pieces {
         Some(Ok(outlook)) if outlook.doubts.is_empty() => outlook,
         Some(_) => return pieces!["  no advice yet" => Role::Muted],
     };
+    let dropped = &scene.analysis.dropped;
     let offers = outlook.pruning.candidates.iter();
     match offers
-        .filter(|offer| !scene.analysis.dropped[offer.test])
+        .filter(|offer| !dropped[offer.test] && !dropped[offer.stand_in])
         .count()
     {
         0 => pieces!["  nothing to prune" => Role::Unique],

@@ -121,7 +121,7 @@ fn level_exclude_and_limit_apply() {
     for name in column(&summary["files"], "name") {
         assert!(!name.starts_with("cart"), "{name}");
     }
-    assert_eq!(folder.json(&["tests", "--limit", "2"])["left_out"], 65);
+    assert_eq!(folder.json(&["tests", "--limit", "2"])["left_out"], 66);
 }
 
 #[test]

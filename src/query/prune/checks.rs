@@ -7,7 +7,7 @@ use itertools::Itertools;
 use memchr::memmem;
 use rustc_hash::FxHashSet;
 
-use super::Difference;
+use super::reason::Difference;
 use crate::model::{BlockId, BlockSet, FileId, IdVec};
 use crate::syntax::{Phrase, TestCode, Vocabulary};
 use crate::workspace::Loaded;

@@ -5,15 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::court::Court;
-use super::{Grade, Offer, Pruning, Purpose, Reason, Spared};
+use super::answer::{Grade, Offer, Pruning, Spared};
+use super::package_tests::PackageTests;
+use super::reason::Reason;
+use super::terms::Purpose;
 use crate::model::{BitSet, TestId};
 
 /// Each comparison reads both tests' code, and a far test seldom passes where the near ones fail.
 const MOST_COMPARED: usize = 200;
 
 struct Choice<'a> {
-    court: &'a Court<'a>,
+    known: &'a PackageTests<'a>,
     kept: BTreeSet<TestId>,
     offers: BTreeMap<TestId, Offer>,
     stand_ins: BTreeSet<TestId>,
@@ -21,21 +23,21 @@ struct Choice<'a> {
     reasons: BTreeMap<TestId, Reason>,
 }
 
-pub(super) fn choose(court: &Court<'_>) -> Pruning {
+pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
     let mut choice = Choice {
-        court,
-        kept: court.tests.iter().collect(),
+        known,
+        kept: known.tests.iter().collect(),
         offers: BTreeMap::new(),
         stand_ins: BTreeSet::new(),
         reasons: BTreeMap::new(),
     };
-    let redundant: Vec<TestId> = court
+    let redundant: Vec<TestId> = known
         .tests
         .iter()
-        .filter(|&test| court.is_redundant(test))
+        .filter(|&test| known.is_redundant(test))
         .collect();
     for &test in &redundant {
-        if let Some(reason) = court.immunity(test) {
+        if let Some(reason) = known.immunity(test) {
             choice.reasons.insert(test, reason);
         }
     }
@@ -46,7 +48,7 @@ pub(super) fn choose(court: &Court<'_>) -> Pruning {
     let mut spared = Vec::new();
     for test in redundant {
         if choice.kept.contains(&test)
-            && court.terms.asks_for(test)
+            && known.terms.asks_for(test)
             && let Some(reason) = choice.reason_for(test)
         {
             spared.push(Spared { test, reason });
@@ -60,8 +62,8 @@ pub(super) fn choose(court: &Court<'_>) -> Pruning {
 
 impl Choice<'_> {
     fn offer_copies(&mut self, redundant: &[TestId]) {
-        let court = self.court;
-        let session = court.session;
+        let known = self.known;
+        let session = known.session;
         let mut groups: BTreeMap<_, Vec<TestId>> = BTreeMap::new();
         for &test in redundant {
             if let Some(code) = session.code_of(test) {
@@ -71,15 +73,15 @@ impl Choice<'_> {
         }
         for mut group in groups.into_values().filter(|group| group.len() > 1) {
             group.sort_by_cached_key(|&test| {
-                let is_protected = self.reasons.contains_key(&test) || court.origin(test).is_some();
+                let is_protected = self.reasons.contains_key(&test) || known.origin(test).is_some();
                 (!is_protected, self.written_at(test))
             });
             for (index, &test) in group.iter().enumerate() {
                 let is_original = |&&other: &&TestId| {
                     self.kept.contains(&other)
-                        && court.may_stand_in(other)
-                        && court.runs_alike(other, test)
-                        && court.difference(test, other).is_none()
+                        && known.may_stand_in(other)
+                        && known.runs_alike(other, test)
+                        && known.difference(test, other).is_none()
                 };
                 if !self.reasons.contains_key(&test)
                     && let Some(&original) = group[..index].iter().find(is_original)
@@ -89,7 +91,7 @@ impl Choice<'_> {
             }
         }
         // The gate refuses both of two new twins that add nothing.
-        if court.terms.purpose == Purpose::Gate {
+        if known.terms.purpose == Purpose::Gate {
             self.stand_ins.clear();
         }
     }
@@ -118,15 +120,15 @@ impl Choice<'_> {
     }
 
     fn offer_if_contained(&mut self, test: TestId) {
-        let court = self.court;
+        let known = self.known;
         let alike = self.kept_supersets(test);
-        let alike = alike.filter(|&other| court.runs_alike(test, other));
+        let alike = alike.filter(|&other| known.runs_alike(test, other));
         let mut nearest =
             alike.k_smallest_by_key(MOST_COMPARED, |&other| self.distance(test, other));
-        let Some(stand_in) = nearest.find(|&other| court.difference(test, other).is_none()) else {
+        let Some(stand_in) = nearest.find(|&other| known.difference(test, other).is_none()) else {
             return;
         };
-        match court.origin(test) {
+        match known.origin(test) {
             Some(reason) => _ = self.reasons.insert(test, reason),
             None => self.offer(test, Grade::Contained, stand_in),
         }
@@ -134,10 +136,10 @@ impl Choice<'_> {
 
     /// Mutants meet tests only until one kills them, so not being known to kill one says nothing.
     fn keep_killers(&mut self) {
-        let court = self.court;
-        let coverage = &court.session.suite().coverage;
-        for trial in &court.evidence.trials {
-            let is_kept = |test: &TestId| self.kept.contains(test) && court.may_stand_in(*test);
+        let known = self.known;
+        let coverage = &known.session.suite().coverage;
+        for trial in &known.evidence.trials {
+            let is_kept = |test: &TestId| self.kept.contains(test) && known.may_stand_in(*test);
             if trial.killers.iter().any(is_kept) {
                 continue;
             }
@@ -159,14 +161,14 @@ impl Choice<'_> {
     }
 
     fn offer(&mut self, test: TestId, grade: Grade, stand_in: TestId) {
-        let site = self.court.site(test);
+        let site = self.known.site(test);
         let offer = Offer {
             test,
             grade,
             stand_in,
             lines: site.map(|site| site.text.lines_of(&site.range).count()),
-            seconds: self.court.session.suite().entry(test).seconds,
-            by_facts: self.court.knows_facts(test, stand_in),
+            seconds: self.known.session.suite().entry(test).seconds,
+            by_facts: self.known.knows_facts(test, stand_in),
         };
         self.kept.remove(&test);
         self.stand_ins.insert(stand_in);
@@ -175,24 +177,24 @@ impl Choice<'_> {
 
     /// `None` for a stand-in that nothing else speaks for.
     fn reason_for(&self, test: TestId) -> Option<Reason> {
-        let court = self.court;
+        let known = self.known;
         let is_only_catcher = |catchers: &[TestId]| {
             let mut kept = catchers
                 .iter()
                 .filter(|other| !self.offers.contains_key(other));
             kept.next() == Some(&test) && kept.next().is_none()
         };
-        let mut bugs = court.evidence.bugs.iter();
+        let mut bugs = known.evidence.bugs.iter();
         if let Some(bug) = bugs.find(|bug| is_only_catcher(&Vec::from_iter(bug.caught_by()))) {
             return Some(Reason::CatchesBug(bug.commit.clone()));
         }
         if let Some(reason) = self.reasons.get(&test) {
             return Some(reason.clone());
         }
-        if let Some(fact) = court.session.facts().only_of(test) {
+        if let Some(fact) = known.session.facts().only_of(test) {
             return Some(Reason::OnlyFact(fact.clone()));
         }
-        if self.stand_ins.contains(&test) && court.terms.purpose == Purpose::Advice {
+        if self.stand_ins.contains(&test) && known.terms.purpose == Purpose::Advice {
             return self.nearest_miss(test);
         }
         Some(self.nearest_miss(test).unwrap_or(Reason::NoSingleStandIn))
@@ -201,8 +203,8 @@ impl Choice<'_> {
     fn nearest_miss(&self, test: TestId) -> Option<Reason> {
         const COMPARED: usize = 4;
 
-        let court = self.court;
-        let facts = &court.session.facts().tests;
+        let known = self.known;
+        let facts = &known.session.facts().tests;
         let missing = |other: TestId| match facts[test].as_ref().zip(facts[other].as_ref()) {
             Some((own, theirs)) => own.len() - own.count_common(theirs),
             None => 0,
@@ -211,23 +213,23 @@ impl Choice<'_> {
         let nearest = others.k_smallest_by_key(COMPARED, |&other| {
             (missing(other), self.distance(test, other))
         });
-        let differences = nearest.filter_map(|other| Some((other, court.difference(test, other)?)));
+        let differences = nearest.filter_map(|other| Some((other, known.difference(test, other)?)));
         let (other, difference) =
             differences.min_by_key(|(_, difference)| Reverse(difference.nearness()))?;
         Some(Reason::Unlike {
-            other: court.session.suite().label(other).to_owned(),
+            other: known.session.suite().label(other).to_owned(),
             difference,
         })
     }
 
     fn kept_supersets(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
-        let supersets = self.court.supersets(test);
+        let supersets = self.known.supersets(test);
         supersets.filter(|other| self.kept.contains(other))
     }
 
     /// A case of the same function is the easiest to compare with, and then a test that runs little more.
     fn distance(&self, test: TestId, other: TestId) -> impl Ord + use<> {
-        let suite = self.court.session.suite();
+        let suite = self.known.session.suite();
         (
             suite.function(test) != suite.function(other),
             suite.tests[other].blocks.len(),
@@ -236,7 +238,7 @@ impl Choice<'_> {
     }
 
     fn strength(&self, test: TestId) -> impl Ord + use<> {
-        let session = self.court.session;
+        let session = self.known.session;
         let code = session.code_of(test);
         (
             session.suite().tests[test].blocks.len(),
@@ -246,7 +248,7 @@ impl Choice<'_> {
     }
 
     fn written_at(&self, test: TestId) -> Option<(String, u32)> {
-        let site = self.court.site(test)?;
+        let site = self.known.site(test)?;
         Some((site.origin.path(), site.line))
     }
 }

@@ -2,7 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use super::{Pruning, Terms};
+use super::answer::Pruning;
+use super::terms::Terms;
 use crate::analysis::{Catch, Expiry};
 use crate::base::text::{count, some_of};
 use crate::query::history::Gap;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use super::Reason;
+use super::reason::Reason;
 use crate::query::history::{LinesOfFixes, bare};
 use crate::source::{Definition, TestFiles};
 

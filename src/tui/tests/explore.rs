@@ -24,7 +24,7 @@ fn three_tests() -> Screen {
 fn the_first_screen_shows_each_class_on_the_source() {
     let mut screen = three_tests();
     screen
-        .shows("ex/m 3 tests 100% covered 2 redundant")
+        .shows("ex/m 1 to prune 3 tests 100% covered")
         .shows("4 3 │ if b {")
         .shows("5 1 ◆ return 1")
         .shows("7 2 ≈ return 0");
@@ -279,8 +279,10 @@ fn a_character_typed_with_alt_gr_is_that_character() {
     let alt_gr = KeyModifiers::CONTROL | KeyModifiers::ALT;
     for modifiers in [alt_gr, alt_gr | KeyModifiers::SHIFT] {
         for character in ["?", "/", "[", "]", "{", "}", "<", ">", "|"] {
+            // The header has the time.
             let plain = three_tests().keys(character).text();
-            assert_eq!(three_tests().keys_with(modifiers, character).text(), plain);
+            let typed = three_tests().keys_with(modifiers, character).text();
+            assert!(typed.lines().skip(1).eq(plain.lines().skip(1)), "{typed}");
         }
         three_tests()
             .keys("/")

@@ -22,7 +22,7 @@ fn dropping_updates_the_source_the_verdicts_and_the_totals_and_can_be_undone() {
     screen
         .shows("◆ B 1 unique")
         .shows("* 5 1 ◆ return 1")
-        .shows("2 tests 100% covered 0 redundant");
+        .shows("nothing to prune 2 tests 100% covered");
     screen
         .keys("j j j d esc")
         .shows("1 statement lost")

@@ -69,7 +69,7 @@ fn only_the_changed_report_is_parsed_again() {
     ]);
     screen
         .rewrite("b/tobari/tobari.json", &report(&[("TestB", TRUE)]))
-        .shows("2 redundant");
+        .shows("2 tests newly redundant");
     assert_eq!(
         (
             screen.app.scene.loaded().reports,

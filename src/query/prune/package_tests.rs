@@ -7,14 +7,15 @@ use rustc_hash::FxHashMap;
 
 use super::checks::Subject;
 use super::origin::Origins;
-use super::{Difference, Purpose, Reason, Terms};
+use super::reason::{Difference, Reason};
+use super::terms::{Purpose, Terms};
 use crate::analysis::Evidence;
 use crate::model::{IdRange, Level, PackageId, TestId};
 use crate::session::Session;
 use crate::source::Definition;
 use crate::syntax::Form;
 
-pub(super) struct Court<'a> {
+pub(super) struct PackageTests<'a> {
     pub session: &'a Session,
     pub terms: &'a Terms,
     pub evidence: &'a Evidence,
@@ -26,7 +27,7 @@ pub(super) struct Court<'a> {
     tenants: FxHashMap<(String, Range<usize>), usize>,
 }
 
-impl<'a> Court<'a> {
+impl<'a> PackageTests<'a> {
     pub fn new(
         session: &'a Session,
         terms: &'a Terms,

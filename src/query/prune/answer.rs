@@ -1,0 +1,79 @@
+//! The advice, as data.
+
+use serde::Serialize;
+
+use super::reason::Reason;
+use crate::model::TestId;
+
+/// What a deletion saves in reading is mostly worth more than what it saves in running.
+const LINES_FOR_A_SECOND: f64 = 100.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Grade {
+    /// Its stand-in has the same code and the same recording.
+    Copy,
+    /// Its stand-in runs all its blocks and has all its facts, and nothing known speaks for it.
+    Contained,
+}
+
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub test: TestId,
+    pub grade: Grade,
+    pub stand_in: TestId,
+    pub lines: Option<usize>,
+    pub seconds: Option<f64>,
+    /// Otherwise it rests on the weaker rule: the two run just the same blocks.
+    pub by_facts: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Spared {
+    pub test: TestId,
+    pub reason: Reason,
+}
+
+#[derive(Debug, Default)]
+pub struct Pruning {
+    /// Copies first, and of each grade those that save most.
+    pub candidates: Vec<Offer>,
+    /// Those with the weightiest reasons first.
+    pub spared: Vec<Spared>,
+}
+
+impl Pruning {
+    pub fn offer_of(&self, test: TestId) -> Option<&Offer> {
+        self.candidates.iter().find(|offer| offer.test == test)
+    }
+
+    pub fn reason_for(&self, test: TestId) -> Option<&Reason> {
+        let spared = self.spared.iter().find(|spared| spared.test == test)?;
+        Some(&spared.reason)
+    }
+
+    /// Ascending.
+    pub fn offered(&self) -> Vec<TestId> {
+        let mut tests: Vec<TestId> = self.candidates.iter().map(|offer| offer.test).collect();
+        tests.sort_unstable();
+        tests
+    }
+}
+
+impl Grade {
+    /// It goes before the stand-in's name.
+    pub fn relation(self) -> &'static str {
+        match self {
+            Self::Copy => "copy of",
+            Self::Contained => "inside",
+        }
+    }
+}
+
+impl Offer {
+    /// In whole lines, so that the jitter of quick tests does not reorder the list.
+    pub(super) fn saving(&self) -> usize {
+        let of_time = self.seconds.unwrap_or(0.0) * LINES_FOR_A_SECOND;
+        self.lines.unwrap_or(0) + of_time as usize
+    }
+}
