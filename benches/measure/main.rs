@@ -4,6 +4,7 @@
 
 mod big;
 mod explorer;
+mod facts;
 mod pairs;
 #[path = "../../tests/it/support/pty.rs"]
 mod pty;
@@ -21,6 +22,7 @@ fn main() {
         ("keys", explorer::keys),
         ("reloads", explorer::reloads),
         ("recording", recording::run),
+        ("facts", facts::run),
         ("verify", verify::run),
         ("server", server::run),
         ("pairs", pairs::run),

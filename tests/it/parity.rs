@@ -109,6 +109,16 @@ fn rerunning_verifying_and_applying_the_plan() {
 }
 
 #[test]
+fn an_open_explorer_takes_up_what_verify_stores() {
+    let folder = project();
+    let mut pty = explore(&folder);
+    pty.send("2").wait_for("3 candidates");
+    folder.noren(&["verify"]).exits(1);
+    pty.wait_for("rescued TestStrict");
+    quit(pty);
+}
+
+#[test]
 fn with_no_mutant_neither_can_tell() {
     let folder = Folder::module();
     folder.write("a.go", "package m\n\nfunc F() { return }\n");

@@ -1,5 +1,6 @@
 //! Screen tests: a folder, some keys, and what the screen then shows.
 
+mod advice;
 mod explore;
 mod hunt;
 mod reload;

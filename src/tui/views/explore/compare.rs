@@ -31,6 +31,11 @@ pub struct Differing {
     pub fact: FactId,
 }
 
+pub enum Spot {
+    Block(BlockId),
+    Line { file: FileId, line: u32 },
+}
+
 /// A, by name, so that it outlives a reload.
 pub struct Anchor {
     pub label: String,
@@ -119,11 +124,16 @@ impl Comparison {
         }
     }
 
-    /// The first block that only B runs, or failing that only A.
-    pub fn first_difference(&self, b: &Selection) -> Option<BlockId> {
-        let first_outside =
-            |own: &BlockMask, other: &BlockMask| own.to_set().outside(other).iter().next();
-        first_outside(&b.ran, &self.ran).or_else(|| first_outside(&self.ran, &b.ran))
+    /// What most sets B apart: its own blocks, then its own facts, and failing those A's.
+    pub fn first_difference(&self, b: &Selection, scene: &Scene) -> Option<Spot> {
+        let first_outside = |own: &BlockMask, other: &BlockMask| {
+            own.to_set().outside(other).iter().next().map(Spot::Block)
+        };
+        let facts = scene.session.facts();
+        first_outside(&b.ran, &self.ran)
+            .or_else(|| self.facts.most_telling(Side::OnlyB, facts))
+            .or_else(|| first_outside(&self.ran, &b.ran))
+            .or_else(|| self.facts.most_telling(Side::OnlyA, facts))
     }
 }
 
@@ -137,10 +147,14 @@ impl FactDifferences {
         all.filter(|differing| differing.side == side).count()
     }
 
-    /// That of the most telling fact that only B has, or failing that only A.
-    pub fn most_telling_line(&self, matrix: &FactMatrix) -> Option<(FileId, u32)> {
-        let all = self.by_line.values().flatten();
-        let best = all.min_by_key(|one| (one.side != Side::OnlyB, matrix.list[one.fact].rank()))?;
-        matrix.line_of(best.fact)
+    fn most_telling(&self, side: Side, matrix: &FactMatrix) -> Option<Spot> {
+        let own = self
+            .by_line
+            .values()
+            .flatten()
+            .filter(|one| one.side == side);
+        let best = own.min_by_key(|one| matrix.list[one.fact].rank())?;
+        let (file, line) = matrix.line_of(best.fact)?;
+        Some(Spot::Line { file, line })
     }
 }

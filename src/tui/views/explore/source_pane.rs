@@ -274,7 +274,7 @@ fn panel(state: &State, scene: &Scene, listing: &Listing, width: usize) -> Panel
     let footer = if let Some(caveat) = listing.caveat() {
         pieces![caveat => Role::Warning]
     } else if let Some(comparison) = &state.comparison {
-        sides(state, scene, comparison)
+        sides(state, scene, comparison, width)
     } else {
         legend(state, width)
     };
@@ -300,7 +300,7 @@ fn name_of_selection(state: &State, scene: &Scene) -> String {
 }
 
 /// The legend of a comparison, with the statements on each side.
-fn sides(state: &State, scene: &Scene, comparison: &Comparison) -> Pieces {
+fn sides(state: &State, scene: &Scene, comparison: &Comparison, width: usize) -> Pieces {
     let nothing = BlockMask::new(scene.analysis.classes.len());
     let a = &comparison.ran;
     let b = state
@@ -313,10 +313,12 @@ fn sides(state: &State, scene: &Scene, comparison: &Comparison) -> Pieces {
     let mut legend = pieces![
         format!("only A {only_a}  ") => Paint::of_side(Side::OnlyA).role,
         format!("only B {only_b}  ") => Paint::of_side(Side::OnlyB).role,
-        format!("both {both}  ") => Paint::of_side(Side::Both).role,
-        "statements" => Role::Muted,
+        format!("both {both}") => Paint::of_side(Side::Both).role,
     ];
     let facts = comparison.facts.count(Side::OnlyA) + comparison.facts.count(Side::OnlyB);
+    if facts == 0 || width >= 64 {
+        legend.push(Piece::new("  statements", Role::Muted));
+    }
     if facts > 0 {
         legend.push(Piece::new(
             format!("  ? {}", count(facts, "fact")),

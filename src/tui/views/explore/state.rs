@@ -1,7 +1,7 @@
 //! What Explore shows, and the moves that keep its panes in line.
 
 use super::bookmark::Bookmark;
-use super::compare::Comparison;
+use super::compare::{Comparison, Spot};
 use super::item::Item;
 use super::pane::Pane;
 use super::runners::Runners;
@@ -154,15 +154,12 @@ impl State {
             return;
         };
         let comparison = self.comparison.as_ref();
-        let by_blocks = comparison.and_then(|comparison| comparison.first_difference(selection));
-        let by_facts = comparison
-            .and_then(|comparison| comparison.facts.most_telling_line(scene.session.facts()));
-        if by_blocks.is_none()
-            && let Some((file, line)) = by_facts
-        {
-            self.show_line(file, line, scene);
-        } else if let Some(block) = by_blocks.or_else(|| selection.most_telling(&scene.analysis)) {
-            self.show_block(block, scene);
+        let difference =
+            comparison.and_then(|comparison| comparison.first_difference(selection, scene));
+        match difference.or_else(|| selection.most_telling(&scene.analysis).map(Spot::Block)) {
+            Some(Spot::Block(block)) => self.show_block(block, scene),
+            Some(Spot::Line { file, line }) => self.show_line(file, line, scene),
+            None => {}
         }
     }
 

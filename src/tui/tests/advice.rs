@@ -1,0 +1,43 @@
+//! The advice in the header, and facts on the source.
+
+use super::screen::Screen;
+
+#[test]
+fn the_header_leads_with_the_advice_and_the_details_explain_it() {
+    let mut screen = Screen::demo();
+    screen
+        .shows("teashop 12 to prune 68 tests")
+        .keys("f TestGet_ReturnsError enter i")
+        .shows("It can go: copy of TestGet_Unknown.")
+        .keys("esc d")
+        .shows("11 to prune")
+        .keys("f FreeShippingAtThreshold enter i")
+        .shows("Spared: only test with `goods == freeShippingFrom`");
+}
+
+#[test]
+fn an_edited_test_gets_no_advice_until_it_is_recorded() {
+    let mut screen = Screen::demo();
+    screen
+        .rewrite("money/money.go", "package money\n")
+        .shows("no advice yet")
+        .keys("!")
+        .shows("No advice: money/money.go changed");
+}
+
+#[test]
+fn a_half_tried_condition_says_what_is_missing() {
+    Screen::demo()
+        .keys("f money/money.go enter m m")
+        .shows("?75 2 │ if a < 0 { never true")
+        .shows("`a < 0` never true");
+}
+
+#[test]
+fn a_comparison_opens_on_the_fact_that_only_b_has() {
+    Screen::demo()
+        .keys("f TestTotalComprehensive enter c f FreeShippingAtThreshold enter")
+        .shows("if goods >= freeShippingFrom { B: `goods == freeShippingFrom`")
+        .shows("only B 0")
+        .shows("facts");
+}
