@@ -51,7 +51,7 @@ func findFacts(files []*file) any {
 			found = append(found, probedFile{f.path, p.sites})
 		}
 	}
-	return found
+	return map[string]any{"files": found, "whole": len(broken) == 0}
 }
 
 // visitFunctions also finds the literals that package-level variables hold.
@@ -259,19 +259,39 @@ func (p *prober) value(role string, e ast.Expr, around []ast.Node) {
 		return
 	}
 	probe := "_norenValue("
-	if types.IsInterface(kind) {
+	_, isSlice := kind.Underlying().(*types.Slice)
+	switch {
+	case types.IsInterface(kind):
 		probe = "_norenDynamic("
-	} else if role == "argument" && isBasic(kind, types.IsString) {
+	case role == "argument" && isBasic(kind, types.IsString):
 		probe = "_norenText("
+	case isPlainBool(kind):
+		probe = "_norenTruth("
+	case isBasic(kind, types.IsInteger):
+		probe = "_norenWhole("
+	case isSlice:
+		probe = "_norenSlice("
 	}
 	p.add(role, e, wrap(e, probe+siteNumber+", ", ")"))
 }
 
+// noteOf gives the common kinds a probe of their own, which is quicker than asking the runtime.
 func noteOf(name string, kind types.Type) string {
-	if types.IsInterface(kind) {
-		return "_norenNoteType(" + siteNumber + ", " + name + ")"
+	note := "_norenNoteKind("
+	switch kind.Underlying().(type) {
+	case *types.Interface:
+		note = "_norenNoteType("
+	case *types.Slice:
+		note = "_norenNoteSlice("
+	case *types.Pointer, *types.Chan, *types.Signature:
+		return "_norenNoteNil(" + siteNumber + ", " + name + " == nil)"
 	}
-	return "_norenNoteKind(" + siteNumber + ", " + name + ")"
+	if isBasic(kind, types.IsInteger) {
+		note = "_norenNoteInteger("
+	} else if isBasic(kind, types.IsString) {
+		note = "_norenNoteString("
+	}
+	return note + siteNumber + ", " + name + ")"
 }
 
 func statementAfter(mark token.Pos, call string) edit {

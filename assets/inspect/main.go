@@ -50,6 +50,9 @@ var positions = token.NewFileSet()
 // asked has the import paths of the packages that the question is about.
 var asked = map[string]bool{}
 
+// broken has those of them that do not compile.
+var broken []string
+
 func main() {
 	log.SetFlags(0)
 	questions := map[string]func([]*file) any{"mutants": findMutants, "data": findAccesses, "facts": findFacts}
@@ -83,6 +86,8 @@ func load(arguments []string) (files []*file) {
 		if !pkg.DepOnly && pkg.Export != "" {
 			asked[pkg.ImportPath] = true
 			files = append(files, typeCheck(pkg, compiled)...)
+		} else if !pkg.DepOnly && len(pkg.GoFiles) > 0 {
+			broken = append(broken, pkg.ImportPath)
 		}
 	}
 	return files

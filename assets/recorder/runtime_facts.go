@@ -10,138 +10,59 @@ import (
 	"unsafe"
 )
 
-// src/model/facts.rs lists these in the same order.
-const (
-	norenFalse = 1 << iota
-	norenTrue
-	norenFarBelow
-	norenJustBelow
-	norenEqual
-	norenJustAbove
-	norenFarAbove
-	norenBelow
-	norenAbove
-	norenMatch
-	norenNil
-	norenNotNil
-	norenEmpty
-	norenSingle
-	norenMany
-	norenNegative
-	norenZero
-	norenOne
-	norenPositive
-	norenFraction
-	norenNotFinite
-	norenUpperCase
-	norenLowerCase
-	norenDigit
-	norenSpace
-	norenPunctuation
-	norenBeyondASCII
-	norenNoRest
-	norenSmallRest
-	norenHalfRest
-	norenLargeRest
-)
-
 // A probe must take the same time for a text of any length.
 const norenTextSample = 64
 
-func norenSee(site, seen uint32) {
-	const mask = uint32(norenWords - 1) // Spares the bounds checks.
-	words := noren
-	if words == nil {
+// norenKnown has what is already noted for the one test that is running, which spares a probe its
+// call. It stays empty for tests that run side by side.
+//
+//go:linkname norenKnown
+var norenKnown [norenMostSites]uint32
+
+// The sites of norenKnown that are not zero.
+var (
+	norenKnownSites [norenMostSites]uint32
+	norenKnownCount int
+)
+
+// norenForget is for when another test starts to run. The lock is held.
+func norenForget() {
+	for _, site := range norenKnownSites[:norenKnownCount] {
+		norenKnown[site] = 0
+	}
+	norenKnownCount = 0
+}
+
+//go:linkname norenNote
+func norenNote(site, seen uint32) {
+	if noren == nil || norenKnown[site]&seen == seen {
 		return
 	}
-	scope := getg().noren
-	n := 2 * site
-	if facts := words[(scope+norenFacts)&mask]; facts != 0 && words[(scope+norenHandsOn)&mask] == 0 {
-		if middle := words[(facts+norenCounters+n>>12)&mask]; middle != 0 {
-			if page := words[(middle+n>>5&127)&mask]; page != 0 && words[(page+n&31)&mask]&seen == seen {
-				return
+	scope := norenWorkingFor(getg().noren)
+	slot := norenProbeSlot(scope+norenFacts, 2*site)
+	if slot == 0 {
+		return
+	}
+	if noren[slot]&seen != seen {
+		atomic.Or(&noren[slot], seen)
+	}
+	// Every goroutine works for the innermost serial test, or for a parallel subtest, which has its facts too.
+	if scope != 0 && scope == norenWorkingFor(0) {
+		lock(&norenLock)
+		if scope == norenWorkingFor(0) {
+			if norenKnown[site] == 0 {
+				norenKnownSites[norenKnownCount] = site
+				norenKnownCount++
 			}
+			norenKnown[site] |= seen
 		}
+		unlock(&norenLock)
 	}
-	if slot := norenProbeSlot(norenWorkingFor(scope)+norenFacts, n); slot != 0 {
-		atomic.Or(&words[slot], seen)
-	}
-}
-
-func norenTruth(truth bool) uint32 {
-	if truth {
-		return norenTrue
-	}
-	return norenFalse
-}
-
-//go:linkname norenNoteTruth
-func norenNoteTruth(site uint32, truth bool) (_ struct{}) {
-	norenSee(site, norenTruth(truth))
-	return
-}
-
-//go:linkname norenMatched
-func norenMatched(site uint32, matched bool) (_ struct{}) {
-	if matched {
-		norenSee(site, norenMatch)
-	}
-	return
-}
-
-//go:linkname norenNoteSide
-func norenNoteSide(site uint32, truth, below, above, equal bool) (_ struct{}) {
-	var side uint32 = norenNotFinite
-	switch {
-	case below:
-		side = norenBelow
-	case above:
-		side = norenAbove
-	case equal:
-		side = norenEqual
-	}
-	norenSee(site, side|norenTruth(truth))
-	return
-}
-
-//go:linkname norenNoteDistance
-func norenNoteDistance(site uint32, truth, below bool, difference uint64) (_ struct{}) {
-	var side uint32 = norenFarAbove
-	switch {
-	case difference == 0:
-		side = norenEqual
-	case below && -difference == 1:
-		side = norenJustBelow
-	case below:
-		side = norenFarBelow
-	case difference == 1:
-		side = norenJustAbove
-	}
-	norenSee(site, side|norenTruth(truth))
-	return
-}
-
-//go:linkname norenNoteRemainder
-func norenNoteRemainder(site uint32, remainder, divisor int64) (_ struct{}) {
-	if remainder < 0 {
-		remainder = -remainder
-	}
-	var rest uint32 = norenLargeRest
-	switch {
-	case remainder == 0:
-		rest = norenNoRest
-	case remainder < divisor-remainder:
-		rest = norenSmallRest
-	case remainder == divisor-remainder:
-		rest = norenHalfRest
-	}
-	norenSee(site, rest)
-	return
 }
 
 //go:linkname norenNoteKind
 func norenNoteKind(site uint32, value any) (_ struct{}) {
-	norenSee(site, norenKindOf(efaceOf(&value)))
+	norenNote(site, norenKindOf(efaceOf(&value)))
 	return
 }
 
@@ -167,7 +88,7 @@ func norenNoteText(site uint32, value any) (_ struct{}) {
 			seen |= norenBeyondASCII
 		}
 	}
-	norenSee(site, seen)
+	norenNote(site, seen)
 	return
 }
 
@@ -176,7 +97,7 @@ func norenNoteText(site uint32, value any) (_ struct{}) {
 //go:linkname norenNoteType
 func norenNoteType(site uint32, value any) (_ struct{}) {
 	held := efaceOf(&value)
-	norenSee(site, norenKindOf(held))
+	norenNote(site, norenKindOf(held))
 	if held._type == nil || noren == nil {
 		return
 	}
@@ -221,9 +142,10 @@ func norenKindOf(held *eface) uint32 {
 		}
 	case abi.Int, abi.Int8, abi.Int16, abi.Int32, abi.Int64:
 		unused := 64 - 8*held._type.Size_
-		return norenSign(float64(int64(norenBits(held)) << unused >> unused))
+		number := int64(norenBits(held)) << unused >> unused
+		return norenSign(number < 0, number == 0, number == 1)
 	case abi.Uint, abi.Uint8, abi.Uint16, abi.Uint32, abi.Uint64:
-		return norenSign(float64(norenBits(held)))
+		return norenSign(false, norenBits(held) == 0, norenBits(held) == 1)
 	case abi.Float32:
 		return norenSignOfFloat(float64(*(*float32)(data)))
 	case abi.Float64:
@@ -244,35 +166,14 @@ func norenBits(integer *eface) uint64 {
 	return *(*uint64)(integer.data)
 }
 
-func norenLength(length int) uint32 {
-	switch length {
-	case 0:
-		return norenEmpty
-	case 1:
-		return norenSingle
-	}
-	return norenMany
-}
-
-func norenSign(number float64) uint32 {
-	switch {
-	case number < 0:
-		return norenNegative
-	case number == 0:
-		return norenZero
-	case number == 1:
-		return norenOne
-	}
-	return norenPositive
-}
-
 func norenSignOfFloat(number float64) uint32 {
 	const wholeFrom = 1 << 53
+	sign := norenSign(number < 0, number == 0, number == 1)
 	switch {
 	case number-number != 0:
 		return norenNotFinite
 	case -wholeFrom < number && number < wholeFrom && number != float64(int64(number)):
-		return norenSign(number) | norenFraction
+		return sign | norenFraction
 	}
-	return norenSign(number)
+	return sign
 }

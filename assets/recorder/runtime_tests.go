@@ -30,6 +30,7 @@ func norenSetSerial(scope uint32, serial bool) {
 	}
 	lock(&norenLock)
 	parent := noren[scope+norenParent]
+	norenForget()
 	if serial {
 		noren[parent+norenWaitsFor]++
 	} else {

@@ -4,11 +4,13 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::command::finish;
 use super::toolchain::command_in;
 use super::{Invocation, Toolchain};
+use crate::base::disk;
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
@@ -28,6 +30,12 @@ const FILES: &[(&str, &str)] = &[
     ),
 ];
 
+/// A package that does not compile may lack only a download, so such an answer is not kept.
+#[derive(Deserialize)]
+struct Extent {
+    whole: bool,
+}
+
 pub fn inspect<T: DeserializeOwned>(
     toolchain: &Toolchain,
     question: &str,
@@ -35,14 +43,72 @@ pub fn inspect<T: DeserializeOwned>(
     packages: &[String],
     observer: Observer<'_>,
 ) -> Result<T> {
+    parse(&ask(toolchain, question, invocation, packages, observer)?)
+}
+
+/// Asks of the whole project, unless the last answer still holds. `sources` tells the state of
+/// what Go compiles.
+pub fn inspect_or_recall<T: DeserializeOwned>(
+    toolchain: &Toolchain,
+    question: &str,
+    invocation: &Invocation,
+    sources: &dyn Fn() -> String,
+    observer: Observer<'_>,
+) -> Result<T> {
+    let go = &toolchain.environment;
+    let packages = toolchain.project_patterns();
+    let flags = invocation.list_flags();
+    let project = format!("{question} {:?} {flags:?}", toolchain.project.root);
+    let path = go.cache.join(format!(
+        "noren-answer-{}",
+        &sha256(project.as_bytes())[..16]
+    ));
+    let state = || {
+        let build = [
+            &go.version,
+            &go.system,
+            &go.architecture,
+            &go.cgo,
+            &go.experiments,
+        ];
+        sha256(format!("{build:?} {packages:?} {FILES:?} {}", sources()).as_bytes())
+    };
+    let before = state();
+    if let Some(answer) = fs::read(&path)
+        .unwrap_or_default()
+        .strip_prefix(before.as_bytes())
+        && let Ok(answer) = parse(answer)
+    {
+        return Ok(answer);
+    }
+    let answer = ask(toolchain, question, invocation, &packages, observer)?;
+    if parse::<Extent>(&answer)?.whole && state() == before {
+        // It only saves time.
+        let _ = disk::write_atomically(&path, |out| {
+            out.write_all(&[before.as_bytes(), &answer].concat())
+        });
+    }
+    parse(&answer)
+}
+
+fn parse<T: DeserializeOwned>(answer: &[u8]) -> Result<T> {
+    serde_json::from_slice(answer).context("cannot read the answer of noren's Go helper")
+}
+
+fn ask(
+    toolchain: &Toolchain,
+    question: &str,
+    invocation: &Invocation,
+    packages: &[String],
+    observer: Observer<'_>,
+) -> Result<Vec<u8>> {
     let mut command = command_in(&inspector(toolchain, observer)?, &toolchain.folder);
     command
         .arg(question)
         .args(invocation.list_flags())
         .arg("--")
         .args(packages);
-    let answer = finish(&mut command, observer)?.or_fail("the packages do not compile")?;
-    serde_json::from_slice(&answer).context("cannot read the answer of noren's Go helper")
+    finish(&mut command, observer)?.or_fail("the packages do not compile")
 }
 
 /// It reads the compiler's own output, so each toolchain builds its own, and keeps it beside the

@@ -12,9 +12,11 @@ use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::source::Project;
 
-const VARIABLES: [&str; 8] = [
+const VARIABLES: [&str; 10] = [
     "GOVERSION",
     "GOOS",
+    "GOARCH",
+    "CGO_ENABLED",
     "GOROOT",
     "GOCACHE",
     "GOFLAGS",
@@ -29,6 +31,10 @@ pub struct Environment {
     pub version: String,
     #[serde(rename = "GOOS")]
     pub system: String,
+    #[serde(rename = "GOARCH")]
+    pub architecture: String,
+    #[serde(rename = "CGO_ENABLED")]
+    pub cgo: String,
     #[serde(rename = "GOROOT")]
     pub root: PathBuf,
     #[serde(rename = "GOCACHE")]

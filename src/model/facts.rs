@@ -62,7 +62,7 @@ pub enum Role {
     Argument,
 }
 
-/// In the order of the bits in `assets/recorder/runtime_facts.go`. Reports store the words.
+/// In the order of the bits in `assets/recorder/seen.go`. Reports store the words.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter, EnumString, IntoStaticStr,
 )]

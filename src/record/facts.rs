@@ -11,10 +11,14 @@ use super::toolexec::Edits;
 use crate::base::observer::Observer;
 use crate::base::paths;
 use crate::format::record::NumberedFact;
-use crate::gotool::inspect::inspect;
+use crate::git::Git;
+use crate::gotool::inspect::inspect_or_recall;
 use crate::gotool::overlay::Edit;
 use crate::gotool::{Invocation, Toolchain};
 use crate::model::{Fact, FactId, FactSet, Facts, IdVec, Site};
+use crate::source::is_test_file;
+use crate::store::manifest::{is_code, is_module_file};
+use crate::survey::Survey;
 
 /// The recorder has a million counters, and each site takes two.
 const MOST_SITES: usize = 1 << 19;
@@ -24,6 +28,11 @@ const NUMBER_MARK: char = '\x03';
 /// What the numbers in the probes stand for.
 pub(super) struct FactSites {
     by_number: Vec<Arc<Site>>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    files: Vec<ProbedFile>,
 }
 
 #[derive(Deserialize)]
@@ -46,8 +55,15 @@ impl FactSites {
         observer: Observer<'_>,
         by_file: &mut Edits,
     ) -> Result<Self> {
-        let patterns = toolchain.project_patterns();
-        let files: Vec<ProbedFile> = inspect(toolchain, "facts", invocation, &patterns, observer)?;
+        let root = &toolchain.project.root;
+        let git = Git::open(root).ok();
+        let sources = || {
+            let mut hashes = Survey::of(root, git.as_ref()).manifest().files;
+            hashes.retain(|name, _| (is_code(name) && !is_test_file(name)) || is_module_file(name));
+            format!("{hashes:?}")
+        };
+        let Answer { files } =
+            inspect_or_recall(toolchain, "facts", invocation, &sources, observer)?;
         let sites: usize = files.iter().map(|file| file.sites.len()).sum();
         ensure!(
             sites < MOST_SITES,
@@ -56,7 +72,7 @@ impl FactSites {
 
         let mut by_number = Vec::with_capacity(sites);
         for file in files {
-            let name = paths::from_root(&file.path, &toolchain.project.root);
+            let name = paths::from_root(&file.path, root);
             let edits = by_file.entry(file.path).or_default();
             for probed in file.sites {
                 let number = by_number.len().to_string();

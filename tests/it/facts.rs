@@ -131,6 +131,46 @@ fn probes_change_no_result_and_no_block() {
 }
 
 #[test]
+fn each_test_has_its_own_facts_whether_it_runs_alone_or_beside_others() {
+    let folder = Folder::module();
+    let beside = "t.Parallel(); F(true); time.Sleep(time.Millisecond); F(false)";
+    let nested = r#"t.Run("a", func(*testing.T) { F(true) }); t.Run("b", func(*testing.T) { F(true) }); F(true)"#;
+    folder.tests(&[
+        ("TestOne", beside),
+        ("TestTwo", beside),
+        ("TestFirst", "F(true)"),
+        ("TestSecond", "F(true)"),
+        ("TestNested", nested),
+    ]);
+    folder.noren(&["run", "--facts"]).ok();
+    for test in ["TestOne", "TestTwo"] {
+        assert_eq!(
+            Vec::from_iter(facts_of(&folder, test)),
+            ["b: false", "b: true"]
+        );
+    }
+    for test in [
+        "TestFirst",
+        "TestSecond",
+        "TestNested",
+        "TestNested/a",
+        "TestNested/b",
+    ] {
+        assert_eq!(
+            Vec::from_iter(facts_of(&folder, test)),
+            ["b: true"],
+            "{test}"
+        );
+    }
+
+    folder
+        .write("a.go", "package m\n\nfunc F(on bool) {}\n")
+        .noren(&["run", "--facts"])
+        .ok();
+    assert_eq!(Vec::from_iter(facts_of(&folder, "TestFirst")), ["on: true"]);
+}
+
+#[test]
 fn vet_judges_the_users_own_code() {
     let folder = Folder::module();
     folder

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use regex::{Captures, Regex};
 
 use super::arguments::{value_of, write_beside_output};
+use super::patches::SEEN;
 use super::{Mode, probes};
 use crate::base::hash::sha256;
 use crate::base::paths;
@@ -63,7 +64,7 @@ pub fn is_beneath_recorder(package: &str) -> bool {
 
 pub fn fingerprint(mode: Mode) -> String {
     let keeps_stock = mode == Mode::TestsAndStock;
-    let probes = probes::fingerprint().map(|edits| edits + FOR_PROBES);
+    let probes = probes::fingerprint().map(|edits| edits + &for_probes());
     format!(
         "{REVISION} {keeps_stock} {ADDITION}{}{}",
         for_main(mode),
@@ -105,7 +106,7 @@ pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
     if probes::cover_again(tool, arguments)? {
         let mut twins = read_outputs(arguments)?;
         replace_counters(&mut twins, counters, &metadata, mode)?;
-        let for_probes = body_of(FOR_PROBES).replace("COUNTERS", counters);
+        let for_probes = for_probes().replace("COUNTERS", counters);
         add_to(&mut twins[metadata.home], &(addition.clone() + &for_probes))?;
         for twin in twins {
             fs::write(probes::twin_of(&twin.path), twin.text)?;
@@ -269,6 +270,11 @@ fn for_main(mode: Mode) -> String {
         Some(path) if mode == Mode::Program => fs::read_to_string(path).unwrap_or_default(),
         _ => String::new(),
     }
+}
+
+fn for_probes() -> String {
+    let (_, seen) = SEEN.split_once("\npackage runtime").unwrap_or_default();
+    format!("{}{seen}", body_of(FOR_PROBES))
 }
 
 fn body_of(file: &str) -> &str {

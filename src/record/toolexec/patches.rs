@@ -38,6 +38,7 @@ struct Package {
 }
 
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
+pub(super) const SEEN: &str = include_str!("../../../assets/recorder/seen.go");
 
 const GOROUTINES: &[Patch] = &[
     Patch {
@@ -89,6 +90,7 @@ const FOR_TESTS: &[Package] = &[
             RUNTIME,
             include_str!("../../../assets/recorder/runtime_tests.go"),
             include_str!("../../../assets/recorder/runtime_facts.go"),
+            SEEN,
         ],
         optional: false,
     },
