@@ -108,3 +108,22 @@ fn stored_reports_keep_what_was_left_out_and_what_did_not_build() {
     std::fs::remove_file(folder.path("store/reports/ex_m_cmd-f802afed.json")).unwrap();
     folder.noren(&["check", "."]).ok().says("left out 1 test");
 }
+
+#[test]
+fn stored_facts_and_past_bugs_still_count_after_another_test_is_deleted() {
+    let folder = Folder::fixture("with-facts");
+    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let spared = || {
+        folder
+            .noren(&["prune", "--no-run"])
+            .ok()
+            .says("TestCleanLast a_test.go:7 fails when")
+            .says("TestThreshold a_test.go:9 only test with `goods == 50`")
+    };
+    spared().says("TestUnrelated a_test.go:11 1 line copy of TestFree");
+
+    let tests = folder.read("a_test.go");
+    let (others, _) = tests.split_once("func TestUnrelated").unwrap();
+    folder.write("a_test.go", others).noren(&["run", "--facts"]).ok();
+    spared();
+}
