@@ -52,7 +52,7 @@ impl Git {
         }
 
         let mut commits: Vec<Logged> = Vec::new();
-        for field in self.top.fields(&arguments)? {
+        for field in self.top.without_fetching().fields(&arguments)? {
             let field = field.trim_start_matches('\n');
             if let Some(header) = field.strip_prefix(COMMIT_MARK) {
                 let (hash, message) = header.split_once(' ').unwrap_or((header, ""));

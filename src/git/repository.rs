@@ -84,6 +84,13 @@ impl Repository {
         other
     }
 
+    /// A partial clone would otherwise download what it lacks.
+    pub fn without_fetching(&self) -> Self {
+        let mut other = self.clone();
+        other.variables.push(("GIT_NO_LAZY_FETCH", "1".into()));
+        other
+    }
+
     /// The fields of an answer that was asked for with `-z`.
     pub fn fields(&self, arguments: &[&str]) -> Result<Vec<String>> {
         let output = self.run(arguments, Stdio::null())?;

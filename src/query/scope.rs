@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use walkdir::{DirEntry, WalkDir};
 
-use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::model::{BlockSet, TestId};
 use crate::session::Session;
@@ -53,15 +53,9 @@ impl Scope {
 
 /// A folder of reports holds no Go file.
 fn is_code(path: &Path) -> bool {
-    let is_go_file = |path: &Path| path.extension().is_some_and(|ending| ending == "go");
-    let holds_go = is_go_file(path) || files_in(path).iter().any(|file| is_go_file(file));
-    let has_packages = || {
-        let mut folders = files_in(path).into_iter();
-        folders.any(|folder| files_in(&folder).iter().any(|file| is_go_file(file)))
-    };
-    path.exists()
-        && (holds_go || has_packages())
-        && Project::enclosing(&paths::absolute(path)).is_some()
+    let is_go_file = |file: DirEntry| file.path().extension().is_some_and(|ending| ending == "go");
+    Project::enclosing(&paths::absolute(path)).is_some()
+        && WalkDir::new(path).into_iter().flatten().any(is_go_file)
 }
 
 fn tests_of(place: &Path, session: &Session) -> Vec<TestId> {

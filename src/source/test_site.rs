@@ -7,6 +7,11 @@ use super::origin::Origin;
 use crate::base::paths;
 use crate::syntax::{Form, SourceText};
 
+/// The values of `GOOS` and `GOARCH`.
+const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd \
+    plan9 solaris wasip1 windows 386 amd64 arm arm64 loong64 mips mipsle mips64 mips64le ppc64 \
+    ppc64le riscv64 s390x wasm";
+
 #[derive(Clone, Debug)]
 pub enum Found {
     Exact(TestSite),
@@ -46,6 +51,23 @@ impl TestSite {
     /// The lines of the table row or `t.Run` call. `None` for a whole function.
     pub fn case(&self) -> Option<RangeInclusive<u32>> {
         (self.form != Form::Function).then(|| self.text.lines_of(&self.range))
+    }
+
+    /// What limits the builds that have its file: a `//go:build` line, or a system in its name.
+    pub fn build_constraint(&self) -> Option<String> {
+        let path = self.origin.path();
+        let stem = paths::file_name(&path).trim_end_matches("_test.go");
+        let is_platform = |word: &&str| PLATFORMS.split_whitespace().any(|known| known == *word);
+        let (_, endings) = stem.split_once('_').unwrap_or_default();
+        let mut words: Vec<&str> = endings.rsplit('_').take_while(is_platform).collect();
+        let head = self
+            .text
+            .lines()
+            .take_while(|line| !line.starts_with(b"package "));
+        let lines =
+            head.filter(|line| line.starts_with(b"//go:build ") || line.starts_with(b"// +build "));
+        words.extend(lines.flat_map(str::from_utf8));
+        (!words.is_empty()).then(|| words.join(" "))
     }
 
     /// `file:line`, as editors and terminals take it.

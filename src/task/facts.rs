@@ -112,7 +112,8 @@ impl Gathered {
                 // A parent fails with any of its cases, and has still done its part for the others.
                 let has_ended = entry.outcome != Some(Outcome::Unfinished);
                 let is_parent = !suite.coverage.is_leaf(node);
-                if entry.outcome == Some(Outcome::Pass) || (is_parent && has_ended) {
+                let recorded = suite.coverage.nodes[node].entry.outcome;
+                if entry.outcome == recorded.or(Some(Outcome::Pass)) || (is_parent && has_ended) {
                     self.facts.extend(entry.facts.map(|facts| (node, facts)));
                 }
             }

@@ -60,7 +60,7 @@ fn a_regression_test_passes_and_copies_and_contained_tests_do_not() {
         "TestThreshold fact",
     ];
     assert_eq!(rulings(&ran), expected);
-    ran.says("TestCleanLastTwin is a copy of TestCleanLast");
+    ran.says("TestCleanLastTwin adds no coverage: it is a copy of TestCleanLast");
     folder
         .noren(&["check", "--since", "HEAD"])
         .says("accepted TestCleanLast: fails before this change");

@@ -134,6 +134,32 @@ func TestByName(t *testing.T) {
 }
 
 #[test]
+fn a_test_that_does_not_always_run_is_no_stand_in() {
+    let folder = Folder::shop(&[]);
+    let file = |name: &str, head: &str, test: &str, body: &str| {
+        let code = format!(
+            "{head}package m\n\nimport \"testing\"\n\nfunc {test}(t *testing.T) {{ {body} }}\n"
+        );
+        folder.write(name, code);
+    };
+    file(
+        "a_test.go",
+        "//go:build !never\n\n",
+        "TestTagged",
+        "Fee(80)",
+    );
+    file(
+        "b_test.go",
+        "",
+        "TestSlow",
+        "if testing.Short() { t.Skip() }; Fee(80)",
+    );
+    file("c_test.go", "", "TestWhole", "Fee(80)");
+    let offered = column(&folder.record().json(&["prune"])["candidates"], "name").join(" ");
+    assert_eq!(offered, "TestTagged");
+}
+
+#[test]
 fn some_kinds_of_test_are_never_offered() {
     let tests = r#"package m
 

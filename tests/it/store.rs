@@ -124,6 +124,9 @@ fn stored_facts_and_past_bugs_still_count_after_another_test_is_deleted() {
 
     let tests = folder.read("a_test.go");
     let (others, _) = tests.split_once("func TestUnrelated").unwrap();
-    folder.write("a_test.go", others).noren(&["run", "--facts"]).ok();
+    folder
+        .write("a_test.go", others)
+        .noren(&["run", "--facts"])
+        .ok();
     spared();
 }

@@ -46,6 +46,9 @@ impl<'a> Subject<'a> {
         other: &TestCode,
         ran: &BlockSet,
     ) -> Option<Difference> {
+        if other.may_skip && !own.may_skip {
+            return Some(Difference::NotAlwaysRun);
+        }
         if own.scrutiny > other.scrutiny {
             return Some(Difference::Scrutiny);
         }

@@ -89,7 +89,7 @@ impl Display for Note {
             }
             Self::PastBugs { caught, tried } => write!(
                 f,
-                "Of {} tried, the tests catch {caught}, and still would.",
+                "The tests catch {caught} of {} tried, with the candidates or without.",
                 count(*tried, "past bug")
             ),
             Self::NotVerified => f.write_str(

@@ -201,6 +201,10 @@ impl<'a> PackageTests<'a> {
         let Some(theirs) = self.session.code_of(other) else {
             return Some(Difference::Unread);
         };
+        let constraint_of = |test: TestId| self.site(test)?.build_constraint();
+        if constraint_of(other).is_some_and(|theirs| Some(theirs) != constraint_of(test)) {
+            return Some(Difference::NotAlwaysRun);
+        }
         let ran = &self.session.suite().tests[test].blocks;
         let difference = self.subject.difference(own, theirs, ran);
         match self.terms.purpose {

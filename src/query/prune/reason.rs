@@ -49,6 +49,8 @@ pub enum Difference {
     Bug(Commit),
     /// The other's code cannot be read.
     Unread,
+    /// The other may skip itself, or is built only for some systems or tags.
+    NotAlwaysRun,
     Scrutiny,
     Absence,
     Types,
@@ -78,7 +80,7 @@ impl Reason {
             Self::OnlyFact(_) => "fact",
             Self::NoSingleStandIn => "no_stand_in",
             Self::Unlike { difference, .. } => match difference {
-                Difference::Blocks | Difference::Unread => "no_stand_in",
+                Difference::Blocks | Difference::Unread | Difference::NotAlwaysRun => "no_stand_in",
                 Difference::Fact(_) => "fact",
                 Difference::Bug(_) => "past_bug",
                 _ => "check",
@@ -152,6 +154,10 @@ impl Difference {
                 commit.short()
             ),
             Self::Unread => write!(f, "what {other} checks cannot be read"),
+            Self::NotAlwaysRun => write!(
+                f,
+                "{other} may be skipped, or left out of a build, where this one runs"
+            ),
             Self::Scrutiny => write!(f, "checks its results more closely than {other}"),
             Self::Absence => write!(f, "checks that some text is absent, and {other} does not"),
             Self::Types => write!(f, "has the compiler check other types than {other}"),
@@ -179,7 +185,7 @@ impl Difference {
     /// Higher where the other test comes nearer to standing in.
     pub(super) fn nearness(&self) -> u8 {
         match self {
-            Self::Unread => 0,
+            Self::Unread | Self::NotAlwaysRun => 0,
             Self::Blocks => 1,
             Self::Fact(_) => 2,
             Self::Scrutiny | Self::Absence | Self::Types | Self::Name(_) => 3,

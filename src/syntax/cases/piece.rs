@@ -48,6 +48,7 @@ pub(super) struct Piece<'a> {
     /// It has a `var _ T = x`.
     pub checks_types: bool,
     pub reads_files: bool,
+    pub may_skip: bool,
     /// It calls `t.Name()`.
     pub asks_its_name: bool,
 }
@@ -260,6 +261,7 @@ impl<'a> Reader<'_, 'a> {
         let name = function.field("field").unwrap_or(function);
         match declaration.method_of_tester(call) {
             Some("Name") => self.piece.asks_its_name = true,
+            Some("Skip" | "Skipf" | "SkipNow") => self.piece.may_skip = true,
             Some(method) if FAILING.contains(&method) => {
                 self.piece.assertions += 1;
                 let plain = method.trim_end_matches('f').to_owned();
@@ -317,7 +319,8 @@ impl<'a> Reader<'_, 'a> {
         let mut shape: Vec<u8> = Vec::new();
         for token in tokens_without(root, |node| left_out.contains(&node)) {
             // Rows and calls that are left out leave their separators behind.
-            if token.ends_statement() && code.ends_with(b";\0") || token.text == b"," {
+            let is_separator = token.ends_statement() || token.text == b",";
+            if is_separator && matches!(code[..], [.., b';' | b',' | b'{', 0]) {
                 continue;
             }
             let respelled = self.respelled.get(&token.start);

@@ -46,6 +46,7 @@ pub struct TestCode {
     pub scrutiny: Scrutiny,
     pub assertions: usize,
     pub reads_files: bool,
+    pub may_skip: bool,
     /// Its row or call makes no other test of its function, and its name is certain.
     pub has_own_place: bool,
 }
@@ -251,6 +252,7 @@ impl TestCode {
             code.strings.extend(piece.strings.clone());
             code.assertions += piece.assertions;
             code.reads_files |= piece.reads_files;
+            code.may_skip |= piece.may_skip;
             compares_values |= piece.compares_values;
         }
         code.scrutiny = if compares_values {
