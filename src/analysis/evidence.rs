@@ -252,7 +252,9 @@ impl Evidence {
 
     pub fn note_replay(&mut self, commit: &Commit, package: PackageId, replay: Replay) {
         match self.bugs.iter_mut().find(|bug| bug.commit == *commit) {
-            Some(bug) => _ = bug.replays.insert(package, replay),
+            Some(bug) => {
+                bug.replays.insert(package, replay);
+            }
             None => self.bugs.push(PastBug {
                 commit: commit.clone(),
                 replays: BTreeMap::from([(package, replay)]),

@@ -71,8 +71,12 @@ impl FactMatrix {
             let whereabouts = find_file(&of_file[0].site.file);
             for _ in of_file {
                 match whereabouts {
-                    Whereabouts::Recorded(file) => _ = files.push(Some(file)),
-                    Whereabouts::Unknown => _ = files.push(None),
+                    Whereabouts::Recorded(file) => {
+                        files.push(Some(file));
+                    }
+                    Whereabouts::Unknown => {
+                        files.push(None);
+                    }
                     Whereabouts::Excluded => excluded.push(files.push(None)),
                 }
             }

@@ -32,12 +32,14 @@ pub enum Attempt {
     Ran(Results),
 }
 
-/// A test that is in neither set passed, or could not be built.
+/// A test that is in no set passed.
 #[derive(Default)]
 pub struct Results {
     /// Each failed, crashed or hung twice.
     pub failing: BTreeSet<TestId>,
     pub unknown: BTreeSet<TestId>,
+    /// The binary does not have them.
+    pub absent: BTreeSet<TestId>,
     /// The tests that do not compile with that code were left out.
     pub is_partial: bool,
 }
@@ -105,10 +107,14 @@ impl Altered<'_> {
             let mut not_started = Vec::new();
             for &test in &batch {
                 match ran.outcome(suite, test) {
-                    Some(Outcome::Fail) => _ = results.failing.insert(test),
+                    Some(Outcome::Fail) => {
+                        results.failing.insert(test);
+                    }
                     Some(Outcome::Pass | Outcome::Skip) => {}
                     Some(Outcome::Unfinished) => unfinished.push(test),
-                    None if ran.passed => {}
+                    None if ran.passed => {
+                        results.absent.insert(test);
+                    }
                     None => not_started.push(test),
                 }
             }

@@ -9,7 +9,7 @@ mod footprint;
 mod runner;
 mod trial;
 
-pub use altered::{Altered, Attempt};
+pub use altered::{Altered, Attempt, Results};
 pub use baseline::PackageRunner;
 pub use binary::Ran;
 pub use build::Mutant;

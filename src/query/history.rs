@@ -16,6 +16,8 @@ use crate::source::{is_passed_over, is_test_file};
 const WORDS: &str =
     "fix|bug|regress|issue|panic|crash|broke|correct|wrong|close|resolve|revert|#[0-9]";
 const MOST_COMMITS: usize = 2000;
+/// So many of the newest commits are undone whatever their messages say.
+const RECENT_COMMITS: usize = 100;
 /// A larger change is seldom one fix, and can seldom be undone.
 const MOST_CODE_LINES: usize = 200;
 
@@ -29,12 +31,12 @@ static SPEAKS_OF_A_FIX: LazyLock<Regex> = LazyLock::new(|| {
 pub struct History {
     /// `None` outside a repository.
     pub git: Option<Git>,
-    /// Newest first.
+    /// The likeliest first, and among those the newest.
     pub fixes: Vec<Fix>,
     pub gap: Option<Gap>,
 }
 
-/// A small change to the code, which speaks of a fix or came with a test and a number.
+/// A small change to the code, which may have fixed something.
 pub struct Fix {
     pub commit: Commit,
     logged: Logged,
@@ -68,12 +70,27 @@ impl History {
         };
         match git.log(WORDS, MOST_COMMITS) {
             Ok(commits) => {
-                history.fixes = commits.into_iter().filter_map(Fix::of).collect();
+                let small = commits.into_iter().filter_map(Fix::of);
+                history.fixes = small.filter(Fix::is_likely).collect();
                 history.gap = git.is_shallow().then_some(Gap::Shallow);
             }
             Err(error) => history.gap = Some(Gap::Unreadable(format!("{error:#}"))),
         }
         history
+    }
+
+    /// Adds the recent changes that do not say what they were for, after the likely fixes.
+    pub fn with_recent_changes(mut self) -> Self {
+        let recent = self
+            .git
+            .as_ref()
+            .and_then(|git| git.log("", RECENT_COMMITS).ok());
+        for change in recent.into_iter().flatten().filter_map(Fix::of) {
+            if !self.fixes.iter().any(|fix| fix.commit == change.commit) {
+                self.fixes.push(change);
+            }
+        }
+        self
     }
 
     pub fn lines_of_fixes(&self) -> Result<LinesOfFixes> {
@@ -104,12 +121,8 @@ impl Fix {
     fn of(logged: Logged) -> Option<Self> {
         let code = logged.files.iter().filter(|(name, _)| is_code(name));
         let lines: usize = code.map(|(_, lines)| lines).sum();
-        let has_test = logged
-            .files
-            .keys()
-            .any(|name| is_test_file(name) || name.contains("testdata/"));
         let is_said_to_be = SPEAKS_OF_A_FIX.is_match(&logged.message);
-        if !(1..=MOST_CODE_LINES).contains(&lines) || !(is_said_to_be || has_test) {
+        if !(1..=MOST_CODE_LINES).contains(&lines) {
             return None;
         }
         Some(Self {
@@ -120,6 +133,11 @@ impl Fix {
             logged,
             is_said_to_be,
         })
+    }
+
+    fn is_likely(&self) -> bool {
+        let is_for_tests = |name: &String| is_test_file(name) || name.contains("testdata/");
+        self.is_said_to_be || self.logged.files.keys().any(is_for_tests)
     }
 
     /// The Go files that it changed, other than tests, by their names then.

@@ -40,8 +40,9 @@ pub enum Merit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnBase {
     Fails,
-    /// Not building there is no failure either.
-    DoesNotFail,
+    Passes,
+    /// That is no failure.
+    DoesNotBuild,
     Unknown,
 }
 
@@ -98,7 +99,7 @@ impl<'a> Hearing<'a> {
 
     /// Those that would be refused unless they fail on the base's code, ascending.
     pub fn suspects(&self) -> Vec<TestId> {
-        let refused = self.rule(&|_| OnBase::DoesNotFail).refused;
+        let refused = self.rule(&|_| OnBase::Passes).refused;
         let contained = self
             .offers
             .iter()
@@ -145,10 +146,14 @@ impl<'a> Hearing<'a> {
             } else if let Some(&sibling) = sibling {
                 let other = suite.label(sibling).to_owned();
                 ruling.accepted.insert(test, Merit::InTable { other });
-            } else if result == OnBase::DoesNotFail && offer.by_facts {
+            } else if result != OnBase::Unknown && offer.by_facts {
+                let before = if result == OnBase::Passes {
+                    "passes"
+                } else {
+                    "does not build"
+                };
                 let reason = format!(
-                    "{stand_in} has all its blocks and facts, \
-                     and it does not fail before this change"
+                    "{stand_in} has all its blocks and facts, and it {before} before this change"
                 );
                 ruling.refused.insert(test, reason);
             } else if has_same_blocks {

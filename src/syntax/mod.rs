@@ -19,7 +19,9 @@ mod tokens;
 mod tree;
 mod vocabulary;
 
-pub use cases::{Age, Certainty, CodeReader, Extent, Form, History, TestCode, TestIndex};
+pub use cases::{
+    Age, Certainty, CodeReader, Entanglement, Extent, Form, History, TestCode, TestIndex,
+};
 pub use changes::{EditedFunction, Edits};
 pub use code::Code;
 pub use declarations::package_name;

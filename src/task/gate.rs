@@ -12,7 +12,7 @@ use crate::base::paths;
 use crate::base::text::{count, some_of};
 use crate::gotool::overlay::Replacements;
 use crate::model::TestId;
-use crate::mutation::{Altered, Attempt, Context};
+use crate::mutation::{Altered, Attempt, Context, Results};
 use crate::query::gate::{self, Gate, Thresholds};
 use crate::query::new_tests::{Hearing, OnBase, Ruling, packages_at_stake};
 use crate::session::{Session, Since};
@@ -60,7 +60,9 @@ fn judge_by_facts(
     let packages = packages_at_stake(session, old_tests)?;
     let gathered = gather(session, &packages, running, observer);
     if let Some(cause) = &gathered.trouble {
-        notes.push(format!("The gate has no facts: {cause}. {WEAKER_RULE}"));
+        notes.push(format!(
+            "The gate has no facts: {cause}. {WEAKER_RULE} `noren run --facts` records them."
+        ));
     }
     if !gathered.not_passing.is_empty() {
         let names = gathered.not_passing.iter();
@@ -102,7 +104,7 @@ fn try_on_base(
     let names = changed_code(session, since);
     // They passed on this code, which is the base's.
     if names.is_empty() {
-        results.extend(tests.iter().map(|&test| (test, OnBase::DoesNotFail)));
+        results.extend(tests.iter().map(|&test| (test, OnBase::Passes)));
         return Ok(());
     }
     running.ensure_allowed()?;
@@ -143,7 +145,10 @@ fn try_on_base(
         };
         let before = match altered.run(&replacements, tests)? {
             Attempt::Ran(before) => before,
-            Attempt::NotBuilt(_) => Default::default(),
+            Attempt::NotBuilt(_) => Results {
+                absent: tests.iter().copied().collect(),
+                ..Results::default()
+            },
         };
         for &test in tests {
             if now.failing.contains(&test)
@@ -153,8 +158,10 @@ fn try_on_base(
                 unknown.push(test);
             } else if before.failing.contains(&test) {
                 results.insert(test, OnBase::Fails);
+            } else if before.absent.contains(&test) {
+                results.insert(test, OnBase::DoesNotBuild);
             } else {
-                results.insert(test, OnBase::DoesNotFail);
+                results.insert(test, OnBase::Passes);
             }
         }
     }

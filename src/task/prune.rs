@@ -74,6 +74,9 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
     if request.verify.is_none() && checked.len() < pruning.candidates.len() {
         notes.push(Note::NotVerified);
     }
+    if !checked.is_empty() {
+        notes.push(Note::Checked);
+    }
     Ok(Pruned {
         pruning,
         checked,

@@ -110,11 +110,50 @@ fn not_building_on_the_base_is_no_failure_and_silences_no_other_test() {
         regression_test(),
     ]);
     assert_eq!(
-        rulings(&folder.record().noren(&SINCE)),
+        rulings(&folder.record().noren(&SINCE).says("does not build before")),
         [
             "TestCleanLast fails_before",
             "TestDouble no_stand_in",
             "TestDoubleMore refused"
+        ]
+    );
+}
+
+#[test]
+fn a_check_of_something_else_passes_and_other_spelling_does_not() {
+    let code = "package m\n\ntype T struct{ goods int }\n\nfunc (T) string() {}\n\n\
+        func Parts(n int) (int, int) { return n + 10, n + 20 }\n\nfunc Same(p *int) *int { return p }\n\n\
+        func Words(n int) string { return \"ab cd\" }\n";
+    let tests = r#"package m
+
+import ("strings"; "testing")
+
+func TestFirst(t *testing.T) { if a, _ := Parts(2); a != 12 { t.Fail() } }
+func TestValue(t *testing.T) { n := 2; if *Same(&n) != 2 { t.Fail() } }
+func TestStart(t *testing.T) { if !strings.Contains(Words(2), "ab") { t.Fail() } }
+"#;
+    let more = r#"
+func TestSecond(t *testing.T) { if _, b := Parts(3); b != 23 { t.Fail() } }
+func TestOther(t *testing.T) { n, m := 2, 2; if Same(&n) == &m { t.Fail() } }
+func TestEnd(t *testing.T) { if !strings.Contains(Words(2), "cd") { t.Fail() } }
+func TestRespelled(t *testing.T) {
+	c := struct{ goods int; why string }{goods: 4}
+	if a, _ := Parts(c.goods); a != 14 { t.Fail() }
+}
+"#;
+    let folder = Folder::module();
+    folder
+        .write("a.go", code)
+        .write("a_test.go", tests)
+        .commit("base");
+    folder.write("a_test.go", [tests, more].concat());
+    assert_eq!(
+        rulings(&folder.record().noren(&SINCE)),
+        [
+            "TestEnd check",
+            "TestOther check",
+            "TestRespelled refused",
+            "TestSecond check"
         ]
     );
 }

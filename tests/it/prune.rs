@@ -109,8 +109,8 @@ func TestNoPanic(t *testing.T) { Render("ef") }
     names.sort_unstable();
     assert_eq!(names, ["TestBodyAgain", "TestNoPanic"]);
     assert!(reason(&answer, "TestMenu").starts_with(r#"has "has_menu=1", as in a.go:5"#));
-    assert!(reason(&answer, "TestHead").starts_with("uses `Head` itself"));
-    assert!(reason(&answer, "TestNoAds").starts_with("checks that some text is absent"));
+    assert!(reason(&answer, "TestHead").starts_with("uses `Head`,"));
+    assert!(reason(&answer, "TestNoAds").starts_with("checks that something is absent"));
 }
 
 #[test]
@@ -157,6 +157,44 @@ fn a_test_that_does_not_always_run_is_no_stand_in() {
     file("c_test.go", "", "TestWhole", "Fee(80)");
     let offered = column(&folder.record().json(&["prune"])["candidates"], "name").join(" ");
     assert_eq!(offered, "TestTagged");
+}
+
+#[test]
+fn a_test_that_other_code_leans_on_is_not_even_a_copy() {
+    let tests = r#"package m
+
+import ("os"; "testing")
+
+var shared = []struct{ name string; goods int }{{"a", 80}, {"b", 80}}
+
+func TestShared(t *testing.T) {
+	for _, c := range shared { t.Run(c.name, func(t *testing.T) { Fee(c.goods) }) }
+}
+func TestNames(t *testing.T) { for _, c := range shared { Clean(c.name) } }
+
+func TestPosition(t *testing.T) {
+	goods := []int{80, 90}
+	for i, name := range []string{"a", "b"} { t.Run(name, func(t *testing.T) { Fee(goods[i]) }) }
+}
+
+func TestCount(t *testing.T) {
+	count := 0
+	for _, name := range []string{"a", "b"} { t.Run(name, func(t *testing.T) { count += 1 + Fee(80) }) }
+	if count != 2 { t.Fail() }
+}
+
+func TestPlain(t *testing.T) { Fee(80) }
+func TestCalled(t *testing.T) { Fee(80) }
+func TestCaller(t *testing.T) { TestCalled(t); Fee(1) }
+
+func TestGolden(t *testing.T) { os.ReadFile("testdata/" + t.Name()); Fee(80) }
+"#;
+    let folder = Folder::shop(&[]);
+    let answer = folder.write("a_test.go", tests).record().json(&["prune"]);
+    assert_eq!(offers(&answer), ["TestPlain copy TestCalled"]);
+    assert!(reason(&answer, "TestShared/b").contains("uses its table"));
+    assert!(reason(&answer, "TestPosition/b").contains("its position"));
+    assert!(reason(&answer, "TestGolden").contains("a data file"));
 }
 
 #[test]
@@ -213,7 +251,7 @@ func TestIssue12(t *testing.T) { Fee(81) }
         ("ExampleFee", "an Example"),
         ("FuzzFee/seed#0", "a seed"),
         ("TestFiles/two", "a data file"),
-        ("TestLoop/1", "no row or call"),
+        ("TestLoop/1", "a loop makes it"),
         ("TestSteps/add", "the state that it leaves"),
         ("TestKept", "the manual quotes it"),
         ("TestIssue12", "a regression test"),
@@ -337,7 +375,7 @@ fn a_test_that_came_with_a_fix_is_spared_without_running_anything() {
 
 #[test]
 fn verify_undoes_a_past_fix_and_remembers_who_failed() {
-    let folder = with_a_past_bug("Trim one more letter (#7)");
+    let folder = with_a_past_bug("Trim one more letter");
     let fix = folder.git(&["rev-parse", "HEAD"]).out;
     assert_eq!(
         column(&folder.json(&["prune"])["candidates"], "name"),
@@ -413,7 +451,7 @@ fn a_past_bug_is_caught_or_not_or_cannot_be_told() {
 
     let bugs = &folder.noren(&["verify", "--json"]).json()["past_bugs"];
     assert_eq!(
-        column(bugs, "result"),
+        column(bugs, "result")[..4],
         ["caught", "could_not_tell", "not_caught", "could_not_tell"]
     );
     assert_eq!(

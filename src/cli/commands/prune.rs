@@ -193,11 +193,7 @@ fn write_candidates(
     let left_out = output.cut(&mut candidates);
     let cells = |candidate: &&CandidateRow<'_>| {
         let relation = grade.relation();
-        let check = if candidate.checked {
-            ", ✓ checked"
-        } else {
-            ""
-        };
+        let check = if candidate.checked { " ✓" } else { "" };
         row![
             format!("  {}", candidate.test.label()),
             candidate.test.place(),
@@ -223,7 +219,7 @@ fn write_spared(
     }
     writeln!(
         out,
-        "Spared ({}): redundant by coverage, and worth keeping",
+        "Spared ({}): redundant by coverage, and not offered",
         spared.len()
     )?;
     let mut output = arguments.output;

@@ -66,6 +66,19 @@ impl<'a> Subject<'a> {
             return Some(Difference::Name(name.clone()));
         }
 
+        let mut results = own.results.difference(&other.results);
+        let is_taken_apart =
+            |function: &str| other.results.iter().any(|used| used.function == function);
+        if let Some(used) = results.find(|used| is_taken_apart(&used.function)) {
+            return Some(Difference::Result {
+                function: used.function.clone(),
+                position: used.position,
+            });
+        }
+        if let Some(value) = other_expectation_of_same_input(own, other) {
+            return Some(Difference::Expectation(lossy(value)));
+        }
+
         let strings: Vec<&Vec<u8>> = own.strings.difference(&other.strings).collect();
         let first = strings.first()?;
         if own.reads_files {
@@ -91,14 +104,16 @@ impl<'a> Subject<'a> {
     /// Signs that a test was written to check something else. They are enough to spare a test, and too
     /// easy to come by to get one through the gate.
     pub fn sign_of_difference(&self, own: &TestCode, other: &TestCode) -> Option<Difference> {
+        if let Some(name) = own.tools.difference(&other.tools).next() {
+            return Some(Difference::Name(name.clone()));
+        }
         if own.scrutiny < other.scrutiny {
             return None;
         }
         // What a helper calls is only set-up, and what a test calls itself is its subject.
-        let subjects = own.own_names.difference(&other.own_names);
-        let subjects = subjects.filter(|name| self.declares(name));
-        if let Some(name) = subjects.chain(own.tools.difference(&other.tools)).next() {
-            return Some(Difference::Name(name.clone()));
+        let mut subjects = own.own_names.difference(&other.own_names);
+        if let Some(name) = subjects.find(|name| self.declares(name)) {
+            return Some(Difference::Subject(name.clone()));
         }
         let mut expected = own.expected.difference(&other.strings);
         if own.shape == other.shape {
@@ -107,7 +122,7 @@ impl<'a> Subject<'a> {
             }
             // Other words in the same pattern are another sample of the same check.
             let patterns: BTreeSet<String> = other
-                .strings
+                .expected
                 .iter()
                 .map(|string| pattern_of(string))
                 .collect();
@@ -178,6 +193,22 @@ impl<'a> Subject<'a> {
             }
         })
     }
+}
+
+/// With the same input, another expected value is a check of something else.
+fn other_expectation_of_same_input<'a>(own: &'a TestCode, other: &TestCode) -> Option<&'a Vec<u8>> {
+    if !own.inputs.is_subset(&other.inputs) {
+        return None;
+    }
+    let is_new = |value: &&Vec<u8>| {
+        let sets = [&other.inputs, &other.expected, &other.expected_numbers];
+        !matches!(&value[..], b"" | b"0" | b"1" | b"true" | b"false")
+            && !sets.iter().any(|set| set.contains(*value))
+    };
+    own.expected
+        .iter()
+        .chain(&own.expected_numbers)
+        .find(is_new)
 }
 
 fn lossy(bytes: &[u8]) -> String {

@@ -129,7 +129,9 @@ impl Choice<'_> {
             return;
         };
         match known.origin(test) {
-            Some(reason) => _ = self.reasons.insert(test, reason),
+            Some(reason) => {
+                self.reasons.insert(test, reason);
+            }
             None => self.offer(test, Grade::Contained, stand_in),
         }
     }

@@ -26,6 +26,7 @@ pub enum Note {
         tried: usize,
     },
     NotVerified,
+    Checked,
 }
 
 pub fn notes(session: &Session, terms: &Terms, pruning: &Pruning) -> Vec<Note> {
@@ -89,8 +90,11 @@ impl Display for Note {
             }
             Self::PastBugs { caught, tried } => write!(
                 f,
-                "The tests catch {caught} of {} tried, with the candidates or without.",
+                "The tests catch {caught} of {} tried, with the candidates or without; `noren verify` says what became of the others.",
                 count(*tried, "past bug")
+            ),
+            Self::Checked => f.write_str(
+                "✓ marks those in whose code mutants showed no difference. Mutants are a sample: read each test before you delete it.",
             ),
             Self::NotVerified => f.write_str(
                 "Read each test before you delete it. `noren prune --verify` first tries mutants and past bugs.",

@@ -13,7 +13,7 @@ use crate::analysis::Evidence;
 use crate::model::{IdRange, Level, PackageId, TestId};
 use crate::session::Session;
 use crate::source::Definition;
-use crate::syntax::Form;
+use crate::syntax::{Entanglement, Form};
 
 pub(super) struct PackageTests<'a> {
     pub session: &'a Session,
@@ -93,9 +93,15 @@ impl<'a> PackageTests<'a> {
         if self.comes_from_data(test) {
             return Some(Reason::FromData);
         }
-        match self.terms.purpose {
-            Purpose::Advice => self.obstacle_to_deleting(test),
-            Purpose::Gate => None,
+        match self
+            .session
+            .code_of(test)
+            .and_then(|code| code.entanglement)
+        {
+            Some(Entanglement::UsedElsewhere) => Some(Reason::UsedElsewhere),
+            Some(Entanglement::InSequence) => Some(Reason::SharesState),
+            None if self.terms.purpose == Purpose::Advice => self.obstacle_to_deleting(test),
+            None => None,
         }
     }
 
@@ -118,7 +124,7 @@ impl<'a> PackageTests<'a> {
             Level::Top => !suite.coverage.is_leaf(node),
         };
         let code = self.session.code_of(test);
-        is_case && code.is_some_and(|code| code.reads_files)
+        code.is_some_and(|code| code.reads_files && (is_case || code.asks_its_name))
     }
 
     fn obstacle_to_deleting(&self, test: TestId) -> Option<Reason> {

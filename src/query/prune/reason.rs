@@ -18,6 +18,7 @@ pub enum Reason {
     FromData,
     NotWritten,
     NoOwnPlace,
+    UsedElsewhere,
     SharesState,
     /// What running it again has shown.
     SetAside(String),
@@ -55,6 +56,12 @@ pub enum Difference {
     Absence,
     Types,
     Name(String),
+    /// The other uses it only in a helper.
+    Subject(String),
+    Result {
+        function: String,
+        position: usize,
+    },
     /// A string of its own that the code under test has at that place.
     Quote {
         words: String,
@@ -72,7 +79,7 @@ impl Reason {
             Self::Example => "example",
             Self::FuzzSeed => "fuzz_seed",
             Self::FromData => "data_file",
-            Self::NotWritten | Self::NoOwnPlace => "no_place",
+            Self::NotWritten | Self::NoOwnPlace | Self::UsedElsewhere => "no_place",
             Self::SharesState | Self::SetAside(_) => "set_aside",
             Self::CatchesBug(_) => "past_bug",
             Self::KillsMutant { .. } => "mutant",
@@ -113,8 +120,13 @@ impl Display for Reason {
             Self::FuzzSeed => f.write_str("a seed for fuzzing"),
             Self::FromData => f.write_str("its case comes from a data file"),
             Self::NotWritten => f.write_str("its code cannot be found or read"),
-            Self::NoOwnPlace => f.write_str("no row or call makes this case alone"),
-            Self::SharesState => f.write_str("later subtests may need the state that it leaves"),
+            Self::NoOwnPlace => {
+                f.write_str("a loop makes it with others, so it cannot be deleted alone")
+            }
+            Self::UsedElsewhere => f.write_str("other test code uses its table or its function"),
+            Self::SharesState => {
+                f.write_str("other subtests may need its position, or the state that it leaves")
+            }
             Self::SetAside(words) => f.write_str(words),
             Self::CatchesBug(commit) => write!(f, "fails when {} is undone", commit.short()),
             Self::KillsMutant { place, mutation } => {
@@ -159,12 +171,22 @@ impl Difference {
                 "{other} may be skipped, or left out of a build, where this one runs"
             ),
             Self::Scrutiny => write!(f, "checks its results more closely than {other}"),
-            Self::Absence => write!(f, "checks that some text is absent, and {other} does not"),
+            Self::Absence => write!(
+                f,
+                "checks that something is absent or different, and {other} does not"
+            ),
             Self::Types => write!(f, "has the compiler check other types than {other}"),
             Self::Name(name) => write!(
                 f,
-                "uses `{}` itself, and {other} does not",
+                "uses `{}`, and {other} does not",
                 text::fit(name, QUOTE_CELLS)
+            ),
+            Self::Subject(name) => {
+                write!(f, "uses `{name}` directly, and {other} only in a helper")
+            }
+            Self::Result { function, position } => write!(
+                f,
+                "uses result {position} of `{function}`, and {other} does not"
             ),
             Self::Quote { words, place } => write!(
                 f,
@@ -189,7 +211,7 @@ impl Difference {
             Self::Blocks => 1,
             Self::Fact(_) => 2,
             Self::Scrutiny | Self::Absence | Self::Types | Self::Name(_) => 3,
-            Self::Value(_) | Self::Expectation(_) => 4,
+            Self::Subject(_) | Self::Result { .. } | Self::Value(_) | Self::Expectation(_) => 4,
             Self::Quote { .. } => 5,
             Self::Bug(_) => 6,
         }

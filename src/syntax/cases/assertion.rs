@@ -40,18 +40,46 @@ pub(super) fn callee_name(call: Node<'_>) -> &str {
 pub(super) fn compares_values(node: Node<'_>) -> bool {
     if node.is("binary_expression") {
         let is_equality = node.has_token("==") || node.has_token("!=");
-        return is_equality && !node.children().any(|operand| operand.is("nil"));
+        let has_nil = node.children().any(|operand| operand.is("nil"));
+        return is_equality && !has_nil && !checks_difference(node);
     }
     let name = callee_name(node);
     COMPARING.iter().any(|word| name.contains(word))
         || matches!(name, "Is" | "As" | "ErrorIs" | "ErrorAs")
 }
 
-/// For `NotContains(…)`, and for `if Contains(…) {`, which is mostly followed by a failure.
+/// For `NotContains(…)` and `NotEqual(…)`, and for `if Contains(…) {`, which is mostly followed by a failure.
 pub(super) fn checks_absence(call: Node<'_>) -> bool {
     let name = callee_name(call);
     let is_search = name.contains("Contains") || name.contains("Match");
-    is_search && (name.starts_with("Not") || call.role() == "condition")
+    let is_denial = name.starts_with("Not") && (compares_values(call) || name == "NotSame");
+    is_denial || (is_search && call.role() == "condition")
+}
+
+/// For `if a == b {`, between two things that are both computed.
+pub(super) fn checks_difference(comparison: Node<'_>) -> bool {
+    let is_computed = |operand: Node<'_>| !operand.is_leaf() || operand.is("identifier");
+    comparison.role() == "condition"
+        && comparison.has_token("==")
+        && comparison.children().all(is_computed)
+}
+
+/// How many arguments of one of testify's assertions come before its message, `t` among them.
+pub(super) fn arguments_before_message(assertion: &str) -> Option<usize> {
+    const OF_ONE: &str =
+        "True False Nil NotNil Error NoError Empty NotEmpty Zero NotZero Panics NotPanics";
+    const OF_TWO: &str = "Equal NotEqual EqualValues Contains NotContains Len ErrorIs ErrorAs \
+        EqualError ErrorContains ElementsMatch JSONEq Greater Less Same NotSame IsType Regexp";
+    let is_among = |names: &str| {
+        names
+            .split_whitespace()
+            .any(|name| name == assertion.trim_end_matches('f'))
+    };
+    if is_among(OF_ONE) {
+        Some(2)
+    } else {
+        is_among(OF_TWO).then_some(3)
+    }
 }
 
 /// Whether a literal is compared with something, or is kept under a name such as `want`.

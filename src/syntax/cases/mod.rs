@@ -6,6 +6,7 @@
 
 mod assertion;
 mod composite;
+mod entangled;
 mod fingerprint;
 mod flow;
 mod format;
@@ -27,6 +28,7 @@ mod types;
 mod value;
 mod walker;
 
+pub use entangled::Entanglement;
 pub use history::History;
 pub use index::{Certainty, TestIndex};
 pub use pairing::Age;

@@ -2,9 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assertion::{checks_absence, compares_values, is_expected};
+use super::assertion::{
+    arguments_before_message, callee_name, checks_absence, checks_difference, compares_values,
+    is_expected,
+};
 use crate::base::hash::sha256;
 use crate::syntax::declarations::imports;
 use crate::syntax::literals;
@@ -17,6 +21,18 @@ const READING: [&str; 9] = [
 ];
 const OF_FILES: [&str; 5] = ["os", "io/ioutil", "io/fs", "path/filepath", "embed"];
 
+/// Go's own names, which a project may also give to a field or a method.
+const PREDECLARED: &str = "_ any append bool byte cap close copy delete error float32 float64 int int8 \
+    int16 int32 int64 len make max min new panic recover rune string uint uint8 uint16 uint32 uint64";
+
+/// One of the several results of a call.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UsedResult {
+    pub function: String,
+    /// From 1.
+    pub position: usize,
+}
+
 #[derive(Default)]
 pub(super) struct Piece<'a> {
     /// Of its code apart from local names, comments, labels and failure messages.
@@ -28,6 +44,9 @@ pub(super) struct Piece<'a> {
     pub strings: BTreeSet<Vec<u8>>,
     /// Those of the strings that it expects.
     pub expected: BTreeSet<Vec<u8>>,
+    pub expected_numbers: BTreeSet<Vec<u8>>,
+    pub inputs: BTreeSet<Vec<u8>>,
+    pub results: BTreeSet<UsedResult>,
     /// The keys in its literals that are given more than a zero value.
     pub settings: BTreeSet<&'a str>,
     /// The names in it that it does not declare, and that are not fields.
@@ -38,7 +57,7 @@ pub(super) struct Piece<'a> {
     pub declared_fields: FxHashSet<&'a str>,
     /// Such as `io.EOF`: what it takes from Go's library and does not call.
     pub foreign_values: BTreeSet<String>,
-    /// The functions of Go's library that it calls, other than to format or compare.
+    /// The functions of Go's library and the assertions that it calls, other than to format or compare.
     pub library_calls: BTreeSet<&'a str>,
     /// The names that it uses as values, and does not call.
     pub value_names: BTreeSet<&'a str>,
@@ -118,6 +137,14 @@ impl<'a> Declaration<'a> {
         call.list("arguments").any(|value| self.is_tester(value))
     }
 
+    /// For one of testify's assertions, the last argument that it checks.
+    fn last_before_message<'n>(&self, call: Node<'n>) -> Option<Node<'n>> {
+        let path = self.import_path(call.field("function")?.field("operand")?)?;
+        let checked = arguments_before_message(callee_name(call))?;
+        let last = call.list("arguments").nth(checked - 1)?;
+        path.contains("/testify/").then_some(last)
+    }
+
     /// For `t.Errorf(…)`, `Errorf`.
     fn method_of_tester<'n>(&self, call: Node<'n>) -> Option<&'n str> {
         let method = call.called_method()?;
@@ -181,6 +208,10 @@ impl<'a> Reader<'_, 'a> {
             return false;
         }
         let call = parent.parent();
+        if let Some(last) = call.and_then(|call| self.around.declaration.last_before_message(call))
+        {
+            return node.index > last.index && !node.is(")");
+        }
         match call.and_then(|call| self.around.declaration.method_of_tester(call)) {
             Some("Log" | "Logf") => node.is_string(),
             Some(method) if FAILING.contains(&method) => !matches!(node.kind(), "(" | ")"),
@@ -192,7 +223,11 @@ impl<'a> Reader<'_, 'a> {
         match node.kind() {
             "call_expression" => self.note_call(node),
             "selector_expression" | "qualified_type" => self.note_selector(node),
-            "binary_expression" => self.piece.compares_values |= compares_values(node),
+            "binary_expression" => {
+                self.piece.compares_values |= compares_values(node);
+                self.piece.checks_absence |= checks_difference(node);
+            }
+            "short_var_declaration" | "assignment_statement" => self.note_results(node),
             "keyed_element" => self.note_setting(node),
             "var_spec" => self.piece.checks_types |= node.text_of("name") == "_",
             "field_declaration" => {
@@ -202,6 +237,11 @@ impl<'a> Reader<'_, 'a> {
             "identifier" | "type_identifier" => self.note_name(node),
             "int_literal" | "float_literal" | "rune_literal" | "true" | "false" => {
                 self.literals.insert(node.range().start);
+                if self.is_expected(node) {
+                    self.piece.expected_numbers.insert(node.bytes().to_vec());
+                } else {
+                    self.piece.inputs.insert(node.bytes().to_vec());
+                }
             }
             _ => {
                 if let Some(value) = literals::string(node) {
@@ -218,10 +258,36 @@ impl<'a> Reader<'_, 'a> {
             self.piece.label = Some(value);
         } else {
             self.piece.reads_files |= value.starts_with(b"testdata");
-            if is_expected(node, |call| self.around.declaration.is_handed_tester(call)) {
+            if self.is_expected(node) {
                 self.piece.expected.insert(value.clone());
+            } else {
+                self.piece.inputs.insert(value.clone());
             }
             self.piece.strings.insert(value);
+        }
+    }
+
+    fn is_expected(&self, literal: Node<'a>) -> bool {
+        is_expected(literal, |call| {
+            self.around.declaration.is_handed_tester(call)
+        })
+    }
+
+    fn note_results(&mut self, assignment: Node<'a>) {
+        let targets: Vec<Node<'a>> = assignment.list("left").collect();
+        let Ok(call) = assignment.list("right").exactly_one() else {
+            return;
+        };
+        if targets.len() < 2 || !call.is("call_expression") {
+            return;
+        }
+        for (index, target) in targets.into_iter().enumerate() {
+            if target.text() != "_" {
+                self.piece.results.insert(UsedResult {
+                    function: callee_name(call).to_owned(),
+                    position: index + 1,
+                });
+            }
         }
     }
 
@@ -242,6 +308,9 @@ impl<'a> Reader<'_, 'a> {
     fn note_name(&mut self, node: Node<'a>) {
         let declaration = self.around.declaration;
         let name = node.text();
+        if !is_key(node) && PREDECLARED.split_whitespace().any(|known| known == name) {
+            return;
+        }
         *self.piece.variables.entry(name).or_default() += 1;
         if let Some(path) = declaration.import_path(node) {
             self.respelled.insert(node.range().start, path.to_owned());
@@ -272,7 +341,14 @@ impl<'a> Reader<'_, 'a> {
                 // A helper of the test files is read by itself.
                 let is_library = name != function && declaration.is_handed_tester(call);
                 self.piece.assertions += usize::from(is_library);
-                self.piece.compares_values |= compares_values(call);
+                if is_library && !compares_values(call) && !name.text().contains("NoError") {
+                    self.piece.library_calls.insert(name.text());
+                }
+                if declaration.last_before_message(call).is_some() {
+                    let plain = name.text().trim_end_matches('f').to_owned();
+                    self.respelled.insert(name.range().start, plain);
+                }
+                self.piece.compares_values |= compares_values(call) && !checks_absence(call);
                 self.piece.checks_absence |= checks_absence(call);
             }
         }
@@ -340,7 +416,7 @@ impl<'a> Reader<'_, 'a> {
 }
 
 /// The variables and constants that are declared within a function.
-fn locals_in(root: Node<'_>) -> FxHashSet<&str> {
+pub(super) fn locals_in(root: Node<'_>) -> FxHashSet<&str> {
     let mut names = FxHashSet::default();
     for node in root.descendants() {
         match node.kind() {

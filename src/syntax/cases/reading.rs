@@ -8,9 +8,10 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assertion::Scrutiny;
+use super::entangled::{self, Entanglement};
 use super::fingerprint::Meanings;
 use super::index::{Certainty, TestFunction, TestIndex};
-use super::piece::{Declaration, Piece, Surroundings};
+use super::piece::{Declaration, Piece, Surroundings, UsedResult};
 use super::subtests::{Form, ROOT, Standing, Subtest, Subtests};
 use crate::base::hash::sha256;
 use crate::syntax::declarations::package;
@@ -34,12 +35,18 @@ pub struct TestCode {
     pub strings: BTreeSet<Vec<u8>>,
     /// Those of the strings that it compares with, or keeps under a name such as `want`.
     pub expected: BTreeSet<Vec<u8>>,
+    /// The numbers of which that holds.
+    pub expected_numbers: BTreeSet<Vec<u8>>,
+    /// Its other strings and numbers.
+    pub inputs: BTreeSet<Vec<u8>>,
+    /// What it takes from calls with several results.
+    pub results: BTreeSet<UsedResult>,
     /// The fields that it gives more than a zero value.
     pub settings: BTreeSet<String>,
     /// What it works with: helpers that can fail, constants and variables of the test files, and
     /// functions of Go's library.
     pub tools: BTreeSet<String>,
-    /// It checks that some text is not there.
+    /// It checks that some text is not there, or that two things differ.
     pub checks_absence: bool,
     /// It has the compiler check that a type fits.
     pub checks_types: bool,
@@ -49,6 +56,9 @@ pub struct TestCode {
     pub may_skip: bool,
     /// Its row or call makes no other test of its function, and its name is certain.
     pub has_own_place: bool,
+    pub entanglement: Option<Entanglement>,
+    /// It calls `t.Name()`.
+    pub asks_its_name: bool,
 }
 
 /// Reads the tests of one package, and each piece of their code once.
@@ -73,6 +83,8 @@ struct Division<'a> {
     /// Whatever holds one of the pieces.
     holders: FxHashSet<Node<'a>>,
     read: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
+    /// By the table, and the call that starts its subtests.
+    tables: FxHashMap<(Option<Node<'a>>, Node<'a>), Option<Entanglement>>,
 }
 
 /// Which of a function's code to read.
@@ -156,9 +168,18 @@ impl<'a> CodeReader<'a> {
             {
                 identity.push(format!("{label:?}"));
                 code.strings.insert(label.clone());
+                code.inputs.insert(label.clone());
             }
         }
-        if !code.has_own_place || pieces.iter().any(|(_, piece)| piece.asks_its_name) {
+        // The fields of its own table may be called like the project's.
+        for field in pieces.iter().flat_map(|(_, piece)| &piece.declared_fields) {
+            if !field.starts_with(char::is_uppercase) {
+                code.names.remove(*field);
+                code.own_names.remove(*field);
+            }
+        }
+        code.entanglement = self.entanglement(&function.name, lineage.last().copied());
+        if !code.has_own_place || code.asks_its_name {
             identity.push(name);
         }
         for (_, piece) in self.with_helpers(&self.setup.clone()) {
@@ -167,6 +188,20 @@ impl<'a> CodeReader<'a> {
         code.digest = sha256(identity.join(" ").as_bytes());
         code.shape = sha256(shape.join(" ").as_bytes());
         Some(code)
+    }
+
+    fn entanglement(&mut self, function: &str, subtest: Option<&Subtest>) -> Option<Entanglement> {
+        let index = self.index;
+        let Some(subtest) = subtest else {
+            return entangled::of_function(function, index);
+        };
+        if subtest.site.form != Form::TableRow {
+            return None;
+        }
+        let row = subtest.site.node.node(&index.package);
+        let call = subtest.call.node(&index.package);
+        let known = self.division.tables.entry((row.parent(), call));
+        *known.or_insert_with(|| entangled::of_row(row, call, index))
     }
 
     fn divide(&mut self, function: &TestFunction) {
@@ -244,6 +279,10 @@ impl TestCode {
                 code.tools.insert(node.text_of("name").to_owned());
             }
             code.expected.extend(piece.expected.clone());
+            code.expected_numbers.extend(piece.expected_numbers.clone());
+            code.inputs.extend(piece.inputs.clone());
+            code.results.extend(piece.results.clone());
+            code.asks_its_name |= piece.asks_its_name;
             code.settings
                 .extend(piece.settings.iter().map(|&key| key.to_owned()));
             code.checks_absence |= piece.checks_absence;

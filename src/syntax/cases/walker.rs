@@ -134,7 +134,9 @@ impl<'a> Walker<'a> {
                 self.evaluate_all(node.children(), *scope);
                 self.variables.region = outer;
             }
-            "expression_statement" => _ = self.evaluate_all(node.children(), *scope),
+            "expression_statement" => {
+                self.evaluate_all(node.children(), *scope);
+            }
             _ => {}
         }
         Flow::Continues
@@ -148,7 +150,9 @@ impl<'a> Walker<'a> {
             flow = flow.then(next);
             match next {
                 Flow::Continues => {}
-                Flow::MayLeave(_) => _ = self.variables.enter_branch(),
+                Flow::MayLeave(_) => {
+                    self.variables.enter_branch();
+                }
                 Flow::Leaves(_) => break,
             }
         }
@@ -294,7 +298,9 @@ impl<'a> Walker<'a> {
                 Flow::Leaves(Reach::Loop | Reach::Function) if rounds.order == Order::AsWritten => {
                     break;
                 }
-                _ if round.may_end_loop() => _ = self.variables.enter_branch(),
+                _ if round.may_end_loop() => {
+                    self.variables.enter_branch();
+                }
                 _ => {}
             }
             if self.events == events {

@@ -22,7 +22,7 @@ pub struct Findings {
     pub trials: Vec<Tried>,
     pub mutants: MutantCounts,
     pub held_out: Option<HeldOut>,
-    /// Newest first.
+    /// In the order in which they are tried.
     pub bugs: Vec<PastBug>,
     pub history_gap: Option<Gap>,
     /// A rescue is a finding in spite of it.
@@ -92,7 +92,7 @@ impl Findings {
                 .iter()
                 .position(|fix| fix.commit == bug.commit)
         };
-        bugs.sort_by_cached_key(age);
+        bugs.sort_by_cached_key(|bug| age(bug).unwrap_or(usize::MAX));
         Self {
             advice,
             kept_by_coverage: search.before.keep().len(),

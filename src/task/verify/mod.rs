@@ -95,10 +95,10 @@ fn find(
     if request.keeps_results() {
         let build_of = |package: &str| describe_build(&toolchain, &invocations.of(package));
         evidence = evidence::read(root, suite, Builds::Only(&build_of), &digests)?;
-        history = History::of(root);
+        history = History::of(root).with_recent_changes();
     }
     let graph = Graph::of(&toolchain, &invocations)?;
-    let bugs = OpenBugs::find(&history, &graph, suite, root, &mut evidence);
+    let bugs = OpenBugs::find(&history, &graph, suite, root, &evidence);
     let mut search = Search::new(suite, goal, request, evidence, &digests);
     if !search.is_done() || !bugs.all.is_empty() {
         let packages = suite

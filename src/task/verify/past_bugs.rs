@@ -33,13 +33,12 @@ pub(super) struct OpenBug<'a> {
 }
 
 impl<'a> OpenBugs<'a> {
-    /// Forgets the stored bugs that are no longer in the history, as after a rebase.
     pub fn find(
         history: &'a History,
         graph: &'a Graph,
         suite: &Suite,
         root: &Path,
-        evidence: &mut Evidence,
+        evidence: &Evidence,
     ) -> Self {
         let mut open = Self {
             git: history.git.as_ref(),
@@ -49,12 +48,6 @@ impl<'a> OpenBugs<'a> {
         let Some(git) = open.git else {
             return open;
         };
-        if history.gap.is_none() {
-            let fixes = &history.fixes;
-            evidence
-                .bugs
-                .retain(|bug| fixes.iter().any(|fix| fix.commit == bug.commit));
-        }
         for fix in &history.fixes {
             let files = names_now(git, fix, root);
             let known = evidence.bugs.iter().find(|bug| bug.commit == fix.commit);

@@ -37,7 +37,8 @@ fn a_half_tried_condition_says_what_is_missing() {
 fn a_comparison_opens_on_the_fact_that_only_b_has() {
     Screen::demo()
         .keys("f TestTotalComprehensive enter c f FreeShippingAtThreshold enter")
-        .shows("if goods >= freeShippingFrom { B: `goods == freeShippingFrom`")
+        .shows("if goods >= freeShippingFrom { B: `goods == free")
+        .shows("B: `goods == freeShippingFrom` A: `goods >= freeShippingFrom` false")
         .shows("only B 0")
         .shows("facts");
 }
