@@ -1,6 +1,6 @@
 // The part of the recorder, in package runtime, that the probes of `noren run --facts` call.
 //
-// Counter 2*site has a bit for each thing that was seen there, and counter 2*site+1 a list of dynamic types.
+// Counter site has a bit for each thing that was seen there, and counter norenMostSites+site a list of dynamic types.
 
 package runtime
 
@@ -34,12 +34,33 @@ func norenForget() {
 }
 
 //go:linkname norenNote
+//go:nosplit
 func norenNote(site, seen uint32) {
-	if noren == nil || norenKnown[site]&seen == seen {
+	if noren != nil && norenNoted(site)&seen != seen {
+		norenNoteAnew(site, seen)
+	}
+}
+
+// norenNoted reads a counter of this goroutine's own test. It gives 0 where that takes more work.
+func norenNoted(n uint32) uint32 {
+	const mask = uint32(norenWords - 1) // Spares the bounds checks.
+	words, scope := noren, getg().noren
+	if facts := words[(scope+norenFacts)&mask]; facts != 0 && words[(scope+norenHandsOn)&mask] == 0 {
+		if middle := words[(facts+norenCounters+n>>12)&mask]; middle != 0 {
+			if page := words[(middle+n>>5&127)&mask]; page != 0 {
+				return words[(page+n&31)&mask]
+			}
+		}
+	}
+	return 0
+}
+
+func norenNoteAnew(site, seen uint32) {
+	if norenKnown[site]&seen == seen {
 		return
 	}
 	scope := norenWorkingFor(getg().noren)
-	slot := norenProbeSlot(scope+norenFacts, 2*site)
+	slot := norenProbeSlot(scope+norenFacts, site)
 	if slot == 0 {
 		return
 	}
@@ -101,7 +122,10 @@ func norenNoteType(site uint32, value any) (_ struct{}) {
 	if held._type == nil || noren == nil {
 		return
 	}
-	list := norenProbeSlot(norenWorkingFor(getg().noren)+norenFacts, 2*site+1)
+	if newest := norenNoted(norenMostSites + site); newest != 0 && noren[newest+1] == held._type.Hash {
+		return
+	}
+	list := norenProbeSlot(norenWorkingFor(getg().noren)+norenFacts, norenMostSites+site)
 	if list == 0 || norenIsListed(list, held._type.Hash) {
 		return
 	}

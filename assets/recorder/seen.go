@@ -37,7 +37,7 @@ const (
 	norenLargeRest
 )
 
-// norenMostSites is repeated in src/record/facts.rs.
+// norenMostSites is repeated in src/format/record.rs.
 const norenMostSites = 1 << 19
 
 func norenTruth(truth bool) uint32 {

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hasher};
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use self::words::{MOST_COUNTERS, TOP_SLOTS, Words};
@@ -16,6 +17,8 @@ use crate::model::{BlockId, Counts, Entry, Outcome, Package, Report, Seen};
 const MAGIC: &[u8] = b"noren\0\0";
 const VERSION: u8 = 1;
 pub const EXTENSION: &str = "record";
+/// Of facts. Each takes two counters.
+pub const MOST_SITES: usize = MOST_COUNTERS / 2;
 pub(super) const TRAILER: &[u8] = b"\0noren identity\0";
 
 // The fields of a scope, in words from its start.
@@ -151,7 +154,10 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
     Ok(Record {
         report,
         orders: scopes.iter().map(|&scope| orders(words, scope)).collect(),
-        facts: scopes.iter().map(|&scope| facts(words, scope)).collect(),
+        facts: scopes
+            .par_iter()
+            .map(|&scope| facts(words, scope))
+            .collect(),
         facts_outside_tests: facts(words, NO_TEST),
         scopes,
         starter: parse_starter(&words.text(STARTER)),
@@ -239,7 +245,7 @@ fn orders(words: Words<'_>, scope: usize) -> Vec<NumberedOrder> {
     orders
 }
 
-/// Each site has two counters. The even one has bits, and the odd one heads a list of types.
+/// Each site has two counters. One in the first half has bits, and one in the second heads a list of types.
 fn facts(words: Words<'_>, scope: usize) -> Vec<NumberedFact> {
     let Some(table) = words.pointer(scope + FACTS) else {
         return Vec::new();
@@ -247,10 +253,10 @@ fn facts(words: Words<'_>, scope: usize) -> Vec<NumberedFact> {
     let mut facts = Vec::new();
     for counter in words.counters(table + COUNTERS, MOST_COUNTERS) {
         let at_site = |seen: Seen| NumberedFact {
-            site: counter.number / 2,
+            site: counter.number % MOST_SITES,
             seen,
         };
-        if counter.number % 2 == 0 {
+        if counter.number < MOST_SITES {
             facts.extend(Seen::of_bits(counter.value).map(at_site));
         } else {
             for item in words.list(counter.place) {

@@ -30,7 +30,7 @@ impl Word {
         self.ids()
     }
 
-    fn ids<I: Idx>(self) -> impl Iterator<Item = I> {
+    pub(super) fn ids<I: Idx>(self) -> impl Iterator<Item = I> {
         let mut bits = self.bits;
         std::iter::from_fn(move || {
             if bits == 0 {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
 use super::block::Position;
-use super::block_set::BitSet;
+use super::block_set::{BitSet, Word};
 use super::ids::{FactId, IdVec};
 use crate::base::text;
 
@@ -120,9 +120,17 @@ pub struct FactNumbering {
 
 impl Seen {
     pub fn of_bits(bits: usize) -> impl Iterator<Item = Self> {
-        let kinds = Self::iter().filter(|seen| !matches!(seen, Self::Type(_)));
-        let numbered = kinds.enumerate();
-        numbered.filter_map(move |(bit, seen)| (bits >> bit & 1 == 1).then_some(seen))
+        static KINDS: LazyLock<Vec<Seen>> = LazyLock::new(|| {
+            Seen::iter()
+                .filter(|seen| !matches!(seen, Seen::Type(_)))
+                .collect()
+        });
+        let word = Word {
+            index: 0,
+            bits: bits as u64,
+        };
+        word.ids()
+            .filter_map(|bit: FactId| KINDS.get(bit.index()).cloned())
     }
 
     pub fn word(&self) -> &str {

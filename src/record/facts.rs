@@ -4,24 +4,24 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use rustc_hash::FxHashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
 use super::toolexec::Edits;
 use crate::base::observer::Observer;
 use crate::base::paths;
-use crate::format::record::NumberedFact;
+use crate::format::record::{MOST_SITES, NumberedFact};
 use crate::git::Git;
 use crate::gotool::inspect::inspect_or_recall;
 use crate::gotool::overlay::Edit;
 use crate::gotool::{Invocation, Toolchain};
-use crate::model::{Fact, FactId, FactSet, Facts, IdVec, Site};
+use crate::model::{Fact, FactId, Facts, IdVec, Site};
 use crate::source::is_test_file;
 use crate::store::manifest::{is_code, is_module_file};
 use crate::survey::Survey;
 
-/// The recorder has a million counters, and each site takes two.
-const MOST_SITES: usize = 1 << 19;
 /// Where the Go helper wants a site's number.
 const NUMBER_MARK: char = '\x03';
 
@@ -90,28 +90,27 @@ impl FactSites {
 
     /// The facts of each of one record's scopes, which share a list.
     pub fn name(&self, scopes: &[Vec<NumberedFact>]) -> Vec<Facts> {
+        let distinct: FxHashSet<&NumberedFact> = scopes.iter().flatten().collect();
         let mut list: IdVec<FactId, Fact> = IdVec::new();
-        let mut known: FxHashMap<&NumberedFact, FactId> = FxHashMap::default();
-        let mut sets: Vec<FactSet> = Vec::new();
-        for scope in scopes {
-            let mut ids = Vec::with_capacity(scope.len());
-            for numbered in scope {
-                if let Some(site) = self.by_number.get(numbered.site) {
-                    ids.push(*known.entry(numbered).or_insert_with(|| {
-                        list.push(Fact {
-                            site: site.clone(),
-                            seen: numbered.seen.clone(),
-                        })
-                    }));
-                }
+        let mut ids: FxHashMap<&NumberedFact, FactId> = FxHashMap::default();
+        // In the order of the scopes' own lists, which spares sorting each set.
+        for numbered in distinct.into_iter().sorted() {
+            if let Some(site) = self.by_number.get(numbered.site) {
+                let fact = Fact {
+                    site: site.clone(),
+                    seen: numbered.seen.clone(),
+                };
+                ids.insert(numbered, list.push(fact));
             }
-            sets.push(FactSet::from_iter(ids));
         }
         let list = Arc::new(list);
-        let with_list = |ids: FactSet| Facts {
+        let named = |scope: &Vec<NumberedFact>| Facts {
             list: list.clone(),
-            ids,
+            ids: scope
+                .iter()
+                .filter_map(|numbered| ids.get(numbered).copied())
+                .collect(),
         };
-        sets.into_iter().map(with_list).collect()
+        scopes.par_iter().map(named).collect()
     }
 }
