@@ -478,7 +478,7 @@ fn evidence_outlasts_other_tests_and_says_when_it_expires() {
         "\nfunc TestLight(t *testing.T) { if Weight(3)/1000 != 0 { t.Fail() } }\n".to_owned();
     let unrelated = check("TestUnrelated", "Fee(80)", "0");
     let strong =
-        "\nfunc TestPrecise(t *testing.T) { if Weight(3)/1 != 18 { t.Fail() } }\n".to_owned();
+        "\nfunc TestPrecise(t *testing.T) { if Weight(4)/1 != 18 { t.Fail() } }\n".to_owned();
     let folder = Folder::shop(&[weak, unrelated.clone(), strong]);
     assert_eq!(
         offers(&folder.record().json(&["prune"])),
@@ -498,7 +498,7 @@ fn evidence_outlasts_other_tests_and_says_when_it_expires() {
     assert!(reason(&kept.json(), "TestPrecise").starts_with("notices "));
     assert!(column(&folder.json(&["redundant"])["keep"], "name").contains(&"TestPrecise"));
 
-    edit("a_test.go", "Weight(3)/1 != 18", "Weight(4)/1 != 18").says("for TestPrecise has expired");
+    edit("a_test.go", "Weight(4)/1 != 18", "Weight(5)/1 != 20").says("for TestPrecise has expired");
     edit("a.go", "+ 30", "+ 15 + 15").says("for ex/m has expired");
     folder.noren(&["redundant"]).ok().says("has expired");
 }

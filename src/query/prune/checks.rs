@@ -197,7 +197,7 @@ impl<'a> Subject<'a> {
 
 /// With the same input, another expected value is a check of something else.
 fn other_expectation_of_same_input<'a>(own: &'a TestCode, other: &TestCode) -> Option<&'a Vec<u8>> {
-    if !own.inputs.is_subset(&other.inputs) {
+    if own.inputs != other.inputs {
         return None;
     }
     let is_new = |value: &&Vec<u8>| {

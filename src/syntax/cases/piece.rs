@@ -137,6 +137,21 @@ impl<'a> Declaration<'a> {
         call.list("arguments").any(|value| self.is_tester(value))
     }
 
+    /// For `want(t, got, 5)`. The literals of `newCart(t, 5)` and `run(t, 1, 2)` are inputs.
+    fn is_assertion(&self, call: Node<'_>) -> bool {
+        let is_computed = |value: Node<'_>| {
+            matches!(
+                value.kind(),
+                "identifier" | "selector_expression" | "call_expression" | "index_expression"
+            ) && !self.is_tester(value)
+        };
+        self.is_handed_tester(call)
+            && call
+                .parent()
+                .is_some_and(|outer| outer.is("expression_statement"))
+            && call.list("arguments").any(is_computed)
+    }
+
     /// For one of testify's assertions, the last argument that it checks.
     fn last_before_message<'n>(&self, call: Node<'n>) -> Option<Node<'n>> {
         let path = self.import_path(call.field("function")?.field("operand")?)?;
@@ -268,9 +283,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn is_expected(&self, literal: Node<'a>) -> bool {
-        is_expected(literal, |call| {
-            self.around.declaration.is_handed_tester(call)
-        })
+        is_expected(literal, |call| self.around.declaration.is_assertion(call))
     }
 
     fn note_results(&mut self, assignment: Node<'a>) {
