@@ -63,7 +63,7 @@ fn the_twin_that_asserts_is_kept_whichever_sorts_first() {
     assert_eq!(folder.read("a.go"), SOURCE);
 
     assert_eq!(folder.json(&["redundant"])["drop"], again["drop"]);
-    folder.tests(&[("TestA", "F(true)"), ("TestB", "F(true)")]);
+    folder.tests(&[("TestA", "F(true)"), ("TestB", "_ = F(true)")]);
     assert_eq!(folder.json(&["redundant"])["drop"][0]["checked"], false);
     folder
         .write("a.go", format!("// Edited.\n{SOURCE}"))

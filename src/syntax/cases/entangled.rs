@@ -90,7 +90,10 @@ fn uses_position(round: Node<'_>, row: Node<'_>, call: Node<'_>) -> bool {
             outer.is("index_expression") && outer.text_of("operand") == clause.text_of("right");
         let is_copy =
             outer.is("short_var_declaration") && outer.text_of("left") == outer.text_of("right");
-        Some(outer) == name || is_message || is_own_row || is_copy
+        let is_discarded = outer.is("assignment_statement")
+            && outer.list("left").all(|target| target.text() == "_")
+            && outer.list("right").all(Node::is_name);
+        Some(outer) == name || is_message || is_own_row || is_copy || is_discarded
     };
     let mut uses = round.list("body").flat_map(Node::descendants);
     uses.any(|node| {
