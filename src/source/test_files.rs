@@ -16,9 +16,9 @@ pub struct TestFiles {
 }
 
 #[derive(Debug)]
-struct TestFile {
-    origin: Origin,
-    text: Arc<SourceText>,
+pub struct TestFile {
+    pub origin: Origin,
+    pub text: Arc<SourceText>,
 }
 
 impl TestFiles {
@@ -45,6 +45,11 @@ impl TestFiles {
 
     pub fn index(&self) -> &TestIndex {
         &self.index
+    }
+
+    /// By the number that the index gives it.
+    pub fn file(&self, number: usize) -> &TestFile {
+        &self.files[number]
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &SourceText> {

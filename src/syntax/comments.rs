@@ -38,9 +38,9 @@ fn reason(comment: &[u8]) -> Option<String> {
     Some(rest.trim().to_owned())
 }
 
-fn follows_code(tree: &Tree, comment: &Range<usize>) -> bool {
-    let line_start = tree.text.line_start(tree.text.line_at(comment.start));
-    let before = &tree.text.bytes()[line_start..comment.start];
+pub(super) fn follows_code(tree: &Tree, bytes: &Range<usize>) -> bool {
+    let line_start = tree.text.line_start(tree.text.line_at(bytes.start));
+    let before = &tree.text.bytes()[line_start..bytes.start];
     !before.trim_ascii().is_empty()
 }
 

@@ -43,6 +43,13 @@ pub(super) fn imports(tree: &Tree) -> BTreeSet<Import<'_>> {
         .collect()
 }
 
+/// `gopkg.in/yaml.v3`, `example.com/go-yaml` and `example.com/yaml/v2` all give `yaml`.
+pub(super) fn usual_name(path: &str) -> &str {
+    let is_version = |part: &str| part.starts_with('v') && part[1..].parse::<u32>().is_ok();
+    let mut parts = path.rsplit(['/', '.', '-']);
+    parts.find(|part| !is_version(part)).unwrap_or(path)
+}
+
 /// Comments that the toolchain reads.
 pub(super) fn directives(tree: &Tree) -> Vec<&[u8]> {
     const STARTS: [&[u8]; 3] = [b"//go:", b"//export ", b"// +build"];

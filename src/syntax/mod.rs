@@ -1,16 +1,20 @@
 //! Go text to plain data. The only module that sees tree-sitter; no tree or node leaves it.
 
+mod bindings;
 mod cases;
 mod changes;
 mod code;
 mod comments;
+mod cut;
 mod declarations;
 mod file;
 mod fixture;
 mod functions;
+mod leftovers;
 mod literals;
 mod package;
 mod parse;
+mod references;
 mod skim;
 mod stores;
 mod tests;
@@ -20,12 +24,14 @@ mod tree;
 mod vocabulary;
 
 pub use cases::{
-    Age, Certainty, CodeReader, Entanglement, Extent, Form, History, TestCode, TestIndex,
+    Age, Certainty, CodeReader, Entanglement, Extent, Form, History, Obstacle, Removal, Target,
+    TestCode, TestIndex, Wish,
 };
 pub use changes::{EditedFunction, Edits};
 pub use code::Code;
 pub use declarations::package_name;
 pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};
+pub use leftovers::PackageNames;
 pub use stores::stores_to_variables;
 pub use text::SourceText;
 pub use vocabulary::{Phrase, Vocabulary};

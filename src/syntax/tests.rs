@@ -19,6 +19,12 @@ pub(super) fn is_run(name: &str, function: Node<'_>) -> bool {
         || (has_prefix(name, "Fuzz") && takes_only(function, "F"))
 }
 
+/// Whether `go test` itself may call a function of this name.
+pub(super) fn is_entry_point(name: &str) -> bool {
+    let mut prefixes = ["Test", "Benchmark", "Example", "Fuzz"].into_iter();
+    name == "init" || prefixes.any(|prefix| has_prefix(name, prefix))
+}
+
 /// `Testify` is no test.
 fn has_prefix(name: &str, prefix: &str) -> bool {
     name.strip_prefix(prefix)

@@ -134,7 +134,8 @@ impl Loaded {
         suite.in_package(package).iter().map(read).collect()
     }
 
-    fn may_exist(&self, package: PackageId, test: &str) -> bool {
+    /// Whether a test of this full name ran, or may have been left out.
+    pub fn may_exist(&self, package: PackageId, test: &str) -> bool {
         let package = &self.coverage.packages[package];
         package.about.partial || self.coverage.find_node(&package.name, test).is_some()
     }

@@ -98,7 +98,7 @@ impl<'a> PackageTests<'a> {
             .code_of(test)
             .and_then(|code| code.entanglement)
         {
-            Some(Entanglement::UsedElsewhere) => Some(Reason::UsedElsewhere),
+            Some(Entanglement::UsedElsewhere | Entanglement::ByIndex) => Some(Reason::UsedElsewhere),
             Some(Entanglement::InSequence) => Some(Reason::SharesState),
             None if self.terms.purpose == Purpose::Advice => self.obstacle_to_deleting(test),
             None => None,

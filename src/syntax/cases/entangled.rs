@@ -2,6 +2,7 @@
 
 use super::index::TestIndex;
 use super::piece::locals_in;
+use crate::syntax::bindings::{declared_by, local_declaration};
 use crate::syntax::functions::function_name;
 use crate::syntax::tree::Node;
 
@@ -9,6 +10,8 @@ use crate::syntax::tree::Node;
 pub enum Entanglement {
     /// Other code reads its table, or calls its function.
     UsedElsewhere,
+    /// Code picks a row by its number or key, or the table has a place for each.
+    ByIndex,
     /// Its loop uses the row's position, or changes a variable that outlasts the round.
     InSequence,
 }
@@ -19,6 +22,9 @@ pub(super) fn of_function(name: &str, index: &TestIndex) -> Option<Entanglement>
 
 /// `call` starts the row's subtest. The answer is the same for all rows of a table.
 pub(super) fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option<Entanglement> {
+    if has_fixed_places(row) || mentions_of_table(row, index).any(is_picked_from) {
+        return Some(Entanglement::ByIndex);
+    }
     if is_used_elsewhere(row, index) {
         return Some(Entanglement::UsedElsewhere);
     }
@@ -28,37 +34,70 @@ pub(super) fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option
     is_in_sequence.then_some(Entanglement::InSequence)
 }
 
-/// A table is named where it is declared and where it is ranged over, and `table[i]` is no other use.
-fn is_used_elsewhere(row: Node<'_>, index: &TestIndex) -> bool {
-    let Some(top) = row.ancestors().last() else {
+/// For the variable that counts a loop's rounds, the loop's clause.
+pub(super) fn loop_counting_with(declared: Node<'_>) -> Option<Node<'_>> {
+    let mut outer = declared.ancestors().take(3);
+    let clause = outer.find(|node| node.is("range_clause") || node.is("for_clause"))?;
+    (declared_by(clause).first() == Some(&declared)).then_some(clause)
+}
+
+/// Deleting a row of an array, or of a slice with keys, would leave a row of zeros.
+fn has_fixed_places(row: Node<'_>) -> bool {
+    let table = row.ancestors().find(|node| node.is("composite_literal"));
+    let Some(table) =
+        table.filter(|table| table.list("body").any(|own| own.range() == row.range()))
+    else {
         return false;
     };
+    let has_keys = table.list("body").any(|other| other.is("keyed_element"));
+    match table.field("type").map(Node::kind) {
+        Some("array_type") => true,
+        Some("slice_type" | "implicit_length_array_type") => has_keys,
+        _ => false,
+    }
+}
+
+/// `table[i]` in a loop that counts with `i` only takes the row of the round.
+fn is_picked_from(table: Node<'_>) -> bool {
+    let Some(position) = position_in(table) else {
+        return false;
+    };
+    let declared = local_declaration(position);
+    declared.and_then(loop_counting_with).is_none()
+}
+
+fn position_in(table: Node<'_>) -> Option<Node<'_>> {
+    let outer = table
+        .parent()
+        .filter(|outer| outer.is("index_expression"))?;
+    outer.field("index").filter(|&position| position != table)
+}
+
+/// Where the variable that holds a row's table is named, also in its declaration.
+fn mentions_of_table<'a>(row: Node<'a>, index: &'a TestIndex) -> impl Iterator<Item = Node<'a>> {
     let is_declaration = |node: &Node<'_>| node.is("short_var_declaration") || node.is("var_spec");
     let variable = row
         .ancestors()
         .find(is_declaration)
         .and_then(Node::first_child);
     let name = variable.map_or("", Node::text);
-    let is_use = |node: &Node<'_>| {
-        let is_indexed = node
-            .parent()
-            .is_some_and(|outer| outer.is("index_expression"));
-        node.is("identifier") && node.text() == name && !is_indexed
-    };
-    match function_name(top) {
-        Some(function) => {
-            let is_helper = !index.is_test(&function);
-            (is_helper && index.uses(&function) > 2) || top.descendants().filter(is_use).count() > 2
-        }
-        None => {
-            let files = index.package.files_with(name);
-            files
-                .flat_map(|file| file.tree.nodes())
-                .filter(is_use)
-                .count()
-                > 2
-        }
+    let top = row.ancestors().last().unwrap_or(row);
+    let mut places = vec![top];
+    if function_name(top).is_none() {
+        let files = index.package.files_with(name);
+        places = files.flat_map(|file| file.tree.declarations()).collect();
     }
+    let nodes = places.into_iter().flat_map(Node::descendants);
+    nodes.filter(move |node| node.is("identifier") && node.text() == name)
+}
+
+/// A table is named where it is declared and where it is ranged over, and `table[i]` is no other use.
+fn is_used_elsewhere(row: Node<'_>, index: &TestIndex) -> bool {
+    let function = row.ancestors().last().and_then(function_name);
+    let is_in_shared_helper =
+        function.is_some_and(|name| !index.is_test(&name) && index.uses(&name) > 2);
+    let uses = mentions_of_table(row, index).filter(|&name| position_in(name).is_none());
+    is_in_shared_helper || uses.count() > 2
 }
 
 fn changes_outer_variable(round: Node<'_>) -> bool {

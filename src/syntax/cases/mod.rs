@@ -2,7 +2,7 @@
 //!
 //! [`walker`] follows a test function as far as its text allows, and lists the [`subtests`] that it would start.
 //! [`index`] looks recorded names up in that list, and [`history`] compares the lists of two commits.
-//! [`reading`] tells what one test's own code calls and expects.
+//! [`reading`] tells what one test's own code calls and expects, and [`removal`] deletes it.
 
 mod assertion;
 mod composite;
@@ -15,10 +15,12 @@ mod index;
 mod iteration;
 mod library;
 mod names;
+mod obstacle;
 mod pairing;
 mod parameters;
 mod piece;
 mod reading;
+mod removal;
 mod scope;
 mod subtests;
 #[cfg(test)]
@@ -31,6 +33,8 @@ mod walker;
 pub use entangled::Entanglement;
 pub use history::History;
 pub use index::{Certainty, TestIndex};
+pub use obstacle::Obstacle;
 pub use pairing::Age;
 pub use reading::{CodeReader, Extent, TestCode};
+pub use removal::{Removal, Target, Wish};
 pub use subtests::Form;

@@ -10,7 +10,7 @@ use super::assertion::{
     is_expected,
 };
 use crate::base::hash::sha256;
-use crate::syntax::declarations::imports;
+use crate::syntax::declarations::{imports, usual_name};
 use crate::syntax::literals;
 use crate::syntax::tokens::tokens_without;
 use crate::syntax::tree::Node;
@@ -453,13 +453,6 @@ pub(super) fn locals_in(root: Node<'_>) -> FxHashSet<&str> {
 /// Whether a name is the `Key` of `T{Key: value}`.
 fn is_key(name: Node<'_>) -> bool {
     name.parent().is_some_and(|parent| parent.role() == "key")
-}
-
-/// `gopkg.in/yaml.v3`, `example.com/go-yaml` and `example.com/yaml/v2` all give `yaml`.
-fn usual_name(path: &str) -> &str {
-    let is_version = |part: &str| part.starts_with('v') && part[1..].parse::<u32>().is_ok();
-    let mut parts = path.rsplit(['/', '.', '-']);
-    parts.find(|part| !is_version(part)).unwrap_or(path)
 }
 
 fn is_standard(path: &str) -> bool {

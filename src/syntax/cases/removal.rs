@@ -1,0 +1,301 @@
+//! A package's test files without some tests, and without what only those used.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::index::{Certainty, TestIndex};
+use super::obstacle::{Obstacle, code_to_cut, is_named_by_position};
+use super::subtests::{Form, Standing, Subtests};
+use crate::syntax::bindings::{declared_by, local_declaration};
+use crate::syntax::cut;
+use crate::syntax::declarations::{directives, imports};
+use crate::syntax::leftovers::{Gone, PackageNames};
+use crate::syntax::references::{References, names_used_in, top_of};
+use crate::syntax::tree::{Node, Tree};
+
+/// The methods of `testing.T` that check nothing.
+const NO_CHECKS: &str =
+    "Cleanup Context Helper Log Logf Name Parallel Setenv Skip SkipNow Skipf TempDir";
+
+pub struct Target<'a> {
+    /// A test's name and those of its subtests, outermost first.
+    pub levels: Vec<&'a str>,
+    pub wish: Wish,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wish {
+    /// It goes, with all its subtests.
+    Whole,
+    /// It goes, unless it has subtests, of which the recording then knows nothing.
+    Leaf,
+    /// A parent, which goes if no subtest is left in it.
+    IfChildless,
+    /// A parent, which goes if it then checks nothing either.
+    IfIdle,
+}
+
+#[derive(Debug, Default)]
+pub struct Removal {
+    /// The new text of each file that changes, by its index. `None` if the file goes.
+    pub texts: BTreeMap<usize, Option<Vec<u8>>>,
+    /// The parents that go, by their index among the targets.
+    pub parents: Vec<usize>,
+    /// The package-level names that go.
+    pub helpers: BTreeSet<String>,
+}
+
+/// By the index of each target that cannot go.
+pub type Obstacles = BTreeMap<usize, Obstacle>;
+
+struct Remover<'a> {
+    index: &'a TestIndex,
+    references: References<'a>,
+    gone: Gone<'a>,
+    /// The code of each target that must go.
+    deleted: BTreeMap<usize, Node<'a>>,
+}
+
+/// A subtest that was looked up.
+#[derive(Clone, Copy)]
+struct Listing<'s> {
+    subtests: &'s Subtests,
+    at: usize,
+}
+
+impl Wish {
+    fn is_firm(self) -> bool {
+        matches!(self, Self::Whole | Self::Leaf)
+    }
+}
+
+impl TestIndex {
+    /// What the test files import, whatever their build tags.
+    pub fn import_paths(&self) -> BTreeSet<&str> {
+        let all = self.package.files().flat_map(|file| imports(&file.tree));
+        all.map(|import| import.path).collect()
+    }
+
+    /// A parent must come after its subtests. `may_exist` is as for [`Self::find`].
+    pub fn remove(
+        &self,
+        targets: &[Target<'_>],
+        may_exist: &dyn Fn(&str) -> bool,
+        names: &PackageNames,
+    ) -> Result<Removal, Obstacles> {
+        let mut remover = Remover {
+            index: self,
+            references: References::of(&self.package),
+            gone: Gone::default(),
+            deleted: BTreeMap::new(),
+        };
+        let mut removal = Removal::default();
+        let mut obstacles = Obstacles::new();
+        for (number, target) in targets.iter().enumerate() {
+            let code = self.listing(target, may_exist, |test| remover.code_of(test, target.wish));
+            match code {
+                Ok(Some(code)) if target.wish.is_firm() => {
+                    remover.deleted.insert(number, code);
+                    remover.take(code);
+                }
+                Ok(Some(code)) => {
+                    removal.parents.push(number);
+                    remover.take(code);
+                }
+                Err(obstacle) if target.wish.is_firm() => {
+                    obstacles.insert(number, obstacle);
+                }
+                Ok(None) | Err(_) => {}
+            }
+        }
+        for &number in remover.deleted.keys() {
+            let renames = |test: Listing<'_>| remover.ensure_none_is_renamed(test);
+            if let Err(obstacle) = self.listing(&targets[number], may_exist, renames) {
+                obstacles.insert(number, obstacle);
+            }
+        }
+        if !obstacles.is_empty() {
+            return Err(obstacles);
+        }
+        remover.finish(removal, names)
+    }
+
+    fn listing<T>(
+        &self,
+        target: &Target<'_>,
+        may_exist: &dyn Fn(&str) -> bool,
+        ask: impl FnOnce(Listing<'_>) -> Result<T, Obstacle>,
+    ) -> Result<T, Obstacle> {
+        let function = self.function(&target.levels.join("/"));
+        let function = function.ok_or(Obstacle::NotFound)?;
+        let lookup = self.look_up(&function, &target.levels, may_exist);
+        let lookup = lookup.ok_or(Obstacle::NotFound)?;
+        let subtests = function.subtests(&self.package);
+        match lookup.certainty {
+            Certainty::Exact => ask(Listing {
+                subtests,
+                at: lookup.subtest,
+            }),
+            Certainty::Within if function.is_ambiguous => Err(Obstacle::NoPlainPlace),
+            Certainty::Within => match subtests.all[lookup.subtest].subtest.standing {
+                Standing::Shared => Err(Obstacle::SharedPlace),
+                _ => Err(Obstacle::ComputedName),
+            },
+        }
+    }
+}
+
+impl<'a> Remover<'a> {
+    /// `None` for a parent that stays.
+    fn code_of(&self, test: Listing<'_>, wish: Wish) -> Result<Option<Node<'a>>, Obstacle> {
+        let subtest = &test.subtests.all[test.at].subtest;
+        let code = code_to_cut(subtest, self.index, &self.references)?;
+        let goes = match wish {
+            Wish::Leaf if !self.is_childless(test) => return Err(Obstacle::HasSubtests),
+            Wish::Leaf | Wish::Whole => true,
+            Wish::IfChildless => self.is_childless(test),
+            Wish::IfIdle => self.is_childless(test) && self.is_idle(test),
+        };
+        Ok(goes.then_some(code))
+    }
+
+    fn is_gone(&self, test: Listing<'_>) -> bool {
+        let site = test.subtests.all[test.at].subtest.site;
+        self.gone.has(site.node.node(&self.index.package))
+    }
+
+    fn is_childless(&self, parent: Listing<'_>) -> bool {
+        let all = &parent.subtests.all;
+        all[parent.at].children.iter().all(|&at| {
+            all[at].subtest.standing == Standing::Foreign || self.is_gone(Listing { at, ..parent })
+        })
+    }
+
+    /// Whether nothing is left in a parent's own code that could fail it.
+    fn is_idle(&self, parent: Listing<'_>) -> bool {
+        let files = &self.index.package;
+        let all = &parent.subtests.all;
+        let subtest = &all[parent.at].subtest;
+        let function = match subtest.site.form {
+            Form::Function => Some(subtest.site.node.node(files)),
+            _ => subtest.call.node(files).list("arguments").last(),
+        };
+        let parameters = function.and_then(|function| function.field("parameters"));
+        let Some(&handle) = parameters.map(declared_by).unwrap_or_default().first() else {
+            return false;
+        };
+        self.references.uses_of(handle).all(|name| {
+            let method = name.parent().map_or("", |outer| outer.text_of("field"));
+            let mut children = all[parent.at].children.iter().map(|&at| &all[at].subtest);
+            let starts_child = children.any(|child| {
+                child.standing != Standing::Foreign && child.call.node(files).contains(name)
+            });
+            starts_child || self.gone.has(name) || NO_CHECKS.split(' ').any(|known| known == method)
+        })
+    }
+
+    /// With the last row of a table go the loops over it.
+    fn take(&mut self, code: Node<'a>) {
+        self.gone.add(code);
+        let Some(rows) = code.parent().filter(|list| list.is("literal_value")) else {
+            return;
+        };
+        if !rows.children().all(|row| self.gone.has(row)) {
+            return;
+        }
+        let mut mentions = Vec::from_iter(rows.parent());
+        if let Some(declaration) = rows.ancestors().nth(2)
+            && let [variable] = declared_by(declaration)[..]
+        {
+            mentions.extend(self.references.uses_of(variable));
+        }
+        for mention in mentions {
+            if let Some(clause) = mention.parent().filter(|outer| outer.is("range_clause"))
+                && let Some(round) = clause.parent()
+                && round.parent().is_some_and(|list| list.is("statement_list"))
+            {
+                self.gone.add(round);
+            }
+        }
+    }
+
+    fn ensure_none_is_renamed(&self, test: Listing<'_>) -> Result<(), Obstacle> {
+        let files = &self.index.package;
+        let all = &test.subtests.all;
+        let subtest = &all[test.at].subtest;
+        let Some(parent) = all[test.at].parent else {
+            return Ok(());
+        };
+        let is_numbered = subtest.site.form == Form::TableRow
+            && is_named_by_position(subtest.site.node.node(files), subtest.call.node(files));
+        let stays_behind = |&at: &usize| {
+            at > test.at
+                && all[at].subtest.call == subtest.call
+                && !self.is_gone(Listing { at, ..test })
+        };
+        if is_numbered && all[parent].children.iter().any(stays_behind) {
+            return Err(Obstacle::Numbered);
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, mut removal: Removal, names: &PackageNames) -> Result<Removal, Obstacles> {
+        for helper in self.gone.add_helpers(&self.references) {
+            if !helper.is_local() {
+                let names = helper.names.iter();
+                removal
+                    .helpers
+                    .extend(names.map(|name| name.text().to_owned()));
+            }
+        }
+        let obstacles = self.blame_for_stranded_variables();
+        if !obstacles.is_empty() {
+            return Err(obstacles);
+        }
+        for (number, file) in self.index.package.files().enumerate() {
+            let tree = &file.tree;
+            if self.gone.outermost_in(tree).is_empty() {
+                continue;
+            }
+            self.gone.add_imports(tree, &self.references, names);
+            let rest = || cut::without(tree, &self.gone.outermost_in(tree));
+            removal
+                .texts
+                .insert(number, self.has_purpose(tree).then(rest));
+        }
+        Ok(removal)
+    }
+
+    /// The targets that use such a variable. Failing that those beside it, or else all.
+    fn blame_for_stranded_variables(&self) -> Obstacles {
+        let mut obstacles = Obstacles::new();
+        let mut variables = Vec::from_iter(self.gone.stranded_variables(&self.references));
+        variables.sort_by_key(|variable| variable.text());
+        for variable in variables {
+            let distance = |code: Node<'a>| {
+                let mut names = names_used_in(code);
+                let uses_it = names.any(|name| local_declaration(name) == Some(variable));
+                (!uses_it, top_of(code) != top_of(variable))
+            };
+            let nearest = self.deleted.values().copied().map(distance).min();
+            for (&number, &code) in &self.deleted {
+                if Some(distance(code)) == nearest {
+                    obstacles.insert(number, Obstacle::Strands(variable.text().to_owned()));
+                }
+            }
+        }
+        obstacles
+    }
+
+    fn has_purpose(&self, tree: &'a Tree) -> bool {
+        let is_needed = |node: Node<'a>| {
+            !node.is("package_clause") && !node.is("import_declaration") && !self.gone.has(node)
+        };
+        let registers = imports(tree)
+            .iter()
+            .any(|import| import.name == "_" && import.path != "embed");
+        let generates = directives(tree)
+            .iter()
+            .any(|line| line.starts_with(b"//go:generate"));
+        tree.declarations().any(is_needed) || registers || generates
+    }
+}
