@@ -15,6 +15,7 @@ pub mod limits;
 mod line_hits;
 mod lines;
 mod packed;
+pub mod patch;
 pub mod record;
 #[cfg(test)]
 mod tests;

@@ -3,6 +3,7 @@
 mod arguments;
 pub mod command;
 mod filter;
+pub mod gofmt;
 pub mod graph;
 pub mod inspect;
 mod invocation;
@@ -14,6 +15,7 @@ pub mod selector;
 pub mod test_binary;
 pub mod test_events;
 mod toolchain;
+pub mod vet;
 
 pub use arguments::GoArguments;
 pub use filter::{Filter, NO_TEST};

@@ -15,6 +15,7 @@ use super::{Invocation, Invocations, Toolchain};
 pub struct GoPackage {
     pub import_path: String,
     pub dir: PathBuf,
+    name: String,
     go_files: Vec<String>,
     cgo_files: Vec<String>,
     test_go_files: Vec<String>,
@@ -56,6 +57,20 @@ pub fn list(
     let mut packages: Vec<GoPackage> = ask(toolchain, invocation, &["-find", fields], patterns)?;
     packages.sort_by(|a, b| a.import_path.cmp(&b.import_path));
     Ok(packages)
+}
+
+/// The name that each of these packages gives itself, by its path, as far as `go` finds them.
+pub fn names(
+    toolchain: &Toolchain,
+    invocation: &Invocation,
+    paths: &[String],
+) -> Result<BTreeMap<String, String>> {
+    let flags = ["-find", "-json=ImportPath,Name"];
+    let found: Vec<GoPackage> = ask(toolchain, invocation, &flags, paths)?;
+    let named = found.into_iter().filter(|package| !package.name.is_empty());
+    Ok(named
+        .map(|package| (package.import_path, package.name))
+        .collect())
 }
 
 /// The packages that `-coverpkg` names.
