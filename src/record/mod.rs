@@ -30,4 +30,4 @@ mod vanished;
 pub use gather::Gatherer;
 pub use outcome::{Counts, Failure, Run};
 pub use request::{Expected, LeftOut, Recorder, Request, Shard, Wanted};
-pub use run::run_all;
+pub use run::{Rehearsal, rehearse, run_all};

@@ -18,6 +18,7 @@ use crate::base::text::some_of;
 use crate::git::Git;
 use crate::gotool::Toolchain;
 use crate::gotool::packages::GoPackage;
+use crate::model::Report;
 use crate::store::Store;
 use crate::store::manifest::Manifest;
 use crate::survey::Survey;
@@ -28,8 +29,77 @@ enum Method {
     Isolated,
 }
 
+/// What one request has recorded.
+struct Unsaved<'a> {
+    job: Job<'a>,
+    manifest: Manifest,
+    transcript: Transcript,
+    recordings: Recordings,
+}
+
+/// A run whose reports are not in the store, and need never be.
+pub struct Rehearsal<'a> {
+    pub run: Run,
+    unsaved: Vec<Unsaved<'a>>,
+}
+
 /// Runs the requests in turn, as one run with one log.
 pub fn run_all(toolchain: &Toolchain, requests: &[Request], observer: Observer<'_>) -> Result<Run> {
+    run_each(toolchain, requests, observer, Unsaved::save)
+}
+
+pub fn rehearse<'a>(
+    toolchain: &'a Toolchain,
+    requests: &'a [Request],
+    observer: Observer<'a>,
+) -> Result<Rehearsal<'a>> {
+    let mut unsaved = Vec::new();
+    let run = run_each(toolchain, requests, observer, |recorded, _| {
+        unsaved.push(recorded);
+        Ok(())
+    })?;
+    Ok(Rehearsal { run, unsaved })
+}
+
+impl Rehearsal<'_> {
+    /// A report for each request that ran the package. Files have the names that Go gives them.
+    pub fn reports_of(&self, package: &str) -> Vec<&Report> {
+        let all = self.unsaved.iter();
+        all.filter_map(|unsaved| unsaved.recordings.get(package))
+            .collect()
+    }
+
+    pub fn save(mut self) -> Result<()> {
+        for unsaved in self.unsaved {
+            unsaved.save(&mut self.run)?;
+        }
+        Ok(())
+    }
+}
+
+impl Unsaved<'_> {
+    fn save(self, run: &mut Run) -> Result<()> {
+        let job = &self.job;
+        let store = Store::of(&job.toolchain.project.root);
+        let absences = not_run::note_absences(job, &store, &self.transcript, &self.recordings, run);
+        save::save(
+            job,
+            &store,
+            &self.manifest,
+            self.recordings,
+            &self.transcript,
+            &absences,
+            run,
+        )
+    }
+}
+
+fn run_each<'a>(
+    toolchain: &'a Toolchain,
+    requests: &'a [Request],
+    observer: Observer<'a>,
+    mut take: impl FnMut(Unsaved<'a>, &mut Run) -> Result<()>,
+) -> Result<Run> {
     let began = Instant::now();
     let store = Store::of(&toolchain.project.root);
     let log = store.new_log()?;
@@ -42,29 +112,27 @@ pub fn run_all(toolchain: &Toolchain, requests: &[Request], observer: Observer<'
             break;
         }
         let job = Job::new(toolchain, request, observer)?;
-        run_one(
-            job,
-            request.recorder,
-            &store,
-            log.file.try_clone()?,
-            &mut run,
-        )?;
+        let log = log.file.try_clone()?;
+        if let Some(unsaved) = run_one(job, request.recorder, &store, log, &mut run)? {
+            take(unsaved, &mut run)?;
+        }
     }
     run.interrupted = observer.is_cancelled();
     run.seconds = began.elapsed().as_secs_f64();
     Ok(run)
 }
 
-fn run_one(
-    mut job: Job<'_>,
+/// `None` if it started nothing.
+fn run_one<'a>(
+    mut job: Job<'a>,
     recorder: Recorder,
     store: &Store,
     log: File,
     run: &mut Run,
-) -> Result<()> {
+) -> Result<Option<Unsaved<'a>>> {
     if job.invocation.packages().is_empty() {
         run.warnings.push("this shard has no packages".to_owned());
-        return Ok(());
+        return Ok(None);
     }
     let misplaced = job.misplaced_packages();
     if !misplaced.is_empty() {
@@ -75,7 +143,7 @@ fn run_one(
     }
     let reason_to_isolate = reason_to_isolate(&job, recorder);
     if job.observer.is_cancelled() {
-        return Ok(());
+        return Ok(None);
     }
     let wanted = match recorder {
         Recorder::InProcess(wanted) => wanted,
@@ -128,16 +196,12 @@ fn run_one(
     if matches!(method, Method::Isolated) {
         isolated::write_profile(&job, &recordings)?;
     }
-    let absences = not_run::note_absences(&job, store, &transcript, &recordings, run);
-    save::save(
-        &job,
-        store,
-        &manifest,
+    Ok(Some(Unsaved {
+        job,
+        manifest,
+        transcript,
         recordings,
-        &transcript,
-        &absences,
-        run,
-    )
+    }))
 }
 
 pub(super) fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {
