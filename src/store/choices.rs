@@ -36,6 +36,13 @@ impl Choices {
         })
     }
 
+    pub fn without_drops_of(&self, tests: &BTreeSet<TestKey>) -> Self {
+        Self {
+            dropped: &self.dropped - tests,
+            pinned: self.pinned.clone(),
+        }
+    }
+
     /// For each test, whether all of it is dropped.
     pub fn drops(&self, suite: &Suite) -> IdVec<TestId, bool> {
         let chosen = nodes(&self.dropped, suite);

@@ -3,6 +3,7 @@
 mod choices;
 pub mod evidence;
 mod footprint;
+pub mod journal;
 mod layout;
 pub mod manifest;
 pub mod reports;

@@ -1,0 +1,147 @@
+//! What it takes to undo a deletion: the one under way, and the last that was finished.
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use super::versioned::{Stored, Versioned};
+use crate::base::{disk, paths};
+use crate::model::TestKey;
+
+const VERSION: u32 = 1;
+const LOCK: &str = "deletion.lock";
+const DESCRIPTION: &str = "description.md";
+
+/// Only one process has it at a time.
+pub struct Journal {
+    store: Store,
+    _lock: File,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Each file is either as it was or as it is to be.
+    UnderWay,
+    Finished,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Deed {
+    pub tests: Vec<TestKey>,
+    pub files: Vec<EditedFile>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EditedFile {
+    /// From the root.
+    pub name: String,
+    /// Both are hashes. A file that goes has none after.
+    pub before: String,
+    pub after: Option<String>,
+}
+
+impl Stage {
+    fn file(self) -> Versioned {
+        let name = match self {
+            Self::UnderWay => "deleting/journal.json",
+            Self::Finished => "deleted/journal.json",
+        };
+        Versioned {
+            name,
+            version: VERSION,
+        }
+    }
+
+    pub fn folder(self, store: &Store) -> PathBuf {
+        store.folder.join(paths::folder(self.file().name))
+    }
+}
+
+/// Whether a deletion is under way, and its process has ended.
+pub fn is_cut_off(root: &Path) -> bool {
+    let folder = Store::of(root).folder;
+    let is_held =
+        || File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock_shared().is_err());
+    folder.join(Stage::UnderWay.file().name).is_file() && !is_held()
+}
+
+/// That of the last finished deletion, unless it was undone.
+pub fn description(root: &Path) -> Option<String> {
+    fs::read_to_string(Stage::Finished.folder(&Store::of(root)).join(DESCRIPTION)).ok()
+}
+
+impl Journal {
+    pub fn open(root: &Path) -> Result<Self> {
+        let store = Store::of(root).lock()?.store;
+        let path = store.folder.join(LOCK);
+        let trouble = || format!("cannot lock {}", path.display());
+        let lock = File::create(&path).with_context(trouble)?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                bail!("another noren is deleting tests here; wait until it has ended")
+            }
+            other => other.with_context(trouble)?,
+        }
+        Ok(Self { store, _lock: lock })
+    }
+
+    pub fn read(&self, stage: Stage) -> Result<Option<Deed>> {
+        let deed: Stored<Deed> = stage.file().read(&self.store.folder);
+        deed.and_then(|deed| Stored::Found(Some(deed))).or_empty()
+    }
+
+    /// Where a file's earlier text is kept, by its place in the deed.
+    pub fn backup(&self, stage: Stage, number: usize) -> PathBuf {
+        stage.folder(&self.store).join(format!("{number}.before"))
+    }
+
+    /// Where its new text waits.
+    pub fn draft(&self, number: usize) -> PathBuf {
+        let backup = self.backup(Stage::UnderWay, number);
+        backup.with_extension("after")
+    }
+
+    /// Makes an empty folder for the backups and drafts.
+    pub fn prepare(&self) -> Result<()> {
+        self.discard(Stage::UnderWay)?;
+        disk::make_folder(&Stage::UnderWay.folder(&self.store))
+    }
+
+    /// From here on the deletion is under way, so its backups must all be there.
+    pub fn begin(&self, deed: &Deed) -> Result<()> {
+        let file = Stage::UnderWay.file();
+        file.update(&self.store.lock()?, |stored: &mut Deed| {
+            stored.clone_from(deed)
+        })
+    }
+
+    /// It takes the place of the last finished one.
+    pub fn finish(&self, description: &str) -> Result<()> {
+        let path = Stage::UnderWay.folder(&self.store).join(DESCRIPTION);
+        disk::write_atomically(&path, |out| out.write_all(description.as_bytes()))?;
+        self.advance(Stage::UnderWay, Stage::Finished)
+    }
+
+    /// For undoing the finished one, which may be cut off too.
+    pub fn reopen(&self) -> Result<()> {
+        self.advance(Stage::Finished, Stage::UnderWay)
+    }
+
+    pub fn discard(&self, stage: Stage) -> Result<()> {
+        let folder = stage.folder(&self.store);
+        if !folder.exists() {
+            return Ok(());
+        }
+        fs::remove_dir_all(&folder).with_context(|| format!("cannot remove {}", folder.display()))
+    }
+
+    fn advance(&self, from: Stage, to: Stage) -> Result<()> {
+        self.discard(to)?;
+        let folder = from.folder(&self.store);
+        fs::rename(&folder, to.folder(&self.store))
+            .with_context(|| format!("cannot move {}", folder.display()))
+    }
+}
