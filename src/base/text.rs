@@ -28,6 +28,13 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(visible).collect())
 }
 
+/// Text for Markdown. Only a code span also keeps GitHub from making mentions and links of a name.
+pub fn code_span(words: &str) -> String {
+    let longest_run = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    format!("{fence} {} {fence}", clean(words))
+}
+
 /// A test's name, which a report may leave empty.
 pub fn or_unnamed(name: &str) -> &str {
     if name.is_empty() { "(unnamed)" } else { name }

@@ -5,13 +5,14 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 
 use super::advice::{Pins, PlanRequest, Planner};
+use super::lines::LineRange;
 use super::new_tests::{Merit, Ruling};
 use super::prune::Note;
 use super::{Conclusion, Doubt, freshness};
 use crate::analysis::{Change, Delta};
 use crate::base::text::{count, percent};
 use crate::git::Git;
-use crate::model::{BlockId, FileId, NodeId, TestId, TestKey};
+use crate::model::{BlockId, NodeId, TestId, TestKey};
 use crate::session::{Session, Since};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,13 +83,6 @@ pub enum Problem {
     UncoveredChange,
     CoverageLost,
     TestGone(TestKey),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct LineRange {
-    file: FileId,
-    first: u32,
-    last: u32,
 }
 
 struct Inspection<'a> {
@@ -257,7 +251,7 @@ impl Inspection<'_> {
             first: line,
             last: line,
         });
-        for range in join_touching(lines) {
+        for range in LineRange::join_touching(lines) {
             self.add_on_lines(Problem::UncoveredChange, range);
         }
     }
@@ -325,15 +319,7 @@ impl Inspection<'_> {
         let coverage = &self.session.loaded().coverage;
         let delta = Delta::between(baseline.analysis(), self.session.analysis());
         let is_lost = |block: &BlockId| delta.blocks.get(block) == Some(&Change::Lost);
-        let lines = coverage.blocks.indices().filter(is_lost).map(|id| {
-            let lines = coverage.blocks[id].span.lines();
-            LineRange {
-                file: coverage.blocks[id].file,
-                first: *lines.start(),
-                last: *lines.end(),
-            }
-        });
-        for range in join_touching(lines) {
+        for range in LineRange::of_blocks(coverage, coverage.blocks.indices().filter(is_lost)) {
             self.add_on_lines(Problem::CoverageLost, range);
         }
         for key in delta.gone {
@@ -394,20 +380,6 @@ impl Inspection<'_> {
 
 fn is_below(part: u64, whole: u64, percent: f64) -> bool {
     (part as f64) * 100.0 < percent * whole as f64
-}
-
-/// Joins ascending ranges that touch or overlap.
-fn join_touching(ranges: impl IntoIterator<Item = LineRange>) -> Vec<LineRange> {
-    let mut joined: Vec<LineRange> = Vec::new();
-    for range in ranges {
-        match joined.last_mut() {
-            Some(open) if open.file == range.file && range.first <= open.last.saturating_add(1) => {
-                open.last = open.last.max(range.last);
-            }
-            _ => joined.push(range),
-        }
-    }
-    joined
 }
 
 impl Problem {

@@ -52,7 +52,7 @@ pub enum Gap {
 }
 
 /// The lines of tests that plainly came with a fix.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct LinesOfFixes {
     /// Without their white space.
     commits: FxHashMap<String, Commit>,

@@ -2,6 +2,7 @@
 
 pub mod build;
 pub mod choose;
+pub mod delete;
 mod facts;
 pub mod gate;
 pub mod prune;

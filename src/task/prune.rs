@@ -10,7 +10,8 @@ use super::verify::{VerifyRequest, verify_goal};
 use crate::analysis::{Check, Goal, Trust};
 use crate::base::observer::Observer;
 use crate::model::TestId;
-use crate::query::prune::{self, Note, Pruning, Terms};
+use crate::query::deletion::{self, Deletion};
+use crate::query::prune::{self, Note, Pruning, Selection, Terms};
 use crate::query::scope::Scope;
 use crate::query::{Conclusion, Doubt};
 use crate::session::Session;
@@ -21,26 +22,52 @@ const MOST_ROUNDS: usize = 3;
 pub struct PruneRequest {
     pub scope: Scope,
     pub keep: Vec<Regex>,
+    /// A person's choice is what was dropped in the explorer.
+    pub selection: Selection,
     pub running: Running,
     /// Tries mutants and past bugs first.
     pub verify: Option<VerifyRequest>,
 }
 
-/// Its ids are those of the session that was given.
 pub struct Pruned {
+    /// The one that was given, with what was gathered. Its ids are the same.
+    pub session: Session,
+    pub terms: Terms,
     pub pruning: Pruning,
     /// The candidates that mutants were tried on, and showed no difference in.
     pub checked: BTreeSet<TestId>,
-    /// How many tests it answers for.
-    pub tests: usize,
     pub notes: Vec<Note>,
     /// Advice is no finding, so it never fails.
     pub conclusion: Conclusion,
+    /// Some evidence that was asked for is missing, so the candidates are not what was meant.
+    pub is_cut_short: bool,
+}
+
+impl Pruned {
+    /// Of the selected tests.
+    pub fn deletion(&self) -> Result<Deletion> {
+        let mut deletion = deletion::plan(&self.session, &self.terms, &self.pruning)?;
+        let is_warning = |note: &&Note| {
+            matches!(
+                note,
+                Note::NoFacts(_) | Note::SameBlocksOnly { .. } | Note::Expired(_)
+            )
+        };
+        let warnings = self.notes.iter().filter(is_warning);
+        deletion.notes.extend(warnings.map(Note::to_string));
+        Ok(deletion)
+    }
 }
 
 /// It is an error only if the request does not fit the recording, or stored data cannot be read.
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
-    let mut terms = Terms::for_advice(session, request.scope.tests(session)?, &request.keep)?;
+    let mut tests = request.scope.tests(session)?;
+    if request.selection == Selection::Chosen {
+        let dropped = &session.after_drops()?.analysis.dropped;
+        tests.retain(|&test| dropped[test]);
+    }
+    let terms = Terms::new(session, tests, &request.keep, request.selection)?;
+    let mut terms = terms.without_stale_tests(session);
     let mut doubts = terms.doubts.clone();
     let gathered = gather(session, &terms.packages(session), request.running, observer);
     if let Err(error) = gathered.keep(session) {
@@ -52,12 +79,15 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
 
     if let Some(verifying) = &request.verify {
         for _ in 0..MOST_ROUNDS {
-            let tried = pruning.offered();
+            let tried = terms.selected(&pruning);
             let verified = verify_goal(&session, &goal_for(&session, &tried), verifying, observer);
             session = session.with_evidence_read_again();
             pruning = prune::prune(&session, &terms)?;
             let trouble = verified.trouble();
-            let is_settled = pruning.offered().iter().all(|test| tried.contains(test));
+            let is_settled = terms
+                .selected(&pruning)
+                .iter()
+                .all(|test| tried.contains(test));
             if is_settled || trouble.is_some() {
                 doubts.extend(trouble);
                 break;
@@ -68,7 +98,7 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         doubts.push(Doubt::Stopped);
     }
 
-    let checked = checked(&session, &pruning)?;
+    let checked = checked(&session, terms.selected(&pruning))?;
     let mut notes = Vec::from_iter(gathered.trouble.map(Note::NoFacts));
     notes.extend(prune::notes(&session, &terms, &pruning));
     if request.verify.is_none() && checked.len() < pruning.candidates.len() {
@@ -78,9 +108,11 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         notes.push(Note::Checked);
     }
     Ok(Pruned {
+        is_cut_short: doubts.len() > terms.doubts.len(),
+        session,
+        terms,
         pruning,
         checked,
-        tests: terms.tests.len(),
         notes,
         conclusion: Conclusion::of_doubts(doubts),
     })
@@ -96,13 +128,12 @@ fn goal_for(session: &Session, candidates: &[TestId]) -> Goal {
     }
 }
 
-fn checked(session: &Session, pruning: &Pruning) -> Result<BTreeSet<TestId>> {
+fn checked(session: &Session, offered: Vec<TestId>) -> Result<BTreeSet<TestId>> {
     let evidence = session.evidence()?;
     let mut tests = BTreeSet::new();
     if evidence.packages.is_empty() {
         return Ok(tests);
     }
-    let offered = pruning.offered();
     let plan = evidence.plan(session.suite(), &goal_for(session, &offered), Trust::Seen);
     let checks = evidence.checks(session.suite(), &plan);
     tests.extend(

@@ -92,6 +92,15 @@ impl Rerun {
         Self::of(batches.collect(), Occasion::Asked)
     }
 
+    /// `None` for no package.
+    pub fn of_packages(packages: impl Iterator<Item = String>) -> Option<Self> {
+        let batches = packages.map(|package| Batch {
+            target: Target::Package(package),
+            pattern: None,
+        });
+        Self::of(batches.collect(), Occasion::Asked)
+    }
+
     /// The packages that saved files are in, and those whose tests link them.
     pub fn after_saving(session: &Session, saved: &[PathBuf]) -> Option<Self> {
         let loaded = session.loaded();

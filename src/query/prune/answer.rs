@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::reason::Reason;
+use crate::analysis::Verdict;
 use crate::model::TestId;
+use crate::session::Session;
 
 /// What a deletion saves in reading is mostly worth more than what it saves in running.
 const LINES_FOR_A_SECOND: f64 = 100.0;
@@ -40,6 +42,8 @@ pub struct Pruning {
     pub candidates: Vec<Offer>,
     /// Those with the weightiest reasons first.
     pub spared: Vec<Spared>,
+    /// The spared tests that would be copies, if they could be deleted alone.
+    pub entangled_copies: Vec<TestId>,
 }
 
 impl Pruning {
@@ -52,6 +56,19 @@ impl Pruning {
         Some(&spared.reason)
     }
 
+    /// What speaks for a test that was judged, and is no candidate.
+    pub fn why_not(&self, session: &Session, test: TestId) -> String {
+        if let Some(reason) = self.reason_for(test) {
+            return reason.to_string();
+        }
+        match session.analysis().tests[test].verdict {
+            Verdict::Essential => "it runs code that no other test runs",
+            Verdict::Unmeasured => "it did not pass, or nothing of its own was recorded",
+            _ => "it is the stand-in of another test that goes",
+        }
+        .to_owned()
+    }
+
     /// Ascending.
     pub fn offered(&self) -> Vec<TestId> {
         let mut tests: Vec<TestId> = self.candidates.iter().map(|offer| offer.test).collect();
@@ -61,6 +78,13 @@ impl Pruning {
 }
 
 impl Grade {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Copy => "copy",
+            Self::Contained => "contained",
+        }
+    }
+
     /// It goes before the stand-in's name.
     pub fn relation(self) -> &'static str {
         match self {

@@ -21,6 +21,7 @@ struct Choice<'a> {
     stand_ins: BTreeSet<TestId>,
     /// What protects a test whatever the others do.
     reasons: BTreeMap<TestId, Reason>,
+    entangled_copies: Vec<TestId>,
 }
 
 pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
@@ -30,6 +31,7 @@ pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
         offers: BTreeMap::new(),
         stand_ins: BTreeSet::new(),
         reasons: BTreeMap::new(),
+        entangled_copies: Vec::new(),
     };
     let redundant: Vec<TestId> = known
         .tests
@@ -57,6 +59,7 @@ pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
     Pruning {
         candidates: choice.offers.into_values().collect(),
         spared,
+        entangled_copies: choice.entangled_copies,
     }
 }
 
@@ -83,10 +86,17 @@ impl Choice<'_> {
                         && known.runs_alike(other, test)
                         && known.difference(test, other).is_none()
                 };
-                if !self.reasons.contains_key(&test)
-                    && let Some(&original) = group[..index].iter().find(is_original)
+                let original = || group[..index].iter().find(is_original);
+                let reason = self.reasons.get(&test);
+                if reason.is_none()
+                    && let Some(&original) = original()
                 {
                     self.offer(test, Grade::Copy, original);
+                } else if matches!(reason, Some(Reason::NoOwnPlace | Reason::UsedElsewhere))
+                    && known.terms.asks_for(test)
+                    && original().is_some()
+                {
+                    self.entangled_copies.push(test);
                 }
             }
         }

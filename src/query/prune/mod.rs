@@ -17,7 +17,7 @@ use anyhow::Result;
 pub use note::{Note, notes};
 use rayon::prelude::*;
 pub use reason::Reason;
-pub use terms::Terms;
+pub use terms::{Selection, Terms};
 
 use self::checks::Subject;
 use self::package_tests::PackageTests;
@@ -46,10 +46,11 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     for part in parts {
         pruning.candidates.extend(part.candidates);
         pruning.spared.extend(part.spared);
+        pruning.entangled_copies.extend(part.entangled_copies);
     }
     pruning
         .candidates
-        .retain(|offer| terms.asks_for(offer.test));
+        .retain(|offer| terms.asks_for(offer.test) && terms.takes(offer.grade));
     pruning
         .candidates
         .sort_by_key(|offer| (offer.grade, Reverse(offer.saving())));
@@ -60,7 +61,9 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
 /// The advice from what is recorded and stored. It takes one thread, and so holds up nothing else.
 pub fn quietly(session: &Session) -> Result<Outlook> {
     let work = || {
-        let terms = Terms::for_advice(session, session.suite().ids().iter().collect(), &[])?;
+        let all = session.suite().ids().iter().collect();
+        let terms = Terms::new(session, all, &[], Selection::Advice(Grade::Contained))?;
+        let terms = terms.without_stale_tests(session);
         Ok(Outlook {
             pruning: prune(session, &terms)?,
             doubts: terms.doubts,

@@ -77,7 +77,7 @@ impl<'a> PackageTests<'a> {
     pub fn immunity(&self, test: TestId) -> Option<Reason> {
         let suite = self.session.suite();
         let name = suite.name(test);
-        if self.terms.pinned.binary_search(&test).is_ok() {
+        if self.terms.is_pinned(test) || self.terms.passes_over(test) {
             let comment = self.site(test).and_then(|site| site.keep.clone());
             return Some(comment.map_or(Reason::Pinned, Reason::Comment));
         }
@@ -98,7 +98,9 @@ impl<'a> PackageTests<'a> {
             .code_of(test)
             .and_then(|code| code.entanglement)
         {
-            Some(Entanglement::UsedElsewhere | Entanglement::ByIndex) => Some(Reason::UsedElsewhere),
+            Some(Entanglement::UsedElsewhere | Entanglement::ByIndex) => {
+                Some(Reason::UsedElsewhere)
+            }
             Some(Entanglement::InSequence) => Some(Reason::SharesState),
             None if self.terms.purpose == Purpose::Advice => self.obstacle_to_deleting(test),
             None => None,

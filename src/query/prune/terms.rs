@@ -1,10 +1,12 @@
 //! Which tests to judge, and for what.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use regex::Regex;
 
+use super::answer::{Grade, Pruning};
 use crate::model::{PackageId, TestId};
 use crate::query::advice::{Pins, PlanRequest};
 use crate::query::history::{Gap, History, LinesOfFixes};
@@ -18,9 +20,20 @@ pub(super) enum Purpose {
     Gate,
 }
 
+/// Which tests are meant to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Selection {
+    /// The candidates of this grade or a better one.
+    Advice(Grade),
+    /// Those that a person chose. All others stay.
+    Chosen,
+}
+
 /// What to judge, and what is known beside the session.
+#[derive(Clone)]
 pub struct Terms {
     pub(super) purpose: Purpose,
+    pub selection: Selection,
     /// The tests to answer for, ascending.
     pub tests: Vec<TestId>,
     /// Ascending.
@@ -31,22 +44,22 @@ pub struct Terms {
     pub(super) history_gap: Option<Gap>,
     /// Why some of the tests that were asked for are not among `tests`.
     pub doubts: Vec<Doubt>,
+    /// Those tests, each with the change that its recording lacks.
+    pub stale: BTreeMap<TestId, Doubt>,
 }
 
 impl Terms {
-    /// It reads the project's history, and leaves out the packages whose recording is stale. `keep` pins the tests that it fits.
-    pub fn for_advice(session: &Session, mut tests: Vec<TestId>, keep: &[Regex]) -> Result<Self> {
-        let suite = session.suite();
-        let stale = freshness::stale_packages(session);
+    /// It reads the project's history. `keep` pins the tests that it fits.
+    pub fn new(
+        session: &Session,
+        tests: Vec<TestId>,
+        keep: &[Regex],
+        selection: Selection,
+    ) -> Result<Self> {
         let mut doubts = freshness::unreadable_inputs(session.loaded());
-        for of_package in tests.chunk_by(|&a, &b| suite.package_id(a) == suite.package_id(b)) {
-            doubts.extend(stale.get(&suite.package_id(of_package[0])).cloned());
-        }
-        tests.retain(|&test| !stale.contains_key(&suite.package_id(test)));
-        if suite.tests.is_empty() {
+        if session.suite().tests.is_empty() {
             doubts.push(Doubt::NoTestRecorded);
         }
-
         let request = PlanRequest {
             keep: keep.to_vec(),
             ..PlanRequest::default()
@@ -58,13 +71,28 @@ impl Terms {
         });
         Ok(Self {
             purpose: Purpose::Advice,
+            selection,
             tests,
             pinned: request.goal(session)?.pinned,
             not_passing: BTreeSet::new(),
             lines_of_fixes,
             history_gap: history.gap,
             doubts,
+            stale: BTreeMap::new(),
         })
+    }
+
+    /// Leaves out the packages that changed since they were recorded.
+    pub fn without_stale_tests(mut self, session: &Session) -> Self {
+        let packages = freshness::stale_packages(session);
+        for &test in &self.tests {
+            if let Some(doubt) = packages.get(&session.suite().package_id(test)) {
+                self.stale.insert(test, doubt.clone());
+            }
+        }
+        self.tests.retain(|test| !self.stale.contains_key(test));
+        self.doubts.extend(self.stale.values().dedup().cloned());
+        self
     }
 
     /// Judges all but the old tests, which are ascending.
@@ -73,6 +101,7 @@ impl Terms {
         let goal = PlanRequest::default().goal_with(session, Pins::Given(old_tests))?;
         Ok(Self {
             purpose: Purpose::Gate,
+            selection: Selection::Advice(Grade::Contained),
             tests: all
                 .filter(|test| old_tests.binary_search(test).is_err())
                 .collect(),
@@ -81,6 +110,7 @@ impl Terms {
             lines_of_fixes: LinesOfFixes::default(),
             history_gap: None,
             doubts: Vec::new(),
+            stale: BTreeMap::new(),
         })
     }
 
@@ -91,6 +121,30 @@ impl Terms {
         tests
             .map(|&test| session.suite().package_id(test))
             .collect()
+    }
+
+    /// The tests that are meant to go, ascending. `pruning` is the advice on these terms.
+    pub fn selected(&self, pruning: &Pruning) -> Vec<TestId> {
+        match self.selection {
+            Selection::Advice(_) => pruning.offered(),
+            Selection::Chosen => self.tests.clone(),
+        }
+    }
+
+    pub fn is_pinned(&self, test: TestId) -> bool {
+        self.pinned.binary_search(&test).is_ok()
+    }
+
+    /// Whether a test stays because a person chose others.
+    pub(super) fn passes_over(&self, test: TestId) -> bool {
+        self.selection == Selection::Chosen && !self.asks_for(test)
+    }
+
+    pub(super) fn takes(&self, grade: Grade) -> bool {
+        match self.selection {
+            Selection::Advice(weakest) => grade <= weakest,
+            Selection::Chosen => true,
+        }
     }
 
     pub(super) fn asks_for(&self, test: TestId) -> bool {

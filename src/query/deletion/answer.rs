@@ -1,0 +1,206 @@
+//! A deletion, as data.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use super::loss::Loss;
+use crate::base::text::{self, count};
+use crate::format::patch;
+use crate::model::{NodeId, Suite, TestId, TestKey};
+use crate::query::Doubt;
+use crate::query::prune::Offer;
+use crate::session::Session;
+use crate::syntax::{Obstacle, SourceText};
+
+#[derive(Default)]
+pub struct Deletion {
+    /// The one that its ids are of, so that it can outlive a reload.
+    pub session: Session,
+    /// Ascending.
+    pub removed: Vec<Removed>,
+    pub refused: BTreeMap<TestId, Refusal>,
+    /// The tests that go because none of their subtests is left.
+    pub parents: BTreeSet<NodeId>,
+    /// The package-level names that only deleted code used.
+    pub helpers: Vec<String>,
+    pub files: Vec<FileEdit>,
+    pub loss: Loss,
+    pub notes: Vec<String>,
+    /// The path from the top of the repository to the root.
+    pub(super) prefix: String,
+}
+
+pub struct Removed {
+    pub test: TestId,
+    pub ground: Ground,
+}
+
+#[derive(Clone)]
+pub enum Ground {
+    Advice(Offer),
+    OwnChoice {
+        /// Why it is no candidate.
+        caution: String,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum Refusal {
+    InCode(Obstacle),
+    Stale(Doubt),
+    Pinned,
+    /// The name of a test that stays, and is written in the same place.
+    SharedWith(String),
+    /// The name of a test that stays, and whose number would change.
+    Renames(String),
+    NotEditable,
+}
+
+pub struct FileEdit {
+    /// From the root.
+    pub name: String,
+    pub before: Arc<SourceText>,
+    /// `None` if it goes.
+    pub after: Option<SourceText>,
+}
+
+/// What was seen after the files were changed.
+#[derive(Clone, Debug)]
+pub struct Proof {
+    pub passed: usize,
+    /// Those that were not run, as they had not passed before.
+    pub failing_before: usize,
+    /// Some package has tests that were never recorded, and those were not run.
+    pub is_partial: bool,
+}
+
+impl Deletion {
+    /// Ascending.
+    pub fn tests(&self) -> Vec<TestId> {
+        self.removed.iter().map(|removed| removed.test).collect()
+    }
+
+    /// The name of each test and subtest that goes.
+    pub fn keys(&self) -> BTreeSet<TestKey> {
+        let coverage = &self.session.suite().coverage;
+        let nodes = coverage.nodes.indices().filter(|&node| self.takes(node));
+        nodes.map(|node| coverage.key(node)).collect()
+    }
+
+    pub fn patch(&self) -> Vec<u8> {
+        let of_file = |file: &FileEdit| {
+            let name = format!("{}{}", self.prefix, file.name);
+            let after = file.after.as_ref().map(SourceText::bytes);
+            patch::patch(&name, file.before.bytes(), after)
+        };
+        self.files.iter().flat_map(of_file).collect()
+    }
+
+    pub fn lines_saved(&self) -> u32 {
+        let saved = |file: &FileEdit| {
+            let left = file.after.as_ref().map_or(0, SourceText::line_count);
+            file.before.line_count().saturating_sub(left)
+        };
+        self.files.iter().map(saved).sum()
+    }
+
+    pub fn seconds_saved(&self) -> Option<f64> {
+        let suite = self.session.suite();
+        let tests = self.removed.iter();
+        tests.map(|removed| suite.entry(removed.test).seconds).sum()
+    }
+
+    /// Such as "3 tests: 40 lines in 2 files, and 1ms".
+    pub fn size(&self) -> String {
+        let mut words = format!(
+            "{}: {} in {}",
+            count(self.removed.len(), "test"),
+            count(self.lines_saved(), "line"),
+            count(self.files.len(), "file")
+        );
+        if let Some(seconds) = self.seconds_saved() {
+            words += &format!(", and {}", text::seconds(seconds));
+        }
+        words
+    }
+
+    /// The names of the parents, helpers and files that only the tests needed.
+    pub fn leftovers(&self) -> Vec<&str> {
+        let nodes = &self.session.suite().coverage.nodes;
+        let parents = self.parents.iter().map(|&node| nodes[node].entry.label());
+        let helpers = self.helpers.iter().map(String::as_str);
+        let files = self.files.iter().filter(|file| file.after.is_none());
+        parents
+            .chain(helpers)
+            .chain(files.map(|file| file.name.as_str()))
+            .collect()
+    }
+
+    /// Whether a node is a deleted test, is in one, or goes with its subtests.
+    pub fn takes(&self, node: NodeId) -> bool {
+        let suite = self.session.suite();
+        let is_removed = |outer: NodeId| {
+            let node_of = |removed: &Removed| suite.tests[removed.test].node;
+            self.removed.binary_search_by_key(&outer, node_of).is_ok()
+        };
+        self.parents.contains(&node) || suite.coverage.lineage(node).any(is_removed)
+    }
+}
+
+impl Ground {
+    pub fn offer(&self) -> Option<&Offer> {
+        match self {
+            Self::Advice(offer) => Some(offer),
+            Self::OwnChoice { .. } => None,
+        }
+    }
+
+    pub fn describe(&self, suite: &Suite) -> String {
+        match self {
+            Self::Advice(offer) => {
+                format!("{} {}", offer.grade.relation(), suite.label(offer.stand_in))
+            }
+            Self::OwnChoice { caution } => format!("not advised: {caution}"),
+        }
+    }
+}
+
+impl Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InCode(obstacle) => obstacle.fmt(f),
+            Self::Stale(doubt) => doubt.fmt(f),
+            Self::Pinned => f.write_str("it is pinned, by a //noren:keep comment or by --keep"),
+            Self::SharedWith(other) => write!(f, "its row or call is shared with {other}"),
+            Self::Renames(other) => {
+                write!(
+                    f,
+                    "Go numbers the tests of one name, so {other} would be renamed"
+                )
+            }
+            Self::NotEditable => {
+                f.write_str("a file that would change is read-only, a link, or outside the project")
+            }
+        }
+    }
+}
+
+impl Display for Proof {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "The changed packages build, go vet finds nothing new, and what remains of their tests \
+             passes and runs the same blocks ({}).",
+            count(self.passed, "test")
+        )?;
+        if self.failing_before > 0 {
+            let tests = count(self.failing_before, "test");
+            write!(f, " Not run: {tests} that did not pass before.")?;
+        }
+        if self.is_partial {
+            f.write_str(" Not run: the tests that were never recorded.")?;
+        }
+        Ok(())
+    }
+}

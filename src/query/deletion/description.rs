@@ -1,0 +1,235 @@
+//! A deletion as the description of a pull request, in Markdown.
+
+use itertools::Itertools;
+
+use super::answer::{Deletion, Ground, Proof, Removed};
+use crate::analysis::{Catch, Evidence, Fate, Trial};
+use crate::base::text::{code_span, count, percent};
+use crate::model::TestId;
+use crate::query::prune::{Grade, Offer};
+
+/// GitHub takes 65,536 characters in a description.
+const MOST_ROWS: usize = 200;
+const MOST_LOSSES: usize = 50;
+
+impl Deletion {
+    /// Without a proof, it says that there is none.
+    pub fn description(&self, proof: Option<&Proof>) -> String {
+        let mut sections = vec![self.headline(), self.table(), self.legend()];
+        let leftovers = self.leftovers().into_iter().map(code_span).join(", ");
+        if !leftovers.is_empty() {
+            sections.push(format!(
+                "Also removed, as only these tests needed them: {leftovers}."
+            ));
+        }
+        if !self.loss.is_empty() {
+            let lost = self.loss.list(self.session.suite());
+            let lost = limited(lost.iter().map(|line| code_span(line)), MOST_LOSSES, "");
+            sections.push(section("What is lost", lost));
+        }
+        sections.push(section("Evidence", self.evidence(proof)));
+        sections.push(section("What this does not prove", self.limits()));
+        sections.join("\n\n") + "\n"
+    }
+
+    fn offers(&self) -> impl Iterator<Item = &Offer> {
+        self.removed
+            .iter()
+            .filter_map(|removed| removed.ground.offer())
+    }
+
+    fn own_choices(&self) -> usize {
+        self.removed.len() - self.offers().count()
+    }
+
+    fn headline(&self) -> String {
+        let tests = count(self.removed.len(), "test");
+        let size = self.size();
+        match self.own_choices() {
+            0 => format!(
+                "## Delete {}\n\nThis removes {size}. Each has a stand-in: one test of its package \
+                 that stays, and does what it does.",
+                count(self.removed.len(), "redundant test")
+            ),
+            _ => format!("## Delete {tests}\n\nThis removes {size}."),
+        }
+    }
+
+    fn table(&self) -> String {
+        let mut lines = vec![
+            "| Deleted test | File | Grade | Stand-in |".to_owned(),
+            "|---|---|---|---|".to_owned(),
+        ];
+        let grade = |removed: &&Removed| removed.ground.offer().map(|offer| offer.grade);
+        let rows = self.removed.iter().sorted_by_key(grade);
+        lines.extend(limited(
+            rows.map(|removed| self.row(removed)),
+            MOST_ROWS,
+            "| ",
+        ));
+        lines.join("\n")
+    }
+
+    fn row(&self, removed: &Removed) -> String {
+        let suite = self.session.suite();
+        let loaded = self.session.loaded();
+        // A bar ends a cell even within a code span.
+        let cell = |words: &str| code_span(words).replace('|', "\\|");
+        let site = loaded.definition(suite.tests[removed.test].node);
+        let file = site.and_then(|site| loaded.relative(Some(&site.origin)));
+        let verdict = match &removed.ground {
+            Ground::Advice(offer) => {
+                format!(
+                    "{} | {}",
+                    offer.grade.name(),
+                    cell(suite.label(offer.stand_in))
+                )
+            }
+            Ground::OwnChoice { caution } => format!("chosen | none: {}", cell(caution)),
+        };
+        format!(
+            "| {} | {} | {verdict} |",
+            cell(suite.label(removed.test)),
+            cell(&file.unwrap_or_default())
+        )
+    }
+
+    fn legend(&self) -> String {
+        let has = |grade: Grade| self.offers().any(|offer| offer.grade == grade);
+        let mut lines = Vec::new();
+        if has(Grade::Copy) {
+            lines.push(
+                "- **copy**: the stand-in has the same code or table row, apart from names, \
+                 comments and failure messages, and runs the same code.",
+            );
+        }
+        if has(Grade::Contained) {
+            lines.push(
+                "- **contained**: the stand-in runs all the code that the test runs, and no check \
+                 was found that only the deleted test makes.",
+            );
+        }
+        if self.own_choices() > 0 {
+            lines.push("- **chosen**: the author chose it, and noren does not advise deleting it.");
+        }
+        lines.join("\n")
+    }
+
+    fn evidence(&self, proof: Option<&Proof>) -> Vec<String> {
+        let total = self.session.analysis().total;
+        let coverage = |covered: u64| {
+            let share = percent(covered, total.statements());
+            format!(
+                "{share} ({covered} of {})",
+                count(total.statements(), "statement")
+            )
+        };
+        let mut lines = vec![format!(
+            "Coverage is {} before, and {} after.",
+            coverage(total.covered()),
+            coverage(total.covered() - self.loss.statements)
+        )];
+        let by_facts = self.offers().filter(|offer| offer.by_facts).count();
+        if by_facts > 0 {
+            lines.push(format!(
+                "For {}, the stand-in was also seen to have every outcome of a condition, side of a \
+                 boundary and kind of value that the deleted test had.",
+                count(by_facts, "test")
+            ));
+        }
+        lines.push(match proof {
+            Some(proof) => proof.to_string(),
+            None => "The result was not built or run: the figure after is from the recording."
+                .to_owned(),
+        });
+        if let Ok(evidence) = self.session.evidence() {
+            lines.push(self.mutants(evidence));
+            lines.push(self.past_bugs(evidence));
+        }
+        lines
+    }
+
+    fn mutants(&self, evidence: &Evidence) -> String {
+        let suite = self.session.suite();
+        let going = self.tests();
+        let ran = suite.union(going.iter().copied());
+        let stays = |test: &TestId| going.binary_search(test).is_err();
+        let trials = evidence.trials.iter();
+        let trials: Vec<&Trial> = trials.filter(|trial| ran.contains(trial.block)).collect();
+        let with_fate = |fate: Fate| {
+            let all = trials.iter();
+            all.filter(move |trial| evidence.fate(suite, trial) == fate)
+        };
+        let killed = with_fate(Fate::Killed);
+        let still_killed = killed
+            .filter(|trial| trial.killers.iter().any(stays))
+            .count();
+        let survived = with_fate(Fate::Survived).count();
+        let lost = self.loss.mutants();
+        if still_killed + survived + lost == 0 {
+            return "No mutants were tried.".to_owned();
+        }
+        format!(
+            "Of {} in the code that these tests ran, tests that stay notice {still_killed}, only \
+             deleted tests notice {lost}, no test notices {survived}, and {} gave no result or were \
+             not tried to the end.",
+            count(trials.len(), "mutant"),
+            trials.len().saturating_sub(still_killed + survived + lost)
+        )
+    }
+
+    fn past_bugs(&self, evidence: &Evidence) -> String {
+        if evidence.bugs.is_empty() {
+            return "No past bugs were tried.".to_owned();
+        }
+        let with = |catch: Catch| {
+            evidence
+                .bugs
+                .iter()
+                .filter(|bug| bug.catch() == catch)
+                .count()
+        };
+        let caught = with(Catch::Caught);
+        format!(
+            "Of {} undone on today's code, the tests catch {caught} before and {} after. {} could \
+             not be built or run.",
+            count(evidence.bugs.len(), "earlier change"),
+            caught - self.loss.bugs(),
+            with(Catch::CouldNotTell)
+        )
+    }
+
+    fn limits(&self) -> Vec<String> {
+        let mut lines = vec![
+            "That no deleted test would have been the only one to notice some future bug."
+                .to_owned(),
+            "Anything about other systems, build tags or flags than those of the recording."
+                .to_owned(),
+        ];
+        let by_blocks = self.offers().filter(|offer| !offer.by_facts).count();
+        if by_blocks > 0 {
+            lines.push(format!(
+                "For {}, that the stand-in tries the same conditions and boundaries: only blocks were recorded.",
+                count(by_blocks, "test")
+            ));
+        }
+        if self.own_choices() > 0 {
+            lines.push("That another test checks what a chosen test checked.".to_owned());
+        }
+        lines
+    }
+}
+
+fn section(heading: &str, points: Vec<String>) -> String {
+    format!("### {heading}\n\n- {}", points.join("\n- "))
+}
+
+/// `lead` starts the line that says how many are left out.
+fn limited(lines: impl Iterator<Item = String>, most: usize, lead: &str) -> Vec<String> {
+    let mut lines: Vec<String> = lines.collect();
+    if lines.len() > most {
+        let left_out = lines.split_off(most).len();
+        lines.push(format!("{lead}and {left_out} more"));
+    }
+    lines
+}

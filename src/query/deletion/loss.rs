@@ -1,0 +1,105 @@
+//! What the tests that stay are known not to do.
+
+use anyhow::Result;
+
+use crate::analysis::{Analysis, Change, Commit, Evidence, Trial, WhatIf};
+use crate::base::text::count;
+use crate::model::{BlockId, Suite, TestId};
+use crate::query::lines::LineRange;
+use crate::session::Session;
+
+#[derive(Default)]
+pub struct Loss {
+    pub statements: u64,
+    /// The place of each run of lines that no test would run.
+    places: Vec<String>,
+    mutants: Vec<Trial>,
+    bugs: Vec<Commit>,
+}
+
+impl Loss {
+    /// `going` is ascending.
+    pub(super) fn of(session: &Session, going: &[TestId]) -> Result<Self> {
+        let suite = session.suite();
+        let coverage = &suite.coverage;
+        let goes = |test: TestId| going.binary_search(&test).is_ok();
+        let after = Analysis::without(suite.ids().iter().map(goes).collect(), suite.clone());
+        let is_lost = |&block: &BlockId| {
+            WhatIf::change(session.analysis(), &after, block) == Some(Change::Lost)
+        };
+        let blocks: Vec<BlockId> = coverage.blocks.indices().filter(is_lost).collect();
+        let lines = LineRange::of_blocks(coverage, blocks.iter().copied());
+
+        let evidence = session.evidence()?;
+        let trials = evidence.trials.iter();
+        let mutants = trials.filter(|trial| is_missed_without(going, trial, evidence, suite));
+        let bugs = evidence.bugs.iter();
+        let bugs = bugs.filter(|bug| bug.caught_by().next().is_some() && bug.caught_by().all(goes));
+        Ok(Self {
+            statements: coverage.statements(blocks),
+            places: lines.iter().map(|lines| lines.place(coverage)).collect(),
+            mutants: mutants.cloned().collect(),
+            bugs: bugs.map(|bug| bug.commit.clone()).collect(),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty() && self.mutants.is_empty() && self.bugs.is_empty()
+    }
+
+    pub(super) fn mutants(&self) -> usize {
+        self.mutants.len()
+    }
+
+    pub(super) fn bugs(&self) -> usize {
+        self.bugs.len()
+    }
+
+    /// Such as "3 statements, 1 past bug".
+    pub fn size(&self) -> String {
+        let mut parts = Vec::new();
+        if !self.places.is_empty() {
+            parts.push(count(self.statements, "statement"));
+        }
+        if !self.bugs.is_empty() {
+            parts.push(count(self.bugs.len(), "past bug"));
+        }
+        if !self.mutants.is_empty() {
+            parts.push(count(self.mutants.len(), "mutant"));
+        }
+        parts.join(", ")
+    }
+
+    /// A line for each thing.
+    pub fn list(&self, suite: &Suite) -> Vec<String> {
+        let mut lines = Vec::new();
+        for place in &self.places {
+            lines.push(format!("{place}: no test that stays runs it"));
+        }
+        for commit in &self.bugs {
+            let hash = commit.short();
+            let subject = &commit.subject;
+            lines.push(format!(
+                "{hash} ({subject}): no test that stays fails when it is undone"
+            ));
+        }
+        for trial in &self.mutants {
+            let file = &suite.coverage.files[trial.file].name;
+            let mutation = &trial.mutation;
+            let line = mutation.line;
+            lines.push(format!(
+                "{file}:{line}: no test that stays notices {mutation}"
+            ));
+        }
+        lines
+    }
+}
+
+/// A mutant meets tests only until one kills it, so a test that has not met it may kill it too.
+fn is_missed_without(going: &[TestId], trial: &Trial, evidence: &Evidence, suite: &Suite) -> bool {
+    let goes = |test: &TestId| going.binary_search(test).is_ok();
+    let is_no_help = |test: &TestId| goes(test) || trial.spared.contains(test);
+    !trial.killers.is_empty()
+        && trial.killers.iter().all(goes)
+        && evidence.reaching(suite, trial).iter().all(is_no_help)
+}

@@ -1,0 +1,106 @@
+//! What deleting some tests would change, and which of them cannot go. `docs/deleting.md` has the rules.
+
+mod answer;
+mod description;
+mod loss;
+mod package;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+pub use answer::{Deletion, Ground, Proof, Refusal, Removed};
+use anyhow::Result;
+pub use loss::Loss;
+
+use self::package::PackageCut;
+use super::gate::path_in_repository;
+use super::prune::{self, Pruning, Selection, Terms};
+use crate::base::paths;
+use crate::model::TestId;
+use crate::session::Session;
+use crate::source::Project;
+use crate::store::Store;
+use crate::store::journal::{self, Stage};
+
+/// `pruning` is the advice on those terms.
+pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Deletion> {
+    let suite = session.suite();
+    let toolchain = session.toolchain();
+    let mut deletion = Deletion {
+        session: session.clone(),
+        refused: refused_as_stale(session, terms)?,
+        prefix: path_in_repository(session),
+        ..Deletion::default()
+    };
+    let mut wanted = BTreeMap::new();
+    for test in terms.selected(pruning) {
+        if terms.is_pinned(test) {
+            deletion.refused.insert(test, Refusal::Pinned);
+        } else {
+            wanted.insert(test, ground_of(session, pruning, test));
+        }
+    }
+    for package in suite.coverage.packages.indices() {
+        let cut = PackageCut {
+            session,
+            package,
+            toolchain: toolchain.as_ref().ok(),
+        };
+        let tests = suite.in_package(package);
+        let own = wanted.range(tests.range());
+        let removed = own.map(|(&test, ground)| Removed {
+            test,
+            ground: ground.clone(),
+        });
+        cut.add(removed.collect(), &mut deletion)?;
+        if terms.selection != Selection::Chosen {
+            let mut copies = pruning.entangled_copies.clone();
+            copies.retain(|&test| tests.contains(test));
+            deletion.refused.extend(cut.explain(&copies));
+        }
+    }
+    if let Err(error) = toolchain
+        && !deletion.files.is_empty()
+    {
+        deletion.notes.push(format!(
+            "The patch is not realigned, and an import may be left over: {error:#}."
+        ));
+    }
+    deletion.loss = Loss::of(session, &deletion.tests())?;
+    Ok(deletion)
+}
+
+/// What to tell a person whose last deletion, in the project around a folder, never ended.
+pub fn cut_off(folder: &Path) -> Option<String> {
+    let root = Project::enclosing(folder)?.root;
+    journal::is_cut_off(&root).then(|| {
+        format!(
+            "a deletion of tests was cut off before it was proven; `noren prune --undo` puts the \
+             files back, and removing {} keeps them as they are",
+            paths::shown(&Stage::UnderWay.folder(&Store::of(&root)))
+        )
+    })
+}
+
+/// That of the last deletion, unless it was undone.
+pub fn last_description(session: &Session) -> Option<String> {
+    journal::description(&session.loaded().root)
+}
+
+fn ground_of(session: &Session, pruning: &Pruning, test: TestId) -> Ground {
+    match pruning.offer_of(test) {
+        Some(offer) => Ground::Advice(offer.clone()),
+        None => Ground::OwnChoice {
+            caution: pruning.why_not(session, test),
+        },
+    }
+}
+
+/// The advice on a stale package is good enough to name the tests that a person will miss.
+fn refused_as_stale(session: &Session, terms: &Terms) -> Result<BTreeMap<TestId, Refusal>> {
+    let mut of_stale = terms.clone();
+    of_stale.tests = terms.stale.keys().copied().collect();
+    let tests = of_stale.selected(&prune::prune(session, &of_stale)?);
+    let refuse = |test: TestId| (test, Refusal::Stale(terms.stale[&test].clone()));
+    Ok(tests.into_iter().map(refuse).collect())
+}

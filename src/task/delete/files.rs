@@ -1,0 +1,150 @@
+//! Changes the test files and puts them back.
+//!
+//! Both texts of each file are written beforehand and then only moved. So no file is ever half
+//! written, and putting back needs no room on the disk.
+
+use std::fs::{self, File, Metadata};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::base::hash::sha256;
+use crate::base::{disk, paths};
+use crate::query::deletion::Deletion;
+use crate::source::is_test_file;
+use crate::store::journal::{Deed, EditedFile, Journal, Stage};
+
+pub(super) struct Files<'a> {
+    pub root: &'a Path,
+    pub journal: &'a Journal,
+}
+
+impl Files<'_> {
+    pub fn change(&self, deletion: &Deletion) -> Result<()> {
+        let deed = self.write_down(deletion)?;
+        self.journal.begin(&deed)?;
+        for (number, file) in deed.files.iter().enumerate() {
+            let path = self.path_of(file)?;
+            match file.after {
+                Some(_) => move_file(&self.journal.draft(number), &path)?,
+                None => fs::remove_file(&path)
+                    .with_context(|| format!("cannot remove {}", path.display()))?,
+            }
+        }
+        Ok(())
+    }
+
+    /// All files or none, as some without the others may not build. `None` if no deletion is at that stage.
+    pub fn put_back(&self, stage: Stage) -> Result<Option<Deed>> {
+        let Some(deed) = self.journal.read(stage)? else {
+            self.journal.discard(stage)?;
+            return Ok(None);
+        };
+        let mut changed = Vec::new();
+        for (number, file) in deed.files.iter().enumerate() {
+            let path = self.path_of(file)?;
+            let now = hash_of(&path);
+            if now.as_ref() == Some(&file.before) {
+                continue;
+            }
+            let backup = self.journal.backup(stage, number);
+            ensure!(
+                hash_of(&backup).as_ref() == Some(&file.before),
+                "{} is missing or damaged, so {} cannot be put back; take it from git",
+                paths::shown(&backup),
+                file.name
+            );
+            ensure!(
+                now == file.after,
+                "{} was edited after the deletion; take that edit back first, or take what you \
+                 need from {}",
+                file.name,
+                paths::shown(&backup)
+            );
+            changed.push((number, path));
+        }
+        if stage == Stage::Finished {
+            self.journal.reopen()?;
+        }
+        for (number, path) in changed {
+            disk::make_folder(path.parent().unwrap_or(self.root))?;
+            move_file(&self.journal.backup(Stage::UnderWay, number), &path)?;
+        }
+        self.journal.discard(Stage::UnderWay)?;
+        Ok(Some(deed))
+    }
+
+    fn write_down(&self, deletion: &Deletion) -> Result<Deed> {
+        self.journal.prepare()?;
+        let suite = deletion.session.suite();
+        let mut deed = Deed {
+            tests: deletion
+                .tests()
+                .iter()
+                .map(|&test| suite.key(test))
+                .collect(),
+            files: Vec::new(),
+        };
+        for (number, edit) in deletion.files.iter().enumerate() {
+            let file = EditedFile {
+                name: edit.name.clone(),
+                before: sha256(edit.before.bytes()),
+                after: edit.after.as_ref().map(|text| sha256(text.bytes())),
+            };
+            let path = self.path_of(&file)?;
+            ensure!(
+                hash_of(&path).as_ref() == Some(&file.before),
+                "{} was edited a moment ago; record again with `noren run`",
+                file.name
+            );
+            let about = path.metadata()?;
+            let backup = self.journal.backup(Stage::UnderWay, number);
+            write_like(&about, &backup, edit.before.bytes())?;
+            // A report without hashes goes by a file's time.
+            let backup = File::options().write(true).open(backup)?;
+            backup.set_modified(about.modified()?)?;
+            if let Some(text) = &edit.after {
+                write_like(&about, &self.journal.draft(number), text.bytes())?;
+            }
+            deed.files.push(file);
+        }
+        Ok(deed)
+    }
+
+    /// A journal may have come with the project, so it names nothing but the project's test files.
+    fn path_of(&self, file: &EditedFile) -> Result<PathBuf> {
+        ensure!(
+            is_test_file(&file.name),
+            "the journal of the deletion names {}, which is no test file; remove the journal from .noren",
+            file.name
+        );
+        disk::place_below(self.root, &file.name)
+    }
+}
+
+fn hash_of(path: &Path) -> Option<String> {
+    fs::read(path).ok().map(|bytes| sha256(&bytes))
+}
+
+/// With the permissions and, where that is allowed, the owner of another file.
+fn write_like(model: &Metadata, path: &Path, bytes: &[u8]) -> Result<()> {
+    disk::write_atomically(path, |out| out.write_all(bytes))?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, chown};
+        let _ = chown(path, Some(model.uid()), Some(model.gid()));
+    }
+    Ok(fs::set_permissions(path, model.permissions())?)
+}
+
+fn move_file(from: &Path, to: &Path) -> Result<()> {
+    match fs::rename(from, to) {
+        // `.noren` may be a volume of its own.
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => {
+            let bytes = fs::read(from)?;
+            disk::write_atomically(to, |out| out.write_all(&bytes))
+        }
+        moved => moved.with_context(|| format!("cannot write {}", to.display())),
+    }
+}

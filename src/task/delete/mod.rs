@@ -1,0 +1,201 @@
+//! Makes a deletion, proves it or puts the files back, and undoes the last one.
+
+mod files;
+mod proof;
+mod remains;
+
+use std::fmt::{self, Display};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use self::files::Files;
+use self::proof::{Finding, Prover};
+use super::Running;
+use super::rerun::Rerun;
+use crate::base::observer::Observer;
+use crate::base::text::count;
+use crate::model::TestKey;
+use crate::query::deletion::{Deletion, Proof};
+use crate::query::{Conclusion, Doubt, freshness};
+use crate::record::Rehearsal;
+use crate::session::{Choices, Session};
+use crate::store::journal::{Journal, Stage};
+
+pub enum Applied {
+    Proven(Proof),
+    /// What went wrong without the tests. The files are as they were.
+    Refuted(Vec<String>),
+    /// The files are as they were.
+    Undecided(Doubt),
+    /// It was not proven, and this is why the files are not as they were.
+    Stuck(anyhow::Error),
+}
+
+pub struct Undone {
+    pub tests: Vec<TestKey>,
+    pub files: Vec<String>,
+    /// Whether the recording has the tests again.
+    pub is_recorded: bool,
+}
+
+/// The deletion must remove some test.
+pub fn apply(deletion: &Deletion, observer: Observer<'_>) -> Applied {
+    let doubt_of = |error: anyhow::Error| match observer.is_cancelled() {
+        true => Doubt::Error("it was stopped before the end".to_owned()),
+        false => Doubt::Error(format!("{error:#}")),
+    };
+    let (journal, prover) = match prepare(deletion, observer) {
+        Ok(prepared) => prepared,
+        Err(error) => return Applied::Undecided(doubt_of(error)),
+    };
+    let files = Files {
+        root: &deletion.session.loaded().root,
+        journal: &journal,
+    };
+    let failure = match change_and_prove(deletion, &files, &prover, observer) {
+        Ok(Applied::Proven(proof)) => return Applied::Proven(proof),
+        Ok(failure) => failure,
+        Err(error) => Applied::Undecided(doubt_of(error)),
+    };
+    match files.put_back(Stage::UnderWay) {
+        Ok(_) => failure,
+        Err(error) => Applied::Stuck(error),
+    }
+}
+
+/// Undoes the deletion that was cut off, or else the last one.
+pub fn undo(session: &Session, running: Running, observer: Observer<'_>) -> Result<Undone> {
+    let root = &session.loaded().root;
+    let journal = Journal::open(root)?;
+    let files = Files {
+        root,
+        journal: &journal,
+    };
+    let deed = match files.put_back(Stage::UnderWay)? {
+        Some(deed) => deed,
+        None => files
+            .put_back(Stage::Finished)?
+            .context("there is no deletion to undo")?,
+    };
+
+    let coverage = &session.loaded().coverage;
+    let tests = deed.tests.iter();
+    let forgotten = tests.filter(|test| coverage.find_node(&test.package, &test.name).is_none());
+    let is_recorded = match Rerun::of_packages(forgotten.map(|test| test.package.clone())) {
+        None => true,
+        Some(_) if running == Running::Forbidden => false,
+        Some(rerun) => {
+            observer.notice("Recording the changed packages again");
+            let outcome = rerun.run(session, observer)?;
+            outcome.conclusion.doubts().is_empty()
+        }
+    };
+    Ok(Undone {
+        tests: deed.tests,
+        files: deed.files.into_iter().map(|file| file.name).collect(),
+        is_recorded,
+    })
+}
+
+fn prepare<'a>(deletion: &'a Deletion, observer: Observer<'a>) -> Result<(Journal, Prover<'a>)> {
+    let session = &deletion.session;
+    let journal = Journal::open(&session.loaded().root)?;
+    ensure!(
+        journal.read(Stage::UnderWay)?.is_none(),
+        "an earlier deletion was cut off; run `noren prune --undo` first"
+    );
+    // Finishing replaces it, which must not happen to one that cannot be read.
+    journal.read(Stage::Finished)?;
+    let stale = freshness::stale_packages(session);
+    for test in deletion.tests() {
+        if let Some(doubt) = stale.get(&session.suite().package_id(test)) {
+            bail!("{doubt}");
+        }
+    }
+    Ok((journal, Prover::new(deletion, observer)?))
+}
+
+fn change_and_prove(
+    deletion: &Deletion,
+    files: &Files<'_>,
+    prover: &Prover<'_>,
+    observer: Observer<'_>,
+) -> Result<Applied> {
+    files.change(deletion)?;
+    let (proof, rehearsal) = match prover.prove()? {
+        Finding::Holds { proof, rehearsal } => (proof, rehearsal),
+        Finding::Objections(objections) => return Ok(Applied::Refuted(objections)),
+    };
+    files.journal.finish(&deletion.description(Some(&proof)))?;
+    if let Err(error) = update_store(deletion, *rehearsal) {
+        observer.notice(&format!("The new recording was not stored: {error:#}"));
+    }
+    Ok(Applied::Proven(proof))
+}
+
+/// A drop that outlived its test would one day fall on a new test of that name.
+fn update_store(deletion: &Deletion, rehearsal: Rehearsal<'_>) -> Result<()> {
+    rehearsal.save()?;
+    let earlier = deletion.session.choices()?;
+    let now = earlier.without_drops_of(&deletion.keys());
+    if now == **earlier {
+        return Ok(());
+    }
+    Choices::save_since(&now, earlier, &deletion.session.loaded().root)
+}
+
+impl Applied {
+    pub fn conclusion(&self) -> Conclusion {
+        match self {
+            Self::Proven(_) => Conclusion::Holds,
+            Self::Refuted(_) => Conclusion::Fails,
+            Self::Undecided(doubt) => Conclusion::unless(Some(doubt.clone())),
+            Self::Stuck(error) => Conclusion::of_error(error),
+        }
+    }
+
+    pub fn proof(&self) -> Option<&Proof> {
+        match self {
+            Self::Proven(proof) => Some(proof),
+            _ => None,
+        }
+    }
+
+    pub fn objections(&self) -> &[String] {
+        match self {
+            Self::Refuted(objections) => objections,
+            _ => &[],
+        }
+    }
+}
+
+impl Display for Applied {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Proven(proof) => proof.fmt(f),
+            Self::Refuted(_) => f.write_str("The proof failed, so every file was put back."),
+            Self::Undecided(doubt) => {
+                write!(f, "Could not tell: {doubt}. Every file is as it was.")
+            }
+            Self::Stuck(error) => write!(
+                f,
+                "The deletion is not proven, and the files could not be put back: {error:#}."
+            ),
+        }
+    }
+}
+
+impl Display for Undone {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let tests = count(self.tests.len(), "test");
+        write!(
+            f,
+            "Put back {tests} in {}.",
+            count(self.files.len(), "file")
+        )?;
+        if !self.is_recorded {
+            f.write_str(" The recording lacks them; record again with `noren run`.")?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,227 @@
+//! Shows that the changed packages do what they did, without the deleted tests.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+
+use super::remains::Remains;
+use crate::base::disk::files_in;
+use crate::base::observer::Observer;
+use crate::base::text::count;
+use crate::gotool::{Invocation, Toolchain, packages, vet};
+use crate::model::{BlockSet, PackageId};
+use crate::query::deletion::{Deletion, Proof};
+use crate::query::lines::LineRange;
+use crate::record::{self, LeftOut, Recorder, Rehearsal, Request, Wanted};
+use crate::source::Origin;
+
+/// A block may run only in some runs, as one that depends on the order of a map does.
+const MOST_RUNS: usize = 3;
+
+pub(super) struct Prover<'a> {
+    deletion: &'a Deletion,
+    observer: Observer<'a>,
+    toolchain: Toolchain,
+    packages: Vec<Remains<'a>>,
+    requests: Vec<Request>,
+    /// The packages to vet, by the flags that decide which files they have.
+    vetted: BTreeMap<Vec<String>, Vec<String>>,
+    findings_before: Vec<String>,
+}
+
+pub(super) enum Finding<'a> {
+    Holds {
+        proof: Proof,
+        rehearsal: Box<Rehearsal<'a>>,
+    },
+    Objections(Vec<String>),
+}
+
+impl<'a> Prover<'a> {
+    /// It looks at the files before they are changed.
+    pub fn new(deletion: &'a Deletion, observer: Observer<'a>) -> Result<Self> {
+        let session = &deletion.session;
+        let suite = session.suite();
+        let toolchain = session.toolchain()?;
+        let invocations = session.invocations(&toolchain);
+        let mut prover = Self {
+            deletion,
+            observer,
+            toolchain,
+            packages: Vec::new(),
+            requests: Vec::new(),
+            vetted: BTreeMap::new(),
+            findings_before: Vec::new(),
+        };
+        let tests = deletion.tests().into_iter();
+        let packages: BTreeSet<PackageId> = tests.map(|test| suite.package_id(test)).collect();
+        let name_of = |&package: &PackageId| suite.coverage.packages[package].name.as_str();
+        observer.notice(&format!(
+            "Deleting {}, and running those that remain in {}",
+            count(deletion.removed.len(), "test"),
+            count(packages.len(), "package")
+        ));
+        if let Some(notice) = invocations.notice(packages.iter().map(name_of)) {
+            observer.notice(&notice);
+        }
+        for package in &packages {
+            if has_code_left(deletion, *package) {
+                prover.add(*package, &invocations.of(name_of(package)))?;
+            }
+        }
+        prover.findings_before = prover.vet()?;
+        Ok(prover)
+    }
+
+    pub fn prove(&self) -> Result<Finding<'_>> {
+        let findings = vet::new_findings(&self.findings_before, self.vet()?);
+        if !findings.is_empty() {
+            let objections = findings.iter().unique();
+            let objections = objections.map(|finding| format!("go vet now finds: {finding}"));
+            return Ok(Finding::Objections(objections.collect()));
+        }
+
+        let mut unseen: Vec<BlockSet> = self.packages.iter().map(Remains::blocks).collect();
+        for _ in 0..MOST_RUNS {
+            let rehearsal = record::rehearse(&self.toolchain, &self.requests, self.observer)?;
+            let objections = self.object_to(&rehearsal)?;
+            if !objections.is_empty() {
+                return Ok(Finding::Objections(objections));
+            }
+            for (package, unseen) in self.packages.iter().zip(&mut unseen) {
+                let reports = rehearsal.reports_of(package.name());
+                *unseen = package.not_run(unseen, &reports, &self.toolchain.project);
+            }
+            if unseen.iter().all(BlockSet::is_empty) {
+                return Ok(Finding::Holds {
+                    proof: self.proof(&rehearsal),
+                    rehearsal: Box::new(rehearsal),
+                });
+            }
+        }
+        let coverage = &self.deletion.session.suite().coverage;
+        let blocks = unseen.iter().flat_map(BlockSet::iter).sorted();
+        let places = LineRange::of_blocks(coverage, blocks).into_iter();
+        let objections = places.map(|lines| {
+            let place = lines.place(coverage);
+            format!("{place}: the tests that stay ran it before, and no longer do")
+        });
+        Ok(Finding::Objections(objections.collect()))
+    }
+
+    fn add(&mut self, package: PackageId, invocation: &Invocation) -> Result<()> {
+        let session = &self.deletion.session;
+        let remains = Remains::of(self.deletion, package);
+        let target = session.loaded().packages[package].target.as_ref();
+        let target =
+            target.with_context(|| format!("`go test` cannot run {} here", remains.name()))?;
+
+        let mut without_tags = invocation.clone();
+        without_tags.remove("tags");
+        for flags in [invocation.list_flags(), without_tags.list_flags()]
+            .into_iter()
+            .unique()
+        {
+            // Tags may decide whether it is a package at all.
+            if flags == invocation.list_flags() || self.has_files(&without_tags, target)? {
+                self.vetted.entry(flags).or_default().push(target.clone());
+            }
+        }
+        for pattern in remains.patterns() {
+            let mut invocation = invocation.clone();
+            if let Some(pattern) = &pattern {
+                invocation.select(pattern);
+            }
+            self.request(invocation, target);
+        }
+        self.packages.push(remains);
+        Ok(())
+    }
+
+    fn has_files(&self, invocation: &Invocation, target: &String) -> Result<bool> {
+        let listed = packages::list(&self.toolchain, invocation, std::slice::from_ref(target))?;
+        let mut listed = listed.iter();
+        Ok(listed.any(|package| package.has_tests() || package.sources().next().is_some()))
+    }
+
+    /// Packages that are run alike share a `go test`.
+    fn request(&mut self, mut invocation: Invocation, target: &str) {
+        let is_alike = |request: &&mut Request| {
+            request.invocation.flags() == invocation.flags()
+                && request.invocation.rest() == invocation.rest()
+        };
+        if let Some(request) = self.requests.iter_mut().find(is_alike) {
+            let mut targets = request.invocation.packages().to_vec();
+            targets.push(target.to_owned());
+            request.invocation.set_packages(targets);
+            return;
+        }
+        let session = &self.deletion.session;
+        invocation.set_packages(vec![target.to_owned()]);
+        self.requests.push(Request {
+            invocation,
+            recorder: Recorder::InProcess(Wanted {
+                orders: session.suite().has_orders(),
+                facts: session.facts().tests.iter().any(Option::is_some),
+            }),
+            left_out: LeftOut::Unknown,
+            expected: Vec::new(),
+            shard: None,
+        });
+    }
+
+    fn vet(&self) -> Result<Vec<String>> {
+        self.observer.status("Running go vet…");
+        let mut findings = Vec::new();
+        for (flags, packages) in &self.vetted {
+            findings.extend(vet::findings(
+                &self.toolchain,
+                flags,
+                packages,
+                self.observer,
+            )?);
+        }
+        Ok(findings)
+    }
+
+    /// It is an error if the run does not show either way.
+    fn object_to(&self, rehearsal: &Rehearsal<'_>) -> Result<Vec<String>> {
+        let run = &rehearsal.run;
+        ensure!(!run.interrupted, "stopped");
+        let mut objections = Vec::new();
+        for package in &self.packages {
+            objections.extend(package.new_failures(&run.failures));
+        }
+        if !objections.is_empty() {
+            return Ok(objections);
+        }
+        if let Some(error) = run.errors.first() {
+            bail!("{}", error.trim());
+        }
+        for package in &self.packages {
+            objections.extend(package.differences_in_tests(&rehearsal.reports_of(package.name())));
+        }
+        Ok(objections)
+    }
+
+    fn proof(&self, rehearsal: &Rehearsal<'_>) -> Proof {
+        Proof {
+            passed: rehearsal.run.counts.passed,
+            failing_before: self.packages.iter().map(Remains::failing_before).sum(),
+            is_partial: self.packages.iter().any(Remains::is_partial),
+        }
+    }
+}
+
+fn has_code_left(deletion: &Deletion, package: PackageId) -> bool {
+    let loaded = deletion.session.loaded();
+    let gone = deletion.files.iter().filter(|file| file.after.is_none());
+    let gone: Vec<_> = gone.map(|file| loaded.root.join(&file.name)).collect();
+    let folder = loaded.packages[package].folder.as_ref();
+    let mut files = folder
+        .and_then(Origin::on_disk)
+        .into_iter()
+        .flat_map(files_in);
+    files.any(|path| path.extension().is_some_and(|ending| ending == "go") && !gone.contains(&path))
+}
