@@ -42,7 +42,7 @@ pub enum Command {
     Who(who::Arguments),
     /// Print a file with its coverage in the margin
     Show(show::Arguments),
-    /// Say which tests to delete, each for one that stands in; exits 0 or 125 (could not tell)
+    /// Say which tests to delete, each for one that stands in, and delete them; exits 0, 1 (a deletion was turned down) or 125 (could not tell)
     Prune(prune::Arguments),
     /// Find a smallest suite that keeps all coverage, and what stands in for each other test
     Redundant(redundant::Arguments),

@@ -26,6 +26,8 @@ use commands::{
 };
 use status::Status;
 
+use crate::query::deletion;
+
 pub fn run(arguments: Vec<OsString>) -> ExitCode {
     let arguments = match parse(arguments) {
         Ok(arguments) => arguments,
@@ -59,6 +61,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
     let Some(command) = arguments.command else {
         return explore::run(&arguments.explore);
     };
+    warn_of_cut_off_deletion(&command);
     match command {
         Command::Build(arguments) => build::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
@@ -81,5 +84,20 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Tests(arguments) => tests::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Who(arguments) => who::run(&arguments),
+    }
+}
+
+fn warn_of_cut_off_deletion(command: &Command) {
+    let is_exempt = match command {
+        Command::Prune(arguments) => arguments.undoes(),
+        // A program reads what a hook prints.
+        Command::Hook => true,
+        _ => false,
+    };
+    if !is_exempt
+        && let Ok(folder) = inputs::current_folder()
+        && let Some(words) = deletion::cut_off(&folder)
+    {
+        output::warn(&words);
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::terminal::takes_escapes;
-use crate::base::observer::Progress;
+use crate::base::observer::{Observer, Progress};
 use crate::base::text;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(50);
@@ -63,6 +63,16 @@ impl Drop for StatusLine {
     fn drop(&mut self) {
         self.wipe();
     }
+}
+
+/// Does some work while a status line follows it.
+pub fn with_status_line<T>(cancel: &AtomicBool, work: impl FnOnce(Observer<'_>) -> T) -> T {
+    let status_line = StatusLine::default();
+    let tell = |progress: Progress<'_>| status_line.follow(&progress);
+    work(Observer {
+        cancel,
+        tell: &tell,
+    })
 }
 
 /// A flag that Ctrl-C and SIGTERM raise, so that children can be stopped and finished work kept.

@@ -6,18 +6,16 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::observer::{Observer, Progress};
-use crate::base::text::{clean, count, percent};
+use crate::base::text::{clean, code_span, count, percent};
 use crate::cli::evidence_args::RunningArguments;
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, Output, write_clean, write_left_out, write_lines};
-use crate::cli::progress::{StatusLine, cancel_on_signal};
+use crate::cli::progress::{cancel_on_signal, with_status_line};
 use crate::cli::status::Status;
 use crate::cli::thresholds::Thresholds;
 use crate::model::TestKey;
 use crate::query::Conclusion;
 use crate::query::gate::{self, Accepted, Finding, Gate};
-use crate::session::Session;
 use crate::task::{self, gate::GateRequest};
 use crate::workspace::Options;
 
@@ -121,7 +119,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         baseline: baseline.as_ref(),
     };
     let gate = match &session {
-        Ok(session) => follow(session, &request)?,
+        Ok(session) => with_status_line(&*cancel_on_signal()?, |observer| {
+            task::gate::gate(session, &request, observer)
+        }),
         Err(error) => Gate::undecided(Conclusion::of_error(error)),
     };
 
@@ -156,17 +156,6 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
     }
     Ok(Status::from(&gate.conclusion))
-}
-
-fn follow(session: &Session, request: &GateRequest<'_>) -> Result<Gate> {
-    let cancel = cancel_on_signal()?;
-    let status_line = StatusLine::default();
-    let tell = |progress: Progress<'_>| status_line.follow(&progress);
-    let observer = Observer {
-        cancel: &cancel,
-        tell: &tell,
-    };
-    Ok(task::gate::gate(session, request, observer))
 }
 
 impl Answer {
@@ -338,13 +327,6 @@ impl FindingRow {
             _ => format!("{file}:{line}"),
         })
     }
-}
-
-/// Only a code span also keeps GitHub from making mentions and links of a name.
-fn code_span(words: &str) -> String {
-    let longest_run = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest_run + 1);
-    format!("{fence} {} {fence}", clean(words))
 }
 
 fn annotation_data(words: &str) -> String {

@@ -1,52 +1,23 @@
-//! `noren prune`.
+//! The advice, as text and as JSON.
 
 use std::io::{self, Write};
 
 use anyhow::Result;
-use regex::Regex;
 use serde::Serialize;
 
-use crate::base::observer::{Observer, Progress};
 use crate::base::text::{self, count};
-use crate::cli::evidence_args::{MutantArguments, RunningArguments};
-use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_lines, write_table};
-use crate::cli::plan_args::warn_of_idle_patterns;
-use crate::cli::progress::StatusLine;
-use crate::cli::status::Status;
-use crate::query::advice::PlanRequest;
 use crate::query::prune::{Grade, Offer, Spared};
-use crate::query::scope::Scope;
-use crate::session::Session;
-use crate::task::prune::{PruneRequest, Pruned, prune};
+use crate::task::prune::Pruned;
 
 /// Most tests of a real project are spared, and the candidates must stay in sight.
 const SPARED_IN_TEXT: usize = 10;
 
-#[derive(Debug, clap::Args)]
-#[group(skip)]
-#[command(
-    after_help = "An INPUT that is a Go file or a package's folder names the code to look at."
-)]
-pub struct Arguments {
-    /// First try mutants and past bugs on the candidates. Altered code really runs
-    #[arg(long, conflicts_with = "no_run")]
-    verify: bool,
-    #[command(flatten)]
-    mutants: MutantArguments,
-    /// List every spared test, and not only the first few
-    #[arg(long)]
-    spared: bool,
-    /// Keep the tests whose NAME or PACKAGE.NAME fits, with their subtests
-    #[arg(long, value_name = "REGEX")]
-    keep: Vec<Regex>,
-    #[command(flatten)]
-    running: RunningArguments,
-    #[command(flatten)]
-    inputs: Inputs,
-    #[command(flatten)]
-    output: Output,
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub output: Output,
+    pub lists_all_spared: bool,
 }
 
 #[derive(Serialize)]
@@ -81,51 +52,18 @@ struct SparedRow<'a> {
     reason: String,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
-    let mut options = arguments.inputs.options()?;
-    let scope = Scope::take_from(&mut options.inputs);
-    let options = arguments
-        .inputs
-        .reading
-        .options_in(options.folder, &options.inputs)?;
-    let go_flags = arguments.running.go_flags.as_deref();
-    let session = inputs::open(options, arguments.inputs.reading.settings(None, go_flags)?)?;
-    warn_of_idle_patterns(&arguments.keep, &session);
-    let request = PruneRequest {
-        scope,
-        keep: arguments.keep.clone(),
-        running: arguments.running.running(),
-        verify: arguments
-            .verify
-            .then(|| arguments.mutants.request(PlanRequest::default())),
-    };
-    let pruned = follow(&session, &request, arguments)?;
-
-    let output = arguments.output;
-    let mut answer = Answer::of(&session, &pruned);
+pub(super) fn print(pruned: &Pruned, shape: Shape) -> Result<()> {
+    let output = shape.output;
+    let mut answer = Answer::of(pruned);
     if output.json {
         answer.left_out = output.cut(&mut answer.candidates) + output.cut(&mut answer.spared);
     }
-    output.print(&answer, |out| describe(&answer, arguments, out))?;
-    Ok(match Status::of_inputs(&session) {
-        Status::Fine => Status::from(&pruned.conclusion),
-        other => other,
-    })
-}
-
-fn follow(session: &Session, request: &PruneRequest, arguments: &Arguments) -> Result<Pruned> {
-    let cancel = arguments.mutants.cancel_on_signal_or_budget()?;
-    let status_line = StatusLine::default();
-    let tell = |progress: Progress<'_>| status_line.follow(&progress);
-    let observer = Observer {
-        cancel: &cancel,
-        tell: &tell,
-    };
-    prune(session, request, observer)
+    output.print(&answer, |out| describe(&answer, shape, out))
 }
 
 impl<'a> Answer<'a> {
-    fn of(session: &'a Session, pruned: &Pruned) -> Self {
+    fn of(pruned: &'a Pruned) -> Self {
+        let session = &pruned.session;
         let candidate = |offer: &Offer| CandidateRow {
             test: PlacedTest::of(session, offer.test),
             grade: offer.grade,
@@ -144,7 +82,7 @@ impl<'a> Answer<'a> {
         Self {
             candidates: pruned.pruning.candidates.iter().map(candidate).collect(),
             spared: pruned.pruning.spared.iter().map(spared).collect(),
-            tests: pruned.tests,
+            tests: pruned.terms.tests.len(),
             left_out: 0,
             notes: pruned.notes.iter().map(ToString::to_string).collect(),
             undecided: doubts.map(ToString::to_string).collect(),
@@ -153,13 +91,23 @@ impl<'a> Answer<'a> {
     }
 }
 
-fn describe(answer: &Answer<'_>, arguments: &Arguments, out: &mut dyn Write) -> io::Result<()> {
-    write_candidates(answer, Grade::Copy, arguments.output, out)?;
-    write_candidates(answer, Grade::Contained, arguments.output, out)?;
-    write_spared(&answer.spared, arguments, out)?;
+fn describe(answer: &Answer<'_>, shape: Shape, out: &mut dyn Write) -> io::Result<()> {
+    write_candidates(answer, Grade::Copy, shape.output, out)?;
+    write_candidates(answer, Grade::Contained, shape.output, out)?;
+    write_spared(&answer.spared, shape, out)?;
     if answer.tests > 0 {
         writeln!(out, "{}", totals(answer))?;
         write_lines(out, &answer.notes)?;
+    }
+    if let Some(weakest) = answer.candidates.last() {
+        let flags = match weakest.grade {
+            Grade::Copy => "",
+            Grade::Contained => " --grade contained",
+        };
+        writeln!(
+            out,
+            "`noren prune{flags} --diff` shows the patch, and --apply makes it."
+        )?;
     }
     for doubt in &answer.undecided {
         write_clean(out, &format!("could not tell: {doubt}"))?;
@@ -209,11 +157,7 @@ fn write_candidates(
     writeln!(out)
 }
 
-fn write_spared(
-    spared: &[SparedRow<'_>],
-    arguments: &Arguments,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+fn write_spared(spared: &[SparedRow<'_>], shape: Shape, out: &mut dyn Write) -> io::Result<()> {
     if spared.is_empty() {
         return Ok(());
     }
@@ -222,8 +166,8 @@ fn write_spared(
         "Spared ({}): redundant by coverage, and not offered",
         spared.len()
     )?;
-    let mut output = arguments.output;
-    if !arguments.spared {
+    let mut output = shape.output;
+    if !shape.lists_all_spared {
         output = output.or_text_limit(SPARED_IN_TEXT);
     }
     let mut shown: Vec<&SparedRow<'_>> = spared.iter().collect();
@@ -236,7 +180,7 @@ fn write_spared(
         ]
     };
     write_table(out, "<<<", shown.iter().map(cells))?;
-    if arguments.output.limit.is_some() {
+    if shape.output.limit.is_some() {
         write_left_out(out, left_out)?;
     } else if left_out > 0 {
         writeln!(out, "… and {left_out} more; --spared lists them all")?;

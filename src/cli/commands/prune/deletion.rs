@@ -1,0 +1,379 @@
+//! A deletion: its patch, its description, and what came of making it.
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::base::text::{self, some_of};
+use crate::cli::json::{self, PlacedTest};
+use crate::cli::output::{
+    self, Output, row, write_clean, write_left_out, write_lines, write_table,
+};
+use crate::cli::progress::{cancel_on_signal, with_status_line};
+use crate::cli::status::Status;
+use crate::model::TestKey;
+use crate::query::Conclusion;
+use crate::query::deletion::{self, Deletion, Removed};
+use crate::query::prune::{Grade, Selection};
+use crate::session::Session;
+use crate::task::Running;
+use crate::task::delete::{self, Applied};
+use crate::task::prune::Pruned;
+
+const LOSSES_IN_TEXT: usize = 30;
+const LEFTOVERS_IN_TEXT: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    Look,
+    Diff,
+    Apply,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Losses {
+    Refused,
+    Allowed,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Shown {
+    Listing(Output),
+    Description,
+}
+
+/// What became of the tests that could go.
+enum Fate {
+    Planned,
+    /// Why they were not even tried.
+    Withheld(Conclusion),
+    Tried(Applied),
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    removed: Vec<RemovedRow<'a>>,
+    refused: Vec<RefusedRow<'a>>,
+    applied: bool,
+    files: Vec<&'a str>,
+    patch: String,
+    lost_statements: u64,
+    lost: Vec<String>,
+    objections: &'a [String],
+    left_out: usize,
+    notes: Vec<String>,
+    undecided: Vec<String>,
+    warnings: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+struct RemovedRow<'a> {
+    #[serde(flatten)]
+    test: PlacedTest<'a>,
+    grade: Option<Grade>,
+    stand_in: Option<PlacedTest<'a>>,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct RefusedRow<'a> {
+    #[serde(flatten)]
+    test: PlacedTest<'a>,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct UndoAnswer<'a> {
+    restored: &'a [TestKey],
+    files: &'a [String],
+    recorded: bool,
+}
+
+struct Story<'a> {
+    pruned: &'a Pruned,
+    deletion: Deletion,
+    step: Step,
+    fate: Fate,
+}
+
+pub(super) fn run(pruned: &Pruned, step: Step, losses: Losses, shown: Shown) -> Result<Status> {
+    let deletion = pruned.deletion()?;
+    let fate = if step == Step::Look || deletion.removed.is_empty() {
+        Fate::Planned
+    } else if losses == Losses::Refused && !deletion.loss.is_empty() {
+        Fate::Withheld(Conclusion::Fails)
+    } else if step == Step::Diff {
+        Fate::Planned
+    } else if pruned.is_cut_short {
+        Fate::Withheld(pruned.conclusion.clone())
+    } else {
+        let cancel = cancel_on_signal()?;
+        Fate::Tried(with_status_line(&cancel, |observer| {
+            delete::apply(&deletion, observer)
+        }))
+    };
+    let story = Story {
+        pruned,
+        deletion,
+        step,
+        fate,
+    };
+    match shown {
+        Shown::Description => story.print_description()?,
+        Shown::Listing(output) if output.json => output::print_json(&story.answer(output))?,
+        Shown::Listing(output) if step == Step::Diff => story.print_patch(output)?,
+        Shown::Listing(output) => output::print(|out| story.write(output, out))?,
+    }
+    Ok(Status::from(&story.conclusion()))
+}
+
+pub(super) fn undo(session: &Session, running: Running, output: Output) -> Result<Status> {
+    let cancel = cancel_on_signal()?;
+    let undone = with_status_line(&cancel, |observer| delete::undo(session, running, observer))?;
+    let answer = UndoAnswer {
+        restored: &undone.tests,
+        files: &undone.files,
+        recorded: undone.is_recorded,
+    };
+    output.print(&answer, |out| writeln!(out, "{undone}"))?;
+    Ok(Status::Fine)
+}
+
+impl Story<'_> {
+    fn conclusion(&self) -> Conclusion {
+        match &self.fate {
+            Fate::Planned | Fate::Tried(Applied::Proven(_)) => self.pruned.conclusion.clone(),
+            Fate::Withheld(conclusion) => conclusion.clone(),
+            Fate::Tried(applied) => applied.conclusion(),
+        }
+    }
+
+    fn applied(&self) -> Option<&Applied> {
+        match &self.fate {
+            Fate::Tried(applied) => Some(applied),
+            Fate::Planned | Fate::Withheld(_) => None,
+        }
+    }
+
+    /// Why none of the tests goes after all.
+    fn setback(&self) -> Option<String> {
+        match &self.fate {
+            Fate::Planned | Fate::Tried(Applied::Proven(_)) => None,
+            Fate::Withheld(Conclusion::Fails) => Some(format!(
+                "Nothing is deleted, as that would lose {}. --allow-loss accepts the loss.",
+                self.deletion.loss.size()
+            )),
+            Fate::Withheld(_) => {
+                Some("Nothing is deleted, as the evidence is not complete.".to_owned())
+            }
+            Fate::Tried(applied) => Some(applied.to_string()),
+        }
+    }
+
+    fn answer(&self, output: Output) -> Answer<'_> {
+        let deletion = &self.deletion;
+        let session = &deletion.session;
+        let removed = |removed: &Removed| {
+            let offer = removed.ground.offer();
+            RemovedRow {
+                test: PlacedTest::of(session, removed.test),
+                grade: offer.map(|offer| offer.grade),
+                stand_in: offer.map(|offer| PlacedTest::of(session, offer.stand_in)),
+                reason: removed.ground.describe(session.suite()),
+            }
+        };
+        let refused = deletion.refused.iter().map(|(&test, refusal)| RefusedRow {
+            test: PlacedTest::of(session, test),
+            reason: refusal.to_string(),
+        });
+        let mut answer = Answer {
+            removed: deletion.removed.iter().map(removed).collect(),
+            refused: refused.collect(),
+            applied: self.applied().and_then(Applied::proof).is_some(),
+            files: deletion
+                .files
+                .iter()
+                .map(|file| file.name.as_str())
+                .collect(),
+            patch: String::from_utf8_lossy(&deletion.patch()).into_owned(),
+            lost_statements: deletion.loss.statements,
+            lost: deletion.loss.list(session.suite()),
+            objections: self.applied().map_or(&[], Applied::objections),
+            left_out: 0,
+            notes: deletion.notes.clone(),
+            undecided: self
+                .conclusion()
+                .doubts()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
+            warnings: json::warnings(session),
+        };
+        if output.json
+            && let Some(setback) = self.setback()
+        {
+            answer.withdraw(&setback);
+        }
+        answer.left_out = output.cut(&mut answer.removed) + output.cut(&mut answer.refused);
+        answer
+    }
+
+    /// All but the patch goes to standard error.
+    fn print_patch(&self, output: Output) -> Result<()> {
+        if self.setback().is_none() {
+            let patch = self.deletion.patch();
+            output::print(|out| write_patch(&patch, out))?;
+        }
+        let _ = self.write(output, &mut io::stderr());
+        Ok(())
+    }
+
+    fn print_description(&self) -> Result<()> {
+        let deletion = &self.deletion;
+        let description = if self.setback().is_some() {
+            None
+        } else if !deletion.removed.is_empty() {
+            Some(deletion.description(self.applied().and_then(Applied::proof)))
+        } else if self.step == Step::Look && self.conclusion() == Conclusion::Holds {
+            deletion::last_description(&deletion.session)
+        } else {
+            None
+        };
+        if let Some(description) = &description {
+            let lines: Vec<String> = description.lines().map(str::to_owned).collect();
+            output::print(|out| write_lines(out, &lines))?;
+        }
+        if deletion.removed.is_empty() && description.is_some() {
+            output::complain(
+                "noren",
+                "nothing is left to delete, so this describes the last deletion",
+            );
+        } else {
+            let _ = self.write(Output::default(), &mut io::stderr());
+        }
+        Ok(())
+    }
+
+    fn write(&self, output: Output, out: &mut dyn Write) -> io::Result<()> {
+        let answer = self.answer(output);
+        if !answer.removed.is_empty() {
+            let verb = if answer.applied {
+                "Deleted"
+            } else {
+                "To delete"
+            };
+            writeln!(out, "{verb} ({})", self.deletion.removed.len())?;
+            let rows = answer.removed.iter();
+            write_tests(out, rows.map(|row| (&row.test, &row.reason)))?;
+        }
+        if !answer.refused.is_empty() {
+            writeln!(out, "Refused ({})", self.deletion.refused.len())?;
+            let rows = answer.refused.iter();
+            write_tests(out, rows.map(|row| (&row.test, &row.reason)))?;
+        }
+        write_left_out(out, answer.left_out)?;
+        if !answer.lost.is_empty() {
+            writeln!(out, "Lost: {}", self.deletion.loss.size())?;
+            write_points(out, &answer.lost, output)?;
+        }
+        if !answer.objections.is_empty() {
+            writeln!(out, "Without them")?;
+            write_points(out, answer.objections, output)?;
+        }
+        write_lines(out, &self.outcome())?;
+        write_lines(out, &answer.notes)?;
+        for doubt in self.pruned.conclusion.doubts() {
+            write_clean(out, &format!("could not tell: {doubt}"))?;
+        }
+        Ok(())
+    }
+
+    fn outcome(&self) -> Vec<String> {
+        let deletion = &self.deletion;
+        if let Some(setback) = self.setback() {
+            return vec![setback];
+        }
+        if deletion.removed.is_empty() {
+            return vec![self.why_nothing().to_owned()];
+        }
+        let mut lines = vec![match self.applied() {
+            Some(_) => format!("Deleted {}.", deletion.size()),
+            None => format!("The patch deletes {}.", deletion.size()),
+        }];
+        let leftovers = some_of(deletion.leftovers(), LEFTOVERS_IN_TEXT);
+        if !leftovers.is_empty() {
+            lines.push(format!("What only they needed goes too: {leftovers}."));
+        }
+        match self.applied() {
+            Some(applied) => {
+                lines.push(applied.to_string());
+                lines.push(
+                    "Nothing is committed. .noren/deleted/description.md describes the change, and \
+                     `noren prune --undo` takes it back."
+                        .to_owned(),
+                );
+            }
+            None => lines
+                .push("No file is changed. --apply makes the change, and proves it.".to_owned()),
+        }
+        lines
+    }
+
+    fn why_nothing(&self) -> &'static str {
+        let terms = &self.pruned.terms;
+        match terms.selection {
+            _ if !self.deletion.refused.is_empty() || !terms.stale.is_empty() => {
+                "Nothing can be deleted."
+            }
+            Selection::Chosen => "No test is dropped; press d on one in the explorer.",
+            Selection::Advice(Grade::Copy) => {
+                "There is no copy to delete. --grade contained also takes contained tests."
+            }
+            Selection::Advice(Grade::Contained) => "Nothing to delete.",
+        }
+    }
+}
+
+impl Answer<'_> {
+    /// A script must not find a test under `removed` that is still there.
+    fn withdraw(&mut self, reason: &str) {
+        for removed in self.removed.drain(..) {
+            self.refused.push(RefusedRow {
+                test: removed.test,
+                reason: reason.to_owned(),
+            });
+        }
+        self.files.clear();
+        self.patch.clear();
+    }
+}
+
+/// Byte for byte, unless a terminal is to show it.
+fn write_patch(patch: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    if !io::stdout().is_terminal() {
+        return out.write_all(patch);
+    }
+    for line in String::from_utf8_lossy(patch).lines() {
+        writeln!(out, "{}", line.split('\t').map(text::clean).join("\t"))?;
+    }
+    Ok(())
+}
+
+fn write_tests<'a>(
+    out: &mut dyn Write,
+    rows: impl Iterator<Item = (&'a PlacedTest<'a>, &'a String)>,
+) -> io::Result<()> {
+    let rows = rows.map(|(test, words)| row![format!("  {}", test.label()), test.place(), words]);
+    write_table(out, "<<<", rows)?;
+    writeln!(out)
+}
+
+fn write_points(out: &mut dyn Write, points: &[String], output: Output) -> io::Result<()> {
+    let mut lines: Vec<String> = points.iter().map(|point| format!("  {point}")).collect();
+    let left_out = output.or_text_limit(LOSSES_IN_TEXT).cut(&mut lines);
+    write_lines(out, &lines)?;
+    write_left_out(out, left_out)?;
+    writeln!(out)
+}
