@@ -118,6 +118,12 @@ impl Chooser {
         Choice::Drop
     }
 
+    /// For after the tests were deleted. No undo brings their drops back.
+    pub fn forget_drops_of(&mut self, tests: &BTreeSet<TestKey>) {
+        self.earlier.clear();
+        self.take_up(Arc::new(self.now.without_drops_of(tests)));
+    }
+
     /// Says whether there was anything to undo.
     pub fn undo(&mut self) -> bool {
         let Some(earlier) = self.earlier.pop() else {

@@ -7,7 +7,6 @@ use regex::Regex;
 
 use super::facts::{Running, gather};
 use super::verify::{VerifyRequest, verify_goal};
-use crate::analysis::{Check, Goal, Trust};
 use crate::base::observer::Observer;
 use crate::model::TestId;
 use crate::query::deletion::{self, Deletion};
@@ -22,7 +21,6 @@ const MOST_ROUNDS: usize = 3;
 pub struct PruneRequest {
     pub scope: Scope,
     pub keep: Vec<Regex>,
-    /// A person's choice is what was dropped in the explorer.
     pub selection: Selection,
     pub running: Running,
     /// Tries mutants and past bugs first.
@@ -47,27 +45,19 @@ impl Pruned {
     /// Of the selected tests.
     pub fn deletion(&self) -> Result<Deletion> {
         let mut deletion = deletion::plan(&self.session, &self.terms, &self.pruning)?;
-        let is_warning = |note: &&Note| {
-            matches!(
-                note,
-                Note::NoFacts(_) | Note::SameBlocksOnly { .. } | Note::Expired(_)
-            )
-        };
-        let warnings = self.notes.iter().filter(is_warning);
-        deletion.notes.extend(warnings.map(Note::to_string));
+        let troubles = self
+            .notes
+            .iter()
+            .filter(|note| matches!(note, Note::NoFacts(_)));
+        deletion.notes.extend(troubles.map(Note::to_string));
         Ok(deletion)
     }
 }
 
 /// It is an error only if the request does not fit the recording, or stored data cannot be read.
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
-    let mut tests = request.scope.tests(session)?;
-    if request.selection == Selection::Chosen {
-        let dropped = &session.after_drops()?.analysis.dropped;
-        tests.retain(|&test| dropped[test]);
-    }
-    let terms = Terms::new(session, tests, &request.keep, request.selection)?;
-    let mut terms = terms.without_stale_tests(session);
+    let tests = request.scope.tests(session)?;
+    let mut terms = Terms::for_advice(session, tests, &request.keep, request.selection)?;
     let mut doubts = terms.doubts.clone();
     let gathered = gather(session, &terms.packages(session), request.running, observer);
     if let Err(error) = gathered.keep(session) {
@@ -80,7 +70,12 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
     if let Some(verifying) = &request.verify {
         for _ in 0..MOST_ROUNDS {
             let tried = terms.selected(&pruning);
-            let verified = verify_goal(&session, &goal_for(&session, &tried), verifying, observer);
+            let verified = verify_goal(
+                &session,
+                &prune::goal_for(&session, &tried),
+                verifying,
+                observer,
+            );
             session = session.with_evidence_read_again();
             pruning = prune::prune(&session, &terms)?;
             let trouble = verified.trouble();
@@ -98,7 +93,7 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         doubts.push(Doubt::Stopped);
     }
 
-    let checked = checked(&session, terms.selected(&pruning))?;
+    let checked = prune::checked(&session, terms.selected(&pruning))?;
     let mut notes = Vec::from_iter(gathered.trouble.map(Note::NoFacts));
     notes.extend(prune::notes(&session, &terms, &pruning));
     if request.verify.is_none() && checked.len() < pruning.candidates.len() {
@@ -116,30 +111,4 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         notes,
         conclusion: Conclusion::of_doubts(doubts),
     })
-}
-
-/// A smallest suite for it does without just the candidates, unless evidence speaks for one.
-fn goal_for(session: &Session, candidates: &[TestId]) -> Goal {
-    let mut pinned: Vec<TestId> = session.suite().ids().iter().collect();
-    pinned.retain(|test| candidates.binary_search(test).is_err());
-    Goal {
-        pinned,
-        ..Goal::default()
-    }
-}
-
-fn checked(session: &Session, offered: Vec<TestId>) -> Result<BTreeSet<TestId>> {
-    let evidence = session.evidence()?;
-    let mut tests = BTreeSet::new();
-    if evidence.packages.is_empty() {
-        return Ok(tests);
-    }
-    let plan = evidence.plan(session.suite(), &goal_for(session, &offered), Trust::Seen);
-    let checks = evidence.checks(session.suite(), &plan);
-    tests.extend(
-        offered
-            .into_iter()
-            .filter(|&test| Check::is_checked(checks[test])),
-    );
-    Ok(tests)
 }

@@ -39,6 +39,7 @@ pub enum Basis {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Occasion {
     Asked,
+    AskedForFacts,
     Saved,
     Impact(Basis),
 }
@@ -75,6 +76,13 @@ impl Rerun {
             occasion: Occasion::Asked,
             expected: Vec::new(),
             out_of_reach: Vec::new(),
+        }
+    }
+
+    pub fn everything_with_facts() -> Self {
+        Self {
+            occasion: Occasion::AskedForFacts,
+            ..Self::everything()
         }
     }
 
@@ -179,10 +187,9 @@ impl Rerun {
     /// It is an error only if the session's own flags are bad.
     pub fn run(&self, session: &Session, observer: Observer<'_>) -> Result<RunOutcome> {
         ensure_runs_tests(&session.settings().go_flags)?;
-        let no_tests = if self.occasion == Occasion::Asked {
-            NoTests::Doubtful
-        } else {
-            NoTests::Fine
+        let no_tests = match self.occasion {
+            Occasion::Asked | Occasion::AskedForFacts => NoTests::Doubtful,
+            Occasion::Saved | Occasion::Impact(_) => NoTests::Fine,
         };
         let mut result = self.record(session, observer);
         if let Ok(run) = &result
@@ -236,8 +243,12 @@ impl Rerun {
         }
         let recorder = Recorder::InProcess(Wanted {
             orders: session.suite().has_orders(),
-            // An edit renumbers the probes, so every package would be compiled again.
-            facts: session.suite().has_facts() && self.occasion == Occasion::Asked,
+            facts: match self.occasion {
+                Occasion::AskedForFacts => true,
+                Occasion::Asked => session.suite().has_facts(),
+                // An edit renumbers the probes, so every package would be compiled again.
+                Occasion::Saved | Occasion::Impact(_) => false,
+            },
         });
         let left_out = match self.occasion {
             Occasion::Impact(Basis::Project) => LeftOut::Unaffected,

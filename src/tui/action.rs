@@ -54,7 +54,7 @@ actions! {
     }
     "Find" {
         Find "find" ["f", "ctrl-p"] "Find a test, file or function",
-        Search "search" ["/"] "Search the file, or filter the tree",
+        Search "search" ["/"] "Search the file, or filter the list",
         Next "next" ["n"] "Next match, difference, or span worth a look",
         Previous "previous" ["N"] "Previous match or span",
         NextUnique "next_unique" ["u"] "Next span that one test runs, or only the selection",
@@ -79,6 +79,8 @@ actions! {
     }
     "Views" {
         Compare "compare" ["c"] "Compare the selection with the next one, on the source",
+        Spared "spared" ["W"] "Show the spared tests, and why each stays",
+        SmallestSuite "smallest_suite" ["L"] "Show a smallest suite: the plan",
         Criterion "criterion" ["b"] "Have the plan preserve blocks, hits, counts or pairs",
         Weight "weight" ["w"] "Have the plan save tests or time",
         Looser "looser" ["<"] "Show less similar pairs too",
@@ -86,9 +88,9 @@ actions! {
     }
     "What if" {
         Drop "drop" ["d"] "Suppose these tests gone, or bring them back",
-        Pin "pin" ["p"] "Pin these tests, so that the plan keeps them",
-        ApplyPlan "apply_plan" ["D"] "Drop exactly the plan's candidates",
-        Verify "verify" ["V"] "Check the plan with mutants",
+        Pin "pin" ["p"] "Pin these tests, so that advice and plan keep them",
+        ApplyPlan "apply_plan" ["D"] "Drop exactly the advice on screen, or else the plan's candidates",
+        Verify "verify" ["V"] "Try mutants and past bugs on the advice on screen, or else the plan",
         Undo "undo" ["z"] "Undo a drop or a pin",
         Reset "reset" ["Z"] "Clear the drops; again, the pins",
         CopyDrops "copy_drops" ["Y"] "Copy the list of dropped tests",
@@ -96,6 +98,9 @@ actions! {
     "Act" {
         Run "run" ["r"] "Run the selected tests again",
         RunAll "run_all" ["R"] "Run all tests",
+        RecordFacts "record_facts" ["F"] "Run all tests, and record their facts",
+        Delete "delete" ["P"] "Preview deleting the dropped tests, or else the copies",
+        UndoDeletion "undo_deletion" ["B"] "Bring back the tests of the last deletion",
         Edit "edit" ["e"] "Open the line, or the test, in your editor",
         Copy "copy" ["y"] "Copy the go test command for the selection",
         KeepRest "keep_rest" ["K"] "Keep the tests that a partial rerun left out",
@@ -114,7 +119,15 @@ impl Action {
     pub fn starts_a_program(self) -> bool {
         matches!(
             self,
-            Self::Run | Self::RunAll | Self::Verify | Self::Edit | Self::Copy | Self::CopyDrops
+            Self::Run
+                | Self::RunAll
+                | Self::RecordFacts
+                | Self::Delete
+                | Self::UndoDeletion
+                | Self::Verify
+                | Self::Edit
+                | Self::Copy
+                | Self::CopyDrops
         )
     }
 

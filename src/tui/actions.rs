@@ -7,12 +7,13 @@ use super::app::{App, Effect};
 use super::cycle::next_of;
 use super::intent::Intent;
 use super::keymap::bindings;
-use super::popups::pages;
+use super::popups::{deleting, pages};
 use super::tasks::Task;
 use super::view::Response;
 use crate::base::text::{clean, count};
 use crate::model::{Level, TestId};
 use crate::query::commands;
+use crate::query::prune::Grade;
 use crate::session::Reload;
 use crate::source::Origin;
 use crate::task::choose::Choice;
@@ -47,6 +48,9 @@ pub fn act(app: &mut App, action: Action) {
         Action::CopyDrops => copy_drops(app),
         Action::Run => rerun(app),
         Action::RunAll => app.start(Task::Rerun(Rerun::everything())),
+        Action::RecordFacts => app.start(Task::Rerun(Rerun::everything_with_facts())),
+        Action::Delete => app.start(Task::Preview(app.selection(Grade::Copy))),
+        Action::UndoDeletion => app.popups.open_page(deleting::undo(app.areas.body)),
         Action::Edit => edit(app),
         Action::Copy => copy_commands(app),
         Action::KeepRest => keep_left_out(app),

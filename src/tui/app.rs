@@ -2,6 +2,7 @@
 //! through effects.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
@@ -10,7 +11,7 @@ use super::highlight::HighlightCache;
 use super::intent::{Context, Intent, Target};
 use super::layout::Areas;
 use super::look::Look;
-use super::popups::Popups;
+use super::popups::{Popups, deleting};
 use super::reports;
 use super::scene::Scene;
 use super::settings::Settings;
@@ -22,10 +23,12 @@ use super::widgets::Piece;
 use crate::analysis::Delta;
 use crate::base::text::{count, some_of};
 use crate::model::TestId;
-use crate::query::prune::Note;
+use crate::query::deletion::{self, Deletion};
+use crate::query::prune::{Grade, Note, Selection};
 use crate::session::lanes::Lanes;
 use crate::session::{Live, News, Reload, Session};
 use crate::task::choose::{Choice, Chooser, Toggled};
+use crate::task::delete::Applied;
 use crate::task::run::RunOutcome;
 use crate::workspace::Loader;
 
@@ -60,6 +63,9 @@ impl App {
             status.announce(Piece::new(format!("{error:#}"), Role::Warning));
             Chooser::empty(root, &lanes)
         });
+        if let Some(words) = deletion::cut_off(root) {
+            status.announce(Piece::new(format!("Warning: {words}"), Role::Warning));
+        }
         let mut tasks = Tasks::default();
         if settings.watch {
             tasks.watch();
@@ -141,7 +147,17 @@ impl App {
                 let words = format!("Dropped the plan's {dropped} ({proof}). No file is changed");
                 self.status.say(words);
             }
+            Intent::ApplyAdvice(candidates) => {
+                self.chooser.apply_plan(self.scene.suite(), &candidates);
+                let dropped = count(candidates.len(), "candidate");
+                let key = self.look.keys.name(Action::Delete);
+                let words = format!("Dropped {dropped}. No file is changed; {key} shows the patch");
+                self.status.say(words);
+            }
             Intent::Verify(request) => self.start(Task::Verify(request)),
+            Intent::VerifyAdvice => {
+                self.start(Task::VerifyAdvice(self.selection(Grade::Contained)))
+            }
             Intent::ClearDelta => self.scene.delta.blocks.clear(),
         }
     }
@@ -152,7 +168,26 @@ impl App {
             self.status
                 .say(format!("Tests are running already; {key} cancels them"));
         } else {
-            self.tasks.start(task, &self.scene.session, &self.lanes);
+            // The scene may not have the last drop yet.
+            let session = self
+                .scene
+                .session
+                .with_choices(self.chooser.choices().clone());
+            self.tasks.start(task, &session, &self.lanes);
+        }
+    }
+
+    /// The dropped tests, or else the advice down to a grade.
+    pub fn selection(&self, weakest: Grade) -> Selection {
+        if self
+            .chooser
+            .choices()
+            .drops(self.scene.suite())
+            .contains(&true)
+        {
+            Selection::Chosen
+        } else {
+            Selection::Advice(weakest)
         }
     }
 
@@ -169,7 +204,7 @@ impl App {
             // In the list of candidates its row is about to vanish.
             let names = some_of(tests.iter().map(|&test| suite.label(test)), 2);
             let key = self.look.keys.name(Action::Undo);
-            let words = format!("Pinned {names}, so the plan keeps it; {key} undoes that");
+            let words = format!("Pinned {names}, so it stays; {key} undoes that");
             self.status.say(words);
         }
         if let Some(action) = then {
@@ -196,11 +231,42 @@ impl App {
                     self.status.announce(conclusion);
                     self.live.read_evidence_again();
                 }
+                Event::Previewed(deletion) => self.show_preview(deletion),
+                Event::Deleted { deletion, applied } => self.report_deletion(&deletion, &applied),
+                Event::Undone(words) => {
+                    self.status.announce(Piece::new(words, Role::Text));
+                    self.live.reload(Reload::AfterRun);
+                }
                 Event::Refused(error) => {
                     self.status
                         .announce(Piece::new(format!("{error:#}"), Role::Warning));
                 }
             }
+        }
+    }
+
+    fn show_preview(&mut self, deletion: Arc<Deletion>) {
+        // Keys that are meant for another popup must not confirm a deletion.
+        if !self.popups.is_open() {
+            let page = deleting::preview(deletion, &self.look.keys, self.areas.body);
+            self.popups.open_page(page);
+        }
+    }
+
+    fn report_deletion(&mut self, deletion: &Deletion, applied: &Applied) {
+        if applied.proof().is_some() {
+            self.chooser.forget_drops_of(&deletion.keys());
+            self.live.reload(Reload::AfterRun);
+        }
+        for objection in applied.objections() {
+            self.status.log(objection.clone());
+        }
+        if self.popups.is_open() {
+            self.status.announce(Piece::new(applied, Role::Warning));
+        } else {
+            self.status.log_with_time(&applied.to_string());
+            let page = deleting::outcome(deletion, applied, self.areas.body);
+            self.popups.open_page(page);
         }
     }
 

@@ -8,10 +8,11 @@ use ratatui::layout::Position;
 use super::action::Action;
 use super::actions::act;
 use super::any_view::Click;
-use super::app::App;
+use super::app::{App, Effect};
 use super::cycle::Direction;
 use super::intent::Intent;
-use super::popups::Answer;
+use super::popups::{Answer, Order};
+use super::tasks::Task;
 
 const WHEEL_ROWS: isize = 3;
 
@@ -67,6 +68,12 @@ fn take_answer(app: &mut App, answer: Option<Answer>) {
         Some(Answer::GoTo(target)) => app.fulfil(Intent::GoTo(target)),
         Some(Answer::Query(query)) => {
             app.with_tabs(|tabs, context| tabs.shown_mut().set_query(&query, context));
+        }
+        Some(Answer::Order(Order::Delete(deletion))) => app.start(Task::Delete(deletion)),
+        Some(Answer::Order(Order::UndoDeletion)) => app.start(Task::UndoDeletion),
+        Some(Answer::Order(Order::Copy(description))) => {
+            app.status.say("Copied the description, for a pull request");
+            app.effects.push(Effect::Copy(description));
         }
         None => {}
     }

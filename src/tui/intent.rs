@@ -42,7 +42,11 @@ pub enum Intent {
         candidates: Vec<TestId>,
         proof: String,
     },
+    /// Drops these candidates, and no other test.
+    ApplyAdvice(Vec<TestId>),
     Verify(PlanRequest),
+    /// Of the dropped tests, or else of all candidates.
+    VerifyAdvice,
     /// Removes the marks that the last reload left in the margin.
     ClearDelta,
 }

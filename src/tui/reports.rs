@@ -1,5 +1,6 @@
 //! What the footer says of a run, a check with mutants, and a reload.
 
+use anyhow::Result;
 use itertools::Itertools;
 
 use super::action::Action;
@@ -8,7 +9,9 @@ use super::theme::Role;
 use super::widgets::Piece;
 use crate::base::text::{self, count, some_of};
 use crate::model::Suite;
+use crate::query::deletion::Loss;
 use crate::query::{Conclusion, Doubt};
+use crate::task::prune::Pruned;
 use crate::task::run::{Run, RunOutcome};
 use crate::task::verify::{Findings, Verified};
 use crate::workspace::Loaded;
@@ -61,6 +64,23 @@ pub fn of_verify(verified: &Verified, suite: &Suite) -> Piece {
         Conclusion::Fails => findings.map(|findings| rescues(findings, suite)),
     };
     Piece::new(words.unwrap_or_default(), Role::Text)
+}
+
+pub fn of_verified_advice(pruned: &Pruned) -> Result<Piece> {
+    if let Conclusion::Undecided(doubts) = &pruned.conclusion {
+        return Ok(Piece::new(could_not_tell(doubts), Role::Warning));
+    }
+    let selected = pruned.terms.selected(&pruned.pruning);
+    let loss = Loss::of(&pruned.session, &selected)?;
+    let tests = count(selected.len(), "test");
+    if !loss.is_empty() {
+        let words = format!("Deleting {tests} would lose {}", loss.size());
+        return Ok(Piece::new(words, Role::Warning));
+    }
+    let checked = pruned.checked.len();
+    let words =
+        format!("Mutants and past bugs are tried: {tests} can go, {checked} of them ✓ checked");
+    Ok(Piece::new(words, Role::Text))
 }
 
 fn plan_stands(findings: &Findings) -> String {

@@ -24,7 +24,7 @@ pub struct Scene {
     /// What the last reload changed.
     pub delta: Delta,
     /// Which tests can go. It comes later than the rest, so that nothing waits for it.
-    pub advice: Background<Result<Outlook>>,
+    pub advice: Background<Result<Arc<Outlook>>>,
 }
 
 /// What differs from the commit given to `--since`.
@@ -61,12 +61,13 @@ impl Scene {
         self.advice.receive();
         if self.advice.is_unasked() && self.loaded().counted {
             let session = self.session.clone();
-            self.advice
-                .ask(lanes, ADVICE, move || prune::quietly(&session));
+            self.advice.ask(lanes, ADVICE, move || {
+                prune::quietly(&session).map(Arc::new)
+            });
         }
     }
 
-    pub fn outlook(&self) -> Option<&Outlook> {
+    pub fn outlook(&self) -> Option<&Arc<Outlook>> {
         self.advice.value()?.as_ref().ok()
     }
 

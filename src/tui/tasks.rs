@@ -5,14 +5,20 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::reports;
 use super::widgets::Piece;
 use crate::base::observer::{Observer, Progress};
 use crate::query::advice::PlanRequest;
+use crate::query::deletion::{self, Deletion};
+use crate::query::prune::Selection;
+use crate::query::scope::Scope;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
 use crate::session::{Session, Ticket};
+use crate::task;
+use crate::task::delete::{self, Applied};
+use crate::task::prune::{PruneRequest, prune};
 use crate::task::rerun::Rerun;
 use crate::task::run::RunOutcome;
 use crate::task::verify::{VerifyRequest, verify};
@@ -34,15 +40,26 @@ pub struct Tasks {
 pub enum Task {
     Rerun(Rerun),
     Verify(PlanRequest),
+    VerifyAdvice(Selection),
+    Preview(Selection),
+    Delete(Arc<Deletion>),
+    UndoDeletion,
 }
 
-/// None holds an id, as the session may have been replaced meanwhile.
+/// None holds an id without its session, as that may have been replaced meanwhile.
 pub enum Event {
     Status(String),
     Notice(String),
     Ran(Box<RunOutcome>),
     /// The conclusion, in words.
     Verified(Piece),
+    Previewed(Arc<Deletion>),
+    Deleted {
+        deletion: Arc<Deletion>,
+        applied: Applied,
+    },
+    /// What was put back, in words.
+    Undone(String),
     /// The task could not begin.
     Refused(anyhow::Error),
 }
@@ -113,7 +130,7 @@ impl Tasks {
         let events = Mailbox::default();
         let address = events.address(lanes);
         self.running = Some(Running {
-            status: "Building…".to_owned(),
+            status: task.first_status().to_owned(),
             cancel: cancel.clone(),
             ended,
             events,
@@ -139,13 +156,22 @@ impl Tasks {
         let event = running.events.take()?;
         match &event {
             Event::Status(words) | Event::Notice(words) => running.status.clone_from(words),
-            Event::Ran(_) | Event::Verified(_) | Event::Refused(_) => self.running = None,
+            _ => self.running = None,
         }
         Some(event)
     }
 }
 
 impl Task {
+    fn first_status(&self) -> &'static str {
+        match self {
+            Self::Rerun(_) | Self::Verify(_) | Self::VerifyAdvice(_) => "Building…",
+            Self::Preview(_) => "Making the patch…",
+            Self::Delete(_) => "Deleting…",
+            Self::UndoDeletion => "Putting the files back…",
+        }
+    }
+
     fn perform(self, session: &Session, observer: Observer<'_>) -> Result<Event> {
         match self {
             Self::Rerun(rerun) => Ok(Event::Ran(Box::new(rerun.run(session, observer)?))),
@@ -159,6 +185,30 @@ impl Task {
                     &verified,
                     session.suite(),
                 )))
+            }
+            Self::VerifyAdvice(selection) => {
+                let request = PruneRequest {
+                    scope: Scope::default(),
+                    keep: Vec::new(),
+                    selection,
+                    running: task::Running::Allowed,
+                    verify: Some(VerifyRequest::default()),
+                };
+                let pruned = prune(session, &request, observer)?;
+                Ok(Event::Verified(reports::of_verified_advice(&pruned)?))
+            }
+            Self::Preview(selection) => {
+                let deletion = deletion::quietly(session, selection)?;
+                ensure!(!observer.is_cancelled(), "Cancelled");
+                Ok(Event::Previewed(Arc::new(deletion)))
+            }
+            Self::Delete(deletion) => Ok(Event::Deleted {
+                applied: delete::apply(&deletion, observer),
+                deletion,
+            }),
+            Self::UndoDeletion => {
+                let undone = delete::undo(session, task::Running::Allowed, observer)?;
+                Ok(Event::Undone(undone.to_string()))
             }
         }
     }

@@ -19,7 +19,7 @@ pub struct Loss {
 
 impl Loss {
     /// `going` is ascending.
-    pub(super) fn of(session: &Session, going: &[TestId]) -> Result<Self> {
+    pub fn of(session: &Session, going: &[TestId]) -> Result<Self> {
         let suite = session.suite();
         let coverage = &suite.coverage;
         let goes = |test: TestId| going.binary_search(&test).is_ok();

@@ -14,7 +14,7 @@ pub use loss::Loss;
 
 use self::package::PackageCut;
 use super::gate::path_in_repository;
-use super::prune::{self, Pruning, Selection, Terms};
+use super::prune::{self, Note, Pruning, Selection, Terms};
 use crate::base::paths;
 use crate::model::TestId;
 use crate::session::Session;
@@ -66,8 +66,20 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
             "The patch is not realigned, and an import may be left over: {error:#}."
         ));
     }
+    for note in prune::notes(session, terms, pruning) {
+        if matches!(note, Note::SameBlocksOnly { .. } | Note::Expired(_)) {
+            deletion.notes.push(note.to_string());
+        }
+    }
     deletion.loss = Loss::of(session, &deletion.tests())?;
     Ok(deletion)
+}
+
+/// From what is recorded and stored: no test is run for it.
+pub fn quietly(session: &Session, selection: Selection) -> Result<Deletion> {
+    let all = session.suite().ids().iter().collect();
+    let terms = Terms::for_advice(session, all, &[], selection)?;
+    plan(session, &terms, &prune::prune(session, &terms)?)
 }
 
 /// What to tell a person whose last deletion, in the project around a folder, never ended.

@@ -85,6 +85,20 @@ impl Grade {
         }
     }
 
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Copy => "Copies",
+            Self::Contained => "Contained",
+        }
+    }
+
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Copy => "the same code and the same recording",
+            Self::Contained => "one other test does all that each does",
+        }
+    }
+
     /// It goes before the stand-in's name.
     pub fn relation(self) -> &'static str {
         match self {

@@ -1,6 +1,7 @@
 //! The advice: which tests can go, each for one stand-in. `docs/prune.md` has the rules.
 
 mod answer;
+mod checked;
 mod checks;
 mod choose;
 mod note;
@@ -14,6 +15,7 @@ use std::collections::BTreeSet;
 
 pub use answer::{Grade, Offer, Pruning, Spared};
 use anyhow::Result;
+pub use checked::{checked, goal_for};
 pub use note::{Note, notes};
 use rayon::prelude::*;
 pub use reason::Reason;
@@ -27,6 +29,7 @@ use crate::session::Session;
 
 pub struct Outlook {
     pub pruning: Pruning,
+    pub checked: BTreeSet<TestId>,
     /// Why some packages have no advice.
     pub doubts: Vec<Doubt>,
 }
@@ -62,10 +65,11 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
 pub fn quietly(session: &Session) -> Result<Outlook> {
     let work = || {
         let all = session.suite().ids().iter().collect();
-        let terms = Terms::new(session, all, &[], Selection::Advice(Grade::Contained))?;
-        let terms = terms.without_stale_tests(session);
+        let terms = Terms::for_advice(session, all, &[], Selection::Advice(Grade::Contained))?;
+        let pruning = prune(session, &terms)?;
         Ok(Outlook {
-            pruning: prune(session, &terms)?,
+            checked: checked(session, pruning.offered())?,
+            pruning,
             doubts: terms.doubts,
         })
     };

@@ -49,8 +49,28 @@ pub struct Terms {
 }
 
 impl Terms {
-    /// It reads the project's history. `keep` pins the tests that it fits.
-    pub fn new(
+    /// It leaves out the packages whose recording is stale. `keep` pins the tests that it fits.
+    /// A person's choice is what was dropped in the explorer.
+    pub fn for_advice(
+        session: &Session,
+        mut tests: Vec<TestId>,
+        keep: &[Regex],
+        selection: Selection,
+    ) -> Result<Self> {
+        if selection == Selection::Chosen {
+            let dropped = &session.after_drops()?.analysis.dropped;
+            tests.retain(|&test| dropped[test]);
+        }
+        Ok(Self::new(session, tests, keep, selection)?.without_stale_tests(session))
+    }
+
+    /// Judges the tests of an earlier recording that have since been deleted.
+    pub fn for_deleted(earlier: &Session, tests: Vec<TestId>) -> Result<Self> {
+        Self::new(earlier, tests, &[], Selection::Chosen)
+    }
+
+    /// It reads the project's history.
+    fn new(
         session: &Session,
         tests: Vec<TestId>,
         keep: &[Regex],
@@ -82,8 +102,7 @@ impl Terms {
         })
     }
 
-    /// Leaves out the packages that changed since they were recorded.
-    pub fn without_stale_tests(mut self, session: &Session) -> Self {
+    fn without_stale_tests(mut self, session: &Session) -> Self {
         let packages = freshness::stale_packages(session);
         for &test in &self.tests {
             if let Some(doubt) = packages.get(&session.suite().package_id(test)) {

@@ -8,7 +8,7 @@ use ratatui::layout::{Position, Rect};
 use super::field::Field;
 use super::finder::Finder;
 use super::index::Index;
-use super::page::Page;
+use super::page::{Order, Page};
 use crate::session::lanes::Lanes;
 use crate::tui::action::Action;
 use crate::tui::intent::Target;
@@ -36,6 +36,7 @@ enum Popup {
 pub enum Answer {
     GoTo(Target),
     Query(String),
+    Order(Order),
 }
 
 struct PlacedList<'a> {
@@ -94,6 +95,12 @@ impl Popups {
     pub fn press(&mut self, key: KeyEvent, action: Option<Action>, body: Rect) -> Option<Answer> {
         match self.open.as_mut()? {
             Popup::Page(page) => {
+                if let Some(order) = page.order_for(key) {
+                    if !matches!(order, Order::Copy(_)) {
+                        self.open = None;
+                    }
+                    return Some(Answer::Order(order));
+                }
                 let action = action?;
                 let height = page.list_area(body).height.into();
                 match action.distance(height) {

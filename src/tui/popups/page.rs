@@ -1,9 +1,14 @@
 //! A popup of text, some of whose lines lead somewhere.
 
+use std::sync::Arc;
+
+use crossterm::event::{KeyEvent, KeyModifiers};
 use ratatui::layout::{Margin, Rect};
 
 use crate::base::text;
+use crate::query::deletion::Deletion;
 use crate::tui::intent::Target;
+use crate::tui::keys::parse_key;
 use crate::tui::layout;
 use crate::tui::panes::{Focus, inside};
 use crate::tui::theme::Role;
@@ -15,6 +20,22 @@ pub struct Page {
     cursor: Cursor,
     /// What paragraphs are wrapped to.
     width: usize,
+    buttons: Vec<Button>,
+}
+
+/// What a page can ask the app to do.
+#[derive(Clone)]
+pub enum Order {
+    Delete(Arc<Deletion>),
+    UndoDeletion,
+    Copy(String),
+}
+
+/// No config file changes its key, as that could make moving through the page confirm it.
+struct Button {
+    key: &'static str,
+    label: &'static str,
+    order: Order,
 }
 
 struct Line {
@@ -30,7 +51,20 @@ impl Page {
             lines: Vec::new(),
             cursor: Cursor::default(),
             width: width.saturating_sub(4).max(1),
+            buttons: Vec::new(),
         }
+    }
+
+    pub fn button(&mut self, key: &'static str, label: &'static str, order: Order) {
+        self.buttons.push(Button { key, label, order });
+    }
+
+    pub fn order_for(&self, key: KeyEvent) -> Option<Order> {
+        let is_pressed = |button: &&Button| {
+            let is_plain = (key.modifiers - KeyModifiers::SHIFT).is_empty();
+            is_plain && parse_key(button.key).is_some_and(|own| own.code == key.code)
+        };
+        Some(self.buttons.iter().find(is_pressed)?.order.clone())
     }
 
     pub fn heading(&mut self, words: &str) {
@@ -99,9 +133,14 @@ impl Page {
         } else {
             ("↓ scroll  esc close", Highlight::Never)
         };
+        let mut hints = Pieces::new();
+        for Button { key, label, .. } in &self.buttons {
+            hints.extend(pieces![key => Role::Accent, format!(" {label}  ") => Role::Text]);
+        }
+        hints.extend(pieces![hint => Role::Muted]);
         canvas.blank(area);
         let inner = Panel::titled(&self.title, Focus::Here)
-            .footer(pieces![hint => Role::Muted])
+            .footer(hints)
             .draw(canvas, area);
         canvas.list(
             inner,

@@ -7,6 +7,7 @@ pub mod file_tree;
 mod fold;
 pub mod gauges;
 pub mod labels;
+mod names;
 mod panel;
 mod piece;
 
@@ -14,6 +15,7 @@ pub use canvas::{Canvas, Highlight};
 pub use code::{Code, Layer, without_indent};
 pub use cursor::{Cursor, List, ListKind, row_at};
 pub use fold::Fold;
+pub use names::fit_apart;
 pub use panel::Panel;
 pub(super) use piece::pieces;
 pub use piece::{Piece, Pieces, width_of};

@@ -128,16 +128,7 @@ fn write_candidates(
         return Ok(());
     }
     let number = candidates.len();
-    match grade {
-        Grade::Copy => writeln!(
-            out,
-            "Copies ({number}): the same code and the same recording"
-        )?,
-        Grade::Contained => writeln!(
-            out,
-            "Contained ({number}): one other test does all that each does"
-        )?,
-    }
+    writeln!(out, "{} ({number}): {}", grade.heading(), grade.meaning())?;
     let left_out = output.cut(&mut candidates);
     let cells = |candidate: &&CandidateRow<'_>| {
         let relation = grade.relation();

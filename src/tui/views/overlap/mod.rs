@@ -5,7 +5,7 @@ mod heat;
 use ratatui::layout::Rect;
 
 use crate::analysis::{Overlap, Pair};
-use crate::base::text::{self, count};
+use crate::base::text::count;
 use crate::model::TestId;
 use crate::session::lanes::{Background, Lane};
 use crate::tui::action::Action;
@@ -15,7 +15,9 @@ use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
-use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, labels, pieces};
+use crate::tui::widgets::{
+    Canvas, Cursor, Highlight, List, Panel, Piece, fit_apart, labels, pieces,
+};
 
 const OVERLAP: Lane = Lane::named("overlap");
 const THRESHOLD_STEP: u8 = 5;
@@ -26,8 +28,8 @@ pub struct OverlapView {
     /// In percent.
     threshold: u8,
     cursor: Cursor,
-    /// The test whose neighbours show, where that is not the first of the pair under the cursor.
-    chosen: Option<TestId>,
+    /// The test that the user came with, until the cursor is on a pair of it.
+    sought: Option<TestId>,
     neighbours: Neighbours,
 }
 
@@ -57,7 +59,7 @@ impl Default for OverlapView {
             compared: Background::default(),
             threshold: 50,
             cursor: Cursor::default(),
-            chosen: None,
+            sought: None,
             neighbours: Neighbours::default(),
         }
     }
@@ -91,8 +93,18 @@ impl OverlapView {
         let Some(compared) = self.compared.value() else {
             return;
         };
-        let under_cursor = compared.pairs.get(self.cursor.row).map(|pair| pair.first);
-        let subject = self.chosen.or(under_cursor);
+        if let Some(test) = self.sought {
+            let has_it = |pair: &Pair| pair.first == test || pair.second == test;
+            match compared.pairs.iter().position(has_it) {
+                Some(row) => {
+                    self.cursor.row = row;
+                    self.sought = None;
+                }
+                None => self.panes.focus = Pane::Neighbours,
+            }
+        }
+        let under_cursor = compared.pairs.get(self.cursor.row);
+        let subject = self.sought.or(under_cursor.map(|pair| pair.first));
         if subject != self.neighbours.subject {
             let pairs = subject.map(|test| compared.overlap.neighbours(test, 0.0));
             self.neighbours = Neighbours {
@@ -100,6 +112,12 @@ impl OverlapView {
                 pairs: pairs.unwrap_or_default(),
                 cursor: Cursor::default(),
             };
+        }
+        if self.panes.focus == Pane::Pairs {
+            let mut nearest = self.neighbours.pairs.iter();
+            let partner = under_cursor.map(|pair| pair.second);
+            let row = nearest.position(|pair| Some(pair.second) == partner);
+            self.neighbours.cursor.row = row.unwrap_or(0);
         }
     }
 
@@ -119,12 +137,13 @@ impl OverlapView {
         if pairs.is_empty() && self.compared.is_current() {
             canvas.notice(inner, "No two tests are that alike.");
         }
+        let names = names_in(pairs, self.cursor, inner, canvas.scene);
         canvas.list(
             inner,
             self.cursor,
             pairs.len(),
             Highlight::Always(focus),
-            |canvas, area, index| draw_pair(&pairs[index], area, canvas),
+            |canvas, area, index| draw_pair(&pairs[index], &names, area, canvas),
         );
     }
 
@@ -135,8 +154,9 @@ impl OverlapView {
             pairs,
             cursor,
         } = &self.neighbours;
+        let names = names_in(pairs, *cursor, area, canvas.scene);
         let name = subject.map_or("", |test| canvas.scene.suite().label(test));
-        let name = text::fit_end(name, usize::from(area.width).saturating_sub(17));
+        let name = fit_apart(name, &names, usize::from(area.width).saturating_sub(17));
         let inner = Panel::titled("Nearest to", focus)
             .tag(&name, Role::Unique)
             .footer(pieces!["+ blocks it adds  - blocks it lacks" => Role::Muted])
@@ -149,7 +169,7 @@ impl OverlapView {
             *cursor,
             pairs.len(),
             Highlight::Always(focus),
-            |canvas, area, index| draw_neighbour(&pairs[index], area, canvas),
+            |canvas, area, index| draw_neighbour(&pairs[index], &names, area, canvas),
         );
     }
 
@@ -201,7 +221,7 @@ impl View for OverlapView {
     fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
         if !context.scene.has_same_ids(old) {
             self.compared.forget();
-            self.chosen = None;
+            self.sought = None;
             self.neighbours = Neighbours::default();
         }
     }
@@ -268,29 +288,44 @@ impl View for OverlapView {
 
     fn entered(&mut self, meant: &[TestId]) {
         if let [test] = meant {
-            self.chosen = Some(*test);
+            self.sought = Some(*test);
         }
     }
 
     fn moved(&mut self, pane: Pane, _context: &mut Context<'_>) {
         if pane == Pane::Pairs {
-            self.chosen = None;
+            self.sought = None;
         }
+    }
+
+    fn focus_moved(&mut self) {
+        self.sought = None;
     }
 }
 
-fn draw_pair(pair: &Pair, area: Rect, canvas: &mut Canvas<'_>) {
+/// Those of the pairs on screen.
+fn names_in(pairs: &[Pair], cursor: Cursor, area: Rect, scene: &Scene) -> Vec<String> {
+    let mut names = Vec::new();
+    for pair in &pairs[cursor.visible(pairs.len(), area.height.into())] {
+        names.push(scene.suite().label(pair.first).to_owned());
+        names.push(scene.analysis.name_seen_from(pair.second, pair.first));
+    }
+    names
+}
+
+fn draw_pair(pair: &Pair, names: &[String], area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let half = area.width.saturating_sub(8) / 2;
     let room = usize::from(half).saturating_sub(4);
-    let first = text::fit_end(scene.suite().label(pair.first), room);
+    let first = fit_apart(scene.suite().label(pair.first), names, room);
     canvas.write(
         area,
         &labels::named(percent(pair), scene, pair.first, &first),
     );
 
-    let second = text::fit_end(
+    let second = fit_apart(
         &scene.analysis.name_seen_from(pair.second, pair.first),
+        names,
         room,
     );
     let mark = labels::mark(canvas.marked, &[pair.second]);
@@ -302,13 +337,13 @@ fn draw_pair(pair: &Pair, area: Rect, canvas: &mut Canvas<'_>) {
     canvas.write(right, &labels::named(mark, scene, pair.second, &second));
 }
 
-fn draw_neighbour(pair: &Pair, area: Rect, canvas: &mut Canvas<'_>) {
+fn draw_neighbour(pair: &Pair, names: &[String], area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let blocks = pair.blocks(&scene.analysis);
     let lacks = blocks.only_first;
     let adds = blocks.only_second;
     let name = scene.analysis.name_seen_from(pair.second, pair.first);
-    let name = text::fit_end(&name, usize::from(area.width).saturating_sub(17));
+    let name = fit_apart(&name, names, usize::from(area.width).saturating_sub(17));
     let left = labels::named(percent(pair), scene, pair.second, &name);
     canvas.write_noted(
         area,

@@ -1,14 +1,21 @@
-//! Redundancy: the plan's candidates under their stand-ins, and two tests' code side by side.
+//! Redundancy: the advice, the spared tests or a smallest suite, over the code of two tests.
 
-mod candidates;
-mod rows;
+mod advice;
+mod alignment;
+mod followed;
+mod smallest;
+mod spared;
 mod test_code;
+mod test_list;
 
 use std::sync::Arc;
 
-use candidates::Candidates;
+use advice::{Advice, Fold};
 use ratatui::layout::{Constraint, Layout, Rect};
-use test_code::{Side, TestCode};
+use smallest::Smallest;
+use spared::SparedList;
+use test_code::{Manner, Showing, Side, TestCode};
+use test_list::{Frame, TestList};
 
 use crate::analysis::Weight;
 use crate::model::TestId;
@@ -23,78 +30,156 @@ use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
 use crate::tui::widgets::{Canvas, List};
 
+/// On a narrower screen, the two tests are above each other.
+const SIDE_BY_SIDE: u16 = 120;
+
 pub struct Redundancy {
     panes: Panes<Pane>,
-    candidates: Candidates,
-    /// Which of several stand-ins is on the right.
-    stand_in: usize,
-    own_code: TestCode,
-    other_code: TestCode,
+    listing: Listing,
+    advice: Advice,
+    spared: SparedList,
+    smallest: Smallest,
+    query: String,
+    /// The tests to set beside the one under the cursor. `None` until they are asked for.
+    others: Option<Vec<TestId>>,
+    /// Which of them is shown.
+    other: usize,
+    code: TestCode,
     /// The plan is to be applied as soon as it is ready.
     is_to_apply: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pane {
-    Candidates,
+    List,
     OwnCode,
     OtherCode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Listing {
+    Advice,
+    Spared,
+    Smallest,
 }
 
 impl Default for Redundancy {
     fn default() -> Self {
         Self {
-            panes: Panes::new(&[Pane::Candidates, Pane::OwnCode, Pane::OtherCode]),
-            candidates: Candidates::default(),
-            stand_in: 0,
-            own_code: TestCode::default(),
-            other_code: TestCode::default(),
+            panes: Panes::new(&[Pane::List, Pane::OwnCode, Pane::OtherCode]),
+            listing: Listing::Advice,
+            advice: Advice::default(),
+            spared: SparedList::default(),
+            smallest: Smallest::default(),
+            query: String::new(),
+            others: None,
+            other: 0,
+            code: TestCode::default(),
             is_to_apply: false,
         }
     }
 }
 
 impl Redundancy {
-    fn stand_ins(&self) -> usize {
-        self.candidates
-            .first_here()
-            .map_or(1, |candidate| candidate.covered_by.len())
+    fn shown(&self) -> &dyn TestList {
+        match self.listing {
+            Listing::Advice => &self.advice,
+            Listing::Spared => &self.spared,
+            Listing::Smallest => &self.smallest,
+        }
     }
 
-    fn step_stand_in(&mut self, direction: Direction) {
-        self.stand_in = direction.wrap(self.stand_in, 1, self.stand_ins());
+    fn shown_mut(&mut self) -> &mut dyn TestList {
+        match self.listing {
+            Listing::Advice => &mut self.advice,
+            Listing::Spared => &mut self.spared,
+            Listing::Smallest => &mut self.smallest,
+        }
     }
 
-    /// Brings the two sides in line with the cursor.
-    fn show_code(&mut self, scene: &Scene) {
-        let candidate = self.candidates.first_here();
-        let own = candidate.map(|candidate| candidate.test);
-        let other =
-            candidate.map(|candidate| candidate.covered_by[self.stand_in % self.stand_ins()]);
-        if own == self.own_code.test && other == self.other_code.test {
+    fn show(&mut self, listing: Listing, context: &mut Context<'_>) {
+        if listing != self.listing {
+            self.listing = listing;
+            self.panes.focus = Pane::List;
+            self.others = None;
+        }
+        context.ask(Intent::Enter(Self::TAB.title));
+    }
+
+    /// A list's key also leads back to the advice.
+    fn switch_to(&mut self, listing: Listing, context: &mut Context<'_>) {
+        if self.panes.is_shown() && self.listing == listing {
+            self.show(Listing::Advice, context);
+        } else {
+            self.show(listing, context);
+        }
+    }
+
+    fn others(&self) -> &[TestId] {
+        self.others.as_deref().unwrap_or_default()
+    }
+
+    /// Brings the rows in line with the scene, and the code with the cursor.
+    fn follow(&mut self, context: &Context<'_>) {
+        let query = self.query.clone();
+        let has_changed = self.shown_mut().update(&query, context);
+        let own = self.shown().tests_here().first().copied();
+        if has_changed || self.others.is_none() || own != self.code.test(Side::Own) {
+            self.others = Some(self.shown().others_here(context.scene));
+            self.other = 0;
+        }
+        let other = self.others().get(self.other).copied();
+        if own != self.code.test(Side::Own) || other != self.code.test(Side::Other) {
+            self.code = TestCode::of(own, other, context.scene);
+        }
+    }
+
+    fn step_sideways(&mut self, direction: Direction) {
+        match (self.listing, direction) {
+            (Listing::Advice, Direction::Forward) => self.advice.set_fold(Fold::Open),
+            (Listing::Advice, Direction::Backward) => self.advice.set_fold(Fold::Closed),
+            _ => self.other = direction.wrap(self.other, 1, self.others().len().max(1)),
+        }
+    }
+
+    fn act_in_list(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+        let mut tests = self.shown().tests_here();
+        match action {
+            Action::Left => self.step_sideways(Direction::Backward),
+            Action::Right => self.step_sideways(Direction::Forward),
+            Action::Pin => {
+                // Pinning a group without its keeper would make the keeper a candidate.
+                tests.extend(self.shown().keeper_here());
+                context.ask(Intent::Toggle {
+                    choice: Choice::Pin,
+                    tests,
+                    then: None,
+                });
+            }
+            Action::Drop => context.ask(Intent::Toggle {
+                choice: Choice::Drop,
+                tests,
+                then: Some(Action::Down),
+            }),
+            Action::Open if !self.others().is_empty() => context.ask(Intent::Compare {
+                a: self.others().to_vec(),
+                b: tests[0],
+            }),
+            _ => return Response::Passed,
+        }
+        Response::Taken
+    }
+
+    fn drop_the_advice(&self, context: &mut Context<'_>) {
+        if !context.scene.advice.is_current() {
+            context.say("The advice is not ready yet");
             return;
         }
-        self.own_code = TestCode::of(own, scene);
-        self.other_code = TestCode::of(other, scene);
-        self.own_code.set_against(&self.other_code);
-        self.other_code.set_against(&self.own_code);
-    }
-
-    fn pin(&self, context: &mut Context<'_>) {
-        let mut tests = self.tests_here(context.scene);
-        // Pinning a group without its keeper would make the keeper a candidate.
-        if let Some(keeper) = self.candidates.keeper_here() {
-            tests.push(keeper);
-        }
-        context.ask(Intent::Toggle {
-            choice: Choice::Pin,
-            tests,
-            then: None,
-        });
+        context.ask(Intent::ApplyAdvice(self.advice.candidates()));
     }
 
     fn apply_plan_if_ready(&mut self, context: &mut Context<'_>) {
-        let Some(answer) = self.candidates.current() else {
+        let Some(answer) = self.smallest.current() else {
             return;
         };
         self.is_to_apply = false;
@@ -108,14 +193,30 @@ impl Redundancy {
     }
 
     fn solve_again(&mut self, context: &mut Context<'_>) {
-        self.candidates.answer.outdate();
-        context.ask(Intent::Enter(Self::TAB.title));
+        self.smallest.answer.outdate();
+        self.show(Listing::Smallest, context);
     }
 
-    fn stand_in_title(&self) -> String {
-        match self.stand_ins() {
-            1 => "Stand-in".to_owned(),
-            all => format!("Stand-in ‹{}/{all}›", self.stand_in % all + 1),
+    fn title_of(&self, side: Side) -> String {
+        let title = match (side, self.listing) {
+            (Side::Own, Listing::Spared) => return "Spared".to_owned(),
+            (Side::Own, _) => return "Candidate".to_owned(),
+            (Side::Other, Listing::Spared) => "Nearest",
+            (Side::Other, _) => "Stand-in",
+        };
+        match self.others().len() {
+            0 | 1 => title.to_owned(),
+            all => format!("{title} ‹{}/{all}›", self.other + 1),
+        }
+    }
+
+    fn manner(&self) -> Manner {
+        if self.panes.focus != Pane::List {
+            Manner::Whole
+        } else if self.panes.inner(Pane::OwnCode).y == self.panes.inner(Pane::OtherCode).y {
+            Manner::BesideEachOther
+        } else {
+            Manner::AboveEachOther
         }
     }
 }
@@ -127,7 +228,7 @@ impl View for Redundancy {
         title: "Redundancy",
         name: "redundancy",
         keys: &["2"],
-        help: "Redundancy: a smallest suite, test beside stand-in",
+        help: "Redundancy: the tests that can go, each beside its stand-in",
     };
 
     fn panes(&self) -> &Panes<Pane> {
@@ -139,19 +240,21 @@ impl View for Redundancy {
     }
 
     fn layout(&self, body: Rect) -> Vec<Placed<Pane>> {
-        let focus = self.panes.focus;
-        let share = if focus == Pane::Candidates { 45 } else { 25 };
+        let share = if self.panes.focus == Pane::List {
+            42
+        } else {
+            15
+        };
         let [list, code] =
             Layout::vertical([Constraint::Percentage(share), Constraint::Fill(1)]).areas(body);
-        // On a narrow screen, the side that is being read gets the room.
-        let fill = |pane: Pane| {
-            let is_widened = body.width < 140 && focus == pane;
-            Constraint::Fill(if is_widened { 4 } else { 1 })
+        let halves = [Constraint::Fill(1); 2];
+        let [own, other] = if body.width < SIDE_BY_SIDE {
+            Layout::vertical(halves).areas(code)
+        } else {
+            Layout::horizontal(halves).areas(code)
         };
-        let [own, other] =
-            Layout::horizontal([fill(Pane::OwnCode), fill(Pane::OtherCode)]).areas(code);
         vec![
-            Placed::new(Pane::Candidates, list),
+            Placed::new(Pane::List, list),
             Placed::new(Pane::OwnCode, own),
             Placed::new(Pane::OtherCode, other),
         ]
@@ -159,64 +262,60 @@ impl View for Redundancy {
 
     fn list(&mut self, pane: Pane) -> Option<List<'_>> {
         Some(match pane {
-            Pane::Candidates => self.candidates.list(),
-            Pane::OwnCode => self.own_code.list(),
-            Pane::OtherCode => self.other_code.list(),
+            Pane::List => self.shown_mut().list(),
+            Pane::OwnCode | Pane::OtherCode => self.code.list(),
         })
     }
 
     fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
         if !context.scene.has_same_ids(old) {
-            self.candidates.answer.forget();
-            self.own_code = TestCode::default();
-            self.other_code = TestCode::default();
+            self.advice.forget();
+            self.spared.forget();
+            self.smallest.forget();
+            self.others = None;
+            self.code = TestCode::default();
         } else if !context.scene.session.has_same_advice(&old.session) {
-            self.candidates.answer.outdate();
+            self.smallest.answer.outdate();
         }
     }
 
     fn update(&mut self, context: &mut Context<'_>) {
-        self.candidates.answer.receive();
+        self.smallest.receive();
         if self.is_to_apply {
             self.apply_plan_if_ready(context);
-        }
-        if self.panes.is_shown() || self.is_to_apply {
-            self.candidates.solve_if_needed(context);
+            self.smallest.solve_if_needed(context);
         }
         if self.panes.is_shown() {
-            self.show_code(context.scene);
+            self.follow(context);
         }
     }
 
     fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
-        if self.panes.focus != Pane::Candidates {
-            return Response::Passed;
-        }
+        let is_of_advice = self.listing != Listing::Smallest;
         match action {
-            Action::Left => self.step_stand_in(Direction::Backward),
-            Action::Right => self.step_stand_in(Direction::Forward),
-            Action::Pin => self.pin(context),
-            Action::Drop => context.ask(Intent::Toggle {
-                choice: Choice::Drop,
-                tests: self.tests_here(context.scene),
-                then: Some(Action::Down),
-            }),
-            Action::Open => {
-                if let Some(candidate) = self.candidates.first_here() {
-                    context.ask(Intent::Compare {
-                        a: candidate.covered_by.clone(),
-                        b: candidate.test,
-                    });
-                }
+            Action::Search | Action::Find => {
+                self.query.clear();
+                self.panes.focus = Pane::List;
+                context.ask(Intent::Prompt("Filter"));
             }
+            Action::Cancel if !self.query.is_empty() => self.query.clear(),
+            Action::Cancel if self.listing != Listing::Advice => {
+                self.show(Listing::Advice, context)
+            }
+            Action::ApplyPlan if self.listing == Listing::Advice => self.drop_the_advice(context),
+            Action::ApplyPlan if is_of_advice => context.say("These tests are advised to stay"),
+            Action::Verify if is_of_advice => context.ask(Intent::VerifyAdvice),
+            _ if self.panes.focus == Pane::List => return self.act_in_list(action, context),
             _ => return Response::Passed,
         }
         Response::Taken
     }
 
     fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
-        let request = &mut self.candidates.request;
+        let request = &mut self.smallest.request;
         match action {
+            Action::Spared => self.switch_to(Listing::Spared, context),
+            Action::SmallestSuite => self.switch_to(Listing::Smallest, context),
             Action::Criterion => {
                 request.by = next_of(&criteria(&context.scene.session), request.by);
                 self.solve_again(context);
@@ -226,8 +325,8 @@ impl View for Redundancy {
                 self.solve_again(context);
             }
             Action::Verify => {
-                context.ask(Intent::Enter(Self::TAB.title));
                 context.ask(Intent::Verify(request.clone()));
+                self.show(Listing::Smallest, context);
             }
             Action::ApplyPlan => {
                 self.is_to_apply = true;
@@ -240,8 +339,31 @@ impl View for Redundancy {
     }
 
     fn hints(&self) -> &'static [Hint] {
-        match self.panes.focus {
-            Pane::Candidates => hints![
+        match (self.panes.focus, self.listing) {
+            (Pane::List, Listing::Advice) => hints![
+                Drop => "drop",
+                ApplyPlan => "drop all",
+                Delete => "delete…",
+                Pin => "keep",
+                Verify => "verify",
+                Search => "filter",
+                NextPane => "code",
+                Right => "unfold",
+                Open => "on source",
+                Edit => "edit",
+                UndoDeletion => "undo deletion",
+            ],
+            (Pane::List, Listing::Spared) => hints![
+                Cancel => "advice",
+                Details => "details",
+                Search => "filter",
+                NextPane => "code",
+                Drop => "drop anyway",
+                Open => "on source",
+                Edit => "edit",
+            ],
+            (Pane::List, Listing::Smallest) => hints![
+                Cancel => "advice",
                 Drop => "drop",
                 Pin => "pin",
                 Verify => "verify",
@@ -254,7 +376,7 @@ impl View for Redundancy {
                 Level => "level",
                 CopyDrops => "copy list",
             ],
-            Pane::OwnCode | Pane::OtherCode => hints![
+            (Pane::OwnCode | Pane::OtherCode, _) => hints![
                 NextPane => "pane",
                 Drop => "drop",
                 Pin => "pin",
@@ -266,34 +388,41 @@ impl View for Redundancy {
 
     fn draw(&self, pane: Pane, area: Rect, canvas: &mut Canvas<'_>) {
         let focus = self.panes.focus_on(pane);
-        match pane {
-            Pane::Candidates => self.candidates.draw(focus, area, canvas),
-            Pane::OwnCode => self
-                .own_code
-                .draw("Candidate", Side::Own, focus, area, canvas),
-            Pane::OtherCode => {
-                self.other_code
-                    .draw(&self.stand_in_title(), Side::Other, focus, area, canvas)
+        let side = match pane {
+            Pane::List => {
+                let query = &self.query;
+                return self.shown().draw(Frame { focus, query }, area, canvas);
             }
-        }
+            Pane::OwnCode => Side::Own,
+            Pane::OtherCode => Side::Other,
+        };
+        let showing = Showing {
+            side,
+            title: &self.title_of(side),
+            focus,
+            manner: self.manner(),
+        };
+        self.code.draw(&showing, area, canvas);
     }
 
     fn tests_here(&self, _scene: &Scene) -> Vec<TestId> {
         match self.panes.focus {
-            Pane::Candidates => self.candidates.tests_here(),
-            Pane::OwnCode => Vec::from_iter(self.own_code.test),
-            Pane::OtherCode => Vec::from_iter(self.other_code.test),
+            Pane::List => self.shown().tests_here(),
+            Pane::OwnCode => Vec::from_iter(self.code.test(Side::Own)),
+            Pane::OtherCode => Vec::from_iter(self.code.test(Side::Other)),
         }
     }
 
-    fn moved(&mut self, pane: Pane, _context: &mut Context<'_>) {
-        if pane == Pane::Candidates {
-            self.stand_in = 0;
+    fn set_query(&mut self, query: &str, context: &mut Context<'_>) {
+        query.clone_into(&mut self.query);
+        self.shown_mut().list().cursor.row = 0;
+        self.follow(context);
+        if !query.is_empty() && self.shown_mut().list().rows == 0 {
+            context.warn("No test fits the filter");
         }
     }
 
     fn texts(&self) -> Vec<Arc<SourceText>> {
-        let sides = [&self.own_code, &self.other_code];
-        sides.into_iter().filter_map(TestCode::text).collect()
+        self.code.texts()
     }
 }

@@ -1,11 +1,11 @@
-//! One test's code, with what sets it apart from the test beside it.
+//! The code of two tests, each with what sets it apart from the other.
 
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
-use rustc_hash::FxHashSet;
 
-use crate::base::text;
+use super::alignment::{Excerpt, Line, Pair, align};
+use crate::base::text::{self, count};
 use crate::model::TestId;
 use crate::source::Definition;
 use crate::syntax::SourceText;
@@ -13,18 +13,21 @@ use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
-    Canvas, Code, Cursor, Highlight, Layer, List, Panel, pieces, without_indent,
+    Canvas, Code, Cursor, Highlight, Layer, List, Panel, fit_apart, pieces, without_indent,
 };
 
 const TAB_WIDTH: usize = 2;
+/// How many same lines to show beside a difference. The first that fits the pane is taken.
+const CONTEXTS: [usize; 4] = [usize::MAX, 3, 1, 0];
 const NOT_FOUND: &str =
     "No Go test of this name was found. If it is one, name the checkout with --source PATH.";
 
 #[derive(Default)]
 pub struct TestCode {
-    pub test: Option<TestId>,
-    definition: Option<Definition>,
-    lines: Vec<Line>,
+    own: Written,
+    other: Written,
+    pairs: Vec<Pair>,
+    /// Both sides scroll together.
     cursor: Cursor,
 }
 
@@ -36,80 +39,82 @@ pub enum Side {
     Other,
 }
 
-#[derive(Clone, Copy)]
-struct Line {
-    number: u32,
-    /// It is of the table case, or else the other side lacks it.
-    stands_out: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    /// The user moves through it.
+    Whole,
+    BesideEachOther,
+    /// Room is short, and lines need not be level.
+    AboveEachOther,
+}
+
+/// How one side is to be drawn.
+pub struct Showing<'a> {
+    pub side: Side,
+    pub title: &'a str,
+    pub focus: Focus,
+    pub manner: Manner,
+}
+
+#[derive(Default)]
+struct Written {
+    test: Option<TestId>,
+    definition: Option<Definition>,
+}
+
+enum Row<'a> {
+    Line(&'a Line),
+    /// Only the other side has a line here.
+    Gap,
+    /// This many lines that both have are left out.
+    Same(usize),
 }
 
 impl TestCode {
-    pub fn of(test: Option<TestId>, scene: &Scene) -> Self {
-        let node = test.map(|test| scene.suite().tests[test].node);
-        let Some(definition) = node.and_then(|node| scene.loaded().definition(node)) else {
-            return Self {
-                test,
-                ..Self::default()
-            };
-        };
-        let first = definition.line.min(*definition.function.start());
-        let row = (definition.line - first) as usize;
-        let numbers = first..=*definition.function.end();
+    pub fn of(own: Option<TestId>, other: Option<TestId>, scene: &Scene) -> Self {
+        let own = Written::of(own, scene);
+        let other = Written::of(other, scene);
         Self {
-            test,
-            lines: numbers
-                .map(|number| Line {
-                    number,
-                    stands_out: false,
-                })
-                .collect(),
-            definition: Some(definition),
-            cursor: Cursor {
-                row,
-                top: row.saturating_sub(1),
-            },
+            pairs: align(own.excerpt(), other.excerpt()),
+            own,
+            other,
+            cursor: Cursor::default(),
         }
     }
 
-    /// Decides which lines stand out.
-    pub fn set_against(&mut self, other: &Self) {
-        let case = self.definition.as_ref().and_then(Definition::case);
-        let theirs: FxHashSet<&[u8]> = other.trimmed_lines().collect();
-        let shared: Vec<bool> = self
-            .trimmed_lines()
-            .map(|line| theirs.contains(line))
-            .collect();
-        // Marking what differs helps only between near copies.
-        let is_alike = 2 * shared.iter().filter(|&&is_shared| is_shared).count() >= shared.len();
-        for (line, is_shared) in self.lines.iter_mut().zip(shared) {
-            line.stands_out = match &case {
-                Some(case) => case.contains(&line.number),
-                None => is_alike && !is_shared,
-            };
-        }
+    pub fn test(&self, side: Side) -> Option<TestId> {
+        self.written(side).test
     }
 
-    pub fn text(&self) -> Option<Arc<SourceText>> {
-        Some(self.definition.as_ref()?.text.clone())
+    pub fn texts(&self) -> Vec<Arc<SourceText>> {
+        let sites = [&self.own, &self.other].into_iter();
+        sites
+            .filter_map(|written| Some(written.definition.as_ref()?.text.clone()))
+            .collect()
     }
 
     pub fn list(&mut self) -> List<'_> {
-        List::of_lines(self.lines.len(), &mut self.cursor)
+        List::of_lines(self.pairs.len(), &mut self.cursor)
     }
 
-    pub fn draw(&self, title: &str, side: Side, focus: Focus, area: Rect, canvas: &mut Canvas<'_>) {
+    pub fn draw(&self, showing: &Showing<'_>, area: Rect, canvas: &mut Canvas<'_>) {
         let scene = canvas.scene;
-        let role = match side {
+        let written = self.written(showing.side);
+        let role = match showing.side {
             Side::Own => Role::Redundant,
             Side::Other => Role::Unique,
         };
         let room = usize::from(area.width).saturating_sub(4);
-        let name = self.test.map_or("", |test| scene.suite().label(test));
-        let name = text::fit_end(name, room.saturating_sub(text::width(title) + 3));
-        let panel = Panel::titled(title, focus).tag(&name, role);
-        let Some(definition) = &self.definition else {
+        let name_of = |written: &Written| written.test.map_or("", |test| scene.suite().label(test));
+        let name = fit_apart(
+            name_of(written),
+            &[name_of(&self.own), name_of(&self.other)],
+            room.saturating_sub(text::width(showing.title) + 3),
+        );
+        let panel = Panel::titled(showing.title, showing.focus).tag(&name, role);
+        let Some(definition) = &written.definition else {
             let inner = panel.draw(canvas, area);
-            if self.test.is_some() {
+            if written.test.is_some() {
                 canvas.notice(inner, NOT_FOUND);
             }
             return;
@@ -119,70 +124,145 @@ impl TestCode {
             .footer(pieces![place => Role::Muted])
             .draw(canvas, area);
 
-        let code = Code::new(&definition.text, canvas.look).with_tab_width(TAB_WIDTH);
+        let rows = self.fitting_rows(showing, inner.height.into());
+        let highlight = Highlight::WhenFocused(showing.focus);
         let draw_row = |canvas: &mut Canvas<'_>, area: Rect, index: usize| {
-            let line = self.lines[index];
-            let rest = line.draw_gutter(definition, area, canvas);
+            let rest = draw_row(&rows[index], definition, role, area, canvas);
             if index == self.cursor.row {
                 let width = area.width - rest.width;
-                canvas.highlight(Rect { width, ..area }, Highlight::WhenFocused(focus));
+                canvas.highlight(Rect { width, ..area }, highlight);
             }
-            code.draw(
-                canvas,
-                rest,
-                line.number,
-                line.tint(definition, role).as_slice(),
-            );
         };
-        canvas.list(
-            inner,
-            self.cursor,
-            self.lines.len(),
-            Highlight::Never,
-            draw_row,
-        );
+        canvas.list(inner, self.cursor, rows.len(), Highlight::Never, draw_row);
     }
 
-    fn trimmed_lines(&self) -> impl Iterator<Item = &[u8]> {
-        self.lines.iter().map(|line| {
-            let text = self
-                .definition
-                .as_ref()
-                .and_then(|found| found.text.line(line.number));
-            text.unwrap_or_default().trim_ascii()
+    fn written(&self, side: Side) -> &Written {
+        match side {
+            Side::Own => &self.own,
+            Side::Other => &self.other,
+        }
+    }
+
+    fn fitting_rows(&self, showing: &Showing<'_>, height: usize) -> Vec<Row<'_>> {
+        if showing.manner == Manner::Whole || self.cursor.top > 0 {
+            return self.rows(showing.side, usize::MAX);
+        }
+        let mut rows = Vec::new();
+        for context in CONTEXTS {
+            rows = self.rows(showing.side, context);
+            if showing.manner == Manner::AboveEachOther {
+                rows.retain(|row| !matches!(row, Row::Gap));
+            }
+            if rows.len() <= height {
+                break;
+            }
+        }
+        rows
+    }
+
+    fn rows(&self, side: Side, context: usize) -> Vec<Row<'_>> {
+        let mut rows = Vec::new();
+        for run in self.pairs.chunk_by(|a, b| a.is_same == b.is_same) {
+            let mut lines = run.iter().map(|pair| {
+                let line = match side {
+                    Side::Own => &pair.own,
+                    Side::Other => &pair.other,
+                };
+                line.as_ref().map_or(Row::Gap, Row::Line)
+            });
+            let left_out = run.len().saturating_sub(context.saturating_mul(2));
+            if run[0].is_same && left_out > 1 {
+                rows.extend(lines.by_ref().take(context));
+                rows.push(Row::Same(left_out));
+                rows.extend(lines.skip(left_out));
+            } else {
+                rows.extend(lines);
+            }
+        }
+        rows
+    }
+}
+
+impl Written {
+    fn of(test: Option<TestId>, scene: &Scene) -> Self {
+        let node = test.map(|test| scene.suite().tests[test].node);
+        Self {
+            test,
+            definition: node.and_then(|node| scene.loaded().definition(node)),
+        }
+    }
+
+    /// Its function, or just its row or call.
+    fn excerpt(&self) -> Option<Excerpt<'_>> {
+        let definition = self.definition.as_ref()?;
+        Some(Excerpt {
+            text: &definition.text,
+            lines: definition.text.lines_of(&definition.range),
         })
     }
 }
 
-impl Line {
-    /// Gives the rest of the row.
-    fn draw_gutter(self, definition: &Definition, area: Rect, canvas: &mut Canvas<'_>) -> Rect {
-        let glyph = if !self.stands_out {
-            " "
-        } else if definition.line == *definition.function.start() {
-            "≠"
-        } else {
-            "▶"
-        };
-        let digits = definition.function.end().to_string().len();
-        let number = format!("{:>digits$}", self.number);
-        canvas.write_gutter(area, &pieces![number => Role::Muted, glyph => Role::Accent])
-    }
+/// Gives what is right of the gutter.
+fn draw_row(
+    row: &Row<'_>,
+    definition: &Definition,
+    role: Role,
+    area: Rect,
+    canvas: &mut Canvas<'_>,
+) -> Rect {
+    let text = &definition.text;
+    let digits = text.line_at(definition.range.end).to_string().len();
+    let line = match row {
+        Row::Line(line) => line,
+        Row::Gap => {
+            return canvas.write_gutter(area, &pieces![" ".repeat(digits + 1) => Role::Muted]);
+        }
+        Row::Same(lines) => {
+            let words = format!("{:>digits$}  {}", "⋮", count(*lines, "same line"));
+            return canvas.write_gutter(area, &pieces![words => Role::Muted]);
+        }
+    };
+    let number = format!("{:>digits$}", line.number);
+    let glyph = if line.marks.is_empty() { " " } else { "≠" };
+    let mut rest =
+        canvas.write_gutter(area, &pieces![number => Role::Muted, glyph => Role::Accent]);
 
-    fn tint(self, definition: &Definition, role: Role) -> Option<Layer> {
-        let text = definition.text.line(self.number)?;
-        self.stands_out.then(|| Layer {
-            bytes: without_indent(text),
-            role: role.tint(),
-        })
+    let column_of = |number: u32, byte: usize| {
+        let mut cells = text.cells(number, TAB_WIDTH);
+        cells
+            .find(|cell| cell.byte >= byte)
+            .map_or(0, |cell| cell.column)
+    };
+    let indent_of = |number: u32| {
+        column_of(
+            number,
+            without_indent(text.line(number).unwrap_or_default()).start,
+        )
+    };
+    let mut left = indent_of(text.line_at(definition.range.start)).min(indent_of(line.number));
+    // A long row must show where it differs.
+    let width = usize::from(rest.width);
+    if let Some(first) = line.marks.first()
+        && column_of(line.number, first.start) > left + width * 3 / 4
+    {
+        left = column_of(line.number, first.start) - width / 3;
+        rest = canvas.write_gutter(rest, &pieces!["‹" => Role::Muted]);
     }
+    let tint = |bytes: &std::ops::Range<usize>| Layer {
+        bytes: bytes.clone(),
+        role: role.tint(),
+    };
+    let layers: Vec<Layer> = line.marks.iter().map(tint).collect();
+    let code = Code::new(text, canvas.look).with_tab_width(TAB_WIDTH);
+    code.scrolled_by(left)
+        .draw(canvas, rest, line.number, &layers);
+    rest
 }
 
 /// From the project's root, if it is below that.
 fn place(definition: &Definition, scene: &Scene) -> String {
-    let path = definition.origin.on_disk();
-    match path.and_then(|path| path.strip_prefix(&scene.loaded().root).ok()) {
-        Some(path) => format!("{}:{}", path.display(), definition.line),
+    match scene.loaded().relative(Some(&definition.origin)) {
+        Some(path) => format!("{path}:{}", definition.line),
         None => definition.place(),
     }
 }

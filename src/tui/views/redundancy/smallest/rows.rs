@@ -1,4 +1,4 @@
-//! The advice, put in order: the rescued tests, and then each stand-in with its candidates.
+//! A plan, put in order: the rescued tests, and then each stand-in with its candidates.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -6,9 +6,10 @@ use std::ops::Range;
 use anyhow::Result;
 
 use crate::analysis::{Candidate, Check, Plan, Rescue};
-use crate::model::{Coverage, TestId};
+use crate::model::{Coverage, Suite, TestId};
 use crate::query::advice::{Advice, Advised, PlanRequest, Planner, Rescued};
 use crate::session::Session;
+use crate::tui::matching::passes;
 
 pub struct Rows {
     pub plan: Plan,
@@ -82,6 +83,21 @@ impl Rows {
             rows,
         })
     }
+}
+
+/// The rows that a filter lets through. A stand-in shows with any of its candidates.
+pub fn passing(rows: &[Row], query: &str, suite: &Suite) -> Vec<usize> {
+    let fits = |row: &Row| {
+        row.claim().is_some_and(|claim| {
+            let names = [claim.test, claim.covered_by[0]].map(|test| suite.name(test));
+            passes(query, &names)
+        })
+    };
+    let shows = |&at: &usize| match &rows[at] {
+        Row::StandIn { group, .. } => rows[group.clone()].iter().any(fits),
+        row => fits(row),
+    };
+    (0..rows.len()).filter(shows).collect()
 }
 
 fn why_rescued(rescue: Rescue, coverage: &Coverage) -> String {

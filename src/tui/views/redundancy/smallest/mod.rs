@@ -1,33 +1,47 @@
-//! The list of candidates.
+//! The list of what a smallest suite does without.
+
+mod rows;
 
 use anyhow::Result;
 use ratatui::layout::Rect;
 
-use super::rows::{Row, Rows};
+use self::rows::{Row, Rows};
+use super::test_list::{Frame, TestList, narrowed};
 use crate::analysis::{Candidate, Check, Verdict, Weight};
 use crate::base::text::count;
 use crate::model::TestId;
 use crate::query::advice::PlanRequest;
 use crate::session::lanes::{Background, Lane};
 use crate::tui::intent::Context;
-use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, Pieces, labels, pieces};
 
 const PLAN: Lane = Lane::named("plan");
 
-/// Keeps a note within sight of its name.
-const WIDEST_ROW: u16 = 100;
-
 #[derive(Default)]
-pub struct Candidates {
+pub struct Smallest {
     pub request: PlanRequest,
     pub answer: Background<Result<Rows>>,
+    /// The rows that the filter lets through, ascending.
+    shown: Vec<usize>,
+    /// What `shown` is for. `None` while it is out of date.
+    query: Option<String>,
     cursor: Cursor,
 }
 
-impl Candidates {
+impl Smallest {
+    pub fn receive(&mut self) {
+        if self.answer.receive() {
+            self.query = None;
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.answer.forget();
+        self.shown.clear();
+    }
+
     pub fn solve_if_needed(&mut self, context: &Context<'_>) {
         if self.answer.is_unasked() {
             let session = context.scene.session.clone();
@@ -46,49 +60,6 @@ impl Candidates {
         }
     }
 
-    pub fn list(&mut self) -> List<'_> {
-        List::of_items(self.rows().len(), &mut self.cursor)
-    }
-
-    pub fn first_here(&self) -> Option<&Candidate> {
-        self.here().next()
-    }
-
-    pub fn tests_here(&self) -> Vec<TestId> {
-        self.here().map(|claim| claim.test).collect()
-    }
-
-    /// The stand-in, if the cursor is on one.
-    pub fn keeper_here(&self) -> Option<TestId> {
-        match self.rows().get(self.cursor.row)? {
-            Row::StandIn { test, .. } => Some(*test),
-            _ => None,
-        }
-    }
-
-    pub fn draw(&self, focus: Focus, area: Rect, canvas: &mut Canvas<'_>) {
-        let Some(Ok(solved)) = self.answer.value() else {
-            let inner = Panel::titled("Candidates", focus).draw(canvas, area);
-            match self.answer.value() {
-                Some(Err(error)) => canvas.paragraph(inner, &format!("{error:#}"), Role::Warning),
-                _ => canvas.notice(inner, "Solving…"),
-            }
-            return;
-        };
-        let rows = &solved.rows;
-        let inner = self.panel(solved, focus, canvas.scene).draw(canvas, area);
-        if rows.is_empty() {
-            canvas.notice(inner, "Every test is needed, pinned or unmeasured.");
-        }
-        canvas.list(
-            inner,
-            self.cursor,
-            rows.len(),
-            Highlight::Always(focus),
-            |canvas, area, index| draw_row(&rows[index], area, canvas),
-        );
-    }
-
     fn rows(&self) -> &[Row] {
         match self.answer.value() {
             Some(Ok(solved)) => &solved.rows,
@@ -99,15 +70,18 @@ impl Candidates {
     /// The candidates that the row under the cursor stands for.
     fn here(&self) -> impl Iterator<Item = &Candidate> {
         let rows = self.rows();
-        let meant = match rows.get(self.cursor.row) {
-            Some(Row::StandIn { group, .. }) => &rows[group.clone()],
-            Some(row) => std::slice::from_ref(row),
-            None => &[],
+        let meant = match self.shown.get(self.cursor.row) {
+            Some(&at) => match &rows[at] {
+                Row::StandIn { group, .. } => group.clone(),
+                _ => at..at + 1,
+            },
+            None => 0..0,
         };
-        meant.iter().filter_map(Row::claim)
+        let shown = meant.filter(|at| self.shown.binary_search(at).is_ok());
+        shown.filter_map(|at| rows[at].claim())
     }
 
-    fn panel(&self, solved: &Rows, focus: Focus, scene: &Scene) -> Panel {
+    fn panel(&self, solved: &Rows, frame: Frame<'_>, scene: &Scene) -> Panel {
         let plan = &solved.plan;
         let tests = scene.suite().tests.len();
         let by = self.request.by.name();
@@ -123,8 +97,9 @@ impl Candidates {
         } else {
             Role::Warning
         };
-        let caution = "equal coverage is not equal checking: compare the assertions";
-        Panel::titled(count(solved.dropping, "candidate"), focus)
+        let caution = "a smallest suite keeps coverage, and may lose checks: it is not the advice";
+        frame
+            .panel(count(solved.dropping, "candidate"))
             .tag(
                 &format!("keep {} of {tests}", tests - solved.dropping),
                 Role::Text,
@@ -135,13 +110,66 @@ impl Candidates {
     }
 }
 
+impl TestList for Smallest {
+    fn update(&mut self, query: &str, context: &Context<'_>) -> bool {
+        self.solve_if_needed(context);
+        if self.query.as_deref() == Some(query) {
+            return false;
+        }
+        self.query = Some(query.to_owned());
+        self.shown = rows::passing(self.rows(), query, context.scene.suite());
+        true
+    }
+
+    fn list(&mut self) -> List<'_> {
+        List::of_items(self.shown.len(), &mut self.cursor)
+    }
+
+    fn tests_here(&self) -> Vec<TestId> {
+        self.here().map(|claim| claim.test).collect()
+    }
+
+    fn others_here(&self, _scene: &Scene) -> Vec<TestId> {
+        let first = self.here().next();
+        first.map_or(Vec::new(), |claim| claim.covered_by.clone())
+    }
+
+    fn keeper_here(&self) -> Option<TestId> {
+        match self.rows()[*self.shown.get(self.cursor.row)?] {
+            Row::StandIn { test, .. } => Some(test),
+            _ => None,
+        }
+    }
+
+    fn draw(&self, frame: Frame<'_>, area: Rect, canvas: &mut Canvas<'_>) {
+        let Some(Ok(solved)) = self.answer.value() else {
+            let inner = frame.panel("Smallest suite").draw(canvas, area);
+            match self.answer.value() {
+                Some(Err(error)) => canvas.paragraph(inner, &format!("{error:#}"), Role::Warning),
+                _ => canvas.notice(inner, "Solving…"),
+            }
+            return;
+        };
+        let inner = self.panel(solved, frame, canvas.scene).draw(canvas, area);
+        if self.shown.is_empty() {
+            canvas.notice(
+                inner,
+                frame.or_no_match("Every test is needed, pinned or unmeasured."),
+            );
+        }
+        canvas.list(
+            inner,
+            self.cursor,
+            self.shown.len(),
+            Highlight::Always(frame.focus),
+            |canvas, area, index| draw_row(&solved.rows[self.shown[index]], narrowed(area), canvas),
+        );
+    }
+}
+
 fn draw_row(row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let suite = scene.suite();
-    let area = Rect {
-        width: area.width.saturating_sub(1).min(WIDEST_ROW),
-        ..area
-    };
     match row {
         Row::Rescued { claim, why } => {
             let left = pieces![" rescued " => Role::Unique, suite.label(claim.test) => Role::Text];

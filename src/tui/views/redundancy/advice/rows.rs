@@ -1,0 +1,148 @@
+//! The advice, put in order: by grade, with each group of copies as one row.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::paths;
+use crate::base::text::count;
+use crate::model::{PackageId, Suite, TestId};
+use crate::query::prune::{Grade, Offer};
+
+pub struct Row {
+    pub kind: Kind,
+    /// Never empty.
+    pub offers: Vec<Offer>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Heading,
+    Group(Fold),
+    /// Of an unfolded group.
+    Member,
+    Single,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Open,
+    Closed,
+}
+
+/// What the copies of one group have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Bond<'a> {
+    StandIn(TestId),
+    /// The cases under one name are copies of those under another.
+    Families {
+        package: PackageId,
+        own: &'a str,
+        theirs: &'a str,
+    },
+}
+
+/// `unfolded` has the first test of each group that is.
+pub fn rows(offers: &[&Offer], unfolded: &BTreeSet<TestId>, suite: &Suite) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for of_grade in offers.chunk_by(|a, b| a.grade == b.grade) {
+        let all: Vec<Offer> = of_grade.iter().copied().cloned().collect();
+        rows.push(Row::new(Kind::Heading, &all));
+        let groups = match all[0].grade {
+            Grade::Copy => groups_of(all, suite),
+            Grade::Contained => all.into_iter().map(|offer| vec![offer]).collect(),
+        };
+        for group in groups {
+            if group.len() == 1 {
+                rows.push(Row::new(Kind::Single, &group));
+            } else if unfolded.contains(&group[0].test) {
+                rows.push(Row::new(Kind::Group(Fold::Open), &group));
+                rows.extend(group.chunks(1).map(|one| Row::new(Kind::Member, one)));
+            } else {
+                rows.push(Row::new(Kind::Group(Fold::Closed), &group));
+            }
+        }
+    }
+    rows
+}
+
+impl Row {
+    fn new(kind: Kind, offers: &[Offer]) -> Self {
+        Self {
+            kind,
+            offers: offers.to_vec(),
+        }
+    }
+
+    pub fn tests(&self) -> Vec<TestId> {
+        self.offers.iter().map(|offer| offer.test).collect()
+    }
+
+    pub fn name(&self, suite: &Suite) -> String {
+        let first = suite.label(self.offers[0].test);
+        match self.bond(suite) {
+            _ if self.offers.len() == 1 => first.to_owned(),
+            Bond::Families { own, .. } => format!("{own}/*"),
+            Bond::StandIn(_) => format!("{first} +{}", self.offers.len() - 1),
+        }
+    }
+
+    pub fn stand_in(&self, suite: &Suite) -> String {
+        match self.bond(suite) {
+            Bond::Families { theirs, .. } if self.offers.len() > 1 => format!("{theirs}/*"),
+            _ => suite.label(self.offers[0].stand_in).to_owned(),
+        }
+    }
+
+    /// It goes before the stand-in.
+    pub fn relation(&self) -> String {
+        match self.offers.len() {
+            1 => self.offers[0].grade.relation().to_owned(),
+            several => format!("{several} copies of"),
+        }
+    }
+
+    /// Empty if that is not known.
+    pub fn lines(&self) -> String {
+        let lines: Option<usize> = self.offers.iter().map(|offer| offer.lines).sum();
+        lines.map(|lines| count(lines, "line")).unwrap_or_default()
+    }
+
+    fn bond<'a>(&self, suite: &'a Suite) -> Bond<'a> {
+        let first = &self.offers[0];
+        if self
+            .offers
+            .iter()
+            .all(|offer| offer.stand_in == first.stand_in)
+        {
+            return Bond::StandIn(first.stand_in);
+        }
+        bond_of(first, suite)
+    }
+}
+
+/// The largest first, and otherwise in the order of the advice.
+fn groups_of(copies: Vec<Offer>, suite: &Suite) -> Vec<Vec<Offer>> {
+    let mut places = BTreeMap::new();
+    let mut groups: Vec<Vec<Offer>> = Vec::new();
+    for offer in copies {
+        let place = *places.entry(bond_of(&offer, suite)).or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.push(offer),
+            None => groups.push(vec![offer]),
+        }
+    }
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    groups
+}
+
+fn bond_of<'a>(offer: &Offer, suite: &'a Suite) -> Bond<'a> {
+    let own = paths::folder(suite.name(offer.test));
+    let theirs = paths::folder(suite.name(offer.stand_in));
+    if own == theirs || own.is_empty() || theirs.is_empty() {
+        return Bond::StandIn(offer.stand_in);
+    }
+    Bond::Families {
+        package: suite.package_id(offer.test),
+        own,
+        theirs,
+    }
+}

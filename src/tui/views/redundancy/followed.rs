@@ -1,0 +1,62 @@
+//! The scene's advice, as a list last saw it.
+
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+
+use crate::query::prune::Outlook;
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Panel};
+
+#[derive(Default)]
+pub struct Followed {
+    outlook: Option<Arc<Outlook>>,
+    /// What the rows were filtered by. `None` while they are out of date.
+    query: Option<String>,
+}
+
+impl Followed {
+    pub fn outlook(&self) -> Option<&Outlook> {
+        self.outlook.as_deref()
+    }
+
+    pub fn outdate(&mut self) {
+        self.query = None;
+    }
+
+    /// The advice, if the rows must be made afresh.
+    pub fn news(&mut self, scene: &Scene, query: &str) -> Option<Arc<Outlook>> {
+        let newest = scene.outlook()?;
+        let is_known = self
+            .outlook
+            .as_ref()
+            .is_some_and(|known| Arc::ptr_eq(known, newest));
+        if is_known && self.query.as_deref() == Some(query) {
+            return None;
+        }
+        self.query = Some(query.to_owned());
+        self.outlook = Some(newest.clone());
+        self.outlook.clone()
+    }
+
+    /// Where there is none, it says why in the panel.
+    pub fn outlook_or_notice(
+        &self,
+        panel: Panel,
+        area: Rect,
+        canvas: &mut Canvas<'_>,
+    ) -> Option<&Outlook> {
+        let scene = canvas.scene;
+        if self.outlook.is_some() && scene.outlook().is_some() {
+            return self.outlook();
+        }
+        let inner = panel.draw(canvas, area);
+        match scene.advice.value() {
+            Some(Err(error)) => canvas.paragraph(inner, &format!("{error:#}"), Role::Warning),
+            _ if !scene.loaded().counted => canvas.notice(inner, "Nothing is recorded yet."),
+            _ => canvas.notice(inner, "Reading the tests…"),
+        }
+        None
+    }
+}
