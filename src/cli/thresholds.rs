@@ -23,6 +23,10 @@ pub struct Thresholds {
     /// What a new test must add [default: facts]
     #[arg(long, value_enum)]
     pub by: Option<Rule>,
+    /// Accept a test that is gone since the baseline, if it was a copy or contained there
+    #[arg(long)]
+    #[serde(default)]
+    allow_pruned: bool,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -39,6 +43,7 @@ impl Thresholds {
             max_redundant: self.max_redundant.or(other.max_redundant),
             max_new_redundant: self.max_new_redundant.or(other.max_new_redundant),
             by: self.by.or(other.by),
+            allow_pruned: self.allow_pruned || other.allow_pruned,
         }
     }
 
@@ -48,6 +53,7 @@ impl Thresholds {
             min_changed_coverage: self.min_changed_coverage.map(|percent| percent.value),
             max_redundant: self.max_redundant,
             max_new_redundant: self.max_new_redundant,
+            allows_pruned: self.allow_pruned,
         }
     }
 }

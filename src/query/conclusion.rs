@@ -50,6 +50,10 @@ pub enum Doubt {
     PerhapsNewTest {
         name: String,
     },
+    /// It is gone since the baseline, and its code cannot be had.
+    UnreadGoneTest {
+        name: String,
+    },
 
     Interrupted,
     NotBuilt,
@@ -132,6 +136,11 @@ impl Display for Doubt {
                 f,
                 "{name} adds no coverage, and may be new: its name is computed, and its test \
                  changed. If it checks something new, comment the test with //noren:keep and why"
+            ),
+            Self::UnreadGoneTest { name } => write!(
+                f,
+                "{name} is gone, and nothing shows what it checked; give --since, or a copy of \
+                 the earlier .noren folder as the baseline"
             ),
             Self::Interrupted => f.write_str("interrupted; the tests that finished are kept"),
             Self::NotBuilt => f.write_str("not everything could be built and run"),

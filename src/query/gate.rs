@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 
 use super::advice::{Pins, PlanRequest, Planner};
+use super::gone::{self, Account, Gone};
 use super::lines::LineRange;
 use super::new_tests::{Merit, Ruling};
 use super::prune::Note;
@@ -22,13 +23,15 @@ pub struct Thresholds {
     pub min_changed_coverage: Option<f64>,
     pub max_redundant: Option<usize>,
     pub max_new_redundant: Option<usize>,
+    /// A test may be gone if it was a copy or contained.
+    pub allows_pruned: bool,
 }
 
 pub struct Gate {
     pub conclusion: Conclusion,
     pub findings: Vec<Finding>,
     pub figures: Figures,
-    /// The new tests that passed it.
+    /// The new tests that passed it, and those that may be gone.
     pub accepted: Vec<Accepted>,
     /// What it could not know, and judged without.
     pub notes: Vec<String>,
@@ -82,7 +85,7 @@ pub enum Problem {
     NewRedundantTest { name: String, reason: String },
     UncoveredChange,
     CoverageLost,
-    TestGone(TestKey),
+    TestGone(Gone),
 }
 
 struct Inspection<'a> {
@@ -166,6 +169,7 @@ impl Inspection<'_> {
         }
         if let Some(baseline) = baseline {
             self.find_losses(baseline);
+            doubts.extend(self.find_gone_tests(baseline)?);
         }
         let conclusion = if !self.findings.is_empty() {
             Conclusion::Fails
@@ -322,16 +326,42 @@ impl Inspection<'_> {
         for range in LineRange::of_blocks(coverage, coverage.blocks.indices().filter(is_lost)) {
             self.add_on_lines(Problem::CoverageLost, range);
         }
-        for key in delta.gone {
-            // A test that only gained subtests is still there.
-            if coverage.find_node(&key.package, &key.name).is_none() {
-                self.findings.push(Finding {
-                    test: Some(key.clone()),
-                    problem: Problem::TestGone(key),
+    }
+
+    /// Gives the doubts about those that might be allowed to be gone.
+    fn find_gone_tests(&mut self, baseline: &Session) -> Result<Vec<Doubt>> {
+        let inquest = gone::inquest(baseline, self.session)?;
+        self.notes.extend(inquest.notes);
+        let is_allowed = self.thresholds.allows_pruned;
+        let mut doubts = Vec::new();
+        let mut could_be_allowed = 0;
+        for gone in inquest.gone {
+            match gone.account {
+                Account::Pruned { .. } if is_allowed => self.accepted.push(Accepted {
+                    test: gone.test,
                     place: None,
-                });
+                    merit: Merit::Pruned(gone.account),
+                }),
+                Account::Unread { .. } if is_allowed => doubts.push(Doubt::UnreadGoneTest {
+                    name: gone.test.name,
+                }),
+                _ => {
+                    could_be_allowed += usize::from(gone.account.grade().is_some());
+                    self.findings.push(Finding {
+                        test: Some(gone.test.clone()),
+                        problem: Problem::TestGone(gone),
+                        place: None,
+                    });
+                }
             }
         }
+        if could_be_allowed > 0 {
+            let tests = count(could_be_allowed, "test");
+            self.notes.push(format!(
+                "--allow-pruned accepts the {tests} whose stand-in is named."
+            ));
+        }
+        Ok(doubts)
     }
 
     fn add(&mut self, problem: Problem) {
@@ -425,7 +455,9 @@ impl Display for Problem {
             ),
             Self::UncoveredChange => f.write_str("changed, and no test runs it"),
             Self::CoverageLost => f.write_str("was covered in the baseline, and is not now"),
-            Self::TestGone(key) => write!(f, "{} of {} is gone", key.name, key.package),
+            Self::TestGone(Gone { test, account }) => {
+                write!(f, "{} of {} is gone; {account}", test.name, test.package)
+            }
         }
     }
 }

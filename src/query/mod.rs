@@ -12,6 +12,7 @@ pub mod file;
 pub mod freshness;
 pub mod gaps;
 pub mod gate;
+pub mod gone;
 pub mod history;
 pub mod hook;
 mod impact;

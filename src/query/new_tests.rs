@@ -6,6 +6,7 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 
 use super::advice::{Pins, PlanRequest, Planner};
+use super::gone::Account;
 use super::prune::{Grade, Offer, Reason, Terms, prune};
 use crate::analysis::Verdict;
 use crate::model::{NodeId, PackageId, TestId};
@@ -34,6 +35,8 @@ pub enum Merit {
         stand_in: String,
     },
     Unmeasured,
+    /// It is no new test, but one that is gone.
+    Pruned(Account),
 }
 
 /// How a contained test does on the code before the change.
@@ -199,6 +202,7 @@ impl Merit {
             Self::InTable { .. } => "table",
             Self::Untried { .. } => "untried",
             Self::Unmeasured => "unmeasured",
+            Self::Pruned(_) => "pruned",
         }
     }
 }
@@ -219,6 +223,7 @@ impl Display for Merit {
                 f,
                 "{stand_in} runs all its blocks, but it was not tried on the code before this change"
             ),
+            Self::Pruned(account) => write!(f, "it is gone; {account}"),
             Self::Unmeasured => {
                 f.write_str("it was skipped, or ran nothing that could be measured")
             }

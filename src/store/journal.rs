@@ -1,5 +1,6 @@
 //! What it takes to undo a deletion: the one under way, and the last that was finished.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
@@ -43,6 +44,12 @@ pub struct EditedFile {
     pub after: Option<String>,
 }
 
+pub struct LastDeletion {
+    pub tests: Vec<TestKey>,
+    /// By path from the root.
+    pub texts_before: BTreeMap<String, Vec<u8>>,
+}
+
 impl Stage {
     fn file(self) -> Versioned {
         let name = match self {
@@ -58,6 +65,10 @@ impl Stage {
     pub fn folder(self, store: &Store) -> PathBuf {
         store.folder.join(paths::folder(self.file().name))
     }
+
+    fn backup(self, store: &Store, number: usize) -> PathBuf {
+        self.folder(store).join(format!("{number}.before"))
+    }
 }
 
 /// Whether a deletion is under way, and its process has ended.
@@ -71,6 +82,21 @@ pub fn is_cut_off(root: &Path) -> bool {
 /// That of the last finished deletion, unless it was undone.
 pub fn description(root: &Path) -> Option<String> {
     fs::read_to_string(Stage::Finished.folder(&Store::of(root)).join(DESCRIPTION)).ok()
+}
+
+/// `None` if there is none, or it cannot be read.
+pub fn last_deletion(root: &Path) -> Option<LastDeletion> {
+    let store = Store::of(root);
+    let deed: Deed = Stage::Finished.file().read(&store.folder).or_empty().ok()?;
+    let mut texts_before = BTreeMap::new();
+    for (number, file) in deed.files.into_iter().enumerate() {
+        let text = fs::read(Stage::Finished.backup(&store, number)).ok()?;
+        texts_before.insert(file.name, text);
+    }
+    Some(LastDeletion {
+        tests: deed.tests,
+        texts_before,
+    })
 }
 
 impl Journal {
@@ -95,7 +121,7 @@ impl Journal {
 
     /// Where a file's earlier text is kept, by its place in the deed.
     pub fn backup(&self, stage: Stage, number: usize) -> PathBuf {
-        stage.folder(&self.store).join(format!("{number}.before"))
+        stage.backup(&self.store, number)
     }
 
     /// Where its new text waits.

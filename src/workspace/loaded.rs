@@ -112,6 +112,11 @@ impl Loaded {
         })
     }
 
+    /// Has a package's tests be looked for in these files, unless its folder was read already.
+    pub fn take_test_files(&self, package: PackageId, files: TestFiles) {
+        let _ = self.packages[package].test_files.set(files);
+    }
+
     /// Where a test is written, or failing that the nearest code around it.
     pub fn definition(&self, node: NodeId) -> Option<Definition> {
         let package = self.coverage.nodes[node].package;

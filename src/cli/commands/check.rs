@@ -15,7 +15,10 @@ use crate::cli::status::Status;
 use crate::cli::thresholds::Thresholds;
 use crate::model::TestKey;
 use crate::query::Conclusion;
-use crate::query::gate::{self, Accepted, Finding, Gate};
+use crate::query::gate::{self, Accepted, Finding, Gate, Problem};
+use crate::query::gone::Account;
+use crate::query::new_tests::Merit;
+use crate::query::prune::Grade;
 use crate::task::{self, gate::GateRequest};
 use crate::workspace::Options;
 
@@ -83,6 +86,15 @@ struct FindingRow {
     line: Option<u32>,
     end_line: Option<u32>,
     test: Option<TestKey>,
+    #[serde(flatten)]
+    gone: Option<GoneFields>,
+}
+
+/// Of a test that is gone since the baseline.
+#[derive(Serialize)]
+struct GoneFields {
+    grade: Option<Grade>,
+    stand_in: Option<TestKey>,
 }
 
 #[derive(Serialize)]
@@ -92,6 +104,8 @@ struct AcceptedRow {
     reason: String,
     file: Option<String>,
     line: Option<u32>,
+    #[serde(flatten)]
+    gone: Option<GoneFields>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -302,6 +316,19 @@ impl AcceptedRow {
             reason: accepted.merit.to_string(),
             file: place.map(|place| place.file.clone()),
             line: place.map(|place| place.line),
+            gone: match &accepted.merit {
+                Merit::Pruned(account) => Some(GoneFields::of(account)),
+                _ => None,
+            },
+        }
+    }
+}
+
+impl GoneFields {
+    fn of(account: &Account) -> Self {
+        Self {
+            grade: account.grade(),
+            stand_in: account.stand_in().cloned(),
         }
     }
 }
@@ -316,6 +343,10 @@ impl FindingRow {
             line: place.map(|place| place.line),
             end_line: place.map(|place| place.end_line),
             test: finding.test.clone(),
+            gone: match &finding.problem {
+                Problem::TestGone(gone) => Some(GoneFields::of(&gone.account)),
+                _ => None,
+            },
         }
     }
 

@@ -1,0 +1,153 @@
+//! What the advice would have said of the tests that a baseline has, and the project no longer does.
+
+mod earlier_code;
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Display};
+
+use anyhow::Result;
+
+use super::prune::{self, Grade, Pruning, Terms};
+use crate::model::{PackageId, TestId, TestKey};
+use crate::session::Session;
+
+pub struct Gone {
+    pub test: TestKey,
+    pub account: Account,
+}
+
+#[derive(Clone, Debug)]
+pub enum Account {
+    /// Its stand-in is still there, unchanged, and passes.
+    Pruned {
+        grade: Grade,
+        stand_in: TestKey,
+    },
+    StandInLost {
+        stand_in: TestKey,
+    },
+    /// Why it was no candidate.
+    NotAdvised(String),
+    /// Nothing shows what it checked. It has the test that would stand in by the recording alone.
+    Unread {
+        stand_in: TestKey,
+    },
+}
+
+pub struct Inquest {
+    pub gone: Vec<Gone>,
+    pub notes: Vec<String>,
+}
+
+/// Nothing may have read the baseline's test files yet, as it is given those of its own time.
+pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
+    let suite = baseline.suite();
+    let now = &session.suite().coverage;
+    // A test that only gained subtests is still there.
+    let is_gone = |&test: &TestId| {
+        now.find_node(suite.package(test), suite.name(test))
+            .is_none()
+    };
+    let tests: Vec<TestId> = suite.ids().iter().filter(is_gone).collect();
+    let mut inquest = Inquest {
+        gone: Vec::new(),
+        notes: Vec::new(),
+    };
+    if tests.is_empty() {
+        return Ok(inquest);
+    }
+    let packages: BTreeSet<PackageId> = tests.iter().map(|&test| suite.package_id(test)).collect();
+    for package in packages {
+        let files = earlier_code::test_files(baseline, package, session);
+        baseline
+            .loaded()
+            .take_test_files(package, files.unwrap_or_default());
+    }
+    let pruning = prune::prune(baseline, &Terms::for_deleted(baseline, tests.clone())?)?;
+    if tests
+        .iter()
+        .any(|&test| baseline.facts().tests[test].is_none())
+    {
+        inquest.notes.push(
+            "The baseline has no facts, so only a test that ran just the same blocks counts as a \
+             stand-in. Record baselines with `noren run --facts`."
+                .to_owned(),
+        );
+    }
+    for test in tests {
+        inquest.gone.push(Gone {
+            test: suite.key(test),
+            account: account_of(test, &pruning, baseline, session),
+        });
+    }
+    Ok(inquest)
+}
+
+fn account_of(test: TestId, pruning: &Pruning, baseline: &Session, session: &Session) -> Account {
+    let Some(offer) = pruning.offer_of(test) else {
+        return Account::NotAdvised(pruning.why_not(baseline, test));
+    };
+    let stand_in = baseline.suite().key(offer.stand_in);
+    let now = session.suite().find(&stand_in.package, &stand_in.name);
+    let Some(now) = now.filter(|&now| session.suite().tests[now].sound) else {
+        return Account::StandInLost { stand_in };
+    };
+    let Some(before) = baseline.code_of(offer.stand_in) else {
+        return Account::Unread { stand_in };
+    };
+    if session
+        .code_of(now)
+        .is_none_or(|code| code.digest != before.digest)
+    {
+        return Account::StandInLost { stand_in };
+    }
+    Account::Pruned {
+        grade: offer.grade,
+        stand_in,
+    }
+}
+
+impl Account {
+    pub fn stand_in(&self) -> Option<&TestKey> {
+        match self {
+            Self::Pruned { stand_in, .. } | Self::Unread { stand_in } => Some(stand_in),
+            Self::StandInLost { .. } | Self::NotAdvised(_) => None,
+        }
+    }
+
+    pub fn grade(&self) -> Option<Grade> {
+        match self {
+            Self::Pruned { grade, .. } => Some(*grade),
+            _ => None,
+        }
+    }
+}
+
+impl Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pruned { grade, stand_in } => {
+                let relation = match grade {
+                    Grade::Copy => "a copy of",
+                    Grade::Contained => "contained in",
+                };
+                write!(
+                    f,
+                    "it was {relation} {}, which stands in for it",
+                    stand_in.name
+                )
+            }
+            Self::StandInLost { stand_in } => write!(
+                f,
+                "its stand-in {} is gone too, has changed or does not pass",
+                stand_in.name
+            ),
+            Self::NotAdvised(reason) => write!(f, "it had no stand-in: {reason}"),
+            Self::Unread { stand_in } => write!(
+                f,
+                "{} ran all that it ran, but its code is not in the baseline or in git",
+                stand_in.name
+            ),
+        }
+    }
+}
