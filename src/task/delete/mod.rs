@@ -40,9 +40,11 @@ pub struct Undone {
 
 /// The deletion must remove some test.
 pub fn apply(deletion: &Deletion, observer: Observer<'_>) -> Applied {
-    let doubt_of = |error: anyhow::Error| match observer.is_cancelled() {
-        true => Doubt::Error("it was stopped before the end".to_owned()),
-        false => Doubt::Error(format!("{error:#}")),
+    let doubt_of = |error: anyhow::Error| {
+        if observer.is_cancelled() {
+            return Doubt::Error("it was stopped before the end".to_owned());
+        }
+        Doubt::Error(format!("{error:#}"))
     };
     let (journal, prover) = match prepare(deletion, observer) {
         Ok(prepared) => prepared,
