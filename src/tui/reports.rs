@@ -9,7 +9,7 @@ use super::theme::Role;
 use super::widgets::Piece;
 use crate::base::text::{self, count, some_of};
 use crate::model::Suite;
-use crate::query::deletion::Loss;
+use crate::query::deletion::Deletion;
 use crate::query::{Conclusion, Doubt};
 use crate::task::prune::Pruned;
 use crate::task::run::{Run, RunOutcome};
@@ -70,9 +70,8 @@ pub fn of_verified_advice(pruned: &Pruned) -> Result<Piece> {
     if let Conclusion::Undecided(doubts) = &pruned.conclusion {
         return Ok(Piece::new(could_not_tell(doubts), Role::Warning));
     }
-    let selected = pruned.terms.selected(&pruned.pruning);
-    let loss = Loss::of(&pruned.session, &selected)?;
-    let tests = count(selected.len(), "test");
+    let Deletion { removed, loss, .. } = pruned.deletion()?;
+    let tests = count(removed.len(), "test");
     if !loss.is_empty() {
         let words = format!("Deleting {tests} would lose {}", loss.size());
         return Ok(Piece::new(words, Role::Warning));

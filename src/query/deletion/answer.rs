@@ -111,7 +111,7 @@ impl Deletion {
         tests.map(|removed| suite.entry(removed.test).seconds).sum()
     }
 
-    /// Such as "3 tests: 40 lines in 2 files, and 1ms".
+    /// Such as "3 tests: 40 lines in 2 files, and 1ms of test time".
     pub fn size(&self) -> String {
         let mut words = format!(
             "{}: {} in {}",
@@ -120,7 +120,7 @@ impl Deletion {
             count(self.files.len(), "file")
         );
         if let Some(seconds) = self.seconds_saved() {
-            words += &format!(", and {}", text::seconds(seconds));
+            words += &format!(", and {} of test time", text::seconds(seconds));
         }
         words
     }
@@ -135,6 +135,16 @@ impl Deletion {
             .chain(helpers)
             .chain(files.map(|file| file.name.as_str()))
             .collect()
+    }
+
+    /// Those that lose a subtest, and had passed.
+    pub(super) fn staying_parents(&self) -> BTreeSet<NodeId> {
+        let suite = self.session.suite();
+        let mut tests = self.tests();
+        tests.retain(|&test| suite.tests[test].sound);
+        let lineage = |test: TestId| suite.coverage.lineage(suite.tests[test].node);
+        let nodes = tests.into_iter().flat_map(lineage);
+        nodes.filter(|&node| !self.takes(node)).collect()
     }
 
     /// Whether a node is a deleted test, is in one, or goes with its subtests.

@@ -1,10 +1,12 @@
 //! What the tests that stay are known not to do.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use crate::analysis::{Analysis, Change, Commit, Evidence, Trial, WhatIf};
 use crate::base::text::count;
-use crate::model::{BlockId, Suite, TestId};
+use crate::model::{BlockId, BlockMask, NodeId, Suite, TestId};
 use crate::query::lines::LineRange;
 use crate::session::Session;
 
@@ -19,13 +21,24 @@ pub struct Loss {
 
 impl Loss {
     /// `going` is ascending.
-    pub fn of(session: &Session, going: &[TestId]) -> Result<Self> {
+    pub(super) fn of(
+        session: &Session,
+        going: &[TestId],
+        staying_parents: &BTreeSet<NodeId>,
+    ) -> Result<Self> {
         let suite = session.suite();
         let coverage = &suite.coverage;
         let goes = |test: TestId| going.binary_search(&test).is_ok();
         let after = Analysis::without(suite.ids().iter().map(goes).collect(), suite.clone());
+        // A parent runs its own code even with no subtest left.
+        let own_blocks = |&node: &NodeId| coverage.nodes[node].entry.counts.blocks();
+        let of_parents = BlockMask::union_of(
+            coverage.blocks.len(),
+            staying_parents.iter().map(own_blocks),
+        );
         let is_lost = |&block: &BlockId| {
             WhatIf::change(session.analysis(), &after, block) == Some(Change::Lost)
+                && !of_parents.contains(block)
         };
         let blocks: Vec<BlockId> = coverage.blocks.indices().filter(is_lost).collect();
         let lines = LineRange::of_blocks(coverage, blocks.iter().copied());

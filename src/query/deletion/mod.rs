@@ -10,8 +10,8 @@ use std::path::Path;
 
 pub use answer::{Deletion, Ground, Proof, Refusal, Removed};
 use anyhow::Result;
-pub use loss::Loss;
 
+use self::loss::Loss;
 use self::package::PackageCut;
 use super::gate::path_in_repository;
 use super::prune::{self, Note, Pruning, Selection, Terms};
@@ -71,7 +71,7 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
             deletion.notes.push(note.to_string());
         }
     }
-    deletion.loss = Loss::of(session, &deletion.tests())?;
+    deletion.loss = Loss::of(session, &deletion.tests(), &deletion.staying_parents())?;
     Ok(deletion)
 }
 

@@ -19,6 +19,7 @@ pub enum Obstacle {
     ComputedName,
     /// Its name is made of its position, and later rows stay.
     Numbered,
+    MadeWithSiblings,
     SharedPlace,
     /// The function or variable that uses it.
     UsedBy(String),
@@ -115,6 +116,9 @@ impl Display for Obstacle {
             Self::Numbered => f.write_str(
                 "its name is computed from its position, so the rows after it would be renamed",
             ),
+            Self::MadeWithSiblings => {
+                f.write_str("its name is computed, and its row or call is shared with a sibling")
+            }
             Self::SharedPlace => f.write_str("its row or call is shared with another test"),
             Self::UsedBy(name) => write!(f, "{name} calls its function"),
             Self::ByIndex => f.write_str("its table is used by index, or has a fixed length"),

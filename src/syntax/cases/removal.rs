@@ -137,7 +137,7 @@ impl TestIndex {
             }),
             Certainty::Within if function.is_ambiguous => Err(Obstacle::NoPlainPlace),
             Certainty::Within => match subtests.all[lookup.subtest].subtest.standing {
-                Standing::Shared => Err(Obstacle::SharedPlace),
+                Standing::Shared => Err(Obstacle::MadeWithSiblings),
                 _ => Err(Obstacle::ComputedName),
             },
         }

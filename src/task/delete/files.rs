@@ -38,7 +38,8 @@ impl Files<'_> {
     /// All files or none, as some without the others may not build. `None` if no deletion is at that stage.
     pub fn put_back(&self, stage: Stage) -> Result<Option<Deed>> {
         let Some(deed) = self.journal.read(stage)? else {
-            self.journal.discard(stage)?;
+            // No file was changed yet, so backups that stay behind do no harm.
+            let _ = self.journal.discard(stage);
             return Ok(None);
         };
         let mut changed = Vec::new();
