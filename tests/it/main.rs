@@ -6,6 +6,8 @@ mod build;
 #[cfg(unix)]
 mod changes;
 mod commands;
+#[cfg(unix)]
+mod deleting;
 mod explorer_tasks;
 mod exports;
 #[cfg(unix)]
