@@ -103,3 +103,26 @@ fn verify_rescues_a_test_or_lets_the_plan_stand() {
     pty.send("gp").wait_for("0 candidates");
     pty.send("V").wait_for("There is no candidate to check");
 }
+
+#[test]
+fn a_hunt_goes_from_the_advice_to_a_deletion_and_back() {
+    let checking = "if A() != 1 { t.Fail() }";
+    let before = tests("", &[("TestOne", checking), ("TestTwo", checking)]);
+    let folder = recorded(&before, &[]);
+    let mut pty = explore(&folder, &[]);
+    pty.send("2").wait_for("facts are missing");
+    pty.send("F").wait_for("each has one stand-in");
+    pty.send("P")
+        .wait_for("Delete 1 test?")
+        .wait_for("-func TestTwo");
+    assert_eq!(folder.read("m_test.go"), before);
+
+    pty.send("\r").wait_for("Deleted 1 test");
+    assert_eq!(
+        folder.read("m_test.go"),
+        tests("", &[("TestOne", checking)])
+    );
+    pty.wait_for("## Delete 1 redundant test");
+    pty.send("B").wait_for("1 to prune");
+    assert_eq!(folder.read("m_test.go"), before);
+}

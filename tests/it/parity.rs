@@ -112,7 +112,7 @@ fn rerunning_verifying_and_applying_the_plan() {
 fn an_open_explorer_takes_up_what_verify_stores() {
     let folder = project();
     let mut pty = explore(&folder);
-    pty.send("2").wait_for("proven minimum");
+    pty.send("L").wait_for("proven minimum");
     folder.noren(&["verify"]).exits(1);
     pty.wait_for("rescued TestStrict");
     quit(pty);

@@ -298,9 +298,9 @@ fn a_character_typed_with_alt_gr_is_that_character() {
 #[test]
 fn ctrl_and_alt_with_a_letter_is_still_a_ctrl_key() {
     let held = KeyModifiers::CONTROL | KeyModifiers::ALT;
-    let with_ctrl = three_tests().keys("G ctrl-d").text();
+    let with_ctrl = three_tests().keys("G ctrl-d").below_header();
     assert_eq!(
-        three_tests().keys("G").keys_with(held, "d").text(),
+        three_tests().keys("G").keys_with(held, "d").below_header(),
         with_ctrl
     );
 }
@@ -317,7 +317,7 @@ fn an_unnamed_scope_has_a_label_wherever_it_is_shown() {
 
 fn keys_that_start_no_go() -> Vec<&'static str> {
     let keys = bindings().into_iter().map(|binding| binding.keys[0]);
-    keys.filter(|key| !["r", "R", "V", "5"].contains(key))
+    keys.filter(|key| !["r", "R", "V", "F", "P", "B", "5"].contains(key))
         .collect()
 }
 

@@ -41,7 +41,7 @@ fn dropping_updates_the_source_the_verdicts_and_the_totals_and_can_be_undone() {
 fn the_plan_follows_pins_and_choices_outlive_a_reload_and_a_restart() {
     let mut screen = Screen::with_tests(&TESTS);
     screen
-        .keys("2")
+        .keys("L")
         .shows("1 candidate · keep 2 of 3 · proven minimum")
         .shows("keep A")
         .shows("= B same blocks and counts");
@@ -137,6 +137,26 @@ fn overlap_lists_pairs_and_neighbours_above_a_threshold() {
 }
 
 #[test]
+fn overlap_keeps_long_names_apart_and_its_neighbours_follow_the_cursor() {
+    let name = |word: &str| format!("TestArguments_{word}_WithValidOnly_WithInvalidArgs");
+    let names = ["Minimum", "Maximum", "Exact", "Range"].map(name);
+    let mut screen = Screen::with_tests(&[
+        (&names[0], "[0,1],[1,1]"),
+        (&names[1], "[0,1],[1,1]"),
+        (&names[2], "[0,1],[2,1]"),
+        (&names[3], "[0,1],[2,1]"),
+    ]);
+    screen.keys("3").shows("2 pairs");
+    for word in ["Minimum", "Maximum", "Exact", "Range"] {
+        screen.shows(word);
+    }
+    screen
+        .shows("Nearest to · …Arguments_Exact")
+        .keys("j")
+        .shows("Nearest to · …Arguments_Maximum");
+}
+
+#[test]
 fn the_summary_leads_to_functions_and_tests_at_either_level() {
     let mut screen = Screen::with_tests(&[("T", ""), ("T/a", "[0,1],[1,1]"), ("T/b", "[0,1]")]);
     screen
@@ -159,6 +179,8 @@ fn every_view_survives_any_size() {
             screen.size = Size::new(width, height);
             for keys in [
                 "2 G l",
+                "W G tab G",
+                "L G l",
                 "tab G D",
                 "3 G",
                 "tab enter",

@@ -3,6 +3,7 @@
 mod advice;
 mod explore;
 mod hunt;
+mod redundancy;
 mod reload;
 mod screen;
 mod workers;

@@ -272,6 +272,11 @@ impl Screen {
             .collect()
     }
 
+    /// The header has a clock.
+    pub fn below_header(&self) -> String {
+        self.text().split_once('\n').unwrap().1.to_owned()
+    }
+
     /// Runs of spaces count as one.
     fn has(&self, words: &str) -> bool {
         self.text()

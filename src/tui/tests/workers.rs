@@ -43,12 +43,11 @@ fn since(reference: &str) -> Screen {
 
 /// The Data view is only glanced at, as its worker starts `go`.
 fn every_view(screen: &mut Screen) -> Vec<String> {
-    let below_header = |screen: &Screen| screen.text().split_once('\n').unwrap().1.to_owned();
     let mut texts = Vec::new();
-    for keys in ["1 g", "2 g", "3 g", "4 g"] {
-        texts.push(below_header(screen.keys(keys)));
+    for keys in ["1 g", "L g", "2 esc g", "W g", "3 g", "4 g"] {
+        texts.push(screen.keys(keys).below_header());
     }
-    texts.push(below_header(screen.quick_keys("5")));
+    texts.push(screen.quick_keys("5").below_header());
     screen.quick_keys("1").discard_held();
     texts
 }
@@ -100,7 +99,7 @@ fn switching_the_level_twice_leaves_no_id_behind_whatever_order_replies_come_in(
     let mut rounds = 0;
     loop {
         // A plan for the first numbering is under way too.
-        screen.keys("2").quick_keys("b t");
+        screen.keys("L").quick_keys("b t");
         let mut is_switched_back = false;
         loop {
             let replies = screen.held_in(&["prepare", "plan"]);
@@ -132,12 +131,14 @@ fn a_plan_that_cannot_be_made_shows_why_and_drops_nothing() {
         (".noren/verify.json", "{\"version\":1,"),
     ]);
     damaged
-        .keys("2")
+        .keys("L")
         .shows("verify.json")
         .lacks("stands in for");
+    damaged.keys("W").shows("verify.json");
+    damaged.keys("esc").shows("verify.json").lacks("can go");
     damaged.keys("1 D").shows("verify.json").lacks("dropped");
     since("nowhere")
-        .keys("2")
+        .keys("L")
         .shows("nowhere")
         .lacks("stands in for");
 }
