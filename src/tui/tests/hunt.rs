@@ -152,6 +152,7 @@ fn overlap_keeps_long_names_apart_and_its_neighbours_follow_the_cursor() {
     }
     screen
         .shows("Nearest to · …Arguments_Exact")
+        .shows("c …Arguments_Maximum")
         .keys("j")
         .shows("Nearest to · …Arguments_Maximum");
 }

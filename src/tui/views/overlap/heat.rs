@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::model::TestId;
 use crate::tui::panes::Focus;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Panel, Piece, pieces};
+use crate::tui::widgets::{Canvas, Panel, Piece, fit_apart, pieces};
 
 const CELL: usize = 3;
 /// Each gets a letter.
@@ -46,11 +46,14 @@ pub fn draw(
     canvas.write(inner, &pieces![heading => Role::Muted]);
 
     let scene = canvas.scene;
-    for ((&test, letter), row) in group.iter().zip('a'..).zip(inner.rows().skip(1)) {
-        let name = text::or_unnamed(scene.coverage().short_name(scene.suite().tests[test].node));
-        let name = text::pad(&text::fit_end(name, name_width), name_width);
+    let short_name = |&test: &TestId| {
+        text::or_unnamed(scene.coverage().short_name(scene.suite().tests[test].node))
+    };
+    let names: Vec<&str> = group.iter().map(short_name).collect();
+    for ((test, letter), row) in group.iter().zip('a'..).zip(inner.rows().skip(1)) {
+        let name = text::pad(&fit_apart(short_name(test), &names, name_width), name_width);
         let mut cells = pieces![format!(" {letter} ") => Role::Muted, name => Role::Text];
-        cells.extend(group.iter().map(|&other| cell(overlap, test, other)));
+        cells.extend(group.iter().map(|&other| cell(overlap, *test, other)));
         canvas.write(row, &cells);
     }
 }
