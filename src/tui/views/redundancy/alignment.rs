@@ -50,14 +50,13 @@ pub fn align(own: Option<Excerpt<'_>>, other: Option<Excerpt<'_>>) -> Vec<Pair> 
     let deadline = Some(Instant::now() + PATIENCE);
     let mut own = Words::of(own);
     let mut other = Words::of(other);
-    let plain: Vec<Pair> = pair_up(&own.lines, &other.lines, false).collect();
+    let plain: Vec<Pair> = pair_up(&own.lines, &other.lines, DiffTag::Replace).collect();
     let steps =
         similar::capture_diff_slices_deadline(Algorithm::Myers, &own.words, &other.words, deadline);
     let mut pairs = Vec::new();
     let mut unshared = 0;
     for step in steps {
-        let is_same = step.tag() == DiffTag::Equal;
-        if !is_same {
+        if step.tag() != DiffTag::Equal {
             let old = own.words[step.old_range()].concat();
             let new = other.words[step.new_range()].concat();
             let mut changes =
@@ -69,7 +68,7 @@ pub fn align(own: Option<Excerpt<'_>>, other: Option<Excerpt<'_>>) -> Vec<Pair> 
         pairs.extend(pair_up(
             &own.lines[step.old_range()],
             &other.lines[step.new_range()],
-            is_same,
+            step.tag(),
         ));
     }
     let all: usize = own.words.iter().map(Vec::len).sum();
@@ -80,12 +79,12 @@ pub fn align(own: Option<Excerpt<'_>>, other: Option<Excerpt<'_>>) -> Vec<Pair> 
 fn pair_up<'a>(
     own: &'a [Line],
     other: &'a [Line],
-    is_same: bool,
+    step: DiffTag,
 ) -> impl Iterator<Item = Pair> + 'a {
     own.iter().zip_longest(other).map(move |both| Pair {
-        own: both.clone().left().cloned(),
+        own: both.left().cloned(),
         other: both.right().cloned(),
-        is_same,
+        is_same: step == DiffTag::Equal,
     })
 }
 
