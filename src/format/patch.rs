@@ -1,13 +1,22 @@
 //! A change to one file, as a patch that `git apply` takes.
 
+use std::hash::Hash;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
 const CONTEXT_LINES: usize = 3;
 
+/// What becomes of a line that gofmt only aligns anew.
+#[derive(Clone, Copy)]
+pub enum Realigned {
+    Changed,
+    /// For people to read. Such a patch does not apply.
+    Unchanged,
+}
+
 /// `name` is from the top of the repository. `after` is `None` for a file that goes.
-pub fn patch(name: &str, before: &[u8], after: Option<&[u8]>) -> Vec<u8> {
+pub fn patch(name: &str, before: &[u8], after: Option<&[u8]>, realigned: Realigned) -> Vec<u8> {
     let old_name = quoted("a/", name);
     let new_name = quoted("b/", name);
     // Without the tab, `patch` would end the name at its first space.
@@ -20,8 +29,12 @@ pub fn patch(name: &str, before: &[u8], after: Option<&[u8]>) -> Vec<u8> {
 
     let old = lines(before);
     let new = lines(after.unwrap_or_default());
+    let steps = match realigned {
+        Realigned::Changed => differences(&old, &new),
+        Realigned::Unchanged => differences(&without_spaces(&old), &without_spaces(&new)),
+    };
     let mut patch = head.into_bytes();
-    for hunk in similar::group_diff_ops(differences(&old, &new), CONTEXT_LINES) {
+    for hunk in similar::group_diff_ops(steps, CONTEXT_LINES) {
         let first = &hunk[0];
         let last = &hunk[hunk.len() - 1];
         let old_span = span(first.old_range().start..last.old_range().end);
@@ -45,7 +58,7 @@ pub fn lines(text: &[u8]) -> Vec<&[u8]> {
 }
 
 /// Tests are much alike, and only this algorithm keeps each one's lines together.
-pub fn differences(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
+pub fn differences<Line: Hash + Ord>(old: &[Line], new: &[Line]) -> Vec<DiffOp> {
     let mut steps = similar::capture_diff_slices(Algorithm::Patience, old, new);
     // The library leaves the place of an empty side unspecified.
     let mut old_index = 0;
@@ -60,6 +73,12 @@ pub fn differences(old: &[&[u8]], new: &[&[u8]]) -> Vec<DiffOp> {
         new_index += step.new_range().len();
     }
     steps
+}
+
+/// gofmt indents with tabs, and aligns with spaces.
+fn without_spaces(lines: &[&[u8]]) -> Vec<Vec<u8>> {
+    let squeezed = |line: &&[u8]| line.iter().copied().filter(|&byte| byte != b' ').collect();
+    lines.iter().map(squeezed).collect()
 }
 
 fn span(lines: Range<usize>) -> String {
@@ -98,9 +117,21 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_row_that_is_only_realigned_need_not_look_deleted() {
+        let patch = patch(
+            "a",
+            b"x:    1,\nlong: 2,\n",
+            Some(b"x: 1,\n"),
+            Realigned::Unchanged,
+        );
+        assert!(patch.ends_with(b"@@\n x:    1,\n-long: 2,\n"));
+    }
+
+    #[test]
     fn endings_and_odd_names_are_written_as_git_reads_them() {
         let text = |name, before: &str, after: Option<&str>| {
-            String::from_utf8(patch(name, before.as_bytes(), after.map(str::as_bytes))).unwrap()
+            let after = after.map(str::as_bytes);
+            String::from_utf8(patch(name, before.as_bytes(), after, Realigned::Changed)).unwrap()
         };
         assert_eq!(
             text("x y", "a\r\nb\r\nc", Some("a\r\nc")),

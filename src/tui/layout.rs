@@ -61,7 +61,8 @@ fn place_tabs(row: Rect, tabs: impl Iterator<Item = Tab>, keys: &Keys) -> Vec<Pl
 
 /// A popup with room for `rows`, if the body has it.
 pub fn popup(body: Rect, rows: usize) -> Rect {
-    let width = body.width.saturating_sub(4).min(100);
+    // A narrow margin would show only the panes' borders.
+    let width = if body.width < 110 { body.width } else { 100 };
     let height = (rows.min(1000) as u16 + 2).min(body.height);
     body.centered(Constraint::Length(width), Constraint::Length(height))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::loss::Loss;
 use crate::base::text::{self, count};
-use crate::format::patch;
+use crate::format::patch::{self, Realigned};
 use crate::model::{NodeId, Suite, TestId, TestKey};
 use crate::query::Doubt;
 use crate::query::prune::Offer;
@@ -88,11 +88,11 @@ impl Deletion {
         nodes.map(|node| coverage.key(node)).collect()
     }
 
-    pub fn patch(&self) -> Vec<u8> {
+    pub fn patch(&self, realigned: Realigned) -> Vec<u8> {
         let of_file = |file: &FileEdit| {
             let name = format!("{}{}", self.prefix, file.name);
             let after = file.after.as_ref().map(SourceText::bytes);
-            patch::patch(&name, file.before.bytes(), after)
+            patch::patch(&name, file.before.bytes(), after, realigned)
         };
         self.files.iter().flat_map(of_file).collect()
     }

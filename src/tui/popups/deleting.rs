@@ -6,6 +6,7 @@ use ratatui::layout::Rect;
 
 use super::page::{Order, Page};
 use crate::base::text::{self, count, some_of};
+use crate::format::patch::Realigned;
 use crate::query::deletion::{self, Deletion, Ground};
 use crate::task::delete::Applied;
 use crate::tui::action::Action;
@@ -61,7 +62,7 @@ pub fn preview(deletion: Arc<Deletion>, keys: &Keys, body: Rect) -> Page {
         Role::Warning,
     );
     add_refusals(&mut page, &deletion);
-    add_patch(&mut page, &deletion.patch());
+    add_patch(&mut page, &deletion.patch(Realigned::Unchanged));
 
     let label = if loss.is_empty() {
         "delete"

@@ -13,6 +13,7 @@ use crate::cli::output::{
 };
 use crate::cli::progress::{cancel_on_signal, with_status_line};
 use crate::cli::status::Status;
+use crate::format::patch::Realigned;
 use crate::model::TestKey;
 use crate::query::Conclusion;
 use crate::query::deletion::{self, Deletion, Removed};
@@ -197,7 +198,7 @@ impl Story<'_> {
                 .iter()
                 .map(|file| file.name.as_str())
                 .collect(),
-            patch: String::from_utf8_lossy(&deletion.patch()).into_owned(),
+            patch: String::from_utf8_lossy(&deletion.patch(Realigned::Changed)).into_owned(),
             lost_statements: deletion.loss.statements,
             lost: deletion.loss.list(session.suite()),
             objections: self.applied().map_or(&[], Applied::objections),
@@ -223,7 +224,7 @@ impl Story<'_> {
     /// All but the patch goes to standard error.
     fn print_patch(&self, output: Output) -> Result<()> {
         if self.setback().is_none() {
-            let patch = self.deletion.patch();
+            let patch = self.deletion.patch(Realigned::Changed);
             output::print(|out| write_patch(&patch, out))?;
         }
         let _ = self.write(output, &mut io::stderr());
