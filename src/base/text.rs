@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
@@ -33,6 +35,13 @@ pub fn code_span(words: &str) -> String {
     let longest_run = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
     format!("{fence} {} {fence}", clean(words))
+}
+
+/// For showing Markdown where it is not rendered.
+pub fn without_code_marks(markdown: &str) -> Cow<'_, str> {
+    static SPAN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("`+ (.*?) `+").expect("a valid pattern"));
+    SPAN.replace_all(markdown, "$1")
 }
 
 /// A test's name, which a report may leave empty.

@@ -177,6 +177,10 @@ impl Slot {
 
     /// `-run` leaves a part of what was there. A run that brings new names and most old ones is a whole run.
     fn is_partial(&self, newest: &Version) -> bool {
+        // noren's own runs keep the tests that they leave out, so one that is missing was deleted.
+        if newest.report.about.snapshot.is_some() {
+            return false;
+        }
         let earlier = self.left_out.iter().chain(&self.kept);
         let known: FxHashSet<&str> = earlier.flat_map(Version::names).collect();
         let now: FxHashSet<&str> = newest.names().collect();

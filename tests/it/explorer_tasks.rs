@@ -122,7 +122,11 @@ fn a_hunt_goes_from_the_advice_to_a_deletion_and_back() {
         folder.read("m_test.go"),
         tests("", &[("TestOne", checking)])
     );
-    pty.wait_for("## Delete 1 redundant test");
+    pty.wait_for("| TestTwo | m_test.go | copy | TestOne |");
+    pty.wait_until("a reload that misses no test", |screen| {
+        let text = screen.contents();
+        text.contains(" 1 test  ") && !text.contains("earlier test")
+    });
     pty.send("B").wait_for("1 to prune");
     assert_eq!(folder.read("m_test.go"), before);
 }

@@ -125,7 +125,7 @@ fn nothing_to_delete(deletion: &Deletion, keys: &Keys, body: Rect) -> Page {
 
 fn add_description(page: &mut Page, description: String) {
     page.heading("The last deletion, as in .noren/deleted/description.md");
-    for line in description.lines() {
+    for line in text::without_code_marks(&description).lines() {
         if line.is_empty() {
             page.row(Vec::new());
         }
