@@ -112,7 +112,8 @@ impl Cut<'_> {
         let mut first = code;
         for comment in comments[..earlier].iter().rev() {
             let lines = text.lines_of(comment);
-            if lines.end() + 1 != first || follows_code(self.tree, comment) {
+            let generates = text.bytes()[comment.clone()].starts_with(b"//go:generate");
+            if lines.end() + 1 != first || follows_code(self.tree, comment) || generates {
                 break;
             }
             first = *lines.start();

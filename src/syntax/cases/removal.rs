@@ -257,10 +257,9 @@ impl<'a> Remover<'a> {
                 continue;
             }
             self.gone.add_imports(tree, &self.references, names);
-            let rest = || cut::without(tree, &self.gone.outermost_in(tree));
-            removal
-                .texts
-                .insert(number, self.has_purpose(tree).then(rest));
+            let rest = cut::without(tree, &self.gone.outermost_in(tree));
+            let stays = self.has_purpose(tree) || has_notes(&rest);
+            removal.texts.insert(number, stays.then_some(rest));
         }
         Ok(removal)
     }
@@ -298,4 +297,13 @@ impl<'a> Remover<'a> {
             .any(|line| line.starts_with(b"//go:generate"));
         tree.declarations().any(is_needed) || registers || generates
     }
+}
+
+/// Whether a file with no code has comments below its package clause.
+fn has_notes(text: &[u8]) -> bool {
+    let lines = text.split(|&byte| byte == b'\n');
+    let mut below = lines
+        .skip_while(|line| !line.starts_with(b"package "))
+        .skip(1);
+    below.any(|line| line.starts_with(b"/"))
 }

@@ -24,12 +24,13 @@ func unusedBefore() {}
 -
 -func (p probe) String() string { return strings.ToLower(p.text) }
 -
+//go:generate echo stays
 -// TestGoes has two
 -// lines of comment.
 -func TestGoes(t *testing.T) {
 -	t.Log(fmt.Sprint(probe{Clean(greeting)}))
 -}
--
+
 func TestSlice(t *testing.T) {
 	for _, c := range []struct {
 		name  string
@@ -232,4 +233,16 @@ fn the_description_has_the_evidence_and_names_stay_text() {
         .says("only deleted tests notice 0")
         .says("runs the same blocks (1 test)")
         .says("What this does not prove");
+}
+
+#[test]
+fn a_file_with_a_note_stays() {
+    let folder = Folder::shop(&[check("TestA", "Fee(10)", "5")]);
+    let copy = check("TestB", "Fee(10)", "5");
+    folder.write(
+        "b_test.go",
+        format!("package m\n\nimport \"testing\"\n\n// A note.\n{copy}"),
+    );
+    folder.record().noren(&["prune", "--apply"]).ok();
+    assert_eq!(folder.read("b_test.go"), "package m\n\n// A note.\n");
 }
