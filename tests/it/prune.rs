@@ -198,6 +198,70 @@ func TestGolden(t *testing.T) { os.ReadFile("testdata/" + t.Name()); Fee(80) }
 }
 
 #[test]
+fn code_around_a_subtest_speaks_for_it() {
+    let tests = r#"package m
+
+import ("fmt"; "testing"; "time")
+
+func TestSettings(t *testing.T) {
+	t.Run("before", func(t *testing.T) { Fee(80) })
+	t.Setenv("MODE", "other")
+	t.Run("after", func(t *testing.T) { Fee(80) })
+}
+
+func TestZones(t *testing.T) {
+	t.Run("here", func(t *testing.T) { Fee(80) })
+	time.Local = time.UTC
+	t.Run("utc", func(t *testing.T) { Fee(80) })
+}
+
+func TestOutside(t *testing.T) {
+	for _, c := range []struct{ name string; goods int }{{"a", 80}, {"b", 80}} {
+		if c.name == "b" && Weight(1) != 24 { t.Fail() }
+		t.Run(c.name, func(t *testing.T) { Fee(c.goods) })
+	}
+}
+
+func TestRows(t *testing.T) {
+	for _, c := range []struct{ name string; goods int }{{"a", 1}, {"b", 1}} {
+		name := fmt.Sprint(c.name)
+		t.Run(name, func(t *testing.T) { Fee(c.goods) })
+	}
+}
+
+func TestSteps(t *testing.T) {
+	t.Parallel()
+	t.Run("a", func(t *testing.T) { Clean("x") })
+	t.Run("b", func(t *testing.T) { Clean("x") })
+}
+"#;
+    let folder = Folder::shop(&[]);
+    let answer = folder.write("a_test.go", tests).record().json(&["prune"]);
+    assert_eq!(
+        column(&answer["candidates"], "name"),
+        ["TestRows/b", "TestSteps/b"]
+    );
+    for test in ["TestSettings/after", "TestZones/utc", "TestOutside/b"] {
+        assert!(reason(&answer, test).contains("code around"), "{test}");
+    }
+}
+
+#[test]
+fn a_library_function_is_known_by_its_import_path() {
+    let folder = Folder::module();
+    folder.write("a.go", CODE);
+    for kind in ["text", "html"] {
+        let test = format!(
+            "package m\nimport (\"testing\"; \"{kind}/template\")\n\
+             func Test_{kind}(t *testing.T) {{ Clean(template.New(\"x\").Name()) }}\n"
+        );
+        folder.write(&format!("{kind}_test.go"), test);
+    }
+    let answer = folder.record().json(&["prune"]);
+    assert!(reason(&answer, "Test_html").contains("html/template.New"));
+}
+
+#[test]
 fn some_kinds_of_test_are_never_offered() {
     let tests = r#"package m
 

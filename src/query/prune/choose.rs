@@ -77,7 +77,8 @@ impl Choice<'_> {
         for mut group in groups.into_values().filter(|group| group.len() > 1) {
             group.sort_by_cached_key(|&test| {
                 let is_protected = self.reasons.contains_key(&test) || known.origin(test).is_some();
-                (!is_protected, self.written_at(test))
+                let constraint = known.site(test).and_then(|site| site.build_constraint());
+                (!is_protected, constraint.is_some(), self.written_at(test))
             });
             for (index, &test) in group.iter().enumerate() {
                 let is_original = |&&other: &&TestId| {

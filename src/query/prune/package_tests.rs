@@ -102,6 +102,7 @@ impl<'a> PackageTests<'a> {
                 Some(Reason::UsedElsewhere)
             }
             Some(Entanglement::InSequence) => Some(Reason::SharesState),
+            Some(Entanglement::Prepared) => Some(Reason::Prepared),
             None if self.terms.purpose == Purpose::Advice => self.obstacle_to_deleting(test),
             None => None,
         }

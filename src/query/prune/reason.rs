@@ -20,6 +20,7 @@ pub enum Reason {
     NoOwnPlace,
     UsedElsewhere,
     SharesState,
+    Prepared,
     /// What running it again has shown.
     SetAside(String),
 
@@ -80,7 +81,7 @@ impl Reason {
             Self::FuzzSeed => "fuzz_seed",
             Self::FromData => "data_file",
             Self::NotWritten | Self::NoOwnPlace | Self::UsedElsewhere => "no_place",
-            Self::SharesState | Self::SetAside(_) => "set_aside",
+            Self::SharesState | Self::Prepared | Self::SetAside(_) => "set_aside",
             Self::CatchesBug(_) => "past_bug",
             Self::KillsMutant { .. } => "mutant",
             Self::CameWithFix(_) | Self::CalledRegression(_) => "regression_test",
@@ -127,6 +128,7 @@ impl Display for Reason {
             Self::SharesState => {
                 f.write_str("other subtests may need its position, or the state that it leaves")
             }
+            Self::Prepared => f.write_str("code around its t.Run call does a part of its work"),
             Self::SetAside(words) => f.write_str(words),
             Self::CatchesBug(commit) => write!(f, "fails when {} is undone", commit.short()),
             Self::KillsMutant { place, mutation } => {

@@ -1,5 +1,6 @@
 //! Whether deleting a test's function or row would change other tests too.
 
+use super::around::{has_effects_beside, loop_works_on_row};
 use super::index::TestIndex;
 use super::piece::locals_in;
 use crate::syntax::bindings::{declared_by, local_declaration};
@@ -14,6 +15,8 @@ pub enum Entanglement {
     ByIndex,
     /// Its loop uses the row's position, or changes a variable that outlasts the round.
     InSequence,
+    /// Code around its `t.Run` call prepares it, or does a part of its work.
+    Prepared,
 }
 
 pub(super) fn of_function(name: &str, index: &TestIndex) -> Option<Entanglement> {
@@ -31,7 +34,15 @@ pub(super) fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option
     let mut loops = call.ancestors().filter(|node| node.is("for_statement"));
     let is_in_sequence =
         loops.any(|round| changes_outer_variable(round) || uses_position(round, row, call));
-    is_in_sequence.then_some(Entanglement::InSequence)
+    if is_in_sequence {
+        return Some(Entanglement::InSequence);
+    }
+    loop_works_on_row(call).then_some(Entanglement::Prepared)
+}
+
+/// `step` is the `t.Run` call, or the call of a helper that makes it.
+pub(super) fn of_step(step: Node<'_>) -> Option<Entanglement> {
+    has_effects_beside(step).then_some(Entanglement::Prepared)
 }
 
 /// For the variable that counts a loop's rounds, the loop's clause.

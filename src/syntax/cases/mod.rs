@@ -4,6 +4,7 @@
 //! [`index`] looks recorded names up in that list, and [`history`] compares the lists of two commits.
 //! [`reading`] tells what one test's own code calls and expects, and [`removal`] deletes it.
 
+mod around;
 mod assertion;
 mod composite;
 mod entangled;

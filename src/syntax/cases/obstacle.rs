@@ -53,7 +53,7 @@ pub(super) fn code_to_cut<'a>(
             Some(Entanglement::UsedElsewhere) => return Err(Obstacle::SharedPlace),
             Some(Entanglement::ByIndex) => return Err(Obstacle::ByIndex),
             Some(Entanglement::InSequence) => return Err(Obstacle::InSequence),
-            None => {}
+            Some(Entanglement::Prepared) | None => {}
         }
     }
     ensure_one_user(code, references)?;

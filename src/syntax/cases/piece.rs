@@ -58,7 +58,7 @@ pub(super) struct Piece<'a> {
     /// Such as `io.EOF`: what it takes from Go's library and does not call.
     pub foreign_values: BTreeSet<String>,
     /// The functions of Go's library and the assertions that it calls, other than to format or compare.
-    pub library_calls: BTreeSet<&'a str>,
+    pub library_calls: BTreeSet<String>,
     /// The names that it uses as values, and does not call.
     pub value_names: BTreeSet<&'a str>,
     pub assertions: usize,
@@ -355,7 +355,7 @@ impl<'a> Reader<'_, 'a> {
                 let is_library = name != function && declaration.is_handed_tester(call);
                 self.piece.assertions += usize::from(is_library);
                 if is_library && !compares_values(call) && !name.text().contains("NoError") {
-                    self.piece.library_calls.insert(name.text());
+                    self.piece.library_calls.insert(name.text().to_owned());
                 }
                 if declaration.last_before_message(call).is_some() {
                     let plain = name.text().trim_end_matches('f').to_owned();
@@ -384,7 +384,9 @@ impl<'a> Reader<'_, 'a> {
             self.piece.free_names.insert(member.text());
         } else if node.role() == "function" {
             if path != "fmt" && !node.parent().is_some_and(compares_values) {
-                self.piece.library_calls.insert(node.text());
+                self.piece
+                    .library_calls
+                    .insert(format!("{path}.{}", member.text()));
             }
         } else if node.is("selector_expression") {
             self.piece.foreign_values.insert(node.text().to_owned());
@@ -456,8 +458,8 @@ fn is_key(name: Node<'_>) -> bool {
 }
 
 fn is_standard(path: &str) -> bool {
-    const TOPS: &str = "bufio bytes context crypto encoding errors fmt io log maps math net os \
-        path reflect regexp runtime slices sort strconv strings sync syscall testing time unicode";
+    const TOPS: &str = "bufio bytes context crypto encoding errors fmt html io log maps math net os \
+        path reflect regexp runtime slices sort strconv strings sync syscall testing text time unicode";
     let top = path.split('/').next().unwrap_or(path);
     TOPS.split_whitespace().any(|known| known == top)
 }

@@ -156,8 +156,8 @@ impl<'a> CodeReader<'a> {
             // A row may also name its function's variables.
             let values = piece.value_names.iter();
             let values = values.filter(|name| is_row || !self.meanings.of(name).is_empty());
-            let tools = values.chain(&piece.library_calls);
-            code.tools.extend(tools.map(|&name| name.to_owned()));
+            code.tools.extend(values.map(|&name| name.to_owned()));
+            code.tools.extend(piece.library_calls.iter().cloned());
             code.own_names.extend(piece.names());
             code.checks_types |= piece.checks_types;
         }
@@ -195,13 +195,14 @@ impl<'a> CodeReader<'a> {
         let Some(subtest) = subtest else {
             return entangled::of_function(function, index);
         };
-        if subtest.site.form != Form::TableRow {
-            return None;
-        }
-        let row = subtest.site.node.node(&index.package);
+        let site = subtest.site.node.node(&index.package);
         let call = subtest.call.node(&index.package);
-        let known = self.division.tables.entry((row.parent(), call));
-        *known.or_insert_with(|| entangled::of_row(row, call, index))
+        let known = self.division.tables.entry((site.parent(), call));
+        *known.or_insert_with(|| match subtest.site.form {
+            Form::TableRow => entangled::of_row(site, call, index),
+            Form::RunCall => entangled::of_step(site),
+            Form::Function => None,
+        })
     }
 
     fn divide(&mut self, function: &TestFunction) {
@@ -238,8 +239,12 @@ impl<'a> CodeReader<'a> {
                     // Another test may assign to the same variable, and a suite has other methods.
                     let is_test = function_name(meaning).is_some_and(|own| is_run(&own, meaning));
                     let is_other = is_test && meaning.text_of("name") != *name;
-                    if !is_other && !self.division.pieces.contains(&meaning) && seen.insert(meaning)
-                    {
+                    // An external test package sees only what is exported.
+                    let is_visible = name.starts_with(char::is_uppercase)
+                        || package(meaning.tree) == package(node.tree);
+                    let is_helper =
+                        is_visible && !is_other && !self.division.pieces.contains(&meaning);
+                    if is_helper && seen.insert(meaning) {
                         waiting.push(meaning);
                     }
                 }

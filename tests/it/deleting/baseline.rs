@@ -66,3 +66,24 @@ fn a_test_that_had_no_stand_in_or_has_lost_it_is_never_accepted() {
         .says("TestB of ex/m is gone; its stand-in TestA is gone too, has changed")
         .says("TestEdge of ex/m is gone; it had no stand-in: only test with");
 }
+
+#[test]
+fn a_namesake_in_the_external_test_package_is_no_part_of_a_stand_in() {
+    let folder = Folder::shop(&[check("TestA", "Fee(goods)", "5") + "const goods = 10\n"]);
+    let header = "package m_test\nimport (. \"ex/m\"; \"testing\")\nconst goods = 11\n";
+    folder.write(
+        "b_test.go",
+        header.to_owned() + &check("TestB", "Fee(goods)", "5"),
+    );
+    folder.noren(&["run", "--facts"]).ok();
+    let elsewhere = Folder::empty();
+    let store = elsewhere.path("store").display().to_string();
+    folder.run("cp", &["-r", ".noren", &store]).ok();
+    folder
+        .noren(&["prune", "--apply", "--grade", "contained"])
+        .ok();
+    folder
+        .noren(&["check", "--baseline", &store, "--allow-pruned"])
+        .ok()
+        .says("accepted TestB");
+}
