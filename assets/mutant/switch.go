@@ -11,11 +11,11 @@ import (
 
 var _norenError = _norenErrors.New("mutant")
 
-// Mutants are numbered from 1. The program's name has the number too.
+// Mutants are numbered from 1. The program's name and PATH have the number too.
 var _norenMutant = func() int {
 	text := _norenOS.Getenv("NOREN_MUTANT")
 	if text == "" {
-		_, rest, _ := _norenStrings.Cut(_norenOS.Args[0], "noren-mutant-")
+		_, rest, _ := _norenStrings.Cut(_norenOS.Args[0]+_norenOS.Getenv("PATH"), "noren-mutant-")
 		text, _, _ = _norenStrings.Cut(rest, "-")
 	}
 	number, _ := _norenStrconv.Atoi(text)

@@ -39,6 +39,8 @@ const (
 	norenFull     = norenScope + 6
 	norenRefused  = norenScope + 7 // Requests whose scope name was over a limit.
 	norenStarted  = norenScope + 8 // Seconds since 1970, then nanoseconds.
+	norenNotes    = norenScope + 10
+	norenIdentity = norenScope + 11 // The process's number, its parent's, and the time of its start.
 	norenHeader   = norenScope + 16
 )
 

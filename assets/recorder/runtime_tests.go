@@ -10,15 +10,76 @@ import (
 func norenBeforeRegister() {}
 func norenAfterRegister()  {}
 
-func norenFolder() string { return gogetenv("NOREN_RECORDS") }
+// The linker sets these, so that a child with a fresh environment records too, and sees no variable of ours.
+var (
+	norenLinkedFolder string
+	norenProgram      string
+)
+
+var norenOwnNumber, norenParentNumber uint32
+
+func norenFolder() string {
+	if folder := gogetenv("NOREN_RECORDS"); folder != "" {
+		return folder
+	}
+	// A program that a test built may outlive the run.
+	if norenLinkedFolder == "" || len(norenLinkedFolder) >= len(norenPath) {
+		return ""
+	}
+	norenPath[copy(norenPath[:], norenLinkedFolder)] = 0
+	folder := open(&norenPath[0], 0, 0)
+	if folder < 0 {
+		return ""
+	}
+	closefd(folder)
+	return norenLinkedFolder
+}
 
 // Counting from 0 puts a process's file before those of the processes that it starts.
 func norenFirstNumber() uint32 { return 0 }
 
-// go test runs each package's tests in its folder, and says so in PWD.
+// go test runs each package's tests in its folder, and says so in PWD. A process that has lost the
+// environment gets no label, and is known by its number.
 func norenDescribeProcess() {
 	norenPutText(norenStarter, gogetenv("NOREN_STARTER"))
-	norenPutText(norenLabel, gogetenv("PWD"))
+	if gogetenv("NOREN_RECORDS") != "" {
+		norenPutText(norenLabel, gogetenv("PWD"))
+	}
+	noren[norenIdentity], noren[norenIdentity+1] = norenOwnNumber, norenParentNumber
+	noren[norenIdentity+2] = norenNow()
+}
+
+// norenIdentify may come before or after the record is opened.
+//
+//go:linkname norenIdentify
+func norenIdentify(own, parent uint32) {
+	norenOwnNumber, norenParentNumber = own, parent
+	if noren != nil && !norenOff {
+		noren[norenIdentity], noren[norenIdentity+1] = own, parent
+	}
+}
+
+// norenNow gives milliseconds, on a clock that all processes share.
+//
+//go:linkname norenNow
+func norenNow() uint32 { return uint32(nanotime() / 1e6) }
+
+//go:linkname norenPaths
+func norenPaths() (program, records string) { return norenProgram, norenLinkedFolder }
+
+// norenAddNote adds to a list of things that are known of scopes. src/format/record/notes.rs has the kinds.
+//
+//go:linkname norenAddNote
+func norenAddNote(kind, scope, process, time uint32, text string) {
+	lock(&norenLock)
+	if norenOpen() {
+		if item := norenAllocate(7); item != 0 {
+			noren[item+2], noren[item+3], noren[item+4] = scope, process, time
+			norenPutText(item+5, text)
+			norenLink(norenNotes, item, kind)
+		}
+	}
+	unlock(&norenLock)
 }
 
 // norenSetSerial notes that a test's parent has begun, or ceased, to wait for it.
@@ -63,7 +124,10 @@ func norenEnd(scope, outcome uint32, nanoseconds int64) {
 //
 //go:linkname norenWhere
 func norenWhere() (file, scope uint32, recording bool) {
-	if noren == nil || norenOff {
+	lock(&norenLock)
+	recording = norenOpen()
+	unlock(&norenLock)
+	if !recording {
 		return 0, 0, false
 	}
 	return norenNumber, norenWorkingFor(getg().noren), true

@@ -1,4 +1,4 @@
-// Compiled into package syscall: tells a child process which test started it.
+// Compiled into package syscall: notes which test starts each child process, and tells the child.
 
 package syscall
 
@@ -7,12 +7,64 @@ import _ "unsafe"
 //go:linkname norenWhere runtime.norenWhere
 func norenWhere() (file, scope uint32, recording bool)
 
-// norenNameStarter changes only a variable that the child would have inherited anyway.
-func norenNameStarter(attr *ProcAttr) *ProcAttr {
-	const prefix = "NOREN_STARTER="
+//go:linkname norenIdentify runtime.norenIdentify
+func norenIdentify(own, parent uint32)
+
+//go:linkname norenNow runtime.norenNow
+func norenNow() uint32
+
+//go:linkname norenPaths runtime.norenPaths
+func norenPaths() (program, records string)
+
+//go:linkname norenAddNote runtime.norenAddNote
+func norenAddNote(kind, scope, process, time uint32, text string)
+
+const norenStarts = 1
+
+func init() { norenIdentify(uint32(Getpid()), uint32(Getppid())) }
+
+func forkExec(path string, words []string, attr *ProcAttr) (process int, err error) {
 	file, scope, recording := norenWhere()
-	if attr == nil || !recording {
-		return attr
+	if !recording {
+		return norenForkExec(path, words, attr)
+	}
+	name, time := norenNameOf(path, words), norenNow()
+	if program, records := norenPaths(); program != "" && norenBuilds(name) {
+		// src/record/toolexec/builds.rs adds the recorder if it can, and then becomes `go`.
+		path, words = program, append([]string{program, "toolexec", "go", records, path}, words[1:]...)
+	}
+	process, err = norenForkExec(path, words, norenNameStarter(attr, file, scope))
+	if err == nil {
+		norenAddNote(norenStarts, scope, uint32(process), time, name)
+	}
+	return process, err
+}
+
+// norenNameOf gives a program's name, and for `go` its command too.
+func norenNameOf(path string, words []string) string {
+	start := len(path)
+	for start > 0 && path[start-1] != '/' {
+		start--
+	}
+	switch name := path[start:]; {
+	case name != "go" || len(words) < 2:
+		return name
+	case words[1] == "-C" && len(words) > 3:
+		return "go " + words[3]
+	default:
+		return "go " + words[1]
+	}
+}
+
+func norenBuilds(name string) bool {
+	return name == "go build" || name == "go run" || name == "go install"
+}
+
+// norenNameStarter changes only a variable that the child would have inherited anyway.
+func norenNameStarter(attr *ProcAttr, file, scope uint32) *ProcAttr {
+	const prefix = "NOREN_STARTER="
+	if attr == nil {
+		return nil
 	}
 	named := *attr
 	named.Env = append([]string(nil), attr.Env...)

@@ -22,6 +22,15 @@ func norenSetFailed(scope uint32)
 //go:linkname norenEnd runtime.norenEnd
 func norenEnd(scope, outcome uint32, nanoseconds int64)
 
+//go:linkname norenAddNote runtime.norenAddNote
+func norenAddNote(kind, scope, process, time uint32, text string)
+
+// Kinds of note.
+const (
+	norenHosts   = 2
+	norenOrdered = 3
+)
+
 const (
 	norenPassed = 1 + iota
 	norenFailed

@@ -1,5 +1,6 @@
 //! The file that a recorded process keeps its counters in. `assets/recorder/runtime.go` defines it.
 
+mod notes;
 mod words;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::notes::{Birth, Note, Noted, Start};
 use self::words::{MOST_COUNTERS, TOP_SLOTS, Words};
 use super::builder::Builder;
 use super::cover_metadata;
@@ -43,6 +45,8 @@ const FULL: usize = HEADER + 6;
 const REFUSED: usize = HEADER + 7;
 const STARTED_SECONDS: usize = HEADER + 8;
 const STARTED_NANOSECONDS: usize = HEADER + 9;
+const NOTES: usize = HEADER + 10;
+const BIRTH: usize = HEADER + 11;
 const HEADER_END: usize = HEADER + 16;
 
 // The fields of a package.
@@ -61,6 +65,8 @@ pub struct Record {
     pub facts: Vec<Vec<NumberedFact>>,
     pub facts_outside_tests: Vec<NumberedFact>,
 
+    pub notes: Vec<Note>,
+    pub birth: Birth,
     pub starter: Option<Starter>,
     pub label: String,
     /// It ran out of room, so counts are missing.
@@ -160,6 +166,8 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
             .collect(),
         facts_outside_tests: facts(words, NO_TEST),
         scopes,
+        notes: notes::list(words, NOTES),
+        birth: Birth::at(words, BIRTH),
         starter: parse_starter(&words.text(STARTER)),
         label: words.text(LABEL),
         incomplete: words.at(FULL) != 0,

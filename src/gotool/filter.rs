@@ -10,6 +10,14 @@ pub(super) const SPECIAL: &str = r"\.+*?()|[]{}^$";
 pub struct Filter {
     run: Option<Pattern>,
     skip: Option<Pattern>,
+    framework: Option<FrameworkFilter>,
+}
+
+/// What a framework's own flags do. Only it knows which subtests they leave out.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum FrameworkFilter {
+    Skips,
+    Chooses,
 }
 
 struct Pattern {
@@ -39,7 +47,12 @@ impl Filter {
         Self {
             run: run.map(Pattern::new),
             skip: skip.map(Pattern::new),
+            framework: None,
         }
+    }
+
+    pub(super) fn and(self, framework: Option<FrameworkFilter>) -> Self {
+        Self { framework, ..self }
     }
 
     pub fn skipping(skip: Option<&str>) -> Self {
@@ -47,12 +60,12 @@ impl Filter {
     }
 
     pub fn admits_all(&self) -> bool {
-        !self.chooses() && self.skip.is_none()
+        self.run.is_none() && self.skip.is_none() && self.framework.is_none()
     }
 
     /// Whether it names the tests to run, and not only some to leave out.
     pub fn chooses(&self) -> bool {
-        self.run.is_some()
+        self.run.is_some() || self.framework == Some(FrameworkFilter::Chooses)
     }
 
     /// False also where that cannot be told.
@@ -60,6 +73,7 @@ impl Filter {
         let fit = |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.fit(name));
         matches!(fit(&self.run), None | Some(Fit::Partly | Fit::Wholly))
             && matches!(fit(&self.skip), None | Some(Fit::No | Fit::Partly))
+            && (self.framework.is_none() || !name.contains('/'))
     }
 
     pub fn leaves_out(&self, name: &str) -> bool {

@@ -2,11 +2,11 @@
 
 use anyhow::{Result, bail};
 
-use super::GoArguments;
 use super::arguments::{
     FlagWord, is_for_binaries, is_for_building, is_listed, split_quoted, takes_value,
 };
 use super::filter::{Filter, NO_TEST};
+use super::{GoArguments, frameworks, kept_flags};
 
 /// These decide which files a package has.
 const FOR_LISTING: &str = "tags mod modfile overlay race msan asan";
@@ -75,6 +75,12 @@ impl Invocation {
         self.selection = Some(pattern.to_owned());
     }
 
+    /// Gives a framework its own flag to choose cases with, in place of any earlier one.
+    pub fn select_cases(&mut self, flag: String) {
+        self.command_line.rest = kept_flags::without_choosing(&self.command_line.rest);
+        self.command_line.rest.insert(0, flag);
+    }
+
     /// The `-run` pattern, unless it lets every test through.
     pub fn run_pattern(&self) -> Option<&str> {
         let pattern = self.selection.as_deref().or(self.get("run"));
@@ -85,7 +91,12 @@ impl Invocation {
         if self.get("count") == Some("0") {
             return Filter::new(Some(NO_TEST), None);
         }
-        Filter::new(self.run_pattern(), self.get("skip"))
+        let flags = self
+            .words_for_tests()
+            .iter()
+            .filter_map(|word| FlagWord::of(word));
+        let framework = flags.filter_map(|flag| frameworks::filter_of(&flag)).max();
+        Filter::new(self.run_pattern(), self.get("skip")).and(framework)
     }
 
     /// Whether Go files stand in the place of packages.
@@ -243,6 +254,9 @@ mod tests {
             ("-args -dir x --test.skip A", "", "B"),
             ("-run A -args -test.run=.", "", "A A/x A/y B"),
             ("-args -run=A", "", "A A/x A/y B"),
+            (". -testify.m TestX", "", "A B"),
+            (". -ginkgo.skip=x", "", "A B"),
+            (". -ginkgo.focus= -ginkgo.v", "", "A A/x A/y B"),
             ("-args file -test.run=A", "", "A A/x A/y B"),
             ("-args -- -test.run=A", "", "A A/x A/y B"),
         ];

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::arguments::{FlagWord, is_false};
-use super::{GoArguments, Invocation};
+use super::filter::FrameworkFilter;
+use super::{GoArguments, Invocation, frameworks};
 use crate::base::paths;
 use crate::model::RunFlags;
 
@@ -58,10 +59,18 @@ pub(super) fn with_given(kept: &RunFlags, given: &GoArguments) -> GoArguments {
     arguments
 }
 
+/// Also without the frameworks' flags that do as `-run` does.
 pub fn without_run(kept: &RunFlags) -> RunFlags {
     let mut kept = kept.clone();
     kept.go_flags.remove("run");
+    kept.test_flags = without_choosing(&kept.test_flags);
     kept
+}
+
+pub(super) fn without_choosing(words: &[String]) -> Vec<String> {
+    without_flags(words, |flag| {
+        frameworks::filter_of(flag) == Some(FrameworkFilter::Chooses)
+    })
 }
 
 /// For a recording that holds the tests of two runs, of which `main` says how the package is tested.
@@ -78,6 +87,10 @@ pub fn joined(main: &RunFlags, other: &RunFlags) -> RunFlags {
         && !format!("|{pattern}|").contains(&format!("|{more}|"))
     {
         *pattern = format!("{pattern}|{more}");
+    }
+    // Two filters of a framework cannot be joined, and either would hide the other's tests.
+    if main.test_flags != other.test_flags {
+        joined.test_flags = without_choosing(&main.test_flags);
     }
     joined
 }
@@ -122,14 +135,17 @@ fn without_updating(words: &[String]) -> Vec<String> {
             "(?i)update|write|regen|generate|record|bless|accept|golden|snapshot|^(u|fix)$";
         Regex::new(pattern).expect("a valid pattern")
     });
+    without_flags(words, |flag| {
+        let updates = UPDATING.is_match(flag.name) && !flag.value.is_some_and(is_false);
+        updates || flag.name.starts_with("test.")
+    })
+}
+
+fn without_flags(words: &[String], is_unwanted: impl Fn(&FlagWord<'_>) -> bool) -> Vec<String> {
     let mut kept = Vec::new();
     let mut words = words.iter().peekable();
     while let Some(word) = words.next() {
-        let unwanted = FlagWord::of(word).filter(|flag| {
-            let updates = UPDATING.is_match(flag.name) && !flag.value.is_some_and(is_false);
-            updates || flag.name.starts_with("test.")
-        });
-        match unwanted {
+        match FlagWord::of(word).filter(&is_unwanted) {
             None => kept.push(word.clone()),
             Some(FlagWord { value: Some(_), .. }) => {}
             Some(_) => {

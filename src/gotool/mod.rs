@@ -1,8 +1,10 @@
 //! The `go` command and test binaries.
 
 mod arguments;
+pub mod cases;
 pub mod command;
 mod filter;
+pub mod frameworks;
 pub mod gofmt;
 pub mod graph;
 pub mod inspect;
@@ -10,11 +12,13 @@ mod invocation;
 pub mod kept_flags;
 pub mod overlay;
 pub mod packages;
+pub mod patch;
 mod repeat;
 pub mod selector;
 pub mod test_binary;
 pub mod test_events;
 mod toolchain;
+pub mod toolexec;
 pub mod vet;
 
 pub use arguments::GoArguments;

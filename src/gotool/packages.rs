@@ -1,6 +1,6 @@
 //! What `go list` knows of packages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -21,6 +21,7 @@ pub struct GoPackage {
     test_go_files: Vec<String>,
     x_test_go_files: Vec<String>,
     embed_files: Vec<String>,
+    deps: Vec<String>,
 }
 
 impl GoPackage {
@@ -70,6 +71,24 @@ pub fn names(
     let named = found.into_iter().filter(|package| !package.name.is_empty());
     Ok(named
         .map(|package| (package.import_path, package.name))
+        .collect())
+}
+
+/// What a package and its test files import, directly or not.
+pub fn linked(
+    toolchain: &Toolchain,
+    invocation: &Invocation,
+    package: &GoPackage,
+) -> Result<BTreeSet<String>> {
+    let flags = ["-test", "-json=ImportPath,Deps"];
+    let path = &package.import_path;
+    let mut variants: Vec<GoPackage> =
+        ask(toolchain, invocation, &flags, std::slice::from_ref(path))?;
+    // The main package that Go writes has os/exec, for fuzzing.
+    variants.retain(|variant| variant.import_path != format!("{path}.test"));
+    Ok(variants
+        .into_iter()
+        .flat_map(|variant| variant.deps)
         .collect())
 }
 

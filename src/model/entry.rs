@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::block_set::BlockSet;
 use super::counts::Counts;
 use super::facts::{Facts, Order};
+use super::marks::Marks;
 use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -46,6 +47,7 @@ pub struct Entry {
     pub facts: Option<Facts>,
     /// Milliseconds since 1970, where that is not its report's time.
     pub recorded_at: Option<u64>,
+    pub marks: Marks,
 }
 
 /// The test function that a name is of, or is under.
@@ -82,6 +84,7 @@ impl Entry {
             self.output.clone_from(&other.output);
         }
         self.outdated |= other.outdated;
+        self.marks.absorb(&other.marks);
         if let Some(theirs) = &other.orders {
             let all: BTreeSet<&Order> = self.known_orders().iter().chain(theirs.iter()).collect();
             self.orders = Some(all.into_iter().cloned().collect());

@@ -11,6 +11,7 @@ use super::coverage::{Coverage, TestKey};
 use super::entry::{Entry, Outcome};
 use super::facts::Order;
 use super::ids::{BlockId, IdRange, IdVec, NodeId, PackageId, TestId};
+use super::marks::{Caution, Marks};
 use super::set_index::SetIndex;
 
 /// What counts as one test.
@@ -224,6 +225,28 @@ impl Suite {
             Some(Outcome::Pass) | None if self.tests[test].sound => None,
             Some(Outcome::Pass) | None => Some("outdated"),
         }
+    }
+
+    /// A parent's program may have worked for any of its subtests.
+    pub fn caution(&self, test: TestId) -> Option<Caution> {
+        if let Some(program) = self
+            .entries(test)
+            .find_map(|entry| entry.marks.unfollowed.clone())
+        {
+            return Some(Caution::Unfollowed(program));
+        }
+        self.ordered_container(test).map(|_| Caution::Ordered)
+    }
+
+    pub fn ordered_container(&self, test: TestId) -> Option<NodeId> {
+        let mut lineage = self.coverage.lineage(self.tests[test].node);
+        lineage.find(|&node| self.coverage.nodes[node].entry.marks.ordered)
+    }
+
+    /// Whether any of a package's entries has some mark.
+    pub fn has_mark(&self, package: PackageId, is_meant: impl Fn(&Marks) -> bool) -> bool {
+        let mut nodes = self.coverage.packages[package].nodes.iter();
+        nodes.any(|node| is_meant(&self.coverage.nodes[node].entry.marks))
     }
 
     /// The tests that selecting a node selects.

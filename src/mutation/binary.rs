@@ -10,12 +10,16 @@ use super::Context;
 use crate::gotool::command::{Answer, finish, first_lines};
 use crate::gotool::test_binary::{Ended, Exit, Launch, Limits, TestBinary, USUAL_TIMEOUT};
 use crate::gotool::test_events::Action;
+use crate::gotool::toolexec::Mode;
 use crate::gotool::{NO_TEST, selector};
 use crate::model::{NodeId, Outcome, PackageId, Suite, TestId};
+
+const PATH_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
 
 pub(super) struct PackageBinary {
     binary: TestBinary,
     package: PackageId,
+    goflags: Option<String>,
 }
 
 pub(super) enum Build<'a> {
@@ -111,7 +115,21 @@ impl PackageBinary {
             folder: folder.to_owned(),
             invocation: context.invocation_of(package),
         };
-        let mut command = binary.build_command(context.toolchain, &["-vet=off".to_owned(), flag]);
+        let mut goflags = None;
+        // A command that the tests build must be of the same code as they are.
+        if context.suite.has_mark(package, |marks| marks.builds) && !matches!(build, Build::Covered)
+        {
+            goflags = Some(format!("{} '{flag}'", context.toolchain.environment.flags));
+        }
+        let mut flags = vec!["-vet=off".to_owned(), flag];
+        // The hooks come with the recorder, which has no folder here and so records nothing.
+        if context
+            .suite
+            .has_mark(package, |marks| marks.framework.is_some())
+        {
+            flags.push(format!("-toolexec={}", Mode::TestsAndStock.wrapper()?));
+        }
+        let mut command = binary.build_command(context.toolchain, &flags);
         if let Answer::Complained(complaints) = finish(&mut command, context.observer)? {
             return Ok(Built::Refused(complaints));
         }
@@ -119,7 +137,11 @@ impl PackageBinary {
             binary.path.exists(),
             "{name} has no tests any more; record again with `noren run`"
         );
-        Ok(Built::Binary(Box::new(Self { binary, package })))
+        Ok(Built::Binary(Box::new(Self {
+            binary,
+            package,
+            goflags,
+        })))
     }
 
     /// `tests` are ascending. It is an error if the user or the budget stops it.
@@ -187,7 +209,15 @@ impl PackageBinary {
             ("NOREN_MUTANT", mutant.to_string().into()),
         ];
 
-        // A test that starts itself again may clear the environment, but not its own name.
+        if let Some(goflags) = &self.goflags {
+            launch.environment.push(("GOFLAGS", goflags.into()));
+        }
+
+        // A test that starts itself again may clear the environment, but not its own name. testscript
+        // changes that too, and passes on only PATH.
+        let mut path = std::env::var_os("PATH").unwrap_or_default();
+        path.push(format!("{PATH_SEPARATOR}/noren-mutant-{mutant}-"));
+        launch.environment.push(("PATH", path));
         let mut binary = self.binary.clone();
         let link = scratch.join(format!("noren-mutant-{mutant}-.test.exe"));
         if std::fs::hard_link(&binary.path, &link).is_ok() {

@@ -68,6 +68,30 @@ impl PlanRequest {
             "--by {0} needs a recording of them; make one with `noren run --{0}`",
             self.by.name()
         );
+        let mut pinned = self.pinned(session, pins)?;
+        pinned.extend(
+            suite
+                .ids()
+                .iter()
+                .filter(|&test| suite.caution(test).is_some()),
+        );
+        pinned.sort_unstable();
+        pinned.dedup();
+        let mut goal = Goal {
+            by: self.by,
+            weigh: self.weigh,
+            pinned,
+            ..Goal::default()
+        };
+        if self.by == Criterion::Facts {
+            goal.facts = session.facts().clone();
+        }
+        Ok(goal)
+    }
+
+    /// What people have pinned, ascending.
+    pub(super) fn pinned(&self, session: &Session, pins: Pins<'_>) -> Result<Vec<TestId>> {
+        let suite = session.suite();
         let mut pinned = session.loaded().kept_by_comment(suite);
         match pins {
             Pins::Given(tests) => pinned.extend(tests),
@@ -83,16 +107,7 @@ impl PlanRequest {
         }
         pinned.sort_unstable();
         pinned.dedup();
-        let mut goal = Goal {
-            by: self.by,
-            weigh: self.weigh,
-            pinned,
-            ..Goal::default()
-        };
-        if self.by == Criterion::Facts {
-            goal.facts = session.facts().clone();
-        }
-        Ok(goal)
+        Ok(pinned)
     }
 }
 

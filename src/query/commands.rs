@@ -1,9 +1,8 @@
 //! `go test` commands for some of the tests, with the flags that they were recorded with.
 
 use crate::base::text::{clean, some_of};
-use crate::gotool::Invocations;
-use crate::gotool::NO_TEST;
 use crate::gotool::selector::{self, Narrowing};
+use crate::gotool::{Invocation, Invocations, NO_TEST, cases};
 use crate::model::{PackageId, TestId};
 use crate::session::Session;
 
@@ -49,8 +48,22 @@ impl<'a> Speller<'a> {
     }
 
     fn running(&self, tests: &[TestId]) -> Vec<String> {
+        let suite = self.session.suite();
         let mut lines = Vec::new();
-        for batch in selector::batches(self.session.suite(), tests) {
+        let mut plain = Vec::new();
+        for of_function in tests.chunk_by(|a, b| suite.function(*a) == suite.function(*b)) {
+            let first = of_function[0];
+            if let Some(flag) = cases::flag_for(suite, of_function) {
+                let package = suite.package_id(first);
+                let mut invocation = self.invocation_of(package);
+                invocation.select_cases(flag);
+                let pattern = selector::pattern_of(suite.entry(first).function());
+                lines.push(self.spell(package, &invocation, Narrowing::Run(&pattern)));
+            } else {
+                plain.extend(of_function);
+            }
+        }
+        for batch in selector::batches(suite, &plain) {
             let narrowing = batch
                 .pattern
                 .as_deref()
@@ -101,7 +114,10 @@ impl<'a> Speller<'a> {
                 clean(&format!("# Not for go test: {names}, of {}", about.name)).into_owned(),
             ];
         }
+        // Stock `-skip` does not reach a framework's cases.
+        let has_cases = suite.has_mark(package, |marks| marks.framework.is_some());
         if form == Form::Skip
+            && !has_cases
             && let Some(pattern) = selector::skip_pattern(suite, package, dropped)
         {
             let narrowing = if pattern.is_empty() {
@@ -119,12 +135,24 @@ impl<'a> Speller<'a> {
     }
 
     fn line(&self, package: PackageId, narrowing: Narrowing<'_>) -> String {
-        let loaded = self.session.loaded();
-        let invocation = self.invocations.of(&loaded.coverage.packages[package].name);
-        let target = loaded.packages[package]
+        self.spell(package, &self.invocation_of(package), narrowing)
+    }
+
+    fn invocation_of(&self, package: PackageId) -> Invocation {
+        self.invocations
+            .of(&self.session.suite().coverage.packages[package].name)
+    }
+
+    fn spell(
+        &self,
+        package: PackageId,
+        invocation: &Invocation,
+        narrowing: Narrowing<'_>,
+    ) -> String {
+        let target = self.session.loaded().packages[package]
             .target
             .as_deref()
             .unwrap_or("./...");
-        selector::command_line(&invocation, narrowing, target)
+        selector::command_line(invocation, narrowing, target)
     }
 }

@@ -6,7 +6,7 @@ use super::Run;
 use super::job::{Job, Recordings};
 use super::probes::Probes;
 use super::records::{record_into, reports_in};
-use super::toolexec::hand_probes_to;
+use super::toolexec::{Builds, hand_probes_to};
 use super::transcript::Transcript;
 use crate::base::scratch::scratch_folder;
 
@@ -26,6 +26,8 @@ pub(super) fn record(
     record_into(&mut command, scratch.path());
     let probe_folder = scratch_folder()?;
     hand_probes_to(&mut command, &probes.edits, probe_folder.path())?;
+    let probed = (!probes.edits.is_empty()).then(|| probe_folder.path());
+    Builds::like(job.toolchain, invocation, probed).write(scratch.path())?;
     transcript.follow(command, job.observer)?;
 
     let mut by_folder = reports_in(scratch.path(), probes)?;

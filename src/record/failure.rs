@@ -1,28 +1,20 @@
 //! Says which tests are to blame for a failed run, each with its place and message.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
-use regex::Regex;
 use rustc_hash::FxHashSet;
 
+use super::complaint::{self, CRASH};
 use super::job::{Job, Recordings};
 use super::outcome::{innermost, went_wrong};
 use super::transcript::{PackageTranscript, Transcript};
 use super::{Counts, Failure, Run};
 use crate::base::paths;
+use crate::gotool::frameworks::Place;
 use crate::model::{Entry, Outcome};
 
 const MESSAGE_LINES: usize = 20;
-
-static CRASH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^(?:panic|fatal error): ").expect("a valid pattern"));
-/// A line that a test logged, or a frame of a stack.
-static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^[ \t]+(?<file>\S.*?\.go):(?<line>[0-9]+)(?<after>: | \+0x|$)")
-        .expect("a valid pattern")
-});
 
 #[derive(Debug, PartialEq)]
 struct Cause {
@@ -144,27 +136,15 @@ fn blamed(entries: &[Entry], ending: Ending) -> FxHashSet<String> {
 }
 
 fn describe(package: &str, cause: Cause, folder: &Path, root: &Path) -> Failure {
-    let output = &cause.output;
-    let crash = CRASH.find(output).map(|found| &output[found.start()..]);
-    let mut places = PLACE
-        .captures_iter(crash.unwrap_or(output))
-        .filter(|found| folder.join(&found["file"]).starts_with(root));
-    // After a crash, the first frame in the project. Otherwise the last line logged, as earlier
-    // ones may be only `t.Log`.
-    let place = if crash.is_some() {
-        places.next()
-    } else {
-        places.last()
+    // Go logs only a file's name, also of one of its own.
+    let is_users = |place: &Place| {
+        let path = folder.join(&place.file);
+        path.starts_with(root) && path.is_file() && !path.starts_with(root.join("vendor"))
     };
-    let message = match (crash, &place) {
-        (Some(crash), _) => crash.split("\n\n").next().unwrap_or_default().to_owned(),
-        (None, Some(logged)) if &logged["after"] == ": " => {
-            let at = logged.get_match().range();
-            format!("{}\n{}", output[at.end..].trim_end(), &output[..at.start])
-        }
-        (None, _) => output.clone(),
-    };
-    let lines = message
+    let complaint = complaint::read(&cause.output, &is_users);
+    let place = complaint.places.into_iter().find(is_users);
+    let lines = complaint
+        .message
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty());
@@ -173,8 +153,8 @@ fn describe(package: &str, cause: Cause, folder: &Path, root: &Path) -> Failure 
         name: cause.test,
         file: place
             .as_ref()
-            .map(|found| paths::shown(&folder.join(&found["file"]))),
-        line: place.and_then(|found| found["line"].parse().ok()),
+            .map(|found| paths::shown(&folder.join(&found.file))),
+        line: place.map(|found| found.line),
         message: lines.take(MESSAGE_LINES).join("\n"),
         output: cause.output,
     }
@@ -238,21 +218,5 @@ mod tests {
             blame(&[("A", Outcome::Pass)], &[("", "leak")], Ending::ByItself),
             "=leak"
         );
-    }
-
-    #[test]
-    fn the_last_line_logged_comes_first() {
-        let output = "    a_test.go:3: set up\n    a_test.go:9: got 2\n".to_owned();
-        let failure = describe(
-            "m",
-            Cause {
-                test: "A".to_owned(),
-                output,
-            },
-            "/m".as_ref(),
-            "/m".as_ref(),
-        );
-        assert_eq!(failure.line, Some(9));
-        assert_eq!(failure.message, "got 2\na_test.go:3: set up");
     }
 }

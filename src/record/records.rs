@@ -1,38 +1,39 @@
 //! Turns the records that test processes leave into a report per package.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+use super::family::{Arrival, Family, Owner};
 use super::probes::Probes;
-use super::toolexec::PROBES_VARIABLE;
+use super::toolexec::{PROBES_VARIABLE, RECORDS_VARIABLE};
 use crate::base::disk::files_in;
-use crate::format::record::{self, Record};
-use crate::model::{Entry, Facts, Report};
-
-/// Who gets the credit for what a scope, and any process that it starts, has run.
-#[derive(Clone)]
-struct Owner {
-    folder: String,
-    test: Option<String>,
-}
+use crate::format::record::{self, Note, Noted, Record, Starter};
+use crate::model::{Entry, Facts, Marks, Report};
 
 pub(super) fn record_into(command: &mut Command, folder: &Path) {
     command
-        .env("NOREN_RECORDS", folder)
-        .env("NOREN_STARTER", "")
+        .envs(environment_for(folder))
         .env_remove(PROBES_VARIABLE);
+}
+
+pub(super) fn environment_for(folder: &Path) -> [(&'static str, OsString); 2] {
+    [
+        (RECORDS_VARIABLE, folder.into()),
+        ("NOREN_STARTER", OsString::new()),
+    ]
 }
 
 /// A report for each folder that tests ran in. What a child process ran goes to the test that
 /// started it.
 pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<String, Report>> {
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
-    // By the number of a record's file, and a scope in it.
-    let mut owners: FxHashMap<(u32, usize), Owner> = FxHashMap::default();
+    let mut family = Family::default();
+    let mut marked: Vec<(Owner, Marks)> = Vec::new();
     for path in files_in(folder) {
         let bytes = std::fs::read(&path)?;
         // A process that was killed at once has written nothing.
@@ -45,6 +46,8 @@ pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<Stri
             orders,
             facts,
             facts_outside_tests,
+            notes,
+            birth,
             starter,
             label,
             incomplete,
@@ -64,16 +67,34 @@ pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<Stri
             }
         }
 
-        let number = file_number(&path).unwrap_or_default();
-        let started_by =
-            starter.and_then(|starter| owners.get(&(starter.file, starter.scope)).cloned());
+        let file = file_number(&path).unwrap_or_default();
+        let started_by = family.take_in(&Arrival {
+            birth,
+            starter,
+            has_environment: !label.is_empty(),
+        });
         let names = report.entries.iter().map(|entry| Some(entry.name.clone()));
         for (scope, test) in scopes.into_iter().zip(names).chain([(0, None)]) {
             let own = Owner {
                 folder: label.clone(),
                 test,
             };
-            owners.insert((number, scope), started_by.clone().unwrap_or(own));
+            family.set_owner(Starter { file, scope }, started_by.clone().unwrap_or(own));
+        }
+        for Note { scope, about } in notes {
+            let Some(owner) = family.owner_of(Starter { file, scope }) else {
+                continue;
+            };
+            let mut marks = Marks::default();
+            match about {
+                Noted::Start(start) => family.add_child(start, owner.clone()),
+                Noted::Framework(name) => marks.framework = Some(name),
+                Noted::Ordered => marks.ordered = true,
+            }
+            // A child's own tests are no subtests.
+            if started_by.is_none() {
+                marked.push((owner, marks));
+            }
         }
 
         let mut folder = label;
@@ -90,10 +111,35 @@ pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<Stri
         };
         reports.entry(folder).or_insert_with(empty).append(report);
     }
-    Ok(reports
-        .into_iter()
-        .map(|(folder, report)| (folder, report.normalised()))
-        .collect())
+    marked.extend(family.marks(folder));
+    let finish = |(folder, report): (String, Report)| {
+        let mut report = report.normalised();
+        let own = marked.iter().filter(|(owner, _)| owner.folder == folder);
+        add_marks(&mut report, own);
+        (folder, report)
+    };
+    Ok(reports.into_iter().map(finish).collect())
+}
+
+/// What was started outside any test may have worked for all of them.
+fn add_marks<'a>(report: &mut Report, marked: impl Iterator<Item = &'a (Owner, Marks)>) {
+    let mut by_test: FxHashMap<Option<&str>, Marks> = FxHashMap::default();
+    for (owner, marks) in marked {
+        by_test
+            .entry(owner.test.as_deref())
+            .or_default()
+            .absorb(marks);
+    }
+    for entry in &mut report.entries {
+        if let Some(marks) = by_test.get(&Some(&entry.name)) {
+            entry.marks.absorb(marks);
+        }
+        if let Some(marks) = by_test.get(&None)
+            && entry.name == entry.function()
+        {
+            entry.marks.absorb(marks);
+        }
+    }
 }
 
 fn file_number(path: &Path) -> Option<u32> {

@@ -11,7 +11,8 @@ use super::probes::Probes;
 use super::toolexec::Mode;
 use super::transcript::Transcript;
 use super::{
-    Recorder, Request, Run, Wanted, collect, failure, isolated, not_run, save, self_check, untested,
+    Recorder, Request, Run, Wanted, collect, failure, isolated, not_run, save, self_check, unsplit,
+    untested,
 };
 use crate::base::observer::Observer;
 use crate::base::text::some_of;
@@ -190,6 +191,7 @@ fn run_one<'a>(
     Survey::of(root, git.as_ref()).update_outputs(&mut manifest);
     run.interrupted = job.observer.is_cancelled();
     failure::note_outcomes(&job, &transcript, &mut recordings, run);
+    run.warnings.extend(unsplit::warnings(&job, &recordings));
     untested.retain(|package, _| !transcript.is_broken(package));
     recordings.extend(untested);
     not_run::add_those_that_ran_nothing(&job, store, &transcript, &mut recordings, run);

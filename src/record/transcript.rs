@@ -1,12 +1,15 @@
 //! What each package printed, and how it ended. It also goes into the log and to the observer.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
 use std::process::{Command, ExitStatus};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use regex::Regex;
 
 use super::job::{Job, NAMED_FILES};
 use crate::base::observer::{Observer, Progress};
@@ -178,7 +181,7 @@ impl Transcript {
                 .or_default();
             let line = line.trim_start();
             if !line.starts_with("=== ") && !line.starts_with("--- ") {
-                keep_both_ends(kept, &output);
+                keep_both_ends(kept, &without_colours(&output));
             }
         }
     }
@@ -251,6 +254,13 @@ fn remove_coverage_figure(line: &mut String) {
             line.push('\n');
         }
     }
+}
+
+/// Ginkgo colours its report, even in a pipe.
+fn without_colours(output: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern"));
+    COLOUR.replace_all(output, "")
 }
 
 /// A failure's cause is near the start of the output or near its end.

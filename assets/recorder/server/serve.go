@@ -1,6 +1,6 @@
 // Compiled into each package that hands requests to handlers. noren replaces the package's name.
 
-package serving
+package patched
 
 import _ "unsafe"
 

@@ -11,7 +11,7 @@ use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
 use crate::cli::status::Status;
-use crate::model::{Outcome, ScopedCoverage, TestId};
+use crate::model::{Caution, Outcome, ScopedCoverage, TestId};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -47,6 +47,9 @@ struct TestRow<'a> {
     scoped_coverage: Option<f64>,
     stand_in: Option<TestName<'a>>,
     outdated: bool,
+    /// Why it is never advised against.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    caution: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +93,7 @@ impl<'a> TestRow<'a> {
             scoped_coverage: (reachable > 0).then(|| ran as f64 / reachable as f64),
             stand_in: judged.stand_in.map(|other| TestName::of(suite, other)),
             outdated: suite.entries(id).any(|entry| entry.outdated),
+            caution: suite.caution(id).as_ref().map(Caution::to_string),
             outcome: suite.entry(id).outcome,
             seconds: suite.entry(id).seconds,
         }
@@ -98,6 +102,10 @@ impl<'a> TestRow<'a> {
     fn cells(&self, analysis: &Analysis) -> Vec<String> {
         let ScopedCoverage { ran, reachable } =
             analysis.suite.scoped_coverage(self.id).unwrap_or_default();
+        let mut reason = analysis.reason(self.id);
+        if let Some(caution) = &self.caution {
+            reason += &format!("; {caution}");
+        }
         row![
             format!(
                 "  {} {}",
@@ -107,7 +115,7 @@ impl<'a> TestRow<'a> {
             self.verdict.name(),
             self.blocks,
             text::percent(ran, reachable),
-            analysis.reason(self.id)
+            reason
         ]
     }
 }

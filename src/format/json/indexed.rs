@@ -195,6 +195,7 @@ impl RawEntry {
                 .map(|text| facts::parse(&text, known_facts))
                 .transpose()?,
             recorded_at: keys.recorded_at,
+            marks: keys.marks,
         })
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::SiteKeys;
-use crate::model::{About, Outcome};
+use crate::model::{About, Marks, Outcome};
 
 /// Raised only when an older noren would misread the file. New keys alone do not raise it.
 pub const VERSION: u32 = 1;
@@ -60,4 +60,6 @@ pub struct EntryKeys {
     pub facts: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
+    #[serde(skip_serializing_if = "Marks::is_empty")]
+    pub marks: Marks,
 }

@@ -154,6 +154,7 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String], numbering: &FactNumbering)
             .as_ref()
             .map(|own| facts::spell(&numbering.ids_of(own))),
         recorded_at: entry.recorded_at,
+        marks: entry.marks.clone(),
     };
     Counted {
         name: &entry.name,

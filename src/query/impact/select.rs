@@ -9,7 +9,7 @@ use super::context::Context;
 use super::effect::{ChangedCode, Effect, Target};
 use crate::base::disk::files_in;
 use crate::gotool::graph::Vertex;
-use crate::model::{BlockSet, NodeId, PackageId, TestId};
+use crate::model::{BlockSet, Caution, NodeId, PackageId, TestId};
 use crate::syntax::TestIndex;
 
 const NEVER_RECORDED: &str = "it was never recorded";
@@ -75,13 +75,15 @@ pub(super) fn affected<'a>(
     baseline: Baseline,
 ) -> Option<Affected> {
     let files = context.tests_of(package);
+    let recorded = context.suite.coverage.find_package(&package.import_path);
+    let builds = recorded.is_some_and(|id| context.suite.has_mark(id, |marks| marks.builds));
     let mut selection = Selection {
         context,
         package,
-        recorded: context.suite.coverage.find_package(&package.import_path),
+        recorded,
         files,
         linked: context.graph.linked(&package.import_path),
-        starts_go: files.mentions("exec.Command") && files.mentions("\"go\""),
+        starts_go: builds || (files.mentions("exec.Command") && files.mentions("\"go\"")),
         reach: Reach::Nothing,
         tests: BTreeMap::new(),
         habits: BTreeMap::new(),
@@ -137,6 +139,9 @@ impl<'a> Selection<'_, 'a> {
         }
         if let Some(recorded) = self.recorded {
             self.add_failed_and_outdated_tests(recorded);
+            if !effects.is_empty() {
+                self.add_unfollowed_tests(recorded);
+            }
             if self.reach == Reach::Code {
                 if self
                     .context
@@ -330,6 +335,22 @@ impl<'a> Selection<'_, 'a> {
             let entry = &coverage.nodes[node].entry;
             if entry.needs_rerun() && self.files.has_function(&entry.name) {
                 self.add(&entry.name, "what it runs is not known: outdated");
+            }
+        }
+    }
+
+    /// Such a program may build, run or read anything in the project.
+    fn add_unfollowed_tests(&mut self, recorded: PackageId) {
+        let coverage = &self.context.suite.coverage;
+        for node in coverage.packages[recorded].nodes {
+            let entry = &coverage.nodes[node].entry;
+            if let Some(program) = &entry.marks.unfollowed
+                && self.files.has_function(&entry.name)
+            {
+                self.add(
+                    &entry.name,
+                    &Caution::Unfollowed(program.clone()).to_string(),
+                );
             }
         }
     }

@@ -81,6 +81,9 @@ impl<'a> PackageTests<'a> {
             let comment = self.site(test).and_then(|site| site.keep.clone());
             return Some(comment.map_or(Reason::Pinned, Reason::Comment));
         }
+        if let Some(caution) = suite.caution(test) {
+            return Some(Reason::SetAside(caution.to_string()));
+        }
         if name.starts_with("Example") {
             return Some(Reason::Example);
         }

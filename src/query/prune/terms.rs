@@ -93,7 +93,7 @@ impl Terms {
             purpose: Purpose::Advice,
             selection,
             tests,
-            pinned: request.goal(session)?.pinned,
+            pinned: request.pinned(session, Pins::Personal)?,
             not_passing: BTreeSet::new(),
             lines_of_fixes,
             history_gap: history.gap,
@@ -117,14 +117,13 @@ impl Terms {
     /// Judges all but the old tests, which are ascending.
     pub fn for_gate(session: &Session, old_tests: &[TestId]) -> Result<Self> {
         let all = session.suite().ids().iter();
-        let goal = PlanRequest::default().goal_with(session, Pins::Given(old_tests))?;
         Ok(Self {
             purpose: Purpose::Gate,
             selection: Selection::Advice(Grade::Contained),
             tests: all
                 .filter(|test| old_tests.binary_search(test).is_err())
                 .collect(),
-            pinned: goal.pinned,
+            pinned: PlanRequest::default().pinned(session, Pins::Given(old_tests))?,
             not_passing: BTreeSet::new(),
             lines_of_fixes: LinesOfFixes::default(),
             history_gap: None,

@@ -11,7 +11,7 @@ use super::runner::{Runner, Seen};
 use crate::base::paths;
 use crate::gotool::selector::{PATTERN_BYTES, pattern_of};
 use crate::model::{
-    BlockId, Entry, FileId, IdVec, Outcome, RecordedFile, Report, Span, names_above,
+    BlockId, Entry, FileId, IdVec, Marks, Outcome, RecordedFile, Report, Span, names_above,
 };
 use crate::record::toolexec::is_beneath_recorder;
 
@@ -48,6 +48,9 @@ pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted>
         .profile
         .or(before_tests.profile.clone())
         .unwrap_or_default();
+    let recorded = std::mem::take(&mut report.entries).into_iter();
+    let mut marks: FxHashMap<String, Marks> =
+        recorded.map(|entry| (entry.name, entry.marks)).collect();
     let entries = together.roll.entries();
     let runs = Runs::make(runner, &entries, &report, before_tests)?;
 
@@ -56,6 +59,7 @@ pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted>
         if runs.is_only_printed(&entry.name) {
             continue;
         }
+        entry.marks = marks.remove(&entry.name).unwrap_or_default();
         let alone = runs.by_name.get(&entry.name);
         let own = alone.and_then(|alone| alone.roll.entry_of(&entry.name));
         if runs.echoed.contains(&entry.name)

@@ -1,17 +1,21 @@
-//! The plain way to record, which needs none of Go's internals: one stock process per test.
+//! The plain way to record, which can do without Go's internals: one process per test.
 
 mod alone;
+mod needs;
 mod roll;
 mod runner;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use tempfile::TempDir;
 
 use self::runner::Runner;
-use super::Run;
 use super::job::{Job, Recordings};
+use super::records::record_into;
+use super::toolexec::{Builds, Mode};
 use super::transcript::Transcript;
+use super::{Run, self_check};
 use crate::base::disk::write_atomically;
 use crate::base::scratch::scratch_folder;
 use crate::base::text::some_of;
@@ -46,21 +50,38 @@ pub(super) fn record(
             break;
         }
         let scratch = scratch_folder()?;
+        let needs_recorder = needs::needs_recorder(job, package)?;
+        let mut invocation = job.invocation.clone();
+        let mut records = None;
+        if needs_recorder && can_use_recorder(job) {
+            let folder = scratch_folder()?;
+            invocation.set("toolexec", &Mode::TestsAndStock.wrapper()?);
+            Builds::like(job.toolchain, &invocation, None).write(folder.path())?;
+            records = Some(folder);
+        }
+        let records = records.as_ref().map(TempDir::path);
         let binary = TestBinary {
             path: scratch.path().join(usual_name(name)),
             package: name.clone(),
             folder: package.dir.clone(),
-            invocation: job.invocation.clone(),
+            invocation,
         };
-        let built = transcript.follow(binary.build_command(job.toolchain, &flags), job.observer)?;
+        let mut build = binary.build_command(job.toolchain, &flags);
+        if let Some(records) = records {
+            record_into(&mut build, records);
+        }
+        let built = transcript.follow(build, job.observer)?;
         transcript.package(name).broken = !built;
         if !built || !binary.path.exists() {
             continue;
         }
 
-        let runner = Runner::new(job, binary, scratch.path());
+        let runner = Runner::new(job, binary, scratch.path(), records);
         let together = runner.run_together(transcript)?;
-        let counted = alone::count_each(&runner, together)?;
+        let mut counted = alone::count_each(&runner, together)?;
+        if needs_recorder && records.is_none() {
+            needs::mark_starters(package, &mut counted.report.entries);
+        }
         if !counted.unmeasured.is_empty() {
             run.warnings.push(format!(
                 "{name}: {} did not run alone as among the others, so nothing is recorded for it",
@@ -70,6 +91,11 @@ pub(super) fn record(
         recordings.insert(name.clone(), counted.report);
     }
     Ok(recordings)
+}
+
+fn can_use_recorder(job: &Job<'_>) -> bool {
+    !job.invocation.has("toolexec")
+        && self_check::ensure_works(job.toolchain, Mode::Tests, job.observer).is_ok()
 }
 
 /// Writes what `-coverprofile` asks for, as `go test` does from its packages' profiles.

@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::roll::Roll;
+use crate::base::disk::files_in;
 use crate::base::observer::Progress;
-use crate::format::{self, Content};
+use crate::format::{self, Content, record};
 use crate::gotool::test_binary::{Ended, Exit, Launch, TestBinary};
 use crate::gotool::test_events::{Action, Event};
 use crate::model::{Outcome, Report};
 use crate::record::job::Job;
+use crate::record::probes::Probes;
+use crate::record::records::{environment_for, reports_in};
 use crate::record::transcript::Transcript;
 
 pub(super) struct Runner<'a> {
@@ -18,12 +21,14 @@ pub(super) struct Runner<'a> {
     together: TestBinary,
     alone: TestBinary,
     scratch: &'a Path,
+    /// Where the recorder writes, if it is in the binary.
+    records: Option<&'a Path>,
 }
 
 /// What one process gave.
 pub(super) struct Seen {
     pub roll: Roll,
-    /// `None` after a crash.
+    /// `None` after a crash. Only its totals and its entries' marks count.
     pub profile: Option<Report>,
 }
 
@@ -35,7 +40,12 @@ pub(super) fn output_folder(job: &Job<'_>) -> PathBuf {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(job: &'a Job<'a>, binary: TestBinary, scratch: &'a Path) -> Self {
+    pub fn new(
+        job: &'a Job<'a>,
+        binary: TestBinary,
+        scratch: &'a Path,
+        records: Option<&'a Path>,
+    ) -> Self {
         Self {
             job,
             alone: TestBinary {
@@ -44,6 +54,7 @@ impl<'a> Runner<'a> {
             },
             together: binary,
             scratch,
+            records,
         }
     }
 
@@ -107,16 +118,34 @@ impl<'a> Runner<'a> {
             limits: None,
         };
         launch.ask_for_profile();
+        if let Some(records) = self.records {
+            launch.environment.extend(environment_for(records));
+        }
         Ok(launch)
     }
 
     fn read(&self, ended: &Ended) -> Result<Seen> {
         let mut roll = Roll::default();
         ended.read_events(|event| roll.take(&event))?;
-        let profile = match ended.profile().map(format::read) {
-            Some(Ok(Content::Profile(report))) => Some(report),
-            _ => None,
+        let profile = match (self.records, ended.profile().map(format::read)) {
+            (Some(records), _) => self.take_records(records)?,
+            (None, Some(Ok(Content::Profile(report)))) => Some(report),
+            (None, _) => None,
         };
         Ok(Seen { roll, profile })
+    }
+
+    /// Its totals are those of the process and of its children, which Go's own profile lacks.
+    fn take_records(&self, records: &Path) -> Result<Option<Report>> {
+        let mut reports = reports_in(records, &Probes::default())?;
+        for path in files_in(records) {
+            if path
+                .extension()
+                .is_some_and(|ending| ending == record::EXTENSION)
+            {
+                std::fs::remove_file(path)?;
+            }
+        }
+        Ok(reports.remove(&*self.together.folder.to_string_lossy()))
     }
 }

@@ -1,8 +1,9 @@
 //! `noren toolexec`: what `go` runs in place of each of its tools while it builds with the recorder.
 
 mod arguments;
+mod builds;
 mod cover;
-mod mode;
+mod link;
 mod patches;
 mod probes;
 
@@ -12,12 +13,14 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 use arguments::value_of;
+pub use builds::{Builds, was_built_with_recorder};
 pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
-pub use mode::{COMMAND, Mode};
+pub use link::RECORDS_VARIABLE;
 pub use probes::{Edits, PROBES_VARIABLE, hand_probes_to};
 
 use crate::base::hash::sha256;
 use crate::gotool::command::output;
+pub use crate::gotool::toolexec::{COMMAND, Mode};
 
 /// What is left for the process to do.
 pub enum Done {
@@ -30,6 +33,7 @@ pub enum Done {
 pub fn fingerprint(mode: Mode, tool: &str) -> String {
     let injected = match tool {
         "cover" => cover::fingerprint(mode),
+        "link" => link::flags(mode).join(" "),
         _ => patches::fingerprint(mode),
     };
     sha256(injected.as_bytes())[..16].to_owned()
@@ -44,6 +48,10 @@ pub fn run(words: &[OsString]) -> Result<Done> {
     let [mode, tool, arguments @ ..] = words.as_slice() else {
         bail!("only `go` runs this command; see `noren run`")
     };
+    if mode == builds::WORD {
+        let mut go = builds::command(Path::new(tool), arguments)?;
+        return hand_over(&mut go).context("cannot run go");
+    }
     let mode: Mode = mode
         .parse()
         .ok()
@@ -54,7 +62,7 @@ pub fn run(words: &[OsString]) -> Result<Done> {
         .unwrap_or_default();
     let mut arguments = arguments.to_vec();
     match name {
-        "compile" | "cover" if arguments == ["-V=full"] => {
+        "compile" | "cover" | "link" if arguments == ["-V=full"] => {
             let version = output(Command::new(tool).args(&arguments))?;
             let version = String::from_utf8_lossy(&version);
             // For a development toolchain Go reads only the build ID, which must stay last.
@@ -79,6 +87,15 @@ pub fn run(words: &[OsString]) -> Result<Done> {
         "compile" => {
             patches::apply(&mut arguments, mode)?;
             cover::prepare_for_compiler(&mut arguments)?;
+            // A framework of another version is built as it is, and its cases stay one test.
+            if let Some(hooked) = patches::with_hook(&arguments, mode)
+                && Command::new(tool).args(hooked).output()?.status.success()
+            {
+                return Ok(Done::Exit(0));
+            }
+        }
+        "link" => {
+            arguments.splice(0..0, link::flags(mode));
         }
         _ => {}
     }

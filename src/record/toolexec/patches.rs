@@ -1,41 +1,15 @@
-//! Edits to copies of a few files of Go's library and of gRPC, made as they are compiled. Each stays on its line,
-//! so stack traces are unchanged.
+//! Edits to a few files of Go's library, of gRPC and of test frameworks, made as they are compiled.
 
 use std::path::Path;
 
-use Edit::{After, Before, FirstStatement, LastField};
 use anyhow::{Context, Result, bail};
 
 use super::Mode;
 use super::arguments::{value_of, write_beside_output};
 use crate::base::paths;
-
-#[derive(Debug)]
-enum Edit {
-    After(&'static str),
-    Before(&'static str),
-    /// In the function whose declaration starts so, whatever its parameters are.
-    FirstStatement(&'static str),
-    /// Assembly knows the offsets of the other fields.
-    LastField(&'static str),
-}
-
-#[derive(Debug)]
-struct Patch {
-    file: &'static str,
-    /// It must occur in the file exactly once.
-    anchor: &'static str,
-    edit: Edit,
-}
-
-#[derive(Debug)]
-struct Package {
-    path: &'static str,
-    patches: &'static [Patch],
-    additions: &'static [&'static str],
-    /// Only some versions of the package have the file.
-    optional: bool,
-}
+use crate::gotool::frameworks;
+use crate::gotool::patch::Edit::{self, After, Before, FirstStatement, LastField, Rename};
+use crate::gotool::patch::{Package, Patch};
 
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
 pub(super) const SEEN: &str = include_str!("../../../assets/recorder/seen.go");
@@ -81,6 +55,8 @@ const TIMERS: &[Patch] = &[
         edit: After("; norenEnter(norenOwner)"),
     },
 ];
+
+const ONLY_IN_TESTS: Edit = FirstStatement("if !istest { return };");
 
 const FOR_TESTS: &[Package] = &[
     Package {
@@ -138,18 +114,42 @@ const FOR_TESTS: &[Package] = &[
                 edit: After("defer norenExample(eg.Name, &ok)();"),
             },
         ],
-        additions: &[include_str!("../../../assets/recorder/testing.go")],
+        additions: &[
+            include_str!("../../../assets/recorder/testing.go"),
+            include_str!("../../../assets/recorder/testing_cases.go"),
+        ],
         optional: false,
     },
     Package {
         path: "syscall",
         patches: &[Patch {
             file: "exec_unix.go",
-            anchor: "func forkExec(argv0 string, argv []string, attr *ProcAttr) (pid int, err error) {",
-            edit: After("attr = norenNameStarter(attr);"),
+            anchor: "func forkExec(",
+            edit: Rename("func norenForkExec("),
         }],
         additions: &[include_str!("../../../assets/recorder/syscall.go")],
         optional: false,
+    },
+    // A command that a test builds has nowhere to write Go's own counters, and must not say so.
+    Package {
+        path: "internal/coverage/cfile",
+        patches: &[Patch {
+            file: "hooks.go",
+            anchor: "func InitHook(",
+            edit: ONLY_IN_TESTS,
+        }],
+        additions: &[],
+        optional: true,
+    },
+    Package {
+        path: "runtime/coverage",
+        patches: &[Patch {
+            file: "hooks.go",
+            anchor: "func initHook(",
+            edit: ONLY_IN_TESTS,
+        }],
+        additions: &[],
+        optional: true,
     },
 ];
 
@@ -238,17 +238,39 @@ fn packages(mode: Mode) -> &'static [Package] {
 }
 
 pub fn fingerprint(mode: Mode) -> String {
-    format!("{:?} {TIMERS:?}", packages(mode))
+    let hooks: Vec<&Package> = hooks(mode).collect();
+    format!("{:?} {TIMERS:?} {hooks:?}", packages(mode))
+}
+
+fn hooks(mode: Mode) -> impl Iterator<Item = &'static Package> {
+    let hooked = match mode {
+        Mode::Tests | Mode::TestsAndStock => frameworks::ALL,
+        Mode::Program => &[],
+    };
+    hooked.iter().flat_map(|framework| framework.hooks)
 }
 
 pub fn apply(arguments: &mut Vec<String>, mode: Mode) -> Result<()> {
     let compiled = value_of(arguments, "-p");
-    let Some(package) = packages(mode)
+    match packages(mode)
         .iter()
         .find(|package| compiled == Some(package.path))
-    else {
-        return Ok(());
-    };
+    {
+        Some(package) => patch(package, arguments),
+        None => Ok(()),
+    }
+}
+
+/// The compiler's arguments with a framework's hook. `None` for other packages, and if it does not fit.
+pub fn with_hook(arguments: &[String], mode: Mode) -> Option<Vec<String>> {
+    let compiled = value_of(arguments, "-p")?;
+    let package = hooks(mode).find(|package| package.path == compiled)?;
+    let mut hooked = arguments.to_vec();
+    patch(package, &mut hooked).ok()?;
+    Some(hooked)
+}
+
+fn patch(package: &Package, arguments: &mut Vec<String>) -> Result<()> {
     // The runtime's atomic package moved in Go 1.23, the release that also reworked timers.
     let imports = std::fs::read_to_string(value_of(arguments, "-importcfg").unwrap_or_default())?;
     let is_runtime = package.path == "runtime";
@@ -270,9 +292,10 @@ pub fn apply(arguments: &mut Vec<String>, mode: Mode) -> Result<()> {
         }
     }
 
-    let clause = format!("package {}", paths::file_name(package.path));
+    // gocheck's path ends in `check.v1`.
+    let name = paths::file_name(package.path).trim_end_matches(".v1");
     for (index, addition) in package.additions.iter().enumerate() {
-        let mut text = addition.replace("package serving", &clause);
+        let mut text = addition.replace("package patched", &format!("package {name}"));
         if is_old_runtime {
             text = text.replace("internal/runtime/atomic", "runtime/internal/atomic");
         }
@@ -316,23 +339,4 @@ fn patched_copy(
         name,
         &format!("//line {}:1:1\n{text}", original.display()),
     )
-}
-
-impl Patch {
-    fn apply(&self, text: &mut String) -> Result<()> {
-        let places: Vec<usize> = text.match_indices(self.anchor).map(|(at, _)| at).collect();
-        let [start] = places[..] else {
-            bail!("`{}` occurs {} times", self.anchor.trim(), places.len());
-        };
-        let end = start + self.anchor.len();
-        let just_after = |mark: &str| text[end..].find(mark).map(|offset| end + offset + 1);
-        let (at, code) = match self.edit {
-            Before(code) => (start, code),
-            After(code) => (end, code),
-            FirstStatement(code) => (just_after("{\n").context("the function has no body")?, code),
-            LastField(field) => (just_after("\n}").context("the struct has no end")?, field),
-        };
-        text.insert_str(at, code);
-        Ok(())
-    }
 }

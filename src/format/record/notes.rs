@@ -1,0 +1,75 @@
+//! What a test process noted of its scopes, and how it can be told from other processes.
+
+use super::words::Words;
+
+// The fields of a note.
+const KIND: usize = 1;
+const SCOPE: usize = 2;
+const PROCESS: usize = 3;
+const TIME: usize = 4;
+const TEXT: usize = 5;
+
+#[derive(Debug)]
+pub struct Note {
+    pub scope: usize,
+    pub about: Noted,
+}
+
+#[derive(Debug)]
+pub enum Noted {
+    Start(Start),
+    Framework(String),
+    Ordered,
+}
+
+/// Of a child process.
+#[derive(Debug)]
+pub struct Start {
+    /// For `go`, with its command.
+    pub program: String,
+    pub process: u32,
+    /// Just before it.
+    pub time: u32,
+}
+
+/// The system may give a number out again, which the time tells.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Birth {
+    pub process: u32,
+    pub parent: u32,
+    /// Milliseconds on a clock that wraps around.
+    pub time: u32,
+}
+
+impl Birth {
+    pub(super) fn at(words: Words<'_>, place: usize) -> Self {
+        Self {
+            process: words.at(place) as u32,
+            parent: words.at(place + 1) as u32,
+            time: words.at(place + 2) as u32,
+        }
+    }
+
+    /// `None` if it was born before that.
+    pub fn time_since(self, start: &Start) -> Option<u32> {
+        u32::try_from(self.time.wrapping_sub(start.time).cast_signed()).ok()
+    }
+}
+
+pub(super) fn list(words: Words<'_>, head: usize) -> Vec<Note> {
+    let note = |item: usize| {
+        let about = match words.at(item + KIND) {
+            1 => Noted::Start(Start {
+                program: words.text(item + TEXT),
+                process: words.at(item + PROCESS) as u32,
+                time: words.at(item + TIME) as u32,
+            }),
+            2 => Noted::Framework(words.text(item + TEXT)),
+            3 => Noted::Ordered,
+            _ => return None,
+        };
+        let scope = words.at(item + SCOPE);
+        Some(Note { scope, about })
+    };
+    words.list(head).into_iter().filter_map(note).collect()
+}

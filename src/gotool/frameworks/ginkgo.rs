@@ -1,0 +1,141 @@
+//! Ginkgo v2.
+
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+use regex::Regex;
+
+use super::complaint::{Complaint, Place};
+use super::framework::{Framework, LINK, Levels, without_number};
+use crate::gotool::patch::Edit::{Before, FirstStatement};
+use crate::gotool::patch::{Package, Patch};
+
+pub(super) const GINKGO: Framework = Framework {
+    name: "Ginkgo",
+    paths: &["github.com/onsi/ginkgo/v2"],
+    starter: Some("RunSpecs"),
+    why_unsplit: "noren's hook is not in use, or does not fit this version",
+    hooks: &[
+        Package {
+            path: "github.com/onsi/ginkgo/v2/internal",
+            patches: &[
+                Patch {
+                    file: "suite.go",
+                    anchor: "suite.phase = PhaseRun",
+                    edit: Before("norenPlan(specs); "),
+                },
+                Patch {
+                    file: "suite.go",
+                    anchor: "func (suite *Suite) processCurrentSpecReport(",
+                    edit: FirstStatement("norenEnd(suite.currentSpecReport);"),
+                },
+                Patch {
+                    file: "group.go",
+                    anchor: "g.suite.reportEach(spec, types.NodeTypeReportBeforeEach)",
+                    edit: Before("norenBegin(spec); "),
+                },
+            ],
+            additions: &[
+                LINK,
+                include_str!("../../../assets/recorder/frameworks/ginkgo.go"),
+            ],
+            optional: false,
+        },
+        Package {
+            path: "github.com/onsi/ginkgo/v2",
+            patches: &[Patch {
+                file: "core_dsl.go",
+                anchor: "func RunSpecs(",
+                edit: FirstStatement("defer internal.NorenHost(t, \"Ginkgo\")();"),
+            }],
+            additions: &[],
+            optional: false,
+        },
+    ],
+    choosing: &[
+        "ginkgo.dry-run",
+        "ginkgo.focus",
+        "ginkgo.focus-file",
+        "ginkgo.label-filter",
+        "ginkgo.sem-ver-filter",
+    ],
+    skipping: &["ginkgo.skip", "ginkgo.skip-file"],
+    selecting: Some(focus),
+    complaint,
+};
+
+/// Ginkgo joins the suite's description and a spec's texts with spaces. Specs with one text run together.
+fn focus(cases: &[Levels<'_>]) -> String {
+    // A name has `_` for any space, and an escape for what cannot be printed.
+    static PIECE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\(?:x..|u.{4}|U.{8}|[ab])|.").expect("a valid pattern"));
+    let spell = |piece: &str| match piece {
+        "_" => r"[\s\pZ_]".to_owned(),
+        _ if piece.len() > 1 && piece.starts_with('\\') => ".+".to_owned(),
+        _ => regex::escape(piece),
+    };
+    let of_case = |levels: &Levels<'_>| {
+        let mut pattern = String::new();
+        for level in levels {
+            let text = without_number(level);
+            let words = PIECE
+                .find_iter(text)
+                .map(|piece| spell(piece.as_str()))
+                .join("");
+            if !text.is_empty() {
+                pattern += &format!(" {words}");
+            }
+            // The number may be the text's own.
+            if text != *level {
+                pattern += &format!("( ?{})?", &level[text.len()..]);
+            }
+        }
+        pattern + "$"
+    };
+    format!(
+        "-ginkgo.focus={}",
+        cases.iter().map(of_case).unique().join("|")
+    )
+}
+
+/// Reads what the hook prints.
+fn complaint(output: &str) -> Option<Complaint> {
+    let (_, rest) = output.split_once("\n    Ginkgo: ")?;
+    let mut lines = rest.lines();
+    let first = lines.next()?;
+    let more = lines.take_while_ref(|line| line.starts_with("        "));
+    let message = std::iter::once(first).chain(more).join("\n");
+    Some(Complaint {
+        places: Place::all_in(&lines.join("\n")),
+        message: compact(&message),
+    })
+}
+
+/// Gomega puts each value on a line of its own, and a summary has room for few.
+fn compact(message: &str) -> String {
+    if message.starts_with("Expected\n") && message.lines().count() <= 4 {
+        return message.lines().map(str::trim).join(" ");
+    }
+    message.to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_focus_fits_the_text_that_a_name_was_made_of() {
+        let cases = [
+            (vec!["a_b", "c/d_(e)"], "suite a b c/d (e)"),
+            (vec!["snake_case", "#00", "x#01"], "suite snake_case x"),
+            (vec!["issue_#12"], "suite issue #12"),
+            (vec![r"nul\x00", r"C:\dir"], "suite nul\0 C:\\dir"),
+        ];
+        for (levels, text) in cases {
+            let flag = focus(&[levels]);
+            let pattern = Regex::new(flag.strip_prefix("-ginkgo.focus=").unwrap()).unwrap();
+            assert!(pattern.is_match(text), "{flag}");
+            assert!(!pattern.is_match(&format!("{text} again")), "{flag}");
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! What noren knows of each test framework. `docs/recording.md` has the table.
+
+mod complaint;
+mod framework;
+mod ginkgo;
+mod gocheck;
+mod testify;
+mod testscript;
+mod unhooked;
+
+pub use complaint::{Complaint, Place};
+pub use framework::Framework;
+
+use super::arguments::FlagWord;
+use super::filter::FrameworkFilter;
+
+pub const ALL: &[Framework] = &[
+    ginkgo::GINKGO,
+    gocheck::GOCHECK,
+    testify::TESTIFY,
+    testscript::TESTSCRIPT,
+    unhooked::GINKGO_1,
+    unhooked::GOBLIN,
+    unhooked::GOCONVEY,
+    unhooked::GODOG,
+];
+
+pub fn named(name: &str) -> Option<&'static Framework> {
+    ALL.iter().find(|framework| framework.name == name)
+}
+
+/// What a failed test's output says, if it is in the form of some framework.
+pub fn complaint_in(output: &str) -> Option<Complaint> {
+    ALL.iter()
+        .find_map(|framework| (framework.complaint)(output))
+}
+
+/// What a flag of the tests' own does to the cases that run.
+pub(super) fn filter_of(flag: &FlagWord<'_>) -> Option<FrameworkFilter> {
+    if matches!(flag.value, Some("" | "false")) {
+        None
+    } else if ALL.iter().any(|known| known.choosing.contains(&flag.name)) {
+        Some(FrameworkFilter::Chooses)
+    } else if ALL.iter().any(|known| known.skipping.contains(&flag.name)) {
+        Some(FrameworkFilter::Skips)
+    } else {
+        None
+    }
+}

@@ -1,0 +1,29 @@
+//! testscript, which makes a subtest of each script by itself.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::complaint::{Complaint, Place};
+use super::framework::Framework;
+
+pub(super) const TESTSCRIPT: Framework = Framework {
+    name: "testscript",
+    complaint,
+    ..Framework::PLAIN
+};
+
+/// The message goes on with what the script's last program printed.
+fn complaint(output: &str) -> Option<Complaint> {
+    static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m)^ +FAIL: (.+?\.(?:txtar|txt)):([0-9]+): (.*)").expect("a valid pattern")
+    });
+    let found = FAILURE.captures(output)?;
+    let before = &output[..found.get_match().start()];
+    let printed = before.rfind(" [stdout]\n").or(before.rfind(" [stderr]\n"));
+    let printed = printed.map_or("", |at| &before[at..]);
+    Some(Complaint {
+        places: Vec::from_iter(Place::new(&found[1], &found[2])),
+        message: format!("{}\n{printed}", &found[3]),
+    })
+}

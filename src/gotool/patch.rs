@@ -1,0 +1,57 @@
+//! An edit to a copy of somebody else's Go file. Each stays on its line, so stack traces are unchanged.
+
+use Edit::{After, Before, FirstStatement, LastField, Rename};
+use anyhow::{Context, Result, bail};
+
+#[derive(Debug)]
+pub enum Edit {
+    After(&'static str),
+    Before(&'static str),
+    /// In the function whose declaration starts so, whatever its parameters are.
+    FirstStatement(&'static str),
+    /// Assembly knows the offsets of the other fields.
+    LastField(&'static str),
+    /// It takes the anchor's place, so that an added file can have the function's name.
+    Rename(&'static str),
+}
+
+#[derive(Debug)]
+pub struct Patch {
+    pub file: &'static str,
+    /// It must occur in the file exactly once.
+    pub anchor: &'static str,
+    pub edit: Edit,
+}
+
+#[derive(Debug)]
+pub struct Package {
+    pub path: &'static str,
+    pub patches: &'static [Patch],
+    /// Whole files. `package patched` becomes the package's own clause.
+    pub additions: &'static [&'static str],
+    /// Only some versions of the package have the file.
+    pub optional: bool,
+}
+
+impl Patch {
+    pub fn apply(&self, text: &mut String) -> Result<()> {
+        let places: Vec<usize> = text.match_indices(self.anchor).map(|(at, _)| at).collect();
+        let [start] = places[..] else {
+            bail!("`{}` occurs {} times", self.anchor.trim(), places.len());
+        };
+        let end = start + self.anchor.len();
+        let just_after = |mark: &str| text[end..].find(mark).map(|offset| end + offset + 1);
+        let (at, code) = match self.edit {
+            Rename(code) => {
+                text.replace_range(start..end, code);
+                return Ok(());
+            }
+            Before(code) => (start, code),
+            After(code) => (end, code),
+            FirstStatement(code) => (just_after("{\n").context("the function has no body")?, code),
+            LastField(field) => (just_after("\n}").context("the struct has no end")?, field),
+        };
+        text.insert_str(at, code);
+        Ok(())
+    }
+}

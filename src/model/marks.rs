@@ -1,0 +1,53 @@
+//! What a test's recording says of it, beside the code that it ran.
+
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Marks {
+    /// The framework whose cases are its subtests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub framework: Option<String>,
+    /// Its subtests are steps, which run only together.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ordered: bool,
+    /// A program that it started, and whose work is not known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfollowed: Option<String>,
+    /// It built a command of the project's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub builds: bool,
+}
+
+/// Why a test's blocks cannot tell that it may go.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Caution {
+    Ordered,
+    Unfollowed(String),
+}
+
+impl Marks {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        self.framework = self.framework.take().or_else(|| other.framework.clone());
+        self.ordered |= other.ordered;
+        self.unfollowed = self.unfollowed.take().or_else(|| other.unfollowed.clone());
+        self.builds |= other.builds;
+    }
+}
+
+impl Display for Caution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ordered => f.write_str("its Ordered container stays or goes as a whole"),
+            Self::Unfollowed(program) => {
+                write!(f, "it starts `{program}`, which noren cannot follow")
+            }
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! What a package's tests do that stock Go cannot count.
+
+use anyhow::Result;
+
+use crate::gotool::frameworks;
+use crate::gotool::packages::{self, GoPackage};
+use crate::model::Entry;
+use crate::record::job::Job;
+use crate::record::unsplit::test_files;
+
+/// What a test's code holds if it starts a program.
+const STARTING: [&str; 4] = ["exec.Command", "StartProcess", "testscript.Run", "gexec."];
+
+/// Whether they may start programs, or have a framework's cases.
+pub(super) fn needs_recorder(job: &Job<'_>, package: &GoPackage) -> Result<bool> {
+    let linked = packages::linked(job.toolchain, &job.invocation, package)?;
+    let mut hooks = frameworks::ALL.iter().flat_map(|framework| framework.hooks);
+    Ok(linked.contains("os/exec") || hooks.any(|hook| linked.contains(hook.path)))
+}
+
+/// Without the recorder, only their own code tells.
+pub(super) fn mark_starters(package: &GoPackage, entries: &mut [Entry]) {
+    let files = test_files(package);
+    for entry in entries
+        .iter_mut()
+        .filter(|entry| entry.name == entry.function())
+    {
+        let starts =
+            |words: &&&str| files.may_use(&entry.name, words) || files.may_use("TestMain", words);
+        entry.marks.unfollowed = STARTING.iter().find(starts).map(|&words| words.to_owned());
+    }
+}
