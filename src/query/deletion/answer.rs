@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::loss::Loss;
 use crate::base::text::{self, count};
 use crate::format::patch::{self, Realigned};
-use crate::model::{NodeId, Suite, TestId, TestKey};
+use crate::model::{Caution, NodeId, Suite, TestId, TestKey};
 use crate::query::Doubt;
 use crate::query::prune::Offer;
 use crate::session::Session;
@@ -55,6 +55,7 @@ pub enum Refusal {
     /// The name of a test that stays, and whose number would change.
     Renames(String),
     NotEditable,
+    PartOfOrdered,
 }
 
 pub struct FileEdit {
@@ -189,6 +190,7 @@ impl Display for Refusal {
                     "Go numbers the tests of one name, so {other} would be renamed"
                 )
             }
+            Self::PartOfOrdered => Caution::Ordered.fmt(f),
             Self::NotEditable => {
                 f.write_str("a file that would change is read-only, a link, or outside the project")
             }

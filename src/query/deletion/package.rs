@@ -132,7 +132,12 @@ impl PackageCut<'_> {
         for &Removed { test, .. } in wanted {
             let node = suite.tests[test].node;
             let mut taken = coverage.lineage(node).filter(|outer| gone.contains(outer));
-            if let Some(&other) = self.place(node).and_then(|place| places.get(&place)) {
+            if suite
+                .ordered_container(test)
+                .is_some_and(|container| !gone.contains(&container))
+            {
+                refusals.insert(test, Refusal::PartOfOrdered);
+            } else if let Some(&other) = self.place(node).and_then(|place| places.get(&place)) {
                 refusals.insert(test, Refusal::SharedWith(name(other)));
             } else if let Some(other) = taken.find_map(|outer| self.later_namesake(outer, &gone)) {
                 refusals.insert(test, Refusal::Renames(name(other)));

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::registered::{STARTERS, registrations};
 use crate::syntax::declarations::specifications;
 use crate::syntax::functions::function_name;
 use crate::syntax::package::Package;
@@ -51,6 +52,11 @@ impl<'a> Meanings<'a> {
         for function in declarations() {
             for name in may_fill(function).intersection(&variables) {
                 add(name, function);
+            }
+        }
+        for registration in registrations(package) {
+            for starter in STARTERS {
+                add(starter, registration);
             }
         }
         Self { by_name }

@@ -8,10 +8,11 @@ use itertools::Itertools;
 use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::assertion::callee_name;
 use super::fingerprint::Meanings;
 use super::subtests::{Address, Candidates, Form, Name, ROOT, Site, Standing, Subtests};
 use super::trail::function_site;
-use super::walker;
+use super::{ginkgo, walker};
 use crate::model::function_of;
 use crate::syntax::comments::KEEP_MARK;
 use crate::syntax::fixture::has_fixture;
@@ -103,7 +104,12 @@ impl TestIndex {
     /// Whether a function declares, around its subtests, anything but tables and helpers. True if that cannot be told.
     pub fn has_fixture(&self, name: &str) -> bool {
         self.function(name).is_none_or(|function| {
-            function.is_ambiguous || has_fixture(function.site.node.node(&self.package))
+            let code = function.site.node.node(&self.package);
+            // Specs stand alone unless their container is Ordered, which the recording says.
+            let runs_specs = code
+                .descendants()
+                .any(|node| callee_name(node) == ginkgo::STARTER);
+            function.is_ambiguous || (!runs_specs && has_fixture(code))
         })
     }
 

@@ -6,7 +6,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::entangled::{self, Entanglement};
+use super::ginkgo::{self, Kind};
 use super::index::TestIndex;
+use super::registered::declaration_of;
 use super::subtests::{Form, Subtest};
 use crate::syntax::bindings::{declared_by, local_declaration};
 use crate::syntax::references::{References, names_used_in, top_of};
@@ -45,6 +47,12 @@ pub(super) fn code_to_cut<'a>(
     let code = match subtest.site.form {
         Form::Function => Some(site).filter(|site| !site.is_damaged()),
         Form::TableRow => member_of(site, "literal_value"),
+        Form::RunCall if ginkgo::kind_of(site) == Some(Kind::Entry) => {
+            member_of(site, "argument_list")
+        }
+        Form::RunCall if ginkgo::makes(site) => {
+            member_of(site, "statement_list").or(declaration_of(site))
+        }
         Form::RunCall => member_of(site, "statement_list"),
     };
     let code = code.ok_or(Obstacle::NoPlainPlace)?;

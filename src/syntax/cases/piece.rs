@@ -9,6 +9,7 @@ use super::assertion::{
     arguments_before_message, callee_name, checks_absence, checks_difference, compares_values,
     is_expected,
 };
+use super::ginkgo;
 use crate::base::hash::sha256;
 use crate::syntax::declarations::{imports, usual_name};
 use crate::syntax::literals;
@@ -102,7 +103,9 @@ impl<'a> Declaration<'a> {
         let mut testers = FxHashSet::default();
         for node in declaration.descendants() {
             let is_named = node.is("parameter_declaration") || node.is("field_declaration");
-            if is_named && node.text_of("type").contains("testing.") {
+            let of_type = node.text_of("type");
+            let is_gochecks = of_type == "*C" || of_type.ends_with(".C");
+            if is_named && (of_type.contains("testing.") || is_gochecks) {
                 testers.extend(node.fields("name").map(Node::text));
             }
         }
@@ -283,7 +286,12 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn is_expected(&self, literal: Node<'a>) -> bool {
-        is_expected(literal, |call| self.around.declaration.is_assertion(call))
+        let declaration = self.around.declaration;
+        is_expected(literal, |call| {
+            declaration.is_assertion(call)
+                || ginkgo::is_matcher(call)
+                || matches!(declaration.method_of_tester(call), Some("Assert" | "Check"))
+        })
     }
 
     fn note_results(&mut self, assignment: Node<'a>) {
@@ -341,7 +349,12 @@ impl<'a> Reader<'_, 'a> {
             return;
         };
         let name = function.field("field").unwrap_or(function);
+        if let Some(assertion) = ginkgo::Assertion::of(call) {
+            self.note_gomega(&assertion);
+        }
+        self.piece.may_skip |= name.text() == "Skip";
         match declaration.method_of_tester(call) {
+            Some("Assert" | "Check") => self.note_gocheck(call),
             Some("Name") => self.piece.asks_its_name = true,
             Some("Skip" | "Skipf" | "SkipNow") => self.piece.may_skip = true,
             Some(method) if FAILING.contains(&method) => {
@@ -365,6 +378,27 @@ impl<'a> Reader<'_, 'a> {
                 self.piece.checks_absence |= checks_absence(call);
             }
         }
+    }
+
+    fn note_gomega(&mut self, assertion: &ginkgo::Assertion<'_>) {
+        self.piece.assertions += 1;
+        self.piece.compares_values |= assertion.compares_values();
+        self.piece.checks_absence |= assertion.checks_absence();
+        let sense = if assertion.is_negative { "NotTo" } else { "To" };
+        for matcher in &assertion.matchers {
+            self.piece
+                .library_calls
+                .insert(format!("{sense}({matcher})"));
+        }
+    }
+
+    /// For `c.Assert(got, Equals, want)`.
+    fn note_gocheck(&mut self, call: Node<'a>) {
+        let checker = call.list("arguments").nth(1).map_or("", Node::text);
+        self.piece.assertions += 1;
+        self.piece.compares_values |= !checker.ends_with("Nil");
+        self.piece.checks_absence |= checker.contains("Not(");
+        self.piece.library_calls.insert(checker.to_owned());
     }
 
     fn note_selector(&mut self, node: Node<'a>) {

@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::assertion::Scrutiny;
 use super::entangled::{self, Entanglement};
 use super::fingerprint::Meanings;
+use super::ginkgo;
 use super::index::{Certainty, TestFunction, TestIndex};
 use super::piece::{Declaration, Piece, Surroundings, UsedResult};
 use super::subtests::{Form, ROOT, Standing, Subtest, Subtests};
@@ -200,6 +201,7 @@ impl<'a> CodeReader<'a> {
         let known = self.division.tables.entry((site.parent(), call));
         *known.or_insert_with(|| match subtest.site.form {
             Form::TableRow => entangled::of_row(site, call, index),
+            Form::RunCall if ginkgo::makes(call) => None,
             Form::RunCall => entangled::of_step(site),
             Form::Function => None,
         })

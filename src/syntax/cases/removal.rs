@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::ginkgo;
 use super::index::{Certainty, TestIndex};
 use super::obstacle::{Obstacle, code_to_cut, is_named_by_position};
 use super::subtests::{Form, Standing, Subtests};
@@ -175,6 +176,10 @@ impl<'a> Remover<'a> {
         let files = &self.index.package;
         let all = &parent.subtests.all;
         let subtest = &all[parent.at].subtest;
+        // A container's set-up runs only for its specs.
+        if ginkgo::makes(subtest.call.node(files)) {
+            return true;
+        }
         let function = match subtest.site.form {
             Form::Function => Some(subtest.site.node.node(files)),
             _ => subtest.call.node(files).list("arguments").last(),

@@ -2,12 +2,15 @@
 //!
 //! A branch whose condition is not known is followed too, and what it assigns becomes unknown.
 
+mod frameworks;
+
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::composite::composite;
 use super::flow::{Flow, Reach};
+use super::ginkgo;
 use super::iteration::{Rounds, loop_variables, rounds};
 use super::library;
 use super::parameters::parameters;
@@ -40,6 +43,8 @@ struct Walker<'a> {
     leaf_bodies: FxHashSet<Node<'a>>,
     /// How many seeds a fuzz test has added, while that is certain.
     seeds: Option<usize>,
+    /// It is following the code that gives a framework its cases.
+    is_registering: bool,
     depth: usize,
     steps: usize,
 }
@@ -57,6 +62,7 @@ pub(super) fn subtests<'a>(package: &'a Package, name: &str, function: Node<'a>)
         events: 0,
         leaf_bodies: FxHashSet::default(),
         seeds: name.starts_with("Fuzz").then_some(0),
+        is_registering: false,
         depth: 0,
         steps: 0,
     };
@@ -204,6 +210,7 @@ impl<'a> Walker<'a> {
         let matters = |node: Node<'a>| {
             node.is("return_statement")
                 || node.called_method() == Some("Run")
+                || (self.is_registering && ginkgo::makes(node))
                 || node.text_of("function") == "append"
                 || (node.is("argument_list") && node.children().any(is_tester))
         };
@@ -536,6 +543,9 @@ impl<'a> Walker<'a> {
         if let Value::Function(closure) = function {
             return Some(self.call_helper(node, closure, &written, arguments));
         }
+        if self.framework_call(node, &arguments, scope) {
+            return None;
+        }
         match (method, &arguments[..]) {
             (Some("Run"), [Value::Tester, Value::Record(_)]) => self.run_suite(node, &arguments[1]),
             (Some("Run"), [name, body]) if receiver.is_tester() || is_subtest(name, body) => {
@@ -736,6 +746,10 @@ impl<'a> Walker<'a> {
     /// testify's `suite.Run(t, s)`.
     fn run_suite(&mut self, call: Node<'a>, suite: &Value<'a>) {
         self.trail.add_unknown(call, Standing::Foreign);
+        self.run_methods(call, suite);
+    }
+
+    fn run_methods(&mut self, call: Node<'a>, suite: &Value<'a>) {
         let Value::Record(record) = suite else {
             return;
         };

@@ -1,0 +1,90 @@
+//! How Ginkgo's specs, and Gomega's assertions, are written.
+
+use super::assertion::callee_name;
+use crate::syntax::tree::Node;
+
+/// The call that runs all of a package's specs.
+pub(super) const STARTER: &str = "RunSpecs";
+/// These matchers tell only whether something went wrong.
+const OF_OUTCOMES: [&str; 3] = ["Succeed", "HaveOccurred", "BeNil"];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Container {
+        prefix: &'static str,
+    },
+    Spec,
+    /// Each of its entries is a spec.
+    Table,
+    /// Each of its entries is a container.
+    Subtree,
+    Entry,
+    /// Such as `BeforeEach`.
+    SetUp,
+}
+
+/// A call such as `Expect(x).NotTo(BeEmpty())`.
+pub(super) struct Assertion<'a> {
+    pub is_negative: bool,
+    /// The outermost first.
+    pub matchers: Vec<&'a str>,
+}
+
+/// It goes by the name, as the package is mostly imported with a dot.
+pub(super) fn kind_of(call: Node<'_>) -> Option<Kind> {
+    let name = callee_name(call);
+    // Focused, pending, or excluded.
+    Some(match name.strip_prefix(['F', 'P', 'X']).unwrap_or(name) {
+        "Describe" | "Context" => Kind::Container { prefix: "" },
+        "When" => Kind::Container { prefix: "when " },
+        "It" | "Specify" => Kind::Spec,
+        "DescribeTable" => Kind::Table,
+        "DescribeTableSubtree" => Kind::Subtree,
+        "Entry" => Kind::Entry,
+        other if other.contains("Before") || other.contains("After") => Kind::SetUp,
+        _ => return None,
+    })
+}
+
+/// For a call that starts a subtest: whether that is a spec or a container.
+pub(super) fn makes(call: Node<'_>) -> bool {
+    kind_of(call).is_some_and(|kind| kind != Kind::SetUp)
+}
+
+impl<'a> Assertion<'a> {
+    pub fn of(call: Node<'a>) -> Option<Self> {
+        let is_negative = match call.called_method()? {
+            "To" | "Should" => false,
+            "NotTo" | "ToNot" | "ShouldNot" => true,
+            _ => return None,
+        };
+        let inner = call.list("arguments").next()?.descendants();
+        let names = inner
+            .filter(|node| node.is("call_expression"))
+            .map(callee_name);
+        let matchers: Vec<&str> = names
+            .filter(|name| name.starts_with(char::is_uppercase))
+            .collect();
+        Some(Self {
+            is_negative,
+            matchers,
+        })
+    }
+
+    pub fn compares_values(&self) -> bool {
+        self.matchers
+            .first()
+            .is_none_or(|outermost| !OF_OUTCOMES.contains(outermost))
+    }
+
+    pub fn checks_absence(&self) -> bool {
+        (self.is_negative || self.matchers.contains(&"Not")) && self.compares_values()
+    }
+}
+
+/// Whether a call is within what an assertion is given to match.
+pub(super) fn is_matcher(call: Node<'_>) -> bool {
+    let within = call.ancestors().take_while(|outer| !outer.is("block"));
+    let mut lists = within.filter(|outer| outer.is("argument_list"));
+    lists.any(|list| list.parent().and_then(Assertion::of).is_some())
+}
