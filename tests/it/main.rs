@@ -5,6 +5,8 @@ mod binaries;
 mod build;
 #[cfg(unix)]
 mod changes;
+#[cfg(unix)]
+mod children;
 mod commands;
 #[cfg(unix)]
 mod deleting;
@@ -12,6 +14,8 @@ mod explorer_tasks;
 mod exports;
 #[cfg(unix)]
 mod facts;
+#[cfg(unix)]
+mod frameworks;
 mod go_syntax;
 mod input_cases;
 mod install;

@@ -1,5 +1,10 @@
 //! Frameworks that may hide their cases in one test.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::complaint::{Complaint, Place};
 use super::framework::Framework;
 
 pub(super) const GINKGO_1: Framework = Framework {
@@ -22,6 +27,7 @@ pub(super) const GOCONVEY: Framework = Framework {
     name: "GoConvey",
     paths: &["github.com/smartystreets/goconvey/convey"],
     starter: Some("Convey("),
+    complaint: goconvey_complaint,
     ..Framework::PLAIN
 };
 
@@ -33,3 +39,14 @@ pub(super) const GODOG: Framework = Framework {
     choosing: &["godog.tags", "godog.paths"],
     ..Framework::PLAIN
 };
+
+fn goconvey_complaint(output: &str) -> Option<Complaint> {
+    static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\* (.+\.go) *\n *Line ([0-9]+):(.*(?:\n.+)*)").expect("a valid pattern")
+    });
+    let found = FAILURE.captures(output)?;
+    Some(Complaint {
+        places: Vec::from_iter(Place::new(&found[1], &found[2])),
+        message: found[3].to_owned(),
+    })
+}

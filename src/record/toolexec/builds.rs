@@ -2,14 +2,17 @@
 //!
 //! The recorder in the test's process starts noren in place of that `go`, and noren then becomes it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{PROBES_VARIABLE, RECORDS_VARIABLE};
+use crate::gotool::command::output;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::source::Project;
 
@@ -26,7 +29,10 @@ pub struct Builds {
     system: String,
     architecture: String,
     root: PathBuf,
-    flags: Vec<String>,
+    /// Where the patterns of `covered` start from.
+    folder: PathBuf,
+    covered: String,
+    wrapper: String,
     probes: Option<PathBuf>,
 }
 
@@ -34,13 +40,15 @@ impl Builds {
     /// `invocation` is that of the tests, with its `-coverpkg` and `-toolexec`.
     pub fn like(toolchain: &Toolchain, invocation: &Invocation, probes: Option<&Path>) -> Self {
         let environment = &toolchain.environment;
-        let flag = |name: &str| format!("-{name}={}", invocation.get(name).unwrap_or_default());
+        let flag = |name: &str| invocation.get(name).unwrap_or_default().to_owned();
         Self {
             go: environment.root.join("bin/go"),
             system: environment.system.clone(),
             architecture: environment.architecture.clone(),
             root: toolchain.project.root.clone(),
-            flags: vec![flag("coverpkg"), flag("toolexec")],
+            folder: toolchain.folder.clone(),
+            covered: flag("coverpkg"),
+            wrapper: flag("toolexec"),
             probes: probes.map(Path::to_owned),
         }
     }
@@ -56,28 +64,64 @@ impl Builds {
         serde_json::from_slice(&fs::read(records.join(SETTINGS)).ok()?).ok()
     }
 
+    /// What to add to a command line. `None` to leave it as it is.
+    fn flags_for(&self, go: &Path, line: &Line<'_>) -> Option<[String; 2]> {
+        let given = GoArguments::parse(line.rest).ok()?;
+        let invocation = Invocation::resolve(&given, &variable("GOFLAGS"));
+        let has_own_way = OWN_WAYS.split(' ').any(|name| invocation.has(name));
+        if has_own_way || !self.is_at_home(go, line) {
+            return None;
+        }
+        let covered = self.covered_among(line, &invocation)?;
+        Some([
+            format!("-coverpkg={covered}"),
+            format!("-toolexec={}", self.wrapper),
+        ])
+    }
+
     /// Whether it is our `go`, at work in our project, for this machine.
-    fn apply_to(&self, go: &Path, line: &Line<'_>) -> bool {
-        let variable = |name: &str| std::env::var(name).unwrap_or_default();
+    fn is_at_home(&self, go: &Path, line: &Line<'_>) -> bool {
         let is_for_here = ["", &self.system].contains(&&*variable("GOOS"))
             && ["", &self.architecture].contains(&&*variable("GOARCH"));
         // What is installed in the user's own folder would stay there.
         let is_for_keeps = line.verb == "install" && variable("GOBIN").is_empty();
         let folder = Path::new(line.folder).canonicalize().unwrap_or_default();
-        let Ok(given) = GoArguments::parse(line.rest) else {
-            return false;
-        };
-        let invocation = Invocation::resolve(&given, &variable("GOFLAGS"));
         is_for_here
             && !is_for_keeps
             && go.canonicalize().ok() == self.go.canonicalize().ok()
             && Project::enclosing(&folder).is_some_and(|project| project.root == self.root)
-            && !OWN_WAYS.split(' ').any(|name| invocation.has(name))
-            && !given
-                .packages
-                .first()
-                .is_some_and(|package| package.contains('@'))
     }
+
+    /// The packages are named one by one, as Go warns of a pattern that fits none, and a test may mind that.
+    fn covered_among(&self, line: &Line<'_>, invocation: &Invocation) -> Option<String> {
+        let list = |folder: &Path, how: &str, patterns: Vec<&str>| {
+            let mut command = Command::new(&self.go);
+            command
+                .current_dir(folder)
+                .args(["list", "-e", how, "-f", "{{.ImportPath}} {{.Dir}}"]);
+            command
+                .args(invocation.list_flags())
+                .arg("--")
+                .args(patterns);
+            String::from_utf8(output(&mut command).ok()?).ok()
+        };
+        let covered = list(&self.folder, "-find", self.covered.split(',').collect())?;
+        let folders: BTreeSet<&str> = covered
+            .lines()
+            .filter_map(|row| Some(row.split_once(' ')?.1))
+            .collect();
+        let linked = list(Path::new(line.folder), "-deps", line.packages(invocation))?;
+        let rows = linked.lines().filter_map(|row| row.split_once(' '));
+        let paths = rows
+            .filter(|(_, folder)| folders.contains(folder))
+            .map(|(path, _)| path)
+            .join(",");
+        (!paths.is_empty()).then_some(paths)
+    }
+}
+
+fn variable(name: &str) -> String {
+    std::env::var(name).unwrap_or_default()
 }
 
 /// The words after `go`.
@@ -108,6 +152,19 @@ impl<'a> Line<'a> {
             rest: &words[length..],
         })
     }
+
+    /// Without the arguments that `go run` hands to the program.
+    fn packages<'i>(&self, invocation: &'i Invocation) -> Vec<&'i str> {
+        let mut words: Vec<&str> = invocation.packages().iter().map(String::as_str).collect();
+        if self.verb == "run" {
+            let files = words
+                .iter()
+                .take_while(|word| word.ends_with(".go"))
+                .count();
+            words.truncate(files.max(1));
+        }
+        words
+    }
 }
 
 /// `words` are the path of `go` and its arguments.
@@ -116,13 +173,10 @@ pub(super) fn command(records: &Path, words: &[String]) -> Result<Command> {
     let mut command = Command::new(go);
     if let Some(builds) = Builds::read(records)
         && let Some(line) = Line::of(words)
-        && builds.apply_to(Path::new(go), &line)
+        && let Some(flags) = builds.flags_for(Path::new(go), &line)
     {
         fs::write(mark(records, std::process::id()), "")?;
-        command
-            .args(line.opening)
-            .args(builds.flags)
-            .args(line.rest);
+        command.args(line.opening).args(flags).args(line.rest);
         command.env(RECORDS_VARIABLE, records);
         command.envs(builds.probes.map(|folder| (PROBES_VARIABLE, folder)));
     } else {

@@ -8,8 +8,6 @@ mod refusals;
 
 use std::collections::BTreeSet;
 
-use serde_json::{Value, json};
-
 use crate::support::Folder;
 use crate::support::shop::check;
 
@@ -23,14 +21,6 @@ fn with_a_copy() -> Folder {
 }
 
 impl Folder {
-    /// Drops tests of `ex/m`, as the explorer does.
-    fn drop_tests(&self, names: &[&str]) -> &Self {
-        let key = |name: &&str| json!({"package": "ex/m", "name": name});
-        let dropped: Vec<Value> = names.iter().map(key).collect();
-        let choices = json!({"version": 1, "dropped": dropped});
-        self.write(".noren/choices.json", choices.to_string())
-    }
-
     /// The tests and subtests that stock `go test` passes.
     fn passing(&self) -> BTreeSet<String> {
         let log = self.run("go", &["test", "-v", "."]).ok().out;

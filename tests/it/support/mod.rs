@@ -120,6 +120,23 @@ impl Folder {
         self.write("a_test.go", format!("{TESTS_HEADER}{functions}"))
     }
 
+    /// The names of the tests that run a `FILE:LINE`.
+    pub fn runners(&self, place: &str) -> Vec<String> {
+        let answer = self.json(&["who", place]);
+        column(&answer["tests"], "name")
+            .into_iter()
+            .map(str::to_owned)
+            .collect()
+    }
+
+    /// Replaces some text that a file has.
+    #[track_caller]
+    pub fn edit(&self, name: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(name);
+        assert!(text.contains(old), "{name} has no {old}");
+        self.write(name, text.replace(old, new))
+    }
+
     /// Every block of an input, and whether it ran.
     pub fn covered_blocks(&self, input: &str) -> Vec<(String, bool)> {
         let profile = self

@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use serde_json::{Value, json};
+
 use super::{Folder, NOREN, Ran};
 
 pub const CODE: &str = r#"package m
@@ -54,6 +56,18 @@ impl Folder {
     pub fn record(&self) -> &Self {
         self.noren(&["run"]).ok();
         self
+    }
+
+    /// Drops tests of `ex/m`, as the explorer does.
+    pub fn drop_tests(&self, names: &[&str]) -> &Self {
+        self.drop_tests_of("ex/m", names)
+    }
+
+    pub fn drop_tests_of(&self, package: &str, names: &[&str]) -> &Self {
+        let key = |name: &&str| json!({"package": package, "name": name});
+        let dropped: Vec<Value> = names.iter().map(key).collect();
+        let choices = json!({"version": 1, "dropped": dropped});
+        self.write(".noren/choices.json", choices.to_string())
     }
 
     /// With git, and nothing else, on the path.
