@@ -138,6 +138,11 @@ impl Analysis {
         if let Some(flaw) = self.suite.flaw(test) {
             return flaw.to_owned();
         }
+        if judged.verdict != Verdict::Essential
+            && let Some(caution) = self.suite.caution(test)
+        {
+            return caution.in_brief();
+        }
         let stand_in = judged
             .stand_in
             .map(|other| self.name_seen_from(other, test))

@@ -41,6 +41,15 @@ impl Marks {
     }
 }
 
+impl Caution {
+    pub fn in_brief(&self) -> String {
+        match self {
+            Self::Ordered => "an ordered step".to_owned(),
+            Self::Unfollowed(program) => format!("starts `{program}`"),
+        }
+    }
+}
+
 impl Display for Caution {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -87,7 +87,7 @@ func TestChild(t *testing.T) {
         folder.noren(how).ok();
         assert_eq!(folder.runners(FREE), ["TestChild/free"], "{how:?}");
         assert_eq!(folder.runners(CLEAN), ["TestChild/clean"], "{how:?}");
-        assert!(!folder.noren(&["tests"]).out.contains("cannot follow"));
+        assert!(!folder.noren(&["tests", "--json"]).out.contains("caution"));
     }
 }
 
@@ -99,7 +99,7 @@ fn a_command_that_tests_build_counts_for_the_test_that_runs_it() {
         assert_eq!(folder.runners(FREE), ["TestBig", "TestEdge"], "{how:?}");
         assert_eq!(folder.runners(CLEAN), ["TestRun"], "{how:?}");
         assert_eq!(folder.runners("tool/main.go:9"), ["TestRun"], "{how:?}");
-        assert!(!folder.noren(&["tests"]).out.contains("cannot follow"));
+        assert!(!folder.noren(&["tests", "--json"]).out.contains("caution"));
     }
 }
 
@@ -129,7 +129,7 @@ func run(line string) { Fee(1); exec.Command("sh", "-c", line).Run() }
 
 func TestOne(t *testing.T) { run("true") }
 func TestTwo(t *testing.T) { run("true") }
-func TestPlain(t *testing.T) { Fee(1); exec.Command("go", "version").Run() }
+func TestPlain(t *testing.T) { Fee(1) }
 "#;
     for how in [&["run"][..], &["run", "--isolated"]] {
         let folder = Folder::module();

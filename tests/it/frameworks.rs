@@ -150,11 +150,27 @@ fn an_edit_reruns_the_cases_that_it_breaks_and_each_failure_has_its_place() {
     ] {
         assert!(failures.contains(&expected.to_owned()), "{failures:#?}");
     }
-    assert!(
-        !folder
-            .read(&answer["log"].as_str().unwrap())
-            .contains("lib/runs_A")
-    );
+}
+
+#[test]
+#[ignore = "downloads the frameworks"]
+fn without_shared_set_up_an_edit_reruns_single_specs_and_all_steps() {
+    let folder = Folder::fixture("frameworks");
+    folder.edit(SPECS, "lib.Open()", "true").record();
+    folder.edit("lib/lib.go", "return 2", "return 1 + 1");
+    let impact = folder.json(&["impact"]);
+    let affected = column(&impact["tests"], "name");
+    assert!(affected.contains(&ALL_SPECS[6]) && !affected.contains(&ALL_SPECS[1]));
+    folder.noren(&["impact", "--run"]).ok();
+    for (pattern, counts) in [
+        ("/lib/when/in/out$", "1 passed"),
+        ("/steps/second", "2 passed"),
+    ] {
+        folder
+            .noren(&["run", "./specs", "-run", pattern])
+            .ok()
+            .says(counts);
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::support::{Folder, SOURCE};
+use crate::support::{Folder, SOURCE, column};
 
 fn recorded() -> Folder {
     let folder = Folder::module();
@@ -129,4 +129,21 @@ fn stored_facts_and_past_bugs_still_count_after_another_test_is_deleted() {
         .noren(&["run", "--facts"])
         .ok();
     spared();
+}
+
+#[test]
+fn a_stored_mark_still_spares_a_test() {
+    let folder = Folder::fixture("with-marks");
+    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let plan = folder.json(&["redundant"]);
+    assert_eq!(column(&plan["drop"], "name"), ["TestSuite/lib/plain"]);
+    folder
+        .noren(&["tests"])
+        .ok()
+        .says("starts `sh`")
+        .says("an ordered step");
+    folder
+        .noren(&["redundant", "--print", "run"])
+        .ok()
+        .says("-ginkgo.focus");
 }

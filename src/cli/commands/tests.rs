@@ -102,10 +102,6 @@ impl<'a> TestRow<'a> {
     fn cells(&self, analysis: &Analysis) -> Vec<String> {
         let ScopedCoverage { ran, reachable } =
             analysis.suite.scoped_coverage(self.id).unwrap_or_default();
-        let mut reason = analysis.reason(self.id);
-        if let Some(caution) = &self.caution {
-            reason += &format!("; {caution}");
-        }
         row![
             format!(
                 "  {} {}",
@@ -115,7 +111,7 @@ impl<'a> TestRow<'a> {
             self.verdict.name(),
             self.blocks,
             text::percent(ran, reachable),
-            reason
+            analysis.reason(self.id)
         ]
     }
 }

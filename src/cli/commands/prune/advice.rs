@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::base::text::{self, count};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_lines, write_table};
+use crate::model::names_above;
 use crate::query::prune::{Grade, Offer, Spared};
 use crate::task::prune::Pruned;
 
@@ -133,6 +134,7 @@ fn write_candidates(
     let cells = |candidate: &&CandidateRow<'_>| {
         let relation = grade.relation();
         let check = if candidate.checked { " ✓" } else { "" };
+        let stand_in = without_shared_levels(candidate.stand_in.label(), candidate.test.label());
         row![
             format!("  {}", candidate.test.label()),
             candidate.test.place(),
@@ -140,7 +142,7 @@ fn write_candidates(
                 .lines
                 .map(|lines| count(lines, "line"))
                 .unwrap_or_default(),
-            format!("{relation} {}{check}", candidate.stand_in.label())
+            format!("{relation} {stand_in}{check}")
         ]
     };
     write_table(out, "<<><", candidates.iter().map(cells))?;
@@ -195,4 +197,13 @@ fn totals(answer: &Answer<'_>) -> String {
         totals += &format!(", which saves {}", savings.join(" and "));
     }
     totals + "."
+}
+
+/// A spec's name has all its containers, and would fill the line twice.
+fn without_shared_levels(name: &str, other: &str) -> String {
+    let mut parents = names_above(name).filter(|parent| parent.contains('/'));
+    match parents.find(|parent| names_above(other).any(|own| own == *parent)) {
+        Some(shared) => format!("…{}", &name[shared.len()..]),
+        None => name.to_owned(),
+    }
 }
