@@ -89,6 +89,25 @@ pub(super) fn is_false(value: &str) -> bool {
     is_listed("0 f F false FALSE False", value)
 }
 
+/// Of the tests' own words. A flag goes with its value.
+pub(super) fn without_flags(
+    words: &[String],
+    is_unwanted: impl Fn(&FlagWord<'_>) -> bool,
+) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut words = words.iter().peekable();
+    while let Some(word) = words.next() {
+        match FlagWord::of(word).filter(&is_unwanted) {
+            None => kept.push(word.clone()),
+            Some(FlagWord { value: Some(_), .. }) => {}
+            Some(_) => {
+                words.next_if(|value| !value.starts_with('-'));
+            }
+        }
+    }
+    kept
+}
+
 impl<'a> FlagWord<'a> {
     pub fn of(word: &'a str) -> Option<Self> {
         let flag = word.strip_prefix("--").or_else(|| word.strip_prefix('-'))?;

@@ -6,7 +6,7 @@ use super::arguments::{
     FlagWord, is_for_binaries, is_for_building, is_listed, split_quoted, takes_value,
 };
 use super::filter::{Filter, NO_TEST};
-use super::{GoArguments, frameworks, kept_flags};
+use super::{GoArguments, frameworks};
 
 /// These decide which files a package has.
 const FOR_LISTING: &str = "tags mod modfile overlay race msan asan";
@@ -77,7 +77,7 @@ impl Invocation {
 
     /// Gives a framework its own flag to choose cases with, in place of any earlier one.
     pub fn select_cases(&mut self, flag: String) {
-        self.command_line.rest = kept_flags::without_choosing(&self.command_line.rest);
+        self.command_line.rest = frameworks::without_choosing(&self.command_line.rest);
         self.command_line.rest.insert(0, flag);
     }
 
@@ -140,7 +140,12 @@ impl Invocation {
     }
 
     pub fn ensure_runs_tests(&self) -> Result<()> {
-        if let Some(flag) = self.effective.instead_of_testing() {
+        let mut own = self
+            .words_for_tests()
+            .iter()
+            .filter_map(|word| FlagWord::of(word));
+        let idling = own.find(frameworks::runs_no_case).map(|flag| flag.name);
+        if let Some(flag) = self.effective.instead_of_testing().or(idling) {
             bail!("-{flag} runs no tests that noren could record; use `go test` for it");
         }
         Ok(())
@@ -294,6 +299,11 @@ mod tests {
                 .is_err()
         );
         assert!(resolved("", "-list=.").ensure_runs_tests().is_err());
+        assert!(
+            resolved(". -ginkgo.dry-run", "")
+                .ensure_runs_tests()
+                .is_err()
+        );
         assert!(resolved("-c=false", "").ensure_runs_tests().is_ok());
     }
 }

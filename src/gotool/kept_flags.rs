@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::arguments::{FlagWord, is_false};
-use super::filter::FrameworkFilter;
-use super::{GoArguments, Invocation, frameworks};
+use super::arguments::{is_false, without_flags};
+use super::frameworks::without_choosing;
+use super::{GoArguments, Invocation};
 use crate::base::paths;
 use crate::model::RunFlags;
 
@@ -65,12 +65,6 @@ pub fn without_run(kept: &RunFlags) -> RunFlags {
     kept.go_flags.remove("run");
     kept.test_flags = without_choosing(&kept.test_flags);
     kept
-}
-
-pub(super) fn without_choosing(words: &[String]) -> Vec<String> {
-    without_flags(words, |flag| {
-        frameworks::filter_of(flag) == Some(FrameworkFilter::Chooses)
-    })
 }
 
 /// For a recording that holds the tests of two runs, of which `main` says how the package is tested.
@@ -139,21 +133,6 @@ fn without_updating(words: &[String]) -> Vec<String> {
         let updates = UPDATING.is_match(flag.name) && !flag.value.is_some_and(is_false);
         updates || flag.name.starts_with("test.")
     })
-}
-
-fn without_flags(words: &[String], is_unwanted: impl Fn(&FlagWord<'_>) -> bool) -> Vec<String> {
-    let mut kept = Vec::new();
-    let mut words = words.iter().peekable();
-    while let Some(word) = words.next() {
-        match FlagWord::of(word).filter(&is_unwanted) {
-            None => kept.push(word.clone()),
-            Some(FlagWord { value: Some(_), .. }) => {}
-            Some(_) => {
-                words.next_if(|value| !value.starts_with('-'));
-            }
-        }
-    }
-    kept
 }
 
 #[cfg(test)]

@@ -56,6 +56,8 @@ impl Counts {
         };
         for leaf in innermost(entries, |_| true) {
             match leaf.outcome {
+                // A suite whose cases were all left out is no test.
+                Some(Outcome::Pass) if leaf.marks.framework.is_some() => {}
                 Some(Outcome::Pass) => counts.passed += 1,
                 Some(Outcome::Skip) => counts.skipped += 1,
                 Some(Outcome::Unfinished) => counts.unfinished += 1,

@@ -1,5 +1,7 @@
 //! What a package's report becomes after a run. A run that left tests out must not lose them.
 
+use rustc_hash::FxHashSet;
+
 use super::absent::{Absences, Process, outcomes_of};
 use super::carry::{self, TextLookup};
 use super::edited::Edited;
@@ -7,7 +9,7 @@ use super::outcome::went_wrong;
 use super::{Counts, LeftOut};
 use crate::base::text::count;
 use crate::gotool::{Filter, kept_flags};
-use crate::model::{About, Entry, Outcome, Part, Placement, Report, merge};
+use crate::model::{About, Entry, Outcome, Part, Placement, Report, merge, names_above};
 
 /// How much of a package's tests one run got through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +57,7 @@ impl Update<'_> {
         // What was known of a missed test stays, so that it is expected again.
         fresh
             .remove_entries(|entry| entry.outcome == Some(Outcome::Skip) && self.has_missed(entry));
+        remove_idle_parents(&mut fresh, &earlier);
         if extent == Extent::AllThatIsWanted {
             return self.keep_beside(earlier, fresh, warnings);
         }
@@ -224,6 +227,35 @@ impl Update<'_> {
     }
 }
 
+/// A suite that runs no case may leave out its set-up, which the cases that stay still need.
+fn remove_idle_parents(fresh: &mut Report, earlier: &Report) {
+    let parents_of = |entries: &mut dyn Iterator<Item = &Entry>| -> FxHashSet<String> {
+        entries
+            .flat_map(|entry| names_above(&entry.name))
+            .map(str::to_owned)
+            .collect()
+    };
+    let has_run = |entry: &&Entry| entry.outcome != Some(Outcome::Skip);
+    let ran = outcomes_of(&fresh.entries);
+    let kept = parents_of(
+        &mut earlier
+            .entries
+            .iter()
+            .filter(|entry| !ran.contains_key(entry.name.as_str())),
+    );
+    let were_parents = parents_of(&mut earlier.entries.iter());
+    let cases = fresh
+        .entries
+        .iter()
+        .filter(|entry| !were_parents.contains(&entry.name));
+    let busy = parents_of(&mut cases.filter(has_run));
+    fresh.remove_entries(|entry| {
+        entry.outcome == Some(Outcome::Pass)
+            && kept.contains(&entry.name)
+            && !busy.contains(&entry.name)
+    });
+}
+
 /// The earlier report with the entries that ran replaced. Both state the same package.
 fn laid_over(fresh: &Report, earlier: &Report) -> Report {
     let part = |report| Part {
@@ -351,6 +383,15 @@ mod tests {
             .over(recorded(""));
             assert_eq!(names(&after), expected, "{line} {process:?}");
             assert!(!after.about.partial);
+        }
+    }
+
+    #[test]
+    fn a_parent_that_ran_none_of_its_subtests_keeps_its_set_up() {
+        let earlier = run("", &[("A", &[1]), ("A/x", &[0])]).over(Report::default());
+        for line in ["-run A/none", ". -ginkgo.focus=none", ". -ginkgo.skip=x"] {
+            let after = run(line, &[("A", &[])]).over(earlier.clone());
+            assert_eq!(after.totals_or_sum().raw, [1, 1], "{line}");
         }
     }
 

@@ -222,6 +222,37 @@ fn a_frameworks_own_filter_keeps_the_other_recordings() {
 
 #[test]
 #[ignore = "downloads the frameworks"]
+fn a_filter_that_fits_no_spec_is_no_pass_and_loses_nothing() {
+    let folder = recorded(&["./specs"]);
+    folder
+        .noren(&["run", "./specs", "-ginkgo.focus=nothing"])
+        .exits(125);
+    assert_eq!(folder.runners("lib/lib.go:8"), ALL_SPECS);
+    folder.edit(SPECS, "\tIt(\"runs A\",", "\tFIt(\"runs A\",");
+    folder
+        .noren(&["run", "./specs"])
+        .exits(1)
+        .says("is focused");
+}
+
+#[test]
+#[ignore = "downloads the frameworks"]
+fn a_decorator_spares_a_spec() {
+    let folder = Folder::fixture("frameworks");
+    folder.edit(
+        SPECS,
+        "again\", func",
+        "again\", MustPassRepeatedly(3), func",
+    );
+    folder.noren(&["run", "./specs"]).ok();
+    folder
+        .noren(&["prune"])
+        .ok()
+        .says("uses `MustPassRepeatedly`");
+}
+
+#[test]
+#[ignore = "downloads the frameworks"]
 fn verify_and_the_gate_know_single_specs() {
     let folder = recorded(&["./specs"]);
     let entry = "\t\tEntry(\"minus\", -5, -1),\n";

@@ -23,7 +23,9 @@ func norenPlan(specs Specs) {
 	cases := map[uint]norenCase{}
 	wanted := map[uint]bool{}
 	var onTheWay []norenCase
+	hasFilter := false
 	for _, spec := range specs {
+		hasFilter = hasFilter || (spec.Skip && !spec.Nodes.HasNodeMarkedPending())
 		own := norenRoot
 		for _, node := range spec.Nodes.WithType(types.NodeTypeContainer | types.NodeTypeIt) {
 			if cases[node.ID] == nil {
@@ -43,7 +45,7 @@ func norenPlan(specs Specs) {
 	}
 	for i, spec := range specs {
 		// A spec that Ginkgo's own filters leave out keeps its earlier recording.
-		isFiltered := spec.Skip && !spec.Nodes.HasNodeMarkedPending()
+		isFiltered := spec.Skip && (hasFilter || !spec.Nodes.HasNodeMarkedPending())
 		if isFiltered || !wanted[norenUnit(spec)] {
 			specs[i].Skip = true
 			continue

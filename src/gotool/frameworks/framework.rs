@@ -22,6 +22,8 @@ pub struct Framework {
     pub hooks: &'static [Package],
     pub choosing: &'static [&'static str],
     pub skipping: &'static [&'static str],
+    /// With one of these, it runs no case.
+    pub idling: &'static [&'static str],
     /// The flag that runs some cases under stock `go test`, where there is no hook.
     pub selecting: Option<fn(&[Levels<'_>]) -> String>,
     pub complaint: fn(&str) -> Option<Complaint>,
@@ -36,6 +38,7 @@ impl Framework {
         hooks: &[],
         choosing: &[],
         skipping: &[],
+        idling: &[],
         selecting: None,
         complaint: |_| None,
     };

@@ -53,13 +53,13 @@ pub(super) const GINKGO: Framework = Framework {
         },
     ],
     choosing: &[
-        "ginkgo.dry-run",
         "ginkgo.focus",
         "ginkgo.focus-file",
         "ginkgo.label-filter",
         "ginkgo.sem-ver-filter",
     ],
     skipping: &["ginkgo.skip", "ginkgo.skip-file"],
+    idling: &["ginkgo.dry-run", "ginkgo.dryRun"],
     selecting: Some(focus),
     complaint,
 };
@@ -98,8 +98,31 @@ fn focus(cases: &[Levels<'_>]) -> String {
     )
 }
 
-/// Reads what the hook prints.
 fn complaint(output: &str) -> Option<Complaint> {
+    of_node(output).or_else(|| of_suite(output))
+}
+
+/// A suite can fail although no spec does.
+fn of_suite(output: &str) -> Option<Complaint> {
+    let reason = |line: &str| match line {
+        "PASS | FOCUSED" => {
+            Some("a spec or container is focused, as by FIt, which fails the run".to_owned())
+        }
+        _ => Some(
+            line.strip_prefix("FAIL! - ")?
+                .split(" -- ")
+                .next()?
+                .to_owned(),
+        ),
+    };
+    Some(Complaint {
+        places: Vec::new(),
+        message: output.lines().find_map(reason)?,
+    })
+}
+
+/// Reads what the hook prints.
+fn of_node(output: &str) -> Option<Complaint> {
     let (_, rest) = output.split_once("\n    Ginkgo: ")?;
     let mut lines = rest.lines();
     let first = lines.next()?;

@@ -11,7 +11,7 @@ mod unhooked;
 pub use complaint::{Complaint, Place};
 pub use framework::Framework;
 
-use super::arguments::FlagWord;
+use super::arguments::{FlagWord, without_flags};
 use super::filter::FrameworkFilter;
 
 pub const ALL: &[Framework] = &[
@@ -46,4 +46,14 @@ pub(super) fn filter_of(flag: &FlagWord<'_>) -> Option<FrameworkFilter> {
     } else {
         None
     }
+}
+
+pub(super) fn without_choosing(words: &[String]) -> Vec<String> {
+    without_flags(words, |flag| {
+        filter_of(flag) == Some(FrameworkFilter::Chooses)
+    })
+}
+
+pub(super) fn runs_no_case(flag: &FlagWord<'_>) -> bool {
+    flag.value != Some("false") && ALL.iter().any(|known| known.idling.contains(&flag.name))
 }

@@ -122,7 +122,7 @@ impl Display for Reason {
             Self::FromData => f.write_str("its case comes from a data file"),
             Self::NotWritten => f.write_str("its code cannot be found or read"),
             Self::NoOwnPlace => {
-                f.write_str("a loop makes it with others, so it cannot be deleted alone")
+                f.write_str("a loop makes it with others, or its name is computed, so it cannot be deleted alone")
             }
             Self::UsedElsewhere => f.write_str("other test code uses its table or its function"),
             Self::SharesState => {

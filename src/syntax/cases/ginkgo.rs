@@ -51,6 +51,15 @@ pub(super) fn makes(call: Node<'_>) -> bool {
     kind_of(call).is_some_and(|kind| kind != Kind::SetUp)
 }
 
+/// The name of an argument such as `Serial` or `ginkgo.FlakeAttempts(3)`, and all of a `Label("slow")`.
+pub(super) fn decorator(argument: Node<'_>) -> Option<&str> {
+    let name = argument.field("function").unwrap_or(argument);
+    match name.field("field").unwrap_or(name).text() {
+        "Label" => Some(argument.text()),
+        name => name.starts_with(char::is_uppercase).then_some(name),
+    }
+}
+
 impl<'a> Assertion<'a> {
     pub fn of(call: Node<'a>) -> Option<Self> {
         let is_negative = match call.called_method()? {

@@ -352,6 +352,13 @@ impl<'a> Reader<'_, 'a> {
         if let Some(assertion) = ginkgo::Assertion::of(call) {
             self.note_gomega(&assertion);
         }
+        if ginkgo::makes(call) {
+            let decorators = call
+                .list("arguments")
+                .filter(|&argument| !ginkgo::makes(argument));
+            let names = decorators.filter_map(ginkgo::decorator);
+            self.piece.library_calls.extend(names.map(str::to_owned));
+        }
         self.piece.may_skip |= name.text() == "Skip";
         match declaration.method_of_tester(call) {
             Some("Assert" | "Check") => self.note_gocheck(call),

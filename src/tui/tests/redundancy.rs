@@ -36,8 +36,8 @@ fn two_families() -> Screen {
         ("TestF/traverse/no", "[0,1],[2,1]"),
     ];
     Screen::with(&[
-        ("tobari/tobari.json", &report(&tests)),
         ("a_test.go", TWO_FAMILIES),
+        ("tobari/tobari.json", &report(&tests)),
     ])
 }
 

@@ -99,7 +99,7 @@ impl<'a> Walker<'a> {
     fn add_entries(&mut self, table: Node<'a>, arguments: &[Value<'a>], kind: Kind, scope: Scope) {
         for (written, value) in table.list("arguments").zip(arguments).skip(1) {
             if ginkgo::kind_of(written) != Some(Kind::Entry) {
-                if !matches!(value, Value::Function(_)) && !is_decorator(written) {
+                if !matches!(value, Value::Function(_)) && ginkgo::decorator(written).is_none() {
                     self.give_up_on(written);
                 }
                 continue;
@@ -129,13 +129,4 @@ impl<'a> Walker<'a> {
         let name = name.unwrap_or_else(Text::unknown);
         self.within_case(call, &name, |walker| walker.run_methods(call, suite));
     }
-}
-
-/// Such as `Serial` or `ginkgo.Label("slow")`. Any other argument may hold entries.
-fn is_decorator(argument: Node<'_>) -> bool {
-    let name = argument.field("function").unwrap_or(argument);
-    name.field("field")
-        .unwrap_or(name)
-        .text()
-        .starts_with(char::is_uppercase)
 }
