@@ -237,6 +237,25 @@ fn a_filter_that_fits_no_spec_is_no_pass_and_loses_nothing() {
 
 #[test]
 #[ignore = "downloads the frameworks"]
+fn specs_that_share_a_variable_are_affected_together() {
+    let folder = Folder::fixture("frameworks");
+    let leaning = r#"
+var _ = Describe("leaning", func() {
+	var got int
+	It("gets", func() { got = lib.B() })
+	It("looks", func() { Expect(got).To(Equal(2)) })
+})
+"#;
+    folder.write(SPECS, folder.read(SPECS) + leaning);
+    folder.edit(SPECS, "lib.Open()", "true").record();
+    folder.edit("lib/lib.go", "return 2", "return 7");
+    let impact = folder.json(&["impact"]);
+    let affected = column(&impact["tests"], "name");
+    assert!(affected.contains(&"TestSuite/leaning/looks") && !affected.contains(&ALL_SPECS[1]));
+}
+
+#[test]
+#[ignore = "downloads the frameworks"]
 fn a_decorator_spares_a_spec() {
     let folder = Folder::fixture("frameworks");
     folder.edit(

@@ -317,6 +317,10 @@ func TestB(t *testing.T) {
 }
 "#;
     folder.write("a_test.go", tests).noren(&["run"]).ok();
-    assert_eq!(column(&verified(&folder, 1)["keep"], "name"), ["TestB"]);
+    // TestA stays for its `sleep`, so only the child can rescue TestB.
+    assert_eq!(
+        column(&verified(&folder, 1)["keep"], "name"),
+        ["TestA", "TestB"]
+    );
     assert_no_process_in(&folder);
 }

@@ -59,6 +59,8 @@ struct Selection<'c, 'a> {
     tests: BTreeMap<String, String>,
     /// By test function.
     habits: BTreeMap<NodeId, Habits>,
+    /// Whether each has state.
+    containers: BTreeMap<NodeId, bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +89,7 @@ pub(super) fn affected<'a>(
         reach: Reach::Nothing,
         tests: BTreeMap::new(),
         habits: BTreeMap::new(),
+        containers: BTreeMap::new(),
     };
     let mut edited = BTreeSet::new();
     for effect in effects {
@@ -296,7 +299,8 @@ impl<'a> Selection<'_, 'a> {
             let node = if self.shares_fixture(test) {
                 suite.function(test)
             } else {
-                suite.tests[test].node
+                self.container_with_state(test)
+                    .unwrap_or(suite.tests[test].node)
             };
             self.add(&suite.coverage.nodes[node].entry.name, why);
         }
@@ -321,6 +325,21 @@ impl<'a> Selection<'_, 'a> {
         let mut parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
         parents.any(|node| !suite.coverage.nodes[node].entry.counts.blocks().is_empty())
             || self.habits(test).has_fixture
+    }
+
+    /// For a framework's case, its outermost container if that has state.
+    fn container_with_state(&mut self, test: TestId) -> Option<NodeId> {
+        let suite = self.context.suite;
+        let nodes = &suite.coverage.nodes;
+        let function = suite.function(test);
+        nodes[function].entry.marks.framework.as_ref()?;
+        let mut lineage = suite.coverage.lineage(suite.tests[test].node);
+        let container = lineage.find(|&node| nodes[node].parent == Some(function))?;
+        let has_state = self
+            .containers
+            .entry(container)
+            .or_insert_with(|| self.files.container_has_state(&nodes[container].entry.name));
+        has_state.then_some(container)
     }
 
     fn add_failed_and_outdated_tests(&mut self, recorded: PackageId) {

@@ -1,6 +1,9 @@
 //! How Ginkgo's specs, and Gomega's assertions, are written.
 
+use rustc_hash::FxHashSet;
+
 use super::assertion::callee_name;
+use crate::syntax::bindings::declared_by;
 use crate::syntax::tree::Node;
 
 /// The call that runs all of a package's specs.
@@ -58,6 +61,30 @@ pub(super) fn decorator(argument: Node<'_>) -> Option<&str> {
         "Label" => Some(argument.text()),
         name => name.starts_with(char::is_uppercase).then_some(name),
     }
+}
+
+/// Whether a container declares a variable for its specs that no `BeforeEach` of it sets anew.
+pub(super) fn has_lasting_variable(container: Node<'_>) -> bool {
+    let set_ups = container
+        .descendants()
+        .filter(|node| callee_name(*node).ends_with("BeforeEach"));
+    let targets = set_ups.flat_map(Node::descendants).flat_map(Node::assigned);
+    let renewed: FxHashSet<&str> = targets.map(Node::text).collect();
+    let is_of_container = |declaration: &Node<'_>| {
+        let closure = declaration
+            .ancestors()
+            .find(|outer| outer.is("func_literal"));
+        let call = closure.and_then(|closure| closure.ancestors().nth(1));
+        matches!(
+            call.and_then(kind_of),
+            Some(Kind::Container { .. } | Kind::Subtree)
+        )
+    };
+    let declarations = container
+        .descendants()
+        .filter(|node| node.is("var_spec") || node.is("short_var_declaration"));
+    let mut variables = declarations.filter(is_of_container).flat_map(declared_by);
+    variables.any(|name| !renewed.contains(name.text()))
 }
 
 impl<'a> Assertion<'a> {

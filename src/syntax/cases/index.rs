@@ -105,11 +105,22 @@ impl TestIndex {
     pub fn has_fixture(&self, name: &str) -> bool {
         self.function(name).is_none_or(|function| {
             let code = function.site.node.node(&self.package);
-            // Specs stand alone unless their container is Ordered, which the recording says.
+            // Ginkgo shuffles the outermost containers, so specs share state only within one.
             let runs_specs = code
                 .descendants()
                 .any(|node| callee_name(node) == ginkgo::STARTER);
             function.is_ambiguous || (!runs_specs && has_fixture(code))
+        })
+    }
+
+    /// Whether the specs in a container may leave something for each other. True if that cannot be told.
+    pub fn container_has_state(&self, name: &str) -> bool {
+        self.function(name).is_none_or(|function| {
+            let subtests = function.subtests(&self.package);
+            subtests.named(name).is_none_or(|index| {
+                let call = subtests.all[index].subtest.call.node(&self.package);
+                !subtests.twins(index).is_empty() || ginkgo::has_lasting_variable(call)
+            })
         })
     }
 
