@@ -1,34 +1,18 @@
-//! Asks `assets/inspect`, a small Go program, what only Go's type checker knows.
+//! Asks noren's small Go programs what only Go's type checker knows.
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::command::finish;
+use super::helper::Helper;
 use super::toolchain::command_in;
 use super::{Invocation, Toolchain};
 use crate::base::disk;
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
-use crate::base::scratch::scratch_folder;
-
-const FILES: &[(&str, &str)] = &[
-    ("main.go", include_str!("../../assets/inspect/main.go")),
-    ("data.go", include_str!("../../assets/inspect/data.go")),
-    ("probes.go", include_str!("../../assets/inspect/probes.go")),
-    ("facts.go", include_str!("../../assets/inspect/facts.go")),
-    (
-        "harmless.go",
-        include_str!("../../assets/inspect/harmless.go"),
-    ),
-    (
-        "mutants.go",
-        include_str!("../../assets/inspect/mutants.go"),
-    ),
-];
 
 /// A package that does not compile may lack only a download, so such an answer is not kept.
 #[derive(Deserialize)]
@@ -71,7 +55,14 @@ pub fn inspect_or_recall<T: DeserializeOwned>(
             &go.cgo,
             &go.experiments,
         ];
-        sha256(format!("{build:?} {packages:?} {FILES:?} {}", sources()).as_bytes())
+        sha256(
+            format!(
+                "{build:?} {packages:?} {:?} {}",
+                Helper::answering(question, toolchain),
+                sources()
+            )
+            .as_bytes(),
+        )
     };
     let before = state();
     if let Some(answer) = fs::read(&path)
@@ -102,43 +93,12 @@ fn ask(
     packages: &[String],
     observer: Observer<'_>,
 ) -> Result<Vec<u8>> {
-    let mut command = command_in(&inspector(toolchain, observer)?, &toolchain.folder);
+    let helper = Helper::answering(question, toolchain);
+    let mut command = command_in(&helper.program(toolchain, observer)?, &toolchain.folder);
     command
         .arg(question)
         .args(invocation.list_flags())
         .arg("--")
         .args(packages);
     finish(&mut command, observer)?.or_fail("the packages do not compile")
-}
-
-/// It reads the compiler's own output, so each toolchain builds its own, and keeps it beside the
-/// build cache.
-fn inspector(toolchain: &Toolchain, observer: Observer<'_>) -> Result<PathBuf> {
-    let go = &toolchain.environment;
-    let identity = sha256(format!("{} {FILES:?}", go.version).as_bytes());
-    let kept = go
-        .cache
-        .join(format!("noren-inspect-{}.exe", &identity[..16]));
-    if kept.is_file() {
-        return Ok(kept);
-    }
-
-    let scratch = scratch_folder()?;
-    for (name, text) in FILES {
-        fs::write(scratch.path().join(name), text)?;
-    }
-    let release = go.version.split("go1.").nth(1).unwrap_or("20");
-    let minor: String = release.chars().take_while(char::is_ascii_digit).collect();
-    fs::write(
-        scratch.path().join("go.mod"),
-        format!("module inspect\n\ngo 1.{minor}\n"),
-    )?;
-
-    let built = kept.with_extension(format!("{}.exe", std::process::id()));
-    let mut command = toolchain.go_apart(scratch.path());
-    command.args(["build", "-o"]).arg(&built);
-    finish(&mut command, observer)?
-        .or_fail(&format!("{} cannot build noren's Go helper", go.version))?;
-    fs::rename(built, &kept)?;
-    Ok(kept)
 }

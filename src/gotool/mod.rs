@@ -7,6 +7,7 @@ mod filter;
 pub mod frameworks;
 pub mod gofmt;
 pub mod graph;
+mod helper;
 pub mod inspect;
 mod invocation;
 pub mod kept_flags;

@@ -1,0 +1,129 @@
+//! Builds one of noren's Go programs with the user's toolchain.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::Toolchain;
+use super::command::finish;
+use crate::base::hash::sha256;
+use crate::base::observer::Observer;
+use crate::base::scratch::scratch_folder;
+
+macro_rules! files {
+    ($folder:literal: $($name:literal),*) => {
+        &[$(($name, include_str!(concat!("../../assets/", $folder, "/", $name)))),*]
+    };
+}
+
+macro_rules! pin {
+    ($minor:literal) => {
+        Pin {
+            minor: $minor,
+            module: include_str!(concat!("../../assets/callgraph/pins/", $minor, ".mod")),
+            sums: include_str!(concat!("../../assets/callgraph/pins/", $minor, ".sum")),
+        }
+    };
+}
+
+const INSPECT: &[(&str, &str)] =
+    files!("inspect": "main.go", "data.go", "probes.go", "facts.go", "harmless.go", "mutants.go");
+const CALL_GRAPH: &[(&str, &str)] = files!("callgraph": "main.go", "answer.go", "calls.go");
+/// Ascending. Each has the newest golang.org/x/tools that its Go can build.
+const PINS: &[Pin] = &[pin!(22), pin!(23), pin!(24), pin!(25), pin!(26)];
+const TOOLS: &str = "golang.org/x/tools";
+
+#[derive(Debug)]
+struct Pin {
+    /// Of Go.
+    minor: u32,
+    module: &'static str,
+    sums: &'static str,
+}
+
+#[derive(Debug)]
+pub(super) struct Helper {
+    files: &'static [(&'static str, &'static str)],
+    /// `None` if it needs only Go's library.
+    pin: Option<&'static Pin>,
+}
+
+impl Helper {
+    pub fn answering(question: &str, toolchain: &Toolchain) -> Self {
+        if question != "calls" {
+            return Self {
+                files: INSPECT,
+                pin: None,
+            };
+        }
+        let fitting = PINS.iter().rfind(|pin| pin.minor <= minor_of(toolchain));
+        Self {
+            files: CALL_GRAPH,
+            pin: fitting.or(PINS.first()),
+        }
+    }
+
+    /// It reads the compiler's own output, so each toolchain builds its own, and keeps it beside the
+    /// build cache.
+    pub fn program(&self, toolchain: &Toolchain, observer: Observer<'_>) -> Result<PathBuf> {
+        let go = &toolchain.environment;
+        let identity = sha256(format!("{} {self:?}", go.version).as_bytes());
+        let kept = go
+            .cache
+            .join(format!("noren-inspect-{}.exe", &identity[..16]));
+        if kept.is_file() {
+            return Ok(kept);
+        }
+
+        let scratch = scratch_folder()?;
+        for (name, text) in self.files {
+            fs::write(scratch.path().join(name), text)?;
+        }
+        let mut module = format!("module inspect\n\ngo 1.{}\n", minor_of(toolchain));
+        if let Some(pin) = self.pin {
+            pin.announce(toolchain, observer);
+            pin.module.clone_into(&mut module);
+            fs::write(scratch.path().join("go.sum"), pin.sums)?;
+        }
+        fs::write(scratch.path().join("go.mod"), module)?;
+
+        let built = kept.with_extension(format!("{}.exe", std::process::id()));
+        let mut command = toolchain.go_apart(scratch.path());
+        command.args(["build", "-o"]).arg(&built);
+        finish(&mut command, observer)?
+            .or_fail(&format!("{} cannot build noren's Go helper", go.version))?;
+        fs::rename(built, &kept)?;
+        Ok(kept)
+    }
+}
+
+impl Pin {
+    fn announce(&self, toolchain: &Toolchain, observer: Observer<'_>) {
+        let words = self.module.split_whitespace();
+        let version = words
+            .skip_while(|&word| word != TOOLS)
+            .nth(1)
+            .unwrap_or_default();
+        let cached = toolchain
+            .environment
+            .module_cache
+            .join(format!("{TOOLS}@{version}"));
+        if !cached.is_dir() {
+            observer.notice(&format!(
+                "Downloading {TOOLS} {version} for the call graph, once; `call_graph = false` in the config turns this off"
+            ));
+        }
+    }
+}
+
+fn minor_of(toolchain: &Toolchain) -> u32 {
+    let release = toolchain
+        .environment
+        .version
+        .split("go1.")
+        .nth(1)
+        .unwrap_or_default();
+    let digits: String = release.chars().take_while(char::is_ascii_digit).collect();
+    digits.parse().unwrap_or(20)
+}
