@@ -1,5 +1,6 @@
 //! Pure functions of the model. Knows nothing of files or terminals.
 
+mod calls;
 mod classes;
 mod cover;
 mod curve;
@@ -15,6 +16,7 @@ mod overlap;
 mod pairs;
 mod past_bugs;
 mod plan;
+mod scopes;
 mod selection;
 mod stand_ins;
 mod tally;
@@ -22,6 +24,7 @@ mod verdict;
 mod what_if;
 mod witnesses;
 
+pub use calls::Calls;
 pub use curve::curve;
 pub use delta::{Change, Delta};
 pub use evidence::{
@@ -36,6 +39,7 @@ pub use overlap::{Overlap, Pair};
 pub use pairs::{Access, DataPair, Operation, SharedData, Trying};
 pub use past_bugs::{Catch, Commit, PastBug, Replay};
 pub use plan::{Candidate, Plan};
+pub use scopes::{Route, ScopeKind, ScopedCoverage, Scopes, Turn};
 pub use selection::{Reach, Selection};
 pub use tally::{Tally, VerdictTally};
 pub use verdict::{Class, Verdict};

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::judge::Analysis;
+use super::scopes::Scopes;
 use crate::model::{BlockId, BlockMask, BlockSet, IdVec, Suite, TestId, Word};
 
 /// How a selection relates to a block, in the order in which they win a line's glyph.
@@ -49,7 +50,7 @@ impl Selection {
         }
     }
 
-    pub fn new(analysis: &Analysis, tests: Vec<TestId>) -> Self {
+    pub fn new(analysis: &Analysis, scopes: &Scopes, tests: Vec<TestId>) -> Self {
         let suite = &analysis.suite;
         let mut selection = Self::pending(analysis, tests);
         let mut is_other: IdVec<TestId, bool> = suite
@@ -60,12 +61,8 @@ impl Selection {
         for &test in &selection.tests {
             is_other[test] = false;
             selection.ran.add(&suite.tests[test].blocks);
-            for entry in suite.entries(test) {
-                if let Some(zero_rows) = &entry.reachable {
-                    selection.reachable.add(zero_rows);
-                }
-            }
         }
+        selection.reachable = scopes.reachable(suite, &selection.tests);
         let only: Vec<Word> = selection
             .ran
             .words()

@@ -24,6 +24,7 @@ pub struct Config {
     pub excludes: Vec<String>,
     pub keymap: Keymap,
     pub check: Thresholds,
+    pub forgoes_call_graph: bool,
 }
 
 #[derive(Deserialize)]
@@ -33,6 +34,7 @@ struct ConfigFile {
     _version: Option<u32>,
     theme: Option<Spanned<String>>,
     tab_width: Option<Spanned<usize>>,
+    call_graph: Option<bool>,
     #[serde(default)]
     exclude: Vec<Spanned<String>>,
     #[serde(default)]
@@ -97,6 +99,8 @@ impl Config {
             );
             self.excludes.push(pattern.into_inner());
         }
+        // A project cannot turn on a download that the user has turned off.
+        self.forgoes_call_graph |= file.call_graph == Some(false);
         self.check = file.check.or(self.check);
         for (action, keys) in file.keys {
             let keys = match keys {

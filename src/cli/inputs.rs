@@ -2,12 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result, bail};
 
 use super::config::Config;
 use super::output::{complain, warn};
+use super::progress::with_status_line;
+use crate::analysis::Scopes;
 use crate::model::Level;
+use crate::query::calls;
 use crate::session::{GoArguments, Session, Settings};
 use crate::workspace::{
     CoverDir, HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loader, Options, Scope, Warning,
@@ -88,9 +92,12 @@ impl Reading {
             hide_generated: self.hide_generated,
             profile_per_test: self.profile_per_test,
             run_to_extract: self.run_to_extract,
+            uses_call_graph: false,
             cover_dir: CoverDir::from_environment(),
         };
-        options.excludes.extend(self.config(&options)?.excludes);
+        let config = self.config(&options)?;
+        options.excludes.extend(config.excludes);
+        options.uses_call_graph = !config.forgoes_call_graph;
         Ok(options)
     }
 
@@ -125,6 +132,12 @@ impl Inputs {
     pub fn open_with(&self, since: Option<&str>, go_flags: Option<&str>) -> Result<Session> {
         open(self.options()?, self.reading.settings(since, go_flags)?)
     }
+}
+
+/// Builds the call graph if it is needed.
+pub fn scopes(session: &Session) -> Scopes {
+    let cancel = AtomicBool::new(false);
+    with_status_line(&cancel, |observer| calls::scopes(session, observer))
 }
 
 /// Loads, and prints the warnings. It is an error if there is no report.

@@ -19,6 +19,9 @@ pub struct Marks {
     /// It built a command of the project's.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub builds: bool,
+    /// Its zero rows go by the call graph, and not only by the functions that it entered.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub calls: bool,
 }
 
 /// Why a test's blocks cannot tell that it may go.
@@ -38,6 +41,7 @@ impl Marks {
         self.ordered |= other.ordered;
         self.unfollowed = self.unfollowed.take().or_else(|| other.unfollowed.clone());
         self.builds |= other.builds;
+        self.calls |= other.calls;
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod block;
 mod block_set;
+mod call_graph;
 mod counts;
 mod coverage;
 mod entry;
@@ -17,6 +18,7 @@ mod suite;
 
 pub use block::{Block, Position, Span};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, Word};
+pub use call_graph::{Call, CallGraph, GraphFile};
 pub use counts::{Counts, RowSink, Rows};
 pub use coverage::{Coverage, Package, TestKey};
 pub use entry::{Entry, Outcome, function_of, names_above};
@@ -27,4 +29,4 @@ pub use merge::{Part, Placement, merge};
 pub use report::{About, RecordedFile, Report};
 pub use run_flags::RunFlags;
 pub use set_index::SetIndex;
-pub use suite::{Level, ScopedCoverage, Suite};
+pub use suite::{Level, Suite};

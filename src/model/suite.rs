@@ -74,14 +74,6 @@ fn entries_at(coverage: &Coverage, node: NodeId) -> impl Iterator<Item = &Entry>
         .map(|id| &coverage.nodes[id].entry)
 }
 
-/// How much a test ran of what it could reach, in statements.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ScopedCoverage {
-    pub ran: u64,
-    /// Those that it ran are among them.
-    pub reachable: u64,
-}
-
 #[derive(Debug, Default)]
 pub struct Suite {
     pub coverage: Arc<Coverage>,
@@ -163,16 +155,6 @@ impl Suite {
             reachable = reachable.union(entry.reachable.as_ref()?);
         }
         Some(reachable.minus(&self.tests[test].blocks))
-    }
-
-    /// `None` if its report does not say what a test could reach.
-    pub fn scoped_coverage(&self, test: TestId) -> Option<ScopedCoverage> {
-        let missed = self.coverage.statements(self.missed(test)?.iter());
-        let ran = self.coverage.statements(self.tests[test].blocks.iter());
-        Some(ScopedCoverage {
-            ran,
-            reachable: ran + missed,
-        })
     }
 
     /// The blocks of a test that only a shared goroutine ran.

@@ -3,6 +3,7 @@
 
 pub mod advice;
 pub mod affected;
+pub mod calls;
 pub mod caveats;
 pub mod commands;
 mod conclusion;

@@ -97,6 +97,9 @@ impl App {
         self.follow_task();
         self.follow_live();
         self.scene.follow_advice(&self.lanes);
+        if let Some(notice) = self.scene.scopes.follow() {
+            self.status.announce(Piece::new(notice, Role::Text));
+        }
         self.tasks.rerun_saved(&self.scene.session, &self.lanes);
         while let Some(error) = self.chooser.take_failure() {
             self.status
@@ -135,6 +138,7 @@ impl App {
             Intent::Compare { a, b } => {
                 self.with_tabs(|tabs, context| tabs.compare(&a, b, context));
             }
+            Intent::BuildCallGraph => self.scene.scopes.start(&self.scene.session, &self.lanes),
             Intent::Prompt(label) => self.popups.open_prompt(label),
             Intent::Toggle {
                 choice,
@@ -290,7 +294,7 @@ impl App {
     /// Replaces the session, and with it everything that holds its ids.
     fn adopt(&mut self, session: Session, delta: Delta) {
         let mut old = std::mem::replace(&mut self.scene, Scene::new(session, delta));
-        self.scene.inherit_advice(&mut old);
+        self.scene.inherit(&mut old);
         let is_reload = !self.scene.has_same_load(&old);
         let changes = self.scene.delta.describe(&self.scene.analysis);
         // A saved source or a rerun that changes nothing leaves the marks of the last real change.

@@ -47,6 +47,7 @@ pub enum Intent {
     Verify(PlanRequest),
     /// Of the dropped tests, or else of all candidates.
     VerifyAdvice,
+    BuildCallGraph,
     /// Removes the marks that the last reload left in the margin.
     ClearDelta,
 }
@@ -80,6 +81,13 @@ impl<'a> Context<'a> {
 
     pub fn warn(&mut self, words: impl ToString) {
         self.ask(Intent::Say(Piece::new(words, Role::Warning)));
+    }
+
+    /// For a view that shows what tests could reach.
+    pub fn want_call_graph(&mut self) {
+        if self.scene.scopes.is_unasked() {
+            self.ask(Intent::BuildCallGraph);
+        }
     }
 
     /// Has Back return to where the user was before this action.

@@ -25,6 +25,7 @@ mod popups;
 mod reports;
 mod runtime;
 mod scene;
+mod scope_work;
 mod settings;
 mod status;
 mod tabs;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::scope_work::ScopeWork;
 use crate::analysis::{Analysis, Change, Delta, Evidence, HalfTried, Trial, WhatIf};
 use crate::model::{BlockId, Coverage, FileId, Suite, TestId};
 use crate::query::prune::{self, Outlook};
@@ -25,6 +26,7 @@ pub struct Scene {
     pub delta: Delta,
     /// Which tests can go. It comes later than the rest, so that nothing waits for it.
     pub advice: Background<Result<Arc<Outlook>>>,
+    pub scopes: ScopeWork,
 }
 
 /// What differs from the commit given to `--since`.
@@ -44,11 +46,15 @@ impl Scene {
             session,
             delta,
             advice: Background::default(),
+            scopes: ScopeWork::default(),
         }
     }
 
-    /// Takes over the advice of the scene before, for as long as it holds.
-    pub fn inherit_advice(&mut self, old: &mut Self) {
+    /// Takes over the advice and the call graph of the scene before, for as long as they hold.
+    pub fn inherit(&mut self, old: &mut Self) {
+        if self.has_same_load(old) {
+            self.scopes = std::mem::take(&mut old.scopes);
+        }
         if self.has_same_ids(old) {
             self.advice = std::mem::take(&mut old.advice);
         }

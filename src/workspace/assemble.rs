@@ -102,6 +102,7 @@ impl<'a> Assembler<'a> {
             generated_hidden: self.options.hide_generated.then(|| generated.count()),
             excluded: self.excluded,
             excludes: self.excludes.clone(),
+            uses_call_graph: self.options.uses_call_graph,
             ..Loaded::default()
         }
     }

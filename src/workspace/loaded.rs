@@ -41,6 +41,8 @@ pub struct Loaded {
     pub parsed: usize,
     /// How many earlier tests the latest rewrites left out, which [`super::Loader::keep_left_out`] brings back.
     pub left_out: usize,
+    /// The config lets noren build one.
+    pub uses_call_graph: bool,
 }
 
 #[derive(Debug, Default)]

@@ -16,6 +16,7 @@ pub struct Options {
     pub hide_generated: bool,
     pub profile_per_test: bool,
     pub run_to_extract: bool,
+    pub uses_call_graph: bool,
     pub cover_dir: CoverDir,
 }
 

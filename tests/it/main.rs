@@ -4,6 +4,8 @@ mod binaries;
 #[cfg(unix)]
 mod build;
 #[cfg(unix)]
+mod call_graph;
+#[cfg(unix)]
 mod changes;
 #[cfg(unix)]
 mod children;

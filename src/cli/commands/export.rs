@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::base::text::some_of;
 use crate::base::{disk, paths};
-use crate::cli::inputs::Inputs;
+use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, warn};
 use crate::cli::status::Status;
 use crate::query::export::{self, Export, Paths};
@@ -60,7 +60,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } else {
         Paths::Absolute
     };
-    let export = Export::new(&session, arguments.format.into(), paths)?;
+    let mut export = Export::new(&session, arguments.format.into(), paths)?;
+    if arguments.format == Format::Tobari {
+        export.add_reachable(&inputs::scopes(&session));
+    }
     let file = arguments
         .output
         .as_deref()

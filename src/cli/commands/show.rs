@@ -93,7 +93,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         session: &session,
         file,
         listing: Listing::new(&loaded.coverage, file, loaded.sources.open(file)),
-        selection: (!tests.is_empty()).then(|| Selection::new(session.analysis(), tests)),
+        selection: (!tests.is_empty())
+            .then(|| Selection::new(session.analysis(), &inputs::scopes(&session), tests)),
         tab_width,
     };
 

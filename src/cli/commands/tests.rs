@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::analysis::{Analysis, Verdict};
-use crate::base::text;
-use crate::cli::inputs::Inputs;
+use crate::analysis::{Analysis, ScopeKind, ScopedCoverage, Scopes, Verdict};
+use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
 use crate::cli::status::Status;
-use crate::model::{Caution, Outcome, ScopedCoverage, TestId};
+use crate::model::{Caution, Outcome, TestId};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -30,6 +30,9 @@ struct Listing<'a> {
     tests: Vec<TestRow<'a>>,
     left_out: usize,
     warnings: Vec<&'a str>,
+    /// Why some tests go by functions.
+    #[serde(skip)]
+    shortfall: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -45,6 +48,9 @@ struct TestRow<'a> {
     statements: u64,
     /// From 0 to 1, or null where the report lists passed blocks only.
     scoped_coverage: Option<f64>,
+    scope: Option<ScopeKind>,
+    #[serde(skip)]
+    scoped: ScopedCoverage,
     stand_in: Option<TestName<'a>>,
     outdated: bool,
     /// Why it is never advised against.
@@ -63,13 +69,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if !arguments.verdict.is_empty() {
         ids.retain(|&id| arguments.verdict.contains(&analysis.tests[id].verdict));
     }
+    let scopes = inputs::scopes(&session);
     let listing = Listing {
         left_out: arguments.output.cut(&mut ids),
         tests: ids
-            .into_iter()
-            .map(|id| TestRow::of(analysis, id))
+            .into_par_iter()
+            .map(|id| TestRow::of(analysis, &scopes, id))
             .collect(),
         warnings: json::warnings(&session),
+        shortfall: scopes.shortfall.as_deref(),
     };
     arguments
         .output
@@ -78,10 +86,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 impl<'a> TestRow<'a> {
-    fn of(analysis: &'a Analysis, id: TestId) -> Self {
+    fn of(analysis: &'a Analysis, scopes: &Scopes, id: TestId) -> Self {
         let suite = &analysis.suite;
         let judged = analysis.tests[id];
-        let ScopedCoverage { ran, reachable } = suite.scoped_coverage(id).unwrap_or_default();
+        let scoped = scopes.coverage(suite, id).unwrap_or_default();
+        let ScopedCoverage { ran, reachable } = scoped;
         Self {
             id,
             test: TestName::of(suite, id),
@@ -91,6 +100,8 @@ impl<'a> TestRow<'a> {
             inferred_blocks: suite.inferred(id).len(),
             statements: suite.coverage.statements(suite.tests[id].blocks.iter()),
             scoped_coverage: (reachable > 0).then(|| ran as f64 / reachable as f64),
+            scope: scopes.kind(suite, id),
+            scoped,
             stand_in: judged.stand_in.map(|other| TestName::of(suite, other)),
             outdated: suite.entries(id).any(|entry| entry.outdated),
             caution: suite.caution(id).as_ref().map(Caution::to_string),
@@ -100,8 +111,6 @@ impl<'a> TestRow<'a> {
     }
 
     fn cells(&self, analysis: &Analysis) -> Vec<String> {
-        let ScopedCoverage { ran, reachable } =
-            analysis.suite.scoped_coverage(self.id).unwrap_or_default();
         row![
             format!(
                 "  {} {}",
@@ -110,7 +119,7 @@ impl<'a> TestRow<'a> {
             ),
             self.verdict.name(),
             self.blocks,
-            text::percent(ran, reachable),
+            self.scoped.figure(self.scope),
             analysis.reason(self.id)
         ]
     }
@@ -132,5 +141,12 @@ fn describe(listing: &Listing<'_>, analysis: &Analysis, out: &mut dyn Write) -> 
         rows.extend(tests.iter().map(|test| test.cells(analysis)));
         write_table(out, "<<>><", rows)?;
     }
-    write_left_out(out, listing.left_out)
+    write_left_out(out, listing.left_out)?;
+    if let Some(shortfall) = listing.shortfall {
+        write_clean(
+            out,
+            &format!("~ counts only the functions that a test entered: {shortfall}"),
+        )?;
+    }
+    Ok(())
 }

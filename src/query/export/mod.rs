@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use self::base::Base;
+use crate::analysis::Scopes;
 use crate::base::paths;
 use crate::format::{cobertura, coverprofile, json, lcov};
 use crate::model::{BlockId, Entry, IdRange, IdVec, Report, Suite};
@@ -77,6 +78,20 @@ impl<'a> Export<'a> {
             export.report.entries = whole_tests(session.suite());
         }
         Ok(export)
+    }
+
+    /// Gives tests the zero rows of the call graph, as tobari has them.
+    pub fn add_reachable(&mut self, scopes: &Scopes) {
+        let coverage = &self.loaded.coverage;
+        let entries = self.report.entries.par_iter_mut();
+        entries
+            .zip(IdRange::of(&coverage.nodes).par_iter())
+            .for_each(|(entry, node)| {
+                if let Some(rows) = scopes.rows_of(coverage, node) {
+                    entry.reachable = Some(rows);
+                    entry.marks.calls = true;
+                }
+            });
     }
 
     /// The files that were edited since, whose lines may not fit.

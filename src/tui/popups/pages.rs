@@ -4,6 +4,7 @@ use itertools::Itertools;
 use ratatui::layout::Rect;
 
 use super::page::Page;
+use crate::analysis::ScopeKind;
 use crate::analysis::{Class, Verdict};
 use crate::base::text::{self, count};
 use crate::model::{BlockSet, TestId};
@@ -174,8 +175,16 @@ fn add_figures(page: &mut Page, scene: &Scene, test: TestId) {
             &format!("{inferred} ran on a shared goroutine during it"),
         );
     }
-    let scoped = suite.scoped_coverage(test).unwrap_or_default();
-    add("Scoped", &text::percent(scoped.ran, scoped.reachable));
+    let scopes = scene.scopes.get();
+    let scoped = scopes.coverage(suite, test).unwrap_or_default();
+    let mut words = text::percent(scoped.ran, scoped.reachable);
+    if let Some(kind) = scopes.kind(suite, test) {
+        words += &format!(" {kind}");
+        if let (ScopeKind::Functions, Some(shortfall)) = (kind, &scopes.shortfall) {
+            words += &format!(": {}", text::clean(shortfall));
+        }
+    }
+    add("Scoped", &words);
     if let Some(seconds) = suite.entry(test).seconds {
         add("Time", &text::seconds(seconds));
     }

@@ -195,6 +195,8 @@ impl Folder {
             .args(arguments)
             .current_dir(self.root())
             .env("XDG_CONFIG_HOME", self.path(".config"))
+            // It needs a download, so only the ignored tests turn it on.
+            .env("NOREN_CALL_GRAPH", "off")
             .env("NOREN_MUTANT_SLACK", pty::MUTANT_SLACK);
         command
     }

@@ -52,6 +52,7 @@ impl Pty {
         }
         command.env("XDG_CONFIG_HOME", folder.join(".config"));
         command.env("NOREN_MUTANT_SLACK", MUTANT_SLACK);
+        command.env("NOREN_CALL_GRAPH", "off");
         command.env("TERM", "xterm-256color");
         command.env("COLORTERM", "truecolor");
         for (name, value) in environment {

@@ -1,12 +1,15 @@
 //! Draws the tests of the line under the cursor.
 
-use ratatui::layout::Rect;
+use ratatui::layout::{Offset, Rect};
 
 use super::pane::Pane;
 use super::remarks::{self, Setting};
 use super::state::State;
+use crate::analysis::{Route, Turn};
+use crate::base::paths;
 use crate::base::text::{self, count};
 use crate::model::TestId;
+use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Highlight, Panel, Piece, Pieces, labels, pieces};
@@ -14,9 +17,17 @@ use crate::tui::widgets::{Canvas, Highlight, Panel, Piece, Pieces, labels, piece
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
     let runners = &state.runners;
     let focus = state.panes.focus_on(Pane::Line);
-    let inner = Panel::titled(title(state, canvas.scene), focus)
+    let mut inner = Panel::titled(title(state, canvas.scene), focus)
         .footer(footer(state, canvas.scene))
         .draw(canvas, area);
+    if let Some(route) = &state.selected.route
+        && focus != Focus::Here
+    {
+        for row in describe(route, canvas.scene, usize::from(inner.width)) {
+            canvas.write(inner, &row);
+            inner = inner.offset(Offset::new(0, 1)).intersection(inner);
+        }
+    }
     canvas.list(
         inner,
         runners.cursor,
@@ -41,6 +52,25 @@ fn title(state: &State, scene: &Scene) -> String {
         .partition_point(|&test| !scene.analysis.dropped[test]);
     let description = scene.analysis.describe_line(&runners.blocks, kept);
     format!("Line {} {description}", state.viewer.line())
+}
+
+/// Where the selection turned away, and the calls that lead on from there.
+fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<Pieces> {
+    let coverage = scene.coverage();
+    let (words, block) = match route.turn {
+        Turn::Before(block) => ("The selection turned away before ", block),
+        Turn::Within(block) => ("The selection's call went elsewhere, near ", block),
+    };
+    let block = coverage.blocks[block];
+    let file = paths::file_name(&coverage.files[block.file].name);
+    let place = format!("{file}:{}", block.span.start.line);
+    let mut rows =
+        vec![pieces![" ✗ " => Role::Uncovered, words => Role::Text, place => Role::Accent]];
+    if route.functions.len() > 1 {
+        let chain = text::fit(&route.functions.join(" → "), width.saturating_sub(3));
+        rows.push(pieces![format!("   {chain}") => Role::Muted]);
+    }
+    rows
 }
 
 fn footer(state: &State, scene: &Scene) -> Pieces {

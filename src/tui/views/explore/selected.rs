@@ -1,7 +1,9 @@
 //! The tests whose code the source shows.
 
-use crate::analysis::Selection;
-use crate::model::TestId;
+use std::sync::Arc;
+
+use crate::analysis::{Reach, Route, Scopes, Selection};
+use crate::model::{BlockId, BlockSet, Suite, TestId};
 use crate::session::lanes::{Background, Lane};
 use crate::tui::intent::Context;
 
@@ -15,6 +17,11 @@ pub struct Selected {
     /// A small selection, or a large one's tests until its blocks are known.
     at_once: Option<Selection>,
     large: Background<Selection>,
+    /// What it was worked out with.
+    pub scopes: Arc<Scopes>,
+    /// The missed block under the cursor, and the way there.
+    traced: Option<BlockId>,
+    pub route: Option<Route>,
     /// Whether to bring its code into view, once the worker is done.
     pub is_awaited: bool,
 }
@@ -22,14 +29,18 @@ pub struct Selected {
 impl Selected {
     pub fn new(tests: Vec<TestId>, context: &Context<'_>) -> Self {
         let analysis = &context.scene.analysis;
-        let mut selected = Self::default();
+        let scopes = context.scene.scopes.get().clone();
+        let mut selected = Self {
+            scopes: scopes.clone(),
+            ..Self::default()
+        };
         if tests.len() > SELECTED_AT_ONCE {
             selected.at_once = Some(Selection::pending(analysis, tests.clone()));
             let analysis = analysis.clone();
-            let compute = move || Selection::new(&analysis, tests);
+            let compute = move || Selection::new(&analysis, &scopes, tests);
             selected.large.ask(context.lanes, SELECT, compute);
         } else if !tests.is_empty() {
-            selected.at_once = Some(Selection::new(analysis, tests));
+            selected.at_once = Some(Selection::new(analysis, &scopes, tests));
         }
         selected
     }
@@ -40,6 +51,20 @@ impl Selected {
 
     pub fn is_pending(&self) -> bool {
         !self.large.is_unasked() && !self.large.is_current()
+    }
+
+    /// Finds the way to a line's first missed block, unless that is known.
+    pub fn trace(&mut self, line: &BlockSet, suite: &Suite) {
+        let Some(selection) = self.get() else {
+            return;
+        };
+        let missed = line
+            .iter()
+            .find(|&block| selection.reach(block) == Some(Reach::Missed));
+        if missed != self.traced {
+            self.route = missed.and_then(|block| self.scopes.route(suite, &selection.tests, block));
+            self.traced = missed;
+        }
     }
 
     /// Says whether the worker's answer has just come.

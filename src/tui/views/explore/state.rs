@@ -1,6 +1,8 @@
 //! What Explore shows, and the moves that keep its panes in line.
 
 use super::bookmark::Bookmark;
+use std::sync::Arc;
+
 use super::compare::{Comparison, Spot};
 use super::item::Item;
 use super::pane::Pane;
@@ -84,7 +86,16 @@ impl State {
         self.runners.list(self.viewer.blocks(), &scene.analysis);
     }
 
-    pub fn update(&mut self, scene: &Scene) {
+    pub fn update(&mut self, context: &mut Context<'_>) {
+        let scene = context.scene;
+        if self.selection().is_some() {
+            context.want_call_graph();
+            if !Arc::ptr_eq(&self.selected.scopes, scene.scopes.get()) {
+                let is_awaited = self.selected.is_awaited;
+                self.select(context);
+                self.selected.is_awaited = is_awaited;
+            }
+        }
         if self.selected.receive()
             && self.selected.is_awaited
             && self.panes.focus_on(Pane::Tests) == Focus::Here
@@ -98,6 +109,7 @@ impl State {
             self.runners.list(blocks, &scene.analysis);
             self.runners.cursor = Cursor::default();
         }
+        self.selected.trace(&self.runners.blocks, scene.suite());
     }
 
     /// Tells the trees what to show when they are next built.

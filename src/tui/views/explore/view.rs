@@ -157,7 +157,7 @@ impl View for Explore {
     }
 
     fn update(&mut self, context: &mut Context<'_>) {
-        self.state.update(context.scene);
+        self.state.update(context);
     }
 
     fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {

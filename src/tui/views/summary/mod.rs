@@ -6,6 +6,8 @@ mod ranking;
 
 use breakdown::Breakdown;
 use ranking::Ranking;
+use std::sync::Arc;
+
 use ratatui::layout::Rect;
 
 use crate::model::{NodeId, TestId};
@@ -81,6 +83,12 @@ impl View for Summary {
 
     fn update(&mut self, context: &mut Context<'_>) {
         self.ranking.figures.receive();
+        if self.panes.is_shown() {
+            context.want_call_graph();
+        }
+        if !Arc::ptr_eq(&self.ranking.scopes, context.scene.scopes.get()) {
+            self.ranking.figures.outdate();
+        }
         if self.panes.is_shown() && self.ranking.figures.is_unasked() {
             self.breakdown.rebuild(context.scene);
             self.ranking.compute(context);

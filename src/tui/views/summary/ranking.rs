@@ -1,13 +1,14 @@
 //! The tests, by what they add or cost.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use ratatui::layout::Rect;
 use rayon::prelude::*;
 
-use crate::analysis::{Analysis, curve};
+use crate::analysis::{Analysis, ScopeKind, ScopedCoverage, Scopes, curve};
 use crate::base::text;
-use crate::model::{ScopedCoverage, TestId};
+use crate::model::TestId;
 use crate::session::lanes::{Background, Lane};
 use crate::tui::cycle::next_of;
 use crate::tui::intent::Context;
@@ -20,6 +21,8 @@ const FIGURES: Lane = Lane::named("figures");
 #[derive(Default)]
 pub struct Ranking {
     pub figures: Background<Figures>,
+    /// What the figures were asked with.
+    pub scopes: Arc<Scopes>,
     measure: Measure,
     cursor: Cursor,
 }
@@ -35,6 +38,7 @@ pub struct Ranked {
     test: TestId,
     unique: u64,
     scoped: ScopedCoverage,
+    scope: Option<ScopeKind>,
     seconds: Option<f64>,
 }
 
@@ -63,8 +67,10 @@ impl Ranking {
     pub fn compute(&mut self, context: &Context<'_>) {
         let analysis = context.scene.analysis.clone();
         let measure = self.measure;
+        let scopes = context.scene.scopes.get().clone();
+        self.scopes = scopes.clone();
         self.figures.ask(context.lanes, FIGURES, move || {
-            Figures::new(&analysis, measure)
+            Figures::new(&analysis, &scopes, measure)
         });
     }
 
@@ -116,13 +122,15 @@ impl Ranking {
 }
 
 impl Figures {
-    fn new(analysis: &Analysis, measure: Measure) -> Self {
+    fn new(analysis: &Analysis, scopes: &Scopes, measure: Measure) -> Self {
         let kept = analysis
             .suite
             .ids()
             .par_iter()
             .filter(|&test| !analysis.dropped[test]);
-        let mut ranked: Vec<Ranked> = kept.map(|test| Ranked::new(analysis, test)).collect();
+        let mut ranked: Vec<Ranked> = kept
+            .map(|test| Ranked::new(analysis, scopes, test))
+            .collect();
         let seconds = |row: &Ranked| row.seconds.unwrap_or(0.0);
         match measure {
             Measure::Unique => ranked.sort_by_key(|row| Reverse(row.unique)),
@@ -137,14 +145,15 @@ impl Figures {
 }
 
 impl Ranked {
-    fn new(analysis: &Analysis, test: TestId) -> Self {
+    fn new(analysis: &Analysis, scopes: &Scopes, test: TestId) -> Self {
         let suite = &analysis.suite;
         Self {
             test,
             unique: suite
                 .coverage
                 .statements(analysis.unique_blocks(test).iter()),
-            scoped: suite.scoped_coverage(test).unwrap_or_default(),
+            scoped: scopes.coverage(suite, test).unwrap_or_default(),
+            scope: scopes.kind(suite, test),
             seconds: suite.entry(test).seconds,
         }
     }
@@ -159,7 +168,7 @@ impl Ranked {
     fn figure(&self, measure: Measure) -> String {
         match measure {
             Measure::Unique => self.unique.to_string(),
-            Measure::Scoped => text::percent(self.scoped.ran, self.scoped.reachable),
+            Measure::Scoped => self.scoped.figure(self.scope),
             Measure::Time => self.seconds.map_or("–".to_owned(), text::seconds),
         }
     }

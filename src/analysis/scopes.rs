@@ -1,0 +1,206 @@
+//! What each test could have reached: by a call graph where one fits, or else as its report says.
+
+use std::fmt::{self, Display};
+
+use serde::Serialize;
+
+use super::calls::Calls;
+use crate::base::text;
+use crate::model::{
+    BlockId, BlockMask, BlockSet, Coverage, Entry, NodeId, PackageId, Suite, TestId,
+};
+
+#[derive(Debug, Default)]
+pub struct Scopes {
+    calls: Calls,
+    /// Why some of noren's own recordings go only by functions.
+    pub shortfall: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ScopeKind {
+    Calls,
+    /// Only the functions that the test entered count, so its figure is higher.
+    Functions,
+}
+
+/// How much a test ran of what it could reach, in statements.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ScopedCoverage {
+    pub ran: u64,
+    /// Those that it ran are among them.
+    pub reachable: u64,
+}
+
+/// How some tests could have got to a block.
+#[derive(Debug, PartialEq)]
+pub struct Route {
+    /// From one that they entered to the block's own.
+    pub functions: Vec<String>,
+    pub turn: Turn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Turn {
+    /// They took another branch just before this block.
+    Before(BlockId),
+    /// They ran this block, and its call went to something else.
+    Within(BlockId),
+}
+
+impl Scopes {
+    pub fn new(calls: Calls, coverage: &Coverage) -> Self {
+        let mut packages = coverage.packages.indices();
+        let misfit = packages.find(|&id| Self::needs_graph(coverage, id) && !calls.fits(id));
+        let shortfall = misfit.map(|id| {
+            let name = &coverage.packages[id].name;
+            format!("{name} was recorded with other sources or tags than those here")
+        });
+        Self { calls, shortfall }
+    }
+
+    pub fn without_graph(shortfall: String) -> Self {
+        Self {
+            shortfall: Some(shortfall),
+            ..Self::default()
+        }
+    }
+
+    /// tobari's rows come from a call graph of its own, and so may those of an export.
+    pub fn needs_graph(coverage: &Coverage, package: PackageId) -> bool {
+        let package = &coverage.packages[package];
+        let goes_by_functions = |entry: &Entry| entry.reachable.is_some() && !entry.marks.calls;
+        package.about.go_version.is_some()
+            && package
+                .nodes
+                .iter()
+                .any(|node| goes_by_functions(&coverage.nodes[node].entry))
+    }
+
+    /// `None` if its report lists passed blocks only.
+    pub fn kind(&self, suite: &Suite, test: TestId) -> Option<ScopeKind> {
+        suite.entry(test).reachable.as_ref()?;
+        let package = suite.package_id(test);
+        if self.calls.fits(package) || !Self::needs_graph(&suite.coverage, package) {
+            Some(ScopeKind::Calls)
+        } else {
+            Some(ScopeKind::Functions)
+        }
+    }
+
+    /// `None` where the report's own rows stand.
+    fn by_graph(
+        &self,
+        coverage: &Coverage,
+        package: PackageId,
+        ran: impl Iterator<Item = BlockId>,
+    ) -> Option<BlockSet> {
+        let applies = self.calls.fits(package) && Self::needs_graph(coverage, package);
+        applies.then(|| self.calls.reachable(ran, &coverage.packages[package].files))
+    }
+
+    /// The zero rows for one entry, where they differ from its own.
+    pub fn rows_of(&self, coverage: &Coverage, node: NodeId) -> Option<BlockSet> {
+        let node = &coverage.nodes[node];
+        let ran = node.entry.counts.blocks();
+        Some(
+            self.by_graph(coverage, node.package, ran.iter())?
+                .minus(ran),
+        )
+    }
+
+    /// `None` if its report does not say what a test could reach.
+    pub fn coverage(&self, suite: &Suite, test: TestId) -> Option<ScopedCoverage> {
+        let coverage = &suite.coverage;
+        let blocks = &suite.tests[test].blocks;
+        let missed = match self.by_graph(coverage, suite.package_id(test), blocks.iter()) {
+            Some(reachable) => reachable.minus(blocks),
+            None => suite.missed(test)?,
+        };
+        let ran = coverage.statements(blocks.iter());
+        Some(ScopedCoverage {
+            ran,
+            reachable: ran + coverage.statements(missed.iter()),
+        })
+    }
+
+    /// `tests` are ascending. It may have blocks that they ran, too.
+    pub(super) fn reachable(&self, suite: &Suite, tests: &[TestId]) -> BlockMask {
+        let coverage = &suite.coverage;
+        let mut reachable = BlockMask::new(coverage.blocks.len());
+        for tests in tests.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
+            let ran = tests
+                .iter()
+                .flat_map(|&test| suite.tests[test].blocks.iter());
+            if let Some(blocks) = self.by_graph(coverage, suite.package_id(tests[0]), ran) {
+                reachable.add(&blocks);
+                continue;
+            }
+            for entry in tests.iter().flat_map(|&test| suite.entries(test)) {
+                if let Some(zero_rows) = &entry.reachable {
+                    reachable.add(zero_rows);
+                }
+            }
+        }
+        reachable
+    }
+
+    /// For a block that some tests, which are ascending, could reach and did not run.
+    pub fn route(&self, suite: &Suite, tests: &[TestId], block: BlockId) -> Option<Route> {
+        let coverage = &suite.coverage;
+        let of_package = |tests: &[TestId]| {
+            let package = suite.package_id(tests[0]);
+            let ran = BlockMask::union_of(
+                coverage.blocks.len(),
+                tests.iter().map(|&test| &suite.tests[test].blocks),
+            );
+            let linked = &coverage.packages[package].files;
+            let chain = self
+                .calls
+                .chain(ran.to_set().iter(), linked, block, coverage)?;
+            Some(Route {
+                functions: chain.functions.into_iter().map(str::to_owned).collect(),
+                turn: self.turn_towards(chain.departure, &ran),
+            })
+        };
+        let by_package = tests.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b));
+        by_package
+            .filter(|tests| self.calls.fits(suite.package_id(tests[0])))
+            .find_map(of_package)
+    }
+
+    /// The first of the stretch of missed blocks that ends with `departure`.
+    fn turn_towards(&self, departure: BlockId, ran: &BlockMask) -> Turn {
+        if ran.contains(departure) {
+            return Turn::Within(departure);
+        }
+        let earlier = self.calls.blocks_before(departure).into_iter();
+        Turn::Before(
+            earlier
+                .take_while(|&block| !ran.contains(block))
+                .last()
+                .unwrap_or(departure),
+        )
+    }
+}
+
+impl ScopedCoverage {
+    /// A percentage, with `~` where it goes by functions.
+    pub fn figure(self, kind: Option<ScopeKind>) -> String {
+        let percent = text::percent(self.ran, self.reachable);
+        match kind {
+            Some(ScopeKind::Functions) if self.reachable > 0 => format!("~{percent}"),
+            _ => percent,
+        }
+    }
+}
+
+impl Display for ScopeKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Calls => "of the code that it could call",
+            Self::Functions => "of the functions that it entered",
+        })
+    }
+}
