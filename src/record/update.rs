@@ -250,9 +250,7 @@ fn remove_idle_parents(fresh: &mut Report, earlier: &Report) {
         .filter(|entry| !were_parents.contains(&entry.name));
     let busy = parents_of(&mut cases.filter(has_run));
     fresh.remove_entries(|entry| {
-        entry.outcome == Some(Outcome::Pass)
-            && kept.contains(&entry.name)
-            && !busy.contains(&entry.name)
+        entry.is_sound() && kept.contains(&entry.name) && !busy.contains(&entry.name)
     });
 }
 
