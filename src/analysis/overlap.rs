@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use oxc_index::index_vec;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::judge::Analysis;
 use super::verdict::Verdict;
@@ -98,8 +99,7 @@ impl Overlap {
             return Some(self.between(test, twin));
         }
 
-        let mut words = suite.tests[test].blocks.words().to_vec();
-        words.sort_by_key(|word| suite.runners.holders(word.index).len());
+        let words = self.rarest_first(test);
         let mut best: Option<Pair> = None;
         let mut seen = vec![test];
         let mut rest = self.weights[test];
@@ -113,7 +113,8 @@ impl Overlap {
                     continue;
                 }
                 if seen.len() > COMPARISONS {
-                    return self.neighbours(test, threshold).first().copied();
+                    return self
+                        .nearest_among_many(test, best.map_or(threshold, |best| best.similarity));
                 }
                 if seen.contains(&holder.test) {
                     continue;
@@ -128,6 +129,47 @@ impl Overlap {
             rest -= self.scale.weigh(word);
         }
         best
+    }
+
+    /// Adds up what others share of its rarer words, and compares only those that could still be alike enough.
+    /// The commonest words, which take the longest, are never looked up.
+    fn nearest_among_many(&self, test: TestId, threshold: f64) -> Option<Pair> {
+        let runners = &self.analysis.suite.runners;
+        let mut shared: FxHashMap<TestId, u64> = FxHashMap::default();
+        let mut rest = self.weights[test];
+        for word in self.rarest_first(test) {
+            if (rest as f64 / self.weights[test] as f64) < threshold {
+                break;
+            }
+            for holder in runners
+                .holders(word.index)
+                .filter(|holder| holder.has_any(word))
+            {
+                *shared.entry(holder.test).or_default() +=
+                    self.scale.weigh(word.within(holder.bits));
+            }
+            rest -= self.scale.weigh(word);
+        }
+        let may_do = |&(other, known): &(TestId, u64)| {
+            let most = (known + rest).min(self.weights[other]);
+            other != test
+                && self.takes_part(other)
+                && self.pair(test, other, most).similarity >= threshold
+        };
+        let pairs = shared
+            .into_iter()
+            .filter(may_do)
+            .map(|(other, _)| self.between(test, other));
+        pairs
+            .filter(|pair| pair.similarity >= threshold)
+            .min_by(Pair::most_alike_first)
+    }
+
+    fn rarest_first(&self, test: TestId) -> Vec<Word> {
+        let suite = &self.analysis.suite;
+        let mut words = suite.tests[test].blocks.words().to_vec();
+        words.sort_by_key(|word| suite.runners.holders(word.index).len());
+        words
     }
 
     fn takes_part(&self, test: TestId) -> bool {
@@ -266,6 +308,15 @@ mod tests {
 
     proptest! {
         #![proptest_config(seeded(200))]
+
+        #[test]
+        fn the_search_among_many_finds_the_first_neighbour(report in any_report(), threshold in 0.0..1.0) {
+            let overlap = overlap_in(&report);
+            for test in overlap.analysis.suite.ids().iter().filter(|&test| overlap.takes_part(test)) {
+                let first = overlap.neighbours(test, threshold).first().copied();
+                prop_assert_eq!(overlap.nearest_among_many(test, threshold), first);
+            }
+        }
 
         #[test]
         fn the_shortcuts_equal_comparing_all_pairs(report in any_report(), threshold in 0.0..1.0) {
