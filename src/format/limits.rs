@@ -29,6 +29,19 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// An input takes about its own size in memory. Asking for that first gives an error in place of an abort.
+pub fn check_memory(bytes: u64) -> Result<()> {
+    let mut room: Vec<u8> = Vec::new();
+    let is_granted = room.try_reserve_exact(usize::try_from(bytes)?).is_ok();
+    std::hint::black_box(room);
+    ensure!(
+        is_granted,
+        "it takes about {} of memory, which this process cannot get; raise `ulimit -v`, or split it up",
+        size(bytes)
+    );
+    Ok(())
+}
+
 /// How much may be inflated in a search through a binary.
 pub(super) fn inflated_from_binary(file: &[u8]) -> u64 {
     (file.len() as u64 * 20).min(INFLATED_BYTES)

@@ -17,6 +17,20 @@ impl Counts {
         &self.blocks
     }
 
+    /// `None` unless there is one whole number for each block, and none is zero.
+    pub fn from_parts(blocks: BlockSet, hits: &[u8]) -> Option<Self> {
+        let numbers = hits.iter().filter(|&byte| byte & 0x80 == 0).count();
+        let is_whole = hits.last().is_none_or(|byte| byte & 0x80 == 0);
+        (numbers == blocks.len() && is_whole && !hits.contains(&0)).then(|| Self {
+            blocks,
+            hits: hits.into(),
+        })
+    }
+
+    pub fn hits(&self) -> &[u8] {
+        &self.hits
+    }
+
     /// Each block with its count, ascending.
     pub fn iter(&self) -> impl Iterator<Item = (BlockId, u64)> + '_ {
         let numbers = self.hits.split_inclusive(|byte| byte & 0x80 == 0);

@@ -106,6 +106,7 @@ impl Coverage {
             programs: programs.collect(),
             whole_files: self.files.iter().all(|file| file.whole),
             uncounted: false,
+            shared: None,
             about: About {
                 go_version: self.go_versions(),
                 ..About::default()

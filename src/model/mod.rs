@@ -14,6 +14,7 @@ mod renumber;
 mod report;
 mod run_flags;
 mod set_index;
+mod shared_blocks;
 mod suite;
 
 pub use block::{Block, Position, Span};
@@ -29,4 +30,5 @@ pub use merge::{Part, Placement, merge};
 pub use report::{About, RecordedFile, Report};
 pub use run_flags::RunFlags;
 pub use set_index::SetIndex;
+pub use shared_blocks::SharedBlocks;
 pub use suite::{Level, Suite};

@@ -5,16 +5,28 @@ use super::counts::Counts;
 use super::entry::Entry;
 use super::ids::{BlockId, IdVec};
 
-/// The target of a block that has none. Reports of many packages have millions of blocks between them, and an
-/// `Option` would double the size of their targets.
+/// The target of a block that has none. Reports have millions of blocks, and an `Option` would double the size
+/// of their targets.
 pub(super) const FORGOTTEN: BlockId = BlockId::from_raw(u32::MAX);
 
 pub(super) struct Renumbering {
-    /// The new id of each old block.
-    targets: IdVec<BlockId, BlockId>,
-    /// For each old word whose blocks stay side by side, the new id of its first.
-    shifts: Vec<Option<BlockId>>,
+    /// Ascending by their old ids. A block that is in none is forgotten.
+    runs: Vec<Run>,
     effect: Effect,
+}
+
+/// Blocks that stay side by side, as those of a file do.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub old: usize,
+    pub new: usize,
+    pub length: usize,
+}
+
+impl Run {
+    fn end(self) -> usize {
+        self.old + self.length
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,28 +39,47 @@ enum Effect {
 
 impl Renumbering {
     pub fn new(targets: IdVec<BlockId, BlockId>) -> Self {
-        let ids = targets.as_raw_slice();
-        let effect = if run_on_from(BlockId::new(0), ids) {
-            Effect::Nothing
-        } else if ids.is_sorted_by(|a, b| a < b) && ids.last() != Some(&FORGOTTEN) {
-            Effect::KeepsOrder
-        } else {
+        let kept = targets
+            .iter_enumerated()
+            .filter(|&(_, &new)| new != FORGOTTEN);
+        let runs = kept.map(|(old, new)| Run {
+            old: old.index(),
+            new: new.index(),
+            length: 1,
+        });
+        Self::of_runs(runs, targets.len())
+    }
+
+    /// `runs` are ascending, and `blocks` is how many old ids there are.
+    pub fn of_runs(runs: impl Iterator<Item = Run>, blocks: usize) -> Self {
+        let mut joined: Vec<Run> = Vec::new();
+        for run in runs {
+            match joined.last_mut() {
+                Some(last) if last.end() == run.old && last.new + last.length == run.new => {
+                    last.length += run.length;
+                }
+                _ => joined.push(run),
+            }
+        }
+        let keeps_all = joined.iter().map(|run| run.length).sum::<usize>() == blocks;
+        let effect = if !keeps_all || !joined.is_sorted_by(|a, b| a.new + a.length <= b.new) {
             Effect::Rearranges
+        } else if joined.iter().all(|run| run.old == run.new) {
+            Effect::Nothing
+        } else {
+            Effect::KeepsOrder
         };
-        let shifts = ids
-            .chunks(64)
-            .map(|word| run_on_from(word[0], word).then_some(word[0]))
-            .collect();
         Self {
-            targets,
-            shifts,
+            runs: joined,
             effect,
         }
     }
 
     pub fn block(&self, old: BlockId) -> Option<BlockId> {
-        let new = self.targets[old];
-        (new != FORGOTTEN).then_some(new)
+        let run = self
+            .runs
+            .get(self.runs.partition_point(|run| run.end() <= old.index()))?;
+        Some(BlockId::new(run.new + old.index().checked_sub(run.old)?))
     }
 
     pub fn apply(&self, entry: &mut Entry) {
@@ -61,10 +92,17 @@ impl Renumbering {
     }
 
     pub fn add_totals(&self, totals: &IdVec<BlockId, u64>, into: &mut IdVec<BlockId, u64>) {
-        for (&new, &total) in self.targets.iter().zip(totals) {
-            if new != FORGOTTEN {
-                into[new] = into[new].saturating_add(total);
+        for run in &self.runs {
+            let sums = into.raw[run.new..].iter_mut();
+            for (sum, &total) in sums.zip(&totals.raw[run.old..run.end()]) {
+                *sum = sum.saturating_add(total);
             }
+        }
+    }
+
+    pub fn add_counts(&self, counts: &Counts, into: &mut IdVec<BlockId, u64>) {
+        for (block, count) in self.counts(counts).iter() {
+            into[block] = into[block].saturating_add(count);
         }
     }
 
@@ -80,24 +118,21 @@ impl Renumbering {
 
     fn set(&self, set: &BlockSet) -> BlockSet {
         let mut words = Vec::with_capacity(2 * set.words().len());
+        let mut runs = &self.runs[..];
         for word in set.words() {
-            if let Some(first) = self.shifts[word.index] {
-                push_shifted(word.bits, first, &mut words);
-            } else {
-                for new in word.blocks().filter_map(|old| self.block(old)) {
-                    Word::of(new).push_onto(&mut words);
-                }
+            let first = 64 * word.index;
+            if runs.first().is_some_and(|run| run.end() <= first) {
+                runs = &runs[runs.partition_point(|run| run.end() <= first)..];
+            }
+            for run in runs.iter().take_while(|run| run.old < first + 64) {
+                let start = run.old.max(first);
+                let length = run.end().min(first + 64) - start;
+                let bits = word.bits >> (start - first) & u64::MAX >> (64 - length);
+                push_shifted(bits, BlockId::new(run.new + start - run.old), &mut words);
             }
         }
         BlockSet::from_words(&words)
     }
-}
-
-/// Whether `ids` count up from `first` without a gap.
-fn run_on_from(first: BlockId, ids: &[BlockId]) -> bool {
-    ids.iter()
-        .zip(first.index()..)
-        .all(|(&id, expected)| id.index() == expected && id != FORGOTTEN)
 }
 
 /// Adds 64 blocks that start at `first`, and so may straddle two words.

@@ -11,6 +11,7 @@ use super::block::Block;
 use super::entry::Entry;
 use super::ids::{BlockId, FileId, IdRange, IdVec};
 use super::renumber::{FORGOTTEN, Renumbering};
+use super::shared_blocks::SharedBlocks;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
@@ -26,6 +27,8 @@ pub struct Report {
     /// It lists sources only: nothing has been recorded, and files without blocks are kept.
     pub uncounted: bool,
     pub about: About,
+    /// In place of `blocks` and `totals`, for a report that is only read and merged.
+    pub shared: Option<SharedBlocks>,
 }
 
 /// What a report states about itself. tobari states none of it.
@@ -173,13 +176,69 @@ impl Report {
 
     /// The blocks of one file of a normalised report.
     pub fn blocks_of(&self, file: FileId) -> IdRange<BlockId> {
+        if let Some(shared) = &self.shared {
+            return shared.ids_of(file);
+        }
         let start = self.blocks.raw.partition_point(|block| block.file < file);
         let end = self.blocks.raw.partition_point(|block| block.file <= file);
         IdRange::new(BlockId::new(start), BlockId::new(end))
     }
 
+    /// The same, as blocks.
+    pub fn table(&self, file: FileId) -> &[Block] {
+        match &self.shared {
+            Some(shared) => shared.table(file),
+            None => self.blocks[self.blocks_of(file).range()].as_raw_slice(),
+        }
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.shared
+            .as_ref()
+            .map_or(self.blocks.len(), SharedBlocks::count)
+    }
+
+    /// With blocks and totals of its own, so that it can be changed.
+    pub fn unshared(mut self) -> Self {
+        self.totals = Some(self.totals_or_sum());
+        if let Some(shared) = self.shared.take() {
+            for file in self.files.indices() {
+                self.blocks.extend(
+                    shared
+                        .table(file)
+                        .iter()
+                        .map(|&block| Block { file, ..block }),
+                );
+            }
+        }
+        self
+    }
+
+    /// Puts the files in the order that a merge gives them, which then need not decode any counts.
+    pub fn sorted_by_path(mut self) -> Self {
+        let mut order: Vec<FileId> = self.files.indices().collect();
+        order.sort_by_key(|&file| &self.files[file].path);
+        let mut targets: IdVec<FileId, FileId> = self.files.indices().collect();
+        for (new, &old) in order.iter().enumerate() {
+            targets[old] = FileId::new(new);
+        }
+        self.files = order.iter().map(|&file| self.files[file].clone()).collect();
+        let of_blocks = self.blocks.iter_mut().map(|block| &mut block.file);
+        for file in of_blocks.chain(self.programs.iter_mut().flatten()) {
+            *file = targets[*file];
+        }
+        self.normalised()
+    }
+
     /// The stated totals, or else the sum of the entries.
     pub fn totals_or_sum(&self) -> IdVec<BlockId, u64> {
+        if let Some(shared) = &self.shared {
+            let counts = shared.totals.clone();
+            return self.sum([&Entry {
+                counts,
+                ..Entry::default()
+            }]);
+        }
         match &self.totals {
             Some(totals) => totals.clone(),
             None => self.sum(&self.entries),
@@ -196,7 +255,7 @@ impl Report {
     }
 
     pub fn sum<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) -> IdVec<BlockId, u64> {
-        let mut sums: IdVec<BlockId, u64> = index_vec![0; self.blocks.len()];
+        let mut sums: IdVec<BlockId, u64> = index_vec![0; self.block_count()];
         for (block, count) in entries.into_iter().flat_map(|entry| entry.counts.iter()) {
             sums[block] = sums[block].saturating_add(count);
         }

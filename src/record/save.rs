@@ -22,6 +22,7 @@ use crate::gotool::packages::GoPackage;
 use crate::model::{About, Report};
 use crate::source::{Origin, TestFiles};
 use crate::store::manifest::Manifest;
+use crate::store::tables::Catalogue;
 use crate::store::{Lock, Store, Stored, reports, texts};
 use crate::syntax::SourceText;
 
@@ -31,7 +32,7 @@ struct Saver<'a> {
     absences: &'a BTreeMap<&'a str, Absences>,
     manifest: &'a Manifest,
     lock: &'a Lock,
-    sources: &'a Sources,
+    catalogue: &'a Catalogue,
     /// What all reports of this run state.
     about: About,
 }
@@ -65,13 +66,18 @@ pub(super) fn save(
         ..About::default()
     };
 
+    reports::migrate(&lock)?;
+    recordings
+        .par_iter_mut()
+        .for_each(|(_, report)| sources.complete(report));
+    let catalogue = Catalogue::keep(&lock, recordings.par_iter().map(|(_, report)| report))?;
     let saver = Saver {
         job,
         transcript,
         absences,
         manifest,
         lock: &lock,
-        sources: &sources,
+        catalogue: &catalogue,
         about,
     };
     let mut recorded = Vec::new();
@@ -112,7 +118,6 @@ pub(super) fn save(
 impl Saver<'_> {
     fn save(&self, listed: &GoPackage, mut fresh: Report) -> Result<Remarks> {
         let package = listed.import_path.as_str();
-        self.sources.complete(&mut fresh);
         fresh.about = About {
             package: Some(package.to_owned()),
             failed: self
@@ -145,7 +150,7 @@ impl Saver<'_> {
         };
 
         let mut remarks = Remarks::default();
-        let earlier = reports::update(self.lock, package, |earlier| {
+        let earlier = reports::update(self.lock, package, self.catalogue, |earlier| {
             update.apply(earlier.unwrap_or_default(), fresh, &mut remarks.warnings)
         })?;
         match earlier {
@@ -170,7 +175,7 @@ fn note_broken_packages(job: &Job<'_>, lock: &Lock, transcript: &Transcript) -> 
         let name = &package.import_path;
         if transcript.is_broken(name) && !package.has_tests() && package.sources().next().is_some()
         {
-            reports::update(lock, name, |earlier| {
+            reports::update(lock, name, &Catalogue::default(), |earlier| {
                 let mut report = earlier.unwrap_or_default();
                 report.about.package = Some(name.clone());
                 report.about.broken = true;

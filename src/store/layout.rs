@@ -62,6 +62,10 @@ impl Store {
         self.folder.join("sources")
     }
 
+    pub fn tables_folder(&self) -> PathBuf {
+        self.folder.join("blocks")
+    }
+
     pub fn reports(&self) -> Vec<PathBuf> {
         let mut paths = files_in(&self.reports_folder());
         paths.retain(|path| {
@@ -109,6 +113,7 @@ impl Store {
     fn create(&self) -> Result<()> {
         disk::make_folder(&self.reports_folder())?;
         disk::make_folder(&self.texts_folder())?;
+        disk::make_folder(&self.tables_folder())?;
         let ignore = self.folder.join(".gitignore");
         if !ignore.exists() {
             disk::write_atomically(&ignore, |out| out.write_all(b"*\n"))?;

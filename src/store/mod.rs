@@ -3,10 +3,12 @@
 mod choices;
 pub mod evidence;
 mod footprint;
+mod hashed;
 pub mod journal;
 mod layout;
 pub mod manifest;
 pub mod reports;
+pub mod tables;
 pub mod texts;
 pub mod versioned;
 

@@ -4,13 +4,16 @@ use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result, anyhow};
+use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::tables::{Cache, Catalogue};
 use super::versioned::read_bytes;
-use super::{Lock, Stored};
+use super::{Lock, Store, Stored};
 use crate::base::disk;
-use crate::format::{self, Content, json};
+use crate::format::json::stored;
+use crate::format::{self, Content};
 use crate::model::{About, Report};
 
 /// How every report that noren writes begins.
@@ -18,20 +21,53 @@ const OPENING: &[u8] = br#"{"noren":"#;
 /// The package is the first thing that a report states.
 const HEAD_BYTES: u64 = 4096;
 
+/// How a file in `reports/` is to be read.
+#[derive(PartialEq, Eq)]
+enum Version {
+    /// A `tobari.json`, or what cannot be told.
+    First,
+    Second {
+        catalogue: String,
+    },
+    Newer,
+}
+
+/// Of any version that noren knows, and with blocks of its own.
 pub fn read(path: &Path) -> Stored<Report> {
-    read_bytes(path).and_then(|bytes| match format::read(bytes) {
-        Ok(Content::Report(report)) => Stored::Found(report),
-        _ if is_too_new(path) => Stored::too_new(path),
-        Ok(_) => Stored::damaged(path, "it is no report"),
-        Err(error) => Stored::damaged(path, format_args!("{error:#}")),
-    })
+    match read_shared(path, &Cache::default()) {
+        Some(_) if is_too_new(path) => Stored::too_new(path),
+        Some(Ok(report)) => Stored::Found(report.unshared()),
+        Some(Err(error)) => Stored::damaged(path, format_args!("{error:#}")),
+        None => read_bytes(path).and_then(|bytes| match format::read(bytes) {
+            Ok(Content::Report(report)) => Stored::Found(report),
+            Ok(_) => Stored::damaged(path, "it is no report"),
+            Err(error) => Stored::damaged(path, format_args!("{error:#}")),
+        }),
+    }
+}
+
+/// `None` for a file that is in no store, or that reads as any other input does.
+pub fn read_shared(path: &Path, cache: &Cache) -> Option<Result<Report>> {
+    let store = Store::holding(path)?;
+    let read = || {
+        let bytes = std::fs::read(path).context("cannot read it")?;
+        stored::read(&format::to_utf8(&bytes)?, |listing| {
+            cache.tables_of(&store, listing)
+        })
+    };
+    match version_of(path) {
+        Version::First => None,
+        Version::Second { .. } => Some(read()),
+        Version::Newer => Some(Err(anyhow!("a newer noren wrote it; upgrade noren"))),
+    }
 }
 
 /// Replaces a package's report with what `make` makes of the earlier one, and says what that was.
-/// A newer noren's report stays as it is.
+/// A newer noren's report stays as it is. `catalogue` is that of the run.
 pub fn update(
     lock: &Lock,
     package: &str,
+    catalogue: &Catalogue,
     make: impl FnOnce(Option<Report>) -> Report,
 ) -> Result<Stored<()>> {
     let path = lock.store.report_path(package);
@@ -41,8 +77,7 @@ pub fn update(
         Stored::Found(())
     });
     if !matches!(found, Stored::TooNew(_)) {
-        let report = make(earlier);
-        disk::write_atomically(&path, |out| json::write(&report, out))?;
+        write(lock, &path, make(earlier), catalogue)?;
     }
     Ok(found)
 }
@@ -52,9 +87,52 @@ pub fn amend(lock: &Lock, package: &str, change: impl FnOnce(&mut Report)) -> Re
     let path = lock.store.report_path(package);
     if let Stored::Found(mut report) = read(&path) {
         change(&mut report);
-        disk::write_atomically(&path, |out| json::write(&report, out))?;
+        let own = match version_of(&path) {
+            Version::Second { catalogue } => Catalogue::read(&lock.store, &catalogue),
+            Version::First | Version::Newer => None,
+        };
+        write(lock, &path, report, &own.unwrap_or_default())?;
     }
     Ok(())
+}
+
+/// Rewrites the reports of version 1. One that cannot be read, or is not of one package, stays as it is.
+pub fn migrate(lock: &Lock) -> Result<()> {
+    let of_first_version = |path: &Path| match version_of(path) {
+        Version::First => read(path),
+        Version::Second { .. } | Version::Newer => Stored::Missing,
+    };
+    let paths = lock.store.reports().into_par_iter();
+    let old: Vec<_> = paths
+        .filter_map(|path| match of_first_version(&path) {
+            Stored::Found(report)
+                if report.about.package.is_some() && report.programs.is_empty() =>
+            {
+                Some((path, report))
+            }
+            _ => None,
+        })
+        .collect();
+    if old.is_empty() {
+        return Ok(());
+    }
+    let catalogue = Catalogue::keep(lock, old.par_iter().map(|(_, report)| report))?;
+    old.into_par_iter()
+        .try_for_each(|(path, report)| write(lock, &path, report, &catalogue))
+}
+
+/// The tables come first, so that no report ever names one that is not there.
+fn write(lock: &Lock, path: &Path, report: Report, catalogue: &Catalogue) -> Result<()> {
+    let report = report.sorted_by_path();
+    let listing = match catalogue.listing_of(&report) {
+        Some(listing) => listing,
+        None => {
+            let own = Catalogue::keep(lock, rayon::iter::once(&report))?;
+            own.listing_of(&report)
+                .context("a table of blocks was not stored")?
+        }
+    };
+    disk::write_atomically(path, |out| stored::write(&report, listing, out))
 }
 
 /// Says whether the report went. A newer noren's stays.
@@ -95,8 +173,12 @@ fn opening_keys<T: for<'de> Deserialize<'de>>(path: &Path) -> Option<T> {
     T::deserialize(&mut serde_json::Deserializer::from_reader(reader)).ok()
 }
 
-/// Goes by the stated version alone, as the rest of a newer report may have any shape.
 pub(super) fn is_too_new(path: &Path) -> bool {
+    version_of(path) == Version::Newer
+}
+
+/// Goes by noren's own keys alone, as the rest of a newer report may have any shape.
+fn version_of(path: &Path) -> Version {
     #[derive(Deserialize)]
     struct Document {
         noren: Keys,
@@ -104,6 +186,8 @@ pub(super) fn is_too_new(path: &Path) -> bool {
     #[derive(Deserialize)]
     struct Keys {
         version: u64,
+        #[serde(default)]
+        catalogue: serde_json::Value,
     }
     let anywhere = || {
         let bytes = std::fs::read(path).ok()?;
@@ -111,14 +195,24 @@ pub(super) fn is_too_new(path: &Path) -> bool {
         Some(document.noren)
     };
     let keys: Option<Keys> = opening_keys(path).or_else(anywhere);
-    keys.is_some_and(|keys| keys.version > u64::from(json::VERSION))
+    let Some(Keys { version, catalogue }) = keys else {
+        return Version::First;
+    };
+    match catalogue {
+        serde_json::Value::String(catalogue) if version == u64::from(stored::VERSION) => {
+            Version::Second { catalogue }
+        }
+        _ if version <= 1 => Version::First,
+        _ => Version::Newer,
+    }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
-    use crate::store::Store;
-    use crate::testing::report;
+    use crate::testing::{any_report, report, seeded};
 
     fn named(package: &str) -> Report {
         let mut report = report(1, &[("TestA", &[0])]);
@@ -136,7 +230,7 @@ mod tests {
                 assert_eq!(earlier.map(|report| report.entries.len()), tests);
                 named("m")
             };
-            update(&lock, "m", make).unwrap()
+            update(&lock, "m", &Catalogue::default(), make).unwrap()
         };
 
         assert_eq!(update_expecting(None), Stored::Missing);
@@ -147,6 +241,24 @@ mod tests {
         assert_eq!(about(&path), Some(named("m").about));
     }
 
+    proptest! {
+        #![proptest_config(seeded(50))]
+
+        #[test]
+        fn a_report_of_version_1_comes_through_the_migration_whole(mut report in any_report()) {
+            let root = tempfile::tempdir().unwrap();
+            let lock = Store::of(root.path()).lock().unwrap();
+            let path = lock.store.report_path("m");
+            report.about.package = Some("m".to_owned());
+            disk::write_atomically(&path, |out| format::json::write(&report, out)).unwrap();
+            let before = read(&path);
+            migrate(&lock).unwrap();
+            let is_migrated = matches!(version_of(&path), Version::Second { .. });
+            prop_assert!(is_migrated);
+            prop_assert_eq!(read(&path), before);
+        }
+    }
+
     #[test]
     fn a_newer_report_of_any_shape_is_neither_replaced_nor_removed() {
         let root = tempfile::tempdir().unwrap();
@@ -154,12 +266,12 @@ mod tests {
         let path = lock.store.report_path("m");
         let shapes = [
             r#"{"noren":{"version":2},"metadata":{"files":[],"all":[]},"counts":[]}"#,
-            r#"{"noren":{"version":2,"files":7},"metadata":{"all":"packed"}}"#,
+            r#"{"noren":{"version":3,"catalogue":"a"},"metadata":{"all":"packed"}}"#,
             "{\n  \"tests\": [],\n  \"noren\": {\"version\": 99999999999}\n}",
         ];
         for newer in shapes {
             std::fs::write(&path, newer).unwrap();
-            let found = update(&lock, "m", |_| named("m")).unwrap();
+            let found = update(&lock, "m", &Catalogue::default(), |_| named("m")).unwrap();
             assert!(matches!(found, Stored::TooNew(_)), "{newer}: {found:?}");
             assert!(!remove(&lock, &path));
             assert_eq!(std::fs::read_to_string(&path).unwrap(), newer);

@@ -8,39 +8,35 @@ use anyhow::Result;
 use regex::bytes::Regex;
 use rustc_hash::FxHashSet;
 
-use super::{Lock, Store, reports};
-use crate::base::disk::{self, files_in};
-use crate::base::hash::sha256;
+use super::{Lock, Store, hashed, reports};
+use crate::base::disk::files_in;
 
 /// The text with this hash, unless its copy is missing or damaged.
 pub fn read(store: &Store, hash: &str) -> Option<Vec<u8>> {
-    if !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-        return None;
-    }
-    let bytes = fs::read(store.texts_folder().join(hash)).ok()?;
-    (sha256(&bytes) == hash).then_some(bytes)
+    hashed::read(&store.texts_folder(), hash)
 }
 
 /// Stores a text, also over a damaged copy of it, and gives its hash.
 pub fn keep(lock: &Lock, bytes: &[u8]) -> Result<String> {
-    let hash = sha256(bytes);
-    let path = lock.store.texts_folder().join(&hash);
-    if !fs::read(&path).is_ok_and(|stored| stored == bytes) {
-        disk::write_atomically(&path, |out| out.write_all(bytes))?;
-    }
-    Ok(hash)
+    hashed::keep(&lock.store.texts_folder(), bytes)
 }
 
+/// Of texts and tables.
 pub fn count(store: &Store) -> usize {
-    store.texts_folder().read_dir().map_or(0, Iterator::count)
+    let folders = [store.texts_folder(), store.tables_folder()];
+    folders
+        .iter()
+        .map(|folder| folder.read_dir().map_or(0, Iterator::count))
+        .sum()
 }
 
-/// Removes the texts that no report names, nor any manifest that one names.
+/// Removes the texts and tables that no report names, directly or not.
 pub fn remove_unused(lock: &Lock) {
     let Some(used) = used(&lock.store) else {
         return;
     };
-    for path in files_in(&lock.store.texts_folder()) {
+    let folders = [lock.store.texts_folder(), lock.store.tables_folder()];
+    for path in folders.iter().flat_map(|folder| files_in(folder)) {
         if !used.contains(&path) {
             let _ = fs::remove_file(path);
         }
@@ -63,8 +59,13 @@ fn used(store: &Store) -> Option<FxHashSet<PathBuf>> {
                 .texts_folder()
                 .join(&*String::from_utf8_lossy(&found[1]));
             let is_manifest = bytes[..found.get_match().start()].ends_with(br#""snapshot":"#);
+            let table = store.tables_folder().join(text.file_name()?);
             if used.insert(text.clone()) && is_manifest && text.exists() {
                 lists.push(text);
+            }
+            // A catalogue names tables, and a table its text.
+            if used.insert(table.clone()) && table.exists() {
+                lists.push(table);
             }
         }
     }
@@ -97,7 +98,7 @@ mod tests {
         let report = format!(r#"{{"noren":{{"version":1,"snapshot":"{manifest}"}}}}"#);
         fs::write(store.report_path("a"), report).unwrap();
 
-        fs::write(store.report_path("b"), r#"{"noren":{"version":2}}"#).unwrap();
+        fs::write(store.report_path("b"), r#"{"noren":{"version":3}}"#).unwrap();
         remove_unused(&lock);
         assert_eq!(count(store), 3);
 

@@ -159,7 +159,7 @@ fn is_never_searched(folder: &Path) -> bool {
     match &*name {
         Store::NAME => false,
         "vendor" | "node_modules" => true,
-        "sources" | "logs" => folder
+        "sources" | "blocks" | "logs" => folder
             .parent()
             .is_some_and(|parent| parent.ends_with(Store::NAME)),
         _ => name.starts_with(['.', '_']),

@@ -16,6 +16,8 @@ use crate::format::record::Process;
 use crate::format::{Content, Reading, limits};
 use crate::model::{Entry, Report, RowSink, Rows};
 use crate::source::Bundle;
+use crate::store::reports;
+use crate::store::tables::Cache;
 
 pub(super) const STANDARD_INPUT: &str = "-";
 const HEAD_BYTES: u64 = 4096;
@@ -84,7 +86,18 @@ pub(super) fn read(
     label: &str,
     options: &Options,
     meter: &Meter<'_>,
+    tables: &Cache,
 ) -> Result<Noted> {
+    if let Ok(about) = path.metadata()
+        && about.len() <= limits::INPUT_BYTES
+    {
+        limits::check_memory(about.len())?;
+    }
+    if let Some(report) = reports::read_shared(path, tables) {
+        meter.advance(path.metadata().map_or(0, |about| about.len() as usize));
+        let input = Input::Report(Arc::new(report?));
+        return Ok(Noted { input, note: None });
+    }
     if let Some(report) = scan_in_place(path, meter) {
         let input = Input::Report(Arc::new(report.normalised()));
         return Ok(Noted { input, note: None });

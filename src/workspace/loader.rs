@@ -23,6 +23,7 @@ use crate::base::paths;
 use crate::model::Report;
 use crate::source::Bundle;
 use crate::store::Store;
+use crate::store::tables::Cache;
 
 pub struct Loader {
     options: Options,
@@ -30,6 +31,7 @@ pub struct Loader {
     excludes: Excludes,
     /// By absolute path.
     slots: BTreeMap<PathBuf, Slot>,
+    tables: Cache,
 }
 
 /// What becomes of files that a program wrote.
@@ -46,6 +48,7 @@ impl Loader {
             excludes: Excludes::new(&options.excludes)?,
             options,
             slots: BTreeMap::new(),
+            tables: Cache::default(),
         })
     }
 
@@ -86,6 +89,7 @@ impl Loader {
     pub fn load_telling(&mut self, tell: &(dyn Fn(u8) + Sync)) -> Loaded {
         self.find_inputs();
         let parsed = self.refresh(tell);
+        self.tables.tidy();
         let bundles: Vec<Arc<Bundle>> = self
             .slots
             .values()
@@ -150,7 +154,7 @@ impl Loader {
             tell,
         };
         let refresh = |(path, slot): (&PathBuf, &mut Slot)| {
-            let refresh = slot.refresh(path, &self.options, &meter);
+            let refresh = slot.refresh(path, &self.options, &meter, &self.tables);
             usize::from(refresh == Refresh::Read && slot.process.is_none())
         };
         self.slots.par_iter_mut().map(refresh).sum()

@@ -15,6 +15,7 @@ use crate::base::paths;
 use crate::format::record::Process;
 use crate::model::Report;
 use crate::source::Bundle;
+use crate::store::tables::Cache;
 
 /// One input across reloads.
 #[derive(Default)]
@@ -90,13 +91,19 @@ impl Slot {
     }
 
     /// Reads the input if it changed.
-    pub fn refresh(&mut self, path: &Path, options: &Options, meter: &Meter<'_>) -> Refresh {
+    pub fn refresh(
+        &mut self,
+        path: &Path,
+        options: &Options,
+        meter: &Meter<'_>,
+        tables: &Cache,
+    ) -> Refresh {
         if self.last_read == LastRead::Pipe {
             return Refresh::Untouched;
         }
         if path == Path::new(STANDARD_INPUT) {
             self.last_read = LastRead::Pipe;
-            self.read(path, None, options, meter);
+            self.read(path, None, options, meter, tables);
             return Refresh::Read;
         }
         let about = match path.metadata() {
@@ -115,7 +122,7 @@ impl Slot {
         } else {
             LastRead::Pipe
         };
-        self.read(path, Some(stamp.modified), options, meter);
+        self.read(path, Some(stamp.modified), options, meter, tables);
         Refresh::Read
     }
 
@@ -134,9 +141,10 @@ impl Slot {
         modified: Option<SystemTime>,
         options: &Options,
         meter: &Meter<'_>,
+        tables: &Cache,
     ) {
         self.error = None;
-        match input::read(path, &self.label(path), options, meter) {
+        match input::read(path, &self.label(path), options, meter, tables) {
             Ok(Noted { input, note }) => {
                 self.note = note;
                 self.take(input, modified.unwrap_or_else(SystemTime::now));

@@ -28,7 +28,7 @@ fn no_run_replaces_what_a_newer_noren_stored() {
     let report = &files_in(&folder, ".noren/reports")[0];
     let newer = std::fs::read_to_string(report)
         .unwrap()
-        .replace(r#""version":1"#, r#""version":2"#);
+        .replace(r#""version":2"#, r#""version":3"#);
     std::fs::write(report, &newer).unwrap();
     let text_of_newer = folder
         .write(".noren/sources/kept", "")
@@ -146,4 +146,114 @@ fn a_stored_mark_still_spares_a_test() {
         .noren(&["redundant", "--print", "run"])
         .ok()
         .says("-ginkgo.focus");
+}
+
+#[test]
+fn a_store_of_version_2_opens_whole() {
+    let folder = Folder::fixture("v2");
+    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    assert_eq!(
+        folder.runners("a.go:5"),
+        ["TestFree", "TestThreshold", "TestUnrelated", "TestOrder"]
+    );
+    folder
+        .noren(&["prune", "--no-run"])
+        .ok()
+        .says("only test with `goods == 50`");
+}
+
+#[test]
+fn a_run_migrates_the_other_packages_and_loses_nothing_of_theirs() {
+    let folder = Folder::fixture("with-facts");
+    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let report = files_in(&folder, ".noren/reports")
+        .remove(0)
+        .display()
+        .to_string();
+    let export = || {
+        folder
+            .noren(&["export", "--format", "tobari", &report])
+            .ok()
+            .out
+    };
+    let before = export();
+    folder
+        .write(
+            "b/b_test.go",
+            "package b\nimport \"testing\"\nfunc TestB(*testing.T) {}\n",
+        )
+        .noren(&["run", "./b"])
+        .ok();
+    assert!(
+        folder
+            .read(&report)
+            .starts_with(r#"{"noren":{"version":2,"#)
+    );
+    assert_eq!(export(), before);
+}
+
+#[test]
+fn shards_of_both_versions_open_together() {
+    let folder = Folder::fixture("with-facts");
+    folder
+        .write(
+            "b/b_test.go",
+            "package b\nimport (\"testing\"; \"ex/m\")\nfunc TestB(*testing.T) { m.IsFree(90) }\n",
+        )
+        .noren(&["run", "./b"])
+        .ok();
+    std::fs::rename(folder.path(".noren"), folder.path("shard")).unwrap();
+    let answer = folder.json(&["who", "a.go:5", "store", "shard"]);
+    let names = column(&answer["tests"], "name");
+    assert!(
+        names.contains(&"TestB") && names.contains(&"TestFree"),
+        "{names:?}"
+    );
+}
+
+#[test]
+fn a_damaged_table_is_named_and_the_next_run_repairs_it() {
+    let folder = recorded();
+    for table in files_in(&folder, ".noren/blocks") {
+        std::fs::write(table, "cut").unwrap();
+    }
+    folder
+        .noren(&["summary"])
+        .exits(2)
+        .says("are missing or damaged; record it again");
+    folder.record().noren(&["summary"]).ok();
+
+    folder
+        .write("a.go", format!("{SOURCE}// Edited.\n"))
+        .record();
+    assert_eq!(
+        files_in(&folder, ".noren/blocks").len(),
+        2,
+        "one table and one catalogue"
+    );
+    std::fs::copy(
+        &files_in(&folder, ".noren/reports")[0],
+        folder.path("alone.json"),
+    )
+    .unwrap();
+    folder
+        .noren(&["summary", "alone.json"])
+        .exits(2)
+        .says("needs the rest");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_input_that_cannot_fit_in_memory_is_refused() {
+    let folder = Folder::empty();
+    let file = std::fs::File::create(folder.path("big.json")).unwrap();
+    file.set_len(3 << 30).unwrap();
+    let line = format!(
+        "ulimit -v 2000000; '{}' summary big.json",
+        crate::support::NOREN
+    );
+    folder
+        .run("sh", &["-c", &line])
+        .exits(2)
+        .says("3 GiB of memory");
 }

@@ -84,6 +84,7 @@ impl Document {
             programs,
             whole_files: !keys.partial_files,
             uncounted: false,
+            shared: None,
             about: keys.about,
         };
         check_counts(&report).map_err(with_remedy)?;
@@ -125,8 +126,8 @@ fn programs(sources: Vec<Option<Vec<usize>>>, files: usize) -> Result<Vec<Vec<Fi
 }
 
 /// Whether the entries and the totals stay within what the metadata lists.
-fn check_counts(report: &Report) -> Result<()> {
-    let blocks = report.blocks.len();
+pub(super) fn check_counts(report: &Report) -> Result<()> {
+    let blocks = report.block_count();
     let programs = report.programs.len();
     for (at, entry) in report.entries.iter().enumerate() {
         let name = || text::fit(&entry.name, 80);
@@ -158,7 +159,7 @@ fn check_counts(report: &Report) -> Result<()> {
 }
 
 impl RawEntry {
-    fn into_entry(
+    pub fn into_entry(
         self,
         accesses: &[Arc<str>],
         known_facts: &Arc<IdVec<FactId, Fact>>,

@@ -5,14 +5,15 @@ mod facts;
 mod indexed;
 mod named;
 mod natural;
+mod packing;
 pub mod scan;
 mod schema;
+pub mod stored;
 mod tokens;
 mod value;
 mod write;
 
-use anyhow::Result;
-pub use schema::VERSION;
+use anyhow::{Result, bail};
 pub use value::write_value;
 pub use write::write;
 
@@ -21,6 +22,11 @@ use crate::model::Report;
 pub(super) fn read(bytes: &[u8]) -> Result<Report> {
     if let Some(report) = scan::read(&bytes) {
         return Ok(report);
+    }
+    if bytes.starts_with(br#"{"noren":{"version":2,"#) && has_key(bytes, r#""catalogue""#, b'"') {
+        bail!(
+            "it is a part of a .noren folder, and needs the rest; give that folder, or a `noren export` of it"
+        );
     }
     // No generation states its version. Only in the third is `metadata` an object, or `coverprofile` a key.
     // Our own keys come first, so a report of ours is known even if it is cut short.

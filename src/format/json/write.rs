@@ -51,7 +51,7 @@ struct Counted<'a> {
     noren: EntryKeys,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -90,7 +90,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 /// Every access that an order names, sorted.
-fn accesses(report: &Report) -> Vec<String> {
+pub(super) fn accesses(report: &Report) -> Vec<String> {
     let mut names: BTreeSet<&str> = BTreeSet::new();
     for order in report.entries.iter().flat_map(Entry::known_orders) {
         names.insert(&order.write);
@@ -132,7 +132,7 @@ fn block_row(block: &Block) -> [u32; 6] {
     row
 }
 
-fn counted<'a>(entry: &'a Entry, accesses: &[String], numbering: &FactNumbering) -> Counted<'a> {
+pub(super) fn keys_of(entry: &Entry, accesses: &[String], numbering: &FactNumbering) -> EntryKeys {
     let number = |access: &str| accesses.partition_point(|known| known.as_str() < access);
     let orders = entry.orders.as_ref().map(|orders| {
         orders
@@ -140,7 +140,7 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String], numbering: &FactNumbering)
             .map(|order| [number(&order.write), number(&order.next)])
             .collect()
     });
-    let noren = EntryKeys {
+    EntryKeys {
         package: entry.package.clone(),
         parent: entry.parent.clone(),
         outcome: entry.outcome,
@@ -155,12 +155,15 @@ fn counted<'a>(entry: &'a Entry, accesses: &[String], numbering: &FactNumbering)
             .map(|own| facts::spell(&numbering.ids_of(own))),
         recorded_at: entry.recorded_at,
         marks: entry.marks.clone(),
-    };
+    }
+}
+
+fn counted<'a>(entry: &'a Entry, accesses: &[String], numbering: &FactNumbering) -> Counted<'a> {
     Counted {
         name: &entry.name,
         coverprofile: entry,
         passed_blocks_only: entry.reachable.is_none(),
         source: entry.program,
-        noren,
+        noren: keys_of(entry, accesses, numbering),
     }
 }

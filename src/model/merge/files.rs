@@ -12,7 +12,7 @@ use crate::model::block_set::BlockMask;
 use crate::model::coverage::{File, FileInPart};
 use crate::model::entry::Entry;
 use crate::model::ids::{BlockId, FileId, IdRange, IdVec};
-use crate::model::renumber::{FORGOTTEN, Renumbering};
+use crate::model::renumber::{Renumbering, Run};
 use crate::model::report::Report;
 
 pub(super) struct United {
@@ -42,7 +42,8 @@ impl Placed {
 /// A [`Placed`] in the making.
 struct Placing {
     files: IdVec<FileId, Option<FileId>>,
-    targets: IdVec<BlockId, BlockId>,
+    runs: Vec<Run>,
+    blocks: usize,
     outdated: BlockMask,
 }
 
@@ -50,31 +51,42 @@ impl Placing {
     fn new(report: &Report) -> Self {
         Self {
             files: index_vec![None; report.files.len()],
-            targets: index_vec![FORGOTTEN; report.blocks.len()],
-            outdated: BlockMask::new(report.blocks.len()),
+            runs: Vec::new(),
+            blocks: report.block_count(),
+            outdated: BlockMask::new(report.block_count()),
         }
     }
 
     /// Finds a table's blocks among the `united` ones of its file, whose ids start at `first`.
     fn place_blocks(&mut self, table: &Table<'_>, united: &[Block], first: BlockId) {
-        let lacks_some = table.blocks.len() < united.len();
+        if table.blocks.len() == united.len() {
+            self.runs.push(Run {
+                old: table.ids.start.index(),
+                new: first.index(),
+                length: united.len(),
+            });
+            return;
+        }
         let mut at = 0;
-        for (target, block) in self.targets[table.ids.range()].iter_mut().zip(table.blocks) {
-            if lacks_some {
-                at += united[at..]
-                    .iter()
-                    .take_while(|other| other.span < block.span)
-                    .count();
-            }
-            *target = first + at;
+        for (id, block) in table.ids.iter().zip(table.blocks) {
+            at += united[at..]
+                .iter()
+                .take_while(|other| other.span < block.span)
+                .count();
+            self.runs.push(Run {
+                old: id.index(),
+                new: first.index() + at,
+                length: 1,
+            });
             at += 1;
         }
     }
 
-    fn finish(self) -> Placed {
+    fn finish(mut self) -> Placed {
+        self.runs.sort_by_key(|run| run.old);
         Placed {
             files: self.files,
-            blocks: Renumbering::new(self.targets),
+            blocks: Renumbering::of_runs(self.runs.into_iter(), self.blocks),
             outdated: self.outdated,
         }
     }
@@ -140,7 +152,7 @@ fn tables_by_name<'a>(parts: &'a [Part<'_>]) -> BTreeMap<&'a str, Vec<Table<'a>>
                 part: index,
                 file,
                 ids,
-                blocks: report.blocks[ids.range()].as_raw_slice(),
+                blocks: report.table(file),
                 recorded,
                 whole: report.whole_files,
             });

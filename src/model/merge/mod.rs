@@ -52,8 +52,15 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
             });
             package.entries.par_extend(moved);
         }
-        let own_totals = totals_without(part.report, &standing, &replaced);
-        placed.blocks.add_totals(&own_totals, &mut totals);
+        match &part.report.shared {
+            Some(shared) if replaced.is_empty() => {
+                placed.blocks.add_counts(&shared.totals, &mut totals)
+            }
+            _ => {
+                let own_totals = totals_without(part.report, &standing, &replaced);
+                placed.blocks.add_totals(&own_totals, &mut totals);
+            }
+        }
     }
 
     let mut coverage = Coverage {

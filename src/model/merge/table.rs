@@ -50,7 +50,9 @@ fn add(united: &mut Vec<Block>, table: &Table<'_>, newest: &Table<'_>, file: Fil
         return Text::Older;
     }
     let numbers = table.blocks.iter().map(Block::numbers);
-    if numbers.eq(united.iter().map(Block::numbers)) {
+    let is_shared =
+        std::ptr::eq(table.blocks, newest.blocks) && united.len() == newest.blocks.len();
+    if is_shared || numbers.eq(united.iter().map(Block::numbers)) {
         return Text::Newest;
     }
     if table.whole && newest.whole {

@@ -45,8 +45,10 @@ pub struct Locator {
     /// The path that each name stands for, so that two files never share one.
     names: FxHashMap<String, String>,
     strays: Strays,
-    /// Files that were found at the absolute path recorded. Each package's report names them again.
+    /// Files that were found at the path recorded. Each package's report names them again.
     known: FxHashMap<String, Located>,
+    /// What the relative paths among them start from.
+    bases: Vec<PathBuf>,
 }
 
 impl Locator {
@@ -76,10 +78,15 @@ impl Locator {
             names: FxHashMap::default(),
             strays: Strays::default(),
             known: FxHashMap::default(),
+            bases: Vec::new(),
         }
     }
 
     pub fn locate(&mut self, report: &Report, context: &Context) -> IdVec<FileId, Located> {
+        if self.bases != context.bases {
+            self.known.retain(|path, _| paths::is_absolute(path));
+            self.bases.clone_from(&context.bases);
+        }
         let known: IdVec<FileId, Option<Located>> = report
             .files
             .iter()
@@ -168,7 +175,15 @@ impl Locator {
             origin: search.places[file].clone().filter(Origin::exists),
         };
         let recorded = &search.report.files[file].path;
-        if located.origin.as_ref().and_then(Origin::on_disk) == Some(Path::new(recorded)) {
+        // Joining leaves an absolute path as it is.
+        let is_as_recorded =
+            |path: &Path| self.bases.iter().any(|base| base.join(recorded) == path);
+        if located
+            .origin
+            .as_ref()
+            .and_then(Origin::on_disk)
+            .is_some_and(is_as_recorded)
+        {
             self.known.insert(recorded.clone(), located.clone());
         }
         located

@@ -36,7 +36,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn blocks(&self, file: FileId) -> &'a [Block] {
-        &self.report.blocks[self.report.blocks_of(file).range()].raw
+        self.report.table(file)
     }
 
     pub fn fits(&self, file: FileId, place: &Origin) -> bool {

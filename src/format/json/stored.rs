@@ -1,0 +1,206 @@
+//! Version 2 of a package's report in `.noren/`, and the tables of blocks that it names. `docs/recording.md`
+//! describes both.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::error::explain;
+use super::facts::{self, SiteKeys};
+use super::indexed::{RawEntry, check_counts};
+use super::packing::{
+    pack_blocks, pack_counts, pack_set, unpack_blocks, unpack_counts, unpack_set,
+};
+use super::schema::EntryKeys;
+use super::value::write_value;
+use super::write::{accesses, is_default, keys_of};
+use crate::format::limits;
+use crate::model::{
+    About, Block, BlockId, Counts, FactNumbering, FileId, RecordedFile, Report, Rows, SharedBlocks,
+};
+
+pub const VERSION: u32 = 2;
+const DAMAGED: &str = "its counts are damaged; record it again";
+
+/// One text of one file, with its blocks.
+#[derive(Debug)]
+pub struct Table {
+    pub file: RecordedFile,
+    pub blocks: Arc<[Block]>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TableKeys {
+    path: String,
+    sha256: Option<String>,
+    import_path: Option<String>,
+    blocks: String,
+}
+
+/// Which tables are a report's files.
+#[derive(Serialize, Deserialize)]
+pub struct Listing {
+    /// The hash of a list of tables' hashes.
+    pub catalogue: String,
+    /// Stretches of that list, each as its start and its length.
+    pub stretches: Vec<[usize; 2]>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'a> {
+    noren: Keys,
+    stretches: Vec<[usize; 2]>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    partial_files: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    accesses: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    sites: Vec<SiteKeys>,
+    #[serde(borrow)]
+    totals: Cow<'a, str>,
+    #[serde(borrow)]
+    tests: Vec<Test<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Keys {
+    version: u32,
+    #[serde(flatten)]
+    about: About,
+    catalogue: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Test<'a> {
+    name: String,
+    #[serde(borrow)]
+    ran: Cow<'a, str>,
+    /// Its zero rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    missed: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    noren: EntryKeys,
+}
+
+pub fn table_text(report: &Report, file: FileId) -> Vec<u8> {
+    let recorded = report.files[file].clone();
+    let keys = TableKeys {
+        path: recorded.path,
+        sha256: recorded.hash,
+        import_path: recorded.import_path,
+        blocks: pack_blocks(report.table(file)),
+    };
+    serde_json::to_vec(&keys).unwrap_or_default()
+}
+
+pub fn read_table(bytes: &[u8]) -> Option<Table> {
+    let keys: TableKeys = serde_json::from_slice(bytes).ok()?;
+    Some(Table {
+        blocks: unpack_blocks(&keys.blocks)?.into(),
+        file: RecordedFile {
+            path: keys.path,
+            hash: keys.sha256,
+            import_path: keys.import_path,
+        },
+    })
+}
+
+/// The report is normalised, and of one program.
+pub fn write(report: &Report, listing: Listing, out: &mut dyn Write) -> io::Result<()> {
+    let accesses = accesses(report);
+    let numbering = FactNumbering::of(report.entries.iter().flat_map(|entry| &entry.facts));
+    let tests = report.entries.iter().map(|entry| Test {
+        name: entry.name.clone(),
+        ran: pack_counts(&entry.counts).into(),
+        missed: entry.reachable.as_ref().map(pack_set),
+        noren: keys_of(entry, &accesses, &numbering),
+    });
+    let totals: Counts = report.totals_or_sum().into_iter_enumerated().collect();
+    let document = Document {
+        noren: Keys {
+            version: VERSION,
+            about: report.about.clone(),
+            catalogue: listing.catalogue,
+        },
+        stretches: listing.stretches,
+        partial_files: !report.whole_files,
+        tests: tests.collect(),
+        accesses,
+        sites: facts::sites_of(&numbering.list),
+        totals: pack_counts(&totals).into(),
+    };
+    write_value(&document, out)
+}
+
+/// The report shares its blocks with the tables.
+pub fn read(
+    bytes: &[u8],
+    tables_of: impl FnOnce(&Listing) -> Result<Vec<Arc<Table>>>,
+) -> Result<Report> {
+    let document: Document<'_> = serde_json::from_slice(bytes).map_err(explain)?;
+    let tables = tables_of(&Listing {
+        catalogue: document.noren.catalogue,
+        stretches: document.stretches,
+    })?;
+    let blocks: usize = tables.iter().map(|table| table.blocks.len()).sum();
+    ensure!(blocks < BlockId::MAX_INDEX, DAMAGED);
+    let mut shared = SharedBlocks::default();
+    for table in &tables {
+        shared.push(table.blocks.clone());
+    }
+    shared.totals = unpack_counts(&document.totals).context(DAMAGED)?;
+    ensure!(
+        shared
+            .totals
+            .blocks()
+            .last()
+            .is_none_or(|last| last.index() < blocks),
+        DAMAGED
+    );
+
+    let accesses: Vec<Arc<str>> = document.accesses.into_iter().map(Arc::from).collect();
+    let known_facts = facts::list_of(document.sites);
+    let mut entries = Vec::with_capacity(document.tests.len());
+    for test in document.tests {
+        entries.push(
+            test.unpack()
+                .context(DAMAGED)?
+                .into_entry(&accesses, &known_facts)?,
+        );
+    }
+    let report = Report {
+        files: tables.iter().map(|table| table.file.clone()).collect(),
+        entries,
+        whole_files: !document.partial_files,
+        about: document.noren.about,
+        shared: Some(shared),
+        ..Report::default()
+    };
+    check_counts(&report).ok().context(DAMAGED)?;
+    limits::check_report(&report)?;
+    Ok(report)
+}
+
+impl Test<'_> {
+    fn unpack(self) -> Option<RawEntry> {
+        let mut rows = Rows {
+            counts: unpack_counts(&self.ran)?,
+            ..Rows::default()
+        };
+        if let Some(missed) = &self.missed {
+            rows.zero_rows = unpack_set(missed)?;
+        }
+        Some(RawEntry {
+            name: self.name,
+            coverprofile: rows,
+            passed_blocks_only: Some(self.missed.is_none()),
+            source: None,
+            noren: Some(Box::new(self.noren)),
+        })
+    }
+}
