@@ -6,6 +6,8 @@ use std::fs;
 use std::io::{BufWriter, Write as _};
 use std::path::Path;
 
+use crate::support::{NOREN, output};
+
 const FILES: usize = 10;
 const FUNCTIONS: usize = 14;
 const BLOCKS: usize = 9;
@@ -83,6 +85,24 @@ pub fn write(root: &Path, packages: usize, reports: Reports) {
             }
         }
     }
+}
+
+/// Makes each package's report one of version 1 in `.noren/`, which a run then migrates.
+pub fn move_into_store(root: &Path, packages: usize) {
+    for package in (0..packages).map(|number| format!("pkg{number:04}")) {
+        let folder = root.join(&package).join("tobari");
+        let text = fs::read_to_string(folder.join("tobari.json")).expect("a report");
+        let keys = format!(r#"{{"noren":{{"version":1,"package":"example.com/big/{package}"}},"#);
+        let rest = text[1..].replace(&format!("{}/", root.display()), "");
+        put(
+            &root.join(format!(".noren/reports/{package}.json")),
+            &(keys + &rest),
+        );
+        fs::remove_dir_all(folder).expect("a folder");
+    }
+    let test = "package tiny\nimport \"testing\"\nfunc TestTiny(*testing.T) {}\n";
+    put(&root.join("tiny/a_test.go"), test);
+    output(root, &[NOREN, "run", "./tiny"]);
 }
 
 /// A file of 16 lines for each function.

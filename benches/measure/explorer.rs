@@ -177,20 +177,9 @@ fn long_file() {
 pub fn reloads() {
     let folder = TempDir::new().expect("a scratch folder");
     big::write(folder.path(), 125, Reports::PerPackage);
-    let mut screen = open(folder.path());
-    let first = seconds(|| _ = screen.wait_for("All tests"));
-    frames(screen.send("j"), 500);
-    let again = seconds(|| {
-        toggle(
-            &mut screen,
-            &folder.path().join("pkg0060/tobari/tobari.json"),
-            "TestTable01500\"",
-            0,
-        )
-    });
-    println!(
-        "one of 125 reports rewritten: on screen after {again:.2} s, against {first:.2} s to load all"
-    );
+    reload_one(folder.path(), "pkg0060/tobari/tobari.json");
+    big::move_into_store(folder.path(), 125);
+    reload_one(folder.path(), ".noren/reports/pkg0060.json");
 
     let folder = TempDir::new().expect("a scratch folder");
     output(folder.path(), &[NOREN, "demo", "--out", "."]);
@@ -213,6 +202,17 @@ pub fn reloads() {
             );
         }
     }
+}
+
+fn reload_one(folder: &Path, report: &str) {
+    let mut screen = open(folder);
+    let first = seconds(|| _ = screen.wait_for("All tests"));
+    frames(screen.send("j"), 500);
+    let again = seconds(|| toggle(&mut screen, &folder.join(report), "TestTable01501\"", 0));
+    println!(
+        "{report} rewritten: on screen after {again:.2} s, against {first:.2} s to load all 125"
+    );
+    toggle(&mut screen, &folder.join(report), "TestTable01501\"", 1);
 }
 
 /// Renames a test, or renames it back, and waits for the screen to say so.

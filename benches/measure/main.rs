@@ -17,6 +17,7 @@ mod verify;
 fn main() {
     let benchmarks: &[(&str, fn())] = &[
         ("size", size::run),
+        ("disk", size::disk),
         ("tenfold", size::tenfold),
         ("binary", size::binary),
         ("keys", explorer::keys),
