@@ -1,7 +1,7 @@
 //! Scoped coverage by the call graph.
 
 use crate::support::pty::Pty;
-use crate::support::{Folder, NOREN, Ran, column};
+use crate::support::{Folder, NOREN, Ran, column, report};
 
 /// The functions from line 23 on have a line each.
 const CODE: &str = r#"package m
@@ -131,8 +131,13 @@ fn without_a_graph_the_figure_says_that_it_goes_by_functions() {
         kinds(&folder.noren_without_go(&["tests", "--json", "--no-config"])),
         "functions functions"
     );
-    assert_eq!(
-        Folder::demo().json(&["tests"])["tests"][0]["scope"],
-        "calls"
-    );
+}
+
+#[test]
+fn a_tobari_report_keeps_its_own_rows() {
+    let folder = Folder::module();
+    folder.write("r.json", report("a.go", &[("TestA", "[0,1],[1,0]")]));
+    let listed = with_graph(&folder, &["tests", "--json", "r.json"]);
+    assert_eq!(kinds(&listed), "calls");
+    assert_eq!(listed.json()["tests"][0]["scoped_coverage"], 0.5);
 }

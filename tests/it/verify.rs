@@ -284,6 +284,8 @@ fn the_demo_has_a_rescue_which_the_explorer_shows() {
     screen
         .send("1fpricing.go\r")
         .wait_for("func bulkDiscount")
+        // The file may have been open already, so only this shows that the finder has closed.
+        .wait_for("/ search")
         .send("/>= tinsPerCrate\r")
         .wait_for("no test notices this change: `>=` to `>`");
     folder
