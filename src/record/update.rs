@@ -229,29 +229,30 @@ impl Update<'_> {
 
 /// A suite that runs no case may leave out its set-up, which the cases that stay still need.
 fn remove_idle_parents(fresh: &mut Report, earlier: &Report) {
-    let parents_of = |entries: &mut dyn Iterator<Item = &Entry>| -> FxHashSet<String> {
-        entries
-            .flat_map(|entry| names_above(&entry.name))
-            .map(str::to_owned)
-            .collect()
-    };
     let has_run = |entry: &&Entry| entry.outcome != Some(Outcome::Skip);
     let ran = outcomes_of(&fresh.entries);
     let kept = parents_of(
-        &mut earlier
+        earlier
             .entries
             .iter()
             .filter(|entry| !ran.contains_key(entry.name.as_str())),
     );
-    let were_parents = parents_of(&mut earlier.entries.iter());
+    let were_parents = parents_of(earlier.entries.iter());
     let cases = fresh
         .entries
         .iter()
         .filter(|entry| !were_parents.contains(&entry.name));
-    let busy = parents_of(&mut cases.filter(has_run));
+    let busy = parents_of(cases.filter(has_run));
     fresh.remove_entries(|entry| {
         entry.is_sound() && kept.contains(&entry.name) && !busy.contains(&entry.name)
     });
+}
+
+fn parents_of<'a>(entries: impl Iterator<Item = &'a Entry>) -> FxHashSet<String> {
+    entries
+        .flat_map(|entry| names_above(&entry.name))
+        .map(str::to_owned)
+        .collect()
 }
 
 /// The earlier report with the entries that ran replaced. Both state the same package.

@@ -92,7 +92,7 @@ impl Catalogue {
     }
 }
 
-pub(super) fn hashes_in(store: &Store, catalogue: &str) -> Option<Vec<String>> {
+fn hashes_in(store: &Store, catalogue: &str) -> Option<Vec<String>> {
     serde_json::from_slice(&hashed::read(&store.tables_folder(), catalogue)?).ok()
 }
 
@@ -143,7 +143,10 @@ impl Cache {
     /// Lets go of the tables that no report shares any more.
     pub fn tidy(&mut self) {
         self.catalogues = Mutex::default();
-        let is_shared = |table: &Once<Arc<Table>>| matches!(table.get(), Some(Some(table)) if Arc::strong_count(&table.blocks) > 1);
+        let is_shared = |table: &Once<Arc<Table>>| match table.get() {
+            Some(Some(table)) => Arc::strong_count(&table.blocks) > 1,
+            _ => false,
+        };
         let tables = self
             .tables
             .get_mut()

@@ -111,8 +111,7 @@ fn stored_reports_keep_what_was_left_out_and_what_did_not_build() {
 
 #[test]
 fn stored_facts_and_past_bugs_still_count_after_another_test_is_deleted() {
-    let folder = Folder::fixture("with-facts");
-    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let folder = Folder::fixture_with_store("with-facts");
     let spared = || {
         folder
             .noren(&["prune", "--no-run"])
@@ -133,8 +132,7 @@ fn stored_facts_and_past_bugs_still_count_after_another_test_is_deleted() {
 
 #[test]
 fn a_stored_mark_still_spares_a_test() {
-    let folder = Folder::fixture("with-marks");
-    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let folder = Folder::fixture_with_store("with-marks");
     let plan = folder.json(&["redundant"]);
     assert_eq!(column(&plan["drop"], "name"), ["TestSuite/lib/plain"]);
     folder
@@ -150,8 +148,7 @@ fn a_stored_mark_still_spares_a_test() {
 
 #[test]
 fn a_store_of_version_2_opens_whole() {
-    let folder = Folder::fixture("v2");
-    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let folder = Folder::fixture_with_store("v2");
     assert_eq!(
         folder.runners("a.go:5"),
         ["TestFree", "TestThreshold", "TestUnrelated", "TestOrder"]
@@ -164,8 +161,7 @@ fn a_store_of_version_2_opens_whole() {
 
 #[test]
 fn a_run_migrates_the_other_packages_and_loses_nothing_of_theirs() {
-    let folder = Folder::fixture("with-facts");
-    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let folder = Folder::fixture_with_store("with-facts");
     let report = files_in(&folder, ".noren/reports")
         .remove(0)
         .display()

@@ -264,8 +264,7 @@ fn a_stopped_run_cannot_tell_and_the_next_goes_on() {
 
 #[test]
 fn version_1_evidence_is_used() {
-    let folder = Folder::fixture("v1/verified");
-    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let folder = Folder::fixture_with_store("v1/verified");
     let advice = folder.json(&["redundant"]);
     assert_eq!(column(&advice["keep"], "name"), ["TestB"]);
     assert_eq!(advice["drop"][0]["checked"], true);

@@ -180,7 +180,9 @@ fn add_figures(page: &mut Page, scene: &Scene, test: TestId) {
     let mut words = text::percent(scoped.ran, scoped.reachable);
     if let Some(kind) = scopes.kind(suite, test) {
         words += &format!(" {kind}");
-        if let (ScopeKind::Functions, Some(shortfall)) = (kind, &scopes.shortfall) {
+        if kind == ScopeKind::Functions
+            && let Some(shortfall) = &scopes.shortfall
+        {
             words += &format!(": {}", text::clean(shortfall));
         }
     }

@@ -198,8 +198,7 @@ fn undoing_never_overwrites_a_later_edit() {
 
 #[test]
 fn a_stored_journal_can_be_undone_and_names_only_test_files() {
-    let folder = Folder::fixture("deleted");
-    std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+    let folder = Folder::fixture_with_store("deleted");
     let journal = folder.read(".noren/deleted/journal.json");
     folder.write(
         ".noren/deleted/journal.json",

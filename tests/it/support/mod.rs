@@ -111,6 +111,13 @@ impl Folder {
         folder
     }
 
+    /// A copy of a fixture, with its `store` folder where noren looks for it.
+    pub fn fixture_with_store(name: &str) -> Self {
+        let folder = Self::fixture(name);
+        std::fs::rename(folder.path("store"), folder.path(".noren")).unwrap();
+        folder
+    }
+
     /// Writes `a_test.go` with one test on each line, from line 7.
     pub fn tests(&self, tests: &[(&str, &str)]) -> &Self {
         let functions: String = tests
