@@ -121,6 +121,20 @@ fn the_explorer_shows_the_way_to_a_missed_line() {
 }
 
 #[test]
+#[ignore = "downloads golang.org/x/tools"]
+fn a_narrow_line_pane_still_says_where_the_test_turned_away() {
+    let folder = recorded();
+    let on = [("NOREN_CALL_GRAPH", "on")];
+    let mut pty = Pty::start(&[NOREN], folder.root(), (70, 45), &on);
+    pty.wait_for("TestStart")
+        .send("G")
+        .wait_for("✗ func byValue");
+    pty.send("\t\t/Square) Area\r")
+        .wait_for("turned away before")
+        .wait_for("   a.go:11");
+}
+
+#[test]
 fn without_a_graph_the_figure_says_that_it_goes_by_functions() {
     let folder = recorded();
     folder.write(".noren.toml", "call_graph = false");

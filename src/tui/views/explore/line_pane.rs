@@ -64,10 +64,18 @@ fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<Pieces> {
     let block = coverage.blocks[block];
     let file = paths::file_name(&coverage.files[block.file].name);
     let place = format!("{file}:{}", block.span.start.line);
-    let mut rows =
-        vec![pieces![" ✗ " => Role::Uncovered, words => Role::Text, place => Role::Accent]];
+    let room = width.saturating_sub(3);
+    // The place is what the reader came for, so it must not be cut off.
+    let mut rows = if text::width(words) + text::width(&place) <= room {
+        vec![pieces![" ✗ " => Role::Uncovered, words => Role::Text, place => Role::Accent]]
+    } else {
+        vec![
+            pieces![" ✗ " => Role::Uncovered, words => Role::Text],
+            pieces![format!("   {}", text::fit_end(&place, room)) => Role::Accent],
+        ]
+    };
     if route.functions.len() > 1 {
-        let chain = text::fit(&route.functions.join(" → "), width.saturating_sub(3));
+        let chain = text::fit(&route.functions.join(" → "), room);
         rows.push(pieces![format!("   {chain}") => Role::Muted]);
     }
     rows
