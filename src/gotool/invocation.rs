@@ -91,12 +91,15 @@ impl Invocation {
         if self.get("count") == Some("0") {
             return Filter::new(Some(NO_TEST), None);
         }
-        let flags = self
-            .words_for_tests()
-            .iter()
-            .filter_map(|word| FlagWord::of(word));
+        let flags = self.flags_for_tests();
         let framework = flags.filter_map(|flag| frameworks::filter_of(&flag)).max();
         Filter::new(self.run_pattern(), self.get("skip")).and(framework)
+    }
+
+    fn flags_for_tests(&self) -> impl Iterator<Item = FlagWord<'_>> {
+        self.words_for_tests()
+            .iter()
+            .filter_map(|word| FlagWord::of(word))
     }
 
     /// Whether Go files stand in the place of packages.
@@ -106,13 +109,9 @@ impl Invocation {
 
     /// Whether anything will read Go's own counters.
     pub fn wants_stock_counters(&self) -> bool {
-        let mut flags = self.words_for_tests().iter();
+        let mut flags = self.flags_for_tests();
         self.has("coverprofile")
-            || flags.any(|word| {
-                FlagWord::of(word).is_some_and(|flag| {
-                    matches!(flag.name, "test.coverprofile" | "test.gocoverdir")
-                })
-            })
+            || flags.any(|flag| matches!(flag.name, "test.coverprofile" | "test.gocoverdir"))
     }
 
     /// The program of `-exec` and its arguments, or nothing.
@@ -140,10 +139,7 @@ impl Invocation {
     }
 
     pub fn ensure_runs_tests(&self) -> Result<()> {
-        let mut own = self
-            .words_for_tests()
-            .iter()
-            .filter_map(|word| FlagWord::of(word));
+        let mut own = self.flags_for_tests();
         let idling = own.find(frameworks::runs_no_case).map(|flag| flag.name);
         if let Some(flag) = self.effective.instead_of_testing().or(idling) {
             bail!("-{flag} runs no tests that noren could record; use `go test` for it");
