@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use oxc_index::Idx;
 
 use super::ids::BlockId;
@@ -146,7 +147,11 @@ impl<I: Idx> BitSet<I> {
         } else if other.is_empty() {
             self.clone()
         } else {
-            Self::from_words(&[self.words(), other.words()].concat())
+            let mut words = Vec::with_capacity(self.words.len() + other.words.len());
+            for word in self.words.iter().merge(other.words()) {
+                word.push_onto(&mut words);
+            }
+            Self::from_tidy(words.into())
         }
     }
 

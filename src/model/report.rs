@@ -1,5 +1,7 @@
 //! One input's content, whatever format it came in.
 
+use std::sync::Arc;
+
 use oxc_index::index_vec;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -167,10 +169,10 @@ impl Report {
     }
 
     /// Each file's path, as the name to merge it under.
-    pub fn paths(&self) -> IdVec<FileId, Option<String>> {
+    pub fn paths(&self) -> IdVec<FileId, Option<Arc<str>>> {
         self.files
             .iter()
-            .map(|file| Some(file.path.clone()))
+            .map(|file| Some(file.path.as_str().into()))
             .collect()
     }
 

@@ -150,7 +150,7 @@ impl Saver<'_> {
         };
 
         let mut remarks = Remarks::default();
-        let earlier = reports::update(self.lock, package, self.catalogue, |earlier| {
+        let earlier = reports::update(self.lock, package, Some(self.catalogue), |earlier| {
             update.apply(earlier.unwrap_or_default(), fresh, &mut remarks.warnings)
         })?;
         match earlier {
@@ -175,7 +175,7 @@ fn note_broken_packages(job: &Job<'_>, lock: &Lock, transcript: &Transcript) -> 
         let name = &package.import_path;
         if transcript.is_broken(name) && !package.has_tests() && package.sources().next().is_some()
         {
-            reports::update(lock, name, &Catalogue::default(), |earlier| {
+            reports::update(lock, name, None, |earlier| {
                 let mut report = earlier.unwrap_or_default();
                 report.about.package = Some(name.clone());
                 report.about.broken = true;

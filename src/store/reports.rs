@@ -67,7 +67,7 @@ pub fn read_shared(path: &Path, cache: &Cache) -> Option<Result<Report>> {
 pub fn update(
     lock: &Lock,
     package: &str,
-    catalogue: &Catalogue,
+    catalogue: Option<&Catalogue>,
     make: impl FnOnce(Option<Report>) -> Report,
 ) -> Result<Stored<()>> {
     let path = lock.store.report_path(package);
@@ -91,7 +91,7 @@ pub fn amend(lock: &Lock, package: &str, change: impl FnOnce(&mut Report)) -> Re
             Version::Second { catalogue } => Catalogue::read(&lock.store, &catalogue),
             Version::First | Version::Newer => None,
         };
-        write(lock, &path, report, &own.unwrap_or_default())?;
+        write(lock, &path, report, own.as_ref())?;
     }
     Ok(())
 }
@@ -118,13 +118,13 @@ pub fn migrate(lock: &Lock) -> Result<()> {
     }
     let catalogue = Catalogue::keep(lock, old.par_iter().map(|(_, report)| report))?;
     old.into_par_iter()
-        .try_for_each(|(path, report)| write(lock, &path, report, &catalogue))
+        .try_for_each(|(path, report)| write(lock, &path, report, Some(&catalogue)))
 }
 
 /// The tables come first, so that no report ever names one that is not there.
-fn write(lock: &Lock, path: &Path, report: Report, catalogue: &Catalogue) -> Result<()> {
+fn write(lock: &Lock, path: &Path, report: Report, catalogue: Option<&Catalogue>) -> Result<()> {
     let report = report.sorted_by_path();
-    let listing = match catalogue.listing_of(&report) {
+    let listing = match catalogue.and_then(|catalogue| catalogue.listing_of(&report)) {
         Some(listing) => listing,
         None => {
             let own = Catalogue::keep(lock, rayon::iter::once(&report))?;
@@ -230,7 +230,7 @@ mod tests {
                 assert_eq!(earlier.map(|report| report.entries.len()), tests);
                 named("m")
             };
-            update(&lock, "m", &Catalogue::default(), make).unwrap()
+            update(&lock, "m", None, make).unwrap()
         };
 
         assert_eq!(update_expecting(None), Stored::Missing);
@@ -271,7 +271,7 @@ mod tests {
         ];
         for newer in shapes {
             std::fs::write(&path, newer).unwrap();
-            let found = update(&lock, "m", &Catalogue::default(), |_| named("m")).unwrap();
+            let found = update(&lock, "m", None, |_| named("m")).unwrap();
             assert!(matches!(found, Stored::TooNew(_)), "{newer}: {found:?}");
             assert!(!remove(&lock, &path));
             assert_eq!(std::fs::read_to_string(&path).unwrap(), newer);

@@ -14,7 +14,6 @@ use crate::format::json::stored::{self, Listing, Table};
 use crate::model::Report;
 
 /// The tables of the reports of one run. A list in each report would grow with the square of a project's size.
-#[derive(Default)]
 pub struct Catalogue {
     hash: String,
     /// By a table's hash.
@@ -85,7 +84,7 @@ impl Catalogue {
                 _ => stretches.push([place, 1]),
             }
         }
-        (!self.hash.is_empty()).then(|| Listing {
+        Some(Listing {
             catalogue: self.hash.clone(),
             stretches,
         })

@@ -33,13 +33,13 @@ pub(super) struct Assembler<'a> {
     locator: Locator,
     parts: Vec<Part<'a>>,
     /// The files of each part.
-    located: Vec<IdVec<FileId, Located>>,
+    located: Vec<IdVec<FileId, Arc<Located>>>,
     /// By package name, for tobari's reports.
     package_folders: BTreeMap<String, PathBuf>,
     /// The folders of recorded texts.
     stores: BTreeSet<PathBuf>,
     /// By file name, for those that were asked about.
-    is_generated: FxHashMap<String, bool>,
+    is_generated: FxHashMap<Arc<str>, bool>,
     excluded: BTreeSet<String>,
 }
 
@@ -136,7 +136,7 @@ impl<'a> Assembler<'a> {
         self.located.push(files);
     }
 
-    fn placement(&mut self, opened: &Opened<'a>, files: &IdVec<FileId, Located>) -> Placement {
+    fn placement(&mut self, opened: &Opened<'a>, files: &IdVec<FileId, Arc<Located>>) -> Placement {
         let Some(folder) = self.package_folder(opened, files) else {
             return Placement::Input(opened.label.clone());
         };
@@ -150,7 +150,7 @@ impl<'a> Assembler<'a> {
     fn package_folder(
         &self,
         opened: &Opened<'a>,
-        files: &IdVec<FileId, Located>,
+        files: &IdVec<FileId, Arc<Located>>,
     ) -> Option<PathBuf> {
         match self.options.cover_dir.writer(opened.path)? {
             Writer::Package(folder) => Some(folder.to_owned()),
@@ -168,7 +168,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// `None` for a file that is excluded or hidden.
-    fn shown_name(&mut self, file: &Located, recorded: &RecordedFile) -> Option<String> {
+    fn shown_name(&mut self, file: &Located, recorded: &RecordedFile) -> Option<Arc<str>> {
         let is_hidden = self.options.hide_generated
             && *self
                 .is_generated
@@ -179,7 +179,7 @@ impl<'a> Assembler<'a> {
                 .excludes
                 .fit(file, recorded, self.scope.project.as_ref())
         {
-            self.excluded.insert(file.name.clone());
+            self.excluded.insert(file.name.to_string());
             return None;
         }
         Some(file.name.clone())

@@ -45,7 +45,7 @@ impl Excludes {
     }
 
     pub fn fit_name(&self, name: &str) -> bool {
-        self.anywhere.is_match(name)
+        !self.anywhere.is_empty() && self.anywhere.is_match(name)
     }
 
     pub fn fit(&self, file: &Located, recorded: &RecordedFile, project: Option<&Project>) -> bool {

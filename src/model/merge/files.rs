@@ -1,9 +1,9 @@
 //! Lays the files of all parts out as one list, and notes where each part's files and blocks went.
 
-use std::collections::BTreeMap;
-
+use itertools::Itertools;
 use oxc_index::index_vec;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::part::Part;
 use super::table::{Table, Text, Union};
@@ -93,7 +93,7 @@ impl Placing {
 }
 
 pub(super) fn unite(parts: &[Part<'_>]) -> United {
-    let named_tables = Vec::from_iter(tables_by_name(parts));
+    let named_tables = tables_by_name(parts);
     let unions: Vec<Union> = named_tables
         .par_iter()
         .enumerate()
@@ -135,9 +135,9 @@ pub(super) fn unite(parts: &[Part<'_>]) -> United {
     }
 }
 
-/// Each file's tables, newest first.
-fn tables_by_name<'a>(parts: &'a [Part<'_>]) -> BTreeMap<&'a str, Vec<Table<'a>>> {
-    let mut tables: BTreeMap<&str, Vec<Table<'_>>> = BTreeMap::new();
+/// Each file's tables, newest first. The files are sorted.
+fn tables_by_name<'a>(parts: &'a [Part<'_>]) -> Vec<(&'a str, Vec<Table<'a>>)> {
+    let mut tables: FxHashMap<&str, Vec<Table<'_>>> = FxHashMap::default();
     for (index, part) in parts.iter().enumerate() {
         let report = part.report;
         for ((file, name), recorded) in part.file_names.iter_enumerated().zip(&report.files) {
@@ -159,4 +159,7 @@ fn tables_by_name<'a>(parts: &'a [Part<'_>]) -> BTreeMap<&'a str, Vec<Table<'a>>
         }
     }
     tables
+        .into_iter()
+        .sorted_by_key(|&(name, _)| name)
+        .collect()
 }

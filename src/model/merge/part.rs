@@ -1,5 +1,7 @@
 //! One input to a merge.
 
+use std::sync::Arc;
+
 use crate::model::entry::Entry;
 use crate::model::ids::{FileId, IdVec};
 use crate::model::report::Report;
@@ -10,7 +12,7 @@ pub struct Part<'a> {
     /// The package of entries that state none.
     pub placement: Placement,
     /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
-    pub file_names: IdVec<FileId, Option<String>>,
+    pub file_names: IdVec<FileId, Option<Arc<str>>>,
     /// When its entries were recorded, unless they say so themselves.
     pub recorded_at: Option<u64>,
 }

@@ -16,7 +16,7 @@ use crate::source::origin::{Bundle, Origin};
 
 #[derive(Clone, Debug)]
 pub struct Located {
-    pub name: String,
+    pub name: Arc<str>,
     pub origin: Option<Origin>,
 }
 
@@ -46,7 +46,7 @@ pub struct Locator {
     names: FxHashMap<String, String>,
     strays: Strays,
     /// Files that were found at the path recorded. Each package's report names them again.
-    known: FxHashMap<String, Located>,
+    known: FxHashMap<String, Arc<Located>>,
     /// What the relative paths among them start from.
     bases: Vec<PathBuf>,
 }
@@ -82,16 +82,19 @@ impl Locator {
         }
     }
 
-    pub fn locate(&mut self, report: &Report, context: &Context) -> IdVec<FileId, Located> {
+    pub fn locate(&mut self, report: &Report, context: &Context) -> IdVec<FileId, Arc<Located>> {
         if self.bases != context.bases {
             self.known.retain(|path, _| paths::is_absolute(path));
             self.bases.clone_from(&context.bases);
         }
-        let known: IdVec<FileId, Option<Located>> = report
+        let known: IdVec<FileId, Option<Arc<Located>>> = report
             .files
             .iter()
             .map(|file| self.known.get(&file.path).cloned())
             .collect();
+        if known.iter().all(Option::is_some) {
+            return known.into_iter().flatten().collect();
+        }
         let mut search = Search {
             report,
             paths: report.files.iter().map(|file| tidy(&file.path)).collect(),
@@ -169,11 +172,11 @@ impl Locator {
         ours.filter(Origin::exists).or(Some(place))
     }
 
-    fn conclude(&mut self, search: &Search<'_>, file: FileId) -> Located {
-        let located = Located {
-            name: self.name(search, file),
+    fn conclude(&mut self, search: &Search<'_>, file: FileId) -> Arc<Located> {
+        let located = Arc::new(Located {
+            name: self.name(search, file).into(),
             origin: search.places[file].clone().filter(Origin::exists),
-        };
+        });
         let recorded = &search.report.files[file].path;
         // Joining leaves an absolute path as it is.
         let is_as_recorded =
