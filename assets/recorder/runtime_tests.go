@@ -82,6 +82,57 @@ func norenAddNote(kind, scope, process, time uint32, text string) {
 	unlock(&norenLock)
 }
 
+const (
+	norenOpened       = 4
+	norenTooManyOpens = 5
+	norenMostOpens    = 1 << 15
+)
+
+// A hash of each scope and path that has a note. It is never more than half full.
+var (
+	norenOpenKeys  [2 * norenMostOpens]uint64
+	norenOpenCount int
+)
+
+// norenAddOpen notes a file once for each scope. The folder is empty if the name is absolute.
+//
+//go:linkname norenAddOpen
+func norenAddOpen(folder, name string) {
+	_, scope, recording := norenWhere()
+	if !recording {
+		return
+	}
+	key := norenHash(norenHash(uint64(scope), folder), name) | 1<<63
+	lock(&norenLock)
+	at := int(key % uint64(len(norenOpenKeys)))
+	for norenOpenKeys[at] != 0 && norenOpenKeys[at] != key {
+		at = (at + 1) % len(norenOpenKeys)
+	}
+	earlier := norenOpenCount
+	isNew := norenOpenKeys[at] == 0 && earlier <= norenMostOpens
+	if isNew {
+		norenOpenKeys[at] = key
+		norenOpenCount++
+	}
+	unlock(&norenLock)
+	switch {
+	case !isNew:
+	case earlier == norenMostOpens:
+		norenAddNote(norenTooManyOpens, scope, 0, 0, "")
+	default:
+		norenAddNote(norenOpened, scope, 0, 0, folder+"/"+name)
+	}
+}
+
+func norenHash(hash uint64, text string) uint64 {
+	const prime = 1099511628211
+	hash *= prime
+	for i := 0; i < len(text); i++ {
+		hash = (hash ^ uint64(text[i])) * prime
+	}
+	return hash
+}
+
 // norenSetSerial notes that a test's parent has begun, or ceased, to wait for it.
 //
 //go:linkname norenSetSerial

@@ -19,9 +19,21 @@ func norenPaths() (program, records string)
 //go:linkname norenAddNote runtime.norenAddNote
 func norenAddNote(kind, scope, process, time uint32, text string)
 
+//go:linkname norenAddOpen runtime.norenAddOpen
+func norenAddOpen(folder, name string)
+
 const norenStarts = 1
 
 func init() { norenIdentify(uint32(Getpid()), uint32(Getppid())) }
+
+//go:linkname norenOpens
+func norenOpens(name string) {
+	folder := ""
+	if name != "" && name[0] != '/' {
+		folder, _ = Getwd()
+	}
+	norenAddOpen(folder, name)
+}
 
 func forkExec(path string, words []string, attr *ProcAttr) (process int, err error) {
 	file, scope, recording := norenWhere()

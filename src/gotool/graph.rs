@@ -11,7 +11,7 @@ use super::{Invocations, Toolchain, packages};
 use crate::source::is_passed_over;
 
 const FIELDS: &str = "-json=ImportPath,Dir,EmbedFiles,DepOnly,Standard,Deps,TestImports,\
-    XTestImports,TestGoFiles,XTestGoFiles";
+    XTestImports,TestGoFiles,XTestGoFiles,TestEmbedPatterns,XTestEmbedPatterns";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
@@ -27,6 +27,8 @@ pub struct Vertex {
     x_test_imports: BTreeSet<String>,
     test_go_files: Vec<String>,
     x_test_go_files: Vec<String>,
+    test_embed_patterns: Vec<String>,
+    x_test_embed_patterns: Vec<String>,
 }
 
 /// The project's packages, and those of their dependencies that can be edited: vendored or
@@ -40,6 +42,17 @@ pub struct Graph {
 impl Vertex {
     pub fn has_tests(&self) -> bool {
         !self.dep_only && self.test_go_files.len() + self.x_test_go_files.len() > 0
+    }
+
+    /// Its code or its tests have `//go:embed`.
+    pub fn embeds(&self) -> bool {
+        let in_tests = self.test_embed_patterns.len() + self.x_test_embed_patterns.len();
+        in_tests > 0 || !self.embed_files.is_empty()
+    }
+
+    /// Whether its code imports another, at any depth.
+    pub fn depends_on(&self, other: &Self) -> bool {
+        self.deps.contains(&other.import_path)
     }
 
     fn is_editable(&self) -> bool {

@@ -1,5 +1,6 @@
 //! What a test's recording says of it, beside the code that it ran.
 
+use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,9 @@ pub struct Marks {
     /// Its zero rows go by the call graph, and not only by the functions that it entered.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub calls: bool,
+    /// The project's files that it opened or looked up, by their real paths from the root.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub opened: BTreeSet<String>,
 }
 
 /// Why a test's blocks cannot tell that it may go.
@@ -42,6 +46,7 @@ impl Marks {
         self.unfollowed = self.unfollowed.take().or_else(|| other.unfollowed.clone());
         self.builds |= other.builds;
         self.calls |= other.calls;
+        self.opened.extend(other.opened.iter().cloned());
     }
 }
 

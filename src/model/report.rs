@@ -63,6 +63,9 @@ pub struct About {
     /// Its package's run failed, although no test did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
+    /// Each of its entries lists all the files that it opened.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub opens: bool,
     #[serde(flatten)]
     pub flags: RunFlags,
 }

@@ -2,6 +2,7 @@
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -63,7 +64,8 @@ impl Impact {
             let mut reasons = BTreeMap::new();
             for (name, reason) in self.selected(package, affected) {
                 for case in recorded_cases(session, package, &name) {
-                    reasons.entry(case).or_insert(reason);
+                    // A subtest comes after its parent, and knows better.
+                    reasons.insert(case, reason);
                 }
             }
             tests.extend(reasons.into_iter().map(|(name, reason)| AffectedTest {
@@ -73,6 +75,26 @@ impl Impact {
             }));
         }
         tests
+    }
+
+    /// The packages that are selected whole, and were never recorded.
+    pub fn unrecorded(&self) -> impl Iterator<Item = &str> {
+        let all = self.packages.iter();
+        all.filter(|(_, affected)| affected.is_unrecorded && affected.whole.is_some())
+            .map(|(package, _)| package.as_str())
+    }
+
+    /// Leaves out the packages that are selected only for want of a recording: none of these files is
+    /// built into their tests.
+    pub fn spare_unrecorded_packages(&mut self, files: &[PathBuf]) {
+        let folders = files
+            .iter()
+            .filter_map(|file| file.parent()?.canonicalize().ok());
+        let folders: BTreeSet<PathBuf> = folders.collect();
+        self.packages.retain(|package, affected| {
+            let mut linked = self.graph.linked(package).into_iter();
+            !affected.is_unrecorded || linked.any(|linked| folders.contains(&linked.dir))
+        });
     }
 
     /// The affected tests that a run must be seen to run. One that never ran counts only if it was

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::analysis::{Analysis, Class, Reach, Selection};
 use crate::base::text::count;
-use crate::model::{BlockSet, FileId};
+use crate::model::BlockSet;
 use crate::session::Session;
 use crate::source::Listing;
 
@@ -24,14 +24,25 @@ pub fn reach_of_row(listing: &Listing, row: usize, selection: &Selection) -> Opt
         .min()
 }
 
-/// The blocks that touch a line. It is an error if the file is known to end before it.
-pub fn blocks_on(session: &Session, file: FileId, line: u32) -> Result<BlockSet> {
+/// What is known of one line of a file as it is now.
+pub enum LineCoverage {
+    Blocks(BlockSet),
+    Edited,
+}
+
+/// It is an error if the file is known to end before the line.
+pub fn line_coverage(session: &Session, listing: &Listing, line: u32) -> Result<LineCoverage> {
     let loaded = session.loaded();
-    let blocks = loaded.coverage.blocks_on(file, line);
-    let source = loaded.sources.open(file);
+    let file = listing.file;
+    let row = line.saturating_sub(1) as usize;
+    let blocks = if listing.follows_edits() {
+        listing.blocks(row)
+    } else {
+        loaded.coverage.blocks_on(file, line)
+    };
     if blocks.is_empty()
-        && source.fits
-        && let Some(text) = &source.text
+        && loaded.sources.open(file).fits
+        && let Some(text) = &listing.text
     {
         ensure!(
             line <= text.line_count(),
@@ -40,5 +51,9 @@ pub fn blocks_on(session: &Session, file: FileId, line: u32) -> Result<BlockSet>
             count(text.line_count(), "line")
         );
     }
-    Ok(blocks)
+    Ok(if listing.is_unknown(row) {
+        LineCoverage::Edited
+    } else {
+        LineCoverage::Blocks(blocks)
+    })
 }

@@ -1,10 +1,9 @@
 //! Moves an earlier recording onto edited sources, for tests that are known not to run the edits.
 
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, DiffTag};
 
 use crate::model::{Block, FileId, Report};
-use crate::syntax::SourceText;
+use crate::syntax::{LineMoves, SourceText};
 
 /// Gives the stored text with a hash.
 pub(super) type TextLookup<'a> = &'a (dyn Fn(&str) -> Option<SourceText> + Sync);
@@ -76,20 +75,14 @@ impl Move {
 
 /// Where each line that is unchanged went. Comments and blank lines may change.
 fn same_lines(old: &SourceText, new: &SourceText) -> FxHashMap<u32, u32> {
-    let before: Vec<&[u8]> = old.lines().collect();
-    let after: Vec<&[u8]> = new.lines().collect();
+    let moves = LineMoves::between(old, new);
     let mut lines = FxHashMap::default();
-    for change in similar::capture_diff_slices(Algorithm::Patience, &before, &after) {
-        for (offset, row) in change.old_range().enumerate() {
-            let text = before[row].trim_ascii();
-            if change.tag() == DiffTag::Equal {
-                lines.insert(
-                    row as u32 + 1,
-                    (change.new_range().start + offset) as u32 + 1,
-                );
-            } else if text.is_empty() || text.starts_with(b"//") {
-                lines.insert(row as u32 + 1, NOWHERE);
-            }
+    for (number, line) in (1..).zip(old.lines()) {
+        let text = line.trim_ascii();
+        if let Some(moved) = moves.new_line(number) {
+            lines.insert(number, moved);
+        } else if text.is_empty() || text.starts_with(b"//") {
+            lines.insert(number, NOWHERE);
         }
     }
     lines

@@ -30,7 +30,7 @@ pub(super) fn record(
     Builds::like(job.toolchain, invocation, probed).write(scratch.path())?;
     transcript.follow(command, job.observer)?;
 
-    let mut by_folder = reports_in(scratch.path(), probes)?;
+    let mut by_folder = reports_in(scratch.path(), probes, Some(&job.toolchain.project.root))?;
     let mut recordings = Recordings::new();
     for package in &job.packages {
         let name = &package.import_path;

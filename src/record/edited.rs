@@ -6,7 +6,7 @@ use crate::base::paths;
 use crate::source::is_test_file;
 use crate::store::manifest::{self, Manifest};
 use crate::store::{Store, texts};
-use crate::syntax::{Edits, SourceText, TestIndex};
+use crate::syntax::{EditedFunction, Edits, SourceText, TestIndex};
 
 pub(super) enum Edited {
     All,
@@ -45,14 +45,13 @@ impl Edited {
                 };
                 let edits = Edits::between(&before, &after);
                 // A test that names another, as any helper's user does, shares its edits.
-                let is_shared = |name: &str| {
-                    !name.starts_with("Test") || name == "TestMain" || tests.uses(name) > 1
+                let is_shared = |function: &EditedFunction| {
+                    let name = &function.name;
+                    !name.starts_with("Test") || name.contains('.') || tests.uses(name) > 1
                 };
-                if edits.beyond_bodies.is_some()
-                    || edits
-                        .functions
-                        .iter()
-                        .any(|function| is_shared(&function.name))
+                if edits.far_reaching.is_some()
+                    || !edits.declarations.is_empty()
+                    || edits.functions.iter().any(is_shared)
                 {
                     return Self::All;
                 }

@@ -12,6 +12,7 @@ mod gather;
 mod isolated;
 mod job;
 mod not_run;
+mod opened;
 pub mod orders;
 mod outcome;
 mod overlay;

@@ -1,6 +1,6 @@
 //! Turns the records that test processes leave into a report per package.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
 use super::family::{Arrival, Family, Owner};
+use super::opened::OpenedFiles;
 use super::probes::Probes;
 use super::toolexec::{PROBES_VARIABLE, RECORDS_VARIABLE};
 use crate::base::disk::files_in;
@@ -29,8 +30,14 @@ pub(super) fn environment_for(folder: &Path) -> [(&'static str, OsString); 2] {
 }
 
 /// A report for each folder that tests ran in. What a child process ran goes to the test that
-/// started it.
-pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<String, Report>> {
+/// started it. With a root, each test lists the files below it that it opened.
+pub(super) fn reports_in(
+    folder: &Path,
+    probes: &Probes,
+    root: Option<&Path>,
+) -> Result<BTreeMap<String, Report>> {
+    let mut opened = OpenedFiles::below(root);
+    let mut opened_too_many: BTreeSet<String> = BTreeSet::new();
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
     let mut family = Family::default();
     let mut marked: Vec<(Owner, Marks)> = Vec::new();
@@ -90,9 +97,13 @@ pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<Stri
                 Noted::Start(start) => family.add_child(start, owner.clone()),
                 Noted::Framework(name) => marks.framework = Some(name),
                 Noted::Ordered => marks.ordered = true,
+                Noted::Opened(path) => marks.opened.extend(opened.name_of(path)),
+                Noted::TooManyOpened => {
+                    opened_too_many.insert(owner.folder.clone());
+                }
             }
             // A child's own tests are no subtests.
-            if started_by.is_none() {
+            if !marks.is_empty() && (started_by.is_none() || !marks.opened.is_empty()) {
                 marked.push((owner, marks));
             }
         }
@@ -116,6 +127,7 @@ pub(super) fn reports_in(folder: &Path, probes: &Probes) -> Result<BTreeMap<Stri
         let mut report = report.normalised();
         let own = marked.iter().filter(|(owner, _)| owner.folder == folder);
         add_marks(&mut report, own);
+        report.about.opens = opened.are_kept() && !opened_too_many.contains(&folder);
         (folder, report)
     };
     Ok(reports.into_iter().map(finish).collect())

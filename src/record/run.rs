@@ -70,11 +70,11 @@ impl Rehearsal<'_> {
             .collect()
     }
 
-    pub fn save(mut self) -> Result<()> {
+    pub fn save(mut self) -> Result<Run> {
         for unsaved in self.unsaved {
             unsaved.save(&mut self.run)?;
         }
-        Ok(())
+        Ok(self.run)
     }
 }
 

@@ -125,6 +125,7 @@ impl Saver<'_> {
                 .packages
                 .get(package)
                 .is_some_and(|printed| printed.failed()),
+            opens: fresh.about.opens,
             ..self.about.clone()
         };
         let written = LazyCell::new(|| TestFiles::read(&Origin::Disk(listed.dir.clone())));

@@ -105,7 +105,7 @@ fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
         );
     }
 
-    let report = reports_in(&records, &Probes::default())?
+    let report = reports_in(&records, &Probes::default(), None)?
         .into_values()
         .next()
         .context("nothing was recorded")?;

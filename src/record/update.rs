@@ -52,6 +52,10 @@ impl Update<'_> {
             fresh.about.flags = kept_flags::without_run(&fresh.about.flags);
             return fresh;
         }
+        if !earlier.entries.is_empty() {
+            fresh.about.opens =
+                earlier.about.opens && (fresh.about.opens || fresh.entries.is_empty());
+        }
         let was_recorded = !earlier.entries.is_empty() || !earlier.about.left_out.is_empty();
         self.remove_deleted(&mut earlier, &fresh, extent);
         // What was known of a missed test stays, so that it is expected again.

@@ -109,8 +109,11 @@ impl Since {
             let listing = Listing::new(&loaded.coverage, id, loaded.sources.open(id));
             for &row in &file.rows {
                 let blocks: BlockSet = listing.telling_blocks(row).collect();
-                if listing.text.is_some() && !blocks.is_empty() {
-                    self.lines.insert((id, listing.number(row)), blocks);
+                if listing.text.is_some()
+                    && !blocks.is_empty()
+                    && let Some(line) = listing.recorded_line(row)
+                {
+                    self.lines.insert((id, line), blocks);
                 }
             }
         }

@@ -66,6 +66,8 @@ pub enum News {
     Files {
         /// The Go files that were written.
         saved: Vec<PathBuf>,
+        /// The load that will have their new text.
+        load: Ticket,
         /// Why watching gave way to polling, the one time that it does.
         polling: Option<String>,
     },
@@ -243,6 +245,7 @@ impl Live {
         }
         News::Files {
             saved: changes.sources,
+            load: self.last_ticket,
             polling: changes.polling,
         }
     }

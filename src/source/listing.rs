@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::sources::{Source, State};
 use crate::base::text::count;
 use crate::model::{Block, BlockId, BlockSet, Coverage, FileId};
-use crate::syntax::SourceText;
+use crate::syntax::{LineMoves, SourceText};
 
 #[derive(Debug)]
 pub struct Listing {
@@ -14,6 +14,8 @@ pub struct Listing {
     pub state: State,
     pub text: Option<Arc<SourceText>>,
     fits: bool,
+    /// From the recorded text to `text`, where they differ.
+    moves: Option<LineMoves>,
     first_block: BlockId,
     file_blocks: Vec<Block>,
     /// Sorted.
@@ -28,16 +30,69 @@ struct Touch {
 }
 
 impl Listing {
-    pub fn new(coverage: &Coverage, file: FileId, source: &Source) -> Self {
+    /// For a row that is not known.
+    pub const UNKNOWN_GLYPH: &str = "~";
+    pub const UNKNOWN_WORDS: &str = "was edited, so its tests are not known yet";
+
+    /// Of the text that was recorded, where that is known.
+    pub fn as_recorded(coverage: &Coverage, file: FileId, source: &Source) -> Self {
         Self {
             file,
             state: source.state,
             text: source.text.clone(),
             fits: source.fits,
+            moves: None,
             first_block: coverage.files[file].blocks.start,
             file_blocks: coverage.blocks_of(file).to_vec(),
             touches: touches(coverage, file, source),
         }
+    }
+
+    /// Of the file as it is now. Blocks follow their lines, and an edited line has none.
+    pub fn new(coverage: &Coverage, file: FileId, source: &Source) -> Self {
+        let mut listing = Self::as_recorded(coverage, file, source);
+        if let Some((recorded, edited)) = source.text.as_ref().zip(source.edited.as_ref()) {
+            let moves = LineMoves::between(recorded, edited);
+            let follow = |touch: &Touch| {
+                let row = moves.new_line(touch.row as u32 + 1)? as usize - 1;
+                Some(Touch { row, ..*touch })
+            };
+            listing.touches = listing.touches.iter().filter_map(follow).collect();
+            listing.text = Some(edited.clone());
+            listing.moves = Some(moves);
+        }
+        listing
+    }
+
+    /// Whether its rows are those of a file that was edited since the recording.
+    pub fn follows_edits(&self) -> bool {
+        self.moves.is_some()
+    }
+
+    /// The number that the recording has for a row's line. `None` if it was edited since.
+    pub fn recorded_line(&self, row: usize) -> Option<u32> {
+        match &self.moves {
+            Some(moves) => moves.old_line(self.number(row)),
+            None => Some(self.number(row)),
+        }
+    }
+
+    /// Where a recorded line is now, or what has taken its place.
+    pub fn line_now(&self, recorded: u32) -> u32 {
+        let moves = self.moves.as_ref();
+        moves.map_or(recorded, |moves| moves.nearest_new_line(recorded))
+    }
+
+    /// Whether a row holds code that the recording knows nothing of.
+    pub fn is_unknown(&self, row: usize) -> bool {
+        let code = self.line(row).unwrap_or_default().trim_ascii();
+        self.recorded_line(row).is_none() && !code.is_empty() && !code.starts_with(b"//")
+    }
+
+    pub fn first_edited_row(&self) -> Option<usize> {
+        let line = self.moves.as_ref()?.first_difference();
+        let unknown = (0..self.rows()).find(|&row| self.is_unknown(row));
+        Some(unknown.unwrap_or(self.row_of_line(line)))
     }
 
     pub fn rows(&self) -> usize {
@@ -48,7 +103,7 @@ impl Listing {
 
     /// False for a text that is not the recorded one.
     pub fn has_blocks(&self) -> bool {
-        !self.touches.is_empty()
+        !self.touches.is_empty() || self.follows_edits()
     }
 
     /// The line that a row stands for.
@@ -78,8 +133,8 @@ impl Listing {
             return id.index() - self.first_block.index();
         }
         let lines = self.block(id).span.lines();
-        let first = self.row_of_line(*lines.start());
-        let last = self.row_of_line(*lines.end());
+        let first = self.row_of_line(self.line_now(*lines.start()));
+        let last = self.row_of_line(self.line_now(*lines.end()));
         let is_comment = |row: usize| {
             self.line(row)
                 .is_some_and(|line| line.trim_ascii_start().starts_with(b"//"))
@@ -96,8 +151,9 @@ impl Listing {
     /// The bytes of a row that each of its blocks takes.
     pub fn spans(&self, row: usize) -> impl Iterator<Item = (BlockId, Range<usize>)> + '_ {
         let length = self.line(row).map_or(0, <[u8]>::len);
+        let line = self.recorded_line(row).unwrap_or_default();
         self.touching(row)
-            .map(move |id| (id, self.block(id).span.bytes_on(self.number(row), length)))
+            .map(move |id| (id, self.block(id).span.bytes_on(line, length)))
     }
 
     /// The blocks that decide a row's glyph: those with more than a brace on it.
@@ -128,7 +184,7 @@ impl Listing {
     pub fn caveat(&self) -> Option<&'static str> {
         Some(match self.state {
             State::Found => return None,
-            State::Stale if self.fits => "stale: edited since; this is the recorded text",
+            State::Stale if self.fits => "stale: edited since; ~ is not known until it runs",
             State::Stale => "stale: edited since; rerun to colour it",
             State::Missing if self.fits => "missing: not found here; this is the recorded text",
             State::Missing => "missing: no source; try --source PATH",

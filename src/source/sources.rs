@@ -34,6 +34,8 @@ pub struct Source {
     pub text: Option<Arc<SourceText>>,
     /// Whether `text` is the one that the blocks were recorded from. A stale file's can be, from a stored copy.
     pub fits: bool,
+    /// What a stale file holds now, where `text` is the stored copy.
+    pub edited: Option<Arc<SourceText>>,
 }
 
 /// The sources of one [`Coverage`], each read when it is first asked for.
@@ -102,12 +104,14 @@ impl Sources {
                 state,
                 text,
                 fits: true,
+                edited: None,
             };
         }
         let stored = self.stored_text(file);
         Source {
             state,
             fits: stored.is_some(),
+            edited: text.clone().filter(|_| stored.is_some()),
             text: stored.map(shared).or(text),
         }
     }

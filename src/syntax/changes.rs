@@ -1,29 +1,28 @@
 //! What differs between two texts of a Go file, in terms of the first one's code.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag};
-
-use super::declarations::{Import, directives, imports, package};
+use super::declarations::{Import, directives, imports, package, specifications, spelled_out};
 use super::functions::function_name;
 use super::parse;
+use super::statements::edited_statements;
 use super::text::SourceText;
-use super::tokens::{Token, tokens, tokens_without, words};
+use super::tokens::{tokens, tokens_without, words};
 use super::tree::{Node, Tree};
 use crate::model::Position;
 
 /// Importing one of these does nothing by itself.
 const INERT_IMPORTS: &str = "bufio bytes cmp context errors fmt io iter maps math os path path/filepath reflect regexp slices sort strconv strings sync sync/atomic testing time unicode unicode/utf8";
-/// A new function with one of these names changes the meaning of code that stays as it is.
-const PREDECLARED: &str = "any append bool byte cap clear close complex copy delete error imag int len make max min new nil panic print println real recover rune string";
+const UNPARSED: &str = "code that could not be parsed";
 
 #[derive(Debug, Default)]
 pub struct Edits {
-    /// What changed that is not in a function's body.
-    pub beyond_bodies: Option<&'static str>,
+    /// What changed that may matter to code that neither runs nor names it.
+    pub far_reaching: Option<&'static str>,
+    /// The types, constants and variables that are new, gone or different.
+    pub declarations: Vec<String>,
     pub functions: Vec<EditedFunction>,
 }
 
@@ -32,18 +31,26 @@ pub struct EditedFunction {
     pub name: String,
     /// `None` if only the second text has it.
     pub lines: Option<RangeInclusive<u32>>,
-    /// The line and column of each token that changed or is beside an insertion.
-    /// `None` if the function's structure changed, so that any run of it may differ.
-    pub places: Option<Vec<Position>>,
+    pub edit: FunctionEdit,
 }
 
-/// How one function differs.
-enum Change {
-    /// In the tokens that start at these offsets.
-    Local(Vec<usize>),
-    Throughout,
-    /// In a way that matters to code that never calls it.
-    Beyond(&'static str),
+#[derive(Debug, PartialEq, Eq)]
+pub enum FunctionEdit {
+    /// It matters only to a run that reaches a statement at one of these places.
+    Statements(Vec<Position>),
+    Body,
+    Signature,
+    /// One of the texts lacks it.
+    Existence,
+}
+
+/// All that tells what a type, constant or variable is.
+#[derive(PartialEq)]
+struct Meaning<'a> {
+    words: Vec<&'a [u8]>,
+    /// Its place among the names of its specification.
+    place: usize,
+    iota: Option<usize>,
 }
 
 impl Edits {
@@ -52,10 +59,13 @@ impl Edits {
         if first == second && memchr::memmem::find(first.bytes(), b"\"C\"").is_none() {
             return Self::default();
         }
-        let old = parse::whole(Arc::new(first.clone()));
-        let new = parse::whole(Arc::new(second.clone()));
+        let (old, new) = rayon::join(
+            || parse::whole(Arc::new(first.clone())),
+            || parse::whole(Arc::new(second.clone())),
+        );
         let mut edits = Self {
-            beyond_bodies: beyond_functions(&old, &new),
+            far_reaching: far_reaching(&old, &new),
+            declarations: changed_declarations(&old, &new),
             functions: Vec::new(),
         };
         let old = functions_by_name(&old);
@@ -63,24 +73,20 @@ impl Edits {
         let names: BTreeSet<&String> = old.keys().chain(new.keys()).collect();
         for name in names {
             let before = old.get(name).copied();
-            let Some(change) = change_in(name, before, new.get(name).copied()) else {
+            let after = new.get(name).copied();
+            let Some(edit) = edit_of(name, before, after) else {
                 continue;
             };
-            let mut places = None;
-            match change {
-                Change::Local(starts) => {
-                    places = Some(starts.iter().map(|&at| first.position_at(at)).collect());
-                }
-                Change::Throughout => {}
-                Change::Beyond(what) => edits.beyond_bodies = Some(what),
+            if before.into_iter().chain(after).any(Node::is_damaged) {
+                edits.far_reaching = Some(UNPARSED);
             }
             if matches!(name.split(' ').next(), Some("init" | "TestMain")) {
-                edits.beyond_bodies = Some("code that runs before any test");
+                edits.far_reaching = Some("code that runs before any test");
             }
             edits.functions.push(EditedFunction {
                 name: name.clone(),
                 lines: before.map(|function| first.lines_of(&function.range())),
-                places,
+                edit,
             });
         }
         edits
@@ -106,33 +112,30 @@ fn functions_by_name(tree: &Tree) -> BTreeMap<String, Node<'_>> {
     functions
 }
 
-fn change_in(name: &str, before: Option<Node<'_>>, after: Option<Node<'_>>) -> Option<Change> {
+fn edit_of(name: &str, before: Option<Node<'_>>, after: Option<Node<'_>>) -> Option<FunctionEdit> {
     if before.map(Node::bytes) == after.map(Node::bytes) {
         return None;
     }
-    if before.into_iter().chain(after).any(Node::is_damaged) {
-        return Some(Change::Beyond("code that could not be parsed"));
-    }
     let Some((before, after)) = before.zip(after) else {
-        // A method may satisfy an interface.
-        if name.contains('.') || is_among(name, PREDECLARED) {
-            return Some(Change::Beyond("a set of methods or names"));
-        }
-        return Some(Change::Throughout);
+        return Some(FunctionEdit::Existence);
     };
     if signature(before) != signature(after) {
-        return Some(Change::Beyond("a function's signature"));
+        return Some(FunctionEdit::Signature);
     }
     // An example's comment is its expected output.
     if name.starts_with("Example") && lines(before) != lines(after) {
-        return Some(Change::Throughout);
+        return Some(FunctionEdit::Body);
     }
-    let old = before.field("body").map(tokens).unwrap_or_default();
-    let new = after.field("body").map(tokens).unwrap_or_default();
-    if words(&old) == words(&new) {
+    if words(&tokens(before)) == words(&tokens(after)) {
         return None;
     }
-    Some(changed_tokens(&old, &new).map_or(Change::Throughout, Change::Local))
+    let bodies = before.field("body").zip(after.field("body"));
+    let starts = bodies.and_then(|(old, new)| edited_statements(old, new));
+    let place = |start: usize| before.tree.text.position_at(start);
+    Some(match starts {
+        Some(starts) => FunctionEdit::Statements(starts.into_iter().map(place).collect()),
+        None => FunctionEdit::Body,
+    })
 }
 
 fn signature(function: Node<'_>) -> Vec<&[u8]> {
@@ -150,7 +153,7 @@ fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
-fn beyond_functions(old: &Tree, new: &Tree) -> Option<&'static str> {
+fn far_reaching(old: &Tree, new: &Tree) -> Option<&'static str> {
     let old_imports = imports(old);
     let new_imports = imports(new);
     let is_inert =
@@ -158,8 +161,10 @@ fn beyond_functions(old: &Tree, new: &Tree) -> Option<&'static str> {
     let both_exist = !package(old).is_empty() && !package(new).is_empty();
     if old_imports.iter().any(|import| import.path == "C") {
         Some("a file that uses cgo")
-    } else if other_declarations(old) != other_declarations(new) {
-        Some("a type, constant or variable")
+    } else if unparsed(old) != unparsed(new) {
+        Some(UNPARSED)
+    } else if has_other_order(old, new) {
+        Some("the order of its variables")
     } else if directives(old) != directives(new) {
         Some("a build directive")
     } else if both_exist && package(old) != package(new) {
@@ -171,64 +176,68 @@ fn beyond_functions(old: &Tree, new: &Tree) -> Option<&'static str> {
     }
 }
 
-/// Types, variables and constants, in order, as order decides initialisation.
-fn other_declarations(tree: &Tree) -> Vec<Vec<&[u8]>> {
+fn unparsed(tree: &Tree) -> Vec<&[u8]> {
     tree.declarations()
-        .filter(|node| !node.is("package_clause") && !node.is("import_declaration"))
-        .filter(|&node| function_name(node).is_none())
-        .map(|node| words(&tokens(node)))
+        .filter(|&node| node.is_damaged() && function_name(node).is_none())
+        .map(Node::bytes)
         .collect()
 }
 
-/// The starts of the old tokens that the edits touch, if every edit is local.
-fn changed_tokens(old: &[Token<'_>], new: &[Token<'_>]) -> Option<Vec<usize>> {
-    let deadline = Some(Instant::now() + Duration::from_secs(1));
-    let changes =
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &words(old), &words(new), deadline);
-    let mut starts = Vec::new();
-    for change in changes {
-        if change.tag() == DiffTag::Equal {
-            continue;
-        }
-        let inserted = &new[change.new_range()];
-        if !is_local(&old[change.old_range()]) || !is_local(inserted) {
-            return None;
-        }
-        starts.extend(touched(old, change.old_range(), inserted)?);
-    }
-    Some(starts)
+/// Variables get their values in the order in which they are written.
+fn has_other_order(old: &Tree, new: &Tree) -> bool {
+    let before = computed_variables(old);
+    let after = computed_variables(new);
+    let kept = before.iter().filter(|spec| after.contains(spec));
+    kept.ne(after.iter().filter(|spec| before.contains(spec)))
 }
 
-/// An edit is local if its braces balance and it adds or removes no branch of the statement around it.
-fn is_local(tokens: &[Token<'_>]) -> bool {
-    let mut depth = 0usize;
-    for token in tokens {
-        match token.text {
-            b"}" | b"case" | b"default" | b"else" if depth == 0 => return false,
-            b"{" => depth += 1,
-            b"}" => depth -= 1,
-            _ => {}
-        }
-    }
-    depth == 0
+fn computed_variables(tree: &Tree) -> Vec<Vec<&[u8]>> {
+    tree.declarations()
+        .filter(|node| node.is("var_declaration"))
+        .flat_map(specifications)
+        .filter(|spec| spec.descendants().any(|node| node.is("call_expression")))
+        .map(|spec| words(&tokens(spec)))
+        .collect()
 }
 
-fn touched(old: &[Token<'_>], removed: Range<usize>, inserted: &[Token<'_>]) -> Option<Vec<usize>> {
-    let is_code = |token: &&Token<'_>| !token.ends_statement();
-    let code = old[removed.clone()].iter().filter(is_code);
-    let starts: Vec<usize> = code.map(|token| token.start).collect();
-    if !starts.is_empty() {
-        return Some(starts);
+fn changed_declarations(old: &Tree, new: &Tree) -> Vec<String> {
+    let before = meanings(old);
+    let after = meanings(new);
+    let names: BTreeSet<&str> = before.keys().chain(after.keys()).copied().collect();
+    names
+        .into_iter()
+        .filter(|name| before.get(name) != after.get(name))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// Only `_` has several.
+fn meanings(tree: &Tree) -> BTreeMap<&str, Vec<Meaning<'_>>> {
+    let mut meanings: BTreeMap<&str, Vec<Meaning<'_>>> = BTreeMap::new();
+    let has_specifications = |node: &Node<'_>| {
+        matches!(
+            node.kind(),
+            "const_declaration" | "var_declaration" | "type_declaration"
+        )
+    };
+    for declaration in tree.declarations().filter(has_specifications) {
+        for (index, spec) in specifications(declaration).into_iter().enumerate() {
+            let written = spelled_out(spec);
+            let is_own_name =
+                |node: Node<'_>| node.role() == "name" && node.parent() == Some(written);
+            let mut all = words(&tokens_without(written, is_own_name));
+            all.push(declaration.kind().as_bytes());
+            let counts = written.descendants().any(|node| node.is("iota"));
+            for (place, name) in spec.fields("name").enumerate() {
+                meanings.entry(name.text()).or_default().push(Meaning {
+                    words: all.clone(),
+                    place,
+                    iota: counts.then_some(index),
+                });
+            }
+        }
     }
-    let before = old[..removed.start].iter().rfind(is_code)?;
-    let after = old[removed.end..].iter().find(is_code)?;
-    let is_statement = inserted.first().is_some_and(Token::ends_statement)
-        || inserted.last().is_some_and(Token::ends_statement);
-    // A new statement after a closed one runs only with the statement that follows it.
-    if before.text == b"}" && is_statement {
-        return Some(vec![after.start]);
-    }
-    Some(vec![before.start, after.start])
+    meanings
 }
 
 #[cfg(test)]
@@ -248,18 +257,20 @@ mod tests {
             &SourceText::new(old.into()),
             &SourceText::new(old.replace(from, to).into()),
         );
-        let functions = edits
-            .functions
-            .iter()
-            .map(|function| match &function.places {
-                Some(places) => {
-                    let mut places = places.iter().map(|at| format!("{}:{}", at.line, at.column));
-                    format!("{} at {}", function.name, places.join(" "))
-                }
-                None => format!("{} None", function.name),
-            });
-        let beyond = edits.beyond_bodies.map(str::to_owned);
-        beyond.into_iter().chain(functions).join(", ")
+        let functions = edits.functions.iter().map(|function| match &function.edit {
+            FunctionEdit::Statements(places) => {
+                let mut places = places.iter().map(|at| format!("{}:{}", at.line, at.column));
+                format!("{} at {}", function.name, places.join(" "))
+            }
+            edit => format!("{} {edit:?}", function.name),
+        });
+        let far_reaching = edits.far_reaching.map(str::to_owned);
+        let declarations = edits.declarations.iter().cloned();
+        let mut all = far_reaching
+            .into_iter()
+            .chain(declarations)
+            .chain(functions);
+        all.join(", ")
     }
 
     #[test]
@@ -276,19 +287,48 @@ mod tests {
     }
 
     #[test]
-    fn an_edit_is_placed_unless_it_changes_the_structure_or_a_declaration() {
-        assert_eq!(edited("return 5", "return 6"), "F at 11:10");
-        assert_eq!(edited("return 5\n", "return 5\n\tcase 2:\n"), "F None");
-        assert_eq!(edited("\t2", "\t3"), "a type, constant or variable");
+    fn an_edit_is_placed_at_the_innermost_statement_that_holds_it() {
+        assert_eq!(edited("return 5", "return 6"), "F at 11:3");
+        assert_eq!(edited("return 5\n", "return 5\n\tcase 2:\n"), "F at 9:2");
+        assert_eq!(edited("\treturn 0", "\tg()\n\treturn 0"), "F at 13:2");
+        assert_eq!(edited("return 0", "goto end"), "F Body");
+
+        let old = "package p\nfunc F() {\n\tif a {\n\t} else if b {\n\t\tg(func() {\n\t\t\tc()\n\t\t})\n\t}\n}\n";
+        assert_eq!(edited_in(old, "a {", "a { d()"), "F at 3:2");
+        assert_eq!(edited_in(old, "if b", "if d"), "F at 4:9");
+        assert_eq!(edited_in(old, "\tc()", "\tc(); d()"), "F at 6:4");
+        assert_eq!(edited_in(old, "\n\t}\n", "\n\t} else {}\n"), "F at 4:9");
+    }
+
+    #[test]
+    fn a_declaration_is_named_and_some_edits_reach_further() {
+        assert_eq!(edited("\t2", "\t3"), "n");
+        assert_eq!(edited("a int", "a uint"), "F Signature");
+        assert_eq!(
+            edited("func F", "func (T) String() string { return \"\" }\nfunc F"),
+            "T.String Existence"
+        );
         assert_eq!(edited("import ", "import _ "), "an import");
         assert_eq!(
             edited("func F", "//go:noinline\nfunc F"),
             "a build directive"
         );
         assert_eq!(
-            edited("func F", "func (T) String() string { return \"\" }\nfunc F"),
-            "a set of methods or names, T.String None"
+            edited_in(
+                "package p\nvar a = f()\nvar b = g()\n",
+                "var a = f()\nvar b = g()",
+                "var b = g()\nvar a = f()"
+            ),
+            "the order of its variables"
         );
+    }
+
+    #[test]
+    fn a_constant_changes_with_its_place_only_if_it_counts() {
+        let old = "package p\nconst (\n\tA = iota\n\tB\n\tC\n\tD = 7\n\tE\n)\n";
+        assert_eq!(edited_in(old, "\tC\n", "\tX\n\tC\n"), "C, X");
+        assert_eq!(edited_in(old, "iota", "iota + 1"), "A, B, C");
+        assert_eq!(edited_in(old, "7", "8"), "D, E");
     }
 
     #[test]
@@ -304,8 +344,8 @@ mod tests {
         let old = "package p\nfunc F() { a ?? 1 }\nfunc G() { _ = new(2) }\n";
         assert_eq!(
             edited_in(old, "1", "3"),
-            "code that could not be parsed, F None"
+            "code that could not be parsed, F Signature"
         );
-        assert_eq!(edited_in(old, "2", "3"), "G at 3:20");
+        assert_eq!(edited_in(old, "2", "3"), "G at 3:12");
     }
 }

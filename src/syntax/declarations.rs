@@ -68,6 +68,18 @@ pub(super) fn specifications(declaration: Node<'_>) -> Vec<Node<'_>> {
     group.unwrap_or(declaration).children().collect()
 }
 
+/// A constant without a value repeats the last specification that has one. Any other node is itself.
+pub(super) fn spelled_out(spec: Node<'_>) -> Node<'_> {
+    if !spec.is("const_spec") || spec.field("value").is_some() {
+        return spec;
+    }
+    let earlier = (0..spec.index).rev().map(|index| spec.tree.node(index));
+    earlier
+        .take_while(|&node| Some(node) != spec.parent())
+        .find(|node| node.is("const_spec") && node.field("value").is_some())
+        .unwrap_or(spec)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

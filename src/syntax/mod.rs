@@ -12,11 +12,13 @@ mod fixture;
 mod functions;
 mod leftovers;
 mod literals;
+mod moves;
+mod outline;
 mod package;
 mod parse;
 mod references;
 mod skim;
-mod stores;
+mod statements;
 mod tests;
 mod text;
 mod tokens;
@@ -27,11 +29,15 @@ pub use cases::{
     Age, Certainty, CodeReader, Entanglement, Extent, Form, History, Obstacle, Removal, Target,
     TestCode, TestIndex, Wish,
 };
-pub use changes::{EditedFunction, Edits};
+pub use changes::{EditedFunction, Edits, FunctionEdit};
 pub use code::Code;
 pub use declarations::package_name;
 pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};
 pub use leftovers::PackageNames;
-pub use stores::stores_to_variables;
+pub use moves::LineMoves;
+pub use outline::{
+    Access, Declaration, FileKind, Form as MentionForm, GoText, Kind, Mention, Outline, Shape,
+    Usage, outlines,
+};
 pub use text::SourceText;
 pub use vocabulary::{Phrase, Vocabulary};

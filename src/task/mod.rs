@@ -12,3 +12,4 @@ pub mod unpack;
 pub mod verify;
 
 pub use facts::Running;
+pub mod watch;

@@ -1,20 +1,18 @@
 //! Records some tests again, each package with the flags that it was recorded with.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::run::{NoTests, RunOutcome, ensure_runs_tests};
-use crate::base::disk::files_in;
 use crate::base::observer::Observer;
 use crate::gotool::{Filter, Invocation, Invocations, NO_TEST, Toolchain, packages, selector};
-use crate::model::{FileId, PackageId, TestId, TestKey};
+use crate::model::{Outcome, PackageId, TestId, TestKey};
 use crate::query::affected::Impact;
 use crate::query::{Conclusion, Doubt};
 use crate::record::{self, Expected, LeftOut, Recorder, Request, Run, Wanted};
 use crate::session::Session;
-use crate::source::{Origin, Project};
 use crate::workspace::Loaded;
 
 /// What to run. It holds names and no ids, as a reload may come before it starts.
@@ -40,6 +38,9 @@ pub enum Basis {
 enum Occasion {
     Asked,
     AskedForFacts,
+    /// A first look, which is not stored, as the rest of the affected tests follows.
+    FailedBefore,
+    /// It is stored only if it comes to its end, so that the next one starts from the same recording.
     Saved,
     Impact(Basis),
 }
@@ -109,38 +110,32 @@ impl Rerun {
         Self::of(batches.collect(), Occasion::Asked)
     }
 
-    /// The packages that saved files are in, and those whose tests link them.
-    pub fn after_saving(session: &Session, saved: &[PathBuf]) -> Option<Self> {
-        let loaded = session.loaded();
-        let project = Project::enclosing(&loaded.root)?;
-        let mut targets = BTreeSet::new();
-        let mut libraries = BTreeSet::new();
-        for path in saved {
-            let Some(folder) = path.parent() else {
-                continue;
-            };
-            if is_package(folder) {
-                targets.extend(project.import_path(folder).map(Target::Package));
-            }
-            if !path.to_string_lossy().ends_with("_test.go") {
-                libraries.insert(folder);
-            }
+    pub fn after_saving(session: &Session, impact: &Impact) -> Option<Self> {
+        let rerun = Self::of_impact(session, impact, Basis::Project)?;
+        Some(Self {
+            occasion: Occasion::Saved,
+            ..rerun
+        })
+    }
+
+    /// The affected tests that failed last time. `None` if they are all that is affected.
+    pub fn of_last_failures(session: &Session, impact: &Impact) -> Option<Self> {
+        let suite = session.suite();
+        let affected = impact.tests(session);
+        let recorded = affected
+            .iter()
+            .filter_map(|test| suite.find(test.package, &test.name));
+        let failed: Vec<TestId> = recorded
+            .filter(|&test| suite.entry(test).outcome >= Some(Outcome::Unfinished))
+            .sorted()
+            .collect();
+        if failed.len() == affected.len() {
+            return None;
         }
-        let is_changed = |file: &FileId| {
-            let path = loaded.sources.origin(*file).and_then(Origin::on_disk);
-            path.and_then(Path::parent)
-                .is_some_and(|folder| libraries.contains(folder))
-        };
-        for (id, package) in loaded.coverage.packages.iter_enumerated() {
-            if !package.has_scenarios() && package.files.iter().any(is_changed) {
-                targets.insert(Target::of(loaded, id));
-            }
-        }
-        let batches = targets.into_iter().map(|target| Batch {
-            target,
-            pattern: None,
-        });
-        Self::of(batches.collect(), Occasion::Saved)
+        Some(Self {
+            occasion: Occasion::FailedBefore,
+            ..Self::of_tests(session, &failed)?
+        })
     }
 
     pub fn of_impact(session: &Session, impact: &Impact, basis: Basis) -> Option<Self> {
@@ -158,7 +153,7 @@ impl Rerun {
                 // It must still build.
                 add(Some(NO_TEST.to_owned()));
             } else {
-                for pattern in selector::patterns(affected.tests.keys().map(String::as_str)) {
+                for pattern in selector::patterns(affected.outermost()) {
                     add(Some(pattern));
                 }
             }
@@ -189,7 +184,7 @@ impl Rerun {
         ensure_runs_tests(&session.settings().go_flags)?;
         let no_tests = match self.occasion {
             Occasion::Asked | Occasion::AskedForFacts => NoTests::Doubtful,
-            Occasion::Saved | Occasion::Impact(_) => NoTests::Fine,
+            Occasion::FailedBefore | Occasion::Saved | Occasion::Impact(_) => NoTests::Fine,
         };
         let mut result = self.record(session, observer);
         if let Ok(run) = &result
@@ -237,7 +232,7 @@ impl Rerun {
     fn record(&self, session: &Session, observer: Observer<'_>) -> Result<Run> {
         let toolchain = session.toolchain()?;
         let mut invocations = session.invocations(&toolchain);
-        if matches!(self.occasion, Occasion::Impact(_)) {
+        if matches!(self.occasion, Occasion::Saved | Occasion::Impact(_)) {
             // A test that was never recorded may be affected too.
             invocations = invocations.without_run();
         }
@@ -247,11 +242,11 @@ impl Rerun {
                 Occasion::AskedForFacts => true,
                 Occasion::Asked => session.suite().has_facts(),
                 // An edit renumbers the probes, so every package would be compiled again.
-                Occasion::Saved | Occasion::Impact(_) => false,
+                Occasion::FailedBefore | Occasion::Saved | Occasion::Impact(_) => false,
             },
         });
         let left_out = match self.occasion {
-            Occasion::Impact(Basis::Project) => LeftOut::Unaffected,
+            Occasion::Saved | Occasion::Impact(Basis::Project) => LeftOut::Unaffected,
             _ => LeftOut::Unknown,
         };
 
@@ -291,7 +286,14 @@ impl Rerun {
                 shard: None,
             });
         }
-        record::run_all(&toolchain, &requests, observer)
+        if !matches!(self.occasion, Occasion::FailedBefore | Occasion::Saved) {
+            return record::run_all(&toolchain, &requests, observer);
+        }
+        let rehearsal = record::rehearse(&toolchain, &requests, observer)?;
+        if self.occasion == Occasion::FailedBefore || rehearsal.run.interrupted {
+            return Ok(rehearsal.run);
+        }
+        rehearsal.save()
     }
 
     /// Whole packages come first.
@@ -336,11 +338,4 @@ impl Target {
             }
         })
     }
-}
-
-fn is_package(folder: &Path) -> bool {
-    let holds_go = files_in(folder)
-        .iter()
-        .any(|path| path.to_string_lossy().ends_with(".go"));
-    holds_go && !folder.iter().any(|part| part == "testdata")
 }

@@ -65,6 +65,7 @@ actions! {
         PreviousUncovered "previous_uncovered" ["X"] "Previous such span",
         NextChange "next_change" ["m"] "Next span with a mark in the margin",
         PreviousChange "previous_change" ["M"] "Previous such span",
+        NextFailure "next_failure" ["E"] "Next test that failed",
         NextFile "next_file" ["]"] "Next file",
         PreviousFile "previous_file" ["["] "Previous file",
     }

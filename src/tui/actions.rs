@@ -5,9 +5,10 @@ use itertools::Itertools;
 use super::action::Action;
 use super::app::{App, Effect};
 use super::cycle::next_of;
-use super::intent::Intent;
+use super::intent::{Intent, Target};
 use super::keymap::bindings;
 use super::popups::{deleting, pages};
+use super::reports;
 use super::tasks::Task;
 use super::view::Response;
 use crate::base::text::{clean, count};
@@ -32,10 +33,8 @@ pub fn act(app: &mut App, action: Action) {
     match action {
         Action::Find => app.popups.open_finder(),
         Action::Details => show_details(app),
-        Action::Messages => {
-            let page = pages::messages(&app.scene, app.status.logged(), app.areas.body);
-            app.popups.open_page(page);
-        }
+        Action::Messages => show_messages(app),
+        Action::NextFailure => go_to_failure(app),
         Action::Help => {
             let page = pages::help(&bindings(), &app.look.keys, app.areas.body);
             app.popups.open_page(page);
@@ -86,6 +85,28 @@ fn show_details(app: &mut App) {
         _ => app
             .status
             .say("Details are for one test: move to one first"),
+    }
+}
+
+fn show_messages(app: &mut App) {
+    let page = pages::messages(&app.scene, app.status.logged(), app.areas.body);
+    app.popups.open_page(page);
+}
+
+fn go_to_failure(app: &mut App) {
+    let failures = &app.scene.failures;
+    let here = app.tabs.shown().node_here(&app.scene);
+    let after_here = failures.iter().find(|&&node| Some(node) > here);
+    let is_on_failure = here.is_some_and(|node| failures.contains(&node));
+    match after_here.filter(|_| is_on_failure).or(failures.first()) {
+        Some(&node) => {
+            app.fulfil(Intent::GoTo(Target::Test(node)));
+            let entry = &app.scene.coverage().nodes[node].entry;
+            app.status
+                .warn(reports::of_failed_test(entry, &app.look.keys));
+        }
+        None if app.has_trouble() => show_messages(app),
+        None => app.status.say("No test has failed"),
     }
 }
 

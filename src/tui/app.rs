@@ -19,18 +19,21 @@ use super::status::Status;
 use super::tabs::Tabs;
 use super::tasks::{Event, Task, Tasks, Unreported};
 use super::theme::{Role, Theme};
+use super::watching::Watch;
 use super::widgets::Piece;
 use crate::analysis::Delta;
 use crate::base::text::{count, some_of};
-use crate::model::TestId;
+use crate::model::{FileId, TestId};
+use crate::query::Conclusion;
 use crate::query::deletion::{self, Deletion};
 use crate::query::prune::{Grade, Note, Selection};
 use crate::session::lanes::Lanes;
 use crate::session::{Live, News, Reload, Session};
+use crate::source::Origin;
 use crate::task::choose::{Choice, Chooser, Toggled};
 use crate::task::delete::Applied;
 use crate::task::run::RunOutcome;
-use crate::workspace::Loader;
+use crate::workspace::{Loaded, Loader};
 
 pub struct App {
     pub look: Look,
@@ -68,7 +71,7 @@ impl App {
         }
         let mut tasks = Tasks::default();
         if settings.watch {
-            tasks.watch();
+            tasks.watch = Some(Watch::new(loader.options().clone()));
         }
         let live = Live::new(loader, settings.session, chooser.choices().clone(), &lanes);
         Self {
@@ -181,6 +184,12 @@ impl App {
         }
     }
 
+    /// Whether something went wrong that no failed test shows.
+    pub fn has_trouble(&self) -> bool {
+        let mut stated = self.scene.coverage().stated.values();
+        self.tasks.has_trouble || stated.any(|about| about.failed || about.broken)
+    }
+
     /// The dropped tests, or else the advice down to a grade.
     pub fn selection(&self, weakest: Grade) -> Selection {
         if self
@@ -231,6 +240,10 @@ impl App {
                         load,
                     });
                 }
+                Event::NothingAffected => {
+                    self.tasks.has_trouble = false;
+                    self.status.say("Saved: no test is affected");
+                }
                 Event::Verified(conclusion) => {
                     self.status.announce(conclusion);
                     self.live.read_evidence_again();
@@ -277,8 +290,16 @@ impl App {
     fn follow_live(&mut self) {
         while let Some(news) = self.live.receive() {
             match news {
-                News::Files { saved, polling } => {
-                    self.tasks.note_saved(saved);
+                News::Files {
+                    saved,
+                    load,
+                    polling,
+                } => {
+                    if let Some(watch) = &mut self.tasks.watch
+                        && !saved.is_empty()
+                    {
+                        watch.note_saved(saved, load);
+                    }
                     if let Some(reason) = polling {
                         let words = format!(
                             "Cannot watch for changes ({reason}), so looking once a second"
@@ -314,7 +335,24 @@ impl App {
             self.report_reload(&old, changes.as_deref());
         }
         self.report_expiry(&old);
+        self.show_saved_file();
         self.lanes.free(old);
+    }
+
+    fn show_saved_file(&mut self) {
+        let watch = self.tasks.watch.as_mut();
+        let Some(path) = watch.and_then(|watch| watch.take_file_to_show(&self.live)) else {
+            return;
+        };
+        let sources = &self.scene.loaded().sources;
+        let is_saved =
+            |&file: &FileId| sources.origin(file).and_then(Origin::on_disk) == Some(&path);
+        if self.tabs.is_at_home()
+            && !self.popups.is_open()
+            && let Some(file) = self.scene.coverage().files.indices().find(is_saved)
+        {
+            self.fulfil(Intent::GoTo(Target::Edit(file)));
+        }
     }
 
     fn report_reload(&mut self, old: &Scene, changes: Option<&str>) {
@@ -326,6 +364,17 @@ impl App {
         }
         let before = old.loaded();
         let after = self.scene.loaded();
+        let newest = |loaded: &Loaded| {
+            loaded
+                .coverage
+                .stated
+                .values()
+                .map(|about| about.recorded_at)
+                .max()
+        };
+        if newest(after) > newest(before) {
+            self.tasks.has_trouble = false;
+        }
         let is_quiet = self.status.message.is_none() && !self.tasks.is_running();
         if let Some(message) = reports::of_reload(before, after, changes, &self.look.keys) {
             self.status.announce(message);
@@ -347,6 +396,7 @@ impl App {
 
     fn report_run(&mut self, outcome: &RunOutcome, changes: Option<&str>) {
         let run = &outcome.run;
+        self.tasks.has_trouble = outcome.conclusion != Conclusion::Holds;
         for trouble in run.errors.iter().chain(&run.warnings).rev() {
             self.status.log(trouble.clone());
         }

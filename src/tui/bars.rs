@@ -19,13 +19,25 @@ const WIDE: u16 = 100;
 
 pub fn header(canvas: &mut Canvas<'_>, app: &App) {
     let area = app.areas.header;
-    let totals = totals(app);
+    let mut totals = failures(app);
+    totals.extend(self::totals(app));
     let right = freshness(app);
     let room = usize::from(area.width).saturating_sub(width_of(&totals) + width_of(&right) + 9);
     let title = text::fit_end(&app.scene.loaded().title, room);
     let mut left = pieces![" noren " => Role::Accent, title => Role::Muted];
     left.extend(totals);
     canvas.write_ends(area, &left, &right);
+}
+
+/// It comes first, so that a narrow screen cuts off something else.
+fn failures(app: &App) -> Pieces {
+    let words = match app.scene.failures.len() {
+        0 if !app.has_trouble() => return Pieces::new(),
+        0 => "last run not passed".to_owned(),
+        failed => format!("{failed} failed"),
+    };
+    let key = app.look.keys.name(Action::NextFailure);
+    pieces![format!("  ✗ {words} ") => Role::Uncovered, key => Role::Accent]
 }
 
 fn totals(app: &App) -> Pieces {

@@ -17,6 +17,13 @@ use super::tasks::Task;
 const WHEEL_ROWS: isize = 3;
 
 pub fn handle(app: &mut App, event: Event) {
+    let is_work = match &event {
+        Event::Mouse(mouse) => mouse.kind != MouseEventKind::Moved,
+        other => matches!(other, Event::Key(_) | Event::Paste(_)),
+    };
+    if is_work && let Some(watch) = &mut app.tasks.watch {
+        watch.note_input();
+    }
     match event {
         // Esc and a letter typed quickly arrive as Alt and that letter.
         Event::Key(key) if is_alt(key) => {

@@ -15,7 +15,13 @@ use crate::task::choose::Choice;
 pub enum Target {
     Test(NodeId),
     File(FileId),
-    Line { file: FileId, line: u32 },
+    /// Where a file first differs from the recording.
+    Edit(FileId),
+    /// By the number that the recording has for it.
+    Line {
+        file: FileId,
+        line: u32,
+    },
 }
 
 /// Carried out as soon as the view returns, so its ids are still those of the scene.

@@ -36,6 +36,7 @@ mod tests;
 mod theme;
 mod view;
 mod views;
+mod watching;
 mod welcome;
 mod widgets;
 

@@ -8,7 +8,7 @@ use super::keys::Keys;
 use super::theme::Role;
 use super::widgets::Piece;
 use crate::base::text::{self, count, some_of};
-use crate::model::Suite;
+use crate::model::{Entry, Suite};
 use crate::query::deletion::Deletion;
 use crate::query::{Conclusion, Doubt};
 use crate::task::prune::Pruned;
@@ -54,6 +54,15 @@ fn failure(run: &Run, keys: &Keys) -> String {
         words += &format!(". {} shows {errors} too", keys.name(Action::Messages));
     }
     words
+}
+
+pub fn of_failed_test(entry: &Entry, keys: &Keys) -> String {
+    let output = entry.output.as_deref().unwrap_or_default();
+    let mut lines = output.lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(['=', '-']));
+    let message = text::fit(first.unwrap_or("failed"), 80);
+    let key = keys.name(Action::Details);
+    format!("{}: {message} ({key} shows the output)", entry.label())
 }
 
 pub fn of_verify(verified: &Verified, suite: &Suite) -> Piece {

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::scope_work::ScopeWork;
 use crate::analysis::{Analysis, Change, Delta, Evidence, HalfTried, Trial, WhatIf};
-use crate::model::{BlockId, Coverage, FileId, Suite, TestId};
+use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId};
 use crate::query::prune::{self, Outlook};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, Session, Since};
@@ -27,6 +27,8 @@ pub struct Scene {
     /// Which tests can go. It comes later than the rest, so that nothing waits for it.
     pub advice: Background<Result<Arc<Outlook>>>,
     pub scopes: ScopeWork,
+    /// The tests that failed or did not finish, ascending.
+    pub failures: Vec<NodeId>,
 }
 
 /// What differs from the commit given to `--since`.
@@ -40,7 +42,12 @@ impl Scene {
     pub fn new(session: Session, delta: Delta) -> Self {
         let after_drops = session.after_drops().ok();
         let analysis = after_drops.map_or(session.analysis(), |after| &after.analysis);
+        let coverage = &session.loaded().coverage;
+        let packages = coverage.packages.iter();
         Self {
+            failures: packages
+                .flat_map(|package| coverage.failures(package.nodes))
+                .collect(),
             analysis: analysis.clone(),
             what_if: after_drops.map(|after| after.what_if).unwrap_or_default(),
             session,

@@ -8,7 +8,7 @@ pub struct Settings {
     pub session: session::Settings,
     pub theme: Option<String>,
     pub tab_width: usize,
-    /// Whether saving a Go file reruns the packages that it affects.
+    /// Whether saving a Go file reruns the tests that it affects.
     pub watch: bool,
     pub keymap: Keymap,
 }

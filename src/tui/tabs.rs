@@ -135,6 +135,11 @@ impl Tabs {
         self.show(position.unwrap_or(self.shown));
     }
 
+    /// Whether Explore is shown.
+    pub fn is_at_home(&self) -> bool {
+        self.shown == HOME
+    }
+
     pub fn go_to(&mut self, target: Target, context: &mut Context<'_>) {
         self.remember_place(context.scene);
         self.explore.go_to(target, context);

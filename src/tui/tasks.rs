@@ -1,6 +1,5 @@
 //! Work that starts `go`, in the background: one task at a time, with progress and a way to cancel.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -8,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::reports;
+use super::watching::Watch;
 use super::widgets::Piece;
 use crate::base::observer::{Observer, Progress};
 use crate::query::advice::PlanRequest;
@@ -22,6 +22,7 @@ use crate::task::prune::{PruneRequest, prune};
 use crate::task::rerun::Rerun;
 use crate::task::run::RunOutcome;
 use crate::task::verify::{VerifyRequest, verify};
+use crate::task::watch::{self, Saving};
 
 const GO: Lane = Lane::named("go");
 
@@ -31,14 +32,16 @@ const PATIENCE: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Tasks {
     running: Option<Running>,
-    /// With `--watch`, the Go files that it has yet to act on.
-    saved: Option<Vec<PathBuf>>,
+    pub watch: Option<Watch>,
+    /// The last run could not tell, or failed outside any test.
+    pub has_trouble: bool,
     /// A run to report once the load that follows it is on screen.
     pub unreported: Option<Unreported>,
 }
 
 pub enum Task {
     Rerun(Rerun),
+    AfterSaving(Saving),
     Verify(PlanRequest),
     VerifyAdvice(Selection),
     Preview(Selection),
@@ -51,6 +54,7 @@ pub enum Event {
     Status(String),
     Notice(String),
     Ran(Box<RunOutcome>),
+    NothingAffected,
     /// The conclusion, in words.
     Verified(Piece),
     Previewed(Arc<Deletion>),
@@ -72,6 +76,7 @@ pub struct Unreported {
 /// Dropping it, as quitting does, stops its processes first.
 struct Running {
     status: String,
+    follows_saving: bool,
     cancel: Arc<AtomicBool>,
     /// Closes when the task has ended.
     ended: mpsc::Receiver<()>,
@@ -79,13 +84,8 @@ struct Running {
 }
 
 impl Tasks {
-    /// Has saving a Go file lead to a rerun.
-    pub fn watch(&mut self) {
-        self.saved = Some(Vec::new());
-    }
-
     pub fn is_watching(&self) -> bool {
-        self.saved.is_some()
+        self.watch.is_some()
     }
 
     pub fn is_running(&self) -> bool {
@@ -105,20 +105,20 @@ impl Tasks {
         !running.cancel.swap(true, Ordering::Relaxed)
     }
 
-    pub fn note_saved(&mut self, paths: Vec<PathBuf>) {
-        if let Some(saved) = &mut self.saved {
-            saved.extend(paths);
-        }
-    }
-
-    /// Reruns what the saved files affect, unless another task is in the way.
+    /// Reruns what the saved files affect. A run for an earlier save gives way, and other tasks do not.
     pub fn rerun_saved(&mut self, session: &Session, lanes: &Lanes) {
-        if self.running.is_none()
-            && let Some(saved) = &mut self.saved
-            && !saved.is_empty()
-            && let Some(rerun) = Rerun::after_saving(session, &std::mem::take(saved))
-        {
-            self.start(Task::Rerun(rerun), session, lanes);
+        let Some(watch) = self.watch.as_mut().filter(|watch| watch.is_due()) else {
+            return;
+        };
+        match &self.running {
+            Some(running) if running.follows_saving => {
+                running.cancel.store(true, Ordering::Relaxed)
+            }
+            Some(_) => {}
+            None => {
+                let saving = watch.start_run();
+                self.start(Task::AfterSaving(saving), session, lanes);
+            }
         }
     }
 
@@ -131,6 +131,7 @@ impl Tasks {
         let address = events.address(lanes);
         self.running = Some(Running {
             status: task.first_status().to_owned(),
+            follows_saving: matches!(task, Task::AfterSaving(_)),
             cancel: cancel.clone(),
             ended,
             events,
@@ -156,7 +157,20 @@ impl Tasks {
         let event = running.events.take()?;
         match &event {
             Event::Status(words) | Event::Notice(words) => running.status.clone_from(words),
-            _ => self.running = None,
+            _ => {
+                let ended = self.running.take()?;
+                if ended.follows_saving
+                    && let Some(watch) = &mut self.watch
+                {
+                    if watch.is_due() {
+                        // What it found is of a text that is no longer there.
+                        return None;
+                    }
+                    if !ended.cancel.load(Ordering::Relaxed) {
+                        watch.end_run();
+                    }
+                }
+            }
         }
         Some(event)
     }
@@ -166,6 +180,7 @@ impl Task {
     fn first_status(&self) -> &'static str {
         match self {
             Self::Rerun(_) | Self::Verify(_) | Self::VerifyAdvice(_) => "Building…",
+            Self::AfterSaving(_) => "Finding the affected tests…",
             Self::Preview(_) => "Making the patch…",
             Self::Delete(_) => "Deleting…",
             Self::UndoDeletion => "Putting the files back…",
@@ -175,6 +190,10 @@ impl Task {
     fn perform(self, session: &Session, observer: Observer<'_>) -> Result<Event> {
         match self {
             Self::Rerun(rerun) => Ok(Event::Ran(Box::new(rerun.run(session, observer)?))),
+            Self::AfterSaving(saving) => Ok(match watch::run(&saving, session, observer)? {
+                Some(outcome) => Event::Ran(Box::new(outcome)),
+                None => Event::NothingAffected,
+            }),
             Self::Verify(plan) => {
                 let request = VerifyRequest {
                     plan,

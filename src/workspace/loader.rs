@@ -52,6 +52,10 @@ impl Loader {
         })
     }
 
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// Makes the next load read these files again, even if their size and time are as before.
     pub fn invalidate(&mut self, paths: &[PathBuf]) {
         for path in paths {

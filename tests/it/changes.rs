@@ -83,7 +83,7 @@ fn each_kind_of_change_selects_what_it_could_break() {
             SOURCE.replace("\t}\n", "\t} else {\n\t\treturn 3\n\t}\n"),
             "TestFalse TestTrue TestUses",
         ),
-        ("a.go", format!("{SOURCE}const C = 1\n"), dependants),
+        ("a.go", format!("{SOURCE}const C = 1\n"), ""),
         ("b.go", "package m\nfunc init() {}\n".to_owned(), dependants),
         ("b.go", "package m\nfunc Unused() {}\n".to_owned(), ""),
         (
@@ -93,7 +93,7 @@ fn each_kind_of_change_selects_what_it_could_break() {
         ),
         (
             "user/u_test.go",
-            format!("{USER}var table = 1\n"),
+            format!("{USER}var table = m.F(true)\n"),
             "TestOwn TestUses",
         ),
         ("other/testdata/in.txt", "2".to_owned(), "TestOther"),

@@ -12,6 +12,10 @@ mod children;
 mod commands;
 #[cfg(unix)]
 mod deleting;
+#[cfg(unix)]
+mod edit_loop;
+#[cfg(unix)]
+mod evidence;
 mod explorer_tasks;
 mod exports;
 #[cfg(unix)]

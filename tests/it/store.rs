@@ -78,8 +78,8 @@ fn the_next_run_repairs_a_damaged_copy_of_a_source() {
     folder
         .noren(&["show", "a.go"])
         .ok()
-        .says("this is the recorded text")
-        .says("return 1");
+        .says("5 ~ return 2")
+        .says("7 1 ◆ return 0");
     folder
         .noren(&["impact"])
         .ok()

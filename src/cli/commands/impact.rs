@@ -42,6 +42,9 @@ struct Answer<'a> {
     packages: Vec<PackageRow<'a>>,
     skipped: usize,
     left_out: usize,
+    /// Packages with tests and no recording, whose tests are among those selected.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unrecorded: Vec<&'a str>,
     /// Recorded packages whose tests can no longer run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     out_of_reach: Vec<String>,
@@ -121,6 +124,7 @@ fn print(session: &Session, impact: &Impact, output: Output) -> Result<()> {
         packages: packages.collect(),
         skipped: suite.tests.len() - recorded,
         left_out,
+        unrecorded: impact.unrecorded().collect(),
         out_of_reach: impact.out_of_reach(session),
         warnings: json::warnings(session),
     };
@@ -129,7 +133,9 @@ fn print(session: &Session, impact: &Impact, output: Output) -> Result<()> {
 
 fn describe(answer: &Answer<'_>, affected: usize, out: &mut dyn Write) -> io::Result<()> {
     for PackageRow { package, whole } in &answer.packages {
-        if let Some(reason) = whole {
+        if let Some(reason) = whole
+            && !answer.unrecorded.contains(package)
+        {
             write_clean(out, &format!("All of {package}: {reason}"))?;
         }
     }
@@ -145,6 +151,15 @@ fn describe(answer: &Answer<'_>, affected: usize, out: &mut dyn Write) -> io::Re
         .map(|test| row![test.name, test.package, test.reason]);
     write_table(out, "<<<", rows)?;
     write_left_out(out, answer.left_out)?;
+    if !answer.unrecorded.is_empty() {
+        writeln!(
+            out,
+            "Never recorded, so selected whole; `noren run` records them:"
+        )?;
+        for package in &answer.unrecorded {
+            write_clean(out, &format!("  {package}"))?;
+        }
+    }
     writeln!(
         out,
         "{} affected; {} can be skipped.",

@@ -56,6 +56,9 @@ struct Line {
     class: Option<Class>,
     #[serde(skip_serializing_if = "Option::is_none")]
     selection: Option<Reach>,
+    /// It was edited since the recording, so nothing is known of it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    edited: bool,
     #[serde(skip)]
     printable: String,
 }
@@ -132,6 +135,7 @@ impl Page<'_> {
                 .selection
                 .as_ref()
                 .and_then(|selection| reach_of_row(listing, row, selection)),
+            edited: listing.is_unknown(row),
             printable: match &listing.text {
                 Some(text) => text.printable(line, self.tab_width),
                 None => listing.describe(row),
@@ -141,9 +145,13 @@ impl Page<'_> {
 
     fn block(&self, id: BlockId) -> BlockRow {
         let block = self.session.loaded().coverage.blocks[id];
+        let now = |at: Position| Position {
+            line: self.listing.line_now(at.line),
+            ..at
+        };
         BlockRow {
-            start: block.span.start,
-            end: block.span.end,
+            start: now(block.span.start),
+            end: now(block.span.end),
             statements: block.statements,
             class: self.session.analysis().classes[id],
             selection: self
@@ -185,6 +193,7 @@ impl Page<'_> {
         writeln!(out, "{legend}\n\n LINE TESTS")?;
         for line in &annotated.lines {
             let glyph = match self.selection {
+                _ if line.edited => Listing::UNKNOWN_GLYPH,
                 Some(_) => line.selection.map_or(" ", Reach::glyph),
                 None => line.class.map_or(" ", Class::glyph),
             };

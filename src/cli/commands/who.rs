@@ -8,11 +8,12 @@ use serde::Serialize;
 use crate::analysis::{Class, Verdict};
 use crate::base::text::{clean, count, or_unnamed};
 use crate::cli::inputs::Inputs;
-use crate::cli::json::{self, TestName};
+use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, warn, write_left_out, write_table};
 use crate::cli::status::Status;
-use crate::query::file::blocks_on;
-use crate::source::State;
+use crate::model::BlockSet;
+use crate::query::file::{LineCoverage, line_coverage};
+use crate::source::{Listing, State};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -31,6 +32,8 @@ struct Answer<'a> {
     path: &'a str,
     line: u32,
     state: State,
+    /// The line was edited since the recording, so nothing is known of it.
+    edited: bool,
     /// The classes of the blocks that touch the line.
     classes: Vec<Class>,
     tests: Vec<Runner<'a>>,
@@ -41,7 +44,7 @@ struct Answer<'a> {
 #[derive(Serialize)]
 struct Runner<'a> {
     #[serde(flatten)]
-    test: TestName<'a>,
+    test: PlacedTest<'a>,
     verdict: Verdict,
     hits: u64,
     inferred: bool,
@@ -60,19 +63,31 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let suite = session.suite();
     let file = loaded.find_file(path)?;
     let name = &loaded.coverage.files[file].name;
-    let blocks = blocks_on(&session, file, line)?;
-    let state = loaded.sources.open(file).state;
-    if state == State::Stale {
+    let listing = Listing::new(&loaded.coverage, file, loaded.sources.open(file));
+    let (blocks, edited) = match line_coverage(&session, &listing, line)? {
+        LineCoverage::Blocks(blocks) => (blocks, false),
+        LineCoverage::Edited => (BlockSet::default(), true),
+    };
+    let state = listing.state;
+    if listing.follows_edits() {
+        warn(&format!(
+            "{name} changed since it was recorded; `noren impact --run` brings it up to date"
+        ));
+    } else if state == State::Stale {
         warn(&format!(
             "{name} changed since it was recorded, so its lines may have moved; run its tests again"
         ));
     }
 
     let mut tests = suite.running(&blocks);
-    let description = analysis.describe_line(&blocks, tests.len());
+    let description = if edited {
+        Listing::UNKNOWN_WORDS.to_owned()
+    } else {
+        analysis.describe_line(&blocks, tests.len())
+    };
     let left_out = arguments.output.cut(&mut tests);
     let runners = tests.into_iter().map(|test| Runner {
-        test: TestName::of(suite, test),
+        test: PlacedTest::of(&session, test),
         verdict: analysis.tests[test].verdict,
         hits: suite.hits(test, &blocks),
         inferred: suite.is_inferred_on(test, &blocks),
@@ -81,6 +96,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         path: &loaded.coverage.files[file].recorded.path,
         line,
         state,
+        edited,
         classes: blocks.iter().map(|block| analysis.classes[block]).collect(),
         tests: runners.collect(),
         left_out,

@@ -20,6 +20,10 @@ pub enum Noted {
     Start(Start),
     Framework(String),
     Ordered,
+    /// The absolute path of a file that was opened or looked up.
+    Opened(String),
+    /// No more files are noted.
+    TooManyOpened,
 }
 
 /// Of a child process.
@@ -66,6 +70,8 @@ pub(super) fn list(words: Words<'_>, head: usize) -> Vec<Note> {
             }),
             2 => Noted::Framework(words.text(item + TEXT)),
             3 => Noted::Ordered,
+            4 => Noted::Opened(words.text(item + TEXT)),
+            5 => Noted::TooManyOpened,
             _ => return None,
         };
         let scope = words.at(item + SCOPE);

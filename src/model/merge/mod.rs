@@ -100,7 +100,8 @@ impl Gathered<'_> {
         }
         self.files.sort_unstable();
         self.files.dedup();
-        self.about.get_or_insert_with(|| report.about.clone());
+        let about = self.about.get_or_insert_with(|| report.about.clone());
+        about.opens &= report.about.opens;
     }
 }
 

@@ -164,7 +164,7 @@ fn lines_of_blocks(loaded: &Loaded) -> IdVec<BlockId, Vec<u32>> {
             continue;
         };
         let code = Code::of(text.bytes());
-        let listing = Listing::new(coverage, id, &source);
+        let listing = Listing::as_recorded(coverage, id, &source);
         for row in 0..listing.rows() {
             let line = listing.number(row);
             let start = text.line_start(line);

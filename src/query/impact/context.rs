@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use super::lasting::Lasting;
 use crate::analysis::Analysis;
 use crate::base::paths;
 use crate::gotool::Invocations;
@@ -31,7 +30,6 @@ pub(super) struct Context<'a> {
     pub drift: Drift<'a>,
     /// The blocks that ran, at least once, for no test that can be named.
     pub outside_tests: BlockMask,
-    pub lasting: Lasting<'a>,
     /// The packages below the root, by folder.
     by_folder: BTreeMap<String, &'a Vertex>,
     /// For the same packages, by import path.
@@ -67,7 +65,6 @@ impl<'a> Context<'a> {
             invocations: build.invocations,
             go_version: build.go_version,
             outside_tests: outside_tests(&loaded.coverage),
-            lasting: Lasting::new(loaded, &drift.files),
             drift,
             by_folder,
             test_files,
@@ -77,6 +74,12 @@ impl<'a> Context<'a> {
 
     pub fn packages(&self) -> impl Iterator<Item = &'a Vertex> + use<'a> {
         self.graph.packages.values()
+    }
+
+    /// The packages below the root, each with its folder.
+    pub fn folders(&self) -> impl Iterator<Item = (&str, &'a Vertex)> {
+        let all = self.by_folder.iter();
+        all.map(|(folder, &package)| (folder.as_str(), package))
     }
 
     pub fn is_below_root(&self, package: &Vertex) -> bool {
@@ -112,6 +115,5 @@ fn outside_tests(coverage: &Coverage) -> BlockMask {
         }
     }
     let unowned: BlockSet = left.indices().filter(|&block| left[block] > 0).collect();
-    let inferred = coverage.nodes.iter().map(|node| &node.entry.inferred);
-    BlockMask::union_of(left.len(), inferred.chain([&unowned]))
+    BlockMask::union_of(left.len(), [&unowned])
 }

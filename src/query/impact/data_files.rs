@@ -1,5 +1,7 @@
 //! What a change to any file but a package's Go files can affect.
 
+use std::path::Path;
+
 use super::context::Context;
 use super::effect::{Effect, Target};
 use crate::base::paths;
@@ -10,10 +12,35 @@ const DOCUMENT_ENDINGS: [&str; 5] = [".md", ".png", ".svg", ".gif", ".jpg"];
 const DOCUMENT_STARTS: [&str; 3] = ["LICENSE", ".git", ".noren"];
 
 pub(super) fn effects<'a>(context: &Context<'a>, name: &str) -> Vec<Effect<'a>> {
-    let targets = targets(context, name).into_iter();
-    targets
+    let mut targets = targets(context, name);
+    if is_only_opened(context, name) {
+        targets = vec![Target::Openers {
+            file: name.to_owned(),
+            otherwise: targets,
+        }];
+    }
+    let effects = targets.into_iter();
+    effects
         .map(|target| target.because(format!("{name} changed")))
         .collect()
+}
+
+/// Whether tests were seen to open a file, and no build takes it in. The recording names it by its real
+/// path, and says nothing of who would miss it.
+fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
+    let is_built = manifest::is_module_file(name)
+        || manifest::is_code(name)
+        || packages_above(context, name).any(Vertex::embeds);
+    let real = |path: &Path| path.canonicalize().ok();
+    let root = &context.loaded.root;
+    let mut nodes = context.loaded.coverage.nodes.iter();
+    !is_built
+        && real(root).is_some_and(|root| real(&root.join(name)) == Some(root.join(name)))
+        && nodes.any(|node| node.entry.marks.opened.contains(name))
+}
+
+fn packages_above<'a>(context: &Context<'a>, name: &str) -> impl Iterator<Item = &'a Vertex> {
+    paths::upwards(paths::folder(name)).filter_map(|folder| context.package_in(folder))
 }
 
 fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
@@ -40,9 +67,7 @@ fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
     {
         return vec![Target::Everything];
     }
-    let above: Vec<&Vertex> = paths::upwards(paths::folder(name))
-        .filter_map(|folder| context.package_in(folder))
-        .collect();
+    let above: Vec<&Vertex> = packages_above(context, name).collect();
     if above.is_empty() && !is_document(name) {
         return vec![Target::Everything];
     }

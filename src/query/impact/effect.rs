@@ -1,7 +1,9 @@
 //! What one change can affect.
 
+use std::collections::BTreeMap;
+
 use crate::gotool::graph::Vertex;
-use crate::model::{BlockSet, FileId};
+use crate::model::{BlockId, BlockSet, FileId};
 
 pub(super) struct Effect<'a> {
     pub target: Target<'a>,
@@ -13,7 +15,13 @@ pub(super) struct Effect<'a> {
 /// Each names the package that the change is in, where it has one.
 pub(super) enum Target<'a> {
     /// The tests that run some blocks.
-    Code(ChangedCode<'a>),
+    Code {
+        blocks: Blocks<'a>,
+        /// All the blocks of their function.
+        function: BlockSet,
+    },
+    /// The tests that run code which depends on a name.
+    Name(ChangedName<'a>),
     /// A test function.
     Test {
         package: &'a Vertex,
@@ -25,17 +33,39 @@ pub(super) enum Target<'a> {
     Dependants(&'a Vertex),
     /// It must still compile, but nothing else.
     Build(&'a Vertex),
+    /// The tests that opened a file.
+    Openers {
+        file: String,
+        /// For a package whose recording does not say.
+        otherwise: Vec<Target<'a>>,
+    },
     /// Tests whose code has any of these texts, as it would to read a file.
     Readers(Vec<String>),
     Everything,
 }
 
-pub(super) struct ChangedCode<'a> {
+/// Some blocks of one file.
+pub(super) struct Blocks<'a> {
     pub package: &'a Vertex,
     pub file: FileId,
-    pub blocks: BlockSet,
-    /// All the blocks of their function.
-    pub function: BlockSet,
+    pub file_name: String,
+    /// The line to name for each.
+    pub lines: BTreeMap<BlockId, u32>,
+}
+
+pub(super) struct ChangedName<'a> {
+    pub package: &'a Vertex,
+    pub name: String,
+    pub change: NameChange,
+    pub is_in_tests: bool,
+}
+
+pub(super) enum NameChange {
+    Declaration,
+    /// It is new or gone, or has another signature.
+    Method {
+        receiver: String,
+    },
 }
 
 impl<'a> Target<'a> {
@@ -52,5 +82,20 @@ impl<'a> Effect<'a> {
     /// It selects no test, and so needs no reason.
     pub fn build(package: &'a Vertex) -> Self {
         Target::Build(package).because("")
+    }
+}
+
+impl Blocks<'_> {
+    pub fn set(&self) -> BlockSet {
+        self.lines.keys().copied().collect()
+    }
+
+    /// The place of the first that is among some others.
+    pub fn first_of(&self, others: &BlockSet) -> Option<String> {
+        let (_, line) = self
+            .lines
+            .iter()
+            .find(|(block, _)| others.contains(**block))?;
+        Some(format!("{}:{line}", self.file_name))
     }
 }

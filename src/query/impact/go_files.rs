@@ -1,13 +1,13 @@
 //! What a change to one of a package's Go files can affect.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::context::Context;
-use super::effect::{ChangedCode, Effect, Target};
+use super::effect::{Blocks, ChangedName, Effect, NameChange, Target};
 use crate::gotool::graph::Vertex;
-use crate::model::{BlockId, BlockSet, FileId};
-use crate::syntax::{EditedFunction, Edits, SourceText, functions};
+use crate::model::{BlockId, FileId};
+use crate::syntax::{EditedFunction, Edits, FunctionEdit, SourceText, functions};
 
 struct ChangedFile<'c, 'a> {
     context: &'c Context<'a>,
@@ -34,7 +34,7 @@ pub(super) fn effects<'a>(
     };
     let edits = Edits::between(recorded, other);
     let mut effects = Vec::new();
-    if let Some(what) = edits.beyond_bodies {
+    if let Some(what) = edits.far_reaching {
         effects.push(
             file.all_users()
                 .because(format!("{name} changed in {what}")),
@@ -47,16 +47,19 @@ pub(super) fn effects<'a>(
         );
     }
     // Edited tests are named even where all are selected, as they must be seen to run.
-    if edits.beyond_bodies.is_none() || file.is_test() {
-        effects.extend(
-            edits
-                .functions
-                .iter()
-                .map(|function| file.effect_of(function)),
-        );
+    for function in &edits.functions {
+        effects.extend(file.effects_of(function));
+    }
+    for declared in &edits.declarations {
+        effects.push(file.users_of(declared, NameChange::Declaration));
     }
     if recorded.bytes() != other.bytes() {
         effects.push(Effect::build(package));
+        let openers = Target::Openers {
+            file: name.to_owned(),
+            otherwise: Vec::new(),
+        };
+        effects.push(openers.because(""));
     }
     effects
 }
@@ -86,87 +89,94 @@ impl<'a> ChangedFile<'_, 'a> {
         }
     }
 
-    fn effect_of(&self, function: &EditedFunction) -> Effect<'a> {
-        if self.is_test() {
-            return self.effect_in_tests(function);
-        }
-        match &function.lines {
-            Some(lines) => self.effect_in_code(function, lines),
-            None => Effect::build(self.package),
-        }
+    fn users_of(&self, name: &str, change: NameChange) -> Effect<'a> {
+        let what = match &change {
+            NameChange::Declaration => format!("{name}, changed in {}", self.name),
+            NameChange::Method { receiver } => {
+                format!("{receiver}, whose method {name} changed in {}", self.name)
+            }
+        };
+        let changed = ChangedName {
+            package: self.package,
+            name: name.to_owned(),
+            change,
+            is_in_tests: self.is_test(),
+        };
+        Target::Name(changed).because(what)
     }
 
-    fn effect_in_tests(&self, function: &EditedFunction) -> Effect<'a> {
-        let name = &function.name;
+    fn effects_of(&self, function: &EditedFunction) -> Vec<Effect<'a>> {
+        if self.is_test() {
+            return self.effects_in_tests(&function.name);
+        }
+        let mut effects = Vec::new();
+        if let Some(lines) = &function.lines {
+            effects.push(self.effect_in_code(function, lines));
+        }
+        if matches!(
+            function.edit,
+            FunctionEdit::Signature | FunctionEdit::Existence
+        ) {
+            effects.push(match function.name.split_once('.') {
+                Some((receiver, method)) => {
+                    let receiver = receiver.to_owned();
+                    self.users_of(method, NameChange::Method { receiver })
+                }
+                None => self.users_of(&function.name, NameChange::Declaration),
+            });
+        }
+        effects
+    }
+
+    /// Test code has no blocks, so a function counts for every test that names it or its type.
+    fn effects_in_tests(&self, name: &str) -> Vec<Effect<'a>> {
         let files = self.context.tests_of(self.package);
-        let called = name.rsplit('.').next().unwrap_or_default();
-        let uses = files.uses(called);
-        let is_test = files.is_test(name);
-        let test = Target::Test {
-            package: self.package,
-            name: name.clone(),
-        };
-        if uses == 0 && name.starts_with("Test") {
-            return test.because("");
+        let is_gone = files.uses(name) == 0 && name.starts_with("Test") && !name.contains('.');
+        let is_test = is_gone || files.is_test(name);
+        let mut effects = Vec::new();
+        if is_test {
+            let test = Target::Test {
+                package: self.package,
+                name: name.to_owned(),
+            };
+            effects.push(test.because("it is new or was edited"));
         }
-        if uses == 1 && is_test {
-            return test.because("it is new or was edited");
+        if !is_test || files.uses(name) > 1 {
+            let declared = name.split('.').next().unwrap_or(name);
+            effects.push(self.users_of(declared, NameChange::Declaration));
         }
-        // Whatever calls a new helper, or called one that is gone, has changed too.
-        let is_new_helper = !is_test && function.lines.is_none();
-        let is_unused = uses == 0 || (uses == 1 && !called.starts_with(char::is_uppercase));
-        if !name.contains('.') && (is_new_helper || is_unused || name.starts_with("Benchmark")) {
-            return Effect::build(self.package);
-        }
-        self.all_users().because(format!(
-            "{name} in {} changed, and tests may share it",
-            self.name
-        ))
+        effects
     }
 
     fn effect_in_code(&self, function: &EditedFunction, lines: &RangeInclusive<u32>) -> Effect<'a> {
         let coverage = &self.context.loaded.coverage;
-        let widely = |why: &str| {
-            self.all_users().because(format!(
-                "{} in {} changed, and {why}",
-                function.name, self.name
-            ))
-        };
         let file = self.context.drift.files.get(self.name).copied();
         let is_recorded = |&file: &FileId| {
             coverage.files[file].whole && !coverage.blocks_within(file, lines).is_empty()
         };
         let Some(file) = file.filter(is_recorded) else {
-            return widely("its blocks were not recorded");
+            return self.all_users().because(format!(
+                "{} in {} changed, and its blocks were not recorded",
+                function.name, self.name
+            ));
         };
-        let all: BlockSet = coverage.blocks_within(file, lines).iter().collect();
-        let places = function.places.as_deref().unwrap_or_default();
-        let placed: Option<BTreeSet<BlockId>> = places
-            .iter()
-            .map(|&place| coverage.block_at(file, place))
-            .collect();
-        let (blocks, why) = match (placed, places.first()) {
-            (Some(placed), Some(first)) => (
-                placed.into_iter().collect(),
-                format!("it runs {}:{}", self.name, first.line),
-            ),
-            _ => (
-                all.clone(),
-                format!("it runs {} in {}", function.name, self.name),
-            ),
+        let all = coverage.blocks_within(file, lines);
+        let placed: Option<BTreeMap<BlockId, u32>> = match &function.edit {
+            FunctionEdit::Statements(places) => places
+                .iter()
+                .rev()
+                .map(|&place| Some((coverage.block_at(file, place)?, place.line)))
+                .collect(),
+            _ => None,
         };
-        if blocks.count_inside(&self.context.outside_tests) > 0 {
-            return widely("runs outside any test, or on a shared goroutine");
-        }
-        if self.context.lasting.has_any_of(&blocks) {
-            return widely("what it does may outlast the test that runs it");
-        }
-        let code = ChangedCode {
+        let with_first_line = |block: BlockId| (block, coverage.blocks[block].span.start.line);
+        let blocks = Blocks {
             package: self.package,
             file,
-            blocks,
-            function: all,
+            file_name: self.name.to_owned(),
+            lines: placed.unwrap_or_else(|| all.iter().map(with_first_line).collect()),
         };
-        Target::Code(code).because(why)
+        let function = all.iter().collect();
+        Target::Code { blocks, function }.because("")
     }
 }

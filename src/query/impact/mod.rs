@@ -1,17 +1,23 @@
 //! Which tests a change can affect. Wherever the recording cannot vouch for less, the answer is more.
 
+mod binary;
+mod chosen;
 mod context;
 mod data_files;
+mod dependents;
 mod effect;
+mod evidence;
 mod go_files;
-mod lasting;
+mod program;
 mod select;
+mod state;
 
 use std::collections::BTreeMap;
 
 pub use context::Build;
 use context::Context;
 use effect::{Effect, Target};
+use program::Program;
 pub use select::Affected;
 use select::Baseline;
 
@@ -48,9 +54,11 @@ pub fn impact(
     }
     let mut all = BTreeMap::new();
     for (state, packages) in recorded_together {
-        let effects = effects(&context, &context.drift.changes_since(state), since);
+        let changes = context.drift.changes_since(state);
+        let effects = effects(&context, &changes, since);
+        let program = Program::new(&context, &changes, since);
         for package in packages {
-            if let Some(affected) = select::affected(&context, package, &effects, baseline) {
+            if let Some(affected) = select::affected(&program, package, &effects, baseline) {
                 all.insert(package.import_path.clone(), affected);
             }
         }

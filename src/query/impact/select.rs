@@ -1,15 +1,18 @@
 //! Which of one package's tests some effects reach.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::ControlFlow::{self, Break, Continue};
+use std::ops::ControlFlow::{Break, Continue};
 
 use memchr::memmem;
 
+use super::binary::Binary;
 use super::context::Context;
-use super::effect::{ChangedCode, Effect, Target};
+use super::effect::{Effect, Target};
+use super::evidence::{Evidence, OrWhole};
+use super::program::Program;
 use crate::base::disk::files_in;
 use crate::gotool::graph::Vertex;
-use crate::model::{BlockSet, Caution, NodeId, PackageId, TestId};
+use crate::model::{Caution, PackageId, names_above};
 use crate::syntax::TestIndex;
 
 const NEVER_RECORDED: &str = "it was never recorded";
@@ -19,12 +22,22 @@ const NEVER_RECORDED: &str = "it was never recorded";
 pub struct Affected {
     /// Why all of it is.
     pub whole: Option<String>,
-    /// Each test's name, and why.
+    /// Nothing is known of its tests.
+    pub is_unrecorded: bool,
+    /// Each test's name, and why. A subtest may have a reason of its own, beside its parent's.
     pub tests: BTreeMap<String, String>,
     /// The test functions that are new or were edited since the recording.
     pub edited: BTreeSet<String>,
     /// Shared test code or data changed, so any function may have lost cases.
     pub has_other_cases: bool,
+}
+
+impl Affected {
+    /// The names to run, each of which stands for its subtests too.
+    pub fn outermost(&self) -> impl Iterator<Item = &str> {
+        let names = self.tests.keys().map(String::as_str);
+        names.filter(|name| !names_above(name).any(|above| self.tests.contains_key(above)))
+    }
 }
 
 /// What changes are counted from.
@@ -43,114 +56,97 @@ enum Reach {
     Code,
 }
 
-/// Breaks with the reason to run the whole package.
-type OrWhole = ControlFlow<String>;
-
-struct Selection<'c, 'a> {
-    context: &'c Context<'a>,
-    package: &'a Vertex,
-    recorded: Option<PackageId>,
-    files: &'c TestIndex,
-    /// The packages in its test binary.
-    linked: Vec<&'a Vertex>,
-    /// Its tests may build and run any code of the project.
-    starts_go: bool,
+struct Selection<'p> {
+    context: &'p Context<'p>,
+    package: &'p Vertex,
+    files: &'p TestIndex,
+    evidence: Evidence<'p>,
+    /// Its tests build commands, which may hold any code of the project.
+    builds: bool,
     reach: Reach,
-    tests: BTreeMap<String, String>,
-    /// By test function.
-    habits: BTreeMap<NodeId, Habits>,
-    /// Whether each has state.
-    containers: BTreeMap<NodeId, bool>,
+    /// The change may reach a program that its tests make.
+    reaches_programs: bool,
+    has_other_cases: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Habits {
-    has_fixture: bool,
-    /// An edit anywhere in a function can change what escapes to the heap.
-    counts_allocations: bool,
-}
-
-pub(super) fn affected<'a>(
-    context: &Context<'a>,
-    package: &'a Vertex,
-    effects: &[Effect<'a>],
+pub(super) fn affected<'p>(
+    program: &'p Program<'p>,
+    package: &'p Vertex,
+    effects: &'p [Effect<'p>],
     baseline: Baseline,
 ) -> Option<Affected> {
+    let context = program.context;
     let files = context.tests_of(package);
     let recorded = context.suite.coverage.find_package(&package.import_path);
     let builds = recorded.is_some_and(|id| context.suite.has_mark(id, |marks| marks.builds));
+    let linked = context.graph.linked(&package.import_path);
+    let runnable = if builds {
+        context.packages().collect()
+    } else {
+        linked.clone()
+    };
+    let binary = Binary::new(program, package, runnable);
     let mut selection = Selection {
         context,
         package,
-        recorded,
         files,
-        linked: context.graph.linked(&package.import_path),
-        starts_go: builds || (files.mentions("exec.Command") && files.mentions("\"go\"")),
+        evidence: Evidence::new(context, &binary, linked),
+        builds,
         reach: Reach::Nothing,
-        tests: BTreeMap::new(),
-        habits: BTreeMap::new(),
-        containers: BTreeMap::new(),
+        reaches_programs: false,
+        has_other_cases: false,
     };
-    let mut edited = BTreeSet::new();
+    let mut affected = Affected {
+        is_unrecorded: package.has_tests() && recorded.is_none(),
+        ..Affected::default()
+    };
     for effect in effects {
         if let Target::Test { package, name } = &effect.target
             && selection.is_own(package)
-            && !(effect.is_recorded && selection.recorded.is_some())
+            && !(effect.is_recorded && recorded.is_some())
             && files.is_test(name)
         {
-            edited.insert(name.clone());
+            affected.edited.insert(name.clone());
         }
     }
     if let Break(why) = selection.select(effects, baseline) {
-        let may_change_cases = |effect: &Effect<'a>| match &effect.target {
-            Target::OwnTests(package) => selection.is_own(package),
-            Target::Readers(clues) => selection.may_read(clues),
-            _ => false,
-        };
+        let mut targets = effects.iter().map(|effect| &effect.target);
         return Some(Affected {
-            has_other_cases: effects.iter().any(may_change_cases),
+            has_other_cases: targets.any(|target| selection.may_change_cases(target)),
             whole: package.has_tests().then_some(why),
-            tests: BTreeMap::new(),
-            edited,
+            ..affected
         });
     }
-    if selection.reach == Reach::Nothing && selection.tests.is_empty() {
-        return None;
-    }
-    Some(Affected {
-        whole: None,
-        tests: selection.tests,
-        has_other_cases: false,
-        edited,
+    let tests = selection.evidence.chosen.reasons;
+    (selection.reach > Reach::Nothing || !tests.is_empty()).then_some(Affected {
+        tests,
+        has_other_cases: selection.has_other_cases,
+        ..affected
     })
 }
 
-impl<'a> Selection<'_, 'a> {
-    fn select(&mut self, effects: &[Effect<'a>], baseline: Baseline) -> OrWhole {
+impl<'p> Selection<'p> {
+    fn select(&mut self, effects: &'p [Effect<'p>], baseline: Baseline) -> OrWhole {
         self.check_recording(baseline)?;
-        let stated = self
-            .context
-            .suite
-            .coverage
-            .stated
-            .get(&self.package.import_path);
+        let path = &self.package.import_path;
+        let stated = self.context.suite.coverage.stated.get(path);
         if stated.is_some_and(|about| about.broken) {
             self.reach = Reach::Build;
         }
         for effect in effects {
-            self.apply(effect)?;
+            self.apply(&effect.target, &effect.why)?;
         }
-        if let Some(recorded) = self.recorded {
+        if self.reaches_programs {
+            self.add_tests_that_start_go()?;
+        }
+        self.evidence.add_readers_of_state()?;
+        if let Some(recorded) = self.evidence.recorded {
             self.add_failed_and_outdated_tests(recorded);
             if !effects.is_empty() {
                 self.add_unfollowed_tests(recorded);
             }
             if self.reach == Reach::Code {
-                if self
-                    .context
-                    .invocations
-                    .may_run_more(&self.package.import_path)
-                {
+                if self.context.invocations.may_run_more(path) {
                     return Break(
                         "it was recorded with other flags, which may have left code or tests out"
                             .to_owned(),
@@ -163,10 +159,14 @@ impl<'a> Selection<'_, 'a> {
     }
 
     fn check_recording(&self, baseline: Baseline) -> OrWhole {
-        if self.package.has_tests() && self.recorded.is_none() && baseline == Baseline::Recording {
+        if self.package.has_tests()
+            && self.evidence.recorded.is_none()
+            && baseline == Baseline::Recording
+        {
             return Break(NEVER_RECORDED.to_owned());
         }
         if let Some(outside) = self
+            .evidence
             .linked
             .iter()
             .find(|linked| !self.context.is_below_root(linked))
@@ -177,7 +177,7 @@ impl<'a> Selection<'_, 'a> {
             ));
         }
         let packages = &self.context.suite.coverage.packages;
-        let Some(about) = self.recorded.map(|id| &packages[id].about) else {
+        let Some(about) = self.evidence.recorded.map(|id| &packages[id].about) else {
             return Continue(());
         };
         if about.failed {
@@ -192,26 +192,75 @@ impl<'a> Selection<'_, 'a> {
         Continue(())
     }
 
-    fn apply(&mut self, effect: &Effect<'a>) -> OrWhole {
-        let why = &effect.why;
-        match &effect.target {
-            Target::Everything => Break(why.clone()),
-            Target::Dependants(package) if self.links(package) => Break(why.clone()),
-            Target::OwnTests(package) if self.is_own(package) => Break(why.clone()),
-            Target::Code(_) | Target::Dependants(_) if self.starts_go => {
-                let change = why.replace("it runs", "there is a change at");
-                Break(format!("its tests start `go`, and {change}"))
-            }
-            Target::Readers(clues) if self.may_read(clues) => Break(why.clone()),
+    fn apply(&mut self, target: &'p Target<'p>, why: &str) -> OrWhole {
+        self.reaches_programs |= match target {
+            Target::Code { .. } | Target::Dependants(_) => true,
+            Target::Name(changed) => !changed.is_in_tests,
+            _ => false,
+        };
+        match target {
+            Target::Everything => return Break(why.to_owned()),
+            Target::Dependants(package) if self.may_run(package) => return Break(why.to_owned()),
+            Target::OwnTests(package) if self.is_own(package) => return Break(why.to_owned()),
+            Target::Readers(clues) if self.may_read(clues) => return Break(why.to_owned()),
             Target::Test { package, name } if self.is_own(package) => {
-                self.add_edited_test(name, why)
+                self.evidence.add_test(name, why);
             }
-            Target::Code(code) if self.links(code.package) => self.add_runners(code, why),
-            Target::Build(package) if self.links(package) => {
+            Target::Code { blocks, function } if self.may_run(blocks.package) => {
+                self.note_code(blocks.package);
+                self.evidence.add_edited_code(blocks, function)?;
+            }
+            Target::Name(changed) if changed.is_in_tests && self.is_own(changed.package) => {
+                self.has_other_cases = true;
+                self.evidence.add_users(changed, why)?;
+            }
+            Target::Name(changed) if !changed.is_in_tests && self.may_run(changed.package) => {
+                self.note_code(changed.package);
+                self.evidence.add_users(changed, why)?;
+            }
+            Target::Openers { file, otherwise } => self.add_openers(file, otherwise, why)?,
+            Target::Build(package) if self.evidence.links(package) => {
                 self.reach = self.reach.max(Reach::Build);
-                Continue(())
             }
-            _ => Continue(()),
+            _ => {}
+        }
+        Continue(())
+    }
+
+    fn note_code(&mut self, changed: &Vertex) {
+        if self.package.has_tests() || self.evidence.links(changed) {
+            self.reach = Reach::Code;
+        }
+    }
+
+    fn add_openers(&mut self, file: &str, otherwise: &'p [Target<'p>], why: &str) -> OrWhole {
+        let packages = &self.context.suite.coverage.packages;
+        let about = self.evidence.recorded.map(|id| &packages[id].about);
+        if !about.is_some_and(|about| about.opens && !about.partial) {
+            self.has_other_cases |= otherwise.iter().any(|target| self.may_change_cases(target));
+            return otherwise
+                .iter()
+                .try_for_each(|target| self.apply(target, why));
+        }
+        self.evidence.add_openers(file);
+        if otherwise.iter().any(|target| self.may_change_cases(target)) {
+            self.has_other_cases = true;
+            self.reaches_programs = true;
+            // A test that was skipped has not shown what it opens.
+            self.reach = Reach::Code;
+        }
+        Continue(())
+    }
+
+    fn may_change_cases(&self, target: &Target<'p>) -> bool {
+        match target {
+            Target::OwnTests(package) => self.is_own(package),
+            Target::Name(changed) => changed.is_in_tests && self.is_own(changed.package),
+            Target::Readers(clues) => self.may_read(clues),
+            Target::Openers { otherwise, .. } => {
+                otherwise.iter().any(|target| self.may_change_cases(target))
+            }
+            _ => false,
         }
     }
 
@@ -219,10 +268,8 @@ impl<'a> Selection<'_, 'a> {
         std::ptr::eq(package, self.package)
     }
 
-    fn links(&self, package: &Vertex) -> bool {
-        self.linked
-            .iter()
-            .any(|linked| std::ptr::eq(*linked, package))
+    fn may_run(&self, package: &Vertex) -> bool {
+        self.builds || self.evidence.links(package)
     }
 
     /// Whether a Go file of its test binary holds any of some texts.
@@ -232,7 +279,7 @@ impl<'a> Selection<'_, 'a> {
                 .iter()
                 .any(|clue| memmem::find(&text, clue.as_bytes()).is_some())
         };
-        self.linked.iter().any(|package| {
+        self.evidence.linked.iter().any(|package| {
             files_in(&package.dir).into_iter().any(|path| {
                 let name = path.to_string_lossy();
                 let is_built =
@@ -242,118 +289,38 @@ impl<'a> Selection<'_, 'a> {
         })
     }
 
-    /// The first reason stands.
-    fn add(&mut self, name: &str, why: &str) {
-        self.tests
-            .entry(name.to_owned())
-            .or_insert_with(|| why.to_owned());
-    }
-
-    fn leaves_state(&self, test: TestId) -> bool {
-        self.context
-            .lasting
-            .has_any_of(&self.context.suite.tests[test].blocks)
-    }
-
-    fn add_edited_test(&mut self, name: &str, why: &str) -> OrWhole {
-        let suite = self.context.suite;
-        if let Some(node) = suite.coverage.find_node(&self.package.import_path, name)
-            && suite.under(node).iter().any(|test| self.leaves_state(test))
-        {
-            return Break(format!(
-                "{name} changed, and leaves state behind for other tests"
-            ));
+    /// What such a test checks may be the build itself.
+    fn add_tests_that_start_go(&mut self) -> OrWhole {
+        let coverage = &self.context.suite.coverage;
+        let recorded = self.evidence.recorded.map(|id| &coverage.packages[id]);
+        for node in recorded.iter().flat_map(|package| package.nodes) {
+            let entry = &coverage.nodes[node].entry;
+            if entry.marks.builds {
+                let why = "it runs `go`, which may build any code of the project";
+                self.evidence.add_test(&entry.name, why);
+            }
         }
-        if self.files.has_function(name) {
-            self.tests.insert(name.to_owned(), why.to_owned());
+        if self.files.mentions("exec.Command") && self.files.mentions("\"go\"") {
+            self.evidence
+                .add_starters("its code can start a program, which may be `go`")?;
         }
         Continue(())
-    }
-
-    fn add_runners(&mut self, code: &ChangedCode<'_>, why: &str) -> OrWhole {
-        let suite = self.context.suite;
-        let sees_file = |&id: &PackageId| {
-            let package = &suite.coverage.packages[id];
-            package.files.contains(&code.file) && !package.about.partial
-        };
-        let Some(recorded) = self.recorded.filter(sees_file) else {
-            return Break(format!(
-                "it uses {}, which changed, and has no whole recording of it",
-                code.package.import_path
-            ));
-        };
-        let uses_once = self.files.mentions("sync.Once");
-        for test in suite.in_package(recorded) {
-            let runs = |blocks: &BlockSet| suite.tests[test].blocks.count_common(blocks) > 0;
-            let is_affected = runs(&code.blocks)
-                || (runs(&code.function) && self.habits(test).counts_allocations);
-            if !is_affected {
-                continue;
-            }
-            if uses_once || self.leaves_state(test) {
-                return Break(format!(
-                    "{} runs changed code, and leaves state behind for other tests",
-                    suite.name(test)
-                ));
-            }
-            let node = if self.shares_fixture(test) {
-                suite.function(test)
-            } else {
-                self.container_with_state(test)
-                    .unwrap_or(suite.tests[test].node)
-            };
-            self.add(&suite.coverage.nodes[node].entry.name, why);
-        }
-        self.reach = Reach::Code;
-        Continue(())
-    }
-
-    fn habits(&mut self, test: TestId) -> Habits {
-        let suite = self.context.suite;
-        *self
-            .habits
-            .entry(suite.function(test))
-            .or_insert_with(|| Habits {
-                has_fixture: self.files.has_fixture(suite.name(test)),
-                counts_allocations: self.files.may_use(suite.name(test), "AllocsPerRun"),
-            })
-    }
-
-    /// Whether a subtest could leave something behind for its siblings or its parent.
-    fn shares_fixture(&mut self, test: TestId) -> bool {
-        let suite = self.context.suite;
-        let mut parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
-        parents.any(|node| !suite.coverage.nodes[node].entry.counts.blocks().is_empty())
-            || self.habits(test).has_fixture
-    }
-
-    /// For a framework's case, its outermost container if that has state.
-    fn container_with_state(&mut self, test: TestId) -> Option<NodeId> {
-        let suite = self.context.suite;
-        let nodes = &suite.coverage.nodes;
-        let function = suite.function(test);
-        nodes[function].entry.marks.framework.as_ref()?;
-        let mut lineage = suite.coverage.lineage(suite.tests[test].node);
-        let container = lineage.find(|&node| nodes[node].parent == Some(function))?;
-        let has_state = self
-            .containers
-            .entry(container)
-            .or_insert_with(|| self.files.container_has_state(&nodes[container].entry.name));
-        has_state.then_some(container)
     }
 
     fn add_failed_and_outdated_tests(&mut self, recorded: PackageId) {
         let coverage = &self.context.suite.coverage;
         for node in coverage.failures(coverage.packages[recorded].nodes) {
             let name = &coverage.nodes[node].entry.name;
-            if self.files.has_function(name) {
-                self.add(name, "it failed last time");
-            }
+            self.evidence
+                .chosen
+                .add_if_written(name, "it failed last time");
         }
         for node in coverage.packages[recorded].nodes {
             let entry = &coverage.nodes[node].entry;
-            if entry.needs_rerun() && self.files.has_function(&entry.name) {
-                self.add(&entry.name, "what it runs is not known: outdated");
+            if entry.needs_rerun() {
+                self.evidence
+                    .chosen
+                    .add_if_written(&entry.name, "what it runs is not known: outdated");
             }
         }
     }
@@ -363,10 +330,8 @@ impl<'a> Selection<'_, 'a> {
         let coverage = &self.context.suite.coverage;
         for node in coverage.packages[recorded].nodes {
             let entry = &coverage.nodes[node].entry;
-            if let Some(program) = &entry.marks.unfollowed
-                && self.files.has_function(&entry.name)
-            {
-                self.add(
+            if let Some(program) = &entry.marks.unfollowed {
+                self.evidence.chosen.add_if_written(
                     &entry.name,
                     &Caution::Unfollowed(program.clone()).to_string(),
                 );
@@ -379,7 +344,7 @@ impl<'a> Selection<'_, 'a> {
         for test in suite.in_package(recorded) {
             let unmeasured = suite.tests[test].blocks.is_empty().then_some("unmeasured");
             if let Some(flaw) = suite.flaw(test).or(unmeasured) {
-                self.add(
+                self.evidence.chosen.add(
                     suite.name(test),
                     &format!("what it runs is not known: {flaw}"),
                 );
@@ -391,7 +356,7 @@ impl<'a> Selection<'_, 'a> {
                 .find_node(&self.package.import_path, name)
                 .is_none()
             {
-                self.add(name, NEVER_RECORDED);
+                self.evidence.chosen.add(name, NEVER_RECORDED);
             }
         }
     }

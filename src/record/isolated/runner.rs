@@ -137,7 +137,7 @@ impl<'a> Runner<'a> {
 
     /// Its totals are those of the process and of its children, which Go's own profile lacks.
     fn take_records(&self, records: &Path) -> Result<Option<Report>> {
-        let mut reports = reports_in(records, &Probes::default())?;
+        let mut reports = reports_in(records, &Probes::default(), None)?;
         for path in files_in(records) {
             if path
                 .extension()

@@ -57,6 +57,7 @@ const TIMERS: &[Patch] = &[
 ];
 
 const ONLY_IN_TESTS: Edit = FirstStatement("if !istest { return };");
+const NOTES_FILE: Edit = After("norenOpens(name);");
 
 const FOR_TESTS: &[Package] = &[
     Package {
@@ -128,6 +129,23 @@ const FOR_TESTS: &[Package] = &[
             edit: Rename("func norenForkExec("),
         }],
         additions: &[include_str!("../../../assets/recorder/syscall.go")],
+        optional: false,
+    },
+    Package {
+        path: "internal/testlog",
+        patches: &[
+            Patch {
+                file: "log.go",
+                anchor: "func Open(name string) {",
+                edit: NOTES_FILE,
+            },
+            Patch {
+                file: "log.go",
+                anchor: "func Stat(name string) {",
+                edit: NOTES_FILE,
+            },
+        ],
+        additions: &[include_str!("../../../assets/recorder/testlog.go")],
         optional: false,
     },
     // A command that a test builds has nowhere to write Go's own counters, and must not say so.

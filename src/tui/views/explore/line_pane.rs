@@ -9,6 +9,7 @@ use crate::analysis::{Route, Turn};
 use crate::base::paths;
 use crate::base::text::{self, count};
 use crate::model::TestId;
+use crate::source::Listing;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -41,10 +42,13 @@ fn title(state: &State, scene: &Scene) -> String {
     if !scene.loaded().counted {
         return "There are no counts yet".to_owned();
     }
-    if let Some(listing) = &state.viewer.listing
-        && !listing.has_blocks()
-    {
-        return "The recorded lines no longer match this text".to_owned();
+    if let Some(listing) = &state.viewer.listing {
+        if !listing.has_blocks() {
+            return "The recorded lines no longer match this text".to_owned();
+        }
+        if listing.is_unknown(state.viewer.cursor.row) {
+            return format!("Line {} {}", state.viewer.line(), Listing::UNKNOWN_WORDS);
+        }
     }
     let runners = &state.runners;
     let kept = runners
@@ -82,14 +86,14 @@ fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<Pieces> {
 }
 
 fn footer(state: &State, scene: &Scene) -> Pieces {
-    let Some(file) = state.viewer.file() else {
+    let viewer = &state.viewer;
+    let Some((listing, line)) = viewer.listing.as_ref().zip(viewer.recorded_line()) else {
         return Pieces::new();
     };
-    let line = state.viewer.line();
-    let trials = scene.survivors(file, line..=line);
+    let trials = scene.survivors(listing.file, line..=line);
     let changes = text::some_of(trials.map(|trial| trial.mutation.to_string()), 2);
     if changes.is_empty() || state.comparison.is_some() {
-        return remarks::of_line(state, scene, file, line, Setting::Apart);
+        return remarks::of_row(state, scene, listing, viewer.cursor.row, Setting::Apart);
     }
     pieces![format!("run, but no test notices this change: {changes}") => Role::Warning]
 }

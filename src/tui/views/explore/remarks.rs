@@ -3,7 +3,7 @@
 use super::compare::Side;
 use super::state::State;
 use crate::base::text;
-use crate::model::FileId;
+use crate::source::Listing;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Piece, Pieces};
@@ -17,8 +17,18 @@ pub enum Setting {
     Apart,
 }
 
-pub fn of_line(state: &State, scene: &Scene, file: FileId, line: u32, setting: Setting) -> Pieces {
+pub fn of_row(
+    state: &State,
+    scene: &Scene,
+    listing: &Listing,
+    row: usize,
+    setting: Setting,
+) -> Pieces {
     let mut remarks = Pieces::new();
+    let file = listing.file;
+    let Some(line) = listing.recorded_line(row) else {
+        return remarks;
+    };
     if let Some(comparison) = &state.comparison {
         let list = &scene.session.facts().list;
         let mut differing = comparison.facts.on(file, line).to_vec();
@@ -35,7 +45,10 @@ pub fn of_line(state: &State, scene: &Scene, file: FileId, line: u32, setting: S
             }
         }
     } else {
-        let code = state.viewer.text().and_then(|text| text.line(line));
+        let code = state
+            .viewer
+            .text()
+            .and_then(|text| text.line(listing.number(row)));
         let has_operands =
             code.is_none_or(|code| code.windows(2).any(|pair| pair == b"&&" || pair == b"||"));
         for half in scene.half_tried(file, line) {

@@ -82,6 +82,11 @@ impl Paint {
         glyph: " ",
         role: Role::Muted,
     };
+    const UNKNOWN: Self = Self {
+        glyph: Listing::UNKNOWN_GLYPH,
+        role: Role::Warning,
+        ..Self::NONE
+    };
 
     fn of_class(class: Class) -> Self {
         Self {
@@ -123,7 +128,11 @@ impl Painter<'_> {
             .listing
             .telling_blocks(row)
             .filter_map(|block| self.paint(block));
-        let paint = paints.min().unwrap_or(Paint::NONE);
+        let paint = if self.listing.is_unknown(row) {
+            Paint::UNKNOWN
+        } else {
+            paints.min().unwrap_or(Paint::NONE)
+        };
         let tests = self.tests_of(row);
 
         let number = format!("{line:>width$} ", width = self.number_width);
@@ -142,7 +151,7 @@ impl Painter<'_> {
         match &self.code {
             Some(code) => {
                 code.draw(canvas, rest, line, &self.layers(row));
-                self.draw_remarks(code, line, rest, canvas);
+                self.draw_remarks(code, row, rest, canvas);
             }
             None => canvas.write(
                 rest,
@@ -152,13 +161,18 @@ impl Painter<'_> {
     }
 
     /// After the code, where there is room. The pane below has them in any case.
-    fn draw_remarks(&self, code: &Code<'_>, line: u32, area: Rect, canvas: &mut Canvas<'_>) {
-        let file = self.listing.file;
-        let remarks = remarks::of_line(self.state, self.scene, file, line, Setting::BesideCode);
+    fn draw_remarks(&self, code: &Code<'_>, row: usize, area: Rect, canvas: &mut Canvas<'_>) {
+        let remarks = remarks::of_row(
+            self.state,
+            self.scene,
+            self.listing,
+            row,
+            Setting::BesideCode,
+        );
         if remarks.is_empty() {
             return;
         }
-        let taken = code.width(line) + 2;
+        let taken = code.width(self.listing.number(row)) + 2;
         let room = usize::from(area.width).saturating_sub(taken);
         if room >= width_of(&remarks).min(SHORTEST_REMARK) {
             let rest = Rect {
@@ -200,7 +214,9 @@ impl Painter<'_> {
     fn margin(&self, row: usize) -> Piece {
         let scene = self.scene;
         let file = self.listing.file;
-        let line = self.listing.number(row);
+        let Some(line) = self.listing.recorded_line(row) else {
+            return Piece::new(" ", Role::Text);
+        };
         let has_survivor = || scene.survivors(file, line..=line).next().is_some();
         let is_in_diff = || {
             scene

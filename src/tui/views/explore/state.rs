@@ -13,7 +13,7 @@ use super::test_tree::TestTree;
 use super::viewer::Viewer;
 use crate::analysis::{Class, Selection};
 use crate::model::{BlockId, FileId, NodeId, TestId};
-use crate::source;
+use crate::source::{self, Listing};
 use crate::tui::intent::Context;
 use crate::tui::panes::{Focus, Panes};
 use crate::tui::scene::Scene;
@@ -205,9 +205,20 @@ impl State {
         self.show_row(file, row, scene);
     }
 
+    /// The line has the number that it was recorded with.
     pub fn show_line(&mut self, file: FileId, line: u32, scene: &Scene) {
-        let row = self.viewer.open(scene.loaded(), file).row_of_line(line);
+        let listing = self.viewer.open(scene.loaded(), file);
+        let row = listing.row_of_line(listing.line_now(line));
         self.show_row(file, row, scene);
+    }
+
+    /// Opens a file where it first differs from the recording.
+    pub fn show_edit(&mut self, file: FileId, scene: &Scene) {
+        let source = scene.loaded().sources.open(file);
+        match Listing::new(scene.coverage(), file, source).first_edited_row() {
+            Some(row) => self.show_row(file, row, scene),
+            None => self.show_file(file, scene),
+        }
     }
 
     pub fn show_row(&mut self, file: FileId, row: usize, scene: &Scene) {

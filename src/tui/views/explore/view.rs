@@ -76,6 +76,7 @@ impl Explore {
                 state.show_selection(context.scene);
             }
             Target::File(file) => state.show_file(file, context.scene),
+            Target::Edit(file) => state.show_edit(file, context.scene),
             Target::Line { file, line } => state.show_line(file, line, context.scene),
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::model::{BlockSet, FileId};
 use crate::source::Listing;
-use crate::syntax::SourceText;
+use crate::syntax::{LineMoves, SourceText};
 use crate::tui::cycle::Direction;
 use crate::tui::matching::occurrences;
 use crate::tui::widgets::Cursor;
@@ -50,6 +50,11 @@ impl Viewer {
         listing.map_or(1, |listing| listing.number(self.cursor.row))
     }
 
+    /// The number that the recording has for the line under the cursor.
+    pub fn recorded_line(&self) -> Option<u32> {
+        self.listing.as_ref()?.recorded_line(self.cursor.row)
+    }
+
     /// Those on the line under the cursor.
     pub fn blocks(&self) -> BlockSet {
         match &self.listing {
@@ -69,10 +74,18 @@ impl Viewer {
     /// Stays at the same place in the file of the same name. Nothing is open if that has gone.
     pub fn carry(&mut self, old: &Loaded, new: &Loaded) {
         let find = |file: FileId| new.coverage.find_file(&old.coverage.files[file].name);
-        match self.file().and_then(find) {
-            Some(file) => self.listing = Some(list(new, file)),
-            None => *self = Self::default(),
+        let Some(file) = self.file().and_then(find) else {
+            *self = Self::default();
+            return;
+        };
+        let listing = list(new, file);
+        if let Some((before, after)) = self.text().zip(listing.text.as_ref())
+            && before != after
+        {
+            let line = LineMoves::between(before, after).nearest_new_line(self.line());
+            self.cursor.follow(listing.row_of_line(line));
         }
+        self.listing = Some(listing);
     }
 
     /// It stops at the end of the longest line on screen.

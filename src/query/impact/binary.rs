@@ -1,0 +1,132 @@
+//! The code that one package's tests can run, and where it uses a name.
+
+use super::program::{Files, Holder, Program, Role, Site};
+use crate::gotool::graph::Vertex;
+use crate::model::{BlockId, Coverage, IdRange};
+use crate::syntax::{Kind, MentionForm};
+
+pub(super) struct Binary<'p> {
+    program: &'p Program<'p>,
+    /// The package that the tests are of.
+    pub own: &'p Vertex,
+    /// With the commands that they build.
+    pub packages: Vec<&'p Vertex>,
+}
+
+/// A name that a package declares.
+#[derive(Clone, Copy)]
+pub(super) struct Name<'p> {
+    pub package: &'p Vertex,
+    pub word: &'p str,
+}
+
+impl<'p> Binary<'p> {
+    pub fn new(program: &'p Program<'p>, own: &'p Vertex, packages: Vec<&'p Vertex>) -> Self {
+        Self {
+            program,
+            own,
+            packages,
+        }
+    }
+
+    pub fn coverage(&self) -> &'p Coverage {
+        &self.program.context.loaded.coverage
+    }
+
+    /// Its code, and its tests if they are the ones in question.
+    pub fn files_of(&self, package: &Vertex) -> impl Iterator<Item = &'p Files> + use<'p> {
+        let tests = std::ptr::eq(package, self.own).then(|| self.program.tests(package));
+        self.program
+            .code(package)
+            .into_iter()
+            .chain(tests.flatten())
+    }
+
+    pub fn package_of(&self, holder: Holder<'p>) -> &'p Vertex {
+        &self.program.context.graph.packages[&holder.file.package]
+    }
+
+    /// What a word means in the package of a declaration.
+    pub fn name_beside(&self, holder: Holder<'p>, word: &'p str) -> Name<'p> {
+        Name {
+            package: self.package_of(holder),
+            word,
+        }
+    }
+
+    /// Build tags allow several.
+    pub fn declarations(&self, name: Name<'p>) -> impl Iterator<Item = Holder<'p>> + use<'p> {
+        self.files_of(name.package)
+            .flat_map(move |files| files.declaring(name.word))
+            .filter(|holder| !matches!(holder.declaration.kind, Kind::Method { .. }))
+    }
+
+    /// Of a function, type, constant or variable.
+    pub fn uses(&self, name: Name<'p>) -> Vec<Site<'p>> {
+        let path = &name.package.import_path;
+        let mut sites = self.spelling(name);
+        sites.retain(|site| {
+            let file = site.holder.file;
+            let is_unqualified = file.package == *path || file.outline.dot_imports.contains(path);
+            let is_imported = file.outline.imports.contains(path);
+            match site.mention.form {
+                MentionForm::Bare => {
+                    is_unqualified || (is_imported && site.holder.declaration.kind == Kind::Damaged)
+                }
+                MentionForm::Qualified => is_imported,
+                MentionForm::Member | MentionForm::Required => false,
+            }
+        });
+        sites
+    }
+
+    /// Of any method or field of this name.
+    pub fn uses_as_member(&self, name: Name<'p>) -> Vec<Site<'p>> {
+        let mut sites = self.spelling(name);
+        sites.retain(|site| {
+            site.mention.form != MentionForm::Bare || site.holder.declaration.kind == Kind::Damaged
+        });
+        sites
+    }
+
+    fn spelling(&self, name: Name<'p>) -> Vec<Site<'p>> {
+        let is_exported = name.word.starts_with(char::is_uppercase);
+        let may_see = |package: &&&'p Vertex| {
+            let is_user = std::ptr::eq(**package, self.own) || package.depends_on(name.package);
+            std::ptr::eq(**package, name.package) || (is_exported && is_user)
+        };
+        let files = self.packages.iter().filter(may_see);
+        files
+            .flat_map(|package| self.files_of(package))
+            .flat_map(|files| files.spelling(name.word))
+            .collect()
+    }
+
+    /// `None` if the recording cannot tell whether it ran.
+    pub fn blocks_of(&self, holder: Holder<'p>) -> Option<IdRange<BlockId>> {
+        let Role::Recorded(file) = holder.file.role else {
+            return None;
+        };
+        Some(
+            self.coverage()
+                .blocks_within(file, &holder.declaration.lines),
+        )
+    }
+
+    /// The values of a `case` are in no block, and count for their `switch`.
+    pub fn block_at(&self, site: Site<'p>) -> Option<BlockId> {
+        let Role::Recorded(file) = site.holder.file.role else {
+            return None;
+        };
+        let statement = site.mention.statement?;
+        let coverage = self.coverage();
+        let own = coverage.block_at(file, site.mention.at);
+        own.or_else(|| coverage.block_at(file, statement))
+    }
+}
+
+impl<'p> Name<'p> {
+    pub fn key(self) -> (&'p str, &'p str) {
+        (&self.package.import_path, self.word)
+    }
+}

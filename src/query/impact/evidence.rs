@@ -1,0 +1,248 @@
+//! Selects one package's tests by what they ran, named and opened.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use rustc_hash::FxHashSet;
+
+use super::binary::Binary;
+use super::chosen::Chosen;
+use super::context::Context;
+use super::dependents::Dependents;
+use super::effect::{Blocks, ChangedName};
+use super::program::Site;
+use super::state::{Filling, Influence};
+use crate::gotool::graph::Vertex;
+use crate::model::{BlockSet, NodeId, PackageId, TestId};
+use crate::syntax::{Kind, Usage};
+
+/// Breaks with the reason to run the whole package.
+pub(super) type OrWhole = ControlFlow<String>;
+
+pub(super) struct Evidence<'p> {
+    context: &'p Context<'p>,
+    binary: &'p Binary<'p>,
+    /// The packages in the test binary itself.
+    pub linked: Vec<&'p Vertex>,
+    pub recorded: Option<PackageId>,
+    pub chosen: Chosen<'p>,
+    influence: Influence<'p>,
+    /// Those that `influence` has taken in.
+    influenced: FxHashSet<NodeId>,
+}
+
+impl<'p> Evidence<'p> {
+    pub fn new(context: &'p Context<'p>, binary: &'p Binary<'p>, linked: Vec<&'p Vertex>) -> Self {
+        let own = binary.own;
+        Self {
+            context,
+            binary,
+            linked,
+            recorded: context.suite.coverage.find_package(&own.import_path),
+            chosen: Chosen::new(context.suite, context.tests_of(own)),
+            influence: Influence::new(binary),
+            influenced: FxHashSet::default(),
+        }
+    }
+
+    pub fn links(&self, package: &Vertex) -> bool {
+        self.linked
+            .iter()
+            .any(|linked| std::ptr::eq(*linked, package))
+    }
+
+    /// A test, with all its subtests, that may now do something else.
+    pub fn add_test(&mut self, name: &str, why: &str) {
+        self.chosen.add_if_written(name, why);
+        self.influence.tests.insert(name.to_owned());
+        let coverage = self.binary.coverage();
+        if let Some(node) = coverage.find_node(&self.binary.own.import_path, name) {
+            self.note_influence(node);
+        }
+    }
+
+    pub fn add_edited_code(&mut self, blocks: &Blocks<'p>, function: &BlockSet) -> OrWhole {
+        self.ensure_runs_only_in_tests(blocks, "which changed")?;
+        self.add_runners(blocks, "")?;
+        let suite = self.context.suite;
+        for test in self.tests() {
+            if suite.tests[test].blocks.count_common(function) > 0
+                && self.chosen.counts_allocations(test)
+            {
+                let name = &blocks.file_name;
+                let why = format!("it counts allocations, and runs an edited function in {name}");
+                self.add_with_siblings(test, &why);
+            }
+        }
+        Continue(())
+    }
+
+    /// `what` is the name, and what happened to it.
+    pub fn add_users(&mut self, changed: &'p ChangedName<'p>, what: &str) -> OrWhole {
+        let dependents = Dependents::of_change(self.binary, changed);
+        for blocks in dependents.code.values() {
+            self.ensure_runs_only_in_tests(blocks, &format!("which depends on {what}"))?;
+        }
+        self.add_dependents(dependents, what)
+    }
+
+    pub fn add_openers(&mut self, file: &str) {
+        let suite = self.context.suite;
+        for test in self.tests() {
+            if suite
+                .entries(test)
+                .any(|entry| entry.marks.opened.contains(file))
+            {
+                self.add_with_siblings(test, &format!("it runs code that opens {file}"));
+            }
+        }
+    }
+
+    /// Tests whose code can start a program, where no recording says which do.
+    pub fn add_starters(&mut self, why: &str) -> OrWhole {
+        let own = self.binary.files_of(self.binary.own);
+        let sites = own.flat_map(|files| files.spelling("exec"));
+        let starters =
+            Dependents::of_sites(self.binary, sites.filter(|site| site.holder.is_in_tests()));
+        if !starters.at_start.is_empty() {
+            return Break(
+                "its tests start `go`, which may build any code of the project".to_owned(),
+            );
+        }
+        for test in starters.tests {
+            self.add_test(test, why);
+        }
+        Continue(())
+    }
+
+    /// What the selected tests leave in variables reaches other tests, which may leave more.
+    pub fn add_readers_of_state(&mut self) -> OrWhole {
+        loop {
+            let fillings = self.influence.new_fillings();
+            if fillings.is_empty() {
+                return Continue(());
+            }
+            for filling in fillings {
+                self.add_readers(&filling)?;
+            }
+        }
+    }
+
+    fn add_readers(&mut self, Filling { variable, site }: &Filling<'p>) -> OrWhole {
+        let what = format!(
+            "{}, a variable that the change may reach at {}:{}",
+            variable.word, site.holder.file.name, site.mention.at.line
+        );
+        let mut readers = self.binary.uses(*variable);
+        // A first value is given before any test can change it.
+        readers
+            .retain(|site| !(self.runs_at_start(*site) && site.mention.usage == Usage::Assigned));
+        let hands_it_on = |site: &&Site<'p>| {
+            let usage = site.mention.usage;
+            self.runs_at_start(**site) && !matches!(usage, Usage::Inspected | Usage::Called)
+        };
+        if let Some(site) = readers.iter().find(hands_it_on) {
+            let place = format!("{}:{}", site.holder.file.name, site.mention.at.line);
+            return Break(format!("{place} runs outside any test, and uses {what}"));
+        }
+        self.add_dependents(Dependents::of_sites(self.binary, readers), &what)
+    }
+
+    fn runs_at_start(&self, site: Site<'p>) -> bool {
+        let declaration = site.holder.declaration;
+        match self.binary.block_at(site) {
+            Some(block) => self.context.outside_tests.contains(block),
+            None => declaration.runs_at_start && declaration.kind == Kind::Function,
+        }
+    }
+
+    fn add_dependents(&mut self, dependents: Dependents<'p>, what: &str) -> OrWhole {
+        if let Some(holder) = dependents.at_start.first() {
+            let place = format!("{}:{}", holder.file.name, holder.declaration.lines.start());
+            return Break(match holder.declaration.kind {
+                Kind::Damaged => format!("{place} could not be parsed, and may use {what}"),
+                _ => format!("{place} runs before any test, and depends on {what}"),
+            });
+        }
+        for blocks in dependents.code.values() {
+            self.add_runners(blocks, &format!(", which depends on {what}"))?;
+        }
+        for test in dependents.tests {
+            self.add_test(test, &format!("its code depends on {what}"));
+        }
+        self.influence.declarations.extend(dependents.declarations);
+        Continue(())
+    }
+
+    fn ensure_runs_only_in_tests(&self, blocks: &Blocks<'p>, which: &str) -> OrWhole {
+        let mut lines = blocks.lines.iter();
+        let outside = lines.find(|(block, _)| self.context.outside_tests.contains(**block));
+        match outside {
+            Some((_, line)) if self.links(blocks.package) => Break(format!(
+                "code outside any test runs {}:{line}, {which}",
+                blocks.file_name
+            )),
+            _ => Continue(()),
+        }
+    }
+
+    /// `cause` goes on from the place that a test runs.
+    fn add_runners(&mut self, blocks: &Blocks<'p>, cause: &str) -> OrWhole {
+        let suite = self.context.suite;
+        let is_known = self.recorded.is_some_and(|id| {
+            let package = &suite.coverage.packages[id];
+            // A command that was never built with a file has not run it.
+            let has_file = package.files.contains(&blocks.file) || !self.links(blocks.package);
+            has_file && !package.about.partial
+        });
+        if !is_known {
+            return Break(format!(
+                "it uses {}, which the change reaches, and has no whole recording of it",
+                blocks.package.import_path
+            ));
+        }
+        let all = blocks.set();
+        let mut shared_place = None;
+        for test in self.tests() {
+            let ran = &suite.tests[test].blocks;
+            if ran.count_common(&all) == 0 {
+                continue;
+            }
+            let place = blocks.first_of(ran).unwrap_or_default();
+            self.add_with_siblings(test, &format!("it runs {place}{cause}"));
+            self.influence.changed.add(&all.minus(&all.minus(ran)));
+            shared_place = shared_place.or_else(|| blocks.first_of(&suite.inferred(test)));
+        }
+        if let Some(place) = shared_place {
+            let why = format!("it uses a goroutine that tests share, and one runs {place}{cause}");
+            for test in self.tests() {
+                if !suite.inferred(test).is_empty() {
+                    self.add_with_siblings(test, &why);
+                }
+            }
+        }
+        Continue(())
+    }
+
+    fn add_with_siblings(&mut self, test: TestId, why: &str) {
+        let node = self.chosen.add_with_siblings(test, why);
+        self.note_influence(node);
+    }
+
+    fn note_influence(&mut self, node: NodeId) {
+        if !self.influenced.insert(node) {
+            return;
+        }
+        let suite = self.context.suite;
+        for test in suite.under(node) {
+            self.influence.ran.add(&suite.tests[test].blocks);
+        }
+        let function = suite.coverage.nodes[node].entry.function();
+        self.influence.tests.insert(function.to_owned());
+    }
+
+    fn tests(&self) -> impl Iterator<Item = TestId> + use<'p> {
+        let suite = self.context.suite;
+        let recorded = self.recorded.into_iter();
+        recorded.flat_map(|package| suite.in_package(package))
+    }
+}

@@ -1,0 +1,210 @@
+//! The package-level variables in which a change may leave something for other tests.
+
+use rustc_hash::FxHashSet;
+
+use super::binary::{Binary, Name};
+use super::dependents::Dependents;
+use super::program::{Holder, Role, Site};
+use crate::model::BlockMask;
+use crate::syntax::{Access, Kind, MentionForm, Shape, Usage};
+
+/// What a change is known to reach so far, in one package's tests.
+pub(super) struct Influence<'p> {
+    binary: &'p Binary<'p>,
+    /// The affected tests' functions.
+    pub tests: FxHashSet<String>,
+    /// All that those tests ran.
+    pub ran: BlockMask,
+    /// The blocks that they ran, and that changed or depend on a change.
+    pub changed: BlockMask,
+    pub declarations: FxHashSet<Holder<'p>>,
+    filled: FxHashSet<(&'p str, &'p str)>,
+}
+
+pub(super) struct Filling<'p> {
+    pub variable: Name<'p>,
+    pub site: Site<'p>,
+}
+
+impl<'p> Influence<'p> {
+    pub fn new(binary: &'p Binary<'p>) -> Self {
+        let blocks = binary.coverage().blocks.len();
+        Self {
+            binary,
+            tests: FxHashSet::default(),
+            ran: BlockMask::new(blocks),
+            changed: BlockMask::new(blocks),
+            declarations: FxHashSet::default(),
+            filled: FxHashSet::default(),
+        }
+    }
+
+    /// Each variable is given once.
+    pub fn new_fillings(&mut self) -> Vec<Filling<'p>> {
+        let mut fillings = Vec::new();
+        if self.tests.is_empty() {
+            return fillings;
+        }
+        let binary = self.binary;
+        let files = binary
+            .packages
+            .iter()
+            .flat_map(|package| binary.files_of(package));
+        for holder in files.flat_map(|files| files.holders()) {
+            let Kind::Variable(shape) = holder.declaration.kind else {
+                continue;
+            };
+            for word in &holder.declaration.names {
+                let variable = self.binary.name_beside(holder, word);
+                if word == "_" || self.filled.contains(&variable.key()) {
+                    continue;
+                }
+                let mut sites = binary.uses(variable).into_iter();
+                if let Some(site) = sites.find(|&site| self.may_fill(shape, site)) {
+                    self.filled.insert(variable.key());
+                    fillings.push(Filling { variable, site });
+                }
+            }
+        }
+        fillings
+    }
+
+    fn may_fill(&self, shape: Shape, site: Site<'p>) -> bool {
+        match shape.access(site.mention.usage) {
+            Access::Read => false,
+            // What comes out of a pool is meant to be as good as new.
+            _ if shape == Shape::Pool => self.is_changed(site.holder),
+            Access::Escape if self.was_run(site) => true,
+            Access::Write | Access::Escape => self.may_carry_change(site),
+        }
+    }
+
+    fn is_changed(&self, holder: Holder<'p>) -> bool {
+        let mut blocks = self.binary.blocks_of(holder).into_iter().flatten();
+        holder.is_edited()
+            || self.declarations.contains(&holder)
+            || blocks.any(|block| self.changed.contains(block))
+    }
+
+    fn was_run(&self, site: Site<'p>) -> bool {
+        let holder = site.holder;
+        if let Some(block) = self.binary.block_at(site) {
+            return self.ran.contains(block);
+        }
+        if site.mention.statement.is_none() {
+            // The variable that holds it is another way to get at it.
+            let mut words = holder.declaration.names.iter();
+            return words.any(|word| {
+                self.filled
+                    .contains(&self.binary.name_beside(holder, word).key())
+            });
+        }
+        self.was_entered(site)
+    }
+
+    /// Whether an affected test may have entered the function that a site is in.
+    fn was_entered(&self, site: Site<'p>) -> bool {
+        if let Some(blocks) = self.binary.blocks_of(site.holder) {
+            return blocks.iter().any(|block| self.ran.contains(block));
+        }
+        if !site.holder.is_in_tests() {
+            return true;
+        }
+        let users = Dependents::of_sites(self.binary, [site]);
+        // A framework's cases may be written in a variable's value.
+        let may_be_case = |holder: &Holder<'p>| holder.declaration.kind != Kind::Function;
+        users.tests.iter().any(|&test| self.tests.contains(test))
+            || users.at_start.iter().any(may_be_case)
+    }
+
+    /// Whether the change may decide if a site runs, or with what. It looks at what comes before the
+    /// site in its function, and then at the calls of that function.
+    fn may_carry_change(&self, store: Site<'p>) -> bool {
+        let mut pending = vec![store];
+        let mut seen = FxHashSet::default();
+        while let Some(site) = pending.pop() {
+            let holder = site.holder;
+            if self.is_changed(holder) {
+                return true;
+            }
+            if holder.is_in_tests() {
+                if !site.mention.is_plain && self.was_entered(site) {
+                    return true;
+                }
+                continue;
+            }
+            let is_method = matches!(holder.declaration.kind, Kind::Method { .. });
+            let was_entered = self.was_entered(site);
+            // An interface may call a method from anywhere.
+            if was_entered && (is_method || self.may_follow_change(site)) {
+                return true;
+            }
+            if !seen.insert(holder) {
+                continue;
+            }
+            for word in &holder.declaration.names {
+                let name = self.binary.name_beside(holder, word);
+                let callers = if is_method {
+                    self.binary.uses_as_member(name)
+                } else {
+                    self.binary.uses(name)
+                };
+                let is_handed_on = |caller: &Site<'p>| caller.mention.usage != Usage::Called;
+                if was_entered && callers.iter().any(is_handed_on) {
+                    return true;
+                }
+                pending.extend(callers);
+            }
+        }
+        false
+    }
+
+    /// Whether its function may have run changed code before it gets to a site.
+    fn may_follow_change(&self, site: Site<'p>) -> bool {
+        let horizon = site.mention.horizon;
+        let declaration = site.holder.declaration;
+        if declaration
+            .first_unknown_call
+            .is_some_and(|call| call < horizon)
+        {
+            return true;
+        }
+        let mut pending: Vec<Holder<'p>> = Vec::new();
+        for mention in declaration
+            .mentions
+            .iter()
+            .filter(|mention| mention.at < horizon)
+        {
+            let is_own_callee = |callee: &Holder<'p>| {
+                std::ptr::eq(mention, site.mention) && callee.declaration.kind == Kind::Function
+            };
+            let callees = self.callees(Site { mention, ..site });
+            pending.extend(callees.filter(|callee| !is_own_callee(callee)));
+        }
+        let mut seen = FxHashSet::default();
+        while let Some(holder) = pending.pop() {
+            if !seen.insert(holder) {
+                continue;
+            }
+            if self.is_changed(holder) || holder.declaration.first_unknown_call.is_some() {
+                return true;
+            }
+            for mention in &holder.declaration.mentions {
+                pending.extend(self.callees(Site { holder, mention }));
+            }
+        }
+        false
+    }
+
+    /// A function that is named may be called, by whoever is given it.
+    fn callees(&self, site: Site<'p>) -> impl Iterator<Item = Holder<'p>> + use<'p> {
+        let name = self.binary.name_beside(site.holder, &site.mention.name);
+        self.binary.declarations(name).filter(move |holder| {
+            let runs = matches!(
+                holder.declaration.kind,
+                Kind::Function | Kind::Variable(Shape::Guarded)
+            );
+            runs && site.mention.form == MentionForm::Bare && holder.file.role != Role::Edits
+        })
+    }
+}

@@ -1,0 +1,169 @@
+//! One use of a name that may be declared at the level of a package.
+
+use crate::model::Position;
+use crate::syntax::tree::Node;
+
+/// They change none of their arguments, and keep none.
+const INSPECTING: [&str; 9] = [
+    "bytes.Contains",
+    "bytes.Equal",
+    "bytes.Has",
+    "errors.Is",
+    "fmt.Errorf",
+    "fmt.Sprint",
+    "slices.Contains",
+    "slices.Index",
+    "strings.",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    Code,
+    Tests,
+}
+
+#[derive(Debug)]
+pub struct Mention {
+    pub name: String,
+    pub form: Form,
+    pub usage: Usage,
+    pub at: Position,
+    /// The start of the statement that it is in. `None` outside any function's body.
+    pub statement: Option<Position>,
+    /// Code from here on cannot have run before it, within one call of its function.
+    pub horizon: Position,
+    /// In test code: nothing that the project's code computes decides whether it runs, or with what.
+    pub is_plain: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// `name`
+    Bare,
+    /// `first.name`, where `first` may be an import.
+    Qualified,
+    /// `value.name`
+    Member,
+    /// A method that an interface asks for.
+    Required,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Usage {
+    Called,
+    /// A method of it, or of a part of it, is called.
+    Invoked,
+    /// It, or a part of it, is given a value.
+    Assigned,
+    Addressed,
+    /// It is only measured or compared.
+    Inspected,
+    /// A field or an element is read.
+    Part,
+    Whole,
+}
+
+/// A name with all that selects from it, such as `name.field[1]`.
+#[derive(Clone, Copy)]
+pub(super) struct Path<'a> {
+    pub node: Node<'a>,
+    is_part: bool,
+}
+
+impl<'a> Path<'a> {
+    pub fn from(name: Node<'a>) -> Self {
+        let mut path = Self {
+            node: name,
+            is_part: false,
+        };
+        for outer in name.ancestors() {
+            let is_operand = path.node.role() == "operand";
+            match outer.kind() {
+                "selector_expression" | "index_expression" => path.is_part |= is_operand,
+                "unary_expression" if outer.has_token("*") => {}
+                "slice_expression" | "type_assertion_expression" | "parenthesized_expression" => {}
+                _ => break,
+            }
+            let goes_on = is_operand || path.node == name && name.role() == "field";
+            if !goes_on && !outer.is("parenthesized_expression") {
+                break;
+            }
+            path.node = outer;
+        }
+        path
+    }
+
+    pub fn usage(self, file: FileKind) -> Usage {
+        let value = if self.is_part {
+            Usage::Part
+        } else {
+            Usage::Whole
+        };
+        let Some(outer) = self.node.parent() else {
+            return value;
+        };
+        let is_assigned_by = |statement: Node<'a>| statement.assigned().contains(&self.node);
+        match outer.kind() {
+            "call_expression" if self.is_part && self.node.is("selector_expression") => {
+                Usage::Invoked
+            }
+            "call_expression" | "generic_type" => Usage::Called,
+            "inc_statement" | "dec_statement" => Usage::Assigned,
+            "expression_list" if outer.parent().is_some_and(is_assigned_by) => Usage::Assigned,
+            "unary_expression" if outer.has_token("&") => usage_of_address(outer, file),
+            "binary_expression" => Usage::Inspected,
+            "range_clause" => Usage::Part,
+            "argument_list" => match callee_taking(self.node) {
+                "delete" | "clear" | "copy" if outer.first_child() == Some(self.node) => {
+                    Usage::Assigned
+                }
+                "len" | "cap" => Usage::Inspected,
+                "append" | "copy" => Usage::Part,
+                callee if INSPECTING.iter().any(|start| callee.starts_with(start)) => {
+                    Usage::Inspected
+                }
+                _ => value,
+            },
+            _ => value,
+        }
+    }
+}
+
+fn usage_of_address(address: Node<'_>, file: FileKind) -> Usage {
+    let is_in_literal = address
+        .parent()
+        .is_some_and(|outer| outer.is("literal_element"));
+    if callee_taking(address).starts_with("atomic.") {
+        Usage::Assigned
+    } else if file == FileKind::Tests && is_in_literal {
+        // Tables of cases point to variables because Go has no pointers to constants.
+        Usage::Part
+    } else {
+        Usage::Addressed
+    }
+}
+
+fn callee_taking(argument: Node<'_>) -> &str {
+    let list = argument.parent().filter(|list| list.is("argument_list"));
+    let call = list.and_then(Node::parent);
+    call.map_or("", |call| call.text_of("function"))
+}
+
+pub(super) fn statement_around(node: Node<'_>) -> Option<Node<'_>> {
+    let is_statement =
+        |outer: &Node<'_>| outer.parent().is_some_and(|list| list.is("statement_list"));
+    node.ancestors().find(is_statement)
+}
+
+/// The code whose end is a mention's horizon.
+pub(super) fn last_before<'a>(name: Node<'a>, declaration: Node<'a>) -> Node<'a> {
+    let mut last = statement_around(name).unwrap_or(declaration);
+    for outer in name.ancestors() {
+        match outer.kind() {
+            "for_statement" => last = outer,
+            "func_literal" | "defer_statement" | "go_statement" => return declaration,
+            _ => {}
+        }
+    }
+    last
+}

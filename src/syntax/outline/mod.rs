@@ -1,0 +1,13 @@
+//! What each declaration of a package names, and how it uses it. Without types, it errs towards finding a use.
+
+mod calls;
+mod mention;
+mod names;
+mod plain;
+mod read;
+mod shape;
+
+pub use mention::{FileKind, Form, Mention, Usage};
+pub use names::Kind;
+pub use read::{Declaration, GoText, Outline, outlines};
+pub use shape::{Access, Shape};

@@ -1,0 +1,173 @@
+//! What the package-level names of one folder stand for.
+
+use rustc_hash::FxHashMap;
+
+use super::shape::Shape;
+use crate::syntax::bindings::declared_by;
+use crate::syntax::declarations::specifications;
+use crate::syntax::tree::{Node, Tree};
+
+const BASIC_TYPES: &str = "bool byte complex64 complex128 float32 float64 int int8 int16 int32 int64 rune string uint uint8 uint16 uint32 uint64 uintptr";
+/// A type may hold itself. One that is deeper than this counts as open.
+const DEEPEST: usize = 6;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Function,
+    Method {
+        receiver: String,
+    },
+    Type(Shape),
+    Constant,
+    Variable(Shape),
+    /// It did not parse.
+    Damaged,
+}
+
+pub(super) struct Names<'a> {
+    /// The function or specification that declares each.
+    written: FxHashMap<&'a str, Node<'a>>,
+    kinds: FxHashMap<&'a str, Kind>,
+}
+
+impl<'a> Names<'a> {
+    /// `known` are those of the folder's other files.
+    pub fn new(trees: &'a [Tree], known: FxHashMap<&'a str, Kind>) -> Self {
+        let mut names = Self {
+            written: FxHashMap::default(),
+            kinds: known,
+        };
+        for part in trees.iter().flat_map(parts) {
+            if !part.is("method_declaration") {
+                for name in declared_by(part) {
+                    names.written.insert(name.text(), part);
+                }
+            }
+        }
+        let kinds = Vec::from_iter(
+            (names.written.iter()).map(|(&name, &part)| (name, names.kind_of(part, 0))),
+        );
+        names.kinds.extend(kinds);
+        names
+    }
+
+    pub fn kind(&self, name: &str) -> Option<&Kind> {
+        self.kinds.get(name)
+    }
+
+    pub fn kind_of(&self, part: Node<'_>, depth: usize) -> Kind {
+        match part.kind() {
+            "function_declaration" => Kind::Function,
+            "method_declaration" => {
+                let types = part.list("receiver").flat_map(|list| list.field("type"));
+                let receiver = types
+                    .flat_map(Node::descendants)
+                    .find(|node| node.is_name());
+                Kind::Method {
+                    receiver: receiver.map_or("", Node::text).to_owned(),
+                }
+            }
+            "const_spec" => Kind::Constant,
+            "type_spec" | "type_alias" => Kind::Type(self.shape(part.field("type"), depth)),
+            "var_spec" => Kind::Variable(self.shape_of_variable(part, depth)),
+            _ => Kind::Damaged,
+        }
+    }
+
+    fn shape_of_variable(&self, spec: Node<'_>, depth: usize) -> Shape {
+        let values: Vec<Node<'_>> = spec.list("value").collect();
+        let mut shapes = values.iter().map(|&value| self.shape(Some(value), depth));
+        let first = shapes.next();
+        match (spec.field("type"), first) {
+            // A function that a call has made may remember things.
+            (Some(stated), Some(made)) if stated.is("function_type") => made,
+            (Some(stated), _) => self.shape(Some(stated), depth),
+            (None, Some(first)) if shapes.all(|other| other == first) => first,
+            _ => Shape::Open,
+        }
+    }
+
+    /// Of a type or a value, which the grammar cannot always tell apart.
+    fn shape(&self, node: Option<Node<'_>>, depth: usize) -> Shape {
+        let Some(node) = node.filter(|_| depth < DEEPEST) else {
+            return Shape::Open;
+        };
+        let inner = |node: Option<Node<'_>>| self.shape(node, depth + 1);
+        let if_flat = |is_flat: bool, shape: Shape| if is_flat { shape } else { Shape::Open };
+        match node.kind() {
+            "identifier" | "type_identifier" => self.shape_of_name(node.text(), depth + 1),
+            "qualified_type" => Shape::of_library(node.text()).unwrap_or(Shape::Open),
+            "selector_expression" => Shape::of_library(node.text()).unwrap_or(Shape::Alias),
+            "pointer_type" => inner(node.first_child()).behind_pointer(),
+            "unary_expression" if node.has_token("&") => {
+                inner(node.field("operand")).behind_pointer()
+            }
+            "unary_expression" => inner(node.field("operand")),
+            "parenthesized_type" | "parenthesized_expression" => inner(node.first_child()),
+            "composite_literal" | "type_conversion_expression" => inner(node.field("type")),
+            "map_type" => if_flat(inner(node.field("value")).is_flat(), Shape::Table),
+            "slice_type" | "array_type" | "implicit_length_array_type" => {
+                if_flat(inner(node.field("element")).is_flat(), Shape::Table)
+            }
+            "struct_type" => {
+                let mut fields = node.children().flat_map(Node::children);
+                let is_flat = fields.all(|field| inner(field.field("type")).is_flat());
+                if_flat(is_flat, Shape::Flat)
+            }
+            "call_expression" => self.shape_of_call(node, depth + 1),
+            "function_type" | "binary_expression" | "true" | "false" => Shape::Flat,
+            kind => if_flat(kind.ends_with("_literal"), Shape::Flat),
+        }
+    }
+
+    fn shape_of_call(&self, call: Node<'_>, depth: usize) -> Shape {
+        let callee = call.text_of("function");
+        let argument = || self.shape(call.list("arguments").next(), depth);
+        match callee {
+            "make" => argument(),
+            "new" => argument().behind_pointer(),
+            "len" | "cap" => Shape::Flat,
+            _ if is_basic_type(callee) => Shape::Flat,
+            _ => match self.resolve(callee, depth) {
+                Some(Kind::Type(shape)) => shape,
+                _ => Shape::of_library(callee).unwrap_or(Shape::Open),
+            },
+        }
+    }
+
+    fn shape_of_name(&self, name: &str, depth: usize) -> Shape {
+        match self.resolve(name, depth) {
+            Some(Kind::Type(shape) | Kind::Variable(shape)) => shape,
+            Some(Kind::Constant | Kind::Function) => Shape::Flat,
+            None if is_basic_type(name) => Shape::Flat,
+            None if name == "error" => Shape::Sealed,
+            _ => Shape::Open,
+        }
+    }
+
+    fn resolve(&self, name: &str, depth: usize) -> Option<Kind> {
+        match self.written.get(name) {
+            Some(&part) => Some(self.kind_of(part, depth)),
+            None => self.kinds.get(name).cloned(),
+        }
+    }
+}
+
+pub(super) fn is_basic_type(name: &str) -> bool {
+    BASIC_TYPES.split(' ').any(|basic| basic == name)
+}
+
+/// The functions, the specifications of types, constants and variables, and what did not parse.
+pub(super) fn parts(tree: &Tree) -> Vec<Node<'_>> {
+    let mut parts = Vec::new();
+    for declaration in tree.declarations() {
+        match declaration.kind() {
+            "package_clause" | "import_declaration" => {}
+            "const_declaration" | "var_declaration" | "type_declaration" => {
+                parts.extend(specifications(declaration));
+            }
+            _ => parts.push(declaration),
+        }
+    }
+    parts
+}

@@ -1,0 +1,361 @@
+//! From the texts of one folder to their outlines.
+
+use std::cell::LazyCell;
+use std::hash::BuildHasher;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::calls::{Callee, callee};
+use super::mention::{FileKind, Form, Mention, Path, Usage, last_before, statement_around};
+use super::names::{Kind, Names, parts};
+use super::plain::PlainValues;
+use super::shape::Shape;
+use crate::model::Position;
+use crate::syntax::bindings::{declared_by, is_use, local_declaration, qualifier};
+use crate::syntax::declarations::{imports, spelled_out};
+use crate::syntax::parse;
+use crate::syntax::tests::is_run;
+use crate::syntax::text::SourceText;
+use crate::syntax::tree::{Node, Tree};
+
+pub struct GoText {
+    pub text: Arc<SourceText>,
+    pub kind: FileKind,
+}
+
+#[derive(Debug)]
+pub struct Outline {
+    pub imports: Vec<String>,
+    /// Those of them whose names need no qualifier.
+    pub dot_imports: Vec<String>,
+    pub declarations: Vec<Declaration>,
+}
+
+/// A function, or one specification of a type, constant or variable.
+#[derive(Debug)]
+pub struct Declaration {
+    pub kind: Kind,
+    /// A method's is without its type.
+    pub names: Vec<String>,
+    pub lines: RangeInclusive<u32>,
+    /// Equal for equal text.
+    pub digest: u64,
+    /// `go test` runs it.
+    pub is_test: bool,
+    /// It runs code before any test does, which may do anything.
+    pub runs_at_start: bool,
+    pub mentions: Vec<Mention>,
+    /// Where it first calls something that its text does not identify.
+    pub first_unknown_call: Option<Position>,
+}
+
+struct Reader<'a> {
+    names: &'a Names<'a>,
+    part: Node<'a>,
+    file: FileKind,
+    /// Whatever is declared anywhere within it.
+    locals: FxHashSet<&'a str>,
+}
+
+/// `known` are the outlines of the folder's other files.
+pub fn outlines(texts: &[GoText], known: &[&Outline]) -> Vec<Outline> {
+    let trees: Vec<Tree> = texts
+        .par_iter()
+        .map(|file| parse::whole(file.text.clone()))
+        .collect();
+    let declarations = known.iter().flat_map(|outline| &outline.declarations);
+    let kinds = declarations
+        .filter(|declaration| !matches!(declaration.kind, Kind::Method { .. }))
+        .flat_map(|declaration| {
+            let names = declaration.names.iter();
+            names.map(|name| (name.as_str(), declaration.kind.clone()))
+        });
+    let names = Names::new(&trees, kinds.collect());
+    trees
+        .par_iter()
+        .zip(texts)
+        .map(|(tree, file)| outline(tree, file.kind, &names))
+        .collect()
+}
+
+fn outline<'a>(tree: &'a Tree, file: FileKind, names: &'a Names<'a>) -> Outline {
+    let imported = imports(tree);
+    let dotted = imported.iter().filter(|import| import.name == ".");
+    let read = |part: Node<'a>| {
+        let declared = part
+            .descendants()
+            .filter(|&node| node.is_name() && !is_use(node));
+        let reader = Reader {
+            names,
+            part,
+            file,
+            locals: declared.map(Node::text).collect(),
+        };
+        reader.declaration()
+    };
+    Outline {
+        imports: imported
+            .iter()
+            .map(|import| import.path.to_owned())
+            .collect(),
+        dot_imports: dotted.map(|import| import.path.to_owned()).collect(),
+        declarations: parts(tree).into_par_iter().map(read).collect(),
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn declaration(&self) -> Declaration {
+        let part = self.part;
+        let names = Vec::from_iter(declared_by(part).iter().map(|name| name.text().to_owned()));
+        let name = names.first().map_or("", String::as_str);
+        let kind = self.kind();
+        let is_function = kind == Kind::Function;
+        let is_unknown = |node: &Node<'a>| callee(*node, self.names) == Some(Callee::Unknown);
+        Declaration {
+            lines: part.tree.text.lines_of(&part.range()),
+            digest: FxBuildHasher.hash_one(part.bytes()),
+            is_test: is_function && self.file == FileKind::Tests && is_run(name, part),
+            runs_at_start: (is_function && matches!(name, "init" | "TestMain"))
+                || (part.is("var_spec") && self.calls_for_its_value()),
+            mentions: self.mentions(),
+            first_unknown_call: part.descendants().find(is_unknown).map(start_of),
+            kind,
+            names,
+        }
+    }
+
+    /// Tests read the tables of cases that they write out, whatever is in them.
+    fn kind(&self) -> Kind {
+        let is_table = |value: Node<'a>| {
+            let is_list = |kind: Node<'a>| matches!(kind.kind(), "slice_type" | "map_type");
+            value.field("type").is_some_and(is_list) && value.list("body").next().is_some()
+        };
+        if self.file == FileKind::Tests
+            && self.part.is("var_spec")
+            && self.part.list("value").any(is_table)
+        {
+            return Kind::Variable(Shape::Table);
+        }
+        self.names.kind_of(self.part, 0)
+    }
+
+    fn calls_for_its_value(&self) -> bool {
+        self.part.descendants().any(|node| {
+            matches!(
+                callee(node, self.names),
+                Some(Callee::Own | Callee::Unknown)
+            ) && statement_around(node).is_none()
+        })
+    }
+
+    fn mentions(&self) -> Vec<Mention> {
+        let plain_values = LazyCell::new(|| PlainValues::within(self.part, self.names));
+        let jumps = self
+            .part
+            .descendants()
+            .any(|node| node.is("goto_statement"));
+        let mut mentions = Vec::new();
+        for name in spelled_out(self.part).descendants() {
+            let Some(form) = self.form(name) else {
+                continue;
+            };
+            let path = Path::from(name);
+            let usage = path.usage(self.file);
+            let last = if jumps {
+                self.part
+            } else {
+                last_before(name, self.part)
+            };
+            mentions.push(Mention {
+                name: name.text().to_owned(),
+                form,
+                usage,
+                at: start_of(name),
+                statement: statement_around(name).map(start_of),
+                horizon: name.tree.text.position_at(last.range().end),
+                is_plain: self.file == FileKind::Tests
+                    && form != Form::Member
+                    && matches!(usage, Usage::Called | Usage::Assigned)
+                    && plain_values.decide(path),
+            });
+        }
+        mentions
+    }
+
+    /// `None` for anything but the use of a name from outside the declaration.
+    fn form(&self, name: Node<'a>) -> Option<Form> {
+        if !name.is_name() {
+            return None;
+        }
+        if self.part.is_damaged() {
+            return Some(Form::Bare);
+        }
+        if name.role() == "name" && name.parent()?.is("method_elem") {
+            return Some(Form::Required);
+        }
+        if !is_use(name) {
+            return None;
+        }
+        let Some(first) = qualifier(name) else {
+            return (!self.is_local(name)).then_some(Form::Bare);
+        };
+        // A package and its external tests share a folder, so one's name may be the other's import.
+        if first.is_name() && !self.is_local(first) {
+            Some(Form::Qualified)
+        } else {
+            Some(Form::Member)
+        }
+    }
+
+    fn is_local(&self, name: Node<'a>) -> bool {
+        self.locals.contains(name.text()) && local_declaration(name).is_some()
+    }
+}
+
+fn start_of(node: Node<'_>) -> Position {
+    node.tree.text.position_at(node.range().start)
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::syntax::Access;
+
+    fn declarations(code: &str, kind: FileKind) -> Vec<Declaration> {
+        let text = Arc::new(SourceText::new(format!("package p\n{code}\n").into()));
+        let mut all = outlines(&[GoText { text, kind }], &[]);
+        all.remove(0).declarations
+    }
+
+    /// What the last declaration does to `v`, which the first declares.
+    fn accesses(code: &str) -> Vec<Access> {
+        let all = declarations(code, FileKind::Code);
+        let Kind::Variable(shape) = all[0].kind else {
+            panic!("{code}")
+        };
+        let mentions = all.last().unwrap().mentions.iter();
+        mentions
+            .filter(|mention| mention.name == "v" && mention.form == Form::Bare)
+            .map(|mention| shape.access(mention.usage))
+            .collect()
+    }
+
+    #[test]
+    fn a_use_of_a_variable_reads_it_writes_it_or_lets_it_escape() {
+        use Access::{Escape, Read, Write};
+        let cases: [(&str, &str, &[Access]); 14] = [
+            ("v int", "v++; f(v); f(&v)", &[Write, Read, Escape]),
+            ("v int", "v := 1; v++; x.v = 2", &[]),
+            ("v int64", "atomic.AddInt64(&v, 1)", &[Write]),
+            ("v map[int]int", "v[1] = v[2]; f(v)", &[Write, Read, Escape]),
+            (
+                "v = make(map[int]func())",
+                "delete(v, 1); v[1]()",
+                &[Write, Read],
+            ),
+            (
+                "v []string",
+                "v = append(v, x); f(v[1:])",
+                &[Write, Read, Escape],
+            ),
+            ("v = map[int]*T{1: nil}", "f(v[1], len(v))", &[Escape, Read]),
+            ("v = &T{a: 1}", "v.set(); if v == nil {}", &[Escape, Read]),
+            (
+                "v T\ntype T struct{ n int }",
+                "f(v.n); v.add()",
+                &[Read, Escape],
+            ),
+            ("v T\ntype T struct{ next *T }", "f(v)", &[Escape]),
+            ("v = errors.New(\"\")", "f(v); v.Error()", &[Read, Read]),
+            ("v = sync.OnceValue(load)", "v()", &[Write]),
+            ("v = memoize(load)", "v()", &[Escape]),
+            ("v = errors.Is", "v()", &[Read]),
+        ];
+        for (variable, body, expected) in cases {
+            let code = format!("var {variable}\nfunc F() {{ {body} }}");
+            assert_eq!(accesses(&code), expected, "{code}");
+        }
+    }
+
+    #[test]
+    fn a_value_runs_code_at_the_start_unless_it_is_only_written_out() {
+        let runs = |value: &str| {
+            let code = format!("var v = {value}\ntype T int\nfunc f() int {{ return 1 }}");
+            declarations(&code, FileKind::Code)[0].runs_at_start
+        };
+        for value in [
+            "T(1)",
+            "errors.New(\"\")",
+            "func() { f() }",
+            "(*T)(nil)",
+            "f",
+        ] {
+            assert!(!runs(value), "{value}");
+        }
+        for value in [
+            "f()",
+            "flag.Bool()",
+            "func() int { return 1 }()",
+            "[]int{f()}",
+        ] {
+            assert!(runs(value), "{value}");
+        }
+    }
+
+    #[test]
+    fn a_call_is_unknown_unless_its_text_tells_what_it_runs() {
+        let is_unknown = |body: &str| {
+            let code = format!("func F(h func()) {{ {body} }}\nfunc g() {{}}\nvar once sync.Once");
+            declarations(&code, FileKind::Code)[0]
+                .first_unknown_call
+                .is_some()
+        };
+        for body in ["g()", "once.Do(g)", "strings.Fields(string(b))"] {
+            assert!(!is_unknown(body), "{body}");
+        }
+        for body in [
+            "h()",
+            "once.Do(h)",
+            "x.M()",
+            "fmt.Sprintf(f, x)",
+            "<-c",
+            "g := h; g()",
+        ] {
+            assert!(is_unknown(body), "{body}");
+        }
+    }
+
+    #[test]
+    fn a_test_s_call_is_plain_if_the_project_has_no_say_in_it() {
+        let is_plain = |body: &str| {
+            let code = format!("func TestA(t *testing.T) {{ {body} }}");
+            let test = declarations(&code, FileKind::Tests).remove(0);
+            let calls = test.mentions.iter().filter(|call| call.name == "Put");
+            calls.exactly_one().unwrap().is_plain
+        };
+        for body in [
+            "Get(); m.Put(1, \"a\")",
+            "for _, c := range []T{{1}} { Put(c.n) }",
+            "Put(func(n int) { t.Log(Get(n)) })",
+        ] {
+            assert!(is_plain(body), "{body}");
+        }
+        for body in [
+            "Put(Get())",
+            "n := Get(); Put(n)",
+            "n := 1; n = Get(); Put(n)",
+            "n := Get(); Put(func() int { return n })",
+            "p := &T{}; Fill(p); Put(p)",
+            "p := map[int]int{}; Fill(p); Put(p)",
+            "if Get() { Put(1) }",
+            "x := New(); x.Put(1)",
+        ] {
+            assert!(!is_plain(body), "{body}");
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! With `--watch`: the files that were saved, and what is still to be done about them.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use crate::session::{Live, Ticket};
+use crate::task::watch::Saving;
+use crate::workspace::Options;
+
+/// Who pressed a key this recently is at work in the explorer, and keeps their place.
+const BUSY: Duration = Duration::from_secs(2);
+
+pub struct Watch {
+    options: Options,
+    /// Since the last run that came to its end.
+    saved: Vec<PathBuf>,
+    /// No run has been started for the latest of them.
+    is_due: bool,
+    /// The latest, until the load that has its new text is on screen.
+    unshown: Option<(PathBuf, Ticket)>,
+    last_input: Option<Instant>,
+}
+
+impl Watch {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            saved: Vec::new(),
+            is_due: false,
+            unshown: None,
+            last_input: None,
+        }
+    }
+
+    pub fn note_saved(&mut self, files: Vec<PathBuf>, load: Ticket) {
+        // Many at once are the work of a tool, such as git.
+        self.unshown = match &files[..] {
+            [only] => Some((only.clone(), load)),
+            _ => None,
+        };
+        self.saved.extend(files);
+        self.is_due = true;
+    }
+
+    pub fn note_input(&mut self) {
+        self.last_input = Some(Instant::now());
+    }
+
+    pub fn is_due(&self) -> bool {
+        self.is_due
+    }
+
+    pub fn start_run(&mut self) -> Saving {
+        self.is_due = false;
+        Saving {
+            options: self.options.clone(),
+            files: self.saved.clone(),
+        }
+    }
+
+    pub fn end_run(&mut self) {
+        self.saved.clear();
+    }
+
+    /// The file to move to, once.
+    pub fn take_file_to_show(&mut self, live: &Live) -> Option<PathBuf> {
+        let (file, _) = self.unshown.take_if(|(_, load)| live.has_reached(*load))?;
+        let is_busy = self.last_input.is_some_and(|time| time.elapsed() < BUSY);
+        (!is_busy).then_some(file)
+    }
+}
