@@ -52,5 +52,5 @@ fn start() -> Option<ChildStdin> {
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    command.spawn().ok()?.stdin.take()
+    super::process::spawn(&mut command).ok()?.stdin.take()
 }

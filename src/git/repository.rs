@@ -6,6 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
+use crate::base::process;
+
 /// git sets these for a hook, for the folder that the hook starts in. In any other they mislead.
 const INHERITED: [&str; 7] = [
     "GIT_DIR",
@@ -115,11 +117,9 @@ impl Repository {
             command.env_remove(name);
         }
         command.envs(self.variables.clone());
-        command
-            .args(arguments)
-            .current_dir(&self.folder)
-            .stdin(input);
-        let done = command.output().context("cannot start `git`; install it")?;
+        command.args(arguments).current_dir(&self.folder);
+        let done =
+            process::output(&mut command, input).context("cannot start `git`; install it")?;
         if !done.status.success() {
             let complaints = String::from_utf8_lossy(&done.stderr);
             bail!("{}", complaints.lines().next().unwrap_or("git failed"));

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use crate::base::observer::Observer;
-use crate::base::process::Group;
+use crate::base::process::{self, Group};
 use crate::base::scratch::scratch_folder;
 use crate::base::text;
 
@@ -29,9 +29,12 @@ impl Answer {
 
 /// What a quick command prints, or an error with what it complained of.
 pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    output_for(command, Stdio::null())
+}
+
+pub fn output_for(command: &mut Command, input: Stdio) -> Result<Vec<u8>> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let done = command
-        .output()
+    let done = process::output(command, input)
         .with_context(|| format!("cannot start `{program}`; install Go and put it on the PATH"))?;
     if !done.status.success() {
         let verb = command

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::command::output;
+use super::command::output_for;
 use super::test_events::{self, Action, Event, FRAMED};
 use super::{Invocation, Toolchain};
 use crate::base::observer::Observer;
@@ -204,7 +204,7 @@ impl Ended {
         }
         let mut command = toolchain.go();
         command.args(["tool", "test2json", "-t", "-p", &self.package]);
-        let events = output(command.stdin(File::open(&self.log)?))?;
+        let events = output_for(&mut command, File::open(&self.log)?.into())?;
         Ok(String::from_utf8_lossy(&events).into_owned())
     }
 

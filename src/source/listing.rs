@@ -32,7 +32,7 @@ struct Touch {
 impl Listing {
     /// For a row that is not known.
     pub const UNKNOWN_GLYPH: &str = "~";
-    pub const UNKNOWN_WORDS: &str = "was edited, so its tests are not known yet";
+    pub const UNKNOWN_WORDS: &str = "was edited, and has not run since";
 
     /// Of the text that was recorded, where that is known.
     pub fn as_recorded(coverage: &Coverage, file: FileId, source: &Source) -> Self {
@@ -184,7 +184,7 @@ impl Listing {
     pub fn caveat(&self) -> Option<&'static str> {
         Some(match self.state {
             State::Found => return None,
-            State::Stale if self.fits => "stale: edited since; ~ is not known until it runs",
+            State::Stale if self.fits => "stale: ~ is edited; rerun to colour it",
             State::Stale => "stale: edited since; rerun to colour it",
             State::Missing if self.fits => "missing: not found here; this is the recorded text",
             State::Missing => "missing: no source; try --source PATH",

@@ -13,6 +13,7 @@ use super::settings::Settings;
 use super::terminal::Screen;
 use super::theme::Theme;
 use super::{external, frame, input};
+use crate::base::process;
 use crate::session::Reload;
 use crate::session::lanes::Lanes;
 use crate::workspace::Loader;
@@ -60,7 +61,7 @@ pub fn run(loader: Loader, settings: Settings) -> Result<()> {
                     app.live.reload(Reload::Plain);
                 }
                 Effect::Clear => screen.clear()?,
-                Effect::Suspend => screen.lend(suspend)?,
+                Effect::Suspend => screen.lend(process::suspend)?,
                 Effect::Quit => return Ok(()),
             }
         }
@@ -155,10 +156,4 @@ fn forward_signals(events: Sender<Event>) -> Result<()> {
 #[cfg(not(unix))]
 fn forward_signals(_: Sender<Event>) -> Result<()> {
     Ok(())
-}
-
-fn suspend() {
-    // The whole group, as the terminal would do, or a shell running a pipeline would not notice.
-    #[cfg(unix)]
-    let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
 }

@@ -481,22 +481,24 @@ func Idle() { print() }
 	t.Run("b", func(*testing.T) { Idle() })"#;
     let global = "var all = map[int]int{}
 func Add() { put(all) }
+func Get() int { return all[1] }
 ";
     let once = "var Get = sync.OnceValue(load)
 func load() int { put(map[int]int{}); return 1 }
 ";
     let cases = [
-        ("", table, "TestA/a"),
-        ("", shared_local, "TestA/a TestA/b"),
-        (global, "Add()", "TestA TestB"),
-        (once, "Get()", "TestA TestB"),
+        ("", table, "Idle()", "TestA/a"),
+        ("", shared_local, "Idle()", "TestA/a TestA/b"),
+        (global, "Add()", "Idle()", "TestA"),
+        (global, "Add()", "Get()", "TestA TestB"),
+        (once, "Get()", "Get()", "TestA TestB"),
     ];
-    for (more, test, expected) in cases {
+    for (more, test, later, expected) in cases {
         let folder = Folder::module();
         let source = format!("{header}{more}{body}");
         folder
             .write("a.go", &source)
-            .tests(&[("TestA", &format!("\n\t{test}\n")), ("TestB", "Idle()")])
+            .tests(&[("TestA", &format!("\n\t{test}\n")), ("TestB", later)])
             .noren(&["run"])
             .ok();
         assert_eq!(

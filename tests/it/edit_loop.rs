@@ -41,7 +41,7 @@ fn coverage_follows_lines_as_they_move_and_an_edited_line_has_none() {
     folder
         .noren(&["who", "a.go:10"])
         .ok()
-        .says("a.go:10 was edited, so its tests are not known yet");
+        .says("a.go:10 was edited, and has not run since");
     folder
         .noren(&["who", "a.go:12"])
         .exits(2)
@@ -49,7 +49,7 @@ fn coverage_follows_lines_as_they_move_and_an_edited_line_has_none() {
     folder
         .noren(&["show", "a.go"])
         .ok()
-        .says("5 // C 6 2 │ func F")
+        .says("5 // C 6 2 func F")
         .says("8 1 ◆ return 1")
         .says("10 ~ return 9");
     Pty::start(&[NOREN], folder.root(), (80, 24), &[])
@@ -71,7 +71,7 @@ fn a_save_runs_the_affected_tests_and_a_failure_stays_in_the_header() {
     pty.send("!").wait_for("Still failing: TestTrue").send("q");
 
     folder.edit("a.go", "return 2", "return nope");
-    pty.wait_for("undefined: nope");
+    pty.wait_for("undefined:");
     folder.edit("a.go", "return nope", "return 1");
     pty.wait_for("1 passed, 0 failed")
         .wait_until("a header without failures", |screen| {

@@ -52,7 +52,7 @@ fn reruns_and_commands_keep_the_recorded_flags() {
         "m_test.go",
         tagged(&[("TestOne", "A()"), ("TestTwo", "A()"), ("TestNew", "A()")]),
     );
-    pty.wait_for("3 passed, 0 failed");
+    pty.wait_for("1 passed, 0 failed, 0 skipped; 1 test added");
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub struct Screen {
     /// dark, light, colorblind, colorblind-light, mono, or a theme file [default: dark or light, to suit the terminal]
     #[arg(long, value_name = "NAME|FILE", help_heading = "Explorer")]
     theme: Option<String>,
-    /// Rerun the affected packages whenever a Go file is saved
+    /// Rerun the affected tests whenever a Go file is saved
     #[arg(long, help_heading = "Explorer")]
     watch: bool,
     /// Mark the lines that changed since this commit, and narrow the trees to them
