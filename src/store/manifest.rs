@@ -89,11 +89,16 @@ impl Manifest {
 
 /// Whether `go` compiles a file, or it is made for tests to read.
 pub fn is_code(name: &str) -> bool {
+    name.contains("testdata/") || is_compiled(name)
+}
+
+/// Whether `go` compiles such files.
+pub fn is_compiled(name: &str) -> bool {
     const ENDINGS: &str = "go c cc cpp cxx h hh hpp hxx m s S sx f F f90 for swig swigcxx syso";
     let ending = paths::file_name(name)
         .rsplit_once('.')
         .map(|(_, ending)| ending);
-    name.contains("testdata/") || ENDINGS.split(' ').any(|known| Some(known) == ending)
+    ENDINGS.split(' ').any(|known| Some(known) == ending)
 }
 
 /// `-modfile` and `GOWORK` allow other names than the usual ones.

@@ -247,8 +247,8 @@ pub fn is_own_go_file(name: &str) -> bool {
         && !paths::leads_out(name)
 }
 
-/// Whether a file could matter to a test that does not name it: it is none of tobari's, and in no
-/// hidden folder but under `testdata`.
+/// Whether a file could matter to a test that does not name it: it is none of tobari's, and no
+/// editor's or in a hidden folder, but under `testdata`.
 fn matters(name: &str) -> bool {
     let mut folders = paths::folder(name)
         .split('/')
@@ -258,7 +258,20 @@ fn matters(name: &str) -> bool {
     let is_analysis = paths::ends_with(paths::folder(name), "tobari/analysis")
         && name.ends_with(".json")
         && !name.contains("testdata/");
-    !is_hidden && !is_analysis && !name.contains("tobari/tobari.")
+    let is_scratch = is_an_editors(paths::file_name(name)) && !name.contains("testdata/");
+    !is_hidden && !is_analysis && !is_scratch && !name.contains("tobari/tobari.")
+}
+
+/// The swap, lock and backup files that come and go beside a file while it is edited.
+fn is_an_editors(file_name: &str) -> bool {
+    let is_swap = [".swp", ".swo", ".swx", ".kate-swp"]
+        .iter()
+        .any(|ending| file_name.ends_with(ending));
+    (file_name.starts_with('.') && is_swap)
+        || (file_name.starts_with('#') && file_name.ends_with('#'))
+        || file_name.starts_with(".#")
+        || file_name.ends_with('~')
+        || file_name == ".DS_Store"
 }
 
 #[cfg(test)]
@@ -292,6 +305,10 @@ mod tests {
             ("testdata/.x/in", ""),
             (".git/HEAD", ""),
             (".idea/x.xml", ""),
+            (".a.go.swp", ""),
+            (".#a.go", ""),
+            ("#a.go#", ""),
+            ("a.go~", ""),
             (".noren/lock", ""),
             ("gopath/mod/cache/download/x", ""),
             ("gopath/mod/x@v1.0.0/x.go", ""),

@@ -1,5 +1,6 @@
 //! Whether the subtests of a function may share state.
 
+use super::bindings::local_declaration;
 use super::tree::Node;
 
 /// Whether the function declares, around its subtests, anything but tables and helpers. True if that cannot be told.
@@ -14,7 +15,10 @@ pub(super) fn has_fixture(function: Node<'_>) -> bool {
     function
         .descendants()
         .filter(|node| node.is("short_var_declaration") || node.is("var_spec"))
-        .any(|declaration| is_seen_by_any(declaration, &runs) && !is_inert(declaration, function))
+        .filter(|&declaration| is_seen_by_any(declaration, &runs))
+        .any(|declaration| {
+            !is_inert(declaration, function) && !loads_cases(declaration, function, &runs)
+        })
 }
 
 /// `runs` is in the order of the text.
@@ -41,6 +45,46 @@ fn is_inert(declaration: Node<'_>, function: Node<'_>) -> bool {
                 || value.text() == name.text()
                 || is_table(name.text(), value, function)
         })
+}
+
+/// As in `files, err := Glob(…)`, where one loop takes the files apart and no subtest names either.
+fn loads_cases<'a>(declaration: Node<'a>, function: Node<'a>, runs: &[Node<'a>]) -> bool {
+    let names: Vec<Node<'a>> = declaration.list("left").collect();
+    let is_call =
+        |value: Node<'a>| value.is("call_expression") && value.text_of("function") != "make";
+    let [cases, rest @ ..] = &names[..] else {
+        return false;
+    };
+    if !declaration.list("right").all(is_call)
+        || rest.iter().any(|name| !matches!(name.text(), "err" | "_"))
+    {
+        return false;
+    }
+    let mut loops = 0;
+    for node in function.descendants() {
+        let is_named = node.is("identifier") && names.iter().any(|name| name.text() == node.text());
+        let Some(name) = is_named.then(|| local_declaration(node)).flatten() else {
+            continue;
+        };
+        if node == name || !names.contains(&name) {
+            continue;
+        }
+        if runs.iter().any(|run| run.contains(node)) {
+            return false;
+        }
+        let Some(outer) = node.parent().filter(|_| name == *cases) else {
+            continue;
+        };
+        if outer.is("range_clause") {
+            loops += 1;
+        } else if outer
+            .parent()
+            .is_none_or(|call| call.text_of("function") != "len")
+        {
+            return false;
+        }
+    }
+    loops == 1
 }
 
 fn is_table(name: &str, value: Node<'_>, function: Node<'_>) -> bool {
@@ -71,6 +115,14 @@ mod tests {
         assert!(!shares("cases := []string{\"a\"}"));
         assert!(!shares("check := func() { n := 1 }"));
         assert!(!shares("if err := f(); err != nil { n := 1 }"));
+        assert!(!shares(
+            "cases, err := load()\nif err != nil || len(cases) == 0 { t.Fatal(err) }"
+        ));
+        assert!(shares("cases, stop := start()"));
+        assert!(shares(
+            "cases := load()\nt.Run(\"all\", func(*testing.T) { f(len(cases)) })"
+        ));
+        assert!(shares("cases := load()\nfor _, c := range cases { f(c) }"));
         assert!(shares("db := open()"));
         assert!(shares("var (\nn int\n)"));
         assert!(shares("seen := map[string]bool{\n\"a\": true,\n}"));

@@ -84,13 +84,13 @@ fn a_save_runs_the_affected_tests_and_a_failure_stays_in_the_header() {
 fn a_newer_save_cancels_the_run_and_nothing_that_it_selected_is_lost() {
     let folder = recorded(&TESTS);
     let waits = "package m\n\nimport (\"os\"; \"time\")\n\n\
-        func wait() { os.WriteFile(\".started\", nil, 0o644); time.Sleep(time.Hour) }\n";
+        func wait() { os.WriteFile(\".noren/started\", nil, 0o644); time.Sleep(time.Hour) }\n";
     folder.write("b.go", waits).noren(&["run"]).ok();
     let mut pty = watch(&folder);
     let broken = SOURCE.replace("return 1", "return 2");
     folder.write("a.go", broken.replace("return 0", "wait()\n\treturn 0"));
     let began = Instant::now();
-    while !folder.path(".started").exists() {
+    while !folder.path(".noren/started").exists() {
         assert!(began.elapsed().as_secs() < 120, "the test never started");
         std::thread::sleep(Duration::from_millis(20));
     }

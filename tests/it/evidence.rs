@@ -256,6 +256,39 @@ func Act() {
 }
 
 #[test]
+fn a_variable_that_is_set_up_at_the_start_selects_the_readers_of_what_it_gave_out() {
+    let code = "type Set struct{ n int }
+
+func (s *Set) Slot() *int { return &s.n }
+
+func (s *Set) Fill() { s.n = 1 }
+
+var all = &Set{}
+
+var slot = Slot()
+
+func Slot() *int { return all.Slot() }
+
+func Fill() { all.Fill() }
+
+func Read() int { return *slot }
+
+func Idle() { print() }";
+    let folder = recorded(
+        code,
+        &[
+            ("TestFill", "Fill()"),
+            ("TestIdle", "Idle()"),
+            ("TestRead", "if Read() != 1 { t.Fail() }"),
+        ],
+    );
+    assert_eq!(
+        after_edit(&folder, "a.go", "s.n = 1", "s.n = 2"),
+        "TestFill TestRead"
+    );
+}
+
+#[test]
 fn test_code_selects_the_tests_that_name_it_or_share_its_state() {
     let helpers = "package m
 
@@ -297,10 +330,10 @@ func twice(n int) int { return 2 * n }
 fn a_shared_goroutine_selects_the_tests_that_shared_it() {
     let code = "var jobs = make(chan func() int)
 var results = make(chan int)
+var total int
 
 func init() {
 	go func() {
-		total := 0
 		for job := range jobs {
 			total += job()
 			results <- total
@@ -313,6 +346,8 @@ func Do(job func() int) int {
 	return <-results
 }
 
+func Total() int { return total }
+
 func One() int { return 1 }
 
 func Two() int { return 2 }";
@@ -322,11 +357,12 @@ func Two() int { return 2 }";
             ("TestApart", "Two()"),
             ("TestFirst", "Do(One)"),
             ("TestSecond", "if Do(Two) != 3 { t.Fail() }"),
+            ("TestTotal", "if Total() != 3 { t.Fail() }"),
         ],
     );
     assert_eq!(
         after_edit(&folder, "a.go", "return 1", "return 5"),
-        "TestFirst TestSecond"
+        "TestFirst TestSecond TestTotal"
     );
 }
 

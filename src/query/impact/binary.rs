@@ -113,6 +113,14 @@ impl<'p> Binary<'p> {
         )
     }
 
+    pub fn runs_at_start(&self, site: Site<'p>) -> bool {
+        let declaration = site.holder.declaration;
+        match self.block_at(site) {
+            Some(block) => self.program.context.outside_tests.contains(block),
+            None => declaration.runs_at_start && declaration.kind == Kind::Function,
+        }
+    }
+
     /// The values of a `case` are in no block, and count for their `switch`.
     pub fn block_at(&self, site: Site<'p>) -> Option<BlockId> {
         let Role::Recorded(file) = site.holder.file.role else {

@@ -29,7 +29,7 @@ pub(super) fn effects<'a>(context: &Context<'a>, name: &str) -> Vec<Effect<'a>> 
 /// path, and says nothing of who would miss it.
 fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
     let is_built = manifest::is_module_file(name)
-        || manifest::is_code(name)
+        || manifest::is_compiled(name)
         || packages_above(context, name).any(Vertex::embeds);
     let real = |path: &Path| path.canonicalize().ok();
     let root = &context.loaded.root;
@@ -61,7 +61,7 @@ fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
         return packages.map(Target::Build).chain([readers]).collect();
     }
     // Any package with C may include it.
-    if manifest::is_code(name)
+    if manifest::is_compiled(name)
         && !name.contains("testdata/")
         && context.package_in(paths::folder(name)).is_none()
     {

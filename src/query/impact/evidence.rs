@@ -9,11 +9,10 @@ use super::chosen::Chosen;
 use super::context::Context;
 use super::dependents::Dependents;
 use super::effect::{Blocks, ChangedName};
-use super::program::Site;
 use super::state::{Filling, Influence};
 use crate::gotool::graph::Vertex;
 use crate::model::{BlockSet, NodeId, PackageId, TestId};
-use crate::syntax::{Kind, Usage};
+use crate::syntax::{Kind, Shape, Usage};
 
 /// Breaks with the reason to run the whole package.
 pub(super) type OrWhole = ControlFlow<String>;
@@ -127,32 +126,32 @@ impl<'p> Evidence<'p> {
         }
     }
 
-    fn add_readers(&mut self, Filling { variable, site }: &Filling<'p>) -> OrWhole {
-        let what = format!(
-            "{}, a variable that the change may reach at {}:{}",
-            variable.word, site.holder.file.name, site.mention.at.line
-        );
+    fn add_readers(&mut self, filling: &Filling<'p>) -> OrWhole {
+        let Filling {
+            variable, shape, ..
+        } = filling;
+        let what = filling.to_string();
         let mut readers = self.binary.uses(*variable);
         // A first value is given before any test can change it.
-        readers
-            .retain(|site| !(self.runs_at_start(*site) && site.mention.usage == Usage::Assigned));
-        let hands_it_on = |site: &&Site<'p>| {
-            let usage = site.mention.usage;
-            self.runs_at_start(**site) && !matches!(usage, Usage::Inspected | Usage::Called)
-        };
-        if let Some(site) = readers.iter().find(hands_it_on) {
-            let place = format!("{}:{}", site.holder.file.name, site.mention.at.line);
-            return Break(format!("{place} runs outside any test, and uses {what}"));
+        readers.retain(|site| {
+            !(self.binary.runs_at_start(*site) && site.mention.usage == Usage::Assigned)
+        });
+        for &reader in &readers {
+            if !self.binary.runs_at_start(reader) {
+                continue;
+            }
+            if reader.mention.usage == Usage::Invoked {
+                self.influence.spread.get_or_insert((*variable, reader));
+            } else if shape.is_handed_on(reader.mention.usage) {
+                let place = format!("{}:{}", reader.holder.file.name, reader.mention.at.line);
+                return Break(format!("{place} runs outside any test, and uses {what}"));
+            }
+            // A goroutine that began there may store what it receives.
+            if *shape == Shape::Channel {
+                self.influence.declarations.insert(reader.holder);
+            }
         }
         self.add_dependents(Dependents::of_sites(self.binary, readers), &what)
-    }
-
-    fn runs_at_start(&self, site: Site<'p>) -> bool {
-        let declaration = site.holder.declaration;
-        match self.binary.block_at(site) {
-            Some(block) => self.context.outside_tests.contains(block),
-            None => declaration.runs_at_start && declaration.kind == Kind::Function,
-        }
     }
 
     fn add_dependents(&mut self, dependents: Dependents<'p>, what: &str) -> OrWhole {

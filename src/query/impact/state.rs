@@ -1,5 +1,7 @@
 //! The package-level variables in which a change may leave something for other tests.
 
+use std::fmt;
+
 use rustc_hash::FxHashSet;
 
 use super::binary::{Binary, Name};
@@ -18,12 +20,35 @@ pub(super) struct Influence<'p> {
     /// The blocks that they ran, and that changed or depend on a change.
     pub changed: BlockMask,
     pub declarations: FxHashSet<Holder<'p>>,
+    /// A method of a filled variable ran here before any test, and may have left a part of it in any other.
+    pub spread: Option<(Name<'p>, Site<'p>)>,
     filled: FxHashSet<(&'p str, &'p str)>,
 }
 
 pub(super) struct Filling<'p> {
     pub variable: Name<'p>,
-    pub site: Site<'p>,
+    pub shape: Shape,
+    site: Site<'p>,
+    /// The variable whose method ran there, if this one is filled only through it.
+    through: Option<Name<'p>>,
+}
+
+impl fmt::Display for Filling<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let variable = self.variable.word;
+        let file = &self.site.holder.file.name;
+        let line = self.site.mention.at.line;
+        match self.through {
+            Some(Name { word, .. }) => write!(
+                f,
+                "{variable}, which may share a part of {word} since {file}:{line}"
+            ),
+            None => write!(
+                f,
+                "{variable}, a variable that the change may reach at {file}:{line}"
+            ),
+        }
+    }
 }
 
 impl<'p> Influence<'p> {
@@ -35,6 +60,7 @@ impl<'p> Influence<'p> {
             ran: BlockMask::new(blocks),
             changed: BlockMask::new(blocks),
             declarations: FxHashSet::default(),
+            spread: None,
             filled: FxHashSet::default(),
         }
     }
@@ -59,14 +85,40 @@ impl<'p> Influence<'p> {
                 if word == "_" || self.filled.contains(&variable.key()) {
                     continue;
                 }
-                let mut sites = binary.uses(variable).into_iter();
-                if let Some(site) = sites.find(|&site| self.may_fill(shape, site)) {
+                if let Some(filling) = self.filling_of(holder, variable, shape) {
                     self.filled.insert(variable.key());
-                    fillings.push(Filling { variable, site });
+                    fillings.push(filling);
                 }
             }
         }
         fillings
+    }
+
+    fn filling_of(
+        &self,
+        holder: Holder<'p>,
+        variable: Name<'p>,
+        shape: Shape,
+    ) -> Option<Filling<'p>> {
+        let sites = self.binary.uses(variable);
+        if let Some(&site) = sites.iter().find(|&&site| self.may_fill(shape, site)) {
+            return Some(Filling {
+                variable,
+                shape,
+                site,
+                through: None,
+            });
+        }
+        let (other, site) = self.spread?;
+        let is_at_start =
+            |site: &Site<'p>| site.mention.statement.is_none() || self.binary.runs_at_start(*site);
+        let is_set_up = holder.declaration.runs_at_start || sites.iter().any(is_at_start);
+        (is_set_up && shape != Shape::Sealed).then_some(Filling {
+            variable,
+            shape,
+            site,
+            through: Some(other),
+        })
     }
 
     fn may_fill(&self, shape: Shape, site: Site<'p>) -> bool {

@@ -58,6 +58,8 @@ pub enum Usage {
     Addressed,
     /// It is only measured or compared.
     Inspected,
+    /// It is a channel, and a value is sent or received.
+    Exchanged,
     /// A field or an element is read.
     Part,
     Whole,
@@ -111,6 +113,8 @@ impl<'a> Path<'a> {
             "inc_statement" | "dec_statement" => Usage::Assigned,
             "expression_list" if outer.parent().is_some_and(is_assigned_by) => Usage::Assigned,
             "unary_expression" if outer.has_token("&") => usage_of_address(outer, file),
+            "unary_expression" if outer.has_token("<-") => Usage::Exchanged,
+            "send_statement" if self.node.role() == "channel" => Usage::Exchanged,
             "binary_expression" => Usage::Inspected,
             "range_clause" => Usage::Part,
             "argument_list" => match callee_taking(self.node) {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::shape::Shape;
-use crate::syntax::bindings::declared_by;
+use crate::syntax::bindings::{declared_by, local_declaration};
 use crate::syntax::declarations::specifications;
 use crate::syntax::tree::{Node, Tree};
 
@@ -53,6 +53,18 @@ impl<'a> Names<'a> {
 
     pub fn kind(&self, name: &str) -> Option<&Kind> {
         self.kinds.get(name)
+    }
+
+    /// Whether a name is the `key` of `T{key: …}`, where `T` is seen to be a struct.
+    pub fn is_field_key(&self, name: Node<'_>) -> bool {
+        let is_key = name.parent().is_some_and(|element| element.role() == "key");
+        let body = name.ancestors().find(|outer| outer.is("literal_value"));
+        let literal = body.and_then(Node::parent).filter(|_| is_key);
+        let declared = literal
+            .and_then(|literal| literal.field("type"))
+            .filter(|&kind| kind.is_name() && local_declaration(kind).is_none())
+            .and_then(|kind| self.written.get(kind.text())?.field("type"));
+        declared.is_some_and(|kind| kind.is("struct_type"))
     }
 
     pub fn kind_of(&self, part: Node<'_>, depth: usize) -> Kind {
@@ -105,6 +117,7 @@ impl<'a> Names<'a> {
             "unary_expression" => inner(node.field("operand")),
             "parenthesized_type" | "parenthesized_expression" => inner(node.first_child()),
             "composite_literal" | "type_conversion_expression" => inner(node.field("type")),
+            "channel_type" => Shape::Channel,
             "map_type" => if_flat(inner(node.field("value")).is_flat(), Shape::Table),
             "slice_type" | "array_type" | "implicit_length_array_type" => {
                 if_flat(inner(node.field("element")).is_flat(), Shape::Table)

@@ -196,7 +196,7 @@ impl<'a> Reader<'a> {
         if name.role() == "name" && name.parent()?.is("method_elem") {
             return Some(Form::Required);
         }
-        if !is_use(name) {
+        if !is_use(name) || self.names.is_field_key(name) {
             return None;
         }
         let Some(first) = qualifier(name) else {
@@ -248,9 +248,11 @@ mod tests {
     #[test]
     fn a_use_of_a_variable_reads_it_writes_it_or_lets_it_escape() {
         use Access::{Escape, Read, Write};
-        let cases: [(&str, &str, &[Access]); 14] = [
+        let cases: [(&str, &str, &[Access]); 16] = [
             ("v int", "v++; f(v); f(&v)", &[Write, Read, Escape]),
             ("v int", "v := 1; v++; x.v = 2", &[]),
+            ("v int\ntype T struct{ v int }", "f(T{v: 1})", &[]),
+            ("v int\ntype T map[int]int", "f(T{v: 1})", &[Read]),
             ("v int64", "atomic.AddInt64(&v, 1)", &[Write]),
             ("v map[int]int", "v[1] = v[2]; f(v)", &[Write, Read, Escape]),
             (

@@ -13,6 +13,7 @@ pub enum Shape {
     /// A `sync.Once` or an atomic number, which only its own methods change.
     Guarded,
     Pool,
+    Channel,
     /// Another name for something that is declared elsewhere.
     Alias,
     /// Whoever gets hold of it can change it.
@@ -42,6 +43,16 @@ impl Shape {
             | (Self::Flat | Self::Table, Usage::Part | Usage::Called)
             | (Self::Alias, Usage::Called) => Access::Read,
             _ => Access::Escape,
+        }
+    }
+
+    /// Whether a use may give other code a way to get at the variable.
+    pub fn is_handed_on(self, usage: Usage) -> bool {
+        match usage {
+            Usage::Inspected | Usage::Called | Usage::Exchanged => false,
+            // That is a loop over what it receives.
+            Usage::Part => self != Self::Channel,
+            _ => true,
         }
     }
 
