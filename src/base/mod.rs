@@ -2,6 +2,7 @@
 
 pub mod disk;
 pub mod hash;
+pub mod job_control;
 pub mod observer;
 pub mod paths;
 pub mod process;

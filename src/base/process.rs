@@ -1,8 +1,7 @@
 //! Child processes that never outlive their use, nor do their own children.
 
 use std::io;
-use std::process::{Child, Command, ExitStatus, Output, Stdio};
-use std::sync::RwLock;
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 #[cfg(unix)]
@@ -10,28 +9,6 @@ use rustix::process::{Pid, Signal};
 
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
-
-/// Held while a child starts. One that is stopped before it has become its program blocks the thread
-/// that started it, and then noren never stops, and the shell waits for ever.
-static STARTING: RwLock<()> = RwLock::new(());
-
-pub fn spawn(command: &mut Command) -> io::Result<Child> {
-    let _starting = STARTING.read();
-    command.spawn()
-}
-
-pub fn output(command: &mut Command, input: Stdio) -> io::Result<Output> {
-    command.stdin(input);
-    command.stdout(Stdio::piped()).stderr(Stdio::piped());
-    spawn(command)?.wait_with_output()
-}
-
-/// Stops noren's whole group as the terminal would, or a shell running a pipeline would not notice.
-pub fn suspend() {
-    let _none_starting = STARTING.write();
-    #[cfg(unix)]
-    let _ = rustix::process::kill_current_process_group(Signal::TSTP);
-}
 
 /// A child in a process group of its own, all of which is killed when this is dropped, or noren ends.
 pub struct Group {
@@ -44,7 +21,7 @@ impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
-        let child = spawn(command)?;
+        let child = super::job_control::spawn(command)?;
         #[cfg(unix)]
         super::watchdog::add_group(child.id());
         Ok(Self {

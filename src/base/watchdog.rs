@@ -52,5 +52,5 @@ fn start() -> Option<ChildStdin> {
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    super::process::spawn(&mut command).ok()?.stdin.take()
+    super::job_control::spawn(&mut command).ok()?.stdin.take()
 }

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail};
 
-use crate::base::process;
+use crate::base::job_control;
 
 /// git sets these for a hook, for the folder that the hook starts in. In any other they mislead.
 const INHERITED: [&str; 7] = [
@@ -119,7 +119,7 @@ impl Repository {
         command.envs(self.variables.clone());
         command.args(arguments).current_dir(&self.folder);
         let done =
-            process::output(&mut command, input).context("cannot start `git`; install it")?;
+            job_control::output(&mut command, input).context("cannot start `git`; install it")?;
         if !done.status.success() {
             let complaints = String::from_utf8_lossy(&done.stderr);
             bail!("{}", complaints.lines().next().unwrap_or("git failed"));

@@ -6,8 +6,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
+use crate::base::job_control;
 use crate::base::observer::Observer;
-use crate::base::process::{self, Group};
+use crate::base::process::Group;
 use crate::base::scratch::scratch_folder;
 use crate::base::text;
 
@@ -34,7 +35,7 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>> {
 
 pub fn output_for(command: &mut Command, input: Stdio) -> Result<Vec<u8>> {
     let program = command.get_program().to_string_lossy().into_owned();
-    let done = process::output(command, input)
+    let done = job_control::output(command, input)
         .with_context(|| format!("cannot start `{program}`; install Go and put it on the PATH"))?;
     if !done.status.success() {
         let verb = command

@@ -13,7 +13,7 @@ use super::settings::Settings;
 use super::terminal::Screen;
 use super::theme::Theme;
 use super::{external, frame, input};
-use crate::base::process;
+use crate::base::job_control;
 use crate::session::Reload;
 use crate::session::lanes::Lanes;
 use crate::workspace::Loader;
@@ -61,7 +61,7 @@ pub fn run(loader: Loader, settings: Settings) -> Result<()> {
                     app.live.reload(Reload::Plain);
                 }
                 Effect::Clear => screen.clear()?,
-                Effect::Suspend => screen.lend(process::suspend)?,
+                Effect::Suspend => screen.lend(job_control::suspend)?,
                 Effect::Quit => return Ok(()),
             }
         }

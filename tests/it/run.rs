@@ -165,7 +165,7 @@ fn a_selective_run_updates_only_its_tests() {
         .write("a.go", SOURCE.replace("return 1", "return 2"))
         .noren(&["show", "a.go"])
         .says("stale")
-        .says("◆ return 1");
+        .says("~ return 2");
     folder
         .noren(&["run", "-run", "TestB"])
         .ok()

@@ -323,7 +323,7 @@ fn only_a_change_to_its_own_data_lets_a_subtest_go() {
 
     site.folder
         .write("README.md", "Hello")
-        .write("a.go", format!("{SOURCE}const C = 1\n"));
+        .write("a.go", SOURCE.replace("return 0", "return 1 - 1"));
     site.environment.push(("OFFLINE", "1"));
     site.noren("impact --run")
         .exits(125)

@@ -1,0 +1,27 @@
+//! Starting children and being suspended, which must not happen at once.
+
+use std::io;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::RwLock;
+
+/// Held while a child starts. One that is stopped before it has become its program blocks the thread
+/// that started it, and then noren never stops, and the shell waits for ever.
+static STARTING: RwLock<()> = RwLock::new(());
+
+pub fn spawn(command: &mut Command) -> io::Result<Child> {
+    let _starting = STARTING.read();
+    command.spawn()
+}
+
+pub fn output(command: &mut Command, input: Stdio) -> io::Result<Output> {
+    command.stdin(input);
+    command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    spawn(command)?.wait_with_output()
+}
+
+/// Stops noren's whole group as the terminal would, or a shell running a pipeline would not notice.
+pub fn suspend() {
+    let _none_starting = STARTING.write();
+    #[cfg(unix)]
+    let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
+}
