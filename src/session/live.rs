@@ -65,7 +65,9 @@ pub struct Ticket {
 pub enum News {
     Files {
         /// The Go files that were written.
-        saved: Vec<PathBuf>,
+        written: Vec<PathBuf>,
+        /// Those of them that are new.
+        created: Vec<PathBuf>,
         /// The load that will have their new text.
         load: Ticket,
         /// Why watching gave way to polling, the one time that it does.
@@ -244,7 +246,8 @@ impl Live {
             self.reload(Reload::Written(changes.inputs));
         }
         News::Files {
-            saved: changes.sources,
+            written: changes.sources,
+            created: changes.created,
             load: self.last_ticket,
             polling: changes.polling,
         }

@@ -8,8 +8,9 @@ pub mod gate;
 pub mod prune;
 pub mod rerun;
 pub mod run;
+pub mod saves;
 pub mod unpack;
 pub mod verify;
+pub mod watch;
 
 pub use facts::Running;
-pub mod watch;

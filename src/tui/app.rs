@@ -291,15 +291,12 @@ impl App {
         while let Some(news) = self.live.receive() {
             match news {
                 News::Files {
-                    saved,
+                    written,
+                    created,
                     load,
                     polling,
                 } => {
-                    if let Some(watch) = &mut self.tasks.watch
-                        && !saved.is_empty()
-                    {
-                        watch.note_saved(saved, load);
-                    }
+                    self.tasks.note_written(written, &created, load);
                     if let Some(reason) = polling {
                         let words = format!(
                             "Cannot watch for changes ({reason}), so looking once a second"

@@ -1,5 +1,6 @@
 //! Work that starts `go`, in the background: one task at a time, with progress and a way to cancel.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
@@ -21,6 +22,7 @@ use crate::task::delete::{self, Applied};
 use crate::task::prune::{PruneRequest, prune};
 use crate::task::rerun::Rerun;
 use crate::task::run::RunOutcome;
+use crate::task::saves::Tests;
 use crate::task::verify::{VerifyRequest, verify};
 use crate::task::watch::{self, Saving};
 
@@ -105,6 +107,17 @@ impl Tasks {
         !running.cancel.swap(true, Ordering::Relaxed)
     }
 
+    pub fn note_written(&mut self, written: Vec<PathBuf>, created: &[PathBuf], load: Ticket) {
+        let tests = if self.is_running() {
+            Tests::Running
+        } else {
+            Tests::Idle
+        };
+        if let Some(watch) = &mut self.watch {
+            watch.note_written(written, created, tests, load);
+        }
+    }
+
     /// Reruns what the saved files affect. A run for an earlier save gives way, and other tasks do not.
     pub fn rerun_saved(&mut self, session: &Session, lanes: &Lanes) {
         let Some(watch) = self.watch.as_mut().filter(|watch| watch.is_due()) else {
@@ -159,15 +172,18 @@ impl Tasks {
             Event::Status(words) | Event::Notice(words) => running.status.clone_from(words),
             _ => {
                 let ended = self.running.take()?;
-                if ended.follows_saving
-                    && let Some(watch) = &mut self.watch
-                {
-                    if watch.is_due() {
+                if let Some(watch) = &mut self.watch {
+                    let is_overtaken = ended.follows_saving && watch.is_due();
+                    if ended.follows_saving
+                        && !ended.cancel.load(Ordering::Relaxed)
+                        && !is_overtaken
+                    {
+                        watch.end_run();
+                    }
+                    watch.note_tests_ended();
+                    if is_overtaken {
                         // What it found is of a text that is no longer there.
                         return None;
-                    }
-                    if !ended.cancel.load(Ordering::Relaxed) {
-                        watch.end_run();
                     }
                 }
             }

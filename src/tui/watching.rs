@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use crate::session::{Live, Ticket};
+use crate::task::saves::{Saves, Tests};
 use crate::task::watch::Saving;
 use crate::workspace::Options;
 
@@ -12,6 +13,7 @@ const BUSY: Duration = Duration::from_secs(2);
 
 pub struct Watch {
     options: Options,
+    saves: Saves,
     /// Since the last run that came to its end.
     saved: Vec<PathBuf>,
     /// No run has been started for the latest of them.
@@ -25,6 +27,7 @@ impl Watch {
     pub fn new(options: Options) -> Self {
         Self {
             options,
+            saves: Saves::default(),
             saved: Vec::new(),
             is_due: false,
             unshown: None,
@@ -32,7 +35,17 @@ impl Watch {
         }
     }
 
-    pub fn note_saved(&mut self, files: Vec<PathBuf>, load: Ticket) {
+    pub fn note_written(
+        &mut self,
+        written: Vec<PathBuf>,
+        created: &[PathBuf],
+        tests: Tests,
+        load: Ticket,
+    ) {
+        let files = self.saves.sort_out(written, created, tests);
+        if files.is_empty() {
+            return;
+        }
         // Many at once are the work of a tool, such as git.
         self.unshown = match &files[..] {
             [only] => Some((only.clone(), load)),
@@ -40,6 +53,13 @@ impl Watch {
         };
         self.saved.extend(files);
         self.is_due = true;
+    }
+
+    /// For the end of any task, as each may run tests.
+    pub fn note_tests_ended(&mut self) {
+        let files = self.saves.after_run();
+        self.is_due |= !files.is_empty();
+        self.saved.extend(files);
     }
 
     pub fn note_input(&mut self) {

@@ -99,12 +99,36 @@ fn a_newer_save_cancels_the_run_and_nothing_that_it_selected_is_lost() {
 }
 
 #[test]
+fn a_go_file_that_a_test_writes_does_not_cancel_its_run() {
+    let folder = recorded(&TESTS);
+    let writes = r#"package m
+
+import ("os"; "testing"; "time")
+
+func TestWrites(t *testing.T) {
+	os.Mkdir("program", 0o755)
+	defer os.RemoveAll("program")
+	os.WriteFile("program/main.go", []byte("package main\n"), 0o644)
+	time.Sleep(time.Second)
+	F(true)
+}
+"#;
+    folder.write("b_test.go", writes).noren(&["run"]).ok();
+    let mut pty = watch(&folder);
+    folder.edit("a.go", "return 1", "return 2");
+    pty.wait_for("1 passed, 1 failed");
+    assert!(!folder.path("program").exists());
+}
+
+#[test]
 fn the_explorer_moves_to_the_saved_file() {
     let folder = recorded(&TESTS);
     let other = "package m\n\nfunc Other() int {\n\treturn 1\n}\n";
     folder.write("z.go", other).noren(&["run"]).ok();
     let mut pty = watch(&folder);
     pty.wait_for("func F(");
-    folder.edit("z.go", "return 1", "return 22");
+    // As Vim saves.
+    std::fs::rename(folder.path("z.go"), folder.path("z.go~")).unwrap();
+    folder.write("z.go", other.replace("return 1", "return 22"));
     pty.wait_for("return 22").wait_for("Line 4 ");
 }

@@ -36,6 +36,8 @@ pub struct Changes {
     pub inputs: Vec<PathBuf>,
     /// Go files that were written, came or went.
     pub sources: Vec<PathBuf>,
+    /// Those of the sources that were not there before.
+    pub created: Vec<PathBuf>,
     /// Why watching gave way to polling, the one time that it does.
     pub polling: Option<String>,
 }
@@ -43,6 +45,14 @@ pub struct Changes {
 impl Changes {
     fn is_empty(&self) -> bool {
         self.inputs.is_empty() && self.sources.is_empty()
+    }
+
+    fn add_source(&mut self, path: &Path, before: &Stamps) {
+        // An editor that saves by renaming takes the file away first.
+        if !before.has(path) && !self.sources.iter().any(|source| source == path) {
+            self.created.push(path.to_owned());
+        }
+        self.sources.push(path.to_owned());
     }
 }
 
@@ -299,8 +309,8 @@ impl Watch {
                 self.stamps.refresh(&path);
                 burst.changes.inputs.push(path);
             } else if inside && is_source(&path) {
+                burst.changes.add_source(&path, &self.stamps);
                 self.stamps.refresh(&path);
-                burst.changes.sources.push(path);
             }
         }
     }
@@ -321,7 +331,7 @@ impl Watch {
         let now = self.stamps_now();
         for path in now.changed_since(&self.stamps) {
             if is_source(&path) {
-                changes.sources.push(path);
+                changes.add_source(&path, &self.stamps);
             } else {
                 changes.inputs.push(path);
             }

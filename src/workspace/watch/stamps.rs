@@ -24,6 +24,10 @@ impl Stamps {
         self.by_path.keys()
     }
 
+    pub fn has(&self, path: &Path) -> bool {
+        self.by_path.contains_key(path)
+    }
+
     pub fn refresh(&mut self, path: &Path) {
         match path.metadata() {
             Ok(about) => self.by_path.insert(path.to_owned(), Stamp::of(&about)),
