@@ -184,6 +184,11 @@ impl Suite {
             .any(|node| node.entry.orders.is_some())
     }
 
+    pub fn has_frameworks(&self) -> bool {
+        let mut nodes = self.coverage.nodes.iter();
+        nodes.any(|node| node.entry.marks.framework.is_some())
+    }
+
     pub fn has_facts(&self) -> bool {
         let mut nodes = self.coverage.nodes.iter();
         nodes.any(|node| node.entry.facts.is_some())

@@ -1,41 +1,38 @@
 //! Moves an earlier recording onto edited sources, for tests that are known not to run the edits.
 
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use crate::model::{Block, FileId, Report};
-use crate::syntax::{LineMoves, SourceText};
+use rustc_hash::{FxHashMap, FxHashSet};
+use similar::{Algorithm, DiffTag};
+
+use crate::model::{Block, FileId, Report, Span};
+use crate::syntax::{LineMoves, SourceText, span_digests};
 
 /// Gives the stored text with a hash.
 pub(super) type TextLookup<'a> = &'a (dyn Fn(&str) -> Option<SourceText> + Sync);
 
-/// Stands for where a comment or a blank line went, which no block needs to know.
-const NOWHERE: u32 = 0;
+/// Blocks that take longer to match count as edited.
+const PATIENCE: Duration = Duration::from_secs(1);
 
-/// How one file was edited.
-struct Move {
-    /// The new number of each line that is unchanged.
-    lines: FxHashMap<u32, u32>,
-    /// The file in the fresh report.
-    fresh: FileId,
+/// One file, before or after the edit.
+struct Version<'a> {
+    text: Arc<SourceText>,
+    blocks: Vec<&'a Block>,
 }
 
 pub(super) fn onto(fresh: &Report, earlier: &mut Report, text_of: TextLookup<'_>) {
     let mut moves = FxHashMap::default();
-    for (file, old) in earlier.files.iter_mut_enumerated() {
+    for file in earlier.files.indices() {
+        let old = &earlier.files[file];
         if let Some(now) = fresh
             .files
             .position(|new| new.path == old.path && new.hash != old.hash)
-            && let Some(before) = old.hash.as_deref().and_then(text_of)
-            && let Some(after) = fresh.files[now].hash.as_deref().and_then(text_of)
+            && let Some(before) = Version::of(earlier, file, text_of)
+            && let Some(after) = Version::of(fresh, now, text_of)
         {
-            old.hash.clone_from(&fresh.files[now].hash);
-            moves.insert(
-                file,
-                Move {
-                    lines: same_lines(&before, &after),
-                    fresh: now,
-                },
-            );
+            moves.insert(file, new_places(&before, &after));
+            earlier.files[file].hash.clone_from(&fresh.files[now].hash);
         }
     }
     // Facts name places in the older text.
@@ -46,44 +43,64 @@ pub(super) fn onto(fresh: &Report, earlier: &mut Report, text_of: TextLookup<'_>
         }
     }
     earlier.move_blocks(|block| match moves.get(&block.file) {
-        Some(edit) => edit.place(block, fresh),
+        Some(places) => places
+            .get(&block.span)
+            .map(|&span| Block { span, ..*block }),
         None => Some(*block),
     });
 }
 
-impl Move {
-    fn place(&self, block: &Block, fresh: &Report) -> Option<Block> {
-        if !block
-            .span
-            .lines()
-            .all(|line| self.lines.contains_key(&line))
-        {
-            return None;
-        }
-        let mut span = block.span;
-        span.start.line = *self.lines.get(&span.start.line)?;
-        span.end.line = *self.lines.get(&span.end.line)?;
-        let mut blocks = fresh
-            .blocks_of(self.fresh)
-            .iter()
-            .map(|id| &fresh.blocks[id]);
-        let is_still_a_block =
-            blocks.any(|new| new.span == span && new.statements == block.statements);
-        is_still_a_block.then_some(Block { span, ..*block })
+impl<'a> Version<'a> {
+    fn of(report: &'a Report, file: FileId, text_of: TextLookup<'_>) -> Option<Self> {
+        let text = text_of(report.files[file].hash.as_deref()?)?;
+        let ids = report.blocks_of(file).iter();
+        let mut blocks: Vec<&Block> = ids.map(|id| &report.blocks[id]).collect();
+        blocks.sort_by_key(|block| block.span);
+        Some(Self {
+            text: Arc::new(text),
+            blocks,
+        })
+    }
+
+    fn digests(&self) -> Vec<u64> {
+        span_digests(
+            self.text.clone(),
+            self.blocks.iter().map(|block| block.span),
+        )
     }
 }
 
-/// Where each line that is unchanged went. Comments and blank lines may change.
-fn same_lines(old: &SourceText, new: &SourceText) -> FxHashMap<u32, u32> {
-    let moves = LineMoves::between(old, new);
-    let mut lines = FxHashMap::default();
-    for (number, line) in (1..).zip(old.lines()) {
-        let text = line.trim_ascii();
-        if let Some(moved) = moves.new_line(number) {
-            lines.insert(number, moved);
-        } else if text.is_empty() || text.starts_with(b"//") {
-            lines.insert(number, NOWHERE);
+/// Where each block went whose tokens are unchanged. Many blocks are alike, so its lines have the
+/// first say, and the order of the blocks decides where they were edited.
+fn new_places(before: &Version<'_>, after: &Version<'_>) -> FxHashMap<Span, Span> {
+    let old = before.digests();
+    let new = after.digests();
+    let lines = LineMoves::between(&before.text, &after.text);
+    let mut places = FxHashMap::default();
+    for (block, digest) in before.blocks.iter().zip(&old) {
+        if let Some(span) = moved(block.span, &lines)
+            && let Ok(at) = after.blocks.binary_search_by_key(&span, |new| new.span)
+            && new[at] == *digest
+        {
+            places.insert(block.span, span);
         }
     }
-    lines
+
+    let taken: FxHashSet<Span> = places.values().copied().collect();
+    let deadline = Some(Instant::now() + PATIENCE);
+    for change in similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, deadline) {
+        for (from, to) in change.old_range().zip(change.new_range()) {
+            let span = after.blocks[to].span;
+            if change.tag() == DiffTag::Equal && !taken.contains(&span) {
+                places.entry(before.blocks[from].span).or_insert(span);
+            }
+        }
+    }
+    places
+}
+
+fn moved(mut span: Span, lines: &LineMoves) -> Option<Span> {
+    span.start.line = lines.new_line(span.start.line)?;
+    span.end.line = lines.new_line(span.end.line)?;
+    Some(span)
 }

@@ -30,6 +30,8 @@ pub struct Live {
     /// It watches until it is dropped.
     watcher: Option<Watcher>,
     is_polling: bool,
+    /// A task is writing reports, and a load of only some of them would show losses that are none.
+    is_holding: bool,
     /// Away on the worker while a load runs.
     loader: Option<Loader>,
     /// What the next load is to do, if one is wanted.
@@ -135,6 +137,7 @@ impl Live {
             scope: loader.scope.clone(),
             watcher: None,
             is_polling: false,
+            is_holding: false,
             loader: Some(loader),
             reloads: Vec::new(),
             last_ticket: Ticket::default(),
@@ -212,6 +215,14 @@ impl Live {
         self.prepare();
     }
 
+    /// While it holds, reports that change are loaded only with the next load that is asked for.
+    pub fn hold_reports(&mut self, is_holding: bool) {
+        self.is_holding = is_holding;
+        if !is_holding && !self.reloads.is_empty() {
+            self.start_load();
+        }
+    }
+
     /// Loads now, or as soon as the load under way ends.
     pub fn reload(&mut self, reload: Reload) -> Ticket {
         self.reloads.push(reload);
@@ -242,6 +253,8 @@ impl Live {
         let is_only_evidence = changes.inputs.iter().all_equal_value() == Ok(&evidence);
         if is_only_evidence && changes.sources.is_empty() {
             self.read_evidence_again();
+        } else if self.is_holding && changes.sources.is_empty() {
+            self.reloads.push(Reload::Written(changes.inputs));
         } else {
             self.reload(Reload::Written(changes.inputs));
         }

@@ -18,6 +18,7 @@ mod package;
 mod parse;
 mod references;
 mod skim;
+mod spans;
 mod statements;
 mod tests;
 mod text;
@@ -39,5 +40,6 @@ pub use outline::{
     Access, Declaration, FileKind, Form as MentionForm, GoText, Kind, Mention, Outline, Shape,
     Usage, outlines,
 };
+pub use spans::span_digests;
 pub use text::SourceText;
 pub use vocabulary::{Phrase, Vocabulary};

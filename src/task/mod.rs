@@ -5,6 +5,7 @@ pub mod choose;
 pub mod delete;
 mod facts;
 pub mod gate;
+mod look;
 pub mod prune;
 pub mod rerun;
 pub mod run;

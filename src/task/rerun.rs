@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::look::Look;
 use super::run::{NoTests, RunOutcome, ensure_runs_tests};
 use crate::base::observer::Observer;
 use crate::gotool::{Filter, Invocation, Invocations, NO_TEST, Toolchain, packages, selector};
@@ -203,6 +204,30 @@ impl Rerun {
                 Conclusion::unless(Some(Doubt::OutOfReach(self.out_of_reach.clone())));
         }
         Ok(outcome)
+    }
+
+    /// Runs the tests, and stores nothing.
+    pub(super) fn look(&self, session: &Session, observer: Observer<'_>) -> Result<Look> {
+        ensure_runs_tests(&session.settings().go_flags)?;
+        // Only the recorder can choose among a framework's cases.
+        if session.suite().has_frameworks() {
+            let run = self.record(session, observer)?;
+            return Ok(Look {
+                passed: run.counts.passed,
+                is_unclear: run.interrupted || !run.errors.is_empty(),
+                failed: run.failures.into_iter().map(|test| test.name).collect(),
+            });
+        }
+        let toolchain = session.toolchain()?;
+        let invocations = session.invocations(&toolchain).without_run();
+        let mut look = Look::default();
+        for mut group in self.groups(&toolchain, &invocations)? {
+            if group.pattern.as_deref() != Some(NO_TEST) {
+                group.invocation.set_packages(group.packages);
+                look.add(&toolchain, &group.invocation, observer)?;
+            }
+        }
+        Ok(look)
     }
 
     /// A subtest that was asked for by name and is not there may live on under another.

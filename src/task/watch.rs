@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
+use super::look::Look;
 use super::rerun::Rerun;
 use super::run::RunOutcome;
 use crate::base::observer::{Observer, Progress};
@@ -12,6 +13,9 @@ use crate::base::text::{count, some_of};
 use crate::query::affected::{Impact, with_every_file};
 use crate::session::{Session, Settings};
 use crate::workspace::{Loader, Options};
+
+/// Tests that take less than this cost less to run twice than a recording costs to build.
+const QUICK_SECONDS: f64 = 1.0;
 
 pub struct Saving {
     /// What the explorer loads with.
@@ -35,34 +39,84 @@ pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<O
     let mut impact = Impact::of(&session)?;
     impact.spare_unrecorded_packages(&saving.files);
 
+    let Some(rerun) = Rerun::after_saving(&session, &impact) else {
+        return Ok(None);
+    };
+
+    let mut news = None;
     if let Some(first) = Rerun::of_last_failures(&session, &impact) {
         observer.status("Running what failed last time…");
-        let tell = |progress: Progress<'_>| {
-            if let Progress::Notice(words) = progress {
-                observer.notice(words);
-            }
-        };
-        let run = first
-            .run(
-                &session,
-                Observer {
-                    tell: &tell,
-                    ..observer
-                },
-            )?
-            .run;
-        let still_failing = run.failures.iter().map(|failure| failure.name.as_str());
-        if !run.failures.is_empty() {
-            let names = some_of(still_failing, 2);
-            observer.notice(&format!("Still failing: {names}. Running the rest…"));
-        } else if run.counts.passed > 0 && !run.interrupted {
-            let tests = count(run.counts.passed, "test");
-            observer.notice(&format!("Fixed {tests}. Running the rest…"));
-        }
+        news = of_last_failures(&first.look(&session, Observer::silent(observer.cancel))?);
     } else {
         let tests = count(impact.tests(&session).len(), "affected test");
         observer.status(&format!("Running {tests}…"));
     }
-    let rerun = Rerun::after_saving(&session, &impact);
-    rerun.map(|rerun| rerun.run(&session, observer)).transpose()
+    if let Some(news) = &news {
+        observer.notice(news);
+    }
+    if is_quick(&session, &impact) {
+        let tell = |progress: Progress<'_>| tell_behind(news.as_deref(), progress, observer);
+        let look = rerun.look(
+            &session,
+            Observer {
+                tell: &tell,
+                ..observer
+            },
+        )?;
+        if let Some(result) = of_all(&look) {
+            observer.notice(&result);
+            news = Some(result);
+        }
+    }
+
+    let tell = |progress: Progress<'_>| tell_behind(news.as_deref(), progress, observer);
+    rerun
+        .run(
+            &session,
+            Observer {
+                tell: &tell,
+                ..observer
+            },
+        )
+        .map(Some)
+}
+
+/// A result stays on screen until there is a better one.
+fn tell_behind(news: Option<&str>, progress: Progress<'_>, observer: Observer<'_>) {
+    if news.is_none() || matches!(progress, Progress::Notice(_)) {
+        (observer.tell)(progress);
+    }
+    if let Some(news) = news {
+        observer.status(news);
+    }
+}
+
+/// A test that was never recorded is taken to be quick, unless its whole package is new.
+fn is_quick(session: &Session, impact: &Impact) -> bool {
+    let suite = session.suite();
+    let affected = impact.tests(session);
+    let recorded = affected
+        .iter()
+        .filter_map(|test| suite.find(test.package, &test.name));
+    let seconds: f64 = recorded
+        .map(|test| suite.entry(test).seconds.unwrap_or(0.0))
+        .sum();
+    seconds < QUICK_SECONDS && !suite.has_frameworks() && impact.unrecorded().next().is_none()
+}
+
+fn of_last_failures(look: &Look) -> Option<String> {
+    if !look.failed.is_empty() {
+        let names = some_of(&look.failed, 2);
+        return Some(format!("Still failing: {names}. Running the rest…"));
+    }
+    let tests = count(look.passed, "test");
+    (look.passed > 0 && !look.is_unclear).then(|| format!("Fixed {tests}. Running the rest…"))
+}
+
+fn of_all(look: &Look) -> Option<String> {
+    if !look.failed.is_empty() {
+        let names = some_of(&look.failed, 2);
+        return Some(format!("{} failed: {names}. Recording…", look.failed.len()));
+    }
+    (look.passed > 0 && !look.is_unclear).then(|| format!("{} passed. Recording…", look.passed))
 }

@@ -79,6 +79,7 @@ pub struct Unreported {
 struct Running {
     status: String,
     follows_saving: bool,
+    records: bool,
     cancel: Arc<AtomicBool>,
     /// Closes when the task has ended.
     ended: mpsc::Receiver<()>,
@@ -92,6 +93,10 @@ impl Tasks {
 
     pub fn is_running(&self) -> bool {
         self.running.is_some()
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.running.as_ref().is_some_and(|running| running.records)
     }
 
     /// What the task under way is doing.
@@ -145,6 +150,7 @@ impl Tasks {
         self.running = Some(Running {
             status: task.first_status().to_owned(),
             follows_saving: matches!(task, Task::AfterSaving(_)),
+            records: matches!(task, Task::AfterSaving(_) | Task::Rerun(_)),
             cancel: cancel.clone(),
             ended,
             events,

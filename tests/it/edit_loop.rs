@@ -58,6 +58,18 @@ fn coverage_follows_lines_as_they_move_and_an_edited_line_has_none() {
 }
 
 #[test]
+fn an_edit_that_selects_no_test_loses_no_recording() {
+    let folder = recorded(&TESTS);
+    let edited = SOURCE.replace("return 1", "return   1 // One.");
+    folder.write("a.go", edited.replace("return 0", "// Zero.\n\treturn 0"));
+    folder.noren(&["impact", "--run"]).ok().says("0 passed");
+    let runners = folder.json(&["who", "a.go:5"]);
+    assert_eq!(column(&runners["tests"], "name"), ["TestTrue"]);
+    assert_eq!(runners["warnings"], serde_json::json!([]));
+    folder.noren(&["impact"]).says("0 tests affected");
+}
+
+#[test]
 fn a_save_runs_the_affected_tests_and_a_failure_stays_in_the_header() {
     let folder = recorded(&TESTS);
     let mut pty = watch(&folder);
