@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::look::Look;
 use super::rerun::Rerun;
@@ -70,15 +70,18 @@ pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<O
     }
 
     let tell = |progress: Progress<'_>| tell_behind(news.as_deref(), progress, observer);
-    rerun
-        .run(
-            &session,
-            Observer {
-                tell: &tell,
-                ..observer
-            },
-        )
-        .map(Some)
+    let outcome = rerun.run(
+        &session,
+        Observer {
+            tell: &tell,
+            ..observer
+        },
+    )?;
+    ensure!(
+        !outcome.run.interrupted,
+        "Cancelled. Its tests run with the next save"
+    );
+    Ok(Some(outcome))
 }
 
 /// A result stays on screen until there is a better one.

@@ -307,6 +307,5 @@ fn the_explorer_records_reruns_watches_and_cancels() {
     pty.send("k")
         .wait_for("1 finished")
         .send("\x1b")
-        .wait_for("Could not tell: interrupted")
-        .wait_for("1 passed");
+        .wait_for("Cancelled. Its tests run with the next save");
 }
