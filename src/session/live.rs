@@ -215,10 +215,14 @@ impl Live {
         self.prepare();
     }
 
-    /// While it holds, reports that change are loaded only with the next load that is asked for.
-    pub fn hold_reports(&mut self, is_holding: bool) {
-        self.is_holding = is_holding;
-        if !is_holding && !self.reloads.is_empty() {
+    /// Until they are released, reports that change wait for the next load that is asked for.
+    pub fn hold_reports(&mut self) {
+        self.is_holding = true;
+    }
+
+    pub fn release_reports(&mut self) {
+        self.is_holding = false;
+        if !self.reloads.is_empty() {
             self.start_load();
         }
     }

@@ -104,7 +104,11 @@ impl App {
             self.status.announce(Piece::new(notice, Role::Text));
         }
         self.tasks.rerun_saved(&self.scene.session, &self.lanes);
-        self.live.hold_reports(self.tasks.is_recording());
+        if self.tasks.is_recording() {
+            self.live.hold_reports();
+        } else {
+            self.live.release_reports();
+        }
         while let Some(error) = self.chooser.take_failure() {
             self.status
                 .warn(format!("Your choices are not saved: {error:#}"));
