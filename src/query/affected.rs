@@ -147,6 +147,13 @@ impl Impact {
             .map_or(0, |node| coverage.descendants(node).len())
     }
 
+    pub fn misses_a_package(&self, session: &Session) -> bool {
+        let mut recorded = session.loaded().coverage.packages.iter();
+        recorded.any(|package| {
+            package.about.snapshot.is_some() && !self.graph.packages.contains_key(&package.name)
+        })
+    }
+
     /// The recorded packages whose tests were not deleted, and that `go` no longer finds.
     pub fn out_of_reach(&self, session: &Session) -> Vec<String> {
         let loaded = session.loaded();

@@ -297,8 +297,8 @@ mod tests {
     use crate::syntax::SourceText;
     use crate::testing::report;
 
-    const OLD_TEXT: &str = "one\ntwo\n";
-    const EDITED_TEXT: &str = "one\nedited\n";
+    const OLD_TEXT: &str = "package main\nvar two = 2\n";
+    const EDITED_TEXT: &str = "package main\nvar edited = 2\n";
 
     /// One run, and the report that it leaves.
     struct Run {

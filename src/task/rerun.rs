@@ -112,7 +112,15 @@ impl Rerun {
     }
 
     pub fn after_saving(session: &Session, impact: &Impact) -> Option<Self> {
-        let rerun = Self::of_impact(session, impact, Basis::Project)?;
+        let Some(rerun) = Self::of_impact(session, impact, Basis::Project) else {
+            // Only a run drops the recording of a deleted package.
+            let build = Batch {
+                target: Target::Project,
+                pattern: Some(NO_TEST.to_owned()),
+            };
+            let batches = impact.misses_a_package(session).then_some(build);
+            return Self::of(BTreeSet::from_iter(batches), Occasion::Saved);
+        };
         Some(Self {
             occasion: Occasion::Saved,
             ..rerun

@@ -133,6 +133,23 @@ func TestWrites(t *testing.T) {
 }
 
 #[test]
+fn a_deleted_package_takes_its_failure_with_it() {
+    let folder = recorded(&TESTS);
+    let failing = "package sub\n\nimport \"testing\"\n\nfunc TestS(t *testing.T) { t.Fail() }\n";
+    folder
+        .write("sub/s_test.go", failing)
+        .noren(&["run"])
+        .exits(1);
+    let mut pty = watch(&folder);
+    pty.wait_for("1 failed");
+    std::fs::remove_dir_all(folder.path("sub")).unwrap();
+    pty.wait_until("a header without failures", |screen| {
+        !header(screen).contains('✗')
+    });
+    folder.noren(&["who", "a.go:5"]).says("TestTrue");
+}
+
+#[test]
 fn the_explorer_moves_to_the_saved_file() {
     let folder = recorded(&TESTS);
     let other = "package m\n\nfunc Other() int {\n\treturn 1\n}\n";

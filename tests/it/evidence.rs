@@ -431,3 +431,44 @@ func C() int { return 3 }";
         .says("Never recorded, so selected whole; `noren run` records them: ex/m/fresh");
     assert_eq!(folder.json(&["impact"])["unrecorded"][0], "ex/m/fresh");
 }
+
+#[test]
+fn a_selected_test_brings_the_tests_that_set_what_it_reads() {
+    let code = "var fast, strict bool
+
+func Enable() { fast = true }
+
+func Tighten() { strict = true }
+
+func Double(n int) int {
+	if fast {
+		return n << 1
+	}
+	return n * 2
+}";
+    let tests = [
+        ("TestEnable", "Enable()"),
+        ("TestTighten", "Tighten()"),
+        ("TestDouble", "if Double(2) != 4 { t.Fatal(\"bad\") }"),
+    ];
+    let folder = recorded(code, &tests);
+    assert_eq!(
+        after_edit(
+            &folder,
+            "a.go",
+            "if fast",
+            "if strict { return 0 }\n\tif fast"
+        ),
+        "TestDouble TestEnable TestTighten"
+    );
+
+    folder
+        .edit("a_test.go", "bad", "wrong")
+        .noren(&["impact"])
+        .says("it sets fast at a.go:5, which a selected test reads");
+    folder.noren(&["impact", "--run"]).ok().says("2 passed");
+    assert_eq!(
+        after_edit(&folder, "a.go", "<< 1", "<< 2"),
+        "TestDouble TestEnable"
+    );
+}

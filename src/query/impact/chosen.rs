@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{NodeId, Suite, TestId};
+use crate::model::{NodeId, Suite, TestId, names_above};
 use crate::syntax::TestIndex;
 
 pub(super) struct Chosen<'c> {
@@ -37,6 +37,12 @@ impl<'c> Chosen<'c> {
         self.reasons
             .entry(name.to_owned())
             .or_insert_with(|| why.to_owned());
+    }
+
+    pub fn has(&self, test: TestId) -> bool {
+        let name = self.suite.name(test);
+        self.reasons.contains_key(name)
+            || names_above(name).any(|above| self.reasons.contains_key(above))
     }
 
     /// A test that was deleted is left out.

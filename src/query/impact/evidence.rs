@@ -9,6 +9,7 @@ use super::chosen::Chosen;
 use super::context::Context;
 use super::dependents::Dependents;
 use super::effect::{Blocks, ChangedName};
+use super::set_ups::set_ups;
 use super::state::{Filling, Influence};
 use crate::gotool::graph::Vertex;
 use crate::model::{BlockSet, NodeId, PackageId, TestId};
@@ -122,6 +123,24 @@ impl<'p> Evidence<'p> {
             }
             for filling in fillings {
                 self.add_readers(&filling)?;
+            }
+        }
+    }
+
+    /// They are not affected themselves, so they bring in no readers.
+    pub fn add_set_ups(&mut self, recorded: PackageId) {
+        if self.chosen.reasons.is_empty() {
+            return;
+        }
+        let suite = self.context.suite;
+        let mut unused = set_ups(self.binary, suite, suite.in_package(recorded));
+        while let Some(at) = unused.iter().position(|set_up| {
+            set_up.has_new_reader || set_up.readers.iter().any(|&test| self.chosen.has(test))
+        }) {
+            let set_up = unused.remove(at);
+            for test in set_up.setters {
+                let why = format!("it {}", set_up.deed);
+                self.chosen.add_if_written(suite.name(test), &why);
             }
         }
     }

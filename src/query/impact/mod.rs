@@ -10,6 +10,7 @@ mod evidence;
 mod go_files;
 mod program;
 mod select;
+mod set_ups;
 mod state;
 
 use std::collections::BTreeMap;

@@ -154,6 +154,7 @@ impl<'p> Selection<'p> {
                 }
                 self.add_unknown_tests(recorded);
             }
+            self.evidence.add_set_ups(recorded);
         }
         Continue(())
     }

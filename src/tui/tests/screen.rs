@@ -85,10 +85,11 @@ fn write(folder: &Path, name: &str, text: &str) {
 /// A folder with these files, over a module of [`SOURCE`].
 pub fn module(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::new().unwrap();
-    for (name, text) in [("go.mod", "module ex/m\n"), ("a.go", SOURCE)]
-        .iter()
-        .chain(files)
-    {
+    let mut all = vec![("go.mod", "module ex/m\n"), ("a.go", SOURCE)];
+    all.extend(files);
+    // A source that is newer than its report counts as changed.
+    all.sort_by_key(|(name, _)| name.ends_with(".json"));
+    for (name, text) in all {
         write(folder.path(), name, text);
     }
     folder
