@@ -171,6 +171,7 @@ impl Inspection<'_> {
             self.find_losses(baseline);
             doubts.extend(self.find_gone_tests(baseline)?);
         }
+        doubts.extend(self.tests_that_cannot_be_judged(since));
         let conclusion = if !self.findings.is_empty() {
             Conclusion::Fails
         } else if !doubts.is_empty() {
@@ -185,6 +186,19 @@ impl Inspection<'_> {
             accepted: self.accepted,
             notes: self.notes,
         })
+    }
+
+    /// A gate on coverage alone needs no tests' names.
+    fn tests_that_cannot_be_judged(&mut self, since: Option<&Since>) -> Option<Doubt> {
+        let doubt = freshness::lack_of_tests(self.session)?;
+        if self.thresholds.max_redundant.is_some() || self.thresholds.max_new_redundant.is_some() {
+            return Some(doubt);
+        }
+        if since.is_some() {
+            self.notes
+                .push(format!("New tests are not judged: {doubt}."));
+        }
+        None
     }
 
     fn find_failures(&mut self) {

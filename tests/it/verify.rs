@@ -325,3 +325,30 @@ func TestB(t *testing.T) {
     );
     assert_no_process_in(&folder);
 }
+
+#[test]
+fn a_recording_that_names_no_test_says_nothing_of_tests() {
+    let folder = Folder::module();
+    folder.write("a.go", SOURCE).tests(&[("TestA", ASSERTS)]);
+    folder.write(".gitignore", "cover.out\n").commit("first");
+    folder.run("go", &["test", "-coverprofile=cover.out"]).ok();
+    for command in [
+        &["verify"][..],
+        &["check", "--max-redundant", "0"],
+        &["check", "--since", "HEAD", "--max-new-redundant", "0"],
+    ] {
+        let ran = folder.noren(&[command, &["cover.out"]].concat());
+        ran.exits(125).says("names no test");
+    }
+    folder
+        .noren(&[
+            "check",
+            "--since",
+            "HEAD",
+            "--min-coverage",
+            "10",
+            "cover.out",
+        ])
+        .ok()
+        .says("New tests are not judged");
+}

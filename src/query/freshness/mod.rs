@@ -72,6 +72,12 @@ pub fn unreadable_inputs(loaded: &Loaded) -> Vec<Doubt> {
     doubts
 }
 
+/// For whatever judges tests. A plain coverprofile names none.
+pub fn lack_of_tests(session: &Session) -> Option<Doubt> {
+    let tests = &session.suite().tests;
+    tests.is_empty().then_some(Doubt::NoTestRecorded)
+}
+
 /// The packages whose tests, or the code that those run, changed since they were recorded.
 pub fn stale_packages(session: &Session) -> BTreeMap<PackageId, Doubt> {
     let loaded = session.loaded();

@@ -77,9 +77,7 @@ impl Terms {
         selection: Selection,
     ) -> Result<Self> {
         let mut doubts = freshness::unreadable_inputs(session.loaded());
-        if session.suite().tests.is_empty() {
-            doubts.push(Doubt::NoTestRecorded);
-        }
+        doubts.extend(freshness::lack_of_tests(session));
         let request = PlanRequest {
             keep: keep.to_vec(),
             ..PlanRequest::default()

@@ -25,7 +25,7 @@ use crate::gotool::graph::Graph;
 use crate::model::{FileId, PackageId};
 use crate::mutation::{Context, describe_build};
 use crate::query::history::History;
-use crate::query::{Conclusion, Doubt};
+use crate::query::{Conclusion, Doubt, freshness};
 use crate::session::Session;
 use crate::source::{Origin, State};
 use crate::store::evidence::{self, Builds};
@@ -54,6 +54,12 @@ pub(super) fn verify_goal(
     request: &VerifyRequest,
     observer: Observer<'_>,
 ) -> Verified {
+    if let Some(doubt) = freshness::lack_of_tests(session) {
+        return Verified {
+            conclusion: Conclusion::unless(Some(doubt)),
+            findings: None,
+        };
+    }
     match find(session, goal, request, observer) {
         Ok(findings) => Verified {
             conclusion: findings.conclusion(),
