@@ -9,18 +9,33 @@ import (
 
 // mutant is one small change, with the edits that put it behind a switch.
 type mutant struct {
-	Path        string `json:"path"`
-	Line        int    `json:"line"`
+	Path     string `json:"path"`
+	Operator string `json:"operator"`
+	Line     int    `json:"line"`
+	change
+	// Shown is the same change with the parentheses that it needs to be written out.
+	Shown *change `json:"shown"`
+	// Statement is the line and column where its statement starts.
+	Statement [2]int `json:"statement"`
+	// Lacks is what a test must have for it to change anything, or empty.
+	Lacks string `json:"lacks"`
+	// Serves has groups of calls. The mutant matters to nothing but the calls of each group.
+	Serves  [][]string `json:"serves"`
+	Ignored bool       `json:"ignored"`
+	Edits   []edit     `json:"edits"`
+}
+
+type change struct {
 	Start       int    `json:"start"`
 	Original    string `json:"original"`
 	Replacement string `json:"replacement"`
-	// Statement is the line and column where its statement starts.
-	Statement [2]int `json:"statement"`
-	Edits     []edit `json:"edits"`
 }
 
-// on stands for the test of whether this mutant is the chosen one. noren fills it in.
-const on = "\x00"
+// number stands for the mutant's own, which noren fills in.
+const number = "\x00"
+
+// isOn is for a second look at the switch, after that of a probe.
+const isOn = "_norenMutant == " + number
 
 var (
 	boundaries = map[token.Token]string{token.LSS: "<=", token.LEQ: "<", token.GTR: ">=", token.GEQ: ">"}
@@ -36,40 +51,71 @@ var (
 
 type mutator struct {
 	*file
+	node      ast.Node
+	around    []ast.Node
 	statement ast.Node
+	ignored   []ast.Node
 	found     *[]mutant
 }
 
 func findMutants(files []*file) any {
 	found := []mutant{}
 	for _, f := range files {
+		ignored := f.ignoredCode()
 		f.walk(func(node ast.Node, around []ast.Node) {
-			m := mutator{f, statementOf(node, around), &found}
+			m := mutator{f, node, around, statementOf(node, around), ignored, &found}
 			switch node := node.(type) {
 			case *ast.BinaryExpr:
 				m.operator(node)
+			case *ast.SliceExpr:
+				m.bounds(node)
 			case *ast.IfStmt:
 				m.condition(node.Cond)
+				m.errorCheck(node.Cond)
 			case *ast.ReturnStmt:
 				m.results(node, around)
+			case *ast.BlockStmt:
+				m.body(node)
+			case *ast.BranchStmt:
+				m.jump(node)
 			case ast.Stmt:
 				if inList(node, around[len(around)-1]) {
 					m.simpleStatement(node)
 				}
 			}
+			m.literalsIn(node)
 		})
 	}
 	return found
 }
 
-func (m mutator) add(from, to token.Pos, replacement string, edits ...edit) {
-	start, statement := at(from), at(m.statement.Pos())
+// at gives the mutator of a child of the node.
+func (m mutator) at(child ast.Node) mutator {
+	m.around = append(m.around[:len(m.around):len(m.around)], m.node)
+	m.node = child
+	return m
+}
+
+func (m mutator) replacing(from, to token.Pos, replacement string) change {
+	return change{at(from).Offset, m.source(from, to), replacement}
+}
+
+func (m mutator) add(operator string, from, to token.Pos, replacement string, p probe, edits ...edit) {
+	statement := at(m.statement.Pos())
 	*m.found = append(*m.found, mutant{
-		m.path, start.Line, start.Offset, m.source(from, to), replacement, [2]int{statement.Line, statement.Column}, edits,
+		Path:      m.path,
+		Operator:  operator,
+		Line:      at(from).Line,
+		change:    m.replacing(from, to, replacement),
+		Statement: [2]int{statement.Line, statement.Column},
+		Lacks:     p.lacks,
+		Serves:    m.callsServed(),
+		Ignored:   m.isIgnored(),
+		Edits:     append(edits, p.edits...),
 	})
 }
 
-func negated(node ast.Node) edit { return wrap(node, "((", ") != ("+on+"))") }
+func negated(node ast.Node, on string) edit { return wrap(node, "((", ") != ("+on+"))") }
 
 // A mutant that repeats code must fit on the line, and one that is shown must too.
 func isOneLine(node ast.Node) bool { return at(node.Pos()).Line == at(node.End()).Line }
@@ -94,20 +140,42 @@ func (m mutator) isNumber(e ast.Expr) bool {
 func (m mutator) operator(e *ast.BinaryExpr) {
 	from, to := e.OpPos, e.OpPos+token.Pos(len(e.Op.String()))
 	if other, ok := opposites[e.Op]; ok {
-		m.add(from, to, other, negated(e))
+		p := m.probeOfNegation()
+		m.add("comparison", from, to, other, p, negated(e, p.on))
 	}
 	// By De Morgan's law, which keeps the short circuit.
 	if other, ok := logical[e.Op]; ok {
-		m.add(from, to, other, negated(e), negated(e.X), negated(e.Y))
+		p := m.probeOfLogic(e, other)
+		m.add("logic", from, to, other, p, negated(e, p.on), negated(e.X, isOn), negated(e.Y, isOn))
+		(*m.found)[len(*m.found)-1].Shown = m.regrouped(e, other)
 	}
 	if other, ok := boundaries[e.Op]; ok && isOneLine(e) {
-		m.add(from, to, other, wrap(e, "("+on+" && "+m.changed(e, from, to, other)+" || !("+on+") && (", "))"))
+		p := m.probeOfBoundary(e, other)
+		before := "(" + p.on + " && " + m.changed(e, from, to, other) + " || !(" + isOn + ") && ("
+		m.add("boundary", from, to, other, p, wrap(e, before, "))"))
 	}
 	if other, ok := arithmetic[e.Op]; ok && isOneLine(e) && m.isNumber(e) {
+		mutated := m.changed(e, from, to, other+" ")
+		p := m.probeOfValue(e, mutated)
 		result := types.TypeString(types.Default(m.info.TypeOf(e)), m.qualifier)
-		before := "(func() " + result + " { if " + on + " { return " + m.changed(e, from, to, other+" ") + " }; return "
-		m.add(from, to, other, wrap(e, before, " }())"))
+		before := "(func() " + result + " { if " + p.on + " { return " + mutated + " }; return "
+		m.add("arithmetic", from, to, other, p, wrap(e, before, " }())"))
 	}
+}
+
+// regrouped is nil where the other operator can simply take this one's place.
+func (m mutator) regrouped(e *ast.BinaryExpr, other string) *change {
+	left, leftIsBinary := e.X.(*ast.BinaryExpr)
+	parent, parentIsBinary := m.around[len(m.around)-1].(*ast.BinaryExpr)
+	var shown change
+	if leftIsBinary && left.Op == token.LOR {
+		shown = m.replacing(e.Pos(), e.OpPos+2, "("+m.source(left.Pos(), left.End())+") "+other)
+	} else if parentIsBinary && parent.Op == token.LAND {
+		shown = m.replacing(e.Pos(), e.End(), "("+m.changed(e, e.OpPos, e.OpPos+2, other)+")")
+	} else {
+		return nil
+	}
+	return &shown
 }
 
 func (m mutator) qualifier(pkg *types.Package) string {
@@ -126,7 +194,7 @@ func (m mutator) qualifier(pkg *types.Package) string {
 func (m mutator) condition(e ast.Expr) {
 	binary, ok := e.(*ast.BinaryExpr)
 	if isOneLine(e) && m.info.Types[e].Value == nil && !(ok && opposites[binary.Op] != "") {
-		m.add(e.Pos(), e.End(), "!("+m.source(e.Pos(), e.End())+")", negated(e))
+		m.at(e).add("condition", e.Pos(), e.End(), "!("+m.source(e.Pos(), e.End())+")", always, negated(e, always.on))
 	}
 }
 
@@ -145,10 +213,12 @@ func (m mutator) results(s *ast.ReturnStmt, around []ast.Node) {
 		return
 	}
 	for i, result := range s.Results {
-		if other := m.otherValue(result, signature.Results().At(i).Type()); other != "" {
+		wanted := signature.Results().At(i).Type()
+		if other := m.otherValue(result, wanted); other != "" {
+			p := m.probeOfResult(s, result, wanted, other)
 			code := strings.Replace(other, `errors.New("mutant")`, "_norenError", 1)
-			before := "{ if " + on + " { " + m.changed(s, result.Pos(), result.End(), " "+code) + " }; "
-			m.add(result.Pos(), result.End(), other, wrap(s, before, " }"))
+			before := "{ if " + p.on + " { " + m.changed(s, result.Pos(), result.End(), " "+code) + " }; "
+			m.add("result", result.Pos(), result.End(), other, p, wrap(s, before, " }"))
 		}
 	}
 }
@@ -189,7 +259,8 @@ func (m mutator) simpleStatement(s ast.Stmt) {
 	}
 	swap := func(operator token.Token, from token.Pos, operand ast.Expr) {
 		if other, ok := arithmetic[operator]; ok && m.isNumber(operand) {
-			m.add(from, from+2, other, wrap(s, "if "+on+" { "+m.changed(s, from, from+2, other)+" } else { ", " }"))
+			p := m.probeOfStatement(s)
+			m.add("arithmetic", from, from+2, other, p, wrap(s, "if "+p.on+" { "+m.changed(s, from, from+2, other)+" } else { ", " }"))
 		}
 	}
 	removable := false
@@ -206,7 +277,8 @@ func (m mutator) simpleStatement(s ast.Stmt) {
 		removable = ok && !m.isStructural(call)
 	}
 	if removable {
-		m.add(s.Pos(), s.End(), "", wrap(s, "if !("+on+") { ", " }"))
+		p := m.probeOfStatement(s)
+		m.add("statement", s.Pos(), s.End(), "", p, wrap(s, "if !"+p.on+" { ", " }"))
 	}
 }
 

@@ -1,4 +1,4 @@
-// Added to each mutated package. noren replaces the package's name.
+// Added to each mutated package. noren replaces the package's name and the number of mutants.
 
 package mutated
 
@@ -7,17 +7,149 @@ import (
 	_norenOS "os"
 	_norenStrconv "strconv"
 	_norenStrings "strings"
+	_norenAtomic "sync/atomic"
 )
+
+const _norenMutants = 0
+
+// In a probe no mutant is on, and each notes whether it would have changed anything.
+const _norenProbe = -1
+
+// A probe notes a site's runs at each power of two from here on.
+const _norenFewRuns = 128
 
 var _norenError = _norenErrors.New("mutant")
 
-// Mutants are numbered from 1. The program's name and PATH have the number too.
-var _norenMutant = func() int {
-	text := _norenOS.Getenv("NOREN_MUTANT")
-	if text == "" {
-		_, rest, _ := _norenStrings.Cut(_norenOS.Args[0]+_norenOS.Getenv("PATH"), "noren-mutant-")
-		text, _, _ = _norenStrings.Cut(rest, "-")
+// Tests may replace os.Stderr.
+var _norenStderr = _norenOS.Stderr
+
+// Mutants are numbered from 1. The limit is the most runs that the mutant's site may have, or 0.
+var _norenMutant, _norenLimit, _norenLog = _norenReadOrder()
+
+var _norenSites [_norenMutants + 1]struct{ runs, changed, mayHaveChanged uint32 }
+
+// An order is FOLDER/noren-mutant-NUMBER-LIMIT-. The program's name and PATH have it too, as a test
+// may clear the environment of a program that it starts.
+func _norenReadOrder() (int, uint64, *_norenOS.File) {
+	places := append([]string{_norenOS.Getenv("NOREN_MUTANT_ORDER")}, _norenOS.Args[0])
+	places = append(places, _norenStrings.Split(_norenOS.Getenv("PATH"), string(_norenOS.PathListSeparator))...)
+	for _, place := range places {
+		folder, order, _ := _norenStrings.Cut(place, "noren-mutant-")
+		words := _norenStrings.Split(order, "-")
+		if len(words) < 3 {
+			continue
+		}
+		if words[0] == "probe" {
+			log, _ := _norenOS.OpenFile(folder+"probe", _norenOS.O_WRONLY|_norenOS.O_APPEND|_norenOS.O_CREATE, 0600)
+			log.WriteString("ready\n")
+			return _norenProbe, 0, log
+		}
+		number, _ := _norenStrconv.Atoi(words[0])
+		limit, _ := _norenStrconv.ParseUint(words[1], 10, 64)
+		return number, limit, nil
 	}
-	number, _ := _norenStrconv.Atoi(text)
-	return number
-}()
+	return 0, 0, nil
+}
+
+// Each site calls just one of these three. They are not inlined, which would slow the compiler.
+
+//go:noinline
+func _norenOn(number int) bool {
+	if _norenMutant == _norenProbe {
+		_norenNoteChange(number)
+	}
+	return _norenRun(number)
+}
+
+//go:noinline
+func _norenOnUnsure(number int) bool {
+	if _norenMutant == _norenProbe && _norenAtomic.SwapUint32(&_norenSites[number].mayHaveChanged, 1) == 0 {
+		_norenNote(number, "unsure")
+	}
+	return _norenRun(number)
+}
+
+// differs has no side effect. It is nil where another call notes the change.
+//
+//go:noinline
+func _norenOnIf(number int, differs func() bool) bool {
+	isOpen := _norenMutant == _norenProbe && _norenAtomic.LoadUint32(&_norenSites[number].changed) == 0
+	if isOpen && differs != nil && _norenHoldsOrPanics(differs) {
+		_norenNoteChange(number)
+	}
+	return _norenRun(number)
+}
+
+func _norenHoldsOrPanics(condition func() bool) (holds bool) {
+	holds = true
+	defer func() { recover() }()
+	return condition()
+}
+
+func _norenRun(number int) bool {
+	if _norenMutant != number && _norenMutant != _norenProbe {
+		return false
+	}
+	runs := _norenAtomic.AddUint32(&_norenSites[number].runs, 1)
+	if _norenMutant == _norenProbe {
+		if runs >= _norenFewRuns && runs&(runs-1) == 0 {
+			_norenNote(number, _norenStrconv.FormatUint(uint64(runs), 10))
+		}
+		return false
+	}
+	if _norenLimit > 0 && uint64(runs) > _norenLimit {
+		// A panic could be recovered.
+		_norenStderr.WriteString("\nnoren: the mutant makes an endless loop\n")
+		_norenOS.Exit(3)
+	}
+	return true
+}
+
+func _norenNoteChange(number int) {
+	if _norenAtomic.SwapUint32(&_norenSites[number].changed, 1) == 0 {
+		_norenNote(number, "changed")
+	}
+}
+
+func _norenNote(number int, word string) {
+	_norenLog.WriteString(_norenStrconv.Itoa(number) + " " + word + "\n")
+}
+
+// These two give back a value that can be worked out only once. The mutant matters if it is the telling one.
+
+func _norenWatchBool(number int, telling, value bool) bool {
+	if _norenMutant == _norenProbe && value == telling {
+		_norenNoteChange(number)
+	}
+	return value
+}
+
+func _norenWatchInt(number, telling, value int) int {
+	if _norenMutant == _norenProbe && value == telling {
+		_norenNoteChange(number)
+	}
+	return value
+}
+
+// These choose between two literals.
+
+func _norenInteger(isOn bool, mutated, original int64) int64 {
+	if isOn {
+		return mutated
+	}
+	return original
+}
+
+func _norenFloat(isOn bool, mutated, original float64) float64 {
+	if isOn {
+		return mutated
+	}
+	return original
+}
+
+func _norenString(isOn bool, mutated, original string) string {
+	if isOn {
+		return mutated
+	}
+	return original
+}

@@ -12,6 +12,7 @@ mod gaps;
 mod goal;
 mod judge;
 mod lookalikes;
+mod mutants;
 mod overlap;
 mod pairs;
 mod past_bugs;
@@ -35,6 +36,10 @@ pub use gaps::{Gap, gaps_in};
 pub use goal::{Criterion, Goal, Weight};
 pub use judge::Analysis;
 pub use lookalikes::{Lookalikes, repeated_suites};
+pub use mutants::{
+    Death, Effect, Ending, FormerTests, Kill, Mutant, MutantResults, Operator, PackageShowings,
+    Showing, Trouble, sound_functions,
+};
 pub use overlap::{Overlap, Pair};
 pub use pairs::{Access, DataPair, Operation, SharedData, Trying};
 pub use past_bugs::{Catch, Commit, PastBug, Replay};

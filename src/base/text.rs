@@ -49,6 +49,13 @@ pub fn or_unnamed(name: &str) -> &str {
     if name.is_empty() { "(unnamed)" } else { name }
 }
 
+/// With its first letter in upper case.
+pub fn capitalised(words: &str) -> String {
+    let mut letters = words.chars();
+    let first = letters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(letters).collect()
+}
+
 pub fn width(text: &str) -> usize {
     text.width()
 }

@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    build, check, demo, drops, explore, export, gaps, impact, overlap, pairs, prune, redundant,
-    run, show, sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, impact, mutate, overlap, pairs, prune,
+    redundant, run, show, sources, summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -58,6 +58,8 @@ pub enum Command {
     Check(check::Arguments),
     /// List what to test next, and which test to extend
     Gaps(gaps::Arguments),
+    /// Find the code that tests run and do not check; exits 0, 1 (the score is too low) or 125 (could not tell)
+    Mutate(mutate::Arguments),
     /// List the orders of operations on shared data that no test tries
     Pairs(pairs::Arguments),
     /// Turn away a coding agent's `go test`, as a Claude Code PreToolUse hook

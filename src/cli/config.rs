@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::thresholds::Thresholds;
+use super::thresholds::{Percent, Thresholds};
 use crate::base::paths;
 use crate::format;
 use crate::format::toml::line_at;
@@ -25,6 +25,8 @@ pub struct Config {
     pub keymap: Keymap,
     pub check: Thresholds,
     pub forgoes_call_graph: bool,
+    pub ignored_calls: Vec<String>,
+    pub min_score: Option<Percent>,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +43,16 @@ struct ConfigFile {
     keys: BTreeMap<Spanned<String>, Keys>,
     #[serde(default)]
     check: Thresholds,
+    #[serde(default)]
+    mutate: MutateTable,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct MutateTable {
+    #[serde(default)]
+    ignore: Vec<Spanned<String>>,
+    min_score: Option<Percent>,
 }
 
 #[derive(Deserialize)]
@@ -90,15 +102,21 @@ impl Config {
             );
             self.tab_width = Some(width.into_inner());
         }
-        for pattern in file.exclude {
-            ensure!(
-                globset::Glob::new(pattern.get_ref()).is_ok(),
-                "{}: {} is not a valid glob; check its brackets and braces",
-                at(pattern.span()),
-                pattern.get_ref()
-            );
-            self.excludes.push(pattern.into_inner());
+        for (patterns, list) in [
+            (file.exclude, &mut self.excludes),
+            (file.mutate.ignore, &mut self.ignored_calls),
+        ] {
+            for pattern in patterns {
+                ensure!(
+                    globset::Glob::new(pattern.get_ref()).is_ok(),
+                    "{}: {} is not a valid glob; check its brackets and braces",
+                    at(pattern.span()),
+                    pattern.get_ref()
+                );
+                list.push(pattern.into_inner());
+            }
         }
+        self.min_score = file.mutate.min_score.or(self.min_score);
         // A project cannot turn on a download that the user has turned off.
         self.forgoes_call_graph |= file.call_graph == Some(false);
         self.check = file.check.or(self.check);

@@ -45,9 +45,13 @@ impl MutantArguments {
     pub fn request(&self, plan: PlanRequest) -> VerifyRequest {
         VerifyRequest {
             plan,
-            memory_bytes: u64::from(self.memory) << 20,
+            memory_bytes: self.memory_bytes(),
             ..VerifyRequest::default()
         }
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        u64::from(self.memory) << 20
     }
 
     pub fn cancel_on_signal_or_budget(&self) -> Result<Arc<AtomicBool>> {

@@ -11,7 +11,7 @@ use super::output::{complain, warn};
 use super::progress::with_status_line;
 use crate::analysis::Scopes;
 use crate::model::Level;
-use crate::query::calls;
+use crate::query::{calls, scope};
 use crate::session::{GoArguments, Session, Settings};
 use crate::workspace::{
     CoverDir, HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loader, Options, Scope, Warning,
@@ -93,11 +93,13 @@ impl Reading {
             profile_per_test: self.profile_per_test,
             run_to_extract: self.run_to_extract,
             uses_call_graph: false,
+            ignored_calls: Vec::new(),
             cover_dir: CoverDir::from_environment(),
         };
         let config = self.config(&options)?;
         options.excludes.extend(config.excludes);
         options.uses_call_graph = !config.forgoes_call_graph;
+        options.ignored_calls = config.ignored_calls;
         Ok(options)
     }
 
@@ -123,6 +125,13 @@ fn without_dots(path: &Path) -> PathBuf {
 impl Inputs {
     pub fn options(&self) -> Result<Options> {
         self.reading.options_in(current_folder()?, &self.paths)
+    }
+
+    /// Takes out the paths that name code to look at.
+    pub fn with_scope(&self) -> Result<(Options, scope::Scope)> {
+        let mut options = self.options()?;
+        let scope = scope::Scope::take_from(&mut options.inputs);
+        Ok((options, scope))
     }
 
     pub fn open(&self) -> Result<Session> {

@@ -4,12 +4,14 @@ mod args;
 mod commands;
 mod config;
 mod evidence_args;
+mod findings;
 mod inputs;
 mod json;
 mod output;
 mod plan_args;
 mod progress;
 mod status;
+mod survivors;
 mod terminal;
 mod thresholds;
 mod values;
@@ -21,8 +23,8 @@ use anyhow::Result;
 use args::{Arguments, Command};
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
 use commands::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, manual, overlap, pairs, prune,
-    redundant, run, show, sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, hook, impact, manual, mutate, overlap, pairs,
+    prune, redundant, run, show, sources, summary, tests, verify, who,
 };
 use status::Status;
 
@@ -73,6 +75,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Hook => Ok(hook::run()),
         Command::Impact(arguments) => impact::run(&arguments),
         Command::Man => manual::man(),
+        Command::Mutate(arguments) => mutate::run(&arguments),
         Command::Overlap(arguments) => overlap::run(&arguments),
         Command::Pairs(arguments) => pairs::run(&arguments),
         Command::Prune(arguments) => prune::run(&arguments),

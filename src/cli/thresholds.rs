@@ -20,6 +20,9 @@ pub struct Thresholds {
     /// The most new tests that may add nothing [default: 0]
     #[arg(long, value_name = "N")]
     max_new_redundant: Option<usize>,
+    /// Also try mutants on the changed lines, and allow this many survivors. Altered code really runs
+    #[arg(long, value_name = "N", requires = "since")]
+    max_survivors: Option<usize>,
     /// What a new test must add [default: facts]
     #[arg(long, value_enum)]
     pub by: Option<Rule>,
@@ -31,8 +34,8 @@ pub struct Thresholds {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(try_from = "f64")]
-struct Percent {
-    value: f64,
+pub struct Percent {
+    pub value: f64,
 }
 
 impl Thresholds {
@@ -42,6 +45,7 @@ impl Thresholds {
             min_changed_coverage: self.min_changed_coverage.or(other.min_changed_coverage),
             max_redundant: self.max_redundant.or(other.max_redundant),
             max_new_redundant: self.max_new_redundant.or(other.max_new_redundant),
+            max_survivors: self.max_survivors.or(other.max_survivors),
             by: self.by.or(other.by),
             allow_pruned: self.allow_pruned || other.allow_pruned,
         }
@@ -53,6 +57,7 @@ impl Thresholds {
             min_changed_coverage: self.min_changed_coverage.map(|percent| percent.value),
             max_redundant: self.max_redundant,
             max_new_redundant: self.max_new_redundant,
+            max_survivors: self.max_survivors,
             allows_pruned: self.allow_pruned,
         }
     }

@@ -27,8 +27,10 @@ macro_rules! pin {
     };
 }
 
-const INSPECT: &[(&str, &str)] =
-    files!("inspect": "main.go", "data.go", "probes.go", "facts.go", "harmless.go", "mutants.go");
+const INSPECT: &[(&str, &str)] = files!("inspect":
+    "main.go", "data.go", "probes.go", "facts.go", "harmless.go",
+    "mutants.go", "literals.go", "flow.go", "effects.go", "ignored.go"
+);
 const CALL_GRAPH: &[(&str, &str)] = files!("callgraph": "main.go", "answer.go", "calls.go");
 /// Ascending. Each has the newest golang.org/x/tools that its Go can build.
 const PINS: &[Pin] = &[pin!(22), pin!(23), pin!(24), pin!(25), pin!(26)];

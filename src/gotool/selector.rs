@@ -52,8 +52,29 @@ pub fn patterns<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<String> {
     joined
 }
 
+/// As [`patterns`], with all test functions in one expression. Go compiles each alternative apart,
+/// and tries each on every test, which takes longer than most tests do.
+pub fn quick_patterns(names: &[&str]) -> Vec<String> {
+    let is_function = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+    let functions = names.iter().copied().filter(is_function).join("|");
+    if functions.is_empty() || functions.len() > PATTERN_BYTES / 2 {
+        return patterns(names.iter().copied());
+    }
+    let mut joined = patterns(names.iter().copied().filter(|name| !is_function(name)));
+    match joined.last_mut() {
+        Some(last) if last.len() < PATTERN_BYTES / 2 => *last += &format!("|^({functions})$"),
+        _ => joined.push(format!("^({functions})$")),
+    }
+    joined
+}
+
 /// The patterns for some tests of one package, which are ascending.
 pub fn patterns_for(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<String> {
+    patterns(names_for(suite, package, chosen))
+}
+
+/// The fewest names that select some tests of one package, which are ascending.
+pub fn names_for<'a>(suite: &'a Suite, package: PackageId, chosen: &[TestId]) -> Vec<&'a str> {
     let coverage = &suite.coverage;
     // Naming a parent would also start the subtests that the user's `-run` left out.
     let left_subtests_out = coverage.packages[package].about.flags.go_flags.get("run");
@@ -62,11 +83,10 @@ pub fn patterns_for(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec
     } else {
         subtrees(suite, package, chosen)
     };
-    patterns(
-        nodes
-            .into_iter()
-            .map(|node| coverage.nodes[node].entry.name.as_str()),
-    )
+    let names = nodes.into_iter();
+    names
+        .map(|node| coverage.nodes[node].entry.name.as_str())
+        .collect()
 }
 
 /// The fewest nodes of a package whose subtrees hold exactly the chosen tests, which are ascending.

@@ -32,6 +32,12 @@ pub enum Attempt {
     Ran(Results),
 }
 
+pub(super) struct Made {
+    pub built: Built,
+    /// The tests that do not compile were left out.
+    pub is_partial: bool,
+}
+
 /// A test that is in no set passed.
 #[derive(Default)]
 pub struct Results {
@@ -48,30 +54,46 @@ impl Altered<'_> {
     /// `tests` are ascending. It is an error if the user or the budget stops it.
     pub fn run(&self, replacements: &Replacements, tests: &[TestId]) -> Result<Attempt> {
         let scratch = tempfile::tempdir_in(self.context.scratch.path())?;
+        let made = self.build(replacements, scratch.path(), |overlay| {
+            Build::Altered(overlay)
+        })?;
+        Ok(match made.built {
+            Built::Binary(binary) => Attempt::Ran(Results {
+                is_partial: made.is_partial,
+                ..self.confirmed_failures(&binary, tests)?
+            }),
+            Built::Refused(complaint) => Attempt::NotBuilt(complaint),
+        })
+    }
+
+    pub(super) fn build(
+        &self,
+        replacements: &Replacements,
+        scratch: &Path,
+        with_overlay: fn(&Path) -> Build<'_>,
+    ) -> Result<Made> {
         let mut replacements = replacements.clone();
         let mut first_complaint = None;
         for _ in 0..MOST_BUILDS {
-            let written = overlay::write(&replacements, scratch.path())?;
-            let build = Build::Altered(&written.path);
-            match PackageBinary::try_to_build(self.context, self.package, self.folder, build)? {
-                Built::Binary(binary) => {
-                    let mut results = self.confirmed_failures(&binary, tests)?;
-                    results.is_partial = first_complaint.is_some();
-                    return Ok(Attempt::Ran(results));
-                }
-                Built::Refused(complaints) => {
-                    let folder = &self.context.toolchain.folder;
-                    let places = written.places_in(&complaints, folder);
-                    first_complaint.get_or_insert(written.explain(&complaints, folder));
-                    if !leave_out_test_code(&places, &mut replacements)? {
-                        break;
-                    }
-                }
+            let written = overlay::write(&replacements, scratch)?;
+            let build = with_overlay(&written.path);
+            let built =
+                PackageBinary::try_to_build(self.context, self.package, self.folder, build)?;
+            let Built::Refused(complaints) = built else {
+                let is_partial = first_complaint.is_some();
+                return Ok(Made { built, is_partial });
+            };
+            let folder = &self.context.toolchain.folder;
+            let places = written.places_in(&complaints, folder);
+            first_complaint.get_or_insert(written.explain(&complaints, folder));
+            if !leave_out_test_code(&places, &mut replacements)? {
+                break;
             }
         }
-        Ok(Attempt::NotBuilt(first_lines(
-            &first_complaint.unwrap_or_default(),
-        )))
+        Ok(Made {
+            built: Built::Refused(first_lines(&first_complaint.unwrap_or_default())),
+            is_partial: false,
+        })
     }
 
     /// Other processes run beside it, so one failure may be bad luck.

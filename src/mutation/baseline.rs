@@ -9,12 +9,15 @@ use anyhow::{Result, ensure};
 
 use super::Context;
 use super::binary::{Build, Conditions, PackageBinary, Ran};
+use super::probe::Probe;
 use crate::analysis::SetAside;
 use crate::model::{NodeId, Outcome, PackageId, Suite, TestId};
 
 pub struct PackageRunner {
     pub(super) mutated: PackageBinary,
     covered: PackageBinary,
+    /// Of all tests together.
+    pub(super) probe: Probe,
     /// What its tests ran both times, as a coverprofile spells it.
     pub blocks: BTreeSet<String>,
     /// The tests that fail or vary.
@@ -58,6 +61,7 @@ impl PackageRunner {
         let all = suite.in_package(package);
         let tests: Vec<TestId> = all.iter().filter(|&test| suite.tests[test].sound).collect();
         let plain = Round::run(context, &mutated, &tests, Conditions::Plain)?;
+        let probed = mutated.run(context, &tests, Conditions::Probed)?;
         let first = Round::run(context, &covered, &tests, Conditions::Profiled)?;
         let second = Round::run(context, &covered, &tests, Conditions::Profiled)?;
         let rounds = [&plain, &first, &second];
@@ -85,6 +89,11 @@ impl PackageRunner {
         Ok(Self {
             mutated,
             covered,
+            probe: if probed.breakdown.is_none() {
+                probed.probe
+            } else {
+                Probe::default()
+            },
             blocks: &BTreeSet::from_iter(first.last.blocks)
                 & &BTreeSet::from_iter(second.last.blocks),
             unreliable,

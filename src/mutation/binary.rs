@@ -1,20 +1,27 @@
 //! Runs some of a suite's tests in their package's binary, and says how each ended.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
 use super::Context;
+use super::probe::Probe;
 use crate::gotool::command::{Answer, finish, first_lines};
-use crate::gotool::test_binary::{Ended, Exit, Launch, Limits, TestBinary, USUAL_TIMEOUT};
+use crate::gotool::test_binary::{
+    Ended, Exit, Launch, Limits, TestBinary, USUAL_TIMEOUT, usual_name,
+};
 use crate::gotool::test_events::Action;
 use crate::gotool::toolexec::Mode;
 use crate::gotool::{NO_TEST, selector};
 use crate::model::{NodeId, Outcome, PackageId, Suite, TestId};
 
 const PATH_SEPARATOR: char = if cfg!(windows) { ';' } else { ':' };
+/// What the switch prints.
+const ENDLESS_LOOP: &str = "noren: the mutant makes an endless loop";
+/// What Go's runtime prints.
+const OUT_OF_MEMORY: [&str; 2] = ["fatal error: out of memory", "fatal error: runtime: "];
 
 pub(super) struct PackageBinary {
     binary: TestBinary,
@@ -22,12 +29,14 @@ pub(super) struct PackageBinary {
     goflags: Option<String>,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Build<'a> {
     /// With the mutants of this overlay, all switched off until one is asked for.
     Mutated(&'a Path),
     Covered,
     /// With this overlay. The binary goes beside it.
     Altered(&'a Path),
+    AlteredAndCovered(&'a Path),
 }
 
 pub(super) enum Built {
@@ -42,9 +51,13 @@ pub(super) enum Conditions {
     /// For a [`Build::Covered`].
     Profiled,
     Limited(Duration),
+    /// For a [`Build::Mutated`], with no mutant on.
+    Probed,
     Mutated {
         number: usize,
         limit: Duration,
+        /// Of its site.
+        most_runs: Option<u64>,
         until: Until,
     },
 }
@@ -61,9 +74,21 @@ pub struct Ran {
     pub(super) nodes: BTreeMap<NodeId, NodeResult>,
     pub passed: bool,
     pub(super) timed_out: bool,
+    /// Why it ended before its tests did, if it did so by itself.
+    pub(super) breakdown: Option<Breakdown>,
     pub(super) seconds: f64,
+    pub(super) probe: Probe,
+    /// The names of the tests that passed, and that the suite does not have.
+    pub(super) strangers: BTreeSet<String>,
     /// The blocks that ran, as a coverprofile spells them.
     pub blocks: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Breakdown {
+    Crash,
+    OutOfMemory,
+    EndlessLoop,
 }
 
 #[derive(Clone, Copy)]
@@ -101,13 +126,9 @@ impl PackageBinary {
         let path = match build {
             Build::Mutated(_) => scratch.join(file("mutated")),
             Build::Covered => scratch.join(file("covered")),
-            Build::Altered(overlay) => overlay.with_file_name(file("altered")),
-        };
-        let flag = match build {
-            Build::Mutated(overlay) | Build::Altered(overlay) => {
-                format!("-overlay={}", overlay.display())
+            Build::Altered(overlay) | Build::AlteredAndCovered(overlay) => {
+                overlay.with_file_name(file("altered"))
             }
-            Build::Covered => format!("-coverpkg={}", context.toolchain.whole_project()),
         };
         let binary = TestBinary {
             path,
@@ -116,12 +137,21 @@ impl PackageBinary {
             invocation: context.invocation_of(package),
         };
         let mut goflags = None;
-        // A command that the tests build must be of the same code as they are.
-        if context.suite.has_mark(package, |marks| marks.builds) && !matches!(build, Build::Covered)
+        let mut flags = vec!["-vet=off".to_owned()];
+        if let Build::Mutated(overlay)
+        | Build::Altered(overlay)
+        | Build::AlteredAndCovered(overlay) = build
         {
-            goflags = Some(format!("{} '{flag}'", context.toolchain.environment.flags));
+            let flag = format!("-overlay={}", overlay.display());
+            // A command that the tests build must be of the same code as they are.
+            if context.suite.has_mark(package, |marks| marks.builds) {
+                goflags = Some(format!("{} '{flag}'", context.toolchain.environment.flags));
+            }
+            flags.push(flag);
         }
-        let mut flags = vec!["-vet=off".to_owned(), flag];
+        if let Build::Covered | Build::AlteredAndCovered(_) = build {
+            flags.push(format!("-coverpkg={}", context.toolchain.whole_project()));
+        }
         // The hooks come with the recorder, which has no folder here and so records nothing.
         if context
             .suite
@@ -151,7 +181,18 @@ impl PackageBinary {
         tests: &[TestId],
         conditions: Conditions,
     ) -> Result<Ran> {
-        let mut patterns = selector::patterns_for(context.suite, self.package, tests);
+        let names = selector::names_for(context.suite, self.package, tests);
+        self.run_by_name(context, &names, conditions)
+    }
+
+    /// It is an error if the user or the budget stops it.
+    pub fn run_by_name(
+        &self,
+        context: &Context<'_>,
+        names: &[&str],
+        conditions: Conditions,
+    ) -> Result<Ran> {
+        let mut patterns = selector::quick_patterns(names);
         if patterns.is_empty() {
             patterns.push(NO_TEST.to_owned());
         }
@@ -164,6 +205,10 @@ impl PackageBinary {
             let ended = self.start(context, scratch.path(), &pattern, conditions)?;
             ensure!(!context.observer.is_cancelled(), "stopped");
             ran.add(context.suite, &ended)?;
+            if let Conditions::Probed = conditions {
+                let log = std::fs::read_to_string(scratch.path().join("probe"));
+                ran.probe.add(&log.unwrap_or_default());
+            }
         }
         Ok(ran)
     }
@@ -176,6 +221,7 @@ impl PackageBinary {
         conditions: Conditions,
     ) -> Result<Ended> {
         let mut mutant = 0;
+        let mut order = "0-0".to_owned();
         let mut limits = Limits {
             time: USUAL_TIMEOUT,
             memory_bytes: context.memory_bytes,
@@ -191,12 +237,15 @@ impl PackageBinary {
             Conditions::Plain => {}
             Conditions::Limited(limit) => limits.time = limit,
             Conditions::Profiled => launch.ask_for_profile(),
+            Conditions::Probed => order = "probe-0".to_owned(),
             Conditions::Mutated {
                 number,
                 limit,
+                most_runs,
                 until,
             } => {
                 mutant = number;
+                order = format!("{number}-{}", most_runs.unwrap_or(0));
                 limits.time = limit;
                 if until == Until::FirstFailure {
                     launch.flags.push("-test.failfast".to_owned());
@@ -204,7 +253,9 @@ impl PackageBinary {
             }
         }
         launch.limits = Some(limits);
+        let order = scratch.join(format!("noren-mutant-{order}-"));
         launch.environment = vec![
+            ("NOREN_MUTANT_ORDER", order.clone().into()),
             ("TMPDIR", scratch.into()),
             ("NOREN_MUTANT", mutant.to_string().into()),
         ];
@@ -216,10 +267,12 @@ impl PackageBinary {
         // A test that starts itself again may clear the environment, but not its own name. testscript
         // changes that too, and passes on only PATH.
         let mut path = std::env::var_os("PATH").unwrap_or_default();
-        path.push(format!("{PATH_SEPARATOR}/noren-mutant-{mutant}-"));
+        path.push(PATH_SEPARATOR.to_string());
+        path.push(&order);
         launch.environment.push(("PATH", path));
         let mut binary = self.binary.clone();
-        let link = scratch.join(format!("noren-mutant-{mutant}-.test.exe"));
+        std::fs::create_dir(&order)?;
+        let link = order.join(usual_name(&binary.package));
         if std::fs::hard_link(&binary.path, &link).is_ok() {
             binary.path = link;
         }
@@ -249,6 +302,7 @@ impl Ran {
 
     fn add(&mut self, suite: &Suite, ended: &Ended) -> Result<()> {
         let mut reached_the_end = false;
+        let mut breakdown = Breakdown::Crash;
         ended.read_events(|event| {
             let result = match event.action {
                 Action::Started => NodeResult {
@@ -263,7 +317,15 @@ impl Ran {
                     reached_the_end = true;
                     return;
                 }
-                Action::Printed(_) | Action::Paused | Action::Resumed => return,
+                Action::Printed(text) => {
+                    if text.starts_with(ENDLESS_LOOP) {
+                        breakdown = Breakdown::EndlessLoop;
+                    } else if OUT_OF_MEMORY.iter().any(|words| text.starts_with(words)) {
+                        breakdown = Breakdown::OutOfMemory;
+                    }
+                    return;
+                }
+                Action::Paused | Action::Resumed => return,
             };
             if let Some(node) = suite.coverage.find_node(event.package, event.test) {
                 // Under `-cpu` or `-count` a test runs again, which does not undo a failure.
@@ -271,8 +333,20 @@ impl Ran {
                 if known.outcome != Outcome::Fail {
                     *known = result;
                 }
+            } else if result.outcome == Outcome::Pass {
+                self.strangers.insert(event.test.to_owned());
             }
         })?;
+        if !reached_the_end && ended.exit == Exit::Failure {
+            self.breakdown = self.breakdown.max(Some(breakdown));
+        }
+        if self.breakdown == Some(Breakdown::EndlessLoop) {
+            for result in self.nodes.values_mut() {
+                if result.outcome == Outcome::Unfinished {
+                    result.outcome = Outcome::Fail;
+                }
+            }
+        }
         // A `TestMain` may exit with 0 whatever its tests did.
         let any_failed = self
             .nodes

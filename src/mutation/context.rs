@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use rayon::prelude::*;
 use tempfile::TempDir;
 
 use crate::base::observer::Observer;
@@ -26,6 +27,8 @@ pub struct Context<'a> {
     pub slack: Duration,
     pub observer: Observer<'a>,
     pub scratch: TempDir,
+    /// Waiting for processes on the shared pool would hold up the explorer.
+    pool: rayon::ThreadPool,
 }
 
 impl<'a> Context<'a> {
@@ -43,6 +46,23 @@ impl<'a> Context<'a> {
             slack: slack()?,
             observer,
             scratch: scratch_folder()?,
+            pool: rayon::ThreadPoolBuilder::new().build()?,
+        })
+    }
+
+    /// Does `work` for each item on all cores, and leaves out those that cancelling forestalls.
+    pub fn on_all_cores<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        work: impl Fn(&T) -> R + Sync,
+    ) -> Vec<R> {
+        let unless_cancelled = |item: &T| (!self.observer.is_cancelled()).then(|| work(item));
+        self.pool.install(|| {
+            items
+                .par_iter()
+                .with_max_len(1)
+                .filter_map(unless_cancelled)
+                .collect()
         })
     }
 

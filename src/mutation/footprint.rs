@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use super::Context;
 use crate::base::paths;
 use crate::gotool::graph::Graph;
 use crate::gotool::{Invocation, Toolchain};
+use crate::model::PackageId;
 use crate::store::Footprint;
 
 /// The Go version and the flags. Evidence from another build is gathered again.
@@ -16,7 +18,10 @@ pub fn describe_build(toolchain: &Toolchain, invocation: &Invocation) -> String 
     words.join(" ")
 }
 
-pub(super) fn footprint(graph: &Graph, package: &str, root: &Path, build: String) -> Footprint {
+pub fn footprint(context: &Context<'_>, graph: &Graph, package: PackageId) -> Footprint {
+    let root = &context.toolchain.project.root;
+    let build = describe_build(context.toolchain, &context.invocation_of(package));
+    let package = context.name_of(package);
     let relative = |path: &Path| paths::from_root(path, root);
     let mut folders = Vec::new();
     let mut files = BTreeSet::new();

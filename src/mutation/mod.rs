@@ -3,16 +3,21 @@
 mod altered;
 mod baseline;
 mod binary;
-mod build;
 mod context;
+mod find;
 mod footprint;
+mod former;
+mod jury;
+mod probe;
 mod runner;
 mod trial;
 
 pub use altered::{Altered, Attempt, Results};
 pub use baseline::PackageRunner;
 pub use binary::Ran;
-pub use build::Mutant;
 pub use context::{Context, USUAL_MEMORY_BYTES};
-pub use footprint::describe_build;
-pub use runner::MutantRunner;
+pub use find::Catalogue;
+pub use footprint::{describe_build, footprint};
+pub use former::FormerBinary;
+pub use jury::{Case, Jury};
+pub use runner::{MutantRunner, Switchable};

@@ -1,29 +1,35 @@
 //! Every mutant and every package of a suite, built and ready to run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use rayon::prelude::*;
 
-use super::footprint::{describe_build, footprint};
+use super::footprint::footprint;
 use super::trial::PackageTrial;
-use super::{Context, Mutant, PackageRunner, build};
+use super::{Catalogue, Context, PackageRunner};
+use crate::analysis::Trial;
 use crate::gotool::graph::Graph;
 use crate::model::{FileId, PackageId, TestId};
 use crate::store::Footprint;
 
+/// A mutant that is built in, and what is known of it.
+#[derive(Clone)]
+pub struct Switchable {
+    /// It switches the mutant on, and is never 0.
+    pub number: usize,
+    pub trial: Trial,
+}
+
 pub struct MutantRunner<'a> {
     pub context: &'a Context<'a>,
     /// In the order that evidence keeps, all untried.
-    pub mutants: Vec<Mutant>,
+    pub mutants: Vec<Switchable>,
     pub not_compiling: usize,
     /// Those that `go test` can run here.
     pub packages: BTreeMap<PackageId, PackageRunner>,
     /// Of every package, from before anything was built.
     pub footprints: BTreeMap<PackageId, Footprint>,
-    /// Waiting for processes on the shared pool would hold up the explorer.
-    pool: rayon::ThreadPool,
 }
 
 impl<'a> MutantRunner<'a> {
@@ -34,15 +40,27 @@ impl<'a> MutantRunner<'a> {
         files: &BTreeMap<PathBuf, FileId>,
     ) -> Result<Self> {
         context.observer.status("Building the mutants…");
-        let root = &context.toolchain.project.root;
-        let recorded = &context.suite.coverage.packages;
-        let mut footprints = BTreeMap::new();
-        for (id, package) in recorded.iter_enumerated() {
-            let build = describe_build(context.toolchain, &context.invocation_of(id));
-            footprints.insert(id, footprint(graph, &package.name, root, build));
-        }
+        let suite = context.suite;
+        let recorded = &suite.coverage.packages;
+        let footprint_of = |id: PackageId| (id, footprint(context, graph, id));
+        let footprints = recorded.indices().map(footprint_of).collect();
 
-        let mutants = build::build(context, &in_project(files, graph))?;
+        let ran = suite.union(suite.ids());
+        let catalogue = Catalogue::of(context, graph, files)?;
+        let mut mutants = Vec::new();
+        for (number, found) in (1..).zip(&catalogue.all) {
+            if found.mutant.operator.is_for_verify()
+                && ran.contains(found.mutant.block)
+                && let Some(trial) =
+                    Trial::untried(&suite.coverage, found.mutant.file, found.bare.clone())
+            {
+                mutants.push(Switchable { number, trial });
+            }
+        }
+        let numbers: BTreeSet<usize> = mutants.iter().map(|mutant| mutant.number).collect();
+        let compiled = catalogue.compile(context, &numbers)?;
+        mutants.retain(|mutant| !compiled.left_out.contains(&mutant.number));
+
         let mut packages = BTreeMap::new();
         for (id, package) in recorded.iter_enumerated() {
             context
@@ -53,39 +71,21 @@ impl<'a> MutantRunner<'a> {
             {
                 packages.insert(
                     id,
-                    PackageRunner::new(context, id, &vertex.dir, &mutants.overlays[&id])?,
+                    PackageRunner::new(context, id, &vertex.dir, &compiled.overlays[&id])?,
                 );
             }
         }
         Ok(Self {
             context,
-            mutants: mutants.all,
-            not_compiling: mutants.not_compiling,
+            mutants,
+            not_compiling: compiled.left_out.len(),
             packages,
             footprints,
-            pool: rayon::ThreadPoolBuilder::new().build()?,
-        })
-    }
-
-    /// Does `work` for each item on all cores, and leaves out those that cancelling forestalls.
-    pub fn on_all_cores<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&T) -> R + Sync,
-    ) -> Vec<R> {
-        let unless_cancelled =
-            |item: &T| (!self.context.observer.is_cancelled()).then(|| work(item));
-        self.pool.install(|| {
-            items
-                .par_iter()
-                .with_max_len(1)
-                .filter_map(unless_cancelled)
-                .collect()
         })
     }
 
     /// Runs those of the tests whose result is not known, until one kills the mutant.
-    pub fn is_killed_by(&self, mutant: &mut Mutant, tests: &[TestId]) -> Result<bool> {
+    pub fn is_killed_by(&self, mutant: &mut Switchable, tests: &[TestId]) -> Result<bool> {
         if tests.iter().any(|test| mutant.trial.killers.contains(test)) {
             return Ok(true);
         }
@@ -98,7 +98,7 @@ impl<'a> MutantRunner<'a> {
     }
 
     /// Learns which of the tests miss the mutant.
-    pub fn rule_out(&self, mutant: &mut Mutant, tests: &[TestId]) -> Result<()> {
+    pub fn rule_out(&self, mutant: &mut Switchable, tests: &[TestId]) -> Result<()> {
         if !mutant.trial.unresolved {
             for (package, tests) in self.untried(mutant, tests) {
                 self.trial_in(package).rule_out(mutant, tests)?;
@@ -107,7 +107,7 @@ impl<'a> MutantRunner<'a> {
         Ok(())
     }
 
-    fn untried(&self, mutant: &Mutant, tests: &[TestId]) -> BTreeMap<PackageId, Vec<TestId>> {
+    fn untried(&self, mutant: &Switchable, tests: &[TestId]) -> BTreeMap<PackageId, Vec<TestId>> {
         let mut untried: BTreeMap<PackageId, Vec<TestId>> = BTreeMap::new();
         for &test in tests {
             if !mutant.trial.spared.contains(&test) && !mutant.trial.killers.contains(&test) {
@@ -126,17 +126,4 @@ impl<'a> MutantRunner<'a> {
             package: &self.packages[&package],
         }
     }
-}
-
-/// Those of the files that are not of a dependency, by the paths that Go gives them.
-fn in_project(files: &BTreeMap<PathBuf, FileId>, graph: &Graph) -> BTreeMap<PathBuf, FileId> {
-    let mut own = BTreeMap::new();
-    for (path, &file) in files {
-        let path = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let mut packages = graph.packages.values();
-        if packages.any(|vertex| !vertex.dep_only && path.parent() == Some(&vertex.dir)) {
-            own.insert(path, file);
-        }
-    }
-    own
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::binary::{Conditions, Until};
-use super::{Context, Mutant, PackageRunner};
+use super::{Context, PackageRunner, Switchable};
 use crate::model::{Outcome, TestId};
 
 pub(super) struct PackageTrial<'a> {
@@ -20,7 +20,7 @@ enum Attempt {
 
 impl PackageTrial<'_> {
     /// Says whether one of the tests kills the mutant.
-    pub fn find_killer(&self, mutant: &mut Mutant, mut tests: Vec<TestId>) -> Result<bool> {
+    pub fn find_killer(&self, mutant: &mut Switchable, mut tests: Vec<TestId>) -> Result<bool> {
         let mut is_doubtful = false;
         while !tests.is_empty() {
             let Attempt::Failed(suspects) = self.attempt(mutant, &tests, Until::FirstFailure)?
@@ -48,7 +48,7 @@ impl PackageTrial<'_> {
 
     /// Learns which tests miss the mutant, and leaves those that seem not to for when they are
     /// relied on.
-    pub fn rule_out(&self, mutant: &mut Mutant, mut tests: Vec<TestId>) -> Result<()> {
+    pub fn rule_out(&self, mutant: &mut Switchable, mut tests: Vec<TestId>) -> Result<()> {
         while !tests.is_empty()
             && let Attempt::Failed(suspects) = self.attempt(mutant, &tests, Until::TheEnd)?
         {
@@ -58,7 +58,7 @@ impl PackageTrial<'_> {
     }
 
     /// Runs the tests once, and notes those that passed.
-    fn attempt(&self, mutant: &mut Mutant, tests: &[TestId], until: Until) -> Result<Attempt> {
+    fn attempt(&self, mutant: &mut Switchable, tests: &[TestId], until: Until) -> Result<Attempt> {
         let suite = self.context.suite;
         let limit = self
             .package
@@ -67,6 +67,7 @@ impl PackageTrial<'_> {
         let conditions = Conditions::Mutated {
             number: mutant.number,
             limit,
+            most_runs: self.package.probe.most_runs(mutant.number),
             until,
         };
         let ran = self.package.mutated.run(self.context, tests, conditions)?;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use crate::base::text::some_of;
+use crate::base::text::{count, some_of};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Conclusion {
@@ -68,6 +68,10 @@ pub enum Doubt {
 
     Stopped,
     NoMutantResult,
+    NoMutant,
+    UntriedMutants,
+    /// So many have no result, and the answer hangs on them.
+    UnresolvedMutants(usize),
 }
 
 impl Conclusion {
@@ -164,6 +168,17 @@ impl Display for Doubt {
             ),
             Self::Stopped => f.write_str("it was stopped before the end; run it again to go on"),
             Self::NoMutantResult => f.write_str("no mutant in the candidates' code gave a result"),
+            Self::NoMutant => f.write_str("there is no mutant in that code"),
+            Self::UntriedMutants => f.write_str(
+                "some mutants were not tried on the code as it is; run `noren mutate`, \
+                 or name the stores of all its shards",
+            ),
+            Self::UnresolvedMutants(mutants) => write!(
+                f,
+                "it hangs on {} with no result; `noren mutate --all` says why, \
+                 and //noren:ignore leaves a line out",
+                count(*mutants, "mutant")
+            ),
         }
     }
 }

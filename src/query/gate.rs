@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::advice::{Pins, PlanRequest, Planner};
 use super::gone::{self, Account, Gone};
 use super::lines::LineRange;
+use super::mutants::Verdicts;
 use super::new_tests::{Merit, Ruling};
 use super::prune::Note;
 use super::{Conclusion, Doubt, freshness};
@@ -23,6 +24,8 @@ pub struct Thresholds {
     pub min_changed_coverage: Option<f64>,
     pub max_redundant: Option<usize>,
     pub max_new_redundant: Option<usize>,
+    /// On the changed lines. Without it, no mutant is tried.
+    pub max_survivors: Option<usize>,
     /// A test may be gone if it was a copy or contained.
     pub allows_pruned: bool,
 }
@@ -43,8 +46,14 @@ pub struct Accepted {
     pub merit: Merit,
 }
 
-/// Rules on all tests but the given ones, which are ascending.
-pub type Judge<'a> = &'a dyn Fn(&[TestId]) -> Result<Ruling>;
+/// What the gate must have tests run for.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    /// Rules on all tests but the given ones, which are ascending.
+    pub of_tests: &'a dyn Fn(&[TestId]) -> Result<Ruling>,
+    /// Tries the mutants on the changed lines.
+    pub of_mutants: &'a dyn Fn() -> Result<Verdicts>,
+}
 
 /// All zero where the recording could not be judged.
 #[derive(Clone, Copy, Default)]
@@ -86,6 +95,7 @@ pub enum Problem {
     UncoveredChange,
     CoverageLost,
     TestGone(Gone),
+    Survivor { message: String },
 }
 
 struct Inspection<'a> {
@@ -166,6 +176,7 @@ impl Inspection<'_> {
             self.find_uncovered_changes(since);
             self.find_idle_new_tests(&changed.old_tests)?;
             doubts = self.idle_tests_that_may_be_new(since, &changed.old_tests)?;
+            doubts.extend(self.find_survivors());
         }
         if let Some(baseline) = baseline {
             self.find_losses(baseline);
@@ -276,7 +287,7 @@ impl Inspection<'_> {
 
     fn find_idle_new_tests(&mut self, old_tests: &[TestId]) -> Result<()> {
         let suite = self.session.suite();
-        let ruling = (self.judge)(old_tests)?;
+        let ruling = (self.judge.of_tests)(old_tests)?;
         self.notes = ruling.notes;
         for (test, merit) in ruling.accepted {
             self.accepted.push(Accepted {
@@ -320,7 +331,7 @@ impl Inspection<'_> {
             .copied()
             .filter(|test| !is_uncertain(test))
             .collect();
-        let ruling = (self.judge)(&surely_old)?;
+        let ruling = (self.judge.of_tests)(&surely_old)?;
         self.notes.extend(ruling.notes);
         self.notes.dedup();
         let idle = ruling.refused;
@@ -331,6 +342,39 @@ impl Inspection<'_> {
             name: suite.name(test).to_owned(),
         };
         Ok(idle.into_keys().map(doubt).collect())
+    }
+
+    /// Gives the doubt, if the mutants with no result could tip it.
+    fn find_survivors(&mut self) -> Option<Doubt> {
+        let allowed = self.thresholds.max_survivors?;
+        let verdicts = match (self.judge.of_mutants)() {
+            Ok(verdicts) => verdicts,
+            Err(error) => return Some(Doubt::Error(format!("{error:#}"))),
+        };
+        let counts = verdicts.counts;
+        self.notes.push(format!("On the changed lines, {counts}."));
+        self.notes.extend(verdicts.notes.iter().cloned());
+        if counts.survived > allowed {
+            for survivor in verdicts
+                .survivors
+                .iter()
+                .filter(|survivor| survivor.leads_its_line)
+            {
+                let lines = survivor.mutant.lines();
+                let range = LineRange {
+                    file: survivor.mutant.file,
+                    first: *lines.start(),
+                    last: *lines.end(),
+                };
+                let message = survivor.message(self.session);
+                self.add_on_lines(Problem::Survivor { message }, range);
+            }
+        }
+        if verdicts.is_unfinished() {
+            return Some(Doubt::UntriedMutants);
+        }
+        let could_tip = counts.unresolved > 0 && counts.survived + counts.unresolved > allowed;
+        could_tip.then_some(Doubt::UnresolvedMutants(counts.unresolved))
     }
 
     fn find_losses(&mut self, baseline: &Session) {
@@ -438,6 +482,7 @@ impl Problem {
             Self::UncoveredChange => "uncovered_change",
             Self::CoverageLost => "coverage_lost",
             Self::TestGone(_) => "test_gone",
+            Self::Survivor { .. } => "survivor",
         }
     }
 }
@@ -468,6 +513,7 @@ impl Display for Problem {
                  If it checks something new, comment it with //noren:keep and why"
             ),
             Self::UncoveredChange => f.write_str("changed, and no test runs it"),
+            Self::Survivor { message } => f.write_str(message),
             Self::CoverageLost => f.write_str("was covered in the baseline, and is not now"),
             Self::TestGone(Gone { test, account }) => {
                 write!(f, "{} of {} is gone; {account}", test.name, test.package)

@@ -1,12 +1,13 @@
 //! The code that a user names to look at. All recorded tests still take part.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::base::paths;
-use crate::model::{BlockSet, TestId};
+use crate::model::{BlockSet, FileId, TestId};
 use crate::session::Session;
 use crate::source::{Origin, Project, is_test_file};
 
@@ -27,6 +28,37 @@ impl Scope {
             inputs.dedup();
         }
         Self { places }
+    }
+
+    pub fn is_everything(&self) -> bool {
+        self.places.is_empty()
+    }
+
+    /// The recorded files that it names. A test file stands for the code in its folder.
+    pub fn files(&self, session: &Session) -> Result<BTreeSet<FileId>> {
+        let loaded = session.loaded();
+        let all = || loaded.coverage.files.indices();
+        if self.places.is_empty() {
+            return Ok(all().collect());
+        }
+        let mut files = BTreeSet::new();
+        for place in &self.places {
+            let is_of_tests = is_test_file(&paths::slashed(place));
+            let is_named = |file: &FileId| {
+                let path = loaded.sources.origin(*file).and_then(Origin::on_disk);
+                path.is_some_and(|path| {
+                    path.starts_with(place) || (is_of_tests && path.parent() == place.parent())
+                })
+            };
+            let named: Vec<FileId> = all().filter(is_named).collect();
+            ensure!(
+                !named.is_empty(),
+                "{}: the recording has no code there; check the path, or record with `noren run`",
+                paths::shown(place)
+            );
+            files.extend(named);
+        }
+        Ok(files)
     }
 
     /// Ascending. For a test file, those written in it. For other code, the tests of its own

@@ -22,7 +22,7 @@ use crate::workspace::Loaded;
 pub struct Since {
     pub reference: String,
     pub git: Git,
-    commit: String,
+    pub commit: String,
     pub differences: Vec<Difference>,
     /// The submodules that changed and cannot be looked into.
     pub unseen: Vec<String>,
@@ -260,7 +260,7 @@ impl Since {
     }
 
     /// A package's test files at the commit, if any of them differs.
-    fn earlier_tests(&self, loaded: &Loaded, package: PackageId) -> Option<&TestIndex> {
+    pub fn earlier_tests(&self, loaded: &Loaded, package: PackageId) -> Option<&TestIndex> {
         let folder = loaded.relative(loaded.packages[package].folder.as_ref())?;
         let index = self.earlier_tests.get(&folder)?;
         Some(index.get_or_init(|| self.read_earlier_tests(&loaded.root, &folder)))

@@ -7,10 +7,13 @@ use anyhow::Result;
 
 use super::lazy::Lazy;
 use super::{Changed, Since};
-use crate::analysis::{Analysis, Evidence, FactMatrix, WhatIf, Whereabouts};
+use crate::analysis::{Analysis, Evidence, FactMatrix, MutantResults, WhatIf, Whereabouts};
+use crate::base::hash::sha256;
 use crate::gotool::{GoArguments, Invocations, Toolchain};
-use crate::model::{Facts, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId};
+use crate::model::{Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId};
+use crate::source::State;
 use crate::store::evidence::{self, Builds};
+use crate::store::mutants::{self, Present};
 use crate::store::{Choices, Store, reports};
 use crate::syntax::TestCode;
 use crate::workspace::Loaded;
@@ -36,6 +39,7 @@ pub struct Session {
     since: Lazy<Since>,
     changed: Lazy<Changed>,
     evidence: Lazy<Evidence>,
+    mutants: Lazy<MutantResults>,
     facts: Arc<OnceLock<Arc<FactMatrix>>>,
     /// Each package's, in the order of its tests.
     test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
@@ -101,7 +105,16 @@ impl Session {
         }
     }
 
-    /// Works out every part, so that none takes time later. A failure shows when its part is used.
+    /// For after `mutate` has stored more.
+    pub fn with_mutants_read_again(&self) -> Self {
+        Self {
+            mutants: Lazy::default(),
+            ..self.clone()
+        }
+    }
+
+    /// Works out every part but the mutants, so that none takes time later. A failure shows when
+    /// its part is used.
     pub fn prepare(&self) {
         let _ = self.changed();
         let _ = self.evidence();
@@ -120,6 +133,10 @@ impl Session {
         self.has_same_ids(other)
             && self.evidence.is_shared_with(&other.evidence)
             && self.pins().ok() == other.pins().ok()
+    }
+
+    pub fn has_same_mutants(&self, other: &Self) -> bool {
+        self.mutants.is_shared_with(&other.mutants)
     }
 
     pub fn loaded(&self) -> &Arc<Loaded> {
@@ -164,6 +181,33 @@ impl Session {
         let digests = |package: PackageId| self.digests(package);
         self.evidence
             .get(|| evidence::read(&self.loaded.root, self.suite(), Builds::Any, &digests))
+    }
+
+    /// What `mutate` found, as far as it still holds.
+    pub fn mutants(&self) -> Result<&MutantResults> {
+        self.mutants.get(|| self.read_mutants(Builds::Any))
+    }
+
+    pub fn read_mutants(&self, builds: Builds<'_>) -> Result<MutantResults> {
+        self.with_present(|present| mutants::read(present, &self.loaded.inputs, builds))
+    }
+
+    /// Lends what stored mutants are held against.
+    pub fn with_present<T>(&self, work: impl FnOnce(Present<'_>) -> T) -> T {
+        let hash_of = |file: FileId| {
+            let source = self.loaded.sources.open(file);
+            let text = source
+                .text
+                .as_ref()
+                .filter(|_| source.state == State::Found)?;
+            Some(sha256(text.bytes()))
+        };
+        work(Present {
+            root: &self.loaded.root,
+            suite: self.suite(),
+            digests: &|package| self.digests(package),
+            hash_of: &hash_of,
+        })
     }
 
     pub fn facts(&self) -> &Arc<FactMatrix> {

@@ -91,12 +91,21 @@ struct StoredTrial {
 
 #[derive(Serialize, Deserialize)]
 #[serde(remote = "Mutation")]
-struct StoredMutation {
+pub(super) struct StoredMutation {
     line: u32,
     start: usize,
     original: String,
     replacement: String,
     statement: Position,
+}
+
+impl Builds<'_> {
+    pub(super) fn accept(self, package: &str, footprint: &Footprint) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Only(build_of) => build_of(package) == footprint.build,
+        }
+    }
 }
 
 pub fn path(root: &Path) -> PathBuf {
@@ -113,11 +122,7 @@ pub fn read(
     let stored: StoredEvidence = FILE.read(&Store::of(root).folder).or_empty()?;
     let with_heirs = |(name, stored): (String, StoredPackage)| {
         let package = suite.coverage.find_package(&name)?;
-        let is_same_build = match builds {
-            Builds::Any => true,
-            Builds::Only(build_of) => build_of(&name) == stored.footprint.build,
-        };
-        if !is_same_build || stored.level != suite.level {
+        if !builds.accept(&name, &stored.footprint) || stored.level != suite.level {
             return None;
         }
         let heirs = stored.heirs(root, suite, package, digests);

@@ -11,7 +11,7 @@ use crate::base::hash::sha256;
 const SOURCE_ENDINGS: [&str; 4] = [".go", ".s", ".c", ".h"];
 
 /// Paths are relative to the root.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Footprint {
     own: String,
     folders: Vec<String>,

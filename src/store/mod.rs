@@ -7,6 +7,7 @@ mod hashed;
 pub mod journal;
 mod layout;
 pub mod manifest;
+pub mod mutants;
 pub mod reports;
 pub mod tables;
 pub mod texts;

@@ -3,17 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::facts::{Running, gather};
+use super::mutate::{MutateRequest, mutate};
 use crate::base::observer::Observer;
 use crate::base::paths;
 use crate::base::text::{count, some_of};
 use crate::gotool::overlay::Replacements;
 use crate::model::TestId;
 use crate::mutation::{Altered, Attempt, Context, Results};
-use crate::query::gate::{self, Gate, Thresholds};
+use crate::query::gate::{self, Gate, Judge, Thresholds};
+use crate::query::mutants::Verdicts;
 use crate::query::new_tests::{Hearing, OnBase, Ruling, packages_at_stake};
 use crate::session::{Session, Since};
 use crate::source::{Origin, is_passed_over, is_test_file};
@@ -43,11 +45,27 @@ pub struct GateRequest<'a> {
 }
 
 pub fn gate(session: &Session, request: &GateRequest<'_>, observer: Observer<'_>) -> Gate {
-    let judge = |old_tests: &[TestId]| match request.rule {
+    let of_tests = |old_tests: &[TestId]| match request.rule {
         Rule::Blocks => Ruling::by_blocks(session, old_tests),
         Rule::Facts => judge_by_facts(session, old_tests, request.running, observer),
     };
-    gate::gate(session, request.thresholds, request.baseline, &judge)
+    let judge = Judge {
+        of_tests: &of_tests,
+        of_mutants: &|| try_mutants(session, request.running, observer),
+    };
+    gate::gate(session, request.thresholds, request.baseline, judge)
+}
+
+fn try_mutants(session: &Session, running: Running, observer: Observer<'_>) -> Result<Verdicts> {
+    let request = MutateRequest {
+        running,
+        ..MutateRequest::default()
+    };
+    let mutated = mutate(session, &request, observer)?;
+    match mutated.conclusion.doubts().first() {
+        Some(doubt) if mutated.verdicts.all.is_empty() => bail!("{doubt}"),
+        _ => Ok(mutated.verdicts),
+    }
 }
 
 fn judge_by_facts(

@@ -6,6 +6,7 @@ pub mod delete;
 mod facts;
 pub mod gate;
 mod look;
+pub mod mutate;
 pub mod prune;
 pub mod rerun;
 pub mod run;

@@ -103,6 +103,7 @@ impl<'a> Assembler<'a> {
             excluded: self.excluded,
             excludes: self.excludes.clone(),
             uses_call_graph: self.options.uses_call_graph,
+            ignored_calls: self.options.ignored_calls.clone(),
             ..Loaded::default()
         }
     }

@@ -43,6 +43,8 @@ pub struct Loaded {
     pub left_out: usize,
     /// The config lets noren build one.
     pub uses_call_graph: bool,
+    /// The config's patterns for calls that get no mutants.
+    pub ignored_calls: Vec<String>,
 }
 
 #[derive(Debug, Default)]

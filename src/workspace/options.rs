@@ -17,6 +17,7 @@ pub struct Options {
     pub profile_per_test: bool,
     pub run_to_extract: bool,
     pub uses_call_graph: bool,
+    pub ignored_calls: Vec<String>,
     pub cover_dir: CoverDir,
 }
 

@@ -1,15 +1,15 @@
 //! `noren check`: the gate's answer for people, scripts, a pull request and GitHub Actions.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::text::{clean, code_span, count, percent};
+use crate::base::text::{count, percent};
 use crate::cli::evidence_args::RunningArguments;
+use crate::cli::findings::{Findings, Format, Item, Weight};
 use crate::cli::inputs::{self, Inputs};
-use crate::cli::output::{self, Output, write_clean, write_left_out, write_lines};
+use crate::cli::output::{self, Output};
 use crate::cli::progress::{cancel_on_signal, with_status_line};
 use crate::cli::status::Status;
 use crate::cli::thresholds::Thresholds;
@@ -48,18 +48,7 @@ pub struct Arguments {
     output: Output,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-    /// For a pull request
-    Markdown,
-    /// Annotations, in GitHub Actions
-    Github,
-}
-
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct Answer {
     passed: bool,
     findings: Vec<FindingRow>,
@@ -78,7 +67,7 @@ struct Answer {
     accepted_left_out: usize,
 }
 
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 struct FindingRow {
     kind: &'static str,
     message: String,
@@ -139,11 +128,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Err(error) => Gate::undecided(Conclusion::of_error(error)),
     };
 
-    let format = if arguments.output.json {
-        Format::Json
-    } else {
-        arguments.format
-    };
+    let format = arguments.format.under(arguments.output);
     let mut answer = Answer::of(&gate);
     let limited = match format {
         Format::Text | Format::Markdown => arguments.output.or_text_limit(FINDINGS_IN_TEXT),
@@ -158,15 +143,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             .cut(&mut answer.accepted),
     };
     match format {
-        Format::Text => output::print(|out| answer.write_text(out))?,
+        Format::Text => output::print(|out| answer.for_people().write_text(out))?,
         Format::Json => output::print_json(&answer)?,
-        Format::Markdown => output::print(|out| answer.write_markdown(out))?,
+        Format::Markdown => output::print(|out| answer.for_people().write_markdown(out))?,
         Format::Github => {
             let prefix = session
                 .as_ref()
                 .map(gate::path_in_repository)
                 .unwrap_or_default();
-            output::print(|out| answer.write_annotations(&prefix, out))?;
+            output::print(|out| answer.for_people().write_annotations(&prefix, out))?;
         }
     }
     Ok(Status::from(&gate.conclusion))
@@ -239,71 +224,15 @@ impl Answer {
         lines
     }
 
-    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        write_lines(out, &self.remarks())?;
-        for finding in &self.findings {
-            match finding.place() {
-                Some(place) => write_clean(out, &format!("{place}: {}", finding.message))?,
-                None => write_clean(out, &finding.message)?,
-            }
+    fn for_people(&self) -> Findings<'_> {
+        Findings {
+            headline: self.headline(),
+            items: self.findings.iter().map(FindingRow::item).collect(),
+            left_out: self.left_out,
+            doubts: &self.undecided,
+            remarks: self.remarks(),
+            weight: Weight::Error,
         }
-        write_lines(out, &self.undecided)?;
-        write_left_out(out, self.left_out)?;
-        writeln!(out, "{}", self.headline())
-    }
-
-    fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "**{}**\n", self.headline())?;
-        for finding in &self.findings {
-            let message = code_span(&finding.message);
-            match finding.place() {
-                Some(place) => writeln!(out, "- {}: {message}", code_span(&place))?,
-                None => writeln!(out, "- {message}")?,
-            }
-        }
-        for doubt in &self.undecided {
-            writeln!(out, "- {}", code_span(doubt))?;
-        }
-        if self.left_out > 0 {
-            writeln!(out, "- and {} more", self.left_out)?;
-        }
-        for remark in self.remarks() {
-            writeln!(out, "- {}", code_span(&remark))?;
-        }
-        Ok(())
-    }
-
-    /// GitHub wants paths from the top of the repository, which `prefix` leads from.
-    fn write_annotations(&self, prefix: &str, out: &mut dyn Write) -> io::Result<()> {
-        for finding in &self.findings {
-            write!(out, "::error ")?;
-            if let (Some(file), Some(line)) = (&finding.file, finding.line) {
-                let file = annotation_property(&format!("{prefix}{file}"));
-                write!(
-                    out,
-                    "file={file},line={line},endLine={},",
-                    finding.end_line.unwrap_or(line)
-                )?;
-            }
-            let title = finding.kind.replace('_', " ");
-            // GitHub keeps ten annotations of a step, and its log shows only their messages.
-            let message = match finding.place() {
-                Some(place) => format!("{prefix}{place}: {}", finding.message),
-                None => finding.message.clone(),
-            };
-            writeln!(out, "title=noren%3A {title}::{}", annotation_data(&message))?;
-        }
-        for doubt in &self.undecided {
-            writeln!(
-                out,
-                "::error title=noren could not tell::{}",
-                annotation_data(doubt)
-            )?;
-        }
-        for remark in self.remarks() {
-            writeln!(out, "::notice title=noren::{}", annotation_data(&remark))?;
-        }
-        writeln!(out, "{}", self.headline())
     }
 }
 
@@ -350,88 +279,13 @@ impl FindingRow {
         }
     }
 
-    fn place(&self) -> Option<String> {
-        let file = self.file.as_ref()?;
-        let line = self.line?;
-        Some(match self.end_line {
-            Some(end) if end > line => format!("{file}:{line}-{end}"),
-            _ => format!("{file}:{line}"),
-        })
-    }
-}
-
-fn annotation_data(words: &str) -> String {
-    let escaped = words
-        .replace('%', "%25")
-        .replace('\r', "%0D")
-        .replace('\n', "%0A");
-    clean(&escaped).into_owned()
-}
-
-fn annotation_property(words: &str) -> String {
-    annotation_data(words)
-        .replace(':', "%3A")
-        .replace(',', "%2C")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_stay_text_in_markdown_and_in_annotations() {
-        let finding = FindingRow {
-            kind: "a_b",
-            message: "T/``@all<b>\n::stop-commands::50%".to_owned(),
-            file: Some("a,b:c%.go".to_owned()),
-            line: Some(3),
-            ..FindingRow::default()
-        };
-        let answer = Answer {
-            findings: vec![finding],
-            ..Answer::default()
-        };
-
-        let mut page = Vec::new();
-        answer.write_markdown(&mut page).unwrap();
-        assert!(
-            page.ends_with(
-                "- ` a,b:c%.go:3 `: ``` T/``@all<b>␊::stop-commands::50% ```\n".as_bytes()
-            )
-        );
-
-        let mut log = Vec::new();
-        answer.write_annotations("sub/", &mut log).unwrap();
-        assert!(log.starts_with(
-            b"::error file=sub/a%2Cb%3Ac%25.go,line=3,endLine=3,title=noren%3A a b\
-              ::sub/a,b:c%25.go:3: T/``@all<b>%0A::stop-commands::50%25\n"
-        ));
-    }
-
-    #[test]
-    fn the_message_of_an_annotation_has_its_place() {
-        let finding = |file: Option<&str>, end_line| FindingRow {
-            message: "wrong".to_owned(),
-            file: file.map(str::to_owned),
-            line: Some(3),
-            end_line: Some(end_line),
-            ..FindingRow::default()
-        };
-        let answer = Answer {
-            findings: vec![
-                finding(Some("a.go"), 3),
-                finding(Some("p/b.go"), 5),
-                finding(None, 3),
-            ],
-            ..Answer::default()
-        };
-        let mut log = Vec::new();
-        answer.write_annotations("", &mut log).unwrap();
-        let log = String::from_utf8(log).unwrap();
-        let messages: Vec<&str> = log
-            .lines()
-            .filter_map(|line| line.splitn(3, "::").nth(2))
-            .collect();
-        assert_eq!(messages, ["a.go:3: wrong", "p/b.go:3-5: wrong", "wrong"]);
+    fn item(&self) -> Item<'_> {
+        Item {
+            kind: self.kind,
+            message: self.message.clone(),
+            file: self.file.as_deref(),
+            line: self.line,
+            end_line: self.end_line,
+        }
     }
 }

@@ -10,6 +10,7 @@ pub mod gaps;
 pub mod hook;
 pub mod impact;
 pub mod manual;
+pub mod mutate;
 pub mod overlap;
 pub mod pairs;
 pub mod prune;

@@ -10,7 +10,8 @@ use super::origin::Origins;
 use super::reason::{Difference, Reason};
 use super::terms::{Purpose, Terms};
 use crate::analysis::Evidence;
-use crate::model::{IdRange, Level, PackageId, TestId};
+use crate::model::{IdRange, PackageId, TestId};
+use crate::query::extend::comes_from_data;
 use crate::session::Session;
 use crate::source::Definition;
 use crate::syntax::{Entanglement, Form};
@@ -93,7 +94,7 @@ impl<'a> PackageTests<'a> {
         if let Some(aside) = self.evidence.set_aside.get(&test) {
             return Some(Reason::SetAside(aside.reason.clone()));
         }
-        if self.comes_from_data(test) {
+        if comes_from_data(self.session, test) {
             return Some(Reason::FromData);
         }
         match self
@@ -120,17 +121,6 @@ impl<'a> PackageTests<'a> {
             }
             Purpose::Gate => None,
         }
-    }
-
-    fn comes_from_data(&self, test: TestId) -> bool {
-        let suite = self.session.suite();
-        let node = suite.tests[test].node;
-        let is_case = match suite.level {
-            Level::Leaf => suite.coverage.nodes[node].parent.is_some(),
-            Level::Top => !suite.coverage.is_leaf(node),
-        };
-        let code = self.session.code_of(test);
-        code.is_some_and(|code| code.reads_files && (is_case || code.asks_its_name))
     }
 
     fn obstacle_to_deleting(&self, test: TestId) -> Option<Reason> {

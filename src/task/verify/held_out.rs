@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 
 use crate::analysis::{Evidence, Plan};
 use crate::model::TestId;
-use crate::mutation::{Mutant, MutantRunner};
+use crate::mutation::{MutantRunner, Switchable};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HeldOut {
@@ -25,14 +25,14 @@ struct Kills {
 impl HeldOut {
     pub(super) fn measure(
         runner: &MutantRunner<'_>,
-        hidden: &[Mutant],
+        hidden: &[Switchable],
         evidence: &Evidence,
         before: &Plan,
         after: &Plan,
     ) -> Result<Self> {
         let observer = runner.context.observer;
         let done = AtomicUsize::new(0);
-        let results = runner.on_all_cores(hidden, |mutant| {
+        let results = runner.context.on_all_cores(hidden, |mutant| {
             let reaching = evidence.reaching(runner.context.suite, &mutant.trial);
             let kills = Kills::find(runner, mutant.clone(), &reaching, before, after);
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
@@ -57,7 +57,7 @@ impl HeldOut {
 impl Kills {
     fn find(
         runner: &MutantRunner<'_>,
-        mut mutant: Mutant,
+        mut mutant: Switchable,
         reaching: &[TestId],
         before: &Plan,
         after: &Plan,

@@ -91,7 +91,7 @@ impl<'a> OpenBugs<'a> {
         evidence: &mut Evidence,
         done: &AtomicUsize,
     ) -> Result<()> {
-        let results = runner.on_all_cores(share, |bug| {
+        let results = runner.context.on_all_cores(share, |bug| {
             let replays = self.replay_one(bug, runner, evidence);
             let done = done.fetch_add(1, Ordering::Relaxed) + 1;
             let observer = runner.context.observer;

@@ -14,7 +14,7 @@ use crate::analysis::{Evidence, Goal, Mutation, Plan, SetAside, Standing, Trial,
 use crate::base::hash::sha256;
 use crate::gotool::graph::Graph;
 use crate::model::{FileId, PackageId, Suite, TestId};
-use crate::mutation::{Context, Mutant, MutantRunner};
+use crate::mutation::{Context, MutantRunner, Switchable};
 use crate::store::evidence::{self, Digests};
 
 /// Results are stored after this many mutants, in case noren is killed outright.
@@ -130,7 +130,7 @@ impl<'a> Search<'a> {
     }
 
     /// Lists the mutants in the evidence, with the results that are known. Gives those held out.
-    fn take_up_mutants(&mut self, runner: &MutantRunner<'_>) -> Vec<Mutant> {
+    fn take_up_mutants(&mut self, runner: &MutantRunner<'_>) -> Vec<Switchable> {
         let known = std::mem::take(&mut self.evidence.trials);
         let mut hidden = Vec::new();
         for mutant in &runner.mutants {
@@ -238,7 +238,7 @@ impl<'a> Search<'a> {
         plan: &Plan,
         count_one: &(dyn Fn() + Sync),
     ) -> Result<()> {
-        let settled = runner.on_all_cores(places, |&at| {
+        let settled = runner.context.on_all_cores(places, |&at| {
             let trial = self.settle(runner, at, plan);
             count_one();
             (at, trial)
@@ -271,7 +271,7 @@ impl<'a> Search<'a> {
     /// Tries the kept tests, and if they miss the mutant, the others. If one of those kills it, the
     /// plan must choose among all that do, so all are tried.
     fn settle(&self, runner: &MutantRunner<'_>, at: usize, plan: &Plan) -> Result<Trial> {
-        let mut mutant = Mutant {
+        let mut mutant = Switchable {
             number: self.numbers[at],
             trial: self.evidence.trials[at].clone(),
         };

@@ -1,0 +1,315 @@
+//! `noren mutate`.
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use serde::Serialize;
+
+use crate::analysis::Ending;
+use crate::base::text::count;
+use crate::cli::evidence_args::{MutantArguments, RunningArguments};
+use crate::cli::findings::{Findings, Format, Item, Weight};
+use crate::cli::inputs::{self, Inputs};
+use crate::cli::json::{self, PlacedTest};
+use crate::cli::output::{self, Output, write_clean, write_lines};
+use crate::cli::progress::with_status_line;
+use crate::cli::status::Status;
+use crate::cli::survivors::SurvivorRow;
+use crate::cli::thresholds::Percent;
+use crate::query::mutants::{Choice, Counts, DiffPart, Judged, Shard, Survivor};
+use crate::query::{Conclusion, gate};
+use crate::session::Session;
+use crate::task::mutate::{EarlierResults, MutateRequest, Mutated, mutate};
+
+const SURVIVORS_IN_TEXT: usize = 10;
+const SURVIVORS_IN_MARKDOWN: usize = 50;
+
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub struct Arguments {
+    /// Mutate only the lines that are new since this commit, and what its deleted or edited tests ran
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+    /// Try only this mutant, even if it has a result
+    #[arg(long, value_name = "ID")]
+    id: Vec<String>,
+    /// Try only the I-th of N equal shares
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Fail if tests kill less than this share of the mutants
+    #[arg(long, value_name = "PERCENT")]
+    min_score: Option<Percent>,
+    /// Show every survivor of every line, and the unresolved mutants
+    #[arg(long)]
+    all: bool,
+    /// Reuse no earlier result
+    #[arg(long, conflicts_with = "no_run")]
+    again: bool,
+    #[command(flatten)]
+    limits: MutantArguments,
+    #[command(flatten)]
+    running: RunningArguments,
+    /// How to write the survivors
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    output: Output,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    passed: bool,
+    #[serde(with = "CountsJson")]
+    mutants: Counts,
+    /// In percent. `None` until every mutant has been tried.
+    score: Option<f64>,
+    run_now: usize,
+    survivors: Vec<SurvivorRow<'a>>,
+    left_out: usize,
+    results: Vec<ResultRow<'a>>,
+    notes: &'a [String],
+    undecided: &'a [String],
+    warnings: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(remote = "Counts")]
+struct CountsJson {
+    killed: usize,
+    survived: usize,
+    unresolved: usize,
+    uncovered: usize,
+    untried: usize,
+}
+
+#[derive(Serialize)]
+struct ResultRow<'a> {
+    id: &'a str,
+    file: &'a str,
+    line: u32,
+    operator: &'static str,
+    original: &'a str,
+    replacement: &'a str,
+    result: &'static str,
+    killed_by: Option<PlacedTest<'a>>,
+    /// How it was killed, or why it is unresolved.
+    cause: Option<String>,
+}
+
+/// What is to be printed, in any format.
+struct Sheet<'a> {
+    session: &'a Session,
+    arguments: &'a Arguments,
+    mutated: &'a Mutated,
+    shown: Vec<&'a Survivor>,
+    left_out: usize,
+    doubts: Vec<String>,
+    min_score: Option<f64>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let (options, scope) = arguments.inputs.with_scope()?;
+    let reading = &arguments.inputs.reading;
+    let min_score = arguments.min_score.or(reading.config(&options)?.min_score);
+    let settings = reading.settings(
+        arguments.since.as_deref(),
+        arguments.running.go_flags.as_deref(),
+    )?;
+    let session = inputs::open(options, settings)?;
+    let request = MutateRequest {
+        choice: Choice {
+            scope,
+            ids: arguments.id.clone(),
+            shard: arguments.shard,
+            diff_part: DiffPart::WithFormerTests,
+        },
+        running: arguments.running.running(),
+        earlier_results: if arguments.again || !arguments.id.is_empty() {
+            EarlierResults::TriedAgain
+        } else {
+            EarlierResults::Reused
+        },
+        min_score: min_score.map(|percent| percent.value),
+        memory_bytes: arguments.limits.memory_bytes(),
+    };
+    let cancel = arguments.limits.cancel_on_signal_or_budget()?;
+    let mutated = with_status_line(&cancel, |observer| mutate(&session, &request, observer))?;
+
+    let format = arguments.format.under(arguments.output);
+    let mut shown: Vec<&Survivor> = mutated.verdicts.survivors.iter().collect();
+    let mut limited = arguments.output;
+    if !arguments.all && arguments.id.is_empty() && format != Format::Json {
+        shown.retain(|survivor| survivor.leads_its_line);
+        match format {
+            Format::Text => limited = limited.or_text_limit(SURVIVORS_IN_TEXT),
+            Format::Markdown => limited = limited.or_text_limit(SURVIVORS_IN_MARKDOWN),
+            Format::Json | Format::Github => {}
+        }
+    }
+    let sheet = Sheet {
+        session: &session,
+        arguments,
+        mutated: &mutated,
+        left_out: limited.cut(&mut shown),
+        shown,
+        doubts: mutated
+            .conclusion
+            .doubts()
+            .iter()
+            .map(ToString::to_string)
+            .collect(),
+        min_score: request.min_score,
+    };
+    match format {
+        Format::Text => output::print(|out| sheet.describe(out))?,
+        Format::Json => output::print_json(&sheet.answer())?,
+        Format::Markdown => output::print(|out| sheet.findings().write_markdown(out))?,
+        Format::Github => {
+            let prefix = gate::path_in_repository(&session);
+            output::print(|out| sheet.findings().write_annotations(&prefix, out))?;
+        }
+    }
+    Ok(Status::from(&mutated.conclusion))
+}
+
+impl Sheet<'_> {
+    fn answer(&self) -> Answer<'_> {
+        let verdicts = &self.mutated.verdicts;
+        let counts = verdicts.counts;
+        let has_score = counts.all() > 0 && !verdicts.is_unfinished();
+        let rows = verdicts
+            .all
+            .iter()
+            .map(|judged| ResultRow::of(self.session, judged));
+        let mut results = rows.collect();
+        self.arguments.output.cut(&mut results);
+        Answer {
+            passed: self.mutated.conclusion == Conclusion::Holds,
+            mutants: counts,
+            score: has_score.then(|| 100.0 * counts.killed as f64 / counts.all() as f64),
+            run_now: self.mutated.run_now,
+            survivors: self
+                .shown
+                .iter()
+                .map(|survivor| SurvivorRow::of(self.session, survivor))
+                .collect(),
+            left_out: self.left_out,
+            results,
+            notes: &verdicts.notes,
+            undecided: &self.doubts,
+            warnings: json::warnings(self.session),
+        }
+    }
+
+    fn headline(&self) -> String {
+        let verdicts = &self.mutated.verdicts;
+        let counts = verdicts.counts;
+        let score = counts.score();
+        match (&self.mutated.conclusion, self.min_score) {
+            (Conclusion::Undecided(_), _) if counts.all() == 0 => {
+                "noren mutate could not tell".to_owned()
+            }
+            (Conclusion::Undecided(_), _) => format!("noren mutate could not tell. {counts}"),
+            (Conclusion::Fails, Some(least)) => {
+                format!("{counts}. The score is {score}, below {least}%")
+            }
+            _ if counts.all() == 0 => "There is no mutant to try".to_owned(),
+            _ => format!("{counts}. The score is {score}"),
+        }
+    }
+
+    fn findings(&self) -> Findings<'_> {
+        let item = |survivor: &&Survivor| Item {
+            kind: "survivor",
+            message: survivor.message(self.session),
+            file: Some(&self.session.loaded().coverage.files[survivor.mutant.file].name),
+            line: Some(survivor.mutant.mutation.line),
+            end_line: None,
+        };
+        Findings {
+            headline: self.headline(),
+            items: self.shown.iter().map(item).collect(),
+            left_out: self.left_out,
+            doubts: &self.doubts,
+            remarks: self.mutated.verdicts.notes.clone(),
+            weight: match self.mutated.conclusion {
+                Conclusion::Fails => Weight::Error,
+                Conclusion::Holds | Conclusion::Undecided(_) => Weight::Warning,
+            },
+        }
+    }
+
+    fn describe(&self, out: &mut dyn Write) -> io::Result<()> {
+        let verdicts = &self.mutated.verdicts;
+        for survivor in &self.shown {
+            SurvivorRow::of(self.session, survivor).describe(out)?;
+        }
+        for judged in &verdicts.all {
+            let is_wanted = match judged.ending {
+                Ending::Survived(_) => false,
+                Ending::Unresolved(_) if self.arguments.all => true,
+                _ => !self.arguments.id.is_empty(),
+            };
+            if is_wanted {
+                ResultRow::of(self.session, judged).describe(judged, out)?;
+            }
+        }
+        let hidden = verdicts.survivors.len() - self.shown.len();
+        if hidden > 0 {
+            let more = count(hidden, "more survivor");
+            writeln!(
+                out,
+                "… and {more}; name a file, raise --limit, or give --all"
+            )?;
+        }
+        write_lines(out, &verdicts.notes)?;
+        write_lines(out, &self.doubts)?;
+        writeln!(out, "{}", self.headline())
+    }
+}
+
+impl<'a> ResultRow<'a> {
+    fn of(session: &'a Session, judged: &'a Judged) -> Self {
+        let mutant = &judged.mutant;
+        let mut row = Self {
+            id: &mutant.id,
+            file: &session.loaded().coverage.files[mutant.file].name,
+            line: mutant.mutation.line,
+            operator: mutant.operator.into(),
+            original: &mutant.mutation.original,
+            replacement: &mutant.mutation.replacement,
+            result: (&judged.ending).into(),
+            killed_by: None,
+            cause: None,
+        };
+        match judged.ending {
+            Ending::Killed(kill) => {
+                row.killed_by = Some(PlacedTest::of_node(session, kill.function));
+                row.cause = Some(kill.by.to_string());
+            }
+            Ending::Unresolved(trouble) => row.cause = Some(trouble.to_string()),
+            Ending::Survived(_) | Ending::Uncovered | Ending::Untried => {}
+        }
+        row
+    }
+
+    fn describe(&self, judged: &Judged, out: &mut dyn Write) -> io::Result<()> {
+        let Self {
+            file,
+            line,
+            result,
+            id,
+            ..
+        } = self;
+        let mut words = format!("{file}:{line}: {} is {result}", judged.mutant.change());
+        if let Some(test) = &self.killed_by {
+            words += &format!(" by {}", test.label());
+        }
+        if let Some(cause) = &self.cause {
+            words += &format!(": {cause}");
+        }
+        write_clean(out, &format!("{words} ({id})"))
+    }
+}

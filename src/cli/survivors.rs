@@ -1,0 +1,93 @@
+//! A survivor, as `mutate` and `gaps` print it.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::json::PlacedTest;
+use super::output::write_clean;
+use crate::base::text::{self, count};
+use crate::query::mutants::{Diff, Needs, Survivor};
+use crate::session::Session;
+
+const LONGEST_LINE: usize = 160;
+
+#[derive(Serialize)]
+pub struct SurvivorRow<'a> {
+    id: &'a str,
+    pub file: &'a str,
+    pub line: u32,
+    function: &'a str,
+    operator: &'static str,
+    original: &'a str,
+    replacement: &'a str,
+    needs: &'static str,
+    certain: bool,
+    reason: String,
+    extend: Option<PlacedTest<'a>>,
+    /// For a whole body, the other survivors in it.
+    stands_for: usize,
+    #[serde(skip)]
+    need: Needs,
+    #[serde(skip)]
+    diff: Option<Diff>,
+}
+
+impl<'a> SurvivorRow<'a> {
+    pub fn of(session: &'a Session, survivor: &'a Survivor) -> Self {
+        let mutant = &survivor.mutant;
+        let text = session.loaded().sources.open(mutant.file).text.as_ref();
+        Self {
+            id: &mutant.id,
+            file: &session.loaded().coverage.files[mutant.file].name,
+            line: mutant.mutation.line,
+            function: &mutant.function,
+            operator: mutant.operator.into(),
+            original: &mutant.mutation.original,
+            replacement: &mutant.mutation.replacement,
+            needs: survivor.needs.into(),
+            certain: survivor.is_certain,
+            reason: survivor.reason(),
+            extend: survivor
+                .extend
+                .map(|node| PlacedTest::of_node(session, node)),
+            stands_for: survivor.stands_for,
+            need: survivor.needs,
+            diff: text.and_then(|text| Diff::of(mutant, text)),
+        }
+    }
+
+    pub fn describe(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self {
+            file,
+            line,
+            function,
+            need,
+            id,
+            ..
+        } = self;
+        write_clean(out, &format!("{file}:{line} in {function}: {need} ({id})"))?;
+        if let Some(diff) = &self.diff {
+            for (sign, code) in [("-", &diff.before), ("+", &diff.after)] {
+                let code = String::from_utf8_lossy(code);
+                for line in code.lines().map(str::trim).filter(|line| !line.is_empty()) {
+                    writeln!(out, "    {sign} {}", text::fit(line, LONGEST_LINE))?;
+                }
+            }
+        }
+        let mut reason = text::capitalised(&self.reason);
+        if self.stands_for > 0 {
+            reason += &format!(", which hides {}", count(self.stands_for, "more survivor"));
+        }
+        write_clean(out, &format!("  {reason}"))?;
+        write_clean(out, &format!("  {}", advice(self.extend.as_ref())))?;
+        writeln!(out)
+    }
+}
+
+pub fn advice(extend: Option<&PlacedTest<'_>>) -> String {
+    match extend {
+        Some(test) => format!("Extend {} ({})", test.label(), test.place()),
+        None => "Write a new test".to_owned(),
+    }
+}

@@ -1,0 +1,75 @@
+//! What one run with no mutant shows of all mutants at once. `assets/mutant/switch.go` writes it.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::Effect;
+
+/// A site is noted when its runs reach this, and then at each power of two.
+const FEW_RUNS: u64 = 128;
+/// A site that runs this many times as often as it did with no mutant is in an endless loop.
+const ENDLESS: u64 = 100;
+
+/// Mutants are given by their numbers.
+#[derive(Clone, Default)]
+pub(super) struct Probe {
+    /// Without that, its silence means nothing.
+    pub has_answered: bool,
+    effects: BTreeMap<usize, Effect>,
+    /// Each has had fewer runs than this.
+    runs: BTreeMap<usize, u64>,
+}
+
+impl Probe {
+    pub fn add(&mut self, log: &str) {
+        for line in log.lines() {
+            self.has_answered |= line == "ready";
+            let Some((number, word)) = line.split_once(' ') else {
+                continue;
+            };
+            let Ok(number) = number.parse() else {
+                continue;
+            };
+            if let Ok(runs) = word.parse::<u64>() {
+                let known = self.runs.entry(number).or_default();
+                *known = runs.saturating_mul(2).max(*known);
+            } else if word == "changed" {
+                self.effects.insert(number, Effect::Changes);
+            } else {
+                self.effects.entry(number).or_insert(Effect::MayChange);
+            }
+        }
+    }
+
+    /// `None` if the mutant would have changed nothing.
+    pub fn effect(&self, number: usize) -> Option<Effect> {
+        if !self.has_answered {
+            return Some(Effect::MayChange);
+        }
+        self.effects.get(&number).copied()
+    }
+
+    /// The most runs that a mutant's site may have, if that is known.
+    pub fn most_runs(&self, number: usize) -> Option<u64> {
+        let usual = self.runs.get(&number).copied().unwrap_or(FEW_RUNS);
+        self.has_answered.then(|| usual.saturating_mul(ENDLESS))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn silence_clears_a_mutant_only_if_the_probe_was_there() {
+        let mut probe = Probe::default();
+        assert_eq!(probe.effect(1), Some(Effect::MayChange));
+        assert_eq!(probe.most_runs(1), None);
+
+        probe.add("ready\n2 changed\n2 unsure\n3 unsure\n3 128\n3 256\n");
+        assert_eq!(probe.effect(1), None);
+        assert_eq!(probe.effect(2), Some(Effect::Changes));
+        assert_eq!(probe.effect(3), Some(Effect::MayChange));
+        assert_eq!(probe.most_runs(2), Some(12_800));
+        assert_eq!(probe.most_runs(3), Some(51_200));
+    }
+}

@@ -1,0 +1,245 @@
+//! Which mutants a user asks about.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use anyhow::{Result, ensure};
+
+use super::former::edited_tests;
+use super::ignored::IgnoredCalls;
+use crate::analysis::{Mutant, MutantResults, Operator};
+use crate::base::paths;
+use crate::base::text::some_of;
+use crate::model::{BlockSet, FileId};
+use crate::query::scope::Scope;
+use crate::query::{Doubt, freshness};
+use crate::session::{Session, Since};
+use crate::source::{Origin, State};
+
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    pub scope: Scope,
+    /// With none, any.
+    pub ids: Vec<String>,
+    pub shard: Option<Shard>,
+    pub diff_part: DiffPart,
+}
+
+/// What counts under `--since`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DiffPart {
+    #[default]
+    ChangedLines,
+    /// Also what the deleted and edited tests ran.
+    WithFormerTests,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shard {
+    /// From 1.
+    number: u64,
+    of: u64,
+}
+
+/// A choice, worked out for one session.
+pub struct Chosen<'a> {
+    session: &'a Session,
+    choice: &'a Choice,
+    since: Option<&'a Since>,
+    /// Those that people wrote, and that may have a chosen mutant.
+    files: BTreeSet<FileId>,
+    /// What deleted and edited tests ran.
+    unguarded: BlockSet,
+    /// That is not known of some.
+    lacks_former_tests: bool,
+    ignored: IgnoredCalls,
+    pub(super) notes: Vec<String>,
+}
+
+impl<'a> Chosen<'a> {
+    pub fn new(session: &'a Session, results: &MutantResults, choice: &'a Choice) -> Result<Self> {
+        let loaded = session.loaded();
+        let mut chosen = Self {
+            session,
+            choice,
+            since: session.since()?,
+            files: choice.scope.files(session)?,
+            unguarded: BlockSet::default(),
+            lacks_former_tests: false,
+            ignored: IgnoredCalls::new(&loaded.ignored_calls)?,
+            notes: Vec::new(),
+        };
+        if let Some(since) = chosen.since {
+            if choice.diff_part == DiffPart::WithFormerTests {
+                chosen.add_former_tests(since, results);
+            }
+            let mut touched: BTreeSet<FileId> = since.lines.keys().map(|&(file, _)| file).collect();
+            touched.extend(
+                chosen
+                    .unguarded
+                    .iter()
+                    .map(|block| loaded.coverage.blocks[block].file),
+            );
+            chosen.files = &chosen.files & &touched;
+        }
+        let file_of = |id: &String| {
+            let mut all = results.files.values().flatten();
+            Some(all.find(|mutant| mutant.id == *id)?.file)
+        };
+        let homes: Option<BTreeSet<FileId>> = choice.ids.iter().map(file_of).collect();
+        if let Some(homes) = homes.filter(|homes| !homes.is_empty()) {
+            chosen.files = &chosen.files & &homes;
+        }
+        Ok(chosen)
+    }
+
+    fn add_former_tests(&mut self, since: &Since, results: &MutantResults) {
+        let loaded = self.session.loaded();
+        for edited in edited_tests(self.session, since) {
+            let Some(package) = edited.package else {
+                for (id, file) in loaded.coverage.files.iter_enumerated() {
+                    let name = loaded.relative(loaded.sources.origin(id));
+                    if name.is_some_and(|name| paths::folder(&name) == edited.folder) {
+                        self.unguarded = self.unguarded.union(&file.blocks.iter().collect());
+                    }
+                }
+                continue;
+            };
+            let known = results.packages.get(&package);
+            let known = known.and_then(|known| known.former_tests.as_ref());
+            let Some(former) = known.filter(|former| former.commit == since.commit) else {
+                self.lacks_former_tests = true;
+                continue;
+            };
+            self.unguarded = self.unguarded.union(&former.blocks);
+            if !former.broken.is_empty() {
+                self.notes.push(format!(
+                    "What {} ran at {} is not known, as it does not build or pass on today's code.",
+                    some_of(&former.broken, 3),
+                    since.reference
+                ));
+            }
+        }
+    }
+
+    /// Why no result for these mutants could be trusted.
+    pub fn doubts(&self) -> Vec<Doubt> {
+        let session = self.session;
+        let loaded = session.loaded();
+        let mut doubts = freshness::unreadable_inputs(loaded);
+        doubts.extend(freshness::lack_of_tests(session));
+        for &file in &self.files {
+            let is_on_disk = loaded
+                .sources
+                .origin(file)
+                .and_then(Origin::on_disk)
+                .is_some();
+            if !is_on_disk || loaded.sources.open(file).state != State::Found {
+                let name = loaded.coverage.files[file].name.clone();
+                doubts.push(Doubt::ChangedFile { name });
+            }
+        }
+        for (package, doubt) in freshness::stale_packages(session) {
+            let linked = &loaded.coverage.packages[package].files;
+            if linked.iter().any(|file| self.files.contains(file)) {
+                doubts.push(doubt);
+            }
+        }
+        doubts
+    }
+
+    /// Those that are on disk, by their paths.
+    pub fn files(&self) -> BTreeMap<PathBuf, FileId> {
+        let sources = &self.session.loaded().sources;
+        let mut files = BTreeMap::new();
+        for &file in &self.files {
+            let text = sources.open(file).text.as_ref();
+            if let Some(path) = sources.origin(file).and_then(Origin::on_disk)
+                && !text.is_some_and(|text| text.is_generated())
+            {
+                files.insert(path.to_owned(), file);
+            }
+        }
+        files
+    }
+
+    /// Whether all chosen mutants are known, tried or not.
+    pub fn is_listed(&self, results: &MutantResults) -> bool {
+        let is_known = |file: &FileId| results.files.contains_key(file);
+        !self.lacks_former_tests
+            && (self.files.iter().all(is_known) || self.files().values().all(is_known))
+    }
+
+    pub fn ensure_ids_exist(&self, results: &MutantResults) -> Result<()> {
+        for id in &self.choice.ids {
+            ensure!(
+                self.mutants(results).iter().any(|mutant| mutant.id == *id),
+                "no mutant here has the id {id}; an id changes with its line's code, and \
+                 `noren mutate` lists today's"
+            );
+        }
+        Ok(())
+    }
+
+    /// In the order of their files and places.
+    pub fn mutants<'r>(&self, results: &'r MutantResults) -> Vec<&'r Mutant> {
+        let mut chosen = Vec::new();
+        for (_, all) in results
+            .files
+            .iter()
+            .filter(|(file, _)| self.files.contains(file))
+        {
+            for of_function in all.chunk_by(|a, b| a.function == b.function) {
+                let is_touched = of_function.iter().any(|mutant| self.is_in_diff(mutant));
+                chosen.extend(of_function.iter().filter(|mutant| {
+                    let is_in_diff = match mutant.operator {
+                        Operator::Body => is_touched,
+                        _ => self.is_in_diff(mutant),
+                    };
+                    is_in_diff && self.is_wanted(mutant)
+                }));
+            }
+        }
+        chosen
+    }
+
+    fn is_in_diff(&self, mutant: &Mutant) -> bool {
+        self.since.is_none_or(|since| {
+            let mut lines = mutant.lines();
+            self.unguarded.contains(mutant.block)
+                || lines.any(|line| since.lines.contains_key(&(mutant.file, line)))
+        })
+    }
+
+    fn is_wanted(&self, mutant: &Mutant) -> bool {
+        let Choice { ids, shard, .. } = self.choice;
+        (ids.is_empty() || ids.contains(&mutant.id))
+            && shard.is_none_or(|shard| shard.has(mutant))
+            && !mutant.is_left_out
+            && !self.ignored.absorb(mutant)
+    }
+}
+
+impl Shard {
+    fn has(self, mutant: &Mutant) -> bool {
+        u64::from_str_radix(&mutant.id, 16).unwrap_or(0) % self.of == self.number - 1
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let parse = || {
+            let (number, of) = text.split_once('/')?;
+            Some(Self {
+                number: number.parse().ok()?,
+                of: of.parse().ok()?,
+            })
+        };
+        parse()
+            .filter(|shard| (1..=shard.of).contains(&shard.number))
+            .ok_or("write it as I/N with I from 1 to N, such as 2/4")
+    }
+}

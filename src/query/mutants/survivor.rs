@@ -1,0 +1,204 @@
+//! What each survivor needs, and which test should give it that.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::{self, Display};
+use std::ops::Range;
+
+use super::Judged;
+use crate::analysis::{Death, Effect, Ending, Mutant, Operator};
+use crate::model::{NodeId, TestId};
+use crate::query::extend::best_runner;
+use crate::session::Session;
+use crate::syntax::{SourceText, routine_functions};
+
+#[derive(Clone, Debug)]
+pub struct Survivor {
+    pub mutant: Mutant,
+    pub needs: Needs,
+    /// It is known whether the mutant changes a value, and not only that no test fails.
+    pub is_certain: bool,
+    /// `None` if only suites from data files run it, or only `init`.
+    pub extend: Option<NodeId>,
+    /// For a whole body, the other survivors in it.
+    pub stands_for: usize,
+    /// No more telling survivor is on its line.
+    pub leads_its_line: bool,
+    is_routine: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Needs {
+    /// It changes a value in some test, which notices nothing.
+    Check,
+    /// It changes no value in any test.
+    Input,
+}
+
+/// The lines that a mutant changes, and what takes their place.
+pub struct Diff {
+    pub before: Vec<u8>,
+    pub after: Vec<u8>,
+    /// In `after`.
+    pub new_bytes: Range<usize>,
+}
+
+/// `all` are in the order of their files and places.
+pub(super) fn survivors(session: &Session, all: &[Judged]) -> Vec<Survivor> {
+    let mut survivors = Vec::new();
+    for of_file in all.chunk_by(|a, b| a.mutant.file == b.mutant.file) {
+        let before = survivors.len();
+        for of_function in of_file.chunk_by(|a, b| a.mutant.function == b.mutant.function) {
+            survivors.extend(in_function(session, of_function));
+        }
+        if survivors.len() > before
+            && let Some(text) = &session.loaded().sources.open(of_file[0].mutant.file).text
+        {
+            let routine = routine_functions(text);
+            for survivor in &mut survivors[before..] {
+                survivor.is_routine = routine.contains(&survivor.mutant.function);
+            }
+        }
+    }
+    survivors.sort_by_key(|survivor| {
+        (
+            survivor.is_routine,
+            survivor.mutant.operator,
+            survivor.needs,
+        )
+    });
+    let mut lines = BTreeSet::new();
+    for survivor in &mut survivors {
+        survivor.leads_its_line =
+            lines.insert((survivor.mutant.file, survivor.mutant.mutation.line));
+    }
+    survivors
+}
+
+fn in_function(session: &Session, all: &[Judged]) -> Vec<Survivor> {
+    let mut survivors = Vec::new();
+    let mut is_checked = false;
+    for judged in all {
+        match &judged.ending {
+            Ending::Survived(passed) => {
+                survivors.push(Survivor::new(session, &judged.mutant, passed))
+            }
+            Ending::Killed(kill) => is_checked |= kill.by == Death::Failure,
+            _ => {}
+        }
+    }
+    let is_body = |survivor: &Survivor| survivor.mutant.operator == Operator::Body;
+    let Some(at) = survivors.iter().position(is_body) else {
+        return survivors;
+    };
+    let mut body = survivors.remove(at);
+    body.stands_for = survivors.len();
+    // Tests do look at what it does, and only ever have it do nothing.
+    if is_checked && survivors.iter().all(|other| other.needs == Needs::Input) {
+        body.needs = Needs::Input;
+    }
+    vec![body]
+}
+
+impl Survivor {
+    fn new(session: &Session, mutant: &Mutant, passed: &BTreeMap<NodeId, Effect>) -> Self {
+        let suite = session.suite();
+        let is_changed = |test: TestId| passed.get(&suite.function(test)) == Some(&Effect::Changes);
+        let needs = match passed.values().max() {
+            Some(Effect::Changes) => Needs::Check,
+            Some(Effect::MayChange) | None => Needs::Input,
+        };
+        let test = best_runner(session, mutant.block, &|test| {
+            needs == Needs::Input || is_changed(test)
+        });
+        // A table gets a new row, or a check for all its rows. A framework's cases stand alone.
+        let extend = test.map(|test| {
+            if suite
+                .entries(test)
+                .any(|entry| entry.marks.framework.is_some())
+            {
+                suite.tests[test].node
+            } else {
+                suite.function(test)
+            }
+        });
+        Self {
+            mutant: mutant.clone(),
+            needs,
+            is_certain: needs == Needs::Check || passed.is_empty(),
+            extend,
+            stands_for: 0,
+            leads_its_line: false,
+            is_routine: false,
+        }
+    }
+
+    /// All about it but its place, in one line.
+    pub fn message(&self, session: &Session) -> String {
+        let mut message = format!(
+            "{} survives, and {}: {}",
+            self.mutant.change(),
+            self.needs,
+            self.reason()
+        );
+        if let Some(node) = self.extend {
+            message += &format!(
+                ". Extend {}",
+                session.suite().coverage.nodes[node].entry.label()
+            );
+        }
+        format!("{message} ({})", self.mutant.id)
+    }
+
+    /// Why it survives.
+    pub fn reason(&self) -> String {
+        let Mutant {
+            function, lacks, ..
+        } = &self.mutant;
+        let hedge = if self.is_certain { "" } else { "perhaps " };
+        match (self.needs, self.mutant.operator) {
+            (Needs::Check, Operator::Body) => format!("no test checks what {function} does"),
+            (Needs::Input, Operator::Body) => {
+                format!("no test has {function} do anything but return zero values")
+            }
+            (Needs::Check, Operator::Error) => {
+                "a test gets the error, and passes without it".to_owned()
+            }
+            (Needs::Check, Operator::Statement) => {
+                "a test runs this, and passes without it".to_owned()
+            }
+            (Needs::Check, _) => "a test gets another value here, and notices nothing".to_owned(),
+            (Needs::Input, _) if lacks.is_empty() => {
+                format!("{hedge}no test has a case in which this makes a difference")
+            }
+            (Needs::Input, _) => format!("{hedge}no test has {lacks}"),
+        }
+    }
+}
+
+impl Display for Needs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Check => "needs a check",
+            Self::Input => "needs an input",
+        })
+    }
+}
+
+impl Diff {
+    /// `None` if the text is not the one that the mutant was found in.
+    pub fn of(mutant: &Mutant, text: &SourceText) -> Option<Self> {
+        let mutation = &mutant.mutation;
+        let lines = mutant.lines();
+        let start = text.line_start(*lines.start());
+        let end = text.line_start(*lines.end()) + text.line(*lines.end())?.len();
+        let before = text.bytes().get(start..end)?;
+        let (head, rest) = before.split_at_checked(mutation.start.checked_sub(start)?)?;
+        let tail = rest.strip_prefix(mutation.original.as_bytes())?;
+        Some(Self {
+            before: before.to_vec(),
+            after: [head, mutation.replacement.as_bytes(), tail].concat(),
+            new_bytes: head.len()..head.len() + mutation.replacement.len(),
+        })
+    }
+}

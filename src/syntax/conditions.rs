@@ -1,0 +1,205 @@
+//! What must hold for a piece of code to run, and which functions only name things.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::functions::function_name;
+use super::parse;
+use super::text::SourceText;
+use super::tree::Node;
+use crate::model::Position;
+
+const CASES: [&str; 4] = [
+    "expression_case",
+    "type_case",
+    "communication_case",
+    "default_case",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Condition {
+    /// With its code between backticks.
+    pub words: String,
+    pub line: u32,
+}
+
+/// The nearest condition of each block that starts at one of these places.
+pub fn conditions_at(text: &SourceText, starts: &[Position]) -> Vec<Option<Condition>> {
+    let tree = parse::whole(Arc::new(text.clone()));
+    let at = |start: &Position| {
+        let offset = text.line_start(start.line) + (start.column as usize).saturating_sub(1);
+        let holds = |node: &Node<'_>| node.range().contains(&offset);
+        let mut node = tree.declarations().find(holds)?;
+        while let Some(child) = node.children().find(holds) {
+            node = child;
+        }
+        // A case's block starts after its colon, which for an empty case is past its end.
+        let mut children = node.children();
+        node = children
+            .find(|child| is_case(*child) && child.range().end == offset)
+            .unwrap_or(node);
+        let (words, decider) = condition_of(node)?;
+        let line = text.line_at(decider.range().start);
+        Some(Condition { words, line })
+    };
+    starts.iter().map(at).collect()
+}
+
+/// Those that are seldom worth a test: `main`, methods such as `String`, and tables of names.
+pub fn routine_functions(text: &SourceText) -> BTreeSet<String> {
+    let tree = parse::whole(Arc::new(text.clone()));
+    let mut routine = BTreeSet::new();
+    for node in tree.declarations() {
+        let Some(name) = function_name(node) else {
+            continue;
+        };
+        let method = name.split_once('.').map(|(_, method)| method);
+        if name == "main"
+            || matches!(method, Some("String" | "GoString" | "Error"))
+            || node.field("body").is_some_and(only_returns_strings)
+        {
+            routine.insert(name);
+        }
+    }
+    routine
+}
+
+fn only_returns_strings(body: Node<'_>) -> bool {
+    let is_plain = |node: Node<'_>| match node.kind() {
+        "return_statement" => node
+            .first_child()
+            .is_some_and(|results| results.children().all(Node::is_string)),
+        "expression_switch_statement" => true,
+        kind => !kind.ends_with("_statement") && !kind.ends_with("_declaration"),
+    };
+    body.descendants().all(is_plain)
+}
+
+fn is_case(node: Node<'_>) -> bool {
+    CASES.contains(&node.kind())
+}
+
+/// With the node that decides.
+fn condition_of(mut node: Node<'_>) -> Option<(String, Node<'_>)> {
+    if is_case(node) {
+        return Some((case_words(node)?, node));
+    }
+    loop {
+        let parent = node.parent()?;
+        let before = parent
+            .children()
+            .take_while(|other| !other.contains(node))
+            .last();
+        match (parent.kind(), node.role()) {
+            ("if_statement", "consequence") => return outcome(parent, ""),
+            ("if_statement", "alternative") => return outcome(parent, " is false"),
+            ("for_statement", "body") => return Some((loop_words(before?), parent)),
+            ("func_literal", _) => return None,
+            // Every test has left by the statement before.
+            ("statement_list" | "block", _) if before.is_some() => {
+                let guard = before.filter(|guard| {
+                    guard.is("if_statement") && guard.field("alternative").is_none()
+                });
+                return outcome(guard?, " is false");
+            }
+            _ if is_case(parent) => return Some((case_words(parent)?, parent)),
+            _ => node = parent,
+        }
+    }
+}
+
+fn outcome<'a>(statement: Node<'a>, ending: &str) -> Option<(String, Node<'a>)> {
+    let condition = statement.field("condition")?;
+    Some((format!("`{}`{ending}", code(condition)), condition))
+}
+
+fn loop_words(header: Node<'_>) -> String {
+    match header.field("right") {
+        Some(range) if header.is("range_clause") => format!("`{}` is not empty", code(range)),
+        _ => format!("`{}`", code(header.field("condition").unwrap_or(header))),
+    }
+}
+
+fn case_words(case: Node<'_>) -> Option<String> {
+    let subject = case.parent()?.field("value").map(code);
+    Some(match (case.kind(), subject) {
+        ("default_case", Some(subject)) => format!("`{subject}` fits no case"),
+        ("default_case", None) => "no case holds".to_owned(),
+        ("type_case", Some(subject)) => {
+            format!(
+                "`{subject}` is a `{}`",
+                case.fields("type").map(code).join("` or `")
+            )
+        }
+        ("expression_case", Some(subject)) => {
+            format!(
+                "`{subject}` is `{}`",
+                case.list("value").map(code).join("` or `")
+            )
+        }
+        ("expression_case", None) => format!("`{}`", case.list("value").map(code).join("` or `")),
+        _ => format!("`{}` is ready", code(case.field("communication")?)),
+    })
+}
+
+fn code(node: Node<'_>) -> String {
+    node.text().lines().map(str::trim).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A block starts at each `§`.
+    fn conditions(body: &str) -> Vec<String> {
+        let source = format!("package m\nfunc F() {{\n{body}\n}}\n");
+        let text = SourceText::new(source.replace('§', "").into_bytes());
+        let marks = source.match_indices('§').enumerate();
+        let starts = marks.map(|(index, (at, _))| text.position_at(at - index * '§'.len_utf8()));
+        let found = conditions_at(&text, &starts.collect::<Vec<Position>>());
+        let words = found
+            .into_iter()
+            .map(|found| found.map(|found| found.words));
+        words.map(Option::unwrap_or_default).collect()
+    }
+
+    #[test]
+    fn each_kind_of_branch_says_what_leads_into_it() {
+        let cases: [(&str, &[&str]); 8] = [
+            (
+                "if x := f(); a &&\n b §{\n§g() } else §{ g() }",
+                &["`a && b`", "`a && b`", "`a && b` is false"],
+            ),
+            ("if a { return }\n§g()", &["`a` is false"]),
+            ("for _, x := range xs §{ g() }", &["`xs` is not empty"]),
+            ("for i := 0; i < n; i++ §{ g() }", &["`i < n`"]),
+            (
+                "switch k {\ncase 1, 2:§\n g()\ncase 3:§\ndefault:§\n g() }",
+                &["`k` is `1` or `2`", "`k` is `3`", "`k` fits no case"],
+            ),
+            ("switch {\ncase a > 1:\n §g() }", &["`a > 1`"]),
+            (
+                "switch v := x.(type) {\ncase int, *T:§\n g() }",
+                &["`x` is a `int` or `*T`"],
+            ),
+            ("§g()\nif a { h := func() §{ g() } }", &["", ""]),
+        ];
+        for (body, expected) in cases {
+            assert_eq!(conditions(body), expected, "{body}");
+        }
+    }
+
+    #[test]
+    fn what_only_names_things_is_routine() {
+        let source = r#"package m
+func (k Kind) String() string { return names[k] }
+func label(k Kind) string { switch k { case 1: return "one" }; return "" }
+func parse(s string) string { if s == "" { return "none" }; return s }
+func String() { work() }
+"#;
+        let routine = routine_functions(&SourceText::new(source.into()));
+        assert_eq!(Vec::from_iter(routine), ["Kind.String", "label"]);
+    }
+}

@@ -1,0 +1,134 @@
+//! Finds out what the tests ran that a diff deletes or edits, by running their earlier code.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context as _, Result};
+
+use crate::analysis::{FormerTests, MutantResults};
+use crate::base::paths;
+use crate::gotool::overlay::Replacements;
+use crate::gotool::test_binary::USUAL_TIMEOUT;
+use crate::model::{BlockSet, PackageId};
+use crate::mutation::{Altered, Context, FormerBinary};
+use crate::query::mutants::{EditedTests, edited_tests};
+use crate::session::{Session, Since};
+use crate::source::is_test_file;
+use crate::syntax::{CodeReader, Extent};
+
+/// Gives the packages of which it has learnt that.
+pub(super) fn find(
+    session: &Session,
+    context: &Context<'_>,
+    results: &mut MutantResults,
+) -> Result<Vec<PackageId>> {
+    let Some(since) = session.since()? else {
+        return Ok(Vec::new());
+    };
+    let mut packages = Vec::new();
+    for edited in edited_tests(session, since) {
+        let Some(package) = edited.package else {
+            continue;
+        };
+        let known = &mut results.packages.entry(package).or_default().former_tests;
+        if known
+            .as_ref()
+            .is_none_or(|known| known.commit != since.commit)
+        {
+            let status = format!(
+                "Running the tests of {} that have changed…",
+                since.reference
+            );
+            context.observer.status(&status);
+            *known = Some(run(session, since, context, package, &edited)?);
+            packages.push(package);
+        }
+    }
+    Ok(packages)
+}
+
+fn run(
+    session: &Session,
+    since: &Since,
+    context: &Context<'_>,
+    package: PackageId,
+    edited: &EditedTests,
+) -> Result<FormerTests> {
+    let loaded = session.loaded();
+    let suite = session.suite();
+    let mut replacements = Replacements::new();
+    for name in since.names() {
+        if is_test_file(name) && paths::folder(name) == edited.folder {
+            replacements.insert(paths::absolute(&loaded.root.join(name)), since.text(name));
+        }
+    }
+    let altered = Altered {
+        context,
+        package,
+        folder: &loaded.root.join(&edited.folder),
+        limit: USUAL_TIMEOUT,
+    };
+    let binary = FormerBinary::build(&altered, &replacements)?;
+
+    let mut former = FormerTests {
+        commit: since.commit.clone(),
+        blocks: BlockSet::default(),
+        broken: Vec::new(),
+    };
+    let mut passing = BTreeSet::new();
+    for function in &edited.functions {
+        let mut own = BTreeSet::new();
+        if let Some(binary) = &binary {
+            own = binary.passing_in(function)?;
+        }
+        if !own.contains(function) {
+            // It was edited to fit the code, and so runs much of what it did.
+            match suite
+                .coverage
+                .find_node(&suite.coverage.packages[package].name, function)
+            {
+                Some(node) => {
+                    former.blocks = former
+                        .blocks
+                        .union(&suite.union(suite.under(node)).to_set())
+                }
+                None => former.broken.push(function.clone()),
+            }
+        }
+        passing.append(&mut own);
+    }
+
+    let index = since
+        .earlier_tests(loaded, package)
+        .context("its earlier tests cannot be read")?;
+    let mut before = CodeReader::new(index);
+    let mut now = CodeReader::new(loaded.test_files(package).index());
+    let existed = |name: &str| passing.contains(name);
+    let exists = |name: &str| loaded.may_exist(package, name);
+    let mut lost = Vec::new();
+    for name in &passing {
+        let below = format!("{name}/");
+        if passing
+            .range(below.clone()..)
+            .next()
+            .is_some_and(|next| next.starts_with(&below))
+        {
+            continue;
+        }
+        // A row that was only added to its table leaves the others as they were.
+        let levels: Vec<&str> = name.split('/').collect();
+        let earlier = before.read(&levels, &existed, Extent::OwnCase);
+        let later = now
+            .read(&levels, &exists, Extent::OwnCase)
+            .filter(|_| exists(name));
+        if earlier
+            .zip(later)
+            .is_none_or(|(earlier, later)| earlier.digest != later.digest)
+        {
+            lost.push(name.as_str());
+        }
+    }
+    if let Some(binary) = binary.filter(|_| !lost.is_empty()) {
+        former.blocks = former.blocks.union(&binary.blocks_of(&lost)?);
+    }
+    Ok(former)
+}
