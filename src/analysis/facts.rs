@@ -156,6 +156,12 @@ impl FactMatrix {
             .map_or(&[], Vec::as_slice)
     }
 
+    /// In the order of their files and lines.
+    pub fn all_half_tried(&self) -> impl Iterator<Item = (FileId, &HalfTried)> {
+        let lines = self.half_tried.iter();
+        lines.flat_map(|(&(file, _), on_line)| on_line.iter().map(move |half| (file, half)))
+    }
+
     fn find_half_tried(&mut self, suite: &Suite) {
         if self.list.is_empty() {
             return;

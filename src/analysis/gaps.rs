@@ -36,7 +36,7 @@ pub fn gaps_in(
         }
         let file = coverage.files[coverage.blocks[blocks.start].file].blocks;
         let closest = neighbours(blocks, function, file).find_map(|block| {
-            let test = best_runner(analysis, block, &is_local)?;
+            let test = best_runner(analysis, block, &is_local, &|_| true)?;
             Some(Closest { test, block })
         });
         gaps.push(Gap {
@@ -80,14 +80,15 @@ fn neighbours(
 }
 
 /// The smallest test is the one that is most about this code.
-fn best_runner(
+pub fn best_runner(
     analysis: &Analysis,
     block: BlockId,
-    is_local: impl Fn(TestId) -> bool,
+    is_local: &dyn Fn(TestId) -> bool,
+    is_wanted: &dyn Fn(TestId) -> bool,
 ) -> Option<TestId> {
     analysis
         .running(&BlockSet::from_iter([block]))
         .into_iter()
-        .filter(|&test| analysis.is_witness(test))
+        .filter(|&test| analysis.is_witness(test) && is_wanted(test))
         .min_by_key(|&test| (!is_local(test), analysis.tests[test].blocks))
 }

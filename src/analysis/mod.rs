@@ -32,7 +32,7 @@ pub use evidence::{
     Check, Evidence, Expiry, Fate, Mutation, Rescue, SetAside, Standing, Trial, Trust,
 };
 pub use facts::{FactMatrix, HalfTried, Whereabouts};
-pub use gaps::{Gap, gaps_in};
+pub use gaps::{Gap, best_runner, gaps_in};
 pub use goal::{Criterion, Goal, Weight};
 pub use judge::Analysis;
 pub use lookalikes::{Lookalikes, repeated_suites};

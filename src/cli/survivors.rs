@@ -15,8 +15,8 @@ const LONGEST_LINE: usize = 160;
 #[derive(Serialize)]
 pub struct SurvivorRow<'a> {
     id: &'a str,
-    pub file: &'a str,
-    pub line: u32,
+    file: &'a str,
+    line: u32,
     function: &'a str,
     operator: &'static str,
     original: &'a str,
@@ -80,8 +80,7 @@ impl<'a> SurvivorRow<'a> {
             reason += &format!(", which hides {}", count(self.stands_for, "more survivor"));
         }
         write_clean(out, &format!("  {reason}"))?;
-        write_clean(out, &format!("  {}", advice(self.extend.as_ref())))?;
-        writeln!(out)
+        write_clean(out, &format!("  {}", advice(self.extend.as_ref())))
     }
 }
 

@@ -17,6 +17,7 @@ mod lines;
 mod packed;
 pub mod patch;
 pub mod record;
+pub mod stryker;
 #[cfg(test)]
 mod tests;
 pub mod toml;

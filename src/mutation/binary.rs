@@ -66,12 +66,16 @@ pub(super) enum Conditions {
 pub(super) enum Until {
     FirstFailure,
     TheEnd,
+    /// Each test runs twice, whatever it does.
+    TheSecondEnd,
 }
 
 #[derive(Default)]
 pub struct Ran {
     /// The tests and parents that started.
     pub(super) nodes: BTreeMap<NodeId, NodeResult>,
+    /// How each run of a test function ended, in their order.
+    pub(super) endings: Vec<Outcome>,
     pub passed: bool,
     pub(super) timed_out: bool,
     /// Why it ended before its tests did, if it did so by itself.
@@ -247,8 +251,10 @@ impl PackageBinary {
                 mutant = number;
                 order = format!("{number}-{}", most_runs.unwrap_or(0));
                 limits.time = limit;
-                if until == Until::FirstFailure {
-                    launch.flags.push("-test.failfast".to_owned());
+                match until {
+                    Until::FirstFailure => launch.flags.push("-test.failfast".to_owned()),
+                    Until::TheEnd => {}
+                    Until::TheSecondEnd => launch.flags.push("-test.count=2".to_owned()),
                 }
             }
         }
@@ -328,6 +334,11 @@ impl Ran {
                 Action::Paused | Action::Resumed => return,
             };
             if let Some(node) = suite.coverage.find_node(event.package, event.test) {
+                if result.outcome != Outcome::Unfinished
+                    && suite.coverage.nodes[node].parent.is_none()
+                {
+                    self.endings.push(result.outcome);
+                }
                 // Under `-cpu` or `-count` a test runs again, which does not undo a failure.
                 let known = self.nodes.entry(node).or_insert(result);
                 if known.outcome != Outcome::Fail {

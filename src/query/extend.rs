@@ -1,45 +1,34 @@
 //! Which test to extend, so that it tries more of some code.
 
+use crate::analysis::best_runner;
 use crate::base::paths;
-use crate::model::{BlockId, BlockSet, Level, NodeId, TestId};
+use crate::model::{BlockId, FileId, Level, NodeId, TestId};
 use crate::session::Session;
 
-/// Reading every test's code would take long where thousands run a block.
-const MOST_FUNCTIONS_READ: usize = 50;
-
-/// The smallest of the sound tests that run a block and are `wanted`, as that is the one most about
-/// this code. One written beside the code comes first. None comes from data files.
-pub fn best_runner(
+/// The best of the sound tests that run a block and are wanted. None comes from data files.
+pub fn test_to_extend(
     session: &Session,
     block: BlockId,
-    wanted: &dyn Fn(TestId) -> bool,
+    is_wanted: &dyn Fn(TestId) -> bool,
 ) -> Option<TestId> {
-    let analysis = session.analysis();
     let suite = session.suite();
-    let coverage = &suite.coverage;
-    let folder = paths::folder(&coverage.files[coverage.blocks[block].file].name);
-    let mut tests = analysis.running(&BlockSet::from_iter([block]));
-    tests.retain(|&test| analysis.is_witness(test) && wanted(test));
-    tests.sort_by_cached_key(|&test| {
-        let is_local = paths::ends_with(suite.package(test), folder);
-        (!is_local, analysis.tests[test].blocks)
-    });
-
+    let is_local = |test: TestId| is_beside(session, test, suite.coverage.blocks[block].file);
     let mut from_data: Vec<NodeId> = Vec::new();
-    for test in tests {
-        let function = suite.function(test);
-        if from_data.contains(&function) {
-            continue;
-        }
-        if from_data.len() == MOST_FUNCTIONS_READ {
-            break;
-        }
+    loop {
+        let is_left = |test: TestId| is_wanted(test) && !from_data.contains(&suite.function(test));
+        let test = best_runner(session.analysis(), block, &is_local, &is_left)?;
         if !comes_from_data(session, test) {
             return Some(test);
         }
-        from_data.push(function);
+        from_data.push(suite.function(test));
     }
-    None
+}
+
+/// Whether a test is written in a file's folder.
+pub fn is_beside(session: &Session, test: TestId, file: FileId) -> bool {
+    let suite = session.suite();
+    let folder = paths::folder(&suite.coverage.files[file].name);
+    paths::ends_with(suite.package(test), folder)
 }
 
 /// Such a suite is often someone else's, and its cases are not written in Go.

@@ -14,7 +14,7 @@ use super::state::{Session, Settings};
 use crate::analysis::Delta;
 use crate::base::paths;
 use crate::model::Level;
-use crate::store::{Choices, evidence};
+use crate::store::{Choices, evidence, mutants};
 use crate::workspace::{Changes, Generated, Loaded, Loader, Scope, Warning, Watcher};
 
 const LOAD: Lane = Lane::named("load");
@@ -104,6 +104,7 @@ struct Recipe {
     settings: Settings,
     choices: Arc<Choices>,
     evidence_is_stale: bool,
+    mutants_are_stale: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -148,6 +149,7 @@ impl Live {
                 settings,
                 choices,
                 evidence_is_stale: false,
+                mutants_are_stale: false,
             },
             preparation: Preparation::Idle,
             reached: Ticket::default(),
@@ -215,6 +217,12 @@ impl Live {
         self.prepare();
     }
 
+    /// For after `mutate` has stored more.
+    pub fn read_mutants_again(&mut self) {
+        self.recipe.mutants_are_stale = true;
+        self.prepare();
+    }
+
     /// Until they are released, reports that change wait for the next load that is asked for.
     pub fn hold_reports(&mut self) {
         self.is_holding = true;
@@ -254,9 +262,13 @@ impl Live {
     fn follow(&mut self, changes: Changes) -> News {
         self.is_polling |= changes.polling.is_some();
         let evidence = paths::absolute(&evidence::path(&self.scope.root));
-        let is_only_evidence = changes.inputs.iter().all_equal_value() == Ok(&evidence);
-        if is_only_evidence && changes.sources.is_empty() {
+        let mutants = paths::absolute(&mutants::path(&self.scope.root));
+        let only_input = changes.inputs.iter().all_equal_value().ok();
+        let only_input = only_input.filter(|_| changes.sources.is_empty());
+        if only_input == Some(&evidence) {
             self.read_evidence_again();
+        } else if only_input == Some(&mutants) {
+            self.read_mutants_again();
         } else if self.is_holding && changes.sources.is_empty() {
             self.reloads.push(Reload::Written(changes.inputs));
         } else {
@@ -315,6 +327,7 @@ impl Live {
         let earlier = self.session.clone();
         let address = self.mailbox.address(&self.lanes);
         self.recipe.evidence_is_stale = false;
+        self.recipe.mutants_are_stale = false;
         self.preparation = Preparation::Running;
         self.lanes.start(PREPARE, move || {
             let session = recipe.successor_of(&earlier, load.loaded);
@@ -355,14 +368,16 @@ impl Reload {
 
 impl Recipe {
     fn successor_of(self, earlier: &Session, loaded: Arc<Loaded>) -> Session {
-        let session = earlier
+        let mut session = earlier
             .successor(loaded, self.settings)
             .with_choices(self.choices);
         if self.evidence_is_stale {
-            session.with_evidence_read_again()
-        } else {
-            session
+            session = session.with_evidence_read_again();
         }
+        if self.mutants_are_stale {
+            session = session.with_mutants_read_again();
+        }
+        session
     }
 }
 

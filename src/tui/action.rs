@@ -100,6 +100,7 @@ actions! {
         Run "run" ["r"] "Run the selected tests again",
         RunAll "run_all" ["R"] "Run all tests",
         RecordFacts "record_facts" ["F"] "Run all tests, and record their facts",
+        Mutate "mutate" ["T"] "Try mutants, to find code that no test checks",
         Delete "delete" ["P"] "Preview deleting the dropped tests, or else the copies",
         UndoDeletion "undo_deletion" ["B"] "Bring back the tests of the last deletion",
         Edit "edit" ["e"] "Open the line, or the test, in your editor",
@@ -126,6 +127,7 @@ impl Action {
                 | Self::Delete
                 | Self::UndoDeletion
                 | Self::Verify
+                | Self::Mutate
                 | Self::Edit
                 | Self::Copy
                 | Self::CopyDrops

@@ -11,6 +11,7 @@ use super::popups::{deleting, pages};
 use super::reports;
 use super::tasks::Task;
 use super::view::Response;
+use super::views::MUTANTS_TAB;
 use crate::base::text::{clean, count};
 use crate::model::{Level, TestId};
 use crate::query::commands;
@@ -48,6 +49,10 @@ pub fn act(app: &mut App, action: Action) {
         Action::Run => rerun(app),
         Action::RunAll => app.start(Task::Rerun(Rerun::everything())),
         Action::RecordFacts => app.start(Task::Rerun(Rerun::everything_with_facts())),
+        Action::Mutate => {
+            app.with_tabs(|_, context| context.ask(Intent::Enter(MUTANTS_TAB)));
+            app.start(Task::Mutate);
+        }
         Action::Delete => app.start(Task::Preview(app.selection(Grade::Copy))),
         Action::UndoDeletion => app.popups.open_page(deleting::undo(app.areas.body)),
         Action::Edit => edit(app),

@@ -100,6 +100,7 @@ impl App {
         self.follow_task();
         self.follow_live();
         self.scene.follow_advice(&self.lanes);
+        self.scene.follow_mutants(&self.lanes);
         if let Some(notice) = self.scene.scopes.follow() {
             self.status.announce(Piece::new(notice, Role::Text));
         }
@@ -252,6 +253,10 @@ impl App {
                 Event::Verified(conclusion) => {
                     self.status.announce(conclusion);
                     self.live.read_evidence_again();
+                }
+                Event::Mutated(conclusion) => {
+                    self.status.announce(conclusion);
+                    self.live.read_mutants_again();
                 }
                 Event::Previewed(deletion) => self.show_preview(deletion),
                 Event::Deleted { deletion, applied } => self.report_deletion(&deletion, &applied),

@@ -11,6 +11,7 @@ use crate::base::text::{self, count, some_of};
 use crate::model::{Entry, Suite};
 use crate::query::deletion::Deletion;
 use crate::query::{Conclusion, Doubt};
+use crate::task::mutate::Mutated;
 use crate::task::prune::Pruned;
 use crate::task::run::{Run, RunOutcome};
 use crate::task::verify::{Findings, Verified};
@@ -89,6 +90,13 @@ pub fn of_verified_advice(pruned: &Pruned) -> Result<Piece> {
     let words =
         format!("Mutants and past bugs are tried: {tests} can go, {checked} of them ✓ checked");
     Ok(Piece::new(words, Role::Text))
+}
+
+pub fn of_mutants(mutated: &Mutated) -> Piece {
+    match &mutated.conclusion {
+        Conclusion::Undecided(doubts) => Piece::new(could_not_tell(doubts), Role::Warning),
+        Conclusion::Holds | Conclusion::Fails => Piece::new(mutated.verdicts.counts, Role::Text),
+    }
 }
 
 fn plan_stands(findings: &Findings) -> String {

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::scope_work::ScopeWork;
-use crate::analysis::{Analysis, Change, Delta, Evidence, HalfTried, Trial, WhatIf};
+use crate::analysis::{Analysis, Change, Delta, Evidence, HalfTried, WhatIf};
 use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId};
+use crate::query::mutants::{self, Choice, Verdicts};
 use crate::query::prune::{self, Outlook};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, Session, Since};
 use crate::workspace::Loaded;
 
 const ADVICE: Lane = Lane::named("advice");
+const MUTANTS: Lane = Lane::named("mutants");
 
 /// The session is prepared, so nothing here takes time. A part that could not be read counts as
 /// absent: whatever depends on it reports why.
@@ -26,9 +28,16 @@ pub struct Scene {
     pub delta: Delta,
     /// Which tests can go. It comes later than the rest, so that nothing waits for it.
     pub advice: Background<Result<Arc<Outlook>>>,
+    /// What `mutate` has stored. It comes later too.
+    pub mutants: Background<Result<Arc<Verdicts>>>,
     pub scopes: ScopeWork,
     /// The tests that failed or did not finish, ascending.
     pub failures: Vec<NodeId>,
+}
+
+pub struct Unnoticed {
+    pub block: BlockId,
+    pub change: String,
 }
 
 /// What differs from the commit given to `--since`.
@@ -53,6 +62,7 @@ impl Scene {
             session,
             delta,
             advice: Background::default(),
+            mutants: Background::default(),
             scopes: ScopeWork::default(),
         }
     }
@@ -64,6 +74,10 @@ impl Scene {
         }
         if self.has_same_ids(old) {
             self.advice = std::mem::take(&mut old.advice);
+            self.mutants = std::mem::take(&mut old.mutants);
+        }
+        if !self.session.has_same_mutants(&old.session) {
+            self.mutants.outdate();
         }
         if !self.session.has_same_advice(&old.session) {
             self.advice.outdate();
@@ -78,6 +92,20 @@ impl Scene {
                 prune::quietly(&session).map(Arc::new)
             });
         }
+    }
+
+    pub fn follow_mutants(&mut self, lanes: &Lanes) {
+        self.mutants.receive();
+        if self.mutants.is_unasked() && self.loaded().counted {
+            let session = self.session.clone();
+            self.mutants.ask(lanes, MUTANTS, move || {
+                mutants::stored(&session, &Choice::whole_diff()).map(Arc::new)
+            });
+        }
+    }
+
+    pub fn verdicts(&self) -> Option<&Arc<Verdicts>> {
+        self.mutants.value()?.as_ref().ok()
     }
 
     pub fn outlook(&self) -> Option<&Arc<Outlook>> {
@@ -126,15 +154,26 @@ impl Scene {
         self.session.evidence().ok()
     }
 
-    /// The mutants on some lines that every test lets pass.
-    pub fn survivors(
-        &self,
-        file: FileId,
-        lines: RangeInclusive<u32>,
-    ) -> impl Iterator<Item = &Trial> {
-        let evidence = self.evidence();
-        let survivors = evidence.map(|evidence| evidence.survivors(self.suite(), file, lines));
-        survivors.into_iter().flatten()
+    /// The mutants on some lines that every test lets pass, as `mutate` or else `verify` found them.
+    pub fn survivors(&self, file: FileId, lines: RangeInclusive<u32>) -> Vec<Unnoticed> {
+        let mut found = Vec::new();
+        if let Some(verdicts) = self.verdicts() {
+            found.extend(verdicts.survivors_on(file, &lines).map(|mutant| Unnoticed {
+                block: mutant.block,
+                change: mutant.change(),
+            }));
+        }
+        if let Some(evidence) = self.evidence().filter(|_| found.is_empty()) {
+            found.extend(
+                evidence
+                    .survivors(self.suite(), file, lines)
+                    .map(|trial| Unnoticed {
+                        block: trial.block,
+                        change: trial.mutation.to_string(),
+                    }),
+            );
+        }
+        found
     }
 
     pub fn is_pinned(&self, test: TestId) -> bool {

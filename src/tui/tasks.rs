@@ -13,12 +13,14 @@ use super::widgets::Piece;
 use crate::base::observer::{Observer, Progress};
 use crate::query::advice::PlanRequest;
 use crate::query::deletion::{self, Deletion};
+use crate::query::mutants::Choice;
 use crate::query::prune::Selection;
 use crate::query::scope::Scope;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
 use crate::session::{Session, Ticket};
 use crate::task;
 use crate::task::delete::{self, Applied};
+use crate::task::mutate::{MutateRequest, mutate};
 use crate::task::prune::{PruneRequest, prune};
 use crate::task::rerun::Rerun;
 use crate::task::run::RunOutcome;
@@ -46,6 +48,7 @@ pub enum Task {
     AfterSaving(Saving),
     Verify(PlanRequest),
     VerifyAdvice(Selection),
+    Mutate,
     Preview(Selection),
     Delete(Arc<Deletion>),
     UndoDeletion,
@@ -59,6 +62,8 @@ pub enum Event {
     NothingAffected,
     /// The conclusion, in words.
     Verified(Piece),
+    /// The same, of mutants.
+    Mutated(Piece),
     Previewed(Arc<Deletion>),
     Deleted {
         deletion: Arc<Deletion>,
@@ -201,7 +206,7 @@ impl Tasks {
 impl Task {
     fn first_status(&self) -> &'static str {
         match self {
-            Self::Rerun(_) | Self::Verify(_) | Self::VerifyAdvice(_) => "Building…",
+            Self::Rerun(_) | Self::Verify(_) | Self::VerifyAdvice(_) | Self::Mutate => "Building…",
             Self::AfterSaving(_) => "Finding the affected tests…",
             Self::Preview(_) => "Making the patch…",
             Self::Delete(_) => "Deleting…",
@@ -237,6 +242,15 @@ impl Task {
                 };
                 let pruned = prune(session, &request, observer)?;
                 Ok(Event::Verified(reports::of_verified_advice(&pruned)?))
+            }
+            Self::Mutate => {
+                let request = MutateRequest {
+                    choice: Choice::whole_diff(),
+                    ..MutateRequest::default()
+                };
+                Ok(Event::Mutated(reports::of_mutants(&mutate(
+                    session, &request, observer,
+                )?)))
             }
             Self::Preview(selection) => {
                 let deletion = deletion::quietly(session, selection)?;

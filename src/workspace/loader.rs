@@ -117,6 +117,7 @@ impl Loader {
             .iter()
             .filter_map(|(path, slot)| slot.warning(path))
             .collect();
+        warnings.extend(notes::on_stores(&loaded));
         warnings.extend(notes::on_bundles(&loaded));
         warnings.extend(programs.iter().flat_map(|program| program.notes.clone()));
         warnings.extend(notes::on_coverage(&loaded));

@@ -1,8 +1,12 @@
 //! What a reader should know about a load that went through.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use super::loaded::{Loaded, Warning};
 use crate::analysis::{Lookalikes, repeated_suites};
-use crate::base::text;
+use crate::base::{paths, text};
+use crate::store::Store;
 
 pub(super) fn on_bundles(loaded: &Loaded) -> Vec<Warning> {
     let mut notes = Vec::new();
@@ -81,6 +85,29 @@ fn on_missing_files(loaded: &Loaded) -> Vec<String> {
             "using the recorded text of {}, not found here; to see later edits, {REMEDY}",
             text::some_of(with_text, 3)
         ));
+    }
+    notes
+}
+
+/// Other packages' tests may run the same code, so a part of a store shows gaps that are none.
+pub(super) fn on_stores(loaded: &Loaded) -> Vec<Warning> {
+    let mut named: BTreeMap<&Path, usize> = BTreeMap::new();
+    for folder in loaded.inputs.iter().filter_map(|input| input.parent()) {
+        *named.entry(folder).or_default() += 1;
+    }
+    let mut notes = Vec::new();
+    for (folder, read) in named {
+        let Some(store) = Store::holding(&folder.join("report")) else {
+            continue;
+        };
+        let all = store.reports().len();
+        if read < all {
+            notes.push(Warning::Note(format!(
+                "this is {read} of the {all} packages in {}, and the others' tests may run this code too; \
+                 name no folder or report to load them all",
+                paths::shown(&store.folder)
+            )));
+        }
     }
     notes
 }

@@ -9,6 +9,7 @@ use crate::base::{disk, paths};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, warn};
 use crate::cli::status::Status;
+use crate::query::Doubt;
 use crate::query::export::{self, Export, Paths};
 
 #[derive(Debug, clap::Args)]
@@ -40,6 +41,8 @@ enum Format {
     Lcov,
     /// XML, without tests
     Cobertura,
+    /// What `noren mutate` found, in the mutation-testing report schema
+    Stryker,
 }
 
 impl From<Format> for export::Format {
@@ -49,6 +52,7 @@ impl From<Format> for export::Format {
             Format::Coverprofile => Self::Coverprofile,
             Format::Lcov => Self::Lcov,
             Format::Cobertura => Self::Cobertura,
+            Format::Stryker => Self::Stryker,
         }
     }
 }
@@ -77,12 +81,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 path.display()
             ),
             None => ensure!(
-                !arguments.json,
+                !arguments.json || arguments.format == Format::Stryker,
                 "this format is not JSON; add -o FILE, or leave out --json"
             ),
         }
     }
 
+    if export.lacks_mutants {
+        warn(&Doubt::UntriedMutants.to_string());
+    }
     let stale = export.stale_files();
     if !stale.is_empty() {
         warn(&format!(

@@ -8,16 +8,19 @@ use serde::Serialize;
 use super::pairs::{PairRow, write_pairs};
 use crate::base::observer::Observer;
 use crate::base::text::{self, count};
-use crate::cli::inputs::Inputs;
+use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, PlacedTest};
-use crate::cli::output::{Output, warn, write_clean};
+use crate::cli::output::{Output, warn, write_clean, write_lines};
 use crate::cli::progress::cancel_on_signal;
 use crate::cli::status::Status;
-use crate::query::gaps::{Gaps, PlacedGap, gaps};
+use crate::cli::survivors::{SurvivorRow, advice};
+use crate::query::gaps::{Gaps, OneWay, PlacedGap, gaps};
 use crate::session::Session;
 
 const GAPS_IN_TEXT: usize = 5;
 const LINES_IN_TEXT: usize = 6;
+/// Of each other kind.
+const OTHERS_IN_TEXT: usize = 3;
 const PAIRS: usize = 3;
 const DOUBTS: usize = 3;
 
@@ -38,6 +41,11 @@ struct Listing<'a> {
     gaps: Vec<GapRow<'a>>,
     left_out: usize,
     left_out_statements: u64,
+    conditions: Vec<ConditionRow<'a>>,
+    conditions_left_out: usize,
+    survivors: Vec<SurvivorRow<'a>>,
+    survivors_left_out: usize,
+    notes: Vec<String>,
     /// The first untried ones. Empty where Go or the module is not to be had.
     pairs: Vec<PairRow<'a>>,
     warnings: Vec<&'a str>,
@@ -51,7 +59,21 @@ struct GapRow<'a> {
     function: Option<&'a str>,
     statements: u64,
     source: &'a [String],
+    condition: Option<&'a str>,
     closest: Option<Closest<'a>>,
+    #[serde(skip)]
+    is_near_data_suite: bool,
+}
+
+#[derive(Serialize)]
+struct ConditionRow<'a> {
+    file: &'a str,
+    line: u32,
+    function: Option<&'a str>,
+    code: &'a str,
+    /// `true` or `false`, as a word.
+    never: &'a str,
+    extend: Option<PlacedTest<'a>>,
 }
 
 #[derive(Serialize)]
@@ -63,15 +85,21 @@ struct Closest<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let session = arguments
+    let (options, scope) = arguments.inputs.with_scope()?;
+    let settings = arguments
         .inputs
-        .open_with(arguments.since.as_deref(), None)?;
+        .reading
+        .settings(arguments.since.as_deref(), None)?;
+    let session = inputs::open(options, settings)?;
     let cancel = cancel_on_signal()?;
     let Gaps {
         mut gaps,
-        doubts,
+        mut one_way,
+        mut survivors,
         untried,
-    } = gaps(&session, Observer::silent(&cancel))?;
+        doubts,
+        notes,
+    } = gaps(&session, &scope, Observer::silent(&cancel))?;
     let doubts: Vec<String> = doubts.iter().map(ToString::to_string).collect();
     for doubt in doubts.iter().take(DOUBTS) {
         warn(doubt);
@@ -80,11 +108,25 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let statements = |gaps: &[PlacedGap]| gaps.iter().map(|gap| gap.statements).sum::<u64>();
     let all_statements = statements(&gaps);
     let left_out = arguments.output.or_text_limit(GAPS_IN_TEXT).cut(&mut gaps);
+    let limited = arguments.output.or_text_limit(OTHERS_IN_TEXT);
+    let conditions_left_out = limited.cut(&mut one_way);
+    let survivors_left_out = limited.cut(&mut survivors);
     let pairs = untried.pairs.iter().take(PAIRS);
     let mut listing = Listing {
         gaps: gaps.iter().map(|gap| GapRow::of(&session, gap)).collect(),
         left_out,
         left_out_statements: all_statements - statements(&gaps),
+        conditions: one_way
+            .iter()
+            .map(|one_way| ConditionRow::of(&session, one_way))
+            .collect(),
+        conditions_left_out,
+        survivors: survivors
+            .iter()
+            .map(|survivor| SurvivorRow::of(&session, survivor))
+            .collect(),
+        survivors_left_out,
+        notes,
         pairs: pairs
             .map(|pair| PairRow::of(&untried, session.suite(), pair))
             .collect(),
@@ -111,13 +153,80 @@ fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
     } else if listing.gaps.is_empty() {
         writeln!(out, "Every recorded statement runs.")?;
     }
+    if !listing.conditions.is_empty() {
+        let all = listing.conditions.len() + listing.conditions_left_out;
+        write_heading(
+            out,
+            "Conditions tried one way only",
+            listing.conditions.len(),
+            all,
+        )?;
+    }
+    for condition in &listing.conditions {
+        condition.describe(out)?;
+    }
+    if !listing.survivors.is_empty() {
+        let all = listing.survivors.len() + listing.survivors_left_out;
+        write_heading(
+            out,
+            "Changes that no test notices",
+            listing.survivors.len(),
+            all,
+        )?;
+    }
+    for survivor in &listing.survivors {
+        survivor.describe(out)?;
+    }
     if !listing.pairs.is_empty() {
         writeln!(
             out,
             "\nOrders that no test tries; `noren pairs` has them all"
         )?;
     }
-    write_pairs(&listing.pairs, out)
+    write_pairs(&listing.pairs, out)?;
+    if !listing.notes.is_empty() {
+        writeln!(out)?;
+    }
+    write_lines(out, &listing.notes)
+}
+
+fn write_heading(out: &mut dyn Write, title: &str, shown: usize, all: usize) -> io::Result<()> {
+    if shown < all {
+        return writeln!(out, "\n{title}: {shown} of {all}");
+    }
+    writeln!(out, "\n{title}")
+}
+
+impl<'a> ConditionRow<'a> {
+    fn of(session: &'a Session, one_way: &'a OneWay) -> Self {
+        Self {
+            file: &session.loaded().coverage.files[one_way.file].name,
+            line: one_way.half.site.start.line,
+            function: one_way.function.as_deref(),
+            code: &one_way.half.site.code,
+            never: one_way.half.never.word(),
+            extend: one_way.extend.map(|test| PlacedTest::of(session, test)),
+        }
+    }
+
+    fn describe(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Self {
+            file,
+            line,
+            code,
+            never,
+            ..
+        } = self;
+        let function = self
+            .function
+            .map(|name| format!(" in {name}"))
+            .unwrap_or_default();
+        write_clean(
+            out,
+            &format!("{file}:{line}{function}: `{code}` is never {never}"),
+        )?;
+        write_clean(out, &format!("  {}", advice(self.extend.as_ref())))
+    }
 }
 
 impl<'a> GapRow<'a> {
@@ -129,11 +238,21 @@ impl<'a> GapRow<'a> {
             function: gap.function.as_deref(),
             statements: gap.statements,
             source: &gap.source,
-            closest: gap.closest.as_ref().map(|closest| Closest {
-                test: PlacedTest::of(session, closest.test),
-                reaches_line: closest.reaches_line,
-                enters_function: closest.enters_function,
+            condition: gap
+                .condition
+                .as_ref()
+                .map(|condition| condition.words.as_str()),
+            closest: gap.closest.as_ref().and_then(|closest| {
+                Some(Closest {
+                    test: PlacedTest::of(session, closest.test?),
+                    reaches_line: closest.reaches_line,
+                    enters_function: closest.enters_function,
+                })
             }),
+            is_near_data_suite: gap
+                .closest
+                .as_ref()
+                .is_some_and(|closest| closest.test.is_none()),
         }
     }
 
@@ -162,6 +281,9 @@ impl<'a> GapRow<'a> {
         }
 
         let advice = match &self.closest {
+            None if self.is_near_data_suite => {
+                "Write a new test: only suites from data files get near it".to_owned()
+            }
             None => "No test runs anything in this file".to_owned(),
             Some(Closest {
                 test,
@@ -180,6 +302,10 @@ impl<'a> GapRow<'a> {
                 test.place()
             ),
         };
-        writeln!(out, "  {}\n", text::clean(&advice))
+        write_clean(out, &format!("  {advice}"))?;
+        if let Some(condition) = self.condition {
+            writeln!(out, "  It runs if {}", text::fit(condition, 160))?;
+        }
+        writeln!(out)
     }
 }

@@ -245,6 +245,7 @@ impl Sheet<'_> {
         let verdicts = &self.mutated.verdicts;
         for survivor in &self.shown {
             SurvivorRow::of(self.session, survivor).describe(out)?;
+            writeln!(out)?;
         }
         for judged in &verdicts.all {
             let is_wanted = match judged.ending {

@@ -1,6 +1,7 @@
 //! The merged recording in another format.
 
 mod base;
+mod mutants;
 
 use std::io::{self, Write};
 
@@ -10,7 +11,7 @@ use rayon::prelude::*;
 use self::base::Base;
 use crate::analysis::Scopes;
 use crate::base::paths;
-use crate::format::{cobertura, coverprofile, json, lcov};
+use crate::format::{cobertura, coverprofile, json, lcov, stryker};
 use crate::model::{BlockId, Entry, IdRange, IdVec, Report, Suite};
 use crate::session::Session;
 use crate::source::{Listing, Origin, Project, State};
@@ -26,6 +27,7 @@ pub enum Format {
     Coverprofile,
     Lcov,
     Cobertura,
+    Stryker,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +43,9 @@ pub struct Export<'a> {
     paths: Paths,
     base: Base,
     report: Report,
+    mutants: stryker::Report,
+    /// The format is of mutants, and some have not been tried.
+    pub lacks_mutants: bool,
 }
 
 impl<'a> Export<'a> {
@@ -66,7 +71,12 @@ impl<'a> Export<'a> {
             paths,
             base,
             report: loaded.coverage.to_report(),
+            mutants: stryker::Report::default(),
+            lacks_mutants: false,
         };
+        if format == Format::Stryker {
+            (export.mutants, export.lacks_mutants) = mutants::report(session)?;
+        }
         export.name_files();
         export.report.about.recorded_at = loaded.recorded_at;
         for entry in &mut export.report.entries {
@@ -106,6 +116,7 @@ impl<'a> Export<'a> {
         match self.format {
             Format::Tobari => json::write(&self.report, out),
             Format::Coverprofile => coverprofile::write(&self.report, out),
+            Format::Stryker => stryker::write(&self.mutants, out),
             Format::Lcov => lcov::write(&self.report, &lines_of_blocks(self.loaded), out),
             Format::Cobertura => {
                 let root = match self.paths {

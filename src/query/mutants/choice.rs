@@ -1,7 +1,7 @@
 //! Which mutants a user asks about.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
@@ -47,7 +47,7 @@ pub struct Chosen<'a> {
     session: &'a Session,
     choice: &'a Choice,
     since: Option<&'a Since>,
-    /// Those that people wrote, and that may have a chosen mutant.
+    /// Those that may have a chosen mutant.
     files: BTreeSet<FileId>,
     /// What deleted and edited tests ran.
     unguarded: BlockSet,
@@ -55,6 +55,16 @@ pub struct Chosen<'a> {
     lacks_former_tests: bool,
     ignored: IgnoredCalls,
     pub(super) notes: Vec<String>,
+}
+
+impl Choice {
+    /// All mutants, or under `--since` all that the diff concerns.
+    pub fn whole_diff() -> Self {
+        Self {
+            diff_part: DiffPart::WithFormerTests,
+            ..Self::default()
+        }
+    }
 }
 
 impl<'a> Chosen<'a> {
@@ -149,26 +159,25 @@ impl<'a> Chosen<'a> {
         doubts
     }
 
-    /// Those that are on disk, by their paths.
+    /// Those that are on disk and that people wrote, by their paths.
     pub fn files(&self) -> BTreeMap<PathBuf, FileId> {
+        let with_path = |&file: &FileId| Some((self.path_to_mutate(file)?.to_owned(), file));
+        self.files.iter().filter_map(with_path).collect()
+    }
+
+    fn path_to_mutate(&self, file: FileId) -> Option<&Path> {
         let sources = &self.session.loaded().sources;
-        let mut files = BTreeMap::new();
-        for &file in &self.files {
-            let text = sources.open(file).text.as_ref();
-            if let Some(path) = sources.origin(file).and_then(Origin::on_disk)
-                && !text.is_some_and(|text| text.is_generated())
-            {
-                files.insert(path.to_owned(), file);
-            }
-        }
-        files
+        let path = sources.origin(file).and_then(Origin::on_disk)?;
+        let text = sources.open(file).text.as_ref();
+        (!text.is_some_and(|text| text.is_generated())).then_some(path)
     }
 
     /// Whether all chosen mutants are known, tried or not.
     pub fn is_listed(&self, results: &MutantResults) -> bool {
-        let is_known = |file: &FileId| results.files.contains_key(file);
-        !self.lacks_former_tests
-            && (self.files.iter().all(is_known) || self.files().values().all(is_known))
+        let is_known = |file: &FileId| {
+            results.files.contains_key(file) || self.path_to_mutate(*file).is_none()
+        };
+        !self.lacks_former_tests && self.files.iter().all(is_known)
     }
 
     pub fn ensure_ids_exist(&self, results: &MutantResults) -> Result<()> {

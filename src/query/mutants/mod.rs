@@ -6,6 +6,7 @@ mod ignored;
 mod survivor;
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use anyhow::Result;
 pub use choice::{Choice, Chosen, DiffPart, Shard};
@@ -15,6 +16,7 @@ pub use survivor::{Diff, Needs, Survivor};
 use super::{Conclusion, Doubt};
 use crate::analysis::{Ending, Mutant, MutantResults};
 use crate::base::text::{count, percent, some_of};
+use crate::model::FileId;
 use crate::session::Session;
 
 #[derive(Default)]
@@ -74,6 +76,9 @@ impl Verdicts {
             let mutant = mutant.clone();
             verdicts.all.push(Judged { mutant, ending });
         }
+        verdicts
+            .all
+            .sort_by_key(|judged| (judged.mutant.file, judged.mutant.mutation.line));
         verdicts.survivors = survivor::survivors(session, &verdicts.all);
 
         let judges = judges
@@ -90,6 +95,25 @@ impl Verdicts {
             ));
         }
         Ok(verdicts)
+    }
+
+    /// All that start on some lines, also those that a whole body stands for.
+    pub fn survivors_on(
+        &self,
+        file: FileId,
+        lines: &RangeInclusive<u32>,
+    ) -> impl Iterator<Item = &Mutant> {
+        let place = |judged: &Judged| (judged.mutant.file, judged.mutant.mutation.line);
+        let start = self
+            .all
+            .partition_point(|judged| place(judged) < (file, *lines.start()));
+        let end = self
+            .all
+            .partition_point(|judged| place(judged) <= (file, *lines.end()));
+        let on_lines = self.all.get(start..end).unwrap_or_default().iter();
+        on_lines
+            .filter(|judged| matches!(judged.ending, Ending::Survived(_)))
+            .map(|judged| &judged.mutant)
     }
 
     pub fn is_unfinished(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Takes the open mutants to each package that could kill them, their own first.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -125,7 +126,7 @@ impl<'a> Trials<'a> {
         let mut juries: BTreeMap<PackageId, Option<Jury<'_>>> = BTreeMap::new();
         let total = open.len();
         while let Some(package) = open.first().map(|first| first.judges[0]) {
-            if !juries.contains_key(&package) {
+            if let Entry::Vacant(place) = juries.entry(package) {
                 let mut functions = BTreeSet::new();
                 for open in open.iter().filter(|open| open.judges.contains(&package)) {
                     functions.extend(self.open_functions(results, package, open.mutant));
@@ -136,7 +137,7 @@ impl<'a> Trials<'a> {
                 known
                     .set_aside
                     .extend(jury.as_ref().map_or(&functions, |jury| &jury.set_aside));
-                juries.insert(package, jury);
+                place.insert(jury);
             }
             let due: Vec<&Open<'_>> = open
                 .iter()

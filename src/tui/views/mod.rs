@@ -2,11 +2,13 @@
 
 mod data;
 mod explore;
+mod mutants;
 mod overlap;
 mod redundancy;
 mod summary;
 
 pub use explore::{Bookmark, Explore};
+pub use mutants::TITLE as MUTANTS_TAB;
 
 use super::any_view::AnyView;
 
@@ -17,5 +19,6 @@ pub fn beside_explore() -> Vec<Box<dyn AnyView>> {
         Box::new(overlap::OverlapView::default()),
         Box::new(summary::Summary::default()),
         Box::new(data::Data::default()),
+        Box::new(mutants::Mutants::default()),
     ]
 }

@@ -36,7 +36,6 @@ pub fn to_span(state: &mut State, sought: Sought, direction: Direction, context:
     let spans = Spans {
         sought,
         scene,
-        evidence: scene.evidence(),
         selection: state.selection(),
         comparison: state.comparison.as_ref(),
         diff: diff.map(|diff| &diff.changed.blocks),

@@ -90,8 +90,8 @@ fn footer(state: &State, scene: &Scene) -> Pieces {
     let Some((listing, line)) = viewer.listing.as_ref().zip(viewer.recorded_line()) else {
         return Pieces::new();
     };
-    let trials = scene.survivors(listing.file, line..=line);
-    let changes = text::some_of(trials.map(|trial| trial.mutation.to_string()), 2);
+    let survivors = scene.survivors(listing.file, line..=line);
+    let changes = text::some_of(survivors.iter().map(|survivor| &survivor.change), 2);
     if changes.is_empty() || state.comparison.is_some() {
         return remarks::of_row(state, scene, listing, viewer.cursor.row, Setting::Apart);
     }

@@ -217,7 +217,7 @@ impl Painter<'_> {
         let Some(line) = self.listing.recorded_line(row) else {
             return Piece::new(" ", Role::Text);
         };
-        let has_survivor = || scene.survivors(file, line..=line).next().is_some();
+        let has_survivor = || !scene.survivors(file, line..=line).is_empty();
         let is_in_diff = || {
             scene
                 .diff()

@@ -1,7 +1,7 @@
 //! The spans of code that the keys step through.
 
 use super::compare::{Comparison, Side};
-use crate::analysis::{Change, Class, Evidence, Reach, Selection};
+use crate::analysis::{Change, Class, Reach, Selection};
 use crate::model::{Block, BlockId, BlockSet, FileId};
 use crate::tui::scene::Scene;
 
@@ -19,7 +19,6 @@ pub enum Sought {
 pub struct Spans<'a> {
     pub sought: Sought,
     pub scene: &'a Scene,
-    pub evidence: Option<&'a Evidence>,
     pub selection: Option<&'a Selection>,
     pub comparison: Option<&'a Comparison>,
     /// The blocks of the diff, while the trees are narrowed to it.
@@ -135,11 +134,8 @@ impl Spans<'_> {
     }
 
     fn has_survivor(&self, block: BlockId) -> bool {
-        let Some(evidence) = self.evidence else {
-            return false;
-        };
         let Block { file, span, .. } = self.scene.coverage().blocks[block];
-        let mut survivors = evidence.survivors(self.scene.suite(), file, span.lines());
-        survivors.any(|trial| trial.block == block)
+        let survivors = self.scene.survivors(file, span.lines());
+        survivors.iter().any(|survivor| survivor.block == block)
     }
 }

@@ -1,30 +1,20 @@
-//! What to test next, and which test to extend.
+//! Code that never ran, with the condition that leads there and the test that gets closest.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use anyhow::Result;
 use rayon::prelude::*;
 
-use super::shared_data::shared_data;
-use super::{Doubt, freshness};
-use crate::analysis::{Access, Class, DataPair, Gap, SharedData, Trying, gaps_in};
-use crate::base::observer::Observer;
-use crate::base::paths;
-use crate::model::{BlockId, BlockSet, Coverage, FileId, IdRange, TestId};
+use crate::analysis::{Class, Gap, gaps_in};
+use crate::model::{BlockId, BlockSet, Coverage, FileId, IdRange, Position, TestId};
+use crate::query::extend::{comes_from_data, is_beside, test_to_extend};
 use crate::session::Session;
-use crate::syntax::{SourceText, functions};
+use crate::syntax::{Condition, SourceText, conditions_at, functions, routine_functions};
 
 const TAB_WIDTH: usize = 4;
-
-pub struct Gaps {
-    /// The largest first.
-    pub gaps: Vec<PlacedGap>,
-    /// Why the recording may not be of the code as it is.
-    pub doubts: Vec<Doubt>,
-    /// It has only the orders that are worth a test. Empty where Go or the module is not to be had.
-    pub untried: SharedData,
-}
+/// A branch of code that tests use counts this many times as much as a function that none calls.
+const USED_CODE: u64 = 2;
 
 pub struct PlacedGap {
     pub file: FileId,
@@ -33,12 +23,17 @@ pub struct PlacedGap {
     pub statements: u64,
     /// Printable. Empty where the recorded text is not to be had.
     pub source: Vec<String>,
+    /// What must hold to get there.
+    pub condition: Option<Condition>,
     pub closest: Option<Closest>,
+    is_routine: bool,
     first_block: BlockId,
 }
 
 pub struct Closest {
-    pub test: TestId,
+    /// `None` if only suites from data files get there.
+    pub test: Option<TestId>,
+    block: BlockId,
     pub reaches_line: u32,
     pub enters_function: bool,
 }
@@ -49,58 +44,41 @@ struct Stretch {
     blocks: IdRange<BlockId>,
 }
 
-/// With `--since`, only what concerns the changed lines.
-pub fn gaps(session: &Session, observer: Observer<'_>) -> Result<Gaps> {
-    let since = session.since()?;
-    let changed = since.map(|since| since.blocks());
-    let doubts = freshness::doubts(session, since);
-
+/// The riskiest first.
+pub(super) fn find(
+    session: &Session,
+    files: &BTreeSet<FileId>,
+    changed: Option<&BlockSet>,
+) -> Vec<PlacedGap> {
     let tallies = &session.analysis().files;
-    let files = IdRange::of(tallies)
-        .par_iter()
-        .filter(|&file| tallies[file][Class::Uncovered] > 0);
     let mut gaps: Vec<PlacedGap> = files
-        .flat_map_iter(|file| in_file(session, file, changed.as_ref()))
+        .par_iter()
+        .filter(|&&file| tallies[file][Class::Uncovered] > 0)
+        .flat_map_iter(|&file| in_file(session, file, changed))
         .collect();
-    // Code that no test comes near is mostly `main` and its like.
+    for closest in gaps.iter_mut().flat_map(|gap| &mut gap.closest) {
+        if closest
+            .test
+            .is_some_and(|test| comes_from_data(session, test))
+        {
+            closest.test = test_to_extend(session, closest.block, &|_| true);
+        }
+    }
+    // Code that no test comes near is mostly a program's start and its like.
     gaps.sort_by_key(|gap| {
+        let is_used = gap
+            .closest
+            .as_ref()
+            .is_some_and(|closest| closest.enters_function);
+        let risk = gap.statements * if is_used { USED_CODE } else { 1 };
         (
+            gap.is_routine,
             gap.closest.is_none(),
-            Reverse(gap.statements),
+            Reverse(risk),
             gap.first_block,
         )
     });
-
-    let mut untried = shared_data(session, observer).unwrap_or_default();
-    let mut pairs = std::mem::take(&mut untried.pairs);
-    pairs.retain(|pair| is_worth_a_test(session, &untried, pair, changed.as_ref()));
-    untried.pairs = pairs;
-    Ok(Gaps {
-        gaps,
-        doubts,
-        untried,
-    })
-}
-
-fn is_worth_a_test(
-    session: &Session,
-    shared: &SharedData,
-    pair: &DataPair,
-    changed: Option<&BlockSet>,
-) -> bool {
-    let ends = shared.ends(pair);
-    let classes = &session.analysis().classes;
-    // An end that never runs is a gap already.
-    let is_run = |end: &&Access| {
-        end.blocks
-            .iter()
-            .any(|block| classes[block] != Class::Uncovered)
-    };
-    let touches = |changed: &BlockSet| ends.iter().any(|end| end.blocks.count_common(changed) > 0);
-    pair.trying == Trying::Untried
-        && !shared.is_noise(pair)
-        && ends.iter().all(is_run)
-        && changed.is_none_or(touches)
+    gaps
 }
 
 fn in_file(session: &Session, file: FileId, changed: Option<&BlockSet>) -> Vec<PlacedGap> {
@@ -111,8 +89,7 @@ fn in_file(session: &Session, file: FileId, changed: Option<&BlockSet>) -> Vec<P
     } else {
         None
     };
-    let folder = paths::folder(&loaded.coverage.files[file].name);
-    let is_local = |test: TestId| paths::ends_with(session.suite().package(test), folder);
+    let is_local = |test: TestId| is_beside(session, test, file);
 
     let mut placed = Vec::new();
     for stretch in stretches(&loaded.coverage, file, text) {
@@ -121,6 +98,18 @@ fn in_file(session: &Session, file: FileId, changed: Option<&BlockSet>) -> Vec<P
             {
                 placed.push(place(&loaded.coverage, &gap, &stretch, text));
             }
+        }
+    }
+    if let Some(text) = text.filter(|_| !placed.is_empty()) {
+        let start = |gap: &PlacedGap| loaded.coverage.blocks[gap.first_block].span.start;
+        let starts: Vec<Position> = placed.iter().map(start).collect();
+        let routine = routine_functions(text);
+        for (gap, condition) in placed.iter_mut().zip(conditions_at(text, &starts)) {
+            gap.condition = condition;
+            gap.is_routine = gap
+                .function
+                .as_ref()
+                .is_some_and(|name| routine.contains(name));
         }
     }
     placed
@@ -171,10 +160,13 @@ fn place(
         statements: gap.statements,
         source,
         closest: gap.closest.map(|closest| Closest {
-            test: closest.test,
+            test: Some(closest.test),
+            block: closest.block,
             reaches_line: last_line(closest.block),
             enters_function: stretch.blocks.contains(closest.block),
         }),
+        condition: None,
+        is_routine: false,
         first_block: gap.blocks.start,
     }
 }

@@ -1,0 +1,124 @@
+//! What to test next, and which test to extend.
+
+mod never_run;
+mod one_way;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+pub use never_run::PlacedGap;
+pub use one_way::OneWay;
+
+use super::mutants::{self, Choice, Needs, Survivor};
+use super::scope::Scope;
+use super::shared_data::shared_data;
+use super::{Doubt, freshness};
+use crate::analysis::{Access, Class, DataPair, Operator, SharedData, Trying};
+use crate::base::observer::Observer;
+use crate::model::{BlockSet, FileId};
+use crate::session::Session;
+
+/// Each list has the riskiest first.
+pub struct Gaps {
+    pub gaps: Vec<PlacedGap>,
+    pub one_way: Vec<OneWay>,
+    /// One for each line.
+    pub survivors: Vec<Survivor>,
+    /// It has only the orders that are worth a test. Empty where Go or the module is not to be had.
+    pub untried: SharedData,
+    /// Why the recording may not be of the code as it is.
+    pub doubts: Vec<Doubt>,
+    /// What it could not look for.
+    pub notes: Vec<String>,
+}
+
+/// The code to look at.
+struct Wanted {
+    files: BTreeSet<FileId>,
+    /// With `--since`.
+    changed: Option<BlockSet>,
+}
+
+/// With `--since`, only what concerns the changed lines.
+pub fn gaps(session: &Session, scope: &Scope, observer: Observer<'_>) -> Result<Gaps> {
+    let since = session.since()?;
+    let wanted = Wanted {
+        files: scope.files(session)?,
+        changed: since.map(|since| since.blocks()),
+    };
+    let gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref());
+    let one_way = one_way::find(session, &wanted.files, since, &gaps);
+
+    let mut untried = shared_data(session, observer).unwrap_or_default();
+    let mut pairs = std::mem::take(&mut untried.pairs);
+    pairs.retain(|pair| is_worth_a_test(session, &untried, pair, &wanted));
+    untried.pairs = pairs;
+
+    let mut notes = Vec::new();
+    let has_tests = !session.suite().tests.is_empty();
+    if has_tests && !session.suite().has_facts() {
+        notes.push(
+            "After `noren run --facts`, this lists the conditions tried one way only.".to_owned(),
+        );
+    }
+    let choice = Choice {
+        scope: scope.clone(),
+        ..Choice::default()
+    };
+    let mut survivors = Vec::new();
+    match mutants::stored(session, &choice) {
+        Ok(verdicts) => {
+            if has_tests && verdicts.is_unfinished() {
+                notes.push(
+                    "After `noren mutate`, this lists all code that tests run and do not check."
+                        .to_owned(),
+                );
+            }
+            survivors = verdicts.survivors;
+        }
+        Err(error) => notes.push(format!("No survivor is listed: {error:#}")),
+    }
+    // An error that never comes is a gap already.
+    survivors.retain(|survivor| {
+        let is_gap = survivor.mutant.operator == Operator::Error && survivor.needs == Needs::Input;
+        survivor.leads_its_line && !is_gap
+    });
+    Ok(Gaps {
+        gaps,
+        one_way,
+        survivors,
+        untried,
+        doubts: freshness::doubts(session, since),
+        notes,
+    })
+}
+
+fn is_worth_a_test(
+    session: &Session,
+    shared: &SharedData,
+    pair: &DataPair,
+    wanted: &Wanted,
+) -> bool {
+    let ends = shared.ends(pair);
+    let classes = &session.analysis().classes;
+    // An end that never runs is a gap already.
+    let is_run = |end: &&Access| {
+        end.blocks
+            .iter()
+            .any(|block| classes[block] != Class::Uncovered)
+    };
+    let touches = |changed: &BlockSet| ends.iter().any(|end| end.blocks.count_common(changed) > 0);
+    let is_in_scope = |end: &&Access| {
+        let mut blocks = end.blocks.iter();
+        blocks.any(|block| {
+            wanted
+                .files
+                .contains(&session.suite().coverage.blocks[block].file)
+        })
+    };
+    pair.trying == Trying::Untried
+        && !shared.is_noise(pair)
+        && ends.iter().all(is_run)
+        && wanted.changed.as_ref().is_none_or(touches)
+        && ends.iter().any(is_in_scope)
+}

@@ -1,0 +1,71 @@
+//! Conditions that tests reach, and that only ever came out one way.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::never_run::PlacedGap;
+use crate::analysis::HalfTried;
+use crate::model::{BlockSet, FileId, TestId};
+use crate::query::extend::test_to_extend;
+use crate::session::{Session, Since};
+use crate::syntax::{functions, routine_functions};
+
+pub struct OneWay {
+    pub file: FileId,
+    pub function: Option<String>,
+    pub half: HalfTried,
+    /// `None` if only suites from data files run it.
+    pub extend: Option<TestId>,
+    is_routine: bool,
+    /// The tests that get to it.
+    tests: usize,
+}
+
+/// Those that most tests get to come first. One that leads to a gap is listed as that.
+pub(super) fn find(
+    session: &Session,
+    files: &BTreeSet<FileId>,
+    since: Option<&Since>,
+    gaps: &[PlacedGap],
+) -> Vec<OneWay> {
+    let leading = gaps
+        .iter()
+        .filter_map(|gap| Some((gap.file, gap.condition.as_ref()?.line)));
+    let leading: BTreeSet<(FileId, u32)> = leading.collect();
+    let mut by_file: BTreeMap<FileId, Vec<&HalfTried>> = BTreeMap::new();
+    for (file, half) in session.facts().all_half_tried() {
+        let place = (file, half.site.start.line);
+        if files.contains(&file)
+            && !leading.contains(&place)
+            && since.is_none_or(|since| since.lines.contains_key(&place))
+        {
+            by_file.entry(file).or_default().push(half);
+        }
+    }
+
+    let mut found = Vec::new();
+    for (file, halves) in by_file {
+        let text = session.loaded().sources.open(file).recorded_text();
+        let functions = text.map(functions).unwrap_or_default();
+        let routine = text.map(routine_functions).unwrap_or_default();
+        for half in halves {
+            let around = functions
+                .iter()
+                .find(|function| function.lines.contains(&half.site.start.line));
+            found.push(OneWay {
+                file,
+                function: around.map(|function| function.name.clone()),
+                half: half.clone(),
+                extend: half
+                    .block
+                    .and_then(|block| test_to_extend(session, block, &|_| true)),
+                is_routine: around.is_some_and(|function| routine.contains(&function.name)),
+                tests: session
+                    .suite()
+                    .running(&BlockSet::from_iter(half.block))
+                    .len(),
+            });
+        }
+    }
+    found.sort_by_key(|one_way| (one_way.is_routine, std::cmp::Reverse(one_way.tests)));
+    found
+}
