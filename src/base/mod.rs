@@ -7,6 +7,7 @@ pub mod observer;
 pub mod paths;
 pub mod process;
 pub mod scratch;
+pub mod shard;
 pub mod shell;
 pub mod text;
 #[cfg(unix)]

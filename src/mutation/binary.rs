@@ -302,6 +302,12 @@ impl Ran {
         Some(self.nodes.get(&node)?.outcome)
     }
 
+    /// Whether a test failed, or was under way when the process ended.
+    pub(super) fn has_failed(&self, node: NodeId) -> bool {
+        let outcome = self.nodes.get(&node).map(|result| result.outcome);
+        matches!(outcome, Some(Outcome::Fail | Outcome::Unfinished))
+    }
+
     pub fn passes(&self, suite: &Suite, test: TestId) -> bool {
         self.outcome(suite, test) == Some(Outcome::Pass)
     }

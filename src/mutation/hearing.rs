@@ -134,7 +134,11 @@ impl Hearing<'_> {
     fn try_twice(&self, function: NodeId) -> Result<Twice> {
         let jury = self.jury;
         let juror = &jury.jurors[&function];
-        if jury.is_thorough || juror.seconds > jury.startup || !jury.is_repeatable(juror)? {
+        if jury.is_thorough
+            || juror.needs_company
+            || juror.seconds > jury.startup
+            || !jury.is_repeatable(juror)?
+        {
             return Ok(Twice::Unknown);
         }
         let ran = self.run(&[function], Until::TheSecondEnd)?;
@@ -156,6 +160,12 @@ impl Hearing<'_> {
                 break;
             }
             batch.extend(self.waiting.pop_front());
+        }
+        // These run the same tests.
+        let needs_company = |function: &NodeId| self.jury.jurors[function].needs_company;
+        if batch.iter().any(needs_company) {
+            batch.extend(self.waiting.iter().copied().filter(needs_company));
+            self.waiting.retain(|function| !needs_company(function));
         }
         batch
     }
@@ -211,8 +221,11 @@ impl Hearing<'_> {
             if let Some(trouble) = trouble_of(&again) {
                 self.note_trouble(&[function], trouble);
             } else if !again.passed {
+                // In company, another may be the one that fails. The kill must expire with that.
+                let mut started = again.nodes.keys().copied();
+                let culprit = started.find(|&node| again.has_failed(node));
                 return Ok(Some(Kill {
-                    function,
+                    function: culprit.unwrap_or(function),
                     by: death_in(&again),
                 }));
             }

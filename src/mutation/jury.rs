@@ -28,8 +28,10 @@ pub struct Jury<'a> {
 }
 
 /// A test function that passes with no mutant.
+#[derive(Clone)]
 pub(super) struct Juror {
-    /// Its own, and those before it if it needs them. Ascending.
+    pub(super) needs_company: bool,
+    /// Its own, or with company all of the package's. Ascending.
     pub(super) tests: Vec<TestId>,
     pub(super) probe: Probe,
     /// Without the start of the process.
@@ -76,25 +78,48 @@ impl<'a> Jury<'a> {
                 None => failing.push(function),
             }
         }
-        // It may have met another process at a file or a port, or may need the tests before it.
+        // It may have met another process at a file or a port.
+        let mut dependent = Vec::new();
         for function in failing {
-            let company = all.range(..=function);
-            let company = company.filter(|(other, _)| !jury.set_aside.contains(other));
-            let company: Vec<TestId> = company.flat_map(|(_, tests)| tests.clone()).collect();
-            let mut juror = jury.swear_in(&all[&function])?;
-            if juror.is_none() {
-                juror = jury.swear_in(&company)?;
-            }
-            match juror {
+            match jury.swear_in(&all[&function])? {
                 Some(juror) => {
                     jury.jurors.insert(function, juror);
                 }
-                None => {
-                    jury.set_aside.insert(function);
-                }
+                None => dependent.push(function),
             }
         }
+        jury.swear_in_together(dependent, &all)?;
         Ok(jury)
+    }
+
+    /// For the functions that fail alone. They may need what other tests leave behind.
+    fn swear_in_together(
+        &mut self,
+        mut functions: Vec<NodeId>,
+        all: &BTreeMap<NodeId, Vec<TestId>>,
+    ) -> Result<()> {
+        let mut company = all.clone();
+        while !functions.is_empty() {
+            let tests: Vec<TestId> = company.values().flatten().copied().collect();
+            let ran = self.binary.run(self.context, &tests, Conditions::Plain)?;
+            if ran.passed
+                && let Some(mut juror) = self.swear_in(&tests)?
+            {
+                juror.needs_company = true;
+                let sworn = functions.drain(..);
+                self.jurors
+                    .extend(sworn.map(|function| (function, juror.clone())));
+                break;
+            }
+            let before = company.len();
+            company.retain(|function, _| !ran.has_failed(*function));
+            if company.len() == before {
+                company.clear();
+            }
+            self.set_aside
+                .extend(functions.extract_if(.., |function| !company.contains_key(function)));
+        }
+        Ok(())
     }
 
     /// `None` if the tests do not pass.
@@ -111,6 +136,7 @@ impl<'a> Jury<'a> {
             ran = self.binary.run(self.context, tests, Conditions::Plain)?;
         }
         Ok(passes(&ran).then(|| Juror {
+            needs_company: false,
             tests: tests.to_vec(),
             seconds: (ran.seconds - self.startup).max(self.startup / 20.0),
             probe: ran.probe,

@@ -7,9 +7,10 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 
 use super::overlay::Overlay;
-use super::{Expected, LeftOut, Request, Shard};
+use super::{Expected, LeftOut, Request};
 use crate::base::disk::files_in;
 use crate::base::observer::Observer;
+use crate::base::shard::Shard;
 use crate::gotool::packages::{self, GoPackage};
 use crate::gotool::{Filter, Invocation, Toolchain};
 use crate::model::Report;

@@ -33,5 +33,5 @@ mod vanished;
 
 pub use gather::Gatherer;
 pub use outcome::{Counts, Failure, Run};
-pub use request::{Expected, LeftOut, Recorder, Request, Shard, Wanted};
+pub use request::{Expected, LeftOut, Recorder, Request, Wanted};
 pub use run::{Rehearsal, rehearse, run_all};

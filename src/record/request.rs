@@ -1,5 +1,6 @@
 //! What to record.
 
+use crate::base::shard::Shard;
 use crate::gotool::Invocation;
 use crate::model::TestKey;
 
@@ -41,12 +42,4 @@ pub enum LeftOut {
     Unknown,
     /// What changed since they ran cannot affect them.
     Unaffected,
-}
-
-/// One machine's share of the packages.
-#[derive(Clone, Copy, Debug)]
-pub struct Shard {
-    /// From 1.
-    pub number: usize,
-    pub of: usize,
 }

@@ -7,10 +7,11 @@ use regex::Regex;
 
 use crate::base::observer::Observer;
 use crate::base::paths;
+use crate::base::shard::Shard;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::query::{Conclusion, Doubt};
 use crate::record::{self, LeftOut, Request};
-pub use crate::record::{Failure, Recorder, Run, Shard, Wanted};
+pub use crate::record::{Failure, Recorder, Run, Wanted};
 
 /// A run with the flags that the user gives, and no recorded ones.
 pub struct RunRequest {

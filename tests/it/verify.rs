@@ -128,12 +128,27 @@ func H(x, y int) (float64, bool) {
 }
 
 #[test]
-fn a_hang_is_unresolved_and_leaves_no_process() {
+fn an_endless_loop_is_a_kill_and_a_hang_is_unresolved() {
     let source = "package m
 
 func Spin() {
 	for done := false; !done; {
 		done = true
+	}
+}
+";
+    let folder = recorded(source, &[("TestA", "Spin()"), ("TestB", "Spin()")]);
+    assert_eq!(
+        column(&verified(&folder, 0)["trials"], "result"),
+        ["killed"]
+    );
+
+    let source = "package m
+
+func Spin() {
+	done := false
+	done = true
+	for !done {
 	}
 }
 ";

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::analysis::Ending;
+use crate::base::shard::Shard;
 use crate::base::text::count;
 use crate::cli::evidence_args::{MutantArguments, RunningArguments};
 use crate::cli::findings::{Findings, Format, Item, Weight};
@@ -16,7 +17,7 @@ use crate::cli::progress::with_status_line;
 use crate::cli::status::Status;
 use crate::cli::survivors::SurvivorRow;
 use crate::cli::thresholds::Percent;
-use crate::query::mutants::{Choice, Counts, DiffPart, Judged, Shard, Survivor};
+use crate::query::mutants::{Choice, Counts, DiffPart, Judged, Survivor};
 use crate::query::{Conclusion, gate};
 use crate::session::Session;
 use crate::task::mutate::{EarlierResults, MutateRequest, Mutated, mutate};

@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::analysis::Analysis;
 use crate::base::observer::{Observer, Progress};
 use crate::base::paths;
+use crate::base::shard::Shard;
 use crate::base::text::{self, count};
 use crate::cli::inputs::{Reading, current_folder};
 use crate::cli::output::{self, Output};
@@ -19,7 +20,7 @@ use crate::cli::status::Status;
 use crate::model::Level;
 use crate::session::GoArguments;
 use crate::task;
-use crate::task::run::{Failure, Recorder, RunOutcome, RunRequest, Shard, Wanted};
+use crate::task::run::{Failure, Recorder, RunOutcome, RunRequest, Wanted};
 use crate::workspace::{Loader, Options};
 
 /// With the lines around them, these keep the summary within 40 lines.
@@ -45,7 +46,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "isolated")]
     pairs: bool,
     /// Run only the Ith of N shares of the packages
-    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Packages and flags, as for `go test`. -v streams all output [default: ./...]
     #[arg(
@@ -101,17 +102,6 @@ struct Figures {
     statements: u64,
     covered_statements: u64,
     redundant_tests: usize,
-}
-
-fn parse_shard(text: &str) -> Result<Shard, &'static str> {
-    if let Some((number, of)) = text.split_once('/')
-        && let Ok(number) = number.parse()
-        && let Ok(of) = of.parse()
-        && (1..=of).contains(&number)
-    {
-        return Ok(Shard { number, of });
-    }
-    Err("write it as I/N, with I from 1 to N")
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {

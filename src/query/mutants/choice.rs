@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 
@@ -10,6 +9,7 @@ use super::former::edited_tests;
 use super::ignored::IgnoredCalls;
 use crate::analysis::{Mutant, MutantResults, Operator};
 use crate::base::paths;
+use crate::base::shard::Shard;
 use crate::base::text::some_of;
 use crate::model::{BlockSet, FileId};
 use crate::query::scope::Scope;
@@ -33,13 +33,6 @@ pub enum DiffPart {
     ChangedLines,
     /// Also what the deleted and edited tests ran.
     WithFormerTests,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Shard {
-    /// From 1.
-    number: u64,
-    of: u64,
 }
 
 /// A choice, worked out for one session.
@@ -224,31 +217,13 @@ impl<'a> Chosen<'a> {
     fn is_wanted(&self, mutant: &Mutant) -> bool {
         let Choice { ids, shard, .. } = self.choice;
         (ids.is_empty() || ids.contains(&mutant.id))
-            && shard.is_none_or(|shard| shard.has(mutant))
+            && shard.is_none_or(|shard| is_in(shard, mutant))
             && !mutant.is_left_out
             && !self.ignored.absorb(mutant)
     }
 }
 
-impl Shard {
-    fn has(self, mutant: &Mutant) -> bool {
-        u64::from_str_radix(&mutant.id, 16).unwrap_or(0) % self.of == self.number - 1
-    }
-}
-
-impl FromStr for Shard {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parse = || {
-            let (number, of) = text.split_once('/')?;
-            Some(Self {
-                number: number.parse().ok()?,
-                of: of.parse().ok()?,
-            })
-        };
-        parse()
-            .filter(|shard| (1..=shard.of).contains(&shard.number))
-            .ok_or("write it as I/N with I from 1 to N, such as 2/4")
-    }
+fn is_in(shard: Shard, mutant: &Mutant) -> bool {
+    let number = u64::from_str_radix(&mutant.id, 16).unwrap_or(0);
+    number % shard.of as u64 + 1 == shard.number as u64
 }

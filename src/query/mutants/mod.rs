@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-pub use choice::{Choice, Chosen, DiffPart, Shard};
+pub use choice::{Choice, Chosen, DiffPart};
 pub use former::{EditedTests, edited_tests};
 pub use survivor::{Diff, Needs, Survivor};
 

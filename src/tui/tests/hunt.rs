@@ -188,6 +188,7 @@ fn every_view_survives_any_size() {
                 "4 l G",
                 "tab s d Z",
                 "5 G tab G tab G",
+                "6 G v",
             ] {
                 assert_eq!(
                     screen.keys(keys).text().lines().count(),
