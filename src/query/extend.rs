@@ -24,6 +24,27 @@ pub fn test_to_extend(
     }
 }
 
+/// As [`test_to_extend`], but one that is named after the code's function comes first.
+pub fn test_for_function(
+    session: &Session,
+    function: &str,
+    block: BlockId,
+    is_wanted: &dyn Fn(TestId) -> bool,
+) -> Option<TestId> {
+    let suite = session.suite();
+    let name = function
+        .rsplit('.')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    let is_namesake = |test: TestId| {
+        let own = suite.entry(test).function();
+        is_wanted(test) && own.to_lowercase().contains(&name)
+    };
+    test_to_extend(session, block, &is_namesake)
+        .or_else(|| test_to_extend(session, block, is_wanted))
+}
+
 /// Whether a test is written in a file's folder.
 pub fn is_beside(session: &Session, test: TestId, file: FileId) -> bool {
     let suite = session.suite();

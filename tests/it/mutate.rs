@@ -211,7 +211,7 @@ fn verdicts_are_those_of_a_process_for_each_mutant_and_test() {
             "{expected}: {results:#?}"
         );
     }
-    assert!(!results.iter().any(|row| row.contains("empty")));
+    assert!(!results.iter().any(|row| row.starts_with("16 \"empty")));
     let mut all = quick["results"].as_array().unwrap().iter();
     assert_eq!(
         all.find(|row| row["line"] == 41).unwrap()["cause"],

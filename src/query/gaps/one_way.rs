@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::never_run::PlacedGap;
 use crate::analysis::HalfTried;
 use crate::model::{BlockSet, FileId, TestId};
-use crate::query::extend::test_to_extend;
+use crate::query::extend::test_for_function;
 use crate::session::{Session, Since};
 use crate::syntax::{functions, routine_functions};
 
@@ -51,13 +51,14 @@ pub(super) fn find(
             let around = functions
                 .iter()
                 .find(|function| function.lines.contains(&half.site.start.line));
+            let name = around.map_or("", |function| &function.name);
             found.push(OneWay {
                 file,
                 function: around.map(|function| function.name.clone()),
                 half: half.clone(),
                 extend: half
                     .block
-                    .and_then(|block| test_to_extend(session, block, &|_| true)),
+                    .and_then(|block| test_for_function(session, name, block, &|_| true)),
                 is_routine: around.is_some_and(|function| routine.contains(&function.name)),
                 tests: session
                     .suite()

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::Judged;
 use crate::analysis::{Death, Effect, Ending, Mutant, Operator};
 use crate::model::{NodeId, TestId};
-use crate::query::extend::test_to_extend;
+use crate::query::extend::test_for_function;
 use crate::session::Session;
 use crate::syntax::{SourceText, routine_functions};
 
@@ -108,7 +108,7 @@ impl Survivor {
             Some(Effect::Changes) => Needs::Check,
             Some(Effect::MayChange) | None => Needs::Input,
         };
-        let test = test_to_extend(session, mutant.block, &|test| {
+        let test = test_for_function(session, &mutant.function, mutant.block, &|test| {
             needs == Needs::Input || is_changed(test)
         });
         // A table gets a new row, or a check for all its rows. A framework's cases stand alone.
