@@ -95,6 +95,8 @@ pub struct Showing {
     pub troubled: BTreeMap<NodeId, Trouble>,
     /// They are new or edited since.
     pub untried: BTreeSet<NodeId>,
+    /// All that the package once had let it pass. So a killer has come since, and is needed.
+    pub has_survived: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -212,6 +214,16 @@ impl MutantResults {
     pub fn kill_of(&self, mutant: &Mutant) -> Option<Kill> {
         let mut packages = self.packages.values();
         packages.find_map(|package| package.mutants.get(&mutant.id)?.kill)
+    }
+
+    /// The mutants that survived a package's tests until one of these functions came.
+    pub fn late_kills(&self, package: PackageId) -> impl Iterator<Item = (NodeId, &Mutant)> {
+        self.files.values().flatten().filter_map(move |mutant| {
+            let showing = self
+                .showing(package, mutant)
+                .filter(|showing| showing.has_survived)?;
+            Some((showing.kill?.function, mutant))
+        })
     }
 
     /// A new test leaves a survivor standing, unless the recording shows it running that code.

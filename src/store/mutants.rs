@@ -94,6 +94,8 @@ struct StoredShowing {
     troubled: Vec<(usize, Trouble)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     untried: Vec<usize>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_survived: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -386,6 +388,7 @@ impl StoredShowing {
                 .map(|(function, &trouble)| (place(function), trouble))
                 .collect(),
             untried: showing.untried.iter().map(place).collect(),
+            has_survived: showing.has_survived,
         }
     }
 
@@ -394,7 +397,10 @@ impl StoredShowing {
         heir: &dyn Fn(usize) -> Option<NodeId>,
         strangers: &BTreeSet<NodeId>,
     ) -> Showing {
-        let mut showing = Showing::default();
+        let mut showing = Showing {
+            has_survived: self.has_survived,
+            ..Showing::default()
+        };
         if let Some((killer, by)) = self.kill {
             showing.kill = heir(killer).map(|function| Kill { function, by });
             return showing;

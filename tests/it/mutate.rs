@@ -370,6 +370,30 @@ fn a_path_names_code_and_all_tests_take_part() {
 }
 
 #[test]
+fn a_test_that_kills_a_survivor_is_neither_refused_nor_pruned() {
+    let code = "package m\n\nfunc Double(n int) int { return n * 2 }\n";
+    let loose = ("TestLoose", "if x := Double(3); x < 6 { t.Fail() }");
+    let folder = recorded(code, &[loose]);
+    let first = folder.commit("first").json(&["mutate"]);
+    record(
+        &folder,
+        &[
+            loose,
+            ("TestTight", "if x := Double(3); x > 6 { t.Fail() }"),
+        ],
+    );
+    let check = ["check", "--since", "HEAD"];
+    folder.noren(&check).exits(1);
+    let id = survivor(&first, "3")["id"].as_str().unwrap();
+    folder
+        .noren(&["mutate", "--id", id])
+        .ok()
+        .says("killed by TestTight");
+    folder.noren(&check).ok().says("`2` to `3`");
+    assert!(!column(&folder.json(&["prune"])["candidates"], "name").contains(&"TestTight"));
+}
+
+#[test]
 fn results_of_the_first_format_open() {
     let folder = Folder::fixture_with_store("with-mutants");
     let answer = folder.json(&["mutate", "--no-run"]);

@@ -46,6 +46,7 @@ pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
     choice.offer_copies(&redundant);
     choice.offer_contained(&redundant);
     choice.keep_killers();
+    choice.keep_late_killers();
 
     let mut spared = Vec::new();
     for test in redundant {
@@ -169,6 +170,29 @@ impl Choice<'_> {
                     mutation: trial.mutation.clone(),
                 };
                 self.reasons.insert(test, reason);
+            }
+        }
+    }
+
+    /// A test that was written to kill a survivor of `mutate` often adds nothing else.
+    fn keep_late_killers(&mut self) {
+        let known = self.known;
+        let suite = known.session.suite();
+        for &(function, mutant) in &known.late_kills {
+            for test in suite.under(function) {
+                let is_irreplaceable = self.offers.get(&test).is_some_and(|offer| {
+                    offer.grade == Grade::Contained && suite.function(offer.stand_in) != function
+                });
+                if is_irreplaceable && suite.tests[test].blocks.contains(mutant.block) {
+                    self.offers.remove(&test);
+                    self.kept.insert(test);
+                    let file = &suite.coverage.files[mutant.file].name;
+                    let reason = Reason::KillsMutant {
+                        place: format!("{file}:{}", mutant.mutation.line),
+                        mutation: mutant.mutation.clone(),
+                    };
+                    self.reasons.insert(test, reason);
+                }
             }
         }
     }

@@ -206,6 +206,7 @@ impl<'a> Trials<'a> {
                     .extend(showing.kill.map(|kill| (id.clone(), kill.function)));
                 *showing = Showing {
                     untried: functions.keys().copied().collect(),
+                    has_survived: showing.has_survived,
                     ..Showing::default()
                 };
                 self.take_footprint(package);
@@ -301,6 +302,8 @@ impl<'a> Trials<'a> {
                         .map(|&function| (function, Trouble::NoTest)),
                 ),
             }
+            showing.has_survived = (showing.kill.is_none() && showing.troubled.is_empty())
+                || earlier.as_ref().is_some_and(|earlier| earlier.has_survived);
             if let Some(earlier) = earlier.filter(|_| showing.kill.is_none()) {
                 showing.passed.extend(earlier.passed);
                 let troubled = earlier.troubled.into_iter();
