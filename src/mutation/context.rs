@@ -46,7 +46,9 @@ impl<'a> Context<'a> {
             slack: slack()?,
             observer,
             scratch: scratch_folder()?,
-            pool: rayon::ThreadPoolBuilder::new().build()?,
+            pool: rayon::ThreadPoolBuilder::new()
+                .num_threads(workers())
+                .build()?,
         })
     }
 
@@ -80,6 +82,12 @@ impl Drop for Context<'_> {
     fn drop(&mut self) {
         process::end_all_that_inherit(&format!("TMPDIR={}/", self.scratch.path().display()));
     }
+}
+
+/// A worker also waits, for its process to start and to be noticed, so there are more than cores.
+fn workers() -> usize {
+    let cores = rayon::current_num_threads();
+    cores + cores / 2
 }
 
 fn slack() -> Result<Duration> {

@@ -1,7 +1,6 @@
 //! Takes one mutant through the test functions for which it changes something, until one kills it.
 
 use std::collections::{BTreeSet, VecDeque};
-use std::time::Duration;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -74,7 +73,7 @@ impl Jury<'_> {
             (
                 rank.unwrap_or(usize::MAX),
                 juror.probe.effect(case.number) != Some(Effect::Changes),
-                Duration::from_secs_f64(juror.seconds),
+                (juror.cost * 1e6) as u64,
             )
         });
         let hearing = Hearing {
@@ -136,7 +135,7 @@ impl Hearing<'_> {
         let juror = &jury.jurors[&function];
         if jury.is_thorough
             || juror.needs_company
-            || juror.seconds > jury.startup
+            || juror.cost > jury.startup
             || !jury.is_repeatable(juror)?
         {
             return Ok(Twice::Unknown);
@@ -155,7 +154,7 @@ impl Hearing<'_> {
     fn next_batch(&mut self, mut seconds: f64) -> Vec<NodeId> {
         let mut batch = Vec::new();
         while let Some(&function) = self.waiting.front() {
-            seconds -= self.jury.jurors[&function].seconds;
+            seconds -= self.jury.jurors[&function].cost;
             if !batch.is_empty() && (seconds < 0.0 || self.jury.is_thorough) {
                 break;
             }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::Context;
 use super::binary::{Build, Conditions, PackageBinary, Ran, Until};
@@ -34,8 +35,10 @@ pub(super) struct Juror {
     /// Its own, or with company all of the package's. Ascending.
     pub(super) tests: Vec<TestId>,
     pub(super) probe: Probe,
-    /// Without the start of the process.
+    /// What its probe took, without the start of the process.
     pub(super) seconds: f64,
+    /// A closer guess, as the start of a process varies by more than most tests take.
+    pub(super) cost: f64,
     /// It passes twice in one process.
     is_repeatable: OnceLock<bool>,
 }
@@ -135,10 +138,18 @@ impl<'a> Jury<'a> {
             // A probe takes time and memory, which a test may measure.
             ran = self.binary.run(self.context, tests, Conditions::Plain)?;
         }
+        let suite = self.context.suite;
+        let seconds = (ran.seconds - self.startup).max(0.0);
+        let entries = tests
+            .iter()
+            .flat_map(|&test| suite.entries(test))
+            .unique_by(|entry| &entry.name);
+        let recorded: Option<f64> = entries.map(|entry| entry.seconds).sum();
         Ok(passes(&ran).then(|| Juror {
             needs_company: false,
             tests: tests.to_vec(),
-            seconds: (ran.seconds - self.startup).max(self.startup / 20.0),
+            seconds,
+            cost: recorded.unwrap_or(seconds),
             probe: ran.probe,
             is_repeatable: OnceLock::new(),
         }))
