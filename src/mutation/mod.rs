@@ -22,4 +22,5 @@ pub use footprint::{describe_build, footprint};
 pub use former::FormerBinary;
 pub use hearing::Case;
 pub use jury::Jury;
-pub use runner::{MutantRunner, Switchable};
+pub use runner::MutantRunner;
+pub use trial::Switchable;

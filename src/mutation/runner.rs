@@ -6,20 +6,12 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::footprint::footprint;
-use super::trial::PackageTrial;
+use super::trial::{PackageTrial, Switchable};
 use super::{Catalogue, Context, PackageRunner};
 use crate::analysis::Trial;
 use crate::gotool::graph::Graph;
 use crate::model::{FileId, PackageId, TestId};
 use crate::store::Footprint;
-
-/// A mutant that is built in, and what is known of it.
-#[derive(Clone)]
-pub struct Switchable {
-    /// It switches the mutant on, and is never 0.
-    pub number: usize,
-    pub trial: Trial,
-}
 
 pub struct MutantRunner<'a> {
     pub context: &'a Context<'a>,

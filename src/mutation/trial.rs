@@ -3,8 +3,17 @@
 use anyhow::Result;
 
 use super::binary::{Conditions, Until};
-use super::{Context, PackageRunner, Switchable};
+use super::{Context, PackageRunner};
+use crate::analysis::Trial;
 use crate::model::{Outcome, TestId};
+
+/// A mutant that is built in, and what is known of it.
+#[derive(Clone)]
+pub struct Switchable {
+    /// It switches the mutant on, and is never 0.
+    pub number: usize,
+    pub trial: Trial,
+}
 
 pub(super) struct PackageTrial<'a> {
     pub context: &'a Context<'a>,

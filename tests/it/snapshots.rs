@@ -141,6 +141,19 @@ fn verifying() {
 }
 
 #[test]
+fn mutating() {
+    let folder = Folder::fixture_with_store("with-mutants");
+    let mut all = transcript(&folder, &["mutate --no-run", "gaps"]);
+    for line in [
+        "mutate --no-run --format markdown",
+        "mutate --no-run --format github",
+    ] {
+        all += &one_run(&folder, line);
+    }
+    insta::assert_snapshot!(all);
+}
+
+#[test]
 fn a_change_from_recording_to_gate() {
     let folder = Folder::demo();
     std::fs::remove_dir_all(folder.path("tobari")).unwrap();

@@ -11,7 +11,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 pub use choice::{Choice, Chosen, DiffPart};
 pub use former::{EditedTests, edited_tests};
-pub use survivor::{Diff, Needs, Survivor};
+pub use survivor::{Diff, Judged, Needs, Survivor};
 
 use super::{Conclusion, Doubt};
 use crate::analysis::{Ending, Mutant, MutantResults};
@@ -29,11 +29,6 @@ pub struct Verdicts {
     /// Some of the chosen code has not been looked into, so `all` is not all.
     pub is_partial: bool,
     pub notes: Vec<String>,
-}
-
-pub struct Judged {
-    pub mutant: Mutant,
-    pub ending: Ending,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

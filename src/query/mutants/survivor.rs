@@ -4,12 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use super::Judged;
 use crate::analysis::{Death, Effect, Ending, Mutant, Operator};
 use crate::model::{NodeId, TestId};
 use crate::query::extend::test_for_function;
 use crate::session::Session;
 use crate::syntax::{SourceText, routine_functions};
+
+pub struct Judged {
+    pub mutant: Mutant,
+    pub ending: Ending,
+}
 
 #[derive(Clone, Debug)]
 pub struct Survivor {

@@ -4,6 +4,7 @@ mod former;
 mod trials;
 
 use anyhow::Result;
+pub use trials::EarlierResults;
 use trials::Trials;
 
 use super::Running;
@@ -28,12 +29,6 @@ pub struct MutateRequest {
     pub min_score: Option<f64>,
     /// For each test process.
     pub memory_bytes: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum EarlierResults {
-    Reused,
-    TriedAgain,
 }
 
 pub struct Mutated {

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::EarlierResults;
 use crate::analysis::{Death, Kill, Mutant, MutantResults, Showing, Trouble, sound_functions};
 use crate::base::paths;
 use crate::gotool::graph::Graph;
@@ -25,6 +24,12 @@ const BETWEEN_SAVES: Duration = Duration::from_secs(1);
 const SAVING_SHARE: u32 = 20;
 /// Of the killers of the mutants before, within one function.
 const KILLERS_REMEMBERED: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EarlierResults {
+    Reused,
+    TriedAgain,
+}
 
 pub(super) struct Trials<'a> {
     session: &'a Session,
