@@ -9,6 +9,7 @@ mod cli;
 mod format;
 mod git;
 mod gotool;
+mod html;
 mod model;
 mod mutation;
 mod query;

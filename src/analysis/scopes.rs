@@ -110,14 +110,20 @@ impl Scopes {
         )
     }
 
+    /// What a test could reach and did not run. `None` if its report does not say.
+    pub fn missed(&self, suite: &Suite, test: TestId) -> Option<BlockSet> {
+        let blocks = &suite.tests[test].blocks;
+        match self.by_graph(&suite.coverage, suite.package_id(test), blocks.iter()) {
+            Some(reachable) => Some(reachable.minus(blocks)),
+            None => suite.missed(test),
+        }
+    }
+
     /// `None` if its report does not say what a test could reach.
     pub fn coverage(&self, suite: &Suite, test: TestId) -> Option<ScopedCoverage> {
         let coverage = &suite.coverage;
         let blocks = &suite.tests[test].blocks;
-        let missed = match self.by_graph(coverage, suite.package_id(test), blocks.iter()) {
-            Some(reachable) => reachable.minus(blocks),
-            None => suite.missed(test)?,
-        };
+        let missed = self.missed(suite, test)?;
         let ran = coverage.statements(blocks.iter());
         Some(ScopedCoverage {
             ran,

@@ -79,6 +79,13 @@ impl Session {
         }
     }
 
+    /// As if no commit had been named.
+    pub fn without_diff(&self) -> Self {
+        let mut whole = self.clone();
+        whole.settings.since = None;
+        whole
+    }
+
     /// With these in place of the stored choices.
     pub fn with_choices(&self, choices: Arc<Choices>) -> Self {
         Self {

@@ -1,6 +1,7 @@
 //! `noren export`.
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
@@ -9,8 +10,10 @@ use crate::base::{disk, paths};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, warn};
 use crate::cli::status::Status;
+use crate::html::Page;
 use crate::query::Doubt;
 use crate::query::export::{self, Export, Paths};
+use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -24,6 +27,9 @@ pub struct Arguments {
     /// Write paths relative to the module or workspace; for cobertura, to the git repository
     #[arg(long)]
     relative: bool,
+    /// For html, put the lines first that are new since this commit
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
     /// With -o, print what was written as JSON
     #[arg(long)]
     json: bool,
@@ -43,31 +49,18 @@ enum Format {
     Cobertura,
     /// What `noren mutate` found, in the mutation-testing report schema
     Stryker,
-}
-
-impl From<Format> for export::Format {
-    fn from(format: Format) -> Self {
-        match format {
-            Format::Tobari => Self::Tobari,
-            Format::Coverprofile => Self::Coverprofile,
-            Format::Lcov => Self::Lcov,
-            Format::Cobertura => Self::Cobertura,
-            Format::Stryker => Self::Stryker,
-        }
-    }
+    /// One page to explore in a browser. It holds the source
+    Html,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let session = arguments.inputs.open()?;
-    let paths = if arguments.relative {
-        Paths::Relative
-    } else {
-        Paths::Absolute
-    };
-    let mut export = Export::new(&session, arguments.format.into(), paths)?;
-    if arguments.format == Format::Tobari {
-        export.add_reachable(&inputs::scopes(&session));
-    }
+    ensure!(
+        arguments.since.is_none() || arguments.format == Format::Html,
+        "only a page can put changed lines first; leave out --since, or give --format html"
+    );
+    let session = arguments
+        .inputs
+        .open_with(arguments.since.as_deref(), None)?;
     let file = arguments
         .output
         .as_deref()
@@ -87,6 +80,26 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
     }
 
+    let format = match arguments.format {
+        Format::Tobari => export::Format::Tobari,
+        Format::Coverprofile => export::Format::Coverprofile,
+        Format::Lcov => export::Format::Lcov,
+        Format::Cobertura => export::Format::Cobertura,
+        Format::Stryker => export::Format::Stryker,
+        Format::Html => {
+            let page = Page::new(&session, &inputs::scopes(&session))?;
+            return deliver(arguments, &session, file, &|out| page.write(out));
+        }
+    };
+    let paths = if arguments.relative {
+        Paths::Relative
+    } else {
+        Paths::Absolute
+    };
+    let mut export = Export::new(&session, format, paths)?;
+    if format == export::Format::Tobari {
+        export.add_reachable(&inputs::scopes(&session));
+    }
     if export.lacks_mutants {
         warn(&Doubt::UntriedMutants.to_string());
     }
@@ -98,11 +111,20 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             some_of(stale, 3)
         ));
     }
+    deliver(arguments, &session, file, &|out| export.write(out))
+}
+
+fn deliver(
+    arguments: &Arguments,
+    session: &Session,
+    file: Option<&Path>,
+    write: &dyn Fn(&mut dyn Write) -> io::Result<()>,
+) -> Result<Status> {
     let Some(path) = file else {
-        output::print(|out| export.write(out))?;
+        output::print(write)?;
         return Ok(Status::Fine);
     };
-    disk::write_atomically(path, |out| export.write(out))?;
+    disk::write_atomically(path, write)?;
     if arguments.json {
         output::print_json(&serde_json::json!({
             "path": path.to_string_lossy(),

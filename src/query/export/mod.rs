@@ -48,17 +48,20 @@ pub struct Export<'a> {
     pub lacks_mutants: bool,
 }
 
+pub fn ensure_whole(loaded: &Loaded) -> Result<()> {
+    let mut warnings = loaded.warnings.iter();
+    ensure!(
+        warnings.all(|warning| matches!(warning, Warning::Note(_))),
+        "nothing was exported, as it would lack an input that could not be read; \
+         repair or remove that input"
+    );
+    Ok(())
+}
+
 impl<'a> Export<'a> {
     pub fn new(session: &'a Session, format: Format, paths: Paths) -> Result<Self> {
         let loaded = session.loaded();
-        ensure!(
-            loaded
-                .warnings
-                .iter()
-                .all(|warning| matches!(warning, Warning::Note(_))),
-            "nothing was exported, as it would lack an input that could not be read; \
-             repair or remove that input"
-        );
+        ensure_whole(loaded)?;
         let base = match (format, paths) {
             // GitLab ignores a relative `<source>`, and takes each name from the top of the repository.
             (Format::Cobertura, Paths::Relative) => Base::repository(loaded),

@@ -30,6 +30,7 @@ use crate::session::Session;
 pub struct Outlook {
     pub pruning: Pruning,
     pub checked: BTreeSet<TestId>,
+    pub notes: Vec<Note>,
     /// Why some packages have no advice.
     pub doubts: Vec<Doubt>,
 }
@@ -61,20 +62,23 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     Ok(pruning)
 }
 
-/// The advice from what is recorded and stored. It takes one thread, and so holds up nothing else.
+/// The advice from what is recorded and stored.
+pub fn outlook(session: &Session) -> Result<Outlook> {
+    let all = session.suite().ids().iter().collect();
+    let terms = Terms::for_advice(session, all, &[], Selection::Advice(Grade::Contained))?;
+    let pruning = prune(session, &terms)?;
+    Ok(Outlook {
+        checked: checked(session, pruning.offered())?,
+        notes: notes(session, &terms, &pruning),
+        pruning,
+        doubts: terms.doubts,
+    })
+}
+
+/// The same on one thread, so that it holds up nothing else.
 pub fn quietly(session: &Session) -> Result<Outlook> {
-    let work = || {
-        let all = session.suite().ids().iter().collect();
-        let terms = Terms::for_advice(session, all, &[], Selection::Advice(Grade::Contained))?;
-        let pruning = prune(session, &terms)?;
-        Ok(Outlook {
-            checked: checked(session, pruning.offered())?,
-            pruning,
-            doubts: terms.doubts,
-        })
-    };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    pool.install(work)
+    pool.install(|| outlook(session))
 }
 
 /// Those with a test that would be a candidate if another turned out to have all its facts.

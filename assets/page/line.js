@@ -1,0 +1,45 @@
+// The tests that run the line under the cursor.
+
+import { count, fill, make, panel, paragraphs } from "./dom.js";
+import { keyOfTest, labelOf } from "./entries.js";
+import { List } from "./list.js";
+import { go } from "./route.js";
+import { runnersOf } from "./selection.js";
+
+/** @import {Runner} from "./selection.js" */
+/** @import {SourceFile} from "./types.js" */
+
+export class LinePane {
+  /** @type {Runner[]} */
+  runners = [];
+  /** @type {{file: SourceFile | null, row: number}} */
+  #shown = { file: null, row: 0 };
+  #heading = make("h2", { "aria-live": "polite" });
+  #survivors = make("div", "warning");
+
+  /** @param {() => {file: string | null, line: number | null}} place Where the cursor is, which is to stay. */
+  constructor(place) {
+    this.list = new List("Tests that run the line", {
+      draw: (row) => {
+        const { test, hits, isInferred } = this.runners[row];
+        return [...labelOf(test), make("span", "note", `${isInferred ? "inferred, " : ""}${count(hits, "time")}`)];
+      },
+      open: (row) => go({ ...place(), test: keyOfTest(this.runners[row].test), versus: null }),
+    });
+    this.element = panel("line-tests", this.#heading, this.#survivors, this.list.element);
+  }
+
+  /**
+   * @param {SourceFile} file
+   * @param {number} row
+   */
+  show(file, row) {
+    if (row >= file.text.length || (file === this.#shown.file && row === this.#shown.row)) return;
+    this.#shown = { file, row };
+    this.#heading.textContent = `Line ${file.numbers[row]} ${file.words[row]}`;
+    const changes = file.unnoticed.filter(([own]) => own === row);
+    fill(this.#survivors, ...paragraphs(changes.map(([, change]) => `No test notices ${change}`)));
+    this.runners = runnersOf(file, row);
+    this.list.reset(this.runners.length, 0);
+  }
+}

@@ -1,0 +1,247 @@
+//! The lists of the page's other views: advice, overlap, survivors and failures.
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::chunk::Chunk;
+use super::files::shown;
+use super::private::Scrubber;
+use super::suite::{Tree, written_at};
+use crate::analysis::Overlap;
+use crate::base::text;
+use crate::model::TestId;
+use crate::query::mutants::{Diff, Survivor, Verdicts};
+use crate::query::prune::{Offer, Outlook};
+use crate::session::Session;
+
+const LEAST_SIMILARITY: f64 = 0.5;
+const MOST_LINES_OF_A_TEST: usize = 80;
+
+#[derive(Default, Serialize)]
+struct Advice {
+    candidates: Vec<Candidate>,
+    spared: Vec<(usize, String)>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Candidate {
+    test: usize,
+    stand_in: usize,
+    grade: &'static str,
+    relation: &'static str,
+    evidence: Vec<String>,
+    /// Of the test, and of its stand-in.
+    code: [Option<Excerpt>; 2],
+}
+
+#[derive(Serialize)]
+struct Excerpt {
+    place: String,
+    text: String,
+}
+
+#[derive(Default, Serialize)]
+struct Survivors {
+    survivors: Vec<SurvivorRow>,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct SurvivorRow {
+    id: String,
+    file: usize,
+    line: u32,
+    function: String,
+    change: String,
+    needs: &'static str,
+    reason: String,
+    before: String,
+    after: String,
+    /// In the tree of tests.
+    extend: Option<usize>,
+}
+
+pub(super) fn advice(
+    session: &Session,
+    outlook: &Result<Outlook>,
+    scrubber: &Scrubber,
+) -> Result<Chunk> {
+    let mut advice = Advice::default();
+    match outlook {
+        Ok(outlook) => {
+            for offer in &outlook.pruning.candidates {
+                advice.candidates.push(Candidate {
+                    test: offer.test.index(),
+                    stand_in: offer.stand_in.index(),
+                    grade: offer.grade.name(),
+                    relation: offer.grade.relation(),
+                    evidence: evidence(offer, outlook),
+                    code: [offer.test, offer.stand_in].map(|test| excerpt(session, test, scrubber)),
+                });
+            }
+            for spared in &outlook.pruning.spared {
+                advice.spared.push((
+                    spared.test.index(),
+                    scrubber.line(&spared.reason.to_string()),
+                ));
+            }
+            let doubts = outlook.doubts.iter();
+            advice
+                .notes
+                .extend(doubts.map(|doubt| format!("Could not tell: {doubt}")));
+            advice
+                .notes
+                .extend(outlook.notes.iter().map(ToString::to_string));
+        }
+        Err(error) => advice.notes.push(format!("Could not tell: {error:#}")),
+    }
+    advice.notes = advice
+        .notes
+        .iter()
+        .map(|note| scrubber.line(note))
+        .collect();
+    Chunk::of("advice", &advice)
+}
+
+fn evidence(offer: &Offer, outlook: &Outlook) -> Vec<String> {
+    let recording = if offer.by_facts {
+        "Its stand-in runs all its blocks, and has all its facts."
+    } else {
+        "Its stand-in runs just the same blocks. No facts are known."
+    };
+    let check = if outlook.checked.contains(&offer.test) {
+        "Mutants showed no difference without it."
+    } else {
+        "It has not been checked with mutants."
+    };
+    let grade = format!(
+        "{}: {}.",
+        text::capitalised(offer.grade.name()),
+        offer.grade.meaning()
+    );
+    vec![grade, recording.to_owned(), check.to_owned()]
+}
+
+fn excerpt(session: &Session, test: TestId, scrubber: &Scrubber) -> Option<Excerpt> {
+    let node = session.suite().tests[test].node;
+    let written = session.loaded().definition(node)?;
+    let lines = written.text.lines_of(&written.range);
+    let mut code: Vec<String> = lines
+        .filter_map(|line| written.text.line(line))
+        .map(shown)
+        .collect();
+    if code.len() > MOST_LINES_OF_A_TEST {
+        code.truncate(MOST_LINES_OF_A_TEST);
+        code.push("…".to_owned());
+    }
+    Some(Excerpt {
+        place: written_at(session, node, scrubber)?,
+        text: code.join("\n"),
+    })
+}
+
+/// Each row has two tests, how alike they are in percent, and their blocks: only the first's,
+/// shared, and only the second's.
+pub(super) fn overlap(session: &Session) -> Result<Chunk> {
+    let tests = &session.suite().tests;
+    let mut rows = Vec::new();
+    for pair in Overlap::new(session.analysis().clone()).closest_pairs(LEAST_SIMILARITY) {
+        let first = &tests[pair.first].blocks;
+        let second = &tests[pair.second].blocks;
+        let both = first.count_common(second);
+        rows.push((
+            pair.first.index(),
+            pair.second.index(),
+            pair.percent(),
+            first.len() - both,
+            both,
+            second.len() - both,
+        ));
+    }
+    Chunk::of("overlap", &rows)
+}
+
+pub(super) fn survivors(
+    session: &Session,
+    verdicts: &Result<Verdicts>,
+    tree: &Tree,
+    scrubber: &Scrubber,
+) -> Result<Chunk> {
+    let mut all = Survivors::default();
+    match verdicts {
+        Ok(verdicts) if verdicts.all.is_empty() => {
+            let words = "No mutant has been tried on this code. `noren mutate` does that.";
+            all.notes.push(words.to_owned());
+        }
+        Ok(verdicts) => {
+            let leading = verdicts
+                .survivors
+                .iter()
+                .filter(|survivor| survivor.leads_its_line);
+            all.survivors
+                .extend(leading.map(|survivor| SurvivorRow::of(session, survivor, tree)));
+            all.notes.push(format!("{}.", verdicts.counts));
+            if verdicts.is_unfinished() {
+                all.notes
+                    .push("Not all mutants were tried, so there may be more.".to_owned());
+            }
+        }
+        Err(error) => all
+            .notes
+            .push(scrubber.line(&format!("Could not tell: {error:#}"))),
+    }
+    Chunk::of("survivors", &all)
+}
+
+impl SurvivorRow {
+    fn of(session: &Session, survivor: &Survivor, tree: &Tree) -> Self {
+        let mutant = &survivor.mutant;
+        let text = session.loaded().sources.open(mutant.file).text.as_ref();
+        let diff = text.and_then(|text| Diff::of(mutant, text));
+        let lines = |code: &[u8]| {
+            code.split(|&byte| byte == b'\n')
+                .map(|line| shown(line.trim_ascii()))
+                .join("\n")
+        };
+        Self {
+            id: text::clean(&mutant.id).into_owned(),
+            file: mutant.file.index(),
+            line: mutant.mutation.line,
+            function: text::clean(&mutant.function).into_owned(),
+            change: text::clean(&mutant.change()).into_owned(),
+            needs: survivor.needs.into(),
+            reason: text::clean(&format!("It {}: {}.", survivor.needs, survivor.reason()))
+                .into_owned(),
+            before: diff
+                .as_ref()
+                .map(|diff| lines(&diff.before))
+                .unwrap_or_default(),
+            after: diff
+                .as_ref()
+                .map(|diff| lines(&diff.after))
+                .unwrap_or_default(),
+            extend: survivor.extend.map(|node| tree.place_of(node)),
+        }
+    }
+}
+
+/// Each has its place in the tree of tests, and what it printed.
+pub(super) fn failures(session: &Session, tree: &Tree, scrubber: &Scrubber) -> Result<Chunk> {
+    let coverage = &session.loaded().coverage;
+    let mut rows = Vec::new();
+    for node in coverage
+        .packages
+        .iter()
+        .flat_map(|package| coverage.failures(package.nodes))
+    {
+        let output = coverage.nodes[node].entry.output.as_deref();
+        rows.push((
+            tree.place_of(node),
+            scrubber.lines(output.unwrap_or_default()),
+        ));
+    }
+    Chunk::of("failures", &rows)
+}

@@ -1,0 +1,60 @@
+//! One page to share. It only presents: `assets/page/types.js` describes what is packed into it.
+
+mod chunk;
+mod files;
+mod findings;
+mod index;
+mod matrix;
+mod private;
+mod shell;
+mod suite;
+
+use std::io::{self, Write};
+
+use anyhow::Result;
+use chunk::Chunk;
+use private::Scrubber;
+
+use crate::analysis::Scopes;
+use crate::query::mutants::{self, Choice};
+use crate::query::{export, prune};
+use crate::session::Session;
+
+pub struct Page {
+    chunks: Vec<Chunk>,
+}
+
+impl Page {
+    pub fn new(session: &Session, scopes: &Scopes) -> Result<Self> {
+        export::ensure_whole(session.loaded())?;
+        let since = session.since()?;
+        let scrubber = Scrubber::new(session.loaded());
+        // The page says why a part is missing, and is still worth having.
+        let outlook = prune::outlook(session);
+        let whole = session.without_diff();
+        let verdicts = mutants::stored(&whole, &Choice::default());
+
+        let tree = suite::Tree::of(session, &scrubber);
+        let mut chunks = vec![
+            index::chunk(session, scopes, &tree, &outlook, &verdicts, &scrubber)?,
+            index::functions_chunk(session)?,
+            findings::advice(session, &outlook, &scrubber)?,
+            findings::overlap(session)?,
+            findings::survivors(session, &verdicts, &tree, &scrubber)?,
+            findings::failures(session, &tree, &scrubber)?,
+            suite::figures(session, scopes)?,
+        ];
+        chunks.extend(suite::details(session, outlook.as_ref().ok(), &scrubber)?);
+        chunks.extend(files::chunks(
+            session,
+            scopes,
+            since,
+            verdicts.as_ref().ok(),
+        )?);
+        Ok(Self { chunks })
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        shell::write(&self.chunks, out)
+    }
+}

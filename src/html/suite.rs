@@ -1,0 +1,213 @@
+//! The tree of tests, and what is known of each test.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::chunk::Chunk;
+use super::private::Scrubber;
+use crate::analysis::{ScopeKind, Scopes};
+use crate::base::{paths, text};
+use crate::model::{BlockId, IdRange, IdVec, Level, NodeId, TestId};
+use crate::query::prune::Outlook;
+use crate::session::Session;
+
+/// `assets/page/data.js` has the same number.
+const TESTS_IN_A_CHUNK: usize = 256;
+
+/// Packages, tests and subtests in pre-order. Each list has something for each.
+#[derive(Default, Serialize)]
+pub(super) struct Tree {
+    names: Vec<String>,
+    /// A package's is 0.
+    depths: Vec<usize>,
+    /// The tests below it.
+    counts: Vec<usize>,
+    #[serde(skip)]
+    places: IdVec<NodeId, usize>,
+}
+
+/// Each list has something for each test.
+#[derive(Serialize)]
+struct Figures {
+    blocks: Vec<usize>,
+    unique: Vec<usize>,
+    /// In statements.
+    ran: Vec<u64>,
+    scoped: Vec<Option<String>>,
+    share: Vec<Option<f32>>,
+    seconds: Vec<Option<f32>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Detail {
+    reason: String,
+    stand_ins: Vec<usize>,
+    place: Option<String>,
+    advice: Option<String>,
+    /// The file, and the block in it, that say most about the test.
+    home: Option<[usize; 2]>,
+    files: Vec<usize>,
+}
+
+impl Tree {
+    pub fn of(session: &Session, scrubber: &Scrubber) -> Self {
+        let suite = session.suite();
+        let coverage = &suite.coverage;
+        let mut tree = Self::default();
+        for (id, package) in coverage.packages.iter_enumerated() {
+            tree.add(scrubber.line(&package.name), 0, suite.in_package(id).len());
+            for node in package.nodes {
+                let depth = coverage.lineage(node).count();
+                if depth == 1 || suite.level == Level::Leaf {
+                    let name = scrubber.line(coverage.nodes[node].entry.label());
+                    tree.add(name, depth, suite.under(node).len());
+                }
+                tree.places.push(tree.names.len() - 1);
+            }
+        }
+        tree
+    }
+
+    /// Where only top-level tests are shown, a subtest has its function's.
+    pub fn place_of(&self, node: NodeId) -> usize {
+        self.places[node]
+    }
+
+    fn add(&mut self, name: String, depth: usize, count: usize) {
+        self.names.push(name);
+        self.depths.push(depth);
+        self.counts.push(count);
+    }
+}
+
+pub(super) fn figures(session: &Session, scopes: &Scopes) -> Result<Chunk> {
+    let suite = session.suite();
+    let judged = &session.analysis().tests;
+    let scoped: Vec<_> = suite
+        .ids()
+        .par_iter()
+        .map(|test| scopes.coverage(suite, test))
+        .collect();
+    let words = |test: TestId| {
+        let scoped = scoped[test.index()]?;
+        let is_rough = scopes.kind(suite, test) == Some(ScopeKind::Functions);
+        let mark = if is_rough { "~" } else { "" };
+        Some(format!(
+            "{mark}{}",
+            text::percent(scoped.ran, scoped.reachable)
+        ))
+    };
+    let shares = scoped
+        .iter()
+        .map(|scoped| scoped.map(|scoped| scoped.ran as f32 / scoped.reachable.max(1) as f32));
+    let figures = Figures {
+        blocks: judged.iter().map(|judged| judged.blocks).collect(),
+        unique: judged.iter().map(|judged| judged.unique_blocks).collect(),
+        ran: suite
+            .tests
+            .iter()
+            .map(|test| suite.coverage.statements(test.blocks.iter()))
+            .collect(),
+        scoped: suite.ids().iter().map(words).collect(),
+        share: shares.collect(),
+        seconds: suite
+            .ids()
+            .iter()
+            .map(|test| Some(suite.entry(test).seconds? as f32))
+            .collect(),
+    };
+    Chunk::of("figures", &figures)
+}
+
+pub(super) fn details(
+    session: &Session,
+    outlook: Option<&Outlook>,
+    scrubber: &Scrubber,
+) -> Result<Vec<Chunk>> {
+    let suite = session.suite();
+    let coverage = &suite.coverage;
+    let analysis = session.analysis();
+    let mut runners: IdVec<BlockId, u32> = coverage.blocks.iter().map(|_| 0).collect();
+    for block in suite.tests.iter().flat_map(|test| test.blocks.iter()) {
+        runners[block] += 1;
+    }
+    let advice = outlook
+        .map(|outlook| advice_by_test(session, outlook))
+        .unwrap_or_default();
+    // Reading a package's tests may use all cores, so two workers must not wait for the same one.
+    IdRange::of(&coverage.packages)
+        .par_iter()
+        .for_each(|package| {
+            session.loaded().test_files(package);
+        });
+
+    let detail = |&test: &TestId| {
+        let blocks = &suite.tests[test].blocks;
+        let home = blocks
+            .iter()
+            .min_by_key(|&block| (coverage.blocks[block].statements == 0, runners[block]));
+        let mut stand_ins = Vec::new();
+        if analysis.tests[test].verdict.is_redundant() {
+            stand_ins = analysis.stand_ins(test);
+        }
+        Detail {
+            reason: scrubber.line(&analysis.reason(test)),
+            stand_ins: stand_ins.iter().map(|other| other.index()).collect(),
+            place: written_at(session, suite.tests[test].node, scrubber),
+            advice: advice.get(&test).map(|words| scrubber.line(words)),
+            home: home.map(|block| {
+                let file = coverage.blocks[block].file;
+                [
+                    file.index(),
+                    block.index() - coverage.files[file].blocks.start.index(),
+                ]
+            }),
+            files: blocks
+                .iter()
+                .map(|block| coverage.blocks[block].file.index())
+                .dedup()
+                .collect(),
+        }
+    };
+    let tests: Vec<TestId> = suite.ids().iter().collect();
+    let pack = |(number, tests): (usize, &[TestId])| {
+        Chunk::of(
+            format!("tests-{number}"),
+            &tests.iter().map(detail).collect::<Vec<Detail>>(),
+        )
+    };
+    tests
+        .par_chunks(TESTS_IN_A_CHUNK)
+        .enumerate()
+        .map(pack)
+        .collect()
+}
+
+fn advice_by_test(session: &Session, outlook: &Outlook) -> BTreeMap<TestId, String> {
+    let mut advice = BTreeMap::new();
+    for offer in &outlook.pruning.candidates {
+        let stand_in = session.suite().label(offer.stand_in);
+        advice.insert(
+            offer.test,
+            format!("It can go: {} {stand_in}", offer.grade.relation()),
+        );
+    }
+    for spared in &outlook.pruning.spared {
+        advice.insert(spared.test, format!("It is spared: {}", spared.reason));
+    }
+    advice
+}
+
+/// `FILE:LINE`.
+pub(super) fn written_at(session: &Session, node: NodeId, scrubber: &Scrubber) -> Option<String> {
+    let loaded = session.loaded();
+    let written = loaded.definition(node)?;
+    let path = loaded.relative(Some(&written.origin));
+    let path = path.unwrap_or_else(|| paths::file_name(&written.path()).to_owned());
+    Some(scrubber.line(&format!("{path}:{}", written.line)))
+}
