@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"strconv"
+	"strings"
 )
 
 // This file mutates literals and the bounds of slices.
@@ -66,7 +67,12 @@ func (m mutator) literal(e ast.Expr) {
 	case isBasic(kind, types.IsFloat):
 		original, _ := constant.Float64Val(value)
 		if original+1 != original {
-			choose("number", "_norenFloat", strconv.FormatFloat(original+1, 'g', -1, 64))
+			other := strconv.FormatFloat(original+1, 'g', -1, 64)
+			// Written out, it must not turn a variable into an int.
+			if literal.Kind == token.FLOAT && !strings.ContainsAny(other, ".e") {
+				other += ".0"
+			}
+			choose("number", "_norenFloat", other)
 		}
 	case isBasic(kind, types.IsInteger):
 		if original, fits := constant.Int64Val(constant.ToInt(value)); fits {

@@ -8,6 +8,7 @@ import (
 	_norenStrconv "strconv"
 	_norenStrings "strings"
 	_norenAtomic "sync/atomic"
+	_norenTime "time"
 )
 
 const _norenMutants = 0
@@ -97,12 +98,23 @@ func _norenRun(number int) bool {
 		}
 		return false
 	}
-	if _norenLimit > 0 && uint64(runs) > _norenLimit {
+	if _norenLimit > 0 && uint64(runs) > _norenLimit && _norenIsPastGrace() {
 		// A panic could be recovered.
 		_norenStderr.WriteString("\nnoren: the mutant makes an endless loop\n")
 		_norenOS.Exit(3)
 	}
 	return true
+}
+
+// A mutant that only defeats a cache runs its site far more often too, and then ends.
+const _norenGrace = 100 * _norenTime.Millisecond
+
+var _norenPassedLimitAt int64
+
+func _norenIsPastGrace() bool {
+	now := _norenTime.Now().UnixNano()
+	_norenAtomic.CompareAndSwapInt64(&_norenPassedLimitAt, 0, now)
+	return now-_norenAtomic.LoadInt64(&_norenPassedLimitAt) > int64(_norenGrace)
 }
 
 func _norenNoteChange(number int) {

@@ -26,7 +26,12 @@ export class Advice {
     moved: (row) => step({ test: keyOfTest(this.#tests[row]) }),
   });
   start = this.#list.element;
-  element = make("div", "split", panel("", this.#heading, this.#notes, this.#list.element), panel("", "Evidence", this.#evidence));
+  element = make(
+    "div",
+    "split",
+    panel("", this.#heading, this.#notes, this.#list.element),
+    panel("", "Evidence", this.#evidence),
+  );
 
   /** @param {URLSearchParams} route */
   async show(route) {
@@ -36,13 +41,20 @@ export class Advice {
     this.#heading.textContent = `${count(candidates.length, "test")} can go, and ${spared.length.toLocaleString("en")} redundant ones are spared`;
     fill(this.#notes, ...paragraphs(notes));
     const key = route.get("test");
-    const row = Math.max(0, this.#tests.findIndex((test) => keyOfTest(test) === key));
+    const row = Math.max(
+      0,
+      this.#tests.findIndex((test) => keyOfTest(test) === key),
+    );
     this.#list.reset(this.#tests.length, row);
     if (row < candidates.length) {
       fill(this.#evidence, ...evidenceFor(candidates[row]));
     } else if (row < this.#tests.length) {
       const [test, reason] = spared[row - candidates.length];
-      fill(this.#evidence, make("p", "title", entryLink(entryOfTest[test])), make("p", "", ...prose(`Coverage calls it redundant, but it stays: ${reason}.`)));
+      fill(
+        this.#evidence,
+        make("p", "title", entryLink(entryOfTest[test])),
+        make("p", "", ...prose(`Coverage calls it redundant, but it stays: ${reason}.`)),
+      );
     }
   }
 }

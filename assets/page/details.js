@@ -2,7 +2,18 @@
 
 import { failures, files, index, load, loadDetail, loadFile } from "./data.js";
 import { button, count, fill, make, panel, prose, scroller } from "./dom.js";
-import { comparisonOf, counts, entryEnds, entryLink, entryOfTest, firstTests, glyphOf, isTest, names, packageOf } from "./entries.js";
+import {
+  comparisonOf,
+  counts,
+  entryEnds,
+  entryLink,
+  entryOfTest,
+  firstTests,
+  glyphOf,
+  isTest,
+  names,
+  packageOf,
+} from "./entries.js";
 import { List } from "./list.js";
 import { currentRoute, go, link } from "./route.js";
 
@@ -62,14 +73,20 @@ export class DetailsPane {
     }
     this.#rows = rows;
     this.#looks = selection.looks;
-    fill(this.#totals, make("span", "name", `Statements in ${count(rows.length, "file")}`), make("span", "note", ...this.#figures(totals)));
+    fill(
+      this.#totals,
+      make("span", "name", `Statements in ${count(rows.length, "file")}`),
+      make("span", "note", ...this.#figures(totals)),
+    );
     this.#files.reset(rows.length, 0);
   }
 
   /** @param {number[]} statements */
   #figures(statements) {
     return this.#looks.flatMap((look, place) =>
-      statements[place] === 0 ? [] : [make("span", { class: `glyph ${look.name}`, title: look.words }, look.glyph), `${statements[place]} `],
+      statements[place] === 0
+        ? []
+        : [make("span", { class: `glyph ${look.name}`, title: look.words }, look.glyph), `${statements[place]} `],
     );
   }
 }
@@ -102,15 +119,19 @@ async function describe({ entries, versus, tests }) {
     about.push(...(await describeTest(firstTests[entry])));
   } else {
     const selected = entries.length === 1 ? counts[entry] : tests.reduce((sum, one) => sum + one, 0);
-    about.push(make("p", "", `${count(selected, "test")} `, entries.length === 2 && button("Compare the two", compareMarked)));
+    about.push(
+      make("p", "", `${count(selected, "test")} `, entries.length === 2 && button("Compare the two", compareMarked)),
+    );
   }
   const own = failures.filter(([failed]) => entries.some((one) => one <= failed && failed < entryEnds[one]));
   return [
     ...about,
-    ...own.slice(0, MOST_NAMES).flatMap(([failed, output]) => [
-      make("p", "failure", `✗ ${names[failed]} did not pass`),
-      output !== "" && make("pre", "output", output),
-    ]),
+    ...own
+      .slice(0, MOST_NAMES)
+      .flatMap(([failed, output]) => [
+        make("p", "failure", `✗ ${names[failed]} did not pass`),
+        output !== "" && make("pre", "output", output),
+      ]),
   ];
 }
 
@@ -128,7 +149,9 @@ async function describeTest(test) {
   ];
   if (detail.advice) lines.push(make("p", "", ...prose(detail.advice)));
   for (const other of detail.standIns) {
-    lines.push(make("p", "", "Stand-in: ", entryLink(entryOfTest[other]), " · ", link(comparisonOf(test, other), "compare")));
+    lines.push(
+      make("p", "", "Stand-in: ", entryLink(entryOfTest[other]), " · ", link(comparisonOf(test, other), "compare")),
+    );
   }
   return lines;
 }

@@ -77,7 +77,11 @@ export class Explore {
 
     if (selection.versus.length > 0 && !route.has("file")) {
       const difference = await nextStretch({ file: number, row: -1 }, selection, ["unique", "redundant"], 1);
-      if (difference) return this.#placeAt(files.findIndex((place) => place.path === difference.file), difference.line);
+      if (difference)
+        return this.#placeAt(
+          files.findIndex((place) => place.path === difference.file),
+          difference.line,
+        );
     }
     if (line > 0) return this.#placeAt(number, line);
     const file = await loadFile(number);
@@ -94,7 +98,14 @@ export class Explore {
    */
   async #placeAt(number, line) {
     const file = await loadFile(number);
-    return { number, file, row: Math.max(0, file.numbers.findLastIndex((own) => own <= line)) };
+    return {
+      number,
+      file,
+      row: Math.max(
+        0,
+        file.numbers.findLastIndex((own) => own <= line),
+      ),
+    };
   }
 
   /**

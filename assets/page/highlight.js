@@ -4,7 +4,8 @@ import { make } from "./dom.js";
 
 const KEYWORDS =
   "break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|interface|map|package|range|return|select|struct|switch|type|var";
-const TYPES = "any|bool|byte|comparable|complex(?:64|128)|error|float(?:32|64)|u?int(?:8|16|32|64)?|rune|string|uintptr";
+const TYPES =
+  "any|bool|byte|comparable|complex(?:64|128)|error|float(?:32|64)|u?int(?:8|16|32|64)?|rune|string|uintptr";
 const LETTER = String.raw`[\p{L}\p{N}_]`;
 
 /** The first that fits wins. A plain name has no colour, and is there so that no part of it matches. */

@@ -50,7 +50,9 @@ export async function nextStretch(from, selection, kinds, direction) {
     if (number === undefined || (steps > 0 && !mayHave(number))) continue;
     const file = await loadFile(number);
     const starts = stretchStarts(file, selection, kinds);
-    const row = (direction === 1 ? starts : starts.reverse()).find((start) => steps > 0 || (start - from.row) * direction > 0);
+    const row = (direction === 1 ? starts : starts.reverse()).find(
+      (start) => steps > 0 || (start - from.row) * direction > 0,
+    );
     if (row !== undefined) return { file: files[number].path, line: file.numbers[row] };
   }
   return null;

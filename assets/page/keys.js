@@ -15,7 +15,8 @@ import { currentRoute, open } from "./route.js";
  */
 export function listenToKeys({ explore, search, views }) {
   const directions = /** @type {const} */ ([1, -1]);
-  const jumpTo = (/** @type {string} */ kind) => async (/** @type {number} */ place) => (await explore()).jump([kind], directions[place]);
+  const jumpTo = (/** @type {string} */ kind) => async (/** @type {number} */ place) =>
+    (await explore()).jump([kind], directions[place]);
   /** Those with no `act` belong to whatever has the focus. */
   const bindings = /** @type {Binding[]} */ ([
     { keys: ["j", "k"], help: "Move down, up. The arrows do too" },
@@ -24,8 +25,16 @@ export function listenToKeys({ explore, search, views }) {
     { keys: ["Tab"], help: "Go to the next pane" },
     { keys: ["Enter"], help: "Follow: a test to its lines, a line to its tests" },
     { keys: ["Space"], help: "Add a test to the selection" },
-    { keys: ["c"], help: "Compare two selected tests", act: () => compareMarked() || say("Select two tests with Space first") },
-    { keys: ["Escape"], help: "Clear the selection", act: () => currentRoute().get("view") === "source" && clearSelection() },
+    {
+      keys: ["c"],
+      help: "Compare two selected tests",
+      act: () => compareMarked() || say("Select two tests with Space first"),
+    },
+    {
+      keys: ["Escape"],
+      help: "Clear the selection",
+      act: () => currentRoute().get("view") === "source" && clearSelection(),
+    },
     { keys: ["Backspace"], help: "Go back", act: () => history.back() },
     { keys: ["/", "f"], help: "Find a file, function or test", act: search },
     { keys: ["x", "X"], help: "Next, previous code that never ran", act: jumpTo("uncovered") },
@@ -40,16 +49,32 @@ export function listenToKeys({ explore, search, views }) {
         await view.jump(view.kindsWorthALook, directions[place]);
       },
     },
-    { keys: ["]", "["], help: "Next, previous file", act: async (place) => (await explore()).nextFile(directions[place]) },
-    { keys: views.map((_, place) => String(place + 1)), help: "Go to a view", act: (place) => open({ view: views[place] }) },
+    {
+      keys: ["]", "["],
+      help: "Next, previous file",
+      act: async (place) => (await explore()).nextFile(directions[place]),
+    },
+    {
+      keys: views.map((_, place) => String(place + 1)),
+      help: "Go to a view",
+      act: (place) => open({ view: views[place] }),
+    },
     { keys: ["?"], help: "Show these keys", act: () => help.showModal() },
   ]);
-  const rows = bindings.flatMap(({ keys, help }) => [make("dt", "", ...keys.map((key) => make("kbd", "", key))), make("dd", "", help)]);
+  const rows = bindings.flatMap(({ keys, help }) => [
+    make("dt", "", ...keys.map((key) => make("kbd", "", key))),
+    make("dd", "", help),
+  ]);
   /** @type {HTMLDialogElement} */
   const help = make(
     "dialog",
     { "aria-label": "Keys", closedby: "any" },
-    make("h2", "", make("span", "name", "Keys"), button("Close", () => help.close())),
+    make(
+      "h2",
+      "",
+      make("span", "name", "Keys"),
+      button("Close", () => help.close()),
+    ),
     make("dl", "", ...rows),
   );
 

@@ -61,7 +61,10 @@ function switchTheme() {
 }
 
 const help = listenToKeys({ explore, search: () => search.open(), views: Object.keys(VIEWS) });
-const recorded = index.recordedAt === null ? "" : ` · recorded ${new Date(index.recordedAt).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`;
+const recorded =
+  index.recordedAt === null
+    ? ""
+    : ` · recorded ${new Date(index.recordedAt).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`;
 document.body.prepend(
   make(
     "header",
@@ -75,7 +78,13 @@ document.body.prepend(
       make("span", "roomy", recorded),
     ),
     make("nav", { "aria-label": "Views" }, ...tabs.map((tab) => tab.element)),
-    make("div", "controls", button("Search /", () => search.open()), button("Theme", switchTheme), button("Keys ?", () => help.showModal())),
+    make(
+      "div",
+      "controls",
+      button("Search /", () => search.open()),
+      button("Theme", switchTheme),
+      button("Keys ?", () => help.showModal()),
+    ),
   ),
   main,
   make("footer", "", notice),

@@ -22,19 +22,36 @@ export class Overview {
     "div",
     "overview",
     index.warnings.length > 0 && panel("wide warning", "Warnings", ...paragraphs(index.warnings)),
-    failures.length > 0 && entriesPanel(`✗ ${count(failures.length, "test")} did not pass`, failures.map(([entry]) => entry)),
+    failures.length > 0 &&
+      entriesPanel(
+        `✗ ${count(failures.length, "test")} did not pass`,
+        failures.map(([entry]) => entry),
+      ),
     index.diff && changesPanel(index.diff),
-    index.diff !== null && index.diff.tests.length > 0 && entriesPanel(count(index.diff.tests.length, "new test"), index.diff.tests),
+    index.diff !== null &&
+      index.diff.tests.length > 0 &&
+      entriesPanel(count(index.diff.tests.length, "new test"), index.diff.tests),
     totals(),
-    panel("map", this.#trail, this.#treemap.element, make("p", "legend", "Area is statements. The hatched part never ran.")),
+    panel(
+      "map",
+      this.#trail,
+      this.#treemap.element,
+      make("p", "legend", "Area is statements. The hatched part never ran."),
+    ),
     panel("folders", "Files", this.#folders.list.element),
   );
 
   /** @param {URLSearchParams} route */
   async show(route) {
-    const folder = Math.max(0, index.places.findIndex((place) => place.file === null && place.path === route.get("folder")));
+    const folder = Math.max(
+      0,
+      index.places.findIndex((place) => place.file === null && place.path === route.get("folder")),
+    );
     const steps = index.places[folder].path.split("/").filter((name) => name !== "");
-    const trail = steps.flatMap((name, at) => [" / ", link({ view: "overview", folder: steps.slice(0, at + 1).join("/") }, name)]);
+    const trail = steps.flatMap((name, at) => [
+      " / ",
+      link({ view: "overview", folder: steps.slice(0, at + 1).join("/") }, name),
+    ]);
     fill(this.#trail, make("span", "name", steps.length > 0 ? link({ view: "overview" }, "Map") : "Map", ...trail));
     this.#treemap.show(folder);
     this.#folders.show();
@@ -48,8 +65,20 @@ function openPlace(place) {
 
 function totals() {
   const [whole] = index.places;
-  const term = (/** @type {{name: string, glyph: string}} */ look, /** @type {number} */ total, /** @type {Child} */ words) =>
-    total > 0 && make("li", "", make("span", `glyph ${look.name}`, look.glyph), make("b", "", total.toLocaleString("en")), " ", words);
+  const term = (
+    /** @type {{name: string, glyph: string}} */ look,
+    /** @type {number} */ total,
+    /** @type {Child} */ words,
+  ) =>
+    total > 0 &&
+    make(
+      "li",
+      "",
+      make("span", `glyph ${look.name}`, look.glyph),
+      make("b", "", total.toLocaleString("en")),
+      " ",
+      words,
+    );
   const card = (/** @type {string} */ figure, /** @type {string} */ words, /** @type {Child[]} */ ...rest) =>
     panel("card", make("h2", "", make("b", "", figure), words), ...rest);
   return make(
@@ -64,17 +93,36 @@ function totals() {
     card(
       testCount.toLocaleString("en"),
       `${testCount === 1 ? "test" : "tests"}, ${index.redundant.toLocaleString("en")} redundant`,
-      make("ul", "", ...index.verdicts.map((verdict) => term(verdict, verdict.total, link({ view: "tests", verdict: verdict.name }, verdict.name)))),
+      make(
+        "ul",
+        "",
+        ...index.verdicts.map((verdict) =>
+          term(verdict, verdict.total, link({ view: "tests", verdict: verdict.name }, verdict.name)),
+        ),
+      ),
     ),
     card(
       index.candidates?.toLocaleString("en") ?? "?",
       index.candidates === 1 ? "test can go" : "tests can go",
-      make("p", "", link({ view: "advice" }, index.candidates === null ? "See why noren could not tell" : "See the advice, and what spares the others")),
+      make(
+        "p",
+        "",
+        link(
+          { view: "advice" },
+          index.candidates === null ? "See why noren could not tell" : "See the advice, and what spares the others",
+        ),
+      ),
     ),
     card(
       index.survivors?.toLocaleString("en") ?? "?",
       index.survivors === 1 ? "survivor" : "survivors",
-      make("p", "", index.survivors === null ? "No mutant was tried." : link({ view: "mutants" }, "See the changes that no test notices")),
+      make(
+        "p",
+        "",
+        index.survivors === null
+          ? "No mutant was tried."
+          : link({ view: "mutants" }, "See the changes that no test notices"),
+      ),
     ),
   );
 }

@@ -25,7 +25,10 @@ export class Ranking {
   #heading = make("h2");
   #filter = make("input", { type: "search", placeholder: "part of a name" });
   #verdict = choice("verdict", [["", "any"], ...index.verdicts.map(({ name }) => [name, name])]);
-  #order = choice("order", Object.entries(ORDERS).map(([name, { label }]) => [name, label]));
+  #order = choice(
+    "order",
+    Object.entries(ORDERS).map(([name, { label }]) => [name, label]),
+  );
   #list = new List("Tests", {
     draw: (row) => this.#cells(this.#tests[row]),
     open: (row) => open({ view: "source", test: keyOfTest(this.#tests[row]) }),
@@ -34,11 +37,21 @@ export class Ranking {
   element = panel(
     "ranking",
     this.#heading,
-    make("div", "controls", make("label", "", "Name ", this.#filter), make("label", "", "Verdict ", this.#verdict), make("label", "", "Order ", this.#order)),
-    make("div", "muted", ...paragraphs([
-      "Scoped coverage is the share that a test ran of the statements that it could reach.",
-      ...(index.scopeNote ? [`With ~, only the functions that it entered count: ${index.scopeNote}.`] : []),
-    ])),
+    make(
+      "div",
+      "controls",
+      make("label", "", "Name ", this.#filter),
+      make("label", "", "Verdict ", this.#verdict),
+      make("label", "", "Order ", this.#order),
+    ),
+    make(
+      "div",
+      "muted",
+      ...paragraphs([
+        "Scoped coverage is the share that a test ran of the statements that it could reach.",
+        ...(index.scopeNote ? [`With ~, only the functions that it entered count: ${index.scopeNote}.`] : []),
+      ]),
+    ),
     make(
       "div",
       "row heads",
@@ -77,7 +90,12 @@ export class Ranking {
     const figures = this.#figures;
     if (!figures) return [];
     const seconds = figures.seconds[test];
-    const others = [packageOf(entryOfTest[test]), figures.ran[test], figures.unique[test], seconds === null ? "–" : `${seconds.toFixed(3)} s`];
+    const others = [
+      packageOf(entryOfTest[test]),
+      figures.ran[test],
+      figures.unique[test],
+      seconds === null ? "–" : `${seconds.toFixed(3)} s`,
+    ];
     return [
       ...labelOf(test),
       ...others.map((value) => make("span", "note column roomy", String(value))),

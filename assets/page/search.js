@@ -14,7 +14,11 @@ export class Search {
   #all = [];
   /** @type {Findable[]} */
   #found = [];
-  #field = make("input", { type: "search", "aria-label": "Search", placeholder: "Parts of the name of a file, function or test" });
+  #field = make("input", {
+    type: "search",
+    "aria-label": "Search",
+    placeholder: "Parts of the name of a file, function or test",
+  });
   #none = make("p", "muted", "Nothing fits.");
   #list = new List("Matches", {
     draw: (row) => {
@@ -26,7 +30,12 @@ export class Search {
   element = make(
     "dialog",
     { class: "search", "aria-label": "Search", closedby: "any" },
-    make("div", "controls", this.#field, button("Close", () => this.element.close())),
+    make(
+      "div",
+      "controls",
+      this.#field,
+      button("Close", () => this.element.close()),
+    ),
     this.#none,
     this.#list.element,
   );
@@ -51,7 +60,10 @@ export class Search {
   }
 
   #update() {
-    const parts = this.#field.value.toLowerCase().split(" ").filter((part) => part !== "");
+    const parts = this.#field.value
+      .toLowerCase()
+      .split(" ")
+      .filter((part) => part !== "");
     this.#found = this.#all.filter(({ lower }) => parts.every((part) => lower.includes(part)));
     // The shorter a name, the more of it was typed.
     if (parts.length > 0) this.#found.sort((a, b) => a.name.length - b.name.length);
@@ -73,7 +85,11 @@ async function findables() {
   const functions = await load("functions");
   return [
     ...files.map(({ path, percent }) => findable("file", path, percent, () => ({ file: path }))),
-    ...functions.map(([name, file, line]) => findable("function", name, files[file].path, () => ({ file: files[file].path, line }))),
-    ...names.map((name, entry) => findable(depths[entry] > 0 ? "test" : "package", name, packageOf(entry), () => ({ test: keyOf(entry) }))),
+    ...functions.map(([name, file, line]) =>
+      findable("function", name, files[file].path, () => ({ file: files[file].path, line })),
+    ),
+    ...names.map((name, entry) =>
+      findable(depths[entry] > 0 ? "test" : "package", name, packageOf(entry), () => ({ test: keyOf(entry) })),
+    ),
   ];
 }

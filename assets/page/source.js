@@ -73,7 +73,11 @@ export class SourcePane {
     this.number = number;
     this.file = file;
     this.#paintedFor = "";
-    fill(this.#heading, make("span", "name", files[number].path), make("span", "note", `${files[number].percent} covered`));
+    fill(
+      this.#heading,
+      make("span", "name", files[number].path),
+      make("span", "note", `${files[number].percent} covered`),
+    );
     this.#caveat.textContent = file.caveat;
     /** @type {Map<number, [glyph: string, words: string]>} */
     const marks = new Map();
@@ -113,7 +117,9 @@ export class SourcePane {
       glyph.textContent = look?.glyph ?? "";
       for (const [block, element] of pieces) element.className = painted[block] ? `tint ${painted[block].name}` : "";
     }
-    const keys = selection.looks.map((look) => make("span", "", make("span", `glyph ${look.name}`, look.glyph), look.words));
+    const keys = selection.looks.map((look) =>
+      make("span", "", make("span", `glyph ${look.name}`, look.glyph), look.words),
+    );
     if (file.changed.length > 0) keys.push(make("span", "", make("span", "glyph mark", "+"), "changed"));
     if (file.unnoticed.length > 0) keys.push(make("span", "", make("span", "glyph mark", "!"), "survivor"));
     fill(this.#legend, ...keys);

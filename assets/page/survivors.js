@@ -37,7 +37,10 @@ export class Survivors {
     this.#survivors = survivors;
     this.#heading.textContent = `Changes that no test notices${survivors.length > 0 ? `, on ${count(survivors.length, "line")}` : ""}`;
     fill(this.#notes, ...paragraphs(notes));
-    const row = Math.max(0, survivors.findIndex(({ id }) => id === route.get("id")));
+    const row = Math.max(
+      0,
+      survivors.findIndex(({ id }) => id === route.get("id")),
+    );
     this.#list.reset(survivors.length, row);
     this.#detail.hidden = survivors.length === 0;
     if (survivors.length > 0) fill(this.#about, ...describeSurvivor(survivors[row]));
@@ -48,11 +51,18 @@ export class Survivors {
 function describeSurvivor(survivor) {
   const { path } = files[survivor.file];
   return [
-    make("p", "title", link({ view: "source", file: path, line: survivor.line }, `${path}:${survivor.line}`), ` in ${survivor.function}`),
+    make(
+      "p",
+      "title",
+      link({ view: "source", file: path, line: survivor.line }, `${path}:${survivor.line}`),
+      ` in ${survivor.function}`,
+    ),
     make("pre", "tint uncovered", "- ", ...coloured(survivor.before)),
     survivor.after !== "" && make("pre", "tint shared", "+ ", ...coloured(survivor.after)),
     make("p", "", ...prose(survivor.reason)),
-    survivor.extend === null ? make("p", "", "Write a new test.") : make("p", "", "Extend ", entryLink(survivor.extend), "."),
+    survivor.extend === null
+      ? make("p", "", "Write a new test.")
+      : make("p", "", "Extend ", entryLink(survivor.extend), "."),
     make("p", "muted", ...prose(`\`noren mutate --id ${survivor.id}\` tries it again.`)),
   ];
 }

@@ -33,7 +33,10 @@ export class Treemap {
   }
 
   #draw() {
-    fill(this.element, ...tilesOf(this.#folder, { x: 0, y: 0, width: this.element.clientWidth, height: this.element.clientHeight }));
+    fill(
+      this.element,
+      ...tilesOf(this.#folder, { x: 0, y: 0, width: this.element.clientWidth, height: this.element.clientHeight }),
+    );
   }
 }
 
@@ -49,7 +52,10 @@ function tilesOf(folder, box) {
     if (size > 0) children.push({ item, size });
   }
   children.sort((a, b) => b.size - a.size);
-  const boxes = squarify(children.map((child) => child.size), box);
+  const boxes = squarify(
+    children.map((child) => child.size),
+    box,
+  );
   return children.map(({ item, size }, at) => {
     const place = index.places[item];
     const { x, y, width, height } = boxes[at];
@@ -57,7 +63,9 @@ function tilesOf(folder, box) {
     const tile = make("div", { class: "tile", title, "data-place": String(item) });
     Object.assign(tile.style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, height: `${height}px` });
     if (width >= NAMED_WIDTH && height >= TILE_HEADING) {
-      tile.append(make("span", "", `${nameOf(place)}${place.file === null ? "/" : ""} `, make("small", "", place.percent)));
+      tile.append(
+        make("span", "", `${nameOf(place)}${place.file === null ? "/" : ""} `, make("small", "", place.percent)),
+      );
     }
     if (place.file === null && Math.min(width, height) >= OPENED_SIDE) {
       tile.classList.add("folder");
@@ -87,7 +95,8 @@ function squarify(sizes, whole) {
       Math.max((side * side * areas[first]) / (total * total), (total * total) / (side * side * areas[last]));
     let total = areas[first];
     let end = first + 1;
-    while (end < areas.length && worstRatio(total + areas[end], end) <= worstRatio(total, end - 1)) total += areas[end++];
+    while (end < areas.length && worstRatio(total + areas[end], end) <= worstRatio(total, end - 1))
+      total += areas[end++];
 
     const thickness = total / side;
     const isColumn = rest.width >= rest.height;

@@ -82,6 +82,10 @@ pub enum Trouble {
     Memory,
     #[strum(to_string = "a test failed with it, but not every time")]
     Flaky,
+    #[strum(
+        to_string = "its killer now fails with no mutant too; remove what a mutant left behind, and give --again"
+    )]
+    Spoilt,
     #[strum(to_string = "no test that runs it passes here")]
     NoTest,
 }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
+use globset::{Glob, GlobSet};
 use serde::Deserialize;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{Invocations, Toolchain, packages};
 use crate::source::is_passed_over;
@@ -48,6 +50,31 @@ impl Vertex {
     pub fn embeds(&self) -> bool {
         let in_tests = self.test_embed_patterns.len() + self.x_test_embed_patterns.len();
         in_tests > 0 || !self.embed_files.is_empty()
+    }
+
+    /// The files that its tests embed. `go list` gives only their patterns.
+    pub fn embedded_in_tests(&self) -> Vec<PathBuf> {
+        let patterns = self
+            .test_embed_patterns
+            .iter()
+            .chain(&self.x_test_embed_patterns);
+        let globs =
+            patterns.filter_map(|pattern| Glob::new(pattern.trim_start_matches("all:")).ok());
+        let Some(globs) = GlobSet::new(globs).ok().filter(|globs| !globs.is_empty()) else {
+            return Vec::new();
+        };
+        let is_embedded = |path: &PathBuf| {
+            let own = path.strip_prefix(&self.dir).unwrap_or(path);
+            path.is_file() && own.ancestors().any(|part| globs.is_match(part))
+        };
+        let all = WalkDir::new(&self.dir).into_iter();
+        let all = all.filter_entry(|entry| {
+            entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".git" | ".noren"))
+        });
+        all.flatten()
+            .map(DirEntry::into_path)
+            .filter(is_embedded)
+            .collect()
     }
 
     /// Whether its code imports another, at any depth.

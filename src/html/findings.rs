@@ -146,19 +146,16 @@ fn excerpt(session: &Session, test: TestId, scrubber: &Scrubber) -> Option<Excer
 /// Each row has two tests, how alike they are in percent, and their blocks: only the first's,
 /// shared, and only the second's.
 pub(super) fn overlap(session: &Session) -> Result<Chunk> {
-    let tests = &session.suite().tests;
     let mut rows = Vec::new();
     for pair in Overlap::new(session.analysis().clone()).closest_pairs(LEAST_SIMILARITY) {
-        let first = &tests[pair.first].blocks;
-        let second = &tests[pair.second].blocks;
-        let both = first.count_common(second);
+        let blocks = pair.blocks(session.analysis());
         rows.push((
             pair.first.index(),
             pair.second.index(),
             pair.percent(),
-            first.len() - both,
-            both,
-            second.len() - both,
+            blocks.only_first,
+            blocks.both,
+            blocks.only_second,
         ));
     }
     Chunk::of("overlap", &rows)

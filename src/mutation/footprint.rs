@@ -21,10 +21,15 @@ pub fn describe_build(toolchain: &Toolchain, invocation: &Invocation) -> String 
 pub fn footprint(context: &Context<'_>, graph: &Graph, package: PackageId) -> Footprint {
     let root = &context.toolchain.project.root;
     let build = describe_build(context.toolchain, &context.invocation_of(package));
+    let nodes = context.suite.coverage.packages[package].nodes.iter();
+    let opened = nodes.flat_map(|node| &context.suite.coverage.nodes[node].entry.marks.opened);
     let package = context.name_of(package);
     let relative = |path: &Path| paths::from_root(path, root);
     let mut folders = Vec::new();
-    let mut files = BTreeSet::new();
+    let mut files: BTreeSet<String> = opened.cloned().collect();
+    if let Some(vertex) = graph.packages.get(package) {
+        files.extend(vertex.embedded_in_tests().iter().map(|path| relative(path)));
+    }
     for vertex in graph.linked(package) {
         folders.push(relative(&vertex.dir));
         files.extend(

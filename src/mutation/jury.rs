@@ -155,6 +155,42 @@ impl<'a> Jury<'a> {
         }))
     }
 
+    /// Those of some functions that fail now with no mutant.
+    pub fn no_longer_passing(&self, functions: &BTreeSet<NodeId>) -> Result<BTreeSet<NodeId>> {
+        let passes = |functions: &[NodeId]| -> Result<bool> {
+            // One that is no juror failed as another's company.
+            let tests_of = |function: &NodeId| match self.jurors.get(function) {
+                Some(juror) => juror.tests.clone(),
+                None => self
+                    .jurors
+                    .values()
+                    .find(|juror| juror.needs_company)
+                    .map(|juror| juror.tests.clone())
+                    .unwrap_or_default(),
+            };
+            let tests: Vec<TestId> = functions
+                .iter()
+                .flat_map(tests_of)
+                .sorted()
+                .dedup()
+                .collect();
+            Ok(self
+                .binary
+                .run(self.context, &tests, Conditions::Plain)?
+                .passed)
+        };
+        let functions = Vec::from_iter(functions.iter().copied());
+        let mut failing = BTreeSet::new();
+        if !functions.is_empty() && !passes(&functions)? {
+            for function in functions {
+                if !passes(&[function])? {
+                    failing.insert(function);
+                }
+            }
+        }
+        Ok(failing)
+    }
+
     pub(super) fn is_repeatable(&self, juror: &Juror) -> Result<bool> {
         if let Some(&known) = juror.is_repeatable.get() {
             return Ok(known);

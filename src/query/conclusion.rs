@@ -175,7 +175,7 @@ impl Display for Doubt {
             ),
             Self::UnresolvedMutants(mutants) => write!(
                 f,
-                "it hangs on {} with no result; `noren mutate --all` says why, \
+                "the answer depends on {} with no result; `noren mutate --all` says why, \
                  and //noren:ignore leaves a line out",
                 count(*mutants, "mutant")
             ),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::advice::{Pins, PlanRequest, Planner};
 use super::gone::{self, Account, Gone};
 use super::lines::LineRange;
-use super::mutants::Verdicts;
+use super::mutants::{self, Verdicts};
 use super::new_tests::{Merit, Ruling};
 use super::prune::Note;
 use super::{Conclusion, Doubt, freshness};
@@ -176,7 +176,7 @@ impl Inspection<'_> {
             self.find_uncovered_changes(since);
             self.find_idle_new_tests(&changed.old_tests)?;
             doubts = self.idle_tests_that_may_be_new(since, &changed.old_tests)?;
-            doubts.extend(self.find_survivors());
+            doubts.extend(self.find_survivors(since));
         }
         if let Some(baseline) = baseline {
             self.find_losses(baseline);
@@ -345,7 +345,7 @@ impl Inspection<'_> {
     }
 
     /// Gives the doubt, if the mutants with no result could tip it.
-    fn find_survivors(&mut self) -> Option<Doubt> {
+    fn find_survivors(&mut self, since: &Since) -> Option<Doubt> {
         let allowed = self.thresholds.max_survivors?;
         let verdicts = match (self.judge.of_mutants)() {
             Ok(verdicts) => verdicts,
@@ -354,6 +354,12 @@ impl Inspection<'_> {
         let counts = verdicts.counts;
         self.notes.push(format!("On the changed lines, {counts}."));
         self.notes.extend(verdicts.notes.iter().cloned());
+        if !mutants::edited_tests(self.session, since).is_empty() {
+            self.notes.push(format!(
+                "Tests were edited or deleted too. `noren mutate --since {}` tries what they ran.",
+                since.reference
+            ));
+        }
         if counts.survived > allowed {
             for survivor in verdicts
                 .survivors

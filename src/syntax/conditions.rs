@@ -30,6 +30,8 @@ pub fn conditions_at(text: &SourceText, starts: &[Position]) -> Vec<Option<Condi
     let tree = parse::whole(Arc::new(text.clone()));
     let at = |start: &Position| {
         let offset = text.line_start(start.line) + (start.column as usize).saturating_sub(1);
+        // An `else if` starts before its blank.
+        let offset = offset + usize::from(text.bytes().get(offset..)?.starts_with(b" if "));
         let holds = |node: &Node<'_>| node.range().contains(&offset);
         let mut node = tree.declarations().find(holds)?;
         while let Some(child) = node.children().find(holds) {
@@ -167,7 +169,8 @@ mod tests {
 
     #[test]
     fn each_kind_of_branch_says_what_leads_into_it() {
-        let cases: [(&str, &[&str]); 8] = [
+        let cases: [(&str, &[&str]); 9] = [
+            ("if a { f() } else§ if b { g() }", &["`a` is false"]),
             (
                 "if x := f(); a &&\n b §{\n§g() } else §{ g() }",
                 &["`a && b`", "`a && b`", "`a && b` is false"],

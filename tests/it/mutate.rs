@@ -240,6 +240,84 @@ func One() int { return 1 }
 }
 
 #[test]
+fn neither_a_file_left_behind_nor_a_lost_cache_is_a_kill() {
+    let code = r#"package m
+
+import "os"
+
+//noren:ignore
+func Lock() bool { return os.Mkdir("lock", 0o700) == nil }
+
+func Unlock() { _ = os.Remove("lock") }
+
+func Price() int { return 3 }
+
+var memo = map[int]int{}
+
+//noren:ignore
+func Fib(n int) int {
+	if v, ok := memo[n]; ok || n < 2 {
+		return max(v, n%2*(1-n/2))
+	}
+	return keep(n, Fib(n-1)+Fib(n-2))
+}
+
+func keep(n, v int) int {
+	memo[n] = v
+	return v
+}
+"#;
+    let job = ("TestJob", "if !Lock() { t.FailNow() }; Price(); Unlock()");
+    let folder = recorded(
+        code,
+        &[job, ("TestFib", "if Fib(22) != 17711 { t.Fail() }")],
+    );
+    let mut command = folder.command(NOREN, &["mutate", "--json"]);
+    let answer = Ran::of(command.env("RAYON_NUM_THREADS", "1")).json();
+    let results = rows(&answer, "results", "result");
+    for expected in ["10 3>0 unresolved", "23 memo[n] = v> survived"] {
+        assert!(results.contains(&expected.to_owned()), "{results:#?}");
+    }
+}
+
+#[test]
+fn a_tests_data_is_part_of_it() {
+    let tests = r#"package m
+
+import (
+	_ "embed"
+	"os"
+	"testing"
+)
+
+//go:embed in/embedded
+var embedded string
+
+func TestBig(t *testing.T) {
+	opened, _ := os.ReadFile("in/opened")
+	if Big(20) != (len(opened) > 0) && embedded != "" {
+		t.Fail()
+	}
+}
+"#;
+    let folder = Folder::module();
+    folder.write("a.go", CODE).write("a_test.go", tests);
+    folder
+        .write("in/embedded", "x")
+        .write("in/opened", "x")
+        .commit("first");
+    let counts = |arguments: &[&str]| {
+        folder.noren(&["run"]).ok();
+        folder.json(&[&["mutate"], arguments].concat())["mutants"].clone()
+    };
+    assert_eq!(counts(&[])["killed"], 3);
+    folder.write("in/embedded", "");
+    assert_eq!(counts(&[])["killed"], 0);
+    folder.commit("second").write("in/opened", "");
+    assert_eq!(counts(&["--since", "HEAD"])["survived"], 5);
+}
+
+#[test]
 fn shards_come_together_and_a_missing_one_is_no_pass() {
     let folder = recorded(CODE, &[BIG, DOUBLE, ADD]);
     folder

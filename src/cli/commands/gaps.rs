@@ -304,7 +304,7 @@ impl<'a> GapRow<'a> {
         };
         write_clean(out, &format!("  {advice}"))?;
         if let Some(condition) = self.condition {
-            writeln!(out, "  It runs if {}", text::fit(condition, 160))?;
+            writeln!(out, "  It is entered if {}", text::fit(condition, 160))?;
         }
         writeln!(out)
     }

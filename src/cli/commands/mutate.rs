@@ -34,7 +34,7 @@ pub struct Arguments {
     /// Try only this mutant, even if it has a result
     #[arg(long, value_name = "ID")]
     id: Vec<String>,
-    /// Try only the I-th of N equal shares
+    /// Try only the I-th of N shares
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Fail if tests kill less than this share of the mutants

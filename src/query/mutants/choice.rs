@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::former::edited_tests;
+use super::former::{edited_tests, run_with_edited_aids};
 use super::ignored::IgnoredCalls;
 use crate::analysis::{Mutant, MutantResults, Operator};
 use crate::base::paths;
@@ -99,6 +99,7 @@ impl<'a> Chosen<'a> {
 
     fn add_former_tests(&mut self, since: &Since, results: &MutantResults) {
         let loaded = self.session.loaded();
+        self.unguarded = run_with_edited_aids(self.session, since);
         for edited in edited_tests(self.session, since) {
             let Some(package) = edited.package else {
                 for (id, file) in loaded.coverage.files.iter_enumerated() {

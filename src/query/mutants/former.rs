@@ -1,12 +1,13 @@
 //! The tests that a diff deletes or edits.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use crate::base::paths;
-use crate::model::PackageId;
+use crate::model::{BlockSet, PackageId};
 use crate::session::{Session, Since};
 use crate::source::is_test_file;
-use crate::syntax::{CodeReader, Extent, TestIndex};
+use crate::syntax::{CodeReader, Extent, SourceText, TestIndex};
 
 pub struct EditedTests {
     /// From the root.
@@ -53,6 +54,52 @@ pub fn edited_tests(session: &Session, since: &Since) -> Vec<EditedTests> {
         }
     }
     edited
+}
+
+/// What the tests run whose data files or shared helpers the diff edits or deletes. That may weaken
+/// them as much as an edit to their own code.
+pub(super) fn run_with_edited_aids(session: &Session, since: &Since) -> BlockSet {
+    let loaded = session.loaded();
+    let suite = session.suite();
+    let earlier = since
+        .differences
+        .iter()
+        .flat_map(|difference| &difference.before);
+    let earlier: BTreeSet<&String> = earlier.filter(|name| !is_test_file(name)).collect();
+    let mut helpers = BlockSet::default();
+    for (id, file) in loaded.coverage.files.iter_enumerated() {
+        let is_edited = loaded
+            .relative(loaded.sources.origin(id))
+            .is_some_and(|name| earlier.contains(&name));
+        let imports_testing =
+            |text: &Arc<SourceText>| memchr::memmem::find(text.bytes(), b"\"testing\"").is_some();
+        if is_edited
+            && loaded
+                .sources
+                .open(id)
+                .text
+                .as_ref()
+                .is_some_and(imports_testing)
+        {
+            helpers = helpers.union(&file.blocks.iter().collect());
+        }
+    }
+
+    let mut tests = suite.running(&helpers);
+    for package in loaded.packages.indices() {
+        let folder = loaded.relative(loaded.packages[package].folder.as_ref());
+        let data = paths::join(&folder.unwrap_or_default(), "testdata");
+        // The recording cannot say who opened a file that is gone.
+        let has_lost_data = earlier
+            .iter()
+            .any(|name| paths::below(name, &data).is_some() && !loaded.root.join(name).exists());
+        tests.extend(suite.in_package(package).iter().filter(|&test| {
+            let mut opened = suite.entries(test).flat_map(|entry| &entry.marks.opened);
+            opened.any(|name| earlier.contains(name))
+                || (has_lost_data && session.code_of(test).is_some_and(|code| code.reads_files))
+        }));
+    }
+    suite.union(tests).to_set()
 }
 
 fn digests(index: &TestIndex) -> Vec<(&str, Option<String>)> {

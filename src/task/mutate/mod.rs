@@ -1,6 +1,7 @@
 //! Tries the chosen mutants that have no result yet, and stores what it finds.
 
 mod former;
+mod ledger;
 mod trials;
 
 use anyhow::Result;

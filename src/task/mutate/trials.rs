@@ -4,10 +4,10 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
+use super::ledger::Ledger;
 use crate::analysis::{Death, Kill, Mutant, MutantResults, Showing, Trouble, sound_functions};
 use crate::base::paths;
 use crate::gotool::graph::Graph;
@@ -17,13 +17,6 @@ use crate::query::mutants::Chosen;
 use crate::session::Session;
 use crate::store::evidence::{self, Builds};
 use crate::store::{Footprint, mutants};
-
-/// An open explorer shows what is stored, and noren may be killed outright.
-const BETWEEN_SAVES: Duration = Duration::from_secs(1);
-/// Saving takes at most one part in so many of the time.
-const SAVING_SHARE: u32 = 20;
-/// Of the killers of the mutants before, within one function.
-const KILLERS_REMEMBERED: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EarlierResults {
@@ -45,14 +38,6 @@ struct Open<'a> {
     mutant: &'a Mutant,
     /// The packages that are still to be asked, its own first.
     judges: Vec<PackageId>,
-}
-
-/// What the workers share.
-struct Progress<'a> {
-    results: &'a mut MutantResults,
-    /// By the function that was mutated, the latest first.
-    killers: BTreeMap<String, Vec<NodeId>>,
-    next_save: Instant,
 }
 
 impl<'a> Trials<'a> {
@@ -280,18 +265,14 @@ impl<'a> Trials<'a> {
         let all: BTreeSet<NodeId> = sound_functions(self.session.suite(), package)
             .into_keys()
             .collect();
-        let progress = Mutex::new(Progress {
-            results,
-            killers: BTreeMap::new(),
-            next_save: Instant::now() + BETWEEN_SAVES,
-        });
-        let lock = || progress.lock().unwrap_or_else(PoisonError::into_inner);
+        let ledger = Mutex::new(Ledger::new(results, package, jury));
+        let lock = || ledger.lock().unwrap_or_else(PoisonError::into_inner);
         let hear_one = |open: &&Open<'_>| -> Result<()> {
             let mutant = open.mutant;
             let earlier = lock().results.showing(package, mutant).cloned();
             let functions = earlier.as_ref().map(Showing::open);
             let functions = functions.as_ref().unwrap_or(&all);
-            let likely = lock().likely_killers(package, mutant);
+            let likely = lock().likely_killers(mutant);
             let case = Case {
                 number: open.number,
                 block: mutant.block,
@@ -323,41 +304,18 @@ impl<'a> Trials<'a> {
                     .status(&format!("Trying mutants: {done} of {total}"));
             }
 
-            let mut progress = lock();
-            progress.note(package, mutant, showing);
-            let began = Instant::now();
-            if began >= progress.next_save {
-                self.save(progress.results)?;
-                progress.next_save =
-                    Instant::now() + BETWEEN_SAVES.max(began.elapsed() * SAVING_SHARE);
-            }
-            Ok(())
+            let mut ledger = lock();
+            ledger.note(mutant, showing);
+            ledger.save_if_due(&|results| self.save(results))
         };
-        self.context
+        let outcome: Result<()> = self
+            .context
             .on_all_cores(due, hear_one)
             .into_iter()
-            .collect::<Result<()>>()?;
+            .collect();
+        lock().confirm_kills()?;
+        outcome?;
         ensure!(!self.context.observer.is_cancelled(), "stopped");
         Ok(())
-    }
-}
-
-impl Progress<'_> {
-    fn likely_killers(&self, package: PackageId, mutant: &Mutant) -> Vec<NodeId> {
-        let known = self.results.packages.get(&package);
-        let earlier = known.and_then(|known| known.earlier_killers.get(&mutant.id));
-        let nearby = self.killers.get(&mutant.function).into_iter().flatten();
-        earlier.into_iter().chain(nearby).copied().collect()
-    }
-
-    fn note(&mut self, package: PackageId, mutant: &Mutant, showing: Showing) {
-        if let Some(kill) = showing.kill {
-            let killers = self.killers.entry(mutant.function.clone()).or_default();
-            killers.retain(|&killer| killer != kill.function);
-            killers.insert(0, kill.function);
-            killers.truncate(KILLERS_REMEMBERED);
-        }
-        let known = self.results.packages.entry(package).or_default();
-        known.mutants.insert(mutant.id.clone(), showing);
     }
 }
