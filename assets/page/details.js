@@ -1,7 +1,7 @@
 // What is known of the selected tests, and the files that they run.
 
 import { failures, files, index, load, loadDetail, loadFile } from "./data.js";
-import { button, count, fill, make, panel, prose, scroller } from "./dom.js";
+import { button, count, duration, fill, make, panel, prose, scroller } from "./dom.js";
 import {
   comparisonOf,
   counts,
@@ -140,7 +140,7 @@ async function describeTest(test) {
   const [detail, figures] = await Promise.all([loadDetail(test), load("figures")]);
   const seconds = figures.seconds[test];
   const scoped = figures.scoped[test];
-  const where = [detail.place ?? packageOf(entryOfTest[test]), seconds === null ? null : `${seconds.toFixed(3)} s`];
+  const where = [detail.place ?? packageOf(entryOfTest[test]), seconds === null ? null : duration(seconds)];
   const reach = scoped === null ? "" : `, ${scoped} of those that it could reach`;
   const lines = [
     make("p", "muted", where.filter((part) => part !== null).join(" · ")),

@@ -71,6 +71,11 @@ export function count(number, noun) {
   return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 }
 
+/** @param {number} seconds */
+export function duration(seconds) {
+  return seconds < 1 ? `${(seconds * 1000).toFixed(seconds < 0.01 ? 2 : 0)} ms` : `${seconds.toFixed(1)} s`;
+}
+
 /**
  * A scrolling box must take the focus, or the keyboard cannot scroll it.
  * @param {string} kind

@@ -21,7 +21,7 @@ export class Overview {
   element = make(
     "div",
     "overview",
-    index.warnings.length > 0 && panel("wide warning", "Warnings", ...paragraphs(index.warnings)),
+    index.warnings.length > 0 && panel("warning", "Warnings", ...paragraphs(index.warnings)),
     failures.length > 0 &&
       entriesPanel(
         `✗ ${count(failures.length, "test")} did not pass`,
@@ -32,13 +32,17 @@ export class Overview {
       index.diff.tests.length > 0 &&
       entriesPanel(count(index.diff.tests.length, "new test"), index.diff.tests),
     totals(),
-    panel(
-      "map",
-      this.#trail,
-      this.#treemap.element,
-      make("p", "legend", "Area is statements. The hatched part never ran."),
+    make(
+      "div",
+      "places",
+      panel(
+        "map",
+        this.#trail,
+        this.#treemap.element,
+        make("p", "legend", "Area is statements. The hatched part never ran."),
+      ),
+      panel("folders", "Files", this.#folders.list.element),
     ),
-    panel("folders", "Files", this.#folders.list.element),
   );
 
   /** @param {URLSearchParams} route */
@@ -83,7 +87,7 @@ function totals() {
     panel("card", make("h2", "", make("b", "", figure), words), ...rest);
   return make(
     "div",
-    "wide cards",
+    "cards",
     card(
       whole.percent,
       `of ${count(statementsOf(whole), "statement")} ran`,
@@ -162,5 +166,5 @@ function entriesPanel(title, entries) {
 function shortList(title, length, rowAt) {
   const list = new List(title, { draw: (row) => rowAt(row).cells, open: (row) => open(rowAt(row).route) });
   list.reset(length);
-  return panel("wide short", title, list.element);
+  return panel("short", title, list.element);
 }

@@ -1,7 +1,7 @@
 // The Tests view: every test with its figures, in any order.
 
 import { index, load } from "./data.js";
-import { count, fill, make, panel, paragraphs } from "./dom.js";
+import { count, duration, fill, make, panel, paragraphs } from "./dom.js";
 import { entryOfTest, keyOfTest, labelOf, names, packageOf, testCount } from "./entries.js";
 import { List } from "./list.js";
 import { go, open, step } from "./route.js";
@@ -94,7 +94,7 @@ export class Ranking {
       packageOf(entryOfTest[test]),
       figures.ran[test],
       figures.unique[test],
-      seconds === null ? "–" : `${seconds.toFixed(3)} s`,
+      seconds === null ? "–" : duration(seconds),
     ];
     return [
       ...labelOf(test),

@@ -80,10 +80,13 @@ export class TestTree {
    */
   #draw(entry, row) {
     const isSelected = this.#selected.includes(entry);
+    const handle = this.#folding.handle(entry, depths[entry] + 1, row);
+    // A test's glyph stands where a table has its triangle.
+    if (isTest(entry)) handle.style.width = "0";
     row.setAttribute("aria-selected", String(isSelected));
     return [
       make("span", { class: "box", "data-key": " ", "aria-hidden": "true" }, isSelected ? "☑" : "☐"),
-      this.#folding.handle(entry, depths[entry] + 1, row),
+      handle,
       glyphOf(entry),
       make("span", { class: "name", title: names[entry] }, shortName(entry)),
       !isTest(entry) && make("span", "note", count(counts[entry], "test")),

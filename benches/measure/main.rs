@@ -5,6 +5,7 @@
 mod big;
 mod explorer;
 mod facts;
+mod page;
 mod pairs;
 #[path = "../../tests/it/support/pty.rs"]
 mod pty;
@@ -27,6 +28,7 @@ fn main() {
         ("verify", verify::run),
         ("server", server::run),
         ("pairs", pairs::run),
+        ("page", page::run),
     ];
     let wanted: Vec<String> = std::env::args()
         .skip(1)

@@ -30,8 +30,8 @@ impl Page {
         let since = session.since()?;
         let scrubber = Scrubber::new(session.loaded());
         // The page says why a part is missing, and is still worth having.
-        let outlook = prune::outlook(session);
         let whole = session.without_diff();
+        let outlook = prune::outlook(&whole);
         let verdicts = mutants::stored(&whole, &Choice::default());
 
         let tree = suite::Tree::of(session, &scrubber);

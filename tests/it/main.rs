@@ -30,6 +30,7 @@ mod layers;
 #[cfg(unix)]
 mod mutate;
 mod new_tests;
+mod page;
 mod pairs;
 #[cfg(unix)]
 mod parity;
