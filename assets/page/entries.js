@@ -58,6 +58,7 @@ export function keyOfTest(test) {
  */
 export function packageOf(entry) {
   const name = names[packages[entry]];
+  if (name === index.title) return name.slice(name.lastIndexOf("/") + 1);
   return name.startsWith(`${index.title}/`) ? name.slice(index.title.length + 1) : name;
 }
 

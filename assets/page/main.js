@@ -83,7 +83,11 @@ document.body.prepend(
       "controls",
       button("Search /", () => search.open()),
       button("Theme", switchTheme),
-      button("Keys ?", () => help.showModal()),
+      make(
+        "span",
+        "roomy",
+        button("Keys ?", () => help.showModal()),
+      ),
     ),
   ),
   main,

@@ -17,8 +17,7 @@ export class Overlap {
       const [first, second, alike, ...blocks] = this.#pairs[row];
       return [
         make("span", "note percent", alike),
-        ...labelOf(first),
-        ...labelOf(second),
+        make("span", "pair", make("span", "", ...labelOf(first)), make("span", "", ...labelOf(second))),
         ...blocks.map((number) => make("span", "note column roomy", String(number))),
       ];
     },
@@ -33,8 +32,7 @@ export class Overlap {
       "div",
       "row heads",
       make("span", "note percent", "Alike"),
-      make("span", "name", "Test A"),
-      make("span", "name", "Test B"),
+      make("span", "pair", make("span", "", "Test A"), make("span", "", "Test B")),
       ...["Blocks: only A", "both", "only B"].map((name) => make("span", "note column roomy", name)),
     ),
     this.#list.element,

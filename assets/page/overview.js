@@ -118,7 +118,7 @@ function totals() {
       ),
     ),
     card(
-      index.survivors?.toLocaleString("en") ?? "?",
+      `${index.survivors?.toLocaleString("en") ?? "?"}${index.hasUntriedMutants ? "+" : ""}`,
       index.survivors === 1 ? "survivor" : "survivors",
       make(
         "p",

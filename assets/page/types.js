@@ -13,6 +13,7 @@
  * @property {number} redundant
  * @property {number | null} candidates
  * @property {number | null} survivors
+ * @property {boolean} hasUntriedMutants
  * @property {string[]} warnings
  * @property {string | null} scopeNote
  * @property {Diff | null} diff

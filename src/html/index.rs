@@ -42,6 +42,7 @@ struct Index<'a> {
     /// `None` where that is not known.
     candidates: Option<usize>,
     survivors: Option<usize>,
+    has_untried_mutants: bool,
     warnings: Vec<String>,
     scope_note: Option<String>,
     diff: Option<Diff>,
@@ -139,6 +140,7 @@ pub(super) fn chunk(
         redundant: analysis.verdicts.redundant(),
         candidates: outlook.map(|outlook| outlook.pruning.candidates.len()),
         survivors: verdicts.map(|verdicts| verdicts.counts.survived),
+        has_untried_mutants: verdicts.is_some_and(Verdicts::is_unfinished),
         warnings: warnings(session, since)
             .iter()
             .map(|words| scrubber.line(words))

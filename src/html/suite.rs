@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::chunk::Chunk;
 use super::private::Scrubber;
-use crate::analysis::{ScopeKind, Scopes};
+use crate::analysis::{ScopeKind, ScopedCoverage, Scopes};
 use crate::base::{paths, text};
 use crate::model::{BlockId, IdRange, IdVec, Level, NodeId, TestId};
 use crate::query::prune::Outlook;
@@ -102,9 +102,10 @@ pub(super) fn figures(session: &Session, scopes: &Scopes) -> Result<Chunk> {
             text::percent(scoped.ran, scoped.reachable)
         ))
     };
-    let shares = scoped
-        .iter()
-        .map(|scoped| scoped.map(|scoped| scoped.ran as f32 / scoped.reachable.max(1) as f32));
+    let share = |scoped: &Option<ScopedCoverage>| {
+        let scoped = scoped.filter(|scoped| scoped.reachable > 0)?;
+        Some(scoped.ran as f32 / scoped.reachable as f32)
+    };
     let figures = Figures {
         blocks: judged.iter().map(|judged| judged.blocks).collect(),
         unique: judged.iter().map(|judged| judged.unique_blocks).collect(),
@@ -114,7 +115,7 @@ pub(super) fn figures(session: &Session, scopes: &Scopes) -> Result<Chunk> {
             .map(|test| suite.coverage.statements(test.blocks.iter()))
             .collect(),
         scoped: suite.ids().iter().map(words).collect(),
-        share: shares.collect(),
+        share: scoped.iter().map(share).collect(),
         seconds: suite
             .ids()
             .iter()

@@ -53,7 +53,7 @@ test("the totals are those of summary", async (t) => {
     assert.equal(tests.includes(`${total} ${verdict}`), total > 0, verdict);
   }
   assert.ok(candidates.startsWith(`${noren("prune", "--no-run").candidates.length}test`));
-  assert.ok(survivors.startsWith(`${noren("mutate", "--no-run", "money").mutants.survived}survivor`));
+  assert.ok(survivors.startsWith(`${noren("mutate", "--no-run", "money").mutants.survived}+survivor`));
   assert.match(
     (await texts(".overview > :first-child"))[0],
     /^Since HEAD: 0 of 1 changed line ran✗cart\/pricing.go:89/,
@@ -176,7 +176,6 @@ test("names, source and failures stay text, and the network is forbidden", async
   await sees(".details .title", "<img");
   await sees(".code", HOSTILE_TEXT);
   assert.equal(await page.locator("img, b b, script:not([type])").count(), 0);
-  assert.ok((await texts(".code .tint")).join("").includes('+ "é😀"'));
-  assert.ok(!(await texts(".code .tint")).join("").includes("// end"));
+  assert.deepEqual(await texts(".code .tint.uncovered"), ["{ return s }"]);
   assert.match(await page.locator("meta[http-equiv]").getAttribute("content"), /^default-src 'none';/);
 });

@@ -35,7 +35,7 @@ fn data_of(page: &str) -> String {
 fn hostile() -> Folder {
     let folder = Folder::module();
     let code = format!(
-        "package m\n\n// \u{202e}\nfunc F() string {{\n\treturn `{HOSTILE_TEXT}` + \"é😀\" // end\n}}\n"
+        "package m\n\n// \u{202e}\nfunc F() string {{\n\tif s := \"é😀\"; s == \"\" {{ return s }}\n\treturn `{HOSTILE_TEXT}`\n}}\n"
     );
     let failing = "t.Run(`<img src=x>`, func(t *testing.T) { panic(F() + t.TempDir()) })";
     let passing = "F()";
