@@ -10,6 +10,7 @@ mod format;
 mod git;
 mod gotool;
 mod html;
+mod lsp;
 mod model;
 mod mutation;
 mod query;

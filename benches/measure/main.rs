@@ -3,8 +3,11 @@
 //! `cargo bench` runs them all, and `cargo bench -- NAME...` some.
 
 mod big;
+#[path = "../../tests/it/support/editor.rs"]
+mod editor;
 mod explorer;
 mod facts;
+mod hover;
 mod page;
 mod pairs;
 #[path = "../../tests/it/support/pty.rs"]
@@ -29,6 +32,7 @@ fn main() {
         ("server", server::run),
         ("pairs", pairs::run),
         ("page", page::run),
+        ("hover", hover::run),
     ];
     let wanted: Vec<String> = std::env::args()
         .skip(1)

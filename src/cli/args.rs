@@ -3,7 +3,7 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    build, check, demo, drops, explore, export, gaps, impact, mutate, overlap, pairs, prune,
+    build, check, demo, drops, explore, export, gaps, impact, lsp, mutate, overlap, pairs, prune,
     redundant, run, show, sources, summary, tests, verify, who,
 };
 
@@ -64,6 +64,8 @@ pub enum Command {
     Pairs(pairs::Arguments),
     /// Turn away a coding agent's `go test`, as a Claude Code PreToolUse hook
     Hook,
+    /// Serve per-test coverage to an editor, as a language server on standard input and output
+    Lsp(lsp::Arguments),
     /// Say where each file's source came from, or write the sources out
     Sources(sources::Arguments),
     /// Merge the inputs and write them in another format

@@ -23,8 +23,8 @@ use anyhow::Result;
 use args::{Arguments, Command};
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
 use commands::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, manual, mutate, overlap, pairs,
-    prune, redundant, run, show, sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, gaps, hook, impact, lsp, manual, mutate, overlap,
+    pairs, prune, redundant, run, show, sources, summary, tests, verify, who,
 };
 use status::Status;
 
@@ -74,6 +74,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Gaps(arguments) => gaps::run(&arguments),
         Command::Hook => Ok(hook::run()),
         Command::Impact(arguments) => impact::run(&arguments),
+        Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Man => manual::man(),
         Command::Mutate(arguments) => mutate::run(&arguments),
         Command::Overlap(arguments) => overlap::run(&arguments),
@@ -93,8 +94,8 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
 fn warn_of_cut_off_deletion(command: &Command) {
     let is_exempt = match command {
         Command::Prune(arguments) => arguments.undoes(),
-        // A program reads what a hook prints.
-        Command::Hook => true,
+        // A program reads what these print.
+        Command::Hook | Command::Lsp(_) => true,
         _ => false,
     };
     if !is_exempt

@@ -15,6 +15,6 @@ pub use listing::Listing;
 pub use locate::{Context, Located, Locator};
 pub use module::{Project, is_passed_over};
 pub use origin::{Bundle, Origin};
-pub use sources::{Sources, State};
+pub use sources::{Source, Sources, State};
 pub use test_files::{TestFiles, is_test_file};
 pub use test_site::Definition;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::tree::{Node, Tree};
 
-pub(super) const KEEP_MARK: &str = "//noren:keep";
+pub const KEEP_MARK: &str = "//noren:keep";
 
 /// The reason given for each line that a mark is on, or just above.
 pub(super) fn keep_marks(tree: &Tree) -> BTreeMap<u32, String> {

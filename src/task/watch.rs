@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use super::look::Look;
-use super::rerun::Rerun;
+use super::rerun::{Basis, Rerun};
 use super::run::RunOutcome;
 use crate::base::observer::{Observer, Progress};
 use crate::base::text::{count, some_of};
@@ -26,16 +26,7 @@ pub struct Saving {
 
 /// `None` if there is nothing to run.
 pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<Option<RunOutcome>> {
-    // What is on screen may hide files, be of other inputs, or be from before the last run.
-    let options = Options {
-        inputs: Vec::new(),
-        ..with_every_file(saving.options.clone())
-    };
-    let settings = Settings {
-        go_flags: shown.settings().go_flags.clone(),
-        ..Settings::default()
-    };
-    let session = Session::new(Arc::new(Loader::new(options)?.load()), settings);
+    let session = whole_project(&saving.options, shown)?;
     let mut impact = Impact::of(&session)?;
     impact.spare_unrecorded_packages(&saving.files);
 
@@ -82,6 +73,33 @@ pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<O
         "Cancelled. Its tests run with the next save"
     );
     Ok(Some(outcome))
+}
+
+/// Runs what `noren impact --run` would. `None` if there is nothing to run.
+pub fn run_affected(
+    options: &Options,
+    shown: &Session,
+    observer: Observer<'_>,
+) -> Result<Option<RunOutcome>> {
+    let session = whole_project(options, shown)?;
+    let rerun = Rerun::of_impact(&session, &Impact::of(&session)?, Basis::Project);
+    rerun.map(|rerun| rerun.run(&session, observer)).transpose()
+}
+
+/// What is on screen may hide files, be of other inputs, or be from before the last run.
+fn whole_project(options: &Options, shown: &Session) -> Result<Session> {
+    let options = Options {
+        inputs: Vec::new(),
+        ..with_every_file(options.clone())
+    };
+    let settings = Settings {
+        go_flags: shown.settings().go_flags.clone(),
+        ..Settings::default()
+    };
+    Ok(Session::new(
+        Arc::new(Loader::new(options)?.load()),
+        settings,
+    ))
 }
 
 /// A result stays on screen until there is a better one.

@@ -16,10 +16,10 @@ const ROWS: [&[&str]; 11] = [
     &["session"],
     &["query"],
     &["task"],
-    &["tui", "html"],
+    &["tui", "html", "lsp"],
     &["cli"],
 ];
-const FRONT_ENDS: [&str; 3] = ["tui", "html", "cli"];
+const FRONT_ENDS: [&str; 4] = ["tui", "html", "lsp", "cli"];
 const ENGINES: [&str; 6] = ["gotool", "record", "mutation", "store", "git", "survey"];
 
 type Segments = Vec<String>;

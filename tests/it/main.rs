@@ -28,6 +28,7 @@ mod install;
 mod layers;
 
 #[cfg(unix)]
+mod lsp;
 mod mutate;
 mod new_tests;
 mod page;

@@ -58,7 +58,7 @@ fn without_what_varies(text: &str) -> String {
 fn help() {
     let folder = Folder::empty();
     let commands = "demo run build summary tests who show prune redundant verify overlap drops impact \
-        check gaps mutate pairs hook sources export completions man";
+        check gaps mutate pairs hook lsp sources export completions man";
     let mut all = one_run(&folder, "--help");
     for command in commands.split_whitespace() {
         all += &one_run(&folder, &format!("{command} --help"));

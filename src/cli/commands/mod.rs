@@ -9,6 +9,7 @@ pub mod export;
 pub mod gaps;
 pub mod hook;
 pub mod impact;
+pub mod lsp;
 pub mod manual;
 pub mod mutate;
 pub mod overlap;

@@ -14,7 +14,7 @@ use anyhow::Result;
 use self::loss::Loss;
 use self::package::PackageCut;
 use super::gate::path_in_repository;
-use super::prune::{self, Note, Pruning, Selection, Terms};
+use super::prune::{self, Note, Offer, Pruning, Selection, Terms};
 use crate::base::paths;
 use crate::model::TestId;
 use crate::session::Session;
@@ -80,6 +80,15 @@ pub fn quietly(session: &Session, selection: Selection) -> Result<Deletion> {
     let all = session.suite().ids().iter().collect();
     let terms = Terms::for_advice(session, all, &[], selection)?;
     plan(session, &terms, &prune::prune(session, &terms)?)
+}
+
+/// Of one candidate alone. No test is run for it.
+pub fn of_offer(session: &Session, terms: &Terms, offer: &Offer) -> Result<Deletion> {
+    let pruning = Pruning {
+        candidates: vec![offer.clone()],
+        ..Pruning::default()
+    };
+    plan(session, terms, &pruning)
 }
 
 /// What to tell a person whose last deletion, in the project around a folder, never ended.

@@ -30,6 +30,7 @@ use crate::session::Session;
 pub struct Outlook {
     pub pruning: Pruning,
     pub checked: BTreeSet<TestId>,
+    pub terms: Terms,
     pub notes: Vec<Note>,
     /// Why some packages have no advice.
     pub doubts: Vec<Doubt>,
@@ -71,7 +72,8 @@ pub fn outlook(session: &Session) -> Result<Outlook> {
         checked: checked(session, pruning.offered())?,
         notes: notes(session, &terms, &pruning),
         pruning,
-        doubts: terms.doubts,
+        doubts: terms.doubts.clone(),
+        terms,
     })
 }
 

@@ -1,5 +1,6 @@
 //! A scratch folder to run noren in.
 
+pub mod editor;
 pub mod pty;
 pub mod shop;
 

@@ -1,0 +1,178 @@
+//! What can be done on a line, and the commands that do it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::document::{Content, Document};
+use super::edits;
+use super::hover::most_telling;
+use super::project::Project;
+use crate::base::text::{self, count};
+use crate::model::{NodeId, TestId, TestKey};
+use crate::query::prune::Grade;
+
+const TESTS_TO_GO_TO: usize = 3;
+
+/// Its one argument. It holds names and no ids, as a reload may come before it is chosen.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Subject {
+    pub uri: String,
+    /// From 1, in the editor's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test: Option<TestKey>,
+}
+
+#[derive(Clone, Copy, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
+pub(super) enum Command {
+    /// The subject's test, or else the tests of its line.
+    #[strum(serialize = "noren.run")]
+    Run,
+    #[strum(serialize = "noren.runAffected")]
+    RunAffected,
+    #[strum(serialize = "noren.record")]
+    Record,
+    #[strum(serialize = "noren.cancel")]
+    Cancel,
+    #[strum(serialize = "noren.goToTest")]
+    GoToTest,
+}
+
+pub(super) struct Situation<'a> {
+    pub project: &'a Project,
+    pub document: &'a Document,
+    pub open: &'a BTreeMap<PathBuf, Document>,
+    pub is_running: bool,
+}
+
+impl Command {
+    pub fn with(self, title: &str, subject: &Subject) -> Value {
+        let name: &str = self.into();
+        json!({"title": text::clean(title), "command": name, "arguments": [subject]})
+    }
+}
+
+impl Subject {
+    pub fn of_test(project: &Project, document: &Document, node: NodeId) -> Self {
+        Self {
+            uri: document.uri.clone(),
+            line: None,
+            test: Some(project.session().loaded().coverage.key(node)),
+        }
+    }
+}
+
+/// Those that run a line of code, or that are written on it. Ascending.
+pub(super) fn tests_of_line(project: &Project, document: &Document, line: u32) -> Vec<TestId> {
+    let suite = project.session().suite();
+    let mut tests = match &document.content {
+        Content::Unknown => Vec::new(),
+        Content::Code(listing) => suite.running(&listing.blocks((line as usize).saturating_sub(1))),
+        Content::Tests { .. } => document
+            .tests_at(line)
+            .iter()
+            .flat_map(|one| suite.under(one.node))
+            .collect(),
+    };
+    tests.sort_unstable();
+    tests.dedup();
+    tests
+}
+
+impl Situation<'_> {
+    pub fn actions(&self, line: u32) -> Vec<Value> {
+        let Self {
+            project, document, ..
+        } = *self;
+        let session = project.session();
+        let suite = session.suite();
+        let here = Subject {
+            uri: document.uri.clone(),
+            line: Some(line),
+            test: None,
+        };
+        let mut actions = Vec::new();
+        if self.is_running {
+            actions.push(action(
+                Command::Cancel,
+                "Cancel the run of the tests",
+                &here,
+            ));
+        }
+        if !project.has_recording() {
+            actions.push(action(
+                Command::Record,
+                "Run all tests, and record their coverage",
+                &here,
+            ));
+            return actions;
+        }
+
+        let tests = tests_of_line(project, document, line);
+        let written = document.tests_at(line);
+        let of_test = |test: TestId| Subject::of_test(project, document, suite.tests[test].node);
+        if let [one] = &written[..] {
+            let title = format!("Run {}", suite.coverage.nodes[one.node].entry.label());
+            actions.push(action(
+                Command::Run,
+                &title,
+                &Subject::of_test(project, document, one.node),
+            ));
+        } else if !tests.is_empty() {
+            actions.push(action(
+                Command::Run,
+                &format!("Run the {} of this line", count(tests.len(), "test")),
+                &here,
+            ));
+        }
+        actions.push(action(
+            Command::RunAffected,
+            "Run the tests that my edits affect",
+            &here,
+        ));
+        if written.is_empty() {
+            for test in most_telling(session, &tests, TESTS_TO_GO_TO) {
+                actions.push(action(
+                    Command::GoToTest,
+                    &format!("Go to {}", suite.label(test)),
+                    &of_test(test),
+                ));
+            }
+        }
+
+        if let ([one], &[test]) = (&written[..], &tests[..])
+            && let Some(offer) = project.offer_of(test)
+        {
+            let stand_in = suite.label(offer.stand_in);
+            actions.push(action(
+                Command::GoToTest,
+                &format!("Go to its stand-in, {stand_in}"),
+                &of_test(offer.stand_in),
+            ));
+            if offer.grade == Grade::Copy {
+                let mut delete = fix(&format!("Delete this copy of {stand_in}"));
+                match edits::deleting(project, offer, self.open) {
+                    Ok(edit) => delete["edit"] = edit,
+                    Err(error) => delete["disabled"] = json!({"reason": format!("{error:#}")}),
+                }
+                actions.push(delete);
+            }
+            let mut keep = fix("Keep this test, with //noren:keep");
+            keep["edit"] = edits::keeping(document, one);
+            actions.push(keep);
+        }
+        actions
+    }
+}
+
+fn action(command: Command, title: &str, subject: &Subject) -> Value {
+    json!({"title": text::clean(title), "command": command.with(title, subject)})
+}
+
+fn fix(title: &str) -> Value {
+    json!({"title": text::clean(title), "kind": "quickfix"})
+}

@@ -1,0 +1,69 @@
+//! Carries out what the user has chosen.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use super::actions::{Command, Subject};
+use super::convert::{Position, Span, uri_of};
+use super::runs::Job;
+use super::server::Server;
+use crate::base::paths;
+use crate::model::TestId;
+use crate::syntax::LineMoves;
+use crate::task::rerun::Rerun;
+
+/// `tests` are those of the subject's line.
+pub(super) fn execute(
+    server: &mut Server<'_>,
+    root: &Path,
+    command: Command,
+    subject: &Subject,
+    mut tests: Vec<TestId>,
+) -> Result<()> {
+    let session = server.projects[root].session();
+    let mut node = None;
+    if let Some(key) = &subject.test {
+        let found = session.loaded().coverage.find_node(&key.package, &key.name);
+        let found = found.with_context(|| format!("{} is no longer recorded", key.name))?;
+        tests = session.suite().under(found).iter().collect();
+        node = Some(found);
+    }
+    match command {
+        Command::Run => {
+            let rerun = Rerun::of_tests(session, &tests).filter(|_| !tests.is_empty());
+            server.start_run(
+                root,
+                Job::Rerun(rerun.context("there is no Go test to run here")?),
+            )
+        }
+        Command::RunAffected => server.start_run(root, Job::Affected),
+        Command::Record => server.start_run(root, Job::Rerun(Rerun::everything_with_facts())),
+        Command::Cancel => {
+            server.run.as_ref().context("no test is running")?.cancel();
+            Ok(())
+        }
+        Command::GoToTest => {
+            let site = node.and_then(|node| session.loaded().definition(node));
+            let site = site.context("that test's code was not found")?;
+            let path = site
+                .origin
+                .on_disk()
+                .context("that test's file is not on disk")?;
+            let open = server.documents.get(path);
+            let line = open.map_or(site.line, |open| {
+                LineMoves::between(&site.text, &open.text).nearest_new_line(site.line)
+            });
+            ensure!(
+                server.client.can("/window/showDocument/support"),
+                "this editor cannot be sent to a file; the test is at {}:{line}",
+                paths::from_root(path, root)
+            );
+            let uri = open.map_or_else(|| uri_of(path), |open| open.uri.clone());
+            let place = json!({"uri": uri, "takeFocus": true, "selection": Span::at(Position::start_of(line))});
+            server.client.ask("window/showDocument", place);
+            Ok(())
+        }
+    }
+}

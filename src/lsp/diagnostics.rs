@@ -1,0 +1,235 @@
+//! The marks on a file. Each moves with its line, and an edited line has none.
+
+use serde::Serialize;
+
+use super::convert::{Encoding, Span};
+use super::document::{Content, Document};
+use super::project::Project;
+use super::settings::Kinds;
+use crate::analysis::Class;
+use crate::base::text;
+use crate::model::NodeId;
+use crate::query::prune::Grade;
+use crate::source::Listing;
+
+const LINES_OF_OUTPUT: usize = 6;
+const LONGEST_LINE: usize = 300;
+
+#[derive(Clone, PartialEq, Serialize)]
+pub(super) struct Diagnostic {
+    range: Span,
+    severity: u8,
+    code: Kind,
+    source: &'static str,
+    message: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Uncovered,
+    Survivor,
+    Changed,
+    Copy,
+    Failure,
+}
+
+struct Marker<'a> {
+    project: &'a Project,
+    document: &'a Document,
+    wanted: &'a Kinds,
+    encoding: Encoding,
+    found: Vec<Diagnostic>,
+}
+
+pub(super) fn of(
+    project: &Project,
+    document: &Document,
+    wanted: &Kinds,
+    encoding: Encoding,
+) -> Vec<Diagnostic> {
+    let mut marker = Marker {
+        project,
+        document,
+        wanted,
+        encoding,
+        found: Vec::new(),
+    };
+    match &document.content {
+        Content::Unknown => {}
+        Content::Code(listing) => {
+            marker.mark_never_run(listing);
+            marker.mark_survivors(listing);
+        }
+        Content::Tests { .. } => marker.mark_tests(),
+    }
+    marker.found
+}
+
+/// The tests to blame, ascending.
+pub(super) fn failures(project: &Project) -> Vec<NodeId> {
+    let coverage = &project.session().loaded().coverage;
+    coverage
+        .packages
+        .iter()
+        .flat_map(|package| coverage.failures(package.nodes))
+        .collect()
+}
+
+impl Marker<'_> {
+    /// One mark for each stretch of lines.
+    fn mark_never_run(&mut self, listing: &Listing) {
+        let session = self.project.session();
+        // Without a recording, blocks come from the sources alone.
+        if !self.project.has_recording() {
+            return;
+        }
+        let since = session
+            .since()
+            .ok()
+            .flatten()
+            .filter(|_| self.wanted.changed);
+        let text = &self.document.text;
+        let mut open: Option<Kind> = None;
+        for row in 0..listing.rows() {
+            let line = listing.number(row);
+            let telling: Vec<_> = listing.telling_blocks(row).collect();
+            let code = text.line(line).unwrap_or_default();
+            let is_comment = code.trim_ascii_start().starts_with(b"//");
+            if telling.is_empty() || is_comment {
+                if listing.is_unknown(row) || code.starts_with(b"}") {
+                    open = None;
+                }
+                continue;
+            }
+            let mut never_run = listing.spans(row).filter(|(block, _)| {
+                telling.contains(block) && session.analysis().classes[*block] == Class::Uncovered
+            });
+            let Some((_, first)) = never_run.next() else {
+                open = None;
+                continue;
+            };
+            let end = never_run.last().map_or(first.end, |(_, bytes)| bytes.end);
+            let indentation = code.len() - code.trim_ascii_start().len();
+            let range = self
+                .encoding
+                .span(text, line, &(first.start.max(indentation)..end));
+
+            let recorded = (listing.file, listing.recorded_line(row).unwrap_or_default());
+            let changed_since = since.filter(|since| since.lines.contains_key(&recorded));
+            let (kind, message) = match changed_since {
+                Some(since) => (
+                    Kind::Changed,
+                    format!("Changed since {}, and no test runs it", since.reference),
+                ),
+                None if self.wanted.uncovered => (Kind::Uncovered, "No test runs this".to_owned()),
+                None => {
+                    open = None;
+                    continue;
+                }
+            };
+            match self.found.last_mut() {
+                Some(last) if open == Some(kind) && first.start <= indentation => {
+                    last.range.end = range.end
+                }
+                _ => self.add(kind, range, message),
+            }
+            open = Some(kind);
+        }
+    }
+
+    fn mark_survivors(&mut self, listing: &Listing) {
+        let Some(verdicts) = self.project.verdicts().filter(|_| self.wanted.survivors) else {
+            return;
+        };
+        let session = self.project.session();
+        let Some(recorded) = session.loaded().sources.open(listing.file).recorded_text() else {
+            return;
+        };
+        for survivor in &verdicts.survivors {
+            let mutation = &survivor.mutant.mutation;
+            if survivor.mutant.file != listing.file || !survivor.leads_its_line {
+                continue;
+            }
+            let line = listing.line_now(mutation.line);
+            if listing.recorded_line(line as usize - 1) == Some(mutation.line) {
+                let start = mutation
+                    .start
+                    .saturating_sub(recorded.line_start(mutation.line));
+                let range = self.encoding.span(
+                    &self.document.text,
+                    line,
+                    &(start..start + mutation.original.len()),
+                );
+                self.add(
+                    Kind::Survivor,
+                    range,
+                    text::clean(&survivor.message(session)).into_owned(),
+                );
+            }
+        }
+    }
+
+    fn mark_tests(&mut self) {
+        let suite = self.project.session().suite();
+        let failures = failures(self.project);
+        for written in self.document.tests() {
+            let entry = &suite.coverage.nodes[written.node].entry;
+            let range = self
+                .encoding
+                .span_of_line(&self.document.text, written.line);
+            if self.wanted.failures && failures.binary_search(&written.node).is_ok() {
+                let mut message =
+                    text::clean(&format!("{} did not pass", entry.label())).into_owned();
+                let output = entry
+                    .output
+                    .as_deref()
+                    .unwrap_or_default()
+                    .lines()
+                    .map(str::trim);
+                let said = output.filter(|line| {
+                    !line.is_empty() && !line.starts_with("---") && !line.starts_with("===")
+                });
+                for (at, line) in said.take(LINES_OF_OUTPUT).enumerate() {
+                    message += if at == 0 { ": " } else { "\n" };
+                    message += &text::fit(line, LONGEST_LINE);
+                }
+                self.add(Kind::Failure, range, message);
+            }
+            let test = suite
+                .under(written.node)
+                .iter()
+                .find(|&test| suite.tests[test].node == written.node);
+            if let Some(offer) = test.and_then(|test| self.project.offer_of(test))
+                && offer.grade == Grade::Copy
+                && self.wanted.copies
+                && !written.is_edited_in(self.document)
+            {
+                let message = format!(
+                    "{} is a copy of {}",
+                    entry.label(),
+                    suite.label(offer.stand_in)
+                );
+                self.add(Kind::Copy, range, text::clean(&message).into_owned());
+            }
+        }
+    }
+
+    fn add(&mut self, kind: Kind, range: Span, message: String) {
+        const ERROR: u8 = 1;
+        const INFORMATION: u8 = 3;
+        const HINT: u8 = 4;
+        let severity = match kind {
+            Kind::Failure => ERROR,
+            Kind::Changed | Kind::Copy => INFORMATION,
+            Kind::Uncovered | Kind::Survivor => HINT,
+        };
+        self.found.push(Diagnostic {
+            range,
+            severity,
+            code: kind,
+            source: "noren",
+            message,
+        });
+    }
+}

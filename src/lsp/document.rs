@@ -1,0 +1,152 @@
+//! A file as the editor has it, and where the recording's lines and tests are in that text.
+
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::project::Project;
+use crate::model::{FileId, NodeId};
+use crate::session::Session;
+use crate::source::{Definition, Listing, Origin, Source, is_test_file};
+use crate::syntax::{LineMoves, SourceText};
+
+pub(super) struct Document {
+    pub path: PathBuf,
+    /// As the editor spells it.
+    pub uri: String,
+    pub text: Arc<SourceText>,
+    /// The generation of the session that `content` is of.
+    known_for: Option<u64>,
+    pub content: Content,
+}
+
+pub(super) enum Content {
+    Unknown,
+    Code(Listing),
+    Tests {
+        sites: Vec<(NodeId, Definition)>,
+        /// From the text on disk, which the sites are in.
+        moves: LineMoves,
+    },
+}
+
+/// A test whose own line is as it was saved.
+pub(super) struct WrittenTest<'a> {
+    pub node: NodeId,
+    pub site: &'a Definition,
+    /// In the editor's text: that of its name, and all of its own.
+    pub line: u32,
+    pub lines: RangeInclusive<u32>,
+}
+
+impl Document {
+    pub fn new(path: PathBuf, uri: String, bytes: Vec<u8>) -> Self {
+        Self {
+            path,
+            uri,
+            text: Arc::new(SourceText::new(bytes)),
+            known_for: None,
+            content: Content::Unknown,
+        }
+    }
+
+    pub fn set_text(&mut self, bytes: Vec<u8>) {
+        self.text = Arc::new(SourceText::new(bytes));
+        self.forget();
+    }
+
+    pub fn forget(&mut self) {
+        self.known_for = None;
+    }
+
+    pub fn is_of_tests(&self) -> bool {
+        is_test_file(&self.path.to_string_lossy())
+    }
+
+    pub fn update(&mut self, project: &Project) {
+        if self.known_for != Some(project.generation) {
+            self.known_for = Some(project.generation);
+            let session = project.session();
+            let content = if self.is_of_tests() {
+                self.as_tests(session)
+            } else {
+                self.as_code(session)
+            };
+            self.content = content.unwrap_or(Content::Unknown);
+        }
+    }
+
+    fn as_code(&self, session: &Session) -> Option<Content> {
+        let loaded = session.loaded();
+        let is_this = |file: &FileId| is_at(loaded.sources.origin(*file), &self.path);
+        let file = loaded.coverage.files.indices().find(is_this)?;
+        let recorded = loaded.sources.open(file);
+        // Blocks of a text that is lost would mark the wrong code.
+        let source = Source {
+            edited: Some(self.text.clone()),
+            ..Some(recorded).filter(|source| source.fits)?.clone()
+        };
+        Some(Content::Code(Listing::new(&loaded.coverage, file, &source)))
+    }
+
+    fn as_tests(&self, session: &Session) -> Option<Content> {
+        let loaded = session.loaded();
+        let folder = self.path.parent()?;
+        let mut sites = Vec::new();
+        for (id, package) in loaded.coverage.packages.iter_enumerated() {
+            if is_at(loaded.packages[id].folder.as_ref(), folder) {
+                let all = package
+                    .nodes
+                    .iter()
+                    .filter_map(|node| Some((node, loaded.definition(node)?)));
+                sites.extend(all.filter(|(_, site)| is_at(Some(&site.origin), &self.path)));
+            }
+        }
+        let moves = LineMoves::between(&sites.first()?.1.text, &self.text);
+        Some(Content::Tests { sites, moves })
+    }
+
+    /// A parent comes before its subtests.
+    pub fn tests(&self) -> Vec<WrittenTest<'_>> {
+        let Content::Tests { sites, moves } = &self.content else {
+            return Vec::new();
+        };
+        let mut tests = Vec::new();
+        for (node, site) in sites {
+            let lines = site.text.lines_of(&site.range);
+            if let Some(line) = moves.new_line(site.line) {
+                tests.push(WrittenTest {
+                    node: *node,
+                    site,
+                    line,
+                    lines: moves.nearest_new_line(*lines.start())
+                        ..=moves.nearest_new_line(*lines.end()),
+                });
+            }
+        }
+        tests
+    }
+
+    /// The innermost on a line. Several cases may be written in one place.
+    pub fn tests_at(&self, line: u32) -> Vec<WrittenTest<'_>> {
+        let mut tests = self.tests();
+        tests.retain(|test| test.lines.contains(&line));
+        let least = tests.iter().map(|test| test.site.range.len()).min();
+        tests.retain(|test| Some(test.site.range.len()) == least);
+        tests
+    }
+}
+
+impl WrittenTest<'_> {
+    /// Whether any of its lines differs from the saved one.
+    pub fn is_edited_in(&self, document: &Document) -> bool {
+        let saved = self.site.text.lines_of(&self.site.range);
+        !saved
+            .map(|line| self.site.text.line(line))
+            .eq(self.lines.clone().map(|line| document.text.line(line)))
+    }
+}
+
+fn is_at(origin: Option<&Origin>, path: &Path) -> bool {
+    origin.and_then(Origin::on_disk) == Some(path)
+}

@@ -1,0 +1,99 @@
+//! Changes to test files, which the editor makes and can undo.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Map, Value, json};
+use similar::{Algorithm, DiffTag};
+
+use super::convert::{Position, Span, uri_of};
+use super::document::{Document, WrittenTest};
+use super::project::Project;
+use crate::query::deletion;
+use crate::query::prune::Offer;
+use crate::syntax::{KEEP_MARK, SourceText, package_name};
+
+/// Takes a test out, with the helpers and imports that only it needed.
+pub(super) fn deleting(
+    project: &Project,
+    offer: &Offer,
+    open: &BTreeMap<PathBuf, Document>,
+) -> Result<Value> {
+    let session = project.session();
+    let terms = &project.outlook().context("there is no advice")?.terms;
+    let deletion = deletion::of_offer(&session.without_diff(), terms, offer)?;
+    ensure!(
+        deletion.tests() == [offer.test],
+        "it cannot be deleted alone"
+    );
+    let root = &session.loaded().root;
+    let stand_in = session
+        .loaded()
+        .definition(session.suite().tests[offer.stand_in].node);
+    if let Some(stand_in) = stand_in
+        && let Some(document) = stand_in.origin.on_disk().and_then(|path| open.get(path))
+    {
+        ensure!(
+            document.text.lines().eq(stand_in.text.lines()),
+            "its stand-in's file has unsaved edits"
+        );
+    }
+
+    let mut changes = Map::new();
+    for file in &deletion.files {
+        let path = root.join(&file.name);
+        let document = open.get(&path);
+        let is_saved =
+            document.is_none_or(|document| document.text.lines().eq(file.before.lines()));
+        ensure!(is_saved, "{} has unsaved edits", file.name);
+        // An editor cannot undo the removal of a file.
+        let emptied =
+            SourceText::new(format!("package {}\n", package_name(file.before.bytes())).into());
+        let edits = line_edits(&file.before, file.after.as_ref().unwrap_or(&emptied));
+        changes.insert(
+            document.map_or_else(|| uri_of(&path), |document| document.uri.clone()),
+            edits.into(),
+        );
+    }
+    Ok(json!({"changes": changes}))
+}
+
+pub(super) fn keeping(document: &Document, test: &WrittenTest<'_>) -> Value {
+    let line = *test.lines.start();
+    let code = document.text.line(line).unwrap_or_default();
+    let indentation = String::from_utf8_lossy(&code[..code.len() - code.trim_ascii_start().len()]);
+    let ending = if document.text.bytes().contains(&b'\r') {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let edit = json!({
+        "range": Span::at(Position::start_of(line)),
+        "newText": format!("{indentation}{KEEP_MARK}{ending}"),
+    });
+    json!({"changes": {&document.uri: [edit]}})
+}
+
+/// Whole lines, so that no column need be counted.
+fn line_edits(before: &SourceText, after: &SourceText) -> Vec<Value> {
+    let old: Vec<&[u8]> = before.lines().collect();
+    let new: Vec<&[u8]> = after.lines().collect();
+    let mut edits = Vec::new();
+    for change in similar::capture_diff_slices(Algorithm::Patience, &old, &new) {
+        if change.tag() == DiffTag::Equal {
+            continue;
+        }
+        let line_of = |row: usize| row as u32 + 1;
+        let removed = change.old_range();
+        let added = change.new_range();
+        let range = Span {
+            start: Position::start_of(line_of(removed.start)),
+            end: Position::start_of(line_of(removed.end)),
+        };
+        let bytes = &after.bytes()
+            [after.line_start(line_of(added.start))..after.line_start(line_of(added.end))];
+        edits.push(json!({"range": range, "newText": String::from_utf8_lossy(bytes)}));
+    }
+    edits
+}

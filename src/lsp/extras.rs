@@ -1,0 +1,69 @@
+//! Code lenses and inlay hints. Not every editor has them, so they say nothing that a hover does not.
+
+use serde_json::{Value, json};
+
+use super::actions::{Command, Subject};
+use super::convert::{Encoding, Span};
+use super::document::{Content, Document};
+use super::project::Project;
+use crate::base::text::count;
+use crate::model::BlockSet;
+
+/// One above each test function.
+pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding) -> Vec<Value> {
+    let session = project.session();
+    let suite = session.suite();
+    let mut lenses = Vec::new();
+    for written in document.tests() {
+        if suite.coverage.nodes[written.node].parent.is_some() {
+            continue;
+        }
+        let tests = suite.under(written.node);
+        let title = match tests.len() {
+            1 => format!(
+                "Run ({})",
+                session.analysis().tests[tests.start].verdict.name()
+            ),
+            several => format!("Run {}", count(several, "test")),
+        };
+        let command = Command::Run.with(&title, &Subject::of_test(project, document, written.node));
+        lenses.push(json!({"range": encoding.span_of_line(&document.text, written.line), "command": command}));
+    }
+    lenses
+}
+
+/// The number of tests, after each line where it differs from the line before.
+pub(super) fn hints(
+    project: &Project,
+    document: &Document,
+    range: Span,
+    encoding: Encoding,
+) -> Vec<Value> {
+    let Content::Code(listing) = &document.content else {
+        return Vec::new();
+    };
+    let mut hints = Vec::new();
+    let mut last = None;
+    for line in range.start.line_number()..=range.end.line_number().min(document.text.line_count())
+    {
+        let blocks: BlockSet = listing.telling_blocks(line as usize - 1).collect();
+        if document
+            .text
+            .line(line)
+            .is_some_and(|code| code.starts_with(b"}"))
+        {
+            last = None;
+        }
+        if blocks.is_empty() {
+            continue;
+        }
+        let tests = project.session().suite().running(&blocks).len();
+        if last.replace(tests) != Some(tests) {
+            let position = encoding.span_of_line(&document.text, line).end;
+            hints.push(
+                json!({"position": position, "label": count(tests, "test"), "paddingLeft": true}),
+            );
+        }
+    }
+    hints
+}

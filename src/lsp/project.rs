@@ -1,0 +1,97 @@
+//! One module or workspace: its newest session, and what is worked out from that.
+
+use anyhow::Result;
+
+use crate::model::TestId;
+use crate::query::mutants::{self, Choice, Verdicts};
+use crate::query::prune::{self, Offer, Outlook};
+use crate::session::lanes::{Background, Lane, Lanes};
+use crate::session::{Live, News, Session, Settings};
+use crate::task::choose::Chooser;
+use crate::workspace::{Loader, Options};
+
+const FINDINGS: Lane = Lane::named("findings");
+
+pub(super) struct Project {
+    pub options: Options,
+    /// Its own, as a lane skips to the newest job whoever sent it.
+    pub lanes: Lanes,
+    pub live: Live,
+    /// Counts its sessions. It is 0 until the first has come.
+    pub generation: u64,
+    findings: Background<Findings>,
+}
+
+/// They come later than the session, so that nothing waits for them.
+struct Findings {
+    outlook: Result<Outlook>,
+    verdicts: Result<Verdicts>,
+}
+
+impl Project {
+    pub fn open(options: Options, settings: Settings, lanes: Lanes) -> Result<Self> {
+        let loader = Loader::new(options.clone())?;
+        let chooser = Chooser::open(&loader.scope.root, &lanes)?;
+        let live = Live::new(loader, settings, chooser.choices().clone(), &lanes);
+        live.watch();
+        Ok(Self {
+            options,
+            lanes,
+            live,
+            generation: 0,
+            findings: Background::default(),
+        })
+    }
+
+    pub fn session(&self) -> &Session {
+        self.live.session()
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.generation > 0
+    }
+
+    pub fn has_recording(&self) -> bool {
+        self.session().loaded().counted
+    }
+
+    pub fn has_findings(&self) -> bool {
+        self.findings.value().is_some()
+    }
+
+    /// Takes up what the workers have sent, and says whether there is anything new to show.
+    pub fn follow(&mut self) -> bool {
+        let before = self.generation;
+        while let Some(news) = self.live.receive() {
+            if let News::Session { .. } = news {
+                self.generation += 1;
+                self.findings.forget();
+            }
+        }
+        if self.is_loaded() && self.findings.is_unasked() {
+            let session = self.session().without_diff();
+            self.findings.ask(&self.lanes, FINDINGS, move || Findings {
+                outlook: prune::quietly(&session),
+                verdicts: mutants::stored(&session, &Choice::default()),
+            });
+        }
+        self.findings.receive() || self.generation > before
+    }
+
+    /// `None` until it is known.
+    pub fn advice(&self) -> Option<&Result<Outlook>> {
+        Some(&self.findings.value()?.outlook)
+    }
+
+    pub fn outlook(&self) -> Option<&Outlook> {
+        self.advice()?.as_ref().ok()
+    }
+
+    pub fn offer_of(&self, test: TestId) -> Option<&Offer> {
+        self.outlook()?.pruning.offer_of(test)
+    }
+
+    pub fn verdicts(&self) -> Option<&Verdicts> {
+        self.findings.value()?.verdicts.as_ref().ok()
+    }
+}

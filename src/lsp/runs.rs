@@ -1,0 +1,188 @@
+//! A run of tests that the user has asked for, with its progress.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::client::{Client, Tone};
+use super::project::Project;
+use crate::base::observer::{Observer, Progress};
+use crate::base::text::{self, some_of};
+use crate::query::Conclusion;
+use crate::session::lanes::{Lane, Mailbox};
+use crate::task::rerun::Rerun;
+use crate::task::run::RunOutcome;
+use crate::task::watch::run_affected;
+
+const GO: Lane = Lane::named("go");
+/// How long the server's end waits for the run's processes to end.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub(super) enum Job {
+    Rerun(Rerun),
+    Affected,
+}
+
+/// Dropping it stops its processes.
+pub(super) struct Run {
+    pub root: PathBuf,
+    /// `None` where the editor shows no progress.
+    token: Option<String>,
+    /// The names of the files whose edits it did not see.
+    unsaved: Vec<String>,
+    cancel: Arc<AtomicBool>,
+    letters: Mailbox<Letter>,
+    /// Closes when the work has ended.
+    ended: mpsc::Receiver<()>,
+}
+
+enum Letter {
+    Status(String),
+    Ended(Box<Result<Option<RunOutcome>>>),
+}
+
+impl Run {
+    pub fn start(
+        job: Job,
+        project: &Project,
+        unsaved: Vec<String>,
+        number: u64,
+        client: &mut Client,
+    ) -> Self {
+        let (alive, ended) = mpsc::channel();
+        let run = Self {
+            root: project.options.folder.clone(),
+            token: client
+                .can("/window/workDoneProgress")
+                .then(|| format!("noren-{number}")),
+            unsaved,
+            cancel: Arc::default(),
+            letters: Mailbox::default(),
+            ended,
+        };
+        if let Some(token) = &run.token {
+            client.ask("window/workDoneProgress/create", json!({"token": token}));
+        }
+        run.report(
+            client,
+            json!({"kind": "begin", "title": "Running tests", "cancellable": true}),
+        );
+
+        let session = project.session().without_diff();
+        let options = project.options.clone();
+        let cancel = run.cancel.clone();
+        let address = run.letters.address(&project.lanes);
+        project.lanes.start(GO, move || {
+            let tell = |progress: Progress<'_>| match progress {
+                Progress::Output(_) | Progress::Json(_) => {}
+                _ => address.send(Letter::Status(progress.to_string())),
+            };
+            let observer = Observer {
+                cancel: &cancel,
+                tell: &tell,
+            };
+            let outcome = match job {
+                Job::Rerun(rerun) => rerun.run(&session, observer).map(Some),
+                Job::Affected => run_affected(&options, &session, observer),
+            };
+            drop(alive);
+            address.send(Letter::Ended(Box::new(outcome)));
+        });
+        run
+    }
+
+    pub fn has_token(&self, token: &Value) -> bool {
+        token.as_str() == self.token.as_deref()
+    }
+
+    pub fn cancel(&self) {
+        self.cancel.store(true, Ordering::Relaxed);
+    }
+
+    /// Passes on what the worker has sent, and says whether the run has ended.
+    pub fn follow(&self, client: &Client) -> bool {
+        let mut status = None;
+        while let Some(letter) = self.letters.take() {
+            match letter {
+                Letter::Status(words) => status = Some(words),
+                Letter::Ended(outcome) => {
+                    let (mut tone, mut words) = conclusion(&outcome);
+                    if !self.unsaved.is_empty() {
+                        words += &format!(
+                            ". The unsaved edits of {} did not run",
+                            some_of(&self.unsaved, 2)
+                        );
+                        tone = Tone::Warning;
+                    }
+                    self.report(
+                        client,
+                        json!({"kind": "end", "message": text::clean(&words)}),
+                    );
+                    client.say(tone, &words);
+                    return true;
+                }
+            }
+        }
+        if let Some(words) = status {
+            self.report(
+                client,
+                json!({"kind": "report", "message": text::clean(&words)}),
+            );
+        }
+        false
+    }
+
+    fn report(&self, client: &Client, value: Value) {
+        if let Some(token) = &self.token {
+            client.notify("$/progress", json!({"token": token, "value": value}));
+        }
+    }
+}
+
+impl Drop for Run {
+    fn drop(&mut self) {
+        self.cancel();
+        let _ = self.ended.recv_timeout(PATIENCE);
+    }
+}
+
+fn conclusion(outcome: &Result<Option<RunOutcome>>) -> (Tone, String) {
+    let RunOutcome { run, conclusion } = match outcome {
+        Ok(Some(outcome)) => outcome,
+        Ok(None) => return (Tone::Plain, "no test is affected".to_owned()),
+        Err(error) => return (Tone::Error, format!("{error:#}")),
+    };
+    match conclusion {
+        Conclusion::Holds => (Tone::Plain, run.counts.to_string()),
+        Conclusion::Fails => {
+            let names = run.failures.iter().map(|failure| {
+                if failure.name.is_empty() {
+                    &failure.package
+                } else {
+                    &failure.name
+                }
+            });
+            (
+                Tone::Warning,
+                format!("{}: {}", run.counts, some_of(names, 2)),
+            )
+        }
+        Conclusion::Undecided(doubts) => {
+            let errors = run
+                .errors
+                .iter()
+                .take(2)
+                .map(|error| error.trim().to_owned());
+            let mut causes = doubts.iter().map(ToString::to_string).chain(errors);
+            (
+                Tone::Warning,
+                format!("could not tell: {}", causes.join("; ")),
+            )
+        }
+    }
+}

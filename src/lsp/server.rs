@@ -1,0 +1,289 @@
+//! All that the server knows, and keeping the editor up to date with it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use anyhow::{Result, ensure};
+use lsp_server::{Request, RequestId};
+use serde_json::{Value, json};
+
+use super::client::{Client, Tone};
+use super::convert::uri_of;
+use super::diagnostics::{self, Diagnostic};
+use super::document::Document;
+use super::input::Event;
+use super::project::Project;
+use super::runs::{Job, Run};
+use super::settings::Settings;
+use crate::base::{paths, text};
+use crate::model::Level;
+use crate::session::Reload;
+use crate::session::lanes::Lanes;
+use crate::source;
+use crate::syntax::SourceText;
+use crate::workspace::{Options, Warning};
+
+/// The answer that starts a first recording.
+pub(super) const RECORD: &str = "Record";
+
+/// Gives what to load for the project at a root.
+pub type OptionsIn<'a> = &'a dyn Fn(&Path) -> Result<Options>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Ending {
+    ShutDown,
+    Abrupt,
+}
+
+pub(super) struct Server<'a> {
+    options_in: OptionsIn<'a>,
+    level: Level,
+    wake: Sender<Event>,
+    pub client: Client,
+    pub settings: Settings,
+    /// What an end would be now.
+    pub ending: Ending,
+    /// By root.
+    pub projects: BTreeMap<PathBuf, Project>,
+    /// Those that the editor has open.
+    pub documents: BTreeMap<PathBuf, Document>,
+    /// Requests whose project is still loading.
+    pub waiting: Vec<Request>,
+    pub run: Option<Run>,
+    runs_started: u64,
+    /// The roots that the user was asked to record, by the question's id.
+    pub questions: BTreeMap<RequestId, PathBuf>,
+    /// What has been said, and need not be said again.
+    said: BTreeSet<String>,
+    /// By URI, where there are any.
+    published: BTreeMap<String, Vec<Diagnostic>>,
+    pub has_news: bool,
+}
+
+/// The root of the module or workspace around a path.
+pub(super) fn root_of(path: &Path) -> Option<PathBuf> {
+    Some(source::Project::enclosing(path)?.root)
+}
+
+impl<'a> Server<'a> {
+    pub fn new(options_in: OptionsIn<'a>, level: Level, wake: Sender<Event>) -> Self {
+        Self {
+            options_in,
+            level,
+            wake,
+            client: Client::default(),
+            settings: Settings::default(),
+            ending: Ending::Abrupt,
+            projects: BTreeMap::new(),
+            documents: BTreeMap::new(),
+            waiting: Vec::new(),
+            run: None,
+            runs_started: 0,
+            questions: BTreeMap::new(),
+            said: BTreeSet::new(),
+            published: BTreeMap::new(),
+            has_news: false,
+        }
+    }
+
+    /// Gives the root of the project around a path, and starts to load that if it is new.
+    pub fn open_project(&mut self, path: &Path) -> Option<PathBuf> {
+        let root = root_of(path)?;
+        // Go makes its library and the modules that it downloads read-only, and nobody records those.
+        let is_foreign = root.metadata().ok()?.permissions().readonly()
+            || root.join("runtime/runtime.go").exists();
+        if !is_foreign && !self.projects.contains_key(&root) {
+            let wake = self.wake.clone();
+            let lanes = Lanes::on_threads(move || drop(wake.send(Event::Wake)));
+            let open = || {
+                Project::open(
+                    (self.options_in)(&root)?,
+                    self.settings.for_session(self.level)?,
+                    lanes,
+                )
+            };
+            match open() {
+                Ok(project) => drop(self.projects.insert(root.clone(), project)),
+                Err(error) => self.say_once(Tone::Error, &format!("{error:#}")),
+            }
+        }
+        self.projects.contains_key(&root).then_some(root)
+    }
+
+    pub fn configure(&mut self, given: &Value) {
+        let settings = match Settings::of(given) {
+            Ok(Some(settings)) => settings,
+            Ok(None) => return,
+            Err(error) => return self.client.say(Tone::Error, &format!("{error:#}")),
+        };
+        let earlier = std::mem::replace(&mut self.settings, settings);
+        self.has_news = true;
+        if earlier.for_session(self.level).ok() != self.settings.for_session(self.level).ok() {
+            for root in std::mem::take(&mut self.projects).into_keys() {
+                self.open_project(&root);
+            }
+            for document in self.documents.values_mut() {
+                document.forget();
+            }
+        }
+    }
+
+    pub fn start_run(&mut self, root: &Path, job: Job) -> Result<()> {
+        ensure!(
+            self.run.is_none(),
+            "tests are running already; cancel that run first"
+        );
+        let Some(project) = self.projects.get_mut(root) else {
+            return Ok(());
+        };
+        let mut unsaved = Vec::new();
+        for document in self
+            .documents
+            .values()
+            .filter(|document| document.path.starts_with(root))
+        {
+            let saved = SourceText::new(std::fs::read(&document.path).unwrap_or_default());
+            if !saved.lines().eq(document.text.lines()) {
+                unsaved.push(paths::from_root(&document.path, root));
+            }
+        }
+        self.runs_started += 1;
+        project.live.hold_reports();
+        self.run = Some(Run::start(
+            job,
+            project,
+            unsaved,
+            self.runs_started,
+            &mut self.client,
+        ));
+        Ok(())
+    }
+
+    pub fn follow_workers(&mut self) {
+        if let Some(run) = self.run.take_if(|run| run.follow(&self.client))
+            && let Some(project) = self.projects.get_mut(&run.root)
+        {
+            project.live.reload(Reload::AfterRun);
+            project.live.release_reports();
+        }
+        let mut troubles = Vec::new();
+        let mut is_new = false;
+        for project in self.projects.values_mut() {
+            if project.follow() {
+                is_new = true;
+                let warnings = project.session().loaded().warnings.iter();
+                let unreadable = warnings.filter(|warning| !matches!(warning, Warning::Note(_)));
+                troubles.extend(unreadable.map(|warning| warning.text().to_owned()));
+            }
+        }
+        for words in troubles {
+            self.say_once(Tone::Warning, &words);
+        }
+        if is_new {
+            self.has_news = true;
+            for extra in ["codeLens", "inlayHint"] {
+                if self
+                    .client
+                    .can(&format!("/workspace/{extra}/refreshSupport"))
+                {
+                    self.client
+                        .ask(&format!("workspace/{extra}/refresh"), Value::Null);
+                }
+            }
+        }
+    }
+
+    pub fn publish(&mut self) {
+        if !std::mem::take(&mut self.has_news) || self.ending == Ending::ShutDown {
+            return;
+        }
+        let mut all = BTreeMap::new();
+        let mut unrecorded = BTreeSet::new();
+        let mut closed = self.closed_files_with_failures();
+        for document in self.documents.values_mut().chain(&mut closed) {
+            let Some((root, project)) =
+                root_of(&document.path).and_then(|root| self.projects.get_key_value(&root))
+            else {
+                continue;
+            };
+            if project.is_loaded() && !project.has_recording() {
+                unrecorded.insert(root.clone());
+            }
+            document.update(project);
+            let found = diagnostics::of(
+                project,
+                document,
+                &self.settings.diagnostics,
+                self.client.encoding,
+            );
+            if !found.is_empty() {
+                all.insert(document.uri.clone(), found);
+            }
+        }
+        let uris: BTreeSet<&String> = all.keys().chain(self.published.keys()).collect();
+        for uri in uris
+            .into_iter()
+            .filter(|uri| all.get(*uri) != self.published.get(*uri))
+        {
+            let found = all.get(uri).map_or(&[][..], Vec::as_slice);
+            self.client.notify(
+                "textDocument/publishDiagnostics",
+                json!({"uri": uri, "diagnostics": found}),
+            );
+        }
+        self.published = all;
+        for root in unrecorded {
+            self.offer_to_record(root);
+        }
+    }
+
+    /// A failure must not hide in a file that nobody has open.
+    fn closed_files_with_failures(&self) -> Vec<Document> {
+        let mut files = BTreeMap::new();
+        for project in self
+            .projects
+            .values()
+            .filter(|_| self.settings.diagnostics.failures)
+        {
+            let loaded = project.session().loaded();
+            for site in diagnostics::failures(project)
+                .into_iter()
+                .filter_map(|node| loaded.definition(node))
+            {
+                if let Some(path) = site
+                    .origin
+                    .on_disk()
+                    .filter(|path| !self.documents.contains_key(*path))
+                {
+                    files.insert(path.to_owned(), site.text.clone());
+                }
+            }
+        }
+        let document = |(path, text): (PathBuf, Arc<SourceText>)| {
+            let uri = uri_of(&path);
+            Document::new(path, uri, text.bytes().to_vec())
+        };
+        files.into_iter().map(document).collect()
+    }
+
+    fn offer_to_record(&mut self, root: PathBuf) {
+        if self.run.is_none() && self.said.insert(paths::slashed(&root)) {
+            let name = text::clean(&self.projects[&root].session().loaded().title);
+            let question = json!({
+                "type": Tone::Plain as u8,
+                "message": format!("noren: {name} has no recording. Run all its tests, and record their coverage?"),
+                "actions": [{"title": RECORD}, {"title": "Not now"}],
+            });
+            let id = self.client.ask("window/showMessageRequest", question);
+            self.questions.insert(id, root);
+        }
+    }
+
+    fn say_once(&mut self, tone: Tone, words: &str) {
+        if self.said.insert(words.to_owned()) {
+            self.client.say(tone, words);
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What the user can set in the editor. `docs/editors.md` lists it.
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::model::Level;
+use crate::session::{self, GoArguments};
+
+#[derive(Clone, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Settings {
+    pub diagnostics: Kinds,
+    pub code_lenses: bool,
+    pub inlay_hints: bool,
+    /// Empty for none.
+    since: String,
+    go_flags: Option<String>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Kinds {
+    pub uncovered: bool,
+    pub survivors: bool,
+    pub changed: bool,
+    pub copies: bool,
+    pub failures: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            diagnostics: Kinds::default(),
+            code_lenses: true,
+            inlay_hints: true,
+            since: "HEAD".to_owned(),
+            go_flags: None,
+        }
+    }
+}
+
+impl Default for Kinds {
+    fn default() -> Self {
+        Self {
+            uncovered: true,
+            survivors: true,
+            changed: true,
+            copies: true,
+            failures: true,
+        }
+    }
+}
+
+impl Settings {
+    /// They may be under `noren`. `None` if nothing is set, as some editors send that at each start.
+    pub fn of(given: &Value) -> Result<Option<Self>> {
+        let own = given.get("noren").unwrap_or(given);
+        if own.as_object().is_none_or(|keys| keys.is_empty()) {
+            return Ok(None);
+        }
+        let settings = Self::deserialize(own).context("the editor's settings for noren")?;
+        settings.for_session(Level::default())?;
+        Ok(Some(settings))
+    }
+
+    pub fn for_session(&self, level: Level) -> Result<session::Settings> {
+        Ok(session::Settings {
+            level,
+            since: Some(self.since.clone()).filter(|since| !since.is_empty()),
+            go_flags: GoArguments::from_line(self.go_flags.as_deref())?,
+        })
+    }
+}
