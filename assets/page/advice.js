@@ -1,6 +1,6 @@
 // The Advice view: the tests that can go with the evidence, and those that are spared.
 
-import { load } from "./data.js";
+import { index, load } from "./data.js";
 import { count, fill, make, panel, paragraphs, prose, scroller } from "./dom.js";
 import { comparisonOf, entryLink, entryOfTest, keyOfTest, labelOf, names } from "./entries.js";
 import { coloured } from "./highlight.js";
@@ -38,7 +38,8 @@ export class Advice {
     this.#advice = await load("advice");
     const { candidates, spared, notes } = this.#advice;
     this.#tests = [...candidates.map(({ test }) => test), ...spared.map(([test]) => test)];
-    this.#heading.textContent = `${count(candidates.length, "test")} can go, and ${spared.length.toLocaleString("en")} redundant ones are spared`;
+    const totals = `${count(candidates.length, "test")} can go, and ${spared.length.toLocaleString("en")} redundant ones are spared`;
+    this.#heading.textContent = index.candidates === null ? "noren could not tell of every test" : totals;
     fill(this.#notes, ...paragraphs(notes));
     const key = route.get("test");
     const row = Math.max(

@@ -133,7 +133,9 @@ function totals() {
 
 /** @param {Diff} diff */
 function changesPanel({ reference, lines, covered, stretches }) {
-  return shortList(`Since ${reference}: ${covered} of ${count(lines, "changed line")} ran`, stretches.length, (row) => {
+  const verdict =
+    covered === null ? "could not tell; see the warnings" : `${covered} of ${count(lines, "changed line")} ran`;
+  return shortList(`Since ${reference}: ${verdict}`, stretches.length, (row) => {
     const [file, first, last, hasRun] = stretches[row];
     const { path } = files[file];
     return {

@@ -36,7 +36,7 @@
  * @typedef {object} Diff
  * @property {string} reference
  * @property {number} lines
- * @property {number} covered
+ * @property {number | null} covered Null if noren could not tell.
  * @property {[file: number, first: number, last: number, hasRun: boolean][]} stretches
  * @property {number[]} tests Entries.
  */

@@ -13,10 +13,10 @@ use super::suite::Tree;
 use crate::analysis::{Class, Scopes, Tally, Verdict};
 use crate::base::{paths, text};
 use crate::model::{FileId, IdRange};
-use crate::query::freshness;
 use crate::query::lines::LineRange;
 use crate::query::mutants::Verdicts;
 use crate::query::prune::Outlook;
+use crate::query::{Doubt, freshness};
 use crate::session::{Session, Since};
 use crate::source::State;
 use crate::syntax::functions;
@@ -70,7 +70,8 @@ struct Place {
 struct Diff {
     reference: String,
     lines: usize,
-    covered: usize,
+    /// `None` if the recording may not be of these lines.
+    covered: Option<usize>,
     /// Each has a file, a first and a last line, and whether all of that ran. The others come first.
     stretches: Vec<(usize, u32, u32, bool)>,
     /// By their places in the tree.
@@ -96,6 +97,9 @@ pub(super) fn chunk(
         .as_ref()
         .ok()
         .filter(|outlook| outlook.doubts.is_empty());
+    let doubts = since
+        .map(|since| freshness::doubts(session, Some(since)))
+        .unwrap_or_default();
     let is_marked = |file: FileId| {
         since.is_some_and(|since| {
             since
@@ -141,7 +145,7 @@ pub(super) fn chunk(
         candidates: outlook.map(|outlook| outlook.pruning.candidates.len()),
         survivors: verdicts.map(|verdicts| verdicts.counts.survived),
         has_untried_mutants: verdicts.is_some_and(Verdicts::is_unfinished),
-        warnings: warnings(session, since)
+        warnings: warnings(session, &doubts)
             .iter()
             .map(|words| scrubber.line(words))
             .collect(),
@@ -149,7 +153,7 @@ pub(super) fn chunk(
             .shortfall
             .as_deref()
             .map(|words| scrubber.line(words)),
-        diff: since.map(|since| Diff::of(session, since, tree)),
+        diff: since.map(|since| Diff::of(session, since, tree, &doubts)),
     };
     Chunk::of("index", &index)
 }
@@ -183,7 +187,7 @@ fn classes() -> impl Iterator<Item = Class> {
     Class::ALL.into_iter().sorted()
 }
 
-fn warnings(session: &Session, since: Option<&Since>) -> Vec<String> {
+fn warnings(session: &Session, doubts: &[Doubt]) -> Vec<String> {
     let loaded = session.loaded();
     let coverage = &loaded.coverage;
     let mut warnings: Vec<String> = loaded
@@ -209,10 +213,7 @@ fn warnings(session: &Session, since: Option<&Since>) -> Vec<String> {
             warnings.push(format!("The source of {} {words}", text::some_of(names, 3)));
         }
     }
-    if since.is_some() {
-        let doubts = freshness::doubts(session, since).into_iter();
-        warnings.extend(doubts.take(MOST_DOUBTS).map(|doubt| doubt.to_string()));
-    }
+    warnings.extend(doubts.iter().take(MOST_DOUBTS).map(Doubt::to_string));
     warnings
 }
 
@@ -267,7 +268,7 @@ fn places(
 }
 
 impl Diff {
-    fn of(session: &Session, since: &Since, tree: &Tree) -> Self {
+    fn of(session: &Session, since: &Since, tree: &Tree, doubts: &[Doubt]) -> Self {
         let suite = session.suite();
         let uncovered = since.uncovered_lines(session.analysis());
         let mut stretches = Vec::new();
@@ -289,7 +290,9 @@ impl Diff {
         Self {
             reference: text::clean(&since.reference).into_owned(),
             lines: since.lines.len(),
-            covered: since.lines.len() - uncovered.len(),
+            covered: doubts
+                .is_empty()
+                .then(|| since.lines.len() - uncovered.len()),
             stretches,
             tests: tests
                 .map(|test| tree.place_of(suite.tests[test].node))

@@ -1,12 +1,9 @@
 //! What can be done on a line, and the commands that do it.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::document::{Content, Document};
+use super::document::{Content, Document, Documents, standing_offer};
 use super::edits;
 use super::hover::most_telling;
 use super::project::Project;
@@ -45,7 +42,7 @@ pub(super) enum Command {
 pub(super) struct Situation<'a> {
     pub project: &'a Project,
     pub document: &'a Document,
-    pub open: &'a BTreeMap<PathBuf, Document>,
+    pub open: &'a Documents,
     pub is_running: bool,
 }
 
@@ -145,7 +142,7 @@ impl Situation<'_> {
         }
 
         if let ([one], &[test]) = (&written[..], &tests[..])
-            && let Some(offer) = project.offer_of(test)
+            && let Some(offer) = standing_offer(project, self.open, test)
         {
             let stand_in = suite.label(offer.stand_in);
             actions.push(action(

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::convert::{Encoding, Span};
-use super::document::{Content, Document};
+use super::document::{Content, Document, Documents, standing_offer};
 use super::project::Project;
 use super::settings::Kinds;
 use crate::analysis::Class;
@@ -36,6 +36,7 @@ enum Kind {
 
 struct Marker<'a> {
     project: &'a Project,
+    open: &'a Documents,
     document: &'a Document,
     wanted: &'a Kinds,
     encoding: Encoding,
@@ -44,12 +45,14 @@ struct Marker<'a> {
 
 pub(super) fn of(
     project: &Project,
+    open: &Documents,
     document: &Document,
     wanted: &Kinds,
     encoding: Encoding,
 ) -> Vec<Diagnostic> {
     let mut marker = Marker {
         project,
+        open,
         document,
         wanted,
         encoding,
@@ -200,10 +203,9 @@ impl Marker<'_> {
                 .under(written.node)
                 .iter()
                 .find(|&test| suite.tests[test].node == written.node);
-            if let Some(offer) = test.and_then(|test| self.project.offer_of(test))
+            if let Some(offer) = test.and_then(|test| standing_offer(self.project, self.open, test))
                 && offer.grade == Grade::Copy
                 && self.wanted.copies
-                && !written.is_edited_in(self.document)
             {
                 let message = format!(
                     "{} is a copy of {}",

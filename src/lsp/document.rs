@@ -1,14 +1,21 @@
 //! A file as the editor has it, and where the recording's lines and tests are in that text.
 
-use std::ops::RangeInclusive;
+use std::collections::BTreeMap;
+use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use super::project::Project;
-use crate::model::{FileId, NodeId};
+use crate::model::{FileId, NodeId, TestId};
+use crate::query::prune::Offer;
 use crate::session::Session;
 use crate::source::{Definition, Listing, Origin, Source, is_test_file};
-use crate::syntax::{LineMoves, SourceText};
+use crate::syntax::{KEEP_MARK, LineMoves, SourceText};
+
+/// Those that the editor has open.
+pub(super) type Documents = BTreeMap<PathBuf, Document>;
 
 pub(super) struct Document {
     pub path: PathBuf,
@@ -131,20 +138,51 @@ impl Document {
     pub fn tests_at(&self, line: u32) -> Vec<WrittenTest<'_>> {
         let mut tests = self.tests();
         tests.retain(|test| test.lines.contains(&line));
-        let least = tests.iter().map(|test| test.site.range.len()).min();
-        tests.retain(|test| Some(test.site.range.len()) == least);
+        let ranges: Vec<Range<usize>> = tests
+            .iter()
+            .map(|test| test.site.range.clone())
+            .unique()
+            .collect();
+        tests.retain(|test| {
+            let own = &test.site.range;
+            !ranges
+                .iter()
+                .any(|other| other != own && own.start <= other.start && other.end <= own.end)
+        });
         tests
     }
 }
 
-impl WrittenTest<'_> {
-    /// Whether any of its lines differs from the saved one.
-    pub fn is_edited_in(&self, document: &Document) -> bool {
-        let saved = self.site.text.lines_of(&self.site.range);
-        !saved
-            .map(|line| self.site.text.line(line))
-            .eq(self.lines.clone().map(|line| document.text.line(line)))
-    }
+/// The advice to delete a test, unless it or its stand-in has unsaved edits, or a new comment to keep it.
+pub(super) fn standing_offer<'a>(
+    project: &'a Project,
+    open: &Documents,
+    test: TestId,
+) -> Option<&'a Offer> {
+    let offer = project.offer_of(test)?;
+    let is_saved =
+        |test: TestId| is_as_saved(project, open, project.session().suite().tests[test].node);
+    (is_saved(test) && is_saved(offer.stand_in)).then_some(offer)
+}
+
+/// It may have moved.
+pub(super) fn is_as_saved(project: &Project, open: &Documents, node: NodeId) -> bool {
+    let Some(site) = project.session().loaded().definition(node) else {
+        return true;
+    };
+    let Some(document) = site.origin.on_disk().and_then(|path| open.get(path)) else {
+        return true;
+    };
+    let moves = LineMoves::between(&site.text, &document.text);
+    let mut lines = site.text.lines_of(&site.range);
+    let Some(first) = moves.new_line(*lines.start()) else {
+        return false;
+    };
+    let above = String::from_utf8_lossy(document.text.line(first - 1).unwrap_or_default());
+    let is_newly_kept = above.contains(KEEP_MARK) && site.keep.is_none();
+    let start = *lines.start();
+    !is_newly_kept
+        && lines.all(|line| document.text.line(first + line - start) == site.text.line(line))
 }
 
 fn is_at(origin: Option<&Origin>, path: &Path) -> bool {

@@ -1,25 +1,18 @@
 //! Changes to test files, which the editor makes and can undo.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-
 use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 use similar::{Algorithm, DiffTag};
 
 use super::convert::{Position, Span, uri_of};
-use super::document::{Document, WrittenTest};
+use super::document::{Document, Documents, WrittenTest};
 use super::project::Project;
 use crate::query::deletion;
 use crate::query::prune::Offer;
 use crate::syntax::{KEEP_MARK, SourceText, package_name};
 
 /// Takes a test out, with the helpers and imports that only it needed.
-pub(super) fn deleting(
-    project: &Project,
-    offer: &Offer,
-    open: &BTreeMap<PathBuf, Document>,
-) -> Result<Value> {
+pub(super) fn deleting(project: &Project, offer: &Offer, open: &Documents) -> Result<Value> {
     let session = project.session();
     let terms = &project.outlook().context("there is no advice")?.terms;
     let deletion = deletion::of_offer(&session.without_diff(), terms, offer)?;
@@ -28,17 +21,6 @@ pub(super) fn deleting(
         "it cannot be deleted alone"
     );
     let root = &session.loaded().root;
-    let stand_in = session
-        .loaded()
-        .definition(session.suite().tests[offer.stand_in].node);
-    if let Some(stand_in) = stand_in
-        && let Some(document) = stand_in.origin.on_disk().and_then(|path| open.get(path))
-    {
-        ensure!(
-            document.text.lines().eq(stand_in.text.lines()),
-            "its stand-in's file has unsaved edits"
-        );
-    }
 
     let mut changes = Map::new();
     for file in &deletion.files {

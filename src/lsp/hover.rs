@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::convert::uri_of;
-use super::document::{Content, Document, WrittenTest};
+use super::document::{Content, Document, Documents, WrittenTest, is_as_saved, standing_offer};
 use super::project::Project;
 use crate::analysis::Class;
 use crate::base::text::{self, count};
@@ -15,11 +15,16 @@ const TESTS_SHOWN: usize = 10;
 const LINES_OF_OUTPUT: usize = 8;
 
 /// In Markdown.
-pub(super) fn hover(project: &Project, document: &Document, line: u32) -> Option<String> {
+pub(super) fn hover(
+    project: &Project,
+    open: &Documents,
+    document: &Document,
+    line: u32,
+) -> Option<String> {
     let paragraphs = match &document.content {
         Content::Unknown => Vec::new(),
         Content::Code(listing) => of_code(project, listing, line),
-        Content::Tests { .. } => of_tests(project, document, &document.tests_at(line)),
+        Content::Tests { .. } => of_tests(project, open, &document.tests_at(line)),
     };
     (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
 }
@@ -46,7 +51,9 @@ fn of_code(project: &Project, listing: &Listing, line: u32) -> Vec<String> {
         .recorded_line(row)
         .map(|line| untried_on(project, listing, line))
         .unwrap_or_default();
-    if listing.telling_blocks(row).next().is_none() {
+    let code = listing.text.as_ref().and_then(|text| text.line(line));
+    let is_bare = code.is_none_or(|code| code.iter().all(|byte| b"{} \t".contains(byte)));
+    if blocks.is_empty() || is_bare {
         return untried;
     }
 
@@ -117,7 +124,7 @@ fn untried_on(project: &Project, listing: &Listing, line: u32) -> Vec<String> {
     paragraphs
 }
 
-fn of_tests(project: &Project, document: &Document, written: &[WrittenTest<'_>]) -> Vec<String> {
+fn of_tests(project: &Project, open: &Documents, written: &[WrittenTest<'_>]) -> Vec<String> {
     let session = project.session();
     let suite = session.suite();
     let Some(first) = written.first() else {
@@ -137,13 +144,21 @@ fn of_tests(project: &Project, document: &Document, written: &[WrittenTest<'_>])
     let mut paragraphs = Vec::new();
     if let [test] = tests[..] {
         let verdict = session.analysis().tests[test].verdict;
-        let reason = escaped(&session.analysis().reason(test));
+        let mut words = verdict.name().to_owned();
+        // The advice names a stand-in of its own.
+        if project.offer_of(test).is_none() {
+            words += &format!(" ({})", escaped(&session.analysis().reason(test)));
+        }
         paragraphs.push(format!(
-            "**{}** is {}: {reason}{time}.",
-            escaped(suite.label(test)),
-            verdict.name()
+            "**{}**: {words}{time}.",
+            escaped(suite.label(test))
         ));
-        paragraphs.extend(advice_on(project, test));
+        if project.offer_of(test).is_some() && standing_offer(project, open, test).is_none() {
+            paragraphs
+                .push("There is no advice, as it or its stand-in has unsaved edits.".to_owned());
+        } else {
+            paragraphs.extend(advice_on(project, test));
+        }
     } else {
         let verdicts = tests
             .iter()
@@ -167,13 +182,13 @@ fn of_tests(project: &Project, document: &Document, written: &[WrittenTest<'_>])
         }
         let offered = tests
             .iter()
-            .filter(|&&test| project.offer_of(test).is_some())
+            .filter(|&&test| standing_offer(project, open, test).is_some())
             .count();
         if offered > 0 {
             paragraphs.push(format!("{offered} of them can go."));
         }
     }
-    if first.is_edited_in(document) {
+    if !is_as_saved(project, open, first.node) {
         paragraphs.push("That is of its text as it was saved.".to_owned());
     }
     if let Some(output) = &entry.output {

@@ -279,7 +279,7 @@ fn reply_to(server: &mut Server<'_>, request: &Request) -> Result<Reply> {
     let encoding = server.client.encoding;
     Ok(Reply::Now(match question {
         Question::Hover { position } => {
-            let words = hover::hover(project, document, position.line_number());
+            let words = hover::hover(project, &server.documents, document, position.line_number());
             json!(words.map(|words| json!({"contents": {"kind": "markdown", "value": words}})))
         }
         Question::Actions { range, context } => {

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::client::{Client, Tone};
 use super::convert::uri_of;
 use super::diagnostics::{self, Diagnostic};
-use super::document::Document;
+use super::document::{Document, Documents};
 use super::input::Event;
 use super::project::Project;
 use super::runs::{Job, Run};
@@ -47,8 +47,7 @@ pub(super) struct Server<'a> {
     pub ending: Ending,
     /// By root.
     pub projects: BTreeMap<PathBuf, Project>,
-    /// Those that the editor has open.
-    pub documents: BTreeMap<PathBuf, Document>,
+    pub documents: Documents,
     /// Requests whose project is still loading.
     pub waiting: Vec<Request>,
     pub run: Option<Run>,
@@ -203,6 +202,12 @@ impl<'a> Server<'a> {
         let mut unrecorded = BTreeSet::new();
         let mut closed = self.closed_files_with_failures();
         for document in self.documents.values_mut().chain(&mut closed) {
+            if let Some(project) = root_of(&document.path).and_then(|root| self.projects.get(&root))
+            {
+                document.update(project);
+            }
+        }
+        for document in self.documents.values().chain(&closed) {
             let Some((root, project)) =
                 root_of(&document.path).and_then(|root| self.projects.get_key_value(&root))
             else {
@@ -211,9 +216,9 @@ impl<'a> Server<'a> {
             if project.is_loaded() && !project.has_recording() {
                 unrecorded.insert(root.clone());
             }
-            document.update(project);
             let found = diagnostics::of(
                 project,
+                &self.documents,
                 document,
                 &self.settings.diagnostics,
                 self.client.encoding,

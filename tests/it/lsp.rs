@@ -139,6 +139,7 @@ fn marks_and_hovers_follow_typing_and_new_results() {
     );
     assert!(hover.contains(&format!("[TestBig]({}#L5), 1 time", uri(&module.tests))));
     assert!(editor.hover(code, 4).contains("` n < 0 ` is never true"));
+    assert!(editor.hover(code, 3).contains("run by 2 tests"));
     assert_eq!(editor.hover(code, 1) + &editor.hover(code, u32::MAX), "");
     marks(&mut editor, code, &["uncovered 4 3:22"]);
     let mut in_bytes = module.edit(json!({"general": {"positionEncodings": ["utf-8", "utf-16"]}}));
@@ -274,8 +275,23 @@ fn a_copy_can_be_deleted_or_kept_by_an_edit() {
     ));
     assert_eq!(module.folder.read("my m/a_test.go"), TESTS);
 
-    type_in(&mut editor, tests, [5, 9, 11], "21");
-    assert!(action(&mut editor, tests, 11, delete)["edit"].is_null());
+    type_in(&mut editor, tests, [9, 0, 0], "\n");
+    marks(&mut editor, tests, &["copy 3 11:0"]);
+    assert!(action(&mut editor, tests, 12, delete)["edit"].is_null());
+    // The mark goes with a comment to keep it, and with an edit to its stand-in.
+    for (place, text) in [([10, 0, 0], "//noren:keep"), ([5, 9, 9], "1")] {
+        type_in(&mut editor, tests, place, text);
+        marks(&mut editor, tests, &[]);
+        assert!(editor.hover(tests, 12).contains("unsaved edits"));
+        let [line, start, _] = place;
+        type_in(
+            &mut editor,
+            tests,
+            [line, start, start + text.len() as u32],
+            "",
+        );
+        marks(&mut editor, tests, &["copy 3 11:0"]);
+    }
     module.folder.write("my m/a_test.go", kept);
     module.noren(&["run"]).ok();
     assert_ne!(

@@ -67,6 +67,21 @@ fn a_page_holds_the_source_as_data_and_no_absolute_path() {
 }
 
 #[test]
+fn a_page_of_a_stale_recording_has_no_figure_for_the_changed_lines() {
+    let folder = Folder::module();
+    folder
+        .tests(&[("TestA", "F(true)")])
+        .commit("first")
+        .noren(&["run"])
+        .ok();
+    folder.edit("a.go", "return 0", "return 2");
+    let data = || data_of(&export(&folder, &["--since", "HEAD"]));
+    assert!(data().contains(r#""covered":null"#));
+    folder.noren(&["run"]).ok();
+    assert!(data().contains(r#""lines":1,"covered":0"#));
+}
+
+#[test]
 fn a_report_from_another_machine_makes_a_page_with_or_without_its_sources() {
     let folder = Folder::empty();
     folder.write(
