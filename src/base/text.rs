@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
@@ -54,6 +55,11 @@ pub fn capitalised(words: &str) -> String {
     let mut letters = words.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
     first.chain(letters).collect()
+}
+
+/// The bytes of a line after its indentation.
+pub fn without_indent(line: &[u8]) -> Range<usize> {
+    line.len() - line.trim_ascii_start().len()..line.len()
 }
 
 pub fn width(text: &str) -> usize {

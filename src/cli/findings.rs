@@ -92,7 +92,9 @@ impl Findings<'_> {
                 Weight::Error => write!(out, "::error ")?,
                 Weight::Warning => write!(out, "::warning ")?,
             }
-            if let (Some(file), Some(line)) = (&item.file, item.line) {
+            if let Some(file) = item.file
+                && let Some(line) = item.line
+            {
                 let file = annotation_property(&format!("{prefix}{file}"));
                 write!(
                     out,

@@ -131,6 +131,7 @@ impl Inputs {
     pub fn with_scope(&self) -> Result<(Options, scope::Scope)> {
         let mut options = self.options()?;
         let scope = scope::Scope::take_from(&mut options.inputs);
+        let options = self.reading.options_in(options.folder, &options.inputs)?;
         Ok((options, scope))
     }
 

@@ -229,11 +229,7 @@ impl SurvivorRow {
 pub(super) fn failures(session: &Session, tree: &Tree, scrubber: &Scrubber) -> Result<Chunk> {
     let coverage = &session.loaded().coverage;
     let mut rows = Vec::new();
-    for node in coverage
-        .packages
-        .iter()
-        .flat_map(|package| coverage.failures(package.nodes))
-    {
+    for node in coverage.all_failures() {
         let output = coverage.nodes[node].entry.output.as_deref();
         rows.push((
             tree.place_of(node),

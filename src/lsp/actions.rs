@@ -141,7 +141,8 @@ impl Situation<'_> {
             }
         }
 
-        if let ([one], &[test]) = (&written[..], &tests[..])
+        if let [one] = &written[..]
+            && let [test] = tests[..]
             && let Some(offer) = standing_offer(project, self.open, test)
         {
             let stand_in = suite.label(offer.stand_in);

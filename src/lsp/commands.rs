@@ -14,6 +14,8 @@ use crate::model::TestId;
 use crate::syntax::LineMoves;
 use crate::task::rerun::Rerun;
 
+const NO_TEST: &str = "there is no Go test to run here";
+
 /// `tests` are those of the subject's line.
 pub(super) fn execute(
     server: &mut Server<'_>,
@@ -32,11 +34,9 @@ pub(super) fn execute(
     }
     match command {
         Command::Run => {
-            let rerun = Rerun::of_tests(session, &tests).filter(|_| !tests.is_empty());
-            server.start_run(
-                root,
-                Job::Rerun(rerun.context("there is no Go test to run here")?),
-            )
+            ensure!(!tests.is_empty(), NO_TEST);
+            let rerun = Rerun::of_tests(session, &tests).context(NO_TEST)?;
+            server.start_run(root, Job::Rerun(rerun))
         }
         Command::RunAffected => server.start_run(root, Job::Affected),
         Command::Record => server.start_run(root, Job::Rerun(Rerun::everything_with_facts())),

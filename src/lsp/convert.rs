@@ -7,6 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde::{Deserialize, Serialize};
 
 use crate::base::paths;
+use crate::base::text::without_indent;
 use crate::syntax::SourceText;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
@@ -112,11 +113,7 @@ impl Encoding {
     /// A line without its indentation.
     pub fn span_of_line(self, text: &SourceText, line: u32) -> Span {
         let bytes = text.line(line).unwrap_or_default();
-        self.span(
-            text,
-            line,
-            &(bytes.len() - bytes.trim_ascii_start().len()..bytes.len()),
-        )
+        self.span(text, line, &without_indent(bytes))
     }
 
     /// From the start of the text. A position past the end of its line is at that end.

@@ -8,7 +8,6 @@ use super::project::Project;
 use super::settings::Kinds;
 use crate::analysis::Class;
 use crate::base::text;
-use crate::model::NodeId;
 use crate::query::prune::Grade;
 use crate::source::Listing;
 
@@ -62,21 +61,13 @@ pub(super) fn of(
         Content::Unknown => {}
         Content::Code(listing) => {
             marker.mark_never_run(listing);
-            marker.mark_survivors(listing);
+            if wanted.survivors {
+                marker.mark_survivors(listing);
+            }
         }
         Content::Tests { .. } => marker.mark_tests(),
     }
     marker.found
-}
-
-/// The tests to blame, ascending.
-pub(super) fn failures(project: &Project) -> Vec<NodeId> {
-    let coverage = &project.session().loaded().coverage;
-    coverage
-        .packages
-        .iter()
-        .flat_map(|package| coverage.failures(package.nodes))
-        .collect()
 }
 
 impl Marker<'_> {
@@ -87,11 +78,7 @@ impl Marker<'_> {
         if !self.project.has_recording() {
             return;
         }
-        let since = session
-            .since()
-            .ok()
-            .flatten()
-            .filter(|_| self.wanted.changed);
+        let since = session.since().ok().flatten();
         let text = &self.document.text;
         let mut open: Option<Kind> = None;
         for row in 0..listing.rows() {
@@ -113,7 +100,7 @@ impl Marker<'_> {
                 continue;
             };
             let end = never_run.last().map_or(first.end, |(_, bytes)| bytes.end);
-            let indentation = code.len() - code.trim_ascii_start().len();
+            let indentation = text::without_indent(code).start;
             let range = self
                 .encoding
                 .span(text, line, &(first.start.max(indentation)..end));
@@ -121,12 +108,12 @@ impl Marker<'_> {
             let recorded = (listing.file, listing.recorded_line(row).unwrap_or_default());
             let changed_since = since.filter(|since| since.lines.contains_key(&recorded));
             let (kind, message) = match changed_since {
-                Some(since) => (
+                Some(since) if self.wanted.changed => (
                     Kind::Changed,
                     format!("Changed since {}, and no test runs it", since.reference),
                 ),
-                None if self.wanted.uncovered => (Kind::Uncovered, "No test runs this".to_owned()),
-                None => {
+                _ if self.wanted.uncovered => (Kind::Uncovered, "No test runs this".to_owned()),
+                _ => {
                     open = None;
                     continue;
                 }
@@ -142,7 +129,7 @@ impl Marker<'_> {
     }
 
     fn mark_survivors(&mut self, listing: &Listing) {
-        let Some(verdicts) = self.project.verdicts().filter(|_| self.wanted.survivors) else {
+        let Some(verdicts) = self.project.verdicts() else {
             return;
         };
         let session = self.project.session();
@@ -175,7 +162,7 @@ impl Marker<'_> {
 
     fn mark_tests(&mut self) {
         let suite = self.project.session().suite();
-        let failures = failures(self.project);
+        let failures = suite.coverage.all_failures();
         for written in self.document.tests() {
             let entry = &suite.coverage.nodes[written.node].entry;
             let range = self

@@ -7,6 +7,7 @@ use similar::{Algorithm, DiffTag};
 use super::convert::{Position, Span, uri_of};
 use super::document::{Document, Documents, WrittenTest};
 use super::project::Project;
+use crate::base::text::without_indent;
 use crate::query::deletion;
 use crate::query::prune::Offer;
 use crate::syntax::{KEEP_MARK, SourceText, package_name};
@@ -44,7 +45,7 @@ pub(super) fn deleting(project: &Project, offer: &Offer, open: &Documents) -> Re
 pub(super) fn keeping(document: &Document, test: &WrittenTest<'_>) -> Value {
     let line = *test.lines.start();
     let code = document.text.line(line).unwrap_or_default();
-    let indentation = String::from_utf8_lossy(&code[..code.len() - code.trim_ascii_start().len()]);
+    let indentation = String::from_utf8_lossy(&code[..without_indent(code).start]);
     let ending = if document.text.bytes().contains(&b'\r') {
         "\r\n"
     } else {

@@ -246,14 +246,15 @@ impl<'a> Server<'a> {
 
     /// A failure must not hide in a file that nobody has open.
     fn closed_files_with_failures(&self) -> Vec<Document> {
+        if !self.settings.diagnostics.failures {
+            return Vec::new();
+        }
         let mut files = BTreeMap::new();
-        for project in self
-            .projects
-            .values()
-            .filter(|_| self.settings.diagnostics.failures)
-        {
+        for project in self.projects.values() {
             let loaded = project.session().loaded();
-            for site in diagnostics::failures(project)
+            for site in loaded
+                .coverage
+                .all_failures()
                 .into_iter()
                 .filter_map(|node| loaded.definition(node))
             {

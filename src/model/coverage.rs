@@ -137,6 +137,14 @@ impl Coverage {
         &self.packages[self.nodes[node].package].name
     }
 
+    /// [`Self::failures`] of every package, ascending.
+    pub fn all_failures(&self) -> Vec<NodeId> {
+        let packages = self.packages.iter();
+        packages
+            .flat_map(|package| self.failures(package.nodes))
+            .collect()
+    }
+
     pub fn find_package(&self, name: &str) -> Option<PackageId> {
         self.packages
             .binary_search_by(|package| package.name.as_str().cmp(name))

@@ -263,11 +263,12 @@ impl Live {
         self.is_polling |= changes.polling.is_some();
         let evidence = paths::absolute(&evidence::path(&self.scope.root));
         let mutants = paths::absolute(&mutants::path(&self.scope.root));
-        let only_input = changes.inputs.iter().all_equal_value().ok();
-        let only_input = only_input.filter(|_| changes.sources.is_empty());
-        if only_input == Some(&evidence) {
+        let is_only = |file: &PathBuf| {
+            changes.sources.is_empty() && changes.inputs.iter().all_equal_value() == Ok(file)
+        };
+        if is_only(&evidence) {
             self.read_evidence_again();
-        } else if only_input == Some(&mutants) {
+        } else if is_only(&mutants) {
             self.read_mutants_again();
         } else if self.is_holding && changes.sources.is_empty() {
             self.reloads.push(Reload::Written(changes.inputs));

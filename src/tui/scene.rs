@@ -51,12 +51,8 @@ impl Scene {
     pub fn new(session: Session, delta: Delta) -> Self {
         let after_drops = session.after_drops().ok();
         let analysis = after_drops.map_or(session.analysis(), |after| &after.analysis);
-        let coverage = &session.loaded().coverage;
-        let packages = coverage.packages.iter();
         Self {
-            failures: packages
-                .flat_map(|package| coverage.failures(package.nodes))
-                .collect(),
+            failures: session.loaded().coverage.all_failures(),
             analysis: analysis.clone(),
             what_if: after_drops.map(|after| after.what_if).unwrap_or_default(),
             session,
@@ -163,7 +159,9 @@ impl Scene {
                 change: mutant.change(),
             }));
         }
-        if let Some(evidence) = self.evidence().filter(|_| found.is_empty()) {
+        if found.is_empty()
+            && let Some(evidence) = self.evidence()
+        {
             found.extend(
                 evidence
                     .survivors(self.suite(), file, lines)

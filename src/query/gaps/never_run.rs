@@ -100,7 +100,9 @@ fn in_file(session: &Session, file: FileId, changed: Option<&BlockSet>) -> Vec<P
             }
         }
     }
-    if let Some(text) = text.filter(|_| !placed.is_empty()) {
+    if let Some(text) = text
+        && !placed.is_empty()
+    {
         let start = |gap: &PlacedGap| loaded.coverage.blocks[gap.first_block].span.start;
         let starts: Vec<Position> = placed.iter().map(start).collect();
         let routine = routine_functions(text);

@@ -117,17 +117,16 @@ fn run(
         // A row that was only added to its table leaves the others as they were.
         let levels: Vec<&str> = name.split('/').collect();
         let earlier = before.read(&levels, &existed, Extent::OwnCase);
-        let later = now
-            .read(&levels, &exists, Extent::OwnCase)
-            .filter(|_| exists(name));
-        if earlier
-            .zip(later)
-            .is_none_or(|(earlier, later)| earlier.digest != later.digest)
-        {
+        let later = now.read(&levels, &exists, Extent::OwnCase);
+        let versions = earlier.zip(later);
+        let is_same = versions.is_some_and(|(earlier, later)| earlier.digest == later.digest);
+        if !exists(name) || !is_same {
             lost.push(name.as_str());
         }
     }
-    if let Some(binary) = binary.filter(|_| !lost.is_empty()) {
+    if let Some(binary) = binary
+        && !lost.is_empty()
+    {
         former.blocks = former.blocks.union(&binary.blocks_of(&lost)?);
     }
     Ok(former)

@@ -290,7 +290,9 @@ impl<'a> Trials<'a> {
             }
             showing.has_survived = (showing.kill.is_none() && showing.troubled.is_empty())
                 || earlier.as_ref().is_some_and(|earlier| earlier.has_survived);
-            if let Some(earlier) = earlier.filter(|_| showing.kill.is_none()) {
+            if showing.kill.is_none()
+                && let Some(earlier) = earlier
+            {
                 showing.passed.extend(earlier.passed);
                 let troubled = earlier.troubled.into_iter();
                 showing

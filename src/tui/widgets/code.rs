@@ -93,8 +93,3 @@ impl<'a> Code<'a> {
             .map_or(Role::Text, |highlights| highlights.role_at(line, byte))
     }
 }
-
-/// The bytes of a line after its indentation.
-pub fn without_indent(line: &[u8]) -> Range<usize> {
-    line.len() - line.trim_ascii_start().len()..line.len()
-}

@@ -12,7 +12,7 @@ mod panel;
 mod piece;
 
 pub use canvas::{Canvas, Highlight};
-pub use code::{Code, Layer, without_indent};
+pub use code::{Code, Layer};
 pub use cursor::{Cursor, List, ListKind, row_at};
 pub use fold::Fold;
 pub use names::fit_apart;

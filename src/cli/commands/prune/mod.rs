@@ -128,10 +128,8 @@ impl Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let mut options = arguments.inputs.options()?;
-    let scope = Scope::take_from(&mut options.inputs);
+    let (options, scope) = arguments.inputs.with_scope()?;
     let reading = &arguments.inputs.reading;
-    let options = reading.options_in(options.folder, &options.inputs)?;
     let go_flags = arguments.running.go_flags.as_deref();
     let session = inputs::open(options, reading.settings(None, go_flags)?)?;
     if arguments.undoes() {

@@ -8,15 +8,13 @@ use super::pane::Pane;
 use super::remarks::{self, Setting};
 use super::state::State;
 use crate::analysis::{Change, Class, Reach};
-use crate::base::text::{self, count};
+use crate::base::text::{self, count, without_indent};
 use crate::model::{BlockId, BlockMask, BlockSet};
 use crate::source::Listing;
 use crate::tui::matching::occurrences;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{
-    Canvas, Code, Highlight, Layer, Panel, Piece, Pieces, pieces, width_of, without_indent,
-};
+use crate::tui::widgets::{Canvas, Code, Highlight, Layer, Panel, Piece, Pieces, pieces, width_of};
 
 /// A remark is cut to no fewer cells than this.
 const SHORTEST_REMARK: usize = 16;

@@ -5,16 +5,14 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use super::alignment::{Excerpt, Line, Pair, align};
-use crate::base::text::{self, count};
+use crate::base::text::{self, count, without_indent};
 use crate::model::TestId;
 use crate::source::Definition;
 use crate::syntax::SourceText;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{
-    Canvas, Code, Cursor, Highlight, Layer, List, Panel, fit_apart, pieces, without_indent,
-};
+use crate::tui::widgets::{Canvas, Code, Cursor, Highlight, Layer, List, Panel, fit_apart, pieces};
 
 const TAB_WIDTH: usize = 2;
 /// How many same lines to show beside a difference. The first that fits the pane is taken.

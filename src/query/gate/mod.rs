@@ -1,11 +1,12 @@
 //! Whether a change may land.
 
-use std::fmt::{self, Display};
+mod finding;
 
 use anyhow::Result;
+pub use finding::{Finding, Place, Problem};
 
 use super::advice::{Pins, PlanRequest, Planner};
-use super::gone::{self, Account, Gone};
+use super::gone::{self, Account};
 use super::lines::LineRange;
 use super::mutants::{self, Verdicts};
 use super::new_tests::{Merit, Ruling};
@@ -70,32 +71,6 @@ pub struct DiffFigures {
     pub lines: usize,
     pub covered_lines: usize,
     pub new_tests: usize,
-}
-
-pub struct Finding {
-    pub problem: Problem,
-    pub place: Option<Place>,
-    pub test: Option<TestKey>,
-}
-
-pub struct Place {
-    /// From the root of the module or workspace.
-    pub file: String,
-    pub line: u32,
-    pub end_line: u32,
-}
-
-pub enum Problem {
-    FailedTest { name: String },
-    FailedPackage { name: String },
-    LowCoverage { covered: String, least: f64 },
-    LowChangedCoverage { covered: String, least: f64 },
-    TooManyRedundant { found: usize, allowed: usize },
-    NewRedundantTest { name: String, reason: String },
-    UncoveredChange,
-    CoverageLost,
-    TestGone(Gone),
-    Survivor { message: String },
 }
 
 struct Inspection<'a> {
@@ -474,56 +449,4 @@ impl Inspection<'_> {
 
 fn is_below(part: u64, whole: u64, percent: f64) -> bool {
     (part as f64) * 100.0 < percent * whole as f64
-}
-
-impl Problem {
-    /// Scripts go by these.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::FailedTest { .. } | Self::FailedPackage { .. } => "failed_test",
-            Self::LowCoverage { .. } => "total_coverage",
-            Self::LowChangedCoverage { .. } => "changed_coverage",
-            Self::TooManyRedundant { .. } => "redundant_tests",
-            Self::NewRedundantTest { .. } => "new_redundant_test",
-            Self::UncoveredChange => "uncovered_change",
-            Self::CoverageLost => "coverage_lost",
-            Self::TestGone(_) => "test_gone",
-            Self::Survivor { .. } => "survivor",
-        }
-    }
-}
-
-impl Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::FailedTest { name } => write!(f, "{name} did not pass"),
-            Self::FailedPackage { name } => write!(f, "{name} failed outside any test"),
-            Self::LowCoverage { covered, least } => {
-                write!(f, "coverage is {covered}, below {least}%")
-            }
-            Self::LowChangedCoverage { covered, least } => {
-                write!(
-                    f,
-                    "{covered} of the changed lines are covered, below {least}%"
-                )
-            }
-            Self::TooManyRedundant { found, allowed } => write!(
-                f,
-                "a smallest suite does without {}, more than {allowed}; \
-                 `noren redundant` lists them",
-                count(*found, "test")
-            ),
-            Self::NewRedundantTest { name, reason } => write!(
-                f,
-                "{name} adds no coverage: {reason}. \
-                 If it checks something new, comment it with //noren:keep and why"
-            ),
-            Self::UncoveredChange => f.write_str("changed, and no test runs it"),
-            Self::Survivor { message } => f.write_str(message),
-            Self::CoverageLost => f.write_str("was covered in the baseline, and is not now"),
-            Self::TestGone(Gone { test, account }) => {
-                write!(f, "{} of {} is gone; {account}", test.name, test.package)
-            }
-        }
-    }
 }
