@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::functions::function_name;
 use super::parse;
 use super::text::SourceText;
-use super::tree::Node;
+use super::tree::{Node, Tree};
 use crate::model::Position;
 
 const CASES: [&str; 4] = [
@@ -25,8 +25,15 @@ pub struct Condition {
     pub line: u32,
 }
 
-/// The nearest condition of each block that starts at one of these places.
-pub fn conditions_at(text: &SourceText, starts: &[Position]) -> Vec<Option<Condition>> {
+/// What one parse of a file says about some of its blocks.
+pub struct Surroundings {
+    /// The nearest condition of each block.
+    pub conditions: Vec<Option<Condition>>,
+    pub routine_functions: BTreeSet<String>,
+}
+
+/// Of the blocks that start at these places.
+pub fn surroundings(text: &SourceText, starts: &[Position]) -> Surroundings {
     let tree = parse::whole(Arc::new(text.clone()));
     let at = |start: &Position| {
         let offset = text.line_start(start.line) + (start.column as usize).saturating_sub(1);
@@ -46,12 +53,18 @@ pub fn conditions_at(text: &SourceText, starts: &[Position]) -> Vec<Option<Condi
         let line = text.line_at(decider.range().start);
         Some(Condition { words, line })
     };
-    starts.iter().map(at).collect()
+    Surroundings {
+        conditions: starts.iter().map(at).collect(),
+        routine_functions: routine_in(&tree),
+    }
 }
 
 /// Those that are seldom worth a test: `main`, methods such as `String`, and tables of names.
 pub fn routine_functions(text: &SourceText) -> BTreeSet<String> {
-    let tree = parse::whole(Arc::new(text.clone()));
+    routine_in(&parse::whole(Arc::new(text.clone())))
+}
+
+fn routine_in(tree: &Tree) -> BTreeSet<String> {
     let mut routine = BTreeSet::new();
     for node in tree.declarations() {
         let Some(name) = function_name(node) else {
@@ -160,7 +173,7 @@ mod tests {
         let text = SourceText::new(source.replace('§', "").into_bytes());
         let marks = source.match_indices('§').enumerate();
         let starts = marks.map(|(index, (at, _))| text.position_at(at - index * '§'.len_utf8()));
-        let found = conditions_at(&text, &starts.collect::<Vec<Position>>());
+        let found = surroundings(&text, &starts.collect::<Vec<Position>>()).conditions;
         let words = found
             .into_iter()
             .map(|found| found.map(|found| found.words));

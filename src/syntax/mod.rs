@@ -34,7 +34,7 @@ pub use cases::{
 pub use changes::{EditedFunction, Edits, FunctionEdit};
 pub use code::Code;
 pub use comments::KEEP_MARK;
-pub use conditions::{Condition, conditions_at, routine_functions};
+pub use conditions::{Condition, routine_functions, surroundings};
 pub use declarations::package_name;
 pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};
 pub use leftovers::PackageNames;

@@ -417,6 +417,35 @@ fn a_diff_brings_its_lines_and_what_its_lost_tests_ran() {
 }
 
 #[test]
+fn a_change_that_no_mutant_stands_for_is_named() {
+    let folder = recorded(&format!("{CODE}\nconst Limit = 1\n"), &[BIG, ADD]);
+    folder.commit("first");
+    folder.edit("a.go", "Limit = 1", "Limit = 2");
+    folder.edit("a.go", "\ttotal++\n", "");
+    folder.edit("a.go", "n >= 8", "n > 7");
+    folder.noren(&["run"]).ok();
+    let note = "No mutant shows whether a test checks the change to Limit, Add.";
+    folder.noren(&["mutate", "--since", "HEAD"]).ok().says(note);
+    let check = ["check", "--since", "HEAD", "--max-survivors", "9"];
+    folder.noren(&check).ok().says(note);
+}
+
+#[test]
+fn an_edited_helper_package_brings_what_its_users_run() {
+    let helper = "package aid\n\nimport \"testing\"\n\nfunc Want(t *testing.T, ok bool) {\n\tif !ok {\n\t\tt.Fail()\n\t}\n}\n";
+    let test = "package m\n\nimport (\n\t\"testing\"\n\n\t\"ex/m/aid\"\n)\n\nfunc TestBig(t *testing.T) { aid.Want(t, Big(20)) }\n";
+    let folder = Folder::module();
+    folder.write("a.go", CODE).write("aid/aid.go", helper);
+    folder.write("a_test.go", test).commit("first");
+    folder.edit("aid/aid.go", "t.Fail()", "t.Log()");
+    folder.noren(&["run"]).ok();
+    folder
+        .noren(&["mutate", "--since", "HEAD"])
+        .ok()
+        .says("in Big: needs a check");
+}
+
+#[test]
 fn a_path_names_code_and_all_tests_take_part() {
     let folder = Folder::module();
     let inner = "package inner\n\nfunc One() int { return 1 }\n\nfunc Two() int {\n\tnote()\n\treturn 2\n}\n\nfunc note() {}\n";

@@ -10,7 +10,7 @@ use crate::analysis::{Class, Gap, gaps_in};
 use crate::model::{BlockId, BlockSet, Coverage, FileId, IdRange, Position, TestId};
 use crate::query::extend::{comes_from_data, is_beside, test_to_extend};
 use crate::session::Session;
-use crate::syntax::{Condition, SourceText, conditions_at, functions, routine_functions};
+use crate::syntax::{Condition, SourceText, functions, surroundings};
 
 const TAB_WIDTH: usize = 4;
 /// A branch of code that tests use counts this many times as much as a function that none calls.
@@ -105,13 +105,13 @@ fn in_file(session: &Session, file: FileId, changed: Option<&BlockSet>) -> Vec<P
     {
         let start = |gap: &PlacedGap| loaded.coverage.blocks[gap.first_block].span.start;
         let starts: Vec<Position> = placed.iter().map(start).collect();
-        let routine = routine_functions(text);
-        for (gap, condition) in placed.iter_mut().zip(conditions_at(text, &starts)) {
+        let found = surroundings(text, &starts);
+        for (gap, condition) in placed.iter_mut().zip(found.conditions) {
             gap.condition = condition;
             gap.is_routine = gap
                 .function
                 .as_ref()
-                .is_some_and(|name| routine.contains(name));
+                .is_some_and(|name| found.routine_functions.contains(name));
         }
     }
     placed

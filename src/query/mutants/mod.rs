@@ -4,6 +4,7 @@ mod choice;
 mod former;
 mod ignored;
 mod survivor;
+mod untouched;
 
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
@@ -75,6 +76,21 @@ impl Verdicts {
             .all
             .sort_by_key(|judged| (judged.mutant.file, judged.mutant.mutation.line));
         verdicts.survivors = survivor::survivors(session, &verdicts.all);
+
+        if let Some(since) = session.since()?
+            && choice.shard.is_none()
+            && choice.ids.is_empty()
+            && !verdicts.is_partial
+        {
+            let files = choice.scope.files(session)?;
+            let names = untouched::untouched_edits(session, since, &files, &verdicts.all);
+            if !names.is_empty() {
+                verdicts.notes.push(format!(
+                    "No mutant shows whether a test checks the change to {}.",
+                    some_of(names, 5)
+                ));
+            }
+        }
 
         let judges = judges
             .iter()
