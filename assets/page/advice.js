@@ -1,4 +1,4 @@
-// The Advice view: the tests that can go with the evidence, and those that are spared.
+// The Prune view: the tests that can go with the evidence, and those that are spared.
 
 import { index, load } from "./data.js";
 import { count, fill, make, panel, paragraphs, prose, scroller } from "./dom.js";
@@ -17,7 +17,7 @@ export class Advice {
   #heading = make("h2");
   #notes = make("div", "muted");
   #evidence = scroller("about", "Evidence");
-  #list = new List("Advice", {
+  #list = new List("Redundant tests", {
     draw: (row) => {
       const grade = this.#advice.candidates[row]?.grade;
       return [make("span", `badge ${grade ? "redundant" : "unique"}`, grade ?? "spared"), labelOf(this.#tests[row])[1]];

@@ -21,7 +21,7 @@ const VIEWS = {
   source: { title: "Source", make: () => new Explore() },
   tests: { title: "Tests", make: () => new Ranking() },
   overlap: { title: "Overlap", make: () => new Overlap() },
-  advice: { title: "Advice", make: () => new Advice() },
+  advice: { title: "Prune", make: () => new Advice() },
   mutants: { title: "Mutants", make: () => new Survivors() },
 };
 

@@ -113,7 +113,7 @@ function totals() {
         "",
         link(
           { view: "advice" },
-          index.candidates === null ? "See why noren could not tell" : "See the advice, and what spares the others",
+          index.candidates === null ? "See why noren could not tell" : "See which, and what spares the others",
         ),
       ),
     ),

@@ -12,7 +12,7 @@ import { go, open, step } from "./route.js";
 const ORDERS = {
   scoped: { label: "least scoped coverage", rank: (figures, test) => figures.share[test] ?? 2 },
   statements: { label: "most statements", rank: (figures, test) => -figures.ran[test] },
-  unique: { label: "most unique blocks", rank: (figures, test) => -figures.unique[test] },
+  unique: { label: "most unique statements", rank: (figures, test) => -figures.unique[test] },
   time: { label: "slowest", rank: (figures, test) => -(figures.seconds[test] ?? 0) },
   name: { label: "name", rank: (_, test) => test },
 };
@@ -56,7 +56,7 @@ export class Ranking {
       "div",
       "row heads",
       make("span", "name", "Test"),
-      ...["Package", "Statements", "Unique blocks", "Time"].map((name) => make("span", "note column roomy", name)),
+      ...["Package", "Statements", "Of them unique", "Time"].map((name) => make("span", "note column roomy", name)),
       make("span", "note column", "Scoped"),
     ),
     this.#list.element,

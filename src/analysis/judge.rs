@@ -132,7 +132,7 @@ impl Analysis {
         if self.dropped[test] {
             return match judged.unique_blocks {
                 0 => "dropped".to_owned(),
-                lost => format!("dropped, loses {}", text::count(lost, "block")),
+                _ => format!("dropped, loses {}", unique_code(judged, "statement")),
             };
         }
         if let Some(flaw) = self.suite.flaw(test) {
@@ -148,7 +148,7 @@ impl Analysis {
             .map(|other| self.name_seen_from(other, test))
             .unwrap_or_default();
         match judged.verdict {
-            Verdict::Essential => format!("{} unique", judged.unique_blocks),
+            Verdict::Essential => unique_code(judged, "unique statement"),
             Verdict::Unmeasured => "nothing recorded".to_owned(),
             Verdict::Duplicate => format!("same as {stand_in}"),
             Verdict::Subsumed => format!("inside {stand_in}"),
@@ -208,6 +208,14 @@ impl Analysis {
         } else {
             theirs.entry.label().to_owned()
         }
+    }
+}
+
+/// A branch with no statement in it still makes a test essential.
+fn unique_code(judged: Judged, noun: &str) -> String {
+    match judged.unique_statements {
+        0 => text::count(judged.unique_blocks, "empty block"),
+        statements => text::count(statements, noun),
     }
 }
 

@@ -41,7 +41,7 @@ pub use mutants::{
     Showing, Trouble, sound_functions,
 };
 pub use overlap::{Overlap, Pair};
-pub use pairs::{Access, DataPair, Operation, SharedData, Trying};
+pub use pairs::{Access, DataPair, Operation, Risk, SharedData, Trying};
 pub use past_bugs::{Catch, Commit, PastBug, Replay};
 pub use plan::{Candidate, Plan};
 pub use scopes::{Route, ScopeKind, ScopedCoverage, Scopes, Turn};

@@ -47,6 +47,15 @@ pub enum Trying {
     Tried,
 }
 
+/// How likely an untried pair is to hide a bug. The riskiest is first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Risk {
+    AfterDelete,
+    AfterWrite,
+    /// One end makes a new value of a struct, which says little about an old one.
+    NewValue,
+}
+
 #[derive(Debug)]
 pub struct DataPair {
     /// Both index [`SharedData::accesses`].
@@ -162,6 +171,16 @@ impl SharedData {
     /// A new value of a struct says little about an old one.
     pub fn is_noise(&self, pair: &DataPair) -> bool {
         self.ends(pair).iter().any(|end| end.fresh)
+    }
+
+    pub fn risk(&self, pair: &DataPair) -> Risk {
+        if self.is_noise(pair) {
+            Risk::NewValue
+        } else if self.accesses[pair.first].operation == Operation::Delete {
+            Risk::AfterDelete
+        } else {
+            Risk::AfterWrite
+        }
     }
 
     fn rank(&self, pair: &DataPair) -> Rank {

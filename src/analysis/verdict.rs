@@ -50,6 +50,8 @@ pub struct Judged {
     pub blocks: usize,
     /// Blocks that no other sound test runs.
     pub unique_blocks: usize,
+    /// In those blocks.
+    pub unique_statements: u64,
     /// The twin of a duplicate, or the smallest test that holds a subsumed one.
     pub stand_in: Option<TestId>,
 }

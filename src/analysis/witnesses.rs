@@ -66,10 +66,16 @@ impl Witnesses {
     fn judge(&self, suite: &Suite, id: TestId, sizes: &IdVec<TestId, usize>) -> Judged {
         let test = &suite.tests[id];
         let unique_blocks = sizes[id] - test.blocks.count_inside(self.run_by_others(id));
+        let mut unique_statements = 0;
+        if unique_blocks > 0 {
+            let unique = test.blocks.outside(self.run_by_others(id));
+            unique_statements = suite.coverage.statements(unique.iter());
+        }
         let judged = |verdict, stand_in| Judged {
             verdict,
             blocks: sizes[id],
             unique_blocks,
+            unique_statements,
             stand_in,
         };
         if unique_blocks > 0 {

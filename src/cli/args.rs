@@ -9,14 +9,14 @@ use super::commands::{
 
 const EXAMPLES: &str = "\
 Examples:
-  noren demo                     Explore a built-in module
-  noren run ./...                Record your module, with stock Go
-  noren                          Explore the reports of the enclosing module
-  noren who cart/pricing.go:31   List the tests that run a line
-  noren prune                    Find the tests that can go
-  noren summary --json           Give the totals to a script";
+  noren demo                                    Look around first
+  noren run ./...                               Record your module
+  noren                                         Explore the recording
+  noren who cart/pricing.go:31                  List a line's tests
+  noren prune                                   Find the tests that can go
+  noren export --format html -o coverage.html   Share a page";
 
-/// Explore Go coverage test by test: who runs each line, and which tests add nothing
+/// Go coverage, test by test: who runs each line, and which tests add nothing
 #[derive(Debug, Parser)]
 #[command(name = "noren", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true)]
 pub struct Arguments {
@@ -30,9 +30,11 @@ pub struct Arguments {
 pub enum Command {
     /// Explore a built-in module; needs no Go
     Demo(demo::Arguments),
-    /// Run the tests and record which of them runs what; exits 0, 1 (a test failed) or 125 (could not tell)
+    /// Run the tests, and record which of them runs what
+    ///
+    /// Exits with 0, with 1 if a test failed, or with 125 if it could not tell.
     Run(run::Arguments),
-    /// Build a program that records what each named scenario runs in it
+    /// Build a server that records what each scenario runs
     Build(build::Arguments),
     /// Print the totals, then each package and file
     Summary(summary::Arguments),
@@ -42,33 +44,43 @@ pub enum Command {
     Who(who::Arguments),
     /// Print a file with its coverage in the margin
     Show(show::Arguments),
-    /// Say which tests to delete, each for one that stands in, and delete them; exits 0, 1 (a deletion was turned down) or 125 (could not tell)
+    /// List the tests that can go, and delete them if you ask
+    ///
+    /// Exits with 0, with 1 if a deletion was turned down, or with 125 if it could not tell.
     Prune(prune::Arguments),
-    /// Find a smallest suite that keeps all coverage, and what stands in for each other test
+    /// Find a smallest suite that keeps all coverage, for a quick run
     Redundant(redundant::Arguments),
-    /// Check a smallest suite with past bugs and mutants; exits 0, 1 (a test was rescued) or 125 (could not tell)
+    /// Put back the tests whose checks a smallest suite would lose
+    ///
+    /// It tries past bugs and mutants. Exits with 0, with 1 if a test was rescued, or with 125 if it could not tell.
     Verify(verify::Arguments),
     /// List the most similar tests
     Overlap(overlap::Arguments),
-    /// List the tests that were dropped or pinned in the explorer
+    /// List the tests that you dropped or pinned in the explorer
     Drops(drops::Arguments),
-    /// List the tests that a change affects, or run them
+    /// List the tests that your edits affect, or run them
     Impact(impact::Arguments),
-    /// Gate a change in CI; exits 0, 1 (a finding) or 125 (could not tell)
+    /// Fail on untested changes, and on new tests that add nothing
+    ///
+    /// Exits with 0, with 1 for a finding, or with 125 if it could not tell.
     Check(check::Arguments),
     /// List what to test next, and which test to extend
     Gaps(gaps::Arguments),
-    /// Find the code that tests run and do not check; exits 0, 1 (the score is too low) or 125 (could not tell)
+    /// Find the code that tests run and do not check
+    ///
+    /// Exits with 0, with 1 if the score is too low, or with 125 if it could not tell.
     Mutate(mutate::Arguments),
-    /// List the orders of operations on shared data that no test tries
+    /// List the pairs of operations on shared data that no test tries
     Pairs(pairs::Arguments),
-    /// Turn away a coding agent's `go test`, as a Claude Code PreToolUse hook
+    /// Have Claude Code use `noren run` in place of `go test`
+    ///
+    /// It is a PreToolUse hook, and reads the event on standard input.
     Hook,
-    /// Serve per-test coverage to an editor, as a language server on standard input and output
+    /// Show each line's tests in your editor, as a language server
     Lsp(lsp::Arguments),
     /// Say where each file's source came from, or write the sources out
     Sources(sources::Arguments),
-    /// Merge the inputs and write them in another format
+    /// Write one HTML page to share, or a report for another tool
     Export(export::Arguments),
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },

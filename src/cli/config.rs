@@ -61,7 +61,7 @@ struct Versioned {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a key, or a list of keys")]
+#[serde(untagged, expecting = "write a key in quotes, or a list of them")]
 enum Keys {
     One(String),
     Several(Vec<String>),
@@ -150,10 +150,10 @@ fn read(path: &Path) -> Result<String> {
 }
 
 fn find_theme(name: &str, config_file: &Path) -> Result<String> {
-    if is_built_in_theme(name) {
-        return Ok(name.to_owned());
-    }
     let beside = config_file.with_file_name(name);
+    if is_built_in_theme(name, &beside) {
+        return Ok(name.to_lowercase());
+    }
     if !beside.is_file() {
         bail!("{name} is neither a built-in theme nor a file; see `noren --help`");
     }

@@ -16,7 +16,7 @@ pub struct RunningArguments {
     /// Run no test, and judge on what is recorded
     #[arg(long)]
     no_run: bool,
-    /// Flags for building and running the tests, such as "-short -tags=db"
+    /// Flags for `go test`, on top of the recorded ones, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     pub go_flags: Option<String>,
 }

@@ -30,8 +30,8 @@ pub struct Inputs {
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
 pub struct Reading {
-    /// What counts as one test
-    #[arg(long, value_enum, default_value_t)]
+    /// What counts as one test: leaf is each innermost subtest, and top is each test function
+    #[arg(long, value_enum, default_value_t, hide_possible_values = true)]
     pub level: Level,
     /// Leave out the files that fit this pattern
     #[arg(long, value_name = "GLOB")]

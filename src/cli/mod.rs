@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod evidence_args;
 mod findings;
+mod help;
 mod inputs;
 mod json;
 mod output;
@@ -45,7 +46,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
 }
 
 fn parse(arguments: Vec<OsString>) -> Result<Arguments, clap::Error> {
-    let mut command = Arguments::command();
+    let mut command = help::grouped(Arguments::command());
     // Left to itself, clap colours even a dumb terminal where `CI` or `CLICOLOR` is set.
     if terminal::is_dumb() {
         command = command.color(ColorChoice::Never);

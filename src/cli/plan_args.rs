@@ -13,15 +13,15 @@ use crate::session::Session;
 #[derive(Debug, clap::Args)]
 pub struct PlanArguments {
     /// What the kept tests must preserve
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, value_name = "WHAT")]
     by: Criterion,
     /// What to make smallest
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, value_name = "COST")]
     weigh: Weight,
     /// Keep the tests whose NAME or PACKAGE.NAME fits, with their subtests
     #[arg(long, value_name = "REGEX")]
     keep: Vec<Regex>,
-    /// Keep the tests that this commit has, and judge only the new ones
+    /// Compare with this commit: keep its tests, and judge only the new ones
     #[arg(long, value_name = "REF")]
     since: Option<String>,
 }

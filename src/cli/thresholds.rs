@@ -24,7 +24,7 @@ pub struct Thresholds {
     #[arg(long, value_name = "N", requires = "since")]
     max_survivors: Option<usize>,
     /// What a new test must add [default: facts]
-    #[arg(long, value_enum)]
+    #[arg(long, value_enum, value_name = "WHAT")]
     pub by: Option<Rule>,
     /// Accept a test that is gone since the baseline, if it was a copy or contained there
     #[arg(long)]

@@ -14,14 +14,10 @@ impl ValueEnum for Level {
     }
 
     fn to_possible_value(&self) -> Option<PossibleValue> {
-        Some(match self {
-            Self::Leaf => {
-                PossibleValue::new("leaf").help("Each innermost subtest, with what its parents ran")
-            }
-            Self::Top => {
-                PossibleValue::new("top").help("Each top-level test, with all its subtests")
-            }
-        })
+        Some(PossibleValue::new(match self {
+            Self::Leaf => "leaf",
+            Self::Top => "top",
+        }))
     }
 }
 
@@ -52,7 +48,7 @@ impl ValueEnum for Criterion {
             Self::Hits => "Also roughly how often: 1, 2, 3, 4-7, 8-15, 16-31, 32-127 or more times",
             Self::Counts => "Also exactly how often",
             Self::Pairs => {
-                "Every block, and every order of operations on shared data that `noren run --pairs` saw"
+                "Every block, and every pair of operations on shared data that `noren run --pairs` saw"
             }
             Self::Facts => "Every block, and every fact that `noren run --facts` saw",
         };

@@ -34,7 +34,7 @@ pub(super) struct Tree {
 #[derive(Serialize)]
 struct Figures {
     blocks: Vec<usize>,
-    unique: Vec<usize>,
+    unique: Vec<u64>,
     /// In statements.
     ran: Vec<u64>,
     scoped: Vec<Option<String>>,
@@ -108,7 +108,10 @@ pub(super) fn figures(session: &Session, scopes: &Scopes) -> Result<Chunk> {
     };
     let figures = Figures {
         blocks: judged.iter().map(|judged| judged.blocks).collect(),
-        unique: judged.iter().map(|judged| judged.unique_blocks).collect(),
+        unique: judged
+            .iter()
+            .map(|judged| judged.unique_statements)
+            .collect(),
         ran: suite
             .tests
             .iter()

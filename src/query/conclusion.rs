@@ -167,7 +167,9 @@ impl Display for Doubt {
                 some_of(packages, 3)
             ),
             Self::Stopped => f.write_str("it was stopped before the end; run it again to go on"),
-            Self::NoMutantResult => f.write_str("no mutant in the candidates' code gave a result"),
+            Self::NoMutantResult => {
+                f.write_str("no mutant in the code of those tests gave a result")
+            }
             Self::NoMutant => f.write_str("there is no mutant in that code"),
             Self::UntriedMutants => f.write_str(
                 "some mutants were not tried on the code as it is; run `noren mutate`, \

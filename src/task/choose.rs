@@ -124,13 +124,14 @@ impl Chooser {
         self.take_up(Arc::new(self.now.without_drops_of(tests)));
     }
 
-    /// Says whether there was anything to undo.
-    pub fn undo(&mut self) -> bool {
-        let Some(earlier) = self.earlier.pop() else {
-            return false;
-        };
-        self.take_up(earlier);
-        true
+    pub fn can_undo(&self) -> bool {
+        !self.earlier.is_empty()
+    }
+
+    pub fn undo(&mut self) {
+        if let Some(earlier) = self.earlier.pop() {
+            self.take_up(earlier);
+        }
     }
 
     fn choose(&mut self, choices: Choices) {
@@ -218,7 +219,7 @@ mod tests {
         let suite = Suite::new(coverage_of(&tests), Level::Top);
         let [a, b] = [0, 1].map(TestId::new);
         let mut chooser = Chooser::open(root.path(), &Lanes::new(Arc::new(Stalled))).unwrap();
-        assert!(!chooser.undo());
+        assert!(!chooser.can_undo());
 
         assert_eq!(
             chooser.toggle(Choice::Drop, &suite, &[a, b]),
@@ -235,7 +236,8 @@ mod tests {
         assert_eq!(chooser.reset(), Choice::Pin);
         assert_eq!(describe(chooser.choices()), "-[] +[]");
 
-        assert!(chooser.undo() && chooser.undo());
+        chooser.undo();
+        chooser.undo();
         drop(chooser);
         assert_eq!(
             describe(&Choices::read(root.path()).unwrap()),

@@ -6,13 +6,14 @@ use super::action::Action;
 use super::app::{App, Effect};
 use super::cycle::next_of;
 use super::intent::{Intent, Target};
-use super::keymap::bindings;
+use super::obstacles::obstacle;
+use super::offers::offers;
 use super::popups::{deleting, pages};
 use super::reports;
 use super::tasks::Task;
 use super::view::Response;
 use super::views::MUTANTS_TAB;
-use crate::base::text::{clean, count};
+use crate::base::text::{capitalised, clean, count};
 use crate::model::{Level, TestId};
 use crate::query::commands;
 use crate::query::prune::Grade;
@@ -28,6 +29,10 @@ pub fn act(app: &mut App, action: Action) {
         app.status.say("Cancelling…");
         return;
     }
+    if let Some(reason) = obstacle(app, action) {
+        app.status.say(capitalised(reason));
+        return;
+    }
     if app.with_tabs(|tabs, context| tabs.act(action, context)) == Response::Taken {
         return;
     }
@@ -36,14 +41,11 @@ pub fn act(app: &mut App, action: Action) {
         Action::Details => show_details(app),
         Action::Messages => show_messages(app),
         Action::NextFailure => go_to_failure(app),
-        Action::Help => {
-            let page = pages::help(&bindings(), &app.look.keys, app.areas.body);
-            app.popups.open_page(page);
-        }
+        Action::Help => app.popups.open_palette(offers(app)),
         Action::Level => switch_level(app),
         Action::Drop => toggle(app, Choice::Drop),
         Action::Pin => toggle(app, Choice::Pin),
-        Action::Undo => undo(app),
+        Action::Undo => app.chooser.undo(),
         Action::Reset => reset_choices(app),
         Action::CopyDrops => copy_drops(app),
         Action::Run => rerun(app),
@@ -57,7 +59,7 @@ pub fn act(app: &mut App, action: Action) {
         Action::UndoDeletion => app.popups.open_page(deleting::undo(app.areas.body)),
         Action::Edit => edit(app),
         Action::Copy => copy_commands(app),
-        Action::KeepRest => keep_left_out(app),
+        Action::KeepRest => _ = app.live.reload(Reload::KeepLeftOut),
         Action::HideGenerated => toggle_generated(app),
         Action::Redraw => {
             app.effects.push(Effect::Clear);
@@ -79,17 +81,9 @@ fn ascending(tests: Vec<TestId>) -> Vec<TestId> {
 }
 
 fn show_details(app: &mut App) {
-    let tests = match app.tabs.shown().node_here(&app.scene) {
-        Some(node) => app.scene.suite().under(node).iter().collect(),
-        None => tests_meant(app),
-    };
-    match tests[..] {
-        [test] => app
-            .popups
-            .open_page(pages::details(&app.scene, test, app.areas.body)),
-        _ => app
-            .status
-            .say("Details are for one test: move to one first"),
+    if let Some(test) = app.test_here() {
+        let page = pages::details(&app.scene, test, app.areas.body);
+        app.popups.open_page(page);
     }
 }
 
@@ -110,8 +104,7 @@ fn go_to_failure(app: &mut App) {
             app.status
                 .warn(reports::of_failed_test(entry, &app.look.keys));
         }
-        None if app.has_trouble() => show_messages(app),
-        None => app.status.say("No test has failed"),
+        None => show_messages(app),
     }
 }
 
@@ -119,7 +112,7 @@ fn switch_level(app: &mut App) {
     let level = next_of(&[Level::Leaf, Level::Top], app.live.level());
     app.live.set_level(level);
     app.status.say(match level {
-        Level::Top => "Judging top-level tests, each with its subtests",
+        Level::Top => "Judging whole test functions, each with its subtests",
         Level::Leaf => "Judging each subtest on its own",
     });
 }
@@ -130,12 +123,6 @@ fn toggle(app: &mut App, choice: Choice) {
         tests: tests_meant(app),
         then: None,
     });
-}
-
-fn undo(app: &mut App) {
-    if !app.chooser.undo() {
-        app.status.say("Nothing to undo");
-    }
 }
 
 fn reset_choices(app: &mut App) {
@@ -165,7 +152,6 @@ fn rerun(app: &mut App) {
     let tests = ascending(tests_meant(app));
     match Rerun::of_tests(&app.scene.session, &tests) {
         Some(rerun) => app.start(Task::Rerun(rerun)),
-        None if tests.is_empty() => app.status.say("No test here to run"),
         None => app.status.say("A scenario runs when its requests are sent"),
     }
 }
@@ -211,14 +197,6 @@ fn copy_commands(app: &mut App) {
         several => format!("Copied {several} commands: {first} …"),
     });
     app.effects.push(Effect::Copy(commands.join("\n")));
-}
-
-fn keep_left_out(app: &mut App) {
-    if app.scene.loaded().left_out == 0 {
-        app.status.say("No rerun has left tests out");
-    } else {
-        app.live.reload(Reload::KeepLeftOut);
-    }
 }
 
 fn toggle_generated(app: &mut App) {

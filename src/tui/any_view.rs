@@ -25,6 +25,7 @@ pub trait AnyView {
     /// Places the panes, and keeps each cursor on screen.
     fn arrange(&mut self, body: Rect);
     fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response;
+    fn obstacle(&self, action: Action) -> Option<&'static str>;
     fn click(&mut self, at: Position, context: &mut Context<'_>) -> Click;
     fn scroll(&mut self, at: Position, rows: isize, context: &mut Context<'_>);
     fn draw(&self, canvas: &mut Canvas<'_>);
@@ -102,10 +103,18 @@ impl<V: View> AnyView for V {
         match action {
             Action::NextPane | Action::Right => cycle_focus(self, Direction::Forward),
             Action::PreviousPane | Action::Left => cycle_focus(self, Direction::Backward),
-            Action::Sort | Action::Filter => context.say("This list has one order, and no filter"),
             _ => return Response::Passed,
         }
         Response::Taken
+    }
+
+    fn obstacle(&self, action: Action) -> Option<&'static str> {
+        let lacks_it = !V::LIST_ACTIONS.contains(&action);
+        match action {
+            Action::Sort if lacks_it => Some("this list has one order"),
+            Action::Filter if lacks_it => Some("this list has no kinds"),
+            _ => View::obstacle(self, action),
+        }
     }
 
     fn click(&mut self, at: Position, context: &mut Context<'_>) -> Click {

@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use ratatui::layout::Rect;
 
 use super::action::Action;
@@ -156,13 +157,15 @@ impl App {
             } => self.toggle(choice, &tests, then),
             Intent::ApplyPlan { candidates, proof } => {
                 self.chooser.apply_plan(self.scene.suite(), &candidates);
-                let dropped = count(candidates.len(), "candidate");
-                let words = format!("Dropped the plan's {dropped} ({proof}). No file is changed");
+                let dropped = count(candidates.len(), "test");
+                let words = format!(
+                    "Dropped {dropped}, for a smallest suite ({proof}). No file is changed"
+                );
                 self.status.say(words);
             }
             Intent::ApplyAdvice(candidates) => {
                 self.chooser.apply_plan(self.scene.suite(), &candidates);
-                let dropped = count(candidates.len(), "candidate");
+                let dropped = count(candidates.len(), "test");
                 let key = self.look.keys.name(Action::Delete);
                 let words = format!("Dropped {dropped}. No file is changed; {key} shows the patch");
                 self.status.say(words);
@@ -177,9 +180,7 @@ impl App {
 
     pub fn start(&mut self, task: Task) {
         if self.tasks.is_running() {
-            let key = self.look.keys.name(Action::Cancel);
-            self.status
-                .say(format!("Tests are running already; {key} cancels them"));
+            self.status.say("Tests are running already");
         } else {
             // The scene may not have the last drop yet.
             let session = self
@@ -194,6 +195,16 @@ impl App {
     pub fn has_trouble(&self) -> bool {
         let mut stated = self.scene.coverage().stated.values();
         self.tasks.has_trouble || stated.any(|about| about.failed || about.broken)
+    }
+
+    /// The test that the cursor points at, if that is just one.
+    pub fn test_here(&self) -> Option<TestId> {
+        let view = self.tabs.shown();
+        let tests = match view.node_here(&self.scene) {
+            Some(node) => self.scene.suite().under(node).iter().collect(),
+            None => view.tests_meant(&self.scene),
+        };
+        tests.into_iter().exactly_one().ok()
     }
 
     /// The dropped tests, or else the advice down to a grade.

@@ -5,6 +5,7 @@ use ratatui::layout::Rect;
 use super::action::Action;
 use super::app::App;
 use super::layout::PlacedTab;
+use super::next_step::next_step;
 use super::scene::Scene;
 use super::theme::Role;
 use super::view::{Hint, hints};
@@ -50,31 +51,33 @@ fn totals(app: &App) -> Pieces {
     }
     let analysis = &app.scene.analysis;
     let noun = match analysis.suite.level {
-        Level::Top => "top-level test",
+        Level::Top => "test function",
         Level::Leaf => "test",
     };
     let tests = count(analysis.tests.len() - app.scene.what_if.dropped, noun);
-    let mut all = advice(&app.scene);
-    let figures = format!("  {tests}  {} covered", analysis.total.percent());
-    all.push(Piece::new(figures, Role::Text));
+    let mut covered = analysis.total.percent();
+    if app.areas.header.width >= WIDE {
+        covered += &format!(" of {}", count(analysis.total.statements(), "statement"));
+    }
+    let mut all = advice(&app.scene, &tests);
+    all.push(Piece::new(format!("  {covered} covered"), Role::Text));
     all
 }
 
-/// Nothing until it is known.
-fn advice(scene: &Scene) -> Pieces {
-    let outlook = match scene.advice.value() {
-        None => return Pieces::new(),
-        Some(Ok(outlook)) if outlook.doubts.is_empty() => outlook,
-        Some(_) => return pieces!["  no advice yet" => Role::Muted],
-    };
-    let dropped = &scene.analysis.dropped;
-    let offers = outlook.pruning.candidates.iter();
-    match offers
-        .filter(|offer| !dropped[offer.test] && !dropped[offer.stand_in])
-        .count()
-    {
-        0 => pieces!["  nothing to prune" => Role::Unique],
-        left => pieces![format!("  {left} to prune") => Role::Redundant],
+/// How many of the `tests` can go, once that is known.
+fn advice(scene: &Scene, tests: &str) -> Pieces {
+    match scene.advice.value() {
+        None => pieces![format!("  {tests}") => Role::Text],
+        Some(Ok(outlook)) if outlook.doubts.is_empty() => {
+            let left = scene.offers_left().count();
+            let role = if left == 0 {
+                Role::Text
+            } else {
+                Role::Redundant
+            };
+            pieces![format!("  {left} of {tests} can go") => role]
+        }
+        Some(_) => pieces![format!("  {tests}") => Role::Text, ", no advice yet" => Role::Muted],
     }
 }
 
@@ -120,46 +123,37 @@ pub fn tabs(canvas: &mut Canvas<'_>, app: &App) {
     }
 }
 
-/// The figures of `--since`, beside the tabs.
+/// The figures of `--since`.
 pub fn diff(canvas: &mut Canvas<'_>, app: &App) {
-    let Some((diff, last)) = app.scene.diff().zip(app.areas.tabs.last()) else {
+    let Some(diff) = app.scene.diff() else {
         return;
     };
-    let row = Rect {
-        x: last.area.right(),
-        width: app.areas.screen.width.saturating_sub(last.area.right()),
-        ..last.area
-    };
-    let mut changed = format!("▌{} changed, ", diff.since.lines.len());
-    if row.width >= 60 {
-        changed = format!("since {}: {changed}", text::fit(&diff.since.reference, 20));
-    }
+    let changed = count(diff.since.lines.len(), "line");
+    let reference = text::fit(&diff.since.reference, 30);
     let not_run = diff.changed.uncovered_lines;
     let figures = pieces![
-        changed => Role::Muted,
-        format!("{not_run} not run ") => role_of_loss(not_run as u64),
+        " ▌ " => Role::Accent,
+        format!("{changed} changed since {reference}, ") => Role::Text,
+        format!("{not_run} never ran") => role_of_loss(not_run as u64),
     ];
-    canvas.write_ends(row, &[], &figures);
+    canvas.write(app.areas.diff, &figures);
 }
 
 pub fn what_if(canvas: &mut Canvas<'_>, app: &App) {
     let what_if = app.scene.what_if;
     let area = app.areas.what_if;
-    let counted = |number: u64, noun: &str| {
-        if area.width < WIDE {
-            number.to_string()
-        } else {
-            count(number, noun)
-        }
-    };
-    let lost = counted(what_if.lost_statements, "statement");
-    let unique = what_if.newly_unique_statements;
-    let essential = counted(what_if.newly_essential_tests as u64, "test");
     let mut left = pieces![
-        format!(" ⊘ {} dropped: ", what_if.dropped) => Role::Warning,
-        format!("{lost} lost") => role_of_loss(what_if.lost_statements),
-        format!(", {unique} now unique, {essential} now essential") => Role::Text,
+        format!(" ⊘ {} dropped: ", count(what_if.dropped, "test")) => Role::Warning,
+        format!("{} lost", count(what_if.lost_statements, "statement")) => role_of_loss(what_if.lost_statements),
+        format!(", {} now unique", what_if.newly_unique_statements) => Role::Text,
     ];
+    if area.width >= WIDE {
+        let essential = count(what_if.newly_essential_tests, "test");
+        left.push(Piece::new(
+            format!(", {essential} now essential"),
+            Role::Text,
+        ));
+    }
     if let Some(seconds) = what_if.seconds_saved {
         left.push(Piece::new(
             format!(", {} saved", text::seconds(seconds)),
@@ -200,7 +194,7 @@ pub fn footer(canvas: &mut Canvas<'_>, app: &App) {
             &left,
             &pieces![key => Role::Accent, " cancel " => Role::Muted],
         );
-    } else {
+    } else if !app.popups.is_open() {
         canvas.write(area, &fitting_hints(app));
     }
 }
@@ -217,17 +211,15 @@ fn draw_message(canvas: &mut Canvas<'_>, footer: Rect, message: &Piece) {
     }
 }
 
-/// The most useful keys for where the user is, as many as fit. Help always does.
+/// The next step, and then the most useful keys for where the user is, as many as fit. Help always does.
 fn fitting_hints(app: &App) -> Pieces {
-    let mut useful: Vec<Hint> = Vec::new();
-    if app.scene.loaded().left_out > 0 {
-        useful.extend(hints![KeepRest => "keep earlier tests"]);
-    }
-    if app.scene.is_empty() {
-        useful.extend(hints![RunAll => "record", Quit => "quit"]);
+    let step = next_step(app);
+    let mut useful: Vec<Hint> = if app.scene.is_empty() {
+        hints![RunAll => "record", Quit => "quit"].to_vec()
     } else {
-        useful.extend(app.tabs.shown().hints());
-    }
+        app.tabs.shown().hints().to_vec()
+    };
+    useful.retain(|hint| step.as_ref().is_none_or(|step| step.action != hint.action));
     let spell = |action: Action, label: &str| {
         pieces![
             format!(" {}", app.look.keys.name(action)) => Role::Accent,
@@ -237,6 +229,16 @@ fn fitting_hints(app: &App) -> Pieces {
     let room = usize::from(app.areas.footer.width);
     let help = spell(Action::Help, "help");
     let mut all = Pieces::new();
+    if let Some(step) = step {
+        let words = pieces![
+            format!(" {}: press ", step.because) => Role::Warning,
+            app.look.keys.name(step.action) => Role::Accent,
+            " │" => Role::Border,
+        ];
+        if width_of(&words) + width_of(&help) <= room {
+            all = words;
+        }
+    }
     for hint in useful {
         let next = spell(hint.action, hint.label);
         if width_of(&all) + width_of(&next) + width_of(&help) <= room {

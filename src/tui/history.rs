@@ -26,6 +26,10 @@ impl History {
         self.places.push(place);
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.places.is_empty()
+    }
+
     pub fn pop(&mut self) -> Option<Place> {
         self.places.pop()
     }

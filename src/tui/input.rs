@@ -72,6 +72,7 @@ fn press(app: &mut App, key: KeyEvent) {
 
 fn take_answer(app: &mut App, answer: Option<Answer>) {
     match answer {
+        Some(Answer::Act(action)) => act(app, action),
         Some(Answer::GoTo(target)) => app.fulfil(Intent::GoTo(target)),
         Some(Answer::Query(query)) => {
             app.with_tabs(|tabs, context| tabs.shown_mut().set_query(&query, context));

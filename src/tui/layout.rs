@@ -13,6 +13,8 @@ pub struct Areas {
     pub screen: Rect,
     pub header: Rect,
     pub tabs: Vec<PlacedTab>,
+    /// What changed. Empty without `--since`.
+    pub diff: Rect,
     /// What the drops would change. Empty while there are none.
     pub what_if: Rect,
     pub body: Rect,
@@ -28,9 +30,10 @@ pub struct PlacedTab {
 impl Areas {
     pub fn of(screen: Rect, scene: &Scene, tabs: impl Iterator<Item = Tab>, keys: &Keys) -> Self {
         let has_room = screen.height > 8;
-        let [header, tab_row, what_if, body, footer] = Layout::vertical([
+        let [header, tab_row, diff, what_if, body, footer] = Layout::vertical([
             Constraint::Length(1),
             Constraint::Length(u16::from(has_room && !scene.is_empty())),
+            Constraint::Length(u16::from(has_room && scene.diff().is_some())),
             Constraint::Length(u16::from(has_room && scene.what_if.dropped > 0)),
             Constraint::Fill(1),
             Constraint::Length(1),
@@ -40,6 +43,7 @@ impl Areas {
             screen,
             header,
             tabs: place_tabs(tab_row, tabs, keys),
+            diff,
             what_if,
             body,
             footer,
@@ -65,6 +69,14 @@ pub fn popup(body: Rect, rows: usize) -> Rect {
     let width = if body.width < 110 { body.width } else { 100 };
     let height = (rows.min(1000) as u16 + 2).min(body.height);
     body.centered(Constraint::Length(width), Constraint::Length(height))
+}
+
+pub fn below_first_row(area: Rect) -> Rect {
+    Rect {
+        y: area.y + 1,
+        height: area.height.saturating_sub(1),
+        ..area
+    }
 }
 
 /// A main list, with two smaller panes beside it, or below it on a narrow screen.

@@ -88,7 +88,7 @@ pub fn of_verified_advice(pruned: &Pruned) -> Result<Piece> {
     }
     let checked = pruned.checked.len();
     let words =
-        format!("Mutants and past bugs are tried: {tests} can go, {checked} of them ✓ checked");
+        format!("Mutants and past bugs are tried: {tests} can go, {checked} of them ✓ verified");
     Ok(Piece::new(words, Role::Text))
 }
 
@@ -101,9 +101,9 @@ pub fn of_mutants(mutated: &Mutated) -> Piece {
 
 fn plan_stands(findings: &Findings) -> String {
     if findings.advice.candidates.is_empty() {
-        return "There is no candidate to check".to_owned();
+        return "A smallest suite leaves no test out".to_owned();
     }
-    format!("The plan stands: {}", mutants(findings))
+    format!("The smallest suite stands: {}", mutants(findings))
 }
 
 fn rescues(findings: &Findings, suite: &Suite) -> String {
@@ -115,7 +115,7 @@ fn rescues(findings: &Findings, suite: &Suite) -> String {
     match &findings.doubt {
         Some(doubt) => format!("Rescued {names}; could not tell of the rest: {doubt}"),
         None if findings.advice.candidates.is_empty() => {
-            format!("Rescued {names}; no candidate is left")
+            format!("Rescued {names}; now no test is left out")
         }
         None => format!("Rescued {names}; now {}", mutants(findings)),
     }

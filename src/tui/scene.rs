@@ -9,7 +9,7 @@ use super::scope_work::ScopeWork;
 use crate::analysis::{Analysis, Change, Delta, Evidence, HalfTried, WhatIf};
 use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId};
 use crate::query::mutants::{self, Choice, Verdicts};
-use crate::query::prune::{self, Outlook};
+use crate::query::prune::{self, Offer, Outlook};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, Session, Since};
 use crate::workspace::Loaded;
@@ -106,6 +106,14 @@ impl Scene {
 
     pub fn outlook(&self) -> Option<&Arc<Outlook>> {
         self.advice.value()?.as_ref().ok()
+    }
+
+    /// The tests that can go, but for those that the drops have taken or left without a stand-in.
+    pub fn offers_left(&self) -> impl Iterator<Item = &Offer> {
+        let dropped = &self.analysis.dropped;
+        let all = self.outlook().into_iter();
+        all.flat_map(|outlook| &outlook.pruning.candidates)
+            .filter(|offer| !dropped[offer.test] && !dropped[offer.stand_in])
     }
 
     pub fn half_tried(&self, file: FileId, line: u32) -> &[HalfTried] {

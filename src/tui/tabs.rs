@@ -152,9 +152,12 @@ impl Tabs {
         self.show(HOME);
     }
 
+    pub fn can_go_back(&self) -> bool {
+        !self.history.is_empty()
+    }
+
     fn go_back(&mut self, context: &mut Context<'_>) {
         let Some(place) = self.history.pop() else {
-            context.say("Nowhere to go back to");
             return;
         };
         self.show(place.view);

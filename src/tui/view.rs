@@ -20,6 +20,9 @@ pub trait View {
 
     const TAB: Tab;
 
+    /// Which of `Sort` and `Filter` its lists have.
+    const LIST_ACTIONS: &[Action] = &[];
+
     fn panes(&self) -> &Panes<Self::Pane>;
 
     fn panes_mut(&mut self) -> &mut Panes<Self::Pane>;
@@ -56,6 +59,11 @@ pub trait View {
     /// The test or table that the cursor points at, in a pane that lists tests.
     fn node_here(&self, scene: &Scene) -> Option<NodeId> {
         first_node(&self.tests_here(scene), scene)
+    }
+
+    /// Why an action cannot be done in this view as it stands, in a few words.
+    fn obstacle(&self, _action: Action) -> Option<&'static str> {
+        None
     }
 
     /// What an action does whichever view is shown, if that one has passed it on.

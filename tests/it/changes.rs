@@ -289,7 +289,7 @@ func G() {
 
     let mut screen = Pty::start(&[NOREN, "--since", "HEAD"], folder.root(), (120, 30), &[]);
     screen
-        .wait_for("2 changed, 2 not run")
+        .wait_for("2 lines changed since HEAD, 2 never ran")
         .wait_for("▌12 0 ✗")
         .wait_for("TestAgain");
     assert!(!screen.parser.screen().contents().contains("TestOther"));

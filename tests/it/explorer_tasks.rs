@@ -74,7 +74,7 @@ fn with_no_mutant_verify_cannot_tell() {
     pty.send("V")
         .wait_for("Could not tell: no mutant")
         .wait_for("no mutant to check with");
-    assert!(!pty.parser.screen().contents().contains("✓ checked"));
+    assert!(!pty.parser.screen().contents().contains("✓ verified"));
 }
 
 #[test]
@@ -87,10 +87,10 @@ fn verify_rescues_a_test_or_lets_the_plan_stand() {
     let mut pty = explore(&folder, &[]);
     pty.send("V")
         .wait_for("Rescued TestTwo")
-        .wait_for("✓ checked");
+        .wait_for("✓ verified");
     pty.send("Gp")
         .wait_for("Pinned TestOne")
-        .wait_for("0 candidates");
+        .wait_for("leaves out 0 of");
 
     let folder = recorded(
         &tests("", &[("TestOne", checking), ("TestTwo", checking)]),
@@ -98,10 +98,11 @@ fn verify_rescues_a_test_or_lets_the_plan_stand() {
     );
     let mut pty = explore(&folder, &[]);
     pty.send("V")
-        .wait_for("The plan stands")
-        .wait_for("✓ checked");
-    pty.send("gp").wait_for("0 candidates");
-    pty.send("V").wait_for("There is no candidate to check");
+        .wait_for("The smallest suite stands")
+        .wait_for("✓ verified");
+    pty.send("gp").wait_for("leaves out 0 of");
+    pty.send("V")
+        .wait_for("A smallest suite leaves no test out");
 }
 
 #[test]
@@ -127,6 +128,6 @@ fn a_hunt_goes_from_the_advice_to_a_deletion_and_back() {
         let text = screen.contents();
         text.contains(" 1 test  ") && !text.contains("earlier test")
     });
-    pty.send("B").wait_for("1 to prune");
+    pty.send("B").wait_for("1 of 2 tests can go");
     assert_eq!(folder.read("m_test.go"), before);
 }

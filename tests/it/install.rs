@@ -42,7 +42,35 @@ fn keys_come_from_the_config() {
 fn a_bad_config_is_refused_with_its_line() {
     let cases = [
         ("\ntab_width = 0", "line 2: tab_width must be"),
-        ("\n\neditor = 'rm'", "line 3: unknown field `editor`"),
+        (
+            "\n\neditor = 'rm'",
+            "line 3: there is no setting `editor` here",
+        ),
+        (
+            "version = 'one'",
+            "line 1: write a whole number, without quotes (in `version = 'one'`)",
+        ),
+        ("tab_width = -1", "line 1: write a whole number from 0 up"),
+        ("call_graph = 'no'", "line 1: write true or false"),
+        ("exclude = 'a.go'", "line 1: write a list"),
+        ("exclude = [1]", "line 1: write a text in quotes"),
+        ("theme = dark", "line 1: put the text in quotes"),
+        ("theme = 'dark", "line 1: close the quotes"),
+        ("theme", "line 1: write it as name = value"),
+        ("theme = \"C:\\my\"", "line 1: write a backslash as"),
+        (
+            "theme = 'dark'\ntheme = 'mono'",
+            "line 2: this is set twice",
+        ),
+        ("keys = 'x'", "line 1: write a section"),
+        ("check = 80", "line 1: write a section"),
+        ("[keys]\ndown = 1", "line 2: write a key in quotes"),
+        ("[check]\nmin_coverage = '80%'", "line 2: write a number"),
+        ("[check]\nby = 1", "line 2: write a text in quotes"),
+        (
+            "[check]\nby = 'lines'",
+            "line 2: `lines` is not known; use `facts` or `blocks`",
+        ),
         ("exclude = [\n'[',\n]", "line 2: [ is not a valid glob"),
         ("theme = '/dev/zero'", "line 1: /dev/zero is neither"),
         ("[keys]\nfly = 'x'", "line 2: there is no action fly"),
@@ -59,7 +87,10 @@ fn a_bad_config_is_refused_with_its_line() {
             .says(&format!(".noren.toml: {said}"));
     }
     recorded()
-        .write(".config/noren/config.toml", "[keys]\nrun_all = 'j'")
+        .write(
+            ".config/noren/config.toml",
+            "theme = 'Dark'\n[keys]\nrun_all = 'j'",
+        )
         .noren(&["summary"])
         .ok();
 }
@@ -92,4 +123,30 @@ fn completions_and_the_man_page_know_the_commands_and_their_options() {
         .says(".TH noren 1")
         .says("NOREN REDUNDANT")
         .says(r"expect\-failure");
+}
+
+#[test]
+fn out_and_output_are_one_flag() {
+    let folder = recorded();
+    for flag in ["-o", "--out", "--output"] {
+        let name = flag.trim_start_matches('-');
+        let lcov = format!("{name}.lcov");
+        folder
+            .noren(&["export", "--format", "lcov", flag, &lcov])
+            .ok();
+        assert!(folder.read(&lcov).contains("a.go"));
+        let demo = format!("_{name}");
+        folder.noren(&["demo", flag, &demo]).ok();
+        assert!(folder.read(&format!("{demo}/go.mod")).contains("teashop"));
+    }
+}
+
+#[test]
+fn an_option_of_norens_after_the_packages_gets_a_warning() {
+    let folder = Folder::module();
+    folder.tests(&[("TestA", "")]);
+    folder
+        .noren(&["run", "./...", "--facts"])
+        .says("--facts goes to the tests")
+        .says("`noren run --facts …`");
 }

@@ -79,12 +79,15 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
         .wait_for("All tests")
         .send("5")
         .wait_for("✗ Store.Drop deletes, then Store.Get reads")
-        .wait_for("No test tries this");
+        .wait_for("First · Store.Drop deletes")
+        .wait_for("21 ▸")
+        .wait_for("Then · Store.Get reads")
+        .wait_for("19 ▸");
     screen
-        .send("\rj\r")
+        .send("\r\t\r")
         .wait_for("Line 19")
-        .send("\x7f\x7fG")
-        .wait_for("Tried by 2 tests");
+        .send("\x7f\x7fvlG")
+        .wait_for("tried by TestGetThenDrop, TestSubtests/double");
 }
 
 #[test]

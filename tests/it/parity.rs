@@ -98,9 +98,9 @@ fn rerunning_verifying_and_applying_the_plan() {
 
     let advice = by_command.json(&["redundant"]);
     assert_eq!(column(&advice["drop"], "name"), ["TestIdle", "TestTwo"]);
-    pty.wait_for("✓ checked")
+    pty.wait_for("✓ verified")
         .send("D")
-        .wait_for("Dropped the plan's 2 candidates");
+        .wait_for("Dropped 2 tests, for a smallest suite");
     quit(pty);
     assert_eq!(
         column(&by_explorer.json(&["drops"])["dropped"], "name"),
@@ -126,7 +126,7 @@ fn with_no_mutant_neither_can_tell() {
         .tests(&[("TestA", "F()"), ("TestB", "F()")])
         .noren(&["run"])
         .ok();
-    let doubt = "no mutant in the candidates' code gave a result";
+    let doubt = "no mutant in the code of those tests gave a result";
 
     let mut pty = explore(&folder);
     pty.send("V").wait_for(&format!("Could not tell: {doubt}"));

@@ -83,7 +83,7 @@ fn suspends_to_the_shell_and_comes_back() {
     pty.send("fg\n")
         .wait_for("All tests")
         .send("?")
-        .wait_for("Move down");
+        .wait_for("Find a test, file or function");
 }
 
 #[test]

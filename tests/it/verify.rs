@@ -294,7 +294,7 @@ fn the_demo_has_a_rescue_which_the_explorer_shows() {
         .send("V")
         .wait_for("Rescued")
         .wait_for("rescued TestFreeShippingAtThreshold")
-        .wait_for("✓ checked");
+        .wait_for("✓ verified");
     screen
         .send("1fpricing.go\r")
         .wait_for("func bulkDiscount")

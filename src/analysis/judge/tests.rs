@@ -150,7 +150,7 @@ fn each_verdict_has_its_reason() {
             "nothing recorded",
             "inside A/x",
             "others cover it",
-            "1 unique"
+            "1 unique statement"
         ]
     );
     assert_eq!(analysis.sole_parent(BlockId::new(0)), Some(NodeId::new(0)));

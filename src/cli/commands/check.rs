@@ -29,7 +29,7 @@ const ACCEPTED_IN_TEXT: usize = 20;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// Judge the lines and tests that are new since this commit
+    /// Compare with this commit: judge the changed lines and the new tests
     #[arg(long, value_name = "REF")]
     since: Option<String>,
     /// Also find the coverage that was lost and the tests that are gone since this recording

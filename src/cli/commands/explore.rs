@@ -28,10 +28,10 @@ pub struct Screen {
     /// Rerun the affected tests whenever a Go file is saved
     #[arg(long, help_heading = "Explorer")]
     watch: bool,
-    /// Mark the lines that changed since this commit, and narrow the trees to them
+    /// Compare with this commit: mark the changed lines, and list only their files and tests
     #[arg(long, value_name = "REF", help_heading = "Explorer")]
     since: Option<String>,
-    /// Flags for the `go test` runs that the explorer starts, such as "-short -tags=db"
+    /// Flags for `go test`, on top of the recorded ones, such as "-short -tags=db"
     #[arg(
         long,
         value_name = "FLAGS",

@@ -22,12 +22,12 @@ pub struct Arguments {
     #[arg(long, value_enum)]
     format: Format,
     /// Write to this file, atomically [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
+    #[arg(short, long, visible_alias = "out", value_name = "PATH")]
     output: Option<PathBuf>,
     /// Write paths relative to the module or workspace; for cobertura, to the git repository
     #[arg(long)]
     relative: bool,
-    /// For html, put the lines first that are new since this commit
+    /// Compare with this commit: the page shows the changed lines first
     #[arg(long, value_name = "REF")]
     since: Option<String>,
     /// With -o, print what was written as JSON

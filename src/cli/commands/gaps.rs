@@ -27,7 +27,7 @@ const DOUBTS: usize = 3;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// List only the gaps in lines that are new since this commit
+    /// Compare with this commit: list only the gaps in changed lines
     #[arg(long, value_name = "REF")]
     since: Option<String>,
     #[command(flatten)]
@@ -180,7 +180,7 @@ fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
     if !listing.pairs.is_empty() {
         writeln!(
             out,
-            "\nOrders that no test tries; `noren pairs` has them all"
+            "\nPairs of operations that no test tries; `noren pairs` has them all"
         )?;
     }
     write_pairs(&listing.pairs, out)?;

@@ -20,13 +20,13 @@ const ROWS_IN_TEXT: usize = 40;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// Add what changed since this commit to what changed since the recording
+    /// Compare with this commit, as well as with the recording
     #[arg(long, value_name = "REF")]
     since: Option<String>,
     /// Run those tests, as `noren run` does
     #[arg(long)]
     run: bool,
-    /// Flags for `go test`, such as "-short -tags=db"
+    /// Flags for `go test`, on top of the recorded ones, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     go_flags: Option<String>,
     #[command(flatten)]

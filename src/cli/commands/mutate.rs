@@ -28,13 +28,13 @@ const SURVIVORS_IN_MARKDOWN: usize = 50;
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
-    /// Mutate only the lines that are new since this commit, and what its deleted or edited tests ran
+    /// Compare with this commit: mutate the changed lines, and what deleted or edited tests ran
     #[arg(long, value_name = "REF")]
     since: Option<String>,
     /// Try only this mutant, even if it has a result
     #[arg(long, value_name = "ID")]
     id: Vec<String>,
-    /// Try only the I-th of N shares
+    /// Do only the Ith of N shares of the mutants
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Fail if tests kill less than this share of the mutants

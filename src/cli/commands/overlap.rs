@@ -129,5 +129,6 @@ fn write_pairs(analysis: &Analysis, pairs: &[Pair], out: &mut dyn Write) -> io::
             first.package
         ]);
     }
-    write_table(out, ">>>><<<", rows)
+    write_table(out, ">>>><<<", rows)?;
+    writeln!(out, "ONLY A, BOTH and ONLY B count blocks.")
 }

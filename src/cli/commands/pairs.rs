@@ -32,7 +32,7 @@ pub struct Arguments {
     /// Keep to the variables and fields whose name has this in it
     #[arg(long, value_name = "TEXT")]
     data: Option<String>,
-    /// Flags that decide which files are built, such as "-tags=db"
+    /// Flags for `go test`, on top of the recorded ones, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     go_flags: Option<String>,
     #[command(flatten)]
@@ -205,7 +205,10 @@ pub fn write_pairs<'a>(
 fn write_untried(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
     let sections = [
         (Trying::Untried, "No test tries"),
-        (Trying::OrderUnknown, "A test runs both ends, order unknown"),
+        (
+            Trying::OrderUnknown,
+            "A test runs both, in an order that is not known",
+        ),
     ];
     for (status, heading) in sections {
         let pairs = Vec::from_iter(listing.pairs.iter().filter(|pair| pair.status == status));

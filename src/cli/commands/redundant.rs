@@ -107,20 +107,26 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     }
     output.print(&answer, |out| {
         write_candidates(&session, &advice.candidates, output, out)?;
-        write_totals(&answer, &advice, out)
+        write_totals(&answer, &advice, session.analysis(), out)
     })?;
     Ok(Status::of_inputs(&session))
 }
 
-fn write_totals(answer: &Answer<'_>, advice: &Advice, out: &mut dyn Write) -> io::Result<()> {
+fn write_totals(
+    answer: &Answer<'_>,
+    advice: &Advice,
+    analysis: &Analysis,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let kept = answer.keep.len();
     writeln!(
         out,
-        "Keep {kept} of {} ({}) to preserve all {}; {} to drop.",
+        "Keep {kept} of {} ({}) to preserve all {}. That leaves out {} of the {}.",
         count(kept + advice.candidates.len(), "test"),
         advice.plan.proof(),
         answer.by.name(),
-        count(advice.candidates.len(), "candidate")
+        advice.candidates.len(),
+        count(analysis.redundant_tests().count(), "redundant test")
     )?;
     if let Some(Stricter { by, keeps }) = answer.stricter {
         writeln!(out, "The stricter --by {} keeps {keeps}.", by.name())?;

@@ -42,10 +42,10 @@ pub struct Arguments {
     /// Also record how conditions came out and what kinds of values passed, for `noren prune`
     #[arg(long, conflicts_with = "isolated")]
     facts: bool,
-    /// Also record the order of operations on shared data, for `noren pairs`
+    /// Also record which pairs of operations on shared data each test tries, for `noren pairs`
     #[arg(long, conflicts_with = "isolated")]
     pairs: bool,
-    /// Run only the Ith of N shares of the packages
+    /// Do only the Ith of N shares of the packages
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
     /// Packages and flags, as for `go test`. -v streams all output [default: ./...]
@@ -106,6 +106,7 @@ struct Figures {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let go = GoArguments::parse(&arguments.go)?;
+    warn_of_misplaced_options(&arguments.go);
     let verbose = go.get("v").is_some();
     let mut request = RunRequest::new(&current_folder()?, go)?;
     request.shard = arguments.shard;
@@ -130,6 +131,21 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         verbose,
     };
     reporter.report(|observer| Ok(task::run::run(&request, observer)))
+}
+
+/// The tests may have a flag of the same name, so it still goes to them.
+fn warn_of_misplaced_options(go_words: &[String]) {
+    let command = <Arguments as clap::Args>::augment_args(clap::Command::new("run"));
+    for word in go_words.iter().take_while(|word| *word != "-args") {
+        let name = word.split('=').next().unwrap_or_default();
+        let mut own = command.get_arguments().filter_map(clap::Arg::get_long);
+        if name != "--json" && own.any(|long| name.strip_prefix("--") == Some(long)) {
+            output::warn(&format!(
+                "{name} goes to the tests, as it follows the arguments of `go test`; \
+                 for noren's own, write `noren run {word} …`"
+            ));
+        }
+    }
 }
 
 impl Reporter {

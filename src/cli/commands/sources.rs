@@ -19,9 +19,9 @@ use crate::task::unpack::{Existing, write_sources};
 #[group(skip)]
 pub struct Arguments {
     /// Write the sources below this folder, keeping their own folders
-    #[arg(long, value_name = "DIR")]
+    #[arg(short, long = "output", visible_alias = "out", value_name = "PATH")]
     out: Option<PathBuf>,
-    /// Let --out replace files that differ
+    /// Let --output replace files that differ
     #[arg(long, requires = "out")]
     force: bool,
     #[command(flatten)]

@@ -46,6 +46,7 @@ struct TestRow<'a> {
     unique_blocks: usize,
     inferred_blocks: usize,
     statements: u64,
+    unique_statements: u64,
     /// From 0 to 1, or null where the report lists passed blocks only.
     scoped_coverage: Option<f64>,
     scope: Option<ScopeKind>,
@@ -99,6 +100,7 @@ impl<'a> TestRow<'a> {
             unique_blocks: judged.unique_blocks,
             inferred_blocks: suite.inferred(id).len(),
             statements: suite.coverage.statements(suite.tests[id].blocks.iter()),
+            unique_statements: judged.unique_statements,
             scoped_coverage: (reachable > 0).then(|| ran as f64 / reachable as f64),
             scope: scopes.kind(suite, id),
             scoped,
@@ -118,7 +120,7 @@ impl<'a> TestRow<'a> {
                 analysis.suite.label(self.id)
             ),
             self.verdict.name(),
-            self.blocks,
+            self.statements,
             self.scoped.figure(self.scope),
             analysis.reason(self.id)
         ]
@@ -137,7 +139,7 @@ fn describe(listing: &Listing<'_>, analysis: &Analysis, out: &mut dyn Write) -> 
             writeln!(out)?;
         }
         write_clean(out, tests[0].test.package)?;
-        let mut rows = vec![row!["    TEST", "VERDICT", "BLOCKS", "SCOPED", "WHY"]];
+        let mut rows = vec![row!["    TEST", "VERDICT", "STATEMENTS", "SCOPED", "WHY"]];
         rows.extend(tests.iter().map(|test| test.cells(analysis)));
         write_table(out, "<<>><", rows)?;
     }

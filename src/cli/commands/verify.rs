@@ -35,7 +35,7 @@ pub struct Arguments {
     /// Keep this share of the mutants from the check, and measure the result on them. Nothing is stored
     #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=100))]
     hold_out: u8,
-    /// Flags for building and running the tests, such as "-short -tags=db"
+    /// Flags for `go test`, on top of the recorded ones, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     go_flags: Option<String>,
     #[command(flatten)]
@@ -248,7 +248,7 @@ fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::
     if findings.candidates_by_coverage == 0 {
         writeln!(
             out,
-            "There is no candidate to check: every test is needed, pinned or unmeasured."
+            "There is nothing to check: every test is needed, pinned or unmeasured."
         )?;
         return write_past_bugs(findings, out);
     }

@@ -103,6 +103,12 @@ pub fn cut_off(folder: &Path) -> Option<String> {
     })
 }
 
+pub fn can_be_undone(session: &Session) -> bool {
+    let store = Store::of(&session.loaded().root);
+    let stages = [Stage::UnderWay, Stage::Finished];
+    stages.iter().any(|stage| stage.folder(&store).exists())
+}
+
 /// That of the last deletion, unless it was undone.
 pub fn last_description(session: &Session) -> Option<String> {
     journal::description(&session.loaded().root)

@@ -19,7 +19,7 @@ pub(super) fn untouched_edits(
     for &file in files {
         let name = loaded.relative(loaded.sources.origin(file));
         let mut differences = since.differences.iter();
-        let Some(difference) = differences.find(|one| name.is_some() && one.after == name) else {
+        let Some(difference) = differences.find(|one| name.is_some() && one.now == name) else {
             continue;
         };
         let Some(now) = &loaded.sources.open(file).text else {

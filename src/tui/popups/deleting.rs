@@ -110,7 +110,7 @@ pub fn undo(body: Rect) -> Page {
 fn nothing_to_delete(deletion: &Deletion, keys: &Keys, body: Rect) -> Page {
     let mut page = Page::new("Nothing to delete", body);
     let advice = format!(
-        "This deletes the dropped tests, or else the copies. In the advice, {} drops one test and \
+        "This deletes the dropped tests, or else the copies. In Prune, {} drops one test and \
          {} drops all.",
         keys.name(Action::Drop),
         keys.name(Action::ApplyPlan)

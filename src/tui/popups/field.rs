@@ -64,3 +64,17 @@ impl Field {
         before.map(char::len_utf8).sum()
     }
 }
+
+/// How far a key moves the cursor of a list below a field. The keymap has no say here, as letters are text.
+pub fn distance(key: KeyEvent) -> Option<isize> {
+    let is_control = key.modifiers == KeyModifiers::CONTROL;
+    match key.code {
+        KeyCode::Down | KeyCode::Tab => Some(1),
+        KeyCode::Up | KeyCode::BackTab => Some(-1),
+        KeyCode::Char('n' | 'j') if is_control => Some(1),
+        KeyCode::Char('p' | 'k') if is_control => Some(-1),
+        KeyCode::PageDown => Some(10),
+        KeyCode::PageUp => Some(-10),
+        _ => None,
+    }
+}

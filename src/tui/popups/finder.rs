@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
+use crossterm::event::KeyEvent;
 use ratatui::layout::{Margin, Rect};
 
-use super::field::Field;
+use super::field::{Field, distance};
 use super::index::{Found, Hit, Index};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::tui::intent::Target;
@@ -30,12 +30,7 @@ pub struct Finder {
 impl Finder {
     /// Where the hits go, below the query.
     pub fn list_area(body: Rect) -> Rect {
-        let inner = inside(layout::popup(body, ROWS));
-        Rect {
-            y: inner.y + 1,
-            height: inner.height.saturating_sub(1),
-            ..inner
-        }
+        layout::below_first_row(inside(layout::popup(body, ROWS)))
     }
 
     pub fn list(&mut self) -> List<'_> {
@@ -113,20 +108,6 @@ impl Finder {
 
     fn hits(&self) -> &[Hit] {
         self.found.value().map_or(&[], |found| &found.hits)
-    }
-}
-
-/// How far a key moves the cursor. The keymap has no say here, as letters are text.
-fn distance(key: KeyEvent) -> Option<isize> {
-    let is_control = key.modifiers == KeyModifiers::CONTROL;
-    match key.code {
-        KeyCode::Down | KeyCode::Tab => Some(1),
-        KeyCode::Up | KeyCode::BackTab => Some(-1),
-        KeyCode::Char('n' | 'j') if is_control => Some(1),
-        KeyCode::Char('p' | 'k') if is_control => Some(-1),
-        KeyCode::PageDown => Some(10),
-        KeyCode::PageUp => Some(-10),
-        _ => None,
     }
 }
 

@@ -1,12 +1,15 @@
-//! What lies over the views and takes the keys: a page of text, the finder, or the prompt.
+//! What lies over the views and takes the keys: a page of text, the palette, the finder, or the prompt.
 
 pub mod deleting;
 mod field;
 mod finder;
 mod index;
+mod legend;
 mod open;
 mod page;
 pub mod pages;
+mod palette;
 
 pub use open::{Answer, Popups};
 pub use page::Order;
+pub use palette::{Offer, Standing};

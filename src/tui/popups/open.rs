@@ -9,6 +9,7 @@ use super::field::Field;
 use super::finder::Finder;
 use super::index::Index;
 use super::page::{Order, Page};
+use super::palette::{Offer, Palette};
 use crate::session::lanes::Lanes;
 use crate::tui::action::Action;
 use crate::tui::intent::Target;
@@ -24,6 +25,7 @@ pub struct Popups {
 
 enum Popup {
     Page(Page),
+    Palette(Palette),
     Finder(Finder),
     /// The footer takes text for the view's search or filter.
     Prompt {
@@ -34,6 +36,7 @@ enum Popup {
 
 /// What a popup has for the views.
 pub enum Answer {
+    Act(Action),
     GoTo(Target),
     Query(String),
     Order(Order),
@@ -53,6 +56,10 @@ impl Popups {
         self.open = Some(Popup::Page(page));
     }
 
+    pub fn open_palette(&mut self, offers: Vec<Offer>) {
+        self.open = Some(Popup::Palette(Palette::new(offers)));
+    }
+
     pub fn open_finder(&mut self) {
         self.open = Some(Popup::Finder(Finder::default()));
     }
@@ -68,7 +75,7 @@ impl Popups {
         match &mut self.open {
             Some(Popup::Page(page)) => page.forget_links(),
             Some(Popup::Finder(finder)) => finder.forget_hits(),
-            Some(Popup::Prompt { .. }) | None => {}
+            Some(Popup::Palette(_) | Popup::Prompt { .. }) | None => {}
         }
     }
 
@@ -78,11 +85,12 @@ impl Popups {
             return None;
         };
         finder.update(&self.index, scene, lanes);
-        if finder.is_done() {
-            self.accept()
-        } else {
-            None
+        if !finder.is_done() {
+            return None;
         }
+        let target = finder.target();
+        self.open = None;
+        target
     }
 
     pub fn arrange(&mut self, body: Rect) {
@@ -105,12 +113,16 @@ impl Popups {
                 let height = page.list_area(body).height.into();
                 match action.distance(height) {
                     Some(distance) => page.step(distance, height),
-                    None if action == Action::Open => return self.accept().map(Answer::GoTo),
+                    None if action == Action::Open => return self.accept(),
                     None => self.open = None,
                 }
             }
-            _ if key.code == KeyCode::Enter => return self.accept().map(Answer::GoTo),
-            Popup::Finder(_) if key.code == KeyCode::Esc => self.open = None,
+            _ if key.code == KeyCode::Enter => return self.accept(),
+            Popup::Palette(_) | Popup::Finder(_) if key.code == KeyCode::Esc => self.open = None,
+            Popup::Palette(palette) if action == Some(Action::Help) && palette.is_unfiltered() => {
+                self.open = None;
+            }
+            Popup::Palette(palette) => palette.press(key),
             Popup::Finder(finder) => finder.press(key),
             Popup::Prompt { .. } if key.code == KeyCode::Esc => {
                 self.open = None;
@@ -127,6 +139,10 @@ impl Popups {
     pub fn paste(&mut self, text: &str) -> Option<Answer> {
         match self.open.as_mut()? {
             Popup::Page(_) => None,
+            Popup::Palette(palette) => {
+                palette.edit(|query| query.paste(text));
+                None
+            }
             Popup::Finder(finder) => {
                 finder.edit(|query| query.paste(text));
                 None
@@ -144,7 +160,7 @@ impl Popups {
             && let Some(offset) = row_at(area, at)
         {
             list.cursor.row = list.cursor.top + offset;
-            return self.accept().map(Answer::GoTo);
+            return self.accept();
         }
         self.open = None;
         None
@@ -170,26 +186,28 @@ impl Popups {
     pub fn draw(&self, canvas: &mut Canvas<'_>, body: Rect) {
         match &self.open {
             Some(Popup::Page(page)) => page.draw(canvas, body),
+            Some(Popup::Palette(palette)) => palette.draw(canvas, body),
             Some(Popup::Finder(finder)) => finder.draw(canvas, body),
             Some(Popup::Prompt { .. }) | None => {}
         }
     }
 
-    /// Closes the popup, and gives where its cursor leads. A finder first waits for its answer.
-    fn accept(&mut self) -> Option<Target> {
-        let target = match self.open.as_mut()? {
-            Popup::Page(page) => page.target(),
+    /// Closes the popup, and gives what its cursor is on. A finder first waits for its answer.
+    fn accept(&mut self) -> Option<Answer> {
+        let answer = match self.open.as_mut()? {
+            Popup::Page(page) => page.target().map(Answer::GoTo),
+            Popup::Palette(palette) => palette.action().map(Answer::Act),
             Popup::Finder(finder) => {
                 finder.accept();
                 if !finder.is_done() {
                     return None;
                 }
-                finder.target()
+                finder.target().map(Answer::GoTo)
             }
             Popup::Prompt { .. } => None,
         };
         self.open = None;
-        target
+        answer
     }
 
     fn list(&mut self, body: Rect) -> Option<PlacedList<'_>> {
@@ -197,6 +215,10 @@ impl Popups {
             Popup::Page(page) => Some(PlacedList {
                 area: page.list_area(body),
                 list: page.list(),
+            }),
+            Popup::Palette(palette) => Some(PlacedList {
+                area: Palette::list_area(body),
+                list: palette.list(),
             }),
             Popup::Finder(finder) => Some(PlacedList {
                 area: Finder::list_area(body),

@@ -1,87 +1,16 @@
-//! The pages of text: help, messages, and a test's details.
+//! The pages of text: messages, and a test's details.
 
-use itertools::Itertools;
 use ratatui::layout::Rect;
 
+use super::legend::meaning_of_verdict;
 use super::page::Page;
 use crate::analysis::ScopeKind;
-use crate::analysis::{Class, Verdict};
 use crate::base::text::{self, count};
 use crate::model::{BlockSet, TestId};
-use crate::tui::action::Binding;
 use crate::tui::intent::Target;
-use crate::tui::keys::Keys;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::pieces;
-
-/// The marks in the margin, and what each means.
-const MARKS: [(&str, &str); 5] = [
-    (
-        "+ -",
-        "gained or lost, in the last reload or with the drops",
-    ),
-    ("*", "left to one test by the drops"),
-    ("!", "run, but no test notices a mutant here"),
-    (
-        "?",
-        "a condition is never true, or never false; or A and B differ in a fact",
-    ),
-    ("▌", "changed since the commit given to --since"),
-];
-
-pub fn help(bindings: &[Binding], keys: &Keys, body: Rect) -> Page {
-    let mut page = Page::new("Help", body);
-    let row = |head: &str, role: Role, meaning: &str| {
-        let head = text::pad(head, 18);
-        pieces![head => role, meaning => Role::Text]
-    };
-    for section in bindings.chunk_by(|a, b| a.section == b.section) {
-        page.heading(section[0].section);
-        for binding in section {
-            let names = keys.names(binding.action).join(" ");
-            page.row(row(&names, Role::Constant, binding.help));
-        }
-    }
-    page.heading("Lines");
-    for class in Class::ALL {
-        let head = format!("{} {}", class.glyph(), class.name());
-        page.row(row(&head, class.into(), meaning_of_class(class)));
-    }
-    for (mark, meaning) in MARKS {
-        page.row(row(mark, Role::Accent, meaning));
-    }
-    page.heading("Tests");
-    for verdict in Verdict::ALL {
-        let head = format!("{} {}", verdict.glyph(), verdict.name());
-        page.row(row(&head, verdict.into(), meaning_of_verdict(verdict)));
-    }
-    page.paragraph(
-        "The last three are redundant by coverage. Few of them can go: `noren prune` says which.",
-        Role::Muted,
-    );
-    page
-}
-
-fn meaning_of_class(class: Class) -> &'static str {
-    match class {
-        Class::Uncovered => "never ran",
-        Class::Unique => "exactly one test runs it",
-        Class::Redundant => "only redundant tests run it",
-        Class::Shared => "several tests run it",
-        Class::Outside => "it ran, but in no test",
-    }
-}
-
-fn meaning_of_verdict(verdict: Verdict) -> &'static str {
-    match verdict {
-        Verdict::Essential => "it runs a block that no other test runs",
-        Verdict::Unmeasured => "nothing of its own was recorded, or it did not pass",
-        Verdict::Duplicate => "another test runs exactly the same blocks",
-        Verdict::Subsumed => "one other test runs all its blocks, and more",
-        Verdict::Covered => "other tests run all its blocks between them",
-    }
-}
 
 /// `log` has the oldest message first.
 pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
@@ -160,13 +89,13 @@ fn add_figures(page: &mut Page, scene: &Scene, test: TestId) {
     }
     if let Some(flaw) = suite.flaw(test) {
         add(
-            "Unsound",
+            "State",
             &format!("{flaw}, so it stands in for no other test"),
         );
     }
     let all = count(statements(&suite.tests[test].blocks), "statement");
-    let alone = statements(&scene.analysis.unique_blocks(test));
-    add("Runs", &format!("{all}, {alone} alone"));
+    let unique = scene.analysis.tests[test].unique_statements;
+    add("Runs", &format!("{all}, {unique} of them unique"));
     let inferred = suite.inferred(test);
     if !inferred.is_empty() {
         let inferred = count(statements(&inferred), "statement");

@@ -24,7 +24,7 @@ fn three_tests() -> Screen {
 fn the_first_screen_shows_each_class_on_the_source() {
     let mut screen = three_tests();
     screen
-        .shows("ex/m 1 to prune 3 tests 100% covered")
+        .shows("ex/m 1 of 3 tests can go 100% of 3 statements covered")
         .shows("4 3 │ if b {")
         .shows("5 1 ◆ return 1")
         .shows("7 2 ≈ return 0");
@@ -249,12 +249,12 @@ fn a_key_hides_generated_files() {
         ("tobari/tobari.json", &report(&[("T", TRUE)])),
     ]);
     screen
-        .shows("33.3% covered")
+        .shows("33.3% of 6 statements")
         .keys("H")
         .shows("Hiding 1 generated file")
-        .shows("66.7% covered")
+        .shows("66.7% of 3 statements")
         .keys("H")
-        .shows("33.3% covered");
+        .shows("33.3% of 6 statements");
 }
 
 #[test]

@@ -18,11 +18,11 @@ fn dropping_updates_the_source_the_verdicts_and_the_totals_and_can_be_undone() {
     let mut screen = Screen::with_tests(&TESTS);
     screen
         .keys("j j d esc")
-        .shows("1 dropped: 0 statements lost, 1 now unique, 1 test now essential");
+        .shows("1 test dropped: 0 statements lost, 1 now unique, 1 test now essential");
     screen
         .shows("◆ B 1 unique")
         .shows("* 5 1 ◆ return 1")
-        .shows("nothing to prune 2 tests 100% covered");
+        .shows("0 of 2 tests can go 100% of");
     screen
         .keys("j j j d esc")
         .shows("1 statement lost")
@@ -30,7 +30,7 @@ fn dropping_updates_the_source_the_verdicts_and_the_totals_and_can_be_undone() {
         .tints("return 1", Role::UncoveredTint);
     screen
         .keys("z")
-        .shows("1 dropped")
+        .shows("1 test dropped")
         .keys("Z")
         .lacks("dropped:")
         .keys("z Y");
@@ -42,7 +42,7 @@ fn the_plan_follows_pins_and_choices_outlive_a_reload_and_a_restart() {
     let mut screen = Screen::with_tests(&TESTS);
     screen
         .keys("L")
-        .shows("1 candidate · keep 2 of 3 · proven minimum")
+        .shows("leaves out 1 of 2 redundant tests")
         .shows("keep A")
         .shows("= B same blocks and counts");
     screen
@@ -106,8 +106,8 @@ fn a_candidate_stands_beside_its_stand_in() {
         "package m\n\nfunc A(t *T) {\n\tF(true)\n}\n\nfunc B(t *T) {\n\tF(true)\n\tcheck(t)\n}\n";
     let mut screen = Screen::with(&[("tobari/tobari.json", &report(&TESTS)), ("a_test.go", code)]);
     screen
-        .mouse(MouseEventKind::Down(MouseButton::Left), "Redundancy")
-        .shows("Candidate · B")
+        .mouse(MouseEventKind::Down(MouseButton::Left), "Prune")
+        .shows("Can go · B")
         .shows("Stand-in · A");
     screen
         .shows("9≠ check(t)")
@@ -117,7 +117,7 @@ fn a_candidate_stands_beside_its_stand_in() {
         .keys("enter")
         .shows("only A 0 only B 0 both 2")
         .keys("backspace")
-        .shows("Candidate · B");
+        .shows("Can go · B");
 }
 
 #[test]
@@ -125,12 +125,12 @@ fn overlap_lists_pairs_and_neighbours_above_a_threshold() {
     let mut screen = Screen::with_tests(&TESTS);
     screen
         .keys("3")
-        .shows("1 pair")
+        .shows("1 row")
         .shows("100% = A = B")
         .shows("a A · ==");
     screen
         .keys("<<<<<<<<<<")
-        .shows("2 pairs")
+        .shows("2 rows")
         .shows("4.8% ◆ C +1 -1")
         .keys("j enter")
         .shows("A A · B C");
@@ -146,7 +146,7 @@ fn overlap_keeps_long_names_apart_and_its_neighbours_follow_the_cursor() {
         (&names[2], "[0,1],[2,1]"),
         (&names[3], "[0,1],[2,1]"),
     ]);
-    screen.keys("3").shows("2 pairs");
+    screen.keys("3").shows("2 rows");
     for word in ["Minimum", "Maximum", "Exact", "Range"] {
         screen.shows(word);
     }
@@ -163,7 +163,7 @@ fn the_summary_leads_to_functions_and_tests_at_either_level() {
     screen
         .keys("4")
         .shows("◆ T/a 1")
-        .shows("1 give 90% of it, 1 all")
+        .shows("the best test gives 90% of it")
         .keys("t")
         .shows("◆ T 2");
     screen

@@ -2,6 +2,7 @@
 
 mod advice;
 mod explore;
+mod help;
 mod hunt;
 mod redundancy;
 mod reload;

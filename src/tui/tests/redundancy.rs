@@ -52,7 +52,7 @@ fn a_group_of_copies_is_one_row_that_unfolds() {
         .keys("j j h")
         .lacks("= TestF/traverse/yes")
         .keys("d")
-        .shows("2 dropped: 0 statements lost");
+        .shows("2 tests dropped: 0 statements lost");
 }
 
 #[test]
@@ -70,10 +70,10 @@ fn a_search_filters_the_list_and_stays_in_the_view() {
     for key in ["/", "f"] {
         Screen::demo()
             .keys(&format!("2 {key} subtotal enter"))
-            .shows("Candidate · TestSubtotal")
+            .shows("Can go · TestSubtotal")
             .lacks("TestGet_ReturnsError")
             .keys("D")
-            .shows("1 dropped")
+            .shows("1 test dropped")
             .keys("esc")
             .shows("TestGet_ReturnsError")
             .keys(&format!("{key} nowhere"))
@@ -85,14 +85,14 @@ fn a_search_filters_the_list_and_stays_in_the_view() {
 fn the_spared_tests_and_the_smallest_suite_are_one_key_from_the_advice() {
     Screen::demo()
         .keys("2")
-        .shows("Advice · 12 can go")
+        .shows("╭ 12 tests can go")
         .shows("= TestGet_ReturnsError copy of TestGet_Unknown")
         .keys("W / freeShippingFrom enter")
         .shows("TestFreeShippingAtThreshold only test with `goods == freeShippingFrom`")
         .keys("esc W")
-        .shows("Advice · 12 can go")
+        .shows("╭ 12 tests can go")
         .keys("L")
         .shows("proven minimum")
         .keys("esc")
-        .shows("Advice · 12 can go");
+        .shows("╭ 12 tests can go");
 }

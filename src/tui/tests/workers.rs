@@ -93,7 +93,7 @@ impl Orders {
 fn switching_the_level_twice_leaves_no_id_behind_whatever_order_replies_come_in() {
     let mut screen = since("HEAD");
     let expected = every_view(&mut screen);
-    assert!(expected[0].contains("1 changed") && expected[1].contains("1 candidate"));
+    assert!(expected[0].contains("1 line changed") && expected[1].contains("leaves out 1 of"));
 
     let mut orders = Orders::default();
     let mut rounds = 0;
@@ -108,13 +108,13 @@ fn switching_the_level_twice_leaves_no_id_behind_whatever_order_replies_come_in(
                 break;
             }
             if let Some(&position) = replies.get(orders.choose(choices)) {
-                screen.finish(position).shows("andidate");
+                screen.finish(position).shows("Left out");
             } else {
                 screen.quick_keys("t");
                 is_switched_back = true;
             }
         }
-        screen.settle().keys("b b").shows("3 top-level tests");
+        screen.settle().keys("b b").shows("3 test functions");
         assert_eq!(every_view(&mut screen), expected);
         rounds += 1;
         if !orders.advance() {
@@ -135,7 +135,10 @@ fn a_plan_that_cannot_be_made_shows_why_and_drops_nothing() {
         .shows("verify.json")
         .lacks("stands in for");
     damaged.keys("W").shows("verify.json");
-    damaged.keys("esc").shows("verify.json").lacks("can go");
+    damaged
+        .keys("esc")
+        .shows("verify.json")
+        .lacks("tests can go");
     damaged.keys("1 D").shows("verify.json").lacks("dropped");
     since("nowhere")
         .keys("L")

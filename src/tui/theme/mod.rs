@@ -5,8 +5,9 @@ mod detect;
 
 use std::collections::BTreeMap;
 use std::ops::Index;
+use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 pub use color::Depth;
 use color::Spec;
 use ratatui::style::Style;
@@ -78,12 +79,14 @@ struct ThemeFile {
     styles_16: BTreeMap<Role, Spec>,
 }
 
-pub fn is_built_in(name: &str) -> bool {
-    built_in_text(name).is_some()
+/// `file` is what else the name could mean. One that is called `Dark` wins over `dark`.
+pub fn is_built_in(name: &str, file: &Path) -> bool {
+    built_in_text(name).is_some() && (name == name.to_lowercase() || !file.is_file())
 }
 
 fn built_in_text(wanted: &str) -> Option<&'static str> {
-    let (_, text) = BUILT_IN.into_iter().find(|&(name, _)| name == wanted)?;
+    let mut all = BUILT_IN.into_iter();
+    let (_, text) = all.find(|(name, _)| name.eq_ignore_ascii_case(wanted))?;
     Some(text)
 }
 
@@ -140,7 +143,9 @@ impl Theme {
 
     /// Takes a built-in theme's name or a file's path.
     pub fn load(name: &str, depth: Depth) -> Result<Self> {
-        if let Some(text) = built_in_text(name) {
+        if is_built_in(name, Path::new(name))
+            && let Some(text) = built_in_text(name)
+        {
             return Self::parse(text, depth);
         }
         let bytes = std::fs::read(name).map_err(|error| {
@@ -160,14 +165,14 @@ impl Theme {
             file.version.unwrap_or(VERSION) <= VERSION,
             "it is for a newer noren; upgrade noren"
         );
-        let mut theme = match file.inherits.as_deref() {
-            None => Self::default(),
-            Some(parent) if is_built_in(parent) => Self::load(parent, depth)?,
-            Some(parent) => bail!(
-                "it inherits {parent}, which is not built in; use one of {}",
-                built_in_names()
-            ),
-        };
+        let mut theme = Self::default();
+        if let Some(parent) = file.inherits {
+            let text = built_in_text(&parent).with_context(|| {
+                let names = built_in_names();
+                format!("it inherits {parent}, which is not built in; use one of {names}")
+            })?;
+            theme = Self::parse(text, depth)?;
+        }
         for (role, spec) in file.styles {
             // A background that 16 colours cannot show leaves the parent's stand-in as it is.
             if depth != Depth::Sixteen || !spec.has_fine_background() {
@@ -257,6 +262,15 @@ mod tests {
             theme[Role::Keyword],
             Theme::load("light", Depth::Full).unwrap()[Role::Keyword]
         );
+    }
+
+    #[test]
+    fn a_name_ignores_case() {
+        let keyword = |theme: Theme| theme[Role::Keyword];
+        let light = keyword(Theme::load("light", Depth::Full).unwrap());
+        assert_eq!(keyword(Theme::load("Light", Depth::Full).unwrap()), light);
+        let heir = Theme::parse("inherits = 'LIGHT'", Depth::Full).unwrap();
+        assert_eq!(keyword(heir), light);
     }
 
     #[test]

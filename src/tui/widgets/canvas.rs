@@ -14,7 +14,7 @@ use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 
 /// A note that would have to be cut shorter than this is left out.
-const SHORTEST_NOTE: usize = 11;
+const SHORTEST_NOTE: usize = 22;
 
 pub struct Canvas<'a> {
     pub(super) buffer: &'a mut Buffer,

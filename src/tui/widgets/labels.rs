@@ -33,16 +33,6 @@ pub fn named(lead: Piece, scene: &Scene, test: TestId, words: &str) -> Pieces {
     vec![lead, glyph(scene, test), name(scene, test, words)]
 }
 
-/// Its glyph and whole name, a cell from the edge.
-pub fn in_full(scene: &Scene, test: TestId) -> Pieces {
-    named(
-        Piece::new(" ", Role::Text),
-        scene,
-        test,
-        scene.suite().name(test),
-    )
-}
-
 /// Whether all of `tests` are marked, or some. `marked` is ascending.
 pub fn mark(marked: &[TestId], tests: &[TestId]) -> Piece {
     let is_marked = |test: &&TestId| marked.binary_search(test).is_ok();

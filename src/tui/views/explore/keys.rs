@@ -27,13 +27,13 @@ pub fn hints_for(state: &State) -> &'static [Hint] {
         Pane::Tests => hints![
             NextPane => "pane",
             Find => "find",
-            Next => "next",
-            Mark => "mark",
-            Drop => "drop",
-            Compare => "compare",
-            MarkRedundant => "redundant",
             Details => "details",
-            Run => "run",
+            Mark => "mark",
+            Compare => "compare",
+            Drop => "drop",
+            Run => "rerun",
+            Next => "next",
+            MarkRedundant => "mark redundant",
             Edit => "edit",
             Copy => "copy",
             Filter => "filter",
@@ -51,10 +51,10 @@ pub fn hints_for(state: &State) -> &'static [Hint] {
         ],
         Pane::Source => hints![
             NextPane => "pane",
-            Open => "tests",
-            NextUnique => "◆",
-            NextRedundant => "≈",
-            NextUncovered => "✗",
+            Open => "its tests",
+            NextUncovered => "next ✗",
+            NextUnique => "next ◆",
+            NextRedundant => "next ≈",
             Search => "search",
             Edit => "edit",
             Cancel => "clear",
@@ -230,11 +230,7 @@ fn filter(state: &mut State, context: &Context<'_>) {
     rebuild_trees(state, context);
 }
 
-fn toggle_narrowing(state: &mut State, context: &mut Context<'_>) {
-    if context.scene.diff().is_none() {
-        context.say("There is no diff to narrow to; start noren with --since REF");
-        return;
-    }
+fn toggle_narrowing(state: &mut State, context: &Context<'_>) {
     state.is_narrowed = !state.is_narrowed;
     state.narrow(context.scene);
     rebuild_trees(state, context);
@@ -280,11 +276,7 @@ pub fn set_query(state: &mut State, query: &str, context: &mut Context<'_>) {
     }
 }
 
-pub fn mark(state: &mut State, tests: &[TestId], context: &mut Context<'_>) {
-    if tests.is_empty() {
-        context.say("No test to mark here");
-        return;
-    }
+pub fn mark(state: &mut State, tests: &[TestId], context: &Context<'_>) {
     state.tests.toggle_marks(tests, context.scene.suite());
     state.select(context);
 }

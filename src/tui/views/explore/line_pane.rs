@@ -13,7 +13,9 @@ use crate::source::Listing;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Highlight, Panel, Piece, Pieces, labels, pieces};
+use crate::tui::widgets::{
+    Canvas, Highlight, Panel, Piece, Pieces, fit_apart, labels, pieces, width_of,
+};
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
     let runners = &state.runners;
@@ -29,12 +31,17 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
             inner = inner.offset(Offset::new(0, 1)).intersection(inner);
         }
     }
+    let suite = canvas.scene.suite();
+    let visible = &runners.tests[runners
+        .cursor
+        .visible(runners.tests.len(), inner.height.into())];
+    let names: Vec<&str> = visible.iter().map(|&test| suite.label(test)).collect();
     canvas.list(
         inner,
         runners.cursor,
         runners.tests.len(),
         Highlight::WhenFocused(focus),
-        |canvas, area, index| draw_row(state, runners.tests[index], area, canvas),
+        |canvas, area, index| draw_row(state, runners.tests[index], &names, area, canvas),
     );
 }
 
@@ -98,7 +105,7 @@ fn footer(state: &State, scene: &Scene) -> Pieces {
     pieces![format!("run, but no test notices this change: {changes}") => Role::Warning]
 }
 
-fn draw_row(state: &State, test: TestId, area: Rect, canvas: &mut Canvas<'_>) {
+fn draw_row(state: &State, test: TestId, names: &[&str], area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let suite = scene.suite();
     let blocks = &state.runners.blocks;
@@ -110,12 +117,6 @@ fn draw_row(state: &State, test: TestId, area: Rect, canvas: &mut Canvas<'_>) {
     } else {
         Role::Text
     };
-    let left = [
-        labels::mark(canvas.marked, &[test]),
-        labels::glyph(scene, test),
-        Piece::new(suite.label(test), role),
-    ];
-
     let mut right = Pieces::new();
     if suite.is_inferred_on(test, blocks) {
         right.push(Piece::new("inferred  ", Role::Warning));
@@ -126,5 +127,11 @@ fn draw_row(state: &State, test: TestId, area: Rect, canvas: &mut Canvas<'_>) {
     }
     let hits = count(suite.hits(test, blocks), "time");
     right.push(Piece::new(format!("{hits:>9} "), Role::Muted));
+    let room = usize::from(area.width).saturating_sub(width_of(&right) + 4);
+    let left = [
+        labels::mark(canvas.marked, &[test]),
+        labels::glyph(scene, test),
+        Piece::new(fit_apart(suite.label(test), names, room), role),
+    ];
     canvas.write_ends(area, &left, &right);
 }

@@ -358,7 +358,7 @@ fn legend(state: &State, width: usize) -> Pieces {
         None => vec![
             (Paint::of_class(Class::Unique), "one test"),
             (Paint::of_class(Class::Redundant), redundant),
-            (Paint::of_class(Class::Uncovered), "never run"),
+            (Paint::of_class(Class::Uncovered), "never ran"),
             (Paint::of_class(Class::Shared), "shared"),
             (Paint::of_class(Class::Outside), "in no test"),
         ],

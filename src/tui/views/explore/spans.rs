@@ -60,7 +60,7 @@ impl Spans<'_> {
             (Sought::Uncovered, Some(_)) => {
                 "The selection missed nothing that its report calls reachable"
             }
-            _ => "There is no such span",
+            _ => "There is no such code",
         }
     }
 

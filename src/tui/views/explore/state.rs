@@ -25,7 +25,7 @@ pub const TAB: Tab = Tab {
     title: "Explore",
     name: "explore",
     keys: &["1"],
-    help: "Explore: tests on the source",
+    help: "Explore: each test's coverage, on the source",
 };
 
 pub struct State {

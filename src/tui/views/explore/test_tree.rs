@@ -87,7 +87,7 @@ impl Order {
                 Verdict::Subsumed => 3,
                 Verdict::Duplicate => 4,
             },
-            Self::Unique => judged.unique_blocks,
+            Self::Unique => judged.unique_statements as usize,
             Self::Size => judged.blocks,
         }
     }

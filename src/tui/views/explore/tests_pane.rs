@@ -6,12 +6,16 @@ use super::item::Item;
 use super::pane::Pane;
 use super::state::State;
 use super::test_tree::{Row, TestTree};
-use crate::analysis::Verdict;
 use crate::base::text::{self, count};
 use crate::model::{Outcome, TestId};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Highlight, Panel, Piece, Pieces, labels, pieces};
+use crate::tui::widgets::{
+    Canvas, Highlight, Panel, Piece, Pieces, fit_apart, labels, pieces, width_of,
+};
+
+/// A narrower pane shortens the unit in its footer.
+const WIDE: u16 = 34;
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
     let tree = &state.tests;
@@ -24,18 +28,26 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
         .tag(tree.filter.label(), Role::Warning)
         .tag(&tree.query, Role::Warning)
         .tag(tree.order.label(), Role::Muted)
-        .footer(selection_summary(state, canvas.scene))
+        .footer(selection_summary(state, canvas.scene, area.width))
         .draw(canvas, area);
+    let coverage = canvas.scene.coverage();
+    let mut names = Vec::new();
+    for row in &tree.rows[tree.cursor.visible(tree.rows.len(), inner.height.into())] {
+        if let Item::Node(node) = row.item {
+            names.push(coverage.short_name(node));
+        }
+    }
     canvas.list(
         inner,
         tree.cursor,
         tree.rows.len(),
         Highlight::Always(focus),
-        |canvas, area, index| draw_row(tree, &tree.rows[index], area, canvas),
+        |canvas, area, index| draw_row(tree, &tree.rows[index], &names, area, canvas),
     );
 }
 
-fn draw_row(tree: &TestTree, row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
+/// `names` are all those on screen.
+fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let width = usize::from(area.width);
     let tests = tree.shown_under(row.item, scene.suite());
@@ -46,10 +58,11 @@ fn draw_row(tree: &TestTree, row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
     if let Some(fold) = row.fold {
         left.push(Piece::new(fold.glyph(), Role::Muted));
     }
-    let note = match (row.item, tests) {
+    let room = width.saturating_sub(width_of(&left) + 1);
+    let notes = match (row.item, tests) {
         (Item::All, _) => {
             left.push(Piece::new("All tests", Role::Text));
-            Piece::new(tests.len(), Role::Muted)
+            pieces![tests.len() => Role::Muted]
         }
         (Item::Package(package), _) => {
             let name = scene.loaded().short_package(package);
@@ -57,26 +70,44 @@ fn draw_row(tree: &TestTree, row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
                 text::fit_end(name, width.saturating_sub(4)),
                 Role::Accent,
             ));
-            group_note(scene, tests, width)
+            group_notes(scene, tests)
         }
         (Item::Node(node), &[test]) if row.fold.is_none() => {
             left.push(labels::glyph(scene, test));
-            left.push(labels::name(scene, test, scene.coverage().short_name(node)));
-            let is_sound = scene.suite().tests[test].sound;
-            let role = if is_sound { Role::Muted } else { Role::Warning };
-            Piece::new(scene.analysis.reason(test), role)
+            let name = fit_apart(
+                scene.coverage().short_name(node),
+                names,
+                room.saturating_sub(2),
+            );
+            left.push(labels::name(scene, test, &name));
+            test_notes(scene, test)
         }
         (Item::Node(node), _) => {
             let name = text::or_unnamed(scene.coverage().short_name(node));
-            left.push(Piece::new(name, Role::Text));
-            group_note(scene, tests, width)
+            left.push(Piece::new(fit_apart(name, names, room), Role::Text));
+            group_notes(scene, tests)
         }
     };
     let width = area.width.saturating_sub(1);
-    canvas.write_noted(Rect { width, ..area }, &left, &note);
+    let room = usize::from(width).saturating_sub(width_of(&left) + 2);
+    let fitting = notes.iter().find(|note| text::width(&note.text) <= room);
+    canvas.write_noted(Rect { width, ..area }, &left, fitting.unwrap_or(&notes[0]));
 }
 
-fn group_note(scene: &Scene, tests: &[TestId], width: usize) -> Piece {
+/// The fullest first.
+fn test_notes(scene: &Scene, test: TestId) -> Pieces {
+    let is_sound = scene.suite().tests[test].sound;
+    let role = if is_sound { Role::Muted } else { Role::Warning };
+    let mut notes = pieces![scene.analysis.reason(test) => role];
+    let unique = scene.analysis.tests[test].unique_statements;
+    if unique > 0 && is_sound && !scene.analysis.dropped[test] {
+        notes.push(Piece::new(count(unique, "stmt"), role));
+    }
+    notes
+}
+
+/// The fullest first.
+fn group_notes(scene: &Scene, tests: &[TestId]) -> Pieces {
     let analysis = &scene.analysis;
     let suite = scene.suite();
     let mut failed = 0;
@@ -90,23 +121,26 @@ fn group_note(scene: &Scene, tests: &[TestId], width: usize) -> Piece {
         redundant += usize::from(analysis.tests[test].verdict.is_redundant());
     }
     let all = tests.len();
+    let with_noun = count(all, "test");
     if failed > 0 {
-        Piece::new(format!("{failed} failed"), Role::Uncovered)
+        pieces![format!("{failed} failed") => Role::Uncovered]
     } else if dropped > 0 {
-        Piece::new(format!("{dropped}/{all} ⊘"), Role::Warning)
+        pieces![
+            format!("{dropped} of {with_noun} dropped") => Role::Warning,
+            format!("{dropped} dropped") => Role::Warning,
+        ]
     } else if redundant == 0 {
-        Piece::new(count(all, "test"), Role::Muted)
-    } else if width >= 44 {
-        Piece::new(format!("{redundant} of {all} redundant"), Role::Muted)
+        pieces![with_noun => Role::Muted]
     } else {
-        Piece::new(
-            format!("{redundant}/{all} {}", Verdict::Covered.glyph()),
-            Role::Muted,
-        )
+        pieces![
+            format!("{redundant} of {with_noun} redundant") => Role::Muted,
+            format!("{redundant} of {all} redundant") => Role::Muted,
+            with_noun => Role::Muted,
+        ]
     }
 }
 
-fn selection_summary(state: &State, scene: &Scene) -> Pieces {
+fn selection_summary(state: &State, scene: &Scene, width: u16) -> Pieces {
     let Some(selection) = state.selection() else {
         return Pieces::new();
     };
@@ -121,9 +155,10 @@ fn selection_summary(state: &State, scene: &Scene) -> Pieces {
     }
     let coverage = scene.coverage();
     let ran = coverage.statements(selection.ran.words().flat_map(|word| word.blocks()));
-    let alone = coverage.statements(selection.only.iter());
+    let unique = coverage.statements(selection.only.iter());
+    let noun = if width < WIDE { "stmt" } else { "statement" };
     pieces![
-        format!("{}, ", count(ran, "statement")) => Role::Muted,
-        format!("{alone} alone") => Role::Unique,
+        format!("{}, ", count(ran, noun)) => Role::Muted,
+        format!("{unique} unique") => Role::Unique,
     ]
 }

@@ -34,6 +34,10 @@ impl Explore {
         }
     }
 
+    pub fn has_selection(&self) -> bool {
+        self.state.selection().is_some()
+    }
+
     pub fn viewer(&self) -> &Viewer {
         &self.state.viewer
     }
@@ -46,7 +50,7 @@ impl Explore {
         self.state.return_to(bookmark, context);
     }
 
-    pub fn mark(&mut self, tests: &[TestId], context: &mut Context<'_>) {
+    pub fn mark(&mut self, tests: &[TestId], context: &Context<'_>) {
         keys::mark(&mut self.state, tests, context);
     }
 
@@ -101,6 +105,8 @@ impl View for Explore {
     type Pane = Pane;
 
     const TAB: Tab = TAB;
+
+    const LIST_ACTIONS: &[Action] = &[Action::Sort, Action::Filter];
 
     fn panes(&self) -> &Panes<Pane> {
         &self.state.panes

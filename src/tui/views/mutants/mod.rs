@@ -156,6 +156,8 @@ impl View for Mutants {
         help: "Mutants: changes that no test notices",
     };
 
+    const LIST_ACTIONS: &[Action] = &[Action::Filter];
+
     fn panes(&self) -> &Panes<Pane> {
         &self.panes
     }
@@ -200,9 +202,6 @@ impl View for Mutants {
                 file: survivor.mutant.file,
                 line: survivor.mutant.mutation.line,
             })),
-            (Action::Edit, Some(Survivor { extend: None, .. })) => {
-                context.say("No test is fit to extend here: write a new one");
-            }
             (Action::Filter, _) => {
                 self.listed = match self.listed {
                     Listed::OneALine => Listed::All,
@@ -213,6 +212,11 @@ impl View for Mutants {
             _ => return Response::Passed,
         }
         Response::Taken
+    }
+
+    fn obstacle(&self, action: Action) -> Option<&'static str> {
+        (action == Action::Edit && self.here()?.extend.is_none())
+            .then_some("no test is fit to extend: write one")
     }
 
     fn hints(&self) -> &'static [Hint] {
@@ -271,8 +275,8 @@ impl View for Mutants {
 fn draw_survivor(survivor: &Survivor, area: Rect, canvas: &mut Canvas<'_>) {
     let mutant = &survivor.mutant;
     let needs = match survivor.needs {
-        Needs::Check => Piece::new(" ! check ", Role::Warning),
-        Needs::Input => Piece::new(" + input ", Role::Accent),
+        Needs::Check => Piece::new(" needs a check  ", Role::Warning),
+        Needs::Input => Piece::new(" needs an input ", Role::Accent),
     };
     let file = paths::file_name(&canvas.scene.coverage().files[mutant.file].name);
     let place = Piece::new(format!("{file}:{}  ", mutant.mutation.line), Role::Muted);

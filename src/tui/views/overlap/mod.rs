@@ -125,14 +125,14 @@ impl OverlapView {
         let focus = self.panes.focus_on(Pane::Pairs);
         let pairs = self.pairs();
         let found = if self.compared.is_current() {
-            count(pairs.len(), "pair")
+            count(pairs.len(), "row")
         } else {
             "comparing…".to_owned()
         };
-        let inner = Panel::titled("Each test and its nearest", focus)
+        let inner = Panel::titled("The most similar tests", focus)
             .tag(&found, Role::Text)
-            .corner(pieces![format!("≥ {}%", self.threshold) => Role::Warning])
-            .footer(pieces!["blocks that most tests run count a tenth" => Role::Muted])
+            .corner(pieces![format!("at least {}% alike", self.threshold) => Role::Warning])
+            .footer(pieces!["by shared code; what most tests run counts little" => Role::Muted])
             .draw(canvas, area);
         if pairs.is_empty() && self.compared.is_current() {
             canvas.notice(inner, "No two tests are that alike.");
@@ -266,11 +266,11 @@ impl View for OverlapView {
         hints![
             Open => "compare",
             NextPane => "pane",
-            Looser => "looser",
-            Tighter => "tighter",
-            Drop => "drop B",
-            Mark => "mark B",
-            Level => "level",
+            Looser => "less alike",
+            Tighter => "more alike",
+            Drop => "drop the second",
+            Mark => "mark it",
+            Level => "subtests",
         ]
     }
 

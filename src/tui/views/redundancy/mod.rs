@@ -1,4 +1,4 @@
-//! Redundancy: the advice, the spared tests or a smallest suite, over the code of two tests.
+//! Prune: the advice, the spared tests or a smallest suite, over the code of two tests.
 
 mod advice;
 mod alignment;
@@ -30,6 +30,7 @@ use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
 use crate::tui::widgets::{Canvas, List};
 
+pub const TITLE: &str = "Prune";
 /// On a narrower screen, the two tests are above each other.
 const SIDE_BY_SIDE: u16 = 120;
 
@@ -200,7 +201,8 @@ impl Redundancy {
     fn title_of(&self, side: Side) -> String {
         let title = match (side, self.listing) {
             (Side::Own, Listing::Spared) => return "Spared".to_owned(),
-            (Side::Own, _) => return "Candidate".to_owned(),
+            (Side::Own, Listing::Smallest) => return "Left out".to_owned(),
+            (Side::Own, Listing::Advice) => return "Can go".to_owned(),
             (Side::Other, Listing::Spared) => "Nearest",
             (Side::Other, _) => "Stand-in",
         };
@@ -225,10 +227,10 @@ impl View for Redundancy {
     type Pane = Pane;
 
     const TAB: Tab = Tab {
-        title: "Redundancy",
+        title: TITLE,
         name: "redundancy",
         keys: &["2"],
-        help: "Redundancy: the tests that can go, each beside its stand-in",
+        help: "Prune: the tests that can go, each beside its stand-in",
     };
 
     fn panes(&self) -> &Panes<Pane> {
@@ -303,12 +305,16 @@ impl View for Redundancy {
                 self.show(Listing::Advice, context)
             }
             Action::ApplyPlan if self.listing == Listing::Advice => self.drop_the_advice(context),
-            Action::ApplyPlan if is_of_advice => context.say("These tests are advised to stay"),
             Action::Verify if is_of_advice => context.ask(Intent::VerifyAdvice),
             _ if self.panes.focus == Pane::List => return self.act_in_list(action, context),
             _ => return Response::Passed,
         }
         Response::Taken
+    }
+
+    fn obstacle(&self, action: Action) -> Option<&'static str> {
+        (action == Action::ApplyPlan && self.listing == Listing::Spared)
+            .then_some("these tests are advised to stay")
     }
 
     fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
@@ -344,7 +350,7 @@ impl View for Redundancy {
                 Drop => "drop",
                 ApplyPlan => "drop all",
                 Delete => "delete…",
-                Pin => "keep",
+                Pin => "pin",
                 Verify => "verify",
                 Search => "filter",
                 NextPane => "code",
@@ -354,7 +360,7 @@ impl View for Redundancy {
                 UndoDeletion => "undo deletion",
             ],
             (Pane::List, Listing::Spared) => hints![
-                Cancel => "advice",
+                Cancel => "back",
                 Details => "details",
                 Search => "filter",
                 NextPane => "code",
@@ -363,7 +369,7 @@ impl View for Redundancy {
                 Edit => "edit",
             ],
             (Pane::List, Listing::Smallest) => hints![
-                Cancel => "advice",
+                Cancel => "back",
                 Drop => "drop",
                 Pin => "pin",
                 Verify => "verify",
@@ -371,9 +377,9 @@ impl View for Redundancy {
                 Open => "on source",
                 NextPane => "code",
                 Edit => "edit",
-                Criterion => "by",
-                Weight => "weigh",
-                Level => "level",
+                Criterion => "preserve…",
+                Weight => "tests or time",
+                Level => "subtests",
                 CopyDrops => "copy list",
             ],
             (Pane::OwnCode | Pane::OtherCode, _) => hints![

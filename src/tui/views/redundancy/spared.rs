@@ -80,7 +80,7 @@ impl TestList for SparedList {
         };
         let keys = &canvas.look.keys;
         let footer = format!(
-            "redundant by coverage; {} has the whole reason",
+            "redundant, but something speaks for each; {} has the whole reason",
             keys.name(Action::Details)
         );
         let inner = frame
@@ -89,7 +89,7 @@ impl TestList for SparedList {
                 &text::count(outlook.pruning.spared.len(), "test"),
                 Role::Unique,
             )
-            .corner(pieces![keys.name(Action::Spared) => Role::Accent, " advice" => Role::Muted])
+            .corner(pieces![keys.name(Action::Spared) => Role::Accent, " back" => Role::Muted])
             .footer(pieces![footer => Role::Muted])
             .draw(canvas, area);
         if self.shown.is_empty() {

@@ -20,7 +20,10 @@ pub fn draw(figures: Option<&Figures>, area: Rect, canvas: &mut Canvas<'_>) {
     let needed = curve.len() - 1;
     let all = curve[needed];
     let most = curve.partition_point(|&ran| ran * 10 < all * 9);
-    let footer = format!("greedily: {most} give 90% of it, {needed} all");
+    let footer = match most {
+        0 | 1 => "the best test gives 90% of it".to_owned(),
+        _ => format!("the best {most} tests give 90% of it"),
+    };
     let inner = panel
         .footer(pieces![footer => Role::Muted])
         .draw(canvas, area);

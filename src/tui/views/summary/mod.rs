@@ -52,6 +52,8 @@ impl View for Summary {
         help: "Summary: files, functions and tests in figures",
     };
 
+    const LIST_ACTIONS: &[Action] = &[Action::Sort];
+
     fn panes(&self) -> &Panes<Pane> {
         &self.panes
     }
@@ -113,7 +115,7 @@ impl View for Summary {
             Open => "open",
             NextPane => "pane",
             Sort => "sort",
-            Level => "level",
+            Level => "subtests",
             Drop => "drop",
             Quit => "quit",
         ]

@@ -14,7 +14,9 @@ use crate::tui::cycle::next_of;
 use crate::tui::intent::Context;
 use crate::tui::panes::Focus;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, Pieces, labels, pieces};
+use crate::tui::widgets::{
+    Canvas, Cursor, Highlight, List, Panel, Piece, Pieces, fit_apart, labels, pieces, width_of,
+};
 
 const FIGURES: Lane = Lane::named("figures");
 
@@ -80,30 +82,34 @@ impl Ranking {
         } else {
             &Measure::ALL
         };
-        let heads: String = measures
-            .iter()
-            .map(|measure| format!("{:>7}", measure.head()))
-            .collect();
-        let order = if self.figures.is_current() {
-            self.measure.label()
-        } else {
-            "…"
-        };
-        let inner = Panel::titled("Tests", focus)
-            .tag(order, Role::Muted)
-            .corner(pieces![heads.trim_start() => Role::Muted])
-            .draw(canvas, area);
+        let progress = if self.figures.is_current() { "" } else { "…" };
+        let mut panel = Panel::titled(self.measure.title(), focus).tag(progress, Role::Muted);
+        if measures.len() > 1 {
+            let heads = Measure::ALL.map(|measure| format!("{:>7}", measure.head()));
+            panel = panel.corner(pieces![heads.concat().trim_start() => Role::Muted]);
+        }
+        let inner = panel.draw(canvas, area);
         let rows = self.rows();
+        let visible = &rows[self.cursor.visible(rows.len(), inner.height.into())];
+        let suite = canvas.scene.suite();
+        let names: Vec<&str> = visible.iter().map(|row| suite.name(row.test)).collect();
         canvas.list(
             inner,
             self.cursor,
             rows.len(),
             Highlight::Always(focus),
-            |canvas, area, index| self.draw_row(&rows[index], measures, area, canvas),
+            |canvas, area, index| self.draw_row(&rows[index], measures, &names, area, canvas),
         );
     }
 
-    fn draw_row(&self, row: &Ranked, measures: &[Measure], area: Rect, canvas: &mut Canvas<'_>) {
+    fn draw_row(
+        &self,
+        row: &Ranked,
+        measures: &[Measure],
+        names: &[&str],
+        area: Rect,
+        canvas: &mut Canvas<'_>,
+    ) {
         let mut cells = Pieces::new();
         for &measure in measures {
             let role = if measure == self.measure {
@@ -113,7 +119,10 @@ impl Ranking {
             };
             cells.push(Piece::new(format!("{:>6} ", row.figure(measure)), role));
         }
-        canvas.write_ends(area, &labels::in_full(canvas.scene, row.test), &cells);
+        let room = usize::from(area.width).saturating_sub(width_of(&cells) + 4);
+        let name = fit_apart(canvas.scene.suite().name(row.test), names, room);
+        let left = labels::named(Piece::new(" ", Role::Text), canvas.scene, row.test, &name);
+        canvas.write_ends(area, &left, &cells);
     }
 
     fn rows(&self) -> &[Ranked] {
@@ -149,9 +158,7 @@ impl Ranked {
         let suite = &analysis.suite;
         Self {
             test,
-            unique: suite
-                .coverage
-                .statements(analysis.unique_blocks(test).iter()),
+            unique: analysis.tests[test].unique_statements,
             scoped: scopes.coverage(suite, test).unwrap_or_default(),
             scope: scopes.kind(suite, test),
             seconds: suite.entry(test).seconds,
@@ -185,11 +192,11 @@ impl Measure {
         }
     }
 
-    fn label(self) -> &'static str {
+    fn title(self) -> &'static str {
         match self {
-            Self::Unique => "most unique first",
-            Self::Scoped => "lowest scoped first",
-            Self::Time => "slowest first",
+            Self::Unique => "Tests by unique statements",
+            Self::Scoped => "Tests by scoped coverage",
+            Self::Time => "Tests by time",
         }
     }
 }

@@ -123,7 +123,7 @@ impl TestList for Advice {
     fn draw(&self, frame: Frame<'_>, area: Rect, canvas: &mut Canvas<'_>) {
         let Some(outlook) = self
             .followed
-            .outlook_or_notice(frame.panel("Advice"), area, canvas)
+            .outlook_or_notice(frame.panel("Prune"), area, canvas)
         else {
             return;
         };
@@ -135,11 +135,10 @@ impl TestList for Advice {
             " smallest suite" => Role::Muted,
         ];
         let inner = frame
-            .panel("Advice")
-            .tag(
-                &format!("{} can go", outlook.pruning.candidates.len()),
-                Role::Redundant,
-            )
+            .panel(format!(
+                "{} can go",
+                text::count(outlook.pruning.candidates.len(), "test")
+            ))
             .corner(other_lists)
             .footer(self.footer(outlook, canvas))
             .draw(canvas, area);

@@ -81,9 +81,9 @@ impl Smallest {
         shown.filter_map(|at| rows[at].claim())
     }
 
-    fn panel(&self, solved: &Rows, frame: Frame<'_>, scene: &Scene) -> Panel {
+    fn panel(&self, solved: &Rows, frame: Frame<'_>) -> Panel {
         let plan = &solved.plan;
-        let tests = scene.suite().tests.len();
+        let redundant = count(solved.redundant, "redundant test");
         let by = self.request.by.name();
         let settings = if !self.answer.is_current() {
             "solving…".to_owned()
@@ -97,16 +97,14 @@ impl Smallest {
         } else {
             Role::Warning
         };
-        let caution = "a smallest suite keeps coverage, and may lose checks: it is not the advice";
+        let caution = "; it keeps coverage and loses checks, so do not delete by it";
         frame
-            .panel(count(solved.dropping, "candidate"))
-            .tag(
-                &format!("keep {} of {tests}", tests - solved.dropping),
-                Role::Text,
-            )
-            .tag(&plan.proof(), proof_role)
+            .panel(format!(
+                "A smallest suite leaves out {} of {redundant}",
+                solved.dropping
+            ))
             .corner(pieces![settings => Role::Muted])
-            .footer(pieces![caution => Role::Muted])
+            .footer(pieces![plan.proof() => proof_role, caution => Role::Muted])
     }
 }
 
@@ -150,7 +148,7 @@ impl TestList for Smallest {
             }
             return;
         };
-        let inner = self.panel(solved, frame, canvas.scene).draw(canvas, area);
+        let inner = self.panel(solved, frame).draw(canvas, area);
         if self.shown.is_empty() {
             canvas.notice(
                 inner,
@@ -183,7 +181,7 @@ fn draw_row(row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
             };
             let name = Piece::new(suite.label(*test), Role::Accent);
             let package = scene.loaded().short_package(suite.package_id(*test));
-            let note = format!("{package}, stands in for {}", group.len());
+            let note = format!("{package}, stands in for {}", count(group.len(), "test"));
             canvas.write_noted(area, &[fate, name], &Piece::new(note, Role::Muted));
         }
         Row::Candidate { claim, check } => {
@@ -231,7 +229,7 @@ fn note(claim: &Candidate, check: Check, scene: &Scene) -> Piece {
     let checked = match check {
         Check::Untried => "",
         Check::NoMutants => ", no mutant to check with",
-        Check::NoDifference { .. } => ", ✓ checked",
+        Check::NoDifference { .. } => ", ✓ verified",
     };
     Piece::new(words + checked, Role::Muted)
 }

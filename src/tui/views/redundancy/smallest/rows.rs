@@ -15,6 +15,8 @@ pub struct Rows {
     pub plan: Plan,
     /// How many tests the plan does without.
     pub dropping: usize,
+    /// How many could go one at a time.
+    pub redundant: usize,
     pub rows: Vec<Row>,
 }
 
@@ -80,6 +82,7 @@ impl Rows {
         Ok(Self {
             plan,
             dropping: candidates.len(),
+            redundant: session.analysis().redundant_tests().count(),
             rows,
         })
     }

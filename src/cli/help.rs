@@ -1,0 +1,102 @@
+//! `noren --help`: the commands grouped by job, which clap cannot do by itself.
+
+use clap::Command;
+
+struct Job {
+    title: &'static str,
+    commands: &'static [&'static str],
+}
+
+/// The common ones come first.
+const JOBS: [Job; 6] = [
+    Job {
+        title: "Start here",
+        commands: &["demo", "run", "who", "prune", "export"],
+    },
+    Job {
+        title: "Read the coverage",
+        commands: &["summary", "tests", "show", "overlap"],
+    },
+    Job {
+        title: "Write better tests",
+        commands: &["gaps", "mutate", "pairs"],
+    },
+    Job {
+        title: "Check a change",
+        commands: &["impact", "check"],
+    },
+    Job {
+        title: "Shrink a suite further",
+        commands: &["redundant", "verify", "drops"],
+    },
+    Job {
+        title: "Servers, editors, agents and shells",
+        commands: &["build", "sources", "lsp", "hook", "completions", "man"],
+    },
+];
+
+const USAGE: &str = "\
+noren [OPTIONS] [INPUT]...   Open the explorer
+       noren <COMMAND>              `noren <COMMAND> --help` explains one";
+
+/// The commands are hidden from clap's own list, so completions and the man page must not use this.
+pub fn grouped(command: Command) -> Command {
+    let heading = *command.get_styles().get_header();
+    let literal = *command.get_styles().get_literal();
+    let mut template = "{about}\n\n{usage-heading} {usage}\n\n".to_owned();
+    for job in JOBS {
+        template += &format!("{heading}{}:{heading:#}\n", job.title);
+        for name in job.commands {
+            let about = command.find_subcommand(name).and_then(Command::get_about);
+            let about = about.map(ToString::to_string).unwrap_or_default();
+            template += &format!("  {literal}{name:<11}{literal:#}  {about}\n");
+        }
+        template.push('\n');
+    }
+    template += "{all-args}{after-help}";
+    command
+        .help_template(template)
+        .override_usage(USAGE)
+        .mut_subcommands(|inner| inner.hide(true))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use clap::CommandFactory;
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::cli::args::Arguments;
+
+    #[test]
+    fn each_command_is_listed_once_and_fits_80_columns() {
+        let command = Arguments::command();
+        let listed = JOBS.iter().flat_map(|job| job.commands).copied();
+        let defined = command.get_subcommands().map(Command::get_name);
+        assert_eq!(
+            listed.sorted().collect_vec(),
+            defined.sorted().collect_vec()
+        );
+        let help = grouped(command).term_width(80).render_help().to_string();
+        for line in help.lines() {
+            assert!(line.chars().count() <= 80, "{line}");
+        }
+    }
+
+    #[test]
+    fn a_flag_is_written_the_same_in_every_command() {
+        let top = Arguments::command();
+        let mut forms = BTreeMap::new();
+        for command in top.get_subcommands().chain([&top]) {
+            for flag in command.get_arguments().filter(|flag| !flag.is_positional()) {
+                let takes = flag.get_action().takes_values();
+                let value = flag.get_value_names().filter(|_| takes);
+                let form = (flag.get_short(), flag.get_all_aliases(), value);
+                let first = forms.entry(flag.get_long()).or_insert(form.clone());
+                assert_eq!(*first, form, "{} in {}", flag.get_id(), command.get_name());
+            }
+        }
+    }
+}

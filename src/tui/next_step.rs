@@ -1,0 +1,126 @@
+//! The one thing that is most worth doing next, for the footer.
+
+use super::action::Action;
+use super::app::App;
+use super::views::{MUTANTS_TAB, PRUNE_TAB};
+use crate::analysis::Class;
+use crate::base::text::count;
+use crate::query::Doubt;
+use crate::query::prune::Grade;
+
+pub struct Step {
+    /// What makes it worth doing.
+    pub because: String,
+    pub action: Action,
+}
+
+/// It is asked for with every frame, so it only reads what is worked out already.
+pub fn next_step(app: &App) -> Option<Step> {
+    if app.status.updated.is_none() || app.tasks.is_running() {
+        return None;
+    }
+    to_mend_the_recording(app)
+        .or_else(|| to_finish_the_work(app))
+        .or_else(|| to_prune(app))
+        .or_else(|| to_test_more(app))
+}
+
+fn step(because: impl ToString, action: Action) -> Option<Step> {
+    let because = because.to_string();
+    Some(Step { because, action })
+}
+
+fn to_mend_the_recording(app: &App) -> Option<Step> {
+    let scene = &app.scene;
+    if scene.loaded().reports == 0 {
+        return step("Nothing is recorded", Action::RunAll);
+    }
+    if !scene.failures.is_empty() {
+        let here = app.tabs.shown().node_here(scene);
+        if here.is_some_and(|node| scene.failures.contains(&node)) && app.test_here().is_some() {
+            return step("To see why it failed", Action::Details);
+        }
+        let tests = count(scene.failures.len(), "test");
+        return step(format!("{tests} failed"), Action::NextFailure);
+    }
+    if scene.loaded().left_out > 0 {
+        let tests = count(scene.loaded().left_out, "earlier test");
+        return step(format!("To keep {tests}"), Action::KeepRest);
+    }
+    let is_edit = |doubt: &Doubt| {
+        matches!(
+            doubt,
+            Doubt::ChangedFile { .. }
+                | Doubt::OlderSources { .. }
+                | Doubt::UnrecordedFile { .. }
+                | Doubt::UnrecordedTest { .. }
+        )
+    };
+    if scene.outlook()?.doubts.iter().any(is_edit) && !app.tasks.is_watching() {
+        return step("To record your edits", Action::RunAll);
+    }
+    None
+}
+
+fn to_finish_the_work(app: &App) -> Option<Step> {
+    let scene = &app.scene;
+    if scene.what_if.dropped > 0 {
+        return step("To review the deletion", Action::Delete);
+    }
+    let lines = scene.diff()?.changed.uncovered_lines;
+    if lines > 0 {
+        let lines = count(lines, "changed line");
+        return step(format!("{lines} never ran"), Action::NextUncovered);
+    }
+    None
+}
+
+fn to_prune(app: &App) -> Option<Step> {
+    let scene = &app.scene;
+    let all = scene.offers_left().count();
+    let offers = scene.offers_left();
+    let copies = offers.filter(|offer| offer.grade == Grade::Copy).count();
+    let copies_words = match copies {
+        1 => "1 copy".to_owned(),
+        _ => format!("{copies} copies"),
+    };
+    if app.tabs.is_at_home() {
+        return match all {
+            0 => None,
+            _ if all == copies => step(copies_words, Action::Show(PRUNE_TAB)),
+            _ => step(
+                format!("{} can go", count(all, "test")),
+                Action::Show(PRUNE_TAB),
+            ),
+        };
+    }
+    if app.tabs.shown().tab().title != PRUNE_TAB || !scene.outlook()?.doubts.is_empty() {
+        None
+    } else if !scene.suite().has_facts() {
+        step("For surer advice", Action::RecordFacts)
+    } else if copies > 0 {
+        step(format!("To delete {copies_words}"), Action::Delete)
+    } else {
+        None
+    }
+}
+
+fn to_test_more(app: &App) -> Option<Step> {
+    let scene = &app.scene;
+    // The advice comes later, and would push this aside.
+    if scene.advice.value().is_none() || !app.tabs.is_at_home() {
+        return None;
+    }
+    let survivors = scene.verdicts().map_or(0, |found| found.counts.survived);
+    if survivors > 0 {
+        let mutants = count(survivors, "mutant");
+        return step(format!("{mutants} survived"), Action::Show(MUTANTS_TAB));
+    }
+    let uncovered = scene.analysis.total[Class::Uncovered];
+    // With a selection, that key goes to what the selection missed.
+    if uncovered > 0 && !app.tabs.explore().has_selection() {
+        let statements = count(uncovered, "statement");
+        return step(format!("{statements} never ran"), Action::NextUncovered);
+    }
+    None
+}

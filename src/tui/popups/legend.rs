@@ -1,0 +1,167 @@
+//! What each glyph means.
+
+use crate::analysis::{Class, Verdict};
+use crate::tui::theme::Role;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    Code,
+    Test,
+    Margin,
+}
+
+pub struct Glyph {
+    pub place: Place,
+    pub sign: String,
+    pub role: Role,
+    pub meaning: String,
+}
+
+impl Place {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Code => "Glyphs beside code",
+            Self::Test => "Glyphs beside tests",
+            Self::Margin => "Signs in the margin",
+        }
+    }
+}
+
+pub fn glyphs() -> Vec<Glyph> {
+    let mut all = Vec::new();
+    let mut add = |place: Place, sign: &str, role: Role, meaning: &str| {
+        all.push(Glyph {
+            place,
+            sign: sign.to_owned(),
+            role,
+            meaning: meaning.to_owned(),
+        });
+    };
+    for class in Class::ALL {
+        let meaning = format!("{}: {}", class.name(), meaning_of_class(class));
+        add(Place::Code, class.glyph(), class.into(), &meaning);
+    }
+    add(
+        Place::Code,
+        "12",
+        Role::Muted,
+        "the number of tests that run the line",
+    );
+    add(
+        Place::Code,
+        "◆",
+        Role::Unique,
+        "with tests selected: only they run it",
+    );
+    add(
+        Place::Code,
+        "✗",
+        Role::Uncovered,
+        "with tests selected: they could reach it, and missed it",
+    );
+    add(
+        Place::Code,
+        "~",
+        Role::Warning,
+        "edited since it was recorded",
+    );
+    add(
+        Place::Code,
+        "≠",
+        Role::Warning,
+        "a line in which a test and its stand-in differ",
+    );
+
+    for verdict in Verdict::ALL {
+        let kind = if verdict.is_redundant() {
+            ", so redundant"
+        } else {
+            ""
+        };
+        let meaning = format!("{}{kind}: {}", verdict.name(), meaning_of_verdict(verdict));
+        add(Place::Test, verdict.glyph(), verdict.into(), &meaning);
+    }
+    add(Place::Test, "✗", Role::Uncovered, "failed");
+    add(
+        Place::Test,
+        "●",
+        Role::Accent,
+        "marked; ◦ if only some below it are",
+    );
+    add(
+        Place::Test,
+        "⊘",
+        Role::Warning,
+        "dropped: shown as if it were gone",
+    );
+    add(
+        Place::Test,
+        "⚑",
+        Role::Accent,
+        "pinned: noren always keeps it",
+    );
+    add(
+        Place::Test,
+        "✓",
+        Role::Unique,
+        "verified: no mutant or past bug speaks for keeping it",
+    );
+
+    add(
+        Place::Margin,
+        "▌",
+        Role::Accent,
+        "changed since the commit given to --since",
+    );
+    add(
+        Place::Margin,
+        "+",
+        Role::Unique,
+        "newly covered, since the last reload",
+    );
+    add(
+        Place::Margin,
+        "-",
+        Role::Uncovered,
+        "no longer covered, since the last reload or with the drops",
+    );
+    add(
+        Place::Margin,
+        "*",
+        Role::Unique,
+        "left to one test by the drops",
+    );
+    add(
+        Place::Margin,
+        "!",
+        Role::Warning,
+        "a mutant survived here: no test checks this code",
+    );
+    add(
+        Place::Margin,
+        "?",
+        Role::Warning,
+        "a condition went one way only, or A and B differ here",
+    );
+    all
+}
+
+fn meaning_of_class(class: Class) -> &'static str {
+    match class {
+        Class::Uncovered => "it never ran",
+        Class::Unique => "exactly one test runs it",
+        Class::Redundant => "only redundant tests run it",
+        Class::Shared => "several tests run it",
+        Class::Outside => "it ran, but in no test",
+    }
+}
+
+pub fn meaning_of_verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Essential => "it runs code that no other test runs",
+        Verdict::Unmeasured => "it did not pass, or nothing of its own is recorded",
+        Verdict::Duplicate => "another test runs just the same code",
+        Verdict::Subsumed => "one other test runs all its code, and more",
+        Verdict::Covered => "other tests run all its code between them",
+    }
+}

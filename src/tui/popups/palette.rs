@@ -1,0 +1,276 @@
+//! The palette: every action and glyph, filtered by typing. Enter runs an action.
+
+use crossterm::event::{KeyCode, KeyEvent};
+use itertools::Itertools;
+use ratatui::layout::{Margin, Rect};
+
+use super::field::{Field, distance};
+use super::legend::{Glyph, glyphs};
+use crate::base::text;
+use crate::tui::action::{Action, Binding};
+use crate::tui::layout;
+use crate::tui::matching::passes;
+use crate::tui::panes::{Focus, inside};
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, pieces};
+
+const ROWS: usize = 30;
+const KEY_CELLS: usize = 11;
+
+pub struct Palette {
+    offers: Vec<Offer>,
+    glyphs: Vec<Glyph>,
+    query: Field,
+    rows: Vec<Row>,
+    cursor: Cursor,
+}
+
+pub struct Offer {
+    pub binding: Binding,
+    pub keys: Vec<String>,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It is made for the view and the pane that the user is in.
+    Here,
+    Elsewhere,
+    Unavailable(&'static str),
+}
+
+#[derive(Clone, Copy)]
+enum Row {
+    Heading(&'static str),
+    Offer(usize),
+    Glyph(usize),
+}
+
+/// In the order of the palette.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    /// The query is the action's key.
+    Key,
+    Here,
+    Elsewhere,
+    Unavailable,
+}
+
+impl Palette {
+    pub fn new(offers: Vec<Offer>) -> Self {
+        let mut palette = Self {
+            offers,
+            glyphs: glyphs(),
+            query: Field::default(),
+            rows: Vec::new(),
+            cursor: Cursor::default(),
+        };
+        palette.filter();
+        // An Enter that was meant to close the help must start no program.
+        if palette.action().is_some_and(Action::starts_a_program) {
+            palette.cursor.row = 0;
+        }
+        palette
+    }
+
+    pub fn list_area(body: Rect) -> Rect {
+        layout::below_first_row(inside(layout::popup(body, ROWS)))
+    }
+
+    pub fn list(&mut self) -> List<'_> {
+        List::of_items(self.rows.len(), &mut self.cursor)
+    }
+
+    pub fn is_unfiltered(&self) -> bool {
+        self.query.text().is_empty()
+    }
+
+    /// The one under the cursor.
+    pub fn action(&self) -> Option<Action> {
+        match *self.rows.get(self.cursor.row)? {
+            Row::Offer(at) => Some(self.offers[at].binding.action),
+            Row::Heading(_) | Row::Glyph(_) => None,
+        }
+    }
+
+    pub fn press(&mut self, key: KeyEvent) {
+        if matches!(key.code, KeyCode::Tab | KeyCode::BackTab) {
+            self.switch_part();
+        } else if let Some(distance) = distance(key) {
+            self.step(distance);
+        } else {
+            self.edit(|query| query.press(key));
+        }
+    }
+
+    pub fn edit(&mut self, edit: impl FnOnce(&mut Field)) {
+        let before = self.query.text().to_owned();
+        edit(&mut self.query);
+        if self.query.text() != before {
+            self.filter();
+        }
+    }
+
+    pub fn draw(&self, canvas: &mut Canvas<'_>, body: Rect) {
+        let area = layout::popup(body, ROWS);
+        let other_part = if self.is_on_glyph() {
+            " actions  "
+        } else {
+            " glyphs  "
+        };
+        let hints = pieces![
+            "enter" => Role::Accent,
+            " run  " => Role::Muted,
+            "↑↓" => Role::Accent,
+            " choose  " => Role::Muted,
+            "tab" => Role::Accent,
+            other_part => Role::Muted,
+            "esc" => Role::Accent,
+            " close" => Role::Muted,
+        ];
+        canvas.blank(area);
+        let inner = Panel::titled("Help", Focus::Here)
+            .footer(hints)
+            .draw(canvas, area);
+        let mut query = self.query.pieces(" › ");
+        if self.is_unfiltered() {
+            query.extend(
+                pieces!["type what you want to do, a key, or a glyph's name" => Role::Muted],
+            );
+        }
+        canvas.write(inner, &query);
+
+        let list = Self::list_area(body);
+        if self.rows.is_empty() {
+            canvas.notice(list, "No action or glyph fits.");
+        }
+        canvas.list(
+            list,
+            self.cursor,
+            self.rows.len(),
+            Highlight::Always(Focus::Here),
+            |canvas, area, index| {
+                self.draw_row(self.rows[index], area.inner(Margin::new(1, 0)), canvas)
+            },
+        );
+    }
+
+    fn filter(&mut self) {
+        let query = self.query.text().trim();
+        let mut found: Vec<(Section, usize)> = Vec::new();
+        for (at, offer) in self.offers.iter().enumerate() {
+            found.extend(offer.section(query).map(|section| (section, at)));
+        }
+        found.sort_by_key(|&(section, at)| (section, !self.offers[at].starts_with(query)));
+        self.rows.clear();
+        for (section, group) in &found.into_iter().chunk_by(|&(section, _)| section) {
+            self.rows.push(Row::Heading(section.heading()));
+            self.rows.extend(group.map(|(_, at)| Row::Offer(at)));
+        }
+
+        let fits = |glyph: &Glyph| {
+            passes(
+                query,
+                &[&glyph.sign, &glyph.meaning, glyph.place.heading(), "legend"],
+            )
+        };
+        let found = self.glyphs.iter().positions(fits);
+        for (place, group) in &found.chunk_by(|&at| self.glyphs[at].place) {
+            self.rows.push(Row::Heading(place.heading()));
+            self.rows.extend(group.map(Row::Glyph));
+        }
+        self.cursor = Cursor { row: 1, top: 0 };
+    }
+
+    /// Passes over headings.
+    fn step(&mut self, distance: isize) {
+        self.cursor.step(distance, self.rows.len());
+        if let Some(Row::Heading(_)) = self.rows.get(self.cursor.row) {
+            self.cursor.top = self.cursor.top.min(self.cursor.row);
+            let onward = if self.cursor.row == 0 {
+                1
+            } else {
+                distance.signum()
+            };
+            self.cursor.step(onward, self.rows.len());
+        }
+    }
+
+    fn is_on_glyph(&self) -> bool {
+        matches!(self.rows.get(self.cursor.row), Some(Row::Glyph(_)))
+    }
+
+    /// From the actions to the glyphs, and back.
+    fn switch_part(&mut self) {
+        let first_glyph = self
+            .rows
+            .iter()
+            .position(|row| matches!(row, Row::Glyph(_)));
+        let row = match first_glyph {
+            Some(row) if !self.is_on_glyph() => row,
+            _ => 1,
+        };
+        self.cursor = Cursor { row, top: row - 1 };
+    }
+
+    fn draw_row(&self, row: Row, area: Rect, canvas: &mut Canvas<'_>) {
+        match row {
+            Row::Heading(words) => canvas.write(area, &pieces![words => Role::Accent]),
+            Row::Offer(at) => self.offers[at].draw(area, canvas),
+            Row::Glyph(at) => {
+                let glyph = &self.glyphs[at];
+                let sign = format!(" {}", text::pad(&glyph.sign, 4));
+                canvas.write(
+                    area,
+                    &pieces![sign => glyph.role, glyph.meaning => Role::Text],
+                );
+            }
+        }
+    }
+}
+
+impl Offer {
+    /// `None` if the query leaves it out.
+    fn section(&self, query: &str) -> Option<Section> {
+        if self.keys.iter().any(|key| key == query) {
+            return Some(Section::Key);
+        }
+        let words = [self.binding.help, self.binding.name];
+        if !passes(&query.to_lowercase(), &words) {
+            return None;
+        }
+        Some(match self.standing {
+            Standing::Here => Section::Here,
+            Standing::Elsewhere => Section::Elsewhere,
+            Standing::Unavailable(_) => Section::Unavailable,
+        })
+    }
+
+    fn starts_with(&self, query: &str) -> bool {
+        let help = self.binding.help.to_lowercase();
+        help.starts_with(&query.to_lowercase())
+    }
+
+    fn draw(&self, area: Rect, canvas: &mut Canvas<'_>) {
+        let key = self.keys.first().map_or("", String::as_str);
+        let key = format!(" {}", text::pad(key, KEY_CELLS));
+        let help = self.binding.help;
+        if let Standing::Unavailable(reason) = self.standing {
+            let left = pieces![key => Role::Muted, help => Role::Muted];
+            canvas.write_ends(area, &left, &pieces![reason => Role::Warning]);
+        } else {
+            canvas.write(area, &pieces![key => Role::Constant, help => Role::Text]);
+        }
+    }
+}
+
+impl Section {
+    fn heading(self) -> &'static str {
+        match self {
+            Self::Key => "That key",
+            Self::Here => "Here",
+            Self::Elsewhere => "More",
+            Self::Unavailable => "Not now",
+        }
+    }
+}

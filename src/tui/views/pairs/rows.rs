@@ -1,0 +1,165 @@
+//! The pairs, grouped by their data, with the riskiest first.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+use ratatui::layout::Rect;
+
+use crate::analysis::{Access, DataPair, Operation, Risk, SharedData, Trying};
+use crate::base::text::{self, count};
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Fold, Piece, fit_apart, pieces};
+
+/// A folded group still shows this many of its pairs.
+const PAIRS_WHEN_FOLDED: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Listed {
+    Untried,
+    All,
+}
+
+pub struct Row {
+    pub kind: Kind,
+    /// Its place in [`SharedData::pairs`]. A heading has that of its first pair.
+    pub pair: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Heading {
+        /// `None` if folding would hide nothing.
+        fold: Option<Fold>,
+        untried: usize,
+        all: usize,
+    },
+    Pair,
+}
+
+/// `unfolded` has names of data.
+pub fn rows(shared: &SharedData, listed: Listed, unfolded: &BTreeSet<String>) -> Vec<Row> {
+    let data_of = |&pair: &usize| &shared.accesses[shared.pairs[pair].first].data;
+    let groups = (0..shared.pairs.len()).into_group_map_by(data_of);
+    let mut rows = Vec::new();
+    // The pairs are ranked already, so a group is as risky as its first.
+    for (data, mut pairs) in groups.into_iter().sorted_by_key(|(_, pairs)| pairs[0]) {
+        let all = pairs.len();
+        let untried = pairs.partition_point(|&pair| shared.pairs[pair].trying == Trying::Untried);
+        if listed == Listed::Untried {
+            pairs.truncate(untried);
+        }
+        let Some(&first) = pairs.first() else {
+            continue;
+        };
+        let mut fold = None;
+        if pairs.len() > PAIRS_WHEN_FOLDED {
+            fold = Some(Fold::Open);
+            if !unfolded.contains(data) {
+                fold = Some(Fold::Closed);
+                pairs.truncate(PAIRS_WHEN_FOLDED);
+            }
+        }
+        let kind = Kind::Heading { fold, untried, all };
+        rows.push(Row { kind, pair: first });
+        rows.extend(pairs.into_iter().map(|pair| Row {
+            kind: Kind::Pair,
+            pair,
+        }));
+    }
+    rows
+}
+
+impl Row {
+    pub fn is_heading(&self) -> bool {
+        matches!(self.kind, Kind::Heading { .. })
+    }
+
+    /// `functions` are all those on screen.
+    pub fn draw(
+        &self,
+        shared: &SharedData,
+        functions: &[&str],
+        area: Rect,
+        canvas: &mut Canvas<'_>,
+    ) {
+        let pair = &shared.pairs[self.pair];
+        match self.kind {
+            Kind::Heading { fold, untried, all } => {
+                let name = shared.accesses[pair.first].short_data();
+                let left = pieces![
+                    format!(" {}", fold.map_or("  ", Fold::glyph)) => Role::Muted,
+                    text::fit_end(name, usize::from(area.width).saturating_sub(3)) => Role::Accent,
+                ];
+                let note = format!("{untried} of {} untried ", count(all, "pair"));
+                canvas.write_noted(area, &left, &Piece::new(note, Role::Muted));
+            }
+            Kind::Pair => draw_pair(shared, pair, functions, area, canvas),
+        }
+    }
+}
+
+fn draw_pair(
+    shared: &SharedData,
+    pair: &DataPair,
+    functions: &[&str],
+    area: Rect,
+    canvas: &mut Canvas<'_>,
+) {
+    let tests = count(pair.tests.len(), "test");
+    let (glyph, note) = match (pair.trying, shared.risk(pair)) {
+        (Trying::Tried, _) => (
+            Piece::new("✓", Role::Unique),
+            Piece::new(tests, Role::Muted),
+        ),
+        (Trying::OrderUnknown, _) => (
+            Piece::new("?", Role::Warning),
+            Piece::new(tests, Role::Muted),
+        ),
+        (Trying::Untried, risk) => (Piece::new("✗", Role::Uncovered), note_of(risk)),
+    };
+    let [first, second] = shared.ends(pair);
+    let fixed = "   ✗  deletes, then  updates".chars().count() + text::width(&note.text) + 2;
+    let room = usize::from(area.width).saturating_sub(fixed);
+    let first_room = (room / 2).max(room.saturating_sub(text::width(&second.function)));
+    let first_name = fit_apart(&first.function, functions, first_room);
+    let second_name = fit_apart(
+        &second.function,
+        functions,
+        room.saturating_sub(text::width(&first_name)),
+    );
+    let left = pieces![
+        format!("   {} ", glyph.text) => glyph.role,
+        first_name => Role::Text,
+        verb(first) => role_of(first.operation),
+        ", then " => Role::Muted,
+        second_name => Role::Text,
+        verb(second) => role_of(second.operation),
+    ];
+    canvas.write_ends(
+        area,
+        &left,
+        &pieces![note.text => note.role, " " => Role::Text],
+    );
+}
+
+fn note_of(risk: Risk) -> Piece {
+    match risk {
+        Risk::AfterDelete => Piece::new("risky", Role::Warning),
+        Risk::AfterWrite => Piece::new("", Role::Muted),
+        Risk::NewValue => Piece::new("minor", Role::Muted),
+    }
+}
+
+/// With a space before it.
+pub fn verb(access: &Access) -> String {
+    format!(" {}s", access.operation.name())
+}
+
+fn role_of(operation: Operation) -> Role {
+    match operation {
+        Operation::Create => Role::Unique,
+        Operation::Read => Role::Shared,
+        Operation::Update => Role::Redundant,
+        Operation::Delete => Role::Uncovered,
+    }
+}
