@@ -51,6 +51,7 @@ pub fn part<'a>(report: &'a Report, package: &str) -> Part<'a> {
         placement: Placement::Package(package.to_owned()),
         file_names: report.paths(),
         recorded_at: None,
+        deleted: Default::default(),
     }
 }
 

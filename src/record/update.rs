@@ -1,5 +1,7 @@
 //! What a package's report becomes after a run. A run that left tests out must not lose them.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 
 use super::absent::{Absences, Process, outcomes_of};
@@ -266,6 +268,7 @@ fn laid_over(fresh: &Report, earlier: &Report) -> Report {
         placement: Placement::Package(fresh.about.package.clone().unwrap_or_default()),
         file_names: Report::paths(report),
         recorded_at: None,
+        deleted: BTreeSet::new(),
     };
     let mut coverage = merge(&[part(fresh), part(earlier)]);
     // A parent that passed with one case has not passed with a failing one that was left out.

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
+use super::deleted_tests::deleted_tests;
 use super::discover::Scope;
 use super::excludes::Excludes;
 use super::loaded::{Loaded, PackagePlace};
@@ -32,6 +33,8 @@ pub(super) struct Assembler<'a> {
     excludes: &'a Excludes,
     locator: Locator,
     parts: Vec<Part<'a>>,
+    /// Those of the parts that `noren run` stored.
+    own_reports: Vec<&'a Report>,
     /// The files of each part.
     located: Vec<IdVec<FileId, Arc<Located>>>,
     /// By package name, for tobari's reports.
@@ -64,6 +67,7 @@ impl<'a> Assembler<'a> {
                 bundles,
             ),
             parts: Vec::new(),
+            own_reports: Vec::new(),
             located: Vec::new(),
             package_folders: BTreeMap::new(),
             stores: BTreeSet::from([Store::of(&scope.root).texts_folder()]),
@@ -127,12 +131,21 @@ impl<'a> Assembler<'a> {
             .iter()
             .zip(&report.files)
             .map(|(file, recorded)| self.shown_name(file, recorded));
-        let part = Part {
+        let mut part = Part {
             report,
             file_names: names.collect(),
             placement: self.placement(opened, &files),
             recorded_at: milliseconds(opened.time),
+            deleted: BTreeSet::new(),
         };
+        if store.is_some() {
+            self.own_reports.push(report);
+        } else {
+            for newer in &self.own_reports {
+                let folder = |package: &str| self.locator.package_folder(package);
+                part.deleted.extend(deleted_tests(&part, newer, folder));
+            }
+        }
         self.parts.push(part);
         self.located.push(files);
     }

@@ -1,6 +1,7 @@
 //! Finding, loading and watching inputs. Knows nothing of terminals.
 
 mod assemble;
+mod deleted_tests;
 mod discover;
 mod excludes;
 mod extract;

@@ -138,3 +138,25 @@ fn the_explorer_follows_a_folder_that_does_not_exist_yet() {
         }
     }
 }
+
+#[test]
+fn a_deleted_test_does_not_live_on_in_an_older_report() {
+    let folder = Folder::module();
+    let rows = "[0,1],[1,1]";
+    let names = ["TestA", "TestA/gone", "TestGone", "TestTagged", "checkout"];
+    let tagged =
+        "//go:build db\n\npackage m\n\nimport \"testing\"\n\nfunc TestTagged(t *testing.T) {}\n";
+    folder
+        .tests(&[("TestA", "F(true)")])
+        .write("db_test.go", tagged)
+        .write(
+            "tobari/tobari.json",
+            report("a.go", &names.map(|name| (name, rows))),
+        );
+    assert!(folder.runners("a.go:5").contains(&"TestGone".to_owned()));
+    folder.noren(&["run"]).ok();
+    assert_eq!(
+        folder.runners("a.go:5"),
+        ["TestA", "TestTagged", "checkout"]
+    );
+}

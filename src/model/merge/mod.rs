@@ -40,7 +40,10 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
             let first = standing.len();
             for entry in batch.entries {
                 let is_latest = latest.may_be_in(index, &batch.package, &entry.name);
-                if is_latest && package.names.insert(&entry.name) {
+                if is_latest
+                    && !part.is_deleted(&batch.package, entry)
+                    && package.names.insert(&entry.name)
+                {
                     standing.push(entry);
                 } else {
                     replaced.push(entry);

@@ -1,7 +1,9 @@
 //! One input to a merge.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use crate::model::coverage::TestKey;
 use crate::model::entry::Entry;
 use crate::model::ids::{FileId, IdVec};
 use crate::model::report::Report;
@@ -15,6 +17,8 @@ pub struct Part<'a> {
     pub file_names: IdVec<FileId, Option<Arc<str>>>,
     /// When its entries were recorded, unless they say so themselves.
     pub recorded_at: Option<u64>,
+    /// Its entries that are known to exist no more.
+    pub deleted: BTreeSet<TestKey>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,6 +57,19 @@ impl<'a> Part<'a> {
                     program,
                     entries,
                 }
+            })
+    }
+
+    pub fn entries_of(&self, package: &str) -> impl Iterator<Item = &'a Entry> {
+        let own = self.batches().filter(move |batch| batch.package == package);
+        own.flat_map(|batch| batch.entries)
+    }
+
+    pub(super) fn is_deleted(&self, package: &str, entry: &Entry) -> bool {
+        !self.deleted.is_empty()
+            && self.deleted.contains(&TestKey {
+                package: package.to_owned(),
+                name: entry.name.clone(),
             })
     }
 
