@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# Installs the release that belongs to this copy of the action, and puts it on the job's PATH.
+set -euo pipefail
+
+setting() {
+    sed -n "s/^$1 = \"\(.*\)\"\$/\1/p" "$GITHUB_ACTION_PATH/Cargo.toml"
+}
+
+url=${DOWNLOAD_URL:-$(setting repository)/releases/download/v$(setting version)}
+folder=$RUNNER_TEMP/noren
+mkdir -p "$folder"
+curl --fail --silent --show-error --location --output "$folder/installer.sh" "$url/noren-installer.sh"
+NOREN_DOWNLOAD_URL=$url NOREN_UNMANAGED_INSTALL=$folder/bin sh "$folder/installer.sh"
+echo "$folder/bin" >>"$GITHUB_PATH"
