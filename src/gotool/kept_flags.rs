@@ -1,4 +1,4 @@
-//! Which flags a recording keeps. `docs/recording.md` has the rules.
+//! Which flags a recording keeps. `docs/storage.md` has the rules.
 
 use std::path::Path;
 use std::sync::LazyLock;

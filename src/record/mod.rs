@@ -1,4 +1,4 @@
-//! Records per-test coverage with stock Go. `docs/recording.md` explains the mechanism.
+//! Records per-test coverage with stock Go. `docs/recorder.md` explains the mechanism.
 
 mod absent;
 mod carry;

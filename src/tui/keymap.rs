@@ -96,7 +96,8 @@ mod tests {
     /// `NOREN_UPDATE=1 cargo test` rewrites the page.
     #[test]
     fn the_key_reference_is_current() {
-        let mut page = "# Keys\n\nClick a row to select it, and scroll with the wheel. \
+        let mut page = "# Keys\n\nIn the explorer, `?` finds and runs any of these. The last column has the name for a [config file](setup.md#config-files).\n\n\
+            Click a row to select it, and scroll with the wheel. \
             Hold Shift to select text with the mouse.\n"
             .to_owned();
         for section in bindings().chunk_by(|a, b| a.section == b.section) {

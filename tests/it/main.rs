@@ -1,5 +1,7 @@
 //! Tests of the real binary. They share one executable, which links once.
 
+#[cfg(unix)]
+mod action;
 mod binaries;
 #[cfg(unix)]
 mod build;
@@ -29,6 +31,8 @@ mod layers;
 
 #[cfg(unix)]
 mod lsp;
+#[cfg(unix)]
+mod manual;
 mod mutate;
 mod new_tests;
 mod page;

@@ -1,4 +1,4 @@
-//! Version 2 of a package's report in `.noren/`, and the tables of blocks that it names. `docs/recording.md`
+//! Version 2 of a package's report in `.noren/`, and the tables of blocks that it names. `docs/storage.md`
 //! describes both.
 
 use std::borrow::Cow;

@@ -1,4 +1,4 @@
-//! What noren knows of each test framework. `docs/recording.md` has the table.
+//! What noren knows of each test framework. `docs/frameworks.md` has the table.
 
 mod complaint;
 mod framework;
