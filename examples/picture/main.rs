@@ -22,8 +22,9 @@ struct Shot {
 }
 
 const PICTURE: [Shot; 1] = [Shot {
-    keys: "",
-    awaited: "can go",
+    // Down to a line that never ran, and back to one with several tests.
+    keys: "\t\tjjjjjjjjjjkkkkkkk",
+    awaited: "Line 26",
     caption: "",
 }];
 
@@ -84,7 +85,9 @@ fn film(shots: &[Shot], rows: u16, name: &str) -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let program = std::env::current_exe()?;
     let command_line = [&program.to_string_lossy(), "demo", "--theme", "dark"];
-    let mut terminal = pty::Pty::start(&command_line, root, (COLUMNS, rows), &[]);
+    let folder = tempfile::tempdir()?;
+    let mut terminal = pty::Pty::start(&command_line, folder.path(), (COLUMNS, rows), &[]);
+    terminal.wait_for("can go");
     let mut frames = Vec::new();
     for shot in shots {
         terminal.send(shot.keys).wait_for(shot.awaited);

@@ -14,7 +14,8 @@ const MOVES: &str = "Move";
 
 pub fn offers(app: &App) -> Vec<Offer> {
     let mut useful = Vec::from_iter(next_step(app).map(|step| step.action));
-    useful.extend(app.tabs.shown().hints().iter().map(|hint| hint.action));
+    let hints = app.tabs.shown().hints();
+    useful.extend(hints.iter().map(|hint| hint.action));
     useful.retain(|&action| action != Action::Quit || app.scene.is_empty());
     let place = |binding: &Binding| {
         let place = useful.iter().position(|&action| action == binding.action);
@@ -28,7 +29,10 @@ pub fn offers(app: &App) -> Vec<Offer> {
         }
         let standing = match obstacle(app, binding.action) {
             Some(reason) => Standing::Unavailable(reason),
-            None if useful.contains(&binding.action) => Standing::Here,
+            None if useful.contains(&binding.action) => {
+                let hint = hints.iter().find(|hint| hint.action == binding.action);
+                Standing::Here(hint.map_or("", |hint| hint.label))
+            }
             None => Standing::Elsewhere,
         };
         let keys = app.look.keys.names(binding.action);

@@ -78,7 +78,7 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
     screen
         .wait_for("All tests")
         .send("5")
-        .wait_for("✗ Store.Drop deletes, then Store.Get reads")
+        .wait_for("✗ Drop deletes, then Get reads")
         .wait_for("First · Store.Drop deletes")
         .wait_for("21 ▸")
         .wait_for("Then · Store.Get reads")

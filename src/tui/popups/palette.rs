@@ -34,7 +34,8 @@ pub struct Offer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
     /// It is made for the view and the pane that the user is in.
-    Here,
+    /// The footer's word for it says what it does there, and may be empty.
+    Here(&'static str),
     Elsewhere,
     Unavailable(&'static str),
 }
@@ -240,10 +241,15 @@ impl Offer {
             return None;
         }
         Some(match self.standing {
-            Standing::Here => Section::Here,
+            Standing::Here(_) => Section::Here,
             Standing::Elsewhere => Section::Elsewhere,
             Standing::Unavailable(_) => Section::Unavailable,
         })
+    }
+
+    fn mentions(&self, words: &str) -> bool {
+        let help = self.binding.help.to_lowercase();
+        words.split(' ').all(|word| help.contains(word))
     }
 
     fn starts_with(&self, query: &str) -> bool {
@@ -255,11 +261,18 @@ impl Offer {
         let key = self.keys.first().map_or("", String::as_str);
         let key = format!(" {}", text::pad(key, KEY_CELLS));
         let help = self.binding.help;
-        if let Standing::Unavailable(reason) = self.standing {
-            let left = pieces![key => Role::Muted, help => Role::Muted];
-            canvas.write_ends(area, &left, &pieces![reason => Role::Warning]);
-        } else {
-            canvas.write(area, &pieces![key => Role::Constant, help => Role::Text]);
+        match self.standing {
+            Standing::Unavailable(reason) => {
+                let left = pieces![key => Role::Muted, help => Role::Muted];
+                canvas.write_ends(area, &left, &pieces![reason => Role::Warning]);
+            }
+            Standing::Here(label) if !self.mentions(label) => {
+                let left = pieces![key => Role::Constant, help => Role::Text];
+                canvas.write_ends(area, &left, &pieces![label => Role::Accent]);
+            }
+            _ => {
+                canvas.write(area, &pieces![key => Role::Constant, help => Role::Text]);
+            }
         }
     }
 }

@@ -335,3 +335,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_long_file_name_takes_the_place_of_its_bar() {
+    let name = "bash_completionsV2.go";
+    let report = report(&[("TestTrue", TRUE)]).replace("a.go", name);
+    let mut screen = Screen::with(&[(name, SOURCE), ("tobari/tobari.json", &report)]);
+    screen.size = Size::new(80, 24);
+    screen.settle().shows("…sh_completionsV2 66.7%");
+}

@@ -136,3 +136,12 @@ fn a_test_has_the_same_unique_statements_in_every_view() {
         .keys("esc 4")
         .shows("TestPutTea 3 ");
 }
+
+#[test]
+fn a_key_with_several_uses_says_what_it_does_here() {
+    let mut screen = small_demo();
+    screen.keys("3 ?");
+    let text = screen.text();
+    let row = text.lines().find(|row| row.contains("│  enter ")).unwrap();
+    assert!(row.contains("compare"), "{row}");
+}

@@ -42,12 +42,29 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
 
 fn draw_row(row: &Row, selection: Option<&Selection>, area: Rect, canvas: &mut Canvas<'_>) {
     let cells = usize::from(area.width / 5).min(12);
-    let gauge = match selection {
+    let gauge_of = |cells: usize| match selection {
         Some(selection) => selection_gauge(row, selection, canvas.scene.coverage(), cells),
         None => gauges::by_class(&row.tally, cells),
     };
-    let room = usize::from(area.width).saturating_sub(width_of(&gauge) + 4);
-    canvas.write_ends(area, &label(row, canvas.scene, room), &gauge);
+    let mut gauge = gauge_of(cells);
+    let width = usize::from(area.width);
+    let room = width.saturating_sub(width_of(&gauge) + 4);
+    let mut label = label(row, canvas.scene, room);
+    // Names that are cut look alike, so the bar gives way first, and then the `.go`.
+    if width_of(&label) + width_of(&gauge) >= width {
+        gauge = gauge_of(0);
+    }
+    let excess = (width_of(&label) + width_of(&gauge) + 1).saturating_sub(width);
+    if excess > 0
+        && let Some(name) = label.last_mut()
+    {
+        let room = text::width(&name.text).saturating_sub(excess);
+        *name = Piece::new(
+            text::fit_end(name.text.trim_end_matches(".go"), room),
+            name.role,
+        );
+    }
+    canvas.write_ends(area, &label, &gauge);
 }
 
 fn label(row: &Row, scene: &Scene, room: usize) -> Pieces {

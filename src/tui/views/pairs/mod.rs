@@ -175,7 +175,7 @@ impl Pairs {
             functions.extend(
                 shared
                     .ends(&shared.pairs[row.pair])
-                    .map(|end| end.function.as_str()),
+                    .map(rows::function_name),
             );
         }
         canvas.list(

@@ -120,10 +120,10 @@ fn draw_pair(
     let [first, second] = shared.ends(pair);
     let fixed = "   ✗  deletes, then  updates".chars().count() + text::width(&note.text) + 2;
     let room = usize::from(area.width).saturating_sub(fixed);
-    let first_room = (room / 2).max(room.saturating_sub(text::width(&second.function)));
-    let first_name = fit_apart(&first.function, functions, first_room);
+    let first_room = (room / 2).max(room.saturating_sub(text::width(function_name(second))));
+    let first_name = fit_apart(function_name(first), functions, first_room);
     let second_name = fit_apart(
-        &second.function,
+        function_name(second),
         functions,
         room.saturating_sub(text::width(&first_name)),
     );
@@ -140,6 +140,15 @@ fn draw_pair(
         &left,
         &pieces![note.text => note.role, " " => Role::Text],
     );
+}
+
+/// A method of the data's own type goes without the type, which the heading has.
+pub fn function_name(access: &Access) -> &str {
+    let owner = access.short_data().rsplit('.').nth(1);
+    match access.function.split_once('.') {
+        Some((receiver, method)) if Some(receiver) == owner => method,
+        _ => &access.function,
+    }
 }
 
 fn note_of(risk: Risk) -> Piece {

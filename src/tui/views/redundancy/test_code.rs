@@ -213,7 +213,7 @@ fn draw_row(
     let line = match row {
         Row::Line(line) => line,
         Row::Gap => {
-            return canvas.write_gutter(area, &pieces![" ".repeat(digits + 1) => Role::Muted]);
+            return canvas.write_gutter(area, &pieces![" ".repeat(digits + 2) => Role::Muted]);
         }
         Row::Same(lines) => {
             let words = format!("{:>digits$}  {}", "⋮", count(*lines, "same line"));
@@ -221,7 +221,7 @@ fn draw_row(
         }
     };
     let number = format!("{:>digits$}", line.number);
-    let glyph = if line.marks.is_empty() { " " } else { "≠" };
+    let glyph = if line.marks.is_empty() { "  " } else { "≠ " };
     let mut rest =
         canvas.write_gutter(area, &pieces![number => Role::Muted, glyph => Role::Accent]);
 
