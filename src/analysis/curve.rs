@@ -6,9 +6,11 @@ use std::collections::BinaryHeap;
 use rayon::prelude::*;
 
 use super::judge::Analysis;
+use super::verdict::Class;
 use crate::model::{BlockMask, TestId};
 
 /// The statements run by the first 0, 1, 2… tests, taking next the one that adds most, until none adds any.
+/// It starts with what runs outside the tests, so that it ends at the coverage of the whole.
 pub fn curve(analysis: &Analysis) -> Vec<u64> {
     let suite = &analysis.suite;
     let coverage = analysis.coverage();
@@ -21,8 +23,8 @@ pub fn curve(analysis: &Analysis) -> Vec<u64> {
         .into_par_iter()
         .map(|test| (gain(test, &covered), Reverse(test)))
         .collect();
-    let mut curve = vec![0];
-    let mut total = 0;
+    let mut total = analysis.total[Class::Outside];
+    let mut curve = vec![total];
     // A gain only ever falls, so one that is still as listed is the greatest.
     while let Some((listed, Reverse(test))) = heap.pop() {
         match gain(test, &covered) {
@@ -58,6 +60,16 @@ mod tests {
         assert_eq!(
             curve(&Analysis::of(coverage_of(&report), Level::Leaf)),
             [0, 4, 6, 7]
+        );
+    }
+
+    #[test]
+    fn code_that_runs_outside_the_tests_needs_none() {
+        let mut report = report(3, &[("A", &[0])]);
+        report.totals = Some(vec![1, 1, 0].into());
+        assert_eq!(
+            curve(&Analysis::of(coverage_of(&report), Level::Leaf)),
+            [1, 2]
         );
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::model::{BlockSet, Suite, TestId};
+use crate::model::{BlockId, BlockSet, Suite, TestId};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
@@ -233,6 +233,8 @@ struct Trials {
     tried: BTreeMap<Ends, Vec<TestId>>,
     /// For each access, the tests that run it and were recorded without orders, ascending.
     unordered: Vec<Vec<TestId>>,
+    /// For each access, whether it ran outside the tests, as in `init`, and so before any of them.
+    at_start: Vec<bool>,
 }
 
 impl Trials {
@@ -264,7 +266,19 @@ impl Trials {
             tests
         };
         let unordered = accesses.par_iter().map(unordered_runners).collect();
-        Self { tried, unordered }
+        let ran_outside = |block: BlockId| {
+            suite.coverage.totals[block] > 0
+                && suite.running(&BlockSet::from_iter([block])).is_empty()
+        };
+        let at_start = accesses
+            .par_iter()
+            .map(|access| access.blocks.iter().any(ran_outside))
+            .collect();
+        Self {
+            tried,
+            unordered,
+            at_start,
+        }
     }
 
     fn describe(&self, ends: Ends) -> DataPair {
@@ -278,10 +292,12 @@ impl Trials {
         if let Some(tests) = self.tried.get(&ends) {
             return pair(Trying::Tried, tests.clone());
         }
-        let run_both: Vec<TestId> = self.unordered[first]
+        let run_both: Vec<TestId> = self.unordered[second]
             .iter()
             .copied()
-            .filter(|test| self.unordered[second].binary_search(test).is_ok())
+            .filter(|test| {
+                self.at_start[first] || self.unordered[first].binary_search(test).is_ok()
+            })
             .collect();
         if run_both.is_empty() {
             pair(Trying::Untried, run_both)

@@ -91,6 +91,21 @@ fn a_fully_covered_store_has_an_order_that_no_test_tries() {
 }
 
 #[test]
+fn a_write_in_init_comes_before_every_test() {
+    let folder = Folder::module();
+    folder
+        .write(
+            "m.go",
+            "package m\n\nvar n int\n\nfunc init() { n = 1 }\n\nfunc Get() int { return n }\n\nfunc Twice() int { return 2 * n }\n",
+        )
+        .tests(&[("TestGet", "Get()")]);
+    folder.noren(&["run"]).ok();
+    let answer = folder.json(&["pairs"]);
+    assert_eq!(pairs(&answer, "order_unknown"), ["init→Get TestGet"]);
+    assert_eq!(pairs(&answer, "untried"), ["init→Twice"]);
+}
+
+#[test]
 fn each_operation_gets_its_label_and_its_probe_compiles_wherever_it_is() {
     let cases = [
         ("s = []int{}", "create"),

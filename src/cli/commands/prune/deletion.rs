@@ -330,7 +330,7 @@ impl Story<'_> {
             }
             Selection::Chosen => "No test is dropped; press d on one in the explorer.",
             Selection::Advice(Grade::Copy) => {
-                "There is no copy to delete. --grade contained also takes contained tests."
+                "There is no copy to delete. If `noren prune` lists contained tests, --grade contained takes those."
             }
             Selection::Advice(Grade::Contained) => "Nothing to delete.",
         }

@@ -346,6 +346,11 @@ impl View for Redundancy {
 
     fn hints(&self) -> &'static [Hint] {
         match (self.panes.focus, self.listing) {
+            (Pane::List, Listing::Advice) if self.advice.tests_here().is_empty() => hints![
+                Spared => "spared tests",
+                SmallestSuite => "smallest suite",
+                UndoDeletion => "undo deletion",
+            ],
             (Pane::List, Listing::Advice) => hints![
                 Drop => "drop",
                 ApplyPlan => "drop all",

@@ -143,10 +143,8 @@ impl TestList for Advice {
             .footer(self.footer(outlook, canvas))
             .draw(canvas, area);
         if self.rows.is_empty() {
-            canvas.notice(
-                inner,
-                frame.or_no_match("No test is known to be safe to delete."),
-            );
+            let notice = why_empty(outlook, canvas);
+            canvas.notice(inner, frame.or_no_match(&notice));
         }
         let suite = canvas.scene.suite();
         let visible = &self.rows[self.cursor.visible(self.rows.len(), inner.height.into())];
@@ -164,6 +162,15 @@ impl TestList for Advice {
             },
         );
     }
+}
+
+fn why_empty(outlook: &Outlook, canvas: &Canvas<'_>) -> String {
+    let none = "No test is known to be safe to delete.";
+    if outlook.pruning.spared.is_empty() {
+        return none.to_owned();
+    }
+    let key = canvas.look.keys.name(Action::Spared);
+    format!("{none} Each redundant test is spared for a reason: press {key} to see them.")
 }
 
 /// `names` are all those on screen.
