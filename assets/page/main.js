@@ -17,7 +17,7 @@ import { Survivors } from "./survivors.js";
 
 /** @type {Record<string, {title: string, make: () => View}>} */
 const VIEWS = {
-  overview: { title: "Overview", make: () => new Overview() },
+  overview: { title: "Summary", make: () => new Overview() },
   source: { title: "Source", make: () => new Explore() },
   tests: { title: "Tests", make: () => new Ranking() },
   overlap: { title: "Overlap", make: () => new Overlap() },

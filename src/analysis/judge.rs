@@ -182,7 +182,7 @@ impl Analysis {
             && parents.all(|other| other == Some(parent))
         {
             let name = &self.coverage().nodes[parent].entry.name;
-            format!("is run by only {}'s body", text::clean(name))
+            format!("is run by one parent test, {}", text::clean(name))
         } else if covered
             .iter()
             .all(|&block| self.classes[block] == Class::Redundant)

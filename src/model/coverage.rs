@@ -168,6 +168,18 @@ impl Coverage {
             .collect()
     }
 
+    /// Go calls the second test of one name `NAME#01`, and the first without a name `#00`.
+    pub fn later_namesakes(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+        let name = &self.nodes[node].entry.name;
+        let numbered = name.rsplit_once('#');
+        let numbered =
+            numbered.and_then(|(base, number)| Some((base, number.parse::<u32>().ok()?)));
+        let (base, own) = numbered.unwrap_or((name, 0));
+        let package = self.package_of(node);
+        (own.saturating_add(1)..u32::MAX)
+            .map_while(move |number| self.find_node(package, &format!("{base}#{number:02}")))
+    }
+
     pub fn find_file(&self, name: &str) -> Option<FileId> {
         self.files
             .binary_search_by(|file| file.name.as_str().cmp(name))

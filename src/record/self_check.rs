@@ -60,8 +60,12 @@ pub(super) fn ensure_works(
         return Ok(());
     }
 
+    let job = match mode {
+        Mode::Program => "build",
+        Mode::Tests | Mode::TestsAndStock => "run",
+    };
     observer.notice(&format!(
-        "First run with {}: rebuilding the standard library with the recorder, once",
+        "First {job} with {}: rebuilding the standard library with the recorder, once",
         go.version
     ));
     let outcome = match mode {

@@ -48,12 +48,12 @@ actions! {
         Bottom "bottom" ["G", "end"] "Go to the bottom",
         NextPane "next_pane" ["tab"] "Go to the next pane",
         PreviousPane "previous_pane" ["shift-tab"] "Go to the previous pane",
-        Open "open" ["enter"] "Open: from a test to its lines, from a line to its tests",
+        Open "open" ["enter"] "Open a test's lines, or a line's tests",
         Back "back" ["backspace", "ctrl-o"] "Go back",
         Cancel "cancel" ["esc"] "Cancel a run, or clear the search, marks or selection",
     }
     "Find" {
-        Find "find" ["f", "ctrl-p"] "Find a test, file or function",
+        Find "find" ["f", "ctrl-p"] "Find a test, file or function, or go to a line",
         Search "search" ["/"] "Search the file, or filter the list",
         Next "next" ["n"] "Next match, difference, or code worth a look",
         Previous "previous" ["N"] "Previous match, difference, or code worth a look",

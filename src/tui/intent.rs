@@ -22,6 +22,11 @@ pub enum Target {
         file: FileId,
         line: u32,
     },
+    /// By the number that it has in today's text.
+    LineNow {
+        file: FileId,
+        line: u32,
+    },
 }
 
 /// Carried out as soon as the view returns, so its ids are still those of the scene.

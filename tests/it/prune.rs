@@ -134,6 +134,38 @@ func TestByName(t *testing.T) {
 }
 
 #[test]
+fn a_row_that_expects_nothing_is_not_inside_one_that_expects_something() {
+    let rows = r#"
+func TestRows(t *testing.T) {
+	for _, c := range []struct{ name, in, want string }{
+		{name: "some", in: "xyabc", want: "c"},
+		{name: "none", in: "xyzab", want: ""},
+	} {
+		t.Run(c.name, func(t *testing.T) { if Clean(c.in)[2:]+"" != c.want { t.Fail() } })
+	}
+}
+"#;
+    let answer = Folder::shop(&[rows.to_owned()]).record().json(&["prune"]);
+    assert_eq!(
+        reason(&answer, "TestRows/none"),
+        "gives `want` its zero value, and TestRows/some does not"
+    );
+}
+
+#[test]
+fn a_test_is_not_offered_if_deleting_it_would_renumber_another() {
+    let rows = [
+        r#"{"first", 10, 5}"#,
+        r#"{"same", 10, 5}"#,
+        r#"{"same", 90, 0}"#,
+    ];
+    let folder = Folder::shop(&[table("TestFee", &rows)]);
+    let answer = folder.record().json(&["prune"]);
+    assert_eq!(offers(&answer), [""; 0]);
+    assert!(reason(&answer, "TestFee/same").ends_with("TestFee/same#01 would be renamed"));
+}
+
+#[test]
 fn a_test_that_does_not_always_run_is_no_stand_in() {
     let folder = Folder::shop(&[]);
     let file = |name: &str, head: &str, test: &str, body: &str| {

@@ -42,7 +42,7 @@ fn without_what_varies(text: &str) -> String {
         ),
         (r#"timestamp="[0-9]+""#, r#"timestamp="0""#),
         (r"lines and [0-9.]+.?s\.", "lines and TIME."),
-        (r"(?m)^First run with .*\n", ""),
+        (r"(?m)^First (run|build) with .*\n", ""),
     ];
     let mut text = text.to_owned();
     for (pattern, stand_in) in varying {

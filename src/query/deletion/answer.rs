@@ -9,7 +9,7 @@ use crate::base::text::{self, count};
 use crate::format::patch::{self, Realigned};
 use crate::model::{Caution, NodeId, Suite, TestId, TestKey};
 use crate::query::Doubt;
-use crate::query::prune::Offer;
+use crate::query::prune::{Offer, Reason};
 use crate::session::Session;
 use crate::syntax::{Obstacle, SourceText};
 
@@ -184,12 +184,7 @@ impl Display for Refusal {
             Self::Stale(doubt) => doubt.fmt(f),
             Self::Pinned => f.write_str("it is pinned, by a //noren:keep comment or by --keep"),
             Self::SharedWith(other) => write!(f, "its row or call is shared with {other}"),
-            Self::Renames(other) => {
-                write!(
-                    f,
-                    "Go numbers the tests of one name, so {other} would be renamed"
-                )
-            }
+            Self::Renames(other) => Reason::Renames(other.clone()).fmt(f),
             Self::PartOfOrdered => Caution::Ordered.fmt(f),
             Self::NotEditable => {
                 f.write_str("a file that would change is read-only, a link, or outside the project")

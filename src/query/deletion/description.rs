@@ -48,7 +48,7 @@ impl Deletion {
         match self.own_choices() {
             0 => format!(
                 "## Delete {}\n\nThis removes {size}. Each has a stand-in: one test of its package \
-                 that stays, and does what it does.",
+                 that stays, and runs all the code that it runs.",
                 count(self.removed.len(), "redundant test")
             ),
             _ => format!("## Delete {tests}\n\nThis removes {size}."),
@@ -106,7 +106,7 @@ impl Deletion {
         if has(Grade::Contained) {
             lines.push(
                 "- **contained**: the stand-in runs all the code that the test runs, and no check \
-                 was found that only the deleted test makes.",
+                 was found that only the deleted test makes. Its inputs may differ.",
             );
         }
         if self.own_choices() > 0 {

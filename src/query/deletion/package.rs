@@ -131,7 +131,8 @@ impl PackageCut<'_> {
         let mut refusals = Refusals::new();
         for &Removed { test, .. } in wanted {
             let node = suite.tests[test].node;
-            let mut taken = coverage.lineage(node).filter(|outer| gone.contains(outer));
+            let taken = coverage.lineage(node).filter(|outer| gone.contains(outer));
+            let mut renamed = taken.flat_map(|outer| coverage.later_namesakes(outer));
             if suite
                 .ordered_container(test)
                 .is_some_and(|container| !gone.contains(&container))
@@ -139,7 +140,7 @@ impl PackageCut<'_> {
                 refusals.insert(test, Refusal::PartOfOrdered);
             } else if let Some(&other) = self.place(node).and_then(|place| places.get(&place)) {
                 refusals.insert(test, Refusal::SharedWith(name(other)));
-            } else if let Some(other) = taken.find_map(|outer| self.later_namesake(outer, &gone)) {
+            } else if let Some(other) = renamed.find(|later| !gone.contains(later)) {
                 refusals.insert(test, Refusal::Renames(name(other)));
             } else if !is_editable && !self.is_in_editable_file(node) {
                 refusals.insert(test, Refusal::NotEditable);
@@ -184,20 +185,6 @@ impl PackageCut<'_> {
             }
         }
         parents
-    }
-
-    /// Go calls the second test of one name `NAME#01`, and the first without a name `#00`.
-    fn later_namesake(&self, node: NodeId, gone: &BTreeSet<NodeId>) -> Option<NodeId> {
-        let coverage = self.coverage();
-        let name = &coverage.nodes[node].entry.name;
-        let numbered = name.rsplit_once('#');
-        let numbered =
-            numbered.and_then(|(base, number)| Some((base, number.parse::<u32>().ok()?)));
-        let (base, own) = numbered.unwrap_or((name, 0));
-        let package = coverage.package_of(node);
-        (own.saturating_add(1)..u32::MAX)
-            .map_while(|number| coverage.find_node(package, &format!("{base}#{number:02}")))
-            .find(|later| !gone.contains(later))
     }
 
     fn target(&self, test: TestId) -> Target<'_> {

@@ -120,6 +120,10 @@ impl<'a> Subject<'a> {
             if let Some(key) = own.settings.difference(&other.settings).next() {
                 return Some(Difference::Name(key.clone()));
             }
+            let mut zeroed = own.zeroed.difference(&other.zeroed);
+            if let Some(key) = zeroed.find(|&key| other.settings.contains(key)) {
+                return Some(Difference::Zero(key.clone()));
+            }
             // Other words in the same pattern are another sample of the same check.
             let patterns: BTreeSet<String> = other
                 .expected

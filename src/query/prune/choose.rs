@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::answer::{Grade, Offer, Pruning, Spared};
 use super::package_tests::PackageTests;
 use super::reason::Reason;
-use super::terms::Purpose;
-use crate::model::{BitSet, TestId};
+use super::terms::{Purpose, Selection};
+use crate::model::{BitSet, NodeId, TestId};
 
 /// Each comparison reads both tests' code, and a far test seldom passes where the near ones fail.
 const MOST_COMPARED: usize = 200;
@@ -47,6 +47,9 @@ pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
     choice.offer_contained(&redundant);
     choice.keep_killers();
     choice.keep_late_killers();
+    if known.terms.purpose == Purpose::Advice && known.terms.selection != Selection::Chosen {
+        choice.keep_namesakes();
+    }
 
     let mut spared = Vec::new();
     for test in redundant {
@@ -162,14 +165,12 @@ impl Choice<'_> {
                 offer.is_some_and(|offer| trial.spared.contains(&offer.stand_in))
             };
             if let Some(&test) = trial.killers.iter().find(is_irreplaceable) {
-                self.offers.remove(&test);
-                self.kept.insert(test);
                 let file = &coverage.files[trial.file].name;
                 let reason = Reason::KillsMutant {
                     place: format!("{file}:{}", trial.mutation.line),
                     mutation: trial.mutation.clone(),
                 };
-                self.reasons.insert(test, reason);
+                self.spare(test, reason);
             }
         }
     }
@@ -184,17 +185,39 @@ impl Choice<'_> {
                     offer.grade == Grade::Contained && suite.function(offer.stand_in) != function
                 });
                 if is_irreplaceable && suite.tests[test].blocks.contains(mutant.block) {
-                    self.offers.remove(&test);
-                    self.kept.insert(test);
                     let file = &suite.coverage.files[mutant.file].name;
                     let reason = Reason::KillsMutant {
                         place: format!("{file}:{}", mutant.mutation.line),
                         mutation: mutant.mutation.clone(),
                     };
-                    self.reasons.insert(test, reason);
+                    self.spare(test, reason);
                 }
             }
         }
+    }
+
+    /// Deleting refuses to rename a test that stays, so the advice must not ask for it.
+    fn keep_namesakes(&mut self) {
+        let suite = self.known.session.suite();
+        let coverage = &suite.coverage;
+        for test in Vec::from_iter(self.offers.keys().copied()) {
+            let stays = |&node: &NodeId| {
+                let mut tests = suite.under(node).iter();
+                tests.any(|test| self.kept.contains(&test))
+            };
+            let mut namesakes = coverage.later_namesakes(suite.tests[test].node);
+            if let Some(renamed) = namesakes.find(stays) {
+                let name = coverage.nodes[renamed].entry.name.clone();
+                self.spare(test, Reason::Renames(name));
+            }
+        }
+    }
+
+    /// Takes an offer back.
+    fn spare(&mut self, test: TestId, reason: Reason) {
+        self.offers.remove(&test);
+        self.kept.insert(test);
+        self.reasons.insert(test, reason);
     }
 
     fn offer(&mut self, test: TestId, grade: Grade, stand_in: TestId) {

@@ -90,8 +90,8 @@ impl Display for Note {
             }
             Self::PastBugs { caught, tried } => write!(
                 f,
-                "The tests catch {caught} of {} tried, with the candidates or without; `noren verify` says what became of the others.",
-                count(*tried, "past bug")
+                "Undoing {} made tests fail for {caught}, and still does without the candidates; `noren verify` says what became of the others.",
+                count(*tried, "earlier change")
             ),
             Self::Checked => f.write_str(
                 "✓ marks those in whose code mutants showed no difference. Mutants are a sample: read each test before you delete it.",

@@ -18,6 +18,8 @@ pub enum Reason {
     FromData,
     NotWritten,
     NoOwnPlace,
+    /// A later test of its name stays.
+    Renames(String),
     UsedElsewhere,
     SharesState,
     Prepared,
@@ -57,6 +59,8 @@ pub enum Difference {
     Absence,
     Types,
     Name(String),
+    /// A field that it gives its zero value, and the other something else.
+    Zero(String),
     /// The other uses it only in a helper.
     Subject(String),
     Result {
@@ -80,7 +84,9 @@ impl Reason {
             Self::Example => "example",
             Self::FuzzSeed => "fuzz_seed",
             Self::FromData => "data_file",
-            Self::NotWritten | Self::NoOwnPlace | Self::UsedElsewhere => "no_place",
+            Self::NotWritten | Self::NoOwnPlace | Self::Renames(_) | Self::UsedElsewhere => {
+                "no_place"
+            }
             Self::SharesState | Self::Prepared | Self::SetAside(_) => "set_aside",
             Self::CatchesBug(_) => "past_bug",
             Self::KillsMutant { .. } => "mutant",
@@ -124,6 +130,10 @@ impl Display for Reason {
             Self::NoOwnPlace => {
                 f.write_str("a loop makes it with others, or its name is computed, so it cannot be deleted alone")
             }
+            Self::Renames(other) => write!(
+                f,
+                "Go numbers the tests of one name, so {other} would be renamed"
+            ),
             Self::UsedElsewhere => f.write_str("other test code uses its table or its function"),
             Self::SharesState => {
                 f.write_str("other subtests may need its position, or the state that it leaves")
@@ -183,6 +193,9 @@ impl Difference {
                 "uses `{}`, and {other} does not",
                 text::fit(name, QUOTE_CELLS)
             ),
+            Self::Zero(field) => {
+                write!(f, "gives `{field}` its zero value, and {other} does not")
+            }
             Self::Subject(name) => {
                 write!(f, "uses `{name}` directly, and {other} only in a helper")
             }
@@ -214,7 +227,7 @@ impl Difference {
             Self::Fact(_) => 2,
             Self::Scrutiny | Self::Absence | Self::Types | Self::Name(_) => 3,
             Self::Subject(_) | Self::Result { .. } | Self::Value(_) | Self::Expectation(_) => 4,
-            Self::Quote { .. } => 5,
+            Self::Zero(_) | Self::Quote { .. } => 5,
             Self::Bug(_) => 6,
         }
     }

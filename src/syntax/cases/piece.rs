@@ -50,6 +50,8 @@ pub(super) struct Piece<'a> {
     pub results: BTreeSet<UsedResult>,
     /// The keys in its literals that are given more than a zero value.
     pub settings: BTreeSet<&'a str>,
+    /// Those that are given a zero value.
+    pub zeroed: BTreeSet<&'a str>,
     /// The names in it that it does not declare, and that are not fields.
     pub free_names: BTreeSet<&'a str>,
     /// Fields and methods, each with the number of its uses.
@@ -318,10 +320,12 @@ impl<'a> Reader<'_, 'a> {
             element.text_of("value"),
             "\"\"" | "``" | "0" | "false" | "nil"
         );
-        if let Some(key) = key
-            && key.is_name()
-            && !is_zero
-        {
+        let Some(key) = key.filter(|key| key.is_name()) else {
+            return;
+        };
+        if is_zero {
+            self.piece.zeroed.insert(key.text());
+        } else {
             self.piece.settings.insert(key.text());
         }
     }

@@ -44,6 +44,8 @@ pub struct TestCode {
     pub results: BTreeSet<UsedResult>,
     /// The fields that it gives more than a zero value.
     pub settings: BTreeSet<String>,
+    /// The fields that it gives a zero value in so many words, as in `want: ""`.
+    pub zeroed: BTreeSet<String>,
     /// What it works with: helpers that can fail, constants and variables of the test files, and
     /// functions of Go's library.
     pub tools: BTreeSet<String>,
@@ -292,6 +294,8 @@ impl TestCode {
             code.asks_its_name |= piece.asks_its_name;
             code.settings
                 .extend(piece.settings.iter().map(|&key| key.to_owned()));
+            code.zeroed
+                .extend(piece.zeroed.iter().map(|&key| key.to_owned()));
             code.checks_absence |= piece.checks_absence;
             code.names.extend(piece.names());
             code.foreign_values.extend(piece.foreign_values.clone());

@@ -89,7 +89,7 @@ impl Finder {
             _ => "…".to_owned(),
         };
         canvas.blank(area);
-        let inner = Panel::titled("Find a test, file or function", Focus::Here)
+        let inner = Panel::titled("Find a test, file or function, or FILE:LINE", Focus::Here)
             .corner(pieces![total => Role::Muted])
             .draw(canvas, area);
         canvas.write(inner, &self.query.pieces(" › "));

@@ -1,6 +1,7 @@
 //! Everything that the finder can find, and searching it.
 
 use std::cmp::Reverse;
+use std::num::NonZeroU32;
 use std::sync::OnceLock;
 
 use fuzzy_matcher::FuzzyMatcher;
@@ -29,6 +30,7 @@ pub struct Entry {
     pub target: Target,
 }
 
+#[derive(Default)]
 pub struct Found {
     /// The best, in order.
     pub hits: Vec<Hit>,
@@ -55,30 +57,41 @@ struct Search<'a> {
 }
 
 impl Index {
-    /// Each word must fit an entry's label, or occur in its place.
+    /// Each word must fit an entry's label, or occur in its place. `FILE:LINE` also finds that line.
     pub fn search(&self, loaded: &Loaded, query: &str) -> Found {
-        let entries = self.entries.get_or_init(|| entries(loaded));
-        let search = Search {
-            matcher: SkimMatcherV2::default().smart_case(),
-            query,
-        };
+        let mut lines = Found::default();
+        if let Some((file, number)) = query.trim().rsplit_once(':')
+            && let Ok(line) = number.parse::<NonZeroU32>()
+        {
+            lines = Search::new(file).among(&line_entries(loaded, line.get()));
+        }
+        let named = Search::new(query).among(self.entries.get_or_init(|| entries(loaded)));
+        lines.hits.extend(named.hits);
+        lines.total += named.total;
+        lines
+    }
+}
+
+impl<'a> Search<'a> {
+    fn new(query: &'a str) -> Self {
+        let matcher = SkimMatcherV2::default().smart_case();
+        Self { matcher, query }
+    }
+
+    fn among(&self, entries: &[Entry]) -> Found {
         let mut ranks: Vec<Rank> = entries
             .par_iter()
             .enumerate()
-            .filter_map(|(position, entry)| search.rank(entry, position))
+            .filter_map(|(position, entry)| self.rank(entry, position))
             .collect();
         ranks.sort_unstable();
         let best = ranks.iter().take(HITS_KEPT);
         Found {
-            hits: best
-                .map(|rank| search.hit(&entries[rank.position]))
-                .collect(),
+            hits: best.map(|rank| self.hit(&entries[rank.position])).collect(),
             total: ranks.len(),
         }
     }
-}
 
-impl Search<'_> {
     fn rank(&self, entry: &Entry, position: usize) -> Option<Rank> {
         let mut score = 0;
         for word in self.query.split_whitespace() {
@@ -142,6 +155,17 @@ fn entries(loaded: &Loaded) -> Vec<Entry> {
             package,
             Target::Test(id),
         ));
+    }
+    entries
+}
+
+/// That line of each file.
+fn line_entries(loaded: &Loaded, line: u32) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for (file, about) in loaded.coverage.files.iter_enumerated() {
+        let label = format!("{}:{line}", about.name);
+        let target = Target::LineNow { file, line };
+        entries.push(Entry::new("line", &label, String::new(), target));
     }
     entries
 }

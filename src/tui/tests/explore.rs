@@ -344,3 +344,15 @@ fn a_long_file_name_takes_the_place_of_its_bar() {
     screen.size = Size::new(80, 24);
     screen.settle().shows("…sh_completionsV2 66.7%");
 }
+
+#[test]
+fn the_finder_goes_to_a_line_of_a_file() {
+    Screen::demo()
+        .keys("f pricing:25")
+        .shows("line cart/pricing.go:25")
+        .keys("enter")
+        .shows("Line 25 is run by")
+        .keys("f money.go:99999 enter")
+        .shows("money/money.go")
+        .shows("has no statement");
+}

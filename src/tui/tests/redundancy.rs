@@ -45,12 +45,12 @@ fn two_families() -> Screen {
 fn a_group_of_copies_is_one_row_that_unfolds() {
     two_families()
         .keys("2")
-        .shows("▸= TestF/traverse/* 2 copies of TestF/find/*")
-        .lacks("= TestF/traverse/yes")
+        .shows("▸ TestF/traverse/* 2 copies of TestF/find/*")
+        .lacks("TestF/traverse/yes")
         .keys("l")
-        .shows("= TestF/traverse/yes copy of TestF/find/yes")
+        .shows("TestF/traverse/yes copy of TestF/find/yes")
         .keys("j j h")
-        .lacks("= TestF/traverse/yes")
+        .lacks("TestF/traverse/yes")
         .keys("d")
         .shows("2 tests dropped: 0 statements lost");
 }
@@ -86,7 +86,7 @@ fn the_spared_tests_and_the_smallest_suite_are_one_key_from_the_advice() {
     Screen::demo()
         .keys("2")
         .shows("╭ 12 tests can go")
-        .shows("= TestGet_ReturnsError copy of TestGet_Unknown")
+        .shows("TestGet_ReturnsError copy of TestGet_Unknown")
         .keys("W / freeShippingFrom enter")
         .shows("TestFreeShippingAtThreshold only test with `goods == freeShippingFrom`")
         .keys("esc W")

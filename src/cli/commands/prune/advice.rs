@@ -1,5 +1,6 @@
 //! The advice, as text and as JSON.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use serde::Serialize;
 use crate::base::text::{self, count};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_lines, write_table};
-use crate::model::names_above;
+use crate::model::{TestId, names_above};
 use crate::query::prune::{Grade, Offer, Spared};
 use crate::task::prune::Pruned;
 
@@ -26,6 +27,9 @@ struct Answer<'a> {
     candidates: Vec<CandidateRow<'a>>,
     spared: Vec<SparedRow<'a>>,
     tests: usize,
+    /// The redundant tests that are in neither list.
+    #[serde(skip)]
+    only_stand_ins: usize,
     left_out: usize,
     notes: Vec<String>,
     undecided: Vec<String>,
@@ -84,12 +88,25 @@ impl<'a> Answer<'a> {
             candidates: pruned.pruning.candidates.iter().map(candidate).collect(),
             spared: pruned.pruning.spared.iter().map(spared).collect(),
             tests: pruned.terms.tests.len(),
+            only_stand_ins: only_stand_ins(pruned),
             left_out: 0,
             notes: pruned.notes.iter().map(ToString::to_string).collect(),
             undecided: doubts.map(ToString::to_string).collect(),
             warnings: json::warnings(session),
         }
     }
+}
+
+fn only_stand_ins(pruned: &Pruned) -> usize {
+    let pruning = &pruned.pruning;
+    let judged = &pruned.session.analysis().tests;
+    let stand_ins = pruning.candidates.iter().map(|offer| offer.stand_in);
+    let mut stand_ins: BTreeSet<TestId> = stand_ins.collect();
+    for spared in &pruning.spared {
+        stand_ins.remove(&spared.test);
+    }
+    stand_ins.retain(|&test| judged[test].verdict.is_redundant());
+    stand_ins.len()
 }
 
 fn describe(answer: &Answer<'_>, shape: Shape, out: &mut dyn Write) -> io::Result<()> {
@@ -196,7 +213,11 @@ fn totals(answer: &Answer<'_>) -> String {
     if !savings.is_empty() {
         totals += &format!(", which saves {}", savings.join(" and "));
     }
-    totals + "."
+    match answer.only_stand_ins {
+        0 => format!("{totals}."),
+        1 => format!("{totals}. 1 other redundant test stays as a stand-in."),
+        many => format!("{totals}. {many} other redundant tests stay as stand-ins."),
+    }
 }
 
 /// A spec's name has all its containers, and would fill the line twice.

@@ -307,6 +307,17 @@ impl Story<'_> {
         if !leftovers.is_empty() {
             lines.push(format!("What only they needed goes too: {leftovers}."));
         }
+        let mut offers = deletion
+            .removed
+            .iter()
+            .filter_map(|gone| gone.ground.offer());
+        if offers.any(|offer| offer.grade == Grade::Contained) {
+            lines.push(
+                "A contained test may be the only one with its input, and so to catch some bug. \
+                 Read the change."
+                    .to_owned(),
+            );
+        }
         match self.applied() {
             Some(applied) => {
                 lines.push(applied.to_string());

@@ -207,8 +207,12 @@ impl State {
 
     /// The line has the number that it was recorded with.
     pub fn show_line(&mut self, file: FileId, line: u32, scene: &Scene) {
-        let listing = self.viewer.open(scene.loaded(), file);
-        let row = listing.row_of_line(listing.line_now(line));
+        let line = self.viewer.open(scene.loaded(), file).line_now(line);
+        self.show_line_now(file, line, scene);
+    }
+
+    pub fn show_line_now(&mut self, file: FileId, line: u32, scene: &Scene) {
+        let row = self.viewer.open(scene.loaded(), file).row_of_line(line);
         self.show_row(file, row, scene);
     }
 

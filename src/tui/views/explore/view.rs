@@ -82,6 +82,7 @@ impl Explore {
             Target::File(file) => state.show_file(file, context.scene),
             Target::Edit(file) => state.show_edit(file, context.scene),
             Target::Line { file, line } => state.show_line(file, line, context.scene),
+            Target::LineNow { file, line } => state.show_line_now(file, line, context.scene),
         }
     }
 

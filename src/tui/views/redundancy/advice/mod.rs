@@ -12,7 +12,7 @@ use super::followed::Followed;
 use super::test_list::{Frame, TestList, narrowed};
 use crate::base::text;
 use crate::model::TestId;
-use crate::query::prune::{Grade, Offer, Outlook};
+use crate::query::prune::{Offer, Outlook};
 use crate::tui::action::Action;
 use crate::tui::intent::Context;
 use crate::tui::matching::passes;
@@ -229,10 +229,8 @@ fn lead(row: &Row, scene: &Scene, marked: &[TestId]) -> Pieces {
     };
     let glyph = if tests.iter().all(|&test| scene.analysis.dropped[test]) {
         labels::glyph(scene, tests[0])
-    } else if row.offers[0].grade == Grade::Copy {
-        Piece::new("= ", Role::Redundant)
     } else {
-        Piece::new("⊂ ", Role::Redundant)
+        Piece::new("  ", Role::Text)
     };
     vec![
         labels::mark(marked, &tests),
