@@ -15,7 +15,7 @@ use super::options::Options;
 use super::tobari::{Writer, package_with_tests};
 use crate::base::disk::milliseconds;
 use crate::base::paths;
-use crate::model::{FileId, IdVec, Part, Placement, RecordedFile, Report, merge};
+use crate::model::{FileId, IdVec, Package, Part, Placement, RecordedFile, Report, merge};
 use crate::source::{Bundle, Context, Located, Locator, Origin, Project, Sources};
 use crate::store::Store;
 use crate::syntax::SourceText;
@@ -25,6 +25,15 @@ pub(super) struct Opened<'a> {
     pub label: String,
     pub report: &'a Report,
     pub time: SystemTime,
+}
+
+impl Opened<'_> {
+    /// A program's record has a made-up file name, so it goes by the program's.
+    fn title(&self) -> &str {
+        let package = self.report.about.package.as_deref();
+        let program = package.and_then(|name| name.strip_suffix(Package::OF_SCENARIOS));
+        paths::file_name(program.unwrap_or(&self.label))
+    }
 }
 
 pub(super) struct Assembler<'a> {
@@ -227,7 +236,7 @@ impl<'a> Assembler<'a> {
             .collect();
         match (modules.as_slice(), opened) {
             ([module], _) => (*module).to_owned(),
-            (_, [only]) if !self.scope.files.is_empty() => paths::file_name(&only.label).to_owned(),
+            (_, [only]) if !self.scope.files.is_empty() => only.title().to_owned(),
             _ => paths::file_name(&paths::slashed(&self.scope.root)).to_owned(),
         }
     }

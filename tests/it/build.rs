@@ -130,6 +130,10 @@ fn mixed_requests_get_exact_owners_after_a_kill_and_without_the_source_folder() 
         ),
         ["found", "found"]
     );
+    folder
+        .noren(&["summary", "./server", "."])
+        .ok()
+        .says("server: 6 tests");
     assert_eq!(folder.read("out/ex/server/work/work.go"), text);
 }
 

@@ -95,7 +95,7 @@ impl Grade {
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Copy => "the same code and the same recording",
-            Self::Contained => "another test runs the same code, maybe on other inputs",
+            Self::Contained => "another test runs its code; inputs may differ",
         }
     }
 
