@@ -22,7 +22,9 @@ fn list(folder: &Path, prefix: &str, rows: &mut Vec<String>) -> std::io::Result<
             list(&path, &format!("{prefix}{name}/"), rows)?;
         } else if name.ends_with(".go") || name == "go.mod" || name == "tobari.json" {
             let relative = format!("{prefix}{name}");
-            rows.push(format!("({relative:?}, include_bytes!({path:?}))"));
+            // Checkouts that share a target folder share this list, so it names none of them.
+            let full = format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/demo/", {relative:?})"#);
+            rows.push(format!("({relative:?}, include_bytes!({full}))"));
         }
     }
     Ok(())

@@ -72,3 +72,13 @@ pub fn write_sources(files: &[SourceFile], folder: &Path, existing: Existing) ->
     }
     Ok(planned.len())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_list_of_demo_files_names_no_checkout() {
+        let list = include_str!(concat!(env!("OUT_DIR"), "/demo_files.rs"));
+        assert!(list.contains("cart/pricing.go"));
+        assert!(!list.contains(&format!("\"{}", env!("CARGO_MANIFEST_DIR"))));
+    }
+}
