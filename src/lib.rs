@@ -15,6 +15,7 @@ mod model;
 mod mutation;
 mod query;
 mod record;
+mod sandbox;
 mod session;
 mod source;
 mod store;

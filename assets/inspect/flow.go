@@ -9,14 +9,20 @@ import (
 
 // This file mutates the way through a function: its whole body, its jumps and its checks of errors.
 
-// body makes a function return at once.
+// body makes a function return at once. It leaves alone a literal within a function.
 func (m mutator) body(block *ast.BlockStmt) {
-	function, ok := m.around[len(m.around)-1].(*ast.FuncDecl)
-	if !ok || len(block.List) == 0 {
+	if len(m.around) > 1 || len(block.List) == 0 {
 		return
 	}
+	var signature *ast.FuncType
+	switch function := m.around[0].(type) {
+	case *ast.FuncDecl:
+		signature = function.Type
+	case *ast.FuncLit:
+		signature = function.Type
+	}
 	var zeros []string
-	if results := function.Type.Results; results != nil {
+	if results := signature.Results; results != nil {
 		for _, field := range results.List {
 			if len(field.Names) == 0 {
 				zeros = append(zeros, m.zeroOf(field.Type))

@@ -10,7 +10,7 @@ import (
 
 const ignoreMark = "//noren:ignore"
 
-// ignoredCode gives the functions and statements with a mark on their first line, or in the comment above it.
+// ignoredCode gives the declarations and statements with a mark on their first line, or in the comment above it.
 func (f *file) ignoredCode() (ignored []ast.Node) {
 	marked := map[int]bool{}
 	for _, group := range f.syntax.Comments {
@@ -28,7 +28,7 @@ func (f *file) ignoredCode() (ignored []ast.Node) {
 	}
 	ast.Inspect(f.syntax, func(node ast.Node) bool {
 		switch node.(type) {
-		case *ast.FuncDecl, ast.Stmt, *ast.KeyValueExpr:
+		case ast.Decl, *ast.ValueSpec, ast.Stmt, *ast.KeyValueExpr:
 			if marked[at(node.Pos()).Line] {
 				ignored = append(ignored, node)
 			}
@@ -43,6 +43,9 @@ func (m mutator) isIgnored() bool {
 		if node.Pos() <= m.node.Pos() && m.node.End() <= node.End() {
 			return true
 		}
+	}
+	if m.isHelpText() {
+		return true
 	}
 	for _, call := range m.callsAround() {
 		switch m.nameOf(call) {

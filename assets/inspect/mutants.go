@@ -10,6 +10,7 @@ import (
 // mutant is one small change, with the edits that put it behind a switch.
 type mutant struct {
 	Path     string `json:"path"`
+	Function string `json:"function"`
 	Operator string `json:"operator"`
 	Line     int    `json:"line"`
 	change
@@ -51,6 +52,7 @@ var (
 
 type mutator struct {
 	*file
+	function  string
 	node      ast.Node
 	around    []ast.Node
 	statement ast.Node
@@ -62,31 +64,36 @@ func findMutants(files []*file) any {
 	found := []mutant{}
 	for _, f := range files {
 		ignored := f.ignoredCode()
-		f.walk(func(node ast.Node, around []ast.Node) {
-			m := mutator{f, node, around, statementOf(node, around), ignored, &found}
-			switch node := node.(type) {
-			case *ast.BinaryExpr:
-				m.operator(node)
-			case *ast.SliceExpr:
-				m.bounds(node)
-			case *ast.IfStmt:
-				m.condition(node.Cond)
-				m.errorCheck(node.Cond)
-			case *ast.ReturnStmt:
-				m.results(node, around)
-			case *ast.BlockStmt:
-				m.body(node)
-			case *ast.BranchStmt:
-				m.jump(node)
-			case ast.Stmt:
-				if inList(node, around[len(around)-1]) {
-					m.simpleStatement(node)
-				}
-			}
-			m.literalsIn(node)
-		})
+		for _, function := range f.functions() {
+			f.walkBody(function.node, function.body, func(node ast.Node, around []ast.Node) {
+				mutator{f, function.name, node, around, statementOf(node, around), ignored, &found}.visit()
+			})
+		}
 	}
 	return found
+}
+
+func (m mutator) visit() {
+	switch node := m.node.(type) {
+	case *ast.BinaryExpr:
+		m.operator(node)
+	case *ast.SliceExpr:
+		m.bounds(node)
+	case *ast.IfStmt:
+		m.condition(node.Cond)
+		m.errorCheck(node.Cond)
+	case *ast.ReturnStmt:
+		m.results(node, m.around)
+	case *ast.BlockStmt:
+		m.body(node)
+	case *ast.BranchStmt:
+		m.jump(node)
+	case ast.Stmt:
+		if inList(node, m.around[len(m.around)-1]) {
+			m.simpleStatement(node)
+		}
+	}
+	m.literalsIn(m.node)
 }
 
 // at gives the mutator of a child of the node.
@@ -104,6 +111,7 @@ func (m mutator) add(operator string, from, to token.Pos, replacement string, p 
 	statement := at(m.statement.Pos())
 	*m.found = append(*m.found, mutant{
 		Path:      m.path,
+		Function:  m.function,
 		Operator:  operator,
 		Line:      at(from).Line,
 		change:    m.replacing(from, to, replacement),

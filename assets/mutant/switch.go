@@ -1,4 +1,4 @@
-// Added to each mutated package. noren replaces the package's name and the number of mutants.
+// Added to each mutated package. noren replaces the package's name, and fills in the first two constants.
 
 package mutated
 
@@ -12,6 +12,9 @@ import (
 )
 
 const _norenMutants = 0
+
+// The path is compiled in, as a test may clear the environment of a program that it starts.
+const _norenOrderFile = ""
 
 // In a probe no mutant is on, and each notes whether it would have changed anything.
 const _norenProbe = -1
@@ -29,24 +32,20 @@ var _norenMutant, _norenLimit, _norenLog = _norenReadOrder()
 
 var _norenSites [_norenMutants + 1]struct{ runs, changed, mayHaveChanged uint32 }
 
-// An order is FOLDER/noren-mutant-NUMBER-LIMIT-. The program's name and PATH have it too, as a test
-// may clear the environment of a program that it starts.
+// The order is the file's first line: "off", "probe LOG" or "on NUMBER LIMIT".
 func _norenReadOrder() (int, uint64, *_norenOS.File) {
-	places := append([]string{_norenOS.Getenv("NOREN_MUTANT_ORDER")}, _norenOS.Args[0])
-	places = append(places, _norenStrings.Split(_norenOS.Getenv("PATH"), string(_norenOS.PathListSeparator))...)
-	for _, place := range places {
-		folder, order, _ := _norenStrings.Cut(place, "noren-mutant-")
-		words := _norenStrings.Split(order, "-")
-		if len(words) < 3 {
-			continue
-		}
-		if words[0] == "probe" {
-			log, _ := _norenOS.OpenFile(folder+"probe", _norenOS.O_WRONLY|_norenOS.O_APPEND|_norenOS.O_CREATE, 0600)
-			log.WriteString("ready\n")
-			return _norenProbe, 0, log
-		}
-		number, _ := _norenStrconv.Atoi(words[0])
-		limit, _ := _norenStrconv.ParseUint(words[1], 10, 64)
+	text, _ := _norenOS.ReadFile(_norenOrderFile)
+	line, _, _ := _norenStrings.Cut(string(text), "\n")
+	verb, rest, _ := _norenStrings.Cut(line, " ")
+	switch verb {
+	case "probe":
+		log, _ := _norenOS.OpenFile(rest, _norenOS.O_WRONLY|_norenOS.O_APPEND|_norenOS.O_CREATE, 0600)
+		log.WriteString("ready\n")
+		return _norenProbe, 0, log
+	case "on":
+		first, second, _ := _norenStrings.Cut(rest, " ")
+		number, _ := _norenStrconv.Atoi(first)
+		limit, _ := _norenStrconv.ParseUint(second, 10, 64)
 		return number, limit, nil
 	}
 	return 0, 0, nil

@@ -182,7 +182,7 @@ pub fn reloads() {
     reload_one(folder.path(), ".noren/reports/pkg0060.json");
 
     let folder = TempDir::new().expect("a scratch folder");
-    output(folder.path(), &[NOREN, "demo", "--out", "."]);
+    output(folder.path(), &[NOREN, "demo", "-o", "."]);
     let mut screen = open(folder.path());
     screen.wait_for("All tests");
     for round in 0..500 {

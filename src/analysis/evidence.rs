@@ -1,253 +1,231 @@
-//! What running the tests, with and without mutants, has shown.
+//! All that running the tests on altered code has shown, and that still holds.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::num::NonZeroUsize;
-use std::ops::RangeInclusive;
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
-use super::{Commit, Goal, PastBug, Plan, Replay};
-use crate::base::text;
-use crate::model::{
-    BlockId, BlockSet, Coverage, FileId, IdVec, PackageId, Position, Suite, TestId,
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Commit, IgnoredCalls, LeftOut, Mutant, MutantResult, MutantStatus, PastBug, Replay, Trouble,
+    packages_of, sound_tests,
 };
+use crate::model::{BlockSet, FileId, NodeId, PackageId, Suite, TestId, TestSet};
 
-/// A change within one line.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mutation {
-    pub line: u32,
-    /// In bytes from the start of the file.
-    pub start: usize,
-    pub original: String,
-    pub replacement: String,
-    /// The line and column where its statement starts, which tell its block.
-    pub statement: Position,
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    /// Each file that was looked into.
+    pub files: BTreeMap<FileId, FileMutants>,
+    pub packages: BTreeMap<PackageId, PackageResults>,
+    pub set_aside: BTreeMap<TestId, SetAside>,
+    pub bugs: Vec<PastBug>,
+    pub expired: Vec<Expiry>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Trial {
-    pub file: FileId,
-    pub block: BlockId,
-    pub mutation: Mutation,
-    /// Each failed with it twice, once alone, and passes alone without it.
-    pub killers: BTreeSet<TestId>,
-    /// Each passed with it.
-    pub spared: BTreeSet<TestId>,
-    /// A run with it timed out, crashed outside any test, or failed only once.
-    pub unresolved: bool,
+pub struct FileMutants {
+    /// In the order of their places.
+    pub mutants: Vec<Mutant>,
+    pub listing: Listing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum Fate {
-    Killed,
-    Survived,
-    Unresolved,
-    Untried,
+/// How good a file's list of mutants is. A later value is better.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Listing {
+    /// It has only the mutants that an earlier release's `verify` tried.
+    Partial,
+    /// Another release of noren made it, which may have had other operators.
+    Outdated,
+    Current,
+}
+
+/// What one package's tests did.
+#[derive(Clone, Debug, Default)]
+pub struct PackageResults {
+    /// By the mutant's id.
+    pub mutants: BTreeMap<String, MutantResult>,
+    /// The functions that killed mutants whose results have expired, by the mutant's id.
+    pub earlier_killers: BTreeMap<String, NodeId>,
+    pub former_tests: Option<FormerTests>,
+    pub verification: Verification,
+}
+
+/// How far `verify` or `prune --verify` has got with a package.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Verification {
+    #[default]
+    NotAsked,
+    /// The mutants of all files that its tests run are known.
+    MutantsListed,
+    /// These tests passed, and kept the coverage, without the package's other tests.
+    Confirmed { kept: TestSet },
+}
+
+/// What a package's tests ran that have been deleted or edited since a commit.
+#[derive(Clone, Debug)]
+pub struct FormerTests {
+    pub commit: String,
+    pub blocks: BlockSet,
+    /// The test functions of that commit that no longer build or pass.
+    pub broken: Vec<String>,
 }
 
 /// Why a test is kept whatever the mutants say.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SetAside {
     pub reason: String,
-    pub standing: Standing,
+    pub kind: SetAsideKind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SetAsideKind {
     /// Other tests need it. Nothing is wrong with it, so it may stand in for them too.
     Needed,
-    /// It fails, varies or does not run.
+    /// It fails, varies, or checks nothing as it is run.
     Unreliable,
     /// `go test` cannot run it here, so keeping it is no finding.
     Foreign,
 }
 
-/// What mutants have shown about dropping one test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Check {
-    /// Some mutant that it reaches is still to be tried, or the plan keeps it.
-    Untried,
-    /// No mutant in its code gave a result, so nothing is known.
-    NoMutants,
-    NoDifference {
-        mutants: NonZeroUsize,
-    },
-}
-
-/// Which tests may be relied on to kill a mutant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trust {
-    /// Those that were seen to.
-    Seen,
-    /// Also those that were not seen to miss it.
-    Hoped,
-}
-
-/// A test that coverage alone would drop, and that is kept for cause.
-#[derive(Clone, Debug)]
-pub struct Rescue {
-    pub test: TestId,
-    /// The mutants that it kills and the smallest suite misses.
-    pub kills: Vec<Trial>,
-    /// The past bugs of which that holds.
-    pub bugs: Vec<Commit>,
-    pub reason: String,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Evidence {
-    /// Sorted by file and place.
-    pub trials: Vec<Trial>,
-    pub set_aside: BTreeMap<TestId, SetAside>,
-    /// The packages whose mutants are all listed, each with the tests that were seen to do its work
-    /// alone.
-    pub packages: BTreeMap<PackageId, Option<Vec<TestId>>>,
-    pub bugs: Vec<PastBug>,
-    pub expired: Vec<Expiry>,
-}
-
-/// Stored evidence that no longer holds.
+/// What `verify` had found, and that no longer holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expiry {
-    /// What its tests are built from has changed.
+    /// What this package's tests are built from has changed.
     Package(String),
-    /// Its own code has changed, and it had caught something.
+    /// This test's own code has changed, and it had caught something.
     Test(String),
-}
-
-impl std::fmt::Display for Mutation {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let original = text::fit(&self.original, 40);
-        if self.replacement.is_empty() {
-            return write!(f, "`{original}` removed");
-        }
-        write!(f, "`{original}` to `{}`", text::fit(&self.replacement, 40))
-    }
 }
 
 impl SetAside {
     pub fn unreliable(reason: impl Into<String>) -> Self {
         Self {
             reason: reason.into(),
-            standing: Standing::Unreliable,
+            kind: SetAsideKind::Unreliable,
         }
-    }
-}
-
-impl Check {
-    pub fn is_checked(self) -> bool {
-        matches!(self, Self::NoDifference { .. })
-    }
-}
-
-impl Trial {
-    /// `None` for a mutation in no block.
-    pub fn untried(coverage: &Coverage, file: FileId, mutation: Mutation) -> Option<Self> {
-        Some(Self {
-            file,
-            block: coverage.block_at(file, mutation.statement)?,
-            mutation,
-            killers: BTreeSet::new(),
-            spared: BTreeSet::new(),
-            unresolved: false,
-        })
-    }
-
-    /// Trials are sorted by this, and it is the same for two trials of one mutant.
-    pub fn key(&self) -> (FileId, &Mutation) {
-        (self.file, &self.mutation)
     }
 }
 
 impl Evidence {
-    /// The tests whose result with a mutant would count.
-    pub fn reaching(&self, suite: &Suite, trial: &Trial) -> Vec<TestId> {
-        let mut tests = suite.running(&BlockSet::from_iter([trial.block]));
-        // A shared goroutine may work for any test of its process.
-        let is_inferred = |test: &TestId| {
-            suite
-                .entries(*test)
-                .any(|entry| entry.inferred.contains(trial.block))
-        };
-        let inferred = tests.iter().copied().filter(is_inferred);
-        let packages: BTreeSet<PackageId> = inferred.map(|test| suite.package_id(test)).collect();
-        for package in packages {
-            tests.extend(suite.in_package(package));
-        }
-        tests.sort_unstable();
-        tests.dedup();
-        tests.retain(|&test| self.trusts(suite, test));
-        tests
+    /// The mutants that count, in the order of their files and places.
+    pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
+        let all = self.files.values().flat_map(|file| &file.mutants);
+        all.filter(|mutant| mutant.left_out.is_none())
     }
 
+    /// Leaves out the mutants that matter only to these calls, whoever asks about them.
+    pub fn ignore(&mut self, calls: &IgnoredCalls) {
+        for mutant in self.files.values_mut().flat_map(|file| &mut file.mutants) {
+            if mutant.left_out.is_none() && calls.absorb(mutant) {
+                mutant.left_out = Some(LeftOut::IgnoredCall);
+            }
+        }
+    }
+
+    pub fn result(&self, package: PackageId, mutant: &Mutant) -> Option<&MutantResult> {
+        self.packages.get(&package)?.mutants.get(&mutant.id)
+    }
+
+    /// One for each package whose tests have met the mutant.
+    pub fn results(&self, mutant: &Mutant) -> impl Iterator<Item = &MutantResult> {
+        let packages = self.packages.values();
+        packages.filter_map(|package| package.mutants.get(&mutant.id))
+    }
+
+    pub fn is_killed(&self, mutant: &Mutant) -> bool {
+        self.results(mutant).any(|result| !result.kills.is_empty())
+    }
+
+    pub fn needs_retry(&self, mutant: &Mutant) -> bool {
+        self.results(mutant).any(|result| result.needs_retry)
+    }
+
+    pub fn is_verified(&self, package: PackageId) -> bool {
+        let results = self.packages.get(&package);
+        results.is_some_and(|results| results.verification != Verification::NotAsked)
+    }
+
+    pub fn is_any_verified(&self) -> bool {
+        self.packages
+            .keys()
+            .any(|&package| self.is_verified(package))
+    }
+
+    /// Whether a test's results count for a plan, and it may stand in for another.
     pub fn trusts(&self, suite: &Suite, test: TestId) -> bool {
         let aside = self.set_aside.get(&test);
-        suite.tests[test].sound && aside.is_none_or(|aside| aside.standing == Standing::Needed)
+        suite.tests[test].sound && aside.is_none_or(|aside| aside.kind == SetAsideKind::Needed)
     }
 
-    pub fn fate(&self, suite: &Suite, trial: &Trial) -> Fate {
-        if trial.killers.iter().any(|&test| self.trusts(suite, test)) {
-            return Fate::Killed;
+    /// A new test leaves a survivor standing, unless the recording shows it running that code.
+    pub fn status(&self, suite: &Suite, mutant: &Mutant) -> MutantStatus {
+        if suite.coverage.totals[mutant.block] == 0 {
+            return MutantStatus::Uncovered;
         }
-        if trial.unresolved {
-            return Fate::Unresolved;
+        if let Some(kill) = self.results(mutant).flat_map(|result| &result.kills).next() {
+            return MutantStatus::Killed(kill.clone());
         }
-        let all_passed = || {
-            self.reaching(suite, trial)
+        let troubles = self
+            .results(mutant)
+            .flat_map(|result| result.unresolved.keys());
+        if let Some(&trouble) = troubles.min() {
+            return MutantStatus::Unresolved(trouble);
+        }
+
+        let mut passed = TestSet::default();
+        let mut effects = BTreeMap::new();
+        for result in self.results(mutant) {
+            passed = passed.union(&result.passed_in_order);
+            effects.extend(&result.effects);
+        }
+        let reaching = mutant.reaching(suite);
+        let trusted = reaching.filter(|test| self.trusts(suite, test));
+        if !trusted.is_subset(&passed) {
+            MutantStatus::Untried
+        } else if trusted.is_empty() && reaching.count_common(&passed) == 0 {
+            MutantStatus::Unresolved(Trouble::NoTest)
+        } else if trusted.is_empty()
+            || reaching
+                .minus(&passed)
                 .iter()
-                .all(|test| trial.spared.contains(test))
+                .any(|test| self.is_unreliable(test))
+        {
+            MutantStatus::Unresolved(Trouble::SetAside)
+        } else {
+            MutantStatus::Survived(effects)
+        }
+    }
+
+    /// Whether running more tests could tell nothing new of whether any test kills the mutant.
+    pub fn is_settled(&self, suite: &Suite, mutant: &Mutant) -> bool {
+        if self.needs_retry(mutant) {
+            return false;
+        }
+        let is_whole = |package: PackageId| self.is_settled_in(suite, package, mutant);
+        self.is_killed(mutant)
+            || packages_of(suite, &mutant.reaching(suite))
+                .into_iter()
+                .all(is_whole)
+    }
+
+    /// Whether a package's tests have all met the mutant. One that was set aside may pass now.
+    pub fn is_settled_in(&self, suite: &Suite, package: PackageId, mutant: &Mutant) -> bool {
+        let Some(result) = self.result(package, mutant) else {
+            return false;
         };
-        if !trial.spared.is_empty() && all_passed() {
-            return Fate::Survived;
-        }
-        Fate::Untried
-    }
-
-    /// Whether nothing more need be run to know that a plan loses nothing with this mutant.
-    pub fn settles(&self, suite: &Suite, trial: &Trial, plan: &Plan) -> bool {
-        match self.fate(suite, trial) {
-            Fate::Killed => trial
-                .killers
-                .iter()
-                .any(|&test| plan.kept[test] && self.trusts(suite, test)),
-            Fate::Untried => self
-                .reaching(suite, trial)
-                .iter()
-                .all(|&test| plan.kept[test]),
-            Fate::Survived | Fate::Unresolved => true,
+        let reaching = mutant.reaching(suite);
+        let is_wanted = |test: TestId| {
+            self.trusts(suite, test) || (self.is_unreliable(test) && reaching.contains(test))
+        };
+        let tests = sound_tests(suite, package).filter(is_wanted);
+        if result.unresolved.is_empty() {
+            tests.is_subset(&result.passed_in_order)
+        } else {
+            result.untried_among(&tests).is_empty()
         }
     }
 
-    /// The plan for a goal that also preserves every kill, and keeps what was set aside.
-    pub fn plan(&self, suite: &Arc<Suite>, goal: &Goal, trust: Trust) -> Plan {
-        Plan::new(suite, &self.tighten(suite, goal, trust))
-    }
-
-    fn tighten(&self, suite: &Suite, goal: &Goal, trust: Trust) -> Goal {
-        let mut goal = goal.clone();
-        for trial in self.trials.iter().filter(|trial| !trial.killers.is_empty()) {
-            let is_hopeful = trust == Trust::Hoped && !trial.unresolved;
-            let mut tests = self.reaching(suite, trial);
-            tests.retain(|test| {
-                trial.killers.contains(test) || (is_hopeful && !trial.spared.contains(test))
-            });
-            if !tests.is_empty() {
-                goal.one_of.push(tests);
-            }
-        }
-        for bug in &self.bugs {
-            let tests = self.catching(suite, bug);
-            if !tests.is_empty() {
-                goal.one_of.push(tests);
-            }
-        }
-        for (&test, aside) in &self.set_aside {
-            match aside.standing {
-                Standing::Needed => goal.pinned.push(test),
-                Standing::Unreliable | Standing::Foreign => goal.distrusted.push(test),
-            }
-        }
-        goal
+    pub fn is_unreliable(&self, test: TestId) -> bool {
+        let aside = self.set_aside.get(&test);
+        aside.is_some_and(|aside| aside.kind == SetAsideKind::Unreliable)
     }
 
     pub fn note_replay(&mut self, commit: &Commit, package: PackageId, replay: Replay) {
@@ -260,154 +238,5 @@ impl Evidence {
                 replays: BTreeMap::from([(package, replay)]),
             }),
         }
-    }
-
-    /// The tests that can be relied on to catch a past bug, ascending.
-    pub fn catching(&self, suite: &Suite, bug: &PastBug) -> Vec<TestId> {
-        let tests = bug.caught_by();
-        tests.filter(|&test| self.trusts(suite, test)).collect()
-    }
-
-    /// The plan from coverage alone, among the tests that could be checked.
-    pub fn plan_before(&self, suite: &Arc<Suite>, goal: &Goal) -> Plan {
-        let foreign = self
-            .set_aside
-            .iter()
-            .filter(|(_, aside)| aside.standing == Standing::Foreign);
-        let distrusted = foreign.map(|(&test, _)| test).collect();
-        Plan::new(
-            suite,
-            &Goal {
-                distrusted,
-                ..goal.clone()
-            },
-        )
-    }
-
-    pub fn checks(&self, suite: &Suite, plan: &Plan) -> IdVec<TestId, Check> {
-        let mut open = Vec::new();
-        let mut results: BTreeMap<BlockId, usize> = BTreeMap::new();
-        for trial in &self.trials {
-            if !self.settles(suite, trial, plan) {
-                open.push(trial.block);
-            } else if matches!(self.fate(suite, trial), Fate::Killed | Fate::Survived) {
-                *results.entry(trial.block).or_default() += 1;
-            }
-        }
-        let open = BlockSet::from_iter(open);
-        let check = |test: TestId| {
-            let blocks = &suite.tests[test].blocks;
-            let is_listed = self.packages.contains_key(&suite.package_id(test));
-            if plan.kept[test] || !is_listed || blocks.count_common(&open) > 0 {
-                return Check::Untried;
-            }
-            match NonZeroUsize::new(blocks.iter().filter_map(|block| results.get(&block)).sum()) {
-                Some(mutants) => Check::NoDifference { mutants },
-                None => Check::NoMutants,
-            }
-        };
-        suite.ids().iter().map(check).collect()
-    }
-
-    /// The tests that `before` drops and `after` keeps for cause.
-    pub fn rescued(&self, before: &Plan, after: &Plan) -> Vec<Rescue> {
-        let is_missed = |trial: &&Trial| !trial.killers.iter().any(|&test| before.kept[test]);
-        let missed: Vec<&Trial> = self.trials.iter().filter(is_missed).collect();
-        let mut rescues = Vec::new();
-        for test in after.keep().into_iter().filter(|&test| !before.kept[test]) {
-            let killed = missed.iter().filter(|trial| trial.killers.contains(&test));
-            let kills: Vec<Trial> = killed.copied().cloned().collect();
-            let mut bugs = Vec::new();
-            for bug in &self.bugs {
-                let is_missed = !bug.caught_by().any(|other| before.kept[other]);
-                if is_missed && bug.caught_by().any(|other| other == test) {
-                    bugs.push(bug.commit.clone());
-                }
-            }
-            let reason = match self.set_aside.get(&test) {
-                Some(aside) => aside.reason.clone(),
-                None if !bugs.is_empty() => format!(
-                    "it fails when {} is undone, and the smallest suite does not",
-                    bugs[0].short()
-                ),
-                None if kills.is_empty() => continue,
-                None => format!(
-                    "it kills {} that the smallest suite misses",
-                    text::count(kills.len(), "mutant")
-                ),
-            };
-            rescues.push(Rescue {
-                test,
-                kills,
-                bugs,
-                reason,
-            });
-        }
-        rescues
-    }
-
-    /// The mutants on some lines that every test lets pass.
-    pub fn survivors<'a>(
-        &'a self,
-        suite: &'a Suite,
-        file: FileId,
-        lines: RangeInclusive<u32>,
-    ) -> impl Iterator<Item = &'a Trial> {
-        let place = |trial: &Trial| (trial.file, trial.mutation.line);
-        let first = self
-            .trials
-            .partition_point(|trial| place(trial) < (file, *lines.start()));
-        let count =
-            self.trials[first..].partition_point(|trial| place(trial) <= (file, *lines.end()));
-        let on_lines = self.trials[first..first + count].iter();
-        on_lines.filter(|trial| self.fate(suite, trial) == Fate::Survived)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::Level;
-    use crate::testing::{coverage_of, report};
-
-    /// What is known of dropping B, the twin of A, after a mutant went as `result` says.
-    fn check_after(result: Option<fn(&mut Trial)>) -> Check {
-        let suite = Arc::new(Suite::new(
-            coverage_of(&report(1, &[("A", &[0]), ("B", &[0])])),
-            Level::Leaf,
-        ));
-        let mut evidence = Evidence::default();
-        evidence.packages.insert(PackageId::new(0), None);
-        if let Some(result) = result {
-            let mutation = Mutation {
-                line: 1,
-                start: 1,
-                original: "<".into(),
-                replacement: ">".into(),
-                statement: Position { line: 1, column: 2 },
-            };
-            let mut trial = Trial::untried(&suite.coverage, FileId::new(0), mutation).unwrap();
-            result(&mut trial);
-            evidence.trials.push(trial);
-        }
-        let plan = evidence.plan(&suite, &Goal::default(), Trust::Seen);
-        evidence.checks(&suite, &plan)[TestId::new(1)]
-    }
-
-    #[test]
-    fn a_test_is_checked_only_by_a_mutant_with_a_result() {
-        assert_eq!(check_after(None), Check::NoMutants);
-        assert_eq!(check_after(Some(|_| {})), Check::Untried);
-        assert_eq!(
-            check_after(Some(|trial| trial.unresolved = true)),
-            Check::NoMutants
-        );
-        let killed = check_after(Some(|trial| trial.killers = [TestId::new(0)].into()));
-        assert_eq!(
-            killed,
-            Check::NoDifference {
-                mutants: NonZeroUsize::MIN
-            }
-        );
     }
 }

@@ -10,8 +10,11 @@ mod evidence;
 mod facts;
 mod gaps;
 mod goal;
+mod ignored_calls;
 mod judge;
+mod killers;
 mod lookalikes;
+mod mutant_result;
 mod mutants;
 mod overlap;
 mod pairs;
@@ -22,6 +25,7 @@ mod selection;
 mod stand_ins;
 mod tally;
 mod verdict;
+mod verified_plan;
 mod what_if;
 mod witnesses;
 
@@ -29,17 +33,18 @@ pub use calls::Calls;
 pub use curve::curve;
 pub use delta::{Change, Delta};
 pub use evidence::{
-    Check, Evidence, Expiry, Fate, Mutation, Rescue, SetAside, Standing, Trial, Trust,
+    Evidence, Expiry, FileMutants, FormerTests, Listing, PackageResults, SetAside, SetAsideKind,
+    Verification,
 };
 pub use facts::{FactMatrix, HalfTried, Whereabouts};
 pub use gaps::{Gap, best_runner, gaps_in};
 pub use goal::{Criterion, Goal, Weight};
+pub use ignored_calls::IgnoredCalls;
 pub use judge::Analysis;
+pub use killers::{Check, Killers, checks};
 pub use lookalikes::{Lookalikes, repeated_suites};
-pub use mutants::{
-    Death, Effect, Ending, FormerTests, Kill, Mutant, MutantResults, Operator, PackageShowings,
-    Showing, Trouble, sound_functions,
-};
+pub use mutant_result::{Effect, Failure, Kill, MutantResult, MutantStatus, Trouble};
+pub use mutants::{LeftOut, Mutant, Mutation, Operator, by_function, packages_of, sound_tests};
 pub use overlap::{Overlap, Pair};
 pub use pairs::{Access, DataPair, Operation, Risk, SharedData, Trying};
 pub use past_bugs::{Catch, Commit, PastBug, Replay};
@@ -48,4 +53,5 @@ pub use scopes::{Route, ScopeKind, ScopedCoverage, Scopes, Turn};
 pub use selection::{Reach, Selection};
 pub use tally::{Tally, VerdictTally};
 pub use verdict::{Class, Verdict};
+pub use verified_plan::{Rescue, Trust};
 pub use what_if::WhatIf;

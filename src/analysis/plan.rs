@@ -12,7 +12,7 @@ use super::judge::Analysis;
 use super::stand_ins::cover_of;
 use super::verdict::Verdict;
 use crate::base::text;
-use crate::model::{IdVec, SetIndex, Suite, TestId};
+use crate::model::{IdVec, SetIndex, Suite, TestId, TestSet};
 
 #[derive(Debug)]
 pub struct Plan {
@@ -60,6 +60,10 @@ impl Plan {
 
     pub fn is_proven(&self) -> bool {
         self.cost == self.lower_bound
+    }
+
+    pub fn kept_set(&self) -> TestSet {
+        self.keep().into_iter().collect()
     }
 
     pub fn keep(&self) -> Vec<TestId> {

@@ -79,6 +79,27 @@ pub fn make_folder(folder: &Path) -> Result<()> {
         .with_context(|| format!("cannot make the folder {}", folder.display()))
 }
 
+/// Removes a file, a link or a whole folder, also one that forbids its owner to. It follows no link.
+pub fn remove_all(path: &Path) -> io::Result<()> {
+    if !path.symlink_metadata()?.is_dir() {
+        return fs::remove_file(path);
+    }
+    fs::remove_dir_all(path).or_else(|_| {
+        open_to_owner(path)?;
+        for inner in files_in(path) {
+            remove_all(&inner)?;
+        }
+        fs::remove_dir(path)
+    })
+}
+
+/// Lets the owner of a folder list and change it.
+pub fn open_to_owner(_folder: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    fs::set_permissions(_folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(())
+}
+
 /// What is directly in a folder, sorted. Nothing if it cannot be read.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     let Ok(entries) = folder.read_dir() else {

@@ -19,6 +19,13 @@ pub fn output(command: &mut Command, input: Stdio) -> io::Result<Output> {
     spawn(command)?.wait_with_output()
 }
 
+/// For writing a program that is about to run. A child that started meanwhile would hold the file
+/// open for a moment, and the system refuses to run a file that is open for writing.
+pub fn while_no_child_starts<T>(work: impl FnOnce() -> T) -> T {
+    let _none_starting = STARTING.write();
+    work()
+}
+
 /// Stops noren's whole group as the terminal would, or a shell running a pipeline would not notice.
 pub fn suspend() {
     let _none_starting = STARTING.write();

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 #[cfg(unix)]
 use rustix::process::{Pid, Signal};
 
+use super::confinement::Confinement;
+
 const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
@@ -19,16 +21,31 @@ pub struct Group {
 
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        Self::spawn_under(command, None)
+    }
+
+    /// With a confinement, the command must be one that it made.
+    pub fn spawn_under(
+        command: &mut Command,
+        confinement: Option<&Confinement>,
+    ) -> io::Result<Self> {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
-        let child = super::job_control::spawn(command)?;
+        let child = match confinement {
+            Some(confinement) => confinement.spawn(command)?,
+            None => super::job_control::spawn(command)?,
+        };
         #[cfg(unix)]
-        super::watchdog::add_group(child.id());
+        super::watchdog::add(child.id());
         Ok(Self {
             #[cfg(windows)]
             _job: job_for(&child),
             child,
         })
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     /// Caps the memory of the child and of whatever it starts. Only Linux can do that from outside.
@@ -55,15 +72,46 @@ impl Group {
         &mut self,
         mut give_up: impl FnMut() -> bool,
     ) -> io::Result<Option<ExitStatus>> {
-        let began = Instant::now();
+        let exit = ExitWatch::of(&self.child);
         loop {
+            exit.pause();
             let status = self.child.try_wait()?;
             if status.is_some() || give_up() {
                 return Ok(status);
             }
-            // Short-lived children are noticed at once, and long-lived ones cost few wake-ups.
-            std::thread::sleep((began.elapsed() / 20).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
         }
+    }
+}
+
+/// Waits for a child in short spells, between which the caller can give up.
+struct ExitWatch {
+    began: Instant,
+    /// Becomes readable when the child ends. An old kernel has none.
+    #[cfg(target_os = "linux")]
+    process: Option<std::os::fd::OwnedFd>,
+}
+
+impl ExitWatch {
+    fn of(_child: &Child) -> Self {
+        #[cfg(target_os = "linux")]
+        use rustix::process::{PidfdFlags, pidfd_open};
+        Self {
+            began: Instant::now(),
+            #[cfg(target_os = "linux")]
+            process: pidfd_open(Pid::from_child(_child), PidfdFlags::empty()).ok(),
+        }
+    }
+
+    fn pause(&self) {
+        #[cfg(target_os = "linux")]
+        if let Some(process) = &self.process {
+            use rustix::event::{PollFd, PollFlags, Timespec, poll};
+            let limit = Timespec::try_from(LONGEST_PAUSE).ok();
+            let _ = poll(&mut [PollFd::new(process, PollFlags::IN)], limit.as_ref());
+            return;
+        }
+        // Short-lived children are noticed at once, and long-lived ones cost few wake-ups.
+        std::thread::sleep((self.began.elapsed() / 20).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
     }
 }
 
@@ -72,7 +120,7 @@ impl Drop for Group {
         #[cfg(unix)]
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);
         #[cfg(unix)]
-        super::watchdog::remove_group(self.child.id());
+        super::watchdog::remove(self.child.id());
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
@@ -87,23 +135,4 @@ fn job_for(child: &Child) -> Option<win32job::Job> {
     let job = win32job::Job::create_with_limit_info(&limits).ok()?;
     job.assign_process(child.as_raw_handle() as isize).ok()?;
     Some(job)
-}
-
-/// Ends the descendants that left their group, known by a setting that only they were given.
-/// Only Linux can find them.
-pub fn end_all_that_inherit(_setting: &str) {
-    #[cfg(target_os = "linux")]
-    for folder in super::disk::files_in("/proc".as_ref()) {
-        let number = folder
-            .file_name()
-            .and_then(|name| name.to_str()?.parse().ok());
-        let Some(id) = number.and_then(Pid::from_raw) else {
-            continue;
-        };
-        let environment = std::fs::read(folder.join("environ")).unwrap_or_default();
-        let mut variables = environment.split(|&byte| byte == 0);
-        if variables.any(|variable| variable.starts_with(_setting.as_bytes())) {
-            let _ = rustix::process::kill_process(id, Signal::KILL);
-        }
-    }
 }

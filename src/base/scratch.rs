@@ -1,6 +1,9 @@
-//! Folders that go when they are dropped.
+//! Folders and files that go when they are dropped.
 
+use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
@@ -17,4 +20,13 @@ pub(super) static PREFIX: LazyLock<String> = LazyLock::new(|| {
 pub fn scratch_folder() -> Result<TempDir> {
     let folder = tempfile::Builder::new().prefix(&*PREFIX).tempdir();
     folder.context("cannot make a temporary folder; set TMPDIR")
+}
+
+/// A file with no name, for a child's output. Linux keeps it in memory, and other systems in `folder`.
+pub fn scratch_file(folder: &Path) -> io::Result<File> {
+    #[cfg(target_os = "linux")]
+    if let Ok(file) = rustix::fs::memfd_create("noren", rustix::fs::MemfdFlags::CLOEXEC) {
+        return Ok(file.into());
+    }
+    tempfile::tempfile_in(folder)
 }

@@ -1,5 +1,6 @@
 //! Cleans up after noren when it is killed outright, and so cannot do that itself.
 
+use std::fmt::Display;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, Stdio};
@@ -7,27 +8,35 @@ use std::sync::{LazyLock, Mutex};
 
 use super::scratch;
 
-/// It keeps a list of process groups until its input ends, which is when noren has.
+/// It keeps a list until its input ends, which is when noren has. A number in the list is a
+/// process group, and a name is a folder below `$1`. All scratch folders start with `$2`.
 const SCRIPT: &str = r#"
-groups=' '
-while read -r verb id; do
-    case $verb in
-    add) groups="$groups$id " ;;
-    remove) groups="${groups%% $id *} ${groups#* $id }" ;;
+list=' '
+while read -r line; do
+    item=${line#?}
+    case $line in
+    +*) list="$list$item " ;;
+    -*) list="${list%% $item *} ${list#* $item }" ;;
     esac
 done
-for id in $groups; do kill -s KILL -- "-$id"; done
-rm -rf -- "$1"*
+for item in $list; do
+    case $item in [0-9]*) kill -s KILL -- "-$item" ;; esac
+done
+for item in $list; do
+    case $item in noren-*) chmod -R u+rwx "$1/$item"; rm -rf -- "$1/$item" ;; esac
+done
+rm -rf -- "$1/$2"*
 "#;
 
 static INPUT: LazyLock<Mutex<Option<ChildStdin>>> = LazyLock::new(|| Mutex::new(start()));
 
-pub fn add_group(id: u32) {
-    tell(&format!("add {id}\n"));
+/// Takes the id of a process group, or the name of a temporary folder.
+pub fn add(item: impl Display) {
+    tell(&format!("+{item}\n"));
 }
 
-pub fn remove_group(id: u32) {
-    tell(&format!("remove {id}\n"));
+pub fn remove(item: impl Display) {
+    tell(&format!("-{item}\n"));
 }
 
 fn tell(line: &str) {
@@ -39,13 +48,12 @@ fn tell(line: &str) {
 }
 
 fn start() -> Option<ChildStdin> {
-    let scratch_folders = std::path::absolute(std::env::temp_dir())
-        .ok()?
-        .join(&*scratch::PREFIX);
+    let temporary = std::path::absolute(std::env::temp_dir()).ok()?;
     let mut command = Command::new("/bin/sh");
     command
         .args(["-c", SCRIPT, "noren-watchdog"])
-        .arg(scratch_folders);
+        .arg(temporary)
+        .arg(&*scratch::PREFIX);
     // A signal to noren's whole group must spare it.
     command.process_group(0).current_dir("/");
     command

@@ -11,6 +11,7 @@ use super::thresholds::{Percent, Thresholds};
 use crate::base::paths;
 use crate::format;
 use crate::format::toml::line_at;
+use crate::task::{Enforcement, Policy};
 use crate::tui::{ConfigOwner, Keymap, is_built_in_theme};
 
 const PROJECT_FILE: &str = ".noren.toml";
@@ -27,6 +28,7 @@ pub struct Config {
     pub forgoes_call_graph: bool,
     pub ignored_calls: Vec<String>,
     pub min_score: Option<Percent>,
+    pub policy: Policy,
 }
 
 #[derive(Deserialize)]
@@ -53,6 +55,9 @@ struct MutateTable {
     #[serde(default)]
     ignore: Vec<Spanned<String>>,
     min_score: Option<Percent>,
+    unconfined: Option<Spanned<bool>>,
+    #[serde(default)]
+    writable: Vec<Spanned<PathBuf>>,
 }
 
 #[derive(Deserialize)]
@@ -116,6 +121,17 @@ impl Config {
                 list.push(pattern.into_inner());
             }
         }
+        if let Some(unconfined) = file.mutate.unconfined.filter(|value| *value.get_ref()) {
+            ensure_users_own(owner, "unconfined").with_context(|| at(unconfined.span()))?;
+            self.policy.enforcement = Enforcement::Unconfined;
+        }
+        for folder in file.mutate.writable {
+            let found =
+                ensure_users_own(owner, "writable").and_then(|()| from_home(folder.get_ref()));
+            self.policy
+                .writable
+                .push(found.with_context(|| at(folder.span()))?);
+        }
         self.min_score = file.mutate.min_score.or(self.min_score);
         // A project cannot turn on a download that the user has turned off.
         self.forgoes_call_graph |= file.call_graph == Some(false);
@@ -131,6 +147,26 @@ impl Config {
         }
         Ok(())
     }
+}
+
+/// Whoever can edit a project's file must not be able to let its code out.
+fn ensure_users_own(owner: ConfigOwner, key: &str) -> Result<()> {
+    ensure!(
+        owner == ConfigOwner::User,
+        "a project's file cannot set {key}; move it to your own config file, or give --{key}"
+    );
+    Ok(())
+}
+
+fn from_home(folder: &Path) -> Result<PathBuf> {
+    let below_home = folder.strip_prefix("~").ok().zip(std::env::home_dir());
+    let folder = below_home.map_or(folder.to_owned(), |(rest, home)| home.join(rest));
+    ensure!(
+        folder.is_absolute(),
+        "{} is no absolute path; start it with / or ~/",
+        folder.display()
+    );
+    Ok(folder)
 }
 
 /// The version comes first, as a newer file may have keys that this noren would refuse.

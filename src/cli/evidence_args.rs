@@ -1,15 +1,17 @@
 //! The arguments of the commands that run tests again to gather evidence.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
 
+use super::config::Config;
+use super::inputs::Inputs;
 use super::progress::cancel_on_signal;
-use crate::query::advice::PlanRequest;
-use crate::task::Running;
-use crate::task::verify::VerifyRequest;
+use crate::base::paths;
+use crate::task::{Enforcement, Limits, Running};
 
 #[derive(Debug, clap::Args)]
 pub struct RunningArguments {
@@ -27,8 +29,20 @@ pub struct MutantArguments {
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     budget: Option<Duration>,
     /// The most memory that one test process may take, on Linux
-    #[arg(long, value_name = "MIB", default_value_t = (VerifyRequest::default().memory_bytes >> 20) as u32)]
+    #[arg(long, value_name = "MIB", default_value_t = (Limits::default().memory_bytes >> 20) as u32)]
     memory: u32,
+    #[command(flatten)]
+    confinement: ConfinementArguments,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ConfinementArguments {
+    /// Run altered code without the system's confinement. It still runs in a copy of the project
+    #[arg(long)]
+    unconfined: bool,
+    /// Let tests write in this folder too, while they run on altered code
+    #[arg(long, value_name = "FOLDER")]
+    writable: Vec<PathBuf>,
 }
 
 impl RunningArguments {
@@ -41,17 +55,29 @@ impl RunningArguments {
     }
 }
 
-impl MutantArguments {
-    pub fn request(&self, plan: PlanRequest) -> VerifyRequest {
-        VerifyRequest {
-            plan,
-            memory_bytes: self.memory_bytes(),
-            ..VerifyRequest::default()
+impl ConfinementArguments {
+    pub fn limits(&self, config: &Config) -> Limits {
+        let mut policy = config.policy.clone();
+        if self.unconfined {
+            policy.enforcement = Enforcement::Unconfined;
+        }
+        policy
+            .writable
+            .extend(self.writable.iter().map(|folder| paths::absolute(folder)));
+        Limits {
+            policy,
+            ..Limits::default()
         }
     }
+}
 
-    pub fn memory_bytes(&self) -> u64 {
-        u64::from(self.memory) << 20
+impl MutantArguments {
+    pub fn limits(&self, inputs: &Inputs) -> Result<Limits> {
+        let (options, _) = inputs.with_scope()?;
+        Ok(Limits {
+            memory_bytes: u64::from(self.memory) << 20,
+            ..self.confinement.limits(&inputs.reading.config(&options)?)
+        })
     }
 
     pub fn cancel_on_signal_or_budget(&self) -> Result<Arc<AtomicBool>> {

@@ -36,7 +36,6 @@ pub struct SurvivorRow<'a> {
 impl<'a> SurvivorRow<'a> {
     pub fn of(session: &'a Session, survivor: &'a Survivor) -> Self {
         let mutant = &survivor.mutant;
-        let text = session.loaded().sources.open(mutant.file).text.as_ref();
         Self {
             id: &mutant.id,
             file: &session.loaded().coverage.files[mutant.file].name,
@@ -53,7 +52,7 @@ impl<'a> SurvivorRow<'a> {
                 .map(|node| PlacedTest::of_node(session, node)),
             stands_for: survivor.stands_for,
             need: survivor.needs,
-            diff: text.and_then(|text| Diff::of(mutant, text)),
+            diff: Diff::in_session(session, mutant),
         }
     }
 
@@ -67,14 +66,7 @@ impl<'a> SurvivorRow<'a> {
             ..
         } = self;
         write_clean(out, &format!("{file}:{line} in {function}: {need} ({id})"))?;
-        if let Some(diff) = &self.diff {
-            for (sign, code) in [("-", &diff.before), ("+", &diff.after)] {
-                let code = String::from_utf8_lossy(code);
-                for line in code.lines().map(str::trim).filter(|line| !line.is_empty()) {
-                    writeln!(out, "    {sign} {}", text::fit(line, LONGEST_LINE))?;
-                }
-            }
-        }
+        write_diff(self.diff.as_ref(), out)?;
         let mut reason = text::capitalised(&self.reason);
         if self.stands_for > 0 {
             reason += &format!(", which hides {}", count(self.stands_for, "more survivor"));
@@ -82,6 +74,20 @@ impl<'a> SurvivorRow<'a> {
         write_clean(out, &format!("  {reason}"))?;
         write_clean(out, &format!("  {}", advice(self.extend.as_ref())))
     }
+}
+
+/// The lines of a mutant, before and after.
+pub fn write_diff(diff: Option<&Diff>, out: &mut dyn Write) -> io::Result<()> {
+    let Some(diff) = diff else {
+        return Ok(());
+    };
+    for (sign, code) in [("-", &diff.before), ("+", &diff.after)] {
+        let code = String::from_utf8_lossy(code);
+        for line in code.lines().map(str::trim).filter(|line| !line.is_empty()) {
+            writeln!(out, "    {sign} {}", text::fit(line, LONGEST_LINE))?;
+        }
+    }
+    Ok(())
 }
 
 pub fn advice(extend: Option<&PlacedTest<'_>>) -> String {

@@ -20,7 +20,7 @@ pub struct Thresholds {
     /// The most new tests that may add nothing [default: 0]
     #[arg(long, value_name = "N")]
     max_new_redundant: Option<usize>,
-    /// Also try mutants on the changed lines, and allow this many survivors. Altered code really runs
+    /// Also try mutants on the changed lines, and allow this many survivors
     #[arg(long, value_name = "N", requires = "since")]
     max_survivors: Option<usize>,
     /// What a new test must add [default: facts]

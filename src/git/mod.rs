@@ -69,6 +69,18 @@ impl Git {
         below.map(str::to_owned).collect()
     }
 
+    /// The top of the work tree.
+    pub fn top(&self) -> &Path {
+        &self.top.folder
+    }
+
+    /// Whether a file is in the index.
+    pub fn tracks(&self, name: &str) -> bool {
+        let path = self.path_in_tree(name);
+        let listed = self.top.fields(&["ls-files", "-z", "--", &path]);
+        listed.is_ok_and(|names| !names.is_empty())
+    }
+
     /// Where the current branch left `reference`, so that what has happened there since does not
     /// count as a change.
     pub fn base(&self, reference: &str) -> Result<String> {

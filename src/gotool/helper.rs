@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use anyhow::Result;
 
@@ -29,7 +30,7 @@ macro_rules! pin {
 
 const INSPECT: &[(&str, &str)] = files!("inspect":
     "main.go", "data.go", "probes.go", "facts.go", "harmless.go",
-    "mutants.go", "literals.go", "flow.go", "effects.go", "ignored.go"
+    "mutants.go", "literals.go", "flow.go", "effects.go", "ignored.go", "functions.go", "help.go"
 );
 const CALL_GRAPH: &[(&str, &str)] = files!("callgraph": "main.go", "answer.go", "calls.go");
 /// Ascending. Each has the newest golang.org/x/tools that its Go can build.
@@ -49,6 +50,12 @@ pub(super) struct Helper {
     files: &'static [(&'static str, &'static str)],
     /// `None` if it needs only Go's library.
     pin: Option<&'static Pin>,
+}
+
+/// A hash of the program that lists mutants. A release with other operators has another.
+pub fn hash_of_lister() -> &'static str {
+    static HASH: LazyLock<String> = LazyLock::new(|| sha256(format!("{INSPECT:?}").as_bytes()));
+    &HASH[..16]
 }
 
 impl Helper {

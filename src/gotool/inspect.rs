@@ -8,7 +8,6 @@ use serde::de::DeserializeOwned;
 
 use super::command::finish;
 use super::helper::Helper;
-use super::toolchain::command_in;
 use super::{Invocation, Toolchain};
 use crate::base::disk;
 use crate::base::hash::sha256;
@@ -94,7 +93,7 @@ fn ask(
     observer: Observer<'_>,
 ) -> Result<Vec<u8>> {
     let helper = Helper::answering(question, toolchain);
-    let mut command = command_in(&helper.program(toolchain, observer)?, &toolchain.folder);
+    let mut command = toolchain.command(&helper.program(toolchain, observer)?);
     command
         .arg(question)
         .args(invocation.list_flags())

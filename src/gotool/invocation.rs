@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::arguments::{
-    FlagWord, is_for_binaries, is_for_building, is_listed, split_quoted, takes_value,
+    FlagWord, is_for_binaries, is_for_building, is_listed, split_quoted, takes_value, without_flags,
 };
 use super::filter::{Filter, NO_TEST};
 use super::{GoArguments, frameworks};
@@ -100,6 +100,19 @@ impl Invocation {
         self.words_for_tests()
             .iter()
             .filter_map(|word| FlagWord::of(word))
+    }
+
+    /// The tests' own flags, such as `offline`, without dashes or values.
+    pub fn names_of_flags_for_tests(&self) -> Vec<String> {
+        self.flags_for_tests()
+            .map(|flag| flag.name.to_owned())
+            .collect()
+    }
+
+    pub fn without_flag_for_tests(&self, name: &str) -> Self {
+        let mut without = self.clone();
+        without.command_line.rest = without_flags(self.words_for_tests(), |flag| flag.name == name);
+        without
     }
 
     /// Whether Go files stand in the place of packages.

@@ -1,6 +1,7 @@
 //! The `go` command and test binaries.
 
 mod arguments;
+pub mod cache_program;
 pub mod cases;
 pub mod command;
 mod filter;
@@ -24,6 +25,7 @@ pub mod vet;
 
 pub use arguments::GoArguments;
 pub use filter::{Filter, NO_TEST};
+pub use helper::hash_of_lister;
 pub use invocation::Invocation;
 pub use repeat::Invocations;
 pub use toolchain::Toolchain;

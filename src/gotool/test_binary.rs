@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{BufReader, Write};
+use std::io::{BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -12,8 +12,10 @@ use anyhow::{Context, Result};
 use super::command::output_for;
 use super::test_events::{self, Action, Event, FRAMED};
 use super::{Invocation, Toolchain};
+use crate::base::confinement::Confinement;
 use crate::base::observer::Observer;
 use crate::base::process::Group;
+use crate::base::scratch::scratch_file;
 
 /// What `go test` gives a binary when it is told nothing else.
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
@@ -35,8 +37,9 @@ pub struct Launch<'a> {
     pub scratch: &'a Path,
     pub pattern: Option<&'a str>,
     pub flags: Vec<String>,
-    pub environment: Vec<(&'static str, OsString)>,
+    pub environment: Vec<(OsString, OsString)>,
     pub limits: Option<Limits>,
+    pub confinement: Option<&'a Confinement>,
 }
 
 #[derive(Clone, Copy)]
@@ -56,8 +59,9 @@ pub enum Exit {
 pub struct Ended {
     pub exit: Exit,
     pub seconds: f64,
+    pub process_id: u32,
     package: String,
-    log: PathBuf,
+    log: File,
     profile: PathBuf,
 }
 
@@ -76,18 +80,17 @@ impl TestBinary {
     }
 
     pub fn run(&self, launch: &Launch<'_>, observer: Observer<'_>) -> Result<Ended> {
-        let log = launch.scratch.join("log");
         let profile = launch.profile_path();
         let _ = fs::remove_file(&profile);
-        let output = File::create(&log)?;
+        let log = scratch_file(launch.scratch)?;
         let mut command = self.command(launch);
         command
             .stdin(Stdio::null())
-            .stdout(output.try_clone()?)
-            .stderr(output.try_clone()?);
+            .stdout(log.try_clone()?)
+            .stderr(log.try_clone()?);
 
         let began = Instant::now();
-        let mut child = Group::spawn(&mut command)
+        let mut child = Group::spawn_under(&mut command, launch.confinement)
             .with_context(|| format!("cannot start {}", command.get_program().display()))?;
         // The race detector maps far more than it uses.
         if let Some(limits) = launch.limits
@@ -97,12 +100,11 @@ impl TestBinary {
         }
         let is_past = |limits: Limits| {
             began.elapsed() > limits.time
-                || output
-                    .metadata()
-                    .is_ok_and(|about| about.len() > OUTPUT_BYTES)
+                || log.metadata().is_ok_and(|about| about.len() > OUTPUT_BYTES)
         };
         let status =
             child.wait_unless(|| observer.is_cancelled() || launch.limits.is_some_and(is_past))?;
+        let process_id = child.id();
         drop(child);
         let exit = match status {
             Some(status) if status.success() => Exit::Success,
@@ -113,6 +115,7 @@ impl TestBinary {
         Ok(Ended {
             exit,
             seconds,
+            process_id,
             package: self.package.clone(),
             log,
             profile,
@@ -120,15 +123,19 @@ impl TestBinary {
     }
 
     fn command(&self, launch: &Launch<'_>) -> Command {
-        let mut command = Command::new(&self.path);
+        let command_for = |program: &Path| match launch.confinement {
+            Some(confinement) => confinement.command(program),
+            None => Command::new(program),
+        };
+        let mut command = command_for(&self.path);
         if let [program, arguments @ ..] = &self.invocation.wrapper()[..] {
-            command = Command::new(program);
+            command = command_for(program.as_ref());
             command.args(arguments).arg(&self.path);
         }
         command
             .current_dir(&self.folder)
-            .env("PWD", &self.folder)
-            .envs(launch.environment.clone());
+            .envs(launch.environment.clone())
+            .env("PWD", &self.folder);
         // Should noren be killed outright, this still ends the process.
         let timeout = launch.limits.map_or(USUAL_TIMEOUT.as_secs(), |limits| {
             limits.time.as_secs().saturating_add(5)
@@ -182,7 +189,7 @@ impl Ended {
     pub fn read_events(&self, take: impl FnMut(Event<'_>)) -> Result<()> {
         Ok(test_events::read_framed(
             &self.package,
-            BufReader::new(File::open(&self.log)?),
+            BufReader::with_capacity(1 << 16, self.log_from_start()?),
             take,
         )?)
     }
@@ -197,15 +204,18 @@ impl Ended {
         let mut reached_the_end = false;
         self.read_events(|event| reached_the_end |= event.action == Action::ReachedTheEnd)?;
         if !reached_the_end || self.exit != Exit::Success {
-            File::options()
-                .append(true)
-                .open(&self.log)?
-                .write_all(last_line)?;
+            // Reading has left the file at its end.
+            (&self.log).write_all(last_line)?;
         }
         let mut command = toolchain.go();
         command.args(["tool", "test2json", "-t", "-p", &self.package]);
-        let events = output_for(&mut command, File::open(&self.log)?.into())?;
+        let events = output_for(&mut command, self.log_from_start()?.try_clone()?.into())?;
         Ok(String::from_utf8_lossy(&events).into_owned())
+    }
+
+    fn log_from_start(&self) -> Result<&File> {
+        (&self.log).rewind()?;
+        Ok(&self.log)
     }
 
     /// Its coverprofile, if it lived to write one.

@@ -1,5 +1,6 @@
 //! The `go` on the path, as it is set up for one folder.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,7 +13,7 @@ use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::source::Project;
 
-const VARIABLES: [&str; 10] = [
+const VARIABLES: [&str; 11] = [
     "GOVERSION",
     "GOOS",
     "GOARCH",
@@ -23,6 +24,7 @@ const VARIABLES: [&str; 10] = [
     "GOEXPERIMENT",
     "GOMODCACHE",
     "GOMOD",
+    "GOWORK",
 ];
 
 #[derive(Clone, Debug, Deserialize)]
@@ -48,6 +50,9 @@ pub struct Environment {
     /// Empty if modules are turned off.
     #[serde(rename = "GOMOD")]
     module_file: String,
+    /// Empty or `off` outside a workspace.
+    #[serde(rename = "GOWORK")]
+    workspace_file: PathBuf,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +61,8 @@ pub struct Toolchain {
     pub folder: PathBuf,
     pub project: Project,
     pub environment: Environment,
+    /// What `go` is given in place of the user's own variables.
+    variables: Vec<(OsString, OsString)>,
 }
 
 impl Toolchain {
@@ -81,11 +88,45 @@ impl Toolchain {
             folder,
             project,
             environment,
+            variables: Vec::new(),
         })
     }
 
     pub fn go(&self) -> Command {
-        go_in(&self.folder)
+        self.command("go".as_ref())
+    }
+
+    /// For `go`, and for a program that starts it.
+    pub(super) fn command(&self, program: &Path) -> Command {
+        let mut command = command_in(program, &self.folder);
+        command.envs(self.variables.clone());
+        command
+    }
+
+    /// The same `go` for building in a copy of the project. Its `project` is still the original.
+    pub fn in_copy(&self, folder: PathBuf, variables: Vec<(OsString, OsString)>) -> Self {
+        Self {
+            folder,
+            variables,
+            ..self.clone()
+        }
+    }
+
+    /// The `PATH` that `go test` gives a test, so that one which starts `go` gets this one.
+    pub fn path_for_tests(&self) -> Result<OsString> {
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let own = self.environment.root.join("bin");
+        let folders = std::iter::once(own).chain(std::env::split_paths(&inherited));
+        Ok(std::env::join_paths(folders)?)
+    }
+
+    /// The `go.work` that is in use, and its sums.
+    pub fn workspace_files(&self) -> Vec<PathBuf> {
+        let file = &self.environment.workspace_file;
+        if !file.is_absolute() {
+            return Vec::new();
+        }
+        vec![file.clone(), file.with_added_extension("sum")]
     }
 
     /// What this `go` makes of some arguments.
@@ -185,8 +226,7 @@ fn go_in(folder: &Path) -> Command {
     command_in("go".as_ref(), folder)
 }
 
-/// For `go`, and for a program that starts it.
-pub(super) fn command_in(program: &Path, folder: &Path) -> Command {
+fn command_in(program: &Path, folder: &Path) -> Command {
     let mut command = Command::new(program);
     // Go believes PWD, which through a link would give other paths than noren sees.
     command

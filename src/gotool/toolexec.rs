@@ -1,5 +1,7 @@
 //! What a build is to record.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 
 pub const COMMAND: &str = "toolexec";
@@ -19,9 +21,19 @@ pub enum Mode {
 impl Mode {
     /// The value for `-toolexec`.
     pub fn wrapper(self) -> Result<String> {
-        let program = std::env::current_exe().context("cannot find noren's own executable")?;
-        let program = program.to_string_lossy();
-        let quote = if program.contains('\'') { '"' } else { '\'' };
-        Ok(format!("{quote}{program}{quote} {COMMAND} {self}"))
+        Ok(format!("{} {self}", own_command()?))
     }
+}
+
+/// How `go` is to start noren, quoted as `go` reads a command.
+pub(super) fn own_command() -> Result<String> {
+    let program = std::env::current_exe().context("cannot find noren's own executable")?;
+    Ok(format!("{} {COMMAND}", quoted(&program)))
+}
+
+/// A path as one word of a command that `go` splits.
+pub(super) fn quoted(path: &Path) -> String {
+    let path = path.to_string_lossy();
+    let quote = if path.contains('\'') { '"' } else { '\'' };
+    format!("{quote}{path}{quote}")
 }

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use oxc_index::Idx;
 
-use super::ids::BlockId;
+use super::ids::{BlockId, TestId};
 
 pub type BlockSet = BitSet<BlockId>;
+pub type TestSet = BitSet<TestId>;
 pub type BlockMask = BitMask<BlockId>;
 
 /// The ids `64 * index` up to `64 * index + 63`.
@@ -129,6 +130,10 @@ impl<I: Idx> BitSet<I> {
         self.words.iter().flat_map(|word| word.ids())
     }
 
+    pub fn first(&self) -> Option<I> {
+        self.iter().next()
+    }
+
     pub fn last(&self) -> Option<I> {
         let word = self.words.last()?;
         Some(I::from_usize(word.index * 64 + word.bits.ilog2() as usize))
@@ -157,6 +162,15 @@ impl<I: Idx> BitSet<I> {
 
     pub fn minus(&self, other: &Self) -> Self {
         Self::from_ascending(self.beside(other).map(|(word, bits)| word.without(bits)))
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        Self::from_ascending(self.common_words(other))
+    }
+
+    /// The members that pass a test.
+    pub fn filter(&self, mut is_kept: impl FnMut(I) -> bool) -> Self {
+        self.iter().filter(|&id| is_kept(id)).collect()
     }
 
     /// Some of them may be empty.

@@ -18,7 +18,7 @@ mod shared_blocks;
 mod suite;
 
 pub use block::{Block, Position, Span};
-pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, Word};
+pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, TestSet, Word};
 pub use call_graph::{Call, CallGraph, GraphFile};
 pub use counts::{Counts, RowSink, Rows};
 pub use coverage::{Coverage, Package, TestKey};

@@ -1,165 +1,100 @@
-//! Finds out which tests fail on other code: a past bug, or the base of a change.
+//! Builds a package's tests with other texts for some files: a past bug, or the base of a change.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Context;
-use super::binary::{Build, Built, Conditions, PackageBinary};
+use super::baseline::Baseline;
+use super::binary::{Build, Built, PackageBinary};
+use super::context::Context;
+use super::kill::{Alteration, AlteredRun};
+use crate::analysis::MutantResult;
 use crate::gotool::command::first_lines;
 use crate::gotool::overlay::{self, Replacements};
-use crate::model::{Outcome, PackageId, TestId};
+use crate::model::{PackageId, TestSet};
 use crate::syntax::{SourceText, without_declarations_at};
 
-/// Each costs a process, and by then the code is known to be caught.
-const MOST_CRASHES: usize = 100;
-const MOST_HANGS: usize = 3;
-/// The compiler lists a few errors at a time.
-const MOST_BUILDS: usize = 12;
-
-pub struct Altered<'a> {
-    pub context: &'a Context<'a>,
-    pub package: PackageId,
-    pub folder: &'a Path,
-    /// For one process.
-    pub limit: Duration,
-}
+/// The compiler lists a few errors at a time, so leaving out broken tests takes several builds.
+const MAX_BUILDS: usize = 12;
 
 pub enum Attempt {
+    /// What the compiler said.
     NotBuilt(String),
-    Ran(Results),
+    Ran {
+        result: MutantResult,
+        /// The tests that were left out, as they do not compile with that code.
+        absent: TestSet,
+        /// Whether any test code was left out.
+        is_partial: bool,
+    },
 }
 
-pub(super) struct Made {
-    pub built: Built,
-    /// The tests that do not compile were left out.
+pub(super) struct Made<'a> {
+    pub built: Built<'a>,
+    /// Whether test code that does not compile was left out.
     pub is_partial: bool,
 }
 
-/// A test that is in no set passed.
-#[derive(Default)]
-pub struct Results {
-    /// Each failed, crashed or hung twice.
-    pub failing: BTreeSet<TestId>,
-    pub unknown: BTreeSet<TestId>,
-    /// The binary does not have them.
-    pub absent: BTreeSet<TestId>,
-    /// The tests that do not compile with that code were left out.
-    pub is_partial: bool,
+/// Finds out which of the baseline's tests fail with these texts in place of the user's files.
+/// It is an error if the user or the budget stops it.
+pub fn try_replacements(
+    context: &Context<'_>,
+    package: PackageId,
+    baseline: &Baseline<'_>,
+    replacements: &Replacements,
+) -> Result<Attempt> {
+    let made = build(context, package, replacements, Build::default())?;
+    let binary = match made.built {
+        Built::Binary(binary) => binary,
+        Built::Refused(stderr) => return Ok(Attempt::NotBuilt(stderr)),
+    };
+    let mut run = AlteredRun::new(
+        baseline,
+        Alteration::Binary(&*binary),
+        MutantResult::default(),
+    );
+    let absent = run.each_of(&baseline.usable())?;
+    Ok(Attempt::Ran {
+        result: run.result,
+        absent,
+        is_partial: made.is_partial,
+    })
 }
 
-impl Altered<'_> {
-    /// `tests` are ascending. It is an error if the user or the budget stops it.
-    pub fn run(&self, replacements: &Replacements, tests: &[TestId]) -> Result<Attempt> {
-        let scratch = tempfile::tempdir_in(self.context.scratch.path())?;
-        let made = self.build(replacements, scratch.path(), |overlay| {
-            Build::Altered(overlay)
-        })?;
-        Ok(match made.built {
-            Built::Binary(binary) => Attempt::Ran(Results {
-                is_partial: made.is_partial,
-                ..self.confirmed_failures(&binary, tests)?
-            }),
-            Built::Refused(complaint) => Attempt::NotBuilt(complaint),
-        })
-    }
-
-    pub(super) fn build(
-        &self,
-        replacements: &Replacements,
-        scratch: &Path,
-        with_overlay: fn(&Path) -> Build<'_>,
-    ) -> Result<Made> {
-        let mut replacements = replacements.clone();
-        let mut first_complaint = None;
-        for _ in 0..MOST_BUILDS {
-            let written = overlay::write(&replacements, scratch)?;
-            let build = with_overlay(&written.path);
-            let built =
-                PackageBinary::try_to_build(self.context, self.package, self.folder, build)?;
-            let Built::Refused(complaints) = built else {
-                let is_partial = first_complaint.is_some();
-                return Ok(Made { built, is_partial });
-            };
-            let folder = &self.context.toolchain.folder;
-            let places = written.places_in(&complaints, folder);
-            first_complaint.get_or_insert(written.explain(&complaints, folder));
-            if !leave_out_test_code(&places, &mut replacements)? {
-                break;
-            }
+/// `replacements` name the user's files. Their overlay takes the place of any in `kind`.
+pub(super) fn build<'a>(
+    context: &'a Context<'a>,
+    package: PackageId,
+    replacements: &Replacements,
+    kind: Build<'_>,
+) -> Result<Made<'a>> {
+    let in_template =
+        |(path, text): (&PathBuf, &Option<Vec<u8>>)| (context.template.path_of(path), text.clone());
+    let mut replacements: Replacements = replacements.iter().map(in_template).collect();
+    let overlay_folder = context.template.new_build_folder()?;
+    let mut first_errors = None;
+    for _ in 0..MAX_BUILDS {
+        let written = overlay::write(&replacements, &overlay_folder)?;
+        let build = Build {
+            overlay: Some(&written.path),
+            ..kind
+        };
+        let built = PackageBinary::try_to_build(context, package, build)?;
+        let Built::Refused(stderr) = built else {
+            let is_partial = first_errors.is_some();
+            return Ok(Made { built, is_partial });
+        };
+        let folder = &context.builder.folder;
+        first_errors.get_or_insert(written.explain(&stderr, folder));
+        if !leave_out_test_code(&written.places_in(&stderr, folder), &mut replacements)? {
+            break;
         }
-        Ok(Made {
-            built: Built::Refused(first_lines(&first_complaint.unwrap_or_default())),
-            is_partial: false,
-        })
     }
-
-    /// Other processes run beside it, so one failure may be bad luck.
-    fn confirmed_failures(&self, binary: &PackageBinary, tests: &[TestId]) -> Result<Results> {
-        let mut results = self.failures(binary, tests)?;
-        if !results.failing.is_empty() {
-            let again = self.failures(binary, &Vec::from_iter(results.failing.clone()))?;
-            // One that needs the tests before it to fail may still be the only one that does.
-            if again.failing.is_empty() {
-                let whole = self.failures(binary, tests)?;
-                results.unknown.extend(&results.failing - &whole.failing);
-                results.failing = &results.failing & &whole.failing;
-            } else {
-                results.unknown.extend(&results.failing - &again.failing);
-                results.failing = again.failing;
-            }
-        }
-        Ok(results)
-    }
-
-    /// A crash ends the process, so the tests that it cut short are run again.
-    fn failures(&self, binary: &PackageBinary, tests: &[TestId]) -> Result<Results> {
-        let suite = self.context.suite;
-        let mut results = Results::default();
-        let mut batches = vec![tests.to_vec()];
-        let mut hangs = 0;
-        for _ in 0..MOST_CRASHES {
-            let Some(batch) = batches.pop() else {
-                break;
-            };
-            let ran = binary.run(self.context, &batch, Conditions::Limited(self.limit))?;
-            let mut unfinished = Vec::new();
-            let mut not_started = Vec::new();
-            for &test in &batch {
-                match ran.outcome(suite, test) {
-                    Some(Outcome::Fail) => {
-                        results.failing.insert(test);
-                    }
-                    Some(Outcome::Pass | Outcome::Skip) => {}
-                    Some(Outcome::Unfinished) => unfinished.push(test),
-                    None if ran.passed => {
-                        results.absent.insert(test);
-                    }
-                    None => not_started.push(test),
-                }
-            }
-            if not_started.len() == batch.len() {
-                results.unknown.extend(not_started);
-            } else if !not_started.is_empty() {
-                batches.push(not_started);
-            }
-            if batch.len() == 1 {
-                results.failing.extend(unfinished);
-            } else if !unfinished.is_empty() {
-                // Parallel tests end together, so halving finds the one to blame.
-                let half = unfinished.len().div_ceil(2);
-                batches.extend(unfinished.chunks(half).map(<[TestId]>::to_vec));
-            }
-            hangs += usize::from(ran.timed_out);
-            if hangs >= MOST_HANGS {
-                break;
-            }
-        }
-        results.unknown.extend(batches.into_iter().flatten());
-        Ok(results)
-    }
+    Ok(Made {
+        built: Built::Refused(first_lines(&first_errors.unwrap_or_default())),
+        is_partial: false,
+    })
 }
 
 /// One test that needs newer code must not silence the others. Says whether anything was left out,

@@ -1,200 +1,181 @@
-//! One package's tests, built, and what they do with no mutant.
+//! What one package's tests do on the unaltered code: in order, alone and side by side.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
-use super::Context;
-use super::binary::{Build, Conditions, PackageBinary, Ran};
 use super::probe::Probe;
-use crate::analysis::SetAside;
-use crate::model::{NodeId, Outcome, PackageId, Suite, TestId};
+use super::runner::{Company, RunRequest, RunResult, Switch, TestRunner, Until};
+use crate::analysis::by_function;
+use crate::model::{NodeId, Suite, TestId, TestSet};
 
-pub struct PackageRunner {
-    pub(super) mutated: PackageBinary,
-    covered: PackageBinary,
-    /// Of all tests together.
-    pub(super) probe: Probe,
-    /// What its tests ran both times, as a coverprofile spells it.
-    pub blocks: BTreeSet<String>,
-    /// The tests that fail or vary.
-    pub unreliable: BTreeMap<TestId, SetAside>,
-    times: Times,
-    passes_alone: BTreeMap<TestId, OnceLock<bool>>,
+/// A run on altered code may take this many times as long as without, and the slack.
+const TIME_FACTOR: f64 = 5.0;
+/// So many more runs with no mutant tell a flaky test from a mutant that fails only sometimes.
+const FLAKE_RUNS: usize = 3;
+
+pub struct Baseline<'a> {
+    pub(super) suite: &'a Suite,
+    pub(super) runner: Box<dyn TestRunner + 'a>,
+    pub(super) slack: Duration,
+    /// What a process takes with no test, in seconds.
+    pub(super) startup: f64,
+    /// All tests that pass, run in one process as `go test` runs them.
+    pub(super) in_order: Measured,
+    /// The functions that were probed in a process of their own, and pass there.
+    pub(super) functions: BTreeMap<NodeId, Measured>,
+    /// The tests that do not pass, or check nothing as they are run, each with the reason.
+    pub set_aside: BTreeMap<TestId, String>,
+    pub(super) learnt: Mutex<Learnt>,
 }
 
-/// In seconds, with no mutant.
+/// Some tests that pass together with no mutant.
 #[derive(Default)]
-struct Times {
-    startup: f64,
-    whole: f64,
-    nodes: BTreeMap<NodeId, f64>,
+pub(super) struct Measured {
+    pub tests: TestSet,
+    pub probe: Probe,
+    /// What their probe took, without the start of the process.
+    pub seconds: f64,
+    /// A closer guess at what they take, as the start of a process varies by more than that.
+    pub cost: f64,
+    /// The project's files that they write over.
+    pub overwritten: Vec<String>,
 }
 
-/// All tests, run once.
-struct Round {
-    outcomes: BTreeMap<TestId, Outcome>,
-    /// The process that no test brought down.
-    last: Ran,
+/// What has turned up since the first runs.
+#[derive(Default)]
+pub(super) struct Learnt {
+    /// The functions that another process can fail, as at a port with a fixed number.
+    pub runs_alone: BTreeSet<NodeId>,
+    /// The functions that were seen to kill with no other process running.
+    pub has_killed_alone: BTreeSet<NodeId>,
+    /// The tests that fail now and then with no mutant. None of their kills counts.
+    pub flaky: TestSet,
+    /// The tests that have stopped passing with no mutant, as when a service has gone.
+    pub spoilt: TestSet,
+    pub passing: BTreeMap<(TestSet, Until), bool>,
 }
 
-impl PackageRunner {
-    pub(super) fn new(
-        context: &Context<'_>,
-        package: PackageId,
-        folder: &Path,
-        overlay: &Path,
-    ) -> Result<Self> {
-        let suite = context.suite;
-        let mutated = PackageBinary::build(context, package, folder, Build::Mutated(overlay))?;
-        let covered = PackageBinary::build(context, package, folder, Build::Covered)?;
-        let idle = mutated.run(context, &[], Conditions::Plain)?;
-        ensure!(
-            idle.passed,
-            "{} fails outside any test; repair that first, or raise --memory",
-            context.name_of(package)
-        );
+impl Baseline<'_> {
+    /// The tests whose results count.
+    pub fn usable(&self) -> TestSet {
+        let learnt = self.learnt();
+        self.in_order
+            .tests
+            .minus(&learnt.flaky)
+            .minus(&learnt.spoilt)
+    }
 
-        let all = suite.in_package(package);
-        let tests: Vec<TestId> = all.iter().filter(|&test| suite.tests[test].sound).collect();
-        let plain = Round::run(context, &mutated, &tests, Conditions::Plain)?;
-        let probed = mutated.run(context, &tests, Conditions::Probed)?;
-        let first = Round::run(context, &covered, &tests, Conditions::Profiled)?;
-        let second = Round::run(context, &covered, &tests, Conditions::Profiled)?;
-        let rounds = [&plain, &first, &second];
-
-        let mut times = Times {
-            startup: idle.seconds,
-            ..Times::default()
+    /// The one time limit: for a process with these tests, on altered code.
+    pub(super) fn limit(&self, tests: &TestSet) -> Duration {
+        let own_seconds = |function: &NodeId| Some(self.functions.get(function)?.seconds);
+        let seconds: Option<f64> = self.functions_of(tests).iter().map(own_seconds).sum();
+        let seconds = match seconds {
+            Some(own) if *tests == self.in_order.tests => own.max(self.in_order.seconds),
+            Some(own) => own,
+            None => self.in_order.seconds,
         };
-        for round in rounds {
-            times.whole = times.whole.max(round.last.seconds);
-            times.nodes.extend(
-                round
-                    .last
-                    .nodes
-                    .iter()
-                    .map(|(&node, result)| (node, result.seconds)),
-            );
+        Duration::from_secs_f64(TIME_FACTOR * (self.startup + seconds)).saturating_add(self.slack)
+    }
+
+    /// How often a mutant's code may run in a process with these tests, if that is known.
+    pub(super) fn max_hits(&self, number: usize, tests: &TestSet) -> Option<u64> {
+        let functions = self.functions_of(tests);
+        let measured: Option<Vec<&Measured>> = functions
+            .iter()
+            .map(|function| self.functions.get(function))
+            .collect();
+        match measured {
+            Some(all) if *tests != self.in_order.tests => {
+                all.iter().map(|own| own.probe.max_hits(number)).sum()
+            }
+            _ => self.in_order.probe.max_hits(number),
         }
-        let mut unreliable = BTreeMap::new();
-        for test in tests {
-            if let Some(flaw) = flaw(&rounds.map(|round| round.outcomes.get(&test).copied())) {
-                unreliable.insert(test, SetAside::unreliable(flaw));
+    }
+
+    pub(super) fn company_for(&self, tests: &TestSet) -> Company {
+        let learnt = self.learnt();
+        let runs_alone = |test: TestId| learnt.runs_alone.contains(&self.suite.function(test));
+        if !learnt.runs_alone.is_empty() && tests.iter().any(runs_alone) {
+            Company::Nobody
+        } else {
+            Company::Others
+        }
+    }
+
+    /// Whether just these tests pass in one process with no mutant. A failure on altered code means
+    /// nothing without that.
+    pub(super) fn passes(&self, tests: &TestSet, until: Until) -> Result<bool> {
+        let key = (tests.clone(), until);
+        if let Some(&known) = self.learnt().passing.get(&key) {
+            return Ok(known);
+        }
+        let ran = self.run_unaltered(tests, until, self.company_for(tests))?;
+        let runs = if until == Until::TheSecondEnd { 2 } else { 1 };
+        let passes = ran.has_passed() && ran.function_outcomes.len() >= runs;
+        self.learnt().passing.insert(key, passes);
+        Ok(passes)
+    }
+
+    /// For tests that failed on altered code, and then passed on it.
+    pub(super) fn look_for_flakes(&self, tests: &TestSet) -> Result<()> {
+        for _ in 0..FLAKE_RUNS {
+            let ran = self.run_unaltered(tests, Until::TheEnd, self.company_for(tests))?;
+            if !ran.has_passed() {
+                let mut learnt = self.learnt();
+                learnt.flaky = learnt.flaky.union(&ran.suspects());
+                break;
             }
         }
-        Ok(Self {
-            mutated,
-            covered,
-            probe: if probed.breakdown.is_none() {
-                probed.probe
-            } else {
-                Probe::default()
-            },
-            blocks: &BTreeSet::from_iter(first.last.blocks)
-                & &BTreeSet::from_iter(second.last.blocks),
-            unreliable,
-            times,
-            passes_alone: all.iter().map(|test| (test, OnceLock::new())).collect(),
+        Ok(())
+    }
+
+    /// Sets apart those of some killers that no longer pass with no mutant. An earlier mutant may
+    /// have spoilt what they share outside the sandbox.
+    pub(super) fn look_for_spoilt(&self, killers: &TestSet) -> Result<()> {
+        let passes = |tests: &TestSet, company: Company| -> Result<bool> {
+            Ok(self
+                .run_unaltered(tests, Until::TheEnd, company)?
+                .has_passed())
+        };
+        if killers.is_empty() || passes(killers, self.company_for(killers))? {
+            return Ok(());
+        }
+        // Together they may lack a test that one of them needs.
+        let usable = self.usable();
+        let ran = self.run_unaltered(&usable, Until::TheEnd, Company::Nobody)?;
+        let mut spoilt = ran.suspects();
+        for tests in by_function(self.suite, killers).values() {
+            let has_passed = tests.iter().all(|test| ran.passes(test));
+            if !has_passed && !passes(tests, Company::Nobody)? {
+                spoilt = spoilt.union(tests);
+            }
+        }
+        let mut learnt = self.learnt();
+        learnt.spoilt = learnt.spoilt.union(&spoilt);
+        Ok(())
+    }
+
+    pub(super) fn learnt(&self) -> MutexGuard<'_, Learnt> {
+        self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn run_unaltered(&self, tests: &TestSet, until: Until, company: Company) -> Result<RunResult> {
+        self.runner.run(&RunRequest {
+            tests,
+            switch: Switch::Off,
+            until,
+            limit: self.limit(tests),
+            company,
         })
     }
 
-    /// Runs some tests, which are ascending, with no mutant, and notes the blocks that they run.
-    pub fn run_covered(&self, context: &Context<'_>, tests: &[TestId]) -> Result<Ran> {
-        self.covered.run(context, tests, Conditions::Profiled)
-    }
-
-    /// Several times what these tests took unmutated.
-    pub fn limit(&self, suite: &Suite, tests: &[TestId]) -> Duration {
-        let functions: BTreeSet<NodeId> = tests.iter().map(|&test| suite.function(test)).collect();
-        let mut seconds = self.times.startup;
-        for function in functions {
-            // A parent's time leaves out its parallel subtests, so theirs is added.
-            let subtree = self
-                .times
-                .nodes
-                .range(function..suite.coverage.nodes[function].end);
-            seconds += subtree.map(|(_, seconds)| seconds).sum::<f64>();
-        }
-        Duration::from_secs_f64(5.0 * seconds.min(self.times.whole))
-    }
-
-    pub(super) fn passes_alone(&self, context: &Context<'_>, test: TestId) -> Result<bool> {
-        if let Some(&known) = self.passes_alone[&test].get() {
-            return Ok(known);
-        }
-        let ran = self.mutated.run(context, &[test], Conditions::Plain)?;
-        Ok(*self.passes_alone[&test].get_or_init(|| ran.passed && ran.passes(context.suite, test)))
-    }
-
-    pub fn note_fails_alone(&self, test: TestId) {
-        let _ = self.passes_alone[&test].set(false);
-    }
-
-    pub fn is_known_to_fail_alone(&self, test: TestId) -> bool {
-        self.passes_alone[&test].get() == Some(&false)
-    }
-
-    pub fn known_to_fail_alone(&self) -> impl Iterator<Item = TestId> + '_ {
-        self.passes_alone
-            .keys()
-            .copied()
-            .filter(|&test| self.is_known_to_fail_alone(test))
-    }
-}
-
-impl Round {
-    /// A panic ends the process, so the tests after it are run again without the one that panicked.
-    fn run(
-        context: &Context<'_>,
-        binary: &PackageBinary,
-        tests: &[TestId],
-        conditions: Conditions,
-    ) -> Result<Self> {
-        let mut outcomes = BTreeMap::new();
-        let mut tests = tests.to_vec();
-        loop {
-            let ran = binary.run(context, &tests, conditions)?;
-            for &test in &tests {
-                if let Some(outcome) = ran.outcome(context.suite, test) {
-                    outcomes.insert(test, outcome);
-                }
-            }
-            let before = tests.len();
-            tests.retain(|test| {
-                !matches!(
-                    outcomes.get(test),
-                    Some(Outcome::Fail | Outcome::Unfinished)
-                )
-            });
-            if tests.len() == before {
-                return Ok(Self {
-                    outcomes,
-                    last: ran,
-                });
-            }
-        }
-    }
-}
-
-/// Why a test with these outcomes, one for each round, cannot be relied on.
-fn flaw(outcomes: &[Option<Outcome>]) -> Option<&'static str> {
-    let passes = outcomes
-        .iter()
-        .filter(|outcome| **outcome == Some(Outcome::Pass))
-        .count();
-    if passes == outcomes.len() {
-        None
-    } else if outcomes.iter().all(Option::is_none) {
-        Some("it did not run; record again with `noren run`")
-    } else if outcomes[0] == Some(Outcome::Skip) {
-        Some("it is skipped")
-    } else if passes > 0 {
-        Some("it passes only sometimes")
-    } else {
-        Some("it fails with no mutant")
+    fn functions_of(&self, tests: &TestSet) -> Vec<NodeId> {
+        let mut functions: Vec<NodeId> =
+            tests.iter().map(|test| self.suite.function(test)).collect();
+        functions.dedup();
+        functions
     }
 }

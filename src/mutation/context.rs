@@ -1,93 +1,207 @@
-//! What all work with mutants has at hand.
+//! What all work with altered code has at hand: the copy of the project, and a sandbox for each worker.
 
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
-use rayon::prelude::*;
-use tempfile::TempDir;
 
+use super::runner::Company;
+use super::workers::Workers;
 use crate::base::observer::Observer;
-use crate::base::process;
-use crate::base::scratch::scratch_folder;
+use crate::base::paths;
+use crate::gotool::graph::Graph;
 use crate::gotool::{Invocation, Invocations, Toolchain};
-use crate::model::{PackageId, Suite};
+use crate::model::{IdVec, PackageId, Suite};
+use crate::sandbox::{Original, Policy, Sandbox, Template};
 
 /// For a machine so busy that a harmless mutant could pass for an endless loop.
 const SLACK_VARIABLE: &str = "NOREN_MUTANT_SLACK";
 const USUAL_SLACK: Duration = Duration::from_millis(500);
-pub const USUAL_MEMORY_BYTES: u64 = 2 << 30;
+/// The file in a sandbox's own folder from which `assets/mutant/switch.go` reads what to do.
+pub(super) const ORDER_FILE: &str = "order";
+
+/// What each test process is held to.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Limits {
+    pub memory_bytes: u64,
+    pub policy: Policy,
+}
 
 pub struct Context<'a> {
-    pub toolchain: &'a Toolchain,
-    pub invocations: &'a Invocations,
     pub suite: &'a Suite,
-    /// For each test process.
-    pub memory_bytes: u64,
-    /// What a run with a mutant may take beyond several times its usual time.
-    pub slack: Duration,
+    pub toolchain: &'a Toolchain,
+    pub graph: &'a Graph,
     pub observer: Observer<'a>,
-    pub scratch: TempDir,
-    /// Waiting for processes on the shared pool would hold up the explorer.
-    pool: rayon::ThreadPool,
+    pub workers: Workers<'a>,
+    /// Each package's flags. One that has its tests rewrite files is taken out when that is seen.
+    invocations: IdVec<PackageId, Mutex<Invocation>>,
+    pub(super) limits: Limits,
+    /// What a run on altered code may take beyond several times its usual time.
+    pub(super) slack: Duration,
+    /// The toolchain that builds in the template.
+    pub(super) builder: Toolchain,
+    /// One for each worker, made when it is first used.
+    sandboxes: Vec<Mutex<Option<WorkerSandbox>>>,
+    /// Held for reading by each running process, and for writing by one that must run alone.
+    running: RwLock<()>,
+    /// It comes last, as its folder holds the sandboxes.
+    pub(super) template: Template,
+}
+
+pub(super) struct WorkerSandbox {
+    pub sandbox: Sandbox,
+    order: File,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            memory_bytes: 2 << 30,
+            policy: Policy::default(),
+        }
+    }
 }
 
 impl<'a> Context<'a> {
+    /// Copies the project. It is an error if this system cannot hold tests to the limits.
     pub fn new(
-        toolchain: &'a Toolchain,
-        invocations: &'a Invocations,
         suite: &'a Suite,
+        toolchain: &'a Toolchain,
+        invocations: &Invocations,
+        graph: &'a Graph,
+        limits: Limits,
         observer: Observer<'a>,
     ) -> Result<Self> {
+        limits.policy.ensure_enforceable()?;
+        let slack = slack()?;
+        observer.status("Copying the project…");
+        let original = original_of(toolchain, graph);
+        let template = Template::copy(&original, limits.policy.enforcement, observer)?;
+        let count = Workers::usual_count().min(template.max_sandboxes());
         Ok(Self {
-            toolchain,
-            invocations,
             suite,
-            memory_bytes: USUAL_MEMORY_BYTES,
-            slack: slack()?,
+            toolchain,
+            graph,
             observer,
-            scratch: scratch_folder()?,
-            pool: rayon::ThreadPoolBuilder::new()
-                .num_threads(workers())
-                .build()?,
+            workers: Workers::new(count, observer)?,
+            invocations: suite
+                .coverage
+                .packages
+                .iter()
+                .map(|package| Mutex::new(invocations.of(&package.name)))
+                .collect(),
+            limits,
+            slack,
+            builder: toolchain.in_copy(template.path_of(&toolchain.folder), template.variables()),
+            sandboxes: (0..count).map(|_| Mutex::default()).collect(),
+            running: RwLock::default(),
+            template,
         })
     }
 
-    /// Does `work` for each item on all cores, and leaves out those that cancelling forestalls.
-    pub fn on_all_cores<T: Sync, R: Send>(
-        &self,
-        items: &[T],
-        work: impl Fn(&T) -> R + Sync,
-    ) -> Vec<R> {
-        let unless_cancelled = |item: &T| (!self.observer.is_cancelled()).then(|| work(item));
-        self.pool.install(|| {
-            items
-                .par_iter()
-                .with_max_len(1)
-                .filter_map(unless_cancelled)
-                .collect()
-        })
+    pub fn root(&self) -> &Path {
+        &self.toolchain.project.root
     }
 
-    pub(super) fn name_of(&self, package: PackageId) -> &str {
+    pub fn name_of(&self, package: PackageId) -> &str {
         &self.suite.coverage.packages[package].name
     }
 
+    /// The user's folder of a package. `None` if `go test` cannot run it here.
+    pub fn folder_of(&self, package: PackageId) -> Option<&Path> {
+        let vertex = self.graph.packages.get(self.name_of(package))?;
+        vertex.has_tests().then_some(&vertex.dir)
+    }
+
     pub(super) fn invocation_of(&self, package: PackageId) -> Invocation {
-        self.invocations.of(self.name_of(package))
+        self.invocations[package]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    pub(super) fn set_invocation(&self, package: PackageId, invocation: Invocation) {
+        *self.invocations[package]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner) = invocation;
+    }
+
+    /// Lends the calling worker's sandbox for one process, once that may run in such company.
+    pub(super) fn in_sandbox<T>(
+        &self,
+        company: Company,
+        work: impl FnOnce(&mut WorkerSandbox) -> Result<T>,
+    ) -> Result<T> {
+        let number = self.workers.current();
+        let mut slot = self.sandboxes[number]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let sandbox = match &mut *slot {
+            Some(sandbox) => sandbox,
+            None => slot.insert(WorkerSandbox::new(
+                &self.template,
+                number,
+                &self.limits.policy,
+            )?),
+        };
+        if company == Company::Nobody {
+            let _alone = self.running.write();
+            return work(sandbox);
+        }
+        let _beside_others = self.running.read();
+        work(sandbox)
     }
 }
 
 impl Drop for Context<'_> {
-    /// Each test process has a temporary folder in ours, which tells its strays from others'.
+    /// Closing a sandbox's watches waits for the kernel, so all do that at once.
     fn drop(&mut self) {
-        process::end_all_that_inherit(&format!("TMPDIR={}/", self.scratch.path().display()));
+        std::thread::scope(|scope| {
+            for sandbox in self.sandboxes.drain(..) {
+                scope.spawn(move || drop(sandbox));
+            }
+        });
     }
 }
 
-/// A worker also waits, for its process to start and to be noticed, so there are more than cores.
-fn workers() -> usize {
-    let cores = rayon::current_num_threads();
-    cores + cores / 2
+impl WorkerSandbox {
+    fn new(template: &Template, number: usize, policy: &Policy) -> Result<Self> {
+        let sandbox = Sandbox::new(template, number, policy)?;
+        let order = File::create(sandbox.own_folder().join(ORDER_FILE))?;
+        Ok(Self { sandbox, order })
+    }
+
+    /// The switch reads only the first line, so the file need not be cut short.
+    pub fn give_order(&mut self, line: &str) -> Result<()> {
+        self.order.rewind()?;
+        Ok(self.order.write_all(format!("{line}\n").as_bytes())?)
+    }
+}
+
+fn original_of(toolchain: &Toolchain, graph: &Graph) -> Original {
+    let project = &toolchain.project;
+    let modules: Vec<PathBuf> = project.editable_folders().map(paths::absolute).collect();
+    let mut module_files: Vec<PathBuf> =
+        modules.iter().map(|module| module.join("go.mod")).collect();
+    module_files.extend(toolchain.workspace_files());
+    let mut build_inputs = BTreeSet::new();
+    for vertex in graph.packages.values() {
+        build_inputs.insert(vertex.dir.clone());
+        build_inputs.extend(vertex.embed_files.iter().map(|name| vertex.dir.join(name)));
+        build_inputs.extend(vertex.embedded_in_tests());
+    }
+    let go = &toolchain.environment;
+    Original {
+        root: project.root.clone(),
+        modules,
+        module_files,
+        build_inputs,
+        caches: vec![go.cache.clone(), go.module_cache.clone(), go.root.clone()],
+    }
 }
 
 fn slack() -> Result<Duration> {

@@ -3,11 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::Context;
 use crate::base::paths;
 use crate::gotool::graph::Graph;
-use crate::gotool::{Invocation, Toolchain};
-use crate::model::PackageId;
+use crate::gotool::{Invocation, Invocations, Toolchain};
+use crate::model::{PackageId, Suite};
 use crate::store::Footprint;
 
 /// The Go version and the flags. Evidence from another build is gathered again.
@@ -18,12 +17,18 @@ pub fn describe_build(toolchain: &Toolchain, invocation: &Invocation) -> String 
     words.join(" ")
 }
 
-pub fn footprint(context: &Context<'_>, graph: &Graph, package: PackageId) -> Footprint {
-    let root = &context.toolchain.project.root;
-    let build = describe_build(context.toolchain, &context.invocation_of(package));
-    let nodes = context.suite.coverage.packages[package].nodes.iter();
-    let opened = nodes.flat_map(|node| &context.suite.coverage.nodes[node].entry.marks.opened);
-    let package = context.name_of(package);
+pub fn footprint(
+    suite: &Suite,
+    toolchain: &Toolchain,
+    invocations: &Invocations,
+    graph: &Graph,
+    package: PackageId,
+) -> Footprint {
+    let root = &toolchain.project.root;
+    let nodes = suite.coverage.packages[package].nodes.iter();
+    let opened = nodes.flat_map(|node| &suite.coverage.nodes[node].entry.marks.opened);
+    let package = &suite.coverage.packages[package].name;
+    let build = describe_build(toolchain, &invocations.of(package));
     let relative = |path: &Path| paths::from_root(path, root);
     let mut folders = Vec::new();
     let mut files: BTreeSet<String> = opened.cloned().collect();

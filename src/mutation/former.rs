@@ -3,81 +3,53 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use tempfile::TempDir;
 
-use super::binary::{Build, Built, Conditions, PackageBinary};
-use super::{Altered, Context};
-use crate::base::paths;
+use super::altered;
+use super::binary::{Build, Built, PackageBinary};
+use super::context::Context;
 use crate::gotool::overlay::Replacements;
-use crate::model::{BlockId, BlockSet, Coverage, Outcome, Position};
+use crate::model::{BlockSet, Coverage, PackageId};
 
 pub struct FormerBinary<'a> {
-    context: &'a Context<'a>,
-    binary: PackageBinary,
-    _folder: TempDir,
+    coverage: &'a Coverage,
+    binary: PackageBinary<'a>,
 }
 
 impl<'a> FormerBinary<'a> {
     /// `replacements` are the earlier test files. `None` if nothing of them builds.
-    pub fn build(altered: &Altered<'a>, replacements: &Replacements) -> Result<Option<Self>> {
-        let context = altered.context;
-        let folder = tempfile::tempdir_in(context.scratch.path())?;
-        let made = altered.build(replacements, folder.path(), |overlay| {
-            Build::AlteredAndCovered(overlay)
-        })?;
-        Ok(match made.built {
-            Built::Binary(binary) => Some(Self {
-                context,
-                binary: *binary,
-                _folder: folder,
-            }),
-            Built::Refused(_) => None,
-        })
+    pub fn build(
+        context: &'a Context<'a>,
+        package: PackageId,
+        replacements: &Replacements,
+    ) -> Result<Option<Self>> {
+        let kind = Build {
+            overlay: None,
+            measures_coverage: true,
+        };
+        Ok(
+            match altered::build(context, package, replacements, kind)?.built {
+                Built::Binary(binary) => Some(Self {
+                    coverage: &context.suite.coverage,
+                    binary: *binary,
+                }),
+                Built::Refused(_) => None,
+            },
+        )
     }
 
     /// The names of a test function and its subtests, as far as they pass.
     pub fn passing_in(&self, function: &str) -> Result<BTreeSet<String>> {
-        let ran = self
-            .binary
-            .run_by_name(self.context, &[function], Conditions::Plain)?;
-        let mut names = ran.strangers;
-        for (node, result) in ran.nodes {
-            if result.outcome == Outcome::Pass {
-                names.insert(self.context.suite.coverage.nodes[node].entry.name.clone());
-            }
-        }
-        Ok(names)
+        let (output, _) = self.binary.run_plainly_by_name(&[function])?;
+        let known = output
+            .passed_nodes()
+            .map(|node| self.coverage.nodes[node].entry.name.clone());
+        Ok(known.chain(output.unknown_tests.iter().cloned()).collect())
     }
 
-    /// Without those that run in no test too.
+    /// The blocks that some tests run, without those that run in no test too.
     pub fn blocks_of(&self, tests: &[&str]) -> Result<BlockSet> {
-        let blocks = |tests: &[&str]| -> Result<BlockSet> {
-            let ran = self
-                .binary
-                .run_by_name(self.context, tests, Conditions::Profiled)?;
-            let coverage = &self.context.suite.coverage;
-            Ok(ran
-                .blocks
-                .iter()
-                .filter_map(|row| block_of(coverage, row))
-                .collect())
-        };
-        Ok(blocks(tests)?.minus(&blocks(&[])?))
+        let (_, with_tests) = self.binary.run_plainly_by_name(tests)?;
+        let (_, idle) = self.binary.run_plainly_by_name(&[])?;
+        Ok(with_tests.blocks.minus(&idle.blocks))
     }
-}
-
-/// `row` is `PACKAGE/FILE:LINE.COLUMN,…`.
-fn block_of(coverage: &Coverage, row: &str) -> Option<BlockId> {
-    let (path, span) = row.rsplit_once(':')?;
-    let (start, _) = span.split_once(',')?;
-    let (line, column) = start.split_once('.')?;
-    let start = Position {
-        line: line.parse().ok()?,
-        column: column.parse().ok()?,
-    };
-    let files = coverage.files.iter_enumerated();
-    let (file, _) = files
-        .filter(|(_, file)| paths::ends_with(path, &file.name))
-        .max_by_key(|(_, file)| file.name.len())?;
-    coverage.block_at(file, start)
 }

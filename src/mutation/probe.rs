@@ -11,11 +11,11 @@ const ENDLESS: u64 = 100;
 
 /// Mutants are given by their numbers.
 #[derive(Clone, Default)]
-pub(super) struct Probe {
-    /// Without that, its silence means nothing.
+pub struct Probe {
+    /// Whether the switch was there to write it. Without that, its silence means nothing.
     pub has_answered: bool,
     effects: BTreeMap<usize, Effect>,
-    /// Each has had fewer runs than this.
+    /// An upper bound on how often each mutant's code ran.
     runs: BTreeMap<usize, u64>,
 }
 
@@ -48,8 +48,8 @@ impl Probe {
         self.effects.get(&number).copied()
     }
 
-    /// The most runs that a mutant's site may have, if that is known.
-    pub fn most_runs(&self, number: usize) -> Option<u64> {
+    /// How often a mutant's code may run before it counts as an endless loop, if that is known.
+    pub fn max_hits(&self, number: usize) -> Option<u64> {
         let usual = self.runs.get(&number).copied().unwrap_or(FEW_RUNS);
         self.has_answered.then(|| usual.saturating_mul(ENDLESS))
     }
@@ -63,13 +63,13 @@ mod tests {
     fn silence_clears_a_mutant_only_if_the_probe_was_there() {
         let mut probe = Probe::default();
         assert_eq!(probe.effect(1), Some(Effect::MayChange));
-        assert_eq!(probe.most_runs(1), None);
+        assert_eq!(probe.max_hits(1), None);
 
         probe.add("ready\n2 changed\n2 unsure\n3 unsure\n3 128\n3 256\n");
         assert_eq!(probe.effect(1), None);
         assert_eq!(probe.effect(2), Some(Effect::Changes));
         assert_eq!(probe.effect(3), Some(Effect::MayChange));
-        assert_eq!(probe.most_runs(2), Some(12_800));
-        assert_eq!(probe.most_runs(3), Some(51_200));
+        assert_eq!(probe.max_hits(2), Some(12_800));
+        assert_eq!(probe.max_hits(3), Some(51_200));
     }
 }

@@ -1,121 +1,131 @@
-//! Every mutant and every package of a suite, built and ready to run.
+//! All that the rules for kills need of a test binary.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::footprint::footprint;
-use super::trial::{PackageTrial, Switchable};
-use super::{Catalogue, Context, PackageRunner};
-use crate::analysis::Trial;
-use crate::gotool::graph::Graph;
-use crate::model::{FileId, PackageId, TestId};
-use crate::store::Footprint;
+use super::probe::Probe;
+use crate::analysis::{Failure, Trouble};
+use crate::model::{BlockSet, NodeId, Outcome, TestId, TestSet};
 
-pub struct MutantRunner<'a> {
-    pub context: &'a Context<'a>,
-    /// In the order that evidence keeps, all untried.
-    pub mutants: Vec<Switchable>,
-    pub not_compiling: usize,
-    /// Those that `go test` can run here.
-    pub packages: BTreeMap<PackageId, PackageRunner>,
-    /// Of every package, from before anything was built.
-    pub footprints: BTreeMap<PackageId, Footprint>,
+/// Runs some tests of one package in a process of their own, on files that no earlier one has changed.
+pub trait TestRunner: Send + Sync {
+    /// It is an error if the user or the budget stops it.
+    fn run(&self, request: &RunRequest<'_>) -> Result<RunResult>;
 }
 
-impl<'a> MutantRunner<'a> {
-    /// `files` are those to mutate, which must be as they were recorded.
-    pub fn build(
-        context: &'a Context<'a>,
-        graph: &Graph,
-        files: &BTreeMap<PathBuf, FileId>,
-    ) -> Result<Self> {
-        context.observer.status("Building the mutants…");
-        let suite = context.suite;
-        let recorded = &suite.coverage.packages;
-        let footprint_of = |id: PackageId| (id, footprint(context, graph, id));
-        let footprints = recorded.indices().map(footprint_of).collect();
+#[derive(Clone, Copy)]
+pub struct RunRequest<'a> {
+    pub tests: &'a TestSet,
+    pub switch: Switch,
+    pub until: Until,
+    pub limit: Duration,
+    pub company: Company,
+}
 
-        let ran = suite.union(suite.ids());
-        let catalogue = Catalogue::of(context, graph, files)?;
-        let mut mutants = Vec::new();
-        for (number, found) in (1..).zip(&catalogue.all) {
-            if found.mutant.operator.is_for_verify()
-                && ran.contains(found.mutant.block)
-                && let Some(trial) =
-                    Trial::untried(&suite.coverage, found.mutant.file, found.bare.clone())
-            {
-                mutants.push(Switchable { number, trial });
-            }
-        }
-        let numbers: BTreeSet<usize> = mutants.iter().map(|mutant| mutant.number).collect();
-        let compiled = catalogue.compile(context, &numbers)?;
-        mutants.retain(|mutant| !compiled.left_out.contains(&mutant.number));
+/// Which of the mutants in a binary is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Switch {
+    Off,
+    /// None is on, and each notes whether it would have changed a value.
+    Probe,
+    On {
+        number: usize,
+        /// How often the mutated code may run before the test counts as an endless loop.
+        max_hits: Option<u64>,
+    },
+}
 
-        let mut packages = BTreeMap::new();
-        for (id, package) in recorded.iter_enumerated() {
-            context
-                .observer
-                .status(&format!("Running {} with no mutant…", package.name));
-            if let Some(vertex) = graph.packages.get(&package.name)
-                && vertex.has_tests()
-            {
-                packages.insert(
-                    id,
-                    PackageRunner::new(context, id, &vertex.dir, &compiled.overlays[&id])?,
-                );
-            }
-        }
-        Ok(Self {
-            context,
-            mutants,
-            not_compiling: compiled.left_out.len(),
-            packages,
-            footprints,
-        })
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Until {
+    FirstFailure,
+    TheEnd,
+    /// Each test runs twice, whatever it does.
+    TheSecondEnd,
+}
+
+/// What may run at the same time as a process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Company {
+    Others,
+    /// Others, and the process is refused all that it could share with them, such as a fixed port.
+    OthersApart,
+    Nobody,
+}
+
+#[derive(Clone, Default)]
+pub struct RunResult {
+    /// How each of the requested tests ended. One that never started has no entry.
+    pub outcomes: BTreeMap<TestId, Outcome>,
+    pub(super) end: End,
+    /// How each run of a test function ended, in their order.
+    pub(super) function_outcomes: Vec<Outcome>,
+    pub(super) seconds: f64,
+    pub(super) probe: Probe,
+    /// The project's files that it wrote over, by their paths from the root.
+    pub(super) overwritten: Vec<String>,
+    /// What each function that did not pass said last. Only a run with no mutant has them.
+    pub(super) messages: BTreeMap<NodeId, String>,
+    /// The blocks that ran, in a binary that measures coverage.
+    pub blocks: BlockSet,
+}
+
+/// How a process ended. A later value is worse.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum End {
+    #[default]
+    Passed,
+    /// Every test had its turn, and one of them or `TestMain` failed.
+    Failed,
+    Crashed,
+    EndlessLoop,
+    OutOfMemory,
+    PastLimit,
+}
+
+impl RunResult {
+    pub fn has_passed(&self) -> bool {
+        self.end == End::Passed
     }
 
-    /// Runs those of the tests whose result is not known, until one kills the mutant.
-    pub fn is_killed_by(&self, mutant: &mut Switchable, tests: &[TestId]) -> Result<bool> {
-        if tests.iter().any(|test| mutant.trial.killers.contains(test)) {
-            return Ok(true);
-        }
-        for (package, tests) in self.untried(mutant, tests) {
-            if !mutant.trial.unresolved && self.trial_in(package).find_killer(mutant, tests)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+    pub fn passes(&self, test: TestId) -> bool {
+        self.outcomes.get(&test) == Some(&Outcome::Pass)
     }
 
-    /// Learns which of the tests miss the mutant.
-    pub fn rule_out(&self, mutant: &mut Switchable, tests: &[TestId]) -> Result<()> {
-        if !mutant.trial.unresolved {
-            for (package, tests) in self.untried(mutant, tests) {
-                self.trial_in(package).rule_out(mutant, tests)?;
-            }
-        }
-        Ok(())
+    /// The tests that ended in one of these ways.
+    pub(super) fn tests_with(&self, wanted: &[Outcome]) -> TestSet {
+        let fitting = self
+            .outcomes
+            .iter()
+            .filter(|(_, outcome)| wanted.contains(outcome));
+        fitting.map(|(&test, _)| test).collect()
     }
 
-    fn untried(&self, mutant: &Switchable, tests: &[TestId]) -> BTreeMap<PackageId, Vec<TestId>> {
-        let mut untried: BTreeMap<PackageId, Vec<TestId>> = BTreeMap::new();
-        for &test in tests {
-            if !mutant.trial.spared.contains(&test) && !mutant.trial.killers.contains(&test) {
-                untried
-                    .entry(self.context.suite.package_id(test))
-                    .or_default()
-                    .push(test);
-            }
+    /// The tests to blame if it did not pass: those that failed, else those that were under way.
+    pub(super) fn suspects(&self) -> TestSet {
+        let failed = self.tests_with(&[Outcome::Fail]);
+        if failed.is_empty() || self.trouble().is_some() {
+            return self.tests_with(&[Outcome::Fail, Outcome::Unfinished]);
         }
-        untried
+        failed
     }
 
-    fn trial_in(&self, package: PackageId) -> PackageTrial<'_> {
-        PackageTrial {
-            context: self.context,
-            package: &self.packages[&package],
+    /// Why it says nothing of whether the tests notice, if so.
+    pub(super) fn trouble(&self) -> Option<Trouble> {
+        match self.end {
+            End::PastLimit => Some(Trouble::Limit),
+            End::OutOfMemory => Some(Trouble::Memory),
+            End::Passed | End::Failed | End::Crashed | End::EndlessLoop => None,
+        }
+    }
+
+    /// For a run that did not pass.
+    pub(super) fn failure(&self) -> Failure {
+        match self.end {
+            End::Passed | End::Failed => Failure::Check,
+            End::Crashed | End::OutOfMemory => Failure::Crash,
+            End::EndlessLoop | End::PastLimit => Failure::Hang,
         }
     }
 }

@@ -3,7 +3,9 @@
 use anyhow::{Result, ensure};
 use regex::Regex;
 
-use crate::analysis::{Candidate, Check, Criterion, Evidence, Goal, Plan, Rescue, Trust, Weight};
+use crate::analysis::{
+    Candidate, Check, Criterion, Evidence, Goal, Plan, Rescue, Trust, Weight, checks,
+};
 use crate::model::{NodeId, Suite, TestId};
 use crate::session::Session;
 
@@ -200,7 +202,7 @@ impl<'a> Planner<'a> {
             Some(Rescued { rescue, claim })
         };
         self.evidence
-            .rescued(&before, plan)
+            .rescued(self.session.suite(), &before, plan)
             .into_iter()
             .filter_map(with_claim)
             .collect()
@@ -215,13 +217,13 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn is_verified(&self) -> bool {
-        !self.evidence.packages.is_empty()
+        self.evidence.is_any_verified()
     }
 }
 
 impl Advice {
     pub fn of(plan: Plan, suite: &Suite, evidence: &Evidence) -> Self {
-        let checks = evidence.checks(suite, &plan);
+        let checks = checks(evidence, suite, &plan.kept_set());
         let all = plan.candidates();
         let mut candidates = Vec::with_capacity(all.len());
         for cases in all.chunk_by(|a, b| suite.function(a.test) == suite.function(b.test)) {

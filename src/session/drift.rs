@@ -56,11 +56,10 @@ impl<'a> Drift<'a> {
             .collect();
         let stale = files
             .iter()
-            .filter(|&(name, &file)| match loaded.sources.open(file).state {
+            .filter(|&(_, &file)| match loaded.sources.open(file).state {
                 State::Found => false,
                 State::Stale => true,
-                // A `//line` directive may name a file that never was, as `yaccpar`.
-                State::Missing => name.ends_with(".go"),
+                State::Missing => !loaded.is_named_by_line_directive(file),
             })
             .map(|(name, _)| name.clone())
             .collect();

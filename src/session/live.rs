@@ -7,14 +7,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use itertools::Itertools;
-
 use super::lanes::{Lane, Lanes, Mailbox};
 use super::state::{Session, Settings};
 use crate::analysis::Delta;
 use crate::base::paths;
 use crate::model::Level;
-use crate::store::{Choices, evidence, mutants};
+use crate::store::{Choices, mutants};
 use crate::workspace::{Changes, Generated, Loaded, Loader, Scope, Warning, Watcher};
 
 const LOAD: Lane = Lane::named("load");
@@ -104,7 +102,6 @@ struct Recipe {
     settings: Settings,
     choices: Arc<Choices>,
     evidence_is_stale: bool,
-    mutants_are_stale: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -149,7 +146,6 @@ impl Live {
                 settings,
                 choices,
                 evidence_is_stale: false,
-                mutants_are_stale: false,
             },
             preparation: Preparation::Idle,
             reached: Ticket::default(),
@@ -211,15 +207,9 @@ impl Live {
         }
     }
 
-    /// For after `verify` has stored more.
+    /// For after altered code has run, and more is stored.
     pub fn read_evidence_again(&mut self) {
         self.recipe.evidence_is_stale = true;
-        self.prepare();
-    }
-
-    /// For after `mutate` has stored more.
-    pub fn read_mutants_again(&mut self) {
-        self.recipe.mutants_are_stale = true;
         self.prepare();
     }
 
@@ -261,15 +251,12 @@ impl Live {
 
     fn follow(&mut self, changes: Changes) -> News {
         self.is_polling |= changes.polling.is_some();
-        let evidence = paths::absolute(&evidence::path(&self.scope.root));
-        let mutants = paths::absolute(&mutants::path(&self.scope.root));
-        let is_only = |file: &PathBuf| {
-            changes.sources.is_empty() && changes.inputs.iter().all_equal_value() == Ok(file)
-        };
-        if is_only(&evidence) {
+        let evidence = mutants::files(&self.scope.root).map(|file| paths::absolute(&file));
+        let is_only_evidence = changes.sources.is_empty()
+            && !changes.inputs.is_empty()
+            && changes.inputs.iter().all(|file| evidence.contains(file));
+        if is_only_evidence {
             self.read_evidence_again();
-        } else if is_only(&mutants) {
-            self.read_mutants_again();
         } else if self.is_holding && changes.sources.is_empty() {
             self.reloads.push(Reload::Written(changes.inputs));
         } else {
@@ -328,7 +315,6 @@ impl Live {
         let earlier = self.session.clone();
         let address = self.mailbox.address(&self.lanes);
         self.recipe.evidence_is_stale = false;
-        self.recipe.mutants_are_stale = false;
         self.preparation = Preparation::Running;
         self.lanes.start(PREPARE, move || {
             let session = recipe.successor_of(&earlier, load.loaded);
@@ -374,9 +360,6 @@ impl Recipe {
             .with_choices(self.choices);
         if self.evidence_is_stale {
             session = session.with_evidence_read_again();
-        }
-        if self.mutants_are_stale {
-            session = session.with_mutants_read_again();
         }
         session
     }

@@ -7,13 +7,11 @@ use anyhow::Result;
 
 use super::lazy::Lazy;
 use super::{Changed, Since};
-use crate::analysis::{Analysis, Evidence, FactMatrix, MutantResults, WhatIf, Whereabouts};
-use crate::base::hash::sha256;
-use crate::gotool::{GoArguments, Invocations, Toolchain};
+use crate::analysis::{Analysis, Evidence, FactMatrix, IgnoredCalls, WhatIf, Whereabouts};
+use crate::gotool::{GoArguments, Invocations, Toolchain, hash_of_lister};
 use crate::model::{Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId};
 use crate::source::State;
-use crate::store::evidence::{self, Builds};
-use crate::store::mutants::{self, Present};
+use crate::store::mutants::{self, Builds, Current};
 use crate::store::{Choices, Store, reports};
 use crate::syntax::TestCode;
 use crate::workspace::Loaded;
@@ -39,7 +37,6 @@ pub struct Session {
     since: Lazy<Since>,
     changed: Lazy<Changed>,
     evidence: Lazy<Evidence>,
-    mutants: Lazy<MutantResults>,
     facts: Arc<OnceLock<Arc<FactMatrix>>>,
     /// Each package's, in the order of its tests.
     test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
@@ -104,7 +101,7 @@ impl Session {
         }
     }
 
-    /// For after `verify` has stored more.
+    /// For after altered code has run, and more is stored.
     pub fn with_evidence_read_again(&self) -> Self {
         Self {
             evidence: Lazy::default(),
@@ -112,19 +109,18 @@ impl Session {
         }
     }
 
-    /// For after `mutate` has stored more.
-    pub fn with_mutants_read_again(&self) -> Self {
+    /// With this in place of the stored evidence.
+    pub fn with_evidence(&self, evidence: Evidence) -> Self {
         Self {
-            mutants: Lazy::default(),
+            evidence: Lazy::known(evidence),
             ..self.clone()
         }
     }
 
-    /// Works out every part but the mutants, so that none takes time later. A failure shows when
+    /// Works out every part but the evidence, so that none takes time later. A failure shows when
     /// its part is used.
     pub fn prepare(&self) {
         let _ = self.changed();
-        let _ = self.evidence();
         self.facts();
         let _ = self.pins();
         let _ = self.after_drops();
@@ -138,12 +134,12 @@ impl Session {
     /// Whether a question about the plan gets the same answer in both.
     pub fn has_same_advice(&self, other: &Self) -> bool {
         self.has_same_ids(other)
-            && self.evidence.is_shared_with(&other.evidence)
+            && self.has_same_evidence(other)
             && self.pins().ok() == other.pins().ok()
     }
 
-    pub fn has_same_mutants(&self, other: &Self) -> bool {
-        self.mutants.is_shared_with(&other.mutants)
+    pub fn has_same_evidence(&self, other: &Self) -> bool {
+        self.evidence.is_shared_with(&other.evidence)
     }
 
     pub fn loaded(&self) -> &Arc<Loaded> {
@@ -183,37 +179,36 @@ impl Session {
             .map(Some)
     }
 
-    /// What `verify` found, as far as it still holds.
+    /// What the tests did on altered code, as far as that still holds.
     pub fn evidence(&self) -> Result<&Evidence> {
-        let digests = |package: PackageId| self.digests(package);
-        self.evidence
-            .get(|| evidence::read(&self.loaded.root, self.suite(), Builds::Any, &digests))
+        self.evidence.get(|| self.read_evidence(Builds::Any))
     }
 
-    /// What `mutate` found, as far as it still holds.
-    pub fn mutants(&self) -> Result<&MutantResults> {
-        self.mutants.get(|| self.read_mutants(Builds::Any))
+    pub fn read_evidence(&self, builds: Builds<'_>) -> Result<Evidence> {
+        let mut evidence =
+            self.with_current(|current| mutants::read(current, &self.loaded.inputs, builds))?;
+        if !evidence.files.is_empty() {
+            evidence.ignore(&self.ignored_calls()?);
+        }
+        Ok(evidence)
     }
 
-    pub fn read_mutants(&self, builds: Builds<'_>) -> Result<MutantResults> {
-        self.with_present(|present| mutants::read(present, &self.loaded.inputs, builds))
+    pub fn ignored_calls(&self) -> Result<IgnoredCalls> {
+        IgnoredCalls::new(&self.loaded.ignored_calls)
     }
 
-    /// Lends what stored mutants are held against.
-    pub fn with_present<T>(&self, work: impl FnOnce(Present<'_>) -> T) -> T {
-        let hash_of = |file: FileId| {
+    /// Lends what stored evidence is held against.
+    pub fn with_current<T>(&self, work: impl FnOnce(Current<'_>) -> T) -> T {
+        let text_of = |file: FileId| {
             let source = self.loaded.sources.open(file);
-            let text = source
-                .text
-                .as_ref()
-                .filter(|_| source.state == State::Found)?;
-            Some(sha256(text.bytes()))
+            source.text.clone().filter(|_| source.state == State::Found)
         };
-        work(Present {
+        work(Current {
             root: &self.loaded.root,
             suite: self.suite(),
             digests: &|package| self.digests(package),
-            hash_of: &hash_of,
+            text_of: &text_of,
+            lister: hash_of_lister(),
         })
     }
 
@@ -249,7 +244,7 @@ impl Session {
     }
 
     /// Of the code of each of a package's tests.
-    pub fn digests(&self, package: PackageId) -> Vec<Option<String>> {
+    fn digests(&self, package: PackageId) -> Vec<Option<String>> {
         let tests = self.suite().in_package(package).iter();
         tests
             .map(|test| Some(self.code_of(test)?.digest.clone()))

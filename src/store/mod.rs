@@ -1,12 +1,13 @@
 //! Everything below `.noren/`, and nothing else.
 
 mod choices;
-pub mod evidence;
 mod footprint;
 mod hashed;
 pub mod journal;
 mod layout;
 pub mod manifest;
+mod migrate;
+mod mutant_ids;
 pub mod mutants;
 pub mod reports;
 pub mod tables;
@@ -16,4 +17,5 @@ pub mod versioned;
 pub use choices::Choices;
 pub use footprint::Footprint;
 pub use layout::{Lock, Store};
+pub use mutant_ids::MutantIds;
 pub use versioned::Stored;

@@ -1,5 +1,6 @@
 //! The one rule for stored data that is missing, damaged or from a newer noren.
 
+use std::cmp::Ordering;
 use std::io::ErrorKind;
 use std::path::Path;
 
@@ -27,7 +28,12 @@ pub(super) struct Versioned {
     pub version: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
+struct Stated {
+    version: u32,
+}
+
+#[derive(Serialize)]
 struct Envelope<T> {
     version: u32,
     #[serde(flatten)]
@@ -80,9 +86,18 @@ pub(super) fn read_bytes(path: &Path) -> Stored<Vec<u8>> {
 
 impl Versioned {
     pub fn read<T: DeserializeOwned>(&self, folder: &Path) -> Stored<T> {
+        self.read_or_migrate(folder, |json| Ok(serde_json::from_slice(json)?))
+    }
+
+    /// `migrate` reads the JSON of any earlier version.
+    pub fn read_or_migrate<T: DeserializeOwned>(
+        &self,
+        folder: &Path,
+        migrate: fn(&[u8]) -> Result<T>,
+    ) -> Stored<T> {
         let path = folder.join(self.name);
         read_bytes(&path).and_then(|bytes| {
-            self.parse(&path, &bytes)
+            self.parse(&path, &bytes, migrate)
                 .unwrap_or_else(|error| Stored::damaged(&path, format_args!("{error:#}")))
         })
     }
@@ -92,26 +107,36 @@ impl Versioned {
     where
         T: DeserializeOwned + Serialize + Default,
     {
-        let folder = &lock.store.folder;
-        let mut content: T = self.read(folder).or_empty()?;
+        let mut content: T = self.read(&lock.store.folder).or_empty()?;
         change(&mut content);
+        self.write(lock, content)
+    }
+
+    /// The caller has read the file under the same lock.
+    pub fn write<T: Serialize>(&self, lock: &Lock, content: T) -> Result<()> {
         let envelope = Envelope {
             version: self.version,
             content,
         };
-        disk::write_atomically(&folder.join(self.name), |out| {
+        disk::write_atomically(&lock.store.folder.join(self.name), |out| {
             json::write_value(&envelope, out)
         })
     }
 
     /// The version comes first, as a newer file may have any other shape.
-    fn parse<T: DeserializeOwned>(&self, path: &Path, bytes: &[u8]) -> Result<Stored<T>> {
+    fn parse<T: DeserializeOwned>(
+        &self,
+        path: &Path,
+        bytes: &[u8],
+        migrate: fn(&[u8]) -> Result<T>,
+    ) -> Result<Stored<T>> {
         let text = format::to_utf8(bytes)?;
-        let stated: Envelope<()> = serde_json::from_slice(&text)?;
-        if stated.version > self.version {
-            return Ok(Stored::too_new(path));
-        }
-        Ok(Stored::Found(serde_json::from_slice(&text)?))
+        let stated: Stated = serde_json::from_slice(&text)?;
+        Ok(match stated.version.cmp(&self.version) {
+            Ordering::Greater => Stored::too_new(path),
+            Ordering::Equal => Stored::Found(serde_json::from_slice(&text)?),
+            Ordering::Less => Stored::Found(migrate(&text)?),
+        })
     }
 }
 

@@ -1,28 +1,28 @@
 //! Gathers the evidence that the gate needs, when it would otherwise refuse a test.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::Deserialize;
 
+use super::altered::Setup;
 use super::facts::{Running, gather};
 use super::mutate::{MutateRequest, mutate};
+use crate::analysis::packages_of;
 use crate::base::observer::Observer;
 use crate::base::paths;
 use crate::base::text::{count, some_of};
 use crate::gotool::overlay::Replacements;
-use crate::model::TestId;
-use crate::mutation::{Altered, Attempt, Context, Results};
+use crate::model::{PackageId, TestId, TestSet};
+use crate::mutation::{Attempt, Build, Context, Limits, measure_baseline, try_replacements};
 use crate::query::gate::{self, Gate, Judge, Thresholds};
 use crate::query::mutants::Verdicts;
 use crate::query::new_tests::{Hearing, OnBase, Ruling, packages_at_stake};
+use crate::sandbox::Enforcement;
 use crate::session::{Session, Since};
-use crate::source::{Origin, is_passed_over, is_test_file};
+use crate::source::{is_passed_over, is_test_file};
 use crate::store::manifest::{is_code, is_module_file};
 
-/// A test that hangs on the base's code is given this long beyond several times its own time.
-const PATIENCE: Duration = Duration::from_secs(10);
 const WEAKER_RULE: &str = "So it refuses only a test that runs just the same blocks as another.";
 
 /// Which new tests to refuse.
@@ -40,6 +40,7 @@ pub struct GateRequest<'a> {
     pub thresholds: Thresholds,
     pub rule: Rule,
     pub running: Running,
+    pub limits: Limits,
     /// An earlier recording, to find what was lost since.
     pub baseline: Option<&'a Session>,
 }
@@ -47,18 +48,23 @@ pub struct GateRequest<'a> {
 pub fn gate(session: &Session, request: &GateRequest<'_>, observer: Observer<'_>) -> Gate {
     let of_tests = |old_tests: &[TestId]| match request.rule {
         Rule::Blocks => Ruling::by_blocks(session, old_tests),
-        Rule::Facts => judge_by_facts(session, old_tests, request.running, observer),
+        Rule::Facts => judge_by_facts(session, old_tests, request, observer),
     };
     let judge = Judge {
         of_tests: &of_tests,
-        of_mutants: &|| try_mutants(session, request.running, observer),
+        of_mutants: &|| try_mutants(session, request, observer),
     };
     gate::gate(session, request.thresholds, request.baseline, judge)
 }
 
-fn try_mutants(session: &Session, running: Running, observer: Observer<'_>) -> Result<Verdicts> {
+fn try_mutants(
+    session: &Session,
+    request: &GateRequest<'_>,
+    observer: Observer<'_>,
+) -> Result<Verdicts> {
     let request = MutateRequest {
-        running,
+        running: request.running,
+        limits: request.limits.clone(),
         ..MutateRequest::default()
     };
     let mutated = mutate(session, &request, observer)?;
@@ -71,12 +77,12 @@ fn try_mutants(session: &Session, running: Running, observer: Observer<'_>) -> R
 fn judge_by_facts(
     session: &Session,
     old_tests: &[TestId],
-    running: Running,
+    request: &GateRequest<'_>,
     observer: Observer<'_>,
 ) -> Result<Ruling> {
     let mut notes = Vec::new();
     let packages = packages_at_stake(session, old_tests)?;
-    let gathered = gather(session, &packages, running, observer);
+    let gathered = gather(session, &packages, request.running, observer);
     if let Some(cause) = &gathered.trouble {
         notes.push(format!(
             "The gate has no facts: {cause}. {WEAKER_RULE} `noren run --facts` records them."
@@ -93,9 +99,9 @@ fn judge_by_facts(
     let session = session.with_facts(&gathered.facts);
     let hearing = Hearing::new(&session, old_tests, &gathered.not_passing)?;
     let mut results = BTreeMap::new();
-    let suspects = hearing.suspects();
+    let suspects: TestSet = hearing.suspects().into_iter().collect();
     if !suspects.is_empty()
-        && let Err(error) = try_on_base(&session, &suspects, running, observer, &mut results)
+        && let Err(error) = try_on_base(&session, &suspects, request, observer, &mut results)
         && gathered.trouble.is_none()
     {
         notes.push(format!(
@@ -110,11 +116,11 @@ fn judge_by_facts(
     })
 }
 
-/// `tests` are ascending. The results so far stand if it fails.
+/// The results so far stand if it fails.
 fn try_on_base(
     session: &Session,
-    tests: &[TestId],
-    running: Running,
+    tests: &TestSet,
+    request: &GateRequest<'_>,
     observer: Observer<'_>,
     results: &mut BTreeMap<TestId, OnBase>,
 ) -> Result<()> {
@@ -122,73 +128,93 @@ fn try_on_base(
     let names = changed_code(session, since);
     // They passed on this code, which is the base's.
     if names.is_empty() {
-        results.extend(tests.iter().map(|&test| (test, OnBase::Passes)));
+        results.extend(tests.iter().map(|test| (test, OnBase::Passes)));
         return Ok(());
     }
-    running.ensure_allowed()?;
+    request.running.ensure_allowed()?;
     let suite = session.suite();
-    let toolchain = session.toolchain()?;
-    let invocations = session.invocations(&toolchain).without_run();
+    let setup = Setup::new(session)?;
+    let graph = setup.graph()?;
     observer.notice(&format!(
         "Running {} on the code of {}",
         count(tests.len(), "new test"),
         since.reference
     ));
-    if let Some(notice) = invocations.notice(tests.iter().map(|&test| suite.package(test))) {
-        observer.notice(&notice);
-    }
-
-    let root = &toolchain.project.root;
+    let root = &setup.toolchain.project.root;
     let earlier = |name: &&String| (paths::absolute(&root.join(name)), since.text(name));
     let replacements: Replacements = names.iter().map(earlier).collect();
-    let context = Context::new(&toolchain, &invocations, suite, observer)?;
-    let mut unknown = Vec::new();
-    for tests in tests.chunk_by(|&a, &b| suite.package_id(a) == suite.package_id(b)) {
-        let package = suite.package_id(tests[0]);
-        let folder = session.loaded().packages[package].folder.as_ref();
-        let entries = tests.iter().flat_map(|&test| suite.entries(test));
-        let seconds: f64 = entries.filter_map(|entry| entry.seconds).sum();
-        let altered = Altered {
-            context: &context,
-            package,
-            folder: folder
-                .and_then(Origin::on_disk)
-                .context("its folder is not here")?,
-            limit: Duration::from_secs_f64((5.0 * seconds).min(600.0)) + context.slack + PATIENCE,
-        };
-        // A failure on the base shows the change only if the test passes with it, run the same way.
-        let Attempt::Ran(now) = altered.run(&Replacements::new(), tests)? else {
-            unknown.extend(tests);
-            continue;
-        };
-        let before = match altered.run(&replacements, tests)? {
-            Attempt::Ran(before) => before,
-            Attempt::NotBuilt(_) => Results {
-                absent: tests.iter().copied().collect(),
-                ..Results::default()
-            },
-        };
-        for &test in tests {
-            if now.failing.contains(&test)
-                || now.unknown.contains(&test)
-                || before.unknown.contains(&test)
-            {
-                unknown.push(test);
-            } else if before.failing.contains(&test) {
-                results.insert(test, OnBase::Fails);
-            } else if before.absent.contains(&test) {
-                results.insert(test, OnBase::DoesNotBuild);
-            } else {
-                results.insert(test, OnBase::Passes);
-            }
+
+    // The base's code is the project's own, so the copy is enough where a test cannot run confined.
+    let mut unconfined = request.limits.clone();
+    unconfined.policy.enforcement = Enforcement::Unconfined;
+    let can_confine =
+        request.limits != unconfined && request.limits.policy.ensure_enforceable().is_ok();
+    let attempts = can_confine
+        .then_some(&request.limits)
+        .into_iter()
+        .chain([&unconfined]);
+    let mut open = tests.clone();
+    for limits in attempts {
+        let packages = packages_of(suite, &open);
+        let context = setup.start(&graph, &packages, limits, observer)?;
+        let mut not_passing = TestSet::default();
+        for package in packages {
+            let own = open.filter(|test| suite.package_id(test) == package);
+            not_passing = not_passing.union(&try_package(
+                &context,
+                package,
+                &own,
+                &replacements,
+                results,
+            )?);
+        }
+        open = not_passing;
+        if open.is_empty() {
+            break;
         }
     }
+    let unknown = tests.filter(|test| !results.contains_key(&test));
     ensure!(
         unknown.is_empty(),
         "{} no longer passed here, or did not get to run",
-        some_of(unknown.iter().map(|&test| suite.name(test)), 3)
+        some_of(unknown.iter().map(|test| suite.name(test)), 3)
     );
     Ok(())
+}
+
+/// Gives the tests that do not pass here on today's code. Their failure on the base would show nothing.
+fn try_package(
+    context: &Context<'_>,
+    package: PackageId,
+    tests: &TestSet,
+    replacements: &Replacements,
+    results: &mut BTreeMap<TestId, OnBase>,
+) -> Result<TestSet> {
+    let baseline = match measure_baseline(
+        context,
+        package,
+        Build::default(),
+        tests,
+        &TestSet::default(),
+    ) {
+        Ok(baseline) => baseline,
+        Err(error) if context.observer.is_cancelled() => return Err(error),
+        Err(_) => return Ok(tests.clone()),
+    };
+    let passing = baseline.usable();
+    let mut note =
+        |tests: &TestSet, on_base: OnBase| results.extend(tests.iter().map(|test| (test, on_base)));
+    if !passing.is_empty() {
+        match try_replacements(context, package, &baseline, replacements)? {
+            Attempt::NotBuilt(_) => note(&passing, OnBase::DoesNotBuild),
+            Attempt::Ran { result, absent, .. } => {
+                note(&result.passed, OnBase::Passes);
+                note(&absent, OnBase::DoesNotBuild);
+                note(&result.killers(), OnBase::Fails);
+            }
+        }
+    }
+    Ok(tests.minus(&passing))
 }
 
 /// The changed files that go into the code under test, as sources or by `//go:embed`.

@@ -1,5 +1,6 @@
 //! A file per piece of work that runs the user's code or writes files.
 
+mod altered;
 pub mod build;
 pub mod choose;
 pub mod delete;
@@ -16,3 +17,6 @@ pub mod verify;
 pub mod watch;
 
 pub use facts::Running;
+
+pub use crate::mutation::Limits;
+pub use crate::sandbox::{Enforcement, Policy};

@@ -6,25 +6,23 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::facts::{Running, gather};
-use super::verify::{VerifyRequest, verify_goal};
+use super::verify::verify_advice;
 use crate::base::observer::Observer;
 use crate::model::TestId;
+use crate::mutation::Limits;
 use crate::query::deletion::{self, Deletion};
 use crate::query::prune::{self, Note, Pruning, Selection, Terms};
 use crate::query::scope::Scope;
 use crate::query::{Conclusion, Doubt};
 use crate::session::Session;
 
-/// Evidence can bring new candidates, as when a stand-in proves flaky. That seldom goes on.
-const MOST_ROUNDS: usize = 3;
-
 pub struct PruneRequest {
     pub scope: Scope,
     pub keep: Vec<Regex>,
     pub selection: Selection,
     pub running: Running,
-    /// Tries mutants and past bugs first.
-    pub verify: Option<VerifyRequest>,
+    /// With limits for them, it tries mutants and past bugs first.
+    pub verify: Option<Limits>,
 }
 
 pub struct Pruned {
@@ -58,7 +56,6 @@ impl Pruned {
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
     let tests = request.scope.tests(session)?;
     let mut terms = Terms::for_advice(session, tests, &request.keep, request.selection)?;
-    let mut doubts = terms.doubts.clone();
     let gathered = gather(session, &terms.packages(session), request.running, observer);
     if let Err(error) = gathered.keep(session) {
         observer.notice(&format!("The facts were not stored: {error:#}"));
@@ -67,33 +64,27 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
     let mut session = session.with_facts(&gathered.facts);
     let mut pruning = prune::prune(&session, &terms)?;
 
-    if let Some(verifying) = &request.verify {
-        for _ in 0..MOST_ROUNDS {
-            let tried = terms.selected(&pruning);
-            let verified = verify_goal(
-                &session,
-                &prune::goal_for(&session, &tried),
-                verifying,
-                observer,
-            );
-            session = session.with_evidence_read_again();
+    let mut new_doubts = Vec::new();
+    if let Some(limits) = &request.verify
+        && !terms.selected(&pruning).is_empty()
+    {
+        let verified = verify_advice(&session, &terms, limits, observer);
+        new_doubts.extend(verified.doubt);
+        if let Some(evidence) = verified.evidence {
+            session = session.with_evidence(evidence);
             pruning = prune::prune(&session, &terms)?;
-            let trouble = verified.trouble();
-            let is_settled = terms
-                .selected(&pruning)
-                .iter()
-                .all(|test| tried.contains(test));
-            if is_settled || trouble.is_some() {
-                doubts.extend(trouble);
-                break;
-            }
         }
     }
-    if observer.is_cancelled() && !doubts.contains(&Doubt::Stopped) {
-        doubts.push(Doubt::Stopped);
+    if observer.is_cancelled() {
+        new_doubts = vec![Doubt::Stopped];
     }
 
-    let checked = prune::checked(&session, terms.selected(&pruning))?;
+    let going = terms.selected(&pruning);
+    let checked = prune::checked(&session, &going)?;
+    if request.verify.is_some() && new_doubts.is_empty() && !going.is_empty() && checked.is_empty()
+    {
+        new_doubts.push(Doubt::NoMutantResult);
+    }
     let mut notes = Vec::from_iter(gathered.trouble.map(Note::NoFacts));
     notes.extend(prune::notes(&session, &terms, &pruning));
     if request.verify.is_none() && checked.len() < pruning.candidates.len() {
@@ -103,12 +94,12 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         notes.push(Note::Checked);
     }
     Ok(Pruned {
-        is_cut_short: doubts.len() > terms.doubts.len(),
+        is_cut_short: !new_doubts.is_empty(),
+        conclusion: Conclusion::of_doubts([terms.doubts.clone(), new_doubts].concat()),
         session,
         terms,
         pruning,
         checked,
         notes,
-        conclusion: Conclusion::of_doubts(doubts),
     })
 }

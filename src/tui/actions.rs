@@ -10,7 +10,7 @@ use super::obstacles::obstacle;
 use super::offers::offers;
 use super::popups::{deleting, pages};
 use super::reports;
-use super::tasks::Task;
+use super::tasks::{AlteringTask, Task};
 use super::view::Response;
 use super::views::MUTANTS_TAB;
 use crate::base::text::{capitalised, clean, count};
@@ -53,7 +53,7 @@ pub fn act(app: &mut App, action: Action) {
         Action::RecordFacts => app.start(Task::Rerun(Rerun::everything_with_facts())),
         Action::Mutate => {
             app.with_tabs(|_, context| context.ask(Intent::Enter(MUTANTS_TAB)));
-            app.start(Task::Mutate);
+            app.start_altering(AlteringTask::Mutate);
         }
         Action::Delete => app.start(Task::Preview(app.selection(Grade::Copy))),
         Action::UndoDeletion => app.popups.open_page(deleting::undo(app.areas.body)),

@@ -12,13 +12,13 @@ use super::highlight::HighlightCache;
 use super::intent::{Context, Intent, Target};
 use super::layout::Areas;
 use super::look::Look;
-use super::popups::{Popups, deleting};
+use super::popups::{Popups, altering, deleting};
 use super::reports;
 use super::scene::Scene;
 use super::settings::Settings;
 use super::status::Status;
 use super::tabs::Tabs;
-use super::tasks::{Event, Task, Tasks, Unreported};
+use super::tasks::{AlteringTask, Event, Task, Tasks, Unreported};
 use super::theme::{Role, Theme};
 use super::watching::Watch;
 use super::widgets::Piece;
@@ -48,6 +48,8 @@ pub struct App {
     pub popups: Popups,
     pub status: Status,
     pub effects: Vec<Effect>,
+    /// What the user was last told has expired.
+    reported_expiry: Option<Note>,
 }
 
 /// What the app asks the runtime to do.
@@ -71,6 +73,7 @@ impl App {
             status.announce(Piece::new(format!("Warning: {words}"), Role::Warning));
         }
         let mut tasks = Tasks::default();
+        tasks.limits = settings.limits;
         if settings.watch {
             tasks.watch = Some(Watch::new(loader.options().clone()));
         }
@@ -92,6 +95,7 @@ impl App {
             popups: Popups::default(),
             status,
             effects: Vec::new(),
+            reported_expiry: None,
         }
     }
 
@@ -102,6 +106,7 @@ impl App {
         self.follow_live();
         self.scene.follow_advice(&self.lanes);
         self.scene.follow_mutants(&self.lanes);
+        self.report_expiry();
         if let Some(notice) = self.scene.scopes.follow() {
             self.status.announce(Piece::new(notice, Role::Text));
         }
@@ -170,9 +175,9 @@ impl App {
                 let words = format!("Dropped {dropped}. No file is changed; {key} shows the patch");
                 self.status.say(words);
             }
-            Intent::Verify(request) => self.start(Task::Verify(request)),
+            Intent::Verify(request) => self.start_altering(AlteringTask::Verify(request)),
             Intent::VerifyAdvice => {
-                self.start(Task::VerifyAdvice(self.selection(Grade::Contained)))
+                self.start_altering(AlteringTask::VerifyAdvice(self.selection(Grade::Contained)))
             }
             Intent::ClearDelta => self.scene.delta.blocks.clear(),
         }
@@ -188,6 +193,16 @@ impl App {
                 .session
                 .with_choices(self.chooser.choices().clone());
             self.tasks.start(task, &session, &self.lanes);
+        }
+    }
+
+    /// Asks first, unless the user has agreed before.
+    pub fn start_altering(&mut self, task: AlteringTask) {
+        if self.tasks.may_alter_code {
+            self.start(Task::Alter(task));
+        } else {
+            let page = altering::question(task, &self.tasks.limits.policy, self.areas.body);
+            self.popups.open_page(page);
         }
     }
 
@@ -261,13 +276,9 @@ impl App {
                     self.tasks.has_trouble = false;
                     self.status.say("Saved: no test is affected");
                 }
-                Event::Verified(conclusion) => {
+                Event::Altered(conclusion) => {
                     self.status.announce(conclusion);
                     self.live.read_evidence_again();
-                }
-                Event::Mutated(conclusion) => {
-                    self.status.announce(conclusion);
-                    self.live.read_mutants_again();
                 }
                 Event::Previewed(deletion) => self.show_preview(deletion),
                 Event::Deleted { deletion, applied } => self.report_deletion(&deletion, &applied),
@@ -352,7 +363,6 @@ impl App {
             self.popups.forget_ids(&self.lanes);
             self.report_reload(&old, changes.as_deref());
         }
-        self.report_expiry(&old);
         self.show_saved_file();
         self.lanes.free(old);
     }
@@ -402,13 +412,20 @@ impl App {
         }
     }
 
-    fn report_expiry(&mut self, old: &Scene) {
-        let note_of = |scene: &Scene| Note::of_expiry(&scene.evidence()?.expired);
-        let note = note_of(&self.scene);
-        if note != note_of(old)
-            && let Some(note) = note
-        {
-            self.status.announce(Piece::new(note, Role::Warning));
+    /// The evidence is read with the advice, so that the first screen does not wait for it.
+    fn report_expiry(&mut self) {
+        let Some(outlook) = self.scene.outlook() else {
+            return;
+        };
+        let note = outlook
+            .notes
+            .iter()
+            .find(|note| matches!(note, Note::Expired(_)));
+        if note != self.reported_expiry.as_ref() {
+            self.reported_expiry = note.cloned();
+            if let Some(note) = note {
+                self.status.announce(Piece::new(note, Role::Warning));
+            }
         }
     }
 

@@ -78,6 +78,10 @@ fn take_answer(app: &mut App, answer: Option<Answer>) {
             app.with_tabs(|tabs, context| tabs.shown_mut().set_query(&query, context));
         }
         Some(Answer::Order(Order::Delete(deletion))) => app.start(Task::Delete(deletion)),
+        Some(Answer::Order(Order::Alter(task))) => {
+            app.tasks.may_alter_code = true;
+            app.start_altering(task);
+        }
         Some(Answer::Order(Order::UndoDeletion)) => app.start(Task::UndoDeletion),
         Some(Answer::Order(Order::Copy(description))) => {
             app.status.say("Copied the description, for a pull request");

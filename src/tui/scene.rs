@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::scope_work::ScopeWork;
-use crate::analysis::{Analysis, Change, Delta, Evidence, HalfTried, WhatIf};
+use crate::analysis::{Analysis, Change, Delta, HalfTried, WhatIf};
 use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId};
 use crate::query::mutants::{self, Choice, Verdicts};
 use crate::query::prune::{self, Offer, Outlook};
@@ -28,7 +28,7 @@ pub struct Scene {
     pub delta: Delta,
     /// Which tests can go. It comes later than the rest, so that nothing waits for it.
     pub advice: Background<Result<Arc<Outlook>>>,
-    /// What `mutate` has stored. It comes later too.
+    /// The stored results of mutants. They come later too.
     pub mutants: Background<Result<Arc<Verdicts>>>,
     pub scopes: ScopeWork,
     /// The tests that failed or did not finish, ascending.
@@ -72,7 +72,7 @@ impl Scene {
             self.advice = std::mem::take(&mut old.advice);
             self.mutants = std::mem::take(&mut old.mutants);
         }
-        if !self.session.has_same_mutants(&old.session) {
+        if !self.session.has_same_evidence(&old.session) {
             self.mutants.outdate();
         }
         if !self.session.has_same_advice(&old.session) {
@@ -154,32 +154,16 @@ impl Scene {
         })
     }
 
-    pub fn evidence(&self) -> Option<&Evidence> {
-        self.session.evidence().ok()
-    }
-
-    /// The mutants on some lines that every test lets pass, as `mutate` or else `verify` found them.
+    /// The mutants on some lines that every test lets pass.
     pub fn survivors(&self, file: FileId, lines: RangeInclusive<u32>) -> Vec<Unnoticed> {
-        let mut found = Vec::new();
-        if let Some(verdicts) = self.verdicts() {
-            found.extend(verdicts.survivors_on(file, &lines).map(|mutant| Unnoticed {
-                block: mutant.block,
-                change: mutant.change(),
-            }));
-        }
-        if found.is_empty()
-            && let Some(evidence) = self.evidence()
-        {
-            found.extend(
-                evidence
-                    .survivors(self.suite(), file, lines)
-                    .map(|trial| Unnoticed {
-                        block: trial.block,
-                        change: trial.mutation.to_string(),
-                    }),
-            );
-        }
-        found
+        let Some(verdicts) = self.verdicts() else {
+            return Vec::new();
+        };
+        let unnoticed = verdicts.survivors_on(file, &lines).map(|mutant| Unnoticed {
+            block: mutant.block,
+            change: mutant.change(),
+        });
+        unnoticed.collect()
     }
 
     pub fn is_pinned(&self, test: TestId) -> bool {

@@ -2,6 +2,7 @@
 
 use super::keymap::Keymap;
 use crate::session;
+use crate::task::Limits;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -11,6 +12,8 @@ pub struct Settings {
     /// Whether saving a Go file reruns the tests that it affects.
     pub watch: bool,
     pub keymap: Keymap,
+    /// What tests on altered code are held to.
+    pub limits: Limits,
 }
 
 impl Default for Settings {
@@ -21,6 +24,7 @@ impl Default for Settings {
             tab_width: 4,
             watch: false,
             keymap: Keymap::default(),
+            limits: Limits::default(),
         }
     }
 }

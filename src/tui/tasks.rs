@@ -18,7 +18,6 @@ use crate::query::prune::Selection;
 use crate::query::scope::Scope;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
 use crate::session::{Session, Ticket};
-use crate::task;
 use crate::task::delete::{self, Applied};
 use crate::task::mutate::{MutateRequest, mutate};
 use crate::task::prune::{PruneRequest, prune};
@@ -27,6 +26,7 @@ use crate::task::run::RunOutcome;
 use crate::task::saves::Tests;
 use crate::task::verify::{VerifyRequest, verify};
 use crate::task::watch::{self, Saving};
+use crate::task::{self, Limits};
 
 const GO: Lane = Lane::named("go");
 
@@ -37,6 +37,10 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Tasks {
     running: Option<Running>,
     pub watch: Option<Watch>,
+    /// What tests on altered code are held to.
+    pub limits: Limits,
+    /// Whether the user has agreed to run altered code, since the explorer started.
+    pub may_alter_code: bool,
     /// The last run could not tell, or failed outside any test.
     pub has_trouble: bool,
     /// A run to report once the load that follows it is on screen.
@@ -46,12 +50,18 @@ pub struct Tasks {
 pub enum Task {
     Rerun(Rerun),
     AfterSaving(Saving),
-    Verify(PlanRequest),
-    VerifyAdvice(Selection),
-    Mutate,
+    Alter(AlteringTask),
     Preview(Selection),
     Delete(Arc<Deletion>),
     UndoDeletion,
+}
+
+/// The tasks that run altered code.
+#[derive(Clone)]
+pub enum AlteringTask {
+    Verify(PlanRequest),
+    VerifyAdvice(Selection),
+    Mutate,
 }
 
 /// None holds an id without its session, as that may have been replaced meanwhile.
@@ -60,10 +70,8 @@ pub enum Event {
     Notice(String),
     Ran(Box<RunOutcome>),
     NothingAffected,
-    /// The conclusion, in words.
-    Verified(Piece),
-    /// The same, of mutants.
-    Mutated(Piece),
+    /// What came of running altered code, in words.
+    Altered(Piece),
     Previewed(Arc<Deletion>),
     Deleted {
         deletion: Arc<Deletion>,
@@ -148,6 +156,7 @@ impl Tasks {
     /// No other may be running.
     pub fn start(&mut self, task: Task, session: &Session, lanes: &Lanes) {
         let session = session.clone();
+        let limits = self.limits.clone();
         let cancel = Arc::new(AtomicBool::new(false));
         let (alive, ended) = mpsc::channel();
         let events = Mailbox::default();
@@ -170,7 +179,7 @@ impl Tasks {
                 cancel: &cancel,
                 tell: &tell,
             };
-            let result = task.perform(&session, observer);
+            let result = task.perform(&session, limits, observer);
             drop(alive);
             address.send(result.unwrap_or_else(Event::Refused));
         });
@@ -206,7 +215,7 @@ impl Tasks {
 impl Task {
     fn first_status(&self) -> &'static str {
         match self {
-            Self::Rerun(_) | Self::Verify(_) | Self::VerifyAdvice(_) | Self::Mutate => "Building…",
+            Self::Rerun(_) | Self::Alter(_) => "Building…",
             Self::AfterSaving(_) => "Finding the affected tests…",
             Self::Preview(_) => "Making the patch…",
             Self::Delete(_) => "Deleting…",
@@ -214,44 +223,14 @@ impl Task {
         }
     }
 
-    fn perform(self, session: &Session, observer: Observer<'_>) -> Result<Event> {
+    fn perform(self, session: &Session, limits: Limits, observer: Observer<'_>) -> Result<Event> {
         match self {
             Self::Rerun(rerun) => Ok(Event::Ran(Box::new(rerun.run(session, observer)?))),
             Self::AfterSaving(saving) => Ok(match watch::run(&saving, session, observer)? {
                 Some(outcome) => Event::Ran(Box::new(outcome)),
                 None => Event::NothingAffected,
             }),
-            Self::Verify(plan) => {
-                let request = VerifyRequest {
-                    plan,
-                    ..VerifyRequest::default()
-                };
-                let verified = verify(session, &request, observer)?;
-                Ok(Event::Verified(reports::of_verify(
-                    &verified,
-                    session.suite(),
-                )))
-            }
-            Self::VerifyAdvice(selection) => {
-                let request = PruneRequest {
-                    scope: Scope::default(),
-                    keep: Vec::new(),
-                    selection,
-                    running: task::Running::Allowed,
-                    verify: Some(VerifyRequest::default()),
-                };
-                let pruned = prune(session, &request, observer)?;
-                Ok(Event::Verified(reports::of_verified_advice(&pruned)?))
-            }
-            Self::Mutate => {
-                let request = MutateRequest {
-                    choice: Choice::whole_diff(),
-                    ..MutateRequest::default()
-                };
-                Ok(Event::Mutated(reports::of_mutants(&mutate(
-                    session, &request, observer,
-                )?)))
-            }
+            Self::Alter(task) => Ok(Event::Altered(task.perform(session, limits, observer)?)),
             Self::Preview(selection) => {
                 let deletion = deletion::quietly(session, selection)?;
                 ensure!(!observer.is_cancelled(), "Cancelled");
@@ -264,6 +243,44 @@ impl Task {
             Self::UndoDeletion => {
                 let undone = delete::undo(session, task::Running::Allowed, observer)?;
                 Ok(Event::Undone(undone.to_string()))
+            }
+        }
+    }
+}
+
+impl AlteringTask {
+    fn perform(self, session: &Session, limits: Limits, observer: Observer<'_>) -> Result<Piece> {
+        match self {
+            Self::Verify(plan) => {
+                let request = VerifyRequest {
+                    plan,
+                    limits,
+                    ..VerifyRequest::default()
+                };
+                let verified = verify(session, &request, observer)?;
+                Ok(reports::of_verify(&verified, session.suite()))
+            }
+            Self::VerifyAdvice(selection) => {
+                let request = PruneRequest {
+                    scope: Scope::default(),
+                    keep: Vec::new(),
+                    selection,
+                    running: task::Running::Allowed,
+                    verify: Some(limits),
+                };
+                reports::of_verified_advice(&prune(session, &request, observer)?)
+            }
+            Self::Mutate => {
+                let request = MutateRequest {
+                    choice: Choice::whole_diff(),
+                    limits,
+                    ..MutateRequest::default()
+                };
+                let mutated = mutate(session, &request, observer)?;
+                for note in &mutated.verdicts.notes {
+                    observer.notice(note);
+                }
+                Ok(reports::of_mutants(&mutated))
             }
         }
     }

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::excludes::Excludes;
 use crate::base::{paths, text};
 use crate::model::{Coverage, FileId, IdRange, IdVec, Level, NodeId, PackageId, Suite, TestId};
-use crate::source::{Bundle, Definition, Origin, Sources, TestFiles};
+use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles};
 use crate::syntax::{CodeReader, Extent, TestCode};
 
 #[derive(Debug, Default)]
@@ -72,6 +72,19 @@ impl Warning {
 }
 
 impl Loaded {
+    /// Whether a recorded file is only a name in a generated file's `//line` comment, as `yaccpar` and
+    /// `parser.y` are. It is no source of the project's, and need never have existed.
+    pub fn is_named_by_line_directive(&self, file: FileId) -> bool {
+        let files = &self.coverage.files;
+        // A recorder that hashes the sources found none for it.
+        let was_never_there = || {
+            files[file].recorded.hash.is_none()
+                && self.sources.open(file).state == State::Missing
+                && files.iter().any(|other| other.recorded.hash.is_some())
+        };
+        !files[file].name.ends_with(".go") || was_never_there()
+    }
+
     /// The file that a path, or any ending of a recorded path, stands for.
     pub fn find_file(&self, given: &str) -> Result<FileId> {
         let files = &self.coverage.files;

@@ -59,7 +59,7 @@ fn standin(folder: &Folder, output: &str, flags: &[&str]) {
 fn gives_every_file(folder: &Folder, binary: &str) {
     let out = format!("{binary}.out");
     assert_eq!(
-        folder.json(&["sources", "--out", &out, binary])["written"],
+        folder.json(&["sources", "-o", &out, binary])["written"],
         FILES.len(),
         "{binary}"
     );
@@ -267,21 +267,21 @@ fn written_sources_stay_below_their_folder_and_replace_nothing() {
     ];
     folder
         .write("s.tgz", tar_gz(&entries))
-        .noren(&["sources", "--out", "out", "s.tgz"])
+        .noren(&["sources", "-o", "out", "s.tgz"])
         .ok();
     assert_eq!(folder.read("out/up.go"), "up");
     assert_eq!(folder.read("out/link/in.go"), "in");
     assert_eq!(folder.read("out/C/m/a.go"), "c");
     folder
         .write("out/up.go", "mine")
-        .noren(&["sources", "--out", "out", "s.tgz"])
+        .noren(&["sources", "-o", "out", "s.tgz"])
         .exits(2)
         .says("--force");
     assert_eq!(folder.read("out/up.go"), "mine");
     fs::remove_dir_all(folder.path("out/link")).unwrap();
     std::os::unix::fs::symlink("..", folder.path("out/link")).unwrap();
     folder
-        .noren(&["sources", "--out", "out", "--force", "s.tgz"])
+        .noren(&["sources", "-o", "out", "--force", "s.tgz"])
         .exits(2)
         .says("is a link");
     assert!(!folder.path("in.go").exists());

@@ -125,7 +125,7 @@ fn mixed_requests_get_exact_owners_after_a_kill_and_without_the_source_folder() 
         .says("ran outside any test");
     assert_eq!(
         column(
-            &folder.json(&["sources", "--out", "out", "./server", "."])["files"],
+            &folder.json(&["sources", "-o", "out", "./server", "."])["files"],
             "state"
         ),
         ["found", "found"]

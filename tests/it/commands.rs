@@ -189,7 +189,7 @@ fn a_closed_pipe_is_no_error() {
 fn the_demo_overwrites_nothing() {
     let folder = Folder::module();
     folder
-        .noren(&["demo", "--out", "."])
+        .noren(&["demo", "-o", "."])
         .exits(2)
         .says("go.mod already exists");
     assert!(!folder.path("cart").exists());

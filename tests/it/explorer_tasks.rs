@@ -71,7 +71,7 @@ fn with_no_mutant_verify_cannot_tell() {
         &[],
     );
     let mut pty = explore(&folder, &[]);
-    pty.send("V")
+    pty.send("V\r")
         .wait_for("Could not tell: no mutant")
         .wait_for("no mutant to check with");
     assert!(!pty.parser.screen().contents().contains("✓ verified"));
@@ -85,7 +85,7 @@ fn verify_rescues_a_test_or_lets_the_plan_stand() {
         &[],
     );
     let mut pty = explore(&folder, &[]);
-    pty.send("V")
+    pty.send("V\r")
         .wait_for("Rescued TestTwo")
         .wait_for("✓ verified");
     pty.send("Gp")
@@ -97,7 +97,7 @@ fn verify_rescues_a_test_or_lets_the_plan_stand() {
         &[],
     );
     let mut pty = explore(&folder, &[]);
-    pty.send("V")
+    pty.send("V\r")
         .wait_for("The smallest suite stands")
         .wait_for("✓ verified");
     pty.send("gp").wait_for("leaves out 0 of");

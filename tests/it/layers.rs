@@ -11,7 +11,7 @@ const ROWS: [&[&str]; 11] = [
     &["model"],
     &["analysis", "format", "syntax"],
     &["source", "store", "git"],
-    &["gotool", "survey"],
+    &["gotool", "survey", "sandbox"],
     &["record", "mutation", "workspace"],
     &["session"],
     &["query"],
@@ -20,7 +20,9 @@ const ROWS: [&[&str]; 11] = [
     &["cli"],
 ];
 const FRONT_ENDS: [&str; 4] = ["tui", "html", "lsp", "cli"];
-const ENGINES: [&str; 6] = ["gotool", "record", "mutation", "store", "git", "survey"];
+const ENGINES: [&str; 7] = [
+    "gotool", "record", "mutation", "sandbox", "store", "git", "survey",
+];
 
 type Segments = Vec<String>;
 /// Each file, with the other files whose items it uses.

@@ -304,7 +304,7 @@ fn a_copy_can_be_deleted_or_kept_by_an_edit() {
 #[test]
 fn it_serves_several_modules_and_outlives_bad_messages() {
     let module = Module::recorded();
-    module.folder.noren(&["demo", "--out", "shop"]).ok();
+    module.folder.noren(&["demo", "-o", "shop"]).ok();
     let mut editor = module.edit(json!({}));
     for body in ["{", "[]", r#"{"id":7}"#] {
         editor.send(body);

@@ -12,6 +12,8 @@ mod changes;
 #[cfg(unix)]
 mod children;
 mod commands;
+#[cfg(target_os = "linux")]
+mod confinement;
 #[cfg(unix)]
 mod deleting;
 #[cfg(unix)]

@@ -49,7 +49,7 @@ fn stored(folder: &Folder) -> BTreeMap<String, Value> {
         .map(|entry| entry.unwrap().path());
     let mut all = BTreeMap::new();
     for path in reports
-        .chain([folder.path(".noren/verify.json")])
+        .chain([folder.path(".noren/mutants.json")])
         .filter(|path| path.exists())
     {
         let mut content = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
@@ -93,7 +93,7 @@ fn rerunning_verifying_and_applying_the_plan() {
 
     let verified = by_command.noren(&["verify", "--json"]).exits(1).json();
     assert_eq!(column(&verified["rescued"], "name"), ["TestStrict"]);
-    pty.send("V").wait_for("Rescued TestStrict;");
+    pty.send("V\r").wait_for("Rescued TestStrict;");
     assert_eq!(stored(&by_explorer), stored(&by_command));
 
     let advice = by_command.json(&["redundant"]);
@@ -129,7 +129,8 @@ fn with_no_mutant_neither_can_tell() {
     let doubt = "no mutant in the code of those tests gave a result";
 
     let mut pty = explore(&folder);
-    pty.send("V").wait_for(&format!("Could not tell: {doubt}"));
+    pty.send("V\r")
+        .wait_for(&format!("Could not tell: {doubt}"));
     quit(pty);
     folder.noren(&["verify"]).exits(125).says(doubt);
     assert_eq!(folder.json(&["redundant"])["drop"][0]["checked"], false);

@@ -19,7 +19,7 @@ fn recorded(source: &str, tests: &[(&str, &str)]) -> Folder {
     folder
 }
 
-/// Only Linux has `/proc` to look in.
+/// Only Linux has `/proc` to look in. The path of a copy ends with that of its original.
 fn has_process_in(folder: &Folder) -> bool {
     let Ok(processes) = std::fs::read_dir("/proc") else {
         return false;
@@ -27,7 +27,10 @@ fn has_process_in(folder: &Folder) -> bool {
     processes
         .flatten()
         .filter_map(|process| process.path().join("cwd").read_link().ok())
-        .any(|cwd| cwd == folder.root())
+        .any(|cwd| {
+            cwd.to_string_lossy()
+                .contains(&*folder.root().to_string_lossy())
+        })
 }
 
 /// A killed process may take a moment to go.
@@ -43,6 +46,12 @@ fn verified(folder: &Folder, status: i32) -> Value {
     folder.noren(&["verify", "--json"]).exits(status).json()
 }
 
+/// The result of the mutant that changes this code.
+fn result_of<'a>(answer: &'a Value, original: &str) -> &'a Value {
+    let mut trials = answer["trials"].as_array().unwrap().iter();
+    &trials.find(|trial| trial["original"] == original).unwrap()["result"]
+}
+
 #[test]
 fn the_twin_that_asserts_is_kept_whichever_sorts_first() {
     let folder = recorded(SOURCE, &[("TestA", ASSERTS), ("TestB", "F(true)")]);
@@ -54,11 +63,11 @@ fn the_twin_that_asserts_is_kept_whichever_sorts_first() {
         .exits(1)
         .says("Rescued TestB a_test.go:8")
         .says("a.go:4 - if b { + if !(b) {")
-        .says("no difference in 2 mutants");
+        .says("no difference in 3 mutants");
     let again = verified(&folder, 1);
     assert_eq!(column(&again["keep"], "name"), ["TestB"]);
     assert_eq!(column(&again["drop"], "name"), ["TestA"]);
-    assert_eq!(again["mutants"]["killed"], 2);
+    assert_eq!(again["mutants"]["killed"], 3);
     assert_eq!(again["mutants"]["run_now"], 0);
     assert_eq!(folder.read("a.go"), SOURCE);
 
@@ -122,8 +131,8 @@ func H(x, y int) (float64, bool) {
     ] {
         assert!(made.contains(&mutant.to_owned()), "no {mutant} in {made:?}");
     }
-    // Dividing by a constant zero, and a result whose type's name is shadowed.
-    assert_eq!(answer["mutants"]["not_compiling"], 2);
+    // Among them are dividing by a constant zero, and a result whose type's name is shadowed.
+    assert_eq!(answer["mutants"]["not_compiling"], 3);
     assert_eq!(answer["mutants"]["killed"], 0);
 }
 
@@ -140,7 +149,7 @@ func Spin() {
     let folder = recorded(source, &[("TestA", "Spin()"), ("TestB", "Spin()")]);
     assert_eq!(
         column(&verified(&folder, 0)["trials"], "result"),
-        ["killed"]
+        ["survived", "survived", "killed", "killed"]
     );
 
     let source = "package m
@@ -148,54 +157,53 @@ func Spin() {
 func Spin() {
 	done := false
 	done = true
+	wait(done)
+}
+
+//noren:ignore
+func wait(done bool) {
 	for !done {
 	}
 }
 ";
     let folder = recorded(source, &[("TestA", "Spin()"), ("TestB", "Spin()")]);
     let mut command = folder.command(NOREN, &["verify", "--json"]);
-    let answer = Ran::of(command.env_remove("NOREN_MUTANT_SLACK"))
-        .exits(125)
-        .json();
-    assert_eq!(column(&answer["trials"], "result"), ["unresolved"]);
+    let answer = Ran::of(command.env_remove("NOREN_MUTANT_SLACK")).json();
+    assert_eq!(result_of(&answer, "done = true"), "unresolved");
     assert_no_process_in(&folder);
 }
 
 #[test]
-fn a_flood_and_a_crash_elsewhere_are_unresolved_and_leave_no_process() {
+fn a_flood_is_unresolved_and_a_crash_in_another_goroutine_is_a_kill() {
     let source = "package m
 
 var hoard [][]byte
 
 func Hoard() {
-	for done := false; !done; hoard = append(hoard, make([]byte, 64<<20)) {
-		done = true
+	done := false
+	done = true
+	//noren:ignore
+	for !done {
+		hoard = append(hoard, make([]byte, 64<<20))
 	}
 }
 
-func Elsewhere(done chan int) {
+func Elsewhere() int {
 	var p *int
 	p = new(int)
-	done <- *p
+	return *p
 }
-
-func One() int { return 1 }
 ";
-    let calls = "Hoard(); c := make(chan int); go Elsewhere(c); <-c; One()";
+    let calls = "Hoard(); c := make(chan int); go func() { c <- Elsewhere() }(); <-c";
     let folder = recorded(source, &[("TestA", calls), ("TestB", calls)]);
-    let answer = folder
-        .noren(&["verify", "--json", "--memory", "500"])
-        .ok()
-        .json();
-    assert_eq!(
-        column(&answer["trials"], "result"),
-        ["unresolved", "unresolved", "survived"]
-    );
+    let answer = folder.json(&["verify", "--memory", "500"]);
+    assert_eq!(result_of(&answer, "done = true"), "unresolved");
+    assert_eq!(result_of(&answer, "p = new(int)"), "killed");
     assert_no_process_in(&folder);
 }
 
 #[test]
-fn tests_that_fail_vary_or_lean_on_others_are_set_aside() {
+fn tests_that_fail_or_lean_on_others_are_set_aside() {
     let source = format!(
         "{SOURCE}
 var Ready, Warm bool
@@ -207,21 +215,12 @@ func Use() {{
 }}
 "
     );
-    let flip = r#"
-	F(true)
-	if os.Remove("flip") == nil {
-		t.Fail()
-	} else {
-		os.WriteFile("flip", nil, 0o644)
-	}
-"#;
     let tests = [
         ("TestA", ASSERTS),
         (
             "TestBreaks",
             r#"F(true); if os.Getenv("NOREN_MUTANT") != "" { panic("no") }"#,
         ),
-        ("TestFlaky", flip),
         ("TestPrepares", "F(true); Ready = true"),
         ("TestRelies", "F(false); if !Ready { t.Fail() }"),
         ("TestSpare", "F(true)"),
@@ -232,49 +231,40 @@ func Use() {{
     assert_eq!(column(&answer["drop"], "name"), ["TestSpare"]);
     assert_eq!(
         column(&answer["set_aside"], "name"),
-        [
-            "TestBreaks",
-            "TestFlaky",
-            "TestPrepares",
-            "TestRelies",
-            "TestWarms"
-        ]
+        ["TestBreaks", "TestPrepares", "TestRelies", "TestWarms"]
     );
     let reasons = column(&answer["set_aside"], "reason");
+    assert!(reasons[0].contains("with no mutant: panic: no"));
     assert_eq!(
-        reasons[..4],
-        [
-            "it fails with no mutant",
-            "it passes only sometimes",
-            "without it, TestRelies fails",
-            "it needs TestPrepares"
-        ]
+        reasons[1..3],
+        ["without it, TestRelies fails", "it needs TestPrepares"]
     );
-    assert!(reasons[4].contains("a.go:13"), "{reasons:?}");
+    assert!(reasons[3].contains("a.go:13"), "{reasons:?}");
 }
 
 #[test]
 fn a_stopped_run_cannot_tell_and_the_next_goes_on() {
-    // The third mutant is the signal to stop, the first time that it runs.
+    // The third mutant is the signal to stop, which only an unconfined test can send.
     let stop = r#"
 	F(false)
-	if n := os.Getenv("NOREN_MUTANT"); n == "3" && os.Mkdir("stopped", 0o755) == nil {
+	if os.Getenv("NOREN_MUTANT") == "3" && os.Getenv("STOP") != "" {
 		p, _ := os.FindProcess(os.Getppid())
 		p.Signal(os.Interrupt)
 		time.Sleep(time.Hour)
 	}
 "#;
-    let both = format!("{ASSERTS}; {stop}");
+    let both = format!("{stop}{ASSERTS}");
     let folder = recorded(SOURCE, &[("TestA", &both), ("TestB", &both)]);
     folder
         .noren(&["verify", "--budget", "0s"])
         .exits(125)
         .says("stopped before the end");
-    let first = verified(&folder, 125)["mutants"].clone();
+    let mut command = folder.command(NOREN, &["verify", "--json", "--unconfined"]);
+    let first = Ran::of(command.env("STOP", "1")).exits(125).json();
     let second = verified(&folder, 0)["mutants"].clone();
-    assert_eq!(second["killed"], 2);
+    assert_eq!(second["killed"], 3);
     assert_eq!(second["survived"], 1);
-    assert_eq!(second["run_now"], first["untried"]);
+    assert_eq!(second["run_now"], first["mutants"]["untried"]);
 }
 
 #[test]
@@ -291,7 +281,7 @@ fn the_demo_has_a_rescue_which_the_explorer_shows() {
     let mut screen = Pty::start(&[NOREN], folder.root(), (150, 50), &[]);
     screen
         .wait_for("All tests")
-        .send("V")
+        .send("V\r")
         .wait_for("Rescued")
         .wait_for("rescued TestFreeShippingAtThreshold")
         .wait_for("✓ verified");

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use crate::base::text::{count, percent};
-use crate::cli::evidence_args::RunningArguments;
+use crate::cli::evidence_args::{ConfinementArguments, RunningArguments};
 use crate::cli::findings::{Findings, Format, Item, Weight};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, Output};
@@ -39,6 +39,8 @@ pub struct Arguments {
     thresholds: Thresholds,
     #[command(flatten)]
     running: RunningArguments,
+    #[command(flatten)]
+    confinement: ConfinementArguments,
     /// How to write the findings
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -100,7 +102,8 @@ struct AcceptedRow {
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let options = arguments.inputs.options()?;
     let reading = &arguments.inputs.reading;
-    let thresholds = arguments.thresholds.or(reading.config(&options)?.check);
+    let config = reading.config(&options)?;
+    let thresholds = arguments.thresholds.or(config.check);
     let mut baseline = None;
     if let Some(path) = &arguments.baseline {
         let earlier = Options {
@@ -119,6 +122,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         thresholds: thresholds.for_gate(),
         rule: thresholds.by.unwrap_or_default(),
         running: arguments.running.running(),
+        limits: arguments.confinement.limits(&config),
         baseline: baseline.as_ref(),
     };
     let gate = match &session {

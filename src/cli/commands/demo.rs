@@ -15,7 +15,7 @@ use crate::workspace::CoverDir;
 #[group(skip)]
 pub struct Arguments {
     /// Write the demo module into this folder, to play with
-    #[arg(short, long = "output", visible_alias = "out", value_name = "PATH")]
+    #[arg(short, long = "output", alias = "out", value_name = "PATH")]
     out: Option<PathBuf>,
     #[command(flatten)]
     screen: Screen,

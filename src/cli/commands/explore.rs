@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::summary;
+use crate::cli::evidence_args::ConfinementArguments;
 use crate::cli::inputs::{self, Inputs, Reading};
 use crate::cli::output::Output;
 use crate::cli::status::Status;
@@ -41,6 +42,8 @@ pub struct Screen {
     go_flags: Option<String>,
     #[command(flatten)]
     pub output: Output,
+    #[command(flatten, next_help_heading = "Explorer")]
+    confinement: ConfinementArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -59,6 +62,7 @@ pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Stat
     let config = reading.config(&options)?;
     let settings = tui::Settings {
         session: reading.settings(screen.since.as_deref(), screen.go_flags.as_deref())?,
+        limits: screen.confinement.limits(&config),
         theme: screen.theme.clone().or(config.theme),
         tab_width: config
             .tab_width

@@ -22,7 +22,7 @@ pub struct Arguments {
     #[arg(long, value_enum)]
     format: Format,
     /// Write to this file, atomically [default: standard output]
-    #[arg(short, long, visible_alias = "out", value_name = "PATH")]
+    #[arg(short, long, alias = "out", value_name = "PATH")]
     output: Option<PathBuf>,
     /// Write paths relative to the module or workspace; for cobertura, to the git repository
     #[arg(long)]

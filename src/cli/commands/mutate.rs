@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::analysis::Ending;
+use crate::analysis::MutantStatus;
 use crate::base::shard::Shard;
 use crate::base::text::count;
 use crate::cli::evidence_args::{MutantArguments, RunningArguments};
@@ -17,7 +17,7 @@ use crate::cli::progress::with_status_line;
 use crate::cli::status::Status;
 use crate::cli::survivors::SurvivorRow;
 use crate::cli::thresholds::Percent;
-use crate::query::mutants::{Choice, Counts, DiffPart, Judged, Survivor};
+use crate::query::mutants::{Choice, Counts, DiffPart, Survivor, TriedMutant};
 use crate::query::{Conclusion, gate};
 use crate::session::Session;
 use crate::task::mutate::{EarlierResults, MutateRequest, Mutated, mutate};
@@ -47,7 +47,7 @@ pub struct Arguments {
     #[arg(long, conflicts_with = "no_run")]
     again: bool,
     #[command(flatten)]
-    limits: MutantArguments,
+    mutants: MutantArguments,
     #[command(flatten)]
     running: RunningArguments,
     /// How to write the survivors
@@ -133,9 +133,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             EarlierResults::Reused
         },
         min_score: min_score.map(|percent| percent.value),
-        memory_bytes: arguments.limits.memory_bytes(),
+        limits: arguments.mutants.limits(&arguments.inputs)?,
     };
-    let cancel = arguments.limits.cancel_on_signal_or_budget()?;
+    let cancel = arguments.mutants.cancel_on_signal_or_budget()?;
     let mutated = with_status_line(&cancel, |observer| mutate(&session, &request, observer))?;
 
     let format = arguments.format.under(arguments.output);
@@ -183,7 +183,7 @@ impl Sheet<'_> {
         let rows = verdicts
             .all
             .iter()
-            .map(|judged| ResultRow::of(self.session, judged));
+            .map(|tried| ResultRow::of(self.session, tried));
         let mut results = rows.collect();
         self.arguments.output.cut(&mut results);
         Answer {
@@ -248,14 +248,14 @@ impl Sheet<'_> {
             SurvivorRow::of(self.session, survivor).describe(out)?;
             writeln!(out)?;
         }
-        for judged in &verdicts.all {
-            let is_wanted = match judged.ending {
-                Ending::Survived(_) => false,
-                Ending::Unresolved(_) if self.arguments.all => true,
+        for tried in &verdicts.all {
+            let is_wanted = match &tried.status {
+                MutantStatus::Survived(_) => false,
+                MutantStatus::Unresolved(_) if self.arguments.all => true,
                 _ => !self.arguments.id.is_empty(),
             };
             if is_wanted {
-                ResultRow::of(self.session, judged).describe(judged, out)?;
+                ResultRow::of(self.session, tried).describe(tried, out)?;
             }
         }
         let hidden = verdicts.survivors.len() - self.shown.len();
@@ -273,8 +273,8 @@ impl Sheet<'_> {
 }
 
 impl<'a> ResultRow<'a> {
-    fn of(session: &'a Session, judged: &'a Judged) -> Self {
-        let mutant = &judged.mutant;
+    fn of(session: &'a Session, tried: &'a TriedMutant) -> Self {
+        let mutant = &tried.mutant;
         let mut row = Self {
             id: &mutant.id,
             file: &session.loaded().coverage.files[mutant.file].name,
@@ -282,22 +282,22 @@ impl<'a> ResultRow<'a> {
             operator: mutant.operator.into(),
             original: &mutant.mutation.original,
             replacement: &mutant.mutation.replacement,
-            result: (&judged.ending).into(),
+            result: (&tried.status).into(),
             killed_by: None,
             cause: None,
         };
-        match judged.ending {
-            Ending::Killed(kill) => {
-                row.killed_by = Some(PlacedTest::of_node(session, kill.function));
+        match &tried.status {
+            MutantStatus::Killed(kill) => {
+                row.killed_by = Some(PlacedTest::of_node(session, kill.function(session.suite())));
                 row.cause = Some(kill.by.to_string());
             }
-            Ending::Unresolved(trouble) => row.cause = Some(trouble.to_string()),
-            Ending::Survived(_) | Ending::Uncovered | Ending::Untried => {}
+            MutantStatus::Unresolved(trouble) => row.cause = Some(trouble.to_string()),
+            MutantStatus::Survived(_) | MutantStatus::Uncovered | MutantStatus::Untried => {}
         }
         row
     }
 
-    fn describe(&self, judged: &Judged, out: &mut dyn Write) -> io::Result<()> {
+    fn describe(&self, tried: &TriedMutant, out: &mut dyn Write) -> io::Result<()> {
         let Self {
             file,
             line,
@@ -305,7 +305,7 @@ impl<'a> ResultRow<'a> {
             id,
             ..
         } = self;
-        let mut words = format!("{file}:{line}: {} is {result}", judged.mutant.change());
+        let mut words = format!("{file}:{line}: {} is {result}", tried.mutant.change());
         if let Some(test) = &self.killed_by {
             words += &format!(" by {}", test.label());
         }

@@ -19,7 +19,7 @@ use crate::task::unpack::{Existing, write_sources};
 #[group(skip)]
 pub struct Arguments {
     /// Write the sources below this folder, keeping their own folders
-    #[arg(short, long = "output", visible_alias = "out", value_name = "PATH")]
+    #[arg(short, long = "output", alias = "out", value_name = "PATH")]
     out: Option<PathBuf>,
     /// Let --output replace files that differ
     #[arg(long, requires = "out")]

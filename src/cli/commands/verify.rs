@@ -3,11 +3,12 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::{Catch, Fate, PastBug, Trial};
+use crate::analysis::{Catch, Mutant, PastBug};
 use crate::base::observer::{Observer, Progress};
-use crate::base::text::{self, count};
+use crate::base::text::count;
 use crate::cli::evidence_args::MutantArguments;
 use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, Dropped, PlacedTest, TestName};
@@ -15,10 +16,14 @@ use crate::cli::output::{Output, complain, row, write_clean, write_lines, write_
 use crate::cli::plan_args::PlanArguments;
 use crate::cli::progress::StatusLine;
 use crate::cli::status::Status;
+use crate::cli::survivors::write_diff;
 use crate::model::{Position, TestId};
+use crate::query::mutants::Diff;
 use crate::query::prune::Note;
 use crate::session::Session;
-use crate::task::verify::{Findings, HeldOut, MutantCounts, Verified, VerifyRequest, verify};
+use crate::task::verify::{
+    Findings, HeldOut, MutantCounts, Tried, Verified, VerifyRequest, verify,
+};
 
 const MUTANTS_SHOWN: usize = 2;
 
@@ -30,10 +35,10 @@ pub struct Arguments {
     #[command(flatten)]
     mutants: MutantArguments,
     /// Decides the order of the mutants, and which are held out
-    #[arg(long, default_value_t = VerifyRequest::default().seed)]
+    #[arg(long, hide_short_help = true, default_value_t = VerifyRequest::default().seed)]
     seed: u64,
     /// Keep this share of the mutants from the check, and measure the result on them. Nothing is stored
-    #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=100))]
+    #[arg(long, hide_short_help = true, value_name = "PERCENT", default_value_t = 0, value_parser = clap::value_parser!(u8).range(0..=100))]
     hold_out: u8,
     /// Flags for `go test`, on top of the recorded ones, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
@@ -99,6 +104,7 @@ struct Kept<'a> {
 
 #[derive(Serialize)]
 struct TrialRow<'a> {
+    id: &'a str,
     file: &'a str,
     line: u32,
     start: usize,
@@ -147,7 +153,8 @@ fn follow(session: &Session, arguments: &Arguments) -> Result<Verified> {
     let request = VerifyRequest {
         seed: arguments.seed,
         hold_out: arguments.hold_out,
-        ..arguments.mutants.request(arguments.plan.request(session))
+        plan: arguments.plan.request(session),
+        limits: arguments.mutants.limits(&arguments.inputs)?,
     };
     let cancel = arguments.mutants.cancel_on_signal_or_budget()?;
     let status_line = StatusLine::default();
@@ -164,17 +171,17 @@ fn follow(session: &Session, arguments: &Arguments) -> Result<Verified> {
 
 impl<'a> Answer<'a> {
     fn of(session: &'a Session, findings: &'a Findings) -> Self {
-        let kept = |test: TestId, reason: &'a str, kills: &'a [Trial]| Kept {
+        let kept = |test: TestId, reason: &'a str, kills: &'a [Mutant]| Kept {
             test: PlacedTest::of(session, test),
             reason,
             mutants: kills
                 .iter()
-                .map(|trial| TrialRow::of(session, trial, findings.fate_of(trial)))
+                .filter_map(|mutant| Some(TrialRow::of(session, findings.result_of(mutant)?)))
                 .collect(),
         };
         let rescued = findings.rescued.iter();
         let set_aside = findings.set_aside.iter();
-        let trials = findings.trials.iter();
+        let trials = findings.tried.iter();
         Self {
             keep: TestName::all(session.suite(), &findings.advice.plan.keep()),
             drop: Dropped::all(session, &findings.advice.candidates),
@@ -185,9 +192,7 @@ impl<'a> Answer<'a> {
                 .map(|(&test, aside)| kept(test, &aside.reason, &[]))
                 .collect(),
             mutants: findings.mutants,
-            trials: trials
-                .map(|tried| TrialRow::of(session, &tried.trial, tried.fate))
-                .collect(),
+            trials: trials.map(|tried| TrialRow::of(session, tried)).collect(),
             past_bugs: findings
                 .bugs
                 .iter()
@@ -229,17 +234,18 @@ fn notes(findings: &Findings) -> Vec<String> {
 }
 
 impl<'a> TrialRow<'a> {
-    fn of(session: &'a Session, trial: &'a Trial, fate: Fate) -> Self {
-        let mutation = &trial.mutation;
+    fn of(session: &'a Session, tried: &'a Tried) -> Self {
+        let mutation = &tried.mutant.mutation;
         Self {
-            file: &session.loaded().coverage.files[trial.file].name,
+            id: &tried.mutant.id,
+            file: &session.loaded().coverage.files[tried.mutant.file].name,
             line: mutation.line,
             start: mutation.start,
             original: &mutation.original,
             replacement: &mutation.replacement,
             statement: mutation.statement,
-            result: fate.into(),
-            killed_by: TestName::all(session.suite(), &trial.killers),
+            result: (&tried.status).into(),
+            killed_by: TestName::all(session.suite(), &Vec::from_iter(tried.killers.iter())),
         }
     }
 }
@@ -263,8 +269,11 @@ fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::
         for commit in rescue.bugs.iter().take(MUTANTS_SHOWN) {
             write_clean(out, &format!("  {} {}", commit.short(), commit.subject))?;
         }
-        for trial in rescue.kills.iter().take(MUTANTS_SHOWN) {
-            write_change(session, trial, out)?;
+        // A mutant of an earlier kind says more.
+        let telling = rescue.kills.iter().sorted_by_key(|mutant| mutant.operator);
+        for mutant in telling.take(MUTANTS_SHOWN) {
+            write_clean(out, &format!("  {}", mutant.place(session.suite())))?;
+            write_diff(Diff::in_session(session, mutant).as_ref(), out)?;
         }
         writeln!(out)?;
     }
@@ -349,26 +358,4 @@ fn write_past_bugs(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         with(Catch::NotCaught),
         with(Catch::CouldNotTell)
     )
-}
-
-/// The line before and after.
-fn write_change(session: &Session, trial: &Trial, out: &mut dyn Write) -> io::Result<()> {
-    let mutation = &trial.mutation;
-    let file = &session.loaded().coverage.files[trial.file].name;
-    write_clean(out, &format!("  {file}:{}", mutation.line))?;
-    for (sign, code) in [("-", &mutation.original), ("+", &mutation.replacement)] {
-        let line = line_with(session, trial, code).unwrap_or_else(|| code.clone());
-        writeln!(out, "    {sign} {}", text::fit(line.trim(), 160))?;
-    }
-    Ok(())
-}
-
-/// The mutant's line, with `code` in place of what it changes.
-fn line_with(session: &Session, trial: &Trial, code: &str) -> Option<String> {
-    let mutation = &trial.mutation;
-    let text = session.loaded().sources.open(trial.file).text.as_ref()?;
-    let column = mutation.start.checked_sub(text.line_start(mutation.line))?;
-    let (head, rest) = text.line(mutation.line)?.split_at_checked(column)?;
-    let line = [head, code.as_bytes(), rest.get(mutation.original.len()..)?].concat();
-    Some(String::from_utf8_lossy(&line).into_owned())
 }

@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::answer::{Deletion, Ground, Proof, Removed};
-use crate::analysis::{Catch, Evidence, Fate, Trial};
+use crate::analysis::{Catch, Evidence, Killers, MutantStatus};
 use crate::base::text::{code_span, count, percent};
-use crate::model::TestId;
-use crate::query::prune::{Grade, Offer};
+use crate::query::prune::{Grade, Offer, kept_without};
 
 /// GitHub takes 65,536 characters in a description.
 const MOST_ROWS: usize = 200;
@@ -152,19 +151,17 @@ impl Deletion {
     fn mutants(&self, evidence: &Evidence) -> String {
         let suite = self.session.suite();
         let going = self.tests();
-        let ran = suite.union(going.iter().copied());
-        let stays = |test: &TestId| going.binary_search(test).is_err();
-        let trials = evidence.trials.iter();
-        let trials: Vec<&Trial> = trials.filter(|trial| ran.contains(trial.block)).collect();
-        let with_fate = |fate: Fate| {
-            let all = trials.iter();
-            all.filter(move |trial| evidence.fate(suite, trial) == fate)
-        };
-        let killed = with_fate(Fate::Killed);
-        let still_killed = killed
-            .filter(|trial| trial.killers.iter().any(stays))
+        let kept = kept_without(&self.session, &going);
+        let mut mutants = Killers::of_all(evidence, suite);
+        mutants.retain(|killers| !killers.reaching.is_subset(&kept));
+        let still_killed = mutants
+            .iter()
+            .filter(|killers| killers.is_killed_by(&kept))
             .count();
-        let survived = with_fate(Fate::Survived).count();
+        let survivors = mutants
+            .iter()
+            .filter(|killers| matches!(killers.status(), MutantStatus::Survived(_)));
+        let survived = survivors.count();
         let lost = self.loss.mutants();
         if still_killed + survived + lost == 0 {
             return "No mutants were tried.".to_owned();
@@ -173,8 +170,8 @@ impl Deletion {
             "Of {} in the code that these tests ran, tests that stay notice {still_killed}, only \
              deleted tests notice {lost}, no test notices {survived}, and {} gave no result or were \
              not tried to the end.",
-            count(trials.len(), "mutant"),
-            trials.len().saturating_sub(still_killed + survived + lost)
+            count(mutants.len(), "mutant"),
+            mutants.len().saturating_sub(still_killed + survived + lost)
         )
     }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::analysis::{Analysis, Change, Commit, Evidence, Trial, WhatIf};
+use crate::analysis::{Analysis, Change, Commit, Killers, Mutant, WhatIf};
 use crate::base::text::count;
 use crate::model::{BlockId, BlockMask, NodeId, Suite, TestId};
 use crate::query::lines::LineRange;
+use crate::query::prune::kept_without;
 use crate::session::Session;
 
 #[derive(Default)]
@@ -15,7 +16,7 @@ pub struct Loss {
     pub statements: u64,
     /// The place of each run of lines that no test would run.
     places: Vec<String>,
-    mutants: Vec<Trial>,
+    mutants: Vec<Mutant>,
     bugs: Vec<Commit>,
 }
 
@@ -44,14 +45,15 @@ impl Loss {
         let lines = LineRange::of_blocks(coverage, blocks.iter().copied());
 
         let evidence = session.evidence()?;
-        let trials = evidence.trials.iter();
-        let mutants = trials.filter(|trial| is_missed_without(going, trial, evidence, suite));
+        let kept = kept_without(session, going);
+        let all = Killers::of_all(evidence, suite).into_iter();
+        let mutants = all.filter(|killers| killers.is_missed_by(&kept));
         let bugs = evidence.bugs.iter();
         let bugs = bugs.filter(|bug| bug.caught_by().next().is_some() && bug.caught_by().all(goes));
         Ok(Self {
             statements: coverage.statements(blocks),
             places: lines.iter().map(|lines| lines.place(coverage)).collect(),
-            mutants: mutants.cloned().collect(),
+            mutants: mutants.map(|killers| killers.mutant.clone()).collect(),
             bugs: bugs.map(|bug| bug.commit.clone()).collect(),
         })
     }
@@ -96,23 +98,11 @@ impl Loss {
                 "{hash} ({subject}): no test that stays fails when it is undone"
             ));
         }
-        for trial in &self.mutants {
-            let file = &suite.coverage.files[trial.file].name;
-            let mutation = &trial.mutation;
-            let line = mutation.line;
-            lines.push(format!(
-                "{file}:{line}: no test that stays notices {mutation}"
-            ));
+        for mutant in &self.mutants {
+            let place = mutant.place(suite);
+            let change = mutant.change();
+            lines.push(format!("{place}: no test that stays notices {change}"));
         }
         lines
     }
-}
-
-/// A mutant meets tests only until one kills it, so a test that has not met it may kill it too.
-fn is_missed_without(going: &[TestId], trial: &Trial, evidence: &Evidence, suite: &Suite) -> bool {
-    let goes = |test: &TestId| going.binary_search(test).is_ok();
-    let is_no_help = |test: &TestId| goes(test) || trial.spared.contains(test);
-    !trial.killers.is_empty()
-        && trial.killers.iter().all(goes)
-        && evidence.reaching(suite, trial).iter().all(is_no_help)
 }

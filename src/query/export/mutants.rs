@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
-use crate::analysis::Ending;
+use crate::analysis::MutantStatus;
 use crate::format::stryker::{File, Location, Mutant, Place, Report, Status, Test};
 use crate::model::NodeId;
-use crate::query::mutants::{self, Choice, Judged, Survivor};
+use crate::query::mutants::{self, Choice, Survivor, TriedMutant};
 use crate::session::Session;
 use crate::syntax::SourceText;
 
@@ -32,9 +32,9 @@ pub(super) fn report(session: &Session) -> Result<(Report, bool)> {
             continue;
         };
         let mut mutants = Vec::new();
-        for judged in of_file {
-            let mut mutant = describe(session, judged, text, &mut functions);
-            if let Some(survivor) = survivors.get(judged.mutant.id.as_str()) {
+        for tried in of_file {
+            let mut mutant = describe(session, tried, text, &mut functions);
+            if let Some(survivor) = survivors.get(tried.mutant.id.as_str()) {
                 mutant.status_reason = Some(format!("{}: {}", survivor.needs, survivor.reason()));
             }
             mutants.push(mutant);
@@ -67,36 +67,36 @@ pub(super) fn report(session: &Session) -> Result<(Report, bool)> {
 /// Adds the test functions that it names to `named`.
 fn describe(
     session: &Session,
-    judged: &Judged,
+    tried: &TriedMutant,
     text: &SourceText,
     named: &mut BTreeSet<NodeId>,
 ) -> Mutant {
     let suite = session.suite();
-    let mutation = &judged.mutant.mutation;
-    let runners = judged.mutant.runners(suite).into_iter();
-    let mut functions: BTreeSet<NodeId> = runners.map(|test| suite.function(test)).collect();
+    let mutation = &tried.mutant.mutation;
+    let runners = tried.mutant.runners(suite);
+    let mut functions: BTreeSet<NodeId> = runners.iter().map(|test| suite.function(test)).collect();
     let mut killed_by = Vec::new();
     let mut status_reason = None;
-    let status = match judged.ending {
-        Ending::Killed(kill) => {
-            functions.insert(kill.function);
-            killed_by.push(id_of(&kill.function));
+    let status = match &tried.status {
+        MutantStatus::Killed(kill) => {
+            functions.insert(kill.function(suite));
+            killed_by.push(id_of(&kill.function(suite)));
             status_reason = Some(kill.by.to_string());
             Status::Killed
         }
         // Stryker's `Timeout` would count as a kill.
-        Ending::Unresolved(trouble) => {
+        MutantStatus::Unresolved(trouble) => {
             status_reason = Some(trouble.to_string());
             Status::RuntimeError
         }
-        Ending::Survived(_) => Status::Survived,
-        Ending::Uncovered => Status::NoCoverage,
-        Ending::Untried => Status::Pending,
+        MutantStatus::Survived(_) => Status::Survived,
+        MutantStatus::Uncovered => Status::NoCoverage,
+        MutantStatus::Untried => Status::Pending,
     };
     named.extend(&functions);
     Mutant {
-        id: judged.mutant.id.clone(),
-        mutator_name: judged.mutant.operator.into(),
+        id: tried.mutant.id.clone(),
+        mutator_name: tried.mutant.operator.into(),
         replacement: mutation.replacement.clone(),
         location: Location {
             start: place_at(text, mutation.start),

@@ -1,13 +1,13 @@
 //! Which mutants a user asks about.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+use super::files;
 use super::former::{edited_tests, run_with_edited_aids};
-use super::ignored::IgnoredCalls;
-use crate::analysis::{Mutant, MutantResults, Operator};
+use crate::analysis::{Evidence, Listing, Mutant, Operator};
 use crate::base::paths;
 use crate::base::shard::Shard;
 use crate::base::text::some_of;
@@ -15,7 +15,6 @@ use crate::model::{BlockSet, FileId};
 use crate::query::scope::Scope;
 use crate::query::{Doubt, freshness};
 use crate::session::{Session, Since};
-use crate::source::{Origin, State};
 
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
@@ -46,7 +45,6 @@ pub struct Chosen<'a> {
     unguarded: BlockSet,
     /// That is not known of some.
     lacks_former_tests: bool,
-    ignored: IgnoredCalls,
     pub(super) notes: Vec<String>,
 }
 
@@ -61,7 +59,7 @@ impl Choice {
 }
 
 impl<'a> Chosen<'a> {
-    pub fn new(session: &'a Session, results: &MutantResults, choice: &'a Choice) -> Result<Self> {
+    pub fn new(session: &'a Session, evidence: &Evidence, choice: &'a Choice) -> Result<Self> {
         let loaded = session.loaded();
         let mut chosen = Self {
             session,
@@ -70,12 +68,11 @@ impl<'a> Chosen<'a> {
             files: choice.scope.files(session)?,
             unguarded: BlockSet::default(),
             lacks_former_tests: false,
-            ignored: IgnoredCalls::new(&loaded.ignored_calls)?,
             notes: Vec::new(),
         };
         if let Some(since) = chosen.since {
             if choice.diff_part == DiffPart::WithFormerTests {
-                chosen.add_former_tests(since, results);
+                chosen.add_former_tests(since, evidence);
             }
             let mut touched: BTreeSet<FileId> = since.lines.keys().map(|&(file, _)| file).collect();
             touched.extend(
@@ -87,7 +84,7 @@ impl<'a> Chosen<'a> {
             chosen.files = &chosen.files & &touched;
         }
         let file_of = |id: &String| {
-            let mut all = results.files.values().flatten();
+            let mut all = evidence.mutants();
             Some(all.find(|mutant| mutant.id == *id)?.file)
         };
         let homes: Option<BTreeSet<FileId>> = choice.ids.iter().map(file_of).collect();
@@ -97,7 +94,7 @@ impl<'a> Chosen<'a> {
         Ok(chosen)
     }
 
-    fn add_former_tests(&mut self, since: &Since, results: &MutantResults) {
+    fn add_former_tests(&mut self, since: &Since, evidence: &Evidence) {
         let loaded = self.session.loaded();
         self.unguarded = run_with_edited_aids(self.session, since);
         for edited in edited_tests(self.session, since) {
@@ -110,7 +107,7 @@ impl<'a> Chosen<'a> {
                 }
                 continue;
             };
-            let known = results.packages.get(&package);
+            let known = evidence.packages.get(&package);
             let known = known.and_then(|known| known.former_tests.as_ref());
             let Some(former) = known.filter(|former| former.commit == since.commit) else {
                 self.lacks_former_tests = true;
@@ -133,16 +130,9 @@ impl<'a> Chosen<'a> {
         let loaded = session.loaded();
         let mut doubts = freshness::unreadable_inputs(loaded);
         doubts.extend(freshness::lack_of_tests(session));
-        for &file in &self.files {
-            let is_on_disk = loaded
-                .sources
-                .origin(file)
-                .and_then(Origin::on_disk)
-                .is_some();
-            if !is_on_disk || loaded.sources.open(file).state != State::Found {
-                let name = loaded.coverage.files[file].name.clone();
-                doubts.push(Doubt::ChangedFile { name });
-            }
+        for file in files::changed(loaded, &self.files) {
+            let name = loaded.coverage.files[file].name.clone();
+            doubts.push(Doubt::ChangedFile { name });
         }
         for (package, doubt) in freshness::stale_packages(session) {
             let linked = &loaded.coverage.packages[package].files;
@@ -155,29 +145,31 @@ impl<'a> Chosen<'a> {
 
     /// Those that are on disk and that people wrote, by their paths.
     pub fn files(&self) -> BTreeMap<PathBuf, FileId> {
-        let with_path = |&file: &FileId| Some((self.path_to_mutate(file)?.to_owned(), file));
-        self.files.iter().filter_map(with_path).collect()
-    }
-
-    fn path_to_mutate(&self, file: FileId) -> Option<&Path> {
-        let sources = &self.session.loaded().sources;
-        let path = sources.origin(file).and_then(Origin::on_disk)?;
-        let text = sources.open(file).text.as_ref();
-        (!text.is_some_and(|text| text.is_generated())).then_some(path)
+        files::to_mutate(self.session.loaded(), &self.files)
     }
 
     /// Whether all chosen mutants are known, tried or not.
-    pub fn is_listed(&self, results: &MutantResults) -> bool {
+    pub fn is_listed(&self, evidence: &Evidence) -> bool {
+        self.has_listings(evidence, Listing::Outdated)
+    }
+
+    pub fn is_listed_by_this_release(&self, evidence: &Evidence) -> bool {
+        self.has_listings(evidence, Listing::Current)
+    }
+
+    fn has_listings(&self, evidence: &Evidence, least: Listing) -> bool {
         let is_known = |file: &FileId| {
-            results.files.contains_key(file) || self.path_to_mutate(*file).is_none()
+            let known = evidence.files.get(file);
+            known.is_some_and(|known| known.listing >= least)
+                || files::path_to_mutate(self.session.loaded(), *file).is_none()
         };
         !self.lacks_former_tests && self.files.iter().all(is_known)
     }
 
-    pub fn ensure_ids_exist(&self, results: &MutantResults) -> Result<()> {
+    pub fn ensure_ids_exist(&self, evidence: &Evidence) -> Result<()> {
         for id in &self.choice.ids {
             ensure!(
-                self.mutants(results).iter().any(|mutant| mutant.id == *id),
+                self.mutants(evidence).iter().any(|mutant| mutant.id == *id),
                 "no mutant here has the id {id}; an id changes with its line's code, and \
                  `noren mutate` lists today's"
             );
@@ -186,14 +178,14 @@ impl<'a> Chosen<'a> {
     }
 
     /// In the order of their files and places.
-    pub fn mutants<'r>(&self, results: &'r MutantResults) -> Vec<&'r Mutant> {
+    pub fn mutants<'r>(&self, evidence: &'r Evidence) -> Vec<&'r Mutant> {
         let mut chosen = Vec::new();
-        for (_, all) in results
+        for (_, file) in evidence
             .files
             .iter()
             .filter(|(file, _)| self.files.contains(file))
         {
-            for of_function in all.chunk_by(|a, b| a.function == b.function) {
+            for of_function in file.mutants.chunk_by(|a, b| a.function == b.function) {
                 let is_touched = of_function.iter().any(|mutant| self.is_in_diff(mutant));
                 chosen.extend(of_function.iter().filter(|mutant| {
                     let is_in_diff = match mutant.operator {
@@ -219,8 +211,7 @@ impl<'a> Chosen<'a> {
         let Choice { ids, shard, .. } = self.choice;
         (ids.is_empty() || ids.contains(&mutant.id))
             && shard.is_none_or(|shard| is_in(shard, mutant))
-            && !mutant.is_left_out
-            && !self.ignored.absorb(mutant)
+            && mutant.left_out.is_none()
     }
 }
 

@@ -25,7 +25,10 @@ pub fn edited_tests(session: &Session, since: &Since) -> Vec<EditedTests> {
         .iter()
         .flat_map(|difference| &difference.before);
     let earlier = earlier.filter(|name| is_test_file(name));
-    let folders: BTreeSet<&str> = earlier.map(|name| paths::folder(name)).collect();
+    let with_edited_file: BTreeSet<&str> = earlier.map(|name| paths::folder(name)).collect();
+    // A new file can change every test beside it, with a `TestMain` or an `init`.
+    let all = since.names().into_iter().filter(|name| is_test_file(name));
+    let folders: BTreeSet<&str> = all.map(|name| paths::folder(name)).collect();
     let mut edited = Vec::new();
     for folder in folders {
         let is_here = |package: &PackageId| {
@@ -45,7 +48,7 @@ pub fn edited_tests(session: &Session, since: &Since) -> Vec<EditedTests> {
                 }
             }
         }
-        if package.is_none() || !functions.is_empty() {
+        if (package.is_none() && with_edited_file.contains(folder)) || !functions.is_empty() {
             edited.push(EditedTests {
                 folder: folder.to_owned(),
                 package,

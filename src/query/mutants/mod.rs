@@ -1,29 +1,33 @@
 //! Which code is run, and checked by nobody. `docs/mutate.md` has the method.
 
 mod choice;
+pub mod files;
 mod former;
-mod ignored;
 mod survivor;
 mod untouched;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
 pub use choice::{Choice, Chosen, DiffPart};
 pub use former::{EditedTests, edited_tests};
-pub use survivor::{Diff, Judged, Needs, Survivor};
+pub use survivor::{Diff, Needs, Survivor, TriedMutant};
 
 use super::{Conclusion, Doubt};
-use crate::analysis::{Ending, Mutant, MutantResults};
+use crate::analysis::{Evidence, Mutant, MutantStatus, packages_of};
 use crate::base::text::{count, percent, some_of};
-use crate::model::FileId;
+use crate::model::{FileId, PackageId, Suite, function_of};
 use crate::session::Session;
+
+const SET_ASIDE_SHOWN: usize = 10;
+const OF_EARLIER_RELEASE: &str =
+    "Some results are an earlier release's; `noren mutate` tries them again.";
 
 #[derive(Default)]
 pub struct Verdicts {
     /// In the order of their files and places.
-    pub all: Vec<Judged>,
+    pub all: Vec<TriedMutant>,
     /// The most telling first. A function's whole body stands for the others in it.
     pub survivors: Vec<Survivor>,
     pub counts: Counts,
@@ -41,40 +45,38 @@ pub struct Counts {
     pub untried: usize,
 }
 
-/// Of what `mutate` has stored. With `--since`, of the changed lines.
+/// The verdicts that are stored. With `--since`, those of the changed lines.
 pub fn stored(session: &Session, choice: &Choice) -> Result<Verdicts> {
-    Verdicts::of(session, session.mutants()?, choice)
+    Verdicts::of(session, session.evidence()?, choice)
 }
 
 impl Verdicts {
-    pub fn of(session: &Session, results: &MutantResults, choice: &Choice) -> Result<Self> {
-        let chosen = Chosen::new(session, results, choice)?;
+    pub fn of(session: &Session, evidence: &Evidence, choice: &Choice) -> Result<Self> {
+        let chosen = Chosen::new(session, evidence, choice)?;
         let suite = session.suite();
         let mut verdicts = Self {
-            is_partial: !chosen.is_listed(results),
+            is_partial: !chosen.is_listed(evidence),
             notes: chosen.notes.clone(),
             ..Self::default()
         };
-        let mut judges = BTreeSet::new();
-        for mutant in chosen.mutants(results) {
-            let ending = results.ending(suite, mutant);
+        let mut blocks = BTreeMap::new();
+        for mutant in chosen.mutants(evidence) {
+            let status = evidence.status(suite, mutant);
             let counts = &mut verdicts.counts;
-            match ending {
-                Ending::Killed(_) => counts.killed += 1,
-                Ending::Survived(_) => counts.survived += 1,
-                Ending::Unresolved(_) => counts.unresolved += 1,
-                Ending::Uncovered => counts.uncovered += 1,
-                Ending::Untried => counts.untried += 1,
+            match status {
+                MutantStatus::Killed(_) => counts.killed += 1,
+                MutantStatus::Survived(_) => counts.survived += 1,
+                MutantStatus::Unresolved(_) => counts.unresolved += 1,
+                MutantStatus::Uncovered => counts.uncovered += 1,
+                MutantStatus::Untried => counts.untried += 1,
             }
-            if !matches!(ending, Ending::Killed(_)) {
-                judges.extend(mutant.judges(suite));
-            }
+            blocks.insert(mutant.block, mutant);
             let mutant = mutant.clone();
-            verdicts.all.push(Judged { mutant, ending });
+            verdicts.all.push(TriedMutant { mutant, status });
         }
         verdicts
             .all
-            .sort_by_key(|judged| (judged.mutant.file, judged.mutant.mutation.line));
+            .sort_by_key(|tried| (tried.mutant.file, tried.mutant.mutation.line));
         verdicts.survivors = survivor::survivors(session, &verdicts.all);
 
         if let Some(since) = session.since()?
@@ -92,18 +94,18 @@ impl Verdicts {
             }
         }
 
-        let judges = judges
-            .iter()
-            .filter_map(|package| results.packages.get(package));
-        let set_aside = judges.flat_map(|package| &package.set_aside);
-        let names: Vec<&String> = set_aside
-            .map(|&node| &suite.coverage.nodes[node].entry.name)
-            .collect();
-        if !names.is_empty() {
-            verdicts.notes.push(format!(
-                "Set aside, for failing here with no mutant: {}.",
-                some_of(names, 3)
-            ));
+        if !evidence.set_aside.is_empty() {
+            let reaching = blocks.values().map(|mutant| mutant.reaching(suite));
+            let packages = reaching
+                .flat_map(|tests| packages_of(suite, &tests))
+                .collect();
+            verdicts
+                .notes
+                .extend(notes_of_set_aside(suite, evidence, &packages));
+        }
+        let mut tried = verdicts.all.iter();
+        if tried.any(|tried| evidence.needs_retry(&tried.mutant)) {
+            verdicts.notes.push(OF_EARLIER_RELEASE.to_owned());
         }
         Ok(verdicts)
     }
@@ -114,17 +116,17 @@ impl Verdicts {
         file: FileId,
         lines: &RangeInclusive<u32>,
     ) -> impl Iterator<Item = &Mutant> {
-        let place = |judged: &Judged| (judged.mutant.file, judged.mutant.mutation.line);
+        let place = |tried: &TriedMutant| (tried.mutant.file, tried.mutant.mutation.line);
         let start = self
             .all
-            .partition_point(|judged| place(judged) < (file, *lines.start()));
+            .partition_point(|tried| place(tried) < (file, *lines.start()));
         let end = self
             .all
-            .partition_point(|judged| place(judged) <= (file, *lines.end()));
+            .partition_point(|tried| place(tried) <= (file, *lines.end()));
         let on_lines = self.all.get(start..end).unwrap_or_default().iter();
         on_lines
-            .filter(|judged| matches!(judged.ending, Ending::Survived(_)))
-            .map(|judged| &judged.mutant)
+            .filter(|tried| matches!(tried.status, MutantStatus::Survived(_)))
+            .map(|tried| &tried.mutant)
     }
 
     pub fn is_unfinished(&self) -> bool {
@@ -148,6 +150,38 @@ impl Verdicts {
             Conclusion::Holds
         }
     }
+}
+
+/// Names the test functions of some packages whose results do not count, each with the cause.
+fn notes_of_set_aside(
+    suite: &Suite,
+    evidence: &Evidence,
+    packages: &BTreeSet<PackageId>,
+) -> Vec<String> {
+    let mut notes = Vec::new();
+    let unreliable = evidence.set_aside.iter().filter(|&(&test, _)| {
+        evidence.is_unreliable(test) && packages.contains(&suite.package_id(test))
+    });
+    let all = Vec::from_iter(unreliable);
+    for cases in all.chunk_by(|(a, _), (b, _)| suite.function(**a) == suite.function(**b)) {
+        let (&test, aside) = cases[0];
+        let name = match cases.len() {
+            1 => suite.label(test),
+            _ => function_of(suite.name(test)),
+        };
+        notes.push(format!("Set aside {name}: {}", aside.reason));
+    }
+    if notes.len() > SET_ASIDE_SHOWN {
+        let more = notes.split_off(SET_ASIDE_SHOWN).len();
+        notes.push(format!("Set aside {more} more; `noren verify` lists all."));
+    }
+    if all
+        .iter()
+        .any(|(_, aside)| aside.reason.contains("confine"))
+    {
+        notes.push("--writable FOLDER lets tests write outside the copy.".to_owned());
+    }
+    notes
 }
 
 impl Counts {

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use crate::analysis::{Death, Effect, Ending, Mutant, Operator};
+use crate::analysis::{Effect, Failure, Mutant, MutantStatus, Operator};
 use crate::model::{NodeId, TestId};
 use crate::query::extend::test_for_function;
 use crate::session::Session;
 use crate::syntax::{SourceText, routine_functions};
 
-pub struct Judged {
+pub struct TriedMutant {
     pub mutant: Mutant,
-    pub ending: Ending,
+    pub status: MutantStatus,
 }
 
 #[derive(Clone, Debug)]
@@ -48,7 +48,7 @@ pub struct Diff {
 }
 
 /// `all` are in the order of their files and places.
-pub(super) fn survivors(session: &Session, all: &[Judged]) -> Vec<Survivor> {
+pub(super) fn survivors(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
     let mut survivors = Vec::new();
     for of_file in all.chunk_by(|a, b| a.mutant.file == b.mutant.file) {
         let before = survivors.len();
@@ -64,10 +64,32 @@ pub(super) fn survivors(session: &Session, all: &[Judged]) -> Vec<Survivor> {
             }
         }
     }
-    survivors.sort_by_key(|survivor| {
+    let since = session.since().ok().flatten();
+    let is_on_changed_line = |mutant: &Mutant| {
+        since.is_some_and(|since| {
+            mutant
+                .lines()
+                .any(|line| since.lines.contains_key(&(mutant.file, line)))
+        })
+    };
+    // A whole body stands for the changed lines in it.
+    let changed = all
+        .iter()
+        .map(|tried| &tried.mutant)
+        .filter(|mutant| is_on_changed_line(mutant));
+    let changed_functions: BTreeSet<_> = changed
+        .map(|mutant| (mutant.file, &mutant.function))
+        .collect();
+    survivors.sort_by_cached_key(|survivor| {
+        let mutant = &survivor.mutant;
+        let is_changed = match mutant.operator {
+            Operator::Body => changed_functions.contains(&(mutant.file, &mutant.function)),
+            _ => is_on_changed_line(mutant),
+        };
         (
+            !is_changed,
             survivor.is_routine,
-            survivor.mutant.operator,
+            mutant.operator,
             survivor.needs,
         )
     });
@@ -79,15 +101,15 @@ pub(super) fn survivors(session: &Session, all: &[Judged]) -> Vec<Survivor> {
     survivors
 }
 
-fn in_function(session: &Session, all: &[Judged]) -> Vec<Survivor> {
+fn in_function(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
     let mut survivors = Vec::new();
     let mut is_checked = false;
-    for judged in all {
-        match &judged.ending {
-            Ending::Survived(passed) => {
-                survivors.push(Survivor::new(session, &judged.mutant, passed))
+    for tried in all {
+        match &tried.status {
+            MutantStatus::Survived(passed) => {
+                survivors.push(Survivor::new(session, &tried.mutant, passed))
             }
-            Ending::Killed(kill) => is_checked |= kill.by == Death::Failure,
+            MutantStatus::Killed(kill) => is_checked |= kill.by == Failure::Check,
             _ => {}
         }
     }
@@ -190,6 +212,13 @@ impl Display for Needs {
 }
 
 impl Diff {
+    pub fn in_session(session: &Session, mutant: &Mutant) -> Option<Self> {
+        Self::of(
+            mutant,
+            session.loaded().sources.open(mutant.file).text.as_ref()?,
+        )
+    }
+
     /// `None` if the text is not the one that the mutant was found in.
     pub fn of(mutant: &Mutant, text: &SourceText) -> Option<Self> {
         let mutation = &mutant.mutation;

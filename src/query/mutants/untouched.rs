@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::survivor::Judged;
+use super::survivor::TriedMutant;
 use crate::model::FileId;
 use crate::session::{Session, Since};
-use crate::syntax::{Edits, SourceText};
+use crate::syntax::{Edits, SourceText, functions};
 
 /// The names of the declarations and functions in `files` that were edited, and have none of `mutants`.
 pub(super) fn untouched_edits(
     session: &Session,
     since: &Since,
     files: &BTreeSet<FileId>,
-    mutants: &[Judged],
+    mutants: &[TriedMutant],
 ) -> Vec<String> {
     let loaded = session.loaded();
     let mut names = Vec::new();
@@ -30,9 +30,21 @@ pub(super) fn untouched_edits(
         }
         let earlier = difference.before.as_ref().and_then(|name| since.text(name));
         let edits = Edits::between(&SourceText::new(earlier.unwrap_or_default()), now);
-        let own = mutants.iter().filter(|judged| judged.mutant.file == file);
-        let mutated: BTreeSet<&String> = own.map(|judged| &judged.mutant.function).collect();
-        names.extend(edits.declarations);
+        let own = mutants.iter().filter(|tried| tried.mutant.file == file);
+        let mutated: BTreeSet<&String> = own.map(|tried| &tried.mutant.function).collect();
+        // A function literal is named after its variable, as `rootCmd.RunE` is.
+        let variables: BTreeSet<&str> = mutated
+            .iter()
+            .filter_map(|name| name.split(['.', '[']).next())
+            .collect();
+        let has_literal =
+            |name: &String| variables.contains(name.as_str()) && is_variable(name, now);
+        names.extend(
+            edits
+                .declarations
+                .into_iter()
+                .filter(|name| !has_literal(name)),
+        );
         for function in edits.functions {
             if !mutated.contains(&function.name) {
                 names.push(function.name);
@@ -40,4 +52,12 @@ pub(super) fn untouched_edits(
         }
     }
     names
+}
+
+/// A method's name starts with that of its type, which is no variable.
+fn is_variable(name: &str, text: &SourceText) -> bool {
+    let method = format!("{name}.");
+    !functions(text)
+        .iter()
+        .any(|function| function.name.starts_with(&method))
 }

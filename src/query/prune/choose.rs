@@ -9,7 +9,8 @@ use super::answer::{Grade, Offer, Pruning, Spared};
 use super::package_tests::PackageTests;
 use super::reason::Reason;
 use super::terms::{Purpose, Selection};
-use crate::model::{BitSet, NodeId, TestId};
+use crate::analysis::Killers;
+use crate::model::{BitSet, NodeId, TestId, TestSet};
 
 /// Each comparison reads both tests' code, and a far test seldom passes where the near ones fail.
 const MOST_COMPARED: usize = 200;
@@ -24,7 +25,7 @@ struct Choice<'a> {
     entangled_copies: Vec<TestId>,
 }
 
-pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
+pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruning {
     let mut choice = Choice {
         known,
         kept: known.tests.iter().collect(),
@@ -45,8 +46,9 @@ pub(super) fn choose(known: &PackageTests<'_>) -> Pruning {
     }
     choice.offer_copies(&redundant);
     choice.offer_contained(&redundant);
-    choice.keep_killers();
-    choice.keep_late_killers();
+    for killers in killers {
+        choice.keep_killer_of(killers);
+    }
     if known.terms.purpose == Purpose::Advice && known.terms.selection != Selection::Chosen {
         choice.keep_namesakes();
     }
@@ -151,48 +153,48 @@ impl Choice<'_> {
         }
     }
 
-    /// Mutants meet tests only until one kills them, so not being known to kill one says nothing.
-    fn keep_killers(&mut self) {
+    /// A mutant meets tests only until one kills it, so a stand-in that is not known to kill it says
+    /// nothing. One that was seen not to does.
+    fn keep_killer_of(&mut self, killers: &Killers<'_>) {
         let known = self.known;
-        let coverage = &known.session.suite().coverage;
-        for trial in &known.evidence.trials {
-            let is_kept = |test: &TestId| self.kept.contains(test) && known.may_stand_in(*test);
-            if trial.killers.iter().any(is_kept) {
-                continue;
-            }
-            let is_irreplaceable = |test: &&TestId| {
-                let offer = self.offers.get(test);
-                offer.is_some_and(|offer| trial.spared.contains(&offer.stand_in))
-            };
-            if let Some(&test) = trial.killers.iter().find(is_irreplaceable) {
-                let file = &coverage.files[trial.file].name;
-                let reason = Reason::KillsMutant {
-                    place: format!("{file}:{}", trial.mutation.line),
-                    mutation: trial.mutation.clone(),
-                };
-                self.spare(test, reason);
-            }
+        let is_kept = |test: TestId| self.kept.contains(&test) && known.may_stand_in(test);
+        if killers.groups.iter().any(|group| group.iter().all(is_kept)) {
+            return;
         }
-    }
-
-    /// A test that was written to kill a survivor of `mutate` often adds nothing else.
-    fn keep_late_killers(&mut self) {
-        let known = self.known;
-        let suite = known.session.suite();
-        for &(function, mutant) in &known.late_kills {
-            for test in suite.under(function) {
-                let is_irreplaceable = self.offers.get(&test).is_some_and(|offer| {
-                    offer.grade == Grade::Contained && suite.function(offer.stand_in) != function
-                });
-                if is_irreplaceable && suite.tests[test].blocks.contains(mutant.block) {
-                    let file = &suite.coverage.files[mutant.file].name;
-                    let reason = Reason::KillsMutant {
-                        place: format!("{file}:{}", mutant.mutation.line),
-                        mutation: mutant.mutation.clone(),
-                    };
-                    self.spare(test, reason);
-                }
-            }
+        let misses =
+            |test: TestId| killers.passed.contains(test) || killers.troubled.contains(test);
+        let stand_in_misses = |test: TestId| {
+            self.offers
+                .get(&test)
+                .is_some_and(|offer| misses(offer.stand_in))
+        };
+        let irreplaceable_in = |group: &TestSet| {
+            // Where each case passed alone, it takes all of them to kill it.
+            let suspects = group.minus(&killers.passed);
+            (if suspects.is_empty() {
+                group
+            } else {
+                &suspects
+            })
+            .filter(stand_in_misses)
+        };
+        let mut needed = killers
+            .groups
+            .iter()
+            .map(irreplaceable_in)
+            .find(|tests| !tests.is_empty());
+        // A test that hangs with a mutant notices it too, although that is no kill.
+        let others_pass = || killers.reaching.filter(is_kept).is_subset(&killers.passed);
+        if killers.groups.is_empty() && others_pass() {
+            let first = killers.troubled.iter().find(|&test| stand_in_misses(test));
+            needed = first.map(|test| TestSet::from_iter([test]));
+        }
+        for test in needed.unwrap_or_default().iter() {
+            let reason = Reason::KillsMutant {
+                place: killers.mutant.place(known.session.suite()),
+                mutation: killers.mutant.mutation.clone(),
+            };
+            self.spare(test, reason);
         }
     }
 

@@ -1,7 +1,6 @@
 //! The advice: which tests can go, each for one stand-in. `docs/prune.md` has the rules.
 
 mod answer;
-mod checked;
 mod checks;
 mod choose;
 mod note;
@@ -15,7 +14,6 @@ use std::collections::BTreeSet;
 
 pub use answer::{Grade, Offer, Pruning, Spared};
 use anyhow::Result;
-pub use checked::{checked, goal_for};
 pub use note::{Note, notes};
 use rayon::prelude::*;
 pub use reason::Reason;
@@ -24,7 +22,8 @@ pub use terms::{Selection, Terms};
 use self::checks::Subject;
 use self::package_tests::PackageTests;
 use super::Doubt;
-use crate::model::{PackageId, TestId};
+use crate::analysis::{self, Killers};
+use crate::model::{PackageId, TestId, TestSet};
 use crate::session::Session;
 
 pub struct Outlook {
@@ -39,10 +38,11 @@ pub struct Outlook {
 pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     let evidence = session.evidence()?;
     let subject = Subject::new(session.loaded());
+    let mut killers = Killers::of_all(evidence, session.suite());
+    killers.retain(|killers| !killers.groups.is_empty() || !killers.troubled.is_empty());
     let in_package = |package: PackageId| {
-        choose::choose(&PackageTests::new(
-            session, terms, evidence, &subject, package,
-        ))
+        let known = PackageTests::new(session, terms, evidence, &subject, package);
+        choose::choose(&known, &killers)
     };
     let packages = Vec::from_iter(terms.packages(session));
     let parts: Vec<Pruning> = packages.into_par_iter().map(in_package).collect();
@@ -63,13 +63,33 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     Ok(pruning)
 }
 
+/// The tests that stay if these go.
+pub fn kept_without(session: &Session, going: &[TestId]) -> TestSet {
+    let all: TestSet = session.suite().ids().iter().collect();
+    all.minus(&going.iter().copied().collect())
+}
+
+/// Those of the tests that go in whose code mutants showed no difference.
+pub fn checked(session: &Session, going: &[TestId]) -> Result<BTreeSet<TestId>> {
+    let checks = analysis::checks(
+        session.evidence()?,
+        session.suite(),
+        &kept_without(session, going),
+    );
+    Ok(going
+        .iter()
+        .copied()
+        .filter(|&test| checks[test].is_checked())
+        .collect())
+}
+
 /// The advice from what is recorded and stored.
 pub fn outlook(session: &Session) -> Result<Outlook> {
     let all = session.suite().ids().iter().collect();
     let terms = Terms::for_advice(session, all, &[], Selection::Advice(Grade::Contained))?;
     let pruning = prune(session, &terms)?;
     Ok(Outlook {
-        checked: checked(session, pruning.offered())?,
+        checked: checked(session, &pruning.offered())?,
         notes: notes(session, &terms, &pruning),
         pruning,
         doubts: terms.doubts.clone(),

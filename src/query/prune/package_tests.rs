@@ -9,8 +9,8 @@ use super::checks::Subject;
 use super::origin::Origins;
 use super::reason::{Difference, Reason};
 use super::terms::{Purpose, Terms};
-use crate::analysis::{Evidence, Mutant};
-use crate::model::{IdRange, NodeId, PackageId, TestId};
+use crate::analysis::Evidence;
+use crate::model::{IdRange, PackageId, TestId};
 use crate::query::extend::comes_from_data;
 use crate::session::Session;
 use crate::source::Definition;
@@ -20,8 +20,6 @@ pub(super) struct PackageTests<'a> {
     pub session: &'a Session,
     pub terms: &'a Terms,
     pub evidence: &'a Evidence,
-    /// What `mutate` has seen survive until these test functions came.
-    pub late_kills: Vec<(NodeId, &'a Mutant)>,
     pub tests: IdRange<TestId>,
     subject: &'a Subject<'a>,
     origins: Origins<'a>,
@@ -52,12 +50,6 @@ impl<'a> PackageTests<'a> {
             session,
             terms,
             evidence,
-            // It only ever spares more, and `mutate` reports a damaged file.
-            late_kills: session
-                .mutants()
-                .iter()
-                .flat_map(|results| results.late_kills(package))
-                .collect(),
             tests,
             subject,
             origins: Origins::new(&terms.lines_of_fixes, loaded.test_files(package)),

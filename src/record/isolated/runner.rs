@@ -105,21 +105,19 @@ impl<'a> Runner<'a> {
     }
 
     fn launch<'l>(&'l self, pattern: Option<&'l str>) -> Result<Launch<'l>> {
-        // A test that starts `go` gets the one that built it.
-        let inherited = std::env::var_os("PATH").unwrap_or_default();
-        let own = self.job.toolchain.environment.root.join("bin");
-        let path =
-            std::env::join_paths(std::iter::once(own).chain(std::env::split_paths(&inherited)))?;
         let mut launch = Launch {
             scratch: self.scratch,
             pattern,
             flags: Vec::new(),
-            environment: vec![("PATH", path)],
+            environment: vec![("PATH".into(), self.job.toolchain.path_for_tests()?)],
             limits: None,
+            confinement: None,
         };
         launch.ask_for_profile();
         if let Some(records) = self.records {
-            launch.environment.extend(environment_for(records));
+            for (name, value) in environment_for(records) {
+                launch.environment.push((name.into(), value));
+            }
         }
         Ok(launch)
     }

@@ -19,6 +19,7 @@ pub use link::RECORDS_VARIABLE;
 pub use probes::{Edits, PROBES_VARIABLE, hand_probes_to};
 
 use crate::base::hash::sha256;
+use crate::gotool::cache_program::{self, Caches};
 use crate::gotool::command::output;
 pub use crate::gotool::toolexec::{COMMAND, Mode};
 
@@ -51,6 +52,16 @@ pub fn run(words: &[OsString]) -> Result<Done> {
     if mode == builds::WORD {
         let mut go = builds::command(Path::new(tool), arguments)?;
         return hand_over(&mut go).context("cannot run go");
+    }
+    if mode == cache_program::WORD
+        && let [private] = arguments
+    {
+        let caches = Caches {
+            shared: tool.into(),
+            private: private.into(),
+        };
+        caches.serve(std::io::stdin().lock(), std::io::stdout().lock())?;
+        return Ok(Done::Exit(0));
     }
     let mode: Mode = mode
         .parse()

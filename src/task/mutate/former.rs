@@ -4,32 +4,31 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context as _, Result};
 
-use crate::analysis::{FormerTests, MutantResults};
+use crate::analysis::{Evidence, FormerTests};
 use crate::base::paths;
 use crate::gotool::overlay::Replacements;
-use crate::gotool::test_binary::USUAL_TIMEOUT;
 use crate::model::{BlockSet, PackageId};
-use crate::mutation::{Altered, Context, FormerBinary};
-use crate::query::mutants::{EditedTests, edited_tests};
+use crate::mutation::{Context, FormerBinary};
+use crate::query::mutants::EditedTests;
 use crate::session::{Session, Since};
 use crate::source::is_test_file;
 use crate::syntax::{CodeReader, Extent};
 
-/// Gives the packages of which it has learnt that.
+/// Adds that to the evidence, for each package where it is not known.
 pub(super) fn find(
     session: &Session,
     context: &Context<'_>,
-    results: &mut MutantResults,
-) -> Result<Vec<PackageId>> {
+    all_edited: &[EditedTests],
+    evidence: &mut Evidence,
+) -> Result<()> {
     let Some(since) = session.since()? else {
-        return Ok(Vec::new());
+        return Ok(());
     };
-    let mut packages = Vec::new();
-    for edited in edited_tests(session, since) {
+    for edited in all_edited {
         let Some(package) = edited.package else {
             continue;
         };
-        let known = &mut results.packages.entry(package).or_default().former_tests;
+        let known = &mut evidence.packages.entry(package).or_default().former_tests;
         if known
             .as_ref()
             .is_none_or(|known| known.commit != since.commit)
@@ -39,11 +38,10 @@ pub(super) fn find(
                 since.reference
             );
             context.observer.status(&status);
-            *known = Some(run(session, since, context, package, &edited)?);
-            packages.push(package);
+            *known = Some(run(session, since, context, package, edited)?);
         }
     }
-    Ok(packages)
+    Ok(())
 }
 
 fn run(
@@ -58,16 +56,13 @@ fn run(
     let mut replacements = Replacements::new();
     for name in since.names() {
         if is_test_file(name) && paths::folder(name) == edited.folder {
-            replacements.insert(paths::absolute(&loaded.root.join(name)), since.text(name));
+            replacements.insert(
+                paths::absolute(&context.root().join(name)),
+                since.text(name),
+            );
         }
     }
-    let altered = Altered {
-        context,
-        package,
-        folder: &loaded.root.join(&edited.folder),
-        limit: USUAL_TIMEOUT,
-    };
-    let binary = FormerBinary::build(&altered, &replacements)?;
+    let binary = FormerBinary::build(context, package, &replacements)?;
 
     let mut former = FormerTests {
         commit: since.commit.clone(),

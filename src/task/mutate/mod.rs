@@ -1,25 +1,23 @@
 //! Tries the chosen mutants that have no result yet, and stores what it finds.
 
 mod former;
-mod ledger;
-mod trials;
 
 use anyhow::Result;
-pub use trials::EarlierResults;
-use trials::Trials;
 
 use super::Running;
-use crate::analysis::MutantResults;
+use super::altered::Setup;
+use crate::analysis::{Evidence, Mutant};
 use crate::base::observer::Observer;
-use crate::gotool::graph::Graph;
-use crate::gotool::{Invocations, Toolchain};
-use crate::mutation::{Catalogue, Context, USUAL_MEMORY_BYTES, describe_build};
-use crate::query::mutants::{Choice, Chosen, DiffPart, Verdicts};
+use crate::mutation::{Engine, Limits, Question};
+use crate::query::mutants::{Choice, Chosen, DiffPart, Verdicts, edited_tests};
 use crate::query::{Conclusion, Doubt, freshness};
 use crate::session::Session;
-use crate::store::evidence::Builds;
 
-const WARNING: &str = "Mutated code really runs, side effects included.";
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EarlierResults {
+    Reused,
+    TriedAgain,
+}
 
 #[derive(Clone, Debug)]
 pub struct MutateRequest {
@@ -28,22 +26,21 @@ pub struct MutateRequest {
     pub earlier_results: EarlierResults,
     /// In percent.
     pub min_score: Option<f64>,
-    /// For each test process.
-    pub memory_bytes: u64,
+    pub limits: Limits,
 }
 
 pub struct Mutated {
     /// It fails if the score is too low.
     pub conclusion: Conclusion,
     pub verdicts: Verdicts,
-    /// The others' results were stored.
+    /// How many mutants met a test in this run. The others' results were stored.
     pub run_now: usize,
 }
 
 struct Work<'a> {
     session: &'a Session,
     request: &'a MutateRequest,
-    results: MutantResults,
+    evidence: Evidence,
     run_now: usize,
 }
 
@@ -54,7 +51,7 @@ impl Default for MutateRequest {
             running: Running::Allowed,
             earlier_results: EarlierResults::Reused,
             min_score: None,
-            memory_bytes: USUAL_MEMORY_BYTES,
+            limits: Limits::default(),
         }
     }
 }
@@ -66,7 +63,7 @@ pub fn mutate(
     observer: Observer<'_>,
 ) -> Result<Mutated> {
     let choice = &request.choice;
-    let mut doubts = Chosen::new(session, &MutantResults::default(), choice)?.doubts();
+    let mut doubts = Chosen::new(session, &Evidence::default(), choice)?.doubts();
     let mut notes = Vec::new();
     // Tests that were not recorded may kill a survivor, and code that was not has mutants too.
     if doubts.is_empty() && choice.scope.is_everything() && choice.ids.is_empty() {
@@ -89,7 +86,7 @@ pub fn mutate(
     let mut work = Work {
         session,
         request,
-        results: MutantResults::default(),
+        evidence: Evidence::default(),
         run_now: 0,
     };
     let outcome = work.run(observer);
@@ -98,10 +95,10 @@ pub fn mutate(
     {
         return Ok(Mutated::undecided(Conclusion::of_error(error)));
     }
-    let mut verdicts = Verdicts::of(session, &work.results, choice)?;
+    let mut verdicts = Verdicts::of(session, &work.evidence, choice)?;
     verdicts.notes.extend(notes);
     if !verdicts.is_partial {
-        Chosen::new(session, &work.results, choice)?.ensure_ids_exist(&work.results)?;
+        Chosen::new(session, &work.evidence, choice)?.ensure_ids_exist(&work.evidence)?;
     }
     let may_be_none = choice.shard.is_some() || session.since()?.is_some();
     let conclusion = match verdicts.conclusion(request.min_score) {
@@ -131,71 +128,75 @@ impl Mutated {
 
 impl Work<'_> {
     fn run(&mut self, observer: Observer<'_>) -> Result<()> {
-        let session = self.session;
         if self.request.running == Running::Forbidden {
-            self.results = session.read_mutants(Builds::Any)?;
+            self.evidence = self.session.evidence()?.clone();
             return Ok(());
         }
-        let toolchain = session.toolchain()?;
-        let invocations = session.invocations(&toolchain).without_run();
-        let build_of = |package: &str| describe_build(&toolchain, &invocations.of(package));
-        self.results = session.read_mutants(Builds::Only(&build_of))?;
+        let setup = Setup::new(self.session)?;
+        self.evidence = setup.read_evidence()?;
         if self.request.earlier_results == EarlierResults::Reused && self.is_done()? {
             return Ok(());
         }
-        self.try_open_mutants(&toolchain, &invocations, observer)
+        self.try_open_mutants(&setup, observer)
     }
 
     fn is_done(&self) -> Result<bool> {
-        let chosen = Chosen::new(self.session, &self.results, &self.request.choice)?;
-        let mut mutants = chosen.mutants(&self.results).into_iter();
-        Ok(chosen.is_listed(&self.results)
-            && mutants.all(|mutant| self.results.is_settled(self.session.suite(), mutant)))
+        let chosen = Chosen::new(self.session, &self.evidence, &self.request.choice)?;
+        let mut mutants = chosen.mutants(&self.evidence).into_iter();
+        Ok(chosen.is_listed_by_this_release(&self.evidence)
+            && mutants.all(|mutant| self.evidence.is_settled(self.session.suite(), mutant)))
     }
 
-    fn try_open_mutants(
-        &mut self,
-        toolchain: &Toolchain,
-        invocations: &Invocations,
-        observer: Observer<'_>,
-    ) -> Result<()> {
+    fn try_open_mutants(&mut self, setup: &Setup<'_>, observer: Observer<'_>) -> Result<()> {
         let session = self.session;
-        let choice = &self.request.choice;
-        let packages = session.suite().coverage.packages.iter();
-        if let Some(notice) = invocations.notice(packages.map(|package| package.name.as_str())) {
-            observer.notice(&notice);
+        let request = self.request;
+        let mut edited = Vec::new();
+        if let Some(since) = session.since()?
+            && request.choice.diff_part == DiffPart::WithFormerTests
+        {
+            edited = edited_tests(session, since);
         }
-        observer.notice(WARNING);
-        observer.status("Finding the mutants…");
-        let graph = Graph::of(toolchain, invocations)?;
-        let mut context = Context::new(toolchain, invocations, session.suite(), observer)?;
-        context.memory_bytes = self.request.memory_bytes;
+        // Which files the edited tests ran is not known yet.
+        let mut files = Vec::from_iter(session.suite().coverage.files.indices());
+        if edited.is_empty() {
+            let chosen = Chosen::new(session, &self.evidence, &request.choice)?;
+            files = chosen.files().into_values().collect();
+        }
+        let packages = setup.packages_linking(&files);
+        let graph = setup.graph()?;
+        let saver = setup.saver(&graph, &packages);
+        let context = setup.start(&graph, &packages, &request.limits, observer)?;
+        former::find(session, &context, &edited, &mut self.evidence)?;
 
-        let mut trials = Trials::new(session, &context, &graph);
-        if choice.diff_part == DiffPart::WithFormerTests {
-            for package in former::find(session, &context, &mut self.results)? {
-                trials.take_footprint(package);
+        let chosen = Chosen::new(session, &self.evidence, &request.choice)?;
+        let ignored = session.ignored_calls()?;
+        let save = |evidence: &Evidence| saver.save(evidence);
+        let mut engine = Engine::new(
+            &context,
+            &chosen.files(),
+            &ignored,
+            &mut self.evidence,
+            &save,
+        )?;
+        let mut mutants: Vec<Mutant> = chosen
+            .mutants(engine.evidence)
+            .into_iter()
+            .cloned()
+            .collect();
+        for mutant in &mutants {
+            if request.earlier_results == EarlierResults::TriedAgain
+                || engine.evidence.needs_retry(mutant)
+            {
+                engine.forget(mutant);
             }
         }
-        let chosen = Chosen::new(session, &self.results, choice)?;
-        let files = chosen.files();
-        let catalogue = Catalogue::of(&context, &graph, &files)?;
-        for &file in files.values() {
-            self.results.files.insert(file, Vec::new());
-        }
-        for found in &catalogue.all {
-            let of_file = self.results.files.entry(found.mutant.file).or_default();
-            of_file.push(found.mutant.clone());
-        }
+        mutants.retain(|mutant| !engine.evidence.is_settled(context.suite, mutant));
 
-        let outcome = trials.run(
-            &catalogue,
-            &chosen,
-            self.request.earlier_results,
-            &mut self.results,
-        );
-        self.run_now = trials.run_now();
-        trials.save(&self.results)?;
+        let outcome = engine
+            .compile(&mut mutants)
+            .and_then(|()| engine.ask(&mutants, Question::AnyTest, "Trying mutants"));
+        self.run_now = engine.run_now.len();
+        engine.save()?;
         outcome
     }
 }

@@ -1,98 +1,144 @@
-//! Runs the kept tests without the others, and adds back what they need to pass and to reach the
-//! same blocks.
+//! Runs the kept tests without the others, and adds back what they need to pass, to reach the same
+//! blocks and to make the same kills.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use anyhow::Result;
 
-use crate::analysis::{Evidence, Plan, SetAside, Standing};
+use crate::analysis::{Evidence, Mutant, SetAside, SetAsideKind, Verification};
 use crate::base::text::some_of;
-use crate::model::{PackageId, Suite, TestId};
-use crate::mutation::{Context, MutantRunner, PackageRunner, Ran};
+use crate::model::{BlockSet, PackageId, Suite, TestId, TestSet};
+use crate::mutation::{Build, Context, Engine, PackageBinary, RunResult};
+
+pub(super) struct Confirmer<'a> {
+    context: &'a Context<'a>,
+    packages: Vec<PackageId>,
+    /// Built for a package when it first has a test to drop.
+    covered: BTreeMap<PackageId, Covered<'a>>,
+}
+
+/// A package's binary that measures coverage.
+struct Covered<'a> {
+    binary: PackageBinary<'a>,
+    /// What all its tests ran, in both of two runs.
+    blocks: BlockSet,
+}
 
 /// One package's kept tests, run by themselves.
-struct KeptRun<'a> {
-    id: PackageId,
-    package: &'a PackageRunner,
-    kept: Vec<TestId>,
-    dropped: Vec<TestId>,
-    ran: Ran,
+struct KeptRun {
+    package: PackageId,
+    kept: TestSet,
+    dropped: TestSet,
+    ran: RunResult,
 }
 
 /// What went wrong without the dropped tests.
-struct Trouble<'a> {
-    failing: Vec<TestId>,
-    missing_blocks: Vec<&'a String>,
+struct Shortfall {
+    failing: TestSet,
+    missing_blocks: BlockSet,
 }
 
-/// Says whether the plan was enough as it is.
-pub(super) fn confirm(
-    runner: &MutantRunner<'_>,
-    plan: &Plan,
-    evidence: &mut Evidence,
-) -> Result<bool> {
-    let context = runner.context;
-    let suite = context.suite;
-    let mut runs = Vec::new();
-    for (&id, package) in &runner.packages {
-        // One that only fails alone may pass beside others.
-        let may_pass =
-            |test: &TestId| evidence.trusts(suite, *test) || package.is_known_to_fail_alone(*test);
-        let tests = suite.in_package(id).iter().filter(may_pass);
-        let (kept, dropped): (Vec<TestId>, Vec<TestId>) = tests.partition(|&test| plan.kept[test]);
-        let ran = package.run_covered(context, &kept)?;
-        runs.push(KeptRun {
-            id,
-            package,
-            kept,
-            dropped,
-            ran,
-        });
+impl<'a> Confirmer<'a> {
+    pub fn new(context: &'a Context<'a>, packages: Vec<PackageId>) -> Self {
+        Self {
+            context,
+            packages,
+            covered: BTreeMap::new(),
+        }
     }
 
-    let reached: BTreeSet<&String> = runs.iter().flat_map(|run| &run.ran.blocks).collect();
-    let known = evidence.set_aside.len();
-    for run in &runs {
-        match run.trouble(suite, &reached) {
-            Some(trouble) => run.add_back(context, &trouble, evidence)?,
-            None => {
-                let kept = suite
-                    .in_package(run.id)
-                    .iter()
-                    .filter(|&test| plan.kept[test]);
-                evidence.packages.insert(run.id, Some(kept.collect()));
+    /// Says whether the kept tests were enough as they are.
+    pub fn confirm(
+        &mut self,
+        engine: &mut Engine<'_>,
+        mutants: &[Mutant],
+        kept: &TestSet,
+    ) -> Result<bool> {
+        let suite = self.context.suite;
+        self.context
+            .observer
+            .status("Running the kept tests without the others…");
+        let mut runs = Vec::new();
+        for package in self.packages.clone() {
+            let usable = engine
+                .baseline(package)
+                .map(|baseline| baseline.usable())
+                .unwrap_or_default();
+            if !usable.is_subset(kept) {
+                runs.push(self.run_kept(package, &usable, kept)?);
             }
         }
+        let is_run = |test: TestId| runs.iter().any(|run| run.package == suite.package_id(test));
+        let mut reached = suite
+            .union(kept.iter().filter(|&test| !is_run(test)))
+            .to_set();
+        for run in &runs {
+            reached = reached.union(&run.ran.blocks);
+        }
+
+        let known = engine.evidence.set_aside.len();
+        for run in &runs {
+            let covered = &self.covered[&run.package];
+            match run.shortfall(covered, &reached) {
+                Some(shortfall) => run.add_back(suite, covered, &shortfall, engine.evidence)?,
+                None => run.add_back_for_kills(engine, mutants)?,
+            }
+        }
+        // With nothing left to add back, a difference is not the plan's doing.
+        let is_enough = engine.evidence.set_aside.len() == known;
+        for &package in self.packages.iter().filter(|_| is_enough) {
+            let kept = kept.filter(|test| suite.package_id(test) == package);
+            engine
+                .evidence
+                .packages
+                .entry(package)
+                .or_default()
+                .verification = Verification::Confirmed { kept };
+        }
+        Ok(is_enough)
     }
-    // With nothing left to add back, a difference is not the plan's doing.
-    Ok(evidence.set_aside.len() == known)
+
+    fn run_kept(
+        &mut self,
+        package: PackageId,
+        usable: &TestSet,
+        kept: &TestSet,
+    ) -> Result<KeptRun> {
+        let covered = match self.covered.entry(package) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                let build = Build {
+                    overlay: None,
+                    measures_coverage: true,
+                };
+                let binary = PackageBinary::build(self.context, package, build)?;
+                let first = binary.run_plainly(usable)?;
+                let second = binary.run_plainly(usable)?;
+                let blocks = first.blocks.intersection(&second.blocks);
+                place.insert(Covered { binary, blocks })
+            }
+        };
+        let kept = usable.intersection(kept);
+        Ok(KeptRun {
+            package,
+            ran: covered.binary.run_plainly(&kept)?,
+            dropped: usable.minus(&kept),
+            kept,
+        })
+    }
 }
 
-impl KeptRun<'_> {
+impl KeptRun {
     /// One kind at a time, so that each test is added back for its own reason.
-    fn trouble(&self, suite: &Suite, reached: &BTreeSet<&String>) -> Option<Trouble<'_>> {
-        let failing: Vec<TestId> = self
-            .kept
-            .iter()
-            .copied()
-            .filter(|&test| !self.ran.passes(suite, test))
-            .collect();
-        if !failing.is_empty() {
-            return Some(Trouble {
-                failing,
-                missing_blocks: Vec::new(),
-            });
+    fn shortfall(&self, covered: &Covered<'_>, reached: &BlockSet) -> Option<Shortfall> {
+        let failing = self.kept.filter(|test| !self.ran.passes(test));
+        let mut missing_blocks = BlockSet::default();
+        if failing.is_empty() {
+            missing_blocks = covered.blocks.minus(reached);
         }
-        let missing_blocks = Vec::from_iter(
-            self.package
-                .blocks
-                .iter()
-                .filter(|block| !reached.contains(block)),
-        );
-        if self.ran.passed && missing_blocks.is_empty() {
-            return None;
-        }
-        Some(Trouble {
+        let is_fine = self.ran.has_passed() && failing.is_empty() && missing_blocks.is_empty();
+        (!is_fine).then_some(Shortfall {
             failing,
             missing_blocks,
         })
@@ -100,81 +146,117 @@ impl KeptRun<'_> {
 
     fn add_back(
         &self,
-        context: &Context<'_>,
-        trouble: &Trouble<'_>,
+        suite: &Suite,
+        covered: &Covered<'_>,
+        shortfall: &Shortfall,
         evidence: &mut Evidence,
     ) -> Result<()> {
-        let suite = context.suite;
-        let suffices = |extra: &[TestId]| {
-            let tests: BTreeSet<TestId> = self.kept.iter().chain(extra).copied().collect();
-            let ran = self.package.run_covered(context, &Vec::from_iter(tests))?;
-            Ok(ran.passed
-                && trouble.failing.iter().all(|&test| ran.passes(suite, test))
-                && trouble
-                    .missing_blocks
-                    .iter()
-                    .all(|block| ran.blocks.contains(block)))
-        };
-        let needed = fewest(&[], &self.dropped, &suffices)?;
-
+        let needed = self.fewest_needed(&|tests| {
+            let ran = covered.binary.run_plainly(tests)?;
+            Ok(ran.has_passed()
+                && shortfall.failing.iter().all(|test| ran.passes(test))
+                && shortfall.missing_blocks.is_subset(&ran.blocks))
+        })?;
         let flaw = if needed.is_empty() {
             "it passes only sometimes".to_owned()
         } else {
             format!("it needs {}", names(suite, &needed))
         };
-        for &test in &trouble.failing {
+        for test in shortfall.failing.iter() {
             evidence
                 .set_aside
                 .entry(test)
                 .or_insert(SetAside::unreliable(&flaw));
-            self.package.note_fails_alone(test);
         }
-        let reason = format!("without it, {}", self.describe(suite, trouble));
-        for test in needed {
-            evidence.set_aside.insert(
-                test,
-                SetAside {
-                    reason: reason.clone(),
-                    standing: Standing::Needed,
-                },
-            );
+        set_aside_as_needed(evidence, &needed, &self.describe(suite, shortfall));
+        Ok(())
+    }
+
+    /// A test that kills a mutant only after others have run needs those.
+    fn add_back_for_kills(&self, engine: &mut Engine<'_>, mutants: &[Mutant]) -> Result<()> {
+        let suite = engine.context.suite;
+        for mutant in mutants {
+            let kills = engine
+                .evidence
+                .result(self.package, mutant)
+                .map_or(&[][..], |result| &result.kills);
+            let Some(kill) = kills
+                .first()
+                .filter(|_| kills.iter().all(|kill| kill.among_others))
+            else {
+                continue;
+            };
+            if !kill
+                .tests
+                .intersection(&mutant.reaching(suite))
+                .is_subset(&self.kept)
+            {
+                continue;
+            }
+            let killer = suite.coverage.nodes[kill.function(suite)].entry.label();
+            let without = format!("{killer} misses the mutant at {}", mutant.place(suite));
+            let needed =
+                self.fewest_needed(&|tests| engine.fails_with(self.package, mutant, tests))?;
+            if !needed.is_empty() {
+                set_aside_as_needed(engine.evidence, &needed, &without);
+                break;
+            }
         }
         Ok(())
     }
 
-    fn describe(&self, suite: &Suite, trouble: &Trouble<'_>) -> String {
-        if !trouble.failing.is_empty() {
-            return format!("{} fails", names(suite, &trouble.failing));
+    fn fewest_needed(&self, suffices: &dyn Fn(&TestSet) -> Result<bool>) -> Result<TestSet> {
+        fewest(&self.kept, &Vec::from_iter(self.dropped.iter()), suffices)
+    }
+
+    fn describe(&self, suite: &Suite, shortfall: &Shortfall) -> String {
+        if !shortfall.failing.is_empty() {
+            return format!("{} fails", names(suite, &shortfall.failing));
         }
-        match trouble.missing_blocks.first() {
-            Some(block) if self.ran.passed => format!(
-                "{} does not run",
-                block.split(' ').next().unwrap_or_default()
-            ),
+        match shortfall.missing_blocks.first() {
+            Some(block) if self.ran.has_passed() => {
+                let block = &suite.coverage.blocks[block];
+                let file = &suite.coverage.files[block.file].name;
+                format!("{file}:{} does not run", block.span.start.line)
+            }
             _ => "the package fails".to_owned(),
         }
     }
 }
 
-fn names(suite: &Suite, tests: &[TestId]) -> String {
-    some_of(tests.iter().map(|&test| suite.name(test)), 2)
+/// `without` says what happens without the tests.
+fn set_aside_as_needed(evidence: &mut Evidence, tests: &TestSet, without: &str) {
+    for test in tests.iter() {
+        evidence.set_aside.entry(test).or_insert(SetAside {
+            reason: format!("without it, {without}"),
+            kind: SetAsideKind::Needed,
+        });
+    }
+}
+
+fn names(suite: &Suite, tests: &TestSet) -> String {
+    some_of(tests.iter().map(|test| suite.name(test)), 2)
 }
 
 /// A part of `spare` that suffices beside `given` and has nothing needless, found by halving. All
 /// of it if nothing does.
 fn fewest(
-    given: &[TestId],
+    given: &TestSet,
     spare: &[TestId],
-    suffices: &dyn Fn(&[TestId]) -> Result<bool>,
-) -> Result<Vec<TestId>> {
+    suffices: &dyn Fn(&TestSet) -> Result<bool>,
+) -> Result<TestSet> {
     if spare.is_empty() || suffices(given)? {
-        return Ok(Vec::new());
+        return Ok(TestSet::default());
     }
     let (first, second) = spare.split_at(spare.len() / 2);
     if first.is_empty() {
-        return Ok(spare.to_vec());
+        return Ok(spare.iter().copied().collect());
     }
-    let of_second = fewest(&[given, first].concat(), second, suffices)?;
-    let of_first = fewest(&[given, &of_second].concat(), first, suffices)?;
-    Ok([of_first, of_second].concat())
+    let of_second = fewest(
+        &given.union(&first.iter().copied().collect()),
+        second,
+        suffices,
+    )?;
+    let of_first = fewest(&given.union(&of_second), first, suffices)?;
+    Ok(of_first.union(&of_second))
 }

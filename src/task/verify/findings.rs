@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::HeldOut;
-use super::search::Search;
-use crate::analysis::{Fate, PastBug, Rescue, SetAside, Trial};
-use crate::model::TestId;
+use crate::analysis::{
+    Evidence, Killers, LeftOut, Mutant, MutantStatus, PastBug, Plan, Rescue, SetAside,
+};
+use crate::model::{Suite, TestId, TestSet};
 use crate::query::advice::Advice;
 use crate::query::history::{Gap, History};
 use crate::query::{Conclusion, Doubt};
@@ -18,8 +19,8 @@ pub struct Findings {
     pub candidates_by_coverage: usize,
     pub rescued: Vec<Rescue>,
     pub set_aside: BTreeMap<TestId, SetAside>,
-    /// Those that have a result, or that the plan still waits for.
-    pub trials: Vec<Tried>,
+    /// The mutants that have a result, or that the plan still waits for.
+    pub tried: Vec<Tried>,
     pub mutants: MutantCounts,
     pub held_out: Option<HeldOut>,
     /// In the order in which they are tried.
@@ -30,8 +31,21 @@ pub struct Findings {
 }
 
 pub struct Tried {
-    pub trial: Trial,
-    pub fate: Fate,
+    pub mutant: Mutant,
+    pub status: MutantStatus,
+    pub killers: TestSet,
+}
+
+/// Where the search for a plan that loses nothing has got to.
+pub(super) struct Search {
+    pub evidence: Evidence,
+    /// The plan by coverage alone.
+    pub before: Plan,
+    pub after: Plan,
+    /// Whether the user or the budget stopped it.
+    pub is_stopped: bool,
+    pub run_now: usize,
+    pub held_out: Option<HeldOut>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,38 +61,41 @@ pub struct MutantCounts {
 }
 
 impl Findings {
-    pub(super) fn of(search: Search<'_>, history: &History) -> Self {
-        let suite = search.suite;
+    pub(super) fn of(suite: &Suite, search: Search, history: &History) -> Self {
         let evidence = &search.evidence;
+        let all = evidence.files.values().flat_map(|file| &file.mutants);
         let mut mutants = MutantCounts {
-            not_compiling: search.not_compiling,
-            run_now: search.run_now.len(),
+            not_compiling: all
+                .filter(|mutant| mutant.left_out == Some(LeftOut::DoesNotCompile))
+                .count(),
+            run_now: search.run_now,
             ..MutantCounts::default()
         };
-        let mut trials = Vec::new();
-        for trial in &evidence.trials {
-            let fate = evidence.fate(suite, trial);
-            match fate {
-                Fate::Killed => mutants.killed += 1,
-                Fate::Survived => mutants.survived += 1,
-                Fate::Unresolved => mutants.unresolved += 1,
-                Fate::Untried if evidence.settles(suite, trial, &search.after) => continue,
-                Fate::Untried => mutants.untried += 1,
+        let kept = search.after.kept_set();
+        let mut tried = Vec::new();
+        for killers in Killers::of_all(evidence, suite) {
+            match killers.status() {
+                MutantStatus::Killed(_) => mutants.killed += 1,
+                MutantStatus::Survived(_) => mutants.survived += 1,
+                MutantStatus::Unresolved(_) => mutants.unresolved += 1,
+                MutantStatus::Untried if !killers.is_settled_for(&kept) => mutants.untried += 1,
+                MutantStatus::Untried | MutantStatus::Uncovered => continue,
             }
-            trials.push(Tried {
-                trial: trial.clone(),
-                fate,
+            tried.push(Tried {
+                mutant: killers.mutant.clone(),
+                status: killers.status().clone(),
+                killers: killers.all(),
             });
         }
 
-        let rescued = evidence.rescued(&search.before, &search.after);
+        let rescued = evidence.rescued(suite, &search.before, &search.after);
         let advice = Advice::of(search.after, suite, evidence);
         let none_is_checked = !advice.candidates.is_empty()
             && !advice
                 .candidates
                 .iter()
                 .any(|advised| advised.check.is_checked());
-        let doubt = if search.stopped {
+        let doubt = if search.is_stopped {
             Some(Doubt::Stopped)
         } else if none_is_checked && search.held_out.is_none() {
             Some(Doubt::NoMutantResult)
@@ -99,7 +116,7 @@ impl Findings {
             candidates_by_coverage: search.before.drop().len(),
             rescued,
             set_aside: search.evidence.set_aside,
-            trials,
+            tried,
             mutants,
             held_out: search.held_out,
             bugs,
@@ -108,14 +125,8 @@ impl Findings {
         }
     }
 
-    pub fn fate_of(&self, trial: &Trial) -> Fate {
-        match self
-            .trials
-            .binary_search_by_key(&trial.key(), |tried| tried.trial.key())
-        {
-            Ok(at) => self.trials[at].fate,
-            Err(_) => Fate::Untried,
-        }
+    pub fn result_of(&self, mutant: &Mutant) -> Option<&Tried> {
+        self.tried.iter().find(|tried| tried.mutant.id == mutant.id)
     }
 
     pub(super) fn conclusion(&self) -> Conclusion {

@@ -2,30 +2,28 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::analysis::{Evidence, Replay};
 use crate::base::paths;
 use crate::git::{Git, Undone};
 use crate::gotool::graph::Graph;
 use crate::gotool::overlay::Replacements;
-use crate::model::{PackageId, Suite, TestId};
-use crate::mutation::{Altered, Attempt, MutantRunner};
+use crate::model::{PackageId, Suite};
+use crate::mutation::{Attempt, Engine, try_replacements};
 use crate::query::history::{Fix, History};
 
-/// A past bug is one build and one run, so it can wait longer than a mutant before it is called a hang.
-const PATIENCE: Duration = Duration::from_secs(5);
+/// Results are stored after this many bugs, in case noren is killed outright.
+const BETWEEN_SAVES: usize = 16;
 
 /// The fixes that some package's tests have yet to meet.
 pub(super) struct OpenBugs<'a> {
     git: Option<&'a Git>,
-    graph: &'a Graph,
-    pub all: Vec<OpenBug<'a>>,
+    all: Vec<OpenBug<'a>>,
 }
 
-pub(super) struct OpenBug<'a> {
+struct OpenBug<'a> {
     fix: &'a Fix,
     /// The name of each of its files, then and now.
     files: Vec<(&'a str, String)>,
@@ -35,14 +33,14 @@ pub(super) struct OpenBug<'a> {
 impl<'a> OpenBugs<'a> {
     pub fn find(
         history: &'a History,
-        graph: &'a Graph,
+        graph: &Graph,
         suite: &Suite,
+        wanted: &[PackageId],
         root: &Path,
         evidence: &Evidence,
     ) -> Self {
         let mut open = Self {
             git: history.git.as_ref(),
-            graph,
             all: Vec::new(),
         };
         let Some(git) = open.git else {
@@ -52,7 +50,8 @@ impl<'a> OpenBugs<'a> {
             let files = names_now(git, fix, root);
             let known = evidence.bugs.iter().find(|bug| bug.commit == fix.commit);
             let mut packages = Vec::new();
-            for (id, package) in suite.coverage.packages.iter_enumerated() {
+            for &id in wanted {
+                let package = &suite.coverage.packages[id];
                 let replay = known.and_then(|bug| bug.replays.get(&id));
                 let is_changed = |folder: &Path| {
                     files
@@ -83,60 +82,59 @@ impl<'a> OpenBugs<'a> {
         open
     }
 
-    /// The bugs that finished are noted even if another ends in an error.
-    pub fn replay(
-        &self,
-        share: &[OpenBug<'_>],
-        runner: &MutantRunner<'_>,
-        evidence: &mut Evidence,
-        done: &AtomicUsize,
-    ) -> Result<()> {
-        let results = runner.context.on_all_cores(share, |bug| {
-            let replays = self.replay_one(bug, runner, evidence);
-            let done = done.fetch_add(1, Ordering::Relaxed) + 1;
-            let observer = runner.context.observer;
-            observer.status(&format!("Past bugs: {done} of {}", self.all.len()));
-            (bug.fix.commit.clone(), replays)
-        });
-        let mut outcome = Ok(());
-        for (commit, replays) in results {
-            match replays {
-                Ok(replays) => {
-                    for (package, replay) in replays {
-                        evidence.note_replay(&commit, package, replay);
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// The engine has prepared their packages. The bugs that finished are noted even if another
+    /// ends in an error.
+    pub fn replay(&self, engine: &mut Engine<'_>) -> Result<()> {
+        let context = engine.context;
+        let done = AtomicUsize::new(0);
+        for share in self.all.chunks(BETWEEN_SAVES) {
+            let results = context.workers.map(share, |bug| {
+                let replays = self.replay_one(bug, engine);
+                let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+                context
+                    .observer
+                    .status(&format!("Past bugs: {done} of {}", self.all.len()));
+                (bug.fix.commit.clone(), replays)
+            });
+            let mut outcome = Ok(());
+            for (commit, replays) in results {
+                match replays {
+                    Ok(replays) => {
+                        for (package, replay) in replays {
+                            engine.evidence.note_replay(&commit, package, replay);
+                        }
                     }
+                    Err(error) => outcome = Err(error),
                 }
-                Err(error) => outcome = Err(error),
             }
+            outcome?;
+            ensure!(!context.observer.is_cancelled(), "stopped");
+            engine.save()?;
         }
-        outcome
+        Ok(())
     }
 
     fn replay_one(
         &self,
         bug: &OpenBug<'_>,
-        runner: &MutantRunner<'_>,
-        evidence: &Evidence,
+        engine: &Engine<'_>,
     ) -> Result<Vec<(PackageId, Replay)>> {
-        let context = runner.context;
-        let suite = context.suite;
-        let replacements = self.undo(bug, &context.toolchain.project.root)?;
+        let replacements = self.undo(bug, engine.context.root())?;
         let mut replays = Vec::new();
         for &package in &bug.packages {
-            let Some(replacements) = &replacements else {
+            let Some((replacements, baseline)) =
+                replacements.as_ref().zip(engine.baseline(package))
+            else {
                 let trouble = "its lines have changed since, so it cannot be undone";
                 replays.push((package, Replay::in_trouble(trouble)));
                 continue;
             };
-            let tests = suite.in_package(package).iter();
-            let tests: Vec<TestId> = tests.filter(|&test| evidence.trusts(suite, test)).collect();
-            let altered = Altered {
-                context,
-                package,
-                folder: &self.graph.packages[&suite.coverage.packages[package].name].dir,
-                limit: runner.packages[&package].limit(suite, &tests) + context.slack + PATIENCE,
-            };
-            replays.push((package, replay_of(altered.run(replacements, &tests)?)));
+            let attempt = try_replacements(engine.context, package, baseline, replacements)?;
+            replays.push((package, replay_of(attempt)));
         }
         Ok(replays)
     }
@@ -170,21 +168,23 @@ fn names_now<'a>(git: &Git, fix: &'a Fix, root: &Path) -> Vec<(&'a str, String)>
 }
 
 fn replay_of(attempt: Attempt) -> Replay {
-    let results = match attempt {
-        Attempt::Ran(results) => results,
-        Attempt::NotBuilt(cause) => {
-            return Replay::in_trouble(format!("it does not build: {cause}"));
+    match attempt {
+        Attempt::NotBuilt(cause) => Replay::in_trouble(format!("it does not build: {cause}")),
+        Attempt::Ran {
+            result, is_partial, ..
+        } => {
+            let mut trouble = None;
+            if is_partial {
+                trouble = Some("some tests do not build with it".to_owned());
+            } else if !result.unresolved.is_empty() {
+                trouble =
+                    Some("some tests did not run to their end, or failed only once".to_owned());
+            }
+            Replay {
+                caught_by: result.killers().iter().collect(),
+                trouble,
+                is_open: false,
+            }
         }
-    };
-    let mut trouble = None;
-    if results.is_partial {
-        trouble = Some("some tests do not build with it".to_owned());
-    } else if !results.unknown.is_empty() {
-        trouble = Some("some tests did not run to their end, or failed only once".to_owned());
-    }
-    Replay {
-        caught_by: results.failing,
-        trouble,
-        is_open: false,
     }
 }

@@ -1,6 +1,6 @@
 //! What to verify, and how.
 
-use crate::mutation::USUAL_MEMORY_BYTES;
+use crate::mutation::Limits;
 use crate::query::advice::PlanRequest;
 
 #[derive(Clone, Debug)]
@@ -10,8 +10,7 @@ pub struct VerifyRequest {
     pub seed: u64,
     /// The percentage of mutants that only measure the result, and have no say in it.
     pub hold_out: u8,
-    /// For each test process.
-    pub memory_bytes: u64,
+    pub limits: Limits,
 }
 
 impl VerifyRequest {
@@ -27,7 +26,7 @@ impl Default for VerifyRequest {
             plan: PlanRequest::default(),
             seed: 1,
             hold_out: 0,
-            memory_bytes: USUAL_MEMORY_BYTES,
+            limits: Limits::default(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What lies over the views and takes the keys: a page of text, the palette, the finder, or the prompt.
 
+pub mod altering;
 pub mod deleting;
 mod field;
 mod finder;

@@ -11,6 +11,7 @@ use crate::tui::intent::Target;
 use crate::tui::keys::parse_key;
 use crate::tui::layout;
 use crate::tui::panes::{Focus, inside};
+use crate::tui::tasks::AlteringTask;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Pieces, pieces};
 
@@ -28,6 +29,8 @@ pub struct Page {
 pub enum Order {
     Delete(Arc<Deletion>),
     UndoDeletion,
+    /// Starts the task, and lets later ones start unasked.
+    Alter(AlteringTask),
     Copy(String),
 }
 

@@ -20,7 +20,7 @@ use super::programs::is_record;
 use super::running::Running;
 use crate::base::disk::files_in;
 use crate::base::paths;
-use crate::store::{Store, evidence, mutants};
+use crate::store::{Store, mutants};
 
 /// A burst ends after this much quiet, or at the latest after `LONGEST_BURST`.
 const QUIET: Duration = Duration::from_millis(40);
@@ -123,7 +123,7 @@ impl Drop for Watcher {
 
 impl Watch {
     fn new(scope: Scope, signals: Receiver<Signal>) -> Self {
-        let evidence = [evidence::path(&scope.root), mutants::path(&scope.root)];
+        let evidence = mutants::files(&scope.root);
         let files = scope.files.iter().chain(&evidence);
         Self {
             files: files.map(|file| paths::absolute(file)).collect(),

@@ -90,7 +90,7 @@ impl Folder {
 
     pub fn demo() -> Self {
         let folder = Self::empty();
-        folder.noren(&["demo", "--out", "."]).ok();
+        folder.noren(&["demo", "-o", "."]).ok();
         folder
     }
 

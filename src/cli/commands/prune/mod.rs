@@ -13,7 +13,6 @@ use crate::cli::output::Output;
 use crate::cli::plan_args::warn_of_idle_patterns;
 use crate::cli::progress::with_status_line;
 use crate::cli::status::Status;
-use crate::query::advice::PlanRequest;
 use crate::query::prune::{Grade, Selection};
 use crate::query::scope::Scope;
 use crate::session::Session;
@@ -25,7 +24,7 @@ use crate::task::prune::{PruneRequest, prune};
     after_help = "An INPUT that is a Go file or a package's folder names the code to look at."
 )]
 pub struct Arguments {
-    /// First try mutants and past bugs on the candidates. Altered code really runs
+    /// First try mutants and past bugs on the candidates
     #[arg(long, conflicts_with = "no_run")]
     verify: bool,
     #[command(flatten)]
@@ -105,7 +104,7 @@ impl Arguments {
         }
     }
 
-    fn request(&self, scope: Scope) -> PruneRequest {
+    fn request(&self, scope: Scope) -> Result<PruneRequest> {
         let usual = match self.step() {
             Some(_) => Grade::Copy,
             None => Grade::Contained,
@@ -115,15 +114,14 @@ impl Arguments {
         } else {
             Selection::Advice(self.deleting.grade.unwrap_or(usual))
         };
-        PruneRequest {
+        let limits = self.verify.then(|| self.mutants.limits(&self.inputs));
+        Ok(PruneRequest {
             scope,
             keep: self.keep.clone(),
             selection,
             running: self.running.running(),
-            verify: self
-                .verify
-                .then(|| self.mutants.request(PlanRequest::default())),
-        }
+            verify: limits.transpose()?,
+        })
     }
 }
 
@@ -145,7 +143,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 fn advise(session: &Session, scope: Scope, arguments: &Arguments) -> Result<Status> {
     let cancel = arguments.mutants.cancel_on_signal_or_budget()?;
-    let request = arguments.request(scope);
+    let request = arguments.request(scope)?;
     let pruned = with_status_line(&cancel, |observer| prune(session, &request, observer))?;
     let output = arguments.output();
     let Some(step) = arguments.step() else {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 
 use crate::analysis::{Candidate, Check, Plan, Rescue};
-use crate::model::{Coverage, Suite, TestId};
+use crate::model::{Suite, TestId};
 use crate::query::advice::{Advice, Advised, PlanRequest, Planner, Rescued};
 use crate::session::Session;
 use crate::tui::matching::passes;
@@ -56,7 +56,7 @@ impl Rows {
         } = planner.advice();
         let mut rows = Vec::new();
         for Rescued { rescue, claim } in planner.rescued(&plan) {
-            let why = why_rescued(rescue, &session.suite().coverage);
+            let why = why_rescued(rescue, session.suite());
             rows.push(Row::Rescued { claim, why });
         }
 
@@ -103,10 +103,9 @@ pub fn passing(rows: &[Row], query: &str, suite: &Suite) -> Vec<usize> {
     (0..rows.len()).filter(shows).collect()
 }
 
-fn why_rescued(rescue: Rescue, coverage: &Coverage) -> String {
-    let Some(kill) = rescue.kills.first() else {
-        return rescue.reason;
-    };
-    let file = &coverage.files[kill.file].name;
-    format!("{file}:{} {}", kill.mutation.line, kill.mutation)
+fn why_rescued(rescue: Rescue, suite: &Suite) -> String {
+    match rescue.kills.iter().min_by_key(|mutant| mutant.operator) {
+        Some(mutant) => format!("{} {}", mutant.place(suite), mutant.change()),
+        None => rescue.reason,
+    }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use globset::{Glob, GlobBuilder, GlobSet};
 
-use crate::analysis::Mutant;
+use super::Mutant;
 
 /// A call is named `package.Type.Function`, without the parts that do not apply.
 const USUAL: [&str; 7] = [
@@ -18,7 +18,7 @@ const USUAL: [&str; 7] = [
 /// These end the program, which a test may well check.
 const ENDING: &str = "*.{Fatal,Panic}*";
 
-pub(super) struct IgnoredCalls {
+pub struct IgnoredCalls {
     usual: GlobSet,
     ending: GlobSet,
     configured: GlobSet,

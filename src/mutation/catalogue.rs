@@ -1,29 +1,29 @@
 //! Finds the mutants of some files, and compiles any of them at once behind a switch.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::Context;
-use crate::analysis::{Mutant, Mutation, Operator};
-use crate::base::hash::sha256;
+use super::context::{Context, ORDER_FILE};
+use crate::analysis::{LeftOut, Mutant, Mutation, Operator};
+use crate::base::paths;
 use crate::gotool::Invocation;
-use crate::gotool::graph::Graph;
 use crate::gotool::inspect::inspect;
 use crate::gotool::overlay::{self, Change, Edit};
 use crate::model::{FileId, PackageId, Position};
-use crate::syntax::{SourceText, functions};
+use crate::store::MutantIds;
+use crate::syntax::SourceText;
 
 const SWITCH: &str = include_str!("../../assets/mutant/switch.go");
-const ID_DIGITS: usize = 10;
 
-/// As the Go helper gives it.
+/// A mutant, as the Go helper gives it.
 #[derive(Deserialize)]
 struct Reported {
     path: PathBuf,
+    function: String,
     operator: Operator,
     line: u32,
     #[serde(flatten)]
@@ -43,13 +43,15 @@ struct Replacement {
     replacement: String,
 }
 
-pub struct Found {
-    pub mutant: Mutant,
-    /// Without the parentheses that it needs to be written out. `verify` knows it by this.
-    pub bare: Mutation,
+struct Found {
+    mutant: Mutant,
+    /// Its file, in the template.
     path: PathBuf,
     edits: Vec<Edit>,
 }
+
+/// A mutant's file and its smallest change, without the parentheses that it needs to be written out.
+type Key = (FileId, Mutation);
 
 /// Packages that were recorded with other tags see other files, so each such group has a build of
 /// its own.
@@ -60,50 +62,60 @@ struct Group {
     members: Vec<usize>,
 }
 
-pub struct Catalogue {
+pub(super) struct Catalogue {
     /// In the order of their files and places. A mutant's number is its place here, plus one.
-    pub all: Vec<Found>,
+    all: Vec<Found>,
     groups: Vec<Group>,
+    /// The user's folder of each file.
+    folders: BTreeMap<FileId, PathBuf>,
 }
 
-pub struct Compiled {
+#[derive(Default)]
+pub(super) struct Compiled {
     /// The file for `-overlay` that each package's tests are to be built with.
     pub overlays: BTreeMap<PackageId, PathBuf>,
-    /// The numbers of the mutants that do not compile.
-    pub left_out: BTreeSet<usize>,
+    /// The ids of the mutants that do not compile.
+    pub left_out: BTreeSet<String>,
+    /// What switches on each of the others, by its id.
+    numbers: BTreeMap<String, usize>,
+}
+
+impl Compiled {
+    pub fn number_of(&self, mutant: &Mutant) -> Option<usize> {
+        self.numbers.get(&mutant.id).copied()
+    }
 }
 
 impl Catalogue {
     /// `files` must be as they were recorded.
-    pub fn of(
-        context: &Context<'_>,
-        graph: &Graph,
-        files: &BTreeMap<PathBuf, FileId>,
-    ) -> Result<Self> {
-        let files = in_project(files, graph);
+    pub fn of(context: &Context<'_>, files: &BTreeMap<PathBuf, FileId>) -> Result<Self> {
+        let files = in_project(context, files);
         let mut by_flags: BTreeMap<Vec<String>, Vec<PackageId>> = BTreeMap::new();
         for package in context.suite.coverage.packages.indices() {
             let flags = context.invocation_of(package).list_flags();
             by_flags.entry(flags).or_default().push(package);
         }
 
-        let mut known: BTreeMap<(FileId, Mutation), Found> = BTreeMap::new();
+        let mut known: BTreeMap<Key, Found> = BTreeMap::new();
         let mut keys_of_groups = Vec::new();
         let is_only_group = by_flags.len() == 1;
         for packages in by_flags.values() {
+            let mut own = BTreeMap::new();
+            for (path, &file) in &files {
+                // Another group's tags may leave nothing of a folder to build.
+                if is_only_group || is_linked(context, packages, file) {
+                    own.insert(context.template.path_of(path), file);
+                }
+            }
             let mut keys = Vec::new();
-            let mut own = files.clone();
-            // Another group's tags may leave nothing of a folder to build.
-            own.retain(|_, file| is_only_group || is_linked(context, packages, *file));
-            for found in find(context, &context.invocation_of(packages[0]), &own)? {
-                let key = (found.mutant.file, found.bare.clone());
+            for (key, found) in find(context, &context.invocation_of(packages[0]), &own)? {
                 keys.push(key.clone());
                 known.entry(key).or_insert(found);
             }
             keys_of_groups.push(keys);
         }
 
-        let places: BTreeMap<&(FileId, Mutation), usize> = known.keys().zip(0..).collect();
+        let places: BTreeMap<&Key, usize> = known.keys().zip(0..).collect();
         let mut groups = Vec::new();
         for (packages, keys) in by_flags.into_values().zip(&keys_of_groups) {
             groups.push(Group {
@@ -113,49 +125,83 @@ impl Catalogue {
                 members: keys.iter().map(|key| places[key]).unique().collect(),
             });
         }
-        let mut all: Vec<Found> = known.into_values().collect();
-        for of_file in all.chunk_by_mut(|a, b| a.path == b.path) {
+        let mut all = Vec::from_iter(known);
+        for of_file in all.chunk_by_mut(|(_, a), (_, b)| a.path == b.path) {
             name_all(context, of_file)?;
         }
-        Ok(Self { all, groups })
+        let folder_of = |(path, file): (PathBuf, FileId)| Some((file, path.parent()?.to_owned()));
+        Ok(Self {
+            all: all.into_iter().map(|(_, found)| found).collect(),
+            groups,
+            folders: files.into_iter().filter_map(folder_of).collect(),
+        })
     }
 
-    /// Only the mutants with these numbers go in.
-    pub fn compile(&self, context: &Context<'_>, numbers: &BTreeSet<usize>) -> Result<Compiled> {
-        let count = format!("const _norenMutants = {}", self.all.len());
-        let switch = SWITCH.replace("const _norenMutants = 0", &count);
-        let mut compiled = Compiled {
-            overlays: BTreeMap::new(),
-            left_out: BTreeSet::new(),
-        };
-        for (index, group) in self.groups.iter().enumerate() {
+    /// In the order of their places.
+    pub fn mutants_in(&self, file: FileId) -> Vec<Mutant> {
+        let first = self.all.partition_point(|found| found.mutant.file < file);
+        let own = self.all[first..]
+            .iter()
+            .take_while(|found| found.mutant.file == file);
+        own.map(|found| found.mutant.clone()).collect()
+    }
+
+    pub fn folder_of(&self, file: FileId) -> Option<&Path> {
+        self.folders.get(&file).map(PathBuf::as_path)
+    }
+
+    /// Only these mutants go in.
+    pub fn compile(&self, context: &Context<'_>, mutants: &[Mutant]) -> Result<Compiled> {
+        let wanted: BTreeSet<&String> = mutants.iter().map(|mutant| &mutant.id).collect();
+        let order = paths::slashed(&context.template.own_folder().join(ORDER_FILE));
+        let switch = SWITCH
+            .replace(
+                "_norenMutants = 0",
+                &format!("_norenMutants = {}", self.all.len()),
+            )
+            .replace(
+                r#"_norenOrderFile = """#,
+                &format!("_norenOrderFile = {}", serde_json::to_string(&order)?),
+            );
+        let mut compiled = Compiled::default();
+        for group in &self.groups {
             let mut changes = Vec::new();
             for &place in &group.members {
-                let number = place + 1;
-                if numbers.contains(&number) {
+                let Found {
+                    mutant,
+                    path,
+                    edits,
+                } = &self.all[place];
+                if wanted.contains(&mutant.id) {
+                    let number = place + 1;
+                    compiled.numbers.insert(mutant.id.clone(), number);
                     changes.push(Change {
                         number,
-                        path: self.all[place].path.clone(),
-                        edits: self.all[place].edits.clone(),
+                        path: path.clone(),
+                        edits: edits.clone(),
                         switch: number.to_string(),
                     });
                 }
             }
-            let folder = context.scratch.path().join(format!("overlay-{index}"));
-            std::fs::create_dir(&folder)?;
             let overlay = overlay::compile(
-                context.toolchain,
+                &context.builder,
                 &group.invocation,
                 &changes,
                 &switch,
-                &folder,
+                &context.template.new_build_folder()?,
                 context.observer,
             )?;
-            compiled.left_out.extend(overlay.left_out);
+            let left_out = overlay.left_out.iter();
+            compiled
+                .left_out
+                .extend(left_out.map(|number| self.all[number - 1].mutant.id.clone()));
             for &package in &group.packages {
                 compiled.overlays.insert(package, overlay.path.clone());
             }
         }
+        compiled
+            .numbers
+            .retain(|id, _| !compiled.left_out.contains(id));
         Ok(compiled)
     }
 }
@@ -167,24 +213,32 @@ fn is_linked(context: &Context<'_>, packages: &[PackageId], file: FileId) -> boo
 }
 
 /// Those of the files that are not of a dependency, by the paths that Go gives them.
-fn in_project(files: &BTreeMap<PathBuf, FileId>, graph: &Graph) -> BTreeMap<PathBuf, FileId> {
+fn in_project(
+    context: &Context<'_>,
+    files: &BTreeMap<PathBuf, FileId>,
+) -> BTreeMap<PathBuf, FileId> {
+    let packages = context
+        .graph
+        .packages
+        .values()
+        .filter(|vertex| !vertex.dep_only);
+    let folders: BTreeSet<&Path> = packages.map(|vertex| vertex.dir.as_path()).collect();
     let mut own = BTreeMap::new();
     for (path, &file) in files {
         let path = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let mut packages = graph.packages.values();
-        if packages.any(|vertex| !vertex.dep_only && path.parent() == Some(&vertex.dir)) {
+        if path.parent().is_some_and(|folder| folders.contains(folder)) {
             own.insert(path, file);
         }
     }
     own
 }
 
-/// They have neither id nor function yet.
+/// `files` are in the template. The mutants have no id yet.
 fn find(
     context: &Context<'_>,
     invocation: &Invocation,
     files: &BTreeMap<PathBuf, FileId>,
-) -> Result<Vec<Found>> {
+) -> Result<Vec<(Key, Found)>> {
     let folders = files.keys().filter_map(|path| path.parent());
     let folders = folders.map(|folder| folder.to_string_lossy().into_owned());
     let folders: Vec<String> = folders.sorted().dedup().collect();
@@ -192,7 +246,7 @@ fn find(
         return Ok(Vec::new());
     }
     let reported: Vec<Reported> = inspect(
-        context.toolchain,
+        &context.builder,
         "mutants",
         invocation,
         &folders,
@@ -211,50 +265,30 @@ fn find(
             id: String::new(),
             file,
             block: context.suite.coverage.block_at(file, reported.statement)?,
-            function: String::new(),
+            function: reported.function,
             operator: reported.operator,
             mutation: mutation(reported.shown.unwrap_or(reported.change.clone())),
             lacks: reported.lacks,
             serves: reported.serves,
-            is_left_out: reported.ignored,
+            left_out: reported.ignored.then_some(LeftOut::Ignored),
         };
-        Some(Found {
+        let found = Found {
             mutant,
-            bare: mutation(reported.change),
             path: reported.path,
             edits: reported.edits,
-        })
+        };
+        Some(((file, mutation(reported.change)), found))
     };
     Ok(reported.into_iter().filter_map(place).collect())
 }
 
-/// An id goes by the function and the code of the line, and so outlasts edits elsewhere.
-fn name_all(context: &Context<'_>, of_file: &mut [Found]) -> Result<()> {
-    let text = SourceText::new(std::fs::read(&of_file[0].path)?);
-    let file = &context.suite.coverage.files[of_file[0].mutant.file].name;
-    let functions = functions(&text);
-    let mut repeats: BTreeMap<String, usize> = BTreeMap::new();
-    for Found { mutant, bare, .. } in of_file {
-        let around = functions
-            .iter()
-            .find(|function| function.lines.contains(&bare.line));
-        mutant.function = around
-            .map(|function| function.name.clone())
-            .unwrap_or_default();
+fn name_all(context: &Context<'_>, of_file: &mut [(Key, Found)]) -> Result<()> {
+    let ((file, _), first) = &of_file[0];
+    let text = SourceText::new(std::fs::read(&first.path)?);
+    let mut ids = MutantIds::new(&context.suite.coverage.files[*file].name, &text);
+    for ((_, smallest), Found { mutant, .. }) in of_file {
+        mutant.id = ids.next(&mutant.function, smallest);
         mutant.mutation.line = text.line_at(mutant.mutation.start);
-
-        let line = text.printable(bare.line, 1);
-        let code = line.split(" //").next().unwrap_or_default();
-        let identity = format!(
-            "{file} {} {} {} {}",
-            mutant.function,
-            code.split_whitespace().join(""),
-            bare.original.split_whitespace().join(""),
-            bare.replacement.split_whitespace().join("")
-        );
-        let repeat = repeats.entry(identity.clone()).or_default();
-        *repeat += 1;
-        mutant.id = sha256(format!("{identity} {repeat}").as_bytes())[..ID_DIGITS].to_owned();
     }
     Ok(())
 }

@@ -1,0 +1,127 @@
+//! What one package's tests did with one piece of altered code.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{NodeId, Suite, TestSet};
+
+/// What a mutant would do to a value, in a test that gets to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    MayChange,
+    Changes,
+}
+
+/// How a test failed on altered code. The words are those of `mutate --json`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+pub enum Failure {
+    #[serde(rename = "failure")]
+    #[strum(to_string = "failure")]
+    Check,
+    #[serde(rename = "crash")]
+    #[strum(to_string = "crash")]
+    Crash,
+    #[serde(rename = "endless_loop")]
+    #[strum(to_string = "endless loop")]
+    Hang,
+}
+
+/// Tests that failed twice on altered code, and pass without the change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kill {
+    /// One test, or several of one function that were run together. Never empty.
+    pub tests: TestSet,
+    pub by: Failure,
+    /// They were seen to fail only with other tests in their process.
+    pub among_others: bool,
+}
+
+/// Why a test has no result.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum Trouble {
+    #[strum(to_string = "a test ran past its limit of time or output")]
+    Limit,
+    #[strum(to_string = "a test ran out of memory")]
+    Memory,
+    #[strum(to_string = "a test failed with it, but not every time")]
+    Flaky,
+    #[strum(to_string = "the test that failed with it also fails with no mutant")]
+    Spoilt,
+    #[strum(to_string = "a test did not get to run with it")]
+    NotReached,
+    #[strum(to_string = "a test that runs it is set aside")]
+    SetAside,
+    #[strum(to_string = "no test that runs it passes here")]
+    NoTest,
+}
+
+/// A test that is in none of its sets has not met the altered code.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct MutantResult {
+    pub kills: Vec<Kill>,
+    /// The tests that passed, and those for which the mutant changes no value.
+    pub passed: TestSet,
+    /// Those of `passed` that did so in one process with all the others, as under `go test`.
+    pub passed_in_order: TestSet,
+    pub unresolved: BTreeMap<Trouble, TestSet>,
+    /// The test functions that passed although it changes a value in them, or may.
+    pub effects: BTreeMap<NodeId, Effect>,
+    /// An earlier release stored it, whose tests could fail each other. It stands until it is tried again.
+    pub needs_retry: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum MutantStatus {
+    Killed(Kill),
+    /// With the test functions for which it does change a value, or may.
+    Survived(BTreeMap<NodeId, Effect>),
+    Unresolved(Trouble),
+    Uncovered,
+    Untried,
+}
+
+impl Kill {
+    pub fn function(&self, suite: &Suite) -> NodeId {
+        suite.function(self.tests.first().unwrap_or_default())
+    }
+}
+
+impl MutantResult {
+    pub fn killers(&self) -> TestSet {
+        self.kills
+            .iter()
+            .flat_map(|kill| kill.tests.iter())
+            .collect()
+    }
+
+    pub fn unresolved_tests(&self) -> TestSet {
+        self.unresolved.values().flat_map(TestSet::iter).collect()
+    }
+
+    /// Those of some tests that have neither passed nor ended in trouble.
+    pub fn untried_among(&self, tests: &TestSet) -> TestSet {
+        tests.minus(&self.passed).minus(&self.unresolved_tests())
+    }
+
+    pub fn add_unresolved(&mut self, tests: &TestSet, trouble: Trouble) {
+        if !tests.is_empty() {
+            let known = self.unresolved.entry(trouble).or_default();
+            *known = known.union(tests);
+        }
+    }
+
+    /// Takes back the kills by some tests. Says whether there was one.
+    pub fn void_kills_by(&mut self, tests: &TestSet) -> bool {
+        let killers = self.killers().intersection(tests);
+        self.kills
+            .retain(|kill| kill.tests.count_common(tests) == 0);
+        self.add_unresolved(&killers, Trouble::Spoilt);
+        !killers.is_empty()
+    }
+}

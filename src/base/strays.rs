@@ -1,0 +1,72 @@
+//! Ends the descendants of a test that outlive it, having left its process group.
+
+use std::path::Path;
+
+/// How to know a stray.
+#[derive(Clone, Copy)]
+pub struct Signs<'a> {
+    /// A `NAME=VALUE` that only the test's descendants were given.
+    pub setting: &'a str,
+    /// A folder whose programs only they run.
+    pub programs: &'a Path,
+}
+
+/// Ends those that started after the process `ancestor`, and waits until they are gone.
+#[cfg(target_os = "linux")]
+pub fn end_strays(ancestor: u32, signs: Signs<'_>) {
+    use rustix::event::{PollFd, PollFlags, Timespec, poll};
+    use rustix::process::{Pid, PidfdFlags, Signal, pidfd_open, pidfd_send_signal};
+
+    const PATIENCE: Timespec = Timespec {
+        tv_sec: 1,
+        tv_nsec: 0,
+    };
+    for id in ids_after(ancestor) {
+        // This fails at once for a thread, which most ids are of.
+        let opened = Pid::from_raw(id as i32).map(|id| pidfd_open(id, PidfdFlags::empty()));
+        if let Some(Ok(process)) = opened
+            && signs.fit(id)
+            && pidfd_send_signal(&process, Signal::KILL).is_ok()
+        {
+            let _ = poll(&mut [PollFd::new(&process, PollFlags::IN)], Some(&PATIENCE));
+        }
+    }
+}
+
+/// Only Linux can find them.
+#[cfg(not(target_os = "linux"))]
+pub fn end_strays(_ancestor: u32, signs: Signs<'_>) {
+    let _ = (signs.setting, signs.programs);
+}
+
+/// Ids are handed out in order, so after a quick test there are few to look at.
+#[cfg(target_os = "linux")]
+fn ids_after(ancestor: u32) -> Vec<u32> {
+    const MAX_GUESSED: u32 = 2048;
+
+    let load = std::fs::read_to_string("/proc/loadavg").unwrap_or_default();
+    let newest = load.split_whitespace().last();
+    if let Some(newest) = newest.and_then(|id| id.parse::<u32>().ok())
+        && (ancestor..ancestor + MAX_GUESSED).contains(&newest)
+    {
+        return (ancestor + 1..=newest).collect();
+    }
+    super::disk::files_in("/proc".as_ref())
+        .iter()
+        .filter_map(|folder| folder.file_name()?.to_str()?.parse().ok())
+        .collect()
+}
+
+#[cfg(target_os = "linux")]
+impl Signs<'_> {
+    fn fit(self, id: u32) -> bool {
+        let program = std::fs::read_link(format!("/proc/{id}/exe"));
+        if program.is_ok_and(|program| program.starts_with(self.programs)) {
+            return true;
+        }
+        let environment = std::fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
+        environment
+            .split(|&byte| byte == 0)
+            .any(|variable| variable == self.setting.as_bytes())
+    }
+}

@@ -1,0 +1,210 @@
+//! The one rule for a kill. Tests kill altered code if they fail on it twice, and the same tests
+//! pass without the change. A failure that another process could have caused does not count.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::baseline::Baseline;
+use super::runner::{Company, RunRequest, RunResult, Switch, TestRunner, Until};
+use crate::analysis::{Failure, Kill, MutantResult, Trouble};
+use crate::model::{NodeId, TestSet};
+
+/// Altered code is given up after this many time-outs, as each takes the full time limit.
+const MAX_TIMEOUTS: usize = 2;
+/// What code with no counter of loops gets beyond the limit, before it counts as hanging.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy)]
+pub(super) enum Alteration<'a> {
+    /// A mutant in the baseline's own binary, by its number. It counts how often its code runs, so
+    /// an endless loop is told from a slow test, and running out of time is no kill.
+    Mutant(usize),
+    /// Other code in a binary of its own, such as a past bug. Only time can tell that it hangs.
+    Binary(&'a dyn TestRunner),
+}
+
+/// One package's tests, as they meet one piece of altered code.
+pub(super) struct AlteredRun<'a> {
+    pub baseline: &'a Baseline<'a>,
+    pub alteration: Alteration<'a>,
+    /// What was known before, and what has been seen since.
+    pub result: MutantResult,
+    timeouts: usize,
+}
+
+/// What came of running suspects again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Confirmation {
+    Failed(Failure),
+    Passed,
+    /// They do not pass by themselves on the unaltered code either.
+    NeedsOthers,
+    /// The trouble has been noted.
+    Unresolved,
+}
+
+/// Whether suspects are known to have failed, or were only under way when a process ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Seen {
+    Failing,
+    Running,
+}
+
+impl<'a> AlteredRun<'a> {
+    pub fn new(
+        baseline: &'a Baseline<'a>,
+        alteration: Alteration<'a>,
+        earlier: MutantResult,
+    ) -> Self {
+        Self {
+            baseline,
+            alteration,
+            result: earlier,
+            timeouts: 0,
+        }
+    }
+
+    pub fn run(&mut self, tests: &TestSet, until: Until) -> Result<RunResult> {
+        self.run_in(self.baseline.company_for(tests), tests, until)
+    }
+
+    /// Runs `tests` until they have failed twice, or have passed.
+    pub fn confirm(&mut self, tests: &TestSet, seen: Seen) -> Result<Confirmation> {
+        if !self.baseline.passes(tests, Until::TheEnd)? {
+            return Ok(Confirmation::NeedsOthers);
+        }
+        if seen == Seen::Running {
+            let ran = self.run(tests, Until::FirstFailure)?;
+            if let Some(other) = self.unless_failed(tests, &ran) {
+                return Ok(other);
+            }
+        }
+        let ran = self.run_to_confirm(tests, Until::FirstFailure)?;
+        match self.unless_failed(tests, &ran) {
+            None => Ok(Confirmation::Failed(ran.failure())),
+            Some(Confirmation::Passed) if seen == Seen::Running => {
+                self.note_flake(tests)?;
+                Ok(Confirmation::Unresolved)
+            }
+            Some(other) => Ok(other),
+        }
+    }
+
+    /// The run whose failure makes a kill. Until a function has killed with nothing else running,
+    /// nothing else does, so a test that only other processes can fail never kills.
+    pub fn run_to_confirm(&mut self, tests: &TestSet, until: Until) -> Result<RunResult> {
+        if self.may_confirm_beside_others(tests) {
+            return self.run(tests, until);
+        }
+        let ran = self.run_in(Company::Nobody, tests, until)?;
+        if !ran.has_passed() && ran.trouble().is_none() {
+            let mut failing = ran.suspects();
+            if failing.is_empty() {
+                failing = tests.clone();
+            }
+            let functions = self.functions_of(&failing);
+            self.baseline.learnt().has_killed_alone.extend(functions);
+        }
+        Ok(ran)
+    }
+
+    pub fn may_confirm_beside_others(&self, tests: &TestSet) -> bool {
+        let functions = self.functions_of(tests);
+        functions.is_subset(&self.baseline.learnt().has_killed_alone)
+    }
+
+    pub fn note_kill(&mut self, tests: &TestSet, by: Failure, among_others: bool) {
+        self.result.kills.push(Kill {
+            tests: tests.clone(),
+            by,
+            among_others,
+        });
+    }
+
+    pub fn note_passed(&mut self, tests: &TestSet) {
+        self.result.passed = self.result.passed.union(tests);
+        let Alteration::Mutant(number) = self.alteration else {
+            return;
+        };
+        for function in self.functions_of(tests) {
+            let measured = self.baseline.functions.get(&function);
+            if let Some(effect) = measured.and_then(|measured| measured.probe.effect(number)) {
+                self.result.effects.insert(function, effect);
+            }
+        }
+    }
+
+    /// For tests that failed, and then passed when they were run in just the same way.
+    pub fn note_flake(&mut self, tests: &TestSet) -> Result<()> {
+        self.result.add_unresolved(tests, Trouble::Flaky);
+        // The second run had no other process beside it, and that may be why it passed.
+        let functions = self.functions_of(tests);
+        let mut learnt = self.baseline.learnt();
+        let unproven = &functions - &learnt.has_killed_alone;
+        learnt.runs_alone.extend(unproven);
+        drop(learnt);
+        self.baseline.look_for_flakes(tests)
+    }
+
+    pub fn note_trouble(&mut self, tests: &TestSet, trouble: Trouble) {
+        self.result.add_unresolved(tests, trouble);
+    }
+
+    /// Whether so many runs have ended at a limit that more are not worth the wait.
+    pub fn has_given_up(&self) -> bool {
+        self.timeouts >= MAX_TIMEOUTS
+    }
+
+    /// Why a run that did not pass is no failure, if so.
+    pub fn trouble_in(&self, ran: &RunResult) -> Option<Trouble> {
+        match (self.alteration, ran.trouble()) {
+            (Alteration::Binary(_), Some(Trouble::Limit)) => None,
+            (_, trouble) => trouble,
+        }
+    }
+
+    pub fn forget_timeouts(&mut self) {
+        self.timeouts = 0;
+    }
+
+    /// `None` if the tests failed.
+    fn unless_failed(&mut self, tests: &TestSet, ran: &RunResult) -> Option<Confirmation> {
+        if let Some(trouble) = self.trouble_in(ran) {
+            self.note_trouble(tests, trouble);
+            return Some(Confirmation::Unresolved);
+        }
+        ran.has_passed().then_some(Confirmation::Passed)
+    }
+
+    fn run_in(&mut self, company: Company, tests: &TestSet, until: Until) -> Result<RunResult> {
+        let mut request = RunRequest {
+            tests,
+            switch: Switch::Off,
+            until,
+            limit: self.baseline.limit(tests),
+            company,
+        };
+        let ran = match self.alteration {
+            Alteration::Mutant(number) => {
+                let max_hits = self.baseline.max_hits(number, tests);
+                request.switch = Switch::On { number, max_hits };
+                self.baseline.runner.run(&request)?
+            }
+            Alteration::Binary(binary) => {
+                request.limit = request.limit.saturating_add(PATIENCE);
+                binary.run(&request)?
+            }
+        };
+        self.timeouts += usize::from(ran.trouble().is_some());
+        Ok(ran)
+    }
+
+    fn functions_of(&self, tests: &TestSet) -> BTreeSet<NodeId> {
+        tests
+            .iter()
+            .map(|test| self.baseline.suite.function(test))
+            .collect()
+    }
+}

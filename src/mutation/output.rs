@@ -1,0 +1,148 @@
+//! Reads what a test binary printed as the outcome of each test.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use super::runner::End;
+use crate::base::text;
+use crate::gotool::test_binary::{Ended, Exit};
+use crate::gotool::test_events::Action;
+use crate::model::{NodeId, Outcome, Suite, TestId, TestSet, function_of};
+
+/// What the switch prints.
+const ENDLESS_LOOP: &str = "noren: the mutant makes an endless loop";
+/// What Go's runtime prints.
+const OUT_OF_MEMORY: [&str; 2] = ["fatal error: out of memory", "fatal error: runtime: "];
+/// What Go calls the errors with which the system refuses a write.
+pub(super) const REFUSALS: [&str; 2] = ["permission denied", "operation not permitted"];
+const LONGEST_MESSAGE: usize = 200;
+
+/// What one process printed, or several that shared some tests between them.
+#[derive(Default)]
+pub(super) struct Output {
+    /// The tests and parents that started.
+    nodes: BTreeMap<NodeId, Outcome>,
+    pub function_outcomes: Vec<Outcome>,
+    /// The names of the tests that passed, and that the suite does not have.
+    pub unknown_tests: BTreeSet<String>,
+    pub end: End,
+}
+
+impl Output {
+    pub fn add(&mut self, suite: &Suite, ended: &Ended) -> Result<()> {
+        let mut reached_the_end = false;
+        let mut breakdown = End::Crashed;
+        ended.read_events(|event| match event.action {
+            Action::Started => self.note(suite, event.package, event.test, Outcome::Unfinished),
+            Action::Ended { outcome, .. } => self.note(suite, event.package, event.test, outcome),
+            Action::ReachedTheEnd => reached_the_end = true,
+            Action::Printed(text) if text.starts_with(ENDLESS_LOOP) => breakdown = End::EndlessLoop,
+            Action::Printed(text) if OUT_OF_MEMORY.iter().any(|words| text.starts_with(words)) => {
+                breakdown = End::OutOfMemory;
+            }
+            Action::Printed(_) | Action::Paused | Action::Resumed => {}
+        })?;
+        // A `TestMain` may exit with 0 whatever its tests did.
+        let has_failure = self.nodes.values().any(|&outcome| outcome == Outcome::Fail);
+        let end = match ended.exit {
+            Exit::Stopped => End::PastLimit,
+            Exit::Failure if !reached_the_end => breakdown,
+            Exit::Failure => End::Failed,
+            Exit::Success if has_failure => End::Failed,
+            Exit::Success => End::Passed,
+        };
+        self.end = self.end.max(end);
+        Ok(())
+    }
+
+    fn note(&mut self, suite: &Suite, package: &str, name: &str, outcome: Outcome) {
+        let Some(node) = suite.coverage.find_node(package, name) else {
+            if outcome == Outcome::Pass {
+                self.unknown_tests.insert(name.to_owned());
+            }
+            return;
+        };
+        if outcome != Outcome::Unfinished && suite.coverage.nodes[node].parent.is_none() {
+            self.function_outcomes.push(outcome);
+        }
+        // Under `-cpu` or `-count` a test runs again, which does not undo a failure.
+        let known = self.nodes.entry(node).or_insert(outcome);
+        if *known != Outcome::Fail {
+            *known = outcome;
+        }
+    }
+
+    pub fn has_skipped(&self) -> bool {
+        self.nodes.values().any(|&outcome| outcome == Outcome::Skip)
+    }
+
+    pub fn passed_nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
+        let passed = self
+            .nodes
+            .iter()
+            .filter(|(_, outcome)| **outcome == Outcome::Pass);
+        passed.map(|(&node, _)| node)
+    }
+
+    /// A test takes the outcome of a parent that failed or broke off for a reason of its own. One
+    /// that a passing parent never started has passed with it, as its name may differ in each run.
+    pub fn outcomes(&self, suite: &Suite, tests: &TestSet) -> BTreeMap<TestId, Outcome> {
+        let coverage = &suite.coverage;
+        let is_bad = |outcome: &Outcome| matches!(outcome, Outcome::Fail | Outcome::Unfinished);
+        let mut to_blame = BTreeMap::new();
+        for (&node, &outcome) in self.nodes.iter().filter(|(_, outcome)| is_bad(outcome)) {
+            let mut below = self.nodes.range(node + 1..coverage.nodes[node].end);
+            if !below.any(|(_, inner)| is_bad(inner)) {
+                to_blame.insert(node, outcome);
+            }
+        }
+        let outcome_of = |test: TestId| {
+            let node = suite.tests[test].node;
+            let mut lineage = coverage.lineage(node);
+            let blamed = lineage.find_map(|node| to_blame.get(&node));
+            let of_parent = || {
+                let nearest = coverage
+                    .lineage(node)
+                    .find_map(|node| self.nodes.get(&node));
+                nearest.filter(|outcome| !is_bad(outcome))
+            };
+            Some((test, *blamed.or(self.nodes.get(&node)).or_else(of_parent)?))
+        };
+        tests.iter().filter_map(outcome_of).collect()
+    }
+}
+
+/// The line of each test function's output that best says why it did not pass.
+pub(super) fn messages(suite: &Suite, ended: &Ended) -> Result<BTreeMap<NodeId, String>> {
+    let mut best: BTreeMap<NodeId, (u8, String)> = BTreeMap::new();
+    ended.read_events(|event| {
+        let Action::Printed(line) = event.action else {
+            return;
+        };
+        let is_logged = line.starts_with(' ') && line.contains(".go:");
+        let weight = if REFUSALS.iter().any(|words| line.contains(words)) {
+            3
+        } else if line.starts_with("panic: ") {
+            2
+        } else {
+            u8::from(is_logged)
+        };
+        if weight > 0
+            && let Some(node) = suite
+                .coverage
+                .find_node(event.package, function_of(event.test))
+            && best.get(&node).is_none_or(|(known, _)| *known <= weight)
+        {
+            best.insert(node, (weight, line.trim().to_owned()));
+        }
+    })?;
+    Ok(best
+        .into_iter()
+        .map(|(node, (_, line))| (node, line))
+        .collect())
+}
+
+pub(super) fn shortened(message: &str) -> String {
+    text::fit(message, LONGEST_MESSAGE)
+}

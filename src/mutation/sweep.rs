@@ -1,0 +1,151 @@
+//! Finds every test that fails on altered code. A crash hides no other test's result.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::kill::AlteredRun;
+use super::runner::{RunResult, Until};
+use crate::analysis::{Failure, Trouble};
+use crate::model::{Outcome, TestId, TestSet};
+
+/// A sweep is given up after this many processes. By then the code is known to be caught.
+const MAX_PROCESSES: usize = 100;
+
+/// What one run of each test showed. The tests that passed are noted at once.
+#[derive(Default)]
+pub(super) struct Sweep {
+    failing: BTreeMap<TestId, Failure>,
+    /// The binary does not have them.
+    pub absent: TestSet,
+}
+
+impl Sweep {
+    fn failing(&self) -> TestSet {
+        self.failing.keys().copied().collect()
+    }
+}
+
+impl AlteredRun<'_> {
+    /// Gives each test a result, with a kill for each one that fails twice. Gives the tests that the
+    /// binary does not have.
+    pub fn each_of(&mut self, tests: &TestSet) -> Result<TestSet> {
+        let first = self.sweep(tests)?;
+        let suspects = first.failing();
+        let mut confirmed = BTreeMap::new();
+        if !suspects.is_empty() && self.baseline.passes(&suspects, Until::TheEnd)? {
+            confirmed = self.sweep_again(&suspects)?.failing;
+        }
+        let mut unconfirmed = suspects.filter(|test| !confirmed.contains_key(&test));
+        let mut among_others = suspects.len() > 1;
+        // One that needs the tests before it to fail may still be the only one that does.
+        if !unconfirmed.is_empty() && suspects != *tests {
+            let whole = self.sweep_again(tests)?.failing;
+            confirmed.extend(
+                whole
+                    .into_iter()
+                    .filter(|(test, _)| unconfirmed.contains(*test)),
+            );
+            unconfirmed = unconfirmed.filter(|test| !confirmed.contains_key(&test));
+            among_others = true;
+        }
+
+        for (test, by) in confirmed {
+            self.note_kill(&TestSet::from_iter([test]), by, among_others);
+        }
+        self.note_trouble(&unconfirmed, Trouble::Flaky);
+        let unreached = self
+            .result
+            .untried_among(tests)
+            .minus(&suspects)
+            .minus(&first.absent);
+        self.note_trouble(&unreached, Trouble::NotReached);
+        Ok(first.absent)
+    }
+
+    /// Runs each test once, as many as it can in one process.
+    pub fn sweep(&mut self, tests: &TestSet) -> Result<Sweep> {
+        self.sweep_with(tests, Self::run)
+    }
+
+    /// The second run of tests that failed. It notes no pass.
+    fn sweep_again(&mut self, tests: &TestSet) -> Result<Sweep> {
+        let known = self.result.clone();
+        self.forget_timeouts();
+        let sweep = self.sweep_with(tests, Self::run_to_confirm);
+        self.result = known;
+        sweep
+    }
+
+    fn sweep_with(
+        &mut self,
+        tests: &TestSet,
+        run: fn(&mut Self, &TestSet, Until) -> Result<RunResult>,
+    ) -> Result<Sweep> {
+        let mut sweep = Sweep::default();
+        let mut batches = Vec::from_iter(Some(tests.clone()).filter(|tests| !tests.is_empty()));
+        for _ in 0..MAX_PROCESSES {
+            let Some(batch) = batches.pop().filter(|_| !self.has_given_up()) else {
+                break;
+            };
+            let ran = run(self, &batch, Until::TheEnd)?;
+            batches.extend(self.take_in(&batch, &ran, &mut sweep));
+        }
+        Ok(sweep)
+    }
+
+    /// Gives the batches that must run again, as the process ended before they could be told apart.
+    fn take_in(&mut self, batch: &TestSet, ran: &RunResult, sweep: &mut Sweep) -> Vec<TestSet> {
+        let failed = ran.tests_with(&[Outcome::Fail]);
+        let mut passed = ran.tests_with(&[Outcome::Pass, Outcome::Skip]);
+        let mut not_started = batch.filter(|test| !ran.outcomes.contains_key(&test));
+        if ran.has_passed() {
+            self.note_passed(&passed);
+            sweep.absent = sweep.absent.union(&not_started);
+            return Vec::new();
+        }
+
+        let mut unfinished = ran.tests_with(&[Outcome::Unfinished]);
+        let mut is_blame_certain = false;
+        if not_started == *batch {
+            // It broke down before the first test, and would for each.
+            unfinished = std::mem::take(&mut not_started);
+            is_blame_certain = true;
+        } else if failed.is_empty() && unfinished.is_empty() {
+            // It failed after the last test, as when `TestMain` looks for leaks.
+            unfinished = std::mem::take(&mut passed);
+        } else if failed.is_empty() && unfinished.len() == 1 {
+            is_blame_certain = true;
+        }
+        self.note_passed(&passed);
+        // A panic fails its test and then ends the process, so the last failure is the crash.
+        let crashed = failed
+            .last()
+            .filter(|_| ran.failure() == Failure::Crash && unfinished.is_empty());
+        for test in failed.iter() {
+            let by = if Some(test) == crashed {
+                Failure::Crash
+            } else {
+                Failure::Check
+            };
+            sweep.failing.insert(test, by);
+        }
+
+        let mut again = vec![not_started];
+        if is_blame_certain || batch.len() == 1 {
+            match self.trouble_in(ran) {
+                Some(trouble) => self.note_trouble(&unfinished, trouble),
+                None => sweep
+                    .failing
+                    .extend(unfinished.iter().map(|test| (test, ran.failure()))),
+            }
+        } else {
+            // Parallel tests end together, so halving finds the one to blame.
+            let all = Vec::from_iter(unfinished.iter());
+            let halves = all.chunks(all.len().div_ceil(2).max(1));
+            again.extend(halves.map(|half| half.iter().copied().collect()));
+        }
+        again.retain(|batch| !batch.is_empty());
+        again
+    }
+}

@@ -1,0 +1,35 @@
+//! Which recorded files can be mutated.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use crate::model::FileId;
+use crate::source::{Origin, State};
+use crate::workspace::Loaded;
+
+/// Those of some files that are Go, are on disk and were written by people, by their paths.
+pub fn to_mutate(loaded: &Loaded, files: &BTreeSet<FileId>) -> BTreeMap<PathBuf, FileId> {
+    let with_path = |&file: &FileId| Some((path_to_mutate(loaded, file)?.to_owned(), file));
+    files.iter().filter_map(with_path).collect()
+}
+
+/// Those of some files that are not on disk as they were recorded.
+pub fn changed(loaded: &Loaded, files: &BTreeSet<FileId>) -> Vec<FileId> {
+    let has_changed = |file: &FileId| {
+        let is_on_disk = loaded
+            .sources
+            .origin(*file)
+            .and_then(Origin::on_disk)
+            .is_some();
+        let is_as_recorded = is_on_disk && loaded.sources.open(*file).state == State::Found;
+        !is_as_recorded && !loaded.is_named_by_line_directive(*file)
+    };
+    files.iter().copied().filter(has_changed).collect()
+}
+
+pub fn path_to_mutate(loaded: &Loaded, file: FileId) -> Option<&Path> {
+    let path = loaded.sources.origin(file).and_then(Origin::on_disk)?;
+    let text = loaded.sources.open(file).text.as_ref()?;
+    let is_generated = text.is_generated() || text.has_line_directives();
+    (!is_generated && !loaded.is_named_by_line_directive(file)).then_some(path)
+}

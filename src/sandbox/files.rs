@@ -1,0 +1,35 @@
+//! Copying one file, and making one link.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::path::Path;
+
+use crate::base::paths;
+
+/// Keeps the time of writing, which `make`, git and some tests go by.
+pub(super) fn copy_file(from: &Path, to: &Path, about: &Metadata) -> io::Result<()> {
+    fs::copy(from, to)?;
+    let _ = File::open(to).and_then(|copy| copy.set_modified(about.modified()?));
+    Ok(())
+}
+
+#[cfg(unix)]
+pub(super) fn link(target: &Path, at: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, at)
+}
+
+#[cfg(windows)]
+pub(super) fn link(target: &Path, at: &Path) -> io::Result<()> {
+    if at.with_file_name(target).is_dir() {
+        std::os::windows::fs::symlink_dir(target, at)
+    } else {
+        std::os::windows::fs::symlink_file(target, at)
+    }
+}
+
+/// The way from a file's folder to another path. It holds in every copy, as an absolute one would not.
+pub(super) fn way_from(file: &Path, to: &Path) -> String {
+    let file = paths::slashed(file);
+    let way = paths::between(paths::folder(&file), &paths::slashed(to));
+    if way.is_empty() { ".".to_owned() } else { way }
+}

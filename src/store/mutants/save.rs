@@ -1,0 +1,231 @@
+//! Turns evidence into what is stored.
+
+use std::collections::BTreeMap;
+
+use super::current::{Current, TestList};
+use super::load::add_file;
+use super::schema::{
+    Places, StoredEvidence, StoredFile, StoredFormerTests, StoredKill, StoredMutant, StoredPackage,
+    StoredReplay, StoredResult, StoredSetAside,
+};
+use crate::analysis::{
+    Effect, Evidence, FormerTests, LeftOut, Listing, Mutant, MutantResult, PackageResults,
+    Verification, by_function,
+};
+use crate::model::{BlockId, IdRange, NodeId, PackageId, Suite, TestId, TestSet};
+use crate::store::Footprint;
+
+/// Gives one package's tests and functions their places.
+struct Numbering<'a> {
+    suite: &'a Suite,
+    all: IdRange<TestId>,
+    list: TestList,
+    functions: Vec<NodeId>,
+}
+
+/// What another noren has stored meanwhile of the same code and tests stays.
+pub(super) fn update(
+    stored: &mut StoredEvidence,
+    evidence: &Evidence,
+    footprints: &BTreeMap<PackageId, Footprint>,
+    current: Current<'_>,
+) {
+    let coverage = &current.suite.coverage;
+    for (&id, file) in &evidence.files {
+        let Some(hash) = current
+            .hash_of(id)
+            .filter(|_| file.listing == Listing::Current)
+        else {
+            continue;
+        };
+        let name = &coverage.files[id].name;
+        let mut joined = BTreeMap::from([(id, file.clone())]);
+        if let Some(old) = stored.files.remove(name).filter(|old| old.hash == hash) {
+            add_file(&mut joined, id, old, current);
+        }
+        let mutants = joined.into_values().flat_map(|file| file.mutants);
+        let file = StoredFile {
+            hash,
+            lister: current.lister.to_owned(),
+            partial: false,
+            mutants: mutants.map(stored_mutant).collect(),
+        };
+        stored.files.insert(name.clone(), file);
+    }
+
+    for (&package, footprint) in footprints {
+        let Some(results) = evidence.packages.get(&package) else {
+            continue;
+        };
+        let name = &coverage.packages[package].name;
+        let mut fresh =
+            Numbering::of(current, package).package(evidence, results, package, footprint);
+        if let Some(old) = stored.packages.remove(name)
+            && old.footprint == fresh.footprint
+            && old.functions == fresh.functions
+            && old.tests == fresh.tests
+        {
+            for (id, result) in old.results {
+                fresh.results.entry(id).or_insert(result);
+            }
+        }
+        stored.packages.insert(name.clone(), fresh);
+    }
+}
+
+fn stored_mutant(mutant: Mutant) -> StoredMutant {
+    StoredMutant {
+        id: mutant.id,
+        function: mutant.function,
+        operator: mutant.operator,
+        mutation: mutant.mutation,
+        lacks: mutant.lacks,
+        serves: mutant.serves,
+        // The config that ignores a call may change.
+        left_out: mutant.left_out.filter(|&why| why != LeftOut::IgnoredCall),
+    }
+}
+
+impl<'a> Numbering<'a> {
+    fn of(current: Current<'a>, package: PackageId) -> Self {
+        let list = TestList::of(current.suite, package, &(current.digests)(package));
+        Self {
+            suite: current.suite,
+            all: current.suite.in_package(package),
+            functions: list.functions.keys().copied().collect(),
+            list,
+        }
+    }
+
+    fn package(
+        self,
+        evidence: &Evidence,
+        results: &PackageResults,
+        package: PackageId,
+        footprint: &Footprint,
+    ) -> StoredPackage {
+        let mut bugs = Vec::new();
+        for bug in &evidence.bugs {
+            if let Some(replay) = bug.replays.get(&package) {
+                bugs.push(StoredReplay {
+                    commit: bug.commit.hash.clone(),
+                    subject: bug.commit.subject.clone(),
+                    caught_by: self.places(&replay.caught_by.iter().copied().collect()),
+                    trouble: replay.trouble.clone(),
+                    open: replay.is_open,
+                });
+            }
+        }
+        let mut earlier_killers = BTreeMap::new();
+        for (id, &killer) in &results.earlier_killers {
+            if results
+                .mutants
+                .get(id)
+                .is_none_or(|result| result.kills.is_empty())
+            {
+                earlier_killers.extend(self.place_of(killer).map(|place| (id.clone(), place)));
+            }
+        }
+        let mutants = results.mutants.iter();
+        StoredPackage {
+            footprint: footprint.clone(),
+            level: self.suite.level,
+            set_aside: self.set_aside(evidence),
+            results: mutants
+                .map(|(id, result)| (id.clone(), self.result(result)))
+                .collect(),
+            earlier_killers,
+            former_tests: results
+                .former_tests
+                .as_ref()
+                .map(|former| self.former_tests(former)),
+            verified: results.verification != Verification::NotAsked,
+            confirmed: match &results.verification {
+                Verification::Confirmed { kept } => Some(self.places(kept)),
+                Verification::NotAsked | Verification::MutantsListed => None,
+            },
+            bugs,
+            functions: self
+                .list
+                .functions
+                .into_values()
+                .map(|function| function.stored)
+                .collect(),
+            tests: self.list.tests,
+        }
+    }
+
+    fn result(&self, result: &MutantResult) -> StoredResult {
+        let with = |wanted: Effect| {
+            let effects = result
+                .effects
+                .iter()
+                .filter(|(_, effect)| **effect == wanted);
+            effects
+                .filter_map(|(&function, _)| self.place_of(function))
+                .collect()
+        };
+        let kills = result.kills.iter().map(|kill| StoredKill {
+            killers: self.places(&kill.tests),
+            by: kill.by,
+            among_others: kill.among_others,
+        });
+        let unresolved = result.unresolved.iter();
+        StoredResult {
+            kills: kills.collect(),
+            passed: self.places(&result.passed.minus(&result.passed_in_order)),
+            passed_in_order: self.places(&result.passed_in_order),
+            unresolved: unresolved
+                .map(|(&trouble, tests)| (trouble, self.places(tests)))
+                .collect(),
+            changes: with(Effect::Changes),
+            may_change: with(Effect::MayChange),
+            needs_retry: result.needs_retry,
+        }
+    }
+
+    fn set_aside(&self, evidence: &Evidence) -> Vec<StoredSetAside> {
+        let all = Vec::from_iter(evidence.set_aside.range(self.all.range()));
+        let alike = all.chunk_by(|(_, first), (_, second)| first == second);
+        let stored = alike.map(|alike| StoredSetAside {
+            tests: self.places(&alike.iter().map(|(test, _)| **test).collect()),
+            reason: alike[0].1.reason.clone(),
+            kind: alike[0].1.kind,
+        });
+        stored.collect()
+    }
+
+    fn former_tests(&self, former: &FormerTests) -> StoredFormerTests {
+        let coverage = &self.suite.coverage;
+        let place_of = |block: BlockId| {
+            let block = &coverage.blocks[block];
+            (coverage.files[block.file].name.clone(), block.span.start)
+        };
+        StoredFormerTests {
+            commit: former.commit.clone(),
+            blocks: former.blocks.iter().map(place_of).collect(),
+            broken: former.broken.clone(),
+        }
+    }
+
+    fn places(&self, tests: &TestSet) -> Places {
+        let mut whole_functions = Vec::new();
+        for (node, cases) in by_function(self.suite, tests) {
+            let function = self.list.functions.get(&node);
+            if function.is_some_and(|function| function.sound_tests.is_subset(&cases)) {
+                whole_functions.extend(self.place_of(node));
+            }
+        }
+        Places {
+            functions: whole_functions.into_iter().collect(),
+            tests: tests
+                .iter()
+                .map(|test| test.index() - self.all.start.index())
+                .collect(),
+        }
+    }
+
+    fn place_of(&self, function: NodeId) -> Option<usize> {
+        self.functions.binary_search(&function).ok()
+    }
+}

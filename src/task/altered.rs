@@ -1,0 +1,119 @@
+//! How each task that runs altered code begins.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use crate::analysis::Evidence;
+use crate::base::observer::Observer;
+use crate::gotool::graph::Graph;
+use crate::gotool::{Invocations, Toolchain};
+use crate::model::{FileId, PackageId};
+use crate::mutation::{Context, Limits, describe_build, footprint};
+use crate::sandbox::Enforcement;
+use crate::session::Session;
+use crate::store::Footprint;
+use crate::store::mutants::{self, Builds};
+
+/// The Go and the flags that a session's tests are run again with.
+pub(super) struct Setup<'a> {
+    pub session: &'a Session,
+    pub toolchain: Toolchain,
+    invocations: Invocations,
+}
+
+/// Stores the results of some packages.
+pub(super) struct Saver<'a> {
+    session: &'a Session,
+    footprints: BTreeMap<PackageId, Footprint>,
+}
+
+impl<'a> Setup<'a> {
+    pub fn new(session: &'a Session) -> Result<Self> {
+        let toolchain = session.toolchain()?;
+        Ok(Self {
+            session,
+            invocations: session.invocations(&toolchain).without_run(),
+            toolchain,
+        })
+    }
+
+    /// What is stored, and was found with this Go and these flags.
+    pub fn read_evidence(&self) -> Result<Evidence> {
+        let build_of =
+            |package: &str| describe_build(&self.toolchain, &self.invocations.of(package));
+        self.session.read_evidence(Builds::Only(&build_of))
+    }
+
+    pub fn graph(&self) -> Result<Graph> {
+        Graph::of(&self.toolchain, &self.invocations)
+    }
+
+    /// The packages whose tests link any of some files.
+    pub fn packages_linking(&self, files: &[FileId]) -> Vec<PackageId> {
+        let packages = &self.session.suite().coverage.packages;
+        let links = |package: &PackageId| {
+            packages[*package]
+                .files
+                .iter()
+                .any(|file| files.contains(file))
+        };
+        packages.indices().filter(links).collect()
+    }
+
+    /// It must come before [`Self::start`], so that an edit made after the copy expires the results.
+    pub fn saver(&self, graph: &Graph, packages: &[PackageId]) -> Saver<'a> {
+        let suite = self.session.suite();
+        let take = |&package: &PackageId| {
+            (
+                package,
+                footprint(suite, &self.toolchain, &self.invocations, graph, package),
+            )
+        };
+        Saver {
+            session: self.session,
+            footprints: packages.iter().map(take).collect(),
+        }
+    }
+
+    /// Copies the project, and says how the tests of `packages` will run there.
+    pub fn start<'c>(
+        &'c self,
+        graph: &'c Graph,
+        packages: &[PackageId],
+        limits: &Limits,
+        observer: Observer<'c>,
+    ) -> Result<Context<'c>> {
+        let suite = self.session.suite();
+        let context = Context::new(
+            suite,
+            &self.toolchain,
+            &self.invocations,
+            graph,
+            limits.clone(),
+            observer,
+        )?;
+        if let Some(notice) = self
+            .invocations
+            .notice(packages.iter().map(|&package| context.name_of(package)))
+        {
+            observer.notice(&notice);
+        }
+        observer.notice(match limits.policy.enforcement {
+            Enforcement::Confined => {
+                "Altered code runs in a private copy, confined. It can still reach the network."
+            }
+            Enforcement::Unconfined => {
+                "Altered code runs in a private copy, unconfined. It can change files elsewhere."
+            }
+        });
+        Ok(context)
+    }
+}
+
+impl Saver<'_> {
+    pub fn save(&self, evidence: &Evidence) -> Result<()> {
+        self.session
+            .with_current(|current| mutants::write(current, evidence, &self.footprints))
+    }
+}

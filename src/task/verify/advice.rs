@@ -1,0 +1,86 @@
+//! Tries past bugs and mutants on the tests that `prune` would let go.
+
+use anyhow::Result;
+
+use super::verifier::{Results, Subject, Verifier};
+use crate::analysis::{Evidence, packages_of};
+use crate::base::observer::Observer;
+use crate::model::TestSet;
+use crate::mutation::Limits;
+use crate::query::Doubt;
+use crate::query::history::History;
+use crate::query::prune::{Terms, kept_without, prune};
+use crate::session::Session;
+use crate::task::altered::Setup;
+
+pub struct VerifiedAdvice {
+    /// All that is known now. `None` if what was stored could not be read.
+    pub evidence: Option<Evidence>,
+    /// Why it did not finish.
+    pub doubt: Option<Doubt>,
+}
+
+pub fn verify_advice(
+    session: &Session,
+    terms: &Terms,
+    limits: &Limits,
+    observer: Observer<'_>,
+) -> VerifiedAdvice {
+    let mut evidence = None;
+    let outcome = Setup::new(session).and_then(|setup| {
+        let evidence = evidence.insert(setup.read_evidence()?);
+        run(&setup, terms, limits, evidence, observer)
+    });
+    VerifiedAdvice {
+        evidence,
+        doubt: outcome
+            .err()
+            .map(|error| Doubt::Error(format!("{error:#}"))),
+    }
+}
+
+fn run(
+    setup: &Setup<'_>,
+    terms: &Terms,
+    limits: &Limits,
+    evidence: &mut Evidence,
+    observer: Observer<'_>,
+) -> Result<()> {
+    let session = setup.session;
+    let suite = session.suite();
+    let kept = kept_by_advice(session, terms, evidence)?;
+    let packages = packages_of(suite, &TestSet::from_iter(suite.ids()).minus(&kept));
+    let history = History::of(&setup.toolchain.project.root).with_recent_changes();
+    let subject = Subject::new(setup, packages, &history, evidence)?;
+    if subject.is_settled_for(evidence, &kept) && !subject.has_open_bugs() {
+        return Ok(());
+    }
+    subject.verify(evidence, limits, Results::Stored, observer, |verifier| {
+        converge(verifier, session, terms)
+    })
+}
+
+/// Evidence spares some candidates, and can bring others, as when a stand-in proves flaky.
+fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &Terms) -> Result<()> {
+    let mut tried = Vec::new();
+    loop {
+        let kept = kept_by_advice(session, terms, verifier.engine.evidence)?;
+        let is_new = !tried.contains(&kept);
+        if !verifier.confirm(&kept)? {
+            continue;
+        }
+        if !is_new {
+            return Ok(());
+        }
+        verifier.try_mutants(&kept, "Trying mutants")?;
+        tried.push(kept);
+    }
+}
+
+fn kept_by_advice(session: &Session, terms: &Terms, evidence: &Evidence) -> Result<TestSet> {
+    let session = session.with_evidence(evidence.clone());
+    Ok(kept_without(
+        &session,
+        &terms.selected(&prune(&session, terms)?),
+    ))
+}
