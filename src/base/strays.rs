@@ -7,7 +7,7 @@ use std::path::Path;
 pub struct Signs<'a> {
     /// A `NAME=VALUE` that only the test's descendants were given.
     pub setting: &'a str,
-    /// A folder whose programs only they run.
+    /// A folder whose programs only they run. The folders beside it are those of other tests.
     pub programs: &'a Path,
 }
 
@@ -60,9 +60,10 @@ fn ids_after(ancestor: u32) -> Vec<u32> {
 #[cfg(target_os = "linux")]
 impl Signs<'_> {
     fn fit(self, id: u32) -> bool {
-        let program = std::fs::read_link(format!("/proc/{id}/exe"));
-        if program.is_ok_and(|program| program.starts_with(self.programs)) {
-            return true;
+        let program = std::fs::read_link(format!("/proc/{id}/exe")).unwrap_or_default();
+        // Reading an environment is slow, and most new processes are other workers' tests.
+        if program.starts_with(self.programs.parent().unwrap_or(self.programs)) {
+            return program.starts_with(self.programs);
         }
         let environment = std::fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
         environment

@@ -26,6 +26,9 @@ pub struct Baseline<'a> {
     pub(super) in_order: Measured,
     /// The functions that were probed in a process of their own, and pass there.
     pub(super) functions: BTreeMap<NodeId, Measured>,
+    /// The tests that run no code of the project and only start other programs, such as `go build`.
+    /// They are slow, and share no memory with the tests before them.
+    pub(super) external: TestSet,
     /// The tests that do not pass, or check nothing as they are run, each with the reason.
     pub set_aside: BTreeMap<TestId, String>,
     pub(super) learnt: Mutex<Learnt>,
@@ -66,6 +69,15 @@ impl Baseline<'_> {
             .tests
             .minus(&learnt.flaky)
             .minus(&learnt.spoilt)
+    }
+
+    /// About what a run of all tests in order takes, without the external ones.
+    pub(super) fn cost_in_order(&self) -> f64 {
+        let external = self.functions_of(&self.external).into_iter();
+        let saved: f64 = external
+            .filter_map(|function| Some(self.functions.get(&function)?.cost))
+            .sum();
+        self.in_order.cost - saved
     }
 
     /// The one time limit: for a process with these tests, on altered code.

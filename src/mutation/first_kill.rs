@@ -63,7 +63,7 @@ pub(super) fn any_test(
 ) -> Result<MutantResult> {
     let all = baseline.usable();
     let mut search = Search::new(baseline, request, &all, Unit::Function);
-    search.try_functions(Some(baseline.in_order.cost))?;
+    search.try_functions(Some(baseline.cost_in_order()))?;
     if !search.has_kill() {
         search.try_in_order(&all)?;
     }
@@ -286,7 +286,7 @@ impl<'a> Search<'a> {
             if tests.is_empty() || !baseline.passes(&tests, Until::TheEnd)? {
                 break;
             }
-            if is_unaffected || self.try_batch(&tests, Batch::InOrder)? {
+            if is_unaffected || self.try_batch(&self.needed_in_order(&tests)?, Batch::InOrder)? {
                 self.run.note_passed(&tests);
                 self.note_effects_in_order();
                 if is_whole {
@@ -296,6 +296,19 @@ impl<'a> Search<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Leaves out the external tests that have missed the mutant alone, unless the others need them.
+    fn needed_in_order(&self, tests: &TestSet) -> Result<TestSet> {
+        let baseline = self.run.baseline;
+        let missing = self.unaffected.union(&self.run.result.passed);
+        let is_measured = |test| baseline.functions.contains_key(&baseline.suite.function(test));
+        let spared = baseline.external.intersection(&missing).filter(is_measured);
+        let others = tests.minus(&spared);
+        if !self.is_thorough && !others.is_empty() && baseline.passes(&others, Until::TheEnd)? {
+            return Ok(others);
+        }
+        Ok(tests.clone())
     }
 
     /// For the functions that have no probe of their own.

@@ -103,6 +103,7 @@ impl Found {
         };
         Baseline {
             suite: plan.suite,
+            external: plan.external_tests(),
             runner,
             slack: plan.slack,
             startup: self.startup,
@@ -136,11 +137,11 @@ impl Plan<'_, '_> {
         let in_order = runs.measure_in_order()?;
         // Only a function's own process shows which one writes over a file.
         let probed = if in_order.overwritten.is_empty() {
-            self.probed
+            self.probed.union(&self.external_tests())
         } else {
-            self.tests
+            self.tests.clone()
         };
-        let functions = runs.measure_functions(&in_order.tests, probed)?;
+        let functions = runs.measure_functions(&in_order.tests, &probed)?;
         Ok(Found {
             startup: runs.startup,
             in_order,
@@ -148,6 +149,17 @@ impl Plan<'_, '_> {
             set_aside: runs.set_aside,
             runs_alone: runs.runs_alone,
         })
+    }
+
+    fn external_tests(&self) -> TestSet {
+        let is_external = |test: TestId| {
+            let mut marks = self.suite.entries(test).map(|entry| &entry.marks);
+            self.suite.tests[test].blocks.is_empty()
+                && marks.any(|marks| marks.builds || marks.unfollowed.is_some())
+        };
+        let functions = by_function(self.suite, self.tests).into_values();
+        let external = functions.filter(|tests| tests.iter().all(is_external));
+        external.fold(TestSet::default(), |all, tests| all.union(&tests))
     }
 }
 

@@ -42,6 +42,8 @@ fn without_what_varies(text: &str) -> String {
         ),
         (r#"timestamp="[0-9]+""#, r#"timestamp="0""#),
         (r"lines and [0-9.]+.?s\.", "lines and TIME."),
+        // Of several tests that kill a mutant, the first to be tried is named.
+        (r#""killed_by":\[[^\]]+\]"#, r#""killed_by":[TESTS]"#),
         (r"(?m)^First (run|build) with .*\n", ""),
     ];
     let mut text = text.to_owned();
