@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::baseline::Baseline;
 use super::kill::{Alteration, AlteredRun, Confirmation, Seen};
 use super::runner::{RunResult, Until};
-use crate::analysis::{Effect, Failure, MutantResult, Trouble, by_function};
+use crate::analysis::{Effect, Failure, Kill, MutantResult, Trouble, by_function};
 use crate::model::{NodeId, Outcome, TestSet};
 
 /// For tests that hold the probe's verdicts against a process for each mutant and function.
@@ -236,11 +236,9 @@ impl<'a> Search<'a> {
         match (&ran.function_outcomes[..], ran.trouble()) {
             _ if ran.has_passed() => self.run.note_passed(&tests),
             ([], Some(trouble)) => self.run.note_trouble(&tests, trouble),
-            ([Outcome::Fail, Outcome::Fail], None) => {
-                self.run.note_kill(&tests, Failure::Check, false)
-            }
+            ([Outcome::Fail, Outcome::Fail], None) => self.run.note_kill(&tests, Failure::Check),
             ([] | [Outcome::Fail], None) => match self.run.confirm(&tests, Seen::Failing)? {
-                Confirmation::Failed(by) => self.run.note_kill(&tests, by, false),
+                Confirmation::Failed(by) => self.run.note_kill(&tests, by),
                 Confirmation::Passed => self.run.note_flake(&tests)?,
                 Confirmation::NeedsOthers | Confirmation::Unresolved => {}
             },
@@ -302,7 +300,11 @@ impl<'a> Search<'a> {
     fn needed_in_order(&self, tests: &TestSet) -> Result<TestSet> {
         let baseline = self.run.baseline;
         let missing = self.unaffected.union(&self.run.result.passed);
-        let is_measured = |test| baseline.functions.contains_key(&baseline.suite.function(test));
+        let is_measured = |test| {
+            baseline
+                .functions
+                .contains_key(&baseline.suite.function(test))
+        };
         let spared = baseline.external.intersection(&missing).filter(is_measured);
         let others = tests.minus(&spared);
         if !self.is_thorough && !others.is_empty() && baseline.passes(&others, Until::TheEnd)? {
@@ -384,13 +386,13 @@ impl<'a> Search<'a> {
             {
                 let first = TestSet::from_iter([first]);
                 if let Confirmation::Failed(by) = self.run.confirm(&first, seen)? {
-                    self.run.note_kill(&first, by, false);
+                    self.run.note_kill(&first, by);
                     break;
                 }
             }
             match self.run.confirm(tests, seen)? {
                 Confirmation::Failed(by) => {
-                    self.run.note_kill(tests, by, false);
+                    self.run.note_kill(tests, by);
                     break;
                 }
                 Confirmation::Passed | Confirmation::NeedsOthers => {
@@ -429,8 +431,11 @@ impl<'a> Search<'a> {
                 killers = suspects.clone();
             }
             let of_one_function = by_function(baseline.suite, &killers).into_values().next();
-            self.run
-                .note_kill(&of_one_function.unwrap_or(killers), again.failure(), true);
+            self.run.result.kills.push(Kill {
+                tests: of_one_function.unwrap_or(killers),
+                by: again.failure(),
+                among_others: true,
+            });
         }
         Ok(())
     }

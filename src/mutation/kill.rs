@@ -115,11 +115,12 @@ impl<'a> AlteredRun<'a> {
         functions.is_subset(&self.baseline.learnt().has_killed_alone)
     }
 
-    pub fn note_kill(&mut self, tests: &TestSet, by: Failure, among_others: bool) {
+    /// For tests that failed with no others in their process.
+    pub fn note_kill(&mut self, tests: &TestSet, by: Failure) {
         self.result.kills.push(Kill {
             tests: tests.clone(),
             by,
-            among_others,
+            among_others: false,
         });
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::kill::AlteredRun;
 use super::runner::{RunResult, Until};
-use crate::analysis::{Failure, Trouble};
+use crate::analysis::{Failure, Kill, Trouble};
 use crate::model::{Outcome, TestId, TestSet};
 
 /// A sweep is given up after this many processes. By then the code is known to be caught.
@@ -51,7 +51,11 @@ impl AlteredRun<'_> {
         }
 
         for (test, by) in confirmed {
-            self.note_kill(&TestSet::from_iter([test]), by, among_others);
+            self.result.kills.push(Kill {
+                tests: TestSet::from_iter([test]),
+                by,
+                among_others,
+            });
         }
         self.note_trouble(&unconfirmed, Trouble::Flaky);
         let unreached = self

@@ -241,7 +241,7 @@ impl FirstRuns<'_, '_> {
                 bad = tests.clone();
             }
             for test in bad.iter() {
-                let reason = self.reason_for(test, &ran, passed_before.contains(test));
+                let reason = self.reason_for(test, &ran, passed_before);
                 self.set_aside.insert(test, reason);
             }
             tests = tests.minus(&bad);
@@ -251,7 +251,7 @@ impl FirstRuns<'_, '_> {
         }
     }
 
-    fn reason_for(&self, test: TestId, ran: &RunResult, has_passed_before: bool) -> String {
+    fn reason_for(&self, test: TestId, ran: &RunResult, passed_before: &TestSet) -> String {
         let message = ran.messages.get(&self.plan.suite.function(test));
         if let Some(message) = message
             && REFUSALS.iter().any(|words| message.contains(words))
@@ -260,7 +260,7 @@ impl FirstRuns<'_, '_> {
         }
         let reason = match ran.outcomes.get(&test) {
             None => return "it did not run; record again with `noren run`".to_owned(),
-            Some(_) if has_passed_before => "it passes only sometimes",
+            Some(_) if passed_before.contains(test) => "it passes only sometimes",
             Some(Outcome::Pass) => "its package fails after the last test",
             Some(Outcome::Skip) => {
                 "it passed when it was recorded, and is skipped in the confined copy"

@@ -13,6 +13,9 @@ use crate::base::observer::Observer;
 /// No process has this id, so cleaning ends none.
 const NO_PROCESS: u32 = i32::MAX as u32;
 
+/// What a process does to the folder of a project.
+type Change = fn(&Path);
+
 /// A module in the folder `m` of a temporary one.
 struct Project {
     parent: TempDir,
@@ -81,7 +84,7 @@ fn set_mode(path: &Path, mode: u32) {
 
 #[test]
 fn cleaning_undoes_every_kind_of_change_and_the_original_has_none() {
-    let changes: &[(&str, fn(&Path))] = &[
+    let changes: &[(&str, Change)] = &[
         ("a new file", |root| {
             fs::write(root.join("data/new"), "x").unwrap();
         }),

@@ -30,6 +30,7 @@ fn if_altered(situation: &Situation<'_>, behaviour: Behaviour) -> Behaviour {
     }
 }
 
+#[expect(clippy::fn_params_excessive_bools, reason = "the name says what it is")]
 fn fails_if(condition: bool) -> Behaviour {
     if condition { Fails } else { Passes }
 }
