@@ -102,6 +102,10 @@ impl SetAside {
             kind: SetAsideKind::Unreliable,
         }
     }
+
+    pub fn is_unreliable(&self) -> bool {
+        self.kind == SetAsideKind::Unreliable
+    }
 }
 
 impl Evidence {
@@ -134,8 +138,15 @@ impl Evidence {
         self.results(mutant).any(|result| !result.kills.is_empty())
     }
 
-    pub fn needs_retry(&self, mutant: &Mutant) -> bool {
+    pub fn is_from_earlier_release(&self, mutant: &Mutant) -> bool {
         self.results(mutant).any(|result| result.needs_retry)
+    }
+
+    /// A test that had stopped passing may have its service back.
+    pub fn needs_retry(&self, mutant: &Mutant) -> bool {
+        let is_spoilt = |result: &MutantResult| result.unresolved.contains_key(&Trouble::Spoilt);
+        self.is_from_earlier_release(mutant)
+            || (!self.is_killed(mutant) && self.results(mutant).any(is_spoilt))
     }
 
     pub fn is_verified(&self, package: PackageId) -> bool {
@@ -212,10 +223,15 @@ impl Evidence {
             return false;
         };
         let reaching = mutant.reaching(suite);
-        let is_wanted = |test: TestId| {
-            self.trusts(suite, test) || (self.is_unreliable(test) && reaching.contains(test))
-        };
-        let tests = sound_tests(suite, package).filter(is_wanted);
+        let tests = sound_tests(suite, package);
+        if tests
+            .intersection(&reaching)
+            .iter()
+            .any(|test| self.is_unreliable(test))
+        {
+            return false;
+        }
+        let tests = tests.filter(|test| self.trusts(suite, test));
         if result.unresolved.is_empty() {
             tests.is_subset(&result.passed_in_order)
         } else {
@@ -224,8 +240,9 @@ impl Evidence {
     }
 
     pub fn is_unreliable(&self, test: TestId) -> bool {
-        let aside = self.set_aside.get(&test);
-        aside.is_some_and(|aside| aside.kind == SetAsideKind::Unreliable)
+        self.set_aside
+            .get(&test)
+            .is_some_and(SetAside::is_unreliable)
     }
 
     pub fn note_replay(&mut self, commit: &Commit, package: PackageId, replay: Replay) {

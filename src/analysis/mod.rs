@@ -1,6 +1,7 @@
 //! Pure functions of the model. Knows nothing of files or terminals.
 
 mod calls;
+mod cause;
 mod classes;
 mod cover;
 mod curve;
@@ -30,6 +31,7 @@ mod what_if;
 mod witnesses;
 
 pub use calls::Calls;
+pub use cause::{Cause, is_refusal};
 pub use curve::curve;
 pub use delta::{Change, Delta};
 pub use evidence::{

@@ -182,6 +182,16 @@ impl<'a> Engine<'a> {
         };
         let tests = sound_tests(suite, package);
         let baseline = measure_baseline(self.context, package, build, &tests, &self.reached)?;
+        // What a test passed while it rewrote its expected results is no evidence.
+        let reinstated = tests.filter(|test| {
+            set_aside.get(&test).is_some_and(SetAside::is_unreliable)
+                && !baseline.set_aside.contains_key(&test)
+        });
+        let known = self.evidence.packages.entry(package).or_default();
+        for result in known.mutants.values_mut() {
+            result.passed = result.passed.minus(&reinstated);
+            result.passed_in_order = result.passed_in_order.minus(&reinstated);
+        }
         // A test that failed last time may have been unlucky, or have lacked a service.
         set_aside
             .retain(|&test, aside| !tests.contains(test) || aside.kind == SetAsideKind::Needed);

@@ -64,7 +64,7 @@ pub(super) fn any_test(
     let all = baseline.usable();
     let mut search = Search::new(baseline, request, &all, Unit::Function);
     search.try_functions(Some(baseline.cost_in_order()))?;
-    if !search.has_kill() {
+    if !search.has_kill() && !all.is_subset(&search.run.result.passed_in_order) {
         search.try_in_order(&all)?;
     }
     if !search.has_kill() {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::runner::End;
+use crate::analysis::is_refusal;
 use crate::base::text;
 use crate::gotool::test_binary::{Ended, Exit};
 use crate::gotool::test_events::Action;
@@ -14,8 +15,6 @@ use crate::model::{NodeId, Outcome, Suite, TestId, TestSet, function_of};
 const ENDLESS_LOOP: &str = "noren: the mutant makes an endless loop";
 /// What Go's runtime prints.
 const OUT_OF_MEMORY: [&str; 2] = ["fatal error: out of memory", "fatal error: runtime: "];
-/// What Go calls the errors with which the system refuses a write.
-pub(super) const REFUSALS: [&str; 2] = ["permission denied", "operation not permitted"];
 const LONGEST_MESSAGE: usize = 200;
 
 /// What one process printed, or several that shared some tests between them.
@@ -113,27 +112,29 @@ impl Output {
     }
 }
 
-/// The line of each test function's output that best says why it did not pass.
-pub(super) fn messages(suite: &Suite, ended: &Ended) -> Result<BTreeMap<NodeId, String>> {
-    let mut best: BTreeMap<NodeId, (u8, String)> = BTreeMap::new();
+/// The line of each test function's output that best says why it did not pass. What was printed
+/// outside any test is under `None`.
+pub(super) fn messages(suite: &Suite, ended: &Ended) -> Result<BTreeMap<Option<NodeId>, String>> {
+    let mut best: BTreeMap<Option<NodeId>, (u8, String)> = BTreeMap::new();
     ended.read_events(|event| {
         let Action::Printed(line) = event.action else {
             return;
         };
-        let is_logged = line.starts_with(' ') && line.contains(".go:");
-        let weight = if REFUSALS.iter().any(|words| line.contains(words)) {
+        let node = suite
+            .coverage
+            .find_node(event.package, function_of(event.test));
+        let is_logged = match node {
+            Some(_) => line.starts_with(' ') && line.contains(".go:"),
+            None => !line.trim().is_empty(),
+        };
+        let weight = if is_refusal(line) {
             3
         } else if line.starts_with("panic: ") {
             2
         } else {
             u8::from(is_logged)
         };
-        if weight > 0
-            && let Some(node) = suite
-                .coverage
-                .find_node(event.package, function_of(event.test))
-            && best.get(&node).is_none_or(|(known, _)| *known <= weight)
-        {
+        if weight > 0 && best.get(&node).is_none_or(|(known, _)| *known <= weight) {
             best.insert(node, (weight, line.trim().to_owned()));
         }
     })?;

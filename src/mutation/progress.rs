@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use crate::analysis::{Evidence, Mutant, MutantResult, SetAside};
+use crate::analysis::{Cause, Evidence, Mutant, MutantResult, SetAside};
 use crate::model::{NodeId, PackageId, TestSet};
 
 /// An open explorer shows what is stored, and noren may be killed outright.
@@ -112,17 +112,14 @@ impl<'a> PackageProgress<'a> {
                 }
             }
         }
-        for (tests, reason) in [
-            (
-                &learnt.spoilt,
-                "it stopped passing with no mutant, after mutants had run",
-            ),
-            (&learnt.flaky, "it passes only sometimes"),
+        for (tests, cause) in [
+            (&learnt.spoilt, Cause::Spoilt),
+            (&learnt.flaky, Cause::Flaky),
         ] {
             for test in tests.iter() {
                 self.evidence
                     .set_aside
-                    .insert(test, SetAside::unreliable(reason));
+                    .insert(test, SetAside::unreliable(cause.to_string()));
             }
         }
         Ok(())

@@ -60,8 +60,7 @@ pub(super) fn set_aside_rewriters(context: &Context<'_>, baseline: &mut Baseline
     };
     for function in baseline.functions.values() {
         if let Some(name) = function.overwritten.iter().find(is_expected_result) {
-            let reason =
-                format!("it rewrites {name}, and so cannot notice a change to what that holds");
+            let reason = format!("it rewrites {name}, so only its failures count");
             for test in function.tests.iter() {
                 baseline.set_aside.insert(test, reason.clone());
             }

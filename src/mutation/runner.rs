@@ -65,8 +65,9 @@ pub struct RunResult {
     pub(super) probe: Probe,
     /// The project's files that it wrote over, by their paths from the root.
     pub(super) overwritten: Vec<String>,
-    /// What each function that did not pass said last. Only a run with no mutant has them.
-    pub(super) messages: BTreeMap<NodeId, String>,
+    /// What each function that did not pass said last, and under `None` what `TestMain` did. Only
+    /// a run with no mutant has them.
+    pub(super) messages: BTreeMap<Option<NodeId>, String>,
     /// The blocks that ran, in a binary that measures coverage.
     pub blocks: BlockSet,
 }

@@ -4,17 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 
 use super::baseline::{Baseline, Learnt, Measured};
 use super::binary::{Build, PackageBinary};
 use super::context::Context;
-use super::output::REFUSALS;
 use super::rewriting;
 use super::runner::{Company, RunRequest, RunResult, Switch, TestRunner, Until};
 use super::workers::Workers;
-use crate::analysis::by_function;
+use crate::analysis::{Cause, by_function};
 use crate::gotool::test_binary::USUAL_TIMEOUT;
 use crate::model::{NodeId, Outcome, PackageId, Suite, TestId, TestSet};
 
@@ -73,12 +72,37 @@ pub fn measure_baseline<'a>(
     if rewriting::leave_out_flags(context, package, &binary, &found.in_order)? {
         found = plan.measure(&binary)?;
     }
+    if build.overlay.is_some() {
+        blame_the_switches(context, package, tests, &mut found.set_aside)?;
+    }
     let mut baseline = found.into_baseline(&plan, Box::new(binary));
     rewriting::set_aside_rewriters(context, &mut baseline);
     Ok(baseline)
 }
 
+/// Gives the true cause for each test that failed, and that passes with no mutant compiled in.
+fn blame_the_switches(
+    context: &Context<'_>,
+    package: PackageId,
+    tests: &TestSet,
+    set_aside: &mut BTreeMap<TestId, String>,
+) -> Result<()> {
+    let mut failing = Vec::from_iter(set_aside.iter_mut());
+    failing.retain(|(_, reason)| Cause::Fails.is_given_in(reason));
+    if failing.is_empty() {
+        return Ok(());
+    }
+    let ran = PackageBinary::build(context, package, Build::default())?.run_plainly(tests)?;
+    for (&test, reason) in failing {
+        if ran.passes(test) {
+            *reason = reason.replacen(&Cause::Fails.to_string(), &Cause::Switches.to_string(), 1);
+        }
+    }
+    Ok(())
+}
+
 /// A [`Baseline`] but for its binary.
+#[derive(Default)]
 pub(super) struct Found {
     startup: f64,
     in_order: Measured,
@@ -125,13 +149,16 @@ impl Plan<'_, '_> {
             runs_alone: BTreeSet::new(),
         };
         let idle = runs.run(&TestSet::default(), Switch::Off, Company::Nobody)?;
-        if let Some(test) = self.tests.first() {
-            ensure!(
-                idle.has_passed(),
-                "{} fails outside any test in noren's copy of the project; repair that, raise \
-                 --memory, or name the folders that it writes in with --writable",
-                self.suite.package(test)
-            );
+        if !idle.has_passed() {
+            let reason = Cause::FailsOutsideTests.explain(idle.messages.get(&None));
+            return Ok(Found {
+                set_aside: self
+                    .tests
+                    .iter()
+                    .map(|test| (test, reason.clone()))
+                    .collect(),
+                ..Found::default()
+            });
         }
         runs.startup = idle.seconds;
         let in_order = runs.measure_in_order()?;
@@ -252,26 +279,13 @@ impl FirstRuns<'_, '_> {
     }
 
     fn reason_for(&self, test: TestId, ran: &RunResult, passed_before: &TestSet) -> String {
-        let message = ran.messages.get(&self.plan.suite.function(test));
-        if let Some(message) = message
-            && REFUSALS.iter().any(|words| message.contains(words))
-        {
-            return format!("it passes only outside the confinement, which refused it: {message}");
-        }
-        let reason = match ran.outcomes.get(&test) {
-            None => return "it did not run; record again with `noren run`".to_owned(),
-            Some(_) if passed_before.contains(test) => "it passes only sometimes",
-            Some(Outcome::Pass) => "its package fails after the last test",
-            Some(Outcome::Skip) => {
-                "it passed when it was recorded, and is skipped in the confined copy"
-            }
-            Some(Outcome::Fail | Outcome::Unfinished) => {
-                "it passed when it was recorded, and fails in the confined copy with no mutant"
-            }
-        };
-        match message {
-            Some(message) => format!("{reason}: {message}"),
-            None => reason.to_owned(),
+        let own = ran.messages.get(&Some(self.plan.suite.function(test)));
+        match ran.outcomes.get(&test) {
+            None => Cause::DidNotRun.explain(None),
+            Some(_) if passed_before.contains(test) => Cause::Flaky.explain(own),
+            Some(Outcome::Pass) => Cause::FailsOutsideTests.explain(ran.messages.get(&None)),
+            Some(Outcome::Skip) => Cause::Skipped.explain(own),
+            Some(Outcome::Fail | Outcome::Unfinished) => Cause::Fails.explain(own),
         }
     }
 

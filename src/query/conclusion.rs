@@ -177,7 +177,7 @@ impl Display for Doubt {
             ),
             Self::UnresolvedMutants(mutants) => write!(
                 f,
-                "the answer depends on {} with no result; `noren mutate --all` says why, \
+                "the answer depends on {} with no result; `noren mutate --all` has each one's cause, --again tries them again, \
                  and //noren:ignore leaves a line out",
                 count(*mutants, "mutant")
             ),

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
-use super::files::{copy_file, link, way_from};
+use super::files::{copy_file, copy_folder_mode, link, way_from};
 use super::git_folder;
 use super::layout::Layout;
 use super::policy::Enforcement;
@@ -53,6 +53,8 @@ struct Copier<'a> {
     ignored: BTreeSet<PathBuf>,
     /// The repositories that `.git` files name.
     repositories: Vec<PathBuf>,
+    /// They get their modes last, as one may be read-only.
+    folders: Vec<PathBuf>,
     copied: Copied,
 }
 
@@ -95,6 +97,7 @@ pub(super) fn copy(
         observer,
         ignored,
         repositories: Vec::new(),
+        folders: Vec::new(),
         copied: Copied {
             roots: roots.clone(),
             bytes: 0,
@@ -115,6 +118,12 @@ pub(super) fn copy(
     // Links come last, so that nothing is ever written through one.
     if enforcement == Enforcement::Confined {
         copier.link_surroundings()?;
+    }
+    for folder in &copier.folders {
+        match copy_folder_mode(folder, &layout.path_of(folder)) {
+            Err(error) if is_out_of_reach(&error) => {}
+            other => other.with_context(|| cannot_copy(folder))?,
+        }
     }
     Ok(copier.copied)
 }
@@ -176,6 +185,7 @@ impl Copier<'_> {
 
     fn add_folder(&mut self, folder: &Path, copy: &Path, place: Place) -> Result<()> {
         fs::create_dir_all(copy).with_context(|| cannot_copy(folder))?;
+        self.folders.push(folder.to_owned());
         for path in files_in(folder) {
             let is_large_file_store = place == Place::Repository && path.ends_with("lfs");
             if let Ok(about) = path.symlink_metadata()

@@ -1,4 +1,4 @@
-//! Copying one file, and making one link.
+//! Copying one file or mode, and making one link.
 
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -10,6 +10,17 @@ use crate::base::paths;
 pub(super) fn copy_file(from: &Path, to: &Path, about: &Metadata) -> io::Result<()> {
     fs::copy(from, to)?;
     let _ = File::open(to).and_then(|copy| copy.set_modified(about.modified()?));
+    Ok(())
+}
+
+/// Gives a copied folder the mode of its original. Its owner can always read it, as noren must.
+pub(super) fn copy_folder_mode(_from: &Path, _to: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = _from.metadata()?.permissions().mode();
+        fs::set_permissions(_to, fs::Permissions::from_mode(mode | 0o500))?;
+    }
     Ok(())
 }
 

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::layout::{Layout, PROGRAMS, TEMPORARY};
+use super::layout::{Layout, PROGRAMS};
 use super::policy::{Enforcement, Policy};
 use super::snapshot::Snapshot;
 use super::template::Template;
@@ -51,6 +52,7 @@ impl Sandbox {
         let snapshot = Snapshot::take(template.layout.work(), layout.work())
             .context("cannot copy the project for the tests; set TMPDIR to a folder with room")?;
         fs::create_dir_all(layout.go_cache())?;
+        fs::create_dir_all(&layout.temporary)?;
 
         let mut usual = None;
         if policy.enforcement == Enforcement::Confined {
@@ -59,7 +61,7 @@ impl Sandbox {
         }
         let mut variables = template.variables_for(&layout);
         for name in ["TMPDIR", "TMP", "TEMP", "GOTMPDIR"] {
-            variables.push((name.into(), layout.work().join(TEMPORARY).into()));
+            variables.push((name.into(), layout.temporary.clone().into()));
         }
         variables.push((MARK_VARIABLE.into(), layout.name.clone().into()));
         Ok(Self {
@@ -159,9 +161,8 @@ impl Sandbox {
             programs: &self.layout.folder,
         };
         end_strays(process_id, signs);
-        let overwritten = self
-            .snapshot
-            .restore()
+        let overwritten = empty(&self.layout.temporary)
+            .and_then(|()| self.snapshot.restore())
             .context("cannot put the copy of the project back as it was")?;
         let root = self.path_of(root);
         let below = overwritten.iter().filter(|path| path.starts_with(&root));
@@ -184,7 +185,17 @@ impl Sandbox {
 }
 
 fn own_folders(layout: &Layout) -> Vec<PathBuf> {
-    vec![layout.work(), layout.go_cache()]
+    vec![layout.work(), layout.go_cache(), layout.temporary.clone()]
+}
+
+/// The confinement goes by a folder's inode, so the folder itself must stay.
+fn empty(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    disk::open_to_owner(folder)?;
+    for path in files_in(folder) {
+        disk::remove_all(&path)?;
+    }
+    Ok(())
 }
 
 /// macOS runs no binary that has changed since it was signed.

@@ -3,7 +3,6 @@
 use std::path::{Component, Path, PathBuf};
 
 /// Below the folder that tests may write in.
-pub(super) const TEMPORARY: &str = "tmp";
 pub(super) const PROGRAMS: &str = "bin";
 const FILES: &str = "fs";
 
@@ -14,6 +13,8 @@ pub(super) struct Layout {
     /// The folder's own name. All have names of one length, so that one can replace another inside
     /// a binary.
     pub name: String,
+    /// The tests' `TMPDIR`. Its path is short, as that of a socket in it may have only 107 bytes.
+    pub temporary: PathBuf,
 }
 
 impl Layout {
@@ -22,6 +23,7 @@ impl Layout {
         let name = format!("{key}{number:03x}");
         Self {
             folder: parent.join(&name),
+            temporary: parent.join(format!("{number:x}")),
             name,
         }
     }

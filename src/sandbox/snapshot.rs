@@ -7,7 +7,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::files::{copy_file, link};
+use super::files::{copy_file, copy_folder_mode, link};
 use super::touched::Watcher;
 use crate::base::disk;
 
@@ -89,8 +89,8 @@ impl Snapshot {
         if folder.as_os_str().is_empty() {
             // No parent stands for the top's own state.
             fs::create_dir_all(&place)?;
-            disk::open_to_owner(&place)?;
         }
+        disk::open_to_owner(&place)?;
         let mut known = self.folders.remove(folder).unwrap_or_default();
         let mut unchanged = Entries::new();
         let mut overwritten = Vec::new();
@@ -142,6 +142,7 @@ impl Snapshot {
             entries.insert(entry.file_name(), Stamp::of(&copy.symlink_metadata()?));
         }
         self.folders.insert(folder.to_owned(), entries);
+        copy_folder_mode(&self.template.join(folder), &self.copy.join(folder))?;
         // A folder that was made anew can have the old one's inode, and has no watch.
         self.watcher.watch_folder(&self.copy.join(folder), folder);
         Ok(())

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use anyhow::Result;
 
 use super::copier::{self, Copied, Original};
-use super::layout::{Layout, PROGRAMS, TEMPORARY};
+use super::layout::{Layout, PROGRAMS};
 use super::policy::Enforcement;
 use crate::base::named_folder::NamedFolder;
 use crate::base::observer::Observer;
@@ -37,8 +37,7 @@ impl Template {
     ) -> Result<Self> {
         let parent = NamedFolder::for_subject(&original.root)?;
         let layout = Layout::new(parent.path(), parent.key(), 0);
-        fs::create_dir_all(layout.work().join(TEMPORARY))?;
-        fs::create_dir(layout.work().join(PROGRAMS))?;
+        fs::create_dir_all(layout.work().join(PROGRAMS))?;
         Ok(Self {
             copied: copier::copy(original, &layout, enforcement, observer)?,
             caches: original.caches.clone(),

@@ -115,6 +115,8 @@ fn cleaning_undoes_every_kind_of_change_and_the_original_has_none() {
         }),
     ];
     let project = Project::with(&[("a.go", "first"), ("data/deep/golden", "second")]);
+    fs::create_dir(project.root().join("closed")).unwrap();
+    set_mode(&project.root().join("closed"), 0o555);
     let original = listing(&project.root());
     let template = project.template(&[]);
     let mut sandbox = sandbox(&template, 0);

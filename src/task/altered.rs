@@ -107,6 +107,14 @@ impl<'a> Setup<'a> {
                 "Altered code runs in a private copy, unconfined. It can change files elsewhere."
             }
         });
+        let root = &self.toolchain.project.root;
+        let mut writable = limits.policy.writable.iter();
+        if let Some(folder) = writable.find(|folder| root.starts_with(folder)) {
+            observer.notice(&format!(
+                "{} is writable, so altered code can change the project by its full path.",
+                folder.display()
+            ));
+        }
         Ok(context)
     }
 }

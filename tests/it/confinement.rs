@@ -320,7 +320,7 @@ fn a_test_that_writes_elsewhere_is_named_and_only_the_user_can_allow_that() {
     folder
         .noren(&["mutate"])
         .exits(125)
-        .says("TestOut: it passes only outside the confinement")
+        .says("TestOut in ex/m: it passes only outside the confinement")
         .says(&format!("open {place}/out: permission denied"))
         .says("--writable");
     assert_eq!(killed(&["--writable", &place]), 2);
@@ -432,6 +432,42 @@ func TestGolden(t *testing.T) {
 
     let mut command = folder.command(NOREN, &["mutate", "--again"]);
     let ran = Ran::of(command.env("ALWAYS", "1")).exits(125);
-    ran.says("TestGolden: it rewrites testdata/golden");
+    ran.says("TestGolden in ex/m: it rewrites testdata/golden");
+    assert_eq!(folder.json(&["mutate"])["mutants"]["killed"], 3);
     assert_eq!(folder.read("testdata/golden"), "1");
+}
+
+#[test]
+fn a_package_or_test_that_cannot_run_is_named_with_its_cause_and_stops_no_other() {
+    let outside = Folder::empty();
+    let main = format!(
+        r#"package logs
+
+import ("log"; "os"; "testing")
+
+func TestMain(m *testing.M) {{
+	if err := os.WriteFile(`{}/log`, nil, 0o644); err != nil {{ log.Fatal(err) }}
+	m.Run()
+}}
+
+func TestOne(t *testing.T) {{ One() }}
+"#,
+        outside.root().display()
+    );
+    let folder = Folder::module();
+    folder.write("logs/a.go", "package logs\n\nfunc One() int { return 1 }\n");
+    folder.write("logs/a_test.go", main);
+    folder.write(
+        "new.go",
+        "package m\n\nfunc New(n int) *int {\n\tn++\n\treturn &n\n}\n",
+    );
+    let allocations = "if testing.AllocsPerRun(9, func() { New(1) }) > 0 { t.Fail() }";
+    folder.tests(&[("TestF", "F(true)"), ("TestNew", allocations)]);
+    folder.noren(&["run", "./..."]).ok();
+    folder
+        .noren(&["mutate"])
+        .says("TestOne in ex/m/logs: it passes only outside the confinement")
+        .says("log: permission denied")
+        .says("TestNew in ex/m: it fails once mutants are compiled in")
+        .says("No test checks what F does");
 }

@@ -132,8 +132,7 @@ fn a_failure_that_does_not_repeat_or_needs_no_mutant_is_no_kill() {
         ),
         (
             &[("A", |_| Panics), ("B", |s| if_altered(s, Fails))],
-            "B kills by Check; A set aside: it passed when it was recorded, and fails in the \
-             confined copy with no mutant",
+            "B kills by Check; A set aside: it fails in the copy with no mutant",
         ),
     ];
     check(rows, any_test);

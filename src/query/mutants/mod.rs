@@ -15,7 +15,7 @@ pub use former::{EditedTests, edited_tests};
 pub use survivor::{Diff, Needs, Survivor, TriedMutant};
 
 use super::{Conclusion, Doubt};
-use crate::analysis::{Evidence, Mutant, MutantStatus, packages_of};
+use crate::analysis::{Cause, Evidence, Mutant, MutantStatus, packages_of};
 use crate::base::text::{count, percent, some_of};
 use crate::model::{FileId, PackageId, Suite, function_of};
 use crate::session::Session;
@@ -104,7 +104,7 @@ impl Verdicts {
                 .extend(notes_of_set_aside(suite, evidence, &packages));
         }
         let mut tried = verdicts.all.iter();
-        if tried.any(|tried| evidence.needs_retry(&tried.mutant)) {
+        if tried.any(|tried| evidence.is_from_earlier_release(&tried.mutant)) {
             verdicts.notes.push(OF_EARLIER_RELEASE.to_owned());
         }
         Ok(verdicts)
@@ -166,10 +166,11 @@ fn notes_of_set_aside(
     for cases in all.chunk_by(|(a, _), (b, _)| suite.function(**a) == suite.function(**b)) {
         let (&test, aside) = cases[0];
         let name = match cases.len() {
-            1 => suite.label(test),
+            1 => suite.name(test),
             _ => function_of(suite.name(test)),
         };
-        notes.push(format!("Set aside {name}: {}", aside.reason));
+        let package = suite.package(test);
+        notes.push(format!("Set aside {name} in {package}: {}", aside.reason));
     }
     if notes.len() > SET_ASIDE_SHOWN {
         let more = notes.split_off(SET_ASIDE_SHOWN).len();
@@ -177,7 +178,7 @@ fn notes_of_set_aside(
     }
     if all
         .iter()
-        .any(|(_, aside)| aside.reason.contains("confine"))
+        .any(|(_, aside)| Cause::Refused.is_given_in(&aside.reason))
     {
         notes.push("--writable FOLDER lets tests write outside the copy.".to_owned());
     }

@@ -21,12 +21,15 @@ pub fn question(task: AlteringTask, policy: &Policy, body: Rect) -> Page {
         .map(|folder| folder.to_string_lossy());
     let files = match policy.enforcement {
         Enforcement::Unconfined => {
-            "It runs unconfined, so it can change your files outside the copy.".to_owned()
+            "That code runs unconfined, so it can change your files outside the copy.".to_owned()
         }
         Enforcement::Confined if policy.writable.is_empty() => {
-            "The system refuses its writes anywhere else.".to_owned()
+            "That code cannot change your files.".to_owned()
         }
-        Enforcement::Confined => format!("It can also write in {}.", some_of(folders, 3)),
+        Enforcement::Confined => format!(
+            "That code can change your files only in {}.",
+            some_of(folders, 3)
+        ),
     };
     let role = if *policy == Policy::default() {
         Role::Text

@@ -133,6 +133,8 @@ impl Page {
         let area = layout::popup(body, self.lines.len());
         let (hint, highlight) = if self.has_links() {
             ("enter go  esc close", Highlight::Always(Focus::Here))
+        } else if self.lines.len() <= usize::from(inside(area).height) {
+            ("esc close", Highlight::Never)
         } else {
             ("↓ scroll  esc close", Highlight::Never)
         };

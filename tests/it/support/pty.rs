@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
 
 /// Only a failing test waits this long.
-pub const DEADLINE: Duration = Duration::from_secs(40);
+pub const DEADLINE: Duration = Duration::from_secs(180);
 /// With this, no mutant is taken for an endless loop because the machine is busy.
-pub const MUTANT_SLACK: &str = "20s";
+pub const MUTANT_SLACK: &str = "3m";
 
 /// These would let the terminal that runs the tests show through.
 const NOT_INHERITED: [&str; 5] = [

@@ -140,7 +140,7 @@ impl Mutants {
             Some(Ok(verdicts)) if !verdicts.all.is_empty() => "No mutant survived.".to_owned(),
             _ => format!(
                 "A mutant is a small change to your code. If all tests still pass, nothing checks \
-                 that code. Press {key} to try them. Mutated code really runs, side effects included."
+                 that code. Press {key} to try them, in a private copy of the project."
             ),
         }
     }
