@@ -94,6 +94,19 @@ struct Insertion {
 }
 
 impl Edit {
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// The same text around other bytes.
+    pub fn at(&self, range: Range<usize>) -> Self {
+        Self {
+            start: range.start,
+            end: range.end,
+            ..self.clone()
+        }
+    }
+
     pub fn map(&self, change: impl Fn(&str) -> String) -> Self {
         Self {
             before: change(&self.before),

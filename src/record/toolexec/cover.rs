@@ -1,6 +1,6 @@
 //! Rewrites what `go tool cover` wrote, so that each block calls the recorder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
@@ -21,7 +21,7 @@ const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
 const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
 const FOR_PROBES: &str = include_str!("../../../assets/recorder/probes.go");
 /// Raise this when the rewriting changes, so that Go's cache forgets the old results.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 /// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the
 /// compiler gets it.
 const IMPORT_MARK: &str = "/*noren:unsafe*/";
@@ -30,6 +30,7 @@ const REGISTRATION_SLOTS: usize = 3;
 const UNSUPPORTED: &str = "this Go's cover tool is not one that noren knows";
 
 /// A file that cover wrote.
+#[derive(Clone)]
 struct Output {
     path: String,
     text: String,
@@ -79,7 +80,7 @@ pub fn addition_to_main(header: &str, sources: &[u8]) -> String {
         .replace("SOURCES", &quoted(sources))
 }
 
-pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
+pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
     let package = config(arguments)?;
     if package.module_path.is_empty() && is_beneath_recorder(&package.pkg_path) {
         return Ok(());
@@ -102,23 +103,57 @@ pub fn rewrite(tool: &str, arguments: &[String], mode: Mode) -> Result<()> {
         addition += &for_main(mode);
     }
 
-    let mut ending = "";
-    if probes::cover_again(tool, arguments)? {
-        let mut twins = read_outputs(arguments)?;
-        replace_counters(&mut twins, counters, &metadata, mode)?;
+    let counter = counter_pattern(counters)?;
+    let mut twins = twins_of(&outputs, arguments, &counter, counters)?;
+    let mut twinned = BTreeSet::new();
+    if let Some(twins) = &mut twins {
+        replace_counters(twins, &counter, counters, &metadata, mode)?;
         let for_probes = for_probes().replace("COUNTERS", counters);
         add_to(&mut twins[metadata.home], &(addition.clone() + &for_probes))?;
-        for twin in twins {
-            fs::write(probes::twin_of(&twin.path), twin.text)?;
-        }
-        ending = probes::TWIN_MARK;
     }
-    replace_counters(&mut outputs, counters, &metadata, mode)?;
+    replace_counters(&mut outputs, &counter, counters, &metadata, mode)?;
     add_to(&mut outputs[metadata.home], &addition)?;
-    for output in outputs {
-        fs::write(output.path, output.text + ending)?;
+    // An output without probes needs no twin, and cgo would copy its mark into another file.
+    for (twin, output) in twins.iter().flatten().zip(&outputs) {
+        if twin.text != output.text {
+            write(&probes::twin_of(&twin.path), &twin.text)?;
+            twinned.insert(&twin.path);
+        }
+    }
+    for output in &outputs {
+        let mut text = output.text.clone();
+        if twinned.contains(&output.path) {
+            text += probes::TWIN_MARK;
+        }
+        write(&output.path, &text)?;
     }
     Ok(())
+}
+
+/// Cover puts a line in front of a source's byte order mark, where the compiler refuses that.
+fn write(path: &str, text: &str) -> Result<()> {
+    Ok(fs::write(path, text.replacen("\n\u{feff}", "\n", 1))?)
+}
+
+/// Each output with its probes. `None` if the package has none.
+fn twins_of(
+    outputs: &[Output],
+    arguments: &[String],
+    counter: &Regex,
+    counters: &str,
+) -> Result<Option<Vec<Output>>> {
+    let mut twins = outputs.to_vec();
+    let mut has_probes = false;
+    // The sources are the last arguments, and their outputs the last in the list.
+    let sources = arguments.iter().rev();
+    let sources = sources.take_while(|word| word.ends_with(".go"));
+    for (twin, source) in twins.iter_mut().rev().zip(sources) {
+        if let Some(text) = probes::add_to(&twin.text, source.as_ref(), counter, counters)? {
+            twin.text = text;
+            has_probes = true;
+        }
+    }
+    Ok(has_probes.then_some(twins))
 }
 
 fn add_to(home: &mut Output, addition: &str) -> Result<()> {
@@ -216,16 +251,21 @@ impl Metadata {
     }
 }
 
+/// It fits each statement that cover adds, without its semicolon.
+fn counter_pattern(counters: &str) -> Result<Regex> {
+    let slot = format!(r"{}_([0-9]+)\[([0-9]+)\]", regex::escape(counters));
+    let atomic = format!(r"(?:_cover_atomic_\.)?(?:Add|Store)Uint32\(&{slot}, [0-9A-Za-z_]+\)");
+    let plain = format!(r"{slot}(?: = [0-9A-Za-z_]+|\+\+)");
+    Ok(Regex::new(&format!("{atomic}|{plain}"))?)
+}
+
 fn replace_counters(
     outputs: &mut [Output],
+    counter: &Regex,
     counters: &str,
     metadata: &Metadata,
     mode: Mode,
 ) -> Result<()> {
-    let slot = format!(r"{}_([0-9]+)\[([0-9]+)\]", regex::escape(counters));
-    let atomic = format!(r"(?:_cover_atomic_\.)?(?:Add|Store)Uint32\(&{slot}, [0-9A-Za-z_]+\)");
-    let plain = format!(r"{slot}(?: = [0-9A-Za-z_]+|\+\+)");
-    let counter = Regex::new(&format!("{atomic}|{plain}"))?;
     let mut replaced = 0;
     for output in outputs {
         let replace = |found: &Captures<'_>| {

@@ -1,5 +1,6 @@
 //! `noren toolexec`: what `go` runs in place of each of its tools while it builds with the recorder.
 
+mod alignment;
 mod arguments;
 mod builds;
 mod cover;
@@ -92,7 +93,7 @@ pub fn run(words: &[OsString]) -> Result<Done> {
             if !Command::new(tool).args(&arguments).status()?.success() {
                 return Ok(Done::Exit(1));
             }
-            cover::rewrite(tool, &arguments, mode)?;
+            cover::rewrite(&arguments, mode)?;
             return Ok(Done::Exit(0));
         }
         "compile" => {

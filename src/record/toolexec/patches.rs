@@ -57,6 +57,17 @@ const TIMERS: &[Patch] = &[
 ];
 
 const ONLY_IN_TESTS: Edit = FirstStatement("if !istest { return };");
+/// A test may start its own binary and compare what that prints, so coverage must print nothing there.
+const WITHOUT_WARNING: Patch = Patch {
+    file: "emit.go",
+    anchor: "func emitMetaData(",
+    edit: FirstStatement("if os.Getenv(\"GOCOVERDIR\") == \"\" { return };"),
+};
+const WITHOUT_FIGURE: Patch = Patch {
+    file: "testing.go",
+    anchor: "coverReport()",
+    edit: Before("if *gocoverdir == \"\" && *coverProfile == \"\" { return }; "),
+};
 const NOTES_FILE: Edit = After("norenOpens(name);");
 
 const FOR_TESTS: &[Package] = &[
@@ -99,6 +110,7 @@ const FOR_TESTS: &[Package] = &[
                 anchor: "func (c *common) Fail() {",
                 edit: After("norenSetFailed(c.noren.scope);"),
             },
+            WITHOUT_FIGURE,
             Patch {
                 file: "fuzz.go",
                 anchor: "func fRunner(f *F, fn func(*F)) {",
@@ -151,21 +163,27 @@ const FOR_TESTS: &[Package] = &[
     // A command that a test builds has nowhere to write Go's own counters, and must not say so.
     Package {
         path: "internal/coverage/cfile",
-        patches: &[Patch {
-            file: "hooks.go",
-            anchor: "func InitHook(",
-            edit: ONLY_IN_TESTS,
-        }],
+        patches: &[
+            Patch {
+                file: "hooks.go",
+                anchor: "func InitHook(",
+                edit: ONLY_IN_TESTS,
+            },
+            WITHOUT_WARNING,
+        ],
         additions: &[],
         optional: true,
     },
     Package {
         path: "runtime/coverage",
-        patches: &[Patch {
-            file: "hooks.go",
-            anchor: "func initHook(",
-            edit: ONLY_IN_TESTS,
-        }],
+        patches: &[
+            Patch {
+                file: "hooks.go",
+                anchor: "func initHook(",
+                edit: ONLY_IN_TESTS,
+            },
+            WITHOUT_WARNING,
+        ],
         additions: &[],
         optional: true,
     },

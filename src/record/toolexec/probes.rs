@@ -1,16 +1,17 @@
-//! Puts the probes of `--facts` and `--pairs` into a package's sources.
+//! Puts the probes of `--facts` and `--pairs` into what cover wrote.
 //!
-//! Each of cover's outputs gets a twin with the probes, which only the compiler is given. So vet
-//! judges the user's own code.
+//! Cover sees only the user's own text, so no probe can move a block or a counter. An output with
+//! probes is a twin, which only the compiler is given. So vet judges the user's own code too.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
+use regex::Regex;
 
-use super::arguments::value_of;
+use super::alignment::Alignment;
 use crate::base::hash::sha256;
 use crate::gotool::overlay::{Change, Edit, rewrite};
 
@@ -24,11 +25,6 @@ const LANGUAGE_WITH_GENERICS: u32 = 20;
 
 /// By source file.
 pub type Edits = BTreeMap<PathBuf, Vec<Edit>>;
-
-struct ProbedCopy {
-    path: String,
-    original: String,
-}
 
 /// Writes the probes into an empty folder, where the tools that `go` starts find them.
 pub fn hand_probes_to(go: &mut Command, edits: &Edits, folder: &Path) -> Result<()> {
@@ -59,53 +55,34 @@ pub(super) fn fingerprint() -> Option<String> {
     fs::read_to_string(folder()?.join(FINGERPRINT)).ok()
 }
 
-/// Runs `cover` again, on copies with the probes, and says whether the package has any.
-/// Its first run has given the blocks their true columns.
-pub(super) fn cover_again(tool: &str, arguments: &[String]) -> Result<bool> {
-    let Some(folder) = folder() else {
-        return Ok(false);
+/// Gives cover's output for a source with that source's probes in it, if it has any. `counter`
+/// fits each statement that cover added, and `counters` starts the names of its variables.
+pub(super) fn add_to(
+    output: &str,
+    source: &Path,
+    counter: &Regex,
+    counters: &str,
+) -> Result<Option<String>> {
+    let path = std::path::absolute(source)?;
+    let Some(edits) = folder().and_then(|folder| fs::read(file_for(&path, &folder)).ok()) else {
+        return Ok(None);
     };
-    let list = value_of(arguments, "-outfilelist").context("cover was given no list of outputs")?;
-    let counters = value_of(arguments, "-var").unwrap_or_default();
-    let mut changed = arguments.to_vec();
-    let mut copies = Vec::new();
-    for (index, word) in changed.iter_mut().enumerate() {
-        let path = std::path::absolute(&word).unwrap_or_default();
-        let Ok(edits) = fs::read(file_for(&path, &folder)) else {
-            continue;
-        };
-        let original = fs::read(&path)?;
-        let change = Change {
-            number: 0,
-            path,
-            edits: serde_json::from_slice(&edits)?,
-            switch: counters.to_owned(),
-        };
-        let copy = Path::new(list).with_file_name(format!("noren_probed_{index}.go"));
-        fs::write(&copy, rewrite(&original, &[&change]).text.bytes())?;
-        let path = copy.to_string_lossy().into_owned();
-        copies.push(ProbedCopy {
-            original: std::mem::replace(word, path.clone()),
-            path,
-        });
-    }
-    if copies.is_empty() {
-        return Ok(false);
-    }
-    ensure!(
-        Command::new(tool).args(changed).status()?.success(),
-        "cover cannot read a file with noren's probes; record without --facts and --pairs"
-    );
-
-    // Errors and stack traces should name the user's files.
-    for output in fs::read_to_string(list)?.lines() {
-        let mut text = fs::read_to_string(output)?;
-        for copy in &copies {
-            text = text.replace(&copy.path, &copy.original);
-        }
-        fs::write(output, text)?;
-    }
-    Ok(true)
+    let edits: Vec<Edit> = serde_json::from_slice(&edits)?;
+    let alignment = Alignment::of(&fs::read(&path)?, output, counter)
+        .with_context(|| format!("cover changed {} in an unknown way", path.display()))?;
+    let moved = edits
+        .iter()
+        .map(|edit| Some(edit.at(alignment.range(edit.range())?)));
+    let change = Change {
+        number: 0,
+        edits: moved
+            .collect::<Option<_>>()
+            .with_context(|| format!("{} changed a moment ago", path.display()))?,
+        path,
+        switch: counters.to_owned(),
+    };
+    let probed = rewrite(output.as_bytes(), &[&change]);
+    Ok(Some(String::from_utf8(probed.text.bytes().to_vec())?))
 }
 
 pub(super) fn twin_of(output: &str) -> String {
