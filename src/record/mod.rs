@@ -7,6 +7,7 @@ mod complaint;
 mod edited;
 mod facts;
 mod failure;
+mod fallback;
 mod family;
 mod gather;
 mod isolated;

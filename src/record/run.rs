@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
+use super::fallback::Fallback;
 use super::job::{Job, Recordings};
 use super::probes::Probes;
 use super::toolexec::Mode;
@@ -187,6 +188,17 @@ fn run_one<'a>(
             Method::Isolated => isolated::record(&job, &mut transcript, run),
         }
     })?;
+
+    if let Method::InProcess(probes) = &method {
+        let fallback = Fallback {
+            job: &job,
+            probes,
+            transcript: &mut transcript,
+            recordings: &mut recordings,
+            run,
+        };
+        fallback.apply()?;
+    }
 
     Survey::of(root, git.as_ref()).update_outputs(&mut manifest);
     run.interrupted = job.observer.is_cancelled();

@@ -93,6 +93,13 @@ impl Transcript {
         transcript
     }
 
+    /// For packages that are about to run again. They are why `go` failed.
+    pub fn forget(&mut self, packages: &[String]) {
+        self.packages.retain(|name, _| !packages.contains(name));
+        self.finished_packages = self.finished_packages.saturating_sub(packages.len());
+        self.go_failed = false;
+    }
+
     pub fn is_broken(&self, package: &str) -> bool {
         self.packages
             .get(package)

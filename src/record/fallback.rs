@@ -1,0 +1,175 @@
+//! Records a package again in a plainer way, if noren's probes or counters were what broke it.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::job::{Job, Recordings};
+use super::probes::Probes;
+use super::transcript::Transcript;
+use super::{Recorder, Request, Run, collect, isolated};
+use crate::base::observer::Observer;
+use crate::base::scratch::scratch_folder;
+use crate::base::text::some_of;
+use crate::gotool::command::{Answer, finish};
+use crate::gotool::selector;
+use crate::gotool::test_binary::TestBinary;
+use crate::model::{Entry, Outcome, Report};
+
+/// What a run has found so far.
+pub(super) struct Fallback<'a> {
+    pub job: &'a Job<'a>,
+    pub probes: &'a Probes,
+    pub transcript: &'a mut Transcript,
+    pub recordings: &'a mut Recordings,
+    pub run: &'a mut Run,
+}
+
+#[derive(Clone, Copy)]
+enum Way {
+    WithoutProbes,
+    Isolated,
+}
+
+impl Fallback<'_> {
+    pub fn apply(mut self) -> Result<()> {
+        let invocation = &self.job.invocation;
+        // A second `go test` would write over the profile of the first.
+        if invocation.names_files() || invocation.has("coverprofile") || invocation.has("o") {
+            return Ok(());
+        }
+        let has_probes = !self.probes.edits.is_empty();
+        if self.is_broken_by_noren()? {
+            if has_probes {
+                self.record_broken(Way::WithoutProbes)?;
+            }
+            self.record_broken(Way::Isolated)?;
+        }
+        if has_probes {
+            self.record_those_that_probes_fail()?;
+        }
+        Ok(())
+    }
+
+    fn broken(&self) -> Vec<String> {
+        let names = self.job.packages.iter().map(|package| &package.import_path);
+        let broken = names.filter(|name| self.transcript.is_broken(name));
+        broken.cloned().collect()
+    }
+
+    /// Only the first is tried, as an ordinary mistake may break hundreds.
+    fn is_broken_by_noren(&self) -> Result<bool> {
+        let Some(package) = self.broken().into_iter().next() else {
+            return Ok(false);
+        };
+        let scratch = scratch_folder()?;
+        let mut invocation = self.job.invocation.clone();
+        for name in ["toolexec", "coverpkg", "covermode"] {
+            invocation.remove(name);
+        }
+        let vet = invocation.get("vet").map(|checks| format!("-vet={checks}"));
+        let binary = TestBinary {
+            path: scratch.path().join("test.exe"),
+            folder: self.job.toolchain.folder.clone(),
+            package,
+            invocation,
+        };
+        let mut command = binary.build_command(self.job.toolchain, vet.as_slice());
+        let answer = finish(&mut command, self.job.observer);
+        Ok(answer.is_ok_and(|answer| !matches!(answer, Answer::Complained(_))))
+    }
+
+    fn record_broken(&mut self, way: Way) -> Result<()> {
+        let mut packages = self.broken();
+        if packages.is_empty() {
+            return Ok(());
+        }
+        self.record_again(&packages, way)?;
+        packages.retain(|name| !self.transcript.is_broken(name));
+        if !packages.is_empty() {
+            let names = some_of(&packages, 3);
+            self.run.warnings.push(match way {
+                Way::WithoutProbes => format!(
+                    "{names} did not build with noren's probes, and so has no facts or pairs"
+                ),
+                Way::Isolated => format!(
+                    "{names} did not build with noren's counters, and was recorded with one \
+                     process per test"
+                ),
+            });
+        }
+        Ok(())
+    }
+
+    /// Such a test passes without the probes, and then fails with them again, so it is no flake.
+    fn record_those_that_probes_fail(&mut self) -> Result<()> {
+        let failing = self.recordings.iter();
+        let failing = failing.map(|(package, report)| (package.clone(), failed_functions(report)));
+        let failing = Vec::from_iter(failing.filter(|(_, functions)| !functions.is_empty()));
+        for (package, functions) in failing {
+            let has_passed = |probes: &Probes| self.have_passed(&package, &functions, probes);
+            if has_passed(&Probes::default())? && !has_passed(self.probes)? {
+                self.record_again(std::slice::from_ref(&package), Way::WithoutProbes)?;
+                self.run.warnings.push(format!(
+                    "{} fails only with noren's probes, so {package} has no facts or pairs",
+                    some_of(&functions, 3)
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs some test functions, and keeps nothing.
+    fn have_passed(&self, package: &str, functions: &[String], probes: &Probes) -> Result<bool> {
+        if self.job.observer.is_cancelled() {
+            return Ok(false);
+        }
+        let mut request = self.request_for(&[package.to_owned()]);
+        let patterns = Vec::from_iter(functions.iter().map(|name| selector::pattern_of(name)));
+        request.invocation.select(&patterns.join("|"));
+        let observer = Observer::silent(self.job.observer.cancel);
+        let job = Job::new(self.job.toolchain, &request, observer)?;
+        let mut transcript = Transcript::of(&job, tempfile::tempfile()?);
+        collect::record(&job, probes, &mut transcript, &mut Run::default())?;
+        Ok(!transcript.go_failed)
+    }
+
+    fn record_again(&mut self, packages: &[String], way: Way) -> Result<()> {
+        if self.job.observer.is_cancelled() {
+            return Ok(());
+        }
+        let mut request = self.request_for(packages);
+        if matches!(way, Way::Isolated) {
+            request.invocation.remove("toolexec");
+        }
+        let job = Job::new(self.job.toolchain, &request, self.job.observer)?;
+        self.transcript.forget(packages);
+        self.recordings.retain(|name, _| !packages.contains(name));
+        self.recordings.extend(match way {
+            Way::WithoutProbes => {
+                collect::record(&job, &Probes::default(), self.transcript, self.run)?
+            }
+            Way::Isolated => isolated::record(&job, self.transcript, self.run)?,
+        });
+        Ok(())
+    }
+
+    fn request_for(&self, packages: &[String]) -> Request {
+        let mut invocation = self.job.invocation.clone();
+        invocation.set_packages(packages.to_vec());
+        Request {
+            invocation,
+            recorder: Recorder::Isolated,
+            left_out: self.job.left_out,
+            expected: Vec::new(),
+            shard: None,
+        }
+    }
+}
+
+fn failed_functions(report: &Report) -> Vec<String> {
+    let has_failed = |entry: &&Entry| entry.outcome == Some(Outcome::Fail);
+    let failed = report.entries.iter().filter(has_failed);
+    let functions: BTreeSet<&str> = failed.map(Entry::function).collect();
+    functions.into_iter().map(str::to_owned).collect()
+}
