@@ -94,6 +94,8 @@ fn ask(
 ) -> Result<Vec<u8>> {
     let helper = Helper::answering(question, toolchain);
     let mut command = toolchain.command(&helper.program(toolchain, observer)?);
+    // go/packages asks `go` for its version in a way that switches to no other toolchain.
+    command.env("PATH", toolchain.path_for_tests()?);
     command
         .arg(question)
         .args(invocation.list_flags())

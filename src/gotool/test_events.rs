@@ -11,6 +11,10 @@ use crate::model::Outcome;
 pub const FRAMED: &str = "-test.v=test2json";
 /// A test's own output has it only if the test passes on that of another test binary.
 const MARK: u8 = 0x16;
+/// From Go 1.27 on, these stand around the text of an error.
+const ERROR_MARKS: [u8; 2] = [0x0f, 0x0e];
+/// From Go 1.27 on, it stands before a mark that a test has logged, and before itself.
+const ESCAPE: u8 = 0x1b;
 
 #[derive(Debug, PartialEq)]
 pub struct Event<'a> {
@@ -93,7 +97,7 @@ pub fn read_framed(
     let mut line = Vec::new();
     while input.read_until(b'\n', &mut line)? > 0 {
         // A mark is in the middle of a line when a test has printed without a newline.
-        for (index, piece) in line.split(|&byte| byte == MARK).enumerate() {
+        for (index, piece) in split_at_marks(&line).iter().enumerate() {
             let text = String::from_utf8_lossy(piece);
             let mut action = None;
             if index > 0 {
@@ -118,6 +122,24 @@ pub fn read_framed(
         line.clear();
     }
     Ok(())
+}
+
+/// The text between the frames' marks, without Go's other marks.
+fn split_at_marks(line: &[u8]) -> Vec<Vec<u8>> {
+    let is_mark = |byte: &u8| [MARK, ESCAPE].contains(byte) || ERROR_MARKS.contains(byte);
+    let mut pieces = Vec::new();
+    let mut piece = Vec::with_capacity(line.len());
+    let mut bytes = line.iter().copied().peekable();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            MARK => pieces.push(std::mem::take(&mut piece)),
+            ESCAPE => piece.push(bytes.next_if(is_mark).unwrap_or(ESCAPE)),
+            _ if ERROR_MARKS.contains(&byte) => {}
+            _ => piece.push(byte),
+        }
+    }
+    pieces.push(piece);
+    pieces
 }
 
 /// Notes whose output follows a line of package `testing`, and says what else that line means.
@@ -174,6 +196,15 @@ mod tests {
             other => format!("{other:?}"),
         };
         seen.push(format!("{} {} {what}", event.package, event.test));
+    }
+
+    #[test]
+    fn marks_around_an_error_go_and_what_a_test_logged_stays() {
+        let line = b"\x0f  a.go:8: \x1b\x16 \x1b\x1b[0m \x1b[1m\x0e\x16--- FAIL";
+        assert_eq!(
+            split_at_marks(line),
+            [&b"  a.go:8: \x16 \x1b[0m \x1b[1m"[..], b"--- FAIL"]
+        );
     }
 
     #[test]

@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use memchr::memmem;
+use regex::bytes::Regex;
 use tree_sitter::Parser;
 
 use super::skim::Skim;
@@ -67,6 +68,7 @@ fn add_part(tree: &mut Tree, range: Range<usize>, left_out: &[Range<usize>]) {
     let mut parsed = excerpt.parse();
     if let Some(first) = parsed.take_if(|parsed| parsed.root_node().has_error()) {
         excerpt.disguise_new(&first);
+        excerpt.hide_type_parameters_of_method();
         parsed = excerpt.parse();
     }
     match parsed {
@@ -112,6 +114,7 @@ fn visit(parsed: &tree_sitter::Tree, mut each: impl FnMut(tree_sitter::Node<'_>,
 fn copy_nodes(parsed: &tree_sitter::Tree, excerpt: &Excerpt, tree: &mut Tree) {
     let first = tree.entries.len();
     let mut open: Vec<u32> = Vec::new();
+    let mut hidden = excerpt.type_parameters.clone();
     visit(parsed, |node, field, depth| {
         let bytes = excerpt.in_file(node.byte_range());
         if GRAMMAR.kind(node.kind_id()) == "comment" {
@@ -123,6 +126,19 @@ fn copy_nodes(parsed: &tree_sitter::Tree, excerpt: &Excerpt, tree: &mut Tree) {
             return;
         }
         open.truncate(depth);
+        if let Some(list) = hidden.take_if(|list| depth == 1 && list.end <= bytes.start) {
+            let language = &GRAMMAR.language;
+            tree.entries.push(Entry {
+                kind: language.id_for_node_kind("type_parameter_list", true),
+                field: language
+                    .field_id_for_name("type_parameters")
+                    .map_or(0, u16::from),
+                is_named: true,
+                parent: open.last().copied(),
+                after: tree.entries.len() as u32 + 1,
+                bytes: list.start as u32..list.end as u32,
+            });
+        }
         let index = tree.entries.len() as u32;
         tree.entries.push(Entry {
             kind: node.kind_id(),
@@ -185,6 +201,8 @@ struct Excerpt {
     bytes: Vec<u8>,
     stretches: Vec<Stretch>,
     end_in_file: usize,
+    /// Where in the file a method's type parameters are, if the parser is not shown them.
+    type_parameters: Option<Range<usize>>,
 }
 
 /// Where a run of bytes starts.
@@ -199,6 +217,7 @@ impl Excerpt {
             bytes: Vec::new(),
             stretches: Vec::new(),
             end_in_file: range.end,
+            type_parameters: None,
         };
         let mut start = range.start;
         let gaps = &left_out[left_out.partition_point(|gap| gap.start < range.start)..];
@@ -245,6 +264,26 @@ impl Excerpt {
             return start..start;
         }
         start..(offset(range.end - 1) + 1).min(self.end_in_file)
+    }
+
+    /// Go 1.27 lets a method have type parameters, and the grammar does not. They become one token.
+    fn hide_type_parameters_of_method(&mut self) {
+        static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"^\s*func\s*\([^()]*\)\s*\w+\s*\[").expect("a valid pattern")
+        });
+        let Some(start) = OPENING.find(&self.bytes).map(|found| found.end() - 1) else {
+            return;
+        };
+        let mut depth = 0;
+        let closes = |&byte: &u8| {
+            depth += i32::from(byte == b'[') - i32::from(byte == b']');
+            depth == 0
+        };
+        if let Some(last) = self.bytes[start..].iter().position(closes) {
+            let range = start..start + last + 1;
+            self.bytes[range.clone()].fill(b' ');
+            self.type_parameters = Some(self.in_file(range));
+        }
     }
 
     /// The grammar wants a type after `new(`, and Go 1.26 allows a value. Under another name it is a plain call.
