@@ -13,6 +13,7 @@ use super::{Counts, Failure, Run};
 use crate::base::paths;
 use crate::gotool::frameworks::Place;
 use crate::model::{Entry, Outcome};
+use crate::source::Project;
 
 const MESSAGE_LINES: usize = 20;
 
@@ -52,12 +53,8 @@ pub(super) fn note_outcomes(
             && !printed.broken
         {
             for cause in causes(entries, printed, ending) {
-                run.failures.push(describe(
-                    name,
-                    cause,
-                    &package.dir,
-                    &job.toolchain.project.root,
-                ));
+                run.failures
+                    .push(describe(name, cause, &package.dir, &job.toolchain.project));
             }
         }
     }
@@ -135,10 +132,16 @@ fn blamed(entries: &[Entry], ending: Ending) -> FxHashSet<String> {
     blamed.into_iter().map(|entry| entry.name.clone()).collect()
 }
 
-fn describe(package: &str, cause: Cause, folder: &Path, root: &Path) -> Failure {
+fn describe(package: &str, cause: Cause, folder: &Path, project: &Project) -> Failure {
+    let root = &project.root;
+    // Under `-trimpath`, a file goes by its import path.
+    let path_of = |place: &Place| {
+        let by_import_path = project.folder_of(&place.file).filter(|path| path.is_file());
+        by_import_path.unwrap_or_else(|| folder.join(&place.file))
+    };
     // Go logs only a file's name, also of one of its own.
     let is_users = |place: &Place| {
-        let path = folder.join(&place.file);
+        let path = path_of(place);
         path.starts_with(root) && path.is_file() && !path.starts_with(root.join("vendor"))
     };
     let complaint = complaint::read(&cause.output, &is_users);
@@ -151,9 +154,7 @@ fn describe(package: &str, cause: Cause, folder: &Path, root: &Path) -> Failure 
     Failure {
         package: package.to_owned(),
         name: cause.test,
-        file: place
-            .as_ref()
-            .map(|found| paths::shown(&folder.join(&found.file))),
+        file: place.as_ref().map(|found| paths::shown(&path_of(found))),
         line: place.map(|found| found.line),
         message: lines.take(MESSAGE_LINES).join("\n"),
         output: cause.output,
