@@ -7,6 +7,15 @@ use serde_json::Value;
 use crate::model::Level;
 use crate::session::{self, GoArguments};
 
+/// Those of [`Settings`].
+const KEYS: [&str; 5] = [
+    "diagnostics",
+    "codeLenses",
+    "inlayHints",
+    "since",
+    "goFlags",
+];
+
 #[derive(Clone, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Settings {
@@ -53,10 +62,10 @@ impl Default for Kinds {
 }
 
 impl Settings {
-    /// They may be under `noren`. `None` if nothing is set, as some editors send that at each start.
+    /// They may be under `noren`. `None` if none is set, as editors also send other servers' settings.
     pub fn of(given: &Value) -> Result<Option<Self>> {
         let own = given.get("noren").unwrap_or(given);
-        if own.as_object().is_none_or(|keys| keys.is_empty()) {
+        if !KEYS.iter().any(|key| own.get(key).is_some()) {
             return Ok(None);
         }
         let settings = Self::deserialize(own).context("the editor's settings for noren")?;
@@ -70,5 +79,20 @@ impl Settings {
             since: Some(self.since.clone()).filter(|since| !since.is_empty()),
             go_flags: GoArguments::from_line(self.go_flags.as_deref())?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn another_servers_settings_change_nothing() {
+        let hints = |given| Settings::of(&given).unwrap().map(|own| own.inlay_hints);
+        assert_eq!(hints(json!({"gopls": {"hints": {}}})), None);
+        assert_eq!(hints(json!({"inlayHints": false})), Some(false));
+        assert_eq!(hints(json!({"noren": {"since": ""}})), Some(true));
     }
 }
