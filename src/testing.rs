@@ -52,6 +52,7 @@ pub fn part<'a>(report: &'a Report, package: &str) -> Part<'a> {
         file_names: report.paths(),
         recorded_at: None,
         deleted: Default::default(),
+        found_packages: Default::default(),
     }
 }
 

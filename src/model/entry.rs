@@ -61,6 +61,12 @@ pub fn names_above(name: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Entry {
+    /// Any other name is a scenario's, which has no function.
+    pub fn is_go_test(&self) -> bool {
+        let mut prefixes = ["Test", "Example", "Fuzz"].iter();
+        prefixes.any(|prefix| self.name.starts_with(prefix))
+    }
+
     /// Its name for people to read, which is never empty.
     pub fn label(&self) -> &str {
         text::or_unnamed(&self.name)

@@ -79,6 +79,20 @@ pub struct RecordedFile {
     pub import_path: Option<String>,
 }
 
+impl About {
+    /// Whether its Go is 1.27 or later, which ends a block at each line without code.
+    pub fn has_fine_blocks(&self) -> bool {
+        let minor = self.go_version.as_ref().and_then(|version| {
+            let (_, rest) = version.split_once("go1.")?;
+            rest.split(|c: char| !c.is_ascii_digit())
+                .next()?
+                .parse::<u32>()
+                .ok()
+        });
+        minor.is_some_and(|minor| minor >= 27)
+    }
+}
+
 impl RecordedFile {
     pub fn at(path: impl Into<String>) -> Self {
         Self {

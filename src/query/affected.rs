@@ -154,7 +154,7 @@ impl Impact {
         })
     }
 
-    /// The recorded packages whose tests were not deleted, and that `go` no longer finds.
+    /// The recorded packages whose tests were not deleted, and whose tests `go` no longer finds.
     pub fn out_of_reach(&self, session: &Session) -> Vec<String> {
         let loaded = session.loaded();
         let Some(project) = Project::enclosing(&loaded.root) else {
@@ -163,8 +163,12 @@ impl Impact {
         let not_checked_out = LazyCell::new(|| NotCheckedOut::below(&loaded.root));
         let mut packages = Vec::new();
         for package in &loaded.coverage.packages {
+            let is_lost = match self.graph.packages.get(&package.name) {
+                Some(found) => !found.has_tests() && !package.nodes.is_empty(),
+                None => true,
+            };
             if package.about.snapshot.is_some()
-                && !self.graph.packages.contains_key(&package.name)
+                && is_lost
                 && let Some(folder) = project.folder_of(&package.name)
                 && (!TestFiles::read(&Origin::Disk(folder.clone()))
                     .tests()

@@ -55,6 +55,13 @@ pub enum Doubt {
         name: String,
     },
 
+    /// No file is left to measure.
+    NoStatements,
+    /// No package of the checkout is known to hold the tests of this input.
+    UnplacedTests {
+        input: String,
+    },
+
     Interrupted,
     NotBuilt,
     NotRecorded,
@@ -145,6 +152,14 @@ impl Display for Doubt {
                 f,
                 "{name} is gone, and nothing shows what it checked; give --since, or a copy of \
                  the earlier .noren folder as the baseline"
+            ),
+            Self::NoStatements => f.write_str(
+                "no statement is left to measure; look at --exclude, and at `exclude` in the config",
+            ),
+            Self::UnplacedTests { input } => write!(
+                f,
+                "the source of the tests in {input} was not found; run noren in their checkout, \
+                 or put each package's report at PACKAGE/tobari/tobari.json"
             ),
             Self::Interrupted => f.write_str("interrupted; the tests that finished are kept"),
             Self::NotBuilt => f.write_str("not everything could be built and run"),

@@ -44,7 +44,7 @@ pub enum Merit {
 pub enum OnBase {
     Fails,
     Passes,
-    /// That is no failure.
+    /// It may be a regression test that uses something new, so it counts as untried.
     DoesNotBuild,
     Unknown,
 }
@@ -149,17 +149,12 @@ impl<'a> Hearing<'a> {
             } else if let Some(&sibling) = sibling {
                 let other = suite.label(sibling).to_owned();
                 ruling.accepted.insert(test, Merit::InTable { other });
-            } else if result != OnBase::Unknown && offer.by_facts {
-                let before = if result == OnBase::Passes {
-                    "passes"
-                } else {
-                    "does not build"
-                };
+            } else if result == OnBase::Passes && offer.by_facts {
                 let reason = format!(
-                    "{stand_in} has all its blocks and facts, and it {before} before this change"
+                    "{stand_in} has all its blocks and facts, and it passes before this change"
                 );
                 ruling.refused.insert(test, reason);
-            } else if has_same_blocks {
+            } else if has_same_blocks && result != OnBase::DoesNotBuild {
                 let reason = format!("same blocks as {stand_in}");
                 ruling.refused.insert(test, reason);
             } else {

@@ -264,6 +264,7 @@ fn parents_of<'a>(entries: impl Iterator<Item = &'a Entry>) -> FxHashSet<String>
 /// The earlier report with the entries that ran replaced. Both state the same package.
 fn laid_over(fresh: &Report, earlier: &Report) -> Report {
     let part = |report| Part {
+        found_packages: Default::default(),
         report,
         placement: Placement::Package(fresh.about.package.clone().unwrap_or_default()),
         file_names: Report::paths(report),

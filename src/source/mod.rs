@@ -16,5 +16,5 @@ pub use locate::{Context, Located, Locator};
 pub use module::{Project, is_passed_over};
 pub use origin::{Bundle, Origin};
 pub use sources::{Source, Sources, State};
-pub use test_files::{TestFiles, is_test_file};
+pub use test_files::{TestFiles, has_test_files, is_test_file};
 pub use test_site::Definition;

@@ -88,3 +88,7 @@ impl TestFiles {
 pub fn is_test_file(path: &str) -> bool {
     path.ends_with("_test.go") && !paths::file_name(path).starts_with(['_', '.'])
 }
+
+pub fn has_test_files(folder: &Origin) -> bool {
+    folder.list().iter().any(|file| is_test_file(&file.path()))
+}

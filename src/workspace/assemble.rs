@@ -12,11 +12,12 @@ use super::discover::Scope;
 use super::excludes::Excludes;
 use super::loaded::{Loaded, PackagePlace};
 use super::options::Options;
-use super::tobari::{Writer, package_with_tests};
+use super::test_packages::{PackageFinder, Program};
+use super::tobari::Writer;
 use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::model::{FileId, IdVec, Package, Part, Placement, RecordedFile, Report, merge};
-use crate::source::{Bundle, Context, Located, Locator, Origin, Project, Sources};
+use crate::source::{Bundle, Context, Located, Locator, Origin, Project, Sources, has_test_files};
 use crate::store::Store;
 use crate::syntax::SourceText;
 
@@ -48,6 +49,7 @@ pub(super) struct Assembler<'a> {
     located: Vec<IdVec<FileId, Arc<Located>>>,
     /// By package name, for tobari's reports.
     package_folders: BTreeMap<String, PathBuf>,
+    finder: PackageFinder<'a>,
     /// The folders of recorded texts.
     stores: BTreeSet<PathBuf>,
     /// By file name, for those that were asked about.
@@ -79,6 +81,7 @@ impl<'a> Assembler<'a> {
             own_reports: Vec::new(),
             located: Vec::new(),
             package_folders: BTreeMap::new(),
+            finder: PackageFinder::new(scope),
             stores: BTreeSet::from([Store::of(&scope.root).texts_folder()]),
             is_generated: FxHashMap::default(),
             excluded: BTreeSet::new(),
@@ -143,7 +146,8 @@ impl<'a> Assembler<'a> {
         let mut part = Part {
             report,
             file_names: names.collect(),
-            placement: self.placement(opened, &files),
+            placement: self.placement(opened),
+            found_packages: self.find_packages(opened, &files),
             recorded_at: milliseconds(opened.time),
             deleted: BTreeSet::new(),
         };
@@ -159,35 +163,70 @@ impl<'a> Assembler<'a> {
         self.located.push(files);
     }
 
-    fn placement(&mut self, opened: &Opened<'a>, files: &IdVec<FileId, Arc<Located>>) -> Placement {
-        let Some(folder) = self.package_folder(opened, files) else {
-            return Placement::Input(opened.label.clone());
-        };
+    fn placement(&mut self, opened: &Opened<'a>) -> Placement {
+        match self.folder_by_path(opened) {
+            Some(folder) => Placement::Package(self.name_package(folder.to_owned())),
+            None => Placement::Input(opened.label.clone()),
+        }
+    }
+
+    /// The package that a report's path speaks for. A merged report may lie anywhere.
+    fn folder_by_path(&self, opened: &Opened<'a>) -> Option<&'a Path> {
+        let folder = self.options.cover_dir.writer(opened.path)?.folder()?;
+        (opened.report.programs.len() <= 1).then_some(folder)
+    }
+
+    /// By program and test function, unless the report or its path says where its tests are.
+    fn find_packages(
+        &mut self,
+        opened: &Opened<'a>,
+        files: &IdVec<FileId, Arc<Located>>,
+    ) -> BTreeMap<(usize, &'a str), String> {
+        let report = opened.report;
+        let mut found = BTreeMap::new();
+        let has_tests = |folder: &Path| has_test_files(&Origin::Disk(folder.to_owned()));
+        if report.about.package.is_some() || self.folder_by_path(opened).is_some_and(has_tests) {
+            return found;
+        }
+        let mut functions: BTreeMap<usize, BTreeSet<&str>> = BTreeMap::new();
+        for entry in &report.entries {
+            if entry.package.is_none() && entry.is_go_test() {
+                functions
+                    .entry(entry.program)
+                    .or_default()
+                    .insert(entry.function());
+            }
+        }
+        let all_files = Vec::from_iter(files.indices());
+        for (number, functions) in functions {
+            let own_files = report.programs.get(number).unwrap_or(&all_files);
+            let folder_of = |&file: &FileId| files[file].origin.as_ref()?.on_disk()?.parent();
+            let program = Program {
+                functions,
+                measured: own_files
+                    .iter()
+                    .filter_map(folder_of)
+                    .map(Path::to_owned)
+                    .collect(),
+            };
+            let mut names: BTreeMap<PathBuf, String> = BTreeMap::new();
+            for (function, folder) in self.finder.folders_of(&program) {
+                let name = names
+                    .entry(folder)
+                    .or_insert_with_key(|folder| self.name_package(folder.clone()));
+                found.insert((number, function), name.clone());
+            }
+        }
+        found
+    }
+
+    /// Gives the name of the package in a folder, and remembers that folder.
+    fn name_package(&mut self, folder: PathBuf) -> String {
         let import_path =
             Project::enclosing(&folder).and_then(|project| project.import_path(&folder));
         let name = import_path.unwrap_or_else(|| folder.display().to_string());
         self.package_folders.insert(name.clone(), folder);
-        Placement::Package(name)
-    }
-
-    fn package_folder(
-        &self,
-        opened: &Opened<'a>,
-        files: &IdVec<FileId, Arc<Located>>,
-    ) -> Option<PathBuf> {
-        match self.options.cover_dir.writer(opened.path)? {
-            Writer::Package(folder) => Some(folder.to_owned()),
-            Writer::OneOfSeveral => {
-                let measured = files
-                    .iter()
-                    .filter_map(|file| file.origin.as_ref()?.on_disk()?.parent());
-                package_with_tests(
-                    opened.report,
-                    &measured.collect(),
-                    &self.scope.checkout_folders(),
-                )
-            }
-        }
+        name
     }
 
     /// `None` for a file that is excluded or hidden.

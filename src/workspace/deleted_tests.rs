@@ -11,9 +11,6 @@ use rustc_hash::FxHashSet;
 use crate::model::{Entry, Part, Report, TestKey};
 use crate::source::{Origin, TestFiles};
 
-/// Any other name is a scenario's, which has no function.
-const TEST_PREFIXES: [&str; 3] = ["Test", "Example", "Fuzz"];
-
 /// `newer` is from noren's store, and `folder` is its package's.
 pub(super) fn deleted_tests(
     older: &Part<'_>,
@@ -35,9 +32,7 @@ pub(super) fn deleted_tests(
             return !newer.about.partial;
         }
         // It may only have been left out, as by a build tag.
-        TEST_PREFIXES
-            .iter()
-            .any(|start| function.starts_with(start))
+        entry.is_go_test()
             && files
                 .as_ref()
                 .is_some_and(|files| !files.index().has_function(function))

@@ -14,6 +14,7 @@ mod options;
 mod programs;
 mod running;
 mod slot;
+mod test_packages;
 #[cfg(test)]
 mod tests;
 mod tobari;

@@ -1,12 +1,8 @@
 //! Where tobari writes its reports, and which package wrote one.
 
-use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
-use itertools::Itertools;
-
 use crate::base::paths;
-use crate::model::Report;
 use crate::source::{Origin, TestFiles};
 
 const FOLDER: &str = "tobari";
@@ -133,34 +129,4 @@ fn without_links(path: &Path) -> PathBuf {
         Some(start.canonicalize().ok()?.join(rest))
     });
     resolved.unwrap_or_else(|| path.to_owned())
-}
-
-/// The one package among `folders` that has every test of a report. `measured` has the folders of the report's files.
-pub(super) fn package_with_tests(
-    report: &Report,
-    measured: &BTreeSet<&Path>,
-    folders: &BTreeSet<PathBuf>,
-) -> Option<PathBuf> {
-    let functions = report.entries.iter().map(|entry| entry.function());
-    let tests: BTreeSet<&str> = functions.filter(|name| name.starts_with("Test")).collect();
-    let is_of_this_checkout = measured.iter().any(|&folder| folders.contains(folder));
-    if tests.is_empty() || !is_of_this_checkout {
-        return None;
-    }
-    let has_tests = |folder: &Path| {
-        let files = TestFiles::read(&Origin::Disk(folder.to_owned()));
-        tests.iter().all(|name| files.index().is_test(name))
-    };
-    // Without `-coverpkg`, a package measures only itself.
-    if let Ok(&only) = measured.iter().exactly_one()
-        && has_tests(only)
-    {
-        return Some(only.to_owned());
-    }
-    folders
-        .iter()
-        .filter(|folder| has_tests(folder))
-        .exactly_one()
-        .ok()
-        .cloned()
 }

@@ -82,6 +82,18 @@ impl Placing {
         }
     }
 
+    /// For a finer table. The first of its blocks in each `united` one stands for that.
+    fn place_first_parts(&mut self, table: &Table<'_>, united: &[Block], first: BlockId) {
+        for (at, outer) in united.iter().enumerate() {
+            let starts_earlier = |block: &Block| block.span.start < outer.span.start;
+            self.runs.push(Run {
+                old: table.ids.start.index() + table.blocks.partition_point(starts_earlier),
+                new: first.index() + at,
+                length: 1,
+            });
+        }
+    }
+
     fn finish(mut self) -> Placed {
         self.runs.sort_by_key(|run| run.old);
         Placed {
@@ -123,6 +135,10 @@ pub(super) fn unite(parts: &[Part<'_>]) -> United {
                     placing.files[table.file] = Some(id);
                     placing.place_blocks(table, &union.blocks, first);
                 }
+                Text::NewestCutFiner => {
+                    placing.files[table.file] = Some(id);
+                    placing.place_first_parts(table, &union.blocks, first);
+                }
                 Text::Older => placing.outdated.add(&table.ids.iter().collect()),
             }
         }
@@ -140,6 +156,7 @@ fn tables_by_name<'a>(parts: &'a [Part<'_>]) -> Vec<(&'a str, Vec<Table<'a>>)> {
     let mut tables: FxHashMap<&str, Vec<Table<'_>>> = FxHashMap::default();
     for (index, part) in parts.iter().enumerate() {
         let report = part.report;
+        let has_fine_blocks = report.about.has_fine_blocks();
         for ((file, name), recorded) in part.file_names.iter_enumerated().zip(&report.files) {
             let Some(name) = name else {
                 continue;
@@ -155,6 +172,7 @@ fn tables_by_name<'a>(parts: &'a [Part<'_>]) -> Vec<(&'a str, Vec<Table<'a>>)> {
                 blocks: report.table(file),
                 recorded,
                 whole: report.whole_files,
+                has_fine_blocks,
             });
         }
     }

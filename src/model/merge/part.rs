@@ -1,6 +1,6 @@
 //! One input to a merge.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::model::coverage::TestKey;
@@ -13,6 +13,8 @@ pub struct Part<'a> {
     pub report: &'a Report,
     /// The package of entries that state none.
     pub placement: Placement,
+    /// The packages that were worked out for some of those, by program and test function.
+    pub found_packages: BTreeMap<(usize, &'a str), String>,
     /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
     pub file_names: IdVec<FileId, Option<Arc<str>>>,
     /// When its entries were recorded, unless they say so themselves.
@@ -34,16 +36,16 @@ impl<'a> Part<'a> {
         let report = self.report;
         let several_programs =
             report.programs.len() > 1 || report.entries.iter().any(|entry| entry.program > 0);
-        let belong_together =
-            |a: &Entry, b: &Entry| a.program == b.program && a.package == b.package;
+        let belong_together = |a: &Entry, b: &Entry| {
+            a.program == b.program && self.package_of(a) == self.package_of(b)
+        };
         report
             .entries
             .chunk_by(belong_together)
             .map(move |entries| {
                 let program = entries[0].program;
-                let stated = entries[0]
-                    .package
-                    .as_ref()
+                let stated = self
+                    .package_of(&entries[0])
                     .or(report.about.package.as_ref());
                 let package = match (stated, &self.placement) {
                     (Some(stated), _) => stated.clone(),
@@ -58,6 +60,14 @@ impl<'a> Part<'a> {
                     entries,
                 }
             })
+    }
+
+    fn package_of<'s>(&'s self, entry: &'s Entry) -> Option<&'s String> {
+        if entry.package.is_some() || self.found_packages.is_empty() {
+            return entry.package.as_ref();
+        }
+        let found: &BTreeMap<(usize, &str), String> = &self.found_packages;
+        found.get(&(entry.program, entry.function()))
     }
 
     pub fn entries_of(&self, package: &str) -> impl Iterator<Item = &'a Entry> {

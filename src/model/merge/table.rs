@@ -13,12 +13,16 @@ pub(super) struct Table<'a> {
     pub blocks: &'a [Block],
     pub recorded: &'a RecordedFile,
     pub whole: bool,
+    /// From Go 1.27 on, blocks start at their first statement and end at each line without code.
+    pub has_fine_blocks: bool,
 }
 
 /// Which text of its file a table is of.
 #[derive(Clone, Copy)]
 pub(super) enum Text {
     Newest,
+    /// The newest, cut into finer blocks than the union has.
+    NewestCutFiner,
     Older,
 }
 
@@ -33,22 +37,55 @@ impl Union {
     /// Takes the tables of one file, newest first, and the id that the file will have.
     pub fn of(tables: &[Table<'_>], file: FileId) -> Self {
         let newest = &tables[0];
-        let mut blocks = in_file(newest.blocks, file);
+        // A fine block's count tells that of the coarse one which it starts, and not the reverse.
+        let coarser = tables.iter().find(|table| is_finer_cut(newest, table));
+        let base = coarser.unwrap_or(newest);
+        let mut blocks = in_file(base.blocks, file);
         let mut texts = Vec::with_capacity(tables.len());
         for table in tables {
-            texts.push(add(&mut blocks, table, newest, file));
+            texts.push(if !may_be_one_text(table, newest) {
+                Text::Older
+            } else if is_finer_cut(table, base) {
+                Text::NewestCutFiner
+            } else {
+                add(&mut blocks, table, base, file)
+            });
         }
         Self { blocks, texts }
     }
 }
 
+fn may_be_one_text(first: &Table<'_>, second: &Table<'_>) -> bool {
+    match (&first.recorded.hash, &second.recorded.hash) {
+        (Some(first), Some(second)) => first == second,
+        _ => true,
+    }
+}
+
+/// Whether each block of `coarse` holds just some blocks of `fine`, with as many statements.
+fn is_finer_cut(fine: &Table<'_>, coarse: &Table<'_>) -> bool {
+    let differ_in_rules = fine.has_fine_blocks && !coarse.has_fine_blocks;
+    if !differ_in_rules || !fine.whole || !coarse.whole || !may_be_one_text(fine, coarse) {
+        return false;
+    }
+    let mut inner = fine.blocks.iter().peekable();
+    for outer in coarse.blocks {
+        let is_inside = |block: &&Block| {
+            outer.span.start <= block.span.start && block.span.end <= outer.span.end
+        };
+        let parts = std::iter::from_fn(|| inner.next_if(is_inside));
+        let statements = parts
+            .map(|part| part.statements)
+            .reduce(|sum, more| sum + more);
+        if statements != Some(outer.statements) {
+            return false;
+        }
+    }
+    inner.next().is_none()
+}
+
 /// Adds a table's blocks to `united`, if it is of the newest text.
 fn add(united: &mut Vec<Block>, table: &Table<'_>, newest: &Table<'_>, file: FileId) -> Text {
-    if let (Some(ours), Some(theirs)) = (&table.recorded.hash, &newest.recorded.hash)
-        && ours != theirs
-    {
-        return Text::Older;
-    }
     let numbers = table.blocks.iter().map(Block::numbers);
     let is_shared =
         std::ptr::eq(table.blocks, newest.blocks) && united.len() == newest.blocks.len();

@@ -11,9 +11,9 @@ use super::Doubt;
 use crate::base::disk::modified_at;
 use crate::base::paths;
 use crate::gotool::Filter;
-use crate::model::{Package, PackageId};
+use crate::model::{Entry, Package, PackageId};
 use crate::session::{Drift, Recorded, Session, Since};
-use crate::source::is_test_file;
+use crate::source::{has_test_files, is_test_file};
 use crate::store::manifest::is_code;
 use crate::workspace::{Loaded, Warning};
 
@@ -76,6 +76,27 @@ pub fn unreadable_inputs(loaded: &Loaded) -> Vec<Doubt> {
 pub fn lack_of_tests(session: &Session) -> Option<Doubt> {
     let tests = &session.suite().tests;
     tests.is_empty().then_some(Doubt::NoTestRecorded)
+}
+
+/// For whatever needs the tests' source, as to tell which are new. A scenario has none.
+pub fn unplaced_tests(session: &Session) -> Vec<Doubt> {
+    let loaded = session.loaded();
+    let mut doubts = Vec::new();
+    for (id, package) in loaded.coverage.packages.iter_enumerated() {
+        let mut entries = package
+            .nodes
+            .iter()
+            .map(|node| &loaded.coverage.nodes[node].entry);
+        let place = &loaded.packages[id];
+        let is_placed = place.target.is_some() && place.folder.as_ref().is_some_and(has_test_files);
+        let is_stated = loaded.coverage.stated.contains_key(&package.name);
+        if !is_stated && !is_placed && entries.any(Entry::is_go_test) {
+            doubts.push(Doubt::UnplacedTests {
+                input: package.name.clone(),
+            });
+        }
+    }
+    doubts
 }
 
 /// The packages whose tests, or the code that those run, changed since they were recorded.

@@ -138,6 +138,11 @@ impl Inspection<'_> {
             diff: None,
         };
         let mut doubts = Vec::new();
+        let is_measuring =
+            self.thresholds.min_coverage.is_some() || !self.session.loaded().excluded.is_empty();
+        if figures.statements == 0 && is_measuring {
+            doubts.push(Doubt::NoStatements);
+        }
         self.find_failures();
         self.hold_to_totals()?;
         if let Some(since) = since
@@ -150,7 +155,8 @@ impl Inspection<'_> {
             });
             self.find_uncovered_changes(since);
             self.find_idle_new_tests(&changed.old_tests)?;
-            doubts = self.idle_tests_that_may_be_new(since, &changed.old_tests)?;
+            doubts.extend(self.idle_tests_that_may_be_new(since, &changed.old_tests)?);
+            doubts.extend(freshness::unplaced_tests(self.session));
             doubts.extend(self.find_survivors(since));
         }
         if let Some(baseline) = baseline {

@@ -130,7 +130,11 @@ impl<'p> Selection<'p> {
         self.check_recording(baseline)?;
         let path = &self.package.import_path;
         let stated = self.context.suite.coverage.stated.get(path);
-        if stated.is_some_and(|about| about.broken) {
+        // tobari's reports never name a package without tests, so only noren's show that one is new.
+        let is_new = stated.is_none()
+            && !self.package.has_tests()
+            && !self.context.suite.coverage.stated.is_empty();
+        if is_new || stated.is_some_and(|about| about.broken) {
             self.reach = Reach::Build;
         }
         for effect in effects {

@@ -1,0 +1,101 @@
+//! Works out the package of each test in a report that states none, from the checkout's test files.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::discover::Scope;
+use crate::source::{Origin, TestFiles};
+
+/// The tests of one binary, as a report has them.
+pub(super) struct Program<'a> {
+    pub functions: BTreeSet<&'a str>,
+    /// The folders of the files that it measured.
+    pub measured: BTreeSet<PathBuf>,
+}
+
+/// Reads each folder's tests once, and only when a report needs them.
+pub(super) struct PackageFinder<'a> {
+    scope: &'a Scope,
+    checkout: Option<BTreeSet<PathBuf>>,
+    tests: BTreeMap<PathBuf, BTreeSet<String>>,
+}
+
+impl<'a> PackageFinder<'a> {
+    pub fn new(scope: &'a Scope) -> Self {
+        Self {
+            scope,
+            checkout: None,
+            tests: BTreeMap::new(),
+        }
+    }
+
+    /// The folder of each function whose package is certain.
+    pub fn folders_of<'p>(&mut self, program: &Program<'p>) -> BTreeMap<&'p str, PathBuf> {
+        let checkout = self
+            .checkout
+            .get_or_insert_with(|| self.scope.checkout_folders());
+        let mut searched = checkout.clone();
+        searched.retain(|folder| program.measured.contains(folder));
+        // Without `-coverpkg` a package measures only itself, and then no other need be read.
+        if searched.len() > 1 {
+            searched.clone_from(checkout);
+        }
+        let whole = checkout.clone();
+        let mut holders = self.holders(program, &searched);
+        if searched.len() == 1 && holders.values().any(Vec::is_empty) {
+            holders = self.holders(program, &whole);
+        }
+        choose(program, holders)
+    }
+
+    /// The folders among `searched` that have each function.
+    fn holders<'p>(
+        &mut self,
+        program: &Program<'p>,
+        searched: &BTreeSet<PathBuf>,
+    ) -> BTreeMap<&'p str, Vec<PathBuf>> {
+        let functions = program.functions.iter();
+        let mut holders = BTreeMap::from_iter(functions.map(|&name| (name, Vec::new())));
+        for folder in searched {
+            let tests = self.tests.entry(folder.clone()).or_insert_with(|| {
+                let files = TestFiles::read(&Origin::Disk(folder.clone()));
+                files.tests().into_iter().map(str::to_owned).collect()
+            });
+            for name in tests.iter() {
+                if let Some(folders) = holders.get_mut(name.as_str()) {
+                    folders.push(folder.clone());
+                }
+            }
+        }
+        holders
+    }
+}
+
+fn choose<'p>(
+    program: &Program<'p>,
+    mut holders: BTreeMap<&'p str, Vec<PathBuf>>,
+) -> BTreeMap<&'p str, PathBuf> {
+    // A test that is written nowhere has been deleted since, and says nothing.
+    holders.retain(|_, folders| !folders.is_empty());
+    let of_first = holders.values().next().into_iter().flatten();
+    let has_all = |folder: &&PathBuf| holders.values().all(|folders| folders.contains(folder));
+    if let Some(folder) = only_one(program, of_first.filter(has_all).collect()) {
+        let functions = program.functions.iter();
+        return functions.map(|&name| (name, folder.clone())).collect();
+    }
+    // A merge may have put several packages' tests under one program.
+    let place = |(&name, folders): (&&'p str, &Vec<PathBuf>)| {
+        Some((name, only_one(program, folders.iter().collect())?))
+    };
+    holders.iter().filter_map(place).collect()
+}
+
+/// Of several folders, the one that the program measured.
+fn only_one(program: &Program<'_>, mut folders: Vec<&PathBuf>) -> Option<PathBuf> {
+    if folders.len() > 1 {
+        folders.retain(|folder| program.measured.contains(folder.as_path()));
+    }
+    folders.into_iter().exactly_one().ok().cloned()
+}
