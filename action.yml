@@ -9,7 +9,8 @@ inputs:
     default: ""
   since:
     description: The commit to compare with. If it is empty, only the whole is checked.
-    default: ${{ github.event.pull_request.base.sha }}
+    # The event's `base.sha` can be older than the merge that is checked out.
+    default: ${{ github.base_ref && format('origin/{0}', github.base_ref) || '' }}
   working-directory:
     description: The folder of the module or workspace.
     default: .
@@ -39,7 +40,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/action/check.sh"
     - name: Upload the page
       if: ${{ !cancelled() && steps.check.outputs.page != '' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.check.outputs.page }}
