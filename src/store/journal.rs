@@ -1,4 +1,4 @@
-//! What it takes to undo a deletion: the one under way, and the last that was finished.
+//! What it takes to undo a deletion: the one under way, the last that was finished, and earlier ones.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -14,6 +14,9 @@ use crate::model::TestKey;
 
 const VERSION: u32 = 1;
 const LOCK: &str = "deletion.lock";
+const JOURNAL: &str = "journal.json";
+/// It has a numbered folder for each earlier deletion, and for backups whose journal is gone.
+const EARLIER: &str = "deleted-earlier";
 const DESCRIPTION: &str = "description.md";
 
 /// Only one process has it at a time.
@@ -124,15 +127,50 @@ impl Journal {
         stage.backup(&self.store, number)
     }
 
-    /// Where its new text waits.
+    /// Where its new text waits to be moved.
     pub fn draft(&self, number: usize) -> PathBuf {
-        let backup = self.backup(Stage::UnderWay, number);
-        backup.with_extension("after")
+        self.backup(Stage::UnderWay, number).with_extension("draft")
+    }
+
+    /// Where its new text is kept, to tell a later edit from the deletion.
+    pub fn text_after(&self, stage: Stage, number: usize) -> PathBuf {
+        self.backup(stage, number).with_extension("after")
+    }
+
+    /// Moves a stage's folder among the earlier ones, and gives its new place.
+    pub fn keep(&self, stage: Stage) -> Result<Option<PathBuf>> {
+        let folder = stage.folder(&self.store);
+        if !folder.is_dir() {
+            return Ok(None);
+        }
+        let earlier = self.store.folder.join(EARLIER);
+        disk::make_folder(&earlier)?;
+        let number = self.earlier().keys().next_back().map_or(1, |last| last + 1);
+        let place = earlier.join(number.to_string());
+        move_folder(&folder, &place)?;
+        Ok(Some(place))
+    }
+
+    /// Once the last deletion is undone, the one before it is the last.
+    pub fn bring_back_earlier(&self) -> Result<()> {
+        let finished = Stage::Finished.folder(&self.store);
+        let mut earlier = self.earlier().into_values();
+        match earlier.rfind(|folder| folder.join(JOURNAL).is_file()) {
+            Some(latest) if !finished.exists() => move_folder(&latest, &finished),
+            _ => Ok(()),
+        }
+    }
+
+    fn earlier(&self) -> BTreeMap<u64, PathBuf> {
+        let folders = disk::files_in(&self.store.folder.join(EARLIER)).into_iter();
+        let numbered =
+            |folder: PathBuf| Some((folder.file_name()?.to_str()?.parse().ok()?, folder));
+        folders.filter_map(numbered).collect()
     }
 
     /// Makes an empty folder for the backups and drafts.
     pub fn prepare(&self) -> Result<()> {
-        self.discard(Stage::UnderWay)?;
+        self.keep(Stage::UnderWay)?;
         disk::make_folder(&Stage::UnderWay.folder(&self.store))
     }
 
@@ -144,7 +182,7 @@ impl Journal {
         })
     }
 
-    /// It takes the place of the last finished one.
+    /// The last finished one joins the earlier ones.
     pub fn finish(&self, description: &str) -> Result<()> {
         let path = Stage::UnderWay.folder(&self.store).join(DESCRIPTION);
         disk::write_atomically(&path, |out| out.write_all(description.as_bytes()))?;
@@ -165,9 +203,11 @@ impl Journal {
     }
 
     fn advance(&self, from: Stage, to: Stage) -> Result<()> {
-        self.discard(to)?;
-        let folder = from.folder(&self.store);
-        fs::rename(&folder, to.folder(&self.store))
-            .with_context(|| format!("cannot move {}", folder.display()))
+        self.keep(to)?;
+        move_folder(&from.folder(&self.store), &to.folder(&self.store))
     }
+}
+
+fn move_folder(from: &Path, to: &Path) -> Result<()> {
+    fs::rename(from, to).with_context(|| format!("cannot move {}", from.display()))
 }

@@ -8,6 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use similar::{DiffOp, DiffTag, TextDiff, TextMerge};
 
 use crate::base::hash::sha256;
 use crate::base::{disk, paths};
@@ -22,8 +23,13 @@ pub(super) struct Files<'a> {
 
 impl Files<'_> {
     pub fn change(&self, deletion: &Deletion) -> Result<()> {
-        let deed = self.write_down(deletion)?;
-        self.journal.begin(&deed)?;
+        self.journal.prepare()?;
+        let begun = self.write_down(deletion).and_then(|deed| {
+            self.journal.begin(&deed)?;
+            Ok(deed)
+        });
+        // No file has changed yet, so its backups are of no use.
+        let deed = begun.inspect_err(|_| drop(self.journal.discard(Stage::UnderWay)))?;
         for (number, file) in deed.files.iter().enumerate() {
             let path = self.path_of(file)?;
             match file.after {
@@ -38,8 +44,6 @@ impl Files<'_> {
     /// All files or none, as some without the others may not build. `None` if no deletion is at that stage.
     pub fn put_back(&self, stage: Stage) -> Result<Option<Deed>> {
         let Some(deed) = self.journal.read(stage)? else {
-            // No file was changed yet, so backups that stay behind do no harm.
-            let _ = self.journal.discard(stage);
             return Ok(None);
         };
         let mut changed = Vec::new();
@@ -56,28 +60,36 @@ impl Files<'_> {
                 paths::shown(&backup),
                 file.name
             );
-            ensure!(
-                now == file.after,
-                "{} was edited after the deletion; take that edit back first, or take what you \
-                 need from {}",
-                file.name,
-                paths::shown(&backup)
-            );
-            changed.push((number, path));
+            let mut merged = None;
+            if now != file.after {
+                let after = self.journal.text_after(stage, number);
+                merged = Some(with_later_edits(&backup, &after, &path).with_context(|| {
+                    format!(
+                        "{} was edited after the deletion, just where that had changed it; take \
+                         that edit back first, or take what you need from {}",
+                        file.name,
+                        paths::shown(&backup)
+                    )
+                })?);
+            }
+            changed.push((number, path, merged));
         }
         if stage == Stage::Finished {
             self.journal.reopen()?;
         }
-        for (number, path) in changed {
+        for (number, path, merged) in changed {
             disk::make_folder(path.parent().unwrap_or(self.root))?;
-            move_file(&self.journal.backup(Stage::UnderWay, number), &path)?;
+            match merged {
+                Some(text) => write_like(&path.metadata()?, &path, text.as_bytes())?,
+                None => move_file(&self.journal.backup(Stage::UnderWay, number), &path)?,
+            }
         }
         self.journal.discard(Stage::UnderWay)?;
+        self.journal.bring_back_earlier()?;
         Ok(Some(deed))
     }
 
     fn write_down(&self, deletion: &Deletion) -> Result<Deed> {
-        self.journal.prepare()?;
         let suite = deletion.session.suite();
         let mut deed = Deed {
             tests: deletion
@@ -107,6 +119,8 @@ impl Files<'_> {
             backup.set_modified(about.modified()?)?;
             if let Some(text) = &edit.after {
                 write_like(&about, &self.journal.draft(number), text.bytes())?;
+                let kept = self.journal.text_after(Stage::UnderWay, number);
+                write_like(&about, &kept, text.bytes())?;
             }
             deed.files.push(file);
         }
@@ -122,6 +136,34 @@ impl Files<'_> {
         );
         disk::place_below(self.root, &file.name)
     }
+}
+
+/// The text from before a deletion, with the edits made since. `None` if those are in its way.
+fn with_later_edits(before: &Path, after: &Path, now: &Path) -> Option<String> {
+    let [before, after, now] = [before, after, now].map(|path| fs::read_to_string(path).ok());
+    undo_in(&now?, &before?, &after?)
+}
+
+fn undo_in(now: &str, before: &str, after: &str) -> Option<String> {
+    // An editor that still had the earlier text has saved the deleted lines too.
+    let diff = TextDiff::from_lines(before, after);
+    let lines = Vec::from_iter(before.split_inclusive('\n'));
+    let deleted = diff
+        .ops()
+        .iter()
+        .filter(|change| change.tag() != DiffTag::Equal);
+    let is_back = |change: &DiffOp| {
+        let text = lines.get(change.old_range()).unwrap_or_default().concat();
+        now.matches(&text).count() >= before.matches(&text).count()
+    };
+    if deleted
+        .filter(|change| !change.old_range().is_empty())
+        .all(is_back)
+    {
+        return Some(now.to_owned());
+    }
+    let merge = TextMerge::from_lines(after, now, before);
+    (!merge.is_conflicted()).then(|| merge.to_string())
 }
 
 fn hash_of(path: &Path) -> Option<String> {
@@ -147,5 +189,23 @@ fn move_file(from: &Path, to: &Path) -> Result<()> {
             disk::write_atomically(to, |out| out.write_all(&bytes))
         }
         moved => moved.with_context(|| format!("cannot write {}", to.display())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::undo_in;
+
+    #[test]
+    fn an_edit_since_a_deletion_outlasts_undoing_it() {
+        let before = "a\nb\ncopy\nc\nd\n";
+        let after = "a\nb\nc\nd\n";
+        for (now, expected) in [
+            ("A\nb\nc\nd\n", Some("A\nb\ncopy\nc\nd\n")),
+            ("a\nb\ncopy\nnew\nc\nd\n", Some("a\nb\ncopy\nnew\nc\nd\n")),
+            ("a\nb\nnew\nc\nd\n", None),
+        ] {
+            assert_eq!(undo_in(now, before, after).as_deref(), expected);
+        }
     }
 }

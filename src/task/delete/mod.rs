@@ -13,6 +13,7 @@ use self::proof::{Finding, Prover};
 use super::Running;
 use super::rerun::Rerun;
 use crate::base::observer::Observer;
+use crate::base::paths;
 use crate::base::text::count;
 use crate::model::TestKey;
 use crate::query::deletion::{Deletion, Proof};
@@ -73,12 +74,22 @@ pub fn undo(session: &Session, running: Running, observer: Observer<'_>) -> Resu
         root,
         journal: &journal,
     };
-    let deed = match files.put_back(Stage::UnderWay)? {
-        Some(deed) => deed,
-        None => files
-            .put_back(Stage::Finished)?
-            .context("there is no deletion to undo")?,
-    };
+    let mut deed = None;
+    for stage in [Stage::UnderWay, Stage::Finished] {
+        deed = files.put_back(stage)?;
+        if deed.is_some() {
+            break;
+        }
+        if let Some(backups) = journal.keep(stage)? {
+            journal.bring_back_earlier()?;
+            bail!(
+                "a deletion has lost its journal, so noren cannot undo it; its files' earlier \
+                 texts are in {}",
+                paths::shown(&backups)
+            );
+        }
+    }
+    let deed = deed.context("there is no deletion to undo")?;
 
     let coverage = &session.loaded().coverage;
     let tests = deed.tests.iter();
@@ -106,7 +117,7 @@ fn prepare<'a>(deletion: &'a Deletion, observer: Observer<'a>) -> Result<(Journa
         journal.read(Stage::UnderWay)?.is_none(),
         "an earlier deletion was cut off; run `noren prune --undo` first"
     );
-    // Finishing replaces it, which must not happen to one that cannot be read.
+    // One that cannot be read would go unnoticed among the earlier ones.
     journal.read(Stage::Finished)?;
     let stale = freshness::stale_packages(session);
     for test in deletion.tests() {

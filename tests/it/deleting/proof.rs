@@ -185,15 +185,52 @@ fn where_the_backups_cannot_be_written_no_file_changes() {
 fn undoing_never_overwrites_a_later_edit() {
     let folder = with_a_copy();
     folder.record().noren(&["prune", "--apply"]).ok();
-    let edited = folder
-        .add_tests(&["// Mine.\n".to_owned()])
-        .read("a_test.go");
+    let deleted = folder.read("a_test.go");
+    let in_the_way = deleted.replace("func TestFree", "// Mine.\nfunc TestFree");
     folder
+        .write("a_test.go", &in_the_way)
         .noren(&["prune", "--undo"])
         .exits(2)
         .says("a_test.go was edited after the deletion");
-    assert_eq!(folder.read("a_test.go"), edited);
-    assert!(folder.read(".noren/deleted/0.before").contains("TestB"));
+    assert_eq!(folder.read("a_test.go"), in_the_way);
+
+    folder.write("a_test.go", format!("{deleted}\n// Mine.\n"));
+    folder.noren(&["prune", "--undo"]).ok();
+    let undone = folder.read("a_test.go");
+    assert!(undone.contains("func TestB") && undone.ends_with("// Mine.\n"));
+}
+
+#[test]
+fn each_of_two_deletions_can_be_undone_and_no_backup_goes_with_its_journal() {
+    let folder = with_a_copy();
+    let first = folder.read("a_test.go");
+    folder.record().noren(&["prune", "--apply"]).ok();
+    folder.write("b_test.go", first.replace("func Test", "func TestAgain"));
+    let second = folder.read("b_test.go");
+    folder.record().noren(&["prune", "--apply"]).ok();
+    assert_ne!(
+        std::fs::read_to_string(folder.path("b_test.go")).ok(),
+        Some(second.clone())
+    );
+    for _ in 0..2 {
+        folder.noren(&["prune", "--undo"]).ok();
+    }
+    assert_eq!(
+        (folder.read("a_test.go"), folder.read("b_test.go")),
+        (first, second)
+    );
+
+    folder.record().noren(&["prune", "--apply"]).ok();
+    std::fs::remove_file(folder.path(".noren/deleted/journal.json")).unwrap();
+    folder
+        .noren(&["prune", "--undo"])
+        .exits(2)
+        .says("deleted-earlier/1");
+    assert!(
+        folder
+            .read(".noren/deleted-earlier/1/0.before")
+            .contains("TestB")
+    );
 }
 
 #[test]
