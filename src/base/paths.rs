@@ -130,6 +130,20 @@ pub fn common_folder<'a>(paths: impl IntoIterator<Item = &'a str>) -> &'a str {
     common
 }
 
+/// noren's folder below the one that an XDG variable names, or else below `usual` in the home folder.
+pub fn user_folder(variable: &str, usual: &str) -> Option<PathBuf> {
+    let named_by = |variable: &str| {
+        let folder = PathBuf::from(std::env::var_os(variable)?);
+        folder.is_absolute().then_some(folder)
+    };
+    let folder = match named_by(variable) {
+        Some(folder) => folder,
+        None if cfg!(windows) => named_by("APPDATA")?,
+        None => std::env::home_dir()?.join(usual),
+    };
+    Some(folder.join("noren"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

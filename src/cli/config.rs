@@ -197,14 +197,5 @@ fn find_theme(name: &str, config_file: &Path) -> Result<String> {
 }
 
 fn user_file() -> Option<PathBuf> {
-    let named_by = |variable: &str| {
-        let folder = PathBuf::from(std::env::var_os(variable)?);
-        folder.is_absolute().then_some(folder)
-    };
-    let folder = match named_by("XDG_CONFIG_HOME") {
-        Some(folder) => folder,
-        None if cfg!(windows) => named_by("APPDATA")?,
-        None => std::env::home_dir()?.join(".config"),
-    };
-    Some(folder.join("noren").join("config.toml"))
+    Some(paths::user_folder("XDG_CONFIG_HOME", ".config")?.join("config.toml"))
 }

@@ -29,17 +29,17 @@ pub fn inspect<T: DeserializeOwned>(
     parse(&ask(toolchain, question, invocation, packages, observer)?)
 }
 
-/// Asks of the whole project, unless the last answer still holds. `sources` tells the state of
+/// Asks of some packages, unless the last answer still holds. `sources` tells the state of
 /// what Go compiles.
 pub fn inspect_or_recall<T: DeserializeOwned>(
     toolchain: &Toolchain,
     question: &str,
     invocation: &Invocation,
+    packages: &[String],
     sources: &dyn Fn() -> String,
     observer: Observer<'_>,
 ) -> Result<T> {
     let go = &toolchain.environment;
-    let packages = toolchain.project_patterns();
     let flags = invocation.list_flags();
     let project = format!("{question} {:?} {flags:?}", toolchain.project.root);
     let path = go.cache.join(format!(
@@ -71,7 +71,7 @@ pub fn inspect_or_recall<T: DeserializeOwned>(
     {
         return Ok(answer);
     }
-    let answer = ask(toolchain, question, invocation, &packages, observer)?;
+    let answer = ask(toolchain, question, invocation, packages, observer)?;
     if parse::<Extent>(&answer)?.whole && state() == before {
         // It only saves time.
         let _ = disk::write_atomically(&path, |out| {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::arguments::{is_false, without_flags};
+use super::flag_values::FlagValues;
 use super::frameworks::without_choosing;
 use super::{GoArguments, Invocation};
 use crate::base::paths;
@@ -34,6 +35,13 @@ pub fn of(invocation: &Invocation, folder: &Path, root: &Path) -> RunFlags {
         let path = paths::absolute(&folder.join(&*modfile));
         *modfile = paths::from_root(&path, root);
     }
+    kept
+}
+
+/// As [`of`], with no value of the tests' own flags in it.
+pub fn to_store(invocation: &Invocation, folder: &Path, root: &Path) -> RunFlags {
+    let mut kept = of(invocation, folder, root);
+    kept.test_flags = FlagValues::of_user().put_away(&kept.test_flags);
     kept
 }
 

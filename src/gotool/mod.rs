@@ -5,6 +5,7 @@ pub mod cache_program;
 pub mod cases;
 pub mod command;
 mod filter;
+mod flag_values;
 pub mod frameworks;
 pub mod gofmt;
 pub mod graph;

@@ -92,6 +92,25 @@ pub fn linked(
         .collect())
 }
 
+/// The project's packages that some packages' tests link, those among them.
+pub fn linked_in_project(
+    toolchain: &Toolchain,
+    invocation: &Invocation,
+    tested: &[String],
+) -> Result<Vec<String>> {
+    let flags = ["-test", "-deps", "-json=ImportPath,Dir"];
+    let variants: Vec<GoPackage> = ask(toolchain, invocation, &flags, tested)?;
+    let mut linked = BTreeSet::new();
+    for variant in variants {
+        // A package that is compiled again for a test has that test's name after its own.
+        let path = variant.import_path.split(' ').next().unwrap_or_default();
+        if toolchain.project.import_path(&variant.dir).as_deref() == Some(path) {
+            linked.insert(path.to_owned());
+        }
+    }
+    Ok(linked.into_iter().collect())
+}
+
 /// The packages that `-coverpkg` names.
 pub fn covered(toolchain: &Toolchain, invocation: &Invocation) -> Result<Vec<GoPackage>> {
     let patterns = invocation.get("coverpkg").unwrap_or_default().split(',');

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::flag_values::{self, FlagValues};
 use super::{Filter, GoArguments, Invocation, kept_flags};
 use crate::base::shell::quote;
 use crate::model::RunFlags;
@@ -25,6 +26,15 @@ impl Invocations {
             given: given.clone(),
             goflags: goflags.to_owned(),
         }
+    }
+
+    /// For running the tests. The recordings hold only names for the values of the tests' own flags.
+    pub fn with_values(mut self) -> Self {
+        let values = FlagValues::of_user();
+        for flags in self.recorded.values_mut() {
+            flags.test_flags = values.bring_back(&flags.test_flags);
+        }
+        self
     }
 
     /// For work that chooses the tests itself, and so takes no recorded `-run`.
@@ -89,6 +99,7 @@ impl Invocations {
             let mut kept = kept_flags::with_given(self.flags_of(package), &GoArguments::default());
             kept.flags
                 .retain(|flag| self.given.stated(&flag.name).is_none());
+            kept.rest = flag_values::hidden(&kept.rest);
             let words = kept.spelled("-", |_| true).into_iter().chain(kept.ending());
             words
                 .map(|word| quote(word.strip_suffix("=true").unwrap_or(&word)))

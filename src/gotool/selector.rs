@@ -184,7 +184,7 @@ pub fn command_line(invocation: &Invocation, narrowing: Narrowing<'_>, target: &
         }
     }
     words.push(target.to_owned());
-    words.extend(invocation.rest());
+    words.extend(super::flag_values::hidden(&invocation.rest()));
     format!(
         "go test -count=1 {}",
         words.iter().map(|word| quote(word)).join(" ")

@@ -225,12 +225,28 @@ impl SurvivorRow {
     }
 }
 
-/// Each has its place in the tree of tests, and what it printed.
-pub(super) fn failures(session: &Session, tree: &Tree, scrubber: &Scrubber) -> Result<Chunk> {
+/// Whether a page holds what failed tests printed. That may have secrets, which CI masks only in its log.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum TestOutput {
+    LeftOut,
+    Included,
+}
+
+/// Each has its place in the tree of tests, and what it printed if that is wanted.
+pub(super) fn failures(
+    session: &Session,
+    tree: &Tree,
+    scrubber: &Scrubber,
+    wanted: TestOutput,
+) -> Result<Chunk> {
     let coverage = &session.loaded().coverage;
     let mut rows = Vec::new();
     for node in coverage.all_failures() {
-        let output = coverage.nodes[node].entry.output.as_deref();
+        let output = coverage.nodes[node]
+            .entry
+            .output
+            .as_deref()
+            .filter(|_| wanted == TestOutput::Included);
         rows.push((
             tree.place_of(node),
             scrubber.lines(output.unwrap_or_default()),

@@ -20,12 +20,14 @@ use crate::query::mutants::{self, Choice};
 use crate::query::{export, prune};
 use crate::session::Session;
 
+pub use findings::TestOutput;
+
 pub struct Page {
     chunks: Vec<Chunk>,
 }
 
 impl Page {
-    pub fn new(session: &Session, scopes: &Scopes) -> Result<Self> {
+    pub fn new(session: &Session, scopes: &Scopes, output: TestOutput) -> Result<Self> {
         export::ensure_whole(session.loaded())?;
         let since = session.since()?;
         let scrubber = Scrubber::new(session.loaded());
@@ -41,7 +43,7 @@ impl Page {
             findings::advice(session, &outlook, &scrubber)?,
             findings::overlap(session)?,
             findings::survivors(session, &verdicts, &tree, &scrubber)?,
-            findings::failures(session, &tree, &scrubber)?,
+            findings::failures(session, &tree, &scrubber, output)?,
             suite::figures(session, scopes)?,
         ];
         chunks.extend(suite::details(session, outlook.as_ref().ok(), &scrubber)?);

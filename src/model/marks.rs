@@ -23,6 +23,9 @@ pub struct Marks {
     /// Its zero rows go by the call graph, and not only by the functions that it entered.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub calls: bool,
+    /// It last ran before an edit, which was judged not to affect it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub carried: bool,
     /// The project's files that it opened or looked up, by their real paths from the root.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub opened: BTreeSet<String>,
@@ -46,6 +49,7 @@ impl Marks {
         self.unfollowed = self.unfollowed.take().or_else(|| other.unfollowed.clone());
         self.builds |= other.builds;
         self.calls |= other.calls;
+        self.carried |= other.carried;
         self.opened.extend(other.opened.iter().cloned());
     }
 }

@@ -53,7 +53,15 @@ fn calls(session: &Session, package: &str, observer: Observer<'_>) -> Result<Cal
         format!("{hashes:?}")
     };
     let invocation = session.invocations(&toolchain).of(package);
-    let graph: CallGraph = inspect_or_recall(&toolchain, "calls", &invocation, &sources, observer)?;
+    let packages = toolchain.project_patterns();
+    let graph: CallGraph = inspect_or_recall(
+        &toolchain,
+        "calls",
+        &invocation,
+        &packages,
+        &sources,
+        observer,
+    )?;
 
     let real = |path: &Path| path.canonicalize().ok();
     let on_disk = |file: FileId| {

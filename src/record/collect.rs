@@ -37,7 +37,8 @@ pub(super) fn record(
         let report = by_folder.remove(&*package.dir.to_string_lossy());
         let printed = transcript.packages.get(name);
         let trouble = printed.and_then(|printed| printed.recorder_trouble.as_deref());
-        if let Some(report) = report {
+        if let Some(mut report) = report {
+            probes.drop_partial_facts(&mut report);
             recordings.insert(name.clone(), report);
             if let Some(trouble) = trouble {
                 run.warnings.push(format!(

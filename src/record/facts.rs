@@ -52,6 +52,7 @@ impl FactSites {
     pub fn add_probes(
         toolchain: &Toolchain,
         invocation: &Invocation,
+        packages: &[String],
         observer: Observer<'_>,
         by_file: &mut Edits,
     ) -> Result<Self> {
@@ -63,7 +64,7 @@ impl FactSites {
             format!("{hashes:?}")
         };
         let Answer { files } =
-            inspect_or_recall(toolchain, "facts", invocation, &sources, observer)?;
+            inspect_or_recall(toolchain, "facts", invocation, packages, &sources, observer)?;
         let sites: usize = files.iter().map(|file| file.sites.len()).sum();
         ensure!(
             sites < MOST_SITES,

@@ -1,16 +1,22 @@
 //! What a run adds to the sources, to record more than blocks.
 
+use std::path::PathBuf;
+
 use super::Wanted;
 use super::facts::FactSites;
-use super::job::Job;
+use super::job::{Breadth, Job};
 use super::orders::{AccessNames, Sites};
 use super::toolexec::Edits;
+use crate::gotool::packages::{self, GoPackage};
+use crate::model::Report;
 
 #[derive(Default)]
 pub(super) struct Probes {
     pub edits: Edits,
     pub orders: Option<AccessNames>,
     pub facts: Option<FactSites>,
+    /// Only what the tests link has probes for facts, and so no command that one of them builds.
+    spare_commands: bool,
 }
 
 impl Probes {
@@ -28,11 +34,49 @@ impl Probes {
         }
         if wanted.facts {
             let edits = &mut probes.edits;
-            match FactSites::add_probes(job.toolchain, &job.invocation, job.observer, edits) {
+            let linked = linked_packages(job);
+            probes.spare_commands = linked.is_some();
+            let packages = linked.unwrap_or_else(|| job.toolchain.project_patterns());
+            match FactSites::add_probes(
+                job.toolchain,
+                &job.invocation,
+                &packages,
+                job.observer,
+                edits,
+            ) {
                 Ok(sites) => probes.facts = Some(sites),
                 Err(error) => warnings.push(format!("facts were not recorded: {error:#}")),
             }
         }
         probes
     }
+
+    /// Facts that lack those of a command would make its test look like less than it is.
+    pub fn drop_partial_facts(&self, report: &mut Report) {
+        let builds = report.entries.iter().any(|entry| entry.marks.builds);
+        if self.spare_commands && builds {
+            for entry in &mut report.entries {
+                entry.facts = None;
+            }
+        }
+    }
+}
+
+/// The project's packages that the tests link. Finding the probes compiles each package that gets
+/// them. `None` if the run is of all packages, or a test may start `go`.
+fn linked_packages(job: &Job<'_>) -> Option<Vec<String>> {
+    let names_go = |path: PathBuf| {
+        let text = std::fs::read(path).unwrap_or_default();
+        memchr::memmem::find(&text, b"\"go\"").is_some()
+    };
+    let mut test_files = job.packages.iter().flat_map(GoPackage::test_files);
+    if job.breadth == Breadth::Project || job.invocation.names_files() || test_files.any(names_go) {
+        return None;
+    }
+    let tested = Vec::from_iter(
+        job.packages
+            .iter()
+            .map(|package| package.import_path.clone()),
+    );
+    packages::linked_in_project(job.toolchain, &job.invocation, &tested).ok()
 }

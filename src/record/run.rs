@@ -21,8 +21,8 @@ use crate::git::Git;
 use crate::gotool::Toolchain;
 use crate::gotool::packages::GoPackage;
 use crate::model::Report;
-use crate::store::Store;
 use crate::store::manifest::Manifest;
+use crate::store::{Store, opened};
 use crate::survey::Survey;
 
 /// How the tests are in fact recorded, which is not always how it was asked for.
@@ -200,7 +200,13 @@ fn run_one<'a>(
         fallback.apply()?;
     }
 
-    Survey::of(root, git.as_ref()).update_outputs(&mut manifest);
+    let mut survey = Survey::of(root, git.as_ref());
+    let entries = recordings.values().flat_map(|report| &report.entries);
+    let names = entries.flat_map(|entry| &entry.marks.opened).cloned();
+    if let Err(error) = opened::add(store, survey.add_opened(names.collect())) {
+        run.errors.push(format!("{error:#}"));
+    }
+    survey.update_outputs(&mut manifest);
     run.interrupted = job.observer.is_cancelled();
     failure::note_outcomes(&job, &transcript, &mut recordings, run);
     run.warnings.extend(unsplit::warnings(&job, &recordings));

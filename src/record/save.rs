@@ -62,7 +62,7 @@ pub(super) fn save(
         recorded_at: milliseconds(SystemTime::now()),
         snapshot: Some(manifest.keep(&lock, root)?),
         sharded: job.breadth == Breadth::ShareOfProject,
-        flags: kept_flags::of(&job.invocation, &job.toolchain.folder, root),
+        flags: kept_flags::to_store(&job.invocation, &job.toolchain.folder, root),
         ..About::default()
     };
 

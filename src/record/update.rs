@@ -193,6 +193,10 @@ impl Update<'_> {
         };
         if self.left_out == LeftOut::Unaffected && extent != Extent::CutShort {
             carry::onto(fresh, &mut earlier, self.text_of);
+            let is_edited = earlier.about.snapshot != fresh.about.snapshot;
+            for entry in &mut earlier.entries {
+                entry.marks.carried |= is_edited;
+            }
         } else {
             about.snapshot.clone_from(&earlier.about.snapshot);
         }

@@ -298,6 +298,7 @@ impl Session {
             &self.settings.go_flags,
             &toolchain.environment.flags,
         )
+        .with_values()
     }
 
     /// For commands that are printed, and run by the user.

@@ -9,6 +9,7 @@ pub mod manifest;
 mod migrate;
 mod mutant_ids;
 pub mod mutants;
+pub mod opened;
 pub mod reports;
 pub mod tables;
 pub mod texts;

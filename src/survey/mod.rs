@@ -12,8 +12,8 @@ use walkdir::{DirEntry, WalkDir};
 use crate::base::paths;
 use crate::git::Git;
 use crate::source::Project;
-use crate::store::Store;
 use crate::store::manifest::Manifest;
+use crate::store::{Store, opened};
 
 /// A place that the project leads to is one entry if it has more files, as it may be any folder.
 const MOST_FILES_APART: usize = 10_000;
@@ -28,6 +28,8 @@ pub struct Survey {
     outer_modules: Vec<String>,
     /// The files and folders that only the code's naming them brings in.
     named: BTreeSet<String>,
+    /// The files that only a test's opening them brings in.
+    opened: BTreeSet<String>,
     /// Go's caches, and noren's.
     caches: Vec<String>,
     ignored: BTreeSet<String>,
@@ -56,6 +58,7 @@ impl Survey {
             links: Vec::new(),
             outer_modules: Vec::new(),
             named: BTreeSet::new(),
+            opened: BTreeSet::new(),
             caches: Vec::new(),
             ignored: git.map(Git::ignored).unwrap_or_default(),
             root: root.canonicalize().unwrap_or_else(|_| root.to_owned()),
@@ -75,7 +78,25 @@ impl Survey {
             survey.add(&name, Wanted::All);
             survey.named.insert(name);
         }
+        survey.add_opened(opened::read(&Store::of(root)));
         survey
+    }
+
+    /// Takes in the files that tests were seen to open, by their paths from the root. Gives those
+    /// that it did not have.
+    pub fn add_opened(&mut self, names: BTreeSet<String>) -> BTreeSet<String> {
+        let is_new = |name: &String| {
+            let is_a_tools = name
+                .split('/')
+                .any(|part| [".git", Store::NAME].contains(&part));
+            !is_a_tools && !self.files.contains_key(name) && !paths::leads_out(name)
+        };
+        let new: BTreeSet<String> = names.into_iter().filter(is_new).collect();
+        for name in &new {
+            self.files.insert(name.clone(), self.root.join(name));
+        }
+        self.opened.extend(new.iter().cloned());
+        new
     }
 
     pub fn manifest(&self) -> Manifest {
@@ -84,7 +105,9 @@ impl Survey {
 
     /// Takes the ignored files that are no Go as they are now. Tests may write them.
     pub fn update_outputs(&self, manifest: &mut Manifest) {
-        let is_output = |name: &str| !name.ends_with(".go") && self.is_ignored(name);
+        let is_output = |name: &str| {
+            self.opened.contains(name) || (!name.ends_with(".go") && self.is_ignored(name))
+        };
         let mut outputs = self.files.clone();
         outputs.retain(|name, _| is_output(name));
         manifest

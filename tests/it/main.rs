@@ -30,7 +30,8 @@ mod go_syntax;
 mod input_cases;
 mod install;
 mod layers;
-
+#[cfg(unix)]
+mod layouts;
 #[cfg(unix)]
 mod lsp;
 #[cfg(unix)]

@@ -101,7 +101,7 @@ fn nothing_runs_unless_a_test_would_be_refused() {
 }
 
 #[test]
-fn not_building_on_the_base_is_no_failure_and_silences_no_other_test() {
+fn a_test_that_does_not_build_on_the_base_is_untried_and_silences_no_other_test() {
     let folder = base();
     let code = format!("{CODE}\nfunc Double(n int) int {{ return n + n }}\n");
     folder.write("a.go", code).add_tests(&[
@@ -110,11 +110,11 @@ fn not_building_on_the_base_is_no_failure_and_silences_no_other_test() {
         regression_test(),
     ]);
     assert_eq!(
-        rulings(&folder.record().noren(&SINCE).says("does not build before")),
+        rulings(&folder.record().noren(&SINCE).ok()),
         [
             "TestCleanLast fails_before",
             "TestDouble no_stand_in",
-            "TestDoubleMore refused"
+            "TestDoubleMore untried"
         ]
     );
 }

@@ -49,7 +49,8 @@ fn hostile() -> Folder {
 #[test]
 fn a_page_holds_the_source_as_data_and_no_absolute_path() {
     let folder = hostile();
-    let page = export(&folder, &[]);
+    assert!(!data_of(&export(&folder, &[])).contains("testing.go:"));
+    let page = export(&folder, &["--test-output"]);
     assert!(!page.contains("onerror") && page.contains("default-src 'none'"));
     let data = data_of(&page);
     assert!(data.contains(HOSTILE_TEXT) && data.contains("testing.go:"));
@@ -120,7 +121,7 @@ fn in_a_browser_it_shows_what_the_commands_print() {
     demo.noren(&["mutate", "money"]).ok();
     export(&demo, &["--since", "HEAD"]);
     let hostile = hostile();
-    export(&hostile, &[]);
+    export(&hostile, &["--test-output"]);
 
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/browser/page.test.js");
     let mut node = demo.command("node", &["--test-reporter=tap", script.to_str().unwrap()]);

@@ -10,7 +10,7 @@ use crate::base::{disk, paths};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, warn};
 use crate::cli::status::Status;
-use crate::html::Page;
+use crate::html::{Page, TestOutput};
 use crate::query::Doubt;
 use crate::query::export::{self, Export, Paths};
 use crate::session::Session;
@@ -30,6 +30,9 @@ pub struct Arguments {
     /// Compare with this commit: the page shows the changed lines first
     #[arg(long, value_name = "REF")]
     since: Option<String>,
+    /// Put what failed tests printed into the page. That may hold secrets
+    #[arg(long)]
+    test_output: bool,
     /// With -o, print what was written as JSON
     #[arg(long)]
     json: bool,
@@ -87,7 +90,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Format::Cobertura => export::Format::Cobertura,
         Format::Stryker => export::Format::Stryker,
         Format::Html => {
-            let page = Page::new(&session, &inputs::scopes(&session))?;
+            let output = if arguments.test_output {
+                TestOutput::Included
+            } else {
+                TestOutput::LeftOut
+            };
+            let page = Page::new(&session, &inputs::scopes(&session), output)?;
             return deliver(arguments, &session, file, &|out| page.write(out));
         }
     };

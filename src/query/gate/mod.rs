@@ -144,6 +144,7 @@ impl Inspection<'_> {
             doubts.push(Doubt::NoStatements);
         }
         self.find_failures();
+        self.note_carried_passes();
         self.hold_to_totals()?;
         if let Some(since) = since
             && let Some(changed) = self.session.changed()?
@@ -191,6 +192,20 @@ impl Inspection<'_> {
                 .push(format!("New tests are not judged: {doubt}."));
         }
         None
+    }
+
+    fn note_carried_passes(&mut self) {
+        let suite = self.session.suite();
+        let is_carried =
+            |test: &TestId| suite.tests[*test].sound && suite.entry(*test).marks.carried;
+        let carried = suite.ids().iter().filter(is_carried).count();
+        if carried > 0 {
+            self.notes.push(format!(
+                "{} passed before an edit that noren judged harmless, and did not run since. \
+                 `noren run` runs all.",
+                count(carried, "test")
+            ));
+        }
     }
 
     fn find_failures(&mut self) {

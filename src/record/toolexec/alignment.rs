@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use regex::Regex;
 
-/// What cover puts after the package's name, for atomic counters.
-const IMPORT: &str = "; import _cover_atomic_ \"sync/atomic\"";
+/// What cover puts after the package's name: for atomic counters, and in package main.
+const IMPORTS: [&str; 2] = [
+    "; import _cover_atomic_ \"sync/atomic\"",
+    "; import _ \"runtime/coverage\"",
+];
 
 pub(super) struct Alignment<'a> {
     output: &'a [u8],
@@ -29,8 +32,11 @@ impl<'a> Alignment<'a> {
                         .into_iter()
                         .find(|separator| rest.starts_with(separator.as_bytes()))?;
                     at = found.end() + separator.len();
-                } else if output[at..].starts_with(IMPORT.as_bytes()) {
-                    at += IMPORT.len();
+                } else if let Some(import) = IMPORTS
+                    .iter()
+                    .find(|import| output[at..].starts_with(import.as_bytes()))
+                {
+                    at += import.len();
                 } else if *output.get(at)? == byte {
                     break;
                 } else if b"{}".contains(&output[at]) {
@@ -74,7 +80,8 @@ mod tests {
     #[test]
     fn code_is_found_again_whatever_cover_put_in_and_around_it() {
         let source = "package p\nfunc F() {\n\tc++\n\n\tg(func() { if a {} else {}})\n}\n";
-        let output = "//line a.go:1:1\npackage p; import _cover_atomic_ \"sync/atomic\"\n\
+        let output = "//line a.go:1:1\npackage p; import _cover_atomic_ \"sync/atomic\"\
+            ; import _ \"runtime/coverage\"\n\
             func F() {c[0] = 1 ; c[3] = 1;\n\tc++\n\n\tc[4] = 1;\
             g(func() {c[5] = 1; if a {c[6] = 1;} else{ c[7] = 1;{c[8] = 1;}}})\n}\nvar _ = 0\n";
         for (part, expected) in [

@@ -1,5 +1,6 @@
 //! Tables of set-ups, each held against stock `go test`. A new set-up is one more row.
 
+mod as_go_test;
 mod changes;
 mod git;
 mod isolated;

@@ -203,6 +203,7 @@ impl Folder {
             .args(arguments)
             .current_dir(self.root())
             .env("XDG_CONFIG_HOME", self.path(".config"))
+            .env("XDG_STATE_HOME", self.path(".state"))
             // It needs a download, so only the ignored tests turn it on.
             .env("NOREN_CALL_GRAPH", "off")
             .env("NOREN_MUTANT_SLACK", pty::MUTANT_SLACK);

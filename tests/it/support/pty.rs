@@ -51,6 +51,7 @@ impl Pty {
             command.env_remove(name);
         }
         command.env("XDG_CONFIG_HOME", folder.join(".config"));
+        command.env("XDG_STATE_HOME", folder.join(".state"));
         command.env("NOREN_MUTANT_SLACK", MUTANT_SLACK);
         command.env("NOREN_CALL_GRAPH", "off");
         command.env("TERM", "xterm-256color");

@@ -1,0 +1,142 @@
+//! The values of the tests' own flags, such as `-password=…`, which may be secrets.
+//!
+//! A recording is uploaded and shared, so it holds only a random name for each value. The value
+//! itself stays in a file of the user's own, outside the project.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::arguments::FlagWord;
+use super::frameworks::without_choosing;
+use crate::base::disk::files_in;
+use crate::base::paths;
+
+/// Starts the name that a recording has in place of a value.
+const PREFIX: &str = "noren-value-";
+/// What printed commands have in place of a value.
+const HIDDEN: &str = "VALUE";
+
+pub(super) struct FlagValues {
+    folder: Option<PathBuf>,
+}
+
+impl FlagValues {
+    pub fn of_user() -> Self {
+        let folder = paths::user_folder("XDG_STATE_HOME", ".local/state");
+        Self {
+            folder: folder.map(|folder| folder.join("flags")),
+        }
+    }
+
+    /// Gives the words for a recording. A value that cannot be kept gets a name that leads nowhere.
+    pub fn put_away(&self, words: &[String]) -> Vec<String> {
+        replace_values(words, |value| {
+            self.name_of(value).unwrap_or_else(|_| PREFIX.to_owned())
+        })
+    }
+
+    /// Gives the words for `go test`, without the flags whose values are on another machine.
+    pub fn bring_back(&self, words: &[String]) -> Vec<String> {
+        let mut restored: Vec<String> = Vec::new();
+        for word in words {
+            let Some(at) = word.find(PREFIX) else {
+                restored.push(word.clone());
+                continue;
+            };
+            let (flag, name) = word.split_at(at);
+            match self.value_of(name) {
+                Some(value) => restored.push(format!("{flag}{value}")),
+                None if flag.is_empty() => {
+                    restored.pop_if(|last| last.starts_with('-') && !last.contains('='));
+                }
+                None => {}
+            }
+        }
+        restored
+    }
+
+    fn value_of(&self, name: &str) -> Option<String> {
+        let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let folder = self.folder.as_ref().filter(|_| is_plain)?;
+        fs::read_to_string(folder.join(name)).ok()
+    }
+
+    /// Equal values get one name, so that the flags of two recordings can be compared.
+    fn name_of(&self, value: &str) -> io::Result<String> {
+        let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        let holds_it = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|kept| kept == value);
+        let path = match files_in(folder).into_iter().find(holds_it) {
+            Some(path) => path,
+            None => {
+                fs::create_dir_all(folder)?;
+                // Only its owner can read a temporary file.
+                let mut file = tempfile::Builder::new()
+                    .prefix(PREFIX)
+                    .rand_bytes(12)
+                    .tempfile_in(folder)?;
+                file.write_all(value.as_bytes())?;
+                file.into_temp_path().keep()?
+            }
+        };
+        Ok(paths::file_name(&paths::slashed(&path)).to_owned())
+    }
+}
+
+/// Gives the words to print.
+pub(super) fn hidden(words: &[String]) -> Vec<String> {
+    replace_values(words, |_| HIDDEN.to_owned())
+}
+
+/// `true`, `false` and a framework's choice of cases are no secrets.
+fn replace_values(words: &[String], replace: impl Fn(&str) -> String) -> Vec<String> {
+    let private = without_choosing(words);
+    let replace_in = |word: &String| {
+        let value = match FlagWord::of(word) {
+            Some(flag) => flag.value.unwrap_or_default(),
+            None => word,
+        };
+        if matches!(value, "" | "--" | "true" | "false") || !private.contains(word) {
+            return word.clone();
+        }
+        format!("{}{}", &word[..word.len() - value.len()], replace(value))
+    };
+    words.iter().map(replace_in).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LINE: &str = "-offline -password=hunter2 -ginkgo.focus=Cart -tls=false -token s3cret";
+
+    fn words(line: &str) -> Vec<String> {
+        line.split(' ').map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn a_value_comes_back_only_on_the_machine_that_kept_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let values = FlagValues {
+            folder: Some(folder.path().join("flags")),
+        };
+        let stored = values.put_away(&words(LINE));
+        assert!(!stored.join(" ").contains("hunter2") && !stored.join(" ").contains("s3cret"));
+        assert_eq!(values.put_away(&words(LINE)), stored);
+        assert_eq!(values.bring_back(&stored), words(LINE));
+
+        let elsewhere = FlagValues { folder: None };
+        assert_eq!(
+            elsewhere.bring_back(&stored).join(" "),
+            "-offline -ginkgo.focus=Cart -tls=false"
+        );
+    }
+
+    #[test]
+    fn no_value_is_printed() {
+        assert_eq!(
+            hidden(&words(LINE)).join(" "),
+            "-offline -password=VALUE -ginkgo.focus=Cart -tls=false -token VALUE"
+        );
+    }
+}

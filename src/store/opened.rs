@@ -1,0 +1,34 @@
+//! The hidden and ignored files that tests were seen to open, such as `.env`. They are inputs too.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::Store;
+use super::versioned::Versioned;
+
+const FILE: Versioned = Versioned {
+    name: "opened.json",
+    version: 1,
+};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Opened {
+    files: BTreeSet<String>,
+}
+
+/// By their paths from the root. The next run that adds one reports a damaged list.
+pub fn read(store: &Store) -> BTreeSet<String> {
+    let opened: Opened = FILE.read(&store.folder).or_empty().unwrap_or_default();
+    opened.files
+}
+
+pub fn add(store: &Store, names: BTreeSet<String>) -> Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
+    FILE.update(&store.lock()?, |opened: &mut Opened| {
+        opened.files.extend(names);
+    })
+}

@@ -1,0 +1,113 @@
+//! tobari's reports give the same answers wherever they lie.
+
+use serde_json::{Value, json};
+
+use crate::support::pty::Pty;
+use crate::support::{Folder, NOREN, SOURCE, column};
+
+const BLOCKS: [[u32; 5]; 3] = [[3, 20, 4, 7, 1], [4, 7, 6, 3, 1], [7, 2, 7, 10, 1]];
+const OLD_TESTS: &str = r#"package m
+
+import "testing"
+
+func TestSame(t *testing.T) {
+	if F(true) != 1 {
+		t.Fail()
+	}
+}
+"#;
+const COPY: &str = "\nfunc TestCopy(t *testing.T) {\n\tif F(true) != 1 {\n\t\tt.Fail()\n\t}\n}\n";
+const OTHER: &str = "\nfunc TestOther(t *testing.T) { F(false) }\n";
+
+/// Where each report is, and the packages that it is of.
+type Layout = &'static [(&'static str, &'static [&'static str])];
+
+/// Both packages have a test of one name. The last commit adds a copy to `a`.
+fn project() -> Folder {
+    let folder = Folder::empty();
+    folder
+        .write("go.mod", "module ex/m\n\ngo 1.22\n")
+        .write(".gitignore", "*.json\n")
+        .write("a/a.go", SOURCE)
+        .write("a/a_test.go", OLD_TESTS)
+        .write("b/b.go", SOURCE)
+        .write("b/b_test.go", format!("{OLD_TESTS}{OTHER}"))
+        .commit("base");
+    folder.write("a/a_test.go", format!("{OLD_TESTS}{COPY}"));
+    folder.commit("copy");
+    folder
+}
+
+/// As `tobari merge json` writes it, if there are several packages.
+fn report(root: &str, packages: &[&str]) -> Value {
+    let mut files = Vec::new();
+    let mut all = Vec::new();
+    let mut counts = Vec::new();
+    for (number, &package) in packages.iter().enumerate() {
+        files.push(format!("{root}/{package}/{package}.go"));
+        all.extend(BLOCKS.map(|block| [&[number as u32][..], &block].concat()));
+        let second = match package {
+            "a" => ("TestCopy", 1),
+            _ => ("TestOther", 2),
+        };
+        for (name, block) in [("TestSame", 1), second] {
+            let rows = [[3 * number, 1], [3 * number + block, 1]];
+            counts.push(json!({"name": name, "source": number, "coverprofile": rows}));
+        }
+    }
+    let mut metadata = json!({"files": files, "all": all});
+    if packages.len() > 1 {
+        metadata["sources"] = json!([[0], [1]]);
+    }
+    json!({"metadata": metadata, "counts": counts})
+}
+
+#[test]
+fn each_test_is_found_in_its_package_in_every_layout() {
+    let layouts: [Layout; 5] = [
+        &[
+            ("a/tobari/tobari.json", &["a"]),
+            ("b/tobari/tobari.json", &["b"]),
+        ],
+        &[("merged.json", &["a", "b"])],
+        &[("tobari/tobari.json", &["a", "b"])],
+        &[("in/one.json", &["a"]), ("in/two.json", &["b"])],
+        &[
+            ("in/a/tobari/tobari.json", &["a"]),
+            ("in/b/tobari/tobari.json", &["b"]),
+        ],
+    ];
+    for layout in layouts {
+        let folder = project();
+        for (path, packages) in layout {
+            folder.write(path, report("/ci/work/m", packages).to_string());
+        }
+        let inputs = Vec::from_iter(layout.iter().map(|&(path, _)| path));
+        let with_inputs = |command: &[&'static str]| [command, &inputs].concat();
+
+        let who = folder.json(&with_inputs(&["who", "b/b.go:5"]));
+        assert_eq!(column(&who["tests"], "package"), ["ex/m/b"], "{layout:?}");
+        let advice = folder.json(&with_inputs(&["prune", "--no-run"]));
+        assert_eq!(column(&advice["candidates"], "grade"), ["copy"]);
+        assert_eq!(advice["candidates"][0]["line"], 11);
+        let check = with_inputs(&["check", "--since", "HEAD~", "--no-run"]);
+        folder.noren(&check).exits(1).says("TestCopy");
+        let page = with_inputs(&["export", "--format", "html"]);
+        assert_eq!(folder.noren(&page).ok().err, "");
+        Pty::start(&with_inputs(&[NOREN]), folder.root(), (120, 30), &[])
+            .wait_for("1 of 4 tests can go");
+
+        folder.edit("b/b.go", "return 0", "return 7");
+        let impact = folder.json(&with_inputs(&["impact"]));
+        assert_eq!(column(&impact["tests"], "name"), ["TestOther"]);
+    }
+}
+
+#[test]
+fn the_gate_cannot_tell_where_it_finds_no_source_for_the_tests() {
+    let folder = project();
+    let report = report("/ci/work/m", &["a", "b"]).to_string();
+    folder.write("merged.json", report.replace("Test", "TestElsewhere"));
+    let check = ["check", "--since", "HEAD~", "--no-run", "merged.json"];
+    folder.noren(&check).exits(125);
+}
