@@ -6,6 +6,9 @@
 use std::fs;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::arguments::FlagWord;
 use super::frameworks::without_choosing;
@@ -16,6 +19,10 @@ use crate::base::paths;
 const PREFIX: &str = "noren-value-";
 /// What printed commands have in place of a value.
 const HIDDEN: &str = "VALUE";
+
+/// A value may start with a dash too. Only the tests know which of their flags take one.
+static FLAG_NAME: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("^[a-z]([A-Z]?[a-z._-])*[0-9]*$").expect("a valid pattern"));
 
 pub(super) struct FlagValues {
     folder: Option<PathBuf>,
@@ -91,24 +98,27 @@ pub(super) fn hidden(words: &[String]) -> Vec<String> {
 /// `true`, `false` and a framework's choice of cases are no secrets.
 fn replace_values(words: &[String], replace: impl Fn(&str) -> String) -> Vec<String> {
     let private = without_choosing(words);
-    let replace_in = |word: &String| {
-        let value = match FlagWord::of(word) {
-            Some(flag) => flag.value.unwrap_or_default(),
-            None => word,
-        };
+    let mut replaced = Vec::new();
+    let mut may_be_value = false;
+    for word in words {
+        let flag = FlagWord::of(word).filter(|flag| !may_be_value || FLAG_NAME.is_match(flag.name));
+        may_be_value = flag.as_ref().is_some_and(|flag| flag.value.is_none());
+        let value = flag.map_or(word.as_str(), |flag| flag.value.unwrap_or_default());
         if matches!(value, "" | "--" | "true" | "false") || !private.contains(word) {
-            return word.clone();
+            replaced.push(word.clone());
+        } else {
+            let name = &word[..word.len() - value.len()];
+            replaced.push(format!("{name}{}", replace(value)));
         }
-        format!("{}{}", &word[..word.len() - value.len()], replace(value))
-    };
-    words.iter().map(replace_in).collect()
+    }
+    replaced
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const LINE: &str = "-offline -password=hunter2 -ginkgo.focus=Cart -tls=false -token s3cret";
+    const LINE: &str = "-offline -password=hunter2 -ginkgo.focus=Cart -tls=false -token -s3cret";
 
     fn words(line: &str) -> Vec<String> {
         line.split(' ').map(str::to_owned).collect()

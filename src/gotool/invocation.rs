@@ -6,6 +6,7 @@ use super::arguments::{
     FlagWord, is_for_binaries, is_for_building, is_listed, split_quoted, takes_value, without_flags,
 };
 use super::filter::{Filter, NO_TEST};
+use super::flag_values::FlagValues;
 use super::{GoArguments, frameworks};
 
 /// These decide which files a package has.
@@ -107,6 +108,13 @@ impl Invocation {
         self.flags_for_tests()
             .map(|flag| flag.name.to_owned())
             .collect()
+    }
+
+    /// For what is stored: with a name in place of each value of the tests' own flags.
+    pub fn without_values(&self) -> Self {
+        let mut without = self.clone();
+        without.command_line.rest = FlagValues::of_user().put_away(self.words_for_tests());
+        without
     }
 
     pub fn without_flag_for_tests(&self, name: &str) -> Self {

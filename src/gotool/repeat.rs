@@ -1,6 +1,6 @@
 //! How to start `go` again for each package of a recording.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -14,6 +14,8 @@ use crate::model::RunFlags;
 pub struct Invocations {
     recorded: BTreeMap<String, RunFlags>,
     unrecorded: RunFlags,
+    /// The packages that were recorded with a flag whose value is on another machine.
+    lacking_values: BTreeSet<String>,
     given: GoArguments,
     goflags: String,
 }
@@ -23,6 +25,7 @@ impl Invocations {
         Self {
             unrecorded: kept_flags::for_new_package(&Vec::from_iter(recorded.values())),
             recorded,
+            lacking_values: BTreeSet::new(),
             given: given.clone(),
             goflags: goflags.to_owned(),
         }
@@ -31,8 +34,12 @@ impl Invocations {
     /// For running the tests. The recordings hold only names for the values of the tests' own flags.
     pub fn with_values(mut self) -> Self {
         let values = FlagValues::of_user();
-        for flags in self.recorded.values_mut() {
-            flags.test_flags = values.bring_back(&flags.test_flags);
+        for (package, flags) in &mut self.recorded {
+            let words = values.bring_back(&flags.test_flags);
+            if words.len() < flags.test_flags.len() {
+                self.lacking_values.insert(package.clone());
+            }
+            flags.test_flags = words;
         }
         self
     }
@@ -105,6 +112,16 @@ impl Invocations {
                 .map(|word| quote(word.strip_suffix("=true").unwrap_or(&word)))
                 .join(" ")
         };
+        let packages = Vec::from_iter(packages);
+        let is_lacking = |package: &&&str| self.lacking_values.contains(**package);
+        if let Some(package) = packages.iter().find(is_lacking)
+            && self.given.rest.is_empty()
+        {
+            return Some(format!(
+                "{package} was recorded with a flag whose value is not on this machine; give it \
+                 with --go-flags"
+            ));
+        }
         let lines = packages
             .into_iter()
             .map(spell)

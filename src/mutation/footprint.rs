@@ -11,6 +11,7 @@ use crate::store::Footprint;
 
 /// The Go version and the flags. Evidence from another build is gathered again.
 pub fn describe_build(toolchain: &Toolchain, invocation: &Invocation) -> String {
+    let invocation = invocation.without_values();
     let mut words = vec![toolchain.environment.version.clone()];
     words.extend(invocation.build_flags());
     words.extend(invocation.binary_flags());

@@ -32,3 +32,18 @@ pub fn add(store: &Store, names: BTreeSet<String>) -> Result<()> {
         opened.files.extend(names);
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_of_version_1_opens() {
+        let root = tempfile::tempdir().unwrap();
+        let store = Store::of(root.path()).lock().unwrap().store;
+        let stored = include_bytes!("../../tests/fixtures/with-opened/opened.json");
+        std::fs::write(store.folder.join(FILE.name), stored).unwrap();
+        add(&store, BTreeSet::from([".secrets".to_owned()])).unwrap();
+        assert_eq!(Vec::from_iter(read(&store)), [".env", ".secrets"]);
+    }
+}

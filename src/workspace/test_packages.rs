@@ -1,11 +1,14 @@
 //! Works out the package of each test in a report that states none, from the checkout's test files.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use itertools::Itertools;
+use regex::Regex;
 
 use super::discover::Scope;
+use crate::base::disk::files_in;
 use crate::source::{Origin, TestFiles};
 
 /// The tests of one binary, as a report has them.
@@ -20,6 +23,8 @@ pub(super) struct PackageFinder<'a> {
     scope: &'a Scope,
     checkout: Option<BTreeSet<PathBuf>>,
     tests: BTreeMap<PathBuf, BTreeSet<String>>,
+    /// The project's folders that each folder's files import.
+    imports: BTreeMap<PathBuf, Vec<PathBuf>>,
 }
 
 impl<'a> PackageFinder<'a> {
@@ -28,6 +33,7 @@ impl<'a> PackageFinder<'a> {
             scope,
             checkout: None,
             tests: BTreeMap::new(),
+            imports: BTreeMap::new(),
         }
     }
 
@@ -47,7 +53,38 @@ impl<'a> PackageFinder<'a> {
         if searched.len() == 1 && holders.values().any(Vec::is_empty) {
             holders = self.holders(program, &whole);
         }
-        choose(program, holders)
+        let candidates = BTreeSet::from_iter(holders.values().flatten().cloned());
+        let linked: BTreeMap<PathBuf, BTreeSet<PathBuf>> = candidates
+            .into_iter()
+            .map(|folder| (folder.clone(), self.linked_by(folder)))
+            .collect();
+        // A namesake of a deleted test may be in a package that cannot have run this code.
+        for folders in holders.values_mut() {
+            folders.retain(|folder| !linked[folder].is_disjoint(&program.measured));
+        }
+        let mut chosen = choose(program, holders.clone());
+        // A merge that names no programs adds up the tests that have one name.
+        chosen.retain(|name, folder| {
+            let is_stranger = |other: &PathBuf| {
+                program.measured.contains(other) && !linked[folder].contains(other)
+            };
+            !holders[name].iter().any(is_stranger)
+        });
+        chosen
+    }
+
+    /// A folder, and the project's folders that it imports, directly or not.
+    fn linked_by(&mut self, start: PathBuf) -> BTreeSet<PathBuf> {
+        let mut linked = BTreeSet::new();
+        let mut waiting = vec![start];
+        while let Some(folder) = waiting.pop() {
+            if linked.insert(folder.clone()) {
+                let known = self.imports.entry(folder);
+                let imported = known.or_insert_with_key(|folder| imports_of(folder, self.scope));
+                waiting.extend(imported.iter().cloned());
+            }
+        }
+        linked
     }
 
     /// The folders among `searched` that have each function.
@@ -71,6 +108,24 @@ impl<'a> PackageFinder<'a> {
         }
         holders
     }
+}
+
+/// Any line that ends in a package's quoted path counts, which errs towards more.
+fn imports_of(folder: &Path, scope: &Scope) -> Vec<PathBuf> {
+    static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?m)"([^"\s]+)"[ \t]*(?:[;)]|//|\r?$)"#).expect("a valid pattern")
+    });
+    let mut imported = Vec::new();
+    let is_go = |path: &PathBuf| path.extension().is_some_and(|ending| ending == "go");
+    for file in files_in(folder).into_iter().filter(is_go) {
+        let text = std::fs::read_to_string(file).unwrap_or_default();
+        let (header, _) = text.split_once("\nfunc ").unwrap_or((&text, ""));
+        for found in QUOTED.captures_iter(header) {
+            let project = scope.project.as_ref();
+            imported.extend(project.and_then(|project| project.folder_of(&found[1])));
+        }
+    }
+    imported
 }
 
 fn choose<'p>(

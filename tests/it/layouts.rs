@@ -111,3 +111,30 @@ fn the_gate_cannot_tell_where_it_finds_no_source_for_the_tests() {
     let check = ["check", "--since", "HEAD~", "--no-run", "merged.json"];
     folder.noren(&check).exits(125);
 }
+
+#[test]
+fn no_test_is_given_to_a_package_that_cannot_have_run_its_code() {
+    let packages_on = |folder: &Folder, place: &str| {
+        let who = folder.json(&["who", place, "merged.json"]);
+        column(&who["tests"], "package").join(" ")
+    };
+    let folder = project();
+    let mut merged = report("/ci/work/m", &["b", "a"]);
+    folder.write("merged.json", merged.to_string());
+    let tests = folder.read("b/b_test.go");
+    std::fs::remove_file(folder.path("b/b_test.go")).unwrap();
+    assert_eq!(packages_on(&folder, "a/a.go:5"), "ex/m/a ex/m/a");
+    assert_eq!(packages_on(&folder, "b/b.go:5"), "merged.json#0");
+
+    folder.write("b/b_test.go", tests);
+    merged["metadata"]
+        .as_object_mut()
+        .unwrap()
+        .remove("sources");
+    for entry in merged["counts"].as_array_mut().unwrap() {
+        entry.as_object_mut().unwrap().remove("source");
+    }
+    folder.write("merged.json", merged.to_string());
+    assert_eq!(packages_on(&folder, "b/b.go:5"), "merged.json");
+    assert_eq!(packages_on(&folder, "b/b.go:7"), "ex/m/b");
+}

@@ -76,11 +76,13 @@ fn a_report_in_a_shared_folder_goes_to_the_package_that_has_its_tests() {
         let folder = checkout();
         let cover_dir = folder.path(base).to_string_lossy().into_owned();
         folder.write("m/untested/a.go", SOURCE);
+        folder.write("m/p/q/b.go", "package m\n\nimport _ \"ex/m/p\"\n");
         let named = format!("{cover_dir}/tobari/tobari.json");
         for (measured, test, package) in [
             ("m/p", "TestP/case", "ex/m/p"),
             ("m/p", "TestSame", "ex/m/p"),
             ("m/p", "TestQ", "ex/m/p/q"),
+            ("m/p", "TestM", &named),
             ("m/p", "TestNowhere", &named),
             ("m/untested", "TestSame", &named),
         ] {

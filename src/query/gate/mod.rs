@@ -1,5 +1,6 @@
 //! Whether a change may land.
 
+mod blind_spots;
 mod finding;
 
 use anyhow::Result;
@@ -144,7 +145,7 @@ impl Inspection<'_> {
             doubts.push(Doubt::NoStatements);
         }
         self.find_failures();
-        self.note_carried_passes();
+        self.notes.extend(blind_spots::notes(self.session, since));
         self.hold_to_totals()?;
         if let Some(since) = since
             && let Some(changed) = self.session.changed()?
@@ -192,20 +193,6 @@ impl Inspection<'_> {
                 .push(format!("New tests are not judged: {doubt}."));
         }
         None
-    }
-
-    fn note_carried_passes(&mut self) {
-        let suite = self.session.suite();
-        let is_carried =
-            |test: &TestId| suite.tests[*test].sound && suite.entry(*test).marks.carried;
-        let carried = suite.ids().iter().filter(is_carried).count();
-        if carried > 0 {
-            self.notes.push(format!(
-                "{} passed before an edit that noren judged harmless, and did not run since. \
-                 `noren run` runs all.",
-                count(carried, "test")
-            ));
-        }
     }
 
     fn find_failures(&mut self) {
@@ -284,7 +271,7 @@ impl Inspection<'_> {
     fn find_idle_new_tests(&mut self, old_tests: &[TestId]) -> Result<()> {
         let suite = self.session.suite();
         let ruling = (self.judge.of_tests)(old_tests)?;
-        self.notes = ruling.notes;
+        self.notes.extend(ruling.notes);
         for (test, merit) in ruling.accepted {
             self.accepted.push(Accepted {
                 test: suite.key(test),

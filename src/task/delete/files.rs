@@ -8,7 +8,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use similar::{DiffOp, DiffTag, TextDiff, TextMerge};
+use similar::{DiffOp, DiffTag, MergeResolution, TextDiff, TextMerge};
 
 use crate::base::hash::sha256;
 use crate::base::{disk, paths};
@@ -163,7 +163,22 @@ fn undo_in(now: &str, before: &str, after: &str) -> Option<String> {
         return Some(now.to_owned());
     }
     let merge = TextMerge::from_lines(after, now, before);
-    (!merge.is_conflicted()).then(|| merge.to_string())
+    let edited = Vec::from_iter(now.split_inclusive('\n'));
+    let mut text = String::new();
+    for region in merge.regions() {
+        let deleted = lines.get(region.theirs_range())?.concat();
+        let own = edited.get(region.ours_range())?.concat();
+        match region.resolution() {
+            // Lines that were added where a test stood go after it.
+            MergeResolution::Conflict if region.base_range().is_empty() => {
+                text += &(deleted + &own)
+            }
+            MergeResolution::Conflict => return None,
+            MergeResolution::Theirs => text += &deleted,
+            _ => text += &own,
+        }
+    }
+    Some(text)
 }
 
 fn hash_of(path: &Path) -> Option<String> {
@@ -203,7 +218,8 @@ mod tests {
         for (now, expected) in [
             ("A\nb\nc\nd\n", Some("A\nb\ncopy\nc\nd\n")),
             ("a\nb\ncopy\nnew\nc\nd\n", Some("a\nb\ncopy\nnew\nc\nd\n")),
-            ("a\nb\nnew\nc\nd\n", None),
+            ("a\nb\nnew\nc\nd\n", Some("a\nb\ncopy\nnew\nc\nd\n")),
+            ("a\nB\nC\nd\n", None),
         ] {
             assert_eq!(undo_in(now, before, after).as_deref(), expected);
         }

@@ -186,7 +186,7 @@ fn undoing_never_overwrites_a_later_edit() {
     let folder = with_a_copy();
     folder.record().noren(&["prune", "--apply"]).ok();
     let deleted = folder.read("a_test.go");
-    let in_the_way = deleted.replace("func TestFree", "// Mine.\nfunc TestFree");
+    let in_the_way = "// All is new.\n".to_owned();
     folder
         .write("a_test.go", &in_the_way)
         .noren(&["prune", "--undo"])

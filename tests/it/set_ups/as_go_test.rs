@@ -153,6 +153,9 @@ fn a_hidden_or_ignored_file_that_a_test_opens_is_its_input() {
             ["TestReads"]
         );
     }
+    folder.noren(&["run"]).ok();
+    let check = folder.noren(&["check", "--since", "HEAD"]).ok();
+    check.says("counts as old: .hidden/x.");
 }
 
 #[test]
@@ -172,6 +175,7 @@ func TestA(t *testing.T) { if F(true); len(*password) != 7 { t.Fail() } }
     for command in [
         &["impact"][..],
         &["impact", "--run"],
+        &["mutate"],
         &["export", "--format", "tobari"],
     ] {
         let ran = folder.noren(command).ok();
