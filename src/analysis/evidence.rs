@@ -12,7 +12,7 @@ use crate::model::{BlockSet, FileId, NodeId, PackageId, Suite, TestId, TestSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
-    /// Each file that was looked into.
+    /// The mutants of each file that was searched for them.
     pub files: BTreeMap<FileId, FileMutants>,
     pub packages: BTreeMap<PackageId, PackageResults>,
     pub set_aside: BTreeMap<TestId, SetAside>,
@@ -22,17 +22,17 @@ pub struct Evidence {
 
 #[derive(Clone, Debug)]
 pub struct FileMutants {
-    /// In the order of their places.
+    /// The file's mutants, in source order.
     pub mutants: Vec<Mutant>,
-    pub listing: Listing,
+    pub listing: MutantListState,
 }
 
 /// How good a file's list of mutants is. A later value is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Listing {
-    /// It has only the mutants that an earlier release's `verify` tried.
+pub enum MutantListState {
+    /// The list has only the mutants that an earlier release's `verify` tried.
     Partial,
-    /// Another release of noren made it, which may have had other operators.
+    /// Another release of noren made the list, which may have had other operators.
     Outdated,
     Current,
 }
@@ -40,7 +40,7 @@ pub enum Listing {
 /// What one package's tests did.
 #[derive(Clone, Debug, Default)]
 pub struct PackageResults {
-    /// By the mutant's id.
+    /// Each mutant's result, by the mutant's id.
     pub mutants: BTreeMap<String, MutantResult>,
     /// The functions that killed mutants whose results have expired, by the mutant's id.
     pub earlier_killers: BTreeMap<String, NodeId>,
@@ -80,7 +80,7 @@ pub struct SetAside {
 pub enum SetAsideKind {
     /// Other tests need it. Nothing is wrong with it, so it may stand in for them too.
     Needed,
-    /// It fails, varies, or checks nothing as it is run.
+    /// The test fails, varies, or checks nothing as it is run.
     Unreliable,
     /// `go test` cannot run it here, so keeping it is no finding.
     Foreign,

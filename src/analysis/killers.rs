@@ -12,7 +12,7 @@ pub struct Killers<'a> {
     pub mutant: &'a Mutant,
     /// The tests that the recording says it could affect.
     pub reaching: TestSet,
-    /// Each group kills it. One of several tests was seen to do so only as a whole.
+    /// Each group kills the mutant. A group of several tests was seen to do so only as a whole.
     pub groups: Vec<TestSet>,
     pub passed: TestSet,
     /// The tests that ran with it, and neither passed nor were seen to fail twice.
@@ -78,7 +78,7 @@ impl<'a> Killers<'a> {
         killers
     }
 
-    /// Of every mutant that counts, and whose code runs.
+    /// The killers of every mutant that counts, and whose code runs.
     pub fn of_all(evidence: &'a Evidence, suite: &Suite) -> Vec<Self> {
         let is_covered = |mutant: &&Mutant| suite.coverage.totals[mutant.block] > 0;
         let mutants: Vec<&Mutant> = evidence.mutants().filter(is_covered).collect();

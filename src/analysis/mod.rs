@@ -35,8 +35,8 @@ pub use cause::{Cause, is_refusal};
 pub use curve::curve;
 pub use delta::{Change, Delta};
 pub use evidence::{
-    Evidence, Expiry, FileMutants, FormerTests, Listing, PackageResults, SetAside, SetAsideKind,
-    Verification,
+    Evidence, Expiry, FileMutants, FormerTests, MutantListState, PackageResults, SetAside,
+    SetAsideKind, Verification,
 };
 pub use facts::{FactMatrix, HalfTried, Whereabouts};
 pub use gaps::{Gap, best_runner, gaps_in};

@@ -34,7 +34,7 @@ pub struct Kill {
     /// One test, or several of one function that were run together. Never empty.
     pub tests: TestSet,
     pub by: Failure,
-    /// They were seen to fail only with other tests in their process.
+    /// The tests were seen to fail only with other tests in their process.
     pub among_others: bool,
 }
 

@@ -65,7 +65,10 @@ impl FlagValues {
 
     fn value_of(&self, name: &str) -> Option<String> {
         let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        let folder = self.folder.as_ref().filter(|_| is_plain)?;
+        if !is_plain {
+            return None;
+        }
+        let folder = self.folder.as_ref()?;
         fs::read_to_string(folder.join(name)).ok()
     }
 

@@ -11,6 +11,7 @@ use super::command::finish;
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
+use crate::model::go_minor_version;
 
 macro_rules! files {
     ($folder:literal: $($name:literal),*) => {
@@ -127,12 +128,5 @@ impl Pin {
 }
 
 fn minor_of(toolchain: &Toolchain) -> u32 {
-    let release = toolchain
-        .environment
-        .version
-        .split("go1.")
-        .nth(1)
-        .unwrap_or_default();
-    let digits: String = release.chars().take_while(char::is_ascii_digit).collect();
-    digits.parse().unwrap_or(20)
+    go_minor_version(&toolchain.environment.version).unwrap_or(20)
 }

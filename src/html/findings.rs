@@ -242,11 +242,11 @@ pub(super) fn failures(
     let coverage = &session.loaded().coverage;
     let mut rows = Vec::new();
     for node in coverage.all_failures() {
-        let output = coverage.nodes[node]
-            .entry
-            .output
-            .as_deref()
-            .filter(|_| wanted == TestOutput::Included);
+        let output = if wanted == TestOutput::Included {
+            coverage.nodes[node].entry.output.as_deref()
+        } else {
+            None
+        };
         rows.push((
             tree.place_of(node),
             scrubber.lines(output.unwrap_or_default()),

@@ -27,6 +27,7 @@ pub use facts::{Fact, FactNumbering, FactSet, Facts, Order, Role, Seen, Site};
 pub use ids::{BlockId, FactId, FileId, IdRange, IdVec, NodeId, PackageId, TestId};
 pub use marks::{Caution, Marks};
 pub use merge::{Part, Placement, merge};
+pub(crate) use report::go_minor_version;
 pub use report::{About, RecordedFile, Report};
 pub use run_flags::RunFlags;
 pub use set_index::SetIndex;

@@ -82,15 +82,16 @@ pub struct RecordedFile {
 impl About {
     /// Whether its Go is 1.27 or later, which ends a block at each line without code.
     pub fn has_fine_blocks(&self) -> bool {
-        let minor = self.go_version.as_ref().and_then(|version| {
-            let (_, rest) = version.split_once("go1.")?;
-            rest.split(|c: char| !c.is_ascii_digit())
-                .next()?
-                .parse::<u32>()
-                .ok()
-        });
+        let minor = self.go_version.as_deref().and_then(go_minor_version);
         minor.is_some_and(|minor| minor >= 27)
     }
+}
+
+/// The minor version in Go's name for a release: 27 for `go1.27.1` and for `devel go1.27-abc`.
+pub(crate) fn go_minor_version(version: &str) -> Option<u32> {
+    let (_, rest) = version.split_once("go1.")?;
+    let digits: String = rest.chars().take_while(char::is_ascii_digit).collect();
+    digits.parse().ok()
 }
 
 impl RecordedFile {

@@ -30,7 +30,7 @@ pub enum Attempt {
     },
 }
 
-pub(super) struct Made<'a> {
+pub(super) struct AlteredBuild<'a> {
     pub built: Built<'a>,
     /// Whether test code that does not compile was left out.
     pub is_partial: bool,
@@ -68,7 +68,7 @@ pub(super) fn build<'a>(
     package: PackageId,
     replacements: &Replacements,
     kind: Build<'_>,
-) -> Result<Made<'a>> {
+) -> Result<AlteredBuild<'a>> {
     let in_template =
         |(path, text): (&PathBuf, &Option<Vec<u8>>)| (context.template.path_of(path), text.clone());
     let mut replacements: Replacements = replacements.iter().map(in_template).collect();
@@ -83,7 +83,7 @@ pub(super) fn build<'a>(
         let built = PackageBinary::try_to_build(context, package, build)?;
         let Built::Refused(stderr) = built else {
             let is_partial = first_errors.is_some();
-            return Ok(Made { built, is_partial });
+            return Ok(AlteredBuild { built, is_partial });
         };
         let folder = &context.builder.folder;
         first_errors.get_or_insert(written.explain(&stderr, folder));
@@ -91,7 +91,7 @@ pub(super) fn build<'a>(
             break;
         }
     }
-    Ok(Made {
+    Ok(AlteredBuild {
         built: Built::Refused(first_lines(&first_errors.unwrap_or_default())),
         is_partial: false,
     })

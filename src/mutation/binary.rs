@@ -101,7 +101,11 @@ impl<'a> PackageBinary<'a> {
             context,
             package,
             binary,
-            overlay_for_tests: build.overlay.filter(|_| tests_build).map(Path::to_owned),
+            overlay_for_tests: if tests_build {
+                build.overlay.map(Path::to_owned)
+            } else {
+                None
+            },
             measures_coverage: build.measures_coverage,
         })))
     }

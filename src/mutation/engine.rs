@@ -18,8 +18,8 @@ use super::progress::PackageProgress;
 use super::runner::Until;
 use super::unaltered::measure_baseline;
 use crate::analysis::{
-    Evidence, FileMutants, IgnoredCalls, Killers, LeftOut, Listing, Mutant, MutantResult, SetAside,
-    SetAsideKind, packages_of, sound_tests,
+    Evidence, FileMutants, IgnoredCalls, Killers, LeftOut, Mutant, MutantListState, MutantResult,
+    SetAside, SetAsideKind, packages_of, sound_tests,
 };
 use crate::model::{FileId, PackageId, TestSet};
 
@@ -80,14 +80,14 @@ impl<'a> Engine<'a> {
             let is_known = evidence
                 .files
                 .get(&file)
-                .is_some_and(|known| known.listing == Listing::Current);
+                .is_some_and(|known| known.listing == MutantListState::Current);
             for mutant in mutants
                 .iter_mut()
                 .filter(|mutant| is_known && broken.contains(&mutant.id))
             {
                 mutant.left_out = Some(LeftOut::DoesNotCompile);
             }
-            let listing = Listing::Current;
+            let listing = MutantListState::Current;
             evidence
                 .files
                 .insert(file, FileMutants { mutants, listing });

@@ -89,9 +89,12 @@ impl AlteredRun<'_> {
         let mut sweep = Sweep::default();
         let mut batches = Vec::from_iter(Some(tests.clone()).filter(|tests| !tests.is_empty()));
         for _ in 0..MAX_PROCESSES {
-            let Some(batch) = batches.pop().filter(|_| !self.has_given_up()) else {
+            let Some(batch) = batches.pop() else {
                 break;
             };
+            if self.has_given_up() {
+                break;
+            }
             let ran = run(self, &batch, Until::TheEnd)?;
             batches.extend(self.take_in(&batch, &ran, &mut sweep));
         }
@@ -123,9 +126,11 @@ impl AlteredRun<'_> {
         }
         self.note_passed(&passed);
         // A panic fails its test and then ends the process, so the last failure is the crash.
-        let crashed = failed
-            .last()
-            .filter(|_| ran.failure() == Failure::Crash && unfinished.is_empty());
+        let crashed = if ran.failure() == Failure::Crash && unfinished.is_empty() {
+            failed.last()
+        } else {
+            None
+        };
         for test in failed.iter() {
             let by = if Some(test) == crashed {
                 Failure::Crash

@@ -45,6 +45,15 @@ pub(super) enum Breadth {
 }
 
 impl<'a> Job<'a> {
+    /// Whether a test file of the job's packages contains `text`.
+    pub fn tests_mention(&self, text: &str) -> bool {
+        let mut test_files = self.packages.iter().flat_map(GoPackage::test_files);
+        test_files.any(|path| {
+            let source = std::fs::read(path).unwrap_or_default();
+            memchr::memmem::find(&source, text.as_bytes()).is_some()
+        })
+    }
+
     pub fn new(
         toolchain: &'a Toolchain,
         request: &'a Request,

@@ -1,13 +1,11 @@
 //! What a run adds to the sources, to record more than blocks.
 
-use std::path::PathBuf;
-
 use super::Wanted;
 use super::facts::FactSites;
 use super::job::{Breadth, Job};
 use super::orders::{AccessNames, Sites};
 use super::toolexec::Edits;
-use crate::gotool::packages::{self, GoPackage};
+use crate::gotool::packages;
 use crate::model::Report;
 
 #[derive(Default)]
@@ -65,12 +63,10 @@ impl Probes {
 /// The project's packages that the tests link. Finding the probes compiles each package that gets
 /// them. `None` if the run is of all packages, or a test may start `go`.
 fn linked_packages(job: &Job<'_>) -> Option<Vec<String>> {
-    let names_go = |path: PathBuf| {
-        let text = std::fs::read(path).unwrap_or_default();
-        memchr::memmem::find(&text, b"\"go\"").is_some()
-    };
-    let mut test_files = job.packages.iter().flat_map(GoPackage::test_files);
-    if job.breadth == Breadth::Project || job.invocation.names_files() || test_files.any(names_go) {
+    if job.breadth == Breadth::Project
+        || job.invocation.names_files()
+        || job.tests_mention("\"go\"")
+    {
         return None;
     }
     let tested = Vec::from_iter(

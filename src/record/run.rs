@@ -1,7 +1,6 @@
 //! One run, from its requests to saved reports.
 
 use std::fs::File;
-use std::path::PathBuf;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -19,7 +18,6 @@ use crate::base::observer::Observer;
 use crate::base::text::some_of;
 use crate::git::Git;
 use crate::gotool::Toolchain;
-use crate::gotool::packages::GoPackage;
 use crate::model::Report;
 use crate::store::manifest::Manifest;
 use crate::store::{Store, opened};
@@ -236,12 +234,10 @@ pub(super) fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<Str
 }
 
 pub(super) fn mode(job: &Job<'_>) -> Mode {
-    let reads_coverage = |path: PathBuf| {
-        let text = std::fs::read(path).unwrap_or_default();
-        memchr::memmem::find(&text, b"testing.Coverage(").is_some()
-    };
-    let mut test_files = job.packages.iter().flat_map(GoPackage::test_files);
-    if job.wants_events || job.invocation.wants_stock_counters() || test_files.any(reads_coverage) {
+    if job.wants_events
+        || job.invocation.wants_stock_counters()
+        || job.tests_mention("testing.Coverage(")
+    {
         Mode::TestsAndStock
     } else {
         Mode::Tests

@@ -244,7 +244,10 @@ impl Copier<'_> {
         let is_own = copy
             .canonicalize()
             .is_ok_and(|real| real.starts_with(&self.layout.folder));
-        let Some(text) = fs::read_to_string(&copy).ok().filter(|_| is_own) else {
+        if !is_own {
+            return Ok(());
+        }
+        let Ok(text) = fs::read_to_string(&copy) else {
             return Ok(());
         };
         let mut changed = text.clone();

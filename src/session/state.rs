@@ -201,7 +201,11 @@ impl Session {
     pub fn with_current<T>(&self, work: impl FnOnce(Current<'_>) -> T) -> T {
         let text_of = |file: FileId| {
             let source = self.loaded.sources.open(file);
-            source.text.clone().filter(|_| source.state == State::Found)
+            if source.state == State::Found {
+                source.text.clone()
+            } else {
+                None
+            }
         };
         work(Current {
             root: &self.loaded.root,

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::files;
 use super::former::{edited_tests, run_with_edited_aids};
-use crate::analysis::{Evidence, Listing, Mutant, Operator};
+use crate::analysis::{Evidence, Mutant, MutantListState, Operator};
 use crate::base::paths;
 use crate::base::shard::Shard;
 use crate::base::text::some_of;
@@ -150,14 +150,14 @@ impl<'a> Chosen<'a> {
 
     /// Whether all chosen mutants are known, tried or not.
     pub fn is_listed(&self, evidence: &Evidence) -> bool {
-        self.has_listings(evidence, Listing::Outdated)
+        self.has_listings(evidence, MutantListState::Outdated)
     }
 
     pub fn is_listed_by_this_release(&self, evidence: &Evidence) -> bool {
-        self.has_listings(evidence, Listing::Current)
+        self.has_listings(evidence, MutantListState::Current)
     }
 
-    fn has_listings(&self, evidence: &Evidence, least: Listing) -> bool {
+    fn has_listings(&self, evidence: &Evidence, least: MutantListState) -> bool {
         let is_known = |file: &FileId| {
             let known = evidence.files.get(file);
             known.is_some_and(|known| known.listing >= least)

@@ -8,14 +8,14 @@ use super::current::{Builds, Current};
 use super::matched::MatchedTests;
 use super::schema::{StoredEvidence, StoredFile, StoredPackage, StoredResult};
 use crate::analysis::{
-    Commit, Effect, Evidence, Expiry, FileMutants, FormerTests, Kill, LeftOut, Listing, Mutant,
-    MutantResult, Replay, SetAside, Verification,
+    Commit, Effect, Evidence, Expiry, FileMutants, FormerTests, Kill, LeftOut, Mutant,
+    MutantListState, MutantResult, Replay, SetAside, Verification,
 };
 use crate::model::{FileId, PackageId, Position, Suite};
 use crate::store::footprint::Changed;
 
 /// One stored package, held against today's.
-struct Loading {
+struct MatchedPackage {
     package: PackageId,
     stored: StoredPackage,
     changed: Changed,
@@ -44,14 +44,14 @@ pub(super) fn add(
         if builds.accept(&name, &stored.footprint) {
             changed = stored.footprint.changed(current.root);
         }
-        Some(Loading {
+        Some(MatchedPackage {
             matched: MatchedTests::new(&stored, current, package, changed),
             package,
             stored,
             changed,
         })
     };
-    let packages: Vec<Loading> = stored
+    let packages: Vec<MatchedPackage> = stored
         .packages
         .into_par_iter()
         .filter_map(hold_against_today)
@@ -73,11 +73,11 @@ pub(super) fn add_file(
     current: Current<'_>,
 ) {
     let listing = if stored.partial {
-        Listing::Partial
+        MutantListState::Partial
     } else if stored.lister == current.lister {
-        Listing::Current
+        MutantListState::Current
     } else {
-        Listing::Outdated
+        MutantListState::Outdated
     };
     let mut mutants = Vec::new();
     for mutant in stored.mutants {
@@ -120,7 +120,7 @@ pub(super) fn add_file(
     }
 }
 
-impl Loading {
+impl MatchedPackage {
     /// Results of `mutate` alone expire with every edit, which is not worth a word.
     fn add_expiries(&self, evidence: &mut Evidence, suite: &Suite) {
         let name = &suite.coverage.packages[self.package].name;
@@ -259,11 +259,11 @@ impl Loading {
 
         let results = evidence.packages.entry(package).or_default();
         if stored.verified && stored.level == suite.level {
-            results.verification = match stored.confirmed.filter(|_| matched.is_unchanged) {
-                Some(places) => Verification::Confirmed {
+            results.verification = match stored.confirmed {
+                Some(places) if matched.is_unchanged => Verification::Confirmed {
                     kept: matched.any_of(&places),
                 },
-                None => Verification::MutantsListed,
+                _ => Verification::MutantsListed,
             };
         }
         if changed == Changed::Nothing

@@ -46,7 +46,7 @@ impl MatchedTests {
                 Changed::OnlyTests => function.digest.is_some() && today.stored == *function,
                 Changed::Code => false,
             });
-            namesakes.push(node.filter(|_| namesake.is_some()));
+            namesakes.push(namesake.and(node));
             functions.push(same.map(|today| today.sound_tests.clone()));
         }
 

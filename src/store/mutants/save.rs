@@ -9,7 +9,7 @@ use super::schema::{
     StoredReplay, StoredResult, StoredSetAside,
 };
 use crate::analysis::{
-    Effect, Evidence, FormerTests, LeftOut, Listing, Mutant, MutantResult, PackageResults,
+    Effect, Evidence, FormerTests, LeftOut, Mutant, MutantListState, MutantResult, PackageResults,
     Verification, by_function,
 };
 use crate::model::{BlockId, IdRange, NodeId, PackageId, Suite, TestId, TestSet};
@@ -32,10 +32,10 @@ pub(super) fn update(
 ) {
     let coverage = &current.suite.coverage;
     for (&id, file) in &evidence.files {
-        let Some(hash) = current
-            .hash_of(id)
-            .filter(|_| file.listing == Listing::Current)
-        else {
+        if file.listing != MutantListState::Current {
+            continue;
+        }
+        let Some(hash) = current.hash_of(id) else {
             continue;
         };
         let name = &coverage.files[id].name;

@@ -15,11 +15,11 @@ pub(super) struct Confirmer<'a> {
     context: &'a Context<'a>,
     packages: Vec<PackageId>,
     /// Built for a package when it first has a test to drop.
-    covered: BTreeMap<PackageId, Covered<'a>>,
+    covered: BTreeMap<PackageId, CoverageBinary<'a>>,
 }
 
 /// A package's binary that measures coverage.
-struct Covered<'a> {
+struct CoverageBinary<'a> {
     binary: PackageBinary<'a>,
     /// What all its tests ran, in both of two runs.
     blocks: BlockSet,
@@ -85,9 +85,11 @@ impl<'a> Confirmer<'a> {
                 None => run.add_back_for_kills(engine, mutants)?,
             }
         }
+        if engine.evidence.set_aside.len() != known {
+            return Ok(false);
+        }
         // With nothing left to add back, a difference is not the plan's doing.
-        let is_enough = engine.evidence.set_aside.len() == known;
-        for &package in self.packages.iter().filter(|_| is_enough) {
+        for &package in self.packages.iter() {
             let kept = kept.filter(|test| suite.package_id(test) == package);
             engine
                 .evidence
@@ -96,7 +98,7 @@ impl<'a> Confirmer<'a> {
                 .or_default()
                 .verification = Verification::Confirmed { kept };
         }
-        Ok(is_enough)
+        Ok(true)
     }
 
     fn run_kept(
@@ -116,7 +118,7 @@ impl<'a> Confirmer<'a> {
                 let first = binary.run_plainly(usable)?;
                 let second = binary.run_plainly(usable)?;
                 let blocks = first.blocks.intersection(&second.blocks);
-                place.insert(Covered { binary, blocks })
+                place.insert(CoverageBinary { binary, blocks })
             }
         };
         let kept = usable.intersection(kept);
@@ -131,7 +133,7 @@ impl<'a> Confirmer<'a> {
 
 impl KeptRun {
     /// One kind at a time, so that each test is added back for its own reason.
-    fn shortfall(&self, covered: &Covered<'_>, reached: &BlockSet) -> Option<Shortfall> {
+    fn shortfall(&self, covered: &CoverageBinary<'_>, reached: &BlockSet) -> Option<Shortfall> {
         let failing = self.kept.filter(|test| !self.ran.passes(test));
         let mut missing_blocks = BlockSet::default();
         if failing.is_empty() {
@@ -147,7 +149,7 @@ impl KeptRun {
     fn add_back(
         &self,
         suite: &Suite,
-        covered: &Covered<'_>,
+        covered: &CoverageBinary<'_>,
         shortfall: &Shortfall,
         evidence: &mut Evidence,
     ) -> Result<()> {
@@ -180,10 +182,10 @@ impl KeptRun {
                 .evidence
                 .result(self.package, mutant)
                 .map_or(&[][..], |result| &result.kills);
-            let Some(kill) = kills
-                .first()
-                .filter(|_| kills.iter().all(|kill| kill.among_others))
-            else {
+            if !kills.iter().all(|kill| kill.among_others) {
+                continue;
+            }
+            let Some(kill) = kills.first() else {
                 continue;
             };
             if !kill

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::confirm::Confirmer;
 use super::past_bugs::OpenBugs;
-use crate::analysis::{Evidence, Killers, Listing, Mutant, SetAsideKind, Verification};
+use crate::analysis::{Evidence, Killers, Mutant, MutantListState, SetAsideKind, Verification};
 use crate::base::observer::Observer;
 use crate::base::text::some_of;
 use crate::gotool::graph::Graph;
@@ -107,7 +107,7 @@ impl<'a> Subject<'a> {
             evidence
                 .files
                 .get(file)
-                .is_some_and(|known| known.listing == Listing::Current)
+                .is_some_and(|known| known.listing == MutantListState::Current)
         };
         let is_confirmed = |package: &PackageId| {
             let kept = kept_in(suite, *package, kept);
