@@ -29,6 +29,8 @@ mod frameworks;
 mod go_syntax;
 mod input_cases;
 mod install;
+#[cfg(unix)]
+mod installer;
 mod layers;
 #[cfg(unix)]
 mod layouts;
