@@ -20,7 +20,7 @@ const (
 	norenHandsOn  = 3 // Not 0 if hits may belong to another scope: it has ended, or waits for a subtest.
 	norenDuration = 4 // Nanoseconds, in two words.
 	norenName     = 6
-	norenInferred = 8 // A second scope, for hits that were handed to this one.
+	norenInferred = 8 // A second scope, for hits that were handed to this one or made in a sync.Once.
 	norenFailed   = 9
 	norenWaitsFor = 10 // How many serial subtests are running.
 	norenSubtests = 11 // Their scopes, XORed: while there is one, this is it.
@@ -77,8 +77,9 @@ var (
 func norenHit(p *norenPackage, block uint32) (_ struct{}) {
 	const mask = uint32(norenWords - 1) // Spares the bounds checks.
 	if base := p.base; base != 0 {
-		words, scope, n := noren, getg().noren, base+block
-		if middle := words[(scope+norenCounters+n>>12)&mask]; middle != 0 && words[(scope+norenHandsOn)&mask] == 0 {
+		gp := getg()
+		words, scope, n := noren, gp.noren, base+block
+		if middle := words[(scope+norenCounters+n>>12)&mask]; middle != 0 && words[(scope+norenHandsOn)&mask]|gp.norenOnces == 0 {
 			if page := words[(middle+n>>5&127)&mask]; page != 0 {
 				norenIncrement(&words[(page+n&31)&mask])
 				return
@@ -102,7 +103,8 @@ func norenHitSlowly(p *norenPackage, block uint32) {
 	}
 	own, n := getg().noren, p.base+block
 	scope := norenWorkingFor(own)
-	if scope != own || noren[own+norenOutcome] != 0 {
+	isInOnce := scope != 0 && getg().norenOnces != 0
+	if scope != own || noren[own+norenOutcome] != 0 || isInOnce {
 		if scope = norenTable(scope+norenInferred, norenScope); scope == 0 {
 			return
 		}
@@ -300,7 +302,7 @@ func norenEnter(scope uint32) (previous uint32) {
 }
 
 func norenInherit(child, parent *g) {
-	child.noren = 0
+	child.noren, child.norenOnces = 0, 0
 	if parent.noren != 0 && !isSystemGoroutine(child, false) {
 		child.noren = parent.noren
 	}

@@ -133,6 +133,12 @@ func norenHash(hash uint64, text string) uint64 {
 	return hash
 }
 
+// norenCountOnces counts the sync.Once functions that this goroutine is in. Another order of the
+// tests could give that work to another test.
+//
+//go:linkname norenCountOnces
+func norenCountOnces(change int32) { getg().norenOnces += uint32(change) }
+
 // norenSetSerial notes that a test's parent has begun, or ceased, to wait for it.
 //
 //go:linkname norenSetSerial

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use super::Toolchain;
 use super::command::finish;
+use super::{Toolchain, cache_files};
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
@@ -74,14 +74,10 @@ impl Helper {
         }
     }
 
-    /// It reads the compiler's own output, so each toolchain builds its own, and keeps it beside the
-    /// build cache.
+    /// It reads the compiler's own output, so each toolchain builds its own.
     pub fn program(&self, toolchain: &Toolchain, observer: Observer<'_>) -> Result<PathBuf> {
         let go = &toolchain.environment;
-        let identity = sha256(format!("{} {self:?}", go.version).as_bytes());
-        let kept = go
-            .cache
-            .join(format!("noren-inspect-{}.exe", &identity[..16]));
+        let kept = cache_files::path_of(toolchain, "helper", &format!("{} {self:?}", go.version));
         if kept.is_file() {
             return Ok(kept);
         }
@@ -98,7 +94,7 @@ impl Helper {
         }
         fs::write(scratch.path().join("go.mod"), module)?;
 
-        let built = kept.with_extension(format!("{}.exe", std::process::id()));
+        let built = kept.with_extension(format!("{}-d", std::process::id()));
         let mut command = toolchain.go_apart(scratch.path());
         command.args(["build", "-o"]).arg(&built);
         finish(&mut command, observer)?

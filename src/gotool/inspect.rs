@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::command::finish;
 use super::helper::Helper;
-use super::{Invocation, Toolchain};
+use super::{Invocation, Toolchain, cache_files};
 use crate::base::disk;
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
@@ -42,10 +42,7 @@ pub fn inspect_or_recall<T: DeserializeOwned>(
     let go = &toolchain.environment;
     let flags = invocation.list_flags();
     let project = format!("{question} {:?} {flags:?}", toolchain.project.root);
-    let path = go.cache.join(format!(
-        "noren-answer-{}",
-        &sha256(project.as_bytes())[..16]
-    ));
+    let path = cache_files::path_of(toolchain, "answer", &project);
     let state = || {
         let build = [
             &go.version,

@@ -1,6 +1,7 @@
 //! The `go` command and test binaries.
 
 mod arguments;
+pub mod cache_files;
 pub mod cache_program;
 pub mod cases;
 pub mod command;

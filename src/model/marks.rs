@@ -26,7 +26,7 @@ pub struct Marks {
     /// It last ran before an edit, which was judged not to affect it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub carried: bool,
-    /// The project's files that it opened or looked up, by their real paths from the root.
+    /// The files that it opened or looked up, by their real paths from the root.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub opened: BTreeSet<String>,
 }

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use super::advice::{Advice, Planner};
+use super::freshness;
 use crate::analysis::Weight;
 use crate::base::text::count;
 use crate::model::Coverage;
@@ -16,6 +17,7 @@ pub enum Caveat {
     Untimed(usize),
     Inferred(usize),
     Examples,
+    NoTestSource,
     CreditedTwice,
     Verified { checked: usize },
     Expired,
@@ -63,6 +65,9 @@ pub fn caveats(planner: &Planner<'_>, advice: &Advice) -> Vec<Caveat> {
         .any(|advised| suite.name(advised.candidate.test).starts_with("Example"))
     {
         caveats.push(Caveat::Examples);
+    }
+    if !freshness::unplaced_tests(planner.session()).is_empty() {
+        caveats.push(Caveat::NoTestSource);
     }
     if !candidates.is_empty() && credits_twice(&suite.coverage) {
         caveats.push(Caveat::CreditedTwice);
@@ -124,13 +129,16 @@ impl Display for Caveat {
             }
             Self::Inferred(claims) => write!(
                 f,
-                "Marked (inferred): {} resting on a shared goroutine's work; \
+                "Marked (inferred): {} resting on work in a shared goroutine or a sync.Once; \
                  `noren run --isolated` settles that.",
                 count(claims, "claim")
             ),
             Self::Examples => {
                 f.write_str("Examples are documentation too; --keep '^Example' keeps them.")
             }
+            Self::NoTestSource => f.write_str(
+                "The source of some tests was not found, so //noren:keep was not seen there.",
+            ),
             Self::CreditedTwice => f.write_str(
                 "Some runs of a block are credited to several tests, as with a shared goroutine, \
                  so tests may look more alike than they are.",

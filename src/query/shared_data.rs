@@ -14,7 +14,7 @@ pub fn shared_data(session: &Session, observer: Observer<'_>) -> Result<SharedDa
     let loaded = session.loaded();
     let toolchain = session.toolchain()?;
     let builds = session.invocations(&toolchain).distinct_listings();
-    let sites = Sites::find(&toolchain, &builds, observer)?;
+    let sites = Sites::find(&toolchain, &builds, &toolchain.project_patterns(), observer)?;
     let mut accesses = sites.accesses(|name, place| {
         let file = loaded.coverage.find_file(name)?;
         if loaded.sources.open(file).state != State::Found {

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Run;
 use super::job::{Job, Recordings};
+use super::opened::OpenedFiles;
 use super::probes::Probes;
 use super::records::{record_into, reports_in};
 use super::toolexec::{Builds, hand_probes_to};
@@ -30,7 +31,8 @@ pub(super) fn record(
     Builds::like(job.toolchain, invocation, probed).write(scratch.path())?;
     transcript.follow(command, job.observer)?;
 
-    let mut by_folder = reports_in(scratch.path(), probes, Some(&job.toolchain.project.root))?;
+    let opened = OpenedFiles::new(job.toolchain, job.began);
+    let mut by_folder = reports_in(scratch.path(), probes, opened)?;
     let mut recordings = Recordings::new();
     for package in &job.packages {
         let name = &package.import_path;

@@ -33,17 +33,15 @@ enum Way {
 
 impl Fallback<'_> {
     pub fn apply(mut self) -> Result<()> {
-        let invocation = &self.job.invocation;
-        // A second `go test` would write over the profile of the first.
-        if invocation.names_files() || invocation.has("coverprofile") || invocation.has("o") {
-            return Ok(());
-        }
         let has_probes = !self.probes.edits.is_empty();
         if self.is_broken_by_noren()? {
             if has_probes {
                 self.record_broken(Way::WithoutProbes)?;
             }
-            self.record_broken(Way::Isolated)?;
+            // One process per test writes no binary.
+            if !self.job.invocation.has("o") {
+                self.record_broken(Way::Isolated)?;
+            }
         }
         if has_probes {
             self.record_those_that_probes_fail()?;
@@ -51,9 +49,14 @@ impl Fallback<'_> {
         Ok(())
     }
 
+    fn all_packages(&self) -> impl Iterator<Item = &String> {
+        self.job.packages.iter().map(|package| &package.import_path)
+    }
+
     fn broken(&self) -> Vec<String> {
-        let names = self.job.packages.iter().map(|package| &package.import_path);
-        let broken = names.filter(|name| self.transcript.is_broken(name));
+        let broken = self
+            .all_packages()
+            .filter(|name| self.transcript.is_broken(name));
         broken.cloned().collect()
     }
 
@@ -84,17 +87,17 @@ impl Fallback<'_> {
         if packages.is_empty() {
             return Ok(());
         }
-        self.record_again(&packages, way)?;
+        let repeated = some_of(self.record_again(&packages, way)?, 3);
         packages.retain(|name| !self.transcript.is_broken(name));
         if !packages.is_empty() {
             let names = some_of(&packages, 3);
             self.run.warnings.push(match way {
                 Way::WithoutProbes => format!(
-                    "{names} did not build with noren's probes, and so has no facts or pairs"
+                    "{names} did not build with noren's probes, so {repeated} has no facts or pairs"
                 ),
                 Way::Isolated => format!(
-                    "{names} did not build with noren's counters, and was recorded with one \
-                     process per test"
+                    "{names} did not build with noren's counters, so {repeated} was recorded with \
+                     one process per test"
                 ),
             });
         }
@@ -109,11 +112,15 @@ impl Fallback<'_> {
         for (package, functions) in failing {
             let has_passed = |probes: &Probes| self.have_passed(&package, &functions, probes);
             if has_passed(&Probes::default())? && !has_passed(self.probes)? {
-                self.record_again(std::slice::from_ref(&package), Way::WithoutProbes)?;
+                let repeated = self.record_again(&[package], Way::WithoutProbes)?;
                 self.run.warnings.push(format!(
-                    "{} fails only with noren's probes, so {package} has no facts or pairs",
-                    some_of(&functions, 3)
+                    "{} fails only with noren's probes, so {} has no facts or pairs",
+                    some_of(&functions, 3),
+                    some_of(repeated, 3)
                 ));
+                if self.writes_profile() {
+                    break;
+                }
             }
         }
         Ok(())
@@ -125,6 +132,9 @@ impl Fallback<'_> {
             return Ok(false);
         }
         let mut request = self.request_for(&[package.to_owned()]);
+        for name in ["coverprofile", "o"] {
+            request.invocation.remove(name);
+        }
         let patterns = Vec::from_iter(functions.iter().map(|name| selector::pattern_of(name)));
         request.invocation.select(&patterns.join("|"));
         let observer = Observer::silent(self.job.observer.cancel);
@@ -134,29 +144,45 @@ impl Fallback<'_> {
         Ok(!transcript.go_failed)
     }
 
-    fn record_again(&mut self, packages: &[String], way: Way) -> Result<()> {
-        if self.job.observer.is_cancelled() {
-            return Ok(());
+    fn writes_profile(&self) -> bool {
+        self.job.invocation.has("coverprofile")
+    }
+
+    /// Gives the packages that ran again. A profile is written anew, so with one they all do.
+    fn record_again(&mut self, packages: &[String], way: Way) -> Result<Vec<String>> {
+        let mut packages = packages.to_vec();
+        if self.writes_profile() {
+            packages = self.all_packages().cloned().collect();
         }
-        let mut request = self.request_for(packages);
+        if self.job.observer.is_cancelled() {
+            return Ok(packages);
+        }
+        let mut request = self.request_for(&packages);
         if matches!(way, Way::Isolated) {
             request.invocation.remove("toolexec");
         }
         let job = Job::new(self.job.toolchain, &request, self.job.observer)?;
-        self.transcript.forget(packages);
+        self.transcript.forget(&packages);
         self.recordings.retain(|name, _| !packages.contains(name));
-        self.recordings.extend(match way {
+        let recordings = match way {
             Way::WithoutProbes => {
                 collect::record(&job, &Probes::default(), self.transcript, self.run)?
             }
-            Way::Isolated => isolated::record(&job, self.transcript, self.run)?,
-        });
-        Ok(())
+            Way::Isolated => {
+                let recordings = isolated::record(&job, self.transcript, self.run)?;
+                isolated::write_profile(&job, &recordings)?;
+                recordings
+            }
+        };
+        self.recordings.extend(recordings);
+        Ok(packages)
     }
 
     fn request_for(&self, packages: &[String]) -> Request {
         let mut invocation = self.job.invocation.clone();
-        invocation.set_packages(packages.to_vec());
+        if !invocation.names_files() {
+            invocation.set_packages(packages.to_vec());
+        }
         Request {
             invocation,
             recorder: Recorder::Isolated,

@@ -1,6 +1,6 @@
 //! Runs some tests for their facts, and leaves the store as it is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 use std::fs::File;
 
 use anyhow::{Result, bail, ensure};
@@ -23,13 +23,16 @@ const FACTS: Wanted = Wanted {
 pub struct Gatherer<'a> {
     toolchain: &'a Toolchain,
     observer: Observer<'a>,
+    /// All that it will be asked to run. They share their probes, and so Go's build cache.
+    packages: Vec<String>,
     /// By the flags that decide which files are built.
     probes: BTreeMap<Vec<String>, Probes>,
 }
 
 impl<'a> Gatherer<'a> {
-    pub fn new(toolchain: &'a Toolchain, observer: Observer<'a>) -> Self {
+    pub fn new(toolchain: &'a Toolchain, packages: Vec<String>, observer: Observer<'a>) -> Self {
         Self {
+            packages,
             toolchain,
             observer,
             probes: BTreeMap::new(),
@@ -62,8 +65,15 @@ impl<'a> Gatherer<'a> {
         job.invocation.set("toolexec", &mode(&job).wrapper()?);
 
         let mut run = Run::default();
-        let probes = self.probes.entry(job.invocation.list_flags());
-        let probes = probes.or_insert_with(|| Probes::find(&job, FACTS, &mut run.warnings));
+        let probes = match self.probes.entry(job.invocation.list_flags()) {
+            btree_map::Entry::Occupied(known) => known.into_mut(),
+            btree_map::Entry::Vacant(unknown) => {
+                let mut for_all = request.clone();
+                for_all.invocation.set_packages(self.packages.clone());
+                let job_for_all = Job::new(self.toolchain, &for_all, observer)?;
+                unknown.insert(Probes::find(&job_for_all, FACTS))
+            }
+        };
         ensure!(probes.facts.is_some(), "the packages do not compile");
 
         let scratch = scratch_folder()?;

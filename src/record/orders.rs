@@ -58,13 +58,13 @@ impl Sites {
     pub fn find(
         toolchain: &Toolchain,
         builds: &[Invocation],
+        packages: &[String],
         observer: Observer<'_>,
     ) -> Result<Self> {
         let mut sites: Vec<Site> = Vec::new();
         for invocation in builds {
-            let patterns = toolchain.project_patterns();
             sites.append(&mut inspect(
-                toolchain, "data", invocation, &patterns, observer,
+                toolchain, "data", invocation, packages, observer,
             )?);
         }
         sites.sort_by(|a, b| a.identity().cmp(&b.identity()));

@@ -5,6 +5,7 @@ use super::facts::FactSites;
 use super::job::{Breadth, Job};
 use super::orders::{AccessNames, Sites};
 use super::toolexec::Edits;
+use super::transcript::Transcript;
 use crate::gotool::packages;
 use crate::model::Report;
 
@@ -13,28 +14,35 @@ pub(super) struct Probes {
     pub edits: Edits,
     pub orders: Option<AccessNames>,
     pub facts: Option<FactSites>,
-    /// Only what the tests link has probes for facts, and so no command that one of them builds.
+    /// Only what the tests link has probes, and so no command that one of them builds.
     spare_commands: bool,
+    /// Why some of what was wanted has no probes.
+    failures: Vec<anyhow::Error>,
 }
 
 impl Probes {
-    /// Blocks are still worth recording where the rest cannot be, so a failure is a warning.
-    pub fn find(job: &Job<'_>, wanted: Wanted, warnings: &mut Vec<String>) -> Self {
+    /// Blocks are still worth recording where the rest cannot be, so a failure is only noted.
+    pub fn find(job: &Job<'_>, wanted: Wanted) -> Self {
         let mut probes = Self::default();
+        if wanted == Wanted::default() {
+            return probes;
+        }
+        let linked = linked_packages(job);
+        probes.spare_commands = linked.is_some();
+        let packages = linked.unwrap_or_else(|| job.toolchain.project_patterns());
         // Where both wrap one expression, the earlier is outside: an access is noted before it happens.
         if wanted.orders {
             let builds = std::slice::from_ref(&job.invocation);
-            let sites = Sites::find(job.toolchain, builds, job.observer);
+            let sites = Sites::find(job.toolchain, builds, &packages, job.observer);
             match sites.and_then(|sites| sites.add_probes(&mut probes.edits)) {
                 Ok(names) => probes.orders = Some(names),
-                Err(error) => warnings.push(format!("pairs were not recorded: {error:#}")),
+                Err(error) => probes
+                    .failures
+                    .push(error.context("pairs were not recorded")),
             }
         }
         if wanted.facts {
             let edits = &mut probes.edits;
-            let linked = linked_packages(job);
-            probes.spare_commands = linked.is_some();
-            let packages = linked.unwrap_or_else(|| job.toolchain.project_patterns());
             match FactSites::add_probes(
                 job.toolchain,
                 &job.invocation,
@@ -43,10 +51,25 @@ impl Probes {
                 edits,
             ) {
                 Ok(sites) => probes.facts = Some(sites),
-                Err(error) => warnings.push(format!("facts were not recorded: {error:#}")),
+                Err(error) => probes
+                    .failures
+                    .push(error.context("facts were not recorded")),
             }
         }
         probes
+    }
+
+    /// Says what has no probes. The cause is left out where `go` has reported a build error itself.
+    pub fn warnings(&self, transcript: &Transcript) -> Vec<String> {
+        let has_build_error = transcript.packages.values().any(|package| package.broken);
+        let describe = |failure: &anyhow::Error| {
+            if has_build_error {
+                failure.to_string()
+            } else {
+                format!("{failure:#}")
+            }
+        };
+        self.failures.iter().map(describe).collect()
     }
 
     /// Facts that lack those of a command would make its test look like less than it is.

@@ -30,13 +30,12 @@ pub(super) fn environment_for(folder: &Path) -> [(&'static str, OsString); 2] {
 }
 
 /// A report for each folder that tests ran in. What a child process ran goes to the test that
-/// started it. With a root, each test lists the files below it that it opened.
+/// started it. With `opened`, each test lists the files that it opened.
 pub(super) fn reports_in(
     folder: &Path,
     probes: &Probes,
-    root: Option<&Path>,
+    mut opened: Option<OpenedFiles>,
 ) -> Result<BTreeMap<String, Report>> {
-    let mut opened = OpenedFiles::below(root);
     let mut opened_too_many: BTreeSet<String> = BTreeSet::new();
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
     let mut family = Family::default();
@@ -97,7 +96,10 @@ pub(super) fn reports_in(
                 Noted::Start(start) => family.add_child(start, owner.clone()),
                 Noted::Framework(name) => marks.framework = Some(name),
                 Noted::Ordered => marks.ordered = true,
-                Noted::Opened(path) => marks.opened.extend(opened.name_of(path)),
+                Noted::Opened(path) => {
+                    let name = opened.as_mut().and_then(|opened| opened.name_of(path));
+                    marks.opened.extend(name);
+                }
                 Noted::TooManyOpened => {
                     opened_too_many.insert(owner.folder.clone());
                 }
@@ -127,7 +129,7 @@ pub(super) fn reports_in(
         let mut report = report.normalised();
         let own = marked.iter().filter(|(owner, _)| owner.folder == folder);
         add_marks(&mut report, own);
-        report.about.opens = opened.are_kept() && !opened_too_many.contains(&folder);
+        report.about.opens = opened.is_some() && !opened_too_many.contains(&folder);
         (folder, report)
     };
     Ok(reports.into_iter().map(finish).collect())

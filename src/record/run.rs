@@ -166,7 +166,7 @@ fn run_one<'a>(
         }
         None => {
             job.invocation.set("toolexec", &mode(&job).wrapper()?);
-            Method::InProcess(Probes::find(&job, wanted, &mut run.warnings))
+            Method::InProcess(Probes::find(&job, wanted))
         }
     };
 
@@ -196,6 +196,7 @@ fn run_one<'a>(
             run,
         };
         fallback.apply()?;
+        run.warnings.extend(probes.warnings(&transcript));
     }
 
     let mut survey = Survey::of(root, git.as_ref());

@@ -11,11 +11,11 @@ use super::records::{record_into, reports_in};
 use super::toolexec::{self, Mode};
 use super::transcript::Transcript;
 use crate::base::disk::files_in;
-use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
 use crate::format::record::read_process;
 use crate::gotool::Toolchain;
+use crate::gotool::cache_files;
 use crate::gotool::command::finish;
 use crate::model::BlockSet;
 
@@ -50,12 +50,8 @@ pub(super) fn ensure_works(
         toolexec::fingerprint(mode, "compile"),
         toolexec::fingerprint(mode, "cover")
     );
-    // Beside Go's build cache, so that a new cache, which makes the wait long again, is announced
-    // again.
-    let passed = go.cache.join(format!(
-        "noren-checked-{}",
-        &sha256(identity.as_bytes())[..16]
-    ));
+    // In Go's build cache, so that a new cache, which makes the wait long again, is announced again.
+    let passed = cache_files::path_of(toolchain, "checked", &identity);
     if passed.exists() {
         return Ok(());
     }

@@ -174,9 +174,14 @@ impl<'a> Drift<'a> {
         self.files.get(name).is_none_or(fits).then_some(text)
     }
 
+    /// A file as git had it at the time of the recording.
+    pub fn committed_text(&self, changes: &ChangesSinceRecording, name: &str) -> Option<Vec<u8>> {
+        self.git.as_ref()?.text(changes.commit.as_ref()?, name)
+    }
+
     fn bytes_then(&self, changes: &ChangesSinceRecording, name: &str) -> Option<Vec<u8>> {
         let now = || std::fs::read(self.loaded.root.join(name)).unwrap_or_default();
-        let in_git = || self.git.as_ref()?.text(changes.commit.as_ref()?, name);
+        let in_git = || self.committed_text(changes, name);
         if !changes.changed.contains(name) {
             return Some(now());
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::sources::{Source, State};
 use crate::base::text::count;
-use crate::model::{Block, BlockId, BlockSet, Coverage, FileId};
+use crate::model::{Block, BlockId, BlockSet, Coverage, FileId, Position};
 use crate::syntax::{LineMoves, SourceText};
 
 #[derive(Debug)]
@@ -152,8 +152,14 @@ impl Listing {
     pub fn spans(&self, row: usize) -> impl Iterator<Item = (BlockId, Range<usize>)> + '_ {
         let length = self.line(row).map_or(0, <[u8]>::len);
         let line = self.recorded_line(row).unwrap_or_default();
-        self.touching(row)
-            .map(move |id| (id, self.block(id).span.bytes_on(line, length)))
+        let bytes_of = move |id: BlockId| {
+            let span = self.block(id).span;
+            if self.text.is_some() && line < span.start.line {
+                return length..length;
+            }
+            span.bytes_on(line, length)
+        };
+        self.touching(row).map(move |id| (id, bytes_of(id)))
     }
 
     /// The blocks that decide a row's glyph: those with more than a brace on it.
@@ -229,5 +235,38 @@ fn touches(coverage: &Coverage, file: FileId, source: &Source) -> Vec<Touch> {
         }
     }
     touches.sort_unstable();
+    let mut headers = Vec::new();
+    for block in blocks {
+        if let Some(row) = header_row(text, coverage.blocks[block].span.start)
+            && touches
+                .binary_search_by_key(&row, |touch| touch.row)
+                .is_err()
+        {
+            headers.push(Touch { row, block });
+        }
+    }
+    touches.append(&mut headers);
+    touches.sort_unstable();
     touches
+}
+
+/// The row of the `func` or `case` whose body starts at a position. From Go 1.27 on, a block starts
+/// at its first statement, and no longer on that row.
+fn header_row(text: &SourceText, start: Position) -> Option<usize> {
+    let before = text
+        .line(start.line)?
+        .get(..start.column.checked_sub(1)? as usize)?;
+    if !before.trim_ascii().is_empty() {
+        return None;
+    }
+    for line in (1..start.line).rev() {
+        let whole = text.line(line)?;
+        let comment = memchr::memmem::find(whole, b"//").unwrap_or(whole.len());
+        match whole[..comment].trim_ascii_end().last() {
+            Some(b'{' | b':') => return Some(line as usize - 1),
+            Some(_) => return None,
+            None => {}
+        }
+    }
+    None
 }

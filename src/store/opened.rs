@@ -1,4 +1,5 @@
-//! The hidden and ignored files that tests were seen to open, such as `.env`. They are inputs too.
+//! The files that tests were seen to open and that are hidden, ignored or outside the root, such as
+//! `.env`. They are inputs too.
 
 use std::collections::BTreeSet;
 

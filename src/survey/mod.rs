@@ -89,7 +89,7 @@ impl Survey {
             let is_a_tools = name
                 .split('/')
                 .any(|part| [".git", Store::NAME].contains(&part));
-            !is_a_tools && !self.files.contains_key(name) && !paths::leads_out(name)
+            !is_a_tools && !self.files.contains_key(name)
         };
         let new: BTreeSet<String> = names.into_iter().filter(is_new).collect();
         for name in &new {
@@ -130,7 +130,10 @@ impl Survey {
     /// The places outside the root that it leads to.
     pub fn beyond(&self) -> Vec<String> {
         let targets = self.links.iter().map(|link| &link.target);
-        let all = targets.chain(&self.outer_modules).chain(&self.named);
+        let all = targets
+            .chain(&self.outer_modules)
+            .chain(&self.named)
+            .chain(&self.opened);
         all.filter(|name| paths::leads_out(name)).cloned().collect()
     }
 

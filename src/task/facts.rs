@@ -76,7 +76,9 @@ impl Gathered {
             observer.notice(&notice);
         }
 
-        let mut gatherer = Gatherer::new(&toolchain, observer);
+        let target_of = |package: &PackageId| session.loaded().packages[*package].target.clone();
+        let targets = packages.iter().filter_map(target_of).collect();
+        let mut gatherer = Gatherer::new(&toolchain, targets, observer);
         for package in packages {
             observer.status(&format!("Recording the facts of {}…", name_of(package)));
             if let Err(error) = self.run_package(session, *package, &invocations, &mut gatherer) {

@@ -13,7 +13,7 @@ use crate::mutation::Limits;
 use crate::query::deletion::{self, Deletion};
 use crate::query::prune::{self, Note, Pruning, Selection, Terms};
 use crate::query::scope::Scope;
-use crate::query::{Conclusion, Doubt};
+use crate::query::{Conclusion, Doubt, freshness};
 use crate::session::Session;
 
 pub struct PruneRequest {
@@ -93,9 +93,10 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
     if !checked.is_empty() {
         notes.push(Note::Checked);
     }
+    let unplaced = freshness::unplaced_tests(&session);
     Ok(Pruned {
         is_cut_short: !new_doubts.is_empty(),
-        conclusion: Conclusion::of_doubts([terms.doubts.clone(), new_doubts].concat()),
+        conclusion: Conclusion::of_doubts([terms.doubts.clone(), unplaced, new_doubts].concat()),
         session,
         terms,
         pruning,

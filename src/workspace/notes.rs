@@ -6,6 +6,7 @@ use std::path::Path;
 use super::loaded::{Loaded, Warning};
 use crate::analysis::{Lookalikes, repeated_suites};
 use crate::base::{paths, text};
+use crate::model::{Coverage, Package};
 use crate::store::Store;
 
 pub(super) fn on_bundles(loaded: &Loaded) -> Vec<Warning> {
@@ -54,8 +55,28 @@ pub(super) fn on_coverage(loaded: &Loaded) -> Vec<Warning> {
             text::some_of(outdated, 3)
         ));
     }
+    if coverage
+        .packages
+        .iter()
+        .any(|package| lacks_blocks(coverage, package))
+    {
+        notes.push(
+            "the report lists only the blocks that tests came near, so the true coverage may be lower"
+                .to_owned(),
+        );
+    }
     notes.extend(on_missing_files(loaded));
     notes.into_iter().map(Warning::Note).collect()
+}
+
+/// Whether a package comes from one of tobari's first two formats.
+fn lacks_blocks(coverage: &Coverage, package: &Package) -> bool {
+    let is_tobaris = !package.nodes.is_empty() && !coverage.stated.contains_key(&package.name);
+    is_tobaris
+        && package
+            .files
+            .iter()
+            .any(|&file| !coverage.files[file].whole)
 }
 
 fn on_missing_files(loaded: &Loaded) -> Vec<String> {

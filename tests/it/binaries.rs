@@ -2,12 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Folder, Ran, SOURCE, column, report, shared};
-
-const STANDIN: &str = concat!(
-    env!("CARGO_MANIFEST_DIR"),
-    "/tests/fixtures/standin/main.go"
-);
+use crate::support::{Folder, Ran, SOURCE, STANDIN, column, report, shared};
 
 const MAIN: &str = r#"package main
 

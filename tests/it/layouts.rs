@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::pty::Pty;
-use crate::support::{Folder, NOREN, SOURCE, column};
+use crate::support::{Folder, NOREN, SOURCE, STANDIN, column};
 
 const BLOCKS: [[u32; 5]; 3] = [[3, 20, 4, 7, 1], [4, 7, 6, 3, 1], [7, 2, 7, 10, 1]];
 const OLD_TESTS: &str = r#"package m
@@ -101,6 +101,50 @@ fn each_test_is_found_in_its_package_in_every_layout() {
         let impact = folder.json(&with_inputs(&["impact"]));
         assert_eq!(column(&impact["tests"], "name"), ["TestOther"]);
     }
+}
+
+#[test]
+fn with_only_a_binary_the_source_shows_and_nothing_is_judged() {
+    let checkout = project();
+    let folder = Folder::empty();
+    let root = checkout.root().to_str().unwrap();
+    folder.run("go", &["run", STANDIN, root, "app"]).ok();
+    folder.write("merged.json", report(root, &["a", "b"]).to_string());
+    drop(checkout);
+    let with_inputs = |command: &[&'static str]| [command, &["app", "merged.json"]].concat();
+
+    let who = folder.json(&with_inputs(&["who", "b/b.go:7"]));
+    assert_eq!(column(&who["tests"], "name"), ["TestOther"]);
+    assert_eq!(who["state"], "found");
+    folder
+        .noren(&with_inputs(&["export", "--format", "html"]))
+        .ok();
+    Pty::start(&with_inputs(&[NOREN]), folder.root(), (120, 30), &[]).wait_for("func F(b bool)");
+
+    let advice = folder.noren(&with_inputs(&["prune"]));
+    advice.exits(125).says("the source of the tests");
+    let smallest = folder.noren(&with_inputs(&["redundant"]));
+    smallest.ok().says("//noren:keep was not seen");
+    folder
+        .noren(&with_inputs(&["check", "--since", "HEAD~"]))
+        .exits(125);
+    let impact = folder.noren(&with_inputs(&["impact"]));
+    impact.exits(2).says("is in no Go module");
+}
+
+#[test]
+fn totals_of_a_format_that_lacks_blocks_come_with_a_warning() {
+    let folder = project();
+    let block = json!({
+        "FileName": folder.path("a/a.go"),
+        "Start": {"Line": 3, "Column": 20},
+        "End": {"Line": 4, "Column": 7},
+        "StatementCount": 1,
+        "Count": 1,
+    });
+    folder.write("old.json", json!({"TestSame": [block]}).to_string());
+    let summary = folder.noren(&["summary", "old.json"]);
+    summary.ok().says("the true coverage may be lower");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use crate::base::disk::modified_at;
 use crate::base::paths;
 use crate::gotool::Filter;
 use crate::model::{Entry, Package, PackageId};
-use crate::session::{Drift, Recorded, Session, Since};
+use crate::session::{ChangesSinceRecording, Drift, Recorded, Session, Since};
 use crate::source::{has_test_files, is_test_file};
 use crate::store::manifest::is_code;
 use crate::workspace::{Loaded, Warning};
@@ -171,6 +171,30 @@ impl Inquiry<'_> {
             .relative(self.loaded.packages[package].folder.as_ref())
     }
 
+    /// Whether a package's tests opened a changed file. One that they wrote themselves is no edit,
+    /// and neither is an ignored one that only the recording's machine has.
+    fn is_edited_input(
+        &self,
+        package: &Package,
+        name: &str,
+        changes: &ChangesSinceRecording,
+    ) -> bool {
+        let mut entries = package
+            .nodes
+            .iter()
+            .map(|node| &self.loaded.coverage.nodes[node].entry);
+        if !entries.any(|entry| entry.marks.opened.contains(name)) {
+            return false;
+        }
+        match modified_at(&self.loaded.root.join(name)) {
+            Some(written) => package
+                .about
+                .recorded_at
+                .is_none_or(|recorded| written > recorded),
+            None => self.drift.committed_text(changes, name).is_some(),
+        }
+    }
+
     fn find_broken_packages(&mut self) {
         for (package, about) in &self.loaded.coverage.stated {
             if about.broken {
@@ -239,6 +263,7 @@ impl Inquiry<'_> {
                 let is_own = is_code(name) && package_folder(name) == folder;
                 let is_outside = is_code(name) && paths::leads_out(name);
                 if is_embedded
+                    || self.is_edited_input(package, name, changes)
                     || is_outside
                     || (is_own && (is_concerned || covers_change))
                     || matches!(paths::file_name(name), "go.mod" | "go.work")

@@ -3,13 +3,15 @@
 use crate::base::text::{count, some_of};
 use crate::model::{Suite, TestId};
 use crate::session::{Session, Since};
+use crate::store::manifest::is_compiled;
 
 pub(super) fn notes(session: &Session, since: Option<&Since>) -> Vec<String> {
     let suite = session.suite();
     let notes = [
         carried_passes(suite),
-        partial_totals(suite),
+        missing_hashes(suite),
         since.and_then(|since| changed_data(suite, since)),
+        since.and_then(unmeasured_languages),
     ];
     notes.into_iter().flatten().collect()
 }
@@ -26,11 +28,25 @@ fn carried_passes(suite: &Suite) -> Option<String> {
     })
 }
 
-fn partial_totals(suite: &Suite) -> Option<String> {
-    let is_partial = suite.coverage.files.iter().any(|file| !file.whole);
-    is_partial.then(|| {
-        "The report lists only the blocks that tests came near, so the coverage may be lower."
+fn missing_hashes(suite: &Suite) -> Option<String> {
+    let mut files = suite.coverage.files.iter();
+    let has_no_hashes =
+        !suite.coverage.files.is_empty() && files.all(|file| file.recorded.hash.is_none());
+    has_no_hashes.then(|| {
+        "The report has no hashes of its sources. It counts as fresh because its blocks fit and no \
+         file is newer."
             .to_owned()
+    })
+}
+
+fn unmeasured_languages(since: &Since) -> Option<String> {
+    let mut names = since.names();
+    names.retain(|name| is_compiled(name) && !name.ends_with(".go") && !name.contains("testdata/"));
+    (!names.is_empty()).then(|| {
+        format!(
+            "Go measures no coverage of C or assembly, so these changes are not judged: {}.",
+            some_of(names, 3)
+        )
     })
 }
 

@@ -35,7 +35,8 @@ fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
     let root = &context.loaded.root;
     let mut nodes = context.loaded.coverage.nodes.iter();
     !is_built
-        && real(root).is_some_and(|root| real(&root.join(name)) == Some(root.join(name)))
+        && real(root)
+            .is_some_and(|root| real(&root.join(name)) == Some(paths::absolute(&root.join(name))))
         && nodes.any(|node| node.entry.marks.opened.contains(name))
 }
 

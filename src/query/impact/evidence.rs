@@ -231,7 +231,9 @@ impl<'p> Evidence<'p> {
             shared_place = shared_place.or_else(|| blocks.first_of(&suite.inferred(test)));
         }
         if let Some(place) = shared_place {
-            let why = format!("it uses a goroutine that tests share, and one runs {place}{cause}");
+            let why = format!(
+                "it uses a goroutine or a sync.Once that tests share, and one runs {place}{cause}"
+            );
             for test in self.tests() {
                 if !suite.inferred(test).is_empty() {
                     self.add_with_siblings(test, &why);

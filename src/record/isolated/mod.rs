@@ -42,6 +42,7 @@ pub(super) fn record(
         flags.push(format!("-vet={checks}"));
     }
 
+    let has_byte_order_mark = needs::has_byte_order_mark(job)?;
     let mut recordings = Recordings::new();
     for package in &job.packages {
         let name = &package.import_path;
@@ -53,7 +54,7 @@ pub(super) fn record(
         let needs_recorder = needs::needs_recorder(job, package)?;
         let mut invocation = job.invocation.clone();
         let mut records = None;
-        if needs_recorder && can_use_recorder(job) {
+        if (needs_recorder || has_byte_order_mark) && can_use_recorder(job) {
             let folder = scratch_folder()?;
             invocation.set("toolexec", &Mode::TestsAndStock.wrapper()?);
             Builds::like(job.toolchain, &invocation, None).write(folder.path())?;

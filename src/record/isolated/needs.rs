@@ -18,6 +18,16 @@ pub(super) fn needs_recorder(job: &Job<'_>, package: &GoPackage) -> Result<bool>
     Ok(linked.contains("os/exec") || hooks.any(|hook| linked.contains(hook.path)))
 }
 
+/// Whether a covered file starts with a byte order mark, which stock Go cannot compile with counters.
+pub(super) fn has_byte_order_mark(job: &Job<'_>) -> Result<bool> {
+    let covered = packages::covered(job.toolchain, &job.invocation)?;
+    let mut texts = covered
+        .iter()
+        .flat_map(GoPackage::sources)
+        .flat_map(std::fs::read);
+    Ok(texts.any(|text| text.starts_with("\u{feff}".as_bytes())))
+}
+
 /// Without the recorder, only their own code tells.
 pub(super) fn mark_starters(package: &GoPackage, entries: &mut [Entry]) {
     let files = test_files(package);

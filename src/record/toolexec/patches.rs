@@ -18,7 +18,7 @@ const GOROUTINES: &[Patch] = &[
     Patch {
         file: "runtime2.go",
         anchor: "\ntype g struct {",
-        edit: LastField("noren uint32"),
+        edit: LastField("noren, norenOnces uint32"),
     },
     Patch {
         file: "proc.go",
@@ -141,6 +141,16 @@ const FOR_TESTS: &[Package] = &[
             edit: Rename("func norenForkExec("),
         }],
         additions: &[include_str!("../../../assets/recorder/syscall.go")],
+        optional: false,
+    },
+    Package {
+        path: "sync",
+        patches: &[Patch {
+            file: "once.go",
+            anchor: "func (o *Once) doSlow(",
+            edit: FirstStatement("norenCountOnces(1); defer norenCountOnces(-1);"),
+        }],
+        additions: &[include_str!("../../../assets/recorder/sync.go")],
         optional: false,
     },
     Package {

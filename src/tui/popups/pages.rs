@@ -101,7 +101,7 @@ fn add_figures(page: &mut Page, scene: &Scene, test: TestId) {
         let inferred = count(statements(&inferred), "statement");
         add(
             "Inferred",
-            &format!("{inferred} ran on a shared goroutine during it"),
+            &format!("{inferred} ran on a shared goroutine or in a sync.Once"),
         );
     }
     let scopes = scene.scopes.get();

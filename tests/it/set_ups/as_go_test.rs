@@ -42,6 +42,11 @@ fn probes_move_no_counter_whatever_the_layout_of_the_source() {
     assert_eq!(blocks(&["--facts", "--pairs", "-covermode=atomic"]), plain);
     assert_eq!(folder.runners("a.go:3"), ["TestNo", "TestYes"]);
     assert_eq!(folder.runners("a.go:17"), ["TestNo"]);
+    let shown = folder.json(&["show", "a.go"]);
+    assert_eq!(shown["lines"][2]["tests"], 2, "the gutter of the func line");
+
+    folder.noren(&["run", "--isolated"]).ok();
+    assert_eq!(folder.runners("a.go:17"), ["TestNo"]);
 }
 
 #[test]
@@ -79,6 +84,11 @@ fn a_package_that_probes_break_is_recorded_without_them() {
         .ok()
         .says("ex/m did not build with noren's probes");
     assert_eq!(folder.runners("a.go:5"), ["TestA"]);
+    for more in [&["-coverprofile=c.out"][..], &["a.go", "b.go", "a_test.go"]] {
+        let ran = folder.noren(&[&["run", "--facts"], more].concat());
+        ran.ok().says("did not build with noren's probes");
+    }
+    assert!(folder.read("c.out").contains("ex/m/a.go"));
 
     let folder = Folder::module();
     let dislikes_probes = r#"if F(true); os.Getenv("NOREN_PROBES") != "" { t.Fail() }"#;
@@ -94,7 +104,7 @@ fn a_package_that_probes_break_is_recorded_without_them() {
 }
 
 #[test]
-fn facts_for_some_packages_build_only_what_those_link() {
+fn probes_for_some_packages_build_only_what_those_link() {
     let folder = Folder::module();
     let test = "package m\n\nimport \"testing\"\n\nfunc TestA(t *testing.T) { F(true) }\n";
     folder.write("p/a.go", SOURCE).write("p/a_test.go", test);
@@ -108,11 +118,33 @@ fn facts_for_some_packages_build_only_what_those_link() {
         )
         .write("compiled", "");
     folder.run("chmod", &["+x", "cc"]).ok();
-    let mut command = folder.command(NOREN, &["run", "--facts", "./p"]);
+    let mut command = folder.command(NOREN, &["run", "--facts", "--pairs", "./p"]);
     let ran = Ran::of(command.env("CC", compiler)).ok();
-    assert!(!format!("{ran:?}").contains("facts were not recorded"));
+    assert!(!format!("{ran:?}").contains("were not recorded"));
     let in_project = folder.path("c").display().to_string();
     assert!(!folder.read("compiled").contains(&in_project));
+}
+
+#[test]
+fn facts_that_prune_gathers_are_whole_in_every_package() {
+    let code = "package m\n\nfunc Big(n int) bool { return n > 5 }\n";
+    let tests = r#"package m
+
+import "testing"
+
+func TestAbove(t *testing.T) { if !Big(6) { t.Fail() } }
+
+func TestFarAbove(t *testing.T) { if !Big(60) { t.Fail() } }
+"#;
+    let folder = Folder::module();
+    for package in ["p", "q"] {
+        folder.write(&format!("{package}/a.go"), code);
+        folder.write(&format!("{package}/a_test.go"), tests);
+    }
+    folder.noren(&["run"]).ok();
+    let advice = folder.json(&["prune"]);
+    assert_eq!(column(&advice["candidates"], "name"), [""; 0]);
+    assert_eq!(advice["spared"].as_array().unwrap().len(), 4);
 }
 
 #[test]
@@ -156,6 +188,64 @@ fn a_hidden_or_ignored_file_that_a_test_opens_is_its_input() {
     folder.noren(&["run"]).ok();
     let check = folder.noren(&["check", "--since", "HEAD"]).ok();
     check.says("counts as old: .hidden/x.");
+}
+
+#[test]
+fn a_file_outside_the_project_that_a_test_opens_is_its_input() {
+    let elsewhere = Folder::empty();
+    elsewhere.write("in", "1");
+    let folder = Folder::module();
+    let reads = format!("F(true); os.ReadFile({:?})", elsewhere.path("in"));
+    let writes = format!(
+        r#"F(false); os.WriteFile({:?}, nil, 0o600); os.ReadFile("/etc/hosts")"#,
+        elsewhere.path("out")
+    );
+    folder.tests(&[("TestReads", &reads), ("TestWrites", &writes)]);
+    folder.noren(&["run"]).ok();
+    assert!(!folder.read(".noren/opened.json").contains("hosts"));
+    elsewhere.write("out", "2");
+    assert_eq!(column(&folder.json(&["impact"])["tests"], "name"), [""; 0]);
+    elsewhere.write("in", "2");
+    let impact = folder.json(&["impact"]);
+    assert_eq!(column(&impact["tests"], "name"), ["TestReads"]);
+}
+
+#[test]
+fn the_gate_cannot_tell_after_an_edit_to_a_file_that_a_test_opens() {
+    let folder = Folder::module();
+    let body = r#"F(true); os.ReadFile("rates.csv"); os.WriteFile("report.xml", nil, 0o600)"#;
+    folder.write("rates.csv", "1").tests(&[("TestA", body)]);
+    folder.commit("first").noren(&["run"]).ok();
+    folder.noren(&["check"]).ok();
+    folder.write("rates.csv", "2");
+    folder
+        .noren(&["check"])
+        .exits(125)
+        .says("rates.csv changed");
+    std::fs::remove_file(folder.path("rates.csv")).unwrap();
+    folder
+        .noren(&["check"])
+        .exits(125)
+        .says("rates.csv changed");
+}
+
+#[test]
+fn code_behind_a_once_is_labelled_as_inferred() {
+    let tests = r#"package m
+
+import ("sync"; "testing")
+
+var once sync.Once
+
+func TestFirst(t *testing.T) { once.Do(func() { F(true) }); F(false) }
+
+func TestSecond(t *testing.T) { once.Do(func() { F(true) }) }
+"#;
+    let folder = Folder::module();
+    folder.write("a_test.go", tests).noren(&["run"]).ok();
+    let is_inferred = |place| folder.json(&["who", place])["tests"][0]["inferred"] == true;
+    assert!(is_inferred("a.go:5"));
+    assert!(!is_inferred("a.go:7"));
 }
 
 #[test]

@@ -12,6 +12,11 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub const NOREN: &str = env!("CARGO_BIN_EXE_noren");
+/// A Go program that builds an imitation of tobari's `--embed-code` binaries.
+pub const STANDIN: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/tests/fixtures/standin/main.go"
+);
 pub const SOURCE: &str = "package m
 
 func F(b bool) int {
