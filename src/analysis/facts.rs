@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::model::{
     BitMask, BlockId, BlockSet, Coverage, Fact, FactId, FactNumbering, FactSet, Facts, FileId,
-    IdVec, NodeId, Occurrences, Role, Seen, Site, Suite, TestId,
+    IdVec, NodeId, Occurrences, Role, Seen, Site, Suite, TestId, TestSet,
 };
 
 #[derive(Debug, Default)]
@@ -123,9 +123,9 @@ impl FactMatrix {
     }
 
     /// `None` if one of them was recorded without facts.
-    pub fn union(&self, tests: &[TestId]) -> Option<FactSet> {
+    pub fn union(&self, tests: &TestSet) -> Option<FactSet> {
         let mut all = BitMask::new(self.list.len());
-        for &test in tests {
+        for test in tests {
             all.add(self.tests[test].as_ref()?);
         }
         Some(all.to_set())

@@ -6,13 +6,13 @@ use serde::Serialize;
 use strum::IntoStaticStr;
 
 use super::facts::FactMatrix;
-use crate::model::TestId;
+use crate::model::{TestId, TestSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Goal {
     pub by: Criterion,
     pub weigh: Weight,
-    pub pinned: Vec<TestId>,
+    pub pinned: TestSet,
     /// Kept like unsound tests, and like them standing in for nothing.
     pub distrusted: Vec<TestId>,
     /// Groups of sound tests of which one each must stay, such as those that kill one mutant.

@@ -13,7 +13,9 @@ use super::tally::{Tally, VerdictTally};
 use super::verdict::{Class, Judged, Verdict};
 use super::witnesses::Witnesses;
 use crate::base::text;
-use crate::model::{BlockId, BlockSet, Coverage, FileId, IdVec, Level, NodeId, Suite, TestId};
+use crate::model::{
+    BlockId, BlockSet, Coverage, FileId, IdVec, Level, NodeId, Suite, TestId, TestSet,
+};
 
 #[derive(Debug, Default)]
 pub struct Analysis {
@@ -90,10 +92,9 @@ impl Analysis {
     }
 
     /// The remaining tests that run any of `blocks`.
-    pub fn running(&self, blocks: &BlockSet) -> Vec<TestId> {
-        let mut tests = self.suite.running(blocks);
-        tests.retain(|&test| !self.dropped[test]);
-        tests
+    pub fn running(&self, blocks: &BlockSet) -> TestSet {
+        let tests = self.suite.running(blocks);
+        tests.filter(|test| !self.dropped[test])
     }
 
     /// The blocks of a test that no other sound test runs.
@@ -117,9 +118,11 @@ impl Analysis {
         if self.classes[block] != Class::Unique {
             return None;
         }
-        let [first, _, ..] = self.running(&BlockSet::from_iter([block]))[..] else {
+        let running = self.running(&BlockSet::from_iter([block]));
+        if running.len() < 2 {
             return None;
-        };
+        }
+        let first = running.first()?;
         let coverage = self.coverage();
         coverage
             .lineage(self.suite.tests[first].node)

@@ -122,7 +122,7 @@ impl Mutant {
                 |package: &PackageId| coverage.packages[*package].files.contains(&self.file);
             whole_packages.extend(coverage.packages.indices().filter(links));
         }
-        for &test in &tests {
+        for test in &tests {
             // A shared goroutine may work for any test of its process.
             let mut entries = suite.entries(test);
             if entries.any(|entry| entry.inferred.contains(self.block)) {
@@ -136,7 +136,7 @@ impl Mutant {
         let can_run = |test: &TestId| {
             suite.tests[*test].sound && !coverage.packages[suite.package_id(*test)].has_scenarios()
         };
-        tests.into_iter().filter(can_run).collect()
+        tests.iter().filter(can_run).collect()
     }
 }
 

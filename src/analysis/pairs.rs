@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
-use crate::model::{BlockId, BlockSet, Suite, TestId};
+use crate::model::{BlockId, BlockSet, Suite, TestId, TestSet};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
@@ -62,7 +62,7 @@ pub struct DataPair {
     pub first: usize,
     pub second: usize,
     pub trying: Trying,
-    pub tests: Vec<TestId>,
+    pub tests: TestSet,
 }
 
 #[derive(Debug, Default)]
@@ -229,10 +229,10 @@ struct Ends {
 
 /// What the tests are known to do with the accesses.
 struct Trials {
-    /// The tests that were seen to try each pair, ascending.
+    /// The tests that were seen to try each pair.
     tried: BTreeMap<Ends, Vec<TestId>>,
-    /// For each access, the tests that run it and were recorded without orders, ascending.
-    unordered: Vec<Vec<TestId>>,
+    /// For each access, the tests that run it and were recorded without orders.
+    unordered: Vec<TestSet>,
     /// For each access, whether it ran outside the tests, as in `init`, and so before any of them.
     at_start: Vec<bool>,
 }
@@ -256,14 +256,10 @@ impl Trials {
                 }
             }
         }
-        for tests in tried.values_mut() {
-            tests.dedup();
-        }
 
         let unordered_runners = |access: &Access| {
-            let mut tests = suite.running(&access.blocks);
-            tests.retain(|&test| suite.entry(test).orders.is_none());
-            tests
+            let tests = suite.running(&access.blocks);
+            tests.filter(|test| suite.entry(test).orders.is_none())
         };
         let unordered = accesses.par_iter().map(unordered_runners).collect();
         let ran_outside = |block: BlockId| {
@@ -290,15 +286,13 @@ impl Trials {
             tests,
         };
         if let Some(tests) = self.tried.get(&ends) {
-            return pair(Trying::Tried, tests.clone());
+            return pair(Trying::Tried, tests.iter().copied().collect());
         }
-        let run_both: Vec<TestId> = self.unordered[second]
-            .iter()
-            .copied()
-            .filter(|test| {
-                self.at_start[first] || self.unordered[first].binary_search(test).is_ok()
-            })
-            .collect();
+        let run_both = if self.at_start[first] {
+            self.unordered[second].clone()
+        } else {
+            self.unordered[second].intersection(&self.unordered[first])
+        };
         if run_both.is_empty() {
             pair(Trying::Untried, run_both)
         } else {

@@ -62,16 +62,12 @@ impl Plan {
         self.cost == self.lower_bound
     }
 
-    pub fn kept_set(&self) -> TestSet {
-        self.keep().into_iter().collect()
-    }
-
-    pub fn keep(&self) -> Vec<TestId> {
+    pub fn keep(&self) -> TestSet {
         let tests = self.suite.ids().iter();
         tests.filter(|&test| self.kept[test]).collect()
     }
 
-    pub fn drop(&self) -> Vec<TestId> {
+    pub fn drop(&self) -> TestSet {
         let tests = self.suite.ids().iter();
         tests.filter(|&test| !self.kept[test]).collect()
     }
@@ -101,7 +97,7 @@ impl Plan {
             .filter(|&(test, _)| self.kept[test]);
         let index = SetIndex::new(kept);
         let sizes = IdVec::from_vec(self.duties.par_iter().map(DutySet::len).collect());
-        self.drop()
+        Vec::from_iter(&self.drop())
             .into_par_iter()
             .map(|test| Candidate::new(&self.suite, test, self.stand_ins(test, &index, &sizes)))
             .collect()
@@ -138,7 +134,7 @@ fn pinned(suite: &Suite, goal: &Goal) -> IdVec<TestId, bool> {
         .iter_enumerated()
         .map(|(id, test)| !test.sound || !test.has_own_blocks || lacks_record(id))
         .collect();
-    for &test in goal.pinned.iter().chain(&goal.distrusted) {
+    for test in goal.pinned.iter().chain(goal.distrusted.iter().copied()) {
         pinned[test] = true;
     }
     pinned

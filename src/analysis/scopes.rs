@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::calls::Calls;
 use crate::base::text;
 use crate::model::{
-    BlockId, BlockMask, BlockSet, Coverage, Entry, NodeId, PackageId, Suite, TestId,
+    BlockId, BlockMask, BlockSet, Coverage, Entry, NodeId, PackageId, Suite, TestId, TestSet,
 };
 
 #[derive(Debug, Default)]
@@ -131,19 +131,19 @@ impl Scopes {
         })
     }
 
-    /// `tests` are ascending. It may have blocks that they ran, too.
-    pub(super) fn reachable(&self, suite: &Suite, tests: &[TestId]) -> BlockMask {
+    /// The blocks that some tests could reach. Some that they ran may be among them.
+    pub(super) fn reachable(&self, suite: &Suite, tests: &TestSet) -> BlockMask {
         let coverage = &suite.coverage;
         let mut reachable = BlockMask::new(coverage.blocks.len());
-        for tests in tests.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
+        for (package, tests) in suite.by_package(tests) {
             let ran = tests
                 .iter()
-                .flat_map(|&test| suite.tests[test].blocks.iter());
-            if let Some(blocks) = self.by_graph(coverage, suite.package_id(tests[0]), ran) {
+                .flat_map(|test| suite.tests[test].blocks.iter());
+            if let Some(blocks) = self.by_graph(coverage, package, ran) {
                 reachable.add(&blocks);
                 continue;
             }
-            for entry in tests.iter().flat_map(|&test| suite.entries(test)) {
+            for entry in tests.iter().flat_map(|test| suite.entries(test)) {
                 if let Some(zero_rows) = &entry.reachable {
                     reachable.add(zero_rows);
                 }
@@ -152,14 +152,13 @@ impl Scopes {
         reachable
     }
 
-    /// For a block that some tests, which are ascending, could reach and did not run.
-    pub fn route(&self, suite: &Suite, tests: &[TestId], block: BlockId) -> Option<Route> {
+    /// The way to a block that some tests could reach and did not run.
+    pub fn route(&self, suite: &Suite, tests: &TestSet, block: BlockId) -> Option<Route> {
         let coverage = &suite.coverage;
-        let of_package = |tests: &[TestId]| {
-            let package = suite.package_id(tests[0]);
+        let of_package = |(package, tests): (PackageId, TestSet)| {
             let ran = BlockMask::union_of(
                 coverage.blocks.len(),
-                tests.iter().map(|&test| &suite.tests[test].blocks),
+                tests.iter().map(|test| &suite.tests[test].blocks),
             );
             let linked = &coverage.packages[package].files;
             let chain = self
@@ -170,9 +169,9 @@ impl Scopes {
                 turn: self.turn_towards(chain.departure, &ran),
             })
         };
-        let by_package = tests.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b));
+        let by_package = suite.by_package(tests).into_iter();
         by_package
-            .filter(|tests| self.calls.fits(suite.package_id(tests[0])))
+            .filter(|&(package, _)| self.calls.fits(package))
             .find_map(of_package)
     }
 

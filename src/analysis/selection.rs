@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::judge::Analysis;
 use super::scopes::Scopes;
-use crate::model::{BlockId, BlockMask, BlockSet, IdVec, Suite, TestId, Word};
+use crate::model::{BlockId, BlockMask, BlockSet, IdVec, Suite, TestId, TestSet, Word};
 
 /// How a selection relates to a block, in the order in which they win a line's glyph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -29,8 +29,7 @@ impl Reach {
 
 #[derive(Debug)]
 pub struct Selection {
-    /// Ascending.
-    pub tests: Vec<TestId>,
+    pub tests: TestSet,
     pub ran: BlockMask,
     pub only: BlockSet,
     reachable: BlockMask,
@@ -38,9 +37,7 @@ pub struct Selection {
 
 impl Selection {
     /// Knows its tests, but nothing yet of their blocks.
-    pub fn pending(analysis: &Analysis, mut tests: Vec<TestId>) -> Self {
-        tests.sort_unstable();
-        tests.dedup();
+    pub fn pending(analysis: &Analysis, tests: TestSet) -> Self {
         let blocks = analysis.classes.len();
         Self {
             tests,
@@ -50,7 +47,7 @@ impl Selection {
         }
     }
 
-    pub fn new(analysis: &Analysis, scopes: &Scopes, tests: Vec<TestId>) -> Self {
+    pub fn new(analysis: &Analysis, scopes: &Scopes, tests: TestSet) -> Self {
         let suite = &analysis.suite;
         let mut selection = Self::pending(analysis, tests);
         let mut is_other: IdVec<TestId, bool> = suite
@@ -58,7 +55,7 @@ impl Selection {
             .iter()
             .map(|test| analysis.is_witness(test))
             .collect();
-        for &test in &selection.tests {
+        for test in &selection.tests {
             is_other[test] = false;
             selection.ran.add(&suite.tests[test].blocks);
         }
@@ -73,7 +70,7 @@ impl Selection {
     }
 
     pub fn contains(&self, test: TestId) -> bool {
-        self.tests.binary_search(&test).is_ok()
+        self.tests.contains(test)
     }
 
     pub fn reach(&self, block: BlockId) -> Option<Reach> {

@@ -42,7 +42,7 @@ impl Evidence {
         }
         for (&test, aside) in &self.set_aside {
             match aside.kind {
-                SetAsideKind::Needed => goal.pinned.push(test),
+                SetAsideKind::Needed => goal.pinned.extend([test]),
                 SetAsideKind::Unreliable | SetAsideKind::Foreign => goal.distrusted.push(test),
             }
         }
@@ -64,11 +64,11 @@ impl Evidence {
 
     /// The tests that `before` drops and `after` keeps for cause.
     pub fn rescued(&self, suite: &Suite, before: &Plan, after: &Plan) -> Vec<Rescue> {
-        let kept_before = before.kept_set();
+        let kept_before = before.keep();
         let mut missed = self.verified_kills(suite);
         missed.retain(|killers| killers.is_missed_by(&kept_before));
         let mut rescues = Vec::new();
-        for test in after.kept_set().minus(&kept_before).iter() {
+        for test in after.keep().minus(&kept_before).iter() {
             let killed = missed.iter().filter(|killers| killers.all().contains(test));
             let kills: Vec<Mutant> = killed.map(|killers| killers.mutant.clone()).collect();
             let mut bugs = Vec::new();
@@ -122,6 +122,6 @@ fn require_kill(goal: &mut Goal, killers: &Killers<'_>, trust: Trust) {
     if !choice.is_empty() {
         goal.one_of.push(choice.iter().collect());
     } else if let Some(group) = killers.groups.iter().min_by_key(|group| group.len()) {
-        goal.pinned.extend(group.iter());
+        goal.pinned.extend(group);
     }
 }

@@ -8,6 +8,10 @@ pub struct Observer<'a> {
     pub tell: &'a (dyn Fn(Progress<'_>) + Sync),
 }
 
+/// The error with which work ends when its observer has cancelled it.
+#[derive(Debug)]
+pub struct Cancelled;
+
 pub enum Progress<'a> {
     /// Something that the user should know, such as the reason for a wait.
     Notice(&'a str),
@@ -38,12 +42,27 @@ impl<'a> Observer<'a> {
         self.cancel.load(Ordering::Relaxed)
     }
 
+    pub fn ensure_not_cancelled(&self) -> Result<(), Cancelled> {
+        if self.is_cancelled() {
+            return Err(Cancelled);
+        }
+        Ok(())
+    }
+
     pub fn notice(&self, words: &str) {
         (self.tell)(Progress::Notice(words));
     }
 
     pub fn status(&self, words: &str) {
         (self.tell)(Progress::Status(words));
+    }
+}
+
+impl std::error::Error for Cancelled {}
+
+impl std::fmt::Display for Cancelled {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("it was stopped before the end")
     }
 }
 

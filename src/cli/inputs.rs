@@ -11,8 +11,9 @@ use super::output::{complain, warn};
 use super::progress::with_status_line;
 use crate::analysis::Scopes;
 use crate::model::Level;
-use crate::query::{calls, scope};
+use crate::query::scope;
 use crate::session::{GoArguments, Session, Settings};
+use crate::task::call_graph;
 use crate::workspace::{
     CoverDir, HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loader, Options, Scope, Warning,
 };
@@ -147,7 +148,7 @@ impl Inputs {
 /// Builds the call graph if it is needed.
 pub fn scopes(session: &Session) -> Scopes {
     let cancel = AtomicBool::new(false);
-    with_status_line(&cancel, |observer| calls::scopes(session, observer))
+    with_status_line(&cancel, |observer| call_graph::scopes(session, observer))
 }
 
 /// Loads, and prints the warnings. It is an error if there is no report.

@@ -55,10 +55,10 @@ impl<'a> TestName<'a> {
         }
     }
 
-    pub fn all<'t>(suite: &'a Suite, tests: impl IntoIterator<Item = &'t TestId>) -> Vec<Self> {
+    pub fn all(suite: &'a Suite, tests: impl IntoIterator<Item = TestId>) -> Vec<Self> {
         tests
             .into_iter()
-            .map(|&test| Self::of(suite, test))
+            .map(|test| Self::of(suite, test))
             .collect()
     }
 }
@@ -106,7 +106,7 @@ impl<'a> Dropped<'a> {
             test: PlacedTest::of(session, candidate.test),
             verdict: candidate.claim,
             reason: candidate.reason(session.analysis()),
-            covered_by: TestName::all(session.suite(), &candidate.covered_by),
+            covered_by: TestName::all(session.suite(), candidate.covered_by.iter().copied()),
             inferred: candidate.inferred,
             whole_function: advised.whole_function,
             checked: advised.check.is_checked(),

@@ -2,7 +2,7 @@
 
 use super::frameworks::{self, Framework};
 use super::selector::PATTERN_BYTES;
-use crate::model::{Suite, TestId};
+use crate::model::{Suite, TestId, TestSet};
 
 /// The framework that runs a test, if it needs a hook to pass for a subtest.
 fn framework_of(suite: &Suite, test: TestId) -> Option<&'static Framework> {
@@ -11,14 +11,14 @@ fn framework_of(suite: &Suite, test: TestId) -> Option<&'static Framework> {
 }
 
 /// The flag that runs some cases of one function. `None` if the whole function is to run.
-pub fn flag_for(suite: &Suite, tests: &[TestId]) -> Option<String> {
-    let first = *tests.first()?;
+pub fn flag_for(suite: &Suite, tests: &TestSet) -> Option<String> {
+    let first = tests.first()?;
     let function = suite.function(first);
     let selecting = framework_of(suite, first)?.selecting?;
     if tests.len() == suite.under(function).len() {
         return None;
     }
-    let with_its_steps = |&test: &TestId| {
+    let with_its_steps = |test: TestId| {
         suite.under(
             suite
                 .ordered_container(test)

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use crate::base::job_control;
-use crate::base::observer::Observer;
+use crate::base::observer::{Cancelled, Observer};
 use crate::base::process::Group;
 use crate::base::scratch::scratch_folder;
 use crate::base::text;
@@ -64,7 +64,7 @@ pub fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Answer> {
         .stdout(File::create(&printed)?)
         .stderr(File::create(&complaints)?);
     let status = Group::spawn(command)?.wait_unless(|| observer.is_cancelled())?;
-    if status.context("stopped while building")?.success() {
+    if status.ok_or(Cancelled)?.success() {
         return Ok(Answer::Printed(fs::read(printed)?));
     }
     Ok(Answer::Complained(

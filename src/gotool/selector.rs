@@ -7,7 +7,7 @@ use super::Invocation;
 use super::filter::SPECIAL;
 use crate::base::shell::quote;
 use crate::base::text;
-use crate::model::{NodeId, PackageId, Suite, TestId};
+use crate::model::{NodeId, PackageId, Suite, TestSet};
 
 /// Linux takes about 128 KiB in one argument, and Windows 32 KiB in all.
 pub const PATTERN_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
@@ -68,18 +68,18 @@ pub fn quick_patterns(names: &[&str]) -> Vec<String> {
     joined
 }
 
-/// The patterns for some tests of one package, which are ascending.
-pub fn patterns_for(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<String> {
+/// The patterns for some tests of one package.
+pub fn patterns_for(suite: &Suite, package: PackageId, chosen: &TestSet) -> Vec<String> {
     patterns(names_for(suite, package, chosen))
 }
 
-/// The fewest names that select some tests of one package, which are ascending.
-pub fn names_for<'a>(suite: &'a Suite, package: PackageId, chosen: &[TestId]) -> Vec<&'a str> {
+/// The fewest names that select some tests of one package.
+pub fn names_for<'a>(suite: &'a Suite, package: PackageId, chosen: &TestSet) -> Vec<&'a str> {
     let coverage = &suite.coverage;
     // Naming a parent would also start the subtests that the user's `-run` left out.
     let left_subtests_out = coverage.packages[package].about.flags.go_flags.get("run");
     let nodes = if left_subtests_out.is_some_and(|pattern| pattern.contains('/')) {
-        chosen.iter().flat_map(|&test| suite.leaves(test)).collect()
+        chosen.iter().flat_map(|test| suite.leaves(test)).collect()
     } else {
         subtrees(suite, package, chosen)
     };
@@ -89,16 +89,15 @@ pub fn names_for<'a>(suite: &'a Suite, package: PackageId, chosen: &[TestId]) ->
         .collect()
 }
 
-/// The fewest nodes of a package whose subtrees hold exactly the chosen tests, which are ascending.
-fn subtrees(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<NodeId> {
+/// The fewest nodes of a package whose subtrees hold exactly the chosen tests.
+fn subtrees(suite: &Suite, package: PackageId, chosen: &TestSet) -> Vec<NodeId> {
     let coverage = &suite.coverage;
     let all = coverage.packages[package].nodes;
     let mut nodes = Vec::new();
     let mut node = all.start;
     while node < all.end {
         let under = suite.under(node);
-        let picked = chosen.partition_point(|&test| test < under.end)
-            - chosen.partition_point(|&test| test < under.start);
+        let picked = chosen.within(under).len();
         if picked == under.len() {
             nodes.push(node);
         }
@@ -112,11 +111,10 @@ fn subtrees(suite: &Suite, package: PackageId, chosen: &[TestId]) -> Vec<NodeId>
     nodes
 }
 
-/// What to run for the chosen tests, which are ascending. Scenarios are left out.
-pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
+/// What to run for the chosen tests. Scenarios are left out.
+pub fn batches(suite: &Suite, chosen: &TestSet) -> Vec<Batch> {
     let mut batches = Vec::new();
-    for tests in chosen.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
-        let package = suite.package_id(tests[0]);
+    for (package, tests) in suite.by_package(chosen) {
         if suite.coverage.packages[package].has_scenarios() {
             continue;
         }
@@ -127,7 +125,7 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
             });
             continue;
         }
-        for pattern in patterns_for(suite, package, tests) {
+        for pattern in patterns_for(suite, package, &tests) {
             batches.push(Batch {
                 package,
                 pattern: Some(pattern),
@@ -139,11 +137,11 @@ pub fn batches(suite: &Suite, chosen: &[TestId]) -> Vec<Batch> {
 
 /// A `-skip` value that leaves out the `unwanted` tests of a package, if one fits in an argument.
 /// It is empty if there is nothing to skip.
-pub fn skip_pattern(suite: &Suite, package: PackageId, unwanted: &[TestId]) -> Option<String> {
+pub fn skip_pattern(suite: &Suite, package: PackageId, unwanted: &TestSet) -> Option<String> {
     // Skipping `x` would skip its sibling `x/y` too.
     let mut needed = FxHashSet::default();
     for test in suite.in_package(package) {
-        if unwanted.binary_search(&test).is_err() {
+        if !unwanted.contains(test) {
             let name = suite.name(test);
             needed.extend(name.match_indices('/').map(|(slash, _)| &name[..slash]));
         }
@@ -209,7 +207,7 @@ mod tests {
 
     fn pattern_for(report: &Report, tests: &[usize]) -> Option<String> {
         let suite = Suite::new(coverage_of(report), Level::Leaf);
-        let tests: Vec<TestId> = tests.iter().copied().map(TestId::new).collect();
+        let tests: TestSet = tests.iter().copied().map(TestId::new).collect();
         batches(&suite, &tests).remove(0).pattern
     }
 

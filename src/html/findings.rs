@@ -112,7 +112,7 @@ fn evidence(offer: &Offer, outlook: &Outlook) -> Vec<String> {
     } else {
         "Its stand-in runs just the same blocks. No facts are known."
     };
-    let check = if outlook.checked.contains(&offer.test) {
+    let check = if outlook.checked.contains(offer.test) {
         "Mutants showed no difference without it."
     } else {
         "It has not been checked with mutants."

@@ -286,7 +286,8 @@ impl Diff {
                 stretches.push((range.file.index(), range.first, range.last, has_run));
             }
         }
-        let tests = since.new_tests(session.loaded(), suite).into_iter();
+        let new_tests = since.new_tests(session.loaded(), suite);
+        let tests = new_tests.iter();
         Self {
             reference: text::clean(&since.reference).into_owned(),
             lines: since.lines.len(),

@@ -1,5 +1,6 @@
 //! What can be done on a line, and the commands that do it.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -8,7 +9,7 @@ use super::edits;
 use super::hover::most_telling;
 use super::project::Project;
 use crate::base::text::{self, count};
-use crate::model::{NodeId, TestId, TestKey};
+use crate::model::{NodeId, TestId, TestKey, TestSet};
 use crate::query::prune::Grade;
 
 const TESTS_TO_GO_TO: usize = 3;
@@ -63,21 +64,18 @@ impl Subject {
     }
 }
 
-/// Those that run a line of code, or that are written on it. Ascending.
-pub(super) fn tests_of_line(project: &Project, document: &Document, line: u32) -> Vec<TestId> {
+/// The tests that run a line of code, or that are written on it.
+pub(super) fn tests_of_line(project: &Project, document: &Document, line: u32) -> TestSet {
     let suite = project.session().suite();
-    let mut tests = match &document.content {
-        Content::Unknown => Vec::new(),
+    match &document.content {
+        Content::Unknown => TestSet::default(),
         Content::Code(listing) => suite.running(&listing.blocks((line as usize).saturating_sub(1))),
         Content::Tests { .. } => document
             .tests_at(line)
             .iter()
             .flat_map(|one| suite.under(one.node))
             .collect(),
-    };
-    tests.sort_unstable();
-    tests.dedup();
-    tests
+    }
 }
 
 impl Situation<'_> {
@@ -142,7 +140,7 @@ impl Situation<'_> {
         }
 
         if let [one] = &written[..]
-            && let [test] = tests[..]
+            && let Ok(test) = tests.iter().exactly_one()
             && let Some(offer) = standing_offer(project, self.open, test)
         {
             let stand_in = suite.label(offer.stand_in);

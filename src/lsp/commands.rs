@@ -10,7 +10,7 @@ use super::convert::{Position, Span, uri_of};
 use super::runs::Job;
 use super::server::Server;
 use crate::base::paths;
-use crate::model::TestId;
+use crate::model::TestSet;
 use crate::syntax::LineMoves;
 use crate::task::rerun::Rerun;
 
@@ -22,7 +22,7 @@ pub(super) fn execute(
     root: &Path,
     command: Command,
     subject: &Subject,
-    mut tests: Vec<TestId>,
+    mut tests: TestSet,
 ) -> Result<()> {
     let session = server.projects[root].session();
     let mut node = None;

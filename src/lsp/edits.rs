@@ -8,6 +8,7 @@ use super::convert::{Position, Span, uri_of};
 use super::document::{Document, Documents, WrittenTest};
 use super::project::Project;
 use crate::base::text::without_indent;
+use crate::model::TestSet;
 use crate::query::deletion;
 use crate::query::prune::Offer;
 use crate::syntax::{KEEP_MARK, SourceText, package_name};
@@ -18,7 +19,7 @@ pub(super) fn deleting(project: &Project, offer: &Offer, open: &Documents) -> Re
     let terms = &project.outlook().context("there is no advice")?.terms;
     let deletion = deletion::of_offer(&session.without_diff(), terms, offer)?;
     ensure!(
-        deletion.tests() == [offer.test],
+        deletion.tests() == TestSet::from_iter([offer.test]),
         "it cannot be deleted alone"
     );
     let root = &session.loaded().root;

@@ -7,7 +7,7 @@ use super::document::{Content, Document, Documents, WrittenTest, is_as_saved, st
 use super::project::Project;
 use crate::analysis::Class;
 use crate::base::text::{self, count};
-use crate::model::{BlockSet, NodeId, TestId};
+use crate::model::{BlockSet, NodeId, TestId, TestSet};
 use crate::session::Session;
 use crate::source::Listing;
 
@@ -30,13 +30,9 @@ pub(super) fn hover(
 }
 
 /// The few to show of some tests: the smallest, as those are most about the code.
-pub(super) fn most_telling(session: &Session, tests: &[TestId], most: usize) -> Vec<TestId> {
+pub(super) fn most_telling(session: &Session, tests: &TestSet, most: usize) -> Vec<TestId> {
     let size = |test: &TestId| (session.analysis().tests[*test].blocks, *test);
-    tests
-        .iter()
-        .copied()
-        .k_smallest_by_key(most, size)
-        .collect()
+    tests.iter().k_smallest_by_key(most, size).collect()
 }
 
 fn of_code(project: &Project, listing: &Listing, line: u32) -> Vec<String> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use oxc_index::Idx;
 
-use super::ids::{BlockId, TestId};
+use super::ids::{BlockId, IdRange, TestId};
 
 pub type BlockSet = BitSet<BlockId>;
 pub type TestSet = BitSet<TestId>;
@@ -72,7 +72,7 @@ impl Word {
     }
 }
 
-/// A sparse, immutable set. Cloning is free.
+/// A sparse set of ids, which it gives in ascending order. Cloning is free.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BitSet<I> {
     /// Ascending, and none is empty.
@@ -168,6 +168,25 @@ impl<I: Idx> BitSet<I> {
         Self::from_ascending(self.common_words(other))
     }
 
+    /// The members in a range of ids.
+    pub fn within(&self, range: IdRange<I>) -> Self {
+        let start = self
+            .words
+            .partition_point(|word| word.index < range.start.index() / 64);
+        let end = self
+            .words
+            .partition_point(|word| word.index <= range.end.index() / 64);
+        let near = self.words[start..end].iter().flat_map(|word| word.ids());
+        near.filter(|&id| range.contains(id)).collect()
+    }
+
+    /// Splits the set wherever the key changes from one member to the next.
+    pub fn split_by<K: PartialEq>(&self, key: impl Fn(I) -> K) -> Vec<(K, Self)> {
+        let chunks = self.iter().chunk_by(|&id| key(id));
+        let chunks = chunks.into_iter();
+        chunks.map(|(key, ids)| (key, ids.collect())).collect()
+    }
+
     /// The members that pass a test.
     pub fn filter(&self, mut is_kept: impl FnMut(I) -> bool) -> Self {
         self.iter().filter(|&id| is_kept(id)).collect()
@@ -209,6 +228,22 @@ impl<I: Idx> BitSet<I> {
             let same_index = theirs.next_if(|next| next.index == word.index);
             (word, same_index.map_or(0, |next| next.bits))
         })
+    }
+}
+
+impl<'a, I: Idx> IntoIterator for &'a BitSet<I> {
+    type Item = I;
+    type IntoIter = Box<dyn Iterator<Item = I> + 'a>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Box::new(self.iter())
+    }
+}
+
+/// Each call copies the set, so one call should bring many ids.
+impl<I: Idx> Extend<I> for BitSet<I> {
+    fn extend<Ids: IntoIterator<Item = I>>(&mut self, ids: Ids) {
+        *self = self.union(&ids.into_iter().collect());
     }
 }
 

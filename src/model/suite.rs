@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::block_set::{BlockMask, BlockSet};
+use super::block_set::{BlockMask, BlockSet, TestSet};
 use super::counts::Counts;
 use super::coverage::{Coverage, TestKey};
 use super::entry::{Entry, Outcome};
@@ -255,8 +255,17 @@ impl Suite {
         IdRange::new(before(nodes.start), before(nodes.end))
     }
 
-    /// The tests that run any of `blocks`, ascending.
-    pub fn running(&self, blocks: &BlockSet) -> Vec<TestId> {
+    pub fn all_tests(&self) -> TestSet {
+        self.ids().iter().collect()
+    }
+
+    /// Some tests, package by package.
+    pub fn by_package(&self, tests: &TestSet) -> Vec<(PackageId, TestSet)> {
+        tests.split_by(|test| self.package_id(test))
+    }
+
+    /// The tests that run any of `blocks`.
+    pub fn running(&self, blocks: &BlockSet) -> TestSet {
         let mut tests = Vec::new();
         for &word in blocks.words() {
             let holders = self.runners.holders(word.index);
@@ -266,11 +275,7 @@ impl Suite {
                     .map(|holder| holder.test),
             );
         }
-        if blocks.words().len() > 1 {
-            tests.sort();
-            tests.dedup();
-        }
-        tests
+        tests.into_iter().collect()
     }
 
     /// The innermost subtests that a test is made of.

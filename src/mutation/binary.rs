@@ -137,7 +137,7 @@ impl<'a> PackageBinary<'a> {
                 result.overwritten.extend(overwritten);
                 read
             })?;
-            ensure!(!self.context.observer.is_cancelled(), "stopped");
+            self.context.observer.ensure_not_cancelled()?;
         }
         result.outcomes = output.outcomes(self.context.suite, request.tests);
         result.function_outcomes = std::mem::take(&mut output.function_outcomes);
@@ -248,8 +248,7 @@ impl<'a> PackageBinary<'a> {
 
 impl TestRunner for PackageBinary<'_> {
     fn run(&self, request: &RunRequest<'_>) -> Result<RunResult> {
-        let tests = Vec::from_iter(request.tests.iter());
-        let names = selector::names_for(self.context.suite, self.package, &tests);
+        let names = selector::names_for(self.context.suite, self.package, request.tests);
         let (_, result) = self.run_by_name(&names, request)?;
         Ok(result)
     }

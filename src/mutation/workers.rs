@@ -1,6 +1,6 @@
 //! The threads that wait for test processes. The shared pool would hold up the explorer.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -51,7 +51,7 @@ impl<'a> Workers<'a> {
         work: impl Fn(&T) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
         let results = self.map(items, work).into_iter().collect::<Result<_>>()?;
-        ensure!(!self.observer.is_cancelled(), "stopped");
+        self.observer.ensure_not_cancelled()?;
         Ok(results)
     }
 

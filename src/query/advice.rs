@@ -6,7 +6,7 @@ use regex::Regex;
 use crate::analysis::{
     Candidate, Check, Criterion, Evidence, Goal, Plan, Rescue, Trust, Weight, checks,
 };
-use crate::model::{NodeId, Suite, TestId};
+use crate::model::{NodeId, Suite, TestSet};
 use crate::session::Session;
 
 #[derive(Clone, Debug, Default)]
@@ -23,7 +23,7 @@ pub(super) enum Pins<'a> {
     /// Those pinned in the explorer, and with `--since` those that the commit has.
     Personal,
     /// Only these. A gate must give the same answer on every machine.
-    Given(&'a [TestId]),
+    Given(&'a TestSet),
 }
 
 /// One request, ready to be answered.
@@ -70,15 +70,10 @@ impl PlanRequest {
             "--by {0} needs a recording of them; make one with `noren run --{0}`",
             self.by.name()
         );
-        let mut pinned = self.pinned(session, pins)?;
-        pinned.extend(
-            suite
-                .ids()
-                .iter()
-                .filter(|&test| suite.caution(test).is_some()),
-        );
-        pinned.sort_unstable();
-        pinned.dedup();
+        let with_caution = suite
+            .all_tests()
+            .filter(|test| suite.caution(test).is_some());
+        let pinned = self.pinned(session, pins)?.union(&with_caution);
         let mut goal = Goal {
             by: self.by,
             weigh: self.weigh,
@@ -91,8 +86,8 @@ impl PlanRequest {
         Ok(goal)
     }
 
-    /// What people have pinned, ascending.
-    pub(super) fn pinned(&self, session: &Session, pins: Pins<'_>) -> Result<Vec<TestId>> {
+    /// The tests that people have pinned.
+    pub(super) fn pinned(&self, session: &Session, pins: Pins<'_>) -> Result<TestSet> {
         let suite = session.suite();
         let mut pinned = session.loaded().kept_by_comment(suite);
         match pins {
@@ -105,10 +100,8 @@ impl PlanRequest {
             }
         }
         for pattern in &self.keep {
-            pinned.extend(fitting(suite, pattern));
+            pinned.extend(&fitting(suite, pattern));
         }
-        pinned.sort_unstable();
-        pinned.dedup();
         Ok(pinned)
     }
 }
@@ -132,7 +125,7 @@ pub fn criteria(session: &Session) -> Vec<Criterion> {
     criteria
 }
 
-fn fitting(suite: &Suite, pattern: &Regex) -> Vec<TestId> {
+fn fitting(suite: &Suite, pattern: &Regex) -> TestSet {
     let coverage = &suite.coverage;
     let fits = |node: &NodeId| {
         let name = &coverage.nodes[*node].entry.name;
@@ -223,7 +216,7 @@ impl<'a> Planner<'a> {
 
 impl Advice {
     pub fn of(plan: Plan, suite: &Suite, evidence: &Evidence) -> Self {
-        let checks = checks(evidence, suite, &plan.kept_set());
+        let checks = checks(evidence, suite, &plan.keep());
         let all = plan.candidates();
         let mut candidates = Vec::with_capacity(all.len());
         for cases in all.chunk_by(|a, b| suite.function(a.test) == suite.function(b.test)) {

@@ -3,7 +3,7 @@
 use crate::base::text::{clean, some_of};
 use crate::gotool::selector::{self, Narrowing};
 use crate::gotool::{Invocation, Invocations, NO_TEST, cases};
-use crate::model::{PackageId, TestId};
+use crate::model::{PackageId, TestSet};
 use crate::session::Session;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,22 +17,20 @@ struct Speller<'a> {
     invocations: Invocations,
 }
 
-/// `tests` are ascending. A scenario has no command.
-pub fn for_tests(session: &Session, tests: &[TestId]) -> Vec<String> {
+/// The `go test` commands that run some tests. A scenario has none.
+pub fn for_tests(session: &Session, tests: &TestSet) -> Vec<String> {
     let speller = Speller::new(session);
     [speller.running(tests), speller.comments_on_left_out(tests)].concat()
 }
 
-/// For the whole suite but `dropped`, which is ascending.
-pub fn without(session: &Session, dropped: &[TestId], form: Form) -> Vec<String> {
+/// The `go test` commands that run all tests but `dropped`.
+pub fn without(session: &Session, dropped: &TestSet, form: Form) -> Vec<String> {
     let speller = Speller::new(session);
     let suite = session.suite();
     let mut lines = Vec::new();
     for package in suite.coverage.packages.indices() {
         let tests = suite.in_package(package).iter();
-        let kept: Vec<TestId> = tests
-            .filter(|test| dropped.binary_search(test).is_err())
-            .collect();
+        let kept: TestSet = tests.filter(|&test| !dropped.contains(test)).collect();
         lines.extend(speller.without(package, &kept, dropped, form));
         lines.extend(speller.comments_on_left_out(&kept));
     }
@@ -47,23 +45,23 @@ impl<'a> Speller<'a> {
         }
     }
 
-    fn running(&self, tests: &[TestId]) -> Vec<String> {
+    fn running(&self, tests: &TestSet) -> Vec<String> {
         let suite = self.session.suite();
         let mut lines = Vec::new();
         let mut plain = Vec::new();
-        for of_function in tests.chunk_by(|a, b| suite.function(*a) == suite.function(*b)) {
-            let first = of_function[0];
-            if let Some(flag) = cases::flag_for(suite, of_function) {
-                let package = suite.package_id(first);
+        for (function, of_function) in tests.split_by(|test| suite.function(test)) {
+            if let Some(flag) = cases::flag_for(suite, &of_function) {
+                let function = &suite.coverage.nodes[function];
+                let package = function.package;
                 let mut invocation = self.invocation_of(package);
                 invocation.select_cases(flag);
-                let pattern = selector::pattern_of(suite.entry(first).function());
+                let pattern = selector::pattern_of(function.entry.function());
                 lines.push(self.spell(package, &invocation, Narrowing::Run(&pattern)));
             } else {
-                plain.extend(of_function);
+                plain.extend(&of_function);
             }
         }
-        for batch in selector::batches(suite, &plain) {
+        for batch in selector::batches(suite, &TestSet::from_iter(plain)) {
             let narrowing = batch
                 .pattern
                 .as_deref()
@@ -74,21 +72,20 @@ impl<'a> Speller<'a> {
     }
 
     /// On the tests that no command runs. One can be in the recording from before a run with `-skip`.
-    fn comments_on_left_out(&self, tests: &[TestId]) -> Vec<String> {
+    fn comments_on_left_out(&self, tests: &TestSet) -> Vec<String> {
         let suite = self.session.suite();
         let mut comments = Vec::new();
-        for tests in tests.chunk_by(|a, b| suite.package_id(*a) == suite.package_id(*b)) {
-            let skipping = self.invocations.recorded_skipping(suite.package(tests[0]));
-            for &test in tests
-                .iter()
-                .filter(|&&test| skipping.leaves_out(suite.name(test)))
-            {
+        for (package, tests) in suite.by_package(tests) {
+            let skipping = self
+                .invocations
+                .recorded_skipping(&suite.coverage.packages[package].name);
+            for test in &tests.filter(|test| skipping.leaves_out(suite.name(test))) {
                 let name = clean(suite.name(test));
                 comments.push(format!(
                     "# The recorded -skip leaves out {name}, and so its coverage"
                 ));
             }
-            if let Some(&unnamed) = tests.iter().find(|&&test| suite.name(test).is_empty()) {
+            if let Some(unnamed) = tests.iter().find(|&test| suite.name(test).is_empty()) {
                 comments.push(format!(
                     "# No pattern selects the {} scope of {}",
                     suite.label(unnamed),
@@ -102,14 +99,14 @@ impl<'a> Speller<'a> {
     fn without(
         &self,
         package: PackageId,
-        kept: &[TestId],
-        dropped: &[TestId],
+        kept: &TestSet,
+        dropped: &TestSet,
         form: Form,
     ) -> Vec<String> {
         let suite = self.session.suite();
         let about = &suite.coverage.packages[package];
         if about.has_scenarios() {
-            let names = some_of(kept.iter().map(|&test| suite.name(test)), 20);
+            let names = some_of(kept.iter().map(|test| suite.name(test)), 20);
             return vec![
                 clean(&format!("# Not for go test: {names}, of {}", about.name)).into_owned(),
             ];

@@ -3,7 +3,6 @@
 
 pub mod advice;
 pub mod affected;
-pub mod calls;
 pub mod caveats;
 pub mod commands;
 mod conclusion;
@@ -22,8 +21,8 @@ pub mod lines;
 pub mod mutants;
 pub mod new_tests;
 pub mod prune;
+mod removal;
 pub mod scope;
-pub mod shared_data;
 pub mod sources;
 pub mod tests;
 

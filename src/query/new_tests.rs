@@ -9,7 +9,7 @@ use super::advice::{Pins, PlanRequest, Planner};
 use super::gone::Account;
 use super::prune::{Grade, Offer, Reason, Terms, prune};
 use crate::analysis::Verdict;
-use crate::model::{NodeId, PackageId, TestId};
+use crate::model::{NodeId, PackageId, TestId, TestSet};
 use crate::session::Session;
 
 #[derive(Default)]
@@ -52,18 +52,18 @@ pub enum OnBase {
 /// What can be said of the new tests before any meets the base's code.
 pub struct Hearing<'a> {
     session: &'a Session,
-    /// Ascending. Some may only be taken for new.
-    new_tests: Vec<TestId>,
-    /// Those that are not known to be new, ascending.
-    old_tests: &'a [TestId],
+    /// The tests to judge. Some may only be taken for new.
+    new_tests: TestSet,
+    /// The tests that are not known to be new.
+    old_tests: TestSet,
     offers: Vec<Offer>,
     reasons: BTreeMap<TestId, Reason>,
-    not_passing: BTreeSet<TestId>,
+    not_passing: TestSet,
 }
 
 impl Ruling {
     /// The first release's rule: refuses what a smallest suite does without.
-    pub fn by_blocks(session: &Session, old_tests: &[TestId]) -> Result<Self> {
+    pub fn by_blocks(session: &Session, old_tests: &TestSet) -> Result<Self> {
         let planner = Planner::with_pins(session, &PlanRequest::default(), Pins::Given(old_tests))?;
         let mut ruling = Self::default();
         for candidate in planner.plan().candidates() {
@@ -74,18 +74,14 @@ impl Ruling {
     }
 }
 
-/// The packages with a new test that facts could refuse or save. `old_tests` are ascending.
-pub fn packages_at_stake(session: &Session, old_tests: &[TestId]) -> Result<BTreeSet<PackageId>> {
+/// The packages with a new test that facts could refuse or save.
+pub fn packages_at_stake(session: &Session, old_tests: &TestSet) -> Result<BTreeSet<PackageId>> {
     let terms = Terms::for_gate(session, old_tests)?;
     super::prune::packages_that_facts_decide(session, &terms)
 }
 
 impl<'a> Hearing<'a> {
-    pub fn new(
-        session: &'a Session,
-        old_tests: &[TestId],
-        not_passing: &BTreeSet<TestId>,
-    ) -> Result<Self> {
+    pub fn new(session: &'a Session, old_tests: &TestSet, not_passing: &TestSet) -> Result<Self> {
         let mut terms = Terms::for_gate(session, old_tests)?;
         terms.not_passing.clone_from(not_passing);
         let pruning = prune(session, &terms)?;
@@ -93,24 +89,27 @@ impl<'a> Hearing<'a> {
         Ok(Self {
             session,
             new_tests: terms.tests,
-            old_tests: session.changed()?.map_or(&[], |changed| &changed.old_tests),
+            old_tests: session
+                .changed()?
+                .map(|changed| changed.old_tests.clone())
+                .unwrap_or_default(),
             offers: pruning.candidates,
             reasons: spared.map(|spared| (spared.test, spared.reason)).collect(),
             not_passing: terms.not_passing,
         })
     }
 
-    /// Those that would be refused unless they fail on the base's code, ascending.
-    pub fn suspects(&self) -> Vec<TestId> {
+    /// Those that would be refused unless they fail on the base's code.
+    pub fn suspects(&self) -> TestSet {
         let refused = self.rule(&|_| OnBase::Passes).refused;
         let contained = self
             .offers
             .iter()
             .filter(|offer| offer.grade == Grade::Contained);
-        let mut tests: Vec<TestId> = contained.map(|offer| offer.test).collect();
-        tests.retain(|test| refused.contains_key(test) && !self.not_passing.contains(test));
-        tests.sort_unstable();
+        let tests: TestSet = contained.map(|offer| offer.test).collect();
         tests
+            .minus(&self.not_passing)
+            .filter(|test| refused.contains_key(&test))
     }
 
     pub fn rule(&self, on_base: &dyn Fn(TestId) -> OnBase) -> Ruling {
@@ -121,8 +120,8 @@ impl<'a> Hearing<'a> {
                 ruling.accepted.insert(offer.test, Merit::FailsBefore);
             }
         }
-        let offered: BTreeSet<TestId> = self.offers.iter().map(|offer| offer.test).collect();
-        for &test in self.new_tests.iter().filter(|test| !offered.contains(test)) {
+        let offered: TestSet = self.offers.iter().map(|offer| offer.test).collect();
+        for test in &self.new_tests.minus(&offered) {
             ruling.accepted.insert(test, self.merit_of(test));
         }
 
@@ -177,11 +176,7 @@ impl<'a> Hearing<'a> {
     /// The outermost of a case's parents under which every test is new.
     fn new_table_of(&self, test: TestId) -> Option<NodeId> {
         let suite = self.session.suite();
-        let is_new = |parent: &NodeId| {
-            let under = suite.under(*parent);
-            let next = self.old_tests.partition_point(|&old| old < under.start);
-            self.old_tests.get(next).is_none_or(|&old| old >= under.end)
-        };
+        let is_new = |parent: &NodeId| self.old_tests.within(suite.under(*parent)).is_empty();
         let parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
         parents.take_while(is_new).last()
     }

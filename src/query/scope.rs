@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::base::paths;
-use crate::model::{BlockSet, FileId, TestId};
+use crate::model::{BlockSet, FileId, TestId, TestSet};
 use crate::session::Session;
 use crate::source::{Origin, Project, is_test_file};
 
@@ -61,13 +61,13 @@ impl Scope {
         Ok(files)
     }
 
-    /// Ascending. For a test file, those written in it. For other code, the tests of its own
+    /// The tests in scope. For a test file, those written in it. For other code, the tests of its own
     /// packages that run it, or any tests that do if it has none of its own.
-    pub fn tests(&self, session: &Session) -> Result<Vec<TestId>> {
+    pub fn tests(&self, session: &Session) -> Result<TestSet> {
         if self.places.is_empty() {
-            return Ok(session.suite().ids().iter().collect());
+            return Ok(session.suite().all_tests());
         }
-        let mut tests = Vec::new();
+        let mut tests = TestSet::default();
         for place in &self.places {
             let own = tests_of(place, session);
             ensure!(
@@ -75,10 +75,8 @@ impl Scope {
                 "{}: no recorded test is written there or runs it; check the path, or record with `noren run`",
                 paths::shown(place)
             );
-            tests.extend(own);
+            tests.extend(&own);
         }
-        tests.sort_unstable();
-        tests.dedup();
         Ok(tests)
     }
 }
@@ -90,7 +88,7 @@ fn is_code(path: &Path) -> bool {
         && WalkDir::new(path).into_iter().flatten().any(is_go_file)
 }
 
-fn tests_of(place: &Path, session: &Session) -> Vec<TestId> {
+fn tests_of(place: &Path, session: &Session) -> TestSet {
     let loaded = session.loaded();
     let suite = session.suite();
     let is_below = |origin: Option<&Origin>, top: &Path| {
@@ -98,24 +96,23 @@ fn tests_of(place: &Path, session: &Session) -> Vec<TestId> {
         path.is_some_and(|path| path.starts_with(top))
     };
     let folder_of = |test: TestId| loaded.packages[suite.package_id(test)].folder.as_ref();
-    let mut tests: Vec<TestId> = suite.ids().iter().collect();
     if is_test_file(&paths::slashed(place)) {
-        tests.retain(|&test| {
+        return suite.all_tests().filter(|test| {
             let written = loaded.definition(suite.tests[test].node);
             written.is_some_and(|written| is_below(Some(&written.origin), place))
         });
-        return tests;
     }
 
     let files = loaded.coverage.files.iter_enumerated();
     let named = files.filter(|&(file, _)| is_below(loaded.sources.origin(file), place));
     let blocks: BlockSet = named.flat_map(|(_, file)| file.blocks).collect();
     let running = suite.running(&blocks);
-    if place.is_dir() {
-        tests.retain(|&test| is_below(folder_of(test), place));
+    let tests = if place.is_dir() {
+        suite
+            .all_tests()
+            .filter(|test| is_below(folder_of(test), place))
     } else {
-        tests.clone_from(&running);
-        tests.retain(|&test| folder_of(test).and_then(Origin::on_disk) == place.parent());
-    }
+        running.filter(|test| folder_of(test).and_then(Origin::on_disk) == place.parent())
+    };
     if tests.is_empty() { running } else { tests }
 }

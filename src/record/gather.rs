@@ -79,7 +79,7 @@ impl<'a> Gatherer<'a> {
         let scratch = scratch_folder()?;
         let mut transcript = Transcript::of(&job, File::create(scratch.path().join("log"))?);
         let recordings = collect::record(&job, probes, &mut transcript, &mut run)?;
-        ensure!(!observer.is_cancelled(), "stopped");
+        observer.ensure_not_cancelled()?;
         let reports = recordings.into_values();
         let entries: Vec<Entry> = reports.flat_map(|report| report.entries).collect();
         if entries.is_empty() {

@@ -5,7 +5,7 @@ use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use super::files::{copy_file, copy_folder_mode, link, way_from};
@@ -146,7 +146,7 @@ impl Copier<'_> {
     }
 
     fn add(&mut self, path: &Path, about: &Metadata, mut place: Place) -> Result<()> {
-        ensure!(!self.observer.is_cancelled(), "stopped");
+        self.observer.ensure_not_cancelled()?;
         let copy = self.layout.path_of(path);
         if path.ends_with(Store::NAME) || self.layout.folder.parent() == Some(path) {
             return Ok(());

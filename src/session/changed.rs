@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::Since;
 use crate::analysis::Analysis;
 use crate::git::Git;
-use crate::model::{BlockSet, FileId, TestId};
+use crate::model::{BlockSet, FileId, TestSet};
 use crate::workspace::Loaded;
 
 #[derive(Debug)]
@@ -16,10 +16,10 @@ pub struct Changed {
     pub blocks: BlockSet,
     pub files: BTreeSet<FileId>,
     pub uncovered_lines: usize,
-    /// Those that the commit has too, ascending.
-    pub old_tests: Vec<TestId>,
-    /// Those that are new or run a changed line.
-    pub tests: BTreeSet<TestId>,
+    /// The tests that the commit has too.
+    pub old_tests: TestSet,
+    /// The tests that are new or run a changed line.
+    pub tests: TestSet,
 }
 
 /// Refuses a bad `--since` before anything is loaded.
@@ -34,13 +34,8 @@ impl Changed {
         let suite = &analysis.suite;
         let blocks = since.blocks();
         let old_tests = since.old_tests(loaded, suite);
-        let mut tests = BTreeSet::from_iter(suite.running(&blocks));
-        tests.extend(
-            suite
-                .ids()
-                .iter()
-                .filter(|test| old_tests.binary_search(test).is_err()),
-        );
+        let new_tests = suite.all_tests().minus(&old_tests);
+        let tests = suite.running(&blocks).union(&new_tests);
 
         let names = since.names();
         let is_changed = |file: &FileId| {

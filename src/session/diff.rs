@@ -13,7 +13,7 @@ use crate::analysis::{Analysis, Class};
 use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::git::{Difference, Git};
-use crate::model::{BlockSet, FileId, IdRange, PackageId, Suite, TestId};
+use crate::model::{BlockSet, FileId, IdRange, PackageId, Suite, TestId, TestSet};
 use crate::source::{Listing, is_passed_over, is_test_file};
 use crate::survey::Survey;
 use crate::syntax::{Age, History, SourceText, TestIndex, lines_with_statements};
@@ -226,25 +226,22 @@ impl Since {
         self.lines.values().flat_map(BlockSet::iter).collect()
     }
 
-    /// The tests and table cases that the commit does not have, ascending. One that was only renamed is not new.
-    pub fn new_tests(&self, loaded: &Loaded, suite: &Suite) -> Vec<TestId> {
+    /// The tests and table cases that the commit does not have. One that was only renamed is not new.
+    pub fn new_tests(&self, loaded: &Loaded, suite: &Suite) -> TestSet {
         self.tests_of_age(Age::New, loaded, suite)
     }
 
-    /// The cases that may be new, ascending: their names cannot be worked out, and code that makes them changed.
+    /// The cases that may be new: their names cannot be worked out, and code that makes them changed.
     /// They are among [`Self::old_tests`].
-    pub fn uncertain_tests(&self, loaded: &Loaded, suite: &Suite) -> Vec<TestId> {
+    pub fn uncertain_tests(&self, loaded: &Loaded, suite: &Suite) -> TestSet {
         self.tests_of_age(Age::Uncertain, loaded, suite)
     }
 
-    pub fn old_tests(&self, loaded: &Loaded, suite: &Suite) -> Vec<TestId> {
-        let new = self.new_tests(loaded, suite);
-        let all = suite.ids().iter();
-        all.filter(|test| new.binary_search(test).is_err())
-            .collect()
+    pub fn old_tests(&self, loaded: &Loaded, suite: &Suite) -> TestSet {
+        suite.all_tests().minus(&self.new_tests(loaded, suite))
     }
 
-    fn tests_of_age(&self, age: Age, loaded: &Loaded, suite: &Suite) -> Vec<TestId> {
+    fn tests_of_age(&self, age: Age, loaded: &Loaded, suite: &Suite) -> TestSet {
         let in_package = |package: PackageId| {
             let Some(earlier) = self.earlier_tests(loaded, package) else {
                 return Vec::new();
@@ -256,7 +253,8 @@ impl Since {
                 .collect()
         };
         let packages = IdRange::of(&loaded.packages).par_iter();
-        packages.flat_map_iter(in_package).collect()
+        let tests: Vec<TestId> = packages.flat_map_iter(in_package).collect();
+        tests.into_iter().collect()
     }
 
     /// A package's test files at the commit, if any of them differs.

@@ -9,7 +9,9 @@ use super::lazy::Lazy;
 use super::{Changed, Since};
 use crate::analysis::{Analysis, Evidence, FactMatrix, IgnoredCalls, WhatIf, Whereabouts};
 use crate::gotool::{GoArguments, Invocations, Toolchain, hash_of_lister};
-use crate::model::{Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId};
+use crate::model::{
+    Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId, TestSet,
+};
 use crate::source::State;
 use crate::store::mutants::{self, Builds, Current};
 use crate::store::{Choices, Store, reports};
@@ -42,7 +44,7 @@ pub struct Session {
     test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
     /// By name, so they outlive any numbering.
     choices: Lazy<Arc<Choices>>,
-    pins: Lazy<Vec<TestId>>,
+    pins: Lazy<TestSet>,
     after_drops: Lazy<AfterDrops>,
 }
 
@@ -260,8 +262,8 @@ impl Session {
             .get(|| Choices::read(&self.loaded.root).map(Arc::new))
     }
 
-    /// The tests that were pinned in the explorer, ascending.
-    pub fn pins(&self) -> Result<&[TestId]> {
+    /// The tests that were pinned in the explorer.
+    pub fn pins(&self) -> Result<&TestSet> {
         let pins = self.pins.get(|| Ok(self.choices()?.pins(self.suite())))?;
         Ok(pins)
     }
@@ -348,7 +350,7 @@ mod tests {
             ..Choices::default()
         }));
         assert!(leaves.has_same_ids(&plain));
-        assert_eq!(leaves.pins().unwrap(), [TestId::new(2)]);
+        assert_eq!(Vec::from_iter(leaves.pins().unwrap()), [TestId::new(2)]);
         assert!(
             leaves
                 .successor(loaded.clone(), Settings::default())
@@ -364,6 +366,6 @@ mod tests {
             },
         );
         assert!(!tops.has_same_ids(&leaves));
-        assert_eq!(tops.pins().unwrap(), [TestId::new(1)]);
+        assert_eq!(Vec::from_iter(tops.pins().unwrap()), [TestId::new(1)]);
     }
 }

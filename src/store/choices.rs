@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Store;
 use super::versioned::Versioned;
-use crate::model::{IdVec, NodeId, Suite, TestId, TestKey};
+use crate::model::{IdVec, NodeId, Suite, TestId, TestKey, TestSet};
 
 const FILE: Versioned = Versioned {
     name: "choices.json",
@@ -53,8 +53,8 @@ impl Choices {
             .collect()
     }
 
-    /// The tests of which any part is pinned, ascending.
-    pub fn pins(&self, suite: &Suite) -> Vec<TestId> {
+    /// The tests of which any part is pinned.
+    pub fn pins(&self, suite: &Suite) -> TestSet {
         let chosen = nodes(&self.pinned, suite);
         suite
             .ids()

@@ -1,13 +1,13 @@
-//! How each task that runs altered code begins.
+//! What a task that runs altered code needs beside its [`RerunSetup`].
 
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 
+use super::setup::RerunSetup;
 use crate::analysis::Evidence;
 use crate::base::observer::Observer;
 use crate::gotool::graph::Graph;
-use crate::gotool::{Invocations, Toolchain};
 use crate::model::{FileId, PackageId};
 use crate::mutation::{Context, Limits, describe_build, footprint};
 use crate::sandbox::Enforcement;
@@ -15,29 +15,13 @@ use crate::session::Session;
 use crate::store::Footprint;
 use crate::store::mutants::{self, Builds};
 
-/// The Go and the flags that a session's tests are run again with.
-pub(super) struct Setup<'a> {
-    pub session: &'a Session,
-    pub toolchain: Toolchain,
-    invocations: Invocations,
-}
-
 /// Stores the results of some packages.
 pub(super) struct Saver<'a> {
     session: &'a Session,
     footprints: BTreeMap<PackageId, Footprint>,
 }
 
-impl<'a> Setup<'a> {
-    pub fn new(session: &'a Session) -> Result<Self> {
-        let toolchain = session.toolchain()?;
-        Ok(Self {
-            session,
-            invocations: session.invocations(&toolchain).without_run(),
-            toolchain,
-        })
-    }
-
+impl<'a> RerunSetup<'a> {
     /// What is stored, and was found with this Go and these flags.
     pub fn read_evidence(&self) -> Result<Evidence> {
         let build_of =
@@ -93,12 +77,8 @@ impl<'a> Setup<'a> {
             limits.clone(),
             observer,
         )?;
-        if let Some(notice) = self
-            .invocations
-            .notice(packages.iter().map(|&package| context.name_of(package)))
-        {
-            observer.notice(&notice);
-        }
+        let names = packages.iter().map(|&package| self.package_name(package));
+        self.announce_flags(names, observer);
         observer.notice(match limits.policy.enforcement {
             Enforcement::Confined => {
                 "Altered code runs in a private copy, confined. It can still reach the network."

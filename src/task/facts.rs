@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 
+use super::setup::{RecordedRunFlag, RerunSetup};
 use crate::base::observer::Observer;
 use crate::base::text::count;
 use crate::gotool::{Invocations, selector};
-use crate::model::{Facts, NodeId, Outcome, PackageId, TestId};
+use crate::model::{Facts, NodeId, Outcome, PackageId, TestId, TestSet};
 use crate::record::Gatherer;
 use crate::session::Session;
 use crate::store::{Store, reports};
@@ -22,7 +23,7 @@ pub enum Running {
 #[derive(Default)]
 pub(super) struct Gathered {
     pub facts: BTreeMap<NodeId, Facts>,
-    pub not_passing: BTreeSet<TestId>,
+    pub not_passing: TestSet,
     /// Why some package's facts are still missing.
     pub trouble: Option<String>,
 }
@@ -41,9 +42,11 @@ pub(super) fn gather(
     observer: Observer<'_>,
 ) -> Gathered {
     let lacks_facts = |package: &PackageId| {
-        let mut tests = passed(session, *package).into_iter();
+        let tests = passed(session, *package);
         !session.suite().coverage.packages[*package].has_scenarios()
-            && tests.any(|test| session.facts().tests[test].is_none())
+            && tests
+                .iter()
+                .any(|test| session.facts().tests[test].is_none())
     };
     let packages: Vec<PackageId> = packages.iter().copied().filter(lacks_facts).collect();
     let mut gathered = Gathered::default();
@@ -64,27 +67,25 @@ impl Gathered {
         observer: Observer<'_>,
     ) -> Result<()> {
         running.ensure_allowed()?;
-        let toolchain = session.toolchain()?;
-        let invocations = session.invocations(&toolchain).without_run();
-        let name_of =
-            |package: &PackageId| session.suite().coverage.packages[*package].name.as_str();
+        let setup = RerunSetup::new(session, RecordedRunFlag::Dropped)?;
+        let name_of = |package: &PackageId| setup.package_name(*package);
         observer.notice(&format!(
             "Running the tests that passed in {} again, for their facts",
             count(packages.len(), "package")
         ));
-        if let Some(notice) = invocations.notice(packages.iter().map(name_of)) {
-            observer.notice(&notice);
-        }
+        setup.announce_flags(packages.iter().map(name_of), observer);
 
         let target_of = |package: &PackageId| session.loaded().packages[*package].target.clone();
         let targets = packages.iter().filter_map(target_of).collect();
-        let mut gatherer = Gatherer::new(&toolchain, targets, observer);
+        let mut gatherer = Gatherer::new(&setup.toolchain, targets, observer);
         for package in packages {
             observer.status(&format!("Recording the facts of {}…", name_of(package)));
-            if let Err(error) = self.run_package(session, *package, &invocations, &mut gatherer) {
+            if let Err(error) =
+                self.run_package(session, *package, &setup.invocations, &mut gatherer)
+            {
                 self.trouble = Some(format!("{}: {error:#}", name_of(package)));
             }
-            anyhow::ensure!(!observer.is_cancelled(), "stopped");
+            observer.ensure_not_cancelled()?;
         }
         Ok(())
     }
@@ -120,11 +121,10 @@ impl Gathered {
                 }
             }
         }
-        for test in tests {
-            if outcomes.get(&suite.tests[test].node) != Some(&Some(Outcome::Pass)) {
-                self.not_passing.insert(test);
-            }
-        }
+        let has_passed =
+            |test: TestId| outcomes.get(&suite.tests[test].node) == Some(&Some(Outcome::Pass));
+        self.not_passing
+            .extend(&tests.filter(|test| !has_passed(test)));
         Ok(())
     }
 
@@ -154,7 +154,7 @@ impl Gathered {
     }
 }
 
-fn passed(session: &Session, package: PackageId) -> Vec<TestId> {
+fn passed(session: &Session, package: PackageId) -> TestSet {
     let suite = session.suite();
     let tests = suite.in_package(package).iter();
     tests.filter(|&test| suite.tests[test].sound).collect()

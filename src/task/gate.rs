@@ -5,23 +5,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::altered::Setup;
 use super::facts::{Running, gather};
 use super::mutate::{MutateRequest, mutate};
 use crate::analysis::packages_of;
-use crate::base::observer::Observer;
+use crate::base::observer::{Cancelled, Observer};
 use crate::base::paths;
 use crate::base::text::{count, some_of};
 use crate::gotool::overlay::Replacements;
 use crate::model::{PackageId, TestId, TestSet};
 use crate::mutation::{Attempt, Build, Context, Limits, measure_baseline, try_replacements};
-use crate::query::gate::{self, Gate, Judge, Thresholds};
+use crate::query::Conclusion;
+use crate::query::gate::{self, DiffEvidence, Gate, Thresholds};
 use crate::query::mutants::Verdicts;
 use crate::query::new_tests::{Hearing, OnBase, Ruling, packages_at_stake};
 use crate::sandbox::Enforcement;
 use crate::session::{Session, Since};
 use crate::source::{is_passed_over, is_test_file};
 use crate::store::manifest::{is_code, is_module_file};
+use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
 const WEAKER_RULE: &str = "So it refuses only a test that runs just the same blocks as another.";
 
@@ -46,15 +47,49 @@ pub struct GateRequest<'a> {
 }
 
 pub fn gate(session: &Session, request: &GateRequest<'_>, observer: Observer<'_>) -> Gate {
-    let of_tests = |old_tests: &[TestId]| match request.rule {
+    gather_and_judge(session, request, observer)
+        .unwrap_or_else(|error| Gate::undecided(Conclusion::of_error(&error)))
+}
+
+fn gather_and_judge(
+    session: &Session,
+    request: &GateRequest<'_>,
+    observer: Observer<'_>,
+) -> Result<Gate> {
+    let doubts = gate::doubts_about_recording(session)?;
+    if !doubts.is_empty() {
+        return Ok(Gate::undecided(Conclusion::Undecided(doubts)));
+    }
+    let diff = gather_for_diff(session, request, observer)?;
+    gate::judge(session, request.thresholds, diff, request.baseline)
+}
+
+/// `None` if no commit was named.
+fn gather_for_diff(
+    session: &Session,
+    request: &GateRequest<'_>,
+    observer: Observer<'_>,
+) -> Result<Option<DiffEvidence>> {
+    let Some((since, changed)) = session.since()?.zip(session.changed()?) else {
+        return Ok(None);
+    };
+    let judge_all_but = |old_tests: &TestSet| match request.rule {
         Rule::Blocks => Ruling::by_blocks(session, old_tests),
         Rule::Facts => judge_by_facts(session, old_tests, request, observer),
     };
-    let judge = Judge {
-        of_tests: &of_tests,
-        of_mutants: &|| try_mutants(session, request, observer),
+    let mut evidence = DiffEvidence {
+        new_tests: judge_all_but(&changed.old_tests)?,
+        possibly_new_tests: None,
+        mutants: None,
     };
-    gate::gate(session, request.thresholds, request.baseline, judge)
+    let uncertain = since.uncertain_tests(session.loaded(), session.suite());
+    if !uncertain.is_empty() {
+        evidence.possibly_new_tests = Some(judge_all_but(&changed.old_tests.minus(&uncertain))?);
+    }
+    if request.thresholds.max_survivors.is_some() {
+        evidence.mutants = Some(try_mutants(session, request, observer));
+    }
+    Ok(Some(evidence))
 }
 
 fn try_mutants(
@@ -76,7 +111,7 @@ fn try_mutants(
 
 fn judge_by_facts(
     session: &Session,
-    old_tests: &[TestId],
+    old_tests: &TestSet,
     request: &GateRequest<'_>,
     observer: Observer<'_>,
 ) -> Result<Ruling> {
@@ -90,7 +125,7 @@ fn judge_by_facts(
     }
     if !gathered.not_passing.is_empty() {
         let names = gathered.not_passing.iter();
-        let names = some_of(names.map(|&test| session.suite().name(test)), 3);
+        let names = some_of(names.map(|test| session.suite().name(test)), 3);
         notes.push(format!(
             "The gate has no facts for {names}, which no longer passed here. {WEAKER_RULE}"
         ));
@@ -99,7 +134,7 @@ fn judge_by_facts(
     let session = session.with_facts(&gathered.facts);
     let hearing = Hearing::new(&session, old_tests, &gathered.not_passing)?;
     let mut results = BTreeMap::new();
-    let suspects: TestSet = hearing.suspects().into_iter().collect();
+    let suspects = hearing.suspects();
     if !suspects.is_empty()
         && let Err(error) = try_on_base(&session, &suspects, request, observer, &mut results)
         && gathered.trouble.is_none()
@@ -108,7 +143,7 @@ fn judge_by_facts(
             "The gate could not try the code before this change: {error:#}. {WEAKER_RULE}"
         ));
     }
-    ensure!(!observer.is_cancelled(), "it was stopped before the end");
+    observer.ensure_not_cancelled()?;
     let on_base = |test: TestId| results.get(&test).copied().unwrap_or(OnBase::Unknown);
     Ok(Ruling {
         notes,
@@ -133,7 +168,7 @@ fn try_on_base(
     }
     request.running.ensure_allowed()?;
     let suite = session.suite();
-    let setup = Setup::new(session)?;
+    let setup = RerunSetup::new(session, RecordedRunFlag::Dropped)?;
     let graph = setup.graph()?;
     observer.notice(&format!(
         "Running {} on the code of {}",
@@ -198,7 +233,7 @@ fn try_package(
         &TestSet::default(),
     ) {
         Ok(baseline) => baseline,
-        Err(error) if context.observer.is_cancelled() => return Err(error),
+        Err(error) if error.is::<Cancelled>() => return Err(error),
         Err(_) => return Ok(tests.clone()),
     };
     let passing = baseline.usable();

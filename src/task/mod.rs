@@ -2,6 +2,7 @@
 
 mod altered;
 pub mod build;
+pub mod call_graph;
 pub mod choose;
 pub mod delete;
 mod facts;
@@ -12,6 +13,8 @@ pub mod prune;
 pub mod rerun;
 pub mod run;
 pub mod saves;
+mod setup;
+pub mod shared_data;
 pub mod unpack;
 pub mod verify;
 pub mod watch;

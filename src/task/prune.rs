@@ -1,14 +1,12 @@
 //! Gathers the evidence that the advice needs, and gives the advice.
 
-use std::collections::BTreeSet;
-
 use anyhow::Result;
 use regex::Regex;
 
 use super::facts::{Running, gather};
 use super::verify::verify_advice;
 use crate::base::observer::Observer;
-use crate::model::TestId;
+use crate::model::TestSet;
 use crate::mutation::Limits;
 use crate::query::deletion::{self, Deletion};
 use crate::query::prune::{self, Note, Pruning, Selection, Terms};
@@ -31,7 +29,7 @@ pub struct Pruned {
     pub terms: Terms,
     pub pruning: Pruning,
     /// The candidates that mutants were tried on, and showed no difference in.
-    pub checked: BTreeSet<TestId>,
+    pub checked: TestSet,
     pub notes: Vec<Note>,
     /// Advice is no finding, so it never fails.
     pub conclusion: Conclusion,

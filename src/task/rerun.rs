@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use itertools::Itertools;
 
 use super::look::Look;
 use super::run::{NoTests, RunOutcome, ensure_runs_tests};
+use super::setup::{RecordedRunFlag, RerunSetup};
 use crate::base::observer::Observer;
-use crate::gotool::{Filter, Invocation, Invocations, NO_TEST, Toolchain, packages, selector};
-use crate::model::{Outcome, PackageId, TestId, TestKey};
+use crate::gotool::{Filter, Invocation, NO_TEST, packages, selector};
+use crate::model::{Outcome, PackageId, TestKey, TestSet};
 use crate::query::affected::Impact;
 use crate::query::{Conclusion, Doubt};
 use crate::record::{self, Expected, LeftOut, Recorder, Request, Run, Wanted};
@@ -88,8 +88,8 @@ impl Rerun {
         }
     }
 
-    /// `tests` are ascending. `None` if `go test` can run none of them, as with scenarios.
-    pub fn of_tests(session: &Session, tests: &[TestId]) -> Option<Self> {
+    /// `None` if `go test` can run none of them, as with scenarios.
+    pub fn of_tests(session: &Session, tests: &TestSet) -> Option<Self> {
         if tests.len() == session.suite().tests.len() {
             return Some(Self::everything());
         }
@@ -134,9 +134,8 @@ impl Rerun {
         let recorded = affected
             .iter()
             .filter_map(|test| suite.find(test.package, &test.name));
-        let failed: Vec<TestId> = recorded
+        let failed: TestSet = recorded
             .filter(|&test| suite.entry(test).outcome >= Some(Outcome::Unfinished))
-            .sorted()
             .collect();
         if failed.len() == affected.len() {
             return None;
@@ -216,7 +215,6 @@ impl Rerun {
 
     /// Runs the tests, and stores nothing.
     pub(super) fn look(&self, session: &Session, observer: Observer<'_>) -> Result<Look> {
-        ensure_runs_tests(&session.settings().go_flags)?;
         // Only the recorder can choose among a framework's cases.
         if session.suite().has_frameworks() {
             let run = self.record(session, observer)?;
@@ -226,13 +224,12 @@ impl Rerun {
                 failed: run.failures.into_iter().map(|test| test.name).collect(),
             });
         }
-        let toolchain = session.toolchain()?;
-        let invocations = session.invocations(&toolchain).without_run();
+        let setup = RerunSetup::new(session, RecordedRunFlag::Dropped)?;
         let mut look = Look::default();
-        for mut group in self.groups(&toolchain, &invocations)? {
+        for mut group in self.groups(&setup)? {
             if group.pattern.as_deref() != Some(NO_TEST) {
                 group.invocation.set_packages(group.packages);
-                look.add(&toolchain, &group.invocation, observer)?;
+                look.add(&setup.toolchain, &group.invocation, observer)?;
             }
         }
         Ok(look)
@@ -263,12 +260,13 @@ impl Rerun {
     }
 
     fn record(&self, session: &Session, observer: Observer<'_>) -> Result<Run> {
-        let toolchain = session.toolchain()?;
-        let mut invocations = session.invocations(&toolchain);
-        if matches!(self.occasion, Occasion::Saved | Occasion::Impact(_)) {
+        let run_flag = match self.occasion {
             // A test that was never recorded may be affected too.
-            invocations = invocations.without_run();
-        }
+            Occasion::Saved | Occasion::Impact(_) => RecordedRunFlag::Dropped,
+            _ => RecordedRunFlag::Repeated,
+        };
+        let setup = RerunSetup::new(session, run_flag)?;
+        let toolchain = &setup.toolchain;
         let recorder = Recorder::InProcess(Wanted {
             orders: session.suite().has_orders(),
             facts: match self.occasion {
@@ -283,11 +281,9 @@ impl Rerun {
             _ => LeftOut::Unknown,
         };
 
-        let groups = self.groups(&toolchain, &invocations)?;
+        let groups = self.groups(&setup)?;
         let packages = groups.iter().flat_map(|group| &group.packages);
-        if let Some(notice) = invocations.notice(packages.map(String::as_str)) {
-            observer.notice(&notice);
-        }
+        setup.announce_flags(packages.map(String::as_str), observer);
         // The names of thousands of packages may not fit on a command line.
         let is_all_alike = groups.len() <= 1
             && self
@@ -320,9 +316,9 @@ impl Rerun {
             });
         }
         if !matches!(self.occasion, Occasion::FailedBefore | Occasion::Saved) {
-            return record::run_all(&toolchain, &requests, observer);
+            return record::run_all(toolchain, &requests, observer);
         }
-        let rehearsal = record::rehearse(&toolchain, &requests, observer)?;
+        let rehearsal = record::rehearse(toolchain, &requests, observer)?;
         if self.occasion == Occasion::FailedBefore || rehearsal.run.interrupted {
             return Ok(rehearsal.run);
         }
@@ -330,11 +326,11 @@ impl Rerun {
     }
 
     /// Whole packages come first.
-    fn groups(&self, toolchain: &Toolchain, invocations: &Invocations) -> Result<Vec<Group>> {
+    fn groups(&self, setup: &RerunSetup<'_>) -> Result<Vec<Group>> {
         let mut groups = BTreeMap::new();
         for batch in &self.batches {
-            for package in batch.target.packages(toolchain, invocations)? {
-                let mut invocation = invocations.of(&package);
+            for package in batch.target.packages(setup)? {
+                let mut invocation = setup.invocations.of(&package);
                 if let Some(pattern) = &batch.pattern {
                     invocation.select(pattern);
                 }
@@ -359,11 +355,11 @@ impl Target {
             .map_or(Self::Project, Self::Package)
     }
 
-    fn packages(&self, toolchain: &Toolchain, invocations: &Invocations) -> Result<Vec<String>> {
+    fn packages(&self, setup: &RerunSetup<'_>) -> Result<Vec<String>> {
         Ok(match self {
             Self::Package(name) => vec![name.clone()],
             Self::Project => {
-                let listed = packages::list_as_recorded(toolchain, invocations)?;
+                let listed = packages::list_as_recorded(&setup.toolchain, &setup.invocations)?;
                 listed
                     .into_iter()
                     .map(|package| package.import_path)

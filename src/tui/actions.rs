@@ -14,7 +14,7 @@ use super::tasks::{AlteringTask, Task};
 use super::view::Response;
 use super::views::MUTANTS_TAB;
 use crate::base::text::{capitalised, clean, count};
-use crate::model::{Level, TestId};
+use crate::model::{Level, TestId, TestSet};
 use crate::query::commands;
 use crate::query::prune::Grade;
 use crate::session::Reload;
@@ -74,10 +74,6 @@ pub fn act(app: &mut App, action: Action) {
 
 fn tests_meant(app: &App) -> Vec<TestId> {
     app.tabs.shown().tests_meant(&app.scene)
-}
-
-fn ascending(tests: Vec<TestId>) -> Vec<TestId> {
-    tests.into_iter().sorted_unstable().dedup().collect()
 }
 
 fn show_details(app: &mut App) {
@@ -149,7 +145,7 @@ fn copy_drops(app: &mut App) {
 }
 
 fn rerun(app: &mut App) {
-    let tests = ascending(tests_meant(app));
+    let tests = TestSet::from_iter(tests_meant(app));
     match Rerun::of_tests(&app.scene.session, &tests) {
         Some(rerun) => app.start(Task::Rerun(rerun)),
         None => app.status.say("A scenario runs when its requests are sent"),
@@ -187,7 +183,7 @@ fn edit_at(origin: &Origin, line: u32) -> Option<Effect> {
 }
 
 fn copy_commands(app: &mut App) {
-    let commands = commands::for_tests(&app.scene.session, &ascending(tests_meant(app)));
+    let commands = commands::for_tests(&app.scene.session, &TestSet::from_iter(tests_meant(app)));
     let Some(first) = commands.first() else {
         app.status.say("No Go test here, so no command to copy");
         return;

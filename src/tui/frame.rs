@@ -12,7 +12,8 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         // The terminal was resized a moment ago, and an event for that is on its way.
         return;
     }
-    let canvas = &mut Canvas::new(buffer, &app.look, &app.scene, app.tabs.explore().marked());
+    let marked = app.tabs.explore().marked();
+    let canvas = &mut Canvas::new(buffer, &app.look, &app.scene, &marked);
     canvas.restyle(app.areas.screen, Role::Text);
     bars::header(canvas, app);
     bars::diff(canvas, app);

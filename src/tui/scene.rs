@@ -167,8 +167,7 @@ impl Scene {
     }
 
     pub fn is_pinned(&self, test: TestId) -> bool {
-        let pins = self.session.pins().unwrap_or_default();
-        pins.binary_search(&test).is_ok()
+        self.session.pins().is_ok_and(|pins| pins.contains(test))
     }
 
     /// How a block differs: because of the drops, or else since the last reload.

@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicBool;
 
 use crate::analysis::Scopes;
 use crate::base::observer::{Observer, Progress};
-use crate::query::calls;
 use crate::session::Session;
 use crate::session::lanes::{Background, Lane, Lanes, Mailbox};
+use crate::task::call_graph;
 
 const CALLS: Lane = Lane::named("calls");
 
@@ -41,7 +41,7 @@ impl ScopeWork {
                 cancel: &AtomicBool::new(false),
                 tell: &tell,
             };
-            Arc::new(calls::scopes(&session, observer))
+            Arc::new(call_graph::scopes(&session, observer))
         });
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::reports;
 use super::watching::Watch;
@@ -233,7 +233,7 @@ impl Task {
             Self::Alter(task) => Ok(Event::Altered(task.perform(session, limits, observer)?)),
             Self::Preview(selection) => {
                 let deletion = deletion::quietly(session, selection)?;
-                ensure!(!observer.is_cancelled(), "Cancelled");
+                observer.ensure_not_cancelled()?;
                 Ok(Event::Previewed(Arc::new(deletion)))
             }
             Self::Delete(deletion) => Ok(Event::Deleted {

@@ -9,7 +9,9 @@ use rayon::prelude::*;
 
 use super::excludes::Excludes;
 use crate::base::{paths, text};
-use crate::model::{Coverage, FileId, IdRange, IdVec, Level, NodeId, PackageId, Suite, TestId};
+use crate::model::{
+    Coverage, FileId, IdRange, IdVec, Level, NodeId, PackageId, Suite, TestId, TestSet,
+};
 use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles};
 use crate::syntax::{CodeReader, Extent, TestCode};
 
@@ -163,7 +165,7 @@ impl Loaded {
     }
 
     /// The tests that a `//noren:keep` comment exempts, on them or on a parent.
-    pub fn kept_by_comment(&self, suite: &Suite) -> Vec<TestId> {
+    pub fn kept_by_comment(&self, suite: &Suite) -> TestSet {
         let packages = IdRange::of(&self.coverage.packages).par_iter();
         let marked = packages.filter(|&id| self.test_files(id).index().may_have_keep_marks());
         let is_kept = |node: &NodeId| {
@@ -171,9 +173,9 @@ impl Loaded {
                 .is_some_and(|written| written.keep.is_some())
         };
         let nodes = marked.flat_map_iter(|id| self.coverage.packages[id].nodes);
-        nodes
-            .filter(is_kept)
-            .flat_map_iter(|node| suite.under(node))
+        let kept: Vec<NodeId> = nodes.filter(is_kept).collect();
+        kept.into_iter()
+            .flat_map(|node| suite.under(node))
             .collect()
     }
 

@@ -11,7 +11,7 @@ use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, write_left_out, write_lines, write_table};
 use crate::cli::plan_args::PrintForm;
 use crate::cli::status::Status;
-use crate::model::TestId;
+use crate::model::TestSet;
 use crate::query::commands;
 
 #[derive(Debug, clap::Args)]
@@ -45,11 +45,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let output = arguments.output;
     let after = session.after_drops()?;
     let all = session.suite().ids().iter();
-    let dropped: Vec<TestId> = all.filter(|&test| after.analysis.dropped[test]).collect();
-    let placed = |tests: &[TestId]| {
+    let dropped: TestSet = all.filter(|&test| after.analysis.dropped[test]).collect();
+    let placed = |tests: &TestSet| {
         tests
             .iter()
-            .map(|&test| PlacedTest::of(&session, test))
+            .map(|test| PlacedTest::of(&session, test))
             .collect()
     };
     let mut listing = Listing {

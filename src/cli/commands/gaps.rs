@@ -16,6 +16,7 @@ use crate::cli::status::Status;
 use crate::cli::survivors::{SurvivorRow, advice};
 use crate::query::gaps::{Gaps, OneWay, PlacedGap, gaps};
 use crate::session::Session;
+use crate::task::shared_data::shared_data;
 
 const GAPS_IN_TEXT: usize = 5;
 const LINES_IN_TEXT: usize = 6;
@@ -92,6 +93,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .settings(arguments.since.as_deref(), None)?;
     let session = inputs::open(options, settings)?;
     let cancel = cancel_on_signal()?;
+    // Without Go or the module, the other gaps are still worth listing.
+    let shared = shared_data(&session, Observer::silent(&cancel)).unwrap_or_default();
     let Gaps {
         mut gaps,
         mut one_way,
@@ -99,7 +102,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         untried,
         doubts,
         notes,
-    } = gaps(&session, &scope, Observer::silent(&cancel))?;
+    } = gaps(&session, &scope, shared)?;
     let doubts: Vec<String> = doubts.iter().map(ToString::to_string).collect();
     for doubt in doubts.iter().take(DOUBTS) {
         warn(doubt);

@@ -17,8 +17,8 @@ use crate::cli::output::{Output, row, warn, write_left_out, write_table};
 use crate::cli::progress::cancel_on_signal;
 use crate::cli::status::Status;
 use crate::model::Suite;
-use crate::query::shared_data::shared_data;
 use crate::source::State;
+use crate::task::shared_data::shared_data;
 use crate::workspace::Loaded;
 
 const PAIRS_IN_TEXT: usize = 12;

@@ -96,8 +96,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         session: &session,
         file,
         listing: Listing::new(&loaded.coverage, file, loaded.sources.open(file)),
-        selection: (!tests.is_empty())
-            .then(|| Selection::new(session.analysis(), &inputs::scopes(&session), tests)),
+        selection: (!tests.is_empty()).then(|| {
+            Selection::new(
+                session.analysis(),
+                &inputs::scopes(&session),
+                tests.into_iter().collect(),
+            )
+        }),
         tab_width,
     };
 
@@ -176,7 +181,7 @@ impl Page<'_> {
         let names = selection
             .tests
             .iter()
-            .map(|&test| self.session.suite().label(test));
+            .map(|test| self.session.suite().label(test));
         format!("{}  {share} run by {}", file.name, text::some_of(names, 3))
     }
 

@@ -218,7 +218,7 @@ impl<'a> BugRow<'a> {
             commit: &bug.commit.hash,
             subject: &bug.commit.subject,
             result: catch.into(),
-            caught_by: TestName::all(session.suite(), &Vec::from_iter(bug.caught_by())),
+            caught_by: TestName::all(session.suite(), bug.caught_by()),
             reason: if catch == Catch::CouldNotTell {
                 bug.trouble()
             } else {
@@ -245,7 +245,7 @@ impl<'a> TrialRow<'a> {
             replacement: &mutation.replacement,
             statement: mutation.statement,
             result: (&tried.status).into(),
-            killed_by: TestName::all(session.suite(), &Vec::from_iter(tried.killers.iter())),
+            killed_by: TestName::all(session.suite(), &tried.killers),
         }
     }
 }

@@ -79,7 +79,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         ));
     }
 
-    let mut tests = suite.running(&blocks);
+    let mut tests = Vec::from_iter(&suite.running(&blocks));
     let description = if edited {
         Listing::UNKNOWN_WORDS.to_owned()
     } else {

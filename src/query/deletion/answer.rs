@@ -7,17 +7,17 @@ use std::sync::Arc;
 use super::loss::Loss;
 use crate::base::text::{self, count};
 use crate::format::patch::{self, Realigned};
-use crate::model::{Caution, NodeId, Suite, TestId, TestKey};
-use crate::query::Doubt;
-use crate::query::prune::{Offer, Reason};
+use crate::model::{NodeId, Suite, TestId, TestKey, TestSet};
+use crate::query::prune::Offer;
+use crate::query::removal::Refusal;
 use crate::session::Session;
-use crate::syntax::{Obstacle, SourceText};
+use crate::syntax::SourceText;
 
 #[derive(Default)]
 pub struct Deletion {
     /// The one that its ids are of, so that it can outlive a reload.
     pub session: Session,
-    /// Ascending.
+    /// In the order of the tests.
     pub removed: Vec<Removed>,
     pub refused: BTreeMap<TestId, Refusal>,
     /// The tests that go because none of their subtests is left.
@@ -45,19 +45,6 @@ pub enum Ground {
     },
 }
 
-#[derive(Clone, Debug)]
-pub enum Refusal {
-    InCode(Obstacle),
-    Stale(Doubt),
-    Pinned,
-    /// The name of a test that stays, and is written in the same place.
-    SharedWith(String),
-    /// The name of a test that stays, and whose number would change.
-    Renames(String),
-    NotEditable,
-    PartOfOrdered,
-}
-
 pub struct FileEdit {
     /// From the root.
     pub name: String,
@@ -77,8 +64,7 @@ pub struct Proof {
 }
 
 impl Deletion {
-    /// Ascending.
-    pub fn tests(&self) -> Vec<TestId> {
+    pub fn tests(&self) -> TestSet {
         self.removed.iter().map(|removed| removed.test).collect()
     }
 
@@ -141,10 +127,9 @@ impl Deletion {
     /// Those that lose a subtest, and had passed.
     pub(super) fn staying_parents(&self) -> BTreeSet<NodeId> {
         let suite = self.session.suite();
-        let mut tests = self.tests();
-        tests.retain(|&test| suite.tests[test].sound);
+        let tests = self.tests().filter(|test| suite.tests[test].sound);
         let lineage = |test: TestId| suite.coverage.lineage(suite.tests[test].node);
-        let nodes = tests.into_iter().flat_map(lineage);
+        let nodes = tests.iter().flat_map(lineage);
         nodes.filter(|&node| !self.takes(node)).collect()
     }
 
@@ -173,22 +158,6 @@ impl Ground {
                 format!("{} {}", offer.grade.relation(), suite.label(offer.stand_in))
             }
             Self::OwnChoice { caution } => format!("not advised: {caution}"),
-        }
-    }
-}
-
-impl Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::InCode(obstacle) => obstacle.fmt(f),
-            Self::Stale(doubt) => doubt.fmt(f),
-            Self::Pinned => f.write_str("it is pinned, by a //noren:keep comment or by --keep"),
-            Self::SharedWith(other) => write!(f, "its row or call is shared with {other}"),
-            Self::Renames(other) => Reason::Renames(other.clone()).fmt(f),
-            Self::PartOfOrdered => Caution::Ordered.fmt(f),
-            Self::NotEditable => {
-                f.write_str("a file that would change is read-only, a link, or outside the project")
-            }
         }
     }
 }

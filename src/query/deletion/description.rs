@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::answer::{Deletion, Ground, Proof, Removed};
 use crate::analysis::{Catch, Evidence, Killers, MutantStatus};
 use crate::base::text::{code_span, count, percent};
-use crate::query::prune::{Grade, Offer, kept_without};
+use crate::query::prune::{Grade, Offer};
 
 /// GitHub takes 65,536 characters in a description.
 const MOST_ROWS: usize = 200;
@@ -151,7 +151,7 @@ impl Deletion {
     fn mutants(&self, evidence: &Evidence) -> String {
         let suite = self.session.suite();
         let going = self.tests();
-        let kept = kept_without(&self.session, &going);
+        let kept = self.session.suite().all_tests().minus(&going);
         let mut mutants = Killers::of_all(evidence, suite);
         mutants.retain(|killers| !killers.reaching.is_subset(&kept));
         let still_killed = mutants

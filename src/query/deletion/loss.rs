@@ -6,9 +6,8 @@ use anyhow::Result;
 
 use crate::analysis::{Analysis, Change, Commit, Killers, Mutant, WhatIf};
 use crate::base::text::count;
-use crate::model::{BlockId, BlockMask, NodeId, Suite, TestId};
+use crate::model::{BlockId, BlockMask, NodeId, Suite, TestId, TestSet};
 use crate::query::lines::LineRange;
-use crate::query::prune::kept_without;
 use crate::session::Session;
 
 #[derive(Default)]
@@ -21,15 +20,14 @@ pub struct Loss {
 }
 
 impl Loss {
-    /// `going` is ascending.
     pub(super) fn of(
         session: &Session,
-        going: &[TestId],
+        going: &TestSet,
         staying_parents: &BTreeSet<NodeId>,
     ) -> Result<Self> {
         let suite = session.suite();
         let coverage = &suite.coverage;
-        let goes = |test: TestId| going.binary_search(&test).is_ok();
+        let goes = |test: TestId| going.contains(test);
         let after = Analysis::without(suite.ids().iter().map(goes).collect(), suite.clone());
         // A parent runs its own code even with no subtest left.
         let own_blocks = |&node: &NodeId| coverage.nodes[node].entry.counts.blocks();
@@ -45,7 +43,7 @@ impl Loss {
         let lines = LineRange::of_blocks(coverage, blocks.iter().copied());
 
         let evidence = session.evidence()?;
-        let kept = kept_without(session, going);
+        let kept = suite.all_tests().minus(going);
         let all = Killers::of_all(evidence, suite).into_iter();
         let mutants = all.filter(|killers| killers.is_missed_by(&kept));
         let bugs = evidence.bugs.iter();

@@ -8,11 +8,12 @@ mod package;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-pub use answer::{Deletion, Ground, Proof, Refusal, Removed};
+pub use super::removal::Refusal;
+pub use answer::{Deletion, Ground, Proof, Removed};
 use anyhow::Result;
 
 use self::loss::Loss;
-use self::package::PackageCut;
+use self::package::PackageEditor;
 use super::gate::path_in_repository;
 use super::prune::{self, Note, Offer, Pruning, Selection, Terms};
 use crate::base::paths;
@@ -33,7 +34,7 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
         ..Deletion::default()
     };
     let mut wanted = BTreeMap::new();
-    for test in terms.selected(pruning) {
+    for test in &terms.selected(pruning) {
         if terms.is_pinned(test) {
             deletion.refused.insert(test, Refusal::Pinned);
         } else {
@@ -41,7 +42,7 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
         }
     }
     for package in suite.coverage.packages.indices() {
-        let cut = PackageCut {
+        let editor = PackageEditor {
             session,
             package,
             toolchain: toolchain.as_ref().ok(),
@@ -52,12 +53,10 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
             test,
             ground: ground.clone(),
         });
-        cut.add(removed.collect(), &mut deletion)?;
-        if terms.selection != Selection::Chosen {
-            let mut copies = pruning.entangled_copies.clone();
-            copies.retain(|&test| tests.contains(test));
-            deletion.refused.extend(cut.explain(&copies));
-        }
+        editor.add(removed.collect(), &mut deletion)?;
+    }
+    if terms.selection != Selection::Chosen {
+        deletion.refused.extend(pruning.undeletable_copies.clone());
     }
     if let Err(error) = toolchain
         && !deletion.files.is_empty()
@@ -77,7 +76,7 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
 
 /// From what is recorded and stored: no test is run for it.
 pub fn quietly(session: &Session, selection: Selection) -> Result<Deletion> {
-    let all = session.suite().ids().iter().collect();
+    let all = session.suite().all_tests();
     let terms = Terms::for_advice(session, all, &[], selection)?;
     plan(session, &terms, &prune::prune(session, &terms)?)
 }
@@ -129,5 +128,5 @@ fn refused_as_stale(session: &Session, terms: &Terms) -> Result<BTreeMap<TestId,
     of_stale.tests = terms.stale.keys().copied().collect();
     let tests = of_stale.selected(&prune::prune(session, &of_stale)?);
     let refuse = |test: TestId| (test, Refusal::Stale(terms.stale[&test].clone()));
-    Ok(tests.into_iter().map(refuse).collect())
+    Ok(tests.iter().map(refuse).collect())
 }

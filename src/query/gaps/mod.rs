@@ -11,10 +11,8 @@ pub use one_way::OneWay;
 
 use super::mutants::{self, Choice, Needs, Survivor};
 use super::scope::Scope;
-use super::shared_data::shared_data;
 use super::{Doubt, freshness};
 use crate::analysis::{Access, Class, DataPair, Operator, SharedData, Trying};
-use crate::base::observer::Observer;
 use crate::model::{BlockSet, FileId};
 use crate::session::Session;
 
@@ -40,7 +38,7 @@ struct Wanted {
 }
 
 /// With `--since`, only what concerns the changed lines.
-pub fn gaps(session: &Session, scope: &Scope, observer: Observer<'_>) -> Result<Gaps> {
+pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result<Gaps> {
     let since = session.since()?;
     let wanted = Wanted {
         files: scope.files(session)?,
@@ -49,7 +47,7 @@ pub fn gaps(session: &Session, scope: &Scope, observer: Observer<'_>) -> Result<
     let gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref());
     let one_way = one_way::find(session, &wanted.files, since, &gaps);
 
-    let mut untried = shared_data(session, observer).unwrap_or_default();
+    let mut untried = shared_data;
     let mut pairs = std::mem::take(&mut untried.pairs);
     pairs.retain(|pair| is_worth_a_test(session, &untried, pair, &wanted));
     untried.pairs = pairs;

@@ -16,7 +16,7 @@ use super::{Conclusion, Doubt, freshness};
 use crate::analysis::{Change, Delta};
 use crate::base::text::{count, percent};
 use crate::git::Git;
-use crate::model::{BlockId, NodeId, TestId, TestKey};
+use crate::model::{BlockId, NodeId, TestId, TestKey, TestSet};
 use crate::session::{Session, Since};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,13 +48,14 @@ pub struct Accepted {
     pub merit: Merit,
 }
 
-/// What the gate must have tests run for.
-#[derive(Clone, Copy)]
-pub struct Judge<'a> {
-    /// Rules on all tests but the given ones, which are ascending.
-    pub of_tests: &'a dyn Fn(&[TestId]) -> Result<Ruling>,
-    /// Tries the mutants on the changed lines.
-    pub of_mutants: &'a dyn Fn() -> Result<Verdicts>,
+/// What was found of a diff, which may have taken runs of its tests.
+pub struct DiffEvidence {
+    /// The ruling on the tests that are known to be new.
+    pub new_tests: Ruling,
+    /// The ruling if the subtests that may be new are taken for new too. `None` if there are none.
+    pub possibly_new_tests: Option<Ruling>,
+    /// The results of the mutants on the changed lines. `None` without `--max-survivors`.
+    pub mutants: Option<Result<Verdicts>>,
 }
 
 /// All zero where the recording could not be judged.
@@ -77,30 +78,37 @@ pub struct DiffFigures {
 struct Inspection<'a> {
     session: &'a Session,
     thresholds: Thresholds,
-    judge: Judge<'a>,
     findings: Vec<Finding>,
     accepted: Vec<Accepted>,
     notes: Vec<String>,
 }
 
-/// `baseline` is an earlier recording, to find what was lost since.
-pub fn gate(
+/// Why the recording cannot be judged at all. Nothing need be gathered for a gate that has any.
+pub fn doubts_about_recording(session: &Session) -> Result<Vec<Doubt>> {
+    let doubts = freshness::doubts(session, session.since()?);
+    if doubts.is_empty() {
+        // Evidence that cannot be read is a doubt even where no threshold needs it.
+        session.evidence()?;
+    }
+    Ok(doubts)
+}
+
+/// Judges a recording about which there is no doubt. `baseline` is an earlier one, to find what was
+/// lost since.
+pub fn judge(
     session: &Session,
     thresholds: Thresholds,
+    diff: Option<DiffEvidence>,
     baseline: Option<&Session>,
-    judge: Judge<'_>,
-) -> Gate {
+) -> Result<Gate> {
     let inspection = Inspection {
         session,
         thresholds,
-        judge,
         findings: Vec::new(),
         accepted: Vec::new(),
         notes: Vec::new(),
     };
-    inspection
-        .run(baseline)
-        .unwrap_or_else(|error| Gate::undecided(Conclusion::of_error(&error)))
+    inspection.run(diff, baseline)
 }
 
 /// The path from the top of the git repository to the root, which places are given from.
@@ -123,13 +131,8 @@ impl Gate {
 }
 
 impl Inspection<'_> {
-    fn run(mut self, baseline: Option<&Session>) -> Result<Gate> {
+    fn run(mut self, diff: Option<DiffEvidence>, baseline: Option<&Session>) -> Result<Gate> {
         let since = self.session.since()?;
-        let doubts = freshness::doubts(self.session, since);
-        if !doubts.is_empty() {
-            return Ok(Gate::undecided(Conclusion::Undecided(doubts)));
-        }
-
         let total = self.session.analysis().total;
         let stated = self.session.loaded().coverage.stated.values();
         let mut figures = Figures {
@@ -149,6 +152,7 @@ impl Inspection<'_> {
         self.hold_to_totals()?;
         if let Some(since) = since
             && let Some(changed) = self.session.changed()?
+            && let Some(diff) = diff
         {
             figures.diff = Some(DiffFigures {
                 lines: since.lines.len(),
@@ -156,10 +160,12 @@ impl Inspection<'_> {
                 new_tests: self.session.suite().tests.len() - changed.old_tests.len(),
             });
             self.find_uncovered_changes(since);
-            self.find_idle_new_tests(&changed.old_tests)?;
-            doubts.extend(self.idle_tests_that_may_be_new(since, &changed.old_tests)?);
+            self.find_idle_new_tests(diff.new_tests)?;
+            if let Some(ruling) = diff.possibly_new_tests {
+                doubts.extend(self.idle_tests_that_may_be_new(ruling));
+            }
             doubts.extend(freshness::unplaced_tests(self.session));
-            doubts.extend(self.find_survivors(since));
+            doubts.extend(self.find_survivors(since, diff.mutants));
         }
         if let Some(baseline) = baseline {
             self.find_losses(baseline);
@@ -226,14 +232,15 @@ impl Inspection<'_> {
                 least,
             });
         }
-        // Evidence that cannot be read is a doubt even where no threshold needs it.
-        self.session.evidence()?;
         if let Some(allowed) = self.thresholds.max_redundant {
-            let found =
-                Planner::with_pins(self.session, &PlanRequest::default(), Pins::Given(&[]))?
-                    .plan()
-                    .drop()
-                    .len();
+            let found = Planner::with_pins(
+                self.session,
+                &PlanRequest::default(),
+                Pins::Given(&TestSet::default()),
+            )?
+            .plan()
+            .drop()
+            .len();
             if found > allowed {
                 self.add(Problem::TooManyRedundant { found, allowed });
             }
@@ -268,9 +275,8 @@ impl Inspection<'_> {
         }
     }
 
-    fn find_idle_new_tests(&mut self, old_tests: &[TestId]) -> Result<()> {
+    fn find_idle_new_tests(&mut self, ruling: Ruling) -> Result<()> {
         let suite = self.session.suite();
-        let ruling = (self.judge.of_tests)(old_tests)?;
         self.notes.extend(ruling.notes);
         for (test, merit) in ruling.accepted {
             self.accepted.push(Accepted {
@@ -298,39 +304,28 @@ impl Inspection<'_> {
     }
 
     /// Those that would fail the gate, were they known to be new.
-    fn idle_tests_that_may_be_new(
-        &mut self,
-        since: &Since,
-        old_tests: &[TestId],
-    ) -> Result<Vec<Doubt>> {
+    fn idle_tests_that_may_be_new(&mut self, ruling: Ruling) -> Vec<Doubt> {
         let suite = self.session.suite();
-        let uncertain = since.uncertain_tests(self.session.loaded(), suite);
-        if uncertain.is_empty() {
-            return Ok(Vec::new());
-        }
-        let is_uncertain = |test: &TestId| uncertain.binary_search(test).is_ok();
-        let surely_old: Vec<TestId> = old_tests
-            .iter()
-            .copied()
-            .filter(|test| !is_uncertain(test))
-            .collect();
-        let ruling = (self.judge.of_tests)(&surely_old)?;
         self.notes.extend(ruling.notes);
         self.notes.dedup();
         let idle = ruling.refused;
         if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
-            return Ok(Vec::new());
+            return Vec::new();
         }
         let doubt = |test: TestId| Doubt::PerhapsNewTest {
             name: suite.name(test).to_owned(),
         };
-        Ok(idle.into_keys().map(doubt).collect())
+        idle.into_keys().map(doubt).collect()
     }
 
     /// Gives the doubt, if the mutants with no result could tip it.
-    fn find_survivors(&mut self, since: &Since) -> Option<Doubt> {
+    fn find_survivors(
+        &mut self,
+        since: &Since,
+        verdicts: Option<Result<Verdicts>>,
+    ) -> Option<Doubt> {
         let allowed = self.thresholds.max_survivors?;
-        let verdicts = match (self.judge.of_mutants)() {
+        let verdicts = match verdicts? {
             Ok(verdicts) => verdicts,
             Err(error) => return Some(Doubt::Error(format!("{error:#}"))),
         };

@@ -8,7 +8,7 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 
 use super::prune::{self, Grade, Pruning, Terms};
-use crate::model::{PackageId, TestId, TestKey};
+use crate::model::{PackageId, TestId, TestKey, TestSet};
 use crate::session::Session;
 
 pub struct Gone {
@@ -48,7 +48,7 @@ pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
         now.find_node(suite.package(test), suite.name(test))
             .is_none()
     };
-    let tests: Vec<TestId> = suite.ids().iter().filter(is_gone).collect();
+    let tests: TestSet = suite.ids().iter().filter(is_gone).collect();
     let mut inquest = Inquest {
         gone: Vec::new(),
         notes: Vec::new(),
@@ -56,7 +56,7 @@ pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
     if tests.is_empty() {
         return Ok(inquest);
     }
-    let packages: BTreeSet<PackageId> = tests.iter().map(|&test| suite.package_id(test)).collect();
+    let packages: BTreeSet<PackageId> = tests.iter().map(|test| suite.package_id(test)).collect();
     for package in packages {
         let files = earlier_code::test_files(baseline, package, session);
         baseline
@@ -66,7 +66,7 @@ pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
     let pruning = prune::prune(baseline, &Terms::for_deleted(baseline, tests.clone())?)?;
     if tests
         .iter()
-        .any(|&test| baseline.facts().tests[test].is_none())
+        .any(|test| baseline.facts().tests[test].is_none())
     {
         inquest.notes.push(
             "The baseline has no facts, so only a test that ran just the same blocks counts as a \
@@ -74,7 +74,7 @@ pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
                 .to_owned(),
         );
     }
-    for test in tests {
+    for test in &tests {
         inquest.gone.push(Gone {
             test: suite.key(test),
             account: account_of(test, &pruning, baseline, session),

@@ -102,7 +102,7 @@ pub(super) fn run_with_edited_aids(session: &Session, since: &Since) -> BlockSet
                 || (has_lost_data && session.code_of(test).is_some_and(|code| code.reads_files))
         }));
     }
-    suite.union(tests).to_set()
+    suite.union(&tests).to_set()
 }
 
 fn digests(index: &TestIndex) -> Vec<(&str, Option<String>)> {

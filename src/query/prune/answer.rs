@@ -1,10 +1,13 @@
 //! The advice, as data.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 
 use super::reason::Reason;
 use crate::analysis::Verdict;
-use crate::model::TestId;
+use crate::model::{TestId, TestSet};
+use crate::query::removal::Refusal;
 use crate::session::Session;
 
 /// What a deletion saves in reading is mostly worth more than what it saves in running.
@@ -42,8 +45,8 @@ pub struct Pruning {
     pub candidates: Vec<Offer>,
     /// Those with the weightiest reasons first.
     pub spared: Vec<Spared>,
-    /// The spared tests that would be copies, if they could be deleted alone.
-    pub entangled_copies: Vec<TestId>,
+    /// The spared tests that would be copies, if they could be deleted.
+    pub undeletable_copies: BTreeMap<TestId, Refusal>,
 }
 
 impl Pruning {
@@ -69,11 +72,8 @@ impl Pruning {
         .to_owned()
     }
 
-    /// Ascending.
-    pub fn offered(&self) -> Vec<TestId> {
-        let mut tests: Vec<TestId> = self.candidates.iter().map(|offer| offer.test).collect();
-        tests.sort_unstable();
-        tests
+    pub fn offered(&self) -> TestSet {
+        self.candidates.iter().map(|offer| offer.test).collect()
     }
 }
 

@@ -10,7 +10,8 @@ use super::package_tests::PackageTests;
 use super::reason::Reason;
 use super::terms::{Purpose, Selection};
 use crate::analysis::Killers;
-use crate::model::{BitSet, NodeId, TestId, TestSet};
+use crate::model::{BitSet, TestId, TestSet};
+use crate::query::removal::Refusals;
 
 /// Each comparison reads both tests' code, and a far test seldom passes where the near ones fail.
 const MOST_COMPARED: usize = 200;
@@ -22,7 +23,7 @@ struct Choice<'a> {
     stand_ins: BTreeSet<TestId>,
     /// What protects a test whatever the others do.
     reasons: BTreeMap<TestId, Reason>,
-    entangled_copies: Vec<TestId>,
+    undeletable_copies: Refusals,
 }
 
 pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruning {
@@ -32,7 +33,7 @@ pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruni
         offers: BTreeMap::new(),
         stand_ins: BTreeSet::new(),
         reasons: BTreeMap::new(),
-        entangled_copies: Vec::new(),
+        undeletable_copies: Refusals::new(),
     };
     let redundant: Vec<TestId> = known
         .tests
@@ -49,8 +50,8 @@ pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruni
     for killers in killers {
         choice.keep_killer_of(killers);
     }
-    if known.terms.purpose == Purpose::Advice && known.terms.selection != Selection::Chosen {
-        choice.keep_namesakes();
+    if known.terms.selection != Selection::Chosen {
+        choice.keep_those_refused_together();
     }
 
     let mut spared = Vec::new();
@@ -65,7 +66,7 @@ pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruni
     Pruning {
         candidates: choice.offers.into_values().collect(),
         spared,
-        entangled_copies: choice.entangled_copies,
+        undeletable_copies: choice.undeletable_copies,
     }
 }
 
@@ -99,11 +100,14 @@ impl Choice<'_> {
                     && let Some(&original) = original()
                 {
                     self.offer(test, Grade::Copy, original);
-                } else if matches!(reason, Some(Reason::NoOwnPlace | Reason::UsedElsewhere))
-                    && known.terms.asks_for(test)
+                } else if matches!(
+                    reason,
+                    Some(Reason::NotDeletable(_) | Reason::UsedElsewhere)
+                ) && known.terms.asks_for(test)
+                    && let Some(refusal) = known.refusals.get(&test)
                     && original().is_some()
                 {
-                    self.entangled_copies.push(test);
+                    self.undeletable_copies.insert(test, refusal.clone());
                 }
             }
         }
@@ -198,21 +202,30 @@ impl Choice<'_> {
         }
     }
 
-    /// Deleting refuses to rename a test that stays, so the advice must not ask for it.
-    fn keep_namesakes(&mut self) {
-        let suite = self.known.session.suite();
-        let coverage = &suite.coverage;
-        for test in Vec::from_iter(self.offers.keys().copied()) {
-            let stays = |&node: &NodeId| {
-                let mut tests = suite.under(node).iter();
-                tests.any(|test| self.kept.contains(&test))
-            };
-            let mut namesakes = coverage.later_namesakes(suite.tests[test].node);
-            if let Some(renamed) = namesakes.find(stays) {
-                let name = coverage.nodes[renamed].entry.name.clone();
-                self.spare(test, Reason::Renames(name));
+    /// Spares the candidates that a deletion would refuse, of the copies alone or of all. Each test
+    /// that stays can be the reason why another must.
+    fn keep_those_refused_together(&mut self) {
+        while let Some(refusals) = self.first_refusals() {
+            for (test, refusal) in refusals {
+                if self.offers[&test].grade == Grade::Copy {
+                    self.undeletable_copies.insert(test, refusal.clone());
+                }
+                self.spare(test, Reason::NotDeletable(refusal));
             }
         }
+    }
+
+    fn first_refusals(&self) -> Option<Refusals> {
+        let terms = self.known.terms;
+        let deleted_with = |weakest: Grade| -> TestSet {
+            let offers = self.offers.values();
+            let taken = offers.filter(|offer| offer.grade <= weakest && terms.asks_for(offer.test));
+            taken.map(|offer| offer.test).collect()
+        };
+        let deletions = [Grade::Copy, Grade::Contained].map(deleted_with);
+        let deletions = deletions.iter().dedup().filter(|tests| !tests.is_empty());
+        let mut refusals = deletions.map(|tests| self.known.refusals_together(tests));
+        refusals.find(|refusals| !refusals.is_empty())
     }
 
     /// Takes an offer back.

@@ -28,7 +28,7 @@ use crate::session::Session;
 
 pub struct Outlook {
     pub pruning: Pruning,
-    pub checked: BTreeSet<TestId>,
+    pub checked: TestSet,
     pub terms: Terms,
     pub notes: Vec<Note>,
     /// Why some packages have no advice.
@@ -51,7 +51,7 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     for part in parts {
         pruning.candidates.extend(part.candidates);
         pruning.spared.extend(part.spared);
-        pruning.entangled_copies.extend(part.entangled_copies);
+        pruning.undeletable_copies.extend(part.undeletable_copies);
     }
     pruning
         .candidates
@@ -63,29 +63,16 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     Ok(pruning)
 }
 
-/// The tests that stay if these go.
-pub fn kept_without(session: &Session, going: &[TestId]) -> TestSet {
-    let all: TestSet = session.suite().ids().iter().collect();
-    all.minus(&going.iter().copied().collect())
-}
-
 /// Those of the tests that go in whose code mutants showed no difference.
-pub fn checked(session: &Session, going: &[TestId]) -> Result<BTreeSet<TestId>> {
-    let checks = analysis::checks(
-        session.evidence()?,
-        session.suite(),
-        &kept_without(session, going),
-    );
-    Ok(going
-        .iter()
-        .copied()
-        .filter(|&test| checks[test].is_checked())
-        .collect())
+pub fn checked(session: &Session, going: &TestSet) -> Result<TestSet> {
+    let kept = session.suite().all_tests().minus(going);
+    let checks = analysis::checks(session.evidence()?, session.suite(), &kept);
+    Ok(going.filter(|test| checks[test].is_checked()))
 }
 
 /// The advice from what is recorded and stored.
 pub fn outlook(session: &Session) -> Result<Outlook> {
-    let all = session.suite().ids().iter().collect();
+    let all = session.suite().all_tests();
     let terms = Terms::for_advice(session, all, &[], Selection::Advice(Grade::Contained))?;
     let pruning = prune(session, &terms)?;
     Ok(Outlook {

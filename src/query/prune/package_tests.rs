@@ -1,20 +1,18 @@
 //! What is known of the tests of one package: what protects each, and which can stand in for which.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
-
-use rustc_hash::FxHashMap;
 
 use super::checks::Subject;
 use super::origin::Origins;
 use super::reason::{Difference, Reason};
 use super::terms::{Purpose, Terms};
 use crate::analysis::Evidence;
-use crate::model::{IdRange, PackageId, TestId};
+use crate::model::{IdRange, PackageId, TestId, TestSet};
 use crate::query::extend::comes_from_data;
+use crate::query::removal::{PackageRemover, Refusals};
 use crate::session::Session;
 use crate::source::Definition;
-use crate::syntax::{Entanglement, Form};
+use crate::syntax::{Entanglement, Form, PackageNames};
 
 pub(super) struct PackageTests<'a> {
     pub session: &'a Session,
@@ -24,8 +22,10 @@ pub(super) struct PackageTests<'a> {
     subject: &'a Subject<'a>,
     origins: Origins<'a>,
     sites: BTreeMap<TestId, Definition>,
-    /// How many tests each function, row or call makes, by its file and bytes.
-    tenants: FxHashMap<(String, Range<usize>), usize>,
+    /// `None` for the gate, which deletes nothing, and for a report without the tests' source.
+    remover: Option<PackageRemover<'a>>,
+    /// The redundant tests that cannot be cut out.
+    pub refusals: Refusals,
 }
 
 impl<'a> PackageTests<'a> {
@@ -39,13 +39,18 @@ impl<'a> PackageTests<'a> {
         let loaded = session.loaded();
         let tests = session.suite().in_package(package);
         let mut sites = BTreeMap::new();
-        let mut tenants = FxHashMap::default();
         for test in tests {
             if let Some(site) = loaded.definition(session.suite().tests[test].node) {
-                *tenants.entry(address(&site)).or_default() += 1;
                 sites.insert(test, site);
             }
         }
+        let is_deleting = terms.purpose == Purpose::Advice && !sites.is_empty();
+        let remover = is_deleting.then(|| PackageRemover::new(session, package));
+        let is_redundant = |test: &TestId| session.analysis().tests[*test].verdict.is_redundant();
+        let redundant: TestSet = tests.iter().filter(is_redundant).collect();
+        let refusals = remover
+            .as_ref()
+            .map(|remover| remover.refuse_each(&redundant));
         Self {
             session,
             terms,
@@ -54,7 +59,8 @@ impl<'a> PackageTests<'a> {
             subject,
             origins: Origins::new(&terms.lines_of_fixes, loaded.test_files(package)),
             sites,
-            tenants,
+            remover,
+            refusals: refusals.unwrap_or_default(),
         }
     }
 
@@ -70,7 +76,7 @@ impl<'a> PackageTests<'a> {
         let suite = self.session.suite();
         suite.tests[test].has_own_blocks
             && self.evidence.trusts(suite, test)
-            && !self.terms.not_passing.contains(&test)
+            && !self.terms.not_passing.contains(test)
             && (self.sites.is_empty() || self.sites.contains_key(&test))
     }
 
@@ -124,7 +130,7 @@ impl<'a> PackageTests<'a> {
     }
 
     fn obstacle_to_deleting(&self, test: TestId) -> Option<Reason> {
-        if self.terms.not_passing.contains(&test) {
+        if self.terms.not_passing.contains(test) {
             let words = "it did not pass when it was run for its facts";
             return Some(Reason::SetAside(words.to_owned()));
         }
@@ -132,16 +138,26 @@ impl<'a> PackageTests<'a> {
         if self.sites.is_empty() {
             return None;
         }
-        let Some((site, code)) = self.site(test).zip(self.session.code_of(test)) else {
+        let Some((site, _)) = self.site(test).zip(self.session.code_of(test)) else {
             return Some(Reason::NotWritten);
         };
-        if !code.has_own_place || self.tenants[&address(site)] > 1 {
-            return Some(Reason::NoOwnPlace);
+        if let Some(refusal) = self.refusals.get(&test) {
+            return Some(Reason::NotDeletable(refusal.clone()));
         }
         let suite = self.session.suite();
         let files = self.session.loaded().test_files(suite.package_id(test));
         let is_a_step = site.form == Form::RunCall && files.index().has_fixture(suite.name(test));
         is_a_step.then_some(Reason::SharesState)
+    }
+
+    /// The tests that a deletion of just these would refuse.
+    pub fn refusals_together(&self, tests: &TestSet) -> Refusals {
+        let Some(remover) = &self.remover else {
+            return Refusals::new();
+        };
+        // The names of imports decide only which imports go.
+        let removal = remover.remove(tests, tests, &PackageNames::new());
+        removal.err().unwrap_or_default()
     }
 
     /// The other tests that run all of one's blocks, and may stand in.
@@ -214,8 +230,4 @@ impl<'a> PackageTests<'a> {
             Purpose::Gate => difference,
         }
     }
-}
-
-fn address(site: &Definition) -> (String, Range<usize>) {
-    (site.origin.path(), site.range.clone())
 }

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use crate::analysis::{Commit, Mutation};
 use crate::base::text;
 use crate::model::Fact;
+use crate::query::removal::Refusal;
 
 const QUOTE_CELLS: usize = 48;
 
@@ -17,9 +18,7 @@ pub enum Reason {
     FuzzSeed,
     FromData,
     NotWritten,
-    NoOwnPlace,
-    /// A later test of its name stays.
-    Renames(String),
+    NotDeletable(Refusal),
     UsedElsewhere,
     SharesState,
     Prepared,
@@ -84,9 +83,7 @@ impl Reason {
             Self::Example => "example",
             Self::FuzzSeed => "fuzz_seed",
             Self::FromData => "data_file",
-            Self::NotWritten | Self::NoOwnPlace | Self::Renames(_) | Self::UsedElsewhere => {
-                "no_place"
-            }
+            Self::NotWritten | Self::NotDeletable(_) | Self::UsedElsewhere => "no_place",
             Self::SharesState | Self::Prepared | Self::SetAside(_) => "set_aside",
             Self::CatchesBug(_) => "past_bug",
             Self::KillsMutant { .. } => "mutant",
@@ -127,13 +124,7 @@ impl Display for Reason {
             Self::FuzzSeed => f.write_str("a seed for fuzzing"),
             Self::FromData => f.write_str("its case comes from a data file"),
             Self::NotWritten => f.write_str("its code cannot be found or read"),
-            Self::NoOwnPlace => {
-                f.write_str("a loop makes it with others, or its name is computed, so it cannot be deleted alone")
-            }
-            Self::Renames(other) => write!(
-                f,
-                "Go numbers the tests of one name, so {other} would be renamed"
-            ),
+            Self::NotDeletable(refusal) => refusal.fmt(f),
             Self::UsedElsewhere => f.write_str("other test code uses its table or its function"),
             Self::SharesState => {
                 f.write_str("other subtests may need its position, or the state that it leaves")

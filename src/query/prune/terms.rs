@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::answer::{Grade, Pruning};
-use crate::model::{PackageId, TestId};
+use crate::model::{PackageId, TestId, TestSet};
 use crate::query::advice::{Pins, PlanRequest};
 use crate::query::history::{Gap, History, LinesOfFixes};
 use crate::query::{Doubt, freshness};
@@ -34,12 +34,11 @@ pub enum Selection {
 pub struct Terms {
     pub(super) purpose: Purpose,
     pub selection: Selection,
-    /// The tests to answer for, ascending.
-    pub tests: Vec<TestId>,
-    /// Ascending.
-    pub(super) pinned: Vec<TestId>,
+    /// The tests to answer for.
+    pub tests: TestSet,
+    pub(super) pinned: TestSet,
     /// Those that did not pass when they were run again.
-    pub not_passing: BTreeSet<TestId>,
+    pub not_passing: TestSet,
     pub(super) lines_of_fixes: LinesOfFixes,
     pub(super) history_gap: Option<Gap>,
     /// Why some of the tests that were asked for are not among `tests`.
@@ -53,26 +52,26 @@ impl Terms {
     /// A person's choice is what was dropped in the explorer.
     pub fn for_advice(
         session: &Session,
-        mut tests: Vec<TestId>,
+        mut tests: TestSet,
         keep: &[Regex],
         selection: Selection,
     ) -> Result<Self> {
         if selection == Selection::Chosen {
             let dropped = &session.after_drops()?.analysis.dropped;
-            tests.retain(|&test| dropped[test]);
+            tests = tests.filter(|test| dropped[test]);
         }
         Ok(Self::new(session, tests, keep, selection)?.without_stale_tests(session))
     }
 
     /// Judges the tests of an earlier recording that have since been deleted.
-    pub fn for_deleted(earlier: &Session, tests: Vec<TestId>) -> Result<Self> {
+    pub fn for_deleted(earlier: &Session, tests: TestSet) -> Result<Self> {
         Self::new(earlier, tests, &[], Selection::Chosen)
     }
 
     /// It reads the project's history.
     fn new(
         session: &Session,
-        tests: Vec<TestId>,
+        tests: TestSet,
         keep: &[Regex],
         selection: Selection,
     ) -> Result<Self> {
@@ -92,7 +91,7 @@ impl Terms {
             selection,
             tests,
             pinned: request.pinned(session, Pins::Personal)?,
-            not_passing: BTreeSet::new(),
+            not_passing: TestSet::default(),
             lines_of_fixes,
             history_gap: history.gap,
             doubts,
@@ -102,27 +101,24 @@ impl Terms {
 
     fn without_stale_tests(mut self, session: &Session) -> Self {
         let packages = freshness::stale_packages(session);
-        for &test in &self.tests {
+        for test in &self.tests {
             if let Some(doubt) = packages.get(&session.suite().package_id(test)) {
                 self.stale.insert(test, doubt.clone());
             }
         }
-        self.tests.retain(|test| !self.stale.contains_key(test));
+        self.tests = self.tests.filter(|test| !self.stale.contains_key(&test));
         self.doubts.extend(self.stale.values().dedup().cloned());
         self
     }
 
-    /// Judges all but the old tests, which are ascending.
-    pub fn for_gate(session: &Session, old_tests: &[TestId]) -> Result<Self> {
-        let all = session.suite().ids().iter();
+    /// Judges all but the old tests.
+    pub fn for_gate(session: &Session, old_tests: &TestSet) -> Result<Self> {
         Ok(Self {
             purpose: Purpose::Gate,
             selection: Selection::Advice(Grade::Contained),
-            tests: all
-                .filter(|test| old_tests.binary_search(test).is_err())
-                .collect(),
+            tests: session.suite().all_tests().minus(old_tests),
             pinned: PlanRequest::default().pinned(session, Pins::Given(old_tests))?,
-            not_passing: BTreeSet::new(),
+            not_passing: TestSet::default(),
             lines_of_fixes: LinesOfFixes::default(),
             history_gap: None,
             doubts: Vec::new(),
@@ -132,15 +128,13 @@ impl Terms {
 
     /// Those in which it may find a candidate.
     pub fn packages(&self, session: &Session) -> BTreeSet<PackageId> {
-        let is_redundant = |test: &&TestId| session.analysis().tests[**test].verdict.is_redundant();
+        let is_redundant = |test: &TestId| session.analysis().tests[*test].verdict.is_redundant();
         let tests = self.tests.iter().filter(is_redundant);
-        tests
-            .map(|&test| session.suite().package_id(test))
-            .collect()
+        tests.map(|test| session.suite().package_id(test)).collect()
     }
 
-    /// The tests that are meant to go, ascending. `pruning` is the advice on these terms.
-    pub fn selected(&self, pruning: &Pruning) -> Vec<TestId> {
+    /// The tests that are meant to go. `pruning` is the advice on these terms.
+    pub fn selected(&self, pruning: &Pruning) -> TestSet {
         match self.selection {
             Selection::Advice(_) => pruning.offered(),
             Selection::Chosen => self.tests.clone(),
@@ -148,7 +142,7 @@ impl Terms {
     }
 
     pub fn is_pinned(&self, test: TestId) -> bool {
-        self.pinned.binary_search(&test).is_ok()
+        self.pinned.contains(test)
     }
 
     /// Whether a test stays because a person chose others.
@@ -164,6 +158,6 @@ impl Terms {
     }
 
     pub(super) fn asks_for(&self, test: TestId) -> bool {
-        self.tests.binary_search(&test).is_ok()
+        self.tests.contains(test)
     }
 }

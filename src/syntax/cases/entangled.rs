@@ -1,8 +1,12 @@
 //! Whether deleting a test's function or row would change other tests too.
 
+use rustc_hash::FxHashMap;
+
 use super::around::{has_effects_beside, loop_works_on_row};
+use super::ginkgo;
 use super::index::TestIndex;
 use super::piece::locals_in;
+use super::subtests::{Form, Subtest};
 use crate::syntax::bindings::{declared_by, local_declaration};
 use crate::syntax::functions::function_name;
 use crate::syntax::tree::Node;
@@ -19,12 +23,33 @@ pub enum Entanglement {
     Prepared,
 }
 
+/// Remembers its answers, as all the rows of a table have the same.
+#[derive(Default)]
+pub(super) struct Entanglements<'a> {
+    /// By the table, and the call that starts its subtests.
+    known: FxHashMap<(Option<Node<'a>>, Node<'a>), Option<Entanglement>>,
+}
+
+impl<'a> Entanglements<'a> {
+    pub fn of_subtest(&mut self, subtest: &Subtest, index: &'a TestIndex) -> Option<Entanglement> {
+        let site = subtest.site.node.node(&index.package);
+        let call = subtest.call.node(&index.package);
+        let known = self.known.entry((site.parent(), call));
+        *known.or_insert_with(|| match subtest.site.form {
+            Form::TableRow => of_row(site, call, index),
+            Form::RunCall if ginkgo::makes(call) => None,
+            Form::RunCall => has_effects_beside(site).then_some(Entanglement::Prepared),
+            Form::Function => None,
+        })
+    }
+}
+
 pub(super) fn of_function(name: &str, index: &TestIndex) -> Option<Entanglement> {
     (index.uses(name) > 1).then_some(Entanglement::UsedElsewhere)
 }
 
-/// `call` starts the row's subtest. The answer is the same for all rows of a table.
-pub(super) fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option<Entanglement> {
+/// `call` starts the row's subtest.
+fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option<Entanglement> {
     if has_fixed_places(row) || mentions_of_table(row, index).any(is_picked_from) {
         return Some(Entanglement::ByIndex);
     }
@@ -38,11 +63,6 @@ pub(super) fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option
         return Some(Entanglement::InSequence);
     }
     loop_works_on_row(call).then_some(Entanglement::Prepared)
-}
-
-/// `step` is the `t.Run` call, or the call of a helper that makes it.
-pub(super) fn of_step(step: Node<'_>) -> Option<Entanglement> {
-    has_effects_beside(step).then_some(Entanglement::Prepared)
 }
 
 /// For the variable that counts a loop's rounds, the loop's clause.

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::entangled::{self, Entanglement};
+use super::entangled::{self, Entanglement, Entanglements};
 use super::ginkgo::{self, Kind};
 use super::index::TestIndex;
 use super::registered::declaration_of;
@@ -39,6 +39,7 @@ pub(super) fn code_to_cut<'a>(
     subtest: &Subtest,
     index: &'a TestIndex,
     references: &References<'a>,
+    entanglements: &mut Entanglements<'a>,
 ) -> Result<Node<'a>, Obstacle> {
     let site = subtest.site.node.node(&index.package);
     if site.tree.text.is_generated() {
@@ -57,7 +58,7 @@ pub(super) fn code_to_cut<'a>(
     };
     let code = code.ok_or(Obstacle::NoPlainPlace)?;
     if subtest.site.form == Form::TableRow {
-        match entangled::of_row(site, subtest.call.node(&index.package), index) {
+        match entanglements.of_subtest(subtest, index) {
             Some(Entanglement::UsedElsewhere) => return Err(Obstacle::SharedPlace),
             Some(Entanglement::ByIndex) => return Err(Obstacle::ByIndex),
             Some(Entanglement::InSequence) => return Err(Obstacle::InSequence),

@@ -8,9 +8,8 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assertion::Scrutiny;
-use super::entangled::{self, Entanglement};
+use super::entangled::{self, Entanglement, Entanglements};
 use super::fingerprint::Meanings;
-use super::ginkgo;
 use super::index::{Certainty, TestFunction, TestIndex};
 use super::piece::{Declaration, Piece, Surroundings, UsedResult};
 use super::subtests::{Form, ROOT, Standing, Subtest, Subtests};
@@ -86,8 +85,7 @@ struct Division<'a> {
     /// Whatever holds one of the pieces.
     holders: FxHashSet<Node<'a>>,
     read: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
-    /// By the table, and the call that starts its subtests.
-    tables: FxHashMap<(Option<Node<'a>>, Node<'a>), Option<Entanglement>>,
+    entanglements: Entanglements<'a>,
 }
 
 /// Which of a function's code to read.
@@ -198,15 +196,7 @@ impl<'a> CodeReader<'a> {
         let Some(subtest) = subtest else {
             return entangled::of_function(function, index);
         };
-        let site = subtest.site.node.node(&index.package);
-        let call = subtest.call.node(&index.package);
-        let known = self.division.tables.entry((site.parent(), call));
-        *known.or_insert_with(|| match subtest.site.form {
-            Form::TableRow => entangled::of_row(site, call, index),
-            Form::RunCall if ginkgo::makes(call) => None,
-            Form::RunCall => entangled::of_step(site),
-            Form::Function => None,
-        })
+        self.division.entanglements.of_subtest(subtest, index)
     }
 
     fn divide(&mut self, function: &TestFunction) {

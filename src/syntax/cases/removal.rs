@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::entangled::Entanglements;
 use super::ginkgo;
 use super::index::{Certainty, TestIndex};
 use super::obstacle::{Obstacle, code_to_cut, is_named_by_position};
@@ -51,6 +52,7 @@ pub type Obstacles = BTreeMap<usize, Obstacle>;
 struct Remover<'a> {
     index: &'a TestIndex,
     references: References<'a>,
+    entanglements: Entanglements<'a>,
     gone: Gone<'a>,
     /// The code of each target that must go.
     deleted: BTreeMap<usize, Node<'a>>,
@@ -76,6 +78,19 @@ impl TestIndex {
         all.map(|import| import.path).collect()
     }
 
+    /// Why each target cannot be cut out, whichever others go with it.
+    pub fn obstacles(&self, targets: &[Target<'_>], may_exist: &dyn Fn(&str) -> bool) -> Obstacles {
+        let mut remover = Remover::new(self);
+        let mut obstacles = Obstacles::new();
+        for (number, target) in targets.iter().enumerate() {
+            let code = self.listing(target, may_exist, |test| remover.code_of(test, target.wish));
+            if let Err(obstacle) = code {
+                obstacles.insert(number, obstacle);
+            }
+        }
+        obstacles
+    }
+
     /// A parent must come after its subtests. `may_exist` is as for [`Self::find`].
     pub fn remove(
         &self,
@@ -83,12 +98,7 @@ impl TestIndex {
         may_exist: &dyn Fn(&str) -> bool,
         names: &PackageNames,
     ) -> Result<Removal, Obstacles> {
-        let mut remover = Remover {
-            index: self,
-            references: References::of(&self.package),
-            gone: Gone::default(),
-            deleted: BTreeMap::new(),
-        };
+        let mut remover = Remover::new(self);
         let mut removal = Removal::default();
         let mut obstacles = Obstacles::new();
         for (number, target) in targets.iter().enumerate() {
@@ -146,10 +156,25 @@ impl TestIndex {
 }
 
 impl<'a> Remover<'a> {
-    /// `None` for a parent that stays.
-    fn code_of(&self, test: Listing<'_>, wish: Wish) -> Result<Option<Node<'a>>, Obstacle> {
+    fn new(index: &'a TestIndex) -> Self {
+        Self {
+            index,
+            references: References::of(&index.package),
+            entanglements: Entanglements::default(),
+            gone: Gone::default(),
+            deleted: BTreeMap::new(),
+        }
+    }
+
+    /// The code to cut for a test. `None` for a parent that stays.
+    fn code_of(&mut self, test: Listing<'_>, wish: Wish) -> Result<Option<Node<'a>>, Obstacle> {
         let subtest = &test.subtests.all[test.at].subtest;
-        let code = code_to_cut(subtest, self.index, &self.references)?;
+        let code = code_to_cut(
+            subtest,
+            self.index,
+            &self.references,
+            &mut self.entanglements,
+        )?;
         let goes = match wish {
             Wish::Leaf if !self.is_childless(test) => return Err(Obstacle::HasSubtests),
             Wish::Leaf | Wish::Whole => true,

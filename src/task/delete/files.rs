@@ -95,7 +95,7 @@ impl Files<'_> {
             tests: deletion
                 .tests()
                 .iter()
-                .map(|&test| suite.key(test))
+                .map(|test| suite.key(test))
                 .collect(),
             files: Vec::new(),
         };

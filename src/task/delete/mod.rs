@@ -12,7 +12,7 @@ use self::files::Files;
 use self::proof::{Finding, Prover};
 use super::Running;
 use super::rerun::Rerun;
-use crate::base::observer::Observer;
+use crate::base::observer::{Cancelled, Observer};
 use crate::base::paths;
 use crate::base::text::count;
 use crate::model::TestKey;
@@ -43,7 +43,7 @@ pub struct Undone {
 pub fn apply(deletion: &Deletion, observer: Observer<'_>) -> Applied {
     let doubt_of = |error: anyhow::Error| {
         if observer.is_cancelled() {
-            return Doubt::Error("it was stopped before the end".to_owned());
+            return Doubt::Error(Cancelled.to_string());
         }
         Doubt::Error(format!("{error:#}"))
     };
@@ -120,7 +120,7 @@ fn prepare<'a>(deletion: &'a Deletion, observer: Observer<'a>) -> Result<(Journa
     // One that cannot be read would go unnoticed among the earlier ones.
     journal.read(Stage::Finished)?;
     let stale = freshness::stale_packages(session);
-    for test in deletion.tests() {
+    for test in &deletion.tests() {
         if let Some(doubt) = stale.get(&session.suite().package_id(test)) {
             bail!("{doubt}");
         }

@@ -1,13 +1,14 @@
 //! Shows that the changed packages do what they did, without the deleted tests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::remains::Remains;
+use crate::analysis::packages_of;
 use crate::base::disk::files_in;
-use crate::base::observer::Observer;
+use crate::base::observer::{Cancelled, Observer};
 use crate::base::text::count;
 use crate::gotool::{Invocation, Toolchain, packages, vet};
 use crate::model::{BlockSet, PackageId};
@@ -15,6 +16,7 @@ use crate::query::deletion::{Deletion, Proof};
 use crate::query::lines::LineRange;
 use crate::record::{self, LeftOut, Recorder, Rehearsal, Request, Wanted};
 use crate::source::Origin;
+use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
 /// A block may run only in some runs, as one that depends on the order of a map does.
 const MOST_RUNS: usize = 3;
@@ -43,31 +45,27 @@ impl<'a> Prover<'a> {
     pub fn new(deletion: &'a Deletion, observer: Observer<'a>) -> Result<Self> {
         let session = &deletion.session;
         let suite = session.suite();
-        let toolchain = session.toolchain()?;
-        let invocations = session.invocations(&toolchain);
+        let setup = RerunSetup::new(session, RecordedRunFlag::Repeated)?;
         let mut prover = Self {
             deletion,
             observer,
-            toolchain,
+            toolchain: setup.toolchain.clone(),
             packages: Vec::new(),
             requests: Vec::new(),
             vetted: BTreeMap::new(),
             findings_before: Vec::new(),
         };
-        let tests = deletion.tests().into_iter();
-        let packages: BTreeSet<PackageId> = tests.map(|test| suite.package_id(test)).collect();
-        let name_of = |&package: &PackageId| suite.coverage.packages[package].name.as_str();
+        let packages = packages_of(suite, &deletion.tests());
+        let name_of = |package: &PackageId| setup.package_name(*package);
         observer.notice(&format!(
             "Deleting {}, and running those that remain in {}",
             count(deletion.removed.len(), "test"),
             count(packages.len(), "package")
         ));
-        if let Some(notice) = invocations.notice(packages.iter().map(name_of)) {
-            observer.notice(&notice);
-        }
+        setup.announce_flags(packages.iter().map(name_of), observer);
         for package in &packages {
             if has_code_left(deletion, *package) {
-                prover.add(*package, &invocations.of(name_of(package)))?;
+                prover.add(*package, &setup.invocations.of(name_of(package)))?;
             }
         }
         prover.findings_before = prover.vet()?;
@@ -188,7 +186,7 @@ impl<'a> Prover<'a> {
     /// It is an error if the run does not show either way.
     fn object_to(&self, rehearsal: &Rehearsal<'_>) -> Result<Vec<String>> {
         let run = &rehearsal.run;
-        ensure!(!run.interrupted, "stopped");
+        ensure!(!run.interrupted, Cancelled);
         let mut objections = Vec::new();
         for package in &self.packages {
             objections.extend(package.new_failures(&run.failures));

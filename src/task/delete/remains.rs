@@ -10,7 +10,7 @@ use crate::base::text::{self, some_of};
 use crate::gotool::selector;
 use crate::model::{
     BlockId, BlockMask, BlockSet, Coverage, Entry, NodeId, Outcome, PackageId, Report, Span,
-    TestId, function_of,
+    TestId, TestSet, function_of,
 };
 use crate::query::deletion::Deletion;
 use crate::record::Failure;
@@ -22,15 +22,16 @@ pub(super) struct Remains<'a> {
     deletion: &'a Deletion,
     coverage: &'a Coverage,
     package: PackageId,
-    /// The tests that stay and had passed, ascending.
-    tests: Vec<TestId>,
+    /// The tests that stay and had passed.
+    tests: TestSet,
 }
 
 impl<'a> Remains<'a> {
     pub fn of(deletion: &'a Deletion, package: PackageId) -> Self {
         let suite = deletion.session.suite();
-        let mut tests: Vec<TestId> = suite.in_package(package).iter().collect();
-        tests.retain(|&test| suite.tests[test].sound && !deletion.takes(suite.tests[test].node));
+        let remains =
+            |&test: &TestId| suite.tests[test].sound && !deletion.takes(suite.tests[test].node);
+        let tests = suite.in_package(package).iter().filter(remains).collect();
         Self {
             deletion,
             coverage: &suite.coverage,
@@ -60,10 +61,8 @@ impl<'a> Remains<'a> {
         }
         let suite = self.deletion.session.suite();
         // Naming the deleted tests too runs their parents whole, which drops them from the recording.
-        let mut tests = self.deletion.tests();
-        tests.retain(|&test| suite.package_id(test) == self.package);
-        tests.extend(&self.tests);
-        tests.sort_unstable();
+        let deleted = self.deletion.tests().within(suite.in_package(self.package));
+        let tests = deleted.union(&self.tests);
         let patterns = selector::patterns_for(suite, self.package, &tests);
         patterns.into_iter().map(Some).collect()
     }
@@ -71,7 +70,7 @@ impl<'a> Remains<'a> {
     /// What they ran for certain.
     pub fn blocks(&self) -> BlockSet {
         let suite = self.deletion.session.suite();
-        let certain = |&test: &TestId| suite.tests[test].blocks.minus(&suite.inferred(test));
+        let certain = |test: TestId| suite.tests[test].blocks.minus(&suite.inferred(test));
         let all = self.tests.iter().map(certain);
         all.fold(BlockSet::default(), |all, blocks| all.union(&blocks))
     }
@@ -118,7 +117,7 @@ impl<'a> Remains<'a> {
             .counts_by(|name| function_of(name));
         let mut missing: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         let suite = self.deletion.session.suite();
-        for node in self.tests.iter().flat_map(|&test| suite.leaves(test)) {
+        for node in self.tests.iter().flat_map(|test| suite.leaves(test)) {
             let before = &self.coverage.nodes[node].entry;
             match now.get(before.name.as_str()).map(|entry| entry.outcome) {
                 None => missing

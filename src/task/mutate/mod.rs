@@ -5,13 +5,13 @@ mod former;
 use anyhow::Result;
 
 use super::Running;
-use super::altered::Setup;
 use crate::analysis::{Evidence, Mutant};
 use crate::base::observer::Observer;
 use crate::mutation::{Engine, Limits, Question};
 use crate::query::mutants::{Choice, Chosen, DiffPart, Verdicts, edited_tests};
 use crate::query::{Conclusion, Doubt, freshness};
 use crate::session::Session;
+use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EarlierResults {
@@ -132,7 +132,7 @@ impl Work<'_> {
             self.evidence = self.session.evidence()?.clone();
             return Ok(());
         }
-        let setup = Setup::new(self.session)?;
+        let setup = RerunSetup::new(self.session, RecordedRunFlag::Dropped)?;
         self.evidence = setup.read_evidence()?;
         if self.request.earlier_results == EarlierResults::Reused && self.is_done()? {
             return Ok(());
@@ -147,7 +147,7 @@ impl Work<'_> {
             && mutants.all(|mutant| self.evidence.is_settled(self.session.suite(), mutant)))
     }
 
-    fn try_open_mutants(&mut self, setup: &Setup<'_>, observer: Observer<'_>) -> Result<()> {
+    fn try_open_mutants(&mut self, setup: &RerunSetup<'_>, observer: Observer<'_>) -> Result<()> {
         let session = self.session;
         let request = self.request;
         let mut edited = Vec::new();

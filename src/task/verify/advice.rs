@@ -9,9 +9,9 @@ use crate::model::TestSet;
 use crate::mutation::Limits;
 use crate::query::Doubt;
 use crate::query::history::History;
-use crate::query::prune::{Terms, kept_without, prune};
+use crate::query::prune::{Terms, prune};
 use crate::session::Session;
-use crate::task::altered::Setup;
+use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
 pub struct VerifiedAdvice {
     /// All that is known now. `None` if what was stored could not be read.
@@ -27,7 +27,7 @@ pub fn verify_advice(
     observer: Observer<'_>,
 ) -> VerifiedAdvice {
     let mut evidence = None;
-    let outcome = Setup::new(session).and_then(|setup| {
+    let outcome = RerunSetup::new(session, RecordedRunFlag::Dropped).and_then(|setup| {
         let evidence = evidence.insert(setup.read_evidence()?);
         run(&setup, terms, limits, evidence, observer)
     });
@@ -40,7 +40,7 @@ pub fn verify_advice(
 }
 
 fn run(
-    setup: &Setup<'_>,
+    setup: &RerunSetup<'_>,
     terms: &Terms,
     limits: &Limits,
     evidence: &mut Evidence,
@@ -79,8 +79,6 @@ fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &Terms) -> Re
 
 fn kept_by_advice(session: &Session, terms: &Terms, evidence: &Evidence) -> Result<TestSet> {
     let session = session.with_evidence(evidence.clone());
-    Ok(kept_without(
-        &session,
-        &terms.selected(&prune(&session, terms)?),
-    ))
+    let going = &terms.selected(&prune(&session, terms)?);
+    Ok(session.suite().all_tests().minus(going))
 }

@@ -71,7 +71,7 @@ impl Findings {
             run_now: search.run_now,
             ..MutantCounts::default()
         };
-        let kept = search.after.kept_set();
+        let kept = search.after.keep();
         let mut tried = Vec::new();
         for killers in Killers::of_all(evidence, suite) {
             match killers.status() {

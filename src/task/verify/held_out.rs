@@ -22,8 +22,8 @@ impl HeldOut {
         after: &Plan,
     ) -> Result<Self> {
         let suite = engine.context.suite;
-        let kept_before = before.kept_set();
-        let kept_after = after.kept_set();
+        let kept_before = before.keep();
+        let kept_after = after.keep();
         let all: TestSet = suite.ids().iter().collect();
         for tests in [&kept_before, &kept_after, &all] {
             engine.ask(hidden, Question::AnyOf(tests), "Held-out mutants")?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::analysis::{Evidence, Replay};
 use crate::base::paths;
@@ -112,7 +112,7 @@ impl<'a> OpenBugs<'a> {
                 }
             }
             outcome?;
-            ensure!(!context.observer.is_cancelled(), "stopped");
+            context.observer.ensure_not_cancelled()?;
             engine.save()?;
         }
         Ok(())

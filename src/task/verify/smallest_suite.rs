@@ -14,7 +14,7 @@ use crate::base::observer::Observer;
 use crate::model::Suite;
 use crate::query::history::History;
 use crate::session::Session;
-use crate::task::altered::Setup;
+use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
 /// Being stopped is no error: what was learnt until then stands.
 pub(super) fn verify(
@@ -24,7 +24,7 @@ pub(super) fn verify(
     observer: Observer<'_>,
 ) -> Result<Findings> {
     let suite = session.suite();
-    let setup = Setup::new(session)?;
+    let setup = RerunSetup::new(session, RecordedRunFlag::Dropped)?;
     // Held-out mutants measure what mutants alone achieve.
     let mut evidence = Evidence::default();
     let mut history = History::default();
@@ -38,10 +38,7 @@ pub(super) fn verify(
     let subject = Subject::new(&setup, packages, &history, &evidence)?;
 
     let is_done = evidence.plan_before(suite, goal).drop().is_empty()
-        || subject.is_settled_for(
-            &evidence,
-            &evidence.plan(suite, goal, Trust::Seen).kept_set(),
-        );
+        || subject.is_settled_for(&evidence, &evidence.plan(suite, goal, Trust::Seen).keep());
     let mut run_now = 0;
     let mut held_out = None;
     let mut outcome = Ok(());
@@ -113,15 +110,15 @@ fn rank(seed: u64, words: &str) -> u64 {
 fn converge(verifier: &mut Verifier<'_>, suite: &Arc<Suite>, goal: &Goal) -> Result<Plan> {
     let solve =
         |verifier: &Verifier<'_>, trust: Trust| verifier.engine.evidence.plan(suite, goal, trust);
-    while !verifier.confirm(&solve(verifier, Trust::Hoped).kept_set())? {}
+    while !verifier.confirm(&solve(verifier, Trust::Hoped).keep())? {}
 
     let mut tried = BTreeSet::new();
     loop {
         let mut plan = solve(verifier, Trust::Hoped);
-        if tried.contains(&plan.kept_set()) {
+        if tried.contains(&plan.keep()) {
             plan = solve(verifier, Trust::Seen);
         }
-        let kept = plan.kept_set();
+        let kept = plan.keep();
         if tried.insert(kept.clone()) {
             let activity = format!("Mutants, round {}", tried.len());
             verifier.try_mutants(&kept, &activity)?;

@@ -15,11 +15,11 @@ use crate::model::{FileId, PackageId, Suite, TestSet};
 use crate::mutation::{Engine, Limits, Question};
 use crate::query::history::History;
 use crate::query::mutants::files;
-use crate::task::altered::Setup;
+use crate::task::setup::RerunSetup;
 
 /// The packages from which tests may go, and all that can be known of them without running any.
 pub(super) struct Subject<'a> {
-    setup: &'a Setup<'a>,
+    setup: &'a RerunSetup<'a>,
     graph: Graph,
     packages: Vec<PackageId>,
     /// The files that their tests run, and that can be mutated.
@@ -44,7 +44,7 @@ pub(super) struct Verifier<'a> {
 impl<'a> Subject<'a> {
     /// It fails if a file that the tests run is not as it was recorded.
     pub fn new(
-        setup: &'a Setup<'a>,
+        setup: &'a RerunSetup<'a>,
         packages: Vec<PackageId>,
         history: &'a History,
         evidence: &Evidence,

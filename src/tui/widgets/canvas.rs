@@ -7,7 +7,7 @@ use ratatui::widgets::{Clear, Widget};
 use super::cursor::Cursor;
 use super::piece::{Piece, width_of};
 use crate::base::text;
-use crate::model::TestId;
+use crate::model::TestSet;
 use crate::tui::look::Look;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
@@ -20,8 +20,7 @@ pub struct Canvas<'a> {
     pub(super) buffer: &'a mut Buffer,
     pub look: &'a Look,
     pub scene: &'a Scene,
-    /// The marked tests, ascending.
-    pub marked: &'a [TestId],
+    pub marked: &'a TestSet,
 }
 
 /// How a list shows its cursor.
@@ -38,7 +37,7 @@ impl<'a> Canvas<'a> {
         buffer: &'a mut Buffer,
         look: &'a Look,
         scene: &'a Scene,
-        marked: &'a [TestId],
+        marked: &'a TestSet,
     ) -> Self {
         Self {
             buffer,

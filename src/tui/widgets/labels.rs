@@ -2,7 +2,7 @@
 
 use super::piece::{Piece, Pieces};
 use crate::base::text;
-use crate::model::{Outcome, TestId};
+use crate::model::{Outcome, TestId, TestSet};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 
@@ -33,12 +33,12 @@ pub fn named(lead: Piece, scene: &Scene, test: TestId, words: &str) -> Pieces {
     vec![lead, glyph(scene, test), name(scene, test, words)]
 }
 
-/// Whether all of `tests` are marked, or some. `marked` is ascending.
-pub fn mark(marked: &[TestId], tests: &[TestId]) -> Piece {
-    let is_marked = |test: &&TestId| marked.binary_search(test).is_ok();
-    let found = match marked {
-        [] => 0,
-        _ => tests.iter().filter(is_marked).count(),
+/// Whether all of `tests` are marked, or some.
+pub fn mark(marked: &TestSet, tests: &[TestId]) -> Piece {
+    let found = if marked.is_empty() {
+        0
+    } else {
+        tests.iter().filter(|&&test| marked.contains(test)).count()
     };
     let glyph = match found {
         0 => " ",

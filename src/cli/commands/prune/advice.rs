@@ -76,7 +76,7 @@ impl<'a> Answer<'a> {
             lines: offer.lines,
             seconds: offer.seconds,
             by: if offer.by_facts { "facts" } else { "blocks" },
-            checked: pruned.checked.contains(&offer.test),
+            checked: pruned.checked.contains(offer.test),
         };
         let spared = |spared: &Spared| SparedRow {
             test: PlacedTest::of(session, spared.test),

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use crate::analysis::{FactMatrix, Selection};
 use crate::base::text::count;
-use crate::model::{BlockId, BlockMask, BlockSet, FactId, FileId, Suite, TestId, TestKey};
+use crate::model::{BlockId, BlockMask, BlockSet, FactId, FileId, Suite, TestId, TestKey, TestSet};
 use crate::tui::scene::Scene;
 
 pub struct Comparison {
     pub anchor: Arc<Anchor>,
     /// What A runs.
     pub ran: BlockMask,
-    tests: Vec<TestId>,
+    tests: TestSet,
     pub facts: FactDifferences,
 }
 
@@ -20,7 +20,7 @@ pub struct Comparison {
 #[derive(Default)]
 pub struct FactDifferences {
     /// The B that it is of.
-    selected: Vec<TestId>,
+    selected: TestSet,
     by_line: BTreeMap<(FileId, u32), Vec<Differing>>,
     pub blocks: BlockSet,
 }
@@ -60,7 +60,7 @@ impl Comparison {
         Self {
             anchor: Arc::new(Anchor { label, keys }),
             ran: suite.union(tests.iter().copied()),
-            tests: tests.to_vec(),
+            tests: tests.iter().copied().collect(),
             facts: FactDifferences::default(),
         }
     }

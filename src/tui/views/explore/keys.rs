@@ -287,7 +287,7 @@ fn mark_redundant(state: &mut State, context: &mut Context<'_>) {
     let redundant: Vec<TestId> = scene.analysis.redundant_tests().collect();
     let are_selected = state
         .selection()
-        .is_some_and(|selection| selection.tests == redundant);
+        .is_some_and(|selection| selection.tests.iter().eq(redundant.iter().copied()));
     let are_marked = are_selected && state.tests.has_marks();
     state.tests.marks.clear();
     if !are_marked {

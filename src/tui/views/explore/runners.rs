@@ -14,7 +14,7 @@ pub struct Runners {
 
 impl Runners {
     pub fn list(&mut self, blocks: BlockSet, analysis: &Analysis) {
-        self.tests = analysis.suite.running(&blocks);
+        self.tests = Vec::from_iter(&analysis.suite.running(&blocks));
         self.tests.sort_by_key(|&test| {
             let is_redundant = analysis.tests[test].verdict.is_redundant();
             (analysis.dropped[test], is_redundant)

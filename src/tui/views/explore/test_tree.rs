@@ -1,11 +1,10 @@
 //! The tree of packages, tests and subtests: folds, marks, order and filter.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use super::item::{Item, ItemKey, ItemSet};
 use crate::analysis::{Analysis, Verdict};
-use crate::model::{IdRange, Level, Suite, TestId};
+use crate::model::{IdRange, Level, Suite, TestId, TestSet};
 use crate::tui::cycle::next_of;
 use crate::tui::matching::passes;
 use crate::tui::widgets::{Cursor, Fold};
@@ -20,10 +19,10 @@ pub struct TestTree {
     pub filter: Filter,
     pub query: String,
     /// The only tests to show, if the tree is narrowed to a diff.
-    pub within: Option<BTreeSet<TestId>>,
+    pub within: Option<TestSet>,
     /// The items that are not folded as they start out.
     flipped: ItemSet,
-    /// The tests that pass the filter, ascending.
+    /// The tests that pass the filter, in the order of their ids, so that an item has a slice of them.
     shown: Vec<TestId>,
     displaced: Option<Displaced>,
 }
@@ -138,14 +137,14 @@ impl TestTree {
     }
 
     /// The marked tests, or else those under the cursor.
-    pub fn selected(&self, suite: &Suite) -> Vec<TestId> {
+    pub fn selected(&self, suite: &Suite) -> TestSet {
         if self.has_marks() {
             let marked = self.marks.present.iter();
             return marked.flat_map(|item| item.tests(suite)).collect();
         }
         match self.item() {
-            Item::All => Vec::new(),
-            item => self.shown_under(item, suite).to_vec(),
+            Item::All => TestSet::default(),
+            item => self.shown_under(item, suite).iter().copied().collect(),
         }
     }
 
@@ -255,7 +254,7 @@ impl TestTree {
         let suite = &analysis.suite;
         self.within
             .as_ref()
-            .is_none_or(|tests| tests.contains(&test))
+            .is_none_or(|tests| tests.contains(test))
             && self.filter.admits(analysis, test)
             && passes(&self.query, &[suite.label(test), suite.package(test)])
     }

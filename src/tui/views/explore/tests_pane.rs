@@ -1,5 +1,6 @@
 //! Draws the tree of tests.
 
+use itertools::Itertools;
 use ratatui::layout::Rect;
 
 use super::item::Item;
@@ -147,7 +148,7 @@ fn selection_summary(state: &State, scene: &Scene, width: u16) -> Pieces {
     if state.selected.is_pending() {
         return pieces!["…" => Role::Muted];
     }
-    if let [test] = selection.tests[..]
+    if let Ok(test) = selection.tests.iter().exactly_one()
         && selection.only.is_empty()
     {
         let verdict = scene.analysis.tests[test].verdict;

@@ -10,7 +10,7 @@ use super::pane::Pane;
 use super::state::{State, TAB};
 use super::viewer::Viewer;
 use super::{files_pane, keys, line_pane, source_pane, tests_pane};
-use crate::model::{BlockSet, NodeId, TestId};
+use crate::model::{BlockSet, NodeId, TestId, TestSet};
 use crate::syntax::SourceText;
 use crate::tui::action::Action;
 use crate::tui::cycle::Direction;
@@ -26,11 +26,10 @@ pub struct Explore {
 }
 
 impl Explore {
-    /// Ascending.
-    pub fn marked(&self) -> &[TestId] {
+    pub fn marked(&self) -> TestSet {
         match self.state.selection() {
-            Some(selection) if self.state.tests.has_marks() => &selection.tests,
-            _ => &[],
+            Some(selection) if self.state.tests.has_marks() => selection.tests.clone(),
+            _ => TestSet::default(),
         }
     }
 
@@ -199,9 +198,9 @@ impl View for Explore {
                 let blocks = files
                     .iter()
                     .flat_map(|&file| scene.coverage().files[file].blocks);
-                suite.running(&BlockSet::from_iter(blocks))
+                Vec::from_iter(&suite.running(&BlockSet::from_iter(blocks)))
             }
-            Pane::Source => suite.running(&state.runners.blocks),
+            Pane::Source => Vec::from_iter(&suite.running(&state.runners.blocks)),
             Pane::Line => Vec::from_iter(state.runners.here()),
         }
     }
@@ -209,7 +208,9 @@ impl View for Explore {
     /// The test pointed at among those of a line, else the selection, else the row's tests.
     fn tests_meant(&self, scene: &Scene) -> Vec<TestId> {
         match self.state.selection() {
-            Some(selection) if self.state.panes.focus != Pane::Line => selection.tests.clone(),
+            Some(selection) if self.state.panes.focus != Pane::Line => {
+                Vec::from_iter(&selection.tests)
+            }
             _ => self.tests_here(scene),
         }
     }

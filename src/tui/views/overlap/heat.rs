@@ -25,7 +25,7 @@ pub fn draw(
     let mut group: Vec<TestId> = nearest.take(MOST_TESTS).collect();
     if canvas.marked.len() > 1 {
         panel = panel.tag("marked tests", Role::Unique);
-        group = canvas.marked.iter().copied().take(MOST_TESTS).collect();
+        group = canvas.marked.iter().take(MOST_TESTS).collect();
     }
     let inner = panel.draw(canvas, area);
     let Some(overlap) = overlap else {

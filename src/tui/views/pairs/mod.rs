@@ -16,9 +16,9 @@ use crate::analysis::{DataPair, SharedData, Trying};
 use crate::base::observer::Observer;
 use crate::base::text::{count, some_of};
 use crate::model::TestId;
-use crate::query::shared_data::shared_data;
 use crate::session::lanes::{Background, Lane};
 use crate::syntax::SourceText;
+use crate::task::shared_data::shared_data;
 use crate::tui::action::Action;
 use crate::tui::intent::{Context, Intent, Target};
 use crate::tui::layout::below_first_row;
@@ -191,7 +191,7 @@ impl Pairs {
         let Some(pair) = self.pair() else {
             return Pieces::new();
         };
-        let tests = some_of(pair.tests.iter().map(|&test| scene.suite().label(test)), 2);
+        let tests = some_of(pair.tests.iter().map(|test| scene.suite().label(test)), 2);
         let words = match pair.trying {
             Trying::Tried => format!("tried by {tests}"),
             Trying::OrderUnknown => format!("both run, in an unknown order, by {tests}"),
@@ -320,7 +320,7 @@ impl View for Pairs {
 
     fn tests_here(&self, _scene: &Scene) -> Vec<TestId> {
         self.pair()
-            .map(|pair| pair.tests.clone())
+            .map(|pair| Vec::from_iter(&pair.tests))
             .unwrap_or_default()
     }
 

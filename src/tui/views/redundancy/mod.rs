@@ -186,7 +186,7 @@ impl Redundancy {
         self.is_to_apply = false;
         match answer {
             Ok(rows) => context.ask(Intent::ApplyPlan {
-                candidates: rows.plan.drop(),
+                candidates: Vec::from_iter(&rows.plan.drop()),
                 proof: rows.plan.proof(),
             }),
             Err(error) => context.warn(format!("{error:#}")),

@@ -110,7 +110,7 @@ impl Breakdown {
         };
         let files = self.tree.rows[row.tree_row].files.iter();
         let blocks = files.flat_map(|&file| scene.coverage().blocks_within(file, &row.lines));
-        scene.suite().running(&BlockSet::from_iter(blocks))
+        Vec::from_iter(&scene.suite().running(&BlockSet::from_iter(blocks)))
     }
 
     pub fn draw(&self, focus: Focus, area: Rect, canvas: &mut Canvas<'_>) {

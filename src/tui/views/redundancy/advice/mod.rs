@@ -11,7 +11,7 @@ use self::rows::{Kind, Row};
 use super::followed::Followed;
 use super::test_list::{Frame, TestList, narrowed};
 use crate::base::text;
-use crate::model::TestId;
+use crate::model::{TestId, TestSet};
 use crate::query::prune::{Offer, Outlook};
 use crate::tui::action::Action;
 use crate::tui::intent::Context;
@@ -196,7 +196,7 @@ fn draw_row(row: &Row, names: &[String], outlook: &Outlook, area: Rect, canvas: 
     let is_checked = row
         .offers
         .iter()
-        .all(|offer| outlook.checked.contains(&offer.test));
+        .all(|offer| outlook.checked.contains(offer.test));
     let relation = format!("{}{} ", if is_checked { "✓ " } else { "" }, row.relation());
     let right = Rect {
         x: area.x + half,
@@ -219,7 +219,7 @@ fn draw_row(row: &Row, names: &[String], outlook: &Outlook, area: Rect, canvas: 
 }
 
 /// What comes before the name.
-fn lead(row: &Row, scene: &Scene, marked: &[TestId]) -> Pieces {
+fn lead(row: &Row, scene: &Scene, marked: &TestSet) -> Pieces {
     let tests = row.tests();
     let fold = match row.kind {
         Kind::Group(Fold::Open) => "▾",

@@ -9,7 +9,7 @@ use self::rows::{Row, Rows};
 use super::test_list::{Frame, TestList, narrowed};
 use crate::analysis::{Candidate, Check, Verdict, Weight};
 use crate::base::text::count;
-use crate::model::TestId;
+use crate::model::{TestId, TestSet};
 use crate::query::advice::PlanRequest;
 use crate::session::lanes::{Background, Lane};
 use crate::tui::intent::Context;
@@ -191,7 +191,7 @@ fn draw_row(row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
     }
 }
 
-fn label(claim: &Candidate, scene: &Scene, marked: &[TestId]) -> Pieces {
+fn label(claim: &Candidate, scene: &Scene, marked: &TestSet) -> Pieces {
     let suite = scene.suite();
     let test = claim.test;
     let stand_in = claim.covered_by[0];
