@@ -1,8 +1,9 @@
 //! What can be done on a line, and the commands that do it.
 
 use itertools::Itertools;
+use lsp_types::{CodeAction, CodeActionDisabled, CodeActionKind, Uri};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::document::{Content, Document, Documents, standing_offer};
 use super::edits;
@@ -17,7 +18,7 @@ const TESTS_TO_GO_TO: usize = 3;
 /// Its one argument. It holds names and no ids, as a reload may come before it is chosen.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Subject {
-    pub uri: String,
+    pub uri: Uri,
     /// From 1, in the editor's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
@@ -48,9 +49,14 @@ pub(super) struct Situation<'a> {
 }
 
 impl Command {
-    pub fn with(self, title: &str, subject: &Subject) -> Value {
+    pub fn with(self, title: &str, subject: &Subject) -> lsp_types::Command {
         let name: &str = self.into();
-        json!({"title": text::clean(title), "command": name, "arguments": [subject]})
+        lsp_types::Command {
+            title: text::clean(title).into_owned(),
+            tooltip: None,
+            command: name.to_owned(),
+            arguments: Some(vec![json!(subject)]),
+        }
     }
 }
 
@@ -79,7 +85,7 @@ pub(super) fn tests_of_line(project: &Project, document: &Document, line: u32) -
 }
 
 impl Situation<'_> {
-    pub fn actions(&self, line: u32) -> Vec<Value> {
+    pub fn actions(&self, line: u32) -> Vec<CodeAction> {
         let Self {
             project, document, ..
         } = *self;
@@ -152,23 +158,33 @@ impl Situation<'_> {
             if offer.grade == Grade::Copy {
                 let mut delete = fix(&format!("Delete this copy of {stand_in}"));
                 match edits::deleting(project, offer, self.open) {
-                    Ok(edit) => delete["edit"] = edit,
-                    Err(error) => delete["disabled"] = json!({"reason": format!("{error:#}")}),
+                    Ok(edit) => delete.edit = Some(edit),
+                    Err(error) => {
+                        delete.disabled = Some(CodeActionDisabled::new(format!("{error:#}")))
+                    }
                 }
                 actions.push(delete);
             }
             let mut keep = fix("Keep this test, with //noren:keep");
-            keep["edit"] = edits::keeping(document, one);
+            keep.edit = Some(edits::keeping(document, one));
             actions.push(keep);
         }
         actions
     }
 }
 
-fn action(command: Command, title: &str, subject: &Subject) -> Value {
-    json!({"title": text::clean(title), "command": command.with(title, subject)})
+fn action(command: Command, title: &str, subject: &Subject) -> CodeAction {
+    CodeAction {
+        title: text::clean(title).into_owned(),
+        command: Some(command.with(title, subject)),
+        ..CodeAction::default()
+    }
 }
 
-fn fix(title: &str) -> Value {
-    json!({"title": text::clean(title), "kind": "quickfix"})
+fn fix(title: &str) -> CodeAction {
+    CodeAction {
+        title: text::clean(title).into_owned(),
+        kind: Some(CodeActionKind::QuickFix),
+        ..CodeAction::default()
+    }
 }

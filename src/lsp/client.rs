@@ -2,53 +2,58 @@
 
 use std::io::{self, Write};
 
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
-use serde_json::{Value, json};
+use lsp_server::{ErrorCode, Message, RequestId, Response};
+use lsp_types::{
+    MessageType, Notification, PositionEncodingKind, Request, ShowMessageNotification,
+    ShowMessageParams,
+};
+use serde::Serialize;
+use serde_json::json;
 
 use super::convert::Encoding;
+use super::params::Capabilities;
 use crate::base::text;
 
-const LONGEST_COMPLAINT: usize = 300;
+const LONGEST_ERROR: usize = 300;
 
 #[derive(Default)]
 pub(super) struct Client {
-    /// `None` until it has introduced itself.
-    capabilities: Option<Value>,
+    pub is_initialized: bool,
     pub encoding: Encoding,
+    pub supports: Supports,
     requests_sent: i32,
 }
 
-/// As the protocol numbers them.
-#[derive(Clone, Copy)]
-pub(super) enum Tone {
-    Error = 1,
-    Warning = 2,
-    Plain = 3,
+/// The optional requests that the editor takes.
+#[derive(Default)]
+pub(super) struct Supports {
+    pub progress: bool,
+    pub show_document: bool,
+    pub code_lens_refresh: bool,
+    pub inlay_hint_refresh: bool,
 }
 
 impl Client {
-    pub fn meet(&mut self, capabilities: Value) {
-        let offered = capabilities["general"]["positionEncodings"].as_array();
-        if offered.is_some_and(|offered| offered.contains(&json!("utf-8"))) {
+    pub fn initialize(&mut self, capabilities: Capabilities) {
+        let general = capabilities.general.unwrap_or_default();
+        let encodings = general.position_encodings.unwrap_or_default();
+        if encodings.contains(&PositionEncodingKind::UTF8) {
             self.encoding = Encoding::Utf8;
         }
-        self.capabilities = Some(capabilities);
+        let window = capabilities.window.unwrap_or_default();
+        let workspace = capabilities.workspace.unwrap_or_default();
+        let code_lens = workspace.code_lens.unwrap_or_default();
+        let inlay_hint = workspace.inlay_hint.unwrap_or_default();
+        self.supports = Supports {
+            progress: window.work_done_progress == Some(true),
+            show_document: window.show_document.is_some_and(|show| show.support),
+            code_lens_refresh: code_lens.refresh_support == Some(true),
+            inlay_hint_refresh: inlay_hint.refresh_support == Some(true),
+        };
+        self.is_initialized = true;
     }
 
-    pub fn is_known(&self) -> bool {
-        self.capabilities.is_some()
-    }
-
-    /// `capability` is a JSON pointer.
-    pub fn can(&self, capability: &str) -> bool {
-        let stated = self
-            .capabilities
-            .as_ref()
-            .and_then(|all| all.pointer(capability));
-        stated == Some(&Value::Bool(true))
-    }
-
-    pub fn answer(&self, id: RequestId, result: Value) {
+    pub fn answer(&self, id: RequestId, result: impl Serialize) {
         send(Response::new_ok(id, result));
     }
 
@@ -56,32 +61,34 @@ impl Client {
         send(Response::new_err(id, code as i32, why.to_string()));
     }
 
-    /// lsp-server cannot write an answer that has no id.
+    /// Answers a message that could not be read. lsp-server cannot write an answer that has no id.
     pub fn refuse_unread(&self, why: &str) {
-        let error = json!({"code": ErrorCode::ParseError as i32, "message": text::fit(why, LONGEST_COMPLAINT)});
+        let message = text::fit(why, LONGEST_ERROR);
+        let error = json!({"code": ErrorCode::ParseError as i32, "message": message});
         let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
         let mut out = io::stdout().lock();
         let _ =
             write!(out, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| out.flush());
     }
 
-    pub fn notify(&self, method: &str, parameters: Value) {
-        send(Notification::new(method.to_owned(), parameters));
+    pub fn notify<N: Notification>(&self, params: N::Params) {
+        send(lsp_server::Notification::new(N::METHOD.to_string(), params));
     }
 
-    pub fn ask(&mut self, method: &str, parameters: Value) -> RequestId {
+    pub fn ask<R: Request>(&mut self, params: R::Params) -> RequestId {
         self.requests_sent += 1;
         let id = RequestId::from(self.requests_sent);
-        send(Request::new(id.clone(), method.to_owned(), parameters));
+        send(lsp_server::Request::new(
+            id.clone(),
+            R::METHOD.to_string(),
+            params,
+        ));
         id
     }
 
-    pub fn say(&self, tone: Tone, words: &str) {
+    pub fn say(&self, kind: MessageType, words: &str) {
         let message = format!("noren: {}", text::clean(words));
-        self.notify(
-            "window/showMessage",
-            json!({"type": tone as u8, "message": message}),
-        );
+        self.notify::<ShowMessageNotification>(ShowMessageParams { kind, message });
     }
 }
 

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use lsp_types::{ShowDocumentParams, ShowDocumentRequest};
 
 use super::actions::{Command, Subject};
-use super::convert::{Position, Span, uri_of};
+use super::convert::{before_line, uri_of};
 use super::runs::Job;
 use super::server::Server;
 use crate::base::paths;
@@ -56,13 +56,19 @@ pub(super) fn execute(
                 LineMoves::between(&site.text, &open.text).nearest_new_line(site.line)
             });
             ensure!(
-                server.client.can("/window/showDocument/support"),
+                server.client.supports.show_document,
                 "this editor cannot be sent to a file; the test is at {}:{line}",
                 paths::from_root(path, root)
             );
             let uri = open.map_or_else(|| uri_of(path), |open| open.uri.clone());
-            let place = json!({"uri": uri, "takeFocus": true, "selection": Span::at(Position::start_of(line))});
-            server.client.ask("window/showDocument", place);
+            server
+                .client
+                .ask::<ShowDocumentRequest>(ShowDocumentParams {
+                    uri,
+                    external: None,
+                    take_focus: Some(true),
+                    selection: Some(before_line(line)),
+                });
             Ok(())
         }
     }

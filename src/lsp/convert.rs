@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use lsp_types::{Position, PositionEncodingKind, Range as Span, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use serde::{Deserialize, Serialize};
 
 use crate::base::paths;
 use crate::base::text::without_indent;
@@ -26,23 +26,9 @@ pub(super) enum Encoding {
     Utf16,
 }
 
-/// Both start at 0.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Position {
-    pub line: u32,
-    pub character: u32,
-}
-
-/// The end is exclusive.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Span {
-    pub start: Position,
-    pub end: Position,
-}
-
-/// `None` unless it is of a local file.
-pub(super) fn path_of(uri: &str) -> Option<PathBuf> {
-    let rest = uri.strip_prefix("file:")?;
+/// The path of a URI. `None` unless it is of a local file.
+pub(super) fn path_of(uri: &Uri) -> Option<PathBuf> {
+    let rest = uri.0.strip_prefix("file:")?;
     let rest = rest
         .strip_prefix("//localhost")
         .or(rest.strip_prefix("//"))
@@ -54,42 +40,33 @@ pub(super) fn path_of(uri: &str) -> Option<PathBuf> {
     Some(paths::absolute(format!("{root}{path}").as_ref()))
 }
 
-pub(super) fn uri_of(path: &Path) -> String {
+pub(super) fn uri_of(path: &Path) -> Uri {
     let path = paths::slashed(path);
-    format!(
+    Uri(format!(
         "file:///{}",
         utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_PATHS)
-    )
+    ))
 }
 
-impl Position {
-    /// Lines start at 1 everywhere else.
-    pub fn line_number(self) -> u32 {
-        self.line.saturating_add(1)
-    }
-
-    pub fn start_of(line: u32) -> Self {
-        Self {
-            line: line.saturating_sub(1),
-            character: 0,
-        }
-    }
+/// A position's line from 1, as lines are numbered everywhere else.
+pub(super) fn line_number(position: Position) -> u32 {
+    position.line.saturating_add(1)
 }
 
-impl Span {
-    pub fn at(position: Position) -> Self {
-        Self {
-            start: position,
-            end: position,
-        }
-    }
+pub(super) fn start_of_line(line: u32) -> Position {
+    Position::new(line.saturating_sub(1), 0)
+}
+
+/// The empty span in front of a line.
+pub(super) fn before_line(line: u32) -> Span {
+    Span::new(start_of_line(line), start_of_line(line))
 }
 
 impl Encoding {
-    pub fn name(self) -> &'static str {
+    pub fn kind(self) -> PositionEncodingKind {
         match self {
-            Self::Utf8 => "utf-8",
-            Self::Utf16 => "utf-16",
+            Self::Utf8 => PositionEncodingKind::UTF8,
+            Self::Utf16 => PositionEncodingKind::UTF16,
         }
     }
 
@@ -99,7 +76,7 @@ impl Encoding {
         let before = String::from_utf8_lossy(&bytes[..byte.min(bytes.len())]);
         Position {
             character: before.chars().map(|letter| self.width(letter)).sum(),
-            ..Position::start_of(line)
+            ..start_of_line(line)
         }
     }
 
@@ -118,7 +95,7 @@ impl Encoding {
 
     /// From the start of the text. A position past the end of its line is at that end.
     pub fn offset(self, text: &SourceText, position: Position) -> usize {
-        let line = position.line_number();
+        let line = line_number(position);
         let mut offset = text.line_start(line);
         let mut column = 0;
         for letter in String::from_utf8_lossy(text.line(line).unwrap_or_default()).chars() {
@@ -147,14 +124,14 @@ mod tests {
     #[cfg(unix)]
     fn a_path_comes_back_from_its_uri() {
         let path = Path::new("/a b/é (1)#%.go");
-        assert_eq!(uri_of(path), "file:///a%20b/%C3%A9%20%281%29%23%25.go");
+        assert_eq!(uri_of(path).0, "file:///a%20b/%C3%A9%20%281%29%23%25.go");
         assert_eq!(path_of(&uri_of(path)).unwrap(), path);
         assert_eq!(
-            path_of("file://localhost/a.go").unwrap(),
+            path_of(&"file://localhost/a.go".into()).unwrap(),
             Path::new("/a.go")
         );
         assert_eq!(
-            path_of("file://elsewhere/a.go").or(path_of("untitled:1")),
+            path_of(&"file://elsewhere/a.go".into()).or(path_of(&"untitled:1".into())),
             None
         );
     }

@@ -1,8 +1,8 @@
 //! The marks on a file. Each moves with its line, and an edited line has none.
 
-use serde::Serialize;
+use lsp_types::{Diagnostic, DiagnosticSeverity, Range};
 
-use super::convert::{Encoding, Span};
+use super::convert::Encoding;
 use super::document::{Content, Document, Documents, standing_offer};
 use super::project::Project;
 use super::settings::Kinds;
@@ -14,17 +14,8 @@ use crate::source::Listing;
 const LINES_OF_OUTPUT: usize = 6;
 const LONGEST_LINE: usize = 300;
 
-#[derive(Clone, PartialEq, Serialize)]
-pub(super) struct Diagnostic {
-    range: Span,
-    severity: u8,
-    code: Kind,
-    source: &'static str,
-    message: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 enum Kind {
     Uncovered,
     Survivor,
@@ -204,21 +195,22 @@ impl Marker<'_> {
         }
     }
 
-    fn add(&mut self, kind: Kind, range: Span, message: String) {
-        const ERROR: u8 = 1;
-        const INFORMATION: u8 = 3;
-        const HINT: u8 = 4;
+    fn add(&mut self, kind: Kind, range: Range, message: String) {
         let severity = match kind {
-            Kind::Failure => ERROR,
-            Kind::Changed | Kind::Copy => INFORMATION,
-            Kind::Uncovered | Kind::Survivor => HINT,
+            Kind::Failure => DiagnosticSeverity::Error,
+            Kind::Changed | Kind::Copy => DiagnosticSeverity::Information,
+            Kind::Uncovered | Kind::Survivor => DiagnosticSeverity::Hint,
         };
         self.found.push(Diagnostic {
             range,
-            severity,
-            code: kind,
-            source: "noren",
-            message,
+            severity: Some(severity),
+            code: Some(kind.to_string().into()),
+            source: Some("noren".to_owned()),
+            message: message.into(),
+            code_description: None,
+            tags: None,
+            related_information: None,
+            data: None,
         });
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
+use lsp_types::Uri;
 
 use super::project::Project;
 use crate::model::{FileId, NodeId, TestId};
@@ -20,7 +21,7 @@ pub(super) type Documents = BTreeMap<PathBuf, Document>;
 pub(super) struct Document {
     pub path: PathBuf,
     /// As the editor spells it.
-    pub uri: String,
+    pub uri: Uri,
     pub text: Arc<SourceText>,
     /// The generation of the session that `content` is of.
     known_for: Option<u64>,
@@ -47,7 +48,7 @@ pub(super) struct WrittenTest<'a> {
 }
 
 impl Document {
-    pub fn new(path: PathBuf, uri: String, bytes: Vec<u8>) -> Self {
+    pub fn new(path: PathBuf, uri: Uri, bytes: Vec<u8>) -> Self {
         Self {
             path,
             uri,

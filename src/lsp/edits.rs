@@ -1,10 +1,12 @@
 //! Changes to test files, which the editor makes and can undo.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result, ensure};
-use serde_json::{Map, Value, json};
+use lsp_types::{Range, TextEdit, Uri, WorkspaceEdit};
 use similar::{Algorithm, DiffTag};
 
-use super::convert::{Position, Span, uri_of};
+use super::convert::{before_line, start_of_line, uri_of};
 use super::document::{Document, Documents, WrittenTest};
 use super::project::Project;
 use crate::base::text::without_indent;
@@ -14,7 +16,11 @@ use crate::query::prune::Offer;
 use crate::syntax::{KEEP_MARK, SourceText, package_name};
 
 /// Takes a test out, with the helpers and imports that only it needed.
-pub(super) fn deleting(project: &Project, offer: &Offer, open: &Documents) -> Result<Value> {
+pub(super) fn deleting(
+    project: &Project,
+    offer: &Offer,
+    open: &Documents,
+) -> Result<WorkspaceEdit> {
     let session = project.session();
     let terms = &project.outlook().context("there is no advice")?.terms;
     let deletion = deletion::of_offer(&session.without_diff(), terms, offer)?;
@@ -24,7 +30,7 @@ pub(super) fn deleting(project: &Project, offer: &Offer, open: &Documents) -> Re
     );
     let root = &session.loaded().root;
 
-    let mut changes = Map::new();
+    let mut changes = HashMap::new();
     for file in &deletion.files {
         let path = root.join(&file.name);
         let document = open.get(&path);
@@ -37,13 +43,13 @@ pub(super) fn deleting(project: &Project, offer: &Offer, open: &Documents) -> Re
         let edits = line_edits(&file.before, file.after.as_ref().unwrap_or(&emptied));
         changes.insert(
             document.map_or_else(|| uri_of(&path), |document| document.uri.clone()),
-            edits.into(),
+            edits,
         );
     }
-    Ok(json!({"changes": changes}))
+    Ok(workspace_edit(changes))
 }
 
-pub(super) fn keeping(document: &Document, test: &WrittenTest<'_>) -> Value {
+pub(super) fn keeping(document: &Document, test: &WrittenTest<'_>) -> WorkspaceEdit {
     let line = *test.lines.start();
     let code = document.text.line(line).unwrap_or_default();
     let indentation = String::from_utf8_lossy(&code[..without_indent(code).start]);
@@ -52,15 +58,22 @@ pub(super) fn keeping(document: &Document, test: &WrittenTest<'_>) -> Value {
     } else {
         "\n"
     };
-    let edit = json!({
-        "range": Span::at(Position::start_of(line)),
-        "newText": format!("{indentation}{KEEP_MARK}{ending}"),
-    });
-    json!({"changes": {&document.uri: [edit]}})
+    let edit = TextEdit {
+        range: before_line(line),
+        new_text: format!("{indentation}{KEEP_MARK}{ending}"),
+    };
+    workspace_edit(HashMap::from([(document.uri.clone(), vec![edit])]))
+}
+
+fn workspace_edit(changes: HashMap<Uri, Vec<TextEdit>>) -> WorkspaceEdit {
+    WorkspaceEdit {
+        changes: Some(changes),
+        ..WorkspaceEdit::default()
+    }
 }
 
 /// Whole lines, so that no column need be counted.
-fn line_edits(before: &SourceText, after: &SourceText) -> Vec<Value> {
+fn line_edits(before: &SourceText, after: &SourceText) -> Vec<TextEdit> {
     let old: Vec<&[u8]> = before.lines().collect();
     let new: Vec<&[u8]> = after.lines().collect();
     let mut edits = Vec::new();
@@ -71,13 +84,16 @@ fn line_edits(before: &SourceText, after: &SourceText) -> Vec<Value> {
         let line_of = |row: usize| row as u32 + 1;
         let removed = change.old_range();
         let added = change.new_range();
-        let range = Span {
-            start: Position::start_of(line_of(removed.start)),
-            end: Position::start_of(line_of(removed.end)),
+        let range = Range {
+            start: start_of_line(line_of(removed.start)),
+            end: start_of_line(line_of(removed.end)),
         };
         let bytes = &after.bytes()
             [after.line_start(line_of(added.start))..after.line_start(line_of(added.end))];
-        edits.push(json!({"range": range, "newText": String::from_utf8_lossy(bytes)}));
+        edits.push(TextEdit::new(
+            range,
+            String::from_utf8_lossy(bytes).into_owned(),
+        ));
     }
     edits
 }

@@ -1,16 +1,16 @@
 //! Code lenses and inlay hints. Not every editor has them, so they say nothing that a hover does not.
 
-use serde_json::{Value, json};
+use lsp_types::{CodeLens, InlayHint, Range};
 
 use super::actions::{Command, Subject};
-use super::convert::{Encoding, Span};
+use super::convert::{Encoding, line_number};
 use super::document::{Content, Document};
 use super::project::Project;
 use crate::base::text::count;
 use crate::model::BlockSet;
 
 /// One above each test function.
-pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding) -> Vec<Value> {
+pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding) -> Vec<CodeLens> {
     let session = project.session();
     let suite = session.suite();
     let mut lenses = Vec::new();
@@ -27,7 +27,11 @@ pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding)
             several => format!("Run {}", count(several, "test")),
         };
         let command = Command::Run.with(&title, &Subject::of_test(project, document, written.node));
-        lenses.push(json!({"range": encoding.span_of_line(&document.text, written.line), "command": command}));
+        lenses.push(CodeLens {
+            range: encoding.span_of_line(&document.text, written.line),
+            command: Some(command),
+            data: None,
+        });
     }
     lenses
 }
@@ -36,16 +40,15 @@ pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding)
 pub(super) fn hints(
     project: &Project,
     document: &Document,
-    range: Span,
+    range: Range,
     encoding: Encoding,
-) -> Vec<Value> {
+) -> Vec<InlayHint> {
     let Content::Code(listing) = &document.content else {
         return Vec::new();
     };
     let mut hints = Vec::new();
     let mut last = None;
-    for line in range.start.line_number()..=range.end.line_number().min(document.text.line_count())
-    {
+    for line in line_number(range.start)..=line_number(range.end).min(document.text.line_count()) {
         let blocks: BlockSet = listing.telling_blocks(line as usize - 1).collect();
         if document
             .text
@@ -60,9 +63,16 @@ pub(super) fn hints(
         let tests = project.session().suite().running(&blocks).len();
         if last.replace(tests) != Some(tests) {
             let position = encoding.span_of_line(&document.text, line).end;
-            hints.push(
-                json!({"position": position, "label": count(tests, "test"), "paddingLeft": true}),
-            );
+            hints.push(InlayHint {
+                position,
+                label: count(tests, "test").into(),
+                padding_left: Some(true),
+                padding_right: None,
+                kind: None,
+                text_edits: None,
+                tooltip: None,
+                data: None,
+            });
         }
     }
     hints

@@ -10,6 +10,8 @@ mod edits;
 mod extras;
 mod hover;
 mod input;
+mod notifications;
+mod params;
 mod project;
 mod requests;
 mod runs;

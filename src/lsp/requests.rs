@@ -1,67 +1,83 @@
 //! Takes each message of the editor's to what answers it.
 
-use std::path::PathBuf;
-
 use anyhow::{Context, Result};
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use lsp_server::{ErrorCode, Message, Request, RequestId, Response};
+use lsp_types::{
+    CodeLensOptions, CodeLensParams, ExecuteCommandOptions, ExecuteCommandParams, Hover,
+    HoverParams, InitializeResult, InlayHintParams, LogMessageNotification, LogMessageParams,
+    LspNotificationMethod, LspRequestMethod as Method, MarkupContent, MarkupKind,
+    MessageActionItem, MessageType, ServerCapabilities, ServerInfo, TextDocumentPositionParams,
+    TextDocumentSyncKind, TextDocumentSyncOptions, Uri, WorkspaceFoldersServerCapabilities,
+    WorkspaceOptions,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use strum::VariantNames;
 
 use super::actions::{Command, Situation, Subject, tests_of_line};
-use super::client::Tone;
 use super::commands::execute;
-use super::convert::{Position, Span, path_of};
+use super::convert::{line_number, path_of};
 use super::document::Document;
 use super::input::Event;
+use super::params::{Capabilities, CodeActions, Initialize};
 use super::runs::Job;
 use super::server::{Ending, RECORD, Server};
-use super::{extras, hover};
+use super::{extras, hover, notifications};
 use crate::task::rerun::Rerun;
 
-const INCREMENTAL_SYNC: u8 = 2;
-
-/// What a request about one file asks.
-#[derive(Deserialize)]
-#[serde(tag = "method", content = "params")]
+/// A request about one file.
 enum Question {
-    #[serde(rename = "textDocument/hover")]
-    Hover { position: Position },
-    #[serde(rename = "textDocument/codeAction")]
-    Actions {
-        range: Span,
-        #[serde(default)]
-        context: Value,
-    },
-    #[serde(rename = "textDocument/codeLens")]
-    Lenses {},
-    #[serde(rename = "textDocument/inlayHint")]
-    Hints { range: Span },
-    #[serde(rename = "workspace/executeCommand")]
-    Execute {
-        command: String,
-        arguments: [Subject; 1],
-    },
-}
-
-const QUESTIONS: [&str; 5] = [
-    "textDocument/hover",
-    "textDocument/codeAction",
-    "textDocument/codeLens",
-    "textDocument/inlayHint",
-    "workspace/executeCommand",
-];
-
-#[derive(Deserialize)]
-struct TextChange {
-    range: Option<Span>,
-    text: String,
+    Hover(TextDocumentPositionParams),
+    Actions(CodeActions),
+    Lenses(CodeLensParams),
+    Hints(InlayHintParams),
+    Execute { command: String, subject: Subject },
 }
 
 enum Reply {
     Now(Value),
-    /// When the project has loaded.
+    /// The request waits until its project has loaded.
     Later,
+}
+
+impl Question {
+    /// `None` for a method that noren does not answer.
+    fn of(request: &Request) -> Result<Option<Self>> {
+        let params = &request.params;
+        Ok(Some(match Method::from(request.method.as_str()) {
+            Method::TextDocumentHover => {
+                Self::Hover(HoverParams::deserialize(params)?.text_document_position_params)
+            }
+            Method::TextDocumentCodeAction => Self::Actions(CodeActions::deserialize(params)?),
+            Method::TextDocumentCodeLens => Self::Lenses(CodeLensParams::deserialize(params)?),
+            Method::TextDocumentInlayHint => Self::Hints(InlayHintParams::deserialize(params)?),
+            Method::WorkspaceExecuteCommand => {
+                let params = ExecuteCommandParams::deserialize(params)?;
+                let argument = params.arguments.iter().flatten().next();
+                Self::Execute {
+                    subject: Subject::deserialize(argument.context("it has no argument")?)?,
+                    command: params.command,
+                }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn uri(&self) -> &Uri {
+        match self {
+            Self::Hover(params) => &params.text_document.uri,
+            Self::Actions(params) => &params.text_document.uri,
+            Self::Lenses(params) => &params.text_document.uri,
+            Self::Hints(params) => &params.text_document.uri,
+            Self::Execute { subject, .. } => &subject.uri,
+        }
+    }
+}
+
+impl Reply {
+    fn with(result: impl Serialize) -> Result<Self> {
+        Ok(Self::Now(serde_json::to_value(result)?))
+    }
 }
 
 /// Gives the ending, if this is the end.
@@ -71,31 +87,22 @@ pub(super) fn handle(server: &mut Server<'_>, event: Event) -> Option<Ending> {
         Event::Closed => return Some(server.ending),
         Event::Malformed(why) => server.client.refuse_unread(&why),
         Event::Message(Message::Request(request)) => answer(server, request),
-        Event::Message(Message::Notification(note)) if note.method == "exit" => {
-            return Some(server.ending);
-        }
         Event::Message(Message::Notification(note)) => {
-            if server.client.is_known()
-                && let Err(error) = take_note(server, &note)
+            if LspNotificationMethod::from(note.method.as_str()) == LspNotificationMethod::Exit {
+                return Some(server.ending);
+            }
+            if server.client.is_initialized
+                && let Err(error) = notifications::handle(server, &note)
             {
-                let message = format!("noren: {}: {error:#}", note.method);
-                server.client.notify(
-                    "window/logMessage",
-                    json!({"type": Tone::Error as u8, "message": message}),
-                );
+                server
+                    .client
+                    .notify::<LogMessageNotification>(LogMessageParams {
+                        kind: MessageType::Error,
+                        message: format!("noren: {}: {error:#}", note.method),
+                    });
             }
         }
-        Event::Message(Message::Response(response)) => {
-            if let Some(root) = server.questions.remove(&response.id)
-                && response
-                    .response_result
-                    .is_ok_and(|choice| choice["title"] == RECORD)
-                && let Err(error) =
-                    server.start_run(&root, Job::Rerun(Rerun::everything_with_facts()))
-            {
-                server.client.say(Tone::Warning, &format!("{error:#}"));
-            }
-        }
+        Event::Message(Message::Response(response)) => record_if_chosen(server, response),
     }
     None
 }
@@ -106,158 +113,111 @@ pub(super) fn answer_those_waiting(server: &mut Server<'_>) {
     }
 }
 
+/// Takes the user's answer to the offer of a first recording.
+fn record_if_chosen(server: &mut Server<'_>, response: Response) {
+    if let Some(root) = server.questions.remove(&response.id)
+        && let Ok(choice) = response.response_result
+        && MessageActionItem::deserialize(choice).is_ok_and(|choice| choice.title == RECORD)
+        && let Err(error) = server.start_run(&root, Job::Rerun(Rerun::everything_with_facts()))
+    {
+        server
+            .client
+            .say(MessageType::Warning, &format!("{error:#}"));
+    }
+}
+
 fn answer(server: &mut Server<'_>, request: Request) {
     let id = request.id.clone();
-    match request.method.as_str() {
-        "initialize" if !server.client.is_known() => initialize(server, id, &request.params),
-        _ if !server.client.is_known() => {
+    match Method::from(request.method.as_str()) {
+        Method::Initialize if !server.client.is_initialized => {
+            let params = Initialize::deserialize(&request.params).unwrap_or_default();
+            initialize(server, id, params);
+        }
+        _ if !server.client.is_initialized => {
             server
                 .client
                 .refuse(id, ErrorCode::ServerNotInitialized, "send initialize first");
         }
-        method if server.ending == Ending::ShutDown || method == "initialize" => {
-            server.client.refuse(
-                id,
-                ErrorCode::InvalidRequest,
-                format!("it is too late for {method}"),
-            );
+        method if server.ending == Ending::ShutDown || method == Method::Initialize => {
+            let why = format!("it is too late for {method}");
+            server.client.refuse(id, ErrorCode::InvalidRequest, why);
         }
-        "shutdown" => {
+        Method::Shutdown => {
             server.ending = Ending::ShutDown;
             server.run = None;
-            server.client.answer(id, Value::Null);
+            server.client.answer(id, ());
         }
-        method if !QUESTIONS.contains(&method) => {
-            server.client.refuse(
-                id,
-                ErrorCode::MethodNotFound,
-                format!("noren does not answer {method}"),
-            );
-        }
-        _ => match reply_to(server, &request) {
-            Ok(Reply::Now(result)) => server.client.answer(id, result),
-            Ok(Reply::Later) => server.waiting.push(request),
-            Err(error) => server
-                .client
-                .refuse(id, ErrorCode::InvalidParams, format!("{error:#}")),
-        },
+        _ => answer_about_file(server, request),
     }
 }
 
-fn initialize(server: &mut Server<'_>, id: RequestId, parameters: &Value) {
-    server.client.meet(parameters["capabilities"].clone());
-    let capabilities = json!({
-        "positionEncoding": server.client.encoding.name(),
-        "textDocumentSync": {"openClose": true, "change": INCREMENTAL_SYNC},
-        "hoverProvider": true,
-        "codeActionProvider": true,
-        "codeLensProvider": {},
-        "inlayHintProvider": true,
-        "executeCommandProvider": {"commands": Command::VARIANTS},
-        "workspace": {"workspaceFolders": {"supported": true, "changeNotifications": true}},
-    });
-    let about = json!({"name": "noren", "version": env!("CARGO_PKG_VERSION")});
-    server.client.answer(
-        id,
-        json!({"capabilities": capabilities, "serverInfo": about}),
-    );
-    server.configure(&parameters["initializationOptions"]);
-    open_folders(server, &parameters["workspaceFolders"]);
-    if let Some(root) = parameters["rootUri"].as_str().and_then(path_of) {
+fn answer_about_file(server: &mut Server<'_>, request: Request) {
+    let id = request.id.clone();
+    let Some(question) = Question::of(&request).transpose() else {
+        let why = format!("noren does not answer {}", request.method);
+        return server.client.refuse(id, ErrorCode::MethodNotFound, why);
+    };
+    match question.and_then(|question| reply_to(server, question)) {
+        Ok(Reply::Now(result)) => server.client.answer(id, result),
+        Ok(Reply::Later) => server.waiting.push(request),
+        Err(error) => server
+            .client
+            .refuse(id, ErrorCode::InvalidParams, format!("{error:#}")),
+    }
+}
+
+fn initialize(server: &mut Server<'_>, id: RequestId, params: Initialize) {
+    let capabilities = Capabilities::deserialize(params.capabilities).unwrap_or_default();
+    server.client.initialize(capabilities);
+    let result = InitializeResult {
+        capabilities: own_capabilities(server),
+        server_info: Some(ServerInfo {
+            name: "noren".to_owned(),
+            version: Some(env!("CARGO_PKG_VERSION").to_owned()),
+        }),
+    };
+    server.client.answer(id, result);
+    server.configure(&params.initialization_options);
+    notifications::open_folders(server, &params.workspace_folders.unwrap_or_default());
+    if let Some(root) = params.root_uri.as_ref().and_then(path_of) {
         server.open_project(&root);
     }
 }
 
-/// A module further in is opened with its first file.
-fn open_folders(server: &mut Server<'_>, folders: &Value) {
-    for folder in folders_in(folders) {
-        server.open_project(&folder);
-    }
-}
-
-fn folders_in(list: &Value) -> Vec<PathBuf> {
-    let folders = list.as_array().into_iter().flatten();
-    folders
-        .filter_map(|folder| path_of(folder["uri"].as_str()?))
-        .collect()
-}
-
-fn take_note(server: &mut Server<'_>, note: &Notification) -> Result<()> {
-    let parameters = &note.params;
-    let uri = parameters["textDocument"]["uri"]
-        .as_str()
-        .unwrap_or_default();
-    match (note.method.as_str(), path_of(uri)) {
-        ("textDocument/didOpen", Some(path)) => {
-            let text = String::deserialize(&parameters["textDocument"]["text"])?;
-            server.open_project(&path);
-            server.documents.insert(
-                path.clone(),
-                Document::new(path, uri.to_owned(), text.into()),
-            );
-        }
-        ("textDocument/didChange", Some(path)) => {
-            let document = server.documents.get_mut(&path).context("it is not open")?;
-            for change in Vec::<TextChange>::deserialize(&parameters["contentChanges"])? {
-                let mut bytes = document.text.bytes().to_vec();
-                let offset =
-                    |position: Position| server.client.encoding.offset(&document.text, position);
-                let start = change.range.map_or(0, |range| offset(range.start));
-                let end = change.range.map_or(bytes.len(), |range| offset(range.end));
-                bytes.splice(start..end.max(start), change.text.into_bytes());
-                document.set_text(bytes);
-            }
-        }
-        ("textDocument/didClose", Some(path)) => drop(server.documents.remove(&path)),
-        ("workspace/didChangeConfiguration", _) => server.configure(&parameters["settings"]),
-        ("workspace/didChangeWorkspaceFolders", _) => {
-            for folder in folders_in(&parameters["event"]["removed"]) {
-                server.projects.retain(|root, _| !root.starts_with(&folder));
-            }
-            for document in server.documents.values_mut() {
-                document.forget();
-            }
-            open_folders(server, &parameters["event"]["added"]);
-        }
-        ("window/workDoneProgress/cancel", _) => {
-            if let Some(run) = server
-                .run
-                .as_ref()
-                .filter(|run| run.has_token(&parameters["token"]))
-            {
-                run.cancel();
-            }
-        }
-        ("$/cancelRequest", _) => {
-            let id = RequestId::deserialize(&parameters["id"])?;
-            for request in server.waiting.extract_if(.., |request| request.id == id) {
-                server
-                    .client
-                    .refuse(request.id, ErrorCode::RequestCanceled, "cancelled");
-            }
-            return Ok(());
-        }
-        _ => return Ok(()),
-    }
-    server.has_news = true;
-    Ok(())
-}
-
-fn reply_to(server: &mut Server<'_>, request: &Request) -> Result<Reply> {
-    let question =
-        Question::deserialize(json!({"method": request.method, "params": request.params}))?;
-    let uri = match &question {
-        Question::Execute {
-            arguments: [subject],
-            ..
-        } => &subject.uri,
-        _ => request.params["textDocument"]["uri"]
-            .as_str()
-            .context("it names no document")?,
+fn own_capabilities(server: &Server<'_>) -> ServerCapabilities {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::Incremental),
+        ..TextDocumentSyncOptions::default()
     };
+    let folders = WorkspaceFoldersServerCapabilities {
+        supported: Some(true),
+        change_notifications: Some(true.into()),
+    };
+    ServerCapabilities {
+        position_encoding: Some(server.client.encoding.kind()),
+        text_document_sync: Some(sync.into()),
+        hover_provider: Some(true.into()),
+        code_action_provider: Some(true.into()),
+        code_lens_provider: Some(CodeLensOptions::default()),
+        inlay_hint_provider: Some(true.into()),
+        execute_command_provider: Some(ExecuteCommandOptions {
+            commands: Command::VARIANTS.iter().map(ToString::to_string).collect(),
+            ..ExecuteCommandOptions::default()
+        }),
+        workspace: Some(WorkspaceOptions {
+            workspace_folders: Some(folders),
+            ..WorkspaceOptions::default()
+        }),
+        ..ServerCapabilities::default()
+    }
+}
+
+fn reply_to(server: &mut Server<'_>, question: Question) -> Result<Reply> {
+    let uri = question.uri();
     let path = path_of(uri);
     let Some((root, path)) = path.and_then(|path| Some((server.open_project(&path)?, path))) else {
-        return Ok(Reply::Now(Value::Null));
+        return Reply::with(());
     };
     let project = &server.projects[&root];
     let mut closed = None;
@@ -265,7 +225,7 @@ fn reply_to(server: &mut Server<'_>, request: &Request) -> Result<Reply> {
         Some(document) => document,
         None => closed.insert(Document::new(
             path.clone(),
-            uri.to_owned(),
+            uri.clone(),
             std::fs::read(&path).unwrap_or_default(),
         )),
     };
@@ -277,36 +237,42 @@ fn reply_to(server: &mut Server<'_>, request: &Request) -> Result<Reply> {
     let document = closed.as_ref().unwrap_or_else(|| &server.documents[&path]);
 
     let encoding = server.client.encoding;
-    Ok(Reply::Now(match question {
-        Question::Hover { position } => {
-            let words = hover::hover(project, &server.documents, document, position.line_number());
-            json!(words.map(|words| json!({"contents": {"kind": "markdown", "value": words}})))
+    match question {
+        Question::Hover(params) => {
+            let line = line_number(params.position);
+            let text = hover::hover(project, &server.documents, document, line);
+            Reply::with(text.map(|value| Hover {
+                contents: MarkupContent::new(MarkupKind::Markdown, value).into(),
+                range: None,
+            }))
         }
-        Question::Actions { range, context } => {
+        Question::Actions(params) => {
             let situation = Situation {
                 project,
                 document,
                 open: &server.documents,
                 is_running: server.run.is_some(),
             };
-            let mut actions = situation.actions(range.start.line_number());
+            let mut actions = situation.actions(line_number(params.range.start));
             // On saving, an editor applies whatever it gets for the kinds that it names.
-            if let Some(kinds) = context["only"].as_array() {
-                actions.retain(|action| kinds.contains(&action["kind"]));
+            if let Some(kinds) = params.context.only {
+                actions.retain(|action| {
+                    action
+                        .kind
+                        .as_ref()
+                        .is_some_and(|kind| kinds.contains(kind))
+                });
             }
-            actions.into()
+            Reply::with(actions)
         }
-        Question::Lenses {} if server.settings.code_lenses => {
-            extras::lenses(project, document, encoding).into()
+        Question::Lenses(_) if server.settings.code_lenses => {
+            Reply::with(extras::lenses(project, document, encoding))
         }
-        Question::Hints { range } if server.settings.inlay_hints => {
-            extras::hints(project, document, range, encoding).into()
+        Question::Hints(params) if server.settings.inlay_hints => {
+            Reply::with(extras::hints(project, document, params.range, encoding))
         }
-        Question::Lenses {} | Question::Hints { .. } => json!([]),
-        Question::Execute {
-            command,
-            arguments: [subject],
-        } => {
+        Question::Lenses(_) | Question::Hints(_) => Ok(Reply::Now(Value::Array(Vec::new()))),
+        Question::Execute { command, subject } => {
             let command = command
                 .parse()
                 .with_context(|| format!("noren has no command {command}"))?;
@@ -315,9 +281,11 @@ fn reply_to(server: &mut Server<'_>, request: &Request) -> Result<Reply> {
                 .map(|line| tests_of_line(project, document, line));
             if let Err(error) = execute(server, &root, command, &subject, tests.unwrap_or_default())
             {
-                server.client.say(Tone::Warning, &format!("{error:#}"));
+                server
+                    .client
+                    .say(MessageType::Warning, &format!("{error:#}"));
             }
-            Value::Null
+            Reply::with(())
         }
-    }))
+    }
 }

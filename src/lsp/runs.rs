@@ -7,9 +7,15 @@ use std::time::Duration;
 
 use anyhow::Result;
 use itertools::Itertools;
-use serde_json::{Value, json};
+use lsp_types::{
+    MessageType, ProgressNotification, ProgressParams, ProgressToken, WorkDoneProgressBegin,
+    WorkDoneProgressCreateParams, WorkDoneProgressCreateRequest, WorkDoneProgressEnd,
+    WorkDoneProgressReport,
+};
+use serde::Serialize;
+use serde_json::json;
 
-use super::client::{Client, Tone};
+use super::client::Client;
 use super::project::Project;
 use crate::base::observer::{Observer, Progress};
 use crate::base::text::{self, some_of};
@@ -32,7 +38,7 @@ pub(super) enum Job {
 pub(super) struct Run {
     pub root: PathBuf,
     /// `None` where the editor shows no progress.
-    token: Option<String>,
+    token: Option<ProgressToken>,
     /// The names of the files whose edits it did not see.
     unsaved: Vec<String>,
     cancel: Arc<AtomicBool>,
@@ -58,20 +64,25 @@ impl Run {
         let run = Self {
             root: project.options.folder.clone(),
             token: client
-                .can("/window/workDoneProgress")
-                .then(|| format!("noren-{number}")),
+                .supports
+                .progress
+                .then(|| format!("noren-{number}").into()),
             unsaved,
             cancel: Arc::default(),
             letters: Mailbox::default(),
             ended,
         };
         if let Some(token) = &run.token {
-            client.ask("window/workDoneProgress/create", json!({"token": token}));
+            client.ask::<WorkDoneProgressCreateRequest>(WorkDoneProgressCreateParams::new(
+                token.clone(),
+            ));
         }
-        run.report(
-            client,
-            json!({"kind": "begin", "title": "Running tests", "cancellable": true}),
-        );
+        let begin = WorkDoneProgressBegin {
+            title: "Running tests".to_owned(),
+            cancellable: Some(true),
+            ..WorkDoneProgressBegin::default()
+        };
+        run.report(client, begin);
 
         let session = project.session().without_diff();
         let options = project.options.clone();
@@ -96,8 +107,8 @@ impl Run {
         run
     }
 
-    pub fn has_token(&self, token: &Value) -> bool {
-        token.as_str() == self.token.as_deref()
+    pub fn has_token(&self, token: &ProgressToken) -> bool {
+        self.token.as_ref() == Some(token)
     }
 
     pub fn cancel(&self) {
@@ -111,35 +122,37 @@ impl Run {
             match letter {
                 Letter::Status(words) => status = Some(words),
                 Letter::Ended(outcome) => {
-                    let (mut tone, mut words) = conclusion(&outcome);
+                    let (mut kind, mut words) = conclusion(&outcome);
                     if !self.unsaved.is_empty() {
                         words += &format!(
                             ". The unsaved edits of {} did not run",
                             some_of(&self.unsaved, 2)
                         );
-                        tone = Tone::Warning;
+                        kind = MessageType::Warning;
                     }
-                    self.report(
-                        client,
-                        json!({"kind": "end", "message": text::clean(&words)}),
-                    );
-                    client.say(tone, &words);
+                    let message = Some(text::clean(&words).into_owned());
+                    self.report(client, WorkDoneProgressEnd { message });
+                    client.say(kind, &words);
                     return true;
                 }
             }
         }
         if let Some(words) = status {
-            self.report(
-                client,
-                json!({"kind": "report", "message": text::clean(&words)}),
-            );
+            let report = WorkDoneProgressReport {
+                message: Some(text::clean(&words).into_owned()),
+                ..WorkDoneProgressReport::default()
+            };
+            self.report(client, report);
         }
         false
     }
 
-    fn report(&self, client: &Client, value: Value) {
+    fn report(&self, client: &Client, progress: impl Serialize) {
         if let Some(token) = &self.token {
-            client.notify("$/progress", json!({"token": token, "value": value}));
+            client.notify::<ProgressNotification>(ProgressParams::new(
+                token.clone(),
+                json!(progress),
+            ));
         }
     }
 }
@@ -151,14 +164,14 @@ impl Drop for Run {
     }
 }
 
-fn conclusion(outcome: &Result<Option<RunOutcome>>) -> (Tone, String) {
+fn conclusion(outcome: &Result<Option<RunOutcome>>) -> (MessageType, String) {
     let RunOutcome { run, conclusion } = match outcome {
         Ok(Some(outcome)) => outcome,
-        Ok(None) => return (Tone::Plain, "no test is affected".to_owned()),
-        Err(error) => return (Tone::Error, format!("{error:#}")),
+        Ok(None) => return (MessageType::Info, "no test is affected".to_owned()),
+        Err(error) => return (MessageType::Error, format!("{error:#}")),
     };
     match conclusion {
-        Conclusion::Holds => (Tone::Plain, run.counts.to_string()),
+        Conclusion::Holds => (MessageType::Info, run.counts.to_string()),
         Conclusion::Fails => {
             let names = run.failures.iter().map(|failure| {
                 if failure.name.is_empty() {
@@ -168,7 +181,7 @@ fn conclusion(outcome: &Result<Option<RunOutcome>>) -> (Tone, String) {
                 }
             });
             (
-                Tone::Warning,
+                MessageType::Warning,
                 format!("{}: {}", run.counts, some_of(names, 2)),
             )
         }
@@ -180,7 +193,7 @@ fn conclusion(outcome: &Result<Option<RunOutcome>>) -> (Tone, String) {
                 .map(|error| error.trim().to_owned());
             let mut causes = doubts.iter().map(ToString::to_string).chain(errors);
             (
-                Tone::Warning,
+                MessageType::Warning,
                 format!("could not tell: {}", causes.join("; ")),
             )
         }

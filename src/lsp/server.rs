@@ -7,11 +7,16 @@ use std::sync::mpsc::Sender;
 
 use anyhow::{Result, ensure};
 use lsp_server::{Request, RequestId};
-use serde_json::{Value, json};
+use lsp_types::{
+    CodeLensRefreshRequest, Diagnostic, InlayHintRefreshRequest, MessageActionItem, MessageType,
+    PublishDiagnosticsNotification, PublishDiagnosticsParams, ShowMessageRequest,
+    ShowMessageRequestParams, Uri,
+};
+use serde_json::Value;
 
-use super::client::{Client, Tone};
+use super::client::Client;
 use super::convert::uri_of;
-use super::diagnostics::{self, Diagnostic};
+use super::diagnostics;
 use super::document::{Document, Documents};
 use super::input::Event;
 use super::project::Project;
@@ -105,7 +110,7 @@ impl<'a> Server<'a> {
             };
             match open() {
                 Ok(project) => drop(self.projects.insert(root.clone(), project)),
-                Err(error) => self.say_once(Tone::Error, &format!("{error:#}")),
+                Err(error) => self.say_once(MessageType::Error, &format!("{error:#}")),
             }
         }
         self.projects.contains_key(&root).then_some(root)
@@ -115,7 +120,7 @@ impl<'a> Server<'a> {
         let settings = match Settings::of(given) {
             Ok(Some(settings)) => settings,
             Ok(None) => return,
-            Err(error) => return self.client.say(Tone::Error, &format!("{error:#}")),
+            Err(error) => return self.client.say(MessageType::Error, &format!("{error:#}")),
         };
         let earlier = std::mem::replace(&mut self.settings, settings);
         self.has_news = true;
@@ -178,18 +183,15 @@ impl<'a> Server<'a> {
             }
         }
         for words in troubles {
-            self.say_once(Tone::Warning, &words);
+            self.say_once(MessageType::Warning, &words);
         }
         if is_new {
             self.has_news = true;
-            for extra in ["codeLens", "inlayHint"] {
-                if self
-                    .client
-                    .can(&format!("/workspace/{extra}/refreshSupport"))
-                {
-                    self.client
-                        .ask(&format!("workspace/{extra}/refresh"), Value::Null);
-                }
+            if self.client.supports.code_lens_refresh {
+                self.client.ask::<CodeLensRefreshRequest>(());
+            }
+            if self.client.supports.inlay_hint_refresh {
+                self.client.ask::<InlayHintRefreshRequest>(());
             }
         }
     }
@@ -224,7 +226,7 @@ impl<'a> Server<'a> {
                 self.client.encoding,
             );
             if !found.is_empty() {
-                all.insert(document.uri.clone(), found);
+                all.insert(document.uri.to_string(), found);
             }
         }
         let uris: BTreeSet<&String> = all.keys().chain(self.published.keys()).collect();
@@ -232,11 +234,12 @@ impl<'a> Server<'a> {
             .into_iter()
             .filter(|uri| all.get(*uri) != self.published.get(*uri))
         {
-            let found = all.get(uri).map_or(&[][..], Vec::as_slice);
-            self.client.notify(
-                "textDocument/publishDiagnostics",
-                json!({"uri": uri, "diagnostics": found}),
-            );
+            self.client
+                .notify::<PublishDiagnosticsNotification>(PublishDiagnosticsParams {
+                    uri: Uri(uri.clone()),
+                    version: None,
+                    diagnostics: all.get(uri).cloned().unwrap_or_default(),
+                });
         }
         self.published = all;
         for root in unrecorded {
@@ -277,19 +280,22 @@ impl<'a> Server<'a> {
     fn offer_to_record(&mut self, root: PathBuf) {
         if self.run.is_none() && self.said.insert(paths::slashed(&root)) {
             let name = text::clean(&self.projects[&root].session().loaded().title);
-            let question = json!({
-                "type": Tone::Plain as u8,
-                "message": format!("noren: {name} has no recording. Run all its tests, and record their coverage?"),
-                "actions": [{"title": RECORD}, {"title": "Not now"}],
+            let choice = |title: &str| MessageActionItem {
+                title: title.to_owned(),
+                ..MessageActionItem::default()
+            };
+            let id = self.client.ask::<ShowMessageRequest>(ShowMessageRequestParams {
+                kind: MessageType::Info,
+                message: format!("noren: {name} has no recording. Run all its tests, and record their coverage?"),
+                actions: Some(vec![choice(RECORD), choice("Not now")]),
             });
-            let id = self.client.ask("window/showMessageRequest", question);
             self.questions.insert(id, root);
         }
     }
 
-    fn say_once(&mut self, tone: Tone, words: &str) {
+    fn say_once(&mut self, kind: MessageType, words: &str) {
         if self.said.insert(words.to_owned()) {
-            self.client.say(tone, words);
+            self.client.say(kind, words);
         }
     }
 }
