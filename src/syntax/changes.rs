@@ -8,13 +8,12 @@ use super::declarations::{Import, directives, imports, package, specifications, 
 use super::functions::function_name;
 use super::parse;
 use super::statements::edited_statements;
+use super::stdlib;
 use super::text::SourceText;
 use super::tokens::{tokens, tokens_without, words};
 use super::tree::{Node, Tree};
 use crate::model::Position;
 
-/// Importing one of these does nothing by itself.
-const INERT_IMPORTS: &str = "bufio bytes cmp context errors fmt io iter maps math os path path/filepath reflect regexp slices sort strconv strings sync sync/atomic testing time unicode unicode/utf8";
 const UNPARSED: &str = "code that could not be parsed";
 
 #[derive(Debug, Default)]
@@ -149,15 +148,11 @@ fn lines(node: Node<'_>) -> Vec<&[u8]> {
     numbers.filter_map(|number| text.line(number)).collect()
 }
 
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
-}
-
 fn far_reaching(old: &Tree, new: &Tree) -> Option<&'static str> {
     let old_imports = imports(old);
     let new_imports = imports(new);
     let is_inert =
-        |import: &Import<'_>| import.name.is_empty() && is_among(import.path, INERT_IMPORTS);
+        |import: &Import<'_>| import.name.is_empty() && stdlib::import_has_no_effect(import.path);
     let both_exist = !package(old).is_empty() && !package(new).is_empty();
     if old_imports.iter().any(|import| import.path == "C") {
         Some("a file that uses cgo")

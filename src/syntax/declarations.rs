@@ -15,6 +15,15 @@ pub(super) struct Import<'a> {
     pub path: &'a str,
 }
 
+impl<'a> Import<'a> {
+    pub fn of(spec: Node<'a>) -> Self {
+        Self {
+            name: spec.text_of("name"),
+            path: spec.text_of("path").trim_matches(['"', '`']),
+        }
+    }
+}
+
 /// The word after `package`, or nothing.
 pub fn package_name(bytes: &[u8]) -> String {
     let Some(clause) = Skim::of(bytes).declarations.into_iter().next() else {
@@ -36,10 +45,7 @@ pub(super) fn imports(tree: &Tree) -> BTreeSet<Import<'_>> {
     tree.declarations()
         .filter(|node| node.is("import_declaration"))
         .flat_map(specifications)
-        .map(|spec| Import {
-            name: spec.text_of("name"),
-            path: spec.text_of("path").trim_matches(['"', '`']),
-        })
+        .map(Import::of)
         .collect()
 }
 

@@ -6,8 +6,8 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::declarations::specifications;
 use super::functions::function_name;
+use super::names::top_level_names;
 use super::text::SourceText;
 use super::tree::{Node, Tree};
 use super::{comments, parse, tests};
@@ -26,19 +26,11 @@ impl GoFile {
     pub fn parse(text: Arc<SourceText>) -> Self {
         let tree = parse::whole(text);
         let mut declared = FxHashMap::default();
-        for declaration in tree.declarations() {
-            if let Some(name) = function_name(declaration) {
-                declared.insert(name, declaration.index);
-            } else if declaration.is_damaged() {
-                for name in names_in_damaged(declaration) {
-                    declared.entry(name.to_owned()).or_insert(declaration.index);
-                }
-            } else if !declaration.is("import_declaration") {
-                for spec in specifications(declaration) {
-                    for name in spec.fields("name") {
-                        declared.insert(name.text().to_owned(), spec.index);
-                    }
-                }
+        for name in top_level_names(&tree) {
+            if name.is_guessed() {
+                declared.entry(name.name).or_insert(name.code.index);
+            } else {
+                declared.insert(name.name, name.code.index);
             }
         }
         Self {
@@ -88,17 +80,4 @@ impl GoFile {
         });
         assigned.contains(name)
     }
-}
-
-/// A group may declare any name in it.
-fn names_in_damaged(declaration: Node<'_>) -> Vec<&str> {
-    let is_group = declaration
-        .descendants()
-        .nth(2)
-        .is_some_and(|next| next.is("("));
-    let names = declaration.children().filter(|node| node.is_name());
-    names
-        .take(if is_group { usize::MAX } else { 1 })
-        .map(Node::text)
-        .collect()
 }

@@ -1,6 +1,6 @@
 //! Whether the subtests of a function may share state.
 
-use super::bindings::local_declaration;
+use super::names::local_declaration;
 use super::tree::Node;
 
 /// Whether the function declares, around its subtests, anything but tables and helpers. True if that cannot be told.

@@ -4,16 +4,12 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::bindings::{declared_by, local_declaration, qualifier};
 use super::declarations::{package, specifications, usual_name};
-use super::references::{References, is_exported, is_local, names_used_in};
+use super::names::{References, is_exported, is_local, names_used_in};
+use super::names::{declared_by, local_declaration, qualifier};
+use super::stdlib::{self, Behaviour};
 use super::tests::is_entry_point;
 use super::tree::{Node, Tree};
-
-/// Calls that only make a value.
-const HARMLESS_CALLS: &str = "append len make new string byte rune int int64 uint64 float64 \
-    errors.New fmt.Errorf fmt.Sprint fmt.Sprintf regexp.MustCompile time.Date time.Duration \
-    context.Background strings.Join strings.Repeat strings.NewReader filepath.Join";
 
 /// The name that each imported package gives itself, by its path.
 pub type PackageNames = BTreeMap<String, String>;
@@ -182,10 +178,9 @@ fn is_harmless(declaration: Node<'_>) -> bool {
         outer.any(|outer| outer.is("func_literal"))
     };
     let may_have_effect = |node: Node<'_>| match node.kind() {
-        "call_expression" => {
-            let mut harmless = HARMLESS_CALLS.split_whitespace();
-            !harmless.any(|name| name == node.text_of("function"))
-        }
+        "call_expression" => !node
+            .field("function")
+            .is_some_and(|callee| stdlib::has(callee, Behaviour::OnlyMakesValue)),
         "unary_expression" => node.has_token("<-"),
         _ => false,
     };

@@ -1,6 +1,5 @@
 //! Go text to plain data. The only module that sees tree-sitter; no tree or node leaves it.
 
-mod bindings;
 mod cases;
 mod changes;
 mod code;
@@ -14,13 +13,14 @@ mod functions;
 mod leftovers;
 mod literals;
 mod moves;
+mod names;
 mod outline;
 mod package;
 mod parse;
-mod references;
 mod skim;
 mod spans;
 mod statements;
+mod stdlib;
 mod tests;
 mod text;
 mod tokens;

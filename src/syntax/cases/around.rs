@@ -1,13 +1,12 @@
 //! Whether code around a `t.Run` call does a part of the subtest's work. What it runs counts for the parent.
 
-use crate::syntax::bindings::declared_by;
+use crate::syntax::names::declared_by;
+use crate::syntax::stdlib::{self, Behaviour};
 use crate::syntax::tree::Node;
 
 /// The methods of `testing.T` that prepare nothing for a subtest.
 const IDLE: &str = "Cleanup Error Errorf Fail FailNow Fatal Fatalf Helper Log Logf Parallel Run Skip \
     SkipNow Skipf";
-/// What a subtest's name is made with.
-const FOR_NAMES: [&str; 6] = ["fmt.", "strconv.", "strings.", "reflect.", "len", "string"];
 
 /// Whether a loop around `start` hands its row to some call, outside the subtest.
 pub(super) fn loop_works_on_row(start: Node<'_>) -> bool {
@@ -57,5 +56,7 @@ fn is_work(call: Node<'_>, start: Node<'_>) -> bool {
     callee != start.text_of("function")
         && !call.contains(start)
         && !call.called_method().is_some_and(is_idle)
-        && !FOR_NAMES.iter().any(|known| callee.starts_with(known))
+        && !call
+            .field("function")
+            .is_some_and(|callee| stdlib::first_in_chain_has(callee, Behaviour::MakesTestNames))
 }

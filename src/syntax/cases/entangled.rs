@@ -7,8 +7,8 @@ use super::ginkgo;
 use super::index::TestIndex;
 use super::piece::locals_in;
 use super::subtests::{Form, Subtest};
-use crate::syntax::bindings::{declared_by, local_declaration};
 use crate::syntax::functions::function_name;
+use crate::syntax::names::{declared_by, local_declaration};
 use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

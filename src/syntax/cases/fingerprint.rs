@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registered::{STARTERS, registrations};
-use crate::syntax::declarations::specifications;
 use crate::syntax::functions::function_name;
+use crate::syntax::names::top_level_names;
 use crate::syntax::package::Package;
 use crate::syntax::tokens::{digest, tokens_without};
 use crate::syntax::tree::Node;
@@ -25,28 +25,27 @@ impl<'a> Meanings<'a> {
         let mut add = |name: &str, node| by_name.entry(name.to_owned()).or_default().push(node);
         let mut variables = FxHashSet::default();
         let declarations = || package.files().flat_map(|file| file.tree.declarations());
-        for declaration in declarations() {
-            if let Some(name) = function_name(declaration) {
-                add(name.split('.').next().unwrap_or(&name), declaration);
-            } else if declaration.is_damaged() {
-                for name in names_in(declaration) {
-                    add(name, declaration);
-                }
-            } else if !declaration.is("import_declaration") {
-                for spec in specifications(declaration) {
-                    // A constant's value may depend on its place in the group.
-                    let meaning = if spec.is("const_spec") {
-                        declaration
-                    } else {
-                        spec
-                    };
-                    for name in spec.fields("name") {
-                        add(name.text(), meaning);
-                        if spec.is("var_spec") {
-                            variables.insert(name.text());
-                        }
-                    }
-                }
+        for declared in package.files().flat_map(|file| top_level_names(&file.tree)) {
+            let code = declared.code;
+            if declared.is_guessed() {
+                continue;
+            }
+            // A constant's value may depend on its place in the group.
+            let meaning = match code.kind() {
+                "const_spec" => code.ancestors().last().unwrap_or(code),
+                _ => code,
+            };
+            add(declared.receiver().unwrap_or(&declared.name), meaning);
+            if code.is("var_spec") {
+                variables.extend(declared.identifier.map(Node::text));
+            }
+        }
+        // What did not parse may give any name in it its meaning.
+        for damaged in
+            declarations().filter(|part| part.is_damaged() && function_name(*part).is_none())
+        {
+            for name in names_in(damaged) {
+                add(name, damaged);
             }
         }
         for function in declarations() {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::assertion::callee_name;
-use crate::syntax::bindings::declared_by;
+use crate::syntax::names::declared_by;
 use crate::syntax::tree::Node;
 
 /// The call that runs all of a package's specs.

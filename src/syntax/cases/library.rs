@@ -3,6 +3,8 @@
 use super::format::{quote, sprint, sprintf};
 use super::value::{Order, Text, Value};
 use crate::syntax::literals;
+use crate::syntax::names::ImportedName;
+use crate::syntax::stdlib::{self, BUILTIN};
 use crate::syntax::tree::Node;
 
 pub(super) fn literal<'a>(node: Node<'_>) -> Option<Value<'a>> {
@@ -61,33 +63,39 @@ fn arithmetic(operator: &str, a: i128, b: i128) -> Option<i128> {
     }
 }
 
-/// `callee` is as it is written, such as `fmt.Sprintf`.
-pub(super) fn call<'a>(callee: &str, arguments: &[Value<'a>]) -> Option<Value<'a>> {
-    Some(match (callee, arguments) {
-        ("fmt.Sprintf", [format, rest @ ..]) => Value::Text(sprintf(format.known_text()?, rest)?),
-        ("fmt.Sprint", _) | ("strconv.FormatBool", [Value::Bool(_)]) => {
+/// The result of calling a function of Go's library, if it is one of those that are followed.
+pub(super) fn call<'a>(callee: Node<'_>, arguments: &[Value<'a>]) -> Option<Value<'a>> {
+    let ImportedName { path, name } = stdlib::name_of(callee)?;
+    Some(match (path, name, arguments) {
+        ("fmt", "Sprintf", [format, rest @ ..]) => {
+            Value::Text(sprintf(format.known_text()?, rest)?)
+        }
+        ("fmt", "Sprint", _) | ("strconv", "FormatBool", [Value::Bool(_)]) => {
             Value::Text(sprint(arguments))
         }
-        ("strconv.Itoa", [number])
-        | ("strconv.FormatInt" | "strconv.FormatUint", [number, Value::Integer(10)]) => {
+        ("strconv", "Itoa", [number])
+        | ("strconv", "FormatInt" | "FormatUint", [number, Value::Integer(10)]) => {
             Value::text(number.integer()?.to_string())
         }
-        ("strconv.Quote", [text]) => Value::text(quote(text.known_text()?)),
-        ("string", [text]) => match text.underlying() {
+        ("strconv", "Quote", [text]) => Value::text(quote(text.known_text()?)),
+        (BUILTIN, "string", [text]) => match text.underlying() {
             Value::Text(text) => Value::Text(text.clone()),
             _ => return None,
         },
-        ("int" | "int64", [number]) => Value::Integer(number.integer()?),
-        ("len", [Value::Table(table)]) => Value::Integer(table.rows.len() as i128),
-        ("len", [text]) => Value::Integer(text.known_text()?.len() as i128),
-        ("strings.Join", [Value::Table(table), separator]) if table.order == Order::AsWritten => {
+        (BUILTIN, "int" | "int64", [number]) => Value::Integer(number.integer()?),
+        (BUILTIN, "len", [Value::Table(table)]) => Value::Integer(table.rows.len() as i128),
+        (BUILTIN, "len", [text]) => Value::Integer(text.known_text()?.len() as i128),
+        ("strings", "Join", [Value::Table(table), separator])
+            if table.order == Order::AsWritten =>
+        {
             let pieces = table
                 .rows
                 .iter()
                 .flat_map(|row| [separator.as_text(), row.value.as_text()]);
             Value::Text(Text::concat(pieces.skip(1)))
         }
-        _ => Value::text(strings(callee.strip_prefix("strings.")?, arguments)?),
+        ("strings", ..) => Value::text(strings(name, arguments)?),
+        _ => return None,
     })
 }
 

@@ -10,8 +10,8 @@ use super::ginkgo::{self, Kind};
 use super::index::TestIndex;
 use super::registered::declaration_of;
 use super::subtests::{Form, Subtest};
-use crate::syntax::bindings::{declared_by, local_declaration};
-use crate::syntax::references::{References, names_used_in, top_of};
+use crate::syntax::names::{References, names_used_in, top_of};
+use crate::syntax::names::{declared_by, local_declaration};
 use crate::syntax::tests::is_entry_point;
 use crate::syntax::tree::Node;
 

@@ -7,11 +7,11 @@ use super::ginkgo;
 use super::index::{Certainty, TestIndex};
 use super::obstacle::{Obstacle, code_to_cut, is_named_by_position};
 use super::subtests::{Form, Standing, Subtests};
-use crate::syntax::bindings::{declared_by, local_declaration};
 use crate::syntax::cut;
 use crate::syntax::declarations::{directives, imports};
 use crate::syntax::leftovers::{Gone, PackageNames};
-use crate::syntax::references::{References, names_used_in, top_of};
+use crate::syntax::names::{References, names_used_in, top_of};
+use crate::syntax::names::{declared_by, local_declaration};
 use crate::syntax::tree::{Node, Tree};
 
 /// The methods of `testing.T` that check nothing.

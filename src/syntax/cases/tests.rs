@@ -7,7 +7,7 @@ use super::{Age, Certainty, History, TestIndex};
 use crate::syntax::SourceText;
 
 fn file(code: &str) -> String {
-    format!("package p\n{code}\n")
+    format!("package p; import (\"fmt\"; \"strconv\"; \"strings\")\n{code}\n")
 }
 
 fn test(body: &str) -> String {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::value::Value;
+use crate::syntax::names::{is_integer_type, local_declaration};
 use crate::syntax::package::Package;
 use crate::syntax::tree::{Node, Tree};
 
@@ -135,16 +136,7 @@ impl<'a> Types<'a> {
     }
 
     fn type_named(&mut self, name: Node<'a>) -> Option<Node<'a>> {
-        let blocks = name.ancestors().filter(|node| node.is("statement_list"));
-        let local = blocks
-            .flat_map(|block| {
-                block
-                    .children()
-                    .take_while(move |earlier| earlier.index < name.index)
-            })
-            .filter(|statement| statement.is("type_declaration"))
-            .flat_map(Node::children)
-            .find(|spec| spec.text_of("name") == name.text());
+        let local = local_declaration(name).and_then(Node::parent);
         local
             .or_else(|| self.declaration(name.text(), name))
             .filter(|spec| matches!(spec.kind(), "type_spec" | "type_alias"))
@@ -157,7 +149,7 @@ pub(super) fn zero<'a>(of_type: Node<'a>) -> Value<'a> {
         "string" => Value::text(""),
         "bool" => Value::Bool(false),
         "float64" => Value::Float(0.0),
-        name if is_integer(name) => Value::Integer(0),
+        name if is_integer_type(name) => Value::Integer(0),
         _ if of_type.is("slice_type") => Value::slice(Vec::new()),
         _ => Value::Unknown,
     }
@@ -173,13 +165,8 @@ pub(super) fn convert<'a>(value: Value<'a>, to_type: Option<Node<'a>>) -> Value<
     }
 }
 
-fn is_integer(name: &str) -> bool {
-    let width = name.strip_prefix('u').unwrap_or(name).strip_prefix("int");
-    matches!(name, "byte" | "rune") || matches!(width, Some("" | "8" | "16" | "32" | "64"))
-}
-
 fn is_predeclared(name: &str) -> bool {
-    is_integer(name)
+    is_integer_type(name)
         || matches!(
             name,
             "string" | "bool" | "float64" | "any" | "interface{}" | "error"

@@ -1,10 +1,10 @@
-//! What a name in a function stands for, by Go's rules of scope and without types.
+//! The names that a function declares, and where each is in scope.
 
-use super::declarations::specifications;
-use super::tree::Node;
+use crate::syntax::declarations::specifications;
+use crate::syntax::tree::Node;
 
 /// The name that declares it within its function. `None` for a name of the package, of an import or of Go.
-pub(super) fn local_declaration(name: Node<'_>) -> Option<Node<'_>> {
+pub(in crate::syntax) fn local_declaration(name: Node<'_>) -> Option<Node<'_>> {
     let mut inner = name;
     for outer in name.ancestors() {
         let mut visible = visible_in(outer, inner).into_iter();
@@ -17,7 +17,7 @@ pub(super) fn local_declaration(name: Node<'_>) -> Option<Node<'_>> {
 }
 
 /// Whether a name refers to something, and does not declare it.
-pub(super) fn is_use(name: Node<'_>) -> bool {
+pub(in crate::syntax) fn is_use(name: Node<'_>) -> bool {
     let Some(parent) = name.parent() else {
         return false;
     };
@@ -29,7 +29,7 @@ pub(super) fn is_use(name: Node<'_>) -> bool {
 }
 
 /// For the `b` of `a.b`, `a`.
-pub(super) fn qualifier(name: Node<'_>) -> Option<Node<'_>> {
+pub(in crate::syntax) fn qualifier(name: Node<'_>) -> Option<Node<'_>> {
     let parent = name.parent()?;
     match name.role() {
         "field" => parent.field("operand"),
@@ -39,7 +39,7 @@ pub(super) fn qualifier(name: Node<'_>) -> Option<Node<'_>> {
 }
 
 /// The names that a statement, clause or specification declares.
-pub(super) fn declared_by(node: Node<'_>) -> Vec<Node<'_>> {
+pub(in crate::syntax) fn declared_by(node: Node<'_>) -> Vec<Node<'_>> {
     match node.kind() {
         "short_var_declaration" | "range_clause" | "receive_statement" if node.has_token(":=") => {
             node.list("left").collect()

@@ -2,14 +2,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bindings::{declared_by, is_use, local_declaration, qualifier};
-use super::declarations::{package, specifications};
-use super::functions::function_name;
-use super::package::Package;
-use super::tree::Node;
+use super::local::{is_use, local_declaration, qualifier};
+use super::top_level::top_level_names;
+use crate::syntax::declarations::{package, specifications};
+use crate::syntax::functions::function_name;
+use crate::syntax::package::Package;
+use crate::syntax::tree::{Node, Tree};
 
 /// It errs towards finding a use, as it knows no types and no build tags.
-pub(super) struct References<'a> {
+pub(in crate::syntax) struct References<'a> {
     uses: FxHashMap<&'a str, Vec<Node<'a>>>,
     /// The names in the package-level declarations.
     declared: FxHashMap<&'a str, Vec<Node<'a>>>,
@@ -24,27 +25,25 @@ impl<'a> References<'a> {
             declared: FxHashMap::default(),
             methods: FxHashMap::default(),
         };
-        for declaration in files.files().flat_map(|file| file.tree.declarations()) {
-            references.add(declaration);
+        for file in files.files() {
+            references.add(&file.tree);
         }
         references
     }
 
-    fn add(&mut self, declaration: Node<'a>) {
-        if declaration.is("import_declaration") || declaration.is("package_clause") {
-            return;
-        }
-        for name in names_used_in(declaration) {
+    fn add(&mut self, tree: &'a Tree) {
+        let is_code =
+            |part: &Node<'a>| !part.is("import_declaration") && !part.is("package_clause");
+        for name in tree.declarations().filter(is_code).flat_map(names_used_in) {
             self.uses.entry(name.text()).or_default().push(name);
         }
-        let full_name = function_name(declaration).unwrap_or_default();
-        if let Some((owner, _)) = full_name.split_once('.') {
-            let methods = self.methods.entry(owner.to_owned()).or_default();
-            methods.push(declaration);
-            return;
-        }
-        for name in declared_by(declaration) {
-            self.declared.entry(name.text()).or_default().push(name);
+        for declared in top_level_names(tree) {
+            if let Some(receiver) = declared.receiver() {
+                let methods = self.methods.entry(receiver.to_owned()).or_default();
+                methods.push(declared.code);
+            } else if let Some(name) = declared.identifier {
+                self.declared.entry(name.text()).or_default().push(name);
+            }
         }
     }
 
@@ -93,22 +92,22 @@ impl<'a> References<'a> {
     }
 }
 
-pub(super) fn names_used_in(code: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub(in crate::syntax) fn names_used_in(code: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let names = code.descendants().filter(|node| node.is_name());
     names.filter(|&name| is_use(name))
 }
 
-pub(super) fn is_exported(name: Node<'_>) -> bool {
+pub(in crate::syntax) fn is_exported(name: Node<'_>) -> bool {
     name.text().starts_with(char::is_uppercase)
 }
 
-pub(super) fn is_local(declared: Node<'_>) -> bool {
+pub(in crate::syntax) fn is_local(declared: Node<'_>) -> bool {
     let mut outer = declared.ancestors();
     outer.any(|outer| outer.is("block") || outer.kind().ends_with("parameter_list"))
 }
 
 /// The package-level function or specification that a node is in.
-pub(super) fn top_of(node: Node<'_>) -> Node<'_> {
+pub(in crate::syntax) fn top_of(node: Node<'_>) -> Node<'_> {
     let declaration = node.ancestors().last().unwrap_or(node);
     if function_name(declaration).is_some() {
         return declaration;

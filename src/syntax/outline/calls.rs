@@ -1,28 +1,10 @@
 //! Whether a call can run code of the project's.
 
-use super::names::{Kind, Names, is_basic_type};
+use super::names::{Kind, Names};
 use super::shape::Shape;
-use crate::syntax::bindings::local_declaration;
+use crate::syntax::names::{is_basic_type, is_built_in_function, local_declaration};
+use crate::syntax::stdlib::{self, Behaviour};
 use crate::syntax::tree::Node;
-
-const BUILT_IN: &str = "any append cap clear close complex copy delete error imag len make max min new panic print println real recover";
-/// Calls that start so run nothing of the project's, unless they are handed a function.
-const SELF_CONTAINED: [&str; 14] = [
-    "atomic.",
-    "bytes.",
-    "errors.New",
-    "filepath.Join",
-    "math.",
-    "path.",
-    "reflect.TypeFor",
-    "reflect.TypeOf",
-    "regexp.",
-    "strconv.",
-    "strings.",
-    "time.D",
-    "unicode.",
-    "utf8.",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Callee {
@@ -66,7 +48,9 @@ fn of_name(name: Node<'_>, names: &Names<'_>) -> Callee {
     if local_declaration(name).is_some() {
         return Callee::Unknown;
     }
-    let is_built_in = |word: &str| is_basic_type(word) || BUILT_IN.split(' ').any(|b| b == word);
+    let is_built_in = |word: &str| {
+        is_basic_type(word) || is_built_in_function(word) || matches!(word, "any" | "error")
+    };
     match names.kind(name.text()) {
         Some(Kind::Function | Kind::Variable(Shape::Guarded)) => Callee::Own,
         Some(Kind::Type(_)) => Callee::Harmless,
@@ -76,7 +60,6 @@ fn of_name(name: Node<'_>, names: &Names<'_>) -> Callee {
 }
 
 fn of_selector(call: Node<'_>, selector: Node<'_>, names: &Names<'_>) -> Callee {
-    let text = selector.text();
     let member = selector.text_of("field");
     let first = selector.descendants().find(|node| node.is_name());
     let Some(first) = first.filter(|&first| local_declaration(first).is_none()) else {
@@ -87,11 +70,9 @@ fn of_selector(call: Node<'_>, selector: Node<'_>, names: &Names<'_>) -> Callee 
         Some(_) => false,
         None => {
             // In a function, a value's own `String` method may be called.
-            let formats_constants = matches!(text, "fmt.Errorf" | "fmt.Sprintf")
-                && !call.ancestors().any(|outer| outer.is("block"));
-            formats_constants
-                || text.starts_with("sync.Once")
-                || SELF_CONTAINED.iter().any(|start| text.starts_with(start))
+            let is_in_function = call.ancestors().any(|outer| outer.is("block"));
+            let has = |behaviour| stdlib::first_in_chain_has(selector, behaviour);
+            has(Behaviour::RunsNoOtherCode) || (has(Behaviour::Formats) && !is_in_function)
         }
     };
     let takes_function =

@@ -1,20 +1,8 @@
 //! One use of a name that may be declared at the level of a package.
 
 use crate::model::Position;
+use crate::syntax::stdlib::{self, Behaviour};
 use crate::syntax::tree::Node;
-
-/// They change none of their arguments, and keep none.
-const INSPECTING: [&str; 9] = [
-    "bytes.Contains",
-    "bytes.Equal",
-    "bytes.Has",
-    "errors.Is",
-    "fmt.Errorf",
-    "fmt.Sprint",
-    "slices.Contains",
-    "slices.Index",
-    "strings.",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FileKind {
@@ -117,15 +105,13 @@ impl<'a> Path<'a> {
             "send_statement" if self.node.role() == "channel" => Usage::Exchanged,
             "binary_expression" => Usage::Inspected,
             "range_clause" => Usage::Part,
-            "argument_list" => match callee_taking(self.node) {
+            "argument_list" => match callee_taking(self.node).map_or("", Node::text) {
                 "delete" | "clear" | "copy" if outer.first_child() == Some(self.node) => {
                     Usage::Assigned
                 }
                 "len" | "cap" => Usage::Inspected,
                 "append" | "copy" => Usage::Part,
-                callee if INSPECTING.iter().any(|start| callee.starts_with(start)) => {
-                    Usage::Inspected
-                }
+                _ if is_passed_to(self.node, Behaviour::OnlyReadsArguments) => Usage::Inspected,
                 _ => value,
             },
             _ => value,
@@ -137,7 +123,7 @@ fn usage_of_address(address: Node<'_>, file: FileKind) -> Usage {
     let is_in_literal = address
         .parent()
         .is_some_and(|outer| outer.is("literal_element"));
-    if callee_taking(address).starts_with("atomic.") {
+    if is_passed_to(address, Behaviour::WritesThroughPointer) {
         Usage::Assigned
     } else if file == FileKind::Tests && is_in_literal {
         // Tables of cases point to variables because Go has no pointers to constants.
@@ -147,10 +133,13 @@ fn usage_of_address(address: Node<'_>, file: FileKind) -> Usage {
     }
 }
 
-fn callee_taking(argument: Node<'_>) -> &str {
-    let list = argument.parent().filter(|list| list.is("argument_list"));
-    let call = list.and_then(Node::parent);
-    call.map_or("", |call| call.text_of("function"))
+fn callee_taking(argument: Node<'_>) -> Option<Node<'_>> {
+    let list = argument.parent().filter(|list| list.is("argument_list"))?;
+    list.parent()?.field("function")
+}
+
+fn is_passed_to(argument: Node<'_>, behaviour: Behaviour) -> bool {
+    callee_taking(argument).is_some_and(|callee| stdlib::first_in_chain_has(callee, behaviour))
 }
 
 pub(super) fn statement_around(node: Node<'_>) -> Option<Node<'_>> {

@@ -3,11 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::shape::Shape;
-use crate::syntax::bindings::{declared_by, local_declaration};
 use crate::syntax::declarations::specifications;
+use crate::syntax::names::{is_basic_type, local_declaration, top_level_names};
 use crate::syntax::tree::{Node, Tree};
 
-const BASIC_TYPES: &str = "bool byte complex64 complex128 float32 float64 int int8 int16 int32 int64 rune string uint uint8 uint16 uint32 uint64 uintptr";
 /// A type may hold itself. One that is deeper than this counts as open.
 const DEEPEST: usize = 6;
 
@@ -37,11 +36,9 @@ impl<'a> Names<'a> {
             written: FxHashMap::default(),
             kinds: known,
         };
-        for part in trees.iter().flat_map(parts) {
-            if !part.is("method_declaration") {
-                for name in declared_by(part) {
-                    names.written.insert(name.text(), part);
-                }
+        for declared in trees.iter().flat_map(top_level_names) {
+            if let Some(name) = declared.identifier {
+                names.written.insert(name.text(), declared.code);
             }
         }
         let kinds = Vec::from_iter(
@@ -108,8 +105,8 @@ impl<'a> Names<'a> {
         let if_flat = |is_flat: bool, shape: Shape| if is_flat { shape } else { Shape::Open };
         match node.kind() {
             "identifier" | "type_identifier" => self.shape_of_name(node.text(), depth + 1),
-            "qualified_type" => Shape::of_library(node.text()).unwrap_or(Shape::Open),
-            "selector_expression" => Shape::of_library(node.text()).unwrap_or(Shape::Alias),
+            "qualified_type" => Shape::of_library(node).unwrap_or(Shape::Open),
+            "selector_expression" => Shape::of_library(node).unwrap_or(Shape::Alias),
             "pointer_type" => inner(node.first_child()).behind_pointer(),
             "unary_expression" if node.has_token("&") => {
                 inner(node.field("operand")).behind_pointer()
@@ -143,7 +140,10 @@ impl<'a> Names<'a> {
             _ if is_basic_type(callee) => Shape::Flat,
             _ => match self.resolve(callee, depth) {
                 Some(Kind::Type(shape)) => shape,
-                _ => Shape::of_library(callee).unwrap_or(Shape::Open),
+                _ => call
+                    .field("function")
+                    .and_then(Shape::of_library)
+                    .unwrap_or(Shape::Open),
             },
         }
     }
@@ -164,10 +164,6 @@ impl<'a> Names<'a> {
             None => self.kinds.get(name).cloned(),
         }
     }
-}
-
-pub(super) fn is_basic_type(name: &str) -> bool {
-    BASIC_TYPES.split(' ').any(|basic| basic == name)
 }
 
 /// The functions, the specifications of types, constants and variables, and what did not parse.

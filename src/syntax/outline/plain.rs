@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::calls::{Callee, callee};
 use super::mention::{FileKind, Path, Usage};
 use super::names::Names;
-use crate::syntax::bindings::{is_use, local_declaration};
+use crate::syntax::names::{is_use, local_declaration};
 use crate::syntax::tree::Node;
 
 /// How many variables a value is followed through.

@@ -14,8 +14,8 @@ use super::names::{Kind, Names, parts};
 use super::plain::PlainValues;
 use super::shape::Shape;
 use crate::model::Position;
-use crate::syntax::bindings::{declared_by, is_use, local_declaration, qualifier};
 use crate::syntax::declarations::{imports, spelled_out};
+use crate::syntax::names::{declared_by, is_use, local_declaration, qualifier};
 use crate::syntax::parse;
 use crate::syntax::tests::is_run;
 use crate::syntax::text::SourceText;
@@ -226,8 +226,12 @@ mod tests {
     use super::*;
     use crate::syntax::Access;
 
+    const IMPORTS: &str = r#""errors"; "fmt"; "regexp"; "strings"; "sync"; "sync/atomic""#;
+
     fn declarations(code: &str, kind: FileKind) -> Vec<Declaration> {
-        let text = Arc::new(SourceText::new(format!("package p\n{code}\n").into()));
+        let text = Arc::new(SourceText::new(
+            format!("package p; import ({IMPORTS})\n{code}\n").into(),
+        ));
         let mut all = outlines(&[GoText { text, kind }], &[]);
         all.remove(0).declarations
     }

@@ -1,6 +1,8 @@
 //! What kind of value a package-level variable holds, as far as that tells who can change it.
 
 use super::mention::Usage;
+use crate::syntax::stdlib::{self, Behaviour};
+use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
@@ -60,33 +62,17 @@ impl Shape {
         matches!(self, Self::Flat | Self::Sealed)
     }
 
-    /// For a type or function of Go's library, such as `sync.Mutex`.
-    pub(super) fn of_library(name: &str) -> Option<Self> {
-        const SEALED: [&str; 14] = [
-            "errors.New",
-            "fmt.Errorf",
-            "log.",
-            "slog.",
-            "reflect.Type",
-            "regexp.",
-            "strings.NewReplacer",
-            "strings.Replacer",
-            "sync.Mutex",
-            "sync.RWMutex",
-            "time.Date",
-            "time.Duration",
-            "time.Location",
-            "time.Time",
+    /// The shape of a type of Go's library, or of what one of its functions makes.
+    pub(super) fn of_library(name: Node<'_>) -> Option<Self> {
+        let shapes = [
+            (Behaviour::StatelessValue, Self::Sealed),
+            (Behaviour::SynchronizedValue, Self::Guarded),
+            (Behaviour::Pool, Self::Pool),
         ];
-        const GUARDED: [&str; 4] = ["sync.Once", "atomic.Bool", "atomic.Int", "atomic.Uint"];
-        let is_among = |starts: &[&str]| starts.iter().any(|start| name.starts_with(start));
-        if is_among(&SEALED) && !name.starts_with("time.Timer") {
-            Some(Self::Sealed)
-        } else if is_among(&GUARDED) {
-            Some(Self::Guarded)
-        } else {
-            (name == "sync.Pool").then_some(Self::Pool)
-        }
+        let found = shapes
+            .into_iter()
+            .find(|&(behaviour, _)| stdlib::first_in_chain_has(name, behaviour));
+        found.map(|(_, shape)| shape)
     }
 
     pub(super) fn behind_pointer(self) -> Self {

@@ -51,7 +51,7 @@ impl<'a> Walker<'a> {
                 return Some(Value::slice(rows));
             }
             _ => {
-                let known = library::call(callee.text(), &arguments);
+                let known = library::call(callee, &arguments);
                 if known.is_none() && !receiver.is_tester() {
                     self.call_foreign(node, &written, &arguments, scope);
                 }
