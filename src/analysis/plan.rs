@@ -273,7 +273,7 @@ mod tests {
             ..Goal::default()
         };
         let with_pin = Goal {
-            pinned: vec![test_b],
+            pinned: TestSet::from_iter([test_b]),
             ..Goal::default()
         };
         let with_groups = Goal {

@@ -193,6 +193,7 @@ pub fn command_line(invocation: &Invocation, narrowing: Narrowing<'_>, target: &
 mod tests {
     use super::*;
     use crate::gotool::GoArguments;
+    use crate::model::TestId;
     use crate::model::{Level, Report};
     use crate::testing::{coverage_of, report};
 

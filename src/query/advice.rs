@@ -272,7 +272,10 @@ mod tests {
     #[test]
     fn the_explorers_pins_count_for_advice_and_not_for_a_gate() {
         assert_eq!(kept(&PlanRequest::default(), Pins::Personal), "C");
-        assert_eq!(kept(&PlanRequest::default(), Pins::Given(&[])), "A");
+        assert_eq!(
+            kept(&PlanRequest::default(), Pins::Given(&TestSet::default())),
+            "A"
+        );
     }
 
     #[test]

@@ -62,7 +62,7 @@ pub struct Hearing<'a> {
 }
 
 impl Ruling {
-    /// The first release's rule: refuses what a smallest suite does without.
+    /// The rule of `--by blocks`: refuses what a smallest suite does without.
     pub fn by_blocks(session: &Session, old_tests: &TestSet) -> Result<Self> {
         let planner = Planner::with_pins(session, &PlanRequest::default(), Pins::Given(old_tests))?;
         let mut ruling = Self::default();

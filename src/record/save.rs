@@ -23,7 +23,7 @@ use crate::model::{About, Report};
 use crate::source::{Origin, TestFiles};
 use crate::store::manifest::Manifest;
 use crate::store::tables::Catalogue;
-use crate::store::{Lock, Store, Stored, reports, texts};
+use crate::store::{Lock, Store, Stored, migrate, reports, texts};
 use crate::syntax::SourceText;
 
 struct Saver<'a> {
@@ -66,7 +66,7 @@ pub(super) fn save(
         ..About::default()
     };
 
-    reports::migrate(&lock)?;
+    migrate::rewrite_old_reports(&lock)?;
     recordings
         .par_iter_mut()
         .for_each(|(_, report)| sources.complete(report));

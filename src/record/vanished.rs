@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashSet;
 
 use super::LeftOut;
-use super::job::{Breadth, Job, NAMED_FILES, has_go_files};
+use super::job::{Breadth, Job, has_go_files};
 use crate::base::paths;
 use crate::git::NotCheckedOut;
 use crate::source::is_passed_over;
 use crate::store::manifest::Manifest;
-use crate::store::{Lock, Stored, reports};
+use crate::store::{Lock, migrate, reports};
 
 /// Gives the names of their packages.
 pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> Vec<String> {
@@ -22,10 +22,6 @@ pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> V
         .collect();
     let not_checked_out = LazyCell::new(|| NotCheckedOut::below(&project.root));
     let is_gone = |package: &str, report: &Path| {
-        // The first release stored a run of files beside the same tests of their package.
-        if package == NAMED_FILES {
-            return is_recorded_again(job, report);
-        }
         let Some(folder) = project.folder_of(package) else {
             return false;
         };
@@ -36,7 +32,17 @@ pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> V
         job.left_out == LeftOut::Unknown || !not_checked_out.has(&folder)
     };
 
-    let mut gone = Vec::new();
+    let is_recorded_whole = |folder: &str| {
+        let folder = project.root.join(folder);
+        job.filter.admits_all()
+            && !job.invocation.names_files()
+            && job.packages.iter().any(|package| package.dir == folder)
+    };
+
+    let mut gone = Vec::from_iter(migrate::remove_report_of_named_files(
+        lock,
+        is_recorded_whole,
+    ));
     for path in lock.store.reports() {
         if !listed.contains(&path)
             && let Some(package) = reports::package_in(&path)
@@ -81,19 +87,4 @@ fn has_left_the_build(
     !is_passed_over(&own)
         && about.flags.tags.as_deref() == job.invocation.get("tags")
         && then.differences(now).iter().any(could_hide)
-}
-
-/// Whether the job ran the whole of a package that holds one of a report's files.
-fn is_recorded_again(job: &Job<'_>, path: &Path) -> bool {
-    let Stored::Found(report) = reports::read(path) else {
-        return false;
-    };
-    let named = report
-        .files
-        .iter()
-        .filter(|file| file.import_path.is_none());
-    let mut folders = named.map(|file| job.toolchain.project.root.join(paths::folder(&file.path)));
-    job.filter.admits_all()
-        && !job.invocation.names_files()
-        && folders.any(|folder| job.packages.iter().any(|package| package.dir == folder))
 }

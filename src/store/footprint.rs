@@ -13,15 +13,17 @@ const SOURCE_ENDINGS: [&str; 4] = [".go", ".s", ".c", ".h"];
 /// Paths are relative to the root.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Footprint {
-    own: String,
-    folders: Vec<String>,
-    files: Vec<String>,
+    /// The package's own folder.
+    pub(super) own: String,
+    /// The folders of all the packages that it links.
+    pub(super) folders: Vec<String>,
+    /// The other files that go into it.
+    pub(super) files: Vec<String>,
     /// The Go version and the flags.
     pub(super) build: String,
-    hash: String,
-    /// Of all but the test files. The first release stored none.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    code_hash: Option<String>,
+    pub(super) hash: String,
+    /// The hash of all but the test files.
+    pub(super) code_hash: String,
 }
 
 /// What has changed since a footprint was taken.
@@ -47,11 +49,11 @@ impl Footprint {
             files,
             build,
             hash: String::new(),
-            code_hash: None,
+            code_hash: String::new(),
         };
         let paths = footprint.paths(root);
         footprint.hash = hash_of(&paths);
-        footprint.code_hash = Some(hash_of(&without_tests(paths)));
+        footprint.code_hash = hash_of(&without_tests(paths));
         footprint
     }
 
@@ -59,7 +61,7 @@ impl Footprint {
         let paths = self.paths(root);
         if hash_of(&paths) == self.hash {
             Changed::Nothing
-        } else if Some(hash_of(&without_tests(paths))) == self.code_hash {
+        } else if hash_of(&without_tests(paths)) == self.code_hash {
             Changed::OnlyTests
         } else {
             Changed::Code

@@ -6,7 +6,7 @@ mod hashed;
 pub mod journal;
 mod layout;
 pub mod manifest;
-mod migrate;
+pub mod migrate;
 mod mutant_ids;
 pub mod mutants;
 pub mod opened;

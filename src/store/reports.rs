@@ -5,7 +5,6 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow};
-use rayon::prelude::*;
 use serde::Deserialize;
 
 use super::tables::{Cache, Catalogue};
@@ -96,33 +95,13 @@ pub fn amend(lock: &Lock, package: &str, change: impl FnOnce(&mut Report)) -> Re
     Ok(())
 }
 
-/// Rewrites the reports of version 1. One that cannot be read, or is not of one package, stays as it is.
-pub fn migrate(lock: &Lock) -> Result<()> {
-    let of_first_version = |path: &Path| match version_of(path) {
-        Version::First => read(path),
-        Version::Second { .. } | Version::Newer => Stored::Missing,
-    };
-    let paths = lock.store.reports().into_par_iter();
-    let old: Vec<_> = paths
-        .filter_map(|path| match of_first_version(&path) {
-            Stored::Found(report)
-                if report.about.package.is_some() && report.programs.is_empty() =>
-            {
-                Some((path, report))
-            }
-            _ => None,
-        })
-        .collect();
-    if old.is_empty() {
-        return Ok(());
-    }
-    let catalogue = Catalogue::keep(lock, old.par_iter().map(|(_, report)| report))?;
-    old.into_par_iter()
-        .try_for_each(|(path, report)| write(lock, &path, report, Some(&catalogue)))
-}
-
 /// The tables come first, so that no report ever names one that is not there.
-fn write(lock: &Lock, path: &Path, report: Report, catalogue: Option<&Catalogue>) -> Result<()> {
+pub(super) fn write(
+    lock: &Lock,
+    path: &Path,
+    report: Report,
+    catalogue: Option<&Catalogue>,
+) -> Result<()> {
     let report = report.sorted_by_path();
     let listing = match catalogue.and_then(|catalogue| catalogue.listing_of(&report)) {
         Some(listing) => listing,
@@ -171,6 +150,10 @@ fn opening_keys<T: for<'de> Deserialize<'de>>(path: &Path) -> Option<T> {
         return None;
     }
     T::deserialize(&mut serde_json::Deserializer::from_reader(reader)).ok()
+}
+
+pub(super) fn is_of_version_1(path: &Path) -> bool {
+    version_of(path) == Version::First
 }
 
 pub(super) fn is_too_new(path: &Path) -> bool {
@@ -252,7 +235,7 @@ mod tests {
             report.about.package = Some("m".to_owned());
             disk::write_atomically(&path, |out| format::json::write(&report, out)).unwrap();
             let before = read(&path);
-            migrate(&lock).unwrap();
+            crate::store::migrate::rewrite_old_reports(&lock).unwrap();
             let is_migrated = matches!(version_of(&path), Version::Second { .. });
             prop_assert!(is_migrated);
             prop_assert_eq!(read(&path), before);

@@ -31,6 +31,7 @@ struct OldEvidence {
 /// Tests are given by their place in `tests`.
 #[derive(Deserialize)]
 struct OldPackage {
+    #[serde(with = "OldFootprint")]
     footprint: Footprint,
     level: Level,
     tests: Vec<String>,
@@ -42,6 +43,19 @@ struct OldPackage {
     digests: Vec<Option<String>>,
     #[serde(default)]
     bugs: Vec<OldReplay>,
+}
+
+#[derive(Deserialize)]
+#[serde(remote = "Footprint")]
+struct OldFootprint {
+    own: String,
+    folders: Vec<String>,
+    files: Vec<String>,
+    build: String,
+    hash: String,
+    /// The first release stored none. An empty one fits no code, so any change expires the results.
+    #[serde(default)]
+    code_hash: String,
 }
 
 #[derive(Deserialize)]
