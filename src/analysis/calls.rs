@@ -16,7 +16,7 @@ pub struct Calls {
     files: Vec<Option<FileId>>,
     /// Each block's innermost function.
     owners: IdVec<BlockId, Option<u32>>,
-    /// By function.
+    /// The blocks of each function of the graph.
     blocks: Vec<BlockSet>,
     /// Whether the graph has each file that a package's tests were recorded with.
     fits: IdVec<PackageId, bool>,
@@ -32,9 +32,9 @@ enum Way {
 /// The calls from a function that a test entered to one that it could have got to.
 #[derive(Debug, PartialEq)]
 pub struct Chain<'a> {
-    /// The first is the one that it entered.
+    /// The names of the functions on the way, starting with the one that the test entered.
     pub functions: Vec<&'a str>,
-    /// Where the first of them makes its call, or else the block that was asked for.
+    /// The block in which the first function makes its call, or else the block that was asked for.
     pub departure: BlockId,
 }
 
@@ -104,7 +104,8 @@ impl Calls {
         BlockSet::from_words(&words.collect_vec())
     }
 
-    /// One of the shortest.
+    /// A shortest chain of calls from a function that holds a block of `ran` to the one that holds
+    /// `goal`.
     pub fn chain(
         &self,
         ran: impl Iterator<Item = BlockId>,

@@ -44,7 +44,8 @@ pub fn classify(
     IdRange::of(&coverage.blocks).iter().map(class_of).collect()
 }
 
-/// What only a parent's body runs is in all its subtests, and yet has one entry to run it.
+/// The blocks that at least two entries of these tests ran themselves. A block of a parent's body
+/// is in all its subtests, and yet only one entry runs it.
 fn run_by_several_entries(suite: &Suite, tests: impl Iterator<Item = TestId>) -> BlockMask {
     let coverage = &suite.coverage;
     let mut is_run: IdVec<NodeId, bool> = index_vec![false; coverage.nodes.len()];

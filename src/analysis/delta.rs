@@ -72,7 +72,7 @@ impl Delta {
         }
     }
 
-    /// Such as "2 tests added, 14 lines gained", if anything changed.
+    /// The changes in words, such as "2 tests added, 14 lines gained", if there are any.
     pub fn describe(&self, new: &Analysis) -> Option<String> {
         let mut parts = Vec::new();
         let mut mention = |number: usize, noun: &str, event: &str| {

@@ -18,7 +18,8 @@ define_index_type! {
 
 pub type DutySet = BitSet<DutyId>;
 
-/// Empty for an unsound or distrusted test, which stands in for nothing.
+/// The duties of each test under the goal's criterion. An unsound or distrusted test has none, as
+/// it stands in for nothing.
 pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, DutySet> {
     let mut duties = match goal.by {
         Criterion::Blocks => suite.tests.iter().map(|test| test.blocks.cast()).collect(),

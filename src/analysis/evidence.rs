@@ -128,7 +128,7 @@ impl Evidence {
         self.packages.get(&package)?.mutants.get(&mutant.id)
     }
 
-    /// One for each package whose tests have met the mutant.
+    /// A mutant's results, one for each package whose tests were run with it.
     pub fn results(&self, mutant: &Mutant) -> impl Iterator<Item = &MutantResult> {
         let packages = self.packages.values();
         packages.filter_map(|package| package.mutants.get(&mutant.id))
@@ -142,7 +142,8 @@ impl Evidence {
         self.results(mutant).any(|result| result.needs_retry)
     }
 
-    /// A test that had stopped passing may have its service back.
+    /// Whether a mutant should be tried again: an earlier release stored its result, or it is not
+    /// killed and a test had stopped passing, which may pass again.
     pub fn needs_retry(&self, mutant: &Mutant) -> bool {
         let is_spoilt = |result: &MutantResult| result.unresolved.contains_key(&Trouble::Spoilt);
         self.is_from_earlier_release(mutant)
@@ -166,7 +167,8 @@ impl Evidence {
         suite.tests[test].sound && aside.is_none_or(|aside| aside.kind == SetAsideKind::Needed)
     }
 
-    /// A new test leaves a survivor standing, unless the recording shows it running that code.
+    /// A mutant's status across all packages. A new test leaves a survivor standing, unless the
+    /// recording shows it running that code.
     pub fn status(&self, suite: &Suite, mutant: &Mutant) -> MutantStatus {
         if suite.coverage.totals[mutant.block] == 0 {
             return MutantStatus::Uncovered;

@@ -11,15 +11,15 @@ use crate::model::{
 
 #[derive(Debug, Default)]
 pub struct FactMatrix {
-    /// Sorted by file and place.
+    /// All facts, sorted by file and place.
     pub list: Arc<IdVec<FactId, Fact>>,
-    /// `None` for a test that was recorded without facts.
+    /// Each test's facts, or `None` for a test that was recorded without them.
     pub tests: IdVec<TestId, Option<FactSet>>,
     /// The file of each fact, unless no report has its blocks.
     files: IdVec<FactId, Option<FileId>>,
-    /// Among the sound tests.
+    /// The facts that at least one sound test has, and at least two.
     occurrences: Occurrences<FactId>,
-    /// Every sound test has its facts.
+    /// Whether every sound test was recorded with facts.
     is_whole: bool,
     half_tried: BTreeMap<(FileId, u32), Vec<HalfTried>>,
 }
@@ -28,7 +28,7 @@ pub struct FactMatrix {
 #[derive(Clone, Debug)]
 pub struct HalfTried {
     pub site: Arc<Site>,
-    /// [`Seen::True`] or [`Seen::False`].
+    /// The outcome that no test gives the condition: [`Seen::True`] or [`Seen::False`].
     pub never: Seen,
     pub block: Option<BlockId>,
 }
@@ -37,7 +37,7 @@ pub struct HalfTried {
 pub enum Whereabouts {
     Recorded(FileId),
     Unknown,
-    /// Its facts do not count.
+    /// The file is excluded, so its facts do not count.
     Excluded,
 }
 
@@ -48,7 +48,8 @@ impl Display for HalfTried {
 }
 
 impl FactMatrix {
-    /// `gathered` stands in for what the recording has of those entries.
+    /// Numbers the facts of a suite's tests. `gathered` replaces the recorded facts of the entries
+    /// that it has.
     pub fn new(
         suite: &Suite,
         gathered: &BTreeMap<NodeId, Facts>,
@@ -122,7 +123,7 @@ impl FactMatrix {
         all.min_by_key(|fact| fact.rank())
     }
 
-    /// `None` if one of them was recorded without facts.
+    /// The facts that any of `tests` has, or `None` if one of them was recorded without facts.
     pub fn union(&self, tests: &TestSet) -> Option<FactSet> {
         let mut all = BitMask::new(self.list.len());
         for test in tests {
@@ -136,7 +137,7 @@ impl FactMatrix {
         Some((self.files[fact]?, self.list[fact].site.start.line))
     }
 
-    /// A parameter and a `case` are in no block, and take the next.
+    /// The block that a fact is in. A parameter and a `case` are in no block, and take the next.
     pub fn block_of(&self, fact: FactId, coverage: &Coverage) -> Option<BlockId> {
         let (file, line) = self.line_of(fact)?;
         let next = || {
@@ -156,7 +157,7 @@ impl FactMatrix {
             .map_or(&[], Vec::as_slice)
     }
 
-    /// In the order of their files and lines.
+    /// All half-tried conditions, in the order of their files and lines.
     pub fn all_half_tried(&self) -> impl Iterator<Item = (FileId, &HalfTried)> {
         let lines = self.half_tried.iter();
         lines.flat_map(|(&(file, _), on_line)| on_line.iter().map(move |half| (file, half)))
@@ -192,7 +193,8 @@ impl FactMatrix {
     }
 }
 
-/// A `case` is in no block, and is evaluated after one that starts above it. So all those count.
+/// The blocks of a file that start on or above a line. They all count, as a `case` is in no block,
+/// and is evaluated after one that starts above it.
 fn blocks_around(suite: &Suite, file: FileId, line: u32) -> BlockSet {
     let blocks = suite.coverage.blocks_within(file, &(0..=line));
     blocks.iter().collect()

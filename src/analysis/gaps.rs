@@ -13,11 +13,11 @@ pub struct Gap {
     pub closest: Option<Closest>,
 }
 
-/// The test to extend.
+/// The test that comes closest to a gap, and so is the one to extend.
 #[derive(Clone, Copy, Debug)]
 pub struct Closest {
     pub test: TestId,
-    /// The nearest to the gap that it runs.
+    /// The block nearest to the gap that the test runs.
     pub block: BlockId,
 }
 
@@ -65,7 +65,8 @@ fn uncovered_stretches(
         })
 }
 
-/// What runs just before a gap is what decides against it. Failing that, any neighbour will do.
+/// The blocks around a gap: first those of its function, then those of its file. Earlier ones go
+/// first, as what runs just before a gap decides against it.
 fn neighbours(
     gap: IdRange<BlockId>,
     function: IdRange<BlockId>,
@@ -79,7 +80,8 @@ fn neighbours(
     around(gap, function).chain(around(function, file))
 }
 
-/// The smallest test is the one that is most about this code.
+/// The sound, wanted test that best shows a block: a local one if there is any, and the smallest,
+/// which is the most about this code.
 pub fn best_runner(
     analysis: &Analysis,
     block: BlockId,

@@ -13,11 +13,11 @@ pub struct Goal {
     pub by: Criterion,
     pub weigh: Weight,
     pub pinned: TestSet,
-    /// Kept like unsound tests, and like them standing in for nothing.
+    /// Tests that are treated as unsound: they are kept, and stand in for nothing.
     pub distrusted: Vec<TestId>,
     /// Groups of sound tests of which one each must stay, such as those that kill one mutant.
     pub one_of: Vec<Vec<TestId>>,
-    /// Only [`Criterion::Facts`] needs them.
+    /// The facts of all tests, which only [`Criterion::Facts`] needs.
     pub facts: Arc<FactMatrix>,
 }
 

@@ -5,7 +5,8 @@ use globset::{Glob, GlobBuilder, GlobSet};
 
 use super::Mutant;
 
-/// A call is named `package.Type.Function`, without the parts that do not apply.
+/// Patterns for the calls that are ignored by default. A call is named `package.Type.Function`,
+/// without the parts that do not apply.
 const USUAL: [&str; 7] = [
     "{log,slog,zap,zerolog,logrus,klog,glog,logr,hclog}.*",
     "*Logger.*",
@@ -15,7 +16,8 @@ const USUAL: [&str; 7] = [
     "{strings.Builder,bytes.Buffer}.Grow",
     "{prometheus,expvar}.*",
 ];
-/// These end the program, which a test may well check.
+/// A pattern for the calls that end the program. They are not ignored by default, as a test may
+/// well check them.
 const ENDING: &str = "*.{Fatal,Panic}*";
 
 pub struct IgnoredCalls {
@@ -39,7 +41,7 @@ impl IgnoredCalls {
         })
     }
 
-    /// Whether the mutant matters to nothing but such calls.
+    /// Whether the mutant affects nothing but ignored calls.
     pub fn absorb(&self, mutant: &Mutant) -> bool {
         let mut groups = mutant.serves.iter();
         groups.any(|group| group.iter().all(|call| self.has(call)))

@@ -159,7 +159,8 @@ impl Analysis {
         }
     }
 
-    /// Completes "This line …", for the blocks that touch it and the number of tests that run them.
+    /// The words that complete "This line …", given the blocks that touch it and the number of
+    /// tests that run them.
     pub fn describe_line(&self, blocks: &BlockSet, tests: usize) -> String {
         if blocks.is_empty() {
             return "has no statement".to_owned();
@@ -214,7 +215,8 @@ impl Analysis {
     }
 }
 
-/// A branch with no statement in it still makes a test essential.
+/// Counts a test's unique statements in words, or else its empty blocks: a branch with no statement
+/// in it still makes a test essential.
 fn unique_code(judged: Judged, noun: &str) -> String {
     match judged.unique_statements {
         0 => text::count(judged.unique_blocks, "empty block"),

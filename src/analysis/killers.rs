@@ -12,7 +12,8 @@ pub struct Killers<'a> {
     pub mutant: &'a Mutant,
     /// The tests that the recording says it could affect.
     pub reaching: TestSet,
-    /// Each group kills the mutant. A group of several tests was seen to do so only as a whole.
+    /// The groups of tests that each kill the mutant. A group of several tests was seen to do so
+    /// only as a whole.
     pub groups: Vec<TestSet>,
     pub passed: TestSet,
     /// The tests that ran with it, and neither passed nor were seen to fail twice.

@@ -60,18 +60,20 @@ pub enum Trouble {
     NoTest,
 }
 
-/// A test that is in none of its sets has not met the altered code.
+/// What one package's tests did with a mutant. A test that is in none of its sets was not run with
+/// the mutant.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct MutantResult {
     pub kills: Vec<Kill>,
     /// The tests that passed, and those for which the mutant changes no value.
     pub passed: TestSet,
-    /// Those of `passed` that did so in one process with all the others, as under `go test`.
+    /// The tests of `passed` that did so in one process with all the others, as under `go test`.
     pub passed_in_order: TestSet,
     pub unresolved: BTreeMap<Trouble, TestSet>,
     /// The test functions that passed although it changes a value in them, or may.
     pub effects: BTreeMap<NodeId, Effect>,
-    /// An earlier release stored it, whose tests could fail each other. It stands until it is tried again.
+    /// Whether an earlier release stored the result, whose tests could fail each other. It stands
+    /// until the mutant is tried again.
     pub needs_retry: bool,
 }
 
@@ -79,7 +81,7 @@ pub struct MutantResult {
 #[strum(serialize_all = "lowercase")]
 pub enum MutantStatus {
     Killed(Kill),
-    /// With the test functions for which it does change a value, or may.
+    /// No test killed it. The map has the test functions in which it does change a value, or may.
     Survived(BTreeMap<NodeId, Effect>),
     Unresolved(Trouble),
     Uncovered,
@@ -104,7 +106,7 @@ impl MutantResult {
         self.unresolved.values().flat_map(TestSet::iter).collect()
     }
 
-    /// Those of some tests that have neither passed nor ended in trouble.
+    /// The members of `tests` that have neither passed nor been left unresolved.
     pub fn untried_among(&self, tests: &TestSet) -> TestSet {
         tests.minus(&self.passed).minus(&self.unresolved_tests())
     }

@@ -38,7 +38,7 @@ pub enum Operator {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Mutation {
     pub line: u32,
-    /// In bytes from the start of the file.
+    /// Where `original` starts, in bytes from the start of the file.
     pub start: usize,
     pub original: String,
     pub replacement: String,
@@ -48,7 +48,7 @@ pub struct Mutation {
 
 #[derive(Clone, Debug)]
 pub struct Mutant {
-    /// It stays the same when lines move.
+    /// The mutant's id, which stays the same when lines move.
     pub id: String,
     pub file: FileId,
     pub block: BlockId,
@@ -66,9 +66,10 @@ pub struct Mutant {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum LeftOut {
-    /// By `//noren:ignore`, or by its kind, as the wording of an error is.
+    /// Ignored by `//noren:ignore`, or by its kind, as the wording of an error is.
     Ignored,
-    /// It matters only to calls that nobody would assert on. The config adds to those.
+    /// The mutant matters only to calls that nobody would assert on. The config can name more such
+    /// calls.
     IgnoredCall,
     DoesNotCompile,
 }
@@ -89,7 +90,7 @@ impl Mutant {
         line..=line + self.mutation.original.matches('\n').count() as u32
     }
 
-    /// What it does, in a few words.
+    /// What the mutant changes, in a few words.
     pub fn change(&self) -> String {
         match self.operator {
             Operator::Body => format!("the body of {} removed", self.function),
@@ -98,7 +99,7 @@ impl Mutant {
         }
     }
 
-    /// `FILE:LINE`.
+    /// The mutant's place, as `FILE:LINE`.
     pub fn place(&self, suite: &Suite) -> String {
         let file = &suite.coverage.files[self.file].name;
         format!("{file}:{}", self.mutation.line)

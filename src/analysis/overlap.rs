@@ -14,14 +14,15 @@ use super::verdict::Verdict;
 use crate::base::text;
 use crate::model::{IdVec, Suite, TestId, Word};
 
-/// Past this many direct comparisons, one pass over the index is cheaper.
+/// How many tests are compared one by one before a pass over the index is cheaper.
 const COMPARISONS: usize = 300;
 
 #[derive(Debug)]
 pub struct Overlap {
     analysis: Arc<Analysis>,
     scale: Scale,
-    /// Zero for a test that takes no part: an unsound one, or one without blocks of its own.
+    /// The weight of each test's blocks. It is zero for a test that takes no part: an unsound one,
+    /// or one without blocks of its own.
     weights: IdVec<TestId, u64>,
 }
 
@@ -131,8 +132,9 @@ impl Overlap {
         best
     }
 
-    /// Adds up what others share of its rarer words, and compares only those that could still be alike enough.
-    /// The commonest words, which take the longest, are never looked up.
+    /// The nearest neighbour of a test that has too many to compare one by one. It adds up what
+    /// others share of the test's rarer words, and compares only those that could still be alike
+    /// enough.
     fn nearest_among_many(&self, test: TestId, threshold: f64) -> Option<Pair> {
         let runners = &self.analysis.suite.runners;
         let mut shared: FxHashMap<TestId, u64> = FxHashMap::default();
@@ -203,7 +205,7 @@ impl Scale {
         Self { common }
     }
 
-    /// One for a common block, and ten for any other.
+    /// The weight of a word's blocks: one for each common block, and ten for any other.
     fn weigh(&self, word: Word) -> u64 {
         let rare = word.without(self.common[word.index]);
         (word.count() + 9 * rare.count()) as u64
@@ -236,7 +238,7 @@ fn run_by_most(suite: &Suite, word: usize) -> u64 {
 pub struct Pair {
     pub first: TestId,
     pub second: TestId,
-    /// From 0 to 1.
+    /// How alike the two tests are, from 0 to 1.
     pub similarity: f64,
 }
 
@@ -249,7 +251,7 @@ impl Pair {
         }
     }
 
-    /// Equally alike pairs go by their tests.
+    /// Orders pairs by falling similarity, and then by their tests.
     fn most_alike_first(&self, other: &Self) -> Ordering {
         other
             .similarity

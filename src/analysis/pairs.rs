@@ -25,16 +25,16 @@ pub enum Operation {
 /// What one function does to one variable or field, wherever in it that is.
 #[derive(Clone, Debug)]
 pub struct Access {
-    /// With its package's import path.
+    /// The name of the variable or field, with its package's import path.
     pub data: String,
     pub package: String,
     pub function: String,
     pub operation: Operation,
-    /// The first place, by path from the root.
+    /// The file of the first such operation, by its path from the root.
     pub file: String,
     pub line: u32,
     pub blocks: BlockSet,
-    /// It only ever makes a new value of the struct, as a constructor does.
+    /// Whether the function only ever makes a new value of the struct, as a constructor does.
     pub fresh: bool,
 }
 
@@ -58,7 +58,8 @@ pub enum Risk {
 
 #[derive(Debug)]
 pub struct DataPair {
-    /// Both index [`SharedData::accesses`].
+    /// The write, as an index into [`SharedData::accesses`]. `second` is the access that follows
+    /// it.
     pub first: usize,
     pub second: usize,
     pub trying: Trying,
@@ -67,9 +68,9 @@ pub struct DataPair {
 
 #[derive(Debug, Default)]
 pub struct SharedData {
-    /// Sorted by data and function.
+    /// All accesses to shared data, sorted by data and function.
     pub accesses: Vec<Access>,
-    /// Those that are most worth a new test come first.
+    /// The possible pairs, starting with those that are most worth a new test.
     pub pairs: Vec<DataPair>,
 }
 
@@ -91,7 +92,7 @@ impl Operation {
 }
 
 impl Access {
-    /// How recordings name it.
+    /// The name that recordings give this access.
     pub fn key(&self) -> String {
         format!(
             "{} {}.{} {}",
@@ -102,7 +103,7 @@ impl Access {
         )
     }
 
-    /// Without the folders of its import path.
+    /// The data's name without the folders of its import path.
     pub fn short_data(&self) -> &str {
         self.data.rsplit('/').next().unwrap_or_default()
     }
@@ -119,7 +120,7 @@ impl Access {
 }
 
 impl SharedData {
-    /// Takes the accesses to shared data, sorted by data and function.
+    /// Finds and ranks the pairs among `accesses`, which must be sorted by data and function.
     pub fn new(accesses: Vec<Access>, suite: &Suite) -> Self {
         let trials = Trials::new(&accesses, suite);
         let mut shared = Self {
@@ -152,7 +153,7 @@ impl SharedData {
         })
     }
 
-    /// The accesses of each variable or field.
+    /// The range of `accesses` that belongs to each variable or field.
     pub fn data(&self) -> Vec<Range<usize>> {
         let mut ranges = Vec::new();
         let mut start = 0;
@@ -168,7 +169,8 @@ impl SharedData {
         [&self.accesses[pair.first], &self.accesses[pair.second]]
     }
 
-    /// A new value of a struct says little about an old one.
+    /// Whether an end of the pair only makes a new value of a struct, which says little about an
+    /// old one.
     pub fn is_noise(&self, pair: &DataPair) -> bool {
         self.ends(pair).iter().any(|end| end.fresh)
     }
@@ -197,7 +199,7 @@ impl SharedData {
     }
 }
 
-/// Lowest for the pair that is most worth a new test. Earlier fields weigh more.
+/// A sort key that is lowest for the pair that is most worth a new test. Earlier fields weigh more.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     trying: Trying,
@@ -208,7 +210,8 @@ struct Rank {
     second_writes: bool,
 }
 
-/// Among equals the writes take turns, so that one of them does not fill the first screen.
+/// Interleaves pairs of equal rank by their write, so that one write does not fill the first
+/// screen.
 fn take_turns(equals: &mut [DataPair]) {
     let mut turns_taken: FxHashMap<usize, usize> = FxHashMap::default();
     let mut turns = FxHashMap::default();
@@ -220,7 +223,7 @@ fn take_turns(equals: &mut [DataPair]) {
     equals.sort_by_key(|pair| turns[&(pair.first, pair.second)]);
 }
 
-/// Both index the accesses.
+/// A write and the access that follows it, as indexes into the accesses.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Ends {
     first: usize,

@@ -15,17 +15,17 @@ pub struct Commit {
 #[derive(Clone, Debug)]
 pub struct PastBug {
     pub commit: Commit,
-    /// For the packages whose tests link the code that it changed, as far as they were tried.
+    /// The result of undoing the fix, for each package that links the changed code and was tried.
     pub replays: BTreeMap<PackageId, Replay>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Replay {
-    /// Each failed with the bug twice.
+    /// The tests that failed twice with the bug put back.
     pub caught_by: BTreeSet<TestId>,
     /// Why the other tests are not known to miss it.
     pub trouble: Option<String>,
-    /// Some tests have not met it yet.
+    /// Whether some tests have yet to be run with the bug.
     pub is_open: bool,
 }
 
@@ -53,7 +53,7 @@ impl Replay {
 }
 
 impl PastBug {
-    /// Ascending.
+    /// The tests that catch the bug, ascending.
     pub fn caught_by(&self) -> impl Iterator<Item = TestId> + '_ {
         let replays = self.replays.values();
         replays.flat_map(|replay| replay.caught_by.iter().copied())

@@ -18,9 +18,10 @@ use crate::model::{IdVec, SetIndex, Suite, TestId, TestSet};
 pub struct Plan {
     suite: Arc<Suite>,
     pub kept: IdVec<TestId, bool>,
-    /// `Tests` where time was asked for but no duration is known.
+    /// What the plan makes smallest. It is `Tests` where time was asked for but no duration is
+    /// known.
     pub weigh: Weight,
-    /// In tests, or in microseconds.
+    /// The cost of the kept tests, as their number or in microseconds.
     pub cost: u64,
     pub lower_bound: u64,
     duties: IdVec<TestId, DutySet>,
@@ -72,7 +73,8 @@ impl Plan {
         tests.filter(|&test| !self.kept[test]).collect()
     }
 
-    /// "proven minimum", or both bounds.
+    /// How sure the plan is, in words: "proven minimum", or the bounds that the minimum lies
+    /// between.
     pub fn proof(&self) -> String {
         let amount = |cost: u64| match self.weigh {
             Weight::Tests => cost.to_string(),
@@ -89,7 +91,7 @@ impl Plan {
         }
     }
 
-    /// In the order of the tests.
+    /// The tests that the plan leaves out, each with its stand-ins, in the order of the tests.
     pub fn candidates(&self) -> Vec<Candidate> {
         let kept = self
             .duties
@@ -140,9 +142,10 @@ fn pinned(suite: &Suite, goal: &Goal) -> IdVec<TestId, bool> {
     pinned
 }
 
-/// In microseconds. A test without one is taken to be typical.
+/// Each test's duration in microseconds, or `None` if none is known. A test without one gets the
+/// median.
 fn durations(suite: &Suite) -> Option<IdVec<TestId, u64>> {
-    /// Keeps the sum of millions of tests exact in an `f64`.
+    /// The cap on one duration, which keeps the sum of millions of tests exact in an `f64`.
     const LONGEST: u64 = 3_600_000_000;
 
     let known = |test: TestId| {
@@ -160,17 +163,17 @@ fn durations(suite: &Suite) -> Option<IdVec<TestId, u64>> {
 #[derive(Clone, Debug)]
 pub struct Candidate {
     pub test: TestId,
-    /// Its verdict against the kept tests alone.
+    /// The test's verdict against the kept tests alone.
     pub claim: Verdict,
-    /// Never empty.
+    /// The kept tests that stand in for it. Never empty.
     pub covered_by: Vec<TestId>,
-    /// Its twin also runs each block as often.
+    /// Whether it is a duplicate whose stand-in also runs each block as often.
     pub same_counts: bool,
-    /// The claim rests on work that a shared goroutine did.
+    /// Whether the claim rests on work that a shared goroutine did.
     pub inferred: bool,
 }
 
-/// Lowest for the strongest claim. Earlier fields weigh more.
+/// A sort key that is lowest for the strongest claim. Earlier fields weigh more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     inferred: bool,

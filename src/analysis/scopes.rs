@@ -29,23 +29,23 @@ pub enum ScopeKind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ScopedCoverage {
     pub ran: u64,
-    /// Those that it ran are among them.
+    /// The statements that the test could reach, with those that it ran.
     pub reachable: u64,
 }
 
 /// How some tests could have got to a block.
 #[derive(Debug, PartialEq)]
 pub struct Route {
-    /// From one that they entered to the block's own.
+    /// The functions on the way, from one that the tests entered to the block's own.
     pub functions: Vec<String>,
     pub turn: Turn,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Turn {
-    /// They took another branch just before this block.
+    /// The tests took another branch just before this block.
     Before(BlockId),
-    /// They ran this block, and its call went to something else.
+    /// The tests ran this block, and its call went to something else.
     Within(BlockId),
 }
 
@@ -67,7 +67,8 @@ impl Scopes {
         }
     }
 
-    /// tobari's rows come from a call graph of its own, and so may those of an export.
+    /// Whether a package's zero rows go only by functions, and so need noren's call graph. tobari's
+    /// rows come from a call graph of its own, and so may those of an export.
     pub fn needs_graph(coverage: &Coverage, package: PackageId) -> bool {
         let package = &coverage.packages[package];
         let goes_by_functions = |entry: &Entry| entry.reachable.is_some() && !entry.marks.calls;
@@ -78,7 +79,7 @@ impl Scopes {
                 .any(|node| goes_by_functions(&coverage.nodes[node].entry))
     }
 
-    /// `None` if its report lists passed blocks only.
+    /// How a test's reachable code is worked out. `None` if its report lists passed blocks only.
     pub fn kind(&self, suite: &Suite, test: TestId) -> Option<ScopeKind> {
         suite.entry(test).reachable.as_ref()?;
         let package = suite.package_id(test);
@@ -89,7 +90,8 @@ impl Scopes {
         }
     }
 
-    /// `None` where the report's own rows stand.
+    /// The blocks that the call graph can reach from `ran`. `None` where the report's own rows
+    /// stand.
     fn by_graph(
         &self,
         coverage: &Coverage,
@@ -119,7 +121,7 @@ impl Scopes {
         }
     }
 
-    /// `None` if its report does not say what a test could reach.
+    /// How much a test ran of what it could reach. `None` if its report does not say what that is.
     pub fn coverage(&self, suite: &Suite, test: TestId) -> Option<ScopedCoverage> {
         let coverage = &suite.coverage;
         let blocks = &suite.tests[test].blocks;
@@ -175,7 +177,8 @@ impl Scopes {
             .find_map(of_package)
     }
 
-    /// The first of the stretch of missed blocks that ends with `departure`.
+    /// Where the tests turned away from `departure`: within it if they ran it, or else before the
+    /// stretch of missed blocks that ends with it.
     fn turn_towards(&self, departure: BlockId, ran: &BlockMask) -> Turn {
         if ran.contains(departure) {
             return Turn::Within(departure);

@@ -10,7 +10,7 @@ use crate::model::{BlockId, BlockMask, BlockSet, IdVec, Suite, TestId, TestSet, 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Reach {
-    /// It could have got here, and did not.
+    /// The selected tests could have got to the block, and did not.
     Missed,
     /// No sound test outside the selection runs it.
     Only,
@@ -36,7 +36,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// Knows its tests, but nothing yet of their blocks.
+    /// A selection that has its tests, but nothing yet of their blocks.
     pub fn pending(analysis: &Analysis, tests: TestSet) -> Self {
         let blocks = analysis.classes.len();
         Self {

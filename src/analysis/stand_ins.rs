@@ -6,11 +6,12 @@ use oxc_index::Idx;
 
 use crate::model::{BitSet, SetIndex, TestId};
 
-/// Looking at every holder of a crowded word would find little better.
+/// How many tests are compared for each word. Looking at all holders of a crowded word would find
+/// little better.
 const HOLDERS_TRIED: usize = 64;
 
-/// Greedy: among the holders of the rarest word that is left, the one that leaves least.
-/// Elements that no allowed test has are passed over.
+/// Picks allowed tests that between them have `wanted`, passing over elements that none has. It is
+/// greedy: among the holders of the rarest word that is left, it takes the one that leaves least.
 pub fn cover_of<'a, I: Idx + Send + Sync>(
     wanted: &BitSet<I>,
     index: &SetIndex<I>,

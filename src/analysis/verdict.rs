@@ -50,13 +50,13 @@ pub struct Judged {
     pub blocks: usize,
     /// Blocks that no other sound test runs.
     pub unique_blocks: usize,
-    /// In those blocks.
+    /// The statements in the blocks that no other sound test runs.
     pub unique_statements: u64,
     /// The twin of a duplicate, or the smallest test that holds a subsumed one.
     pub stand_in: Option<TestId>,
 }
 
-/// In the order in which they win a line's glyph.
+/// Who runs a block. The variants are in the order in which they win a line's glyph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -69,7 +69,7 @@ pub enum Class {
 }
 
 impl Class {
-    /// In the order in which they are shown.
+    /// All classes, in the order in which they are shown.
     pub const ALL: [Self; 5] = [
         Self::Unique,
         Self::Shared,

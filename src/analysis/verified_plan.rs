@@ -9,9 +9,9 @@ use crate::model::{Suite, TestId, TestSet};
 /// Which tests may be relied on to kill a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trust {
-    /// Those that were seen to.
+    /// The tests that were seen to kill it.
     Seen,
-    /// Also those that were not seen to miss it.
+    /// The tests that were seen to kill it, and those that reach it and are untried.
     Hoped,
 }
 
@@ -21,7 +21,7 @@ pub struct Rescue {
     pub test: TestId,
     /// The mutants that it kills and the smallest suite misses.
     pub kills: Vec<Mutant>,
-    /// The past bugs of which that holds.
+    /// The past bugs that it catches and the smallest suite misses.
     pub bugs: Vec<Commit>,
     pub reason: String,
 }
@@ -100,8 +100,9 @@ impl Evidence {
         rescues
     }
 
-    /// `mutate` stops at the first killer, so a plan that kept each of its killers would grow for
-    /// no reason. Only `verify` goes on to ask the kept tests.
+    /// The killers of the mutants that a test of a verified package kills. `mutate` stops at the
+    /// first killer, so a plan that kept each of its killers would grow for no reason. Only
+    /// `verify` goes on to ask the kept tests.
     fn verified_kills(&self, suite: &Suite) -> Vec<Killers<'_>> {
         if !self.is_any_verified() {
             return Vec::new();

@@ -18,7 +18,7 @@ pub struct WhatIf {
 }
 
 impl WhatIf {
-    /// Both are of one suite, and `after` has the drops.
+    /// Compares two analyses of one suite, of which `after` has the tests dropped.
     pub fn between(before: &Analysis, after: &Analysis) -> Self {
         let suite = &after.suite;
         let statements = |change: Change| {

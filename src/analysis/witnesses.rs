@@ -112,7 +112,8 @@ impl Witnesses {
     }
 }
 
-/// Two witnesses of a group of equal tests are enough to give every member a twin.
+/// The first two witnesses in a group of tests with equal blocks. Two are enough to give every
+/// member a twin.
 #[derive(Clone, Copy, Default)]
 struct FirstWitnesses {
     first: Option<TestId>,

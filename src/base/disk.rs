@@ -45,7 +45,8 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     Ok(())
 }
 
-/// Gives `target` back once all is written. Dropping the buffer instead would hide the last write's error.
+/// Writes to `target` through a buffer, flushes it and gives `target` back. Dropping the buffer
+/// instead would hide the last write's error.
 fn write_buffered<W: Write>(
     target: W,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -117,7 +118,7 @@ pub fn modified_at(path: &Path) -> Option<u64> {
     milliseconds(path.metadata().ok()?.modified().ok()?)
 }
 
-/// Since 1970.
+/// A time in milliseconds since 1970.
 pub fn milliseconds(time: SystemTime) -> Option<u64> {
     let elapsed = time.duration_since(SystemTime::UNIX_EPOCH).ok()?;
     Some(elapsed.as_millis() as u64)

@@ -4,8 +4,9 @@ use std::io;
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::RwLock;
 
-/// Held while a child starts. One that is stopped before it has become its program blocks the thread
-/// that started it, and then noren never stops, and the shell waits for ever.
+/// The lock that is held while a child starts. A child that is stopped before it has become its
+/// program blocks the thread that started it, and then noren never stops, and the shell waits for
+/// ever.
 static STARTING: RwLock<()> = RwLock::new(());
 
 pub fn spawn(command: &mut Command) -> io::Result<Child> {
@@ -19,8 +20,9 @@ pub fn output(command: &mut Command, input: Stdio) -> io::Result<Output> {
     spawn(command)?.wait_with_output()
 }
 
-/// For writing a program that is about to run. A child that started meanwhile would hold the file
-/// open for a moment, and the system refuses to run a file that is open for writing.
+/// Runs `work`, which writes a program, while no child can start. A child that started meanwhile
+/// would hold the file open for a moment, and the system refuses to run a file that is open for
+/// writing.
 pub fn while_no_child_starts<T>(work: impl FnOnce() -> T) -> T {
     let _none_starting = STARTING.write();
     work()

@@ -10,7 +10,7 @@ use super::disk;
 use super::hash::sha256;
 
 const KEY_DIGITS: usize = 8;
-/// A name is taken while another noren works on the same subject.
+/// How many folder names are tried. A name is taken while another noren works on the same subject.
 const MAX_NAMES: usize = 1000;
 
 pub struct NamedFolder {
@@ -49,7 +49,7 @@ impl NamedFolder {
         &self.path
     }
 
-    /// The digits in its name.
+    /// The hexadecimal digits in the folder's name.
     pub fn key(&self) -> &str {
         &self.key
     }

@@ -30,7 +30,7 @@ pub enum Progress<'a> {
 }
 
 impl<'a> Observer<'a> {
-    /// It can stop the work, and hears nothing of it.
+    /// An observer that can cancel the work, and ignores its progress.
     pub fn silent(cancel: &'a AtomicBool) -> Self {
         Self {
             cancel,

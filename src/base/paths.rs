@@ -2,7 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
-/// Forward slashes only, without `.`, doubled slashes or a `..` that can be resolved.
+/// Normalises a path: forward slashes only, without `.`, doubled slashes or a `..` that can be
+/// resolved.
 pub fn tidy(path: &str) -> String {
     let mut segments: Vec<&str> = Vec::new();
     for segment in path.split(['/', '\\']) {
@@ -22,13 +23,14 @@ pub fn tidy(path: &str) -> String {
     format!("{root}{}", segments.join("/"))
 }
 
-/// A local path in the same form.
+/// A local path as text, normalised by [`tidy`].
 pub fn slashed(path: &Path) -> String {
     let text = path.to_string_lossy();
     tidy(text.strip_prefix(r"\\?\").unwrap_or(&text))
 }
 
-/// A local path from a root, in that form, or all of it if it is not below the root.
+/// A local path relative to `root`, normalised by [`tidy`]. A path that is not below the root stays
+/// whole.
 pub fn from_root(path: &Path, root: &Path) -> String {
     slashed(path.strip_prefix(root).unwrap_or(path))
 }
@@ -79,7 +81,7 @@ pub fn leads_out(path: &str) -> bool {
     below(path, "..").is_some()
 }
 
-/// The way from a folder to a path. Both are tidy, and from the same place.
+/// The relative path from `folder` to `path`. Both must be tidy, and relative to the same folder.
 pub fn between(folder: &str, path: &str) -> String {
     let mut way = String::new();
     for above in upwards(folder) {

@@ -24,7 +24,8 @@ impl Group {
         Self::spawn_under(command, None)
     }
 
-    /// With a confinement, the command must be one that it made.
+    /// Starts a child in a group of its own, confined if a confinement is given. The command must
+    /// then come from [`Confinement::command`].
     pub fn spawn_under(
         command: &mut Command,
         confinement: Option<&Confinement>,
@@ -67,7 +68,7 @@ impl Group {
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::INT);
     }
 
-    /// The exit status, or `None` if `give_up` held first.
+    /// Waits for the child and gives its exit status, or `None` if `give_up` returns true first.
     pub fn wait_unless(
         &mut self,
         mut give_up: impl FnMut() -> bool,
@@ -86,7 +87,7 @@ impl Group {
 /// Waits for a child in short spells, between which the caller can give up.
 struct ExitWatch {
     began: Instant,
-    /// Becomes readable when the child ends. An old kernel has none.
+    /// The child's pidfd, which becomes readable when it ends. An old kernel has none.
     #[cfg(target_os = "linux")]
     process: Option<std::os::fd::OwnedFd>,
 }
@@ -126,7 +127,8 @@ impl Drop for Group {
     }
 }
 
-/// Windows ends the processes of this job when its last handle closes, however that happens.
+/// Puts a child in a Windows job, whose processes end when its last handle closes, however that
+/// happens.
 #[cfg(windows)]
 fn job_for(child: &Child) -> Option<win32job::Job> {
     use std::os::windows::io::AsRawHandle;

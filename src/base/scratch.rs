@@ -9,7 +9,8 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
-/// Only this process's folders start with it. Containers that share a folder may share ids too.
+/// The start of the names of this process's scratch folders. It is random, as containers that share
+/// a folder may share process ids too.
 pub(super) static PREFIX: LazyLock<String> = LazyLock::new(|| {
     format!(
         "noren-{:016x}-",

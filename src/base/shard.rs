@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Shard {
-    /// From 1.
+    /// Which of the shards this is, counting from 1.
     pub number: usize,
     pub of: usize,
 }

@@ -1,4 +1,4 @@
-//! Words for a POSIX shell.
+//! Quoting words for a POSIX shell.
 
 use super::text;
 

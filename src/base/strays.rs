@@ -2,16 +2,18 @@
 
 use std::path::Path;
 
-/// How to know a stray.
+/// How to recognise a process that a test left running.
 #[derive(Clone, Copy)]
 pub struct Signs<'a> {
     /// A `NAME=VALUE` that only the test's descendants were given.
     pub setting: &'a str,
-    /// A folder whose programs only they run. The folders beside it are those of other tests.
+    /// A folder whose programs only the test's descendants run. The folders beside it are those of
+    /// other tests.
     pub programs: &'a Path,
 }
 
-/// Ends those that started after the process `ancestor`, and waits until they are gone.
+/// Kills the processes that fit `signs` and started after the process `ancestor`, and waits up to a
+/// second for each to go.
 #[cfg(target_os = "linux")]
 pub fn end_strays(ancestor: u32, signs: Signs<'_>) {
     use rustix::event::{PollFd, PollFlags, Timespec, poll};
@@ -33,13 +35,14 @@ pub fn end_strays(ancestor: u32, signs: Signs<'_>) {
     }
 }
 
-/// Only Linux can find them.
+/// Does nothing, as only Linux can find the processes that a test left running.
 #[cfg(not(target_os = "linux"))]
 pub fn end_strays(_ancestor: u32, signs: Signs<'_>) {
     let _ = (signs.setting, signs.programs);
 }
 
-/// Ids are handed out in order, so after a quick test there are few to look at.
+/// The ids of the processes that may have started after `ancestor`. Ids are handed out in order, so
+/// after a quick test there are few to look at.
 #[cfg(target_os = "linux")]
 fn ids_after(ancestor: u32) -> Vec<u32> {
     const MAX_GUESSED: u32 = 2048;

@@ -31,26 +31,27 @@ pub fn clean(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.chars().map(visible).collect())
 }
 
-/// Text for Markdown. Only a code span also keeps GitHub from making mentions and links of a name.
+/// Wraps text in a Markdown code span. Only that also keeps GitHub from making mentions and links
+/// of a name.
 pub fn code_span(words: &str) -> String {
     let longest_run = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
     format!("{fence} {} {fence}", clean(words))
 }
 
-/// For showing Markdown where it is not rendered.
+/// Removes the backticks that [`code_span`] adds, for showing Markdown where it is not rendered.
 pub fn without_code_marks(markdown: &str) -> Cow<'_, str> {
     static SPAN: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("`+ (.*?) `+").expect("a valid pattern"));
     SPAN.replace_all(markdown, "$1")
 }
 
-/// A test's name, which a report may leave empty.
+/// A test's name, or `(unnamed)` if its report left that empty.
 pub fn or_unnamed(name: &str) -> &str {
     if name.is_empty() { "(unnamed)" } else { name }
 }
 
-/// With its first letter in upper case.
+/// The text with its first letter in upper case.
 pub fn capitalised(words: &str) -> String {
     let mut letters = words.chars();
     let first = letters.next().into_iter().flat_map(char::to_uppercase);
@@ -89,7 +90,7 @@ pub fn fit_end(text: &str, cells: usize) -> String {
     format!("…{}", kept.iter().rev().join(""))
 }
 
-/// As many as fit in `cells` beside an ellipsis.
+/// The leading graphemes that fit in `cells` beside an ellipsis.
 fn within<'a>(
     graphemes: impl Iterator<Item = &'a str>,
     cells: usize,
@@ -132,7 +133,7 @@ pub fn percent(part: u64, whole: u64) -> String {
     }
 }
 
-/// "1 test", "2 tests".
+/// A number with its noun, such as "1 test" or "2 tests".
 pub fn count<N: TryInto<u64>>(number: N, noun: &str) -> String {
     match number.try_into().unwrap_or(u64::MAX) {
         1 => format!("1 {noun}"),

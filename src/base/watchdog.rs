@@ -8,8 +8,9 @@ use std::sync::{LazyLock, Mutex};
 
 use super::scratch;
 
-/// It keeps a list until its input ends, which is when noren has. A number in the list is a
-/// process group, and a name is a folder below `$1`. All scratch folders start with `$2`.
+/// The watchdog's shell script, which keeps a list until noren ends and then cleans up what is on
+/// it. A number in the list is a process group, and a name is a folder below `$1`. All scratch
+/// folders start with `$2`.
 const SCRIPT: &str = r#"
 list=' '
 while read -r line; do
@@ -30,7 +31,8 @@ rm -rf -- "$1/$2"*
 
 static INPUT: LazyLock<Mutex<Option<ChildStdin>>> = LazyLock::new(|| Mutex::new(start()));
 
-/// Takes the id of a process group, or the name of a temporary folder.
+/// Registers a process group's id or a temporary folder's name, to be cleaned up if noren is
+/// killed.
 pub fn add(item: impl Display) {
     tell(&format!("+{item}\n"));
 }

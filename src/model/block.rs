@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ids::FileId;
 
-/// Both start at 1, and columns count bytes. Column 0 comes from a `//line` comment and means the whole line.
+/// A line and column in a source file. Both start at 1, and columns count bytes. Column 0 comes
+/// from a `//line` comment and means the whole line.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
@@ -30,7 +31,7 @@ impl From<Position> for [u32; 2] {
     }
 }
 
-/// The end is exclusive.
+/// A range of source text, whose end is exclusive.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
     pub start: Position,
@@ -45,7 +46,7 @@ pub struct Block {
 }
 
 impl Block {
-    /// From the five numbers that every format lists in this order.
+    /// Makes a block from its five numbers, in the order in which every format lists them.
     pub fn new(file: FileId, [line, column, end_line, end_column, statements]: [u32; 5]) -> Self {
         let start = Position { line, column };
         let end = Position {

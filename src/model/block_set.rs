@@ -12,7 +12,7 @@ pub type BlockSet = BitSet<BlockId>;
 pub type TestSet = BitSet<TestId>;
 pub type BlockMask = BitMask<BlockId>;
 
-/// The ids `64 * index` up to `64 * index + 63`.
+/// One 64-bit word of a set, which stands for the ids `64 * index` up to `64 * index + 63`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Word {
     pub index: usize,
@@ -75,13 +75,13 @@ impl Word {
 /// A sparse set of ids, which it gives in ascending order. Cloning is free.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BitSet<I> {
-    /// Ascending, and none is empty.
+    /// The set's non-empty words, ascending by index.
     words: Arc<[Word]>,
     kind: PhantomData<I>,
 }
 
 impl<I: Idx> BitSet<I> {
-    /// Takes words in any order, repeated or empty.
+    /// Makes a set from words, which may be in any order, repeated or empty.
     pub fn from_words(words: &[Word]) -> Self {
         let ascending = words.is_sorted_by(|a, b| a.index < b.index);
         if ascending && words.iter().all(|word| word.bits != 0) {
@@ -187,12 +187,12 @@ impl<I: Idx> BitSet<I> {
         chunks.map(|(key, ids)| (key, ids.collect())).collect()
     }
 
-    /// The members that pass a test.
+    /// The members for which `is_kept` holds.
     pub fn filter(&self, mut is_kept: impl FnMut(I) -> bool) -> Self {
         self.iter().filter(|&id| is_kept(id)).collect()
     }
 
-    /// Some of them may be empty.
+    /// The words of the intersection with `other`. Some of them may be empty.
     pub fn common_words<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Word> + 'a {
         self.beside(other).map(|(word, bits)| word.within(bits))
     }
@@ -265,7 +265,7 @@ pub struct BitMask<I> {
 }
 
 impl<I: Idx> BitMask<I> {
-    /// Empty, with room for `size` ids.
+    /// An empty mask with room for `size` ids.
     pub fn new(size: usize) -> Self {
         Self {
             bits: vec![0; size.div_ceil(64)],
@@ -294,7 +294,7 @@ impl<I: Idx> BitMask<I> {
             .is_some_and(|bits| bits & wanted.bits != 0)
     }
 
-    /// Those that are not empty.
+    /// The mask's non-empty words.
     pub fn words(&self) -> impl Iterator<Item = Word> + '_ {
         self.bits
             .iter()

@@ -9,31 +9,33 @@ use super::block::Position;
 #[derive(Debug, Default, Deserialize)]
 pub struct CallGraph {
     pub files: Vec<GraphFile>,
-    /// In each file, one comes before those that are written inside it.
+    /// All functions of the graph. In each file, a function comes before those that are written
+    /// inside it.
     pub functions: Vec<Callable>,
 }
 
 #[derive(Debug, Deserialize)]
 pub struct GraphFile {
     pub path: PathBuf,
-    /// SHA-256 of its text.
+    /// The SHA-256 of the file's text.
     pub hash: String,
 }
 
 #[derive(Debug, Deserialize)]
 pub struct Callable {
-    /// Empty for a wrapper that the compiler makes.
+    /// The function's name, or empty for a wrapper that the compiler makes.
     pub name: String,
-    /// `None` for a library's function, whose calls are all the ways back into the project.
+    /// Where the function is written. `None` for a library's function, whose calls are all the ways
+    /// back into the project.
     pub body: Option<Body>,
-    /// In the order of the text.
+    /// The calls that the function makes, in source order.
     #[serde(default)]
     pub calls: Vec<Call>,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Body {
-    /// Indexes `files`.
+    /// The function's file, as an index into [`CallGraph::files`].
     pub file: usize,
     pub start: Position,
     pub end: Position,
@@ -41,7 +43,7 @@ pub struct Body {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Call {
-    /// Indexes `functions`.
+    /// The called function, as an index into [`CallGraph::functions`].
     pub to: usize,
     pub at: Position,
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::block_set::{BlockSet, Word};
 use super::ids::BlockId;
 
-/// Non-zero counts. They are LEB128 in block order, so nearly all take one byte and none is cut short.
+/// The blocks that ran, and how often. The counts are LEB128 in block order, so nearly all take one
+/// byte and none is cut short.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
     blocks: BlockSet,
@@ -17,7 +18,8 @@ impl Counts {
         &self.blocks
     }
 
-    /// `None` unless there is one whole number for each block, and none is zero.
+    /// Pairs blocks with their LEB128 counts. `None` unless there is one whole number for each
+    /// block, and none is zero.
     pub fn from_parts(blocks: BlockSet, hits: &[u8]) -> Option<Self> {
         let numbers = hits.iter().filter(|&byte| byte & 0x80 == 0).count();
         let is_whole = hits.last().is_none_or(|byte| byte & 0x80 == 0);
@@ -109,7 +111,7 @@ impl RowSink {
         }
     }
 
-    /// Empties the sink.
+    /// Gives the rows collected so far, and empties the sink.
     pub fn take(&mut self) -> Rows {
         let counts = self.take_counts();
         let zero_rows = BlockSet::from_words(&self.zero);

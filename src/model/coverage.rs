@@ -16,13 +16,13 @@ use super::report::{About, RecordedFile, Report};
 
 #[derive(Debug, Default)]
 pub struct Coverage {
-    /// Sorted by name.
+    /// The source files, sorted by name.
     pub files: IdVec<FileId, File>,
-    /// Sorted by file and position.
+    /// The blocks of all files, sorted by file and position.
     pub blocks: IdVec<BlockId, Block>,
     /// How often each block ran, in a test or not. Only zero against non-zero is reliable.
     pub totals: IdVec<BlockId, u64>,
-    /// Sorted by name.
+    /// The packages that ran tests, sorted by name.
     pub packages: IdVec<PackageId, Package>,
     /// What each package's newest report states. One that ran no test is here, and not in `packages`.
     pub stated: BTreeMap<String, About>,
@@ -35,12 +35,12 @@ pub struct Coverage {
 pub struct File {
     /// The short path that people see. It identifies the file across reloads.
     pub name: String,
-    /// As the newest report has it.
+    /// The file's path and hash, as the newest report has them.
     pub recorded: RecordedFile,
     pub blocks: IdRange<BlockId>,
     /// Whether `blocks` is known to be all of the file's.
     pub whole: bool,
-    /// The file whose text stands.
+    /// The report's file whose text `blocks` belongs to.
     pub origin: FileInPart,
 }
 
@@ -48,7 +48,7 @@ pub struct File {
 #[derive(Clone, Copy, Debug)]
 pub struct FileInPart {
     pub part: usize,
-    /// In that part's report.
+    /// The file's id in that part's report.
     pub file: FileId,
 }
 
@@ -79,10 +79,11 @@ pub struct TestKey {
 }
 
 impl Package {
-    /// Keeps a program's scenarios apart from the tests of its package main.
+    /// The suffix of a package name that keeps a program's scenarios apart from the tests of its
+    /// package main.
     pub const OF_SCENARIOS: &str = "#scenarios";
 
-    /// `go test` cannot run these.
+    /// Whether the package holds a program's scenarios, which `go test` cannot run.
     pub fn has_scenarios(&self) -> bool {
         self.name.ends_with(Self::OF_SCENARIOS)
     }
@@ -168,7 +169,8 @@ impl Coverage {
             .collect()
     }
 
-    /// Go calls the second test of one name `NAME#01`, and the first without a name `#00`.
+    /// The later tests that were given the same name as this one. Go calls the second test of one
+    /// name `NAME#01`, and the first without a name `#00`.
     pub fn later_namesakes(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         let name = &self.nodes[node].entry.name;
         let numbered = name.rsplit_once('#');

@@ -21,12 +21,14 @@ pub enum Outcome {
     Fail,
 }
 
-/// A name with its own counts, which hold neither its parent's nor its subtests'.
+/// The record of one test, subtest or scenario. Its counts hold neither its parent's nor its
+/// subtests'.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Entry {
     pub name: String,
     pub package: Option<String>,
-    /// Indexes its report's `programs`.
+    /// The program that ran the entry, as an index into
+    /// [`Report::programs`](super::Report::programs).
     pub program: usize,
     /// The stated parent, or `""` for none. Where nothing is stated, the name tells.
     pub parent: Option<String>,
@@ -39,35 +41,36 @@ pub struct Entry {
     pub seconds: Option<f64>,
     /// What the test printed, if it failed.
     pub output: Option<String>,
-    /// It was recorded against an older text of a file that it runs.
+    /// Whether the entry was recorded against an older text of a file that it runs.
     pub outdated: bool,
     /// The orders of operations on shared data that it tried, sorted. `None` if they were not recorded.
     pub orders: Option<Arc<[Order]>>,
-    /// `None` if they were not recorded.
+    /// The facts that the test showed, or `None` if they were not recorded.
     pub facts: Option<Facts>,
-    /// Milliseconds since 1970, where that is not its report's time.
+    /// When the entry was recorded, in milliseconds since 1970, if that is not its report's time.
     pub recorded_at: Option<u64>,
     pub marks: Marks,
 }
 
-/// The test function that a name is of, or is under.
+/// The test function in a test's name: the part before the first `/`.
 pub fn function_of(name: &str) -> &str {
     name.split_once('/').map_or(name, |(function, _)| function)
 }
 
-/// The names that a name continues after a `/`, the nearest first.
+/// The prefixes of a name that end before a `/`, longest first: `A/b` and `A` for `A/b/c`.
 pub fn names_above(name: &str) -> impl Iterator<Item = &str> {
     name.rmatch_indices('/').map(|(slash, _)| &name[..slash])
 }
 
 impl Entry {
-    /// Any other name is a scenario's, which has no function.
+    /// Whether the name is that of a Go test, example or fuzz target. Any other is a scenario's,
+    /// which has no function.
     pub fn is_go_test(&self) -> bool {
         let mut prefixes = ["Test", "Example", "Fuzz"].iter();
         prefixes.any(|prefix| self.name.starts_with(prefix))
     }
 
-    /// Its name for people to read, which is never empty.
+    /// The entry's name for display, which is never empty.
     pub fn label(&self) -> &str {
         text::or_unnamed(&self.name)
     }
@@ -105,7 +108,7 @@ impl Entry {
         self.counts.blocks().minus(&self.inferred)
     }
 
-    /// Empty if they were not recorded.
+    /// The entry's orders of operations, or none if they were not recorded.
     pub fn known_orders(&self) -> &[Order] {
         self.orders.as_deref().unwrap_or_default()
     }
@@ -122,7 +125,7 @@ impl Entry {
         }
     }
 
-    /// The test function that it is, or is under.
+    /// The name of the entry's top-level test function.
     pub fn function(&self) -> &str {
         function_of(&self.name)
     }

@@ -33,36 +33,37 @@ pub struct Fact {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Site {
-    /// From the root of the module or workspace.
+    /// The file's path from the root of the module or workspace.
     #[serde(default)]
     pub file: String,
     pub start: Position,
     pub role: Role,
-    /// On one line, and cut if it is long.
+    /// The source text at the site, on one line, and cut if it is long.
     pub code: String,
-    /// The two of an ordered comparison.
+    /// The left and right operands, if the site is an ordered comparison such as `a < b`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub operands: Option<[String; 2]>,
 }
 
-/// The earlier ones tell a reader more.
+/// The kind of code at a site. Earlier variants tell a reader more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
     Condition,
     /// One value of a `case` list.
     Case,
-    /// Of integers, by a constant.
+    /// A division of integers by a constant.
     Division,
-    /// Of a type switch.
+    /// The value that a type switch inspects.
     Subject,
     Parameter,
     Result,
-    /// Of a call that leaves the project, or whose callee is not known.
+    /// An argument of a call that leaves the project, or whose callee is not known.
     Argument,
 }
 
-/// In the order of the bits in `assets/recorder/seen.go`. Reports store the words.
+/// The kind of value or outcome that was seen at a site. The variants are in the order of the bits
+/// in `assets/recorder/seen.go`, and reports store their names.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter, EnumString, IntoStaticStr,
 )]
@@ -114,7 +115,7 @@ pub struct Facts {
 /// One sorted list for the facts of many entries.
 pub struct FactNumbering {
     pub list: Arc<IdVec<FactId, Fact>>,
-    /// For each of their lists, the new id of each fact that is in use.
+    /// The new id of each fact in use, by the address of the list that it came from.
     targets: FxHashMap<*const IdVec<FactId, Fact>, IdVec<FactId, FactId>>,
 }
 
@@ -142,7 +143,8 @@ impl Seen {
 }
 
 impl Fact {
-    /// Lowest for the one that tells a reader most: a boundary, and then a condition.
+    /// A sort key that is lowest for the fact that tells a reader most: a boundary, and then a
+    /// condition.
     pub fn rank(&self) -> impl Ord + use<> {
         (
             self.seen != Seen::Equal,
@@ -151,13 +153,13 @@ impl Fact {
         )
     }
 
-    /// `file:line`.
+    /// The fact's place, as `file:line`.
     pub fn place(&self) -> String {
         format!("{}:{}", self.site.file, self.site.start.line)
     }
 }
 
-/// It reads on from "with".
+/// Words a fact so that it can follow "with", as in "with `err` nil".
 impl Display for Fact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let code = text::fit(&self.site.code, CODE_CELLS);
@@ -227,7 +229,7 @@ impl PartialEq for Facts {
 }
 
 impl FactNumbering {
-    /// It lists only the facts that some of them has.
+    /// Numbers the facts that occur in any of `all`.
     pub fn of<'a>(all: impl IntoIterator<Item = &'a Facts>) -> Self {
         let mut used: FxHashMap<_, Facts> = FxHashMap::default();
         for facts in all {
@@ -253,7 +255,7 @@ impl FactNumbering {
         }
     }
 
-    /// For one of those that it was made of.
+    /// The new ids of `facts`, which must be among those that the numbering was made of.
     pub fn ids_of(&self, facts: &Facts) -> FactSet {
         let targets = &self.targets[&Arc::as_ptr(&facts.list)];
         facts.ids.iter().map(|id| targets[id]).collect()

@@ -90,7 +90,8 @@ impl<I: Idx> IdRange<I> {
         self.range().contains(&id)
     }
 
-    /// For slicing an [`IdVec`], and for `BTreeMap::range`. The ids of such a slice start again at zero.
+    /// The ids as a `Range`, for slicing an [`IdVec`] and for `BTreeMap::range`. The ids of such a
+    /// slice start again at zero.
     pub fn range(self) -> Range<I> {
         self.start..self.end
     }

@@ -11,19 +11,20 @@ pub struct Marks {
     /// The framework whose cases are its subtests.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub framework: Option<String>,
-    /// Its subtests are steps, which run only together.
+    /// Whether the test's subtests are ordered steps, which run only together.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ordered: bool,
     /// A program that it started, and whose work is not known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfollowed: Option<String>,
-    /// It built a command of the project's.
+    /// Whether the test built one of the project's commands.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub builds: bool,
-    /// Its zero rows go by the call graph, and not only by the functions that it entered.
+    /// Whether the test's zero rows come from the call graph, and not only from the functions that
+    /// it entered.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub calls: bool,
-    /// It last ran before an edit, which was judged not to affect it.
+    /// Whether the test last ran before an edit that was judged not to affect it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub carried: bool,
     /// The files that it opened or looked up, by their real paths from the root.

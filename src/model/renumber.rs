@@ -10,7 +10,8 @@ use super::ids::{BlockId, IdVec};
 pub(super) const FORGOTTEN: BlockId = BlockId::from_raw(u32::MAX);
 
 pub(super) struct Renumbering {
-    /// Ascending by their old ids. A block that is in none is forgotten.
+    /// The runs of blocks that are kept, ascending by their old ids. A block that is in none is
+    /// forgotten.
     runs: Vec<Run>,
     effect: Effect,
 }
@@ -50,7 +51,7 @@ impl Renumbering {
         Self::of_runs(runs, targets.len())
     }
 
-    /// `runs` are ascending, and `blocks` is how many old ids there are.
+    /// Makes a renumbering from ascending `runs`. `blocks` is how many old ids there are.
     pub fn of_runs(runs: impl Iterator<Item = Run>, blocks: usize) -> Self {
         let mut joined: Vec<Run> = Vec::new();
         for run in runs {

@@ -26,10 +26,12 @@ pub struct Report {
     pub programs: Vec<Vec<FileId>>,
     /// Whether `blocks` has every block of each file, and not only those that tests came near.
     pub whole_files: bool,
-    /// It lists sources only: nothing has been recorded, and files without blocks are kept.
+    /// Whether the report lists sources only: nothing has been recorded, and files without blocks
+    /// are kept.
     pub uncounted: bool,
     pub about: About,
-    /// In place of `blocks` and `totals`, for a report that is only read and merged.
+    /// Block tables shared with other reports. They replace `blocks` and `totals` in a report that
+    /// is only read and merged.
     pub shared: Option<SharedBlocks>,
 }
 
@@ -41,29 +43,29 @@ pub struct About {
     pub package: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub go_version: Option<String>,
-    /// Milliseconds since 1970.
+    /// When the report was recorded, in milliseconds since 1970.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
     /// The hash of the list of the project's files, as they were when its oldest test ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub snapshot: Option<String>,
-    /// Its package has tests that were never run.
+    /// Whether the package has tests that were never run.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial: bool,
     /// What its last whole run left out, by `-skip` or in `TestMain`, and has not failed since: test
     /// functions, and subtests that had failed before.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub left_out: Vec<String>,
-    /// It is from one share of a run that set out to record every package.
+    /// Whether the report is from one shard of a run that set out to record every package.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sharded: bool,
-    /// Its package has no tests, and did not build when that was last tried.
+    /// Whether the package has no tests, and did not build when that was last tried.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub broken: bool,
-    /// Its package's run failed, although no test did.
+    /// Whether the package's run failed although no test did.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
-    /// Each of its entries lists all the files that it opened.
+    /// Whether each entry lists all the files that its test opened.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub opens: bool,
     #[serde(flatten)]
@@ -135,7 +137,8 @@ impl Report {
         }
     }
 
-    /// Adds the files whose paths are new, and gives each of them all its id here.
+    /// Adds the files whose paths are new, and gives the id that each of `files` has in this
+    /// report.
     fn add_files(&mut self, files: IdVec<FileId, RecordedFile>) -> IdVec<FileId, FileId> {
         let mut known: FxHashMap<String, FileId> = self
             .files
@@ -194,7 +197,7 @@ impl Report {
             .collect()
     }
 
-    /// The blocks of one file of a normalised report.
+    /// The ids of one file's blocks. The report must be normalised.
     pub fn blocks_of(&self, file: FileId) -> IdRange<BlockId> {
         if let Some(shared) = &self.shared {
             return shared.ids_of(file);
@@ -204,7 +207,7 @@ impl Report {
         IdRange::new(BlockId::new(start), BlockId::new(end))
     }
 
-    /// The same, as blocks.
+    /// The blocks of one file. The report must be normalised.
     pub fn table(&self, file: FileId) -> &[Block] {
         match &self.shared {
             Some(shared) => shared.table(file),
@@ -218,7 +221,7 @@ impl Report {
             .map_or(self.blocks.len(), SharedBlocks::count)
     }
 
-    /// With blocks and totals of its own, so that it can be changed.
+    /// The report with blocks and totals of its own, so that it can be changed.
     pub fn unshared(mut self) -> Self {
         self.totals = Some(self.totals_or_sum());
         if let Some(shared) = self.shared.take() {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// Those that decide which tests run and how. Whatever runs the tests again repeats them.
+/// The flags of `go test` that decide which tests run and how. Whatever runs the tests again
+/// repeats them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RunFlags {

@@ -1,4 +1,4 @@
-//! From a word of elements back to the tests that have any of it.
+//! An inverted index from each 64-bit word of ids to the tests whose sets have any of them.
 
 use std::marker::PhantomData;
 use std::slice::IterMut;
@@ -41,7 +41,7 @@ pub struct SetIndex<I> {
 }
 
 impl<I: Idx + Send + Sync> SetIndex<I> {
-    /// Takes tests in ascending order.
+    /// Indexes the sets of tests, which must come in ascending order.
     pub fn new<'a>(sets: impl Iterator<Item = (TestId, &'a BitSet<I>)>) -> Self {
         let sets: Vec<_> = sets.collect();
         let last_words = sets.iter().filter_map(|(_, set)| set.words().last());

@@ -17,12 +17,12 @@ pub struct SharedBlocks {
 #[derive(Clone, Debug, PartialEq)]
 struct Table {
     first: BlockId,
-    /// Their `file` means nothing.
+    /// The file's blocks, whose `file` field means nothing here.
     blocks: Arc<[Block]>,
 }
 
 impl SharedBlocks {
-    /// Adds the next file's.
+    /// Appends the blocks of the next file.
     pub fn push(&mut self, blocks: Arc<[Block]>) {
         let first = BlockId::new(self.count());
         self.tables.push(Table { first, blocks });

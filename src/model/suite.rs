@@ -37,10 +37,10 @@ impl Level {
 #[derive(Debug)]
 pub struct Test {
     pub node: NodeId,
-    /// What `go test -run` on it alone would run.
+    /// The blocks that `go test -run` on this test alone would run.
     pub blocks: BlockSet,
     pub has_own_blocks: bool,
-    /// It is not known to have failed, skipped, not finished or become outdated.
+    /// Whether the test is not known to have failed, been skipped, not finished or become outdated.
     pub sound: bool,
 }
 
@@ -78,7 +78,7 @@ fn entries_at(coverage: &Coverage, node: NodeId) -> impl Iterator<Item = &Entry>
 pub struct Suite {
     pub coverage: Arc<Coverage>,
     pub level: Level,
-    /// In the order of their nodes.
+    /// The tests, in the order of their nodes.
     pub tests: IdVec<TestId, Test>,
     pub runners: SetIndex<BlockId>,
 }
@@ -113,7 +113,7 @@ impl Suite {
         &self.entry(test).name
     }
 
-    /// Its name for people to read, which is never empty.
+    /// A test's name for display, which is never empty.
     pub fn label(&self, test: TestId) -> &str {
         self.entry(test).label()
     }
@@ -214,7 +214,8 @@ impl Suite {
         }
     }
 
-    /// A parent's program may have worked for any of its subtests.
+    /// Why a test's blocks cannot tell that it may go, if that is so. A program that a parent
+    /// started counts for all its subtests.
     pub fn caution(&self, test: TestId) -> Option<Caution> {
         if let Some(program) = self
             .entries(test)
@@ -259,7 +260,7 @@ impl Suite {
         self.ids().iter().collect()
     }
 
-    /// Some tests, package by package.
+    /// Groups tests by their package.
     pub fn by_package(&self, tests: &TestSet) -> Vec<(PackageId, TestSet)> {
         tests.split_by(|test| self.package_id(test))
     }
@@ -295,7 +296,7 @@ impl Suite {
         self.coverage.root_of(self.tests[test].node)
     }
 
-    /// What any of `tests` runs.
+    /// The blocks that any of `tests` runs.
     pub fn union(&self, tests: impl IntoIterator<Item = TestId>) -> BlockMask {
         BlockMask::union_of(
             self.coverage.blocks.len(),

@@ -2,7 +2,8 @@
 
 use super::matrix::Matrix;
 
-/// Gives each row as much as all its columns can still pay. With equal costs, this counts rows that share no column.
+/// A lower bound that gives each row as much as all its columns can still pay. With equal costs,
+/// this counts rows that share no column.
 pub fn by_packing(matrix: &Matrix, open: &[usize], allowed: &[bool]) -> u64 {
     let mut left = matrix.costs.clone();
     let mut bound = 0;
@@ -76,14 +77,15 @@ fn reduced_costs(matrix: &Matrix, open: &[usize], allowed: &[bool], prices: &[f6
     reduced
 }
 
-/// A row's price should rise if no column is worth taking for it, and fall if several are, but not below zero.
+/// The subgradient of a row's price. The price should rise if no column is worth taking for the
+/// row, and fall if several are, but not below zero.
 fn slope(columns: &[usize], reduced: &[f64], price: f64) -> f64 {
     let worth_taking = columns.iter().filter(|&&column| reduced[column] < 0.0);
     let slope = 1.0 - worth_taking.count() as f64;
     if price == 0.0 { slope.max(0.0) } else { slope }
 }
 
-/// Costs are whole, but a rounding error must not raise the bound.
+/// Rounds a bound up, as costs are whole. A floating-point error must not raise it.
 fn rounded_up(bound: f64) -> u64 {
     (bound * (1.0 - 1e-9) - 1e-6).ceil() as u64
 }

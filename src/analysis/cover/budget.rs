@@ -1,6 +1,6 @@
 //! How much work a stage of the solver may still do.
 
-/// In visits to a cell of the matrix.
+/// An allowance of work, counted in visits to a cell of the matrix.
 pub struct Budget {
     left: usize,
 }
@@ -14,7 +14,7 @@ impl Budget {
         self.left
     }
 
-    /// Says whether there was enough.
+    /// Takes `work` from the budget, and says whether any is left.
     pub fn spend(&mut self, work: usize) -> bool {
         self.left = self.left.saturating_sub(work);
         self.left > 0

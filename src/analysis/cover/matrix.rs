@@ -1,6 +1,6 @@
 //! A sparse covering problem: each row needs one of its columns.
 
-/// Columns, ascending.
+/// The columns that cover one row, ascending.
 pub type Row = Vec<usize>;
 
 pub struct Matrix {
@@ -14,7 +14,8 @@ pub struct Matrix {
 }
 
 impl Matrix {
-    /// Numbers afresh the columns that occur, in their order.
+    /// Makes a matrix of `rows`, and numbers afresh the columns that occur in them, keeping their
+    /// order.
     pub fn new(mut rows: Vec<Row>, costs: &[u64]) -> Self {
         let mut ids = rows.concat();
         let cells = ids.len();
@@ -53,7 +54,8 @@ impl Matrix {
         parts
     }
 
-    /// The rows have the caller's ids for their columns.
+    /// The rows that are linked to row `first` through shared columns, with the caller's ids for
+    /// their columns.
     fn rows_connected_to(
         &self,
         first: usize,

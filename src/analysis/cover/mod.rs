@@ -19,7 +19,8 @@ use self::search::Cover;
 use super::duties::{self, DutySet};
 use crate::model::{BitMask, IdVec, Occurrences, TestId};
 
-/// In visits to a cell of the matrix. About a second in all.
+/// The budgets for reducing and for searching, in visits to a cell of the matrix. They take about a
+/// second in all.
 const REDUCING: usize = 400_000_000;
 const SEARCHING: usize = 300_000_000;
 
@@ -27,7 +28,7 @@ const SEARCHING: usize = 300_000_000;
 pub struct Solution {
     pub chosen: IdVec<TestId, bool>,
     pub cost: u64,
-    /// No cover costs less.
+    /// A cost that no cover can be below.
     pub lower_bound: u64,
 }
 

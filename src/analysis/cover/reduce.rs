@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::budget::Budget;
 use super::matrix::{Matrix, Row};
 
-/// Sorting and indexing a cell, against merely visiting it.
+/// The work of sorting and indexing a cell, counted in visits to one.
 const REBUILDING: usize = 16;
 
 pub struct Reduced {
@@ -43,7 +43,8 @@ pub fn reduce(mut rows: Vec<Row>, costs: &[u64], budget: &mut Budget) -> Reduced
     Reduced { forced, rows }
 }
 
-/// The rows have the caller's ids for their columns.
+/// The rows that are not implied, without the outdone columns, and with the caller's ids for the
+/// rest.
 fn remaining_rows(matrix: &Matrix, implied: &[bool], outdone: &[bool]) -> Vec<Row> {
     let mut rows = Vec::new();
     for (row, &is_implied) in matrix.rows.iter().zip(implied) {

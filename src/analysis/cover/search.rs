@@ -4,16 +4,18 @@ use super::bound;
 use super::budget::Budget;
 use super::matrix::Matrix;
 
-/// Halved at each level, as a bound saves most near the root.
+/// How many subgradient steps a bound gets at the root. It is halved at each level, as a bound
+/// saves most near the root.
 const PRICING_STEPS: usize = 256;
-/// Keeps the stack small. No search this deep would finish.
+/// The depth at which the search stops, to keep the stack small. No search this deep would finish.
 const DEEPEST: usize = 500;
 /// The bound on a branch in which nothing is left that could beat the best.
 const EXHAUSTED: u64 = u64::MAX;
 
 pub struct Cover {
     pub columns: Vec<usize>,
-    /// It equals their cost if they are proven to be the cheapest.
+    /// A cost that no cover can be below. It equals that of `columns` if they are proven to be the
+    /// cheapest.
     pub lower_bound: u64,
 }
 

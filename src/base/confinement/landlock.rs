@@ -13,7 +13,8 @@ use landlock::{
 
 use crate::base::job_control;
 
-/// The first version that refuses `truncate`, with which a mutant could empty any file.
+/// The oldest Landlock version that will do. It is the first that refuses `truncate`, with which a
+/// mutant could empty any file.
 const REQUIRED: ABI = ABI::V3;
 /// Devices that hold nobody's data, and that ordinary tests write to.
 const DEVICES: [&str; 7] = [
@@ -33,7 +34,8 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// The error says why this system cannot confine.
+    /// Allows writes only below the `writable` folders. The error says why this system cannot
+    /// confine.
     pub fn new(writable: &[PathBuf]) -> Result<Self> {
         let ruleset = with_folders(for_writes()?.create()?, writable)?;
         Ok(Self { ruleset })
@@ -59,7 +61,8 @@ impl Confinement {
         Command::new(program)
     }
 
-    /// Landlock binds a thread for good, and what it starts, so each child gets a thread of its own.
+    /// Starts a confined child. Landlock binds a thread for good, and what it starts, so each child
+    /// gets a thread of its own.
     pub(in crate::base) fn spawn(&self, command: &mut Command) -> io::Result<Child> {
         let ruleset = self.ruleset.try_clone()?;
         let confine_and_spawn = || {

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use crate::base::job_control;
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
-/// A later rule wins over an earlier one.
+/// The rules that every sandbox profile starts with. A later rule wins over an earlier one.
 const PROFILE: &str = r#"
 (version 1)
 (allow default)
@@ -25,7 +25,8 @@ pub struct Confinement {
 }
 
 impl Confinement {
-    /// The error says why this system cannot confine.
+    /// Allows writes only below the `writable` folders. The error says why this system cannot
+    /// confine.
     pub fn new(writable: &[PathBuf]) -> Result<Self> {
         Self::with_profile(PROFILE.to_owned(), writable)
     }

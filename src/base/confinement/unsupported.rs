@@ -1,4 +1,4 @@
-//! For the systems on which noren cannot confine a process.
+//! A stub for the systems on which noren cannot confine a process.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::process::{Child, Command};
 
 use anyhow::{Result, bail};
 
-/// It has no value, so nothing can pass for confined.
+/// A confinement that cannot be made: the type has no value, so nothing can pass for confined.
 pub enum Confinement {}
 
 impl Confinement {

@@ -18,7 +18,7 @@ use crate::model::report::Report;
 pub(super) struct United {
     pub files: IdVec<FileId, File>,
     pub blocks: IdVec<BlockId, Block>,
-    /// One for each part.
+    /// Where the files and blocks of each part went, in the order of the parts.
     pub placed: Vec<Placed>,
 }
 
@@ -82,7 +82,8 @@ impl Placing {
         }
     }
 
-    /// For a finer table. The first of its blocks in each `united` one stands for that.
+    /// Places the blocks of a table that is cut finer than `united`. The first fine block in each
+    /// united one stands for all of it.
     fn place_first_parts(&mut self, table: &Table<'_>, united: &[Block], first: BlockId) {
         for (at, outer) in united.iter().enumerate() {
             let starts_earlier = |block: &Block| block.span.start < outer.span.start;

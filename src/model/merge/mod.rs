@@ -126,8 +126,8 @@ fn add_packages(coverage: &mut Coverage, packages: BTreeMap<String, Gathered<'_>
 /// Which part has each test's latest run.
 #[derive(Default)]
 struct LatestRuns<'a> {
-    /// By package and name. Empty unless a merged report has tests of different ages, as otherwise the first
-    /// part that has a test is that part.
+    /// The part with the latest run, by package and test name. Empty unless a merged report has
+    /// tests of different ages, as otherwise the first part that has a test is that part.
     parts: FxHashMap<(String, &'a str), usize>,
 }
 
@@ -169,7 +169,8 @@ impl<'a> LatestRuns<'a> {
     }
 }
 
-/// What a replaced test ran must not live on as "ran outside any test".
+/// A report's totals without its replaced tests, whose blocks must not live on as "ran outside any
+/// test".
 fn totals_without(
     report: &Report,
     standing: &[&Entry],

@@ -13,7 +13,7 @@ pub struct Part<'a> {
     pub report: &'a Report,
     /// The package of entries that state none.
     pub placement: Placement,
-    /// The packages that were worked out for some of those, by program and test function.
+    /// The packages that were worked out for entries that state none, by program and test function.
     pub found_packages: BTreeMap<(usize, &'a str), String>,
     /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
     pub file_names: IdVec<FileId, Option<Arc<str>>>,
@@ -31,7 +31,7 @@ pub enum Placement {
 }
 
 impl<'a> Part<'a> {
-    /// Its entries, in stretches of one program and one package.
+    /// The report's entries, in batches of one program and one package.
     pub(super) fn batches(&self) -> impl Iterator<Item = Batch<'a>> + '_ {
         let report = self.report;
         let several_programs =

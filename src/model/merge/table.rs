@@ -7,13 +7,14 @@ use crate::model::report::RecordedFile;
 /// One report's view of one file.
 pub(super) struct Table<'a> {
     pub part: usize,
-    /// In that report, as are `ids`.
+    /// The file's id in that report, whose numbering `ids` uses too.
     pub file: FileId,
     pub ids: IdRange<BlockId>,
     pub blocks: &'a [Block],
     pub recorded: &'a RecordedFile,
     pub whole: bool,
-    /// From Go 1.27 on, blocks start at their first statement and end at each line without code.
+    /// Whether Go 1.27 or later cut the blocks, which then start at their first statement and end
+    /// at each line without code.
     pub has_fine_blocks: bool,
 }
 
@@ -27,14 +28,15 @@ pub(super) enum Text {
 }
 
 pub(super) struct Union {
-    /// Those of the newest text.
+    /// The blocks of the file's newest text.
     pub blocks: Vec<Block>,
-    /// One for each table.
+    /// Which text each table is of, in the order of the tables.
     pub texts: Vec<Text>,
 }
 
 impl Union {
-    /// Takes the tables of one file, newest first, and the id that the file will have.
+    /// Unites the tables of one file, which come newest first. `file` is the id that the file will
+    /// have.
     pub fn of(tables: &[Table<'_>], file: FileId) -> Self {
         let newest = &tables[0];
         // A fine block's count tells that of the coarse one which it starts, and not the reverse.
