@@ -28,18 +28,18 @@ pub struct Edits {
 #[derive(Debug)]
 pub struct EditedFunction {
     pub name: String,
-    /// `None` if only the second text has it.
+    /// The function's lines in the first text. `None` if only the second has it.
     pub lines: Option<RangeInclusive<u32>>,
     pub edit: FunctionEdit,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum FunctionEdit {
-    /// It matters only to a run that reaches a statement at one of these places.
+    /// The edit matters only to a run that reaches a statement at one of these places.
     Statements(Vec<Position>),
     Body,
     Signature,
-    /// One of the texts lacks it.
+    /// One of the texts lacks the function.
     Existence,
 }
 
@@ -47,13 +47,13 @@ pub enum FunctionEdit {
 #[derive(PartialEq)]
 struct Meaning<'a> {
     words: Vec<&'a [u8]>,
-    /// Its place among the names of its specification.
+    /// The name's index among those of its specification.
     place: usize,
     iota: Option<usize>,
 }
 
 impl Edits {
-    /// An empty text stands for a file that is not there.
+    /// Compares two texts of a Go file. An empty text stands for a file that is not there.
     pub fn between(first: &SourceText, second: &SourceText) -> Self {
         if first == second && memchr::memmem::find(first.bytes(), b"\"C\"").is_none() {
             return Self::default();
@@ -92,7 +92,7 @@ impl Edits {
     }
 }
 
-/// A repeated name, such as `init`, has a number after it.
+/// A file's functions, by name. A repeated name, such as `init`, has a number after it.
 fn functions_by_name(tree: &Tree) -> BTreeMap<String, Node<'_>> {
     let mut functions = BTreeMap::new();
     let mut repeats: BTreeMap<String, usize> = BTreeMap::new();
@@ -178,7 +178,8 @@ fn unparsed(tree: &Tree) -> Vec<&[u8]> {
         .collect()
 }
 
-/// Variables get their values in the order in which they are written.
+/// Whether the variables that calls initialize changed their order. They get their values as they
+/// are written.
 fn has_other_order(old: &Tree, new: &Tree) -> bool {
     let before = computed_variables(old);
     let after = computed_variables(new);
@@ -206,7 +207,8 @@ fn changed_declarations(old: &Tree, new: &Tree) -> Vec<String> {
         .collect()
 }
 
-/// Only `_` has several.
+/// What defines each type, constant and variable of a file, by name. Only `_` has several
+/// definitions.
 fn meanings(tree: &Tree) -> BTreeMap<&str, Vec<Meaning<'_>>> {
     let mut meanings: BTreeMap<&str, Vec<Meaning<'_>>> = BTreeMap::new();
     let has_specifications = |node: &Node<'_>| {

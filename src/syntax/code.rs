@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::skim;
 
 pub struct Code {
-    /// Ascending. A raw string is one token, whatever its lines look like.
+    /// The bytes of each token but braces, ascending. A raw string is one token, whatever its lines
+    /// look like.
     tokens: Vec<Range<usize>>,
 }
 

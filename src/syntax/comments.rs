@@ -7,7 +7,7 @@ use super::tree::{Node, Tree};
 
 pub const KEEP_MARK: &str = "//noren:keep";
 
-/// The reason given for each line that a mark is on, or just above.
+/// The reason of each `//noren:keep` comment, by the line that it is on or just above.
 pub(super) fn keep_marks(tree: &Tree) -> BTreeMap<u32, String> {
     let mut marks = BTreeMap::new();
     let mut carried: Option<String> = None;
@@ -44,7 +44,8 @@ pub(super) fn follows_code(tree: &Tree, bytes: &Range<usize>) -> bool {
     !before.trim_ascii().is_empty()
 }
 
-/// As go/doc decides: the last group of comments in the body must start with `Output:` or `Unordered output:`.
+/// Whether an example has an expected output. As in go/doc, the last group of comments in the body
+/// must start with `Output:` or `Unordered output:`.
 pub(super) fn has_output(body: Node<'_>) -> bool {
     let tree = body.tree;
     let mut text = String::new();
@@ -61,7 +62,8 @@ pub(super) fn has_output(body: Node<'_>) -> bool {
     text.starts_with("output:") || text.starts_with("unordered output:")
 }
 
-/// As go/parser groups them: no token or empty line between, and one that follows code ends with its line.
+/// The last group of comments in a body. As in go/parser, a token or an empty line ends a group,
+/// and one that follows code ends with its line.
 fn last_group(body: Node<'_>) -> &[Range<usize>] {
     let tree = body.tree;
     let count_before = |offset: usize| {
@@ -81,7 +83,8 @@ fn last_group(body: Node<'_>) -> &[Range<usize>] {
     &inside[first..]
 }
 
-/// go/ast leaves these out of a comment's text. `line` is without its slashes.
+/// Whether a comment, without its slashes, is a directive that go/ast leaves out of a comment's
+/// text.
 fn is_directive(line: &str) -> bool {
     let is_plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
     let is_labelled = line.split_once(':').is_some_and(|(tool, rest)| {

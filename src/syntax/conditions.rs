@@ -20,7 +20,7 @@ const CASES: [&str; 4] = [
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Condition {
-    /// With its code between backticks.
+    /// The condition in words, with its code between backticks.
     pub words: String,
     pub line: u32,
 }
@@ -32,7 +32,7 @@ pub struct Surroundings {
     pub routine_functions: BTreeSet<String>,
 }
 
-/// Of the blocks that start at these places.
+/// Finds the conditions of the blocks that start at these places, and the file's routine functions.
 pub fn surroundings(text: &SourceText, starts: &[Position]) -> Surroundings {
     let tree = parse::whole(Arc::new(text.clone()));
     let at = |start: &Position| {
@@ -59,7 +59,8 @@ pub fn surroundings(text: &SourceText, starts: &[Position]) -> Surroundings {
     }
 }
 
-/// Those that are seldom worth a test: `main`, methods such as `String`, and tables of names.
+/// The functions that are seldom worth a test: `main`, methods such as `String`, and tables of
+/// names.
 pub fn routine_functions(text: &SourceText) -> BTreeSet<String> {
     routine_in(&parse::whole(Arc::new(text.clone())))
 }
@@ -96,7 +97,7 @@ fn is_case(node: Node<'_>) -> bool {
     CASES.contains(&node.kind())
 }
 
-/// With the node that decides.
+/// The nearest condition for a node to run, in words, and the node that decides it.
 fn condition_of(mut node: Node<'_>) -> Option<(String, Node<'_>)> {
     if is_case(node) {
         return Some((case_words(node)?, node));
@@ -167,7 +168,7 @@ fn code(node: Node<'_>) -> String {
 mod tests {
     use super::*;
 
-    /// A block starts at each `§`.
+    /// The condition of each block in a function's body. A block starts at each `§`.
     fn conditions(body: &str) -> Vec<String> {
         let source = format!("package m\nfunc F() {{\n{body}\n}}\n");
         let text = SourceText::new(source.replace('§', "").into_bytes());

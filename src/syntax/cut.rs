@@ -11,7 +11,7 @@ use super::tree::{Node, Tree};
 struct Cut<'a> {
     tree: &'a Tree,
     whole_lines: BTreeSet<u32>,
-    /// Of code that shares a line with code that stays.
+    /// The bytes to cut from lines on which other code stays.
     parts_of_lines: Vec<Range<usize>>,
 }
 
@@ -21,7 +21,8 @@ struct Stretch {
     is_top_level: bool,
 }
 
-/// `nodes` are in the order of the text, and none holds another.
+/// A file's text without some nodes. They must be in the order of the text, and none may hold
+/// another.
 pub(super) fn without(tree: &Tree, nodes: &[Node<'_>]) -> Vec<u8> {
     let mut cut = Cut {
         tree,
@@ -73,7 +74,8 @@ fn after_separator(text: &[u8], end: usize) -> usize {
 }
 
 impl Cut<'_> {
-    /// What to cut where other code is on the same line. `None` if its lines are its own.
+    /// The bytes to cut for code that shares a line with other code. `None` if its lines are its
+    /// own.
     fn part_of_line(&self, bytes: &Range<usize>) -> Option<Range<usize>> {
         let text = self.tree.text.bytes();
         let after = after_separator(text, bytes.end);
@@ -93,7 +95,7 @@ impl Cut<'_> {
         })
     }
 
-    /// Past the separator and the comments that follow some code on its line.
+    /// The offset past the separator and the comments that follow some code on its line.
     fn after_comments(&self, end: usize) -> usize {
         let comments = &self.tree.comments;
         let mut at = after_separator(self.tree.text.bytes(), end);
@@ -126,7 +128,7 @@ impl Cut<'_> {
         (!stays).then_some(first..=code - 1)
     }
 
-    /// A comment heads a section if it starts one, and rows without a comment stay below it.
+    /// Whether a comment heads a section: it starts one, and rows without a comment stay below it.
     fn is_heading(&self, comment: u32, code: u32) -> bool {
         let next = self.next_kept(code);
         let starts_section = self.is_blank(comment - 1) || self.opens_list(comment - 1);
@@ -134,7 +136,7 @@ impl Cut<'_> {
         starts_section && !self.is_blank(next) && !self.closes_list(next) && !is_comment
     }
 
-    /// Takes the blank line that set the code apart.
+    /// Cuts the blank lines that set the deleted code apart.
     fn close_gaps(&mut self) {
         let mut kept = 0;
         for line in 1..=self.tree.text.line_count() + 1 {

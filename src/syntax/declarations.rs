@@ -10,7 +10,7 @@ use super::tree::{Node, Tree};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Import<'a> {
-    /// Empty unless it is renamed.
+    /// The name that the file gives the package. Empty unless it is renamed.
     pub name: &'a str,
     pub path: &'a str,
 }
@@ -49,7 +49,8 @@ pub(super) fn imports(tree: &Tree) -> BTreeSet<Import<'_>> {
         .collect()
 }
 
-/// `gopkg.in/yaml.v3`, `example.com/go-yaml` and `example.com/yaml/v2` all give `yaml`.
+/// The name that a package probably has, by its import path. `gopkg.in/yaml.v3`,
+/// `example.com/go-yaml` and `example.com/yaml/v2` all give `yaml`.
 pub(super) fn usual_name(path: &str) -> &str {
     let is_version = |part: &str| part.starts_with('v') && part[1..].parse::<u32>().is_ok();
     let mut parts = path.rsplit(['/', '.', '-']);
@@ -74,7 +75,8 @@ pub(super) fn specifications(declaration: Node<'_>) -> Vec<Node<'_>> {
     group.unwrap_or(declaration).children().collect()
 }
 
-/// A constant without a value repeats the last specification that has one. Any other node is itself.
+/// The specification that gives a constant its value, which is an earlier one if it has none. Any
+/// other node gives itself.
 pub(super) fn spelled_out(spec: Node<'_>) -> Node<'_> {
     if !spec.is("const_spec") || spec.field("value").is_some() {
         return spec;

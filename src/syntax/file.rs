@@ -15,14 +15,14 @@ use super::{comments, parse, tests};
 #[derive(Debug)]
 pub struct GoFile {
     pub(super) tree: Tree,
-    /// The function or specification that declares each name. A method is `Type.Name`.
+    /// The index of the node that declares each name. A method is `Type.Name`.
     declared: FxHashMap<String, u32>,
     keep_marks: BTreeMap<u32, String>,
     assigned: OnceLock<FxHashSet<String>>,
 }
 
 impl GoFile {
-    /// A declaration that does not parse is kept as damaged, and harms no other.
+    /// Parses a file. A declaration that does not parse is kept as damaged, and harms no other.
     pub fn parse(text: Arc<SourceText>) -> Self {
         let tree = parse::whole(text);
         let mut declared = FxHashMap::default();

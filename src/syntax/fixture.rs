@@ -21,7 +21,8 @@ pub(super) fn has_fixture(function: Node<'_>) -> bool {
         })
 }
 
-/// `runs` is in the order of the text.
+/// Whether a declaration is in scope at any of the `Run` calls, which must be in the order of the
+/// text.
 fn is_seen_by_any(declaration: Node<'_>, runs: &[Node<'_>]) -> bool {
     let is_scope = |node: &Node<'_>| node.is("statement_list") || node.role() == "initializer";
     let scope = match declaration.role() {
@@ -47,7 +48,8 @@ fn is_inert(declaration: Node<'_>, function: Node<'_>) -> bool {
         })
 }
 
-/// As in `files, err := Glob(…)`, where one loop takes the files apart and no subtest names either.
+/// Whether a declaration only loads the cases, as in `files, err := Glob(…)`: one loop ranges over
+/// them, and no subtest names either variable.
 fn loads_cases<'a>(declaration: Node<'a>, function: Node<'a>, runs: &[Node<'a>]) -> bool {
     let names: Vec<Node<'a>> = declaration.list("left").collect();
     let is_call =

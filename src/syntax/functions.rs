@@ -14,7 +14,8 @@ pub struct Function {
     /// `Name`, or `Type.Name` for a method.
     pub name: String,
     pub lines: RangeInclusive<u32>,
-    /// One that is written in assembly has none, and so has no blocks.
+    /// Whether the function has a body. One that is written in assembly has none, and so has no
+    /// blocks.
     pub has_body: bool,
 }
 
@@ -32,7 +33,7 @@ pub fn functions(text: &SourceText) -> Vec<Function> {
         .collect()
 }
 
-/// The functions that coverage measures, also those in a package-level value, by their lines.
+/// The lines of each function that coverage measures, also of those in a package-level value.
 pub fn lines_with_statements(text: &SourceText) -> Vec<RangeInclusive<u32>> {
     let mut found = Vec::new();
     for function in functions(text) {
@@ -54,7 +55,7 @@ pub fn lines_with_statements(text: &SourceText) -> Vec<RangeInclusive<u32>> {
     found
 }
 
-/// Each top-level declaration, by its lines.
+/// The lines of each top-level declaration.
 pub fn declaration_lines(text: &SourceText) -> Vec<RangeInclusive<u32>> {
     let declarations = Skim::of(text.bytes()).declarations;
     declarations
@@ -82,7 +83,7 @@ pub fn without_declarations_at(text: &SourceText, lines: &BTreeSet<u32>) -> Vec<
     bytes
 }
 
-/// `None` for any other declaration.
+/// The name of a function, or `Type.Name` for a method. `None` for any other declaration.
 pub(super) fn function_name(declaration: Node<'_>) -> Option<String> {
     let name = declaration.text_of("name");
     match declaration.kind() {
@@ -120,7 +121,7 @@ mod tests {
     use super::*;
     use crate::syntax::file::GoFile;
 
-    /// The outline and the whole parse must agree.
+    /// The functions of a text, as a string to compare. The outline and the whole parse must agree.
     fn found(text: impl Into<Vec<u8>>) -> String {
         let text = SourceText::new(text.into());
         let found = functions(&text);

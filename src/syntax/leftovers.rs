@@ -36,7 +36,7 @@ impl<'a> Gone<'a> {
         self.nodes.contains(&node) || node.ancestors().any(|outer| self.nodes.contains(&outer))
     }
 
-    /// Those of a file's nodes that no other holds, in the order of the text.
+    /// A file's deleted nodes that no other holds, in the order of the text.
     pub fn outermost_in(&self, tree: &Tree) -> Vec<Node<'a>> {
         let mut nodes: Vec<Node<'a>> = self.nodes.iter().copied().collect();
         nodes.retain(|node| {
@@ -134,7 +134,8 @@ impl<'a> Gone<'a> {
 }
 
 impl<'a> Helper<'a> {
-    /// `None` where deleting the declaration could change what other code does.
+    /// The helper that declares a name. `None` where deleting the declaration could change what
+    /// other code does.
     fn declaring(name: Node<'a>, references: &References<'a>) -> Option<Self> {
         let mut declaration = name.parent()?;
         if declaration.is("expression_list") {
@@ -171,7 +172,7 @@ fn is_in_same_package(one: Node<'_>, other: Node<'_>) -> bool {
     package(one.tree) == package(other.tree)
 }
 
-/// Whether working out its values has no effect, as `flag.Bool` has.
+/// Whether working out a declaration's values has no side effect, as a call of `flag.Bool` would.
 fn is_harmless(declaration: Node<'_>) -> bool {
     let is_put_off = |node: Node<'_>| {
         let mut outer = node.ancestors().take_while(|&outer| outer != declaration);
@@ -188,7 +189,8 @@ fn is_harmless(declaration: Node<'_>) -> bool {
     !nodes.any(|node| may_have_effect(node) && !is_put_off(node))
 }
 
-/// In a group with `iota` or a repeated value, each constant's value depends on those before it.
+/// Whether a constant is in a group with `iota` or a repeated value, where each value depends on
+/// those before it.
 fn counts_its_place(constant: Node<'_>) -> bool {
     let mut group = constant.parent().into_iter().flat_map(Node::children);
     group.any(|other| {

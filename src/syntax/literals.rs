@@ -2,7 +2,7 @@
 
 use super::tree::Node;
 
-/// `None` for any other node.
+/// The value of a string literal. `None` for any other node.
 pub(super) fn string(node: Node<'_>) -> Option<Vec<u8>> {
     match node.bytes() {
         _ if !node.is_string() => None,
@@ -46,7 +46,8 @@ fn unescape(mut rest: &[u8]) -> Option<Vec<u8>> {
     Some(value)
 }
 
-/// `escape` starts after the backslash. Gives the number of its bytes that were used.
+/// Appends the value of an escape, which starts after the backslash. Gives the number of its bytes
+/// that were used.
 fn push_escape(escape: &[u8], value: &mut Vec<u8>) -> Option<usize> {
     let number = |digits: std::ops::Range<usize>, radix: u32| {
         u32::from_str_radix(str::from_utf8(escape.get(digits)?).ok()?, radix).ok()

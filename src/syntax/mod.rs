@@ -1,4 +1,5 @@
-//! Go text to plain data. The only module that sees tree-sitter; no tree or node leaves it.
+//! Parses Go text into plain data. It is the only module that sees tree-sitter; no tree or node
+//! leaves it.
 
 mod cases;
 mod changes;

@@ -13,7 +13,7 @@ pub struct LineMoves {
 }
 
 impl LineMoves {
-    /// Lines that take too long to match count as edited.
+    /// Matches the lines of two texts. Lines that take too long to match count as edited.
     pub fn between(old: &SourceText, new: &SourceText) -> Self {
         let before: Vec<&[u8]> = old.lines().collect();
         let after: Vec<&[u8]> = new.lines().collect();
@@ -41,7 +41,8 @@ impl LineMoves {
         found.ok().map(|index| self.kept[index].0)
     }
 
-    /// For a line that was edited or deleted, the start of what is in its place.
+    /// The new number of an old line. For a line that was edited or deleted, the start of what is
+    /// in its place.
     pub fn nearest_new_line(&self, old: u32) -> u32 {
         let earlier = self.kept.partition_point(|&(kept, _)| kept <= old);
         match self.kept[..earlier].last() {

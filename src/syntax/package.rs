@@ -72,7 +72,8 @@ impl Package {
         self.files.iter().position(holds).unwrap_or_default()
     }
 
-    /// There may be several: under different build tags, or in the package and its external tests.
+    /// The declarations of a package-level name. There may be several: under different build tags,
+    /// or in the package and its external tests.
     pub fn declarations(&self, name: &str) -> Vec<Node<'_>> {
         let word = name.split('.').next().unwrap_or(name);
         self.files_with(word)

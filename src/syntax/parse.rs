@@ -28,7 +28,7 @@ pub(super) fn whole(text: Arc<SourceText>) -> Tree {
     build(text, &[])
 }
 
-/// With nothing between any braces, which is many times faster.
+/// Parses a text without what is between braces, which is many times faster.
 pub(super) fn outline(text: Arc<SourceText>) -> Tree {
     let interiors = Skim::of(text.bytes()).interiors;
     build(text, &interiors)
@@ -77,7 +77,8 @@ fn add_part(tree: &mut Tree, range: Range<usize>, left_out: &[Range<usize>]) {
     }
 }
 
-/// The grammar misses a line ending in `const (A = 1)`, and supplies one. That is no error in Go.
+/// Whether a parse has no error. The line ending that the grammar misses in `const (A = 1)` is
+/// none.
 fn is_sound(parsed: &tree_sitter::Tree) -> bool {
     let mut is_sound = true;
     visit(parsed, |node, _, _| {
@@ -159,7 +160,8 @@ fn copy_nodes(parsed: &tree_sitter::Tree, excerpt: &Excerpt, tree: &mut Tree) {
     }
 }
 
-/// The structure around an error is a guess, so only the tokens are kept.
+/// Adds a declaration that did not parse, as bare tokens. The structure around an error is only a
+/// guess.
 fn copy_tokens(
     parsed: Option<&tree_sitter::Tree>,
     excerpt: &Excerpt,
@@ -205,7 +207,7 @@ struct Excerpt {
     type_parameters: Option<Range<usize>>,
 }
 
-/// Where a run of bytes starts.
+/// Where a run of bytes starts, in the excerpt and in the file.
 struct Stretch {
     in_excerpt: usize,
     in_file: usize,
@@ -266,7 +268,8 @@ impl Excerpt {
         start..(offset(range.end - 1) + 1).min(self.end_in_file)
     }
 
-    /// Go 1.27 lets a method have type parameters, and the grammar does not. They become one token.
+    /// Blanks out a method's type parameters, which Go 1.27 allows and the grammar does not. They
+    /// become one token.
     fn hide_type_parameters_of_method(&mut self) {
         static OPENING: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"^\s*func\s*\([^()]*\)\s*\w+\s*\[").expect("a valid pattern")
@@ -286,7 +289,8 @@ impl Excerpt {
         }
     }
 
-    /// The grammar wants a type after `new(`, and Go 1.26 allows a value. Under another name it is a plain call.
+    /// Respells each `new(` that did not parse, so that it is a plain call. The grammar wants a
+    /// type there, and Go 1.26 allows a value.
     fn disguise_new(&mut self, parsed: &tree_sitter::Tree) {
         let mut accepted = Vec::new();
         visit(parsed, |node, _, _| {

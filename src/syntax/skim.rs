@@ -10,7 +10,7 @@ const KEYWORDS: [&[u8]; 6] = [b"package", b"import", b"const", b"type", b"var", 
 
 #[derive(Default)]
 pub(super) struct Skim {
-    /// Each from a top-level keyword to the last token before the next.
+    /// The bytes of each declaration, from a top-level keyword to the last token before the next.
     pub declarations: Vec<Range<usize>>,
     /// What is inside the outermost braces. Empty if the brackets do not match.
     pub interiors: Vec<Range<usize>>,
@@ -51,7 +51,8 @@ impl Skim {
         (depth == 0).then_some(skim)
     }
 
-    /// In a file that is being edited, only gofmt's layout is left to go by.
+    /// Finds the declarations by the keywords that start a line, for a file whose brackets do not
+    /// match.
     fn by_margin(bytes: &[u8]) -> Self {
         let mut skim = Self::default();
         for token in tokens(bytes) {
@@ -84,7 +85,7 @@ fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || !byte.is_ascii()
 }
 
-/// Words, strings and single marks.
+/// The bytes of each word, string and punctuation mark, outside comments.
 pub(super) fn tokens(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {

@@ -7,7 +7,7 @@ use super::text::SourceText;
 use super::tokens::{digest, tokens};
 use crate::model::{Position, Span};
 
-/// One for each span. They compare only within one process.
+/// A digest of the tokens in each span. Digests compare only within one process.
 pub fn span_digests(text: Arc<SourceText>, spans: impl Iterator<Item = Span>) -> Vec<u64> {
     let offset =
         |place: Position| text.line_start(place.line) + (place.column as usize).saturating_sub(1);

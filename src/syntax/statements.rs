@@ -10,7 +10,8 @@ use super::tree::Node;
 /// An edit that is nested deeper counts for the statement at this depth.
 const DEEPEST: usize = 32;
 
-/// Where the statements of the old body start. `None` if any run of the function may differ.
+/// The offsets of the old body's statements at which a run meets the edit. `None` if any run of the
+/// function may differ.
 pub(super) fn edited_statements(old: Node<'_>, new: Node<'_>) -> Option<Vec<usize>> {
     // A jump reaches a statement without those before it.
     let jumps = |body: Node<'_>| body.descendants().any(|node| node.is("goto_statement"));
@@ -31,7 +32,8 @@ struct Comparison {
 }
 
 impl Comparison {
-    /// `owner` is the statement that the old body belongs to.
+    /// Compares two bodies, statement by statement. `owner` is the statement that the old body
+    /// belongs to.
     fn of_bodies(&mut self, old: Node<'_>, new: Node<'_>, owner: Node<'_>, depth: usize) {
         let before = statements(old);
         let after = statements(new);

@@ -30,7 +30,8 @@ pub(super) enum Behaviour {
     Pool,
 }
 
-/// An import path, a behaviour, and the names that have it. A `*` stands for any ending.
+/// The table of the library's behaviours: an import path, a behaviour, and the names that have it.
+/// A `*` stands for any ending.
 const LIBRARY: &[(&str, Behaviour, &str)] = &[
     (
         BUILTIN,

@@ -3,7 +3,8 @@
 use super::comments::has_output;
 use super::tree::Node;
 
-/// A benchmark is not run, and an example without an output is only compiled.
+/// Whether `go test` runs a function. A benchmark is not run, and an example without an output is
+/// only compiled.
 pub(super) fn is_run(name: &str, function: Node<'_>) -> bool {
     if name.contains('.') {
         return false;
@@ -25,7 +26,8 @@ pub(super) fn is_entry_point(name: &str) -> bool {
     name == "init" || prefixes.any(|prefix| has_prefix(name, prefix))
 }
 
-/// `Testify` is no test.
+/// Whether a name has a prefix such as `Test` by the rule of `go test`, by which `Testify` does
+/// not.
 fn has_prefix(name: &str, prefix: &str) -> bool {
     name.strip_prefix(prefix)
         .is_some_and(|rest| !rest.starts_with(char::is_lowercase))
@@ -46,7 +48,8 @@ fn returns_nothing(function: Node<'_>) -> bool {
         .is_none_or(|result| result.is("parameter_list") && result.first_child().is_none())
 }
 
-/// Like `go test`, this accepts `*T` of any package, as `testing` may be imported under any name.
+/// Whether a function's only parameter is a pointer to the named type. Like `go test`, this accepts
+/// any package, as `testing` may be imported under any name.
 fn takes_only(function: Node<'_>, type_name: &str) -> bool {
     let parameters: Vec<Node<'_>> = function.list("parameters").collect();
     let [parameter] = parameters[..] else {
@@ -58,7 +61,7 @@ fn takes_only(function: Node<'_>, type_name: &str) -> bool {
         && pointee_name(parameter) == Some(type_name)
 }
 
-/// For a parameter of type `*testing.T`, `T`.
+/// The name of the type that a parameter points to: `T` for `*testing.T`.
 fn pointee_name(parameter: Node<'_>) -> Option<&str> {
     let pointer = parameter
         .field("type")

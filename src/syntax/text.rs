@@ -17,7 +17,7 @@ pub struct SourceText {
 /// One character of a line, ready for a terminal.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Cell<'a> {
-    /// Its offset in the line, which is what coverage columns count.
+    /// The character's offset in the line, which is what coverage columns count.
     pub byte: usize,
     pub column: usize,
     pub width: usize,
@@ -76,7 +76,7 @@ impl SourceText {
         self.line_at(bytes.start)..=self.line_at(last)
     }
 
-    /// Go's convention: a comment line of this form, before the package clause.
+    /// Whether the file has Go's `// Code generated … DO NOT EDIT.` line before its package clause.
     pub fn is_generated(&self) -> bool {
         let mut head = self
             .lines()
@@ -84,7 +84,7 @@ impl SourceText {
         head.any(|line| line.starts_with(b"// Code generated ") && line.ends_with(b" DO NOT EDIT."))
     }
 
-    /// Whether it is kept out of every build, as a program for `go run` is.
+    /// Whether the file is kept out of every build, as a program for `go run` is.
     pub fn is_script(&self) -> bool {
         self.lines().any(|line| {
             matches!(
@@ -94,7 +94,8 @@ impl SourceText {
         })
     }
 
-    /// Go then counts its blocks under the names of other files.
+    /// Whether the file has a `//line` directive. Go then counts its blocks under the names of
+    /// other files.
     pub fn has_line_directives(&self) -> bool {
         self.lines().any(|line| line.starts_with(b"//line "))
     }

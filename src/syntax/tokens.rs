@@ -16,7 +16,8 @@ impl Token<'_> {
     }
 }
 
-/// Every statement, field and specification ends in `;`, whether or not one is written.
+/// The tokens of a node. Every statement, field and specification ends in `;`, whether or not one
+/// is written.
 pub(super) fn tokens(node: Node<'_>) -> Vec<Token<'_>> {
     tokens_without(node, |_| false)
 }
@@ -65,7 +66,7 @@ pub(super) fn words<'a>(tokens: &[Token<'a>]) -> Vec<&'a [u8]> {
     tokens.iter().map(|token| token.text).collect()
 }
 
-/// Equal for equal words, within one process.
+/// A hash of the tokens' text. It compares only within one process.
 pub(super) fn digest(tokens: &[Token<'_>]) -> u64 {
     let mut hasher = DefaultHasher::new();
     for token in tokens {

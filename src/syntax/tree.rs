@@ -41,12 +41,12 @@ impl Grammar {
 #[derive(Debug)]
 pub(super) struct Entry {
     pub kind: u16,
-    /// Its role in its parent, or 0.
+    /// The id of the field that the node fills in its parent, or 0.
     pub field: u16,
-    /// False for keywords and punctuation.
+    /// Whether the node is more than a keyword or punctuation.
     pub is_named: bool,
     pub parent: Option<u32>,
-    /// One past its last descendant.
+    /// The index one past the node's last descendant.
     pub after: u32,
     pub bytes: Range<u32>,
 }
@@ -58,9 +58,10 @@ impl Entry {
 #[derive(Debug)]
 pub(super) struct Tree {
     pub text: Arc<SourceText>,
-    /// The top-level declarations have no parent. A string literal has no children.
+    /// The nodes, in pre-order. Top-level declarations have no parent, and a string literal has no
+    /// children.
     pub entries: Vec<Entry>,
-    /// Comments are not among the entries.
+    /// The bytes of each comment. Comments are not among the entries.
     pub comments: Vec<Range<usize>>,
 }
 
@@ -127,7 +128,8 @@ impl<'a> Node<'a> {
         is_string(self.kind())
     }
 
-    /// The grammar cannot always tell a type's name from a value's.
+    /// Whether the node is an identifier of any kind. The grammar cannot always tell a type's name
+    /// from a value's.
     pub fn is_name(self) -> bool {
         self.kind().ends_with("identifier")
     }
@@ -136,7 +138,7 @@ impl<'a> Node<'a> {
         self.entry().after == self.index + 1
     }
 
-    /// The name of the field that it fills in its parent.
+    /// The name of the field that the node fills in its parent.
     pub fn role(self) -> &'static str {
         &GRAMMAR.fields[usize::from(self.entry().field)]
     }
@@ -150,7 +152,7 @@ impl<'a> Node<'a> {
         &self.tree.text.bytes()[self.range()]
     }
 
-    /// Empty if it is not UTF-8, which no name is.
+    /// The node's source text. Empty if it is not UTF-8, which no name is.
     pub fn text(self) -> &'a str {
         str::from_utf8(self.bytes()).unwrap_or_default()
     }
@@ -159,7 +161,7 @@ impl<'a> Node<'a> {
         self.entry().parent.map(|index| self.tree.node(index))
     }
 
-    /// Its parent first.
+    /// The nodes above this one, its parent first.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
         std::iter::successors(self.parent(), |node| node.parent())
     }
@@ -169,7 +171,7 @@ impl<'a> Node<'a> {
             && (self.index..self.entry().after).contains(&other.index)
     }
 
-    /// Itself, and all that is below it.
+    /// This node and all that are below it, in pre-order.
     pub fn descendants(self) -> impl DoubleEndedIterator<Item = Self> {
         (self.index..self.entry().after).map(move |index| self.tree.node(index))
     }
@@ -178,7 +180,7 @@ impl<'a> Node<'a> {
         self.tree.siblings(self.index + 1..self.entry().after)
     }
 
-    /// Without keywords and punctuation.
+    /// The node's children, without keywords and punctuation.
     pub fn children(self) -> impl Iterator<Item = Self> {
         self.all_children().filter(|child| child.entry().is_named)
     }
@@ -209,7 +211,7 @@ impl<'a> Node<'a> {
         self.field(role).map_or("", Self::text)
     }
 
-    /// For `x.Name(…)`, the name.
+    /// The `Name` of a call `x.Name(…)`.
     pub fn called_method(self) -> Option<&'a str> {
         if !self.is("call_expression") {
             return None;
@@ -217,7 +219,7 @@ impl<'a> Node<'a> {
         Some(self.field("function")?.field("field")?.text())
     }
 
-    /// For `(*x).a[1]`, `x`.
+    /// The variable that an expression starts from: `x` for `(*x).a[1]`.
     pub fn root_variable(self) -> Option<Self> {
         let mut node = self;
         while !node.is("identifier") {

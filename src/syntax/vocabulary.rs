@@ -9,7 +9,7 @@ use crate::model::Position;
 
 #[derive(Debug, Default)]
 pub struct Vocabulary {
-    /// Of functions, methods, types, fields, and package-level constants and variables.
+    /// The names of functions, methods, types, fields, and package-level constants and variables.
     pub names: Vec<String>,
     pub phrases: Vec<Phrase>,
 }

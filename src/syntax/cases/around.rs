@@ -41,7 +41,7 @@ fn body_of_function(node: Node<'_>) -> Option<Node<'_>> {
     }
 }
 
-/// Without what is in function literals.
+/// The nodes of some code that run with it, which are those outside function literals.
 fn run_at_once(code: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     code.descendants().filter(move |node| {
         let mut inside = node.ancestors().take_while(|&outer| code.contains(outer));
@@ -49,7 +49,7 @@ fn run_at_once(code: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-/// Another call like `start` is only a sibling.
+/// Whether a call may do a part of the subtest's work. Another call like `start` is only a sibling.
 fn is_work(call: Node<'_>, start: Node<'_>) -> bool {
     let callee = call.text_of("function");
     let is_idle = |method: &str| IDLE.split_whitespace().any(|known| known == method);

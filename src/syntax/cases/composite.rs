@@ -5,10 +5,11 @@ use super::value::{Field, Order, Row, Value};
 use crate::syntax::literals;
 use crate::syntax::tree::Node;
 
-/// Gives the value of one part of a literal, and is told the part's type, where that is known.
+/// A callback that gives the value of one part of a literal. It is told the part's type, where that
+/// is known.
 pub(super) type Evaluate<'e, 'a> = dyn FnMut(Node<'a>, Option<Node<'a>>) -> Value<'a> + 'e;
 
-/// `body` is the part in braces.
+/// The value of a composite literal. `body` is the part in braces.
 pub(super) fn composite<'a>(
     body: Node<'a>,
     shape: &Shape<'a>,
@@ -50,7 +51,8 @@ pub(super) fn composite<'a>(
     }
 }
 
-/// `members` is empty if the type is not known, and then only keyed fields are found.
+/// The fields of a struct literal. `members` is empty if the type is not known, and then only keyed
+/// fields are found.
 fn fields<'a>(
     body: Node<'a>,
     members: &[Member<'a>],

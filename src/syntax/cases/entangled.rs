@@ -13,20 +13,21 @@ use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entanglement {
-    /// Other code reads its table, or calls its function.
+    /// Other code reads the test's table, or calls its function.
     UsedElsewhere,
     /// Code picks a row by its number or key, or the table has a place for each.
     ByIndex,
-    /// Its loop uses the row's position, or changes a variable that outlasts the round.
+    /// The table's loop uses the row's position, or changes a variable that outlasts the iteration.
     InSequence,
-    /// Code around its `t.Run` call prepares it, or does a part of its work.
+    /// Code around the `t.Run` call prepares the subtest, or does a part of its work.
     Prepared,
 }
 
-/// Remembers its answers, as all the rows of a table have the same.
+/// Finds the [`Entanglement`] of subtests. It remembers its answers, as all the rows of a table
+/// have the same.
 #[derive(Default)]
 pub(super) struct Entanglements<'a> {
-    /// By the table, and the call that starts its subtests.
+    /// The answers so far, by the table, and the call that starts its subtests.
     known: FxHashMap<(Option<Node<'a>>, Node<'a>), Option<Entanglement>>,
 }
 
@@ -48,7 +49,7 @@ pub(super) fn of_function(name: &str, index: &TestIndex) -> Option<Entanglement>
     (index.uses(name) > 1).then_some(Entanglement::UsedElsewhere)
 }
 
-/// `call` starts the row's subtest.
+/// How a table row is tied to other tests, if it is. `call` starts the row's subtest.
 fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option<Entanglement> {
     if has_fixed_places(row) || mentions_of_table(row, index).any(is_picked_from) {
         return Some(Entanglement::ByIndex);
@@ -65,14 +66,14 @@ fn of_row(row: Node<'_>, call: Node<'_>, index: &TestIndex) -> Option<Entangleme
     loop_works_on_row(call).then_some(Entanglement::Prepared)
 }
 
-/// For the variable that counts a loop's rounds, the loop's clause.
+/// The clause of the loop that a variable is the counter or key of, if it is one.
 pub(super) fn loop_counting_with(declared: Node<'_>) -> Option<Node<'_>> {
     let mut outer = declared.ancestors().take(3);
     let clause = outer.find(|node| node.is("range_clause") || node.is("for_clause"))?;
     (declared_by(clause).first() == Some(&declared)).then_some(clause)
 }
 
-/// Deleting a row of an array, or of a slice with keys, would leave a row of zeros.
+/// Whether a row is in an array, or in a slice with keys. Deleting it would leave a row of zeros.
 fn has_fixed_places(row: Node<'_>) -> bool {
     let table = row.ancestors().find(|node| node.is("composite_literal"));
     let Some(table) =
@@ -88,7 +89,8 @@ fn has_fixed_places(row: Node<'_>) -> bool {
     }
 }
 
-/// `table[i]` in a loop that counts with `i` only takes the row of the round.
+/// Whether a use of a table picks a row by index. `table[i]` in a loop that counts with `i` does
+/// not count.
 fn is_picked_from(table: Node<'_>) -> bool {
     let Some(position) = position_in(table) else {
         return false;
@@ -122,7 +124,8 @@ fn mentions_of_table<'a>(row: Node<'a>, index: &'a TestIndex) -> impl Iterator<I
     nodes.filter(move |node| node.is("identifier") && node.text() == name)
 }
 
-/// A table is named where it is declared and where it is ranged over, and `table[i]` is no other use.
+/// Whether other code than one loop uses a row's table, or the helper that holds it. `table[i]` is
+/// no other use.
 fn is_used_elsewhere(row: Node<'_>, index: &TestIndex) -> bool {
     let function = row.ancestors().last().and_then(function_name);
     let is_in_shared_helper =
@@ -142,7 +145,8 @@ fn changes_outer_variable(round: Node<'_>) -> bool {
     names.any(|name| outer.contains(name) && !inner.contains(name))
 }
 
-/// The position may still give the name, pick the row, and go into a message.
+/// Whether a loop uses the row's index for more than naming the subtest, picking the row or writing
+/// a message.
 fn uses_position(round: Node<'_>, row: Node<'_>, call: Node<'_>) -> bool {
     let Some(clause) = round.first_child().filter(|node| node.is("range_clause")) else {
         return false;

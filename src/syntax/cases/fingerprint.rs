@@ -11,7 +11,7 @@ use crate::syntax::package::Package;
 use crate::syntax::tokens::{digest, tokens_without};
 use crate::syntax::tree::Node;
 
-/// A digest of each declaration.
+/// The digests of a test function and of each declaration that it uses.
 pub(super) type Fingerprint = BTreeSet<u64>;
 
 /// What gives each package-level name its meaning: declarations, a type's methods, and functions that may fill a variable.
@@ -65,7 +65,8 @@ impl<'a> Meanings<'a> {
         self.by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// It takes no account of the code in `left_out`, nor of what only that code uses.
+    /// The fingerprint of a function. It takes no account of the code in `left_out`, nor of what
+    /// only that code uses.
     pub fn fingerprint(&self, function: Node<'a>, left_out: &FxHashSet<Node<'a>>) -> Fingerprint {
         let own_name = function.field("name");
         let is_left_out = |node| Some(node) == own_name || left_out.contains(&node);
@@ -108,7 +109,8 @@ fn names_in(node: Node<'_>) -> impl Iterator<Item = &str> {
         .map(Node::text)
 }
 
-/// Code that runs before the tests may fill a variable in any way.
+/// The names that a function may assign to. Code that runs before the tests may fill a variable in
+/// any way.
 fn may_fill(function: Node<'_>) -> FxHashSet<&str> {
     if function.is_damaged() || matches!(function.text_of("name"), "init" | "TestMain") {
         return names_in(function).collect();

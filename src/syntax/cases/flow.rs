@@ -8,7 +8,7 @@ pub(super) enum Flow {
     Leaves(Reach),
 }
 
-/// What `continue`, `break` and `return` leave.
+/// What `continue`, `break` and `return` leave: the iteration, the loop or the function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
     Round,
@@ -24,7 +24,7 @@ impl Flow {
         }
     }
 
-    /// Of this and the next statement together.
+    /// The flow of this and the next statement together.
     pub fn then(self, next: Self) -> Self {
         match self {
             Self::Continues => next,
@@ -35,7 +35,7 @@ impl Flow {
         }
     }
 
-    /// Of a branch that may not be taken.
+    /// This flow, for a branch that may not be taken.
     pub fn perhaps(self) -> Self {
         self.reach().map_or(Self::Continues, Self::MayLeave)
     }
@@ -44,7 +44,7 @@ impl Flow {
         self.reach() >= Some(Reach::Loop)
     }
 
-    /// Of the loop whose body this is.
+    /// The flow of the loop whose body has this flow.
     pub fn after_loop(self) -> Self {
         match self.reach() {
             Some(Reach::Function) => Self::MayLeave(Reach::Function),

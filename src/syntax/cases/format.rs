@@ -29,7 +29,7 @@ pub(super) fn sprintf(mut format: &[u8], arguments: &[Value<'_>]) -> Option<Text
     arguments.next().is_none().then(|| Text::concat(pieces))
 }
 
-/// It puts a space between two operands if neither is a string.
+/// What `fmt.Sprint` gives. It puts a space between two operands if neither is a string.
 pub(super) fn sprint(arguments: &[Value<'_>]) -> Text {
     let is_text = |value: &Value<'_>| matches!(value.underlying(), Value::Text(_));
     let is_unknown = |value: &Value<'_>| matches!(value, Value::Unknown);
@@ -91,7 +91,8 @@ impl<'f> Verb<'f> {
         }
     }
 
-    /// `format` starts after the `%`. `None` for `*` and `[1]`, which change what later verbs take.
+    /// Reads one verb from `format`, which starts after the `%`. `None` for `*` and `[1]`, which
+    /// change what later verbs take.
     fn take(format: &mut &'f [u8]) -> Option<Self> {
         let flags = take_while(format, |byte| b"+-# 0".contains(byte));
         let width = take_number(format)?;

@@ -8,7 +8,7 @@ use crate::syntax::tree::Node;
 
 /// The call that runs all of a package's specs.
 pub(super) const STARTER: &str = "RunSpecs";
-/// These matchers tell only whether something went wrong.
+/// The matchers that tell only whether something went wrong.
 const OF_OUTCOMES: [&str; 3] = ["Succeed", "HaveOccurred", "BeNil"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,23 +17,24 @@ pub(super) enum Kind {
         prefix: &'static str,
     },
     Spec,
-    /// Each of its entries is a spec.
+    /// A `DescribeTable`, each of whose entries is a spec.
     Table,
-    /// Each of its entries is a container.
+    /// A `DescribeTableSubtree`, each of whose entries is a container.
     Subtree,
     Entry,
-    /// Such as `BeforeEach`.
+    /// A set-up or clean-up call, such as `BeforeEach`.
     SetUp,
 }
 
-/// A call such as `Expect(x).NotTo(BeEmpty())`.
+/// A Gomega assertion, such as `Expect(x).NotTo(BeEmpty())`.
 pub(super) struct Assertion<'a> {
     pub is_negative: bool,
-    /// The outermost first.
+    /// The names of the matchers, the outermost first.
     pub matchers: Vec<&'a str>,
 }
 
-/// It goes by the name, as the package is mostly imported with a dot.
+/// Which of Ginkgo's calls this is, if any. It goes by the name, as the package is mostly imported
+/// with a dot.
 pub(super) fn kind_of(call: Node<'_>) -> Option<Kind> {
     let name = callee_name(call);
     // Focused, pending, or excluded.
@@ -49,7 +50,7 @@ pub(super) fn kind_of(call: Node<'_>) -> Option<Kind> {
     })
 }
 
-/// For a call that starts a subtest: whether that is a spec or a container.
+/// Whether a call makes a Ginkgo spec or container.
 pub(super) fn makes(call: Node<'_>) -> bool {
     kind_of(call).is_some_and(|kind| kind != Kind::SetUp)
 }

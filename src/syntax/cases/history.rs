@@ -17,7 +17,7 @@ use crate::syntax::tree::Node;
 pub struct History<'a> {
     earlier: Side<'a>,
     now: Side<'a>,
-    /// By test function. `None` for a new one.
+    /// The two versions of each test function, by its name. `None` for a new function.
     comparisons: FxHashMap<String, Option<Comparison>>,
     /// The functions that are gone and not yet taken for a renamed one, by the digest of their bodies.
     gone: Option<FxHashMap<u64, Vec<&'a str>>>,
@@ -28,7 +28,7 @@ struct Side<'a> {
     meanings: OnceCell<Meanings<'a>>,
 }
 
-/// Of one function's two texts.
+/// The earlier and the present version of one test function, and what was found by comparing them.
 struct Comparison {
     earlier: Arc<TestFunction>,
     now: Arc<TestFunction>,
@@ -51,7 +51,7 @@ impl<'a> History<'a> {
         }
     }
 
-    /// A test that is written nowhere counts as old.
+    /// Whether a test is old or new. A test that is written nowhere counts as old.
     pub fn age(&mut self, levels: &[&str]) -> Age {
         let name = levels.join("/");
         let top = function_of(&name);
@@ -187,7 +187,7 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// One for each declaration of the function.
+    /// A fingerprint for each declaration of the function.
     fn fingerprints(
         &self,
         function: &TestFunction,
@@ -201,7 +201,8 @@ impl<'a> Side<'a> {
             .collect()
     }
 
-    /// Without the bodies of subtests, and without `t.Run("name", …)` statements that hold no others.
+    /// A function's fingerprints without the bodies of subtests, and without `t.Run("name", …)`
+    /// statements that hold no others.
     fn outline(&self, function: &TestFunction) -> Vec<Fingerprint> {
         let package = &self.index.package;
         let subtests = function.subtests(package);
@@ -260,7 +261,8 @@ fn add_candidates(subtests: &Subtests, index: usize, depth: Depth, candidates: &
     }
 }
 
-/// Where the recording has a test, from the subtest that may have the start of its name.
+/// Whether a recorded test is at the level of the subtest that may have the start of its name, or
+/// below it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Depth {
     Same,

@@ -1,4 +1,4 @@
-//! From a recorded test's name to where it is written.
+//! Finds where a recorded test is written, from its name.
 
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};
@@ -33,7 +33,8 @@ pub struct TestIndex {
 pub(super) struct TestFunction {
     pub name: String,
     pub site: Site,
-    /// It is declared twice, as under different build tags, and this is the first.
+    /// Whether the function is declared twice, as under different build tags. This is then the
+    /// first.
     pub is_ambiguous: bool,
     subtests: OnceLock<Subtests>,
 }
@@ -48,13 +49,14 @@ pub enum Certainty {
 #[derive(Clone, Debug)]
 pub struct Place {
     pub certainty: Certainty,
-    /// An index into the texts that the [`TestIndex`] was made of.
+    /// The file, as an index into the texts that the [`TestIndex`] was made of.
     pub file: usize,
     pub form: Form,
     pub range: Range<usize>,
-    /// The line of its name.
+    /// The line of the test's name.
     pub line: u32,
-    /// The lines of its test function, or of the declaration that holds it if that is elsewhere.
+    /// The lines of the test function, or of the declaration that holds the test if that is
+    /// elsewhere.
     pub function: RangeInclusive<u32>,
     /// The reason that a `//noren:keep` comment gives.
     pub keep: Option<String>,
@@ -62,7 +64,8 @@ pub struct Place {
 
 pub(super) struct Lookup {
     pub certainty: Certainty,
-    /// The test, or the nearest one above it that is known.
+    /// The index of the test among its function's subtests, or of the nearest one above it that is
+    /// known.
     pub subtest: usize,
     site: Site,
     call: Address,
@@ -96,7 +99,7 @@ impl TestIndex {
             .any(|node| function_name(node).is_some() && is_run(name, node))
     }
 
-    /// `name` may go on with those of subtests.
+    /// Whether the test files declare a test's function. `name` may be that of a subtest.
     pub fn has_function(&self, name: &str) -> bool {
         self.function(name).is_some()
     }
@@ -136,12 +139,12 @@ impl TestIndex {
             .any(|node| memmem::find(node.bytes(), words.as_bytes()).is_some())
     }
 
-    /// It parses nothing.
+    /// Whether any file holds the text `//noren:keep`. It parses nothing.
     pub fn may_have_keep_marks(&self) -> bool {
         self.mentions(KEEP_MARK)
     }
 
-    /// It parses nothing, and so finds comments too.
+    /// Whether any file holds some text. It parses nothing, and so finds comments too.
     pub fn mentions(&self, words: &str) -> bool {
         let mut texts = self.package.texts();
         texts.any(|text| memmem::find(text.bytes(), words.as_bytes()).is_some())
@@ -163,7 +166,7 @@ impl TestIndex {
             .sum()
     }
 
-    /// `levels` is a test's name and those of its subtests, outermost first.
+    /// Finds where a test is written, from its name and those of its subtests, outermost first.
     /// `may_exist` may rule out that a test of some full name ran, which settles more places.
     pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> Option<Place> {
         let function = self.function(levels.first()?)?;

@@ -1,11 +1,11 @@
-//! The rounds that a `for` statement makes.
+//! The iterations that a `for` statement makes.
 
 use super::value::{Order, Row, Value};
 use crate::syntax::tree::Node;
 
-/// A longer count is not followed round by round.
+/// The most iterations of a counting loop that are followed one by one.
 const LONGEST_COUNT: i128 = 10_000;
-/// A count up to this is followed whatever its body does.
+/// A loop of up to this many iterations is followed whatever its body does.
 const SHORT_COUNT: usize = 4;
 
 pub(super) struct Rounds<'a> {
@@ -13,7 +13,7 @@ pub(super) struct Rounds<'a> {
     pub rows: Vec<Row<'a>>,
 }
 
-/// `header` is a range clause or a three-part clause.
+/// The iterations of a loop, if they are known. `header` is a range clause or a three-part clause.
 pub(super) fn rounds<'a>(
     header: Node<'a>,
     evaluate: &mut dyn FnMut(Node<'a>) -> Value<'a>,
@@ -52,7 +52,7 @@ pub(super) fn loop_variables(header: Node<'_>) -> Vec<Node<'_>> {
     declaration.list("left").collect()
 }
 
-/// `for i := a; i < b; i++`, whose rounds are the rows of a table if `b` is its length.
+/// The iterations of `for i := a; i < b; i++`, which are the rows of a table if `b` is its length.
 fn counting_loop<'a>(
     header: Node<'a>,
     evaluate: &mut dyn FnMut(Node<'a>) -> Value<'a>,

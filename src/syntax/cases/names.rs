@@ -21,7 +21,7 @@ pub(super) fn rewrite(name: &[u8]) -> String {
     rewritten
 }
 
-/// The character, or the escape that `strconv` has for it.
+/// Appends the character, or the escape that `strconv` has for it.
 pub(super) fn push_printable(character: char, text: &mut String) {
     let code = u32::from(character);
     match character {
@@ -102,7 +102,7 @@ fn split_number(name: &str) -> Option<Numbered<'_>> {
 /// A name of which only parts are known. Anything may stand between two parts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Pattern {
-    /// At least one.
+    /// The known parts, of which there is at least one.
     parts: Vec<String>,
 }
 
@@ -127,7 +127,7 @@ impl Pattern {
         self.parts.iter().any(|part| !part.is_empty())
     }
 
-    /// `name` may have the number of a repeat.
+    /// Whether a name fits the pattern. It may end in the number of a repeat, such as `#01`.
     pub fn fits(&self, name: &str) -> bool {
         self.fits_whole(name)
             || split_number(name).is_some_and(|numbered| self.fits_whole(numbered.base))

@@ -19,18 +19,18 @@ use crate::syntax::tree::Node;
 pub enum Obstacle {
     NotFound,
     ComputedName,
-    /// Its name is made of its position, and later rows stay.
+    /// The test's name is made of its position, and later rows stay.
     Numbered,
     MadeWithSiblings,
     SharedPlace,
-    /// The function or variable that uses it.
+    /// This function or variable uses the test's function.
     UsedBy(String),
     ByIndex,
     InSequence,
     NoPlainPlace,
     HasSubtests,
     Generated,
-    /// A variable that Go would then call unused.
+    /// Go would call this variable unused without the test.
     Strands(String),
 }
 
@@ -77,7 +77,7 @@ fn member_of<'a>(node: Node<'a>, list: &str) -> Option<Node<'a>> {
     (list == "literal_value" || member.range() == node.range()).then_some(member)
 }
 
-/// Follows the helpers that lead to some code up to its test, which nothing may use.
+/// Checks that only one test uses some code, through any helpers, and that nothing uses that test.
 fn ensure_one_user<'a>(code: Node<'a>, references: &References<'a>) -> Result<(), Obstacle> {
     let name_of = |holder: Node<'a>| holder.text_of("name");
     let mut holder = top_of(code);

@@ -12,7 +12,7 @@ use crate::syntax::tokens::{digest, tokens, tokens_without};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Age {
-    /// It may have been edited, moved or renamed.
+    /// The earlier text had the test, which may have been edited, moved or renamed since.
     Old,
     New,
     Uncertain,
@@ -24,7 +24,7 @@ pub(super) struct Version<'a> {
     pub subtests: &'a Subtests,
 }
 
-/// One of some siblings.
+/// A subtest, with the digests by which it is paired with one of the other text.
 struct Sibling<'a> {
     index: usize,
     subtest: &'a Subtest,

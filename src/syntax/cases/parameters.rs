@@ -4,7 +4,7 @@ use crate::syntax::tree::Node;
 
 pub(super) struct Parameter<'a> {
     pub name: Option<Node<'a>>,
-    /// It is shared by `a` and `b` in `a, b int`.
+    /// The parameter's declaration, which `a` and `b` share in `a, b int`.
     pub declaration: Node<'a>,
 }
 

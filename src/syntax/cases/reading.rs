@@ -22,44 +22,47 @@ use crate::syntax::tree::Node;
 
 #[derive(Clone, Debug, Default)]
 pub struct TestCode {
-    /// Equal for the same code apart from names, comments and failure messages. It is stored.
+    /// A hash that is equal for the same code apart from names, comments and failure messages. It
+    /// is stored.
     pub digest: String,
-    /// Equal for code that differs at most in the values of literals, or in its table row.
+    /// A hash that is equal for code that differs at most in the values of literals, or in its
+    /// table row.
     pub shape: String,
-    /// What it names and does not declare: functions, types, constants, fields and methods.
+    /// The names that the test uses and does not declare: functions, types, constants, fields and
+    /// methods.
     pub names: BTreeSet<String>,
-    /// Those of them that are not only in its helpers.
+    /// The `names` that the test uses itself, and not only in its helpers.
     pub own_names: BTreeSet<String>,
-    /// Such as `io.EOF`.
+    /// The values that the test takes from other packages, such as `io.EOF`.
     pub foreign_values: BTreeSet<String>,
     pub strings: BTreeSet<Vec<u8>>,
-    /// Those of the strings that it compares with, or keeps under a name such as `want`.
+    /// The strings that the test compares with, or keeps under a name such as `want`.
     pub expected: BTreeSet<Vec<u8>>,
-    /// The numbers of which that holds.
+    /// The numbers that the test compares with, or keeps under a name such as `want`.
     pub expected_numbers: BTreeSet<Vec<u8>>,
-    /// Its other strings and numbers.
+    /// The strings and numbers that are not expected values.
     pub inputs: BTreeSet<Vec<u8>>,
-    /// What it takes from calls with several results.
+    /// The results that the test takes from calls which have several.
     pub results: BTreeSet<UsedResult>,
-    /// The fields that it gives more than a zero value.
+    /// The fields that the test gives more than a zero value.
     pub settings: BTreeSet<String>,
-    /// The fields that it gives a zero value in so many words, as in `want: ""`.
+    /// The fields that the test explicitly gives a zero value, as in `want: ""`.
     pub zeroed: BTreeSet<String>,
-    /// What it works with: helpers that can fail, constants and variables of the test files, and
-    /// functions of Go's library.
+    /// What the test works with: helpers that can fail, constants and variables of the test files,
+    /// and functions of Go's library.
     pub tools: BTreeSet<String>,
-    /// It checks that some text is not there, or that two things differ.
+    /// Whether the test checks that some text is not there, or that two things differ.
     pub checks_absence: bool,
-    /// It has the compiler check that a type fits.
+    /// Whether the test has the compiler check that a type fits.
     pub checks_types: bool,
     pub scrutiny: Scrutiny,
     pub assertions: usize,
     pub reads_files: bool,
     pub may_skip: bool,
-    /// Its row or call makes no other test of its function, and its name is certain.
+    /// Whether the test's row or call makes no other test of its function, and its name is certain.
     pub has_own_place: bool,
     pub entanglement: Option<Entanglement>,
-    /// It calls `t.Name()`.
+    /// Whether the test calls `t.Name()`.
     pub asks_its_name: bool,
 }
 
@@ -67,12 +70,13 @@ pub struct TestCode {
 pub struct CodeReader<'a> {
     index: &'a TestIndex,
     meanings: Meanings<'a>,
-    /// What runs before any test.
+    /// The `init` and `TestMain` functions, which run before any test.
     setup: Vec<Node<'a>>,
     declarations: FxHashMap<Node<'a>, Declaration<'a>>,
-    /// Those that hold no subtest, and so read the same for every function.
+    /// The summaries of code that holds no subtest, and so reads the same for every function.
     helpers: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
-    /// Tests come function by function, so only the last is kept.
+    /// How the last function read is shared out. Tests come function by function, so no other is
+    /// kept.
     division: Division<'a>,
 }
 
@@ -82,7 +86,7 @@ struct Division<'a> {
     function: String,
     pieces: FxHashSet<Node<'a>>,
     labels: FxHashSet<Node<'a>>,
-    /// Whatever holds one of the pieces.
+    /// The nodes that are, or hold, one of `pieces`.
     holders: FxHashSet<Node<'a>>,
     read: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
     entanglements: Entanglements<'a>,
@@ -91,7 +95,7 @@ struct Division<'a> {
 /// Which of a function's code to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
-    /// What one innermost subtest has.
+    /// Only the code of one innermost subtest, without that of its siblings.
     OwnCase,
     WholeFunction,
 }
@@ -112,7 +116,8 @@ impl<'a> CodeReader<'a> {
         }
     }
 
-    /// It takes what [`TestIndex::find`] does. `None` if the function is missing or does not parse.
+    /// Reads one test's code, given what [`TestIndex::find`] takes. `None` if the function is
+    /// missing or does not parse.
     pub fn read(
         &mut self,
         levels: &[&str],
@@ -220,7 +225,8 @@ impl<'a> CodeReader<'a> {
         self.division = division;
     }
 
-    /// The given pieces, and then the declarations that they name, directly or not.
+    /// The summaries of the given code, and then of the declarations that it names, directly or
+    /// not.
     fn with_helpers(&mut self, own: &[Node<'a>]) -> Vec<(Node<'a>, Rc<Piece<'a>>)> {
         let mut seen = FxHashSet::default();
         let mut waiting: Vec<Node<'a>> = own.to_vec();

@@ -26,9 +26,9 @@ pub struct Target<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Wish {
-    /// It goes, with all its subtests.
+    /// The test goes, with all its subtests.
     Whole,
-    /// It goes, unless it has subtests, of which the recording then knows nothing.
+    /// The test goes, unless it has subtests, of which the recording then knows nothing.
     Leaf,
     /// A parent, which goes if no subtest is left in it.
     IfChildless,
@@ -46,7 +46,7 @@ pub struct Removal {
     pub helpers: BTreeSet<String>,
 }
 
-/// By the index of each target that cannot go.
+/// Why each target that cannot go cannot, by its index.
 pub type Obstacles = BTreeMap<usize, Obstacle>;
 
 struct Remover<'a> {
@@ -72,7 +72,7 @@ impl Wish {
 }
 
 impl TestIndex {
-    /// What the test files import, whatever their build tags.
+    /// The paths that the test files import, whatever their build tags.
     pub fn import_paths(&self) -> BTreeSet<&str> {
         let all = self.package.files().flat_map(|file| imports(&file.tree));
         all.map(|import| import.path).collect()
@@ -91,7 +91,8 @@ impl TestIndex {
         obstacles
     }
 
-    /// A parent must come after its subtests. `may_exist` is as for [`Self::find`].
+    /// Cuts the targets out of the files' texts, with what only they used. A parent must come after
+    /// its subtests. `may_exist` is as for [`Self::find`].
     pub fn remove(
         &self,
         targets: &[Target<'_>],
@@ -223,7 +224,7 @@ impl<'a> Remover<'a> {
         })
     }
 
-    /// With the last row of a table go the loops over it.
+    /// Marks some code as deleted. With the last row of a table go the loops over it.
     fn take(&mut self, code: Node<'a>) {
         self.gone.add(code);
         let Some(rows) = code.parent().filter(|list| list.is("literal_value")) else {
@@ -294,7 +295,8 @@ impl<'a> Remover<'a> {
         Ok(removal)
     }
 
-    /// The targets that use such a variable. Failing that those beside it, or else all.
+    /// Refuses the targets whose deletion leaves a variable unused: those that use it, failing that
+    /// those beside it, or else all.
     fn blame_for_stranded_variables(&self) -> Obstacles {
         let mut obstacles = Obstacles::new();
         let mut variables = Vec::from_iter(self.gone.stranded_variables(&self.references));

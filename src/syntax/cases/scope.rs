@@ -5,13 +5,14 @@ use rustc_hash::FxHashSet;
 use super::value::{Scope, Value};
 use crate::syntax::tree::Node;
 
-/// Code in one region runs together or not at all. Each branch that may not be taken is a new one.
+/// The id of some code that runs together or not at all. Each branch that may not be taken has a
+/// new one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Region(u32);
 
 struct Variable<'a> {
     name: &'a str,
-    /// `None` for good, once a closure may assign to it at any time.
+    /// The variable's value. `None` for good, once a closure may assign to it at any time.
     value: Option<Value<'a>>,
     region: Region,
     outer: Scope,
@@ -27,7 +28,7 @@ pub(super) struct Variables<'a> {
 }
 
 impl<'a> Variables<'a> {
-    /// Gives the region to return to.
+    /// Starts a new region, and gives the one to return to.
     pub fn enter_branch(&mut self) -> Region {
         self.regions += 1;
         std::mem::replace(&mut self.region, Region(self.regions))
@@ -48,7 +49,7 @@ impl<'a> Variables<'a> {
             .find(|&index| self.all[index].name == name)
     }
 
-    /// `None` if no local variable has this name.
+    /// The value of a local variable. `None` if none has this name.
     pub fn get(&self, scope: Scope, name: &str) -> Option<Value<'a>> {
         let variable = &self.all[self.find(scope, name)?];
         Some(variable.value.clone().unwrap_or_default())

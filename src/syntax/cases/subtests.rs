@@ -44,12 +44,12 @@ impl Address {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Name {
-    /// Without its parent's name.
+    /// The subtest's whole name, without its parent's name.
     Known(String),
     Partial(Pattern),
 }
 
-/// How a subtest stands to the place where it is written.
+/// Whether a subtest has the place where it is written to itself, and how much is known of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Standing {
     /// The place is there for this subtest.
@@ -68,7 +68,7 @@ pub(super) enum Standing {
 pub(super) struct Site {
     pub form: Form,
     pub node: Address,
-    /// The literal or identifier in it that gives the name.
+    /// The literal or identifier in the node that gives the name.
     pub label: Option<Address>,
 }
 
@@ -77,11 +77,11 @@ pub(super) struct Subtest {
     pub name: Name,
     pub standing: Standing,
     pub site: Site,
-    /// The `t.Run` call, or whatever else starts it.
+    /// The `t.Run` call, or whatever else starts the subtest.
     pub call: Address,
-    /// The code that tells it from its siblings.
+    /// The code that tells the subtest from its siblings.
     pub content: Vec<Address>,
-    /// `None` if it runs whenever its parent gets that far.
+    /// The branch that the subtest is in. `None` if it runs whenever its parent gets that far.
     pub condition: Option<Region>,
     pub order: Order,
 }
@@ -91,11 +91,11 @@ pub(super) struct Listed {
     pub subtest: Subtest,
     pub parent: Option<usize>,
     pub children: Vec<usize>,
-    /// `None` if its name or a parent's is not known.
+    /// The name with those of the parents. `None` if one of them is not known.
     full_name: Option<String>,
     /// The full name without the number of a repeat.
     base: Option<String>,
-    /// Of several with one name, it is not certain which gets which number.
+    /// Whether several siblings have this name, and it is not certain which gets which number.
     may_be_renumbered: bool,
     partial_children: Option<Box<PartialNames>>,
 }
@@ -111,7 +111,7 @@ struct PartialNames {
 
 #[derive(Debug)]
 pub(super) struct Subtests {
-    /// A parent comes before its children.
+    /// The test function and all its subtests, each parent before its children.
     pub all: Vec<Listed>,
     /// The functions given to `t.Run` that start no subtests.
     pub leaf_bodies: FxHashSet<Address>,
@@ -125,7 +125,7 @@ pub(super) struct Candidates<'s> {
     pub parent: usize,
     /// The rest of the name, after the parent's.
     pub rest: &'s str,
-    /// Each ascending.
+    /// The indexes of the subtests, in groups that are each ascending.
     pub groups: Vec<&'s [usize]>,
 }
 
@@ -151,7 +151,8 @@ impl Subtests {
         subtests
     }
 
-    /// Subtests must be added in the order in which they would start.
+    /// Adds a subtest, and gives its index. Subtests must be added in the order in which they would
+    /// start.
     pub fn add(&mut self, parent: usize, subtest: Subtest) -> usize {
         let index = self.all.len();
         let mut listed = Listed::new(subtest, Some(parent));
@@ -180,7 +181,8 @@ impl Subtests {
         index
     }
 
-    /// To be called once all are added.
+    /// Marks the subtests of one name whose numbers are not certain. It must be called once all are
+    /// added.
     pub fn settle_repeats(&mut self) {
         for twins in self.by_base.values().filter(|twins| twins.len() > 1) {
             let subtests = || twins.iter().map(|&index| &self.all[index].subtest);
@@ -204,7 +206,7 @@ impl Subtests {
         self.by_name.get(full_name).copied()
     }
 
-    /// Those that may get this one's name. Nothing if its number is certain.
+    /// The subtests that may get this one's name. Empty if its number is certain.
     pub fn twins(&self, index: usize) -> &[usize] {
         let listed = &self.all[index];
         match &listed.base {
@@ -236,8 +238,9 @@ impl Subtests {
             || (may_come_first && may_exist(&self.numbering.next(base)))
     }
 
-    /// For a name that is not listed: what each listed start of it offers, the longest first.
-    /// A `/` may be part of a subtest's own name, so a shorter start may be the right one.
+    /// The subtests that may have a name which is not listed, for each listed start of it, the
+    /// longest first. A `/` may be part of a subtest's own name, so a shorter start may be the
+    /// right one.
     pub fn candidates<'s>(&'s self, full_name: &'s str) -> impl Iterator<Item = Candidates<'s>> {
         full_name.rmatch_indices('/').filter_map(|(at, _)| {
             let parent = self.named(&full_name[..at])?;
@@ -270,7 +273,8 @@ impl Listed {
         }
     }
 
-    /// Those that may be called `name`, or what it has before some `/`.
+    /// The children with partly known names that may be called `name`, or what it has before some
+    /// `/`.
     fn partial_children_that_fit(&self, name: &str) -> Vec<&[usize]> {
         let Some(partial) = &self.partial_children else {
             return Vec::new();

@@ -27,7 +27,7 @@ fn index(texts: &[&str]) -> TestIndex {
     )
 }
 
-/// `name` is below `TestA`, with ` ` between its levels.
+/// The levels of the test `name` below `TestA`. A space separates them in `name`.
 fn levels(name: &str) -> Vec<&str> {
     ["TestA"]
         .into_iter()
@@ -287,7 +287,8 @@ fn only_the_files_that_are_needed_are_parsed() {
     assert_eq!(index.package.parsed_count(), 1);
 }
 
-/// For each of `names`, which `,` separates: `+` if it is new, `?` if that is uncertain, and `.` if it is old.
+/// The age of each of the comma-separated `names`: `+` if it is new, `?` if that is uncertain, and
+/// `.` if it is old.
 fn ages(earlier: &str, from: &str, to: &str, names: &str) -> String {
     assert!(earlier.contains(from));
     let now = index(&[&earlier.replace(from, to)]);

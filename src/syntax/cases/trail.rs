@@ -14,7 +14,7 @@ use crate::syntax::tree::Node;
 #[derive(Clone, Copy)]
 pub(super) enum Step<'a> {
     Round {
-        /// `None` in a loop that only counts.
+        /// The table row of this iteration. `None` in a loop that only counts.
         row: Option<Node<'a>>,
         order: Order,
         table_length: usize,
@@ -80,7 +80,7 @@ impl<'a> Trail<'a> {
             .any(|step| !matches!(step, Step::Call(_)))
     }
 
-    /// Gives what [`Self::leave`] needs.
+    /// Makes a subtest the current parent. Gives what [`Self::leave`] needs.
     pub fn enter(&mut self, subtest: usize, region: Region) -> Parent<'a> {
         std::mem::replace(&mut self.parent, Parent::new(subtest, region))
     }
@@ -188,7 +188,8 @@ impl<'a> Trail<'a> {
         }
     }
 
-    /// Of tables within tables, the innermost row. Of loops over separate tables, the row of the longest.
+    /// The row that a subtest is placed at: the innermost of nested tables, or that of the longest
+    /// of separate ones.
     fn main_row(&self, rows: &[Node<'a>]) -> Option<Node<'a>> {
         let holds_another = |row: Node<'a>| {
             rows.iter()

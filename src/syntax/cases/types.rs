@@ -10,7 +10,7 @@ use crate::syntax::names::{is_integer_type, local_declaration};
 use crate::syntax::package::Package;
 use crate::syntax::tree::{Node, Tree};
 
-/// A chain of type names, or of embedded structs, is followed no further.
+/// How many type names, or embedded structs, are followed in a chain.
 const LONGEST_CHAIN: usize = 8;
 
 #[derive(Clone, Default)]
@@ -21,7 +21,7 @@ pub(super) struct Shape<'a> {
 
 #[derive(Clone, Default)]
 pub(super) enum Layout<'a> {
-    /// Among others, any type that no test file declares.
+    /// Any other type, including those that no test file declares.
     #[default]
     Other,
     Struct(Rc<[Member<'a>]>),
@@ -43,7 +43,8 @@ pub(super) struct Member<'a> {
     pub of_type: Node<'a>,
 }
 
-/// Remembers its look-ups, as each row of a table repeats them.
+/// Looks up the types and methods of the test files. It remembers its answers, as each row of a
+/// table repeats them.
 pub(super) struct Types<'a> {
     package: &'a Package,
     shapes: FxHashMap<Node<'a>, Shape<'a>>,
@@ -108,7 +109,7 @@ impl<'a> Types<'a> {
         methods
     }
 
-    /// A pointer has the shape of what it points to.
+    /// The name and layout of a type. A pointer has the shape of what it points to.
     pub fn shape(&mut self, of_type: Node<'a>) -> Shape<'a> {
         if let Some(shape) = self.shapes.get(&of_type) {
             return shape.clone();

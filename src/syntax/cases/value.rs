@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crate::syntax::tree::Node;
 
-/// Dropping a value recurses, so values nest no deeper than this.
+/// How deep values may nest. It is limited because dropping a value recurses.
 const MOST_NESTING: usize = 32;
 const LONGEST_TEXT: usize = 1 << 16;
 
@@ -28,14 +28,14 @@ pub(super) enum Value<'a> {
 /// A string with an unknown stretch between each two parts.
 #[derive(Clone)]
 pub(super) struct Text {
-    /// At least one.
+    /// The known parts, of which there is at least one.
     parts: Rc<[Vec<u8>]>,
 }
 
 /// A struct, or a pointer to one.
 #[derive(Clone)]
 pub(super) struct Record<'a> {
-    /// Where its type is named.
+    /// The identifier that names the struct's type.
     pub type_name: Option<Node<'a>>,
     pub fields: Vec<Field<'a>>,
     nesting: usize,
@@ -57,7 +57,7 @@ pub(super) struct Table<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Order {
     AsWritten,
-    /// A map's.
+    /// The order of a map, which is not defined.
     Random,
 }
 
@@ -65,7 +65,7 @@ pub(super) enum Order {
 pub(super) struct Row<'a> {
     pub key: Value<'a>,
     pub value: Value<'a>,
-    /// Where it is written, if that place makes no other row.
+    /// Where the row is written, if that place makes no other row.
     pub node: Option<Node<'a>>,
 }
 
@@ -175,7 +175,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// As a value of a type that is not predeclared.
+    /// This value, as one of a type that is not predeclared.
     pub fn named(self) -> Self {
         match self {
             Self::Text(_) | Self::Integer(_) | Self::Float(_) | Self::Bool(_) => {
@@ -192,7 +192,7 @@ impl<'a> Value<'a> {
         }
     }
 
-    /// For a value that is known to be a string.
+    /// What is known of the text of a value that must be a string.
     pub fn as_text(&self) -> Text {
         match self.underlying() {
             Self::Text(text) => text.clone(),
@@ -236,7 +236,7 @@ impl<'a> Value<'a> {
         Self::record(record.type_name, fields)
     }
 
-    /// `self[key]`.
+    /// The value of `self[key]`.
     pub fn element(&self, key: &Self) -> Option<&Self> {
         let Self::Table(table) = self else {
             return None;

@@ -3,7 +3,8 @@
 use crate::syntax::declarations::specifications;
 use crate::syntax::tree::Node;
 
-/// The name that declares it within its function. `None` for a name of the package, of an import or of Go.
+/// The identifier that declares a name within its function. `None` for a name of the package, of an
+/// import or of Go.
 pub(in crate::syntax) fn local_declaration(name: Node<'_>) -> Option<Node<'_>> {
     let mut inner = name;
     for outer in name.ancestors() {
@@ -28,7 +29,7 @@ pub(in crate::syntax) fn is_use(name: Node<'_>) -> bool {
     !(is_in_list && parent.parent().is_some_and(|outer| outer.has_token(":=")))
 }
 
-/// For the `b` of `a.b`, `a`.
+/// The `a` of `a.b`, given the `b`.
 pub(in crate::syntax) fn qualifier(name: Node<'_>) -> Option<Node<'_>> {
     let parent = name.parent()?;
     match name.role() {

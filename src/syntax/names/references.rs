@@ -9,12 +9,13 @@ use crate::syntax::functions::function_name;
 use crate::syntax::package::Package;
 use crate::syntax::tree::{Node, Tree};
 
-/// It errs towards finding a use, as it knows no types and no build tags.
+/// The uses and declarations of each name in a package's test files. It errs towards finding a use,
+/// as it knows no types and no build tags.
 pub(in crate::syntax) struct References<'a> {
     uses: FxHashMap<&'a str, Vec<Node<'a>>>,
     /// The names in the package-level declarations.
     declared: FxHashMap<&'a str, Vec<Node<'a>>>,
-    /// By the name of their type.
+    /// The methods, by the name of their type.
     methods: FxHashMap<String, Vec<Node<'a>>>,
 }
 
@@ -47,7 +48,7 @@ impl<'a> References<'a> {
         }
     }
 
-    /// Every use of these letters, whatever they stand for there.
+    /// Every use of an identifier with this spelling, whatever it stands for there.
     pub fn spelled(&self, name: &str) -> impl Iterator<Item = Node<'a>> + '_ {
         self.uses.get(name).into_iter().flatten().copied()
     }

@@ -6,9 +6,9 @@ use crate::syntax::functions::function_name;
 use crate::syntax::tree::{Node, Tree};
 
 pub(in crate::syntax) struct TopLevelName<'a> {
-    /// A method's is `Type.Name`.
+    /// The name, which for a method is `Type.Name`.
     pub name: String,
-    /// The function or specification that declares it, or a declaration that did not parse.
+    /// The function or specification that declares the name, or a declaration that did not parse.
     pub code: Node<'a>,
     /// The name where it is declared. `None` for a method, and in code that did not parse.
     pub identifier: Option<Node<'a>>,
@@ -20,7 +20,7 @@ impl TopLevelName<'_> {
         self.name.split_once('.').map(|(receiver, _)| receiver)
     }
 
-    /// Whether it may not be declared at all: its code did not parse, and is no function.
+    /// Whether the name may not be declared at all: its code did not parse, and is no function.
     pub fn is_guessed(&self) -> bool {
         self.code.is_damaged() && function_name(self.code).is_none()
     }

@@ -8,14 +8,15 @@ use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Callee {
-    /// It runs nothing of the project's, or only the functions that its arguments spell out.
+    /// The call runs nothing of the project's, or only the functions that its arguments spell out.
     Harmless,
     /// A function of the package, or one that is written on the spot.
     Own,
     Unknown,
 }
 
-/// `None` for a node that is no call. A receive counts as one, as another goroutine makes its value.
+/// What a call may run, or `None` for a node that is no call. A receive counts as one, as another
+/// goroutine makes its value.
 pub(super) fn callee(node: Node<'_>, names: &Names<'_>) -> Option<Callee> {
     if node.is("unary_expression") && node.has_token("<-") {
         return Some(Callee::Unknown);

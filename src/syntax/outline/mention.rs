@@ -16,21 +16,22 @@ pub struct Mention {
     pub form: Form,
     pub usage: Usage,
     pub at: Position,
-    /// The start of the statement that it is in. `None` outside any function's body.
+    /// The start of the statement that the mention is in. `None` outside any function's body.
     pub statement: Option<Position>,
-    /// Code from here on cannot have run before it, within one call of its function.
+    /// The end of the code that may have run before the mention, within one call of its function.
     pub horizon: Position,
-    /// In test code: nothing that the project's code computes decides whether it runs, or with what.
+    /// Whether the mention is in test code, and nothing that the project's code computes decides if
+    /// it runs, or with what.
     pub is_plain: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// `name`
+    /// An unqualified `name`.
     Bare,
-    /// `first.name`, where `first` may be an import.
+    /// The `name` of `first.name`, where `first` may be an import.
     Qualified,
-    /// `value.name`
+    /// The `name` of `value.name`.
     Member,
     /// A method that an interface asks for.
     Required,
@@ -39,14 +40,14 @@ pub enum Form {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Usage {
     Called,
-    /// A method of it, or of a part of it, is called.
+    /// A method of the value, or of a part of it, is called.
     Invoked,
-    /// It, or a part of it, is given a value.
+    /// The variable, or a part of it, is given a value.
     Assigned,
     Addressed,
-    /// It is only measured or compared.
+    /// The value is only measured or compared.
     Inspected,
-    /// It is a channel, and a value is sent or received.
+    /// The value is a channel, and something is sent or received.
     Exchanged,
     /// A field or an element is read.
     Part,
@@ -148,7 +149,8 @@ pub(super) fn statement_around(node: Node<'_>) -> Option<Node<'_>> {
     node.ancestors().find(is_statement)
 }
 
-/// The code whose end is a mention's horizon.
+/// The last code that may have run before a name is used: its statement, its outermost loop, or the
+/// whole declaration.
 pub(super) fn last_before<'a>(name: Node<'a>, declaration: Node<'a>) -> Node<'a> {
     let mut last = statement_around(name).unwrap_or(declaration);
     for outer in name.ancestors() {

@@ -7,7 +7,7 @@ use crate::syntax::declarations::specifications;
 use crate::syntax::names::{is_basic_type, local_declaration, top_level_names};
 use crate::syntax::tree::{Node, Tree};
 
-/// A type may hold itself. One that is deeper than this counts as open.
+/// How deep a type is followed, as it may hold itself. A deeper one counts as [`Shape::Open`].
 const DEEPEST: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,18 +19,19 @@ pub enum Kind {
     Type(Shape),
     Constant,
     Variable(Shape),
-    /// It did not parse.
+    /// A declaration that did not parse.
     Damaged,
 }
 
 pub(super) struct Names<'a> {
-    /// The function or specification that declares each.
+    /// The function or specification that declares each name.
     written: FxHashMap<&'a str, Node<'a>>,
     kinds: FxHashMap<&'a str, Kind>,
 }
 
 impl<'a> Names<'a> {
-    /// `known` are those of the folder's other files.
+    /// Finds the kind of each name that some files declare. `known` are the names of the folder's
+    /// other files.
     pub fn new(trees: &'a [Tree], known: FxHashMap<&'a str, Kind>) -> Self {
         let mut names = Self {
             written: FxHashMap::default(),
@@ -96,7 +97,7 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// Of a type or a value, which the grammar cannot always tell apart.
+    /// The shape of a type or a value, which the grammar cannot always tell apart.
     fn shape(&self, node: Option<Node<'_>>, depth: usize) -> Shape {
         let Some(node) = node.filter(|_| depth < DEEPEST) else {
             return Shape::Open;

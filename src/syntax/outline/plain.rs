@@ -1,4 +1,4 @@
-//! Which values in a test are written out, so that no code of the project has a say in them.
+//! Which values in a test are plain: written out, so that no code of the project decides them.
 
 use rustc_hash::FxHashSet;
 
@@ -63,7 +63,8 @@ impl<'a> PlainValues<'a> {
         inputs.into_iter().all(|input| self.is_plain(input, 0))
     }
 
-    /// What a function that is written out does, it does for the test that calls it.
+    /// Whether a value is written out. A function literal may call anything, as it does so for the
+    /// test that calls it.
     fn is_plain(&self, value: Node<'a>, depth: usize) -> bool {
         let mut function: Option<Node<'a>> = None;
         for node in value.descendants() {
@@ -85,7 +86,8 @@ impl<'a> PlainValues<'a> {
         true
     }
 
-    /// Code that is given a pointer may fill in what it points to.
+    /// Whether a node neither calls code that may be the project's nor takes an address. Code that
+    /// is given a pointer may fill in what it points to.
     fn computes_nothing(&self, node: Node<'a>) -> bool {
         let is_pointer = node.is("unary_expression") && node.has_token("&");
         !is_pointer && matches!(callee(node, self.names), None | Some(Callee::Harmless))
@@ -110,7 +112,8 @@ impl<'a> PlainValues<'a> {
     }
 }
 
-/// Code that is given an empty map or slice may fill it.
+/// Whether any of some values is an empty literal, or comes from `make` or `new`. Code that is
+/// given it may fill it.
 fn is_container(values: Node<'_>) -> bool {
     values.children().any(|value| {
         let is_empty = value.is("composite_literal") && value.list("body").next().is_none();

@@ -1,4 +1,4 @@
-//! From the texts of one folder to their outlines.
+//! Reads the texts of one folder into their outlines.
 
 use std::cell::LazyCell;
 use std::hash::BuildHasher;
@@ -29,7 +29,7 @@ pub struct GoText {
 #[derive(Debug)]
 pub struct Outline {
     pub imports: Vec<String>,
-    /// Those of them whose names need no qualifier.
+    /// The imports whose names need no qualifier.
     pub dot_imports: Vec<String>,
     pub declarations: Vec<Declaration>,
 }
@@ -38,17 +38,17 @@ pub struct Outline {
 #[derive(Debug)]
 pub struct Declaration {
     pub kind: Kind,
-    /// A method's is without its type.
+    /// The declared names. A method's is without its type.
     pub names: Vec<String>,
     pub lines: RangeInclusive<u32>,
-    /// Equal for equal text.
+    /// A hash of the declaration's text.
     pub digest: u64,
-    /// `go test` runs it.
+    /// Whether `go test` runs the function.
     pub is_test: bool,
-    /// It runs code before any test does, which may do anything.
+    /// Whether the declaration runs code before any test does, which may do anything.
     pub runs_at_start: bool,
     pub mentions: Vec<Mention>,
-    /// Where it first calls something that its text does not identify.
+    /// Where the declaration first calls something that its text does not identify.
     pub first_unknown_call: Option<Position>,
 }
 
@@ -56,11 +56,12 @@ struct Reader<'a> {
     names: &'a Names<'a>,
     part: Node<'a>,
     file: FileKind,
-    /// Whatever is declared anywhere within it.
+    /// The names that are declared anywhere within `part`.
     locals: FxHashSet<&'a str>,
 }
 
-/// `known` are the outlines of the folder's other files.
+/// The outline of each of some files of one folder. `known` are the outlines of the folder's other
+/// files.
 pub fn outlines(texts: &[GoText], known: &[&Outline]) -> Vec<Outline> {
     let trees: Vec<Tree> = texts
         .par_iter()
@@ -127,7 +128,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Tests read the tables of cases that they write out, whatever is in them.
+    /// The kind of the declaration. A table of cases that a test file writes out counts as only
+    /// read, whatever is in it.
     fn kind(&self) -> Kind {
         let is_table = |value: Node<'a>| {
             let is_list = |kind: Node<'a>| matches!(kind.kind(), "slice_type" | "map_type");
@@ -185,7 +187,8 @@ impl<'a> Reader<'a> {
         mentions
     }
 
-    /// `None` for anything but the use of a name from outside the declaration.
+    /// How a name is written. `None` for anything but the use of a name from outside the
+    /// declaration.
     fn form(&self, name: Node<'a>) -> Option<Form> {
         if !name.is_name() {
             return None;

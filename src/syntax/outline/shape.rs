@@ -6,9 +6,10 @@ use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
-    /// Of Go's library, and the same after any call of its methods: an error, a pattern, a lock.
+    /// A value of Go's library that is the same after any call of its methods: an error, a pattern,
+    /// a lock.
     Sealed,
-    /// A copy of it shares nothing with it.
+    /// A value that shares nothing with its copies.
     Flat,
     /// A slice, array or map of flat or sealed values.
     Table,
@@ -18,16 +19,16 @@ pub enum Shape {
     Channel,
     /// Another name for something that is declared elsewhere.
     Alias,
-    /// Whoever gets hold of it can change it.
+    /// A value that any code which gets hold of it can change.
     Open,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
-    /// All that it can do to the variable happens in that statement.
+    /// The use may change the variable, but only within its statement.
     Write,
-    /// Any later code may change the variable through what this gives out.
+    /// Any later code may change the variable through what the use gives out.
     Escape,
 }
 

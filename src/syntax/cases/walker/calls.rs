@@ -61,7 +61,7 @@ impl<'a> Walker<'a> {
         None
     }
 
-    /// `new(Suite)` and `make([]row, 0, n)`.
+    /// The value of a call such as `new(Suite)` or `make([]row, 0, n)`.
     fn allocate(&mut self, arguments: &[Node<'a>]) -> Option<Value<'a>> {
         match arguments {
             [of_type] => Some(Value::record(
@@ -169,7 +169,8 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// Code that cannot be seen may reorder a table, call a function any number of times, or start subtests.
+    /// Allows for a call of code that cannot be seen. It may reorder a table, call a function any
+    /// number of times, or start subtests.
     fn call_foreign(
         &mut self,
         call: Node<'a>,
@@ -229,7 +230,7 @@ impl<'a> Walker<'a> {
         self.trail.leave(outer);
     }
 
-    /// testify's `suite.Run(t, s)`.
+    /// Follows testify's `suite.Run(t, s)`.
     fn run_suite(&mut self, call: Node<'a>, suite: &Value<'a>) {
         self.trail.add_unknown(call, Standing::Foreign);
         self.run_methods(call, suite);
@@ -267,7 +268,8 @@ impl<'a> Walker<'a> {
     }
 }
 
-/// Suites and other wrappers of `testing.T` have a `Run` of the same form.
+/// Whether the arguments of a `Run` method look like those of `t.Run`. Suites and other wrappers of
+/// `testing.T` have a `Run` of the same form.
 fn is_subtest(name: &Value<'_>, body: &Value<'_>) -> bool {
     matches!(name.underlying(), Value::Text(_) | Value::Unknown)
         && matches!(body, Value::Function(_))

@@ -79,7 +79,8 @@ impl<'a> Walker<'a> {
         }
     }
 
-    /// `body` is the part in braces. Within another literal, its type may be left out.
+    /// The value of a composite literal, whose part in braces is `body`. Within another literal,
+    /// its type may be left out.
     fn literal(&mut self, body: Node<'a>, of_type: Option<Node<'a>>, scope: Scope) -> Value<'a> {
         let shape = of_type
             .map(|written| self.types.shape(written))

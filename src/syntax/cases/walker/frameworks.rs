@@ -12,7 +12,7 @@ use crate::syntax::cases::value::{Closure, Order, Scope, Text, Value};
 use crate::syntax::tree::Node;
 
 impl<'a> Walker<'a> {
-    /// Says whether the call was a framework's.
+    /// Follows a call if it is a framework's, and says whether it was.
     pub(super) fn framework_call(
         &mut self,
         call: Node<'a>,

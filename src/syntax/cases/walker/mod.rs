@@ -34,12 +34,13 @@ struct Walker<'a> {
     /// The functions that are being followed, and what the innermost may return.
     calls: Vec<Node<'a>>,
     returned: Vec<Value<'a>>,
-    /// Counts what may differ from row to row. Code that adds nothing to it is followed for one row only.
+    /// A count of the steps that may differ from row to row. Code that adds nothing to it is
+    /// followed for one row only.
     events: usize,
     leaf_bodies: FxHashSet<Node<'a>>,
     /// How many seeds a fuzz test has added, while that is certain.
     seeds: Option<usize>,
-    /// It is following the code that gives a framework its cases.
+    /// Whether the code being followed is that which gives a framework its cases.
     is_registering: bool,
     depth: usize,
     steps: usize,

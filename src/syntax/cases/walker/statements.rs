@@ -111,7 +111,8 @@ impl<'a> Walker<'a> {
         flow
     }
 
-    /// Code that does not run for this row may start subtests, or extend a table, for another.
+    /// Passes over code that does not run for this row, and notes if it may start subtests or
+    /// extend a table for another.
     fn skip(&mut self, code: Node<'a>, scope: Scope) {
         let is_tester = |node| {
             self.variables
