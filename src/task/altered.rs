@@ -22,7 +22,7 @@ pub(super) struct Saver<'a> {
 }
 
 impl<'a> RerunSetup<'a> {
-    /// What is stored, and was found with this Go and these flags.
+    /// Reads the stored evidence that was found with this Go and these flags.
     pub fn read_evidence(&self) -> Result<Evidence> {
         let build_of =
             |package: &str| describe_build(&self.toolchain, &self.invocations.of(package));
@@ -45,7 +45,8 @@ impl<'a> RerunSetup<'a> {
         packages.indices().filter(links).collect()
     }
 
-    /// It must come before [`Self::start`], so that an edit made after the copy expires the results.
+    /// Makes a [`Saver`] for some packages. It must come before [`Self::start`], so that an edit
+    /// made after the copy expires the results.
     pub fn saver(&self, graph: &Graph, packages: &[PackageId]) -> Saver<'a> {
         let suite = self.session.suite();
         let take = |&package: &PackageId| {

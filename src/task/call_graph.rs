@@ -15,10 +15,11 @@ use crate::source::Origin;
 use crate::store::manifest::{is_code, is_module_file};
 use crate::survey::Survey;
 
-/// With the value `off`, it does as `call_graph = false` does.
+/// The environment variable whose value `off` does as `call_graph = false` does.
 const SWITCH_VARIABLE: &str = "NOREN_CALL_GRAPH";
 
-/// It starts no `go` for reports that have their own reachable rows.
+/// The code that each test can reach, by the call graph. It starts no `go` for reports that have
+/// their own reachable rows.
 pub fn scopes(session: &Session, observer: Observer<'_>) -> Scopes {
     let coverage = &session.loaded().coverage;
     let mut packages = coverage.packages.iter_enumerated();
@@ -34,7 +35,7 @@ pub fn scopes(session: &Session, observer: Observer<'_>) -> Scopes {
     }
 }
 
-/// Of the whole project, under the flags that `package` was recorded with.
+/// The call graph of the whole project, under the flags that `package` was recorded with.
 fn calls(session: &Session, package: &str, observer: Observer<'_>) -> Result<Calls> {
     let loaded = session.loaded();
     let is_off = std::env::var_os(SWITCH_VARIABLE).is_some_and(|value| value == "off");

@@ -13,7 +13,8 @@ use crate::session::lanes::{Lane, Lanes, Mailbox};
 const SAVE: Lane = Lane::named("save");
 const UNDO_STEPS: usize = 100;
 
-/// It holds names and no ids, so it outlives every session. Dropping it saves what is unsaved.
+/// The dropped and pinned tests, with their undo history. It holds names and no ids, so it outlives
+/// every session, and it saves what is unsaved on `drop`.
 pub struct Chooser {
     now: Arc<Choices>,
     earlier: Vec<Arc<Choices>>,
@@ -34,7 +35,7 @@ pub enum Toggled {
     TakenBack,
 }
 
-/// Writes whatever is newest, so that it does not matter which thread gets there first.
+/// Stores the newest choices, so that it does not matter which thread gets there first.
 struct Saver {
     root: PathBuf,
     newest: Mutex<Arc<Choices>>,
@@ -47,7 +48,8 @@ impl Chooser {
         Ok(Self::starting_from(Choices::read(root)?, root, lanes))
     }
 
-    /// For when the stored choices cannot be read. Saving then fails too, and leaves them alone.
+    /// Starts with no choices, for when the stored ones cannot be read. Saving then fails too, and
+    /// leaves them alone.
     pub fn empty(root: &Path, lanes: &Lanes) -> Self {
         Self::starting_from(Choices::default(), root, lanes)
     }
@@ -118,7 +120,7 @@ impl Chooser {
         Choice::Drop
     }
 
-    /// For after the tests were deleted. No undo brings their drops back.
+    /// Removes the drops of tests that were deleted. No undo brings them back.
     pub fn forget_drops_of(&mut self, tests: &BTreeSet<TestKey>) {
         self.earlier.clear();
         self.take_up(Arc::new(self.now.without_drops_of(tests)));
@@ -195,7 +197,7 @@ mod tests {
     use crate::session::lanes::{Job, Scheduler};
     use crate::testing::{coverage_of, report};
 
-    /// Workers that never get to their jobs.
+    /// Workers that never run their jobs.
     struct Stalled;
 
     impl Scheduler for Stalled {

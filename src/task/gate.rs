@@ -30,10 +30,10 @@ const WEAKER_RULE: &str = "So it refuses only a test that runs just the same blo
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
-    /// Copies, and contained tests that do not fail on the base's code.
+    /// Refuses copies, and contained tests that do not fail on the base's code.
     #[default]
     Facts,
-    /// All that add no block.
+    /// Refuses all new tests that add no block.
     Blocks,
 }
 
@@ -64,7 +64,7 @@ fn gather_and_judge(
     gate::judge(session, request.thresholds, diff, request.baseline)
 }
 
-/// `None` if no commit was named.
+/// Judges the diff's new tests, and tries its mutants if asked to. `None` if no commit was named.
 fn gather_for_diff(
     session: &Session,
     request: &GateRequest<'_>,
@@ -151,7 +151,8 @@ fn judge_by_facts(
     })
 }
 
-/// The results so far stand if it fails.
+/// Runs tests on the base's code, and adds how each did to `results`. The results so far stand if
+/// it fails.
 fn try_on_base(
     session: &Session,
     tests: &TestSet,
@@ -217,7 +218,8 @@ fn try_on_base(
     Ok(())
 }
 
-/// Gives the tests that do not pass here on today's code. Their failure on the base would show nothing.
+/// Runs one package's tests on the base's code. Gives those that do not pass here on today's code,
+/// whose failure on the base would show nothing.
 fn try_package(
     context: &Context<'_>,
     package: PackageId,

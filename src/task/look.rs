@@ -13,12 +13,13 @@ use crate::gotool::test_events::{self, Action};
 use crate::gotool::{Invocation, Toolchain};
 use crate::model::{Outcome, TestKey, names_above};
 
-/// It counts tests that have no subtests, and names those that failed for a reason of their own.
+/// The result of a run that was not recorded. It counts tests that have no subtests, and names
+/// those that failed for a reason of their own.
 #[derive(Default)]
 pub struct Look {
     pub passed: usize,
     pub failed: Vec<String>,
-    /// Something failed besides tests, such as a build, or it was cancelled.
+    /// Whether something failed besides tests, such as a build, or the run was cancelled.
     pub is_unclear: bool,
 }
 

@@ -19,26 +19,27 @@ pub struct PruneRequest {
     pub keep: Vec<Regex>,
     pub selection: Selection,
     pub running: Running,
-    /// With limits for them, it tries mutants and past bugs first.
+    /// The limits for trying mutants and past bugs first. Without them, none is tried.
     pub verify: Option<Limits>,
 }
 
 pub struct Pruned {
-    /// The one that was given, with what was gathered. Its ids are the same.
+    /// The given session, with the evidence that was gathered. Its ids are the same.
     pub session: Session,
     pub terms: Terms,
     pub pruning: Pruning,
     /// The candidates that mutants were tried on, and showed no difference in.
     pub checked: TestSet,
     pub notes: Vec<Note>,
-    /// Advice is no finding, so it never fails.
+    /// Whether the advice is complete. Advice is no finding, so this never fails.
     pub conclusion: Conclusion,
-    /// Some evidence that was asked for is missing, so the candidates are not what was meant.
+    /// Whether some evidence that was asked for is missing, so the candidates are not what was
+    /// meant.
     pub is_cut_short: bool,
 }
 
 impl Pruned {
-    /// Of the selected tests.
+    /// Plans the deletion of the selected tests.
     pub fn deletion(&self) -> Result<Deletion> {
         let mut deletion = deletion::plan(&self.session, &self.terms, &self.pruning)?;
         let troubles = self
@@ -50,7 +51,8 @@ impl Pruned {
     }
 }
 
-/// It is an error only if the request does not fit the recording, or stored data cannot be read.
+/// Gathers the missing evidence, and gives the advice. It is an error only if the request does not
+/// fit the recording, or stored data cannot be read.
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
     let tests = request.scope.tests(session)?;
     let mut terms = Terms::for_advice(session, tests, &request.keep, request.selection)?;

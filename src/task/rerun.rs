@@ -16,21 +16,21 @@ use crate::record::{self, Expected, LeftOut, Recorder, Request, Run, Wanted};
 use crate::session::Session;
 use crate::workspace::Loaded;
 
-/// What to run. It holds names and no ids, as a reload may come before it starts.
+/// The tests to record again. It holds names and no ids, as a reload may come before it starts.
 #[derive(Clone, Debug)]
 pub struct Rerun {
     batches: BTreeSet<Batch>,
     occasion: Occasion,
-    /// It cannot vouch for a change unless these run.
+    /// The tests that must be seen to run, for the change to count as tested.
     expected: Vec<Expected>,
-    /// Recorded packages that it cannot run.
+    /// The recorded packages whose tests `go` cannot run.
     out_of_reach: Vec<String>,
 }
 
 /// Which recording an answer of `impact` came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {
-    /// All that the project has, so the answer holds for the tests in its store.
+    /// The project's whole recording, so the answer holds for the tests in its store.
     Project,
     NamedInputs,
 }
@@ -39,9 +39,11 @@ pub enum Basis {
 enum Occasion {
     Asked,
     AskedForFacts,
-    /// A first look, which is not stored, as the rest of the affected tests follows.
+    /// An early run of the tests that failed last time. It is not stored, as the rest of the
+    /// affected tests follows.
     FailedBefore,
-    /// It is stored only if it comes to its end, so that the next one starts from the same recording.
+    /// A file was saved. The run is stored only if it comes to its end, so that the next one starts
+    /// from the same recording.
     Saved,
     Impact(Basis),
 }
@@ -49,13 +51,13 @@ enum Occasion {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Batch {
     target: Target,
-    /// `None` for all of the target's tests.
+    /// The `-run` pattern. `None` for all of the target's tests.
     pattern: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Target {
-    /// Also for tests whose package is not known.
+    /// All packages of the project. It also stands for tests whose package is not known.
     Project,
     Package(String),
 }
@@ -88,7 +90,7 @@ impl Rerun {
         }
     }
 
-    /// `None` if `go test` can run none of them, as with scenarios.
+    /// A rerun of some tests. `None` if `go test` can run none of them, as with scenarios.
     pub fn of_tests(session: &Session, tests: &TestSet) -> Option<Self> {
         if tests.len() == session.suite().tests.len() {
             return Some(Self::everything());
@@ -102,7 +104,7 @@ impl Rerun {
         Self::of(batches.collect(), Occasion::Asked)
     }
 
-    /// `None` for no package.
+    /// A rerun of whole packages. `None` if there are none.
     pub fn of_packages(packages: impl Iterator<Item = String>) -> Option<Self> {
         let batches = packages.map(|package| Batch {
             target: Target::Package(package),
@@ -127,7 +129,8 @@ impl Rerun {
         })
     }
 
-    /// The affected tests that failed last time. `None` if they are all that is affected.
+    /// A rerun of the affected tests that failed last time. `None` if there are none, or they are
+    /// all that is affected.
     pub fn of_last_failures(session: &Session, impact: &Impact) -> Option<Self> {
         let suite = session.suite();
         let affected = impact.tests(session);
@@ -187,7 +190,7 @@ impl Rerun {
         })
     }
 
-    /// It is an error only if the session's own flags are bad.
+    /// Runs and records the tests. It is an error only if the session's own flags are bad.
     pub fn run(&self, session: &Session, observer: Observer<'_>) -> Result<RunOutcome> {
         ensure_runs_tests(&session.settings().go_flags)?;
         let no_tests = match self.occasion {
@@ -235,7 +238,8 @@ impl Rerun {
         Ok(look)
     }
 
-    /// A subtest that was asked for by name and is not there may live on under another.
+    /// This rerun with whole packages in place of the subtests that were asked for and not found,
+    /// as they may have other names. `None` if there are none.
     fn with_whole_packages_for(&self, vanished: &[TestKey]) -> Option<Self> {
         let mut wider = self.clone();
         for test in vanished {
@@ -325,7 +329,7 @@ impl Rerun {
         rehearsal.save()
     }
 
-    /// Whole packages come first.
+    /// The batches, grouped into `go test` commands. Whole packages come first.
     fn groups(&self, setup: &RerunSetup<'_>) -> Result<Vec<Group>> {
         let mut groups = BTreeMap::new();
         for batch in &self.batches {

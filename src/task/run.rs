@@ -1,4 +1,4 @@
-//! Runs tests and records them, and says what the run comes to.
+//! Runs tests and records them, and gives the run's conclusion.
 
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub struct RunRequest {
     arguments: GoArguments,
     pub recorder: Recorder,
     pub shard: Option<Shard>,
-    /// Only a failure whose name or output fits is a finding.
+    /// The `--expect-failure` pattern. Only a failure whose name or output fits is a finding.
     pub expected_failure: Option<Regex>,
 }
 

@@ -8,11 +8,13 @@ use crate::syntax::SourceText;
 
 #[derive(Default)]
 pub struct Saves {
-    /// The hash of each file as it last counted. `None` if it was not there.
+    /// The hash of each file when it last counted as saved. `None` if it was not there.
     counted: BTreeMap<PathBuf, Option<String>>,
-    /// They came or were generated while tests ran, and count if they outlast the run.
+    /// The files that appeared or were generated while tests ran. They count as saved if they
+    /// outlast the run.
     doubtful: BTreeSet<PathBuf>,
-    /// Only doubtful files led to the latest run, so those that it leaves lead to no other.
+    /// Whether only doubtful files started the latest run. Those that it leaves then start no
+    /// other.
     is_follow_up: bool,
 }
 
@@ -23,7 +25,7 @@ pub enum Tests {
 }
 
 impl Saves {
-    /// Those of the written files that count as saved now. `created` are among them.
+    /// The written files that count as saved at once. `created` are the new ones among `written`.
     pub fn sort_out(
         &mut self,
         written: Vec<PathBuf>,
@@ -87,7 +89,8 @@ mod tests {
             }
         }
 
-        /// Says whether it counts as a save at once. An empty text removes the file.
+        /// Writes a file, and says whether that counts as a save at once. An empty text removes the
+        /// file.
         fn write(&mut self, name: &str, text: &str, tests: Tests) -> bool {
             let path = self.folder.path().join(name);
             let created = Vec::from_iter((!path.exists()).then(|| path.clone()));

@@ -24,7 +24,8 @@ pub(super) enum RecordedRunFlag {
 }
 
 impl<'a> RerunSetup<'a> {
-    /// It is an error if there is no Go, or if the user's flags would run no tests.
+    /// Finds Go and the recorded flags. It is an error if there is no Go, or if the user's flags
+    /// would run no tests.
     pub fn new(session: &'a Session, run_flag: RecordedRunFlag) -> Result<Self> {
         ensure_runs_tests(&session.settings().go_flags)?;
         let toolchain = session.toolchain()?;

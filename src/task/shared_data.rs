@@ -8,8 +8,8 @@ use crate::record::orders::Sites;
 use crate::session::Session;
 use crate::source::State;
 
-/// Asks Go about the sources as they are now. A file that is not as it was recorded counts as run
-/// by no test.
+/// Finds the operations on shared data, by asking Go about the sources on disk. A file that is not
+/// as it was recorded counts as run by no test.
 pub fn shared_data(session: &Session, observer: Observer<'_>) -> Result<SharedData> {
     let loaded = session.loaded();
     let toolchain = session.toolchain()?;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use crate::base::disk;
 use crate::query::sources::SourceFile;
 
-/// `build.rs` lists them, by name.
+/// The name and contents of each file of the demo, as `build.rs` lists them.
 const DEMO: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/demo_files.rs"));
 
 /// What to do where a file is there already, and differs.
@@ -37,7 +37,8 @@ pub fn write_demo(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Says how many it wrote. It checks every place first, so that a refusal leaves nothing half done.
+/// Writes source files into `folder`, and says how many. It checks every place first, so that a
+/// refusal leaves nothing half done.
 pub fn write_sources(files: &[SourceFile], folder: &Path, existing: Existing) -> Result<usize> {
     let mut planned: BTreeMap<PathBuf, Vec<u8>> = BTreeMap::new();
     for file in files {

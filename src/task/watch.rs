@@ -14,17 +14,18 @@ use crate::query::affected::{Impact, with_every_file};
 use crate::session::{Session, Settings};
 use crate::workspace::{Loader, Options};
 
-/// Tests that take less than this cost less to run twice than a recording costs to build.
+/// The total test time below which tests first run unrecorded. Running them twice then costs less
+/// than a recording costs to build.
 const QUICK_SECONDS: f64 = 1.0;
 
 pub struct Saving {
-    /// What the explorer loads with.
+    /// The options that the explorer loads with.
     pub options: Options,
-    /// Since the last run that came to its end.
+    /// The files that were saved since the last run that came to its end.
     pub files: Vec<PathBuf>,
 }
 
-/// `None` if there is nothing to run.
+/// Runs and records the tests that the saved files affect. `None` if there is nothing to run.
 pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<Option<RunOutcome>> {
     let session = whole_project(&saving.options, shown)?;
     let mut impact = Impact::of(&session)?;
@@ -86,7 +87,8 @@ pub fn run_affected(
     rerun.map(|rerun| rerun.run(&session, observer)).transpose()
 }
 
-/// What is on screen may hide files, be of other inputs, or be from before the last run.
+/// Loads the project's whole recording anew. What is on screen may hide files, be of other inputs,
+/// or be from before the last run.
 fn whole_project(options: &Options, shown: &Session) -> Result<Session> {
     let options = Options {
         inputs: Vec::new(),
@@ -102,7 +104,7 @@ fn whole_project(options: &Options, shown: &Session) -> Result<Session> {
     ))
 }
 
-/// A result stays on screen until there is a better one.
+/// Passes progress on, but keeps `news` as the status once there is any.
 fn tell_behind(news: Option<&str>, progress: Progress<'_>, observer: Observer<'_>) {
     if news.is_none() || matches!(progress, Progress::Notice(_)) {
         (observer.tell)(progress);
@@ -112,7 +114,8 @@ fn tell_behind(news: Option<&str>, progress: Progress<'_>, observer: Observer<'_
     }
 }
 
-/// A test that was never recorded is taken to be quick, unless its whole package is new.
+/// Whether the affected tests are quick enough to run unrecorded first. A test that was never
+/// recorded is taken to be quick, unless its whole package is new.
 fn is_quick(session: &Session, impact: &Impact) -> bool {
     let suite = session.suite();
     let affected = impact.tests(session);

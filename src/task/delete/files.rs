@@ -41,7 +41,8 @@ impl Files<'_> {
         Ok(())
     }
 
-    /// All files or none, as some without the others may not build. `None` if no deletion is at that stage.
+    /// Restores the files of the deletion at a stage, if there is one. It restores all or none, as
+    /// some without the others may not build.
     pub fn put_back(&self, stage: Stage) -> Result<Option<Deed>> {
         let Some(deed) = self.journal.read(stage)? else {
             return Ok(None);
@@ -127,7 +128,8 @@ impl Files<'_> {
         Ok(deed)
     }
 
-    /// A journal may have come with the project, so it names nothing but the project's test files.
+    /// The path of a file that the journal names. It must be one of the project's test files, as a
+    /// journal may have come with the project.
     fn path_of(&self, file: &EditedFile) -> Result<PathBuf> {
         ensure!(
             is_test_file(&file.name),
@@ -138,7 +140,7 @@ impl Files<'_> {
     }
 }
 
-/// The text from before a deletion, with the edits made since. `None` if those are in its way.
+/// The text from before a deletion, with the edits made since. `None` if those conflict with it.
 fn with_later_edits(before: &Path, after: &Path, now: &Path) -> Option<String> {
     let [before, after, now] = [before, after, now].map(|path| fs::read_to_string(path).ok());
     undo_in(&now?, &before?, &after?)
@@ -185,7 +187,7 @@ fn hash_of(path: &Path) -> Option<String> {
     fs::read(path).ok().map(|bytes| sha256(&bytes))
 }
 
-/// With the permissions and, where that is allowed, the owner of another file.
+/// Writes a file with the permissions and, where that is allowed, the owner of another file.
 fn write_like(model: &Metadata, path: &Path, bytes: &[u8]) -> Result<()> {
     disk::write_atomically(path, |out| out.write_all(bytes))?;
     #[cfg(unix)]

@@ -24,11 +24,11 @@ use crate::store::journal::{Journal, Stage};
 
 pub enum Applied {
     Proven(Proof),
-    /// What went wrong without the tests. The files are as they were.
+    /// The proof failed in these ways. The files are as they were.
     Refuted(Vec<String>),
-    /// The files are as they were.
+    /// The proof could not be finished. The files are as they were.
     Undecided(Doubt),
-    /// It was not proven, and this is why the files are not as they were.
+    /// The deletion was not proven, and this error kept the files from being put back.
     Stuck(anyhow::Error),
 }
 
@@ -39,7 +39,8 @@ pub struct Undone {
     pub is_recorded: bool,
 }
 
-/// The deletion must remove some test.
+/// Changes the files and proves the deletion, or else puts them back. The deletion must remove some
+/// test.
 pub fn apply(deletion: &Deletion, observer: Observer<'_>) -> Applied {
     let doubt_of = |error: anyhow::Error| {
         if observer.is_cancelled() {
@@ -146,7 +147,8 @@ fn change_and_prove(
     Ok(Applied::Proven(proof))
 }
 
-/// A drop that outlived its test would one day fall on a new test of that name.
+/// Stores the new recording, and removes the drops of the deleted tests. Those would otherwise
+/// apply to a new test of the same name.
 fn update_store(deletion: &Deletion, rehearsal: Rehearsal<'_>) -> Result<()> {
     rehearsal.save()?;
     let earlier = deletion.session.choices()?;

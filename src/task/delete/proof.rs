@@ -18,7 +18,8 @@ use crate::record::{self, LeftOut, Recorder, Rehearsal, Request, Wanted};
 use crate::source::Origin;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
-/// A block may run only in some runs, as one that depends on the order of a map does.
+/// How often the tests are run before a block counts as lost. A block may run only in some runs, as
+/// one that depends on the order of a map does.
 const MOST_RUNS: usize = 3;
 
 pub(super) struct Prover<'a> {
@@ -41,7 +42,8 @@ pub(super) enum Finding<'a> {
 }
 
 impl<'a> Prover<'a> {
-    /// It looks at the files before they are changed.
+    /// Plans the runs and notes what `go vet` finds. It must be called before the files are
+    /// changed.
     pub fn new(deletion: &'a Deletion, observer: Observer<'a>) -> Result<Self> {
         let session = &deletion.session;
         let suite = session.suite();
@@ -143,7 +145,7 @@ impl<'a> Prover<'a> {
         Ok(listed.any(|package| package.has_tests() || package.sources().next().is_some()))
     }
 
-    /// Packages that are run alike share a `go test`.
+    /// Adds a package to the runs. Packages that are run alike share a `go test`.
     fn request(&mut self, mut invocation: Invocation, target: &str) {
         let is_alike = |request: &&mut Request| {
             request.invocation.flags() == invocation.flags()
@@ -183,7 +185,8 @@ impl<'a> Prover<'a> {
         Ok(findings)
     }
 
-    /// It is an error if the run does not show either way.
+    /// What went wrong in a run without the deleted tests. It is an error if the run does not show
+    /// either way.
     fn object_to(&self, rehearsal: &Rehearsal<'_>) -> Result<Vec<String>> {
         let run = &rehearsal.run;
         ensure!(!run.interrupted, Cancelled);

@@ -54,7 +54,8 @@ impl<'a> Remains<'a> {
             .count()
     }
 
-    /// A `-run` pattern for each run that it takes. `None` stands for the whole package.
+    /// A `-run` pattern for each run that the remaining tests need. `None` stands for the whole
+    /// package.
     pub fn patterns(&self) -> Vec<Option<String>> {
         if !self.is_partial() && self.failing_before() == 0 {
             return vec![None];
@@ -67,7 +68,7 @@ impl<'a> Remains<'a> {
         patterns.into_iter().map(Some).collect()
     }
 
-    /// What they ran for certain.
+    /// The blocks that the remaining tests ran for certain.
     pub fn blocks(&self) -> BlockSet {
         let suite = self.deletion.session.suite();
         let certain = |test: TestId| suite.tests[test].blocks.minus(&suite.inferred(test));
@@ -138,7 +139,7 @@ impl<'a> Remains<'a> {
         differences
     }
 
-    /// Those of some recorded blocks that no test of a new run ran.
+    /// The recorded blocks among `blocks` that no test of a new run ran.
     pub fn not_run(&self, blocks: &BlockSet, reports: &[&Report], project: &Project) -> BlockSet {
         let mut files: FxHashMap<&str, BTreeMap<Span, bool>> = FxHashMap::default();
         for report in reports {
@@ -176,7 +177,8 @@ impl<'a> Remains<'a> {
     }
 }
 
-/// Another recorder, or another Go, may cut the same code into other blocks.
+/// Whether a new run ran a span, or failing that very block, one that overlaps it. Another
+/// recorder, or another Go, may cut the same code into other blocks.
 fn is_among_run(span: Span, spans: &BTreeMap<Span, bool>) -> bool {
     spans.get(&span).copied().unwrap_or_else(|| {
         let mut all = spans.iter();

@@ -1,4 +1,4 @@
-//! Finds out what the tests ran that a diff deletes or edits, by running their earlier code.
+//! Finds out which blocks a diff's deleted and edited tests ran, by running their earlier code.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,8 @@ use crate::session::{Session, Since};
 use crate::source::is_test_file;
 use crate::syntax::{CodeReader, Extent};
 
-/// Adds that to the evidence, for each package where it is not known.
+/// Adds the blocks that the edited tests ran to the evidence, for each package where they are not
+/// known.
 pub(super) fn find(
     session: &Session,
     context: &Context<'_>,

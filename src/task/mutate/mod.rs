@@ -24,16 +24,16 @@ pub struct MutateRequest {
     pub choice: Choice,
     pub running: Running,
     pub earlier_results: EarlierResults,
-    /// In percent.
+    /// The least share of the mutants that must be killed, in percent.
     pub min_score: Option<f64>,
     pub limits: Limits,
 }
 
 pub struct Mutated {
-    /// It fails if the score is too low.
+    /// The result, which fails if the score is too low.
     pub conclusion: Conclusion,
     pub verdicts: Verdicts,
-    /// How many mutants met a test in this run. The others' results were stored.
+    /// How many mutants were tried in this run. The others' results were stored.
     pub run_now: usize,
 }
 
@@ -56,7 +56,8 @@ impl Default for MutateRequest {
     }
 }
 
-/// It is an error only if the request does not fit the recording.
+/// Tries the chosen mutants, and judges the score. It is an error only if the request does not fit
+/// the recording.
 pub fn mutate(
     session: &Session,
     request: &MutateRequest,

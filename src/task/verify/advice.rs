@@ -14,9 +14,9 @@ use crate::session::Session;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
 pub struct VerifiedAdvice {
-    /// All that is known now. `None` if what was stored could not be read.
+    /// The stored evidence with what this check added. `None` if what was stored could not be read.
     pub evidence: Option<Evidence>,
-    /// Why it did not finish.
+    /// Why the check did not finish.
     pub doubt: Option<Doubt>,
 }
 
@@ -60,7 +60,8 @@ fn run(
     })
 }
 
-/// Evidence spares some candidates, and can bring others, as when a stand-in proves flaky.
+/// Verifies the advice until it stops changing. Evidence spares some candidates, and can bring
+/// others, as when a stand-in proves flaky.
 fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &Terms) -> Result<()> {
     let mut tried = Vec::new();
     loop {

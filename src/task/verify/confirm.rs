@@ -14,14 +14,14 @@ use crate::mutation::{Build, Context, Engine, PackageBinary, RunResult};
 pub(super) struct Confirmer<'a> {
     context: &'a Context<'a>,
     packages: Vec<PackageId>,
-    /// Built for a package when it first has a test to drop.
+    /// Each package's coverage binary, built when the package first has a test to drop.
     covered: BTreeMap<PackageId, CoverageBinary<'a>>,
 }
 
 /// A package's binary that measures coverage.
 struct CoverageBinary<'a> {
     binary: PackageBinary<'a>,
-    /// What all its tests ran, in both of two runs.
+    /// The blocks that all the package's tests ran, in both of two runs.
     blocks: BlockSet,
 }
 
@@ -48,7 +48,8 @@ impl<'a> Confirmer<'a> {
         }
     }
 
-    /// Says whether the kept tests were enough as they are.
+    /// Runs the kept tests alone, and sets aside the tests that they need. Says whether the kept
+    /// tests were enough as they are.
     pub fn confirm(
         &mut self,
         engine: &mut Engine<'_>,
@@ -132,7 +133,8 @@ impl<'a> Confirmer<'a> {
 }
 
 impl KeptRun {
-    /// One kind at a time, so that each test is added back for its own reason.
+    /// What went wrong in this run, if anything. It gives one kind at a time, so that each test is
+    /// added back for its own reason.
     fn shortfall(&self, covered: &CoverageBinary<'_>, reached: &BlockSet) -> Option<Shortfall> {
         let failing = self.kept.filter(|test| !self.ran.passes(test));
         let mut missing_blocks = BlockSet::default();
@@ -174,7 +176,7 @@ impl KeptRun {
         Ok(())
     }
 
-    /// A test that kills a mutant only after others have run needs those.
+    /// Sets aside the dropped tests that must run first for a kept test to kill a mutant.
     fn add_back_for_kills(&self, engine: &mut Engine<'_>, mutants: &[Mutant]) -> Result<()> {
         let suite = engine.context.suite;
         for mutant in mutants {
@@ -226,7 +228,7 @@ impl KeptRun {
     }
 }
 
-/// `without` says what happens without the tests.
+/// Sets tests aside as needed by others. `without` says what happens without them.
 fn set_aside_as_needed(evidence: &mut Evidence, tests: &TestSet, without: &str) {
     for test in tests.iter() {
         evidence.set_aside.entry(test).or_insert(SetAside {

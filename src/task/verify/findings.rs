@@ -1,4 +1,4 @@
-//! What a check with mutants found, and what that comes to.
+//! What a check with mutants found, and its conclusion.
 
 use std::collections::BTreeMap;
 
@@ -12,9 +12,9 @@ use crate::query::history::{Gap, History};
 use crate::query::{Conclusion, Doubt};
 
 pub struct Findings {
-    /// With every kill preserved.
+    /// The smallest suite that preserves every kill.
     pub advice: Advice,
-    /// What coverage alone keeps, and does without.
+    /// How many tests a plan by coverage alone keeps. The next field is how many it leaves out.
     pub kept_by_coverage: usize,
     pub candidates_by_coverage: usize,
     pub rescued: Vec<Rescue>,
@@ -23,10 +23,10 @@ pub struct Findings {
     pub tried: Vec<Tried>,
     pub mutants: MutantCounts,
     pub held_out: Option<HeldOut>,
-    /// In the order in which they are tried.
+    /// The past bugs, in the order in which they are tried.
     pub bugs: Vec<PastBug>,
     pub history_gap: Option<Gap>,
-    /// A rescue is a finding in spite of it.
+    /// Why the check is incomplete. A rescue is a finding in spite of it.
     pub doubt: Option<Doubt>,
 }
 
@@ -42,7 +42,7 @@ pub(super) struct Search {
     /// The plan by coverage alone.
     pub before: Plan,
     pub after: Plan,
-    /// Whether the user or the budget stopped it.
+    /// Whether the user or the budget stopped the search.
     pub is_stopped: bool,
     pub run_now: usize,
     pub held_out: Option<HeldOut>,
@@ -53,10 +53,10 @@ pub struct MutantCounts {
     pub killed: usize,
     pub survived: usize,
     pub unresolved: usize,
-    /// Candidates run them, but the check stopped first.
+    /// The mutants that candidates run, and that the check stopped before trying.
     pub untried: usize,
     pub not_compiling: usize,
-    /// The others' results were stored.
+    /// The mutants that were tried in this run. The others' results were stored.
     pub run_now: usize,
 }
 

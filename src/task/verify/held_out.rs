@@ -8,7 +8,7 @@ use crate::mutation::{Engine, Question};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HeldOut {
-    /// By the whole suite.
+    /// How many held-out mutants the whole suite kills.
     pub killed: usize,
     pub lost_before: usize,
     pub lost_after: usize,

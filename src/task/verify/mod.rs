@@ -21,13 +21,14 @@ use crate::query::{Conclusion, freshness};
 use crate::session::Session;
 
 pub struct Verified {
-    /// It fails if a candidate was rescued.
+    /// The result, which fails if a candidate was rescued.
     pub conclusion: Conclusion,
-    /// `None` if the check broke down.
+    /// What the check found. `None` if it ended in an error.
     pub findings: Option<Findings>,
 }
 
-/// It is an error only if the request does not fit the recording.
+/// Checks a smallest suite with past bugs and mutants. It is an error only if the request does not
+/// fit the recording.
 pub fn verify(
     session: &Session,
     request: &VerifyRequest,

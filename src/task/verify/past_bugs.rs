@@ -14,10 +14,10 @@ use crate::model::{PackageId, Suite};
 use crate::mutation::{Attempt, Engine, try_replacements};
 use crate::query::history::{Fix, History};
 
-/// Results are stored after this many bugs, in case noren is killed outright.
+/// How many bugs are tried before results are stored, in case noren is killed outright.
 const BETWEEN_SAVES: usize = 16;
 
-/// The fixes that some package's tests have yet to meet.
+/// The fixes that are yet to be undone for some package's tests.
 pub(super) struct OpenBugs<'a> {
     git: Option<&'a Git>,
     all: Vec<OpenBug<'a>>,
@@ -25,7 +25,7 @@ pub(super) struct OpenBugs<'a> {
 
 struct OpenBug<'a> {
     fix: &'a Fix,
-    /// The name of each of its files, then and now.
+    /// The name of each of the fix's files, then and now.
     files: Vec<(&'a str, String)>,
     packages: Vec<PackageId>,
 }
@@ -86,8 +86,8 @@ impl<'a> OpenBugs<'a> {
         self.all.is_empty()
     }
 
-    /// The engine has prepared their packages. The bugs that finished are noted even if another
-    /// ends in an error.
+    /// Undoes each fix and runs the tests, whose packages the engine must have prepared. The bugs
+    /// that finished are noted even if another ends in an error.
     pub fn replay(&self, engine: &mut Engine<'_>) -> Result<()> {
         let context = engine.context;
         let done = AtomicUsize::new(0);
@@ -139,7 +139,7 @@ impl<'a> OpenBugs<'a> {
         Ok(replays)
     }
 
-    /// `None` if it cannot be undone.
+    /// The file texts that undo a fix. `None` if it cannot be undone.
     fn undo(&self, bug: &OpenBug<'_>, root: &Path) -> Result<Option<Replacements>> {
         let Some(git) = self.git else {
             return Ok(None);

@@ -6,15 +6,16 @@ use crate::query::advice::PlanRequest;
 #[derive(Clone, Debug)]
 pub struct VerifyRequest {
     pub plan: PlanRequest,
-    /// Decides the order of the mutants, and which are held out.
+    /// The seed that decides the order of the mutants, and which are held out.
     pub seed: u64,
-    /// The percentage of mutants that only measure the result, and have no say in it.
+    /// The percentage of mutants that only measure the plan, and do not shape it.
     pub hold_out: u8,
     pub limits: Limits,
 }
 
 impl VerifyRequest {
-    /// Results that some mutants were kept from must not pass for whole ones.
+    /// Whether the results are stored. They are not if mutants are held out, as they would pass for
+    /// whole ones.
     pub(super) fn keeps_results(&self) -> bool {
         self.hold_out == 0
     }

@@ -16,7 +16,8 @@ use crate::query::history::History;
 use crate::session::Session;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
-/// Being stopped is no error: what was learnt until then stands.
+/// Searches for a smallest suite that loses no kill. Being stopped is no error: what was learnt
+/// until then stands.
 pub(super) fn verify(
     session: &Session,
     goal: &Goal,
@@ -105,8 +106,8 @@ fn rank(seed: u64, words: &str) -> u64 {
     u64::from_str_radix(&hash[..15], 16).unwrap_or_default()
 }
 
-/// A hopeful plan is as small as any could be. Once it has been tried and stays as it is, the same
-/// is done for the plan that trusts only what was seen.
+/// Solves and tries mutants until the plan stops changing. It starts with the hopeful plan, which
+/// is as small as any could be, and ends with the one that trusts only what was seen.
 fn converge(verifier: &mut Verifier<'_>, suite: &Arc<Suite>, goal: &Goal) -> Result<Plan> {
     let solve =
         |verifier: &Verifier<'_>, trust: Trust| verifier.engine.evidence.plan(suite, goal, trust);

@@ -42,7 +42,8 @@ pub(super) struct Verifier<'a> {
 }
 
 impl<'a> Subject<'a> {
-    /// It fails if a file that the tests run is not as it was recorded.
+    /// Finds the files and the open past bugs of some packages. It fails if a file that the tests
+    /// run is not as it was recorded.
     pub fn new(
         setup: &'a RerunSetup<'a>,
         packages: Vec<PackageId>,
@@ -125,7 +126,8 @@ impl<'a> Subject<'a> {
             && Killers::of_all(evidence, suite).iter().all(is_settled)
     }
 
-    /// Lends a verifier to `work`. What was learnt stands, even if that ends in an error.
+    /// Prepares a verifier, tries the past bugs and runs `work` with it. What was learnt stands,
+    /// even if that ends in an error.
     pub fn verify(
         &self,
         evidence: &mut Evidence,
