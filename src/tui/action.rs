@@ -27,7 +27,7 @@ macro_rules! actions {
 pub struct Binding {
     pub action: Action,
     pub section: &'static str,
-    /// What a config file calls it.
+    /// The action's name in a config file.
     pub name: &'static str,
     pub keys: &'static [&'static str],
     pub help: &'static str,
@@ -117,7 +117,8 @@ actions! {
 }
 
 impl Action {
-    /// A project must not be able to put such an action under an innocent key.
+    /// Whether the action starts another program. A project's config file must not be able to bind
+    /// such an action to a key that seems harmless.
     pub fn starts_a_program(self) -> bool {
         matches!(
             self,
@@ -134,7 +135,7 @@ impl Action {
         )
     }
 
-    /// How far it moves a cursor, in a list that shows `height` rows.
+    /// How many rows the action moves a cursor, in a list that shows `height` rows.
     pub fn distance(self, height: usize) -> Option<isize> {
         let half = (height as isize / 2).max(1);
         match self {

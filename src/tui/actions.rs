@@ -23,7 +23,8 @@ use crate::task::choose::Choice;
 use crate::task::rerun::Rerun;
 use crate::workspace::Generated;
 
-/// The views come first, but for cancelling a task.
+/// Carries out an action, or says why it is disabled. The views are offered it first, unless it
+/// cancels a task.
 pub fn act(app: &mut App, action: Action) {
     if action == Action::Cancel && app.tasks.cancel() {
         app.status.say("Cancelling…");

@@ -14,11 +14,12 @@ use super::widgets::{Canvas, ListKind, row_at};
 use crate::model::{NodeId, TestId};
 use crate::syntax::SourceText;
 
-/// Every [`View`] has this, and none implements it by hand.
+/// A [`View`] without its pane type, for use as a trait object. Every view has this, and none
+/// implements it by hand.
 pub trait AnyView {
     fn tab(&self) -> Tab;
     fn set_visibility(&mut self, visibility: Visibility);
-    /// The place of the focus in the order of the panes.
+    /// The index of the focused pane in the order of the panes.
     fn focus(&self) -> usize;
     fn set_focus(&mut self, position: usize);
     fn enter(&mut self, meant: &[TestId]);
@@ -44,7 +45,7 @@ pub trait AnyView {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Click {
     Done,
-    /// It was on the row that had the cursor already.
+    /// The click was on the row that had the cursor already, and so opens it.
     Opens,
 }
 

@@ -48,7 +48,7 @@ pub struct App {
     pub popups: Popups,
     pub status: Status,
     pub effects: Vec<Effect>,
-    /// What the user was last told has expired.
+    /// The note on expired evidence that the user was last shown.
     reported_expiry: Option<Note>,
 }
 
@@ -134,7 +134,8 @@ impl App {
             .update(self.tabs.shown().texts(), &self.lanes);
     }
 
-    /// Lets the views take a step, and carries out what they ask for.
+    /// Calls `step` with the views and a context, and then carries out the intents that it left
+    /// there.
     pub fn with_tabs<T>(&mut self, step: impl FnOnce(&mut Tabs, &mut Context<'_>) -> T) -> T {
         let mut context = Context::new(&self.scene, &self.look, &self.lanes);
         let result = step(&mut self.tabs, &mut context);
@@ -196,7 +197,7 @@ impl App {
         }
     }
 
-    /// Asks first, unless the user has agreed before.
+    /// Starts a task that runs altered code. It asks first, unless the user has agreed before.
     pub fn start_altering(&mut self, task: AlteringTask) {
         if self.tasks.may_alter_code {
             self.start(Task::Alter(task));
@@ -222,7 +223,8 @@ impl App {
         tests.into_iter().exactly_one().ok()
     }
 
-    /// The dropped tests, or else the advice down to a grade.
+    /// The tests that a deletion or its check applies to: the dropped tests, or else the candidates
+    /// down to the grade `weakest`.
     pub fn selection(&self, weakest: Grade) -> Selection {
         if self
             .chooser
@@ -412,7 +414,8 @@ impl App {
         }
     }
 
-    /// The evidence is read with the advice, so that the first screen does not wait for it.
+    /// Warns once that stored evidence has expired. The evidence is read with the advice, so that
+    /// the first screen does not wait for it.
     fn report_expiry(&mut self) {
         let Some(outlook) = self.scene.outlook() else {
             return;

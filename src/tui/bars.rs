@@ -13,9 +13,9 @@ use super::widgets::{Canvas, Piece, Pieces, pieces, width_of};
 use crate::base::text::{self, count};
 use crate::model::Level;
 
-/// A long message covers the panes' lowest rows, up to this many in all.
+/// The most rows that a message takes. A long one covers the panes' lowest rows.
 const MESSAGE_ROWS: usize = 3;
-/// From this width on, the bars spell more out.
+/// The screen width from which the bars show more detail.
 const WIDE: u16 = 100;
 
 pub fn header(canvas: &mut Canvas<'_>, app: &App) {
@@ -30,7 +30,8 @@ pub fn header(canvas: &mut Canvas<'_>, app: &App) {
     canvas.write_ends(area, &left, &right);
 }
 
-/// It comes first, so that a narrow screen cuts off something else.
+/// The header's note of failed tests. It comes before the totals, so that a narrow screen cuts off
+/// something else.
 fn failures(app: &App) -> Pieces {
     let words = match app.scene.failures.len() {
         0 if !app.has_trouble() => return Pieces::new(),
@@ -64,7 +65,7 @@ fn totals(app: &App) -> Pieces {
     all
 }
 
-/// How many of the `tests` can go, once that is known.
+/// The header's count of tests, with how many of them can go once that is known.
 fn advice(scene: &Scene, tests: &str) -> Pieces {
     match scene.advice.value() {
         None => pieces![format!("  {tests}") => Role::Text],
@@ -123,7 +124,7 @@ pub fn tabs(canvas: &mut Canvas<'_>, app: &App) {
     }
 }
 
-/// The figures of `--since`.
+/// Draws the row with the figures of `--since`.
 pub fn diff(canvas: &mut Canvas<'_>, app: &App) {
     let Some(diff) = app.scene.diff() else {
         return;
@@ -211,7 +212,8 @@ fn draw_message(canvas: &mut Canvas<'_>, footer: Rect, message: &Piece) {
     }
 }
 
-/// The next step, and then the most useful keys for where the user is, as many as fit. Help always does.
+/// The footer's hints: the next step, and then as many of the focused pane's keys as fit. The key
+/// for help is always there.
 fn fitting_hints(app: &App) -> Pieces {
     let step = next_step(app);
     let mut useful: Vec<Hint> = if app.scene.is_empty() {

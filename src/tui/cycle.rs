@@ -1,4 +1,4 @@
-//! Going round a list.
+//! Stepping through a list that wraps around at its ends.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {

@@ -63,7 +63,8 @@ fn place_arguments(program: &str, path: &Path, line: u32) -> Vec<OsString> {
     }
 }
 
-/// Asks the terminal, which works over SSH, and the desktop, for terminals that do not listen.
+/// Copies text to the clipboard. It asks the terminal, which works over SSH, and also the desktop,
+/// for terminals that ignore the request.
 pub fn copy(text: String) -> std::io::Result<()> {
     crossterm::execute!(std::io::stdout(), CopyToClipboard::to_clipboard_from(&text))?;
     if let Some(tool) = clipboard_tool() {

@@ -13,7 +13,8 @@ use crate::syntax::SourceText;
 
 const HIGHLIGHT: Lane = Lane::named("highlight");
 
-/// Longer lines are data, and would cost more than the rest of the file.
+/// The most bytes in a line that is highlighted. Longer lines are data, and would cost more than
+/// the rest of the file.
 const LONGEST_LINE: usize = 4_000;
 const FILES_KEPT: usize = 32;
 
@@ -30,11 +31,11 @@ static GRAMMAR: LazyLock<SyntaxSet> = LazyLock::new(|| {
     builder.build()
 });
 
-/// For each line, where each role starts.
+/// The syntax colours of one text: for each line, where each role starts.
 #[derive(Debug, Default)]
 pub struct Highlights {
     starts: Vec<Start>,
-    /// Each indexes `starts`.
+    /// The range of `starts` that belongs to each line.
     lines: Vec<Range<usize>>,
 }
 

@@ -11,9 +11,9 @@ pub struct History {
 
 /// Where the user was. It holds names and no ids, so that Back works across a reload.
 pub struct Place {
-    /// The view's place among the tabs.
+    /// The view's index among the tabs.
     pub view: usize,
-    /// The pane's place in that view.
+    /// The focused pane's index in that view.
     pub pane: usize,
     pub explore: Bookmark,
 }

@@ -47,9 +47,11 @@ fn is_alt(key: KeyEvent) -> bool {
     key.modifiers.contains(KeyModifiers::ALT) && !key.modifiers.contains(KeyModifiers::CONTROL)
 }
 
-/// Windows reports a character that was typed with AltGr as Ctrl, Alt and that character.
+/// Whether a key is a character that was typed with AltGr, which Windows reports as Ctrl, Alt and
+/// that character.
 ///
-/// A true Ctrl and Alt comes with the key's own letter, digit or space, and so does Esc typed just before a Ctrl key.
+/// A true Ctrl and Alt comes with the key's own letter, digit or space, and so does Esc typed just
+/// before a Ctrl key.
 fn is_alt_gr(key: KeyEvent) -> bool {
     let is_typed = |character: char| !character.is_ascii_alphanumeric() && character != ' ';
     key.modifiers

@@ -10,26 +10,27 @@ use crate::query::advice::PlanRequest;
 use crate::session::lanes::Lanes;
 use crate::task::choose::Choice;
 
-/// Somewhere in the Explore view.
+/// A place to go to in the Explore view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Test(NodeId),
     File(FileId),
     /// Where a file first differs from the recording.
     Edit(FileId),
-    /// By the number that the recording has for it.
+    /// A line, by the number that the recording has for it.
     Line {
         file: FileId,
         line: u32,
     },
-    /// By the number that it has in today's text.
+    /// A line, by its number in the file's current text.
     LineNow {
         file: FileId,
         line: u32,
     },
 }
 
-/// Carried out as soon as the view returns, so its ids are still those of the scene.
+/// A view's request to the app. It is carried out as soon as the view returns, so its ids are still
+/// those of the scene.
 pub enum Intent {
     Say(Piece),
     /// Goes to the view of this title, as its key does.
@@ -41,12 +42,12 @@ pub enum Intent {
         a: Vec<TestId>,
         b: TestId,
     },
-    /// Has the footer take text for the view, after this label.
+    /// Opens a prompt with this label in the footer, whose text goes to the view.
     Prompt(&'static str),
     Toggle {
         choice: Choice,
         tests: Vec<TestId>,
-        /// For the view to do next, unless this takes the choice back.
+        /// An action for the view to do next, unless the toggle takes the choice back.
         then: Option<Action>,
     },
     ApplyPlan {
@@ -56,7 +57,7 @@ pub enum Intent {
     /// Drops these candidates, and no other test.
     ApplyAdvice(Vec<TestId>),
     Verify(PlanRequest),
-    /// Of the dropped tests, or else of all candidates.
+    /// Verifies the dropped tests, or else all candidates, with mutants and past bugs.
     VerifyAdvice,
     BuildCallGraph,
     /// Removes the marks that the last reload left in the margin.
@@ -94,14 +95,15 @@ impl<'a> Context<'a> {
         self.ask(Intent::Say(Piece::new(words, Role::Warning)));
     }
 
-    /// For a view that shows what tests could reach.
+    /// Asks for the call graph, unless that has been done. A view needs it to show what tests could
+    /// reach.
     pub fn want_call_graph(&mut self) {
         if self.scene.scopes.is_unasked() {
             self.ask(Intent::BuildCallGraph);
         }
     }
 
-    /// Has Back return to where the user was before this action.
+    /// Makes Back return to where the user was before this action.
     pub fn remember_place(&mut self) {
         self.leaves_place = true;
     }

@@ -11,7 +11,8 @@ pub struct Keymap {
     keys: Keys,
 }
 
-/// A project's config file comes with its code, so it may do less than the user's own.
+/// Whose config file a setting comes from. A project's file comes with its code, so it may do less
+/// than the user's own.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ConfigOwner {
     User,
@@ -93,7 +94,7 @@ mod tests {
         assert!(bindings().iter().map(|binding| binding.name).all_unique());
     }
 
-    /// `NOREN_UPDATE=1 cargo test` rewrites the page.
+    /// Checks `docs/keys.md` against the table of keys. `NOREN_UPDATE=1 cargo test` rewrites it.
     #[test]
     fn the_key_reference_is_current() {
         let mut page = "# Keys\n\nIn the explorer, `?` finds and runs any of these. The last column has the name for a [config file](setup.md#config-files).\n\n\

@@ -36,7 +36,7 @@ struct Bound {
 }
 
 impl Keys {
-    /// Takes the key from whatever had it.
+    /// Binds a key to an action, taking it from whatever had it.
     pub fn bind(&mut self, key: KeyEvent, name: &str, action: Action) {
         self.bound.retain(|bound| bound.key != key);
         let name = name.to_owned();
@@ -62,7 +62,7 @@ impl Keys {
         own.map(|bound| bound.name.as_str())
     }
 
-    /// The key to name in a hint.
+    /// The name of the action's first key, for a hint.
     pub fn name(&self, action: Action) -> &str {
         self.names(action).next().unwrap_or("(no key)")
     }

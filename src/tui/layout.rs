@@ -13,9 +13,9 @@ pub struct Areas {
     pub screen: Rect,
     pub header: Rect,
     pub tabs: Vec<PlacedTab>,
-    /// What changed. Empty without `--since`.
+    /// The row that says what changed. Empty without `--since`.
     pub diff: Rect,
-    /// What the drops would change. Empty while there are none.
+    /// The row that says what the drops would change. Empty while there are none.
     pub what_if: Rect,
     pub body: Rect,
     pub footer: Rect,
@@ -63,7 +63,7 @@ fn place_tabs(row: Rect, tabs: impl Iterator<Item = Tab>, keys: &Keys) -> Vec<Pl
     placed
 }
 
-/// A popup with room for `rows`, if the body has it.
+/// The area of a centred popup with room for `rows`, or for as many as the body has.
 pub fn popup(body: Rect, rows: usize) -> Rect {
     // A narrow margin would show only the panes' borders.
     let width = if body.width < 110 { body.width } else { 100 };
@@ -79,7 +79,7 @@ pub fn below_first_row(area: Rect) -> Rect {
     }
 }
 
-/// A main list, with two smaller panes beside it, or below it on a narrow screen.
+/// Lays out a main list, with two smaller panes beside it, or below it on a narrow screen.
 pub fn one_and_two<P>(body: Rect, main: P, first: P, second: P) -> Vec<Placed<P>> {
     let stacked = Layout::vertical([Constraint::Fill(1); 2]);
     let side_by_side = Layout::horizontal([Constraint::Fill(1); 2]);

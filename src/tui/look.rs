@@ -1,4 +1,4 @@
-//! How things are shown, whatever the session.
+//! The theme, keys, tab width and syntax colours, which do not depend on the session.
 
 use super::highlight::HighlightCache;
 use super::keys::Keys;

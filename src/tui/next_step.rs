@@ -9,12 +9,13 @@ use crate::query::Doubt;
 use crate::query::prune::Grade;
 
 pub struct Step {
-    /// What makes it worth doing.
+    /// The reason that the footer gives for the step.
     pub because: String,
     pub action: Action,
 }
 
-/// It is asked for with every frame, so it only reads what is worked out already.
+/// The action that the footer suggests. It is asked for with every frame, so it only reads what is
+/// worked out already.
 pub fn next_step(app: &App) -> Option<Step> {
     if app.status.updated.is_none() || app.tasks.is_running() {
         return None;

@@ -4,7 +4,8 @@ use super::action::Action;
 use super::app::App;
 use crate::query::deletion;
 
-/// Short enough to stand beside the action's name, on a narrow screen.
+/// Why an action is disabled, if it is. The reason is short enough to stand beside the action's
+/// name on a narrow screen.
 pub fn obstacle(app: &App, action: Action) -> Option<&'static str> {
     if app.tasks.is_running() && runs_tests(action) {
         return Some("tests are running already");

@@ -9,7 +9,7 @@ use super::next_step::next_step;
 use super::obstacles::obstacle;
 use super::popups::{Offer, Standing};
 
-/// Everyone knows these, so they come last.
+/// The section of the movement keys. Everyone knows these, so the palette lists them last.
 const MOVES: &str = "Move";
 
 pub fn offers(app: &App) -> Vec<Offer> {

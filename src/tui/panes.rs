@@ -5,10 +5,10 @@ use ratatui::layout::{Margin, Rect};
 use super::cycle::Direction;
 
 pub struct Panes<P: 'static> {
-    /// Those that take the focus, in the order in which Tab visits them.
+    /// The panes that take the focus, in the order in which Tab visits them.
     order: &'static [P],
     pub focus: P,
-    /// Empty while the view is hidden.
+    /// The panes on screen, with their areas. Empty while the view is hidden.
     pub placed: Vec<Placed<P>>,
     pub visibility: Visibility,
 }
@@ -16,7 +16,7 @@ pub struct Panes<P: 'static> {
 #[derive(Clone, Copy, Debug)]
 pub struct Placed<P> {
     pub pane: P,
-    /// With its borders.
+    /// The pane's area, with its borders.
     pub area: Rect,
 }
 
@@ -26,7 +26,7 @@ pub enum Visibility {
     Hidden,
 }
 
-/// Where the focus is, as one pane sees it.
+/// Whether a pane has the focus.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Focus {
     Here,
@@ -55,7 +55,7 @@ impl<P: Copy + PartialEq> Panes<P> {
         }
     }
 
-    /// The place of the focus in the order of the panes.
+    /// The index of the focused pane in the order of the panes.
     pub fn position(&self) -> usize {
         let position = self.order.iter().position(|&pane| pane == self.focus);
         position.unwrap_or(0)

@@ -17,7 +17,7 @@ use crate::task::run::{Run, RunOutcome};
 use crate::task::verify::{Findings, Verified};
 use crate::workspace::Loaded;
 
-/// `changes` describes how the new recording differs.
+/// The footer's message on a finished run. `changes` describes how the new recording differs.
 pub fn of_run(outcome: &RunOutcome, changes: Option<&str>, keys: &Keys) -> Piece {
     let run = &outcome.run;
     let mut figures = run.counts.to_string();
@@ -131,7 +131,7 @@ fn could_not_tell(doubts: &[Doubt]) -> String {
     format!("Could not tell: {}", doubts.iter().join("; "))
 }
 
-/// The most notable thing about a reload, if anything is.
+/// The footer's message on the most notable thing about a reload, if anything is notable.
 pub fn of_reload(
     before: &Loaded,
     after: &Loaded,

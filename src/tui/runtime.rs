@@ -24,7 +24,8 @@ const BURST: usize = 256;
 enum Event {
     Input {
         burst: Vec<Input>,
-        /// The reader waits until this is dropped, so that it takes no keys meant for an editor.
+        /// A sender that pauses the reading of input until it is dropped, so that no keys meant for
+        /// an editor are taken.
         hold: Sender<()>,
     },
     /// A worker has left something in a mailbox.
@@ -32,7 +33,7 @@ enum Event {
     Quit,
 }
 
-/// Tells the user's input from a late answer to the colour query, which would read as keys.
+/// Filters out the terminal's late answer to the colour query, which would read as keys.
 #[derive(Default)]
 struct Sieve {
     is_in_answer: bool,
@@ -113,7 +114,7 @@ fn waiting_input() -> Option<Input> {
 }
 
 impl Sieve {
-    /// Bare mouse movement is dropped too.
+    /// Whether an input is to be handled. Key releases and bare mouse movement are dropped too.
     fn admits(&mut self, input: &Input) -> bool {
         match input {
             Input::Key(key) => {

@@ -17,11 +17,11 @@ use crate::workspace::Loaded;
 const ADVICE: Lane = Lane::named("advice");
 const MUTANTS: Lane = Lane::named("mutants");
 
-/// The session is prepared, so nothing here takes time. A part that could not be read counts as
-/// absent: whatever depends on it reports why.
+/// A prepared session, with what the views read of it, so nothing here takes time. A part that
+/// could not be read counts as absent: whatever depends on it reports why.
 pub struct Scene {
     pub session: Session,
-    /// With the dropped tests taken away.
+    /// The analysis with the dropped tests taken away.
     pub analysis: Arc<Analysis>,
     pub what_if: WhatIf,
     /// What the last reload changed.
@@ -63,7 +63,8 @@ impl Scene {
         }
     }
 
-    /// Takes over the advice and the call graph of the scene before, for as long as they hold.
+    /// Takes over the advice, the mutants' results and the call graph of the scene before, as far
+    /// as they still hold.
     pub fn inherit(&mut self, old: &mut Self) {
         if self.has_same_load(old) {
             self.scopes = std::mem::take(&mut old.scopes);

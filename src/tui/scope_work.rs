@@ -13,7 +13,7 @@ const CALLS: Lane = Lane::named("calls");
 
 #[derive(Default)]
 pub struct ScopeWork {
-    /// Until the graph is there, the reports' own rows stand.
+    /// The scopes from the reports alone, which are used until the call graph is built.
     plain: Arc<Scopes>,
     built: Background<Arc<Scopes>>,
     notices: Mailbox<String>,
@@ -45,7 +45,7 @@ impl ScopeWork {
         });
     }
 
-    /// Takes up the worker's answer, and gives what the user should hear.
+    /// Takes up the worker's result, and gives its next notice for the user, if there is one.
     pub fn follow(&mut self) -> Option<String> {
         self.built.receive();
         self.notices.take()

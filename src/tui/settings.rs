@@ -12,7 +12,7 @@ pub struct Settings {
     /// Whether saving a Go file reruns the tests that it affects.
     pub watch: bool,
     pub keymap: Keymap,
-    /// What tests on altered code are held to.
+    /// The limits and the confinement for tests that run on altered code.
     pub limits: Limits,
 }
 

@@ -7,11 +7,11 @@ const MESSAGES_KEPT: usize = 100;
 
 #[derive(Default)]
 pub struct Status {
-    /// Shown until the next key.
+    /// The message in the footer, which is shown until the next key.
     pub message: Option<Piece>,
     /// When the data on screen arrived. `None` until the first has.
     pub updated: Option<String>,
-    /// Oldest first.
+    /// The recent messages, oldest first.
     log: Vec<String>,
 }
 

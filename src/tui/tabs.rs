@@ -14,11 +14,11 @@ use super::view::{Response, Tab};
 use super::views::{self, Explore};
 use crate::model::TestId;
 
-/// Explore's place among the tabs.
+/// Explore's index among the tabs.
 const HOME: usize = 0;
 
 pub struct Tabs {
-    /// The other views lead here, and it holds the marks that they show.
+    /// The Explore view. It is kept apart, as the other views lead to it and show its marks.
     explore: Explore,
     others: Vec<Box<dyn AnyView>>,
     shown: usize,

@@ -37,11 +37,11 @@ const PATIENCE: Duration = Duration::from_secs(5);
 pub struct Tasks {
     running: Option<Running>,
     pub watch: Option<Watch>,
-    /// What tests on altered code are held to.
+    /// The limits and the confinement for tests that run on altered code.
     pub limits: Limits,
     /// Whether the user has agreed to run altered code, since the explorer started.
     pub may_alter_code: bool,
-    /// The last run could not tell, or failed outside any test.
+    /// Whether the last run did not pass: it failed, or noren could not tell.
     pub has_trouble: bool,
     /// A run to report once the load that follows it is on screen.
     pub unreported: Option<Unreported>,
@@ -64,7 +64,8 @@ pub enum AlteringTask {
     Mutate,
 }
 
-/// None holds an id without its session, as that may have been replaced meanwhile.
+/// What a task's worker reports. No event holds an id without its session, as that may have been
+/// replaced meanwhile.
 pub enum Event {
     Status(String),
     Notice(String),
@@ -88,13 +89,13 @@ pub struct Unreported {
     pub load: Ticket,
 }
 
-/// Dropping it, as quitting does, stops its processes first.
+/// The task under way. Dropping it, as quitting does, stops its processes first.
 struct Running {
     status: String,
     follows_saving: bool,
     records: bool,
     cancel: Arc<AtomicBool>,
-    /// Closes when the task has ended.
+    /// A channel that closes when the task has ended.
     ended: mpsc::Receiver<()>,
     events: Mailbox<Event>,
 }
@@ -117,7 +118,7 @@ impl Tasks {
         self.running.as_ref().map(|running| running.status.as_str())
     }
 
-    /// Says whether there was a task to cancel.
+    /// Cancels the running task, and says whether there was one that was not cancelled yet.
     pub fn cancel(&self) -> bool {
         let Some(running) = &self.running else {
             return false;
@@ -153,7 +154,7 @@ impl Tasks {
         }
     }
 
-    /// No other may be running.
+    /// Starts a task on a worker. No other task may be running.
     pub fn start(&mut self, task: Task, session: &Session, lanes: &Lanes) {
         let session = session.clone();
         let limits = self.limits.clone();

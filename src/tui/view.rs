@@ -1,4 +1,5 @@
-//! What a view is. It owns its state, keys, panes and drawing, and cannot reach another's.
+//! The trait that each view implements. A view owns its state, keys, panes and drawing, and cannot
+//! reach another's.
 
 use std::sync::Arc;
 
@@ -13,14 +14,14 @@ use super::widgets::{Canvas, List};
 use crate::model::{NodeId, TestId};
 use crate::syntax::SourceText;
 
-/// Moving a cursor, Tab, the mouse and Back come with the trait. So do the keys that work on
-/// tests, such as mark, drop, pin, run and copy.
+/// One tab of the explorer. Moving a cursor, Tab, the mouse and Back come with the trait, and so do
+/// the keys that work on tests, such as mark, drop, pin, run and copy.
 pub trait View {
     type Pane: Copy + PartialEq + 'static;
 
     const TAB: Tab;
 
-    /// Which of `Sort` and `Filter` its lists have.
+    /// Which of `Sort` and `Filter` the view's lists support.
     const LIST_ACTIONS: &[Action] = &[];
 
     fn panes(&self) -> &Panes<Self::Pane>;
@@ -29,29 +30,30 @@ pub trait View {
 
     fn layout(&self, body: Rect) -> Vec<Placed<Self::Pane>>;
 
-    /// `None` for a picture, which has no rows to move through.
+    /// The cursor and the rows of a pane. `None` for a picture, which has no rows to move through.
     fn list(&mut self, pane: Self::Pane) -> Option<List<'_>>;
 
-    /// Moves over to the context's scene. No id of `old` may survive, unless both have the same.
+    /// Switches the view to the context's scene. No id of `old` may be kept, unless both scenes
+    /// have the same ids.
     fn adopt(&mut self, old: &Scene, context: &mut Context<'_>);
 
     /// Takes up what workers have sent, and asks them for what is lacking. It is called before
     /// each frame, whether or not the view is shown.
     fn update(&mut self, context: &mut Context<'_>);
 
-    /// What an action does while the view is shown.
+    /// Handles an action while the view is shown.
     fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response;
 
     /// The most useful keys for the pane that has the focus, best first.
     fn hints(&self) -> &'static [Hint];
 
-    /// Only reads, and builds only the rows that are on screen.
+    /// Draws one pane. It only reads, and builds only the rows that are on screen.
     fn draw(&self, pane: Self::Pane, area: Rect, canvas: &mut Canvas<'_>);
 
     /// The tests that the row under the cursor stands for.
     fn tests_here(&self, scene: &Scene) -> Vec<TestId>;
 
-    /// What a command applies to.
+    /// The tests that an action such as drop, pin or run applies to.
     fn tests_meant(&self, scene: &Scene) -> Vec<TestId> {
         self.tests_here(scene)
     }
@@ -61,26 +63,26 @@ pub trait View {
         first_node(&self.tests_here(scene), scene)
     }
 
-    /// Why an action cannot be done in this view as it stands, in a few words.
+    /// Why an action is disabled in this view at present, in a few words.
     fn obstacle(&self, _action: Action) -> Option<&'static str> {
         None
     }
 
-    /// What an action does whichever view is shown, if that one has passed it on.
+    /// Handles an action even while the view is hidden, if the shown view has passed it on.
     fn act_from_anywhere(&mut self, _action: Action, _context: &mut Context<'_>) -> Response {
         Response::Passed
     }
 
-    /// The user has come from a view in which these tests were meant.
+    /// Called when the user comes from another view, with that view's [`View::tests_meant`].
     fn entered(&mut self, _meant: &[TestId]) {}
 
     /// Brings the other panes in line with a cursor that has moved.
     fn moved(&mut self, _pane: Self::Pane, _context: &mut Context<'_>) {}
 
-    /// Tab or Back has moved the focus.
+    /// Called when Tab or Back has moved the focus.
     fn focus_moved(&mut self) {}
 
-    /// The text has changed in the prompt that the view asked for.
+    /// Takes the new text of the prompt that the view asked for.
     fn set_query(&mut self, _query: &str, _context: &mut Context<'_>) {}
 
     fn scroll_sideways(&mut self, _direction: Direction, _context: &mut Context<'_>) {}
@@ -95,7 +97,7 @@ pub trait View {
 #[derive(Clone, Copy, Debug)]
 pub struct Tab {
     pub title: &'static str,
-    /// What a config file calls the action.
+    /// The action's name in a config file.
     pub name: &'static str,
     pub keys: &'static [&'static str],
     pub help: &'static str,
@@ -104,7 +106,7 @@ pub struct Tab {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Response {
     Taken,
-    /// It is left to whatever comes next.
+    /// The action was not handled, and goes to the next handler.
     Passed,
 }
 

@@ -8,17 +8,18 @@ use crate::task::saves::{Saves, Tests};
 use crate::task::watch::Saving;
 use crate::workspace::Options;
 
-/// Who pressed a key this recently is at work in the explorer, and keeps their place.
+/// How long after an input the user counts as busy, so that a save does not move their cursor.
 const BUSY: Duration = Duration::from_secs(2);
 
 pub struct Watch {
     options: Options,
     saves: Saves,
-    /// Since the last run that came to its end.
+    /// The files that were saved since the last run that finished.
     saved: Vec<PathBuf>,
-    /// No run has been started for the latest of them.
+    /// Whether a file was saved for which no run has been started.
     is_due: bool,
-    /// The latest, until the load that has its new text is on screen.
+    /// The file that was saved last, with the load that has its new text, until that load is on
+    /// screen.
     unshown: Option<(PathBuf, Ticket)>,
     last_input: Option<Instant>,
 }
@@ -55,7 +56,8 @@ impl Watch {
         self.is_due = true;
     }
 
-    /// For the end of any task, as each may run tests.
+    /// Takes up the files that were saved while tests ran. It is called at the end of any task, as
+    /// each may run tests.
     pub fn note_tests_ended(&mut self) {
         let files = self.saves.after_run();
         self.is_due |= !files.is_empty();
@@ -82,7 +84,7 @@ impl Watch {
         self.saved.clear();
     }
 
-    /// The file to move to, once.
+    /// Takes the saved file to move to, once its new text is loaded. `None` if the user is busy.
     pub fn take_file_to_show(&mut self, live: &Live) -> Option<PathBuf> {
         let (file, _) = self.unshown.take_if(|(_, load)| live.has_reached(*load))?;
         let is_busy = self.last_input.is_some_and(|time| time.elapsed() < BUSY);

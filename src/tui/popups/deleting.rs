@@ -14,7 +14,7 @@ use crate::tui::keys::Keys;
 use crate::tui::theme::Role;
 use crate::tui::widgets::pieces;
 
-/// More would push the patch out of sight.
+/// The most entries that a list shows. More would push the patch out of sight.
 const MOST_LISTED: usize = 40;
 
 pub fn preview(deletion: Arc<Deletion>, keys: &Keys, body: Rect) -> Page {

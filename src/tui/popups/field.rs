@@ -50,7 +50,8 @@ impl Field {
         ]
     }
 
-    /// Back to a space, as in a shell. Only spaces part the words of a query.
+    /// Deletes from the cursor back to a space, as in a shell. Only spaces part the words of a
+    /// query.
     fn delete_word(&mut self) {
         let (before, after) = self.text().split_at(self.cursor_byte());
         let kept = before

@@ -23,12 +23,12 @@ pub struct Finder {
     query: Field,
     found: Background<Found>,
     cursor: Cursor,
-    /// Enter may come before the answer does.
+    /// Whether Enter was pressed, which may be before the hits have come.
     is_accepted: bool,
 }
 
 impl Finder {
-    /// Where the hits go, below the query.
+    /// The area of the hits, below the query.
     pub fn list_area(body: Rect) -> Rect {
         layout::below_first_row(inside(layout::popup(body, ROWS)))
     }
@@ -56,7 +56,7 @@ impl Finder {
         self.is_accepted = true;
     }
 
-    /// Whether it was accepted, and its hits answer its query.
+    /// Whether Enter was pressed, and the hits are those of the current query.
     pub fn is_done(&self) -> bool {
         self.is_accepted && self.found.is_current()
     }

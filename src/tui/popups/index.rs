@@ -16,7 +16,8 @@ use crate::workspace::Loaded;
 
 const HITS_KEPT: usize = 200;
 
-/// For one load. It reads every source, so the first search builds it, on a worker.
+/// The files, functions and tests of one load, for the finder. Building it reads every source, so
+/// the first search does that, on a worker.
 #[derive(Default)]
 pub struct Index {
     entries: OnceLock<Vec<Entry>>,
@@ -32,7 +33,7 @@ pub struct Entry {
 
 #[derive(Default)]
 pub struct Found {
-    /// The best, in order.
+    /// The best hits, best first.
     pub hits: Vec<Hit>,
     pub total: usize,
 }
@@ -43,7 +44,7 @@ pub struct Hit {
     pub matched: Vec<usize>,
 }
 
-/// The lowest is the best.
+/// The sort key of a hit. The lowest is the best.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     score: Reverse<i64>,
@@ -57,7 +58,8 @@ struct Search<'a> {
 }
 
 impl Index {
-    /// Each word must fit an entry's label, or occur in its place. `FILE:LINE` also finds that line.
+    /// Finds the entries that fit a query. Each word must fit an entry's label, or occur in its
+    /// place. `FILE:LINE` also finds that line.
     pub fn search(&self, loaded: &Loaded, query: &str) -> Found {
         let mut lines = Found::default();
         if let Some((file, number)) = query.trim().rsplit_once(':')
@@ -159,7 +161,7 @@ fn entries(loaded: &Loaded) -> Vec<Entry> {
     entries
 }
 
-/// That line of each file.
+/// An entry for line number `line` of each file.
 fn line_entries(loaded: &Loaded, line: u32) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (file, about) in loaded.coverage.files.iter_enumerated() {

@@ -1,4 +1,5 @@
-//! What lies over the views and takes the keys: a page of text, the palette, the finder, or the prompt.
+//! The popups, which lie over the views and take the keys: a page of text, the palette, the finder,
+//! or the prompt.
 
 pub mod altering;
 pub mod deleting;

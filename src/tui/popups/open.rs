@@ -19,7 +19,7 @@ use crate::tui::widgets::{Canvas, List, Pieces, row_at};
 #[derive(Default)]
 pub struct Popups {
     open: Option<Popup>,
-    /// It outlasts the finder, until the next load.
+    /// The finder's index. It is kept when the finder closes, until the next load.
     index: Arc<Index>,
 }
 
@@ -34,7 +34,7 @@ enum Popup {
     },
 }
 
-/// What a popup has for the views.
+/// What a popup asks the app to do, after a key or a click.
 pub enum Answer {
     Act(Action),
     GoTo(Target),
@@ -69,7 +69,7 @@ impl Popups {
         self.open = Some(Popup::Prompt { label, query });
     }
 
-    /// For after a load, which numbers files and tests afresh.
+    /// Drops the index, links and hits that hold ids, as a load numbers files and tests afresh.
     pub fn forget_ids(&mut self, lanes: &Lanes) {
         lanes.free(std::mem::take(&mut self.index));
         match &mut self.open {
@@ -79,7 +79,8 @@ impl Popups {
         }
     }
 
-    /// Gives the finder's choice, if Enter came before its answer and that has now come too.
+    /// Updates the finder, if it is open. Once Enter was pressed and the hits have come, it closes
+    /// the finder and gives its choice.
     pub fn update(&mut self, scene: &Scene, lanes: &Lanes) -> Option<Target> {
         let Some(Popup::Finder(finder)) = &mut self.open else {
             return None;
@@ -99,7 +100,7 @@ impl Popups {
         }
     }
 
-    /// `action` is what the key does outside a popup.
+    /// Handles a key in the open popup. `action` is what the key does outside a popup.
     pub fn press(&mut self, key: KeyEvent, action: Option<Action>, body: Rect) -> Option<Answer> {
         match self.open.as_mut()? {
             Popup::Page(page) => {
@@ -154,7 +155,7 @@ impl Popups {
         }
     }
 
-    /// A click anywhere but on a row closes the popup.
+    /// Chooses the row that was clicked. A click anywhere else closes the popup.
     pub fn click(&mut self, at: Position, body: Rect) -> Option<Answer> {
         if let Some(PlacedList { list, area }) = self.list(body)
             && let Some(offset) = row_at(area, at)

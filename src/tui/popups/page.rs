@@ -19,7 +19,7 @@ pub struct Page {
     title: String,
     lines: Vec<Line>,
     cursor: Cursor,
-    /// What paragraphs are wrapped to.
+    /// The width that paragraphs are wrapped to.
     width: usize,
     buttons: Vec<Button>,
 }
@@ -34,7 +34,8 @@ pub enum Order {
     Copy(String),
 }
 
-/// No config file changes its key, as that could make moving through the page confirm it.
+/// A key that a page offers, with what it does. No config file changes the key, as that could make
+/// moving through the page confirm it.
 struct Button {
     key: &'static str,
     label: &'static str,
@@ -93,7 +94,7 @@ impl Page {
         });
     }
 
-    /// The cursor starts on the first.
+    /// Adds a line that leads to `target`. The cursor starts on the first such line.
     pub fn link(&mut self, pieces: Pieces, target: Target) {
         if !self.has_links() {
             self.cursor.row = self.lines.len();
@@ -120,7 +121,8 @@ impl Page {
         List::of_items(self.lines.len(), &mut self.cursor)
     }
 
-    /// A page without links scrolls, and shows no cursor.
+    /// Moves the cursor by `distance` rows. A page without links scrolls instead, and shows no
+    /// cursor.
     pub fn step(&mut self, distance: isize, height: usize) {
         if self.has_links() {
             self.cursor.step(distance, self.lines.len());

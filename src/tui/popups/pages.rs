@@ -12,7 +12,7 @@ use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::pieces;
 
-/// `log` has the oldest message first.
+/// The page of warnings and recent messages. `log` has the oldest message first.
 pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
     let mut page = Page::new("Messages", body);
     let warnings = &scene.loaded().warnings;

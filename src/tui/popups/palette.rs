@@ -33,8 +33,8 @@ pub struct Offer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Standing {
-    /// It is made for the view and the pane that the user is in.
-    /// The footer's word for it says what it does there, and may be empty.
+    /// The action is suggested for the focused pane. This holds the footer's label for it, which
+    /// says what it does there and may be empty.
     Here(&'static str),
     Elsewhere,
     Unavailable(&'static str),
@@ -47,7 +47,7 @@ enum Row {
     Glyph(usize),
 }
 
-/// In the order of the palette.
+/// The groups of actions in the palette, in the order in which it lists them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     /// The query is the action's key.
@@ -86,7 +86,7 @@ impl Palette {
         self.query.text().is_empty()
     }
 
-    /// The one under the cursor.
+    /// The action under the cursor.
     pub fn action(&self) -> Option<Action> {
         match *self.rows.get(self.cursor.row)? {
             Row::Offer(at) => Some(self.offers[at].binding.action),
@@ -183,7 +183,7 @@ impl Palette {
         self.cursor = Cursor { row: 1, top: 0 };
     }
 
-    /// Passes over headings.
+    /// Moves the cursor by `distance` rows, passing over headings.
     fn step(&mut self, distance: isize) {
         self.cursor.step(distance, self.rows.len());
         if let Some(Row::Heading(_)) = self.rows.get(self.cursor.row) {
@@ -201,7 +201,7 @@ impl Palette {
         matches!(self.rows.get(self.cursor.row), Some(Row::Glyph(_)))
     }
 
-    /// From the actions to the glyphs, and back.
+    /// Moves the cursor from the actions to the glyphs, or back.
     fn switch_part(&mut self) {
         let first_glyph = self
             .rows
@@ -231,7 +231,7 @@ impl Palette {
 }
 
 impl Offer {
-    /// `None` if the query leaves it out.
+    /// The section in which the palette lists this action. `None` if the query leaves it out.
     fn section(&self, query: &str) -> Option<Section> {
         if self.keys.iter().any(|key| key == query) {
             return Some(Section::Key);

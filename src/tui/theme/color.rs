@@ -83,7 +83,8 @@ fn nearest_in_palette(rgb: [u8; 3]) -> Color {
     Color::Indexed((16..=255).min_by_key(distance).unwrap_or_default())
 }
 
-/// The 16 colours differ between terminals, so only the hue is worth matching.
+/// The basic terminal colour nearest in hue. The 16 colours differ between terminals, so only the
+/// hue is worth matching.
 fn nearest_hue(rgb: [u8; 3]) -> Color {
     let low = rgb.into_iter().min().unwrap_or(0);
     let high = rgb.into_iter().max().unwrap_or(0);

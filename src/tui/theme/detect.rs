@@ -6,7 +6,8 @@ use terminal_colorsaurus::{QueryOptions, ThemeMode};
 
 use super::color::Depth;
 
-/// The first frame waits for the terminal's answer, and a few terminals never give one.
+/// How long to wait for the terminal to tell its background. The first frame waits for that, and a
+/// few terminals never answer.
 const PATIENCE: Duration = Duration::from_millis(100);
 
 fn variable(name: &str) -> String {

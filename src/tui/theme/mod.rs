@@ -79,7 +79,8 @@ struct ThemeFile {
     styles_16: BTreeMap<Role, Spec>,
 }
 
-/// `file` is what else the name could mean. One that is called `Dark` wins over `dark`.
+/// Whether `name` means a built-in theme rather than `file`. A file that is called `Dark` wins over
+/// the theme `dark`.
 pub fn is_built_in(name: &str, file: &Path) -> bool {
     built_in_text(name).is_some() && (name == name.to_lowercase() || !file.is_file())
 }
@@ -141,7 +142,7 @@ impl Theme {
         )
     }
 
-    /// Takes a built-in theme's name or a file's path.
+    /// Loads a theme by a built-in theme's name or a file's path.
     pub fn load(name: &str, depth: Depth) -> Result<Self> {
         if is_built_in(name, Path::new(name))
             && let Some(text) = built_in_text(name)

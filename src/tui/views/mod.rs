@@ -13,7 +13,7 @@ pub use redundancy::TITLE as PRUNE_TAB;
 
 use super::any_view::AnyView;
 
-/// In the order of their tabs.
+/// All views but Explore, in the order of their tabs.
 pub fn beside_explore() -> Vec<Box<dyn AnyView>> {
     vec![
         Box::new(redundancy::Redundancy::default()),

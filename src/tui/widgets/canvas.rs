@@ -1,4 +1,4 @@
-//! What is drawn on, and with. Text is cleaned and cut on its way to the screen.
+//! The canvas that views draw on. Text is cleaned and cut on its way to the screen.
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
@@ -26,7 +26,7 @@ pub struct Canvas<'a> {
 /// How a list shows its cursor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Highlight {
-    /// Dimly, while the focus is elsewhere.
+    /// The cursor is always shown, and dimly while the focus is elsewhere.
     Always(Focus),
     WhenFocused(Focus),
     Never,
@@ -106,7 +106,7 @@ impl<'a> Canvas<'a> {
         self.write(Rect { x, width, ..row }, right);
     }
 
-    /// A name with a note at the right, which is cut or dropped before the name is.
+    /// Writes a name with a note at the right, which is cut or dropped before the name is.
     pub fn write_noted(&mut self, row: Rect, left: &[Piece], note: &Piece) {
         let room = usize::from(row.width).saturating_sub(width_of(left) + 2);
         if room >= text::width(&note.text).min(SHORTEST_NOTE) {
@@ -120,7 +120,7 @@ impl<'a> Canvas<'a> {
         }
     }
 
-    /// A few words in a pane that has nothing else to show.
+    /// Writes a few muted words in a pane that has nothing else to show.
     pub fn notice(&mut self, area: Rect, words: &str) {
         self.paragraph(area, words, Role::Muted);
     }

@@ -1,4 +1,4 @@
-//! One line of source on one row of cells.
+//! Draws one line of source on one row of cells.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ pub struct Code<'a> {
     tab_width: usize,
 }
 
-/// Restyles some bytes of a line.
+/// A style to lay over some bytes of a line.
 pub struct Layer {
     pub bytes: Range<usize>,
     pub role: Role,
@@ -43,7 +43,7 @@ impl<'a> Code<'a> {
         Self { tab_width, ..self }
     }
 
-    /// Syntax gives the foreground, and the layers go over it, later ones on top.
+    /// Draws one line. Syntax gives the foreground, and the layers go over it, later ones on top.
     pub fn draw(&self, canvas: &mut Canvas<'_>, row: Rect, line: u32, layers: &[Layer]) {
         if row.is_empty() {
             return;

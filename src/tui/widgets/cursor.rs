@@ -62,7 +62,7 @@ impl Cursor {
     }
 }
 
-/// What it takes to move through a pane's rows.
+/// A pane's cursor and its number of rows, which is all that moving through it needs.
 pub struct List<'a> {
     pub cursor: &'a mut Cursor,
     pub rows: usize,
@@ -71,7 +71,7 @@ pub struct List<'a> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ListKind {
-    /// A second click on one opens it.
+    /// Rows that a second click opens.
     Items,
     Lines,
 }

@@ -18,7 +18,7 @@ pub struct Row {
     pub path: String,
     /// The file itself, or the folder's files that pass the filter.
     pub files: Vec<FileId>,
-    /// `None` for a file.
+    /// Whether a folder is folded. `None` for a file.
     pub fold: Option<Fold>,
     pub tally: Tally,
 }
@@ -36,7 +36,7 @@ pub struct FileTree {
     pub rows: Vec<Row>,
     pub cursor: Cursor,
     pub order: Order,
-    /// Shows only the files with statements of this class.
+    /// The class that a file must have statements of, to be shown.
     pub filter: Option<Class>,
     pub query: String,
     /// The only files to show, if the tree is narrowed to a diff.
@@ -72,7 +72,7 @@ impl Order {
         }
     }
 
-    /// The lowest comes first.
+    /// The sort key of a file or a folder in this order. The lowest comes first.
     pub fn rank(self, tally: &Tally) -> i64 {
         match self {
             Self::Name => 0,
@@ -92,12 +92,12 @@ impl Row {
         }
     }
 
-    /// `None` for a folder.
+    /// The row's file. `None` for a folder.
     pub fn file(&self) -> Option<FileId> {
         self.fold.is_none().then(|| self.files[0])
     }
 
-    /// Whether its files have no rows of their own.
+    /// Whether the row is a file or a folded folder, whose files have no other rows.
     fn stands_for_its_files(&self) -> bool {
         self.fold != Some(Fold::Open)
     }
@@ -148,7 +148,7 @@ impl FileTree {
         }
     }
 
-    /// In order, each with its files in order.
+    /// A row for each folder with files that pass the filter. Both folders and files are sorted.
     fn folders(&self, analysis: &Analysis) -> Vec<Row> {
         let mut by_folder: BTreeMap<&str, Vec<FileId>> = BTreeMap::new();
         for (id, file) in analysis.coverage().files.iter_enumerated() {

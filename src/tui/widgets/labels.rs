@@ -6,7 +6,7 @@ use crate::model::{Outcome, TestId, TestSet};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 
-/// Its verdict's glyph, unless it is dropped, failed or pinned.
+/// A test's glyph: that of its verdict, unless it is dropped, failed or pinned.
 pub fn glyph(scene: &Scene, test: TestId) -> Piece {
     let outcome = scene.suite().entry(test).outcome;
     if scene.analysis.dropped[test] {
@@ -21,19 +21,19 @@ pub fn glyph(scene: &Scene, test: TestId) -> Piece {
     }
 }
 
-/// A name for it, dimmed if it is dropped.
+/// Styles `name` as a test's name, dimmed if the test is dropped.
 pub fn name(scene: &Scene, test: TestId, name: &str) -> Piece {
     let is_dropped = scene.analysis.dropped[test];
     let role = if is_dropped { Role::Muted } else { Role::Text };
     Piece::new(text::or_unnamed(name), role)
 }
 
-/// `lead`, and then its glyph and a name for it.
+/// A test's label: `lead`, and then its glyph and `words` as its name.
 pub fn named(lead: Piece, scene: &Scene, test: TestId, words: &str) -> Pieces {
     vec![lead, glyph(scene, test), name(scene, test, words)]
 }
 
-/// Whether all of `tests` are marked, or some.
+/// The sign that shows whether all, some or none of `tests` are marked.
 pub fn mark(marked: &TestSet, tests: &[TestId]) -> Piece {
     let found = if marked.is_empty() {
         0

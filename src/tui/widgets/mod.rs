@@ -1,4 +1,4 @@
-//! The pieces that views share.
+//! The widgets that views share.
 
 mod canvas;
 mod code;

@@ -37,7 +37,7 @@ pub fn fit_apart<S: AsRef<str>>(name: &str, others: &[S], cells: usize) -> Strin
     text::fit_end(&cut, cells)
 }
 
-/// A word starts at a capital or a separator.
+/// Splits a name into words, as byte ranges. A word starts at a capital or a separator.
 fn words_of(name: &str) -> Vec<Range<usize>> {
     let mut words: Vec<Range<usize>> = Vec::new();
     let mut previous = '/';

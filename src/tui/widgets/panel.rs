@@ -46,7 +46,7 @@ impl Panel {
         Self { footer, ..self }
     }
 
-    /// Gives the area within the borders.
+    /// Draws the panel, and gives the area within its borders.
     pub fn draw(self, canvas: &mut Canvas<'_>, area: Rect) -> Rect {
         Block::bordered()
             .border_type(BorderType::Rounded)

@@ -1,4 +1,4 @@
-//! Text in several roles.
+//! Styled text: strings that each have a theme role.
 
 use crate::base::text;
 use crate::tui::theme::Role;
@@ -11,7 +11,8 @@ pub struct Piece {
 
 pub type Pieces = Vec<Piece>;
 
-/// Takes values of any printable types.
+/// Builds a list of styled texts from `value => role` pairs. The values may be of any printable
+/// type.
 macro_rules! pieces {
     ($($text:expr => $role:expr),* $(,)?) => {
         Vec::from([$($crate::tui::widgets::Piece { text: $text.to_string(), role: $role }),*])

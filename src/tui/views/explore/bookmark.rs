@@ -1,4 +1,4 @@
-//! Where Explore stood.
+//! A saved position in Explore, for Back.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use super::compare::Anchor;
 use super::item::ItemKey;
 use crate::tui::widgets::Cursor;
 
-/// By name, so that it outlives a reload.
+/// The selected item, the open file, the cursors and the comparison of Explore. It holds names and
+/// no ids, so that it outlives a reload.
 pub struct Bookmark {
     pub(super) item: ItemKey,
     pub(super) file: Option<String>,

@@ -1,4 +1,4 @@
-//! Two tests or groups on the source: A stays put, and B is the selection.
+//! The comparison of two tests or groups on the source: A is fixed, and B is the selection.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use crate::tui::scene::Scene;
 
 pub struct Comparison {
     pub anchor: Arc<Anchor>,
-    /// What A runs.
+    /// The blocks that A runs.
     pub ran: BlockMask,
     tests: TestSet,
     pub facts: FactDifferences,
@@ -19,7 +19,7 @@ pub struct Comparison {
 /// The facts that only one side has, in code that both run. It is empty if a side has no facts.
 #[derive(Default)]
 pub struct FactDifferences {
-    /// The B that it is of.
+    /// The tests of B that the differences were worked out for.
     selected: TestSet,
     by_line: BTreeMap<(FileId, u32), Vec<Differing>>,
     pub blocks: BlockSet,
@@ -36,13 +36,14 @@ pub enum Spot {
     Line { file: FileId, line: u32 },
 }
 
-/// A, by name, so that it outlives a reload.
+/// Side A of a comparison. It holds its tests by name, so that it outlives a reload.
 pub struct Anchor {
     pub label: String,
     keys: Vec<TestKey>,
 }
 
-/// In the order in which they win a line's glyph.
+/// Which side of a comparison has a block or a fact, in the order in which the sides win a line's
+/// glyph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Side {
     OnlyA,
@@ -65,7 +66,7 @@ impl Comparison {
         }
     }
 
-    /// Finds A's tests again.
+    /// Makes a comparison from a saved A, by finding its tests in `suite`.
     pub fn of_anchor(anchor: Arc<Anchor>, suite: &Suite) -> Self {
         let find = |key: &TestKey| suite.coverage.find_node(&key.package, &key.name);
         let nodes = anchor.keys.iter().filter_map(find);
@@ -76,7 +77,7 @@ impl Comparison {
         }
     }
 
-    /// Has the facts follow B.
+    /// Works out the facts in which A and `b` differ, unless that is done for this `b`.
     pub fn set_against(&mut self, b: Option<&Selection>, scene: &Scene) {
         let Some(b) = b else {
             self.facts = FactDifferences::default();
@@ -111,7 +112,7 @@ impl Comparison {
         };
     }
 
-    /// `None` if neither runs the block.
+    /// Which of A and B run a block. `None` if neither does.
     pub fn side_of(&self, block: BlockId, b: Option<&Selection>) -> Option<Side> {
         let in_a = self.ran.contains(block);
         let in_b = b.is_some_and(|b| b.ran.contains(block));
@@ -124,7 +125,8 @@ impl Comparison {
         }
     }
 
-    /// What most sets B apart: its own blocks, then its own facts, and failing those A's.
+    /// The place that most sets B apart from A: B's own blocks, then its own facts, and failing
+    /// those A's.
     pub fn first_difference(&self, b: &Selection, scene: &Scene) -> Option<Spot> {
         let first_outside = |own: &BlockMask, other: &BlockMask| {
             own.to_set().outside(other).iter().next().map(Spot::Block)

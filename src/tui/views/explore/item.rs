@@ -20,7 +20,7 @@ pub enum ItemKey {
     Node(TestKey),
 }
 
-/// Items that stay chosen even while a partial recording lacks them.
+/// A set of items that keeps its members even while a partial recording lacks them.
 #[derive(Debug, Default)]
 pub struct ItemSet {
     pub present: FxHashSet<Item>,
@@ -55,7 +55,7 @@ impl Item {
         }
     }
 
-    /// Itself, and then each item above it.
+    /// This item, and then each item above it.
     pub fn lineage(self, coverage: &Coverage) -> impl Iterator<Item = Self> {
         std::iter::successors(Some(self), |item| item.parent(coverage))
     }
@@ -91,7 +91,7 @@ impl ItemSet {
         }
     }
 
-    /// Moves over to another load, by name.
+    /// Finds the items again in another load, by name.
     pub fn carry(&mut self, old: &Coverage, new: &Coverage) {
         let Self { present, absent } = std::mem::take(self);
         for key in present.into_iter().map(|item| item.key(old)).chain(absent) {

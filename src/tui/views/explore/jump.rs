@@ -9,10 +9,10 @@ use crate::tui::cycle::Direction;
 use crate::tui::intent::{Context, Intent};
 use crate::tui::scene::Scene;
 
-/// Room for the gutter, and a little to spare.
+/// The cells that a search keeps free beside a match: the gutter, and a little to spare.
 const MARGIN: usize = 12;
 
-/// To the next match if there is a search, or else to the next span of the kind last sought.
+/// Goes to the next match if there is a search, or else to the next span of the kind last sought.
 pub fn again(state: &mut State, direction: Direction, context: &mut Context<'_>) {
     if state.search.is_empty() {
         to_span(state, state.last_jump, direction, context);
@@ -68,7 +68,8 @@ fn next_span(state: &State, spans: &Spans<'_>, direction: Direction) -> Option<B
     })
 }
 
-/// With a selection, only to a file that it runs.
+/// Opens the next or the previous file. With a selection, it skips the files that those tests do
+/// not run.
 pub fn to_file(state: &mut State, direction: Direction, scene: &Scene) {
     let Some(open) = state.viewer.file() else {
         return;

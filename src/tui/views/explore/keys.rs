@@ -185,7 +185,8 @@ fn follow(state: &mut State, context: &mut Context<'_>) {
     }
 }
 
-/// Takes back one thing, the most passing first.
+/// Handles Esc by clearing one thing, such as a filter, the search or the marks. The most
+/// short-lived goes first.
 fn cancel(state: &mut State, context: &mut Context<'_>) {
     let analysis = &context.scene.analysis;
     if state.panes.focus == Pane::Files && state.files.is_filtered() {
@@ -254,7 +255,7 @@ fn prompt(state: &mut State, label: &'static str, context: &mut Context<'_>) {
     set_query(state, "", context);
 }
 
-/// It filters the tree that has the focus, or else searches the source.
+/// Applies the prompt's text: it filters the tree that has the focus, or else searches the source.
 pub fn set_query(state: &mut State, query: &str, context: &mut Context<'_>) {
     let analysis = &context.scene.analysis;
     match state.panes.focus {
@@ -281,7 +282,7 @@ pub fn mark(state: &mut State, tests: &[TestId], context: &Context<'_>) {
     state.select(context);
 }
 
-/// A second time, it clears the marks.
+/// Marks all redundant tests, or clears the marks if just those are marked.
 fn mark_redundant(state: &mut State, context: &mut Context<'_>) {
     let scene = context.scene;
     let redundant: Vec<TestId> = scene.analysis.redundant_tests().collect();

@@ -65,7 +65,8 @@ fn title(state: &State, scene: &Scene) -> String {
     format!("Line {} {description}", state.viewer.line())
 }
 
-/// Where the selection turned away, and the calls that lead on from there.
+/// The rows that say where the selected tests branched away from a missed block, and which calls
+/// lead from there to it.
 fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<Pieces> {
     let coverage = scene.coverage();
     let (words, block) = match route.turn {

@@ -10,7 +10,7 @@ use crate::tui::widgets::{Piece, Pieces};
 
 const CODE_CELLS: usize = 32;
 
-/// Whether the line's own code is in sight.
+/// Where a remark is drawn: beside the line's own code, or apart from it.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Setting {
     BesideCode,

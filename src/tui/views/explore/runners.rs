@@ -7,7 +7,7 @@ use crate::tui::widgets::Cursor;
 #[derive(Default)]
 pub struct Runners {
     pub blocks: BlockSet,
-    /// The dropped come last, and before them the redundant.
+    /// The tests that run the line. The dropped come last, and before them the redundant.
     pub tests: Vec<TestId>,
     pub cursor: Cursor,
 }

@@ -9,7 +9,7 @@ use crate::tui::intent::Context;
 
 const SELECT: Lane = Lane::named("select");
 
-/// A larger selection is worked out on a worker.
+/// The most tests whose selection is worked out without a worker.
 const SELECTED_AT_ONCE: usize = 1_000;
 
 #[derive(Default)]
@@ -17,12 +17,12 @@ pub struct Selected {
     /// A small selection, or a large one's tests until its blocks are known.
     at_once: Option<Selection>,
     large: Background<Selection>,
-    /// What it was worked out with.
+    /// The scopes that the selection was worked out with.
     pub scopes: Arc<Scopes>,
-    /// The missed block under the cursor, and the way there.
+    /// The missed block under the cursor, which `route` leads to.
     traced: Option<BlockId>,
     pub route: Option<Route>,
-    /// Whether to bring its code into view, once the worker is done.
+    /// Whether to bring the selection's code into view, once the worker is done.
     pub is_awaited: bool,
 }
 
@@ -53,7 +53,7 @@ impl Selected {
         !self.large.is_unasked() && !self.large.is_current()
     }
 
-    /// Finds the way to a line's first missed block, unless that is known.
+    /// Finds the route to a line's first missed block, unless that is known.
     pub fn trace(&mut self, line: &BlockSet, suite: &Suite) {
         let Some(selection) = self.get() else {
             return;
@@ -67,7 +67,7 @@ impl Selected {
         }
     }
 
-    /// Says whether the worker's answer has just come.
+    /// Takes up the worker's result, and says whether it has just come.
     pub fn receive(&mut self) -> bool {
         self.large.receive()
     }

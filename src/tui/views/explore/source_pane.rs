@@ -19,7 +19,7 @@ use crate::tui::widgets::{Canvas, Code, Highlight, Layer, Panel, Piece, Pieces, 
 /// A remark is cut to no fewer cells than this.
 const SHORTEST_REMARK: usize = 16;
 
-/// How a block shows. The lowest rank on a line gives the line its glyph.
+/// The glyph and the colour of a block. The lowest rank on a line gives the line its glyph.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Paint {
     rank: u8,
@@ -32,7 +32,7 @@ struct Painter<'a> {
     state: &'a State,
     scene: &'a Scene,
     listing: &'a Listing,
-    /// `None` if the source is missing.
+    /// The source to draw. `None` if it is missing.
     code: Option<Code<'a>>,
     number_width: usize,
     tests_width: usize,
@@ -158,7 +158,7 @@ impl Painter<'_> {
         }
     }
 
-    /// After the code, where there is room. The pane below has them in any case.
+    /// Draws a row's remarks after its code, if there is room. The pane below has them in any case.
     fn draw_remarks(&self, code: &Code<'_>, row: usize, area: Rect, canvas: &mut Canvas<'_>) {
         let remarks = remarks::of_row(
             self.state,

@@ -7,7 +7,7 @@ use crate::tui::scene::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sought {
-    /// Whatever the selection runs, or without one, whatever is not plainly shared.
+    /// The code that the selection runs or, without one, all that is not plainly shared.
     Notable,
     Unique,
     Redundant,
@@ -15,7 +15,7 @@ pub enum Sought {
     Changed,
 }
 
-/// What is sought, and all that decides which blocks are such.
+/// Finds the spans of a sought kind. It holds all that decides which blocks are of that kind.
 pub struct Spans<'a> {
     pub sought: Sought,
     pub scene: &'a Scene,
@@ -25,14 +25,14 @@ pub struct Spans<'a> {
     pub diff: Option<&'a BlockSet>,
 }
 
-/// Neighbouring blocks of one kind make one span.
+/// Why a block is sought. Neighbouring blocks of one kind make one span.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {
     Class(Class),
     Reach(Reach),
     Side(Side),
     Change(Change),
-    /// It is in the diff, or has a mutant that survived or a half-tried condition.
+    /// The block is in the diff, or has a mutant that survived or a half-tried condition.
     Flagged,
 }
 
@@ -72,7 +72,7 @@ impl Spans<'_> {
         adjoins && self.kind_of(previous) == Some(kind)
     }
 
-    /// `None` for a block that is not sought.
+    /// The kind of span that a block belongs to. `None` for a block that is not sought.
     fn kind_of(&self, block: BlockId) -> Option<Kind> {
         if self.sought == Sought::Changed {
             return self.change_of(block);

@@ -112,14 +112,14 @@ impl State {
         self.selected.trace(&self.runners.blocks, scene.suite());
     }
 
-    /// Tells the trees what to show when they are next built.
+    /// Limits the trees to the diff, or lifts that limit, for when they are next built.
     pub fn narrow(&mut self, scene: &Scene) {
         let diff = if self.is_narrowed { scene.diff() } else { None };
         self.tests.within = diff.map(|diff| diff.changed.tests.clone());
         self.files.within = diff.map(|diff| diff.changed.files.clone());
     }
 
-    /// Has the selection follow the tree of tests.
+    /// Sets the selection from the marks or the cursor in the tree of tests.
     pub fn select(&mut self, context: &Context<'_>) {
         self.selected = Selected::new(self.tests.selected(context.scene.suite()), context);
     }
@@ -148,7 +148,7 @@ impl State {
         }
     }
 
-    /// Makes these tests A.
+    /// Starts a comparison with these tests as A.
     pub fn anchor_on(&mut self, tests: &[TestId], scene: &Scene) {
         self.comparison = Some(Comparison::of_tests(tests, scene.suite()));
         self.tests.marks.clear();
@@ -205,7 +205,7 @@ impl State {
         self.show_row(file, row, scene);
     }
 
-    /// The line has the number that it was recorded with.
+    /// Opens a file at a line, given by the number that it was recorded with.
     pub fn show_line(&mut self, file: FileId, line: u32, scene: &Scene) {
         let line = self.viewer.open(scene.loaded(), file).line_now(line);
         self.show_line_now(file, line, scene);
@@ -233,7 +233,8 @@ impl State {
         self.files.point_at(file);
     }
 
-    /// With a diff, it opens on the first changed line that no test runs, or else the first of any.
+    /// Opens the file for the first screen. With a diff, that is at the first changed line that no
+    /// test runs, or else the first changed line.
     fn open_first_file(&mut self, scene: &Scene) {
         if let Some(diff) = scene.diff() {
             let uncovered = diff.since.uncovered_lines(&scene.analysis);

@@ -13,14 +13,14 @@ use crate::tui::widgets::{Cursor, Fold};
 pub struct TestTree {
     pub rows: Vec<Row>,
     pub cursor: Cursor,
-    /// Leaves only, so that marks mean the same at either level.
+    /// The marked items. They are leaves only, so that marks mean the same at either level.
     pub marks: ItemSet,
     pub order: Order,
     pub filter: Filter,
     pub query: String,
     /// The only tests to show, if the tree is narrowed to a diff.
     pub within: Option<TestSet>,
-    /// The items that are not folded as they start out.
+    /// The items whose fold is the opposite of their default.
     flipped: ItemSet,
     /// The tests that pass the filter, in the order of their ids, so that an item has a slice of them.
     shown: Vec<TestId>,
@@ -31,7 +31,7 @@ pub struct TestTree {
 pub struct Row {
     pub item: Item,
     pub depth: usize,
-    /// `None` for a row with nothing below it.
+    /// Whether the row is folded. `None` for a row with nothing below it.
     pub fold: Option<Fold>,
 }
 
@@ -53,7 +53,8 @@ pub enum Filter {
     Unsound,
 }
 
-/// The cursor's row went in a reload. It returns with the row, unless the user has moved on.
+/// The row that a reload took from under the cursor, and where the cursor went instead. The cursor
+/// returns with the row, unless the user has moved on.
 #[derive(Debug)]
 struct Displaced {
     from: ItemKey,
@@ -74,7 +75,7 @@ impl Order {
         }
     }
 
-    /// The heaviest comes first.
+    /// A test's sort key in this order. The highest comes first.
     fn weight(self, analysis: &Analysis, test: TestId) -> usize {
         let judged = &analysis.tests[test];
         match self {
@@ -259,7 +260,7 @@ impl TestTree {
             && passes(&self.query, &[suite.label(test), suite.package(test)])
     }
 
-    /// Tables start folded, unless a filter has picked some of their cases.
+    /// Whether an item is folded. Tests with subtests start folded, unless the tree is filtered.
     fn fold_of(&self, item: Item) -> Fold {
         let at_first = match item {
             Item::Node(_) if !self.is_filtered() => Fold::Closed,
@@ -292,7 +293,7 @@ impl TestTree {
         self.cursor.follow(nearest.unwrap_or(0));
     }
 
-    /// The first child ends up on top.
+    /// Pushes the rows of an item's children on the stack, with the first child on top.
     fn stack_children(
         &self,
         stack: &mut Vec<Row>,

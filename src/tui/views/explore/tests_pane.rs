@@ -15,7 +15,7 @@ use crate::tui::widgets::{
     Canvas, Highlight, Panel, Piece, Pieces, fit_apart, labels, pieces, width_of,
 };
 
-/// A narrower pane shortens the unit in its footer.
+/// The pane width below which the footer shortens "statement".
 const WIDE: u16 = 34;
 
 pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
@@ -47,7 +47,8 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
     );
 }
 
-/// `names` are all those on screen.
+/// Draws one row of the tree. `names` are all the names on screen, which a cut name must differ
+/// from.
 fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let width = usize::from(area.width);
@@ -95,7 +96,7 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
     canvas.write_noted(Rect { width, ..area }, &left, fitting.unwrap_or(&notes[0]));
 }
 
-/// The fullest first.
+/// The notes that may stand beside a test, the longest first. The first that fits is shown.
 fn test_notes(scene: &Scene, test: TestId) -> Pieces {
     let is_sound = scene.suite().tests[test].sound;
     let role = if is_sound { Role::Muted } else { Role::Warning };
@@ -107,7 +108,8 @@ fn test_notes(scene: &Scene, test: TestId) -> Pieces {
     notes
 }
 
-/// The fullest first.
+/// The notes that may stand beside a group of tests, the longest first. The first that fits is
+/// shown.
 fn group_notes(scene: &Scene, tests: &[TestId]) -> Pieces {
     let analysis = &scene.analysis;
     let suite = scene.suite();

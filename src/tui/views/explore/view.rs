@@ -53,7 +53,7 @@ impl Explore {
         keys::mark(&mut self.state, tests, context);
     }
 
-    /// Makes these tests A, or ends the comparison.
+    /// Starts a comparison with these tests as A, or ends the one under way.
     pub fn toggle_comparison(&mut self, tests: &[TestId], context: &mut Context<'_>) {
         keys::toggle_comparison(&mut self.state, tests, context);
     }
@@ -66,7 +66,7 @@ impl Explore {
         self.state.show_selection(scene);
     }
 
-    /// Coming from another view ends a comparison.
+    /// Shows a test, a file or a line. Coming from another view ends a comparison.
     pub fn go_to(&mut self, target: Target, context: &Context<'_>) {
         let state = &mut self.state;
         if !state.panes.is_shown() {

@@ -55,7 +55,7 @@ impl Viewer {
         self.listing.as_ref()?.recorded_line(self.cursor.row)
     }
 
-    /// Those on the line under the cursor.
+    /// The blocks on the line under the cursor.
     pub fn blocks(&self) -> BlockSet {
         match &self.listing {
             Some(listing) => listing.blocks(self.cursor.row),
@@ -71,7 +71,8 @@ impl Viewer {
         self.listing.get_or_insert_with(|| list(loaded, file))
     }
 
-    /// Stays at the same place in the file of the same name. Nothing is open if that has gone.
+    /// Finds the open file again in a new load, and stays at the same place in it. Nothing is open
+    /// if the file has gone.
     pub fn carry(&mut self, old: &Loaded, new: &Loaded) {
         let find = |file: FileId| new.coverage.find_file(&old.coverage.files[file].name);
         let Some(file) = self.file().and_then(find) else {
@@ -88,7 +89,7 @@ impl Viewer {
         self.listing = Some(listing);
     }
 
-    /// It stops at the end of the longest line on screen.
+    /// Scrolls left or right, no further than the end of the longest line on screen.
     pub fn scroll_sideways(&mut self, direction: Direction, height: usize, tab_width: usize) {
         let Some(text) = self.text() else {
             return;
@@ -102,7 +103,7 @@ impl Viewer {
         self.left = wanted.min(longest);
     }
 
-    /// It wraps around the file.
+    /// Finds the next row that has `query`, wrapping around at the ends of the file.
     pub fn find(&self, query: &str, start: Start, tab_width: usize) -> Option<Match> {
         let text = self.text()?;
         let rows = self.rows();

@@ -21,7 +21,7 @@ pub struct Excerpt {
     text: Arc<SourceText>,
     /// The lines that take the place of the mutant's.
     changed: Arc<SourceText>,
-    /// In `changed`.
+    /// The bytes of `changed` that the mutant put in.
     new_bytes: Range<usize>,
     advice: Pieces,
 }
@@ -131,7 +131,7 @@ impl Excerpt {
     }
 }
 
-/// `marked` counts from the start of the text.
+/// Draws a line of code with the bytes `marked` highlighted. They count from the start of the text.
 fn draw_code(
     text: &Arc<SourceText>,
     line: u32,

@@ -27,7 +27,7 @@ pub struct Mutants {
     panes: Panes<Pane>,
     verdicts: Option<Arc<Verdicts>>,
     listed: Listed,
-    /// Places among the survivors.
+    /// The survivors that are listed, as indices into those of `verdicts`.
     shown: Vec<usize>,
     cursor: Cursor,
     /// The id of the survivor that the user has moved to. The cursor stays on it as others come.

@@ -1,4 +1,4 @@
-//! How alike each two tests of a small group are.
+//! The heat map, which shows how alike each two tests of a small group are.
 
 use ratatui::layout::Rect;
 
@@ -10,10 +10,11 @@ use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Panel, Piece, fit_apart, pieces};
 
 const CELL: usize = 3;
-/// Each gets a letter.
+/// The most tests in the heat map, as each is labelled with a letter.
 const MOST_TESTS: usize = 24;
 
-/// Of the marked tests if there are several, or else of the first of `nearest`.
+/// Draws the heat map of the marked tests if there are several, or else of the first tests of
+/// `nearest`.
 pub fn draw(
     overlap: Option<&Overlap>,
     nearest: impl Iterator<Item = TestId>,

@@ -25,10 +25,11 @@ const THRESHOLD_STEP: u8 = 5;
 pub struct OverlapView {
     panes: Panes<Pane>,
     compared: Background<Compared>,
-    /// In percent.
+    /// The least similarity of a listed pair, in percent.
     threshold: u8,
     cursor: Cursor,
-    /// The test that the user came with, until the cursor is on a pair of it.
+    /// The test that was selected when the user came to this view, until the cursor is on a pair
+    /// with it.
     sought: Option<TestId>,
     neighbours: Neighbours,
 }
@@ -303,7 +304,7 @@ impl View for OverlapView {
     }
 }
 
-/// Those of the pairs on screen.
+/// The names of the tests in the pairs on screen.
 fn names_in(pairs: &[Pair], cursor: Cursor, area: Rect, scene: &Scene) -> Vec<String> {
     let mut names = Vec::new();
     for pair in &pairs[cursor.visible(pairs.len(), area.height.into())] {

@@ -34,14 +34,14 @@ const PURPOSE: &str = " Bugs hide in orders that no test tries, such as a read a
 
 pub struct Pairs {
     panes: Panes<Pane>,
-    /// Why there is none, if Go could not be asked.
+    /// The shared data with its pairs, or the error if Go could not be asked.
     shared: Background<Result<SharedData>>,
     listed: Listed,
-    /// The data whose pairs are all shown.
+    /// The names of the data whose groups are unfolded.
     unfolded: BTreeSet<String>,
     rows: Vec<Row>,
     cursor: Cursor,
-    /// Of the pair under the cursor.
+    /// The two operations of the pair under the cursor.
     ends: Option<[End; 2]>,
 }
 
@@ -106,7 +106,7 @@ impl Pairs {
         }
     }
 
-    /// Of the group that the cursor is in.
+    /// Folds or unfolds the group that the cursor is in.
     fn set_fold(&mut self, fold: Fold, scene: &Scene) {
         let Some([first, _]) = &self.ends else {
             return;

@@ -21,14 +21,14 @@ pub enum Listed {
 
 pub struct Row {
     pub kind: Kind,
-    /// Its place in [`SharedData::pairs`]. A heading has that of its first pair.
+    /// The pair's index in [`SharedData::pairs`]. A heading has that of its first pair.
     pub pair: usize,
 }
 
 #[derive(Clone, Copy)]
 pub enum Kind {
     Heading {
-        /// `None` if folding would hide nothing.
+        /// Whether the group is folded. `None` if folding would hide nothing.
         fold: Option<Fold>,
         untried: usize,
         all: usize,
@@ -36,7 +36,8 @@ pub enum Kind {
     Pair,
 }
 
-/// `unfolded` has names of data.
+/// Builds the rows: for each field or variable, a heading and its pairs. `unfolded` has the names
+/// of those whose groups are unfolded.
 pub fn rows(shared: &SharedData, listed: Listed, unfolded: &BTreeSet<String>) -> Vec<Row> {
     let data_of = |&pair: &usize| &shared.accesses[shared.pairs[pair].first].data;
     let groups = (0..shared.pairs.len()).into_group_map_by(data_of);
@@ -74,7 +75,8 @@ impl Row {
         matches!(self.kind, Kind::Heading { .. })
     }
 
-    /// `functions` are all those on screen.
+    /// Draws the row. `functions` are all the function names on screen, which a cut name must
+    /// differ from.
     pub fn draw(
         &self,
         shared: &SharedData,
@@ -142,7 +144,8 @@ fn draw_pair(
     );
 }
 
-/// A method of the data's own type goes without the type, which the heading has.
+/// The name to show for an access's function. A method of the data's own type goes without the
+/// type, which the heading has.
 pub fn function_name(access: &Access) -> &str {
     let owner = access.short_data().rsplit('.').nth(1);
     match access.function.split_once('.') {
@@ -159,7 +162,7 @@ fn note_of(risk: Risk) -> Piece {
     }
 }
 
-/// With a space before it.
+/// An access's operation as a verb with a space before it, such as " reads".
 pub fn verb(access: &Access) -> String {
     format!(" {}s", access.operation.name())
 }

@@ -1,4 +1,4 @@
-//! Two pieces of code, line against line, with the words in which they differ.
+//! Aligns two pieces of code line by line, and marks the words in which they differ.
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::LazyLock;
@@ -10,9 +10,10 @@ use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::syntax::SourceText;
 
-/// Where fewer words than this are shared, marking the rest would mark nearly all.
+/// The least share of words in common at which differences are marked. Below it, nearly all would
+/// be.
 const LEAST_SHARED: f64 = 0.5;
-/// A key waits for the comparison, which past this settles for a rougher answer.
+/// The time after which the diff settles for a rougher result, as a key press waits for it.
 const PATIENCE: Duration = Duration::from_millis(10);
 
 static WORD: LazyLock<Regex> =
@@ -23,7 +24,7 @@ pub struct Excerpt<'a> {
     pub lines: RangeInclusive<u32>,
 }
 
-/// A line of each side. One has none where only the other goes on.
+/// Two lines that are shown level with each other. A side has none where only the other goes on.
 #[derive(Debug, PartialEq)]
 pub struct Pair {
     pub own: Option<Line>,
@@ -38,10 +39,10 @@ pub struct Line {
     pub marks: Vec<Range<usize>>,
 }
 
-/// One side, as words.
+/// The lines of one side, split into words.
 struct Words<'a> {
     lines: Vec<Line>,
-    /// Of each line, so that spacing makes no difference.
+    /// The words of each line. Comparing these makes spacing irrelevant.
     words: Vec<Vec<&'a [u8]>>,
     places: Vec<Vec<Range<usize>>>,
 }
@@ -112,7 +113,8 @@ impl<'a> Words<'a> {
         side
     }
 
-    /// `changes` count the words of these lines together. Gives how many words it marked.
+    /// Marks the changed words, and gives how many they are. `changes` index the words of all of
+    /// `lines` together.
     fn mark(&mut self, lines: Range<usize>, changes: impl Iterator<Item = Range<usize>>) -> usize {
         let places =
             lines.flat_map(|line| self.places[line].iter().map(move |bytes| (line, bytes)));
@@ -134,7 +136,7 @@ impl<'a> Words<'a> {
 mod tests {
     use super::*;
 
-    /// Each pair of lines, as the words that are marked on either side.
+    /// Aligns two texts, and gives the marked words of each pair of lines as `own|other`.
     fn marked(own: &str, other: &str) -> Vec<String> {
         let texts = [own, other].map(|text| SourceText::new(text.into()));
         let excerpt = |text| {

@@ -1,4 +1,4 @@
-//! The scene's advice, as a list last saw it.
+//! Tracks the advice and the filter that a list's rows were built from.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::tui::widgets::{Canvas, Panel};
 #[derive(Default)]
 pub struct Followed {
     outlook: Option<Arc<Outlook>>,
-    /// What the rows were filtered by. `None` while they are out of date.
+    /// The query that the rows were filtered by. `None` while they are out of date.
     query: Option<String>,
 }
 
@@ -25,7 +25,7 @@ impl Followed {
         self.query = None;
     }
 
-    /// The advice, if the rows must be made afresh.
+    /// Gives the scene's advice if the rows must be built afresh, as it or the query has changed.
     pub fn news(&mut self, scene: &Scene, query: &str) -> Option<Arc<Outlook>> {
         let newest = scene.outlook()?;
         let is_known = self
@@ -40,7 +40,7 @@ impl Followed {
         self.outlook.clone()
     }
 
-    /// Where there is none, it says why in the panel.
+    /// Gives the advice or, where there is none, draws the panel with the reason.
     pub fn outlook_or_notice(
         &self,
         panel: Panel,

@@ -31,7 +31,7 @@ use crate::tui::view::{Hint, Response, Tab, View, hints};
 use crate::tui::widgets::{Canvas, List};
 
 pub const TITLE: &str = "Prune";
-/// On a narrower screen, the two tests are above each other.
+/// The least screen width at which the two tests are side by side, and not above each other.
 const SIDE_BY_SIDE: u16 = 120;
 
 pub struct Redundancy {
@@ -41,12 +41,12 @@ pub struct Redundancy {
     spared: SparedList,
     smallest: Smallest,
     query: String,
-    /// The tests to set beside the one under the cursor. `None` until they are asked for.
+    /// The tests to show beside the one under the cursor. `None` until they are asked for.
     others: Option<Vec<TestId>>,
-    /// Which of them is shown.
+    /// The index in `others` of the test that is shown.
     other: usize,
     code: TestCode,
-    /// The plan is to be applied as soon as it is ready.
+    /// Whether to apply the smallest suite's plan as soon as it is solved.
     is_to_apply: bool,
 }
 
@@ -107,7 +107,7 @@ impl Redundancy {
         context.ask(Intent::Enter(Self::TAB.title));
     }
 
-    /// A list's key also leads back to the advice.
+    /// Shows a list, or goes back to the advice if that list is shown already.
     fn switch_to(&mut self, listing: Listing, context: &mut Context<'_>) {
         if self.panes.is_shown() && self.listing == listing {
             self.show(Listing::Advice, context);

@@ -19,7 +19,7 @@ const WIDEST_NAME: u16 = 50;
 #[derive(Default)]
 pub struct SparedList {
     followed: Followed,
-    /// The places in the advice of those that the filter lets through.
+    /// The spared tests that the filter lets through, as indices into the advice's list.
     shown: Vec<usize>,
     cursor: Cursor,
 }

@@ -15,7 +15,8 @@ use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, Code, Cursor, Highlight, Layer, List, Panel, fit_apart, pieces};
 
 const TAB_WIDTH: usize = 2;
-/// How many same lines to show beside a difference. The first that fits the pane is taken.
+/// The numbers of equal lines to try showing around a difference. The first that fits the pane is
+/// taken.
 const CONTEXTS: [usize; 4] = [usize::MAX, 3, 1, 0];
 const NOT_FOUND: &str =
     "No Go test of this name was found. If it is one, name the checkout with --source PATH.";
@@ -25,24 +26,24 @@ pub struct TestCode {
     own: Written,
     other: Written,
     pairs: Vec<Pair>,
-    /// Both sides scroll together.
+    /// The one cursor of both sides, which scroll together.
     cursor: Cursor,
 }
 
 #[derive(Clone, Copy)]
 pub enum Side {
-    /// The candidate's.
+    /// The test under the list's cursor.
     Own,
-    /// Its stand-in's.
+    /// The test that it is compared with, such as its stand-in.
     Other,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Manner {
-    /// The user moves through it.
+    /// All lines are shown, as the user moves through the code.
     Whole,
     BesideEachOther,
-    /// Room is short, and lines need not be level.
+    /// The two tests are stacked, so room is short and their lines need not be level.
     AboveEachOther,
 }
 
@@ -190,7 +191,7 @@ impl Written {
         }
     }
 
-    /// Its function, or just its row or call.
+    /// The test's own lines: its function, or just its table row or `t.Run` call.
     fn excerpt(&self) -> Option<Excerpt<'_>> {
         let definition = self.definition.as_ref()?;
         Some(Excerpt {
@@ -200,7 +201,7 @@ impl Written {
     }
 }
 
-/// Gives what is right of the gutter.
+/// Draws one row of a test's code, and gives the area right of the gutter.
 fn draw_row(
     row: &Row<'_>,
     definition: &Definition,
@@ -257,7 +258,8 @@ fn draw_row(
     rest
 }
 
-/// From the project's root, if it is below that.
+/// Where a test is written, as `path:line`. The path is from the project's root, if it is below
+/// that.
 fn place(definition: &Definition, scene: &Scene) -> String {
     match scene.loaded().relative(Some(&definition.origin)) {
         Some(path) => format!("{path}:{}", definition.line),

@@ -1,4 +1,4 @@
-//! What the view asks of each of its three lists.
+//! What the Prune view needs of each of its three lists.
 
 use ratatui::layout::Rect;
 
@@ -9,7 +9,7 @@ use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{Canvas, List, Panel};
 
-/// Keeps a note within sight of its name.
+/// The most cells that a row takes, which keeps a note within sight of its name.
 const WIDEST_ROW: u16 = 140;
 
 pub trait TestList {
@@ -21,7 +21,7 @@ pub trait TestList {
     /// The tests that the row under the cursor stands for. The code of the first is shown.
     fn tests_here(&self) -> Vec<TestId>;
 
-    /// The tests to set beside the first of those, the best first.
+    /// The tests to show beside the first of `tests_here`, the best first.
     fn others_here(&self, scene: &Scene) -> Vec<TestId>;
 
     /// The stand-in, if the cursor is on one.
@@ -32,7 +32,7 @@ pub trait TestList {
     fn draw(&self, frame: Frame<'_>, area: Rect, canvas: &mut Canvas<'_>);
 }
 
-/// What the panel of each list shows alike.
+/// The focus and the filter, which the panel of each list shows in the same way.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     pub focus: Focus,
@@ -48,7 +48,7 @@ impl Frame<'_> {
         panel.tag(&format!("/{}", self.query), Role::Accent)
     }
 
-    /// What an empty list says.
+    /// The notice for an empty list: `words`, or that no test fits the filter if there is one.
     pub fn or_no_match(self, words: &str) -> &str {
         if self.query.is_empty() {
             words

@@ -21,20 +21,20 @@ pub struct Breakdown {
     tree: FileTree,
     rows: Vec<Row>,
     cursor: Cursor,
-    /// The files whose functions show.
+    /// The paths of the files whose functions are shown.
     unfolded: FxHashSet<String>,
 }
 
 struct Row {
     label: String,
     depth: usize,
-    /// `None` for a function.
+    /// Whether the row is folded. `None` for a function.
     fold: Option<Fold>,
     tally: Tally,
-    /// `None` for a folder.
+    /// Where Enter leads in the source. `None` for a folder.
     target: Option<Target>,
     lines: RangeInclusive<u32>,
-    /// Its row in the tree of files, or its file's.
+    /// The index of this row, or of a function's file, in the tree of files.
     tree_row: usize,
 }
 
@@ -92,7 +92,8 @@ impl Breakdown {
             .partition_point(|row| row.tree_row < self.tree.cursor.row);
     }
 
-    /// A file first shows its functions, and only then leads to the source.
+    /// Handles Enter on the row under the cursor. A file first shows its functions, and only then
+    /// leads to the source.
     pub fn follow(&mut self, context: &mut Context<'_>) {
         let Some(row) = self.rows.get(self.cursor.row) else {
             return;

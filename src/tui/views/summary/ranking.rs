@@ -23,16 +23,16 @@ const FIGURES: Lane = Lane::named("figures");
 #[derive(Default)]
 pub struct Ranking {
     pub figures: Background<Figures>,
-    /// What the figures were asked with.
+    /// The scopes that the figures were worked out with.
     pub scopes: Arc<Scopes>,
     measure: Measure,
     cursor: Cursor,
 }
 
 pub struct Figures {
-    /// Without the dropped tests.
+    /// The tests in the order of the measure, without the dropped ones.
     pub ranked: Vec<Ranked>,
-    /// The statements that the best few tests run, from none on.
+    /// At index `n`, the number of statements that the best `n` tests run.
     pub curve: Vec<u64>,
 }
 
@@ -165,7 +165,8 @@ impl Ranked {
         }
     }
 
-    /// A test that reaches nothing comes last.
+    /// The sort key for scoped coverage, lowest share first. A test that reaches nothing comes
+    /// last.
     fn scoped_rank(&self) -> u64 {
         (self.scoped.ran << 20)
             .checked_div(self.scoped.reachable)

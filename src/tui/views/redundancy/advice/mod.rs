@@ -22,14 +22,14 @@ use crate::tui::widgets::{
     Canvas, Cursor, Highlight, List, Piece, Pieces, fit_apart, labels, pieces, width_of,
 };
 
-/// For "1000 lines".
+/// The width of the column that counts lines, which fits "1000 lines".
 const LINES_CELLS: u16 = 11;
 
 #[derive(Default)]
 pub struct Advice {
     followed: Followed,
     rows: Vec<Row>,
-    /// The first test of each group that is.
+    /// The first test of each unfolded group.
     unfolded: BTreeSet<TestId>,
     lacks_facts: bool,
     cursor: Cursor,
@@ -43,7 +43,7 @@ impl Advice {
         };
     }
 
-    /// Those that the filter lets through.
+    /// The candidates that the filter lets through.
     pub fn candidates(&self) -> Vec<TestId> {
         let headings = self.rows.iter().filter(|row| row.kind == Kind::Heading);
         headings.flat_map(Row::tests).collect()
@@ -173,7 +173,8 @@ fn why_empty(outlook: &Outlook, canvas: &Canvas<'_>) -> String {
     format!("{none} Each redundant test is spared for a reason: press {key} to see them.")
 }
 
-/// `names` are all those on screen.
+/// Draws one row of the advice. `names` are all the names on screen, which a cut name must differ
+/// from.
 fn draw_row(row: &Row, names: &[String], outlook: &Outlook, area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     if row.kind == Kind::Heading {
@@ -218,7 +219,7 @@ fn draw_row(row: &Row, names: &[String], outlook: &Outlook, area: Rect, canvas: 
     canvas.write(right, &pieces![relation => emphasis, stand_in => role]);
 }
 
-/// What comes before the name.
+/// The mark, the fold sign and the glyph that come before a row's name.
 fn lead(row: &Row, scene: &Scene, marked: &TestSet) -> Pieces {
     let tests = row.tests();
     let fold = match row.kind {

@@ -9,7 +9,7 @@ use crate::query::prune::{Grade, Offer};
 
 pub struct Row {
     pub kind: Kind,
-    /// Never empty.
+    /// The candidates that the row stands for. It is never empty.
     pub offers: Vec<Offer>,
 }
 
@@ -17,7 +17,7 @@ pub struct Row {
 pub enum Kind {
     Heading,
     Group(Fold),
-    /// Of an unfolded group.
+    /// One copy in an unfolded group.
     Member,
     Single,
 }
@@ -40,7 +40,8 @@ enum Bond<'a> {
     },
 }
 
-/// `unfolded` has the first test of each group that is.
+/// Builds the rows: a heading for each grade, and then its candidates. `unfolded` has the first
+/// test of each unfolded group.
 pub fn rows(offers: &[&Offer], unfolded: &BTreeSet<TestId>, suite: &Suite) -> Vec<Row> {
     let mut rows = Vec::new();
     for of_grade in offers.chunk_by(|a, b| a.grade == b.grade) {
@@ -92,7 +93,7 @@ impl Row {
         }
     }
 
-    /// It goes before the stand-in.
+    /// The words between a row's name and its stand-in, such as "3 copies of".
     pub fn relation(&self) -> String {
         match self.offers.len() {
             1 => self.offers[0].grade.relation().to_owned(),
@@ -100,7 +101,7 @@ impl Row {
         }
     }
 
-    /// Empty if that is not known.
+    /// How many lines the row's tests take, in words. Empty if that is not known.
     pub fn lines(&self) -> String {
         let lines: Option<usize> = self.offers.iter().map(|offer| offer.lines).sum();
         lines.map(|lines| count(lines, "line")).unwrap_or_default()
@@ -119,7 +120,7 @@ impl Row {
     }
 }
 
-/// The largest first, and otherwise in the order of the advice.
+/// Groups the copies: the largest group first, and otherwise in the order of the advice.
 fn groups_of(copies: Vec<Offer>, suite: &Suite) -> Vec<Vec<Offer>> {
     let mut places = BTreeMap::new();
     let mut groups: Vec<Vec<Offer>> = Vec::new();

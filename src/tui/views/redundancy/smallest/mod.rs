@@ -1,4 +1,4 @@
-//! The list of what a smallest suite does without.
+//! The list of the tests that a smallest suite leaves out.
 
 mod rows;
 
@@ -25,7 +25,7 @@ pub struct Smallest {
     pub answer: Background<Result<Rows>>,
     /// The rows that the filter lets through, ascending.
     shown: Vec<usize>,
-    /// What `shown` is for. `None` while it is out of date.
+    /// The query that `shown` was filtered by. `None` while it is out of date.
     query: Option<String>,
     cursor: Cursor,
 }
@@ -51,7 +51,7 @@ impl Smallest {
         }
     }
 
-    /// `None` while the plan is being solved.
+    /// The rows of the current plan, or its error. `None` while the plan is being solved.
     pub fn current(&self) -> Option<&Result<Rows>> {
         if self.answer.is_current() {
             self.answer.value()

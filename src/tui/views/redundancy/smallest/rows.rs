@@ -13,15 +13,16 @@ use crate::tui::matching::passes;
 
 pub struct Rows {
     pub plan: Plan,
-    /// How many tests the plan does without.
+    /// How many tests the plan leaves out.
     pub dropping: usize,
-    /// How many could go one at a time.
+    /// How many tests are redundant, and so could go one at a time.
     pub redundant: usize,
     pub rows: Vec<Row>,
 }
 
 pub enum Row {
-    /// Listed as the candidate that it was, beside the test that fell short of it.
+    /// A test that `verify` rescued. It is listed as the candidate that it was, beside the stand-in
+    /// that fell short of it.
     Rescued {
         claim: Candidate,
         why: String,
@@ -47,7 +48,8 @@ impl Row {
 }
 
 impl Rows {
-    /// It reads every test file and solves, so it is for a worker.
+    /// Solves for a smallest suite, and builds its rows. It reads every test file, so it is for a
+    /// worker.
     pub fn new(session: &Session, request: &PlanRequest) -> Result<Self> {
         let planner = Planner::new(session, request)?;
         let Advice {
