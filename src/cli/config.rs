@@ -149,7 +149,8 @@ impl Config {
     }
 }
 
-/// Whoever can edit a project's file must not be able to let its code out.
+/// Fails unless `key` comes from the user's own config file. Whoever can edit a project's file must
+/// not be able to lift the confinement of its code.
 fn ensure_users_own(owner: ConfigOwner, key: &str) -> Result<()> {
     ensure!(
         owner == ConfigOwner::User,
@@ -169,7 +170,8 @@ fn from_home(folder: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// The version comes first, as a newer file may have keys that this noren would refuse.
+/// Reads a config file, and checks its size and version. The version is checked first, as a newer
+/// file may have keys that this noren would refuse.
 fn read(path: &Path) -> Result<String> {
     ensure!(
         path.is_file() && path.metadata()?.len() <= LARGEST_FILE,

@@ -28,7 +28,7 @@ pub struct Findings<'a> {
 
 #[derive(Clone, Copy, Default)]
 pub enum Weight {
-    /// The command fails for them.
+    /// The findings make the command fail.
     #[default]
     Error,
     Warning,
@@ -44,7 +44,7 @@ pub struct Item<'a> {
 }
 
 impl Format {
-    /// `--json` wins.
+    /// The format to print in: JSON if `--json` is given, and otherwise this one.
     pub fn under(self, output: Output) -> Self {
         if output.json { Self::Json } else { self }
     }
@@ -85,7 +85,8 @@ impl Findings<'_> {
         Ok(())
     }
 
-    /// GitHub wants paths from the top of the repository, which `prefix` leads from.
+    /// Writes the findings as annotations for GitHub Actions. `prefix` is the path from the top of
+    /// the repository to the project, as GitHub wants paths from there.
     pub fn write_annotations(&self, prefix: &str, out: &mut dyn Write) -> io::Result<()> {
         for item in &self.items {
             match self.weight {

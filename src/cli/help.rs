@@ -7,7 +7,7 @@ struct Job {
     commands: &'static [&'static str],
 }
 
-/// The common ones come first.
+/// The groups of commands in `noren --help`, the common ones first.
 const JOBS: [Job; 6] = [
     Job {
         title: "Start here",
@@ -39,7 +39,8 @@ const USAGE: &str = "\
 noren [OPTIONS] [INPUT]...   Open the explorer
        noren <COMMAND>              `noren <COMMAND> --help` explains one";
 
-/// The commands are hidden from clap's own list, so completions and the man page must not use this.
+/// Gives `command` a help text that lists its subcommands in groups. They are hidden from clap's
+/// own list, so completions and the man page must not use this.
 pub fn grouped(command: Command) -> Command {
     let heading = *command.get_styles().get_header();
     let literal = *command.get_styles().get_literal();

@@ -104,7 +104,8 @@ impl Reading {
         Ok(options)
     }
 
-    /// Takes the values of `--since` and `--go-flags`, where a command has them.
+    /// The settings of a session, from `--level` and from the values of `--since` and `--go-flags`,
+    /// where a command has them.
     pub fn settings(&self, since: Option<&str>, go_flags: Option<&str>) -> Result<Settings> {
         Ok(Settings {
             level: self.level,
@@ -114,7 +115,8 @@ impl Reading {
     }
 }
 
-/// `./...` is a habit from `go test`, and a folder is searched at any depth anyway.
+/// Replaces a final `...` in a path by `.`. `./...` is a habit from `go test`, and a folder is
+/// searched at any depth anyway.
 fn without_dots(path: &Path) -> PathBuf {
     if path.ends_with("...") {
         path.with_file_name(".")
@@ -128,7 +130,7 @@ impl Inputs {
         self.reading.options_in(current_folder()?, &self.paths)
     }
 
-    /// Takes out the paths that name code to look at.
+    /// Splits the paths into the options that say what to load, and the scope: the code to look at.
     pub fn with_scope(&self) -> Result<(Options, scope::Scope)> {
         let mut options = self.options()?;
         let scope = scope::Scope::take_from(&mut options.inputs);
@@ -145,13 +147,13 @@ impl Inputs {
     }
 }
 
-/// Builds the call graph if it is needed.
+/// Finds what each test could reach, building the call graph if it is needed.
 pub fn scopes(session: &Session) -> Scopes {
     let cancel = AtomicBool::new(false);
     with_status_line(&cancel, |observer| call_graph::scopes(session, observer))
 }
 
-/// Loads, and prints the warnings. It is an error if there is no report.
+/// Loads a session, and prints its warnings. It is an error if there is no report.
 pub fn open(options: Options, settings: Settings) -> Result<Session> {
     let mut loader = Loader::new(options)?;
     let mut loaded = loader.load();

@@ -34,7 +34,7 @@ pub struct Dropped<'a> {
     covered_by: Vec<TestName<'a>>,
     inferred: bool,
     whole_function: bool,
-    /// `verify` tried every mutant that it reaches, on the code as it is now, and there were some.
+    /// Whether the test reaches some mutants, and `verify` tried them all on the current code.
     checked: bool,
 }
 
@@ -83,7 +83,7 @@ impl<'a> PlacedTest<'a> {
         or_unnamed(self.name)
     }
 
-    /// `file:line`, or failing that the package.
+    /// Where the test is written, as `file:line`, or failing that its package.
     pub fn place(&self) -> String {
         match (&self.file, self.line) {
             (Some(file), Some(line)) => format!("{file}:{line}"),

@@ -1,4 +1,4 @@
-//! Arguments in; text, JSON and an exit status out.
+//! The command line: it parses arguments, and gives text, JSON and an exit status.
 
 mod args;
 mod commands;

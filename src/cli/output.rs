@@ -8,7 +8,8 @@ use serde::Serialize;
 use crate::base::text;
 use crate::format::json;
 
-/// One very long name should not push every other row's columns off the screen.
+/// The most cells that a column is padded to. One very long name should not push every other row's
+/// columns off the screen.
 const WIDEST_COLUMN: usize = 72;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args)]

@@ -21,7 +21,7 @@ pub struct StatusLine {
 }
 
 impl StatusLine {
-    /// Presents all but the tests' own output.
+    /// Shows a progress event, unless it is the tests' own output.
     pub fn follow(&self, progress: &Progress<'_>) {
         match progress {
             Progress::Notice(notice) => self.say(notice),
@@ -44,7 +44,7 @@ impl StatusLine {
         }
     }
 
-    /// Prints a line that stays.
+    /// Prints a line that is not overwritten, unlike the status line.
     pub fn say(&self, words: &str) {
         self.wipe();
         let _ = writeln!(std::io::stderr(), "{}", text::clean(words));

@@ -6,19 +6,20 @@ use crate::query::Conclusion;
 use crate::session::Session;
 use crate::workspace::Warning;
 
-/// The numbers are part of the command contract.
+/// The exit status of a command. The numbers are part of the command contract.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Fine = 0,
     /// A failed test, or a failed gate.
     Finding = 1,
     BadInput = 2,
-    /// What `git bisect run` takes as "skip this commit".
+    /// noren could not tell. `git bisect run` takes this number as "skip this commit".
     Undecided = 125,
 }
 
 impl Status {
-    /// Results are printed for whatever loaded, but a named input that did not is still an error.
+    /// The status of a command that only reads: `BadInput` if a named input did not load, although
+    /// results are printed for the rest.
     pub fn of_inputs(session: &Session) -> Self {
         let mut warnings = session.loaded().warnings.iter();
         if warnings.any(|warning| matches!(warning, Warning::Refused(_))) {

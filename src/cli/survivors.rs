@@ -25,7 +25,7 @@ pub struct SurvivorRow<'a> {
     certain: bool,
     reason: String,
     extend: Option<PlacedTest<'a>>,
-    /// For a whole body, the other survivors in it.
+    /// For a mutant of a whole function body, the number of other survivors in that body.
     stands_for: usize,
     #[serde(skip)]
     need: Needs,
@@ -76,7 +76,7 @@ impl<'a> SurvivorRow<'a> {
     }
 }
 
-/// The lines of a mutant, before and after.
+/// Writes the lines of a mutant, before and after its change.
 pub fn write_diff(diff: Option<&Diff>, out: &mut dyn Write) -> io::Result<()> {
     let Some(diff) = diff else {
         return Ok(());

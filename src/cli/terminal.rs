@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-/// Editors such as Emacs and acme give a terminal that shows only plain text.
+/// Whether `TERM` names a terminal that shows only plain text, as in Emacs and acme.
 pub fn is_dumb() -> bool {
     std::env::var("TERM").is_ok_and(|name| name == "dumb" || name.starts_with("dumb-"))
 }

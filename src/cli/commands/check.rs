@@ -22,7 +22,8 @@ use crate::query::prune::Grade;
 use crate::task::{self, gate::GateRequest};
 use crate::workspace::Options;
 
-/// A comment on a pull request has a limit of its own, and an agent's context does.
+/// The most findings in text and Markdown. A pull request's comment and an agent's context are both
+/// limited.
 const FINDINGS_IN_TEXT: usize = 50;
 const ACCEPTED_IN_TEXT: usize = 20;
 
@@ -81,7 +82,7 @@ struct FindingRow {
     gone: Option<GoneFields>,
 }
 
-/// Of a test that is gone since the baseline.
+/// The extra JSON fields of a test that is gone since the baseline.
 #[derive(Serialize)]
 struct GoneFields {
     grade: Option<Grade>,
@@ -212,7 +213,7 @@ impl Answer {
         headline
     }
 
-    /// Why each new test passed, and what the gate could not know.
+    /// The lines that say why each accepted test passed, and what the gate could not know.
     fn remarks(&self) -> Vec<String> {
         let accepted = self.accepted.iter();
         let mut lines: Vec<String> = accepted

@@ -20,7 +20,7 @@ use crate::task::shared_data::shared_data;
 
 const GAPS_IN_TEXT: usize = 5;
 const LINES_IN_TEXT: usize = 6;
-/// Of each other kind.
+/// The most conditions, and the most survivors, that the text lists.
 const OTHERS_IN_TEXT: usize = 3;
 const PAIRS: usize = 3;
 const DOUBTS: usize = 3;
@@ -47,7 +47,7 @@ struct Listing<'a> {
     survivors: Vec<SurvivorRow<'a>>,
     survivors_left_out: usize,
     notes: Vec<String>,
-    /// The first untried ones. Empty where Go or the module is not to be had.
+    /// The first few untried pairs. Empty where Go or the module is not available.
     pairs: Vec<PairRow<'a>>,
     warnings: Vec<&'a str>,
 }
@@ -72,7 +72,7 @@ struct ConditionRow<'a> {
     line: u32,
     function: Option<&'a str>,
     code: &'a str,
-    /// `true` or `false`, as a word.
+    /// The value that the condition never had: `true` or `false`, as a word.
     never: &'a str,
     extend: Option<PlacedTest<'a>>,
 }

@@ -23,7 +23,8 @@ struct ToolInput {
     command: String,
 }
 
-/// Whatever cannot be understood goes through: a hook that fails would stop all of an agent's work.
+/// Reads a tool call from standard input, and refuses it if it runs `go test`. Input that cannot be
+/// understood is allowed, as a failing hook would stop all of an agent's work.
 pub fn run() -> Status {
     let goflags = std::env::var("GOFLAGS").unwrap_or_default();
     let Some(better) = read_script().and_then(|script| rewritten(&script, &goflags)) else {

@@ -38,7 +38,7 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Answer<'a> {
     tests: Vec<TestRow<'a>>,
-    /// Those that changed code is built into, with why if they are selected whole.
+    /// The packages that changed code is built into, with the reason if one is selected whole.
     packages: Vec<PackageRow<'a>>,
     skipped: usize,
     left_out: usize,

@@ -17,7 +17,7 @@ pub fn completions(shell: Shell) -> Result<Status> {
     Ok(Status::Fine)
 }
 
-/// One page, with a section for each command.
+/// Prints the man page, which has a section for each command.
 pub fn man() -> Result<Status> {
     let mut command = Arguments::command().disable_help_subcommand(true);
     command.build();

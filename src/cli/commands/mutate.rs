@@ -64,7 +64,7 @@ struct Answer<'a> {
     passed: bool,
     #[serde(with = "CountsJson")]
     mutants: Counts,
-    /// In percent. `None` until every mutant has been tried.
+    /// The share of the mutants that were killed, in percent. `None` until all have been tried.
     score: Option<f64>,
     run_now: usize,
     survivors: Vec<SurvivorRow<'a>>,
@@ -95,11 +95,11 @@ struct ResultRow<'a> {
     replacement: &'a str,
     result: &'static str,
     killed_by: Option<PlacedTest<'a>>,
-    /// How it was killed, or why it is unresolved.
+    /// How the mutant was killed, or why it is unresolved.
     cause: Option<String>,
 }
 
-/// What is to be printed, in any format.
+/// The results of `noren mutate` that are to be printed, in any format.
 struct Sheet<'a> {
     session: &'a Session,
     arguments: &'a Arguments,

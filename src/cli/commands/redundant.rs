@@ -38,7 +38,7 @@ pub struct Arguments {
 struct Answer<'a> {
     keep: Vec<TestName<'a>>,
     drop: Vec<Dropped<'a>>,
-    /// In tests, or with `--weigh time` in seconds.
+    /// A cost that no suite can get below: in tests, or with `--weigh time` in seconds.
     lower_bound: serde_json::Value,
     proven: bool,
     by: Criterion,
@@ -134,7 +134,8 @@ fn write_totals(
     write_lines(out, &answer.caveats)
 }
 
-/// Whole functions, then single cases, each with the strongest claims first.
+/// Lists the tests that are left out: whole functions, then single cases, each with the strongest
+/// claims first.
 fn write_candidates(
     session: &Session,
     candidates: &[Advised],

@@ -23,7 +23,7 @@ use crate::task;
 use crate::task::run::{Failure, Recorder, RunOutcome, RunRequest, Wanted};
 use crate::workspace::{Loader, Options};
 
-/// With the lines around them, these keep the summary within 40 lines.
+/// The most failures that the summary shows. With the limits below, it stays within 40 lines.
 const FAILURES_SHOWN: usize = 5;
 const MESSAGE_LINES: usize = 3;
 const ERRORS_SHOWN: usize = 7;
@@ -66,7 +66,7 @@ pub struct Reporter {
     pub options: Options,
     pub level: Level,
     pub output: Output,
-    /// Stream what the tests print.
+    /// Whether to stream what the tests print.
     pub verbose: bool,
 }
 
@@ -133,7 +133,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     reporter.report(|observer| Ok(task::run::run(&request, observer)))
 }
 
-/// The tests may have a flag of the same name, so it still goes to them.
+/// Warns of each option of noren's that follows the arguments of `go test`. The tests may have a
+/// flag of the same name, so it still goes to them.
 fn warn_of_misplaced_options(go_words: &[String]) {
     let command = <Arguments as clap::Args>::augment_args(clap::Command::new("run"));
     for word in go_words.iter().take_while(|word| *word != "-args") {
@@ -187,7 +188,8 @@ impl Reporter {
         Ok(Status::from(&outcome.conclusion))
     }
 
-    /// The events of `go test -json` have standard output to themselves.
+    /// Calls `run`, and shows its progress. If it prints the events of `go test -json`, they have
+    /// standard output to themselves.
     fn follow(
         &self,
         run: impl FnOnce(Observer<'_>) -> Result<RunOutcome>,
@@ -215,7 +217,8 @@ impl Reporter {
         })
     }
 
-    /// With `--json`, standard output is for the one object.
+    /// Prints the tests' own output. With `--json` it goes to standard error, as standard output is
+    /// for the one object.
     fn stream(&self, lines: &str, status_line: &StatusLine) {
         for line in lines.lines() {
             if self.output.json {

@@ -51,12 +51,12 @@ struct Annotated<'a> {
 struct Line {
     line: u32,
     text: Option<String>,
-    /// Null where no block touches the line.
+    /// How many tests run the line. Null where no block touches it.
     tests: Option<usize>,
     class: Option<Class>,
     #[serde(skip_serializing_if = "Option::is_none")]
     selection: Option<Reach>,
-    /// It was edited since the recording, so nothing is known of it.
+    /// Whether the line was edited since the recording, so that nothing is known of it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     edited: bool,
     #[serde(skip)]

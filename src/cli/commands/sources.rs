@@ -34,7 +34,7 @@ pub struct Arguments {
 struct Listing<'a> {
     files: Vec<FileRow>,
     left_out: usize,
-    /// Files that a binary names, but whose text could not be told for certain.
+    /// The number of files that a binary names, but whose text could not be told for certain.
     unpaired: usize,
     written: Option<usize>,
     warnings: Vec<&'a str>,

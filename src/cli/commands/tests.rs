@@ -30,7 +30,7 @@ struct Listing<'a> {
     tests: Vec<TestRow<'a>>,
     left_out: usize,
     warnings: Vec<&'a str>,
-    /// Why some tests go by functions.
+    /// Why the scoped coverage of some tests counts only the functions that they entered.
     #[serde(skip)]
     shortfall: Option<&'a str>,
 }
@@ -47,14 +47,15 @@ struct TestRow<'a> {
     inferred_blocks: usize,
     statements: u64,
     unique_statements: u64,
-    /// From 0 to 1, or null where the report lists passed blocks only.
+    /// The share that the test ran of the statements that it could reach, from 0 to 1. Null where
+    /// the report lists passed blocks only.
     scoped_coverage: Option<f64>,
     scope: Option<ScopeKind>,
     #[serde(skip)]
     scoped: ScopedCoverage,
     stand_in: Option<TestName<'a>>,
     outdated: bool,
-    /// Why it is never advised against.
+    /// Why noren never advises removing this test.
     #[serde(skip_serializing_if = "Option::is_none")]
     caution: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -83,7 +83,7 @@ struct BugRow<'a> {
     subject: &'a str,
     result: &'static str,
     caught_by: Vec<TestName<'a>>,
-    /// Why it could not tell.
+    /// Why noren could not tell whether the bug is caught.
     reason: Option<&'a str>,
 }
 

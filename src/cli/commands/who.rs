@@ -32,7 +32,7 @@ struct Answer<'a> {
     path: &'a str,
     line: u32,
     state: State,
-    /// The line was edited since the recording, so nothing is known of it.
+    /// Whether the line was edited since the recording, so that nothing is known of it.
     edited: bool,
     /// The classes of the blocks that touch the line.
     classes: Vec<Class>,
@@ -133,7 +133,7 @@ fn write_runners(runners: &[Runner<'_>], out: &mut dyn Write) -> io::Result<()> 
 }
 
 impl<'a> Place<'a> {
-    /// Takes a compiler's `FILE:LINE:COLUMN` too.
+    /// Parses `FILE:LINE`, or a compiler's `FILE:LINE:COLUMN`.
     fn parse(text: &'a str) -> Result<Self> {
         let last = Self::split(text.trim_end_matches(':'))
             .with_context(|| format!("{text}: write it as FILE:LINE, such as cart.go:12"))?;

@@ -1,4 +1,4 @@
-//! The advice, as text and as JSON.
+//! Prints the advice of `noren prune`, as text and as JSON.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -13,7 +13,8 @@ use crate::model::{TestId, names_above};
 use crate::query::prune::{Grade, Offer, Spared};
 use crate::task::prune::Pruned;
 
-/// Most tests of a real project are spared, and the candidates must stay in sight.
+/// The most spared tests that the text lists. Most tests of a real project are spared, and the
+/// candidates must stay in sight.
 const SPARED_IN_TEXT: usize = 10;
 
 #[derive(Clone, Copy)]
@@ -27,7 +28,7 @@ struct Answer<'a> {
     candidates: Vec<CandidateRow<'a>>,
     spared: Vec<SparedRow<'a>>,
     tests: usize,
-    /// The redundant tests that are in neither list.
+    /// The number of redundant tests that are in neither list, and stay only as stand-ins.
     #[serde(skip)]
     only_stand_ins: usize,
     left_out: usize,
@@ -44,7 +45,7 @@ struct CandidateRow<'a> {
     stand_in: PlacedTest<'a>,
     lines: Option<usize>,
     seconds: Option<f64>,
-    /// `facts`, or `blocks` for the weaker rule.
+    /// What the candidate was judged by: `facts`, or `blocks` for the weaker rule.
     by: &'static str,
     checked: bool,
 }
@@ -220,7 +221,8 @@ fn totals(answer: &Answer<'_>) -> String {
     }
 }
 
-/// A spec's name has all its containers, and would fill the line twice.
+/// Replaces the leading levels that `name` shares with `other` by `…`. A spec's name has all its
+/// containers, and would fill the line twice.
 fn without_shared_levels(name: &str, other: &str) -> String {
     let mut parents = names_above(name).filter(|parent| parent.contains('/'));
     match parents.find(|parent| names_above(other).any(|own| own == *parent)) {

@@ -48,7 +48,7 @@ pub(super) enum Shown {
 /// What became of the tests that could go.
 enum Fate {
     Planned,
-    /// Why they were not even tried.
+    /// The deletion was not attempted, for this reason.
     Withheld(Conclusion),
     Tried(Applied),
 }
@@ -158,7 +158,7 @@ impl Story<'_> {
         }
     }
 
-    /// Why none of the tests goes after all.
+    /// The message that says why no test is deleted after all, if that is so.
     fn setback(&self) -> Option<String> {
         match &self.fate {
             Fate::Planned | Fate::Tried(Applied::Proven(_)) => None,
@@ -221,7 +221,7 @@ impl Story<'_> {
         answer
     }
 
-    /// All but the patch goes to standard error.
+    /// Prints the patch to standard output, and everything else to standard error.
     fn print_patch(&self, output: Output) -> Result<()> {
         if self.setback().is_none() {
             let patch = self.deletion.patch(Realigned::Changed);
@@ -349,7 +349,8 @@ impl Story<'_> {
 }
 
 impl Answer<'_> {
-    /// A script must not find a test under `removed` that is still there.
+    /// Moves every removed test to `refused`, and empties the patch. A script must not find a test
+    /// under `removed` that is still there.
     fn withdraw(&mut self, reason: &str) {
         for removed in self.removed.drain(..) {
             self.refused.push(RefusedRow {
@@ -362,7 +363,7 @@ impl Answer<'_> {
     }
 }
 
-/// Byte for byte, unless a terminal is to show it.
+/// Writes a patch byte for byte, or without control characters if a terminal is to show it.
 fn write_patch(patch: &[u8], out: &mut dyn Write) -> io::Result<()> {
     if !io::stdout().is_terminal() {
         return out.write_all(patch);

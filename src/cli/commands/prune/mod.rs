@@ -92,7 +92,7 @@ impl Arguments {
         }
     }
 
-    /// `None` if only the advice is asked for.
+    /// How far the flags take a deletion. `None` if only the advice is asked for.
     fn step(&self) -> Option<Step> {
         let deleting = &self.deleting;
         if deleting.apply {
