@@ -10,7 +10,7 @@ use serde::Serialize;
 
 pub(super) struct Chunk {
     pub name: String,
-    /// JSON, in gzip, in base64. So no text of a user's can be taken for markup.
+    /// The data as JSON, in gzip, in base64, so that no text of a user's can be taken for markup.
     pub packed: String,
 }
 

@@ -18,33 +18,34 @@ use crate::source::Listing;
 #[serde(rename_all = "camelCase")]
 struct FileChunk<'a> {
     text: Vec<String>,
-    /// False where each row is a block, for lack of the text.
+    /// Whether `text` is the file's source. Where that is missing, each row describes a block.
     is_source: bool,
     caveat: Option<&'static str>,
     #[serde(flatten)]
     rows: Rows,
-    /// Both for each block.
+    /// The class of each block. `statements` also has an entry for each block.
     classes: Vec<usize>,
     statements: Vec<u32>,
     #[serde(flatten)]
     tables: Tables<'a>,
 }
 
-/// The first four have something for each row.
+/// What is known of a file's rows. The first four lists have an entry for each row.
 #[derive(Default, Serialize)]
 struct Rows {
     numbers: Vec<u32>,
     spans: Vec<Vec<Span>>,
     tests: Vec<usize>,
-    /// Each completes "This line …".
+    /// A description of each row, which completes "This line …".
     words: Vec<String>,
     edited: Vec<usize>,
     changed: Vec<usize>,
-    /// With a mutant that no test notices.
+    /// The mutants that no test notices, each as its row and its change.
     unnoticed: Vec<(usize, String)>,
 }
 
-/// A block, its columns in UTF-16, and 1 if it has more than a brace there.
+/// A block's part of a row: its index in the file, its start and end columns in UTF-16, and 1 if it
+/// has more than a brace there.
 type Span = [usize; 4];
 
 pub(super) fn chunks(

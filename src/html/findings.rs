@@ -33,7 +33,7 @@ struct Candidate {
     grade: &'static str,
     relation: &'static str,
     evidence: Vec<String>,
-    /// Of the test, and of its stand-in.
+    /// The code of the test, and that of its stand-in.
     code: [Option<Excerpt>; 2],
 }
 
@@ -60,7 +60,7 @@ struct SurvivorRow {
     reason: String,
     before: String,
     after: String,
-    /// In the tree of tests.
+    /// The test to extend, as its index in the tree of tests.
     extend: Option<usize>,
 }
 
@@ -143,8 +143,8 @@ fn excerpt(session: &Session, test: TestId, scrubber: &Scrubber) -> Option<Excer
     })
 }
 
-/// Each row has two tests, how alike they are in percent, and their blocks: only the first's,
-/// shared, and only the second's.
+/// The chunk of the most similar pairs of tests. Each row has two tests, how alike they are in
+/// percent, and their numbers of blocks: only the first's, shared, and only the second's.
 pub(super) fn overlap(session: &Session) -> Result<Chunk> {
     let mut rows = Vec::new();
     for pair in Overlap::new(session.analysis().clone()).closest_pairs(LEAST_SIMILARITY) {
@@ -232,7 +232,8 @@ pub enum TestOutput {
     Included,
 }
 
-/// Each has its place in the tree of tests, and what it printed if that is wanted.
+/// The chunk of the failed tests. Each row has a test's index in the tree of tests, and what it
+/// printed if that is wanted.
 pub(super) fn failures(
     session: &Session,
     tree: &Tree,

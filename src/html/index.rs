@@ -28,18 +28,18 @@ const MOST_DOUBTS: usize = 10;
 struct Index<'a> {
     title: String,
     recorded_at: Option<u64>,
-    /// In the order in which they win a line's glyph. A tally has that order too.
+    /// The classes, in the order in which they win a line's glyph. A tally has that order too.
     classes: Vec<Term>,
     verdicts: Vec<Term>,
     /// Folders and files in pre-order, from the whole project on.
     places: Vec<Place>,
     tree: &'a Tree,
-    /// For each test.
+    /// The verdict of each test, as an index into `verdicts`.
     test_verdicts: Vec<usize>,
     /// The tests that do not count as "another test".
     unsound: Vec<usize>,
     redundant: usize,
-    /// `None` where that is not known.
+    /// The number of tests that can go. `None` where that is not known.
     candidates: Option<usize>,
     survivors: Option<usize>,
     has_untried_mutants: bool,
@@ -62,7 +62,7 @@ struct Place {
     file: Option<usize>,
     tally: Vec<u64>,
     percent: String,
-    /// It has a changed line or a survivor.
+    /// Whether the file, or a file in the folder, has a changed line or a survivor.
     marked: bool,
 }
 
@@ -70,11 +70,12 @@ struct Place {
 struct Diff {
     reference: String,
     lines: usize,
-    /// `None` if the recording may not be of these lines.
+    /// How many of the changed lines ran. `None` if the recording may not be of these lines.
     covered: Option<usize>,
-    /// Each has a file, a first and a last line, and whether all of that ran. The others come first.
+    /// The ranges of changed lines, each as a file, a first and a last line, and whether all of it
+    /// ran. Those that did not run come first.
     stretches: Vec<(usize, u32, u32, bool)>,
-    /// By their places in the tree.
+    /// The new tests, as indices in the tree of tests.
     tests: Vec<usize>,
 }
 
@@ -158,7 +159,7 @@ pub(super) fn chunk(
     Chunk::of("index", &index)
 }
 
-/// For the search. Each has a name, a file and a line.
+/// The chunk of all functions, for the search. Each row has a name, a file and a line.
 pub(super) fn functions_chunk(session: &Session) -> Result<Chunk> {
     let loaded = session.loaded();
     let of_file = |file: FileId| {
@@ -222,7 +223,7 @@ fn places(
     is_marked: &dyn Fn(FileId) -> bool,
     scrubber: &Scrubber,
 ) -> Vec<Place> {
-    /// A step down a path. Folders sort before files.
+    /// One component of a path. Folders sort before files.
     #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
     enum Step {
         Folder(String),

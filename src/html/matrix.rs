@@ -13,10 +13,10 @@ use crate::model::{BlockId, BlockSet, FileId, IdVec, Suite, TestId};
 
 const TESTS_IN_A_SHARE: usize = 256;
 
-/// Numbers that count blocks from the start of their file.
+/// Some blocks of one file, encoded as numbers that count blocks from the start of the file.
 type Pattern = Vec<u64>;
 
-/// Tests that follow each other, and have one pattern.
+/// Consecutive tests that have the same pattern.
 struct Run {
     first: TestId,
     length: usize,
@@ -40,7 +40,8 @@ pub(super) struct Tables<'a> {
 #[derive(Default, Serialize)]
 struct Table<'a> {
     patterns: Vec<&'a Pattern>,
-    /// For each run: the tests since the last one, its length, and its pattern.
+    /// Three numbers for each run: how many tests lie between it and the run before, its length,
+    /// and its index in `patterns`.
     runs: Vec<usize>,
 }
 
@@ -93,7 +94,7 @@ fn of_tests(suite: &Suite, scopes: &Scopes, tests: &[TestId]) -> BTreeMap<FileId
     files
 }
 
-/// For each file, the start and the end of each stretch of these blocks.
+/// Encodes `blocks` for each file, as the start and the end of each range of consecutive blocks.
 fn stretches(suite: &Suite, blocks: &BlockSet) -> Vec<(FileId, Pattern)> {
     let coverage = &suite.coverage;
     let mut files = Vec::new();

@@ -1,4 +1,5 @@
-//! One page to share. It only presents: `assets/page/types.js` describes what is packed into it.
+//! The HTML report, which is one page to share. It only presents: `assets/page/types.js` describes
+//! what is packed into it.
 
 mod chunk;
 mod files;

@@ -1,4 +1,4 @@
-//! Keeps the folders of the machine that made a page out of it.
+//! Removes this machine's folder names from the text of a page.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -10,7 +10,8 @@ use regex::Regex;
 use crate::base::{paths, text};
 use crate::workspace::Loaded;
 
-/// The folders of a source file, as in a stack trace. A URL's path has no such ending.
+/// Matches the absolute path of a source file, as in a stack trace. The file's extension tells it
+/// from a URL's path.
 static SOURCE_PATH: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(^|[\s("'=])(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+[/\\])+([^\s/\\]+\.(?:go|s|json)\b)"#)
         .expect("a valid pattern")
@@ -52,7 +53,7 @@ impl Scrubber {
         }
     }
 
-    /// One line, fit to be shown.
+    /// Cleans one line of control characters and of this machine's folders.
     pub fn line(&self, words: &str) -> String {
         let mut words = words.split('\t').map(text::clean).join("\t");
         if !words.contains(['/', '\\']) {
@@ -72,7 +73,8 @@ impl Scrubber {
     }
 }
 
-/// Only where a path starts with it, so that `TestX/tmp/a` stays as it is.
+/// Replaces `folder` in `words`, but only where a path starts with it, so that `TestX/tmp/a` stays
+/// as it is.
 fn replace_folder(words: &str, folder: &str, with: &str) -> String {
     let is_in_name = |letter: char| letter.is_alphanumeric() || "_-".contains(letter);
     let mut result = String::new();

@@ -17,7 +17,8 @@ macro_rules! scripts {
 
 const MARKUP: &str = include_str!("../../assets/page/page.html");
 const STYLE: &str = include_str!("../../assets/page/page.css");
-/// Each comes after those that it imports. They become one module, and so share their names.
+/// The page's JavaScript, with each file after those that it imports. They become one module, and
+/// so share their names.
 const SCRIPTS: &str = scripts!(
     "dom",
     "data",

@@ -15,27 +15,27 @@ use crate::model::{BlockId, IdRange, IdVec, Level, NodeId, TestId};
 use crate::query::prune::Outlook;
 use crate::session::Session;
 
-/// `assets/page/data.js` has the same number.
+/// How many tests' details are packed together. `assets/page/data.js` has the same number.
 const TESTS_IN_A_CHUNK: usize = 256;
 
-/// Packages, tests and subtests in pre-order. Each list has something for each.
+/// Packages, tests and subtests in pre-order. Each serialized list has an entry for each of them.
 #[derive(Default, Serialize)]
 pub(super) struct Tree {
     names: Vec<String>,
-    /// A package's is 0.
+    /// The depth of each entry. A package's is 0.
     depths: Vec<usize>,
-    /// The tests below it.
+    /// The number of tests under each entry.
     counts: Vec<usize>,
     #[serde(skip)]
     places: IdVec<NodeId, usize>,
 }
 
-/// Each list has something for each test.
+/// The figures of all tests. Each list has an entry for each test.
 #[derive(Serialize)]
 struct Figures {
     blocks: Vec<usize>,
     unique: Vec<u64>,
-    /// In statements.
+    /// The number of statements that each test runs.
     ran: Vec<u64>,
     scoped: Vec<Option<String>>,
     share: Vec<Option<f32>>,
@@ -49,7 +49,8 @@ struct Detail {
     stand_ins: Vec<usize>,
     place: Option<String>,
     advice: Option<String>,
-    /// The file, and the block in it, that say most about the test.
+    /// The file, and the block in it, that say most about the test: of its blocks, the one that the
+    /// fewest tests run.
     home: Option<[usize; 2]>,
     files: Vec<usize>,
 }
@@ -73,7 +74,8 @@ impl Tree {
         tree
     }
 
-    /// Where only top-level tests are shown, a subtest has its function's.
+    /// A node's index in the tree. Where only top-level tests are shown, a subtest has its
+    /// function's.
     pub fn place_of(&self, node: NodeId) -> usize {
         self.places[node]
     }
@@ -207,7 +209,7 @@ fn advice_by_test(session: &Session, outlook: &Outlook) -> BTreeMap<TestId, Stri
     advice
 }
 
-/// `FILE:LINE`.
+/// Where a test is written, as `FILE:LINE`.
 pub(super) fn written_at(session: &Session, node: NodeId, scrubber: &Scrubber) -> Option<String> {
     let loaded = session.loaded();
     let written = loaded.definition(node)?;

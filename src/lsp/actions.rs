@@ -15,11 +15,12 @@ use crate::query::prune::Grade;
 
 const TESTS_TO_GO_TO: usize = 3;
 
-/// Its one argument. It holds names and no ids, as a reload may come before it is chosen.
+/// The one argument of every command: the file, line or test that it applies to. It holds names and
+/// no ids, as a reload may come before the command is chosen.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Subject {
     pub uri: Uri,
-    /// From 1, in the editor's text.
+    /// The line, counted from 1 in the editor's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,7 +29,7 @@ pub(super) struct Subject {
 
 #[derive(Clone, Copy, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
 pub(super) enum Command {
-    /// The subject's test, or else the tests of its line.
+    /// Runs the subject's test, or else the tests of its line.
     #[strum(serialize = "noren.run")]
     Run,
     #[strum(serialize = "noren.runAffected")]

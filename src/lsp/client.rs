@@ -92,7 +92,8 @@ impl Client {
     }
 }
 
-/// A client that is gone closes the input too, and that ends the server.
+/// Writes a message to the editor. Errors are ignored: a client that is gone closes the input too,
+/// and that ends the server.
 fn send(message: impl Into<Message>) {
     let _ = message.into().write(&mut io::stdout().lock());
 }

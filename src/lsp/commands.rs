@@ -16,7 +16,7 @@ use crate::task::rerun::Rerun;
 
 const NO_TEST: &str = "there is no Go test to run here";
 
-/// `tests` are those of the subject's line.
+/// Carries out a command for the project at `root`. `tests` are those of the subject's line.
 pub(super) fn execute(
     server: &mut Server<'_>,
     root: &Path,

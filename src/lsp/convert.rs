@@ -1,4 +1,5 @@
-//! The only file that knows the protocol's positions and URIs.
+//! Converts between the protocol's positions and URIs and noren's lines and paths. No other file
+//! does.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'~')
     .remove(b':');
 
-/// What a column counts.
+/// The unit in which the editor counts columns.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Encoding {
     Utf8,
@@ -70,7 +71,7 @@ impl Encoding {
         }
     }
 
-    /// Of a byte of a line.
+    /// The protocol's position of a byte within a line.
     pub fn position(self, text: &SourceText, line: u32, byte: usize) -> Position {
         let bytes = text.line(line).unwrap_or_default();
         let before = String::from_utf8_lossy(&bytes[..byte.min(bytes.len())]);
@@ -87,13 +88,14 @@ impl Encoding {
         }
     }
 
-    /// A line without its indentation.
+    /// The span of a line without its indentation.
     pub fn span_of_line(self, text: &SourceText, line: u32) -> Span {
         let bytes = text.line(line).unwrap_or_default();
         self.span(text, line, &without_indent(bytes))
     }
 
-    /// From the start of the text. A position past the end of its line is at that end.
+    /// The byte offset of a position from the start of the text. A position past the end of its
+    /// line is at that end.
     pub fn offset(self, text: &SourceText, position: Position) -> usize {
         let line = line_number(position);
         let mut offset = text.line_start(line);

@@ -1,4 +1,4 @@
-//! The marks on a file. Each moves with its line, and an edited line has none.
+//! The diagnostics of a file. Each moves with its line, and an edited line has none.
 
 use lsp_types::{Diagnostic, DiagnosticSeverity, Range};
 
@@ -62,7 +62,7 @@ pub(super) fn of(
 }
 
 impl Marker<'_> {
-    /// One mark for each stretch of lines.
+    /// Adds one diagnostic for each stretch of lines that no test runs.
     fn mark_never_run(&mut self, listing: &Listing) {
         let session = self.project.session();
         // Without a recording, blocks come from the sources alone.

@@ -15,12 +15,12 @@ use crate::session::Session;
 use crate::source::{Definition, Listing, Origin, Source, is_test_file};
 use crate::syntax::{KEEP_MARK, LineMoves, SourceText};
 
-/// Those that the editor has open.
+/// The documents that the editor has open, by their path.
 pub(super) type Documents = BTreeMap<PathBuf, Document>;
 
 pub(super) struct Document {
     pub path: PathBuf,
-    /// As the editor spells it.
+    /// The file's URI, as the editor spells it.
     pub uri: Uri,
     pub text: Arc<SourceText>,
     /// The generation of the session that `content` is of.
@@ -33,7 +33,8 @@ pub(super) enum Content {
     Code(Listing),
     Tests {
         sites: Vec<(NodeId, Definition)>,
-        /// From the text on disk, which the sites are in.
+        /// How lines have moved from the text on disk, which the sites are in, to the editor's
+        /// text.
         moves: LineMoves,
     },
 }
@@ -42,7 +43,7 @@ pub(super) enum Content {
 pub(super) struct WrittenTest<'a> {
     pub node: NodeId,
     pub site: &'a Definition,
-    /// In the editor's text: that of its name, and all of its own.
+    /// The line of the test's name in the editor's text. `lines` has all of the test's lines there.
     pub line: u32,
     pub lines: RangeInclusive<u32>,
 }
@@ -114,7 +115,7 @@ impl Document {
         Some(Content::Tests { sites, moves })
     }
 
-    /// A parent comes before its subtests.
+    /// The tests that are written in this file. A parent comes before its subtests.
     pub fn tests(&self) -> Vec<WrittenTest<'_>> {
         let Content::Tests { sites, moves } = &self.content else {
             return Vec::new();
@@ -135,7 +136,7 @@ impl Document {
         tests
     }
 
-    /// The innermost on a line. Several cases may be written in one place.
+    /// The innermost tests that are written on a line. Several cases may be written in one place.
     pub fn tests_at(&self, line: u32) -> Vec<WrittenTest<'_>> {
         let mut tests = self.tests();
         tests.retain(|test| test.lines.contains(&line));
@@ -166,7 +167,8 @@ pub(super) fn standing_offer<'a>(
     (is_saved(test) && is_saved(offer.stand_in)).then_some(offer)
 }
 
-/// It may have moved.
+/// Whether a test's code in the editor is as it was saved, with no new `//noren:keep` above it. It
+/// may have moved to other lines.
 pub(super) fn is_as_saved(project: &Project, open: &Documents, node: NodeId) -> bool {
     let Some(site) = project.session().loaded().definition(node) else {
         return true;

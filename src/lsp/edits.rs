@@ -15,7 +15,7 @@ use crate::query::deletion;
 use crate::query::prune::Offer;
 use crate::syntax::{KEEP_MARK, SourceText, package_name};
 
-/// Takes a test out, with the helpers and imports that only it needed.
+/// The edit that deletes a test, with the helpers and imports that only it needed.
 pub(super) fn deleting(
     project: &Project,
     offer: &Offer,
@@ -72,7 +72,8 @@ fn workspace_edit(changes: HashMap<Uri, Vec<TextEdit>>) -> WorkspaceEdit {
     }
 }
 
-/// Whole lines, so that no column need be counted.
+/// The edits that turn `before` into `after`. They replace whole lines, so that no column need be
+/// counted.
 fn line_edits(before: &SourceText, after: &SourceText) -> Vec<TextEdit> {
     let old: Vec<&[u8]> = before.lines().collect();
     let new: Vec<&[u8]> = after.lines().collect();

@@ -9,7 +9,7 @@ use super::project::Project;
 use crate::base::text::count;
 use crate::model::BlockSet;
 
-/// One above each test function.
+/// The code lenses of a file: one above each test function, which runs it.
 pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding) -> Vec<CodeLens> {
     let session = project.session();
     let suite = session.suite();
@@ -36,7 +36,8 @@ pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding)
     lenses
 }
 
-/// The number of tests, after each line where it differs from the line before.
+/// The inlay hints in `range`: the number of tests, after each line where it differs from the line
+/// before.
 pub(super) fn hints(
     project: &Project,
     document: &Document,

@@ -14,7 +14,7 @@ use crate::source::Listing;
 const TESTS_SHOWN: usize = 10;
 const LINES_OF_OUTPUT: usize = 8;
 
-/// In Markdown.
+/// The hover text for a line, in Markdown.
 pub(super) fn hover(
     project: &Project,
     open: &Documents,
@@ -29,7 +29,8 @@ pub(super) fn hover(
     (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
 }
 
-/// The few to show of some tests: the smallest, as those are most about the code.
+/// Picks at most `most` of `tests` to show: those with the fewest blocks, as they are the most
+/// specific to the code.
 pub(super) fn most_telling(session: &Session, tests: &TestSet, most: usize) -> Vec<TestId> {
     let size = |test: &TestId| (session.analysis().tests[*test].blocks, *test);
     tests.iter().k_smallest_by_key(most, size).collect()
@@ -92,7 +93,8 @@ fn describe_runner(session: &Session, test: TestId, blocks: &BlockSet) -> String
     words
 }
 
-/// `line` is as the recording numbers it.
+/// The paragraphs on a line's half-tried conditions and survivors. `line` is as the recording
+/// numbers it.
 fn untried_on(project: &Project, listing: &Listing, line: u32) -> Vec<String> {
     let mut paragraphs = Vec::new();
     for half in project.session().facts().half_tried(listing.file, line) {
@@ -251,7 +253,8 @@ fn link(session: &Session, node: NodeId) -> String {
     }
 }
 
-/// Some editors show a backslash as it is, so it goes only where a sign could be taken for markup.
+/// Escapes text for Markdown. Some editors show a backslash as it is, so one is added only where a
+/// sign could be taken for markup.
 fn escaped(words: &str) -> String {
     let letters: Vec<char> = text::clean(words).chars().collect();
     let is_in_word = |at: Option<usize>| {
@@ -270,7 +273,7 @@ fn escaped(words: &str) -> String {
     result
 }
 
-/// For words that have code between backticks.
+/// Escapes text for Markdown, and keeps its parts between backticks as code.
 fn with_code(words: &str) -> String {
     let parts = words.split('`').enumerate();
     parts

@@ -5,12 +5,13 @@ use std::sync::mpsc::Sender;
 
 use lsp_server::Message;
 
-/// A length is believed before any of it has come, so a wrong one could take all memory.
+/// The most bytes that a message may have. Memory is reserved for the stated length before the body
+/// comes, so a wrong length could take all of it.
 const LONGEST_MESSAGE: u64 = 256 << 20;
 
 pub(super) enum Event {
     Message(Message),
-    /// Why.
+    /// A message could not be read, for this reason.
     Malformed(String),
     /// A worker has sent something.
     Wake,

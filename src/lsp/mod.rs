@@ -25,7 +25,7 @@ use server::{OptionsIn, Server};
 
 use crate::model::Level;
 
-/// Until the client says so, or is gone.
+/// Runs the language server on standard input and output, until the client says to exit or is gone.
 pub fn serve(options_in: OptionsIn<'_>, level: Level) -> Ending {
     let (sender, events) = mpsc::channel();
     input::read_on_a_thread(sender.clone());

@@ -14,15 +14,17 @@ const FINDINGS: Lane = Lane::named("findings");
 
 pub(super) struct Project {
     pub options: Options,
-    /// Its own, as a lane skips to the newest job whoever sent it.
+    /// The project's own workers. They are not shared, as a lane skips to the newest job whoever
+    /// sent it.
     pub lanes: Lanes,
     pub live: Live,
-    /// Counts its sessions. It is 0 until the first has come.
+    /// The number of sessions that have been loaded. It is 0 until the first has come.
     pub generation: u64,
     findings: Background<Findings>,
 }
 
-/// They come later than the session, so that nothing waits for them.
+/// The advice and the stored results of mutants. They are worked out after the session, so that
+/// nothing waits for them.
 struct Findings {
     outlook: Result<Outlook>,
     verdicts: Result<Verdicts>,
@@ -78,7 +80,7 @@ impl Project {
         self.findings.receive() || self.generation > before
     }
 
-    /// `None` until it is known.
+    /// The advice on which tests can go, or why there is none. `None` until it is worked out.
     pub fn advice(&self) -> Option<&Result<Outlook>> {
         Some(&self.findings.value()?.outlook)
     }

@@ -1,4 +1,4 @@
-//! Takes each message of the editor's to what answers it.
+//! Dispatches the editor's messages, and answers its requests.
 
 use anyhow::{Context, Result};
 use lsp_server::{ErrorCode, Message, Request, RequestId, Response};
@@ -41,7 +41,7 @@ enum Reply {
 }
 
 impl Question {
-    /// `None` for a method that noren does not answer.
+    /// Parses a request. `None` for a method that noren does not answer.
     fn of(request: &Request) -> Result<Option<Self>> {
         let params = &request.params;
         Ok(Some(match Method::from(request.method.as_str()) {
@@ -80,7 +80,7 @@ impl Reply {
     }
 }
 
-/// Gives the ending, if this is the end.
+/// Handles one event. Gives how the server ends, if the event ends it.
 pub(super) fn handle(server: &mut Server<'_>, event: Event) -> Option<Ending> {
     match event {
         Event::Wake => {}
@@ -113,7 +113,7 @@ pub(super) fn answer_those_waiting(server: &mut Server<'_>) {
     }
 }
 
-/// Takes the user's answer to the offer of a first recording.
+/// Starts a first recording, if this response accepts the offer of one.
 fn record_if_chosen(server: &mut Server<'_>, response: Response) {
     if let Some(root) = server.questions.remove(&response.id)
         && let Ok(choice) = response.response_result

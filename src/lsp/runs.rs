@@ -34,16 +34,16 @@ pub(super) enum Job {
     Affected,
 }
 
-/// Dropping it stops its processes.
+/// A run of tests in the background. Dropping it stops its processes.
 pub(super) struct Run {
     pub root: PathBuf,
-    /// `None` where the editor shows no progress.
+    /// The token of the run's progress reports. `None` where the editor shows no progress.
     token: Option<ProgressToken>,
-    /// The names of the files whose edits it did not see.
+    /// The names of the files with unsaved edits, which the run does not see.
     unsaved: Vec<String>,
     cancel: Arc<AtomicBool>,
     letters: Mailbox<Letter>,
-    /// Closes when the work has ended.
+    /// A channel that closes when the work has ended.
     ended: mpsc::Receiver<()>,
 }
 

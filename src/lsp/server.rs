@@ -48,9 +48,9 @@ pub(super) struct Server<'a> {
     wake: Sender<Event>,
     pub client: Client,
     pub settings: Settings,
-    /// What an end would be now.
+    /// How the server would end if it exited at this point.
     pub ending: Ending,
-    /// By root.
+    /// The open projects, by their root.
     pub projects: BTreeMap<PathBuf, Project>,
     pub documents: Documents,
     /// Requests whose project is still loading.
@@ -59,9 +59,10 @@ pub(super) struct Server<'a> {
     runs_started: u64,
     /// The roots that the user was asked to record, by the question's id.
     pub questions: BTreeMap<RequestId, PathBuf>,
-    /// What has been said, and need not be said again.
+    /// The messages already shown, and the roots already offered a recording, so that none is
+    /// repeated.
     said: BTreeSet<String>,
-    /// By URI, where there are any.
+    /// The diagnostics that were last published, by URI, for the files that have any.
     published: BTreeMap<String, Vec<Diagnostic>>,
     pub has_news: bool,
 }
@@ -247,7 +248,8 @@ impl<'a> Server<'a> {
         }
     }
 
-    /// A failure must not hide in a file that nobody has open.
+    /// The test files that have a failed test and are not open, so that their failures get
+    /// diagnostics too.
     fn closed_files_with_failures(&self) -> Vec<Document> {
         if !self.settings.diagnostics.failures {
             return Vec::new();

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::model::Level;
 use crate::session::{self, GoArguments};
 
-/// Those of [`Settings`].
+/// The JSON keys of the fields of [`Settings`].
 const KEYS: [&str; 5] = [
     "diagnostics",
     "codeLenses",
@@ -22,7 +22,7 @@ pub(super) struct Settings {
     pub diagnostics: Kinds,
     pub code_lenses: bool,
     pub inlay_hints: bool,
-    /// Empty for none.
+    /// The commit against which changed lines are found. Empty for none.
     since: String,
     go_flags: Option<String>,
 }
@@ -62,7 +62,8 @@ impl Default for Kinds {
 }
 
 impl Settings {
-    /// They may be under `noren`. `None` if none is set, as editors also send other servers' settings.
+    /// Parses the editor's settings, which may be under the key `noren`. `None` if none is set, as
+    /// editors also send other servers' settings.
     pub fn of(given: &Value) -> Result<Option<Self>> {
         let own = given.get("noren").unwrap_or(given);
         if !KEYS.iter().any(|key| own.get(key).is_some()) {
