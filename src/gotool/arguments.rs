@@ -14,9 +14,9 @@ const TEST_WITH_VALUE: &str = "bench benchtime blockprofile blockprofilerate cou
     cpuprofile exec fuzz fuzzminimizetime fuzztime list memprofile memprofilerate mutexprofile \
     mutexprofilefraction outputdir parallel run shuffle skip timeout trace vet";
 const TEST_SWITCHES: &str = "artifacts benchmem c failfast fullpath json short v";
-/// Of the flags of `go test`, a test binary knows all but these.
+/// The flags of `go test` that a test binary does not know.
 const NOT_FOR_BINARIES: &str = "c exec json vet";
-/// With these, `go test` does something other than run tests.
+/// The flags with which `go test` does something other than run tests.
 const INSTEAD_OF_TESTING: [&str; 4] = ["c", "n", "list", "fuzz"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -32,13 +32,13 @@ pub struct GoArguments {
 enum PlainWord {
     FirstPackage,
     AnotherPackage,
-    /// Perhaps the value of a flag of the tests' own, so `go` reads on after it.
+    /// A word that may be the value of one of the tests' own flags, so `go` reads on after it.
     Value,
-    /// The tests get it, and all that follows.
+    /// An argument for the tests, which also get all that follows it.
     Argument,
 }
 
-/// A switch has the value `true`.
+/// A flag that `go` knows, with its value. A switch has the value `true`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Flag {
     pub name: String,
@@ -68,7 +68,8 @@ pub(super) fn is_for_binaries(name: &str) -> bool {
     is_for_testing && !is_listed(NOT_FOR_BINARIES, name)
 }
 
-/// As Go splits `GOFLAGS` and `-exec`: quotes only around a whole word, and no escapes.
+/// Splits a line as Go splits `GOFLAGS` and `-exec`: quotes only around a whole word, and no
+/// escapes.
 pub(super) fn split_quoted(line: &str) -> Vec<String> {
     static WORD: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"'([^']*)'|"([^"]*)"|(\S+)"#).expect("a valid pattern"));
@@ -84,12 +85,12 @@ fn is_switch(name: &str) -> bool {
     is_listed(BUILD_SWITCHES, name) || is_listed(TEST_SWITCHES, name)
 }
 
-/// As Go's `strconv.ParseBool` has it.
+/// Whether Go's `strconv.ParseBool` reads the value as false.
 pub(super) fn is_false(value: &str) -> bool {
     is_listed("0 f F false FALSE False", value)
 }
 
-/// Of the tests' own words. A flag goes with its value.
+/// The tests' own words without the unwanted flags and their values.
 pub(super) fn without_flags(
     words: &[String],
     is_unwanted: impl Fn(&FlagWord<'_>) -> bool,
@@ -128,7 +129,8 @@ impl<'a> FlagWord<'a> {
 }
 
 impl GoArguments {
-    /// The packages are one unbroken list, which must come before any flag that `go` does not know.
+    /// Sorts a command line into packages, flags and words for the tests. The packages are one
+    /// unbroken list, which must come before any flag that `go` does not know.
     pub fn parse(words: &[String]) -> Result<Self> {
         let mut parsed = Self::default();
         let mut plain = PlainWord::FirstPackage;
@@ -182,7 +184,7 @@ impl GoArguments {
         Self::parse(&words.context("--go-flags has an unclosed quote")?)
     }
 
-    /// Go refuses a bad flag there itself.
+    /// Parses the value of `GOFLAGS`. A bad flag is passed over, as Go refuses it itself.
     pub(super) fn from_goflags(goflags: &str) -> Self {
         let mut all = Self::default();
         for word in split_quoted(goflags) {
@@ -193,7 +195,7 @@ impl GoArguments {
         all
     }
 
-    /// The value that counts, which is the last, unless it is empty or turns a switch off.
+    /// A flag's last value. `None` if that is empty or turns a switch off.
     pub fn get(&self, name: &str) -> Option<&str> {
         let value = self.stated(name)?;
         let is_off = value.is_empty() || (is_switch(name) && is_false(value));
@@ -232,7 +234,7 @@ impl GoArguments {
             .collect()
     }
 
-    /// `rest`, for the end of a command line.
+    /// `-args` and the words for the tests, if there are any, for the end of a command line.
     pub(super) fn ending(&self) -> Vec<String> {
         if self.rest.is_empty() {
             return Vec::new();

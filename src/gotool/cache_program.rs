@@ -12,16 +12,16 @@ use serde::{Deserialize, Serialize};
 use super::toolexec::{own_command, quoted};
 use crate::base::disk;
 
-/// Follows `noren toolexec` on the command line.
+/// The word after `noren toolexec` that makes noren serve as the cache.
 pub const WORD: &str = "cache";
 
-/// Both folders are laid out as `GOCACHE` is.
+/// The user's build cache and the private one. Both folders are laid out as `GOCACHE` is.
 pub struct Caches {
     pub shared: PathBuf,
     pub private: PathBuf,
 }
 
-/// Ids are in Base64.
+/// One request from `go` to the cache. Its ids are in Base64.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Request {
@@ -117,7 +117,7 @@ impl Caches {
     }
 }
 
-/// An action's file holds `v1 ACTION OUTPUT SIZE TIME`.
+/// Looks an action's output up in one cache. An action's file holds `v1 ACTION OUTPUT SIZE TIME`.
 fn look_up(cache: &Path, action: &str) -> Option<Response> {
     let entry = fs::read_to_string(path_in(cache, action, "a")).ok()?;
     let ["v1", _, output, size, _] = Vec::from_iter(entry.split_whitespace())[..] else {

@@ -12,14 +12,14 @@ use crate::base::process::Group;
 use crate::base::scratch::scratch_folder;
 use crate::base::text;
 
-/// How a command ended that was left to finish.
+/// The result of a command that ran to its end: its output, or its standard error if it failed.
 pub enum Answer {
     Printed(Vec<u8>),
     Complained(String),
 }
 
 impl Answer {
-    /// What it printed, or an error that starts with `trouble`.
+    /// The command's output, or an error that starts with `trouble`.
     pub fn or_fail(self, trouble: &str) -> Result<Vec<u8>> {
         match self {
             Self::Printed(output) => Ok(output),
@@ -28,7 +28,7 @@ impl Answer {
     }
 }
 
-/// What a quick command prints, or an error with what it complained of.
+/// Runs a quick command and gives its output. If it fails, the error has its standard error.
 pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     output_for(command, Stdio::null())
 }

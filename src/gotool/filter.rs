@@ -2,7 +2,7 @@
 
 use regex::Regex;
 
-/// No test has the empty name.
+/// A `-run` pattern that fits no test, as none has the empty name.
 pub const NO_TEST: &str = "^$";
 /// The characters that do not stand for themselves in a pattern.
 pub(super) const SPECIAL: &str = r"\.+*?()|[]{}^$";
@@ -13,7 +13,8 @@ pub struct Filter {
     framework: Option<FrameworkFilter>,
 }
 
-/// What a framework's own flags do. Only it knows which subtests they leave out.
+/// How a framework's own flags narrow a run. Only the framework knows which subtests they leave
+/// out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum FrameworkFilter {
     Skips,
@@ -21,22 +22,22 @@ pub(super) enum FrameworkFilter {
 }
 
 struct Pattern {
-    /// Each has an expression for each level of a name.
+    /// The parts of the pattern between `|`, each with an expression for each level of a name.
     alternatives: Vec<Vec<Expression>>,
 }
 
 enum Expression {
-    /// noren's own patterns have thousands of these, which would be slow to compile.
+    /// A literal name. noren's own patterns have thousands, which would be slow to compile.
     Exactly(String),
     Regex(Regex),
-    /// Only Go can read it.
+    /// An expression that only Go can read.
     Unreadable,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Fit {
     No,
-    /// The pattern goes on below the name.
+    /// The name fits, and the pattern has more levels than the name.
     Partly,
     Wholly,
     Unknown,
@@ -63,12 +64,12 @@ impl Filter {
         self.run.is_none() && self.skip.is_none() && self.framework.is_none()
     }
 
-    /// Whether it names the tests to run, and not only some to leave out.
+    /// Whether the filter names the tests to run, and not only some to leave out.
     pub fn chooses(&self) -> bool {
         self.run.is_some() || self.framework == Some(FrameworkFilter::Chooses)
     }
 
-    /// False also where that cannot be told.
+    /// Whether the filter lets a test run. False also where that cannot be told.
     pub fn admits(&self, name: &str) -> bool {
         let fit = |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.fit(name));
         matches!(fit(&self.run), None | Some(Fit::Partly | Fit::Wholly))
@@ -91,7 +92,7 @@ impl Pattern {
         Self { alternatives }
     }
 
-    /// The first alternative that fits decides.
+    /// How well a test's name fits the pattern. The first alternative that fits decides.
     fn fit(&self, name: &str) -> Fit {
         let mut fits = self
             .alternatives

@@ -15,12 +15,13 @@ use super::frameworks::without_choosing;
 use crate::base::disk::files_in;
 use crate::base::paths;
 
-/// Starts the name that a recording has in place of a value.
+/// The start of the name that a recording has in place of a value.
 const PREFIX: &str = "noren-value-";
 /// What printed commands have in place of a value.
 const HIDDEN: &str = "VALUE";
 
-/// A value may start with a dash too. Only the tests know which of their flags take one.
+/// What a flag's name looks like, to tell it from a value that starts with a dash. Only the tests
+/// know which of their flags take a value.
 static FLAG_NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new("^[a-z]([A-Z]?[a-z._-])*[0-9]*$").expect("a valid pattern"));
 
@@ -36,14 +37,16 @@ impl FlagValues {
         }
     }
 
-    /// Gives the words for a recording. A value that cannot be kept gets a name that leads nowhere.
+    /// Stores the values, and gives the words with names in their place, for a recording.
+    /// A value that cannot be kept gets a name that leads nowhere.
     pub fn put_away(&self, words: &[String]) -> Vec<String> {
         replace_values(words, |value| {
             self.name_of(value).unwrap_or_else(|_| PREFIX.to_owned())
         })
     }
 
-    /// Gives the words for `go test`, without the flags whose values are on another machine.
+    /// Puts the values back in place of their names. A flag whose value is on another machine is
+    /// left out.
     pub fn bring_back(&self, words: &[String]) -> Vec<String> {
         let mut restored: Vec<String> = Vec::new();
         for word in words {
@@ -72,7 +75,8 @@ impl FlagValues {
         fs::read_to_string(folder.join(name)).ok()
     }
 
-    /// Equal values get one name, so that the flags of two recordings can be compared.
+    /// The name of a value, which is stored if it is new. Equal values get one name, so that the
+    /// flags of two recordings can be compared.
     fn name_of(&self, value: &str) -> io::Result<String> {
         let folder = self.folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
         let holds_it = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|kept| kept == value);
@@ -93,12 +97,13 @@ impl FlagValues {
     }
 }
 
-/// Gives the words to print.
+/// The words with [`HIDDEN`] in place of each value, for printing.
 pub(super) fn hidden(words: &[String]) -> Vec<String> {
     replace_values(words, |_| HIDDEN.to_owned())
 }
 
-/// `true`, `false` and a framework's choice of cases are no secrets.
+/// Replaces each value that may be a secret. `true`, `false` and a framework's choice of cases are
+/// none.
 fn replace_values(words: &[String], replace: impl Fn(&str) -> String) -> Vec<String> {
     let private = without_choosing(words);
     let mut replaced = Vec::new();

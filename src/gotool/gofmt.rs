@@ -11,7 +11,8 @@ use super::command::output;
 use crate::base::scratch::scratch_folder;
 use crate::format::patch::{differences, lines};
 
-/// `cut` is `original` without some of its code. It is an error if either is not Go.
+/// Formats `cut`, which is `original` without some of its code, except on the lines that were
+/// unformatted before. It is an error if either is not Go.
 pub fn realign(toolchain: &Toolchain, original: &[u8], cut: &[u8]) -> Result<Vec<u8>> {
     let tidy_original = gofmt(toolchain, original)?;
     let tidy_cut = gofmt(toolchain, cut)?;
@@ -29,7 +30,7 @@ fn gofmt(toolchain: &Toolchain, text: &[u8]) -> Result<Vec<u8>> {
     output(command.current_dir(scratch.path()).arg("cut.go"))
 }
 
-/// Without their endings, which gofmt does not keep.
+/// The lines of a text without their endings, which gofmt does not keep.
 fn bare_lines(text: &[u8]) -> Vec<&[u8]> {
     let mut all = lines(text);
     for line in &mut all {

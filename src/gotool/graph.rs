@@ -21,7 +21,7 @@ pub struct Vertex {
     pub import_path: String,
     pub dir: PathBuf,
     pub embed_files: BTreeSet<String>,
-    /// It is a dependency, and not of the project.
+    /// Whether the package is only a dependency, and not of the project.
     pub dep_only: bool,
     standard: bool,
     deps: BTreeSet<String>,
@@ -37,7 +37,7 @@ pub struct Vertex {
 /// replaced ones.
 #[derive(Debug, Default)]
 pub struct Graph {
-    /// By import path.
+    /// The packages, by import path.
     pub packages: BTreeMap<String, Vertex>,
 }
 
@@ -46,7 +46,7 @@ impl Vertex {
         !self.dep_only && self.test_go_files.len() + self.x_test_go_files.len() > 0
     }
 
-    /// Its code or its tests have `//go:embed`.
+    /// Whether the package's code or its tests have `//go:embed`.
     pub fn embeds(&self) -> bool {
         let in_tests = self.test_embed_patterns.len() + self.x_test_embed_patterns.len();
         in_tests > 0 || !self.embed_files.is_empty()
@@ -96,8 +96,8 @@ impl Vertex {
 }
 
 impl Graph {
-    /// Other packages' tests may build a package under their flags, so it has the imports of every
-    /// such build. Its tests are those of its own flags.
+    /// Asks `go list` for the graph. A package has the imports of every set of recorded flags, as
+    /// other packages' tests may build it under theirs, and the tests of its own flags.
     pub fn of(toolchain: &Toolchain, invocations: &Invocations) -> Result<Self> {
         let mut graph = Self::default();
         let mut patterns = toolchain.project_patterns();
@@ -166,7 +166,7 @@ impl Graph {
     }
 }
 
-/// What only tests import, which `go list -deps` leaves out.
+/// The packages that only tests import, which `go list -deps` leaves out.
 fn only_for_tests(listed: &[Vertex]) -> Vec<String> {
     let mut imports = BTreeSet::new();
     for vertex in listed.iter().filter(|vertex| !vertex.dep_only) {

@@ -34,13 +34,14 @@ const INSPECT: &[(&str, &str)] = files!("inspect":
     "mutants.go", "literals.go", "flow.go", "effects.go", "ignored.go", "functions.go", "help.go"
 );
 const CALL_GRAPH: &[(&str, &str)] = files!("callgraph": "main.go", "answer.go", "calls.go");
-/// Ascending. Each has the newest golang.org/x/tools that its Go can build.
+/// The call graph helper's module files for each Go version, ascending. Each has the newest
+/// golang.org/x/tools that its Go can build.
 const PINS: &[Pin] = &[pin!(22), pin!(23), pin!(24), pin!(25), pin!(26)];
 const TOOLS: &str = "golang.org/x/tools";
 
 #[derive(Debug)]
 struct Pin {
-    /// Of Go.
+    /// Go's minor version: 22 for Go 1.22.
     minor: u32,
     module: &'static str,
     sums: &'static str,
@@ -49,7 +50,7 @@ struct Pin {
 #[derive(Debug)]
 pub(super) struct Helper {
     files: &'static [(&'static str, &'static str)],
-    /// `None` if it needs only Go's library.
+    /// The module files that name its dependencies. `None` if it needs only Go's library.
     pin: Option<&'static Pin>,
 }
 
@@ -74,7 +75,8 @@ impl Helper {
         }
     }
 
-    /// It reads the compiler's own output, so each toolchain builds its own.
+    /// The path of the helper's binary, which is built on first use. It reads the compiler's own
+    /// output, so each toolchain builds its own.
     pub fn program(&self, toolchain: &Toolchain, observer: Observer<'_>) -> Result<PathBuf> {
         let go = &toolchain.environment;
         let kept = cache_files::path_of(toolchain, "helper", &format!("{} {self:?}", go.version));

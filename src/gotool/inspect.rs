@@ -13,7 +13,8 @@ use crate::base::disk;
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 
-/// A package that does not compile may lack only a download, so such an answer is not kept.
+/// The part of a helper's answer that says whether all packages compiled. One that did not may lack
+/// only a download, so such an answer is not cached.
 #[derive(Deserialize)]
 struct Extent {
     whole: bool,
@@ -29,7 +30,7 @@ pub fn inspect<T: DeserializeOwned>(
     parse(&ask(toolchain, question, invocation, packages, observer)?)
 }
 
-/// Asks of some packages, unless the last answer still holds. `sources` tells the state of
+/// As [`inspect`], but gives the cached answer if that still holds. `sources` gives the state of
 /// what Go compiles.
 pub fn inspect_or_recall<T: DeserializeOwned>(
     toolchain: &Toolchain,

@@ -9,18 +9,18 @@ use super::filter::{Filter, NO_TEST};
 use super::flag_values::FlagValues;
 use super::{GoArguments, frameworks};
 
-/// These decide which files a package has.
+/// The flags that decide which files a package has.
 const FOR_LISTING: &str = "tags mod modfile overlay race msan asan";
-/// A test binary that is run directly gets these. Whoever runs it adds `-test.run`.
+/// The flags that a test binary gets when it is run directly. Whoever runs it adds `-test.run`.
 const FOR_BINARIES: &str = "short skip timeout cpu parallel shuffle count";
-/// These mean the same after `-args`, as `-test.NAME`, as before it.
+/// The flags that mean the same after `-args`, as `-test.NAME`, as before it.
 const ALSO_AFTER_ARGS: &str = "run skip short failfast list timeout cpu parallel shuffle count v";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invocation {
-    /// What `go` is to be given.
+    /// The arguments that `go` is to be given.
     command_line: GoArguments,
-    /// The flags that it will act on: those of `GOFLAGS`, then those of the command line.
+    /// The flags that `go` will act on: those of `GOFLAGS`, then those of the command line.
     effective: GoArguments,
     /// A `-run` pattern of noren's choosing, in place of the user's.
     selection: Option<String>,
@@ -110,7 +110,7 @@ impl Invocation {
             .collect()
     }
 
-    /// For what is stored: with a name in place of each value of the tests' own flags.
+    /// A copy for storing, with a name in place of each value of the tests' own flags.
     pub fn without_values(&self) -> Self {
         let mut without = self.clone();
         without.command_line.rest = FlagValues::of_user().put_away(self.words_for_tests());
@@ -140,7 +140,8 @@ impl Invocation {
         split_quoted(self.get("exec").unwrap_or_default())
     }
 
-    /// Without what makes a test binary do or write more than run tests.
+    /// A copy without the `-test.` flags after `-args`, which make a test binary do or write more
+    /// than run tests.
     pub fn for_tests_alone(&self) -> Self {
         let mut alone = self.clone();
         alone.command_line.rest.clear();
@@ -201,7 +202,8 @@ impl Invocation {
         flags
     }
 
-    /// The rest of what `go test` would hand to it, apart from the paths that it works out.
+    /// The flags that `go test` would hand to the binary beyond [`Self::binary_flags`], apart from
+    /// the paths that it works out.
     pub fn further_binary_flags(&self) -> Vec<String> {
         self.effective.spelled("-test.", |name| {
             is_for_binaries(name)

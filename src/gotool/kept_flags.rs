@@ -13,13 +13,15 @@ use super::{GoArguments, Invocation};
 use crate::base::paths;
 use crate::model::RunFlags;
 
-/// `-exec` and `-toolexec` are not among them: a recording from elsewhere must name no program.
+/// The flags that a recording keeps. `-exec` and `-toolexec` are not among them: a recording from
+/// elsewhere must name no program.
 const KEPT: &str = "run skip short timeout cpu parallel p vet race msan asan mod modfile trimpath \
     gcflags ldflags asmflags";
-/// These only ever leave tests out.
+/// The flags that only ever leave tests out.
 const EXCLUDING: [&str; 2] = ["short", "skip"];
 
-/// `folder` is where `go` ran, and `root` where it will run again.
+/// The flags of an invocation that a recording keeps. `folder` is where `go` ran, and `root` where
+/// it will run again.
 pub fn of(invocation: &Invocation, folder: &Path, root: &Path) -> RunFlags {
     let mut kept = RunFlags {
         tags: invocation.get("tags").map(str::to_owned),
@@ -67,7 +69,7 @@ pub(super) fn with_given(kept: &RunFlags, given: &GoArguments) -> GoArguments {
     arguments
 }
 
-/// Also without the frameworks' flags that do as `-run` does.
+/// The kept flags without `-run`, and without the frameworks' flags that do as it does.
 pub fn without_run(kept: &RunFlags) -> RunFlags {
     let mut kept = kept.clone();
     kept.go_flags.remove("run");
@@ -75,8 +77,8 @@ pub fn without_run(kept: &RunFlags) -> RunFlags {
     kept
 }
 
-/// For a recording that holds the tests of two runs, of which `main` says how the package is tested.
-/// It gains only what the other's tests need to be found again.
+/// The flags for a recording that holds the tests of two runs. They are those of `main`, and only
+/// what the tests of `other` need to be found again.
 pub fn joined(main: &RunFlags, other: &RunFlags) -> RunFlags {
     let mut joined = main.clone();
     if other.tags.is_some() {
@@ -97,8 +99,8 @@ pub fn joined(main: &RunFlags, other: &RunFlags) -> RunFlags {
     joined
 }
 
-/// For a package that was never recorded: what all the others share, and whatever any leaves out.
-/// It would not know another package's own flags.
+/// The flags for a package that was never recorded: those that all the others share, and any that
+/// leaves tests out. The tests' own flags are dropped, as this package would not know them.
 pub(super) fn for_new_package(others: &[&RunFlags]) -> RunFlags {
     let Some(first) = others.first() else {
         return RunFlags::default();
@@ -129,8 +131,8 @@ pub(super) fn for_new_package(others: &[&RunFlags]) -> RunFlags {
     shared
 }
 
-/// With a flag such as `-update`, a test takes whatever the code does for right. Repeating it would
-/// hide every failure, and under a mutant write wrong results into the user's files.
+/// The tests' own words without `-test.` flags and flags such as `-update`. Repeating `-update`
+/// would hide every failure, and under a mutant write wrong results into the user's files.
 fn without_updating(words: &[String]) -> Vec<String> {
     static UPDATING: LazyLock<Regex> = LazyLock::new(|| {
         let pattern =

@@ -16,7 +16,7 @@ use crate::base::observer::Observer;
 use crate::base::paths;
 use crate::syntax::{SourceText, package_name};
 
-/// Text before and after a range of bytes. A NUL in it stands for "this change is switched on".
+/// Text to insert before and after a range of bytes. A NUL in it is replaced by [`Change::switch`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Edit {
     start: usize,
@@ -25,9 +25,10 @@ pub struct Edit {
     after: String,
 }
 
-/// Edits that stand or fall together. Where ranges are equal, an earlier change's is the outer.
+/// Edits of one file that are applied or left out together. Edits that stand or fall together.
+/// Where ranges are equal, an earlier change's is the outer.
 pub struct Change {
-    /// The caller's own number for it.
+    /// The number by which the caller knows the change.
     pub number: usize,
     pub path: PathBuf,
     pub edits: Vec<Edit>,
@@ -44,11 +45,11 @@ pub struct Overlay {
 /// New texts for some files, by absolute path. `None` hides the file.
 pub type Replacements = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
-/// Replacements on disk.
+/// An overlay whose files have been written to disk.
 pub struct Written {
     /// The file to give to `-overlay`.
     pub path: PathBuf,
-    /// The original of each copy.
+    /// The path of the user's file, by the path of its copy.
     originals: BTreeMap<PathBuf, PathBuf>,
 }
 
@@ -62,7 +63,7 @@ pub struct Rewritten {
     pieces: Vec<Piece>,
 }
 
-/// Where some of a change's own text went.
+/// The range of the rewritten file that holds some of a change's inserted text.
 struct Piece {
     change: usize,
     range: Range<usize>,
@@ -73,7 +74,8 @@ struct Copy {
     content: Rewritten,
 }
 
-/// At one place, ranges close from the inside out, and then open from the outside in.
+/// The order of insertions at one place. Ranges close from the inside out, and then open from the
+/// outside in.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Turn {
     Closing {
@@ -98,7 +100,7 @@ impl Edit {
         self.start..self.end
     }
 
-    /// The same text around other bytes.
+    /// The same edit, around another range of bytes.
     pub fn at(&self, range: Range<usize>) -> Self {
         Self {
             start: range.start,
@@ -209,7 +211,8 @@ impl Written {
     }
 }
 
-/// Gives the copies by the path of their originals.
+/// Writes the edited copies and the overlay's file. Gives the copies by the path of their
+/// originals.
 fn write_copies<'a>(
     overlay: &Overlay,
     changes: &'a [Change],
@@ -248,7 +251,7 @@ fn write_copies<'a>(
     Ok(copies)
 }
 
-/// What follows the package clause.
+/// The text of a Go file after its package clause.
 fn body_of(file: &str) -> &str {
     let (_, clause) = file.split_once("\npackage ").unwrap_or_default();
     let (_, body) = clause.split_once('\n').unwrap_or_default();

@@ -92,7 +92,7 @@ pub fn linked(
         .collect())
 }
 
-/// The project's packages that some packages' tests link, those among them.
+/// The project's packages that the tests of `tested` link, those of `tested` included.
 pub fn linked_in_project(
     toolchain: &Toolchain,
     invocation: &Invocation,

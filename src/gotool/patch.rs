@@ -7,18 +7,18 @@ use anyhow::{Context, Result, bail};
 pub enum Edit {
     After(&'static str),
     Before(&'static str),
-    /// In the function whose declaration starts so, whatever its parameters are.
+    /// Inserts a first statement in the function whose declaration starts with the anchor.
     FirstStatement(&'static str),
-    /// Assembly knows the offsets of the other fields.
+    /// Adds a field at the end of a struct, as assembly code knows the offsets of the others.
     LastField(&'static str),
-    /// It takes the anchor's place, so that an added file can have the function's name.
+    /// Replaces the anchor, so that an added file can have the function's name.
     Rename(&'static str),
 }
 
 #[derive(Debug)]
 pub struct Patch {
     pub file: &'static str,
-    /// It must occur in the file exactly once.
+    /// The text that marks the place of the edit. It must occur in the file exactly once.
     pub anchor: &'static str,
     pub edit: Edit,
 }
@@ -27,9 +27,9 @@ pub struct Patch {
 pub struct Package {
     pub path: &'static str,
     pub patches: &'static [Patch],
-    /// Whole files. `package patched` becomes the package's own clause.
+    /// The texts of the files to add. `package patched` becomes the package's own clause.
     pub additions: &'static [&'static str],
-    /// Only some versions of the package have the file.
+    /// Whether the package is left as it is when its version lacks a file to patch.
     pub optional: bool,
 }
 

@@ -9,7 +9,8 @@ use super::{Filter, GoArguments, Invocation, kept_flags};
 use crate::base::shell::quote;
 use crate::model::RunFlags;
 
-/// Each package's recorded flags, under those that the user gives now and over `GOFLAGS`.
+/// The invocation for each package, from its recorded flags. The flags that the user gives win over
+/// those, and both win over `GOFLAGS`.
 #[derive(Clone, Debug)]
 pub struct Invocations {
     recorded: BTreeMap<String, RunFlags>,
@@ -31,7 +32,8 @@ impl Invocations {
         }
     }
 
-    /// For running the tests. The recordings hold only names for the values of the tests' own flags.
+    /// Puts back the values of the tests' own flags, for running the tests. The recordings hold
+    /// only names for them.
     pub fn with_values(mut self) -> Self {
         let values = FlagValues::of_user();
         for (package, flags) in &mut self.recorded {
@@ -44,7 +46,7 @@ impl Invocations {
         self
     }
 
-    /// For work that chooses the tests itself, and so takes no recorded `-run`.
+    /// Drops the recorded `-run`, for work that chooses the tests itself.
     pub fn without_run(mut self) -> Self {
         for flags in self.recorded.values_mut() {
             *flags = kept_flags::without_run(flags);
@@ -56,7 +58,8 @@ impl Invocations {
         self.recorded.keys().map(String::as_str)
     }
 
-    /// It names no package yet, so those of two packages that were recorded alike are equal.
+    /// The invocation for a package. It names no package yet, so those of two packages that were
+    /// recorded alike are equal.
     pub fn of(&self, package: &str) -> Invocation {
         self.repeating(self.flags_of(package))
     }
@@ -65,7 +68,7 @@ impl Invocations {
         self.repeating(&self.unrecorded)
     }
 
-    /// One for each way in which `go list` may see the project.
+    /// One invocation for each set of flags under which `go list` may see other files.
     pub fn distinct_listings(&self) -> Vec<Invocation> {
         let all = self.recorded.values().chain([&self.unrecorded]);
         all.map(|flags| self.repeating(flags))
@@ -100,7 +103,7 @@ impl Invocations {
             || is_lifted("short")
     }
 
-    /// Tells the user which flags of these packages' recordings apply, if any do.
+    /// A notice that says which recorded flags of these packages apply, if any do.
     pub fn notice<'a>(&self, packages: impl IntoIterator<Item = &'a str>) -> Option<String> {
         let spell = |package: &str| {
             let mut kept = kept_flags::with_given(self.flags_of(package), &GoArguments::default());

@@ -9,10 +9,11 @@ use crate::base::shell::quote;
 use crate::base::text;
 use crate::model::{NodeId, PackageId, Suite, TestSet};
 
-/// Linux takes about 128 KiB in one argument, and Windows 32 KiB in all.
+/// The longest pattern for one argument. Linux takes about 128 KiB in one argument, and Windows 32
+/// KiB in all.
 pub const PATTERN_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
 
-/// The tests of one package.
+/// Some tests of one package, which one `go test` runs.
 #[derive(Debug)]
 pub struct Batch {
     pub package: PackageId,
@@ -20,7 +21,8 @@ pub struct Batch {
     pub pattern: Option<String>,
 }
 
-/// Go matches each level of a name with a regular expression of its own, unanchored.
+/// The pattern that fits exactly one test's name. Go matches each level of a name with a regular
+/// expression of its own, unanchored.
 pub fn pattern_of(name: &str) -> String {
     let mut pattern = "^".to_owned();
     for c in name.chars() {
@@ -111,7 +113,7 @@ fn subtrees(suite: &Suite, package: PackageId, chosen: &TestSet) -> Vec<NodeId> 
     nodes
 }
 
-/// What to run for the chosen tests. Scenarios are left out.
+/// The batches that run the chosen tests. Scenarios are left out.
 pub fn batches(suite: &Suite, chosen: &TestSet) -> Vec<Batch> {
     let mut batches = Vec::new();
     for (package, tests) in suite.by_package(chosen) {

@@ -17,23 +17,23 @@ use crate::base::observer::Observer;
 use crate::base::process::Group;
 use crate::base::scratch::scratch_file;
 
-/// What `go test` gives a binary when it is told nothing else.
+/// The time limit that `go test` gives a binary when it is told nothing else.
 pub const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
-/// A mutant can print for ever.
+/// The most that a process under limits may print, as a mutant can print for ever.
 const OUTPUT_BYTES: u64 = 128 << 20;
 
 #[derive(Clone)]
 pub struct TestBinary {
     pub path: PathBuf,
     pub package: String,
-    /// The package's own, where its tests expect to run.
+    /// The package's folder, where its tests expect to run.
     pub folder: PathBuf,
     pub invocation: Invocation,
 }
 
-/// What one process is to do.
+/// The settings for one process of a test binary.
 pub struct Launch<'a> {
-    /// A folder for its output.
+    /// A folder for the process's output.
     pub scratch: &'a Path,
     pub pattern: Option<&'a str>,
     pub flags: Vec<String>,
@@ -52,7 +52,7 @@ pub struct Limits {
 pub enum Exit {
     Success,
     Failure,
-    /// By a limit, or by the observer.
+    /// The process was ended by a limit, or by the observer.
     Stopped,
 }
 
@@ -66,7 +66,7 @@ pub struct Ended {
 }
 
 impl TestBinary {
-    /// The command that builds it. `flags` win over the invocation's.
+    /// The command that builds the binary. `flags` win over the invocation's.
     pub fn build_command(&self, toolchain: &Toolchain, flags: &[String]) -> Command {
         let mut command = toolchain.go();
         command.args(["test", "-c", "-o"]).arg(&self.path);
@@ -153,7 +153,7 @@ impl TestBinary {
     }
 }
 
-/// What `go test` calls a package's binary. Some code looks at its own name.
+/// The file name that `go test` gives a package's binary. Some code looks at its own name.
 pub fn usual_name(package: &str) -> String {
     let is_version = |part: &str| {
         part.strip_prefix('v')
@@ -172,7 +172,7 @@ pub fn usual_name(package: &str) -> String {
 }
 
 impl Launch<'_> {
-    /// For a binary that was built with coverage.
+    /// Has the process write a coverprofile. The binary must have been built with coverage.
     pub fn ask_for_profile(&mut self) {
         self.flags.push(format!(
             "-test.coverprofile={}",
@@ -218,7 +218,7 @@ impl Ended {
         Ok(&self.log)
     }
 
-    /// Its coverprofile, if it lived to write one.
+    /// The process's coverprofile, if it got as far as writing one.
     pub fn profile(&self) -> Option<Vec<u8>> {
         fs::read(&self.profile).ok()
     }

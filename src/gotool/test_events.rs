@@ -7,20 +7,21 @@ use serde::Deserialize;
 
 use crate::model::Outcome;
 
-/// Makes a test binary start the lines of package `testing` with [`MARK`].
+/// The flag that makes a test binary start the lines of package `testing` with [`MARK`].
 pub const FRAMED: &str = "-test.v=test2json";
-/// A test's own output has it only if the test passes on that of another test binary.
+/// The byte that starts a line of package `testing`. A test's own output has it only if the test
+/// passes on that of another test binary.
 const MARK: u8 = 0x16;
-/// From Go 1.27 on, these stand around the text of an error.
+/// The bytes that stand around the text of an error, from Go 1.27 on.
 const ERROR_MARKS: [u8; 2] = [0x0f, 0x0e];
-/// From Go 1.27 on, it stands before a mark that a test has logged, and before itself.
+/// The byte that stands before a mark that a test has logged, and before itself, from Go 1.27 on.
 const ESCAPE: u8 = 0x1b;
 
 #[derive(Debug, PartialEq)]
 pub struct Event<'a> {
-    /// Empty for what the compiler, vet and `go` itself print.
+    /// The package's import path. Empty for what the compiler, vet and `go` itself print.
     pub package: &'a str,
-    /// Empty for what concerns the whole package.
+    /// The test's full name. Empty for what concerns the whole package.
     pub test: &'a str,
     pub action: Action<'a>,
 }
@@ -28,7 +29,7 @@ pub struct Event<'a> {
 #[derive(Debug, PartialEq)]
 pub enum Action<'a> {
     Started,
-    /// It waits to run in parallel.
+    /// The test waits to run in parallel.
     Paused,
     Resumed,
     Printed(&'a str),
@@ -185,7 +186,8 @@ fn outcome_named(name: &str) -> Option<Outcome> {
 mod tests {
     use super::*;
 
-    /// Leaves out the lines of package `testing`, whose meaning is in the other events.
+    /// Adds a description of an event to `seen`. It leaves out the lines of package `testing`,
+    /// whose meaning is in the other events.
     fn note(seen: &mut Vec<String>, event: Event<'_>) {
         let what = match event.action {
             Action::Printed(text) if text.starts_with("=== RUN   T") || text.contains("s)\n") => {

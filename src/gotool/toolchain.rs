@@ -47,21 +47,21 @@ pub struct Environment {
     pub experiments: String,
     #[serde(rename = "GOMODCACHE")]
     pub module_cache: PathBuf,
-    /// Empty if modules are turned off.
+    /// The path of `go.mod`. Empty if modules are turned off.
     #[serde(rename = "GOMOD")]
     module_file: String,
-    /// Empty or `off` outside a workspace.
+    /// The path of `go.work`. Empty or `off` outside a workspace.
     #[serde(rename = "GOWORK")]
     workspace_file: PathBuf,
 }
 
 #[derive(Clone, Debug)]
 pub struct Toolchain {
-    /// Where `go` runs.
+    /// The folder that `go` runs in.
     pub folder: PathBuf,
     pub project: Project,
     pub environment: Environment,
-    /// What `go` is given in place of the user's own variables.
+    /// The environment variables that `go` is given in place of the user's own.
     variables: Vec<(OsString, OsString)>,
 }
 
@@ -96,7 +96,7 @@ impl Toolchain {
         self.command("go".as_ref())
     }
 
-    /// For `go`, and for a program that starts it.
+    /// A command with this toolchain's folder and variables, for `go` or a program that starts it.
     pub(super) fn command(&self, program: &Path) -> Command {
         let mut command = command_in(program, &self.folder);
         command.envs(self.variables.clone());
@@ -129,13 +129,13 @@ impl Toolchain {
         vec![file.clone(), file.with_added_extension("sum")]
     }
 
-    /// What this `go` makes of some arguments.
+    /// The invocation that some arguments make under this toolchain's `GOFLAGS`.
     pub fn resolve(&self, given: &GoArguments) -> Invocation {
         Invocation::resolve(given, &self.environment.flags)
     }
 
-    /// The toolchain that the module chose, for this machine, in another folder and with none of
-    /// the module's settings.
+    /// A `go` command of the version that the module chose, which builds for this machine in
+    /// another folder, with none of the module's settings.
     pub fn go_apart(&self, folder: &Path) -> Command {
         let version = self
             .environment
@@ -167,7 +167,8 @@ impl Toolchain {
         patterns.join(",")
     }
 
-    /// `-coverpkg` goes by folders alone, so it would take in a module cache inside the checkout.
+    /// Adds patterns for all of a folder but the module cache. `-coverpkg` goes by folders alone,
+    /// so it would take in a module cache inside the checkout.
     fn add_patterns_around_cache(&self, folder: &Path, patterns: &mut Vec<String>) {
         let cache = &self.environment.module_cache;
         let whole = pattern_from(&self.folder, folder);
@@ -184,7 +185,7 @@ impl Toolchain {
         }
     }
 
-    /// What to test when no package is named: everything below the folder.
+    /// The patterns to test when no package is named: everything below the folder.
     pub fn default_patterns(&self) -> Vec<String> {
         if self.project.import_path(&self.folder).is_some() {
             return vec!["./...".to_owned()];
@@ -210,7 +211,7 @@ impl Toolchain {
     }
 }
 
-/// Everything in `module`, by its path from `folder`.
+/// The package pattern for everything in `module`, by its path from `folder`.
 fn pattern_from(folder: &Path, module: &Path) -> String {
     let pairs = module.components().zip(folder.components());
     let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();

@@ -1,4 +1,4 @@
-//! What a build is to record.
+//! The `-toolexec` command that puts the recorder into a build, and what that build is to record.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ pub const COMMAND: &str = "toolexec";
 pub enum Mode {
     #[strum(serialize = "tests")]
     Tests,
-    /// Go's own counters run too, for `-coverprofile` and `testing.Coverage`.
+    /// Tests, with Go's own counters running too, for `-coverprofile` and `testing.Coverage`.
     #[strum(serialize = "tests+stock")]
     TestsAndStock,
     /// A program whose requests name their scope.
@@ -25,7 +25,7 @@ impl Mode {
     }
 }
 
-/// How `go` is to start noren, quoted as `go` reads a command.
+/// The command `noren toolexec` with noren's full path, quoted as `go` reads a command.
 pub(super) fn own_command() -> Result<String> {
     let program = std::env::current_exe().context("cannot find noren's own executable")?;
     Ok(format!("{} {COMMAND}", quoted(&program)))

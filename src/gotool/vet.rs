@@ -13,7 +13,7 @@ use crate::base::observer::Observer;
 static POSITION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\.go(:\d+){1,2}").expect("the pattern is valid"));
 
-/// A line for each. `flags` decide which files a package has.
+/// Runs `go vet`, and gives a line for each finding. `flags` decide which files a package has.
 pub fn findings(
     toolchain: &Toolchain,
     flags: &[String],
@@ -35,7 +35,7 @@ pub fn findings(
     Ok(findings)
 }
 
-/// Those of `after` that `before` does not have, wherever in its file each has moved.
+/// The findings of `after` that `before` does not have, even at another line of the same file.
 pub fn new_findings(before: &[String], after: Vec<String>) -> Vec<String> {
     let unplaced = |finding: &String| POSITION.replace_all(finding, ".go").into_owned();
     let mut known = before.iter().map(unplaced).counts();

@@ -6,20 +6,20 @@ use regex::Regex;
 
 #[derive(Debug, PartialEq)]
 pub struct Complaint {
-    /// The best first. Some may be outside the project.
+    /// The places that the failure names, the best first. Some may be outside the project.
     pub places: Vec<Place>,
     pub message: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Place {
-    /// As it was printed.
+    /// The file's path, as it was printed.
     pub file: String,
     pub line: u32,
 }
 
 impl Place {
-    /// Those that start a line, as in a log or a stack.
+    /// Finds each `file.go:line` that starts a line of the output, as in a log or a stack trace.
     pub fn all_in(output: &str) -> Vec<Self> {
         static PLACE: LazyLock<Regex> = LazyLock::new(|| {
             let pattern = r"(?m)^[ \t]*(?:Error Trace:\s*)?(\S.*?\.go):([0-9]+)(?::| \+0x|$)";

@@ -64,7 +64,8 @@ pub(super) const GINKGO: Framework = Framework {
     complaint,
 };
 
-/// Ginkgo joins the suite's description and a spec's texts with spaces. Specs with one text run together.
+/// The `-ginkgo.focus` flag that runs some specs. Ginkgo joins the suite's description and a spec's
+/// texts with spaces. Specs with one text run together.
 fn focus(cases: &[Levels<'_>]) -> String {
     // A name has `_` for any space, and an escape for what cannot be printed.
     static PIECE: LazyLock<Regex> =
@@ -102,7 +103,7 @@ fn complaint(output: &str) -> Option<Complaint> {
     of_node(output).or_else(|| of_suite(output))
 }
 
-/// A suite can fail although no spec does.
+/// Reads why a suite failed, as it can although no spec does.
 fn of_suite(output: &str) -> Option<Complaint> {
     let reason = |line: &str| match line {
         "PASS | FOCUSED" => {
@@ -121,7 +122,7 @@ fn of_suite(output: &str) -> Option<Complaint> {
     })
 }
 
-/// Reads what the hook prints.
+/// Reads the failure of a spec or a set-up node, as the hook prints it.
 fn of_node(output: &str) -> Option<Complaint> {
     let (_, rest) = output.split_once("\n    Ginkgo: ")?;
     let mut lines = rest.lines();
@@ -134,7 +135,7 @@ fn of_node(output: &str) -> Option<Complaint> {
     })
 }
 
-/// Gomega puts each value on a line of its own, and a summary has room for few.
+/// Joins a short Gomega message into one line, as a summary has room for few lines.
 fn compact(message: &str) -> String {
     if message.starts_with("Expected\n") && message.lines().count() <= 4 {
         return message.lines().map(str::trim).join(" ");

@@ -1,4 +1,4 @@
-//! gocheck.
+//! gocheck: its hook, its flags and the form of its failures.
 
 use itertools::Itertools;
 
@@ -62,7 +62,8 @@ fn filter(cases: &[Levels<'_>]) -> String {
     format!("-check.f={}", cases.iter().map(of_case).unique().join("|"))
 }
 
-/// A report has a heading, then the calls that led to a failed check or a panic's stack, and lines with `... `.
+/// Reads gocheck's report of a failure. It has a heading, then the calls that led to a failed check
+/// or a panic's stack, and lines with `... `.
 fn complaint(output: &str) -> Option<Complaint> {
     const RULE: &str = "----------------------------------------------------------------------\n";
 

@@ -15,7 +15,8 @@ pub(super) const TESTIFY: Framework = Framework {
     ..Framework::PLAIN
 };
 
-/// The first failure. Its place is followed by labelled parts, each line of which has two tabs.
+/// Reads testify's first failure. Its place is followed by labelled parts, each line of which has
+/// two tabs.
 fn complaint(output: &str) -> Option<Complaint> {
     static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^.*\n *\tError Trace:.*\n(?: *\t.*\n)*").expect("a valid pattern")

@@ -13,7 +13,7 @@ pub(super) const TESTSCRIPT: Framework = Framework {
     ..Framework::PLAIN
 };
 
-/// The message goes on with what the script's last program printed.
+/// Reads a script's failure, and adds what its last program printed to the message.
 fn complaint(output: &str) -> Option<Complaint> {
     static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^ +FAIL: (.+?\.(?:txtar|txt)):([0-9]+): (.*)").expect("a valid pattern")
