@@ -22,7 +22,7 @@ pub(super) enum Process {
     /// The package has no tests under these flags.
     NotNeeded,
     ReachedTheEnd,
-    /// By a crash, `-failfast` or the user.
+    /// The process was ended by a crash, `-failfast` or the user.
     EndedEarly,
 }
 
@@ -33,7 +33,7 @@ pub(super) struct Absences {
     pub functions: Vec<String>,
     /// The expected tests that were skipped, or never started.
     pub missed: Vec<TestKey>,
-    /// Those of them that their parents did not make, and that may have other names now.
+    /// The missed subtests that their parents did not start, and that may have other names now.
     pub vanished: Vec<TestKey>,
 }
 
@@ -146,7 +146,8 @@ fn process_of(
     }
 }
 
-/// Only a file with a likely function is parsed whole, as most runs leave none out.
+/// The test functions in a package's files that did not start. The files are parsed whole only if a
+/// name looks like one, as most runs leave none out.
 fn functions_not_started(
     job: &Job<'_>,
     package: &GoPackage,

@@ -9,10 +9,10 @@ use similar::{Algorithm, DiffTag};
 use crate::model::{Block, FileId, Report, Span};
 use crate::syntax::{LineMoves, SourceText, span_digests};
 
-/// Gives the stored text with a hash.
+/// A function that gives the stored text with some hash.
 pub(super) type TextLookup<'a> = &'a (dyn Fn(&str) -> Option<SourceText> + Sync);
 
-/// Blocks that take longer to match count as edited.
+/// The time limit for matching a file's blocks. Blocks that take longer count as edited.
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// One file, before or after the edit.
@@ -70,8 +70,8 @@ impl<'a> Version<'a> {
     }
 }
 
-/// Where each block went whose tokens are unchanged. Many blocks are alike, so its lines have the
-/// first say, and the order of the blocks decides where they were edited.
+/// The new span of each block whose tokens are unchanged, by its old span. Many blocks are alike,
+/// so they are matched by their lines first, and by their order where those were edited.
 fn new_places(before: &Version<'_>, after: &Version<'_>) -> FxHashMap<Span, Span> {
     let old = before.digests();
     let new = after.digests();

@@ -32,7 +32,7 @@ fn crash(output: &str) -> Option<Complaint> {
     })
 }
 
-/// A report starts with a paragraph for each of the two accesses.
+/// Reads a report of the race detector, which starts with a paragraph for each of the two accesses.
 fn race(output: &str, is_users: IsUsers<'_>) -> Option<Complaint> {
     let (_, report) = output.split_once("WARNING: DATA RACE\n")?;
     let describe = |paragraph: &str| {
@@ -53,7 +53,7 @@ fn race(output: &str, is_users: IsUsers<'_>) -> Option<Complaint> {
     })
 }
 
-/// The last line that was logged comes first, as earlier ones may be only `t.Log`.
+/// Reads the lines that a test logged. The last comes first, as earlier ones may be only `t.Log`.
 fn logged(output: &str, is_users: IsUsers<'_>) -> Option<Complaint> {
     static LOGGED: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)^[ \t]+\S.*?\.go:[0-9]+: ").expect("a valid pattern"));

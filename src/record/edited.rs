@@ -14,7 +14,8 @@ pub(super) enum Edited {
 }
 
 impl Edited {
-    /// `snapshot` is the hash of the earlier run's manifest, and `folder` the package's, from the root.
+    /// Works out which test functions the edits since an earlier run affect. `snapshot` is the hash
+    /// of the earlier run's manifest, and `folder` the package's, from the root.
     pub fn since(
         snapshot: Option<&str>,
         now: &Manifest,

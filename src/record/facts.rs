@@ -22,10 +22,10 @@ use crate::source::is_test_file;
 use crate::store::manifest::{is_code, is_module_file};
 use crate::survey::Survey;
 
-/// Where the Go helper wants a site's number.
+/// The character that the Go helper writes where a site's number belongs.
 const NUMBER_MARK: char = '\x03';
 
-/// What the numbers in the probes stand for.
+/// The sites of facts, by the numbers that their probes have.
 pub(super) struct FactSites {
     by_number: Vec<Arc<Site>>,
 }
@@ -89,7 +89,7 @@ impl FactSites {
         Ok(Self { by_number })
     }
 
-    /// The facts of each of one record's scopes, which share a list.
+    /// Turns the numbered facts of each of one record's scopes into [`Facts`], which share a list.
     pub fn name(&self, scopes: &[Vec<NumberedFact>]) -> Vec<Facts> {
         let distinct: FxHashSet<&NumberedFact> = scopes.iter().flatten().collect();
         let mut list: IdVec<FactId, Fact> = IdVec::new();

@@ -19,7 +19,7 @@ const MESSAGE_LINES: usize = 20;
 
 #[derive(Debug, PartialEq)]
 struct Cause {
-    /// Empty for the package itself.
+    /// The name of the test to blame. Empty for the package itself.
     test: String,
     output: String,
 }
@@ -122,7 +122,8 @@ fn causes(entries: &mut [Entry], printed: &PackageTranscript, ending: Ending) ->
     causes
 }
 
-/// A test that did not finish is to blame only if nothing else ended its process.
+/// The names of the tests to blame. A test that did not finish is to blame only if nothing else
+/// ended its process.
 fn blamed(entries: &[Entry], ending: Ending) -> FxHashSet<String> {
     let mut blamed = innermost(entries, went_wrong);
     let has_failed = |entry: &&Entry| entry.outcome == Some(Outcome::Fail);

@@ -16,7 +16,7 @@ use crate::gotool::selector;
 use crate::gotool::test_binary::TestBinary;
 use crate::model::{Entry, Outcome, Report};
 
-/// What a run has found so far.
+/// A run's results so far, in which some packages may have to be recorded again.
 pub(super) struct Fallback<'a> {
     pub job: &'a Job<'a>,
     pub probes: &'a Probes,
@@ -60,7 +60,8 @@ impl Fallback<'_> {
         broken.cloned().collect()
     }
 
-    /// Only the first is tried, as an ordinary mistake may break hundreds.
+    /// Whether a package that did not build does so without the recorder. Only the first is tried,
+    /// as an ordinary mistake may break hundreds.
     fn is_broken_by_noren(&self) -> Result<bool> {
         let Some(package) = self.broken().into_iter().next() else {
             return Ok(false);
@@ -104,7 +105,8 @@ impl Fallback<'_> {
         Ok(())
     }
 
-    /// Such a test passes without the probes, and then fails with them again, so it is no flake.
+    /// Records a package again without probes if they are what fails its tests. Such a test passes
+    /// without them and then fails with them again, so it is no flake.
     fn record_those_that_probes_fail(&mut self) -> Result<()> {
         let failing = self.recordings.iter();
         let failing = failing.map(|(package, report)| (package.clone(), failed_functions(report)));
@@ -126,7 +128,7 @@ impl Fallback<'_> {
         Ok(())
     }
 
-    /// Runs some test functions, and keeps nothing.
+    /// Runs some test functions, and says whether they passed. It keeps no recording.
     fn have_passed(&self, package: &str, functions: &[String], probes: &Probes) -> Result<bool> {
         if self.job.observer.is_cancelled() {
             return Ok(false);
@@ -148,7 +150,8 @@ impl Fallback<'_> {
         self.job.invocation.has("coverprofile")
     }
 
-    /// Gives the packages that ran again. A profile is written anew, so with one they all do.
+    /// Records some packages again, and gives those that ran. A coverprofile is written anew, so
+    /// with one all packages run.
     fn record_again(&mut self, packages: &[String], way: Way) -> Result<Vec<String>> {
         let mut packages = packages.to_vec();
         if self.writes_profile() {

@@ -8,10 +8,10 @@ use super::toolexec::was_built_with_recorder;
 use crate::format::record::{Birth, Start, Starter};
 use crate::model::Marks;
 
-/// These run nothing of the project's, and read none of its code.
+/// The commands that run nothing of the project's, and read none of its code.
 const HARMLESS: [&str; 2] = ["go env", "go version"];
 
-/// Who gets the credit for what a scope, and any process that it starts, has run.
+/// The test that is credited with what a scope, and any process that it starts, has run.
 #[derive(Clone)]
 pub(super) struct Owner {
     pub folder: String,
@@ -22,14 +22,15 @@ struct Child {
     start: Start,
     owner: Owner,
     has_record: bool,
-    /// A process that it started in turn has one.
+    /// Whether a process that this one started has left a record.
     has_recorded_child: bool,
 }
 
-/// It must hear of the records in the order in which they were made.
+/// The processes of a run, and the test that each works for. Records must be added in the order in
+/// which they were made.
 #[derive(Default)]
 pub(super) struct Family {
-    /// By the number of a record's file, and a scope in it.
+    /// The owner of each scope, by the number of its record's file and its own number there.
     owners: FxHashMap<(u32, usize), Owner>,
     children: Vec<Child>,
     by_process: FxHashMap<u32, Vec<usize>>,
@@ -43,7 +44,8 @@ pub(super) struct Arrival {
 }
 
 impl Family {
-    /// `None` for a process that `go test` itself started.
+    /// Adds a process that left a record, and gives the test that it works for. `None` for a
+    /// process that `go test` itself started.
     pub fn take_in(&mut self, arrival: &Arrival) -> Option<Owner> {
         let named = arrival.starter.and_then(|starter| self.owner_of(starter));
         if named.is_none() && arrival.has_environment {
@@ -91,7 +93,8 @@ impl Family {
         });
     }
 
-    /// What each start says of its test, once all records in the folder are read.
+    /// The marks that each started process gives its test. All records in the folder must have been
+    /// read.
     pub fn marks(self, records: &Path) -> impl Iterator<Item = (Owner, Marks)> {
         self.children.into_iter().map(|child| {
             let program = child.start.program;

@@ -23,9 +23,10 @@ const FACTS: Wanted = Wanted {
 pub struct Gatherer<'a> {
     toolchain: &'a Toolchain,
     observer: Observer<'a>,
-    /// All that it will be asked to run. They share their probes, and so Go's build cache.
+    /// Every package that the gatherer will be asked to run. They share their probes, and so Go's
+    /// build cache.
     packages: Vec<String>,
-    /// By the flags that decide which files are built.
+    /// The probes, by the flags that decide which files are built.
     probes: BTreeMap<Vec<String>, Probes>,
 }
 
@@ -39,7 +40,8 @@ impl<'a> Gatherer<'a> {
         }
     }
 
-    /// The entries of the tests that an invocation starts. Their blocks mean nothing outside it.
+    /// Runs an invocation, and gives its tests' entries. Their block ids mean nothing outside that
+    /// run.
     pub fn run(&mut self, mut invocation: Invocation) -> Result<Vec<Entry>> {
         invocation.set("vet", "off");
         let request = Request {

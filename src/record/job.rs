@@ -31,7 +31,7 @@ pub(super) struct Job<'a> {
     pub expected: &'a [Expected],
     pub filter: Filter,
     pub overlay: Overlay,
-    /// The user asked for the events of `go test -json`.
+    /// Whether the user asked for the events of `go test -json`.
     pub wants_events: bool,
     pub breadth: Breadth,
 }
@@ -139,7 +139,8 @@ pub(super) fn has_go_files(folder: &Path) -> bool {
     files.any(|file| file.extension().is_some_and(|ending| ending == "go"))
 }
 
-/// Those with tests are dealt first, so that each machine gets its share of the work.
+/// The packages of one shard. Those with tests are shared out first, so that each machine gets its
+/// share of the work.
 fn share_of(mut packages: Vec<GoPackage>, shard: Shard) -> Vec<GoPackage> {
     packages.sort_by_key(|package| !package.has_tests());
     packages

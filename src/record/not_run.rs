@@ -13,7 +13,8 @@ use crate::gotool::packages::GoPackage;
 use crate::model::{Outcome, Report};
 use crate::store::{Store, Stored, reports};
 
-/// A `TestMain` that opts out may end its process before anything is recorded.
+/// Adds a report with no tests for each package that passed without starting any. A `TestMain` that
+/// opts out may end its process before anything is recorded.
 pub(super) fn add_those_that_ran_nothing(
     job: &Job<'_>,
     store: &Store,
@@ -46,7 +47,7 @@ pub(super) fn add_those_that_ran_nothing(
     recordings.extend(untested::describe_all(job, store, packages));
 }
 
-/// By import path.
+/// Adds the tests that did not run to `run`, and gives each package's absences by import path.
 pub(super) fn note_absences<'a>(
     job: &'a Job<'_>,
     store: &Store,

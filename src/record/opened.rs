@@ -8,13 +8,14 @@ use rustc_hash::FxHashMap;
 use crate::base::paths;
 use crate::gotool::Toolchain;
 
-/// Go's library reads these by itself, and they differ between any two machines.
+/// The system's files and folders, which are no test's input. Go's library reads these by itself,
+/// and they differ between any two machines.
 const SYSTEM_FILES: &str = "/proc /sys /dev /run /bin /sbin /usr/bin /usr/sbin /usr/share \
     /etc/hosts /etc/resolv.conf /etc/nsswitch.conf /etc/passwd /etc/group /etc/services \
     /etc/protocols /etc/mime.types /etc/ssl /etc/pki";
 
 pub(super) struct OpenedFiles {
-    /// Without links, as are all paths here.
+    /// The project's root, with links resolved, as in all paths here.
     root: PathBuf,
     /// The places outside the root that hold no test's input.
     excluded: Vec<PathBuf>,
@@ -23,7 +24,7 @@ pub(super) struct OpenedFiles {
 }
 
 impl OpenedFiles {
-    /// `None` if the project's root is gone.
+    /// Prepares to sort the opened files of one run. `None` if the project's root is gone.
     pub fn new(toolchain: &Toolchain, run_began: SystemTime) -> Option<Self> {
         let go = &toolchain.environment;
         let of_go = [&go.root, &go.cache, &go.module_cache].map(PathBuf::as_path);

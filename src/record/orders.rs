@@ -17,7 +17,8 @@ use crate::gotool::overlay::Edit;
 use crate::gotool::{Invocation, Toolchain};
 use crate::model::{BlockId, BlockSet, Order, Position};
 
-/// The recorder has a million counters, and each variable, field and access takes two.
+/// The most accesses that can be probed. The recorder has a million counters, and each variable,
+/// field and access takes two.
 const MOST_ACCESSES: usize = 1 << 19;
 
 /// One place where an access happens.
@@ -31,7 +32,8 @@ struct Site {
     line: u32,
     statement: Position,
     fresh: bool,
-    /// A field that a literal leaves zero. It starts no pair, but ends what was known of the field.
+    /// Whether it is a field that a literal leaves zero. That starts no pair, but ends what was
+    /// known of the field.
     implicit: bool,
     probe: Edit,
 }
@@ -42,9 +44,9 @@ pub struct Sites {
     all: Vec<Site>,
 }
 
-/// What the numbers in the probes of `noren run --pairs` stand for.
+/// The accesses, by the numbers that they have in the probes of `noren run --pairs`.
 pub(super) struct AccessNames {
-    /// By number. An implicit one has no name.
+    /// Each access, by its number. An implicit one has no name.
     accesses: Vec<Option<NamedAccess>>,
 }
 
@@ -54,7 +56,7 @@ struct NamedAccess {
 }
 
 impl Sites {
-    /// Finds those of every build. Where several have the same, its access has it twice.
+    /// Finds the sites of all builds. One that several builds have is listed once for each.
     pub fn find(
         toolchain: &Toolchain,
         builds: &[Invocation],
@@ -86,7 +88,8 @@ impl Sites {
         })
     }
 
-    /// `block_at` takes a path from the root, and a line and column.
+    /// The explicit accesses, each with its blocks. `block_at` takes a path from the root, and a
+    /// line and column.
     pub fn accesses(&self, block_at: impl Fn(&str, Position) -> Option<BlockId>) -> Vec<Access> {
         let mut accesses = Vec::new();
         for sites in by_access(&self.all).filter(|sites| !sites[0].implicit) {
@@ -169,7 +172,8 @@ fn probe_call(data: usize, access: usize, operation: Operation) -> String {
     format!("_norenTouch({data}, {access}, 0 < {writes})")
 }
 
-/// The Go helper marks whether the call must be a statement, a condition or a bare value.
+/// Puts a probe's call into the code of an edit. The Go helper marks whether the call must be a
+/// statement, a condition or a bare value.
 fn with_call(code: &str, call: &str) -> String {
     code.replace('\0', &format!("\0z[0] = {call}"))
         .replace('\x01', &format!("{call} == (struct{{}}{{}})"))
@@ -177,7 +181,8 @@ fn with_call(code: &str, call: &str) -> String {
 }
 
 impl AccessNames {
-    /// Those of a record's orders that are pairs.
+    /// The pairs among a record's numbered orders: those of two named accesses in different
+    /// functions.
     pub fn name(&self, numbers: &[NumberedOrder]) -> Arc<[Order]> {
         let named = |number: usize| self.accesses.get(number)?.as_ref();
         let mut orders = BTreeSet::new();

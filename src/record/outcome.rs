@@ -17,7 +17,7 @@ pub struct Run {
     pub unrecorded: Vec<String>,
     /// The expected tests that were skipped, or never started.
     pub missed: Vec<TestKey>,
-    /// Those of them that their parents did not make, and that may have other names now.
+    /// The missed subtests that their parents did not start, and that may have other names now.
     pub vanished: Vec<TestKey>,
     pub interrupted: bool,
     pub isolated: bool,
@@ -39,7 +39,7 @@ pub struct Counts {
 #[derive(Debug, Default)]
 pub struct Failure {
     pub package: String,
-    /// Empty when the package failed outside any test.
+    /// The test's name. Empty when the package failed outside any test.
     pub name: String,
     pub file: Option<String>,
     pub line: Option<u32>,

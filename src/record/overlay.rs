@@ -13,7 +13,7 @@ use crate::store::manifest::Manifest;
 
 #[derive(Default)]
 pub(super) struct Overlay {
-    /// By absolute path. `None` hides the file.
+    /// The file that replaces each file, by the absolute path of the replaced one. `None` hides it.
     replacements: BTreeMap<PathBuf, Option<PathBuf>>,
 }
 
@@ -24,7 +24,8 @@ struct OverlayFile {
 }
 
 impl Overlay {
-    /// Refuses one that replaces covered code: Go's cover step would take the file on disk.
+    /// Reads the invocation's overlay, if any. It refuses one that replaces covered code, as Go's
+    /// cover step would take the file on disk.
     pub fn read(toolchain: &Toolchain, invocation: &Invocation) -> Result<Self> {
         let Some(name) = invocation.get("overlay") else {
             return Ok(Self::default());

@@ -14,14 +14,15 @@ pub(super) struct Probes {
     pub edits: Edits,
     pub orders: Option<AccessNames>,
     pub facts: Option<FactSites>,
-    /// Only what the tests link has probes, and so no command that one of them builds.
+    /// Whether only the packages that the tests link have probes, so that a command which they
+    /// build may lack them.
     spare_commands: bool,
     /// Why some of what was wanted has no probes.
     failures: Vec<anyhow::Error>,
 }
 
 impl Probes {
-    /// Blocks are still worth recording where the rest cannot be, so a failure is only noted.
+    /// Finds the wanted probes. A failure is only noted, as blocks are still worth recording.
     pub fn find(job: &Job<'_>, wanted: Wanted) -> Self {
         let mut probes = Self::default();
         if wanted == Wanted::default() {
@@ -72,7 +73,8 @@ impl Probes {
         self.failures.iter().map(describe).collect()
     }
 
-    /// Facts that lack those of a command would make its test look like less than it is.
+    /// Drops a report's facts if a test built a command that may lack probes. The test would seem
+    /// to check less than it does.
     pub fn drop_partial_facts(&self, report: &mut Report) {
         let builds = report.entries.iter().any(|entry| entry.marks.builds);
         if self.spare_commands && builds {

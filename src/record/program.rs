@@ -25,7 +25,7 @@ pub struct Program {
     pub embed_code: bool,
 }
 
-/// Says whether it built. Go's own complaints go straight to standard error.
+/// Builds the program, and says whether that succeeded. Go's errors go straight to standard error.
 pub fn build(
     toolchain: &Toolchain,
     mut invocation: Invocation,

@@ -135,7 +135,8 @@ pub(super) fn reports_in(
     Ok(reports.into_iter().map(finish).collect())
 }
 
-/// What was started outside any test may have worked for all of them.
+/// Gives each entry its marks. Marks from outside any test go to every test function, as what was
+/// started there may have worked for all of them.
 fn add_marks<'a>(report: &mut Report, marked: impl Iterator<Item = &'a (Owner, Marks)>) {
     let mut by_test: FxHashMap<Option<&str>, Marks> = FxHashMap::default();
     for (owner, marks) in marked {

@@ -9,7 +9,7 @@ pub struct Request {
     pub invocation: Invocation,
     pub recorder: Recorder,
     pub left_out: LeftOut,
-    /// The run vouches for a change only if these tests run.
+    /// The tests that must run for the run to vouch for a change.
     pub expected: Vec<Expected>,
     pub shard: Option<Shard>,
 }
@@ -17,7 +17,8 @@ pub struct Request {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Expected {
     pub test: TestKey,
-    /// A subtest may be gone if its function still has this many, under whatever names.
+    /// How many subtests its function must have, under any names, for this one not to be missed
+    /// when it is gone.
     pub enough_subtests: usize,
 }
 
@@ -31,7 +32,7 @@ pub enum Recorder {
 /// What to record besides blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Wanted {
-    /// Of operations on shared data.
+    /// Whether to record pairs: the order of operations on shared data.
     pub orders: bool,
     pub facts: bool,
 }
@@ -40,6 +41,6 @@ pub struct Wanted {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LeftOut {
     Unknown,
-    /// What changed since they ran cannot affect them.
+    /// No change since they ran can affect them.
     Unaffected,
 }

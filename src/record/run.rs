@@ -29,7 +29,7 @@ enum Method {
     Isolated,
 }
 
-/// What one request has recorded.
+/// What one request has recorded, before it is stored.
 struct Unsaved<'a> {
     job: Job<'a>,
     manifest: Manifest,
@@ -122,7 +122,7 @@ fn run_each<'a>(
     Ok(run)
 }
 
-/// `None` if it started nothing.
+/// Records one request. `None` if it started nothing.
 fn run_one<'a>(
     mut job: Job<'a>,
     recorder: Recorder,

@@ -33,11 +33,11 @@ struct Saver<'a> {
     manifest: &'a Manifest,
     lock: &'a Lock,
     catalogue: &'a Catalogue,
-    /// What all reports of this run state.
+    /// The metadata that all reports of this run share.
     about: About,
 }
 
-/// What saving one report gave cause to say.
+/// The warnings and errors from saving one report.
 #[derive(Default)]
 struct Remarks {
     warnings: Vec<String>,
@@ -169,8 +169,8 @@ impl Saver<'_> {
     }
 }
 
-/// A package with tests keeps its older recording, which shows that it is behind. One without has
-/// nothing to show that.
+/// Marks the report of each package that has no tests and did not build as broken. A package with
+/// tests needs no mark, as its older recording shows that it is behind.
 fn note_broken_packages(job: &Job<'_>, lock: &Lock, transcript: &Transcript) -> Result<()> {
     for package in &job.packages {
         let name = &package.import_path;

@@ -1,4 +1,4 @@
-//! The recorder leans on Go's internals, so each toolchain must first give a known answer.
+//! Checks that the recorder gives a known answer on a toolchain, as it relies on Go's internals.
 
 use std::fs::{self, File};
 use std::process::Command;
@@ -22,15 +22,17 @@ use crate::model::BlockSet;
 const MODULE: &str = "module check\n\ngo 1.20\n";
 const CODE: &str = include_str!("../../assets/selfcheck/check.go");
 const TESTS: &str = include_str!("../../assets/selfcheck/check_test.go");
-/// Each entry's outcome, blocks and inferred blocks, then whether each block ran at all.
+/// What the tests must record: each entry's outcome, blocks and inferred blocks, then whether each
+/// block ran at all.
 const ANSWER: &str = "TestTree Pass [1] []; TestTree/serial Pass [2, 3, 4] [4]; \
     TestTree/parallel Skip [5] []; TestInlining Pass [6] []; 11111110";
 
 const PROGRAM: &str = include_str!("../../assets/selfcheck/server/main.go");
-/// Each block's last line, as Go's versions differ in where blocks start.
+/// What the program must record. Blocks go by their last lines, as Go's versions differ in where
+/// blocks start.
 const PROGRAM_ANSWER: &str = "A 19 22 22 23; B 19 25; ";
 
-/// Succeeds at once for a toolchain that has passed before.
+/// Runs the self-check, unless this toolchain has passed it before.
 pub(super) fn ensure_works(
     toolchain: &Toolchain,
     mode: Mode,

@@ -17,7 +17,7 @@ use crate::syntax::{SourceText, functions};
 
 /// Every file that some recordings name, as it was when the tests ran.
 pub(super) struct Sources {
-    /// By Go's name for it.
+    /// The files, by Go's name for each.
     files: BTreeMap<String, Source>,
 }
 

@@ -21,10 +21,10 @@ use crate::model::Outcome;
 const OUTPUT_BYTES: usize = 16 << 10;
 /// How long `go` gets to end by itself after an interrupt.
 const GRACE: Duration = Duration::from_secs(2);
-/// Lines of `go` that are no complaint start with one of these.
+/// The starts of the lines from `go` that report no error.
 const CHATTER: [&str; 3] = ["# ", "go: downloading", "warning: no packages being tested"];
 
-/// The recorder prints its reason for giving up between these.
+/// The texts between which the recorder prints its reason for giving up.
 const GIVING_UP: [&str; 2] = [
     "noren: ",
     "; the program runs on, but its coverage is incomplete",
@@ -33,7 +33,7 @@ const GIVING_UP: [&str; 2] = [
 pub(super) struct Transcript {
     log: BufWriter<File>,
     pub packages: BTreeMap<String, PackageTranscript>,
-    /// Lines from the compiler, vet and `go` itself.
+    /// The error lines from the compiler, vet and `go` itself.
     pub complaints: Vec<String>,
     pub go_failed: bool,
     tests: usize,
@@ -49,14 +49,14 @@ pub(super) struct Transcript {
 pub(super) struct PackageTranscript {
     /// The output of each test that has not passed. The package's own is under `""`.
     pub outputs: BTreeMap<String, String>,
-    /// `None` if it never ended.
+    /// How the package ended. `None` if it never did.
     pub outcome: Option<Outcome>,
     pub started_tests: bool,
     /// Why the recorder gave up in one of its processes.
     pub recorder_trouble: Option<String>,
-    /// It did not build, or vet refused it.
+    /// Whether the package did not build, or vet refused it.
     pub broken: bool,
-    /// Its tests all had their turn.
+    /// Whether all its tests had their turn, so that the process did not crash.
     pub ran_to_the_end: bool,
 }
 
@@ -93,7 +93,7 @@ impl Transcript {
         transcript
     }
 
-    /// For packages that are about to run again. They are why `go` failed.
+    /// Forgets the packages that are about to run again, and that `go` failed because of them.
     pub fn forget(&mut self, packages: &[String]) {
         self.packages.retain(|name, _| !packages.contains(name));
         self.finished_packages = self.finished_packages.saturating_sub(packages.len());
@@ -251,7 +251,8 @@ fn wait_or_interrupt(
     child.wait_unless(|| interrupted.elapsed() > GRACE)
 }
 
-/// Go's own counters stay at zero under the recorder, so its figure would mislead.
+/// Removes Go's coverage figure from a line. It would mislead, as Go's own counters stay at zero
+/// under the recorder.
 fn remove_coverage_figure(line: &mut String) {
     if let Some(at) = line.find("coverage: ")
         && line.contains("statements")
@@ -263,14 +264,15 @@ fn remove_coverage_figure(line: &mut String) {
     }
 }
 
-/// Ginkgo colours its report, even in a pipe.
+/// The output without colour codes, which Ginkgo prints even into a pipe.
 fn without_colours(output: &str) -> Cow<'_, str> {
     static COLOUR: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("a valid pattern"));
     COLOUR.replace_all(output, "")
 }
 
-/// A failure's cause is near the start of the output or near its end.
+/// Appends output, and cuts out the middle if that gets too long. A failure's cause is near the
+/// start of the output or near its end.
 fn keep_both_ends(kept: &mut String, more: &str) {
     kept.push_str(more);
     if kept.len() > 2 * OUTPUT_BYTES {

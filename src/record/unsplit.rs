@@ -10,7 +10,7 @@ use crate::gotool::packages::GoPackage;
 use crate::model::{Entry, Outcome};
 use crate::syntax::{SourceText, TestIndex};
 
-/// One for each such framework.
+/// A warning for each framework whose cases were recorded as one test.
 pub(super) fn warnings(job: &Job<'_>, recordings: &Recordings) -> Vec<String> {
     let mut packages: Vec<Vec<&str>> = vec![Vec::new(); frameworks::ALL.len()];
     for package in &job.packages {

@@ -22,13 +22,14 @@ struct Describer<'a> {
     tool: OnceLock<Option<String>>,
 }
 
-/// A package that cannot be parsed is left out; `go test` says why.
+/// A report for each of the job's packages that has no tests. A package that cannot be parsed is
+/// left out; `go test` says why.
 pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
     let untested = job.packages.iter().filter(|package| !package.has_tests());
     describe_all(job, store, untested.collect())
 }
 
-/// Describes those of some packages that are covered.
+/// A report with blocks and no tests for each of these packages that `-coverpkg` covers.
 pub(super) fn describe_all(
     job: &Job<'_>,
     store: &Store,
@@ -79,7 +80,8 @@ impl Describer<'_> {
         Some(report.normalised())
     }
 
-    /// Go's versions differ in where blocks start.
+    /// A package's stored report, or an empty one unless this Go version made it. Go's versions
+    /// differ in where blocks start.
     fn earlier(&self, package: &GoPackage) -> Report {
         let version = &self.job.toolchain.environment.version;
         match reports::read(&self.store.report_path(&package.import_path)) {
@@ -97,7 +99,8 @@ impl Describer<'_> {
     }
 }
 
-/// Given one file, cover appends a table of lines and packed columns, then one of statements.
+/// Runs cover on one file, and reads its blocks. Cover appends a table of lines and packed columns,
+/// then one of statements.
 fn blocks_of(tool: &str, path: &Path, file: FileId) -> Option<Vec<Block>> {
     static ROW: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(

@@ -17,7 +17,8 @@ use crate::model::{About, Entry, Outcome, Part, Placement, Report, merge, names_
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Extent {
     Whole,
-    /// All but what `-skip` or `TestMain` leaves out, which is how the package is tested.
+    /// All tests but those that `-skip` or `TestMain` leaves out, which is how the package is
+    /// tested.
     AllThatIsWanted,
     Chosen,
     CutShort,
@@ -26,19 +27,20 @@ enum Extent {
 pub(super) struct Update<'a> {
     pub package: &'a str,
     pub filter: &'a Filter,
-    /// The run named files of the package, and not all of it.
+    /// Whether the run named files of the package, and not all of it.
     pub names_files: bool,
     pub absences: &'a Absences,
     pub left_out: LeftOut,
     pub text_of: TextLookup<'a>,
     /// Whether the source still has a test function, under any build tags.
     pub is_written: &'a dyn Fn(&str) -> bool,
-    /// Takes a snapshot's hash.
+    /// Gives the tests that were edited since the snapshot with some hash.
     pub edited_since: &'a dyn Fn(Option<&str>) -> Edited,
 }
 
 impl Update<'_> {
-    /// `fresh` states all that is known of its own run.
+    /// The report to store, from the earlier one and this run's. `fresh` states all that is known
+    /// of its own run.
     pub fn apply(
         &self,
         mut earlier: Report,
@@ -102,7 +104,8 @@ impl Update<'_> {
         }
     }
 
-    /// A function has gone if the source lacks it, and a subtest if it had the chance to run and did not.
+    /// Removes the deleted tests from the earlier report. A function has gone if the source lacks
+    /// it, and a subtest if it had the chance to run and did not.
     fn remove_deleted(&self, earlier: &mut Report, fresh: &Report, extent: Extent) {
         let outcomes = outcomes_of(&fresh.entries);
         earlier.remove_entries(|entry| {
@@ -119,8 +122,8 @@ impl Update<'_> {
         });
     }
 
-    /// The recording becomes current. So a test that was left out keeps its blocks only while
-    /// nothing has changed for it, and then counts as skipped.
+    /// Adds the earlier tests that the run left out on purpose to the fresh report. Such a test
+    /// keeps its blocks only while nothing has changed for it, and after that counts as skipped.
     fn keep_beside(
         &self,
         mut earlier: Report,
@@ -216,7 +219,8 @@ impl Update<'_> {
         }
     }
 
-    /// A short summary can hide trouble that is not a failure.
+    /// Warns if fewer tests ran, or more were skipped, than last time. A short summary would hide
+    /// that.
     fn compare(&self, earlier: &Report, fresh: &Report, warnings: &mut Vec<String>) {
         let package = self.package;
         let before = Counts::of(&earlier.entries);
@@ -237,7 +241,8 @@ impl Update<'_> {
     }
 }
 
-/// A suite that runs no case may leave out its set-up, which the cases that stay still need.
+/// Removes the fresh entries of parents that ran no case, so that their earlier ones stay. Such a
+/// run may leave out set-up that the kept cases still need.
 fn remove_idle_parents(fresh: &mut Report, earlier: &Report) {
     let has_run = |entry: &&Entry| entry.outcome != Some(Outcome::Skip);
     let ran = outcomes_of(&fresh.entries);
@@ -332,7 +337,7 @@ mod tests {
     }
 
     impl Run {
-        /// A text stands for its own hash here.
+        /// Sets the source text of the run. A text stands for its own hash here.
         fn of_text(mut self, text: &str) -> Self {
             self.fresh.files.raw[0].hash = Some(text.to_owned());
             self.fresh.about.snapshot = Some(text.to_owned());

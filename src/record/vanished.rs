@@ -1,4 +1,4 @@
-//! Drops the reports of packages that are no more.
+//! Drops the reports of packages that no longer exist.
 
 use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use crate::source::is_passed_over;
 use crate::store::manifest::Manifest;
 use crate::store::{Lock, migrate, reports};
 
-/// Gives the names of their packages.
+/// Removes the reports of the packages that are gone, and gives those packages' names.
 pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> Vec<String> {
     let project = &job.toolchain.project;
     let present = job.packages.iter().filter(|package| package.dir.is_dir());

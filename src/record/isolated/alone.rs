@@ -15,7 +15,7 @@ use crate::model::{
 };
 use crate::record::toolexec::is_beneath_recorder;
 
-/// A subtest's name may have an empty level, which `^$` would fit.
+/// A pattern that fits no name. A subtest's name may have an empty level, which `^$` would fit.
 const NO_NAME: &str = "$.^";
 
 /// How often each block ran in one process. Those that did not are left out.
@@ -36,9 +36,10 @@ struct Alone {
 struct Runs {
     outside: Alone,
     by_name: FxHashMap<String, Alone>,
-    /// The names that a process printed although its pattern left them out. Some test prints them.
+    /// The test names that a process printed although its pattern left them out, so that they must
+    /// be some test's own output.
     echoed: FxHashSet<String>,
-    /// The names that some other name continues.
+    /// The names that have another name below them, as `a` has `a/b`.
     prefixes: FxHashSet<String>,
 }
 
@@ -99,7 +100,8 @@ pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted>
     })
 }
 
-/// A test has failed as soon as a subtest has, even if it never ends. Parents come first.
+/// Marks the parents of each failed test as failed, even those that never ended. Parents must come
+/// first in `entries`.
 fn fail_parents(entries: &mut [Entry]) {
     let mut failed = FxHashSet::default();
     for entry in entries.iter_mut().rev() {
@@ -145,13 +147,15 @@ impl Runs {
         Ok(runs)
     }
 
-    /// What ran besides the test itself. Its pattern also starts a sibling whose name it continues.
+    /// The run whose counts are subtracted from a test's: that of the nearest name above it. That
+    /// may be a sibling, as the pattern for `a/b` also starts `a`.
     fn above(&self, name: &str) -> &Alone {
         let nearest = names_above(name).find_map(|above| self.by_name.get(above));
         nearest.unwrap_or(&self.outside)
     }
 
-    /// A real test starts once more when its own pattern lets it.
+    /// Whether a name is only some test's output. A real test starts once more when its own pattern
+    /// lets it.
     fn is_only_printed(&self, name: &str) -> bool {
         let starts = self
             .by_name
@@ -163,7 +167,8 @@ impl Runs {
 
 type Ids<'a> = FxHashMap<(&'a str, Span), BlockId>;
 
-/// Without the blocks that the other recorder gives to no test.
+/// The id of each block, by its file and span. The blocks that the in-process recorder gives to no
+/// test are left out.
 fn ids_in<'a>(report: &'a Report, go_root: &Path) -> Ids<'a> {
     let is_left_out = |file: &RecordedFile| {
         is_beneath_recorder(paths::folder(&file.path))

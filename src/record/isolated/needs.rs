@@ -8,10 +8,10 @@ use crate::model::Entry;
 use crate::record::job::Job;
 use crate::record::unsplit::test_files;
 
-/// What a test's code holds if it starts a program.
+/// The words in a test's code that show that it starts a program.
 const STARTING: [&str; 4] = ["exec.Command", "StartProcess", "testscript.Run", "gexec."];
 
-/// Whether they may start programs, or have a framework's cases.
+/// Whether a package's tests may start programs, or have a framework's cases.
 pub(super) fn needs_recorder(job: &Job<'_>, package: &GoPackage) -> Result<bool> {
     let linked = packages::linked(job.toolchain, &job.invocation, package)?;
     let mut hooks = frameworks::ALL.iter().flat_map(|framework| framework.hooks);
@@ -28,7 +28,8 @@ pub(super) fn has_byte_order_mark(job: &Job<'_>) -> Result<bool> {
     Ok(texts.any(|text| text.starts_with("\u{feff}".as_bytes())))
 }
 
-/// Without the recorder, only their own code tells.
+/// Marks the test functions whose code may start a program. Without the recorder, nothing else
+/// shows that.
 pub(super) fn mark_starters(package: &GoPackage, entries: &mut [Entry]) {
     let files = test_files(package);
     for entry in entries

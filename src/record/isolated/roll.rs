@@ -7,12 +7,12 @@ use crate::model::{Entry, Outcome, names_above};
 
 #[derive(Default)]
 pub(super) struct Roll {
-    /// Counts events.
+    /// The number of events so far, which serves as the time.
     clock: usize,
-    /// In the order in which they started, so parents come first.
+    /// The tests in the order in which they started, so parents come first.
     tests: Vec<Test>,
     places: FxHashMap<String, usize>,
-    /// Also the names that never started.
+    /// Every test name in the events, also those that never started.
     pub mentioned: FxHashSet<String>,
 }
 
@@ -20,15 +20,17 @@ struct Test {
     name: String,
     /// The tests with a name above its own that were not paused when it started, the nearest first.
     above: Vec<usize>,
-    /// Both by `Roll::clock`, in its latest round.
+    /// When the test's latest round started, by `Roll::clock`.
     started_at: usize,
     changed_at: usize,
     state: State,
-    /// The worst of its earlier rounds: by `-count` or `-cpu`, or as a namesake in an external test file.
+    /// The worst outcome of its earlier rounds, which come from `-count`, `-cpu`, or a test of the
+    /// same name in an external test file.
     earlier: Option<Outcome>,
     seconds: Option<f64>,
     starts: usize,
-    /// Starts less endings. It is over 1 while the test prints those of a copy of itself.
+    /// The number of its starts less that of its endings. It is over 1 while the test prints those
+    /// of a copy of itself.
     open: usize,
 }
 
@@ -40,8 +42,8 @@ enum State {
 }
 
 impl Roll {
-    /// A test may print lines like those of package `testing`. The real ending comes after them,
-    /// so the last one counts.
+    /// Takes in one event. A test may print lines like those of package `testing`, and its real
+    /// ending comes after them, so the last ending counts.
     pub fn take(&mut self, event: &Event<'_>) {
         let mut seconds = None;
         let state = match event.action {
@@ -72,7 +74,7 @@ impl Roll {
         self.clock += 1;
     }
 
-    /// Gives the state that it is in then.
+    /// Notes that a test has started, and gives its state after that.
     fn start(&mut self, name: &str) -> State {
         let known = names_above(name).filter_map(|above| self.places.get(above).copied());
         let above: Vec<usize> = known
@@ -107,7 +109,8 @@ impl Roll {
         State::Running
     }
 
-    /// `a/b` may be a sibling of `a`, which had then ended or was paused.
+    /// The index of a test's parent. `a/b` may be a sibling of `a`, which had then ended or was
+    /// paused.
     fn parent_of(&self, test: &Test) -> Option<usize> {
         let outlasts = |at: &usize| {
             let other = &self.tests[*at];
@@ -120,7 +123,7 @@ impl Roll {
         self.places.get(name).map_or(0, |&at| self.tests[at].starts)
     }
 
-    /// Without counts.
+    /// An entry for each test, without counts.
     pub fn entries(&self) -> Vec<Entry> {
         self.tests.iter().map(|test| self.entry(test)).collect()
     }

@@ -21,18 +21,18 @@ pub(super) struct Runner<'a> {
     together: TestBinary,
     alone: TestBinary,
     scratch: &'a Path,
-    /// Where the recorder writes, if it is in the binary.
+    /// The folder that the recorder writes to, if it is in the binary.
     records: Option<&'a Path>,
 }
 
-/// What one process gave.
+/// The tests and the coverage of one process.
 pub(super) struct Seen {
     pub roll: Roll,
-    /// `None` after a crash. Only its totals and its entries' marks count.
+    /// The coverage, or `None` after a crash. Only its totals and its entries' marks count.
     pub profile: Option<Report>,
 }
 
-/// Where `go test` puts profiles.
+/// The folder where `go test` puts profiles.
 pub(super) fn output_folder(job: &Job<'_>) -> PathBuf {
     job.toolchain
         .folder
@@ -58,7 +58,7 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// The run that the user asked for, which gives the names and outcomes.
+    /// Makes the run that the user asked for, which gives the names and outcomes.
     pub fn run_together(&self, transcript: &mut Transcript) -> Result<Seen> {
         let observer = self.job.observer;
         let mut launch = self.launch(self.job.invocation.run_pattern())?;
@@ -133,7 +133,8 @@ impl<'a> Runner<'a> {
         Ok(Seen { roll, profile })
     }
 
-    /// Its totals are those of the process and of its children, which Go's own profile lacks.
+    /// Reads the records into a report, and removes them. Its totals include those of child
+    /// processes, which Go's own profile lacks.
     fn take_records(&self, records: &Path) -> Result<Option<Report>> {
         let mut reports = reports_in(records, &Probes::default(), None)?;
         for path in files_in(records) {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regex::Regex;
 
-/// What cover puts after the package's name: for atomic counters, and in package main.
+/// The imports that cover puts after the package's name: for atomic counters, and in package main.
 const IMPORTS: [&str; 2] = [
     "; import _cover_atomic_ \"sync/atomic\"",
     "; import _ \"runtime/coverage\"",
@@ -17,7 +17,8 @@ pub(super) struct Alignment<'a> {
 }
 
 impl<'a> Alignment<'a> {
-    /// `counter` fits each statement that cover added. `None` if it added anything unknown.
+    /// Aligns a source with cover's output for it. `counter` fits each statement that cover added.
+    /// `None` if cover added anything unknown.
     pub fn of(source: &[u8], output: &'a str, counter: &Regex) -> Option<Self> {
         let mut counters = counter.find_iter(output).peekable();
         // The first line is a `//line` directive.
@@ -53,7 +54,8 @@ impl<'a> Alignment<'a> {
         Some(Self { output, offsets })
     }
 
-    /// It starts after any counter at its start, and takes in the braces that close at its end.
+    /// The range of the output that a range of the source became. It starts after any counter at
+    /// its start, and takes in the braces that close at its end.
     pub fn range(&self, in_source: Range<usize>) -> Option<Range<usize>> {
         let start = *self.offsets.get(in_source.start)?;
         if in_source.is_empty() {

@@ -16,20 +16,21 @@ use crate::gotool::command::output;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::source::Project;
 
-/// Follows `toolexec`, in place of a mode.
+/// The word after `noren toolexec`, in place of a mode, that makes noren stand in for `go`.
 pub(super) const WORD: &str = "go";
 const SETTINGS: &str = "builds.json";
-/// With one of these, the test wants a build that the recorder would spoil, or could not be part of.
+/// The flags that ask for a build which the recorder would spoil, or could not be part of.
 const OWN_WAYS: &str = "buildmode compiler cover covermode coverpkg linkshared n overlay toolexec";
 
-/// How to build. It lies beside the records, as a test may give `go` a fresh environment.
+/// The settings for building a test's commands with the recorder. They are stored beside the
+/// records, as a test may give `go` a fresh environment.
 #[derive(Serialize, Deserialize)]
 pub struct Builds {
     go: PathBuf,
     system: String,
     architecture: String,
     root: PathBuf,
-    /// Where the patterns of `covered` start from.
+    /// The folder that the patterns of `covered` start from.
     folder: PathBuf,
     covered: String,
     wrapper: String,
@@ -37,7 +38,8 @@ pub struct Builds {
 }
 
 impl Builds {
-    /// `invocation` is that of the tests, with its `-coverpkg` and `-toolexec`.
+    /// The settings for building as the tests were built. `invocation` is that of the tests, with
+    /// its `-coverpkg` and `-toolexec`.
     pub fn like(toolchain: &Toolchain, invocation: &Invocation, probes: Option<&Path>) -> Self {
         let environment = &toolchain.environment;
         let flag = |name: &str| invocation.get(name).unwrap_or_default().to_owned();
@@ -64,7 +66,7 @@ impl Builds {
         serde_json::from_slice(&fs::read(records.join(SETTINGS)).ok()?).ok()
     }
 
-    /// What to add to a command line. `None` to leave it as it is.
+    /// The flags that put the recorder into a build. `None` to leave the command line as it is.
     fn flags_for(&self, go: &Path, line: &Line<'_>) -> Option<[String; 2]> {
         let given = GoArguments::parse(line.rest).ok()?;
         let invocation = Invocation::resolve(&given, &variable("GOFLAGS"));
@@ -79,7 +81,7 @@ impl Builds {
         ])
     }
 
-    /// Whether it is our `go`, at work in our project, for this machine.
+    /// Whether the command uses the tests' own `go`, in this project, to build for this machine.
     fn is_at_home(&self, go: &Path, line: &Line<'_>) -> bool {
         let is_for_here = ["", &self.system].contains(&&*variable("GOOS"))
             && ["", &self.architecture].contains(&&*variable("GOARCH"));
@@ -92,7 +94,8 @@ impl Builds {
             && Project::enclosing(&folder).is_some_and(|project| project.root == self.root)
     }
 
-    /// The packages are named one by one, as Go warns of a pattern that fits none, and a test may mind that.
+    /// The `-coverpkg` for a build: the covered packages that it links. They are named one by one,
+    /// as Go warns of a pattern that fits none, and a test may mind that.
     fn covered_among(&self, line: &Line<'_>, invocation: &Invocation) -> Option<String> {
         let list = |folder: &Path, how: &str, patterns: Vec<&str>| {
             let mut command = Command::new(&self.go);
@@ -153,7 +156,7 @@ impl<'a> Line<'a> {
         })
     }
 
-    /// Without the arguments that `go run` hands to the program.
+    /// The packages to build, without the arguments that `go run` hands to the program.
     fn packages<'i>(&self, invocation: &'i Invocation) -> Vec<&'i str> {
         let mut words: Vec<&str> = invocation.packages().iter().map(String::as_str).collect();
         if self.verb == "run" {
@@ -167,7 +170,8 @@ impl<'a> Line<'a> {
     }
 }
 
-/// `words` are the path of `go` and its arguments.
+/// The `go` command to run for a test, with the recorder where that fits. `words` are the path of
+/// `go` and its arguments.
 pub(super) fn command(records: &Path, words: &[String]) -> Result<Command> {
     let (go, words) = words.split_first().context("no `go` is named")?;
     let mut command = Command::new(go);

@@ -14,18 +14,18 @@ use crate::base::paths;
 use crate::format::cover_metadata;
 use crate::format::record::Identity;
 
-/// Names a file with the code to add to package main of a program.
+/// The variable that names a file with the code to add to package main of a program.
 pub const MAIN_VARIABLE: &str = "NOREN_MAIN";
 
 const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
 const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
 const FOR_PROBES: &str = include_str!("../../../assets/recorder/probes.go");
-/// Raise this when the rewriting changes, so that Go's cache forgets the old results.
+/// The version of the rewriting. Raise it with each change, so that Go's cache forgets old results.
 const REVISION: u32 = 3;
-/// Linkname needs `unsafe`. Vet reads these files too and cannot resolve a new import, so only the
-/// compiler gets it.
+/// The comment that becomes the import of `unsafe`, which linkname needs. Only the compiler gets
+/// the import, as vet reads these files too and cannot resolve a new one.
 const IMPORT_MARK: &str = "/*noren:unsafe*/";
-/// A function's counters start with three words that register it.
+/// The number of words at the start of a function's counters that register the function.
 const REGISTRATION_SLOTS: usize = 3;
 const UNSUPPORTED: &str = "this Go's cover tool is not one that noren knows";
 
@@ -38,7 +38,8 @@ struct Output {
 
 /// What cover states about a package's blocks.
 struct Metadata {
-    /// The output that has it. Go 1.20 puts it in the last, and later versions in one of its own.
+    /// The index of the output that has the metadata. Go 1.20 puts it in the last, and later
+    /// versions in one of its own.
     home: usize,
     bytes: Vec<u8>,
     /// The number of each function's first block.
@@ -51,13 +52,13 @@ struct Metadata {
 struct Config {
     pkg_path: String,
     pkg_name: String,
-    /// Empty for Go's own packages.
+    /// The path of the package's module. Empty for Go's own packages.
     #[serde(default)]
     module_path: String,
 }
 
-/// For one of Go's own packages. The recorder is built on these, or they run where it cannot:
-/// between a fork and an exec.
+/// Whether one of Go's own packages must not call the recorder. The recorder is built on these, or
+/// they run where it cannot: between a fork and an exec.
 pub fn is_beneath_recorder(package: &str) -> bool {
     let top = package.split('/').next().unwrap_or_default();
     matches!(top, "runtime" | "internal") || matches!(package, "syscall" | "sync/atomic")
@@ -130,12 +131,13 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
     Ok(())
 }
 
-/// Cover puts a line in front of a source's byte order mark, where the compiler refuses that.
+/// Writes an output without its byte order mark. Cover puts a line in front of the mark, and the
+/// compiler refuses it there.
 fn write(path: &str, text: &str) -> Result<()> {
     Ok(fs::write(path, text.replacen("\n\u{feff}", "\n", 1))?)
 }
 
-/// Each output with its probes. `None` if the package has none.
+/// A copy of each output with its probes in it. `None` if the package has none.
 fn twins_of(
     outputs: &[Output],
     arguments: &[String],
@@ -237,7 +239,7 @@ impl Metadata {
         })
     }
 
-    /// The block that a counter is of, unless it registers its function.
+    /// The number of the block that a counter counts. `None` for one that registers its function.
     fn block_of(&self, counter: &Captures<'_>) -> Option<usize> {
         // The pattern has a function and a slot in each of its two forms.
         let mut numbers = counter
@@ -251,7 +253,7 @@ impl Metadata {
     }
 }
 
-/// It fits each statement that cover adds, without its semicolon.
+/// The pattern that fits each statement that cover adds, without its semicolon.
 fn counter_pattern(counters: &str) -> Result<Regex> {
     let slot = format!(r"{}_([0-9]+)\[([0-9]+)\]", regex::escape(counters));
     let atomic = format!(r"(?:_cover_atomic_\.)?(?:Add|Store)Uint32\(&{slot}, [0-9A-Za-z_]+\)");
@@ -289,7 +291,8 @@ fn replace_counters(
     Ok(())
 }
 
-/// A program's record is read far from its build, so each package carries its own identity.
+/// The hashes of a package's sources, and its path if it is a program. Each package carries its
+/// own, as a program's record is read far from its build.
 fn identify(arguments: &[String]) -> Result<Identity> {
     let config = config(arguments)?;
     let mut hashes = BTreeMap::new();

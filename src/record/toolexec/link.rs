@@ -2,7 +2,7 @@
 
 use super::Mode;
 
-/// Names the folder that test processes put their records in.
+/// The variable that names the folder that test processes put their records in.
 pub const RECORDS_VARIABLE: &str = "NOREN_RECORDS";
 
 pub(super) fn flags(mode: Mode) -> Vec<String> {

@@ -30,8 +30,8 @@ pub enum Done {
     Exit(i32),
 }
 
-/// Keys Go's build cache by what is injected. Keying by noren's version would rebuild everything on
-/// each upgrade.
+/// A hash of what noren injects into a tool's work, which keys Go's build cache. Keying by noren's
+/// version would rebuild everything on each upgrade.
 pub fn fingerprint(mode: Mode, tool: &str) -> String {
     let injected = match tool {
         "cover" => cover::fingerprint(mode),
@@ -41,7 +41,7 @@ pub fn fingerprint(mode: Mode, tool: &str) -> String {
     sha256(injected.as_bytes())[..16].to_owned()
 }
 
-/// Takes the mode, the tool and its arguments.
+/// Runs `noren toolexec`. `words` are the mode, the tool and its arguments.
 pub fn run(words: &[OsString]) -> Result<Done> {
     let words = words.iter().map(|word| word.to_str().map(str::to_owned));
     let words: Vec<String> = words

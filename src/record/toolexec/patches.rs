@@ -27,7 +27,8 @@ const GOROUTINES: &[Patch] = &[
     },
 ];
 
-/// From Go 1.23 on, these let a `time.AfterFunc` callback inherit the scope that set the timer.
+/// The patches that let a `time.AfterFunc` callback inherit the scope that set the timer, from Go
+/// 1.23 on.
 const TIMERS: &[Patch] = &[
     Patch {
         file: "time.go",
@@ -57,7 +58,8 @@ const TIMERS: &[Patch] = &[
 ];
 
 const ONLY_IN_TESTS: Edit = FirstStatement("if !istest { return };");
-/// A test may start its own binary and compare what that prints, so coverage must print nothing there.
+/// The patch that silences Go's warning of a missing `GOCOVERDIR`. A test may start its own binary
+/// and compare what that prints.
 const WITHOUT_WARNING: Patch = Patch {
     file: "emit.go",
     anchor: "func emitMetaData(",
@@ -354,7 +356,8 @@ fn patch(package: &Package, arguments: &mut Vec<String>) -> Result<()> {
     Ok(())
 }
 
-/// A file has another name once cover has been through it.
+/// The index of a file among the compiler's arguments. It has another name once cover has been
+/// through it.
 fn position_of(name: &str, arguments: &[String]) -> Option<usize> {
     let covered = name.replace(".go", ".cover.go");
     arguments

@@ -15,15 +15,17 @@ use super::alignment::Alignment;
 use crate::base::hash::sha256;
 use crate::gotool::overlay::{Change, Edit, rewrite};
 
-/// Names a folder with the probes: a file for each source, and their fingerprint.
+/// The variable that names the folder of probes, which has a file for each source and their
+/// fingerprint.
 pub const PROBES_VARIABLE: &str = "NOREN_PROBES";
 const FINGERPRINT: &str = "fingerprint";
-/// Ends an output that has a twin.
+/// The comment that ends an output which has a twin, a copy with probes.
 pub(super) const TWIN_MARK: &str = "\n//noren:probed\n";
-/// The probes are generic. No program changes its meaning up to this version of the language.
+/// The minor version of the language that a package with probes is raised to, as they are generic.
+/// No program changes its meaning up to this version.
 const LANGUAGE_WITH_GENERICS: u32 = 20;
 
-/// By source file.
+/// The probes' edits, by source file.
 pub type Edits = BTreeMap<PathBuf, Vec<Edit>>;
 
 /// Writes the probes into an empty folder, where the tools that `go` starts find them.
@@ -50,7 +52,7 @@ fn folder() -> Option<PathBuf> {
     std::env::var_os(PROBES_VARIABLE).map(PathBuf::from)
 }
 
-/// `None` if there are no probes.
+/// The hash of this build's probes. `None` if there are none.
 pub(super) fn fingerprint() -> Option<String> {
     fs::read_to_string(folder()?.join(FINGERPRINT)).ok()
 }
@@ -89,7 +91,8 @@ pub(super) fn twin_of(output: &str) -> String {
     format!("{}.probed.go", output.trim_end_matches(".go"))
 }
 
-/// Changes the compiler's arguments. A twin that is missing fails the build, and is not overlooked.
+/// Gives the compiler each output's twin in place of the output. A twin that is missing fails the
+/// build.
 pub(super) fn take_twins(arguments: &mut [String]) -> Result<()> {
     if folder().is_none() {
         return Ok(());
