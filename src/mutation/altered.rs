@@ -15,11 +15,12 @@ use crate::gotool::overlay::{self, Replacements};
 use crate::model::{PackageId, TestSet};
 use crate::syntax::{SourceText, without_declarations_at};
 
-/// The compiler lists a few errors at a time, so leaving out broken tests takes several builds.
+/// The most builds of one piece of altered code. The compiler lists a few errors at a time, so
+/// leaving out broken tests takes several builds.
 const MAX_BUILDS: usize = 12;
 
 pub enum Attempt {
-    /// What the compiler said.
+    /// The tests did not build. It holds the compiler's errors.
     NotBuilt(String),
     Ran {
         result: MutantResult,
@@ -62,7 +63,8 @@ pub fn try_replacements(
     })
 }
 
-/// `replacements` name the user's files. Their overlay takes the place of any in `kind`.
+/// Builds a package's tests with `replacements`, leaving out test code that does not compile. They
+/// name the user's files, and their overlay takes the place of any in `kind`.
 pub(super) fn build<'a>(
     context: &'a Context<'a>,
     package: PackageId,
@@ -97,8 +99,8 @@ pub(super) fn build<'a>(
     })
 }
 
-/// One test that needs newer code must not silence the others. Says whether anything was left out,
-/// which it is only if every error is in a test file.
+/// Removes the test declarations that have errors, so that the other tests can run. Says whether it
+/// did, which is only if every error is in a test file.
 fn leave_out_test_code(
     places: &BTreeMap<PathBuf, BTreeSet<u32>>,
     replacements: &mut Replacements,

@@ -11,16 +11,17 @@ use super::runner::{Company, RunRequest, RunResult, Switch, TestRunner, Until};
 use crate::analysis::by_function;
 use crate::model::{NodeId, Suite, TestId, TestSet};
 
-/// A run on altered code may take this many times as long as without, and the slack.
+/// How many times its usual time a run on altered code may take, before the slack is added.
 const TIME_FACTOR: f64 = 5.0;
-/// So many more runs with no mutant tell a flaky test from a mutant that fails only sometimes.
+/// The number of extra runs with no mutant that tell a flaky test from a mutant that fails only
+/// sometimes.
 const FLAKE_RUNS: usize = 3;
 
 pub struct Baseline<'a> {
     pub(super) suite: &'a Suite,
     pub(super) runner: Box<dyn TestRunner + 'a>,
     pub(super) slack: Duration,
-    /// What a process takes with no test, in seconds.
+    /// The seconds that a process takes with no test.
     pub(super) startup: f64,
     /// All tests that pass, run in one process as `go test` runs them.
     pub(super) in_order: Measured,
@@ -39,15 +40,16 @@ pub struct Baseline<'a> {
 pub(super) struct Measured {
     pub tests: TestSet,
     pub probe: Probe,
-    /// What their probe took, without the start of the process.
+    /// The seconds that their run took, without the start of the process.
     pub seconds: f64,
-    /// A closer guess at what they take, as the start of a process varies by more than that.
+    /// A closer estimate of their seconds, from the recording where it has them. The start of a
+    /// process varies by more than most tests take.
     pub cost: f64,
     /// The project's files that they write over.
     pub overwritten: Vec<String>,
 }
 
-/// What has turned up since the first runs.
+/// What the runs on altered code have shown about the tests themselves.
 #[derive(Default)]
 pub(super) struct Learnt {
     /// The functions that another process can fail, as at a port with a fixed number.
@@ -71,7 +73,7 @@ impl Baseline<'_> {
             .minus(&learnt.spoilt)
     }
 
-    /// About what a run of all tests in order takes, without the external ones.
+    /// The estimated seconds for a run of all tests in order, without the external ones.
     pub(super) fn cost_in_order(&self) -> f64 {
         let external = self.functions_of(&self.external).into_iter();
         let saved: f64 = external
@@ -80,7 +82,7 @@ impl Baseline<'_> {
         self.in_order.cost - saved
     }
 
-    /// The one time limit: for a process with these tests, on altered code.
+    /// The time limit for a process with these tests, on altered code.
     pub(super) fn limit(&self, tests: &TestSet) -> Duration {
         let own_seconds = |function: &NodeId| Some(self.functions.get(function)?.seconds);
         let seconds: Option<f64> = self.functions_of(tests).iter().map(own_seconds).sum();
@@ -131,7 +133,8 @@ impl Baseline<'_> {
         Ok(passes)
     }
 
-    /// For tests that failed on altered code, and then passed on it.
+    /// Runs tests a few times with no mutant, and marks those that fail as flaky. It is for tests
+    /// that failed on altered code, and then passed on it.
     pub(super) fn look_for_flakes(&self, tests: &TestSet) -> Result<()> {
         for _ in 0..FLAKE_RUNS {
             let ran = self.run_unaltered(tests, Until::TheEnd, self.company_for(tests))?;
@@ -144,8 +147,8 @@ impl Baseline<'_> {
         Ok(())
     }
 
-    /// Sets apart those of some killers that no longer pass with no mutant. An earlier mutant may
-    /// have spoilt what they share outside the sandbox.
+    /// Marks the killers that no longer pass with no mutant. An earlier mutant may have broken what
+    /// they share outside the sandbox.
     pub(super) fn look_for_spoilt(&self, killers: &TestSet) -> Result<()> {
         let passes = |tests: &TestSet, company: Company| -> Result<bool> {
             Ok(self

@@ -24,9 +24,10 @@ const PROBE_FILE: &str = "probe";
 pub struct PackageBinary<'a> {
     context: &'a Context<'a>,
     package: PackageId,
-    /// Its path is in the template, and its folder is the user's.
+    /// The binary, whose path is in the template and whose folder is the user's.
     binary: TestBinary,
-    /// The overlay, if the tests build a command. That must be of the same code as they are.
+    /// The overlay for a command that the tests build, if they do. It must have the same code as
+    /// they have.
     overlay_for_tests: Option<PathBuf>,
     measures_coverage: bool,
 }
@@ -41,7 +42,7 @@ pub struct Build<'a> {
 
 pub(super) enum Built<'a> {
     Binary(Box<PackageBinary<'a>>),
-    /// What the compiler said.
+    /// The build failed. It holds the compiler's errors.
     Refused(String),
 }
 
@@ -115,7 +116,7 @@ impl<'a> PackageBinary<'a> {
         self.run(&plain_request(tests))
     }
 
-    /// The same for tests that the suite need not have.
+    /// As [`Self::run_plainly`], for tests by name, which the suite need not have.
     pub(super) fn run_plainly_by_name(&self, names: &[&str]) -> Result<(Output, RunResult)> {
         self.run_by_name(names, &plain_request(&TestSet::default()))
     }
@@ -214,7 +215,8 @@ impl<'a> PackageBinary<'a> {
         Ok(environment)
     }
 
-    /// It must come before the sandbox is cleaned.
+    /// Adds what one process did to `output` and `result`. It must come before the sandbox is
+    /// cleaned.
     fn read(
         &self,
         sandbox: &Sandbox,
@@ -255,7 +257,7 @@ impl TestRunner for PackageBinary<'_> {
 }
 
 impl Drop for PackageBinary<'_> {
-    /// Each past bug has a binary of its own, and they would fill the disk.
+    /// Removes the binary. Each past bug has a binary of its own, and they would fill the disk.
     fn drop(&mut self) {
         let _ = disk::remove_all(&self.binary.path);
     }

@@ -45,7 +45,7 @@ struct Replacement {
 
 struct Found {
     mutant: Mutant,
-    /// Its file, in the template.
+    /// The path of the mutant's file, in the template.
     path: PathBuf,
     edits: Vec<Edit>,
 }
@@ -53,17 +53,17 @@ struct Found {
 /// A mutant's file and its smallest change, without the parentheses that it needs to be written out.
 type Key = (FileId, Mutation);
 
-/// Packages that were recorded with other tags see other files, so each such group has a build of
-/// its own.
+/// Packages that were recorded with the same tags, and share a build. Other tags see other files.
 struct Group {
     packages: Vec<PackageId>,
     invocation: Invocation,
-    /// Places in [`Catalogue::all`].
+    /// The group's mutants, as indices into [`Catalogue::all`].
     members: Vec<usize>,
 }
 
 pub(super) struct Catalogue {
-    /// In the order of their files and places. A mutant's number is its place here, plus one.
+    /// All mutants, in the order of their files and positions. A mutant's number is its index plus
+    /// one.
     all: Vec<Found>,
     groups: Vec<Group>,
     /// The user's folder of each file.
@@ -76,7 +76,7 @@ pub(super) struct Compiled {
     pub overlays: BTreeMap<PackageId, PathBuf>,
     /// The ids of the mutants that do not compile.
     pub left_out: BTreeSet<String>,
-    /// What switches on each of the others, by its id.
+    /// The number that switches on each mutant that compiles, by its id.
     numbers: BTreeMap<String, usize>,
 }
 
@@ -87,7 +87,7 @@ impl Compiled {
 }
 
 impl Catalogue {
-    /// `files` must be as they were recorded.
+    /// Finds the mutants of some files, which must be as they were recorded.
     pub fn of(context: &Context<'_>, files: &BTreeMap<PathBuf, FileId>) -> Result<Self> {
         let files = in_project(context, files);
         let mut by_flags: BTreeMap<Vec<String>, Vec<PackageId>> = BTreeMap::new();
@@ -137,7 +137,7 @@ impl Catalogue {
         })
     }
 
-    /// In the order of their places.
+    /// The mutants of a file, in the order of their positions.
     pub fn mutants_in(&self, file: FileId) -> Vec<Mutant> {
         let first = self.all.partition_point(|found| found.mutant.file < file);
         let own = self.all[first..]
@@ -150,7 +150,7 @@ impl Catalogue {
         self.folders.get(&file).map(PathBuf::as_path)
     }
 
-    /// Only these mutants go in.
+    /// Builds overlays with just these mutants in them, each behind its switch.
     pub fn compile(&self, context: &Context<'_>, mutants: &[Mutant]) -> Result<Compiled> {
         let wanted: BTreeSet<&String> = mutants.iter().map(|mutant| &mutant.id).collect();
         let order = paths::slashed(&context.template.own_folder().join(ORDER_FILE));
@@ -212,7 +212,7 @@ fn is_linked(context: &Context<'_>, packages: &[PackageId], file: FileId) -> boo
     packages.iter().copied().any(has_file) || !all.indices().any(has_file)
 }
 
-/// Those of the files that are not of a dependency, by the paths that Go gives them.
+/// The files that are not of a dependency, by the paths that Go gives them.
 fn in_project(
     context: &Context<'_>,
     files: &BTreeMap<PathBuf, FileId>,
@@ -233,7 +233,7 @@ fn in_project(
     own
 }
 
-/// `files` are in the template. The mutants have no id yet.
+/// Asks the Go helper for the mutants of some files in the template. They have no id yet.
 fn find(
     context: &Context<'_>,
     invocation: &Invocation,

@@ -18,13 +18,14 @@ use crate::gotool::{Invocation, Invocations, Toolchain};
 use crate::model::{IdVec, PackageId, Suite};
 use crate::sandbox::{Original, Policy, Sandbox, Template};
 
-/// For a machine so busy that a harmless mutant could pass for an endless loop.
+/// The variable that sets the slack, for a machine so busy that a harmless mutant could pass for an
+/// endless loop.
 const SLACK_VARIABLE: &str = "NOREN_MUTANT_SLACK";
 const USUAL_SLACK: Duration = Duration::from_millis(500);
 /// The file in a sandbox's own folder from which `assets/mutant/switch.go` reads what to do.
 pub(super) const ORDER_FILE: &str = "order";
 
-/// What each test process is held to.
+/// The memory limit and the sandbox policy for each test process.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
     pub memory_bytes: u64,
@@ -40,15 +41,16 @@ pub struct Context<'a> {
     /// Each package's flags. One that has its tests rewrite files is taken out when that is seen.
     invocations: IdVec<PackageId, Mutex<Invocation>>,
     pub(super) limits: Limits,
-    /// What a run on altered code may take beyond several times its usual time.
+    /// The time that a run on altered code may take beyond several times its usual time.
     pub(super) slack: Duration,
     /// The toolchain that builds in the template.
     pub(super) builder: Toolchain,
-    /// One for each worker, made when it is first used.
+    /// A sandbox for each worker, made when it is first used.
     sandboxes: Vec<Mutex<Option<WorkerSandbox>>>,
-    /// Held for reading by each running process, and for writing by one that must run alone.
+    /// The lock that each running process holds: for reading, or for writing if it must run alone.
     running: RwLock<()>,
-    /// It comes last, as its folder holds the sandboxes.
+    /// The copy of the project that sandboxes are made from. It is the last field, so that it is
+    /// dropped last, as its folder holds the sandboxes.
     pub(super) template: Template,
 }
 
@@ -130,7 +132,8 @@ impl<'a> Context<'a> {
             .unwrap_or_else(PoisonError::into_inner) = invocation;
     }
 
-    /// Lends the calling worker's sandbox for one process, once that may run in such company.
+    /// Lends the calling worker's sandbox for one process. It waits until `company` allows that to
+    /// run.
     pub(super) fn in_sandbox<T>(
         &self,
         company: Company,
@@ -158,7 +161,7 @@ impl<'a> Context<'a> {
 }
 
 impl Drop for Context<'_> {
-    /// Closing a sandbox's watches waits for the kernel, so all do that at once.
+    /// Drops all sandboxes at once, as closing one's watches waits for the kernel.
     fn drop(&mut self) {
         std::thread::scope(|scope| {
             for sandbox in self.sandboxes.drain(..) {
@@ -175,7 +178,8 @@ impl WorkerSandbox {
         Ok(Self { sandbox, order })
     }
 
-    /// The switch reads only the first line, so the file need not be cut short.
+    /// Writes the line that tells the mutant switch what to do. The switch reads only the first
+    /// line, so the file need not be cut short.
     pub fn give_order(&mut self, line: &str) -> Result<()> {
         self.order.rewind()?;
         Ok(self.order.write_all(format!("{line}\n").as_bytes())?)

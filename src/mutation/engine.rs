@@ -1,4 +1,4 @@
-//! Takes mutants to each package that could kill them, their own first, and keeps what it learns.
+//! Runs mutants against each package that could kill them, their own first, and keeps the results.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,7 +34,7 @@ pub enum Question<'a> {
     WhichPass(&'a TestSet),
 }
 
-/// Stores the evidence so far.
+/// A function that stores the evidence so far.
 pub type Save<'a> = &'a (dyn Fn(&Evidence) -> Result<()> + Sync);
 
 pub struct Engine<'a> {
@@ -45,16 +45,16 @@ pub struct Engine<'a> {
     compiled: Compiled,
     /// The tests that the compiled mutants reach.
     reached: TestSet,
-    /// `None` for a package that `go test` cannot run here.
+    /// The baseline of each prepared package. `None` for one that `go test` cannot run here.
     baselines: BTreeMap<PackageId, Option<Baseline<'a>>>,
-    /// What had passed with the mutants that are being tried again. It is restored beside a kill,
-    /// so that a test which was written for a survivor is still known to be needed.
+    /// The tests that had passed with each mutant that is being tried again. They are restored
+    /// beside a kill, so that a test which was written for a survivor is still known to be needed.
     passed_before: BTreeMap<(PackageId, String), TestSet>,
-    /// The ids of the mutants that have met a test in this run.
+    /// The ids of the mutants that were tried in this run.
     pub run_now: BTreeSet<String>,
 }
 
-/// A mutant, and the packages that are still to be asked.
+/// A mutant, and the packages whose tests are still to be tried on it.
 struct Open<'m> {
     mutant: &'m Mutant,
     reaching: TestSet,
@@ -202,7 +202,7 @@ impl<'a> Engine<'a> {
         Ok(())
     }
 
-    /// `None` unless the package has been prepared, and can run here.
+    /// A package's baseline. `None` unless the package has been prepared, and can run here.
     pub fn baseline(&self, package: PackageId) -> Option<&Baseline<'a>> {
         self.baselines.get(&package)?.as_ref()
     }
@@ -211,7 +211,8 @@ impl<'a> Engine<'a> {
         (self.save)(self.evidence)
     }
 
-    /// What was learnt stands, even if it ends in an error. `activity` names the work for the user.
+    /// Runs tests on the mutants until the question is answered for each. The results stay in the
+    /// evidence even after an error. `activity` names the work for the user.
     pub fn ask(
         &mut self,
         mutants: &[Mutant],
@@ -319,7 +320,8 @@ impl<'a> Engine<'a> {
         }
     }
 
-    /// Gives the ids of the mutants whose kills had to be taken back.
+    /// Tries some mutants on one package's tests. Gives the ids of those whose kills had to be
+    /// taken back.
     fn ask_package(
         &mut self,
         package: PackageId,

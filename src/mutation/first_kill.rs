@@ -11,12 +11,13 @@ use super::runner::{RunResult, Until};
 use crate::analysis::{Effect, Failure, Kill, MutantResult, Trouble, by_function};
 use crate::model::{NodeId, Outcome, TestSet};
 
-/// For tests that hold the probe's verdicts against a process for each mutant and function.
+/// The variable that gives each mutant and function a process of its own. noren's tests use it to
+/// check the probe's verdicts.
 const THOROUGH_VARIABLE: &str = "NOREN_MUTANT_THOROUGH";
-/// Each batch of functions may take this many times as long as the one before.
+/// How many times as long as the batch before it each batch of functions may take.
 const GROWTH: f64 = 4.0;
 
-/// One mutant, and what the recording and its neighbours say of it.
+/// One mutant to try, with what the recording and earlier results say of it.
 pub(super) struct MutantRequest<'a> {
     pub number: usize,
     /// The tests that run its code.
@@ -33,7 +34,7 @@ enum Unit {
     Subtest,
 }
 
-/// What a batch stands for.
+/// Why the tests of a batch run in one process.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Batch {
     /// Functions that each pass alone, and share a process only to save time.
@@ -48,9 +49,9 @@ struct Search<'a> {
     reaching: &'a TestSet,
     likely: &'a [NodeId],
     unit: Unit,
-    /// The functions that are still to meet the mutant, each with the tests to ask.
+    /// The functions that have not yet run with the mutant, each with its tests to run.
     waiting: VecDeque<(NodeId, TestSet)>,
-    /// The tests for which it changes no value.
+    /// The tests for which the mutant changes no value.
     unaffected: TestSet,
     known_kills: usize,
     is_thorough: bool,
@@ -187,8 +188,9 @@ impl<'a> Search<'a> {
         self.run.note_trouble(&untried, Trouble::NotReached);
     }
 
-    /// `cost_in_order` is that of the run which follows if nothing is found. It takes the place of
-    /// the last batches once those would cost about as much.
+    /// Runs the waiting functions in growing batches, until one kills. `cost_in_order` is that of
+    /// the run which follows otherwise, and which replaces the last batch if that would cost about
+    /// as much.
     fn try_functions(&mut self, cost_in_order: Option<f64>) -> Result<()> {
         let baseline = self.run.baseline;
         self.try_likeliest_twice()?;
@@ -215,7 +217,8 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Starting a process takes longer than most tests do, so both runs that a kill needs share one.
+    /// Runs the likeliest killer twice in one process, as a kill needs two failures and starting a
+    /// process takes longer than most tests do.
     fn try_likeliest_twice(&mut self) -> Result<()> {
         let baseline = self.run.baseline;
         let Some((function, tests)) = self.waiting.front().cloned() else {
@@ -269,7 +272,8 @@ impl<'a> Search<'a> {
             .is_some()
     }
 
-    /// A test may check something only after another has run, as it does under `go test`.
+    /// Runs the tests in one process in their usual order, as a test may check something only after
+    /// another has run.
     fn try_in_order(&mut self, asked: &TestSet) -> Result<()> {
         let baseline = self.run.baseline;
         while !self.has_kill() && !self.run.has_given_up() {
@@ -296,7 +300,8 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Leaves out the external tests that have missed the mutant alone, unless the others need them.
+    /// The tests for the run in order. It leaves out the external tests that have missed the mutant
+    /// alone, unless the others need them.
     fn needed_in_order(&self, tests: &TestSet) -> Result<TestSet> {
         let baseline = self.run.baseline;
         let missing = self.unaffected.union(&self.run.result.passed);
@@ -313,7 +318,8 @@ impl<'a> Search<'a> {
         Ok(tests.clone())
     }
 
-    /// For the functions that have no probe of their own.
+    /// Notes the effect that the probe of all tests saw, for the functions that have no probe of
+    /// their own.
     fn note_effects_in_order(&mut self) {
         let baseline = self.run.baseline;
         let Some(effect) = baseline.in_order.probe.effect(self.number) else {
@@ -327,7 +333,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Says whether the batch passed. If not, there is a kill, or some test has a result that it lacked.
+    /// Runs a batch, and says whether it passed. If not, there is a kill, or some test has a result
+    /// that it lacked.
     fn try_batch(&mut self, tests: &TestSet, batch: Batch) -> Result<bool> {
         let suite = self.run.baseline.suite;
         let ran = self.run.run(tests, Until::FirstFailure)?;
@@ -404,8 +411,8 @@ impl<'a> Search<'a> {
         Ok(unexplained)
     }
 
-    /// For a batch whose suspects did not fail alone. Either they need its other tests to fail, or
-    /// they fail only sometimes.
+    /// Runs a batch again whose suspects did not fail alone. Either they need its other tests to
+    /// fail, or they fail only sometimes.
     fn try_batch_again(&mut self, tests: &TestSet, batch: Batch, suspects: &TestSet) -> Result<()> {
         let baseline = self.run.baseline;
         // Tests that were never meant to share a process may fail each other with no mutant, too.
@@ -440,7 +447,8 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    /// Those that cannot run alone are left for the run in order.
+    /// Notes the suspects as passed, except those that cannot run alone. They are left for the run
+    /// in order.
     fn note_passed_alone(&mut self, suspects: &TestSet) -> Result<()> {
         let baseline = self.run.baseline;
         for tests in by_function(baseline.suite, suspects).values() {

@@ -1,4 +1,5 @@
-//! Asks the graph of packages what each one's tests are made from.
+//! Works out the files and flags that a package's tests are built from, using the graph of
+//! packages.
 
 use std::collections::BTreeSet;
 use std::path::Path;

@@ -16,7 +16,8 @@ pub struct FormerBinary<'a> {
 }
 
 impl<'a> FormerBinary<'a> {
-    /// `replacements` are the earlier test files. `None` if nothing of them builds.
+    /// Builds a package with its earlier test files, `replacements`. `None` if nothing of them
+    /// builds.
     pub fn build(
         context: &'a Context<'a>,
         package: PackageId,

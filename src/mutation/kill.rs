@@ -13,7 +13,7 @@ use crate::model::{NodeId, TestSet};
 
 /// Altered code is given up after this many time-outs, as each takes the full time limit.
 const MAX_TIMEOUTS: usize = 2;
-/// What code with no counter of loops gets beyond the limit, before it counts as hanging.
+/// The extra time that code with no loop counter gets before it counts as hanging.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub(super) enum Alteration<'a> {
     Binary(&'a dyn TestRunner),
 }
 
-/// One package's tests, as they meet one piece of altered code.
+/// The runs of one package's tests on one piece of altered code.
 pub(super) struct AlteredRun<'a> {
     pub baseline: &'a Baseline<'a>,
     pub alteration: Alteration<'a>,
@@ -39,9 +39,9 @@ pub(super) struct AlteredRun<'a> {
 pub(super) enum Confirmation {
     Failed(Failure),
     Passed,
-    /// They do not pass by themselves on the unaltered code either.
+    /// The suspects do not pass by themselves on the unaltered code either.
     NeedsOthers,
-    /// The trouble has been noted.
+    /// The runs gave no verdict, and the reason is noted in the result.
     Unresolved,
 }
 
@@ -92,8 +92,8 @@ impl<'a> AlteredRun<'a> {
         }
     }
 
-    /// The run whose failure makes a kill. Until a function has killed with nothing else running,
-    /// nothing else does, so a test that only other processes can fail never kills.
+    /// Makes the run whose failure counts as a kill. It has no other process beside it until the
+    /// function has killed that way once, so a test that only other processes can fail never kills.
     pub fn run_to_confirm(&mut self, tests: &TestSet, until: Until) -> Result<RunResult> {
         if self.may_confirm_beside_others(tests) {
             return self.run(tests, until);
@@ -115,7 +115,7 @@ impl<'a> AlteredRun<'a> {
         functions.is_subset(&self.baseline.learnt().has_killed_alone)
     }
 
-    /// For tests that failed with no others in their process.
+    /// Notes a kill by tests that failed with no others in their process.
     pub fn note_kill(&mut self, tests: &TestSet, by: Failure) {
         self.result.kills.push(Kill {
             tests: tests.clone(),
@@ -137,7 +137,7 @@ impl<'a> AlteredRun<'a> {
         }
     }
 
-    /// For tests that failed, and then passed when they were run in just the same way.
+    /// Notes that tests failed, and then passed when they were run in just the same way.
     pub fn note_flake(&mut self, tests: &TestSet) -> Result<()> {
         self.result.add_unresolved(tests, Trouble::Flaky);
         // The second run had no other process beside it, and that may be why it passed.
@@ -170,7 +170,7 @@ impl<'a> AlteredRun<'a> {
         self.timeouts = 0;
     }
 
-    /// `None` if the tests failed.
+    /// The confirmation for a run that passed or gave no verdict. `None` if the tests failed.
     fn unless_failed(&mut self, tests: &TestSet, ran: &RunResult) -> Option<Confirmation> {
         if let Some(trouble) = self.trouble_in(ran) {
             self.note_trouble(tests, trouble);

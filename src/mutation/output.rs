@@ -11,16 +11,16 @@ use crate::gotool::test_binary::{Ended, Exit};
 use crate::gotool::test_events::Action;
 use crate::model::{NodeId, Outcome, Suite, TestId, TestSet, function_of};
 
-/// What the switch prints.
+/// The line that the mutant switch prints when it ends an endless loop.
 const ENDLESS_LOOP: &str = "noren: the mutant makes an endless loop";
-/// What Go's runtime prints.
+/// The starts of the lines that Go's runtime prints when memory runs out.
 const OUT_OF_MEMORY: [&str; 2] = ["fatal error: out of memory", "fatal error: runtime: "];
 const LONGEST_MESSAGE: usize = 200;
 
 /// What one process printed, or several that shared some tests between them.
 #[derive(Default)]
 pub(super) struct Output {
-    /// The tests and parents that started.
+    /// The outcome of each test and parent that started.
     nodes: BTreeMap<NodeId, Outcome>,
     pub function_outcomes: Vec<Outcome>,
     /// The names of the tests that passed, and that the suite does not have.
@@ -84,8 +84,9 @@ impl Output {
         passed.map(|(&node, _)| node)
     }
 
-    /// A test takes the outcome of a parent that failed or broke off for a reason of its own. One
-    /// that a passing parent never started has passed with it, as its name may differ in each run.
+    /// The outcome of each of these tests. One takes that of a parent which failed or broke off by
+    /// itself. One that a passing parent never started has passed, as its name may differ in each
+    /// run.
     pub fn outcomes(&self, suite: &Suite, tests: &TestSet) -> BTreeMap<TestId, Outcome> {
         let coverage = &suite.coverage;
         let is_bad = |outcome: &Outcome| matches!(outcome, Outcome::Fail | Outcome::Unfinished);

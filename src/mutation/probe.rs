@@ -4,15 +4,15 @@ use std::collections::BTreeMap;
 
 use crate::analysis::Effect;
 
-/// A site is noted when its runs reach this, and then at each power of two.
+/// The number of runs at which a site is first logged. It is logged again at each power of two.
 const FEW_RUNS: u64 = 128;
-/// A site that runs this many times as often as it did with no mutant is in an endless loop.
+/// How many times as often as with no mutant a site must run to count as an endless loop.
 const ENDLESS: u64 = 100;
 
-/// Mutants are given by their numbers.
+/// What a run with no mutant on showed of each mutant, by its number.
 #[derive(Clone, Default)]
 pub struct Probe {
-    /// Whether the switch was there to write it. Without that, its silence means nothing.
+    /// Whether the mutant switch wrote a log. Without one, a missing effect means nothing.
     pub has_answered: bool,
     effects: BTreeMap<usize, Effect>,
     /// An upper bound on how often each mutant's code ran.
@@ -40,7 +40,7 @@ impl Probe {
         }
     }
 
-    /// `None` if the mutant would have changed nothing.
+    /// The effect that a mutant would have had. `None` if it would have changed nothing.
     pub fn effect(&self, number: usize) -> Option<Effect> {
         if !self.has_answered {
             return Some(Effect::MayChange);

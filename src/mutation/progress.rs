@@ -10,11 +10,12 @@ use super::baseline::Baseline;
 use crate::analysis::{Cause, Evidence, Mutant, MutantResult, SetAside};
 use crate::model::{NodeId, PackageId, TestSet};
 
-/// An open explorer shows what is stored, and noren may be killed outright.
+/// The shortest time between saves. It is short, as an open explorer shows what is stored and noren
+/// may be killed outright.
 const BETWEEN_SAVES: Duration = Duration::from_millis(700);
-/// Confirming and saving take at most one part in so many of the time.
+/// How many times as long as the last save the next one waits, at least.
 const SAVING_SHARE: u32 = 10;
-/// So many killers of a function's earlier mutants are tried first on its next one.
+/// How many killers of a function's earlier mutants are tried first on its next one.
 const KILLERS_REMEMBERED: usize = 6;
 
 pub(super) struct PackageProgress<'a> {
@@ -87,6 +88,7 @@ impl<'a> PackageProgress<'a> {
         Ok(())
     }
 
+    /// Stores the new kills, and takes back those whose killers are flaky or fail with no mutant.
     /// It is an error if the user or the budget stops it.
     pub fn confirm_kills(&mut self) -> Result<()> {
         let kills = self

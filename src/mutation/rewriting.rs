@@ -43,7 +43,8 @@ pub(super) fn leave_out_flags(
     Ok(overwritten != in_order.overwritten)
 }
 
-/// They still run, as a failure of theirs is one. That they pass is no evidence.
+/// Sets aside the tests that rewrite their expected results. They still run, as a failure of theirs
+/// counts, but a pass is no evidence.
 pub(super) fn set_aside_rewriters(context: &Context<'_>, baseline: &mut Baseline<'_>) {
     if baseline.in_order.overwritten.is_empty() {
         return;

@@ -1,4 +1,4 @@
-//! All that the rules for kills need of a test binary.
+//! The interface through which the rules for kills run a test binary.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -11,7 +11,7 @@ use crate::model::{BlockSet, NodeId, Outcome, TestId, TestSet};
 
 /// Runs some tests of one package in a process of their own, on files that no earlier one has changed.
 pub trait TestRunner: Send + Sync {
-    /// It is an error if the user or the budget stops it.
+    /// Runs the requested tests. It is an error if the user or the budget stops it.
     fn run(&self, request: &RunRequest<'_>) -> Result<RunResult>;
 }
 
@@ -28,7 +28,7 @@ pub struct RunRequest<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Switch {
     Off,
-    /// None is on, and each notes whether it would have changed a value.
+    /// No mutant is on, and each notes whether it would have changed a value.
     Probe,
     On {
         number: usize,
@@ -49,7 +49,8 @@ pub enum Until {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Company {
     Others,
-    /// Others, and the process is refused all that it could share with them, such as a fixed port.
+    /// Other processes may run, and this one is refused all that it could share with them, such as
+    /// a fixed port.
     OthersApart,
     Nobody,
 }
@@ -63,10 +64,10 @@ pub struct RunResult {
     pub(super) function_outcomes: Vec<Outcome>,
     pub(super) seconds: f64,
     pub(super) probe: Probe,
-    /// The project's files that it wrote over, by their paths from the root.
+    /// The project's files that the run wrote over, by their paths from the root.
     pub(super) overwritten: Vec<String>,
-    /// What each function that did not pass said last, and under `None` what `TestMain` did. Only
-    /// a run with no mutant has them.
+    /// The line that best says why each function did not pass, and under `None` that of `TestMain`.
+    /// Only a run with no mutant has them.
     pub(super) messages: BTreeMap<Option<NodeId>, String>,
     /// The blocks that ran, in a binary that measures coverage.
     pub blocks: BlockSet,
@@ -103,7 +104,8 @@ impl RunResult {
         fitting.map(|(&test, _)| test).collect()
     }
 
-    /// The tests to blame if it did not pass: those that failed, else those that were under way.
+    /// The tests to blame if the run did not pass: those that failed, else those that were under
+    /// way.
     pub(super) fn suspects(&self) -> TestSet {
         let failed = self.tests_with(&[Outcome::Fail]);
         if failed.is_empty() || self.trouble().is_some() {
@@ -112,7 +114,7 @@ impl RunResult {
         failed
     }
 
-    /// Why it says nothing of whether the tests notice, if so.
+    /// The limit that ended the run, if one did. Such a run does not show whether the tests notice.
     pub(super) fn trouble(&self) -> Option<Trouble> {
         match self.end {
             End::PastLimit => Some(Trouble::Limit),
@@ -121,7 +123,7 @@ impl RunResult {
         }
     }
 
-    /// For a run that did not pass.
+    /// The kind of failure, for a run that did not pass.
     pub(super) fn failure(&self) -> Failure {
         match self.end {
             End::Passed | End::Failed => Failure::Check,

@@ -9,14 +9,14 @@ use super::runner::{RunResult, Until};
 use crate::analysis::{Failure, Kill, Trouble};
 use crate::model::{Outcome, TestId, TestSet};
 
-/// A sweep is given up after this many processes. By then the code is known to be caught.
+/// The most processes for one sweep. By then the code is known to be caught.
 const MAX_PROCESSES: usize = 100;
 
 /// What one run of each test showed. The tests that passed are noted at once.
 #[derive(Default)]
 pub(super) struct Sweep {
     failing: BTreeMap<TestId, Failure>,
-    /// The binary does not have them.
+    /// The tests that the binary does not have.
     pub absent: TestSet,
 }
 
@@ -27,8 +27,8 @@ impl Sweep {
 }
 
 impl AlteredRun<'_> {
-    /// Gives each test a result, with a kill for each one that fails twice. Gives the tests that the
-    /// binary does not have.
+    /// Finds a result for each test, with a kill for each one that fails twice. Gives the tests
+    /// that the binary does not have.
     pub fn each_of(&mut self, tests: &TestSet) -> Result<TestSet> {
         let first = self.sweep(tests)?;
         let suspects = first.failing();
@@ -72,7 +72,7 @@ impl AlteredRun<'_> {
         self.sweep_with(tests, Self::run)
     }
 
-    /// The second run of tests that failed. It notes no pass.
+    /// Runs tests that failed a second time. It notes no pass.
     fn sweep_again(&mut self, tests: &TestSet) -> Result<Sweep> {
         let known = self.result.clone();
         self.forget_timeouts();
@@ -101,7 +101,8 @@ impl AlteredRun<'_> {
         Ok(sweep)
     }
 
-    /// Gives the batches that must run again, as the process ended before they could be told apart.
+    /// Notes the outcomes of one process. Gives the batches that must run again, as it ended before
+    /// their results were clear.
     fn take_in(&mut self, batch: &TestSet, ran: &RunResult, sweep: &mut Sweep) -> Vec<TestSet> {
         let failed = ran.tests_with(&[Outcome::Fail]);
         let mut passed = ran.tests_with(&[Outcome::Pass, Outcome::Skip]);

@@ -17,10 +17,10 @@ use crate::analysis::{Cause, by_function};
 use crate::gotool::test_binary::USUAL_TIMEOUT;
 use crate::model::{NodeId, Outcome, PackageId, Suite, TestId, TestSet};
 
-/// After so many rounds of taking out tests that fail side by side, all run alone.
+/// The most rounds of taking out tests that fail side by side. After that, all run alone.
 const MAX_ROUNDS_SIDE_BY_SIDE: usize = 3;
-/// A test that waits for a port which another process holds is given up after this, and ten times
-/// the recorded time of all tests.
+/// The time limit for a run side by side, beyond ten times the recorded time of its tests. A test
+/// may wait for ever for a port that another process holds.
 const PATIENCE_SIDE_BY_SIDE: Duration = Duration::from_secs(60);
 
 /// Which tests to measure, and with what.
@@ -80,7 +80,7 @@ pub fn measure_baseline<'a>(
     Ok(baseline)
 }
 
-/// Gives the true cause for each test that failed, and that passes with no mutant compiled in.
+/// Corrects the reason of each failed test that passes with no mutant compiled in.
 fn blame_the_switches(
     context: &Context<'_>,
     package: PackageId,
@@ -101,7 +101,7 @@ fn blame_the_switches(
     Ok(())
 }
 
-/// A [`Baseline`] but for its binary.
+/// The measurements of a [`Baseline`], without its binary.
 #[derive(Default)]
 pub(super) struct Found {
     startup: f64,
@@ -218,8 +218,8 @@ impl FirstRuns<'_, '_> {
         Ok(self.measured(&tests, ran))
     }
 
-    /// The first run is a probe. One of the others is refused all that processes can share, which
-    /// shows a fixed port even if the processes happen not to meet at it.
+    /// Runs the tests in several processes at once, the first as a probe. One is refused all that
+    /// processes can share, which shows a fixed port even if they happen not to meet at it.
     fn run_side_by_side(&self, tests: &TestSet) -> Result<Vec<RunResult>> {
         let workers = self.plan.workers;
         let mut kinds = vec![(Switch::Probe, Company::Others)];
@@ -289,7 +289,8 @@ impl FirstRuns<'_, '_> {
         }
     }
 
-    /// `tests` pass when no other process runs. `first` is what they did side by side.
+    /// Finds the functions that fail beside other processes. `tests` pass when no other process
+    /// runs. `first` is what they did side by side.
     fn find_those_that_run_alone(&mut self, tests: &TestSet, first: Vec<RunResult>) -> Result<()> {
         let suite = self.plan.suite;
         if self.plan.workers.count() == 1 {
@@ -317,7 +318,8 @@ impl FirstRuns<'_, '_> {
         Ok(())
     }
 
-    /// A function that fails in a process of its own gets no entry. It needs the tests before it.
+    /// Measures each probed function in a process of its own. One that fails there gets no entry,
+    /// as it needs the tests before it.
     fn measure_functions(
         &mut self,
         passing: &TestSet,

@@ -17,7 +17,8 @@ impl<'a> Workers<'a> {
         Ok(Self { pool, observer })
     }
 
-    /// A worker also waits, for its process to start and to be noticed, so there are more than cores.
+    /// The default number of workers. It is more than the cores, as a worker also waits for its
+    /// process to start and to be noticed.
     pub fn usual_count() -> usize {
         let cores = rayon::current_num_threads();
         cores + cores / 2
@@ -32,7 +33,8 @@ impl<'a> Workers<'a> {
         self.pool.current_thread_index().unwrap_or(0)
     }
 
-    /// Does `work` for each item, and leaves out those that cancelling forestalls.
+    /// Does `work` for each item, and leaves out those that had not started when the user
+    /// cancelled.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
         let unless_cancelled = |item: &T| (!self.observer.is_cancelled()).then(|| work(item));
         self.pool.install(|| {
@@ -44,7 +46,7 @@ impl<'a> Workers<'a> {
         })
     }
 
-    /// Does `work` for each item. It is an error if any ends in one, or is forestalled.
+    /// Does `work` for each item. It is an error if any fails, or if the user cancels.
     pub fn try_map<T: Sync, R: Send>(
         &self,
         items: &[T],

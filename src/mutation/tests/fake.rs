@@ -14,7 +14,7 @@ pub const MUTANT: usize = 1;
 /// A test's full name, and what it does.
 pub type FakeTest = (&'static str, fn(&Situation<'_>) -> Behaviour);
 
-/// What a test can find as it runs.
+/// What a fake test can see of its run.
 pub struct Situation<'a> {
     pub is_altered: bool,
     /// Whether another process may be running.
@@ -43,7 +43,7 @@ pub struct FakeBinary<'a> {
     tests: &'a [FakeTest],
     /// Whether the binary was built from other code, which no switch turns off.
     is_always_altered: bool,
-    /// By the test, and by whether the code was altered.
+    /// How often each test has run, by the test and whether the code was altered.
     runs: Mutex<BTreeMap<(TestId, bool), usize>>,
 }
 
