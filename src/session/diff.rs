@@ -31,7 +31,7 @@ pub struct Since {
     pub(super) survey: Survey,
     /// The lines with code that are new or edited, as the shown text numbers them, each with its blocks.
     pub lines: BTreeMap<(FileId, u32), BlockSet>,
-    /// For each folder with a test file that differs: its test files at the commit.
+    /// The test files at the commit, for each folder with a test file that differs.
     earlier_tests: BTreeMap<String, OnceLock<TestIndex>>,
 }
 

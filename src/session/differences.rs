@@ -49,7 +49,8 @@ pub(super) fn compare(git: &Git, commit: &str, survey: &Survey) -> Result<Compar
     Ok(comparison)
 }
 
-/// The differences behind a link, by the names that it gives them. All is new behind one that changed.
+/// The differences behind a link, by the names that it gives them. If the link itself changed,
+/// every file behind it is new.
 fn through(link: &Link, differences: &[Difference], survey: &Survey) -> Vec<Difference> {
     if differences
         .iter()

@@ -19,29 +19,30 @@ pub struct Drift<'a> {
     git: Option<Git>,
     /// The recorded files, by path from the root.
     pub files: BTreeMap<String, FileId>,
-    /// Those that are not as they were recorded.
+    /// The recorded files that are not as they were recorded.
     pub stale: BTreeSet<String>,
 }
 
-/// What tells the state that the project was in when some tests were recorded.
+/// The manifest or time that identifies the project's state when some tests were recorded.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Recorded<'a> {
     /// The hash of their stored manifest.
     pub manifest: Option<&'a str>,
-    /// For when there is none, in milliseconds since 1970.
+    /// The time of the recording if there is no manifest, in milliseconds since 1970.
     pub time: u64,
 }
 
 /// How the project differs from when some tests were recorded.
 pub struct ChangesSinceRecording {
     manifest: Option<Manifest>,
-    /// Without a manifest: the commit of that time.
+    /// The commit at the time of the recording, or `HEAD` if there is a manifest.
     commit: Option<String>,
     pub changed: BTreeSet<String>,
 }
 
 impl<'a> Drift<'a> {
-    /// A diff has looked the files up already.
+    /// Compares the recorded files with those on disk. It reuses the list of files in `since`, if
+    /// given.
     pub fn new(loaded: &'a Loaded, since: Option<&Since>) -> Self {
         let name = |id: FileId| {
             loaded
@@ -80,7 +81,8 @@ impl<'a> Drift<'a> {
         }
     }
 
-    /// Packages for which this is the same were recorded from the same files.
+    /// The state that a package was recorded in. Packages with the same one were recorded from the
+    /// same files.
     pub fn recorded(&self, package: PackageId) -> Recorded<'a> {
         let coverage = &self.loaded.coverage;
         let package = &coverage.packages[package];
@@ -100,7 +102,8 @@ impl<'a> Drift<'a> {
         }
     }
 
-    /// Without a manifest, a file counts as changed if it was written since, or git has seen it go.
+    /// The files that changed since a recording. Without a manifest, a file counts as changed if it
+    /// was written since, or git has seen it go.
     pub fn changes_since(&self, recorded: Recorded<'_>) -> ChangesSinceRecording {
         let time = recorded.time;
         let stored = recorded
@@ -129,7 +132,8 @@ impl<'a> Drift<'a> {
         }
     }
 
-    /// A file that was recorded with its hash is judged by that instead.
+    /// The files that were written after a time. A file that was recorded with its hash is judged
+    /// by that instead.
     fn written_after(&self, time: u64) -> impl Iterator<Item = &String> {
         let names = self
             .now
@@ -159,8 +163,8 @@ impl<'a> Drift<'a> {
         self.loaded.coverage.files[file].recorded.hash.as_ref()
     }
 
-    /// A Go file as it was then: empty if it did not exist, and `None` if that cannot be known.
-    /// If it has blocks, this is the text that they were recorded from.
+    /// A Go file as it was at the recording: empty if it did not exist, and `None` if that cannot
+    /// be known. If it has blocks, this is the text that they were recorded from.
     pub fn text(&self, changes: &ChangesSinceRecording, name: &str) -> Option<SourceText> {
         let text = SourceText::new(self.bytes_then(changes, name)?);
         let coverage = &self.loaded.coverage;

@@ -28,7 +28,8 @@ const KINSHIPS: [fn(&Declaration<'_>, &Declaration<'_>) -> bool; 4] = [
     |old, new| old.key == new.key,
 ];
 
-/// For each file, ascending. Indentation, blank lines and comment lines are no change.
+/// The new or edited rows of each file, ascending. Indentation, blank lines and comment lines are
+/// no change.
 pub(super) fn edited_rows(files: &[Versions<'_>]) -> Vec<Vec<usize>> {
     let mut rows = Vec::new();
     let mut earlier = Vec::new();

@@ -15,10 +15,10 @@ pub struct Lane {
 
 pub type Job = Box<dyn FnOnce() + Send>;
 
-/// Decides where and when things happen. Tests have one that holds them back.
+/// Runs jobs and delivers their results. Tests have one that holds both back.
 pub trait Scheduler: Send + Sync {
     fn start(&self, lane: Lane, job: Job);
-    /// `delivery` puts a result in its mailbox.
+    /// Runs `delivery`, which puts a result in its mailbox, and lets the owner know.
     fn deliver(&self, delivery: Job);
 }
 
@@ -32,13 +32,13 @@ struct Threads<Wake> {
     wake: Wake,
 }
 
-/// Dropping it discards whatever is still on its way.
+/// The receiving end for workers' results. Dropping it discards whatever is still on its way.
 pub struct Mailbox<T> {
     sender: Sender<T>,
     receiver: Receiver<T>,
 }
 
-/// How another thread reaches a mailbox.
+/// The sending end of a mailbox, for another thread.
 pub struct Address<T> {
     sender: Sender<T>,
     lanes: Lanes,
@@ -46,14 +46,15 @@ pub struct Address<T> {
 
 /// A value that a worker computes when it is first wanted, and again once it is outdated.
 pub struct Background<T> {
-    /// It may answer an earlier question.
+    /// The last value that was computed, which may be outdated.
     value: Option<T>,
     question: Question<T>,
 }
 
 enum Question<T> {
     Unasked,
-    /// Each has a mailbox of its own, so the answer to an earlier one has nowhere to go.
+    /// A worker is computing the value. Each request has its own mailbox, so the answer to an
+    /// earlier one is dropped.
     Asked(Mailbox<T>),
     Answered,
 }
@@ -69,7 +70,7 @@ impl Lanes {
         Self { scheduler }
     }
 
-    /// A thread for each lane that is used. `wake` is called after each delivery.
+    /// Lanes with a thread for each one that is used. `wake` is called after each delivery.
     pub fn on_threads(wake: impl Fn() + Send + Sync + 'static) -> Self {
         Self::new(Arc::new(Threads {
             workers: Mutex::default(),
@@ -125,7 +126,7 @@ impl<T> Mailbox<T> {
         }
     }
 
-    /// The oldest letter, if there is one. It never waits.
+    /// Takes the oldest result, if there is one. It never waits.
     pub fn take(&self) -> Option<T> {
         self.receiver.try_recv().ok()
     }
@@ -153,12 +154,12 @@ impl<T: Send + 'static> Background<T> {
         self.value.as_ref()
     }
 
-    /// The value stays until a new one is ready.
+    /// Marks the value as outdated. It stays until a new one is ready.
     pub fn outdate(&mut self) {
         self.question = Question::Unasked;
     }
 
-    /// For when the value's ids no longer mean anything.
+    /// Drops the value, for when its ids no longer mean anything.
     pub fn forget(&mut self) {
         *self = Self::default();
     }
@@ -178,7 +179,7 @@ impl<T: Send + 'static> Background<T> {
         lanes.start(lane, move || address.send(compute()));
     }
 
-    /// Takes up the answer, and says whether it has just come.
+    /// Takes the worker's result, and says whether it has just come.
     pub fn receive(&mut self) -> bool {
         let Question::Asked(mailbox) = &self.question else {
             return false;

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, anyhow};
 
-/// Clones share the result, which may be a failure.
+/// A value that is computed on first use. Clones share the result, which may be a failure.
 pub(super) struct Lazy<T> {
     cell: Arc<OnceLock<Result<T, String>>>,
 }

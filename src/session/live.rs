@@ -18,19 +18,20 @@ use crate::workspace::{Changes, Generated, Loaded, Loader, Scope, Warning, Watch
 const LOAD: Lane = Lane::named("load");
 const PREPARE: Lane = Lane::named("prepare");
 
-/// A report caught half written is not worth a warning unless it stays that way.
+/// The wait before an unreadable report is read again, as it may have been half written.
 const PATIENCE: Duration = Duration::from_millis(150);
 
 pub struct Live {
     lanes: Lanes,
     mailbox: Mailbox<Letter>,
     scope: Scope,
-    /// It watches until it is dropped.
+    /// The file watcher, which is kept here because dropping it stops it.
     watcher: Option<Watcher>,
     is_polling: bool,
-    /// A task is writing reports, and a load of only some of them would show losses that are none.
+    /// Whether changed reports wait, as a task is writing them. A load of only some of them would
+    /// show false losses.
     is_holding: bool,
-    /// Away on the worker while a load runs.
+    /// The loader. `None` while a worker has it for a load.
     loader: Option<Loader>,
     /// What the next load is to do, if one is wanted.
     reloads: Vec<Reload>,
@@ -40,7 +41,7 @@ pub struct Live {
     recipe: Recipe,
     preparation: Preparation,
     session: Session,
-    /// Of the load that `session` is of.
+    /// The ticket of the load that `session` was made from.
     reached: Ticket,
 }
 
@@ -56,7 +57,7 @@ pub enum Reload {
     Generated(Generated),
 }
 
-/// Stands for one request to load. See [`Live::has_reached`].
+/// The number of one request to load. See [`Live::has_reached`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket {
     number: u64,
@@ -66,7 +67,7 @@ pub enum News {
     Files {
         /// The Go files that were written.
         written: Vec<PathBuf>,
-        /// Those of them that are new.
+        /// The files among `written` that are new.
         created: Vec<PathBuf>,
         /// The load that will have their new text.
         load: Ticket,
@@ -74,9 +75,10 @@ pub enum News {
         polling: Option<String>,
     },
     Session {
-        /// Prepared, so that no part of it takes time.
+        /// The new session, prepared so that no part of it takes time.
         session: Box<Session>,
-        /// Against the session before. It is empty unless they are of two loads that compare.
+        /// The difference from the session before. It is empty unless they are of two loads that
+        /// compare.
         delta: Delta,
     },
 }
@@ -97,7 +99,7 @@ struct Load {
 
 #[derive(Clone)]
 struct Recipe {
-    /// `None` until the first has ended.
+    /// The latest load. `None` until the first has ended.
     load: Option<Load>,
     settings: Settings,
     choices: Arc<Choices>,
@@ -108,7 +110,8 @@ struct Recipe {
 enum Preparation {
     Idle,
     Running,
-    /// The recipe has changed since it started, so another must follow.
+    /// A preparation is running, and the recipe has changed since it started, so another must
+    /// follow.
     Overtaken,
 }
 
@@ -119,7 +122,7 @@ struct Prepared {
 }
 
 impl Live {
-    /// Its session is empty until [`Self::watch`] or [`Self::reload`] has led to another.
+    /// Starts with an empty session, until [`Self::watch`] or [`Self::reload`] has led to another.
     pub fn new(loader: Loader, settings: Settings, choices: Arc<Choices>, lanes: &Lanes) -> Self {
         let nothing = Loaded {
             root: loader.scope.root.clone(),
@@ -161,18 +164,18 @@ impl Live {
         std::thread::spawn(move || address.send(Letter::Watching(Watcher::start(scope, report))));
     }
 
-    /// How any thread tells of files that have changed.
+    /// A function with which any thread can report files that have changed.
     pub fn reporter(&self) -> impl Fn(Changes) + Send + use<> {
         let address = self.mailbox.address(&self.lanes);
         move |changes| address.send(Letter::Changes(changes))
     }
 
-    /// The newest.
+    /// The newest session.
     pub fn session(&self) -> &Session {
         &self.session
     }
 
-    /// The one last asked for, which the session may not have yet.
+    /// The level that was last asked for, which the session may not have yet.
     pub fn level(&self) -> Level {
         self.recipe.settings.level
     }
@@ -181,7 +184,7 @@ impl Live {
         self.loader.is_none()
     }
 
-    /// How much of the load under way has been read.
+    /// The percentage of the running load that has been read.
     pub fn percent(&self) -> u8 {
         self.percent
     }
@@ -207,13 +210,13 @@ impl Live {
         }
     }
 
-    /// For after altered code has run, and more is stored.
+    /// Has the next session read the stored evidence again, as after altered code has run.
     pub fn read_evidence_again(&mut self) {
         self.recipe.evidence_is_stale = true;
         self.prepare();
     }
 
-    /// Until they are released, reports that change wait for the next load that is asked for.
+    /// Holds back changed reports until they are released, or another load is asked for.
     pub fn hold_reports(&mut self) {
         self.is_holding = true;
     }
@@ -233,7 +236,8 @@ impl Live {
         self.last_ticket
     }
 
-    /// Carries on with what the workers have sent. After a wake-up, call it until it gives `None`.
+    /// Handles what the workers have sent, and gives the next news. After a wake-up, call it until
+    /// it gives `None`.
     pub fn receive(&mut self) -> Option<News> {
         loop {
             match self.mailbox.take()? {
@@ -365,7 +369,8 @@ impl Recipe {
     }
 }
 
-/// Tries once more if a report is newly unreadable. `known` is `None` for the first load.
+/// Loads, and tries once more if a report is newly unreadable. `known` has the last load's
+/// warnings, and is `None` for the first.
 fn load_patiently(
     loader: &mut Loader,
     known: Option<&[Warning]>,

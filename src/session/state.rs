@@ -23,11 +23,12 @@ pub struct Settings {
     pub level: Level,
     /// The commit to compare with.
     pub since: Option<String>,
-    /// For whatever starts `go`. They win over the recorded flags.
+    /// The user's flags for `go`, which win over the recorded ones.
     pub go_flags: GoArguments,
 }
 
-/// Every id in it is of one numbering. It never changes: a new one takes its place whole.
+/// A loaded recording with its analysis, in which every id is of one numbering. It never changes:
+/// a new one takes its place whole.
 ///
 /// The parts that only some questions need are read or worked out on first use, and then stay as
 /// they are. Cloning is cheap, and clones share them.
@@ -40,16 +41,16 @@ pub struct Session {
     changed: Lazy<Changed>,
     evidence: Lazy<Evidence>,
     facts: Arc<OnceLock<Arc<FactMatrix>>>,
-    /// Each package's, in the order of its tests.
+    /// The code of each package's tests, in their order.
     test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
-    /// By name, so they outlive any numbering.
+    /// The user's pins and drops. They go by name, so they outlive any numbering.
     choices: Lazy<Arc<Choices>>,
     pins: Lazy<TestSet>,
     after_drops: Lazy<AfterDrops>,
 }
 
 pub struct AfterDrops {
-    /// With the dropped tests taken away. Its ids are the session's.
+    /// The analysis without the dropped tests. Its ids are the session's.
     pub analysis: Arc<Analysis>,
     pub what_if: WhatIf,
 }
@@ -78,14 +79,14 @@ impl Session {
         }
     }
 
-    /// As if no commit had been named.
+    /// This session as if no commit had been named.
     pub fn without_diff(&self) -> Self {
         let mut whole = self.clone();
         whole.settings.since = None;
         whole
     }
 
-    /// With these in place of the stored choices.
+    /// This session with other choices in place of the stored ones.
     pub fn with_choices(&self, choices: Arc<Choices>) -> Self {
         Self {
             choices: Lazy::known(choices),
@@ -95,7 +96,7 @@ impl Session {
         }
     }
 
-    /// With the facts that a run has just gathered, beside the recorded ones.
+    /// This session with the facts that a run has just gathered, beside the recorded ones.
     pub fn with_facts(&self, gathered: &BTreeMap<NodeId, Facts>) -> Self {
         Self {
             facts: Arc::new(OnceLock::from(self.number_facts(gathered))),
@@ -103,7 +104,7 @@ impl Session {
         }
     }
 
-    /// For after altered code has run, and more is stored.
+    /// This session with the stored evidence to be read again, as after altered code has run.
     pub fn with_evidence_read_again(&self) -> Self {
         Self {
             evidence: Lazy::default(),
@@ -111,7 +112,7 @@ impl Session {
         }
     }
 
-    /// With this in place of the stored evidence.
+    /// This session with other evidence in place of the stored one.
     pub fn with_evidence(&self, evidence: Evidence) -> Self {
         Self {
             evidence: Lazy::known(evidence),
@@ -128,12 +129,12 @@ impl Session {
         let _ = self.after_drops();
     }
 
-    /// Whether an id means the same in both.
+    /// Whether an id means the same in both sessions.
     pub fn has_same_ids(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.analysis, &other.analysis)
     }
 
-    /// Whether a question about the plan gets the same answer in both.
+    /// Whether both sessions have the same ids, evidence and pins, and so give the same plan.
     pub fn has_same_advice(&self, other: &Self) -> bool {
         self.has_same_ids(other)
             && self.has_same_evidence(other)
@@ -152,7 +153,7 @@ impl Session {
         &self.settings
     }
 
-    /// Of all tests, as recorded.
+    /// The analysis of all tests, as recorded.
     pub fn analysis(&self) -> &Arc<Analysis> {
         &self.analysis
     }
@@ -161,7 +162,7 @@ impl Session {
         &self.analysis.suite
     }
 
-    /// `None` if no commit was named.
+    /// The differences from the commit of `--since`. `None` if no commit was named.
     pub fn since(&self) -> Result<Option<&Since>> {
         let Some(reference) = &self.settings.since else {
             return Ok(None);
@@ -171,7 +172,7 @@ impl Session {
             .map(Some)
     }
 
-    /// `None` if no commit was named.
+    /// The blocks, files and tests that `--since` concerns. `None` if no commit was named.
     pub fn changed(&self) -> Result<Option<&Changed>> {
         let Some(since) = self.since()? else {
             return Ok(None);
@@ -199,7 +200,7 @@ impl Session {
         IgnoredCalls::new(&self.loaded.ignored_calls)
     }
 
-    /// Lends what stored evidence is held against.
+    /// Calls `work` with the current sources and tests, which stored evidence is checked against.
     pub fn with_current<T>(&self, work: impl FnOnce(Current<'_>) -> T) -> T {
         let text_of = |file: FileId| {
             let source = self.loaded.sources.open(file);
@@ -241,7 +242,7 @@ impl Session {
         Arc::new(FactMatrix::new(self.suite(), gathered, find_file))
     }
 
-    /// It reads the test files of the test's package, once. `None` if it is not written there.
+    /// A test's code. `None` if it is not in its package's test files, which are read once.
     pub fn code_of(&self, test: TestId) -> Option<&TestCode> {
         let suite = self.suite();
         let package = suite.package_id(test);
@@ -249,7 +250,7 @@ impl Session {
         all[test.index() - suite.in_package(package).start.index()].as_ref()
     }
 
-    /// Of the code of each of a package's tests.
+    /// The digest of the code of each of a package's tests.
     fn digests(&self, package: PackageId) -> Vec<Option<String>> {
         let tests = self.suite().in_package(package).iter();
         tests
@@ -307,12 +308,13 @@ impl Session {
         .with_values()
     }
 
-    /// For commands that are printed, and run by the user.
+    /// The invocations for commands that are printed, and run by the user.
     pub fn invocations_to_print(&self) -> Invocations {
         Invocations::new(self.recorded_flags(), &self.settings.go_flags, "")
     }
 
-    /// A report that states no package is not one of `noren run`, and so says nothing of flags.
+    /// The recorded flags, by package. A report that states no package is not one of `noren run`,
+    /// and so says nothing of flags.
     fn recorded_flags(&self) -> BTreeMap<String, RunFlags> {
         let packages = self.loaded.coverage.packages.iter();
         let recorded =

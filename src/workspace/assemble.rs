@@ -29,7 +29,8 @@ pub(super) struct Opened<'a> {
 }
 
 impl Opened<'_> {
-    /// A program's record has a made-up file name, so it goes by the program's.
+    /// The report's name for the title. A program's record has a made-up file name, so it goes by
+    /// the program's.
     fn title(&self) -> &str {
         let package = self.report.about.package.as_deref();
         let program = package.and_then(|name| name.strip_suffix(Package::OF_SCENARIOS));
@@ -43,16 +44,16 @@ pub(super) struct Assembler<'a> {
     excludes: &'a Excludes,
     locator: Locator,
     parts: Vec<Part<'a>>,
-    /// Those of the parts that `noren run` stored.
+    /// The reports among the parts that `noren run` stored.
     own_reports: Vec<&'a Report>,
     /// The files of each part.
     located: Vec<IdVec<FileId, Arc<Located>>>,
-    /// By package name, for tobari's reports.
+    /// The folder of each package of tobari's reports, by its name.
     package_folders: BTreeMap<String, PathBuf>,
     finder: PackageFinder<'a>,
     /// The folders of recorded texts.
     stores: BTreeSet<PathBuf>,
-    /// By file name, for those that were asked about.
+    /// Whether a file is generated, by its name, for the files that were asked about.
     is_generated: FxHashMap<Arc<str>, bool>,
     excluded: BTreeSet<String>,
 }
@@ -88,7 +89,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// `opened` is newest first.
+    /// Merges the reports, which are newest first, into one load.
     pub fn assemble(mut self, opened: &[Opened<'a>]) -> Loaded {
         for report in opened {
             self.add(report);
@@ -170,13 +171,15 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    /// The package that a report's path speaks for. A merged report may lie anywhere.
+    /// The folder of the package that a report's path points to. `None` for a merged report, which
+    /// may lie anywhere.
     fn folder_by_path(&self, opened: &Opened<'a>) -> Option<&'a Path> {
         let folder = self.options.cover_dir.writer(opened.path)?.folder()?;
         (opened.report.programs.len() <= 1).then_some(folder)
     }
 
-    /// By program and test function, unless the report or its path says where its tests are.
+    /// Finds the package of each test function, by program and function. It is empty if the report
+    /// or its path says where its tests are.
     fn find_packages(
         &mut self,
         opened: &Opened<'a>,
@@ -229,7 +232,7 @@ impl<'a> Assembler<'a> {
         name
     }
 
-    /// `None` for a file that is excluded or hidden.
+    /// The name that a file is shown under. `None` if it is excluded or hidden.
     fn shown_name(&mut self, file: &Located, recorded: &RecordedFile) -> Option<Arc<str>> {
         let is_hidden = self.options.hide_generated
             && *self

@@ -11,7 +11,8 @@ use rustc_hash::FxHashSet;
 use crate::model::{Entry, Part, Report, TestKey};
 use crate::source::{Origin, TestFiles};
 
-/// `newer` is from noren's store, and `folder` is its package's.
+/// The tests of `older` that a report from noren's store, `newer`, shows to be deleted. `folder`
+/// gives a package's folder.
 pub(super) fn deleted_tests(
     older: &Part<'_>,
     newer: &Report,

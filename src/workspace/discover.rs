@@ -28,7 +28,8 @@ pub struct Scope {
     cover_dir: CoverDir,
 }
 
-/// A search that was asked for by name enters them. One of the enclosing checkout does not.
+/// Whether a search enters modules inside its folder. One of a folder that was named does, and one
+/// of the enclosing checkout does not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum NestedModules {
     Entered,
@@ -166,7 +167,8 @@ fn is_never_searched(folder: &Path) -> bool {
     }
 }
 
-/// Recordings are kept at the root, so a folder further in stands for those of its packages.
+/// The stored reports of the packages below some folders. The store is at the root, so a search of
+/// an inner folder would not find them.
 fn stored_below(project: &Project, places: &[PathBuf]) -> Vec<PathBuf> {
     let inner: Vec<&PathBuf> = places
         .iter()

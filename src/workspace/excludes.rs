@@ -10,7 +10,8 @@ use crate::source::{Located, Project};
 #[derive(Clone, Debug, Default)]
 pub struct Excludes {
     anywhere: GlobSet,
-    /// The patterns with a slash, from the start of a path. A bare name must not fit the folders above the checkout.
+    /// The patterns with a slash, which must fit from the start of a path. A bare name must not fit
+    /// the folders above the checkout.
     anchored: GlobSet,
 }
 

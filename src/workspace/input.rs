@@ -67,7 +67,7 @@ pub(super) fn holds_sources(path: &Path) -> bool {
     head_of(path).is_some_and(|head| format::holds_sources(&head))
 }
 
-/// `None` for a pipe, whose bytes can be read only once.
+/// The first bytes of a file. `None` for a pipe, whose bytes can be read only once.
 fn head_of(path: &Path) -> Option<Vec<u8>> {
     if !path.is_file() {
         return None;
@@ -128,7 +128,7 @@ pub(super) fn read(
     Ok(Noted { input, note })
 }
 
-/// The usual report, without ever holding all its bytes.
+/// Parses a JSON report in the usual form without ever holding all its bytes.
 fn scan_in_place(path: &Path, meter: &Meter<'_>) -> Option<Report> {
     let about = path.metadata().ok()?;
     if !about.is_file() || about.len() > limits::INPUT_BYTES || path == Path::new(STANDARD_INPUT) {

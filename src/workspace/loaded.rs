@@ -24,26 +24,26 @@ pub struct Loaded {
     pub sources: Sources,
     pub packages: IdVec<PackageId, PackagePlace>,
     pub warnings: Vec<Warning>,
-    /// The files that it was read from.
+    /// The paths of the input files.
     pub inputs: Vec<PathBuf>,
     /// The names of the files that were excluded or hidden.
     pub excluded: BTreeSet<String>,
-    /// For the files that no report has.
+    /// The `--exclude` patterns, for the files that no report has.
     pub excludes: Excludes,
     /// The archives and binaries among the inputs.
     pub bundles: Vec<Arc<Bundle>>,
-    /// False when there are sources but no report.
+    /// Whether there are counts. False when there are sources but no report.
     pub counted: bool,
     /// The newest report's time, in milliseconds since 1970.
     pub recorded_at: Option<u64>,
     /// How many generated files are hidden, if that was asked for.
     pub generated_hidden: Option<usize>,
-    /// How many reports it came from, and how many of those this load had to parse.
+    /// How many reports were loaded.
     pub reports: usize,
     pub parsed: usize,
     /// How many earlier tests the latest rewrites left out, which [`super::Loader::keep_left_out`] brings back.
     pub left_out: usize,
-    /// The config lets noren build one.
+    /// Whether the config lets noren build a call graph.
     pub uses_call_graph: bool,
     /// The config's patterns for calls that get no mutants.
     pub ignored_calls: Vec<String>,
@@ -52,7 +52,7 @@ pub struct Loaded {
 #[derive(Debug, Default)]
 pub struct PackagePlace {
     pub folder: Option<Origin>,
-    /// How to name it to `go test`, if that is known.
+    /// The package's name for `go test`, if that is known.
     pub target: Option<String>,
     pub(super) test_files: OnceLock<TestFiles>,
 }
@@ -131,7 +131,8 @@ impl Loaded {
         })
     }
 
-    /// Has a package's tests be looked for in these files, unless its folder was read already.
+    /// Sets the files in which a package's tests are looked for, unless its folder was read
+    /// already.
     pub fn take_test_files(&self, package: PackageId, files: TestFiles) {
         let _ = self.packages[package].test_files.set(files);
     }

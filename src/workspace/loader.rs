@@ -29,12 +29,12 @@ pub struct Loader {
     options: Options,
     pub scope: Scope,
     excludes: Excludes,
-    /// By absolute path.
+    /// The state of each input, by absolute path.
     slots: BTreeMap<PathBuf, Slot>,
     tables: Cache,
 }
 
-/// What becomes of files that a program wrote.
+/// Whether generated files are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Generated {
     Shown,
@@ -89,7 +89,7 @@ impl Loader {
         self.load_telling(&|_| {})
     }
 
-    /// Tells the percentage of bytes read as it goes.
+    /// Loads the inputs, and tells the percentage of bytes read as it goes.
     pub fn load_telling(&mut self, tell: &(dyn Fn(u8) + Sync)) -> Loaded {
         self.find_inputs();
         let parsed = self.refresh(tell);
@@ -172,7 +172,7 @@ impl Loader {
         })
     }
 
-    /// Newest first.
+    /// The reports of all inputs and programs, newest first.
     fn reports<'a>(&'a self, programs: &'a [Program<'a>]) -> Vec<Opened<'a>> {
         let mut opened = Vec::new();
         for (path, slot) in &self.slots {
@@ -199,7 +199,7 @@ impl Loader {
         opened
     }
 
-    /// What there is to browse before there is a report.
+    /// The outline of each archive or binary, to browse before there is a report.
     fn outlines(&self) -> Vec<Opened<'_>> {
         let outlines = self.slots.iter().filter_map(|(path, slot)| {
             let bundle = slot.bundle.as_ref()?;

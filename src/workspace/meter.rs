@@ -10,7 +10,7 @@ const STEPS: u64 = 20;
 pub(super) struct Meter<'a> {
     pub total: u64,
     pub done: AtomicU64,
-    /// Takes a percentage.
+    /// The function that is told each new percentage.
     pub tell: &'a (dyn Fn(u8) + Sync),
 }
 

@@ -27,6 +27,6 @@ pub use options::Options;
 pub use tobari::CoverDir;
 pub use watch::{Changes, Watcher};
 
-/// What to say when there is nothing to open.
+/// The command to suggest when there is nothing to open.
 pub const HOW_TO_RECORD: &str = "noren run ./...";
 pub const HOW_TO_RECORD_WITH_TOBARI: &str = "GOFLAGS=\"$(tobari flags)\" go test -count=1 ./...";

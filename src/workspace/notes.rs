@@ -1,4 +1,4 @@
-//! What a reader should know about a load that went through.
+//! The notes for the user on a load that succeeded.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -110,7 +110,8 @@ fn on_missing_files(loaded: &Loaded) -> Vec<String> {
     notes
 }
 
-/// Other packages' tests may run the same code, so a part of a store shows gaps that are none.
+/// A note for each store that was loaded only in part. The other packages' tests may run the same
+/// code, so a part can show false gaps.
 pub(super) fn on_stores(loaded: &Loaded) -> Vec<Warning> {
     let mut named: BTreeMap<&Path, usize> = BTreeMap::new();
     for folder in loaded.inputs.iter().filter_map(|input| input.parent()) {

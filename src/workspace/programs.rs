@@ -25,7 +25,7 @@ pub(super) struct Record<'a> {
 
 /// The processes of one build of a program, together.
 pub(super) struct Program<'a> {
-    /// Its newest record's.
+    /// The path of the program's newest record.
     pub path: &'a Path,
     pub report: Report,
     pub notes: Vec<Warning>,
@@ -36,7 +36,8 @@ pub(super) fn is_record(path: &Path) -> bool {
         .is_some_and(|extension| extension == EXTENSION)
 }
 
-/// Each program, from the build whose sources were given, or else the one that was started last.
+/// Adds up each program's records: those of the build whose sources were given, or else of the one
+/// that was started last.
 pub(super) fn add_up<'a>(
     records: impl Iterator<Item = Record<'a>>,
     bundles: &[Arc<Bundle>],

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use super::programs::is_record;
 
-/// A new record is locked a moment after it appears.
+/// How long a new record is followed even without a lock. It is locked a moment after it appears.
 const STARTING: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Running {
 
 struct Followed {
     noticed: Instant,
-    /// Of its bytes at the last look.
+    /// The hash of the record's bytes when it was last read.
     digest: Option<u64>,
 }
 
@@ -42,7 +42,8 @@ impl Running {
         }
     }
 
-    /// The records that differ from the last look. One whose program has ended gets this last look.
+    /// The records that changed since the last call. One whose program has ended is read once more,
+    /// and then no longer followed.
     pub fn changed(&mut self) -> Vec<PathBuf> {
         let mut changed = Vec::new();
         self.records.retain(|path, record| {

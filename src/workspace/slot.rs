@@ -29,7 +29,7 @@ pub(super) struct Slot {
     left_out: Vec<Version>,
     kept: Vec<Version>,
     error: Option<String>,
-    /// About the last good content.
+    /// A note for the user on how the last good content was read.
     note: Option<String>,
     pub bundle: Option<Arc<Bundle>>,
     pub process: Option<Process>,
@@ -40,7 +40,7 @@ enum LastRead {
     #[default]
     Nothing,
     File(Stamp),
-    /// It cannot be read again.
+    /// The input was a pipe, which cannot be read again.
     Pipe,
 }
 
@@ -67,7 +67,7 @@ impl Slot {
         self.given.clone().unwrap_or_else(|| paths::shown(path))
     }
 
-    /// The reports that it adds to a load, newest first.
+    /// The reports that the input adds to a load, newest first.
     pub fn versions(&self) -> impl Iterator<Item = &Version> {
         self.report.iter().chain(&self.kept)
     }
@@ -183,7 +183,8 @@ impl Slot {
         self.report = Some(newest);
     }
 
-    /// `-run` leaves a part of what was there. A run that brings new names and most old ones is a whole run.
+    /// Whether a new report is of only some tests, as after `-run`. One that brings new names and
+    /// most old ones is of a whole run.
     fn is_partial(&self, newest: &Version) -> bool {
         // noren's own runs keep the tests that they leave out, so one that is missing was deleted.
         if newest.report.about.snapshot.is_some() {
@@ -236,7 +237,8 @@ impl Slot {
     }
 }
 
-/// A program that is just starting, or had no room, has written nothing yet.
+/// Whether a file is a record with nothing in it, as of a program that is just starting or had no
+/// room.
 fn is_blank_record(path: &Path) -> bool {
     is_record(path)
         && std::fs::read(path).is_ok_and(|bytes| bytes.iter().take(8).all(|&byte| byte == 0))

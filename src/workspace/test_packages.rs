@@ -18,7 +18,8 @@ pub(super) struct Program<'a> {
     pub measured: BTreeSet<PathBuf>,
 }
 
-/// Reads each folder's tests once, and only when a report needs them.
+/// Finds the packages of test functions. It reads each folder's tests once, and only when a report
+/// needs them.
 pub(super) struct PackageFinder<'a> {
     scope: &'a Scope,
     checkout: Option<BTreeSet<PathBuf>>,
@@ -110,7 +111,8 @@ impl<'a> PackageFinder<'a> {
     }
 }
 
-/// Any line that ends in a package's quoted path counts, which errs towards more.
+/// The project's folders that a folder's Go files import. Any line that ends in a package's quoted
+/// path counts, which errs towards more.
 fn imports_of(folder: &Path, scope: &Scope) -> Vec<PathBuf> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?m)"([^"\s]+)"[ \t]*(?:[;)]|//|\r?$)"#).expect("a valid pattern")
@@ -147,7 +149,7 @@ fn choose<'p>(
     holders.iter().filter_map(place).collect()
 }
 
-/// Of several folders, the one that the program measured.
+/// The only folder, or else the only one of several that the program measured.
 fn only_one(program: &Program<'_>, mut folders: Vec<&PathBuf>) -> Option<PathBuf> {
     if folders.len() > 1 {
         folders.retain(|folder| program.measured.contains(folder.as_path()));

@@ -14,7 +14,7 @@ use crate::testing;
 
 const REPORT: &str = "tobari/tobari.json";
 
-/// The module `ex/m`.
+/// A temporary checkout of the module `ex/m`.
 struct Checkout {
     folder: TempDir,
 }

@@ -10,14 +10,14 @@ const FOLDER: &str = "tobari";
 /// The value of `TOBARI_COVERDIR`. A package's tests write into `tobari/` below it, starting from their own folder.
 #[derive(Clone, Debug, Default)]
 pub struct CoverDir {
-    /// Without `.`, and with `..` only at its start. Empty if the variable is not set.
+    /// The path, without `.`, and with `..` only at its start. Empty if the variable is not set.
     path: PathBuf,
 }
 
 /// What a report's path says of the package that wrote it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Writer<'a> {
-    /// The one in this folder.
+    /// The package in this folder.
     Package(&'a Path),
     /// Several packages write to this path.
     OneOfSeveral,
@@ -41,7 +41,7 @@ impl CoverDir {
         Self { path }
     }
 
-    /// How many levels it goes up before it goes down.
+    /// The number of `..` at the start of the path.
     fn levels_up(&self) -> usize {
         let components = self.path.components();
         components
@@ -49,7 +49,7 @@ impl CoverDir {
             .count()
     }
 
-    /// The names of the folders that it goes down through.
+    /// The rest of the path, after any `..`.
     fn way_down(&self) -> PathBuf {
         self.path.components().skip(self.levels_up()).collect()
     }
@@ -82,7 +82,8 @@ impl CoverDir {
         folders
     }
 
-    /// `None` for a file that is not named as tobari names its reports.
+    /// The package that wrote a report, by the report's path. `None` for a file that is not named
+    /// as tobari names its reports.
     pub(super) fn writer<'a>(&self, report: &'a Path) -> Option<Writer<'a>> {
         let name = report.file_name()?.to_str()?.trim_end_matches(".gz");
         let folder = report.parent()?;
@@ -118,7 +119,8 @@ impl<'a> Writer<'a> {
     }
 }
 
-/// The current folder has no links in it, and one report under two paths would count twice.
+/// A path with its links resolved, as the current folder has none, and one report under two paths
+/// would count twice.
 fn without_links(path: &Path) -> PathBuf {
     // Windows would give a spelling that no other path has.
     if cfg!(windows) {

@@ -22,12 +22,13 @@ use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::store::{Store, mutants};
 
-/// A burst ends after this much quiet, or at the latest after `LONGEST_BURST`.
+/// The pause that ends a burst of events. One ends after `LONGEST_BURST` at the latest.
 const QUIET: Duration = Duration::from_millis(40);
 const LONGEST_BURST: Duration = Duration::from_millis(200);
 const POLL_EVERY: Duration = Duration::from_secs(1);
 const LOOK_AT_RECORDS_EVERY: Duration = Duration::from_millis(250);
-/// inotify needs a watch for each folder, and would spend them on `.git`. Elsewhere one covers a tree.
+/// Whether each folder gets a watch of its own. inotify needs that, and a recursive watch would
+/// spend them on `.git`. Elsewhere one covers a tree.
 const WATCH_EACH_FOLDER: bool = cfg!(target_os = "linux");
 
 #[derive(Debug, Default)]
@@ -36,7 +37,7 @@ pub struct Changes {
     pub inputs: Vec<PathBuf>,
     /// Go files that were written, came or went.
     pub sources: Vec<PathBuf>,
-    /// Those of the sources that were not there before.
+    /// The files among `sources` that were not there before.
     pub created: Vec<PathBuf>,
     /// Why watching gave way to polling, the one time that it does.
     pub polling: Option<String>,
@@ -56,7 +57,7 @@ impl Changes {
     }
 }
 
-/// Watches until it is dropped.
+/// A handle on the thread that watches files. Dropping it stops the thread.
 pub struct Watcher {
     signals: Sender<Signal>,
 }
@@ -71,7 +72,7 @@ struct Watch {
     files: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
     running: Running,
-    /// Every change up to these has been noted.
+    /// The stamps of the watched files, as of the last change that was noted.
     stamps: Stamps,
     signals: Receiver<Signal>,
 }
@@ -80,7 +81,8 @@ struct Watch {
 #[derive(Default)]
 struct Burst {
     changes: Changes,
-    /// Folders came or went, or events were lost. Some folders may need watches, and some changes had no event.
+    /// Whether folders came or went, or events were lost. Then some folders may need watches, and
+    /// some changes had no event.
     reshaped: bool,
 }
 
@@ -264,7 +266,7 @@ impl Watch {
         watching
     }
 
-    /// `None` if it was told to stop meanwhile.
+    /// Collects the events that follow `first` into a burst. `None` if told to stop meanwhile.
     fn gather(&mut self, first: notify::Result<notify::Event>) -> Option<Burst> {
         let began = Instant::now();
         let mut burst = Burst::default();
@@ -315,7 +317,8 @@ impl Watch {
         }
     }
 
-    /// Also starts to follow the records of running programs, whose stamps say nothing.
+    /// Takes the stamps of all watched files. It also starts to follow the records of running
+    /// programs, whose stamps say nothing.
     fn stamps_now(&mut self) -> Stamps {
         let listed = self.scope.walk().flat_map(|folder| files_in(&folder));
         let watched = listed.filter(|path| is_report(path) || is_source(path));

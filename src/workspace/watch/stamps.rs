@@ -7,7 +7,7 @@ use crate::workspace::input::Stamp;
 
 #[derive(Default)]
 pub(super) struct Stamps {
-    /// Only files that exist.
+    /// The stamp of each watched file that exists.
     by_path: BTreeMap<PathBuf, Stamp>,
 }
 

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use super::*;
 use crate::workspace::options::Options;
 
-/// Only a failing test waits this long.
+/// The longest wait for a change. Only a failing test waits this long.
 const DEADLINE: Duration = Duration::from_secs(180);
 
 fn scope(folder: &Path) -> Scope {
@@ -51,7 +51,7 @@ fn events_are_sorted_into_inputs_sources_and_noise() {
     assert!(burst.reshaped);
 }
 
-/// Takes `room` more watches, and sends no events.
+/// A backend that takes `room` more watches, and sends no events.
 struct Limited {
     room: usize,
     added: Vec<PathBuf>,
