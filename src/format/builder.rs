@@ -18,7 +18,7 @@ impl Builder {
         self.files.get(path).copied()
     }
 
-    /// Adds the file if it is new.
+    /// The id of a file, which is added if it is new.
     pub fn file(&mut self, path: &str) -> FileId {
         if let Some(known) = self.find_file(path) {
             return known;
@@ -28,7 +28,7 @@ impl Builder {
         id
     }
 
-    /// Adds the block if it is new. `numbers` are as [`Block::new`] takes them.
+    /// The id of a block, which is added if it is new. `numbers` are as [`Block::new`] takes them.
     pub fn block(&mut self, path: &str, numbers: [u32; 5]) -> BlockId {
         let block = Block::new(self.file(path), numbers);
         *self

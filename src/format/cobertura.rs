@@ -12,7 +12,8 @@ struct File<'a> {
     hits: LineHits,
 }
 
-/// The report's paths are relative to `root`. `lines` has the lines of each block.
+/// Writes a report as Cobertura XML. Its paths are relative to `root`, and `lines` has the lines of
+/// each block.
 pub fn write(
     report: &Report,
     lines: &IdVec<BlockId, Vec<u32>>,
@@ -118,7 +119,8 @@ impl LineCount {
     }
 }
 
-/// XML 1.0 cannot hold control characters at all, so they become their pictures.
+/// Escapes text for XML. XML 1.0 cannot hold control characters at all, so they become visible
+/// symbols.
 fn escape(raw: &str) -> String {
     text::clean(raw)
         .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")

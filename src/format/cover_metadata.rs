@@ -2,14 +2,15 @@
 
 pub struct Function {
     pub file: String,
-    /// Each as `Block::new` takes it.
+    /// The function's blocks, each as the five numbers that `Block::new` takes.
     pub blocks: Vec<[u32; 5]>,
 }
 
 const FUNCTION_COUNT_AT: usize = 40;
 const HEADER_BYTES: usize = 44;
 
-/// After the header come an offset per function, the strings, and then the functions in order.
+/// Decodes a package's table into its functions, or gives `None` if it is damaged. After the header
+/// come an offset per function, the strings, and then the functions in order.
 pub fn decode(bytes: &[u8]) -> Option<Vec<Function>> {
     let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     let count = word(FUNCTION_COUNT_AT)?;
@@ -36,7 +37,7 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    /// LEB128, of at most five bytes.
+    /// Reads a LEB128 number of at most five bytes.
     fn number(&mut self) -> Option<usize> {
         let last = self.rest.iter().take(5).position(|byte| byte & 0x80 == 0)?;
         let bytes = self.rest.split_off(..=last)?;

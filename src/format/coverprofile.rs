@@ -60,7 +60,7 @@ struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// Fields split from the right, as a path can hold spaces and colons.
+    /// Parses one row. Fields split from the right, as a path can hold spaces and colons.
     fn parse(row: &'a str) -> Result<Self> {
         let malformed = || {
             format!(
@@ -90,14 +90,14 @@ impl<'a> Row<'a> {
 }
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    /// Go reads a count as an `int`.
+    /// The highest count that is written, as Go reads a count as an `int`.
     const HIGHEST_COUNT: u64 = i64::MAX as u64;
 
     writeln!(out, "mode: count")?;
     write_rows(report, HIGHEST_COUNT, out)
 }
 
-/// What follows the mode. A count is at most `highest`.
+/// Writes the rows that follow the mode line, with each count capped at `highest`.
 pub fn write_rows(report: &Report, highest: u64, out: &mut dyn Write) -> io::Result<()> {
     // The format has no escapes, so a line break in a path must not get through.
     let paths: IdVec<FileId, _> = report

@@ -5,9 +5,8 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8};
 
-/// Goes by the byte order mark, and drops it. Text without one is UTF-8.
-///
-/// UTF-8 is neither copied nor checked. Its readers check it, and can say which line is at fault.
+/// Decodes text to UTF-8 by its byte order mark, which it drops. Text without one is UTF-8, which
+/// is neither copied nor checked: its readers check it, and can say which line is at fault.
 pub fn to_utf8(bytes: &[u8]) -> Result<Cow<'_, [u8]>> {
     let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or((UTF_8, 0));
     let body = &bytes[mark_length..];

@@ -6,7 +6,7 @@ use super::line_hits::LineHits;
 use crate::base::text;
 use crate::model::{BlockId, IdVec, Report};
 
-/// `lines` has the lines of each block.
+/// Writes a report as lcov. `lines` has the lines of each block.
 pub fn write(
     report: &Report,
     lines: &IdVec<BlockId, Vec<u32>>,
@@ -30,7 +30,7 @@ pub fn write(
     Ok(())
 }
 
-/// One for each file that the ascending `counts` touch.
+/// Writes a record for each file that the ascending `counts` touch.
 fn write_records(
     name: &str,
     counts: impl Iterator<Item = (BlockId, u64)>,
@@ -55,7 +55,8 @@ fn write_records(
     Ok(())
 }
 
-/// lcov allows only letters, digits and `_`. Any other byte becomes `__` and its hexadecimal.
+/// Escapes a test's name for lcov, which allows only letters, digits and `_`. Any other byte
+/// becomes `__` and its hexadecimal.
 fn test_name(name: &str) -> String {
     let mut escaped = String::with_capacity(name.len());
     let mut bytes = name.bytes().peekable();

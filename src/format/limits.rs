@@ -8,15 +8,15 @@ use crate::model::Report;
 
 pub const INPUT_BYTES: u64 = 4 << 30;
 pub const INFLATED_BYTES: u64 = 4 << 30;
-/// Inflating stops early when the output outgrows the input by this much. Reports reach about 20.
+/// How many times its own size an input may inflate to. Reports reach about 20.
 pub const INFLATION_RATIO: u64 = 500;
-/// Any input may inflate to this size, whatever the ratio.
+/// The size that any input may inflate to, whatever the ratio.
 pub const INFLATION_ALLOWANCE: u64 = 256 << 20;
 pub const SOURCE_BYTES: u64 = 64 << 20;
 pub const ENTRIES: usize = 5_000_000;
 pub const NAME_BYTES: usize = 64 << 10;
 pub const NAME_DEPTH: usize = 1_000;
-/// For TOON and coverprofiles. JSON is all one line.
+/// The longest line in TOON or a coverprofile. JSON has no such limit, as it is all one line.
 pub const LINE_BYTES: usize = 16 << 20;
 
 pub fn size(bytes: u64) -> String {
@@ -29,7 +29,8 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-/// An input takes about its own size in memory. Asking for that first gives an error in place of an abort.
+/// Fails unless this process can get `bytes` of memory. An input takes about its own size, and
+/// asking for that first gives an error in place of an abort.
 pub fn check_memory(bytes: u64) -> Result<()> {
     let mut room: Vec<u8> = Vec::new();
     let is_granted = room.try_reserve_exact(usize::try_from(bytes)?).is_ok();

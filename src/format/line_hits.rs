@@ -11,7 +11,7 @@ pub struct LineHits {
 }
 
 impl LineHits {
-    /// `lines` has the lines of each block.
+    /// Turns the counts of blocks into those of lines. `lines` has the lines of each block.
     pub fn new(
         counts: impl IntoIterator<Item = (BlockId, u64)>,
         lines: &IdVec<BlockId, Vec<u32>>,

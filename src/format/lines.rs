@@ -12,9 +12,9 @@ pub const REMEDY: &str = "; record the report again";
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
-    /// From 1.
+    /// The line's number, from 1.
     pub number: usize,
-    /// Without trailing space.
+    /// The line's text, without trailing space.
     pub text: &'a str,
     /// How many blank lines follow it.
     pub blanks_after: usize,

@@ -11,11 +11,12 @@ const CONTEXT_LINES: usize = 3;
 #[derive(Clone, Copy)]
 pub enum Realigned {
     Changed,
-    /// For people to read. Such a patch does not apply.
+    /// The line is shown as unchanged, for people to read. Such a patch does not apply.
     Unchanged,
 }
 
-/// `name` is from the top of the repository. `after` is `None` for a file that goes.
+/// The patch from `before` to `after`, which is `None` for a file that goes. `name` is the file's
+/// path from the top of the repository.
 pub fn patch(name: &str, before: &[u8], after: Option<&[u8]>, realigned: Realigned) -> Vec<u8> {
     let old_name = quoted("a/", name);
     let new_name = quoted("b/", name);
@@ -52,12 +53,13 @@ pub fn patch(name: &str, before: &[u8], after: Option<&[u8]>, realigned: Realign
     patch
 }
 
-/// Each with its ending.
+/// Splits a text into lines, each with its ending.
 pub fn lines(text: &[u8]) -> Vec<&[u8]> {
     text.split_inclusive(|&byte| byte == b'\n').collect()
 }
 
-/// Tests are much alike, and only this algorithm keeps each one's lines together.
+/// The diff of two lists of lines. It is a patience diff, as tests are much alike and only that
+/// keeps each one's lines together.
 pub fn differences<Line: Hash + Ord>(old: &[Line], new: &[Line]) -> Vec<DiffOp> {
     let mut steps = similar::capture_diff_slices(Algorithm::Patience, old, new);
     // The library leaves the place of an empty side unspecified.
@@ -75,7 +77,8 @@ pub fn differences<Line: Hash + Ord>(old: &[Line], new: &[Line]) -> Vec<DiffOp> 
     steps
 }
 
-/// gofmt indents with tabs, and aligns with spaces.
+/// The lines without their spaces, which hides a change of alignment: gofmt indents with tabs, and
+/// aligns with spaces.
 fn without_spaces(lines: &[&[u8]]) -> Vec<Vec<u8>> {
     let squeezed = |line: &&[u8]| line.iter().copied().filter(|&byte| byte != b' ').collect();
     lines.iter().map(squeezed).collect()

@@ -19,7 +19,7 @@ use crate::model::{BlockId, Counts, Entry, Outcome, Package, Report, Seen};
 const MAGIC: &[u8] = b"noren\0\0";
 const VERSION: u8 = 1;
 pub const EXTENSION: &str = "record";
-/// Of facts. Each takes two counters.
+/// The most sites of facts that a record can hold. Each takes two counters.
 pub const MOST_SITES: usize = MOST_COUNTERS / 2;
 pub(super) const TRAILER: &[u8] = b"\0noren identity\0";
 
@@ -53,14 +53,14 @@ const HEADER_END: usize = HEADER + 16;
 const FIRST_COUNTER: usize = 1;
 const TABLE: usize = 2;
 
-/// One process.
+/// The decoded record file of one process.
 #[derive(Debug, Default)]
 pub struct Record {
-    /// An entry per scope, oldest first. It is not normalised.
+    /// The counts, as a report with an entry per scope, oldest first. It is not normalised.
     pub report: Report,
     /// Where each entry's scope is, which is how a child process names its starter.
     pub scopes: Vec<usize>,
-    /// Those of each entry.
+    /// The orders of operations that each entry tried.
     pub orders: Vec<Vec<NumberedOrder>>,
     pub facts: Vec<Vec<NumberedFact>>,
     pub facts_outside_tests: Vec<NumberedFact>,
@@ -69,7 +69,7 @@ pub struct Record {
     pub birth: Birth,
     pub starter: Option<Starter>,
     pub label: String,
-    /// It ran out of room, so counts are missing.
+    /// Whether the process ran out of room in the file, so that counts are missing.
     pub incomplete: bool,
 }
 
@@ -100,18 +100,19 @@ pub struct Starter {
 pub struct Identity {
     /// The import path, if this is package main.
     pub program: Option<String>,
-    /// By file name.
+    /// The hashes of the package's sources, by file name.
     pub hashes: BTreeMap<String, String>,
 }
 
 /// One process of a program that `noren build` built.
 #[derive(Debug)]
 pub struct Process {
-    /// Normalised. Its package is the program, and its time is when the process started.
+    /// The counts, as a normalised report. Its package is the program, and its time is when the
+    /// process started.
     pub report: Report,
-    /// Equal for processes of the same sources.
+    /// A hash of the tables of blocks, which is equal for processes of the same sources.
     pub build: u64,
-    /// Requests whose scope's name was over a limit.
+    /// How many requests were refused because their scope's name was over a limit.
     pub refused: usize,
     pub incomplete: bool,
 }
@@ -234,7 +235,8 @@ fn counts(words: Words<'_>, scope: usize, blocks: &[Option<BlockId>]) -> Counts 
         .collect()
 }
 
-/// Each access has two counters. The odd one heads the list of the writes that came just before it.
+/// Reads the orders of operations that a scope tried. Each access has two counters, and the odd one
+/// heads the list of the writes that came just before it.
 fn orders(words: Words<'_>, scope: usize) -> Vec<NumberedOrder> {
     let Some(table) = words.pointer(scope + ORDERS) else {
         return Vec::new();
@@ -253,7 +255,8 @@ fn orders(words: Words<'_>, scope: usize) -> Vec<NumberedOrder> {
     orders
 }
 
-/// Each site has two counters. One in the first half has bits, and one in the second heads a list of types.
+/// Reads a scope's facts. Each site has two counters: one in the first half has bits, and one in
+/// the second heads a list of types.
 fn facts(words: Words<'_>, scope: usize) -> Vec<NumberedFact> {
     let Some(table) = words.pointer(scope + FACTS) else {
         return Vec::new();
@@ -340,7 +343,7 @@ fn identify(report: &mut Report, tables: &[&[u8]]) {
     report.about.package = Some(format!("{program}{}", Package::OF_SCENARIOS));
 }
 
-/// A scenario is not a test: it has no parent, outcome or duration.
+/// Strips each entry to its name and counts, as a scenario has no parent, outcome or duration.
 fn keep_only_counts(report: &mut Report) {
     for entry in &mut report.entries {
         let Entry { name, counts, .. } = std::mem::take(entry);

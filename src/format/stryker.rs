@@ -9,7 +9,7 @@ use super::json;
 
 #[derive(Default)]
 pub struct Report {
-    /// Both by their paths from the root.
+    /// The mutated files by their paths from the root, as in `test_files`.
     pub files: BTreeMap<String, File>,
     pub test_files: BTreeMap<String, TestFile>,
 }
@@ -31,7 +31,7 @@ pub struct Mutant {
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub status_reason: Option<String>,
-    /// Both hold the ids of tests.
+    /// The ids of the tests that run the mutant. `killed_by` has ids too.
     pub covered_by: Vec<String>,
     pub killed_by: Vec<String>,
 }
@@ -45,14 +45,14 @@ pub enum Status {
     Pending,
 }
 
-/// The end is exclusive.
+/// A range of source text, whose end is exclusive.
 #[derive(Serialize)]
 pub struct Location {
     pub start: Place,
     pub end: Place,
 }
 
-/// Both start at 1. The viewer is JavaScript, so columns count UTF-16 units.
+/// A line and a column, both from 1. The viewer is JavaScript, so columns count UTF-16 units.
 #[derive(Serialize)]
 pub struct Place {
     pub line: u32,

@@ -43,7 +43,7 @@ pub fn read(bytes: &[u8]) -> Result<Report> {
     reader.finish()
 }
 
-/// `name[rows]{fields}:`, where the fields are optional.
+/// The line that starts a list: `name[rows]{fields}:`, where the fields are optional.
 struct Header<'a> {
     name: &'a str,
     rows: usize,
@@ -79,7 +79,7 @@ struct Reader<'a> {
     files_of_programs: &'a [Line<'a>],
     programs_of_entries: &'a [Line<'a>],
     passed_blocks_only: &'a [Line<'a>],
-    /// The rows of that list that are blank, because a scope has no name.
+    /// How many rows of `passed_blocks_only` are blank, because a scope has no name.
     unnamed_rows: usize,
 }
 
@@ -220,7 +220,8 @@ impl<'a> Reader<'a> {
         Ok(names)
     }
 
-    /// A path can hold commas, so pieces are joined until they make a known one.
+    /// The files that one row of `sources` names. A path can hold commas, so pieces are joined
+    /// until they make a known one.
     fn program_files(&self, row: &str) -> Vec<FileId> {
         const MOST_COMMAS: usize = 8;
 
@@ -233,7 +234,8 @@ impl<'a> Reader<'a> {
         (0..pieces.len()).filter_map(file_from).collect()
     }
 
-    /// A repeated name's rows go to its entries in order, so each name has a stack with its first row on top.
+    /// The programs of the entries, by name. A repeated name's rows go to its entries in order, so
+    /// each name has a stack with its first row on top.
     fn programs_by_name(&self) -> Result<FxHashMap<&'a str, Vec<usize>>> {
         let known = self.builder.report.programs.len();
         let mut programs: FxHashMap<&str, Vec<usize>> = FxHashMap::default();

@@ -12,7 +12,7 @@ pub struct NotCheckedOut {
 }
 
 impl NotCheckedOut {
-    /// It has nothing outside a repository.
+    /// Finds what is not checked out below `root`. Outside a repository that is nothing.
     pub fn below(root: &Path) -> Self {
         let mut found = Self::default();
         let lines = Repository::around(root)
@@ -29,7 +29,7 @@ impl NotCheckedOut {
         found
     }
 
-    /// Whether a folder's files are among them.
+    /// Whether some of a folder's files are not checked out.
     pub fn has(&self, folder: &Path) -> bool {
         self.paths
             .iter()

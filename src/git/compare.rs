@@ -38,7 +38,7 @@ enum Submodule {
 
 /// One line of `git ls-files -v --stage`.
 pub(super) struct Staged {
-    /// It is marked `assume-unchanged` or `skip-worktree`.
+    /// Whether the file is marked `assume-unchanged` or `skip-worktree`.
     pub is_overlooked: bool,
     /// Its mode, object and stage.
     details: String,
@@ -78,7 +78,8 @@ impl Comparison {
     }
 }
 
-/// Without a commit, every file is new. The answer may hold more than `places`.
+/// Compares the files on disk at `places` with a commit. Without a commit, every file is new. The
+/// answer may hold more than `places`.
 pub(super) fn compare(
     repository: &Repository,
     commit: Option<&str>,
@@ -187,7 +188,8 @@ fn of_submodule(
     Ok(comparison)
 }
 
-/// `git diff` rewrites the index, so it gets a copy. There, no file on disk is overlooked.
+/// The repository with a copy of its index, in which no file on disk is overlooked. `git diff`
+/// needs a copy, as it rewrites the index.
 fn with_private_index(
     repository: &Repository,
     staged: &[Staged],

@@ -10,9 +10,10 @@ use super::Git;
 use crate::base::paths;
 use crate::base::scratch::scratch_folder;
 
-/// Starts each commit in git's answer. No line of a message or of a diff starts with it.
+/// The character that starts each commit in git's answer. No line of a message or of a diff starts
+/// with it.
 const COMMIT_MARK: char = '\x01';
-/// Keeps a command line short enough for any system.
+/// How many commits one `git show` is given, to keep its command line short enough for any system.
 const COMMITS_AT_ONCE: usize = 20;
 
 #[derive(Debug)]
@@ -127,7 +128,8 @@ impl Git {
         Ok(moves.map(|row| (name(&row[1]), name(&row[2]))).collect())
     }
 
-    /// `today` is the text of the file that the commit knew as `name`, if it still exists.
+    /// Takes back a commit's change to one file. `today` is the current text of the file that the
+    /// commit knew as `name`, if it still exists.
     pub fn undo(&self, commit: &str, name: &str, today: Option<&[u8]>) -> Result<Undone> {
         let before = self.text(&format!("{commit}^"), name);
         let after = self.text(commit, name);
@@ -152,7 +154,7 @@ impl Git {
     }
 }
 
-/// Whatever the user has set, these give the plain answer and start no other program.
+/// Flags that make git give the plain answer and start no other program, whatever the user has set.
 const PLAIN: [&str; 6] = [
     "--no-renames",
     "--no-ext-diff",

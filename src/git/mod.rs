@@ -110,7 +110,7 @@ impl Git {
         (!commit.is_empty()).then_some(commit)
     }
 
-    /// From a commit to the files on disk, untracked ones and those of submodules included.
+    /// Compares a commit with the files on disk, untracked ones and those of submodules included.
     /// It looks below its own folder, and at the places of `beyond`.
     pub fn compare(&self, commit: &str, beyond: &[String]) -> Result<Comparison> {
         let mut places = vec![self.path_in_tree("")];

@@ -8,7 +8,8 @@ use anyhow::{Context, Result, bail};
 
 use crate::base::job_control;
 
-/// git sets these for a hook, for the folder that the hook starts in. In any other they mislead.
+/// The variables that are removed before git runs. git sets them for a hook, for the folder that
+/// the hook starts in, and in any other they mislead.
 const INHERITED: [&str; 7] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -19,7 +20,8 @@ const INHERITED: [&str; 7] = [
     "GIT_INTERNAL_SUPER_PREFIX",
 ];
 
-/// Reading must start no program that the repository names, and trust no shortcut that it allows.
+/// The settings that git is always run with. Reading must start no program that the repository
+/// names, and trust no shortcut that it allows.
 const SETTINGS: [&str; 7] = [
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
@@ -38,7 +40,8 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    /// The one that git finds from a folder, unless the environment names another with its work tree.
+    /// The repository that git finds from a folder, unless the environment names another with its
+    /// work tree.
     pub fn around(folder: &Path) -> Self {
         let found = Self::at(folder);
         let Some(named) = Self::named_by_environment(folder) else {
@@ -86,7 +89,7 @@ impl Repository {
         other
     }
 
-    /// A partial clone would otherwise download what it lacks.
+    /// The same repository, with git told not to download what a partial clone lacks.
     pub fn without_fetching(&self) -> Self {
         let mut other = self.clone();
         other.variables.push(("GIT_NO_LAZY_FETCH", "1".into()));

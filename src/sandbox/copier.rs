@@ -18,10 +18,10 @@ use crate::base::paths;
 use crate::git::Git;
 use crate::store::Store;
 
-/// Past either size, what no build needs is linked to and not copied, as `node_modules` is.
+/// The limits past which what no build needs is linked to and not copied, as `node_modules` is.
 const LARGE_FILE_COUNT: usize = 2000;
 const LARGE_BYTES: u64 = 64 << 20;
-/// So many folders above the project get links to what they hold, for tests that look there.
+/// How many folders above the project get links to what they hold, for tests that look there.
 const LINKED_ANCESTORS: usize = 2;
 
 /// The user's project.
@@ -29,7 +29,7 @@ pub struct Original {
     pub root: PathBuf,
     /// The main modules, and those that a `replace` takes from disk.
     pub modules: Vec<PathBuf>,
-    /// The `go.mod` and `go.work` files of those.
+    /// The `go.mod` and `go.work` files of `modules`.
     pub module_files: Vec<PathBuf>,
     /// The folders of packages, and the files that they embed.
     pub build_inputs: BTreeSet<PathBuf>,
@@ -39,7 +39,7 @@ pub struct Original {
 
 /// What was copied.
 pub(super) struct Copied {
-    /// None is inside another.
+    /// The files and folders that were copied. None is inside another.
     pub roots: Vec<PathBuf>,
     pub bytes: u64,
 }
@@ -47,13 +47,14 @@ pub(super) struct Copied {
 struct Copier<'a> {
     original: &'a Original,
     layout: &'a Layout,
-    /// Unconfined code could write through a link, so it gets none of noren's making.
+    /// Whether the code will be confined. Unconfined code could write through a link, so it gets
+    /// none of noren's making.
     enforcement: Enforcement,
     observer: Observer<'a>,
     ignored: BTreeSet<PathBuf>,
     /// The repositories that `.git` files name.
     repositories: Vec<PathBuf>,
-    /// They get their modes last, as one may be read-only.
+    /// The folders that were copied. They get their modes last, as one may be read-only.
     folders: Vec<PathBuf>,
     copied: Copied,
 }
@@ -128,7 +129,8 @@ pub(super) fn copy(
     Ok(copier.copied)
 }
 
-/// A repository of the whole home folder is no part of a project.
+/// The top of the project's git repository, unless that holds the whole home folder, which is no
+/// part of a project.
 fn top_of_repository(root: &Path) -> Option<PathBuf> {
     let top = Git::open(root).ok()?.top().to_owned();
     let holds_home = std::env::home_dir().is_some_and(|home| home.starts_with(&top));
@@ -197,7 +199,8 @@ impl Copier<'_> {
         Ok(())
     }
 
-    /// A link into the project leads into the copy. Any other leads where it did.
+    /// Copies a symbolic link. One into the project then leads into the copy, and any other leads
+    /// where it did.
     fn copy_link(&self, path: &Path, copy: &Path) -> io::Result<()> {
         let written = path.read_link()?;
         let target = paths::absolute(&path.with_file_name(&written));
@@ -238,7 +241,8 @@ impl Copier<'_> {
             && !holds_input
     }
 
-    /// An absolute path in `use` or `replace` would have Go build the original.
+    /// Makes the modules' paths relative in the copy of a `go.mod` or `go.work`. An absolute one in
+    /// `use` or `replace` would have Go build the original.
     fn make_paths_relative(&self, module_file: &Path) -> Result<()> {
         let copy = self.layout.path_of(module_file);
         let is_own = copy
@@ -296,7 +300,8 @@ impl Copier<'_> {
     }
 }
 
-/// A folder stays a real one, so that tests can add to it.
+/// Links to a file, or to each entry of a folder. The folder stays a real one, so that tests can
+/// add to it.
 fn link_contents(path: &Path, copy: &Path, about: &Metadata) -> io::Result<()> {
     if !about.is_dir() {
         return link(path, copy);

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use crate::base::paths;
 
-/// Keeps the time of writing, which `make`, git and some tests go by.
+/// Copies a file with its time of writing, which `make`, git and some tests go by.
 pub(super) fn copy_file(from: &Path, to: &Path, about: &Metadata) -> io::Result<()> {
     fs::copy(from, to)?;
     let _ = File::open(to).and_then(|copy| copy.set_modified(about.modified()?));
@@ -38,7 +38,8 @@ pub(super) fn link(target: &Path, at: &Path) -> io::Result<()> {
     }
 }
 
-/// The way from a file's folder to another path. It holds in every copy, as an absolute one would not.
+/// The relative path from a file's folder to another path. It holds in every copy, as an absolute
+/// one would not.
 pub(super) fn way_from(file: &Path, to: &Path) -> String {
     let file = paths::slashed(file);
     let way = paths::between(paths::folder(&file), &paths::slashed(to));

@@ -18,7 +18,7 @@ use crate::base::job_control;
 use crate::base::paths;
 use crate::base::strays::{Signs, end_strays};
 
-/// Marks the processes of one sandbox.
+/// The environment variable that marks the processes of one sandbox.
 const MARK_VARIABLE: &str = "NOREN_SANDBOX";
 
 pub struct Sandbox {
@@ -26,9 +26,10 @@ pub struct Sandbox {
     template: Layout,
     snapshot: Snapshot,
     variables: Vec<(OsString, OsString)>,
-    /// Both are `None` where the user lets code run unconfined.
+    /// The confinement for [`Access::Usual`], or `None` where the user lets code run unconfined.
     usual: Option<Confinement>,
-    /// Made when it is first needed, as that takes a rule for each port.
+    /// The confinement for [`Access::Private`]. It is made when first needed, as that takes a rule
+    /// for each port.
     private: Option<Confinement>,
     /// The template's binary that is here now, and its name here.
     program: Option<(PathBuf, String)>,
@@ -46,7 +47,7 @@ pub enum Access {
 }
 
 impl Sandbox {
-    /// Each number may be in use once.
+    /// Copies the template to make a sandbox. No two sandboxes may have the same number at once.
     pub fn new(template: &Template, number: usize, policy: &Policy) -> Result<Self> {
         let layout = template.layout_of_sandbox(number);
         let snapshot = Snapshot::take(template.layout.work(), layout.work())
@@ -95,12 +96,13 @@ impl Sandbox {
         self.layout.go_cache()
     }
 
-    /// What a process here gets in place of the user's variables.
+    /// The environment variables that a process here gets in place of the user's.
     pub fn variables(&self) -> &[(OsString, OsString)] {
         &self.variables
     }
 
-    /// `None` where the user lets code run unconfined.
+    /// The confinement for a process with this access, or `None` where the user lets code run
+    /// unconfined.
     pub fn confinement(&mut self, access: Access) -> Result<Option<&Confinement>> {
         if access == Access::Usual || self.usual.is_none() {
             return Ok(self.usual.as_ref());
@@ -188,7 +190,8 @@ fn own_folders(layout: &Layout) -> Vec<PathBuf> {
     vec![layout.work(), layout.go_cache(), layout.temporary.clone()]
 }
 
-/// The confinement goes by a folder's inode, so the folder itself must stay.
+/// Removes all that is in a folder. The folder itself must stay, as the confinement goes by its
+/// inode.
 fn empty(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     disk::open_to_owner(folder)?;
@@ -198,7 +201,7 @@ fn empty(folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// macOS runs no binary that has changed since it was signed.
+/// Signs a binary again, as macOS runs none that has changed since it was signed.
 #[cfg(target_os = "macos")]
 fn sign(binary: &Path) -> Result<()> {
     let mut command = std::process::Command::new("/usr/bin/codesign");

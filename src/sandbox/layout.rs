@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-/// Below the folder that tests may write in.
+/// The folder of a sandbox's test binary, below [`Layout::work`].
 pub(super) const PROGRAMS: &str = "bin";
 const FILES: &str = "fs";
 
@@ -18,7 +18,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// The template is number 0.
+    /// The layout of one copy of the project. The template is number 0.
     pub fn new(parent: &Path, key: &str, number: usize) -> Self {
         let name = format!("{key}{number:03x}");
         Self {
@@ -28,12 +28,12 @@ impl Layout {
         }
     }
 
-    /// What tests may write in, and what is put back afterwards.
+    /// The folder that tests may write in, and that is put back afterwards.
     pub fn work(&self) -> PathBuf {
         self.folder.join("work")
     }
 
-    /// Binaries and overlays.
+    /// The folder of binaries and overlays.
     pub fn builds(&self) -> PathBuf {
         self.folder.join("builds")
     }

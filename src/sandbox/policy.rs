@@ -6,7 +6,8 @@ use anyhow::{Result, anyhow, ensure};
 
 use crate::base::confinement::Confinement;
 
-/// Only a flag or the user's own config can change it.
+/// How altered code is confined, and where it may write. Only a flag or the user's own config can
+/// change it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Policy {
     pub enforcement: Enforcement,
@@ -23,7 +24,7 @@ pub enum Enforcement {
 }
 
 impl Policy {
-    /// Fails unless this system can hold a process to it.
+    /// Fails unless this system can hold a process to the policy.
     pub fn ensure_enforceable(&self) -> Result<()> {
         if self.enforcement == Enforcement::Unconfined {
             return Ok(());

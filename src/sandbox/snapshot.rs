@@ -11,7 +11,8 @@ use super::files::{copy_file, copy_folder_mode, link};
 use super::touched::Watcher;
 use crate::base::disk;
 
-/// Folders are named by their paths from the top, which is the empty one.
+/// A copy of the template, with what is needed to tell and undo changes to it. Folders are named by
+/// their paths from the top, which is the empty one.
 pub(super) struct Snapshot {
     template: PathBuf,
     copy: PathBuf,
@@ -21,7 +22,8 @@ pub(super) struct Snapshot {
 
 type Entries = BTreeMap<OsString, Stamp>;
 
-/// What changes when an entry is replaced or edited. A folder's does not change with its entries.
+/// The metadata that changes when an entry is replaced or edited. A folder's does not change with
+/// its entries.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Stamp {
     kind: fs::FileType,
@@ -39,7 +41,7 @@ struct Content {
 }
 
 impl Snapshot {
-    /// Makes the folder `copy`.
+    /// Copies the folder `template` to `copy`, and starts to watch the copy.
     pub fn take(template: PathBuf, copy: PathBuf) -> io::Result<Self> {
         let mut snapshot = Self {
             template,

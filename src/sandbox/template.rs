@@ -14,15 +14,17 @@ use crate::base::named_folder::NamedFolder;
 use crate::base::observer::Observer;
 use crate::base::paths;
 
-/// All sandboxes together take about this much room at most, unless there are only two.
+/// About how much room all sandboxes together may take, unless there are only two.
 const MAX_TOTAL_BYTES: u64 = 4 << 30;
 const MAX_SANDBOXES: u64 = 0xfff;
-/// These tell `go` where its own things are, even where that is inside the checkout.
+/// The variables that keep their values. They tell `go` where its own things are, even where that
+/// is inside the checkout.
 const NOT_MOVED: [&str; 6] = ["GOPATH", "GOROOT", "GOTMPDIR", "HOME", "PWD", "TMPDIR"];
 
 pub struct Template {
     pub(super) layout: Layout,
-    /// Go's build cache goes by a package's path, so that path is the same in each run.
+    /// The folder that holds the template and the sandboxes. Its path is the same in each run, as
+    /// Go's build cache goes by a package's path.
     parent: NamedFolder,
     copied: Copied,
     caches: Vec<PathBuf>,
@@ -89,7 +91,7 @@ impl Template {
         variables
     }
 
-    /// Sandboxes are numbered from 0.
+    /// The layout of a sandbox. Sandboxes are numbered from 0.
     pub(super) fn layout_of_sandbox(&self, number: usize) -> Layout {
         Layout::new(self.parent.path(), self.parent.key(), number + 1)
     }

@@ -16,7 +16,8 @@ mod inotify {
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, Reader, WatchFlags};
     use rustix::io::Errno;
 
-    /// A write through `mmap` shows only when its file is closed.
+    /// The events that count as a change. A write through `mmap` shows only when its file is
+    /// closed.
     const CHANGES: WatchFlags = WatchFlags::MODIFY
         .union(WatchFlags::CLOSE_WRITE)
         .union(WatchFlags::ATTRIB)
@@ -24,10 +25,11 @@ mod inotify {
         .union(WatchFlags::DELETE)
         .union(WatchFlags::MOVE);
 
-    /// The kernel queues an event before the call that caused it returns. So once a process has
-    /// ended, all of its changes can be read at once, which `notify` with its thread cannot promise.
+    /// Watches folders through inotify, whose events are queued before the call that caused them
+    /// returns. So once a process has ended, all of its changes can be read at once, which `notify`
+    /// with its thread cannot promise.
     pub struct Watcher {
-        /// `None` once the system has refused a watch.
+        /// The inotify queue, or `None` once the system has refused a watch.
         queue: Option<OwnedFd>,
         folders: FxHashMap<i32, PathBuf>,
     }
@@ -45,7 +47,8 @@ mod inotify {
             self.watch(path, CHANGES, name);
         }
 
-        /// A file can be changed through a hard link, of which only its own watch hears.
+        /// Watches one file of `folder`. A file can be changed through a hard link, of which only
+        /// its own watch hears.
         pub fn watch_file(&mut self, path: &Path, folder: &Path) {
             self.watch(path, WatchFlags::ATTRIB, folder);
         }
@@ -102,7 +105,7 @@ mod unwatched {
 
         pub fn watch_file(&mut self, _path: &Path, _folder: &Path) {}
 
-        /// `None`, as any folder may have changed.
+        /// Always gives `None`, as any folder may have changed.
         pub fn take_touched(&mut self) -> Option<BTreeSet<PathBuf>> {
             None
         }

@@ -4,7 +4,8 @@ use crate::base::hash::sha256;
 use crate::model::{Block, Position, RecordedFile};
 use crate::syntax::SourceText;
 
-/// Exact where the report has a hash. Otherwise every block must start and end where Go could have put it.
+/// Whether `text` is the one that the blocks were recorded from. That is exact where the report has
+/// a hash. Otherwise every block must start and end where Go could have put it.
 pub fn fits(text: &SourceText, recorded: &RecordedFile, blocks: &[Block]) -> bool {
     if let Some(hash) = &recorded.hash {
         // Git on Windows rewrites line endings, which moves no block.

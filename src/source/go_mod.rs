@@ -9,7 +9,7 @@ pub(super) struct Directive {
     pub arguments: Vec<String>,
 }
 
-/// Each line of a `verb ( ... )` group is a directive of its own.
+/// Parses the directives of a file. Each line of a `verb ( ... )` group is a directive of its own.
 pub(super) fn directives(bytes: &[u8]) -> Vec<Directive> {
     let text = String::from_utf8_lossy(bytes);
     let mut found = Vec::new();
@@ -29,7 +29,7 @@ pub(super) fn directives(bytes: &[u8]) -> Vec<Directive> {
     found
 }
 
-/// Without quotes and comments.
+/// The words of a line, without quotes and comments.
 fn words(line: &str) -> Vec<String> {
     static WORD: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"//.*|"[^"]*"|`[^`]*`|[()]|=>|[^ \t\r()]+"#).expect("a valid pattern")

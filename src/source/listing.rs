@@ -14,15 +14,15 @@ pub struct Listing {
     pub state: State,
     pub text: Option<Arc<SourceText>>,
     fits: bool,
-    /// From the recorded text to `text`, where they differ.
+    /// How lines moved from the recorded text to `text`, where the two differ.
     moves: Option<LineMoves>,
     first_block: BlockId,
     file_blocks: Vec<Block>,
-    /// Sorted.
+    /// Which blocks are on which rows, sorted by row.
     touches: Vec<Touch>,
 }
 
-/// A block has some of a row.
+/// A row, and one block that is on it.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Touch {
     row: usize,
@@ -30,11 +30,11 @@ struct Touch {
 }
 
 impl Listing {
-    /// For a row that is not known.
+    /// The glyph of a row whose code the recording knows nothing of.
     pub const UNKNOWN_GLYPH: &str = "~";
     pub const UNKNOWN_WORDS: &str = "was edited, and has not run since";
 
-    /// Of the text that was recorded, where that is known.
+    /// Lists the text that was recorded, where that is known.
     pub fn as_recorded(coverage: &Coverage, file: FileId, source: &Source) -> Self {
         Self {
             file,
@@ -48,7 +48,7 @@ impl Listing {
         }
     }
 
-    /// Of the file as it is now. Blocks follow their lines, and an edited line has none.
+    /// Lists the file as it is now. Blocks follow their lines, and an edited line has none.
     pub fn new(coverage: &Coverage, file: FileId, source: &Source) -> Self {
         let mut listing = Self::as_recorded(coverage, file, source);
         if let Some((recorded, edited)) = source.text.as_ref().zip(source.edited.as_ref()) {
@@ -101,7 +101,7 @@ impl Listing {
             .map_or(self.file_blocks.len(), |text| text.line_count() as usize)
     }
 
-    /// False for a text that is not the recorded one.
+    /// Whether blocks can be shown on the rows. They cannot if the recorded text is not known.
     pub fn has_blocks(&self) -> bool {
         !self.touches.is_empty() || self.follows_edits()
     }

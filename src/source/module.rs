@@ -220,7 +220,7 @@ pub(super) fn module_cache() -> Option<PathBuf> {
     Some(gopath.join("pkg/mod"))
 }
 
-/// The module cache spells `A` as `!a`.
+/// The folder of a module's version in the module cache, which spells `A` as `!a`.
 fn cached(path: &str, version: &str) -> Option<Origin> {
     let mut name = String::new();
     for character in format!("{path}@{version}").chars() {

@@ -18,7 +18,7 @@ pub enum Origin {
 /// Files held in memory, by tidy path.
 #[derive(Debug, Default)]
 pub struct Bundle {
-    /// The input that they came from.
+    /// The name of the input that the files came from.
     pub label: String,
     pub(super) files: BTreeMap<String, Blob>,
     /// Its Go files, with their blocks if a binary lists them, for browsing before there is a report.

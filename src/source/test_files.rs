@@ -8,7 +8,8 @@ use super::test_site::{Found, TestSite};
 use crate::base::paths;
 use crate::syntax::{Certainty, SourceText, TestIndex};
 
-/// Each file is read at once, and parsed when first needed.
+/// The test files of one package, with an index of their tests. Each file is read at once, and
+/// parsed when first needed.
 #[derive(Debug, Default)]
 pub struct TestFiles {
     files: Vec<TestFile>,
@@ -47,7 +48,7 @@ impl TestFiles {
         &self.index
     }
 
-    /// By the number that the index gives it.
+    /// The file that the index knows by this number.
     pub fn file(&self, number: usize) -> &TestFile {
         &self.files[number]
     }
@@ -61,8 +62,9 @@ impl TestFiles {
         self.index.tests()
     }
 
-    /// `levels` is a test's name and those of its subtests, outermost first.
-    /// `may_exist` may rule out that a test of some full name ran, which settles more places.
+    /// Finds where a test is written. `levels` is its name and those of its subtests, outermost
+    /// first. `may_exist` may rule out that a test of some full name ran, which settles more
+    /// places.
     pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> Found {
         let Some(place) = self.index.find(levels, may_exist) else {
             return Found::Nowhere;
@@ -84,7 +86,7 @@ impl TestFiles {
     }
 }
 
-/// Go ignores a file whose name starts with `_` or `.`.
+/// Whether Go takes a path for a test file. It ignores one whose name starts with `_` or `.`.
 pub fn is_test_file(path: &str) -> bool {
     path.ends_with("_test.go") && !paths::file_name(path).starts_with(['_', '.'])
 }

@@ -70,7 +70,7 @@ impl TestSite {
         (!words.is_empty()).then(|| words.join(" "))
     }
 
-    /// `file:line`, as editors and terminals take it.
+    /// The test's place as `file:line`, which editors and terminals take.
     pub fn place(&self) -> String {
         format!("{}:{}", self.path(), self.line)
     }

@@ -15,7 +15,8 @@ const FILE: Versioned = Versioned {
     version: 1,
 };
 
-/// Innermost subtests only, so that a choice means the same at either level.
+/// The tests that the user has dropped or pinned. It has innermost subtests only, so that a choice
+/// means the same at either level.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Choices {

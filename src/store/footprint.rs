@@ -10,7 +10,8 @@ use crate::base::hash::sha256;
 
 const SOURCE_ENDINGS: [&str; 4] = [".go", ".s", ".c", ".h"];
 
-/// Paths are relative to the root.
+/// The inputs of a package's test binary, with hashes that tell when they change. Paths are
+/// relative to the root.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Footprint {
     /// The package's own folder.
@@ -35,7 +36,8 @@ pub(super) enum Changed {
 }
 
 impl Footprint {
-    /// Takes the package's own folder, those of all that it links, and other files that go into it.
+    /// Hashes a package's inputs as they are now: its own folder, those of all that it links, and
+    /// the other files that go into it.
     pub fn take(
         root: &Path,
         own: String,

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::base::disk;
 use crate::base::hash::sha256;
 
-/// `None` if the copy is missing or damaged.
+/// The stored bytes with this hash, or `None` if the copy is missing or damaged.
 pub(super) fn read(folder: &Path, hash: &str) -> Option<Vec<u8>> {
     if !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
         return None;

@@ -15,11 +15,13 @@ use crate::model::TestKey;
 const VERSION: u32 = 1;
 const LOCK: &str = "deletion.lock";
 const JOURNAL: &str = "journal.json";
-/// It has a numbered folder for each earlier deletion, and for backups whose journal is gone.
+/// The folder that has a numbered folder for each earlier deletion, and for backups whose journal
+/// is gone.
 const EARLIER: &str = "deleted-earlier";
 const DESCRIPTION: &str = "description.md";
 
-/// Only one process has it at a time.
+/// The store's record of deletions, with their backups. Only one process can have it open at a
+/// time.
 pub struct Journal {
     store: Store,
     _lock: File,
@@ -27,7 +29,7 @@ pub struct Journal {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// Each file is either as it was or as it is to be.
+    /// The deletion has begun, and each file is either as it was or as it is to be.
     UnderWay,
     Finished,
 }
@@ -40,16 +42,17 @@ pub struct Deed {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EditedFile {
-    /// From the root.
+    /// The file's path from the root.
     pub name: String,
-    /// Both are hashes. A file that goes has none after.
+    /// The hash of the file before the deletion. `after` is its hash afterwards, or `None` if it
+    /// goes.
     pub before: String,
     pub after: Option<String>,
 }
 
 pub struct LastDeletion {
     pub tests: Vec<TestKey>,
-    /// By path from the root.
+    /// The text that each edited file had before, by its path from the root.
     pub texts_before: BTreeMap<String, Vec<u8>>,
 }
 
@@ -82,12 +85,12 @@ pub fn is_cut_off(root: &Path) -> bool {
     folder.join(Stage::UnderWay.file().name).is_file() && !is_held()
 }
 
-/// That of the last finished deletion, unless it was undone.
+/// The description of the last finished deletion, unless that was undone.
 pub fn description(root: &Path) -> Option<String> {
     fs::read_to_string(Stage::Finished.folder(&Store::of(root)).join(DESCRIPTION)).ok()
 }
 
-/// `None` if there is none, or it cannot be read.
+/// The last finished deletion, or `None` if there is none or it cannot be read.
 pub fn last_deletion(root: &Path) -> Option<LastDeletion> {
     let store = Store::of(root);
     let deed: Deed = Stage::Finished.file().read(&store.folder).or_empty().ok()?;
@@ -127,12 +130,12 @@ impl Journal {
         stage.backup(&self.store, number)
     }
 
-    /// Where its new text waits to be moved.
+    /// Where a file's new text waits to be moved into place.
     pub fn draft(&self, number: usize) -> PathBuf {
         self.backup(Stage::UnderWay, number).with_extension("draft")
     }
 
-    /// Where its new text is kept, to tell a later edit from the deletion.
+    /// Where a file's new text is kept, to tell a later edit from the deletion.
     pub fn text_after(&self, stage: Stage, number: usize) -> PathBuf {
         self.backup(stage, number).with_extension("after")
     }
@@ -151,7 +154,7 @@ impl Journal {
         Ok(Some(place))
     }
 
-    /// Once the last deletion is undone, the one before it is the last.
+    /// Makes the latest earlier deletion the last one again, once the last is undone.
     pub fn bring_back_earlier(&self) -> Result<()> {
         let finished = Stage::Finished.folder(&self.store);
         let mut earlier = self.earlier().into_values();
@@ -174,7 +177,8 @@ impl Journal {
         disk::make_folder(&Stage::UnderWay.folder(&self.store))
     }
 
-    /// From here on the deletion is under way, so its backups must all be there.
+    /// Writes the journal, which marks the deletion as under way. Its backups must all be there by
+    /// then.
     pub fn begin(&self, deed: &Deed) -> Result<()> {
         let file = Stage::UnderWay.file();
         file.update(&self.store.lock()?, |stored: &mut Deed| {
@@ -182,14 +186,14 @@ impl Journal {
         })
     }
 
-    /// The last finished one joins the earlier ones.
+    /// Marks the deletion as finished. The one that was last finished joins the earlier ones.
     pub fn finish(&self, description: &str) -> Result<()> {
         let path = Stage::UnderWay.folder(&self.store).join(DESCRIPTION);
         disk::write_atomically(&path, |out| out.write_all(description.as_bytes()))?;
         self.advance(Stage::UnderWay, Stage::Finished)
     }
 
-    /// For undoing the finished one, which may be cut off too.
+    /// Marks the finished deletion as under way again, as undoing it may be cut off too.
     pub fn reopen(&self) -> Result<()> {
         self.advance(Stage::Finished, Stage::UnderWay)
     }

@@ -9,7 +9,8 @@ use crate::base::disk::{self, files_in};
 use crate::base::hash::sha256;
 
 const LOGS_KEPT: usize = 10;
-/// File systems take about 255 bytes in a name.
+/// How much of a package's name goes into its report's file name. File systems take about 255
+/// bytes.
 const LONGEST_NAME: usize = 100;
 
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ pub struct Store {
     pub folder: PathBuf,
 }
 
-/// Keeps other noren processes from changing a store. Whatever writes asks for one.
+/// A lock that keeps other noren processes from changing a store. Whatever writes asks for one.
 pub struct Lock {
     pub store: Store,
     _file: File,
@@ -37,7 +38,8 @@ impl Store {
         }
     }
 
-    /// A store under any name, as CI artifacts come.
+    /// Takes a folder as a store if it has a store's name or folders. CI artifacts come under any
+    /// name.
     pub fn recognise(folder: &Path) -> Option<Self> {
         let store = Self {
             folder: folder.to_owned(),
@@ -95,7 +97,7 @@ impl Store {
         })
     }
 
-    /// A new log, in place of the oldest.
+    /// Starts a new log, and removes the oldest if there are too many.
     pub fn new_log(&self) -> Result<Log> {
         let folder = self.folder.join("logs");
         self.create()?;

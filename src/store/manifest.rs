@@ -14,15 +14,15 @@ use crate::base::hash::sha256;
 use crate::base::paths;
 
 const VERSION: u32 = 1;
-/// A larger file goes by its size and time.
+/// The size of the largest file whose content is hashed. A larger one goes by its size and time.
 const LARGEST_HASHED: u64 = 16 << 20;
-/// A folder goes by the sizes and times of this many of its files.
+/// How many of a large folder's files have their sizes and times hashed.
 const MOST_STAMPED: usize = 200_000;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {
     version: u32,
-    /// By path from the root.
+    /// The hash of each file, by its path from the root.
     pub files: BTreeMap<String, String>,
     /// The files that can be run. `None` where that was not noted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -30,7 +30,7 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// Takes names and paths: of files, and of folders that are too large to list.
+    /// Hashes files, and folders that are too large to list. Both map names to paths.
     pub fn of(files: &BTreeMap<String, PathBuf>, folders: &BTreeMap<String, PathBuf>) -> Self {
         let hashes = files
             .par_iter()
@@ -50,12 +50,12 @@ impl Manifest {
         (manifest.version <= VERSION).then_some(manifest)
     }
 
-    /// The one that a recording names, unless its copy is missing or damaged.
+    /// The manifest that a recording names, unless its copy is missing or damaged.
     pub fn stored(store: &Store, snapshot: Option<&str>) -> Option<Self> {
         Self::parse(&texts::read(store, snapshot?)?)
     }
 
-    /// Stores it with the text of each Go file, and gives its own hash.
+    /// Stores the manifest with the text of each Go file, and gives the manifest's hash.
     pub fn keep(&self, lock: &Lock, root: &Path) -> Result<String> {
         self.files.par_iter().try_for_each(|(name, hash)| {
             let is_wanted =
@@ -101,7 +101,8 @@ pub fn is_compiled(name: &str) -> bool {
     ENDINGS.split(' ').any(|known| Some(known) == ending)
 }
 
-/// `-modfile` and `GOWORK` allow other names than the usual ones.
+/// Whether a file is one of Go's module or workspace files. `-modfile` and `GOWORK` allow other
+/// names than the usual ones.
 pub fn is_module_file(name: &str) -> bool {
     const USUAL: [&str; 5] = ["go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt"];
     let is_like_one = [".mod", ".sum", ".work"]
@@ -110,7 +111,7 @@ pub fn is_module_file(name: &str) -> bool {
     USUAL.contains(&paths::file_name(name)) || (is_like_one && !name.contains("testdata/"))
 }
 
-/// `None` for what cannot be read.
+/// The hash of a file, or `None` if it is no file or cannot be read.
 fn hash_of(path: &Path) -> Option<String> {
     let about = path.metadata().ok()?;
     if !about.is_file() {

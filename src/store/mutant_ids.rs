@@ -27,7 +27,8 @@ impl<'a> MutantIds<'a> {
         }
     }
 
-    /// Takes the mutants in the order of their places, each as its smallest change.
+    /// The id of the file's next mutant. Mutants must come in source order, each as its smallest
+    /// change.
     pub fn next(&mut self, function: &str, mutation: &Mutation) -> String {
         let line = self.text.printable(mutation.line, 1);
         let code = line.split(" //").next().unwrap_or_default();

@@ -19,7 +19,8 @@ struct Opened {
     files: BTreeSet<String>,
 }
 
-/// By their paths from the root. The next run that adds one reports a damaged list.
+/// The opened files, by their paths from the root. A damaged list reads as empty, and the next run
+/// that adds a file reports it.
 pub fn read(store: &Store) -> BTreeSet<String> {
     let opened: Opened = FILE.read(&store.folder).or_empty().unwrap_or_default();
     opened.files

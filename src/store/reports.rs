@@ -17,7 +17,7 @@ use crate::model::{About, Report};
 
 /// How every report that noren writes begins.
 const OPENING: &[u8] = br#"{"noren":"#;
-/// The package is the first thing that a report states.
+/// How much of a report is read to find its package, which is the first thing that it states.
 const HEAD_BYTES: u64 = 4096;
 
 /// How a file in `reports/` is to be read.
@@ -31,7 +31,7 @@ enum Version {
     Newer,
 }
 
-/// Of any version that noren knows, and with blocks of its own.
+/// Reads a stored report of any version that noren knows, with blocks of its own.
 pub fn read(path: &Path) -> Stored<Report> {
     match read_shared(path, &Cache::default()) {
         Some(_) if is_too_new(path) => Stored::too_new(path),
@@ -45,7 +45,8 @@ pub fn read(path: &Path) -> Stored<Report> {
     }
 }
 
-/// `None` for a file that is in no store, or that reads as any other input does.
+/// Reads a stored report that shares its blocks with the tables in `cache`. `None` for a file that
+/// is in no store, or that reads as any other input does.
 pub fn read_shared(path: &Path, cache: &Cache) -> Option<Result<Report>> {
     let store = Store::holding(path)?;
     let read = || {
@@ -95,7 +96,8 @@ pub fn amend(lock: &Lock, package: &str, change: impl FnOnce(&mut Report)) -> Re
     Ok(())
 }
 
-/// The tables come first, so that no report ever names one that is not there.
+/// Stores a report. Its tables are written first, so that no report ever names one that is not
+/// there.
 pub(super) fn write(
     lock: &Lock,
     path: &Path,
@@ -114,7 +116,7 @@ pub(super) fn write(
     disk::write_atomically(path, |out| stored::write(&report, listing, out))
 }
 
-/// Says whether the report went. A newer noren's stays.
+/// Removes a report, and says whether it went. A newer noren's stays.
 pub fn remove(_lock: &Lock, path: &Path) -> bool {
     !is_too_new(path) && std::fs::remove_file(path).is_ok()
 }
@@ -160,7 +162,8 @@ pub(super) fn is_too_new(path: &Path) -> bool {
     version_of(path) == Version::Newer
 }
 
-/// Goes by noren's own keys alone, as the rest of a newer report may have any shape.
+/// The version of a stored report. It goes by noren's own keys alone, as the rest of a newer report
+/// may have any shape.
 fn version_of(path: &Path) -> Version {
     #[derive(Deserialize)]
     struct Document {

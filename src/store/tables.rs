@@ -16,13 +16,14 @@ use crate::model::Report;
 /// The tables of the reports of one run. A list in each report would grow with the square of a project's size.
 pub struct Catalogue {
     hash: String,
-    /// By a table's hash.
+    /// Each table's position in the list, by its hash.
     places: FxHashMap<String, usize>,
 }
 
 type Once<T> = Arc<OnceLock<Option<T>>>;
 
-/// What has been read. A hash has one meaning, so it serves any number of stores.
+/// The catalogues and tables that have been read. A hash has one meaning, so one cache serves any
+/// number of stores.
 #[derive(Default)]
 pub struct Cache {
     catalogues: Mutex<FxHashMap<String, Once<Arc<[Slot]>>>>,
@@ -35,7 +36,7 @@ struct Slot {
 }
 
 impl Catalogue {
-    /// Stores it, and its tables.
+    /// Stores the tables of some reports, and a catalogue that lists them.
     pub fn keep<'a>(
         lock: &Lock,
         reports: impl ParallelIterator<Item = &'a Report>,
@@ -72,7 +73,7 @@ impl Catalogue {
         }
     }
 
-    /// `None` if it lacks one of the report's tables.
+    /// Where a report's tables are in this catalogue, or `None` if it lacks one.
     pub(super) fn listing_of(&self, report: &Report) -> Option<Listing> {
         let mut stretches: Vec<[usize; 2]> = Vec::new();
         for file in report.files.indices() {

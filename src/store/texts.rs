@@ -21,7 +21,7 @@ pub fn keep(lock: &Lock, bytes: &[u8]) -> Result<String> {
     hashed::keep(&lock.store.texts_folder(), bytes)
 }
 
-/// Of texts and tables.
+/// How many texts and tables a store holds.
 pub fn count(store: &Store) -> usize {
     let folders = [store.texts_folder(), store.tables_folder()];
     folders
@@ -43,7 +43,8 @@ pub fn remove_unused(lock: &Lock) {
     }
 }
 
-/// `None` if it cannot be told what some report needs.
+/// The paths of the texts and tables that reports need, or `None` if that cannot be told for some
+/// report.
 fn used(store: &Store) -> Option<FxHashSet<PathBuf>> {
     static HASH: LazyLock<Regex> =
         LazyLock::new(|| Regex::new("\"([0-9a-f]{64})\"").expect("a valid pattern"));

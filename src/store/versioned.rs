@@ -18,7 +18,7 @@ pub enum Stored<T> {
     Missing,
     Found(T),
     Damaged(String),
-    /// It must never be replaced or removed.
+    /// A newer noren wrote the file, so it must never be replaced or removed.
     TooNew(String),
 }
 
@@ -61,7 +61,8 @@ impl<T> Stored<T> {
         }
     }
 
-    /// What is missing is empty. What is there and cannot be read is an error.
+    /// The stored value, or its default if the file is missing. A file that is there and cannot be
+    /// read is an error.
     pub fn or_empty(self) -> Result<T>
     where
         T: Default,
@@ -89,7 +90,7 @@ impl Versioned {
         self.read_or_migrate(folder, |json| Ok(serde_json::from_slice(json)?))
     }
 
-    /// `migrate` reads the JSON of any earlier version.
+    /// Reads the file, through `migrate` if it is of an earlier version.
     pub fn read_or_migrate<T: DeserializeOwned>(
         &self,
         folder: &Path,
@@ -102,7 +103,8 @@ impl Versioned {
         })
     }
 
-    /// Writes over nothing that it could not read.
+    /// Reads the file, changes its content and writes it back. It writes over nothing that it could
+    /// not read.
     pub fn update<T>(&self, lock: &Lock, change: impl FnOnce(&mut T)) -> Result<()>
     where
         T: DeserializeOwned + Serialize + Default,
@@ -112,7 +114,7 @@ impl Versioned {
         self.write(lock, content)
     }
 
-    /// The caller has read the file under the same lock.
+    /// Replaces the file. The caller must have read it under the same lock.
     pub fn write<T: Serialize>(&self, lock: &Lock, content: T) -> Result<()> {
         let envelope = Envelope {
             version: self.version,
@@ -123,7 +125,8 @@ impl Versioned {
         })
     }
 
-    /// The version comes first, as a newer file may have any other shape.
+    /// Parses the file's bytes. The version is read first, as a newer file may have any other
+    /// shape.
     fn parse<T: DeserializeOwned>(
         &self,
         path: &Path,

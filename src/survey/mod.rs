@@ -15,25 +15,26 @@ use crate::source::Project;
 use crate::store::manifest::Manifest;
 use crate::store::{Store, opened};
 
-/// A place that the project leads to is one entry if it has more files, as it may be any folder.
+/// The most files that are listed one by one for a place that the project leads to. A larger place
+/// is one entry, as it may be any folder.
 const MOST_FILES_APART: usize = 10_000;
 
 pub struct Survey {
-    /// Links are among them, wherever they lead.
+    /// The path of each file, by its name. Links are among them, wherever they lead.
     pub files: BTreeMap<String, PathBuf>,
-    /// Those that have too many files to list.
+    /// The folders that have too many files to list.
     large_folders: BTreeMap<String, PathBuf>,
     pub links: Vec<Link>,
     /// The folders outside the root of the modules that are built from disk.
     outer_modules: Vec<String>,
-    /// The files and folders that only the code's naming them brings in.
+    /// The files and folders that are included only because the code names them.
     named: BTreeSet<String>,
-    /// The files that only a test's opening them brings in.
+    /// The files that are included only because a test opened them.
     opened: BTreeSet<String>,
-    /// Go's caches, and noren's.
+    /// The folders of Go's caches and of noren's stores, which are left out.
     caches: Vec<String>,
     ignored: BTreeSet<String>,
-    /// Without links.
+    /// The project's root, with links resolved.
     root: PathBuf,
 }
 
@@ -45,7 +46,8 @@ pub struct Link {
 /// Which of the files in a place count.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Wanted {
-    /// What git ignores is mostly build output. Go files and `testdata` count even so.
+    /// All but hidden and editors' files and what git ignores, which is mostly build output. Go
+    /// files and `testdata` count even if ignored.
     Usual,
     All,
 }
@@ -103,7 +105,8 @@ impl Survey {
         Manifest::of(&self.files, &self.large_folders)
     }
 
-    /// Takes the ignored files that are no Go as they are now. Tests may write them.
+    /// Updates a manifest's hashes of the files that tests may write: the opened ones, and the
+    /// ignored ones that are not Go.
     pub fn update_outputs(&self, manifest: &mut Manifest) {
         let is_output = |name: &str| {
             self.opened.contains(name) || (!name.ends_with(".go") && self.is_ignored(name))
@@ -118,7 +121,7 @@ impl Survey {
             .extend(Manifest::of(&outputs, &self.large_folders).files);
     }
 
-    /// Whether a file is among them, or would be if it existed.
+    /// Whether a file is one of the project's files, or would be if it existed.
     pub fn would_include(&self, name: &str) -> bool {
         let is_in = |place: &String| paths::below(name, place).is_some();
         let is_in_a_module = !paths::leads_out(name) || self.outer_modules.iter().any(is_in);
@@ -127,7 +130,7 @@ impl Survey {
             || (is_in_a_module && matters(name) && !self.caches.iter().any(is_in))
     }
 
-    /// The places outside the root that it leads to.
+    /// The places outside the root that the project leads to.
     pub fn beyond(&self) -> Vec<String> {
         let targets = self.links.iter().map(|link| &link.target);
         let all = targets
@@ -137,7 +140,7 @@ impl Survey {
         all.filter(|name| paths::leads_out(name)).cloned().collect()
     }
 
-    /// A file's name without links.
+    /// A file's path from the root, with links resolved.
     pub fn real_name(&self, path: &Path) -> Option<String> {
         let real = paths::slashed(&self.root.join(path).canonicalize().ok()?);
         Some(paths::between(&paths::slashed(&self.root), &real))
@@ -184,7 +187,7 @@ impl Survey {
         }
     }
 
-    /// `None` if the place has more than `most` files.
+    /// Lists the wanted files at or below `start`, or gives `None` if there are more than `most`.
     fn walk(
         &mut self,
         start: &str,
@@ -288,7 +291,8 @@ fn matters(name: &str) -> bool {
     !is_hidden && !is_analysis && !is_scratch && !name.contains("tobari/tobari.")
 }
 
-/// The swap, lock and backup files that come and go beside a file while it is edited.
+/// Whether a file is one of the swap, lock and backup files that come and go beside a file while it
+/// is edited.
 fn is_an_editors(file_name: &str) -> bool {
     let is_swap = [".swp", ".swo", ".swx", ".kate-swp"]
         .iter()

@@ -10,17 +10,19 @@ use regex::Regex;
 use crate::base::disk::files_in;
 use crate::base::paths;
 
-/// Tests name these to leave them out, and would be selected whenever they change.
+/// Folders that never count as named. Tests name them to leave them out, and would be selected
+/// whenever they change.
 const NEVER_READ: [&str; 3] = [".git", ".noren", "node_modules"];
 
-/// With the `".."` before it in a `filepath.Join`.
+/// Matches a Go string, with any `".."` before it in a `filepath.Join`.
 static STRING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?:"[./]+",\s*)*(?:"[^"\\\n]*"|`[^`\n]*`)"#).expect("a valid pattern")
 });
 static BETWEEN_STRINGS: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"",\s*["`]"#).expect("a valid pattern"));
 
-/// Those that exist. Of those in strings, only the ones for which `is_overlooked` holds.
+/// The existing files and folders that a Go file names. One in a string counts only if
+/// `is_overlooked` holds for it.
 pub(super) fn places(
     root: &Path,
     file: &str,
@@ -61,7 +63,8 @@ pub(super) fn hidden_packages(text: &[u8]) -> Vec<String> {
         .collect()
 }
 
-/// A path may be a pattern, or the start of one, so the nearest folder that exists stands for it.
+/// The overlooked file or folder that a string names, if any. The string may be a pattern, or the
+/// start of one, so the nearest folder that exists stands for it.
 fn place_of(
     root: &Path,
     folder: &str,

@@ -70,7 +70,7 @@ fn package_name(bytes: &[u8]) -> Option<String> {
 }
 
 struct Text {
-    /// Of its gzip member in the binary.
+    /// The offset of the text's gzip member in the binary.
     offset: usize,
     bytes: Vec<u8>,
     line_starts: Vec<usize>,

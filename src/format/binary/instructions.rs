@@ -30,7 +30,7 @@ pub enum Argument {
 /// A stretch of machine code.
 pub struct Code<'a> {
     pub machine: Machine,
-    /// Of its first byte, once it is loaded.
+    /// The address of the first byte, once the code is loaded.
     pub address: u64,
     pub bytes: &'a [u8],
 }
@@ -52,7 +52,7 @@ impl Code<'_> {
         }
     }
 
-    /// `LEA reg, [RIP + displacement]`.
+    /// Decodes `LEA reg, [RIP + displacement]` to the address that it loads.
     fn amd64_load(&self, at: usize, argument: Argument) -> Option<u64> {
         const LENGTH: usize = 7;
 
@@ -70,7 +70,7 @@ impl Code<'_> {
         Some(next_instruction.wrapping_add_signed(i32::from_le_bytes(displacement).into()))
     }
 
-    /// `ADRP reg, page`, then `ADD reg, reg, offset`.
+    /// Decodes `ADRP reg, page`, then `ADD reg, reg, offset`, to the address that they load.
     fn arm64_load(&self, at: usize, argument: Argument) -> Option<u64> {
         let register = match argument {
             Argument::First => 0,

@@ -51,7 +51,7 @@ pub fn pair(file: &[u8], described: &[Described], members: &[usize]) -> Vec<Opti
 /// The paths of the described files.
 struct Paths<'a> {
     indexes: FxHashMap<&'a [u8], usize>,
-    /// Ascending.
+    /// The distinct lengths of the paths, ascending.
     lengths: Vec<usize>,
 }
 
@@ -64,7 +64,8 @@ impl<'a> Paths<'a> {
         }
     }
 
-    /// Go's strings have no terminator, so a shorter path may be the start of the one that is meant.
+    /// The index of the longest path that `bytes` starts with. Go's strings have no terminator, so
+    /// a shorter path may be the start of the one that is meant.
     fn longest_at(&self, bytes: &[u8]) -> Option<usize> {
         let mut longest_first = self.lengths.iter().rev();
         longest_first.find_map(|&length| self.indexes.get(bytes.get(..length)?).copied())

@@ -82,7 +82,7 @@ impl Described {
     }
 }
 
-/// Each described file once, sorted by path.
+/// Finds tobari's metadata in a binary, once for each file and sorted by path.
 pub fn scan(file: &[u8]) -> Vec<Described> {
     const OPENING: &[u8] = br#"{"FileName":""#;
 

@@ -18,7 +18,7 @@ use super::builder::Builder;
 use super::packed::{Blob, Packed};
 use super::{archive, gzip, limits, record};
 
-/// Go's `compress/gzip` at its best compression, with no name and no time.
+/// The header that Go's `compress/gzip` writes at its best compression, with no name and no time.
 const SOURCE_HEADER: &[u8] = b"\x1f\x8b\x08\0\0\0\0\0\x02\xff";
 const TOBARI_MARK: &[u8] = b"github.com/goccy/tobari/internal/tobari.AddCoverMeta";
 const GO_MARK: &[u8] = b"\xff Go buildinf:";

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Fact, FactId, FactSet, Facts, IdVec, Seen, Site, Word};
 
-/// Facts are numbered from 0, through the sites in turn.
+/// One site in a report, with the words for what was seen there. Facts are numbered from 0, through
+/// the sites in turn.
 #[derive(Serialize, Deserialize)]
 pub struct SiteKeys {
     #[serde(flatten)]
@@ -39,7 +40,7 @@ pub fn list_of(sites: Vec<SiteKeys>) -> Arc<IdVec<FactId, Fact>> {
     Arc::new(list)
 }
 
-/// `INDEX:BITS` for each word of 64 facts, both in hexadecimal.
+/// Writes a set of facts as `INDEX:BITS` for each word of 64, both in hexadecimal.
 pub fn spell(ids: &FactSet) -> String {
     let words = ids.words().iter();
     words

@@ -125,7 +125,7 @@ fn programs(sources: Vec<Option<Vec<usize>>>, files: usize) -> Result<Vec<Vec<Fi
     Ok(programs)
 }
 
-/// Whether the entries and the totals stay within what the metadata lists.
+/// Fails unless the entries and the totals stay within what the metadata lists.
 pub(super) fn check_counts(report: &Report) -> Result<()> {
     let blocks = report.block_count();
     let programs = report.programs.len();
@@ -241,7 +241,7 @@ impl<'de> Visitor<'de> for RowsVisitor {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Rows, A::Error> {
-        /// A higher block is cut down to this, which fits an id and is still past the end of any table.
+        /// The cap on a block's number. It fits an id, and is still past the end of any table.
         const HIGHEST_BLOCK: u64 = u32::MAX as u64 - 1;
 
         let mut sink = RowSink::default();

@@ -1,4 +1,4 @@
-//! `tobari.json`.
+//! Reads and writes `tobari.json` in its generations, and noren's stored reports.
 
 mod error;
 mod facts;

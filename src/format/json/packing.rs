@@ -25,7 +25,8 @@ fn take(bytes: &mut &[u8]) -> Option<u64> {
     None
 }
 
-/// The number of words, then for each how far its first block is past the word before, and its bits from there.
+/// Appends a set: the number of its words, then for each how far its first block is past the word
+/// before, and its bits from there.
 fn put_set(set: &BlockSet, bytes: &mut Vec<u8>) {
     put(set.words().len() as u64, bytes);
     let mut next = 0;
@@ -66,7 +67,7 @@ pub(super) fn unpack_set(text: &str) -> Option<BlockSet> {
     take_set(&mut &BASE64.decode(text).ok()?[..])
 }
 
-/// The set, then a count for each of its blocks.
+/// Packs counts as their set of blocks, then a count for each block.
 pub(super) fn pack_counts(counts: &Counts) -> String {
     let mut bytes = Vec::new();
     put_set(counts.blocks(), &mut bytes);
@@ -80,7 +81,7 @@ pub(super) fn unpack_counts(text: &str) -> Option<Counts> {
     Counts::from_parts(take_set(&mut rest)?, rest)
 }
 
-/// Five numbers for each block, as in a coverprofile.
+/// Packs blocks as five numbers each, as in a coverprofile.
 pub(super) fn pack_blocks(blocks: &[Block]) -> String {
     let mut bytes = Vec::new();
     for number in blocks.iter().flat_map(Block::numbers) {
@@ -89,7 +90,7 @@ pub(super) fn pack_blocks(blocks: &[Block]) -> String {
     BASE64.encode(bytes)
 }
 
-/// `None` unless they are in order.
+/// Unpacks a table of blocks. `None` if it is damaged or out of order.
 pub(super) fn unpack_blocks(text: &str) -> Option<Vec<Block>> {
     let bytes = BASE64.decode(text).ok()?;
     let mut rest = &bytes[..];

@@ -92,9 +92,10 @@ fn head(input: &dyn Pieces, piece: usize) -> Option<Vec<u8>> {
     None
 }
 
-/// Takes the table of blocks straight from the bytes too, as with a report per package it is most of the file.
+/// Parses everything before the entries. It takes the table of blocks straight from the bytes too,
+/// as with a report per package that is most of the file.
 fn parse_head(mut head: Vec<u8>) -> Option<Document> {
-    /// A low guess.
+    /// A low guess at the size of one row of the table, for reserving memory.
     const BYTES_PER_BLOCK: usize = 20;
 
     head.push(b'}');
@@ -137,7 +138,8 @@ impl Stretch {
         }
     }
 
-    /// The whole list. Only an unbroken chain shows that each piece began at a real entry.
+    /// Joins the stretches into the whole list of entries. `None` unless they form an unbroken
+    /// chain, which alone shows that each piece began at a real entry.
     fn join(stretches: Vec<Self>, start: usize) -> Option<Self> {
         let mut all = Self::starting_at(start);
         all.entries
@@ -259,7 +261,7 @@ mod tests {
         bytes
     }
 
-    /// A byte of JSON's own, in place of none or one.
+    /// An edit that puts one byte of JSON's syntax in place of none or one.
     #[derive(Debug)]
     struct Edit {
         from_end: usize,

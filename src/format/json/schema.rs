@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::facts::SiteKeys;
 use crate::model::{About, Marks, Outcome};
 
-/// Raised only when an older noren would misread the file. New keys alone do not raise it.
+/// The version of noren's keys. It is raised only when an older noren would misread the file, and
+/// not for new keys alone.
 pub const VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -14,16 +15,16 @@ pub struct ReportKeys {
     pub version: u32,
     #[serde(flatten)]
     pub about: About,
-    /// One for each of `metadata.files`.
+    /// The hash and import path of each of `metadata.files`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<FileKeys>,
-    /// `metadata.all` may lack blocks that no test came near.
+    /// Whether `metadata.all` may lack blocks that no test came near.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub partial_files: bool,
-    /// What the entries' `orders` index.
+    /// The names of the accesses that the entries' `orders` index.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub accesses: Vec<String>,
-    /// What the entries' `facts` index.
+    /// The sites of the facts that the entries' `facts` index.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub sites: Vec<SiteKeys>,
 }

@@ -41,7 +41,7 @@ struct TableKeys {
     blocks: String,
 }
 
-/// Which tables are a report's files.
+/// The tables that are a report's files, given as ranges of a catalogue.
 #[derive(Serialize, Deserialize)]
 pub struct Listing {
     /// The hash of a list of tables' hashes.
@@ -80,7 +80,7 @@ struct Test<'a> {
     name: String,
     #[serde(borrow)]
     ran: Cow<'a, str>,
-    /// Its zero rows.
+    /// The test's zero rows, as a packed set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     missed: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -110,7 +110,7 @@ pub fn read_table(bytes: &[u8]) -> Option<Table> {
     })
 }
 
-/// The report is normalised, and of one program.
+/// Writes a report in the stored format. It must be normalised, and of one program.
 pub fn write(report: &Report, listing: Listing, out: &mut dyn Write) -> io::Result<()> {
     let accesses = accesses(report);
     let numbering = FactNumbering::of(report.entries.iter().flat_map(|entry| &entry.facts));
@@ -137,7 +137,7 @@ pub fn write(report: &Report, listing: Listing, out: &mut dyn Write) -> io::Resu
     write_value(&document, out)
 }
 
-/// The report shares its blocks with the tables.
+/// Reads a stored report, which shares its blocks with the tables that `tables_of` gives.
 pub fn read(
     bytes: &[u8],
     tables_of: impl FnOnce(&Listing) -> Result<Vec<Arc<Table>>>,

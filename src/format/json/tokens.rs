@@ -38,11 +38,11 @@ pub fn rows(bytes: &[u8], mut at: usize, sink: &mut RowSink) -> Option<usize> {
 struct Row {
     block: BlockId,
     count: u64,
-    /// In bytes.
+    /// The row's length in bytes.
     length: usize,
 }
 
-/// `[block,count],` with `width` digits of block and one or two of count.
+/// Parses the common row: `[block,count],` with `width` digits of block and one or two of count.
 /// Knowing the width spares the processor a wait for it, so it can work on several rows at once.
 #[inline]
 fn usual_row(row: &[u8; 16], width: usize) -> Option<Row> {
@@ -111,13 +111,13 @@ pub fn table(bytes: &[u8], mut at: usize, table: &mut Vec<[u32; 6]>) -> Option<u
 
 struct Number {
     value: u64,
-    /// The place of the byte after it, which exists.
+    /// The offset of the byte after the number. That byte exists.
     end: usize,
 }
 
 #[inline]
 fn number(bytes: &[u8], start: usize) -> Option<Number> {
-    /// So many cannot overflow.
+    /// The most digits that cannot overflow a `u64`.
     const SAFE_DIGITS: usize = 19;
 
     let mut value = 0u64;

@@ -12,7 +12,7 @@ pub fn write_value<T: Serialize>(value: &T, out: &mut dyn Write) -> io::Result<(
     writeln!(out)
 }
 
-/// Also escapes the control characters that JSON allows as they are.
+/// A JSON formatter that also escapes the control characters that JSON allows as they are.
 struct TerminalSafe;
 
 impl serde_json::ser::Formatter for TerminalSafe {

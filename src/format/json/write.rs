@@ -99,7 +99,7 @@ pub(super) fn accesses(report: &Report) -> Vec<String> {
     names.into_iter().map(str::to_owned).collect()
 }
 
-/// Empty if no file has any.
+/// The hash and import path of each file, or an empty list if no file has either.
 fn file_keys(report: &Report) -> Vec<FileKeys> {
     let keys: Vec<FileKeys> = report
         .files

@@ -26,22 +26,23 @@ pub enum Noted {
     TooManyOpened,
 }
 
-/// Of a child process.
+/// The start of a child process, as its parent noted it.
 #[derive(Debug)]
 pub struct Start {
-    /// For `go`, with its command.
+    /// The program's name, and for `go` also its command.
     pub program: String,
     pub process: u32,
-    /// Just before it.
+    /// The time just before the start, on the clock of [`Birth::time`].
     pub time: u32,
 }
 
-/// The system may give a number out again, which the time tells.
+/// A process's id, its parent's, and when it started. The time tells apart processes to which the
+/// system gave the same id.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Birth {
     pub process: u32,
     pub parent: u32,
-    /// Milliseconds on a clock that wraps around.
+    /// When the process started, in milliseconds on a clock that wraps around.
     pub time: u32,
 }
 
@@ -54,7 +55,7 @@ impl Birth {
         }
     }
 
-    /// `None` if it was born before that.
+    /// How many milliseconds after `start` this process started, or `None` if it started earlier.
     pub fn time_since(self, start: &Start) -> Option<u32> {
         u32::try_from(self.time.wrapping_sub(start.time).cast_signed()).ok()
     }

@@ -4,7 +4,7 @@
 
 use crate::format::limits;
 
-/// Counter `n` is at `[n >> 12][n >> 5 & 127][n & 31]`.
+/// The size of the top table of counters. Counter `n` is at `[n >> 12][n >> 5 & 127][n & 31]`.
 pub const TOP_SLOTS: usize = 256;
 const MIDDLE_SLOTS: usize = 128;
 const PAGE_SLOTS: usize = 32;
@@ -40,17 +40,17 @@ impl<'a> Words<'a> {
         word.map_or(0, |word| u32::from_le_bytes(*word) as usize)
     }
 
-    /// Zero points nowhere.
+    /// Reads a pointer to another word. Zero points nowhere, and gives `None`.
     pub fn pointer(self, place: usize) -> Option<usize> {
         Some(self.at(place)).filter(|&target| target != 0)
     }
 
-    /// Two words, the lower first.
+    /// Reads a 64-bit number from two words, the lower first.
     pub fn wide(self, place: usize) -> u64 {
         (self.at(place + 1) as u64) << 32 | self.at(place) as u64
     }
 
-    /// Two words: where the bytes start, and how many they are.
+    /// Reads the bytes that two words describe: where they start, and how many they are.
     pub fn bytes(self, place: usize) -> &'a [u8] {
         let start = 4 * self.at(place);
         let length = self.at(place + 1);

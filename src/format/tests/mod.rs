@@ -81,7 +81,7 @@ fn saved_in_every_way(text: &str) -> Vec<Vec<u8>> {
     ]
 }
 
-/// With names and a path that hold each format's own punctuation.
+/// Any report, with names and a path that hold each format's own punctuation.
 fn awkward_report() -> impl Strategy<Value = Report> {
     any_report().prop_map(|mut report| {
         report.files.raw[0].path = r"C:\a b,c\é:1.go".to_owned();

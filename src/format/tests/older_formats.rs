@@ -40,7 +40,8 @@ pub fn all(report: &Report) -> Vec<String> {
     ]
 }
 
-/// In the order of the entries, which a map would not keep.
+/// Writes JSON that maps each name to its rows, in the order of the entries, which a map would not
+/// keep.
 fn json_by_name(report: &Report, value: fn(&[Row<'_>]) -> Value) -> String {
     let member = |entry: &Entry| format!("{}:{}", json!(entry.name), value(&rows(report, entry)));
     format!("{{{}}}", report.entries.iter().map(member).join(","))
@@ -93,7 +94,7 @@ fn toon_entries(report: &Report, header_indent: &str, row_indent: &str) -> Strin
     text
 }
 
-/// For a report of one file.
+/// Writes a report of one file as TOON with a `metadata` section.
 fn toon_with_metadata(report: &Report) -> String {
     let path = &report.files.raw[0].path;
     let mut text = format!("metadata:\n  files:\n    {path}\n  entry: FileName\n");

@@ -3,7 +3,7 @@
 use super::{TOON_FIELDS, in_every_text_format, refusal, report_in, saved_in_every_way};
 use crate::testing::{coverage_of, report};
 
-/// With an entry for each of `names`, and then `lists`.
+/// A TOON report with an entry for each of `names`, and then `lists`.
 fn toon(names: &[&str], lists: &str) -> String {
     let mut text = "metadata:\n  all[1]:\n    /a.go,3,14,5,2,1\n".to_owned();
     text += "  sources[2]{Source,Files}:\n    0,/a.go\n    1,/a.go\ncounts:\n";

@@ -5,7 +5,8 @@ use crate::base::paths;
 use crate::source::module::module_cache;
 use crate::source::origin::Origin;
 
-/// The file here for `<their cache>/example.com/!big/lib@v1.2.3/x.go`.
+/// The local file for a path in another machine's module cache, such as `<their
+/// cache>/example.com/!big/lib@v1.2.3/x.go`.
 pub(super) fn place_of(path: &str, checkouts: &[Tree]) -> Option<Origin> {
     let (module, versioned) = path.split_once("@v")?;
     let (_, inside) = versioned.split_once('/')?;
@@ -29,7 +30,7 @@ pub(super) fn place_of(path: &str, checkouts: &[Tree]) -> Option<Origin> {
     })
 }
 
-/// The module cache spells `A` as `!a`.
+/// Undoes the module cache's escaping, which spells `A` as `!a`.
 fn unescaped(escaped: &str) -> String {
     let mut name = String::new();
     let mut characters = escaped.chars();

@@ -35,7 +35,7 @@ struct Mapping {
 }
 
 pub struct Locator {
-    /// Names are relative to this.
+    /// The folder that the names of files are relative to.
     root: PathBuf,
     project: Option<Project>,
     mappings: Vec<Mapping>,
@@ -47,7 +47,7 @@ pub struct Locator {
     strays: Strays,
     /// Files that were found at the path recorded. Each package's report names them again.
     known: FxHashMap<String, Arc<Located>>,
-    /// What the relative paths among them start from.
+    /// The folders that the relative paths in `known` start from.
     bases: Vec<PathBuf>,
 }
 
@@ -216,7 +216,8 @@ impl Locator {
     }
 }
 
-/// `_/abs/m` is how Go names a folder outside any module.
+/// Normalises a recorded path. It drops the `_` of `_/abs/m`, which is how Go names a folder
+/// outside any module.
 fn tidy(path: &str) -> String {
     match path.strip_prefix('_') {
         Some(rest) if rest.starts_with('/') => paths::tidy(rest),

@@ -16,12 +16,12 @@ use crate::model::FileId;
 /// How many files are read to see whether a root is the right one.
 const SAMPLE: usize = 8;
 
-/// That a folder there is a root here.
+/// A guess that a folder of the recording machine corresponds to one of the tree's roots.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Guess {
-    /// It ends in `/`.
+    /// The folder on the recording machine, with a `/` at the end.
     prefix: String,
-    /// Indexes the tree's roots.
+    /// The local folder, as an index into the tree's roots.
     root: usize,
 }
 
@@ -80,7 +80,8 @@ fn is_convincing(guess: &Guess, files: &[FileId], search: &Search<'_>, tree: &Tr
     })
 }
 
-/// Vendored packages and Go's own often share a folder's and a file's name with the project's.
+/// Whether a folder holds vendored packages or Go's own. Those often share a folder's and a file's
+/// name with the project's.
 fn is_others_code(prefix: &str) -> bool {
     [
         "/vendor/",

@@ -7,7 +7,7 @@ use crate::syntax::SourceText;
 
 pub(super) struct Search<'a> {
     pub report: &'a Report,
-    /// Tidy.
+    /// Each file's recorded path, normalised.
     pub paths: IdVec<FileId, String>,
     /// Where each file belongs, once that is settled. It need not be there.
     pub places: IdVec<FileId, Option<Origin>>,

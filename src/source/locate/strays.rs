@@ -20,7 +20,7 @@ struct Stray {
     blocks: Vec<[u32; 5]>,
 }
 
-/// That a folder of this report is one of an earlier report.
+/// A guess that a folder of this report corresponds to one of an earlier report.
 #[derive(PartialEq, Eq, PartialOrd, Ord, Hash)]
 struct Roots {
     ours: String,
@@ -30,7 +30,8 @@ struct Roots {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Support {
     files: usize,
-    /// One of the files shares more than its name.
+    /// Whether the two paths of some file also end in the same folder, and not only in the same
+    /// name.
     is_deep: bool,
 }
 
@@ -117,7 +118,7 @@ impl Roots {
     }
 }
 
-/// Without the file's id, which differs between reports.
+/// The numbers of some blocks without their file's id, which differs between reports.
 fn numbers(blocks: &[Block]) -> Vec<[u32; 5]> {
     blocks.iter().map(Block::numbers).collect()
 }

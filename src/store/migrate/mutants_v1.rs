@@ -40,7 +40,7 @@ struct OldMutant {
     left_out: bool,
 }
 
-/// Test functions are given by their place in `functions`.
+/// One package's results in version 1. Test functions are given by their place in `functions`.
 #[derive(Deserialize)]
 struct OldPackage {
     footprint: Footprint,
@@ -51,7 +51,7 @@ struct OldPackage {
     former_tests: Option<StoredFormerTests>,
 }
 
-/// A function that is in no list passed, unless there is a kill.
+/// One mutant's result in version 1. A function that is in no list passed, unless there is a kill.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct OldResult {
@@ -60,7 +60,7 @@ struct OldResult {
     may_change: Vec<usize>,
     troubled: Vec<(usize, Trouble)>,
     untried: Vec<usize>,
-    /// The other functions had passed before the killer came.
+    /// Whether the other functions had passed before the killer came.
     has_survived: bool,
 }
 

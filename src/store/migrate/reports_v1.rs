@@ -13,7 +13,8 @@ use crate::store::{Lock, Stored, reports};
 /// Version 1 stored a run of named files under this package, beside the same tests of their own.
 const NAMED_FILES: &str = "command-line-arguments";
 
-/// Rewrites them as version 2. One that cannot be read, or is not of one package, stays as it is.
+/// Rewrites the reports of version 1 as version 2. One that cannot be read, or is not of one
+/// package, stays as it is.
 pub fn rewrite_old_reports(lock: &Lock) -> Result<()> {
     let paths = lock.store.reports().into_par_iter();
     let old: Vec<(PathBuf, Report)> = paths

@@ -28,7 +28,7 @@ struct OldEvidence {
     packages: BTreeMap<String, OldPackage>,
 }
 
-/// Tests are given by their place in `tests`.
+/// One package's results in `verify.json`. Tests are given by their place in `tests`.
 #[derive(Deserialize)]
 struct OldPackage {
     #[serde(with = "OldFootprint")]
@@ -38,7 +38,7 @@ struct OldPackage {
     set_aside: Vec<(usize, OldSetAside)>,
     enough: Option<Vec<usize>>,
     trials: Vec<OldTrial>,
-    /// One for each of `tests`. The first release stored none.
+    /// A hash of the code of each of `tests`. The first release stored none.
     #[serde(default)]
     digests: Vec<Option<String>>,
     #[serde(default)]
@@ -53,7 +53,8 @@ struct OldFootprint {
     files: Vec<String>,
     build: String,
     hash: String,
-    /// The first release stored none. An empty one fits no code, so any change expires the results.
+    /// The hash of all but the test files, which the first release did not store. An empty one fits
+    /// no code, so any change expires the results.
     #[serde(default)]
     code_hash: String,
 }
@@ -112,7 +113,7 @@ pub fn add_verify_file(
     Ok(())
 }
 
-/// For once its contents are in `mutants.json`.
+/// Removes `verify.json`, once its contents are in `mutants.json`.
 pub fn remove_verify_file(lock: &Lock) {
     let _ = std::fs::remove_file(lock.store.folder.join(VERIFY_FILE.name));
 }
@@ -179,7 +180,8 @@ fn mutants_of(file: &str, text: &SourceText, mutations: BTreeSet<&Mutation>) -> 
     mutants
 }
 
-/// It was not stored, and `verify` had only these seven.
+/// Works out a mutation's operator from its text. `verify.json` did not store it, and `verify` had
+/// only these seven.
 fn operator_of(mutation: &Mutation, text: &SourceText) -> Operator {
     let line = text.line(mutation.statement.line).unwrap_or_default();
     let statement = line.get((mutation.statement.column as usize).saturating_sub(1)..);
@@ -194,7 +196,8 @@ fn operator_of(mutation: &Mutation, text: &SourceText) -> Operator {
     }
 }
 
-/// `of_verify` has only tests, and a package from version 1 of `mutants.json` only functions.
+/// Joins a package's results from `verify.json` with those from `mutants.json`. `of_verify` has
+/// only tests, and a package from version 1 of `mutants.json` only functions.
 fn joined(mut of_verify: StoredPackage, other: StoredPackage, root: &Path) -> StoredPackage {
     let own_change = of_verify.footprint.changed(root);
     let other_change = other.footprint.changed(root);

@@ -60,7 +60,8 @@ impl Builds<'_> {
 }
 
 impl TestList {
-    /// `digests` has one for each of the package's tests, or none at all.
+    /// Lists a package's tests and functions. `digests` has one for each of its tests, or none at
+    /// all.
     pub fn of(suite: &Suite, package: PackageId, digests: &[Option<String>]) -> Self {
         let all = suite.in_package(package);
         let digest_of = |index: usize| digests.get(index - all.start.index())?.as_deref();

@@ -22,7 +22,8 @@ struct MatchedPackage {
     matched: MatchedTests,
 }
 
-/// What `evidence` has already stays, unless `stored` knows more.
+/// Adds the stored results that still hold to `evidence`. What that has already stays, unless
+/// `stored` knows more.
 pub(super) fn add(
     evidence: &mut Evidence,
     stored: StoredEvidence,
@@ -65,7 +66,8 @@ pub(super) fn add(
     }
 }
 
-/// Only a run that builds a mutant learns that it does not compile, so that is joined from all.
+/// Adds one file's stored mutants, unless a better list is known. Equally good lists share which
+/// mutants do not compile, as only a run that builds one learns that.
 pub(super) fn add_file(
     files: &mut BTreeMap<FileId, FileMutants>,
     file: FileId,
@@ -121,7 +123,8 @@ pub(super) fn add_file(
 }
 
 impl MatchedPackage {
-    /// Results of `mutate` alone expire with every edit, which is not worth a word.
+    /// Notes which results of `verify` no longer hold. Those of `mutate` alone expire with every
+    /// edit, which is not worth a word.
     fn add_expiries(&self, evidence: &mut Evidence, suite: &Suite) {
         let name = &suite.coverage.packages[self.package].name;
         if !self.stored.verified || self.stored.level != suite.level {
@@ -225,7 +228,8 @@ impl MatchedPackage {
         result
     }
 
-    /// All but the mutants' results.
+    /// Adds all but the mutants' results: set-aside tests, past bugs, verification and former
+    /// tests.
     fn add_findings(self, evidence: &mut Evidence, suite: &Suite) {
         let Self {
             package,

@@ -8,11 +8,12 @@ use crate::model::{NodeId, PackageId, TestId, TestSet};
 use crate::store::footprint::Changed;
 
 pub(super) struct MatchedTests {
-    /// For each stored function, today's of its name.
+    /// For each stored function, the current function of the same name.
     namesakes: Vec<Option<NodeId>>,
     /// For each stored function that is unchanged, its sound tests.
     functions: Vec<Option<TestSet>>,
-    /// For each stored test, today's with its code. Copies of a test have the same results.
+    /// For each stored test, the current tests with its code. Copies of a test have the same
+    /// results.
     tests: Vec<Vec<TestId>>,
     /// Whether the package has just the tests that were stored, in the same files.
     pub is_unchanged: bool,
@@ -21,7 +22,8 @@ pub(super) struct MatchedTests {
 }
 
 impl MatchedTests {
-    /// A test is known by its name while no file has changed, and after that by its code.
+    /// Matches a package's stored tests to its current ones. A test is known by its name while no
+    /// file has changed, and after that by its code.
     pub fn new(
         stored: &StoredPackage,
         current: Current<'_>,
@@ -81,7 +83,7 @@ impl MatchedTests {
         }
     }
 
-    /// Those of a stored set that are unchanged.
+    /// The current tests for those members of a stored set that are unchanged.
     pub fn any_of(&self, places: &Places) -> TestSet {
         let of_functions = self.functions_at(places).flatten().flat_map(TestSet::iter);
         let of_tests = self.tests_at(places).flatten().copied();

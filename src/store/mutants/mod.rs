@@ -32,8 +32,8 @@ pub fn files(root: &Path) -> [PathBuf; 2] {
     [FILE.name, migrate::VERIFY_FILE.name].map(|name| Store::of(root).folder.join(name))
 }
 
-/// What still holds in the root's store, and in those that `inputs` are reports of. That is how
-/// shards come together.
+/// Reads the evidence that still holds from the root's store, and from those that `inputs` are
+/// reports of. That is how shards come together.
 pub fn read(current: Current<'_>, inputs: &[PathBuf], builds: Builds<'_>) -> Result<Evidence> {
     let others = inputs.iter().filter_map(|report| Store::holding(report));
     let stores = std::iter::once(Store::of(current.root)).chain(others);

@@ -23,7 +23,8 @@ struct Numbering<'a> {
     functions: Vec<NodeId>,
 }
 
-/// What another noren has stored meanwhile of the same code and tests stays.
+/// Puts `evidence` into `stored`. What another noren has stored meanwhile of the same code and
+/// tests stays.
 pub(super) fn update(
     stored: &mut StoredEvidence,
     evidence: &Evidence,

@@ -58,9 +58,10 @@ pub struct StoredPackage {
     pub level: Level,
     pub tests: Vec<StoredTest>,
     pub set_aside: Vec<StoredSetAside>,
-    /// By the mutant's id.
+    /// Each mutant's result, by the mutant's id.
     pub results: BTreeMap<String, StoredResult>,
-    /// A place in `functions` for each mutant's id.
+    /// The function that killed each mutant whose result has expired, as a place in `functions`, by
+    /// the mutant's id.
     pub earlier_killers: BTreeMap<String, usize>,
     pub former_tests: Option<StoredFormerTests>,
     pub verified: bool,
@@ -105,7 +106,7 @@ pub struct Ranges(Vec<[usize; 2]>);
 pub struct StoredResult {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub kills: Vec<StoredKill>,
-    /// Without those of `passed_in_order`.
+    /// The tests that passed, without those of `passed_in_order`.
     #[serde(skip_serializing_if = "is_default")]
     pub passed: Places,
     #[serde(skip_serializing_if = "is_default")]
@@ -142,14 +143,14 @@ pub struct StoredReplay {
     pub subject: String,
     pub caught_by: Places,
     pub trouble: Option<String>,
-    /// Some tests have not met the bug yet.
+    /// Whether some tests have yet to be run with the bug.
     pub open: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredFormerTests {
     pub commit: String,
-    /// Each by its file and start.
+    /// The blocks that the former tests ran, each by its file and start.
     pub blocks: Vec<(String, Position)>,
     pub broken: Vec<String>,
 }
