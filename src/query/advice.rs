@@ -13,20 +13,21 @@ use crate::session::Session;
 pub struct PlanRequest {
     pub by: Criterion,
     pub weigh: Weight,
-    /// Keeps the tests whose `NAME` or `PACKAGE.NAME` fits, with their subtests.
+    /// The `--keep` patterns. They pin the tests whose `NAME` or `PACKAGE.NAME` fits, with their
+    /// subtests.
     pub keep: Vec<Regex>,
 }
 
 /// Which tests are pinned, beside those with a `//noren:keep` comment.
 #[derive(Clone, Copy)]
 pub(super) enum Pins<'a> {
-    /// Those pinned in the explorer, and with `--since` those that the commit has.
+    /// The tests pinned in the explorer, and with `--since` those that the commit has.
     Personal,
-    /// Only these. A gate must give the same answer on every machine.
+    /// Only the given tests, as a gate must give the same answer on every machine.
     Given(&'a TestSet),
 }
 
-/// One request, ready to be answered.
+/// Finds a smallest suite for one [`PlanRequest`].
 pub struct Planner<'a> {
     session: &'a Session,
     evidence: &'a Evidence,
@@ -35,7 +36,7 @@ pub struct Planner<'a> {
 
 pub struct Advice {
     pub plan: Plan,
-    /// In the order of the tests.
+    /// The tests that the plan leaves out, in the order of their ids.
     pub candidates: Vec<Advised>,
 }
 
@@ -43,13 +44,13 @@ pub struct Advice {
 pub struct Advised {
     pub candidate: Candidate,
     pub check: Check,
-    /// Every other case of its test function goes too.
+    /// Whether every other case of the test function is left out too.
     pub whole_function: bool,
 }
 
 pub struct Rescued {
     pub rescue: Rescue,
-    /// The candidate that it was, by coverage alone.
+    /// Why the test could be left out, by coverage alone.
     pub claim: Candidate,
 }
 
@@ -113,7 +114,7 @@ pub fn idle_patterns<'a>(keep: &'a [Regex], session: &Session) -> Vec<&'a Regex>
         .collect()
 }
 
-/// What a plan can preserve of this recording.
+/// The criteria that a plan can preserve with this recording.
 pub fn criteria(session: &Session) -> Vec<Criterion> {
     let mut criteria = vec![Criterion::Blocks, Criterion::Hits, Criterion::Counts];
     if session.suite().has_orders() {
@@ -242,7 +243,7 @@ mod tests {
     use crate::testing::{coverage_of, report};
     use crate::workspace::Loaded;
 
-    /// Three twins, of which C is pinned in the explorer.
+    /// A session with three tests of the same blocks, of which C is pinned in the explorer.
     fn session() -> Session {
         let coverage = coverage_of(&report(1, &[("A", &[0]), ("B", &[0]), ("C", &[0])]));
         let pinned = [coverage.key(NodeId::new(2))].into();

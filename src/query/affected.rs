@@ -17,7 +17,7 @@ use crate::source::{Origin, Project, TestFiles};
 use crate::workspace::Options;
 
 pub struct Impact {
-    /// By import path: those that changed code is built into.
+    /// What to run of each package that the change reaches, by import path.
     pub packages: BTreeMap<String, Affected>,
     graph: Graph,
     invocations: Invocations,
@@ -29,7 +29,7 @@ pub struct AffectedTest<'a> {
     pub reason: &'a str,
 }
 
-/// What to load for this question. A file that is hidden from view still breaks tests.
+/// The load options with no file hidden, as a hidden file can still break tests.
 pub fn with_every_file(options: Options) -> Options {
     Options {
         excludes: Vec::new(),
@@ -57,7 +57,7 @@ impl Impact {
         })
     }
 
-    /// Sorted by package and name.
+    /// The affected tests with their reasons, sorted by package and name.
     pub fn tests(&self, session: &Session) -> Vec<AffectedTest<'_>> {
         let mut tests = Vec::new();
         for (package, affected) in &self.packages {
@@ -134,7 +134,8 @@ impl Impact {
         Vec::from_iter(expected)
     }
 
-    /// As many as a test's function had, unless the change may have deleted some.
+    /// How many subtests a test's function must run: as many as it had, or 0 if the change may have
+    /// deleted some.
     fn enough_subtests(&self, session: &Session, package: &str, name: &str) -> usize {
         let coverage = &session.suite().coverage;
         let affected = &self.packages[package];
@@ -181,7 +182,7 @@ impl Impact {
         packages
     }
 
-    /// Names and reasons.
+    /// The name of each selected test of a package, with the reason.
     fn selected<'a>(&self, package: &str, affected: &'a Affected) -> Vec<(String, &'a str)> {
         let mut selected = Vec::new();
         if let Some(reason) = &affected.whole {
@@ -203,7 +204,7 @@ impl Impact {
     }
 }
 
-/// A selected function stands for its recorded cases, and for itself if it has none.
+/// The names of the recorded cases below a selected test, or its own name if it has none.
 fn recorded_cases(session: &Session, package: &str, name: &str) -> Vec<String> {
     let suite = session.suite();
     match suite.coverage.find_node(package, name) {

@@ -8,7 +8,7 @@ use crate::analysis::Weight;
 use crate::base::text::count;
 use crate::model::Coverage;
 
-/// A number counts the tests that it holds of.
+/// A limit of a plan, which is printed below it. A number counts the tests that it holds of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Caveat {
     Pinned(usize),

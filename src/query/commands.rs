@@ -71,7 +71,8 @@ impl<'a> Speller<'a> {
         lines
     }
 
-    /// On the tests that no command runs. One can be in the recording from before a run with `-skip`.
+    /// Shell comments that name the tests which no command runs. Such a test can be in the
+    /// recording from before a run with `-skip`.
     fn comments_on_left_out(&self, tests: &TestSet) -> Vec<String> {
         let suite = self.session.suite();
         let mut comments = Vec::new();

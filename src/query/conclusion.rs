@@ -1,4 +1,4 @@
-//! What a check or a run comes to. It decides the exit status, the footer and the JSON alike.
+//! The result of a check or a run. It decides the exit status, the footer and the JSON alike.
 
 use std::fmt::{self, Display};
 
@@ -7,9 +7,9 @@ use crate::base::text::{count, some_of};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Conclusion {
     Holds,
-    /// There is a finding.
+    /// There is a finding, such as a failed test or a missed threshold.
     Fails,
-    /// Never empty.
+    /// noren could not tell, for these reasons. There is at least one.
     Undecided(Vec<Doubt>),
 }
 
@@ -35,7 +35,7 @@ pub enum Doubt {
     UnrecordedFile {
         name: String,
     },
-    /// It changed, and the recorded flags build it into no package of the project.
+    /// A file changed, and the recorded flags build it into no package of the project.
     UnmeasuredFile {
         name: String,
     },
@@ -46,11 +46,11 @@ pub enum Doubt {
         name: String,
         folder: String,
     },
-    /// It adds no coverage, and the source does not show whether it is new.
+    /// A test adds no coverage, and the source does not show whether it is new.
     PerhapsNewTest {
         name: String,
     },
-    /// It is gone since the baseline, and its code cannot be had.
+    /// A test is gone since the baseline, and its code cannot be found.
     UnreadGoneTest {
         name: String,
     },
@@ -77,7 +77,7 @@ pub enum Doubt {
     NoMutantResult,
     NoMutant,
     UntriedMutants,
-    /// So many have no result, and the answer hangs on them.
+    /// This many mutants have no result, and the answer depends on them.
     UnresolvedMutants(usize),
 }
 

@@ -52,7 +52,8 @@ pub fn is_beside(session: &Session, test: TestId, file: FileId) -> bool {
     paths::ends_with(suite.package(test), folder)
 }
 
-/// Such a suite is often someone else's, and its cases are not written in Go.
+/// Whether a test's cases come from data files. Such a suite is often someone else's, and its cases
+/// are not written in Go.
 pub fn comes_from_data(session: &Session, test: TestId) -> bool {
     let suite = session.suite();
     let node = suite.tests[test].node;

@@ -16,7 +16,7 @@ pub fn class_of_row(listing: &Listing, row: usize, analysis: &Analysis) -> Optio
         .min()
 }
 
-/// The same, where some tests are selected.
+/// The reach that gives a row its glyph, where some tests are selected.
 pub fn reach_of_row(listing: &Listing, row: usize, selection: &Selection) -> Option<Reach> {
     listing
         .telling_blocks(row)
@@ -30,7 +30,7 @@ pub enum LineCoverage {
     Edited,
 }
 
-/// It is an error if the file is known to end before the line.
+/// The blocks on one line of a file. It is an error if the file is known to end before the line.
 pub fn line_coverage(session: &Session, listing: &Listing, line: u32) -> Result<LineCoverage> {
     let loaded = session.loaded();
     let file = listing.file;

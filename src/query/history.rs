@@ -12,13 +12,14 @@ use crate::analysis::Commit;
 use crate::git::{Git, Logged};
 use crate::source::{is_passed_over, is_test_file};
 
-/// git looks for these, and [`SPEAKS_OF_A_FIX`] then looks closer.
+/// The pattern by which git picks commit messages. [`SPEAKS_OF_A_FIX`] then looks closer.
 const WORDS: &str =
     "fix|bug|regress|issue|panic|crash|broke|correct|wrong|close|resolve|revert|#[0-9]";
 const MOST_COMMITS: usize = 2000;
-/// So many of the newest commits are undone whatever their messages say.
+/// How many of the newest commits are undone whatever their messages say.
 const RECENT_COMMITS: usize = 100;
-/// A larger change is seldom one fix, and can seldom be undone.
+/// The most lines of code that a fix may change. A larger change is seldom one fix, and can seldom
+/// be undone.
 const MOST_CODE_LINES: usize = 200;
 
 static SPEAKS_OF_A_FIX: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,9 +30,9 @@ static SPEAKS_OF_A_FIX: LazyLock<Regex> = LazyLock::new(|| {
 
 #[derive(Default)]
 pub struct History {
-    /// `None` outside a repository.
+    /// The project's repository, if it is in one.
     pub git: Option<Git>,
-    /// The likeliest first, and among those the newest.
+    /// The fixes, the likeliest first, and among those the newest.
     pub fixes: Vec<Fix>,
     pub gap: Option<Gap>,
 }
@@ -54,7 +55,7 @@ pub enum Gap {
 /// The lines of tests that plainly came with a fix.
 #[derive(Clone, Default)]
 pub struct LinesOfFixes {
-    /// Without their white space.
+    /// The commit that added each line, by the line without its white space.
     commits: FxHashMap<String, Commit>,
 }
 
@@ -140,7 +141,7 @@ impl Fix {
         self.is_said_to_be || self.logged.files.keys().any(is_for_tests)
     }
 
-    /// The Go files that it changed, other than tests, by their names then.
+    /// The Go files that the fix changed, other than tests, by their names then.
     pub fn code_files(&self) -> impl Iterator<Item = &String> {
         self.logged.files.keys().filter(|name| is_code(name))
     }
@@ -151,7 +152,7 @@ impl LinesOfFixes {
         self.commits.is_empty()
     }
 
-    /// `line` is [`bare`].
+    /// The fix that added a line, which must be [`bare`].
     pub fn commit_of(&self, line: &str) -> Option<&Commit> {
         self.commits.get(line)
     }

@@ -10,7 +10,7 @@ pub struct LineRange {
 }
 
 impl LineRange {
-    /// `blocks` are ascending.
+    /// The runs of lines that some blocks cover. `blocks` must be ascending.
     pub fn of_blocks(coverage: &Coverage, blocks: impl IntoIterator<Item = BlockId>) -> Vec<Self> {
         Self::join_touching(blocks.into_iter().map(|id| {
             let lines = coverage.blocks[id].span.lines();

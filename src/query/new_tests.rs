@@ -14,10 +14,10 @@ use crate::session::Session;
 
 #[derive(Default)]
 pub struct Ruling {
-    /// Each with the reason.
+    /// The refused tests, each with the reason.
     pub refused: BTreeMap<TestId, String>,
     pub accepted: BTreeMap<TestId, Merit>,
-    /// What could not be gathered.
+    /// Notes on the evidence that could not be gathered.
     pub notes: Vec<String>,
 }
 
@@ -26,16 +26,16 @@ pub enum Merit {
     OwnCode,
     FailsBefore,
     Spared(Reason),
-    /// Another case of its new table adds something.
+    /// Another case of the test's new table adds something.
     InTable {
         other: String,
     },
-    /// It is contained, and nobody saw it pass on the base's code.
+    /// The test is contained, and was not seen to pass on the base's code.
     Untried {
         stand_in: String,
     },
     Unmeasured,
-    /// It is no new test, but one that is gone.
+    /// The test is not new but gone, and it was a candidate.
     Pruned(Account),
 }
 
@@ -44,12 +44,13 @@ pub enum Merit {
 pub enum OnBase {
     Fails,
     Passes,
-    /// It may be a regression test that uses something new, so it counts as untried.
+    /// The test does not build there. It may be a regression test that uses something new, so it
+    /// counts as untried.
     DoesNotBuild,
     Unknown,
 }
 
-/// What can be said of the new tests before any meets the base's code.
+/// What is known of the new tests before any is run on the base's code.
 pub struct Hearing<'a> {
     session: &'a Session,
     /// The tests to judge. Some may only be taken for new.
@@ -99,7 +100,7 @@ impl<'a> Hearing<'a> {
         })
     }
 
-    /// Those that would be refused unless they fail on the base's code.
+    /// The tests that would be refused unless they fail on the base's code.
     pub fn suspects(&self) -> TestSet {
         let refused = self.rule(&|_| OnBase::Passes).refused;
         let contained = self
@@ -183,7 +184,7 @@ impl<'a> Hearing<'a> {
 }
 
 impl Merit {
-    /// Scripts go by these.
+    /// The reason's name in JSON. Scripts depend on these names.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::OwnCode => "coverage",

@@ -11,7 +11,7 @@ use crate::model::{BlockSet, FileId, TestId, TestSet};
 use crate::session::Session;
 use crate::source::{Origin, Project, is_test_file};
 
-/// Go files and package folders, by absolute path. With none, it is everything.
+/// The Go files and package folders to look at, by absolute path. With none, it is everything.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     places: Vec<PathBuf>,
@@ -34,7 +34,7 @@ impl Scope {
         self.places.is_empty()
     }
 
-    /// The recorded files that it names. A test file stands for the code in its folder.
+    /// The recorded files in scope. A test file stands for the code in its folder.
     pub fn files(&self, session: &Session) -> Result<BTreeSet<FileId>> {
         let loaded = session.loaded();
         let all = || loaded.coverage.files.indices();
@@ -81,7 +81,7 @@ impl Scope {
     }
 }
 
-/// A folder of reports holds no Go file.
+/// Whether a path is, or holds, a Go file of a project. A folder of reports holds no Go file.
 fn is_code(path: &Path) -> bool {
     let is_go_file = |file: DirEntry| file.path().extension().is_some_and(|ending| ending == "go");
     Project::enclosing(&paths::absolute(path)).is_some()

@@ -9,7 +9,7 @@ use crate::session::Session;
 use crate::source::{Origin, State};
 
 pub struct SourceFile {
-    /// As it was recorded.
+    /// The file's path as it was recorded.
     pub path: String,
     pub name: String,
     pub state: State,

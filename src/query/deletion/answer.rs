@@ -1,4 +1,4 @@
-//! A deletion, as data.
+//! A planned deletion of tests: what goes, what is refused, and how the files change.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
@@ -15,9 +15,9 @@ use crate::syntax::SourceText;
 
 #[derive(Default)]
 pub struct Deletion {
-    /// The one that its ids are of, so that it can outlive a reload.
+    /// The session that the ids belong to, kept so that the deletion can outlive a reload.
     pub session: Session,
-    /// In the order of the tests.
+    /// The tests that go, in the order of their ids.
     pub removed: Vec<Removed>,
     pub refused: BTreeMap<TestId, Refusal>,
     /// The tests that go because none of their subtests is left.
@@ -40,26 +40,26 @@ pub struct Removed {
 pub enum Ground {
     Advice(Offer),
     OwnChoice {
-        /// Why it is no candidate.
+        /// Why the test is no candidate.
         caution: String,
     },
 }
 
 pub struct FileEdit {
-    /// From the root.
+    /// The file's path from the root.
     pub name: String,
     pub before: Arc<SourceText>,
-    /// `None` if it goes.
+    /// The new text, or `None` if the file is deleted.
     pub after: Option<SourceText>,
 }
 
-/// What was seen after the files were changed.
+/// What running the remaining tests showed, after the files were changed.
 #[derive(Clone, Debug)]
 pub struct Proof {
     pub passed: usize,
-    /// Those that were not run, as they had not passed before.
+    /// How many tests were not run, as they had not passed before.
     pub failing_before: usize,
-    /// Some package has tests that were never recorded, and those were not run.
+    /// Whether some package has tests that were never recorded, and so were not run.
     pub is_partial: bool,
 }
 
@@ -98,7 +98,7 @@ impl Deletion {
         tests.map(|removed| suite.entry(removed.test).seconds).sum()
     }
 
-    /// Such as "3 tests: 40 lines in 2 files, and 1ms of test time".
+    /// The deletion's size in words, such as "3 tests: 40 lines in 2 files, and 1ms of test time".
     pub fn size(&self) -> String {
         let mut words = format!(
             "{}: {} in {}",
@@ -124,7 +124,7 @@ impl Deletion {
             .collect()
     }
 
-    /// Those that lose a subtest, and had passed.
+    /// The parents that stay, and lose a subtest that had passed.
     pub(super) fn staying_parents(&self) -> BTreeSet<NodeId> {
         let suite = self.session.suite();
         let tests = self.tests().filter(|test| suite.tests[test].sound);

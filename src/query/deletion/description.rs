@@ -7,12 +7,12 @@ use crate::analysis::{Catch, Evidence, Killers, MutantStatus};
 use crate::base::text::{code_span, count, percent};
 use crate::query::prune::{Grade, Offer};
 
-/// GitHub takes 65,536 characters in a description.
+/// The most tests that the table lists. GitHub takes 65,536 characters in a description.
 const MOST_ROWS: usize = 200;
 const MOST_LOSSES: usize = 50;
 
 impl Deletion {
-    /// Without a proof, it says that there is none.
+    /// The text for a pull request, in Markdown. Without a proof, it says that there is none.
     pub fn description(&self, proof: Option<&Proof>) -> String {
         let mut sections = vec![self.headline(), self.table(), self.legend()];
         let leftovers = self.leftovers().into_iter().map(code_span).join(", ");
@@ -221,7 +221,7 @@ fn section(heading: &str, points: Vec<String>) -> String {
     format!("### {heading}\n\n- {}", points.join("\n- "))
 }
 
-/// `lead` starts the line that says how many are left out.
+/// The first `most` lines, and then one that starts with `lead` and says how many are left out.
 fn limited(lines: impl Iterator<Item = String>, most: usize, lead: &str) -> Vec<String> {
     let mut lines: Vec<String> = lines.collect();
     if lines.len() > most {

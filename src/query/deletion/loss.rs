@@ -1,4 +1,4 @@
-//! What the tests that stay are known not to do.
+//! What a deletion is known to lose: covered statements, killed mutants and caught past bugs.
 
 use std::collections::BTreeSet;
 
@@ -68,7 +68,7 @@ impl Loss {
         self.bugs.len()
     }
 
-    /// Such as "3 statements, 1 past bug".
+    /// The loss in words, such as "3 statements, 1 past bug".
     pub fn size(&self) -> String {
         let mut parts = Vec::new();
         if !self.places.is_empty() {
@@ -83,7 +83,7 @@ impl Loss {
         parts.join(", ")
     }
 
-    /// A line for each thing.
+    /// A line of text for each place, past bug and mutant that is lost.
     pub fn list(&self, suite: &Suite) -> Vec<String> {
         let mut lines = Vec::new();
         for place in &self.places {

@@ -14,7 +14,7 @@ use crate::syntax::{PackageNames, SourceText};
 pub(super) struct PackageEditor<'a> {
     pub session: &'a Session,
     pub package: PackageId,
-    /// `None` without Go.
+    /// The Go that formats the files and names their imports, if one was found.
     pub toolchain: Option<&'a Toolchain>,
 }
 

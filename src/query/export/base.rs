@@ -10,7 +10,7 @@ use crate::workspace::Loaded;
 
 pub(super) struct Base {
     pub folder: PathBuf,
-    /// The way from the folder to the root, which files are named from.
+    /// The relative path from `folder` to the root, which files are named from.
     way_to_root: String,
 }
 
@@ -35,7 +35,8 @@ impl Base {
         }
     }
 
-    /// The root, unless the repository holds files that it does not, as when a workspace uses `../lib`.
+    /// The root, or the top of the repository if that holds recorded files which the root does not,
+    /// as when a workspace uses `../lib`.
     pub fn nearest(loaded: &Loaded) -> Self {
         let files = loaded.coverage.files.indices();
         let outside: Vec<&Path> = files

@@ -18,7 +18,8 @@ use crate::source::{Listing, Origin, Project, State};
 use crate::syntax::Code;
 use crate::workspace::{Loaded, Warning};
 
-/// A damaged report can claim a block of four billion lines.
+/// The most lines that one block is taken to have. A damaged report can claim a block of four
+/// billion lines.
 const LONGEST_BLOCK: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +34,7 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Paths {
     Absolute,
-    /// From the module or workspace. For Cobertura, from the top of the repository.
+    /// Relative to the module or workspace. For Cobertura, relative to the top of the repository.
     Relative,
 }
 
@@ -44,7 +45,7 @@ pub struct Export<'a> {
     base: Base,
     report: Report,
     mutants: stryker::Report,
-    /// The format is of mutants, and some have not been tried.
+    /// Whether the format is one of mutants, and some have not been tried.
     pub lacks_mutants: bool,
 }
 
@@ -93,7 +94,8 @@ impl<'a> Export<'a> {
         Ok(export)
     }
 
-    /// Gives tests the zero rows of the call graph, as tobari has them.
+    /// Adds to each test the blocks that the call graph says it can reach, as tobari's reports have
+    /// them.
     pub fn add_reachable(&mut self, scopes: &Scopes) {
         let coverage = &self.loaded.coverage;
         let entries = self.report.entries.par_iter_mut();
@@ -107,7 +109,7 @@ impl<'a> Export<'a> {
             });
     }
 
-    /// The files that were edited since, whose lines may not fit.
+    /// The files that were edited since the recording, whose lines may not fit.
     pub fn stale_files(&self) -> Vec<&str> {
         let files = &self.loaded.coverage.files;
         let ids = IdRange::of(files).par_iter();

@@ -11,7 +11,7 @@ use crate::query::mutants::{self, Choice, Survivor, TriedMutant};
 use crate::session::Session;
 use crate::syntax::SourceText;
 
-/// With whether some mutants are missing or untried.
+/// The Stryker report, and whether some mutants are missing or untried.
 pub(super) fn report(session: &Session) -> Result<(Report, bool)> {
     let loaded = session.loaded();
     let verdicts = mutants::stored(session, &Choice::default())?;
@@ -64,7 +64,7 @@ pub(super) fn report(session: &Session) -> Result<(Report, bool)> {
     Ok((report, verdicts.is_unfinished()))
 }
 
-/// Adds the test functions that it names to `named`.
+/// One mutant in Stryker's form. The test functions that it names are added to `named`.
 fn describe(
     session: &Session,
     tried: &TriedMutant,

@@ -14,11 +14,11 @@ use crate::session::Session;
 pub(super) struct Built {
     pub import_path: String,
     pub go_files: Vec<PathBuf>,
-    /// By path from the root.
+    /// The files that the package embeds, by path from the root.
     pub embedded: BTreeSet<String>,
 }
 
-/// By folder.
+/// The files that `go` builds each package from, by the package's folder.
 pub(super) fn files_by_go(session: &Session) -> Result<BTreeMap<String, Built>> {
     let toolchain = session.toolchain()?;
     let mut files = BTreeMap::new();
@@ -34,7 +34,7 @@ pub(super) fn files_by_go(session: &Session) -> Result<BTreeMap<String, Built>> 
     Ok(files)
 }
 
-/// Without links.
+/// The folders of the packages in the import graph, with symbolic links resolved.
 pub(super) fn linked_folders(session: &Session) -> Result<BTreeSet<PathBuf>> {
     let toolchain = session.toolchain()?;
     let graph = Graph::of(&toolchain, &session.invocations(&toolchain))?;

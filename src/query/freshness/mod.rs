@@ -22,12 +22,12 @@ struct Inquiry<'a> {
     drift: Drift<'a>,
     /// With a diff, the folders of the packages that it touches. Without, all are concerned.
     touched: Option<BTreeSet<String>>,
-    /// By folder. `None` without Go.
+    /// The files that `go` builds, by their folder. `None` without Go.
     built: Option<BTreeMap<String, Built>>,
     doubts: Vec<Doubt>,
 }
 
-/// Sorted as they are printed.
+/// The reasons why the recording may not be of the code as it is, sorted by their text.
 pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
     let loaded = session.loaded();
     let touched = since.map(|since| {
@@ -72,13 +72,14 @@ pub fn unreadable_inputs(loaded: &Loaded) -> Vec<Doubt> {
     doubts
 }
 
-/// For whatever judges tests. A plain coverprofile names none.
+/// A doubt if the recording names no test, as a plain coverprofile does not.
 pub fn lack_of_tests(session: &Session) -> Option<Doubt> {
     let tests = &session.suite().tests;
     tests.is_empty().then_some(Doubt::NoTestRecorded)
 }
 
-/// For whatever needs the tests' source, as to tell which are new. A scenario has none.
+/// A doubt for each package whose tests' source was not found. Scenarios have no source, and raise
+/// none.
 pub fn unplaced_tests(session: &Session) -> Vec<Doubt> {
     let loaded = session.loaded();
     let mut doubts = Vec::new();
@@ -275,8 +276,8 @@ impl Inquiry<'_> {
     }
 }
 
-/// In milliseconds since 1970. An exported report may come long after a checkout, so it is its own
-/// time that counts.
+/// When the newest input file was written, in milliseconds since 1970. An exported report may come
+/// long after a checkout, so it is its own time that counts.
 fn arrival_of_inputs(loaded: &Loaded) -> u64 {
     let times = loaded.inputs.iter().filter_map(|path| modified_at(path));
     times.max().unwrap_or(u64::MAX)

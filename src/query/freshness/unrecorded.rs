@@ -17,17 +17,17 @@ use crate::workspace::Loaded;
 pub(super) struct Search<'a> {
     pub session: &'a Session,
     pub loaded: &'a Loaded,
-    /// By path from the root.
+    /// The recorded files, by path from the root.
     pub recorded_files: &'a BTreeMap<String, FileId>,
     /// With a diff, the folders of the packages that it touches. Without, all are concerned.
     pub touched: Option<&'a BTreeSet<String>>,
-    /// By folder. `None` without Go.
+    /// The files that `go` builds, by their folder. `None` without Go.
     pub built: Option<&'a BTreeMap<String, Built>>,
 }
 
 impl Search<'_> {
-    /// Without a diff, totals must be of the whole project, which only noren's own recordings set
-    /// out to be.
+    /// A doubt for each folder with a file or a test that was not recorded. Without a diff, only
+    /// noren's own recordings are expected to be of the whole project.
     pub fn unrecorded(&self) -> Vec<Doubt> {
         let mut doubts = Vec::new();
         let is_ours = self
@@ -65,8 +65,8 @@ impl Search<'_> {
         doubts
     }
 
-    /// By folder. Go knows which files are built; without it, all in the touched folders are taken
-    /// to be.
+    /// The Go files that are built, by their folder. Without Go, all files in the touched folders
+    /// are taken to be.
     fn built_files(&self) -> BTreeMap<String, Vec<PathBuf>> {
         if let Some(built) = self.built {
             return built
@@ -115,7 +115,8 @@ impl Search<'_> {
         doubts
     }
 
-    /// By the user, or as a script that no build takes in.
+    /// Whether a file is left out: by the user, as generated code, or as a script that no build
+    /// takes in.
     fn is_excluded(&self, name: &str, text: &SourceText) -> bool {
         text.is_script()
             || self.loaded.excluded.contains(name)

@@ -16,28 +16,30 @@ use crate::analysis::{Access, Class, DataPair, Operator, SharedData, Trying};
 use crate::model::{BlockSet, FileId};
 use crate::session::Session;
 
-/// Each list has the riskiest first.
+/// The code that needs more tests. Each list has the riskiest first.
 pub struct Gaps {
     pub gaps: Vec<PlacedGap>,
     pub one_way: Vec<OneWay>,
-    /// One for each line.
+    /// The surviving mutants, at most one for each line.
     pub survivors: Vec<Survivor>,
-    /// It has only the orders that are worth a test. Empty where Go or the module is not to be had.
+    /// The shared data, with only the untried pairs that are worth a test. Empty without Go or the
+    /// module.
     pub untried: SharedData,
     /// Why the recording may not be of the code as it is.
     pub doubts: Vec<Doubt>,
-    /// What it could not look for.
+    /// Notes on the kinds of gap that could not be looked for.
     pub notes: Vec<String>,
 }
 
 /// The code to look at.
 struct Wanted {
     files: BTreeSet<FileId>,
-    /// With `--since`.
+    /// The changed blocks, with `--since`.
     changed: Option<BlockSet>,
 }
 
-/// With `--since`, only what concerns the changed lines.
+/// Finds what to test next in a scope. With `--since`, it keeps only what concerns the changed
+/// lines.
 pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result<Gaps> {
     let since = session.since()?;
     let wanted = Wanted {

@@ -21,7 +21,7 @@ pub struct PlacedGap {
     pub lines: RangeInclusive<u32>,
     pub function: Option<String>,
     pub statements: u64,
-    /// Printable. Empty where the recorded text is not to be had.
+    /// The gap's lines, ready to print. Empty if the recorded text was not found.
     pub source: Vec<String>,
     /// What must hold to get there.
     pub condition: Option<Condition>,
@@ -31,7 +31,7 @@ pub struct PlacedGap {
 }
 
 pub struct Closest {
-    /// `None` if only suites from data files get there.
+    /// The test to extend. `None` if only suites from data files get there.
     pub test: Option<TestId>,
     block: BlockId,
     pub reaches_line: u32,
@@ -44,7 +44,7 @@ struct Stretch {
     blocks: IdRange<BlockId>,
 }
 
-/// The riskiest first.
+/// Finds the code in some files that never ran, the riskiest first.
 pub(super) fn find(
     session: &Session,
     files: &BTreeSet<FileId>,

@@ -13,14 +13,15 @@ pub struct OneWay {
     pub file: FileId,
     pub function: Option<String>,
     pub half: HalfTried,
-    /// `None` if only suites from data files run it.
+    /// The test to extend. `None` if only suites from data files run the condition.
     pub extend: Option<TestId>,
     is_routine: bool,
-    /// The tests that get to it.
+    /// How many tests get to the condition.
     tests: usize,
 }
 
-/// Those that most tests get to come first. One that leads to a gap is listed as that.
+/// Finds the conditions that came out one way only, those that most tests get to first. One that
+/// leads to a gap is left out, as the gap is listed.
 pub(super) fn find(
     session: &Session,
     files: &BTreeSet<FileId>,

@@ -1,4 +1,4 @@
-//! What the gate had to take on trust. These are notes, as no run of the gate could do better.
+//! Notes on what the gate cannot check. They are no doubts, as no run of the gate could do better.
 
 use crate::base::text::{count, some_of};
 use crate::model::{Suite, TestId};

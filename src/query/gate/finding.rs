@@ -13,7 +13,7 @@ pub struct Finding {
 }
 
 pub struct Place {
-    /// From the root of the module or workspace.
+    /// The file's path from the root of the module or workspace.
     pub file: String,
     pub line: u32,
     pub end_line: u32,
@@ -33,7 +33,7 @@ pub enum Problem {
 }
 
 impl Problem {
-    /// Scripts go by these.
+    /// The problem's name in JSON. Scripts depend on these names.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::FailedTest { .. } | Self::FailedPackage { .. } => "failed_test",

@@ -12,7 +12,7 @@ use crate::source::{Origin, Project, TestFiles, is_test_file};
 use crate::store::journal;
 use crate::store::manifest::Manifest;
 
-/// By path from the root.
+/// The contents of files, by path from the root.
 type Texts = BTreeMap<String, Vec<u8>>;
 
 struct Search<'a> {
@@ -20,11 +20,12 @@ struct Search<'a> {
     package: PackageId,
     session: &'a Session,
     root: &'a Path,
-    /// From the root.
+    /// The package's folder, from the root.
     folder: String,
 }
 
-/// From the baseline's own copies, or else from the last deletion, or else from git.
+/// A package's test files as the baseline saw them: from its own copies, or else from the last
+/// deletion, or else from git.
 pub(super) fn test_files(
     baseline: &Session,
     package: PackageId,
@@ -82,7 +83,8 @@ impl Search<'_> {
         Some(texts)
     }
 
-    /// At the commit that is compared with, or else the last before the baseline was recorded.
+    /// The test files at the commit that is compared with, or else at the last one before the
+    /// baseline was recorded.
     fn in_git(&self) -> Option<Texts> {
         let git = Git::open(self.root).ok()?;
         let commit = match &self.session.settings().since {

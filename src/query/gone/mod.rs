@@ -18,7 +18,7 @@ pub struct Gone {
 
 #[derive(Clone, Debug)]
 pub enum Account {
-    /// Its stand-in is still there, unchanged, and passes.
+    /// The test was a candidate, and its stand-in is still there, unchanged, and passes.
     Pruned {
         grade: Grade,
         stand_in: TestKey,
@@ -26,9 +26,9 @@ pub enum Account {
     StandInLost {
         stand_in: TestKey,
     },
-    /// Why it was no candidate.
+    /// The test was no candidate, for this reason.
     NotAdvised(String),
-    /// Nothing shows what it checked. It has the test that would stand in by the recording alone.
+    /// The earlier test code was not found. `stand_in` would stand in by the recording alone.
     Unread {
         stand_in: TestKey,
     },
@@ -39,7 +39,8 @@ pub struct Inquest {
     pub notes: Vec<String>,
 }
 
-/// Nothing may have read the baseline's test files yet, as it is given those of its own time.
+/// Finds the baseline's tests that are gone, and whether each could go. Nothing may have read the
+/// baseline's test files yet, as this gives it those of its own time.
 pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
     let suite = baseline.suite();
     let now = &session.suite().coverage;

@@ -2,7 +2,8 @@
 
 use crate::gotool::{GoArguments, Invocation};
 
-/// With these, `go test` prints or writes something that `noren run` leaves out, or would measure differently.
+/// The flags with which `go test` prints or writes something that `noren run` leaves out, or would
+/// measure differently.
 const NEED_GO_TEST: &str = "json x work o exec toolexec bench cover coverprofile \
     blockprofile cpuprofile memprofile mutexprofile trace";
 
@@ -19,13 +20,14 @@ pub(super) fn suit_noren_run(arguments: &GoArguments, goflags: &str) -> bool {
     !(may_hide_flags || only_builds || needs_go_test)
 }
 
-/// A command's output in that place is a list of packages, but a variable often holds flags.
+/// Whether a word is a shell variable, which often holds flags. A command's output in that place is
+/// taken for a list of packages.
 fn is_variable(word: &str) -> bool {
     let rest = word.strip_prefix('$');
     rest.is_some_and(|rest| !rest.is_empty() && !rest.starts_with('('))
 }
 
-/// For a word that `go` hands to the test binary.
+/// Whether a word that `go` hands to the test binary rules out `noren run`.
 fn needs_own_binary(word: &str) -> bool {
     let flag = word.trim_start_matches('-');
     let name = flag.split_once('=').map_or(flag, |(name, _)| name);

@@ -12,7 +12,8 @@ use crate::gotool::GoArguments;
 /// Words that may come before a command's own name.
 const LEADS: &str = "! { command do elif else env exec if nice nohup then time timeout until while \
     xargs HUP INT KILL TERM";
-/// These pass text on, whatever it says. Any other reader may depend on how `go test` words it.
+/// The commands that pass text on, whatever it says. Any other reader may depend on how `go test`
+/// words it.
 const PAGERS: [&str; 6] = ["cat", "head", "less", "more", "tail", "tee"];
 const GROUP_ENDS: [&str; 4] = ["}", "done", "esac", "fi"];
 

@@ -23,20 +23,20 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 /// Where a word is in a script.
 pub(super) type Place = Range<usize>;
 
-/// Without redirections, comments and here-documents.
+/// One simple command of a script, without redirections, comments and here-documents.
 #[derive(Default)]
 pub(super) struct Command {
     pub places: Vec<Place>,
-    /// Unquoted. A substitution outside quotes is a `$`.
+    /// The command's words, unquoted. A substitution outside quotes is a `$`.
     pub words: Vec<String>,
-    /// Its output goes to the next command.
+    /// Whether the output goes to the next command.
     pub is_piped: bool,
 }
 
 /// A `(` or a backtick that is still to be closed.
 enum Opening {
     Subshell,
-    /// With the command that it is a part of.
+    /// A `$(`, with the command that it is a part of.
     Substitution(Command),
     Backtick(Command),
 }
@@ -48,7 +48,8 @@ struct Reader {
     openings: Vec<Opening>,
 }
 
-/// In the order in which they end, so a substitution comes before the command that has it.
+/// A script's simple commands, in the order in which they end. So a substitution comes before the
+/// command that has it.
 pub(super) fn commands(script: &str) -> Vec<Command> {
     let mut reader = Reader::default();
     let mut document_end: Option<String> = None;

@@ -9,7 +9,7 @@ pub(super) struct Binary<'p> {
     program: &'p Program<'p>,
     /// The package that the tests are of.
     pub own: &'p Vertex,
-    /// With the commands that they build.
+    /// The packages whose code the tests can run, including that of commands which they build.
     pub packages: Vec<&'p Vertex>,
 }
 
@@ -33,7 +33,7 @@ impl<'p> Binary<'p> {
         &self.program.context.loaded.coverage
     }
 
-    /// Its code, and its tests if they are the ones in question.
+    /// A package's code files, and its test files too if it is the package under test.
     pub fn files_of(&self, package: &Vertex) -> impl Iterator<Item = &'p Files> + use<'p> {
         let tests = std::ptr::eq(package, self.own).then(|| self.program.tests(package));
         self.program
@@ -54,14 +54,14 @@ impl<'p> Binary<'p> {
         }
     }
 
-    /// Build tags allow several.
+    /// The declarations of a name, other than methods. Build tags allow several.
     pub fn declarations(&self, name: Name<'p>) -> impl Iterator<Item = Holder<'p>> + use<'p> {
         self.files_of(name.package)
             .flat_map(move |files| files.declaring(name.word))
             .filter(|holder| !matches!(holder.declaration.kind, Kind::Method { .. }))
     }
 
-    /// Of a function, type, constant or variable.
+    /// The uses of a function, type, constant or variable.
     pub fn uses(&self, name: Name<'p>) -> Vec<Site<'p>> {
         let path = &name.package.import_path;
         let mut sites = self.spelling(name);
@@ -80,7 +80,7 @@ impl<'p> Binary<'p> {
         sites
     }
 
-    /// Of any method or field of this name.
+    /// The uses of any method or field of this name.
     pub fn uses_as_member(&self, name: Name<'p>) -> Vec<Site<'p>> {
         let mut sites = self.spelling(name);
         sites.retain(|site| {
@@ -102,7 +102,7 @@ impl<'p> Binary<'p> {
             .collect()
     }
 
-    /// `None` if the recording cannot tell whether it ran.
+    /// The blocks of a declaration. `None` if the recording cannot tell whether it ran.
     pub fn blocks_of(&self, holder: Holder<'p>) -> Option<IdRange<BlockId>> {
         let Role::Recorded(file) = holder.file.role else {
             return None;
@@ -121,7 +121,8 @@ impl<'p> Binary<'p> {
         }
     }
 
-    /// The values of a `case` are in no block, and count for their `switch`.
+    /// The block that a use of a name is in. The values of a `case` are in no block, and count for
+    /// their `switch`.
     pub fn block_at(&self, site: Site<'p>) -> Option<BlockId> {
         let Role::Recorded(file) = site.holder.file.role else {
             return None;

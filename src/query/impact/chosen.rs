@@ -10,9 +10,9 @@ pub(super) struct Chosen<'c> {
     files: &'c TestIndex,
     /// Each test's name, and why. The first reason stands.
     pub reasons: BTreeMap<String, String>,
-    /// By test function.
+    /// What each test function was found to do, as a cache.
     habits: BTreeMap<NodeId, Habits>,
-    /// Whether each has state.
+    /// Whether each of a framework's containers has state, as a cache.
     containers: BTreeMap<NodeId, bool>,
 }
 
@@ -45,15 +45,15 @@ impl<'c> Chosen<'c> {
             || names_above(name).any(|above| self.reasons.contains_key(above))
     }
 
-    /// A test that was deleted is left out.
+    /// Selects a test, unless its function was deleted.
     pub fn add_if_written(&mut self, name: &str, why: &str) {
         if self.files.has_function(name) {
             self.add(name, why);
         }
     }
 
-    /// `why` starts with "it". Gives the node of all that is added: its siblings too, if it could leave
-    /// something behind for them.
+    /// Selects a test, and its siblings too if it could leave something behind for them. Gives the
+    /// node of all that is added; `why` must start with "it".
     pub fn add_with_siblings(&mut self, test: TestId, why: &str) -> NodeId {
         let suite = self.suite;
         let name = suite.name(test);
@@ -72,7 +72,8 @@ impl<'c> Chosen<'c> {
         node
     }
 
-    /// An edit anywhere in a function can change what escapes to the heap.
+    /// Whether a test may use `AllocsPerRun`. An edit anywhere in a function can change what
+    /// escapes to the heap.
     pub fn counts_allocations(&mut self, test: TestId) -> bool {
         self.habits(test).counts_allocations
     }

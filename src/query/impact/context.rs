@@ -32,7 +32,7 @@ pub(super) struct Context<'a> {
     pub outside_tests: BlockMask,
     /// The packages below the root, by folder.
     by_folder: BTreeMap<String, &'a Vertex>,
-    /// For the same packages, by import path.
+    /// The test files of the packages below the root, by import path.
     test_files: BTreeMap<&'a str, OnceCell<TestFiles>>,
     no_tests: TestIndex,
 }

@@ -98,7 +98,7 @@ fn is_document(name: &str) -> bool {
     looks_like_one && !name.contains("testdata/")
 }
 
-/// Whether it is in a `testdata` folder that belongs to no package.
+/// Whether a file is in a `testdata` folder that belongs to no package.
 fn is_orphan(context: &Context<'_>, name: &str) -> bool {
     name.split_once("testdata/")
         .is_some_and(|(folder, _)| context.package_in(folder.trim_end_matches('/')).is_none())

@@ -12,11 +12,11 @@ use crate::syntax::{Kind, MentionForm};
 
 pub(super) struct Dependents<'p> {
     pub code: BTreeMap<FileId, Blocks<'p>>,
-    /// Test functions, which have no blocks.
+    /// The dependent test functions, which have no blocks.
     pub tests: BTreeSet<&'p str>,
-    /// Those that depend on it as a whole.
+    /// The declarations that depend on the name as a whole.
     pub declarations: FxHashSet<Holder<'p>>,
-    /// Those of them that run before any test, or did not parse.
+    /// The dependent declarations that run before any test, or did not parse.
     pub at_start: Vec<Holder<'p>>,
     binary: &'p Binary<'p>,
     followed: FxHashSet<(&'p str, &'p str)>,
@@ -79,7 +79,8 @@ impl<'p> Dependents<'p> {
         }
     }
 
-    /// Reflection or an interface may find a method, wherever a value of its type gets to.
+    /// Adds the code that may call a method. Reflection or an interface may find a method, wherever
+    /// a value of its type gets to.
     fn add_method(&mut self, method: Name<'p>, receiver: &'p str) {
         let sites = self.binary.uses_as_member(method);
         let is_asked_for = |site: &Site<'p>| site.mention.form == MentionForm::Required;
@@ -95,7 +96,8 @@ impl<'p> Dependents<'p> {
         }
     }
 
-    /// What is new in a file was edited, and so counts in any case.
+    /// Adds the block or declaration that a use is in. A use in new code is skipped, as that code
+    /// was edited and counts in any case.
     fn add_site(&mut self, site: Site<'p>) {
         match self.binary.block_at(site) {
             Some(block) => self.add_block(site.holder, block, site.mention.at.line),

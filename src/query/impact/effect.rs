@@ -8,11 +8,11 @@ use crate::model::{BlockId, BlockSet, FileId};
 pub(super) struct Effect<'a> {
     pub target: Target<'a>,
     pub why: String,
-    /// The recording is from after the change, which only differs from the commit.
+    /// Whether the recording is from after the change, which then only differs from the commit.
     pub is_recorded: bool,
 }
 
-/// Each names the package that the change is in, where it has one.
+/// The tests that a change selects. A variant's package is the one that the change is in.
 pub(super) enum Target<'a> {
     /// The tests that run some blocks.
     Code {
@@ -31,12 +31,12 @@ pub(super) enum Target<'a> {
     OwnTests(&'a Vertex),
     /// All tests that link a package.
     Dependants(&'a Vertex),
-    /// It must still compile, but nothing else.
+    /// No test, but the package must still compile.
     Build(&'a Vertex),
     /// The tests that opened a file.
     Openers {
         file: String,
-        /// For a package whose recording does not say.
+        /// The targets for a package whose recording does not say which files were opened.
         otherwise: Vec<Target<'a>>,
     },
     /// Tests whose code has any of these texts, as it would to read a file.
@@ -49,7 +49,7 @@ pub(super) struct Blocks<'a> {
     pub package: &'a Vertex,
     pub file: FileId,
     pub file_name: String,
-    /// The line to name for each.
+    /// The blocks, each with the line to name in a reason.
     pub lines: BTreeMap<BlockId, u32>,
 }
 
@@ -62,7 +62,7 @@ pub(super) struct ChangedName<'a> {
 
 pub(super) enum NameChange {
     Declaration,
-    /// It is new or gone, or has another signature.
+    /// A method is new or gone, or has another signature.
     Method {
         receiver: String,
     },
@@ -79,7 +79,7 @@ impl<'a> Target<'a> {
 }
 
 impl<'a> Effect<'a> {
-    /// It selects no test, and so needs no reason.
+    /// The effect that a package must still compile. It selects no test, and so needs no reason.
     pub fn build(package: &'a Vertex) -> Self {
         Target::Build(package).because("")
     }
@@ -90,7 +90,7 @@ impl Blocks<'_> {
         self.lines.keys().copied().collect()
     }
 
-    /// The place of the first that is among some others.
+    /// `FILE:LINE` of the first of these blocks that is among `others`.
     pub fn first_of(&self, others: &BlockSet) -> Option<String> {
         let (_, line) = self
             .lines

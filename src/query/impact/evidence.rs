@@ -15,7 +15,7 @@ use crate::gotool::graph::Vertex;
 use crate::model::{BlockSet, NodeId, PackageId, TestId};
 use crate::syntax::{Kind, Shape, Usage};
 
-/// Breaks with the reason to run the whole package.
+/// The result of a step of selecting tests. It breaks with the reason to run the whole package.
 pub(super) type OrWhole = ControlFlow<String>;
 
 pub(super) struct Evidence<'p> {
@@ -26,7 +26,7 @@ pub(super) struct Evidence<'p> {
     pub recorded: Option<PackageId>,
     pub chosen: Chosen<'p>,
     influence: Influence<'p>,
-    /// Those that `influence` has taken in.
+    /// The tests that were added to `influence` already.
     influenced: FxHashSet<NodeId>,
 }
 
@@ -50,7 +50,7 @@ impl<'p> Evidence<'p> {
             .any(|linked| std::ptr::eq(*linked, package))
     }
 
-    /// A test, with all its subtests, that may now do something else.
+    /// Selects a test, with all its subtests, whose behaviour may have changed.
     pub fn add_test(&mut self, name: &str, why: &str) {
         self.chosen.add_if_written(name, why);
         self.influence.tests.insert(name.to_owned());
@@ -76,7 +76,8 @@ impl<'p> Evidence<'p> {
         Continue(())
     }
 
-    /// `what` is the name, and what happened to it.
+    /// Selects the tests that depend on a changed name. `what` is the name, and what happened to
+    /// it.
     pub fn add_users(&mut self, changed: &'p ChangedName<'p>, what: &str) -> OrWhole {
         let dependents = Dependents::of_change(self.binary, changed);
         for blocks in dependents.code.values() {
@@ -97,7 +98,7 @@ impl<'p> Evidence<'p> {
         }
     }
 
-    /// Tests whose code can start a program, where no recording says which do.
+    /// Selects the tests whose code can start a program, where no recording says which do.
     pub fn add_starters(&mut self, why: &str) -> OrWhole {
         let own = self.binary.files_of(self.binary.own);
         let sites = own.flat_map(|files| files.spelling("exec"));
@@ -114,7 +115,8 @@ impl<'p> Evidence<'p> {
         Continue(())
     }
 
-    /// What the selected tests leave in variables reaches other tests, which may leave more.
+    /// Selects the tests that read a variable which the selected tests may change. It repeats, as
+    /// those may change more variables.
     pub fn add_readers_of_state(&mut self) -> OrWhole {
         loop {
             let fillings = self.influence.new_fillings();
@@ -127,7 +129,8 @@ impl<'p> Evidence<'p> {
         }
     }
 
-    /// They are not affected themselves, so they bring in no readers.
+    /// Selects the tests that set a variable which a selected test reads. They are not affected
+    /// themselves, so they bring in no readers.
     pub fn add_set_ups(&mut self, recorded: PackageId) {
         if self.chosen.reasons.is_empty() {
             return;
@@ -203,7 +206,8 @@ impl<'p> Evidence<'p> {
         }
     }
 
-    /// `cause` goes on from the place that a test runs.
+    /// Selects the tests that run some blocks. `cause` is added to each reason, after the place
+    /// that the test runs.
     fn add_runners(&mut self, blocks: &Blocks<'p>, cause: &str) -> OrWhole {
         let suite = self.context.suite;
         let is_known = self.recorded.is_some_and(|id| {

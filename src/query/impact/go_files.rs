@@ -15,7 +15,8 @@ struct ChangedFile<'c, 'a> {
     name: &'c str,
 }
 
-/// `recorded` is the file as the tests saw it, if that is known.
+/// The effects of the differences between two texts of a Go file. `recorded` is the file as the
+/// tests saw it, if that is known.
 pub(super) fn effects<'a>(
     context: &Context<'a>,
     package: &'a Vertex,
@@ -64,7 +65,8 @@ pub(super) fn effects<'a>(
     effects
 }
 
-/// Tests run in the order in which they are written, and one may need what another leaves behind.
+/// Whether the tests that both texts have changed their order. They run as written, and one may
+/// need what another leaves behind.
 fn has_other_order(first: &SourceText, second: &SourceText) -> bool {
     let tests_in = |text: &SourceText| {
         let names = functions(text).into_iter().map(|function| function.name);
@@ -128,7 +130,8 @@ impl<'a> ChangedFile<'_, 'a> {
         effects
     }
 
-    /// Test code has no blocks, so a function counts for every test that names it or its type.
+    /// The effects of an edit to a function of a test file. Test code has no blocks, so a function
+    /// counts for every test that names it or its type.
     fn effects_in_tests(&self, name: &str) -> Vec<Effect<'a>> {
         let files = self.context.tests_of(self.package);
         let is_gone = files.uses(name) == 0 && name.starts_with("Test") && !name.contains('.');

@@ -15,12 +15,13 @@ use crate::session::{ChangesSinceRecording, Since};
 use crate::source::is_test_file;
 use crate::syntax::{Declaration, FileKind, GoText, Mention, Outline, SourceText, outlines};
 
-/// A package is parsed when it is first asked about.
+/// The declarations of all packages below the root. A package is parsed when it is first asked
+/// about.
 pub(super) struct Program<'a> {
     pub context: &'a Context<'a>,
     changes: &'a ChangesSinceRecording,
     since: Option<&'a Since>,
-    /// By import path.
+    /// Each package's folder, by import path.
     folders: BTreeMap<&'a str, Folder>,
 }
 
@@ -36,7 +37,7 @@ struct Folder {
 pub(super) struct Files {
     all: Vec<GoFile>,
     declared: FxHashMap<String, Vec<Address>>,
-    /// With the number of each mention in its declaration.
+    /// The uses of each name: the declaration, and the mention's index in it.
     mentioned: FxHashMap<String, Vec<(Address, usize)>>,
 }
 
@@ -48,7 +49,7 @@ struct Address {
 
 pub(super) struct GoFile {
     pub name: String,
-    /// Its import path.
+    /// The import path of the file's package.
     pub package: String,
     pub role: Role,
     pub outline: Outline,
@@ -100,7 +101,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// `None` for a package that is not below the root.
+    /// A package's Go files other than tests. `None` for a package that is not below the root.
     pub fn code(&self, package: &Vertex) -> Option<&Files> {
         let folder = self.folders.get(package.import_path.as_str())?;
         let is_code = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go");
@@ -157,7 +158,7 @@ impl<'a> Program<'a> {
         files
     }
 
-    /// Those that are there now, and those that have gone.
+    /// The paths of a folder's files, including those that the change deleted.
     fn names_in(&self, folder: &Folder) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
         for path in files_in(&self.context.loaded.root.join(&folder.name)) {
@@ -176,7 +177,8 @@ impl<'a> Program<'a> {
         names
     }
 
-    /// The recorded text comes first.
+    /// A file's role and its texts: first as recorded, then on disk and at the commit if it has
+    /// changed.
     fn texts_of(&self, name: &String) -> (Role, Vec<SourceText>) {
         let context = self.context;
         let coverage = &context.loaded.coverage;
@@ -240,13 +242,13 @@ impl Files {
         })
     }
 
-    /// Methods too.
+    /// The declarations of a name, including methods.
     pub fn declaring<'p>(&'p self, name: &str) -> impl Iterator<Item = Holder<'p>> + use<'p> {
         let addresses = self.declared.get(name).into_iter().flatten();
         addresses.map(|&address| self.holder(address))
     }
 
-    /// Every use of these letters, whatever they stand for there.
+    /// Every use of an identifier with this spelling, whatever it stands for there.
     pub fn spelling<'p>(&'p self, name: &str) -> impl Iterator<Item = Site<'p>> + use<'p> {
         let mentions = self.mentioned.get(name).into_iter().flatten();
         mentions.map(|&(address, nth)| {

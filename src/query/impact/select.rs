@@ -20,15 +20,15 @@ const NEVER_RECORDED: &str = "it was never recorded";
 /// What to run of one package. With no tests, it need only be built.
 #[derive(Debug, Default)]
 pub struct Affected {
-    /// Why all of it is.
+    /// Why the whole package is selected, if it is.
     pub whole: Option<String>,
-    /// Nothing is known of its tests.
+    /// Whether the package has tests, and no recording of them.
     pub is_unrecorded: bool,
     /// Each test's name, and why. A subtest may have a reason of its own, beside its parent's.
     pub tests: BTreeMap<String, String>,
     /// The test functions that are new or were edited since the recording.
     pub edited: BTreeSet<String>,
-    /// Shared test code or data changed, so any function may have lost cases.
+    /// Whether shared test code or data changed, so that any function may have lost cases.
     pub has_other_cases: bool,
 }
 
@@ -44,7 +44,7 @@ impl Affected {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Baseline {
     Recording,
-    /// That, and a commit.
+    /// The recording, and a commit too.
     Commit,
 }
 
@@ -61,10 +61,10 @@ struct Selection<'p> {
     package: &'p Vertex,
     files: &'p TestIndex,
     evidence: Evidence<'p>,
-    /// Its tests build commands, which may hold any code of the project.
+    /// Whether the tests build commands, which may hold any code of the project.
     builds: bool,
     reach: Reach,
-    /// The change may reach a program that its tests make.
+    /// Whether the change may reach a program that the tests make.
     reaches_programs: bool,
     has_other_cases: bool,
 }
@@ -277,7 +277,7 @@ impl<'p> Selection<'p> {
         self.builds || self.evidence.links(package)
     }
 
-    /// Whether a Go file of its test binary holds any of some texts.
+    /// Whether a Go file of the test binary holds any of some texts.
     fn may_read(&self, clues: &[String]) -> bool {
         let has_clue = |text: Vec<u8>| {
             clues
@@ -294,7 +294,7 @@ impl<'p> Selection<'p> {
         })
     }
 
-    /// What such a test checks may be the build itself.
+    /// Selects the tests that may run `go`. What such a test checks may be the build itself.
     fn add_tests_that_start_go(&mut self) -> OrWhole {
         let coverage = &self.context.suite.coverage;
         let recorded = self.evidence.recorded.map(|id| &coverage.packages[id]);
@@ -330,7 +330,8 @@ impl<'p> Selection<'p> {
         }
     }
 
-    /// Such a program may build, run or read anything in the project.
+    /// Selects the tests that start a program which the recording does not follow. Such a program
+    /// may build, run or read anything in the project.
     fn add_unfollowed_tests(&mut self, recorded: PackageId) {
         let coverage = &self.context.suite.coverage;
         for node in coverage.packages[recorded].nodes {

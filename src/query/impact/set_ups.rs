@@ -13,16 +13,17 @@ use crate::syntax::{Access, Kind, Shape, Usage};
 
 /// One place that sets one variable.
 pub(super) struct SetUp {
-    /// It goes on from "it".
+    /// What the setters do, as words that follow "it" in a reason.
     pub deed: String,
     pub setters: BTreeSet<TestId>,
-    /// They read the variable, and never enter the function that sets it. So a cache has none.
+    /// The tests that read the variable, and never enter the function that sets it. So a cache has
+    /// none.
     pub readers: BTreeSet<TestId>,
-    /// Code that is new may read it, in any test.
+    /// Whether new code may read the variable, in any test.
     pub has_new_reader: bool,
 }
 
-/// `tests` are those of the binary.
+/// Finds each place where tests set a package-level variable. `tests` are those of the binary.
 pub(super) fn set_ups<'p>(
     binary: &'p Binary<'p>,
     suite: &Suite,

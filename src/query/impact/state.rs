@@ -15,12 +15,13 @@ pub(super) struct Influence<'p> {
     binary: &'p Binary<'p>,
     /// The affected tests' functions.
     pub tests: FxHashSet<String>,
-    /// All that those tests ran.
+    /// All blocks that the affected tests ran.
     pub ran: BlockMask,
-    /// The blocks that they ran, and that changed or depend on a change.
+    /// The blocks of `ran` that changed or depend on a change.
     pub changed: BlockMask,
     pub declarations: FxHashSet<Holder<'p>>,
-    /// A method of a filled variable ran here before any test, and may have left a part of it in any other.
+    /// A tainted variable, and a call of its method before any test. That call may have left a part
+    /// of it in any other variable.
     pub spread: Option<(Name<'p>, Site<'p>)>,
     filled: FxHashSet<(&'p str, &'p str)>,
 }
@@ -29,7 +30,7 @@ pub(super) struct Filling<'p> {
     pub variable: Name<'p>,
     pub shape: Shape,
     site: Site<'p>,
-    /// The variable whose method ran there, if this one is filled only through it.
+    /// The variable whose method ran at `site`, if this one is tainted only through it.
     through: Option<Name<'p>>,
 }
 
@@ -65,7 +66,7 @@ impl<'p> Influence<'p> {
         }
     }
 
-    /// Each variable is given once.
+    /// The variables that the change may reach, and that no earlier call has given.
     pub fn new_fillings(&mut self) -> Vec<Filling<'p>> {
         let mut fillings = Vec::new();
         if self.tests.is_empty() {
@@ -211,7 +212,7 @@ impl<'p> Influence<'p> {
         false
     }
 
-    /// Whether its function may have run changed code before it gets to a site.
+    /// Whether a site's function may have run changed code before it gets to the site.
     fn may_follow_change(&self, site: Site<'p>) -> bool {
         let horizon = site.mention.horizon;
         let declaration = site.holder.declaration;
@@ -248,7 +249,8 @@ impl<'p> Influence<'p> {
         false
     }
 
-    /// A function that is named may be called, by whoever is given it.
+    /// The functions that a use of a name may call. A function that is named may be called, by
+    /// whoever is given it.
     fn callees(&self, site: Site<'p>) -> impl Iterator<Item = Holder<'p>> + use<'p> {
         let name = self.binary.name_beside(site.holder, &site.mention.name);
         self.binary.declarations(name).filter(move |holder| {

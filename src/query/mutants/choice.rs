@@ -19,31 +19,31 @@ use crate::session::{Session, Since};
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
     pub scope: Scope,
-    /// With none, any.
+    /// The ids of the mutants. With none, any mutant is chosen.
     pub ids: Vec<String>,
     pub shard: Option<Shard>,
     pub diff_part: DiffPart,
 }
 
-/// What counts under `--since`.
+/// Which code's mutants count under `--since`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DiffPart {
     #[default]
     ChangedLines,
-    /// Also what the deleted and edited tests ran.
+    /// The changed lines, and what the deleted and edited tests ran.
     WithFormerTests,
 }
 
-/// A choice, worked out for one session.
+/// A [`Choice`] of mutants, worked out for one session.
 pub struct Chosen<'a> {
     session: &'a Session,
     choice: &'a Choice,
     since: Option<&'a Since>,
-    /// Those that may have a chosen mutant.
+    /// The files that may have a chosen mutant.
     files: BTreeSet<FileId>,
-    /// What deleted and edited tests ran.
+    /// The blocks that deleted and edited tests ran.
     unguarded: BlockSet,
-    /// That is not known of some.
+    /// Whether it is not known yet what some deleted or edited tests ran.
     lacks_former_tests: bool,
     pub(super) notes: Vec<String>,
 }
@@ -143,7 +143,7 @@ impl<'a> Chosen<'a> {
         doubts
     }
 
-    /// Those that are on disk and that people wrote, by their paths.
+    /// The chosen files that can be mutated, by their paths.
     pub fn files(&self) -> BTreeMap<PathBuf, FileId> {
         files::to_mutate(self.session.loaded(), &self.files)
     }
@@ -177,7 +177,7 @@ impl<'a> Chosen<'a> {
         Ok(())
     }
 
-    /// In the order of their files and places.
+    /// The chosen mutants, in the order of their files and places.
     pub fn mutants<'r>(&self, evidence: &'r Evidence) -> Vec<&'r Mutant> {
         let mut chosen = Vec::new();
         for (_, file) in evidence

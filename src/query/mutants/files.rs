@@ -7,13 +7,13 @@ use crate::model::FileId;
 use crate::source::{Origin, State};
 use crate::workspace::Loaded;
 
-/// Those of some files that are Go, are on disk and were written by people, by their paths.
+/// The files among `files` that can be mutated, by their paths: Go on disk that is not generated.
 pub fn to_mutate(loaded: &Loaded, files: &BTreeSet<FileId>) -> BTreeMap<PathBuf, FileId> {
     let with_path = |&file: &FileId| Some((path_to_mutate(loaded, file)?.to_owned(), file));
     files.iter().filter_map(with_path).collect()
 }
 
-/// Those of some files that are not on disk as they were recorded.
+/// The files among `files` that are not on disk as they were recorded.
 pub fn changed(loaded: &Loaded, files: &BTreeSet<FileId>) -> Vec<FileId> {
     let has_changed = |file: &FileId| {
         let is_on_disk = loaded

@@ -10,9 +10,9 @@ use crate::source::is_test_file;
 use crate::syntax::{CodeReader, Extent, SourceText, TestIndex};
 
 pub struct EditedTests {
-    /// From the root.
+    /// The tests' folder, from the root.
     pub folder: String,
-    /// `None` if the recording has no tests there.
+    /// The folder's package. `None` if the recording has no tests there.
     pub package: Option<PackageId>,
     /// The commit's test functions that are not there now with the same code.
     pub functions: Vec<String>,
@@ -59,8 +59,8 @@ pub fn edited_tests(session: &Session, since: &Since) -> Vec<EditedTests> {
     edited
 }
 
-/// What the tests run whose data files or shared helpers the diff edits or deletes. That may weaken
-/// them as much as an edit to their own code.
+/// The blocks of the tests whose data files or shared helpers the diff edits or deletes. That may
+/// weaken them as much as an edit to their own code.
 pub(super) fn run_with_edited_aids(session: &Session, since: &Since) -> BlockSet {
     let loaded = session.loaded();
     let suite = session.suite();

@@ -26,12 +26,13 @@ const OF_EARLIER_RELEASE: &str =
 
 #[derive(Default)]
 pub struct Verdicts {
-    /// In the order of their files and places.
+    /// Every chosen mutant with its status, in the order of their files and places.
     pub all: Vec<TriedMutant>,
-    /// The most telling first. A function's whole body stands for the others in it.
+    /// The surviving mutants, the most telling first. A function's whole body stands for the others
+    /// in it.
     pub survivors: Vec<Survivor>,
     pub counts: Counts,
-    /// Some of the chosen code has not been looked into, so `all` is not all.
+    /// Whether the mutants of some chosen code have not been listed, so that `all` lacks them.
     pub is_partial: bool,
     pub notes: Vec<String>,
 }
@@ -110,7 +111,7 @@ impl Verdicts {
         Ok(verdicts)
     }
 
-    /// All that start on some lines, also those that a whole body stands for.
+    /// The surviving mutants that start on some lines, also those that a whole body stands for.
     pub fn survivors_on(
         &self,
         file: FileId,
@@ -133,7 +134,7 @@ impl Verdicts {
         self.is_partial || self.counts.untried > 0
     }
 
-    /// `least` is a score in percent. A mutant with no result may go either way.
+    /// Whether the score reaches `least`, in percent. A mutant with no result may go either way.
     pub fn conclusion(&self, least: Option<f64>) -> Conclusion {
         let counts = self.counts;
         let reaches = |killed: usize| {
@@ -190,7 +191,7 @@ impl Counts {
         self.killed + self.survived + self.unresolved + self.uncovered + self.untried
     }
 
-    /// The share that was seen to be killed.
+    /// The share of the mutants that were killed, as a percentage.
     pub fn score(&self) -> String {
         percent(self.killed as u64, self.all() as u64)
     }

@@ -19,13 +19,13 @@ pub struct TriedMutant {
 pub struct Survivor {
     pub mutant: Mutant,
     pub needs: Needs,
-    /// It is known whether the mutant changes a value, and not only that no test fails.
+    /// Whether it is known if the mutant changes a value, and not only that no test fails.
     pub is_certain: bool,
-    /// `None` if only suites from data files run it, or only `init`.
+    /// The test to extend. `None` if only suites from data files run the mutant, or only `init`.
     pub extend: Option<NodeId>,
-    /// For a whole body, the other survivors in it.
+    /// For a mutant of a whole body, how many other survivors are in that body.
     pub stands_for: usize,
-    /// No more telling survivor is on its line.
+    /// Whether this is the most telling survivor on its line.
     pub leads_its_line: bool,
     is_routine: bool,
 }
@@ -33,9 +33,9 @@ pub struct Survivor {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Needs {
-    /// It changes a value in some test, which notices nothing.
+    /// The mutant changes a value in some test, which notices nothing.
     Check,
-    /// It changes no value in any test.
+    /// The mutant changes no value in any test.
     Input,
 }
 
@@ -43,11 +43,12 @@ pub enum Needs {
 pub struct Diff {
     pub before: Vec<u8>,
     pub after: Vec<u8>,
-    /// In `after`.
+    /// Where the replacement is in `after`.
     pub new_bytes: Range<usize>,
 }
 
-/// `all` are in the order of their files and places.
+/// The survivors among some mutants, the most telling first. `all` must be in the order of their
+/// files and places.
 pub(super) fn survivors(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
     let mut survivors = Vec::new();
     for of_file in all.chunk_by(|a, b| a.mutant.file == b.mutant.file) {
@@ -159,7 +160,7 @@ impl Survivor {
         }
     }
 
-    /// All about it but its place, in one line.
+    /// One line that says all about the survivor but its place.
     pub fn message(&self, session: &Session) -> String {
         let mut message = format!(
             "{} survives, and {}: {}",
@@ -176,7 +177,7 @@ impl Survivor {
         format!("{message} ({})", self.mutant.id)
     }
 
-    /// Why it survives.
+    /// Why the mutant survives, in words.
     pub fn reason(&self) -> String {
         let Mutant {
             function, lacks, ..
@@ -219,7 +220,8 @@ impl Diff {
         )
     }
 
-    /// `None` if the text is not the one that the mutant was found in.
+    /// The diff of a mutant in a text. `None` if the text is not the one that the mutant was found
+    /// in.
     pub fn of(mutant: &Mutant, text: &SourceText) -> Option<Self> {
         let mutation = &mutant.mutation;
         let lines = mutant.lines();

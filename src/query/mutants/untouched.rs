@@ -54,7 +54,7 @@ pub(super) fn untouched_edits(
     names
 }
 
-/// A method's name starts with that of its type, which is no variable.
+/// Whether a name may be a variable's. It is not if it has methods, as it is then a type's.
 fn is_variable(name: &str, text: &SourceText) -> bool {
     let method = format!("{name}.");
     !functions(text)

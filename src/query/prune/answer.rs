@@ -1,4 +1,4 @@
-//! The advice, as data.
+//! The result of pruning: the candidates, and the spared tests with their reasons.
 
 use std::collections::BTreeMap;
 
@@ -10,15 +10,17 @@ use crate::model::{TestId, TestSet};
 use crate::query::removal::Refusal;
 use crate::session::Session;
 
-/// What a deletion saves in reading is mostly worth more than what it saves in running.
+/// How many deleted lines are worth one second of test time. What a deletion saves in reading is
+/// mostly worth more than what it saves in running.
 const LINES_FOR_A_SECOND: f64 = 100.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Grade {
-    /// Its stand-in has the same code and the same recording.
+    /// The test's stand-in has the same code and the same recording.
     Copy,
-    /// Its stand-in runs all its blocks and has all its facts, and nothing known speaks for it.
+    /// The stand-in runs all the test's blocks and has all its facts, and no reason to keep the
+    /// test is known.
     Contained,
 }
 
@@ -29,7 +31,8 @@ pub struct Offer {
     pub stand_in: TestId,
     pub lines: Option<usize>,
     pub seconds: Option<f64>,
-    /// Otherwise it rests on the weaker rule: the two run just the same blocks.
+    /// Whether the facts of both tests were compared. Otherwise it rests on the weaker rule: the
+    /// two run just the same blocks.
     pub by_facts: bool,
 }
 
@@ -41,9 +44,9 @@ pub struct Spared {
 
 #[derive(Debug, Default)]
 pub struct Pruning {
-    /// Copies first, and of each grade those that save most.
+    /// The tests that can go: copies first, and of each grade those that save most.
     pub candidates: Vec<Offer>,
-    /// Those with the weightiest reasons first.
+    /// The redundant tests that stay, those with the weightiest reasons first.
     pub spared: Vec<Spared>,
     /// The spared tests that would be copies, if they could be deleted.
     pub undeletable_copies: BTreeMap<TestId, Refusal>,
@@ -59,7 +62,7 @@ impl Pruning {
         Some(&spared.reason)
     }
 
-    /// What speaks for a test that was judged, and is no candidate.
+    /// Why a test that was judged is no candidate, in words.
     pub fn why_not(&self, session: &Session, test: TestId) -> String {
         if let Some(reason) = self.reason_for(test) {
             return reason.to_string();
@@ -99,7 +102,7 @@ impl Grade {
         }
     }
 
-    /// It goes before the stand-in's name.
+    /// The words that go before the stand-in's name, such as "copy of".
     pub fn relation(self) -> &'static str {
         match self {
             Self::Copy => "copy of",
@@ -109,7 +112,8 @@ impl Grade {
 }
 
 impl Offer {
-    /// In whole lines, so that the jitter of quick tests does not reorder the list.
+    /// What deleting the test saves, with its time counted as lines. It is a whole number, so that
+    /// the jitter of quick tests does not reorder the list.
     pub(super) fn saving(&self) -> usize {
         let of_time = self.seconds.unwrap_or(0.0) * LINES_FOR_A_SECOND;
         self.lines.unwrap_or(0) + of_time as usize

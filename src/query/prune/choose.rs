@@ -13,7 +13,8 @@ use crate::analysis::Killers;
 use crate::model::{BitSet, TestId, TestSet};
 use crate::query::removal::Refusals;
 
-/// Each comparison reads both tests' code, and a far test seldom passes where the near ones fail.
+/// The most stand-ins that are tried for one test. Each comparison reads both tests' code, and a
+/// far test seldom passes where the near ones fail.
 const MOST_COMPARED: usize = 200;
 
 struct Choice<'a> {
@@ -21,7 +22,7 @@ struct Choice<'a> {
     kept: BTreeSet<TestId>,
     offers: BTreeMap<TestId, Offer>,
     stand_ins: BTreeSet<TestId>,
-    /// What protects a test whatever the others do.
+    /// The reason to keep each test that has one, whatever the others do.
     reasons: BTreeMap<TestId, Reason>,
     undeletable_copies: Refusals,
 }
@@ -117,7 +118,8 @@ impl Choice<'_> {
         }
     }
 
-    /// The strongest are kept first. One of those may then still give way to a later one.
+    /// Finds the contained tests. The strongest tests are kept first, and one may still go for a
+    /// later one.
     fn offer_contained(&mut self, redundant: &[TestId]) {
         let mut open: Vec<TestId> = redundant.to_vec();
         open.retain(|test| {
@@ -157,8 +159,8 @@ impl Choice<'_> {
         }
     }
 
-    /// A mutant meets tests only until one kills it, so a stand-in that is not known to kill it says
-    /// nothing. One that was seen not to does.
+    /// Spares the candidates that notice a mutant which their stand-ins were seen to miss. An
+    /// untried stand-in shows nothing, as a mutant is tried only until one test kills it.
     fn keep_killer_of(&mut self, killers: &Killers<'_>) {
         let known = self.known;
         let is_kept = |test: TestId| self.kept.contains(&test) && known.may_stand_in(test);
@@ -228,7 +230,7 @@ impl Choice<'_> {
         refusals.find(|refusals| !refusals.is_empty())
     }
 
-    /// Takes an offer back.
+    /// Keeps a candidate after all, for a reason.
     fn spare(&mut self, test: TestId, reason: Reason) {
         self.offers.remove(&test);
         self.kept.insert(test);
@@ -250,7 +252,7 @@ impl Choice<'_> {
         self.offers.insert(test, offer);
     }
 
-    /// `None` for a stand-in that nothing else speaks for.
+    /// Why a redundant test stays. `None` for a stand-in that has no other reason.
     fn reason_for(&self, test: TestId) -> Option<Reason> {
         let known = self.known;
         let is_only_catcher = |catchers: &[TestId]| {
@@ -302,7 +304,8 @@ impl Choice<'_> {
         supersets.filter(|other| self.kept.contains(other))
     }
 
-    /// A case of the same function is the easiest to compare with, and then a test that runs little more.
+    /// A sort key for stand-ins, the best first: a case of the same function, and then a test that
+    /// runs little more.
     fn distance(&self, test: TestId, other: TestId) -> impl Ord + use<> {
         let suite = self.known.session.suite();
         (

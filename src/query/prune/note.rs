@@ -1,4 +1,4 @@
-//! How much the advice knows.
+//! Notes on the evidence that the advice has or lacks.
 
 use std::fmt::{self, Display};
 
@@ -11,7 +11,7 @@ use crate::session::Session;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Note {
-    /// Why there are none.
+    /// No facts were recorded, for this reason.
     NoFacts(String),
     SameBlocksOnly {
         candidates: usize,

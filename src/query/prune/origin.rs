@@ -15,11 +15,11 @@ static SPEAKS_OF_A_BUG: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i:regression|{numbered})")).expect("a valid pattern")
 });
 
-/// For the tests of one package.
+/// Finds out which of one package's tests were written for a bug.
 pub(super) struct Origins<'a> {
     lines_of_fixes: &'a LinesOfFixes,
     files: &'a TestFiles,
-    /// How often each line that a fix added is in those files.
+    /// How often each line that a fix added is in the test files.
     occurrences: OnceCell<FxHashMap<String, usize>>,
 }
 
@@ -43,7 +43,8 @@ impl<'a> Origins<'a> {
         })
     }
 
-    /// Only a line that no other test has tells where this one came from.
+    /// The fix that added a test, as a reason to keep it. Only a line that no other test has tells
+    /// where this one came from.
     fn fix_that_added(&self, site: &Definition) -> Option<Reason> {
         if self.lines_of_fixes.is_empty() {
             return None;
@@ -66,7 +67,7 @@ impl<'a> Origins<'a> {
     }
 }
 
-/// Those in a test and just above it, and those that introduce its function.
+/// The comments in a test and just above it, and those that introduce its function.
 fn comments_of(site: &Definition) -> String {
     let is_comment = |number: &u32| line_of(site, *number).trim_start().starts_with("//");
     let above = |line: u32| (1..line).rev().take_while(is_comment);

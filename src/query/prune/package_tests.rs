@@ -22,7 +22,8 @@ pub(super) struct PackageTests<'a> {
     subject: &'a Subject<'a>,
     origins: Origins<'a>,
     sites: BTreeMap<TestId, Definition>,
-    /// `None` for the gate, which deletes nothing, and for a report without the tests' source.
+    /// What tells whether tests can be cut out. `None` for the gate, which deletes nothing, and for
+    /// a report without the tests' source.
     remover: Option<PackageRemover<'a>>,
     /// The redundant tests that cannot be cut out.
     pub refusals: Refusals,
@@ -180,7 +181,7 @@ impl<'a> PackageTests<'a> {
         facts[test].is_some() && facts[other].is_some()
     }
 
-    /// Whether a superset has all of a test's facts. Without them, only the same blocks will do.
+    /// Whether a superset has all of a test's facts. Without facts, only the same blocks will do.
     pub fn runs_alike(&self, test: TestId, other: TestId) -> bool {
         let facts = &self.session.facts().tests;
         let suite = self.session.suite();

@@ -1,4 +1,4 @@
-//! What speaks for a test that coverage calls redundant. A person can check each reason.
+//! The reasons to keep a test that coverage calls redundant. A person can check each reason.
 
 use std::fmt::{self, Display};
 
@@ -12,7 +12,7 @@ const QUOTE_CELLS: usize = 48;
 #[derive(Clone, Debug)]
 pub enum Reason {
     Pinned,
-    /// The words of its `//noren:keep` comment.
+    /// The test has a `//noren:keep` comment, with these words.
     Comment(String),
     Example,
     FuzzSeed,
@@ -22,7 +22,7 @@ pub enum Reason {
     UsedElsewhere,
     SharesState,
     Prepared,
-    /// What running it again has shown.
+    /// Running the test again has shown this reason to keep it.
     SetAside(String),
 
     CatchesBug(Commit),
@@ -31,11 +31,11 @@ pub enum Reason {
         mutation: Mutation,
     },
     CameWithFix(Commit),
-    /// The words in its name or comment.
+    /// The test's name or comment calls it a regression test, in these words.
     CalledRegression(String),
     OnlyFact(Fact),
 
-    /// Another test runs all its blocks, and is still no stand-in.
+    /// Another test runs all the test's blocks, and is still no stand-in.
     Unlike {
         other: String,
         difference: Difference,
@@ -58,15 +58,15 @@ pub enum Difference {
     Absence,
     Types,
     Name(String),
-    /// A field that it gives its zero value, and the other something else.
+    /// A field that the test gives its zero value, and the other something else.
     Zero(String),
-    /// The other uses it only in a helper.
+    /// A name that the test uses directly, and the other only in a helper.
     Subject(String),
     Result {
         function: String,
         position: usize,
     },
-    /// A string of its own that the code under test has at that place.
+    /// A string that only this test has, and that the code under test has at `place`.
     Quote {
         words: String,
         place: String,
@@ -76,7 +76,7 @@ pub enum Difference {
 }
 
 impl Reason {
-    /// Scripts go by these.
+    /// The reason's name in JSON. Scripts depend on these names.
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Pinned | Self::Comment(_) => "pin",
@@ -99,7 +99,7 @@ impl Reason {
         }
     }
 
-    /// Lowest for the reason that is most worth reading.
+    /// A sort key, lowest for the reason that is most worth reading.
     pub(super) fn rank(&self) -> usize {
         const KINDS: [&str; 6] = [
             "past_bug",
@@ -210,7 +210,7 @@ impl Difference {
         }
     }
 
-    /// Higher where the other test comes nearer to standing in.
+    /// How near the other test comes to standing in. Higher is nearer.
     pub(super) fn nearness(&self) -> u8 {
         match self {
             Self::Unread | Self::NotAlwaysRun => 0,

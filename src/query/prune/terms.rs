@@ -16,7 +16,8 @@ use crate::session::Session;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Purpose {
     Advice,
-    /// The author is at hand, so a test need not be simple to delete.
+    /// The gate's check of new tests. The author is at hand, so a test need not be simple to
+    /// delete.
     Gate,
 }
 
@@ -25,7 +26,7 @@ pub(super) enum Purpose {
 pub enum Selection {
     /// The candidates of this grade or a better one.
     Advice(Grade),
-    /// Those that a person chose. All others stay.
+    /// The tests that a person chose. All others stay.
     Chosen,
 }
 
@@ -37,19 +38,19 @@ pub struct Terms {
     /// The tests to answer for.
     pub tests: TestSet,
     pub(super) pinned: TestSet,
-    /// Those that did not pass when they were run again.
+    /// The tests that did not pass when they were run again.
     pub not_passing: TestSet,
     pub(super) lines_of_fixes: LinesOfFixes,
     pub(super) history_gap: Option<Gap>,
     /// Why some of the tests that were asked for are not among `tests`.
     pub doubts: Vec<Doubt>,
-    /// Those tests, each with the change that its recording lacks.
+    /// The tests that were left out as stale, each with the change that its recording lacks.
     pub stale: BTreeMap<TestId, Doubt>,
 }
 
 impl Terms {
-    /// It leaves out the packages whose recording is stale. `keep` pins the tests that it fits.
-    /// A person's choice is what was dropped in the explorer.
+    /// The options for advice on some tests, without those whose recording is stale. `keep` pins
+    /// the tests that it fits, and `Selection::Chosen` takes the tests dropped in the explorer.
     pub fn for_advice(
         session: &Session,
         mut tests: TestSet,
@@ -63,12 +64,12 @@ impl Terms {
         Ok(Self::new(session, tests, keep, selection)?.without_stale_tests(session))
     }
 
-    /// Judges the tests of an earlier recording that have since been deleted.
+    /// The options for judging the tests of an earlier recording that have since been deleted.
     pub fn for_deleted(earlier: &Session, tests: TestSet) -> Result<Self> {
         Self::new(earlier, tests, &[], Selection::Chosen)
     }
 
-    /// It reads the project's history.
+    /// The options for advice on some tests. It reads the project's git history.
     fn new(
         session: &Session,
         tests: TestSet,
@@ -111,7 +112,7 @@ impl Terms {
         self
     }
 
-    /// Judges all but the old tests.
+    /// The options for the gate, which judges all but the old tests.
     pub fn for_gate(session: &Session, old_tests: &TestSet) -> Result<Self> {
         Ok(Self {
             purpose: Purpose::Gate,
@@ -126,14 +127,14 @@ impl Terms {
         })
     }
 
-    /// Those in which it may find a candidate.
+    /// The packages that have a redundant test among `tests`.
     pub fn packages(&self, session: &Session) -> BTreeSet<PackageId> {
         let is_redundant = |test: &TestId| session.analysis().tests[*test].verdict.is_redundant();
         let tests = self.tests.iter().filter(is_redundant);
         tests.map(|test| session.suite().package_id(test)).collect()
     }
 
-    /// The tests that are meant to go. `pruning` is the advice on these terms.
+    /// The tests that are meant to go. `pruning` must be the advice for these options.
     pub fn selected(&self, pruning: &Pruning) -> TestSet {
         match self.selection {
             Selection::Advice(_) => pruning.offered(),

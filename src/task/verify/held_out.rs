@@ -1,4 +1,4 @@
-//! Measures two plans on mutants that neither was shown.
+//! Counts the kills that two plans lose, among mutants that were held out of the search.
 
 use anyhow::Result;
 
