@@ -84,8 +84,8 @@ impl Impact {
             .map(|(package, _)| package.as_str())
     }
 
-    /// Leaves out the packages that are selected only for want of a recording: none of these files is
-    /// built into their tests.
+    /// Leaves out the packages that are selected only for want of a recording: none of these files
+    /// is built into their tests.
     pub fn spare_unrecorded_packages(&mut self, files: &[PathBuf]) {
         let folders = files
             .iter()

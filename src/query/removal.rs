@@ -1,4 +1,5 @@
-//! Whether tests can be cut out of their package's files. The advice and the deletion both ask here.
+//! Whether tests can be cut out of their package's files. The advice and the deletion both ask
+//! here.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};

@@ -61,8 +61,8 @@ impl Scope {
         Ok(files)
     }
 
-    /// The tests in scope. For a test file, those written in it. For other code, the tests of its own
-    /// packages that run it, or any tests that do if it has none of its own.
+    /// The tests in scope. For a test file, those written in it. For other code, the tests of its
+    /// own packages that run it, or any tests that do if it has none of its own.
     pub fn tests(&self, session: &Session) -> Result<TestSet> {
         if self.places.is_empty() {
             return Ok(session.suite().all_tests());

@@ -1,4 +1,5 @@
-//! Cuts declarations, statements and rows out of a file, with their comments, and leaves every other byte.
+//! Cuts declarations, statements and rows out of a file, with their comments, and leaves every
+//! other byte.
 
 use std::collections::BTreeSet;
 use std::ops::{Range, RangeInclusive};

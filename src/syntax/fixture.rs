@@ -3,7 +3,8 @@
 use super::names::local_declaration;
 use super::tree::Node;
 
-/// Whether the function declares, around its subtests, anything but tables and helpers. True if that cannot be told.
+/// Whether the function declares, around its subtests, anything but tables and helpers. True if
+/// that cannot be told.
 pub(super) fn has_fixture(function: Node<'_>) -> bool {
     let runs: Vec<Node<'_>> = function
         .descendants()

@@ -64,7 +64,8 @@ pub fn declaration_lines(text: &SourceText) -> Vec<RangeInclusive<u32>> {
         .collect()
 }
 
-/// The text with the declarations at some lines made blank. Of a group of imports, only those lines go.
+/// The text with the declarations at some lines made blank. Of a group of imports, only those lines
+/// go.
 pub fn without_declarations_at(text: &SourceText, lines: &BTreeSet<u32>) -> Vec<u8> {
     let mut bytes = text.bytes().to_vec();
     for declaration in Skim::of(text.bytes()).declarations {

@@ -172,7 +172,7 @@ fn is_in_same_package(one: Node<'_>, other: Node<'_>) -> bool {
     package(one.tree) == package(other.tree)
 }
 
-/// Whether working out a declaration's values has no side effect, as a call of `flag.Bool` would.
+/// Whether working out a declaration's values has no side effect. Calling `flag.Bool` has one.
 fn is_harmless(declaration: Node<'_>) -> bool {
     let is_put_off = |node: Node<'_>| {
         let mut outer = node.ancestors().take_while(|&outer| outer != declaration);

@@ -198,7 +198,8 @@ fn copy_tokens(
     tree.entries[parent].after = tree.entries.len() as u32;
 }
 
-/// What the parser is shown of a file. Nodes take their text from the file, so this may differ from it.
+/// What the parser is shown of a file. Nodes take their text from the file, so this may differ from
+/// it.
 struct Excerpt {
     bytes: Vec<u8>,
     stretches: Vec<Stretch>,

@@ -23,7 +23,8 @@ pub(super) enum Behaviour {
     WritesThroughPointer,
     /// A call beside `t.Run` is taken to make the subtest's name, and to do none of its work.
     MakesTestNames,
-    /// A value of the type, or one that the function makes, is the same after any call of its methods.
+    /// A value of the type, or one that the function makes, is the same after any call of its
+    /// methods.
     StatelessValue,
     /// Only its own methods change a value of the type.
     SynchronizedValue,

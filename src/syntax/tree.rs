@@ -1,4 +1,5 @@
-//! A syntax tree in one array, in pre-order, so that no walk needs recursion and a parent is one step away.
+//! A syntax tree in one array, in pre-order, so that no walk needs recursion and a parent is one
+//! step away.
 
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};

@@ -1,4 +1,5 @@
-//! Whether the recording is of the code that is being judged. A gate that cannot know must not pass.
+//! Whether the recording is of the code that is being judged. A gate that cannot know must not
+//! pass.
 
 mod built;
 mod unrecorded;

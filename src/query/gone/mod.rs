@@ -1,4 +1,5 @@
-//! What the advice would have said of the tests that a baseline has, and the project no longer does.
+//! What the advice would have said of the tests that a baseline has, and the project no longer
+//! does.
 
 mod earlier_code;
 

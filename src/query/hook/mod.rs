@@ -110,7 +110,8 @@ fn goflags_after(words: &[String], before: &str) -> String {
     goflags
 }
 
-/// Whether a pipe takes the first command's output to more than a pager. Any group that ends later may hold that command.
+/// Whether a pipe takes the first command's output to more than a pager. Any group that ends later
+/// may hold that command.
 fn is_output_parsed(commands: &[Command]) -> bool {
     let ends_group =
         |command: &Command| name_of(command).is_none_or(|name| GROUP_ENDS.contains(&name));

@@ -25,8 +25,8 @@ pub(super) fn effects<'a>(context: &Context<'a>, name: &str) -> Vec<Effect<'a>> 
         .collect()
 }
 
-/// Whether tests were seen to open a file, and no build takes it in. The recording names it by its real
-/// path, and says nothing of who would miss it.
+/// Whether tests were seen to open a file, and no build takes it in. The recording names it by its
+/// real path, and says nothing of who would miss it.
 fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
     let is_built = manifest::is_module_file(name)
         || manifest::is_compiled(name)

@@ -170,8 +170,8 @@ impl<'p> Influence<'p> {
             || users.at_start.iter().any(may_be_case)
     }
 
-    /// Whether the change may decide if a site runs, or with what. It looks at what comes before the
-    /// site in its function, and then at the calls of that function.
+    /// Whether the change may decide if a site runs, or with what. It looks at what comes before
+    /// the site in its function, and then at the calls of that function.
     fn may_carry_change(&self, store: Site<'p>) -> bool {
         let mut pending = vec![store];
         let mut seen = FxHashSet::default();

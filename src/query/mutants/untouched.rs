@@ -7,7 +7,8 @@ use crate::model::FileId;
 use crate::session::{Session, Since};
 use crate::syntax::{Edits, SourceText, functions};
 
-/// The names of the declarations and functions in `files` that were edited, and have none of `mutants`.
+/// The names of the declarations and functions in `files` that were edited, and have none of
+/// `mutants`.
 pub(super) fn untouched_edits(
     session: &Session,
     since: &Since,

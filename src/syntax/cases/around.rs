@@ -1,4 +1,5 @@
-//! Whether code around a `t.Run` call does a part of the subtest's work. What it runs counts for the parent.
+//! Whether code around a `t.Run` call does a part of the subtest's work. What it runs counts for
+//! the parent.
 
 use crate::syntax::names::declared_by;
 use crate::syntax::stdlib::{self, Behaviour};
@@ -22,7 +23,8 @@ pub(super) fn loop_works_on_row(start: Node<'_>) -> bool {
     })
 }
 
-/// Whether the function that holds a step also assigns something, or calls something for its effect.
+/// Whether the function that holds a step also assigns something, or calls something for its
+/// effect.
 pub(super) fn has_effects_beside(step: Node<'_>) -> bool {
     let Some(body) = step.ancestors().find_map(body_of_function) else {
         return false;

@@ -14,7 +14,8 @@ use crate::syntax::tree::Node;
 /// The digests of a test function and of each declaration that it uses.
 pub(super) type Fingerprint = BTreeSet<u64>;
 
-/// What gives each package-level name its meaning: declarations, a type's methods, and functions that may fill a variable.
+/// What gives each package-level name its meaning: declarations, a type's methods, and functions
+/// that may fill a variable.
 pub(super) struct Meanings<'a> {
     by_name: FxHashMap<String, Vec<Node<'a>>>,
 }

@@ -55,7 +55,8 @@ pub(super) fn makes(call: Node<'_>) -> bool {
     kind_of(call).is_some_and(|kind| kind != Kind::SetUp)
 }
 
-/// The name of an argument such as `Serial` or `ginkgo.FlakeAttempts(3)`, and all of a `Label("slow")`.
+/// The name of an argument such as `Serial` or `ginkgo.FlakeAttempts(3)`, and all of a
+/// `Label("slow")`.
 pub(super) fn decorator(argument: Node<'_>) -> Option<&str> {
     let name = argument.field("function").unwrap_or(argument);
     match name.field("field").unwrap_or(name).text() {

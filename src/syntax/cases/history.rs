@@ -19,7 +19,8 @@ pub struct History<'a> {
     now: Side<'a>,
     /// The two versions of each test function, by its name. `None` for a new function.
     comparisons: FxHashMap<String, Option<Comparison>>,
-    /// The functions that are gone and not yet taken for a renamed one, by the digest of their bodies.
+    /// The functions that are gone and not yet taken for a renamed one, by the digest of their
+    /// bodies.
     gone: Option<FxHashMap<u64, Vec<&'a str>>>,
 }
 
@@ -243,7 +244,8 @@ fn agreed(ages: impl Iterator<Item = Age>) -> Age {
     ages.dedup().exactly_one().unwrap_or(Age::Uncertain)
 }
 
-/// Adds a subtest and all below it. One that holds none of its own is no candidate for a deeper name.
+/// Adds a subtest and all below it. One that holds none of its own is no candidate for a deeper
+/// name.
 fn add_candidates(subtests: &Subtests, index: usize, depth: Depth, candidates: &mut Vec<usize>) {
     let mut waiting = vec![index];
     let listed = &subtests.all[index];

@@ -22,7 +22,8 @@ use crate::syntax::tests::is_run;
 use crate::syntax::text::SourceText;
 use crate::syntax::tree::Node;
 
-/// The test files of one folder. A file is parsed, and a function followed, when first needed and only once.
+/// The test files of one folder. A file is parsed, and a function followed, when first needed and
+/// only once.
 #[derive(Debug, Default)]
 pub struct TestIndex {
     pub(super) package: Package,
@@ -104,7 +105,8 @@ impl TestIndex {
         self.function(name).is_some()
     }
 
-    /// Whether a function declares, around its subtests, anything but tables and helpers. True if that cannot be told.
+    /// Whether a function declares, around its subtests, anything but tables and helpers. True if
+    /// that cannot be told.
     pub fn has_fixture(&self, name: &str) -> bool {
         self.function(name).is_none_or(|function| {
             let code = function.site.node.node(&self.package);
@@ -116,7 +118,8 @@ impl TestIndex {
         })
     }
 
-    /// Whether the specs in a container may leave something for each other. True if that cannot be told.
+    /// Whether the specs in a container may leave something for each other. True if that cannot be
+    /// told.
     pub fn container_has_state(&self, name: &str) -> bool {
         self.function(name).is_none_or(|function| {
             let subtests = function.subtests(&self.package);

@@ -11,7 +11,8 @@ use crate::syntax::tree::Node;
 pub(super) const GOCHECK_STARTER: &str = "TestingT";
 pub(super) const STARTERS: [&str; 2] = [ginkgo::STARTER, GOCHECK_STARTER];
 
-/// The calls that give `_` its values, and the `init` functions, in the order in which Go runs them.
+/// The calls that give `_` its values, and the `init` functions, in the order in which Go runs
+/// them.
 pub(super) fn registrations(files: &Package) -> Vec<Node<'_>> {
     let mut all = Vec::new();
     for declaration in files.files().flat_map(|file| file.tree.declarations()) {

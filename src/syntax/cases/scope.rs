@@ -23,7 +23,8 @@ pub(super) struct Variables<'a> {
     all: Vec<Variable<'a>>,
     pub region: Region,
     regions: u32,
-    /// Fields that were assigned in a struct that could not be named. They are unknown in every struct.
+    /// Fields that were assigned in a struct that could not be named. They are unknown in every
+    /// struct.
     overwritten: FxHashSet<&'a str>,
 }
 

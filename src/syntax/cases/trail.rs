@@ -1,4 +1,5 @@
-//! The loops and helper calls that lead to a `t.Run`, from which follows where its subtest is written.
+//! The loops and helper calls that lead to a `t.Run`, from which follows where its subtest is
+//! written.
 
 use memchr::memmem;
 use rustc_hash::FxHashSet;

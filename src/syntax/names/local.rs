@@ -59,7 +59,8 @@ pub(in crate::syntax) fn declared_by(node: Node<'_>) -> Vec<Node<'_>> {
     }
 }
 
-/// What `outer` declares for the code in its child `inner`. Of two in one block, the first is the one that declares.
+/// What `outer` declares for the code in its child `inner`. Of two in one block, the first is the
+/// one that declares.
 fn visible_in<'a>(outer: Node<'a>, inner: Node<'a>) -> Vec<Node<'a>> {
     let earlier = outer.children().take_while(|&child| child != inner);
     match outer.kind() {

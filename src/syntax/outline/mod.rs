@@ -1,4 +1,5 @@
-//! What each declaration of a package names, and how it uses it. Without types, it errs towards finding a use.
+//! What each declaration of a package names, and how it uses it. Without types, it errs towards
+//! finding a use.
 
 mod calls;
 mod mention;

@@ -33,7 +33,8 @@ impl<'a> PlainValues<'a> {
         }
     }
 
-    /// Whether a call's arguments or an assignment's values are plain, and the conditions around it.
+    /// Whether a call's arguments or an assignment's values are plain, and the conditions around
+    /// it.
     pub fn decide(&self, path: Path<'a>) -> bool {
         let Some(outer) = path.node.parent() else {
             return false;

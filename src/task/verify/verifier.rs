@@ -232,8 +232,8 @@ impl Verifier<'_> {
             .confirm(&mut self.engine, &self.mutants, kept)
     }
 
-    /// Tries each mutant that a dropped test might be the only one to kill: first on the kept tests,
-    /// and if they miss it, on the others.
+    /// Tries each mutant that a dropped test might be the only one to kill: first on the kept
+    /// tests, and if they miss it, on the others.
     pub fn try_mutants(&mut self, kept: &TestSet, activity: &str) -> Result<()> {
         let suite = self.engine.context.suite;
         let dropped = TestSet::from_iter(suite.ids()).minus(kept);
