@@ -1,6 +1,7 @@
 //! Matches brackets outside comments and strings, to choose what the parser is shown.
 //!
-//! That keeps a syntax error within one declaration, and spares the parser bodies that nobody asked about.
+//! That keeps a syntax error within one declaration, and spares the parser bodies that nobody asked
+//! about.
 
 use std::ops::Range;
 

@@ -1,8 +1,9 @@
 //! Where subtests are written: table rows and `t.Run` calls.
 //!
-//! [`walker`] follows a test function as far as its text allows, and lists the [`subtests`] that it would start.
-//! [`index`] looks recorded names up in that list, and [`history`] compares the lists of two commits.
-//! [`reading`] tells what one test's own code calls and expects, and [`removal`] deletes it.
+//! [`walker`] follows a test function as far as its text allows, and lists the [`subtests`] that it
+//! would start. [`index`] looks recorded names up in that list, and [`history`] compares the lists
+//! of two commits. [`reading`] tells what one test's own code calls and expects, and [`removal`]
+//! deletes it.
 
 mod around;
 mod assertion;

@@ -1,7 +1,8 @@
 //! What a name in Go code stands for, by Go's rules of scope and without types.
 //!
 //! A name is looked up in its function ([`local`]), then among its package's declarations
-//! ([`top_level`]) and its file's imports ([`imported`]), and last among Go's own ([`predeclared`]).
+//! ([`top_level`]) and its file's imports ([`imported`]), and last among Go's own
+//! ([`predeclared`]).
 
 mod imported;
 mod local;

@@ -1,4 +1,5 @@
-//! Follows a test function as Go would run it, with whatever values its text gives, to list its subtests.
+//! Follows a test function as Go would run it, with whatever values its text gives, to list its
+//! subtests.
 //!
 //! A branch whose condition is not known is followed too, and what it assigns becomes unknown.
 
