@@ -61,56 +61,8 @@ fn affected(folder: &Folder, arguments: &[&str]) -> String {
 }
 
 #[test]
-fn each_kind_of_change_selects_what_it_could_break() {
+fn an_edit_selects_its_tests_and_running_them_shows_the_failure() {
     let folder = project();
-    let dependants = "TestFalse TestTrue TestOwn TestUses";
-    let everything = "TestFalse TestTrue TestOther TestOwn TestUses";
-    let moved = SOURCE.replace("func F", "// Moved\n// down.\nfunc F");
-    let cases = [
-        ("a.go", moved.clone(), ""),
-        (
-            "a.go",
-            moved.replace("return 1", "return 2"),
-            "TestTrue TestUses",
-        ),
-        (
-            "a.go",
-            moved.replace("return 0", "print()\n\treturn 0"),
-            "TestFalse",
-        ),
-        (
-            "a.go",
-            SOURCE.replace("\t}\n", "\t} else {\n\t\treturn 3\n\t}\n"),
-            "TestFalse TestTrue TestUses",
-        ),
-        ("a.go", format!("{SOURCE}const C = 1\n"), ""),
-        ("b.go", "package m\nfunc init() {}\n".to_owned(), dependants),
-        ("b.go", "package m\nfunc Unused() {}\n".to_owned(), ""),
-        (
-            "user/u_test.go",
-            USER.replace("{ Own() }", "{ Own(); Own() }") + "func TestNew(t *testing.T) {}\n",
-            "TestNew TestOwn",
-        ),
-        (
-            "user/u_test.go",
-            format!("{USER}var table = m.F(true)\n"),
-            "TestOwn TestUses",
-        ),
-        ("other/testdata/in.txt", "2".to_owned(), "TestOther"),
-        ("README.md", "Hello".to_owned(), ""),
-        ("ci.mod", "module ex/m".to_owned(), everything),
-        ("include/a.h", "int a;".to_owned(), everything),
-        (
-            "go.mod",
-            "module ex/m\n\ngo 1.21\n".to_owned(),
-            "TestFalse TestTrue TestOther TestOwn TestUses",
-        ),
-    ];
-    for (file, text, expected) in cases {
-        folder.write(file, &text);
-        assert_eq!(affected(&folder, &[]), expected, "{file}: {text}");
-        folder.git(&["stash", "-uq"]);
-    }
     folder
         .write("a.go", SOURCE.replace("return 1", "return 2"))
         .noren(&["impact"])
@@ -134,57 +86,9 @@ fn a_change_that_no_test_runs_must_still_build() {
 }
 
 #[test]
-fn code_that_runs_once_selects_the_tests_that_only_use_its_result() {
-    let folder = Folder::module();
-    let source = "package m
-
-var cached int
-
-func Get() int {
-	if cached == 0 {
-		cached = compute()
-	}
-	return cached
-}
-
-func compute() int {
-	return 7
-}
-";
-    folder
-        .write("a.go", source)
-        .tests(&[
-            ("TestFirst", "Get()"),
-            ("TestSecond", "if Get() != 7 { t.Fail() }"),
-        ])
-        .noren(&["run"])
-        .ok();
-    assert_eq!(
-        affected(folder.write("a.go", source.replace('7', "8")), &[]),
-        "TestFirst TestSecond"
-    );
-    folder
-        .noren(&["impact", "--since", "HEAD"])
-        .exits(2)
-        .says("is in no git repository");
-}
-
-#[test]
-fn a_diff_is_mapped_whether_the_recording_is_older_or_newer() {
+fn a_renamed_file_and_a_deleted_package_owe_nothing() {
     let folder = project();
-    folder
-        .write(
-            "a.go",
-            format!("// A\n// B\n{}", SOURCE.replace("return 0", "return 9")),
-        )
-        .commit("Edit");
-    assert_eq!(affected(&folder, &["--since", "HEAD~"]), "TestFalse");
-    folder.noren(&["run"]).ok();
-    assert_eq!(affected(&folder, &[]), "");
-    assert_eq!(affected(&folder, &["--since", "HEAD~"]), "TestFalse");
-
     folder.git(&["mv", "other/o.go", "other/p.go"]);
-    assert_eq!(affected(&folder, &["--since", "HEAD"]), "TestOther");
     folder.noren(&["run"]).ok();
     folder
         .noren(&["check", "--since", "HEAD"])
@@ -194,6 +98,16 @@ fn a_diff_is_mapped_whether_the_recording_is_older_or_newer() {
     folder.noren(&["run"]).ok();
     assert_eq!(affected(&folder, &["--since", "HEAD"]), "");
     folder.noren(&["check", "--since", "HEAD"]).ok();
+}
+
+#[test]
+fn a_commit_can_be_named_only_in_a_repository() {
+    let folder = Folder::module();
+    folder.write("tobari/tobari.json", report("a.go", &[("TestA", "[0,1]")]));
+    folder
+        .noren(&["impact", "--since", "HEAD"])
+        .exits(2)
+        .says("is in no git repository");
 }
 
 #[test]
@@ -324,50 +238,6 @@ func G() {
 }
 
 #[test]
-fn a_new_table_case_is_judged_and_a_renamed_test_is_not() {
-    let folder = Folder::module();
-    let tests = |name: &str, cases: &str| {
-        format!(
-            r#"package m
-
-import "testing"
-
-func TestTable(t *testing.T) {{
-	for _, name := range []string{{
-{cases}	}} {{
-		t.Run(name, func(*testing.T) {{ F(true) }})
-	}}
-}}
-
-func {name}(t *testing.T) {{
-	F(true)
-}}
-"#
-        )
-    };
-    folder
-        .write("a_test.go", tests("TestOld", "\"a\",\n\"was\" + \"\",\n"))
-        .commit("Start");
-    folder
-        .write(
-            "a_test.go",
-            tests(
-                "TestRenamed",
-                "\"a\",\n\"is\" + \"\",\n\"b\",\n\"c\", //noren:keep why\n",
-            ),
-        )
-        .noren(&["run"])
-        .ok();
-    assert_eq!(
-        column(
-            &folder.json(&["redundant", "--since", "HEAD"])["drop"],
-            "name"
-        ),
-        ["TestTable/b"]
-    );
-}
-
-#[test]
 fn a_module_below_the_top_works_and_a_shallow_clone_says_what_to_fetch() {
     let folder = Folder::empty();
     folder
@@ -452,60 +322,6 @@ fn the_hook_turns_away_go_test_and_nothing_that_it_cannot_read() {
         let answer = hook(event);
         assert_eq!(answer.status.code(), Some(0));
         assert_eq!(String::from_utf8_lossy(&answer.stderr), "");
-    }
-}
-
-#[test]
-fn state_that_tests_share_selects_them_together() {
-    let header = r#"package m
-
-import "sync"
-
-var _ sync.Once
-"#;
-    let body = "func put(m map[int]int) {
-	m[1] = 7
-}
-func Idle() { print() }
-";
-    let table = r#"for _, n := range []string{"a", "b"} {
-		t.Run(n, func(*testing.T) {
-			if n == "a" {
-				put(map[int]int{})
-			}
-			Idle()
-		})
-	}"#;
-    let shared_local = r#"m := map[int]int{}
-	t.Run("a", func(*testing.T) { put(m) })
-	t.Run("b", func(*testing.T) { Idle() })"#;
-    let global = "var all = map[int]int{}
-func Add() { put(all) }
-func Get() int { return all[1] }
-";
-    let once = "var Get = sync.OnceValue(load)
-func load() int { put(map[int]int{}); return 1 }
-";
-    let cases = [
-        ("", table, "Idle()", "TestA/a"),
-        ("", shared_local, "Idle()", "TestA/a TestA/b"),
-        (global, "Add()", "Idle()", "TestA"),
-        (global, "Add()", "Get()", "TestA TestB"),
-        (once, "Get()", "Get()", "TestA TestB"),
-    ];
-    for (more, test, later, expected) in cases {
-        let folder = Folder::module();
-        let source = format!("{header}{more}{body}");
-        folder
-            .write("a.go", &source)
-            .tests(&[("TestA", &format!("\n\t{test}\n")), ("TestB", later)])
-            .noren(&["run"])
-            .ok();
-        assert_eq!(
-            affected(folder.write("a.go", source.replace('7', "8")), &[]),
-            expected,
-            "{test}"
-        );
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::shop::{CODE, check, table};
+use crate::support::shop::{CODE, check};
 use crate::support::{Folder, Ran};
 
 const SINCE: [&str; 4] = ["check", "--json", "--since", "HEAD"];
@@ -79,7 +79,6 @@ fn the_rule_by_blocks_can_be_asked_for() {
     folder
         .add_tests(&[check("TestThreshold", "Fee(50)", "0")])
         .record();
-    folder.noren(&SINCE).ok();
     let by_blocks = folder
         .noren(&[&SINCE[..], &["--by", "blocks"]].concat())
         .exits(1);
@@ -89,15 +88,6 @@ fn the_rule_by_blocks_can_be_asked_for() {
     folder
         .noren(&[&SINCE[..], &["--by", "facts"]].concat())
         .ok();
-}
-
-#[test]
-fn nothing_runs_unless_a_test_would_be_refused() {
-    let folder = base();
-    folder
-        .write("a.go", CODE)
-        .add_tests(&[check("TestPaid", "Fee(10)", "5")]);
-    assert_eq!(folder.record().noren(&SINCE).ok().err, "");
 }
 
 #[test]
@@ -115,67 +105,6 @@ fn a_test_that_does_not_build_on_the_base_is_untried_and_silences_no_other_test(
             "TestCleanLast fails_before",
             "TestDouble no_stand_in",
             "TestDoubleMore untried"
-        ]
-    );
-}
-
-#[test]
-fn a_check_of_something_else_passes_and_other_spelling_does_not() {
-    let code = "package m\n\ntype T struct{ goods int }\n\nfunc (T) string() {}\n\n\
-        func Parts(n int) (int, int) { return n + 10, n + 20 }\n\nfunc Same(p *int) *int { return p }\n\n\
-        func Words(n int) string { return \"ab cd\" }\n";
-    let tests = r#"package m
-
-import ("strings"; "testing")
-
-func TestFirst(t *testing.T) { if a, _ := Parts(2); a != 12 { t.Fail() } }
-func TestValue(t *testing.T) { n := 2; if *Same(&n) != 2 { t.Fail() } }
-func TestStart(t *testing.T) { if !strings.Contains(Words(2), "ab") { t.Fail() } }
-"#;
-    let more = r#"
-func TestSecond(t *testing.T) { if _, b := Parts(3); b != 23 { t.Fail() } }
-func TestOther(t *testing.T) { n, m := 2, 2; if Same(&n) == &m { t.Fail() } }
-func TestEnd(t *testing.T) { if !strings.Contains(Words(2), "cd") { t.Fail() } }
-func TestRespelled(t *testing.T) {
-	c := struct{ goods int; why string }{goods: 4}
-	if a, _ := Parts(c.goods); a != 14 { t.Fail() }
-}
-"#;
-    let folder = Folder::module();
-    folder
-        .write("a.go", code)
-        .write("a_test.go", tests)
-        .commit("base");
-    folder.write("a_test.go", [tests, more].concat());
-    assert_eq!(
-        rulings(&folder.record().noren(&SINCE)),
-        [
-            "TestEnd check",
-            "TestOther check",
-            "TestRespelled refused",
-            "TestSecond check"
-        ]
-    );
-}
-
-#[test]
-fn a_new_table_is_taken_as_a_whole() {
-    let folder = base();
-    let useful = [
-        r#"{"edge", 50, 0}"#,
-        r#"{"plain", 70, 0}"#,
-        r#"{"twin", 70, 0}"#,
-    ];
-    let idle = [r#"{"one", 71, 0}"#, r#"{"two", 72, 0}"#];
-    folder.add_tests(&[table("TestUseful", &useful), table("TestIdle", &idle)]);
-    assert_eq!(
-        rulings(&folder.record().noren(&SINCE)),
-        [
-            "TestIdle/one refused",
-            "TestIdle/two refused",
-            "TestUseful/edge fact",
-            "TestUseful/plain table",
-            "TestUseful/twin refused",
         ]
     );
 }

@@ -1,9 +1,12 @@
-//! What deleting some tests would change, and which of them cannot go. `docs/deleting.md` has the rules.
+//! What deleting some tests would change, and which of them cannot go. `docs/deleting.md` has the
+//! rules.
 
 mod answer;
 mod description;
 mod loss;
 mod package;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -23,7 +26,8 @@ use crate::source::Project;
 use crate::store::Store;
 use crate::store::journal::{self, Stage};
 
-/// `pruning` is the advice on those terms.
+/// Works out the deletion of the selected tests, and changes no file. `pruning` must be the advice
+/// for `terms`.
 pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Deletion> {
     let suite = session.suite();
     let toolchain = session.toolchain();
@@ -74,14 +78,14 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
     Ok(deletion)
 }
 
-/// From what is recorded and stored: no test is run for it.
+/// Plans a deletion from what is recorded and stored, without running any test.
 pub fn quietly(session: &Session, selection: Selection) -> Result<Deletion> {
     let all = session.suite().all_tests();
     let terms = Terms::for_advice(session, all, &[], selection)?;
     plan(session, &terms, &prune::prune(session, &terms)?)
 }
 
-/// Of one candidate alone. No test is run for it.
+/// Plans the deletion of one candidate alone, without running any test.
 pub fn of_offer(session: &Session, terms: &Terms, offer: &Offer) -> Result<Deletion> {
     let pruning = Pruning {
         candidates: vec![offer.clone()],
@@ -90,7 +94,7 @@ pub fn of_offer(session: &Session, terms: &Terms, offer: &Offer) -> Result<Delet
     plan(session, terms, &pruning)
 }
 
-/// What to tell a person whose last deletion, in the project around a folder, never ended.
+/// A warning, if the last deletion in the project around a folder never ended.
 pub fn cut_off(folder: &Path) -> Option<String> {
     let root = Project::enclosing(folder)?.root;
     journal::is_cut_off(&root).then(|| {
@@ -108,7 +112,7 @@ pub fn can_be_undone(session: &Session) -> bool {
     stages.iter().any(|stage| stage.folder(&store).exists())
 }
 
-/// That of the last deletion, unless it was undone.
+/// The pull request text of the last deletion, unless that was undone.
 pub fn last_description(session: &Session) -> Option<String> {
     journal::description(&session.loaded().root)
 }
@@ -122,7 +126,8 @@ fn ground_of(session: &Session, pruning: &Pruning, test: TestId) -> Ground {
     }
 }
 
-/// The advice on a stale package is good enough to name the tests that a person will miss.
+/// Refuses the selected tests of packages whose recording is stale. The stale advice is good enough
+/// to name them.
 fn refused_as_stale(session: &Session, terms: &Terms) -> Result<BTreeMap<TestId, Refusal>> {
     let mut of_stale = terms.clone();
     of_stale.tests = terms.stale.keys().copied().collect();

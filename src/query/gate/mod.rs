@@ -2,6 +2,8 @@
 
 mod blind_spots;
 mod finding;
+#[cfg(test)]
+mod tests;
 
 use anyhow::Result;
 pub use finding::{Finding, Place, Problem};
@@ -21,14 +23,14 @@ use crate::session::{Session, Since};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Thresholds {
-    /// Both in percent.
+    /// The least coverage of all statements. This and `min_changed_coverage` are in percent.
     pub min_coverage: Option<f64>,
     pub min_changed_coverage: Option<f64>,
     pub max_redundant: Option<usize>,
     pub max_new_redundant: Option<usize>,
-    /// On the changed lines. Without it, no mutant is tried.
+    /// How many mutants may survive on the changed lines. Without it, no mutant is tried.
     pub max_survivors: Option<usize>,
-    /// A test may be gone if it was a copy or contained.
+    /// Whether a test may be gone if it was a copy or contained.
     pub allows_pruned: bool,
 }
 
@@ -36,9 +38,9 @@ pub struct Gate {
     pub conclusion: Conclusion,
     pub findings: Vec<Finding>,
     pub figures: Figures,
-    /// The new tests that passed it, and those that may be gone.
+    /// The new tests that the gate accepts, and the deleted tests that it allows.
     pub accepted: Vec<Accepted>,
-    /// What it could not know, and judged without.
+    /// What the gate could not know, and judged without.
     pub notes: Vec<String>,
 }
 
@@ -48,22 +50,23 @@ pub struct Accepted {
     pub merit: Merit,
 }
 
-/// What was found of a diff, which may have taken runs of its tests.
+/// What was found out about a diff's new tests and changed lines, which may have taken test runs.
 pub struct DiffEvidence {
-    /// The ruling on the tests that are known to be new.
+    /// The decisions on the tests that are known to be new.
     pub new_tests: Ruling,
-    /// The ruling if the subtests that may be new are taken for new too. `None` if there are none.
+    /// The decisions if the subtests that may be new are taken for new too. `None` if there are
+    /// none.
     pub possibly_new_tests: Option<Ruling>,
     /// The results of the mutants on the changed lines. `None` without `--max-survivors`.
     pub mutants: Option<Result<Verdicts>>,
 }
 
-/// All zero where the recording could not be judged.
+/// The totals that the gate prints. All are zero if the recording could not be judged.
 #[derive(Clone, Copy, Default)]
 pub struct Figures {
     pub statements: u64,
     pub covered_statements: u64,
-    /// The tests that `-skip` or a `TestMain` left out.
+    /// How many tests `-skip` or a `TestMain` left out.
     pub tests_left_out: usize,
     pub diff: Option<DiffFigures>,
 }
@@ -188,7 +191,8 @@ impl Inspection<'_> {
         })
     }
 
-    /// A gate on coverage alone needs no tests' names.
+    /// A doubt if the recording names no test and a threshold is about tests. A gate on coverage
+    /// alone needs no tests' names.
     fn tests_that_cannot_be_judged(&mut self, since: Option<&Since>) -> Option<Doubt> {
         let doubt = freshness::lack_of_tests(self.session)?;
         if self.thresholds.max_redundant.is_some() || self.thresholds.max_new_redundant.is_some() {
@@ -303,7 +307,7 @@ impl Inspection<'_> {
         Ok(())
     }
 
-    /// Those that would fail the gate, were they known to be new.
+    /// A doubt for each test that would fail the gate, were it known to be new.
     fn idle_tests_that_may_be_new(&mut self, ruling: Ruling) -> Vec<Doubt> {
         let suite = self.session.suite();
         self.notes.extend(ruling.notes);
@@ -318,7 +322,8 @@ impl Inspection<'_> {
         idle.into_keys().map(doubt).collect()
     }
 
-    /// Gives the doubt, if the mutants with no result could tip it.
+    /// Adds the findings for surviving mutants. Gives a doubt if mutants are untried, or those with
+    /// no result could change the answer.
     fn find_survivors(
         &mut self,
         since: &Since,
@@ -370,7 +375,8 @@ impl Inspection<'_> {
         }
     }
 
-    /// Gives the doubts about those that might be allowed to be gone.
+    /// Adds the findings for the baseline's tests that are gone. Gives the doubts about those that
+    /// might be allowed to be.
     fn find_gone_tests(&mut self, baseline: &Session) -> Result<Vec<Doubt>> {
         let inquest = gone::inquest(baseline, self.session)?;
         self.notes.extend(inquest.notes);

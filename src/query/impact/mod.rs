@@ -1,4 +1,4 @@
-//! Which tests a change can affect. Wherever the recording cannot vouch for less, the answer is more.
+//! Which tests a change can affect. Wherever the recording cannot rule a test out, it is selected.
 
 mod binary;
 mod chosen;
@@ -12,6 +12,8 @@ mod program;
 mod select;
 mod set_ups;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
@@ -28,7 +30,7 @@ use crate::session::{ChangesSinceRecording, Recorded, Since};
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
 
-/// By import path.
+/// What to run of each package that the change reaches, by import path.
 pub fn impact(
     loaded: &Loaded,
     analysis: &Analysis,
@@ -67,7 +69,7 @@ pub fn impact(
     all
 }
 
-/// Of how the recorded files differ from those on disk, and from those of the commit.
+/// The effects of how the recorded files differ from those on disk, and from those of the commit.
 fn effects<'a>(
     context: &Context<'a>,
     changes: &ChangesSinceRecording,

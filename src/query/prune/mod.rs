@@ -8,6 +8,8 @@ mod origin;
 mod package_tests;
 mod reason;
 mod terms;
+#[cfg(test)]
+mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -63,7 +65,7 @@ pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
     Ok(pruning)
 }
 
-/// Those of the tests that go in whose code mutants showed no difference.
+/// The tests among `going` in whose code mutants showed no difference.
 pub fn checked(session: &Session, going: &TestSet) -> Result<TestSet> {
     let kept = session.suite().all_tests().minus(going);
     let checks = analysis::checks(session.evidence()?, session.suite(), &kept);
@@ -84,13 +86,13 @@ pub fn outlook(session: &Session) -> Result<Outlook> {
     })
 }
 
-/// The same on one thread, so that it holds up nothing else.
+/// As [`outlook`], on one thread so that it holds up nothing else.
 pub fn quietly(session: &Session) -> Result<Outlook> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     pool.install(|| outlook(session))
 }
 
-/// Those with a test that would be a candidate if another turned out to have all its facts.
+/// The packages with a test that would be a candidate if another turned out to have all its facts.
 pub(super) fn packages_that_facts_decide(
     session: &Session,
     terms: &Terms,

@@ -4,141 +4,38 @@ use super::with_a_copy;
 use crate::support::shop::{CODE, check, table};
 use crate::support::{Folder, NOREN, Ran, column};
 
-/// A line that starts with `-` is to go, and one that starts with `+` is to come.
-const FILE: &str = r#"package m
-
-import (
--	"fmt"
--	"strings"
-	"testing"
-)
-
-func  untidy( )  {}
-
-// unusedBefore was never called.
-func unusedBefore() {}
-
--const greeting = "xhi"
--
--type probe struct{ text string }
--
--func (p probe) String() string { return strings.ToLower(p.text) }
--
-//go:generate echo stays
--// TestGoes has two
--// lines of comment.
--func TestGoes(t *testing.T) {
--	t.Log(fmt.Sprint(probe{Clean(greeting)}))
--}
-
-func TestSlice(t *testing.T) {
-	for _, c := range []struct {
-		name  string
-		goods int
-	}{
-		// Small orders
--		{"one", 1},
-		{"two", 2},
--		// Only about three.
--		{
--			name:  "three",
--			goods: 3,
--		},
-		{"four", 4}, // stays
--		{"five", 5}, // goes
-	} {
-		t.Run(c.name, func(t *testing.T) { Fee(c.goods) })
-	}
-}
-
-func TestMap(t *testing.T) {
--	big := 99
-	cases := map[string]int{
--		"a":         1,
--		"very_long": big,
-+		"a": 1,
-	}
-	for name, goods := range cases {
-		t.Run(name, func(t *testing.T) { Fee(goods) })
-	}
-}
-
--var rows = []string{"x", "y"}
--
--func TestEmptied(t *testing.T) {
--	t.Parallel()
--	for _, row := range rows {
--		t.Run(row, func(t *testing.T) { Clean(row) })
--	}
--}
--
-func TestChecksToo(t *testing.T) {
-	if Clean("x") != "" {
-		t.Fatal("not clean")
-	}
--	t.Run("only", func(t *testing.T) { Fee(1) })
-}
-
-func TestBlocks(t *testing.T) {
-	t.Run("first", func(t *testing.T) { Fee(90) })
--
--	// Why it was written.
--	t.Run("second", func(t *testing.T) {
--		Fee(2)
--	})
-}
-"#;
-const GOING: [&str; 9] = [
-    "TestGoes",
-    "TestSlice/one",
-    "TestSlice/three",
-    "TestSlice/five",
-    "TestMap/very_long",
-    "TestEmptied/x",
-    "TestEmptied/y",
-    "TestChecksToo/only",
-    "TestBlocks/second",
-];
-
-/// Without the lines that have one sign, and without the other sign.
-fn side(without: char, ending: &str) -> String {
-    let lines = FILE.lines().filter(|line| !line.starts_with(without));
-    lines
-        .map(|line| format!("{}{ending}", line.trim_start_matches(['+', '-'])))
-        .collect()
-}
-
 #[test]
-fn each_form_goes_with_what_only_it_used_and_no_other_byte_changes() {
-    for (mark, ending) in [("", "\n"), ("\u{feff}", "\r\n")] {
-        let before = mark.to_owned() + &side('+', ending);
-        let after = mark.to_owned() + &side('-', ending);
-        let folder = Folder::module();
-        folder.write("a.go", CODE).write("a_test.go", &before);
-        folder.record().drop_tests(&GOING);
+fn the_patch_and_the_deletion_give_the_same_bytes_and_undoing_gives_the_old_ones() {
+    let kept = check("TestA", "Fee(10)", "5");
+    let dropped = check("TestGoes", "Fee(11)", "5");
+    let file = |tests: &str| {
+        format!("\u{feff}package m\n\nimport \"testing\"\n{tests}").replace('\n', "\r\n")
+    };
+    let before = file(&format!("{kept}{dropped}"));
+    let folder = Folder::module();
+    folder.write("a.go", CODE).write("a_test.go", &before);
+    folder.record().drop_tests(&["TestGoes"]);
 
-        let patch = folder.noren(&["prune", "--drops", "--diff"]).ok().out;
-        assert_eq!(folder.read("a_test.go"), before);
-        folder.apply_patch(&patch);
-        assert_eq!(folder.read("a_test.go"), after);
+    let patch = folder.noren(&["prune", "--drops", "--diff"]).ok().out;
+    assert_eq!(folder.read("a_test.go"), before);
+    folder.apply_patch(&patch);
+    assert_eq!(folder.read("a_test.go"), file(&kept));
 
-        folder.write("a_test.go", &before);
-        let answer = folder.json(&["prune", "--drops", "--apply"]);
-        assert_eq!(column(&answer["removed"], "name").len(), GOING.len());
-        assert_eq!(folder.read("a_test.go"), after);
-        assert!(!folder.read(".noren/choices.json").contains("TestGoes"));
+    folder.write("a_test.go", &before);
+    folder.noren(&["prune", "--drops", "--apply"]).ok();
+    assert_eq!(folder.read("a_test.go"), file(&kept));
+    assert!(!folder.read(".noren/choices.json").contains("TestGoes"));
 
-        folder
-            .noren(&["prune", "--undo"])
-            .ok()
-            .says("Put back 9 tests in 1 file.");
-        assert_eq!(folder.read("a_test.go"), before);
-        assert!(column(&folder.json(&["tests"])["tests"], "name").contains(&"TestGoes"));
-        folder
-            .noren(&["prune", "--undo"])
-            .exits(2)
-            .says("no deletion to undo");
-    }
+    folder
+        .noren(&["prune", "--undo"])
+        .ok()
+        .says("Put back 1 test in 1 file.");
+    assert_eq!(folder.read("a_test.go"), before);
+    assert!(column(&folder.json(&["tests"])["tests"], "name").contains(&"TestGoes"));
+    folder
+        .noren(&["prune", "--undo"])
+        .exits(2)
+        .says("no deletion to undo");
 }
 
 #[test]
@@ -233,16 +130,4 @@ fn the_description_has_the_evidence_and_names_stay_text() {
         .says("only deleted tests notice 0")
         .says("runs the same blocks (1 test)")
         .says("What this does not prove");
-}
-
-#[test]
-fn a_file_with_a_note_stays() {
-    let folder = Folder::shop(&[check("TestA", "Fee(10)", "5")]);
-    let copy = check("TestB", "Fee(10)", "5");
-    folder.write(
-        "b_test.go",
-        format!("package m\n\nimport \"testing\"\n\n// A note.\n{copy}"),
-    );
-    folder.record().noren(&["prune", "--apply"]).ok();
-    assert_eq!(folder.read("b_test.go"), "package m\n\n// A note.\n");
 }

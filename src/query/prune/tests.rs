@@ -1,0 +1,515 @@
+//! Which tests can go, and what spares the others.
+
+use super::{Grade, Pruning, Selection, Terms, prune};
+use crate::session::Session;
+use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
+use crate::testing::{TestProject, ran};
+
+struct Answer {
+    session: Session,
+    pruning: Pruning,
+}
+
+fn advice(project: &TestProject) -> Answer {
+    advice_keeping(project, &[])
+}
+
+/// The advice with `--keep` for each pattern.
+fn advice_keeping(project: &TestProject, keep: &[&str]) -> Answer {
+    let session = project.session();
+    let keep = Vec::from_iter(keep.iter().map(|pattern| pattern.parse().unwrap()));
+    let all = session.suite().all_tests();
+    let options = Terms::for_advice(&session, all, &keep, Selection::Advice(Grade::Contained));
+    Answer {
+        pruning: prune(&session, &options.unwrap()).unwrap(),
+        session,
+    }
+}
+
+impl Answer {
+    /// `NAME GRADE STAND-IN` for each candidate.
+    fn candidates(&self) -> Vec<String> {
+        let suite = self.session.suite();
+        let mut lines = Vec::new();
+        for candidate in &self.pruning.candidates {
+            let name = suite.name(candidate.test);
+            let stand_in = suite.name(candidate.stand_in);
+            lines.push(format!("{name} {} {stand_in}", candidate.grade.name()));
+        }
+        lines
+    }
+
+    /// The names of the candidates, sorted.
+    fn names(&self) -> Vec<&str> {
+        let tests = self.pruning.offered();
+        tests
+            .iter()
+            .map(|test| self.session.suite().name(test))
+            .collect()
+    }
+
+    #[track_caller]
+    fn reason(&self, name: &str) -> String {
+        let mut spared = self.pruning.spared.iter();
+        let found = spared.find(|spared| self.session.suite().name(spared.test) == name);
+        found
+            .unwrap_or_else(|| panic!("{name} is not spared"))
+            .reason
+            .to_string()
+    }
+}
+
+#[test]
+fn copies_come_first_and_a_boundary_is_spared() {
+    let twin = "\n// Again.\nfunc TestTwin(u *testing.T) {\n\tif fee := Fee(80); fee != 0 { u.Error(\"no\") }\n}\n";
+    let project = shop(&[
+        check("TestFree", "Fee(80)", "0"),
+        twin.to_owned(),
+        check("TestFreeToo", "Fee(90)", "0"),
+        check("TestThreshold", "Fee(50)", "0"),
+    ]);
+    project.record(&[
+        free("TestFree"),
+        free("TestTwin"),
+        free("TestFreeToo"),
+        at_threshold("TestThreshold"),
+    ]);
+    let answer = advice(&project);
+    assert_eq!(
+        answer.candidates(),
+        ["TestTwin copy TestFree", "TestFreeToo contained TestFree"]
+    );
+    assert_eq!(
+        answer.reason("TestThreshold"),
+        "only test with `goods == 50`, a.go:6"
+    );
+    assert_eq!(
+        advice_keeping(&project, &["Twin"]).candidates(),
+        ["TestFree copy TestTwin", "TestFreeToo contained TestTwin"]
+    );
+}
+
+#[test]
+fn without_facts_only_the_same_blocks_will_do() {
+    let project = shop(&[
+        check("TestFree", "Fee(80)", "0"),
+        check("TestFreeToo", "Fee(90)", "0"),
+        check("TestPaid", "Fee(10)", "5"),
+        check("TestBoth", "Fee(80) + Fee(10)", "5"),
+    ]);
+    project.record_without_facts(&[
+        free("TestFree"),
+        free("TestFreeToo"),
+        paid("TestPaid"),
+        ran("TestBoth", "Fee"),
+    ]);
+    let answer = advice(&project);
+    assert_eq!(answer.candidates(), ["TestFreeToo contained TestFree"]);
+    assert!(!answer.pruning.candidates[0].by_facts);
+    assert!(answer.reason("TestPaid").contains("without facts"));
+}
+
+#[test]
+fn a_stand_in_has_passed_and_is_of_the_same_package() {
+    let project = shop(&[
+        check("TestA", "Fee(80)", "0"),
+        check("TestFailing", "Fee(80)", "0"),
+    ]);
+    let user = "package user\n\nimport (\"testing\"; . \"ex/m\")\n";
+    project.write(
+        "user/u_test.go",
+        &(user.to_owned() + &check("TestUser", "Fee(80)", "0")),
+    );
+    project.record(&[
+        free("TestA"),
+        free("TestFailing").failed(),
+        free("TestUser"),
+    ]);
+    let answer = advice(&project);
+    assert_eq!(answer.names(), [""; 0]);
+    assert_eq!(
+        answer.reason("TestA"),
+        "no one test of its package runs all its blocks"
+    );
+}
+
+#[test]
+fn a_test_that_came_with_a_fix_is_spared() {
+    let with_subject = |subject: &str| {
+        let first = check("TestClean", r#"Clean("xab")"#, r#""ab""#);
+        let project = shop(&[first]);
+        project.edit("a.go", "xyz", "xy").commit("Start");
+        add_tests(
+            &project,
+            &[check("TestCleanLast", r#"Clean("zab")"#, r#""ab""#)],
+        );
+        project.write("a.go", CODE).commit(subject);
+        advice(project.record(&["TestClean", "TestCleanLast"].map(cleans)))
+    };
+    let reason = with_subject("Fix the last letter").reason("TestCleanLast");
+    assert!(reason.starts_with("came with the fix"), "{reason}");
+    assert_eq!(with_subject("Trim one more letter").names(), ["TestCleanLast"]);
+}
+
+#[test]
+fn no_test_is_offered_that_a_deletion_would_refuse() {
+    let tests = r#"package m
+
+import ("fmt"; "testing")
+
+func TestPlain(t *testing.T) { Fee(80) }
+
+func TestNumbered(t *testing.T) {
+	for i, goods := range []int{80, 80, 10} {
+		t.Run(fmt.Sprint(i), func(t *testing.T) { Fee(goods) })
+	}
+}
+
+func TestShort(t *testing.T) {
+	Fee(80)
+	if testing.Short() {
+		t.Run("unseen", func(t *testing.T) { Fee(80) })
+	}
+}
+
+func TestRows(t *testing.T) {
+	for _, c := range []struct{ name string; goods int }{{"first", 80}, {"second", 80}} {
+		t.Run(c.name, func(t *testing.T) { Fee(c.goods) })
+	}
+}
+"#;
+    let generated = "// Code generated by hand. DO NOT EDIT.\n\npackage m\n\nimport \"testing\"\n\n\
+        func TestGenerated(t *testing.T) { Fee(80) }\n";
+    let project = TestProject::new(CODE);
+    project
+        .write("a_test.go", tests)
+        .write("g_test.go", generated);
+    let names = "TestPlain TestNumbered/0 TestNumbered/1 TestShort TestRows/first TestRows/second TestGenerated";
+    let mut matrix = Vec::from_iter(names.split(' ').map(free));
+    matrix.push(paid("TestNumbered/2"));
+    let answer = advice(project.record(&matrix));
+    assert!(
+        answer
+            .reason("TestNumbered/1")
+            .contains("computed from its position")
+    );
+    assert!(
+        answer
+            .reason("TestShort")
+            .contains("subtests that were not recorded")
+    );
+    assert_eq!(answer.reason("TestGenerated"), "its file is generated");
+    assert!(
+        answer
+            .candidates()
+            .contains(&"TestPlain copy TestGenerated".to_owned())
+    );
+
+    let deletion =
+        crate::query::deletion::quietly(&answer.session, Selection::Advice(Grade::Contained));
+    assert_eq!(deletion.unwrap().tests(), answer.pruning.offered());
+}
+
+#[test]
+fn what_a_test_checks_speaks_for_it() {
+    let code = r#"package m
+
+type Page struct{ Head, Body string }
+
+func Render(name string) Page { return Page{"title=" + name, "has_footer=1 has_menu=1"} }
+"#;
+    let tests = r#"package m
+
+import ("strings"; "testing")
+
+func has(t *testing.T, text, part string) { if !strings.Contains(text, part) { t.Error(text) } }
+
+func TestBody(t *testing.T) { has(t, Render("ab").Body, "has_footer=1") }
+func TestBodyAgain(t *testing.T) { has(t, Render("cd").Body, "has_footer=1") }
+func TestMenu(t *testing.T) { has(t, Render("ab").Body, "has_menu=1") }
+func TestHead(t *testing.T) { has(t, Render("ab").Head, "ab") }
+func TestBrackets(t *testing.T) { has(t, Render("[a").Body, "has_footer=1") }
+func TestNoAds(t *testing.T) { if strings.Contains(Render("ab").Body, "ads") { t.Fail() } }
+func TestNoPanic(t *testing.T) { Render("ef") }
+"#;
+    let project = TestProject::new(code);
+    let names = "TestBody TestBodyAgain TestMenu TestHead TestBrackets TestNoAds TestNoPanic";
+    let matrix = Vec::from_iter(names.split(' ').map(|name| ran(name, "Render")));
+    let answer = advice(project.write("a_test.go", tests).record(&matrix));
+    assert_eq!(answer.names(), ["TestBodyAgain", "TestNoPanic"]);
+    assert!(
+        answer
+            .reason("TestMenu")
+            .starts_with(r#"has "has_menu=1", as in a.go:5"#)
+    );
+    assert!(answer.reason("TestHead").starts_with("uses `Head`,"));
+    assert!(
+        answer
+            .reason("TestNoAds")
+            .starts_with("checks that something is absent")
+    );
+}
+
+#[test]
+fn a_row_is_a_copy_only_if_its_name_is_no_input() {
+    let by_name = r#"
+func TestByName(t *testing.T) {
+	for _, c := range []struct{ name string; length int }{{"xab", 2}, {"ycd", 2}} {
+		t.Run(c.name, func(t *testing.T) { if len(Clean(c.name)) != c.length { t.Fail() } })
+	}
+}
+"#;
+    let rows = [r#"{"low", 10, 5}"#, r#"{"again", 10, 5}"#];
+    let project = shop(&[table("TestFee", &rows), by_name.to_owned()]);
+    project.record(&[
+        paid("TestFee/low"),
+        paid("TestFee/again"),
+        cleans("TestByName/xab"),
+        cleans("TestByName/ycd"),
+    ]);
+    assert_eq!(
+        advice(&project).candidates(),
+        [
+            "TestFee/again copy TestFee/low",
+            "TestByName/ycd contained TestByName/xab"
+        ]
+    );
+}
+
+#[test]
+fn a_row_that_expects_nothing_is_not_inside_one_that_expects_something() {
+    let rows = r#"
+func TestRows(t *testing.T) {
+	for _, c := range []struct{ name, in, want string }{
+		{name: "some", in: "xyabc", want: "c"},
+		{name: "none", in: "xyzab", want: ""},
+	} {
+		t.Run(c.name, func(t *testing.T) { if Clean(c.in)[2:]+"" != c.want { t.Fail() } })
+	}
+}
+"#;
+    let project = shop(&[rows.to_owned()]);
+    let answer = advice(project.record(&["TestRows/some", "TestRows/none"].map(cleans)));
+    assert_eq!(
+        answer.reason("TestRows/none"),
+        "gives `want` its zero value, and TestRows/some does not"
+    );
+}
+
+#[test]
+fn a_test_is_not_offered_if_deleting_it_would_renumber_another() {
+    let rows = [
+        r#"{"first", 10, 5}"#,
+        r#"{"same", 10, 5}"#,
+        r#"{"same", 90, 0}"#,
+    ];
+    let project = shop(&[table("TestFee", &rows)]);
+    let answer = advice(project.record(&[
+        paid("TestFee/first"),
+        paid("TestFee/same"),
+        free("TestFee/same#01"),
+    ]));
+    assert_eq!(answer.candidates(), [""; 0]);
+    assert!(
+        answer
+            .reason("TestFee/same")
+            .ends_with("TestFee/same#01 would be renamed")
+    );
+}
+
+#[test]
+fn a_test_that_does_not_always_run_is_no_stand_in() {
+    let project = shop(&[]);
+    let file = |name: &str, head: &str, test: &str, body: &str| {
+        let code = format!(
+            "{head}package m\n\nimport \"testing\"\n\nfunc {test}(t *testing.T) {{ {body} }}\n"
+        );
+        project.write(name, &code);
+    };
+    file(
+        "a_test.go",
+        "//go:build !never\n\n",
+        "TestTagged",
+        "Fee(80)",
+    );
+    file(
+        "b_test.go",
+        "",
+        "TestSlow",
+        "if testing.Short() { t.Skip() }; Fee(80)",
+    );
+    file("c_test.go", "", "TestWhole", "Fee(80)");
+    project.record(&["TestTagged", "TestSlow", "TestWhole"].map(free));
+    assert_eq!(advice(&project).names(), ["TestTagged"]);
+}
+
+#[test]
+fn a_test_that_other_code_leans_on_is_not_even_a_copy() {
+    let tests = r#"package m
+
+import ("os"; "testing")
+
+var shared = []struct{ name string; goods int }{{"a", 80}, {"b", 80}}
+
+func TestShared(t *testing.T) {
+	for _, c := range shared { t.Run(c.name, func(t *testing.T) { Fee(c.goods) }) }
+}
+func TestNames(t *testing.T) { for _, c := range shared { Clean(c.name) } }
+
+func TestPosition(t *testing.T) {
+	goods := []int{80, 90}
+	for i, name := range []string{"a", "b"} { t.Run(name, func(t *testing.T) { Fee(goods[i]) }) }
+}
+
+func TestCount(t *testing.T) {
+	count := 0
+	for _, name := range []string{"a", "b"} { t.Run(name, func(t *testing.T) { count += 1 + Fee(80) }) }
+	if count != 2 { t.Fail() }
+}
+
+func TestPlain(t *testing.T) { Fee(80) }
+func TestCalled(t *testing.T) { Fee(80) }
+func TestCaller(t *testing.T) { TestCalled(t); Fee(1) }
+
+func TestGolden(t *testing.T) { os.ReadFile("testdata/" + t.Name()); Fee(80) }
+"#;
+    let project = shop(&[]);
+    let names = "TestShared/a TestShared/b TestPosition/a TestPosition/b TestCount/a TestCount/b \
+        TestPlain TestCalled TestGolden";
+    let mut matrix = Vec::from_iter(names.split(' ').map(free));
+    matrix.extend([cleans("TestNames"), ran("TestCaller", "Fee")]);
+    let answer = advice(project.write("a_test.go", tests).record(&matrix));
+    assert_eq!(answer.candidates(), ["TestPlain copy TestCalled"]);
+    assert!(answer.reason("TestShared/b").contains("uses its table"));
+    assert!(answer.reason("TestPosition/b").contains("its position"));
+    assert!(answer.reason("TestGolden").contains("a data file"));
+}
+
+#[test]
+fn code_around_a_subtest_speaks_for_it() {
+    let tests = r#"package m
+
+import ("fmt"; "testing"; "time")
+
+func TestSettings(t *testing.T) {
+	t.Run("before", func(t *testing.T) { Fee(80) })
+	t.Setenv("MODE", "other")
+	t.Run("after", func(t *testing.T) { Fee(80) })
+}
+
+func TestZones(t *testing.T) {
+	t.Run("here", func(t *testing.T) { Fee(80) })
+	time.Local = time.UTC
+	t.Run("utc", func(t *testing.T) { Fee(80) })
+}
+
+func TestOutside(t *testing.T) {
+	for _, c := range []struct{ name string; goods int }{{"a", 80}, {"b", 80}} {
+		if c.name == "b" && Weight(1) != 24 { t.Fail() }
+		t.Run(c.name, func(t *testing.T) { Fee(c.goods) })
+	}
+}
+
+func TestRows(t *testing.T) {
+	for _, c := range []struct{ name string; goods int }{{"a", 1}, {"b", 1}} {
+		name := fmt.Sprint(c.name)
+		t.Run(name, func(t *testing.T) { Fee(c.goods) })
+	}
+}
+
+func TestSteps(t *testing.T) {
+	t.Parallel()
+	t.Run("a", func(t *testing.T) { Clean("x") })
+	t.Run("b", func(t *testing.T) { Clean("x") })
+}
+"#;
+    let project = shop(&[]);
+    let names = "TestSettings/before TestSettings/after TestZones/here TestZones/utc TestOutside/a \
+        TestOutside/b";
+    let mut matrix = Vec::from_iter(names.split(' ').map(free));
+    matrix.push(ran("TestOutside", "Weight"));
+    matrix.extend(["TestRows/a", "TestRows/b"].map(paid));
+    matrix.extend(["TestSteps/a", "TestSteps/b"].map(cleans));
+    let answer = advice(project.write("a_test.go", tests).record(&matrix));
+    assert_eq!(answer.names(), ["TestRows/b", "TestSteps/b"]);
+    for test in ["TestSettings/after", "TestZones/utc", "TestOutside/b"] {
+        assert!(answer.reason(test).contains("code around"), "{test}");
+    }
+}
+
+#[test]
+fn a_library_function_is_known_by_its_import_path() {
+    let project = TestProject::new(CODE);
+    for kind in ["text", "html"] {
+        let test = format!(
+            "package m\nimport (\"testing\"; \"{kind}/template\")\n\
+             func Test_{kind}(t *testing.T) {{ Clean(template.New(\"x\").Name()) }}\n"
+        );
+        project.write(&format!("{kind}_test.go"), &test);
+    }
+    let answer = advice(project.record(&["Test_text", "Test_html"].map(cleans)));
+    assert!(answer.reason("Test_html").contains("html/template.New"));
+}
+
+#[test]
+fn some_kinds_of_test_are_never_offered() {
+    let tests = r#"package m
+
+import ("fmt"; "os"; "testing")
+
+func TestFee(t *testing.T) { if Fee(80) != 0 { t.Fail() } }
+
+func ExampleFee() {
+	fmt.Println(Fee(80))
+	// Output: 0
+}
+
+func FuzzFee(f *testing.F) {
+	f.Add(80)
+	f.Fuzz(func(t *testing.T, goods int) { Fee(goods) })
+}
+
+func TestFiles(t *testing.T) {
+	files, _ := os.ReadDir("testdata")
+	for _, file := range files {
+		t.Run(file.Name(), func(t *testing.T) { Fee(80) })
+	}
+}
+
+func TestLoop(t *testing.T) {
+	for i := range 2 {
+		t.Run(fmt.Sprint(i), func(t *testing.T) { Fee(80) })
+	}
+}
+
+func TestSteps(t *testing.T) {
+	total := 0
+	t.Run("add", func(t *testing.T) { total += 1 + Fee(80) })
+	t.Run("sum", func(t *testing.T) { if total+Fee(80) != 1 { t.Fail() } })
+}
+
+//noren:keep the manual quotes it
+func TestKept(t *testing.T) { Fee(80) }
+
+func TestIssue12(t *testing.T) { Fee(81) }
+"#;
+    let project = shop(&[]);
+    let names = "TestFee ExampleFee FuzzFee/seed#0 TestFiles/one TestFiles/two TestLoop/0 TestLoop/1 \
+        TestSteps/add TestSteps/sum TestKept TestIssue12";
+    let matrix = Vec::from_iter(names.split(' ').map(free));
+    let answer = advice(project.write("a_test.go", tests).record(&matrix));
+    let offered = answer.names();
+    assert!(offered.iter().all(|name| *name == "TestFee"), "{offered:?}");
+    for (test, words) in [
+        ("ExampleFee", "an Example"),
+        ("FuzzFee/seed#0", "a seed"),
+        ("TestFiles/two", "a data file"),
+        ("TestLoop/1", "its name is computed"),
+        ("TestSteps/add", "the state that it leaves"),
+        ("TestKept", "the manual quotes it"),
+        ("TestIssue12", "a regression test"),
+    ] {
+        let reason = answer.reason(test);
+        assert!(reason.contains(words), "{test}: {reason}");
+    }
+}
