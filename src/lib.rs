@@ -13,13 +13,13 @@ mod html;
 mod lsp;
 mod model;
 mod mutation;
+mod project_files;
 mod query;
 mod record;
 mod sandbox;
 mod session;
 mod source;
 mod store;
-mod survey;
 mod syntax;
 mod task;
 #[cfg(test)]

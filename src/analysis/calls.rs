@@ -24,7 +24,7 @@ pub struct Calls {
 
 /// How a search first came to a function.
 #[derive(Clone, Copy)]
-enum Way {
+enum ReachedBy {
     Entered,
     Called { by: usize, call: Call },
 }
@@ -119,7 +119,7 @@ impl Calls {
         let mut first_call = None;
         loop {
             functions.push(self.graph.functions[function].name.as_str());
-            let Way::Called { by, call } = ways[function]? else {
+            let ReachedBy::Called { by, call } = ways[function]? else {
                 break;
             };
             function = by;
@@ -159,7 +159,11 @@ impl Calls {
         earlier
     }
 
-    fn search(&self, ran: impl Iterator<Item = BlockId>, linked: &[FileId]) -> Vec<Option<Way>> {
+    fn search(
+        &self,
+        ran: impl Iterator<Item = BlockId>,
+        linked: &[FileId],
+    ) -> Vec<Option<ReachedBy>> {
         // The graph is of the whole project, so it has calls into code that this binary lacks.
         let is_linked = |function: usize| {
             let body = self.graph.functions[function].body;
@@ -169,14 +173,14 @@ impl Calls {
         let mut ways = vec![None; self.graph.functions.len()];
         let mut waiting = VecDeque::new();
         for entered in ran.filter_map(|block| self.owners[block]) {
-            if ways[entered as usize].replace(Way::Entered).is_none() {
+            if ways[entered as usize].replace(ReachedBy::Entered).is_none() {
                 waiting.push_back(entered as usize);
             }
         }
         while let Some(by) = waiting.pop_front() {
             for &call in &self.graph.functions[by].calls {
                 if ways[call.to].is_none() && is_linked(call.to) {
-                    ways[call.to] = Some(Way::Called { by, call });
+                    ways[call.to] = Some(ReachedBy::Called { by, call });
                     waiting.push_back(call.to);
                 }
             }

@@ -4,7 +4,7 @@
 const REFUSALS: [&str; 2] = ["permission denied", "operation not permitted"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum Cause {
+pub enum SetAsideCause {
     #[strum(to_string = "it passes only outside the confinement, which refused it")]
     Refused,
     #[strum(to_string = "it fails in the copy with no mutant")]
@@ -23,7 +23,7 @@ pub enum Cause {
     DidNotRun,
 }
 
-impl Cause {
+impl SetAsideCause {
     /// The reason for the user. A message that tells of a refused write is the better cause.
     pub fn explain(self, message: Option<&String>) -> String {
         match message {

@@ -2,15 +2,15 @@
 
 use oxc_index::index_vec;
 
-use super::verdict::{Class, Judged};
-use super::witnesses::Witnesses;
+use super::eligible_tests::EligibleTests;
+use super::verdict::{Class, TestVerdict};
 use crate::model::{BlockId, BlockMask, IdRange, IdVec, NodeId, Occurrences, Suite, TestId};
 
 pub fn classify(
     suite: &Suite,
-    judged: &IdVec<TestId, Judged>,
+    judged: &IdVec<TestId, TestVerdict>,
     dropped: &IdVec<TestId, bool>,
-    witnesses: &Witnesses,
+    witnesses: &EligibleTests,
 ) -> IdVec<BlockId, Class> {
     let coverage = &suite.coverage;
     let remaining = || suite.ids().iter().filter(|&test| !dropped[test]);
@@ -51,7 +51,10 @@ fn run_by_several_entries(suite: &Suite, tests: impl Iterator<Item = TestId>) ->
     let mut is_run: IdVec<NodeId, bool> = index_vec![false; coverage.nodes.len()];
     for test in tests {
         let own = suite.tests[test].node;
-        for node in coverage.lineage(own).chain(coverage.descendants(own)) {
+        for node in coverage
+            .self_and_ancestors(own)
+            .chain(coverage.descendants(own))
+        {
             is_run[node] = true;
         }
     }

@@ -12,7 +12,7 @@ use crate::base::text;
 use crate::model::{Block, BlockId, Coverage, FileId, Suite, TestId, TestKey};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Change {
+pub enum BlockChange {
     Lost,
     Gained,
     /// One test is left to run it.
@@ -25,7 +25,7 @@ pub struct Delta {
     pub gone: Vec<TestKey>,
     pub newly_redundant: Vec<TestKey>,
     /// Blocks of the newer recording that became, or stopped being, covered.
-    pub blocks: FxHashMap<BlockId, Change>,
+    pub blocks: FxHashMap<BlockId, BlockChange>,
 }
 
 impl Delta {
@@ -65,9 +65,9 @@ impl Delta {
             let was_covered = before.is_some_and(|id| old.classes[id] != Class::Uncovered);
             let is_covered = new.classes[block] != Class::Uncovered;
             if is_covered && !was_covered {
-                self.blocks.insert(block, Change::Gained);
+                self.blocks.insert(block, BlockChange::Gained);
             } else if was_covered && !is_covered {
-                self.blocks.insert(block, Change::Lost);
+                self.blocks.insert(block, BlockChange::Lost);
             }
         }
     }
@@ -82,14 +82,22 @@ impl Delta {
         };
         mention(self.added.len(), "test", "added");
         mention(self.gone.len(), "test", "gone");
-        mention(self.lines(new.coverage(), Change::Gained), "line", "gained");
-        mention(self.lines(new.coverage(), Change::Lost), "line", "lost");
+        mention(
+            self.lines(new.coverage(), BlockChange::Gained),
+            "line",
+            "gained",
+        );
+        mention(
+            self.lines(new.coverage(), BlockChange::Lost),
+            "line",
+            "lost",
+        );
         mention(self.newly_redundant.len(), "test", "newly redundant");
         (!parts.is_empty()).then(|| parts.join(", "))
     }
 
     /// How many lines the blocks with one kind of change touch, each counted once.
-    fn lines(&self, coverage: &Coverage, wanted: Change) -> usize {
+    fn lines(&self, coverage: &Coverage, wanted: BlockChange) -> usize {
         self.blocks
             .iter()
             .filter(|&(_, &change)| change == wanted)

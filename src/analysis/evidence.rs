@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Commit, IgnoredCalls, LeftOut, Mutant, MutantResult, MutantStatus, PastBug, Replay, Trouble,
-    packages_of, sound_tests,
+    Commit, IgnoredCalls, Mutant, MutantExclusion, MutantResult, MutantStatus, PastBug, Replay,
+    UnresolvedReason, packages_of, sound_tests,
 };
 use crate::model::{BlockSet, FileId, NodeId, PackageId, Suite, TestId, TestSet};
 
@@ -24,7 +24,7 @@ pub struct Evidence {
 pub struct FileMutants {
     /// The file's mutants, in source order.
     pub mutants: Vec<Mutant>,
-    pub listing: MutantListState,
+    pub list_state: MutantListState,
 }
 
 /// How good a file's list of mutants is. A later value is better.
@@ -119,7 +119,7 @@ impl Evidence {
     pub fn ignore(&mut self, calls: &IgnoredCalls) {
         for mutant in self.files.values_mut().flat_map(|file| &mut file.mutants) {
             if mutant.left_out.is_none() && calls.absorb(mutant) {
-                mutant.left_out = Some(LeftOut::IgnoredCall);
+                mutant.left_out = Some(MutantExclusion::IgnoredCall);
             }
         }
     }
@@ -145,7 +145,8 @@ impl Evidence {
     /// Whether a mutant should be tried again: an earlier release stored its result, or it is not
     /// killed and a test had stopped passing, which may pass again.
     pub fn needs_retry(&self, mutant: &Mutant) -> bool {
-        let is_spoilt = |result: &MutantResult| result.unresolved.contains_key(&Trouble::Spoilt);
+        let is_spoilt =
+            |result: &MutantResult| result.unresolved.contains_key(&UnresolvedReason::Spoilt);
         self.is_from_earlier_release(mutant)
             || (!self.is_killed(mutant) && self.results(mutant).any(is_spoilt))
     }
@@ -194,14 +195,14 @@ impl Evidence {
         if !trusted.is_subset(&passed) {
             MutantStatus::Untried
         } else if trusted.is_empty() && reaching.count_common(&passed) == 0 {
-            MutantStatus::Unresolved(Trouble::NoTest)
+            MutantStatus::Unresolved(UnresolvedReason::NoTest)
         } else if trusted.is_empty()
             || reaching
                 .minus(&passed)
                 .iter()
                 .any(|test| self.is_unreliable(test))
         {
-            MutantStatus::Unresolved(Trouble::SetAside)
+            MutantStatus::Unresolved(UnresolvedReason::SetAside)
         } else {
             MutantStatus::Survived(effects)
         }

@@ -5,8 +5,8 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use crate::model::{
-    BitMask, BlockId, BlockSet, Coverage, Fact, FactId, FactNumbering, FactSet, Facts, FileId,
-    IdVec, NodeId, Occurrences, Role, Seen, Site, Suite, TestId, TestSet,
+    BitMask, BlockId, BlockSet, Coverage, Fact, FactId, FactNumbering, FactSet, FactSite, Facts,
+    FileId, IdVec, NodeId, Observation, Occurrences, SiteRole, Suite, TestId, TestSet,
 };
 
 #[derive(Debug, Default)]
@@ -21,27 +21,27 @@ pub struct FactMatrix {
     occurrences: Occurrences<FactId>,
     /// Whether every sound test was recorded with facts.
     is_whole: bool,
-    half_tried: BTreeMap<(FileId, u32), Vec<HalfTried>>,
+    half_tried: BTreeMap<(FileId, u32), Vec<OneSidedCondition>>,
 }
 
 /// A condition that tests reach, and that none makes true, or none false.
 #[derive(Clone, Debug)]
-pub struct HalfTried {
-    pub site: Arc<Site>,
+pub struct OneSidedCondition {
+    pub site: Arc<FactSite>,
     /// The outcome that no test gives the condition: [`Seen::True`] or [`Seen::False`].
-    pub never: Seen,
+    pub never: Observation,
     pub block: Option<BlockId>,
 }
 
 /// What has become of the file that a site names.
-pub enum Whereabouts {
+pub enum FileLookup {
     Recorded(FileId),
     Unknown,
     /// The file is excluded, so its facts do not count.
     Excluded,
 }
 
-impl Display for HalfTried {
+impl Display for OneSidedCondition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "never {}", self.never.word())
     }
@@ -53,7 +53,7 @@ impl FactMatrix {
     pub fn new(
         suite: &Suite,
         gathered: &BTreeMap<NodeId, Facts>,
-        find_file: impl Fn(&str) -> Whereabouts,
+        find_file: impl Fn(&str) -> FileLookup,
     ) -> Self {
         let coverage = &suite.coverage;
         let facts_of = |node: NodeId| {
@@ -72,13 +72,13 @@ impl FactMatrix {
             let whereabouts = find_file(&of_file[0].site.file);
             for _ in of_file {
                 match whereabouts {
-                    Whereabouts::Recorded(file) => {
+                    FileLookup::Recorded(file) => {
                         files.push(Some(file));
                     }
-                    Whereabouts::Unknown => {
+                    FileLookup::Unknown => {
                         files.push(None);
                     }
-                    Whereabouts::Excluded => excluded.push(files.push(None)),
+                    FileLookup::Excluded => excluded.push(files.push(None)),
                 }
             }
         }
@@ -90,7 +90,7 @@ impl FactMatrix {
         let mut tests = IdVec::with_capacity(suite.tests.len());
         for test in &suite.tests {
             let mut parts = coverage
-                .lineage(test.node)
+                .self_and_ancestors(test.node)
                 .chain(coverage.descendants(test.node));
             let add = |all: FactSet, node: NodeId| Some(all.union(nodes[node].as_ref()?));
             tests.push(parts.try_fold(FactSet::default(), add));
@@ -151,14 +151,14 @@ impl FactMatrix {
             .or_else(next)
     }
 
-    pub fn half_tried(&self, file: FileId, line: u32) -> &[HalfTried] {
+    pub fn half_tried(&self, file: FileId, line: u32) -> &[OneSidedCondition] {
         self.half_tried
             .get(&(file, line))
             .map_or(&[], Vec::as_slice)
     }
 
     /// All half-tried conditions, in the order of their files and lines.
-    pub fn all_half_tried(&self) -> impl Iterator<Item = (FileId, &HalfTried)> {
+    pub fn all_half_tried(&self) -> impl Iterator<Item = (FileId, &OneSidedCondition)> {
         let lines = self.half_tried.iter();
         lines.flat_map(|(&(file, _), on_line)| on_line.iter().map(move |half| (file, half)))
     }
@@ -176,9 +176,9 @@ impl FactMatrix {
         let ids: Vec<FactId> = tried.to_set().iter().collect();
         for of_site in ids.chunk_by(|&a, &b| self.list[a].site == self.list[b].site) {
             let site = &self.list[of_site[0]].site;
-            let has = |seen: &Seen| of_site.iter().any(|&id| self.list[id].seen == *seen);
-            if site.role == Role::Condition
-                && let Some(never) = [Seen::True, Seen::False]
+            let has = |seen: &Observation| of_site.iter().any(|&id| self.list[id].seen == *seen);
+            if site.role == SiteRole::Condition
+                && let Some(never) = [Observation::True, Observation::False]
                     .into_iter()
                     .find(|seen| !has(seen))
                 && let Some((file, line)) = self.line_of(of_site[0])
@@ -187,7 +187,7 @@ impl FactMatrix {
                 let site = site.clone();
                 let block = self.block_of(of_site[0], &suite.coverage);
                 let on_line = self.half_tried.entry((file, line)).or_default();
-                on_line.push(HalfTried { site, never, block });
+                on_line.push(OneSidedCondition { site, never, block });
             }
         }
     }

@@ -91,6 +91,6 @@ pub fn best_runner(
     analysis
         .running(&BlockSet::from_iter([block]))
         .into_iter()
-        .filter(|&test| analysis.is_witness(test) && is_wanted(test))
+        .filter(|&test| analysis.can_stand_in(test) && is_wanted(test))
         .min_by_key(|&test| (!is_local(test), analysis.tests[test].blocks))
 }

@@ -18,7 +18,7 @@ const USUAL: [&str; 7] = [
 ];
 /// A pattern for the calls that end the program. They are not ignored by default, as a test may
 /// well check them.
-const ENDING: &str = "*.{Fatal,Panic}*";
+const FATAL_CALLS: &str = "*.{Fatal,Panic}*";
 
 pub struct IgnoredCalls {
     usual: GlobSet,
@@ -36,7 +36,7 @@ impl IgnoredCalls {
         let configured = configured.iter().map(|pattern| Glob::new(pattern));
         Ok(Self {
             usual: GlobSet::new(usual)?,
-            ending: GlobSet::new([Glob::new(ENDING)?])?,
+            ending: GlobSet::new([Glob::new(FATAL_CALLS)?])?,
             configured: GlobSet::new(configured.collect::<Result<Vec<Glob>, _>>()?)?,
         })
     }

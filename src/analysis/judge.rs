@@ -8,10 +8,10 @@ use std::sync::Arc;
 use oxc_index::index_vec;
 
 use super::classes::classify;
+use super::eligible_tests::EligibleTests;
 use super::stand_ins::cover_of;
 use super::tally::{Tally, VerdictTally};
-use super::verdict::{Class, Judged, Verdict};
-use super::witnesses::Witnesses;
+use super::verdict::{Class, TestVerdict, Verdict};
 use crate::base::text;
 use crate::model::{
     BlockId, BlockSet, Coverage, FileId, IdVec, Level, NodeId, Suite, TestId, TestSet,
@@ -20,7 +20,7 @@ use crate::model::{
 #[derive(Debug, Default)]
 pub struct Analysis {
     pub suite: Arc<Suite>,
-    pub tests: IdVec<TestId, Judged>,
+    pub tests: IdVec<TestId, TestVerdict>,
     pub classes: IdVec<BlockId, Class>,
     /// Statements per class, for each file.
     pub files: IdVec<FileId, Tally>,
@@ -28,7 +28,7 @@ pub struct Analysis {
     pub verdicts: VerdictTally,
     /// The tests that are supposed to be gone. They are still judged, against the others.
     pub dropped: IdVec<TestId, bool>,
-    witnesses: Witnesses,
+    witnesses: EligibleTests,
 }
 
 impl Analysis {
@@ -41,7 +41,7 @@ impl Analysis {
     }
 
     pub fn without(dropped: IdVec<TestId, bool>, suite: Arc<Suite>) -> Self {
-        let witnesses = Witnesses::new(&suite, &dropped);
+        let witnesses = EligibleTests::new(&suite, &dropped);
         let tests = witnesses.judge_all(&suite);
         let classes = classify(&suite, &tests, &dropped, &witnesses);
         let verdicts = tests
@@ -77,7 +77,7 @@ impl Analysis {
     }
 
     /// Whether a test counts as "another test".
-    pub fn is_witness(&self, test: TestId) -> bool {
+    pub fn can_stand_in(&self, test: TestId) -> bool {
         self.witnesses.contains(test)
     }
 
@@ -109,7 +109,7 @@ impl Analysis {
             return vec![one];
         }
         let blocks_of = |test: TestId| &self.suite.tests[test].blocks;
-        let allowed = |other| other != test && self.is_witness(other);
+        let allowed = |other| other != test && self.can_stand_in(other);
         cover_of(blocks_of(test), &self.suite.runners, blocks_of, allowed)
     }
 
@@ -125,7 +125,7 @@ impl Analysis {
         let first = running.first()?;
         let coverage = self.coverage();
         coverage
-            .lineage(self.suite.tests[first].node)
+            .self_and_ancestors(self.suite.tests[first].node)
             .find(|&node| coverage.nodes[node].entry.counts.blocks().contains(block))
     }
 
@@ -138,7 +138,7 @@ impl Analysis {
                 _ => format!("dropped, loses {}", unique_code(judged, "statement")),
             };
         }
-        if let Some(flaw) = self.suite.flaw(test) {
+        if let Some(flaw) = self.suite.unsound_reason(test) {
             return flaw.to_owned();
         }
         if judged.verdict != Verdict::Essential
@@ -186,7 +186,7 @@ impl Analysis {
             && parents.all(|other| other == Some(parent))
         {
             let name = &self.coverage().nodes[parent].entry.name;
-            format!("is run by one parent test, {}", text::clean(name))
+            format!("is run by one parent test, {}", text::printable(name))
         } else if covered
             .iter()
             .all(|&block| self.classes[block] == Class::Redundant)
@@ -217,7 +217,7 @@ impl Analysis {
 
 /// Counts a test's unique statements in words, or else its empty blocks: a branch with no statement
 /// in it still makes a test essential.
-fn unique_code(judged: Judged, noun: &str) -> String {
+fn unique_code(judged: TestVerdict, noun: &str) -> String {
     match judged.unique_statements {
         0 => text::count(judged.unique_blocks, "empty block"),
         statements => text::count(statements, noun),

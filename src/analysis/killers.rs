@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use rayon::prelude::*;
 
-use super::{Evidence, Mutant, MutantStatus, Trouble};
+use super::{Evidence, Mutant, MutantStatus, UnresolvedReason};
 use crate::model::{IdVec, Suite, TestId, TestSet};
 
 /// What the trusted tests of all packages did with one mutant.
@@ -17,7 +17,7 @@ pub struct Killers<'a> {
     pub groups: Vec<TestSet>,
     pub passed: TestSet,
     /// The tests that ran with it, and neither passed nor were seen to fail twice.
-    pub troubled: TestSet,
+    pub unresolved: TestSet,
     /// The tests with any result but a kill, those that never got to run among them.
     answered: TestSet,
     status: MutantStatus,
@@ -25,7 +25,7 @@ pub struct Killers<'a> {
 
 /// What mutants have shown about dropping one test.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Check {
+pub enum DropCheck {
     /// Some mutant that it reaches is still to be tried, or the test stays.
     Untried,
     /// No mutant in its code gave a result, so nothing is known.
@@ -35,7 +35,7 @@ pub enum Check {
     },
 }
 
-impl Check {
+impl DropCheck {
     pub fn is_checked(self) -> bool {
         matches!(self, Self::NoDifference { .. })
     }
@@ -49,7 +49,7 @@ impl<'a> Killers<'a> {
             reaching: mutant.reaching(suite).filter(trusts),
             groups: Vec::new(),
             passed: TestSet::default(),
-            troubled: TestSet::default(),
+            unresolved: TestSet::default(),
             answered: TestSet::default(),
             status: evidence.status(suite, mutant),
         };
@@ -57,8 +57,8 @@ impl<'a> Killers<'a> {
             killers.passed = killers.passed.union(&result.passed);
             for (&trouble, tests) in &result.unresolved {
                 killers.answered = killers.answered.union(tests);
-                if trouble != Trouble::NotReached {
-                    killers.troubled = killers.troubled.union(tests);
+                if trouble != UnresolvedReason::NotReached {
+                    killers.unresolved = killers.unresolved.union(tests);
                 }
             }
             for kill in result
@@ -132,7 +132,7 @@ impl<'a> Killers<'a> {
 }
 
 /// What mutants have shown about dropping each test that is not kept.
-pub fn checks(evidence: &Evidence, suite: &Suite, kept: &TestSet) -> IdVec<TestId, Check> {
+pub fn checks(evidence: &Evidence, suite: &Suite, kept: &TestSet) -> IdVec<TestId, DropCheck> {
     let mut open = TestSet::default();
     let mut results: IdVec<TestId, usize> = suite.ids().iter().map(|_| 0).collect();
     if evidence.is_any_verified() {
@@ -156,11 +156,11 @@ pub fn checks(evidence: &Evidence, suite: &Suite, kept: &TestSet) -> IdVec<TestI
             || open.contains(test)
             || !evidence.is_verified(suite.package_id(test))
         {
-            return Check::Untried;
+            return DropCheck::Untried;
         }
         match NonZeroUsize::new(results[test]) {
-            Some(mutants) => Check::NoDifference { mutants },
-            None => Check::NoMutants,
+            Some(mutants) => DropCheck::NoDifference { mutants },
+            None => DropCheck::NoMutants,
         }
     };
     suite.ids().iter().map(check).collect()

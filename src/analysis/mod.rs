@@ -6,7 +6,7 @@ mod classes;
 mod cover;
 mod curve;
 mod delta;
-mod duties;
+mod eligible_tests;
 mod evidence;
 mod facts;
 mod gaps;
@@ -14,13 +14,14 @@ mod goal;
 mod ignored_calls;
 mod judge;
 mod killers;
-mod lookalikes;
 mod mutant_result;
 mod mutants;
 mod overlap;
 mod pairs;
 mod past_bugs;
 mod plan;
+mod repeated_suites;
+mod requirements;
 mod scopes;
 mod selection;
 mod stand_ins;
@@ -28,32 +29,35 @@ mod tally;
 mod verdict;
 mod verified_plan;
 mod what_if;
-mod witnesses;
 
 pub use calls::Calls;
-pub use cause::{Cause, is_refusal};
+pub use cause::{SetAsideCause, is_refusal};
 pub use curve::curve;
-pub use delta::{Change, Delta};
+pub use delta::{BlockChange, Delta};
 pub use evidence::{
     Evidence, Expiry, FileMutants, FormerTests, MutantListState, PackageResults, SetAside,
     SetAsideKind, Verification,
 };
-pub use facts::{FactMatrix, HalfTried, Whereabouts};
+pub use facts::{FactMatrix, FileLookup, OneSidedCondition};
 pub use gaps::{Gap, best_runner, gaps_in};
 pub use goal::{Criterion, Goal, Weight};
 pub use ignored_calls::IgnoredCalls;
 pub use judge::Analysis;
-pub use killers::{Check, Killers, checks};
-pub use lookalikes::{Lookalikes, repeated_suites};
-pub use mutant_result::{Effect, Failure, Kill, MutantResult, MutantStatus, Trouble};
-pub use mutants::{LeftOut, Mutant, Mutation, Operator, by_function, packages_of, sound_tests};
-pub use overlap::{Overlap, Pair};
-pub use pairs::{Access, DataPair, Operation, Risk, SharedData, Trying};
-pub use past_bugs::{Catch, Commit, PastBug, Replay};
-pub use plan::{Candidate, Plan};
-pub use scopes::{Route, ScopeKind, ScopedCoverage, Scopes, Turn};
+pub use killers::{DropCheck, Killers, checks};
+pub use mutant_result::{
+    FailureKind, Kill, MutantResult, MutantStatus, UnresolvedReason, ValueEffect,
+};
+pub use mutants::{
+    Mutant, MutantExclusion, Mutation, Operator, by_function, packages_of, sound_tests,
+};
+pub use overlap::{Overlap, SimilarTests};
+pub use pairs::{DataAccess, DataPair, Operation, PairStatus, Risk, SharedData};
+pub use past_bugs::{BugStatus, Commit, PastBug, Replay};
+pub use plan::{LeftOutTest, Plan};
+pub use repeated_suites::{RepeatedSuite, repeated_suites};
+pub use scopes::{Divergence, Route, ScopeKind, ScopedCoverage, Scopes};
 pub use selection::{Reach, Selection};
 pub use tally::{Tally, VerdictTally};
 pub use verdict::{Class, Verdict};
-pub use verified_plan::{Rescue, Trust};
+pub use verified_plan::{ExtraKeptTest, KillerRule};
 pub use what_if::WhatIf;

@@ -9,14 +9,14 @@ use crate::model::{NodeId, Suite, TestSet};
 /// What a mutant would do to a value, in a test that gets to it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Effect {
+pub enum ValueEffect {
     MayChange,
     Changes,
 }
 
 /// How a test failed on altered code. The words are those of `mutate --json`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-pub enum Failure {
+pub enum FailureKind {
     #[serde(rename = "failure")]
     #[strum(to_string = "failure")]
     Check,
@@ -33,7 +33,7 @@ pub enum Failure {
 pub struct Kill {
     /// One test, or several of one function that were run together. Never empty.
     pub tests: TestSet,
-    pub by: Failure,
+    pub by: FailureKind,
     /// The tests were seen to fail only with other tests in their process.
     pub among_others: bool,
 }
@@ -43,7 +43,7 @@ pub struct Kill {
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
 )]
 #[serde(rename_all = "snake_case")]
-pub enum Trouble {
+pub enum UnresolvedReason {
     #[strum(to_string = "a test ran past its limit of time or output")]
     Limit,
     #[strum(to_string = "a test ran out of memory")]
@@ -69,9 +69,9 @@ pub struct MutantResult {
     pub passed: TestSet,
     /// The tests of `passed` that did so in one process with all the others, as under `go test`.
     pub passed_in_order: TestSet,
-    pub unresolved: BTreeMap<Trouble, TestSet>,
+    pub unresolved: BTreeMap<UnresolvedReason, TestSet>,
     /// The test functions that passed although it changes a value in them, or may.
-    pub effects: BTreeMap<NodeId, Effect>,
+    pub effects: BTreeMap<NodeId, ValueEffect>,
     /// Whether an earlier release stored the result, whose tests could fail each other. It stands
     /// until the mutant is tried again.
     pub needs_retry: bool,
@@ -82,8 +82,8 @@ pub struct MutantResult {
 pub enum MutantStatus {
     Killed(Kill),
     /// No test killed it. The map has the test functions in which it does change a value, or may.
-    Survived(BTreeMap<NodeId, Effect>),
-    Unresolved(Trouble),
+    Survived(BTreeMap<NodeId, ValueEffect>),
+    Unresolved(UnresolvedReason),
     Uncovered,
     Untried,
 }
@@ -111,7 +111,7 @@ impl MutantResult {
         tests.minus(&self.passed).minus(&self.unresolved_tests())
     }
 
-    pub fn add_unresolved(&mut self, tests: &TestSet, trouble: Trouble) {
+    pub fn add_unresolved(&mut self, tests: &TestSet, trouble: UnresolvedReason) {
         if !tests.is_empty() {
             let known = self.unresolved.entry(trouble).or_default();
             *known = known.union(tests);
@@ -123,7 +123,7 @@ impl MutantResult {
         let killers = self.killers().intersection(tests);
         self.kills
             .retain(|kill| kill.tests.count_common(tests) == 0);
-        self.add_unresolved(&killers, Trouble::Spoilt);
+        self.add_unresolved(&killers, UnresolvedReason::Spoilt);
         !killers.is_empty()
     }
 }

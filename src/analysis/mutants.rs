@@ -60,12 +60,12 @@ pub struct Mutant {
     /// Groups of calls. The mutant matters to nothing but the calls of each group.
     pub serves: Vec<Vec<String>>,
     /// Why no command tries or counts it.
-    pub left_out: Option<LeftOut>,
+    pub left_out: Option<MutantExclusion>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum LeftOut {
+pub enum MutantExclusion {
     /// Ignored by `//noren:ignore`, or by its kind, as the wording of an error is.
     Ignored,
     /// The mutant matters only to calls that nobody would assert on. The config can name more such
@@ -76,11 +76,15 @@ pub enum LeftOut {
 
 impl Display for Mutation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let original = text::fit(&self.original, 40);
+        let original = text::truncate(&self.original, 40);
         if self.replacement.is_empty() {
             return write!(f, "`{original}` removed");
         }
-        write!(f, "`{original}` to `{}`", text::fit(&self.replacement, 40))
+        write!(
+            f,
+            "`{original}` to `{}`",
+            text::truncate(&self.replacement, 40)
+        )
     }
 }
 

@@ -20,7 +20,7 @@ const COMPARISONS: usize = 300;
 #[derive(Debug)]
 pub struct Overlap {
     analysis: Arc<Analysis>,
-    scale: Scale,
+    scale: BlockWeights,
     /// The weight of each test's blocks. It is zero for a test that takes no part: an unsound one,
     /// or one without blocks of its own.
     weights: IdVec<TestId, u64>,
@@ -28,7 +28,7 @@ pub struct Overlap {
 
 impl Overlap {
     pub fn new(analysis: Arc<Analysis>) -> Self {
-        let scale = Scale::new(&analysis.suite);
+        let scale = BlockWeights::new(&analysis.suite);
         let weights = analysis.suite.tests.par_iter().map(|test| {
             if test.sound && test.has_own_blocks {
                 scale.weigh_all(test.blocks.words().iter().copied())
@@ -44,7 +44,7 @@ impl Overlap {
         }
     }
 
-    pub fn between(&self, first: TestId, second: TestId) -> Pair {
+    pub fn between(&self, first: TestId, second: TestId) -> SimilarTests {
         if !self.takes_part(first) || !self.takes_part(second) {
             return self.pair(first, second, 0);
         }
@@ -54,7 +54,7 @@ impl Overlap {
     }
 
     /// The tests that are at least this like one test, most alike first.
-    pub fn neighbours(&self, test: TestId, threshold: f64) -> Vec<Pair> {
+    pub fn neighbours(&self, test: TestId, threshold: f64) -> Vec<SimilarTests> {
         if !self.takes_part(test) {
             return Vec::new();
         }
@@ -65,32 +65,32 @@ impl Overlap {
                 shared[holder.test] += self.scale.weigh(word.within(holder.bits));
             }
         }
-        let mut pairs: Vec<Pair> = suite
+        let mut pairs: Vec<SimilarTests> = suite
             .ids()
             .iter()
             .filter(|&other| other != test && shared[other] > 0 && self.takes_part(other))
             .map(|other| self.pair(test, other, shared[other]))
             .filter(|pair| pair.similarity >= threshold)
             .collect();
-        pairs.sort_by(Pair::most_alike_first);
+        pairs.sort_by(SimilarTests::most_alike_first);
         pairs
     }
 
     /// Each test with its nearest neighbour, once, most alike first.
-    pub fn closest_pairs(&self, threshold: f64) -> Vec<Pair> {
+    pub fn closest_pairs(&self, threshold: f64) -> Vec<SimilarTests> {
         let tests = self.analysis.suite.ids().par_iter();
-        let mut pairs: Vec<Pair> = tests
+        let mut pairs: Vec<SimilarTests> = tests
             .filter_map(|test| self.nearest(test, threshold))
-            .map(Pair::lower_test_first)
+            .map(SimilarTests::lower_test_first)
             .collect();
-        pairs.sort_by(Pair::most_alike_first);
+        pairs.sort_by(SimilarTests::most_alike_first);
         pairs.dedup();
         pairs
     }
 
     /// The first of [`Self::neighbours`], found from the test's rarest words: a test that has none of
     /// them can share only the rest, which is soon too little.
-    fn nearest(&self, test: TestId, threshold: f64) -> Option<Pair> {
+    fn nearest(&self, test: TestId, threshold: f64) -> Option<SimilarTests> {
         let suite = &self.analysis.suite;
         let judged = self.analysis.tests[test];
         if judged.verdict == Verdict::Duplicate
@@ -101,7 +101,7 @@ impl Overlap {
         }
 
         let words = self.rarest_first(test);
-        let mut best: Option<Pair> = None;
+        let mut best: Option<SimilarTests> = None;
         let mut seen = vec![test];
         let mut rest = self.weights[test];
         for word in words {
@@ -135,7 +135,7 @@ impl Overlap {
     /// The nearest neighbour of a test that has too many to compare one by one. It adds up what
     /// others share of the test's rarer words, and compares only those that could still be alike
     /// enough.
-    fn nearest_among_many(&self, test: TestId, threshold: f64) -> Option<Pair> {
+    fn nearest_among_many(&self, test: TestId, threshold: f64) -> Option<SimilarTests> {
         let runners = &self.analysis.suite.runners;
         let mut shared: FxHashMap<TestId, u64> = FxHashMap::default();
         let mut rest = self.weights[test];
@@ -164,7 +164,7 @@ impl Overlap {
             .map(|(other, _)| self.between(test, other));
         pairs
             .filter(|pair| pair.similarity >= threshold)
-            .min_by(Pair::most_alike_first)
+            .min_by(SimilarTests::most_alike_first)
     }
 
     fn rarest_first(&self, test: TestId) -> Vec<Word> {
@@ -178,9 +178,9 @@ impl Overlap {
         self.weights[test] > 0
     }
 
-    fn pair(&self, first: TestId, second: TestId, shared: u64) -> Pair {
+    fn pair(&self, first: TestId, second: TestId, shared: u64) -> SimilarTests {
         let either = self.weights[first] + self.weights[second] - shared;
-        Pair {
+        SimilarTests {
             first,
             second,
             similarity: shared as f64 / either.max(1) as f64,
@@ -190,12 +190,12 @@ impl Overlap {
 
 /// What blocks weigh.
 #[derive(Debug)]
-struct Scale {
+struct BlockWeights {
     /// For each word, the blocks that most tests run.
     common: Vec<u64>,
 }
 
-impl Scale {
+impl BlockWeights {
     fn new(suite: &Suite) -> Self {
         let words = suite.coverage.blocks.len().div_ceil(64);
         let common = (0..words)
@@ -235,14 +235,14 @@ fn run_by_most(suite: &Suite, word: usize) -> u64 {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Pair {
+pub struct SimilarTests {
     pub first: TestId,
     pub second: TestId,
     /// How alike the two tests are, from 0 to 1.
     pub similarity: f64,
 }
 
-impl Pair {
+impl SimilarTests {
     fn lower_test_first(self) -> Self {
         Self {
             first: self.first.min(self.second),
@@ -325,7 +325,7 @@ mod tests {
             let overlap = overlap_in(&report);
             let tests = overlap.analysis.suite.ids();
             for test in tests {
-                let mut all: Vec<Pair> = tests
+                let mut all: Vec<SimilarTests> = tests
                     .iter()
                     .filter(|&other| other != test)
                     .map(|other| overlap.between(test, other))

@@ -24,7 +24,7 @@ pub enum Operation {
 
 /// What one function does to one variable or field, wherever in it that is.
 #[derive(Clone, Debug)]
-pub struct Access {
+pub struct DataAccess {
     /// The name of the variable or field, with its package's import path.
     pub data: String,
     pub package: String,
@@ -40,7 +40,7 @@ pub struct Access {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Trying {
+pub enum PairStatus {
     Untried,
     /// Some tests run both ends, and their report does not say in which order.
     OrderUnknown,
@@ -62,14 +62,14 @@ pub struct DataPair {
     /// it.
     pub first: usize,
     pub second: usize,
-    pub trying: Trying,
+    pub trying: PairStatus,
     pub tests: TestSet,
 }
 
 #[derive(Debug, Default)]
 pub struct SharedData {
     /// All accesses to shared data, sorted by data and function.
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<DataAccess>,
     /// The possible pairs, starting with those that are most worth a new test.
     pub pairs: Vec<DataPair>,
 }
@@ -91,7 +91,7 @@ impl Operation {
     }
 }
 
-impl Access {
+impl DataAccess {
     /// The name that recordings give this access.
     pub fn key(&self) -> String {
         format!(
@@ -121,8 +121,8 @@ impl Access {
 
 impl SharedData {
     /// Finds and ranks the pairs among `accesses`, which must be sorted by data and function.
-    pub fn new(accesses: Vec<Access>, suite: &Suite) -> Self {
-        let trials = Trials::new(&accesses, suite);
+    pub fn new(accesses: Vec<DataAccess>, suite: &Suite) -> Self {
+        let trials = PairCoverage::new(&accesses, suite);
         let mut shared = Self {
             accesses,
             pairs: Vec::new(),
@@ -135,7 +135,7 @@ impl SharedData {
             .collect();
         pairs.par_sort_by_cached_key(|pair| shared.rank(pair));
         for equals in pairs.chunk_by_mut(|a, b| shared.rank(a) == shared.rank(b)) {
-            take_turns(equals);
+            interleave_by_write(equals);
         }
         shared.pairs = pairs;
         shared
@@ -165,7 +165,7 @@ impl SharedData {
         ranges
     }
 
-    pub fn ends(&self, pair: &DataPair) -> [&Access; 2] {
+    pub fn ends(&self, pair: &DataPair) -> [&DataAccess; 2] {
         [&self.accesses[pair.first], &self.accesses[pair.second]]
     }
 
@@ -202,7 +202,7 @@ impl SharedData {
 /// A sort key that is lowest for the pair that is most worth a new test. Earlier fields weigh more.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
-    trying: Trying,
+    trying: PairStatus,
     second_is_fresh: bool,
     first_is_fresh: bool,
     first_keeps_data: bool,
@@ -212,7 +212,7 @@ struct Rank {
 
 /// Interleaves pairs of equal rank by their write, so that one write does not fill the first
 /// screen.
-fn take_turns(equals: &mut [DataPair]) {
+fn interleave_by_write(equals: &mut [DataPair]) {
     let mut turns_taken: FxHashMap<usize, usize> = FxHashMap::default();
     let mut turns = FxHashMap::default();
     for pair in equals.iter() {
@@ -231,7 +231,7 @@ struct Ends {
 }
 
 /// What the tests are known to do with the accesses.
-struct Trials {
+struct PairCoverage {
     /// The tests that were seen to try each pair.
     tried: BTreeMap<Ends, Vec<TestId>>,
     /// For each access, the tests that run it and were recorded without orders.
@@ -240,9 +240,9 @@ struct Trials {
     at_start: Vec<bool>,
 }
 
-impl Trials {
-    fn new(accesses: &[Access], suite: &Suite) -> Self {
-        let ids: FxHashMap<String, usize> = accesses.iter().map(Access::key).zip(0..).collect();
+impl PairCoverage {
+    fn new(accesses: &[DataAccess], suite: &Suite) -> Self {
+        let ids: FxHashMap<String, usize> = accesses.iter().map(DataAccess::key).zip(0..).collect();
         let mut tried: BTreeMap<Ends, Vec<TestId>> = BTreeMap::new();
         for test in suite.ids() {
             if suite.entry(test).outdated {
@@ -260,7 +260,7 @@ impl Trials {
             }
         }
 
-        let unordered_runners = |access: &Access| {
+        let unordered_runners = |access: &DataAccess| {
             let tests = suite.running(&access.blocks);
             tests.filter(|test| suite.entry(test).orders.is_none())
         };
@@ -289,7 +289,7 @@ impl Trials {
             tests,
         };
         if let Some(tests) = self.tried.get(&ends) {
-            return pair(Trying::Tried, tests.iter().copied().collect());
+            return pair(PairStatus::Tried, tests.iter().copied().collect());
         }
         let run_both = if self.at_start[first] {
             self.unordered[second].clone()
@@ -297,9 +297,9 @@ impl Trials {
             self.unordered[second].intersection(&self.unordered[first])
         };
         if run_both.is_empty() {
-            pair(Trying::Untried, run_both)
+            pair(PairStatus::Untried, run_both)
         } else {
-            pair(Trying::OrderUnknown, run_both)
+            pair(PairStatus::OrderUnknown, run_both)
         }
     }
 }

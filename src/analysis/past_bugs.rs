@@ -26,12 +26,12 @@ pub struct Replay {
     /// Why the other tests are not known to miss it.
     pub trouble: Option<String>,
     /// Whether some tests have yet to be run with the bug.
-    pub is_open: bool,
+    pub has_untried_tests: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
-pub enum Catch {
+pub enum BugStatus {
     Caught,
     NotCaught,
     CouldNotTell,
@@ -61,18 +61,20 @@ impl PastBug {
 
     pub fn trouble(&self) -> Option<&str> {
         self.replays.values().find_map(|replay| {
-            let untried = replay.is_open.then_some("some tests have not met it yet");
+            let untried = replay
+                .has_untried_tests
+                .then_some("some tests have not met it yet");
             replay.trouble.as_deref().or(untried)
         })
     }
 
-    pub fn catch(&self) -> Catch {
+    pub fn catch(&self) -> BugStatus {
         if self.caught_by().next().is_some() {
-            Catch::Caught
+            BugStatus::Caught
         } else if self.trouble().is_some() {
-            Catch::CouldNotTell
+            BugStatus::CouldNotTell
         } else {
-            Catch::NotCaught
+            BugStatus::NotCaught
         }
     }
 }

@@ -6,9 +6,9 @@ use oxc_index::index_vec;
 use rayon::prelude::*;
 
 use super::cover;
-use super::duties::{self, DutyId, DutySet};
 use super::goal::{Criterion, Goal, Weight};
 use super::judge::Analysis;
+use super::requirements::{self, RequirementId, RequirementSet};
 use super::stand_ins::cover_of;
 use super::verdict::Verdict;
 use crate::base::text;
@@ -24,12 +24,12 @@ pub struct Plan {
     /// The cost of the kept tests, as their number or in microseconds.
     pub cost: u64,
     pub lower_bound: u64,
-    duties: IdVec<TestId, DutySet>,
+    duties: IdVec<TestId, RequirementSet>,
 }
 
 impl Plan {
     pub fn new(suite: &Arc<Suite>, goal: &Goal) -> Self {
-        let mut duties = duties::of_tests(suite, goal);
+        let mut duties = requirements::of_tests(suite, goal);
         let pinned = pinned(suite, goal);
         let durations = match goal.weigh {
             Weight::Tests => None,
@@ -43,7 +43,7 @@ impl Plan {
         let costs = durations.unwrap_or_else(|| index_vec![1; duties.len()]);
 
         let mut solution = cover::solve(&duties, &costs, &pinned);
-        duties::add_groups(&mut duties, &goal.one_of);
+        requirements::add_groups(&mut duties, &goal.one_of);
         // Groups that are met anyway should not reshuffle a plan.
         let is_met = |group: &Vec<TestId>| group.iter().any(|&test| solution.chosen[test]);
         if !goal.one_of.iter().all(is_met) {
@@ -68,7 +68,7 @@ impl Plan {
         tests.filter(|&test| self.kept[test]).collect()
     }
 
-    pub fn drop(&self) -> TestSet {
+    pub fn left_out(&self) -> TestSet {
         let tests = self.suite.ids().iter();
         tests.filter(|&test| !self.kept[test]).collect()
     }
@@ -92,16 +92,16 @@ impl Plan {
     }
 
     /// The tests that the plan leaves out, each with its stand-ins, in the order of the tests.
-    pub fn candidates(&self) -> Vec<Candidate> {
+    pub fn candidates(&self) -> Vec<LeftOutTest> {
         let kept = self
             .duties
             .iter_enumerated()
             .filter(|&(test, _)| self.kept[test]);
         let index = SetIndex::new(kept);
-        let sizes = IdVec::from_vec(self.duties.par_iter().map(DutySet::len).collect());
-        Vec::from_iter(&self.drop())
+        let sizes = IdVec::from_vec(self.duties.par_iter().map(RequirementSet::len).collect());
+        Vec::from_iter(&self.left_out())
             .into_par_iter()
-            .map(|test| Candidate::new(&self.suite, test, self.stand_ins(test, &index, &sizes)))
+            .map(|test| LeftOutTest::new(&self.suite, test, self.stand_ins(test, &index, &sizes)))
             .collect()
     }
 
@@ -109,7 +109,7 @@ impl Plan {
     fn stand_ins(
         &self,
         test: TestId,
-        kept: &SetIndex<DutyId>,
+        kept: &SetIndex<RequirementId>,
         sizes: &IdVec<TestId, usize>,
     ) -> Vec<TestId> {
         let duties = &self.duties[test];
@@ -161,7 +161,7 @@ fn durations(suite: &Suite) -> Option<IdVec<TestId, u64>> {
 
 /// A test that the plan drops.
 #[derive(Clone, Debug)]
-pub struct Candidate {
+pub struct LeftOutTest {
     pub test: TestId,
     /// The test's verdict against the kept tests alone.
     pub claim: Verdict,
@@ -182,7 +182,7 @@ pub struct Rank {
     stand_ins: usize,
 }
 
-impl Candidate {
+impl LeftOutTest {
     fn new(suite: &Suite, test: TestId, covered_by: Vec<TestId>) -> Self {
         let blocks = &suite.tests[test].blocks;
         let claim = match covered_by[..] {
@@ -300,7 +300,7 @@ mod tests {
             let analysis = Analysis::of(coverage_of(&report), Level::Leaf);
             let suite = &analysis.suite;
             let plan = Plan::new(suite, &by(criterion));
-            for Candidate { test, covered_by, .. } in plan.candidates() {
+            for LeftOutTest { test, covered_by, .. } in plan.candidates() {
                 prop_assert!(analysis.tests[test].verdict.is_redundant());
                 for &other in &covered_by {
                     prop_assert!(plan.kept[other] && suite.tests[other].sound);

@@ -14,7 +14,7 @@ use crate::model::{
 pub struct Scopes {
     calls: Calls,
     /// Why some of noren's own recordings go only by functions.
-    pub shortfall: Option<String>,
+    pub why_no_call_graph: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -38,11 +38,11 @@ pub struct ScopedCoverage {
 pub struct Route {
     /// The functions on the way, from one that the tests entered to the block's own.
     pub functions: Vec<String>,
-    pub turn: Turn,
+    pub turn: Divergence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Turn {
+pub enum Divergence {
     /// The tests took another branch just before this block.
     Before(BlockId),
     /// The tests ran this block, and its call went to something else.
@@ -57,12 +57,15 @@ impl Scopes {
             let name = &coverage.packages[id].name;
             format!("{name} was recorded with other sources or tags than those here")
         });
-        Self { calls, shortfall }
+        Self {
+            calls,
+            why_no_call_graph: shortfall,
+        }
     }
 
     pub fn without_graph(shortfall: String) -> Self {
         Self {
-            shortfall: Some(shortfall),
+            why_no_call_graph: Some(shortfall),
             ..Self::default()
         }
     }
@@ -179,12 +182,12 @@ impl Scopes {
 
     /// Where the tests turned away from `departure`: within it if they ran it, or else before the
     /// stretch of missed blocks that ends with it.
-    fn turn_towards(&self, departure: BlockId, ran: &BlockMask) -> Turn {
+    fn turn_towards(&self, departure: BlockId, ran: &BlockMask) -> Divergence {
         if ran.contains(departure) {
-            return Turn::Within(departure);
+            return Divergence::Within(departure);
         }
         let earlier = self.calls.blocks_before(departure).into_iter();
-        Turn::Before(
+        Divergence::Before(
             earlier
                 .take_while(|&block| !ran.contains(block))
                 .last()

@@ -53,7 +53,7 @@ impl Selection {
         let mut is_other: IdVec<TestId, bool> = suite
             .ids()
             .iter()
-            .map(|test| analysis.is_witness(test))
+            .map(|test| analysis.can_stand_in(test))
             .collect();
         for test in &selection.tests {
             is_other[test] = false;

@@ -45,7 +45,7 @@ impl Verdict {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Judged {
+pub struct TestVerdict {
     pub verdict: Verdict,
     pub blocks: usize,
     /// Blocks that no other sound test runs.

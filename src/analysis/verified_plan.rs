@@ -8,16 +8,16 @@ use crate::model::{Suite, TestId, TestSet};
 
 /// Which tests may be relied on to kill a mutant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Trust {
+pub enum KillerRule {
     /// The tests that were seen to kill it.
-    Seen,
+    Confirmed,
     /// The tests that were seen to kill it, and those that reach it and are untried.
-    Hoped,
+    ConfirmedOrUntried,
 }
 
 /// A test that coverage alone would drop, and that is kept for cause.
 #[derive(Clone, Debug)]
-pub struct Rescue {
+pub struct ExtraKeptTest {
     pub test: TestId,
     /// The mutants that it kills and the smallest suite misses.
     pub kills: Vec<Mutant>,
@@ -28,7 +28,7 @@ pub struct Rescue {
 
 impl Evidence {
     /// The plan for a goal that also preserves every kill, and keeps what was set aside.
-    pub fn plan(&self, suite: &Arc<Suite>, goal: &Goal, trust: Trust) -> Plan {
+    pub fn plan(&self, suite: &Arc<Suite>, goal: &Goal, trust: KillerRule) -> Plan {
         let mut goal = goal.clone();
         for killers in self.verified_kills(suite) {
             require_kill(&mut goal, &killers, trust);
@@ -63,7 +63,7 @@ impl Evidence {
     }
 
     /// The tests that `before` drops and `after` keeps for cause.
-    pub fn rescued(&self, suite: &Suite, before: &Plan, after: &Plan) -> Vec<Rescue> {
+    pub fn rescued(&self, suite: &Suite, before: &Plan, after: &Plan) -> Vec<ExtraKeptTest> {
         let kept_before = before.keep();
         let mut missed = self.verified_kills(suite);
         missed.retain(|killers| killers.is_missed_by(&kept_before));
@@ -90,7 +90,7 @@ impl Evidence {
                     text::count(kills.len(), "mutant")
                 ),
             };
-            rescues.push(Rescue {
+            rescues.push(ExtraKeptTest {
                 test,
                 kills,
                 bugs,
@@ -114,10 +114,10 @@ impl Evidence {
     }
 }
 
-fn require_kill(goal: &mut Goal, killers: &Killers<'_>, trust: Trust) {
+fn require_kill(goal: &mut Goal, killers: &Killers<'_>, trust: KillerRule) {
     let singles = killers.groups.iter().filter(|group| group.len() == 1);
     let mut choice: TestSet = singles.flat_map(TestSet::iter).collect();
-    if trust == Trust::Hoped {
+    if trust == KillerRule::ConfirmedOrUntried {
         choice = choice.union(&killers.untried());
     }
     if !choice.is_empty() {

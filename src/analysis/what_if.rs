@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::delta::Change;
+use super::delta::BlockChange;
 use super::judge::Analysis;
 use super::verdict::{Class, Verdict};
 use crate::model::{BlockId, TestId};
@@ -21,7 +21,7 @@ impl WhatIf {
     /// Compares two analyses of one suite, of which `after` has the tests dropped.
     pub fn between(before: &Analysis, after: &Analysis) -> Self {
         let suite = &after.suite;
-        let statements = |change: Change| {
+        let statements = |change: BlockChange| {
             let blocks = after
                 .classes
                 .indices()
@@ -36,18 +36,18 @@ impl WhatIf {
         let durations = dropped.clone().filter_map(|test| suite.entry(test).seconds);
         Self {
             dropped: dropped.count(),
-            lost_statements: statements(Change::Lost),
-            newly_unique_statements: statements(Change::NewlyUnique),
+            lost_statements: statements(BlockChange::Lost),
+            newly_unique_statements: statements(BlockChange::NewlyUnique),
             newly_essential_tests: after.remaining().filter(became_essential).count(),
             seconds_saved: durations.reduce(|sum, seconds| sum + seconds),
         }
     }
 
-    pub fn change(before: &Analysis, after: &Analysis, block: BlockId) -> Option<Change> {
+    pub fn change(before: &Analysis, after: &Analysis, block: BlockId) -> Option<BlockChange> {
         match after.classes[block] {
             same if same == before.classes[block] => None,
-            Class::Uncovered => Some(Change::Lost),
-            Class::Unique => Some(Change::NewlyUnique),
+            Class::Uncovered => Some(BlockChange::Lost),
+            Class::Unique => Some(BlockChange::NewlyUnique),
             _ => None,
         }
     }

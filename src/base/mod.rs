@@ -4,6 +4,7 @@ pub mod confinement;
 pub mod disk;
 pub mod hash;
 pub mod job_control;
+pub mod leftover_processes;
 pub mod named_folder;
 pub mod observer;
 pub mod paths;
@@ -11,7 +12,6 @@ pub mod process;
 pub mod scratch;
 pub mod shard;
 pub mod shell;
-pub mod strays;
 pub mod text;
 #[cfg(unix)]
 mod watchdog;

@@ -13,12 +13,12 @@ const KEY_DIGITS: usize = 8;
 /// How many folder names are tried. A name is taken while another noren works on the same subject.
 const MAX_NAMES: usize = 1000;
 
-pub struct NamedFolder {
+pub struct StableTempFolder {
     path: PathBuf,
     key: String,
 }
 
-impl NamedFolder {
+impl StableTempFolder {
     /// Makes an empty folder that only this user can enter.
     pub fn for_subject(subject: &Path) -> Result<Self> {
         const TROUBLE: &str = "cannot make a temporary folder; set TMPDIR";
@@ -55,7 +55,7 @@ impl NamedFolder {
     }
 }
 
-impl Drop for NamedFolder {
+impl Drop for StableTempFolder {
     fn drop(&mut self) {
         let _ = disk::remove_all(&self.path);
         #[cfg(unix)]
@@ -74,14 +74,14 @@ mod tests {
     #[test]
     fn a_subject_gets_its_name_again_once_that_is_free() {
         let subject = tempfile::tempdir().unwrap();
-        let first = NamedFolder::for_subject(subject.path()).unwrap();
-        let second = NamedFolder::for_subject(subject.path()).unwrap();
+        let first = StableTempFolder::for_subject(subject.path()).unwrap();
+        let second = StableTempFolder::for_subject(subject.path()).unwrap();
         assert_ne!(first.path(), second.path());
 
         let path = first.path().to_owned();
         drop(first);
         assert!(!path.exists());
-        let third = NamedFolder::for_subject(subject.path()).unwrap();
+        let third = StableTempFolder::for_subject(subject.path()).unwrap();
         assert_eq!(third.path(), path);
     }
 }

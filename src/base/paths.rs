@@ -50,7 +50,7 @@ pub fn absolute(path: &Path) -> PathBuf {
 }
 
 /// A local path as people would type it here: relative if it is below the current folder.
-pub fn shown(path: &Path) -> String {
+pub fn for_display(path: &Path) -> String {
     let below = std::env::current_dir()
         .ok()
         .and_then(|here| path.strip_prefix(here).ok());
@@ -77,12 +77,12 @@ pub fn below<'a>(path: &'a str, folder: &str) -> Option<&'a str> {
 }
 
 /// Whether a tidy relative path starts by going up.
-pub fn leads_out(path: &str) -> bool {
+pub fn leaves_root(path: &str) -> bool {
     below(path, "..").is_some()
 }
 
 /// The relative path from `folder` to `path`. Both must be tidy, and relative to the same folder.
-pub fn between(folder: &str, path: &str) -> String {
+pub fn relative_from(folder: &str, path: &str) -> String {
     let mut way = String::new();
     for above in upwards(folder) {
         if let Some(rest) = below(path, above) {
@@ -155,9 +155,9 @@ mod tests {
         assert_eq!(tidy(r"C:\m\.\x\..\a.go"), "C:/m/a.go");
         assert_eq!(below("ex/m/a.go", "ex/m"), Some("a.go"));
         assert_eq!(below("ex/mm/a.go", "ex/m"), None);
-        assert_eq!(between("/r/m", "/r/m/a"), "a");
-        assert_eq!(between("/r/m", "/x/a"), "../../x/a");
-        assert_eq!(between("r/m", "r"), "..");
+        assert_eq!(relative_from("/r/m", "/r/m/a"), "a");
+        assert_eq!(relative_from("/r/m", "/x/a"), "../../x/a");
+        assert_eq!(relative_from("r/m", "r"), "..");
         assert!(ends_with("x/a.go", "a.go"));
         assert!(!ends_with("x/data.go", "a.go"));
         assert_eq!(common_folder(["/m/ab/x.go", "/m/a/y.go"]), "/m");

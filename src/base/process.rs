@@ -13,13 +13,13 @@ const SHORTEST_PAUSE: Duration = Duration::from_micros(200);
 const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 
 /// A child in a process group of its own, all of which is killed when this is dropped, or noren ends.
-pub struct Group {
+pub struct ProcessGroup {
     child: Child,
     #[cfg(windows)]
     _job: Option<win32job::Job>,
 }
 
-impl Group {
+impl ProcessGroup {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         Self::spawn_under(command, None)
     }
@@ -116,7 +116,7 @@ impl ExitWatch {
     }
 }
 
-impl Drop for Group {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
         #[cfg(unix)]
         let _ = rustix::process::kill_process_group(Pid::from_child(&self.child), Signal::KILL);

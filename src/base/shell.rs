@@ -7,5 +7,5 @@ pub fn quote(word: &str) -> String {
     if !word.is_empty() && word.bytes().all(is_plain) {
         return word.to_owned();
     }
-    format!("'{}'", text::clean(word).replace('\'', r"'\''"))
+    format!("'{}'", text::printable(word).replace('\'', r"'\''"))
 }

@@ -18,7 +18,7 @@ pub fn is_unsafe(c: char) -> bool {
 }
 
 /// Replaces each unsafe character with a visible one.
-pub fn clean(text: &str) -> Cow<'_, str> {
+pub fn printable(text: &str) -> Cow<'_, str> {
     if !text.contains(is_unsafe) {
         return Cow::Borrowed(text);
     }
@@ -36,7 +36,7 @@ pub fn clean(text: &str) -> Cow<'_, str> {
 pub fn code_span(words: &str) -> String {
     let longest_run = words.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run + 1);
-    format!("{fence} {} {fence}", clean(words))
+    format!("{fence} {} {fence}", printable(words))
 }
 
 /// Removes the backticks that [`code_span`] adds, for showing Markdown where it is not rendered.
@@ -68,8 +68,8 @@ pub fn width(text: &str) -> usize {
 }
 
 /// Cleans `text` and cuts its end so that it takes at most `cells`.
-pub fn fit(text: &str, cells: usize) -> String {
-    let text = clean(text);
+pub fn truncate(text: &str, cells: usize) -> String {
+    let text = printable(text);
     if width(&text) <= cells {
         return text.into_owned();
     }
@@ -78,8 +78,8 @@ pub fn fit(text: &str, cells: usize) -> String {
 }
 
 /// Like [`fit`], but keeps the end, which is the telling part of a path.
-pub fn fit_end(text: &str, cells: usize) -> String {
-    let text = clean(text);
+pub fn truncate_start(text: &str, cells: usize) -> String {
+    let text = printable(text);
     if width(&text) <= cells {
         return text.into_owned();
     }
@@ -104,7 +104,7 @@ fn within<'a>(
 
 /// Cleans `text` and fills it with spaces up to `cells`.
 pub fn pad(text: &str, cells: usize) -> String {
-    let text = clean(text);
+    let text = printable(text);
     format!("{text}{}", " ".repeat(cells.saturating_sub(width(&text))))
 }
 
@@ -115,7 +115,7 @@ pub fn wrap(text: &str, cells: usize) -> Vec<String> {
         .word_separator(WordSeparator::AsciiSpace)
         .word_splitter(WordSplitter::NoHyphenation)
         .wrap_algorithm(WrapAlgorithm::FirstFit);
-    let text = clean(text);
+    let text = printable(text);
     let lines = textwrap::wrap(&text, options);
     lines.into_iter().map(Cow::into_owned).collect()
 }
@@ -187,16 +187,16 @@ mod tests {
     #[test]
     fn control_characters_become_visible() {
         assert_eq!(
-            clean("a\x1b[2J\u{9b}\n\u{202e}b"),
+            printable("a\x1b[2J\u{9b}\n\u{202e}b"),
             "a␛[2J\u{fffd}␊\u{fffd}b"
         );
     }
 
     #[test]
     fn fitting_counts_cells() {
-        assert_eq!(fit("日本語です", 6), "日本…");
-        assert_eq!(fit_end("a/b/c.go", 5), "…c.go");
-        assert_eq!(fit("abc", 0), "");
+        assert_eq!(truncate("日本語です", 6), "日本…");
+        assert_eq!(truncate_start("a/b/c.go", 5), "…c.go");
+        assert_eq!(truncate("abc", 0), "");
     }
 
     #[test]

@@ -85,7 +85,7 @@ impl Config {
             {
                 config
                     .add(&path, owner)
-                    .with_context(|| paths::shown(&path))?;
+                    .with_context(|| paths::for_display(&path))?;
             }
         }
         Ok(config)

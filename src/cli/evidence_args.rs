@@ -11,7 +11,7 @@ use super::config::Config;
 use super::inputs::Inputs;
 use super::progress::cancel_on_signal;
 use crate::base::paths;
-use crate::task::{Enforcement, Limits, Running};
+use crate::task::{Enforcement, Running, SandboxLimits};
 
 #[derive(Debug, clap::Args)]
 pub struct RunningArguments {
@@ -29,7 +29,7 @@ pub struct MutantArguments {
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     budget: Option<Duration>,
     /// The most memory that one test process may take, on Linux
-    #[arg(long, value_name = "MIB", default_value_t = (Limits::default().memory_bytes >> 20) as u32)]
+    #[arg(long, value_name = "MIB", default_value_t = (SandboxLimits::default().memory_bytes >> 20) as u32)]
     memory: u32,
     #[command(flatten)]
     confinement: ConfinementArguments,
@@ -56,7 +56,7 @@ impl RunningArguments {
 }
 
 impl ConfinementArguments {
-    pub fn limits(&self, config: &Config) -> Limits {
+    pub fn limits(&self, config: &Config) -> SandboxLimits {
         let mut policy = config.policy.clone();
         if self.unconfined {
             policy.enforcement = Enforcement::Unconfined;
@@ -64,17 +64,17 @@ impl ConfinementArguments {
         policy
             .writable
             .extend(self.writable.iter().map(|folder| paths::absolute(folder)));
-        Limits {
+        SandboxLimits {
             policy,
-            ..Limits::default()
+            ..SandboxLimits::default()
         }
     }
 }
 
 impl MutantArguments {
-    pub fn limits(&self, inputs: &Inputs) -> Result<Limits> {
+    pub fn limits(&self, inputs: &Inputs) -> Result<SandboxLimits> {
         let (options, _) = inputs.with_scope()?;
-        Ok(Limits {
+        Ok(SandboxLimits {
             memory_bytes: u64::from(self.memory) << 20,
             ..self.confinement.limits(&inputs.reading.config(&options)?)
         })

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::output::{Output, write_clean, write_left_out, write_lines};
-use crate::base::text::{clean, code_span};
+use crate::base::text::{code_span, printable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -23,11 +23,11 @@ pub struct Findings<'a> {
     pub left_out: usize,
     pub doubts: &'a [String],
     pub remarks: Vec<String>,
-    pub weight: Weight,
+    pub severity: Severity,
 }
 
 #[derive(Clone, Copy, Default)]
-pub enum Weight {
+pub enum Severity {
     /// The findings make the command fail.
     #[default]
     Error,
@@ -45,7 +45,7 @@ pub struct Item<'a> {
 
 impl Format {
     /// The format to print in: JSON if `--json` is given, and otherwise this one.
-    pub fn under(self, output: Output) -> Self {
+    pub fn or_json(self, output: Output) -> Self {
         if output.json { Self::Json } else { self }
     }
 }
@@ -89,9 +89,9 @@ impl Findings<'_> {
     /// the repository to the project, as GitHub wants paths from there.
     pub fn write_annotations(&self, prefix: &str, out: &mut dyn Write) -> io::Result<()> {
         for item in &self.items {
-            match self.weight {
-                Weight::Error => write!(out, "::error ")?,
-                Weight::Warning => write!(out, "::warning ")?,
+            match self.severity {
+                Severity::Error => write!(out, "::error ")?,
+                Severity::Warning => write!(out, "::warning ")?,
             }
             if let Some(file) = item.file
                 && let Some(line) = item.line
@@ -141,7 +141,7 @@ fn annotation_data(words: &str) -> String {
         .replace('%', "%25")
         .replace('\r', "%0D")
         .replace('\n', "%0A");
-    clean(&escaped).into_owned()
+    printable(&escaped).into_owned()
 }
 
 fn annotation_property(words: &str) -> String {

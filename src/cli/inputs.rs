@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use anyhow::{Context, Result, bail};
 
 use super::config::Config;
-use super::output::{complain, warn};
+use super::output::{print_to_stderr, warn};
 use super::progress::with_status_line;
 use crate::analysis::Scopes;
 use crate::model::Level;
@@ -15,7 +15,7 @@ use crate::query::scope;
 use crate::session::{GoArguments, Session, Settings};
 use crate::task::call_graph;
 use crate::workspace::{
-    CoverDir, HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, Loader, Options, Scope, Warning,
+    CoverDir, HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI, LoadOptions, Loader, SearchScope, Warning,
 };
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -25,12 +25,12 @@ pub struct Inputs {
     #[arg(value_name = "INPUT", help_heading = None)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
-    pub reading: Reading,
+    pub reading: LoadArguments,
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Input")]
-pub struct Reading {
+pub struct LoadArguments {
     /// What counts as one test: leaf is each innermost subtest, and top is each test function
     #[arg(long, value_enum, default_value_t, hide_possible_values = true)]
     pub level: Level,
@@ -68,23 +68,23 @@ pub fn current_folder() -> Result<PathBuf> {
     std::env::current_dir().context("cannot tell the current folder; change to one that exists")
 }
 
-impl Reading {
-    pub fn config(&self, options: &Options) -> Result<Config> {
+impl LoadArguments {
+    pub fn config(&self, options: &LoadOptions) -> Result<Config> {
         if self.no_config {
             return Ok(Config::default());
         }
-        let (root, _) = Scope::root_of(options);
+        let (root, _) = SearchScope::root_of(options);
         Config::load(&root)
     }
 
-    pub fn options_in(&self, folder: PathBuf, inputs: &[PathBuf]) -> Result<Options> {
+    pub fn options_in(&self, folder: PathBuf, inputs: &[PathBuf]) -> Result<LoadOptions> {
         if let Some(missing) = self.source.iter().find(|path| !path.exists()) {
             bail!(
                 "--source {}: no such file or folder; check the spelling",
                 missing.display()
             );
         }
-        let mut options = Options {
+        let mut options = LoadOptions {
             folder,
             inputs: inputs.iter().map(|path| without_dots(path)).collect(),
             sources: self.source.clone(),
@@ -126,12 +126,12 @@ fn without_dots(path: &Path) -> PathBuf {
 }
 
 impl Inputs {
-    pub fn options(&self) -> Result<Options> {
+    pub fn options(&self) -> Result<LoadOptions> {
         self.reading.options_in(current_folder()?, &self.paths)
     }
 
     /// Splits the paths into the options that say what to load, and the scope: the code to look at.
-    pub fn with_scope(&self) -> Result<(Options, scope::Scope)> {
+    pub fn with_scope(&self) -> Result<(LoadOptions, scope::Scope)> {
         let mut options = self.options()?;
         let scope = scope::Scope::take_from(&mut options.inputs);
         let options = self.reading.options_in(options.folder, &options.inputs)?;
@@ -154,7 +154,7 @@ pub fn scopes(session: &Session) -> Scopes {
 }
 
 /// Loads a session, and prints its warnings. It is an error if there is no report.
-pub fn open(options: Options, settings: Settings) -> Result<Session> {
+pub fn open(options: LoadOptions, settings: Settings) -> Result<Session> {
     let mut loader = Loader::new(options)?;
     let mut loaded = loader.load();
     let reason_for_none = if loaded.reports == 0 {
@@ -164,7 +164,7 @@ pub fn open(options: Options, settings: Settings) -> Result<Session> {
     };
     for warning in &loaded.warnings {
         match warning {
-            Warning::Refused(text) => complain("noren", text),
+            Warning::Refused(text) => print_to_stderr("noren", text),
             Warning::Skipped(text) | Warning::Note(text) => warn(text),
         }
     }

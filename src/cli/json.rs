@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::analysis::Verdict;
 use crate::base::text::or_unnamed;
 use crate::model::{NodeId, Suite, TestId};
-use crate::query::advice::Advised;
+use crate::query::smallest_suite::LeftOutAdvice;
 use crate::session::Session;
 use crate::workspace::Warning;
 
@@ -93,14 +93,14 @@ impl<'a> PlacedTest<'a> {
 }
 
 impl<'a> Dropped<'a> {
-    pub fn all(session: &'a Session, candidates: &[Advised]) -> Vec<Self> {
+    pub fn all(session: &'a Session, candidates: &[LeftOutAdvice]) -> Vec<Self> {
         candidates
             .par_iter()
             .map(|advised| Self::of(session, advised))
             .collect()
     }
 
-    fn of(session: &'a Session, advised: &Advised) -> Self {
+    fn of(session: &'a Session, advised: &LeftOutAdvice) -> Self {
         let candidate = &advised.candidate;
         Self {
             test: PlacedTest::of(session, candidate.test),

@@ -56,7 +56,7 @@ fn parse(arguments: Vec<OsString>) -> Result<Arguments, clap::Error> {
 }
 
 pub fn fail(error: &anyhow::Error) -> ExitCode {
-    output::complain("noren", &format!("{error:#}"));
+    output::print_to_stderr("noren", &format!("{error:#}"));
     Status::BadInput.into()
 }
 
@@ -101,7 +101,7 @@ fn warn_of_cut_off_deletion(command: &Command) {
     };
     if !is_exempt
         && let Ok(folder) = inputs::current_folder()
-        && let Some(words) = deletion::cut_off(&folder)
+        && let Some(words) = deletion::unfinished_warning(&folder)
     {
         output::warn(&words);
     }

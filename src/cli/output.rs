@@ -66,17 +66,17 @@ pub fn print_json(answer: &impl Serialize) -> Result<()> {
     print(|out| json::write_value(answer, out))
 }
 
-pub fn complain(label: &str, message: &str) {
-    let _ = writeln!(io::stderr(), "{label}: {}", text::clean(message));
+pub fn print_to_stderr(label: &str, message: &str) {
+    let _ = writeln!(io::stderr(), "{label}: {}", text::printable(message));
 }
 
 pub fn warn(message: &str) {
-    complain("warning", message);
+    print_to_stderr("warning", message);
 }
 
 /// Writes a line that may hold the user's text.
 pub fn write_clean(out: &mut dyn Write, line: &str) -> io::Result<()> {
-    writeln!(out, "{}", text::clean(line))
+    writeln!(out, "{}", text::printable(line))
 }
 
 pub fn write_lines(out: &mut dyn Write, lines: &[String]) -> io::Result<()> {
@@ -103,7 +103,7 @@ pub fn write_table(
     let mut widths = vec![0; align.len()];
     for row in &mut rows {
         for (cell, width) in row.iter_mut().zip(&mut widths) {
-            *cell = text::clean(cell).into_owned();
+            *cell = text::printable(cell).into_owned();
             *width = text::width(cell).clamp(*width, WIDEST_COLUMN);
         }
     }

@@ -6,8 +6,8 @@ use regex::Regex;
 use super::inputs::Inputs;
 use super::output::warn;
 use crate::analysis::{Criterion, Weight};
-use crate::query::advice::{PlanRequest, idle_patterns};
-use crate::query::commands::Form;
+use crate::query::commands::FilterFlag;
+use crate::query::smallest_suite::{PlanRequest, unmatched_patterns};
 use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
@@ -50,14 +50,14 @@ impl PlanArguments {
 }
 
 pub fn warn_of_idle_patterns(keep: &[Regex], session: &Session) {
-    for pattern in idle_patterns(keep, session) {
+    for pattern in unmatched_patterns(keep, session) {
         warn(&format!(
             "--keep {pattern} fits no test; `noren tests` lists their names"
         ));
     }
 }
 
-impl From<PrintForm> for Form {
+impl From<PrintForm> for FilterFlag {
     fn from(form: PrintForm) -> Self {
         match form {
             PrintForm::Run => Self::Run,

@@ -38,7 +38,7 @@ impl StatusLine {
             && drawn_at.is_none_or(|at| at.elapsed() > REDRAW_EVERY)
         {
             let columns = crossterm::terminal::size().map_or(80, |(columns, _)| columns);
-            let line = text::fit(words, columns.saturating_sub(1).into());
+            let line = text::truncate(words, columns.saturating_sub(1).into());
             let _ = write!(std::io::stderr(), "{WIPE}{line}");
             *drawn_at = Some(Instant::now());
         }
@@ -47,7 +47,7 @@ impl StatusLine {
     /// Prints a line that is not overwritten, unlike the status line.
     pub fn say(&self, words: &str) {
         self.wipe();
-        let _ = writeln!(std::io::stderr(), "{}", text::clean(words));
+        let _ = writeln!(std::io::stderr(), "{}", text::printable(words));
     }
 
     fn wipe(&self) {

@@ -84,7 +84,7 @@ pub fn write_diff(diff: Option<&Diff>, out: &mut dyn Write) -> io::Result<()> {
     for (sign, code) in [("-", &diff.before), ("+", &diff.after)] {
         let code = String::from_utf8_lossy(code);
         for line in code.lines().map(str::trim).filter(|line| !line.is_empty()) {
-            writeln!(out, "    {sign} {}", text::fit(line, LONGEST_LINE))?;
+            writeln!(out, "    {sign} {}", text::truncate(line, LONGEST_LINE))?;
         }
     }
     Ok(())

@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 use super::limits;
-use super::packed::{Blob, Packed};
+use super::packed::{Blob, EmbeddedSources};
 use crate::base::text;
 
 pub fn is_tar(bytes: &[u8]) -> bool {
@@ -16,8 +16,8 @@ pub fn is_tar(bytes: &[u8]) -> bool {
     bytes.get(257..262) == Some(b"ustar") && bytes[..257].contains(&0)
 }
 
-pub fn read(bytes: &[u8]) -> Result<Packed> {
-    let mut packed = Packed::default();
+pub fn read(bytes: &[u8]) -> Result<EmbeddedSources> {
+    let mut packed = EmbeddedSources::default();
     let mut archive = tar::Archive::new(bytes);
     for (index, entry) in archive.entries().map_err(damaged)?.enumerate() {
         let entry = entry.map_err(damaged)?;
@@ -59,7 +59,7 @@ fn read_entry(mut entry: tar::Entry<'_, &[u8]>, name: &str) -> Result<Vec<u8>> {
 }
 
 fn damaged(error: io::Error) -> anyhow::Error {
-    let cause = text::fit(&error.to_string(), 120);
+    let cause = text::truncate(&error.to_string(), 120);
     anyhow!("the archive is damaged or cut short ({cause}); make it again")
 }
 

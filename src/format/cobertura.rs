@@ -122,7 +122,7 @@ impl LineCount {
 /// Escapes text for XML. XML 1.0 cannot hold control characters at all, so they become visible
 /// symbols.
 fn escape(raw: &str) -> String {
-    text::clean(raw)
+    text::printable(raw)
         .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
         .replace('&', "&amp;")
         .replace('<', "&lt;")

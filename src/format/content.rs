@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 
-use super::packed::Packed;
+use super::packed::EmbeddedSources;
 use super::{archive, binary, coverprofile, encoding, gzip, json, record, toon};
 use crate::base::text;
 use crate::model::Report;
@@ -15,7 +15,7 @@ pub enum Content {
     Report(Report),
     /// A coverprofile: totals, and no tests.
     Profile(Report),
-    Sources(Packed),
+    Sources(EmbeddedSources),
     Process(record::Process),
 }
 
@@ -25,7 +25,7 @@ pub fn holds_sources(head: &[u8]) -> bool {
 }
 
 /// An input's content, and what a reader should know about how it was read.
-pub struct Reading {
+pub struct ParsedInput {
     pub content: Content,
     pub note: Option<String>,
 }
@@ -34,7 +34,7 @@ pub fn read(bytes: Vec<u8>) -> Result<Content> {
     Ok(read_with_note(bytes)?.content)
 }
 
-pub fn read_with_note(mut bytes: Vec<u8>) -> Result<Reading> {
+pub fn read_with_note(mut bytes: Vec<u8>) -> Result<ParsedInput> {
     let mut stray_bytes = 0;
     // Artifact stores and browsers compress what already is.
     for _ in 0..2 {
@@ -52,7 +52,7 @@ pub fn read_with_note(mut bytes: Vec<u8>) -> Result<Reading> {
         )
     });
     let content = read_inflated(bytes)?;
-    Ok(Reading { content, note })
+    Ok(ParsedInput { content, note })
 }
 
 fn read_inflated(bytes: Vec<u8>) -> Result<Content> {

@@ -37,11 +37,11 @@ pub(super) fn counts(bytes: &[u8], builder: &mut Builder) -> Result<FxHashMap<Bl
                 matches!(mode, "set" | "count" | "atomic"),
                 "line {}: the mode is `{}`, not set, count or atomic; record the report again",
                 line.number,
-                text::fit(mode, 30)
+                text::truncate(mode, 30)
             );
             continue;
         }
-        let row = Row::parse(content).map_err(|error| line.blame(error))?;
+        let row = Row::parse(content).map_err(|error| line.error_at_line(error))?;
         let total = counts
             .entry(builder.block(row.path, row.numbers))
             .or_default();
@@ -65,7 +65,7 @@ impl<'a> Row<'a> {
         let malformed = || {
             format!(
                 "`{}` is not a row such as `a.go:3.14,5.2 1 0`",
-                text::fit(row, 60)
+                text::truncate(row, 60)
             )
         };
         let (path, rest) = row.rsplit_once(':').with_context(malformed)?;
@@ -103,7 +103,7 @@ pub fn write_rows(report: &Report, highest: u64, out: &mut dyn Write) -> io::Res
     let paths: IdVec<FileId, _> = report
         .files
         .iter()
-        .map(|file| text::clean(&file.path))
+        .map(|file| text::printable(&file.path))
         .collect();
     for (block, count) in report.blocks.iter().zip(report.totals_covering_entries()) {
         let path = &paths[block.file];

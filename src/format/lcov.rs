@@ -44,7 +44,7 @@ fn write_records(
         let file = &report.files[file_of(&in_file[0])];
         let hits = LineHits::new(in_file.iter().copied(), lines);
         writeln!(out, "TN:{name}")?;
-        writeln!(out, "SF:{}", text::clean(&file.path))?;
+        writeln!(out, "SF:{}", text::printable(&file.path))?;
         for (line, count) in &hits.by_line {
             writeln!(out, "DA:{line},{count}")?;
         }

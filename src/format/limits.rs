@@ -49,7 +49,7 @@ pub(super) fn inflated_from_binary(file: &[u8]) -> u64 {
 }
 
 pub fn check_name(name: &str) -> Result<()> {
-    let shown = || text::fit(name, 40);
+    let shown = || text::truncate(name, 40);
     ensure!(
         name.len() <= NAME_BYTES,
         "the name {} is over the limit of {}; shorten it",

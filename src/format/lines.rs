@@ -26,7 +26,7 @@ impl Line<'_> {
     }
 
     /// Adds the place and the remedy to an error.
-    pub fn blame(&self, error: anyhow::Error) -> anyhow::Error {
+    pub fn error_at_line(&self, error: anyhow::Error) -> anyhow::Error {
         anyhow!("line {}: {error}{REMEDY}", self.number)
     }
 }
@@ -64,7 +64,7 @@ pub fn number<N: FromStr>(field: &str) -> Result<N> {
     field.trim().parse().map_err(|_| {
         anyhow!(
             "`{}` is not a whole number in range; counts and positions are never negative",
-            text::fit(field, 30)
+            text::truncate(field, 30)
         )
     })
 }

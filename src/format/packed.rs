@@ -8,7 +8,7 @@ use crate::model::Report;
 
 /// The files inside an archive or a binary.
 #[derive(Debug, Default)]
-pub struct Packed {
+pub struct EmbeddedSources {
     pub files: BTreeMap<String, Blob>,
     /// The blocks that a binary lists, without counts.
     pub blocks: Report,

@@ -10,11 +10,11 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::notes::{Birth, Note, Noted, Start};
+pub use self::notes::{ChildStart, Note, NoteKind, ProcessIdentity};
 use self::words::{MOST_COUNTERS, TOP_SLOTS, Words};
 use super::builder::Builder;
 use super::cover_metadata;
-use crate::model::{BlockId, Counts, Entry, Outcome, Package, Report, Seen};
+use crate::model::{BlockId, Counts, Entry, Observation, Outcome, Package, Report};
 
 const MAGIC: &[u8] = b"noren\0\0";
 const VERSION: u8 = 1;
@@ -66,8 +66,8 @@ pub struct Record {
     pub facts_outside_tests: Vec<NumberedFact>,
 
     pub notes: Vec<Note>,
-    pub birth: Birth,
-    pub starter: Option<Starter>,
+    pub birth: ProcessIdentity,
+    pub starter: Option<ParentTest>,
     pub label: String,
     /// Whether the process ran out of room in the file, so that counts are missing.
     pub incomplete: bool,
@@ -84,12 +84,12 @@ pub struct NumberedOrder {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NumberedFact {
     pub site: usize,
-    pub seen: Seen,
+    pub seen: Observation,
 }
 
 /// The test that started a process.
 #[derive(Clone, Copy, Debug)]
-pub struct Starter {
+pub struct ParentTest {
     /// The number of its own process's record.
     pub file: u32,
     pub scope: usize,
@@ -97,7 +97,7 @@ pub struct Starter {
 
 /// What `noren build` appends to a package's table of blocks.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Identity {
+pub struct PackageTrailer {
     /// The import path, if this is package main.
     pub program: Option<String>,
     /// The hashes of the package's sources, by file name.
@@ -117,7 +117,7 @@ pub struct Process {
     pub incomplete: bool,
 }
 
-impl Identity {
+impl PackageTrailer {
     pub fn to_trailer(&self) -> Vec<u8> {
         [TRAILER, &serde_json::to_vec(self).unwrap_or_default()].concat()
     }
@@ -168,7 +168,7 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
         facts_outside_tests: facts(words, NO_TEST),
         scopes,
         notes: notes::list(words, NOTES),
-        birth: Birth::at(words, BIRTH),
+        birth: ProcessIdentity::at(words, BIRTH),
         starter: parse_starter(&words.text(STARTER)),
         label: words.text(LABEL),
         incomplete: words.at(FULL) != 0,
@@ -263,24 +263,24 @@ fn facts(words: Words<'_>, scope: usize) -> Vec<NumberedFact> {
     };
     let mut facts = Vec::new();
     for counter in words.counters(table + COUNTERS, MOST_COUNTERS) {
-        let at_site = |seen: Seen| NumberedFact {
+        let at_site = |seen: Observation| NumberedFact {
             site: counter.number % MOST_SITES,
             seen,
         };
         if counter.number < MOST_SITES {
-            facts.extend(Seen::of_bits(counter.value).map(at_site));
+            facts.extend(Observation::of_bits(counter.value).map(at_site));
         } else {
             for item in words.list(counter.place) {
-                facts.push(at_site(Seen::Type(words.text(item + 2))));
+                facts.push(at_site(Observation::Type(words.text(item + 2))));
             }
         }
     }
     facts
 }
 
-fn parse_starter(text: &str) -> Option<Starter> {
+fn parse_starter(text: &str) -> Option<ParentTest> {
     let (file, scope) = text.split_once(':')?;
-    Some(Starter {
+    Some(ParentTest {
         file: file.parse().ok()?,
         scope: scope.parse().ok()?,
     })
@@ -322,7 +322,7 @@ fn identify(report: &mut Report, tables: &[&[u8]]) {
     let mut program = None;
     let mut hashes = BTreeMap::new();
     for table in tables {
-        let Some(identity) = Identity::within(table) else {
+        let Some(identity) = PackageTrailer::within(table) else {
             continue;
         };
         for function in cover_metadata::decode(table).unwrap_or_default() {

@@ -51,7 +51,7 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let number = line_at(text, error.span().map_or(0, |span| span.start));
         let line = text.lines().nth(number - 1).unwrap_or_default();
-        let line = text::fit(line.trim(), QUOTED_CELLS);
+        let line = text::truncate(line.trim(), QUOTED_CELLS);
         anyhow!(
             "line {number}: {} (in `{line}`)",
             in_plain_words(error.message().trim())

@@ -36,7 +36,7 @@ pub fn read(bytes: &[u8]) -> Result<Report> {
         rest = &after[lines_taken..];
     }
     ensure!(
-        reader.progress != Progress::AwaitingCounts,
+        reader.progress != SectionState::AwaitingCounts,
         "it ends at line {} with no `counts:`; wait for the tests to finish, or run them again",
         lines.last().map_or(0, |line| line.number)
     );
@@ -63,7 +63,7 @@ impl<'a> Header<'a> {
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Progress {
+enum SectionState {
     /// The older form has no sections at all.
     #[default]
     NoSections,
@@ -74,7 +74,7 @@ enum Progress {
 #[derive(Default)]
 struct Reader<'a> {
     builder: Builder,
-    progress: Progress,
+    progress: SectionState,
     // These lists speak of files and entries, so they wait until all are known.
     files_of_programs: &'a [Line<'a>],
     programs_of_entries: &'a [Line<'a>],
@@ -88,14 +88,14 @@ impl<'a> Reader<'a> {
     fn key(&mut self, line: &Line<'_>, after: &[Line<'_>]) -> Result<usize> {
         let content = line.text.trim();
         let reached = match content {
-            METADATA => Progress::AwaitingCounts,
-            COUNTS => Progress::HasCounts,
+            METADATA => SectionState::AwaitingCounts,
+            COUNTS => SectionState::HasCounts,
             _ => {
                 ensure!(
                     is_key(content),
                     "line {}: `{}` is neither a key nor a row that a header counted; record the report again",
                     line.number,
-                    text::fit(content, 60)
+                    text::truncate(content, 60)
                 );
                 // The list of files says nothing that the blocks do not, and an unknown key is not ours to read.
                 let below = after
@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
     fn entry(&mut self, name: &str, rows: &[Line<'_>]) -> Result<()> {
         let mut counts = Vec::with_capacity(rows.len());
         for row in rows {
-            let blame = |error| row.blame(error);
+            let blame = |error| row.error_at_line(error);
             let (block, count) = row
                 .text
                 .rsplit_once(',')
@@ -163,7 +163,8 @@ impl<'a> Reader<'a> {
     fn all_blocks(&mut self, rows: &[Line<'_>]) -> Result<()> {
         self.builder.report.whole_files = true;
         for row in rows {
-            self.block(row.text).map_err(|error| row.blame(error))?;
+            self.block(row.text)
+                .map_err(|error| row.error_at_line(error))?;
         }
         Ok(())
     }
@@ -173,7 +174,7 @@ impl<'a> Reader<'a> {
         let [statements, end_column, end_line, column, line, path] = fields[..] else {
             bail!(
                 "`{}` is not a row such as `a.go,3,14,5,2,1`",
-                text::fit(row.trim(), 60)
+                text::truncate(row.trim(), 60)
             );
         };
         let numbers = [
@@ -240,7 +241,7 @@ impl<'a> Reader<'a> {
         let known = self.builder.report.programs.len();
         let mut programs: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
         for row in self.programs_of_entries.iter().rev() {
-            let blame = |error| row.blame(error);
+            let blame = |error| row.error_at_line(error);
             let (name, program) = row
                 .text
                 .trim_start()

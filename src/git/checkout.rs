@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::compare::Staged;
+use super::compare::IndexEntry;
 use super::repository::Repository;
 
 /// The files outside a sparse checkout, and the submodules that are not set up.
@@ -18,7 +18,7 @@ impl NotCheckedOut {
         let lines = Repository::around(root)
             .fields(&["ls-files", "-z", "-v", "--stage"])
             .unwrap_or_default();
-        for file in lines.iter().filter_map(|line| Staged::of(line)) {
+        for file in lines.iter().filter_map(|line| IndexEntry::of(line)) {
             let path = root.join(&file.path);
             let is_empty_submodule =
                 file.submodule_commit().is_some() && !path.join(".git").exists();

@@ -37,7 +37,7 @@ enum Submodule {
 }
 
 /// One line of `git ls-files -v --stage`.
-pub(super) struct Staged {
+pub(super) struct IndexEntry {
     /// Whether the file is marked `assume-unchanged` or `skip-worktree`.
     pub is_overlooked: bool,
     /// Its mode, object and stage.
@@ -95,7 +95,10 @@ pub(super) fn compare(
     };
 
     let listed = ask(repository, &["ls-files", "-z", "-v", "--stage"])?;
-    let staged: Vec<Staged> = listed.iter().filter_map(|line| Staged::of(line)).collect();
+    let staged: Vec<IndexEntry> = listed
+        .iter()
+        .filter_map(|line| IndexEntry::of(line))
+        .collect();
     let mut comparison = Comparison::default();
     let mut submodules_now = BTreeMap::new();
     for file in &staged {
@@ -192,7 +195,7 @@ fn of_submodule(
 /// needs a copy, as it rewrites the index.
 fn with_private_index(
     repository: &Repository,
-    staged: &[Staged],
+    staged: &[IndexEntry],
     scratch: &Path,
 ) -> Result<Repository> {
     let index = repository
@@ -234,7 +237,7 @@ fn with_private_index(
     Ok(private)
 }
 
-impl Staged {
+impl IndexEntry {
     pub fn of(line: &str) -> Option<Self> {
         let (tag, rest) = line.split_once(' ')?;
         let (details, path) = rest.split_once('\t')?;

@@ -17,7 +17,7 @@ const COMMIT_MARK: char = '\x01';
 const COMMITS_AT_ONCE: usize = 20;
 
 #[derive(Debug)]
-pub struct Logged {
+pub struct LoggedCommit {
     pub hash: String,
     pub message: String,
     /// Each file that it changed below the folder, with the number of lines added and removed.
@@ -31,7 +31,7 @@ pub struct AddedLine {
 }
 
 /// What a file becomes when a commit's change to it is taken back.
-pub enum Undone {
+pub enum RevertedFile {
     Text(Vec<u8>),
     Removed,
     /// Those lines have changed again since.
@@ -41,7 +41,7 @@ pub enum Undone {
 impl Git {
     /// The newest commits whose message fits an extended regular expression, in any case. It leaves
     /// out merges, and commits whose parent is not here.
-    pub fn log(&self, pattern: &str, most: usize) -> Result<Vec<Logged>> {
+    pub fn log(&self, pattern: &str, most: usize) -> Result<Vec<LoggedCommit>> {
         let grep = format!("--grep={pattern}");
         let limit = format!("--max-count={most}");
         let format = format!("--format={COMMIT_MARK}%H %B");
@@ -52,12 +52,12 @@ impl Git {
             arguments.push(&self.prefix);
         }
 
-        let mut commits: Vec<Logged> = Vec::new();
+        let mut commits: Vec<LoggedCommit> = Vec::new();
         for field in self.top.without_fetching().fields(&arguments)? {
             let field = field.trim_start_matches('\n');
             if let Some(header) = field.strip_prefix(COMMIT_MARK) {
                 let (hash, message) = header.split_once(' ').unwrap_or((header, ""));
-                commits.push(Logged {
+                commits.push(LoggedCommit {
                     hash: hash.to_owned(),
                     message: message.to_owned(),
                     files: BTreeMap::new(),
@@ -79,7 +79,7 @@ impl Git {
     /// What some commits added to the files that `is_wanted`.
     pub fn added_lines(
         &self,
-        commits: &[&Logged],
+        commits: &[&LoggedCommit],
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<AddedLine>> {
         let format = format!("--format={COMMIT_MARK}%H");
@@ -123,21 +123,21 @@ impl Git {
         let fields = self
             .top
             .fields(&[&arguments[..], &[commit, "HEAD"]].concat())?;
-        let name = |path: &str| paths::between(self.prefix.trim_end_matches('/'), path);
+        let name = |path: &str| paths::relative_from(self.prefix.trim_end_matches('/'), path);
         let moves = fields.chunks_exact(3);
         Ok(moves.map(|row| (name(&row[1]), name(&row[2]))).collect())
     }
 
     /// Takes back a commit's change to one file. `today` is the current text of the file that the
     /// commit knew as `name`, if it still exists.
-    pub fn undo(&self, commit: &str, name: &str, today: Option<&[u8]>) -> Result<Undone> {
+    pub fn undo(&self, commit: &str, name: &str, today: Option<&[u8]>) -> Result<RevertedFile> {
         let before = self.text(&format!("{commit}^"), name);
         let after = self.text(commit, name);
         let texts = match (today, after, before) {
-            (_, _, None) => return Ok(Undone::Removed),
-            (None, None, Some(before)) => return Ok(Undone::Text(before)),
+            (_, _, None) => return Ok(RevertedFile::Removed),
+            (None, None, Some(before)) => return Ok(RevertedFile::Text(before)),
             (Some(today), Some(after), Some(before)) => [today.to_vec(), after, before],
-            _ => return Ok(Undone::Conflict),
+            _ => return Ok(RevertedFile::Conflict),
         };
         let scratch = scratch_folder()?;
         let mut arguments = vec!["merge-file".to_owned(), "--stdout".to_owned()];
@@ -150,7 +150,7 @@ impl Git {
         }
         let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
         let merged = self.top.run(&arguments, Stdio::null());
-        Ok(merged.map_or(Undone::Conflict, Undone::Text))
+        Ok(merged.map_or(RevertedFile::Conflict, RevertedFile::Text))
     }
 }
 

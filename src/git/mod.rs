@@ -13,7 +13,7 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail};
 pub use checkout::NotCheckedOut;
 pub use compare::{Comparison, Difference};
-pub use history::{Logged, Undone};
+pub use history::{LoggedCommit, RevertedFile};
 use repository::Repository;
 
 use crate::base::paths;
@@ -46,7 +46,7 @@ impl Git {
 
     /// Whether a path is in the work tree.
     pub fn reaches(&self, name: &str) -> bool {
-        !paths::is_absolute(name) && !paths::leads_out(&self.path_in_tree(name))
+        !paths::is_absolute(name) && !paths::leaves_root(&self.path_in_tree(name))
     }
 
     /// The files and folders below its own that git ignores. A folder ends in a slash.
@@ -120,7 +120,10 @@ impl Git {
             }
         }
         let comparison = compare::compare(&self.top, Some(commit), &places)?;
-        Ok(comparison.renamed(|path| paths::between(self.prefix.trim_end_matches('/'), path)))
+        Ok(
+            comparison
+                .renamed(|path| paths::relative_from(self.prefix.trim_end_matches('/'), path)),
+        )
     }
 
     /// A file as a commit has it, or as the commit of its submodule does.

@@ -227,7 +227,7 @@ impl GoArguments {
             .find(|name| self.get(name).is_some())
     }
 
-    pub(super) fn spelled(&self, prefix: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    pub(super) fn to_words(&self, prefix: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
         let wanted = self.flags.iter().filter(|flag| is_wanted(&flag.name));
         wanted
             .map(|flag| format!("{prefix}{}={}", flag.name, flag.value))
@@ -235,7 +235,7 @@ impl GoArguments {
     }
 
     /// `-args` and the words for the tests, if there are any, for the end of a command line.
-    pub(super) fn ending(&self) -> Vec<String> {
+    pub(super) fn args_suffix(&self) -> Vec<String> {
         if self.rest.is_empty() {
             return Vec::new();
         }
@@ -264,7 +264,7 @@ mod tests {
         ];
         for (line, sorted) in cases {
             let parsed = GoArguments::from_line(Some(line)).unwrap();
-            let flags = parsed.spelled("-", |_| true);
+            let flags = parsed.to_words("-", |_| true);
             let parts = [parsed.packages, flags, parsed.rest];
             assert_eq!(parts.map(|words| words.join(" ")).join(" | "), sorted);
         }
@@ -283,7 +283,7 @@ mod tests {
         let parsed =
             GoArguments::from_goflags(r#" -run=A\d  '-ldflags=-s -w' "-test.short" -tags"#);
         assert_eq!(
-            parsed.spelled("-", |_| true),
+            parsed.to_words("-", |_| true),
             [r"-run=A\d", "-ldflags=-s -w", "-short=true"]
         );
     }

@@ -14,7 +14,7 @@ fn framework_of(suite: &Suite, test: TestId) -> Option<&'static Framework> {
 pub fn flag_for(suite: &Suite, tests: &TestSet) -> Option<String> {
     let first = tests.first()?;
     let function = suite.function(first);
-    let selecting = framework_of(suite, first)?.selecting?;
+    let selecting = framework_of(suite, first)?.focus_flag_for?;
     if tests.len() == suite.under(function).len() {
         return None;
     }
@@ -26,7 +26,7 @@ pub fn flag_for(suite: &Suite, tests: &TestSet) -> Option<String> {
         )
     };
     let levels = |test: TestId| {
-        let lineage = suite.coverage.lineage(suite.tests[test].node);
+        let lineage = suite.coverage.self_and_ancestors(suite.tests[test].node);
         let below = lineage.take_while(|&node| node != function);
         let mut names: Vec<&str> = below.map(|node| suite.coverage.short_name(node)).collect();
         names.reverse();

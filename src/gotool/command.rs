@@ -8,22 +8,22 @@ use itertools::Itertools;
 
 use crate::base::job_control;
 use crate::base::observer::{Cancelled, Observer};
-use crate::base::process::Group;
+use crate::base::process::ProcessGroup;
 use crate::base::scratch::scratch_folder;
 use crate::base::text;
 
 /// The result of a command that ran to its end: its output, or its standard error if it failed.
-pub enum Answer {
-    Printed(Vec<u8>),
-    Complained(String),
+pub enum CommandResult {
+    Succeeded(Vec<u8>),
+    Failed(String),
 }
 
-impl Answer {
+impl CommandResult {
     /// The command's output, or an error that starts with `trouble`.
     pub fn or_fail(self, trouble: &str) -> Result<Vec<u8>> {
         match self {
-            Self::Printed(output) => Ok(output),
-            Self::Complained(complaints) => bail!("{trouble}: {}", first_lines(&complaints)),
+            Self::Succeeded(output) => Ok(output),
+            Self::Failed(complaints) => bail!("{trouble}: {}", first_lines(&complaints)),
         }
     }
 }
@@ -47,13 +47,16 @@ pub fn output_for(command: &mut Command, input: Stdio) -> Result<Vec<u8>> {
             .lines()
             .take(6)
             .join("; ");
-        bail!("`{program} {verb}` failed: {}", text::fit(&complaint, 600));
+        bail!(
+            "`{program} {verb}` failed: {}",
+            text::truncate(&complaint, 600)
+        );
     }
     Ok(done.stdout)
 }
 
 /// Runs a slow command to its end. It is an error if the observer cancels first.
-pub fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Answer> {
+pub fn run_to_end(command: &mut Command, observer: Observer<'_>) -> Result<CommandResult> {
     let scratch = scratch_folder()?;
     let printed = scratch.path().join("out");
     let complaints = scratch.path().join("err");
@@ -63,16 +66,16 @@ pub fn finish(command: &mut Command, observer: Observer<'_>) -> Result<Answer> {
         .stdin(Stdio::null())
         .stdout(File::create(&printed)?)
         .stderr(File::create(&complaints)?);
-    let status = Group::spawn(command)?.wait_unless(|| observer.is_cancelled())?;
+    let status = ProcessGroup::spawn(command)?.wait_unless(|| observer.is_cancelled())?;
     if status.ok_or(Cancelled)?.success() {
-        return Ok(Answer::Printed(fs::read(printed)?));
+        return Ok(CommandResult::Succeeded(fs::read(printed)?));
     }
-    Ok(Answer::Complained(
+    Ok(CommandResult::Failed(
         String::from_utf8_lossy(&fs::read(complaints)?).into_owned(),
     ))
 }
 
 pub fn first_lines(complaints: &str) -> String {
     let lines = complaints.lines().filter(|line| !line.starts_with('#'));
-    text::fit(&lines.take(3).join("; "), 400)
+    text::truncate(&lines.take(3).join("; "), 400)
 }

@@ -35,7 +35,7 @@ enum Expression {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fit {
+enum NameMatch {
     No,
     /// The name fits, and the pattern has more levels than the name.
     Partly,
@@ -72,9 +72,13 @@ impl Filter {
     /// Whether the filter lets a test run. False also where that cannot be told.
     pub fn admits(&self, name: &str) -> bool {
         let fit = |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.fit(name));
-        matches!(fit(&self.run), None | Some(Fit::Partly | Fit::Wholly))
-            && matches!(fit(&self.skip), None | Some(Fit::No | Fit::Partly))
-            && (self.framework.is_none() || !name.contains('/'))
+        matches!(
+            fit(&self.run),
+            None | Some(NameMatch::Partly | NameMatch::Wholly)
+        ) && matches!(
+            fit(&self.skip),
+            None | Some(NameMatch::No | NameMatch::Partly)
+        ) && (self.framework.is_none() || !name.contains('/'))
     }
 
     pub fn leaves_out(&self, name: &str) -> bool {
@@ -93,12 +97,13 @@ impl Pattern {
     }
 
     /// How well a test's name fits the pattern. The first alternative that fits decides.
-    fn fit(&self, name: &str) -> Fit {
+    fn fit(&self, name: &str) -> NameMatch {
         let mut fits = self
             .alternatives
             .iter()
             .map(|expressions| fit_of(expressions, name));
-        fits.find(|fit| *fit != Fit::No).unwrap_or(Fit::No)
+        fits.find(|fit| *fit != NameMatch::No)
+            .unwrap_or(NameMatch::No)
     }
 }
 
@@ -116,19 +121,19 @@ impl Expression {
     }
 }
 
-fn fit_of(expressions: &[Expression], name: &str) -> Fit {
+fn fit_of(expressions: &[Expression], name: &str) -> NameMatch {
     for (expression, level) in expressions.iter().zip(name.split('/')) {
         match expression {
-            Expression::Unreadable => return Fit::Unknown,
-            Expression::Exactly(text) if text != level => return Fit::No,
-            Expression::Regex(regex) if !regex.is_match(level) => return Fit::No,
+            Expression::Unreadable => return NameMatch::Unknown,
+            Expression::Exactly(text) if text != level => return NameMatch::No,
+            Expression::Regex(regex) if !regex.is_match(level) => return NameMatch::No,
             Expression::Exactly(_) | Expression::Regex(_) => {}
         }
     }
     if expressions.len() > name.split('/').count() {
-        Fit::Partly
+        NameMatch::Partly
     } else {
-        Fit::Wholly
+        NameMatch::Wholly
     }
 }
 

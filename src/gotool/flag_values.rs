@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::arguments::FlagWord;
-use super::frameworks::without_choosing;
+use super::frameworks::without_focus_flags;
 use crate::base::disk::files_in;
 use crate::base::paths;
 
@@ -39,7 +39,7 @@ impl FlagValues {
 
     /// Stores the values, and gives the words with names in their place, for a recording.
     /// A value that cannot be kept gets a name that leads nowhere.
-    pub fn put_away(&self, words: &[String]) -> Vec<String> {
+    pub fn store_values(&self, words: &[String]) -> Vec<String> {
         replace_values(words, |value| {
             self.name_of(value).unwrap_or_else(|_| PREFIX.to_owned())
         })
@@ -47,7 +47,7 @@ impl FlagValues {
 
     /// Puts the values back in place of their names. A flag whose value is on another machine is
     /// left out.
-    pub fn bring_back(&self, words: &[String]) -> Vec<String> {
+    pub fn restore_values(&self, words: &[String]) -> Vec<String> {
         let mut restored: Vec<String> = Vec::new();
         for word in words {
             let Some(at) = word.find(PREFIX) else {
@@ -105,7 +105,7 @@ pub(super) fn hidden(words: &[String]) -> Vec<String> {
 /// Replaces each value that may be a secret. `true`, `false` and a framework's choice of cases are
 /// none.
 fn replace_values(words: &[String], replace: impl Fn(&str) -> String) -> Vec<String> {
-    let private = without_choosing(words);
+    let private = without_focus_flags(words);
     let mut replaced = Vec::new();
     let mut may_be_value = false;
     for word in words {
@@ -138,14 +138,14 @@ mod tests {
         let values = FlagValues {
             folder: Some(folder.path().join("flags")),
         };
-        let stored = values.put_away(&words(LINE));
+        let stored = values.store_values(&words(LINE));
         assert!(!stored.join(" ").contains("hunter2") && !stored.join(" ").contains("s3cret"));
-        assert_eq!(values.put_away(&words(LINE)), stored);
-        assert_eq!(values.bring_back(&stored), words(LINE));
+        assert_eq!(values.store_values(&words(LINE)), stored);
+        assert_eq!(values.restore_values(&stored), words(LINE));
 
         let elsewhere = FlagValues { folder: None };
         assert_eq!(
-            elsewhere.bring_back(&stored).join(" "),
+            elsewhere.restore_values(&stored).join(" "),
             "-offline -ginkgo.focus=Cart -tls=false"
         );
     }

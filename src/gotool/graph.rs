@@ -17,7 +17,7 @@ const FIELDS: &str = "-json=ImportPath,Dir,EmbedFiles,DepOnly,Standard,Deps,Test
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-pub struct Vertex {
+pub struct PackageNode {
     pub import_path: String,
     pub dir: PathBuf,
     pub embed_files: BTreeSet<String>,
@@ -36,12 +36,12 @@ pub struct Vertex {
 /// The project's packages, and those of their dependencies that can be edited: vendored or
 /// replaced ones.
 #[derive(Debug, Default)]
-pub struct Graph {
+pub struct ImportGraph {
     /// The packages, by import path.
-    pub packages: BTreeMap<String, Vertex>,
+    pub packages: BTreeMap<String, PackageNode>,
 }
 
-impl Vertex {
+impl PackageNode {
     pub fn has_tests(&self) -> bool {
         !self.dep_only && self.test_go_files.len() + self.x_test_go_files.len() > 0
     }
@@ -95,7 +95,7 @@ impl Vertex {
     }
 }
 
-impl Graph {
+impl ImportGraph {
     /// Asks `go list` for the graph. A package has the imports of every set of recorded flags, as
     /// other packages' tests may build it under theirs, and the tests of its own flags.
     pub fn of(toolchain: &Toolchain, invocations: &Invocations) -> Result<Self> {
@@ -109,7 +109,7 @@ impl Graph {
             let ask = |patterns: &[String]| {
                 packages::ask(toolchain, &invocation, &["-deps", FIELDS], patterns)
             };
-            let mut listed: Vec<Vertex> = ask(&patterns)?;
+            let mut listed: Vec<PackageNode> = ask(&patterns)?;
             let for_tests = only_for_tests(&listed);
             if !for_tests.is_empty() {
                 let known: BTreeSet<String> = listed
@@ -118,14 +118,14 @@ impl Graph {
                     .collect();
                 for vertex in ask(&for_tests)? {
                     if !known.contains(&vertex.import_path) {
-                        listed.push(Vertex {
+                        listed.push(PackageNode {
                             dep_only: true,
                             ..vertex
                         });
                     }
                 }
             }
-            for mut vertex in listed.into_iter().filter(Vertex::is_editable) {
+            for mut vertex in listed.into_iter().filter(PackageNode::is_editable) {
                 let is_own =
                     invocations.of(&vertex.import_path).list_flags() == invocation.list_flags();
                 match graph.packages.entry(vertex.import_path.clone()) {
@@ -145,7 +145,7 @@ impl Graph {
     }
 
     /// The packages in a package's test binary, itself among them.
-    pub fn linked(&self, package: &str) -> Vec<&Vertex> {
+    pub fn linked(&self, package: &str) -> Vec<&PackageNode> {
         let Some(own) = self.packages.get(package) else {
             return Vec::new();
         };
@@ -167,7 +167,7 @@ impl Graph {
 }
 
 /// The packages that only tests import, which `go list -deps` leaves out.
-fn only_for_tests(listed: &[Vertex]) -> Vec<String> {
+fn only_for_tests(listed: &[PackageNode]) -> Vec<String> {
     let mut imports = BTreeSet::new();
     for vertex in listed.iter().filter(|vertex| !vertex.dep_only) {
         imports.extend(vertex.test_imports.iter().chain(&vertex.x_test_imports));

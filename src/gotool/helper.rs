@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 
-use super::command::finish;
+use super::command::run_to_end;
 use super::{Toolchain, cache_files};
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
@@ -21,7 +21,7 @@ macro_rules! files {
 
 macro_rules! pin {
     ($minor:literal) => {
-        Pin {
+        ToolsVersion {
             minor: $minor,
             module: include_str!(concat!("../../assets/callgraph/pins/", $minor, ".mod")),
             sums: include_str!(concat!("../../assets/callgraph/pins/", $minor, ".sum")),
@@ -36,11 +36,11 @@ const INSPECT: &[(&str, &str)] = files!("inspect":
 const CALL_GRAPH: &[(&str, &str)] = files!("callgraph": "main.go", "answer.go", "calls.go");
 /// The call graph helper's module files for each Go version, ascending. Each has the newest
 /// golang.org/x/tools that its Go can build.
-const PINS: &[Pin] = &[pin!(22), pin!(23), pin!(24), pin!(25), pin!(26)];
+const PINS: &[ToolsVersion] = &[pin!(22), pin!(23), pin!(24), pin!(25), pin!(26)];
 const TOOLS: &str = "golang.org/x/tools";
 
 #[derive(Debug)]
-struct Pin {
+struct ToolsVersion {
     /// Go's minor version: 22 for Go 1.22.
     minor: u32,
     module: &'static str,
@@ -51,7 +51,7 @@ struct Pin {
 pub(super) struct Helper {
     files: &'static [(&'static str, &'static str)],
     /// The module files that name its dependencies. `None` if it needs only Go's library.
-    pin: Option<&'static Pin>,
+    pin: Option<&'static ToolsVersion>,
 }
 
 /// A hash of the program that lists mutants. A release with other operators has another.
@@ -97,16 +97,16 @@ impl Helper {
         fs::write(scratch.path().join("go.mod"), module)?;
 
         let built = kept.with_extension(format!("{}-d", std::process::id()));
-        let mut command = toolchain.go_apart(scratch.path());
+        let mut command = toolchain.go_outside_module(scratch.path());
         command.args(["build", "-o"]).arg(&built);
-        finish(&mut command, observer)?
+        run_to_end(&mut command, observer)?
             .or_fail(&format!("{} cannot build noren's Go helper", go.version))?;
         fs::rename(built, &kept)?;
         Ok(kept)
     }
 }
 
-impl Pin {
+impl ToolsVersion {
     fn announce(&self, toolchain: &Toolchain, observer: Observer<'_>) {
         let words = self.module.split_whitespace();
         let version = words

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::command::finish;
+use super::command::run_to_end;
 use super::helper::Helper;
 use super::{Invocation, Toolchain, cache_files};
 use crate::base::disk;
@@ -16,7 +16,7 @@ use crate::base::observer::Observer;
 /// The part of a helper's answer that says whether all packages compiled. One that did not may lack
 /// only a download, so such an answer is not cached.
 #[derive(Deserialize)]
-struct Extent {
+struct Completeness {
     whole: bool,
 }
 
@@ -32,7 +32,7 @@ pub fn inspect<T: DeserializeOwned>(
 
 /// As [`inspect`], but gives the cached answer if that still holds. `sources` gives the state of
 /// what Go compiles.
-pub fn inspect_or_recall<T: DeserializeOwned>(
+pub fn inspect_cached<T: DeserializeOwned>(
     toolchain: &Toolchain,
     question: &str,
     invocation: &Invocation,
@@ -70,7 +70,7 @@ pub fn inspect_or_recall<T: DeserializeOwned>(
         return Ok(answer);
     }
     let answer = ask(toolchain, question, invocation, packages, observer)?;
-    if parse::<Extent>(&answer)?.whole && state() == before {
+    if parse::<Completeness>(&answer)?.whole && state() == before {
         // It only saves time.
         let _ = disk::write_atomically(&path, |out| {
             out.write_all(&[before.as_bytes(), &answer].concat())
@@ -99,5 +99,5 @@ fn ask(
         .args(invocation.list_flags())
         .arg("--")
         .args(packages);
-    finish(&mut command, observer)?.or_fail("the packages do not compile")
+    run_to_end(&mut command, observer)?.or_fail("the packages do not compile")
 }

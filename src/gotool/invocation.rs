@@ -78,7 +78,7 @@ impl Invocation {
 
     /// Gives a framework its own flag to choose cases with, in place of any earlier one.
     pub fn select_cases(&mut self, flag: String) {
-        self.command_line.rest = frameworks::without_choosing(&self.command_line.rest);
+        self.command_line.rest = frameworks::without_focus_flags(&self.command_line.rest);
         self.command_line.rest.insert(0, flag);
     }
 
@@ -113,7 +113,7 @@ impl Invocation {
     /// A copy for storing, with a name in place of each value of the tests' own flags.
     pub fn without_values(&self) -> Self {
         let mut without = self.clone();
-        without.command_line.rest = FlagValues::of_user().put_away(self.words_for_tests());
+        without.command_line.rest = FlagValues::of_user().store_values(self.words_for_tests());
         without
     }
 
@@ -171,7 +171,7 @@ impl Invocation {
 
     /// The flags that `go` itself knows, for its command line.
     pub fn flags(&self) -> Vec<String> {
-        let mut flags = self.command_line.spelled("-", |_| true);
+        let mut flags = self.command_line.to_words("-", |_| true);
         if let Some(pattern) = &self.selection {
             flags.push(format!("-run={pattern}"));
         }
@@ -180,24 +180,24 @@ impl Invocation {
 
     /// The words that `go` does not know, for the end of its command line.
     pub fn rest(&self) -> Vec<String> {
-        self.command_line.ending()
+        self.command_line.args_suffix()
     }
 
     pub fn build_flags(&self) -> Vec<String> {
         self.command_line
-            .spelled("-", |name| name != "o" && is_for_building(name))
+            .to_words("-", |name| name != "o" && is_for_building(name))
     }
 
     pub fn list_flags(&self) -> Vec<String> {
         self.command_line
-            .spelled("-", |name| is_listed(FOR_LISTING, name))
+            .to_words("-", |name| is_listed(FOR_LISTING, name))
     }
 
     /// What `go test` would hand to the test binary, apart from `-run` and what it prints.
     pub fn binary_flags(&self) -> Vec<String> {
         let mut flags = self
             .effective
-            .spelled("-test.", |name| is_listed(FOR_BINARIES, name));
+            .to_words("-test.", |name| is_listed(FOR_BINARIES, name));
         flags.extend_from_slice(self.words_for_tests());
         flags
     }
@@ -205,7 +205,7 @@ impl Invocation {
     /// The flags that `go test` would hand to the binary beyond [`Self::binary_flags`], apart from
     /// the paths that it works out.
     pub fn further_binary_flags(&self) -> Vec<String> {
-        self.effective.spelled("-test.", |name| {
+        self.effective.to_words("-test.", |name| {
             is_for_binaries(name)
                 && !is_listed(FOR_BINARIES, name)
                 && !is_listed("run v coverprofile outputdir", name)

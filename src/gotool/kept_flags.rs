@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::arguments::{is_false, without_flags};
 use super::flag_values::FlagValues;
-use super::frameworks::without_choosing;
+use super::frameworks::without_focus_flags;
 use super::{GoArguments, Invocation};
 use crate::base::paths;
 use crate::model::RunFlags;
@@ -43,7 +43,7 @@ pub fn of(invocation: &Invocation, folder: &Path, root: &Path) -> RunFlags {
 /// As [`of`], with no value of the tests' own flags in it.
 pub fn to_store(invocation: &Invocation, folder: &Path, root: &Path) -> RunFlags {
     let mut kept = of(invocation, folder, root);
-    kept.test_flags = FlagValues::of_user().put_away(&kept.test_flags);
+    kept.test_flags = FlagValues::of_user().store_values(&kept.test_flags);
     kept
 }
 
@@ -73,7 +73,7 @@ pub(super) fn with_given(kept: &RunFlags, given: &GoArguments) -> GoArguments {
 pub fn without_run(kept: &RunFlags) -> RunFlags {
     let mut kept = kept.clone();
     kept.go_flags.remove("run");
-    kept.test_flags = without_choosing(&kept.test_flags);
+    kept.test_flags = without_focus_flags(&kept.test_flags);
     kept
 }
 
@@ -94,7 +94,7 @@ pub fn joined(main: &RunFlags, other: &RunFlags) -> RunFlags {
     }
     // Two filters of a framework cannot be joined, and either would hide the other's tests.
     if main.test_flags != other.test_flags {
-        joined.test_flags = without_choosing(&main.test_flags);
+        joined.test_flags = without_focus_flags(&main.test_flags);
     }
     joined
 }

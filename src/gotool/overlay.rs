@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 use regex::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 
-use super::command::{Answer, finish, first_lines};
+use super::command::{CommandResult, first_lines, run_to_end};
 use super::{Invocation, Toolchain};
 use crate::base::observer::Observer;
 use crate::base::paths;
@@ -18,7 +18,7 @@ use crate::syntax::{SourceText, package_name};
 
 /// Text to insert before and after a range of bytes. A NUL in it is replaced by [`Change::switch`].
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Edit {
+pub struct WrapEdit {
     start: usize,
     end: usize,
     before: String,
@@ -27,15 +27,15 @@ pub struct Edit {
 
 /// Edits of one file that are applied or left out together. Edits that stand or fall together.
 /// Where ranges are equal, an earlier change's is the outer.
-pub struct Change {
+pub struct EditGroup {
     /// The number by which the caller knows the change.
     pub number: usize,
     pub path: PathBuf,
-    pub edits: Vec<Edit>,
+    pub edits: Vec<WrapEdit>,
     pub switch: String,
 }
 
-pub struct Overlay {
+pub struct CompiledOverlay {
     /// The file to give to `-overlay`.
     pub path: PathBuf,
     /// The numbers of the changes that do not compile.
@@ -46,7 +46,7 @@ pub struct Overlay {
 pub type Replacements = BTreeMap<PathBuf, Option<Vec<u8>>>;
 
 /// An overlay whose files have been written to disk.
-pub struct Written {
+pub struct WrittenOverlay {
     /// The file to give to `-overlay`.
     pub path: PathBuf,
     /// The path of the user's file, by the path of its copy.
@@ -60,11 +60,11 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub struct Rewritten {
     pub text: SourceText,
-    pieces: Vec<Piece>,
+    pieces: Vec<InsertedRange>,
 }
 
 /// The range of the rewritten file that holds some of a change's inserted text.
-struct Piece {
+struct InsertedRange {
     change: usize,
     range: Range<usize>,
 }
@@ -77,7 +77,7 @@ struct Copy {
 /// The order of insertions at one place. Ranges close from the inside out, and then open from the
 /// outside in.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+enum InsertionOrder {
     Closing {
         length: usize,
         order: std::cmp::Reverse<usize>,
@@ -90,12 +90,12 @@ enum Turn {
 
 struct Insertion {
     at: usize,
-    turn: Turn,
+    turn: InsertionOrder,
     change: usize,
     text: String,
 }
 
-impl Edit {
+impl WrapEdit {
     pub fn range(&self) -> Range<usize> {
         self.start..self.end
     }
@@ -123,12 +123,12 @@ impl Edit {
 pub fn compile(
     toolchain: &Toolchain,
     invocation: &Invocation,
-    changes: &[Change],
+    changes: &[EditGroup],
     addition: &str,
     folder: &Path,
     observer: Observer<'_>,
-) -> Result<Overlay> {
-    let mut overlay = Overlay {
+) -> Result<CompiledOverlay> {
+    let mut overlay = CompiledOverlay {
         path: folder.join("overlay.json"),
         left_out: BTreeSet::new(),
     };
@@ -148,7 +148,7 @@ pub fn compile(
             .args(["list", "-export", "-gcflags=-e", "-overlay"])
             .arg(&overlay.path);
         command.args(invocation.list_flags()).args(&packages);
-        let Answer::Complained(complaints) = finish(&mut command, observer)? else {
+        let CommandResult::Failed(complaints) = run_to_end(&mut command, observer)? else {
             return Ok(overlay);
         };
         let known = overlay.left_out.len();
@@ -164,8 +164,8 @@ pub fn compile(
     }
 }
 
-pub fn write(replacements: &Replacements, folder: &Path) -> Result<Written> {
-    let mut written = Written {
+pub fn write(replacements: &Replacements, folder: &Path) -> Result<WrittenOverlay> {
+    let mut written = WrittenOverlay {
         path: folder.join("overlay.json"),
         originals: BTreeMap::new(),
     };
@@ -184,7 +184,7 @@ pub fn write(replacements: &Replacements, folder: &Path) -> Result<Written> {
     Ok(written)
 }
 
-impl Written {
+impl WrittenOverlay {
     /// The lines of each of the user's files that the compiler, run in `folder`, complained of.
     pub fn places_in(&self, complaints: &str, folder: &Path) -> BTreeMap<PathBuf, BTreeSet<u32>> {
         let mut places: BTreeMap<PathBuf, BTreeSet<u32>> = BTreeMap::new();
@@ -214,12 +214,12 @@ impl Written {
 /// Writes the edited copies and the overlay's file. Gives the copies by the path of their
 /// originals.
 fn write_copies<'a>(
-    overlay: &Overlay,
-    changes: &'a [Change],
+    overlay: &CompiledOverlay,
+    changes: &'a [EditGroup],
     addition: &str,
     folder: &Path,
 ) -> Result<BTreeMap<&'a Path, Copy>> {
-    let mut by_file: BTreeMap<&Path, Vec<&Change>> = BTreeMap::new();
+    let mut by_file: BTreeMap<&Path, Vec<&EditGroup>> = BTreeMap::new();
     for change in changes {
         let of_file = by_file.entry(&change.path).or_default();
         if !overlay.left_out.contains(&change.number) {
@@ -258,7 +258,7 @@ fn body_of(file: &str) -> &str {
     body
 }
 
-pub fn rewrite(original: &[u8], changes: &[&Change]) -> Rewritten {
+pub fn rewrite(original: &[u8], changes: &[&EditGroup]) -> Rewritten {
     use std::cmp::Reverse;
     let mut insertions = Vec::new();
     for change in changes {
@@ -267,7 +267,7 @@ pub fn rewrite(original: &[u8], changes: &[&Change]) -> Rewritten {
             let length = edit.end - edit.start;
             insertions.push(Insertion {
                 at: edit.start,
-                turn: Turn::Opening {
+                turn: InsertionOrder::Opening {
                     length: Reverse(length),
                     order,
                 },
@@ -276,7 +276,7 @@ pub fn rewrite(original: &[u8], changes: &[&Change]) -> Rewritten {
             });
             insertions.push(Insertion {
                 at: edit.end,
-                turn: Turn::Closing {
+                turn: InsertionOrder::Closing {
                     length,
                     order: Reverse(order),
                 },
@@ -294,7 +294,7 @@ pub fn rewrite(original: &[u8], changes: &[&Change]) -> Rewritten {
         text.extend(original.get(copied..insertion.at).unwrap_or_default());
         let start = text.len();
         text.extend(insertion.text.bytes());
-        pieces.push(Piece {
+        pieces.push(InsertedRange {
             change: insertion.change,
             range: start..text.len(),
         });
@@ -332,7 +332,7 @@ impl Rewritten {
     /// The change whose text is at a place, else those on its line, else all of the file's.
     fn changes_near(&self, line: u32, column: usize) -> Vec<usize> {
         let at = self.text.line_start(line) + column.saturating_sub(1);
-        let mut near: Vec<&Piece> = self
+        let mut near: Vec<&InsertedRange> = self
             .pieces
             .iter()
             .filter(|piece| piece.range.contains(&at))
@@ -357,10 +357,10 @@ mod tests {
 
     #[test]
     fn changes_nest_and_an_error_is_laid_to_the_nearest() {
-        let wrap = |number: usize, start: usize, end: usize| Change {
+        let wrap = |number: usize, start: usize, end: usize| EditGroup {
             number,
             path: PathBuf::new(),
-            edits: vec![Edit {
+            edits: vec![WrapEdit {
                 start,
                 end,
                 before: "\0(".to_owned(),

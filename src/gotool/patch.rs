@@ -1,10 +1,10 @@
 //! An edit to a copy of somebody else's Go file. Each stays on its line, so stack traces are unchanged.
 
-use Edit::{After, Before, FirstStatement, LastField, Rename};
+use PatchEdit::{After, Before, FirstStatement, LastField, Rename};
 use anyhow::{Context, Result, bail};
 
 #[derive(Debug)]
-pub enum Edit {
+pub enum PatchEdit {
     After(&'static str),
     Before(&'static str),
     /// Inserts a first statement in the function whose declaration starts with the anchor.
@@ -20,11 +20,11 @@ pub struct Patch {
     pub file: &'static str,
     /// The text that marks the place of the edit. It must occur in the file exactly once.
     pub anchor: &'static str,
-    pub edit: Edit,
+    pub edit: PatchEdit,
 }
 
 #[derive(Debug)]
-pub struct Package {
+pub struct PatchedPackage {
     pub path: &'static str,
     pub patches: &'static [Patch],
     /// The texts of the files to add. `package patched` becomes the package's own clause.

@@ -37,7 +37,7 @@ impl Invocations {
     pub fn with_values(mut self) -> Self {
         let values = FlagValues::of_user();
         for (package, flags) in &mut self.recorded {
-            let words = values.bring_back(&flags.test_flags);
+            let words = values.restore_values(&flags.test_flags);
             if words.len() < flags.test_flags.len() {
                 self.lacking_values.insert(package.clone());
             }
@@ -110,7 +110,10 @@ impl Invocations {
             kept.flags
                 .retain(|flag| self.given.stated(&flag.name).is_none());
             kept.rest = flag_values::hidden(&kept.rest);
-            let words = kept.spelled("-", |_| true).into_iter().chain(kept.ending());
+            let words = kept
+                .to_words("-", |_| true)
+                .into_iter()
+                .chain(kept.args_suffix());
             words
                 .map(|word| quote(word.strip_suffix("=true").unwrap_or(&word)))
                 .join(" ")

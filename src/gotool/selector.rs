@@ -15,7 +15,7 @@ pub const PATTERN_BYTES: usize = if cfg!(windows) { 24_000 } else { 100_000 };
 
 /// Some tests of one package, which one `go test` runs.
 #[derive(Debug)]
-pub struct Batch {
+pub struct PackageSelection {
     pub package: PackageId,
     /// A value for `-run`. `None` stands for the whole package.
     pub pattern: Option<String>,
@@ -114,21 +114,21 @@ fn subtrees(suite: &Suite, package: PackageId, chosen: &TestSet) -> Vec<NodeId> 
 }
 
 /// The batches that run the chosen tests. Scenarios are left out.
-pub fn batches(suite: &Suite, chosen: &TestSet) -> Vec<Batch> {
+pub fn batches(suite: &Suite, chosen: &TestSet) -> Vec<PackageSelection> {
     let mut batches = Vec::new();
     for (package, tests) in suite.by_package(chosen) {
         if suite.coverage.packages[package].has_scenarios() {
             continue;
         }
         if tests.len() > 1 && tests.len() == suite.in_package(package).len() {
-            batches.push(Batch {
+            batches.push(PackageSelection {
                 package,
                 pattern: None,
             });
             continue;
         }
         for pattern in patterns_for(suite, package, &tests) {
-            batches.push(Batch {
+            batches.push(PackageSelection {
                 package,
                 pattern: Some(pattern),
             });

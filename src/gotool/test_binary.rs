@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use super::command::output_for;
-use super::test_events::{self, Action, Event, FRAMED};
+use super::test_events::{self, FRAMED, TestAction, TestEvent};
 use super::{Invocation, Toolchain};
 use crate::base::confinement::Confinement;
 use crate::base::observer::Observer;
-use crate::base::process::Group;
+use crate::base::process::ProcessGroup;
 use crate::base::scratch::scratch_file;
 
 /// The time limit that `go test` gives a binary when it is told nothing else.
@@ -38,12 +38,12 @@ pub struct Launch<'a> {
     pub pattern: Option<&'a str>,
     pub flags: Vec<String>,
     pub environment: Vec<(OsString, OsString)>,
-    pub limits: Option<Limits>,
+    pub limits: Option<ProcessLimits>,
     pub confinement: Option<&'a Confinement>,
 }
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct ProcessLimits {
     pub time: Duration,
     pub memory_bytes: u64,
 }
@@ -56,7 +56,7 @@ pub enum Exit {
     Stopped,
 }
 
-pub struct Ended {
+pub struct FinishedProcess {
     pub exit: Exit,
     pub seconds: f64,
     pub process_id: u32,
@@ -79,7 +79,7 @@ impl TestBinary {
         command
     }
 
-    pub fn run(&self, launch: &Launch<'_>, observer: Observer<'_>) -> Result<Ended> {
+    pub fn run(&self, launch: &Launch<'_>, observer: Observer<'_>) -> Result<FinishedProcess> {
         let profile = launch.profile_path();
         let _ = fs::remove_file(&profile);
         let log = scratch_file(launch.scratch)?;
@@ -90,7 +90,7 @@ impl TestBinary {
             .stderr(log.try_clone()?);
 
         let began = Instant::now();
-        let mut child = Group::spawn_under(&mut command, launch.confinement)
+        let mut child = ProcessGroup::spawn_under(&mut command, launch.confinement)
             .with_context(|| format!("cannot start {}", command.get_program().display()))?;
         // The race detector maps far more than it uses.
         if let Some(limits) = launch.limits
@@ -98,7 +98,7 @@ impl TestBinary {
         {
             child.cap_memory(limits.memory_bytes);
         }
-        let is_past = |limits: Limits| {
+        let is_past = |limits: ProcessLimits| {
             began.elapsed() > limits.time
                 || log.metadata().is_ok_and(|about| about.len() > OUTPUT_BYTES)
         };
@@ -112,7 +112,7 @@ impl TestBinary {
             None => Exit::Stopped,
         };
         let seconds = began.elapsed().as_secs_f64();
-        Ok(Ended {
+        Ok(FinishedProcess {
             exit,
             seconds,
             process_id,
@@ -185,8 +185,8 @@ impl Launch<'_> {
     }
 }
 
-impl Ended {
-    pub fn read_events(&self, take: impl FnMut(Event<'_>)) -> Result<()> {
+impl FinishedProcess {
+    pub fn read_events(&self, take: impl FnMut(TestEvent<'_>)) -> Result<()> {
         Ok(test_events::read_framed(
             &self.package,
             BufReader::with_capacity(1 << 16, self.log_from_start()?),
@@ -202,7 +202,7 @@ impl Ended {
             Exit::Failure | Exit::Stopped => b"\x16FAIL\n",
         };
         let mut reached_the_end = false;
-        self.read_events(|event| reached_the_end |= event.action == Action::ReachedTheEnd)?;
+        self.read_events(|event| reached_the_end |= event.action == TestAction::ReachedTheEnd)?;
         if !reached_the_end || self.exit != Exit::Success {
             // Reading has left the file at its end.
             (&self.log).write_all(last_line)?;

@@ -18,16 +18,16 @@ const ERROR_MARKS: [u8; 2] = [0x0f, 0x0e];
 const ESCAPE: u8 = 0x1b;
 
 #[derive(Debug, PartialEq)]
-pub struct Event<'a> {
+pub struct TestEvent<'a> {
     /// The package's import path. Empty for what the compiler, vet and `go` itself print.
     pub package: &'a str,
     /// The test's full name. Empty for what concerns the whole package.
     pub test: &'a str,
-    pub action: Action<'a>,
+    pub action: TestAction<'a>,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Action<'a> {
+pub enum TestAction<'a> {
     Started,
     /// The test waits to run in parallel.
     Paused,
@@ -52,7 +52,7 @@ struct JsonEvent {
 }
 
 /// Reads what `go test -json` prints on both streams.
-pub fn read_json(input: impl BufRead, mut take: impl FnMut(Event<'_>)) -> io::Result<()> {
+pub fn read_json(input: impl BufRead, mut take: impl FnMut(TestEvent<'_>)) -> io::Result<()> {
     for line in input.split(b'\n') {
         let line = line?;
         let event = serde_json::from_slice(&line).unwrap_or_else(|_| JsonEvent {
@@ -60,29 +60,29 @@ pub fn read_json(input: impl BufRead, mut take: impl FnMut(Event<'_>)) -> io::Re
             ..JsonEvent::default()
         });
         let mut tell = |action| {
-            take(Event {
+            take(TestEvent {
                 package: &event.package,
                 test: &event.test,
                 action,
             })
         };
         if !event.output.is_empty() {
-            tell(Action::Printed(&event.output));
+            tell(TestAction::Printed(&event.output));
         }
         let is_of_package = event.test.is_empty() && !event.package.is_empty();
         if let Some(outcome) = outcome_named(&event.action) {
-            tell(Action::Ended {
+            tell(TestAction::Ended {
                 outcome,
                 seconds: event.elapsed,
             });
         } else if event.action == "run" {
-            tell(Action::Started);
+            tell(TestAction::Started);
         } else if event.action == "pause" {
-            tell(Action::Paused);
+            tell(TestAction::Paused);
         } else if event.action == "cont" {
-            tell(Action::Resumed);
+            tell(TestAction::Resumed);
         } else if is_of_package && is_last_line(&event.output) {
-            tell(Action::ReachedTheEnd);
+            tell(TestAction::ReachedTheEnd);
         }
     }
     Ok(())
@@ -92,7 +92,7 @@ pub fn read_json(input: impl BufRead, mut take: impl FnMut(Event<'_>)) -> io::Re
 pub fn read_framed(
     package: &str,
     mut input: impl BufRead,
-    mut take: impl FnMut(Event<'_>),
+    mut take: impl FnMut(TestEvent<'_>),
 ) -> io::Result<()> {
     let mut current = String::new();
     let mut line = Vec::new();
@@ -106,14 +106,14 @@ pub fn read_framed(
             }
             let only_switches = index > 0 && text.starts_with("=== NAME");
             if !text.is_empty() && !only_switches {
-                take(Event {
+                take(TestEvent {
                     package,
                     test: &current,
-                    action: Action::Printed(&text),
+                    action: TestAction::Printed(&text),
                 });
             }
             if let Some(action) = action {
-                take(Event {
+                take(TestEvent {
                     package,
                     test: &current,
                     action,
@@ -144,10 +144,10 @@ fn split_at_marks(line: &[u8]) -> Vec<Vec<u8>> {
 }
 
 /// Notes whose output follows a line of package `testing`, and says what else that line means.
-fn read_frame(line: &str, current: &mut String) -> Option<Action<'static>> {
+fn read_frame(line: &str, current: &mut String) -> Option<TestAction<'static>> {
     if is_last_line(line) {
         current.clear();
-        return Some(Action::ReachedTheEnd);
+        return Some(TestAction::ReachedTheEnd);
     }
     // Go puts no space in a name.
     let mut words = line.split_ascii_whitespace();
@@ -155,11 +155,11 @@ fn read_frame(line: &str, current: &mut String) -> Option<Action<'static>> {
     let verb = words.next()?;
     let name = words.next().unwrap_or_default();
     let action = match (opening, verb) {
-        ("===", "RUN") => Some(Action::Started),
-        ("===", "PAUSE") => Some(Action::Paused),
-        ("===", "CONT") => Some(Action::Resumed),
+        ("===", "RUN") => Some(TestAction::Started),
+        ("===", "PAUSE") => Some(TestAction::Paused),
+        ("===", "CONT") => Some(TestAction::Resumed),
         ("===", _) => None,
-        ("---", _) => Some(Action::Ended {
+        ("---", _) => Some(TestAction::Ended {
             outcome: outcome_named(&verb.trim_end_matches(':').to_lowercase())?,
             seconds: words.next()?.trim_matches(['(', 's', ')']).parse().ok(),
         }),
@@ -188,13 +188,15 @@ mod tests {
 
     /// Adds a description of an event to `seen`. It leaves out the lines of package `testing`,
     /// whose meaning is in the other events.
-    fn note(seen: &mut Vec<String>, event: Event<'_>) {
+    fn note(seen: &mut Vec<String>, event: TestEvent<'_>) {
         let what = match event.action {
-            Action::Printed(text) if text.starts_with("=== RUN   T") || text.contains("s)\n") => {
+            TestAction::Printed(text)
+                if text.starts_with("=== RUN   T") || text.contains("s)\n") =>
+            {
                 return;
             }
-            Action::Printed(text) => format!("{text:?}"),
-            Action::Ended { outcome, seconds } => format!("{outcome:?} {seconds:?}"),
+            TestAction::Printed(text) => format!("{text:?}"),
+            TestAction::Ended { outcome, seconds } => format!("{outcome:?} {seconds:?}"),
             other => format!("{other:?}"),
         };
         seen.push(format!("{} {} {what}", event.package, event.test));

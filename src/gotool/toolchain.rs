@@ -136,7 +136,7 @@ impl Toolchain {
 
     /// A `go` command of the version that the module chose, which builds for this machine in
     /// another folder, with none of the module's settings.
-    pub fn go_apart(&self, folder: &Path) -> Command {
+    pub fn go_outside_module(&self, folder: &Path) -> Command {
         let version = self
             .environment
             .version
@@ -159,7 +159,7 @@ impl Toolchain {
 
     /// A `-coverpkg` for every main module, so that a test's blocks do not depend on what was
     /// asked for.
-    pub fn whole_project(&self) -> String {
+    pub fn project_coverpkg(&self) -> String {
         let mut patterns = Vec::new();
         for module in self.project.module_folders() {
             self.add_patterns_around_cache(module, &mut patterns);

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::Toolchain;
-use super::command::{Answer, finish, first_lines};
+use super::command::{CommandResult, first_lines, run_to_end};
 use crate::base::observer::Observer;
 
 static POSITION: LazyLock<Regex> =
@@ -22,7 +22,7 @@ pub fn findings(
 ) -> Result<Vec<String>> {
     let mut command = toolchain.go();
     command.arg("vet").args(flags).args(packages);
-    let Answer::Complained(complaints) = finish(&mut command, observer)? else {
+    let CommandResult::Failed(complaints) = run_to_end(&mut command, observer)? else {
         return Ok(Vec::new());
     };
     let placed = complaints.lines().filter(|line| POSITION.is_match(line));

@@ -10,9 +10,9 @@ use super::matrix::{self, Tables};
 use crate::analysis::Scopes;
 use crate::base::text;
 use crate::model::{BlockId, BlockSet, FileId, IdRange};
-use crate::query::mutants::Verdicts;
-use crate::session::{Session, Since};
-use crate::source::Listing;
+use crate::query::mutants::MutantResults;
+use crate::session::{CommitDiff, Session};
+use crate::source::FileRows;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,14 +51,14 @@ type Span = [usize; 4];
 pub(super) fn chunks(
     session: &Session,
     scopes: &Scopes,
-    since: Option<&Since>,
-    verdicts: Option<&Verdicts>,
+    since: Option<&CommitDiff>,
+    verdicts: Option<&MutantResults>,
 ) -> Result<Vec<Chunk>> {
     let loaded = session.loaded();
     let coverage = &loaded.coverage;
     let runs = matrix::by_file(session.suite(), scopes);
     let of_file = |file: FileId| {
-        let listing = Listing::new(coverage, file, loaded.sources.open(file));
+        let listing = FileRows::new(coverage, file, loaded.sources.open(file));
         let blocks = coverage.files[file].blocks.iter();
         let chunk = FileChunk {
             text: (0..listing.rows())
@@ -88,9 +88,9 @@ pub(super) fn chunks(
 impl Rows {
     fn of(
         session: &Session,
-        listing: &Listing,
-        since: Option<&Since>,
-        verdicts: Option<&Verdicts>,
+        listing: &FileRows,
+        since: Option<&CommitDiff>,
+        verdicts: Option<&MutantResults>,
     ) -> Self {
         let mut rows = Self::default();
         let mut last_blocks = BlockSet::default();
@@ -108,7 +108,7 @@ impl Rows {
             rows.tests.push(tests);
             if listing.is_unknown(row) {
                 rows.edited.push(row);
-                rows.words.push(Listing::UNKNOWN_WORDS.to_owned());
+                rows.words.push(FileRows::UNKNOWN_WORDS.to_owned());
             } else if listing.has_blocks() {
                 rows.words.push(words.clone());
             } else {
@@ -124,7 +124,7 @@ impl Rows {
             if let Some(verdicts) = verdicts {
                 for mutant in verdicts.survivors_on(listing.file, &(line..=line)) {
                     rows.unnoticed
-                        .push((row, text::clean(&mutant.change()).into_owned()));
+                        .push((row, text::printable(&mutant.change()).into_owned()));
                 }
             }
         }
@@ -132,11 +132,11 @@ impl Rows {
     }
 }
 
-fn spans_of(session: &Session, listing: &Listing, row: usize) -> Vec<Span> {
+fn spans_of(session: &Session, listing: &FileRows, row: usize) -> Vec<Span> {
     let first = session.loaded().coverage.files[listing.file].blocks.start;
     let line = line_of(listing, row).unwrap_or_default();
     let column = |byte: usize| shown(&line[..byte]).encode_utf16().count();
-    let telling: Vec<BlockId> = listing.telling_blocks(row).collect();
+    let telling: Vec<BlockId> = listing.blocks_with_code(row).collect();
     let mut spans = Vec::new();
     for (block, bytes) in listing.spans(row) {
         let place = block.index() - first.index();
@@ -149,11 +149,11 @@ fn spans_of(session: &Session, listing: &Listing, row: usize) -> Vec<Span> {
     spans
 }
 
-fn line_of(listing: &Listing, row: usize) -> Option<&[u8]> {
+fn line_of(listing: &FileRows, row: usize) -> Option<&[u8]> {
     listing.text.as_ref()?.line(listing.number(row))
 }
 
-fn text_of(listing: &Listing, row: usize) -> String {
+fn text_of(listing: &FileRows, row: usize) -> String {
     line_of(listing, row).map_or_else(|| listing.describe(row), shown)
 }
 
@@ -161,6 +161,6 @@ fn text_of(listing: &Listing, row: usize) -> String {
 pub(super) fn shown(line: &[u8]) -> String {
     String::from_utf8_lossy(line)
         .split('\t')
-        .map(text::clean)
+        .map(text::printable)
         .join("\t")
 }

@@ -6,13 +6,13 @@ use serde::Serialize;
 
 use super::chunk::Chunk;
 use super::files::shown;
-use super::private::Scrubber;
+use super::scrubber::Scrubber;
 use super::suite::{Tree, written_at};
 use crate::analysis::Overlap;
 use crate::base::text;
 use crate::model::TestId;
-use crate::query::mutants::{Diff, Survivor, Verdicts};
-use crate::query::prune::{Offer, Outlook};
+use crate::query::mutants::{Diff, MutantResults, Survivor};
+use crate::query::prune::{Candidate, PruneReport};
 use crate::session::Session;
 
 const LEAST_SIMILARITY: f64 = 0.5;
@@ -20,14 +20,14 @@ const MOST_LINES_OF_A_TEST: usize = 80;
 
 #[derive(Default, Serialize)]
 struct Advice {
-    candidates: Vec<Candidate>,
+    candidates: Vec<CandidateRow>,
     spared: Vec<(usize, String)>,
     notes: Vec<String>,
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Candidate {
+struct CandidateRow {
     test: usize,
     stand_in: usize,
     grade: &'static str,
@@ -66,14 +66,14 @@ struct SurvivorRow {
 
 pub(super) fn advice(
     session: &Session,
-    outlook: &Result<Outlook>,
+    outlook: &Result<PruneReport>,
     scrubber: &Scrubber,
 ) -> Result<Chunk> {
     let mut advice = Advice::default();
     match outlook {
         Ok(outlook) => {
             for offer in &outlook.pruning.candidates {
-                advice.candidates.push(Candidate {
+                advice.candidates.push(CandidateRow {
                     test: offer.test.index(),
                     stand_in: offer.stand_in.index(),
                     grade: offer.grade.name(),
@@ -106,7 +106,7 @@ pub(super) fn advice(
     Chunk::of("advice", &advice)
 }
 
-fn evidence(offer: &Offer, outlook: &Outlook) -> Vec<String> {
+fn evidence(offer: &Candidate, outlook: &PruneReport) -> Vec<String> {
     let recording = if offer.by_facts {
         "Its stand-in runs all its blocks, and has all its facts."
     } else {
@@ -163,7 +163,7 @@ pub(super) fn overlap(session: &Session) -> Result<Chunk> {
 
 pub(super) fn survivors(
     session: &Session,
-    verdicts: &Result<Verdicts>,
+    verdicts: &Result<MutantResults>,
     tree: &Tree,
     scrubber: &Scrubber,
 ) -> Result<Chunk> {
@@ -204,13 +204,13 @@ impl SurvivorRow {
                 .join("\n")
         };
         Self {
-            id: text::clean(&mutant.id).into_owned(),
+            id: text::printable(&mutant.id).into_owned(),
             file: mutant.file.index(),
             line: mutant.mutation.line,
-            function: text::clean(&mutant.function).into_owned(),
-            change: text::clean(&mutant.change()).into_owned(),
+            function: text::printable(&mutant.function).into_owned(),
+            change: text::printable(&mutant.change()).into_owned(),
             needs: survivor.needs.into(),
-            reason: text::clean(&format!("It {}: {}.", survivor.needs, survivor.reason()))
+            reason: text::printable(&format!("It {}: {}.", survivor.needs, survivor.reason()))
                 .into_owned(),
             before: diff
                 .as_ref()

@@ -8,17 +8,17 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::chunk::Chunk;
-use super::private::Scrubber;
+use super::scrubber::Scrubber;
 use super::suite::Tree;
 use crate::analysis::{Class, Scopes, Tally, Verdict};
 use crate::base::{paths, text};
 use crate::model::{FileId, IdRange};
 use crate::query::lines::LineRange;
-use crate::query::mutants::Verdicts;
-use crate::query::prune::Outlook;
+use crate::query::mutants::MutantResults;
+use crate::query::prune::PruneReport;
 use crate::query::{Doubt, freshness};
-use crate::session::{Session, Since};
-use crate::source::State;
+use crate::session::{CommitDiff, Session};
+use crate::source::SourceState;
 use crate::syntax::functions;
 
 const MOST_DOUBTS: usize = 10;
@@ -83,8 +83,8 @@ pub(super) fn chunk(
     session: &Session,
     scopes: &Scopes,
     tree: &Tree,
-    outlook: &Result<Outlook>,
-    verdicts: &Result<Verdicts>,
+    outlook: &Result<PruneReport>,
+    verdicts: &Result<MutantResults>,
     scrubber: &Scrubber,
 ) -> Result<Chunk> {
     let loaded = session.loaded();
@@ -139,19 +139,19 @@ pub(super) fn chunk(
             .map(|judged| judged.verdict as usize)
             .collect(),
         unsound: tests
-            .filter(|&test| !analysis.is_witness(test))
+            .filter(|&test| !analysis.can_stand_in(test))
             .map(|test| test.index())
             .collect(),
         redundant: analysis.verdicts.redundant(),
         candidates: outlook.map(|outlook| outlook.pruning.candidates.len()),
         survivors: verdicts.map(|verdicts| verdicts.counts.survived),
-        has_untried_mutants: verdicts.is_some_and(Verdicts::is_unfinished),
+        has_untried_mutants: verdicts.is_some_and(MutantResults::is_unfinished),
         warnings: warnings(session, &doubts)
             .iter()
             .map(|words| scrubber.line(words))
             .collect(),
         scope_note: scopes
-            .shortfall
+            .why_no_call_graph
             .as_deref()
             .map(|words| scrubber.line(words)),
         diff: since.map(|since| Diff::of(session, since, tree, &doubts)),
@@ -171,7 +171,7 @@ pub(super) fn functions_chunk(session: &Session) -> Result<Chunk> {
             .into_iter();
         found.map(move |function| {
             (
-                text::clean(&function.name).into_owned(),
+                text::printable(&function.name).into_owned(),
                 file.index(),
                 *function.lines.start(),
             )
@@ -204,8 +204,8 @@ fn warnings(session: &Session, doubts: &[Doubt]) -> Vec<String> {
         warnings.push(format!("{} failed outside any test", package.name));
     }
     for (state, words) in [
-        (State::Stale, "changed since it was recorded"),
-        (State::Missing, "was not found"),
+        (SourceState::Stale, "changed since it was recorded"),
+        (SourceState::Missing, "was not found"),
     ] {
         let files = IdRange::of(&coverage.files).par_iter();
         let files = files.filter(|&file| loaded.sources.open(file).state == state);
@@ -269,7 +269,7 @@ fn places(
 }
 
 impl Diff {
-    fn of(session: &Session, since: &Since, tree: &Tree, doubts: &[Doubt]) -> Self {
+    fn of(session: &Session, since: &CommitDiff, tree: &Tree, doubts: &[Doubt]) -> Self {
         let suite = session.suite();
         let uncovered = since.uncovered_lines(session.analysis());
         let mut stretches = Vec::new();
@@ -290,7 +290,7 @@ impl Diff {
         let new_tests = since.new_tests(session.loaded(), suite);
         let tests = new_tests.iter();
         Self {
-            reference: text::clean(&since.reference).into_owned(),
+            reference: text::printable(&since.reference).into_owned(),
             lines: since.lines.len(),
             covered: doubts
                 .is_empty()

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::analysis::Scopes;
 use crate::model::{BlockId, BlockSet, FileId, IdVec, Suite, TestId};
 
-const TESTS_IN_A_SHARE: usize = 256;
+const TESTS_IN_A_BATCH: usize = 256;
 
 /// Some blocks of one file, encoded as numbers that count blocks from the start of the file.
 type Pattern = Vec<u64>;
@@ -47,7 +47,7 @@ struct Table<'a> {
 
 pub(super) fn by_file(suite: &Suite, scopes: &Scopes) -> IdVec<FileId, FileRuns> {
     let tests: Vec<TestId> = suite.ids().iter().collect();
-    let shares = tests.par_chunks(TESTS_IN_A_SHARE);
+    let shares = tests.par_chunks(TESTS_IN_A_BATCH);
     let shares: Vec<BTreeMap<FileId, FileRuns>> =
         shares.map(|tests| of_tests(suite, scopes, tests)).collect();
     let mut files: IdVec<FileId, FileRuns> = suite

@@ -6,7 +6,7 @@ mod files;
 mod findings;
 mod index;
 mod matrix;
-mod private;
+mod scrubber;
 mod shell;
 mod suite;
 
@@ -14,10 +14,10 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use chunk::Chunk;
-use private::Scrubber;
+use scrubber::Scrubber;
 
 use crate::analysis::Scopes;
-use crate::query::mutants::{self, Choice};
+use crate::query::mutants::{self, MutantFilter};
 use crate::query::{export, prune};
 use crate::session::Session;
 
@@ -34,8 +34,8 @@ impl Page {
         let scrubber = Scrubber::new(session.loaded());
         // The page says why a part is missing, and is still worth having.
         let whole = session.without_diff();
-        let outlook = prune::outlook(&whole);
-        let verdicts = mutants::stored(&whole, &Choice::default());
+        let outlook = prune::report(&whole);
+        let verdicts = mutants::stored(&whole, &MutantFilter::default());
 
         let tree = suite::Tree::of(session, &scrubber);
         let mut chunks = vec![

@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::chunk::Chunk;
-use super::private::Scrubber;
+use super::scrubber::Scrubber;
 use crate::analysis::{ScopeKind, ScopedCoverage, Scopes};
 use crate::base::{paths, text};
 use crate::model::{BlockId, IdRange, IdVec, Level, NodeId, TestId};
-use crate::query::prune::Outlook;
+use crate::query::prune::PruneReport;
 use crate::session::Session;
 
 /// How many tests' details are packed together. `assets/page/data.js` has the same number.
@@ -63,7 +63,7 @@ impl Tree {
         for (id, package) in coverage.packages.iter_enumerated() {
             tree.add(scrubber.line(&package.name), 0, suite.in_package(id).len());
             for node in package.nodes {
-                let depth = coverage.lineage(node).count();
+                let depth = coverage.self_and_ancestors(node).count();
                 if depth == 1 || suite.level == Level::Leaf {
                     let name = scrubber.line(coverage.nodes[node].entry.label());
                     tree.add(name, depth, suite.under(node).len());
@@ -132,7 +132,7 @@ pub(super) fn figures(session: &Session, scopes: &Scopes) -> Result<Chunk> {
 
 pub(super) fn details(
     session: &Session,
-    outlook: Option<&Outlook>,
+    outlook: Option<&PruneReport>,
     scrubber: &Scrubber,
 ) -> Result<Vec<Chunk>> {
     let suite = session.suite();
@@ -194,7 +194,7 @@ pub(super) fn details(
         .collect()
 }
 
-fn advice_by_test(session: &Session, outlook: &Outlook) -> BTreeMap<TestId, String> {
+fn advice_by_test(session: &Session, outlook: &PruneReport) -> BTreeMap<TestId, String> {
     let mut advice = BTreeMap::new();
     for offer in &outlook.pruning.candidates {
         let stand_in = session.suite().label(offer.stand_in);

@@ -5,7 +5,7 @@ use lsp_types::{CodeAction, CodeActionDisabled, CodeActionKind, Uri};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::document::{Content, Document, Documents, standing_offer};
+use super::document::{Content, Document, Documents, valid_candidate};
 use super::edits;
 use super::hover::most_telling;
 use super::project::Project;
@@ -18,7 +18,7 @@ const TESTS_TO_GO_TO: usize = 3;
 /// The one argument of every command: the file, line or test that it applies to. It holds names and
 /// no ids, as a reload may come before the command is chosen.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Subject {
+pub(super) struct CommandTarget {
     pub uri: Uri,
     /// The line, counted from 1 in the editor's text.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,7 +42,7 @@ pub(super) enum Command {
     GoToTest,
 }
 
-pub(super) struct Situation<'a> {
+pub(super) struct ActionContext<'a> {
     pub project: &'a Project,
     pub document: &'a Document,
     pub open: &'a Documents,
@@ -50,10 +50,10 @@ pub(super) struct Situation<'a> {
 }
 
 impl Command {
-    pub fn with(self, title: &str, subject: &Subject) -> lsp_types::Command {
+    pub fn with(self, title: &str, subject: &CommandTarget) -> lsp_types::Command {
         let name: &str = self.into();
         lsp_types::Command {
-            title: text::clean(title).into_owned(),
+            title: text::printable(title).into_owned(),
             tooltip: None,
             command: name.to_owned(),
             arguments: Some(vec![json!(subject)]),
@@ -61,7 +61,7 @@ impl Command {
     }
 }
 
-impl Subject {
+impl CommandTarget {
     pub fn of_test(project: &Project, document: &Document, node: NodeId) -> Self {
         Self {
             uri: document.uri.clone(),
@@ -85,14 +85,14 @@ pub(super) fn tests_of_line(project: &Project, document: &Document, line: u32) -
     }
 }
 
-impl Situation<'_> {
+impl ActionContext<'_> {
     pub fn actions(&self, line: u32) -> Vec<CodeAction> {
         let Self {
             project, document, ..
         } = *self;
         let session = project.session();
         let suite = session.suite();
-        let here = Subject {
+        let here = CommandTarget {
             uri: document.uri.clone(),
             line: Some(line),
             test: None,
@@ -116,13 +116,14 @@ impl Situation<'_> {
 
         let tests = tests_of_line(project, document, line);
         let written = document.tests_at(line);
-        let of_test = |test: TestId| Subject::of_test(project, document, suite.tests[test].node);
+        let of_test =
+            |test: TestId| CommandTarget::of_test(project, document, suite.tests[test].node);
         if let [one] = &written[..] {
             let title = format!("Run {}", suite.coverage.nodes[one.node].entry.label());
             actions.push(action(
                 Command::Run,
                 &title,
-                &Subject::of_test(project, document, one.node),
+                &CommandTarget::of_test(project, document, one.node),
             ));
         } else if !tests.is_empty() {
             actions.push(action(
@@ -148,7 +149,7 @@ impl Situation<'_> {
 
         if let [one] = &written[..]
             && let Ok(test) = tests.iter().exactly_one()
-            && let Some(offer) = standing_offer(project, self.open, test)
+            && let Some(offer) = valid_candidate(project, self.open, test)
         {
             let stand_in = suite.label(offer.stand_in);
             actions.push(action(
@@ -174,9 +175,9 @@ impl Situation<'_> {
     }
 }
 
-fn action(command: Command, title: &str, subject: &Subject) -> CodeAction {
+fn action(command: Command, title: &str, subject: &CommandTarget) -> CodeAction {
     CodeAction {
-        title: text::clean(title).into_owned(),
+        title: text::printable(title).into_owned(),
         command: Some(command.with(title, subject)),
         ..CodeAction::default()
     }
@@ -184,7 +185,7 @@ fn action(command: Command, title: &str, subject: &Subject) -> CodeAction {
 
 fn fix(title: &str) -> CodeAction {
     CodeAction {
-        title: text::clean(title).into_owned(),
+        title: text::printable(title).into_owned(),
         kind: Some(CodeActionKind::QuickFix),
         ..CodeAction::default()
     }

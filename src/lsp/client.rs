@@ -63,7 +63,7 @@ impl Client {
 
     /// Answers a message that could not be read. lsp-server cannot write an answer that has no id.
     pub fn refuse_unread(&self, why: &str) {
-        let message = text::fit(why, LONGEST_ERROR);
+        let message = text::truncate(why, LONGEST_ERROR);
         let error = json!({"code": ErrorCode::ParseError as i32, "message": message});
         let body = json!({"jsonrpc": "2.0", "id": null, "error": error}).to_string();
         let mut out = io::stdout().lock();
@@ -87,7 +87,7 @@ impl Client {
     }
 
     pub fn say(&self, kind: MessageType, words: &str) {
-        let message = format!("noren: {}", text::clean(words));
+        let message = format!("noren: {}", text::printable(words));
         self.notify::<ShowMessageNotification>(ShowMessageParams { kind, message });
     }
 }

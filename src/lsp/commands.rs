@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use lsp_types::{ShowDocumentParams, ShowDocumentRequest};
 
-use super::actions::{Command, Subject};
+use super::actions::{Command, CommandTarget};
 use super::convert::{before_line, uri_of};
 use super::runs::Job;
 use super::server::Server;
@@ -21,7 +21,7 @@ pub(super) fn execute(
     server: &mut Server<'_>,
     root: &Path,
     command: Command,
-    subject: &Subject,
+    subject: &CommandTarget,
     mut tests: TestSet,
 ) -> Result<()> {
     let session = server.projects[root].session();

@@ -3,13 +3,13 @@
 use lsp_types::{Diagnostic, DiagnosticSeverity, Range};
 
 use super::convert::Encoding;
-use super::document::{Content, Document, Documents, standing_offer};
+use super::document::{Content, Document, Documents, valid_candidate};
 use super::project::Project;
-use super::settings::Kinds;
+use super::settings::DiagnosticKinds;
 use crate::analysis::Class;
 use crate::base::text;
 use crate::query::prune::Grade;
-use crate::source::Listing;
+use crate::source::FileRows;
 
 const LINES_OF_OUTPUT: usize = 6;
 const LONGEST_LINE: usize = 300;
@@ -28,7 +28,7 @@ struct Marker<'a> {
     project: &'a Project,
     open: &'a Documents,
     document: &'a Document,
-    wanted: &'a Kinds,
+    wanted: &'a DiagnosticKinds,
     encoding: Encoding,
     found: Vec<Diagnostic>,
 }
@@ -37,7 +37,7 @@ pub(super) fn of(
     project: &Project,
     open: &Documents,
     document: &Document,
-    wanted: &Kinds,
+    wanted: &DiagnosticKinds,
     encoding: Encoding,
 ) -> Vec<Diagnostic> {
     let mut marker = Marker {
@@ -63,7 +63,7 @@ pub(super) fn of(
 
 impl Marker<'_> {
     /// Adds one diagnostic for each stretch of lines that no test runs.
-    fn mark_never_run(&mut self, listing: &Listing) {
+    fn mark_never_run(&mut self, listing: &FileRows) {
         let session = self.project.session();
         // Without a recording, blocks come from the sources alone.
         if !self.project.has_recording() {
@@ -74,7 +74,7 @@ impl Marker<'_> {
         let mut open: Option<Kind> = None;
         for row in 0..listing.rows() {
             let line = listing.number(row);
-            let telling: Vec<_> = listing.telling_blocks(row).collect();
+            let telling: Vec<_> = listing.blocks_with_code(row).collect();
             let code = text.line(line).unwrap_or_default();
             let is_comment = code.trim_ascii_start().starts_with(b"//");
             if telling.is_empty() || is_comment {
@@ -119,7 +119,7 @@ impl Marker<'_> {
         }
     }
 
-    fn mark_survivors(&mut self, listing: &Listing) {
+    fn mark_survivors(&mut self, listing: &FileRows) {
         let Some(verdicts) = self.project.verdicts() else {
             return;
         };
@@ -145,7 +145,7 @@ impl Marker<'_> {
                 self.add(
                     Kind::Survivor,
                     range,
-                    text::clean(&survivor.message(session)).into_owned(),
+                    text::printable(&survivor.message(session)).into_owned(),
                 );
             }
         }
@@ -161,7 +161,7 @@ impl Marker<'_> {
                 .span_of_line(&self.document.text, written.line);
             if self.wanted.failures && failures.binary_search(&written.node).is_ok() {
                 let mut message =
-                    text::clean(&format!("{} did not pass", entry.label())).into_owned();
+                    text::printable(&format!("{} did not pass", entry.label())).into_owned();
                 let output = entry
                     .output
                     .as_deref()
@@ -173,7 +173,7 @@ impl Marker<'_> {
                 });
                 for (at, line) in said.take(LINES_OF_OUTPUT).enumerate() {
                     message += if at == 0 { ": " } else { "\n" };
-                    message += &text::fit(line, LONGEST_LINE);
+                    message += &text::truncate(line, LONGEST_LINE);
                 }
                 self.add(Kind::Failure, range, message);
             }
@@ -181,7 +181,8 @@ impl Marker<'_> {
                 .under(written.node)
                 .iter()
                 .find(|&test| suite.tests[test].node == written.node);
-            if let Some(offer) = test.and_then(|test| standing_offer(self.project, self.open, test))
+            if let Some(offer) =
+                test.and_then(|test| valid_candidate(self.project, self.open, test))
                 && offer.grade == Grade::Copy
                 && self.wanted.copies
             {
@@ -190,7 +191,7 @@ impl Marker<'_> {
                     entry.label(),
                     suite.label(offer.stand_in)
                 );
-                self.add(Kind::Copy, range, text::clean(&message).into_owned());
+                self.add(Kind::Copy, range, text::printable(&message).into_owned());
             }
         }
     }

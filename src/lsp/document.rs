@@ -10,9 +10,9 @@ use lsp_types::Uri;
 
 use super::project::Project;
 use crate::model::{FileId, NodeId, TestId};
-use crate::query::prune::Offer;
+use crate::query::prune::Candidate;
 use crate::session::Session;
-use crate::source::{Definition, Listing, Origin, Source, is_test_file};
+use crate::source::{Definition, FileRows, Origin, Source, is_test_file};
 use crate::syntax::{KEEP_MARK, LineMoves, SourceText};
 
 /// The documents that the editor has open, by their path.
@@ -30,7 +30,7 @@ pub(super) struct Document {
 
 pub(super) enum Content {
     Unknown,
-    Code(Listing),
+    Code(FileRows),
     Tests {
         sites: Vec<(NodeId, Definition)>,
         /// How lines have moved from the text on disk, which the sites are in, to the editor's
@@ -95,7 +95,11 @@ impl Document {
             edited: Some(self.text.clone()),
             ..Some(recorded).filter(|source| source.fits)?.clone()
         };
-        Some(Content::Code(Listing::new(&loaded.coverage, file, &source)))
+        Some(Content::Code(FileRows::new(
+            &loaded.coverage,
+            file,
+            &source,
+        )))
     }
 
     fn as_tests(&self, session: &Session) -> Option<Content> {
@@ -156,11 +160,11 @@ impl Document {
 }
 
 /// The advice to delete a test, unless it or its stand-in has unsaved edits, or a new comment to keep it.
-pub(super) fn standing_offer<'a>(
+pub(super) fn valid_candidate<'a>(
     project: &'a Project,
     open: &Documents,
     test: TestId,
-) -> Option<&'a Offer> {
+) -> Option<&'a Candidate> {
     let offer = project.offer_of(test)?;
     let is_saved =
         |test: TestId| is_as_saved(project, open, project.session().suite().tests[test].node);

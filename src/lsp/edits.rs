@@ -12,18 +12,18 @@ use super::project::Project;
 use crate::base::text::without_indent;
 use crate::model::TestSet;
 use crate::query::deletion;
-use crate::query::prune::Offer;
+use crate::query::prune::Candidate;
 use crate::syntax::{KEEP_MARK, SourceText, package_name};
 
 /// The edit that deletes a test, with the helpers and imports that only it needed.
 pub(super) fn deleting(
     project: &Project,
-    offer: &Offer,
+    offer: &Candidate,
     open: &Documents,
 ) -> Result<WorkspaceEdit> {
     let session = project.session();
-    let terms = &project.outlook().context("there is no advice")?.terms;
-    let deletion = deletion::of_offer(&session.without_diff(), terms, offer)?;
+    let terms = &project.outlook().context("there is no advice")?.options;
+    let deletion = deletion::of_candidate(&session.without_diff(), terms, offer)?;
     ensure!(
         deletion.tests() == TestSet::from_iter([offer.test]),
         "it cannot be deleted alone"

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::convert::uri_of;
-use super::document::{Content, Document, Documents, WrittenTest, is_as_saved, standing_offer};
+use super::document::{Content, Document, Documents, WrittenTest, is_as_saved, valid_candidate};
 use super::project::Project;
 use crate::analysis::Class;
 use crate::base::text::{self, count};
 use crate::model::{BlockSet, NodeId, TestId, TestSet};
 use crate::session::Session;
-use crate::source::Listing;
+use crate::source::FileRows;
 
 const TESTS_SHOWN: usize = 10;
 const LINES_OF_OUTPUT: usize = 8;
@@ -36,12 +36,12 @@ pub(super) fn most_telling(session: &Session, tests: &TestSet, most: usize) -> V
     tests.iter().k_smallest_by_key(most, size).collect()
 }
 
-fn of_code(project: &Project, listing: &Listing, line: u32) -> Vec<String> {
+fn of_code(project: &Project, listing: &FileRows, line: u32) -> Vec<String> {
     let session = project.session();
     let analysis = session.analysis();
     let row = line as usize - 1;
     if listing.is_unknown(row) {
-        return vec![format!("This line {}.", Listing::UNKNOWN_WORDS)];
+        return vec![format!("This line {}.", FileRows::UNKNOWN_WORDS)];
     }
     let blocks = listing.blocks(row);
     let untried = listing
@@ -69,7 +69,7 @@ fn of_code(project: &Project, listing: &Listing, line: u32) -> Vec<String> {
     if !items.is_empty() {
         paragraphs.push(items.join("\n"));
     }
-    let mut telling = listing.telling_blocks(row);
+    let mut telling = listing.blocks_with_code(row);
     if !tests.is_empty() && telling.any(|block| analysis.classes[block] == Class::Uncovered) {
         paragraphs.push("A part of it never ran.".to_owned());
     }
@@ -84,7 +84,7 @@ fn describe_runner(session: &Session, test: TestId, blocks: &BlockSet) -> String
         link(session, suite.tests[test].node),
         count(suite.hits(test, blocks), "time")
     );
-    if let Some(flaw) = suite.flaw(test) {
+    if let Some(flaw) = suite.unsound_reason(test) {
         words += &format!(", {flaw}");
     }
     if suite.is_inferred_on(test, blocks) {
@@ -95,7 +95,7 @@ fn describe_runner(session: &Session, test: TestId, blocks: &BlockSet) -> String
 
 /// The paragraphs on a line's half-tried conditions and survivors. `line` is as the recording
 /// numbers it.
-fn untried_on(project: &Project, listing: &Listing, line: u32) -> Vec<String> {
+fn untried_on(project: &Project, listing: &FileRows, line: u32) -> Vec<String> {
     let mut paragraphs = Vec::new();
     for half in project.session().facts().half_tried(listing.file, line) {
         paragraphs.push(format!("{} is {half}.", text::code_span(&half.site.code)));
@@ -151,7 +151,7 @@ fn of_tests(project: &Project, open: &Documents, written: &[WrittenTest<'_>]) ->
             "**{}**: {words}{time}.",
             escaped(suite.label(test))
         ));
-        if project.offer_of(test).is_some() && standing_offer(project, open, test).is_none() {
+        if project.offer_of(test).is_some() && valid_candidate(project, open, test).is_none() {
             paragraphs
                 .push("There is no advice, as it or its stand-in has unsaved edits.".to_owned());
         } else {
@@ -180,7 +180,7 @@ fn of_tests(project: &Project, open: &Documents, written: &[WrittenTest<'_>]) ->
         }
         let offered = tests
             .iter()
-            .filter(|&&test| standing_offer(project, open, test).is_some())
+            .filter(|&&test| valid_candidate(project, open, test).is_some())
             .count();
         if offered > 0 {
             paragraphs.push(format!("{offered} of them can go."));
@@ -193,7 +193,7 @@ fn of_tests(project: &Project, open: &Documents, written: &[WrittenTest<'_>]) ->
         let lines = output.lines().take(LINES_OF_OUTPUT);
         paragraphs.push(
             lines
-                .map(|line| format!("    {}", text::clean(line.trim())))
+                .map(|line| format!("    {}", text::printable(line.trim())))
                 .join("\n"),
         );
     }
@@ -208,7 +208,7 @@ fn advice_on(project: &Project, test: TestId) -> Vec<String> {
         Some(Err(error)) => return vec![with_code(&format!("There is no advice: {error:#}."))],
         None => return Vec::new(),
     };
-    if let Some(offer) = outlook.pruning.offer_of(test) {
+    if let Some(offer) = outlook.pruning.candidate_of(test) {
         let grade = offer.grade;
         return vec![format!(
             "It can go: {} {} ({}).",
@@ -218,7 +218,7 @@ fn advice_on(project: &Project, test: TestId) -> Vec<String> {
         )];
     }
     let mut paragraphs = Vec::new();
-    if let Some(doubt) = outlook.terms.stale.get(&test) {
+    if let Some(doubt) = outlook.options.stale.get(&test) {
         paragraphs.push(with_code(&format!("There is no advice: {doubt}.")));
     } else if session.analysis().tests[test].verdict.is_redundant() {
         paragraphs.push(with_code(&format!(
@@ -256,7 +256,7 @@ fn link(session: &Session, node: NodeId) -> String {
 /// Escapes text for Markdown. Some editors show a backslash as it is, so one is added only where a
 /// sign could be taken for markup.
 fn escaped(words: &str) -> String {
-    let letters: Vec<char> = text::clean(words).chars().collect();
+    let letters: Vec<char> = text::printable(words).chars().collect();
     let is_in_word = |at: Option<usize>| {
         at.and_then(|at| letters.get(at))
             .is_some_and(|letter| letter.is_alphanumeric())

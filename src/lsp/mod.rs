@@ -7,9 +7,9 @@ mod convert;
 mod diagnostics;
 mod document;
 mod edits;
-mod extras;
 mod hover;
 mod input;
+mod lenses_and_hints;
 mod notifications;
 mod params;
 mod project;
@@ -20,13 +20,13 @@ mod settings;
 
 use std::sync::mpsc;
 
-pub use server::Ending;
+pub use server::ServerExit;
 use server::{OptionsIn, Server};
 
 use crate::model::Level;
 
 /// Runs the language server on standard input and output, until the client says to exit or is gone.
-pub fn serve(options_in: OptionsIn<'_>, level: Level) -> Ending {
+pub fn serve(options_in: OptionsIn<'_>, level: Level) -> ServerExit {
     let (sender, events) = mpsc::channel();
     input::read_on_a_thread(sender.clone());
     let mut server = Server::new(options_in, level, sender);
@@ -41,5 +41,5 @@ pub fn serve(options_in: OptionsIn<'_>, level: Level) -> Ending {
         requests::answer_those_waiting(&mut server);
         server.publish();
     }
-    Ending::Abrupt
+    ServerExit::Abrupt
 }

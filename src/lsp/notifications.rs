@@ -43,7 +43,7 @@ pub(super) fn handle(server: &mut Server<'_>, notification: &Notification) -> Re
         }
         _ => return Ok(()),
     }
-    server.has_news = true;
+    server.needs_publishing = true;
     Ok(())
 }
 

@@ -3,17 +3,17 @@
 use anyhow::Result;
 
 use crate::model::TestId;
-use crate::query::mutants::{self, Choice, Verdicts};
-use crate::query::prune::{self, Offer, Outlook};
+use crate::query::mutants::{self, MutantFilter, MutantResults};
+use crate::query::prune::{self, Candidate, PruneReport};
 use crate::session::lanes::{Background, Lane, Lanes};
-use crate::session::{Live, News, Session, Settings};
+use crate::session::{Live, LiveUpdate, Session, Settings};
 use crate::task::choose::Chooser;
-use crate::workspace::{Loader, Options};
+use crate::workspace::{LoadOptions, Loader};
 
 const FINDINGS: Lane = Lane::named("findings");
 
 pub(super) struct Project {
-    pub options: Options,
+    pub options: LoadOptions,
     /// The project's own workers. They are not shared, as a lane skips to the newest job whoever
     /// sent it.
     pub lanes: Lanes,
@@ -26,12 +26,12 @@ pub(super) struct Project {
 /// The advice and the stored results of mutants. They are worked out after the session, so that
 /// nothing waits for them.
 struct Findings {
-    outlook: Result<Outlook>,
-    verdicts: Result<Verdicts>,
+    outlook: Result<PruneReport>,
+    verdicts: Result<MutantResults>,
 }
 
 impl Project {
-    pub fn open(options: Options, settings: Settings, lanes: Lanes) -> Result<Self> {
+    pub fn open(options: LoadOptions, settings: Settings, lanes: Lanes) -> Result<Self> {
         let loader = Loader::new(options.clone())?;
         let chooser = Chooser::open(&loader.scope.root, &lanes)?;
         let live = Live::new(loader, settings, chooser.choices().clone(), &lanes);
@@ -65,7 +65,7 @@ impl Project {
     pub fn follow(&mut self) -> bool {
         let before = self.generation;
         while let Some(news) = self.live.receive() {
-            if let News::Session { .. } = news {
+            if let LiveUpdate::Session { .. } = news {
                 self.generation += 1;
                 self.findings.forget();
             }
@@ -73,27 +73,27 @@ impl Project {
         if self.is_loaded() && self.findings.is_unasked() {
             let session = self.session().without_diff();
             self.findings.ask(&self.lanes, FINDINGS, move || Findings {
-                outlook: prune::quietly(&session),
-                verdicts: mutants::stored(&session, &Choice::default()),
+                outlook: prune::report_on_one_thread(&session),
+                verdicts: mutants::stored(&session, &MutantFilter::default()),
             });
         }
         self.findings.receive() || self.generation > before
     }
 
     /// The advice on which tests can go, or why there is none. `None` until it is worked out.
-    pub fn advice(&self) -> Option<&Result<Outlook>> {
+    pub fn advice(&self) -> Option<&Result<PruneReport>> {
         Some(&self.findings.value()?.outlook)
     }
 
-    pub fn outlook(&self) -> Option<&Outlook> {
+    pub fn outlook(&self) -> Option<&PruneReport> {
         self.advice()?.as_ref().ok()
     }
 
-    pub fn offer_of(&self, test: TestId) -> Option<&Offer> {
-        self.outlook()?.pruning.offer_of(test)
+    pub fn offer_of(&self, test: TestId) -> Option<&Candidate> {
+        self.outlook()?.pruning.candidate_of(test)
     }
 
-    pub fn verdicts(&self) -> Option<&Verdicts> {
+    pub fn verdicts(&self) -> Option<&MutantResults> {
         self.findings.value()?.verdicts.as_ref().ok()
     }
 }

@@ -14,24 +14,27 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::VariantNames;
 
-use super::actions::{Command, Situation, Subject, tests_of_line};
+use super::actions::{ActionContext, Command, CommandTarget, tests_of_line};
 use super::commands::execute;
 use super::convert::{line_number, path_of};
 use super::document::Document;
 use super::input::Event;
 use super::params::{Capabilities, CodeActions, Initialize};
 use super::runs::Job;
-use super::server::{Ending, RECORD, Server};
-use super::{extras, hover, notifications};
+use super::server::{RECORD, Server, ServerExit};
+use super::{hover, lenses_and_hints, notifications};
 use crate::task::rerun::Rerun;
 
 /// A request about one file.
-enum Question {
+enum FileRequest {
     Hover(TextDocumentPositionParams),
     Actions(CodeActions),
     Lenses(CodeLensParams),
     Hints(InlayHintParams),
-    Execute { command: String, subject: Subject },
+    Execute {
+        command: String,
+        subject: CommandTarget,
+    },
 }
 
 enum Reply {
@@ -40,7 +43,7 @@ enum Reply {
     Later,
 }
 
-impl Question {
+impl FileRequest {
     /// Parses a request. `None` for a method that noren does not answer.
     fn of(request: &Request) -> Result<Option<Self>> {
         let params = &request.params;
@@ -55,7 +58,7 @@ impl Question {
                 let params = ExecuteCommandParams::deserialize(params)?;
                 let argument = params.arguments.iter().flatten().next();
                 Self::Execute {
-                    subject: Subject::deserialize(argument.context("it has no argument")?)?,
+                    subject: CommandTarget::deserialize(argument.context("it has no argument")?)?,
                     command: params.command,
                 }
             }
@@ -81,15 +84,15 @@ impl Reply {
 }
 
 /// Handles one event. Gives how the server ends, if the event ends it.
-pub(super) fn handle(server: &mut Server<'_>, event: Event) -> Option<Ending> {
+pub(super) fn handle(server: &mut Server<'_>, event: Event) -> Option<ServerExit> {
     match event {
         Event::Wake => {}
-        Event::Closed => return Some(server.ending),
+        Event::Closed => return Some(server.exit),
         Event::Malformed(why) => server.client.refuse_unread(&why),
         Event::Message(Message::Request(request)) => answer(server, request),
         Event::Message(Message::Notification(note)) => {
             if LspNotificationMethod::from(note.method.as_str()) == LspNotificationMethod::Exit {
-                return Some(server.ending);
+                return Some(server.exit);
             }
             if server.client.is_initialized
                 && let Err(error) = notifications::handle(server, &note)
@@ -138,12 +141,12 @@ fn answer(server: &mut Server<'_>, request: Request) {
                 .client
                 .refuse(id, ErrorCode::ServerNotInitialized, "send initialize first");
         }
-        method if server.ending == Ending::ShutDown || method == Method::Initialize => {
+        method if server.exit == ServerExit::ShutDown || method == Method::Initialize => {
             let why = format!("it is too late for {method}");
             server.client.refuse(id, ErrorCode::InvalidRequest, why);
         }
         Method::Shutdown => {
-            server.ending = Ending::ShutDown;
+            server.exit = ServerExit::ShutDown;
             server.run = None;
             server.client.answer(id, ());
         }
@@ -153,7 +156,7 @@ fn answer(server: &mut Server<'_>, request: Request) {
 
 fn answer_about_file(server: &mut Server<'_>, request: Request) {
     let id = request.id.clone();
-    let Some(question) = Question::of(&request).transpose() else {
+    let Some(question) = FileRequest::of(&request).transpose() else {
         let why = format!("noren does not answer {}", request.method);
         return server.client.refuse(id, ErrorCode::MethodNotFound, why);
     };
@@ -213,7 +216,7 @@ fn own_capabilities(server: &Server<'_>) -> ServerCapabilities {
     }
 }
 
-fn reply_to(server: &mut Server<'_>, question: Question) -> Result<Reply> {
+fn reply_to(server: &mut Server<'_>, question: FileRequest) -> Result<Reply> {
     let uri = question.uri();
     let path = path_of(uri);
     let Some((root, path)) = path.and_then(|path| Some((server.open_project(&path)?, path))) else {
@@ -238,7 +241,7 @@ fn reply_to(server: &mut Server<'_>, question: Question) -> Result<Reply> {
 
     let encoding = server.client.encoding;
     match question {
-        Question::Hover(params) => {
+        FileRequest::Hover(params) => {
             let line = line_number(params.position);
             let text = hover::hover(project, &server.documents, document, line);
             Reply::with(text.map(|value| Hover {
@@ -246,8 +249,8 @@ fn reply_to(server: &mut Server<'_>, question: Question) -> Result<Reply> {
                 range: None,
             }))
         }
-        Question::Actions(params) => {
-            let situation = Situation {
+        FileRequest::Actions(params) => {
+            let situation = ActionContext {
                 project,
                 document,
                 open: &server.documents,
@@ -265,14 +268,14 @@ fn reply_to(server: &mut Server<'_>, question: Question) -> Result<Reply> {
             }
             Reply::with(actions)
         }
-        Question::Lenses(_) if server.settings.code_lenses => {
-            Reply::with(extras::lenses(project, document, encoding))
+        FileRequest::Lenses(_) if server.settings.code_lenses => {
+            Reply::with(lenses_and_hints::lenses(project, document, encoding))
         }
-        Question::Hints(params) if server.settings.inlay_hints => {
-            Reply::with(extras::hints(project, document, params.range, encoding))
-        }
-        Question::Lenses(_) | Question::Hints(_) => Ok(Reply::Now(Value::Array(Vec::new()))),
-        Question::Execute { command, subject } => {
+        FileRequest::Hints(params) if server.settings.inlay_hints => Reply::with(
+            lenses_and_hints::hints(project, document, params.range, encoding),
+        ),
+        FileRequest::Lenses(_) | FileRequest::Hints(_) => Ok(Reply::Now(Value::Array(Vec::new()))),
+        FileRequest::Execute { command, subject } => {
             let command = command
                 .parse()
                 .with_context(|| format!("noren has no command {command}"))?;

@@ -27,7 +27,7 @@ use crate::task::watch::run_affected;
 
 const GO: Lane = Lane::named("go");
 /// How long the server's end waits for the run's processes to end.
-const PATIENCE: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) enum Job {
     Rerun(Rerun),
@@ -42,12 +42,12 @@ pub(super) struct Run {
     /// The names of the files with unsaved edits, which the run does not see.
     unsaved: Vec<String>,
     cancel: Arc<AtomicBool>,
-    letters: Mailbox<Letter>,
+    events: Mailbox<RunEvent>,
     /// A channel that closes when the work has ended.
     ended: mpsc::Receiver<()>,
 }
 
-enum Letter {
+enum RunEvent {
     Status(String),
     Ended(Box<Result<Option<RunOutcome>>>),
 }
@@ -69,7 +69,7 @@ impl Run {
                 .then(|| format!("noren-{number}").into()),
             unsaved,
             cancel: Arc::default(),
-            letters: Mailbox::default(),
+            events: Mailbox::default(),
             ended,
         };
         if let Some(token) = &run.token {
@@ -87,11 +87,11 @@ impl Run {
         let session = project.session().without_diff();
         let options = project.options.clone();
         let cancel = run.cancel.clone();
-        let address = run.letters.address(&project.lanes);
+        let address = run.events.address(&project.lanes);
         project.lanes.start(GO, move || {
             let tell = |progress: Progress<'_>| match progress {
                 Progress::Output(_) | Progress::Json(_) => {}
-                _ => address.send(Letter::Status(progress.to_string())),
+                _ => address.send(RunEvent::Status(progress.to_string())),
             };
             let observer = Observer {
                 cancel: &cancel,
@@ -102,7 +102,7 @@ impl Run {
                 Job::Affected => run_affected(&options, &session, observer),
             };
             drop(alive);
-            address.send(Letter::Ended(Box::new(outcome)));
+            address.send(RunEvent::Ended(Box::new(outcome)));
         });
         run
     }
@@ -118,10 +118,10 @@ impl Run {
     /// Passes on what the worker has sent, and says whether the run has ended.
     pub fn follow(&self, client: &Client) -> bool {
         let mut status = None;
-        while let Some(letter) = self.letters.take() {
+        while let Some(letter) = self.events.take() {
             match letter {
-                Letter::Status(words) => status = Some(words),
-                Letter::Ended(outcome) => {
+                RunEvent::Status(words) => status = Some(words),
+                RunEvent::Ended(outcome) => {
                     let (mut kind, mut words) = conclusion(&outcome);
                     if !self.unsaved.is_empty() {
                         words += &format!(
@@ -130,7 +130,7 @@ impl Run {
                         );
                         kind = MessageType::Warning;
                     }
-                    let message = Some(text::clean(&words).into_owned());
+                    let message = Some(text::printable(&words).into_owned());
                     self.report(client, WorkDoneProgressEnd { message });
                     client.say(kind, &words);
                     return true;
@@ -139,7 +139,7 @@ impl Run {
         }
         if let Some(words) = status {
             let report = WorkDoneProgressReport {
-                message: Some(text::clean(&words).into_owned()),
+                message: Some(text::printable(&words).into_owned()),
                 ..WorkDoneProgressReport::default()
             };
             self.report(client, report);
@@ -160,7 +160,7 @@ impl Run {
 impl Drop for Run {
     fn drop(&mut self) {
         self.cancel();
-        let _ = self.ended.recv_timeout(PATIENCE);
+        let _ = self.ended.recv_timeout(SHUTDOWN_TIMEOUT);
     }
 }
 

@@ -28,16 +28,16 @@ use crate::session::Reload;
 use crate::session::lanes::Lanes;
 use crate::source;
 use crate::syntax::SourceText;
-use crate::workspace::{Options, Warning};
+use crate::workspace::{LoadOptions, Warning};
 
 /// The answer that starts a first recording.
 pub(super) const RECORD: &str = "Record";
 
 /// Gives what to load for the project at a root.
-pub type OptionsIn<'a> = &'a dyn Fn(&Path) -> Result<Options>;
+pub type OptionsIn<'a> = &'a dyn Fn(&Path) -> Result<LoadOptions>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum ServerExit {
     ShutDown,
     Abrupt,
 }
@@ -49,7 +49,7 @@ pub(super) struct Server<'a> {
     pub client: Client,
     pub settings: Settings,
     /// How the server would end if it exited at this point.
-    pub ending: Ending,
+    pub exit: ServerExit,
     /// The open projects, by their root.
     pub projects: BTreeMap<PathBuf, Project>,
     pub documents: Documents,
@@ -64,7 +64,7 @@ pub(super) struct Server<'a> {
     said: BTreeSet<String>,
     /// The diagnostics that were last published, by URI, for the files that have any.
     published: BTreeMap<String, Vec<Diagnostic>>,
-    pub has_news: bool,
+    pub needs_publishing: bool,
 }
 
 /// The root of the module or workspace around a path.
@@ -80,7 +80,7 @@ impl<'a> Server<'a> {
             wake,
             client: Client::default(),
             settings: Settings::default(),
-            ending: Ending::Abrupt,
+            exit: ServerExit::Abrupt,
             projects: BTreeMap::new(),
             documents: BTreeMap::new(),
             waiting: Vec::new(),
@@ -89,7 +89,7 @@ impl<'a> Server<'a> {
             questions: BTreeMap::new(),
             said: BTreeSet::new(),
             published: BTreeMap::new(),
-            has_news: false,
+            needs_publishing: false,
         }
     }
 
@@ -124,7 +124,7 @@ impl<'a> Server<'a> {
             Err(error) => return self.client.say(MessageType::Error, &format!("{error:#}")),
         };
         let earlier = std::mem::replace(&mut self.settings, settings);
-        self.has_news = true;
+        self.needs_publishing = true;
         if earlier.for_session(self.level).ok() != self.settings.for_session(self.level).ok() {
             for root in std::mem::take(&mut self.projects).into_keys() {
                 self.open_project(&root);
@@ -187,7 +187,7 @@ impl<'a> Server<'a> {
             self.say_once(MessageType::Warning, &words);
         }
         if is_new {
-            self.has_news = true;
+            self.needs_publishing = true;
             if self.client.supports.code_lens_refresh {
                 self.client.ask::<CodeLensRefreshRequest>(());
             }
@@ -198,7 +198,7 @@ impl<'a> Server<'a> {
     }
 
     pub fn publish(&mut self) {
-        if !std::mem::take(&mut self.has_news) || self.ending == Ending::ShutDown {
+        if !std::mem::take(&mut self.needs_publishing) || self.exit == ServerExit::ShutDown {
             return;
         }
         let mut all = BTreeMap::new();
@@ -281,7 +281,7 @@ impl<'a> Server<'a> {
 
     fn offer_to_record(&mut self, root: PathBuf) {
         if self.run.is_none() && self.said.insert(paths::slashed(&root)) {
-            let name = text::clean(&self.projects[&root].session().loaded().title);
+            let name = text::printable(&self.projects[&root].session().loaded().title);
             let choice = |title: &str| MessageActionItem {
                 title: title.to_owned(),
                 ..MessageActionItem::default()

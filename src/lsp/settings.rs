@@ -19,7 +19,7 @@ const KEYS: [&str; 5] = [
 #[derive(Clone, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Settings {
-    pub diagnostics: Kinds,
+    pub diagnostics: DiagnosticKinds,
     pub code_lenses: bool,
     pub inlay_hints: bool,
     /// The commit against which changed lines are found. Empty for none.
@@ -29,7 +29,7 @@ pub(super) struct Settings {
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Kinds {
+pub(super) struct DiagnosticKinds {
     pub uncovered: bool,
     pub survivors: bool,
     pub changed: bool,
@@ -40,7 +40,7 @@ pub(super) struct Kinds {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            diagnostics: Kinds::default(),
+            diagnostics: DiagnosticKinds::default(),
             code_lenses: true,
             inlay_hints: true,
             since: "HEAD".to_owned(),
@@ -49,7 +49,7 @@ impl Default for Settings {
     }
 }
 
-impl Default for Kinds {
+impl Default for DiagnosticKinds {
     fn default() -> Self {
         Self {
             uncovered: true,

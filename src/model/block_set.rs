@@ -161,7 +161,7 @@ impl<I: Idx> BitSet<I> {
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        Self::from_ascending(self.beside(other).map(|(word, bits)| word.without(bits)))
+        Self::from_ascending(self.zip_words(other).map(|(word, bits)| word.without(bits)))
     }
 
     pub fn intersection(&self, other: &Self) -> Self {
@@ -194,7 +194,7 @@ impl<I: Idx> BitSet<I> {
 
     /// The words of the intersection with `other`. Some of them may be empty.
     pub fn common_words<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = Word> + 'a {
-        self.beside(other).map(|(word, bits)| word.within(bits))
+        self.zip_words(other).map(|(word, bits)| word.within(bits))
     }
 
     pub fn count_common(&self, other: &Self) -> usize {
@@ -204,7 +204,7 @@ impl<I: Idx> BitSet<I> {
     pub fn is_subset(&self, other: &Self) -> bool {
         self.words.len() <= other.words.len()
             && self
-                .beside(other)
+                .zip_words(other)
                 .all(|(word, bits)| word.bits & !bits == 0)
     }
 
@@ -221,7 +221,7 @@ impl<I: Idx> BitSet<I> {
     }
 
     /// Each word of this set, zipped with the other set's bits at the same index.
-    fn beside<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Word, u64)> + 'a {
+    fn zip_words<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (Word, u64)> + 'a {
         let mut theirs = other.words.iter().peekable();
         self.words.iter().map(move |&word| {
             while theirs.next_if(|next| next.index < word.index).is_some() {}

@@ -12,7 +12,7 @@ use super::block::{Block, Position};
 use super::block_set::BlockSet;
 use super::entry::{Entry, Outcome};
 use super::ids::{BlockId, FileId, IdRange, IdVec, NodeId, PackageId};
-use super::report::{About, RecordedFile, Report};
+use super::report::{RecordedFile, Report, ReportMetadata};
 
 #[derive(Debug, Default)]
 pub struct Coverage {
@@ -25,7 +25,7 @@ pub struct Coverage {
     /// The packages that ran tests, sorted by name.
     pub packages: IdVec<PackageId, Package>,
     /// What each package's newest report states. One that ran no test is here, and not in `packages`.
-    pub stated: BTreeMap<String, About>,
+    pub about_by_package: BTreeMap<String, ReportMetadata>,
     /// Each package's tree of entries in pre-order, so that every subtree is a range.
     pub nodes: IdVec<NodeId, Node>,
     pub(super) nodes_by_name: OnceLock<IdVec<PackageId, FxHashMap<String, NodeId>>>,
@@ -59,7 +59,7 @@ pub struct Package {
     /// The files that were instrumented when its tests ran.
     pub files: Vec<FileId>,
     /// What the newest of its reports states.
-    pub about: About,
+    pub about: ReportMetadata,
 }
 
 #[derive(Clone, Debug)]
@@ -108,9 +108,9 @@ impl Coverage {
             whole_files: self.files.iter().all(|file| file.whole),
             uncounted: false,
             shared: None,
-            about: About {
+            about: ReportMetadata {
                 go_version: self.go_versions(),
-                ..About::default()
+                ..ReportMetadata::default()
             },
         }
     }
@@ -171,7 +171,7 @@ impl Coverage {
 
     /// The later tests that were given the same name as this one. Go calls the second test of one
     /// name `NAME#01`, and the first without a name `#00`.
-    pub fn later_namesakes(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn later_with_same_name(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         let name = &self.nodes[node].entry.name;
         let numbered = name.rsplit_once('#');
         let numbered =
@@ -228,7 +228,7 @@ impl Coverage {
     }
 
     /// The node, then its ancestors.
-    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn self_and_ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::successors(Some(node), |&id| self.nodes[id].parent)
     }
 
@@ -251,7 +251,7 @@ impl Coverage {
 
     /// The top-level test that a node is, or is below.
     pub(super) fn root_of(&self, node: NodeId) -> NodeId {
-        self.lineage(node).last().unwrap_or(node)
+        self.self_and_ancestors(node).last().unwrap_or(node)
     }
 
     pub fn is_leaf(&self, node: NodeId) -> bool {
@@ -259,7 +259,7 @@ impl Coverage {
     }
 
     /// The nodes of `range` that have no parent within it.
-    pub fn tops(&self, range: IdRange<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
+    pub fn roots_within(&self, range: IdRange<NodeId>) -> impl Iterator<Item = NodeId> + '_ {
         let if_within = move |node: NodeId| range.contains(node).then_some(node);
         std::iter::successors(if_within(range.start), move |&node| {
             if_within(self.nodes[node].end)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::block_set::BlockSet;
 use super::counts::Counts;
-use super::facts::{Facts, Order};
+use super::facts::{AccessOrder, Facts};
 use super::marks::Marks;
 use crate::base::text;
 
@@ -44,7 +44,7 @@ pub struct Entry {
     /// Whether the entry was recorded against an older text of a file that it runs.
     pub outdated: bool,
     /// The orders of operations on shared data that it tried, sorted. `None` if they were not recorded.
-    pub orders: Option<Arc<[Order]>>,
+    pub orders: Option<Arc<[AccessOrder]>>,
     /// The facts that the test showed, or `None` if they were not recorded.
     pub facts: Option<Facts>,
     /// When the entry was recorded, in milliseconds since 1970, if that is not its report's time.
@@ -95,7 +95,8 @@ impl Entry {
         self.outdated |= other.outdated;
         self.marks.absorb(&other.marks);
         if let Some(theirs) = &other.orders {
-            let all: BTreeSet<&Order> = self.known_orders().iter().chain(theirs.iter()).collect();
+            let all: BTreeSet<&AccessOrder> =
+                self.known_orders().iter().chain(theirs.iter()).collect();
             self.orders = Some(all.into_iter().cloned().collect());
         }
         // Some of the facts must not pass for all.
@@ -109,7 +110,7 @@ impl Entry {
     }
 
     /// The entry's orders of operations, or none if they were not recorded.
-    pub fn known_orders(&self) -> &[Order] {
+    pub fn known_orders(&self) -> &[AccessOrder] {
         self.orders.as_deref().unwrap_or_default()
     }
 

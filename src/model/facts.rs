@@ -19,7 +19,7 @@ pub type FactSet = BitSet<FactId>;
 
 /// A write and the access that followed it, each named by its data, function and operation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Order {
+pub struct AccessOrder {
     pub write: Arc<str>,
     pub next: Arc<str>,
 }
@@ -27,17 +27,17 @@ pub struct Order {
 /// One thing that the code did at one place.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Fact {
-    pub site: Arc<Site>,
-    pub seen: Seen,
+    pub site: Arc<FactSite>,
+    pub seen: Observation,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Site {
+pub struct FactSite {
     /// The file's path from the root of the module or workspace.
     #[serde(default)]
     pub file: String,
     pub start: Position,
-    pub role: Role,
+    pub role: SiteRole,
     /// The source text at the site, on one line, and cut if it is long.
     pub code: String,
     /// The left and right operands, if the site is an ordered comparison such as `a < b`.
@@ -48,7 +48,7 @@ pub struct Site {
 /// The kind of code at a site. Earlier variants tell a reader more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum SiteRole {
     Condition,
     /// One value of a `case` list.
     Case,
@@ -68,7 +68,7 @@ pub enum Role {
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumIter, EnumString, IntoStaticStr,
 )]
 #[strum(serialize_all = "snake_case")]
-pub enum Seen {
+pub enum Observation {
     False,
     True,
     FarBelow,
@@ -119,11 +119,11 @@ pub struct FactNumbering {
     targets: FxHashMap<*const IdVec<FactId, Fact>, IdVec<FactId, FactId>>,
 }
 
-impl Seen {
+impl Observation {
     pub fn of_bits(bits: usize) -> impl Iterator<Item = Self> {
-        static KINDS: LazyLock<Vec<Seen>> = LazyLock::new(|| {
-            Seen::iter()
-                .filter(|seen| !matches!(seen, Seen::Type(_)))
+        static KINDS: LazyLock<Vec<Observation>> = LazyLock::new(|| {
+            Observation::iter()
+                .filter(|seen| !matches!(seen, Observation::Type(_)))
                 .collect()
         });
         let word = Word {
@@ -147,7 +147,7 @@ impl Fact {
     /// condition.
     pub fn rank(&self) -> impl Ord + use<> {
         (
-            self.seen != Seen::Equal,
+            self.seen != Observation::Equal,
             self.site.role,
             self.site.code.len(),
         )
@@ -162,42 +162,44 @@ impl Fact {
 /// Words a fact so that it can follow "with", as in "with `err` nil".
 impl Display for Fact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let code = text::fit(&self.site.code, CODE_CELLS);
+        let code = text::truncate(&self.site.code, CODE_CELLS);
         let operands = self.site.operands.clone().unwrap_or_default();
-        let [left, right] = operands.map(|operand| text::fit(&operand, CODE_CELLS / 2));
+        let [left, right] = operands.map(|operand| text::truncate(&operand, CODE_CELLS / 2));
         match &self.seen {
-            Seen::False => write!(f, "`{code}` false"),
-            Seen::True => write!(f, "`{code}` true"),
-            Seen::FarBelow => write!(f, "`{left}` far below `{right}`"),
-            Seen::JustBelow => write!(f, "`{left}` one below `{right}`"),
-            Seen::Equal => write!(f, "`{left} == {right}`"),
-            Seen::JustAbove => write!(f, "`{left}` one above `{right}`"),
-            Seen::FarAbove => write!(f, "`{left}` far above `{right}`"),
-            Seen::Below => write!(f, "`{left} < {right}`"),
-            Seen::Above => write!(f, "`{left} > {right}`"),
-            Seen::Matched => write!(f, "`case {code}`"),
-            Seen::Nil => write!(f, "`{code}` nil"),
-            Seen::NotNil => write!(f, "`{code}` not nil"),
-            Seen::Empty => write!(f, "`{code}` empty"),
-            Seen::Single => write!(f, "`{code}` of length 1"),
-            Seen::Many => write!(f, "`{code}` longer than 1"),
-            Seen::Negative => write!(f, "`{code}` negative"),
-            Seen::Zero => write!(f, "`{code}` at 0"),
-            Seen::One => write!(f, "`{code}` at 1"),
-            Seen::Positive => write!(f, "`{code}` positive and not 1"),
-            Seen::Fraction => write!(f, "a fraction in `{code}`"),
-            Seen::NotFinite => write!(f, "NaN or infinity in `{code}`"),
-            Seen::UpperCase => write!(f, "upper case in `{code}`"),
-            Seen::LowerCase => write!(f, "lower case in `{code}`"),
-            Seen::Digit => write!(f, "a digit in `{code}`"),
-            Seen::Space => write!(f, "white space in `{code}`"),
-            Seen::Punctuation => write!(f, "punctuation in `{code}`"),
-            Seen::BeyondAscii => write!(f, "more than ASCII in `{code}`"),
-            Seen::NoRest => write!(f, "nothing left over in `{code}`"),
-            Seen::SmallRest => write!(f, "under a half left over in `{code}`"),
-            Seen::HalfRest => write!(f, "just a half left over in `{code}`"),
-            Seen::LargeRest => write!(f, "over a half left over in `{code}`"),
-            Seen::Type(name) => write!(f, "`{code}` of type {}", text::fit(name, CODE_CELLS)),
+            Observation::False => write!(f, "`{code}` false"),
+            Observation::True => write!(f, "`{code}` true"),
+            Observation::FarBelow => write!(f, "`{left}` far below `{right}`"),
+            Observation::JustBelow => write!(f, "`{left}` one below `{right}`"),
+            Observation::Equal => write!(f, "`{left} == {right}`"),
+            Observation::JustAbove => write!(f, "`{left}` one above `{right}`"),
+            Observation::FarAbove => write!(f, "`{left}` far above `{right}`"),
+            Observation::Below => write!(f, "`{left} < {right}`"),
+            Observation::Above => write!(f, "`{left} > {right}`"),
+            Observation::Matched => write!(f, "`case {code}`"),
+            Observation::Nil => write!(f, "`{code}` nil"),
+            Observation::NotNil => write!(f, "`{code}` not nil"),
+            Observation::Empty => write!(f, "`{code}` empty"),
+            Observation::Single => write!(f, "`{code}` of length 1"),
+            Observation::Many => write!(f, "`{code}` longer than 1"),
+            Observation::Negative => write!(f, "`{code}` negative"),
+            Observation::Zero => write!(f, "`{code}` at 0"),
+            Observation::One => write!(f, "`{code}` at 1"),
+            Observation::Positive => write!(f, "`{code}` positive and not 1"),
+            Observation::Fraction => write!(f, "a fraction in `{code}`"),
+            Observation::NotFinite => write!(f, "NaN or infinity in `{code}`"),
+            Observation::UpperCase => write!(f, "upper case in `{code}`"),
+            Observation::LowerCase => write!(f, "lower case in `{code}`"),
+            Observation::Digit => write!(f, "a digit in `{code}`"),
+            Observation::Space => write!(f, "white space in `{code}`"),
+            Observation::Punctuation => write!(f, "punctuation in `{code}`"),
+            Observation::BeyondAscii => write!(f, "more than ASCII in `{code}`"),
+            Observation::NoRest => write!(f, "nothing left over in `{code}`"),
+            Observation::SmallRest => write!(f, "under a half left over in `{code}`"),
+            Observation::HalfRest => write!(f, "just a half left over in `{code}`"),
+            Observation::LargeRest => write!(f, "over a half left over in `{code}`"),
+            Observation::Type(name) => {
+                write!(f, "`{code}` of type {}", text::truncate(name, CODE_CELLS))
+            }
         }
     }
 }

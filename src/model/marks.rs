@@ -34,7 +34,7 @@ pub struct Marks {
 
 /// Why a test's blocks cannot tell that it may go.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Caution {
+pub enum KeepReason {
     Ordered,
     Unfollowed(String),
 }
@@ -55,7 +55,7 @@ impl Marks {
     }
 }
 
-impl Caution {
+impl KeepReason {
     pub fn in_brief(&self) -> String {
         match self {
             Self::Ordered => "an ordered step".to_owned(),
@@ -64,7 +64,7 @@ impl Caution {
     }
 }
 
-impl Display for Caution {
+impl Display for KeepReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Ordered => f.write_str("its Ordered container stays or goes as a whole"),

@@ -23,12 +23,14 @@ pub use call_graph::{Call, CallGraph, GraphFile};
 pub use counts::{Counts, RowSink, Rows};
 pub use coverage::{Coverage, Package, TestKey};
 pub use entry::{Entry, Outcome, function_of, names_above};
-pub use facts::{Fact, FactNumbering, FactSet, Facts, Order, Role, Seen, Site};
+pub use facts::{
+    AccessOrder, Fact, FactNumbering, FactSet, FactSite, Facts, Observation, SiteRole,
+};
 pub use ids::{BlockId, FactId, FileId, IdRange, IdVec, NodeId, PackageId, TestId};
-pub use marks::{Caution, Marks};
-pub use merge::{Part, Placement, merge};
+pub use marks::{KeepReason, Marks};
+pub use merge::{DefaultPackage, MergeInput, merge};
 pub(crate) use report::go_minor_version;
-pub use report::{About, RecordedFile, Report};
+pub use report::{RecordedFile, Report, ReportMetadata};
 pub use run_flags::RunFlags;
 pub use set_index::SetIndex;
 pub use shared_blocks::SharedBlocks;

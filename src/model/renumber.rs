@@ -13,7 +13,7 @@ pub(super) struct Renumbering {
     /// The runs of blocks that are kept, ascending by their old ids. A block that is in none is
     /// forgotten.
     runs: Vec<Run>,
-    effect: Effect,
+    effect: RenumberingKind,
 }
 
 /// Blocks that stay side by side, as those of a file do.
@@ -31,7 +31,7 @@ impl Run {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Effect {
+enum RenumberingKind {
     Nothing,
     /// Nothing is forgotten or reordered, so counts need no decoding.
     KeepsOrder,
@@ -64,11 +64,11 @@ impl Renumbering {
         }
         let keeps_all = joined.iter().map(|run| run.length).sum::<usize>() == blocks;
         let effect = if !keeps_all || !joined.is_sorted_by(|a, b| a.new + a.length <= b.new) {
-            Effect::Rearranges
+            RenumberingKind::Rearranges
         } else if joined.iter().all(|run| run.old == run.new) {
-            Effect::Nothing
+            RenumberingKind::Nothing
         } else {
-            Effect::KeepsOrder
+            RenumberingKind::KeepsOrder
         };
         Self {
             runs: joined,
@@ -84,7 +84,7 @@ impl Renumbering {
     }
 
     pub fn apply(&self, entry: &mut Entry) {
-        if self.effect == Effect::Nothing {
+        if self.effect == RenumberingKind::Nothing {
             return;
         }
         entry.counts = self.counts(&entry.counts);
@@ -109,8 +109,10 @@ impl Renumbering {
 
     fn counts(&self, counts: &Counts) -> Counts {
         match self.effect {
-            Effect::Nothing | Effect::KeepsOrder => counts.relabelled(self.set(counts.blocks())),
-            Effect::Rearranges => counts
+            RenumberingKind::Nothing | RenumberingKind::KeepsOrder => {
+                counts.relabelled(self.set(counts.blocks()))
+            }
+            RenumberingKind::Rearranges => counts
                 .iter()
                 .filter_map(|(block, count)| Some((self.block(block)?, count)))
                 .collect(),

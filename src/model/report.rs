@@ -29,7 +29,7 @@ pub struct Report {
     /// Whether the report lists sources only: nothing has been recorded, and files without blocks
     /// are kept.
     pub uncounted: bool,
-    pub about: About,
+    pub about: ReportMetadata,
     /// Block tables shared with other reports. They replace `blocks` and `totals` in a report that
     /// is only read and merged.
     pub shared: Option<SharedBlocks>,
@@ -38,7 +38,7 @@ pub struct Report {
 /// What a report states about itself. tobari states none of it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct About {
+pub struct ReportMetadata {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -81,7 +81,7 @@ pub struct RecordedFile {
     pub import_path: Option<String>,
 }
 
-impl About {
+impl ReportMetadata {
     /// Whether its Go is 1.27 or later, which ends a block at each line without code.
     pub fn has_fine_blocks(&self) -> bool {
         let minor = self.go_version.as_deref().and_then(go_minor_version);

@@ -9,9 +9,9 @@ use super::block_set::{BlockMask, BlockSet, TestSet};
 use super::counts::Counts;
 use super::coverage::{Coverage, TestKey};
 use super::entry::{Entry, Outcome};
-use super::facts::Order;
+use super::facts::AccessOrder;
 use super::ids::{BlockId, IdRange, IdVec, NodeId, PackageId, TestId};
-use super::marks::{Caution, Marks};
+use super::marks::{KeepReason, Marks};
 use super::set_index::SetIndex;
 
 /// What counts as one test.
@@ -69,7 +69,7 @@ impl Test {
 /// The entries of a node, its ancestors and its descendants.
 fn entries_at(coverage: &Coverage, node: NodeId) -> impl Iterator<Item = &Entry> {
     coverage
-        .lineage(node)
+        .self_and_ancestors(node)
         .chain(coverage.descendants(node))
         .map(|id| &coverage.nodes[id].entry)
 }
@@ -172,7 +172,7 @@ impl Suite {
     }
 
     /// The orders of operations that a test tried, if they were recorded.
-    pub fn orders(&self, test: TestId) -> Option<impl Iterator<Item = &Order>> {
+    pub fn orders(&self, test: TestId) -> Option<impl Iterator<Item = &AccessOrder>> {
         let recorded = self.entry(test).orders.is_some();
         recorded.then(|| self.entries(test).flat_map(Entry::known_orders))
     }
@@ -204,7 +204,7 @@ impl Suite {
     }
 
     /// Why a test is unsound, in a word.
-    pub fn flaw(&self, test: TestId) -> Option<&'static str> {
+    pub fn unsound_reason(&self, test: TestId) -> Option<&'static str> {
         match self.entry(test).outcome {
             Some(Outcome::Fail) => Some("failed"),
             Some(Outcome::Skip) => Some("skipped"),
@@ -216,18 +216,18 @@ impl Suite {
 
     /// Why a test's blocks cannot tell that it may go, if that is so. A program that a parent
     /// started counts for all its subtests.
-    pub fn caution(&self, test: TestId) -> Option<Caution> {
+    pub fn caution(&self, test: TestId) -> Option<KeepReason> {
         if let Some(program) = self
             .entries(test)
             .find_map(|entry| entry.marks.unfollowed.clone())
         {
-            return Some(Caution::Unfollowed(program));
+            return Some(KeepReason::Unfollowed(program));
         }
-        self.ordered_container(test).map(|_| Caution::Ordered)
+        self.ordered_container(test).map(|_| KeepReason::Ordered)
     }
 
     pub fn ordered_container(&self, test: TestId) -> Option<NodeId> {
-        let mut lineage = self.coverage.lineage(self.tests[test].node);
+        let mut lineage = self.coverage.self_and_ancestors(self.tests[test].node);
         lineage.find(|&node| self.coverage.nodes[node].entry.marks.ordered)
     }
 

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::binary::{Build, Built, PackageBinary};
-use super::context::Context;
+use super::binary::{BuildOptions, BuildResult, PackageBinary};
+use super::context::MutationContext;
 use super::kill::{Alteration, AlteredRun};
 use crate::analysis::MutantResult;
 use crate::gotool::command::first_lines;
@@ -19,7 +19,7 @@ use crate::syntax::{SourceText, without_declarations_at};
 /// leaving out broken tests takes several builds.
 const MAX_BUILDS: usize = 12;
 
-pub enum Attempt {
+pub enum ReplacementResult {
     /// The tests did not build. It holds the compiler's errors.
     NotBuilt(String),
     Ran {
@@ -32,7 +32,7 @@ pub enum Attempt {
 }
 
 pub(super) struct AlteredBuild<'a> {
-    pub built: Built<'a>,
+    pub built: BuildResult<'a>,
     /// Whether test code that does not compile was left out.
     pub is_partial: bool,
 }
@@ -40,15 +40,15 @@ pub(super) struct AlteredBuild<'a> {
 /// Finds out which of the baseline's tests fail with these texts in place of the user's files.
 /// It is an error if the user or the budget stops it.
 pub fn try_replacements(
-    context: &Context<'_>,
+    context: &MutationContext<'_>,
     package: PackageId,
     baseline: &Baseline<'_>,
     replacements: &Replacements,
-) -> Result<Attempt> {
-    let made = build(context, package, replacements, Build::default())?;
+) -> Result<ReplacementResult> {
+    let made = build(context, package, replacements, BuildOptions::default())?;
     let binary = match made.built {
-        Built::Binary(binary) => binary,
-        Built::Refused(stderr) => return Ok(Attempt::NotBuilt(stderr)),
+        BuildResult::Binary(binary) => binary,
+        BuildResult::Refused(stderr) => return Ok(ReplacementResult::NotBuilt(stderr)),
     };
     let mut run = AlteredRun::new(
         baseline,
@@ -56,7 +56,7 @@ pub fn try_replacements(
         MutantResult::default(),
     );
     let absent = run.each_of(&baseline.usable())?;
-    Ok(Attempt::Ran {
+    Ok(ReplacementResult::Ran {
         result: run.result,
         absent,
         is_partial: made.is_partial,
@@ -66,10 +66,10 @@ pub fn try_replacements(
 /// Builds a package's tests with `replacements`, leaving out test code that does not compile. They
 /// name the user's files, and their overlay takes the place of any in `kind`.
 pub(super) fn build<'a>(
-    context: &'a Context<'a>,
+    context: &'a MutationContext<'a>,
     package: PackageId,
     replacements: &Replacements,
-    kind: Build<'_>,
+    kind: BuildOptions<'_>,
 ) -> Result<AlteredBuild<'a>> {
     let in_template =
         |(path, text): (&PathBuf, &Option<Vec<u8>>)| (context.template.path_of(path), text.clone());
@@ -78,12 +78,12 @@ pub(super) fn build<'a>(
     let mut first_errors = None;
     for _ in 0..MAX_BUILDS {
         let written = overlay::write(&replacements, &overlay_folder)?;
-        let build = Build {
+        let build = BuildOptions {
             overlay: Some(&written.path),
             ..kind
         };
         let built = PackageBinary::try_to_build(context, package, build)?;
-        let Built::Refused(stderr) = built else {
+        let BuildResult::Refused(stderr) = built else {
             let is_partial = first_errors.is_some();
             return Ok(AlteredBuild { built, is_partial });
         };
@@ -94,7 +94,7 @@ pub(super) fn build<'a>(
         }
     }
     Ok(AlteredBuild {
-        built: Built::Refused(first_lines(&first_errors.unwrap_or_default())),
+        built: BuildResult::Refused(first_lines(&first_errors.unwrap_or_default())),
         is_partial: false,
     })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::probe::Probe;
-use super::runner::{Company, RunRequest, RunResult, Switch, TestRunner, Until};
+use super::runner::{Concurrency, RunRequest, RunResult, Switch, TestRunner, Until};
 use crate::analysis::by_function;
 use crate::model::{NodeId, Suite, TestId, TestSet};
 
@@ -32,7 +32,7 @@ pub struct Baseline<'a> {
     pub(super) external: TestSet,
     /// The tests that do not pass, or check nothing as they are run, each with the reason.
     pub set_aside: BTreeMap<TestId, String>,
-    pub(super) learnt: Mutex<Learnt>,
+    pub(super) learnt: Mutex<TestReliability>,
 }
 
 /// Some tests that pass together with no mutant.
@@ -51,7 +51,7 @@ pub(super) struct Measured {
 
 /// What the runs on altered code have shown about the tests themselves.
 #[derive(Default)]
-pub(super) struct Learnt {
+pub(super) struct TestReliability {
     /// The functions that another process can fail, as at a port with a fixed number.
     pub runs_alone: BTreeSet<NodeId>,
     /// The functions that were seen to kill with no other process running.
@@ -59,7 +59,7 @@ pub(super) struct Learnt {
     /// The tests that fail now and then with no mutant. None of their kills counts.
     pub flaky: TestSet,
     /// The tests that have stopped passing with no mutant, as when a service has gone.
-    pub spoilt: TestSet,
+    pub stopped_passing: TestSet,
     pub passing: BTreeMap<(TestSet, Until), bool>,
 }
 
@@ -70,7 +70,7 @@ impl Baseline<'_> {
         self.in_order
             .tests
             .minus(&learnt.flaky)
-            .minus(&learnt.spoilt)
+            .minus(&learnt.stopped_passing)
     }
 
     /// The estimated seconds for a run of all tests in order, without the external ones.
@@ -109,13 +109,13 @@ impl Baseline<'_> {
         }
     }
 
-    pub(super) fn company_for(&self, tests: &TestSet) -> Company {
+    pub(super) fn concurrency_for(&self, tests: &TestSet) -> Concurrency {
         let learnt = self.learnt();
         let runs_alone = |test: TestId| learnt.runs_alone.contains(&self.suite.function(test));
         if !learnt.runs_alone.is_empty() && tests.iter().any(runs_alone) {
-            Company::Nobody
+            Concurrency::Exclusive
         } else {
-            Company::Others
+            Concurrency::Shared
         }
     }
 
@@ -126,8 +126,8 @@ impl Baseline<'_> {
         if let Some(&known) = self.learnt().passing.get(&key) {
             return Ok(known);
         }
-        let ran = self.run_unaltered(tests, until, self.company_for(tests))?;
-        let runs = if until == Until::TheSecondEnd { 2 } else { 1 };
+        let ran = self.run_unaltered(tests, until, self.concurrency_for(tests))?;
+        let runs = if until == Until::EachRanTwice { 2 } else { 1 };
         let passes = ran.has_passed() && ran.function_outcomes.len() >= runs;
         self.learnt().passing.insert(key, passes);
         Ok(passes)
@@ -137,7 +137,7 @@ impl Baseline<'_> {
     /// that failed on altered code, and then passed on it.
     pub(super) fn look_for_flakes(&self, tests: &TestSet) -> Result<()> {
         for _ in 0..FLAKE_RUNS {
-            let ran = self.run_unaltered(tests, Until::TheEnd, self.company_for(tests))?;
+            let ran = self.run_unaltered(tests, Until::TheEnd, self.concurrency_for(tests))?;
             if !ran.has_passed() {
                 let mut learnt = self.learnt();
                 learnt.flaky = learnt.flaky.union(&ran.suspects());
@@ -149,41 +149,46 @@ impl Baseline<'_> {
 
     /// Marks the killers that no longer pass with no mutant. An earlier mutant may have broken what
     /// they share outside the sandbox.
-    pub(super) fn look_for_spoilt(&self, killers: &TestSet) -> Result<()> {
-        let passes = |tests: &TestSet, company: Company| -> Result<bool> {
+    pub(super) fn recheck_killers(&self, killers: &TestSet) -> Result<()> {
+        let passes = |tests: &TestSet, company: Concurrency| -> Result<bool> {
             Ok(self
                 .run_unaltered(tests, Until::TheEnd, company)?
                 .has_passed())
         };
-        if killers.is_empty() || passes(killers, self.company_for(killers))? {
+        if killers.is_empty() || passes(killers, self.concurrency_for(killers))? {
             return Ok(());
         }
         // Together they may lack a test that one of them needs.
         let usable = self.usable();
-        let ran = self.run_unaltered(&usable, Until::TheEnd, Company::Nobody)?;
+        let ran = self.run_unaltered(&usable, Until::TheEnd, Concurrency::Exclusive)?;
         let mut spoilt = ran.suspects();
         for tests in by_function(self.suite, killers).values() {
             let has_passed = tests.iter().all(|test| ran.passes(test));
-            if !has_passed && !passes(tests, Company::Nobody)? {
+            if !has_passed && !passes(tests, Concurrency::Exclusive)? {
                 spoilt = spoilt.union(tests);
             }
         }
         let mut learnt = self.learnt();
-        learnt.spoilt = learnt.spoilt.union(&spoilt);
+        learnt.stopped_passing = learnt.stopped_passing.union(&spoilt);
         Ok(())
     }
 
-    pub(super) fn learnt(&self) -> MutexGuard<'_, Learnt> {
+    pub(super) fn learnt(&self) -> MutexGuard<'_, TestReliability> {
         self.learnt.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn run_unaltered(&self, tests: &TestSet, until: Until, company: Company) -> Result<RunResult> {
+    fn run_unaltered(
+        &self,
+        tests: &TestSet,
+        until: Until,
+        company: Concurrency,
+    ) -> Result<RunResult> {
         self.runner.run(&RunRequest {
             tests,
             switch: Switch::Off,
             until,
             limit: self.limit(tests),
-            company,
+            concurrency: company,
         })
     }
 

@@ -6,23 +6,25 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 
-use super::context::{Context, WorkerSandbox};
+use super::context::{MutationContext, WorkerSandbox};
 use super::output::{self, Output};
-use super::runner::{Company, End, RunRequest, RunResult, Switch, TestRunner, Until};
+use super::runner::{Concurrency, End, RunRequest, RunResult, Switch, TestRunner, Until};
 use crate::base::{disk, paths};
 use crate::gotool::cache_program::Caches;
-use crate::gotool::command::{Answer, finish, first_lines};
-use crate::gotool::test_binary::{Ended, Launch, Limits, TestBinary, USUAL_TIMEOUT, usual_name};
+use crate::gotool::command::{CommandResult, first_lines, run_to_end};
+use crate::gotool::test_binary::{
+    FinishedProcess, Launch, ProcessLimits, TestBinary, USUAL_TIMEOUT, usual_name,
+};
 use crate::gotool::toolexec::Mode;
 use crate::gotool::{NO_TEST, selector};
 use crate::model::{BlockSet, Coverage, FileId, PackageId, Position, TestSet};
-use crate::sandbox::{Access, Sandbox};
+use crate::sandbox::{Sandbox, SandboxAccess};
 
 /// The file in a sandbox's scratch folder that a probe writes.
 const PROBE_FILE: &str = "probe";
 
 pub struct PackageBinary<'a> {
-    context: &'a Context<'a>,
+    context: &'a MutationContext<'a>,
     package: PackageId,
     /// The binary, whose path is in the template and whose folder is the user's.
     binary: TestBinary,
@@ -34,23 +36,27 @@ pub struct PackageBinary<'a> {
 
 /// What goes into a binary beside the project's own code.
 #[derive(Clone, Copy, Default)]
-pub struct Build<'a> {
+pub struct BuildOptions<'a> {
     /// A file for `-overlay`, in the template.
     pub overlay: Option<&'a Path>,
     pub measures_coverage: bool,
 }
 
-pub(super) enum Built<'a> {
+pub(super) enum BuildResult<'a> {
     Binary(Box<PackageBinary<'a>>),
     /// The build failed. It holds the compiler's errors.
     Refused(String),
 }
 
 impl<'a> PackageBinary<'a> {
-    pub fn build(context: &'a Context<'a>, package: PackageId, build: Build<'_>) -> Result<Self> {
+    pub fn build(
+        context: &'a MutationContext<'a>,
+        package: PackageId,
+        build: BuildOptions<'_>,
+    ) -> Result<Self> {
         match Self::try_to_build(context, package, build)? {
-            Built::Binary(binary) => Ok(*binary),
-            Built::Refused(stderr) => bail!(
+            BuildResult::Binary(binary) => Ok(*binary),
+            BuildResult::Refused(stderr) => bail!(
                 "the tests of {} do not build: {}",
                 context.name_of(package),
                 first_lines(&stderr)
@@ -59,10 +65,10 @@ impl<'a> PackageBinary<'a> {
     }
 
     pub(super) fn try_to_build(
-        context: &'a Context<'a>,
+        context: &'a MutationContext<'a>,
         package: PackageId,
-        build: Build<'_>,
-    ) -> Result<Built<'a>> {
+        build: BuildOptions<'_>,
+    ) -> Result<BuildResult<'a>> {
         let name = context.name_of(package);
         let folder = context
             .folder_of(package)
@@ -80,7 +86,10 @@ impl<'a> PackageBinary<'a> {
         }
         flags.extend(build.overlay.map(overlay_flag));
         if build.measures_coverage {
-            flags.push(format!("-coverpkg={}", context.toolchain.whole_project()));
+            flags.push(format!(
+                "-coverpkg={}",
+                context.toolchain.project_coverpkg()
+            ));
         }
         // The hooks come with the recorder, which has no folder here and so records nothing.
         if context
@@ -90,15 +99,15 @@ impl<'a> PackageBinary<'a> {
             flags.push(format!("-toolexec={}", Mode::TestsAndStock.wrapper()?));
         }
         let mut command = binary.build_command(&context.builder, &flags);
-        if let Answer::Complained(stderr) = finish(&mut command, context.observer)? {
-            return Ok(Built::Refused(stderr));
+        if let CommandResult::Failed(stderr) = run_to_end(&mut command, context.observer)? {
+            return Ok(BuildResult::Refused(stderr));
         }
         ensure!(
             binary.path.exists(),
             "{name} has no tests any more; record again with `noren run`"
         );
         let tests_build = context.suite.has_mark(package, |marks| marks.builds);
-        Ok(Built::Binary(Box::new(Self {
+        Ok(BuildResult::Binary(Box::new(Self {
             context,
             package,
             binary,
@@ -129,7 +138,7 @@ impl<'a> PackageBinary<'a> {
         let mut output = Output::default();
         let mut result = RunResult::default();
         for pattern in patterns {
-            self.context.in_sandbox(request.company, |worker| {
+            self.context.in_sandbox(request.concurrency, |worker| {
                 let ended = self.start(worker, &pattern, request)?;
                 let read = self.read(&worker.sandbox, &ended, request, &mut output, &mut result);
                 let overwritten = worker
@@ -151,10 +160,10 @@ impl<'a> PackageBinary<'a> {
         worker: &mut WorkerSandbox,
         pattern: &str,
         request: &RunRequest<'_>,
-    ) -> Result<Ended> {
+    ) -> Result<FinishedProcess> {
         let scratch = worker.sandbox.scratch();
         let mut mutant = 0;
-        worker.give_order(&match request.switch {
+        worker.set_switch(&match request.switch {
             Switch::Off => "off".to_owned(),
             Switch::Probe => format!("probe {}", scratch.join(PROBE_FILE).display()),
             Switch::On { number, max_hits } => {
@@ -172,9 +181,9 @@ impl<'a> PackageBinary<'a> {
         };
         let mut environment = self.environment(sandbox)?;
         environment.push(("NOREN_MUTANT".into(), mutant.to_string().into()));
-        let access = match request.company {
-            Company::OthersApart => Access::Private,
-            Company::Others | Company::Nobody => Access::Usual,
+        let access = match request.concurrency {
+            Concurrency::SharedIsolated => SandboxAccess::Private,
+            Concurrency::Shared | Concurrency::Exclusive => SandboxAccess::Usual,
         };
         let mut launch = Launch {
             scratch: &scratch,
@@ -182,10 +191,10 @@ impl<'a> PackageBinary<'a> {
             flags: match request.until {
                 Until::FirstFailure => vec!["-test.failfast".to_owned()],
                 Until::TheEnd => Vec::new(),
-                Until::TheSecondEnd => vec!["-test.count=2".to_owned()],
+                Until::EachRanTwice => vec!["-test.count=2".to_owned()],
             },
             environment,
-            limits: Some(Limits {
+            limits: Some(ProcessLimits {
                 time: request.limit,
                 memory_bytes: self.context.limits.memory_bytes,
             }),
@@ -220,7 +229,7 @@ impl<'a> PackageBinary<'a> {
     fn read(
         &self,
         sandbox: &Sandbox,
-        ended: &Ended,
+        ended: &FinishedProcess,
         request: &RunRequest<'_>,
         output: &mut Output,
         result: &mut RunResult,
@@ -269,7 +278,7 @@ fn plain_request(tests: &TestSet) -> RunRequest<'_> {
         switch: Switch::Off,
         until: Until::TheEnd,
         limit: USUAL_TIMEOUT,
-        company: Company::Nobody,
+        concurrency: Concurrency::Exclusive,
     }
 }
 

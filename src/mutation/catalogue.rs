@@ -7,12 +7,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::context::{Context, ORDER_FILE};
-use crate::analysis::{LeftOut, Mutant, Mutation, Operator};
+use super::context::{MutationContext, SWITCH_FILE};
+use crate::analysis::{Mutant, MutantExclusion, Mutation, Operator};
 use crate::base::paths;
 use crate::gotool::Invocation;
 use crate::gotool::inspect::inspect;
-use crate::gotool::overlay::{self, Change, Edit};
+use crate::gotool::overlay::{self, EditGroup, WrapEdit};
 use crate::model::{FileId, PackageId, Position};
 use crate::store::MutantIds;
 use crate::syntax::SourceText;
@@ -33,7 +33,7 @@ struct Reported {
     lacks: String,
     serves: Vec<Vec<String>>,
     ignored: bool,
-    edits: Vec<Edit>,
+    edits: Vec<WrapEdit>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -43,11 +43,11 @@ struct Replacement {
     replacement: String,
 }
 
-struct Found {
+struct CatalogueEntry {
     mutant: Mutant,
     /// The path of the mutant's file, in the template.
     path: PathBuf,
-    edits: Vec<Edit>,
+    edits: Vec<WrapEdit>,
 }
 
 /// A mutant's file and its smallest change, without the parentheses that it needs to be written out.
@@ -61,10 +61,10 @@ struct Group {
     members: Vec<usize>,
 }
 
-pub(super) struct Catalogue {
+pub(super) struct MutantCatalogue {
     /// All mutants, in the order of their files and positions. A mutant's number is its index plus
     /// one.
-    all: Vec<Found>,
+    all: Vec<CatalogueEntry>,
     groups: Vec<Group>,
     /// The user's folder of each file.
     folders: BTreeMap<FileId, PathBuf>,
@@ -86,9 +86,9 @@ impl Compiled {
     }
 }
 
-impl Catalogue {
+impl MutantCatalogue {
     /// Finds the mutants of some files, which must be as they were recorded.
-    pub fn of(context: &Context<'_>, files: &BTreeMap<PathBuf, FileId>) -> Result<Self> {
+    pub fn of(context: &MutationContext<'_>, files: &BTreeMap<PathBuf, FileId>) -> Result<Self> {
         let files = in_project(context, files);
         let mut by_flags: BTreeMap<Vec<String>, Vec<PackageId>> = BTreeMap::new();
         for package in context.suite.coverage.packages.indices() {
@@ -96,7 +96,7 @@ impl Catalogue {
             by_flags.entry(flags).or_default().push(package);
         }
 
-        let mut known: BTreeMap<Key, Found> = BTreeMap::new();
+        let mut known: BTreeMap<Key, CatalogueEntry> = BTreeMap::new();
         let mut keys_of_groups = Vec::new();
         let is_only_group = by_flags.len() == 1;
         for packages in by_flags.values() {
@@ -151,9 +151,9 @@ impl Catalogue {
     }
 
     /// Builds overlays with just these mutants in them, each behind its switch.
-    pub fn compile(&self, context: &Context<'_>, mutants: &[Mutant]) -> Result<Compiled> {
+    pub fn compile(&self, context: &MutationContext<'_>, mutants: &[Mutant]) -> Result<Compiled> {
         let wanted: BTreeSet<&String> = mutants.iter().map(|mutant| &mutant.id).collect();
-        let order = paths::slashed(&context.template.own_folder().join(ORDER_FILE));
+        let order = paths::slashed(&context.template.own_folder().join(SWITCH_FILE));
         let switch = SWITCH
             .replace(
                 "_norenMutants = 0",
@@ -167,7 +167,7 @@ impl Catalogue {
         for group in &self.groups {
             let mut changes = Vec::new();
             for &place in &group.members {
-                let Found {
+                let CatalogueEntry {
                     mutant,
                     path,
                     edits,
@@ -175,7 +175,7 @@ impl Catalogue {
                 if wanted.contains(&mutant.id) {
                     let number = place + 1;
                     compiled.numbers.insert(mutant.id.clone(), number);
-                    changes.push(Change {
+                    changes.push(EditGroup {
                         number,
                         path: path.clone(),
                         edits: edits.clone(),
@@ -206,7 +206,7 @@ impl Catalogue {
     }
 }
 
-fn is_linked(context: &Context<'_>, packages: &[PackageId], file: FileId) -> bool {
+fn is_linked(context: &MutationContext<'_>, packages: &[PackageId], file: FileId) -> bool {
     let all = &context.suite.coverage.packages;
     let has_file = |package: PackageId| all[package].files.contains(&file);
     packages.iter().copied().any(has_file) || !all.indices().any(has_file)
@@ -214,7 +214,7 @@ fn is_linked(context: &Context<'_>, packages: &[PackageId], file: FileId) -> boo
 
 /// The files that are not of a dependency, by the paths that Go gives them.
 fn in_project(
-    context: &Context<'_>,
+    context: &MutationContext<'_>,
     files: &BTreeMap<PathBuf, FileId>,
 ) -> BTreeMap<PathBuf, FileId> {
     let packages = context
@@ -235,10 +235,10 @@ fn in_project(
 
 /// Asks the Go helper for the mutants of some files in the template. They have no id yet.
 fn find(
-    context: &Context<'_>,
+    context: &MutationContext<'_>,
     invocation: &Invocation,
     files: &BTreeMap<PathBuf, FileId>,
-) -> Result<Vec<(Key, Found)>> {
+) -> Result<Vec<(Key, CatalogueEntry)>> {
     let folders = files.keys().filter_map(|path| path.parent());
     let folders = folders.map(|folder| folder.to_string_lossy().into_owned());
     let folders: Vec<String> = folders.sorted().dedup().collect();
@@ -270,9 +270,9 @@ fn find(
             mutation: mutation(reported.shown.unwrap_or(reported.change.clone())),
             lacks: reported.lacks,
             serves: reported.serves,
-            left_out: reported.ignored.then_some(LeftOut::Ignored),
+            left_out: reported.ignored.then_some(MutantExclusion::Ignored),
         };
-        let found = Found {
+        let found = CatalogueEntry {
             mutant,
             path: reported.path,
             edits: reported.edits,
@@ -282,11 +282,11 @@ fn find(
     Ok(reported.into_iter().filter_map(place).collect())
 }
 
-fn name_all(context: &Context<'_>, of_file: &mut [(Key, Found)]) -> Result<()> {
+fn name_all(context: &MutationContext<'_>, of_file: &mut [(Key, CatalogueEntry)]) -> Result<()> {
     let ((file, _), first) = &of_file[0];
     let text = SourceText::new(std::fs::read(&first.path)?);
     let mut ids = MutantIds::new(&context.suite.coverage.files[*file].name, &text);
-    for ((_, smallest), Found { mutant, .. }) in of_file {
+    for ((_, smallest), CatalogueEntry { mutant, .. }) in of_file {
         mutant.id = ids.next(&mutant.function, smallest);
         mutant.mutation.line = text.line_at(mutant.mutation.start);
     }

@@ -9,38 +9,38 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 
-use super::runner::Company;
+use super::runner::Concurrency;
 use super::workers::Workers;
 use crate::base::observer::Observer;
 use crate::base::paths;
-use crate::gotool::graph::Graph;
+use crate::gotool::graph::ImportGraph;
 use crate::gotool::{Invocation, Invocations, Toolchain};
 use crate::model::{IdVec, PackageId, Suite};
-use crate::sandbox::{Original, Policy, Sandbox, Template};
+use crate::sandbox::{Policy, ProjectToCopy, Sandbox, Template};
 
 /// The variable that sets the slack, for a machine so busy that a harmless mutant could pass for an
 /// endless loop.
 const SLACK_VARIABLE: &str = "NOREN_MUTANT_SLACK";
 const USUAL_SLACK: Duration = Duration::from_millis(500);
 /// The file in a sandbox's own folder from which `assets/mutant/switch.go` reads what to do.
-pub(super) const ORDER_FILE: &str = "order";
+pub(super) const SWITCH_FILE: &str = "order";
 
 /// The memory limit and the sandbox policy for each test process.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Limits {
+pub struct SandboxLimits {
     pub memory_bytes: u64,
     pub policy: Policy,
 }
 
-pub struct Context<'a> {
+pub struct MutationContext<'a> {
     pub suite: &'a Suite,
     pub toolchain: &'a Toolchain,
-    pub graph: &'a Graph,
+    pub graph: &'a ImportGraph,
     pub observer: Observer<'a>,
     pub workers: Workers<'a>,
     /// Each package's flags. One that has its tests rewrite files is taken out when that is seen.
     invocations: IdVec<PackageId, Mutex<Invocation>>,
-    pub(super) limits: Limits,
+    pub(super) limits: SandboxLimits,
     /// The time that a run on altered code may take beyond several times its usual time.
     pub(super) slack: Duration,
     /// The toolchain that builds in the template.
@@ -59,7 +59,7 @@ pub(super) struct WorkerSandbox {
     order: File,
 }
 
-impl Default for Limits {
+impl Default for SandboxLimits {
     fn default() -> Self {
         Self {
             memory_bytes: 2 << 30,
@@ -68,14 +68,14 @@ impl Default for Limits {
     }
 }
 
-impl<'a> Context<'a> {
+impl<'a> MutationContext<'a> {
     /// Copies the project. It is an error if this system cannot hold tests to the limits.
     pub fn new(
         suite: &'a Suite,
         toolchain: &'a Toolchain,
         invocations: &Invocations,
-        graph: &'a Graph,
-        limits: Limits,
+        graph: &'a ImportGraph,
+        limits: SandboxLimits,
         observer: Observer<'a>,
     ) -> Result<Self> {
         limits.policy.ensure_enforceable()?;
@@ -136,7 +136,7 @@ impl<'a> Context<'a> {
     /// run.
     pub(super) fn in_sandbox<T>(
         &self,
-        company: Company,
+        company: Concurrency,
         work: impl FnOnce(&mut WorkerSandbox) -> Result<T>,
     ) -> Result<T> {
         let number = self.workers.current();
@@ -151,7 +151,7 @@ impl<'a> Context<'a> {
                 &self.limits.policy,
             )?),
         };
-        if company == Company::Nobody {
+        if company == Concurrency::Exclusive {
             let _alone = self.running.write();
             return work(sandbox);
         }
@@ -160,7 +160,7 @@ impl<'a> Context<'a> {
     }
 }
 
-impl Drop for Context<'_> {
+impl Drop for MutationContext<'_> {
     /// Drops all sandboxes at once, as closing one's watches waits for the kernel.
     fn drop(&mut self) {
         std::thread::scope(|scope| {
@@ -174,19 +174,19 @@ impl Drop for Context<'_> {
 impl WorkerSandbox {
     fn new(template: &Template, number: usize, policy: &Policy) -> Result<Self> {
         let sandbox = Sandbox::new(template, number, policy)?;
-        let order = File::create(sandbox.own_folder().join(ORDER_FILE))?;
+        let order = File::create(sandbox.own_folder().join(SWITCH_FILE))?;
         Ok(Self { sandbox, order })
     }
 
     /// Writes the line that tells the mutant switch what to do. The switch reads only the first
     /// line, so the file need not be cut short.
-    pub fn give_order(&mut self, line: &str) -> Result<()> {
+    pub fn set_switch(&mut self, line: &str) -> Result<()> {
         self.order.rewind()?;
         Ok(self.order.write_all(format!("{line}\n").as_bytes())?)
     }
 }
 
-fn original_of(toolchain: &Toolchain, graph: &Graph) -> Original {
+fn original_of(toolchain: &Toolchain, graph: &ImportGraph) -> ProjectToCopy {
     let project = &toolchain.project;
     let modules: Vec<PathBuf> = project.editable_folders().map(paths::absolute).collect();
     let mut module_files: Vec<PathBuf> =
@@ -199,7 +199,7 @@ fn original_of(toolchain: &Toolchain, graph: &Graph) -> Original {
         build_inputs.extend(vertex.embedded_in_tests());
     }
     let go = &toolchain.environment;
-    Original {
+    ProjectToCopy {
         root: project.root.clone(),
         modules,
         module_files,

@@ -9,23 +9,23 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::binary::Build;
-use super::catalogue::{Catalogue, Compiled};
-use super::context::Context;
+use super::binary::BuildOptions;
+use super::catalogue::{Compiled, MutantCatalogue};
+use super::context::MutationContext;
 use super::first_kill::{self, MutantRequest};
 use super::kill::{Alteration, AlteredRun};
 use super::progress::PackageProgress;
 use super::runner::Until;
 use super::unaltered::measure_baseline;
 use crate::analysis::{
-    Evidence, FileMutants, IgnoredCalls, Killers, LeftOut, Mutant, MutantListState, MutantResult,
-    SetAside, SetAsideKind, packages_of, sound_tests,
+    Evidence, FileMutants, IgnoredCalls, Killers, Mutant, MutantExclusion, MutantListState,
+    MutantResult, SetAside, SetAsideKind, packages_of, sound_tests,
 };
 use crate::model::{FileId, PackageId, TestSet};
 
 /// What to find out of a mutant.
 #[derive(Clone, Copy)]
-pub enum Question<'a> {
+pub enum MutantQuestion<'a> {
     /// Does any test kill it? If none does, all have passed in order, as `go test` runs them.
     AnyTest,
     /// Does one of these tests kill it? The answer goes down to the subtest.
@@ -38,10 +38,10 @@ pub enum Question<'a> {
 pub type Save<'a> = &'a (dyn Fn(&Evidence) -> Result<()> + Sync);
 
 pub struct Engine<'a> {
-    pub context: &'a Context<'a>,
+    pub context: &'a MutationContext<'a>,
     pub evidence: &'a mut Evidence,
     save: Save<'a>,
-    catalogue: Catalogue,
+    catalogue: MutantCatalogue,
     compiled: Compiled,
     /// The tests that the compiled mutants reach.
     reached: TestSet,
@@ -55,7 +55,7 @@ pub struct Engine<'a> {
 }
 
 /// A mutant, and the packages whose tests are still to be tried on it.
-struct Open<'m> {
+struct PendingMutant<'m> {
     mutant: &'m Mutant,
     reaching: TestSet,
     packages: Vec<PackageId>,
@@ -64,33 +64,38 @@ struct Open<'m> {
 impl<'a> Engine<'a> {
     /// Lists the mutants of some files in the evidence. The files must be as they were recorded.
     pub fn new(
-        context: &'a Context<'a>,
+        context: &'a MutationContext<'a>,
         files: &BTreeMap<PathBuf, FileId>,
         ignored: &IgnoredCalls,
         evidence: &'a mut Evidence,
         save: Save<'a>,
     ) -> Result<Self> {
         context.observer.status("Finding the mutants…");
-        let catalogue = Catalogue::of(context, files)?;
+        let catalogue = MutantCatalogue::of(context, files)?;
         let broken = evidence.files.values().flat_map(|file| &file.mutants);
-        let broken = broken.filter(|mutant| mutant.left_out == Some(LeftOut::DoesNotCompile));
+        let broken =
+            broken.filter(|mutant| mutant.left_out == Some(MutantExclusion::DoesNotCompile));
         let broken: BTreeSet<String> = broken.map(|mutant| mutant.id.clone()).collect();
         for &file in files.values() {
             let mut mutants = catalogue.mutants_in(file);
             let is_known = evidence
                 .files
                 .get(&file)
-                .is_some_and(|known| known.listing == MutantListState::Current);
+                .is_some_and(|known| known.list_state == MutantListState::Current);
             for mutant in mutants
                 .iter_mut()
                 .filter(|mutant| is_known && broken.contains(&mutant.id))
             {
-                mutant.left_out = Some(LeftOut::DoesNotCompile);
+                mutant.left_out = Some(MutantExclusion::DoesNotCompile);
             }
             let listing = MutantListState::Current;
-            evidence
-                .files
-                .insert(file, FileMutants { mutants, listing });
+            evidence.files.insert(
+                file,
+                FileMutants {
+                    mutants,
+                    list_state: listing,
+                },
+            );
         }
         evidence.ignore(ignored);
         Ok(Self {
@@ -119,7 +124,7 @@ impl<'a> Engine<'a> {
             .flat_map(|file| &mut file.mutants)
         {
             if is_broken(mutant) {
-                mutant.left_out = Some(LeftOut::DoesNotCompile);
+                mutant.left_out = Some(MutantExclusion::DoesNotCompile);
             }
         }
         let of_blocks: BTreeMap<_, &Mutant> = mutants
@@ -176,7 +181,7 @@ impl<'a> Engine<'a> {
             return Ok(());
         }
 
-        let build = Build {
+        let build = BuildOptions {
             overlay: self.compiled.overlays.get(&package).map(PathBuf::as_path),
             measures_coverage: false,
         };
@@ -216,10 +221,10 @@ impl<'a> Engine<'a> {
     pub fn ask(
         &mut self,
         mutants: &[Mutant],
-        question: Question<'_>,
+        question: MutantQuestion<'_>,
         activity: &str,
     ) -> Result<()> {
-        let mut open: Vec<Open<'_>> = mutants
+        let mut open: Vec<PendingMutant<'_>> = mutants
             .iter()
             .map(|mutant| self.open(mutant, question))
             .collect();
@@ -232,7 +237,7 @@ impl<'a> Engine<'a> {
         // A package is built only once a mutant has got past those before it.
         while let Some(package) = open.first().map(|first| first.packages[0]) {
             self.prepare(package)?;
-            let mut due: Vec<&Open<'_>> = open
+            let mut due: Vec<&PendingMutant<'_>> = open
                 .iter()
                 .filter(|open| open.packages[0] == package)
                 .collect();
@@ -282,13 +287,13 @@ impl<'a> Engine<'a> {
         Ok(!run.run(tests, Until::FirstFailure)?.has_passed())
     }
 
-    fn open<'m>(&self, mutant: &'m Mutant, question: Question<'_>) -> Open<'m> {
+    fn open<'m>(&self, mutant: &'m Mutant, question: MutantQuestion<'_>) -> PendingMutant<'m> {
         let suite = self.context.suite;
         let reaching = self.affected_by(mutant);
         let mut packages = packages_of(suite, &reaching);
         packages.retain(|&package| match question {
-            Question::AnyTest => !self.evidence.is_settled_in(suite, package, mutant),
-            Question::AnyOf(tests) | Question::WhichPass(tests) => {
+            MutantQuestion::AnyTest => !self.evidence.is_settled_in(suite, package, mutant),
+            MutantQuestion::AnyOf(tests) | MutantQuestion::WhichPass(tests) => {
                 let own = reaching
                     .intersection(tests)
                     .filter(|test| suite.package_id(test) == package);
@@ -303,20 +308,20 @@ impl<'a> Engine<'a> {
         }
         let folder = self.catalogue.folder_of(mutant.file);
         packages.sort_by_key(|&package| self.context.folder_of(package) != folder);
-        Open {
+        PendingMutant {
             mutant,
             reaching,
             packages,
         }
     }
 
-    fn is_answered(&self, mutant: &Mutant, question: Question<'_>) -> bool {
+    fn is_answered(&self, mutant: &Mutant, question: MutantQuestion<'_>) -> bool {
         match question {
-            Question::AnyTest => self.evidence.is_killed(mutant),
-            Question::AnyOf(tests) => {
+            MutantQuestion::AnyTest => self.evidence.is_killed(mutant),
+            MutantQuestion::AnyOf(tests) => {
                 Killers::of(self.evidence, self.context.suite, mutant).is_killed_by(tests)
             }
-            Question::WhichPass(_) => false,
+            MutantQuestion::WhichPass(_) => false,
         }
     }
 
@@ -325,8 +330,8 @@ impl<'a> Engine<'a> {
     fn ask_package(
         &mut self,
         package: PackageId,
-        due: &[&Open<'_>],
-        question: Question<'_>,
+        due: &[&PendingMutant<'_>],
+        question: MutantQuestion<'_>,
         counter: &Counter<'_>,
     ) -> Result<BTreeSet<String>> {
         let Some(baseline) = &self.baselines[&package] else {
@@ -339,7 +344,7 @@ impl<'a> Engine<'a> {
         let progress = Mutex::new(PackageProgress::new(self.evidence, package, baseline));
         let lock = || progress.lock().unwrap_or_else(PoisonError::into_inner);
         let run_now = Mutex::new(&mut self.run_now);
-        let ask_one = |open: &&Open<'_>| -> Result<()> {
+        let ask_one = |open: &&PendingMutant<'_>| -> Result<()> {
             let mutant = open.mutant;
             let likely = lock().likely_killers(mutant);
             let request = MutantRequest {
@@ -349,9 +354,11 @@ impl<'a> Engine<'a> {
                 earlier: lock().earlier_result(mutant),
             };
             let mut result = match question {
-                Question::AnyTest => first_kill::any_test(baseline, request)?,
-                Question::AnyOf(tests) => first_kill::any_of(baseline, request, tests)?,
-                Question::WhichPass(tests) => first_kill::which_pass(baseline, request, tests)?,
+                MutantQuestion::AnyTest => first_kill::any_test(baseline, request)?,
+                MutantQuestion::AnyOf(tests) => first_kill::any_of(baseline, request, tests)?,
+                MutantQuestion::WhichPass(tests) => {
+                    first_kill::which_pass(baseline, request, tests)?
+                }
             };
             if !result.kills.is_empty()
                 && let Some(passed) = self.passed_before.get(&(package, mutant.id.clone()))

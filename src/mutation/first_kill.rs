@@ -6,9 +6,11 @@ use std::collections::VecDeque;
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::kill::{Alteration, AlteredRun, Confirmation, Seen};
+use super::kill::{Alteration, AlteredRun, Confirmation, SuspectState};
 use super::runner::{RunResult, Until};
-use crate::analysis::{Effect, Failure, Kill, MutantResult, Trouble, by_function};
+use crate::analysis::{
+    FailureKind, Kill, MutantResult, UnresolvedReason, ValueEffect, by_function,
+};
 use crate::model::{NodeId, Outcome, TestSet};
 
 /// The variable that gives each mutant and function a process of its own. noren's tests use it to
@@ -155,7 +157,7 @@ impl<'a> Search<'a> {
             let rank = likely.iter().position(|likely| likely == function);
             (
                 rank.unwrap_or(usize::MAX),
-                measured.probe.effect(number) != Some(Effect::Changes),
+                measured.probe.effect(number) != Some(ValueEffect::Changes),
                 (measured.cost * 1e6) as u64,
             )
         });
@@ -185,7 +187,8 @@ impl<'a> Search<'a> {
 
     fn give_up_on(&mut self, tests: &TestSet) {
         let untried = self.run.result.untried_among(tests);
-        self.run.note_trouble(&untried, Trouble::NotReached);
+        self.run
+            .note_trouble(&untried, UnresolvedReason::NotReached);
     }
 
     /// Runs the waiting functions in growing batches, until one kills. `cost_in_order` is that of
@@ -230,21 +233,25 @@ impl<'a> Search<'a> {
         if self.is_thorough
             || !is_worth_it
             || !self.run.may_confirm_beside_others(&tests)
-            || !baseline.passes(&tests, Until::TheSecondEnd)?
+            || !baseline.passes(&tests, Until::EachRanTwice)?
         {
             return Ok(());
         }
-        let ran = self.run.run(&tests, Until::TheSecondEnd)?;
+        let ran = self.run.run(&tests, Until::EachRanTwice)?;
         // The first run is as in a process of its own. The second may meet what that left behind.
         match (&ran.function_outcomes[..], ran.trouble()) {
             _ if ran.has_passed() => self.run.note_passed(&tests),
             ([], Some(trouble)) => self.run.note_trouble(&tests, trouble),
-            ([Outcome::Fail, Outcome::Fail], None) => self.run.note_kill(&tests, Failure::Check),
-            ([] | [Outcome::Fail], None) => match self.run.confirm(&tests, Seen::Failing)? {
-                Confirmation::Failed(by) => self.run.note_kill(&tests, by),
-                Confirmation::Passed => self.run.note_flake(&tests)?,
-                Confirmation::NeedsOthers | Confirmation::Unresolved => {}
-            },
+            ([Outcome::Fail, Outcome::Fail], None) => {
+                self.run.note_kill(&tests, FailureKind::Check)
+            }
+            ([] | [Outcome::Fail], None) => {
+                match self.run.confirm(&tests, SuspectState::Failing)? {
+                    Confirmation::Failed(by) => self.run.note_kill(&tests, by),
+                    Confirmation::Passed => self.run.note_flake(&tests)?,
+                    Confirmation::NeedsOthers | Confirmation::Unresolved => {}
+                }
+            }
             _ => return Ok(()),
         }
         self.waiting.pop_front();
@@ -378,14 +385,14 @@ impl<'a> Search<'a> {
         let mut unexplained = TestSet::default();
         for tests in suspects {
             if self.run.has_given_up() {
-                self.run.note_trouble(tests, Trouble::NotReached);
+                self.run.note_trouble(tests, UnresolvedReason::NotReached);
                 continue;
             }
             let has_failed = suspects.len() == 1 || tests.count_common(&failed) > 0;
             let seen = if has_failed {
-                Seen::Failing
+                SuspectState::Failing
             } else {
-                Seen::Running
+                SuspectState::Running
             };
             if self.unit == Unit::Subtest
                 && tests.len() > 1

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::altered;
-use super::binary::{Build, Built, PackageBinary};
-use super::context::Context;
+use super::binary::{BuildOptions, BuildResult, PackageBinary};
+use super::context::MutationContext;
 use crate::gotool::overlay::Replacements;
 use crate::model::{BlockSet, Coverage, PackageId};
 
@@ -19,21 +19,21 @@ impl<'a> FormerBinary<'a> {
     /// Builds a package with its earlier test files, `replacements`. `None` if nothing of them
     /// builds.
     pub fn build(
-        context: &'a Context<'a>,
+        context: &'a MutationContext<'a>,
         package: PackageId,
         replacements: &Replacements,
     ) -> Result<Option<Self>> {
-        let kind = Build {
+        let kind = BuildOptions {
             overlay: None,
             measures_coverage: true,
         };
         Ok(
             match altered::build(context, package, replacements, kind)?.built {
-                Built::Binary(binary) => Some(Self {
+                BuildResult::Binary(binary) => Some(Self {
                     coverage: &context.suite.coverage,
                     binary: *binary,
                 }),
-                Built::Refused(_) => None,
+                BuildResult::Refused(_) => None,
             },
         )
     }

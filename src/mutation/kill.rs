@@ -7,14 +7,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::runner::{Company, RunRequest, RunResult, Switch, TestRunner, Until};
-use crate::analysis::{Failure, Kill, MutantResult, Trouble};
+use super::runner::{Concurrency, RunRequest, RunResult, Switch, TestRunner, Until};
+use crate::analysis::{FailureKind, Kill, MutantResult, UnresolvedReason};
 use crate::model::{NodeId, TestSet};
 
 /// Altered code is given up after this many time-outs, as each takes the full time limit.
 const MAX_TIMEOUTS: usize = 2;
 /// The extra time that code with no loop counter gets before it counts as hanging.
-const PATIENCE: Duration = Duration::from_secs(5);
+const HANG_GRACE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub(super) enum Alteration<'a> {
@@ -37,7 +37,7 @@ pub(super) struct AlteredRun<'a> {
 /// What came of running suspects again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Confirmation {
-    Failed(Failure),
+    Failed(FailureKind),
     Passed,
     /// The suspects do not pass by themselves on the unaltered code either.
     NeedsOthers,
@@ -47,7 +47,7 @@ pub(super) enum Confirmation {
 
 /// Whether suspects are known to have failed, or were only under way when a process ended.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Seen {
+pub(super) enum SuspectState {
     Failing,
     Running,
 }
@@ -67,15 +67,15 @@ impl<'a> AlteredRun<'a> {
     }
 
     pub fn run(&mut self, tests: &TestSet, until: Until) -> Result<RunResult> {
-        self.run_in(self.baseline.company_for(tests), tests, until)
+        self.run_in(self.baseline.concurrency_for(tests), tests, until)
     }
 
     /// Runs `tests` until they have failed twice, or have passed.
-    pub fn confirm(&mut self, tests: &TestSet, seen: Seen) -> Result<Confirmation> {
+    pub fn confirm(&mut self, tests: &TestSet, seen: SuspectState) -> Result<Confirmation> {
         if !self.baseline.passes(tests, Until::TheEnd)? {
             return Ok(Confirmation::NeedsOthers);
         }
-        if seen == Seen::Running {
+        if seen == SuspectState::Running {
             let ran = self.run(tests, Until::FirstFailure)?;
             if let Some(other) = self.unless_failed(tests, &ran) {
                 return Ok(other);
@@ -84,7 +84,7 @@ impl<'a> AlteredRun<'a> {
         let ran = self.run_to_confirm(tests, Until::FirstFailure)?;
         match self.unless_failed(tests, &ran) {
             None => Ok(Confirmation::Failed(ran.failure())),
-            Some(Confirmation::Passed) if seen == Seen::Running => {
+            Some(Confirmation::Passed) if seen == SuspectState::Running => {
                 self.note_flake(tests)?;
                 Ok(Confirmation::Unresolved)
             }
@@ -98,7 +98,7 @@ impl<'a> AlteredRun<'a> {
         if self.may_confirm_beside_others(tests) {
             return self.run(tests, until);
         }
-        let ran = self.run_in(Company::Nobody, tests, until)?;
+        let ran = self.run_in(Concurrency::Exclusive, tests, until)?;
         if !ran.has_passed() && ran.trouble().is_none() {
             let mut failing = ran.suspects();
             if failing.is_empty() {
@@ -116,7 +116,7 @@ impl<'a> AlteredRun<'a> {
     }
 
     /// Notes a kill by tests that failed with no others in their process.
-    pub fn note_kill(&mut self, tests: &TestSet, by: Failure) {
+    pub fn note_kill(&mut self, tests: &TestSet, by: FailureKind) {
         self.result.kills.push(Kill {
             tests: tests.clone(),
             by,
@@ -139,7 +139,7 @@ impl<'a> AlteredRun<'a> {
 
     /// Notes that tests failed, and then passed when they were run in just the same way.
     pub fn note_flake(&mut self, tests: &TestSet) -> Result<()> {
-        self.result.add_unresolved(tests, Trouble::Flaky);
+        self.result.add_unresolved(tests, UnresolvedReason::Flaky);
         // The second run had no other process beside it, and that may be why it passed.
         let functions = self.functions_of(tests);
         let mut learnt = self.baseline.learnt();
@@ -149,7 +149,7 @@ impl<'a> AlteredRun<'a> {
         self.baseline.look_for_flakes(tests)
     }
 
-    pub fn note_trouble(&mut self, tests: &TestSet, trouble: Trouble) {
+    pub fn note_trouble(&mut self, tests: &TestSet, trouble: UnresolvedReason) {
         self.result.add_unresolved(tests, trouble);
     }
 
@@ -159,9 +159,9 @@ impl<'a> AlteredRun<'a> {
     }
 
     /// Why a run that did not pass is no failure, if so.
-    pub fn trouble_in(&self, ran: &RunResult) -> Option<Trouble> {
+    pub fn trouble_in(&self, ran: &RunResult) -> Option<UnresolvedReason> {
         match (self.alteration, ran.trouble()) {
-            (Alteration::Binary(_), Some(Trouble::Limit)) => None,
+            (Alteration::Binary(_), Some(UnresolvedReason::Limit)) => None,
             (_, trouble) => trouble,
         }
     }
@@ -179,13 +179,13 @@ impl<'a> AlteredRun<'a> {
         ran.has_passed().then_some(Confirmation::Passed)
     }
 
-    fn run_in(&mut self, company: Company, tests: &TestSet, until: Until) -> Result<RunResult> {
+    fn run_in(&mut self, company: Concurrency, tests: &TestSet, until: Until) -> Result<RunResult> {
         let mut request = RunRequest {
             tests,
             switch: Switch::Off,
             until,
             limit: self.baseline.limit(tests),
-            company,
+            concurrency: company,
         };
         let ran = match self.alteration {
             Alteration::Mutant(number) => {
@@ -194,7 +194,7 @@ impl<'a> AlteredRun<'a> {
                 self.baseline.runner.run(&request)?
             }
             Alteration::Binary(binary) => {
-                request.limit = request.limit.saturating_add(PATIENCE);
+                request.limit = request.limit.saturating_add(HANG_GRACE);
                 binary.run(&request)?
             }
         };

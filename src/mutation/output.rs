@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::runner::End;
 use crate::analysis::is_refusal;
 use crate::base::text;
-use crate::gotool::test_binary::{Ended, Exit};
-use crate::gotool::test_events::Action;
+use crate::gotool::test_binary::{Exit, FinishedProcess};
+use crate::gotool::test_events::TestAction;
 use crate::model::{NodeId, Outcome, Suite, TestId, TestSet, function_of};
 
 /// The line that the mutant switch prints when it ends an endless loop.
@@ -29,18 +29,24 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn add(&mut self, suite: &Suite, ended: &Ended) -> Result<()> {
+    pub fn add(&mut self, suite: &Suite, ended: &FinishedProcess) -> Result<()> {
         let mut reached_the_end = false;
         let mut breakdown = End::Crashed;
         ended.read_events(|event| match event.action {
-            Action::Started => self.note(suite, event.package, event.test, Outcome::Unfinished),
-            Action::Ended { outcome, .. } => self.note(suite, event.package, event.test, outcome),
-            Action::ReachedTheEnd => reached_the_end = true,
-            Action::Printed(text) if text.starts_with(ENDLESS_LOOP) => breakdown = End::EndlessLoop,
-            Action::Printed(text) if OUT_OF_MEMORY.iter().any(|words| text.starts_with(words)) => {
+            TestAction::Started => self.note(suite, event.package, event.test, Outcome::Unfinished),
+            TestAction::Ended { outcome, .. } => {
+                self.note(suite, event.package, event.test, outcome)
+            }
+            TestAction::ReachedTheEnd => reached_the_end = true,
+            TestAction::Printed(text) if text.starts_with(ENDLESS_LOOP) => {
+                breakdown = End::EndlessLoop
+            }
+            TestAction::Printed(text)
+                if OUT_OF_MEMORY.iter().any(|words| text.starts_with(words)) =>
+            {
                 breakdown = End::OutOfMemory;
             }
-            Action::Printed(_) | Action::Paused | Action::Resumed => {}
+            TestAction::Printed(_) | TestAction::Paused | TestAction::Resumed => {}
         })?;
         // A `TestMain` may exit with 0 whatever its tests did.
         let has_failure = self.nodes.values().any(|&outcome| outcome == Outcome::Fail);
@@ -99,11 +105,11 @@ impl Output {
         }
         let outcome_of = |test: TestId| {
             let node = suite.tests[test].node;
-            let mut lineage = coverage.lineage(node);
+            let mut lineage = coverage.self_and_ancestors(node);
             let blamed = lineage.find_map(|node| to_blame.get(&node));
             let of_parent = || {
                 let nearest = coverage
-                    .lineage(node)
+                    .self_and_ancestors(node)
                     .find_map(|node| self.nodes.get(&node));
                 nearest.filter(|outcome| !is_bad(outcome))
             };
@@ -115,10 +121,13 @@ impl Output {
 
 /// The line of each test function's output that best says why it did not pass. What was printed
 /// outside any test is under `None`.
-pub(super) fn messages(suite: &Suite, ended: &Ended) -> Result<BTreeMap<Option<NodeId>, String>> {
+pub(super) fn messages(
+    suite: &Suite,
+    ended: &FinishedProcess,
+) -> Result<BTreeMap<Option<NodeId>, String>> {
     let mut best: BTreeMap<Option<NodeId>, (u8, String)> = BTreeMap::new();
     ended.read_events(|event| {
-        let Action::Printed(line) = event.action else {
+        let TestAction::Printed(line) = event.action else {
             return;
         };
         let node = suite
@@ -146,5 +155,5 @@ pub(super) fn messages(suite: &Suite, ended: &Ended) -> Result<BTreeMap<Option<N
 }
 
 pub(super) fn shortened(message: &str) -> String {
-    text::fit(message, LONGEST_MESSAGE)
+    text::truncate(message, LONGEST_MESSAGE)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::Effect;
+use crate::analysis::ValueEffect;
 
 /// The number of runs at which a site is first logged. It is logged again at each power of two.
 const FEW_RUNS: u64 = 128;
@@ -14,7 +14,7 @@ const ENDLESS: u64 = 100;
 pub struct Probe {
     /// Whether the mutant switch wrote a log. Without one, a missing effect means nothing.
     pub has_answered: bool,
-    effects: BTreeMap<usize, Effect>,
+    effects: BTreeMap<usize, ValueEffect>,
     /// An upper bound on how often each mutant's code ran.
     runs: BTreeMap<usize, u64>,
 }
@@ -33,17 +33,17 @@ impl Probe {
                 let known = self.runs.entry(number).or_default();
                 *known = runs.saturating_mul(2).max(*known);
             } else if word == "changed" {
-                self.effects.insert(number, Effect::Changes);
+                self.effects.insert(number, ValueEffect::Changes);
             } else {
-                self.effects.entry(number).or_insert(Effect::MayChange);
+                self.effects.entry(number).or_insert(ValueEffect::MayChange);
             }
         }
     }
 
     /// The effect that a mutant would have had. `None` if it would have changed nothing.
-    pub fn effect(&self, number: usize) -> Option<Effect> {
+    pub fn effect(&self, number: usize) -> Option<ValueEffect> {
         if !self.has_answered {
-            return Some(Effect::MayChange);
+            return Some(ValueEffect::MayChange);
         }
         self.effects.get(&number).copied()
     }
@@ -62,13 +62,13 @@ mod tests {
     #[test]
     fn silence_clears_a_mutant_only_if_the_probe_was_there() {
         let mut probe = Probe::default();
-        assert_eq!(probe.effect(1), Some(Effect::MayChange));
+        assert_eq!(probe.effect(1), Some(ValueEffect::MayChange));
         assert_eq!(probe.max_hits(1), None);
 
         probe.add("ready\n2 changed\n2 unsure\n3 unsure\n3 128\n3 256\n");
         assert_eq!(probe.effect(1), None);
-        assert_eq!(probe.effect(2), Some(Effect::Changes));
-        assert_eq!(probe.effect(3), Some(Effect::MayChange));
+        assert_eq!(probe.effect(2), Some(ValueEffect::Changes));
+        assert_eq!(probe.effect(3), Some(ValueEffect::MayChange));
         assert_eq!(probe.max_hits(2), Some(12_800));
         assert_eq!(probe.max_hits(3), Some(51_200));
     }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use crate::analysis::{Cause, Evidence, Mutant, MutantResult, SetAside};
+use crate::analysis::{Evidence, Mutant, MutantResult, SetAside, SetAsideCause};
 use crate::model::{NodeId, PackageId, TestSet};
 
 /// The shortest time between saves. It is short, as an open explorer shows what is stored and noren
@@ -97,12 +97,12 @@ impl<'a> PackageProgress<'a> {
             .flat_map(|(_, result)| &result.kills);
         let killers: TestSet = kills.flat_map(|kill| kill.tests.iter()).collect();
         self.baseline
-            .look_for_spoilt(&killers.intersection(&self.baseline.usable()))?;
+            .recheck_killers(&killers.intersection(&self.baseline.usable()))?;
 
         let learnt = self.baseline.learnt();
         let known = self.evidence.packages.entry(self.package).or_default();
         for (id, mut result) in self.unconfirmed.drain(..) {
-            if result.void_kills_by(&learnt.spoilt) {
+            if result.void_kills_by(&learnt.stopped_passing) {
                 self.voided.insert(id.clone());
             }
             known.mutants.insert(id, result);
@@ -115,8 +115,8 @@ impl<'a> PackageProgress<'a> {
             }
         }
         for (tests, cause) in [
-            (&learnt.spoilt, Cause::Spoilt),
-            (&learnt.flaky, Cause::Flaky),
+            (&learnt.stopped_passing, SetAsideCause::Spoilt),
+            (&learnt.flaky, SetAsideCause::Flaky),
         ] {
             for test in tests.iter() {
                 self.evidence

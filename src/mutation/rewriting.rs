@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::baseline::{Baseline, Measured};
 use super::binary::PackageBinary;
-use super::context::Context;
+use super::context::MutationContext;
 use crate::base::text::some_of;
 use crate::git::Git;
 use crate::model::PackageId;
@@ -13,7 +13,7 @@ use crate::model::PackageId;
 /// Leaves out each of the tests' own flags without which they pass, and write over fewer files.
 /// Says whether there was one.
 pub(super) fn leave_out_flags(
-    context: &Context<'_>,
+    context: &MutationContext<'_>,
     package: PackageId,
     binary: &PackageBinary<'_>,
     in_order: &Measured,
@@ -45,7 +45,7 @@ pub(super) fn leave_out_flags(
 
 /// Sets aside the tests that rewrite their expected results. They still run, as a failure of theirs
 /// counts, but a pass is no evidence.
-pub(super) fn set_aside_rewriters(context: &Context<'_>, baseline: &mut Baseline<'_>) {
+pub(super) fn set_aside_rewriters(context: &MutationContext<'_>, baseline: &mut Baseline<'_>) {
     if baseline.in_order.overwritten.is_empty() {
         return;
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::probe::Probe;
-use crate::analysis::{Failure, Trouble};
+use crate::analysis::{FailureKind, UnresolvedReason};
 use crate::model::{BlockSet, NodeId, Outcome, TestId, TestSet};
 
 /// Runs some tests of one package in a process of their own, on files that no earlier one has changed.
@@ -21,7 +21,7 @@ pub struct RunRequest<'a> {
     pub switch: Switch,
     pub until: Until,
     pub limit: Duration,
-    pub company: Company,
+    pub concurrency: Concurrency,
 }
 
 /// Which of the mutants in a binary is on.
@@ -42,17 +42,17 @@ pub enum Until {
     FirstFailure,
     TheEnd,
     /// Each test runs twice, whatever it does.
-    TheSecondEnd,
+    EachRanTwice,
 }
 
 /// What may run at the same time as a process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Company {
-    Others,
+pub enum Concurrency {
+    Shared,
     /// Other processes may run, and this one is refused all that it could share with them, such as
     /// a fixed port.
-    OthersApart,
-    Nobody,
+    SharedIsolated,
+    Exclusive,
 }
 
 #[derive(Clone, Default)]
@@ -115,20 +115,20 @@ impl RunResult {
     }
 
     /// The limit that ended the run, if one did. Such a run does not show whether the tests notice.
-    pub(super) fn trouble(&self) -> Option<Trouble> {
+    pub(super) fn trouble(&self) -> Option<UnresolvedReason> {
         match self.end {
-            End::PastLimit => Some(Trouble::Limit),
-            End::OutOfMemory => Some(Trouble::Memory),
+            End::PastLimit => Some(UnresolvedReason::Limit),
+            End::OutOfMemory => Some(UnresolvedReason::Memory),
             End::Passed | End::Failed | End::Crashed | End::EndlessLoop => None,
         }
     }
 
     /// The kind of failure, for a run that did not pass.
-    pub(super) fn failure(&self) -> Failure {
+    pub(super) fn failure(&self) -> FailureKind {
         match self.end {
-            End::Passed | End::Failed => Failure::Check,
-            End::Crashed | End::OutOfMemory => Failure::Crash,
-            End::EndlessLoop | End::PastLimit => Failure::Hang,
+            End::Passed | End::Failed => FailureKind::Check,
+            End::Crashed | End::OutOfMemory => FailureKind::Crash,
+            End::EndlessLoop | End::PastLimit => FailureKind::Hang,
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::kill::AlteredRun;
 use super::runner::{RunResult, Until};
-use crate::analysis::{Failure, Kill, Trouble};
+use crate::analysis::{FailureKind, Kill, UnresolvedReason};
 use crate::model::{Outcome, TestId, TestSet};
 
 /// The most processes for one sweep. By then the code is known to be caught.
@@ -15,7 +15,7 @@ const MAX_PROCESSES: usize = 100;
 /// What one run of each test showed. The tests that passed are noted at once.
 #[derive(Default)]
 pub(super) struct Sweep {
-    failing: BTreeMap<TestId, Failure>,
+    failing: BTreeMap<TestId, FailureKind>,
     /// The tests that the binary does not have.
     pub absent: TestSet,
 }
@@ -57,13 +57,13 @@ impl AlteredRun<'_> {
                 among_others,
             });
         }
-        self.note_trouble(&unconfirmed, Trouble::Flaky);
+        self.note_trouble(&unconfirmed, UnresolvedReason::Flaky);
         let unreached = self
             .result
             .untried_among(tests)
             .minus(&suspects)
             .minus(&first.absent);
-        self.note_trouble(&unreached, Trouble::NotReached);
+        self.note_trouble(&unreached, UnresolvedReason::NotReached);
         Ok(first.absent)
     }
 
@@ -96,14 +96,19 @@ impl AlteredRun<'_> {
                 break;
             }
             let ran = run(self, &batch, Until::TheEnd)?;
-            batches.extend(self.take_in(&batch, &ran, &mut sweep));
+            batches.extend(self.note_outcomes(&batch, &ran, &mut sweep));
         }
         Ok(sweep)
     }
 
     /// Notes the outcomes of one process. Gives the batches that must run again, as it ended before
     /// their results were clear.
-    fn take_in(&mut self, batch: &TestSet, ran: &RunResult, sweep: &mut Sweep) -> Vec<TestSet> {
+    fn note_outcomes(
+        &mut self,
+        batch: &TestSet,
+        ran: &RunResult,
+        sweep: &mut Sweep,
+    ) -> Vec<TestSet> {
         let failed = ran.tests_with(&[Outcome::Fail]);
         let mut passed = ran.tests_with(&[Outcome::Pass, Outcome::Skip]);
         let mut not_started = batch.filter(|test| !ran.outcomes.contains_key(&test));
@@ -127,16 +132,16 @@ impl AlteredRun<'_> {
         }
         self.note_passed(&passed);
         // A panic fails its test and then ends the process, so the last failure is the crash.
-        let crashed = if ran.failure() == Failure::Crash && unfinished.is_empty() {
+        let crashed = if ran.failure() == FailureKind::Crash && unfinished.is_empty() {
             failed.last()
         } else {
             None
         };
         for test in failed.iter() {
             let by = if Some(test) == crashed {
-                Failure::Crash
+                FailureKind::Crash
             } else {
-                Failure::Check
+                FailureKind::Check
             };
             sweep.failing.insert(test, by);
         }

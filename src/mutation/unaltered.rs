@@ -7,13 +7,13 @@ use std::time::Duration;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::baseline::{Baseline, Learnt, Measured};
-use super::binary::{Build, PackageBinary};
-use super::context::Context;
+use super::baseline::{Baseline, Measured, TestReliability};
+use super::binary::{BuildOptions, PackageBinary};
+use super::context::MutationContext;
 use super::rewriting;
-use super::runner::{Company, RunRequest, RunResult, Switch, TestRunner, Until};
+use super::runner::{Concurrency, RunRequest, RunResult, Switch, TestRunner, Until};
 use super::workers::Workers;
-use crate::analysis::{Cause, by_function};
+use crate::analysis::{SetAsideCause, by_function};
 use crate::gotool::test_binary::USUAL_TIMEOUT;
 use crate::model::{NodeId, Outcome, PackageId, Suite, TestId, TestSet};
 
@@ -24,7 +24,7 @@ const MAX_ROUNDS_SIDE_BY_SIDE: usize = 3;
 const PATIENCE_SIDE_BY_SIDE: Duration = Duration::from_secs(60);
 
 /// Which tests to measure, and with what.
-pub(super) struct Plan<'a, 'w> {
+pub(super) struct BaselinePlan<'a, 'w> {
     pub suite: &'a Suite,
     pub workers: &'w Workers<'w>,
     pub slack: Duration,
@@ -37,7 +37,7 @@ pub(super) struct Plan<'a, 'w> {
 }
 
 struct FirstRuns<'a, 'w> {
-    plan: &'w Plan<'a, 'w>,
+    plan: &'w BaselinePlan<'a, 'w>,
     runner: &'w dyn TestRunner,
     startup: f64,
     set_aside: BTreeMap<TestId, String>,
@@ -46,9 +46,9 @@ struct FirstRuns<'a, 'w> {
 
 /// Builds a package's tests with an overlay, and runs `tests` with no mutant on.
 pub fn measure_baseline<'a>(
-    context: &'a Context<'a>,
+    context: &'a MutationContext<'a>,
     package: PackageId,
-    build: Build<'_>,
+    build: BuildOptions<'_>,
     tests: &TestSet,
     probed: &TestSet,
 ) -> Result<Baseline<'a>> {
@@ -60,7 +60,7 @@ pub fn measure_baseline<'a>(
     context
         .observer
         .status(&format!("Running {name} with no mutant…"));
-    let plan = Plan {
+    let plan = BaselinePlan {
         suite: context.suite,
         workers: &context.workers,
         slack: context.slack,
@@ -82,20 +82,25 @@ pub fn measure_baseline<'a>(
 
 /// Corrects the reason of each failed test that passes with no mutant compiled in.
 fn blame_the_switches(
-    context: &Context<'_>,
+    context: &MutationContext<'_>,
     package: PackageId,
     tests: &TestSet,
     set_aside: &mut BTreeMap<TestId, String>,
 ) -> Result<()> {
     let mut failing = Vec::from_iter(set_aside.iter_mut());
-    failing.retain(|(_, reason)| Cause::Fails.is_given_in(reason));
+    failing.retain(|(_, reason)| SetAsideCause::Fails.is_given_in(reason));
     if failing.is_empty() {
         return Ok(());
     }
-    let ran = PackageBinary::build(context, package, Build::default())?.run_plainly(tests)?;
+    let ran =
+        PackageBinary::build(context, package, BuildOptions::default())?.run_plainly(tests)?;
     for (&test, reason) in failing {
         if ran.passes(test) {
-            *reason = reason.replacen(&Cause::Fails.to_string(), &Cause::Switches.to_string(), 1);
+            *reason = reason.replacen(
+                &SetAsideCause::Fails.to_string(),
+                &SetAsideCause::Switches.to_string(),
+                1,
+            );
         }
     }
     Ok(())
@@ -103,7 +108,7 @@ fn blame_the_switches(
 
 /// The measurements of a [`Baseline`], without its binary.
 #[derive(Default)]
-pub(super) struct Found {
+pub(super) struct Measurements {
     startup: f64,
     in_order: Measured,
     functions: BTreeMap<NodeId, Measured>,
@@ -111,19 +116,19 @@ pub(super) struct Found {
     runs_alone: BTreeSet<NodeId>,
 }
 
-impl Found {
+impl Measurements {
     pub fn into_baseline<'a>(
         self,
-        plan: &Plan<'a, '_>,
+        plan: &BaselinePlan<'a, '_>,
         runner: Box<dyn TestRunner + 'a>,
     ) -> Baseline<'a> {
         let passing = self.functions.values().chain([&self.in_order]);
-        let learnt = Learnt {
+        let learnt = TestReliability {
             runs_alone: self.runs_alone,
             passing: passing
                 .map(|measured| ((measured.tests.clone(), Until::TheEnd), true))
                 .collect(),
-            ..Learnt::default()
+            ..TestReliability::default()
         };
         Baseline {
             suite: plan.suite,
@@ -139,8 +144,8 @@ impl Found {
     }
 }
 
-impl Plan<'_, '_> {
-    pub fn measure(&self, runner: &dyn TestRunner) -> Result<Found> {
+impl BaselinePlan<'_, '_> {
+    pub fn measure(&self, runner: &dyn TestRunner) -> Result<Measurements> {
         let mut runs = FirstRuns {
             plan: self,
             runner,
@@ -148,16 +153,16 @@ impl Plan<'_, '_> {
             set_aside: BTreeMap::new(),
             runs_alone: BTreeSet::new(),
         };
-        let idle = runs.run(&TestSet::default(), Switch::Off, Company::Nobody)?;
+        let idle = runs.run(&TestSet::default(), Switch::Off, Concurrency::Exclusive)?;
         if !idle.has_passed() {
-            let reason = Cause::FailsOutsideTests.explain(idle.messages.get(&None));
-            return Ok(Found {
+            let reason = SetAsideCause::FailsOutsideTests.explain(idle.messages.get(&None));
+            return Ok(Measurements {
                 set_aside: self
                     .tests
                     .iter()
                     .map(|test| (test, reason.clone()))
                     .collect(),
-                ..Found::default()
+                ..Measurements::default()
             });
         }
         runs.startup = idle.seconds;
@@ -169,7 +174,7 @@ impl Plan<'_, '_> {
             self.tests.clone()
         };
         let functions = runs.measure_functions(&in_order.tests, &probed)?;
-        Ok(Found {
+        Ok(Measurements {
             startup: runs.startup,
             in_order,
             functions,
@@ -208,7 +213,7 @@ impl FirstRuns<'_, '_> {
             (tests, plain) = self.passing_in_order(&tests, all)?;
         }
         self.find_those_that_run_alone(&tests, together)?;
-        let probed = self.run(&tests, Switch::Probe, Company::Nobody)?;
+        let probed = self.run(&tests, Switch::Probe, Concurrency::Exclusive)?;
         // A probe takes time and memory, which a test may measure.
         let ran = if all_pass(&probed, &tests) {
             probed
@@ -222,15 +227,15 @@ impl FirstRuns<'_, '_> {
     /// processes can share, which shows a fixed port even if they happen not to meet at it.
     fn run_side_by_side(&self, tests: &TestSet) -> Result<Vec<RunResult>> {
         let workers = self.plan.workers;
-        let mut kinds = vec![(Switch::Probe, Company::Others)];
+        let mut kinds = vec![(Switch::Probe, Concurrency::Shared)];
         if workers.count() > 1 {
             kinds.extend([
-                (Switch::Off, Company::Others),
-                (Switch::Off, Company::OthersApart),
+                (Switch::Off, Concurrency::Shared),
+                (Switch::Off, Concurrency::SharedIsolated),
             ]);
         }
         if self.plan.builds && workers.count() > kinds.len() {
-            kinds.resize(workers.count(), (Switch::Off, Company::Others));
+            kinds.resize(workers.count(), (Switch::Off, Concurrency::Shared));
         }
         let limit = match self.recorded_seconds(tests) {
             Some(seconds) => Duration::from_secs_f64(10.0 * seconds) + PATIENCE_SIDE_BY_SIDE,
@@ -242,7 +247,7 @@ impl FirstRuns<'_, '_> {
                 switch,
                 until: Until::TheEnd,
                 limit,
-                company,
+                concurrency: company,
             })
         })
     }
@@ -255,7 +260,7 @@ impl FirstRuns<'_, '_> {
     ) -> Result<(TestSet, RunResult)> {
         let mut tests = tests.clone();
         loop {
-            let ran = self.run(&tests, Switch::Off, Company::Nobody)?;
+            let ran = self.run(&tests, Switch::Off, Concurrency::Exclusive)?;
             if all_pass(&ran, &tests) {
                 return Ok((tests, ran));
             }
@@ -281,11 +286,13 @@ impl FirstRuns<'_, '_> {
     fn reason_for(&self, test: TestId, ran: &RunResult, passed_before: &TestSet) -> String {
         let own = ran.messages.get(&Some(self.plan.suite.function(test)));
         match ran.outcomes.get(&test) {
-            None => Cause::DidNotRun.explain(None),
-            Some(_) if passed_before.contains(test) => Cause::Flaky.explain(own),
-            Some(Outcome::Pass) => Cause::FailsOutsideTests.explain(ran.messages.get(&None)),
-            Some(Outcome::Skip) => Cause::Skipped.explain(own),
-            Some(Outcome::Fail | Outcome::Unfinished) => Cause::Fails.explain(own),
+            None => SetAsideCause::DidNotRun.explain(None),
+            Some(_) if passed_before.contains(test) => SetAsideCause::Flaky.explain(own),
+            Some(Outcome::Pass) => {
+                SetAsideCause::FailsOutsideTests.explain(ran.messages.get(&None))
+            }
+            Some(Outcome::Skip) => SetAsideCause::Skipped.explain(own),
+            Some(Outcome::Fail | Outcome::Unfinished) => SetAsideCause::Fails.explain(own),
         }
     }
 
@@ -332,9 +339,9 @@ impl FirstRuns<'_, '_> {
             self.measure_function(
                 tests,
                 if runs_alone {
-                    Company::Nobody
+                    Concurrency::Exclusive
                 } else {
-                    Company::Others
+                    Concurrency::Shared
                 },
             )
         })?;
@@ -342,7 +349,7 @@ impl FirstRuns<'_, '_> {
         for ((function, tests), mut measured) in all.into_iter().zip(measured) {
             if measured.is_none() && !self.runs_alone.contains(&function) {
                 // It may have met another test's process.
-                measured = self.measure_function(&tests, Company::Nobody)?;
+                measured = self.measure_function(&tests, Concurrency::Exclusive)?;
                 self.runs_alone
                     .extend(measured.is_some().then_some(function));
             }
@@ -351,7 +358,7 @@ impl FirstRuns<'_, '_> {
         Ok(functions)
     }
 
-    fn measure_function(&self, tests: &TestSet, company: Company) -> Result<Option<Measured>> {
+    fn measure_function(&self, tests: &TestSet, company: Concurrency) -> Result<Option<Measured>> {
         // A probe takes time and memory, which a test may measure.
         for switch in [Switch::Probe, Switch::Off] {
             let ran = self.run(tests, switch, company)?;
@@ -381,13 +388,13 @@ impl FirstRuns<'_, '_> {
             .sum()
     }
 
-    fn run(&self, tests: &TestSet, switch: Switch, company: Company) -> Result<RunResult> {
+    fn run(&self, tests: &TestSet, switch: Switch, company: Concurrency) -> Result<RunResult> {
         self.runner.run(&RunRequest {
             tests,
             switch,
             until: Until::TheEnd,
             limit: USUAL_TIMEOUT,
-            company,
+            concurrency: company,
         })
     }
 }

@@ -9,17 +9,17 @@ use anyhow::Result;
 use super::impact::{Affected, Build, impact};
 use crate::git::NotCheckedOut;
 use crate::gotool::Invocations;
-use crate::gotool::graph::Graph;
+use crate::gotool::graph::ImportGraph;
 use crate::model::{Outcome, TestKey, function_of};
-use crate::record::Expected;
+use crate::record::ExpectedTest;
 use crate::session::Session;
 use crate::source::{Origin, Project, TestFiles};
-use crate::workspace::Options;
+use crate::workspace::LoadOptions;
 
 pub struct Impact {
     /// What to run of each package that the change reaches, by import path.
     pub packages: BTreeMap<String, Affected>,
-    graph: Graph,
+    graph: ImportGraph,
     invocations: Invocations,
 }
 
@@ -30,8 +30,8 @@ pub struct AffectedTest<'a> {
 }
 
 /// The load options with no file hidden, as a hidden file can still break tests.
-pub fn with_every_file(options: Options) -> Options {
-    Options {
+pub fn with_every_file(options: LoadOptions) -> LoadOptions {
+    LoadOptions {
         excludes: Vec::new(),
         hide_generated: false,
         ..options
@@ -43,7 +43,7 @@ impl Impact {
         let since = session.since()?;
         let toolchain = session.toolchain()?;
         let invocations = session.invocations(&toolchain);
-        let graph = Graph::of(&toolchain, &invocations)?;
+        let graph = ImportGraph::of(&toolchain, &invocations)?;
         let build = Build {
             graph: &graph,
             invocations: &invocations,
@@ -99,7 +99,7 @@ impl Impact {
 
     /// The affected tests that a run must be seen to run. One that never ran counts only if it was
     /// edited, and the user does not skip it now.
-    pub fn expected(&self, session: &Session) -> Vec<Expected> {
+    pub fn expected(&self, session: &Session) -> Vec<ExpectedTest> {
         let suite = session.suite();
         let given_skipping = self.invocations.given_skipping();
         let mut expected = BTreeSet::new();
@@ -121,7 +121,7 @@ impl Impact {
             let edited = self.packages[package].edited.iter();
             for name in names.chain(edited.filter(|name| given_skipping.admits(name))) {
                 if written.index().has_function(name) {
-                    expected.insert(Expected {
+                    expected.insert(ExpectedTest {
                         test: TestKey {
                             package: package.to_owned(),
                             name: name.clone(),

@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 
-use super::advice::{Advice, Planner};
 use super::freshness;
+use super::smallest_suite::{Planner, SmallestSuite};
 use crate::analysis::Weight;
 use crate::base::text::count;
 use crate::model::Coverage;
@@ -25,7 +25,7 @@ pub enum Caveat {
     Unchecked,
 }
 
-pub fn caveats(planner: &Planner<'_>, advice: &Advice) -> Vec<Caveat> {
+pub fn caveats(planner: &Planner<'_>, advice: &SmallestSuite) -> Vec<Caveat> {
     let suite = planner.session().suite();
     let goal = planner.goal();
     let candidates = &advice.candidates;

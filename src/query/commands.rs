@@ -1,31 +1,31 @@
 //! `go test` commands for some of the tests, with the flags that they were recorded with.
 
-use crate::base::text::{clean, some_of};
+use crate::base::text::{printable, some_of};
 use crate::gotool::selector::{self, Narrowing};
 use crate::gotool::{Invocation, Invocations, NO_TEST, cases};
 use crate::model::{PackageId, TestSet};
 use crate::session::Session;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum FilterFlag {
     Run,
     Skip,
 }
 
-struct Speller<'a> {
+struct CommandBuilder<'a> {
     session: &'a Session,
     invocations: Invocations,
 }
 
 /// The `go test` commands that run some tests. A scenario has none.
 pub fn for_tests(session: &Session, tests: &TestSet) -> Vec<String> {
-    let speller = Speller::new(session);
+    let speller = CommandBuilder::new(session);
     [speller.running(tests), speller.comments_on_left_out(tests)].concat()
 }
 
 /// The `go test` commands that run all tests but `dropped`.
-pub fn without(session: &Session, dropped: &TestSet, form: Form) -> Vec<String> {
-    let speller = Speller::new(session);
+pub fn without(session: &Session, dropped: &TestSet, form: FilterFlag) -> Vec<String> {
+    let speller = CommandBuilder::new(session);
     let suite = session.suite();
     let mut lines = Vec::new();
     for package in suite.coverage.packages.indices() {
@@ -37,7 +37,7 @@ pub fn without(session: &Session, dropped: &TestSet, form: Form) -> Vec<String> 
     lines
 }
 
-impl<'a> Speller<'a> {
+impl<'a> CommandBuilder<'a> {
     fn new(session: &'a Session) -> Self {
         Self {
             session,
@@ -81,7 +81,7 @@ impl<'a> Speller<'a> {
                 .invocations
                 .recorded_skipping(&suite.coverage.packages[package].name);
             for test in &tests.filter(|test| skipping.leaves_out(suite.name(test))) {
-                let name = clean(suite.name(test));
+                let name = printable(suite.name(test));
                 comments.push(format!(
                     "# The recorded -skip leaves out {name}, and so its coverage"
                 ));
@@ -90,7 +90,7 @@ impl<'a> Speller<'a> {
                 comments.push(format!(
                     "# No pattern selects the {} scope of {}",
                     suite.label(unnamed),
-                    clean(suite.package(unnamed))
+                    printable(suite.package(unnamed))
                 ));
             }
         }
@@ -102,19 +102,19 @@ impl<'a> Speller<'a> {
         package: PackageId,
         kept: &TestSet,
         dropped: &TestSet,
-        form: Form,
+        form: FilterFlag,
     ) -> Vec<String> {
         let suite = self.session.suite();
         let about = &suite.coverage.packages[package];
         if about.has_scenarios() {
             let names = some_of(kept.iter().map(|test| suite.name(test)), 20);
             return vec![
-                clean(&format!("# Not for go test: {names}, of {}", about.name)).into_owned(),
+                printable(&format!("# Not for go test: {names}, of {}", about.name)).into_owned(),
             ];
         }
         // Stock `-skip` does not reach a framework's cases.
         let has_cases = suite.has_mark(package, |marks| marks.framework.is_some());
-        if form == Form::Skip
+        if form == FilterFlag::Skip
             && !has_cases
             && let Some(pattern) = selector::skip_pattern(suite, package, dropped)
         {

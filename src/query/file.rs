@@ -6,20 +6,20 @@ use crate::analysis::{Analysis, Class, Reach, Selection};
 use crate::base::text::count;
 use crate::model::BlockSet;
 use crate::session::Session;
-use crate::source::Listing;
+use crate::source::FileRows;
 
 /// The class that gives a row its glyph.
-pub fn class_of_row(listing: &Listing, row: usize, analysis: &Analysis) -> Option<Class> {
+pub fn class_of_row(listing: &FileRows, row: usize, analysis: &Analysis) -> Option<Class> {
     listing
-        .telling_blocks(row)
+        .blocks_with_code(row)
         .map(|block| analysis.classes[block])
         .min()
 }
 
 /// The reach that gives a row its glyph, where some tests are selected.
-pub fn reach_of_row(listing: &Listing, row: usize, selection: &Selection) -> Option<Reach> {
+pub fn reach_of_row(listing: &FileRows, row: usize, selection: &Selection) -> Option<Reach> {
     listing
-        .telling_blocks(row)
+        .blocks_with_code(row)
         .filter_map(|block| selection.reach(block))
         .min()
 }
@@ -31,7 +31,7 @@ pub enum LineCoverage {
 }
 
 /// The blocks on one line of a file. It is an error if the file is known to end before the line.
-pub fn line_coverage(session: &Session, listing: &Listing, line: u32) -> Result<LineCoverage> {
+pub fn line_coverage(session: &Session, listing: &FileRows, line: u32) -> Result<LineCoverage> {
     let loaded = session.loaded();
     let file = listing.file;
     let row = line.saturating_sub(1) as usize;

@@ -9,7 +9,7 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::Commit;
-use crate::git::{Git, Logged};
+use crate::git::{Git, LoggedCommit};
 use crate::source::{is_passed_over, is_test_file};
 
 /// The pattern by which git picks commit messages. [`SPEAKS_OF_A_FIX`] then looks closer.
@@ -29,24 +29,24 @@ static SPEAKS_OF_A_FIX: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub struct History {
+pub struct FixHistory {
     /// The project's repository, if it is in one.
     pub git: Option<Git>,
     /// The fixes, the likeliest first, and among those the newest.
     pub fixes: Vec<Fix>,
-    pub gap: Option<Gap>,
+    pub gap: Option<WhyHistoryIncomplete>,
 }
 
 /// A small change to the code, which may have fixed something.
 pub struct Fix {
     pub commit: Commit,
-    logged: Logged,
+    logged: LoggedCommit,
     is_said_to_be: bool,
 }
 
 /// Why there is less history than there might be.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Gap {
+pub enum WhyHistoryIncomplete {
     NoGit,
     Shallow,
     Unreadable(String),
@@ -59,12 +59,12 @@ pub struct LinesOfFixes {
     commits: FxHashMap<String, Commit>,
 }
 
-impl History {
+impl FixHistory {
     pub fn of(root: &Path) -> Self {
         let mut history = Self {
             git: Git::open(root).ok(),
             fixes: Vec::new(),
-            gap: Some(Gap::NoGit),
+            gap: Some(WhyHistoryIncomplete::NoGit),
         };
         let Some(git) = &history.git else {
             return history;
@@ -73,9 +73,11 @@ impl History {
             Ok(commits) => {
                 let small = commits.into_iter().filter_map(Fix::of);
                 history.fixes = small.filter(Fix::is_likely).collect();
-                history.gap = git.is_shallow().then_some(Gap::Shallow);
+                history.gap = git.is_shallow().then_some(WhyHistoryIncomplete::Shallow);
             }
-            Err(error) => history.gap = Some(Gap::Unreadable(format!("{error:#}"))),
+            Err(error) => {
+                history.gap = Some(WhyHistoryIncomplete::Unreadable(format!("{error:#}")))
+            }
         }
         history
     }
@@ -103,7 +105,7 @@ impl History {
             fix.is_said_to_be && fix.logged.files.keys().any(|name| is_test_file(name))
         };
         let plain: Vec<&Fix> = self.fixes.iter().filter(is_plain).collect();
-        let logged: Vec<&Logged> = plain.iter().map(|fix| &fix.logged).collect();
+        let logged: Vec<&LoggedCommit> = plain.iter().map(|fix| &fix.logged).collect();
         let by_hash: FxHashMap<&str, &Commit> = plain
             .iter()
             .map(|fix| (fix.commit.hash.as_str(), &fix.commit))
@@ -111,7 +113,9 @@ impl History {
         // The oldest commit that added a line comes last, and stands.
         for added in git.added_lines(&logged, is_test_file)? {
             if let Some(&commit) = by_hash.get(added.commit.as_str()) {
-                lines.commits.insert(bare(&added.text), commit.clone());
+                lines
+                    .commits
+                    .insert(without_whitespace(&added.text), commit.clone());
             }
         }
         Ok(lines)
@@ -119,7 +123,7 @@ impl History {
 }
 
 impl Fix {
-    fn of(logged: Logged) -> Option<Self> {
+    fn of(logged: LoggedCommit) -> Option<Self> {
         let code = logged.files.iter().filter(|(name, _)| is_code(name));
         let lines: usize = code.map(|(_, lines)| lines).sum();
         let is_said_to_be = SPEAKS_OF_A_FIX.is_match(&logged.message);
@@ -159,7 +163,7 @@ impl LinesOfFixes {
 }
 
 /// A line without its white space, which gofmt may have changed since.
-pub fn bare(line: &str) -> String {
+pub fn without_whitespace(line: &str) -> String {
     line.split_whitespace().collect()
 }
 
@@ -167,7 +171,7 @@ fn is_code(name: &str) -> bool {
     name.ends_with(".go") && !is_test_file(name) && !is_passed_over(name)
 }
 
-impl Display for Gap {
+impl Display for WhyHistoryIncomplete {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoGit => f.write_str("There is no git history here, so past bugs are not known."),

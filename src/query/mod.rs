@@ -1,7 +1,6 @@
 //! A file per question that a user asks. A question changes nothing, and runs none of the user's
 //! code.
 
-pub mod advice;
 pub mod affected;
 pub mod caveats;
 pub mod commands;
@@ -23,6 +22,7 @@ pub mod new_tests;
 pub mod prune;
 mod removal;
 pub mod scope;
+pub mod smallest_suite;
 pub mod sources;
 pub mod tests;
 

@@ -5,24 +5,24 @@ use std::fmt::{self, Display};
 
 use anyhow::Result;
 
-use super::advice::{Pins, PlanRequest, Planner};
-use super::gone::Account;
-use super::prune::{Grade, Offer, Reason, Terms, prune};
+use super::gone::GoneStatus;
+use super::prune::{Candidate, Grade, PruneOptions, Reason, prune};
+use super::smallest_suite::{Pins, PlanRequest, Planner};
 use crate::analysis::Verdict;
 use crate::model::{NodeId, PackageId, TestId, TestSet};
 use crate::session::Session;
 
 #[derive(Default)]
-pub struct Ruling {
+pub struct NewTestDecisions {
     /// The refused tests, each with the reason.
     pub refused: BTreeMap<TestId, String>,
-    pub accepted: BTreeMap<TestId, Merit>,
+    pub accepted: BTreeMap<TestId, WhyAccepted>,
     /// Notes on the evidence that could not be gathered.
     pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
-pub enum Merit {
+pub enum WhyAccepted {
     OwnCode,
     FailsBefore,
     Spared(Reason),
@@ -36,7 +36,7 @@ pub enum Merit {
     },
     Unmeasured,
     /// The test is not new but gone, and it was a candidate.
-    Pruned(Account),
+    Pruned(GoneStatus),
 }
 
 /// How a contained test does on the code before the change.
@@ -51,18 +51,18 @@ pub enum OnBase {
 }
 
 /// What is known of the new tests before any is run on the base's code.
-pub struct Hearing<'a> {
+pub struct NewTestReview<'a> {
     session: &'a Session,
     /// The tests to judge. Some may only be taken for new.
     new_tests: TestSet,
     /// The tests that are not known to be new.
     old_tests: TestSet,
-    offers: Vec<Offer>,
+    candidates: Vec<Candidate>,
     reasons: BTreeMap<TestId, Reason>,
     not_passing: TestSet,
 }
 
-impl Ruling {
+impl NewTestDecisions {
     /// The rule of `--by blocks`: refuses what a smallest suite does without.
     pub fn by_blocks(session: &Session, old_tests: &TestSet) -> Result<Self> {
         let planner = Planner::with_pins(session, &PlanRequest::default(), Pins::Given(old_tests))?;
@@ -76,14 +76,17 @@ impl Ruling {
 }
 
 /// The packages with a new test that facts could refuse or save.
-pub fn packages_at_stake(session: &Session, old_tests: &TestSet) -> Result<BTreeSet<PackageId>> {
-    let terms = Terms::for_gate(session, old_tests)?;
+pub fn packages_needing_facts(
+    session: &Session,
+    old_tests: &TestSet,
+) -> Result<BTreeSet<PackageId>> {
+    let terms = PruneOptions::for_gate(session, old_tests)?;
     super::prune::packages_that_facts_decide(session, &terms)
 }
 
-impl<'a> Hearing<'a> {
+impl<'a> NewTestReview<'a> {
     pub fn new(session: &'a Session, old_tests: &TestSet, not_passing: &TestSet) -> Result<Self> {
-        let mut terms = Terms::for_gate(session, old_tests)?;
+        let mut terms = PruneOptions::for_gate(session, old_tests)?;
         terms.not_passing.clone_from(not_passing);
         let pruning = prune(session, &terms)?;
         let spared = pruning.spared.into_iter();
@@ -94,17 +97,17 @@ impl<'a> Hearing<'a> {
                 .changed()?
                 .map(|changed| changed.old_tests.clone())
                 .unwrap_or_default(),
-            offers: pruning.candidates,
+            candidates: pruning.candidates,
             reasons: spared.map(|spared| (spared.test, spared.reason)).collect(),
             not_passing: terms.not_passing,
         })
     }
 
     /// The tests that would be refused unless they fail on the base's code.
-    pub fn suspects(&self) -> TestSet {
-        let refused = self.rule(&|_| OnBase::Passes).refused;
+    pub fn tests_to_try_on_base(&self) -> TestSet {
+        let refused = self.decide(&|_| OnBase::Passes).refused;
         let contained = self
-            .offers
+            .candidates
             .iter()
             .filter(|offer| offer.grade == Grade::Contained);
         let tests: TestSet = contained.map(|offer| offer.test).collect();
@@ -113,28 +116,28 @@ impl<'a> Hearing<'a> {
             .filter(|test| refused.contains_key(&test))
     }
 
-    pub fn rule(&self, on_base: &dyn Fn(TestId) -> OnBase) -> Ruling {
+    pub fn decide(&self, on_base: &dyn Fn(TestId) -> OnBase) -> NewTestDecisions {
         let suite = self.session.suite();
-        let mut ruling = Ruling::default();
-        for offer in &self.offers {
+        let mut ruling = NewTestDecisions::default();
+        for offer in &self.candidates {
             if offer.grade == Grade::Contained && on_base(offer.test) == OnBase::Fails {
-                ruling.accepted.insert(offer.test, Merit::FailsBefore);
+                ruling.accepted.insert(offer.test, WhyAccepted::FailsBefore);
             }
         }
-        let offered: TestSet = self.offers.iter().map(|offer| offer.test).collect();
+        let offered: TestSet = self.candidates.iter().map(|offer| offer.test).collect();
         for test in &self.new_tests.minus(&offered) {
-            ruling.accepted.insert(test, self.merit_of(test));
+            ruling.accepted.insert(test, self.why_accepted(test));
         }
 
         let mut adding: BTreeMap<NodeId, TestId> = BTreeMap::new();
         for (&test, merit) in &ruling.accepted {
             if let Some(table) = self.new_table_of(test)
-                && !matches!(merit, Merit::Unmeasured)
+                && !matches!(merit, WhyAccepted::Unmeasured)
             {
                 adding.entry(table).or_insert(test);
             }
         }
-        for offer in &self.offers {
+        for offer in &self.candidates {
             let test = offer.test;
             let stand_in = suite.label(offer.stand_in).to_owned();
             let sibling = self.new_table_of(test).and_then(|table| adding.get(&table));
@@ -148,7 +151,7 @@ impl<'a> Hearing<'a> {
                 continue;
             } else if let Some(&sibling) = sibling {
                 let other = suite.label(sibling).to_owned();
-                ruling.accepted.insert(test, Merit::InTable { other });
+                ruling.accepted.insert(test, WhyAccepted::InTable { other });
             } else if result == OnBase::Passes && offer.by_facts {
                 let reason = format!(
                     "{stand_in} has all its blocks and facts, and it passes before this change"
@@ -158,19 +161,21 @@ impl<'a> Hearing<'a> {
                 let reason = format!("same blocks as {stand_in}");
                 ruling.refused.insert(test, reason);
             } else {
-                ruling.accepted.insert(test, Merit::Untried { stand_in });
+                ruling
+                    .accepted
+                    .insert(test, WhyAccepted::Untried { stand_in });
             }
         }
         ruling
     }
 
-    fn merit_of(&self, test: TestId) -> Merit {
+    fn why_accepted(&self, test: TestId) -> WhyAccepted {
         match self.reasons.get(&test) {
-            Some(reason) => Merit::Spared(reason.clone()),
+            Some(reason) => WhyAccepted::Spared(reason.clone()),
             None if self.session.analysis().tests[test].verdict == Verdict::Essential => {
-                Merit::OwnCode
+                WhyAccepted::OwnCode
             }
-            None => Merit::Unmeasured,
+            None => WhyAccepted::Unmeasured,
         }
     }
 
@@ -178,12 +183,15 @@ impl<'a> Hearing<'a> {
     fn new_table_of(&self, test: TestId) -> Option<NodeId> {
         let suite = self.session.suite();
         let is_new = |parent: &NodeId| self.old_tests.within(suite.under(*parent)).is_empty();
-        let parents = suite.coverage.lineage(suite.tests[test].node).skip(1);
+        let parents = suite
+            .coverage
+            .self_and_ancestors(suite.tests[test].node)
+            .skip(1);
         parents.take_while(is_new).last()
     }
 }
 
-impl Merit {
+impl WhyAccepted {
     /// The reason's name in JSON. Scripts depend on these names.
     pub fn kind(&self) -> &'static str {
         match self {
@@ -198,7 +206,7 @@ impl Merit {
     }
 }
 
-impl Display for Merit {
+impl Display for WhyAccepted {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::OwnCode => f.write_str("runs code that no other test runs"),

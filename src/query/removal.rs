@@ -9,14 +9,14 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::Doubt;
-use crate::model::{Caution, Coverage, NodeId, PackageId, TestId, TestSet};
+use crate::model::{Coverage, KeepReason, NodeId, PackageId, TestId, TestSet};
 use crate::session::Session;
-use crate::syntax::{Obstacle, PackageNames, Removal, Target, TestIndex, Wish};
+use crate::syntax::{DeleteWhen, PackageNames, Removal, Target, TestIndex, WhyNotDeletable};
 
 /// Why a test is not deleted.
 #[derive(Clone, Debug)]
 pub enum Refusal {
-    InCode(Obstacle),
+    InCode(WhyNotDeletable),
     /// The name of a test that stays, and is written in the same place.
     SharedWith(String),
     /// The name of a test that stays, and whose number would change.
@@ -72,7 +72,7 @@ impl<'a> PackageRemover<'a> {
         let tests = Vec::from_iter(tests);
         let targets = Vec::from_iter(tests.iter().map(|&test| self.target(test)));
         let may_exist = |name: &str| self.session.loaded().may_exist(self.package, name);
-        let mut obstacles = self.index().obstacles(&targets, &may_exist);
+        let mut obstacles = self.index().undeletable_targets(&targets, &may_exist);
         let coverage = self.coverage();
         let mut refusals = Refusals::new();
         for (number, &test) in tests.iter().enumerate() {
@@ -101,13 +101,16 @@ impl<'a> PackageRemover<'a> {
         let mut targets = Vec::from_iter(ordered.iter().map(|&test| self.target(test)));
         for &(node, wish) in &parents {
             let levels = loaded.levels(node);
-            targets.push(Target { levels, wish });
+            targets.push(Target {
+                levels,
+                delete_when: wish,
+            });
         }
         let may_exist = |name: &str| loaded.may_exist(self.package, name);
         let files = match self.index().remove(&targets, &may_exist, imports) {
             Ok(files) => files,
             Err(obstacles) => {
-                let refuse = |(number, obstacle): (usize, Obstacle)| {
+                let refuse = |(number, obstacle): (usize, WhyNotDeletable)| {
                     (ordered[number], Refusal::InCode(obstacle))
                 };
                 return Err(obstacles.into_iter().map(refuse).collect());
@@ -135,8 +138,11 @@ impl<'a> PackageRemover<'a> {
         let mut refusals = Refusals::new();
         for test in tests {
             let node = self.node_of(test);
-            let deleted_levels = coverage.lineage(node).filter(|&outer| !stays(outer));
-            let mut namesakes = deleted_levels.flat_map(|outer| coverage.later_namesakes(outer));
+            let deleted_levels = coverage
+                .self_and_ancestors(node)
+                .filter(|&outer| !stays(outer));
+            let mut namesakes =
+                deleted_levels.flat_map(|outer| coverage.later_with_same_name(outer));
             if self
                 .session
                 .suite()
@@ -160,17 +166,21 @@ impl<'a> PackageRemover<'a> {
     }
 
     /// The parents that would have no recorded subtest, each before its own parent.
-    fn emptied_parents(&self, tests: &TestSet, advised: &TestSet) -> Vec<(NodeId, Wish)> {
-        let ancestors_of = |test: TestId| self.coverage().lineage(self.node_of(test)).skip(1);
+    fn emptied_parents(&self, tests: &TestSet, advised: &TestSet) -> Vec<(NodeId, DeleteWhen)> {
+        let ancestors_of = |test: TestId| {
+            self.coverage()
+                .self_and_ancestors(self.node_of(test))
+                .skip(1)
+        };
         let ancestors = tests.iter().flat_map(ancestors_of).sorted().dedup();
         let mut parents = Vec::new();
         for node in Vec::from_iter(ancestors).into_iter().rev() {
             let subtests = self.session.suite().under(node);
             // The advice has weighed a parent's own code with each of its subtests.
             if advised.within(subtests).len() == subtests.len() {
-                parents.push((node, Wish::IfChildless));
+                parents.push((node, DeleteWhen::IfChildless));
             } else if tests.within(subtests).len() == subtests.len() {
-                parents.push((node, Wish::IfIdle));
+                parents.push((node, DeleteWhen::IfNoChecksLeft));
             }
         }
         parents
@@ -181,7 +191,11 @@ impl<'a> PackageRemover<'a> {
         let is_leaf = self.coverage().is_leaf(node);
         Target {
             levels: self.session.loaded().levels(node),
-            wish: if is_leaf { Wish::Leaf } else { Wish::Whole },
+            delete_when: if is_leaf {
+                DeleteWhen::IfLeaf
+            } else {
+                DeleteWhen::Always
+            },
         }
     }
 
@@ -211,7 +225,7 @@ impl Display for Refusal {
                 f,
                 "Go numbers the tests of one name, so {other} would be renamed"
             ),
-            Self::PartOfOrdered => Caution::Ordered.fmt(f),
+            Self::PartOfOrdered => KeepReason::Ordered.fmt(f),
             Self::Stale(doubt) => doubt.fmt(f),
             Self::Pinned => f.write_str("it is pinned, by a //noren:keep comment or by --keep"),
             Self::NotEditable => {

@@ -54,7 +54,7 @@ impl Scope {
             ensure!(
                 !named.is_empty(),
                 "{}: the recording has no code there; check the path, or record with `noren run`",
-                paths::shown(place)
+                paths::for_display(place)
             );
             files.extend(named);
         }
@@ -73,7 +73,7 @@ impl Scope {
             ensure!(
                 !own.is_empty(),
                 "{}: no recorded test is written there or runs it; check the path, or record with `noren run`",
-                paths::shown(place)
+                paths::for_display(place)
             );
             tests.extend(&own);
         }

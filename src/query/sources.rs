@@ -6,13 +6,13 @@ use rayon::prelude::*;
 
 use crate::model::IdRange;
 use crate::session::Session;
-use crate::source::{Origin, State};
+use crate::source::{Origin, SourceState};
 
 pub struct SourceFile {
     /// The file's path as it was recorded.
     pub path: String,
     pub name: String,
-    pub state: State,
+    pub state: SourceState,
     pub origin: Option<Origin>,
 }
 
@@ -37,9 +37,9 @@ pub fn sources(session: &Session) -> Vec<SourceFile> {
                 path: origin.path(),
                 name: origin.path(),
                 state: if origin.read().is_some() {
-                    State::Found
+                    SourceState::Found
                 } else {
-                    State::Missing
+                    SourceState::Missing
                 },
                 origin: Some(origin),
             });

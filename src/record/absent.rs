@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Expected;
-use super::job::Job;
+use super::ExpectedTest;
+use super::job::RecordingJob;
 use super::outcome::{innermost, went_wrong};
 use super::transcript::PackageTranscript;
 use crate::base::paths;
@@ -18,7 +18,7 @@ use crate::syntax::{SourceText, TestIndex, functions};
 
 /// What became of a package's test process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Process {
+pub(super) enum ProcessEnd {
     /// The package has no tests under these flags.
     NotNeeded,
     ReachedTheEnd,
@@ -28,7 +28,7 @@ pub(super) enum Process {
 
 #[derive(Debug)]
 pub(super) struct Absences {
-    pub process: Process,
+    pub process: ProcessEnd,
     /// The test functions that were built and did not start, sorted.
     pub functions: Vec<String>,
     /// The expected tests that were skipped, or never started.
@@ -38,7 +38,7 @@ pub(super) struct Absences {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-enum Fate {
+enum ExpectedTestStatus {
     Ran,
     Missed,
     Vanished,
@@ -55,7 +55,7 @@ pub(super) fn outcomes_of(entries: &[Entry]) -> Outcomes<'_> {
 
 impl Absences {
     pub fn of(
-        job: &Job<'_>,
+        job: &RecordingJob<'_>,
         package: &GoPackage,
         entries: &[Entry],
         printed: Option<&PackageTranscript>,
@@ -67,7 +67,7 @@ impl Absences {
             missed: Vec::new(),
             vanished: Vec::new(),
         };
-        for Expected {
+        for ExpectedTest {
             test,
             enough_subtests,
         } in job.expected
@@ -75,10 +75,10 @@ impl Absences {
             if test.package != package.import_path {
                 continue;
             }
-            match fate_of(&test.name, &outcomes, &job.filter) {
-                Fate::Ran => {}
-                Fate::Missed => absences.missed.push(test.clone()),
-                Fate::Vanished => {
+            match status_of(&test.name, &outcomes, &job.filter) {
+                ExpectedTestStatus::Ran => {}
+                ExpectedTestStatus::Missed => absences.missed.push(test.clone()),
+                ExpectedTestStatus::Vanished => {
                     let function = function_of(&test.name);
                     let below = outcomes.keys().filter(|name| {
                         paths::below(name, function).is_some_and(|rest| !rest.is_empty())
@@ -96,7 +96,7 @@ impl Absences {
 
 /// How many tests a process that ended early never started. One of `functions`, which it did not
 /// reach, counts as the subtests that it had `earlier`, or as one.
-pub(super) fn cut_off(
+pub(super) fn count_never_started(
     functions: &[String],
     earlier: &[Entry],
     ran: &[Entry],
@@ -124,32 +124,32 @@ pub(super) fn cut_off(
 }
 
 fn process_of(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     package: &GoPackage,
     entries: &[Entry],
     printed: Option<&PackageTranscript>,
-) -> Process {
+) -> ProcessEnd {
     if !package.has_tests() {
-        return Process::NotNeeded;
+        return ProcessEnd::NotNeeded;
     }
     let Some(printed) = printed else {
-        return Process::EndedEarly;
+        return ProcessEnd::EndedEarly;
     };
     let has = |outcome: Outcome| entries.iter().any(|entry| entry.outcome == Some(outcome));
     let is_cut = has(Outcome::Unfinished) || (has(Outcome::Fail) && job.invocation.has("failfast"));
     // A `TestMain` that opts out prints no last line, and passes.
     let has_ended = printed.ran_to_the_end || printed.outcome == Some(Outcome::Pass);
     if has_ended && !is_cut {
-        Process::ReachedTheEnd
+        ProcessEnd::ReachedTheEnd
     } else {
-        Process::EndedEarly
+        ProcessEnd::EndedEarly
     }
 }
 
 /// The test functions in a package's files that did not start. The files are parsed whole only if a
 /// name looks like one, as most runs leave none out.
 fn functions_not_started(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     package: &GoPackage,
     outcomes: &Outcomes<'_>,
 ) -> Vec<String> {
@@ -179,16 +179,16 @@ fn functions_not_started(
         .collect()
 }
 
-fn fate_of(name: &str, outcomes: &Outcomes<'_>, filter: &Filter) -> Fate {
+fn status_of(name: &str, outcomes: &Outcomes<'_>, filter: &Filter) -> ExpectedTestStatus {
     if let Some(&outcome) = outcomes.get(name) {
         return match outcome {
-            Some(Outcome::Pass | Outcome::Fail) => Fate::Ran,
-            _ => Fate::Missed,
+            Some(Outcome::Pass | Outcome::Fail) => ExpectedTestStatus::Ran,
+            _ => ExpectedTestStatus::Missed,
         };
     }
     match names_above(name).find_map(|parent| outcomes.get(parent)) {
-        Some(Some(Outcome::Pass)) if filter.admits(name) => Fate::Vanished,
-        _ => Fate::Missed,
+        Some(Some(Outcome::Pass)) if filter.admits(name) => ExpectedTestStatus::Vanished,
+        _ => ExpectedTestStatus::Missed,
     }
 }
 
@@ -206,18 +206,18 @@ mod tests {
         ]);
         let filter = Filter::skipping(Some("A/slow"));
         let cases = [
-            ("A", Fate::Ran),
-            ("B", Fate::Ran),
-            ("A/renamed", Fate::Vanished),
-            ("A/slow", Fate::Missed),
-            ("A/x", Fate::Missed),
-            ("A/x/y", Fate::Missed),
-            ("B/x", Fate::Missed),
-            ("C", Fate::Missed),
-            ("D", Fate::Missed),
+            ("A", ExpectedTestStatus::Ran),
+            ("B", ExpectedTestStatus::Ran),
+            ("A/renamed", ExpectedTestStatus::Vanished),
+            ("A/slow", ExpectedTestStatus::Missed),
+            ("A/x", ExpectedTestStatus::Missed),
+            ("A/x/y", ExpectedTestStatus::Missed),
+            ("B/x", ExpectedTestStatus::Missed),
+            ("C", ExpectedTestStatus::Missed),
+            ("D", ExpectedTestStatus::Missed),
         ];
         for (name, fate) in cases {
-            assert_eq!(fate_of(name, &outcomes, &filter), fate, "{name}");
+            assert_eq!(status_of(name, &outcomes, &filter), fate, "{name}");
         }
     }
 }

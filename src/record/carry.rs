@@ -13,7 +13,7 @@ use crate::syntax::{LineMoves, SourceText, span_digests};
 pub(super) type TextLookup<'a> = &'a (dyn Fn(&str) -> Option<SourceText> + Sync);
 
 /// The time limit for matching a file's blocks. Blocks that take longer count as edited.
-const PATIENCE: Duration = Duration::from_secs(1);
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// One file, before or after the edit.
 struct Version<'a> {
@@ -87,7 +87,7 @@ fn new_places(before: &Version<'_>, after: &Version<'_>) -> FxHashMap<Span, Span
     }
 
     let taken: FxHashSet<Span> = places.values().copied().collect();
-    let deadline = Some(Instant::now() + PATIENCE);
+    let deadline = Some(Instant::now() + DIFF_TIMEOUT);
     for change in similar::capture_diff_slices_deadline(Algorithm::Patience, &old, &new, deadline) {
         for (from, to) in change.old_range().zip(change.new_range()) {
             let span = after.blocks[to].span;

@@ -2,20 +2,20 @@
 
 use anyhow::Result;
 
-use super::Run;
-use super::job::{Job, Recordings};
+use super::RunSummary;
+use super::job::{RecordingJob, Recordings};
 use super::opened::OpenedFiles;
 use super::probes::Probes;
 use super::records::{record_into, reports_in};
-use super::toolexec::{Builds, hand_probes_to};
+use super::toolexec::{ChildBuildSettings, hand_probes_to};
 use super::transcript::Transcript;
 use crate::base::scratch::scratch_folder;
 
 pub(super) fn record(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     probes: &Probes,
     transcript: &mut Transcript,
-    run: &mut Run,
+    run: &mut RunSummary,
 ) -> Result<Recordings> {
     let scratch = scratch_folder()?;
     let invocation = &job.invocation;
@@ -28,7 +28,7 @@ pub(super) fn record(
     let probe_folder = scratch_folder()?;
     hand_probes_to(&mut command, &probes.edits, probe_folder.path())?;
     let probed = (!probes.edits.is_empty()).then(|| probe_folder.path());
-    Builds::like(job.toolchain, invocation, probed).write(scratch.path())?;
+    ChildBuildSettings::like(job.toolchain, invocation, probed).write(scratch.path())?;
     transcript.follow(command, job.observer)?;
 
     let opened = OpenedFiles::new(job.toolchain, job.began);

@@ -14,20 +14,20 @@ use crate::base::observer::Observer;
 use crate::base::paths;
 use crate::format::record::{MOST_SITES, NumberedFact};
 use crate::git::Git;
-use crate::gotool::inspect::inspect_or_recall;
-use crate::gotool::overlay::Edit;
+use crate::gotool::inspect::inspect_cached;
+use crate::gotool::overlay::WrapEdit;
 use crate::gotool::{Invocation, Toolchain};
-use crate::model::{Fact, FactId, Facts, IdVec, Site};
+use crate::model::{Fact, FactId, FactSite, Facts, IdVec};
+use crate::project_files::ProjectFiles;
 use crate::source::is_test_file;
 use crate::store::manifest::{is_code, is_module_file};
-use crate::survey::Survey;
 
 /// The character that the Go helper writes where a site's number belongs.
 const NUMBER_MARK: char = '\x03';
 
 /// The sites of facts, by the numbers that their probes have.
 pub(super) struct FactSites {
-    by_number: Vec<Arc<Site>>,
+    by_number: Vec<Arc<FactSite>>,
 }
 
 #[derive(Deserialize)]
@@ -44,8 +44,8 @@ struct ProbedFile {
 #[derive(Deserialize)]
 struct ProbedSite {
     #[serde(flatten)]
-    site: Site,
-    edits: Vec<Edit>,
+    site: FactSite,
+    edits: Vec<WrapEdit>,
 }
 
 impl FactSites {
@@ -59,12 +59,12 @@ impl FactSites {
         let root = &toolchain.project.root;
         let git = Git::open(root).ok();
         let sources = || {
-            let mut hashes = Survey::of(root, git.as_ref()).manifest().files;
+            let mut hashes = ProjectFiles::of(root, git.as_ref()).manifest().files;
             hashes.retain(|name, _| (is_code(name) && !is_test_file(name)) || is_module_file(name));
             format!("{hashes:?}")
         };
         let Answer { files } =
-            inspect_or_recall(toolchain, "facts", invocation, packages, &sources, observer)?;
+            inspect_cached(toolchain, "facts", invocation, packages, &sources, observer)?;
         let sites: usize = files.iter().map(|file| file.sites.len()).sum();
         ensure!(
             sites < MOST_SITES,
@@ -80,7 +80,7 @@ impl FactSites {
                 for edit in probed.edits {
                     edits.push(edit.map(|code| code.replace(NUMBER_MARK, &number)));
                 }
-                by_number.push(Arc::new(Site {
+                by_number.push(Arc::new(FactSite {
                     file: name.clone(),
                     ..probed.site
                 }));

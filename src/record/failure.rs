@@ -5,13 +5,13 @@ use std::path::Path;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::complaint::{self, CRASH};
-use super::job::{Job, Recordings};
+use super::failure_message::{self, CRASH};
+use super::job::{RecordingJob, Recordings};
 use super::outcome::{innermost, went_wrong};
 use super::transcript::{PackageTranscript, Transcript};
-use super::{Counts, Failure, Run};
+use super::{OutcomeCounts, RunSummary, TestFailure};
 use crate::base::paths;
-use crate::gotool::frameworks::Place;
+use crate::gotool::frameworks::FileLine;
 use crate::model::{Entry, Outcome};
 use crate::source::Project;
 
@@ -25,22 +25,22 @@ struct Cause {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Ending {
+enum RunEnd {
     ByItself,
     Interrupted,
 }
 
 /// Adds counts, failures and errors to `run`, and gives each failed entry its output.
 pub(super) fn note_outcomes(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     transcript: &Transcript,
     recordings: &mut Recordings,
-    run: &mut Run,
+    run: &mut RunSummary,
 ) {
     let ending = if run.interrupted {
-        Ending::Interrupted
+        RunEnd::Interrupted
     } else {
-        Ending::ByItself
+        RunEnd::ByItself
     };
     let known_failures = run.failures.len();
     for package in &job.packages {
@@ -48,7 +48,7 @@ pub(super) fn note_outcomes(
         let entries = recordings
             .get_mut(name)
             .map_or(&mut [][..], |report| &mut report.entries);
-        run.counts.add(Counts::of(entries));
+        run.counts.add(OutcomeCounts::of(entries));
         if let Some(printed) = transcript.packages.get(name)
             && !printed.broken
         {
@@ -65,8 +65,8 @@ pub(super) fn note_outcomes(
         .filter(|name| transcript.is_broken(name))
         .collect();
     let is_unexplained = transcript.go_failed && run.failures.len() == known_failures;
-    if ending == Ending::ByItself && (!broken.is_empty() || is_unexplained) {
-        run.errors.extend_from_slice(&transcript.complaints);
+    if ending == RunEnd::ByItself && (!broken.is_empty() || is_unexplained) {
+        run.errors.extend_from_slice(&transcript.build_errors);
         run.errors.extend(
             broken
                 .iter()
@@ -78,7 +78,7 @@ pub(super) fn note_outcomes(
     }
 }
 
-fn causes(entries: &mut [Entry], printed: &PackageTranscript, ending: Ending) -> Vec<Cause> {
+fn causes(entries: &mut [Entry], printed: &PackageTranscript, ending: RunEnd) -> Vec<Cause> {
     let output_of = |name: &str| printed.outputs.get(name).cloned().unwrap_or_default();
     // Go may print a panic under the parent of the test that caused it, or under no test.
     let crash = printed
@@ -110,7 +110,7 @@ fn causes(entries: &mut [Entry], printed: &PackageTranscript, ending: Ending) ->
 
     let unreported =
         crash.filter(|crash| !causes.iter().any(|cause| cause.output.contains(*crash)));
-    if ending == Ending::ByItself
+    if ending == RunEnd::ByItself
         && (unreported.is_some() || (printed.failed() && causes.is_empty()))
     {
         let output = unreported.cloned().unwrap_or_else(|| output_of(""));
@@ -124,38 +124,40 @@ fn causes(entries: &mut [Entry], printed: &PackageTranscript, ending: Ending) ->
 
 /// The names of the tests to blame. A test that did not finish is to blame only if nothing else
 /// ended its process.
-fn blamed(entries: &[Entry], ending: Ending) -> FxHashSet<String> {
+fn blamed(entries: &[Entry], ending: RunEnd) -> FxHashSet<String> {
     let mut blamed = innermost(entries, went_wrong);
     let has_failed = |entry: &&Entry| entry.outcome == Some(Outcome::Fail);
-    if ending == Ending::Interrupted || blamed.iter().any(has_failed) {
+    if ending == RunEnd::Interrupted || blamed.iter().any(has_failed) {
         blamed.retain(has_failed);
     }
     blamed.into_iter().map(|entry| entry.name.clone()).collect()
 }
 
-fn describe(package: &str, cause: Cause, folder: &Path, project: &Project) -> Failure {
+fn describe(package: &str, cause: Cause, folder: &Path, project: &Project) -> TestFailure {
     let root = &project.root;
     // Under `-trimpath`, a file goes by its import path.
-    let path_of = |place: &Place| {
+    let path_of = |place: &FileLine| {
         let by_import_path = project.folder_of(&place.file).filter(|path| path.is_file());
         by_import_path.unwrap_or_else(|| folder.join(&place.file))
     };
     // Go logs only a file's name, also of one of its own.
-    let is_users = |place: &Place| {
+    let is_users = |place: &FileLine| {
         let path = path_of(place);
         path.starts_with(root) && path.is_file() && !path.starts_with(root.join("vendor"))
     };
-    let complaint = complaint::read(&cause.output, &is_users);
+    let complaint = failure_message::read(&cause.output, &is_users);
     let place = complaint.places.into_iter().find(is_users);
     let lines = complaint
         .message
         .lines()
         .map(str::trim)
         .filter(|line| !line.is_empty());
-    Failure {
+    TestFailure {
         package: package.to_owned(),
         name: cause.test,
-        file: place.as_ref().map(|found| paths::shown(&path_of(found))),
+        file: place
+            .as_ref()
+            .map(|found| paths::for_display(&path_of(found))),
         line: place.map(|found| found.line),
         message: lines.take(MESSAGE_LINES).join("\n"),
         output: cause.output,
@@ -166,7 +168,7 @@ fn describe(package: &str, cause: Cause, folder: &Path, project: &Project) -> Fa
 mod tests {
     use super::*;
 
-    fn blame(outcomes: &[(&str, Outcome)], outputs: &[(&str, &str)], ending: Ending) -> String {
+    fn blame(outcomes: &[(&str, Outcome)], outputs: &[(&str, &str)], ending: RunEnd) -> String {
         let entry = |(name, outcome): &(&str, Outcome)| Entry {
             name: name.to_string(),
             outcome: Some(*outcome),
@@ -199,7 +201,7 @@ mod tests {
             ("B", Outcome::Unfinished),
         ];
         assert_eq!(
-            blame(&outcomes, &[("A", "panic: boom")], Ending::ByItself),
+            blame(&outcomes, &[("A", "panic: boom")], RunEnd::ByItself),
             "A/x=panic: boom"
         );
     }
@@ -208,16 +210,16 @@ mod tests {
     fn an_unfinished_test_is_blamed_unless_the_user_stopped_it() {
         let outcomes = [("A", Outcome::Unfinished)];
         assert_eq!(
-            blame(&outcomes, &[], Ending::ByItself),
+            blame(&outcomes, &[], RunEnd::ByItself),
             "A=the process ended while it was running"
         );
-        assert_eq!(blame(&outcomes, &[], Ending::Interrupted), "");
+        assert_eq!(blame(&outcomes, &[], RunEnd::Interrupted), "");
     }
 
     #[test]
     fn a_package_can_fail_outside_any_test() {
         assert_eq!(
-            blame(&[("A", Outcome::Pass)], &[("", "leak")], Ending::ByItself),
+            blame(&[("A", Outcome::Pass)], &[("", "leak")], RunEnd::ByItself),
             "=leak"
         );
     }

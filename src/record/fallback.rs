@@ -4,29 +4,29 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::job::{Job, Recordings};
+use super::job::{RecordingJob, Recordings};
 use super::probes::Probes;
 use super::transcript::Transcript;
-use super::{Recorder, Request, Run, collect, isolated};
+use super::{RecordRequest, Recorder, RunSummary, collect, isolated};
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
 use crate::base::text::some_of;
-use crate::gotool::command::{Answer, finish};
+use crate::gotool::command::{CommandResult, run_to_end};
 use crate::gotool::selector;
 use crate::gotool::test_binary::TestBinary;
 use crate::model::{Entry, Outcome, Report};
 
 /// A run's results so far, in which some packages may have to be recorded again.
 pub(super) struct Fallback<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a RecordingJob<'a>,
     pub probes: &'a Probes,
     pub transcript: &'a mut Transcript,
     pub recordings: &'a mut Recordings,
-    pub run: &'a mut Run,
+    pub run: &'a mut RunSummary,
 }
 
 #[derive(Clone, Copy)]
-enum Way {
+enum RetryMethod {
     WithoutProbes,
     Isolated,
 }
@@ -36,11 +36,11 @@ impl Fallback<'_> {
         let has_probes = !self.probes.edits.is_empty();
         if self.is_broken_by_noren()? {
             if has_probes {
-                self.record_broken(Way::WithoutProbes)?;
+                self.record_broken(RetryMethod::WithoutProbes)?;
             }
             // One process per test writes no binary.
             if !self.job.invocation.has("o") {
-                self.record_broken(Way::Isolated)?;
+                self.record_broken(RetryMethod::Isolated)?;
             }
         }
         if has_probes {
@@ -79,11 +79,11 @@ impl Fallback<'_> {
             invocation,
         };
         let mut command = binary.build_command(self.job.toolchain, vet.as_slice());
-        let answer = finish(&mut command, self.job.observer);
-        Ok(answer.is_ok_and(|answer| !matches!(answer, Answer::Complained(_))))
+        let answer = run_to_end(&mut command, self.job.observer);
+        Ok(answer.is_ok_and(|answer| !matches!(answer, CommandResult::Failed(_))))
     }
 
-    fn record_broken(&mut self, way: Way) -> Result<()> {
+    fn record_broken(&mut self, way: RetryMethod) -> Result<()> {
         let mut packages = self.broken();
         if packages.is_empty() {
             return Ok(());
@@ -93,10 +93,10 @@ impl Fallback<'_> {
         if !packages.is_empty() {
             let names = some_of(&packages, 3);
             self.run.warnings.push(match way {
-                Way::WithoutProbes => format!(
+                RetryMethod::WithoutProbes => format!(
                     "{names} did not build with noren's probes, so {repeated} has no facts or pairs"
                 ),
-                Way::Isolated => format!(
+                RetryMethod::Isolated => format!(
                     "{names} did not build with noren's counters, so {repeated} was recorded with \
                      one process per test"
                 ),
@@ -114,7 +114,7 @@ impl Fallback<'_> {
         for (package, functions) in failing {
             let has_passed = |probes: &Probes| self.have_passed(&package, &functions, probes);
             if has_passed(&Probes::default())? && !has_passed(self.probes)? {
-                let repeated = self.record_again(&[package], Way::WithoutProbes)?;
+                let repeated = self.record_again(&[package], RetryMethod::WithoutProbes)?;
                 self.run.warnings.push(format!(
                     "{} fails only with noren's probes, so {} has no facts or pairs",
                     some_of(&functions, 3),
@@ -140,9 +140,9 @@ impl Fallback<'_> {
         let patterns = Vec::from_iter(functions.iter().map(|name| selector::pattern_of(name)));
         request.invocation.select(&patterns.join("|"));
         let observer = Observer::silent(self.job.observer.cancel);
-        let job = Job::new(self.job.toolchain, &request, observer)?;
+        let job = RecordingJob::new(self.job.toolchain, &request, observer)?;
         let mut transcript = Transcript::of(&job, tempfile::tempfile()?);
-        collect::record(&job, probes, &mut transcript, &mut Run::default())?;
+        collect::record(&job, probes, &mut transcript, &mut RunSummary::default())?;
         Ok(!transcript.go_failed)
     }
 
@@ -152,7 +152,7 @@ impl Fallback<'_> {
 
     /// Records some packages again, and gives those that ran. A coverprofile is written anew, so
     /// with one all packages run.
-    fn record_again(&mut self, packages: &[String], way: Way) -> Result<Vec<String>> {
+    fn record_again(&mut self, packages: &[String], way: RetryMethod) -> Result<Vec<String>> {
         let mut packages = packages.to_vec();
         if self.writes_profile() {
             packages = self.all_packages().cloned().collect();
@@ -161,17 +161,17 @@ impl Fallback<'_> {
             return Ok(packages);
         }
         let mut request = self.request_for(&packages);
-        if matches!(way, Way::Isolated) {
+        if matches!(way, RetryMethod::Isolated) {
             request.invocation.remove("toolexec");
         }
-        let job = Job::new(self.job.toolchain, &request, self.job.observer)?;
+        let job = RecordingJob::new(self.job.toolchain, &request, self.job.observer)?;
         self.transcript.forget(&packages);
         self.recordings.retain(|name, _| !packages.contains(name));
         let recordings = match way {
-            Way::WithoutProbes => {
+            RetryMethod::WithoutProbes => {
                 collect::record(&job, &Probes::default(), self.transcript, self.run)?
             }
-            Way::Isolated => {
+            RetryMethod::Isolated => {
                 let recordings = isolated::record(&job, self.transcript, self.run)?;
                 isolated::write_profile(&job, &recordings)?;
                 recordings
@@ -181,12 +181,12 @@ impl Fallback<'_> {
         Ok(packages)
     }
 
-    fn request_for(&self, packages: &[String]) -> Request {
+    fn request_for(&self, packages: &[String]) -> RecordRequest {
         let mut invocation = self.job.invocation.clone();
         if !invocation.names_files() {
             invocation.set_packages(packages.to_vec());
         }
-        Request {
+        RecordRequest {
             invocation,
             recorder: Recorder::Isolated,
             left_out: self.job.left_out,

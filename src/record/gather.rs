@@ -5,22 +5,22 @@ use std::fs::File;
 
 use anyhow::{Result, bail, ensure};
 
-use super::job::Job;
+use super::job::RecordingJob;
 use super::probes::Probes;
 use super::run::{mode, reason_to_isolate};
 use super::transcript::Transcript;
-use super::{LeftOut, Recorder, Request, Run, Wanted, collect};
+use super::{OmittedTests, RecordRequest, Recorder, RunSummary, WantedProbes, collect};
 use crate::base::observer::{Observer, Progress};
 use crate::base::scratch::scratch_folder;
 use crate::gotool::{Invocation, Toolchain};
 use crate::model::Entry;
 
-const FACTS: Wanted = Wanted {
-    orders: false,
+const FACTS: WantedProbes = WantedProbes {
+    pairs: false,
     facts: true,
 };
 
-pub struct Gatherer<'a> {
+pub struct FactGatherer<'a> {
     toolchain: &'a Toolchain,
     observer: Observer<'a>,
     /// Every package that the gatherer will be asked to run. They share their probes, and so Go's
@@ -30,7 +30,7 @@ pub struct Gatherer<'a> {
     probes: BTreeMap<Vec<String>, Probes>,
 }
 
-impl<'a> Gatherer<'a> {
+impl<'a> FactGatherer<'a> {
     pub fn new(toolchain: &'a Toolchain, packages: Vec<String>, observer: Observer<'a>) -> Self {
         Self {
             packages,
@@ -44,10 +44,10 @@ impl<'a> Gatherer<'a> {
     /// run.
     pub fn run(&mut self, mut invocation: Invocation) -> Result<Vec<Entry>> {
         invocation.set("vet", "off");
-        let request = Request {
+        let request = RecordRequest {
             invocation,
             recorder: Recorder::InProcess(FACTS),
-            left_out: LeftOut::Unknown,
+            left_out: OmittedTests::Unknown,
             expected: Vec::new(),
             shard: None,
         };
@@ -60,19 +60,19 @@ impl<'a> Gatherer<'a> {
             cancel: self.observer.cancel,
             tell: &tell,
         };
-        let mut job = Job::new(self.toolchain, &request, observer)?;
+        let mut job = RecordingJob::new(self.toolchain, &request, observer)?;
         if let Some(reason) = reason_to_isolate(&job, request.recorder) {
             bail!("the tests must run with one process each, {reason}");
         }
         job.invocation.set("toolexec", &mode(&job).wrapper()?);
 
-        let mut run = Run::default();
+        let mut run = RunSummary::default();
         let probes = match self.probes.entry(job.invocation.list_flags()) {
             btree_map::Entry::Occupied(known) => known.into_mut(),
             btree_map::Entry::Vacant(unknown) => {
                 let mut for_all = request.clone();
                 for_all.invocation.set_packages(self.packages.clone());
-                let job_for_all = Job::new(self.toolchain, &for_all, observer)?;
+                let job_for_all = RecordingJob::new(self.toolchain, &for_all, observer)?;
                 unknown.insert(Probes::find(&job_for_all, FACTS))
             }
         };
@@ -85,7 +85,7 @@ impl<'a> Gatherer<'a> {
         let reports = recordings.into_values();
         let entries: Vec<Entry> = reports.flat_map(|report| report.entries).collect();
         if entries.is_empty() {
-            let mut causes = run.errors.iter().chain(&transcript.complaints);
+            let mut causes = run.errors.iter().chain(&transcript.build_errors);
             bail!(
                 "{}",
                 causes.next().map_or("no test ran", |cause| cause.trim())

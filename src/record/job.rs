@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
-use super::overlay::Overlay;
-use super::{Expected, LeftOut, Request};
+use super::overlay::UserOverlay;
+use super::{ExpectedTest, OmittedTests, RecordRequest};
 use crate::base::disk::files_in;
 use crate::base::observer::Observer;
 use crate::base::shard::Shard;
@@ -21,30 +21,30 @@ pub(super) const NAMED_FILES: &str = "command-line-arguments";
 /// Each package's report, by import path, with files named as Go names them.
 pub(super) type Recordings = BTreeMap<String, Report>;
 
-pub(super) struct Job<'a> {
+pub(super) struct RecordingJob<'a> {
     pub toolchain: &'a Toolchain,
     pub invocation: Invocation,
     pub packages: Vec<GoPackage>,
     pub observer: Observer<'a>,
     pub began: SystemTime,
-    pub left_out: LeftOut,
-    pub expected: &'a [Expected],
+    pub left_out: OmittedTests,
+    pub expected: &'a [ExpectedTest],
     pub filter: Filter,
-    pub overlay: Overlay,
+    pub overlay: UserOverlay,
     /// Whether the user asked for the events of `go test -json`.
     pub wants_events: bool,
-    pub breadth: Breadth,
+    pub breadth: RequestedPackages,
 }
 
 /// Which packages a run was asked for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Breadth {
+pub(super) enum RequestedPackages {
     Project,
     ShareOfProject,
     SomePackages,
 }
 
-impl<'a> Job<'a> {
+impl<'a> RecordingJob<'a> {
     /// Whether a test file of the job's packages contains `text`.
     pub fn tests_mention(&self, text: &str) -> bool {
         let mut test_files = self.packages.iter().flat_map(GoPackage::test_files);
@@ -56,7 +56,7 @@ impl<'a> Job<'a> {
 
     pub fn new(
         toolchain: &'a Toolchain,
-        request: &'a Request,
+        request: &'a RecordRequest,
         observer: Observer<'a>,
     ) -> Result<Self> {
         let began = SystemTime::now();
@@ -69,16 +69,16 @@ impl<'a> Job<'a> {
         let is_of_all = toolchain.folder == toolchain.project.root
             && invocation.packages() == toolchain.default_patterns();
         let breadth = match request.shard {
-            _ if !is_of_all => Breadth::SomePackages,
-            Some(_) => Breadth::ShareOfProject,
-            None => Breadth::Project,
+            _ if !is_of_all => RequestedPackages::SomePackages,
+            Some(_) => RequestedPackages::ShareOfProject,
+            None => RequestedPackages::Project,
         };
         // These would change the output that noren reads, where `go` runs, or whether it counts.
         for name in ["v", "json", "C", "cover"] {
             invocation.remove(name);
         }
         invocation.set_default("count", "1");
-        invocation.set_default("coverpkg", &toolchain.whole_project());
+        invocation.set_default("coverpkg", &toolchain.project_coverpkg());
 
         let mut packages = packages::list(toolchain, &invocation, invocation.packages())?;
         for package in &mut packages {
@@ -110,7 +110,7 @@ impl<'a> Job<'a> {
         }
         Ok(Self {
             toolchain,
-            overlay: Overlay::read(toolchain, &invocation)?,
+            overlay: UserOverlay::read(toolchain, &invocation)?,
             filter: invocation.filter(),
             wants_events,
             breadth,

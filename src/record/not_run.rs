@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::absent::{Absences, Process, cut_off};
-use super::job::{Job, Recordings};
+use super::absent::{Absences, ProcessEnd, count_never_started};
+use super::job::{RecordingJob, Recordings};
 use super::transcript::Transcript;
-use super::{Run, untested};
+use super::{RunSummary, untested};
 use crate::base::text::{count, some_of};
 use crate::gotool::packages::GoPackage;
 use crate::model::{Outcome, Report};
@@ -16,11 +16,11 @@ use crate::store::{Store, Stored, reports};
 /// Adds a report with no tests for each package that passed without starting any. A `TestMain` that
 /// opts out may end its process before anything is recorded.
 pub(super) fn add_those_that_ran_nothing(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     store: &Store,
     transcript: &Transcript,
     recordings: &mut Recordings,
-    run: &Run,
+    run: &RunSummary,
 ) {
     let ran_nothing = |package: &&GoPackage| {
         let name = &package.import_path;
@@ -49,11 +49,11 @@ pub(super) fn add_those_that_ran_nothing(
 
 /// Adds the tests that did not run to `run`, and gives each package's absences by import path.
 pub(super) fn note_absences<'a>(
-    job: &'a Job<'_>,
+    job: &'a RecordingJob<'_>,
     store: &Store,
     transcript: &Transcript,
     recordings: &Recordings,
-    run: &mut Run,
+    run: &mut RunSummary,
 ) -> BTreeMap<&'a str, Absences> {
     let of_package = |package: &'a GoPackage| {
         let name = package.import_path.as_str();
@@ -74,7 +74,7 @@ pub(super) fn note_absences<'a>(
         run.vanished.extend_from_slice(&absences.vanished);
         let mut wanted = absences.functions.clone();
         wanted.retain(|name| job.filter.admits(name));
-        if absences.process == Process::EndedEarly {
+        if absences.process == ProcessEnd::EndedEarly {
             let earlier = match reports::read(&store.report_path(package)) {
                 Stored::Found(report) => report.entries,
                 _ => Vec::new(),
@@ -82,12 +82,12 @@ pub(super) fn note_absences<'a>(
             let ran = recordings
                 .get(package)
                 .map_or(&[][..], |report| &report.entries);
-            run.counts.not_run += cut_off(&wanted, &earlier, ran, &job.filter);
+            run.counts.not_run += count_never_started(&wanted, &earlier, ran, &job.filter);
         }
         if wanted.is_empty() {
             continue;
         }
-        if absences.process == Process::ReachedTheEnd {
+        if absences.process == ProcessEnd::ReachedTheEnd {
             run.warnings.push(format!(
                 "{package}: its TestMain left out {}",
                 count(wanted.len(), "test")

@@ -57,7 +57,7 @@ impl OpenedFiles {
                 return None;
             }
         }
-        let name = paths::between(&paths::slashed(&self.root), &paths::slashed(&real));
+        let name = paths::relative_from(&paths::slashed(&self.root), &paths::slashed(&real));
         metadata.is_file().then_some(name)
     }
 }

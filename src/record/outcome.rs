@@ -7,9 +7,9 @@ use rustc_hash::FxHashSet;
 use crate::model::{Entry, Outcome, TestKey};
 
 #[derive(Debug, Default)]
-pub struct Run {
-    pub counts: Counts,
-    pub failures: Vec<Failure>,
+pub struct RunSummary {
+    pub counts: OutcomeCounts,
+    pub failures: Vec<TestFailure>,
     /// What kept tests from running or from being recorded, such as the compiler's complaints.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
@@ -27,7 +27,7 @@ pub struct Run {
 
 /// Leaf tests by outcome. A parent that fails by itself counts as one more failure.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
+pub struct OutcomeCounts {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
@@ -37,7 +37,7 @@ pub struct Counts {
 }
 
 #[derive(Debug, Default)]
-pub struct Failure {
+pub struct TestFailure {
     pub package: String,
     /// The test's name. Empty when the package failed outside any test.
     pub name: String,
@@ -47,7 +47,7 @@ pub struct Failure {
     pub output: String,
 }
 
-impl Counts {
+impl OutcomeCounts {
     pub(super) fn of(entries: &[Entry]) -> Self {
         let failed = innermost(entries, |entry| entry.outcome == Some(Outcome::Fail)).len();
         let mut counts = Self {
@@ -80,7 +80,7 @@ impl Counts {
     }
 }
 
-impl std::fmt::Display for Counts {
+impl std::fmt::Display for OutcomeCounts {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(
             f,
@@ -133,7 +133,7 @@ mod tests {
             ..Entry::default()
         });
         assert_eq!(
-            Counts::of(&entries).to_string(),
+            OutcomeCounts::of(&entries).to_string(),
             "1 passed, 2 failed, 1 skipped, 1 unfinished"
         );
     }

@@ -12,7 +12,7 @@ use crate::gotool::{Invocation, Toolchain, packages};
 use crate::store::manifest::Manifest;
 
 #[derive(Default)]
-pub(super) struct Overlay {
+pub(super) struct UserOverlay {
     /// The file that replaces each file, by the absolute path of the replaced one. `None` hides it.
     replacements: BTreeMap<PathBuf, Option<PathBuf>>,
 }
@@ -23,7 +23,7 @@ struct OverlayFile {
     replace: BTreeMap<PathBuf, String>,
 }
 
-impl Overlay {
+impl UserOverlay {
     /// Reads the invocation's overlay, if any. It refuses one that replaces covered code, as Go's
     /// cover step would take the file on disk.
     pub fn read(toolchain: &Toolchain, invocation: &Invocation) -> Result<Self> {
@@ -46,7 +46,7 @@ impl Overlay {
                 bail!(
                     "-overlay replaces {}, and Go cannot measure the coverage of a replaced file; \
                      leave its package out of -coverpkg, or use `go test`",
-                    paths::shown(&path)
+                    paths::for_display(&path)
                 );
             }
         }

@@ -1,9 +1,9 @@
 //! What a run adds to the sources, to record more than blocks.
 
-use super::Wanted;
+use super::WantedProbes;
 use super::facts::FactSites;
-use super::job::{Breadth, Job};
-use super::orders::{AccessNames, Sites};
+use super::job::{RecordingJob, RequestedPackages};
+use super::pairs::{AccessNames, AccessSites};
 use super::toolexec::Edits;
 use super::transcript::Transcript;
 use crate::gotool::packages;
@@ -12,31 +12,31 @@ use crate::model::Report;
 #[derive(Default)]
 pub(super) struct Probes {
     pub edits: Edits,
-    pub orders: Option<AccessNames>,
+    pub pairs: Option<AccessNames>,
     pub facts: Option<FactSites>,
     /// Whether only the packages that the tests link have probes, so that a command which they
     /// build may lack them.
-    spare_commands: bool,
+    only_linked_packages: bool,
     /// Why some of what was wanted has no probes.
     failures: Vec<anyhow::Error>,
 }
 
 impl Probes {
     /// Finds the wanted probes. A failure is only noted, as blocks are still worth recording.
-    pub fn find(job: &Job<'_>, wanted: Wanted) -> Self {
+    pub fn find(job: &RecordingJob<'_>, wanted: WantedProbes) -> Self {
         let mut probes = Self::default();
-        if wanted == Wanted::default() {
+        if wanted == WantedProbes::default() {
             return probes;
         }
         let linked = linked_packages(job);
-        probes.spare_commands = linked.is_some();
+        probes.only_linked_packages = linked.is_some();
         let packages = linked.unwrap_or_else(|| job.toolchain.project_patterns());
         // Where both wrap one expression, the earlier is outside: an access is noted before it happens.
-        if wanted.orders {
+        if wanted.pairs {
             let builds = std::slice::from_ref(&job.invocation);
-            let sites = Sites::find(job.toolchain, builds, &packages, job.observer);
+            let sites = AccessSites::find(job.toolchain, builds, &packages, job.observer);
             match sites.and_then(|sites| sites.add_probes(&mut probes.edits)) {
-                Ok(names) => probes.orders = Some(names),
+                Ok(names) => probes.pairs = Some(names),
                 Err(error) => probes
                     .failures
                     .push(error.context("pairs were not recorded")),
@@ -77,7 +77,7 @@ impl Probes {
     /// to check less than it does.
     pub fn drop_partial_facts(&self, report: &mut Report) {
         let builds = report.entries.iter().any(|entry| entry.marks.builds);
-        if self.spare_commands && builds {
+        if self.only_linked_packages && builds {
             for entry in &mut report.entries {
                 entry.facts = None;
             }
@@ -87,8 +87,8 @@ impl Probes {
 
 /// The project's packages that the tests link. Finding the probes compiles each package that gets
 /// them. `None` if the run is of all packages, or a test may start `go`.
-fn linked_packages(job: &Job<'_>) -> Option<Vec<String>> {
-    if job.breadth == Breadth::Project
+fn linked_packages(job: &RecordingJob<'_>) -> Option<Vec<String>> {
+    if job.breadth == RequestedPackages::Project
         || job.invocation.names_files()
         || job.tests_mention("\"go\"")
     {

@@ -7,19 +7,19 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::job::NAMED_FILES;
-use super::overlay::Overlay;
+use super::overlay::UserOverlay;
 use super::self_check;
 use super::toolexec::{MAIN_VARIABLE, Mode, addition_to_main};
 use crate::base::observer::Observer;
 use crate::base::paths;
-use crate::base::process::Group;
+use crate::base::process::ProcessGroup;
 use crate::base::scratch::scratch_folder;
 use crate::format::archive;
 use crate::gotool::command::output;
 use crate::gotool::{Invocation, Toolchain, packages};
 
 #[derive(Clone, Debug)]
-pub struct Program {
+pub struct ProgramOptions {
     /// The HTTP header that names a request's scenario.
     pub header: String,
     pub embed_code: bool,
@@ -29,7 +29,7 @@ pub struct Program {
 pub fn build(
     toolchain: &Toolchain,
     mut invocation: Invocation,
-    program: &Program,
+    program: &ProgramOptions,
     observer: Observer<'_>,
 ) -> Result<bool> {
     ensure!(
@@ -42,7 +42,7 @@ pub fn build(
 
     // Package main carries the program's name, header and sources, so it is instrumented whatever
     // was asked for.
-    invocation.set_default("coverpkg", &toolchain.whole_project());
+    invocation.set_default("coverpkg", &toolchain.project_coverpkg());
     let mut covered = invocation.get("coverpkg").unwrap_or_default().to_owned();
     for package in packages::list(toolchain, &invocation, invocation.packages())? {
         if package.import_path != NAMED_FILES {
@@ -50,7 +50,7 @@ pub fn build(
         }
     }
     invocation.set("coverpkg", &covered);
-    Overlay::read(toolchain, &invocation)?;
+    UserOverlay::read(toolchain, &invocation)?;
     invocation.set("toolexec", &Mode::Program.wrapper()?);
 
     let mut embedded = Vec::new();
@@ -69,7 +69,7 @@ pub fn build(
     command
         .env(MAIN_VARIABLE, addition)
         .stdout(std::io::stderr());
-    let status = Group::spawn(&mut command)?.wait_unless(|| observer.is_cancelled())?;
+    let status = ProcessGroup::spawn(&mut command)?.wait_unless(|| observer.is_cancelled())?;
     Ok(status.is_some_and(|status| status.success()))
 }
 

@@ -8,12 +8,12 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
-use super::family::{Arrival, Family, Owner};
 use super::opened::OpenedFiles;
 use super::probes::Probes;
+use super::process_tree::{Owner, ProcessTree, RecordedProcess};
 use super::toolexec::{PROBES_VARIABLE, RECORDS_VARIABLE};
 use crate::base::disk::files_in;
-use crate::format::record::{self, Note, Noted, Record, Starter};
+use crate::format::record::{self, Note, NoteKind, ParentTest, Record};
 use crate::model::{Entry, Facts, Marks, Report};
 
 pub(super) fn record_into(command: &mut Command, folder: &Path) {
@@ -38,7 +38,7 @@ pub(super) fn reports_in(
 ) -> Result<BTreeMap<String, Report>> {
     let mut opened_too_many: BTreeSet<String> = BTreeSet::new();
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
-    let mut family = Family::default();
+    let mut family = ProcessTree::default();
     let mut marked: Vec<(Owner, Marks)> = Vec::new();
     for path in files_in(folder) {
         let bytes = std::fs::read(&path)?;
@@ -65,7 +65,7 @@ pub(super) fn reports_in(
             std::env::temp_dir().display()
         );
         for (entry, numbers) in report.entries.iter_mut().zip(orders) {
-            entry.orders = probes.orders.as_ref().map(|names| names.name(&numbers));
+            entry.orders = probes.pairs.as_ref().map(|names| names.name(&numbers));
         }
         if let Some(sites) = &probes.facts {
             for (entry, own) in report.entries.iter_mut().zip(sites.name(&facts)) {
@@ -74,7 +74,7 @@ pub(super) fn reports_in(
         }
 
         let file = file_number(&path).unwrap_or_default();
-        let started_by = family.take_in(&Arrival {
+        let started_by = family.add_process(&RecordedProcess {
             birth,
             starter,
             has_environment: !label.is_empty(),
@@ -85,22 +85,25 @@ pub(super) fn reports_in(
                 folder: label.clone(),
                 test,
             };
-            family.set_owner(Starter { file, scope }, started_by.clone().unwrap_or(own));
+            family.set_owner(
+                ParentTest { file, scope },
+                started_by.clone().unwrap_or(own),
+            );
         }
         for Note { scope, about } in notes {
-            let Some(owner) = family.owner_of(Starter { file, scope }) else {
+            let Some(owner) = family.owner_of(ParentTest { file, scope }) else {
                 continue;
             };
             let mut marks = Marks::default();
             match about {
-                Noted::Start(start) => family.add_child(start, owner.clone()),
-                Noted::Framework(name) => marks.framework = Some(name),
-                Noted::Ordered => marks.ordered = true,
-                Noted::Opened(path) => {
+                NoteKind::Start(start) => family.add_child(start, owner.clone()),
+                NoteKind::Framework(name) => marks.framework = Some(name),
+                NoteKind::Ordered => marks.ordered = true,
+                NoteKind::Opened(path) => {
                     let name = opened.as_mut().and_then(|opened| opened.name_of(path));
                     marks.opened.extend(name);
                 }
-                Noted::TooManyOpened => {
+                NoteKind::TooManyOpened => {
                     opened_too_many.insert(owner.folder.clone());
                 }
             }

@@ -5,17 +5,17 @@ use crate::gotool::Invocation;
 use crate::model::TestKey;
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct RecordRequest {
     pub invocation: Invocation,
     pub recorder: Recorder,
-    pub left_out: LeftOut,
+    pub left_out: OmittedTests,
     /// The tests that must run for the run to vouch for a change.
-    pub expected: Vec<Expected>,
+    pub expected: Vec<ExpectedTest>,
     pub shard: Option<Shard>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Expected {
+pub struct ExpectedTest {
     pub test: TestKey,
     /// How many subtests its function must have, under any names, for this one not to be missed
     /// when it is gone.
@@ -24,22 +24,22 @@ pub struct Expected {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Recorder {
-    InProcess(Wanted),
+    InProcess(WantedProbes),
     /// One stock process per test.
     Isolated,
 }
 
 /// What to record besides blocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Wanted {
+pub struct WantedProbes {
     /// Whether to record pairs: the order of operations on shared data.
-    pub orders: bool,
+    pub pairs: bool,
     pub facts: bool,
 }
 
 /// What is known of the tests that a run leaves out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LeftOut {
+pub enum OmittedTests {
     Unknown,
     /// No change since they ran can affect them.
     Unaffected,

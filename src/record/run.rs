@@ -6,22 +6,22 @@ use std::time::Instant;
 use anyhow::Result;
 
 use super::fallback::Fallback;
-use super::job::{Job, Recordings};
+use super::job::{RecordingJob, Recordings};
 use super::probes::Probes;
 use super::toolexec::Mode;
 use super::transcript::Transcript;
 use super::{
-    Recorder, Request, Run, Wanted, collect, failure, isolated, not_run, save, self_check, unsplit,
-    untested,
+    RecordRequest, Recorder, RunSummary, WantedProbes, collect, failure, isolated, not_run, save,
+    self_check, unsplit, untested,
 };
 use crate::base::observer::Observer;
 use crate::base::text::some_of;
 use crate::git::Git;
 use crate::gotool::Toolchain;
 use crate::model::Report;
+use crate::project_files::ProjectFiles;
 use crate::store::manifest::Manifest;
 use crate::store::{Store, opened};
-use crate::survey::Survey;
 
 /// How the tests are in fact recorded, which is not always how it was asked for.
 enum Method {
@@ -30,38 +30,42 @@ enum Method {
 }
 
 /// What one request has recorded, before it is stored.
-struct Unsaved<'a> {
-    job: Job<'a>,
+struct UnsavedRequest<'a> {
+    job: RecordingJob<'a>,
     manifest: Manifest,
     transcript: Transcript,
     recordings: Recordings,
 }
 
 /// A run whose reports are not in the store, and need never be.
-pub struct Rehearsal<'a> {
-    pub run: Run,
-    unsaved: Vec<Unsaved<'a>>,
+pub struct UnsavedRun<'a> {
+    pub run: RunSummary,
+    unsaved: Vec<UnsavedRequest<'a>>,
 }
 
 /// Runs the requests in turn, as one run with one log.
-pub fn run_all(toolchain: &Toolchain, requests: &[Request], observer: Observer<'_>) -> Result<Run> {
-    run_each(toolchain, requests, observer, Unsaved::save)
+pub fn run_all(
+    toolchain: &Toolchain,
+    requests: &[RecordRequest],
+    observer: Observer<'_>,
+) -> Result<RunSummary> {
+    run_each(toolchain, requests, observer, UnsavedRequest::save)
 }
 
-pub fn rehearse<'a>(
+pub fn run_unsaved<'a>(
     toolchain: &'a Toolchain,
-    requests: &'a [Request],
+    requests: &'a [RecordRequest],
     observer: Observer<'a>,
-) -> Result<Rehearsal<'a>> {
+) -> Result<UnsavedRun<'a>> {
     let mut unsaved = Vec::new();
     let run = run_each(toolchain, requests, observer, |recorded, _| {
         unsaved.push(recorded);
         Ok(())
     })?;
-    Ok(Rehearsal { run, unsaved })
+    Ok(UnsavedRun { run, unsaved })
 }
 
-impl Rehearsal<'_> {
+impl UnsavedRun<'_> {
     /// A report for each request that ran the package. Files have the names that Go gives them.
     pub fn reports_of(&self, package: &str) -> Vec<&Report> {
         let all = self.unsaved.iter();
@@ -69,7 +73,7 @@ impl Rehearsal<'_> {
             .collect()
     }
 
-    pub fn save(mut self) -> Result<Run> {
+    pub fn save(mut self) -> Result<RunSummary> {
         for unsaved in self.unsaved {
             unsaved.save(&mut self.run)?;
         }
@@ -77,8 +81,8 @@ impl Rehearsal<'_> {
     }
 }
 
-impl Unsaved<'_> {
-    fn save(self, run: &mut Run) -> Result<()> {
+impl UnsavedRequest<'_> {
+    fn save(self, run: &mut RunSummary) -> Result<()> {
         let job = &self.job;
         let store = Store::of(&job.toolchain.project.root);
         let absences = not_run::note_absences(job, &store, &self.transcript, &self.recordings, run);
@@ -96,22 +100,22 @@ impl Unsaved<'_> {
 
 fn run_each<'a>(
     toolchain: &'a Toolchain,
-    requests: &'a [Request],
+    requests: &'a [RecordRequest],
     observer: Observer<'a>,
-    mut take: impl FnMut(Unsaved<'a>, &mut Run) -> Result<()>,
-) -> Result<Run> {
+    mut take: impl FnMut(UnsavedRequest<'a>, &mut RunSummary) -> Result<()>,
+) -> Result<RunSummary> {
     let began = Instant::now();
     let store = Store::of(&toolchain.project.root);
     let log = store.new_log()?;
-    let mut run = Run {
+    let mut run = RunSummary {
         log: log.path,
-        ..Run::default()
+        ..RunSummary::default()
     };
     for request in requests {
         if observer.is_cancelled() {
             break;
         }
-        let job = Job::new(toolchain, request, observer)?;
+        let job = RecordingJob::new(toolchain, request, observer)?;
         let log = log.file.try_clone()?;
         if let Some(unsaved) = run_one(job, request.recorder, &store, log, &mut run)? {
             take(unsaved, &mut run)?;
@@ -124,12 +128,12 @@ fn run_each<'a>(
 
 /// Records one request. `None` if it started nothing.
 fn run_one<'a>(
-    mut job: Job<'a>,
+    mut job: RecordingJob<'a>,
     recorder: Recorder,
     store: &Store,
     log: File,
-    run: &mut Run,
-) -> Result<Option<Unsaved<'a>>> {
+    run: &mut RunSummary,
+) -> Result<Option<UnsavedRequest<'a>>> {
     if job.invocation.packages().is_empty() {
         run.warnings.push("this shard has no packages".to_owned());
         return Ok(None);
@@ -147,14 +151,14 @@ fn run_one<'a>(
     }
     let wanted = match recorder {
         Recorder::InProcess(wanted) => wanted,
-        Recorder::Isolated => Wanted::default(),
+        Recorder::Isolated => WantedProbes::default(),
     };
     let method = match reason_to_isolate {
         Some(reason) => {
             run.isolated = true;
             run.warnings
                 .push(format!("recorded with one process per test, {reason}"));
-            if wanted.orders {
+            if wanted.pairs {
                 run.warnings
                     .push("pairs cannot be recorded with one process per test".to_owned());
             }
@@ -177,7 +181,7 @@ fn run_one<'a>(
     let mut untested = Recordings::new();
     let mut recordings = std::thread::scope(|scope| {
         scope.spawn(|| {
-            manifest = Survey::of(root, git.as_ref()).manifest();
+            manifest = ProjectFiles::of(root, git.as_ref()).manifest();
             job.overlay.apply(&mut manifest, root);
             untested = untested::record(&job, store);
         });
@@ -199,7 +203,7 @@ fn run_one<'a>(
         run.warnings.extend(probes.warnings(&transcript));
     }
 
-    let mut survey = Survey::of(root, git.as_ref());
+    let mut survey = ProjectFiles::of(root, git.as_ref());
     let entries = recordings.values().flat_map(|report| &report.entries);
     let names = entries.flat_map(|entry| &entry.marks.opened).cloned();
     if let Err(error) = opened::add(store, survey.add_opened(names.collect())) {
@@ -215,7 +219,7 @@ fn run_one<'a>(
     if matches!(method, Method::Isolated) {
         isolated::write_profile(&job, &recordings)?;
     }
-    Ok(Some(Unsaved {
+    Ok(Some(UnsavedRequest {
         job,
         manifest,
         transcript,
@@ -223,7 +227,7 @@ fn run_one<'a>(
     }))
 }
 
-pub(super) fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<String> {
+pub(super) fn reason_to_isolate(job: &RecordingJob<'_>, recorder: Recorder) -> Option<String> {
     if recorder == Recorder::Isolated {
         return Some("as asked".to_owned());
     }
@@ -234,7 +238,7 @@ pub(super) fn reason_to_isolate(job: &Job<'_>, recorder: Recorder) -> Option<Str
     Some(format!("because {error:#}"))
 }
 
-pub(super) fn mode(job: &Job<'_>) -> Mode {
+pub(super) fn mode(job: &RecordingJob<'_>) -> Mode {
     if job.wants_events
         || job.invocation.wants_stock_counters()
         || job.tests_mention("testing.Coverage(")

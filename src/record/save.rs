@@ -9,17 +9,17 @@ use rayon::prelude::*;
 
 use super::absent::Absences;
 use super::edited::Edited;
-use super::job::{Breadth, Job, Recordings};
-use super::sources::Sources;
+use super::job::{RecordingJob, Recordings, RequestedPackages};
+use super::sources::RecordedSources;
 use super::transcript::Transcript;
 use super::update::Update;
-use super::{Run, vanished};
+use super::{RunSummary, vanished};
 use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::base::text::some_of;
 use crate::gotool::kept_flags;
 use crate::gotool::packages::GoPackage;
-use crate::model::{About, Report};
+use crate::model::{Report, ReportMetadata};
 use crate::source::{Origin, TestFiles};
 use crate::store::manifest::Manifest;
 use crate::store::tables::Catalogue;
@@ -27,14 +27,14 @@ use crate::store::{Lock, Store, Stored, migrate, reports, texts};
 use crate::syntax::SourceText;
 
 struct Saver<'a> {
-    job: &'a Job<'a>,
+    job: &'a RecordingJob<'a>,
     transcript: &'a Transcript,
     absences: &'a BTreeMap<&'a str, Absences>,
     manifest: &'a Manifest,
     lock: &'a Lock,
     catalogue: &'a Catalogue,
     /// The metadata that all reports of this run share.
-    about: About,
+    about: ReportMetadata,
 }
 
 /// The warnings and errors from saving one report.
@@ -45,25 +45,25 @@ struct Remarks {
 }
 
 pub(super) fn save(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     store: &Store,
     manifest: &Manifest,
     mut recordings: Recordings,
     transcript: &Transcript,
     absences: &BTreeMap<&str, Absences>,
-    run: &mut Run,
+    run: &mut RunSummary,
 ) -> Result<()> {
     let lock = store.lock()?;
     let root = &job.toolchain.project.root;
     let known_texts = texts::count(store);
-    let sources = Sources::keep(job, &lock, &recordings)?;
-    let about = About {
+    let sources = RecordedSources::keep(job, &lock, &recordings)?;
+    let about = ReportMetadata {
         go_version: Some(job.toolchain.environment.version.clone()),
         recorded_at: milliseconds(SystemTime::now()),
         snapshot: Some(manifest.keep(&lock, root)?),
-        sharded: job.breadth == Breadth::ShareOfProject,
+        sharded: job.breadth == RequestedPackages::ShareOfProject,
         flags: kept_flags::to_store(&job.invocation, &job.toolchain.folder, root),
-        ..About::default()
+        ..ReportMetadata::default()
     };
 
     migrate::rewrite_old_reports(&lock)?;
@@ -118,7 +118,7 @@ pub(super) fn save(
 impl Saver<'_> {
     fn save(&self, listed: &GoPackage, mut fresh: Report) -> Result<Remarks> {
         let package = listed.import_path.as_str();
-        fresh.about = About {
+        fresh.about = ReportMetadata {
             package: Some(package.to_owned()),
             failed: self
                 .transcript
@@ -171,7 +171,11 @@ impl Saver<'_> {
 
 /// Marks the report of each package that has no tests and did not build as broken. A package with
 /// tests needs no mark, as its older recording shows that it is behind.
-fn note_broken_packages(job: &Job<'_>, lock: &Lock, transcript: &Transcript) -> Result<()> {
+fn note_broken_packages(
+    job: &RecordingJob<'_>,
+    lock: &Lock,
+    transcript: &Transcript,
+) -> Result<()> {
     for package in &job.packages {
         let name = &package.import_path;
         if transcript.is_broken(name) && !package.has_tests() && package.sources().next().is_some()

@@ -16,7 +16,7 @@ use crate::base::scratch::scratch_folder;
 use crate::format::record::read_process;
 use crate::gotool::Toolchain;
 use crate::gotool::cache_files;
-use crate::gotool::command::finish;
+use crate::gotool::command::run_to_end;
 use crate::model::BlockSet;
 
 const MODULE: &str = "module check\n\ngo 1.20\n";
@@ -84,7 +84,7 @@ fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
     fs::write(folder.join("check.go"), CODE)?;
     fs::write(folder.join("check_test.go"), TESTS)?;
 
-    let mut command = toolchain.go_apart(folder);
+    let mut command = toolchain.go_outside_module(folder);
     command
         .args([
             "test",
@@ -101,7 +101,7 @@ fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
         bail!(
             "{}",
             transcript
-                .complaints
+                .build_errors
                 .first()
                 .map_or("its tests failed", String::as_str)
         );
@@ -138,17 +138,17 @@ fn try_program(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
     fs::write(folder.join("go.mod"), MODULE)?;
     fs::write(folder.join("main.go"), PROGRAM)?;
 
-    let mut build = toolchain.go_apart(folder);
+    let mut build = toolchain.go_outside_module(folder);
     build
         .args(["build", "-cover", "-o", "check", "-toolexec"])
         .arg(Mode::Program.wrapper()?);
-    finish(&mut build, observer)?.or_fail("its program does not build")?;
+    run_to_end(&mut build, observer)?.or_fail("its program does not build")?;
     let mut program = Command::new(folder.join("check"));
     program
         .current_dir(folder)
         .env_remove("NOREN_DIR")
         .env_remove("NOREN_SCOPE");
-    finish(&mut program, observer)?.or_fail("its program failed")?;
+    run_to_end(&mut program, observer)?.or_fail("its program failed")?;
 
     let record = files_in(&folder.join(".noren/records"))
         .pop()

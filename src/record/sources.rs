@@ -8,7 +8,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::job::{Job, Recordings};
+use super::job::{RecordingJob, Recordings};
 use crate::base::paths;
 use crate::gotool::packages;
 use crate::model::{Block, BlockId, BlockSet, FileId, IdRange, IdVec, RecordedFile, Report};
@@ -16,7 +16,7 @@ use crate::store::{Lock, texts};
 use crate::syntax::{SourceText, functions};
 
 /// Every file that some recordings name, as it was when the tests ran.
-pub(super) struct Sources {
+pub(super) struct RecordedSources {
     /// The files, by Go's name for each.
     files: BTreeMap<String, Source>,
 }
@@ -28,9 +28,9 @@ struct Source {
     edited_meanwhile: bool,
 }
 
-impl Sources {
+impl RecordedSources {
     /// Reads the files, and stores a copy of each.
-    pub fn keep(job: &Job<'_>, lock: &Lock, recordings: &Recordings) -> Result<Self> {
+    pub fn keep(job: &RecordingJob<'_>, lock: &Lock, recordings: &Recordings) -> Result<Self> {
         let files = recordings.values().flat_map(|report| &report.files);
         let names: BTreeSet<&str> = files.map(|file| file.path.as_str()).collect();
         let folders = package_folders(job, &names)?;
@@ -96,7 +96,7 @@ impl Sources {
 }
 
 impl Source {
-    fn keep(job: &Job<'_>, lock: &Lock, name: &str, path: &Path) -> Result<Self> {
+    fn keep(job: &RecordingJob<'_>, lock: &Lock, name: &str, path: &Path) -> Result<Self> {
         let written = path.metadata().and_then(|about| about.modified());
         let edited_meanwhile =
             written.is_ok_and(|time| time > job.began && time <= SystemTime::now());
@@ -126,7 +126,10 @@ impl Source {
 }
 
 /// The folder of each package that a file is named by. Go is asked only for those of other modules.
-fn package_folders(job: &Job<'_>, names: &BTreeSet<&str>) -> Result<BTreeMap<String, PathBuf>> {
+fn package_folders(
+    job: &RecordingJob<'_>,
+    names: &BTreeSet<&str>,
+) -> Result<BTreeMap<String, PathBuf>> {
     let mut folders = BTreeMap::new();
     for package in &job.packages {
         folders.insert(package.import_path.clone(), package.dir.clone());

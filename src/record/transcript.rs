@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use regex::Regex;
 
-use super::job::{Job, NAMED_FILES};
+use super::job::{NAMED_FILES, RecordingJob};
 use crate::base::observer::{Observer, Progress};
-use crate::base::process::Group;
-use crate::gotool::test_events::{self, Action, Event};
+use crate::base::process::ProcessGroup;
+use crate::gotool::test_events::{self, TestAction, TestEvent};
 use crate::model::Outcome;
 
 /// How much of one test's output is kept in memory and in the report. The log has all of it.
@@ -34,7 +34,7 @@ pub(super) struct Transcript {
     log: BufWriter<File>,
     pub packages: BTreeMap<String, PackageTranscript>,
     /// The error lines from the compiler, vet and `go` itself.
-    pub complaints: Vec<String>,
+    pub build_errors: Vec<String>,
     pub go_failed: bool,
     tests: usize,
     failed: usize,
@@ -71,7 +71,7 @@ impl Transcript {
         Self {
             log: BufWriter::new(log),
             packages: BTreeMap::new(),
-            complaints: Vec::new(),
+            build_errors: Vec::new(),
             go_failed: false,
             tests: 0,
             failed: 0,
@@ -82,7 +82,7 @@ impl Transcript {
         }
     }
 
-    pub fn of(job: &Job<'_>, log: File) -> Self {
+    pub fn of(job: &RecordingJob<'_>, log: File) -> Self {
         let mut transcript = Self::new(log, job.packages.len());
         transcript.wants_events = job.wants_events;
         if job.invocation.names_files()
@@ -118,7 +118,7 @@ impl Transcript {
     pub fn follow(&mut self, mut command: Command, observer: Observer<'_>) -> Result<bool> {
         let (reader, writer) = std::io::pipe()?;
         command.stdout(writer.try_clone()?).stderr(writer);
-        let child = Group::spawn(&mut command).context("cannot start `go`")?;
+        let child = ProcessGroup::spawn(&mut command).context("cannot start `go`")?;
         // The pipe ends only when no copy of its writer is left here.
         drop(command);
         let status = std::thread::scope(|scope| {
@@ -142,22 +142,22 @@ impl Transcript {
         Ok(())
     }
 
-    pub fn take(&mut self, event: &Event<'_>, observer: Observer<'_>) {
+    pub fn take(&mut self, event: &TestEvent<'_>, observer: Observer<'_>) {
         match event.action {
-            Action::Started => {
+            TestAction::Started => {
                 let package = self.package(event.package);
                 package.started_tests = true;
                 // A `TestMain` may run the tests twice.
                 package.ran_to_the_end = false;
             }
-            Action::Paused | Action::Resumed => {}
-            Action::Printed(output) => self.take_output(event, output, observer),
-            Action::ReachedTheEnd => self.package(event.package).ran_to_the_end = true,
-            Action::Ended { outcome, .. } => self.take_ending(event, outcome, observer),
+            TestAction::Paused | TestAction::Resumed => {}
+            TestAction::Printed(output) => self.take_output(event, output, observer),
+            TestAction::ReachedTheEnd => self.package(event.package).ran_to_the_end = true,
+            TestAction::Ended { outcome, .. } => self.take_ending(event, outcome, observer),
         }
     }
 
-    fn take_output(&mut self, event: &Event<'_>, output: &str, observer: Observer<'_>) {
+    fn take_output(&mut self, event: &TestEvent<'_>, output: &str, observer: Observer<'_>) {
         let mut output = output.to_owned();
         if event.test.is_empty() && !event.package.is_empty() {
             remove_coverage_figure(&mut output);
@@ -179,7 +179,7 @@ impl Transcript {
         {
             self.package(package).broken = true;
         } else if event.package.is_empty() {
-            self.take_complaint(line);
+            self.take_build_error(line);
         } else {
             let kept = self
                 .package(event.package)
@@ -193,21 +193,21 @@ impl Transcript {
         }
     }
 
-    fn take_complaint(&mut self, line: &str) {
+    fn take_build_error(&mut self, line: &str) {
         let is_chatter = line.is_empty() || CHATTER.iter().any(|start| line.starts_with(start));
         // A package is compiled twice if it has tests, and so complained of twice.
         let is_repeat = self
-            .complaints
+            .build_errors
             .iter()
             .rev()
             .take(20)
             .any(|known| known == line);
         if !is_chatter && !is_repeat {
-            self.complaints.push(line.to_owned());
+            self.build_errors.push(line.to_owned());
         }
     }
 
-    fn take_ending(&mut self, event: &Event<'_>, outcome: Outcome, observer: Observer<'_>) {
+    fn take_ending(&mut self, event: &TestEvent<'_>, outcome: Outcome, observer: Observer<'_>) {
         if event.test.is_empty() {
             self.package(event.package).outcome = Some(outcome);
             self.finished_packages += 1;
@@ -240,7 +240,7 @@ fn reason_for_giving_up(line: &str) -> Option<&str> {
 }
 
 fn wait_or_interrupt(
-    mut child: Group,
+    mut child: ProcessGroup,
     observer: Observer<'_>,
 ) -> std::io::Result<Option<ExitStatus>> {
     if let Some(status) = child.wait_unless(|| observer.is_cancelled())? {
@@ -291,7 +291,7 @@ mod tests {
     fn transcript_of(json: &str) -> Transcript {
         let mut transcript = Transcript::new(tempfile::tempfile().unwrap(), 1);
         let cancel = AtomicBool::new(false);
-        let take = |event: Event<'_>| transcript.take(&event, Observer::silent(&cancel));
+        let take = |event: TestEvent<'_>| transcript.take(&event, Observer::silent(&cancel));
         test_events::read_json(json.as_bytes(), take).unwrap();
         transcript
     }
@@ -318,7 +318,7 @@ mod tests {
     fn a_build_error_is_given_once() {
         let transcript =
             transcript_of("# m\na.go:1: bad\n# m.test\na.go:1: bad\nFAIL\tm [build failed]");
-        assert_eq!(transcript.complaints, ["a.go:1: bad"]);
+        assert_eq!(transcript.build_errors, ["a.go:1: bad"]);
         assert!(transcript.is_broken("m"));
     }
 }

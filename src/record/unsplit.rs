@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::job::{Job, Recordings};
+use super::job::{RecordingJob, Recordings};
 use super::outcome::innermost;
 use crate::base::text::some_of;
 use crate::gotool::frameworks::{self, Framework};
@@ -11,7 +11,7 @@ use crate::model::{Entry, Outcome};
 use crate::syntax::{SourceText, TestIndex};
 
 /// A warning for each framework whose cases were recorded as one test.
-pub(super) fn warnings(job: &Job<'_>, recordings: &Recordings) -> Vec<String> {
+pub(super) fn warnings(job: &RecordingJob<'_>, recordings: &Recordings) -> Vec<String> {
     let mut packages: Vec<Vec<&str>> = vec![Vec::new(); frameworks::ALL.len()];
     for package in &job.packages {
         let Some(report) = recordings.get(&package.import_path) else {

@@ -7,7 +7,7 @@ use std::sync::{LazyLock, OnceLock};
 use rayon::prelude::*;
 use regex::{Captures, Regex};
 
-use super::job::{Job, Recordings};
+use super::job::{RecordingJob, Recordings};
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::gotool::command::output;
@@ -16,7 +16,7 @@ use crate::model::{Block, FileId, RecordedFile, Report};
 use crate::store::{Store, Stored, reports};
 
 struct Describer<'a> {
-    job: &'a Job<'a>,
+    job: &'a RecordingJob<'a>,
     store: &'a Store,
     /// The path of Go's `cover`, which is looked up only for a file that has changed.
     tool: OnceLock<Option<String>>,
@@ -24,20 +24,20 @@ struct Describer<'a> {
 
 /// A report for each of the job's packages that has no tests. A package that cannot be parsed is
 /// left out; `go test` says why.
-pub(super) fn record(job: &Job<'_>, store: &Store) -> Recordings {
+pub(super) fn record(job: &RecordingJob<'_>, store: &Store) -> Recordings {
     let untested = job.packages.iter().filter(|package| !package.has_tests());
     describe_all(job, store, untested.collect())
 }
 
 /// A report with blocks and no tests for each of these packages that `-coverpkg` covers.
 pub(super) fn describe_all(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     store: &Store,
     mut untested: Vec<&GoPackage>,
 ) -> Recordings {
     untested.retain(|package| package.sources().next().is_some());
     let patterns = job.invocation.get("coverpkg").unwrap_or_default();
-    if !untested.is_empty() && patterns != job.toolchain.whole_project() {
+    if !untested.is_empty() && patterns != job.toolchain.project_coverpkg() {
         let covered = packages::covered(job.toolchain, &job.invocation).unwrap_or_default();
         untested.retain(|package| {
             covered

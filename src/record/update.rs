@@ -4,18 +4,20 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use super::absent::{Absences, Process, outcomes_of};
+use super::absent::{Absences, ProcessEnd, outcomes_of};
 use super::carry::{self, TextLookup};
 use super::edited::Edited;
 use super::outcome::went_wrong;
-use super::{Counts, LeftOut};
+use super::{OmittedTests, OutcomeCounts};
 use crate::base::text::count;
 use crate::gotool::{Filter, kept_flags};
-use crate::model::{About, Entry, Outcome, Part, Placement, Report, merge, names_above};
+use crate::model::{
+    DefaultPackage, Entry, MergeInput, Outcome, Report, ReportMetadata, merge, names_above,
+};
 
 /// How much of a package's tests one run got through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Extent {
+enum RunCompleteness {
     Whole,
     /// All tests but those that `-skip` or `TestMain` leaves out, which is how the package is
     /// tested.
@@ -30,7 +32,7 @@ pub(super) struct Update<'a> {
     /// Whether the run named files of the package, and not all of it.
     pub names_files: bool,
     pub absences: &'a Absences,
-    pub left_out: LeftOut,
+    pub left_out: OmittedTests,
     pub text_of: TextLookup<'a>,
     /// Whether the source still has a test function, under any build tags.
     pub is_written: &'a dyn Fn(&str) -> bool,
@@ -52,7 +54,7 @@ impl Update<'_> {
         }
         fresh.about.failed &= !fresh.entries.iter().any(went_wrong);
         let extent = self.extent(&earlier);
-        if extent == Extent::Whole {
+        if extent == RunCompleteness::Whole {
             fresh.about.flags = kept_flags::without_run(&fresh.about.flags);
             return fresh;
         }
@@ -66,7 +68,7 @@ impl Update<'_> {
         fresh
             .remove_entries(|entry| entry.outcome == Some(Outcome::Skip) && self.has_missed(entry));
         remove_idle_parents(&mut fresh, &earlier);
-        if extent == Extent::AllThatIsWanted {
+        if extent == RunCompleteness::AllThatIsWanted {
             return self.keep_beside(earlier, fresh, warnings);
         }
         if !was_recorded {
@@ -91,29 +93,31 @@ impl Update<'_> {
             .any(|test| test.name == entry.name)
     }
 
-    fn extent(&self, earlier: &Report) -> Extent {
+    fn extent(&self, earlier: &Report) -> RunCompleteness {
         let absences = self.absences;
         let leaves_none_out = self.filter.admits_all() && absences.functions.is_empty();
         match absences.process {
-            Process::EndedEarly => Extent::CutShort,
-            _ if !absences.missed.is_empty() => Extent::CutShort,
-            Process::NotNeeded if earlier.entries.is_empty() && !self.names_files => Extent::Whole,
-            _ if self.chooses_tests() => Extent::Chosen,
-            _ if leaves_none_out => Extent::Whole,
-            _ => Extent::AllThatIsWanted,
+            ProcessEnd::EndedEarly => RunCompleteness::CutShort,
+            _ if !absences.missed.is_empty() => RunCompleteness::CutShort,
+            ProcessEnd::NotNeeded if earlier.entries.is_empty() && !self.names_files => {
+                RunCompleteness::Whole
+            }
+            _ if self.chooses_tests() => RunCompleteness::Chosen,
+            _ if leaves_none_out => RunCompleteness::Whole,
+            _ => RunCompleteness::AllThatIsWanted,
         }
     }
 
     /// Removes the deleted tests from the earlier report. A function has gone if the source lacks
     /// it, and a subtest if it had the chance to run and did not.
-    fn remove_deleted(&self, earlier: &mut Report, fresh: &Report, extent: Extent) {
+    fn remove_deleted(&self, earlier: &mut Report, fresh: &Report, extent: RunCompleteness) {
         let outcomes = outcomes_of(&fresh.entries);
         earlier.remove_entries(|entry| {
             let function = entry.function();
             let has_finished = match outcomes.get(function) {
                 None => return !(self.is_written)(function),
                 Some(Some(Outcome::Pass)) => true,
-                Some(_) => extent != Extent::CutShort,
+                Some(_) => extent != RunCompleteness::CutShort,
             };
             has_finished
                 && !self.has_missed(entry)
@@ -175,8 +179,8 @@ impl Update<'_> {
         }
     }
 
-    fn combine(&self, mut earlier: Report, fresh: &Report, extent: Extent) -> Report {
-        let mut about = About {
+    fn combine(&self, mut earlier: Report, fresh: &Report, extent: RunCompleteness) -> Report {
+        let mut about = ReportMetadata {
             partial: earlier.about.partial,
             left_out: earlier.about.left_out.clone(),
             // What failed outside any test may need the tests that did not run.
@@ -194,7 +198,7 @@ impl Update<'_> {
         } else {
             kept_flags::joined(&fresh.about.flags, &earlier.about.flags)
         };
-        if self.left_out == LeftOut::Unaffected && extent != Extent::CutShort {
+        if self.left_out == OmittedTests::Unaffected && extent != RunCompleteness::CutShort {
             carry::onto(fresh, &mut earlier, self.text_of);
             let is_edited = earlier.about.snapshot != fresh.about.snapshot;
             for entry in &mut earlier.entries {
@@ -223,8 +227,8 @@ impl Update<'_> {
     /// that.
     fn compare(&self, earlier: &Report, fresh: &Report, warnings: &mut Vec<String>) {
         let package = self.package;
-        let before = Counts::of(&earlier.entries);
-        let now = Counts::of(&fresh.entries);
+        let before = OutcomeCounts::of(&earlier.entries);
+        let now = OutcomeCounts::of(&fresh.entries);
         if now.total() < before.total() {
             warnings.push(format!(
                 "{package}: fewer tests ran than last time, {} against {}",
@@ -272,10 +276,10 @@ fn parents_of<'a>(entries: impl Iterator<Item = &'a Entry>) -> FxHashSet<String>
 
 /// The earlier report with the entries that ran replaced. Both state the same package.
 fn laid_over(fresh: &Report, earlier: &Report) -> Report {
-    let part = |report| Part {
+    let part = |report| MergeInput {
         found_packages: Default::default(),
         report,
-        placement: Placement::Package(fresh.about.package.clone().unwrap_or_default()),
+        placement: DefaultPackage::Package(fresh.about.package.clone().unwrap_or_default()),
         file_names: Report::paths(report),
         recorded_at: None,
         deleted: BTreeSet::new(),
@@ -316,8 +320,8 @@ mod tests {
     /// One run, and the report that it leaves.
     struct Run {
         invocation: Invocation,
-        process: Process,
-        left_out: LeftOut,
+        process: ProcessEnd,
+        left_out: OmittedTests,
         deleted: &'static [&'static str],
         fresh: Report,
     }
@@ -328,8 +332,8 @@ mod tests {
         fresh.about.flags = kept_flags::of(&invocation, "/m".as_ref(), "/m".as_ref());
         Run {
             invocation,
-            process: Process::ReachedTheEnd,
-            left_out: LeftOut::Unknown,
+            process: ProcessEnd::ReachedTheEnd,
+            left_out: OmittedTests::Unknown,
             deleted: &[],
             fresh,
         }
@@ -382,14 +386,14 @@ mod tests {
     #[test]
     fn a_run_replaces_only_what_it_had_the_chance_to_run() {
         let cases = [
-            ("", Process::ReachedTheEnd, "A A/x"),
-            ("-run A", Process::ReachedTheEnd, "A A/x B"),
-            ("-args -test.run=A", Process::ReachedTheEnd, "A A/x B"),
-            ("-run A/x", Process::ReachedTheEnd, "A A/x A/y B"),
-            ("-skip B", Process::ReachedTheEnd, "A A/x B"),
-            ("-skip A/y|B", Process::ReachedTheEnd, "A A/x A/y B"),
-            ("a_test.go", Process::ReachedTheEnd, "A A/x B"),
-            ("", Process::EndedEarly, "A A/x A/y B"),
+            ("", ProcessEnd::ReachedTheEnd, "A A/x"),
+            ("-run A", ProcessEnd::ReachedTheEnd, "A A/x B"),
+            ("-args -test.run=A", ProcessEnd::ReachedTheEnd, "A A/x B"),
+            ("-run A/x", ProcessEnd::ReachedTheEnd, "A A/x A/y B"),
+            ("-skip B", ProcessEnd::ReachedTheEnd, "A A/x B"),
+            ("-skip A/y|B", ProcessEnd::ReachedTheEnd, "A A/x A/y B"),
+            ("a_test.go", ProcessEnd::ReachedTheEnd, "A A/x B"),
+            ("", ProcessEnd::EndedEarly, "A A/x A/y B"),
         ];
         for (line, process, expected) in cases {
             let after = Run {
@@ -414,9 +418,9 @@ mod tests {
     #[test]
     fn a_function_that_left_the_source_goes_after_any_run() {
         let cases = [
-            ("-run A", Process::ReachedTheEnd),
-            ("-skip B", Process::ReachedTheEnd),
-            ("", Process::EndedEarly),
+            ("-run A", ProcessEnd::ReachedTheEnd),
+            ("-skip B", ProcessEnd::ReachedTheEnd),
+            ("", ProcessEnd::EndedEarly),
         ];
         for (line, process) in cases {
             let after = Run {
@@ -465,7 +469,7 @@ mod tests {
     #[test]
     fn a_partial_run_keeps_the_tests_that_its_tags_hide() {
         let without_tests = |line: &str| Run {
-            process: Process::NotNeeded,
+            process: ProcessEnd::NotNeeded,
             ..run(line, &[])
         };
         assert_eq!(
@@ -488,7 +492,7 @@ mod tests {
         assert_eq!(unknown.about.snapshot.unwrap(), OLD_TEXT);
 
         let carried = Run {
-            left_out: LeftOut::Unaffected,
+            left_out: OmittedTests::Unaffected,
             ..rerun()
         }
         .over(recorded(""));

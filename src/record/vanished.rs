@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashSet;
 
-use super::LeftOut;
-use super::job::{Breadth, Job, has_go_files};
+use super::OmittedTests;
+use super::job::{RecordingJob, RequestedPackages, has_go_files};
 use crate::base::paths;
 use crate::git::NotCheckedOut;
 use crate::source::is_passed_over;
@@ -14,7 +14,11 @@ use crate::store::manifest::Manifest;
 use crate::store::{Lock, migrate, reports};
 
 /// Removes the reports of the packages that are gone, and gives those packages' names.
-pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> Vec<String> {
+pub(super) fn drop_reports(
+    job: &RecordingJob<'_>,
+    lock: &Lock,
+    manifest: &Manifest,
+) -> Vec<String> {
     let project = &job.toolchain.project;
     let present = job.packages.iter().filter(|package| package.dir.is_dir());
     let listed: FxHashSet<PathBuf> = present
@@ -29,7 +33,7 @@ pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> V
             return has_left_the_build(job, lock, manifest, &folder, report);
         }
         // Only the user's own run accepts that tests cannot run.
-        job.left_out == LeftOut::Unknown || !not_checked_out.has(&folder)
+        job.left_out == OmittedTests::Unknown || !not_checked_out.has(&folder)
     };
 
     let is_recorded_whole = |folder: &str| {
@@ -58,14 +62,14 @@ pub(super) fn drop_reports(job: &Job<'_>, lock: &Lock, manifest: &Manifest) -> V
 /// Whether an edit, such as a build tag or a `go.mod` of its own, has taken a package out of `./...`.
 /// One that only other flags or another system hide is not gone.
 fn has_left_the_build(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     lock: &Lock,
     now: &Manifest,
     folder: &Path,
     report: &Path,
 ) -> bool {
     let root = &job.toolchain.project.root;
-    if job.breadth != Breadth::Project {
+    if job.breadth != RequestedPackages::Project {
         return false;
     }
     let Some(about) = reports::about(report) else {

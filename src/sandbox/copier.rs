@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use super::files::{copy_file, copy_folder_mode, link, way_from};
+use super::files::{copy_file, copy_folder_mode, link, relative_path_from};
 use super::git_folder;
 use super::layout::Layout;
 use super::policy::Enforcement;
@@ -25,7 +25,7 @@ const LARGE_BYTES: u64 = 64 << 20;
 const LINKED_ANCESTORS: usize = 2;
 
 /// The user's project.
-pub struct Original {
+pub struct ProjectToCopy {
     pub root: PathBuf,
     /// The main modules, and those that a `replace` takes from disk.
     pub modules: Vec<PathBuf>,
@@ -45,7 +45,7 @@ pub(super) struct Copied {
 }
 
 struct Copier<'a> {
-    original: &'a Original,
+    original: &'a ProjectToCopy,
     layout: &'a Layout,
     /// Whether the code will be confined. Unconfined code could write through a link, so it gets
     /// none of noren's making.
@@ -68,7 +68,7 @@ enum Place {
 }
 
 pub(super) fn copy(
-    original: &Original,
+    original: &ProjectToCopy,
     layout: &Layout,
     enforcement: Enforcement,
     observer: Observer<'_>,
@@ -208,7 +208,7 @@ impl Copier<'_> {
         if written.is_relative() && self.has(&target) {
             link(&written, copy)
         } else if self.has(&real_target) {
-            link(way_from(path, &real_target).as_ref(), copy)
+            link(relative_path_from(path, &real_target).as_ref(), copy)
         } else {
             link(&real_target, copy)
         }
@@ -264,7 +264,7 @@ impl Copier<'_> {
                 format!(
                     "{}./{}{}",
                     &found[1],
-                    way_from(module_file, module),
+                    relative_path_from(module_file, module),
                     &found[2]
                 )
             };

@@ -40,8 +40,8 @@ pub(super) fn link(target: &Path, at: &Path) -> io::Result<()> {
 
 /// The relative path from a file's folder to another path. It holds in every copy, as an absolute
 /// one would not.
-pub(super) fn way_from(file: &Path, to: &Path) -> String {
+pub(super) fn relative_path_from(file: &Path, to: &Path) -> String {
     let file = paths::slashed(file);
-    let way = paths::between(paths::folder(&file), &paths::slashed(to));
+    let way = paths::relative_from(paths::folder(&file), &paths::slashed(to));
     if way.is_empty() { ".".to_owned() } else { way }
 }

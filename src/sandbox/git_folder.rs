@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::files::way_from;
+use super::files::relative_path_from;
 use crate::base::paths;
 
 /// Whether a folder below `.git` holds a repository's objects.
@@ -28,7 +28,10 @@ pub(super) fn copy_pointer(original: &Path, copy: &Path) -> io::Result<Option<Pa
         return Ok(None);
     };
     let own = paths::absolute(&original.with_file_name(named));
-    fs::write(copy, format!("gitdir: {}\n", way_from(original, &own)))?;
+    fs::write(
+        copy,
+        format!("gitdir: {}\n", relative_path_from(original, &own)),
+    )?;
     let common = fs::read_to_string(own.join("commondir")).unwrap_or_default();
     Ok(Some(paths::absolute(&own.join(common.trim_end()))))
 }

@@ -15,8 +15,8 @@ use super::template::Template;
 use crate::base::confinement::Confinement;
 use crate::base::disk::{self, files_in};
 use crate::base::job_control;
+use crate::base::leftover_processes::{LeftoverProcessFilter, kill_leftover_processes};
 use crate::base::paths;
-use crate::base::strays::{Signs, end_strays};
 
 /// The environment variable that marks the processes of one sandbox.
 const MARK_VARIABLE: &str = "NOREN_SANDBOX";
@@ -39,7 +39,7 @@ pub struct Sandbox {
 
 /// What a confined process may use outside its sandbox.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum SandboxAccess {
     /// The network, and the folders that the user has named.
     Usual,
     /// Nothing at which it could meet a process of another sandbox.
@@ -103,8 +103,8 @@ impl Sandbox {
 
     /// The confinement for a process with this access, or `None` where the user lets code run
     /// unconfined.
-    pub fn confinement(&mut self, access: Access) -> Result<Option<&Confinement>> {
-        if access == Access::Usual || self.usual.is_none() {
+    pub fn confinement(&mut self, access: SandboxAccess) -> Result<Option<&Confinement>> {
+        if access == SandboxAccess::Usual || self.usual.is_none() {
             return Ok(self.usual.as_ref());
         }
         if self.private.is_none() {
@@ -158,11 +158,11 @@ impl Sandbox {
     /// Ends what the process with this id left running, and undoes its changes. Gives the files
     /// below `root` that it had written over, by their paths from there.
     pub fn clean(&mut self, process_id: u32, root: &Path) -> Result<Vec<String>> {
-        let signs = Signs {
+        let signs = LeftoverProcessFilter {
             setting: &format!("{MARK_VARIABLE}={}", self.layout.name),
             programs: &self.layout.folder,
         };
-        end_strays(process_id, signs);
+        kill_leftover_processes(process_id, signs);
         let overwritten = empty(&self.layout.temporary)
             .and_then(|()| self.snapshot.restore())
             .context("cannot put the copy of the project back as it was")?;

@@ -15,7 +15,7 @@ mod template;
 mod tests;
 mod touched;
 
-pub use copier::Original;
-pub use instance::{Access, Sandbox};
+pub use copier::ProjectToCopy;
+pub use instance::{Sandbox, SandboxAccess};
 pub use policy::{Enforcement, Policy};
 pub use template::Template;

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::Result;
 
-use super::copier::{self, Copied, Original};
+use super::copier::{self, Copied, ProjectToCopy};
 use super::layout::{Layout, PROGRAMS};
 use super::policy::Enforcement;
-use crate::base::named_folder::NamedFolder;
+use crate::base::named_folder::StableTempFolder;
 use crate::base::observer::Observer;
 use crate::base::paths;
 
@@ -25,7 +25,7 @@ pub struct Template {
     pub(super) layout: Layout,
     /// The folder that holds the template and the sandboxes. Its path is the same in each run, as
     /// Go's build cache goes by a package's path.
-    parent: NamedFolder,
+    parent: StableTempFolder,
     copied: Copied,
     caches: Vec<PathBuf>,
     builds_made: AtomicUsize,
@@ -33,11 +33,11 @@ pub struct Template {
 
 impl Template {
     pub fn copy(
-        original: &Original,
+        original: &ProjectToCopy,
         enforcement: Enforcement,
         observer: Observer<'_>,
     ) -> Result<Self> {
-        let parent = NamedFolder::for_subject(&original.root)?;
+        let parent = StableTempFolder::for_subject(&original.root)?;
         let layout = Layout::new(parent.path(), parent.key(), 0);
         fs::create_dir_all(layout.work().join(PROGRAMS))?;
         Ok(Self {

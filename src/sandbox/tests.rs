@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::{Enforcement, Original, Policy, Sandbox, Template};
+use super::{Enforcement, Policy, ProjectToCopy, Sandbox, Template};
 use crate::base::observer::Observer;
 
 /// No process has this id, so cleaning ends none.
@@ -40,7 +40,7 @@ impl Project {
     }
 
     fn template(&self, other_modules: &[PathBuf]) -> Template {
-        let original = Original {
+        let original = ProjectToCopy {
             root: self.root(),
             modules: [&[self.root()], other_modules].concat(),
             module_files: vec![self.root().join("go.mod")],

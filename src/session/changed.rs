@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::Since;
+use super::CommitDiff;
 use crate::analysis::Analysis;
 use crate::git::Git;
 use crate::model::{BlockSet, FileId, TestSet};
@@ -30,7 +30,7 @@ pub fn ensure_commit_exists(root: &Path, reference: &str) -> Result<()> {
 }
 
 impl Changed {
-    pub(super) fn new(since: &Since, loaded: &Loaded, analysis: &Analysis) -> Self {
+    pub(super) fn new(since: &CommitDiff, loaded: &Loaded, analysis: &Analysis) -> Self {
         let suite = &analysis.suite;
         let blocks = since.blocks();
         let old_tests = since.old_tests(loaded, suite);

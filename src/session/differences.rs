@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use crate::base::paths;
 use crate::git::{Comparison, Difference, Git};
-use crate::survey::{Link, Survey, is_own_go_file};
+use crate::project_files::{Link, ProjectFiles, is_own_go_file};
 use crate::syntax::SourceText;
 
-pub(super) fn compare(git: &Git, commit: &str, survey: &Survey) -> Result<Comparison> {
-    let mut comparison = git.compare(commit, &survey.beyond())?;
+pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<Comparison> {
+    let mut comparison = git.compare(commit, &survey.places_outside_root())?;
     let mut differences = Vec::new();
     for link in &survey.links {
         differences.extend(through(link, &comparison.differences, survey));
@@ -51,7 +51,7 @@ pub(super) fn compare(git: &Git, commit: &str, survey: &Survey) -> Result<Compar
 
 /// The differences behind a link, by the names that it gives them. If the link itself changed,
 /// every file behind it is new.
-fn through(link: &Link, differences: &[Difference], survey: &Survey) -> Vec<Difference> {
+fn through(link: &Link, differences: &[Difference], survey: &ProjectFiles) -> Vec<Difference> {
     if differences
         .iter()
         .any(|difference| difference.now.as_ref() == Some(&link.name))

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Since;
+use super::CommitDiff;
 use crate::base::disk::modified_at;
 use crate::base::hash::sha256;
 use crate::git::Git;
 use crate::model::{FileId, PackageId};
-use crate::source::{self, State};
+use crate::project_files::ProjectFiles;
+use crate::source::{self, SourceState};
 use crate::store::manifest::Manifest;
-use crate::survey::Survey;
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
 
@@ -25,7 +25,7 @@ pub struct Drift<'a> {
 
 /// The manifest or time that identifies the project's state when some tests were recorded.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Recorded<'a> {
+pub struct RecordedState<'a> {
     /// The hash of their stored manifest.
     pub manifest: Option<&'a str>,
     /// The time of the recording if there is no manifest, in milliseconds since 1970.
@@ -43,7 +43,7 @@ pub struct ChangesSinceRecording {
 impl<'a> Drift<'a> {
     /// Compares the recorded files with those on disk. It reuses the list of files in `since`, if
     /// given.
-    pub fn new(loaded: &'a Loaded, since: Option<&Since>) -> Self {
+    pub fn new(loaded: &'a Loaded, since: Option<&CommitDiff>) -> Self {
         let name = |id: FileId| {
             loaded
                 .relative(loaded.sources.origin(id))
@@ -58,9 +58,9 @@ impl<'a> Drift<'a> {
         let stale = files
             .iter()
             .filter(|&(_, &file)| match loaded.sources.open(file).state {
-                State::Found => false,
-                State::Stale => true,
-                State::Missing => !loaded.is_named_by_line_directive(file),
+                SourceState::Found => false,
+                SourceState::Stale => true,
+                SourceState::Missing => !loaded.is_named_by_line_directive(file),
             })
             .map(|(name, _)| name.clone())
             .collect();
@@ -70,7 +70,7 @@ impl<'a> Drift<'a> {
         };
         let now = match since {
             Some(since) => since.survey.manifest(),
-            None => Survey::of(&loaded.root, git.as_ref()).manifest(),
+            None => ProjectFiles::of(&loaded.root, git.as_ref()).manifest(),
         };
         Self {
             loaded,
@@ -83,20 +83,20 @@ impl<'a> Drift<'a> {
 
     /// The state that a package was recorded in. Packages with the same one were recorded from the
     /// same files.
-    pub fn recorded(&self, package: PackageId) -> Recorded<'a> {
+    pub fn recorded(&self, package: PackageId) -> RecordedState<'a> {
         let coverage = &self.loaded.coverage;
         let package = &coverage.packages[package];
         if let Some(hash) = &package.about.snapshot
             && self.loaded.sources.stored(hash).is_some()
         {
-            return Recorded {
+            return RecordedState {
                 manifest: Some(hash),
                 time: 0,
             };
         }
         let nodes = package.nodes.iter();
         let times = nodes.filter_map(|node| coverage.nodes[node].entry.recorded_at);
-        Recorded {
+        RecordedState {
             manifest: None,
             time: times.min().unwrap_or(0),
         }
@@ -104,7 +104,7 @@ impl<'a> Drift<'a> {
 
     /// The files that changed since a recording. Without a manifest, a file counts as changed if it
     /// was written since, or git has seen it go.
-    pub fn changes_since(&self, recorded: Recorded<'_>) -> ChangesSinceRecording {
+    pub fn changes_since(&self, recorded: RecordedState<'_>) -> ChangesSinceRecording {
         let time = recorded.time;
         let stored = recorded
             .manifest

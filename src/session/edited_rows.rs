@@ -21,7 +21,7 @@ struct Declaration<'a> {
 }
 
 /// The ways in which an earlier declaration can be a later one's origin, the surest first.
-const KINSHIPS: [fn(&Declaration<'_>, &Declaration<'_>) -> bool; 4] = [
+const ORIGIN_RULES: [fn(&Declaration<'_>, &Declaration<'_>) -> bool; 4] = [
     |old, new| old.file == new.file && old.lines == new.lines,
     |old, new| old.lines == new.lines,
     |old, new| old.file == new.file && old.key == new.key,
@@ -39,7 +39,7 @@ pub(super) fn edited_rows(files: &[Versions<'_>]) -> Vec<Vec<usize>> {
         earlier.extend(declarations(index, file.before));
         later.extend(declarations(index, file.now));
     }
-    for is_kin in KINSHIPS {
+    for is_kin in ORIGIN_RULES {
         later.retain(|new| {
             let Some(at) = earlier.iter().position(|old| is_kin(old, new)) else {
                 return true;

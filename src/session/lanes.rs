@@ -39,7 +39,7 @@ pub struct Mailbox<T> {
 }
 
 /// The sending end of a mailbox, for another thread.
-pub struct Address<T> {
+pub struct MailboxSender<T> {
     sender: Sender<T>,
     lanes: Lanes,
 }
@@ -48,10 +48,10 @@ pub struct Address<T> {
 pub struct Background<T> {
     /// The last value that was computed, which may be outdated.
     value: Option<T>,
-    question: Question<T>,
+    question: ComputeState<T>,
 }
 
-enum Question<T> {
+enum ComputeState<T> {
     Unasked,
     /// A worker is computing the value. Each request has its own mailbox, so the answer to an
     /// earlier one is dropped.
@@ -119,8 +119,8 @@ impl<T> Default for Mailbox<T> {
 }
 
 impl<T> Mailbox<T> {
-    pub fn address(&self, lanes: &Lanes) -> Address<T> {
-        Address {
+    pub fn address(&self, lanes: &Lanes) -> MailboxSender<T> {
+        MailboxSender {
             sender: self.sender.clone(),
             lanes: lanes.clone(),
         }
@@ -132,7 +132,7 @@ impl<T> Mailbox<T> {
     }
 }
 
-impl<T: Send + 'static> Address<T> {
+impl<T: Send + 'static> MailboxSender<T> {
     pub fn send(&self, letter: T) {
         let sender = self.sender.clone();
         let delivery = move || drop(sender.send(letter));
@@ -144,7 +144,7 @@ impl<T> Default for Background<T> {
     fn default() -> Self {
         Self {
             value: None,
-            question: Question::Unasked,
+            question: ComputeState::Unasked,
         }
     }
 }
@@ -156,7 +156,7 @@ impl<T: Send + 'static> Background<T> {
 
     /// Marks the value as outdated. It stays until a new one is ready.
     pub fn outdate(&mut self) {
-        self.question = Question::Unasked;
+        self.question = ComputeState::Unasked;
     }
 
     /// Drops the value, for when its ids no longer mean anything.
@@ -165,30 +165,30 @@ impl<T: Send + 'static> Background<T> {
     }
 
     pub fn is_current(&self) -> bool {
-        matches!(self.question, Question::Answered)
+        matches!(self.question, ComputeState::Answered)
     }
 
     pub fn is_unasked(&self) -> bool {
-        matches!(self.question, Question::Unasked)
+        matches!(self.question, ComputeState::Unasked)
     }
 
     pub fn ask(&mut self, lanes: &Lanes, lane: Lane, compute: impl FnOnce() -> T + Send + 'static) {
         let mailbox = Mailbox::default();
         let address = mailbox.address(lanes);
-        self.question = Question::Asked(mailbox);
+        self.question = ComputeState::Asked(mailbox);
         lanes.start(lane, move || address.send(compute()));
     }
 
     /// Takes the worker's result, and says whether it has just come.
     pub fn receive(&mut self) -> bool {
-        let Question::Asked(mailbox) = &self.question else {
+        let ComputeState::Asked(mailbox) = &self.question else {
             return false;
         };
         let Some(answer) = mailbox.take() else {
             return false;
         };
         self.value = Some(answer);
-        self.question = Question::Answered;
+        self.question = ComputeState::Answered;
         true
     }
 }

@@ -12,19 +12,19 @@ use super::state::{Session, Settings};
 use crate::analysis::Delta;
 use crate::base::paths;
 use crate::model::Level;
-use crate::store::{Choices, mutants};
-use crate::workspace::{Changes, Generated, Loaded, Loader, Scope, Warning, Watcher};
+use crate::store::{DropsAndPins, mutants};
+use crate::workspace::{Changes, Generated, Loaded, Loader, SearchScope, Warning, Watcher};
 
 const LOAD: Lane = Lane::named("load");
 const PREPARE: Lane = Lane::named("prepare");
 
 /// The wait before an unreadable report is read again, as it may have been half written.
-const PATIENCE: Duration = Duration::from_millis(150);
+const RETRY_DELAY: Duration = Duration::from_millis(150);
 
 pub struct Live {
     lanes: Lanes,
-    mailbox: Mailbox<Letter>,
-    scope: Scope,
+    mailbox: Mailbox<WorkerMessage>,
+    scope: SearchScope,
     /// The file watcher, which is kept here because dropping it stops it.
     watcher: Option<Watcher>,
     is_polling: bool,
@@ -35,14 +35,14 @@ pub struct Live {
     loader: Option<Loader>,
     /// What the next load is to do, if one is wanted.
     reloads: Vec<Reload>,
-    last_ticket: Ticket,
+    last_ticket: LoadId,
     percent: u8,
     /// What the next session is made of.
-    recipe: Recipe,
+    recipe: SessionInputs,
     preparation: Preparation,
     session: Session,
     /// The ticket of the load that `session` was made from.
-    reached: Ticket,
+    reached: LoadId,
 }
 
 /// What a load does besides reading what has changed.
@@ -59,18 +59,18 @@ pub enum Reload {
 
 /// The number of one request to load. See [`Live::has_reached`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Ticket {
+pub struct LoadId {
     number: u64,
 }
 
-pub enum News {
+pub enum LiveUpdate {
     Files {
         /// The Go files that were written.
         written: Vec<PathBuf>,
         /// The files among `written` that are new.
         created: Vec<PathBuf>,
         /// The load that will have their new text.
-        load: Ticket,
+        load: LoadId,
         /// Why watching gave way to polling, the one time that it does.
         polling: Option<String>,
     },
@@ -83,7 +83,7 @@ pub enum News {
     },
 }
 
-enum Letter {
+enum WorkerMessage {
     Watching(Watcher),
     Changes(Changes),
     Percent(u8),
@@ -94,15 +94,15 @@ enum Letter {
 #[derive(Clone)]
 struct Load {
     loaded: Arc<Loaded>,
-    ticket: Ticket,
+    ticket: LoadId,
 }
 
 #[derive(Clone)]
-struct Recipe {
+struct SessionInputs {
     /// The latest load. `None` until the first has ended.
     load: Option<Load>,
     settings: Settings,
-    choices: Arc<Choices>,
+    choices: Arc<DropsAndPins>,
     evidence_is_stale: bool,
 }
 
@@ -118,12 +118,17 @@ enum Preparation {
 struct Prepared {
     session: Session,
     delta: Delta,
-    ticket: Ticket,
+    ticket: LoadId,
 }
 
 impl Live {
     /// Starts with an empty session, until [`Self::watch`] or [`Self::reload`] has led to another.
-    pub fn new(loader: Loader, settings: Settings, choices: Arc<Choices>, lanes: &Lanes) -> Self {
+    pub fn new(
+        loader: Loader,
+        settings: Settings,
+        choices: Arc<DropsAndPins>,
+        lanes: &Lanes,
+    ) -> Self {
         let nothing = Loaded {
             root: loader.scope.root.clone(),
             ..Loaded::default()
@@ -141,17 +146,17 @@ impl Live {
             is_holding: false,
             loader: Some(loader),
             reloads: Vec::new(),
-            last_ticket: Ticket::default(),
+            last_ticket: LoadId::default(),
             percent: 0,
             session: Session::new(Arc::new(nothing), without_diff).with_choices(choices.clone()),
-            recipe: Recipe {
+            recipe: SessionInputs {
                 load: None,
                 settings,
                 choices,
                 evidence_is_stale: false,
             },
             preparation: Preparation::Idle,
-            reached: Ticket::default(),
+            reached: LoadId::default(),
         }
     }
 
@@ -161,13 +166,15 @@ impl Live {
         let scope = self.scope.clone();
         let report = self.reporter();
         let address = self.mailbox.address(&self.lanes);
-        std::thread::spawn(move || address.send(Letter::Watching(Watcher::start(scope, report))));
+        std::thread::spawn(move || {
+            address.send(WorkerMessage::Watching(Watcher::start(scope, report)))
+        });
     }
 
     /// A function with which any thread can report files that have changed.
     pub fn reporter(&self) -> impl Fn(Changes) + Send + use<> {
         let address = self.mailbox.address(&self.lanes);
-        move |changes| address.send(Letter::Changes(changes))
+        move |changes| address.send(WorkerMessage::Changes(changes))
     }
 
     /// The newest session.
@@ -194,7 +201,7 @@ impl Live {
     }
 
     /// Whether the session is of a load that began after the ticket was asked for.
-    pub fn has_reached(&self, ticket: Ticket) -> bool {
+    pub fn has_reached(&self, ticket: LoadId) -> bool {
         self.reached >= ticket
     }
 
@@ -203,7 +210,7 @@ impl Live {
         self.prepare();
     }
 
-    pub fn set_choices(&mut self, choices: &Arc<Choices>) {
+    pub fn set_choices(&mut self, choices: &Arc<DropsAndPins>) {
         if !Arc::ptr_eq(choices, &self.recipe.choices) {
             self.recipe.choices = choices.clone();
             self.prepare();
@@ -229,7 +236,7 @@ impl Live {
     }
 
     /// Loads now, or as soon as the load under way ends.
-    pub fn reload(&mut self, reload: Reload) -> Ticket {
+    pub fn reload(&mut self, reload: Reload) -> LoadId {
         self.reloads.push(reload);
         self.last_ticket.number += 1;
         self.start_load();
@@ -238,22 +245,22 @@ impl Live {
 
     /// Handles what the workers have sent, and gives the next news. After a wake-up, call it until
     /// it gives `None`.
-    pub fn receive(&mut self) -> Option<News> {
+    pub fn receive(&mut self) -> Option<LiveUpdate> {
         loop {
             match self.mailbox.take()? {
-                Letter::Watching(watcher) => {
+                WorkerMessage::Watching(watcher) => {
                     self.watcher = Some(watcher);
                     self.reload(Reload::Plain);
                 }
-                Letter::Percent(percent) => self.percent = self.percent.max(percent),
-                Letter::Loaded { loader, load } => self.finish_load(*loader, load),
-                Letter::Changes(changes) => return Some(self.follow(changes)),
-                Letter::Prepared(prepared) => return Some(self.adopt(*prepared)),
+                WorkerMessage::Percent(percent) => self.percent = self.percent.max(percent),
+                WorkerMessage::Loaded { loader, load } => self.finish_load(*loader, load),
+                WorkerMessage::Changes(changes) => return Some(self.follow(changes)),
+                WorkerMessage::Prepared(prepared) => return Some(self.adopt(*prepared)),
             }
         }
     }
 
-    fn follow(&mut self, changes: Changes) -> News {
+    fn follow(&mut self, changes: Changes) -> LiveUpdate {
         self.is_polling |= changes.polling.is_some();
         let evidence = mutants::files(&self.scope.root).map(|file| paths::absolute(&file));
         let is_only_evidence = changes.sources.is_empty()
@@ -266,7 +273,7 @@ impl Live {
         } else {
             self.reload(Reload::Written(changes.inputs));
         }
-        News::Files {
+        LiveUpdate::Files {
             written: changes.sources,
             created: changes.created,
             load: self.last_ticket,
@@ -288,9 +295,9 @@ impl Live {
             for reload in reloads {
                 reload.apply(&mut loader);
             }
-            let tell = |percent| address.send(Letter::Percent(percent));
-            let loaded = Arc::new(load_patiently(&mut loader, known.as_deref(), &tell));
-            address.send(Letter::Loaded {
+            let tell = |percent| address.send(WorkerMessage::Percent(percent));
+            let loaded = Arc::new(load_with_retry(&mut loader, known.as_deref(), &tell));
+            address.send(WorkerMessage::Loaded {
                 loader: Box::new(loader),
                 load: Load { loaded, ticket },
             });
@@ -323,7 +330,7 @@ impl Live {
         self.lanes.start(PREPARE, move || {
             let session = recipe.successor_of(&earlier, load.loaded);
             session.prepare();
-            address.send(Letter::Prepared(Box::new(Prepared {
+            address.send(WorkerMessage::Prepared(Box::new(Prepared {
                 delta: delta_between(&earlier, &session),
                 session,
                 ticket: load.ticket,
@@ -331,14 +338,14 @@ impl Live {
         });
     }
 
-    fn adopt(&mut self, prepared: Prepared) -> News {
+    fn adopt(&mut self, prepared: Prepared) -> LiveUpdate {
         let earlier = std::mem::replace(&mut self.session, prepared.session);
         self.lanes.free(earlier);
         self.reached = prepared.ticket;
         if std::mem::replace(&mut self.preparation, Preparation::Idle) == Preparation::Overtaken {
             self.prepare();
         }
-        News::Session {
+        LiveUpdate::Session {
             session: Box::new(self.session.clone()),
             delta: prepared.delta,
         }
@@ -357,7 +364,7 @@ impl Reload {
     }
 }
 
-impl Recipe {
+impl SessionInputs {
     fn successor_of(self, earlier: &Session, loaded: Arc<Loaded>) -> Session {
         let mut session = earlier
             .successor(loaded, self.settings)
@@ -371,7 +378,7 @@ impl Recipe {
 
 /// Loads, and tries once more if a report is newly unreadable. `known` has the last load's
 /// warnings, and is `None` for the first.
-fn load_patiently(
+fn load_with_retry(
     loader: &mut Loader,
     known: Option<&[Warning]>,
     tell: &(dyn Fn(u8) + Sync),
@@ -385,7 +392,7 @@ fn load_patiently(
     if !first.warnings.iter().any(is_new) {
         return first;
     }
-    std::thread::sleep(PATIENCE);
+    std::thread::sleep(RETRY_DELAY);
     let mut second = loader.load();
     second.parsed += first.parsed;
     second

@@ -1,7 +1,7 @@
 //! One consistent, immutable state: a recording, and all that is numbered like it.
 
 mod changed;
-mod diff;
+mod commit_diff;
 mod differences;
 mod drift;
 mod edited_rows;
@@ -11,10 +11,10 @@ mod live;
 mod state;
 
 pub use changed::{Changed, ensure_commit_exists};
-pub use diff::Since;
-pub use drift::{ChangesSinceRecording, Drift, Recorded};
-pub use live::{Live, News, Reload, Ticket};
+pub use commit_diff::CommitDiff;
+pub use drift::{ChangesSinceRecording, Drift, RecordedState};
+pub use live::{Live, LiveUpdate, LoadId, Reload};
 pub use state::{Session, Settings};
 
 pub use crate::gotool::GoArguments;
-pub use crate::store::Choices;
+pub use crate::store::DropsAndPins;

@@ -6,15 +6,15 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 
 use super::lazy::Lazy;
-use super::{Changed, Since};
-use crate::analysis::{Analysis, Evidence, FactMatrix, IgnoredCalls, WhatIf, Whereabouts};
+use super::{Changed, CommitDiff};
+use crate::analysis::{Analysis, Evidence, FactMatrix, FileLookup, IgnoredCalls, WhatIf};
 use crate::gotool::{GoArguments, Invocations, Toolchain, hash_of_lister};
 use crate::model::{
     Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId, TestSet,
 };
-use crate::source::State;
-use crate::store::mutants::{self, Builds, Current};
-use crate::store::{Choices, Store, reports};
+use crate::source::SourceState;
+use crate::store::mutants::{self, BuildFilter, CurrentProject};
+use crate::store::{DropsAndPins, Store, reports};
 use crate::syntax::TestCode;
 use crate::workspace::Loaded;
 
@@ -37,14 +37,14 @@ pub struct Session {
     loaded: Arc<Loaded>,
     settings: Settings,
     analysis: Arc<Analysis>,
-    since: Lazy<Since>,
+    since: Lazy<CommitDiff>,
     changed: Lazy<Changed>,
     evidence: Lazy<Evidence>,
     facts: Arc<OnceLock<Arc<FactMatrix>>>,
     /// The code of each package's tests, in their order.
     test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
     /// The user's pins and drops. They go by name, so they outlive any numbering.
-    choices: Lazy<Arc<Choices>>,
+    choices: Lazy<Arc<DropsAndPins>>,
     pins: Lazy<TestSet>,
     after_drops: Lazy<AfterDrops>,
 }
@@ -87,7 +87,7 @@ impl Session {
     }
 
     /// This session with other choices in place of the stored ones.
-    pub fn with_choices(&self, choices: Arc<Choices>) -> Self {
+    pub fn with_choices(&self, choices: Arc<DropsAndPins>) -> Self {
         Self {
             choices: Lazy::known(choices),
             pins: Lazy::default(),
@@ -163,12 +163,12 @@ impl Session {
     }
 
     /// The differences from the commit of `--since`. `None` if no commit was named.
-    pub fn since(&self) -> Result<Option<&Since>> {
+    pub fn since(&self) -> Result<Option<&CommitDiff>> {
         let Some(reference) = &self.settings.since else {
             return Ok(None);
         };
         self.since
-            .get(|| Since::new(&self.loaded, reference))
+            .get(|| CommitDiff::new(&self.loaded, reference))
             .map(Some)
     }
 
@@ -184,10 +184,10 @@ impl Session {
 
     /// What the tests did on altered code, as far as that still holds.
     pub fn evidence(&self) -> Result<&Evidence> {
-        self.evidence.get(|| self.read_evidence(Builds::Any))
+        self.evidence.get(|| self.read_evidence(BuildFilter::Any))
     }
 
-    pub fn read_evidence(&self, builds: Builds<'_>) -> Result<Evidence> {
+    pub fn read_evidence(&self, builds: BuildFilter<'_>) -> Result<Evidence> {
         let mut evidence =
             self.with_current(|current| mutants::read(current, &self.loaded.inputs, builds))?;
         if !evidence.files.is_empty() {
@@ -201,16 +201,16 @@ impl Session {
     }
 
     /// Calls `work` with the current sources and tests, which stored evidence is checked against.
-    pub fn with_current<T>(&self, work: impl FnOnce(Current<'_>) -> T) -> T {
+    pub fn with_current<T>(&self, work: impl FnOnce(CurrentProject<'_>) -> T) -> T {
         let text_of = |file: FileId| {
             let source = self.loaded.sources.open(file);
-            if source.state == State::Found {
+            if source.state == SourceState::Found {
                 source.text.clone()
             } else {
                 None
             }
         };
-        work(Current {
+        work(CurrentProject {
             root: &self.loaded.root,
             suite: self.suite(),
             digests: &|package| self.digests(package),
@@ -234,9 +234,9 @@ impl Session {
                     .position(|file| file.recorded.path == name)
             };
             match loaded.coverage.find_file(name).or_else(by_path) {
-                Some(file) => Whereabouts::Recorded(file),
-                None if loaded.excluded.contains(name) => Whereabouts::Excluded,
-                None => Whereabouts::Unknown,
+                Some(file) => FileLookup::Recorded(file),
+                None if loaded.excluded.contains(name) => FileLookup::Excluded,
+                None => FileLookup::Unknown,
             }
         };
         Arc::new(FactMatrix::new(self.suite(), gathered, find_file))
@@ -258,9 +258,9 @@ impl Session {
             .collect()
     }
 
-    pub fn choices(&self) -> Result<&Arc<Choices>> {
+    pub fn choices(&self) -> Result<&Arc<DropsAndPins>> {
         self.choices
-            .get(|| Choices::read(&self.loaded.root).map(Arc::new))
+            .get(|| DropsAndPins::read(&self.loaded.root).map(Arc::new))
     }
 
     /// The tests that were pinned in the explorer.
@@ -347,9 +347,9 @@ mod tests {
         }]
         .into();
         let plain = Session::new(loaded.clone(), Settings::default());
-        let leaves = plain.with_choices(Arc::new(Choices {
+        let leaves = plain.with_choices(Arc::new(DropsAndPins {
             pinned,
-            ..Choices::default()
+            ..DropsAndPins::default()
         }));
         assert!(leaves.has_same_ids(&plain));
         assert_eq!(Vec::from_iter(leaves.pins().unwrap()), [TestId::new(2)]);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::base::disk::files_in;
 use crate::base::paths;
-use crate::format::{Blob, Packed, limits};
+use crate::format::{Blob, EmbeddedSources, limits};
 use crate::model::{RecordedFile, Report};
 
 #[derive(Clone, Debug)]
@@ -27,7 +27,7 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn new(label: &str, packed: Packed) -> Self {
+    pub fn new(label: &str, packed: EmbeddedSources) -> Self {
         let mut outline = Report {
             uncounted: true,
             ..packed.blocks
@@ -83,7 +83,7 @@ impl Origin {
 
     pub fn describe(&self) -> String {
         match self {
-            Self::Disk(path) => paths::shown(path),
+            Self::Disk(path) => paths::for_display(path),
             Self::Bundled(bundle, _) => format!("inside {}", bundle.label),
         }
     }

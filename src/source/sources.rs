@@ -15,14 +15,14 @@ use crate::syntax::SourceText;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, Serialize)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum State {
+pub enum SourceState {
     Found,
     /// The file is no longer the text that was recorded.
     Stale,
     Missing,
 }
 
-impl State {
+impl SourceState {
     pub fn name(self) -> &'static str {
         self.into()
     }
@@ -30,7 +30,7 @@ impl State {
 
 #[derive(Clone, Debug)]
 pub struct Source {
-    pub state: State,
+    pub state: SourceState,
     pub text: Option<Arc<SourceText>>,
     /// Whether `text` is the one that the blocks were recorded from. A stale file's can be, from a stored copy.
     pub fits: bool,
@@ -82,10 +82,10 @@ impl Sources {
     }
 
     /// A file's state, where it is known without reading anything.
-    pub fn known_state(&self, file: FileId) -> Option<State> {
+    pub fn known_state(&self, file: FileId) -> Option<SourceState> {
         match self.opened[file].get() {
             Some(source) => Some(source.state),
-            None => self.origins[file].is_none().then_some(State::Missing),
+            None => self.origins[file].is_none().then_some(SourceState::Missing),
         }
     }
 
@@ -95,11 +95,11 @@ impl Sources {
         let shared = |bytes| Arc::new(SourceText::new(bytes));
         let text = self.origin(file).and_then(Origin::read).map(shared);
         let state = match &text {
-            Some(text) if fits(text, recorded, self.coverage.blocks_of(file)) => State::Found,
-            Some(_) => State::Stale,
-            None => State::Missing,
+            Some(text) if fits(text, recorded, self.coverage.blocks_of(file)) => SourceState::Found,
+            Some(_) => SourceState::Stale,
+            None => SourceState::Missing,
         };
-        if state == State::Found {
+        if state == SourceState::Found {
             return Source {
                 state,
                 text,

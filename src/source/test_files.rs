@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::origin::Origin;
-use super::test_site::{Found, TestSite};
+use super::test_site::{SiteMatch, TestSite};
 use crate::base::paths;
 use crate::syntax::{Certainty, SourceText, TestIndex};
 
@@ -65,9 +65,9 @@ impl TestFiles {
     /// Finds where a test is written. `levels` is its name and those of its subtests, outermost
     /// first. `may_exist` may rule out that a test of some full name ran, which settles more
     /// places.
-    pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> Found {
+    pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> SiteMatch {
         let Some(place) = self.index.find(levels, may_exist) else {
-            return Found::Nowhere;
+            return SiteMatch::Nowhere;
         };
         let file = &self.files[place.file];
         let site = TestSite {
@@ -80,8 +80,8 @@ impl TestFiles {
             keep: place.keep,
         };
         match place.certainty {
-            Certainty::Exact => Found::Exact(site),
-            Certainty::Within => Found::Within(site),
+            Certainty::Exact => SiteMatch::Exact(site),
+            Certainty::Within => SiteMatch::Within(site),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::origin::Origin;
 use crate::base::paths;
-use crate::syntax::{Form, SourceText};
+use crate::syntax::{SourceText, TestForm};
 
 /// The values of `GOOS` and `GOARCH`.
 const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd \
@@ -13,7 +13,7 @@ const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js lin
     ppc64le riscv64 s390x wasm";
 
 #[derive(Clone, Debug)]
-pub enum Found {
+pub enum SiteMatch {
     Exact(TestSite),
     /// The name is computed or ambiguous. The site is a parent's, or makes other cases too.
     Within(TestSite),
@@ -24,7 +24,7 @@ pub enum Found {
 pub struct TestSite {
     pub origin: Origin,
     pub text: Arc<SourceText>,
-    pub form: Form,
+    pub form: TestForm,
     /// The bytes of the function, row or call.
     pub range: Range<usize>,
     /// The line of its name.
@@ -38,7 +38,7 @@ pub struct TestSite {
 /// A site that is good for showing, whether or not it is exact.
 pub type Definition = TestSite;
 
-impl Found {
+impl SiteMatch {
     pub fn nearest(self) -> Option<Definition> {
         match self {
             Self::Exact(site) | Self::Within(site) => Some(site),
@@ -50,7 +50,7 @@ impl Found {
 impl TestSite {
     /// The lines of the table row or `t.Run` call. `None` for a whole function.
     pub fn case(&self) -> Option<RangeInclusive<u32>> {
-        (self.form != Form::Function).then(|| self.text.lines_of(&self.range))
+        (self.form != TestForm::Function).then(|| self.text.lines_of(&self.range))
     }
 
     /// What limits the builds that have its file: a `//go:build` line, or a system in its name.
@@ -78,6 +78,6 @@ impl TestSite {
     pub fn path(&self) -> String {
         self.origin
             .on_disk()
-            .map_or_else(|| self.origin.path(), paths::shown)
+            .map_or_else(|| self.origin.path(), paths::for_display)
     }
 }

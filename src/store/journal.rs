@@ -35,7 +35,7 @@ pub enum Stage {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Deed {
+pub struct JournalEntry {
     pub tests: Vec<TestKey>,
     pub files: Vec<EditedFile>,
 }
@@ -93,7 +93,7 @@ pub fn description(root: &Path) -> Option<String> {
 /// The last finished deletion, or `None` if there is none or it cannot be read.
 pub fn last_deletion(root: &Path) -> Option<LastDeletion> {
     let store = Store::of(root);
-    let deed: Deed = Stage::Finished.file().read(&store.folder).or_empty().ok()?;
+    let deed: JournalEntry = Stage::Finished.file().read(&store.folder).or_empty().ok()?;
     let mut texts_before = BTreeMap::new();
     for (number, file) in deed.files.into_iter().enumerate() {
         let text = fs::read(Stage::Finished.backup(&store, number)).ok()?;
@@ -120,8 +120,8 @@ impl Journal {
         Ok(Self { store, _lock: lock })
     }
 
-    pub fn read(&self, stage: Stage) -> Result<Option<Deed>> {
-        let deed: Stored<Deed> = stage.file().read(&self.store.folder);
+    pub fn read(&self, stage: Stage) -> Result<Option<JournalEntry>> {
+        let deed: Stored<JournalEntry> = stage.file().read(&self.store.folder);
         deed.and_then(|deed| Stored::Found(Some(deed))).or_empty()
     }
 
@@ -141,7 +141,7 @@ impl Journal {
     }
 
     /// Moves a stage's folder among the earlier ones, and gives its new place.
-    pub fn keep(&self, stage: Stage) -> Result<Option<PathBuf>> {
+    pub fn archive(&self, stage: Stage) -> Result<Option<PathBuf>> {
         let folder = stage.folder(&self.store);
         if !folder.is_dir() {
             return Ok(None);
@@ -173,15 +173,15 @@ impl Journal {
 
     /// Makes an empty folder for the backups and drafts.
     pub fn prepare(&self) -> Result<()> {
-        self.keep(Stage::UnderWay)?;
+        self.archive(Stage::UnderWay)?;
         disk::make_folder(&Stage::UnderWay.folder(&self.store))
     }
 
     /// Writes the journal, which marks the deletion as under way. Its backups must all be there by
     /// then.
-    pub fn begin(&self, deed: &Deed) -> Result<()> {
+    pub fn begin(&self, deed: &JournalEntry) -> Result<()> {
         let file = Stage::UnderWay.file();
-        file.update(&self.store.lock()?, |stored: &mut Deed| {
+        file.update(&self.store.lock()?, |stored: &mut JournalEntry| {
             stored.clone_from(deed)
         })
     }
@@ -207,7 +207,7 @@ impl Journal {
     }
 
     fn advance(&self, from: Stage, to: Stage) -> Result<()> {
-        self.keep(to)?;
+        self.archive(to)?;
         move_folder(&from.folder(&self.store), &to.folder(&self.store))
     }
 }

@@ -59,7 +59,7 @@ impl Manifest {
     pub fn keep(&self, lock: &Lock, root: &Path) -> Result<String> {
         self.files.par_iter().try_for_each(|(name, hash)| {
             let is_wanted =
-                name.ends_with(".go") && !name.starts_with("vendor/") && !paths::leads_out(name);
+                name.ends_with(".go") && !name.starts_with("vendor/") && !paths::leaves_root(name);
             if is_wanted
                 && texts::read(&lock.store, hash).is_none()
                 && let Ok(bytes) = std::fs::read(root.join(name))

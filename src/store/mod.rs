@@ -1,7 +1,7 @@
 //! Everything below `.noren/`, and nothing else.
 
-mod choices;
-mod footprint;
+mod build_inputs;
+mod drops_and_pins;
 mod hashed;
 pub mod journal;
 mod layout;
@@ -15,8 +15,8 @@ pub mod tables;
 pub mod texts;
 pub mod versioned;
 
-pub use choices::Choices;
-pub use footprint::Footprint;
+pub use build_inputs::BuildInputs;
+pub use drops_and_pins::DropsAndPins;
 pub use layout::{Lock, Store};
 pub use mutant_ids::MutantIds;
 pub use versioned::Stored;

@@ -13,7 +13,7 @@ use super::{Lock, Store, Stored};
 use crate::base::disk;
 use crate::format::json::stored;
 use crate::format::{self, Content};
-use crate::model::{About, Report};
+use crate::model::{Report, ReportMetadata};
 
 /// How every report that noren writes begins.
 const OPENING: &[u8] = br#"{"noren":"#;
@@ -136,7 +136,7 @@ pub fn package_in(path: &Path) -> Option<String> {
 }
 
 /// What a report states about itself.
-pub fn about(path: &Path) -> Option<About> {
+pub fn about(path: &Path) -> Option<ReportMetadata> {
     opening_keys(path).or_else(|| match read(path) {
         Stored::Found(report) => Some(report.about),
         _ => None,

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::hashed;
 use super::{Lock, Store};
 use crate::base::hash::sha256;
-use crate::format::json::stored::{self, Listing, Table};
+use crate::format::json::stored::{self, CatalogueRanges, Table};
 use crate::model::Report;
 
 /// The tables of the reports of one run. A list in each report would grow with the square of a project's size.
@@ -74,7 +74,7 @@ impl Catalogue {
     }
 
     /// Where a report's tables are in this catalogue, or `None` if it lacks one.
-    pub(super) fn listing_of(&self, report: &Report) -> Option<Listing> {
+    pub(super) fn listing_of(&self, report: &Report) -> Option<CatalogueRanges> {
         let mut stretches: Vec<[usize; 2]> = Vec::new();
         for file in report.files.indices() {
             let place = *self
@@ -85,7 +85,7 @@ impl Catalogue {
                 _ => stretches.push([place, 1]),
             }
         }
-        Some(Listing {
+        Some(CatalogueRanges {
             catalogue: self.hash.clone(),
             stretches,
         })
@@ -97,7 +97,11 @@ fn hashes_in(store: &Store, catalogue: &str) -> Option<Vec<String>> {
 }
 
 impl Cache {
-    pub(super) fn tables_of(&self, store: &Store, listing: &Listing) -> Result<Vec<Arc<Table>>> {
+    pub(super) fn tables_of(
+        &self,
+        store: &Store,
+        listing: &CatalogueRanges,
+    ) -> Result<Vec<Arc<Table>>> {
         let folder = store.tables_folder();
         let trouble = || {
             format!(

@@ -11,7 +11,6 @@ mod declarations;
 mod file;
 mod fixture;
 mod functions;
-mod leftovers;
 mod literals;
 mod moves;
 mod names;
@@ -26,11 +25,12 @@ mod tests;
 mod text;
 mod tokens;
 mod tree;
+mod unused;
 mod vocabulary;
 
 pub use cases::{
-    Age, Certainty, CodeReader, Entanglement, Extent, Form, History, Obstacle, Removal, Target,
-    TestCode, TestIndex, Wish,
+    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, Target, TestAges,
+    TestCode, TestForm, TestIndex, WhyNotDeletable,
 };
 pub use changes::{EditedFunction, Edits, FunctionEdit};
 pub use code::Code;
@@ -38,12 +38,12 @@ pub use comments::KEEP_MARK;
 pub use conditions::{Condition, routine_functions, surroundings};
 pub use declarations::package_name;
 pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};
-pub use leftovers::PackageNames;
 pub use moves::LineMoves;
 pub use outline::{
-    Access, Declaration, FileKind, Form as MentionForm, GoText, Kind, Mention, Outline, Shape,
-    Usage, outlines,
+    Access, Declaration, DeclarationKind, FileKind, GoText, Mention, MentionForm, Mutability,
+    Outline, Usage, outlines,
 };
 pub use spans::span_digests;
 pub use text::SourceText;
+pub use unused::PackageNames;
 pub use vocabulary::{Phrase, Vocabulary};

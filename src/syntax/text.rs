@@ -116,7 +116,7 @@ impl SourceText {
             let text = match grapheme {
                 "\t" => Cow::Owned(" ".repeat(tab_width - column % tab_width)),
                 "\u{feff}" => Cow::Borrowed(""),
-                _ => text::clean(grapheme),
+                _ => text::printable(grapheme),
             };
             let cell = Cell {
                 byte,

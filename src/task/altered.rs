@@ -7,18 +7,18 @@ use anyhow::Result;
 use super::setup::RerunSetup;
 use crate::analysis::Evidence;
 use crate::base::observer::Observer;
-use crate::gotool::graph::Graph;
+use crate::gotool::graph::ImportGraph;
 use crate::model::{FileId, PackageId};
-use crate::mutation::{Context, Limits, describe_build, footprint};
+use crate::mutation::{MutationContext, SandboxLimits, build_inputs, describe_build};
 use crate::sandbox::Enforcement;
 use crate::session::Session;
-use crate::store::Footprint;
-use crate::store::mutants::{self, Builds};
+use crate::store::BuildInputs;
+use crate::store::mutants::{self, BuildFilter};
 
 /// Stores the results of some packages.
 pub(super) struct Saver<'a> {
     session: &'a Session,
-    footprints: BTreeMap<PackageId, Footprint>,
+    footprints: BTreeMap<PackageId, BuildInputs>,
 }
 
 impl<'a> RerunSetup<'a> {
@@ -26,11 +26,11 @@ impl<'a> RerunSetup<'a> {
     pub fn read_evidence(&self) -> Result<Evidence> {
         let build_of =
             |package: &str| describe_build(&self.toolchain, &self.invocations.of(package));
-        self.session.read_evidence(Builds::Only(&build_of))
+        self.session.read_evidence(BuildFilter::Only(&build_of))
     }
 
-    pub fn graph(&self) -> Result<Graph> {
-        Graph::of(&self.toolchain, &self.invocations)
+    pub fn graph(&self) -> Result<ImportGraph> {
+        ImportGraph::of(&self.toolchain, &self.invocations)
     }
 
     /// The packages whose tests link any of some files.
@@ -47,12 +47,12 @@ impl<'a> RerunSetup<'a> {
 
     /// Makes a [`Saver`] for some packages. It must come before [`Self::start`], so that an edit
     /// made after the copy expires the results.
-    pub fn saver(&self, graph: &Graph, packages: &[PackageId]) -> Saver<'a> {
+    pub fn saver(&self, graph: &ImportGraph, packages: &[PackageId]) -> Saver<'a> {
         let suite = self.session.suite();
         let take = |&package: &PackageId| {
             (
                 package,
-                footprint(suite, &self.toolchain, &self.invocations, graph, package),
+                build_inputs(suite, &self.toolchain, &self.invocations, graph, package),
             )
         };
         Saver {
@@ -64,13 +64,13 @@ impl<'a> RerunSetup<'a> {
     /// Copies the project, and says how the tests of `packages` will run there.
     pub fn start<'c>(
         &'c self,
-        graph: &'c Graph,
+        graph: &'c ImportGraph,
         packages: &[PackageId],
-        limits: &Limits,
+        limits: &SandboxLimits,
         observer: Observer<'c>,
-    ) -> Result<Context<'c>> {
+    ) -> Result<MutationContext<'c>> {
         let suite = self.session.suite();
-        let context = Context::new(
+        let context = MutationContext::new(
             suite,
             &self.toolchain,
             &self.invocations,

@@ -8,12 +8,12 @@ use crate::base::observer::Observer;
 use crate::gotool::{GoArguments, Toolchain};
 use crate::query::Conclusion;
 use crate::record::program;
-pub use crate::record::program::Program;
+pub use crate::record::program::ProgramOptions;
 
 pub fn build(
     folder: &Path,
     mut arguments: GoArguments,
-    wanted: &Program,
+    wanted: &ProgramOptions,
     observer: Observer<'_>,
 ) -> Result<Conclusion> {
     let toolchain = Toolchain::find(&folder.join(arguments.take("C").unwrap_or_default()))?;

@@ -8,12 +8,12 @@ use anyhow::{Result, ensure};
 use crate::analysis::{Calls, Scopes};
 use crate::base::observer::Observer;
 use crate::git::Git;
-use crate::gotool::inspect::inspect_or_recall;
+use crate::gotool::inspect::inspect_cached;
 use crate::model::{CallGraph, FileId, GraphFile};
+use crate::project_files::ProjectFiles;
 use crate::session::Session;
 use crate::source::Origin;
 use crate::store::manifest::{is_code, is_module_file};
-use crate::survey::Survey;
 
 /// The environment variable whose value `off` does as `call_graph = false` does.
 const SWITCH_VARIABLE: &str = "NOREN_CALL_GRAPH";
@@ -49,13 +49,13 @@ fn calls(session: &Session, package: &str, observer: Observer<'_>) -> Result<Cal
     let root = &toolchain.project.root;
     let git = Git::open(root).ok();
     let sources = || {
-        let mut hashes = Survey::of(root, git.as_ref()).manifest().files;
+        let mut hashes = ProjectFiles::of(root, git.as_ref()).manifest().files;
         hashes.retain(|name, _| is_code(name) || is_module_file(name));
         format!("{hashes:?}")
     };
     let invocation = session.invocations(&toolchain).of(package);
     let packages = toolchain.project_patterns();
-    let graph: CallGraph = inspect_or_recall(
+    let graph: CallGraph = inspect_cached(
         &toolchain,
         "calls",
         &invocation,

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 
 use crate::model::{Suite, TestId, TestKey};
-use crate::session::Choices;
+use crate::session::DropsAndPins;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
 
 const SAVE: Lane = Lane::named("save");
@@ -16,15 +16,15 @@ const UNDO_STEPS: usize = 100;
 /// The dropped and pinned tests, with their undo history. It holds names and no ids, so it outlives
 /// every session, and it saves what is unsaved on `drop`.
 pub struct Chooser {
-    now: Arc<Choices>,
-    earlier: Vec<Arc<Choices>>,
+    now: Arc<DropsAndPins>,
+    earlier: Vec<Arc<DropsAndPins>>,
     saver: Arc<Saver>,
     lanes: Lanes,
     failures: Mailbox<anyhow::Error>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Choice {
+pub enum DropOrPin {
     Drop,
     Pin,
 }
@@ -38,23 +38,23 @@ pub enum Toggled {
 /// Stores the newest choices, so that it does not matter which thread gets there first.
 struct Saver {
     root: PathBuf,
-    newest: Mutex<Arc<Choices>>,
-    stored: Mutex<Arc<Choices>>,
+    newest: Mutex<Arc<DropsAndPins>>,
+    stored: Mutex<Arc<DropsAndPins>>,
 }
 
 impl Chooser {
     /// Starts from the stored choices.
     pub fn open(root: &Path, lanes: &Lanes) -> Result<Self> {
-        Ok(Self::starting_from(Choices::read(root)?, root, lanes))
+        Ok(Self::starting_from(DropsAndPins::read(root)?, root, lanes))
     }
 
     /// Starts with no choices, for when the stored ones cannot be read. Saving then fails too, and
     /// leaves them alone.
     pub fn empty(root: &Path, lanes: &Lanes) -> Self {
-        Self::starting_from(Choices::default(), root, lanes)
+        Self::starting_from(DropsAndPins::default(), root, lanes)
     }
 
-    fn starting_from(stored: Choices, root: &Path, lanes: &Lanes) -> Self {
+    fn starting_from(stored: DropsAndPins, root: &Path, lanes: &Lanes) -> Self {
         let now = Arc::new(stored);
         let saver = Saver {
             root: root.to_owned(),
@@ -70,7 +70,7 @@ impl Chooser {
         }
     }
 
-    pub fn choices(&self) -> &Arc<Choices> {
+    pub fn choices(&self) -> &Arc<DropsAndPins> {
         &self.now
     }
 
@@ -80,12 +80,12 @@ impl Chooser {
     }
 
     /// Drops or pins the tests, or takes that back if they all are. No test is both.
-    pub fn toggle(&mut self, choice: Choice, suite: &Suite, tests: &[TestId]) -> Toggled {
+    pub fn toggle(&mut self, choice: DropOrPin, suite: &Suite, tests: &[TestId]) -> Toggled {
         let keys = leaf_keys(suite, tests);
-        let mut choices = Choices::clone(&self.now);
+        let mut choices = DropsAndPins::clone(&self.now);
         let (own, other) = match choice {
-            Choice::Drop => (&mut choices.dropped, &mut choices.pinned),
-            Choice::Pin => (&mut choices.pinned, &mut choices.dropped),
+            DropOrPin::Drop => (&mut choices.dropped, &mut choices.pinned),
+            DropOrPin::Pin => (&mut choices.pinned, &mut choices.dropped),
         };
         let toggled = if keys.is_subset(own) {
             own.retain(|key| !keys.contains(key));
@@ -101,23 +101,23 @@ impl Chooser {
 
     /// Drops a plan's candidates, and no other test.
     pub fn apply_plan(&mut self, suite: &Suite, candidates: &[TestId]) {
-        self.choose(Choices {
+        self.choose(DropsAndPins {
             dropped: leaf_keys(suite, candidates),
             pinned: self.now.pinned.clone(),
         });
     }
 
     /// Takes back the drops, and once there are none, the pins. Says which.
-    pub fn reset(&mut self) -> Choice {
+    pub fn reset(&mut self) -> DropOrPin {
         if self.now.dropped.is_empty() {
-            self.choose(Choices::default());
-            return Choice::Pin;
+            self.choose(DropsAndPins::default());
+            return DropOrPin::Pin;
         }
-        self.choose(Choices {
+        self.choose(DropsAndPins {
             dropped: BTreeSet::new(),
             pinned: self.now.pinned.clone(),
         });
-        Choice::Drop
+        DropOrPin::Drop
     }
 
     /// Removes the drops of tests that were deleted. No undo brings them back.
@@ -136,7 +136,7 @@ impl Chooser {
         }
     }
 
-    fn choose(&mut self, choices: Choices) {
+    fn choose(&mut self, choices: DropsAndPins) {
         if *self.now == choices {
             return;
         }
@@ -147,7 +147,7 @@ impl Chooser {
         self.take_up(Arc::new(choices));
     }
 
-    fn take_up(&mut self, choices: Arc<Choices>) {
+    fn take_up(&mut self, choices: Arc<DropsAndPins>) {
         *lock(&self.saver.newest) = choices.clone();
         self.now = choices;
 
@@ -205,7 +205,7 @@ mod tests {
         fn deliver(&self, _: Job) {}
     }
 
-    fn describe(choices: &Choices) -> String {
+    fn describe(choices: &DropsAndPins) -> String {
         let names = |keys: &BTreeSet<TestKey>| keys.iter().map(|key| &key.name).join(" ");
         format!(
             "-[{}] +[{}]",
@@ -224,25 +224,28 @@ mod tests {
         assert!(!chooser.can_undo());
 
         assert_eq!(
-            chooser.toggle(Choice::Drop, &suite, &[a, b]),
+            chooser.toggle(DropOrPin::Drop, &suite, &[a, b]),
             Toggled::Chosen
         );
-        assert_eq!(chooser.toggle(Choice::Pin, &suite, &[b]), Toggled::Chosen);
+        assert_eq!(
+            chooser.toggle(DropOrPin::Pin, &suite, &[b]),
+            Toggled::Chosen
+        );
         assert_eq!(describe(chooser.choices()), "-[A/x A/y] +[B]");
         assert_eq!(
-            chooser.toggle(Choice::Drop, &suite, &[a]),
+            chooser.toggle(DropOrPin::Drop, &suite, &[a]),
             Toggled::TakenBack
         );
         chooser.apply_plan(&suite, &[a]);
-        assert_eq!(chooser.reset(), Choice::Drop);
-        assert_eq!(chooser.reset(), Choice::Pin);
+        assert_eq!(chooser.reset(), DropOrPin::Drop);
+        assert_eq!(chooser.reset(), DropOrPin::Pin);
         assert_eq!(describe(chooser.choices()), "-[] +[]");
 
         chooser.undo();
         chooser.undo();
         drop(chooser);
         assert_eq!(
-            describe(&Choices::read(root.path()).unwrap()),
+            describe(&DropsAndPins::read(root.path()).unwrap()),
             "-[A/x A/y] +[B]"
         );
     }

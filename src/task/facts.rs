@@ -9,7 +9,7 @@ use crate::base::observer::Observer;
 use crate::base::text::count;
 use crate::gotool::{Invocations, selector};
 use crate::model::{Facts, NodeId, Outcome, PackageId, TestId, TestSet};
-use crate::record::Gatherer;
+use crate::record::FactGatherer;
 use crate::session::Session;
 use crate::store::{Store, reports};
 
@@ -77,7 +77,7 @@ impl Gathered {
 
         let target_of = |package: &PackageId| session.loaded().packages[*package].target.clone();
         let targets = packages.iter().filter_map(target_of).collect();
-        let mut gatherer = Gatherer::new(&setup.toolchain, targets, observer);
+        let mut gatherer = FactGatherer::new(&setup.toolchain, targets, observer);
         for package in packages {
             observer.status(&format!("Recording the facts of {}…", name_of(package)));
             if let Err(error) =
@@ -95,7 +95,7 @@ impl Gathered {
         session: &Session,
         package: PackageId,
         invocations: &Invocations,
-        gatherer: &mut Gatherer<'_>,
+        gatherer: &mut FactGatherer<'_>,
     ) -> Result<()> {
         let suite = session.suite();
         let name = &suite.coverage.packages[package].name;

@@ -13,13 +13,16 @@ use crate::base::paths;
 use crate::base::text::{count, some_of};
 use crate::gotool::overlay::Replacements;
 use crate::model::{PackageId, TestId, TestSet};
-use crate::mutation::{Attempt, Build, Context, Limits, measure_baseline, try_replacements};
+use crate::mutation::{
+    BuildOptions, MutationContext, ReplacementResult, SandboxLimits, measure_baseline,
+    try_replacements,
+};
 use crate::query::Conclusion;
 use crate::query::gate::{self, DiffEvidence, Gate, Thresholds};
-use crate::query::mutants::Verdicts;
-use crate::query::new_tests::{Hearing, OnBase, Ruling, packages_at_stake};
+use crate::query::mutants::MutantResults;
+use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, packages_needing_facts};
 use crate::sandbox::Enforcement;
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 use crate::source::{is_passed_over, is_test_file};
 use crate::store::manifest::{is_code, is_module_file};
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
@@ -41,7 +44,7 @@ pub struct GateRequest<'a> {
     pub thresholds: Thresholds,
     pub rule: Rule,
     pub running: Running,
-    pub limits: Limits,
+    pub limits: SandboxLimits,
     /// An earlier recording, to find what was lost since.
     pub baseline: Option<&'a Session>,
 }
@@ -74,7 +77,7 @@ fn gather_for_diff(
         return Ok(None);
     };
     let judge_all_but = |old_tests: &TestSet| match request.rule {
-        Rule::Blocks => Ruling::by_blocks(session, old_tests),
+        Rule::Blocks => NewTestDecisions::by_blocks(session, old_tests),
         Rule::Facts => judge_by_facts(session, old_tests, request, observer),
     };
     let mut evidence = DiffEvidence {
@@ -96,7 +99,7 @@ fn try_mutants(
     session: &Session,
     request: &GateRequest<'_>,
     observer: Observer<'_>,
-) -> Result<Verdicts> {
+) -> Result<MutantResults> {
     let request = MutateRequest {
         running: request.running,
         limits: request.limits.clone(),
@@ -114,9 +117,9 @@ fn judge_by_facts(
     old_tests: &TestSet,
     request: &GateRequest<'_>,
     observer: Observer<'_>,
-) -> Result<Ruling> {
+) -> Result<NewTestDecisions> {
     let mut notes = Vec::new();
-    let packages = packages_at_stake(session, old_tests)?;
+    let packages = packages_needing_facts(session, old_tests)?;
     let gathered = gather(session, &packages, request.running, observer);
     if let Some(cause) = &gathered.trouble {
         notes.push(format!(
@@ -132,9 +135,9 @@ fn judge_by_facts(
     }
 
     let session = session.with_facts(&gathered.facts);
-    let hearing = Hearing::new(&session, old_tests, &gathered.not_passing)?;
+    let hearing = NewTestReview::new(&session, old_tests, &gathered.not_passing)?;
     let mut results = BTreeMap::new();
-    let suspects = hearing.suspects();
+    let suspects = hearing.tests_to_try_on_base();
     if !suspects.is_empty()
         && let Err(error) = try_on_base(&session, &suspects, request, observer, &mut results)
         && gathered.trouble.is_none()
@@ -145,9 +148,9 @@ fn judge_by_facts(
     }
     observer.ensure_not_cancelled()?;
     let on_base = |test: TestId| results.get(&test).copied().unwrap_or(OnBase::Unknown);
-    Ok(Ruling {
+    Ok(NewTestDecisions {
         notes,
-        ..hearing.rule(&on_base)
+        ..hearing.decide(&on_base)
     })
 }
 
@@ -221,7 +224,7 @@ fn try_on_base(
 /// Runs one package's tests on the base's code. Gives those that do not pass here on today's code,
 /// whose failure on the base would show nothing.
 fn try_package(
-    context: &Context<'_>,
+    context: &MutationContext<'_>,
     package: PackageId,
     tests: &TestSet,
     replacements: &Replacements,
@@ -230,7 +233,7 @@ fn try_package(
     let baseline = match measure_baseline(
         context,
         package,
-        Build::default(),
+        BuildOptions::default(),
         tests,
         &TestSet::default(),
     ) {
@@ -243,8 +246,8 @@ fn try_package(
         |tests: &TestSet, on_base: OnBase| results.extend(tests.iter().map(|test| (test, on_base)));
     if !passing.is_empty() {
         match try_replacements(context, package, &baseline, replacements)? {
-            Attempt::NotBuilt(_) => note(&passing, OnBase::DoesNotBuild),
-            Attempt::Ran { result, absent, .. } => {
+            ReplacementResult::NotBuilt(_) => note(&passing, OnBase::DoesNotBuild),
+            ReplacementResult::Ran { result, absent, .. } => {
                 note(&result.passed, OnBase::Passes);
                 note(&absent, OnBase::DoesNotBuild);
                 note(&result.killers(), OnBase::Fails);
@@ -255,7 +258,7 @@ fn try_package(
 }
 
 /// The changed files that go into the code under test, as sources or by `//go:embed`.
-fn changed_code<'a>(session: &Session, since: &'a Since) -> BTreeSet<&'a String> {
+fn changed_code<'a>(session: &Session, since: &'a CommitDiff) -> BTreeSet<&'a String> {
     let loaded = session.loaded();
     let files = loaded.coverage.files.indices();
     let embedding: Vec<String> = files

@@ -7,7 +7,6 @@ pub mod choose;
 pub mod delete;
 mod facts;
 pub mod gate;
-mod look;
 pub mod mutate;
 pub mod prune;
 pub mod rerun;
@@ -16,10 +15,11 @@ pub mod saves;
 mod setup;
 pub mod shared_data;
 pub mod unpack;
+mod unrecorded_run;
 pub mod verify;
 pub mod watch;
 
 pub use facts::Running;
 
-pub use crate::mutation::Limits;
+pub use crate::mutation::SandboxLimits;
 pub use crate::sandbox::{Enforcement, Policy};

@@ -7,9 +7,9 @@ use super::facts::{Running, gather};
 use super::verify::verify_advice;
 use crate::base::observer::Observer;
 use crate::model::TestSet;
-use crate::mutation::Limits;
+use crate::mutation::SandboxLimits;
 use crate::query::deletion::{self, Deletion};
-use crate::query::prune::{self, Note, Pruning, Selection, Terms};
+use crate::query::prune::{self, Note, PruneOptions, Pruning, TestsToDelete};
 use crate::query::scope::Scope;
 use crate::query::{Conclusion, Doubt, freshness};
 use crate::session::Session;
@@ -17,16 +17,16 @@ use crate::session::Session;
 pub struct PruneRequest {
     pub scope: Scope,
     pub keep: Vec<Regex>,
-    pub selection: Selection,
+    pub selection: TestsToDelete,
     pub running: Running,
     /// The limits for trying mutants and past bugs first. Without them, none is tried.
-    pub verify: Option<Limits>,
+    pub verify: Option<SandboxLimits>,
 }
 
 pub struct Pruned {
     /// The given session, with the evidence that was gathered. Its ids are the same.
     pub session: Session,
-    pub terms: Terms,
+    pub options: PruneOptions,
     pub pruning: Pruning,
     /// The candidates that mutants were tried on, and showed no difference in.
     pub checked: TestSet,
@@ -41,7 +41,7 @@ pub struct Pruned {
 impl Pruned {
     /// Plans the deletion of the selected tests.
     pub fn deletion(&self) -> Result<Deletion> {
-        let mut deletion = deletion::plan(&self.session, &self.terms, &self.pruning)?;
+        let mut deletion = deletion::plan(&self.session, &self.options, &self.pruning)?;
         let troubles = self
             .notes
             .iter()
@@ -55,7 +55,7 @@ impl Pruned {
 /// fit the recording, or stored data cannot be read.
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
     let tests = request.scope.tests(session)?;
-    let mut terms = Terms::for_advice(session, tests, &request.keep, request.selection)?;
+    let mut terms = PruneOptions::for_advice(session, tests, &request.keep, request.selection)?;
     let gathered = gather(session, &terms.packages(session), request.running, observer);
     if let Err(error) = gathered.keep(session) {
         observer.notice(&format!("The facts were not stored: {error:#}"));
@@ -98,7 +98,7 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         is_cut_short: !new_doubts.is_empty(),
         conclusion: Conclusion::of_doubts([terms.doubts.clone(), unplaced, new_doubts].concat()),
         session,
-        terms,
+        options: terms,
         pruning,
         checked,
         notes,

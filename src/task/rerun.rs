@@ -4,15 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::look::Look;
 use super::run::{NoTests, RunOutcome, ensure_runs_tests};
 use super::setup::{RecordedRunFlag, RerunSetup};
+use super::unrecorded_run::UnrecordedRun;
 use crate::base::observer::Observer;
 use crate::gotool::{Filter, Invocation, NO_TEST, packages, selector};
 use crate::model::{Outcome, PackageId, TestKey, TestSet};
 use crate::query::affected::Impact;
 use crate::query::{Conclusion, Doubt};
-use crate::record::{self, Expected, LeftOut, Recorder, Request, Run, Wanted};
+use crate::record::{
+    self, ExpectedTest, OmittedTests, RecordRequest, Recorder, RunSummary, WantedProbes,
+};
 use crate::session::Session;
 use crate::workspace::Loaded;
 
@@ -20,9 +22,9 @@ use crate::workspace::Loaded;
 #[derive(Clone, Debug)]
 pub struct Rerun {
     batches: BTreeSet<Batch>,
-    occasion: Occasion,
+    trigger: Trigger,
     /// The tests that must be seen to run, for the change to count as tested.
-    expected: Vec<Expected>,
+    expected: Vec<ExpectedTest>,
     /// The recorded packages whose tests `go` cannot run.
     out_of_reach: Vec<String>,
 }
@@ -36,9 +38,9 @@ pub enum Basis {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Occasion {
-    Asked,
-    AskedForFacts,
+enum Trigger {
+    Requested,
+    RequestedWithFacts,
     /// An early run of the tests that failed last time. It is not stored, as the rest of the
     /// affected tests follows.
     FailedBefore,
@@ -77,7 +79,7 @@ impl Rerun {
         };
         Self {
             batches: BTreeSet::from([all]),
-            occasion: Occasion::Asked,
+            trigger: Trigger::Requested,
             expected: Vec::new(),
             out_of_reach: Vec::new(),
         }
@@ -85,7 +87,7 @@ impl Rerun {
 
     pub fn everything_with_facts() -> Self {
         Self {
-            occasion: Occasion::AskedForFacts,
+            trigger: Trigger::RequestedWithFacts,
             ..Self::everything()
         }
     }
@@ -101,7 +103,7 @@ impl Rerun {
                 target: Target::of(session.loaded(), batch.package),
                 pattern: batch.pattern,
             });
-        Self::of(batches.collect(), Occasion::Asked)
+        Self::of(batches.collect(), Trigger::Requested)
     }
 
     /// A rerun of whole packages. `None` if there are none.
@@ -110,7 +112,7 @@ impl Rerun {
             target: Target::Package(package),
             pattern: None,
         });
-        Self::of(batches.collect(), Occasion::Asked)
+        Self::of(batches.collect(), Trigger::Requested)
     }
 
     pub fn after_saving(session: &Session, impact: &Impact) -> Option<Self> {
@@ -121,10 +123,10 @@ impl Rerun {
                 pattern: Some(NO_TEST.to_owned()),
             };
             let batches = impact.misses_a_package(session).then_some(build);
-            return Self::of(BTreeSet::from_iter(batches), Occasion::Saved);
+            return Self::of(BTreeSet::from_iter(batches), Trigger::Saved);
         };
         Some(Self {
-            occasion: Occasion::Saved,
+            trigger: Trigger::Saved,
             ..rerun
         })
     }
@@ -144,7 +146,7 @@ impl Rerun {
             return None;
         }
         Some(Self {
-            occasion: Occasion::FailedBefore,
+            trigger: Trigger::FailedBefore,
             ..Self::of_tests(session, &failed)?
         })
     }
@@ -175,16 +177,16 @@ impl Rerun {
         }
         Some(Self {
             batches,
-            occasion: Occasion::Impact(basis),
+            trigger: Trigger::Impact(basis),
             expected: impact.expected(session),
             out_of_reach,
         })
     }
 
-    fn of(batches: BTreeSet<Batch>, occasion: Occasion) -> Option<Self> {
+    fn of(batches: BTreeSet<Batch>, occasion: Trigger) -> Option<Self> {
         (!batches.is_empty()).then_some(Self {
             batches,
-            occasion,
+            trigger: occasion,
             expected: Vec::new(),
             out_of_reach: Vec::new(),
         })
@@ -193,9 +195,9 @@ impl Rerun {
     /// Runs and records the tests. It is an error only if the session's own flags are bad.
     pub fn run(&self, session: &Session, observer: Observer<'_>) -> Result<RunOutcome> {
         ensure_runs_tests(&session.settings().go_flags)?;
-        let no_tests = match self.occasion {
-            Occasion::Asked | Occasion::AskedForFacts => NoTests::Doubtful,
-            Occasion::FailedBefore | Occasion::Saved | Occasion::Impact(_) => NoTests::Fine,
+        let no_tests = match self.trigger {
+            Trigger::Requested | Trigger::RequestedWithFacts => NoTests::Doubtful,
+            Trigger::FailedBefore | Trigger::Saved | Trigger::Impact(_) => NoTests::Fine,
         };
         let mut result = self.record(session, observer);
         if let Ok(run) = &result
@@ -217,18 +219,22 @@ impl Rerun {
     }
 
     /// Runs the tests, and stores nothing.
-    pub(super) fn look(&self, session: &Session, observer: Observer<'_>) -> Result<Look> {
+    pub(super) fn run_unrecorded(
+        &self,
+        session: &Session,
+        observer: Observer<'_>,
+    ) -> Result<UnrecordedRun> {
         // Only the recorder can choose among a framework's cases.
         if session.suite().has_frameworks() {
             let run = self.record(session, observer)?;
-            return Ok(Look {
+            return Ok(UnrecordedRun {
                 passed: run.counts.passed,
                 is_unclear: run.interrupted || !run.errors.is_empty(),
                 failed: run.failures.into_iter().map(|test| test.name).collect(),
             });
         }
         let setup = RerunSetup::new(session, RecordedRunFlag::Dropped)?;
-        let mut look = Look::default();
+        let mut look = UnrecordedRun::default();
         for mut group in self.groups(&setup)? {
             if group.pattern.as_deref() != Some(NO_TEST) {
                 group.invocation.set_packages(group.packages);
@@ -263,26 +269,26 @@ impl Rerun {
         (wider.batches != self.batches).then_some(wider)
     }
 
-    fn record(&self, session: &Session, observer: Observer<'_>) -> Result<Run> {
-        let run_flag = match self.occasion {
+    fn record(&self, session: &Session, observer: Observer<'_>) -> Result<RunSummary> {
+        let run_flag = match self.trigger {
             // A test that was never recorded may be affected too.
-            Occasion::Saved | Occasion::Impact(_) => RecordedRunFlag::Dropped,
+            Trigger::Saved | Trigger::Impact(_) => RecordedRunFlag::Dropped,
             _ => RecordedRunFlag::Repeated,
         };
         let setup = RerunSetup::new(session, run_flag)?;
         let toolchain = &setup.toolchain;
-        let recorder = Recorder::InProcess(Wanted {
-            orders: session.suite().has_orders(),
-            facts: match self.occasion {
-                Occasion::AskedForFacts => true,
-                Occasion::Asked => session.suite().has_facts(),
+        let recorder = Recorder::InProcess(WantedProbes {
+            pairs: session.suite().has_orders(),
+            facts: match self.trigger {
+                Trigger::RequestedWithFacts => true,
+                Trigger::Requested => session.suite().has_facts(),
                 // An edit renumbers the probes, so every package would be compiled again.
-                Occasion::FailedBefore | Occasion::Saved | Occasion::Impact(_) => false,
+                Trigger::FailedBefore | Trigger::Saved | Trigger::Impact(_) => false,
             },
         });
-        let left_out = match self.occasion {
-            Occasion::Saved | Occasion::Impact(Basis::Project) => LeftOut::Unaffected,
-            _ => LeftOut::Unknown,
+        let left_out = match self.trigger {
+            Trigger::Saved | Trigger::Impact(Basis::Project) => OmittedTests::Unaffected,
+            _ => OmittedTests::Unknown,
         };
 
         let groups = self.groups(&setup)?;
@@ -303,7 +309,7 @@ impl Rerun {
         {
             let chosen = Filter::new(pattern.as_deref(), None);
             let mut expected = self.expected.clone();
-            expected.retain(|Expected { test, .. }| {
+            expected.retain(|ExpectedTest { test, .. }| {
                 packages.contains(&test.package) && chosen.admits(&test.name)
             });
             invocation.set_packages(if is_all_alike {
@@ -311,7 +317,7 @@ impl Rerun {
             } else {
                 packages
             });
-            requests.push(Request {
+            requests.push(RecordRequest {
                 invocation,
                 recorder,
                 left_out,
@@ -319,11 +325,11 @@ impl Rerun {
                 shard: None,
             });
         }
-        if !matches!(self.occasion, Occasion::FailedBefore | Occasion::Saved) {
+        if !matches!(self.trigger, Trigger::FailedBefore | Trigger::Saved) {
             return record::run_all(toolchain, &requests, observer);
         }
-        let rehearsal = record::rehearse(toolchain, &requests, observer)?;
-        if self.occasion == Occasion::FailedBefore || rehearsal.run.interrupted {
+        let rehearsal = record::run_unsaved(toolchain, &requests, observer)?;
+        if self.trigger == Trigger::FailedBefore || rehearsal.run.interrupted {
             return Ok(rehearsal.run);
         }
         rehearsal.save()

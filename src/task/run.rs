@@ -10,8 +10,8 @@ use crate::base::paths;
 use crate::base::shard::Shard;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::query::{Conclusion, Doubt};
-use crate::record::{self, LeftOut, Request};
-pub use crate::record::{Failure, Recorder, Run, Wanted};
+use crate::record::{self, OmittedTests, RecordRequest};
+pub use crate::record::{Recorder, RunSummary, TestFailure, WantedProbes};
 
 /// A run with the flags that the user gives, and no recorded ones.
 pub struct RunRequest {
@@ -25,7 +25,7 @@ pub struct RunRequest {
 }
 
 pub struct RunOutcome {
-    pub run: Run,
+    pub run: RunSummary,
     pub conclusion: Conclusion,
 }
 
@@ -42,7 +42,7 @@ impl RunRequest {
         Ok(Self {
             folder: paths::absolute(&folder.join(arguments.take("C").unwrap_or_default())),
             arguments,
-            recorder: Recorder::InProcess(Wanted::default()),
+            recorder: Recorder::InProcess(WantedProbes::default()),
             shard: None,
             expected_failure: None,
         })
@@ -51,10 +51,10 @@ impl RunRequest {
 
 pub fn run(request: &RunRequest, observer: Observer<'_>) -> RunOutcome {
     let result = Toolchain::find(&request.folder).and_then(|toolchain| {
-        let recording = Request {
+        let recording = RecordRequest {
             invocation: toolchain.resolve(&request.arguments),
             recorder: request.recorder,
-            left_out: LeftOut::Unknown,
+            left_out: OmittedTests::Unknown,
             expected: Vec::new(),
             shard: request.shard,
         };
@@ -74,10 +74,14 @@ pub(super) fn ensure_runs_tests(arguments: &GoArguments) -> Result<()> {
 }
 
 impl RunOutcome {
-    pub(super) fn of(result: Result<Run>, no_tests: NoTests, expected: Option<&Regex>) -> Self {
-        let run = result.unwrap_or_else(|error| Run {
+    pub(super) fn of(
+        result: Result<RunSummary>,
+        no_tests: NoTests,
+        expected: Option<&Regex>,
+    ) -> Self {
+        let run = result.unwrap_or_else(|error| RunSummary {
             errors: vec![format!("{error:#}")],
-            ..Run::default()
+            ..RunSummary::default()
         });
         Self {
             conclusion: conclude(&run, no_tests, expected),
@@ -86,7 +90,7 @@ impl RunOutcome {
     }
 }
 
-fn conclude(run: &Run, no_tests: NoTests, expected: Option<&Regex>) -> Conclusion {
+fn conclude(run: &RunSummary, no_tests: NoTests, expected: Option<&Regex>) -> Conclusion {
     if run
         .failures
         .iter()
@@ -112,7 +116,7 @@ fn conclude(run: &Run, no_tests: NoTests, expected: Option<&Regex>) -> Conclusio
     })
 }
 
-fn fits(failure: &Failure, pattern: &Regex) -> bool {
+fn fits(failure: &TestFailure, pattern: &Regex) -> bool {
     pattern.is_match(&failure.name)
         || pattern.is_match(&format!("{}.{}", failure.package, failure.name))
         || pattern.is_match(&failure.output)
@@ -121,39 +125,39 @@ fn fits(failure: &Failure, pattern: &Regex) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::record::Counts;
+    use crate::record::OutcomeCounts;
 
-    fn passing() -> Run {
-        Run {
-            counts: Counts {
+    fn passing() -> RunSummary {
+        RunSummary {
+            counts: OutcomeCounts {
                 passed: 1,
-                ..Counts::default()
+                ..OutcomeCounts::default()
             },
-            ..Run::default()
+            ..RunSummary::default()
         }
     }
 
     #[test]
     fn only_a_whole_run_of_some_tests_holds() {
-        let doubts = |run: Run| conclude(&run, NoTests::Doubtful, None).doubts().to_vec();
+        let doubts = |run: RunSummary| conclude(&run, NoTests::Doubtful, None).doubts().to_vec();
         assert_eq!(
             conclude(&passing(), NoTests::Doubtful, None),
             Conclusion::Holds
         );
         assert_eq!(
-            conclude(&Run::default(), NoTests::Fine, None),
+            conclude(&RunSummary::default(), NoTests::Fine, None),
             Conclusion::Holds
         );
-        assert_eq!(doubts(Run::default()), [Doubt::NoTestRan]);
+        assert_eq!(doubts(RunSummary::default()), [Doubt::NoTestRan]);
         assert_eq!(
-            doubts(Run {
+            doubts(RunSummary {
                 interrupted: true,
                 ..passing()
             }),
             [Doubt::Interrupted]
         );
         assert_eq!(
-            doubts(Run {
+            doubts(RunSummary {
                 errors: vec!["bad".to_owned()],
                 ..passing()
             }),
@@ -163,12 +167,12 @@ mod tests {
 
     #[test]
     fn a_failure_outweighs_any_doubt_unless_another_was_expected() {
-        let failure = Failure {
+        let failure = TestFailure {
             package: "m".to_owned(),
             name: "TestA".to_owned(),
-            ..Failure::default()
+            ..TestFailure::default()
         };
-        let run = Run {
+        let run = RunSummary {
             failures: vec![failure],
             interrupted: true,
             ..passing()

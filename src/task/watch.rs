@@ -5,28 +5,32 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::look::Look;
 use super::rerun::{Basis, Rerun};
 use super::run::RunOutcome;
+use super::unrecorded_run::UnrecordedRun;
 use crate::base::observer::{Observer, Progress};
 use crate::base::text::{count, some_of};
 use crate::query::affected::{Impact, with_every_file};
 use crate::session::{Session, Settings};
-use crate::workspace::{Loader, Options};
+use crate::workspace::{LoadOptions, Loader};
 
 /// The total test time below which tests first run unrecorded. Running them twice then costs less
 /// than a recording costs to build.
 const QUICK_SECONDS: f64 = 1.0;
 
-pub struct Saving {
+pub struct SavedFiles {
     /// The options that the explorer loads with.
-    pub options: Options,
+    pub options: LoadOptions,
     /// The files that were saved since the last run that came to its end.
     pub files: Vec<PathBuf>,
 }
 
 /// Runs and records the tests that the saved files affect. `None` if there is nothing to run.
-pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<Option<RunOutcome>> {
+pub fn run(
+    saving: &SavedFiles,
+    shown: &Session,
+    observer: Observer<'_>,
+) -> Result<Option<RunOutcome>> {
     let session = whole_project(&saving.options, shown)?;
     let mut impact = Impact::of(&session)?;
     impact.spare_unrecorded_packages(&saving.files);
@@ -38,7 +42,8 @@ pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<O
     let mut news = None;
     if let Some(first) = Rerun::of_last_failures(&session, &impact) {
         observer.status("Running what failed last time…");
-        news = of_last_failures(&first.look(&session, Observer::silent(observer.cancel))?);
+        news =
+            of_last_failures(&first.run_unrecorded(&session, Observer::silent(observer.cancel))?);
     } else {
         let tests = count(impact.tests(&session).len(), "affected test");
         observer.status(&format!("Running {tests}…"));
@@ -47,8 +52,8 @@ pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<O
         observer.notice(news);
     }
     if is_quick(&session, &impact) {
-        let tell = |progress: Progress<'_>| tell_behind(news.as_deref(), progress, observer);
-        let look = rerun.look(
+        let tell = |progress: Progress<'_>| report_progress(news.as_deref(), progress, observer);
+        let look = rerun.run_unrecorded(
             &session,
             Observer {
                 tell: &tell,
@@ -61,7 +66,7 @@ pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<O
         }
     }
 
-    let tell = |progress: Progress<'_>| tell_behind(news.as_deref(), progress, observer);
+    let tell = |progress: Progress<'_>| report_progress(news.as_deref(), progress, observer);
     let outcome = rerun.run(
         &session,
         Observer {
@@ -78,7 +83,7 @@ pub fn run(saving: &Saving, shown: &Session, observer: Observer<'_>) -> Result<O
 
 /// Runs what `noren impact --run` would. `None` if there is nothing to run.
 pub fn run_affected(
-    options: &Options,
+    options: &LoadOptions,
     shown: &Session,
     observer: Observer<'_>,
 ) -> Result<Option<RunOutcome>> {
@@ -89,8 +94,8 @@ pub fn run_affected(
 
 /// Loads the project's whole recording anew. What is on screen may hide files, be of other inputs,
 /// or be from before the last run.
-fn whole_project(options: &Options, shown: &Session) -> Result<Session> {
-    let options = Options {
+fn whole_project(options: &LoadOptions, shown: &Session) -> Result<Session> {
+    let options = LoadOptions {
         inputs: Vec::new(),
         ..with_every_file(options.clone())
     };
@@ -105,7 +110,7 @@ fn whole_project(options: &Options, shown: &Session) -> Result<Session> {
 }
 
 /// Passes progress on, but keeps `news` as the status once there is any.
-fn tell_behind(news: Option<&str>, progress: Progress<'_>, observer: Observer<'_>) {
+fn report_progress(news: Option<&str>, progress: Progress<'_>, observer: Observer<'_>) {
     if news.is_none() || matches!(progress, Progress::Notice(_)) {
         (observer.tell)(progress);
     }
@@ -128,7 +133,7 @@ fn is_quick(session: &Session, impact: &Impact) -> bool {
     seconds < QUICK_SECONDS && !suite.has_frameworks() && impact.unrecorded().next().is_none()
 }
 
-fn of_last_failures(look: &Look) -> Option<String> {
+fn of_last_failures(look: &UnrecordedRun) -> Option<String> {
     if !look.failed.is_empty() {
         let names = some_of(&look.failed, 2);
         return Some(format!("Still failing: {names}. Running the rest…"));
@@ -137,7 +142,7 @@ fn of_last_failures(look: &Look) -> Option<String> {
     (look.passed > 0 && !look.is_unclear).then(|| format!("Fixed {tests}. Running the rest…"))
 }
 
-fn of_all(look: &Look) -> Option<String> {
+fn of_all(look: &UnrecordedRun) -> Option<String> {
     if !look.failed.is_empty() {
         let names = some_of(&look.failed, 2);
         return Some(format!("{} failed: {names}. Recording…", look.failed.len()));

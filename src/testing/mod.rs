@@ -16,8 +16,8 @@ pub use self::embedding::{AMD64, ARM64, embedding_binary};
 pub use self::project::{MODULE, TestProject};
 pub use self::written_test::{OUTSIDE_TESTS, WrittenTest, ran};
 use crate::model::{
-    Block, BlockId, Counts, Coverage, Entry, FileId, Outcome, Part, Placement, RecordedFile,
-    Report, merge,
+    Block, BlockId, Counts, Coverage, DefaultPackage, Entry, FileId, MergeInput, Outcome,
+    RecordedFile, Report, merge,
 };
 
 pub fn seeded(cases: u32) -> Config {
@@ -54,10 +54,10 @@ pub fn report(blocks: u32, entries: &[(&str, &[usize])]) -> Report {
     }
 }
 
-pub fn part<'a>(report: &'a Report, package: &str) -> Part<'a> {
-    Part {
+pub fn part<'a>(report: &'a Report, package: &str) -> MergeInput<'a> {
+    MergeInput {
         report,
-        placement: Placement::Package(package.to_owned()),
+        placement: DefaultPackage::Package(package.to_owned()),
         file_names: report.paths(),
         recorded_at: None,
         deleted: Default::default(),

@@ -16,15 +16,15 @@ use super::written_test::{OUTSIDE_TESTS, WrittenTest, ran};
 use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::model::{
-    About, Block, BlockId, Entry, Fact, FactId, Facts, IdVec, Position, RecordedFile, Report, Role,
-    Site, function_of, names_above,
+    Block, BlockId, Entry, Fact, FactId, FactSite, Facts, IdVec, Position, RecordedFile, Report,
+    ReportMetadata, SiteRole, function_of, names_above,
 };
+use crate::project_files::ProjectFiles;
 use crate::session::{Session, Settings};
 use crate::source::is_test_file;
 use crate::store::manifest::Manifest;
 use crate::store::{Store, reports};
-use crate::survey::Survey;
-use crate::workspace::{Loader, Options};
+use crate::workspace::{LoadOptions, Loader};
 
 pub const MODULE: &str = "ex/m";
 
@@ -132,16 +132,16 @@ impl TestProject {
     }
 
     fn session_with(&self, settings: Settings) -> Session {
-        let options = Options {
+        let options = LoadOptions {
             folder: self.root().to_owned(),
-            ..Options::default()
+            ..LoadOptions::default()
         };
         Session::new(Arc::new(Loader::new(options).unwrap().load()), settings)
     }
 
     fn store(&self, tests: &[WrittenTest], adjust: impl Fn(&mut Entry)) -> &Self {
         let lock = Store::of(self.root()).lock().unwrap();
-        let manifest = Survey::of(self.root(), None).manifest();
+        let manifest = ProjectFiles::of(self.root(), None).manifest();
         let snapshot = manifest.keep(&lock, self.root()).unwrap();
         let mut tests_by_folder: BTreeMap<&str, Vec<&WrittenTest>> = BTreeMap::new();
         for name in go_files(&manifest) {
@@ -157,12 +157,12 @@ impl TestProject {
                 adjust(entry);
             }
             let package = import_path_of(folder);
-            report.about = About {
+            report.about = ReportMetadata {
                 package: Some(package.clone()),
                 recorded_at: milliseconds(SystemTime::now()),
                 snapshot: Some(snapshot.clone()),
                 opens: true,
-                ..About::default()
+                ..ReportMetadata::default()
             };
             reports::update(&lock, &package, None, |_| report).unwrap();
         }
@@ -274,19 +274,19 @@ impl ReportWriter {
     }
 
     /// The place of a fact. The code of a comparison is its operator between two words.
-    fn site_of(&self, code: &str, id: BlockId) -> Site {
+    fn site_of(&self, code: &str, id: BlockId) -> FactSite {
         let block = &self.report.blocks[id];
         let operands = match Vec::from_iter(code.split(' '))[..] {
             [left, _, right] => Some([left.to_owned(), right.to_owned()]),
             _ => None,
         };
-        Site {
+        FactSite {
             file: self.report.files[block.file].path.clone(),
             start: Position {
                 line: block.span.start.line,
                 column: self.blocks[id].code.find(code).unwrap() as u32 + 1,
             },
-            role: Role::Condition,
+            role: SiteRole::Condition,
             code: code.to_owned(),
             operands,
         }

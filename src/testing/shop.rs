@@ -1,7 +1,7 @@
 //! A module whose tests differ in ways that blocks do not show.
 
 use super::{TestProject, WrittenTest, ran};
-use crate::model::Seen;
+use crate::model::Observation;
 
 pub const CODE: &str = r#"package m
 
@@ -52,21 +52,21 @@ pub fn table(name: &str, rows: &[&str]) -> String {
 pub fn free(name: &str) -> WrittenTest {
     ran(name, "Fee")
         .except("return 5")
-        .saw("goods >= 50", Seen::FarAbove)
+        .saw("goods >= 50", Observation::FarAbove)
 }
 
 /// A test that called `Fee` with just 50.
 pub fn at_threshold(name: &str) -> WrittenTest {
     ran(name, "Fee")
         .except("return 5")
-        .saw("goods >= 50", Seen::Equal)
+        .saw("goods >= 50", Observation::Equal)
 }
 
 /// A test that called `Fee` with far less than 50.
 pub fn paid(name: &str) -> WrittenTest {
     ran(name, "Fee")
         .except("return 0")
-        .saw("goods >= 50", Seen::FarBelow)
+        .saw("goods >= 50", Observation::FarBelow)
 }
 
 /// A test that called `Clean`.

@@ -1,6 +1,6 @@
 //! One row of a written matrix: a test, and what it is said to have run.
 
-use crate::model::{Outcome, Seen};
+use crate::model::{Observation, Outcome};
 
 /// The name of the row for code that runs in no test, as `init` does.
 pub const OUTSIDE_TESTS: &str = "";
@@ -10,7 +10,7 @@ pub struct WrittenTest {
     pub(super) name: String,
     pub(super) functions: Vec<&'static str>,
     pub(super) lines_not_run: Vec<&'static str>,
-    pub(super) facts: Vec<(&'static str, Seen)>,
+    pub(super) facts: Vec<(&'static str, Observation)>,
     pub(super) opened: Vec<&'static str>,
     pub(super) outcome: Outcome,
 }
@@ -35,7 +35,7 @@ impl WrittenTest {
     }
 
     /// It has a fact about this code, which must be on a line that it ran.
-    pub fn saw(mut self, code: &'static str, seen: Seen) -> Self {
+    pub fn saw(mut self, code: &'static str, seen: Observation) -> Self {
         self.facts.push((code, seen));
         self
     }

@@ -3,23 +3,23 @@
 use itertools::Itertools;
 
 use super::action::Action;
-use super::app::{App, Effect};
+use super::app::{App, TerminalRequest};
 use super::cycle::next_of;
+use super::disabled_reason::disabled_reason;
 use super::intent::{Intent, Target};
-use super::obstacles::obstacle;
-use super::offers::offers;
+use super::messages;
+use super::palette_entries::palette_entries;
 use super::popups::{deleting, pages};
-use super::reports;
 use super::tasks::{AlteringTask, Task};
 use super::view::Response;
 use super::views::MUTANTS_TAB;
-use crate::base::text::{capitalised, clean, count};
+use crate::base::text::{capitalised, count, printable};
 use crate::model::{Level, TestId, TestSet};
 use crate::query::commands;
 use crate::query::prune::Grade;
 use crate::session::Reload;
 use crate::source::Origin;
-use crate::task::choose::Choice;
+use crate::task::choose::DropOrPin;
 use crate::task::rerun::Rerun;
 use crate::workspace::Generated;
 
@@ -30,7 +30,7 @@ pub fn act(app: &mut App, action: Action) {
         app.status.say("Cancelling…");
         return;
     }
-    if let Some(reason) = obstacle(app, action) {
+    if let Some(reason) = disabled_reason(app, action) {
         app.status.say(capitalised(reason));
         return;
     }
@@ -42,10 +42,10 @@ pub fn act(app: &mut App, action: Action) {
         Action::Details => show_details(app),
         Action::Messages => show_messages(app),
         Action::NextFailure => go_to_failure(app),
-        Action::Help => app.popups.open_palette(offers(app)),
+        Action::Help => app.popups.open_palette(palette_entries(app)),
         Action::Level => switch_level(app),
-        Action::Drop => toggle(app, Choice::Drop),
-        Action::Pin => toggle(app, Choice::Pin),
+        Action::Drop => toggle(app, DropOrPin::Drop),
+        Action::Pin => toggle(app, DropOrPin::Pin),
         Action::Undo => app.chooser.undo(),
         Action::Reset => reset_choices(app),
         Action::CopyDrops => copy_drops(app),
@@ -63,18 +63,18 @@ pub fn act(app: &mut App, action: Action) {
         Action::KeepRest => _ = app.live.reload(Reload::KeepLeftOut),
         Action::HideGenerated => toggle_generated(app),
         Action::Redraw => {
-            app.effects.push(Effect::Clear);
+            app.terminal_requests.push(TerminalRequest::Clear);
             app.live.reload(Reload::Plain);
         }
-        Action::Suspend => app.effects.push(Effect::Suspend),
-        Action::Quit => app.effects.push(Effect::Quit),
+        Action::Suspend => app.terminal_requests.push(TerminalRequest::Suspend),
+        Action::Quit => app.terminal_requests.push(TerminalRequest::Quit),
         // It belongs to a view that is not shown.
         _ => {}
     }
 }
 
-fn tests_meant(app: &App) -> Vec<TestId> {
-    app.tabs.shown().tests_meant(&app.scene)
+fn target_tests(app: &App) -> Vec<TestId> {
+    app.tabs.shown().target_tests(&app.scene)
 }
 
 fn show_details(app: &mut App) {
@@ -99,7 +99,7 @@ fn go_to_failure(app: &mut App) {
             app.fulfil(Intent::GoTo(Target::Test(node)));
             let entry = &app.scene.coverage().nodes[node].entry;
             app.status
-                .warn(reports::of_failed_test(entry, &app.look.keys));
+                .warn(messages::of_failed_test(entry, &app.appearance.keys));
         }
         None => show_messages(app),
     }
@@ -114,20 +114,20 @@ fn switch_level(app: &mut App) {
     });
 }
 
-fn toggle(app: &mut App, choice: Choice) {
+fn toggle(app: &mut App, choice: DropOrPin) {
     app.fulfil(Intent::Toggle {
         choice,
-        tests: tests_meant(app),
+        tests: target_tests(app),
         then: None,
     });
 }
 
 fn reset_choices(app: &mut App) {
     let cleared = match app.chooser.reset() {
-        Choice::Drop => "drops",
-        Choice::Pin => "pins",
+        DropOrPin::Drop => "drops",
+        DropOrPin::Pin => "pins",
     };
-    let key = app.look.keys.name(Action::Undo);
+    let key = app.appearance.keys.name(Action::Undo);
     app.status
         .say(format!("Cleared the {cleared}; {key} undoes that"));
 }
@@ -136,17 +136,17 @@ fn copy_drops(app: &mut App) {
     let dropped = &app.chooser.choices().dropped;
     let lines = dropped
         .iter()
-        .map(|key| format!("{}\t{}", clean(&key.package), clean(&key.name)))
+        .map(|key| format!("{}\t{}", printable(&key.package), printable(&key.name)))
         .join("\n");
     let tests = count(dropped.len(), "dropped test");
     app.status.say(format!(
         "Copied {tests}; `noren drops` lists them with their places"
     ));
-    app.effects.push(Effect::Copy(lines));
+    app.terminal_requests.push(TerminalRequest::Copy(lines));
 }
 
 fn rerun(app: &mut App) {
-    let tests = TestSet::from_iter(tests_meant(app));
+    let tests = TestSet::from_iter(target_tests(app));
     match Rerun::of_tests(&app.scene.session, &tests) {
         Some(rerun) => app.start(Task::Rerun(rerun)),
         None => app.status.say("A scenario runs when its requests are sent"),
@@ -170,7 +170,7 @@ fn edit(app: &mut App) {
         origin.and_then(|origin| edit_at(origin, viewer.line()))
     };
     match effect {
-        Some(effect) => app.effects.push(effect),
+        Some(effect) => app.terminal_requests.push(effect),
         None => app.status.warn(
             "This file is not on disk, so there is nothing to edit; \
             name the checkout with --source PATH",
@@ -178,13 +178,13 @@ fn edit(app: &mut App) {
     }
 }
 
-fn edit_at(origin: &Origin, line: u32) -> Option<Effect> {
+fn edit_at(origin: &Origin, line: u32) -> Option<TerminalRequest> {
     let path = origin.on_disk()?.to_owned();
-    Some(Effect::Edit { path, line })
+    Some(TerminalRequest::Edit { path, line })
 }
 
 fn copy_commands(app: &mut App) {
-    let commands = commands::for_tests(&app.scene.session, &TestSet::from_iter(tests_meant(app)));
+    let commands = commands::for_tests(&app.scene.session, &TestSet::from_iter(target_tests(app)));
     let Some(first) = commands.first() else {
         app.status.say("No Go test here, so no command to copy");
         return;
@@ -193,7 +193,8 @@ fn copy_commands(app: &mut App) {
         1 => format!("Copied: {first}"),
         several => format!("Copied {several} commands: {first} …"),
     });
-    app.effects.push(Effect::Copy(commands.join("\n")));
+    app.terminal_requests
+        .push(TerminalRequest::Copy(commands.join("\n")));
 }
 
 fn toggle_generated(app: &mut App) {

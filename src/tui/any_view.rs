@@ -26,7 +26,7 @@ pub trait AnyView {
     /// Places the panes, and keeps each cursor on screen.
     fn arrange(&mut self, body: Rect);
     fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response;
-    fn obstacle(&self, action: Action) -> Option<&'static str>;
+    fn disabled_reason(&self, action: Action) -> Option<&'static str>;
     fn click(&mut self, at: Position, context: &mut Context<'_>) -> Click;
     fn scroll(&mut self, at: Position, rows: isize, context: &mut Context<'_>);
     fn draw(&self, canvas: &mut Canvas<'_>);
@@ -38,7 +38,7 @@ pub trait AnyView {
     fn hints(&self) -> &'static [Hint];
     fn texts(&self) -> Vec<Arc<SourceText>>;
     fn tests_here(&self, scene: &Scene) -> Vec<TestId>;
-    fn tests_meant(&self, scene: &Scene) -> Vec<TestId>;
+    fn target_tests(&self, scene: &Scene) -> Vec<TestId>;
     fn node_here(&self, scene: &Scene) -> Option<NodeId>;
 }
 
@@ -109,12 +109,12 @@ impl<V: View> AnyView for V {
         Response::Taken
     }
 
-    fn obstacle(&self, action: Action) -> Option<&'static str> {
+    fn disabled_reason(&self, action: Action) -> Option<&'static str> {
         let lacks_it = !V::LIST_ACTIONS.contains(&action);
         match action {
             Action::Sort if lacks_it => Some("this list has one order"),
             Action::Filter if lacks_it => Some("this list has no kinds"),
-            _ => View::obstacle(self, action),
+            _ => View::disabled_reason(self, action),
         }
     }
 
@@ -195,8 +195,8 @@ impl<V: View> AnyView for V {
         View::tests_here(self, scene)
     }
 
-    fn tests_meant(&self, scene: &Scene) -> Vec<TestId> {
-        View::tests_meant(self, scene)
+    fn target_tests(&self, scene: &Scene) -> Vec<TestId> {
+        View::target_tests(self, scene)
     }
 
     fn node_here(&self, scene: &Scene) -> Option<NodeId> {

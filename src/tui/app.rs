@@ -8,36 +8,36 @@ use itertools::Itertools;
 use ratatui::layout::Rect;
 
 use super::action::Action;
+use super::appearance::Appearance;
 use super::highlight::HighlightCache;
 use super::intent::{Context, Intent, Target};
 use super::layout::Areas;
-use super::look::Look;
+use super::messages;
 use super::popups::{Popups, altering, deleting};
-use super::reports;
 use super::scene::Scene;
 use super::settings::Settings;
 use super::status::Status;
 use super::tabs::Tabs;
-use super::tasks::{AlteringTask, Event, Task, Tasks, Unreported};
+use super::tasks::{AlteringTask, Task, TaskEvent, Tasks, Unreported};
 use super::theme::{Role, Theme};
 use super::watching::Watch;
-use super::widgets::Piece;
+use super::widgets::StyledText;
 use crate::analysis::Delta;
 use crate::base::text::{count, some_of};
 use crate::model::{FileId, TestId};
 use crate::query::Conclusion;
 use crate::query::deletion::{self, Deletion};
-use crate::query::prune::{Grade, Note, Selection};
+use crate::query::prune::{Grade, Note, TestsToDelete};
 use crate::session::lanes::Lanes;
-use crate::session::{Live, News, Reload, Session};
+use crate::session::{Live, LiveUpdate, Reload, Session};
 use crate::source::Origin;
-use crate::task::choose::{Choice, Chooser, Toggled};
+use crate::task::choose::{Chooser, DropOrPin, Toggled};
 use crate::task::delete::Applied;
 use crate::task::run::RunOutcome;
 use crate::workspace::{Loaded, Loader};
 
 pub struct App {
-    pub look: Look,
+    pub appearance: Appearance,
     pub areas: Areas,
     pub lanes: Lanes,
     pub live: Live,
@@ -47,13 +47,13 @@ pub struct App {
     pub tabs: Tabs,
     pub popups: Popups,
     pub status: Status,
-    pub effects: Vec<Effect>,
+    pub terminal_requests: Vec<TerminalRequest>,
     /// The note on expired evidence that the user was last shown.
     reported_expiry: Option<Note>,
 }
 
 /// What the app asks the runtime to do.
-pub enum Effect {
+pub enum TerminalRequest {
     Copy(String),
     Edit { path: PathBuf, line: u32 },
     Clear,
@@ -66,11 +66,11 @@ impl App {
         let mut status = Status::default();
         let root = &loader.scope.root;
         let chooser = Chooser::open(root, &lanes).unwrap_or_else(|error| {
-            status.announce(Piece::new(format!("{error:#}"), Role::Warning));
+            status.announce(StyledText::new(format!("{error:#}"), Role::Warning));
             Chooser::empty(root, &lanes)
         });
-        if let Some(words) = deletion::cut_off(root) {
-            status.announce(Piece::new(format!("Warning: {words}"), Role::Warning));
+        if let Some(words) = deletion::unfinished_warning(root) {
+            status.announce(StyledText::new(format!("Warning: {words}"), Role::Warning));
         }
         let mut tasks = Tasks::default();
         tasks.limits = settings.limits;
@@ -79,7 +79,7 @@ impl App {
         }
         let live = Live::new(loader, settings.session, chooser.choices().clone(), &lanes);
         Self {
-            look: Look {
+            appearance: Appearance {
                 theme,
                 keys: settings.keymap.into_keys(),
                 tab_width: settings.tab_width,
@@ -94,7 +94,7 @@ impl App {
             tabs: Tabs::default(),
             popups: Popups::default(),
             status,
-            effects: Vec::new(),
+            terminal_requests: Vec::new(),
             reported_expiry: None,
         }
     }
@@ -108,7 +108,7 @@ impl App {
         self.scene.follow_mutants(&self.lanes);
         self.report_expiry();
         if let Some(notice) = self.scene.scopes.follow() {
-            self.status.announce(Piece::new(notice, Role::Text));
+            self.status.announce(StyledText::new(notice, Role::Text));
         }
         self.tasks.rerun_saved(&self.scene.session, &self.lanes);
         if self.tasks.is_recording() {
@@ -126,10 +126,10 @@ impl App {
         self.with_tabs(Tabs::update);
         self.live.set_choices(self.chooser.choices());
 
-        self.areas = Areas::of(screen, &self.scene, self.tabs.all(), &self.look.keys);
+        self.areas = Areas::of(screen, &self.scene, self.tabs.all(), &self.appearance.keys);
         self.tabs.arrange(self.areas.body);
         self.popups.arrange(self.areas.body);
-        self.look
+        self.appearance
             .highlights
             .update(self.tabs.shown().texts(), &self.lanes);
     }
@@ -137,7 +137,7 @@ impl App {
     /// Calls `step` with the views and a context, and then carries out the intents that it left
     /// there.
     pub fn with_tabs<T>(&mut self, step: impl FnOnce(&mut Tabs, &mut Context<'_>) -> T) -> T {
-        let mut context = Context::new(&self.scene, &self.look, &self.lanes);
+        let mut context = Context::new(&self.scene, &self.appearance, &self.lanes);
         let result = step(&mut self.tabs, &mut context);
         for intent in context.into_intents() {
             self.fulfil(intent);
@@ -172,7 +172,7 @@ impl App {
             Intent::ApplyAdvice(candidates) => {
                 self.chooser.apply_plan(self.scene.suite(), &candidates);
                 let dropped = count(candidates.len(), "test");
-                let key = self.look.keys.name(Action::Delete);
+                let key = self.appearance.keys.name(Action::Delete);
                 let words = format!("Dropped {dropped}. No file is changed; {key} shows the patch");
                 self.status.say(words);
             }
@@ -209,7 +209,7 @@ impl App {
 
     /// Whether something went wrong that no failed test shows.
     pub fn has_trouble(&self) -> bool {
-        let mut stated = self.scene.coverage().stated.values();
+        let mut stated = self.scene.coverage().about_by_package.values();
         self.tasks.has_trouble || stated.any(|about| about.failed || about.broken)
     }
 
@@ -218,27 +218,27 @@ impl App {
         let view = self.tabs.shown();
         let tests = match view.node_here(&self.scene) {
             Some(node) => self.scene.suite().under(node).iter().collect(),
-            None => view.tests_meant(&self.scene),
+            None => view.target_tests(&self.scene),
         };
         tests.into_iter().exactly_one().ok()
     }
 
     /// The tests that a deletion or its check applies to: the dropped tests, or else the candidates
     /// down to the grade `weakest`.
-    pub fn selection(&self, weakest: Grade) -> Selection {
+    pub fn selection(&self, weakest: Grade) -> TestsToDelete {
         if self
             .chooser
             .choices()
             .drops(self.scene.suite())
             .contains(&true)
         {
-            Selection::Chosen
+            TestsToDelete::Chosen
         } else {
-            Selection::Advice(weakest)
+            TestsToDelete::Advice(weakest)
         }
     }
 
-    fn toggle(&mut self, choice: Choice, tests: &[TestId], then: Option<Action>) {
+    fn toggle(&mut self, choice: DropOrPin, tests: &[TestId], then: Option<Action>) {
         if tests.is_empty() {
             self.status.say("No test here");
             return;
@@ -247,10 +247,10 @@ impl App {
         if self.chooser.toggle(choice, suite, tests) == Toggled::TakenBack {
             return;
         }
-        if choice == Choice::Pin {
+        if choice == DropOrPin::Pin {
             // In the list of candidates its row is about to vanish.
             let names = some_of(tests.iter().map(|&test| suite.label(test)), 2);
-            let key = self.look.keys.name(Action::Undo);
+            let key = self.appearance.keys.name(Action::Undo);
             let words = format!("Pinned {names}, so it stays; {key} undoes that");
             self.status.say(words);
         }
@@ -262,35 +262,37 @@ impl App {
     fn follow_task(&mut self) {
         while let Some(event) = self.tasks.receive() {
             match event {
-                Event::Status(_) => self.status.message = None,
-                Event::Notice(words) => {
+                TaskEvent::Status(_) => self.status.message = None,
+                TaskEvent::Notice(words) => {
                     self.status.message = None;
                     self.status.log_with_time(&words);
                 }
-                Event::Ran(outcome) => {
+                TaskEvent::Ran(outcome) => {
                     let load = self.live.reload(Reload::AfterRun);
                     self.tasks.unreported = Some(Unreported {
                         outcome: *outcome,
                         load,
                     });
                 }
-                Event::NothingAffected => {
+                TaskEvent::NothingAffected => {
                     self.tasks.has_trouble = false;
                     self.status.say("Saved: no test is affected");
                 }
-                Event::Altered(conclusion) => {
+                TaskEvent::Altered(conclusion) => {
                     self.status.announce(conclusion);
                     self.live.read_evidence_again();
                 }
-                Event::Previewed(deletion) => self.show_preview(deletion),
-                Event::Deleted { deletion, applied } => self.report_deletion(&deletion, &applied),
-                Event::Undone(words) => {
-                    self.status.announce(Piece::new(words, Role::Text));
+                TaskEvent::Previewed(deletion) => self.show_preview(deletion),
+                TaskEvent::Deleted { deletion, applied } => {
+                    self.report_deletion(&deletion, &applied)
+                }
+                TaskEvent::Undone(words) => {
+                    self.status.announce(StyledText::new(words, Role::Text));
                     self.live.reload(Reload::AfterRun);
                 }
-                Event::Refused(error) => {
+                TaskEvent::Refused(error) => {
                     self.status
-                        .announce(Piece::new(format!("{error:#}"), Role::Warning));
+                        .announce(StyledText::new(format!("{error:#}"), Role::Warning));
                 }
             }
         }
@@ -299,7 +301,7 @@ impl App {
     fn show_preview(&mut self, deletion: Arc<Deletion>) {
         // Keys that are meant for another popup must not confirm a deletion.
         if !self.popups.is_open() {
-            let page = deleting::preview(deletion, &self.look.keys, self.areas.body);
+            let page = deleting::preview(deletion, &self.appearance.keys, self.areas.body);
             self.popups.open_page(page);
         }
     }
@@ -313,7 +315,8 @@ impl App {
             self.status.log(objection.clone());
         }
         if self.popups.is_open() {
-            self.status.announce(Piece::new(applied, Role::Warning));
+            self.status
+                .announce(StyledText::new(applied, Role::Warning));
         } else {
             self.status.log_with_time(&applied.to_string());
             let page = deleting::outcome(deletion, applied, self.areas.body);
@@ -324,7 +327,7 @@ impl App {
     fn follow_live(&mut self) {
         while let Some(news) = self.live.receive() {
             match news {
-                News::Files {
+                LiveUpdate::Files {
                     written,
                     created,
                     load,
@@ -335,10 +338,10 @@ impl App {
                         let words = format!(
                             "Cannot watch for changes ({reason}), so looking once a second"
                         );
-                        self.status.announce(Piece::new(words, Role::Warning));
+                        self.status.announce(StyledText::new(words, Role::Warning));
                     }
                 }
-                News::Session { session, delta } => self.adopt(*session, delta),
+                LiveUpdate::Session { session, delta } => self.adopt(*session, delta),
             }
         }
     }
@@ -377,7 +380,7 @@ impl App {
         let sources = &self.scene.loaded().sources;
         let is_saved =
             |&file: &FileId| sources.origin(file).and_then(Origin::on_disk) == Some(&path);
-        if self.tabs.is_at_home()
+        if self.tabs.is_explore_shown()
             && !self.popups.is_open()
             && let Some(file) = self.scene.coverage().files.indices().find(is_saved)
         {
@@ -397,7 +400,7 @@ impl App {
         let newest = |loaded: &Loaded| {
             loaded
                 .coverage
-                .stated
+                .about_by_package
                 .values()
                 .map(|about| about.recorded_at)
                 .max()
@@ -406,11 +409,11 @@ impl App {
             self.tasks.has_trouble = false;
         }
         let is_quiet = self.status.message.is_none() && !self.tasks.is_running();
-        if let Some(message) = reports::of_reload(before, after, changes, &self.look.keys) {
+        if let Some(message) = messages::of_reload(before, after, changes, &self.appearance.keys) {
             self.status.announce(message);
         } else if is_quiet && after.parsed > 0 && before.reports > 0 {
             self.status
-                .announce(Piece::new("Reloaded: no change", Role::Text));
+                .announce(StyledText::new("Reloaded: no change", Role::Text));
         }
     }
 
@@ -427,7 +430,7 @@ impl App {
         if note != self.reported_expiry.as_ref() {
             self.reported_expiry = note.cloned();
             if let Some(note) = note {
-                self.status.announce(Piece::new(note, Role::Warning));
+                self.status.announce(StyledText::new(note, Role::Warning));
             }
         }
     }
@@ -449,6 +452,6 @@ impl App {
             self.fulfil(Intent::GoTo(Target::Test(node)));
         }
         self.status
-            .announce(reports::of_run(outcome, changes, &self.look.keys));
+            .announce(messages::of_run(outcome, changes, &self.appearance.keys));
     }
 }

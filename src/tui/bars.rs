@@ -9,7 +9,7 @@ use super::next_step::next_step;
 use super::scene::Scene;
 use super::theme::Role;
 use super::view::{Hint, hints};
-use super::widgets::{Canvas, Piece, Pieces, pieces, width_of};
+use super::widgets::{Canvas, StyledLine, StyledText, styled, width_of};
 use crate::base::text::{self, count};
 use crate::model::Level;
 
@@ -24,31 +24,31 @@ pub fn header(canvas: &mut Canvas<'_>, app: &App) {
     totals.extend(self::totals(app));
     let right = freshness(app);
     let room = usize::from(area.width).saturating_sub(width_of(&totals) + width_of(&right) + 9);
-    let title = text::fit_end(&app.scene.loaded().title, room);
-    let mut left = pieces![" noren " => Role::Accent, title => Role::Muted];
+    let title = text::truncate_start(&app.scene.loaded().title, room);
+    let mut left = styled![" noren " => Role::Accent, title => Role::Muted];
     left.extend(totals);
     canvas.write_ends(area, &left, &right);
 }
 
 /// The header's note of failed tests. It comes before the totals, so that a narrow screen cuts off
 /// something else.
-fn failures(app: &App) -> Pieces {
+fn failures(app: &App) -> StyledLine {
     let words = match app.scene.failures.len() {
-        0 if !app.has_trouble() => return Pieces::new(),
+        0 if !app.has_trouble() => return StyledLine::new(),
         0 => "last run not passed".to_owned(),
         failed => format!("{failed} failed"),
     };
-    let key = app.look.keys.name(Action::NextFailure);
-    pieces![format!("  ✗ {words} ") => Role::Uncovered, key => Role::Accent]
+    let key = app.appearance.keys.name(Action::NextFailure);
+    styled![format!("  ✗ {words} ") => Role::Uncovered, key => Role::Accent]
 }
 
-fn totals(app: &App) -> Pieces {
+fn totals(app: &App) -> StyledLine {
     let loaded = app.scene.loaded();
     if loaded.reports == 0 {
-        return Pieces::new();
+        return StyledLine::new();
     }
     if !loaded.counted {
-        return pieces!["  no counts yet" => Role::Warning];
+        return styled!["  no counts yet" => Role::Warning];
     }
     let analysis = &app.scene.analysis;
     let noun = match analysis.suite.level {
@@ -61,40 +61,40 @@ fn totals(app: &App) -> Pieces {
         covered += &format!(" of {}", count(analysis.total.statements(), "statement"));
     }
     let mut all = advice(&app.scene, &tests);
-    all.push(Piece::new(format!("  {covered} covered"), Role::Text));
+    all.push(StyledText::new(format!("  {covered} covered"), Role::Text));
     all
 }
 
 /// The header's count of tests, with how many of them can go once that is known.
-fn advice(scene: &Scene, tests: &str) -> Pieces {
+fn advice(scene: &Scene, tests: &str) -> StyledLine {
     match scene.advice.value() {
-        None => pieces![format!("  {tests}") => Role::Text],
+        None => styled![format!("  {tests}") => Role::Text],
         Some(Ok(outlook)) if outlook.doubts.is_empty() => {
-            let left = scene.offers_left().count();
+            let left = scene.candidates_left().count();
             let role = if left == 0 {
                 Role::Text
             } else {
                 Role::Redundant
             };
-            pieces![format!("  {left} of {tests} can go") => role]
+            styled![format!("  {left} of {tests} can go") => role]
         }
-        Some(_) => pieces![format!("  {tests}") => Role::Text, ", no advice yet" => Role::Muted],
+        Some(_) => styled![format!("  {tests}") => Role::Text, ", no advice yet" => Role::Muted],
     }
 }
 
-fn freshness(app: &App) -> Pieces {
-    let mut all = Pieces::new();
+fn freshness(app: &App) -> StyledLine {
+    let mut all = StyledLine::new();
     let warnings = app.scene.loaded().warnings.len();
     if warnings > 0 {
-        let key = app.look.keys.name(Action::Messages);
+        let key = app.appearance.keys.name(Action::Messages);
         let words = format!("{key} {}  ", count(warnings, "warning"));
-        all.push(Piece::new(words, Role::Warning));
+        all.push(StyledText::new(words, Role::Warning));
     }
     let Some(time) = &app.status.updated else {
         return all;
     };
     if app.live.is_loading() {
-        all.push(Piece::new("◌ loading ", Role::Muted));
+        all.push(StyledText::new("◌ loading ", Role::Muted));
     } else {
         let mode = if app.live.is_polling() {
             "polling "
@@ -103,10 +103,10 @@ fn freshness(app: &App) -> Pieces {
         } else {
             "live "
         };
-        all.extend(pieces!["● " => Role::Unique, mode => Role::Muted]);
+        all.extend(styled!["● " => Role::Unique, mode => Role::Muted]);
     }
     if app.areas.header.width >= WIDE {
-        all.push(Piece::new(format!(" {time} "), Role::Muted));
+        all.push(StyledText::new(format!(" {time} "), Role::Muted));
     }
     all
 }
@@ -115,9 +115,9 @@ pub fn tabs(canvas: &mut Canvas<'_>, app: &App) {
     let shown = app.tabs.shown().tab();
     for &PlacedTab { tab, area } in &app.areas.tabs {
         let is_shown = tab.title == shown.title;
-        let key = format!(" {} ", app.look.keys.name(tab.action()));
+        let key = format!(" {} ", app.appearance.keys.name(tab.action()));
         let role = if is_shown { Role::Accent } else { Role::Muted };
-        canvas.write(area, &pieces![key => Role::Accent, tab.title => role]);
+        canvas.write(area, &styled![key => Role::Accent, tab.title => role]);
         if is_shown {
             canvas.restyle(area, Role::Cursor);
         }
@@ -130,9 +130,9 @@ pub fn diff(canvas: &mut Canvas<'_>, app: &App) {
         return;
     };
     let changed = count(diff.since.lines.len(), "line");
-    let reference = text::fit(&diff.since.reference, 30);
+    let reference = text::truncate(&diff.since.reference, 30);
     let not_run = diff.changed.uncovered_lines;
-    let figures = pieces![
+    let figures = styled![
         " ▌ " => Role::Accent,
         format!("{changed} changed since {reference}, ") => Role::Text,
         format!("{not_run} never ran") => role_of_loss(not_run as u64),
@@ -143,29 +143,29 @@ pub fn diff(canvas: &mut Canvas<'_>, app: &App) {
 pub fn what_if(canvas: &mut Canvas<'_>, app: &App) {
     let what_if = app.scene.what_if;
     let area = app.areas.what_if;
-    let mut left = pieces![
+    let mut left = styled![
         format!(" ⊘ {} dropped: ", count(what_if.dropped, "test")) => Role::Warning,
         format!("{} lost", count(what_if.lost_statements, "statement")) => role_of_loss(what_if.lost_statements),
         format!(", {} now unique", what_if.newly_unique_statements) => Role::Text,
     ];
     if area.width >= WIDE {
         let essential = count(what_if.newly_essential_tests, "test");
-        left.push(Piece::new(
+        left.push(StyledText::new(
             format!(", {essential} now essential"),
             Role::Text,
         ));
     }
     if let Some(seconds) = what_if.seconds_saved {
-        left.push(Piece::new(
+        left.push(StyledText::new(
             format!(", {} saved", text::seconds(seconds)),
             Role::Text,
         ));
     }
-    let key = app.look.keys.name(Action::Undo);
+    let key = app.appearance.keys.name(Action::Undo);
     canvas.write_ends(
         area,
         &left,
-        &pieces![key => Role::Accent, " undo " => Role::Muted],
+        &styled![key => Role::Accent, " undo " => Role::Muted],
     );
 }
 
@@ -181,40 +181,40 @@ pub fn footer(canvas: &mut Canvas<'_>, app: &App) {
     let area = app.areas.footer;
     if let Some(prompt) = app.popups.prompt() {
         let note = match app.status.message {
-            Some(_) => pieces!["no match " => Role::Warning],
-            None => pieces!["enter keep  esc clear " => Role::Muted],
+            Some(_) => styled!["no match " => Role::Warning],
+            None => styled!["enter keep  esc clear " => Role::Muted],
         };
         canvas.write_ends(area, &prompt, &note);
     } else if let Some(message) = &app.status.message {
         draw_message(canvas, area, message);
     } else if let Some(status) = app.tasks.status() {
-        let key = app.look.keys.name(Action::Cancel);
-        let left = pieces![" ◌ " => Role::Accent, status => Role::Text];
+        let key = app.appearance.keys.name(Action::Cancel);
+        let left = styled![" ◌ " => Role::Accent, status => Role::Text];
         canvas.write_ends(
             area,
             &left,
-            &pieces![key => Role::Accent, " cancel " => Role::Muted],
+            &styled![key => Role::Accent, " cancel " => Role::Muted],
         );
     } else if !app.popups.is_open() {
         canvas.write(area, &fitting_hints(app));
     }
 }
 
-fn draw_message(canvas: &mut Canvas<'_>, footer: Rect, message: &Piece) {
+fn draw_message(canvas: &mut Canvas<'_>, footer: Rect, message: &StyledText) {
     let width = usize::from(footer.width).saturating_sub(2).max(1);
-    let fitted = text::fit(&message.text, width * MESSAGE_ROWS - width / 2);
+    let fitted = text::truncate(&message.text, width * MESSAGE_ROWS - width / 2);
     let mut lines = text::wrap(&fitted, width);
     lines.truncate(MESSAGE_ROWS);
     for (line, y) in lines.iter().rev().zip((0..=footer.y).rev()) {
         let row = Rect { y, ..footer };
         canvas.blank(row);
-        canvas.write(row, &pieces![format!(" {line}") => message.role]);
+        canvas.write(row, &styled![format!(" {line}") => message.role]);
     }
 }
 
 /// The footer's hints: the next step, and then as many of the focused pane's keys as fit. The key
 /// for help is always there.
-fn fitting_hints(app: &App) -> Pieces {
+fn fitting_hints(app: &App) -> StyledLine {
     let step = next_step(app);
     let mut useful: Vec<Hint> = if app.scene.is_empty() {
         hints![RunAll => "record", Quit => "quit"].to_vec()
@@ -223,18 +223,18 @@ fn fitting_hints(app: &App) -> Pieces {
     };
     useful.retain(|hint| step.as_ref().is_none_or(|step| step.action != hint.action));
     let spell = |action: Action, label: &str| {
-        pieces![
-            format!(" {}", app.look.keys.name(action)) => Role::Accent,
+        styled![
+            format!(" {}", app.appearance.keys.name(action)) => Role::Accent,
             format!(" {label} ") => Role::Muted,
         ]
     };
     let room = usize::from(app.areas.footer.width);
     let help = spell(Action::Help, "help");
-    let mut all = Pieces::new();
+    let mut all = StyledLine::new();
     if let Some(step) = step {
-        let words = pieces![
+        let words = styled![
             format!(" {}: press ", step.because) => Role::Warning,
-            app.look.keys.name(step.action) => Role::Accent,
+            app.appearance.keys.name(step.action) => Role::Accent,
             " │" => Role::Border,
         ];
         if width_of(&words) + width_of(&help) <= room {

@@ -13,7 +13,7 @@ pub fn draw(buffer: &mut Buffer, app: &App) {
         return;
     }
     let marked = app.tabs.explore().marked();
-    let canvas = &mut Canvas::new(buffer, &app.look, &app.scene, &marked);
+    let canvas = &mut Canvas::new(buffer, &app.appearance, &app.scene, &marked);
     canvas.restyle(app.areas.screen, Role::Text);
     bars::header(canvas, app);
     bars::diff(canvas, app);

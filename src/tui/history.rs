@@ -6,11 +6,11 @@ const PLACES_KEPT: usize = 200;
 
 #[derive(Default)]
 pub struct History {
-    places: Vec<Place>,
+    places: Vec<HistoryEntry>,
 }
 
 /// Where the user was. It holds names and no ids, so that Back works across a reload.
-pub struct Place {
+pub struct HistoryEntry {
     /// The view's index among the tabs.
     pub view: usize,
     /// The focused pane's index in that view.
@@ -19,7 +19,7 @@ pub struct Place {
 }
 
 impl History {
-    pub fn push(&mut self, place: Place) {
+    pub fn push(&mut self, place: HistoryEntry) {
         if self.places.len() == PLACES_KEPT {
             self.places.remove(0);
         }
@@ -30,7 +30,7 @@ impl History {
         self.places.is_empty()
     }
 
-    pub fn pop(&mut self) -> Option<Place> {
+    pub fn pop(&mut self) -> Option<HistoryEntry> {
         self.places.pop()
     }
 }

@@ -8,10 +8,10 @@ use ratatui::layout::Position;
 use super::action::Action;
 use super::actions::act;
 use super::any_view::Click;
-use super::app::{App, Effect};
+use super::app::{App, TerminalRequest};
 use super::cycle::Direction;
 use super::intent::Intent;
-use super::popups::{Answer, Order};
+use super::popups::{Answer, PageCommand};
 use super::tasks::Task;
 
 const WHEEL_ROWS: isize = 3;
@@ -61,7 +61,7 @@ fn is_alt_gr(key: KeyEvent) -> bool {
 
 fn press(app: &mut App, key: KeyEvent) {
     app.status.message = None;
-    let action = app.look.keys.action(key);
+    let action = app.appearance.keys.action(key);
     let passes_popups = key.modifiers == KeyModifiers::CONTROL
         && matches!(action, Some(Action::Quit | Action::Suspend));
     if app.popups.is_open() && !passes_popups {
@@ -79,15 +79,16 @@ fn take_answer(app: &mut App, answer: Option<Answer>) {
         Some(Answer::Query(query)) => {
             app.with_tabs(|tabs, context| tabs.shown_mut().set_query(&query, context));
         }
-        Some(Answer::Order(Order::Delete(deletion))) => app.start(Task::Delete(deletion)),
-        Some(Answer::Order(Order::Alter(task))) => {
+        Some(Answer::Command(PageCommand::Delete(deletion))) => app.start(Task::Delete(deletion)),
+        Some(Answer::Command(PageCommand::Alter(task))) => {
             app.tasks.may_alter_code = true;
             app.start_altering(task);
         }
-        Some(Answer::Order(Order::UndoDeletion)) => app.start(Task::UndoDeletion),
-        Some(Answer::Order(Order::Copy(description))) => {
+        Some(Answer::Command(PageCommand::UndoDeletion)) => app.start(Task::UndoDeletion),
+        Some(Answer::Command(PageCommand::Copy(description))) => {
             app.status.say("Copied the description, for a pull request");
-            app.effects.push(Effect::Copy(description));
+            app.terminal_requests
+                .push(TerminalRequest::Copy(description));
         }
         None => {}
     }

@@ -1,14 +1,14 @@
 //! What a view is given to act with, and what it may ask of the rest of the explorer.
 
 use super::action::Action;
-use super::look::Look;
+use super::appearance::Appearance;
 use super::scene::Scene;
 use super::theme::Role;
-use super::widgets::Piece;
+use super::widgets::StyledText;
 use crate::model::{FileId, NodeId, TestId};
-use crate::query::advice::PlanRequest;
+use crate::query::smallest_suite::PlanRequest;
 use crate::session::lanes::Lanes;
-use crate::task::choose::Choice;
+use crate::task::choose::DropOrPin;
 
 /// A place to go to in the Explore view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub enum Target {
 /// A view's request to the app. It is carried out as soon as the view returns, so its ids are still
 /// those of the scene.
 pub enum Intent {
-    Say(Piece),
+    Say(StyledText),
     /// Goes to the view of this title, as its key does.
     Enter(&'static str),
     /// Shows the view of this title as it stands, and leaves no place to go back to.
@@ -45,7 +45,7 @@ pub enum Intent {
     /// Opens a prompt with this label in the footer, whose text goes to the view.
     Prompt(&'static str),
     Toggle {
-        choice: Choice,
+        choice: DropOrPin,
         tests: Vec<TestId>,
         /// An action for the view to do next, unless the toggle takes the choice back.
         then: Option<Action>,
@@ -66,17 +66,17 @@ pub enum Intent {
 
 pub struct Context<'a> {
     pub scene: &'a Scene,
-    pub look: &'a Look,
+    pub appearance: &'a Appearance,
     pub lanes: &'a Lanes,
     intents: Vec<Intent>,
     leaves_place: bool,
 }
 
 impl<'a> Context<'a> {
-    pub fn new(scene: &'a Scene, look: &'a Look, lanes: &'a Lanes) -> Self {
+    pub fn new(scene: &'a Scene, look: &'a Appearance, lanes: &'a Lanes) -> Self {
         Self {
             scene,
-            look,
+            appearance: look,
             lanes,
             intents: Vec::new(),
             leaves_place: false,
@@ -88,11 +88,11 @@ impl<'a> Context<'a> {
     }
 
     pub fn say(&mut self, words: impl ToString) {
-        self.ask(Intent::Say(Piece::new(words, Role::Text)));
+        self.ask(Intent::Say(StyledText::new(words, Role::Text)));
     }
 
     pub fn warn(&mut self, words: impl ToString) {
-        self.ask(Intent::Say(Piece::new(words, Role::Warning)));
+        self.ask(Intent::Say(StyledText::new(words, Role::Warning)));
     }
 
     /// Asks for the call graph, unless that has been done. A view needs it to show what tests could

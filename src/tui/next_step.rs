@@ -78,14 +78,14 @@ fn to_finish_the_work(app: &App) -> Option<Step> {
 
 fn to_prune(app: &App) -> Option<Step> {
     let scene = &app.scene;
-    let all = scene.offers_left().count();
-    let offers = scene.offers_left();
+    let all = scene.candidates_left().count();
+    let offers = scene.candidates_left();
     let copies = offers.filter(|offer| offer.grade == Grade::Copy).count();
     let copies_words = match copies {
         1 => "1 copy".to_owned(),
         _ => format!("{copies} copies"),
     };
-    if app.tabs.is_at_home() {
+    if app.tabs.is_explore_shown() {
         return match all {
             0 => None,
             _ if all == copies => step(copies_words, Action::Show(PRUNE_TAB)),
@@ -109,7 +109,7 @@ fn to_prune(app: &App) -> Option<Step> {
 fn to_test_more(app: &App) -> Option<Step> {
     let scene = &app.scene;
     // The advice comes later, and would push this aside.
-    if scene.advice.value().is_none() || !app.tabs.is_at_home() {
+    if scene.advice.value().is_none() || !app.tabs.is_explore_shown() {
         return None;
     }
     let survivors = scene.verdicts().map_or(0, |found| found.counts.survived);

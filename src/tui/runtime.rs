@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crossterm::event::{self, Event as Input, KeyCode, KeyEvent, KeyModifiers, MouseEventKind};
 use ratatui::layout::Rect;
 
-use super::app::{App, Effect};
+use super::app::{App, TerminalRequest};
 use super::settings::Settings;
 use super::terminal::Screen;
 use super::theme::Theme;
@@ -35,7 +35,7 @@ enum Event {
 
 /// Filters out the terminal's late answer to the colour query, which would read as keys.
 #[derive(Default)]
-struct Sieve {
+struct InputFilter {
     is_in_answer: bool,
 }
 
@@ -52,18 +52,18 @@ pub fn run(loader: Loader, settings: Settings) -> Result<()> {
 
     let mut holds = Vec::new();
     loop {
-        for effect in std::mem::take(&mut app.effects) {
+        for effect in std::mem::take(&mut app.terminal_requests) {
             match effect {
-                Effect::Copy(text) => external::copy(text)?,
-                Effect::Edit { path, line } => {
+                TerminalRequest::Copy(text) => external::copy(text)?,
+                TerminalRequest::Edit { path, line } => {
                     if let Err(error) = screen.lend(|| external::edit(&path, line))? {
                         app.status.warn(format!("{error:#}"));
                     }
                     app.live.reload(Reload::Plain);
                 }
-                Effect::Clear => screen.clear()?,
-                Effect::Suspend => screen.lend(job_control::suspend)?,
-                Effect::Quit => return Ok(()),
+                TerminalRequest::Clear => screen.clear()?,
+                TerminalRequest::Suspend => screen.lend(job_control::suspend)?,
+                TerminalRequest::Quit => return Ok(()),
             }
         }
         holds.clear();
@@ -89,7 +89,7 @@ pub fn run(loader: Loader, settings: Settings) -> Result<()> {
 
 fn read_input(events: Sender<Event>) {
     std::thread::spawn(move || {
-        let mut sieve = Sieve::default();
+        let mut sieve = InputFilter::default();
         while let Ok(first) = event::read() {
             let more = std::iter::from_fn(waiting_input).take(BURST);
             let burst: Vec<Input> = once(first)
@@ -113,7 +113,7 @@ fn waiting_input() -> Option<Input> {
     }
 }
 
-impl Sieve {
+impl InputFilter {
     /// Whether an input is to be handled. Key releases and bare mouse movement are dropped too.
     fn admits(&mut self, input: &Input) -> bool {
         match input {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::scope_work::ScopeWork;
-use crate::analysis::{Analysis, Change, Delta, HalfTried, WhatIf};
+use super::call_graph_loader::CallGraphLoader;
+use crate::analysis::{Analysis, BlockChange, Delta, OneSidedCondition, WhatIf};
 use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId};
-use crate::query::mutants::{self, Choice, Verdicts};
-use crate::query::prune::{self, Offer, Outlook};
+use crate::query::mutants::{self, MutantFilter, MutantResults};
+use crate::query::prune::{self, Candidate, PruneReport};
 use crate::session::lanes::{Background, Lane, Lanes};
-use crate::session::{Changed, Session, Since};
+use crate::session::{Changed, CommitDiff, Session};
 use crate::workspace::Loaded;
 
 const ADVICE: Lane = Lane::named("advice");
@@ -27,15 +27,15 @@ pub struct Scene {
     /// What the last reload changed.
     pub delta: Delta,
     /// Which tests can go. It comes later than the rest, so that nothing waits for it.
-    pub advice: Background<Result<Arc<Outlook>>>,
+    pub advice: Background<Result<Arc<PruneReport>>>,
     /// The stored results of mutants. They come later too.
-    pub mutants: Background<Result<Arc<Verdicts>>>,
-    pub scopes: ScopeWork,
+    pub mutants: Background<Result<Arc<MutantResults>>>,
+    pub scopes: CallGraphLoader,
     /// The tests that failed or did not finish, ascending.
     pub failures: Vec<NodeId>,
 }
 
-pub struct Unnoticed {
+pub struct SurvivingChange {
     pub block: BlockId,
     pub change: String,
 }
@@ -43,7 +43,7 @@ pub struct Unnoticed {
 /// What differs from the commit given to `--since`.
 #[derive(Clone, Copy)]
 pub struct Diff<'a> {
-    pub since: &'a Since,
+    pub since: &'a CommitDiff,
     pub changed: &'a Changed,
 }
 
@@ -59,7 +59,7 @@ impl Scene {
             delta,
             advice: Background::default(),
             mutants: Background::default(),
-            scopes: ScopeWork::default(),
+            scopes: CallGraphLoader::default(),
         }
     }
 
@@ -86,7 +86,7 @@ impl Scene {
         if self.advice.is_unasked() && self.loaded().counted {
             let session = self.session.clone();
             self.advice.ask(lanes, ADVICE, move || {
-                prune::quietly(&session).map(Arc::new)
+                prune::report_on_one_thread(&session).map(Arc::new)
             });
         }
     }
@@ -96,28 +96,28 @@ impl Scene {
         if self.mutants.is_unasked() && self.loaded().counted {
             let session = self.session.clone();
             self.mutants.ask(lanes, MUTANTS, move || {
-                mutants::stored(&session, &Choice::whole_diff()).map(Arc::new)
+                mutants::stored(&session, &MutantFilter::whole_diff()).map(Arc::new)
             });
         }
     }
 
-    pub fn verdicts(&self) -> Option<&Arc<Verdicts>> {
+    pub fn verdicts(&self) -> Option<&Arc<MutantResults>> {
         self.mutants.value()?.as_ref().ok()
     }
 
-    pub fn outlook(&self) -> Option<&Arc<Outlook>> {
+    pub fn outlook(&self) -> Option<&Arc<PruneReport>> {
         self.advice.value()?.as_ref().ok()
     }
 
     /// The tests that can go, but for those that the drops have taken or left without a stand-in.
-    pub fn offers_left(&self) -> impl Iterator<Item = &Offer> {
+    pub fn candidates_left(&self) -> impl Iterator<Item = &Candidate> {
         let dropped = &self.analysis.dropped;
         let all = self.outlook().into_iter();
         all.flat_map(|outlook| &outlook.pruning.candidates)
             .filter(|offer| !dropped[offer.test] && !dropped[offer.stand_in])
     }
 
-    pub fn half_tried(&self, file: FileId, line: u32) -> &[HalfTried] {
+    pub fn half_tried(&self, file: FileId, line: u32) -> &[OneSidedCondition] {
         self.session.facts().half_tried(file, line)
     }
 
@@ -156,14 +156,16 @@ impl Scene {
     }
 
     /// The mutants on some lines that every test lets pass.
-    pub fn survivors(&self, file: FileId, lines: RangeInclusive<u32>) -> Vec<Unnoticed> {
+    pub fn survivors(&self, file: FileId, lines: RangeInclusive<u32>) -> Vec<SurvivingChange> {
         let Some(verdicts) = self.verdicts() else {
             return Vec::new();
         };
-        let unnoticed = verdicts.survivors_on(file, &lines).map(|mutant| Unnoticed {
-            block: mutant.block,
-            change: mutant.change(),
-        });
+        let unnoticed = verdicts
+            .survivors_on(file, &lines)
+            .map(|mutant| SurvivingChange {
+                block: mutant.block,
+                change: mutant.change(),
+            });
         unnoticed.collect()
     }
 
@@ -172,7 +174,7 @@ impl Scene {
     }
 
     /// How a block differs: because of the drops, or else since the last reload.
-    pub fn change_at(&self, block: BlockId) -> Option<Change> {
+    pub fn change_at(&self, block: BlockId) -> Option<BlockChange> {
         WhatIf::change(self.session.analysis(), &self.analysis, block)
             .or_else(|| self.delta.blocks.get(&block).copied())
     }

@@ -2,7 +2,7 @@
 
 use super::keymap::Keymap;
 use crate::session;
-use crate::task::Limits;
+use crate::task::SandboxLimits;
 
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -13,7 +13,7 @@ pub struct Settings {
     pub watch: bool,
     pub keymap: Keymap,
     /// The limits and the confinement for tests that run on altered code.
-    pub limits: Limits,
+    pub limits: SandboxLimits,
 }
 
 impl Default for Settings {
@@ -24,7 +24,7 @@ impl Default for Settings {
             tab_width: 4,
             watch: false,
             keymap: Keymap::default(),
-            limits: Limits::default(),
+            limits: SandboxLimits::default(),
         }
     }
 }

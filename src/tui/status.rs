@@ -1,14 +1,14 @@
 //! The message in the footer, and the log behind the page of messages.
 
 use super::theme::Role;
-use super::widgets::Piece;
+use super::widgets::StyledText;
 
 const MESSAGES_KEPT: usize = 100;
 
 #[derive(Default)]
 pub struct Status {
     /// The message in the footer, which is shown until the next key.
-    pub message: Option<Piece>,
+    pub message: Option<StyledText>,
     /// When the data on screen arrived. `None` until the first has.
     pub updated: Option<String>,
     /// The recent messages, oldest first.
@@ -17,15 +17,15 @@ pub struct Status {
 
 impl Status {
     pub fn say(&mut self, words: impl ToString) {
-        self.message = Some(Piece::new(words, Role::Text));
+        self.message = Some(StyledText::new(words, Role::Text));
     }
 
     pub fn warn(&mut self, words: impl ToString) {
-        self.message = Some(Piece::new(words, Role::Warning));
+        self.message = Some(StyledText::new(words, Role::Warning));
     }
 
     /// Shows a message, and keeps it in the log.
-    pub fn announce(&mut self, message: Piece) {
+    pub fn announce(&mut self, message: StyledText) {
         self.log_with_time(&message.text);
         self.message = Some(message);
     }

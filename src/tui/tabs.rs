@@ -6,12 +6,12 @@ use ratatui::layout::Rect;
 
 use super::action::Action;
 use super::any_view::AnyView;
-use super::history::{History, Place};
+use super::history::{History, HistoryEntry};
 use super::intent::{Context, Target};
 use super::panes::Visibility;
 use super::scene::Scene;
 use super::view::{Response, Tab};
-use super::views::{self, Explore};
+use super::views::{self, ExploreView};
 use crate::model::TestId;
 
 /// Explore's index among the tabs.
@@ -19,7 +19,7 @@ const HOME: usize = 0;
 
 pub struct Tabs {
     /// The Explore view. It is kept apart, as the other views lead to it and show its marks.
-    explore: Explore,
+    explore: ExploreView,
     others: Vec<Box<dyn AnyView>>,
     shown: usize,
     history: History,
@@ -28,7 +28,7 @@ pub struct Tabs {
 impl Default for Tabs {
     fn default() -> Self {
         let mut tabs = Self {
-            explore: Explore::default(),
+            explore: ExploreView::default(),
             others: views::beside_explore(),
             shown: HOME,
             history: History::default(),
@@ -43,7 +43,7 @@ impl Tabs {
         once(self.explore.tab()).chain(self.others.iter().map(|view| view.tab()))
     }
 
-    pub fn explore(&self) -> &Explore {
+    pub fn explore(&self) -> &ExploreView {
         &self.explore
     }
 
@@ -111,7 +111,7 @@ impl Tabs {
                 self.explore.mark(&tests, context);
             }
             Action::Compare => {
-                let tests = self.shown().tests_meant(scene);
+                let tests = self.shown().target_tests(scene);
                 self.explore.toggle_comparison(&tests, context);
             }
             _ => return Response::Passed,
@@ -124,7 +124,7 @@ impl Tabs {
         if self.shown().tab().title == title {
             return;
         }
-        let meant = self.shown().tests_meant(scene);
+        let meant = self.shown().target_tests(scene);
         self.remember_place(scene);
         self.raise(title);
         self.shown_mut().enter(&meant);
@@ -136,7 +136,7 @@ impl Tabs {
     }
 
     /// Whether Explore is shown.
-    pub fn is_at_home(&self) -> bool {
+    pub fn is_explore_shown(&self) -> bool {
         self.shown == HOME
     }
 
@@ -175,8 +175,8 @@ impl Tabs {
         self.history.push(self.place(scene));
     }
 
-    fn place(&self, scene: &Scene) -> Place {
-        Place {
+    fn place(&self, scene: &Scene) -> HistoryEntry {
+        HistoryEntry {
             view: self.shown,
             pane: self.shown().focus(),
             explore: self.explore.bookmark(scene),

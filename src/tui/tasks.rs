@@ -7,17 +7,17 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::reports;
+use super::messages;
 use super::watching::Watch;
-use super::widgets::Piece;
+use super::widgets::StyledText;
 use crate::base::observer::{Observer, Progress};
-use crate::query::advice::PlanRequest;
 use crate::query::deletion::{self, Deletion};
-use crate::query::mutants::Choice;
-use crate::query::prune::Selection;
+use crate::query::mutants::MutantFilter;
+use crate::query::prune::TestsToDelete;
 use crate::query::scope::Scope;
+use crate::query::smallest_suite::PlanRequest;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
-use crate::session::{Session, Ticket};
+use crate::session::{LoadId, Session};
 use crate::task::delete::{self, Applied};
 use crate::task::mutate::{MutateRequest, mutate};
 use crate::task::prune::{PruneRequest, prune};
@@ -25,20 +25,20 @@ use crate::task::rerun::Rerun;
 use crate::task::run::RunOutcome;
 use crate::task::saves::Tests;
 use crate::task::verify::{VerifyRequest, verify};
-use crate::task::watch::{self, Saving};
-use crate::task::{self, Limits};
+use crate::task::watch::{self, SavedFiles};
+use crate::task::{self, SandboxLimits};
 
 const GO: Lane = Lane::named("go");
 
 /// How long quitting waits for a task's processes to end.
-const PATIENCE: Duration = Duration::from_secs(5);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
 pub struct Tasks {
-    running: Option<Running>,
+    running: Option<RunningTask>,
     pub watch: Option<Watch>,
     /// The limits and the confinement for tests that run on altered code.
-    pub limits: Limits,
+    pub limits: SandboxLimits,
     /// Whether the user has agreed to run altered code, since the explorer started.
     pub may_alter_code: bool,
     /// Whether the last run did not pass: it failed, or noren could not tell.
@@ -49,9 +49,9 @@ pub struct Tasks {
 
 pub enum Task {
     Rerun(Rerun),
-    AfterSaving(Saving),
+    AfterSaving(SavedFiles),
     Alter(AlteringTask),
-    Preview(Selection),
+    Preview(TestsToDelete),
     Delete(Arc<Deletion>),
     UndoDeletion,
 }
@@ -60,19 +60,19 @@ pub enum Task {
 #[derive(Clone)]
 pub enum AlteringTask {
     Verify(PlanRequest),
-    VerifyAdvice(Selection),
+    VerifyAdvice(TestsToDelete),
     Mutate,
 }
 
 /// What a task's worker reports. No event holds an id without its session, as that may have been
 /// replaced meanwhile.
-pub enum Event {
+pub enum TaskEvent {
     Status(String),
     Notice(String),
     Ran(Box<RunOutcome>),
     NothingAffected,
     /// What came of running altered code, in words.
-    Altered(Piece),
+    Altered(StyledText),
     Previewed(Arc<Deletion>),
     Deleted {
         deletion: Arc<Deletion>,
@@ -86,18 +86,18 @@ pub enum Event {
 
 pub struct Unreported {
     pub outcome: RunOutcome,
-    pub load: Ticket,
+    pub load: LoadId,
 }
 
 /// The task under way. Dropping it, as quitting does, stops its processes first.
-struct Running {
+struct RunningTask {
     status: String,
     follows_saving: bool,
     records: bool,
     cancel: Arc<AtomicBool>,
     /// A channel that closes when the task has ended.
     ended: mpsc::Receiver<()>,
-    events: Mailbox<Event>,
+    events: Mailbox<TaskEvent>,
 }
 
 impl Tasks {
@@ -126,7 +126,7 @@ impl Tasks {
         !running.cancel.swap(true, Ordering::Relaxed)
     }
 
-    pub fn note_written(&mut self, written: Vec<PathBuf>, created: &[PathBuf], load: Ticket) {
+    pub fn note_written(&mut self, written: Vec<PathBuf>, created: &[PathBuf], load: LoadId) {
         let tests = if self.is_running() {
             Tests::Running
         } else {
@@ -162,7 +162,7 @@ impl Tasks {
         let (alive, ended) = mpsc::channel();
         let events = Mailbox::default();
         let address = events.address(lanes);
-        self.running = Some(Running {
+        self.running = Some(RunningTask {
             status: task.first_status().to_owned(),
             follows_saving: matches!(task, Task::AfterSaving(_)),
             records: matches!(task, Task::AfterSaving(_) | Task::Rerun(_)),
@@ -173,8 +173,8 @@ impl Tasks {
         lanes.start(GO, move || {
             let tell = |progress: Progress<'_>| match progress {
                 Progress::Output(_) | Progress::Json(_) => {}
-                Progress::Notice(words) => address.send(Event::Notice(words.to_owned())),
-                _ => address.send(Event::Status(progress.to_string())),
+                Progress::Notice(words) => address.send(TaskEvent::Notice(words.to_owned())),
+                _ => address.send(TaskEvent::Status(progress.to_string())),
             };
             let observer = Observer {
                 cancel: &cancel,
@@ -182,15 +182,15 @@ impl Tasks {
             };
             let result = task.perform(&session, limits, observer);
             drop(alive);
-            address.send(result.unwrap_or_else(Event::Refused));
+            address.send(result.unwrap_or_else(TaskEvent::Refused));
         });
     }
 
-    pub fn receive(&mut self) -> Option<Event> {
+    pub fn receive(&mut self) -> Option<TaskEvent> {
         let running = self.running.as_mut()?;
         let event = running.events.take()?;
         match &event {
-            Event::Status(words) | Event::Notice(words) => running.status.clone_from(words),
+            TaskEvent::Status(words) | TaskEvent::Notice(words) => running.status.clone_from(words),
             _ => {
                 let ended = self.running.take()?;
                 if let Some(watch) = &mut self.watch {
@@ -224,33 +224,43 @@ impl Task {
         }
     }
 
-    fn perform(self, session: &Session, limits: Limits, observer: Observer<'_>) -> Result<Event> {
+    fn perform(
+        self,
+        session: &Session,
+        limits: SandboxLimits,
+        observer: Observer<'_>,
+    ) -> Result<TaskEvent> {
         match self {
-            Self::Rerun(rerun) => Ok(Event::Ran(Box::new(rerun.run(session, observer)?))),
+            Self::Rerun(rerun) => Ok(TaskEvent::Ran(Box::new(rerun.run(session, observer)?))),
             Self::AfterSaving(saving) => Ok(match watch::run(&saving, session, observer)? {
-                Some(outcome) => Event::Ran(Box::new(outcome)),
-                None => Event::NothingAffected,
+                Some(outcome) => TaskEvent::Ran(Box::new(outcome)),
+                None => TaskEvent::NothingAffected,
             }),
-            Self::Alter(task) => Ok(Event::Altered(task.perform(session, limits, observer)?)),
+            Self::Alter(task) => Ok(TaskEvent::Altered(task.perform(session, limits, observer)?)),
             Self::Preview(selection) => {
-                let deletion = deletion::quietly(session, selection)?;
+                let deletion = deletion::plan_without_running(session, selection)?;
                 observer.ensure_not_cancelled()?;
-                Ok(Event::Previewed(Arc::new(deletion)))
+                Ok(TaskEvent::Previewed(Arc::new(deletion)))
             }
-            Self::Delete(deletion) => Ok(Event::Deleted {
+            Self::Delete(deletion) => Ok(TaskEvent::Deleted {
                 applied: delete::apply(&deletion, observer),
                 deletion,
             }),
             Self::UndoDeletion => {
                 let undone = delete::undo(session, task::Running::Allowed, observer)?;
-                Ok(Event::Undone(undone.to_string()))
+                Ok(TaskEvent::Undone(undone.to_string()))
             }
         }
     }
 }
 
 impl AlteringTask {
-    fn perform(self, session: &Session, limits: Limits, observer: Observer<'_>) -> Result<Piece> {
+    fn perform(
+        self,
+        session: &Session,
+        limits: SandboxLimits,
+        observer: Observer<'_>,
+    ) -> Result<StyledText> {
         match self {
             Self::Verify(plan) => {
                 let request = VerifyRequest {
@@ -259,7 +269,7 @@ impl AlteringTask {
                     ..VerifyRequest::default()
                 };
                 let verified = verify(session, &request, observer)?;
-                Ok(reports::of_verify(&verified, session.suite()))
+                Ok(messages::of_verify(&verified, session.suite()))
             }
             Self::VerifyAdvice(selection) => {
                 let request = PruneRequest {
@@ -269,11 +279,11 @@ impl AlteringTask {
                     running: task::Running::Allowed,
                     verify: Some(limits),
                 };
-                reports::of_verified_advice(&prune(session, &request, observer)?)
+                messages::of_verified_advice(&prune(session, &request, observer)?)
             }
             Self::Mutate => {
                 let request = MutateRequest {
-                    choice: Choice::whole_diff(),
+                    choice: MutantFilter::whole_diff(),
                     limits,
                     ..MutateRequest::default()
                 };
@@ -281,15 +291,15 @@ impl AlteringTask {
                 for note in &mutated.verdicts.notes {
                     observer.notice(note);
                 }
-                Ok(reports::of_mutants(&mutated))
+                Ok(messages::of_mutants(&mutated))
             }
         }
     }
 }
 
-impl Drop for Running {
+impl Drop for RunningTask {
     fn drop(&mut self) {
         self.cancel.store(true, Ordering::Relaxed);
-        let _ = self.ended.recv_timeout(PATIENCE);
+        let _ = self.ended.recv_timeout(SHUTDOWN_TIMEOUT);
     }
 }

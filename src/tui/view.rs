@@ -54,7 +54,7 @@ pub trait View {
     fn tests_here(&self, scene: &Scene) -> Vec<TestId>;
 
     /// The tests that an action such as drop, pin or run applies to.
-    fn tests_meant(&self, scene: &Scene) -> Vec<TestId> {
+    fn target_tests(&self, scene: &Scene) -> Vec<TestId> {
         self.tests_here(scene)
     }
 
@@ -64,7 +64,7 @@ pub trait View {
     }
 
     /// Why an action is disabled in this view at present, in a few words.
-    fn obstacle(&self, _action: Action) -> Option<&'static str> {
+    fn disabled_reason(&self, _action: Action) -> Option<&'static str> {
         None
     }
 

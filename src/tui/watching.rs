@@ -3,16 +3,16 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use crate::session::{Live, Ticket};
+use crate::session::{Live, LoadId};
 use crate::task::saves::{Saves, Tests};
-use crate::task::watch::Saving;
-use crate::workspace::Options;
+use crate::task::watch::SavedFiles;
+use crate::workspace::LoadOptions;
 
 /// How long after an input the user counts as busy, so that a save does not move their cursor.
 const BUSY: Duration = Duration::from_secs(2);
 
 pub struct Watch {
-    options: Options,
+    options: LoadOptions,
     saves: Saves,
     /// The files that were saved since the last run that finished.
     saved: Vec<PathBuf>,
@@ -20,12 +20,12 @@ pub struct Watch {
     is_due: bool,
     /// The file that was saved last, with the load that has its new text, until that load is on
     /// screen.
-    unshown: Option<(PathBuf, Ticket)>,
+    unshown: Option<(PathBuf, LoadId)>,
     last_input: Option<Instant>,
 }
 
 impl Watch {
-    pub fn new(options: Options) -> Self {
+    pub fn new(options: LoadOptions) -> Self {
         Self {
             options,
             saves: Saves::default(),
@@ -41,7 +41,7 @@ impl Watch {
         written: Vec<PathBuf>,
         created: &[PathBuf],
         tests: Tests,
-        load: Ticket,
+        load: LoadId,
     ) {
         let files = self.saves.sort_out(written, created, tests);
         if files.is_empty() {
@@ -72,9 +72,9 @@ impl Watch {
         self.is_due
     }
 
-    pub fn start_run(&mut self) -> Saving {
+    pub fn start_run(&mut self) -> SavedFiles {
         self.is_due = false;
-        Saving {
+        SavedFiles {
             options: self.options.clone(),
             files: self.saved.clone(),
         }

@@ -5,7 +5,7 @@ use ratatui::layout::Constraint;
 use super::action::Action;
 use super::app::App;
 use super::theme::Role;
-use super::widgets::{Canvas, Piece, Pieces, pieces};
+use super::widgets::{Canvas, StyledLine, StyledText, styled};
 use crate::base::text;
 use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI};
 
@@ -14,17 +14,17 @@ const WARNINGS_SHOWN: usize = 3;
 pub fn draw(canvas: &mut Canvas<'_>, app: &App) {
     let mut paragraphs = explanation(app);
     for warning in app.scene.loaded().warnings.iter().take(WARNINGS_SHOWN) {
-        paragraphs.push(Piece::new(warning.text(), Role::Warning));
+        paragraphs.push(StyledText::new(warning.text(), Role::Warning));
     }
 
     let body = app.areas.body;
     let width = usize::from(body.width).saturating_sub(4).clamp(1, 90);
-    let mut lines = Pieces::new();
+    let mut lines = StyledLine::new();
     for paragraph in paragraphs {
         for line in text::wrap(&paragraph.text, width) {
-            lines.push(Piece::new(line, paragraph.role));
+            lines.push(StyledText::new(line, paragraph.role));
         }
-        lines.push(Piece::new("", paragraph.role));
+        lines.push(StyledText::new("", paragraph.role));
     }
 
     let widest = lines.iter().map(|line| text::width(&line.text)).max();
@@ -37,20 +37,20 @@ pub fn draw(canvas: &mut Canvas<'_>, app: &App) {
     }
 }
 
-fn explanation(app: &App) -> Pieces {
+fn explanation(app: &App) -> StyledLine {
     if app.status.updated.is_none() {
         let percent = app.live.percent();
         let done = usize::from(percent / 5);
         let bar = "━".repeat(done) + &"┄".repeat(20 - done);
-        return pieces![format!("Loading {bar} {percent:>3}%") => Role::Muted];
+        return styled![format!("Loading {bar} {percent:>3}%") => Role::Muted];
     }
     if app.scene.loaded().reports > 0 {
         let words =
             "The report has no blocks: nothing was instrumented, or every file is excluded.";
-        return pieces![words => Role::Text];
+        return styled![words => Role::Text];
     }
-    let key = app.look.keys.name(Action::RunAll);
-    pieces![
+    let key = app.appearance.keys.name(Action::RunAll);
+    styled![
         "No coverage report yet. This screen fills as soon as there is one." => Role::Text,
         format!("Press {key} to record one now, as `{HOW_TO_RECORD}` does.") => Role::Accent,
         format!("With tobari: {HOW_TO_RECORD_WITH_TOBARI}") => Role::Muted,

@@ -8,27 +8,31 @@ use std::time::SystemTime;
 use rustc_hash::FxHashMap;
 
 use super::deleted_tests::deleted_tests;
-use super::discover::Scope;
+use super::discover::SearchScope;
 use super::excludes::Excludes;
 use super::loaded::{Loaded, PackagePlace};
-use super::options::Options;
-use super::test_packages::{PackageFinder, Program};
+use super::options::LoadOptions;
+use super::test_packages::{PackageFinder, TestProgram};
 use super::tobari::Writer;
 use crate::base::disk::milliseconds;
 use crate::base::paths;
-use crate::model::{FileId, IdVec, Package, Part, Placement, RecordedFile, Report, merge};
-use crate::source::{Bundle, Context, Located, Locator, Origin, Project, Sources, has_test_files};
+use crate::model::{
+    DefaultPackage, FileId, IdVec, MergeInput, Package, RecordedFile, Report, merge,
+};
+use crate::source::{
+    Bundle, Located, Locator, Origin, Project, ReportLocation, Sources, has_test_files,
+};
 use crate::store::Store;
 use crate::syntax::SourceText;
 
-pub(super) struct Opened<'a> {
+pub(super) struct OpenedReport<'a> {
     pub path: &'a Path,
     pub label: String,
     pub report: &'a Report,
     pub time: SystemTime,
 }
 
-impl Opened<'_> {
+impl OpenedReport<'_> {
     /// The report's name for the title. A program's record has a made-up file name, so it goes by
     /// the program's.
     fn title(&self) -> &str {
@@ -39,11 +43,11 @@ impl Opened<'_> {
 }
 
 pub(super) struct Assembler<'a> {
-    options: &'a Options,
-    scope: &'a Scope,
+    options: &'a LoadOptions,
+    scope: &'a SearchScope,
     excludes: &'a Excludes,
     locator: Locator,
-    parts: Vec<Part<'a>>,
+    parts: Vec<MergeInput<'a>>,
     /// The reports among the parts that `noren run` stored.
     own_reports: Vec<&'a Report>,
     /// The files of each part.
@@ -60,8 +64,8 @@ pub(super) struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     pub fn new(
-        options: &'a Options,
-        scope: &'a Scope,
+        options: &'a LoadOptions,
+        scope: &'a SearchScope,
         excludes: &'a Excludes,
         bundles: &[Arc<Bundle>],
     ) -> Self {
@@ -90,7 +94,7 @@ impl<'a> Assembler<'a> {
     }
 
     /// Merges the reports, which are newest first, into one load.
-    pub fn assemble(mut self, opened: &[Opened<'a>]) -> Loaded {
+    pub fn assemble(mut self, opened: &[OpenedReport<'a>]) -> Loaded {
         for report in opened {
             self.add(report);
         }
@@ -125,8 +129,8 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn add(&mut self, opened: &Opened<'a>) {
-        let Opened { path, report, .. } = *opened;
+    fn add(&mut self, opened: &OpenedReport<'a>) {
+        let OpenedReport { path, report, .. } = *opened;
         let store = Store::holding(path);
         self.stores.extend(store.as_ref().map(Store::texts_folder));
         let bases = [
@@ -135,7 +139,7 @@ impl<'a> Assembler<'a> {
             path.parent(),
             Some(&self.options.folder),
         ];
-        let context = Context {
+        let context = ReportLocation {
             bases: bases.into_iter().flatten().map(Path::to_owned).collect(),
             project: path.parent().and_then(Project::enclosing),
         };
@@ -144,7 +148,7 @@ impl<'a> Assembler<'a> {
             .iter()
             .zip(&report.files)
             .map(|(file, recorded)| self.shown_name(file, recorded));
-        let mut part = Part {
+        let mut part = MergeInput {
             report,
             file_names: names.collect(),
             placement: self.placement(opened),
@@ -164,16 +168,16 @@ impl<'a> Assembler<'a> {
         self.located.push(files);
     }
 
-    fn placement(&mut self, opened: &Opened<'a>) -> Placement {
+    fn placement(&mut self, opened: &OpenedReport<'a>) -> DefaultPackage {
         match self.folder_by_path(opened) {
-            Some(folder) => Placement::Package(self.name_package(folder.to_owned())),
-            None => Placement::Input(opened.label.clone()),
+            Some(folder) => DefaultPackage::Package(self.name_package(folder.to_owned())),
+            None => DefaultPackage::Input(opened.label.clone()),
         }
     }
 
     /// The folder of the package that a report's path points to. `None` for a merged report, which
     /// may lie anywhere.
-    fn folder_by_path(&self, opened: &Opened<'a>) -> Option<&'a Path> {
+    fn folder_by_path(&self, opened: &OpenedReport<'a>) -> Option<&'a Path> {
         let folder = self.options.cover_dir.writer(opened.path)?.folder()?;
         (opened.report.programs.len() <= 1).then_some(folder)
     }
@@ -182,7 +186,7 @@ impl<'a> Assembler<'a> {
     /// or its path says where its tests are.
     fn find_packages(
         &mut self,
-        opened: &Opened<'a>,
+        opened: &OpenedReport<'a>,
         files: &IdVec<FileId, Arc<Located>>,
     ) -> BTreeMap<(usize, &'a str), String> {
         let report = opened.report;
@@ -204,7 +208,7 @@ impl<'a> Assembler<'a> {
         for (number, functions) in functions {
             let own_files = report.programs.get(number).unwrap_or(&all_files);
             let folder_of = |&file: &FileId| files[file].origin.as_ref()?.on_disk()?.parent();
-            let program = Program {
+            let program = TestProgram {
                 functions,
                 measured: own_files
                     .iter()
@@ -255,7 +259,7 @@ impl<'a> Assembler<'a> {
         let is_named_after_input = self
             .parts
             .iter()
-            .any(|part| matches!(&part.placement, Placement::Input(path) if path == input));
+            .any(|part| matches!(&part.placement, DefaultPackage::Input(path) if path == input));
         let folder = match self.package_folders.get(package) {
             Some(folder) => Some(Origin::Disk(folder.clone())),
             None => self.locator.package_folder(package),
@@ -269,7 +273,7 @@ impl<'a> Assembler<'a> {
         }
     }
 
-    fn title(&self, opened: &[Opened<'_>]) -> String {
+    fn title(&self, opened: &[OpenedReport<'_>]) -> String {
         let modules: Vec<&str> = self
             .scope
             .project

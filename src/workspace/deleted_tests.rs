@@ -8,13 +8,13 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashSet;
 
-use crate::model::{Entry, Part, Report, TestKey};
+use crate::model::{Entry, MergeInput, Report, TestKey};
 use crate::source::{Origin, TestFiles};
 
 /// The tests of `older` that a report from noren's store, `newer`, shows to be deleted. `folder`
 /// gives a package's folder.
 pub(super) fn deleted_tests(
-    older: &Part<'_>,
+    older: &MergeInput<'_>,
     newer: &Report,
     folder: impl Fn(&str) -> Option<Origin>,
 ) -> BTreeSet<TestKey> {

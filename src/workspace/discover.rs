@@ -7,7 +7,7 @@ use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
 use super::input::holds_sources;
-use super::options::Options;
+use super::options::LoadOptions;
 use super::programs::is_record;
 use super::tobari::CoverDir;
 use crate::base::disk::files_in;
@@ -16,7 +16,7 @@ use crate::store::{Store, reports};
 
 /// Where inputs are looked for.
 #[derive(Clone, Debug)]
-pub struct Scope {
+pub struct SearchScope {
     /// The checkout's root, or failing that the starting folder. Files are named relative to it.
     pub root: PathBuf,
     pub project: Option<Project>,
@@ -36,8 +36,8 @@ enum NestedModules {
     Skipped,
 }
 
-impl Scope {
-    pub fn of(options: &Options) -> Self {
+impl SearchScope {
+    pub fn of(options: &LoadOptions) -> Self {
         let is_file = |path: &&PathBuf| !options.absolute(path).is_dir();
         let inputs = options.inputs.iter().map(|input| options.absolute(input));
         let folders: Vec<PathBuf> = inputs.filter(|input| input.is_dir()).collect();
@@ -69,7 +69,7 @@ impl Scope {
         scope
     }
 
-    pub fn root_of(options: &Options) -> (PathBuf, Option<Project>) {
+    pub fn root_of(options: &LoadOptions) -> (PathBuf, Option<Project>) {
         let sources = options
             .sources
             .iter()

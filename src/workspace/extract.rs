@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::base::process::Group;
+use crate::base::process::ProcessGroup;
 use crate::base::text;
 use crate::format;
 use crate::format::{Content, EXTRACT_VARIABLE};
@@ -30,7 +30,7 @@ pub(super) fn by_running(binary: &Path) -> Result<Content> {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(std::fs::File::create(&complaints)?);
-    let mut child = Group::spawn(&mut command)
+    let mut child = ProcessGroup::spawn(&mut command)
         .context("cannot run it here; extract its sources on the system that it was built for")?;
     let began = Instant::now();
     let status = child.wait_unless(|| began.elapsed() > TIMEOUT)?;
@@ -44,7 +44,7 @@ pub(super) fn by_running(binary: &Path) -> Result<Content> {
     ensure!(
         status.success() && archive.is_file(),
         "it gave no sources ({status}) {}; use --source PATH",
-        text::fit(said.trim(), 200)
+        text::truncate(said.trim(), 200)
     );
     format::read(std::fs::read(archive)?)
 }

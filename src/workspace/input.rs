@@ -10,10 +10,10 @@ use anyhow::{Result, anyhow, ensure};
 
 use super::extract;
 use super::meter::{Meter, MeteredFile};
-use super::options::Options;
+use super::options::LoadOptions;
 use crate::format;
 use crate::format::record::Process;
-use crate::format::{Content, Reading, limits};
+use crate::format::{Content, ParsedInput, limits};
 use crate::model::{Entry, Report, RowSink, Rows};
 use crate::source::Bundle;
 use crate::store::reports;
@@ -84,7 +84,7 @@ fn head_of(path: &Path) -> Option<Vec<u8>> {
 pub(super) fn read(
     path: &Path,
     label: &str,
-    options: &Options,
+    options: &LoadOptions,
     meter: &Meter<'_>,
     tables: &Cache,
 ) -> Result<Noted> {
@@ -104,8 +104,8 @@ pub(super) fn read(
     }
     let bytes = bytes_of(path)?;
     meter.advance(bytes.len());
-    let Reading { content, note } = match format::read_with_note(bytes) {
-        Err(_) if options.run_to_extract && is_program(path) => Reading {
+    let ParsedInput { content, note } = match format::read_with_note(bytes) {
+        Err(_) if options.run_to_extract && is_program(path) => ParsedInput {
             content: extract::by_running(path)?,
             note: None,
         },

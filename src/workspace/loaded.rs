@@ -12,8 +12,8 @@ use crate::base::{paths, text};
 use crate::model::{
     Coverage, FileId, IdRange, IdVec, Level, NodeId, PackageId, Suite, TestId, TestSet,
 };
-use crate::source::{Bundle, Definition, Origin, Sources, State, TestFiles};
-use crate::syntax::{CodeReader, Extent, TestCode};
+use crate::source::{Bundle, Definition, Origin, SourceState, Sources, TestFiles};
+use crate::syntax::{CodeReader, CodeToRead, TestCode};
 
 #[derive(Debug, Default)]
 pub struct Loaded {
@@ -81,7 +81,7 @@ impl Loaded {
         // A recorder that hashes the sources found none for it.
         let was_never_there = || {
             files[file].recorded.hash.is_none()
-                && self.sources.open(file).state == State::Missing
+                && self.sources.open(file).state == SourceState::Missing
                 && files.iter().any(|other| other.recorded.hash.is_some())
         };
         !files[file].name.ends_with(".go") || was_never_there()
@@ -149,8 +149,8 @@ impl Loaded {
     pub fn read_tests(&self, suite: &Suite, package: PackageId) -> Vec<Option<TestCode>> {
         let mut reader = CodeReader::new(self.test_files(package).index());
         let extent = match suite.level {
-            Level::Leaf => Extent::OwnCase,
-            Level::Top => Extent::WholeFunction,
+            Level::Leaf => CodeToRead::OwnCase,
+            Level::Top => CodeToRead::WholeFunction,
         };
         let read = |test: TestId| {
             let levels = self.levels(suite.tests[test].node);
@@ -191,7 +191,7 @@ impl Loaded {
     pub fn levels(&self, node: NodeId) -> Vec<&str> {
         let mut levels: Vec<&str> = self
             .coverage
-            .lineage(node)
+            .self_and_ancestors(node)
             .map(|id| self.coverage.short_name(id))
             .collect();
         levels.reverse();

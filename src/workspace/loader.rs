@@ -9,16 +9,16 @@ use std::time::{Duration, SystemTime};
 use anyhow::Result;
 use rayon::prelude::*;
 
-use super::assemble::{Assembler, Opened};
-use super::discover::Scope;
+use super::assemble::{Assembler, OpenedReport};
+use super::discover::SearchScope;
 use super::excludes::Excludes;
 use super::input::STANDARD_INPUT;
+use super::input_state::{InputState, Refresh};
 use super::loaded::Loaded;
 use super::meter::Meter;
 use super::notes;
-use super::options::Options;
-use super::programs::{self, Program, Record};
-use super::slot::{Refresh, Slot};
+use super::options::LoadOptions;
+use super::programs::{self, ProgramReport, Record};
 use crate::base::paths;
 use crate::model::Report;
 use crate::source::Bundle;
@@ -26,11 +26,11 @@ use crate::store::Store;
 use crate::store::tables::Cache;
 
 pub struct Loader {
-    options: Options,
-    pub scope: Scope,
+    options: LoadOptions,
+    pub scope: SearchScope,
     excludes: Excludes,
     /// The state of each input, by absolute path.
-    slots: BTreeMap<PathBuf, Slot>,
+    slots: BTreeMap<PathBuf, InputState>,
     tables: Cache,
 }
 
@@ -42,9 +42,9 @@ pub enum Generated {
 }
 
 impl Loader {
-    pub fn new(options: Options) -> Result<Self> {
+    pub fn new(options: LoadOptions) -> Result<Self> {
         Ok(Self {
-            scope: Scope::of(&options),
+            scope: SearchScope::of(&options),
             excludes: Excludes::new(&options.excludes)?,
             options,
             slots: BTreeMap::new(),
@@ -52,7 +52,7 @@ impl Loader {
         })
     }
 
-    pub fn options(&self) -> &Options {
+    pub fn options(&self) -> &LoadOptions {
         &self.options
     }
 
@@ -109,7 +109,7 @@ impl Loader {
             parsed,
             bundles,
             inputs: self.slots.keys().cloned().collect(),
-            left_out: self.slots.values().map(Slot::tests_left_out).sum(),
+            left_out: self.slots.values().map(InputState::tests_left_out).sum(),
             ..assembler.assemble(&opened)
         };
         let mut warnings: Vec<_> = self
@@ -158,7 +158,7 @@ impl Loader {
             done: 0.into(),
             tell,
         };
-        let refresh = |(path, slot): (&PathBuf, &mut Slot)| {
+        let refresh = |(path, slot): (&PathBuf, &mut InputState)| {
             let refresh = slot.refresh(path, &self.options, &meter, &self.tables);
             usize::from(refresh == Refresh::Read && slot.process.is_none())
         };
@@ -173,12 +173,12 @@ impl Loader {
     }
 
     /// The reports of all inputs and programs, newest first.
-    fn reports<'a>(&'a self, programs: &'a [Program<'a>]) -> Vec<Opened<'a>> {
+    fn reports<'a>(&'a self, programs: &'a [ProgramReport<'a>]) -> Vec<OpenedReport<'a>> {
         let mut opened = Vec::new();
         for (path, slot) in &self.slots {
             for version in slot.versions() {
                 let stated = stated_time(&version.report).unwrap_or(version.modified);
-                opened.push(Opened {
+                opened.push(OpenedReport {
                     path,
                     label: slot.label(path),
                     report: &version.report,
@@ -187,10 +187,10 @@ impl Loader {
                 });
             }
         }
-        for Program { path, report, .. } in programs {
-            opened.push(Opened {
+        for ProgramReport { path, report, .. } in programs {
+            opened.push(OpenedReport {
                 path,
-                label: paths::shown(path),
+                label: paths::for_display(path),
                 report,
                 time: stated_time(report).unwrap_or(SystemTime::UNIX_EPOCH),
             });
@@ -200,10 +200,10 @@ impl Loader {
     }
 
     /// The outline of each archive or binary, to browse before there is a report.
-    fn outlines(&self) -> Vec<Opened<'_>> {
+    fn outlines(&self) -> Vec<OpenedReport<'_>> {
         let outlines = self.slots.iter().filter_map(|(path, slot)| {
             let bundle = slot.bundle.as_ref()?;
-            Some(Opened {
+            Some(OpenedReport {
                 path,
                 label: bundle.label.clone(),
                 report: &bundle.outline,

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::format::json::scan::Pieces;
+use crate::format::json::scan::ReadAt;
 
 const STEPS: u64 = 20;
 
@@ -31,7 +31,7 @@ impl Meter<'_> {
     }
 }
 
-impl Pieces for MeteredFile<'_> {
+impl ReadAt for MeteredFile<'_> {
     fn length(&self) -> usize {
         self.length
     }

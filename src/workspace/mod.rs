@@ -6,6 +6,7 @@ mod discover;
 mod excludes;
 mod extract;
 mod input;
+mod input_state;
 mod loaded;
 mod loader;
 mod meter;
@@ -13,17 +14,16 @@ mod notes;
 mod options;
 mod programs;
 mod running;
-mod slot;
 mod test_packages;
 #[cfg(test)]
 mod tests;
 mod tobari;
 mod watch;
 
-pub use discover::Scope;
+pub use discover::SearchScope;
 pub use loaded::{Loaded, Warning};
 pub use loader::{Generated, Loader};
-pub use options::Options;
+pub use options::LoadOptions;
 pub use tobari::CoverDir;
 pub use watch::{Changes, Watcher};
 

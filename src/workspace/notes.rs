@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::loaded::{Loaded, Warning};
-use crate::analysis::{Lookalikes, repeated_suites};
+use crate::analysis::{RepeatedSuite, repeated_suites};
 use crate::base::{paths, text};
 use crate::model::{Coverage, Package};
 use crate::store::Store;
@@ -32,7 +32,7 @@ pub(super) fn on_bundles(loaded: &Loaded) -> Vec<Warning> {
 pub(super) fn on_coverage(loaded: &Loaded) -> Vec<Warning> {
     let coverage = &loaded.coverage;
     let mut notes = Vec::new();
-    for Lookalikes { first, second } in repeated_suites(coverage).into_iter().take(5) {
+    for RepeatedSuite { first, second } in repeated_suites(coverage).into_iter().take(5) {
         notes.push(format!(
             "{} and {} look like two runs of one suite, which makes their tests duplicates; load only one",
             coverage.packages[first].name, coverage.packages[second].name
@@ -71,7 +71,8 @@ pub(super) fn on_coverage(loaded: &Loaded) -> Vec<Warning> {
 
 /// Whether a package comes from one of tobari's first two formats.
 fn lacks_blocks(coverage: &Coverage, package: &Package) -> bool {
-    let is_tobaris = !package.nodes.is_empty() && !coverage.stated.contains_key(&package.name);
+    let is_tobaris =
+        !package.nodes.is_empty() && !coverage.about_by_package.contains_key(&package.name);
     is_tobaris
         && package
             .files
@@ -127,7 +128,7 @@ pub(super) fn on_stores(loaded: &Loaded) -> Vec<Warning> {
             notes.push(Warning::Note(format!(
                 "this is {read} of the {all} packages in {}, and the others' tests may run this code too; \
                  name no folder or report to load them all",
-                paths::shown(&store.folder)
+                paths::for_display(&store.folder)
             )));
         }
     }

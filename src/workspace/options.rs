@@ -6,7 +6,7 @@ use super::tobari::CoverDir;
 use crate::base::paths;
 
 #[derive(Clone, Debug, Default)]
-pub struct Options {
+pub struct LoadOptions {
     /// The absolute folder that relative paths start from.
     pub folder: PathBuf,
     pub inputs: Vec<PathBuf>,
@@ -21,7 +21,7 @@ pub struct Options {
     pub cover_dir: CoverDir,
 }
 
-impl Options {
+impl LoadOptions {
     pub(super) fn absolute(&self, path: &Path) -> PathBuf {
         paths::absolute(&self.folder.join(path))
     }

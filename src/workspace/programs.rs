@@ -24,7 +24,7 @@ pub(super) struct Record<'a> {
 }
 
 /// The processes of one build of a program, together.
-pub(super) struct Program<'a> {
+pub(super) struct ProgramReport<'a> {
     /// The path of the program's newest record.
     pub path: &'a Path,
     pub report: Report,
@@ -41,7 +41,7 @@ pub(super) fn is_record(path: &Path) -> bool {
 pub(super) fn add_up<'a>(
     records: impl Iterator<Item = Record<'a>>,
     bundles: &[Arc<Bundle>],
-) -> Vec<Program<'a>> {
+) -> Vec<ProgramReport<'a>> {
     let mut by_program: BTreeMap<&str, Vec<Record<'a>>> = BTreeMap::new();
     for record in records {
         let name = record
@@ -72,7 +72,7 @@ pub(super) fn add_up<'a>(
         let (same, others): (Vec<_>, Vec<_>) = records
             .into_iter()
             .partition(|record| record.process.build == best.process.build);
-        programs.push(Program {
+        programs.push(ProgramReport {
             path: best.path,
             report: sum(&best.process.report, &same),
             notes: notes(name, &same, &others),
@@ -123,7 +123,12 @@ fn notes(program: &str, used: &[Record<'_>], left_out: &[Record<'_>]) -> Vec<War
     }
     if !left_out.is_empty() {
         let records = count(left_out.len(), "record");
-        let names = some_of(left_out.iter().map(|record| paths::shown(record.path)), 2);
+        let names = some_of(
+            left_out
+                .iter()
+                .map(|record| paths::for_display(record.path)),
+            2,
+        );
         notes.push(format!(
             "{program}: left out {records} of a different build ({names}); open those by themselves, or delete them"
         ));

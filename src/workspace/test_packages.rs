@@ -7,12 +7,12 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::discover::Scope;
+use super::discover::SearchScope;
 use crate::base::disk::files_in;
 use crate::source::{Origin, TestFiles};
 
 /// The tests of one binary, as a report has them.
-pub(super) struct Program<'a> {
+pub(super) struct TestProgram<'a> {
     pub functions: BTreeSet<&'a str>,
     /// The folders of the files that it measured.
     pub measured: BTreeSet<PathBuf>,
@@ -21,7 +21,7 @@ pub(super) struct Program<'a> {
 /// Finds the packages of test functions. It reads each folder's tests once, and only when a report
 /// needs them.
 pub(super) struct PackageFinder<'a> {
-    scope: &'a Scope,
+    scope: &'a SearchScope,
     checkout: Option<BTreeSet<PathBuf>>,
     tests: BTreeMap<PathBuf, BTreeSet<String>>,
     /// The project's folders that each folder's files import.
@@ -29,7 +29,7 @@ pub(super) struct PackageFinder<'a> {
 }
 
 impl<'a> PackageFinder<'a> {
-    pub fn new(scope: &'a Scope) -> Self {
+    pub fn new(scope: &'a SearchScope) -> Self {
         Self {
             scope,
             checkout: None,
@@ -39,7 +39,7 @@ impl<'a> PackageFinder<'a> {
     }
 
     /// The folder of each function whose package is certain.
-    pub fn folders_of<'p>(&mut self, program: &Program<'p>) -> BTreeMap<&'p str, PathBuf> {
+    pub fn folders_of<'p>(&mut self, program: &TestProgram<'p>) -> BTreeMap<&'p str, PathBuf> {
         let checkout = self
             .checkout
             .get_or_insert_with(|| self.scope.checkout_folders());
@@ -91,7 +91,7 @@ impl<'a> PackageFinder<'a> {
     /// The folders among `searched` that have each function.
     fn holders<'p>(
         &mut self,
-        program: &Program<'p>,
+        program: &TestProgram<'p>,
         searched: &BTreeSet<PathBuf>,
     ) -> BTreeMap<&'p str, Vec<PathBuf>> {
         let functions = program.functions.iter();
@@ -113,7 +113,7 @@ impl<'a> PackageFinder<'a> {
 
 /// The project's folders that a folder's Go files import. Any line that ends in a package's quoted
 /// path counts, which errs towards more.
-fn imports_of(folder: &Path, scope: &Scope) -> Vec<PathBuf> {
+fn imports_of(folder: &Path, scope: &SearchScope) -> Vec<PathBuf> {
     static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?m)"([^"\s]+)"[ \t]*(?:[;)]|//|\r?$)"#).expect("a valid pattern")
     });
@@ -131,7 +131,7 @@ fn imports_of(folder: &Path, scope: &Scope) -> Vec<PathBuf> {
 }
 
 fn choose<'p>(
-    program: &Program<'p>,
+    program: &TestProgram<'p>,
     mut holders: BTreeMap<&'p str, Vec<PathBuf>>,
 ) -> BTreeMap<&'p str, PathBuf> {
     // A test that is written nowhere has been deleted since, and says nothing.
@@ -150,7 +150,7 @@ fn choose<'p>(
 }
 
 /// The only folder, or else the only one of several that the program measured.
-fn only_one(program: &Program<'_>, mut folders: Vec<&PathBuf>) -> Option<PathBuf> {
+fn only_one(program: &TestProgram<'_>, mut folders: Vec<&PathBuf>) -> Option<PathBuf> {
     if folders.len() > 1 {
         folders.retain(|folder| program.measured.contains(folder.as_path()));
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, SystemTime};
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::{Generated, Loaded, Loader, Options, Scope, Warning};
+use super::{Generated, LoadOptions, Loaded, Loader, SearchScope, Warning};
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::format;
@@ -50,11 +50,11 @@ impl Checkout {
             .unwrap();
     }
 
-    fn options(&self, inputs: &[&str]) -> Options {
-        Options {
+    fn options(&self, inputs: &[&str]) -> LoadOptions {
+        LoadOptions {
             folder: self.folder.path().to_owned(),
             inputs: inputs.iter().map(PathBuf::from).collect(),
-            ..Options::default()
+            ..LoadOptions::default()
         }
     }
 
@@ -63,7 +63,7 @@ impl Checkout {
     }
 
     fn found(&self, inputs: &[&str]) -> String {
-        let reports = Scope::of(&self.options(inputs)).reports();
+        let reports = SearchScope::of(&self.options(inputs)).reports();
         let names = reports
             .iter()
             .map(|path| path.strip_prefix(self.folder.path()).unwrap());
@@ -242,7 +242,7 @@ fn excludes_fit_at_any_depth_but_not_above_the_checkout() {
         checkout.write(&format!("r{index}/{REPORT}"), report(file, "TestA", None));
     }
     let loader = |pattern: &str| {
-        Loader::new(Options {
+        Loader::new(LoadOptions {
             excludes: vec![pattern.to_owned()],
             ..checkout.options(&[])
         })

@@ -11,7 +11,7 @@ const ROWS: [&[&str]; 11] = [
     &["model"],
     &["analysis", "format", "syntax"],
     &["source", "store", "git"],
-    &["gotool", "survey", "sandbox"],
+    &["gotool", "project_files", "sandbox"],
     &["record", "mutation", "workspace"],
     &["session"],
     &["query"],
@@ -21,7 +21,13 @@ const ROWS: [&[&str]; 11] = [
 ];
 const FRONT_ENDS: [&str; 4] = ["tui", "html", "lsp", "cli"];
 const ENGINES: [&str; 7] = [
-    "gotool", "record", "mutation", "sandbox", "store", "git", "survey",
+    "gotool",
+    "record",
+    "mutation",
+    "sandbox",
+    "store",
+    "git",
+    "project_files",
 ];
 
 type Segments = Vec<String>;

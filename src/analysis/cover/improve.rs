@@ -7,7 +7,7 @@ use super::budget::Budget;
 use super::matrix::Matrix;
 
 /// A choice of columns, with a weight for each row.
-struct Choice<'a> {
+struct PartialCover<'a> {
     matrix: &'a Matrix,
     columns: Vec<usize>,
     /// How many of the columns cover each row.
@@ -15,7 +15,7 @@ struct Choice<'a> {
     weights: Vec<u64>,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> PartialCover<'a> {
     fn of(matrix: &'a Matrix, columns: &[usize]) -> Self {
         let rows = matrix.rows.len();
         let mut choice = Self {
@@ -86,7 +86,7 @@ impl<'a> Choice<'a> {
 }
 
 pub fn greedy(matrix: &Matrix) -> Vec<usize> {
-    let mut choice = Choice::of(matrix, &[]);
+    let mut choice = PartialCover::of(matrix, &[]);
     let mut heap: BinaryHeap<_> = (0..matrix.costs.len())
         .map(|column| (u128::MAX, Reverse(column)))
         .collect();
@@ -108,8 +108,8 @@ pub fn local_search(
     lower_bound: u64,
     budget: &mut Budget,
 ) -> Vec<usize> {
-    let mut walk = Walk {
-        choice: Choice::of(matrix, &best),
+    let mut walk = LocalSearch {
+        choice: PartialCover::of(matrix, &best),
         step: 0,
         last_moved: vec![0; matrix.costs.len()],
     };
@@ -127,18 +127,18 @@ pub fn local_search(
         }
         walk.shed_to_below(best_cost);
     }
-    Choice::of(matrix, &best).without_needless()
+    PartialCover::of(matrix, &best).without_needless()
 }
 
 /// The state of a local search. It avoids undoing its latest moves.
-struct Walk<'a> {
-    choice: Choice<'a>,
+struct LocalSearch<'a> {
+    choice: PartialCover<'a>,
     step: usize,
     /// The step at which each column was last added or removed.
     last_moved: Vec<usize>,
 }
 
-impl Walk<'_> {
+impl LocalSearch<'_> {
     fn cover_one_of(&mut self, open: &[usize]) {
         /// A prime, which scatters the steps over the rows without chance.
         const SCATTER: usize = 7919;

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use self::budget::Budget;
 use self::matrix::{Matrix, Row};
 use self::search::Cover;
-use super::duties::{self, DutySet};
+use super::requirements::{self, RequirementSet};
 use crate::model::{BitMask, IdVec, Occurrences, TestId};
 
 /// The budgets for reducing and for searching, in visits to a cell of the matrix. They take about a
@@ -34,7 +34,7 @@ pub struct Solution {
 
 /// The cheapest choice of tests, the `pinned` ones among them, that has every duty of any. Costs are positive.
 pub fn solve(
-    duties: &IdVec<TestId, DutySet>,
+    duties: &IdVec<TestId, RequirementSet>,
     costs: &IdVec<TestId, u64>,
     pinned: &IdVec<TestId, bool>,
 ) -> Solution {
@@ -78,8 +78,11 @@ pub fn solve(
 }
 
 /// The tests that are pinned or alone in a duty. Most of a real suite is settled here, a word at a time.
-fn forced(duties: &IdVec<TestId, DutySet>, pinned: &IdVec<TestId, bool>) -> IdVec<TestId, bool> {
-    let shared = Occurrences::among(duties::count(duties), duties).twice;
+fn forced(
+    duties: &IdVec<TestId, RequirementSet>,
+    pinned: &IdVec<TestId, bool>,
+) -> IdVec<TestId, bool> {
+    let shared = Occurrences::among(requirements::count(duties), duties).twice;
     let forced = duties
         .par_iter()
         .zip(pinned)
@@ -89,11 +92,11 @@ fn forced(duties: &IdVec<TestId, DutySet>, pinned: &IdVec<TestId, bool>) -> IdVe
 
 /// A row for each duty that no chosen test has.
 fn open_rows(
-    duties: &IdVec<TestId, DutySet>,
+    duties: &IdVec<TestId, RequirementSet>,
     chosen: &IdVec<TestId, bool>,
     columns: &[TestId],
 ) -> Vec<Row> {
-    let size = duties::count(duties);
+    let size = requirements::count(duties);
     let of_chosen = duties
         .iter_enumerated()
         .filter(|&(test, _)| chosen[test])
@@ -124,20 +127,20 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::analysis::duties::DutyId;
+    use crate::analysis::requirements::RequirementId;
     use crate::testing::seeded;
 
     const TESTS: usize = 10;
 
     #[derive(Debug)]
     struct Problem {
-        duties: IdVec<TestId, DutySet>,
+        duties: IdVec<TestId, RequirementSet>,
         costs: IdVec<TestId, u64>,
         pinned: IdVec<TestId, bool>,
     }
 
     impl Problem {
-        fn duties_of(&self, tests: &[TestId]) -> DutySet {
+        fn duties_of(&self, tests: &[TestId]) -> RequirementSet {
             tests
                 .iter()
                 .flat_map(|&test| self.duties[test].iter())
@@ -148,8 +151,8 @@ mod tests {
             self.duties.indices().filter(|&test| wanted(test)).collect()
         }
 
-        fn all_duties(&self) -> DutySet {
-            self.duties.iter().flat_map(DutySet::iter).collect()
+        fn all_duties(&self) -> RequirementSet {
+            self.duties.iter().flat_map(RequirementSet::iter).collect()
         }
 
         fn is_solved_by(&self, tests: &[TestId]) -> bool {
@@ -186,7 +189,7 @@ mod tests {
             let duties_of = |test| {
                 (0..rows.len())
                     .filter(|&row| rows[row].contains(&test))
-                    .map(|row| DutyId::new(row * 9))
+                    .map(|row| RequirementId::new(row * 9))
                     .collect()
             };
             Problem {

@@ -29,7 +29,7 @@ pub fn reduce(mut rows: Vec<Row>, costs: &[u64], budget: &mut Budget) -> Reduced
 
         let matrix = Matrix::new(rows, costs);
         let implied = implied_rows(&matrix, budget);
-        let outdone = outdone_columns(&matrix, budget);
+        let outdone = dominated_columns(&matrix, budget);
         rows = remaining_rows(&matrix, &implied, &outdone);
 
         let shrank = implied.contains(&true) || outdone.contains(&true);
@@ -79,7 +79,7 @@ fn implied_rows(matrix: &Matrix, budget: &mut Budget) -> Vec<bool> {
 }
 
 /// The columns whose rows another has too, at no greater cost.
-fn outdone_columns(matrix: &Matrix, budget: &mut Budget) -> Vec<bool> {
+fn dominated_columns(matrix: &Matrix, budget: &mut Budget) -> Vec<bool> {
     // The column's own number breaks ties, so that of two equal ones only one goes.
     let rank = |column: usize| {
         let rows = matrix.columns[column].len();

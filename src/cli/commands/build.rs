@@ -9,7 +9,7 @@ use crate::cli::progress::{StatusLine, cancel_on_signal};
 use crate::cli::status::Status;
 use crate::query::Conclusion;
 use crate::session::GoArguments;
-use crate::task::build::{Program, build};
+use crate::task::build::{ProgramOptions, build};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -42,7 +42,7 @@ fn parse_header(name: &str) -> Result<String, &'static str> {
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let go = GoArguments::parse(&arguments.go)?;
-    let program = Program {
+    let program = ProgramOptions {
         header: arguments.header.clone(),
         embed_code: arguments.embed_code,
     };

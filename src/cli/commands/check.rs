@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::base::text::{count, percent};
 use crate::cli::evidence_args::{ConfinementArguments, RunningArguments};
-use crate::cli::findings::{Findings, Format, Item, Weight};
+use crate::cli::findings::{Findings, Format, Item, Severity};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, Output};
 use crate::cli::progress::{cancel_on_signal, with_status_line};
@@ -16,11 +16,11 @@ use crate::cli::thresholds::Thresholds;
 use crate::model::TestKey;
 use crate::query::Conclusion;
 use crate::query::gate::{self, Accepted, Finding, Gate, Problem};
-use crate::query::gone::Account;
-use crate::query::new_tests::Merit;
+use crate::query::gone::GoneStatus;
+use crate::query::new_tests::WhyAccepted;
 use crate::query::prune::Grade;
 use crate::task::{self, gate::GateRequest};
-use crate::workspace::Options;
+use crate::workspace::LoadOptions;
 
 /// The most findings in text and Markdown. A pull request's comment and an agent's context are both
 /// limited.
@@ -107,7 +107,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let thresholds = arguments.thresholds.or(config.check);
     let mut baseline = None;
     if let Some(path) = &arguments.baseline {
-        let earlier = Options {
+        let earlier = LoadOptions {
             inputs: vec![path.clone()],
             ..options.clone()
         };
@@ -133,7 +133,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Err(error) => Gate::undecided(Conclusion::of_error(error)),
     };
 
-    let format = arguments.format.under(arguments.output);
+    let format = arguments.format.or_json(arguments.output);
     let mut answer = Answer::of(&gate);
     let limited = match format {
         Format::Text | Format::Markdown => arguments.output.or_text_limit(FINDINGS_IN_TEXT),
@@ -236,7 +236,7 @@ impl Answer {
             left_out: self.left_out,
             doubts: &self.undecided,
             remarks: self.remarks(),
-            weight: Weight::Error,
+            severity: Severity::Error,
         }
     }
 }
@@ -246,12 +246,12 @@ impl AcceptedRow {
         let place = accepted.place.as_ref();
         Self {
             test: accepted.test.clone(),
-            kind: accepted.merit.kind(),
-            reason: accepted.merit.to_string(),
+            kind: accepted.why_accepted.kind(),
+            reason: accepted.why_accepted.to_string(),
             file: place.map(|place| place.file.clone()),
             line: place.map(|place| place.line),
-            gone: match &accepted.merit {
-                Merit::Pruned(account) => Some(GoneFields::of(account)),
+            gone: match &accepted.why_accepted {
+                WhyAccepted::Pruned(account) => Some(GoneFields::of(account)),
                 _ => None,
             },
         }
@@ -259,7 +259,7 @@ impl AcceptedRow {
 }
 
 impl GoneFields {
-    fn of(account: &Account) -> Self {
+    fn of(account: &GoneStatus) -> Self {
         Self {
             grade: account.grade(),
             stand_in: account.stand_in().cloned(),
@@ -278,7 +278,7 @@ impl FindingRow {
             end_line: place.map(|place| place.end_line),
             test: finding.test.clone(),
             gone: match &finding.problem {
-                Problem::TestGone(gone) => Some(GoneFields::of(&gone.account)),
+                Problem::TestGone(gone) => Some(GoneFields::of(&gone.status)),
                 _ => None,
             },
         }

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::explore::{self, Screen};
+use super::explore::{self, ExplorerArguments};
 use crate::base::shell::quote;
-use crate::cli::inputs::Reading;
+use crate::cli::inputs::LoadArguments;
 use crate::cli::status::Status;
 use crate::task::unpack::write_demo;
 use crate::workspace::CoverDir;
@@ -18,9 +18,9 @@ pub struct Arguments {
     #[arg(short, long = "output", alias = "out", value_name = "PATH")]
     out: Option<PathBuf>,
     #[command(flatten)]
-    screen: Screen,
+    screen: ExplorerArguments,
     #[command(flatten)]
-    reading: Reading,
+    reading: LoadArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {

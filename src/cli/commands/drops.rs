@@ -27,7 +27,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Listing<'a> {
+struct Answer<'a> {
     dropped: Vec<PlacedTest<'a>>,
     pinned: Vec<PlacedTest<'a>>,
     lost_statements: u64,
@@ -52,7 +52,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             .map(|test| PlacedTest::of(&session, test))
             .collect()
     };
-    let mut listing = Listing {
+    let mut listing = Answer {
         dropped: placed(&dropped),
         pinned: placed(session.pins()?),
         lost_statements: after.what_if.lost_statements,
@@ -70,7 +70,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::of_inputs(&session))
 }
 
-fn describe(listing: &Listing<'_>, all_dropped: usize, out: &mut dyn Write) -> io::Result<()> {
+fn describe(listing: &Answer<'_>, all_dropped: usize, out: &mut dyn Write) -> io::Result<()> {
     if let Some(commands) = &listing.commands {
         return write_lines(out, commands);
     }

@@ -4,25 +4,25 @@ use anyhow::Result;
 
 use super::summary;
 use crate::cli::evidence_args::ConfinementArguments;
-use crate::cli::inputs::{self, Inputs, Reading};
+use crate::cli::inputs::{self, Inputs, LoadArguments};
 use crate::cli::output::Output;
 use crate::cli::status::Status;
 use crate::cli::terminal::takes_escapes;
 use crate::session::ensure_commit_exists;
 use crate::tui;
-use crate::workspace::{Loader, Options};
+use crate::workspace::{LoadOptions, Loader};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
 pub struct Arguments {
     #[command(flatten)]
-    pub screen: Screen,
+    pub screen: ExplorerArguments,
     #[command(flatten)]
     pub inputs: Inputs,
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Screen {
+pub struct ExplorerArguments {
     /// dark, light, colorblind, colorblind-light, mono, or a theme file [default: dark or light, to suit the terminal]
     #[arg(long, value_name = "NAME|FILE", help_heading = "Explorer")]
     theme: Option<String>,
@@ -54,7 +54,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     )
 }
 
-pub fn open(options: Options, reading: &Reading, screen: &Screen) -> Result<Status> {
+pub fn open(
+    options: LoadOptions,
+    reading: &LoadArguments,
+    screen: &ExplorerArguments,
+) -> Result<Status> {
     if screen.output.json || !takes_escapes(&std::io::stdout()) {
         let session = inputs::open(options, reading.settings(None, None)?)?;
         return summary::print(&session, screen.output);

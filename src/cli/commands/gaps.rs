@@ -38,7 +38,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Listing<'a> {
+struct Answer<'a> {
     gaps: Vec<GapRow<'a>>,
     left_out: usize,
     left_out_statements: u64,
@@ -115,7 +115,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let conditions_left_out = limited.cut(&mut one_way);
     let survivors_left_out = limited.cut(&mut survivors);
     let pairs = untried.pairs.iter().take(PAIRS);
-    let mut listing = Listing {
+    let mut listing = Answer {
         gaps: gaps.iter().map(|gap| GapRow::of(&session, gap)).collect(),
         left_out,
         left_out_statements: all_statements - statements(&gaps),
@@ -142,7 +142,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::of_inputs(&session))
 }
 
-fn describe(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn describe(listing: &Answer<'_>, out: &mut dyn Write) -> io::Result<()> {
     for gap in &listing.gaps {
         gap.describe(out)?;
     }
@@ -273,7 +273,7 @@ impl<'a> GapRow<'a> {
         )?;
 
         for (number, line) in (self.line..).zip(self.source).take(LINES_IN_TEXT) {
-            writeln!(out, "{number:>6}  {}", text::fit(line, 120))?;
+            writeln!(out, "{number:>6}  {}", text::truncate(line, 120))?;
         }
         if self.source.len() > LINES_IN_TEXT {
             writeln!(
@@ -307,7 +307,7 @@ impl<'a> GapRow<'a> {
         };
         write_clean(out, &format!("  {advice}"))?;
         if let Some(condition) = self.condition {
-            writeln!(out, "  It is entered if {}", text::fit(condition, 160))?;
+            writeln!(out, "  It is entered if {}", text::truncate(condition, 160))?;
         }
         writeln!(out)
     }

@@ -5,7 +5,7 @@ use std::io::{BufReader, Read, Write};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::base::text::clean;
+use crate::base::text::printable;
 use crate::cli::status::Status;
 use crate::query::hook::rewritten;
 
@@ -32,7 +32,7 @@ pub fn run() -> Status {
     };
     let better = better
         .lines()
-        .map(|line| clean(&line.replace('\t', " ")).into_owned())
+        .map(|line| printable(&line.replace('\t', " ")).into_owned())
         .join("\n");
     let _ = writeln!(
         std::io::stderr(),

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::cli::inputs::Reading;
+use crate::cli::inputs::LoadArguments;
 use crate::cli::status::Status;
-use crate::lsp::{self, Ending};
+use crate::lsp::{self, ServerExit};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -15,7 +15,7 @@ pub struct Arguments {
     #[arg(long)]
     stdio: bool,
     #[command(flatten)]
-    reading: Reading,
+    reading: LoadArguments,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -23,7 +23,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let options_in = |root: &Path| reading.options_in(root.to_owned(), &[]);
     // The protocol asks for 1 from a server that was not shut down first.
     Ok(match lsp::serve(&options_in, reading.level) {
-        Ending::ShutDown => Status::Fine,
-        Ending::Abrupt => Status::Finding,
+        ServerExit::ShutDown => Status::Fine,
+        ServerExit::Abrupt => Status::Finding,
     })
 }

@@ -9,7 +9,7 @@ use crate::analysis::MutantStatus;
 use crate::base::shard::Shard;
 use crate::base::text::count;
 use crate::cli::evidence_args::{MutantArguments, RunningArguments};
-use crate::cli::findings::{Findings, Format, Item, Weight};
+use crate::cli::findings::{Findings, Format, Item, Severity};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{self, Output, write_clean, write_lines};
@@ -17,7 +17,7 @@ use crate::cli::progress::with_status_line;
 use crate::cli::status::Status;
 use crate::cli::survivors::SurvivorRow;
 use crate::cli::thresholds::Percent;
-use crate::query::mutants::{Choice, Counts, DiffPart, Survivor, TriedMutant};
+use crate::query::mutants::{Counts, DiffPart, MutantFilter, Survivor, TriedMutant};
 use crate::query::{Conclusion, gate};
 use crate::session::Session;
 use crate::task::mutate::{EarlierResults, MutateRequest, Mutated, mutate};
@@ -100,7 +100,7 @@ struct ResultRow<'a> {
 }
 
 /// The results of `noren mutate` that are to be printed, in any format.
-struct Sheet<'a> {
+struct MutatePrinter<'a> {
     session: &'a Session,
     arguments: &'a Arguments,
     mutated: &'a Mutated,
@@ -120,7 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     )?;
     let session = inputs::open(options, settings)?;
     let request = MutateRequest {
-        choice: Choice {
+        choice: MutantFilter {
             scope,
             ids: arguments.id.clone(),
             shard: arguments.shard,
@@ -138,7 +138,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let cancel = arguments.mutants.cancel_on_signal_or_budget()?;
     let mutated = with_status_line(&cancel, |observer| mutate(&session, &request, observer))?;
 
-    let format = arguments.format.under(arguments.output);
+    let format = arguments.format.or_json(arguments.output);
     let mut shown: Vec<&Survivor> = mutated.verdicts.survivors.iter().collect();
     let mut limited = arguments.output;
     if !arguments.all && arguments.id.is_empty() && format != Format::Json {
@@ -149,7 +149,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             Format::Json | Format::Github => {}
         }
     }
-    let sheet = Sheet {
+    let sheet = MutatePrinter {
         session: &session,
         arguments,
         mutated: &mutated,
@@ -175,7 +175,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::from(&mutated.conclusion))
 }
 
-impl Sheet<'_> {
+impl MutatePrinter<'_> {
     fn answer(&self) -> Answer<'_> {
         let verdicts = &self.mutated.verdicts;
         let counts = verdicts.counts;
@@ -235,9 +235,9 @@ impl Sheet<'_> {
             left_out: self.left_out,
             doubts: &self.doubts,
             remarks: self.mutated.verdicts.notes.clone(),
-            weight: match self.mutated.conclusion {
-                Conclusion::Fails => Weight::Error,
-                Conclusion::Holds | Conclusion::Undecided(_) => Weight::Warning,
+            severity: match self.mutated.conclusion {
+                Conclusion::Fails => Severity::Error,
+                Conclusion::Holds | Conclusion::Undecided(_) => Severity::Warning,
             },
         }
     }

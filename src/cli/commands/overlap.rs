@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::analysis::{Analysis, Overlap, Pair};
+use crate::analysis::{Analysis, Overlap, SimilarTests};
 use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, write_left_out, write_table};
@@ -30,7 +30,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Listing<'a> {
+struct Answer<'a> {
     pairs: Vec<PairRow<'a>>,
     left_out: usize,
     warnings: Vec<&'a str>,
@@ -64,7 +64,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
     };
     let left_out = arguments.output.or_text_limit(ROWS_IN_TEXT).cut(&mut pairs);
-    let listing = Listing {
+    let listing = Answer {
         pairs: pairs
             .iter()
             .map(|pair| PairRow::of(analysis, pair))
@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 impl<'a> PairRow<'a> {
-    fn of(analysis: &'a Analysis, pair: &Pair) -> Self {
+    fn of(analysis: &'a Analysis, pair: &SimilarTests) -> Self {
         let blocks = pair.blocks(analysis);
         Self {
             first: TestName::of(&analysis.suite, pair.first),
@@ -100,7 +100,7 @@ impl<'a> PairRow<'a> {
     }
 }
 
-fn write_pairs(analysis: &Analysis, pairs: &[Pair], out: &mut dyn Write) -> io::Result<()> {
+fn write_pairs(analysis: &Analysis, pairs: &[SimilarTests], out: &mut dyn Write) -> io::Result<()> {
     let mut rows = vec![row![
         "ALIKE",
         "ONLY A",

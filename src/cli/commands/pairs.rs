@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::{Access, DataPair, Operation, SharedData, Trying};
+use crate::analysis::{DataAccess, DataPair, Operation, PairStatus, SharedData};
 use crate::base::observer::Observer;
 use crate::base::paths::file_name;
 use crate::base::text::count;
@@ -17,7 +17,7 @@ use crate::cli::output::{Output, row, warn, write_left_out, write_table};
 use crate::cli::progress::cancel_on_signal;
 use crate::cli::status::Status;
 use crate::model::Suite;
-use crate::source::State;
+use crate::source::SourceState;
 use crate::task::shared_data::shared_data;
 use crate::workspace::Loaded;
 
@@ -42,7 +42,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Listing<'a> {
+struct Answer<'a> {
     pairs: Vec<PairRow<'a>>,
     matrix: Vec<Cell<'a>>,
     left_out: usize,
@@ -54,7 +54,7 @@ pub struct PairRow<'a> {
     data: &'a str,
     first: End<'a>,
     second: End<'a>,
-    status: Trying,
+    status: PairStatus,
     tests: Vec<TestName<'a>>,
 }
 
@@ -89,7 +89,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let shared = shared_data(&session, Observer::silent(&cancel))?;
     warn_of_stale_file(session.loaded());
 
-    let is_wanted = |access: &Access| {
+    let is_wanted = |access: &DataAccess| {
         arguments
             .data
             .as_ref()
@@ -102,11 +102,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         .collect();
     let mut shown = all.clone();
     if !output.json {
-        shown.retain(|pair| pair.trying != Trying::Tried);
+        shown.retain(|pair| pair.trying != PairStatus::Tried);
     }
     let left_out = output.or_text_limit(PAIRS_IN_TEXT).cut(&mut shown);
     let accesses = shared.accesses.iter().filter(|access| is_wanted(access));
-    let listing = Listing {
+    let listing = Answer {
         pairs: shown
             .iter()
             .map(|pair| PairRow::of(&shared, session.suite(), pair))
@@ -135,7 +135,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 fn warn_of_stale_file(loaded: &Loaded) {
     let mut files = loaded.coverage.files.iter_enumerated();
     if let Some((_, file)) =
-        files.find(|(id, _)| loaded.sources.known_state(*id) == Some(State::Stale))
+        files.find(|(id, _)| loaded.sources.known_state(*id) == Some(SourceState::Stale))
     {
         warn(&format!(
             "{} changed since it was recorded; run `noren run --pairs`",
@@ -145,7 +145,7 @@ fn warn_of_stale_file(loaded: &Loaded) {
 }
 
 impl<'a> End<'a> {
-    fn of(access: &'a Access) -> Self {
+    fn of(access: &'a DataAccess) -> Self {
         Self {
             function: &access.function,
             operation: access.operation,
@@ -202,11 +202,11 @@ pub fn write_pairs<'a>(
     write_table(out, "<<<<<<", rows)
 }
 
-fn write_untried(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn write_untried(listing: &Answer<'_>, out: &mut dyn Write) -> io::Result<()> {
     let sections = [
-        (Trying::Untried, "No test tries"),
+        (PairStatus::Untried, "No test tries"),
         (
-            Trying::OrderUnknown,
+            PairStatus::OrderUnknown,
             "A test runs both, in an order that is not known",
         ),
     ];
@@ -221,15 +221,15 @@ fn write_untried(listing: &Listing<'_>, out: &mut dyn Write) -> io::Result<()> {
 }
 
 fn write_totals(pairs: &[&DataPair], suite: &Suite, out: &mut dyn Write) -> io::Result<()> {
-    let with = |status: Trying| pairs.iter().filter(|pair| pair.trying == status).count();
+    let with = |status: PairStatus| pairs.iter().filter(|pair| pair.trying == status).count();
     let all = count(pairs.len(), "pair");
     write!(
         out,
         "\n{all}: {} tried, {} untried",
-        with(Trying::Tried),
-        with(Trying::Untried)
+        with(PairStatus::Tried),
+        with(PairStatus::Untried)
     )?;
-    let unknown = with(Trying::OrderUnknown);
+    let unknown = with(PairStatus::OrderUnknown);
     if unknown > 0 || !suite.has_orders() {
         write!(
             out,

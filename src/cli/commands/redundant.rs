@@ -15,9 +15,9 @@ use crate::cli::output::{self, Output, row, write_left_out, write_lines, write_t
 use crate::cli::plan_args::{PlanArguments, PrintForm};
 use crate::cli::status::Status;
 use crate::model::NodeId;
-use crate::query::advice::{Advice, Advised, Planner};
 use crate::query::caveats::caveats;
 use crate::query::commands;
+use crate::query::smallest_suite::{LeftOutAdvice, Planner, SmallestSuite};
 use crate::session::Session;
 
 #[derive(Debug, clap::Args)]
@@ -60,7 +60,7 @@ struct Stricter {
 /// One line of the text: a whole test function, or a single case.
 struct Group<'a> {
     node: NodeId,
-    cases: &'a [Advised],
+    cases: &'a [LeftOutAdvice],
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -69,7 +69,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let request = arguments.plan.request(&session);
     let planner = Planner::new(&session, &request)?;
     let commands_for =
-        |plan: &Plan, form: PrintForm| commands::without(&session, &plan.drop(), form.into());
+        |plan: &Plan, form: PrintForm| commands::without(&session, &plan.left_out(), form.into());
     if let Some(form) = arguments.print
         && !output.json
     {
@@ -77,7 +77,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         return Ok(Status::of_inputs(&session));
     }
 
-    let (advice, stricter) = rayon::join(|| planner.advice(), || planner.stricter());
+    let (advice, stricter) = rayon::join(|| planner.smallest_suite(), || planner.stricter());
     let plan = &advice.plan;
     let mut answer = Answer {
         keep: TestName::all(session.suite(), &plan.keep()),
@@ -114,7 +114,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 fn write_totals(
     answer: &Answer<'_>,
-    advice: &Advice,
+    advice: &SmallestSuite,
     analysis: &Analysis,
     out: &mut dyn Write,
 ) -> io::Result<()> {
@@ -138,12 +138,12 @@ fn write_totals(
 /// claims first.
 fn write_candidates(
     session: &Session,
-    candidates: &[Advised],
+    candidates: &[LeftOutAdvice],
     output: Output,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let suite = session.suite();
-    let function_of = |advised: &Advised| suite.function(advised.candidate.test);
+    let function_of = |advised: &LeftOutAdvice| suite.function(advised.candidate.test);
     let mut functions = Vec::new();
     let mut single_cases = Vec::new();
     for cases in candidates.chunk_by(|a, b| function_of(a) == function_of(b)) {

@@ -13,15 +13,15 @@ use crate::base::observer::{Observer, Progress};
 use crate::base::paths;
 use crate::base::shard::Shard;
 use crate::base::text::{self, count};
-use crate::cli::inputs::{Reading, current_folder};
+use crate::cli::inputs::{LoadArguments, current_folder};
 use crate::cli::output::{self, Output};
 use crate::cli::progress::{StatusLine, cancel_on_signal};
 use crate::cli::status::Status;
 use crate::model::Level;
 use crate::session::GoArguments;
 use crate::task;
-use crate::task::run::{Failure, Recorder, RunOutcome, RunRequest, Wanted};
-use crate::workspace::{Loader, Options};
+use crate::task::run::{Recorder, RunOutcome, RunRequest, TestFailure, WantedProbes};
+use crate::workspace::{LoadOptions, Loader};
 
 /// The most failures that the summary shows. With the limits below, it stays within 40 lines.
 const FAILURES_SHOWN: usize = 5;
@@ -56,14 +56,14 @@ pub struct Arguments {
     )]
     go: Vec<String>,
     #[command(flatten)]
-    reading: Reading,
+    reading: LoadArguments,
     #[command(flatten)]
     output: Output,
 }
 
 /// Follows a run, and prints its summary with the coverage before and after.
 pub struct Reporter {
-    pub options: Options,
+    pub options: LoadOptions,
     pub level: Level,
     pub output: Output,
     /// Whether to stream what the tests print.
@@ -116,8 +116,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.isolated {
         request.recorder = Recorder::Isolated;
     } else {
-        request.recorder = Recorder::InProcess(Wanted {
-            orders: arguments.pairs,
+        request.recorder = Recorder::InProcess(WantedProbes {
+            pairs: arguments.pairs,
             facts: arguments.facts,
         });
     }
@@ -224,7 +224,7 @@ impl Reporter {
             if self.output.json {
                 status_line.say(&line.replace('\t', "    "));
             } else {
-                let cleaned = line.split('\t').map(text::clean).join("\t");
+                let cleaned = line.split('\t').map(text::printable).join("\t");
                 let _ = output::print(|out| writeln!(out, "{cleaned}"));
             }
         }
@@ -265,7 +265,7 @@ impl Figures {
 }
 
 impl<'a> FailureRow<'a> {
-    fn of(failure: &'a Failure) -> Self {
+    fn of(failure: &'a TestFailure) -> Self {
         Self {
             package: &failure.package,
             name: &failure.name,
@@ -309,14 +309,14 @@ fn describe(summary: &Summary<'_>, outcome: &RunOutcome, out: &mut dyn Write) ->
         lines.push(format!("could not tell: {doubt}"));
     }
     if let Some(log) = &summary.log {
-        lines.push(format!("log: {}", paths::shown(log.as_ref())));
+        lines.push(format!("log: {}", paths::for_display(log.as_ref())));
     }
     if let Some(coverage) = summary.coverage {
         lines.push(coverage.describe(summary.previous_coverage));
     }
     lines.push(outcome.run.counts.to_string());
     for line in lines {
-        writeln!(out, "{}", text::fit(&line, LINE_CELLS))?;
+        writeln!(out, "{}", text::truncate(&line, LINE_CELLS))?;
     }
     Ok(())
 }

@@ -15,7 +15,7 @@ use crate::model::{BlockId, FileId, Position};
 use crate::query::file::{class_of_row, reach_of_row};
 use crate::query::tests::find_test;
 use crate::session::Session;
-use crate::source::{Listing, State};
+use crate::source::{FileRows, SourceState};
 
 const TAB_WIDTH: usize = 4;
 const LEGEND: &str =
@@ -40,7 +40,7 @@ pub struct Arguments {
 #[derive(Serialize)]
 struct Annotated<'a> {
     path: &'a str,
-    state: State,
+    state: SourceState,
     lines: Vec<Line>,
     blocks: Vec<BlockRow>,
     left_out: usize,
@@ -73,10 +73,10 @@ struct BlockRow {
     selection: Option<Reach>,
 }
 
-struct Page<'a> {
+struct FilePrinter<'a> {
     session: &'a Session,
     file: FileId,
-    listing: Listing,
+    listing: FileRows,
     selection: Option<Selection>,
     tab_width: usize,
 }
@@ -92,10 +92,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     for name in &arguments.test {
         tests.extend(session.suite().under(find_test(&session, name)?));
     }
-    let page = Page {
+    let page = FilePrinter {
         session: &session,
         file,
-        listing: Listing::new(&loaded.coverage, file, loaded.sources.open(file)),
+        listing: FileRows::new(&loaded.coverage, file, loaded.sources.open(file)),
         selection: (!tests.is_empty()).then(|| {
             Selection::new(
                 session.analysis(),
@@ -125,7 +125,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::of_inputs(&session))
 }
 
-impl Page<'_> {
+impl FilePrinter<'_> {
     fn line(&self, row: usize) -> Line {
         let listing = &self.listing;
         let line = listing.number(row);
@@ -198,7 +198,7 @@ impl Page<'_> {
         writeln!(out, "{legend}\n\n LINE TESTS")?;
         for line in &annotated.lines {
             let glyph = match self.selection {
-                _ if line.edited => Listing::UNKNOWN_GLYPH,
+                _ if line.edited => FileRows::UNKNOWN_GLYPH,
                 Some(_) => line.selection.map_or(" ", Reach::glyph),
                 None => line.class.map_or(" ", Class::glyph),
             };

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::base::text::{clean, count};
+use crate::base::text::{count, printable};
 use crate::cli::inputs::Inputs;
 use crate::cli::json;
 use crate::cli::output::{Output, row, write_left_out, write_table};
 use crate::cli::status::Status;
 use crate::query::sources::{SourceFile, sources};
-use crate::source::{Origin, State};
+use crate::source::{Origin, SourceState};
 use crate::task::unpack::{Existing, write_sources};
 
 #[derive(Debug, clap::Args)]
@@ -31,7 +31,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Listing<'a> {
+struct Answer<'a> {
     files: Vec<FileRow>,
     left_out: usize,
     /// The number of files that a binary names, but whose text could not be told for certain.
@@ -44,7 +44,7 @@ struct Listing<'a> {
 struct FileRow {
     path: String,
     name: String,
-    state: State,
+    state: SourceState,
     from: Option<String>,
 }
 
@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         };
         written = Some(write_sources(&files, folder, existing)?);
     }
-    let listing = Listing {
+    let listing = Answer {
         left_out: arguments.output.cut(&mut files),
         files: files.into_iter().map(FileRow::of).collect(),
         unpaired: session
@@ -89,7 +89,7 @@ impl FileRow {
     }
 }
 
-fn describe(listing: &Listing<'_>, folder: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
+fn describe(listing: &Answer<'_>, folder: Option<&Path>, out: &mut dyn Write) -> io::Result<()> {
     let mut rows = vec![row!["FILE", "STATE", "FROM"]];
     for file in &listing.files {
         rows.push(row![
@@ -105,7 +105,7 @@ fn describe(listing: &Listing<'_>, folder: Option<&Path>, out: &mut dyn Write) -
             out,
             "\nWrote {} below {}",
             count(written, "file"),
-            clean(&folder.to_string_lossy())
+            printable(&folder.to_string_lossy())
         )?;
     }
     Ok(())

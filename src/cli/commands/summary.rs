@@ -7,14 +7,14 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::analysis::{Class, Tally, Verdict, VerdictTally};
-use crate::base::text::{clean, count};
+use crate::base::text::{count, printable};
 use crate::cli::inputs::Inputs;
 use crate::cli::json;
 use crate::cli::output::{Output, row, write_left_out, write_table};
 use crate::cli::status::Status;
 use crate::model::{FileId, IdRange, PackageId};
 use crate::session::Session;
-use crate::source::State;
+use crate::source::SourceState;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -55,7 +55,7 @@ struct PackageRow<'a> {
 struct FileRow<'a> {
     path: &'a str,
     name: &'a str,
-    state: State,
+    state: SourceState,
     #[serde(flatten)]
     total: Statements,
 }
@@ -86,7 +86,7 @@ pub fn print(session: &Session, output: Output) -> Result<Status> {
     let more_packages = output.cut(&mut summary.packages);
     let more_files = output.cut(&mut summary.files);
     output.print(&summary, |out| {
-        let title = clean(&session.loaded().title);
+        let title = printable(&session.loaded().title);
         if summary.blocks == 0 {
             return writeln!(out, "{title}: {}, no blocks", count(summary.tests, "test"));
         }
@@ -189,7 +189,7 @@ fn write_files(files: &[FileRow<'_>], left_out: usize, out: &mut dyn Write) -> i
     ]];
     for file in files {
         let tally = file.total.classes;
-        let state = if file.state == State::Found {
+        let state = if file.state == SourceState::Found {
             ""
         } else {
             file.state.name()

@@ -11,7 +11,7 @@ use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
 use crate::cli::status::Status;
-use crate::model::{Caution, Outcome, TestId};
+use crate::model::{KeepReason, Outcome, TestId};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -26,7 +26,7 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Listing<'a> {
+struct Answer<'a> {
     tests: Vec<TestRow<'a>>,
     left_out: usize,
     warnings: Vec<&'a str>,
@@ -72,14 +72,14 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         ids.retain(|&id| arguments.verdict.contains(&analysis.tests[id].verdict));
     }
     let scopes = inputs::scopes(&session);
-    let listing = Listing {
+    let listing = Answer {
         left_out: arguments.output.cut(&mut ids),
         tests: ids
             .into_par_iter()
             .map(|id| TestRow::of(analysis, &scopes, id))
             .collect(),
         warnings: json::warnings(&session),
-        shortfall: scopes.shortfall.as_deref(),
+        shortfall: scopes.why_no_call_graph.as_deref(),
     };
     arguments
         .output
@@ -107,7 +107,7 @@ impl<'a> TestRow<'a> {
             scoped,
             stand_in: judged.stand_in.map(|other| TestName::of(suite, other)),
             outdated: suite.entries(id).any(|entry| entry.outdated),
-            caution: suite.caution(id).as_ref().map(Caution::to_string),
+            caution: suite.caution(id).as_ref().map(KeepReason::to_string),
             outcome: suite.entry(id).outcome,
             seconds: suite.entry(id).seconds,
         }
@@ -128,7 +128,7 @@ impl<'a> TestRow<'a> {
     }
 }
 
-fn describe(listing: &Listing<'_>, analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
+fn describe(listing: &Answer<'_>, analysis: &Analysis, out: &mut dyn Write) -> io::Result<()> {
     if listing.tests.is_empty() && listing.left_out == 0 {
         return writeln!(out, "No tests.");
     }

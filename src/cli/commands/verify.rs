@@ -6,13 +6,13 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::analysis::{Catch, Mutant, PastBug};
+use crate::analysis::{BugStatus, Mutant, PastBug};
 use crate::base::observer::{Observer, Progress};
 use crate::base::text::count;
 use crate::cli::evidence_args::MutantArguments;
 use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, Dropped, PlacedTest, TestName};
-use crate::cli::output::{Output, complain, row, write_clean, write_lines, write_table};
+use crate::cli::output::{Output, print_to_stderr, row, write_clean, write_lines, write_table};
 use crate::cli::plan_args::PlanArguments;
 use crate::cli::progress::StatusLine;
 use crate::cli::status::Status;
@@ -22,7 +22,7 @@ use crate::query::mutants::Diff;
 use crate::query::prune::Note;
 use crate::session::Session;
 use crate::task::verify::{
-    Findings, HeldOut, MutantCounts, Tried, Verified, VerifyRequest, verify,
+    Findings, HeldOut, MutantCounts, MutantTrial, Verified, VerifyRequest, verify,
 };
 
 const MUTANTS_SHOWN: usize = 2;
@@ -126,7 +126,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     } = follow(&session, arguments)?;
     let Some(findings) = findings else {
         let undecided = conclusion.doubts().first().map(ToString::to_string);
-        complain("could not tell", undecided.as_deref().unwrap_or_default());
+        print_to_stderr("could not tell", undecided.as_deref().unwrap_or_default());
         output.print(
             &Answer {
                 undecided,
@@ -183,8 +183,8 @@ impl<'a> Answer<'a> {
         let set_aside = findings.set_aside.iter();
         let trials = findings.tried.iter();
         Self {
-            keep: TestName::all(session.suite(), &findings.advice.plan.keep()),
-            drop: Dropped::all(session, &findings.advice.candidates),
+            keep: TestName::all(session.suite(), &findings.smallest_suite.plan.keep()),
+            drop: Dropped::all(session, &findings.smallest_suite.candidates),
             rescued: rescued
                 .map(|rescue| kept(rescue.test, &rescue.reason, &rescue.kills))
                 .collect(),
@@ -219,7 +219,7 @@ impl<'a> BugRow<'a> {
             subject: &bug.commit.subject,
             result: catch.into(),
             caught_by: TestName::all(session.suite(), bug.caught_by()),
-            reason: if catch == Catch::CouldNotTell {
+            reason: if catch == BugStatus::CouldNotTell {
                 bug.trouble()
             } else {
                 None
@@ -234,7 +234,7 @@ fn notes(findings: &Findings) -> Vec<String> {
 }
 
 impl<'a> TrialRow<'a> {
-    fn of(session: &'a Session, tried: &'a Tried) -> Self {
+    fn of(session: &'a Session, tried: &'a MutantTrial) -> Self {
         let mutation = &tried.mutant.mutation;
         Self {
             id: &tried.mutant.id,
@@ -292,7 +292,7 @@ fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::
 
 fn write_totals(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     let all = session.suite().tests.len();
-    let candidates = findings.advice.candidates.len();
+    let candidates = findings.smallest_suite.candidates.len();
     writeln!(
         out,
         "Keep {} of {}; coverage alone kept {}. `noren redundant` lists the other {candidates}.",
@@ -343,7 +343,7 @@ fn write_past_bugs(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
     if findings.bugs.is_empty() {
         return Ok(());
     }
-    let with = |catch: Catch| {
+    let with = |catch: BugStatus| {
         findings
             .bugs
             .iter()
@@ -354,8 +354,8 @@ fn write_past_bugs(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
         out,
         "Of {}: {} caught, {} not caught, {} could not tell.",
         count(findings.bugs.len(), "past bug"),
-        with(Catch::Caught),
-        with(Catch::NotCaught),
-        with(Catch::CouldNotTell)
+        with(BugStatus::Caught),
+        with(BugStatus::NotCaught),
+        with(BugStatus::CouldNotTell)
     )
 }

@@ -6,14 +6,14 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::analysis::{Class, Verdict};
-use crate::base::text::{clean, count, or_unnamed};
+use crate::base::text::{count, or_unnamed, printable};
 use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, warn, write_left_out, write_table};
 use crate::cli::status::Status;
 use crate::model::BlockSet;
 use crate::query::file::{LineCoverage, line_coverage};
-use crate::source::{Listing, State};
+use crate::source::{FileRows, SourceState};
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -31,7 +31,7 @@ pub struct Arguments {
 struct Answer<'a> {
     path: &'a str,
     line: u32,
-    state: State,
+    state: SourceState,
     /// Whether the line was edited since the recording, so that nothing is known of it.
     edited: bool,
     /// The classes of the blocks that touch the line.
@@ -63,7 +63,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let suite = session.suite();
     let file = loaded.find_file(path)?;
     let name = &loaded.coverage.files[file].name;
-    let listing = Listing::new(&loaded.coverage, file, loaded.sources.open(file));
+    let listing = FileRows::new(&loaded.coverage, file, loaded.sources.open(file));
     let (blocks, edited) = match line_coverage(&session, &listing, line)? {
         LineCoverage::Blocks(blocks) => (blocks, false),
         LineCoverage::Edited => (BlockSet::default(), true),
@@ -73,7 +73,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         warn(&format!(
             "{name} changed since it was recorded; `noren impact --run` brings it up to date"
         ));
-    } else if state == State::Stale {
+    } else if state == SourceState::Stale {
         warn(&format!(
             "{name} changed since it was recorded, so its lines may have moved; run its tests again"
         ));
@@ -81,7 +81,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
     let mut tests = Vec::from_iter(&suite.running(&blocks));
     let description = if edited {
-        Listing::UNKNOWN_WORDS.to_owned()
+        FileRows::UNKNOWN_WORDS.to_owned()
     } else {
         analysis.describe_line(&blocks, tests.len())
     };
@@ -103,7 +103,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         warnings: json::warnings(&session),
     };
     arguments.output.print(&answer, |out| {
-        writeln!(out, "{}:{line} {description}", clean(name))?;
+        writeln!(out, "{}:{line} {description}", printable(name))?;
         write_runners(&answer.tests, out)?;
         write_left_out(out, left_out)
     })?;

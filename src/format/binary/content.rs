@@ -5,14 +5,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::metadata::Described;
+use super::metadata::FileMetadata;
 use crate::format::{gzip, limits};
 use crate::model::Position;
 
 /// Fills in the `offsets` of texts that are still unknown. There is one for each described file.
 pub fn pair_the_rest(
     file: &[u8],
-    described: &[Described],
+    described: &[FileMetadata],
     members: &[usize],
     offsets: &mut [Option<usize>],
 ) {
@@ -87,7 +87,7 @@ impl Text {
         }
     }
 
-    fn fits(&self, source: &Described) -> bool {
+    fn fits(&self, source: &FileMetadata) -> bool {
         source.bodies().all(|body| self.byte_at(body) == Some(b'{'))
     }
 

@@ -11,7 +11,7 @@ use object::{Object, ObjectSection, ObjectSegment, SectionKind};
 use rustc_hash::FxHashMap;
 
 use super::instructions::{Argument, Code, Machine};
-use super::metadata::Described;
+use super::metadata::FileMetadata;
 
 /// How far before the text's load the path's may start. It is 12 bytes, plus any padding.
 const REACH: usize = 32;
@@ -21,7 +21,7 @@ const MOST_SEGMENTS: usize = 64;
 const MOST_SECTIONS: usize = 64;
 
 /// For each described file, the offset of its text, where the code names exactly one.
-pub fn pair(file: &[u8], described: &[Described], members: &[usize]) -> Vec<Option<usize>> {
+pub fn pair(file: &[u8], described: &[FileMetadata], members: &[usize]) -> Vec<Option<usize>> {
     let mut offsets = vec![None; described.len()];
     if described.is_empty() || members.is_empty() {
         return offsets;
@@ -56,7 +56,7 @@ struct Paths<'a> {
 }
 
 impl<'a> Paths<'a> {
-    fn of(described: &'a [Described]) -> Self {
+    fn of(described: &'a [FileMetadata]) -> Self {
         let paths = described.iter().map(|source| source.file_name.as_bytes());
         Self {
             indexes: paths.clone().zip(0..).collect(),

@@ -7,7 +7,7 @@ use crate::model;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "PascalCase")]
-pub struct Described {
+pub struct FileMetadata {
     pub file_name: String,
     #[serde(default)]
     pkg_path: String,
@@ -56,7 +56,7 @@ impl Function {
     }
 }
 
-impl Described {
+impl FileMetadata {
     pub fn blocks(&self) -> impl Iterator<Item = [u32; 5]> + '_ {
         self.funcs.iter().flat_map(Function::blocks).map(|block| {
             [
@@ -83,7 +83,7 @@ impl Described {
 }
 
 /// Finds tobari's metadata in a binary, once for each file and sorted by path.
-pub fn scan(file: &[u8]) -> Vec<Described> {
+pub fn scan(file: &[u8]) -> Vec<FileMetadata> {
     const OPENING: &[u8] = br#"{"FileName":""#;
 
     let finder = memmem::Finder::new(OPENING);
@@ -92,7 +92,7 @@ pub fn scan(file: &[u8]) -> Vec<Described> {
     while let Some(offset) = finder.find(&file[at..]) {
         let start = at + offset;
         let mut values =
-            serde_json::Deserializer::from_slice(&file[start..]).into_iter::<Described>();
+            serde_json::Deserializer::from_slice(&file[start..]).into_iter::<FileMetadata>();
         let read = match values.next() {
             Some(Ok(described)) => {
                 if !described.file_name.is_empty() {

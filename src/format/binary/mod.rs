@@ -13,9 +13,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use memchr::memmem;
 
-use self::metadata::Described;
+use self::metadata::FileMetadata;
 use super::builder::Builder;
-use super::packed::{Blob, Packed};
+use super::packed::{Blob, EmbeddedSources};
 use super::{archive, gzip, limits, record};
 
 /// The header that Go's `compress/gzip` writes at its best compression, with no name and no time.
@@ -35,7 +35,7 @@ pub fn is_executable(bytes: &[u8]) -> bool {
     }
 }
 
-pub fn read(file: Arc<Vec<u8>>) -> Result<Packed> {
+pub fn read(file: Arc<Vec<u8>>) -> Result<EmbeddedSources> {
     let (described, members) = rayon::join(
         || metadata::scan(&file),
         || memmem::find_iter(&file, SOURCE_HEADER).collect::<Vec<_>>(),
@@ -46,7 +46,7 @@ pub fn read(file: Arc<Vec<u8>>) -> Result<Packed> {
         return whole_archive(&file).with_context(|| explain_absence(&file, &described));
     }
 
-    let mut packed = Packed::default();
+    let mut packed = EmbeddedSources::default();
     let mut builder = Builder::default();
     for (source, offset) in described.iter().zip(offsets) {
         let path = &source.file_name;
@@ -72,7 +72,7 @@ pub fn read(file: Arc<Vec<u8>>) -> Result<Packed> {
 }
 
 /// The first tar.gz of Go sources that the file holds.
-fn whole_archive(file: &[u8]) -> Option<Packed> {
+fn whole_archive(file: &[u8]) -> Option<EmbeddedSources> {
     const MEMBERS_TRIED: usize = 100_000;
     const ARCHIVES_TRIED: usize = 16;
 
@@ -85,7 +85,7 @@ fn whole_archive(file: &[u8]) -> Option<Packed> {
         .find_map(|tar| archive::read(&tar).ok())
 }
 
-fn explain_absence(file: &[u8], described: &[Described]) -> &'static str {
+fn explain_absence(file: &[u8], described: &[FileMetadata]) -> &'static str {
     let has = |mark: &[u8]| memmem::find(file, mark).is_some();
     let is_tobari = !described.is_empty() || has(TOBARI_MARK);
     if has(record::TRAILER) && has(b"NOREN_SCOPE") && has(GO_MARK) {

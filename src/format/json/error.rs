@@ -19,5 +19,8 @@ pub fn explain(error: serde_json::Error) -> anyhow::Error {
             "expected a whole number that is not negative",
         )
         .replace("expected usize", "expected an index");
-    anyhow!("{}; record the report again", text::fit_end(&cause, 300))
+    anyhow!(
+        "{}; record the report again",
+        text::truncate_start(&cause, 300)
+    )
 }

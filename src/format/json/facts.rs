@@ -6,21 +6,21 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Fact, FactId, FactSet, Facts, IdVec, Seen, Site, Word};
+use crate::model::{Fact, FactId, FactSet, FactSite, Facts, IdVec, Observation, Word};
 
 /// One site in a report, with the words for what was seen there. Facts are numbered from 0, through
 /// the sites in turn.
 #[derive(Serialize, Deserialize)]
 pub struct SiteKeys {
     #[serde(flatten)]
-    site: Site,
+    site: FactSite,
     seen: Vec<String>,
 }
 
 pub fn sites_of(list: &IdVec<FactId, Fact>) -> Vec<SiteKeys> {
     let by_site = list.raw.chunk_by(|a, b| a.site == b.site);
     let keys = |facts: &[Fact]| SiteKeys {
-        site: Site::clone(&facts[0].site),
+        site: FactSite::clone(&facts[0].site),
         seen: Vec::from_iter(facts.iter().map(|fact| fact.seen.word().to_owned())),
     };
     by_site.map(keys).collect()
@@ -33,7 +33,7 @@ pub fn list_of(sites: Vec<SiteKeys>) -> Arc<IdVec<FactId, Fact>> {
         for word in keys.seen {
             list.push(Fact {
                 site: site.clone(),
-                seen: Seen::from(word.as_str()),
+                seen: Observation::from(word.as_str()),
             });
         }
     }
@@ -41,7 +41,7 @@ pub fn list_of(sites: Vec<SiteKeys>) -> Arc<IdVec<FactId, Fact>> {
 }
 
 /// Writes a set of facts as `INDEX:BITS` for each word of 64, both in hexadecimal.
-pub fn spell(ids: &FactSet) -> String {
+pub fn encode(ids: &FactSet) -> String {
     let words = ids.words().iter();
     words
         .map(|word| format!("{:x}:{:x}", word.index, word.bits))

@@ -14,8 +14,8 @@ use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
 use crate::base::text;
 use crate::format::limits;
 use crate::model::{
-    Block, BlockId, BlockSet, Entry, Fact, FactId, FileId, IdVec, Order, RecordedFile, Report,
-    RowSink, Rows,
+    AccessOrder, Block, BlockId, BlockSet, Entry, Fact, FactId, FileId, IdVec, RecordedFile,
+    Report, RowSink, Rows,
 };
 
 #[derive(Deserialize)]
@@ -130,7 +130,7 @@ pub(super) fn check_counts(report: &Report) -> Result<()> {
     let blocks = report.block_count();
     let programs = report.programs.len();
     for (at, entry) in report.entries.iter().enumerate() {
-        let name = || text::fit(&entry.name, 80);
+        let name = || text::truncate(&entry.name, 80);
         let last_run = entry.counts.blocks().last();
         let last_reachable = entry.reachable.as_ref().and_then(BlockSet::last);
         if let Some(last) = last_run.max(last_reachable) {
@@ -201,7 +201,7 @@ impl RawEntry {
     }
 }
 
-fn orders(numbers: &[[usize; 2]], accesses: &[Arc<str>]) -> Result<Arc<[Order]>> {
+fn orders(numbers: &[[usize; 2]], accesses: &[Arc<str>]) -> Result<Arc<[AccessOrder]>> {
     let access = |number: usize| {
         accesses
             .get(number)
@@ -211,7 +211,7 @@ fn orders(numbers: &[[usize; 2]], accesses: &[Arc<str>]) -> Result<Arc<[Order]>>
     numbers
         .iter()
         .map(|&[write, next]| {
-            Ok(Order {
+            Ok(AccessOrder {
                 write: access(write)?,
                 next: access(next)?,
             })

@@ -16,12 +16,12 @@ const ENTRY: &[u8] = br#"{"name":""#;
 const ROWS: &[u8] = br#","coverprofile":["#;
 
 /// Bytes that can be read at any place, from any thread.
-pub trait Pieces: Sync {
+pub trait ReadAt: Sync {
     fn length(&self) -> usize;
     fn fill(&self, offset: usize, buffer: &mut [u8]) -> Option<()>;
 }
 
-impl Pieces for &[u8] {
+impl ReadAt for &[u8] {
     fn length(&self) -> usize {
         self.len()
     }
@@ -32,12 +32,12 @@ impl Pieces for &[u8] {
     }
 }
 
-pub fn read(input: &dyn Pieces) -> Option<Report> {
+pub fn read(input: &dyn ReadAt) -> Option<Report> {
     // Small enough to stay in the processor's cache between being read and being scanned.
     read_in_pieces_of(input, 512 << 10)
 }
 
-fn read_in_pieces_of(input: &dyn Pieces, piece: usize) -> Option<Report> {
+fn read_in_pieces_of(input: &dyn ReadAt, piece: usize) -> Option<Report> {
     let head = head(input, piece)?;
     let first_entry = head.len() + COUNTS.len();
     let scan = || {
@@ -64,14 +64,14 @@ fn read_in_pieces_of(input: &dyn Pieces, piece: usize) -> Option<Report> {
 }
 
 /// Adds up to `length` bytes of the input to a buffer.
-fn append(input: &dyn Pieces, onto: &mut Vec<u8>, offset: usize, length: usize) -> Option<()> {
+fn append(input: &dyn ReadAt, onto: &mut Vec<u8>, offset: usize, length: usize) -> Option<()> {
     let before = onto.len();
     onto.resize(before + length.min(input.length() - offset), 0);
     input.fill(offset, &mut onto[before..])
 }
 
 /// Everything before the entries.
-fn head(input: &dyn Pieces, piece: usize) -> Option<Vec<u8>> {
+fn head(input: &dyn ReadAt, piece: usize) -> Option<Vec<u8>> {
     let mut head = Vec::new();
     append(input, &mut head, 0, 16)?;
     if !head.starts_with(br#"{"metadata":{""#) && !head.starts_with(br#"{"noren":{""#) {
@@ -114,7 +114,7 @@ fn parse_head(mut head: Vec<u8>) -> Option<Document> {
 }
 
 /// Everything after the entries, as a document of its own.
-fn parse_tail(input: &dyn Pieces, start: usize) -> Option<Document> {
+fn parse_tail(input: &dyn ReadAt, start: usize) -> Option<Document> {
     let mut tail = br#"{"metadata":{},"counts":[]"#.to_vec();
     append(input, &mut tail, start, input.length() - start)?;
     serde_json::from_slice(&tail).ok()
@@ -170,7 +170,7 @@ struct Scanner {
 
 impl Scanner {
     /// The entries that start within one piece, which may be none.
-    fn scan(&mut self, input: &dyn Pieces, start: usize, piece: usize) -> Option<Stretch> {
+    fn scan(&mut self, input: &dyn ReadAt, start: usize, piece: usize) -> Option<Stretch> {
         let left = input.length() - start;
         self.window
             .resize(left.min(piece + piece / 16 + ENTRY.len()), 0);

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::SiteKeys;
-use crate::model::{About, Marks, Outcome};
+use crate::model::{Marks, Outcome, ReportMetadata};
 
 /// The version of noren's keys. It is raised only when an older noren would misread the file, and
 /// not for new keys alone.
@@ -14,7 +14,7 @@ pub const VERSION: u32 = 1;
 pub struct ReportKeys {
     pub version: u32,
     #[serde(flatten)]
-    pub about: About,
+    pub about: ReportMetadata,
     /// The hash and import path of each of `metadata.files`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<FileKeys>,

@@ -19,7 +19,8 @@ use super::value::write_value;
 use super::write::{accesses, is_default, keys_of};
 use crate::format::limits;
 use crate::model::{
-    About, Block, BlockId, Counts, FactNumbering, FileId, RecordedFile, Report, Rows, SharedBlocks,
+    Block, BlockId, Counts, FactNumbering, FileId, RecordedFile, Report, ReportMetadata, Rows,
+    SharedBlocks,
 };
 
 pub const VERSION: u32 = 2;
@@ -43,7 +44,7 @@ struct TableKeys {
 
 /// The tables that are a report's files, given as ranges of a catalogue.
 #[derive(Serialize, Deserialize)]
-pub struct Listing {
+pub struct CatalogueRanges {
     /// The hash of a list of tables' hashes.
     pub catalogue: String,
     /// Stretches of that list, each as its start and its length.
@@ -71,7 +72,7 @@ struct Document<'a> {
 struct Keys {
     version: u32,
     #[serde(flatten)]
-    about: About,
+    about: ReportMetadata,
     catalogue: String,
 }
 
@@ -111,7 +112,7 @@ pub fn read_table(bytes: &[u8]) -> Option<Table> {
 }
 
 /// Writes a report in the stored format. It must be normalised, and of one program.
-pub fn write(report: &Report, listing: Listing, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(report: &Report, listing: CatalogueRanges, out: &mut dyn Write) -> io::Result<()> {
     let accesses = accesses(report);
     let numbering = FactNumbering::of(report.entries.iter().flat_map(|entry| &entry.facts));
     let tests = report.entries.iter().map(|entry| Test {
@@ -140,10 +141,10 @@ pub fn write(report: &Report, listing: Listing, out: &mut dyn Write) -> io::Resu
 /// Reads a stored report, which shares its blocks with the tables that `tables_of` gives.
 pub fn read(
     bytes: &[u8],
-    tables_of: impl FnOnce(&Listing) -> Result<Vec<Arc<Table>>>,
+    tables_of: impl FnOnce(&CatalogueRanges) -> Result<Vec<Arc<Table>>>,
 ) -> Result<Report> {
     let document: Document<'_> = serde_json::from_slice(bytes).map_err(explain)?;
-    let tables = tables_of(&Listing {
+    let tables = tables_of(&CatalogueRanges {
         catalogue: document.noren.catalogue,
         stretches: document.stretches,
     })?;

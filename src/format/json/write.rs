@@ -152,7 +152,7 @@ pub(super) fn keys_of(entry: &Entry, accesses: &[String], numbering: &FactNumber
         facts: entry
             .facts
             .as_ref()
-            .map(|own| facts::spell(&numbering.ids_of(own))),
+            .map(|own| facts::encode(&numbering.ids_of(own))),
         recorded_at: entry.recorded_at,
         marks: entry.marks.clone(),
     }

@@ -12,12 +12,12 @@ const TEXT: usize = 5;
 #[derive(Debug)]
 pub struct Note {
     pub scope: usize,
-    pub about: Noted,
+    pub about: NoteKind,
 }
 
 #[derive(Debug)]
-pub enum Noted {
-    Start(Start),
+pub enum NoteKind {
+    Start(ChildStart),
     Framework(String),
     Ordered,
     /// The absolute path of a file that was opened or looked up.
@@ -28,7 +28,7 @@ pub enum Noted {
 
 /// The start of a child process, as its parent noted it.
 #[derive(Debug)]
-pub struct Start {
+pub struct ChildStart {
     /// The program's name, and for `go` also its command.
     pub program: String,
     pub process: u32,
@@ -39,14 +39,14 @@ pub struct Start {
 /// A process's id, its parent's, and when it started. The time tells apart processes to which the
 /// system gave the same id.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Birth {
+pub struct ProcessIdentity {
     pub process: u32,
     pub parent: u32,
     /// When the process started, in milliseconds on a clock that wraps around.
     pub time: u32,
 }
 
-impl Birth {
+impl ProcessIdentity {
     pub(super) fn at(words: Words<'_>, place: usize) -> Self {
         Self {
             process: words.at(place) as u32,
@@ -56,7 +56,7 @@ impl Birth {
     }
 
     /// How many milliseconds after `start` this process started, or `None` if it started earlier.
-    pub fn time_since(self, start: &Start) -> Option<u32> {
+    pub fn time_since(self, start: &ChildStart) -> Option<u32> {
         u32::try_from(self.time.wrapping_sub(start.time).cast_signed()).ok()
     }
 }
@@ -64,15 +64,15 @@ impl Birth {
 pub(super) fn list(words: Words<'_>, head: usize) -> Vec<Note> {
     let note = |item: usize| {
         let about = match words.at(item + KIND) {
-            1 => Noted::Start(Start {
+            1 => NoteKind::Start(ChildStart {
                 program: words.text(item + TEXT),
                 process: words.at(item + PROCESS) as u32,
                 time: words.at(item + TIME) as u32,
             }),
-            2 => Noted::Framework(words.text(item + TEXT)),
-            3 => Noted::Ordered,
-            4 => Noted::Opened(words.text(item + TEXT)),
-            5 => Noted::TooManyOpened,
+            2 => NoteKind::Framework(words.text(item + TEXT)),
+            3 => NoteKind::Ordered,
+            4 => NoteKind::Opened(words.text(item + TEXT)),
+            5 => NoteKind::TooManyOpened,
             _ => return None,
         };
         let scope = words.at(item + SCOPE);

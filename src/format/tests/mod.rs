@@ -5,7 +5,7 @@ mod unnamed_scopes;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::{Content, Packed, coverprofile, gzip, json, limits, read};
+use super::{Content, EmbeddedSources, coverprofile, gzip, json, limits, read};
 use crate::model::{Entry, Report};
 use crate::testing::{
     AMD64, ARM64, any_report, counts, coverage_of, embedding_binary, gzipped, seeded, utf16,
@@ -22,7 +22,7 @@ fn report_in(bytes: impl Into<Vec<u8>>) -> Report {
     }
 }
 
-fn sources_in(bytes: Vec<u8>) -> Packed {
+fn sources_in(bytes: Vec<u8>) -> EmbeddedSources {
     match read(bytes).unwrap() {
         Content::Sources(packed) => packed,
         other => panic!("not sources: {other:?}"),

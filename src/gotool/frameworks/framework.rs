@@ -1,7 +1,7 @@
 //! The one interface that every framework is behind.
 
-use super::complaint::Complaint;
-use crate::gotool::patch::Package;
+use super::failure_message::FailureMessage;
+use crate::gotool::patch::PatchedPackage;
 
 /// The Go file that joins a framework to package `testing`.
 pub(super) const LINK: &str = include_str!("../../../assets/recorder/frameworks/link.go");
@@ -19,14 +19,14 @@ pub struct Framework {
     /// The reason that the user is given when its cases were recorded as one test.
     pub why_unsplit: &'static str,
     /// The patches that make its cases subtests, by package.
-    pub hooks: &'static [Package],
-    pub choosing: &'static [&'static str],
-    pub skipping: &'static [&'static str],
+    pub hooks: &'static [PatchedPackage],
+    pub focus_flags: &'static [&'static str],
+    pub skip_flags: &'static [&'static str],
     /// The flags with which it runs no case.
-    pub idling: &'static [&'static str],
+    pub dry_run_flags: &'static [&'static str],
     /// Makes the flag that runs some cases under stock `go test`, where there is no hook.
-    pub selecting: Option<fn(&[Levels<'_>]) -> String>,
-    pub complaint: fn(&str) -> Option<Complaint>,
+    pub focus_flag_for: Option<fn(&[Levels<'_>]) -> String>,
+    pub parse_failure: fn(&str) -> Option<FailureMessage>,
 }
 
 impl Framework {
@@ -36,11 +36,11 @@ impl Framework {
         starter: None,
         why_unsplit: "noren has no hook for it",
         hooks: &[],
-        choosing: &[],
-        skipping: &[],
-        idling: &[],
-        selecting: None,
-        complaint: |_| None,
+        focus_flags: &[],
+        skip_flags: &[],
+        dry_run_flags: &[],
+        focus_flag_for: None,
+        parse_failure: |_| None,
     };
 }
 

@@ -5,10 +5,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::complaint::{Complaint, Place};
+use super::failure_message::{FailureMessage, FileLine};
 use super::framework::{Framework, LINK, Levels, without_number};
-use crate::gotool::patch::Edit::{Before, FirstStatement};
-use crate::gotool::patch::{Package, Patch};
+use crate::gotool::patch::PatchEdit::{Before, FirstStatement};
+use crate::gotool::patch::{Patch, PatchedPackage};
 
 pub(super) const GINKGO: Framework = Framework {
     name: "Ginkgo",
@@ -16,7 +16,7 @@ pub(super) const GINKGO: Framework = Framework {
     starter: Some("RunSpecs"),
     why_unsplit: "noren's hook is not in use, or does not fit this version",
     hooks: &[
-        Package {
+        PatchedPackage {
             path: "github.com/onsi/ginkgo/v2/internal",
             patches: &[
                 Patch {
@@ -41,7 +41,7 @@ pub(super) const GINKGO: Framework = Framework {
             ],
             optional: false,
         },
-        Package {
+        PatchedPackage {
             path: "github.com/onsi/ginkgo/v2",
             patches: &[Patch {
                 file: "core_dsl.go",
@@ -52,16 +52,16 @@ pub(super) const GINKGO: Framework = Framework {
             optional: false,
         },
     ],
-    choosing: &[
+    focus_flags: &[
         "ginkgo.focus",
         "ginkgo.focus-file",
         "ginkgo.label-filter",
         "ginkgo.sem-ver-filter",
     ],
-    skipping: &["ginkgo.skip", "ginkgo.skip-file"],
-    idling: &["ginkgo.dry-run", "ginkgo.dryRun"],
-    selecting: Some(focus),
-    complaint,
+    skip_flags: &["ginkgo.skip", "ginkgo.skip-file"],
+    dry_run_flags: &["ginkgo.dry-run", "ginkgo.dryRun"],
+    focus_flag_for: Some(focus),
+    parse_failure,
 };
 
 /// The `-ginkgo.focus` flag that runs some specs. Ginkgo joins the suite's description and a spec's
@@ -99,12 +99,12 @@ fn focus(cases: &[Levels<'_>]) -> String {
     )
 }
 
-fn complaint(output: &str) -> Option<Complaint> {
+fn parse_failure(output: &str) -> Option<FailureMessage> {
     of_node(output).or_else(|| of_suite(output))
 }
 
 /// Reads why a suite failed, as it can although no spec does.
-fn of_suite(output: &str) -> Option<Complaint> {
+fn of_suite(output: &str) -> Option<FailureMessage> {
     let reason = |line: &str| match line {
         "PASS | FOCUSED" => {
             Some("a spec or container is focused, as by FIt, which fails the run".to_owned())
@@ -116,21 +116,21 @@ fn of_suite(output: &str) -> Option<Complaint> {
                 .to_owned(),
         ),
     };
-    Some(Complaint {
+    Some(FailureMessage {
         places: Vec::new(),
         message: output.lines().find_map(reason)?,
     })
 }
 
 /// Reads the failure of a spec or a set-up node, as the hook prints it.
-fn of_node(output: &str) -> Option<Complaint> {
+fn of_node(output: &str) -> Option<FailureMessage> {
     let (_, rest) = output.split_once("\n    Ginkgo: ")?;
     let mut lines = rest.lines();
     let first = lines.next()?;
     let more = lines.take_while_ref(|line| line.starts_with("        "));
     let message = std::iter::once(first).chain(more).join("\n");
-    Some(Complaint {
-        places: Place::all_in(&lines.join("\n")),
+    Some(FailureMessage {
+        places: FileLine::all_in(&lines.join("\n")),
         message: compact(&message),
     })
 }

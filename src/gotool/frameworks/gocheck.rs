@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::complaint::{Complaint, Place};
+use super::failure_message::{FailureMessage, FileLine};
 use super::framework::{Framework, LINK, Levels, without_number};
-use crate::gotool::patch::Edit::{FirstStatement, Rename};
-use crate::gotool::patch::{Package, Patch};
+use crate::gotool::patch::PatchEdit::{FirstStatement, Rename};
+use crate::gotool::patch::{Patch, PatchedPackage};
 
 const PATCHES: &[Patch] = &[
     Patch {
@@ -25,8 +25,8 @@ const PATCHES: &[Patch] = &[
     },
 ];
 
-const fn hook(path: &'static str) -> Package {
-    Package {
+const fn hook(path: &'static str) -> PatchedPackage {
+    PatchedPackage {
         path,
         patches: PATCHES,
         additions: &[
@@ -47,11 +47,11 @@ pub(super) const GOCHECK: Framework = Framework {
     starter: Some("TestingT("),
     why_unsplit: "noren's hook is not in use, or does not fit this version",
     hooks: &[hook("gopkg.in/check.v1"), hook("github.com/go-check/check")],
-    choosing: &["check.f", "gocheck.f"],
-    idling: &["check.b", "check.list", "gocheck.b", "gocheck.list"],
-    skipping: &[],
-    selecting: Some(filter),
-    complaint,
+    focus_flags: &["check.f", "gocheck.f"],
+    dry_run_flags: &["check.b", "check.list", "gocheck.b", "gocheck.list"],
+    skip_flags: &[],
+    focus_flag_for: Some(filter),
+    parse_failure,
 };
 
 fn filter(cases: &[Levels<'_>]) -> String {
@@ -64,24 +64,24 @@ fn filter(cases: &[Levels<'_>]) -> String {
 
 /// Reads gocheck's report of a failure. It has a heading, then the calls that led to a failed check
 /// or a panic's stack, and lines with `... `.
-fn complaint(output: &str) -> Option<Complaint> {
+fn parse_failure(output: &str) -> Option<FailureMessage> {
     const RULE: &str = "----------------------------------------------------------------------\n";
 
     let (_, report) = output.split_once(RULE)?;
     let (heading, body) = report.split_once('\n')?;
     let (word, place) = heading.split_once(": ")?;
-    let mut places = Place::all_in(body);
+    let mut places = FileLine::all_in(body);
     let mut findings = body.lines().filter_map(|line| line.strip_prefix("... "));
     let message = findings.join("\n");
     match word {
         "FAIL" => {
             let (calls, _) = body.split_once("\n... ").unwrap_or((body, ""));
-            places.truncate(Place::all_in(calls).len());
+            places.truncate(FileLine::all_in(calls).len());
             places.reverse();
         }
         "PANIC" => {}
         _ => return None,
     }
-    places.extend(Place::all_in(place));
-    Some(Complaint { places, message })
+    places.extend(FileLine::all_in(place));
+    Some(FailureMessage { places, message })
 }

@@ -1,6 +1,6 @@
 //! What noren knows of each test framework. `docs/frameworks.md` has the table.
 
-mod complaint;
+mod failure_message;
 mod framework;
 mod ginkgo;
 mod gocheck;
@@ -8,7 +8,7 @@ mod testify;
 mod testscript;
 mod unhooked;
 
-pub use complaint::{Complaint, Place};
+pub use failure_message::{FailureMessage, FileLine};
 pub use framework::Framework;
 
 use super::arguments::{FlagWord, without_flags};
@@ -30,30 +30,39 @@ pub fn named(name: &str) -> Option<&'static Framework> {
 }
 
 /// What a failed test's output says, if it is in the form of some framework.
-pub fn complaint_in(output: &str) -> Option<Complaint> {
+pub fn failure_message_in(output: &str) -> Option<FailureMessage> {
     ALL.iter()
-        .find_map(|framework| (framework.complaint)(output))
+        .find_map(|framework| (framework.parse_failure)(output))
 }
 
 /// What a flag of the tests' own does to the cases that run.
 pub(super) fn filter_of(flag: &FlagWord<'_>) -> Option<FrameworkFilter> {
     if matches!(flag.value, Some("" | "false")) {
         None
-    } else if ALL.iter().any(|known| known.choosing.contains(&flag.name)) {
+    } else if ALL
+        .iter()
+        .any(|known| known.focus_flags.contains(&flag.name))
+    {
         Some(FrameworkFilter::Chooses)
-    } else if ALL.iter().any(|known| known.skipping.contains(&flag.name)) {
+    } else if ALL
+        .iter()
+        .any(|known| known.skip_flags.contains(&flag.name))
+    {
         Some(FrameworkFilter::Skips)
     } else {
         None
     }
 }
 
-pub(super) fn without_choosing(words: &[String]) -> Vec<String> {
+pub(super) fn without_focus_flags(words: &[String]) -> Vec<String> {
     without_flags(words, |flag| {
         filter_of(flag) == Some(FrameworkFilter::Chooses)
     })
 }
 
 pub(super) fn runs_no_case(flag: &FlagWord<'_>) -> bool {
-    flag.value != Some("false") && ALL.iter().any(|known| known.idling.contains(&flag.name))
+    flag.value != Some("false")
+        && ALL
+            .iter()
+            .any(|known| known.dry_run_flags.contains(&flag.name))
 }

@@ -5,19 +5,19 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::complaint::{Complaint, Place};
+use super::failure_message::{FailureMessage, FileLine};
 use super::framework::Framework;
 
 pub(super) const TESTIFY: Framework = Framework {
     name: "testify",
-    choosing: &["testify.m"],
-    complaint,
+    focus_flags: &["testify.m"],
+    parse_failure,
     ..Framework::PLAIN
 };
 
 /// Reads testify's first failure. Its place is followed by labelled parts, each line of which has
 /// two tabs.
-fn complaint(output: &str) -> Option<Complaint> {
+fn parse_failure(output: &str) -> Option<FailureMessage> {
     static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^.*\n *\tError Trace:.*\n(?: *\t.*\n)*").expect("a valid pattern")
     });
@@ -35,8 +35,8 @@ fn complaint(output: &str) -> Option<Complaint> {
             lines.push(text);
         }
     }
-    Some(Complaint {
-        places: Place::all_in(failure),
+    Some(FailureMessage {
+        places: FileLine::all_in(failure),
         message: lines.join("\n"),
     })
 }

@@ -4,17 +4,17 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::complaint::{Complaint, Place};
+use super::failure_message::{FailureMessage, FileLine};
 use super::framework::Framework;
 
 pub(super) const TESTSCRIPT: Framework = Framework {
     name: "testscript",
-    complaint,
+    parse_failure,
     ..Framework::PLAIN
 };
 
 /// Reads a script's failure, and adds what its last program printed to the message.
-fn complaint(output: &str) -> Option<Complaint> {
+fn parse_failure(output: &str) -> Option<FailureMessage> {
     static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^ +FAIL: (.+?\.(?:txtar|txt)):([0-9]+): (.*)").expect("a valid pattern")
     });
@@ -22,8 +22,8 @@ fn complaint(output: &str) -> Option<Complaint> {
     let before = &output[..found.get_match().start()];
     let printed = before.rfind(" [stdout]\n").or(before.rfind(" [stderr]\n"));
     let printed = printed.map_or("", |at| &before[at..]);
-    Some(Complaint {
-        places: Vec::from_iter(Place::new(&found[1], &found[2])),
+    Some(FailureMessage {
+        places: Vec::from_iter(FileLine::new(&found[1], &found[2])),
         message: format!("{}\n{printed}", &found[3]),
     })
 }

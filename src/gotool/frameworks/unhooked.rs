@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::complaint::{Complaint, Place};
+use super::failure_message::{FailureMessage, FileLine};
 use super::framework::Framework;
 
 pub(super) const GINKGO_1: Framework = Framework {
@@ -19,7 +19,7 @@ pub(super) const GOBLIN: Framework = Framework {
     name: "Goblin",
     paths: &["github.com/franela/goblin"],
     starter: Some("Goblin("),
-    choosing: &["goblin.run"],
+    focus_flags: &["goblin.run"],
     ..Framework::PLAIN
 };
 
@@ -27,7 +27,7 @@ pub(super) const GOCONVEY: Framework = Framework {
     name: "GoConvey",
     paths: &["github.com/smartystreets/goconvey/convey"],
     starter: Some("Convey("),
-    complaint: goconvey_complaint,
+    parse_failure: parse_goconvey_failure,
     ..Framework::PLAIN
 };
 
@@ -36,17 +36,17 @@ pub(super) const GODOG: Framework = Framework {
     paths: &["github.com/cucumber/godog"],
     starter: Some("godog.TestSuite"),
     why_unsplit: "set TestingT in its options to get a subtest for each scenario",
-    choosing: &["godog.tags", "godog.paths"],
+    focus_flags: &["godog.tags", "godog.paths"],
     ..Framework::PLAIN
 };
 
-fn goconvey_complaint(output: &str) -> Option<Complaint> {
+fn parse_goconvey_failure(output: &str) -> Option<FailureMessage> {
     static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\* (.+\.go) *\n *Line ([0-9]+):(.*(?:\n.+)*)").expect("a valid pattern")
     });
     let found = FAILURE.captures(output)?;
-    Some(Complaint {
-        places: Vec::from_iter(Place::new(&found[1], &found[2])),
+    Some(FailureMessage {
+        places: Vec::from_iter(FileLine::new(&found[1], &found[2])),
         message: found[3].to_owned(),
     })
 }

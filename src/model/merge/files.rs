@@ -5,8 +5,8 @@ use oxc_index::index_vec;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::part::Part;
-use super::table::{Table, Text, Union};
+use super::part::MergeInput;
+use super::table::{Table, TextVersion, Union};
 use crate::model::block::Block;
 use crate::model::block_set::BlockMask;
 use crate::model::coverage::{File, FileInPart};
@@ -15,22 +15,22 @@ use crate::model::ids::{BlockId, FileId, IdRange, IdVec};
 use crate::model::renumber::{Renumbering, Run};
 use crate::model::report::Report;
 
-pub(super) struct United {
+pub(super) struct MergedFiles {
     pub files: IdVec<FileId, File>,
     pub blocks: IdVec<BlockId, Block>,
     /// Where the files and blocks of each part went, in the order of the parts.
-    pub placed: Vec<Placed>,
+    pub placed: Vec<IdMapping>,
 }
 
 /// Where one part's files and blocks went.
-pub(super) struct Placed {
+pub(super) struct IdMapping {
     pub files: IdVec<FileId, Option<FileId>>,
     pub blocks: Renumbering,
     /// The part's own blocks that belong to an older text.
     outdated: BlockMask,
 }
 
-impl Placed {
+impl IdMapping {
     pub fn move_entry(&self, original: &Entry) -> Entry {
         let mut entry = original.clone();
         entry.outdated |= entry.counts.blocks().count_inside(&self.outdated) > 0;
@@ -40,14 +40,14 @@ impl Placed {
 }
 
 /// A [`Placed`] in the making.
-struct Placing {
+struct IdMappingBuilder {
     files: IdVec<FileId, Option<FileId>>,
     runs: Vec<Run>,
     blocks: usize,
     outdated: BlockMask,
 }
 
-impl Placing {
+impl IdMappingBuilder {
     fn new(report: &Report) -> Self {
         Self {
             files: index_vec![None; report.files.len()],
@@ -95,9 +95,9 @@ impl Placing {
         }
     }
 
-    fn finish(mut self) -> Placed {
+    fn finish(mut self) -> IdMapping {
         self.runs.sort_by_key(|run| run.old);
-        Placed {
+        IdMapping {
             files: self.files,
             blocks: Renumbering::of_runs(self.runs.into_iter(), self.blocks),
             outdated: self.outdated,
@@ -105,7 +105,7 @@ impl Placing {
     }
 }
 
-pub(super) fn unite(parts: &[Part<'_>]) -> United {
+pub(super) fn unite(parts: &[MergeInput<'_>]) -> MergedFiles {
     let named_tables = tables_by_name(parts);
     let unions: Vec<Union> = named_tables
         .par_iter()
@@ -113,7 +113,10 @@ pub(super) fn unite(parts: &[Part<'_>]) -> United {
         .map(|(id, (_, tables))| Union::of(tables, FileId::new(id)))
         .collect();
 
-    let mut placings: Vec<Placing> = parts.iter().map(|part| Placing::new(part.report)).collect();
+    let mut placings: Vec<IdMappingBuilder> = parts
+        .iter()
+        .map(|part| IdMappingBuilder::new(part.report))
+        .collect();
     let mut files = IdVec::with_capacity(unions.len());
     let mut blocks = IdVec::with_capacity(unions.iter().map(|union| union.blocks.len()).sum());
     for ((name, tables), union) in named_tables.into_iter().zip(unions) {
@@ -132,28 +135,31 @@ pub(super) fn unite(parts: &[Part<'_>]) -> United {
         for (table, text) in tables.iter().zip(union.texts) {
             let placing = &mut placings[table.part];
             match text {
-                Text::Newest => {
+                TextVersion::Newest => {
                     placing.files[table.file] = Some(id);
                     placing.place_blocks(table, &union.blocks, first);
                 }
-                Text::NewestCutFiner => {
+                TextVersion::NewestCutFiner => {
                     placing.files[table.file] = Some(id);
                     placing.place_first_parts(table, &union.blocks, first);
                 }
-                Text::Older => placing.outdated.add(&table.ids.iter().collect()),
+                TextVersion::Older => placing.outdated.add(&table.ids.iter().collect()),
             }
         }
         blocks.extend(union.blocks);
     }
-    United {
+    MergedFiles {
         files,
         blocks,
-        placed: placings.into_par_iter().map(Placing::finish).collect(),
+        placed: placings
+            .into_par_iter()
+            .map(IdMappingBuilder::finish)
+            .collect(),
     }
 }
 
 /// Each file's tables, newest first. The files are sorted.
-fn tables_by_name<'a>(parts: &'a [Part<'_>]) -> Vec<(&'a str, Vec<Table<'a>>)> {
+fn tables_by_name<'a>(parts: &'a [MergeInput<'_>]) -> Vec<(&'a str, Vec<Table<'a>>)> {
     let mut tables: FxHashMap<&str, Vec<Table<'_>>> = FxHashMap::default();
     for (index, part) in parts.iter().enumerate() {
         let report = part.report;

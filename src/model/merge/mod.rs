@@ -14,20 +14,20 @@ use oxc_index::index_vec;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::files::Placed;
-pub use self::part::{Part, Placement};
+use self::files::IdMapping;
+pub use self::part::{DefaultPackage, MergeInput};
 use super::block_set::BlockMask;
 use super::coverage::{Coverage, Package};
 use super::entry::Entry;
 use super::ids::{BlockId, FileId, IdVec};
-use super::report::{About, Report};
+use super::report::{Report, ReportMetadata};
 
 /// Merges `parts`, which come newest first.
-pub fn merge(parts: &[Part<'_>]) -> Coverage {
+pub fn merge(parts: &[MergeInput<'_>]) -> Coverage {
     let united = files::unite(parts);
     let latest = LatestRuns::among(parts);
     let mut totals = index_vec![0; united.blocks.len()];
-    let mut packages: BTreeMap<String, Gathered<'_>> = BTreeMap::new();
+    let mut packages: BTreeMap<String, PackageBuilder<'_>> = BTreeMap::new();
 
     for (index, (part, placed)) in parts.iter().zip(&united.placed).enumerate() {
         let mut standing = Vec::new();
@@ -75,7 +75,7 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
     for about in parts.iter().map(|part| &part.report.about) {
         if let Some(package) = &about.package {
             coverage
-                .stated
+                .about_by_package
                 .entry(package.clone())
                 .or_insert_with(|| about.clone());
         }
@@ -86,15 +86,15 @@ pub fn merge(parts: &[Part<'_>]) -> Coverage {
 
 /// What the parts so far hold of one package.
 #[derive(Default)]
-struct Gathered<'a> {
+struct PackageBuilder<'a> {
     entries: Vec<Entry>,
     names: FxHashSet<&'a str>,
     files: Vec<FileId>,
-    about: Option<About>,
+    about: Option<ReportMetadata>,
 }
 
-impl Gathered<'_> {
-    fn note_program(&mut self, report: &Report, placed: &Placed, program: usize) {
+impl PackageBuilder<'_> {
+    fn note_program(&mut self, report: &Report, placed: &IdMapping, program: usize) {
         if let Some(own) = report.programs.get(program) {
             self.files
                 .extend(own.iter().filter_map(|&file| placed.files[file]));
@@ -108,7 +108,7 @@ impl Gathered<'_> {
     }
 }
 
-fn add_packages(coverage: &mut Coverage, packages: BTreeMap<String, Gathered<'_>>) {
+fn add_packages(coverage: &mut Coverage, packages: BTreeMap<String, PackageBuilder<'_>>) {
     let entries = packages.values().map(|package| package.entries.len()).sum();
     coverage.nodes.raw.reserve_exact(entries);
     for (name, package) in packages {
@@ -132,7 +132,7 @@ struct LatestRuns<'a> {
 }
 
 impl<'a> LatestRuns<'a> {
-    fn among(parts: &[Part<'a>]) -> Self {
+    fn among(parts: &[MergeInput<'a>]) -> Self {
         struct Run<'a> {
             time: Option<u64>,
             part: usize,

@@ -9,10 +9,10 @@ use crate::model::ids::{FileId, IdVec};
 use crate::model::report::Report;
 
 /// A normalised report, with what only its place among the inputs can tell.
-pub struct Part<'a> {
+pub struct MergeInput<'a> {
     pub report: &'a Report,
     /// The package of entries that state none.
-    pub placement: Placement,
+    pub placement: DefaultPackage,
     /// The packages that were worked out for entries that state none, by program and test function.
     pub found_packages: BTreeMap<(usize, &'a str), String>,
     /// The name that each of its files goes by, or `None` to leave it out. Equal names are one file.
@@ -24,13 +24,13 @@ pub struct Part<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Placement {
+pub enum DefaultPackage {
     Package(String),
     /// The input's path as given. Each of several programs in it is a package of its own.
     Input(String),
 }
 
-impl<'a> Part<'a> {
+impl<'a> MergeInput<'a> {
     /// The report's entries, in batches of one program and one package.
     pub(super) fn batches(&self) -> impl Iterator<Item = Batch<'a>> + '_ {
         let report = self.report;
@@ -49,10 +49,12 @@ impl<'a> Part<'a> {
                     .or(report.about.package.as_ref());
                 let package = match (stated, &self.placement) {
                     (Some(stated), _) => stated.clone(),
-                    (None, Placement::Input(path)) if several_programs => {
+                    (None, DefaultPackage::Input(path)) if several_programs => {
                         format!("{path}#{program}")
                     }
-                    (None, Placement::Package(name) | Placement::Input(name)) => name.clone(),
+                    (None, DefaultPackage::Package(name) | DefaultPackage::Input(name)) => {
+                        name.clone()
+                    }
                 };
                 Batch {
                     package,

@@ -20,7 +20,7 @@ pub(super) struct Table<'a> {
 
 /// Which text of its file a table is of.
 #[derive(Clone, Copy)]
-pub(super) enum Text {
+pub(super) enum TextVersion {
     Newest,
     /// The newest, cut into finer blocks than the union has.
     NewestCutFiner,
@@ -31,7 +31,7 @@ pub(super) struct Union {
     /// The blocks of the file's newest text.
     pub blocks: Vec<Block>,
     /// Which text each table is of, in the order of the tables.
-    pub texts: Vec<Text>,
+    pub texts: Vec<TextVersion>,
 }
 
 impl Union {
@@ -46,9 +46,9 @@ impl Union {
         let mut texts = Vec::with_capacity(tables.len());
         for table in tables {
             texts.push(if !may_be_one_text(table, newest) {
-                Text::Older
+                TextVersion::Older
             } else if is_finer_cut(table, base) {
-                Text::NewestCutFiner
+                TextVersion::NewestCutFiner
             } else {
                 add(&mut blocks, table, base, file)
             });
@@ -87,15 +87,20 @@ fn is_finer_cut(fine: &Table<'_>, coarse: &Table<'_>) -> bool {
 }
 
 /// Adds a table's blocks to `united`, if it is of the newest text.
-fn add(united: &mut Vec<Block>, table: &Table<'_>, newest: &Table<'_>, file: FileId) -> Text {
+fn add(
+    united: &mut Vec<Block>,
+    table: &Table<'_>,
+    newest: &Table<'_>,
+    file: FileId,
+) -> TextVersion {
     let numbers = table.blocks.iter().map(Block::numbers);
     let is_shared =
         std::ptr::eq(table.blocks, newest.blocks) && united.len() == newest.blocks.len();
     if is_shared || numbers.eq(united.iter().map(Block::numbers)) {
-        return Text::Newest;
+        return TextVersion::Newest;
     }
     if table.whole && newest.whole {
-        return Text::Older;
+        return TextVersion::Older;
     }
 
     let mut both = in_file(united.iter().chain(table.blocks), file);
@@ -105,10 +110,10 @@ fn add(united: &mut Vec<Block>, table: &Table<'_>, newest: &Table<'_>, file: Fil
     let grew = (newest.whole && both.len() > united.len())
         || (table.whole && both.len() > table.blocks.len());
     if grew || overlaps(&both) > overlaps(united) + overlaps(table.blocks) {
-        return Text::Older;
+        return TextVersion::Older;
     }
     *united = both;
-    Text::Newest
+    TextVersion::Newest
 }
 
 fn in_file<'a>(blocks: impl IntoIterator<Item = &'a Block>, file: FileId) -> Vec<Block> {

@@ -1,4 +1,4 @@
-use super::{Part, merge};
+use super::{MergeInput, merge};
 use crate::model::{Coverage, Report};
 use crate::testing::{part, report};
 
@@ -37,7 +37,7 @@ fn an_old_test_in_a_new_merge_loses_to_a_run_between_them() {
     let mut merged = report(3, &[("A", &[0]), ("B", &[2])]);
     merged.entries[0].recorded_at = Some(1);
     let between = report(3, &[("A", &[1])]);
-    let at = |report, time| Part {
+    let at = |report, time| MergeInput {
         recorded_at: Some(time),
         ..part(report, "m")
     };

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 use crate::model::{Outcome, Suite, TestId};
-use crate::mutation::runner::{Company, End, RunRequest, RunResult, Switch, TestRunner, Until};
+use crate::mutation::runner::{Concurrency, End, RunRequest, RunResult, Switch, TestRunner, Until};
 
 /// The number of the binary's one mutant.
 pub const MUTANT: usize = 1;
@@ -76,7 +76,7 @@ impl<'a> FakeBinary<'a> {
         let mut runs = self.runs.lock().unwrap();
         let behaviour = body(&Situation {
             is_altered,
-            has_company: request.company != Company::Nobody,
+            has_company: request.concurrency != Concurrency::Exclusive,
             earlier,
             runs: runs.get(&(test, is_altered)).copied().unwrap_or(0),
             is_after_altered_code: runs.keys().any(|&(_, was_altered)| was_altered),
@@ -96,7 +96,7 @@ impl TestRunner for FakeBinary<'_> {
         if request.switch == Switch::Probe {
             result.probe.add(&format!("ready\n{MUTANT} changed\n"));
         }
-        let rounds = if request.until == Until::TheSecondEnd {
+        let rounds = if request.until == Until::EachRanTwice {
             2
         } else {
             1

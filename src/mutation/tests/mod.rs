@@ -12,7 +12,7 @@ use self::fake::{FakeBinary, FakeTest, MUTANT, Situation};
 use super::baseline::Baseline;
 use super::first_kill::{self, MutantRequest};
 use super::kill::{Alteration, AlteredRun};
-use super::unaltered::Plan;
+use super::unaltered::BaselinePlan;
 use super::workers::Workers;
 use crate::analysis::MutantResult;
 use crate::base::observer::Observer;
@@ -47,7 +47,7 @@ fn check(rows: &[Row], ask: impl Fn(&Baseline<'_>, &[FakeTest]) -> MutantResult)
         let entries = Vec::from_iter(names.unique().map(|name| (name, &[0][..])));
         let suite = Suite::new(coverage_of(&report(1, &entries)), Level::Leaf);
         let all: TestSet = suite.ids().iter().collect();
-        let plan = Plan {
+        let plan = BaselinePlan {
             suite: &suite,
             workers: &workers,
             slack: Duration::ZERO,
@@ -195,8 +195,8 @@ fn a_killer_that_has_stopped_passing_with_no_mutant_loses_its_kill() {
     ];
     check(rows, |baseline, tests| {
         let mut result = any_test(baseline, tests);
-        baseline.look_for_spoilt(&result.killers()).unwrap();
-        result.void_kills_by(&baseline.learnt().spoilt);
+        baseline.recheck_killers(&result.killers()).unwrap();
+        result.void_kills_by(&baseline.learnt().stopped_passing);
         result
     });
 }

@@ -8,7 +8,7 @@ use super::loss::Loss;
 use crate::base::text::{self, count};
 use crate::format::patch::{self, Realigned};
 use crate::model::{NodeId, Suite, TestId, TestKey, TestSet};
-use crate::query::prune::Offer;
+use crate::query::prune::Candidate;
 use crate::query::removal::Refusal;
 use crate::session::Session;
 use crate::syntax::SourceText;
@@ -33,12 +33,12 @@ pub struct Deletion {
 
 pub struct Removed {
     pub test: TestId,
-    pub ground: Ground,
+    pub why_deleted: WhyDeleted,
 }
 
 #[derive(Clone)]
-pub enum Ground {
-    Advice(Offer),
+pub enum WhyDeleted {
+    Advice(Candidate),
     OwnChoice {
         /// Why the test is no candidate.
         caution: String,
@@ -113,7 +113,7 @@ impl Deletion {
     }
 
     /// The names of the parents, helpers and files that only the tests needed.
-    pub fn leftovers(&self) -> Vec<&str> {
+    pub fn unused_names(&self) -> Vec<&str> {
         let nodes = &self.session.suite().coverage.nodes;
         let parents = self.parents.iter().map(|&node| nodes[node].entry.label());
         let helpers = self.helpers.iter().map(String::as_str);
@@ -128,7 +128,7 @@ impl Deletion {
     pub(super) fn staying_parents(&self) -> BTreeSet<NodeId> {
         let suite = self.session.suite();
         let tests = self.tests().filter(|test| suite.tests[test].sound);
-        let lineage = |test: TestId| suite.coverage.lineage(suite.tests[test].node);
+        let lineage = |test: TestId| suite.coverage.self_and_ancestors(suite.tests[test].node);
         let nodes = tests.iter().flat_map(lineage);
         nodes.filter(|&node| !self.takes(node)).collect()
     }
@@ -140,12 +140,12 @@ impl Deletion {
             let node_of = |removed: &Removed| suite.tests[removed.test].node;
             self.removed.binary_search_by_key(&outer, node_of).is_ok()
         };
-        self.parents.contains(&node) || suite.coverage.lineage(node).any(is_removed)
+        self.parents.contains(&node) || suite.coverage.self_and_ancestors(node).any(is_removed)
     }
 }
 
-impl Ground {
-    pub fn offer(&self) -> Option<&Offer> {
+impl WhyDeleted {
+    pub fn candidate(&self) -> Option<&Candidate> {
         match self {
             Self::Advice(offer) => Some(offer),
             Self::OwnChoice { .. } => None,

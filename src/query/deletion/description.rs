@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::answer::{Deletion, Ground, Proof, Removed};
-use crate::analysis::{Catch, Evidence, Killers, MutantStatus};
+use super::answer::{Deletion, Proof, Removed, WhyDeleted};
+use crate::analysis::{BugStatus, Evidence, Killers, MutantStatus};
 use crate::base::text::{code_span, count, percent};
-use crate::query::prune::{Grade, Offer};
+use crate::query::prune::{Candidate, Grade};
 
 /// The most tests that the table lists. GitHub takes 65,536 characters in a description.
 const MOST_ROWS: usize = 200;
@@ -15,7 +15,7 @@ impl Deletion {
     /// The text for a pull request, in Markdown. Without a proof, it says that there is none.
     pub fn description(&self, proof: Option<&Proof>) -> String {
         let mut sections = vec![self.headline(), self.table(), self.legend()];
-        let leftovers = self.leftovers().into_iter().map(code_span).join(", ");
+        let leftovers = self.unused_names().into_iter().map(code_span).join(", ");
         if !leftovers.is_empty() {
             sections.push(format!(
                 "Also removed, as only these tests needed them: {leftovers}."
@@ -31,14 +31,14 @@ impl Deletion {
         sections.join("\n\n") + "\n"
     }
 
-    fn offers(&self) -> impl Iterator<Item = &Offer> {
+    fn candidates(&self) -> impl Iterator<Item = &Candidate> {
         self.removed
             .iter()
-            .filter_map(|removed| removed.ground.offer())
+            .filter_map(|removed| removed.why_deleted.candidate())
     }
 
     fn own_choices(&self) -> usize {
-        self.removed.len() - self.offers().count()
+        self.removed.len() - self.candidates().count()
     }
 
     fn headline(&self) -> String {
@@ -59,7 +59,7 @@ impl Deletion {
             "| Deleted test | File | Grade | Stand-in |".to_owned(),
             "|---|---|---|---|".to_owned(),
         ];
-        let grade = |removed: &&Removed| removed.ground.offer().map(|offer| offer.grade);
+        let grade = |removed: &&Removed| removed.why_deleted.candidate().map(|offer| offer.grade);
         let rows = self.removed.iter().sorted_by_key(grade);
         lines.extend(limited(
             rows.map(|removed| self.row(removed)),
@@ -76,15 +76,15 @@ impl Deletion {
         let cell = |words: &str| code_span(words).replace('|', "\\|");
         let site = loaded.definition(suite.tests[removed.test].node);
         let file = site.and_then(|site| loaded.relative(Some(&site.origin)));
-        let verdict = match &removed.ground {
-            Ground::Advice(offer) => {
+        let verdict = match &removed.why_deleted {
+            WhyDeleted::Advice(offer) => {
                 format!(
                     "{} | {}",
                     offer.grade.name(),
                     cell(suite.label(offer.stand_in))
                 )
             }
-            Ground::OwnChoice { caution } => format!("chosen | none: {}", cell(caution)),
+            WhyDeleted::OwnChoice { caution } => format!("chosen | none: {}", cell(caution)),
         };
         format!(
             "| {} | {} | {verdict} |",
@@ -94,7 +94,7 @@ impl Deletion {
     }
 
     fn legend(&self) -> String {
-        let has = |grade: Grade| self.offers().any(|offer| offer.grade == grade);
+        let has = |grade: Grade| self.candidates().any(|offer| offer.grade == grade);
         let mut lines = Vec::new();
         if has(Grade::Copy) {
             lines.push(
@@ -128,7 +128,7 @@ impl Deletion {
             coverage(total.covered()),
             coverage(total.covered() - self.loss.statements)
         )];
-        let by_facts = self.offers().filter(|offer| offer.by_facts).count();
+        let by_facts = self.candidates().filter(|offer| offer.by_facts).count();
         if by_facts > 0 {
             lines.push(format!(
                 "For {}, the stand-in was also seen to have every outcome of a condition, side of a \
@@ -179,20 +179,20 @@ impl Deletion {
         if evidence.bugs.is_empty() {
             return "No past bugs were tried.".to_owned();
         }
-        let with = |catch: Catch| {
+        let with = |catch: BugStatus| {
             evidence
                 .bugs
                 .iter()
                 .filter(|bug| bug.catch() == catch)
                 .count()
         };
-        let caught = with(Catch::Caught);
+        let caught = with(BugStatus::Caught);
         format!(
             "Of {} undone on today's code, the tests catch {caught} before and {} after. {} could \
              not be built or run.",
             count(evidence.bugs.len(), "earlier change"),
             caught - self.loss.bugs(),
-            with(Catch::CouldNotTell)
+            with(BugStatus::CouldNotTell)
         )
     }
 
@@ -203,7 +203,7 @@ impl Deletion {
             "Anything about other systems, build tags or flags than those of the recording."
                 .to_owned(),
         ];
-        let by_blocks = self.offers().filter(|offer| !offer.by_facts).count();
+        let by_blocks = self.candidates().filter(|offer| !offer.by_facts).count();
         if by_blocks > 0 {
             lines.push(format!(
                 "For {}, that the stand-in tries the same conditions and boundaries: only blocks were recorded.",

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::analysis::{Analysis, Change, Commit, Killers, Mutant, WhatIf};
+use crate::analysis::{Analysis, BlockChange, Commit, Killers, Mutant, WhatIf};
 use crate::base::text::count;
 use crate::model::{BlockId, BlockMask, NodeId, Suite, TestId, TestSet};
 use crate::query::lines::LineRange;
@@ -36,7 +36,7 @@ impl Loss {
             staying_parents.iter().map(own_blocks),
         );
         let is_lost = |&block: &BlockId| {
-            WhatIf::change(session.analysis(), &after, block) == Some(Change::Lost)
+            WhatIf::change(session.analysis(), &after, block) == Some(BlockChange::Lost)
                 && !of_parents.contains(block)
         };
         let blocks: Vec<BlockId> = coverage.blocks.indices().filter(is_lost).collect();

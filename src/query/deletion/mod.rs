@@ -12,13 +12,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use super::removal::Refusal;
-pub use answer::{Deletion, Ground, Proof, Removed};
+pub use answer::{Deletion, Proof, Removed, WhyDeleted};
 use anyhow::Result;
 
 use self::loss::Loss;
 use self::package::PackageEditor;
 use super::gate::path_in_repository;
-use super::prune::{self, Note, Offer, Pruning, Selection, Terms};
+use super::prune::{self, Candidate, Note, PruneOptions, Pruning, TestsToDelete};
 use crate::base::paths;
 use crate::model::TestId;
 use crate::session::Session;
@@ -28,7 +28,7 @@ use crate::store::journal::{self, Stage};
 
 /// Works out the deletion of the selected tests, and changes no file. `pruning` must be the advice
 /// for `terms`.
-pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Deletion> {
+pub fn plan(session: &Session, terms: &PruneOptions, pruning: &Pruning) -> Result<Deletion> {
     let suite = session.suite();
     let toolchain = session.toolchain();
     let mut deletion = Deletion {
@@ -42,7 +42,7 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
         if terms.is_pinned(test) {
             deletion.refused.insert(test, Refusal::Pinned);
         } else {
-            wanted.insert(test, ground_of(session, pruning, test));
+            wanted.insert(test, why_deleted(session, pruning, test));
         }
     }
     for package in suite.coverage.packages.indices() {
@@ -55,11 +55,11 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
         let own = wanted.range(tests.range());
         let removed = own.map(|(&test, ground)| Removed {
             test,
-            ground: ground.clone(),
+            why_deleted: ground.clone(),
         });
         editor.add(removed.collect(), &mut deletion)?;
     }
-    if terms.selection != Selection::Chosen {
+    if terms.selection != TestsToDelete::Chosen {
         deletion.refused.extend(pruning.undeletable_copies.clone());
     }
     if let Err(error) = toolchain
@@ -79,14 +79,18 @@ pub fn plan(session: &Session, terms: &Terms, pruning: &Pruning) -> Result<Delet
 }
 
 /// Plans a deletion from what is recorded and stored, without running any test.
-pub fn quietly(session: &Session, selection: Selection) -> Result<Deletion> {
+pub fn plan_without_running(session: &Session, selection: TestsToDelete) -> Result<Deletion> {
     let all = session.suite().all_tests();
-    let terms = Terms::for_advice(session, all, &[], selection)?;
+    let terms = PruneOptions::for_advice(session, all, &[], selection)?;
     plan(session, &terms, &prune::prune(session, &terms)?)
 }
 
 /// Plans the deletion of one candidate alone, without running any test.
-pub fn of_offer(session: &Session, terms: &Terms, offer: &Offer) -> Result<Deletion> {
+pub fn of_candidate(
+    session: &Session,
+    terms: &PruneOptions,
+    offer: &Candidate,
+) -> Result<Deletion> {
     let pruning = Pruning {
         candidates: vec![offer.clone()],
         ..Pruning::default()
@@ -95,13 +99,13 @@ pub fn of_offer(session: &Session, terms: &Terms, offer: &Offer) -> Result<Delet
 }
 
 /// A warning, if the last deletion in the project around a folder never ended.
-pub fn cut_off(folder: &Path) -> Option<String> {
+pub fn unfinished_warning(folder: &Path) -> Option<String> {
     let root = Project::enclosing(folder)?.root;
     journal::is_cut_off(&root).then(|| {
         format!(
             "a deletion of tests was cut off before it was proven; `noren prune --undo` puts the \
              files back, and removing {} keeps them as they are",
-            paths::shown(&Stage::UnderWay.folder(&Store::of(&root)))
+            paths::for_display(&Stage::UnderWay.folder(&Store::of(&root)))
         )
     })
 }
@@ -117,10 +121,10 @@ pub fn last_description(session: &Session) -> Option<String> {
     journal::description(&session.loaded().root)
 }
 
-fn ground_of(session: &Session, pruning: &Pruning, test: TestId) -> Ground {
-    match pruning.offer_of(test) {
-        Some(offer) => Ground::Advice(offer.clone()),
-        None => Ground::OwnChoice {
+fn why_deleted(session: &Session, pruning: &Pruning, test: TestId) -> WhyDeleted {
+    match pruning.candidate_of(test) {
+        Some(offer) => WhyDeleted::Advice(offer.clone()),
+        None => WhyDeleted::OwnChoice {
             caution: pruning.why_not(session, test),
         },
     }
@@ -128,7 +132,7 @@ fn ground_of(session: &Session, pruning: &Pruning, test: TestId) -> Ground {
 
 /// Refuses the selected tests of packages whose recording is stale. The stale advice is good enough
 /// to name them.
-fn refused_as_stale(session: &Session, terms: &Terms) -> Result<BTreeMap<TestId, Refusal>> {
+fn refused_as_stale(session: &Session, terms: &PruneOptions) -> Result<BTreeMap<TestId, Refusal>> {
     let mut of_stale = terms.clone();
     of_stale.tests = terms.stale.keys().copied().collect();
     let tests = of_stale.selected(&prune::prune(session, &of_stale)?);

@@ -29,7 +29,9 @@ impl PackageEditor<'_> {
         // A test that stays can be the reason why another must.
         while !wanted.is_empty() {
             let tests: TestSet = wanted.iter().map(|removed| removed.test).collect();
-            let advised = wanted.iter().filter_map(|removed| removed.ground.offer());
+            let advised = wanted
+                .iter()
+                .filter_map(|removed| removed.why_deleted.candidate());
             let advised: TestSet = advised.map(|offer| offer.test).collect();
             let refusals = match remover.remove(&tests, &advised, &imports) {
                 Ok(removal) if self.can_edit(&removal) => {

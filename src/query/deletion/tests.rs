@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::{Deletion, quietly};
+use super::{Deletion, plan_without_running};
 use crate::model::TestKey;
-use crate::query::prune::{Grade, Selection};
-use crate::session::Choices;
+use crate::query::prune::{Grade, TestsToDelete};
+use crate::session::DropsAndPins;
 use crate::testing::shop::{CODE, add_tests, check, cleans, free, paid, shop, table};
 use crate::testing::{MODULE, TestProject};
 
@@ -21,7 +21,7 @@ fn with_a_copy() -> TestProject {
 }
 
 fn of_grade(project: &TestProject, weakest: Grade) -> Deletion {
-    quietly(&project.session(), Selection::Advice(weakest)).unwrap()
+    plan_without_running(&project.session(), TestsToDelete::Advice(weakest)).unwrap()
 }
 
 /// The deletion of `--drops`, with these tests dropped.
@@ -30,12 +30,12 @@ fn of_dropped(project: &TestProject, names: &[&str]) -> Deletion {
         package: MODULE.to_owned(),
         name: (*name).to_owned(),
     };
-    let choices = Choices {
+    let choices = DropsAndPins {
         dropped: names.iter().map(key).collect(),
-        ..Choices::default()
+        ..DropsAndPins::default()
     };
     let session = project.session().with_choices(Arc::new(choices));
-    quietly(&session, Selection::Chosen).unwrap()
+    plan_without_running(&session, TestsToDelete::Chosen).unwrap()
 }
 
 fn removed(deletion: &Deletion) -> Vec<&str> {
@@ -124,7 +124,10 @@ fn a_choice_that_loses_coverage_names_the_lines() {
     assert!(of_dropped(&project, &["TestB"]).loss.is_empty());
     let loss = of_dropped(&project, &["TestFree"]).loss;
     assert_eq!(loss.size(), "1 statement");
-    assert_eq!(loss.list(project.session().suite()), ["a.go:7: no test that stays runs it"]);
+    assert_eq!(
+        loss.list(project.session().suite()),
+        ["a.go:7: no test that stays runs it"]
+    );
 }
 
 /// A line that starts with `-` is to go, and one that starts with `+` is to come.

@@ -14,7 +14,7 @@ use crate::base::paths;
 use crate::format::{cobertura, coverprofile, json, lcov, stryker};
 use crate::model::{BlockId, Entry, IdRange, IdVec, Report, Suite};
 use crate::session::Session;
-use crate::source::{Listing, Origin, Project, State};
+use crate::source::{FileRows, Origin, Project, SourceState};
 use crate::syntax::Code;
 use crate::workspace::{Loaded, Warning};
 
@@ -113,7 +113,7 @@ impl<'a> Export<'a> {
     pub fn stale_files(&self) -> Vec<&str> {
         let files = &self.loaded.coverage.files;
         let ids = IdRange::of(files).par_iter();
-        let stale = ids.filter(|&id| self.loaded.sources.read(id).state == State::Stale);
+        let stale = ids.filter(|&id| self.loaded.sources.read(id).state == SourceState::Stale);
         stale.map(|id| files[id].name.as_str()).collect()
     }
 
@@ -180,7 +180,7 @@ fn lines_of_blocks(loaded: &Loaded) -> IdVec<BlockId, Vec<u32>> {
             continue;
         };
         let code = Code::of(text.bytes());
-        let listing = Listing::as_recorded(coverage, id, &source);
+        let listing = FileRows::as_recorded(coverage, id, &source);
         for row in 0..listing.rows() {
             let line = listing.number(row);
             let start = text.line_start(line);

@@ -7,14 +7,14 @@ use anyhow::{Result, ensure};
 use crate::analysis::MutantStatus;
 use crate::format::stryker::{File, Location, Mutant, Place, Report, Status, Test};
 use crate::model::NodeId;
-use crate::query::mutants::{self, Choice, Survivor, TriedMutant};
+use crate::query::mutants::{self, MutantFilter, Survivor, TriedMutant};
 use crate::session::Session;
 use crate::syntax::SourceText;
 
 /// The Stryker report, and whether some mutants are missing or untried.
 pub(super) fn report(session: &Session) -> Result<(Report, bool)> {
     let loaded = session.loaded();
-    let verdicts = mutants::stored(session, &Choice::default())?;
+    let verdicts = mutants::stored(session, &MutantFilter::default())?;
     ensure!(
         !verdicts.all.is_empty(),
         "no mutant has been tried on the code as it is; run `noren mutate` first"

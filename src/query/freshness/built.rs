@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::base::paths;
-use crate::gotool::graph::Graph;
+use crate::gotool::graph::ImportGraph;
 use crate::gotool::packages;
 use crate::session::Session;
 
@@ -37,7 +37,7 @@ pub(super) fn files_by_go(session: &Session) -> Result<BTreeMap<String, Built>> 
 /// The folders of the packages in the import graph, with symbolic links resolved.
 pub(super) fn linked_folders(session: &Session) -> Result<BTreeSet<PathBuf>> {
     let toolchain = session.toolchain()?;
-    let graph = Graph::of(&toolchain, &session.invocations(&toolchain))?;
+    let graph = ImportGraph::of(&toolchain, &session.invocations(&toolchain))?;
     Ok(graph
         .packages
         .values()

@@ -13,12 +13,12 @@ use crate::base::disk::modified_at;
 use crate::base::paths;
 use crate::gotool::Filter;
 use crate::model::{Entry, Package, PackageId};
-use crate::session::{ChangesSinceRecording, Drift, Recorded, Session, Since};
+use crate::session::{ChangesSinceRecording, CommitDiff, Drift, RecordedState, Session};
 use crate::source::{has_test_files, is_test_file};
 use crate::store::manifest::is_code;
 use crate::workspace::{Loaded, Warning};
 
-struct Inquiry<'a> {
+struct FreshnessCheck<'a> {
     loaded: &'a Loaded,
     drift: Drift<'a>,
     /// With a diff, the folders of the packages that it touches. Without, all are concerned.
@@ -29,13 +29,13 @@ struct Inquiry<'a> {
 }
 
 /// The reasons why the recording may not be of the code as it is, sorted by their text.
-pub fn doubts(session: &Session, since: Option<&Since>) -> Vec<Doubt> {
+pub fn doubts(session: &Session, since: Option<&CommitDiff>) -> Vec<Doubt> {
     let loaded = session.loaded();
     let touched = since.map(|since| {
         let code = since.names().into_iter().filter(|name| is_code(name));
         code.map(|name| package_folder(name).to_owned()).collect()
     });
-    let mut inquiry = Inquiry {
+    let mut inquiry = FreshnessCheck {
         loaded,
         drift: Drift::new(loaded, since),
         touched,
@@ -91,7 +91,7 @@ pub fn unplaced_tests(session: &Session) -> Vec<Doubt> {
             .map(|node| &loaded.coverage.nodes[node].entry);
         let place = &loaded.packages[id];
         let is_placed = place.target.is_some() && place.folder.as_ref().is_some_and(has_test_files);
-        let is_stated = loaded.coverage.stated.contains_key(&package.name);
+        let is_stated = loaded.coverage.about_by_package.contains_key(&package.name);
         if !is_stated && !is_placed && entries.any(Entry::is_go_test) {
             doubts.push(Doubt::UnplacedTests {
                 input: package.name.clone(),
@@ -105,7 +105,7 @@ pub fn unplaced_tests(session: &Session) -> Vec<Doubt> {
 pub fn stale_packages(session: &Session) -> BTreeMap<PackageId, Doubt> {
     let loaded = session.loaded();
     let drift = Drift::new(loaded, None);
-    let arrived = arrival_of_inputs(loaded);
+    let arrived = newest_input_time(loaded);
     let mut changes = BTreeMap::new();
     let mut stale = BTreeMap::new();
     for (id, package) in loaded.coverage.packages.iter_enumerated() {
@@ -120,7 +120,7 @@ pub fn stale_packages(session: &Session) -> BTreeMap<PackageId, Doubt> {
             let is_linked = linked.contains(paths::folder(name)) && !is_test_file(name);
             is_code(name) && (package_folder(name) == own || is_linked)
         };
-        let recorded = Recorded {
+        let recorded = RecordedState {
             time: arrived,
             ..drift.recorded(id)
         };
@@ -161,7 +161,7 @@ fn package_folder(name: &str) -> &str {
     }
 }
 
-impl Inquiry<'_> {
+impl FreshnessCheck<'_> {
     fn concerns(&self, name: &str) -> bool {
         self.touched
             .as_ref()
@@ -198,7 +198,7 @@ impl Inquiry<'_> {
     }
 
     fn find_broken_packages(&mut self) {
-        for (package, about) in &self.loaded.coverage.stated {
+        for (package, about) in &self.loaded.coverage.about_by_package {
             if about.broken {
                 self.doubts.push(Doubt::BrokenPackage {
                     package: package.clone(),
@@ -223,7 +223,7 @@ impl Inquiry<'_> {
             .touched
             .as_ref()
             .is_none_or(|folders| !folders.is_empty());
-        let arrived = arrival_of_inputs(self.loaded);
+        let arrived = newest_input_time(self.loaded);
         let mut changes = BTreeMap::new();
         for (id, package) in coverage.packages.iter_enumerated() {
             let skipping = skipping_of(package);
@@ -247,7 +247,7 @@ impl Inquiry<'_> {
                 });
             }
 
-            let recorded = Recorded {
+            let recorded = RecordedState {
                 time: arrived,
                 ..self.drift.recorded(id)
             };
@@ -263,7 +263,7 @@ impl Inquiry<'_> {
             for name in &changes.changed {
                 let is_embedded = built.is_some_and(|built| built.embedded.contains(name));
                 let is_own = is_code(name) && package_folder(name) == folder;
-                let is_outside = is_code(name) && paths::leads_out(name);
+                let is_outside = is_code(name) && paths::leaves_root(name);
                 if is_embedded
                     || self.is_edited_input(package, name, changes)
                     || is_outside
@@ -279,7 +279,7 @@ impl Inquiry<'_> {
 
 /// When the newest input file was written, in milliseconds since 1970. An exported report may come
 /// long after a checkout, so it is its own time that counts.
-fn arrival_of_inputs(loaded: &Loaded) -> u64 {
+fn newest_input_time(loaded: &Loaded) -> u64 {
     let times = loaded.inputs.iter().filter_map(|path| modified_at(path));
     times.max().unwrap_or(u64::MAX)
 }

@@ -9,7 +9,7 @@ use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::model::{FileId, PackageId};
 use crate::query::Doubt;
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 use crate::source::{Origin, TestFiles};
 use crate::syntax::{SourceText, lines_with_statements};
 use crate::workspace::Loaded;
@@ -43,7 +43,7 @@ impl Search<'_> {
         let is_sharded = self
             .loaded
             .coverage
-            .stated
+            .about_by_package
             .values()
             .any(|about| about.sharded);
         let touched = if is_sharded { None } else { self.touched };
@@ -80,7 +80,7 @@ impl Search<'_> {
             .collect()
     }
 
-    pub fn unseen_changes(&self, since: &Since) -> Vec<Doubt> {
+    pub fn unseen_changes(&self, since: &CommitDiff) -> Vec<Doubt> {
         let mut doubts = Vec::new();
         for folder in &since.unseen {
             if !self.loaded.excludes.fit_name(folder) {
@@ -102,7 +102,7 @@ impl Search<'_> {
                     .zip(folder)
                     .is_none_or(|(linked, folder)| linked.contains(&folder))
             };
-            let is_ours = if paths::leads_out(name) {
+            let is_ours = if paths::leaves_root(name) {
                 is_linked()
             } else {
                 // One that is built has been reported as not recorded.
@@ -162,7 +162,8 @@ impl Search<'_> {
         };
         let holders: Vec<PackageId> = coverage.packages.indices().filter(may_hold).collect();
         let package = self.built.and_then(|built| built.get(folder));
-        let stated = package.and_then(|package| coverage.stated.get(&package.import_path));
+        let stated =
+            package.and_then(|package| coverage.about_by_package.get(&package.import_path));
         let left_out = stated.map(|about| &about.left_out);
         let is_recorded = |name: &str| {
             let holds = |&id: &PackageId| {

@@ -9,10 +9,10 @@ use anyhow::Result;
 pub use never_run::PlacedGap;
 pub use one_way::OneWay;
 
-use super::mutants::{self, Choice, Needs, Survivor};
+use super::mutants::{self, MutantFilter, Needs, Survivor};
 use super::scope::Scope;
 use super::{Doubt, freshness};
-use crate::analysis::{Access, Class, DataPair, Operator, SharedData, Trying};
+use crate::analysis::{Class, DataAccess, DataPair, Operator, PairStatus, SharedData};
 use crate::model::{BlockSet, FileId};
 use crate::session::Session;
 
@@ -61,9 +61,9 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
             "After `noren run --facts`, this lists the conditions tried one way only.".to_owned(),
         );
     }
-    let choice = Choice {
+    let choice = MutantFilter {
         scope: scope.clone(),
-        ..Choice::default()
+        ..MutantFilter::default()
     };
     let mut survivors = Vec::new();
     match mutants::stored(session, &choice) {
@@ -102,13 +102,13 @@ fn is_worth_a_test(
     let ends = shared.ends(pair);
     let classes = &session.analysis().classes;
     // An end that never runs is a gap already.
-    let is_run = |end: &&Access| {
+    let is_run = |end: &&DataAccess| {
         end.blocks
             .iter()
             .any(|block| classes[block] != Class::Uncovered)
     };
     let touches = |changed: &BlockSet| ends.iter().any(|end| end.blocks.count_common(changed) > 0);
-    let is_in_scope = |end: &&Access| {
+    let is_in_scope = |end: &&DataAccess| {
         let mut blocks = end.blocks.iter();
         blocks.any(|block| {
             wanted
@@ -116,7 +116,7 @@ fn is_worth_a_test(
                 .contains(&session.suite().coverage.blocks[block].file)
         })
     };
-    pair.trying == Trying::Untried
+    pair.trying == PairStatus::Untried
         && !shared.is_noise(pair)
         && ends.iter().all(is_run)
         && wanted.changed.as_ref().is_none_or(touches)

@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::never_run::PlacedGap;
-use crate::analysis::HalfTried;
+use crate::analysis::OneSidedCondition;
 use crate::model::{BlockSet, FileId, TestId};
 use crate::query::extend::test_for_function;
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 use crate::syntax::{functions, routine_functions};
 
 pub struct OneWay {
     pub file: FileId,
     pub function: Option<String>,
-    pub half: HalfTried,
+    pub half: OneSidedCondition,
     /// The test to extend. `None` if only suites from data files run the condition.
     pub extend: Option<TestId>,
     is_routine: bool,
@@ -25,14 +25,14 @@ pub struct OneWay {
 pub(super) fn find(
     session: &Session,
     files: &BTreeSet<FileId>,
-    since: Option<&Since>,
+    since: Option<&CommitDiff>,
     gaps: &[PlacedGap],
 ) -> Vec<OneWay> {
     let leading = gaps
         .iter()
         .filter_map(|gap| Some((gap.file, gap.condition.as_ref()?.line)));
     let leading: BTreeSet<(FileId, u32)> = leading.collect();
-    let mut by_file: BTreeMap<FileId, Vec<&HalfTried>> = BTreeMap::new();
+    let mut by_file: BTreeMap<FileId, Vec<&OneSidedCondition>> = BTreeMap::new();
     for (file, half) in session.facts().all_half_tried() {
         let place = (file, half.site.start.line);
         if files.contains(&file)

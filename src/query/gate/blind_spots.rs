@@ -2,10 +2,10 @@
 
 use crate::base::text::{count, some_of};
 use crate::model::{Suite, TestId};
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 use crate::store::manifest::is_compiled;
 
-pub(super) fn notes(session: &Session, since: Option<&Since>) -> Vec<String> {
+pub(super) fn notes(session: &Session, since: Option<&CommitDiff>) -> Vec<String> {
     let suite = session.suite();
     let notes = [
         carried_passes(suite),
@@ -39,7 +39,7 @@ fn missing_hashes(suite: &Suite) -> Option<String> {
     })
 }
 
-fn unmeasured_languages(since: &Since) -> Option<String> {
+fn unmeasured_languages(since: &CommitDiff) -> Option<String> {
     let mut names = since.names();
     names.retain(|name| is_compiled(name) && !name.ends_with(".go") && !name.contains("testdata/"));
     (!names.is_empty()).then(|| {
@@ -50,7 +50,7 @@ fn unmeasured_languages(since: &Since) -> Option<String> {
     })
 }
 
-fn changed_data(suite: &Suite, since: &Since) -> Option<String> {
+fn changed_data(suite: &Suite, since: &CommitDiff) -> Option<String> {
     let is_opened = |name: &str| {
         let mut nodes = suite.coverage.nodes.iter();
         nodes.any(|node| node.entry.marks.opened.contains(name))

@@ -4,15 +4,15 @@ use std::fmt::{self, Display};
 
 use crate::base::text::count;
 use crate::model::TestKey;
-use crate::query::gone::Gone;
+use crate::query::gone::GoneTest;
 
 pub struct Finding {
     pub problem: Problem,
-    pub place: Option<Place>,
+    pub place: Option<FindingLocation>,
     pub test: Option<TestKey>,
 }
 
-pub struct Place {
+pub struct FindingLocation {
     /// The file's path from the root of the module or workspace.
     pub file: String,
     pub line: u32,
@@ -28,7 +28,7 @@ pub enum Problem {
     NewRedundantTest { name: String, reason: String },
     UncoveredChange,
     CoverageLost,
-    TestGone(Gone),
+    TestGone(GoneTest),
     Survivor { message: String },
 }
 
@@ -77,7 +77,10 @@ impl Display for Problem {
             Self::UncoveredChange => f.write_str("changed, and no test runs it"),
             Self::Survivor { message } => f.write_str(message),
             Self::CoverageLost => f.write_str("was covered in the baseline, and is not now"),
-            Self::TestGone(Gone { test, account }) => {
+            Self::TestGone(GoneTest {
+                test,
+                status: account,
+            }) => {
                 write!(f, "{} of {} is gone; {account}", test.name, test.package)
             }
         }

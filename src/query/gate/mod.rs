@@ -6,20 +6,20 @@ mod finding;
 mod tests;
 
 use anyhow::Result;
-pub use finding::{Finding, Place, Problem};
+pub use finding::{Finding, FindingLocation, Problem};
 
-use super::advice::{Pins, PlanRequest, Planner};
-use super::gone::{self, Account};
+use super::gone::{self, GoneStatus};
 use super::lines::LineRange;
-use super::mutants::{self, Verdicts};
-use super::new_tests::{Merit, Ruling};
+use super::mutants::{self, MutantResults};
+use super::new_tests::{NewTestDecisions, WhyAccepted};
 use super::prune::Note;
+use super::smallest_suite::{Pins, PlanRequest, Planner};
 use super::{Conclusion, Doubt, freshness};
-use crate::analysis::{Change, Delta};
+use crate::analysis::{BlockChange, Delta};
 use crate::base::text::{count, percent};
 use crate::git::Git;
 use crate::model::{BlockId, NodeId, TestId, TestKey, TestSet};
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Thresholds {
@@ -46,19 +46,19 @@ pub struct Gate {
 
 pub struct Accepted {
     pub test: TestKey,
-    pub place: Option<Place>,
-    pub merit: Merit,
+    pub place: Option<FindingLocation>,
+    pub why_accepted: WhyAccepted,
 }
 
 /// What was found out about a diff's new tests and changed lines, which may have taken test runs.
 pub struct DiffEvidence {
     /// The decisions on the tests that are known to be new.
-    pub new_tests: Ruling,
+    pub new_tests: NewTestDecisions,
     /// The decisions if the subtests that may be new are taken for new too. `None` if there are
     /// none.
-    pub possibly_new_tests: Option<Ruling>,
+    pub possibly_new_tests: Option<NewTestDecisions>,
     /// The results of the mutants on the changed lines. `None` without `--max-survivors`.
-    pub mutants: Option<Result<Verdicts>>,
+    pub mutants: Option<Result<MutantResults>>,
 }
 
 /// The totals that the gate prints. All are zero if the recording could not be judged.
@@ -78,7 +78,7 @@ pub struct DiffFigures {
     pub new_tests: usize,
 }
 
-struct Inspection<'a> {
+struct GateRun<'a> {
     session: &'a Session,
     thresholds: Thresholds,
     findings: Vec<Finding>,
@@ -104,7 +104,7 @@ pub fn judge(
     diff: Option<DiffEvidence>,
     baseline: Option<&Session>,
 ) -> Result<Gate> {
-    let inspection = Inspection {
+    let inspection = GateRun {
         session,
         thresholds,
         findings: Vec::new(),
@@ -133,11 +133,11 @@ impl Gate {
     }
 }
 
-impl Inspection<'_> {
+impl GateRun<'_> {
     fn run(mut self, diff: Option<DiffEvidence>, baseline: Option<&Session>) -> Result<Gate> {
         let since = self.session.since()?;
         let total = self.session.analysis().total;
-        let stated = self.session.loaded().coverage.stated.values();
+        let stated = self.session.loaded().coverage.about_by_package.values();
         let mut figures = Figures {
             statements: total.statements(),
             covered_statements: total.covered(),
@@ -152,7 +152,7 @@ impl Inspection<'_> {
         }
         self.find_failures();
         self.notes.extend(blind_spots::notes(self.session, since));
-        self.hold_to_totals()?;
+        self.check_totals()?;
         if let Some(since) = since
             && let Some(changed) = self.session.changed()?
             && let Some(diff) = diff
@@ -163,9 +163,9 @@ impl Inspection<'_> {
                 new_tests: self.session.suite().tests.len() - changed.old_tests.len(),
             });
             self.find_uncovered_changes(since);
-            self.find_idle_new_tests(diff.new_tests)?;
+            self.find_redundant_new_tests(diff.new_tests)?;
             if let Some(ruling) = diff.possibly_new_tests {
-                doubts.extend(self.idle_tests_that_may_be_new(ruling));
+                doubts.extend(self.redundant_tests_that_may_be_new(ruling));
             }
             doubts.extend(freshness::unplaced_tests(self.session));
             doubts.extend(self.find_survivors(since, diff.mutants));
@@ -193,7 +193,7 @@ impl Inspection<'_> {
 
     /// A doubt if the recording names no test and a threshold is about tests. A gate on coverage
     /// alone needs no tests' names.
-    fn tests_that_cannot_be_judged(&mut self, since: Option<&Since>) -> Option<Doubt> {
+    fn tests_that_cannot_be_judged(&mut self, since: Option<&CommitDiff>) -> Option<Doubt> {
         let doubt = freshness::lack_of_tests(self.session)?;
         if self.thresholds.max_redundant.is_some() || self.thresholds.max_new_redundant.is_some() {
             return Some(doubt);
@@ -226,7 +226,7 @@ impl Inspection<'_> {
         }
     }
 
-    fn hold_to_totals(&mut self) -> Result<()> {
+    fn check_totals(&mut self) -> Result<()> {
         let total = self.session.analysis().total;
         if let Some(least) = self.thresholds.min_coverage
             && is_below(total.covered(), total.statements(), least)
@@ -243,7 +243,7 @@ impl Inspection<'_> {
                 Pins::Given(&TestSet::default()),
             )?
             .plan()
-            .drop()
+            .left_out()
             .len();
             if found > allowed {
                 self.add(Problem::TooManyRedundant { found, allowed });
@@ -252,7 +252,7 @@ impl Inspection<'_> {
         Ok(())
     }
 
-    fn find_uncovered_changes(&mut self, since: &Since) {
+    fn find_uncovered_changes(&mut self, since: &CommitDiff) {
         let uncovered = since.uncovered_lines(self.session.analysis());
         let changed = since.lines.len() as u64;
         let covered = changed - uncovered.len() as u64;
@@ -279,19 +279,19 @@ impl Inspection<'_> {
         }
     }
 
-    fn find_idle_new_tests(&mut self, ruling: Ruling) -> Result<()> {
+    fn find_redundant_new_tests(&mut self, ruling: NewTestDecisions) -> Result<()> {
         let suite = self.session.suite();
         self.notes.extend(ruling.notes);
         for (test, merit) in ruling.accepted {
             self.accepted.push(Accepted {
                 test: suite.key(test),
                 place: self.place_of(suite.tests[test].node),
-                merit,
+                why_accepted: merit,
             });
         }
         // A reviewer most wants to know which tests show the change.
         self.accepted
-            .sort_by_key(|accepted| !matches!(accepted.merit, Merit::FailsBefore));
+            .sort_by_key(|accepted| !matches!(accepted.why_accepted, WhyAccepted::FailsBefore));
         if ruling.refused.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
             return Ok(());
         }
@@ -308,7 +308,7 @@ impl Inspection<'_> {
     }
 
     /// A doubt for each test that would fail the gate, were it known to be new.
-    fn idle_tests_that_may_be_new(&mut self, ruling: Ruling) -> Vec<Doubt> {
+    fn redundant_tests_that_may_be_new(&mut self, ruling: NewTestDecisions) -> Vec<Doubt> {
         let suite = self.session.suite();
         self.notes.extend(ruling.notes);
         self.notes.dedup();
@@ -326,8 +326,8 @@ impl Inspection<'_> {
     /// no result could change the answer.
     fn find_survivors(
         &mut self,
-        since: &Since,
-        verdicts: Option<Result<Verdicts>>,
+        since: &CommitDiff,
+        verdicts: Option<Result<MutantResults>>,
     ) -> Option<Doubt> {
         let allowed = self.thresholds.max_survivors?;
         let verdicts = match verdicts? {
@@ -369,7 +369,7 @@ impl Inspection<'_> {
     fn find_losses(&mut self, baseline: &Session) {
         let coverage = &self.session.loaded().coverage;
         let delta = Delta::between(baseline.analysis(), self.session.analysis());
-        let is_lost = |block: &BlockId| delta.blocks.get(block) == Some(&Change::Lost);
+        let is_lost = |block: &BlockId| delta.blocks.get(block) == Some(&BlockChange::Lost);
         for range in LineRange::of_blocks(coverage, coverage.blocks.indices().filter(is_lost)) {
             self.add_on_lines(Problem::CoverageLost, range);
         }
@@ -378,23 +378,23 @@ impl Inspection<'_> {
     /// Adds the findings for the baseline's tests that are gone. Gives the doubts about those that
     /// might be allowed to be.
     fn find_gone_tests(&mut self, baseline: &Session) -> Result<Vec<Doubt>> {
-        let inquest = gone::inquest(baseline, self.session)?;
+        let inquest = gone::gone_tests(baseline, self.session)?;
         self.notes.extend(inquest.notes);
         let is_allowed = self.thresholds.allows_pruned;
         let mut doubts = Vec::new();
         let mut could_be_allowed = 0;
         for gone in inquest.gone {
-            match gone.account {
-                Account::Pruned { .. } if is_allowed => self.accepted.push(Accepted {
+            match gone.status {
+                GoneStatus::Pruned { .. } if is_allowed => self.accepted.push(Accepted {
                     test: gone.test,
                     place: None,
-                    merit: Merit::Pruned(gone.account),
+                    why_accepted: WhyAccepted::Pruned(gone.status),
                 }),
-                Account::Unread { .. } if is_allowed => doubts.push(Doubt::UnreadGoneTest {
+                GoneStatus::Unread { .. } if is_allowed => doubts.push(Doubt::UnreadGoneTest {
                     name: gone.test.name,
                 }),
                 _ => {
-                    could_be_allowed += usize::from(gone.account.grade().is_some());
+                    could_be_allowed += usize::from(gone.status.grade().is_some());
                     self.findings.push(Finding {
                         test: Some(gone.test.clone()),
                         problem: Problem::TestGone(gone),
@@ -424,7 +424,7 @@ impl Inspection<'_> {
         let file = self.session.loaded().coverage.files[range.file]
             .name
             .clone();
-        let place = Place {
+        let place = FindingLocation {
             file,
             line: range.first,
             end_line: range.last,
@@ -444,9 +444,9 @@ impl Inspection<'_> {
         });
     }
 
-    fn place_of(&self, node: NodeId) -> Option<Place> {
+    fn place_of(&self, node: NodeId) -> Option<FindingLocation> {
         let loaded = self.session.loaded();
-        loaded.definition(node).map(|written| Place {
+        loaded.definition(node).map(|written| FindingLocation {
             file: loaded
                 .relative(Some(&written.origin))
                 .unwrap_or_else(|| written.path()),

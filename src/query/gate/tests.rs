@@ -1,9 +1,9 @@
 //! What the gate finds, which new tests it refuses, and when it cannot tell.
 
 use super::{DiffEvidence, Gate, Thresholds, doubts_about_recording, judge};
-use crate::model::{Seen, TestSet};
+use crate::model::{Observation, TestSet};
 use crate::query::Conclusion;
-use crate::query::new_tests::{Hearing, OnBase, Ruling, packages_at_stake};
+use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, packages_needing_facts};
 use crate::session::Session;
 use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
 use crate::testing::{TestProject, WrittenTest, ran};
@@ -39,9 +39,9 @@ fn gate_with(
 ) -> Gate {
     let session = project.session_since_commit();
     assert_eq!(doubts_about_recording(&session).unwrap(), []);
-    let review = Hearing::new(&session, old_tests(&session), &TestSet::default()).unwrap();
+    let review = NewTestReview::new(&session, old_tests(&session), &TestSet::default()).unwrap();
     let diff = DiffEvidence {
-        new_tests: review.rule(&|test| on_base(session.suite().name(test))),
+        new_tests: review.decide(&|test| on_base(session.suite().name(test))),
         possibly_new_tests: None,
         mutants: None,
     };
@@ -61,7 +61,11 @@ fn decisions(gate: &Gate) -> Vec<String> {
         all.push(format!("{} refused", finding.test.as_ref().unwrap().name));
     }
     for accepted in &gate.accepted {
-        all.push(format!("{} {}", accepted.test.name, accepted.merit.kind()));
+        all.push(format!(
+            "{} {}",
+            accepted.test.name,
+            accepted.why_accepted.kind()
+        ));
     }
     all.sort();
     all
@@ -140,8 +144,8 @@ fn a_contained_test_is_judged_by_how_it_does_on_the_base() {
         ],
     );
     let both = ran("TestBoth", "Fee")
-        .saw("goods >= 50", Seen::FarAbove)
-        .saw("goods >= 50", Seen::FarBelow);
+        .saw("goods >= 50", Observation::FarAbove)
+        .saw("goods >= 50", Observation::FarBelow);
     project.record(&with_old_tests(&[
         both,
         paid("TestPaid"),
@@ -174,7 +178,7 @@ fn no_facts_are_needed_unless_a_test_would_be_refused() {
         let session = project
             .record_without_facts(&with_old_tests(matrix))
             .session_since_commit();
-        !packages_at_stake(&session, old_tests(&session))
+        !packages_needing_facts(&session, old_tests(&session))
             .unwrap()
             .is_empty()
     };
@@ -190,7 +194,7 @@ fn the_rule_by_blocks_refuses_a_boundary_too() {
     project.record(&with_old_tests(&[at_threshold("TestThreshold")]));
     assert_eq!(gate(&project).conclusion, Conclusion::Holds);
     let session = project.session_since_commit();
-    let by_blocks = Ruling::by_blocks(&session, old_tests(&session)).unwrap();
+    let by_blocks = NewTestDecisions::by_blocks(&session, old_tests(&session)).unwrap();
     assert_eq!(by_blocks.refused.len(), 1);
 }
 

@@ -8,17 +8,17 @@ use std::fmt::{self, Display};
 
 use anyhow::Result;
 
-use super::prune::{self, Grade, Pruning, Terms};
+use super::prune::{self, Grade, PruneOptions, Pruning};
 use crate::model::{PackageId, TestId, TestKey, TestSet};
 use crate::session::Session;
 
-pub struct Gone {
+pub struct GoneTest {
     pub test: TestKey,
-    pub account: Account,
+    pub status: GoneStatus,
 }
 
 #[derive(Clone, Debug)]
-pub enum Account {
+pub enum GoneStatus {
     /// The test was a candidate, and its stand-in is still there, unchanged, and passes.
     Pruned {
         grade: Grade,
@@ -35,14 +35,14 @@ pub enum Account {
     },
 }
 
-pub struct Inquest {
-    pub gone: Vec<Gone>,
+pub struct GoneTests {
+    pub gone: Vec<GoneTest>,
     pub notes: Vec<String>,
 }
 
 /// Finds the baseline's tests that are gone, and whether each could go. Nothing may have read the
 /// baseline's test files yet, as this gives it those of its own time.
-pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
+pub fn gone_tests(baseline: &Session, session: &Session) -> Result<GoneTests> {
     let suite = baseline.suite();
     let now = &session.suite().coverage;
     // A test that only gained subtests is still there.
@@ -51,7 +51,7 @@ pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
             .is_none()
     };
     let tests: TestSet = suite.ids().iter().filter(is_gone).collect();
-    let mut inquest = Inquest {
+    let mut inquest = GoneTests {
         gone: Vec::new(),
         notes: Vec::new(),
     };
@@ -65,7 +65,10 @@ pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
             .loaded()
             .take_test_files(package, files.unwrap_or_default());
     }
-    let pruning = prune::prune(baseline, &Terms::for_deleted(baseline, tests.clone())?)?;
+    let pruning = prune::prune(
+        baseline,
+        &PruneOptions::for_deleted(baseline, tests.clone())?,
+    )?;
     if tests
         .iter()
         .any(|test| baseline.facts().tests[test].is_none())
@@ -77,39 +80,39 @@ pub fn inquest(baseline: &Session, session: &Session) -> Result<Inquest> {
         );
     }
     for test in &tests {
-        inquest.gone.push(Gone {
+        inquest.gone.push(GoneTest {
             test: suite.key(test),
-            account: account_of(test, &pruning, baseline, session),
+            status: status_of(test, &pruning, baseline, session),
         });
     }
     Ok(inquest)
 }
 
-fn account_of(test: TestId, pruning: &Pruning, baseline: &Session, session: &Session) -> Account {
-    let Some(offer) = pruning.offer_of(test) else {
-        return Account::NotAdvised(pruning.why_not(baseline, test));
+fn status_of(test: TestId, pruning: &Pruning, baseline: &Session, session: &Session) -> GoneStatus {
+    let Some(offer) = pruning.candidate_of(test) else {
+        return GoneStatus::NotAdvised(pruning.why_not(baseline, test));
     };
     let stand_in = baseline.suite().key(offer.stand_in);
     let now = session.suite().find(&stand_in.package, &stand_in.name);
     let Some(now) = now.filter(|&now| session.suite().tests[now].sound) else {
-        return Account::StandInLost { stand_in };
+        return GoneStatus::StandInLost { stand_in };
     };
     let Some(before) = baseline.code_of(offer.stand_in) else {
-        return Account::Unread { stand_in };
+        return GoneStatus::Unread { stand_in };
     };
     if session
         .code_of(now)
         .is_none_or(|code| code.digest != before.digest)
     {
-        return Account::StandInLost { stand_in };
+        return GoneStatus::StandInLost { stand_in };
     }
-    Account::Pruned {
+    GoneStatus::Pruned {
         grade: offer.grade,
         stand_in,
     }
 }
 
-impl Account {
+impl GoneStatus {
     pub fn stand_in(&self) -> Option<&TestKey> {
         match self {
             Self::Pruned { stand_in, .. } | Self::Unread { stand_in } => Some(stand_in),
@@ -125,7 +128,7 @@ impl Account {
     }
 }
 
-impl Display for Account {
+impl Display for GoneStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Pruned { grade, stand_in } => {

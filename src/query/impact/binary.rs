@@ -1,27 +1,31 @@
 //! The code that one package's tests can run, and where it uses a name.
 
-use super::program::{Files, Holder, Program, Role, Site};
-use crate::gotool::graph::Vertex;
+use super::program::{FileDeclaration, Files, NameUse, Program, Role};
+use crate::gotool::graph::PackageNode;
 use crate::model::{BlockId, Coverage, IdRange};
-use crate::syntax::{Kind, MentionForm};
+use crate::syntax::{DeclarationKind, MentionForm};
 
 pub(super) struct Binary<'p> {
     program: &'p Program<'p>,
     /// The package that the tests are of.
-    pub own: &'p Vertex,
+    pub own: &'p PackageNode,
     /// The packages whose code the tests can run, including that of commands which they build.
-    pub packages: Vec<&'p Vertex>,
+    pub packages: Vec<&'p PackageNode>,
 }
 
 /// A name that a package declares.
 #[derive(Clone, Copy)]
 pub(super) struct Name<'p> {
-    pub package: &'p Vertex,
+    pub package: &'p PackageNode,
     pub word: &'p str,
 }
 
 impl<'p> Binary<'p> {
-    pub fn new(program: &'p Program<'p>, own: &'p Vertex, packages: Vec<&'p Vertex>) -> Self {
+    pub fn new(
+        program: &'p Program<'p>,
+        own: &'p PackageNode,
+        packages: Vec<&'p PackageNode>,
+    ) -> Self {
         Self {
             program,
             own,
@@ -34,7 +38,7 @@ impl<'p> Binary<'p> {
     }
 
     /// A package's code files, and its test files too if it is the package under test.
-    pub fn files_of(&self, package: &Vertex) -> impl Iterator<Item = &'p Files> + use<'p> {
+    pub fn files_of(&self, package: &PackageNode) -> impl Iterator<Item = &'p Files> + use<'p> {
         let tests = std::ptr::eq(package, self.own).then(|| self.program.tests(package));
         self.program
             .code(package)
@@ -42,12 +46,12 @@ impl<'p> Binary<'p> {
             .chain(tests.flatten())
     }
 
-    pub fn package_of(&self, holder: Holder<'p>) -> &'p Vertex {
+    pub fn package_of(&self, holder: FileDeclaration<'p>) -> &'p PackageNode {
         &self.program.context.graph.packages[&holder.file.package]
     }
 
     /// What a word means in the package of a declaration.
-    pub fn name_beside(&self, holder: Holder<'p>, word: &'p str) -> Name<'p> {
+    pub fn name_beside(&self, holder: FileDeclaration<'p>, word: &'p str) -> Name<'p> {
         Name {
             package: self.package_of(holder),
             word,
@@ -55,14 +59,17 @@ impl<'p> Binary<'p> {
     }
 
     /// The declarations of a name, other than methods. Build tags allow several.
-    pub fn declarations(&self, name: Name<'p>) -> impl Iterator<Item = Holder<'p>> + use<'p> {
+    pub fn declarations(
+        &self,
+        name: Name<'p>,
+    ) -> impl Iterator<Item = FileDeclaration<'p>> + use<'p> {
         self.files_of(name.package)
             .flat_map(move |files| files.declaring(name.word))
-            .filter(|holder| !matches!(holder.declaration.kind, Kind::Method { .. }))
+            .filter(|holder| !matches!(holder.declaration.kind, DeclarationKind::Method { .. }))
     }
 
     /// The uses of a function, type, constant or variable.
-    pub fn uses(&self, name: Name<'p>) -> Vec<Site<'p>> {
+    pub fn uses(&self, name: Name<'p>) -> Vec<NameUse<'p>> {
         let path = &name.package.import_path;
         let mut sites = self.spelling(name);
         sites.retain(|site| {
@@ -71,7 +78,8 @@ impl<'p> Binary<'p> {
             let is_imported = file.outline.imports.contains(path);
             match site.mention.form {
                 MentionForm::Bare => {
-                    is_unqualified || (is_imported && site.holder.declaration.kind == Kind::Damaged)
+                    is_unqualified
+                        || (is_imported && site.holder.declaration.kind == DeclarationKind::Damaged)
                 }
                 MentionForm::Qualified => is_imported,
                 MentionForm::Member | MentionForm::Required => false,
@@ -81,17 +89,18 @@ impl<'p> Binary<'p> {
     }
 
     /// The uses of any method or field of this name.
-    pub fn uses_as_member(&self, name: Name<'p>) -> Vec<Site<'p>> {
+    pub fn uses_as_member(&self, name: Name<'p>) -> Vec<NameUse<'p>> {
         let mut sites = self.spelling(name);
         sites.retain(|site| {
-            site.mention.form != MentionForm::Bare || site.holder.declaration.kind == Kind::Damaged
+            site.mention.form != MentionForm::Bare
+                || site.holder.declaration.kind == DeclarationKind::Damaged
         });
         sites
     }
 
-    fn spelling(&self, name: Name<'p>) -> Vec<Site<'p>> {
+    fn spelling(&self, name: Name<'p>) -> Vec<NameUse<'p>> {
         let is_exported = name.word.starts_with(char::is_uppercase);
-        let may_see = |package: &&&'p Vertex| {
+        let may_see = |package: &&&'p PackageNode| {
             let is_user = std::ptr::eq(**package, self.own) || package.depends_on(name.package);
             std::ptr::eq(**package, name.package) || (is_exported && is_user)
         };
@@ -103,7 +112,7 @@ impl<'p> Binary<'p> {
     }
 
     /// The blocks of a declaration. `None` if the recording cannot tell whether it ran.
-    pub fn blocks_of(&self, holder: Holder<'p>) -> Option<IdRange<BlockId>> {
+    pub fn blocks_of(&self, holder: FileDeclaration<'p>) -> Option<IdRange<BlockId>> {
         let Role::Recorded(file) = holder.file.role else {
             return None;
         };
@@ -113,17 +122,17 @@ impl<'p> Binary<'p> {
         )
     }
 
-    pub fn runs_at_start(&self, site: Site<'p>) -> bool {
+    pub fn runs_at_start(&self, site: NameUse<'p>) -> bool {
         let declaration = site.holder.declaration;
         match self.block_at(site) {
             Some(block) => self.program.context.outside_tests.contains(block),
-            None => declaration.runs_at_start && declaration.kind == Kind::Function,
+            None => declaration.runs_at_start && declaration.kind == DeclarationKind::Function,
         }
     }
 
     /// The block that a use of a name is in. The values of a `case` are in no block, and count for
     /// their `switch`.
-    pub fn block_at(&self, site: Site<'p>) -> Option<BlockId> {
+    pub fn block_at(&self, site: NameUse<'p>) -> Option<BlockId> {
         let Role::Recorded(file) = site.holder.file.role else {
             return None;
         };

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use crate::analysis::Analysis;
 use crate::base::paths;
 use crate::gotool::Invocations;
-use crate::gotool::graph::{Graph, Vertex};
+use crate::gotool::graph::{ImportGraph, PackageNode};
 use crate::model::{BlockMask, BlockSet, Coverage, Suite};
-use crate::session::{Drift, Since};
+use crate::session::{CommitDiff, Drift};
 use crate::source::{Origin, TestFiles};
 use crate::syntax::TestIndex;
 use crate::workspace::Loaded;
@@ -16,7 +16,7 @@ use crate::workspace::Loaded;
 /// How the tests would be built now.
 #[derive(Clone, Copy)]
 pub struct Build<'a> {
-    pub graph: &'a Graph,
+    pub graph: &'a ImportGraph,
     pub invocations: &'a Invocations,
     pub go_version: &'a str,
 }
@@ -24,14 +24,14 @@ pub struct Build<'a> {
 pub(super) struct Context<'a> {
     pub loaded: &'a Loaded,
     pub suite: &'a Suite,
-    pub graph: &'a Graph,
+    pub graph: &'a ImportGraph,
     pub invocations: &'a Invocations,
     pub go_version: &'a str,
     pub drift: Drift<'a>,
     /// The blocks that ran, at least once, for no test that can be named.
     pub outside_tests: BlockMask,
     /// The packages below the root, by folder.
-    by_folder: BTreeMap<String, &'a Vertex>,
+    by_folder: BTreeMap<String, &'a PackageNode>,
     /// The test files of the packages below the root, by import path.
     test_files: BTreeMap<&'a str, OnceCell<TestFiles>>,
     no_tests: TestIndex,
@@ -42,7 +42,7 @@ impl<'a> Context<'a> {
         loaded: &'a Loaded,
         analysis: &'a Analysis,
         build: Build<'a>,
-        since: Option<&Since>,
+        since: Option<&CommitDiff>,
     ) -> Self {
         let graph = build.graph;
         let root = loaded
@@ -72,32 +72,32 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn packages(&self) -> impl Iterator<Item = &'a Vertex> + use<'a> {
+    pub fn packages(&self) -> impl Iterator<Item = &'a PackageNode> + use<'a> {
         self.graph.packages.values()
     }
 
     /// The packages below the root, each with its folder.
-    pub fn folders(&self) -> impl Iterator<Item = (&str, &'a Vertex)> {
+    pub fn folders(&self) -> impl Iterator<Item = (&str, &'a PackageNode)> {
         let all = self.by_folder.iter();
         all.map(|(folder, &package)| (folder.as_str(), package))
     }
 
-    pub fn is_below_root(&self, package: &Vertex) -> bool {
+    pub fn is_below_root(&self, package: &PackageNode) -> bool {
         self.test_files.contains_key(package.import_path.as_str())
     }
 
-    pub fn package_in(&self, folder: &str) -> Option<&'a Vertex> {
+    pub fn package_in(&self, folder: &str) -> Option<&'a PackageNode> {
         self.by_folder.get(folder).copied()
     }
 
-    pub fn package_of_go_file(&self, name: &str) -> Option<&'a Vertex> {
+    pub fn package_of_go_file(&self, name: &str) -> Option<&'a PackageNode> {
         if !name.ends_with(".go") {
             return None;
         }
         self.package_in(paths::folder(name))
     }
 
-    pub fn tests_of(&self, package: &Vertex) -> &TestIndex {
+    pub fn tests_of(&self, package: &PackageNode) -> &TestIndex {
         match self.test_files.get(package.import_path.as_str()) {
             Some(files) => files
                 .get_or_init(|| TestFiles::read(&Origin::Disk(package.dir.clone())))

@@ -2,19 +2,19 @@
 
 use std::path::Path;
 
+use super::change_impact::{ChangeImpact, ImpactTarget};
 use super::context::Context;
-use super::effect::{Effect, Target};
 use crate::base::paths;
-use crate::gotool::graph::Vertex;
+use crate::gotool::graph::PackageNode;
 use crate::store::manifest;
 
 const DOCUMENT_ENDINGS: [&str; 5] = [".md", ".png", ".svg", ".gif", ".jpg"];
 const DOCUMENT_STARTS: [&str; 3] = ["LICENSE", ".git", ".noren"];
 
-pub(super) fn effects<'a>(context: &Context<'a>, name: &str) -> Vec<Effect<'a>> {
+pub(super) fn change_impacts<'a>(context: &Context<'a>, name: &str) -> Vec<ChangeImpact<'a>> {
     let mut targets = targets(context, name);
     if is_only_opened(context, name) {
-        targets = vec![Target::Openers {
+        targets = vec![ImpactTarget::Openers {
             file: name.to_owned(),
             otherwise: targets,
         }];
@@ -30,7 +30,7 @@ pub(super) fn effects<'a>(context: &Context<'a>, name: &str) -> Vec<Effect<'a>> 
 fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
     let is_built = manifest::is_module_file(name)
         || manifest::is_compiled(name)
-        || packages_above(context, name).any(Vertex::embeds);
+        || packages_above(context, name).any(PackageNode::embeds);
     let real = |path: &Path| path.canonicalize().ok();
     let root = &context.loaded.root;
     let mut nodes = context.loaded.coverage.nodes.iter();
@@ -40,50 +40,50 @@ fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
         && nodes.any(|node| node.entry.marks.opened.contains(name))
 }
 
-fn packages_above<'a>(context: &Context<'a>, name: &str) -> impl Iterator<Item = &'a Vertex> {
+fn packages_above<'a>(context: &Context<'a>, name: &str) -> impl Iterator<Item = &'a PackageNode> {
     paths::upwards(paths::folder(name)).filter_map(|folder| context.package_in(folder))
 }
 
-fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<Target<'a>> {
+fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<ImpactTarget<'a>> {
     let file_name = paths::file_name(name);
     // Whatever links a module outside the root is selected in any case.
-    if paths::leads_out(name) {
-        return vec![Target::Readers(clues(name))];
+    if paths::leaves_root(name) {
+        return vec![ImpactTarget::Readers(clues(name))];
     }
     if manifest::is_module_file(name) {
-        return vec![Target::Everything];
+        return vec![ImpactTarget::Everything];
     }
     // It is in no package that is built, or its package is gone.
     if name.ends_with(".go") && !name.contains("testdata/") {
         let packages = context
             .packages()
             .filter(|package| context.is_below_root(package));
-        let readers = Target::Readers(vec![file_name.to_owned()]);
-        return packages.map(Target::Build).chain([readers]).collect();
+        let readers = ImpactTarget::Readers(vec![file_name.to_owned()]);
+        return packages.map(ImpactTarget::Build).chain([readers]).collect();
     }
     // Any package with C may include it.
     if manifest::is_compiled(name)
         && !name.contains("testdata/")
         && context.package_in(paths::folder(name)).is_none()
     {
-        return vec![Target::Everything];
+        return vec![ImpactTarget::Everything];
     }
-    let above: Vec<&Vertex> = packages_above(context, name).collect();
+    let above: Vec<&PackageNode> = packages_above(context, name).collect();
     if above.is_empty() && !is_document(name) {
-        return vec![Target::Everything];
+        return vec![ImpactTarget::Everything];
     }
     let mut targets = Vec::new();
     for (depth, package) in above.into_iter().enumerate() {
         let is_owner = depth == 0 && !is_document(name) && !is_orphan(context, name);
         // Its tests may make their cases from the file.
         if is_owner {
-            targets.push(Target::OwnTests(package));
+            targets.push(ImpactTarget::OwnTests(package));
         }
         if is_owner || !package.embed_files.is_empty() {
-            targets.push(Target::Dependants(package));
+            targets.push(ImpactTarget::Dependants(package));
         }
     }
-    targets.push(Target::Readers(clues(name)));
+    targets.push(ImpactTarget::Readers(clues(name)));
     targets
 }
 

@@ -5,19 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashSet;
 
 use super::binary::{Binary, Name};
-use super::effect::{Blocks, ChangedName, NameChange};
-use super::program::{Holder, Role, Site};
+use super::change_impact::{Blocks, ChangedName, NameChange};
+use super::program::{FileDeclaration, NameUse, Role};
 use crate::model::{BlockId, FileId};
-use crate::syntax::{Kind, MentionForm};
+use crate::syntax::{DeclarationKind, MentionForm};
 
 pub(super) struct Dependents<'p> {
     pub code: BTreeMap<FileId, Blocks<'p>>,
     /// The dependent test functions, which have no blocks.
     pub tests: BTreeSet<&'p str>,
     /// The declarations that depend on the name as a whole.
-    pub declarations: FxHashSet<Holder<'p>>,
+    pub declarations: FxHashSet<FileDeclaration<'p>>,
     /// The dependent declarations that run before any test, or did not parse.
-    pub at_start: Vec<Holder<'p>>,
+    pub at_start: Vec<FileDeclaration<'p>>,
     binary: &'p Binary<'p>,
     followed: FxHashSet<(&'p str, &'p str)>,
     pending: Vec<Name<'p>>,
@@ -44,7 +44,7 @@ impl<'p> Dependents<'p> {
         dependents.finish()
     }
 
-    pub fn of_sites(binary: &'p Binary<'p>, sites: impl IntoIterator<Item = Site<'p>>) -> Self {
+    pub fn of_sites(binary: &'p Binary<'p>, sites: impl IntoIterator<Item = NameUse<'p>>) -> Self {
         let mut dependents = Self::new(binary);
         for site in sites {
             dependents.add_site(site);
@@ -83,7 +83,7 @@ impl<'p> Dependents<'p> {
     /// a value of its type gets to.
     fn add_method(&mut self, method: Name<'p>, receiver: &'p str) {
         let sites = self.binary.uses_as_member(method);
-        let is_asked_for = |site: &Site<'p>| site.mention.form == MentionForm::Required;
+        let is_asked_for = |site: &NameUse<'p>| site.mention.form == MentionForm::Required;
         if method.word.starts_with(char::is_uppercase) || sites.iter().any(is_asked_for) {
             self.follow(Name {
                 word: receiver,
@@ -98,7 +98,7 @@ impl<'p> Dependents<'p> {
 
     /// Adds the block or declaration that a use is in. A use in new code is skipped, as that code
     /// was edited and counts in any case.
-    fn add_site(&mut self, site: Site<'p>) {
+    fn add_site(&mut self, site: NameUse<'p>) {
         match self.binary.block_at(site) {
             Some(block) => self.add_block(site.holder, block, site.mention.at.line),
             None if site.holder.file.role == Role::Edits => {}
@@ -106,7 +106,7 @@ impl<'p> Dependents<'p> {
         }
     }
 
-    fn add_declaration(&mut self, holder: Holder<'p>) {
+    fn add_declaration(&mut self, holder: FileDeclaration<'p>) {
         if !self.declarations.insert(holder) {
             return;
         }
@@ -116,7 +116,7 @@ impl<'p> Dependents<'p> {
             let line = self.binary.coverage().blocks[block].span.start.line;
             self.add_block(holder, block, line);
         }
-        if declaration.runs_at_start || declaration.kind == Kind::Damaged {
+        if declaration.runs_at_start || declaration.kind == DeclarationKind::Damaged {
             self.at_start.push(holder);
         }
         if declaration.is_test {
@@ -125,10 +125,10 @@ impl<'p> Dependents<'p> {
         }
         match &declaration.kind {
             // With no blocks to tell who runs it, that may be whoever has a value of its type.
-            Kind::Method { receiver } if blocks.is_none() => {
+            DeclarationKind::Method { receiver } if blocks.is_none() => {
                 self.follow(self.binary.name_beside(holder, receiver));
             }
-            Kind::Method { .. } => {}
+            DeclarationKind::Method { .. } => {}
             _ => {
                 for word in &declaration.names {
                     self.follow(self.binary.name_beside(holder, word));
@@ -137,7 +137,7 @@ impl<'p> Dependents<'p> {
         }
     }
 
-    fn add_block(&mut self, holder: Holder<'p>, block: BlockId, line: u32) {
+    fn add_block(&mut self, holder: FileDeclaration<'p>, block: BlockId, line: u32) {
         let file = self.binary.coverage().blocks[block].file;
         let blocks = self.code.entry(file).or_insert_with(|| Blocks {
             package: self.binary.package_of(holder),

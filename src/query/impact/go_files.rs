@@ -3,27 +3,27 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use super::change_impact::{Blocks, ChangeImpact, ChangedName, ImpactTarget, NameChange};
 use super::context::Context;
-use super::effect::{Blocks, ChangedName, Effect, NameChange, Target};
-use crate::gotool::graph::Vertex;
+use crate::gotool::graph::PackageNode;
 use crate::model::{BlockId, FileId};
 use crate::syntax::{EditedFunction, Edits, FunctionEdit, SourceText, functions};
 
 struct ChangedFile<'c, 'a> {
     context: &'c Context<'a>,
-    package: &'a Vertex,
+    package: &'a PackageNode,
     name: &'c str,
 }
 
 /// The effects of the differences between two texts of a Go file. `recorded` is the file as the
 /// tests saw it, if that is known.
-pub(super) fn effects<'a>(
+pub(super) fn change_impacts<'a>(
     context: &Context<'a>,
-    package: &'a Vertex,
+    package: &'a PackageNode,
     name: &str,
     recorded: Option<&SourceText>,
     other: &SourceText,
-) -> Vec<Effect<'a>> {
+) -> Vec<ChangeImpact<'a>> {
     let file = ChangedFile {
         context,
         package,
@@ -49,14 +49,14 @@ pub(super) fn effects<'a>(
     }
     // Edited tests are named even where all are selected, as they must be seen to run.
     for function in &edits.functions {
-        effects.extend(file.effects_of(function));
+        effects.extend(file.impacts_of(function));
     }
     for declared in &edits.declarations {
         effects.push(file.users_of(declared, NameChange::Declaration));
     }
     if recorded.bytes() != other.bytes() {
-        effects.push(Effect::build(package));
-        let openers = Target::Openers {
+        effects.push(ChangeImpact::build(package));
+        let openers = ImpactTarget::Openers {
             file: name.to_owned(),
             otherwise: Vec::new(),
         };
@@ -83,15 +83,15 @@ impl<'a> ChangedFile<'_, 'a> {
         self.name.ends_with("_test.go")
     }
 
-    fn all_users(&self) -> Target<'a> {
+    fn all_users(&self) -> ImpactTarget<'a> {
         if self.is_test() {
-            Target::OwnTests(self.package)
+            ImpactTarget::OwnTests(self.package)
         } else {
-            Target::Dependants(self.package)
+            ImpactTarget::Dependants(self.package)
         }
     }
 
-    fn users_of(&self, name: &str, change: NameChange) -> Effect<'a> {
+    fn users_of(&self, name: &str, change: NameChange) -> ChangeImpact<'a> {
         let what = match &change {
             NameChange::Declaration => format!("{name}, changed in {}", self.name),
             NameChange::Method { receiver } => {
@@ -104,16 +104,16 @@ impl<'a> ChangedFile<'_, 'a> {
             change,
             is_in_tests: self.is_test(),
         };
-        Target::Name(changed).because(what)
+        ImpactTarget::Name(changed).because(what)
     }
 
-    fn effects_of(&self, function: &EditedFunction) -> Vec<Effect<'a>> {
+    fn impacts_of(&self, function: &EditedFunction) -> Vec<ChangeImpact<'a>> {
         if self.is_test() {
-            return self.effects_in_tests(&function.name);
+            return self.impacts_in_tests(&function.name);
         }
         let mut effects = Vec::new();
         if let Some(lines) = &function.lines {
-            effects.push(self.effect_in_code(function, lines));
+            effects.push(self.impact_in_code(function, lines));
         }
         if matches!(
             function.edit,
@@ -132,13 +132,13 @@ impl<'a> ChangedFile<'_, 'a> {
 
     /// The effects of an edit to a function of a test file. Test code has no blocks, so a function
     /// counts for every test that names it or its type.
-    fn effects_in_tests(&self, name: &str) -> Vec<Effect<'a>> {
+    fn impacts_in_tests(&self, name: &str) -> Vec<ChangeImpact<'a>> {
         let files = self.context.tests_of(self.package);
         let is_gone = files.uses(name) == 0 && name.starts_with("Test") && !name.contains('.');
         let is_test = is_gone || files.is_test(name);
         let mut effects = Vec::new();
         if is_test {
-            let test = Target::Test {
+            let test = ImpactTarget::Test {
                 package: self.package,
                 name: name.to_owned(),
             };
@@ -151,7 +151,11 @@ impl<'a> ChangedFile<'_, 'a> {
         effects
     }
 
-    fn effect_in_code(&self, function: &EditedFunction, lines: &RangeInclusive<u32>) -> Effect<'a> {
+    fn impact_in_code(
+        &self,
+        function: &EditedFunction,
+        lines: &RangeInclusive<u32>,
+    ) -> ChangeImpact<'a> {
         let coverage = &self.context.loaded.coverage;
         let file = self.context.drift.files.get(self.name).copied();
         let is_recorded = |&file: &FileId| {
@@ -180,6 +184,6 @@ impl<'a> ChangedFile<'_, 'a> {
             lines: placed.unwrap_or_else(|| all.iter().map(with_first_line).collect()),
         };
         let function = all.iter().collect();
-        Target::Code { blocks, function }.because("")
+        ImpactTarget::Code { blocks, function }.because("")
     }
 }

@@ -1,32 +1,32 @@
 //! Which tests a change can affect. Wherever the recording cannot rule a test out, it is selected.
 
 mod binary;
-mod chosen;
+mod change_impact;
 mod context;
 mod data_files;
 mod dependents;
-mod effect;
-mod evidence;
 mod go_files;
 mod program;
 mod select;
+mod selected_tests;
 mod set_ups;
 mod state;
+mod test_selector;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 
+use change_impact::{ChangeImpact, ImpactTarget};
 pub use context::Build;
 use context::Context;
-use effect::{Effect, Target};
 use program::Program;
 pub use select::Affected;
-use select::Baseline;
+use select::ChangesFrom;
 
 use crate::analysis::Analysis;
-use crate::gotool::graph::Vertex;
-use crate::session::{ChangesSinceRecording, Recorded, Since};
+use crate::gotool::graph::PackageNode;
+use crate::session::{ChangesSinceRecording, CommitDiff, RecordedState};
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
 
@@ -35,20 +35,20 @@ pub fn impact(
     loaded: &Loaded,
     analysis: &Analysis,
     build: Build<'_>,
-    since: Option<&Since>,
+    since: Option<&CommitDiff>,
 ) -> BTreeMap<String, Affected> {
     let context = Context::new(loaded, analysis, build, since);
     let baseline = if since.is_some() {
-        Baseline::Commit
+        ChangesFrom::Commit
     } else {
-        Baseline::Recording
+        ChangesFrom::Recording
     };
-    let mut recorded_together: BTreeMap<_, Vec<&Vertex>> = BTreeMap::new();
+    let mut recorded_together: BTreeMap<_, Vec<&PackageNode>> = BTreeMap::new();
     for package in context.packages().filter(|package| !package.dep_only) {
         let state = match loaded.coverage.find_package(&package.import_path) {
             Some(recorded) => context.drift.recorded(recorded),
             // It is judged by how the recorded files differ, and by the diff.
-            None => Recorded {
+            None => RecordedState {
                 manifest: None,
                 time: u64::MAX,
             },
@@ -58,7 +58,7 @@ pub fn impact(
     let mut all = BTreeMap::new();
     for (state, packages) in recorded_together {
         let changes = context.drift.changes_since(state);
-        let effects = effects(&context, &changes, since);
+        let effects = change_impacts(&context, &changes, since);
         let program = Program::new(&context, &changes, since);
         for package in packages {
             if let Some(affected) = select::affected(&program, package, &effects, baseline) {
@@ -70,18 +70,18 @@ pub fn impact(
 }
 
 /// The effects of how the recorded files differ from those on disk, and from those of the commit.
-fn effects<'a>(
+fn change_impacts<'a>(
     context: &Context<'a>,
     changes: &ChangesSinceRecording,
-    since: Option<&Since>,
-) -> Vec<Effect<'a>> {
+    since: Option<&CommitDiff>,
+) -> Vec<ChangeImpact<'a>> {
     let of_file = |name: &str, other_text: &dyn Fn() -> Option<Vec<u8>>| {
         let Some(package) = context.package_of_go_file(name) else {
-            return data_files::effects(context, name);
+            return data_files::change_impacts(context, name);
         };
         let recorded = context.drift.text(changes, name);
         let other = SourceText::new(other_text().unwrap_or_default());
-        go_files::effects(context, package, name, recorded.as_ref(), &other)
+        go_files::change_impacts(context, package, name, recorded.as_ref(), &other)
     };
     let mut effects = Vec::new();
     for name in &changes.changed {
@@ -91,13 +91,13 @@ fn effects<'a>(
     }
     if let Some(since) = since {
         for folder in &since.unseen {
-            effects.push(Target::Everything.because(format!(
+            effects.push(ImpactTarget::Everything.because(format!(
                 "the submodule {folder} changed, and git cannot show how"
             )));
         }
         for name in since.names() {
             for effect in of_file(name, &|| since.text(name)) {
-                effects.push(Effect {
+                effects.push(ChangeImpact {
                     is_recorded: true,
                     ..effect
                 });

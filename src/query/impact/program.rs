@@ -9,9 +9,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::context::Context;
 use crate::base::disk::files_in;
 use crate::base::paths;
-use crate::gotool::graph::Vertex;
+use crate::gotool::graph::PackageNode;
 use crate::model::FileId;
-use crate::session::{ChangesSinceRecording, Since};
+use crate::session::{ChangesSinceRecording, CommitDiff};
 use crate::source::is_test_file;
 use crate::syntax::{Declaration, FileKind, GoText, Mention, Outline, SourceText, outlines};
 
@@ -20,7 +20,7 @@ use crate::syntax::{Declaration, FileKind, GoText, Mention, Outline, SourceText,
 pub(super) struct Program<'a> {
     pub context: &'a Context<'a>,
     changes: &'a ChangesSinceRecording,
-    since: Option<&'a Since>,
+    since: Option<&'a CommitDiff>,
     /// Each package's folder, by import path.
     folders: BTreeMap<&'a str, Folder>,
 }
@@ -67,14 +67,14 @@ pub(super) enum Role {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Holder<'p> {
+pub(super) struct FileDeclaration<'p> {
     pub file: &'p GoFile,
     pub declaration: &'p Declaration,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Site<'p> {
-    pub holder: Holder<'p>,
+pub(super) struct NameUse<'p> {
+    pub holder: FileDeclaration<'p>,
     pub mention: &'p Mention,
 }
 
@@ -82,7 +82,7 @@ impl<'a> Program<'a> {
     pub fn new(
         context: &'a Context<'a>,
         changes: &'a ChangesSinceRecording,
-        since: Option<&'a Since>,
+        since: Option<&'a CommitDiff>,
     ) -> Self {
         let folders = context.folders().map(|(name, package)| {
             let folder = Folder {
@@ -102,13 +102,13 @@ impl<'a> Program<'a> {
     }
 
     /// A package's Go files other than tests. `None` for a package that is not below the root.
-    pub fn code(&self, package: &Vertex) -> Option<&Files> {
+    pub fn code(&self, package: &PackageNode) -> Option<&Files> {
         let folder = self.folders.get(package.import_path.as_str())?;
         let is_code = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go");
         Some(folder.code.get_or_init(|| self.read(folder, is_code, &[])))
     }
 
-    pub fn tests(&self, package: &Vertex) -> Option<&Files> {
+    pub fn tests(&self, package: &PackageNode) -> Option<&Files> {
         let code = self.code(package)?;
         let folder = self.folders.get(package.import_path.as_str())?;
         let read = || self.read(folder, is_test_file, &code.all);
@@ -167,7 +167,7 @@ impl<'a> Program<'a> {
                 paths::file_name(&paths::slashed(&path)),
             ));
         }
-        let in_diff = self.since.into_iter().flat_map(Since::names);
+        let in_diff = self.since.into_iter().flat_map(CommitDiff::names);
         let changed = self.changes.changed.iter().chain(in_diff);
         names.extend(
             changed
@@ -235,41 +235,44 @@ impl Files {
         self.all.push(file);
     }
 
-    pub fn holders(&self) -> impl Iterator<Item = Holder<'_>> {
+    pub fn holders(&self) -> impl Iterator<Item = FileDeclaration<'_>> {
         self.all.iter().flat_map(|file| {
             let declarations = file.outline.declarations.iter();
-            declarations.map(move |declaration| Holder { file, declaration })
+            declarations.map(move |declaration| FileDeclaration { file, declaration })
         })
     }
 
     /// The declarations of a name, including methods.
-    pub fn declaring<'p>(&'p self, name: &str) -> impl Iterator<Item = Holder<'p>> + use<'p> {
+    pub fn declaring<'p>(
+        &'p self,
+        name: &str,
+    ) -> impl Iterator<Item = FileDeclaration<'p>> + use<'p> {
         let addresses = self.declared.get(name).into_iter().flatten();
         addresses.map(|&address| self.holder(address))
     }
 
     /// Every use of an identifier with this spelling, whatever it stands for there.
-    pub fn spelling<'p>(&'p self, name: &str) -> impl Iterator<Item = Site<'p>> + use<'p> {
+    pub fn spelling<'p>(&'p self, name: &str) -> impl Iterator<Item = NameUse<'p>> + use<'p> {
         let mentions = self.mentioned.get(name).into_iter().flatten();
         mentions.map(|&(address, nth)| {
             let holder = self.holder(address);
-            Site {
+            NameUse {
                 holder,
                 mention: &holder.declaration.mentions[nth],
             }
         })
     }
 
-    fn holder(&self, address: Address) -> Holder<'_> {
+    fn holder(&self, address: Address) -> FileDeclaration<'_> {
         let file = &self.all[address.file];
-        Holder {
+        FileDeclaration {
             file,
             declaration: &file.outline.declarations[address.declaration],
         }
     }
 }
 
-impl Holder<'_> {
+impl FileDeclaration<'_> {
     pub fn is_edited(self) -> bool {
         self.file.edited.contains(&self.declaration.digest)
     }
@@ -279,15 +282,15 @@ impl Holder<'_> {
     }
 }
 
-impl PartialEq for Holder<'_> {
+impl PartialEq for FileDeclaration<'_> {
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.declaration, other.declaration)
     }
 }
 
-impl Eq for Holder<'_> {}
+impl Eq for FileDeclaration<'_> {}
 
-impl std::hash::Hash for Holder<'_> {
+impl std::hash::Hash for FileDeclaration<'_> {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         std::ptr::hash(self.declaration, state);
     }

@@ -6,13 +6,13 @@ use std::ops::ControlFlow::{Break, Continue};
 use memchr::memmem;
 
 use super::binary::Binary;
+use super::change_impact::{ChangeImpact, ImpactTarget};
 use super::context::Context;
-use super::effect::{Effect, Target};
-use super::evidence::{Evidence, OrWhole};
 use super::program::Program;
+use super::test_selector::{OrWhole, TestSelector};
 use crate::base::disk::files_in;
-use crate::gotool::graph::Vertex;
-use crate::model::{Caution, PackageId, names_above};
+use crate::gotool::graph::PackageNode;
+use crate::model::{KeepReason, PackageId, names_above};
 use crate::syntax::TestIndex;
 
 const NEVER_RECORDED: &str = "it was never recorded";
@@ -42,7 +42,7 @@ impl Affected {
 
 /// What changes are counted from.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Baseline {
+pub(super) enum ChangesFrom {
     Recording,
     /// The recording, and a commit too.
     Commit,
@@ -56,11 +56,11 @@ enum Reach {
     Code,
 }
 
-struct Selection<'p> {
+struct PackageSelector<'p> {
     context: &'p Context<'p>,
-    package: &'p Vertex,
+    package: &'p PackageNode,
     files: &'p TestIndex,
-    evidence: Evidence<'p>,
+    selector: TestSelector<'p>,
     /// Whether the tests build commands, which may hold any code of the project.
     builds: bool,
     reach: Reach,
@@ -71,9 +71,9 @@ struct Selection<'p> {
 
 pub(super) fn affected<'p>(
     program: &'p Program<'p>,
-    package: &'p Vertex,
-    effects: &'p [Effect<'p>],
-    baseline: Baseline,
+    package: &'p PackageNode,
+    effects: &'p [ChangeImpact<'p>],
+    baseline: ChangesFrom,
 ) -> Option<Affected> {
     let context = program.context;
     let files = context.tests_of(package);
@@ -86,11 +86,11 @@ pub(super) fn affected<'p>(
         linked.clone()
     };
     let binary = Binary::new(program, package, runnable);
-    let mut selection = Selection {
+    let mut selection = PackageSelector {
         context,
         package,
         files,
-        evidence: Evidence::new(context, &binary, linked),
+        selector: TestSelector::new(context, &binary, linked),
         builds,
         reach: Reach::Nothing,
         reaches_programs: false,
@@ -101,7 +101,7 @@ pub(super) fn affected<'p>(
         ..Affected::default()
     };
     for effect in effects {
-        if let Target::Test { package, name } = &effect.target
+        if let ImpactTarget::Test { package, name } = &effect.target
             && selection.is_own(package)
             && !(effect.is_recorded && recorded.is_some())
             && files.is_test(name)
@@ -117,7 +117,7 @@ pub(super) fn affected<'p>(
             ..affected
         });
     }
-    let tests = selection.evidence.chosen.reasons;
+    let tests = selection.selector.chosen.reasons;
     (selection.reach > Reach::Nothing || !tests.is_empty()).then_some(Affected {
         tests,
         has_other_cases: selection.has_other_cases,
@@ -125,15 +125,15 @@ pub(super) fn affected<'p>(
     })
 }
 
-impl<'p> Selection<'p> {
-    fn select(&mut self, effects: &'p [Effect<'p>], baseline: Baseline) -> OrWhole {
+impl<'p> PackageSelector<'p> {
+    fn select(&mut self, effects: &'p [ChangeImpact<'p>], baseline: ChangesFrom) -> OrWhole {
         self.check_recording(baseline)?;
         let path = &self.package.import_path;
-        let stated = self.context.suite.coverage.stated.get(path);
+        let stated = self.context.suite.coverage.about_by_package.get(path);
         // tobari's reports never name a package without tests, so only noren's show that one is new.
         let is_new = stated.is_none()
             && !self.package.has_tests()
-            && !self.context.suite.coverage.stated.is_empty();
+            && !self.context.suite.coverage.about_by_package.is_empty();
         if is_new || stated.is_some_and(|about| about.broken) {
             self.reach = Reach::Build;
         }
@@ -143,8 +143,8 @@ impl<'p> Selection<'p> {
         if self.reaches_programs {
             self.add_tests_that_start_go()?;
         }
-        self.evidence.add_readers_of_state()?;
-        if let Some(recorded) = self.evidence.recorded {
+        self.selector.add_readers_of_state()?;
+        if let Some(recorded) = self.selector.recorded {
             self.add_failed_and_outdated_tests(recorded);
             if !effects.is_empty() {
                 self.add_unfollowed_tests(recorded);
@@ -158,20 +158,20 @@ impl<'p> Selection<'p> {
                 }
                 self.add_unknown_tests(recorded);
             }
-            self.evidence.add_set_ups(recorded);
+            self.selector.add_set_ups(recorded);
         }
         Continue(())
     }
 
-    fn check_recording(&self, baseline: Baseline) -> OrWhole {
+    fn check_recording(&self, baseline: ChangesFrom) -> OrWhole {
         if self.package.has_tests()
-            && self.evidence.recorded.is_none()
-            && baseline == Baseline::Recording
+            && self.selector.recorded.is_none()
+            && baseline == ChangesFrom::Recording
         {
             return Break(NEVER_RECORDED.to_owned());
         }
         if let Some(outside) = self
-            .evidence
+            .selector
             .linked
             .iter()
             .find(|linked| !self.context.is_below_root(linked))
@@ -182,7 +182,7 @@ impl<'p> Selection<'p> {
             ));
         }
         let packages = &self.context.suite.coverage.packages;
-        let Some(about) = self.evidence.recorded.map(|id| &packages[id].about) else {
+        let Some(about) = self.selector.recorded.map(|id| &packages[id].about) else {
             return Continue(());
         };
         if about.failed {
@@ -197,34 +197,40 @@ impl<'p> Selection<'p> {
         Continue(())
     }
 
-    fn apply(&mut self, target: &'p Target<'p>, why: &str) -> OrWhole {
+    fn apply(&mut self, target: &'p ImpactTarget<'p>, why: &str) -> OrWhole {
         self.reaches_programs |= match target {
-            Target::Code { .. } | Target::Dependants(_) => true,
-            Target::Name(changed) => !changed.is_in_tests,
+            ImpactTarget::Code { .. } | ImpactTarget::Dependants(_) => true,
+            ImpactTarget::Name(changed) => !changed.is_in_tests,
             _ => false,
         };
         match target {
-            Target::Everything => return Break(why.to_owned()),
-            Target::Dependants(package) if self.may_run(package) => return Break(why.to_owned()),
-            Target::OwnTests(package) if self.is_own(package) => return Break(why.to_owned()),
-            Target::Readers(clues) if self.may_read(clues) => return Break(why.to_owned()),
-            Target::Test { package, name } if self.is_own(package) => {
-                self.evidence.add_test(name, why);
+            ImpactTarget::Everything => return Break(why.to_owned()),
+            ImpactTarget::Dependants(package) if self.may_run(package) => {
+                return Break(why.to_owned());
             }
-            Target::Code { blocks, function } if self.may_run(blocks.package) => {
+            ImpactTarget::OwnTests(package) if self.is_own(package) => {
+                return Break(why.to_owned());
+            }
+            ImpactTarget::Readers(clues) if self.may_read(clues) => return Break(why.to_owned()),
+            ImpactTarget::Test { package, name } if self.is_own(package) => {
+                self.selector.add_test(name, why);
+            }
+            ImpactTarget::Code { blocks, function } if self.may_run(blocks.package) => {
                 self.note_code(blocks.package);
-                self.evidence.add_edited_code(blocks, function)?;
+                self.selector.add_edited_code(blocks, function)?;
             }
-            Target::Name(changed) if changed.is_in_tests && self.is_own(changed.package) => {
+            ImpactTarget::Name(changed) if changed.is_in_tests && self.is_own(changed.package) => {
                 self.has_other_cases = true;
-                self.evidence.add_users(changed, why)?;
+                self.selector.add_users(changed, why)?;
             }
-            Target::Name(changed) if !changed.is_in_tests && self.may_run(changed.package) => {
+            ImpactTarget::Name(changed)
+                if !changed.is_in_tests && self.may_run(changed.package) =>
+            {
                 self.note_code(changed.package);
-                self.evidence.add_users(changed, why)?;
+                self.selector.add_users(changed, why)?;
             }
-            Target::Openers { file, otherwise } => self.add_openers(file, otherwise, why)?,
-            Target::Build(package) if self.evidence.links(package) => {
+            ImpactTarget::Openers { file, otherwise } => self.add_openers(file, otherwise, why)?,
+            ImpactTarget::Build(package) if self.selector.links(package) => {
                 self.reach = self.reach.max(Reach::Build);
             }
             _ => {}
@@ -232,22 +238,22 @@ impl<'p> Selection<'p> {
         Continue(())
     }
 
-    fn note_code(&mut self, changed: &Vertex) {
-        if self.package.has_tests() || self.evidence.links(changed) {
+    fn note_code(&mut self, changed: &PackageNode) {
+        if self.package.has_tests() || self.selector.links(changed) {
             self.reach = Reach::Code;
         }
     }
 
-    fn add_openers(&mut self, file: &str, otherwise: &'p [Target<'p>], why: &str) -> OrWhole {
+    fn add_openers(&mut self, file: &str, otherwise: &'p [ImpactTarget<'p>], why: &str) -> OrWhole {
         let packages = &self.context.suite.coverage.packages;
-        let about = self.evidence.recorded.map(|id| &packages[id].about);
+        let about = self.selector.recorded.map(|id| &packages[id].about);
         if !about.is_some_and(|about| about.opens && !about.partial) {
             self.has_other_cases |= otherwise.iter().any(|target| self.may_change_cases(target));
             return otherwise
                 .iter()
                 .try_for_each(|target| self.apply(target, why));
         }
-        self.evidence.add_openers(file);
+        self.selector.add_openers(file);
         if otherwise.iter().any(|target| self.may_change_cases(target)) {
             self.has_other_cases = true;
             self.reaches_programs = true;
@@ -257,24 +263,24 @@ impl<'p> Selection<'p> {
         Continue(())
     }
 
-    fn may_change_cases(&self, target: &Target<'p>) -> bool {
+    fn may_change_cases(&self, target: &ImpactTarget<'p>) -> bool {
         match target {
-            Target::OwnTests(package) => self.is_own(package),
-            Target::Name(changed) => changed.is_in_tests && self.is_own(changed.package),
-            Target::Readers(clues) => self.may_read(clues),
-            Target::Openers { otherwise, .. } => {
+            ImpactTarget::OwnTests(package) => self.is_own(package),
+            ImpactTarget::Name(changed) => changed.is_in_tests && self.is_own(changed.package),
+            ImpactTarget::Readers(clues) => self.may_read(clues),
+            ImpactTarget::Openers { otherwise, .. } => {
                 otherwise.iter().any(|target| self.may_change_cases(target))
             }
             _ => false,
         }
     }
 
-    fn is_own(&self, package: &Vertex) -> bool {
+    fn is_own(&self, package: &PackageNode) -> bool {
         std::ptr::eq(package, self.package)
     }
 
-    fn may_run(&self, package: &Vertex) -> bool {
-        self.builds || self.evidence.links(package)
+    fn may_run(&self, package: &PackageNode) -> bool {
+        self.builds || self.selector.links(package)
     }
 
     /// Whether a Go file of the test binary holds any of some texts.
@@ -284,7 +290,7 @@ impl<'p> Selection<'p> {
                 .iter()
                 .any(|clue| memmem::find(&text, clue.as_bytes()).is_some())
         };
-        self.evidence.linked.iter().any(|package| {
+        self.selector.linked.iter().any(|package| {
             files_in(&package.dir).into_iter().any(|path| {
                 let name = path.to_string_lossy();
                 let is_built =
@@ -297,16 +303,16 @@ impl<'p> Selection<'p> {
     /// Selects the tests that may run `go`. What such a test checks may be the build itself.
     fn add_tests_that_start_go(&mut self) -> OrWhole {
         let coverage = &self.context.suite.coverage;
-        let recorded = self.evidence.recorded.map(|id| &coverage.packages[id]);
+        let recorded = self.selector.recorded.map(|id| &coverage.packages[id]);
         for node in recorded.iter().flat_map(|package| package.nodes) {
             let entry = &coverage.nodes[node].entry;
             if entry.marks.builds {
                 let why = "it runs `go`, which may build any code of the project";
-                self.evidence.add_test(&entry.name, why);
+                self.selector.add_test(&entry.name, why);
             }
         }
         if self.files.mentions("exec.Command") && self.files.mentions("\"go\"") {
-            self.evidence
+            self.selector
                 .add_starters("its code can start a program, which may be `go`")?;
         }
         Continue(())
@@ -316,14 +322,14 @@ impl<'p> Selection<'p> {
         let coverage = &self.context.suite.coverage;
         for node in coverage.failures(coverage.packages[recorded].nodes) {
             let name = &coverage.nodes[node].entry.name;
-            self.evidence
+            self.selector
                 .chosen
                 .add_if_written(name, "it failed last time");
         }
         for node in coverage.packages[recorded].nodes {
             let entry = &coverage.nodes[node].entry;
             if entry.needs_rerun() {
-                self.evidence
+                self.selector
                     .chosen
                     .add_if_written(&entry.name, "what it runs is not known: outdated");
             }
@@ -337,9 +343,9 @@ impl<'p> Selection<'p> {
         for node in coverage.packages[recorded].nodes {
             let entry = &coverage.nodes[node].entry;
             if let Some(program) = &entry.marks.unfollowed {
-                self.evidence.chosen.add_if_written(
+                self.selector.chosen.add_if_written(
                     &entry.name,
-                    &Caution::Unfollowed(program.clone()).to_string(),
+                    &KeepReason::Unfollowed(program.clone()).to_string(),
                 );
             }
         }
@@ -349,8 +355,8 @@ impl<'p> Selection<'p> {
         let suite = self.context.suite;
         for test in suite.in_package(recorded) {
             let unmeasured = suite.tests[test].blocks.is_empty().then_some("unmeasured");
-            if let Some(flaw) = suite.flaw(test).or(unmeasured) {
-                self.evidence.chosen.add(
+            if let Some(flaw) = suite.unsound_reason(test).or(unmeasured) {
+                self.selector.chosen.add(
                     suite.name(test),
                     &format!("what it runs is not known: {flaw}"),
                 );
@@ -362,7 +368,7 @@ impl<'p> Selection<'p> {
                 .find_node(&self.package.import_path, name)
                 .is_none()
             {
-                self.evidence.chosen.add(name, NEVER_RECORDED);
+                self.selector.chosen.add(name, NEVER_RECORDED);
             }
         }
     }

@@ -7,14 +7,14 @@ use std::collections::BTreeSet;
 
 use super::binary::Binary;
 use super::dependents::Dependents;
-use super::program::{Role, Site};
+use super::program::{NameUse, Role};
 use crate::model::{BlockSet, IdRange, Suite, TestId};
-use crate::syntax::{Access, Kind, Shape, Usage};
+use crate::syntax::{Access, DeclarationKind, Mutability, Usage};
 
 /// One place that sets one variable.
 pub(super) struct SetUp {
     /// What the setters do, as words that follow "it" in a reason.
-    pub deed: String,
+    pub description: String,
     pub setters: BTreeSet<TestId>,
     /// The tests that read the variable, and never enter the function that sets it. So a cache has
     /// none.
@@ -29,7 +29,7 @@ pub(super) fn set_ups<'p>(
     suite: &Suite,
     tests: IdRange<TestId>,
 ) -> Vec<SetUp> {
-    let runners = |sites: &[Site<'p>]| {
+    let runners = |sites: &[NameUse<'p>]| {
         let dependents = Dependents::of_sites(binary, sites.iter().copied());
         let code = dependents.code.values();
         let blocks: BlockSet = code.flat_map(|code| code.lines.keys().copied()).collect();
@@ -43,7 +43,7 @@ pub(super) fn set_ups<'p>(
     let files = files.flat_map(|package| binary.files_of(package));
     let mut found = Vec::new();
     for holder in files.flat_map(|files| files.holders()) {
-        let Kind::Variable(shape) = holder.declaration.kind else {
+        let DeclarationKind::Variable(shape) = holder.declaration.kind else {
             continue;
         };
         for word in holder.declaration.names.iter().filter(|word| *word != "_") {
@@ -66,12 +66,12 @@ pub(super) fn set_ups<'p>(
                         || entry.is_some_and(|block| suite.tests[*test].blocks.contains(block))
                 };
                 let readers = all_readers.iter().copied().filter(|test| !enters(test));
-                let is_new = |site: &Site<'p>| {
+                let is_new = |site: &NameUse<'p>| {
                     site.holder.file.role == Role::Edits
                         && site.holder.declaration.names != write.holder.declaration.names
                 };
                 found.push(SetUp {
-                    deed: format!(
+                    description: format!(
                         "sets {word} at {}:{}, which a selected test reads",
                         write.holder.file.name, write.mention.at.line
                     ),
@@ -85,12 +85,12 @@ pub(super) fn set_ups<'p>(
     found
 }
 
-fn sets(shape: Shape, site: Site<'_>) -> bool {
+fn sets(shape: Mutability, site: NameUse<'_>) -> bool {
     let usage = site.mention.usage;
     let may_change = match usage {
         Usage::Assigned => true,
         Usage::Invoked => shape.access(usage) != Access::Read,
         _ => false,
     };
-    may_change && shape != Shape::Pool && site.holder.file.role != Role::Edits
+    may_change && shape != Mutability::Pool && site.holder.file.role != Role::Edits
 }

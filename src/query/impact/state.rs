@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::binary::{Binary, Name};
 use super::dependents::Dependents;
-use super::program::{Holder, Role, Site};
+use super::program::{FileDeclaration, NameUse, Role};
 use crate::model::BlockMask;
-use crate::syntax::{Access, Kind, MentionForm, Shape, Usage};
+use crate::syntax::{Access, DeclarationKind, MentionForm, Mutability, Usage};
 
 /// What a change is known to reach so far, in one package's tests.
 pub(super) struct Influence<'p> {
@@ -19,22 +19,22 @@ pub(super) struct Influence<'p> {
     pub ran: BlockMask,
     /// The blocks of `ran` that changed or depend on a change.
     pub changed: BlockMask,
-    pub declarations: FxHashSet<Holder<'p>>,
+    pub declarations: FxHashSet<FileDeclaration<'p>>,
     /// A tainted variable, and a call of its method before any test. That call may have left a part
     /// of it in any other variable.
-    pub spread: Option<(Name<'p>, Site<'p>)>,
-    filled: FxHashSet<(&'p str, &'p str)>,
+    pub escaped_through: Option<(Name<'p>, NameUse<'p>)>,
+    tainted: FxHashSet<(&'p str, &'p str)>,
 }
 
-pub(super) struct Filling<'p> {
+pub(super) struct TaintedVariable<'p> {
     pub variable: Name<'p>,
-    pub shape: Shape,
-    site: Site<'p>,
+    pub shape: Mutability,
+    site: NameUse<'p>,
     /// The variable whose method ran at `site`, if this one is tainted only through it.
     through: Option<Name<'p>>,
 }
 
-impl fmt::Display for Filling<'_> {
+impl fmt::Display for TaintedVariable<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let variable = self.variable.word;
         let file = &self.site.holder.file.name;
@@ -61,13 +61,13 @@ impl<'p> Influence<'p> {
             ran: BlockMask::new(blocks),
             changed: BlockMask::new(blocks),
             declarations: FxHashSet::default(),
-            spread: None,
-            filled: FxHashSet::default(),
+            escaped_through: None,
+            tainted: FxHashSet::default(),
         }
     }
 
     /// The variables that the change may reach, and that no earlier call has given.
-    pub fn new_fillings(&mut self) -> Vec<Filling<'p>> {
+    pub fn newly_tainted(&mut self) -> Vec<TaintedVariable<'p>> {
         let mut fillings = Vec::new();
         if self.tests.is_empty() {
             return fillings;
@@ -78,16 +78,16 @@ impl<'p> Influence<'p> {
             .iter()
             .flat_map(|package| binary.files_of(package));
         for holder in files.flat_map(|files| files.holders()) {
-            let Kind::Variable(shape) = holder.declaration.kind else {
+            let DeclarationKind::Variable(shape) = holder.declaration.kind else {
                 continue;
             };
             for word in &holder.declaration.names {
                 let variable = self.binary.name_beside(holder, word);
-                if word == "_" || self.filled.contains(&variable.key()) {
+                if word == "_" || self.tainted.contains(&variable.key()) {
                     continue;
                 }
-                if let Some(filling) = self.filling_of(holder, variable, shape) {
-                    self.filled.insert(variable.key());
+                if let Some(filling) = self.taint_of(holder, variable, shape) {
+                    self.tainted.insert(variable.key());
                     fillings.push(filling);
                 }
             }
@@ -95,26 +95,27 @@ impl<'p> Influence<'p> {
         fillings
     }
 
-    fn filling_of(
+    fn taint_of(
         &self,
-        holder: Holder<'p>,
+        holder: FileDeclaration<'p>,
         variable: Name<'p>,
-        shape: Shape,
-    ) -> Option<Filling<'p>> {
+        shape: Mutability,
+    ) -> Option<TaintedVariable<'p>> {
         let sites = self.binary.uses(variable);
-        if let Some(&site) = sites.iter().find(|&&site| self.may_fill(shape, site)) {
-            return Some(Filling {
+        if let Some(&site) = sites.iter().find(|&&site| self.may_taint(shape, site)) {
+            return Some(TaintedVariable {
                 variable,
                 shape,
                 site,
                 through: None,
             });
         }
-        let (other, site) = self.spread?;
-        let is_at_start =
-            |site: &Site<'p>| site.mention.statement.is_none() || self.binary.runs_at_start(*site);
+        let (other, site) = self.escaped_through?;
+        let is_at_start = |site: &NameUse<'p>| {
+            site.mention.statement.is_none() || self.binary.runs_at_start(*site)
+        };
         let is_set_up = holder.declaration.runs_at_start || sites.iter().any(is_at_start);
-        (is_set_up && shape != Shape::Sealed).then_some(Filling {
+        (is_set_up && shape != Mutability::Sealed).then_some(TaintedVariable {
             variable,
             shape,
             site,
@@ -122,24 +123,24 @@ impl<'p> Influence<'p> {
         })
     }
 
-    fn may_fill(&self, shape: Shape, site: Site<'p>) -> bool {
+    fn may_taint(&self, shape: Mutability, site: NameUse<'p>) -> bool {
         match shape.access(site.mention.usage) {
             Access::Read => false,
             // What comes out of a pool is meant to be as good as new.
-            _ if shape == Shape::Pool => self.is_changed(site.holder),
+            _ if shape == Mutability::Pool => self.is_changed(site.holder),
             Access::Escape if self.was_run(site) => true,
             Access::Write | Access::Escape => self.may_carry_change(site),
         }
     }
 
-    fn is_changed(&self, holder: Holder<'p>) -> bool {
+    fn is_changed(&self, holder: FileDeclaration<'p>) -> bool {
         let mut blocks = self.binary.blocks_of(holder).into_iter().flatten();
         holder.is_edited()
             || self.declarations.contains(&holder)
             || blocks.any(|block| self.changed.contains(block))
     }
 
-    fn was_run(&self, site: Site<'p>) -> bool {
+    fn was_run(&self, site: NameUse<'p>) -> bool {
         let holder = site.holder;
         if let Some(block) = self.binary.block_at(site) {
             return self.ran.contains(block);
@@ -148,7 +149,7 @@ impl<'p> Influence<'p> {
             // The variable that holds it is another way to get at it.
             let mut words = holder.declaration.names.iter();
             return words.any(|word| {
-                self.filled
+                self.tainted
                     .contains(&self.binary.name_beside(holder, word).key())
             });
         }
@@ -156,7 +157,7 @@ impl<'p> Influence<'p> {
     }
 
     /// Whether an affected test may have entered the function that a site is in.
-    fn was_entered(&self, site: Site<'p>) -> bool {
+    fn was_entered(&self, site: NameUse<'p>) -> bool {
         if let Some(blocks) = self.binary.blocks_of(site.holder) {
             return blocks.iter().any(|block| self.ran.contains(block));
         }
@@ -165,14 +166,15 @@ impl<'p> Influence<'p> {
         }
         let users = Dependents::of_sites(self.binary, [site]);
         // A framework's cases may be written in a variable's value.
-        let may_be_case = |holder: &Holder<'p>| holder.declaration.kind != Kind::Function;
+        let may_be_case =
+            |holder: &FileDeclaration<'p>| holder.declaration.kind != DeclarationKind::Function;
         users.tests.iter().any(|&test| self.tests.contains(test))
             || users.at_start.iter().any(may_be_case)
     }
 
     /// Whether the change may decide if a site runs, or with what. It looks at what comes before
     /// the site in its function, and then at the calls of that function.
-    fn may_carry_change(&self, store: Site<'p>) -> bool {
+    fn may_carry_change(&self, store: NameUse<'p>) -> bool {
         let mut pending = vec![store];
         let mut seen = FxHashSet::default();
         while let Some(site) = pending.pop() {
@@ -186,7 +188,7 @@ impl<'p> Influence<'p> {
                 }
                 continue;
             }
-            let is_method = matches!(holder.declaration.kind, Kind::Method { .. });
+            let is_method = matches!(holder.declaration.kind, DeclarationKind::Method { .. });
             let was_entered = self.was_entered(site);
             // An interface may call a method from anywhere.
             if was_entered && (is_method || self.may_follow_change(site)) {
@@ -202,7 +204,7 @@ impl<'p> Influence<'p> {
                 } else {
                     self.binary.uses(name)
                 };
-                let is_handed_on = |caller: &Site<'p>| caller.mention.usage != Usage::Called;
+                let is_handed_on = |caller: &NameUse<'p>| caller.mention.usage != Usage::Called;
                 if was_entered && callers.iter().any(is_handed_on) {
                     return true;
                 }
@@ -213,8 +215,8 @@ impl<'p> Influence<'p> {
     }
 
     /// Whether a site's function may have run changed code before it gets to the site.
-    fn may_follow_change(&self, site: Site<'p>) -> bool {
-        let horizon = site.mention.horizon;
+    fn may_follow_change(&self, site: NameUse<'p>) -> bool {
+        let horizon = site.mention.earlier_code_end;
         let declaration = site.holder.declaration;
         if declaration
             .first_unknown_call
@@ -222,16 +224,17 @@ impl<'p> Influence<'p> {
         {
             return true;
         }
-        let mut pending: Vec<Holder<'p>> = Vec::new();
+        let mut pending: Vec<FileDeclaration<'p>> = Vec::new();
         for mention in declaration
             .mentions
             .iter()
             .filter(|mention| mention.at < horizon)
         {
-            let is_own_callee = |callee: &Holder<'p>| {
-                std::ptr::eq(mention, site.mention) && callee.declaration.kind == Kind::Function
+            let is_own_callee = |callee: &FileDeclaration<'p>| {
+                std::ptr::eq(mention, site.mention)
+                    && callee.declaration.kind == DeclarationKind::Function
             };
-            let callees = self.callees(Site { mention, ..site });
+            let callees = self.callees(NameUse { mention, ..site });
             pending.extend(callees.filter(|callee| !is_own_callee(callee)));
         }
         let mut seen = FxHashSet::default();
@@ -243,7 +246,7 @@ impl<'p> Influence<'p> {
                 return true;
             }
             for mention in &holder.declaration.mentions {
-                pending.extend(self.callees(Site { holder, mention }));
+                pending.extend(self.callees(NameUse { holder, mention }));
             }
         }
         false
@@ -251,12 +254,12 @@ impl<'p> Influence<'p> {
 
     /// The functions that a use of a name may call. A function that is named may be called, by
     /// whoever is given it.
-    fn callees(&self, site: Site<'p>) -> impl Iterator<Item = Holder<'p>> + use<'p> {
+    fn callees(&self, site: NameUse<'p>) -> impl Iterator<Item = FileDeclaration<'p>> + use<'p> {
         let name = self.binary.name_beside(site.holder, &site.mention.name);
         self.binary.declarations(name).filter(move |holder| {
             let runs = matches!(
                 holder.declaration.kind,
-                Kind::Function | Kind::Variable(Shape::Guarded)
+                DeclarationKind::Function | DeclarationKind::Variable(Mutability::Guarded)
             );
             runs && site.mention.form == MentionForm::Bare && holder.file.role != Role::Edits
         })

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::model::FileId;
-use crate::source::{Origin, State};
+use crate::source::{Origin, SourceState};
 use crate::workspace::Loaded;
 
 /// The files among `files` that can be mutated, by their paths: Go on disk that is not generated.
@@ -21,7 +21,7 @@ pub fn changed(loaded: &Loaded, files: &BTreeSet<FileId>) -> Vec<FileId> {
             .origin(*file)
             .and_then(Origin::on_disk)
             .is_some();
-        let is_as_recorded = is_on_disk && loaded.sources.open(*file).state == State::Found;
+        let is_as_recorded = is_on_disk && loaded.sources.open(*file).state == SourceState::Found;
         !is_as_recorded && !loaded.is_named_by_line_directive(*file)
     };
     files.iter().copied().filter(has_changed).collect()

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use crate::base::paths;
 use crate::model::{BlockSet, PackageId};
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 use crate::source::is_test_file;
-use crate::syntax::{CodeReader, Extent, SourceText, TestIndex};
+use crate::syntax::{CodeReader, CodeToRead, SourceText, TestIndex};
 
 pub struct EditedTests {
     /// The tests' folder, from the root.
@@ -18,7 +18,7 @@ pub struct EditedTests {
     pub functions: Vec<String>,
 }
 
-pub fn edited_tests(session: &Session, since: &Since) -> Vec<EditedTests> {
+pub fn edited_tests(session: &Session, since: &CommitDiff) -> Vec<EditedTests> {
     let loaded = session.loaded();
     let earlier = since
         .differences
@@ -61,7 +61,10 @@ pub fn edited_tests(session: &Session, since: &Since) -> Vec<EditedTests> {
 
 /// The blocks of the tests whose data files or shared helpers the diff edits or deletes. That may
 /// weaken them as much as an edit to their own code.
-pub(super) fn run_with_edited_aids(session: &Session, since: &Since) -> BlockSet {
+pub(super) fn blocks_run_with_edited_helpers_or_data(
+    session: &Session,
+    since: &CommitDiff,
+) -> BlockSet {
     let loaded = session.loaded();
     let suite = session.suite();
     let earlier = since
@@ -109,7 +112,7 @@ fn digests(index: &TestIndex) -> Vec<(&str, Option<String>)> {
     let mut reader = CodeReader::new(index);
     let mut all = Vec::new();
     for name in index.tests() {
-        let code = reader.read(&[name], &|_| true, Extent::WholeFunction);
+        let code = reader.read(&[name], &|_| true, CodeToRead::WholeFunction);
         all.push((name, code.map(|code| code.digest)));
     }
     all

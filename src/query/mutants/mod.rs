@@ -1,7 +1,7 @@
 //! Which code is run, and checked by nobody. `docs/mutate.md` has the method.
 
-mod choice;
 pub mod files;
+mod filter;
 mod former;
 mod survivor;
 mod untouched;
@@ -10,12 +10,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use anyhow::Result;
-pub use choice::{Choice, Chosen, DiffPart};
+pub use filter::{ChosenMutants, DiffPart, MutantFilter};
 pub use former::{EditedTests, edited_tests};
 pub use survivor::{Diff, Needs, Survivor, TriedMutant};
 
 use super::{Conclusion, Doubt};
-use crate::analysis::{Cause, Evidence, Mutant, MutantStatus, packages_of};
+use crate::analysis::{Evidence, Mutant, MutantStatus, SetAsideCause, packages_of};
 use crate::base::text::{count, percent, some_of};
 use crate::model::{FileId, PackageId, Suite, function_of};
 use crate::session::Session;
@@ -25,7 +25,7 @@ const OF_EARLIER_RELEASE: &str =
     "Some results are an earlier release's; `noren mutate` tries them again.";
 
 #[derive(Default)]
-pub struct Verdicts {
+pub struct MutantResults {
     /// Every chosen mutant with its status, in the order of their files and places.
     pub all: Vec<TriedMutant>,
     /// The surviving mutants, the most telling first. A function's whole body stands for the others
@@ -47,13 +47,13 @@ pub struct Counts {
 }
 
 /// The verdicts that are stored. With `--since`, those of the changed lines.
-pub fn stored(session: &Session, choice: &Choice) -> Result<Verdicts> {
-    Verdicts::of(session, session.evidence()?, choice)
+pub fn stored(session: &Session, choice: &MutantFilter) -> Result<MutantResults> {
+    MutantResults::of(session, session.evidence()?, choice)
 }
 
-impl Verdicts {
-    pub fn of(session: &Session, evidence: &Evidence, choice: &Choice) -> Result<Self> {
-        let chosen = Chosen::new(session, evidence, choice)?;
+impl MutantResults {
+    pub fn of(session: &Session, evidence: &Evidence, choice: &MutantFilter) -> Result<Self> {
+        let chosen = ChosenMutants::new(session, evidence, choice)?;
         let suite = session.suite();
         let mut verdicts = Self {
             is_partial: !chosen.is_listed(evidence),
@@ -179,7 +179,7 @@ fn notes_of_set_aside(
     }
     if all
         .iter()
-        .any(|(_, aside)| Cause::Refused.is_given_in(&aside.reason))
+        .any(|(_, aside)| SetAsideCause::Refused.is_given_in(&aside.reason))
     {
         notes.push("--writable FOLDER lets tests write outside the copy.".to_owned());
     }
@@ -225,7 +225,7 @@ mod tests {
 
     #[test]
     fn a_score_is_met_or_missed_only_whatever_the_unresolved_would_do() {
-        let verdicts = Verdicts {
+        let verdicts = MutantResults {
             counts: Counts {
                 killed: 6,
                 survived: 1,
@@ -233,7 +233,7 @@ mod tests {
                 unresolved: 2,
                 untried: 0,
             },
-            ..Verdicts::default()
+            ..MutantResults::default()
         };
         let unresolved = Conclusion::unless(Some(Doubt::UnresolvedMutants(2)));
         assert_eq!(verdicts.conclusion(None), Conclusion::Holds);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use crate::analysis::{Effect, Failure, Mutant, MutantStatus, Operator};
+use crate::analysis::{FailureKind, Mutant, MutantStatus, Operator, ValueEffect};
 use crate::model::{NodeId, TestId};
 use crate::query::extend::test_for_function;
 use crate::session::Session;
@@ -110,7 +110,7 @@ fn in_function(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
             MutantStatus::Survived(passed) => {
                 survivors.push(Survivor::new(session, &tried.mutant, passed))
             }
-            MutantStatus::Killed(kill) => is_checked |= kill.by == Failure::Check,
+            MutantStatus::Killed(kill) => is_checked |= kill.by == FailureKind::Check,
             _ => {}
         }
     }
@@ -128,12 +128,13 @@ fn in_function(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
 }
 
 impl Survivor {
-    fn new(session: &Session, mutant: &Mutant, passed: &BTreeMap<NodeId, Effect>) -> Self {
+    fn new(session: &Session, mutant: &Mutant, passed: &BTreeMap<NodeId, ValueEffect>) -> Self {
         let suite = session.suite();
-        let is_changed = |test: TestId| passed.get(&suite.function(test)) == Some(&Effect::Changes);
+        let is_changed =
+            |test: TestId| passed.get(&suite.function(test)) == Some(&ValueEffect::Changes);
         let needs = match passed.values().max() {
-            Some(Effect::Changes) => Needs::Check,
-            Some(Effect::MayChange) | None => Needs::Input,
+            Some(ValueEffect::Changes) => Needs::Check,
+            Some(ValueEffect::MayChange) | None => Needs::Input,
         };
         let test = test_for_function(session, &mutant.function, mutant.block, &|test| {
             needs == Needs::Input || is_changed(test)

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::survivor::TriedMutant;
 use crate::model::FileId;
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 use crate::syntax::{Edits, SourceText, functions};
 
 /// The names of the declarations and functions in `files` that were edited, and have none of
 /// `mutants`.
 pub(super) fn untouched_edits(
     session: &Session,
-    since: &Since,
+    since: &CommitDiff,
     files: &BTreeSet<FileId>,
     mutants: &[TriedMutant],
 ) -> Vec<String> {

@@ -25,7 +25,7 @@ pub enum Grade {
 }
 
 #[derive(Clone, Debug)]
-pub struct Offer {
+pub struct Candidate {
     pub test: TestId,
     pub grade: Grade,
     pub stand_in: TestId,
@@ -45,7 +45,7 @@ pub struct Spared {
 #[derive(Debug, Default)]
 pub struct Pruning {
     /// The tests that can go: copies first, and of each grade those that save most.
-    pub candidates: Vec<Offer>,
+    pub candidates: Vec<Candidate>,
     /// The redundant tests that stay, those with the weightiest reasons first.
     pub spared: Vec<Spared>,
     /// The spared tests that would be copies, if they could be deleted.
@@ -53,7 +53,7 @@ pub struct Pruning {
 }
 
 impl Pruning {
-    pub fn offer_of(&self, test: TestId) -> Option<&Offer> {
+    pub fn candidate_of(&self, test: TestId) -> Option<&Candidate> {
         self.candidates.iter().find(|offer| offer.test == test)
     }
 
@@ -75,7 +75,7 @@ impl Pruning {
         .to_owned()
     }
 
-    pub fn offered(&self) -> TestSet {
+    pub fn candidate_tests(&self) -> TestSet {
         self.candidates.iter().map(|offer| offer.test).collect()
     }
 }
@@ -111,7 +111,7 @@ impl Grade {
     }
 }
 
-impl Offer {
+impl Candidate {
     /// What deleting the test saves, with its time counted as lines. It is a whole number, so that
     /// the jitter of quick tests does not reorder the list.
     pub(super) fn saving(&self) -> usize {

@@ -104,7 +104,7 @@ impl<'a> Subject<'a> {
     /// Signs that a test was written to check something else. They are enough to spare a test, and too
     /// easy to come by to get one through the gate.
     pub fn sign_of_difference(&self, own: &TestCode, other: &TestCode) -> Option<Difference> {
-        if let Some(name) = own.tools.difference(&other.tools).next() {
+        if let Some(name) = own.helpers_used.difference(&other.helpers_used).next() {
             return Some(Difference::Name(name.clone()));
         }
         if own.scrutiny < other.scrutiny {

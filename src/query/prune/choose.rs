@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::answer::{Grade, Offer, Pruning, Spared};
+use super::answer::{Candidate, Grade, Pruning, Spared};
+use super::options::{Purpose, TestsToDelete};
 use super::package_tests::PackageTests;
 use super::reason::Reason;
-use super::terms::{Purpose, Selection};
 use crate::analysis::Killers;
 use crate::model::{BitSet, TestId, TestSet};
 use crate::query::removal::Refusals;
@@ -17,10 +17,10 @@ use crate::query::removal::Refusals;
 /// far test seldom passes where the near ones fail.
 const MOST_COMPARED: usize = 200;
 
-struct Choice<'a> {
-    known: &'a PackageTests<'a>,
+struct CandidateSearch<'a> {
+    package: &'a PackageTests<'a>,
     kept: BTreeSet<TestId>,
-    offers: BTreeMap<TestId, Offer>,
+    candidates: BTreeMap<TestId, Candidate>,
     stand_ins: BTreeSet<TestId>,
     /// The reason to keep each test that has one, whatever the others do.
     reasons: BTreeMap<TestId, Reason>,
@@ -28,10 +28,10 @@ struct Choice<'a> {
 }
 
 pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruning {
-    let mut choice = Choice {
-        known,
+    let mut choice = CandidateSearch {
+        package: known,
         kept: known.tests.iter().collect(),
-        offers: BTreeMap::new(),
+        candidates: BTreeMap::new(),
         stand_ins: BTreeSet::new(),
         reasons: BTreeMap::new(),
         undeletable_copies: Refusals::new(),
@@ -42,38 +42,38 @@ pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruni
         .filter(|&test| known.is_redundant(test))
         .collect();
     for &test in &redundant {
-        if let Some(reason) = known.immunity(test) {
+        if let Some(reason) = known.reason_to_always_keep(test) {
             choice.reasons.insert(test, reason);
         }
     }
-    choice.offer_copies(&redundant);
-    choice.offer_contained(&redundant);
+    choice.add_copies(&redundant);
+    choice.add_contained(&redundant);
     for killers in killers {
         choice.keep_killer_of(killers);
     }
-    if known.terms.selection != Selection::Chosen {
+    if known.options.selection != TestsToDelete::Chosen {
         choice.keep_those_refused_together();
     }
 
     let mut spared = Vec::new();
     for test in redundant {
         if choice.kept.contains(&test)
-            && known.terms.asks_for(test)
+            && known.options.asks_for(test)
             && let Some(reason) = choice.reason_for(test)
         {
             spared.push(Spared { test, reason });
         }
     }
     Pruning {
-        candidates: choice.offers.into_values().collect(),
+        candidates: choice.candidates.into_values().collect(),
         spared,
         undeletable_copies: choice.undeletable_copies,
     }
 }
 
-impl Choice<'_> {
-    fn offer_copies(&mut self, redundant: &[TestId]) {
-        let known = self.known;
+impl CandidateSearch<'_> {
+    fn add_copies(&mut self, redundant: &[TestId]) {
+        let known = self.package;
         let session = known.session;
         let mut groups: BTreeMap<_, Vec<TestId>> = BTreeMap::new();
         for &test in redundant {
@@ -84,7 +84,8 @@ impl Choice<'_> {
         }
         for mut group in groups.into_values().filter(|group| group.len() > 1) {
             group.sort_by_cached_key(|&test| {
-                let is_protected = self.reasons.contains_key(&test) || known.origin(test).is_some();
+                let is_protected =
+                    self.reasons.contains_key(&test) || known.regression_reason(test).is_some();
                 let constraint = known.site(test).and_then(|site| site.build_constraint());
                 (!is_protected, constraint.is_some(), self.written_at(test))
             });
@@ -100,11 +101,11 @@ impl Choice<'_> {
                 if reason.is_none()
                     && let Some(&original) = original()
                 {
-                    self.offer(test, Grade::Copy, original);
+                    self.add_candidate(test, Grade::Copy, original);
                 } else if matches!(
                     reason,
                     Some(Reason::NotDeletable(_) | Reason::UsedElsewhere)
-                ) && known.terms.asks_for(test)
+                ) && known.options.asks_for(test)
                     && let Some(refusal) = known.refusals.get(&test)
                     && original().is_some()
                 {
@@ -113,14 +114,14 @@ impl Choice<'_> {
             }
         }
         // The gate refuses both of two new twins that add nothing.
-        if known.terms.purpose == Purpose::Gate {
+        if known.options.purpose == Purpose::Gate {
             self.stand_ins.clear();
         }
     }
 
     /// Finds the contained tests. The strongest tests are kept first, and one may still go for a
     /// later one.
-    fn offer_contained(&mut self, redundant: &[TestId]) {
+    fn add_contained(&mut self, redundant: &[TestId]) {
         let mut open: Vec<TestId> = redundant.to_vec();
         open.retain(|test| {
             self.kept.contains(test)
@@ -133,17 +134,17 @@ impl Choice<'_> {
         }
         for &test in &open {
             self.kept.insert(test);
-            self.offer_if_contained(test);
+            self.add_if_contained(test);
         }
         for &test in open.iter().rev() {
             if self.kept.contains(&test) && !self.stand_ins.contains(&test) {
-                self.offer_if_contained(test);
+                self.add_if_contained(test);
             }
         }
     }
 
-    fn offer_if_contained(&mut self, test: TestId) {
-        let known = self.known;
+    fn add_if_contained(&mut self, test: TestId) {
+        let known = self.package;
         let alike = self.kept_supersets(test);
         let alike = alike.filter(|&other| known.runs_alike(test, other));
         let mut nearest =
@@ -151,26 +152,26 @@ impl Choice<'_> {
         let Some(stand_in) = nearest.find(|&other| known.difference(test, other).is_none()) else {
             return;
         };
-        match known.origin(test) {
+        match known.regression_reason(test) {
             Some(reason) => {
                 self.reasons.insert(test, reason);
             }
-            None => self.offer(test, Grade::Contained, stand_in),
+            None => self.add_candidate(test, Grade::Contained, stand_in),
         }
     }
 
     /// Spares the candidates that notice a mutant which their stand-ins were seen to miss. An
     /// untried stand-in shows nothing, as a mutant is tried only until one test kills it.
     fn keep_killer_of(&mut self, killers: &Killers<'_>) {
-        let known = self.known;
+        let known = self.package;
         let is_kept = |test: TestId| self.kept.contains(&test) && known.may_stand_in(test);
         if killers.groups.iter().any(|group| group.iter().all(is_kept)) {
             return;
         }
         let misses =
-            |test: TestId| killers.passed.contains(test) || killers.troubled.contains(test);
+            |test: TestId| killers.passed.contains(test) || killers.unresolved.contains(test);
         let stand_in_misses = |test: TestId| {
-            self.offers
+            self.candidates
                 .get(&test)
                 .is_some_and(|offer| misses(offer.stand_in))
         };
@@ -192,7 +193,10 @@ impl Choice<'_> {
         // A test that hangs with a mutant notices it too, although that is no kill.
         let others_pass = || killers.reaching.filter(is_kept).is_subset(&killers.passed);
         if killers.groups.is_empty() && others_pass() {
-            let first = killers.troubled.iter().find(|&test| stand_in_misses(test));
+            let first = killers
+                .unresolved
+                .iter()
+                .find(|&test| stand_in_misses(test));
             needed = first.map(|test| TestSet::from_iter([test]));
         }
         for test in needed.unwrap_or_default().iter() {
@@ -209,7 +213,7 @@ impl Choice<'_> {
     fn keep_those_refused_together(&mut self) {
         while let Some(refusals) = self.first_refusals() {
             for (test, refusal) in refusals {
-                if self.offers[&test].grade == Grade::Copy {
+                if self.candidates[&test].grade == Grade::Copy {
                     self.undeletable_copies.insert(test, refusal.clone());
                 }
                 self.spare(test, Reason::NotDeletable(refusal));
@@ -218,47 +222,47 @@ impl Choice<'_> {
     }
 
     fn first_refusals(&self) -> Option<Refusals> {
-        let terms = self.known.terms;
+        let terms = self.package.options;
         let deleted_with = |weakest: Grade| -> TestSet {
-            let offers = self.offers.values();
+            let offers = self.candidates.values();
             let taken = offers.filter(|offer| offer.grade <= weakest && terms.asks_for(offer.test));
             taken.map(|offer| offer.test).collect()
         };
         let deletions = [Grade::Copy, Grade::Contained].map(deleted_with);
         let deletions = deletions.iter().dedup().filter(|tests| !tests.is_empty());
-        let mut refusals = deletions.map(|tests| self.known.refusals_together(tests));
+        let mut refusals = deletions.map(|tests| self.package.refusals_together(tests));
         refusals.find(|refusals| !refusals.is_empty())
     }
 
     /// Keeps a candidate after all, for a reason.
     fn spare(&mut self, test: TestId, reason: Reason) {
-        self.offers.remove(&test);
+        self.candidates.remove(&test);
         self.kept.insert(test);
         self.reasons.insert(test, reason);
     }
 
-    fn offer(&mut self, test: TestId, grade: Grade, stand_in: TestId) {
-        let site = self.known.site(test);
-        let offer = Offer {
+    fn add_candidate(&mut self, test: TestId, grade: Grade, stand_in: TestId) {
+        let site = self.package.site(test);
+        let offer = Candidate {
             test,
             grade,
             stand_in,
             lines: site.map(|site| site.text.lines_of(&site.range).count()),
-            seconds: self.known.session.suite().entry(test).seconds,
-            by_facts: self.known.knows_facts(test, stand_in),
+            seconds: self.package.session.suite().entry(test).seconds,
+            by_facts: self.package.knows_facts(test, stand_in),
         };
         self.kept.remove(&test);
         self.stand_ins.insert(stand_in);
-        self.offers.insert(test, offer);
+        self.candidates.insert(test, offer);
     }
 
     /// Why a redundant test stays. `None` for a stand-in that has no other reason.
     fn reason_for(&self, test: TestId) -> Option<Reason> {
-        let known = self.known;
+        let known = self.package;
         let is_only_catcher = |catchers: &[TestId]| {
             let mut kept = catchers
                 .iter()
-                .filter(|other| !self.offers.contains_key(other));
+                .filter(|other| !self.candidates.contains_key(other));
             kept.next() == Some(&test) && kept.next().is_none()
         };
         let mut bugs = known.evidence.bugs.iter();
@@ -271,7 +275,7 @@ impl Choice<'_> {
         if let Some(fact) = known.session.facts().only_of(test) {
             return Some(Reason::OnlyFact(fact.clone()));
         }
-        if self.stand_ins.contains(&test) && known.terms.purpose == Purpose::Advice {
+        if self.stand_ins.contains(&test) && known.options.purpose == Purpose::Advice {
             return self.nearest_miss(test);
         }
         Some(self.nearest_miss(test).unwrap_or(Reason::NoSingleStandIn))
@@ -280,7 +284,7 @@ impl Choice<'_> {
     fn nearest_miss(&self, test: TestId) -> Option<Reason> {
         const COMPARED: usize = 4;
 
-        let known = self.known;
+        let known = self.package;
         let facts = &known.session.facts().tests;
         let missing = |other: TestId| match facts[test].as_ref().zip(facts[other].as_ref()) {
             Some((own, theirs)) => own.len() - own.count_common(theirs),
@@ -300,14 +304,14 @@ impl Choice<'_> {
     }
 
     fn kept_supersets(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
-        let supersets = self.known.supersets(test);
+        let supersets = self.package.supersets(test);
         supersets.filter(|other| self.kept.contains(other))
     }
 
     /// A sort key for stand-ins, the best first: a case of the same function, and then a test that
     /// runs little more.
     fn distance(&self, test: TestId, other: TestId) -> impl Ord + use<> {
-        let suite = self.known.session.suite();
+        let suite = self.package.session.suite();
         (
             suite.function(test) != suite.function(other),
             suite.tests[other].blocks.len(),
@@ -316,7 +320,7 @@ impl Choice<'_> {
     }
 
     fn strength(&self, test: TestId) -> impl Ord + use<> {
-        let session = self.known.session;
+        let session = self.package.session;
         let code = session.code_of(test);
         (
             session.suite().tests[test].blocks.len(),
@@ -326,7 +330,7 @@ impl Choice<'_> {
     }
 
     fn written_at(&self, test: TestId) -> Option<(String, u32)> {
-        let site = self.known.site(test)?;
+        let site = self.package.site(test)?;
         Some((site.origin.path(), site.line))
     }
 }

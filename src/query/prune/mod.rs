@@ -4,22 +4,22 @@ mod answer;
 mod checks;
 mod choose;
 mod note;
-mod origin;
+mod options;
 mod package_tests;
 mod reason;
-mod terms;
+mod regression_tests;
 #[cfg(test)]
 mod tests;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-pub use answer::{Grade, Offer, Pruning, Spared};
+pub use answer::{Candidate, Grade, Pruning, Spared};
 use anyhow::Result;
 pub use note::{Note, notes};
+pub use options::{PruneOptions, TestsToDelete};
 use rayon::prelude::*;
 pub use reason::Reason;
-pub use terms::{Selection, Terms};
 
 use self::checks::Subject;
 use self::package_tests::PackageTests;
@@ -28,20 +28,20 @@ use crate::analysis::{self, Killers};
 use crate::model::{PackageId, TestId, TestSet};
 use crate::session::Session;
 
-pub struct Outlook {
+pub struct PruneReport {
     pub pruning: Pruning,
     pub checked: TestSet,
-    pub terms: Terms,
+    pub options: PruneOptions,
     pub notes: Vec<Note>,
     /// Why some packages have no advice.
     pub doubts: Vec<Doubt>,
 }
 
-pub fn prune(session: &Session, terms: &Terms) -> Result<Pruning> {
+pub fn prune(session: &Session, terms: &PruneOptions) -> Result<Pruning> {
     let evidence = session.evidence()?;
     let subject = Subject::new(session.loaded());
     let mut killers = Killers::of_all(evidence, session.suite());
-    killers.retain(|killers| !killers.groups.is_empty() || !killers.troubled.is_empty());
+    killers.retain(|killers| !killers.groups.is_empty() || !killers.unresolved.is_empty());
     let in_package = |package: PackageId| {
         let known = PackageTests::new(session, terms, evidence, &subject, package);
         choose::choose(&known, &killers)
@@ -73,29 +73,30 @@ pub fn checked(session: &Session, going: &TestSet) -> Result<TestSet> {
 }
 
 /// The advice from what is recorded and stored.
-pub fn outlook(session: &Session) -> Result<Outlook> {
+pub fn report(session: &Session) -> Result<PruneReport> {
     let all = session.suite().all_tests();
-    let terms = Terms::for_advice(session, all, &[], Selection::Advice(Grade::Contained))?;
+    let terms =
+        PruneOptions::for_advice(session, all, &[], TestsToDelete::Advice(Grade::Contained))?;
     let pruning = prune(session, &terms)?;
-    Ok(Outlook {
-        checked: checked(session, &pruning.offered())?,
+    Ok(PruneReport {
+        checked: checked(session, &pruning.candidate_tests())?,
         notes: notes(session, &terms, &pruning),
         pruning,
         doubts: terms.doubts.clone(),
-        terms,
+        options: terms,
     })
 }
 
 /// As [`outlook`], on one thread so that it holds up nothing else.
-pub fn quietly(session: &Session) -> Result<Outlook> {
+pub fn report_on_one_thread(session: &Session) -> Result<PruneReport> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    pool.install(|| outlook(session))
+    pool.install(|| report(session))
 }
 
 /// The packages with a test that would be a candidate if another turned out to have all its facts.
 pub(super) fn packages_that_facts_decide(
     session: &Session,
-    terms: &Terms,
+    terms: &PruneOptions,
 ) -> Result<BTreeSet<PackageId>> {
     let evidence = session.evidence()?;
     let subject = Subject::new(session.loaded());
@@ -106,7 +107,7 @@ pub(super) fn packages_that_facts_decide(
             let mut supersets = known.supersets(test);
             terms.asks_for(test)
                 && known.is_redundant(test)
-                && known.immunity(test).is_none()
+                && known.reason_to_always_keep(test).is_none()
                 && supersets.any(|other| known.difference_in_checks(test, other).is_none())
         };
         known.tests.iter().any(is_at_stake)

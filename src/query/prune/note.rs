@@ -3,10 +3,10 @@
 use std::fmt::{self, Display};
 
 use super::answer::Pruning;
-use super::terms::Terms;
-use crate::analysis::{Catch, Expiry};
+use super::options::PruneOptions;
+use crate::analysis::{BugStatus, Expiry};
 use crate::base::text::{count, some_of};
-use crate::query::history::Gap;
+use crate::query::history::WhyHistoryIncomplete;
 use crate::session::Session;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Note {
     NoTestCode {
         candidates: usize,
     },
-    History(Gap),
+    History(WhyHistoryIncomplete),
     Expired(Vec<Expiry>),
     PastBugs {
         caught: usize,
@@ -29,7 +29,7 @@ pub enum Note {
     Checked,
 }
 
-pub fn notes(session: &Session, terms: &Terms, pruning: &Pruning) -> Vec<Note> {
+pub fn notes(session: &Session, terms: &PruneOptions, pruning: &Pruning) -> Vec<Note> {
     let mut notes = Vec::new();
     let offers = || pruning.candidates.iter();
     let candidates = offers().filter(|offer| !offer.by_facts).count();
@@ -46,7 +46,7 @@ pub fn notes(session: &Session, terms: &Terms, pruning: &Pruning) -> Vec<Note> {
     };
     notes.extend(Note::of_expiry(&evidence.expired));
     let results = evidence.bugs.iter().map(|bug| bug.catch());
-    let caught = results.filter(|&catch| catch == Catch::Caught).count();
+    let caught = results.filter(|&catch| catch == BugStatus::Caught).count();
     if !evidence.bugs.is_empty() {
         let tried = evidence.bugs.len();
         notes.push(Note::PastBugs { caught, tried });

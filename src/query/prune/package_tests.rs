@@ -3,24 +3,24 @@
 use std::collections::BTreeMap;
 
 use super::checks::Subject;
-use super::origin::Origins;
+use super::options::{PruneOptions, Purpose};
 use super::reason::{Difference, Reason};
-use super::terms::{Purpose, Terms};
+use super::regression_tests::RegressionTests;
 use crate::analysis::Evidence;
 use crate::model::{IdRange, PackageId, TestId, TestSet};
 use crate::query::extend::comes_from_data;
 use crate::query::removal::{PackageRemover, Refusals};
 use crate::session::Session;
 use crate::source::Definition;
-use crate::syntax::{Entanglement, Form, PackageNames};
+use crate::syntax::{Coupling, PackageNames, TestForm};
 
 pub(super) struct PackageTests<'a> {
     pub session: &'a Session,
-    pub terms: &'a Terms,
+    pub options: &'a PruneOptions,
     pub evidence: &'a Evidence,
     pub tests: IdRange<TestId>,
     subject: &'a Subject<'a>,
-    origins: Origins<'a>,
+    origins: RegressionTests<'a>,
     sites: BTreeMap<TestId, Definition>,
     /// What tells whether tests can be cut out. `None` for the gate, which deletes nothing, and for
     /// a report without the tests' source.
@@ -32,7 +32,7 @@ pub(super) struct PackageTests<'a> {
 impl<'a> PackageTests<'a> {
     pub fn new(
         session: &'a Session,
-        terms: &'a Terms,
+        terms: &'a PruneOptions,
         evidence: &'a Evidence,
         subject: &'a Subject<'a>,
         package: PackageId,
@@ -54,11 +54,11 @@ impl<'a> PackageTests<'a> {
             .map(|remover| remover.refuse_each(&redundant));
         Self {
             session,
-            terms,
+            options: terms,
             evidence,
             tests,
             subject,
-            origins: Origins::new(&terms.lines_of_fixes, loaded.test_files(package)),
+            origins: RegressionTests::new(&terms.lines_of_fixes, loaded.test_files(package)),
             sites,
             remover,
             refusals: refusals.unwrap_or_default(),
@@ -77,15 +77,15 @@ impl<'a> PackageTests<'a> {
         let suite = self.session.suite();
         suite.tests[test].has_own_blocks
             && self.evidence.trusts(suite, test)
-            && !self.terms.not_passing.contains(test)
+            && !self.options.not_passing.contains(test)
             && (self.sites.is_empty() || self.sites.contains_key(&test))
     }
 
     /// Why a test is never offered, even as a copy.
-    pub fn immunity(&self, test: TestId) -> Option<Reason> {
+    pub fn reason_to_always_keep(&self, test: TestId) -> Option<Reason> {
         let suite = self.session.suite();
         let name = suite.name(test);
-        if self.terms.is_pinned(test) || self.terms.passes_over(test) {
+        if self.options.is_pinned(test) || self.options.passes_over(test) {
             let comment = self.site(test).and_then(|site| site.keep.clone());
             return Some(comment.map_or(Reason::Pinned, Reason::Comment));
         }
@@ -109,19 +109,17 @@ impl<'a> PackageTests<'a> {
             .code_of(test)
             .and_then(|code| code.entanglement)
         {
-            Some(Entanglement::UsedElsewhere | Entanglement::ByIndex) => {
-                Some(Reason::UsedElsewhere)
-            }
-            Some(Entanglement::InSequence) => Some(Reason::SharesState),
-            Some(Entanglement::Prepared) => Some(Reason::Prepared),
-            None if self.terms.purpose == Purpose::Advice => self.obstacle_to_deleting(test),
+            Some(Coupling::UsedElsewhere | Coupling::ByIndex) => Some(Reason::UsedElsewhere),
+            Some(Coupling::InSequence) => Some(Reason::SharesState),
+            Some(Coupling::Prepared) => Some(Reason::Prepared),
+            None if self.options.purpose == Purpose::Advice => self.why_not_deletable(test),
             None => None,
         }
     }
 
     /// Why a test is offered only as a copy. The gate asks the base's code instead.
-    pub fn origin(&self, test: TestId) -> Option<Reason> {
-        match self.terms.purpose {
+    pub fn regression_reason(&self, test: TestId) -> Option<Reason> {
+        match self.options.purpose {
             Purpose::Advice => {
                 let name = self.session.suite().name(test);
                 self.origins.of(name, self.site(test))
@@ -130,8 +128,8 @@ impl<'a> PackageTests<'a> {
         }
     }
 
-    fn obstacle_to_deleting(&self, test: TestId) -> Option<Reason> {
-        if self.terms.not_passing.contains(test) {
+    fn why_not_deletable(&self, test: TestId) -> Option<Reason> {
+        if self.options.not_passing.contains(test) {
             let words = "it did not pass when it was run for its facts";
             return Some(Reason::SetAside(words.to_owned()));
         }
@@ -147,7 +145,8 @@ impl<'a> PackageTests<'a> {
         }
         let suite = self.session.suite();
         let files = self.session.loaded().test_files(suite.package_id(test));
-        let is_a_step = site.form == Form::RunCall && files.index().has_fixture(suite.name(test));
+        let is_a_step =
+            site.form == TestForm::RunCall && files.index().has_fixture(suite.name(test));
         is_a_step.then_some(Reason::SharesState)
     }
 
@@ -226,7 +225,7 @@ impl<'a> PackageTests<'a> {
         }
         let ran = &self.session.suite().tests[test].blocks;
         let difference = self.subject.difference(own, theirs, ran);
-        match self.terms.purpose {
+        match self.options.purpose {
             Purpose::Advice => difference.or_else(|| self.subject.sign_of_difference(own, theirs)),
             Purpose::Gate => difference,
         }

@@ -139,7 +139,7 @@ impl Display for Reason {
                 f,
                 "came with the fix {} ({})",
                 commit.short(),
-                text::fit(&commit.subject, QUOTE_CELLS)
+                text::truncate(&commit.subject, QUOTE_CELLS)
             ),
             Self::CalledRegression(words) => {
                 write!(f, "a regression test, by its own word: \"{words}\"")
@@ -153,7 +153,7 @@ impl Display for Reason {
 
 impl Difference {
     fn describe(&self, other: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let quoted = |words: &str| text::fit(&format!("{words:?}"), QUOTE_CELLS);
+        let quoted = |words: &str| text::truncate(&format!("{words:?}"), QUOTE_CELLS);
         match self {
             Self::Blocks => write!(f, "{other} runs more, and without facts that is not enough"),
             Self::Fact(fact) => {
@@ -182,7 +182,7 @@ impl Difference {
             Self::Name(name) => write!(
                 f,
                 "uses `{}`, and {other} does not",
-                text::fit(name, QUOTE_CELLS)
+                text::truncate(name, QUOTE_CELLS)
             ),
             Self::Zero(field) => {
                 write!(f, "gives `{field}` its zero value, and {other} does not")

@@ -1,6 +1,6 @@
 //! Which tests can go, and what spares the others.
 
-use super::{Grade, Pruning, Selection, Terms, prune};
+use super::{Grade, PruneOptions, Pruning, TestsToDelete, prune};
 use crate::session::Session;
 use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
 use crate::testing::{TestProject, ran};
@@ -19,7 +19,12 @@ fn advice_keeping(project: &TestProject, keep: &[&str]) -> Answer {
     let session = project.session();
     let keep = Vec::from_iter(keep.iter().map(|pattern| pattern.parse().unwrap()));
     let all = session.suite().all_tests();
-    let options = Terms::for_advice(&session, all, &keep, Selection::Advice(Grade::Contained));
+    let options = PruneOptions::for_advice(
+        &session,
+        all,
+        &keep,
+        TestsToDelete::Advice(Grade::Contained),
+    );
     Answer {
         pruning: prune(&session, &options.unwrap()).unwrap(),
         session,
@@ -41,7 +46,7 @@ impl Answer {
 
     /// The names of the candidates, sorted.
     fn names(&self) -> Vec<&str> {
-        let tests = self.pruning.offered();
+        let tests = self.pruning.candidate_tests();
         tests
             .iter()
             .map(|test| self.session.suite().name(test))
@@ -148,7 +153,10 @@ fn a_test_that_came_with_a_fix_is_spared() {
     };
     let reason = with_subject("Fix the last letter").reason("TestCleanLast");
     assert!(reason.starts_with("came with the fix"), "{reason}");
-    assert_eq!(with_subject("Trim one more letter").names(), ["TestCleanLast"]);
+    assert_eq!(
+        with_subject("Trim one more letter").names(),
+        ["TestCleanLast"]
+    );
 }
 
 #[test]
@@ -205,9 +213,11 @@ func TestRows(t *testing.T) {
             .contains(&"TestPlain copy TestGenerated".to_owned())
     );
 
-    let deletion =
-        crate::query::deletion::quietly(&answer.session, Selection::Advice(Grade::Contained));
-    assert_eq!(deletion.unwrap().tests(), answer.pruning.offered());
+    let deletion = crate::query::deletion::plan_without_running(
+        &answer.session,
+        TestsToDelete::Advice(Grade::Contained),
+    );
+    assert_eq!(deletion.unwrap().tests(), answer.pruning.candidate_tests());
 }
 
 #[test]

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::roll::Roll;
-use super::runner::{Runner, Seen};
+use super::runner::{ProcessResult, Runner};
+use super::test_tree::ProcessTestTree;
 use crate::base::paths;
 use crate::gotool::selector::{PATTERN_BYTES, pattern_of};
 use crate::model::{
@@ -28,14 +28,14 @@ pub(super) struct Counted {
 }
 
 /// One process that ran a test with no subtest, or no test at all.
-struct Alone {
-    roll: Roll,
+struct IsolatedRun {
+    test_tree: ProcessTestTree,
     hits: Hits,
 }
 
 struct Runs {
-    outside: Alone,
-    by_name: FxHashMap<String, Alone>,
+    outside: IsolatedRun,
+    by_name: FxHashMap<String, IsolatedRun>,
     /// The test names that a process printed although its pattern left them out, so that they must
     /// be some test's own output.
     echoed: FxHashSet<String>,
@@ -43,7 +43,7 @@ struct Runs {
     prefixes: FxHashSet<String>,
 }
 
-pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted> {
+pub(super) fn count_each(runner: &Runner<'_>, together: ProcessResult) -> Result<Counted> {
     let before_tests = runner.run_alone(NO_NAME)?;
     let mut report = together
         .profile
@@ -52,7 +52,7 @@ pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted>
     let recorded = std::mem::take(&mut report.entries).into_iter();
     let mut marks: FxHashMap<String, Marks> =
         recorded.map(|entry| (entry.name, entry.marks)).collect();
-    let entries = together.roll.entries();
+    let entries = together.test_tree.entries();
     let runs = Runs::make(runner, &entries, &report, before_tests)?;
 
     let mut unmeasured = Vec::new();
@@ -62,7 +62,7 @@ pub(super) fn count_each(runner: &Runner<'_>, together: Seen) -> Result<Counted>
         }
         entry.marks = marks.remove(&entry.name).unwrap_or_default();
         let alone = runs.by_name.get(&entry.name);
-        let own = alone.and_then(|alone| alone.roll.entry_of(&entry.name));
+        let own = alone.and_then(|alone| alone.test_tree.entry_of(&entry.name));
         if runs.echoed.contains(&entry.name)
             && let Some(own) = &own
         {
@@ -117,13 +117,13 @@ impl Runs {
         runner: &Runner<'_>,
         entries: &[Entry],
         whole: &Report,
-        before_tests: Seen,
+        before_tests: ProcessResult,
     ) -> Result<Self> {
         let ids = ids_in(whole, &runner.job.toolchain.environment.root);
         let above = entries.iter().flat_map(|entry| names_above(&entry.name));
         let mut runs = Self {
-            echoed: before_tests.roll.mentioned.clone(),
-            outside: Alone::of(before_tests, &ids),
+            echoed: before_tests.test_tree.mentioned.clone(),
+            outside: IsolatedRun::of(before_tests, &ids),
             by_name: FxHashMap::default(),
             prefixes: above.map(str::to_owned).collect(),
         };
@@ -137,19 +137,20 @@ impl Runs {
                 continue;
             }
             let seen = runner.run_alone(&pattern)?;
-            for other in &seen.roll.mentioned {
+            for other in &seen.test_tree.mentioned {
                 if other != name && !names_above(name).any(|above| above == other) {
                     runs.echoed.insert(other.clone());
                 }
             }
-            runs.by_name.insert(name.clone(), Alone::of(seen, &ids));
+            runs.by_name
+                .insert(name.clone(), IsolatedRun::of(seen, &ids));
         }
         Ok(runs)
     }
 
     /// The run whose counts are subtracted from a test's: that of the nearest name above it. That
     /// may be a sibling, as the pattern for `a/b` also starts `a`.
-    fn above(&self, name: &str) -> &Alone {
+    fn above(&self, name: &str) -> &IsolatedRun {
         let nearest = names_above(name).find_map(|above| self.by_name.get(above));
         nearest.unwrap_or(&self.outside)
     }
@@ -160,8 +161,8 @@ impl Runs {
         let starts = self
             .by_name
             .get(name)
-            .map_or(0, |alone| alone.roll.starts_of(name));
-        self.echoed.contains(name) && starts <= self.above(name).roll.starts_of(name)
+            .map_or(0, |alone| alone.test_tree.starts_of(name));
+        self.echoed.contains(name) && starts <= self.above(name).test_tree.starts_of(name)
     }
 }
 
@@ -185,8 +186,8 @@ fn ids_in<'a>(report: &'a Report, go_root: &Path) -> Ids<'a> {
     ids
 }
 
-impl Alone {
-    fn of(seen: Seen, ids: &Ids<'_>) -> Self {
+impl IsolatedRun {
+    fn of(seen: ProcessResult, ids: &Ids<'_>) -> Self {
         let profile = seen.profile.unwrap_or_default();
         let mut hits = Hits::default();
         for (block, count) in profile.blocks.iter().zip(profile.totals_or_sum()) {
@@ -197,7 +198,7 @@ impl Alone {
             }
         }
         Self {
-            roll: seen.roll,
+            test_tree: seen.test_tree,
             hits,
         }
     }

@@ -2,8 +2,8 @@
 
 mod alone;
 mod needs;
-mod roll;
 mod runner;
+mod test_tree;
 
 use std::path::PathBuf;
 
@@ -11,11 +11,11 @@ use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
 use self::runner::Runner;
-use super::job::{Job, Recordings};
+use super::job::{RecordingJob, Recordings};
 use super::records::record_into;
-use super::toolexec::{Builds, Mode};
+use super::toolexec::{ChildBuildSettings, Mode};
 use super::transcript::Transcript;
-use super::{Run, self_check};
+use super::{RunSummary, self_check};
 use crate::base::disk::write_atomically;
 use crate::base::scratch::scratch_folder;
 use crate::base::text::some_of;
@@ -23,9 +23,9 @@ use crate::format::coverprofile;
 use crate::gotool::test_binary::{TestBinary, usual_name};
 
 pub(super) fn record(
-    job: &Job<'_>,
+    job: &RecordingJob<'_>,
     transcript: &mut Transcript,
-    run: &mut Run,
+    run: &mut RunSummary,
 ) -> Result<Recordings> {
     ensure!(
         !job.invocation.has("o"),
@@ -57,7 +57,7 @@ pub(super) fn record(
         if (needs_recorder || has_byte_order_mark) && can_use_recorder(job) {
             let folder = scratch_folder()?;
             invocation.set("toolexec", &Mode::TestsAndStock.wrapper()?);
-            Builds::like(job.toolchain, &invocation, None).write(folder.path())?;
+            ChildBuildSettings::like(job.toolchain, &invocation, None).write(folder.path())?;
             records = Some(folder);
         }
         let records = records.as_ref().map(TempDir::path);
@@ -94,13 +94,13 @@ pub(super) fn record(
     Ok(recordings)
 }
 
-fn can_use_recorder(job: &Job<'_>) -> bool {
+fn can_use_recorder(job: &RecordingJob<'_>) -> bool {
     !job.invocation.has("toolexec")
         && self_check::ensure_works(job.toolchain, Mode::Tests, job.observer).is_ok()
 }
 
 /// Writes what `-coverprofile` asks for, as `go test` does from its packages' profiles.
-pub(super) fn write_profile(job: &Job<'_>, recordings: &Recordings) -> Result<()> {
+pub(super) fn write_profile(job: &RecordingJob<'_>, recordings: &Recordings) -> Result<()> {
     let Some(name) = job.invocation.get("coverprofile") else {
         return Ok(());
     };
@@ -116,7 +116,7 @@ pub(super) fn write_profile(job: &Job<'_>, recordings: &Recordings) -> Result<()
     })
 }
 
-fn stated_mode<'a>(job: &'a Job<'_>) -> &'a str {
+fn stated_mode<'a>(job: &'a RecordingJob<'_>) -> &'a str {
     let default = if job.invocation.has("race") {
         "atomic"
     } else {

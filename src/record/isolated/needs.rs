@@ -5,21 +5,21 @@ use anyhow::Result;
 use crate::gotool::frameworks;
 use crate::gotool::packages::{self, GoPackage};
 use crate::model::Entry;
-use crate::record::job::Job;
+use crate::record::job::RecordingJob;
 use crate::record::unsplit::test_files;
 
 /// The words in a test's code that show that it starts a program.
 const STARTING: [&str; 4] = ["exec.Command", "StartProcess", "testscript.Run", "gexec."];
 
 /// Whether a package's tests may start programs, or have a framework's cases.
-pub(super) fn needs_recorder(job: &Job<'_>, package: &GoPackage) -> Result<bool> {
+pub(super) fn needs_recorder(job: &RecordingJob<'_>, package: &GoPackage) -> Result<bool> {
     let linked = packages::linked(job.toolchain, &job.invocation, package)?;
     let mut hooks = frameworks::ALL.iter().flat_map(|framework| framework.hooks);
     Ok(linked.contains("os/exec") || hooks.any(|hook| linked.contains(hook.path)))
 }
 
 /// Whether a covered file starts with a byte order mark, which stock Go cannot compile with counters.
-pub(super) fn has_byte_order_mark(job: &Job<'_>) -> Result<bool> {
+pub(super) fn has_byte_order_mark(job: &RecordingJob<'_>) -> Result<bool> {
     let covered = packages::covered(job.toolchain, &job.invocation)?;
     let mut texts = covered
         .iter()

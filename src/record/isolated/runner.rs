@@ -4,20 +4,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::roll::Roll;
+use super::test_tree::ProcessTestTree;
 use crate::base::disk::files_in;
 use crate::base::observer::Progress;
 use crate::format::{self, Content, record};
-use crate::gotool::test_binary::{Ended, Exit, Launch, TestBinary};
-use crate::gotool::test_events::{Action, Event};
+use crate::gotool::test_binary::{Exit, FinishedProcess, Launch, TestBinary};
+use crate::gotool::test_events::{TestAction, TestEvent};
 use crate::model::{Outcome, Report};
-use crate::record::job::Job;
+use crate::record::job::RecordingJob;
 use crate::record::probes::Probes;
 use crate::record::records::{environment_for, reports_in};
 use crate::record::transcript::Transcript;
 
 pub(super) struct Runner<'a> {
-    pub job: &'a Job<'a>,
+    pub job: &'a RecordingJob<'a>,
     together: TestBinary,
     alone: TestBinary,
     scratch: &'a Path,
@@ -26,14 +26,14 @@ pub(super) struct Runner<'a> {
 }
 
 /// The tests and the coverage of one process.
-pub(super) struct Seen {
-    pub roll: Roll,
+pub(super) struct ProcessResult {
+    pub test_tree: ProcessTestTree,
     /// The coverage, or `None` after a crash. Only its totals and its entries' marks count.
     pub profile: Option<Report>,
 }
 
 /// The folder where `go test` puts profiles.
-pub(super) fn output_folder(job: &Job<'_>) -> PathBuf {
+pub(super) fn output_folder(job: &RecordingJob<'_>) -> PathBuf {
     job.toolchain
         .folder
         .join(job.invocation.get("outputdir").unwrap_or_default())
@@ -41,7 +41,7 @@ pub(super) fn output_folder(job: &Job<'_>) -> PathBuf {
 
 impl<'a> Runner<'a> {
     pub fn new(
-        job: &'a Job<'a>,
+        job: &'a RecordingJob<'a>,
         binary: TestBinary,
         scratch: &'a Path,
         records: Option<&'a Path>,
@@ -59,7 +59,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Makes the run that the user asked for, which gives the names and outcomes.
-    pub fn run_together(&self, transcript: &mut Transcript) -> Result<Seen> {
+    pub fn run_together(&self, transcript: &mut Transcript) -> Result<ProcessResult> {
         let observer = self.job.observer;
         let mut launch = self.launch(self.job.invocation.run_pattern())?;
         launch
@@ -77,10 +77,10 @@ impl<'a> Runner<'a> {
         } else {
             Outcome::Fail
         };
-        let ending = Event {
+        let ending = TestEvent {
             package: &self.together.package,
             test: "",
-            action: Action::Ended {
+            action: TestAction::Ended {
                 outcome,
                 seconds: Some(ended.seconds),
             },
@@ -96,7 +96,7 @@ impl<'a> Runner<'a> {
         Ok(seen)
     }
 
-    pub fn run_alone(&self, pattern: &str) -> Result<Seen> {
+    pub fn run_alone(&self, pattern: &str) -> Result<ProcessResult> {
         self.read(
             &self
                 .alone
@@ -122,15 +122,18 @@ impl<'a> Runner<'a> {
         Ok(launch)
     }
 
-    fn read(&self, ended: &Ended) -> Result<Seen> {
-        let mut roll = Roll::default();
+    fn read(&self, ended: &FinishedProcess) -> Result<ProcessResult> {
+        let mut roll = ProcessTestTree::default();
         ended.read_events(|event| roll.take(&event))?;
         let profile = match (self.records, ended.profile().map(format::read)) {
             (Some(records), _) => self.take_records(records)?,
             (None, Some(Ok(Content::Profile(report)))) => Some(report),
             (None, _) => None,
         };
-        Ok(Seen { roll, profile })
+        Ok(ProcessResult {
+            test_tree: roll,
+            profile,
+        })
     }
 
     /// Reads the records into a report, and removes them. Its totals include those of child

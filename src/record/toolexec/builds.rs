@@ -20,12 +20,13 @@ use crate::source::Project;
 pub(super) const WORD: &str = "go";
 const SETTINGS: &str = "builds.json";
 /// The flags that ask for a build which the recorder would spoil, or could not be part of.
-const OWN_WAYS: &str = "buildmode compiler cover covermode coverpkg linkshared n overlay toolexec";
+const INCOMPATIBLE_FLAGS: &str =
+    "buildmode compiler cover covermode coverpkg linkshared n overlay toolexec";
 
 /// The settings for building a test's commands with the recorder. They are stored beside the
 /// records, as a test may give `go` a fresh environment.
 #[derive(Serialize, Deserialize)]
-pub struct Builds {
+pub struct ChildBuildSettings {
     go: PathBuf,
     system: String,
     architecture: String,
@@ -37,7 +38,7 @@ pub struct Builds {
     probes: Option<PathBuf>,
 }
 
-impl Builds {
+impl ChildBuildSettings {
     /// The settings for building as the tests were built. `invocation` is that of the tests, with
     /// its `-coverpkg` and `-toolexec`.
     pub fn like(toolchain: &Toolchain, invocation: &Invocation, probes: Option<&Path>) -> Self {
@@ -67,11 +68,13 @@ impl Builds {
     }
 
     /// The flags that put the recorder into a build. `None` to leave the command line as it is.
-    fn flags_for(&self, go: &Path, line: &Line<'_>) -> Option<[String; 2]> {
+    fn flags_for(&self, go: &Path, line: &GoCommandLine<'_>) -> Option<[String; 2]> {
         let given = GoArguments::parse(line.rest).ok()?;
         let invocation = Invocation::resolve(&given, &variable("GOFLAGS"));
-        let has_own_way = OWN_WAYS.split(' ').any(|name| invocation.has(name));
-        if has_own_way || !self.is_at_home(go, line) {
+        let has_own_way = INCOMPATIBLE_FLAGS
+            .split(' ')
+            .any(|name| invocation.has(name));
+        if has_own_way || !self.is_native_project_build(go, line) {
             return None;
         }
         let covered = self.covered_among(line, &invocation)?;
@@ -82,7 +85,7 @@ impl Builds {
     }
 
     /// Whether the command uses the tests' own `go`, in this project, to build for this machine.
-    fn is_at_home(&self, go: &Path, line: &Line<'_>) -> bool {
+    fn is_native_project_build(&self, go: &Path, line: &GoCommandLine<'_>) -> bool {
         let is_for_here = ["", &self.system].contains(&&*variable("GOOS"))
             && ["", &self.architecture].contains(&&*variable("GOARCH"));
         // What is installed in the user's own folder would stay there.
@@ -96,7 +99,7 @@ impl Builds {
 
     /// The `-coverpkg` for a build: the covered packages that it links. They are named one by one,
     /// as Go warns of a pattern that fits none, and a test may mind that.
-    fn covered_among(&self, line: &Line<'_>, invocation: &Invocation) -> Option<String> {
+    fn covered_among(&self, line: &GoCommandLine<'_>, invocation: &Invocation) -> Option<String> {
         let list = |folder: &Path, how: &str, patterns: Vec<&str>| {
             let mut command = Command::new(&self.go);
             command
@@ -128,7 +131,7 @@ fn variable(name: &str) -> String {
 }
 
 /// The words after `go`.
-struct Line<'a> {
+struct GoCommandLine<'a> {
     verb: &'a str,
     folder: &'a str,
     /// The verb and any `-C`, which must come before other flags.
@@ -136,7 +139,7 @@ struct Line<'a> {
     rest: &'a [String],
 }
 
-impl<'a> Line<'a> {
+impl<'a> GoCommandLine<'a> {
     fn of(words: &'a [String]) -> Option<Self> {
         let (verb, folder, length) = match words {
             [flag, folder, verb, ..] | [verb, flag, folder, ..] if flag == "-C" => {
@@ -175,8 +178,8 @@ impl<'a> Line<'a> {
 pub(super) fn command(records: &Path, words: &[String]) -> Result<Command> {
     let (go, words) = words.split_first().context("no `go` is named")?;
     let mut command = Command::new(go);
-    if let Some(builds) = Builds::read(records)
-        && let Some(line) = Line::of(words)
+    if let Some(builds) = ChildBuildSettings::read(records)
+        && let Some(line) = GoCommandLine::of(words)
         && let Some(flags) = builds.flags_for(Path::new(go), &line)
     {
         fs::write(mark(records, std::process::id()), "")?;

@@ -12,7 +12,7 @@ use super::{Mode, probes};
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::format::cover_metadata;
-use crate::format::record::Identity;
+use crate::format::record::PackageTrailer;
 
 /// The variable that names a file with the code to add to package main of a program.
 pub const MAIN_VARIABLE: &str = "NOREN_MAIN";
@@ -105,7 +105,7 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
     }
 
     let counter = counter_pattern(counters)?;
-    let mut twins = twins_of(&outputs, arguments, &counter, counters)?;
+    let mut twins = probed_copies_of(&outputs, arguments, &counter, counters)?;
     let mut twinned = BTreeSet::new();
     if let Some(twins) = &mut twins {
         replace_counters(twins, &counter, counters, &metadata, mode)?;
@@ -117,14 +117,14 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
     // An output without probes needs no twin, and cgo would copy its mark into another file.
     for (twin, output) in twins.iter().flatten().zip(&outputs) {
         if twin.text != output.text {
-            write(&probes::twin_of(&twin.path), &twin.text)?;
+            write(&probes::probed_path_of(&twin.path), &twin.text)?;
             twinned.insert(&twin.path);
         }
     }
     for output in &outputs {
         let mut text = output.text.clone();
         if twinned.contains(&output.path) {
-            text += probes::TWIN_MARK;
+            text += probes::PROBED_MARK;
         }
         write(&output.path, &text)?;
     }
@@ -138,7 +138,7 @@ fn write(path: &str, text: &str) -> Result<()> {
 }
 
 /// A copy of each output with its probes in it. `None` if the package has none.
-fn twins_of(
+fn probed_copies_of(
     outputs: &[Output],
     arguments: &[String],
     counter: &Regex,
@@ -175,7 +175,7 @@ pub fn prepare_for_compiler(arguments: &mut [String]) -> Result<()> {
     {
         return Ok(());
     }
-    probes::take_twins(arguments)?;
+    probes::use_probed_copies(arguments)?;
     let is_own_file = |word: &String| paths::file_name(word).starts_with("covervars.");
     let has_own_file = arguments.iter().any(is_own_file);
     for at in 0..arguments.len() {
@@ -293,7 +293,7 @@ fn replace_counters(
 
 /// The hashes of a package's sources, and its path if it is a program. Each package carries its
 /// own, as a program's record is read far from its build.
-fn identify(arguments: &[String]) -> Result<Identity> {
+fn identify(arguments: &[String]) -> Result<PackageTrailer> {
     let config = config(arguments)?;
     let mut hashes = BTreeMap::new();
     for path in arguments {
@@ -302,7 +302,7 @@ fn identify(arguments: &[String]) -> Result<Identity> {
             hashes.insert(paths::file_name(path).to_owned(), sha256(&fs::read(path)?));
         }
     }
-    Ok(Identity {
+    Ok(PackageTrailer {
         program: (config.pkg_name == "main").then_some(config.pkg_path),
         hashes,
     })

@@ -14,7 +14,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 use arguments::value_of;
-pub use builds::{Builds, was_built_with_recorder};
+pub use builds::{ChildBuildSettings, was_built_with_recorder};
 pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
 pub use link::RECORDS_VARIABLE;
 pub use probes::{Edits, PROBES_VARIABLE, hand_probes_to};

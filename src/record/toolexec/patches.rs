@@ -8,8 +8,8 @@ use super::Mode;
 use super::arguments::{value_of, write_beside_output};
 use crate::base::paths;
 use crate::gotool::frameworks;
-use crate::gotool::patch::Edit::{self, After, Before, FirstStatement, LastField, Rename};
-use crate::gotool::patch::{Package, Patch};
+use crate::gotool::patch::PatchEdit::{self, After, Before, FirstStatement, LastField, Rename};
+use crate::gotool::patch::{Patch, PatchedPackage};
 
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
 pub(super) const SEEN: &str = include_str!("../../../assets/recorder/seen.go");
@@ -57,7 +57,7 @@ const TIMERS: &[Patch] = &[
     },
 ];
 
-const ONLY_IN_TESTS: Edit = FirstStatement("if !istest { return };");
+const ONLY_IN_TESTS: PatchEdit = FirstStatement("if !istest { return };");
 /// The patch that silences Go's warning of a missing `GOCOVERDIR`. A test may start its own binary
 /// and compare what that prints.
 const WITHOUT_WARNING: Patch = Patch {
@@ -70,10 +70,10 @@ const WITHOUT_FIGURE: Patch = Patch {
     anchor: "coverReport()",
     edit: Before("if *gocoverdir == \"\" && *coverProfile == \"\" { return }; "),
 };
-const NOTES_FILE: Edit = After("norenOpens(name);");
+const NOTES_FILE: PatchEdit = After("norenOpens(name);");
 
-const FOR_TESTS: &[Package] = &[
-    Package {
+const FOR_TESTS: &[PatchedPackage] = &[
+    PatchedPackage {
         path: "runtime",
         patches: GOROUTINES,
         additions: &[
@@ -84,7 +84,7 @@ const FOR_TESTS: &[Package] = &[
         ],
         optional: false,
     },
-    Package {
+    PatchedPackage {
         path: "testing",
         patches: &[
             Patch {
@@ -135,7 +135,7 @@ const FOR_TESTS: &[Package] = &[
         ],
         optional: false,
     },
-    Package {
+    PatchedPackage {
         path: "syscall",
         patches: &[Patch {
             file: "exec_unix.go",
@@ -145,7 +145,7 @@ const FOR_TESTS: &[Package] = &[
         additions: &[include_str!("../../../assets/recorder/syscall.go")],
         optional: false,
     },
-    Package {
+    PatchedPackage {
         path: "sync",
         patches: &[Patch {
             file: "once.go",
@@ -155,7 +155,7 @@ const FOR_TESTS: &[Package] = &[
         additions: &[include_str!("../../../assets/recorder/sync.go")],
         optional: false,
     },
-    Package {
+    PatchedPackage {
         path: "internal/testlog",
         patches: &[
             Patch {
@@ -173,7 +173,7 @@ const FOR_TESTS: &[Package] = &[
         optional: false,
     },
     // A command that a test builds has nowhere to write Go's own counters, and must not say so.
-    Package {
+    PatchedPackage {
         path: "internal/coverage/cfile",
         patches: &[
             Patch {
@@ -186,7 +186,7 @@ const FOR_TESTS: &[Package] = &[
         additions: &[],
         optional: true,
     },
-    Package {
+    PatchedPackage {
         path: "runtime/coverage",
         patches: &[
             Patch {
@@ -202,11 +202,11 @@ const FOR_TESTS: &[Package] = &[
 ];
 
 const SERVE: &str = include_str!("../../../assets/recorder/server/serve.go");
-const SERVE_HTTP: Edit =
+const SERVE_HTTP: PatchEdit =
     FirstStatement("defer norenEnter(norenServe(req.Header.Get(norenFieldName())));");
 
-const FOR_PROGRAMS: &[Package] = &[
-    Package {
+const FOR_PROGRAMS: &[PatchedPackage] = &[
+    PatchedPackage {
         path: "runtime",
         patches: GOROUTINES,
         additions: &[
@@ -215,14 +215,14 @@ const FOR_PROGRAMS: &[Package] = &[
         ],
         optional: false,
     },
-    Package {
+    PatchedPackage {
         path: "syscall",
         patches: &[],
         additions: &[include_str!("../../../assets/recorder/server/syscall.go")],
         optional: false,
     },
     // HTTP/2 comes through here too, except in servers that x/net runs by itself, such as h2c.
-    Package {
+    PatchedPackage {
         path: "net/http",
         patches: &[Patch {
             file: "server.go",
@@ -232,7 +232,7 @@ const FOR_PROGRAMS: &[Package] = &[
         additions: &[SERVE],
         optional: false,
     },
-    Package {
+    PatchedPackage {
         path: "golang.org/x/net/http2",
         patches: &[Patch {
             file: "server.go",
@@ -242,7 +242,7 @@ const FOR_PROGRAMS: &[Package] = &[
         additions: &[SERVE],
         optional: true,
     },
-    Package {
+    PatchedPackage {
         path: "google.golang.org/grpc",
         patches: &[Patch {
             file: "server.go",
@@ -256,7 +256,7 @@ const FOR_PROGRAMS: &[Package] = &[
         optional: false,
     },
     // Go's own counters stay at zero, so it need not write them, nor warn that it has nowhere to. The hook moved in 1.23.
-    Package {
+    PatchedPackage {
         path: "internal/coverage/cfile",
         patches: &[Patch {
             file: "hooks.go",
@@ -266,7 +266,7 @@ const FOR_PROGRAMS: &[Package] = &[
         additions: &[],
         optional: true,
     },
-    Package {
+    PatchedPackage {
         path: "runtime/coverage",
         patches: &[Patch {
             file: "hooks.go",
@@ -278,7 +278,7 @@ const FOR_PROGRAMS: &[Package] = &[
     },
 ];
 
-fn packages(mode: Mode) -> &'static [Package] {
+fn packages(mode: Mode) -> &'static [PatchedPackage] {
     match mode {
         Mode::Tests | Mode::TestsAndStock => FOR_TESTS,
         Mode::Program => FOR_PROGRAMS,
@@ -286,11 +286,11 @@ fn packages(mode: Mode) -> &'static [Package] {
 }
 
 pub fn fingerprint(mode: Mode) -> String {
-    let hooks: Vec<&Package> = hooks(mode).collect();
+    let hooks: Vec<&PatchedPackage> = hooks(mode).collect();
     format!("{:?} {TIMERS:?} {hooks:?}", packages(mode))
 }
 
-fn hooks(mode: Mode) -> impl Iterator<Item = &'static Package> {
+fn hooks(mode: Mode) -> impl Iterator<Item = &'static PatchedPackage> {
     let hooked = match mode {
         Mode::Tests | Mode::TestsAndStock => frameworks::ALL,
         Mode::Program => &[],
@@ -318,7 +318,7 @@ pub fn with_hook(arguments: &[String], mode: Mode) -> Option<Vec<String>> {
     Some(hooked)
 }
 
-fn patch(package: &Package, arguments: &mut Vec<String>) -> Result<()> {
+fn patch(package: &PatchedPackage, arguments: &mut Vec<String>) -> Result<()> {
     // The runtime's atomic package moved in Go 1.23, the release that also reworked timers.
     let imports = std::fs::read_to_string(value_of(arguments, "-importcfg").unwrap_or_default())?;
     let is_runtime = package.path == "runtime";
@@ -367,7 +367,7 @@ fn position_of(name: &str, arguments: &[String]) -> Option<usize> {
 }
 
 fn patched_copy(
-    package: &Package,
+    package: &PatchedPackage,
     patches: &[&Patch],
     path: &str,
     arguments: &[String],

@@ -13,20 +13,20 @@ use regex::Regex;
 
 use super::alignment::Alignment;
 use crate::base::hash::sha256;
-use crate::gotool::overlay::{Change, Edit, rewrite};
+use crate::gotool::overlay::{EditGroup, WrapEdit, rewrite};
 
 /// The variable that names the folder of probes, which has a file for each source and their
 /// fingerprint.
 pub const PROBES_VARIABLE: &str = "NOREN_PROBES";
 const FINGERPRINT: &str = "fingerprint";
 /// The comment that ends an output which has a twin, a copy with probes.
-pub(super) const TWIN_MARK: &str = "\n//noren:probed\n";
+pub(super) const PROBED_MARK: &str = "\n//noren:probed\n";
 /// The minor version of the language that a package with probes is raised to, as they are generic.
 /// No program changes its meaning up to this version.
 const LANGUAGE_WITH_GENERICS: u32 = 20;
 
 /// The probes' edits, by source file.
-pub type Edits = BTreeMap<PathBuf, Vec<Edit>>;
+pub type Edits = BTreeMap<PathBuf, Vec<WrapEdit>>;
 
 /// Writes the probes into an empty folder, where the tools that `go` starts find them.
 pub fn hand_probes_to(go: &mut Command, edits: &Edits, folder: &Path) -> Result<()> {
@@ -69,13 +69,13 @@ pub(super) fn add_to(
     let Some(edits) = folder().and_then(|folder| fs::read(file_for(&path, &folder)).ok()) else {
         return Ok(None);
     };
-    let edits: Vec<Edit> = serde_json::from_slice(&edits)?;
+    let edits: Vec<WrapEdit> = serde_json::from_slice(&edits)?;
     let alignment = Alignment::of(&fs::read(&path)?, output, counter)
         .with_context(|| format!("cover changed {} in an unknown way", path.display()))?;
     let moved = edits
         .iter()
         .map(|edit| Some(edit.at(alignment.range(edit.range())?)));
-    let change = Change {
+    let change = EditGroup {
         number: 0,
         edits: moved
             .collect::<Option<_>>()
@@ -87,20 +87,20 @@ pub(super) fn add_to(
     Ok(Some(String::from_utf8(probed.text.bytes().to_vec())?))
 }
 
-pub(super) fn twin_of(output: &str) -> String {
+pub(super) fn probed_path_of(output: &str) -> String {
     format!("{}.probed.go", output.trim_end_matches(".go"))
 }
 
 /// Gives the compiler each output's twin in place of the output. A twin that is missing fails the
 /// build.
-pub(super) fn take_twins(arguments: &mut [String]) -> Result<()> {
+pub(super) fn use_probed_copies(arguments: &mut [String]) -> Result<()> {
     if folder().is_none() {
         return Ok(());
     }
     let mut has_twins = false;
     for word in arguments.iter_mut() {
-        if word.ends_with(".go") && fs::read(&word)?.ends_with(TWIN_MARK.as_bytes()) {
-            *word = twin_of(word);
+        if word.ends_with(".go") && fs::read(&word)?.ends_with(PROBED_MARK.as_bytes()) {
+            *word = probed_path_of(word);
             has_twins = true;
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::search::Search;
-use super::strays::Strays;
+use super::sourceless::SourcelessFiles;
 use super::tree::Tree;
 use super::{cache, roots};
 use crate::base::paths;
@@ -22,7 +22,7 @@ pub struct Located {
 
 /// Where one report was found.
 #[derive(Debug, Default)]
-pub struct Context {
+pub struct ReportLocation {
     /// The folders that its relative paths may start from, best first.
     pub bases: Vec<PathBuf>,
     pub project: Option<Project>,
@@ -44,7 +44,7 @@ pub struct Locator {
     bundle_root: String,
     /// The path that each name stands for, so that two files never share one.
     names: FxHashMap<String, String>,
-    strays: Strays,
+    strays: SourcelessFiles,
     /// Files that were found at the path recorded. Each package's report names them again.
     known: FxHashMap<String, Arc<Located>>,
     /// The folders that the relative paths in `known` start from.
@@ -76,13 +76,17 @@ impl Locator {
             given: folders.chain(bundles.iter().map(Tree::in_bundle)).collect(),
             bundle_root: paths::common_folder(bundled).to_owned(),
             names: FxHashMap::default(),
-            strays: Strays::default(),
+            strays: SourcelessFiles::default(),
             known: FxHashMap::default(),
             bases: Vec::new(),
         }
     }
 
-    pub fn locate(&mut self, report: &Report, context: &Context) -> IdVec<FileId, Arc<Located>> {
+    pub fn locate(
+        &mut self,
+        report: &Report,
+        context: &ReportLocation,
+    ) -> IdVec<FileId, Arc<Located>> {
         if self.bases != context.bases {
             self.known.retain(|path, _| paths::is_absolute(path));
             self.bases.clone_from(&context.bases);
@@ -120,7 +124,7 @@ impl Locator {
         given.or_else(|| self.project.as_ref()?.modules.place_of(import_path))
     }
 
-    fn find_places(&self, search: &mut Search<'_>, context: &Context) {
+    fn find_places(&self, search: &mut Search<'_>, context: &ReportLocation) {
         search.settle(|search, file| self.mapped(&search.paths[file]));
         for tree in &self.given {
             look_in(tree, search);
@@ -148,7 +152,7 @@ impl Locator {
     }
 
     /// The file at the recorded path itself, or its counterpart if that is another checkout of this module.
-    fn as_recorded(&self, path: &str, context: &Context) -> Option<Origin> {
+    fn as_recorded(&self, path: &str, context: &ReportLocation) -> Option<Origin> {
         if !paths::is_absolute(path) {
             let rest = path.strip_prefix("command-line-arguments/").unwrap_or(path);
             let bases = context.bases.iter().chain([&self.root]);

@@ -4,7 +4,7 @@ mod cache;
 mod locator;
 mod roots;
 mod search;
-mod strays;
+mod sourceless;
 mod tree;
 
-pub use locator::{Context, Located, Locator};
+pub use locator::{Located, Locator, ReportLocation};

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::analysis::{Failure, LeftOut, Mutation, Operator, SetAsideKind, Trouble};
+use crate::analysis::{
+    FailureKind, MutantExclusion, Mutation, Operator, SetAsideKind, UnresolvedReason,
+};
 use crate::model::Level;
-use crate::store::Footprint;
+use crate::store::BuildInputs;
 use crate::store::mutants::schema::{
-    Places, StoredEvidence, StoredFile, StoredFormerTests, StoredFunction, StoredKill,
-    StoredMutant, StoredMutation, StoredPackage, StoredResult, StoredSetAside,
+    StoredEvidence, StoredFile, StoredFormerTests, StoredFunction, StoredKill, StoredMutant,
+    StoredMutation, StoredPackage, StoredResult, StoredSetAside, StoredTestSet,
 };
 
 #[derive(Deserialize)]
@@ -43,7 +45,7 @@ struct OldMutant {
 /// One package's results in version 1. Test functions are given by their place in `functions`.
 #[derive(Deserialize)]
 struct OldPackage {
-    footprint: Footprint,
+    footprint: BuildInputs,
     functions: Vec<StoredFunction>,
     set_aside: Vec<usize>,
     showings: BTreeMap<String, OldResult>,
@@ -55,10 +57,10 @@ struct OldPackage {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct OldResult {
-    kill: Option<(usize, Failure)>,
+    kill: Option<(usize, FailureKind)>,
     changes: Vec<usize>,
     may_change: Vec<usize>,
-    troubled: Vec<(usize, Trouble)>,
+    troubled: Vec<(usize, UnresolvedReason)>,
     untried: Vec<usize>,
     /// Whether the other functions had passed before the killer came.
     has_survived: bool,
@@ -76,10 +78,10 @@ pub fn mutants_of_version_1(json: &[u8]) -> Result<StoredEvidence> {
     })
 }
 
-fn functions_at(places: impl IntoIterator<Item = usize>) -> Places {
-    Places {
+fn functions_at(places: impl IntoIterator<Item = usize>) -> StoredTestSet {
+    StoredTestSet {
         functions: places.into_iter().collect(),
-        ..Places::default()
+        ..StoredTestSet::default()
     }
 }
 
@@ -92,7 +94,7 @@ impl OldFile {
             mutation: old.mutation,
             lacks: old.lacks,
             serves: old.serves,
-            left_out: old.left_out.then_some(LeftOut::Ignored),
+            left_out: old.left_out.then_some(MutantExclusion::Ignored),
         });
         StoredFile {
             hash: self.hash,
@@ -152,7 +154,7 @@ impl OldResult {
         result.passed_in_order = functions_at((0..functions).filter(has_passed));
         for &(place, trouble) in &self.troubled {
             // That a function is set aside is now kept once, and not with each mutant.
-            if trouble != Trouble::NoTest {
+            if trouble != UnresolvedReason::NoTest {
                 result.unresolved.push((trouble, functions_at([place])));
             }
         }

@@ -6,16 +6,16 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Deserialize;
 
-use crate::analysis::{Failure, Mutation, Operator, SetAsideKind, Trouble};
+use crate::analysis::{FailureKind, Mutation, Operator, SetAsideKind, UnresolvedReason};
 use crate::model::Level;
-use crate::store::footprint::Changed;
-use crate::store::mutants::current::Current;
+use crate::store::build_inputs::InputChange;
+use crate::store::mutants::current::CurrentProject;
 use crate::store::mutants::schema::{
-    Places, StoredEvidence, StoredFile, StoredKill, StoredMutant, StoredMutation, StoredPackage,
-    StoredReplay, StoredResult, StoredSetAside, StoredTest,
+    StoredEvidence, StoredFile, StoredKill, StoredMutant, StoredMutation, StoredPackage,
+    StoredReplay, StoredResult, StoredSetAside, StoredTest, StoredTestSet,
 };
 use crate::store::versioned::Versioned;
-use crate::store::{Footprint, Lock, MutantIds};
+use crate::store::{BuildInputs, Lock, MutantIds};
 use crate::syntax::{SourceText, functions};
 
 pub(in crate::store) const VERIFY_FILE: Versioned = Versioned {
@@ -31,8 +31,8 @@ struct OldEvidence {
 /// One package's results in `verify.json`. Tests are given by their place in `tests`.
 #[derive(Deserialize)]
 struct OldPackage {
-    #[serde(with = "OldFootprint")]
-    footprint: Footprint,
+    #[serde(with = "OldBuildInputs")]
+    footprint: BuildInputs,
     level: Level,
     tests: Vec<String>,
     set_aside: Vec<(usize, OldSetAside)>,
@@ -46,8 +46,8 @@ struct OldPackage {
 }
 
 #[derive(Deserialize)]
-#[serde(remote = "Footprint")]
-struct OldFootprint {
+#[serde(remote = "BuildInputs")]
+struct OldBuildInputs {
     own: String,
     folders: Vec<String>,
     files: Vec<String>,
@@ -93,12 +93,12 @@ type Ids = BTreeMap<(String, Mutation), String>;
 pub fn add_verify_file(
     stored: &mut StoredEvidence,
     folder: &Path,
-    current: Current<'_>,
+    current: CurrentProject<'_>,
 ) -> Result<()> {
     let mut old: OldEvidence = VERIFY_FILE.read(folder).or_empty()?;
     for package in old.packages.values_mut() {
         // Its mutants are of texts that are gone.
-        if package.footprint.changed(current.root) == Changed::Code {
+        if package.footprint.changed(current.root) == InputChange::Code {
             package.trials.clear();
         }
     }
@@ -119,7 +119,11 @@ pub fn remove_verify_file(lock: &Lock) {
 }
 
 /// Names the mutants, and lists them for the files that have no list.
-fn list_mutants(stored: &mut StoredEvidence, old: &OldEvidence, current: Current<'_>) -> Ids {
+fn list_mutants(
+    stored: &mut StoredEvidence,
+    old: &OldEvidence,
+    current: CurrentProject<'_>,
+) -> Ids {
     let mut by_file: BTreeMap<&String, BTreeSet<&Mutation>> = BTreeMap::new();
     for trial in old.packages.values().flat_map(|package| &package.trials) {
         by_file
@@ -202,14 +206,14 @@ fn joined(mut of_verify: StoredPackage, other: StoredPackage, root: &Path) -> St
     let own_change = of_verify.footprint.changed(root);
     let other_change = other.footprint.changed(root);
     let is_of_version_2 = !other.tests.is_empty();
-    if other_change == Changed::Code {
+    if other_change == InputChange::Code {
         return of_verify;
     }
-    if is_of_version_2 || own_change == Changed::Code {
+    if is_of_version_2 || own_change == InputChange::Code {
         return other;
     }
     // Tests are known by their code unless both are of today's files.
-    if own_change == Changed::Nothing && other_change == Changed::OnlyTests {
+    if own_change == InputChange::Nothing && other_change == InputChange::OnlyTests {
         of_verify.footprint = other.footprint;
     }
     for (id, result) in other.results {
@@ -231,10 +235,10 @@ fn joined(mut of_verify: StoredPackage, other: StoredPackage, root: &Path) -> St
     }
 }
 
-fn tests_at(places: impl IntoIterator<Item = usize>) -> Places {
-    Places {
+fn tests_at(places: impl IntoIterator<Item = usize>) -> StoredTestSet {
+    StoredTestSet {
         tests: places.into_iter().collect(),
-        ..Places::default()
+        ..StoredTestSet::default()
     }
 }
 
@@ -298,7 +302,7 @@ impl OldTrial {
     fn result(&self, tests: usize) -> StoredResult {
         let kills = self.killers.iter().map(|&place| StoredKill {
             killers: tests_at([place]),
-            by: Failure::Check,
+            by: FailureKind::Check,
             among_others: false,
         });
         let mut result = StoredResult {
@@ -311,7 +315,7 @@ impl OldTrial {
             let others = (0..tests).filter(|place| !self.spared.contains(place));
             result
                 .unresolved
-                .push((Trouble::NotReached, tests_at(others)));
+                .push((UnresolvedReason::NotReached, tests_at(others)));
         }
         result
     }

@@ -10,11 +10,11 @@ use super::schema::{StoredFunction, StoredTest};
 use crate::analysis::{by_function, sound_tests};
 use crate::base::hash::sha256;
 use crate::model::{FileId, NodeId, PackageId, Suite, TestSet};
-use crate::store::Footprint;
+use crate::store::BuildInputs;
 use crate::syntax::SourceText;
 
 #[derive(Clone, Copy)]
-pub struct Current<'a> {
+pub struct CurrentProject<'a> {
     pub root: &'a Path,
     pub suite: &'a Suite,
     /// Gives a hash of the code of each test in a package, where that can be read.
@@ -27,7 +27,7 @@ pub struct Current<'a> {
 
 /// Which of the stored results count.
 #[derive(Clone, Copy)]
-pub enum Builds<'a> {
+pub enum BuildFilter<'a> {
     Any,
     /// Only those from this Go version and these flags, for each package by name.
     Only(&'a (dyn Fn(&str) -> String + Sync)),
@@ -44,14 +44,14 @@ pub(super) struct ListedFunction {
     pub sound_tests: TestSet,
 }
 
-impl Current<'_> {
+impl CurrentProject<'_> {
     pub(in crate::store) fn hash_of(&self, file: FileId) -> Option<String> {
         Some(sha256((self.text_of)(file)?.bytes()))
     }
 }
 
-impl Builds<'_> {
-    pub(super) fn accept(self, package: &str, footprint: &Footprint) -> bool {
+impl BuildFilter<'_> {
+    pub(super) fn accept(self, package: &str, footprint: &BuildInputs) -> bool {
         match self {
             Self::Any => true,
             Self::Only(build_of) => build_of(package) == footprint.build,

@@ -4,21 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
-use super::current::{Builds, Current};
+use super::current::{BuildFilter, CurrentProject};
 use super::matched::MatchedTests;
 use super::schema::{StoredEvidence, StoredFile, StoredPackage, StoredResult};
 use crate::analysis::{
-    Commit, Effect, Evidence, Expiry, FileMutants, FormerTests, Kill, LeftOut, Mutant,
-    MutantListState, MutantResult, Replay, SetAside, Verification,
+    Commit, Evidence, Expiry, FileMutants, FormerTests, Kill, Mutant, MutantExclusion,
+    MutantListState, MutantResult, Replay, SetAside, ValueEffect, Verification,
 };
 use crate::model::{FileId, PackageId, Position, Suite};
-use crate::store::footprint::Changed;
+use crate::store::build_inputs::InputChange;
 
 /// One stored package, held against today's.
 struct MatchedPackage {
     package: PackageId,
     stored: StoredPackage,
-    changed: Changed,
+    changed: InputChange,
     matched: MatchedTests,
 }
 
@@ -27,8 +27,8 @@ struct MatchedPackage {
 pub(super) fn add(
     evidence: &mut Evidence,
     stored: StoredEvidence,
-    current: Current<'_>,
-    builds: Builds<'_>,
+    current: CurrentProject<'_>,
+    builds: BuildFilter<'_>,
 ) {
     let coverage = &current.suite.coverage;
     for (name, file) in stored.files {
@@ -41,7 +41,7 @@ pub(super) fn add(
 
     let hold_against_today = |(name, stored): (String, StoredPackage)| {
         let package = coverage.find_package(&name)?;
-        let mut changed = Changed::Code;
+        let mut changed = InputChange::Code;
         if builds.accept(&name, &stored.footprint) {
             changed = stored.footprint.changed(current.root);
         }
@@ -60,7 +60,7 @@ pub(super) fn add(
     for loading in packages {
         loading.add_expiries(evidence, current.suite);
         loading.add_results(evidence, current.suite);
-        if loading.changed != Changed::Code {
+        if loading.changed != InputChange::Code {
             loading.add_findings(evidence, current.suite);
         }
     }
@@ -72,7 +72,7 @@ pub(super) fn add_file(
     files: &mut BTreeMap<FileId, FileMutants>,
     file: FileId,
     stored: StoredFile,
-    current: Current<'_>,
+    current: CurrentProject<'_>,
 ) {
     let listing = if stored.partial {
         MutantListState::Partial
@@ -102,22 +102,28 @@ pub(super) fn add_file(
         }
     }
     match files.get_mut(&file) {
-        Some(known) if known.listing > listing => {}
-        Some(known) if known.listing == listing => {
+        Some(known) if known.list_state > listing => {}
+        Some(known) if known.list_state == listing => {
             let broken = mutants
                 .iter()
-                .filter(|mutant| mutant.left_out == Some(LeftOut::DoesNotCompile));
+                .filter(|mutant| mutant.left_out == Some(MutantExclusion::DoesNotCompile));
             let broken: BTreeSet<&String> = broken.map(|mutant| &mutant.id).collect();
             for mutant in known
                 .mutants
                 .iter_mut()
                 .filter(|mutant| broken.contains(&mutant.id))
             {
-                mutant.left_out = Some(LeftOut::DoesNotCompile);
+                mutant.left_out = Some(MutantExclusion::DoesNotCompile);
             }
         }
         _ => {
-            files.insert(file, FileMutants { mutants, listing });
+            files.insert(
+                file,
+                FileMutants {
+                    mutants,
+                    list_state: listing,
+                },
+            );
         }
     }
 }
@@ -130,7 +136,7 @@ impl MatchedPackage {
         if !self.stored.verified || self.stored.level != suite.level {
             return;
         }
-        if self.changed == Changed::Code {
+        if self.changed == InputChange::Code {
             evidence.expired.push(Expiry::Package(name.clone()));
             return;
         }
@@ -155,7 +161,7 @@ impl MatchedPackage {
     fn add_results(&self, evidence: &mut Evidence, suite: &Suite) {
         let results = evidence.packages.entry(self.package).or_default();
         for (id, &place) in &self.stored.earlier_killers {
-            let killer = self.matched.namesake_at(place);
+            let killer = self.matched.same_name_function_at(place);
             results
                 .earlier_killers
                 .extend(killer.map(|killer| (id.clone(), killer)));
@@ -168,7 +174,7 @@ impl MatchedPackage {
                     .iter()
                     .flat_map(|kill| kill.killers.functions.within(self.stored.functions.len()));
                 let killer = functions
-                    .filter_map(|place| self.matched.namesake_at(place))
+                    .filter_map(|place| self.matched.same_name_function_at(place))
                     .next();
                 results
                     .earlier_killers
@@ -184,7 +190,7 @@ impl MatchedPackage {
                 };
                 worth(&result) > worth(known)
             };
-            if self.changed != Changed::Code && results.mutants.get(id).is_none_or(knows_more) {
+            if self.changed != InputChange::Code && results.mutants.get(id).is_none_or(knows_more) {
                 results.mutants.insert(id.clone(), result);
             }
         }
@@ -211,11 +217,11 @@ impl MatchedPackage {
             result.add_unresolved(&self.matched.any_of(places), *trouble);
         }
         for (places, effect) in [
-            (&stored.changes, Effect::Changes),
-            (&stored.may_change, Effect::MayChange),
+            (&stored.changes, ValueEffect::Changes),
+            (&stored.may_change, ValueEffect::MayChange),
         ] {
             for place in places.within(self.stored.functions.len()) {
-                if let Some(function) = self.matched.namesake_at(place)
+                if let Some(function) = self.matched.same_name_function_at(place)
                     && suite
                         .under(function)
                         .iter()
@@ -255,7 +261,7 @@ impl MatchedPackage {
             let may_build_now = bug.trouble.is_some() && !matched.is_unchanged;
             let replay = Replay {
                 caught_by: matched.any_of(&bug.caught_by).iter().collect(),
-                is_open: bug.open || matched.has_unknown_tests || may_build_now,
+                has_untried_tests: bug.open || matched.has_unknown_tests || may_build_now,
                 trouble: bug.trouble,
             };
             evidence.note_replay(&commit, package, replay);
@@ -270,7 +276,7 @@ impl MatchedPackage {
                 _ => Verification::MutantsListed,
             };
         }
-        if changed == Changed::Nothing
+        if changed == InputChange::Nothing
             && let Some(former) = stored.former_tests
         {
             let coverage = &suite.coverage;

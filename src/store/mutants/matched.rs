@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::current::{Current, TestList};
-use super::schema::{Places, StoredPackage, StoredTest};
+use super::current::{CurrentProject, TestList};
+use super::schema::{StoredPackage, StoredTest, StoredTestSet};
 use crate::model::{NodeId, PackageId, TestId, TestSet};
-use crate::store::footprint::Changed;
+use crate::store::build_inputs::InputChange;
 
 pub(super) struct MatchedTests {
     /// For each stored function, the current function of the same name.
@@ -26,13 +26,13 @@ impl MatchedTests {
     /// file has changed, and after that by its code.
     pub fn new(
         stored: &StoredPackage,
-        current: Current<'_>,
+        current: CurrentProject<'_>,
         package: PackageId,
-        changed: Changed,
+        changed: InputChange,
     ) -> Self {
         let suite = current.suite;
         let mut digests = Vec::new();
-        if changed == Changed::OnlyTests {
+        if changed == InputChange::OnlyTests {
             digests = (current.digests)(package);
         }
         let now = TestList::of(suite, package, &digests);
@@ -44,16 +44,16 @@ impl MatchedTests {
             let node = suite.coverage.find_node(name, &function.name);
             let namesake = node.and_then(|node| now.functions.get(&node));
             let same = namesake.filter(|today| match changed {
-                Changed::Nothing => today.stored.tests == function.tests,
-                Changed::OnlyTests => function.digest.is_some() && today.stored == *function,
-                Changed::Code => false,
+                InputChange::Nothing => today.stored.tests == function.tests,
+                InputChange::OnlyTests => function.digest.is_some() && today.stored == *function,
+                InputChange::Code => false,
             });
             namesakes.push(namesake.and(node));
             functions.push(same.map(|today| today.sound_tests.clone()));
         }
 
         let mut tests = vec![Vec::new(); stored.tests.len()];
-        if stored.level == suite.level && changed != Changed::Code {
+        if stored.level == suite.level && changed != InputChange::Code {
             let mut by_key: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
             for (place, test) in stored.tests.iter().enumerate() {
                 if let Some(key) = key_of(test, changed) {
@@ -73,7 +73,7 @@ impl MatchedTests {
         let matched: usize = tests.iter().map(Vec::len).sum();
         let has_unknown_tests = matched < now.tests.len();
         Self {
-            is_unchanged: changed == Changed::Nothing
+            is_unchanged: changed == InputChange::Nothing
                 && !has_unknown_tests
                 && matched == tests.len(),
             has_unknown_tests,
@@ -84,14 +84,14 @@ impl MatchedTests {
     }
 
     /// The current tests for those members of a stored set that are unchanged.
-    pub fn any_of(&self, places: &Places) -> TestSet {
+    pub fn any_of(&self, places: &StoredTestSet) -> TestSet {
         let of_functions = self.functions_at(places).flatten().flat_map(TestSet::iter);
         let of_tests = self.tests_at(places).flatten().copied();
         TestSet::from_iter(of_functions).union(&of_tests.collect())
     }
 
     /// The groups of today's tests that are the whole of a stored set.
-    pub fn all_of(&self, places: &Places) -> Vec<TestSet> {
+    pub fn all_of(&self, places: &StoredTestSet) -> Vec<TestSet> {
         let tests: Vec<&Vec<TestId>> = self.tests_at(places).collect();
         if let [copies] = tests[..]
             && !copies.is_empty()
@@ -107,7 +107,7 @@ impl MatchedTests {
     }
 
     /// Today's function with the name of the stored one at a place, whatever its code.
-    pub fn namesake_at(&self, place: usize) -> Option<NodeId> {
+    pub fn same_name_function_at(&self, place: usize) -> Option<NodeId> {
         *self.namesakes.get(place)?
     }
 
@@ -117,20 +117,23 @@ impl MatchedTests {
             .is_some_and(|copies| !copies.is_empty())
     }
 
-    fn functions_at<'a>(&'a self, places: &'a Places) -> impl Iterator<Item = &'a Option<TestSet>> {
+    fn functions_at<'a>(
+        &'a self,
+        places: &'a StoredTestSet,
+    ) -> impl Iterator<Item = &'a Option<TestSet>> {
         let places = places.functions.within(self.functions.len());
         places.map(|place| &self.functions[place])
     }
 
-    fn tests_at<'a>(&'a self, places: &'a Places) -> impl Iterator<Item = &'a Vec<TestId>> {
+    fn tests_at<'a>(&'a self, places: &'a StoredTestSet) -> impl Iterator<Item = &'a Vec<TestId>> {
         let places = places.tests.within(self.tests.len());
         places.map(|place| &self.tests[place])
     }
 }
 
-fn key_of(test: &StoredTest, changed: Changed) -> Option<&str> {
+fn key_of(test: &StoredTest, changed: InputChange) -> Option<&str> {
     match changed {
-        Changed::Nothing => Some(&test.name),
-        Changed::OnlyTests | Changed::Code => test.digest.as_deref(),
+        InputChange::Nothing => Some(&test.name),
+        InputChange::OnlyTests | InputChange::Code => test.digest.as_deref(),
     }
 }

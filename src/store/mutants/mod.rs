@@ -12,12 +12,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use current::{Builds, Current};
+pub use current::{BuildFilter, CurrentProject};
 use itertools::Itertools;
 use schema::StoredEvidence;
 
 use super::versioned::Versioned;
-use super::{Footprint, Store, migrate};
+use super::{BuildInputs, Store, migrate};
 use crate::analysis::Evidence;
 use crate::base::paths;
 use crate::model::PackageId;
@@ -34,7 +34,11 @@ pub fn files(root: &Path) -> [PathBuf; 2] {
 
 /// Reads the evidence that still holds from the root's store, and from those that `inputs` are
 /// reports of. That is how shards come together.
-pub fn read(current: Current<'_>, inputs: &[PathBuf], builds: Builds<'_>) -> Result<Evidence> {
+pub fn read(
+    current: CurrentProject<'_>,
+    inputs: &[PathBuf],
+    builds: BuildFilter<'_>,
+) -> Result<Evidence> {
     let others = inputs.iter().filter_map(|report| Store::holding(report));
     let stores = std::iter::once(Store::of(current.root)).chain(others);
     let mut evidence = Evidence::default();
@@ -52,9 +56,9 @@ pub fn read(current: Current<'_>, inputs: &[PathBuf], builds: Builds<'_>) -> Res
 /// Stores all files' mutants, and the results of the packages that have a footprint. It writes over
 /// nothing that it could not read.
 pub fn write(
-    current: Current<'_>,
+    current: CurrentProject<'_>,
     evidence: &Evidence,
-    footprints: &BTreeMap<PackageId, Footprint>,
+    footprints: &BTreeMap<PackageId, BuildInputs>,
 ) -> Result<()> {
     let lock = Store::of(current.root).lock()?;
     let mut stored = read_stored(&lock.store.folder, current)?;
@@ -64,7 +68,7 @@ pub fn write(
     Ok(())
 }
 
-fn read_stored(folder: &Path, current: Current<'_>) -> Result<StoredEvidence> {
+fn read_stored(folder: &Path, current: CurrentProject<'_>) -> Result<StoredEvidence> {
     let mut stored = FILE
         .read_or_migrate(folder, migrate::mutants_of_version_1)
         .or_empty()?;

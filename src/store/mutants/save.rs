@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::current::{Current, TestList};
+use super::current::{CurrentProject, TestList};
 use super::load::add_file;
 use super::schema::{
-    Places, StoredEvidence, StoredFile, StoredFormerTests, StoredKill, StoredMutant, StoredPackage,
-    StoredReplay, StoredResult, StoredSetAside,
+    StoredEvidence, StoredFile, StoredFormerTests, StoredKill, StoredMutant, StoredPackage,
+    StoredReplay, StoredResult, StoredSetAside, StoredTestSet,
 };
 use crate::analysis::{
-    Effect, Evidence, FormerTests, LeftOut, Mutant, MutantListState, MutantResult, PackageResults,
-    Verification, by_function,
+    Evidence, FormerTests, Mutant, MutantExclusion, MutantListState, MutantResult, PackageResults,
+    ValueEffect, Verification, by_function,
 };
 use crate::model::{BlockId, IdRange, NodeId, PackageId, Suite, TestId, TestSet};
-use crate::store::Footprint;
+use crate::store::BuildInputs;
 
 /// Gives one package's tests and functions their places.
 struct Numbering<'a> {
@@ -28,12 +28,12 @@ struct Numbering<'a> {
 pub(super) fn update(
     stored: &mut StoredEvidence,
     evidence: &Evidence,
-    footprints: &BTreeMap<PackageId, Footprint>,
-    current: Current<'_>,
+    footprints: &BTreeMap<PackageId, BuildInputs>,
+    current: CurrentProject<'_>,
 ) {
     let coverage = &current.suite.coverage;
     for (&id, file) in &evidence.files {
-        if file.listing != MutantListState::Current {
+        if file.list_state != MutantListState::Current {
             continue;
         }
         let Some(hash) = current.hash_of(id) else {
@@ -83,12 +83,14 @@ fn stored_mutant(mutant: Mutant) -> StoredMutant {
         lacks: mutant.lacks,
         serves: mutant.serves,
         // The config that ignores a call may change.
-        left_out: mutant.left_out.filter(|&why| why != LeftOut::IgnoredCall),
+        left_out: mutant
+            .left_out
+            .filter(|&why| why != MutantExclusion::IgnoredCall),
     }
 }
 
 impl<'a> Numbering<'a> {
-    fn of(current: Current<'a>, package: PackageId) -> Self {
+    fn of(current: CurrentProject<'a>, package: PackageId) -> Self {
         let list = TestList::of(current.suite, package, &(current.digests)(package));
         Self {
             suite: current.suite,
@@ -103,7 +105,7 @@ impl<'a> Numbering<'a> {
         evidence: &Evidence,
         results: &PackageResults,
         package: PackageId,
-        footprint: &Footprint,
+        footprint: &BuildInputs,
     ) -> StoredPackage {
         let mut bugs = Vec::new();
         for bug in &evidence.bugs {
@@ -113,7 +115,7 @@ impl<'a> Numbering<'a> {
                     subject: bug.commit.subject.clone(),
                     caught_by: self.places(&replay.caught_by.iter().copied().collect()),
                     trouble: replay.trouble.clone(),
-                    open: replay.is_open,
+                    open: replay.has_untried_tests,
                 });
             }
         }
@@ -157,7 +159,7 @@ impl<'a> Numbering<'a> {
     }
 
     fn result(&self, result: &MutantResult) -> StoredResult {
-        let with = |wanted: Effect| {
+        let with = |wanted: ValueEffect| {
             let effects = result
                 .effects
                 .iter()
@@ -179,8 +181,8 @@ impl<'a> Numbering<'a> {
             unresolved: unresolved
                 .map(|(&trouble, tests)| (trouble, self.places(tests)))
                 .collect(),
-            changes: with(Effect::Changes),
-            may_change: with(Effect::MayChange),
+            changes: with(ValueEffect::Changes),
+            may_change: with(ValueEffect::MayChange),
             needs_retry: result.needs_retry,
         }
     }
@@ -209,7 +211,7 @@ impl<'a> Numbering<'a> {
         }
     }
 
-    fn places(&self, tests: &TestSet) -> Places {
+    fn places(&self, tests: &TestSet) -> StoredTestSet {
         let mut whole_functions = Vec::new();
         for (node, cases) in by_function(self.suite, tests) {
             let function = self.list.functions.get(&node);
@@ -217,7 +219,7 @@ impl<'a> Numbering<'a> {
                 whole_functions.extend(self.place_of(node));
             }
         }
-        Places {
+        StoredTestSet {
             functions: whole_functions.into_iter().collect(),
             tests: tests
                 .iter()

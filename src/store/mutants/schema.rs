@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{Failure, LeftOut, Mutation, Operator, SetAsideKind, Trouble};
+use crate::analysis::{
+    FailureKind, MutantExclusion, Mutation, Operator, SetAsideKind, UnresolvedReason,
+};
 use crate::model::{Level, Position};
-use crate::store::Footprint;
+use crate::store::BuildInputs;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct StoredEvidence {
@@ -37,7 +39,7 @@ pub struct StoredMutant {
     #[serde(default, skip_serializing_if = "is_default")]
     pub serves: Vec<Vec<String>>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub left_out: Option<LeftOut>,
+    pub left_out: Option<MutantExclusion>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,7 +54,7 @@ pub struct StoredMutation {
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredPackage {
-    pub footprint: Footprint,
+    pub footprint: BuildInputs,
     pub functions: Vec<StoredFunction>,
     /// What counted as one of `tests`.
     pub level: Level,
@@ -66,7 +68,7 @@ pub struct StoredPackage {
     pub former_tests: Option<StoredFormerTests>,
     pub verified: bool,
     /// The tests that did the package's work without the others.
-    pub confirmed: Option<Places>,
+    pub confirmed: Option<StoredTestSet>,
     pub bugs: Vec<StoredReplay>,
 }
 
@@ -90,7 +92,7 @@ pub struct StoredTest {
 /// single tests outlast an edit to another row of their table.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Places {
+pub struct StoredTestSet {
     #[serde(skip_serializing_if = "is_default")]
     pub functions: Ranges,
     #[serde(skip_serializing_if = "is_default")]
@@ -108,11 +110,11 @@ pub struct StoredResult {
     pub kills: Vec<StoredKill>,
     /// The tests that passed, without those of `passed_in_order`.
     #[serde(skip_serializing_if = "is_default")]
-    pub passed: Places,
+    pub passed: StoredTestSet,
     #[serde(skip_serializing_if = "is_default")]
-    pub passed_in_order: Places,
+    pub passed_in_order: StoredTestSet,
     #[serde(skip_serializing_if = "is_default")]
-    pub unresolved: Vec<(Trouble, Places)>,
+    pub unresolved: Vec<(UnresolvedReason, StoredTestSet)>,
     /// The functions in which the mutant changes a value.
     #[serde(skip_serializing_if = "is_default")]
     pub changes: Ranges,
@@ -124,15 +126,15 @@ pub struct StoredResult {
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredKill {
-    pub killers: Places,
-    pub by: Failure,
+    pub killers: StoredTestSet,
+    pub by: FailureKind,
     #[serde(default, skip_serializing_if = "is_default")]
     pub among_others: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredSetAside {
-    pub tests: Places,
+    pub tests: StoredTestSet,
     pub reason: String,
     pub kind: SetAsideKind,
 }
@@ -141,7 +143,7 @@ pub struct StoredSetAside {
 pub struct StoredReplay {
     pub commit: String,
     pub subject: String,
-    pub caught_by: Places,
+    pub caught_by: StoredTestSet,
     pub trouble: Option<String>,
     /// Whether some tests have yet to be run with the bug.
     pub open: bool,

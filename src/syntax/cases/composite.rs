@@ -1,6 +1,6 @@
 //! Composite literals: tables and their rows.
 
-use super::types::{Layout, Member, Shape, convert, zero};
+use super::types::{Layout, Member, TypeLayout, convert, zero};
 use super::value::{Field, Order, Row, Value};
 use crate::syntax::literals;
 use crate::syntax::tree::Node;
@@ -12,7 +12,7 @@ pub(super) type Evaluate<'e, 'a> = dyn FnMut(Node<'a>, Option<Node<'a>>) -> Valu
 /// The value of a composite literal. `body` is the part in braces.
 pub(super) fn composite<'a>(
     body: Node<'a>,
-    shape: &Shape<'a>,
+    shape: &TypeLayout<'a>,
     evaluate: &mut Evaluate<'_, 'a>,
 ) -> Value<'a> {
     let mut part = |node: Option<Node<'a>>, of_type: Option<Node<'a>>| {

@@ -16,11 +16,11 @@ pub(super) type Fingerprint = BTreeSet<u64>;
 
 /// What gives each package-level name its meaning: declarations, a type's methods, and functions
 /// that may fill a variable.
-pub(super) struct Meanings<'a> {
+pub(super) struct DeclarationsByName<'a> {
     by_name: FxHashMap<String, Vec<Node<'a>>>,
 }
 
-impl<'a> Meanings<'a> {
+impl<'a> DeclarationsByName<'a> {
     pub fn new(package: &'a Package) -> Self {
         let mut by_name: FxHashMap<String, Vec<Node<'a>>> = FxHashMap::default();
         let mut add = |name: &str, node| by_name.entry(name.to_owned()).or_default().push(node);

@@ -4,20 +4,20 @@
 pub(super) enum Flow {
     #[default]
     Continues,
-    MayLeave(Reach),
-    Leaves(Reach),
+    MayLeave(ExitScope),
+    Leaves(ExitScope),
 }
 
 /// What `continue`, `break` and `return` leave: the iteration, the loop or the function.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Reach {
-    Round,
+pub(super) enum ExitScope {
+    Iteration,
     Loop,
     Function,
 }
 
 impl Flow {
-    fn reach(self) -> Option<Reach> {
+    fn reach(self) -> Option<ExitScope> {
         match self {
             Self::Continues => None,
             Self::MayLeave(reach) | Self::Leaves(reach) => Some(reach),
@@ -41,13 +41,13 @@ impl Flow {
     }
 
     pub fn may_end_loop(self) -> bool {
-        self.reach() >= Some(Reach::Loop)
+        self.reach() >= Some(ExitScope::Loop)
     }
 
     /// The flow of the loop whose body has this flow.
     pub fn after_loop(self) -> Self {
         match self.reach() {
-            Some(Reach::Function) => Self::MayLeave(Reach::Function),
+            Some(ExitScope::Function) => Self::MayLeave(ExitScope::Function),
             _ => Self::Continues,
         }
     }

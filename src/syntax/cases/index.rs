@@ -9,8 +9,10 @@ use memchr::memmem;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assertion::callee_name;
-use super::fingerprint::Meanings;
-use super::subtests::{Address, Candidates, Form, Name, ROOT, Site, Standing, Subtests};
+use super::fingerprint::DeclarationsByName;
+use super::subtests::{
+    Address, Name, NameMatches, ROOT, Site, SubtestPlacement, Subtests, TestForm,
+};
 use super::trail::function_site;
 use super::{ginkgo, walker};
 use crate::model::function_of;
@@ -52,7 +54,7 @@ pub struct Place {
     pub certainty: Certainty,
     /// The file, as an index into the texts that the [`TestIndex`] was made of.
     pub file: usize,
-    pub form: Form,
+    pub form: TestForm,
     pub range: Range<usize>,
     /// The line of the test's name.
     pub line: u32,
@@ -135,7 +137,7 @@ impl TestIndex {
         if !self.mentions(words) {
             return false;
         }
-        let meanings = Meanings::new(&self.package);
+        let meanings = DeclarationsByName::new(&self.package);
         let functions = self.package.declarations(function_of(test)).into_iter();
         functions
             .flat_map(|function| meanings.reach(function, &FxHashSet::default()))
@@ -264,8 +266,8 @@ impl Lookup {
     fn at(subtests: &Subtests, index: usize) -> Self {
         let subtest = &subtests.all[index].subtest;
         Self {
-            certainty: match subtest.standing {
-                Standing::Own => Certainty::Exact,
+            certainty: match subtest.placement {
+                SubtestPlacement::Own => Certainty::Exact,
                 _ => Certainty::Within,
             },
             subtest: index,
@@ -279,7 +281,7 @@ impl Lookup {
             certainty: Certainty::Within,
             subtest,
             site: Site {
-                form: Form::RunCall,
+                form: TestForm::RunCall,
                 node: call,
                 label: None,
             },
@@ -329,7 +331,7 @@ fn unlisted(
     last_level: &str,
     may_exist: &dyn Fn(&str) -> bool,
 ) -> Lookup {
-    let mut offers = subtests.candidates(name).peekable();
+    let mut offers = subtests.name_matches(name).peekable();
     let deepest = offers.peek().map_or(ROOT, |offer| offer.parent);
     let offer = offers.find(|offer| !offer.groups.is_empty());
     let parent = offer.as_ref().map_or(deepest, |offer| offer.parent);
@@ -342,13 +344,13 @@ fn unlisted(
     listed(subtests, parent, may_exist).within()
 }
 
-fn among(subtests: &Subtests, offer: &Candidates<'_>, last_level: &str) -> Option<Lookup> {
+fn among(subtests: &Subtests, offer: &NameMatches<'_>, last_level: &str) -> Option<Lookup> {
     let members = offer.groups.iter().copied().flatten();
-    let mut own =
-        members.filter(|&&index| subtests.all[index].subtest.standing != Standing::Foreign);
+    let mut own = members
+        .filter(|&&index| subtests.all[index].subtest.placement != SubtestPlacement::Foreign);
     let first = *own.next()?;
     let subtest = &subtests.all[first].subtest;
-    if subtest.standing == Standing::Unread {
+    if subtest.placement == SubtestPlacement::Unread {
         return None;
     }
     if own.next().is_some() {

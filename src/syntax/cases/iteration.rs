@@ -8,19 +8,19 @@ const LONGEST_COUNT: i128 = 10_000;
 /// A loop of up to this many iterations is followed whatever its body does.
 const SHORT_COUNT: usize = 4;
 
-pub(super) struct Rounds<'a> {
+pub(super) struct Iterations<'a> {
     pub order: Order,
     pub rows: Vec<Row<'a>>,
 }
 
 /// The iterations of a loop, if they are known. `header` is a range clause or a three-part clause.
-pub(super) fn rounds<'a>(
+pub(super) fn iterations<'a>(
     header: Node<'a>,
     evaluate: &mut dyn FnMut(Node<'a>) -> Value<'a>,
-) -> Option<Rounds<'a>> {
+) -> Option<Iterations<'a>> {
     let rounds = match header.kind() {
         "range_clause" if !header.has_token("=") => match evaluate(header.field("right")?) {
-            Value::Table(table) => Some(Rounds {
+            Value::Table(table) => Some(Iterations {
                 order: table.order,
                 rows: table.rows.clone(),
             }),
@@ -56,7 +56,7 @@ pub(super) fn loop_variables(header: Node<'_>) -> Vec<Node<'_>> {
 fn counting_loop<'a>(
     header: Node<'a>,
     evaluate: &mut dyn FnMut(Node<'a>) -> Value<'a>,
-) -> Option<Rounds<'a>> {
+) -> Option<Iterations<'a>> {
     let [counter] = loop_variables(header)[..] else {
         return None;
     };
@@ -87,7 +87,7 @@ fn counting_loop<'a>(
     count(start, end, &[])
 }
 
-fn count<'a>(start: i128, end: i128, table: &[Row<'a>]) -> Option<Rounds<'a>> {
+fn count<'a>(start: i128, end: i128, table: &[Row<'a>]) -> Option<Iterations<'a>> {
     if end.checked_sub(start)? > LONGEST_COUNT.max(table.len() as i128) {
         return None;
     }
@@ -98,7 +98,7 @@ fn count<'a>(start: i128, end: i128, table: &[Row<'a>]) -> Option<Rounds<'a>> {
             .ok()
             .and_then(|at| table.get(at)?.node),
     };
-    Some(Rounds {
+    Some(Iterations {
         order: Order::AsWritten,
         rows: (start..end).map(row).collect(),
     })

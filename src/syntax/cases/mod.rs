@@ -7,38 +7,38 @@
 
 mod around;
 mod assertion;
+mod code_summary;
 mod composite;
-mod entangled;
+mod coupling;
 mod fingerprint;
 mod flow;
 mod format;
 mod ginkgo;
-mod history;
 mod index;
 mod iteration;
 mod library;
 mod names;
-mod obstacle;
 mod pairing;
 mod parameters;
-mod piece;
 mod reading;
 mod registered;
 mod removal;
 mod scope;
 mod subtests;
+mod test_ages;
 #[cfg(test)]
 mod tests;
 mod trail;
 mod types;
 mod value;
 mod walker;
+mod why_not_deletable;
 
-pub use entangled::Entanglement;
-pub use history::History;
+pub use coupling::Coupling;
 pub use index::{Certainty, TestIndex};
-pub use obstacle::Obstacle;
 pub use pairing::Age;
-pub use reading::{CodeReader, Extent, TestCode};
-pub use removal::{Removal, Target, Wish};
-pub use subtests::Form;
+pub use reading::{CodeReader, CodeToRead, TestCode};
+pub use removal::{DeleteWhen, Removal, Target};
+pub use subtests::TestForm;
+pub use test_ages::TestAges;
+pub use why_not_deletable::WhyNotDeletable;

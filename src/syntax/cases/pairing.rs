@@ -6,7 +6,7 @@ use std::hash::Hash;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::subtests::{Name, ROOT, Standing, Subtest, Subtests};
+use super::subtests::{Name, ROOT, Subtest, SubtestPlacement, Subtests};
 use crate::syntax::package::Package;
 use crate::syntax::tokens::{digest, tokens, tokens_without};
 
@@ -138,7 +138,7 @@ impl<'a> Pairing<'a> {
     /// It is new, unless something that is gone may have had its name.
     fn age_without_partner(&self, subtest: &Subtest) -> Age {
         let may_be_same = |gone: &Sibling<'_>| match (&gone.subtest.name, &subtest.name) {
-            _ if gone.subtest.standing == Standing::Foreign => false,
+            _ if gone.subtest.placement == SubtestPlacement::Foreign => false,
             (Name::Known(_), Name::Known(_)) => false,
             (Name::Known(name), Name::Partial(pattern))
             | (Name::Partial(pattern), Name::Known(name)) => pattern.fits(name),

@@ -9,7 +9,7 @@ pub(super) struct Parameter<'a> {
 }
 
 impl Parameter<'_> {
-    pub fn is_tester(&self) -> bool {
+    pub fn is_testing_t(&self) -> bool {
         matches!(
             self.declaration.text_of("type"),
             "*testing.T" | "testing.TB"

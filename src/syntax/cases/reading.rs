@@ -8,11 +8,11 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assertion::Scrutiny;
-use super::entangled::{self, Entanglement, Entanglements};
-use super::fingerprint::Meanings;
+use super::code_summary::{CodeSummary, Declaration, Surroundings, UsedResult};
+use super::coupling::{self, Coupling, Couplings};
+use super::fingerprint::DeclarationsByName;
 use super::index::{Certainty, TestFunction, TestIndex};
-use super::piece::{Declaration, Piece, Surroundings, UsedResult};
-use super::subtests::{Form, ROOT, Standing, Subtest, Subtests};
+use super::subtests::{ROOT, Subtest, SubtestPlacement, Subtests, TestForm};
 use crate::base::hash::sha256;
 use crate::syntax::declarations::package;
 use crate::syntax::functions::function_name;
@@ -50,7 +50,7 @@ pub struct TestCode {
     pub zeroed: BTreeSet<String>,
     /// What the test works with: helpers that can fail, constants and variables of the test files,
     /// and functions of Go's library.
-    pub tools: BTreeSet<String>,
+    pub helpers_used: BTreeSet<String>,
     /// Whether the test checks that some text is not there, or that two things differ.
     pub checks_absence: bool,
     /// Whether the test has the compiler check that a type fits.
@@ -61,7 +61,7 @@ pub struct TestCode {
     pub may_skip: bool,
     /// Whether the test's row or call makes no other test of its function, and its name is certain.
     pub has_own_place: bool,
-    pub entanglement: Option<Entanglement>,
+    pub entanglement: Option<Coupling>,
     /// Whether the test calls `t.Name()`.
     pub asks_its_name: bool,
 }
@@ -69,32 +69,32 @@ pub struct TestCode {
 /// Reads the tests of one package, and each piece of their code once.
 pub struct CodeReader<'a> {
     index: &'a TestIndex,
-    meanings: Meanings<'a>,
+    meanings: DeclarationsByName<'a>,
     /// The `init` and `TestMain` functions, which run before any test.
     setup: Vec<Node<'a>>,
     declarations: FxHashMap<Node<'a>, Declaration<'a>>,
     /// The summaries of code that holds no subtest, and so reads the same for every function.
-    helpers: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
+    helpers: FxHashMap<Node<'a>, Rc<CodeSummary<'a>>>,
     /// How the last function read is shared out. Tests come function by function, so no other is
     /// kept.
-    division: Division<'a>,
+    division: SubtestCode<'a>,
 }
 
 /// How one test function's code is shared out among its subtests.
 #[derive(Default)]
-struct Division<'a> {
+struct SubtestCode<'a> {
     function: String,
-    pieces: FxHashSet<Node<'a>>,
+    subtest_nodes: FxHashSet<Node<'a>>,
     labels: FxHashSet<Node<'a>>,
     /// The nodes that are, or hold, one of `pieces`.
     holders: FxHashSet<Node<'a>>,
-    read: FxHashMap<Node<'a>, Rc<Piece<'a>>>,
-    entanglements: Entanglements<'a>,
+    read: FxHashMap<Node<'a>, Rc<CodeSummary<'a>>>,
+    entanglements: Couplings<'a>,
 }
 
 /// Which of a function's code to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Extent {
+pub enum CodeToRead {
     /// Only the code of one innermost subtest, without that of its siblings.
     OwnCase,
     WholeFunction,
@@ -108,11 +108,11 @@ impl<'a> CodeReader<'a> {
             .filter(|node| matches!(function_name(*node).as_deref(), Some("init" | "TestMain")));
         Self {
             index,
-            meanings: Meanings::new(&index.package),
+            meanings: DeclarationsByName::new(&index.package),
             setup: setup.collect(),
             declarations: FxHashMap::default(),
             helpers: FxHashMap::default(),
-            division: Division::default(),
+            division: SubtestCode::default(),
         }
     }
 
@@ -122,7 +122,7 @@ impl<'a> CodeReader<'a> {
         &mut self,
         levels: &[&str],
         may_exist: &dyn Fn(&str) -> bool,
-        extent: Extent,
+        extent: CodeToRead,
     ) -> Option<TestCode> {
         let files = &self.index.package;
         let name = levels.join("/");
@@ -133,15 +133,15 @@ impl<'a> CodeReader<'a> {
         }
         let lookup = self.index.look_up(&function, levels, may_exist)?;
         let mut lineage: Vec<&Subtest> = Vec::new();
-        if extent == Extent::OwnCase && levels.len() > 1 {
+        if extent == CodeToRead::OwnCase && levels.len() > 1 {
             self.divide(&function);
             lineage = lineage_of(function.subtests(files), lookup.subtest);
         } else {
-            self.division = Division::default();
+            self.division = SubtestCode::default();
         }
 
         let mut own = vec![root];
-        own.extend(lineage.iter().flat_map(|subtest| pieces_of(subtest, files)));
+        own.extend(lineage.iter().flat_map(|subtest| nodes_of(subtest, files)));
         let pieces = self.with_helpers(&own);
         let mut code = TestCode::of(&pieces);
         code.has_own_place = lookup.certainty == Certainty::Exact;
@@ -154,7 +154,7 @@ impl<'a> CodeReader<'a> {
                 continue;
             }
             let is_row = lineage.iter().any(|subtest| {
-                subtest.site.form == Form::TableRow && subtest.site.node.node(files) == *node
+                subtest.site.form == TestForm::TableRow && subtest.site.node.node(files) == *node
             });
             if !is_row {
                 shape.push(piece.shape.clone());
@@ -162,13 +162,15 @@ impl<'a> CodeReader<'a> {
             // A row may also name its function's variables.
             let values = piece.value_names.iter();
             let values = values.filter(|name| is_row || !self.meanings.of(name).is_empty());
-            code.tools.extend(values.map(|&name| name.to_owned()));
-            code.tools.extend(piece.library_calls.iter().cloned());
+            code.helpers_used
+                .extend(values.map(|&name| name.to_owned()));
+            code.helpers_used
+                .extend(piece.library_calls.iter().cloned());
             code.own_names.extend(piece.names());
             code.checks_types |= piece.checks_types;
         }
         for subtest in &lineage {
-            let site = self.piece(subtest.site.node.node(files));
+            let site = self.summary_of(subtest.site.node.node(files));
             if let Some(label) = &site.label
                 && !is_only_a_name(subtest, files, &pieces)
             {
@@ -196,10 +198,10 @@ impl<'a> CodeReader<'a> {
         Some(code)
     }
 
-    fn entanglement(&mut self, function: &str, subtest: Option<&Subtest>) -> Option<Entanglement> {
+    fn entanglement(&mut self, function: &str, subtest: Option<&Subtest>) -> Option<Coupling> {
         let index = self.index;
         let Some(subtest) = subtest else {
-            return entangled::of_function(function, index);
+            return coupling::of_function(function, index);
         };
         self.division.entanglements.of_subtest(subtest, index)
     }
@@ -209,16 +211,18 @@ impl<'a> CodeReader<'a> {
             return;
         }
         let files = &self.index.package;
-        let mut division = Division {
+        let mut division = SubtestCode {
             function: function.name.clone(),
-            ..Division::default()
+            ..SubtestCode::default()
         };
         for listed in &function.subtests(files).all[ROOT + 1..] {
-            division.pieces.extend(pieces_of(&listed.subtest, files));
+            division
+                .subtest_nodes
+                .extend(nodes_of(&listed.subtest, files));
             let label = listed.subtest.site.label;
             division.labels.extend(label.map(|label| label.node(files)));
         }
-        for piece in &division.pieces {
+        for piece in &division.subtest_nodes {
             division.holders.insert(*piece);
             division.holders.extend(piece.ancestors());
         }
@@ -227,13 +231,13 @@ impl<'a> CodeReader<'a> {
 
     /// The summaries of the given code, and then of the declarations that it names, directly or
     /// not.
-    fn with_helpers(&mut self, own: &[Node<'a>]) -> Vec<(Node<'a>, Rc<Piece<'a>>)> {
+    fn with_helpers(&mut self, own: &[Node<'a>]) -> Vec<(Node<'a>, Rc<CodeSummary<'a>>)> {
         let mut seen = FxHashSet::default();
         let mut waiting: Vec<Node<'a>> = own.to_vec();
         waiting.retain(|node| seen.insert(*node));
         let mut pieces = Vec::new();
         while let Some(&node) = waiting.get(pieces.len()) {
-            let piece = self.piece(node);
+            let piece = self.summary_of(node);
             for name in &piece.free_names {
                 for &meaning in self.meanings.of(name) {
                     // Another test may assign to the same variable, and a suite has other methods.
@@ -243,7 +247,7 @@ impl<'a> CodeReader<'a> {
                     let is_visible = name.starts_with(char::is_uppercase)
                         || package(meaning.tree) == package(node.tree);
                     let is_helper =
-                        is_visible && !is_other && !self.division.pieces.contains(&meaning);
+                        is_visible && !is_other && !self.division.subtest_nodes.contains(&meaning);
                     if is_helper && seen.insert(meaning) {
                         waiting.push(meaning);
                     }
@@ -254,7 +258,7 @@ impl<'a> CodeReader<'a> {
         pieces
     }
 
-    fn piece(&mut self, node: Node<'a>) -> Rc<Piece<'a>> {
+    fn summary_of(&mut self, node: Node<'a>) -> Rc<CodeSummary<'a>> {
         let division = &mut self.division;
         let known = if division.holders.contains(&node) {
             &mut division.read
@@ -265,23 +269,23 @@ impl<'a> CodeReader<'a> {
             let top = node.ancestors().last().unwrap_or(node);
             let declaration = self.declarations.entry(top);
             let around = Surroundings {
-                pieces: &division.pieces,
+                subtest_nodes: &division.subtest_nodes,
                 labels: &division.labels,
                 declaration: declaration.or_insert_with(|| Declaration::of(top)),
             };
-            Rc::new(Piece::read(node, &around))
+            Rc::new(CodeSummary::read(node, &around))
         };
         known.entry(node).or_insert_with(read).clone()
     }
 }
 
 impl TestCode {
-    fn of(pieces: &[(Node<'_>, Rc<Piece<'_>>)]) -> Self {
+    fn of(pieces: &[(Node<'_>, Rc<CodeSummary<'_>>)]) -> Self {
         let mut code = Self::default();
         let mut compares_values = false;
         for (index, (node, piece)) in pieces.iter().enumerate() {
             if index > 0 && piece.assertions > 0 && node.is("function_declaration") {
-                code.tools.insert(node.text_of("name").to_owned());
+                code.helpers_used.insert(node.text_of("name").to_owned());
             }
             code.expected.extend(piece.expected.clone());
             code.expected_numbers.extend(piece.expected_numbers.clone());
@@ -325,15 +329,18 @@ fn lineage_of(subtests: &Subtests, index: usize) -> Vec<&Subtest> {
 
 /// The rows and calls that belong to a subtest and not to its parent. Where the rounds of a loop
 /// are not known, all is the parent's.
-fn pieces_of<'a>(subtest: &Subtest, files: &'a Package) -> Vec<Node<'a>> {
-    if !matches!(subtest.standing, Standing::Own | Standing::Shared) {
+fn nodes_of<'a>(subtest: &Subtest, files: &'a Package) -> Vec<Node<'a>> {
+    if !matches!(
+        subtest.placement,
+        SubtestPlacement::Own | SubtestPlacement::Shared
+    ) {
         return Vec::new();
     }
     let mut addresses = vec![subtest.site.node];
-    if subtest.site.form == Form::TableRow {
+    if subtest.site.form == TestForm::TableRow {
         addresses.extend(&subtest.content);
     }
-    if subtest.site.form != Form::Function {
+    if subtest.site.form != TestForm::Function {
         addresses.push(subtest.call);
     }
     addresses.iter().map(|place| place.node(files)).collect()
@@ -343,7 +350,7 @@ fn pieces_of<'a>(subtest: &Subtest, files: &'a Package) -> Vec<Node<'a>> {
 fn is_only_a_name(
     subtest: &Subtest,
     files: &Package,
-    pieces: &[(Node<'_>, Rc<Piece<'_>>)],
+    pieces: &[(Node<'_>, Rc<CodeSummary<'_>>)],
 ) -> bool {
     let Some(argument) = subtest.call.node(files).list("arguments").next() else {
         return false;

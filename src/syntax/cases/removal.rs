@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::entangled::Entanglements;
+use super::coupling::Couplings;
 use super::ginkgo;
 use super::index::{Certainty, TestIndex};
-use super::obstacle::{Obstacle, code_to_cut, is_named_by_position};
-use super::subtests::{Form, Standing, Subtests};
+use super::subtests::{SubtestPlacement, Subtests, TestForm};
+use super::why_not_deletable::{WhyNotDeletable, code_to_cut, is_named_by_position};
 use crate::syntax::cut;
 use crate::syntax::declarations::{directives, imports};
-use crate::syntax::leftovers::{Gone, PackageNames};
 use crate::syntax::names::{References, names_used_in, top_of};
 use crate::syntax::names::{declared_by, local_declaration};
 use crate::syntax::tree::{Node, Tree};
+use crate::syntax::unused::{DeletedCode, PackageNames};
 
 /// The methods of `testing.T` that check nothing.
 const NO_CHECKS: &str =
@@ -21,19 +21,19 @@ const NO_CHECKS: &str =
 pub struct Target<'a> {
     /// A test's name and those of its subtests, outermost first.
     pub levels: Vec<&'a str>,
-    pub wish: Wish,
+    pub delete_when: DeleteWhen,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Wish {
+pub enum DeleteWhen {
     /// The test goes, with all its subtests.
-    Whole,
+    Always,
     /// The test goes, unless it has subtests, of which the recording then knows nothing.
-    Leaf,
+    IfLeaf,
     /// A parent, which goes if no subtest is left in it.
     IfChildless,
     /// A parent, which goes if it then checks nothing either.
-    IfIdle,
+    IfNoChecksLeft,
 }
 
 #[derive(Debug, Default)]
@@ -47,27 +47,27 @@ pub struct Removal {
 }
 
 /// Why each target that cannot go cannot, by its index.
-pub type Obstacles = BTreeMap<usize, Obstacle>;
+pub type UndeletableTargets = BTreeMap<usize, WhyNotDeletable>;
 
 struct Remover<'a> {
     index: &'a TestIndex,
     references: References<'a>,
-    entanglements: Entanglements<'a>,
-    gone: Gone<'a>,
+    entanglements: Couplings<'a>,
+    gone: DeletedCode<'a>,
     /// The code of each target that must go.
     deleted: BTreeMap<usize, Node<'a>>,
 }
 
 /// A subtest that was looked up.
 #[derive(Clone, Copy)]
-struct Listing<'s> {
+struct SubtestRef<'s> {
     subtests: &'s Subtests,
     at: usize,
 }
 
-impl Wish {
+impl DeleteWhen {
     fn is_firm(self) -> bool {
-        matches!(self, Self::Whole | Self::Leaf)
+        matches!(self, Self::Always | Self::IfLeaf)
     }
 }
 
@@ -79,11 +79,17 @@ impl TestIndex {
     }
 
     /// Why each target cannot be cut out, whichever others go with it.
-    pub fn obstacles(&self, targets: &[Target<'_>], may_exist: &dyn Fn(&str) -> bool) -> Obstacles {
+    pub fn undeletable_targets(
+        &self,
+        targets: &[Target<'_>],
+        may_exist: &dyn Fn(&str) -> bool,
+    ) -> UndeletableTargets {
         let mut remover = Remover::new(self);
-        let mut obstacles = Obstacles::new();
+        let mut obstacles = UndeletableTargets::new();
         for (number, target) in targets.iter().enumerate() {
-            let code = self.listing(target, may_exist, |test| remover.code_of(test, target.wish));
+            let code = self.with_subtest(target, may_exist, |test| {
+                remover.code_of(test, target.delete_when)
+            });
             if let Err(obstacle) = code {
                 obstacles.insert(number, obstacle);
             }
@@ -98,14 +104,16 @@ impl TestIndex {
         targets: &[Target<'_>],
         may_exist: &dyn Fn(&str) -> bool,
         names: &PackageNames,
-    ) -> Result<Removal, Obstacles> {
+    ) -> Result<Removal, UndeletableTargets> {
         let mut remover = Remover::new(self);
         let mut removal = Removal::default();
-        let mut obstacles = Obstacles::new();
+        let mut obstacles = UndeletableTargets::new();
         for (number, target) in targets.iter().enumerate() {
-            let code = self.listing(target, may_exist, |test| remover.code_of(test, target.wish));
+            let code = self.with_subtest(target, may_exist, |test| {
+                remover.code_of(test, target.delete_when)
+            });
             match code {
-                Ok(Some(code)) if target.wish.is_firm() => {
+                Ok(Some(code)) if target.delete_when.is_firm() => {
                     remover.deleted.insert(number, code);
                     remover.take(code);
                 }
@@ -113,15 +121,15 @@ impl TestIndex {
                     removal.parents.push(number);
                     remover.take(code);
                 }
-                Err(obstacle) if target.wish.is_firm() => {
+                Err(obstacle) if target.delete_when.is_firm() => {
                     obstacles.insert(number, obstacle);
                 }
                 Ok(None) | Err(_) => {}
             }
         }
         for &number in remover.deleted.keys() {
-            let renames = |test: Listing<'_>| remover.ensure_none_is_renamed(test);
-            if let Err(obstacle) = self.listing(&targets[number], may_exist, renames) {
+            let renames = |test: SubtestRef<'_>| remover.ensure_none_is_renamed(test);
+            if let Err(obstacle) = self.with_subtest(&targets[number], may_exist, renames) {
                 obstacles.insert(number, obstacle);
             }
         }
@@ -131,26 +139,26 @@ impl TestIndex {
         remover.finish(removal, names)
     }
 
-    fn listing<T>(
+    fn with_subtest<T>(
         &self,
         target: &Target<'_>,
         may_exist: &dyn Fn(&str) -> bool,
-        ask: impl FnOnce(Listing<'_>) -> Result<T, Obstacle>,
-    ) -> Result<T, Obstacle> {
+        ask: impl FnOnce(SubtestRef<'_>) -> Result<T, WhyNotDeletable>,
+    ) -> Result<T, WhyNotDeletable> {
         let function = self.function(&target.levels.join("/"));
-        let function = function.ok_or(Obstacle::NotFound)?;
+        let function = function.ok_or(WhyNotDeletable::NotFound)?;
         let lookup = self.look_up(&function, &target.levels, may_exist);
-        let lookup = lookup.ok_or(Obstacle::NotFound)?;
+        let lookup = lookup.ok_or(WhyNotDeletable::NotFound)?;
         let subtests = function.subtests(&self.package);
         match lookup.certainty {
-            Certainty::Exact => ask(Listing {
+            Certainty::Exact => ask(SubtestRef {
                 subtests,
                 at: lookup.subtest,
             }),
-            Certainty::Within if function.is_ambiguous => Err(Obstacle::NoPlainPlace),
-            Certainty::Within => match subtests.all[lookup.subtest].subtest.standing {
-                Standing::Shared => Err(Obstacle::MadeWithSiblings),
-                _ => Err(Obstacle::ComputedName),
+            Certainty::Within if function.is_ambiguous => Err(WhyNotDeletable::NoPlainPlace),
+            Certainty::Within => match subtests.all[lookup.subtest].subtest.placement {
+                SubtestPlacement::Shared => Err(WhyNotDeletable::MadeWithSiblings),
+                _ => Err(WhyNotDeletable::ComputedName),
             },
         }
     }
@@ -161,14 +169,18 @@ impl<'a> Remover<'a> {
         Self {
             index,
             references: References::of(&index.package),
-            entanglements: Entanglements::default(),
-            gone: Gone::default(),
+            entanglements: Couplings::default(),
+            gone: DeletedCode::default(),
             deleted: BTreeMap::new(),
         }
     }
 
     /// The code to cut for a test. `None` for a parent that stays.
-    fn code_of(&mut self, test: Listing<'_>, wish: Wish) -> Result<Option<Node<'a>>, Obstacle> {
+    fn code_of(
+        &mut self,
+        test: SubtestRef<'_>,
+        wish: DeleteWhen,
+    ) -> Result<Option<Node<'a>>, WhyNotDeletable> {
         let subtest = &test.subtests.all[test.at].subtest;
         let code = code_to_cut(
             subtest,
@@ -177,28 +189,31 @@ impl<'a> Remover<'a> {
             &mut self.entanglements,
         )?;
         let goes = match wish {
-            Wish::Leaf if !self.is_childless(test) => return Err(Obstacle::HasSubtests),
-            Wish::Leaf | Wish::Whole => true,
-            Wish::IfChildless => self.is_childless(test),
-            Wish::IfIdle => self.is_childless(test) && self.is_idle(test),
+            DeleteWhen::IfLeaf if !self.is_childless(test) => {
+                return Err(WhyNotDeletable::HasSubtests);
+            }
+            DeleteWhen::IfLeaf | DeleteWhen::Always => true,
+            DeleteWhen::IfChildless => self.is_childless(test),
+            DeleteWhen::IfNoChecksLeft => self.is_childless(test) && self.is_idle(test),
         };
         Ok(goes.then_some(code))
     }
 
-    fn is_gone(&self, test: Listing<'_>) -> bool {
+    fn is_gone(&self, test: SubtestRef<'_>) -> bool {
         let site = test.subtests.all[test.at].subtest.site;
         self.gone.has(site.node.node(&self.index.package))
     }
 
-    fn is_childless(&self, parent: Listing<'_>) -> bool {
+    fn is_childless(&self, parent: SubtestRef<'_>) -> bool {
         let all = &parent.subtests.all;
         all[parent.at].children.iter().all(|&at| {
-            all[at].subtest.standing == Standing::Foreign || self.is_gone(Listing { at, ..parent })
+            all[at].subtest.placement == SubtestPlacement::Foreign
+                || self.is_gone(SubtestRef { at, ..parent })
         })
     }
 
     /// Whether nothing is left in a parent's own code that could fail it.
-    fn is_idle(&self, parent: Listing<'_>) -> bool {
+    fn is_idle(&self, parent: SubtestRef<'_>) -> bool {
         let files = &self.index.package;
         let all = &parent.subtests.all;
         let subtest = &all[parent.at].subtest;
@@ -207,7 +222,7 @@ impl<'a> Remover<'a> {
             return true;
         }
         let function = match subtest.site.form {
-            Form::Function => Some(subtest.site.node.node(files)),
+            TestForm::Function => Some(subtest.site.node.node(files)),
             _ => subtest.call.node(files).list("arguments").last(),
         };
         let parameters = function.and_then(|function| function.field("parameters"));
@@ -218,7 +233,8 @@ impl<'a> Remover<'a> {
             let method = name.parent().map_or("", |outer| outer.text_of("field"));
             let mut children = all[parent.at].children.iter().map(|&at| &all[at].subtest);
             let starts_child = children.any(|child| {
-                child.standing != Standing::Foreign && child.call.node(files).contains(name)
+                child.placement != SubtestPlacement::Foreign
+                    && child.call.node(files).contains(name)
             });
             starts_child || self.gone.has(name) || NO_CHECKS.split(' ').any(|known| known == method)
         })
@@ -249,27 +265,31 @@ impl<'a> Remover<'a> {
         }
     }
 
-    fn ensure_none_is_renamed(&self, test: Listing<'_>) -> Result<(), Obstacle> {
+    fn ensure_none_is_renamed(&self, test: SubtestRef<'_>) -> Result<(), WhyNotDeletable> {
         let files = &self.index.package;
         let all = &test.subtests.all;
         let subtest = &all[test.at].subtest;
         let Some(parent) = all[test.at].parent else {
             return Ok(());
         };
-        let is_numbered = subtest.site.form == Form::TableRow
+        let is_numbered = subtest.site.form == TestForm::TableRow
             && is_named_by_position(subtest.site.node.node(files), subtest.call.node(files));
         let stays_behind = |&at: &usize| {
             at > test.at
                 && all[at].subtest.call == subtest.call
-                && !self.is_gone(Listing { at, ..test })
+                && !self.is_gone(SubtestRef { at, ..test })
         };
         if is_numbered && all[parent].children.iter().any(stays_behind) {
-            return Err(Obstacle::Numbered);
+            return Err(WhyNotDeletable::Numbered);
         }
         Ok(())
     }
 
-    fn finish(mut self, mut removal: Removal, names: &PackageNames) -> Result<Removal, Obstacles> {
+    fn finish(
+        mut self,
+        mut removal: Removal,
+        names: &PackageNames,
+    ) -> Result<Removal, UndeletableTargets> {
         for helper in self.gone.add_helpers(&self.references) {
             if !helper.is_local() {
                 let names = helper.names.iter();
@@ -278,7 +298,7 @@ impl<'a> Remover<'a> {
                     .extend(names.map(|name| name.text().to_owned()));
             }
         }
-        let obstacles = self.blame_for_stranded_variables();
+        let obstacles = self.targets_leaving_unused_variables();
         if !obstacles.is_empty() {
             return Err(obstacles);
         }
@@ -297,9 +317,9 @@ impl<'a> Remover<'a> {
 
     /// Refuses the targets whose deletion leaves a variable unused: those that use it, failing that
     /// those beside it, or else all.
-    fn blame_for_stranded_variables(&self) -> Obstacles {
-        let mut obstacles = Obstacles::new();
-        let mut variables = Vec::from_iter(self.gone.stranded_variables(&self.references));
+    fn targets_leaving_unused_variables(&self) -> UndeletableTargets {
+        let mut obstacles = UndeletableTargets::new();
+        let mut variables = Vec::from_iter(self.gone.unused_variables(&self.references));
         variables.sort_by_key(|variable| variable.text());
         for variable in variables {
             let distance = |code: Node<'a>| {
@@ -310,7 +330,10 @@ impl<'a> Remover<'a> {
             let nearest = self.deleted.values().copied().map(distance).min();
             for (&number, &code) in &self.deleted {
                 if Some(distance(code)) == nearest {
-                    obstacles.insert(number, Obstacle::Strands(variable.text().to_owned()));
+                    obstacles.insert(
+                        number,
+                        WhyNotDeletable::LeavesUnused(variable.text().to_owned()),
+                    );
                 }
             }
         }

@@ -15,7 +15,7 @@ use crate::syntax::tree::Node;
 pub(super) const ROOT: usize = 0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum TestForm {
     Function,
     TableRow,
     /// A call of `t.Run`, or of a helper that is given the name.
@@ -51,7 +51,7 @@ pub(super) enum Name {
 
 /// Whether a subtest has the place where it is written to itself, and how much is known of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Standing {
+pub(super) enum SubtestPlacement {
     /// The place is there for this subtest.
     Own,
     /// The place makes it and some of its siblings, as in a loop within a loop.
@@ -66,7 +66,7 @@ pub(super) enum Standing {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Site {
-    pub form: Form,
+    pub form: TestForm,
     pub node: Address,
     /// The literal or identifier in the node that gives the name.
     pub label: Option<Address>,
@@ -75,7 +75,7 @@ pub(super) struct Site {
 #[derive(Debug)]
 pub(super) struct Subtest {
     pub name: Name,
-    pub standing: Standing,
+    pub placement: SubtestPlacement,
     pub site: Site,
     /// The `t.Run` call, or whatever else starts the subtest.
     pub call: Address,
@@ -121,7 +121,7 @@ pub(super) struct Subtests {
 }
 
 /// Subtests that may have a name, or be the parents of the one that has.
-pub(super) struct Candidates<'s> {
+pub(super) struct NameMatches<'s> {
     pub parent: usize,
     /// The rest of the name, after the parent's.
     pub rest: &'s str,
@@ -133,7 +133,7 @@ impl Subtests {
     pub fn new(name: &str, function: Site) -> Self {
         let root = Subtest {
             name: Name::Known(name.to_owned()),
-            standing: Standing::Own,
+            placement: SubtestPlacement::Own,
             site: function,
             call: function.node,
             content: Vec::new(),
@@ -172,7 +172,7 @@ impl Subtests {
             (Name::Partial(pattern), _) => {
                 let siblings = above.partial_children.get_or_insert_default();
                 siblings.add(pattern, index);
-                if listed.subtest.standing != Standing::Foreign {
+                if listed.subtest.placement != SubtestPlacement::Foreign {
                     siblings.calls.insert(listed.subtest.call);
                 }
             }
@@ -224,7 +224,8 @@ impl Subtests {
         else {
             return false;
         };
-        let is_own_code = |&&rival: &&usize| self.all[rival].subtest.standing != Standing::Foreign;
+        let is_own_code =
+            |&&rival: &&usize| self.all[rival].subtest.placement != SubtestPlacement::Foreign;
         let groups = self.all[parent].partial_children_that_fit(own);
         let first = groups
             .iter()
@@ -241,11 +242,11 @@ impl Subtests {
     /// The subtests that may have a name which is not listed, for each listed start of it, the
     /// longest first. A `/` may be part of a subtest's own name, so a shorter start may be the
     /// right one.
-    pub fn candidates<'s>(&'s self, full_name: &'s str) -> impl Iterator<Item = Candidates<'s>> {
+    pub fn name_matches<'s>(&'s self, full_name: &'s str) -> impl Iterator<Item = NameMatches<'s>> {
         full_name.rmatch_indices('/').filter_map(|(at, _)| {
             let parent = self.named(&full_name[..at])?;
             let rest = &full_name[at + 1..];
-            Some(Candidates {
+            Some(NameMatches {
                 parent,
                 rest,
                 groups: self.all[parent].partial_children_that_fit(rest),

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::index::Place;
-use super::{Age, Certainty, History, TestIndex};
+use super::{Age, Certainty, TestAges, TestIndex};
 use crate::syntax::SourceText;
 
 fn file(code: &str) -> String {
@@ -293,7 +293,7 @@ fn ages(earlier: &str, from: &str, to: &str, names: &str) -> String {
     assert!(earlier.contains(from));
     let now = index(&[&earlier.replace(from, to)]);
     let earlier = index(&[earlier]);
-    let mut history = History::new(&earlier, &now);
+    let mut history = TestAges::new(&earlier, &now);
     let sign = |name| match history.age(&levels(name)) {
         Age::Old => '.',
         Age::New => '+',

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::names::{Pattern, rewrite};
 use super::scope::Region;
-use super::subtests::{Address, Form, Name, ROOT, Site, Standing, Subtest, Subtests};
+use super::subtests::{Address, Name, ROOT, Site, Subtest, SubtestPlacement, Subtests, TestForm};
 use super::value::{Order, Text};
 use crate::syntax::literals;
 use crate::syntax::package::Package;
@@ -14,14 +14,14 @@ use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy)]
 pub(super) enum Step<'a> {
-    Round {
+    Iteration {
         /// The table row of this iteration. `None` in a loop that only counts.
         row: Option<Node<'a>>,
         order: Order,
         table_length: usize,
     },
     /// A loop whose rounds are not known.
-    UnknownRound,
+    UnknownIteration,
     Call(Node<'a>),
 }
 
@@ -107,17 +107,19 @@ impl<'a> Trail<'a> {
             .collect();
         let helper = self.naming_helper(argument, name);
         let (form, site) = match self.main_row(&rows) {
-            Some(row) => (Form::TableRow, row),
-            None => (Form::RunCall, helper.unwrap_or(call)),
+            Some(row) => (TestForm::TableRow, row),
+            None => (TestForm::RunCall, helper.unwrap_or(call)),
         };
         subtest.site = Site {
             form,
             node: self.address(site),
             label: label(site, name).map(|label| self.address(label)),
         };
-        subtest.standing = self.standing(site);
+        subtest.placement = self.placement(site);
         subtest.name = match name.known() {
-            Some(known) if subtest.standing != Standing::Unlisted => Name::Known(rewrite(known)),
+            Some(known) if subtest.placement != SubtestPlacement::Unlisted => {
+                Name::Known(rewrite(known))
+            }
             _ => Name::Partial(Pattern::new(name.parts())),
         };
         let mut content = rows;
@@ -125,7 +127,7 @@ impl<'a> Trail<'a> {
         if content.is_empty() {
             content.push(argument);
         }
-        if form == Form::RunCall && subtest.standing != Standing::Unlisted {
+        if form == TestForm::RunCall && subtest.placement != SubtestPlacement::Unlisted {
             content.push(site);
         }
         subtest.content = content.into_iter().map(|node| self.address(node)).collect();
@@ -147,10 +149,10 @@ impl<'a> Trail<'a> {
     }
 
     /// Notes that `code` may start subtests of any name.
-    pub fn add_unknown(&mut self, code: Node<'a>, standing: Standing) {
+    pub fn add_unknown(&mut self, code: Node<'a>, standing: SubtestPlacement) {
         if self.parent.noted.insert(code) {
             let mut subtest = self.plain(code, self.parent.region);
-            subtest.standing = standing;
+            subtest.placement = standing;
             self.subtests.add(self.parent.index, subtest);
         }
     }
@@ -164,7 +166,7 @@ impl<'a> Trail<'a> {
         let is_random = |step: &Step<'_>| {
             matches!(
                 step,
-                Step::Round {
+                Step::Iteration {
                     order: Order::Random,
                     ..
                 }
@@ -172,9 +174,9 @@ impl<'a> Trail<'a> {
         };
         Subtest {
             name: Name::Partial(Pattern::anything()),
-            standing: Standing::Own,
+            placement: SubtestPlacement::Own,
             site: Site {
-                form: Form::RunCall,
+                form: TestForm::RunCall,
                 node: call,
                 label: None,
             },
@@ -197,7 +199,7 @@ impl<'a> Trail<'a> {
                 .any(|&other| other != row && row.contains(other))
         };
         let rounds = self.parent.steps.iter().filter_map(|step| match *step {
-            Step::Round {
+            Step::Iteration {
                 row, table_length, ..
             } => Some((row?, table_length)),
             _ => None,
@@ -208,16 +210,16 @@ impl<'a> Trail<'a> {
             .map(|(row, _)| row)
     }
 
-    fn standing(&self, site: Node<'a>) -> Standing {
-        let mut standing = Standing::Own;
+    fn placement(&self, site: Node<'a>) -> SubtestPlacement {
+        let mut standing = SubtestPlacement::Own;
         for step in &self.parent.steps {
             match *step {
-                Step::UnknownRound => return Standing::Unlisted,
-                Step::Round {
+                Step::UnknownIteration => return SubtestPlacement::Unlisted,
+                Step::Iteration {
                     row, table_length, ..
                 } => {
                     if table_length > 1 && !row.is_some_and(|row| row.contains(site)) {
-                        standing = Standing::Shared;
+                        standing = SubtestPlacement::Shared;
                     }
                 }
                 Step::Call(_) => {}
@@ -241,7 +243,7 @@ impl<'a> Trail<'a> {
 impl<'a> Step<'a> {
     fn row(self) -> Option<Node<'a>> {
         match self {
-            Self::Round { row, .. } => row,
+            Self::Iteration { row, .. } => row,
             _ => None,
         }
     }
@@ -249,7 +251,7 @@ impl<'a> Step<'a> {
 
 pub(super) fn function_site(function: Node<'_>, package: &Package) -> Site {
     Site {
-        form: Form::Function,
+        form: TestForm::Function,
         node: Address::of(function, package),
         label: function
             .field("name")

@@ -14,7 +14,7 @@ use crate::syntax::tree::{Node, Tree};
 const LONGEST_CHAIN: usize = 8;
 
 #[derive(Clone, Default)]
-pub(super) struct Shape<'a> {
+pub(super) struct TypeLayout<'a> {
     pub name: Option<Node<'a>>,
     pub layout: Layout<'a>,
 }
@@ -47,7 +47,7 @@ pub(super) struct Member<'a> {
 /// table repeats them.
 pub(super) struct Types<'a> {
     package: &'a Package,
-    shapes: FxHashMap<Node<'a>, Shape<'a>>,
+    shapes: FxHashMap<Node<'a>, TypeLayout<'a>>,
     declarations: FxHashMap<(*const Tree, String), Option<Node<'a>>>,
 }
 
@@ -110,11 +110,11 @@ impl<'a> Types<'a> {
     }
 
     /// The name and layout of a type. A pointer has the shape of what it points to.
-    pub fn shape(&mut self, of_type: Node<'a>) -> Shape<'a> {
+    pub fn shape(&mut self, of_type: Node<'a>) -> TypeLayout<'a> {
         if let Some(shape) = self.shapes.get(&of_type) {
             return shape.clone();
         }
-        let mut shape = Shape::default();
+        let mut shape = TypeLayout::default();
         let mut node = of_type;
         for _ in 0..LONGEST_CHAIN {
             let next = match node.kind() {

@@ -22,7 +22,7 @@ pub(super) enum Value<'a> {
     Table(Rc<Table<'a>>),
     Function(Closure<'a>),
     /// The `*testing.T` of the test or subtest that is being followed.
-    Tester,
+    TestingT,
 }
 
 /// A string with an unknown stretch between each two parts.
@@ -214,8 +214,8 @@ impl<'a> Value<'a> {
         }
     }
 
-    pub fn is_tester(&self) -> bool {
-        matches!(self, Self::Tester)
+    pub fn is_testing_t(&self) -> bool {
+        matches!(self, Self::TestingT)
     }
 
     pub fn field(&self, name: &str) -> Option<&Self> {

@@ -1,7 +1,7 @@
 //! Whether a call can run code of the project's.
 
-use super::names::{Kind, Names};
-use super::shape::Shape;
+use super::names::{DeclarationKind, Names};
+use super::shape::Mutability;
 use crate::syntax::names::{is_basic_type, is_built_in_function, local_declaration};
 use crate::syntax::stdlib::{self, Behaviour};
 use crate::syntax::tree::Node;
@@ -53,8 +53,10 @@ fn of_name(name: Node<'_>, names: &Names<'_>) -> Callee {
         is_basic_type(word) || is_built_in_function(word) || matches!(word, "any" | "error")
     };
     match names.kind(name.text()) {
-        Some(Kind::Function | Kind::Variable(Shape::Guarded)) => Callee::Own,
-        Some(Kind::Type(_)) => Callee::Harmless,
+        Some(DeclarationKind::Function | DeclarationKind::Variable(Mutability::Guarded)) => {
+            Callee::Own
+        }
+        Some(DeclarationKind::Type(_)) => Callee::Harmless,
         None if is_built_in(name.text()) => Callee::Harmless,
         _ => Callee::Unknown,
     }
@@ -67,7 +69,7 @@ fn of_selector(call: Node<'_>, selector: Node<'_>, names: &Names<'_>) -> Callee 
         return Callee::Unknown;
     };
     let is_harmless = match names.kind(first.text()) {
-        Some(Kind::Variable(Shape::Sealed | Shape::Guarded)) => true,
+        Some(DeclarationKind::Variable(Mutability::Sealed | Mutability::Guarded)) => true,
         Some(_) => false,
         None => {
             // In a function, a value's own `String` method may be called.

@@ -13,20 +13,20 @@ pub enum FileKind {
 #[derive(Debug)]
 pub struct Mention {
     pub name: String,
-    pub form: Form,
+    pub form: MentionForm,
     pub usage: Usage,
     pub at: Position,
     /// The start of the statement that the mention is in. `None` outside any function's body.
     pub statement: Option<Position>,
     /// The end of the code that may have run before the mention, within one call of its function.
-    pub horizon: Position,
+    pub earlier_code_end: Position,
     /// Whether the mention is in test code, and nothing that the project's code computes decides if
     /// it runs, or with what.
     pub is_plain: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum MentionForm {
     /// An unqualified `name`.
     Bare,
     /// The `name` of `first.name`, where `first` may be an import.

@@ -8,7 +8,7 @@ mod plain;
 mod read;
 mod shape;
 
-pub use mention::{FileKind, Form, Mention, Usage};
-pub use names::Kind;
+pub use mention::{FileKind, Mention, MentionForm, Usage};
+pub use names::DeclarationKind;
 pub use read::{Declaration, GoText, Outline, outlines};
-pub use shape::{Access, Shape};
+pub use shape::{Access, Mutability};

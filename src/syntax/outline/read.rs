@@ -9,10 +9,10 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::calls::{Callee, callee};
-use super::mention::{FileKind, Form, Mention, Path, Usage, last_before, statement_around};
-use super::names::{Kind, Names, parts};
+use super::mention::{FileKind, Mention, MentionForm, Path, Usage, last_before, statement_around};
+use super::names::{DeclarationKind, Names, parts};
 use super::plain::PlainValues;
-use super::shape::Shape;
+use super::shape::Mutability;
 use crate::model::Position;
 use crate::syntax::declarations::{imports, spelled_out};
 use crate::syntax::names::{declared_by, is_use, local_declaration, qualifier};
@@ -37,7 +37,7 @@ pub struct Outline {
 /// A function, or one specification of a type, constant or variable.
 #[derive(Debug)]
 pub struct Declaration {
-    pub kind: Kind,
+    pub kind: DeclarationKind,
     /// The declared names. A method's is without its type.
     pub names: Vec<String>,
     pub lines: RangeInclusive<u32>,
@@ -69,7 +69,7 @@ pub fn outlines(texts: &[GoText], known: &[&Outline]) -> Vec<Outline> {
         .collect();
     let declarations = known.iter().flat_map(|outline| &outline.declarations);
     let kinds = declarations
-        .filter(|declaration| !matches!(declaration.kind, Kind::Method { .. }))
+        .filter(|declaration| !matches!(declaration.kind, DeclarationKind::Method { .. }))
         .flat_map(|declaration| {
             let names = declaration.names.iter();
             names.map(|name| (name.as_str(), declaration.kind.clone()))
@@ -113,7 +113,7 @@ impl<'a> Reader<'a> {
         let names = Vec::from_iter(declared_by(part).iter().map(|name| name.text().to_owned()));
         let name = names.first().map_or("", String::as_str);
         let kind = self.kind();
-        let is_function = kind == Kind::Function;
+        let is_function = kind == DeclarationKind::Function;
         let is_unknown = |node: &Node<'a>| callee(*node, self.names) == Some(Callee::Unknown);
         Declaration {
             lines: part.tree.text.lines_of(&part.range()),
@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
 
     /// The kind of the declaration. A table of cases that a test file writes out counts as only
     /// read, whatever is in it.
-    fn kind(&self) -> Kind {
+    fn kind(&self) -> DeclarationKind {
         let is_table = |value: Node<'a>| {
             let is_list = |kind: Node<'a>| matches!(kind.kind(), "slice_type" | "map_type");
             value.field("type").is_some_and(is_list) && value.list("body").next().is_some()
@@ -139,7 +139,7 @@ impl<'a> Reader<'a> {
             && self.part.is("var_spec")
             && self.part.list("value").any(is_table)
         {
-            return Kind::Variable(Shape::Table);
+            return DeclarationKind::Variable(Mutability::Table);
         }
         self.names.kind_of(self.part, 0)
     }
@@ -177,9 +177,9 @@ impl<'a> Reader<'a> {
                 usage,
                 at: start_of(name),
                 statement: statement_around(name).map(start_of),
-                horizon: name.tree.text.position_at(last.range().end),
+                earlier_code_end: name.tree.text.position_at(last.range().end),
                 is_plain: self.file == FileKind::Tests
-                    && form != Form::Member
+                    && form != MentionForm::Member
                     && matches!(usage, Usage::Called | Usage::Assigned)
                     && plain_values.decide(path),
             });
@@ -189,27 +189,27 @@ impl<'a> Reader<'a> {
 
     /// How a name is written. `None` for anything but the use of a name from outside the
     /// declaration.
-    fn form(&self, name: Node<'a>) -> Option<Form> {
+    fn form(&self, name: Node<'a>) -> Option<MentionForm> {
         if !name.is_name() {
             return None;
         }
         if self.part.is_damaged() {
-            return Some(Form::Bare);
+            return Some(MentionForm::Bare);
         }
         if name.role() == "name" && name.parent()?.is("method_elem") {
-            return Some(Form::Required);
+            return Some(MentionForm::Required);
         }
         if !is_use(name) || self.names.is_field_key(name) {
             return None;
         }
         let Some(first) = qualifier(name) else {
-            return (!self.is_local(name)).then_some(Form::Bare);
+            return (!self.is_local(name)).then_some(MentionForm::Bare);
         };
         // A package and its external tests share a folder, so one's name may be the other's import.
         if first.is_name() && !self.is_local(first) {
-            Some(Form::Qualified)
+            Some(MentionForm::Qualified)
         } else {
-            Some(Form::Member)
+            Some(MentionForm::Member)
         }
     }
 
@@ -242,12 +242,12 @@ mod tests {
     /// What the last declaration does to `v`, which the first declares.
     fn accesses(code: &str) -> Vec<Access> {
         let all = declarations(code, FileKind::Code);
-        let Kind::Variable(shape) = all[0].kind else {
+        let DeclarationKind::Variable(shape) = all[0].kind else {
             panic!("{code}")
         };
         let mentions = all.last().unwrap().mentions.iter();
         mentions
-            .filter(|mention| mention.name == "v" && mention.form == Form::Bare)
+            .filter(|mention| mention.name == "v" && mention.form == MentionForm::Bare)
             .map(|mention| shape.access(mention.usage))
             .collect()
     }

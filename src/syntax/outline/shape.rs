@@ -5,7 +5,7 @@ use crate::syntax::stdlib::{self, Behaviour};
 use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shape {
+pub enum Mutability {
     /// A value of Go's library that is the same after any call of its methods: an error, a pattern,
     /// a lock.
     Sealed,
@@ -32,7 +32,7 @@ pub enum Access {
     Escape,
 }
 
-impl Shape {
+impl Mutability {
     pub fn access(self, usage: Usage) -> Access {
         match (self, usage) {
             (_, Usage::Inspected) => Access::Read,

@@ -14,7 +14,7 @@ use crate::base::hash::sha256;
 use crate::base::{disk, paths};
 use crate::query::deletion::Deletion;
 use crate::source::is_test_file;
-use crate::store::journal::{Deed, EditedFile, Journal, Stage};
+use crate::store::journal::{EditedFile, Journal, JournalEntry, Stage};
 
 pub(super) struct Files<'a> {
     pub root: &'a Path,
@@ -43,7 +43,7 @@ impl Files<'_> {
 
     /// Restores the files of the deletion at a stage, if there is one. It restores all or none, as
     /// some without the others may not build.
-    pub fn put_back(&self, stage: Stage) -> Result<Option<Deed>> {
+    pub fn put_back(&self, stage: Stage) -> Result<Option<JournalEntry>> {
         let Some(deed) = self.journal.read(stage)? else {
             return Ok(None);
         };
@@ -58,7 +58,7 @@ impl Files<'_> {
             ensure!(
                 hash_of(&backup).as_ref() == Some(&file.before),
                 "{} is missing or damaged, so {} cannot be put back; take it from git",
-                paths::shown(&backup),
+                paths::for_display(&backup),
                 file.name
             );
             let mut merged = None;
@@ -69,7 +69,7 @@ impl Files<'_> {
                         "{} was edited after the deletion, just where that had changed it; take \
                          that edit back first, or take what you need from {}",
                         file.name,
-                        paths::shown(&backup)
+                        paths::for_display(&backup)
                     )
                 })?);
             }
@@ -90,9 +90,9 @@ impl Files<'_> {
         Ok(Some(deed))
     }
 
-    fn write_down(&self, deletion: &Deletion) -> Result<Deed> {
+    fn write_down(&self, deletion: &Deletion) -> Result<JournalEntry> {
         let suite = deletion.session.suite();
-        let mut deed = Deed {
+        let mut deed = JournalEntry {
             tests: deletion
                 .tests()
                 .iter()

@@ -2,14 +2,14 @@
 
 mod files;
 mod proof;
-mod remains;
+mod remaining_tests;
 
 use std::fmt::{self, Display};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use self::files::Files;
-use self::proof::{Finding, Prover};
+use self::proof::{ProofResult, Prover};
 use super::Running;
 use super::rerun::Rerun;
 use crate::base::observer::{Cancelled, Observer};
@@ -18,8 +18,8 @@ use crate::base::text::count;
 use crate::model::TestKey;
 use crate::query::deletion::{Deletion, Proof};
 use crate::query::{Conclusion, Doubt, freshness};
-use crate::record::Rehearsal;
-use crate::session::{Choices, Session};
+use crate::record::UnsavedRun;
+use crate::session::{DropsAndPins, Session};
 use crate::store::journal::{Journal, Stage};
 
 pub enum Applied {
@@ -81,12 +81,12 @@ pub fn undo(session: &Session, running: Running, observer: Observer<'_>) -> Resu
         if deed.is_some() {
             break;
         }
-        if let Some(backups) = journal.keep(stage)? {
+        if let Some(backups) = journal.archive(stage)? {
             journal.bring_back_earlier()?;
             bail!(
                 "a deletion has lost its journal, so noren cannot undo it; its files' earlier \
                  texts are in {}",
-                paths::shown(&backups)
+                paths::for_display(&backups)
             );
         }
     }
@@ -137,8 +137,8 @@ fn change_and_prove(
 ) -> Result<Applied> {
     files.change(deletion)?;
     let (proof, rehearsal) = match prover.prove()? {
-        Finding::Holds { proof, rehearsal } => (proof, rehearsal),
-        Finding::Objections(objections) => return Ok(Applied::Refuted(objections)),
+        ProofResult::Holds { proof, rehearsal } => (proof, rehearsal),
+        ProofResult::Objections(objections) => return Ok(Applied::Refuted(objections)),
     };
     files.journal.finish(&deletion.description(Some(&proof)))?;
     if let Err(error) = update_store(deletion, *rehearsal) {
@@ -149,14 +149,14 @@ fn change_and_prove(
 
 /// Stores the new recording, and removes the drops of the deleted tests. Those would otherwise
 /// apply to a new test of the same name.
-fn update_store(deletion: &Deletion, rehearsal: Rehearsal<'_>) -> Result<()> {
+fn update_store(deletion: &Deletion, rehearsal: UnsavedRun<'_>) -> Result<()> {
     rehearsal.save()?;
     let earlier = deletion.session.choices()?;
     let now = earlier.without_drops_of(&deletion.keys());
     if now == **earlier {
         return Ok(());
     }
-    Choices::save_since(&now, earlier, &deletion.session.loaded().root)
+    DropsAndPins::save_since(&now, earlier, &deletion.session.loaded().root)
 }
 
 impl Applied {

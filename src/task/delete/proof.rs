@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::remains::Remains;
+use super::remaining_tests::RemainingTests;
 use crate::analysis::packages_of;
 use crate::base::disk::files_in;
 use crate::base::observer::{Cancelled, Observer};
@@ -14,7 +14,7 @@ use crate::gotool::{Invocation, Toolchain, packages, vet};
 use crate::model::{BlockSet, PackageId};
 use crate::query::deletion::{Deletion, Proof};
 use crate::query::lines::LineRange;
-use crate::record::{self, LeftOut, Recorder, Rehearsal, Request, Wanted};
+use crate::record::{self, OmittedTests, RecordRequest, Recorder, UnsavedRun, WantedProbes};
 use crate::source::Origin;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
@@ -26,17 +26,17 @@ pub(super) struct Prover<'a> {
     deletion: &'a Deletion,
     observer: Observer<'a>,
     toolchain: Toolchain,
-    packages: Vec<Remains<'a>>,
-    requests: Vec<Request>,
+    packages: Vec<RemainingTests<'a>>,
+    requests: Vec<RecordRequest>,
     /// The packages to vet, by the flags that decide which files they have.
     vetted: BTreeMap<Vec<String>, Vec<String>>,
     findings_before: Vec<String>,
 }
 
-pub(super) enum Finding<'a> {
+pub(super) enum ProofResult<'a> {
     Holds {
         proof: Proof,
-        rehearsal: Box<Rehearsal<'a>>,
+        rehearsal: Box<UnsavedRun<'a>>,
     },
     Objections(Vec<String>),
 }
@@ -74,27 +74,27 @@ impl<'a> Prover<'a> {
         Ok(prover)
     }
 
-    pub fn prove(&self) -> Result<Finding<'_>> {
+    pub fn prove(&self) -> Result<ProofResult<'_>> {
         let findings = vet::new_findings(&self.findings_before, self.vet()?);
         if !findings.is_empty() {
             let objections = findings.iter().unique();
             let objections = objections.map(|finding| format!("go vet now finds: {finding}"));
-            return Ok(Finding::Objections(objections.collect()));
+            return Ok(ProofResult::Objections(objections.collect()));
         }
 
-        let mut unseen: Vec<BlockSet> = self.packages.iter().map(Remains::blocks).collect();
+        let mut unseen: Vec<BlockSet> = self.packages.iter().map(RemainingTests::blocks).collect();
         for _ in 0..MOST_RUNS {
-            let rehearsal = record::rehearse(&self.toolchain, &self.requests, self.observer)?;
-            let objections = self.object_to(&rehearsal)?;
+            let rehearsal = record::run_unsaved(&self.toolchain, &self.requests, self.observer)?;
+            let objections = self.problems_in(&rehearsal)?;
             if !objections.is_empty() {
-                return Ok(Finding::Objections(objections));
+                return Ok(ProofResult::Objections(objections));
             }
             for (package, unseen) in self.packages.iter().zip(&mut unseen) {
                 let reports = rehearsal.reports_of(package.name());
                 *unseen = package.not_run(unseen, &reports, &self.toolchain.project);
             }
             if unseen.iter().all(BlockSet::is_empty) {
-                return Ok(Finding::Holds {
+                return Ok(ProofResult::Holds {
                     proof: self.proof(&rehearsal),
                     rehearsal: Box::new(rehearsal),
                 });
@@ -107,12 +107,12 @@ impl<'a> Prover<'a> {
             let place = lines.place(coverage);
             format!("{place}: the tests that stay ran it before, and no longer do")
         });
-        Ok(Finding::Objections(objections.collect()))
+        Ok(ProofResult::Objections(objections.collect()))
     }
 
     fn add(&mut self, package: PackageId, invocation: &Invocation) -> Result<()> {
         let session = &self.deletion.session;
-        let remains = Remains::of(self.deletion, package);
+        let remains = RemainingTests::of(self.deletion, package);
         let target = session.loaded().packages[package].target.as_ref();
         let target =
             target.with_context(|| format!("`go test` cannot run {} here", remains.name()))?;
@@ -147,7 +147,7 @@ impl<'a> Prover<'a> {
 
     /// Adds a package to the runs. Packages that are run alike share a `go test`.
     fn request(&mut self, mut invocation: Invocation, target: &str) {
-        let is_alike = |request: &&mut Request| {
+        let is_alike = |request: &&mut RecordRequest| {
             request.invocation.flags() == invocation.flags()
                 && request.invocation.rest() == invocation.rest()
         };
@@ -159,13 +159,13 @@ impl<'a> Prover<'a> {
         }
         let session = &self.deletion.session;
         invocation.set_packages(vec![target.to_owned()]);
-        self.requests.push(Request {
+        self.requests.push(RecordRequest {
             invocation,
-            recorder: Recorder::InProcess(Wanted {
-                orders: session.suite().has_orders(),
+            recorder: Recorder::InProcess(WantedProbes {
+                pairs: session.suite().has_orders(),
                 facts: session.facts().tests.iter().any(Option::is_some),
             }),
-            left_out: LeftOut::Unknown,
+            left_out: OmittedTests::Unknown,
             expected: Vec::new(),
             shard: None,
         });
@@ -187,7 +187,7 @@ impl<'a> Prover<'a> {
 
     /// What went wrong in a run without the deleted tests. It is an error if the run does not show
     /// either way.
-    fn object_to(&self, rehearsal: &Rehearsal<'_>) -> Result<Vec<String>> {
+    fn problems_in(&self, rehearsal: &UnsavedRun<'_>) -> Result<Vec<String>> {
         let run = &rehearsal.run;
         ensure!(!run.interrupted, Cancelled);
         let mut objections = Vec::new();
@@ -206,11 +206,15 @@ impl<'a> Prover<'a> {
         Ok(objections)
     }
 
-    fn proof(&self, rehearsal: &Rehearsal<'_>) -> Proof {
+    fn proof(&self, rehearsal: &UnsavedRun<'_>) -> Proof {
         Proof {
             passed: rehearsal.run.counts.passed,
-            failing_before: self.packages.iter().map(Remains::failing_before).sum(),
-            is_partial: self.packages.iter().any(Remains::is_partial),
+            failing_before: self
+                .packages
+                .iter()
+                .map(RemainingTests::failing_before)
+                .sum(),
+            is_partial: self.packages.iter().any(RemainingTests::is_partial),
         }
     }
 }

@@ -8,17 +8,17 @@ use crate::analysis::{Evidence, FormerTests};
 use crate::base::paths;
 use crate::gotool::overlay::Replacements;
 use crate::model::{BlockSet, PackageId};
-use crate::mutation::{Context, FormerBinary};
+use crate::mutation::{FormerBinary, MutationContext};
 use crate::query::mutants::EditedTests;
-use crate::session::{Session, Since};
+use crate::session::{CommitDiff, Session};
 use crate::source::is_test_file;
-use crate::syntax::{CodeReader, Extent};
+use crate::syntax::{CodeReader, CodeToRead};
 
 /// Adds the blocks that the edited tests ran to the evidence, for each package where they are not
 /// known.
 pub(super) fn find(
     session: &Session,
-    context: &Context<'_>,
+    context: &MutationContext<'_>,
     all_edited: &[EditedTests],
     evidence: &mut Evidence,
 ) -> Result<()> {
@@ -47,8 +47,8 @@ pub(super) fn find(
 
 fn run(
     session: &Session,
-    since: &Since,
-    context: &Context<'_>,
+    since: &CommitDiff,
+    context: &MutationContext<'_>,
     package: PackageId,
     edited: &EditedTests,
 ) -> Result<FormerTests> {
@@ -112,8 +112,8 @@ fn run(
         }
         // A row that was only added to its table leaves the others as they were.
         let levels: Vec<&str> = name.split('/').collect();
-        let earlier = before.read(&levels, &existed, Extent::OwnCase);
-        let later = now.read(&levels, &exists, Extent::OwnCase);
+        let earlier = before.read(&levels, &existed, CodeToRead::OwnCase);
+        let later = now.read(&levels, &exists, CodeToRead::OwnCase);
         let versions = earlier.zip(later);
         let is_same = versions.is_some_and(|(earlier, later)| earlier.digest == later.digest);
         if !exists(name) || !is_same {

@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::Running;
 use crate::analysis::{Evidence, Mutant};
 use crate::base::observer::Observer;
-use crate::mutation::{Engine, Limits, Question};
-use crate::query::mutants::{Choice, Chosen, DiffPart, Verdicts, edited_tests};
+use crate::mutation::{Engine, MutantQuestion, SandboxLimits};
+use crate::query::mutants::{ChosenMutants, DiffPart, MutantFilter, MutantResults, edited_tests};
 use crate::query::{Conclusion, Doubt, freshness};
 use crate::session::Session;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
@@ -21,18 +21,18 @@ pub enum EarlierResults {
 
 #[derive(Clone, Debug)]
 pub struct MutateRequest {
-    pub choice: Choice,
+    pub choice: MutantFilter,
     pub running: Running,
     pub earlier_results: EarlierResults,
     /// The least share of the mutants that must be killed, in percent.
     pub min_score: Option<f64>,
-    pub limits: Limits,
+    pub limits: SandboxLimits,
 }
 
 pub struct Mutated {
     /// The result, which fails if the score is too low.
     pub conclusion: Conclusion,
-    pub verdicts: Verdicts,
+    pub verdicts: MutantResults,
     /// How many mutants were tried in this run. The others' results were stored.
     pub run_now: usize,
 }
@@ -47,11 +47,11 @@ struct Work<'a> {
 impl Default for MutateRequest {
     fn default() -> Self {
         Self {
-            choice: Choice::default(),
+            choice: MutantFilter::default(),
             running: Running::Allowed,
             earlier_results: EarlierResults::Reused,
             min_score: None,
-            limits: Limits::default(),
+            limits: SandboxLimits::default(),
         }
     }
 }
@@ -64,7 +64,7 @@ pub fn mutate(
     observer: Observer<'_>,
 ) -> Result<Mutated> {
     let choice = &request.choice;
-    let mut doubts = Chosen::new(session, &Evidence::default(), choice)?.doubts();
+    let mut doubts = ChosenMutants::new(session, &Evidence::default(), choice)?.doubts();
     let mut notes = Vec::new();
     // Tests that were not recorded may kill a survivor, and code that was not has mutants too.
     if doubts.is_empty() && choice.scope.is_everything() && choice.ids.is_empty() {
@@ -96,10 +96,10 @@ pub fn mutate(
     {
         return Ok(Mutated::undecided(Conclusion::of_error(error)));
     }
-    let mut verdicts = Verdicts::of(session, &work.evidence, choice)?;
+    let mut verdicts = MutantResults::of(session, &work.evidence, choice)?;
     verdicts.notes.extend(notes);
     if !verdicts.is_partial {
-        Chosen::new(session, &work.evidence, choice)?.ensure_ids_exist(&work.evidence)?;
+        ChosenMutants::new(session, &work.evidence, choice)?.ensure_ids_exist(&work.evidence)?;
     }
     let may_be_none = choice.shard.is_some() || session.since()?.is_some();
     let conclusion = match verdicts.conclusion(request.min_score) {
@@ -121,7 +121,7 @@ impl Mutated {
     fn undecided(conclusion: Conclusion) -> Self {
         Self {
             conclusion,
-            verdicts: Verdicts::default(),
+            verdicts: MutantResults::default(),
             run_now: 0,
         }
     }
@@ -142,7 +142,7 @@ impl Work<'_> {
     }
 
     fn is_done(&self) -> Result<bool> {
-        let chosen = Chosen::new(self.session, &self.evidence, &self.request.choice)?;
+        let chosen = ChosenMutants::new(self.session, &self.evidence, &self.request.choice)?;
         let mut mutants = chosen.mutants(&self.evidence).into_iter();
         Ok(chosen.is_listed_by_this_release(&self.evidence)
             && mutants.all(|mutant| self.evidence.is_settled(self.session.suite(), mutant)))
@@ -160,7 +160,7 @@ impl Work<'_> {
         // Which files the edited tests ran is not known yet.
         let mut files = Vec::from_iter(session.suite().coverage.files.indices());
         if edited.is_empty() {
-            let chosen = Chosen::new(session, &self.evidence, &request.choice)?;
+            let chosen = ChosenMutants::new(session, &self.evidence, &request.choice)?;
             files = chosen.files().into_values().collect();
         }
         let packages = setup.packages_linking(&files);
@@ -169,7 +169,7 @@ impl Work<'_> {
         let context = setup.start(&graph, &packages, &request.limits, observer)?;
         former::find(session, &context, &edited, &mut self.evidence)?;
 
-        let chosen = Chosen::new(session, &self.evidence, &request.choice)?;
+        let chosen = ChosenMutants::new(session, &self.evidence, &request.choice)?;
         let ignored = session.ignored_calls()?;
         let save = |evidence: &Evidence| saver.save(evidence);
         let mut engine = Engine::new(
@@ -195,7 +195,7 @@ impl Work<'_> {
 
         let outcome = engine
             .compile(&mut mutants)
-            .and_then(|()| engine.ask(&mutants, Question::AnyTest, "Trying mutants"));
+            .and_then(|()| engine.ask(&mutants, MutantQuestion::AnyTest, "Trying mutants"));
         self.run_now = engine.run_now.len();
         engine.save()?;
         outcome

@@ -2,14 +2,14 @@
 
 use anyhow::Result;
 
-use super::verifier::{Results, Subject, Verifier};
+use super::verifier::{Results, Verifier, VerifyScope};
 use crate::analysis::{Evidence, packages_of};
 use crate::base::observer::Observer;
 use crate::model::TestSet;
-use crate::mutation::Limits;
+use crate::mutation::SandboxLimits;
 use crate::query::Doubt;
-use crate::query::history::History;
-use crate::query::prune::{Terms, prune};
+use crate::query::history::FixHistory;
+use crate::query::prune::{PruneOptions, prune};
 use crate::session::Session;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
@@ -22,8 +22,8 @@ pub struct VerifiedAdvice {
 
 pub fn verify_advice(
     session: &Session,
-    terms: &Terms,
-    limits: &Limits,
+    terms: &PruneOptions,
+    limits: &SandboxLimits,
     observer: Observer<'_>,
 ) -> VerifiedAdvice {
     let mut evidence = None;
@@ -41,8 +41,8 @@ pub fn verify_advice(
 
 fn run(
     setup: &RerunSetup<'_>,
-    terms: &Terms,
-    limits: &Limits,
+    terms: &PruneOptions,
+    limits: &SandboxLimits,
     evidence: &mut Evidence,
     observer: Observer<'_>,
 ) -> Result<()> {
@@ -50,8 +50,8 @@ fn run(
     let suite = session.suite();
     let kept = kept_by_advice(session, terms, evidence)?;
     let packages = packages_of(suite, &TestSet::from_iter(suite.ids()).minus(&kept));
-    let history = History::of(&setup.toolchain.project.root).with_recent_changes();
-    let subject = Subject::new(setup, packages, &history, evidence)?;
+    let history = FixHistory::of(&setup.toolchain.project.root).with_recent_changes();
+    let subject = VerifyScope::new(setup, packages, &history, evidence)?;
     if subject.is_settled_for(evidence, &kept) && !subject.has_open_bugs() {
         return Ok(());
     }
@@ -62,7 +62,7 @@ fn run(
 
 /// Verifies the advice until it stops changing. Evidence spares some candidates, and can bring
 /// others, as when a stand-in proves flaky.
-fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &Terms) -> Result<()> {
+fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &PruneOptions) -> Result<()> {
     let mut tried = Vec::new();
     loop {
         let kept = kept_by_advice(session, terms, verifier.engine.evidence)?;
@@ -78,7 +78,7 @@ fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &Terms) -> Re
     }
 }
 
-fn kept_by_advice(session: &Session, terms: &Terms, evidence: &Evidence) -> Result<TestSet> {
+fn kept_by_advice(session: &Session, terms: &PruneOptions, evidence: &Evidence) -> Result<TestSet> {
     let session = session.with_evidence(evidence.clone());
     let going = &terms.selected(&prune(&session, terms)?);
     Ok(session.suite().all_tests().minus(going))

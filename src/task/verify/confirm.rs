@@ -9,10 +9,10 @@ use anyhow::Result;
 use crate::analysis::{Evidence, Mutant, SetAside, SetAsideKind, Verification};
 use crate::base::text::some_of;
 use crate::model::{BlockSet, PackageId, Suite, TestId, TestSet};
-use crate::mutation::{Build, Context, Engine, PackageBinary, RunResult};
+use crate::mutation::{BuildOptions, Engine, MutationContext, PackageBinary, RunResult};
 
 pub(super) struct Confirmer<'a> {
-    context: &'a Context<'a>,
+    context: &'a MutationContext<'a>,
     packages: Vec<PackageId>,
     /// Each package's coverage binary, built when the package first has a test to drop.
     covered: BTreeMap<PackageId, CoverageBinary<'a>>,
@@ -40,7 +40,7 @@ struct Shortfall {
 }
 
 impl<'a> Confirmer<'a> {
-    pub fn new(context: &'a Context<'a>, packages: Vec<PackageId>) -> Self {
+    pub fn new(context: &'a MutationContext<'a>, packages: Vec<PackageId>) -> Self {
         Self {
             context,
             packages,
@@ -111,7 +111,7 @@ impl<'a> Confirmer<'a> {
         let covered = match self.covered.entry(package) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(place) => {
-                let build = Build {
+                let build = BuildOptions {
                     overlay: None,
                     measures_coverage: true,
                 };

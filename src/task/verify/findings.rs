@@ -4,33 +4,34 @@ use std::collections::BTreeMap;
 
 use super::HeldOut;
 use crate::analysis::{
-    Evidence, Killers, LeftOut, Mutant, MutantStatus, PastBug, Plan, Rescue, SetAside,
+    Evidence, ExtraKeptTest, Killers, Mutant, MutantExclusion, MutantStatus, PastBug, Plan,
+    SetAside,
 };
 use crate::model::{Suite, TestId, TestSet};
-use crate::query::advice::Advice;
-use crate::query::history::{Gap, History};
+use crate::query::history::{FixHistory, WhyHistoryIncomplete};
+use crate::query::smallest_suite::SmallestSuite;
 use crate::query::{Conclusion, Doubt};
 
 pub struct Findings {
     /// The smallest suite that preserves every kill.
-    pub advice: Advice,
+    pub smallest_suite: SmallestSuite,
     /// How many tests a plan by coverage alone keeps. The next field is how many it leaves out.
     pub kept_by_coverage: usize,
     pub candidates_by_coverage: usize,
-    pub rescued: Vec<Rescue>,
+    pub rescued: Vec<ExtraKeptTest>,
     pub set_aside: BTreeMap<TestId, SetAside>,
     /// The mutants that have a result, or that the plan still waits for.
-    pub tried: Vec<Tried>,
+    pub tried: Vec<MutantTrial>,
     pub mutants: MutantCounts,
     pub held_out: Option<HeldOut>,
     /// The past bugs, in the order in which they are tried.
     pub bugs: Vec<PastBug>,
-    pub history_gap: Option<Gap>,
+    pub history_gap: Option<WhyHistoryIncomplete>,
     /// Why the check is incomplete. A rescue is a finding in spite of it.
     pub doubt: Option<Doubt>,
 }
 
-pub struct Tried {
+pub struct MutantTrial {
     pub mutant: Mutant,
     pub status: MutantStatus,
     pub killers: TestSet,
@@ -61,12 +62,12 @@ pub struct MutantCounts {
 }
 
 impl Findings {
-    pub(super) fn of(suite: &Suite, search: Search, history: &History) -> Self {
+    pub(super) fn of(suite: &Suite, search: Search, history: &FixHistory) -> Self {
         let evidence = &search.evidence;
         let all = evidence.files.values().flat_map(|file| &file.mutants);
         let mut mutants = MutantCounts {
             not_compiling: all
-                .filter(|mutant| mutant.left_out == Some(LeftOut::DoesNotCompile))
+                .filter(|mutant| mutant.left_out == Some(MutantExclusion::DoesNotCompile))
                 .count(),
             run_now: search.run_now,
             ..MutantCounts::default()
@@ -81,7 +82,7 @@ impl Findings {
                 MutantStatus::Untried if !killers.is_settled_for(&kept) => mutants.untried += 1,
                 MutantStatus::Untried | MutantStatus::Uncovered => continue,
             }
-            tried.push(Tried {
+            tried.push(MutantTrial {
                 mutant: killers.mutant.clone(),
                 status: killers.status().clone(),
                 killers: killers.all(),
@@ -89,7 +90,7 @@ impl Findings {
         }
 
         let rescued = evidence.rescued(suite, &search.before, &search.after);
-        let advice = Advice::of(search.after, suite, evidence);
+        let advice = SmallestSuite::of(search.after, suite, evidence);
         let none_is_checked = !advice.candidates.is_empty()
             && !advice
                 .candidates
@@ -111,9 +112,9 @@ impl Findings {
         };
         bugs.sort_by_cached_key(|bug| age(bug).unwrap_or(usize::MAX));
         Self {
-            advice,
+            smallest_suite: advice,
             kept_by_coverage: search.before.keep().len(),
-            candidates_by_coverage: search.before.drop().len(),
+            candidates_by_coverage: search.before.left_out().len(),
             rescued,
             set_aside: search.evidence.set_aside,
             tried,
@@ -125,7 +126,7 @@ impl Findings {
         }
     }
 
-    pub fn result_of(&self, mutant: &Mutant) -> Option<&Tried> {
+    pub fn result_of(&self, mutant: &Mutant) -> Option<&MutantTrial> {
         self.tried.iter().find(|tried| tried.mutant.id == mutant.id)
     }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::analysis::{Killers, Mutant, Plan};
 use crate::model::TestSet;
-use crate::mutation::{Engine, Question};
+use crate::mutation::{Engine, MutantQuestion};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HeldOut {
@@ -26,13 +26,13 @@ impl HeldOut {
         let kept_after = after.keep();
         let all: TestSet = suite.ids().iter().collect();
         for tests in [&kept_before, &kept_after, &all] {
-            engine.ask(hidden, Question::AnyOf(tests), "Held-out mutants")?;
+            engine.ask(hidden, MutantQuestion::AnyOf(tests), "Held-out mutants")?;
         }
 
         let mut held_out = Self::default();
         for mutant in hidden {
             let killers = Killers::of(engine.evidence, suite, mutant);
-            if killers.is_killed_by(&all) && killers.troubled.is_empty() {
+            if killers.is_killed_by(&all) && killers.unresolved.is_empty() {
                 held_out.killed += 1;
                 held_out.lost_before += usize::from(!killers.is_killed_by(&kept_before));
                 held_out.lost_after += usize::from(!killers.is_killed_by(&kept_after));

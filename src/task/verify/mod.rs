@@ -12,7 +12,7 @@ mod verifier;
 
 pub(super) use advice::verify_advice;
 use anyhow::Result;
-pub use findings::{Findings, MutantCounts, Tried};
+pub use findings::{Findings, MutantCounts, MutantTrial};
 pub use held_out::HeldOut;
 pub use request::VerifyRequest;
 

@@ -7,12 +7,12 @@ use anyhow::Result;
 
 use crate::analysis::{Evidence, Replay};
 use crate::base::paths;
-use crate::git::{Git, Undone};
-use crate::gotool::graph::Graph;
+use crate::git::{Git, RevertedFile};
+use crate::gotool::graph::ImportGraph;
 use crate::gotool::overlay::Replacements;
 use crate::model::{PackageId, Suite};
-use crate::mutation::{Attempt, Engine, try_replacements};
-use crate::query::history::{Fix, History};
+use crate::mutation::{Engine, ReplacementResult, try_replacements};
+use crate::query::history::{Fix, FixHistory};
 
 /// How many bugs are tried before results are stored, in case noren is killed outright.
 const BETWEEN_SAVES: usize = 16;
@@ -32,8 +32,8 @@ struct OpenBug<'a> {
 
 impl<'a> OpenBugs<'a> {
     pub fn find(
-        history: &'a History,
-        graph: &Graph,
+        history: &'a FixHistory,
+        graph: &ImportGraph,
         suite: &Suite,
         wanted: &[PackageId],
         root: &Path,
@@ -58,7 +58,7 @@ impl<'a> OpenBugs<'a> {
                         .iter()
                         .any(|(_, name)| root.join(paths::folder(name)) == folder)
                 };
-                if replay.is_none_or(|replay| replay.is_open)
+                if replay.is_none_or(|replay| replay.has_untried_tests)
                     && graph
                         .packages
                         .get(&package.name)
@@ -149,9 +149,9 @@ impl<'a> OpenBugs<'a> {
             let path = root.join(now);
             let today = std::fs::read(&path).ok();
             match git.undo(&bug.fix.commit.hash, then, today.as_deref())? {
-                Undone::Text(text) => replacements.insert(path, Some(text)),
-                Undone::Removed => replacements.insert(path, None),
-                Undone::Conflict => return Ok(None),
+                RevertedFile::Text(text) => replacements.insert(path, Some(text)),
+                RevertedFile::Removed => replacements.insert(path, None),
+                RevertedFile::Conflict => return Ok(None),
             };
         }
         Ok(Some(replacements))
@@ -167,10 +167,12 @@ fn names_now<'a>(git: &Git, fix: &'a Fix, root: &Path) -> Vec<(&'a str, String)>
     fix.code_files().map(with_new_name).collect()
 }
 
-fn replay_of(attempt: Attempt) -> Replay {
+fn replay_of(attempt: ReplacementResult) -> Replay {
     match attempt {
-        Attempt::NotBuilt(cause) => Replay::in_trouble(format!("it does not build: {cause}")),
-        Attempt::Ran {
+        ReplacementResult::NotBuilt(cause) => {
+            Replay::in_trouble(format!("it does not build: {cause}"))
+        }
+        ReplacementResult::Ran {
             result, is_partial, ..
         } => {
             let mut trouble = None;
@@ -183,7 +185,7 @@ fn replay_of(attempt: Attempt) -> Replay {
             Replay {
                 caught_by: result.killers().iter().collect(),
                 trouble,
-                is_open: false,
+                has_untried_tests: false,
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What to verify, and how.
 
-use crate::mutation::Limits;
-use crate::query::advice::PlanRequest;
+use crate::mutation::SandboxLimits;
+use crate::query::smallest_suite::PlanRequest;
 
 #[derive(Clone, Debug)]
 pub struct VerifyRequest {
@@ -10,7 +10,7 @@ pub struct VerifyRequest {
     pub seed: u64,
     /// The percentage of mutants that only measure the plan, and do not shape it.
     pub hold_out: u8,
-    pub limits: Limits,
+    pub limits: SandboxLimits,
 }
 
 impl VerifyRequest {
@@ -27,7 +27,7 @@ impl Default for VerifyRequest {
             plan: PlanRequest::default(),
             seed: 1,
             hold_out: 0,
-            limits: Limits::default(),
+            limits: SandboxLimits::default(),
         }
     }
 }

@@ -6,13 +6,13 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::findings::{Findings, Search};
-use super::verifier::{Results, Subject, Verifier};
+use super::verifier::{Results, Verifier, VerifyScope};
 use super::{HeldOut, VerifyRequest};
-use crate::analysis::{Evidence, Goal, Mutant, Plan, Trust};
+use crate::analysis::{Evidence, Goal, KillerRule, Mutant, Plan};
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::model::Suite;
-use crate::query::history::History;
+use crate::query::history::FixHistory;
 use crate::session::Session;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
@@ -28,18 +28,21 @@ pub(super) fn verify(
     let setup = RerunSetup::new(session, RecordedRunFlag::Dropped)?;
     // Held-out mutants measure what mutants alone achieve.
     let mut evidence = Evidence::default();
-    let mut history = History::default();
+    let mut history = FixHistory::default();
     let mut results = Results::Discarded;
     if request.keeps_results() {
         evidence = setup.read_evidence()?;
-        history = History::of(&setup.toolchain.project.root).with_recent_changes();
+        history = FixHistory::of(&setup.toolchain.project.root).with_recent_changes();
         results = Results::Stored;
     }
     let packages = suite.coverage.packages.indices().collect();
-    let subject = Subject::new(&setup, packages, &history, &evidence)?;
+    let subject = VerifyScope::new(&setup, packages, &history, &evidence)?;
 
-    let is_done = evidence.plan_before(suite, goal).drop().is_empty()
-        || subject.is_settled_for(&evidence, &evidence.plan(suite, goal, Trust::Seen).keep());
+    let is_done = evidence.plan_before(suite, goal).left_out().is_empty()
+        || subject.is_settled_for(
+            &evidence,
+            &evidence.plan(suite, goal, KillerRule::Confirmed).keep(),
+        );
     let mut run_now = 0;
     let mut held_out = None;
     let mut outcome = Ok(());
@@ -73,7 +76,7 @@ pub(super) fn verify(
     }
     let search = Search {
         before: evidence.plan_before(suite, goal),
-        after: evidence.plan(suite, goal, Trust::Seen),
+        after: evidence.plan(suite, goal, KillerRule::Confirmed),
         evidence,
         is_stopped,
         run_now,
@@ -109,15 +112,16 @@ fn rank(seed: u64, words: &str) -> u64 {
 /// Solves and tries mutants until the plan stops changing. It starts with the hopeful plan, which
 /// is as small as any could be, and ends with the one that trusts only what was seen.
 fn converge(verifier: &mut Verifier<'_>, suite: &Arc<Suite>, goal: &Goal) -> Result<Plan> {
-    let solve =
-        |verifier: &Verifier<'_>, trust: Trust| verifier.engine.evidence.plan(suite, goal, trust);
-    while !verifier.confirm(&solve(verifier, Trust::Hoped).keep())? {}
+    let solve = |verifier: &Verifier<'_>, trust: KillerRule| {
+        verifier.engine.evidence.plan(suite, goal, trust)
+    };
+    while !verifier.confirm(&solve(verifier, KillerRule::ConfirmedOrUntried).keep())? {}
 
     let mut tried = BTreeSet::new();
     loop {
-        let mut plan = solve(verifier, Trust::Hoped);
+        let mut plan = solve(verifier, KillerRule::ConfirmedOrUntried);
         if tried.contains(&plan.keep()) {
-            plan = solve(verifier, Trust::Seen);
+            plan = solve(verifier, KillerRule::Confirmed);
         }
         let kept = plan.keep();
         if tried.insert(kept.clone()) {

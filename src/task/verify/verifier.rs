@@ -10,17 +10,17 @@ use super::past_bugs::OpenBugs;
 use crate::analysis::{Evidence, Killers, Mutant, MutantListState, SetAsideKind, Verification};
 use crate::base::observer::Observer;
 use crate::base::text::some_of;
-use crate::gotool::graph::Graph;
+use crate::gotool::graph::ImportGraph;
 use crate::model::{FileId, PackageId, Suite, TestSet};
-use crate::mutation::{Engine, Limits, Question};
-use crate::query::history::History;
+use crate::mutation::{Engine, MutantQuestion, SandboxLimits};
+use crate::query::history::FixHistory;
 use crate::query::mutants::files;
 use crate::task::setup::RerunSetup;
 
 /// The packages from which tests may go, and all that can be known of them without running any.
-pub(super) struct Subject<'a> {
+pub(super) struct VerifyScope<'a> {
     setup: &'a RerunSetup<'a>,
-    graph: Graph,
+    graph: ImportGraph,
     packages: Vec<PackageId>,
     /// The files that their tests run, and that can be mutated.
     files: BTreeMap<PathBuf, FileId>,
@@ -41,13 +41,13 @@ pub(super) struct Verifier<'a> {
     confirmer: Confirmer<'a>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> VerifyScope<'a> {
     /// Finds the files and the open past bugs of some packages. It fails if a file that the tests
     /// run is not as it was recorded.
     pub fn new(
         setup: &'a RerunSetup<'a>,
         packages: Vec<PackageId>,
-        history: &'a History,
+        history: &'a FixHistory,
         evidence: &Evidence,
     ) -> Result<Self> {
         let loaded = setup.session.loaded();
@@ -108,7 +108,7 @@ impl<'a> Subject<'a> {
             evidence
                 .files
                 .get(file)
-                .is_some_and(|known| known.listing == MutantListState::Current)
+                .is_some_and(|known| known.list_state == MutantListState::Current)
         };
         let is_confirmed = |package: &PackageId| {
             let kept = kept_in(suite, *package, kept);
@@ -131,7 +131,7 @@ impl<'a> Subject<'a> {
     pub fn verify(
         &self,
         evidence: &mut Evidence,
-        limits: &Limits,
+        limits: &SandboxLimits,
         results: Results,
         observer: Observer<'_>,
         work: impl FnOnce(&mut Verifier<'_>) -> Result<()>,
@@ -249,9 +249,9 @@ impl Verifier<'_> {
                 || (killers.groups.is_empty() && unrecorded.count_common(&dropped) > 0)
         });
         for question in [
-            Question::AnyOf(kept),
-            Question::AnyOf(&dropped),
-            Question::AnyTest,
+            MutantQuestion::AnyOf(kept),
+            MutantQuestion::AnyOf(&dropped),
+            MutantQuestion::AnyTest,
         ] {
             self.engine.ask(&open, question, activity)?;
             open.retain(|mutant| {
@@ -269,7 +269,7 @@ impl Verifier<'_> {
         let mut missed = self.mutants.clone();
         missed.retain(|mutant| Killers::of(self.engine.evidence, suite, mutant).is_missed_by(kept));
         self.engine
-            .ask(&missed, Question::WhichPass(&dropped), activity)
+            .ask(&missed, MutantQuestion::WhichPass(&dropped), activity)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::page::{Order, Page};
+use super::page::{Page, PageCommand};
 use crate::base::text::some_of;
 use crate::task::{Enforcement, Policy};
 use crate::tui::tasks::AlteringTask;
@@ -41,6 +41,6 @@ pub fn question(task: AlteringTask, policy: &Policy, body: Rect) -> Page {
         "It can still reach any service that your tests do, such as a database.",
         Role::Warning,
     );
-    page.button("enter", "run", Order::Alter(task));
+    page.button("enter", "run", PageCommand::Alter(task));
     page
 }

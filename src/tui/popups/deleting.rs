@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::page::{Order, Page};
+use super::page::{Page, PageCommand};
 use crate::base::text::{self, count, some_of};
 use crate::format::patch::Realigned;
-use crate::query::deletion::{self, Deletion, Ground};
+use crate::query::deletion::{self, Deletion, WhyDeleted};
 use crate::task::delete::Applied;
 use crate::tui::action::Action;
 use crate::tui::keys::Keys;
 use crate::tui::theme::Role;
-use crate::tui::widgets::pieces;
+use crate::tui::widgets::styled;
 
 /// The most entries that a list shows. More would push the patch out of sight.
 const MOST_LISTED: usize = 40;
@@ -32,7 +32,7 @@ pub fn preview(deletion: Arc<Deletion>, keys: &Keys, body: Rect) -> Page {
         deletion.size()
     );
     page.paragraph(&summary, Role::Text);
-    let leftovers = some_of(deletion.leftovers(), MOST_LISTED);
+    let leftovers = some_of(deletion.unused_names(), MOST_LISTED);
     if !leftovers.is_empty() {
         page.paragraph(
             &format!("What only they needed goes too: {leftovers}."),
@@ -51,7 +51,7 @@ pub fn preview(deletion: Arc<Deletion>, keys: &Keys, body: Rect) -> Page {
     );
     let mut cautions = Vec::new();
     for removed in &deletion.removed {
-        if let Ground::OwnChoice { caution } = &removed.ground {
+        if let WhyDeleted::OwnChoice { caution } = &removed.why_deleted {
             cautions.push(format!("{}: {caution}", suite.label(removed.test)));
         }
     }
@@ -70,8 +70,8 @@ pub fn preview(deletion: Arc<Deletion>, keys: &Keys, body: Rect) -> Page {
         "delete, and accept the loss"
     };
     let description = deletion.description(None);
-    page.button("enter", label, Order::Delete(deletion));
-    page.button("y", "copy description", Order::Copy(description));
+    page.button("enter", label, PageCommand::Delete(deletion));
+    page.button("y", "copy description", PageCommand::Copy(description));
     page
 }
 
@@ -103,7 +103,7 @@ pub fn undo(body: Rect) -> Page {
          them was edited since, nothing is changed.",
         Role::Text,
     );
-    page.button("enter", "undo", Order::UndoDeletion);
+    page.button("enter", "undo", PageCommand::UndoDeletion);
     page
 }
 
@@ -131,8 +131,8 @@ fn add_description(page: &mut Page, description: String) {
         }
         page.paragraph(line, Role::Text);
     }
-    page.button("y", "copy description", Order::Copy(description));
-    page.button("B", "undo", Order::UndoDeletion);
+    page.button("y", "copy description", PageCommand::Copy(description));
+    page.button("B", "undo", PageCommand::UndoDeletion);
 }
 
 fn add_refusals(page: &mut Page, deletion: &Deletion) {
@@ -149,7 +149,7 @@ fn add_list(page: &mut Page, heading: &str, lines: Vec<String>, role: Role) {
     }
     page.heading(heading);
     for line in lines.iter().take(MOST_LISTED) {
-        page.paragraph(&text::clean(line), role);
+        page.paragraph(&text::printable(line), role);
     }
     if lines.len() > MOST_LISTED {
         page.paragraph(
@@ -175,6 +175,6 @@ fn add_patch(page: &mut Page, patch: &[u8]) {
             Some('@') => Role::Muted,
             _ => Role::Text,
         };
-        page.row(pieces![line.replace('\t', "  ") => role]);
+        page.row(styled![line.replace('\t', "  ") => role]);
     }
 }

@@ -5,7 +5,7 @@ use tui_input::backend::crossterm::to_input_request;
 use tui_input::{Input, InputRequest};
 
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Pieces, pieces};
+use crate::tui::widgets::{StyledLine, styled};
 
 const LONGEST_PASTE: usize = 200;
 
@@ -40,9 +40,9 @@ impl Field {
     }
 
     /// The text after a label, with a bar where the cursor is.
-    pub fn pieces(&self, label: &str) -> Pieces {
+    pub fn styled_line(&self, label: &str) -> StyledLine {
         let (before, after) = self.text().split_at(self.cursor_byte());
-        pieces![
+        styled![
             label => Role::Accent,
             before => Role::Text,
             "▏" => Role::Accent,

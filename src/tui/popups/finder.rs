@@ -6,14 +6,14 @@ use crossterm::event::KeyEvent;
 use ratatui::layout::{Margin, Rect};
 
 use super::field::{Field, distance};
-use super::index::{Found, Hit, Index};
+use super::index::{Hit, Index, SearchResults};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::tui::intent::Target;
 use crate::tui::layout;
 use crate::tui::panes::{Focus, inside};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, pieces};
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, StyledText, styled};
 
 const FIND: Lane = Lane::named("find");
 const ROWS: usize = 18;
@@ -21,7 +21,7 @@ const ROWS: usize = 18;
 #[derive(Default)]
 pub struct Finder {
     query: Field,
-    found: Background<Found>,
+    found: Background<SearchResults>,
     cursor: Cursor,
     /// Whether Enter was pressed, which may be before the hits have come.
     is_accepted: bool,
@@ -90,9 +90,9 @@ impl Finder {
         };
         canvas.blank(area);
         let inner = Panel::titled("Find a test, file or function, or FILE:LINE", Focus::Here)
-            .corner(pieces![total => Role::Muted])
+            .corner(styled![total => Role::Muted])
             .draw(canvas, area);
-        canvas.write(inner, &self.query.pieces(" › "));
+        canvas.write(inner, &self.query.styled_line(" › "));
 
         let hits = self.hits();
         let list = Self::list_area(body);
@@ -112,7 +112,7 @@ impl Finder {
 }
 
 fn draw_hit(canvas: &mut Canvas<'_>, row: Rect, hit: &Hit) {
-    let mut left = pieces![format!("{} ", hit.entry.kind) => Role::Muted];
+    let mut left = styled![format!("{} ", hit.entry.kind) => Role::Muted];
     for (index, character) in hit.entry.label.chars().enumerate().take(row.width.into()) {
         let role = if hit.matched.contains(&index) {
             Role::Warning
@@ -121,9 +121,9 @@ fn draw_hit(canvas: &mut Canvas<'_>, row: Rect, hit: &Hit) {
         };
         match left.last_mut() {
             Some(last) if last.role == role => last.text.push(character),
-            _ => left.push(Piece::new(character, role)),
+            _ => left.push(StyledText::new(character, role)),
         }
     }
-    let place = Piece::new(&hit.entry.place, Role::Muted);
+    let place = StyledText::new(&hit.entry.place, Role::Muted);
     canvas.write_noted(row.inner(Margin::new(1, 0)), &left, &place);
 }

@@ -32,7 +32,7 @@ pub struct Entry {
 }
 
 #[derive(Default)]
-pub struct Found {
+pub struct SearchResults {
     /// The best hits, best first.
     pub hits: Vec<Hit>,
     pub total: usize,
@@ -60,8 +60,8 @@ struct Search<'a> {
 impl Index {
     /// Finds the entries that fit a query. Each word must fit an entry's label, or occur in its
     /// place. `FILE:LINE` also finds that line.
-    pub fn search(&self, loaded: &Loaded, query: &str) -> Found {
-        let mut lines = Found::default();
+    pub fn search(&self, loaded: &Loaded, query: &str) -> SearchResults {
+        let mut lines = SearchResults::default();
         if let Some((file, number)) = query.trim().rsplit_once(':')
             && let Ok(line) = number.parse::<NonZeroU32>()
         {
@@ -80,7 +80,7 @@ impl<'a> Search<'a> {
         Self { matcher, query }
     }
 
-    fn among(&self, entries: &[Entry]) -> Found {
+    fn among(&self, entries: &[Entry]) -> SearchResults {
         let mut ranks: Vec<Rank> = entries
             .par_iter()
             .enumerate()
@@ -88,7 +88,7 @@ impl<'a> Search<'a> {
             .collect();
         ranks.sort_unstable();
         let best = ranks.iter().take(HITS_KEPT);
-        Found {
+        SearchResults {
             hits: best.map(|rank| self.hit(&entries[rank.position])).collect(),
             total: ranks.len(),
         }
@@ -126,7 +126,7 @@ impl<'a> Search<'a> {
 
 impl Entry {
     fn new(kind: &'static str, label: &str, place: String, target: Target) -> Self {
-        let label = text::clean(label).into_owned();
+        let label = text::printable(label).into_owned();
         Self {
             kind,
             label,

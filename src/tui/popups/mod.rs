@@ -13,5 +13,5 @@ pub mod pages;
 mod palette;
 
 pub use open::{Answer, Popups};
-pub use page::Order;
-pub use palette::{Offer, Standing};
+pub use page::PageCommand;
+pub use palette::{Availability, PaletteEntry};

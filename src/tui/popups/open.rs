@@ -8,13 +8,13 @@ use ratatui::layout::{Position, Rect};
 use super::field::Field;
 use super::finder::Finder;
 use super::index::Index;
-use super::page::{Order, Page};
-use super::palette::{Offer, Palette};
+use super::page::{Page, PageCommand};
+use super::palette::{Palette, PaletteEntry};
 use crate::session::lanes::Lanes;
 use crate::tui::action::Action;
 use crate::tui::intent::Target;
 use crate::tui::scene::Scene;
-use crate::tui::widgets::{Canvas, List, Pieces, row_at};
+use crate::tui::widgets::{Canvas, List, StyledLine, row_at};
 
 #[derive(Default)]
 pub struct Popups {
@@ -39,7 +39,7 @@ pub enum Answer {
     Act(Action),
     GoTo(Target),
     Query(String),
-    Order(Order),
+    Command(PageCommand),
 }
 
 struct PlacedList<'a> {
@@ -56,7 +56,7 @@ impl Popups {
         self.open = Some(Popup::Page(page));
     }
 
-    pub fn open_palette(&mut self, offers: Vec<Offer>) {
+    pub fn open_palette(&mut self, offers: Vec<PaletteEntry>) {
         self.open = Some(Popup::Palette(Palette::new(offers)));
     }
 
@@ -104,11 +104,11 @@ impl Popups {
     pub fn press(&mut self, key: KeyEvent, action: Option<Action>, body: Rect) -> Option<Answer> {
         match self.open.as_mut()? {
             Popup::Page(page) => {
-                if let Some(order) = page.order_for(key) {
-                    if !matches!(order, Order::Copy(_)) {
+                if let Some(order) = page.command_for(key) {
+                    if !matches!(order, PageCommand::Copy(_)) {
                         self.open = None;
                     }
-                    return Some(Answer::Order(order));
+                    return Some(Answer::Command(order));
                 }
                 let action = action?;
                 let height = page.list_area(body).height.into();
@@ -177,9 +177,9 @@ impl Popups {
     }
 
     /// What the footer shows while it takes text.
-    pub fn prompt(&self) -> Option<Pieces> {
+    pub fn prompt(&self) -> Option<StyledLine> {
         match &self.open {
-            Some(Popup::Prompt { label, query }) => Some(query.pieces(&format!(" {label}: "))),
+            Some(Popup::Prompt { label, query }) => Some(query.styled_line(&format!(" {label}: "))),
             _ => None,
         }
     }

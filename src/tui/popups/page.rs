@@ -13,7 +13,7 @@ use crate::tui::layout;
 use crate::tui::panes::{Focus, inside};
 use crate::tui::tasks::AlteringTask;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Pieces, pieces};
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, StyledLine, styled};
 
 pub struct Page {
     title: String,
@@ -26,7 +26,7 @@ pub struct Page {
 
 /// What a page can ask the app to do.
 #[derive(Clone)]
-pub enum Order {
+pub enum PageCommand {
     Delete(Arc<Deletion>),
     UndoDeletion,
     /// Starts the task, and lets later ones start unasked.
@@ -39,11 +39,11 @@ pub enum Order {
 struct Button {
     key: &'static str,
     label: &'static str,
-    order: Order,
+    order: PageCommand,
 }
 
 struct Line {
-    pieces: Pieces,
+    text: StyledLine,
     target: Option<Target>,
 }
 
@@ -59,11 +59,11 @@ impl Page {
         }
     }
 
-    pub fn button(&mut self, key: &'static str, label: &'static str, order: Order) {
+    pub fn button(&mut self, key: &'static str, label: &'static str, order: PageCommand) {
         self.buttons.push(Button { key, label, order });
     }
 
-    pub fn order_for(&self, key: KeyEvent) -> Option<Order> {
+    pub fn command_for(&self, key: KeyEvent) -> Option<PageCommand> {
         let is_pressed = |button: &&Button| {
             let is_plain = (key.modifiers - KeyModifiers::SHIFT).is_empty();
             is_plain && parse_key(button.key).is_some_and(|own| own.code == key.code)
@@ -73,7 +73,7 @@ impl Page {
 
     pub fn heading(&mut self, words: &str) {
         if !self.lines.is_empty() {
-            self.row(Pieces::new());
+            self.row(StyledLine::new());
         }
         self.paragraph(words, Role::Accent);
     }
@@ -82,25 +82,28 @@ impl Page {
     pub fn paragraph(&mut self, words: &str, role: Role) {
         for line in words.lines() {
             for part in text::wrap(&line.replace('\t', "    "), self.width) {
-                self.row(pieces![part => role]);
+                self.row(styled![part => role]);
             }
         }
     }
 
-    pub fn row(&mut self, pieces: Pieces) {
+    pub fn row(&mut self, pieces: StyledLine) {
         self.lines.push(Line {
-            pieces,
+            text: pieces,
             target: None,
         });
     }
 
     /// Adds a line that leads to `target`. The cursor starts on the first such line.
-    pub fn link(&mut self, pieces: Pieces, target: Target) {
+    pub fn link(&mut self, pieces: StyledLine, target: Target) {
         if !self.has_links() {
             self.cursor.row = self.lines.len();
         }
         let target = Some(target);
-        self.lines.push(Line { pieces, target });
+        self.lines.push(Line {
+            text: pieces,
+            target,
+        });
     }
 
     pub fn forget_links(&mut self) {
@@ -140,11 +143,11 @@ impl Page {
         } else {
             ("↓ scroll  esc close", Highlight::Never)
         };
-        let mut hints = Pieces::new();
+        let mut hints = StyledLine::new();
         for Button { key, label, .. } in &self.buttons {
-            hints.extend(pieces![key => Role::Accent, format!(" {label}  ") => Role::Text]);
+            hints.extend(styled![key => Role::Accent, format!(" {label}  ") => Role::Text]);
         }
-        hints.extend(pieces![hint => Role::Muted]);
+        hints.extend(styled![hint => Role::Muted]);
         canvas.blank(area);
         let inner = Panel::titled(&self.title, Focus::Here)
             .footer(hints)
@@ -155,7 +158,7 @@ impl Page {
             self.lines.len(),
             highlight,
             |canvas, row, index| {
-                canvas.write(row.inner(Margin::new(1, 0)), &self.lines[index].pieces);
+                canvas.write(row.inner(Margin::new(1, 0)), &self.lines[index].text);
             },
         );
     }

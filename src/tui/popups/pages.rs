@@ -10,7 +10,7 @@ use crate::model::{BlockSet, TestId};
 use crate::tui::intent::Target;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::pieces;
+use crate::tui::widgets::styled;
 
 /// The page of warnings and recent messages. `log` has the oldest message first.
 pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
@@ -18,11 +18,11 @@ pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
     let warnings = &scene.loaded().warnings;
     page.heading(&count(warnings.len(), "warning"));
     for warning in warnings {
-        page.paragraph(&text::clean(warning.text()), Role::Warning);
+        page.paragraph(&text::printable(warning.text()), Role::Warning);
     }
     for doubt in scene.outlook().iter().flat_map(|outlook| &outlook.doubts) {
         let words = format!("No advice: {doubt}");
-        page.paragraph(&text::clean(&words), Role::Warning);
+        page.paragraph(&text::printable(&words), Role::Warning);
     }
     for (heading, tests) in [
         ("Added", &scene.delta.added),
@@ -32,14 +32,14 @@ pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
         if !tests.is_empty() {
             let names = text::some_of(tests.iter().map(|test| text::or_unnamed(&test.name)), 30);
             page.heading(&format!("{heading} in the last reload"));
-            page.paragraph(&text::clean(&names), Role::Text);
+            page.paragraph(&text::printable(&names), Role::Text);
         }
     }
     if !log.is_empty() {
         page.heading("Recent messages");
     }
     for message in log.iter().rev() {
-        page.paragraph(&text::clean(message), Role::Text);
+        page.paragraph(&text::printable(message), Role::Text);
     }
     page
 }
@@ -67,12 +67,15 @@ fn add_advice(page: &mut Page, scene: &Scene, test: TestId) {
     let Some(outlook) = scene.outlook() else {
         return;
     };
-    if let Some(offer) = outlook.pruning.offer_of(test) {
+    if let Some(offer) = outlook.pruning.candidate_of(test) {
         let other = scene.suite().label(offer.stand_in);
         let words = format!("It can go: {} {other}.", offer.grade.relation());
-        page.paragraph(&text::clean(&words), Role::Redundant);
+        page.paragraph(&text::printable(&words), Role::Redundant);
     } else if let Some(reason) = outlook.pruning.reason_for(test) {
-        page.paragraph(&text::clean(&format!("Spared: {reason}.")), Role::Unique);
+        page.paragraph(
+            &text::printable(&format!("Spared: {reason}.")),
+            Role::Unique,
+        );
     }
 }
 
@@ -80,14 +83,14 @@ fn add_figures(page: &mut Page, scene: &Scene, test: TestId) {
     let suite = scene.suite();
     let statements = |blocks: &BlockSet| suite.coverage.statements(blocks.iter());
     let mut add = |label: &str, value: &str| {
-        page.row(pieces![text::pad(label, 12) => Role::Muted, value => Role::Text]);
+        page.row(styled![text::pad(label, 12) => Role::Muted, value => Role::Text]);
     };
 
     add("Package", suite.package(test));
     if let Some(definition) = scene.loaded().definition(suite.tests[test].node) {
         add("Written at", &definition.place());
     }
-    if let Some(flaw) = suite.flaw(test) {
+    if let Some(flaw) = suite.unsound_reason(test) {
         add(
             "State",
             &format!("{flaw}, so it stands in for no other test"),
@@ -110,9 +113,9 @@ fn add_figures(page: &mut Page, scene: &Scene, test: TestId) {
     if let Some(kind) = scopes.kind(suite, test) {
         words += &format!(" {kind}");
         if kind == ScopeKind::Functions
-            && let Some(shortfall) = &scopes.shortfall
+            && let Some(shortfall) = &scopes.why_no_call_graph
         {
-            words += &format!(": {}", text::clean(shortfall));
+            words += &format!(": {}", text::printable(shortfall));
         }
     }
     add("Scoped", &words);
@@ -126,7 +129,7 @@ fn add_stand_ins(page: &mut Page, scene: &Scene, test: TestId) {
     page.heading("Stand-ins");
     for other in analysis.stand_ins(test) {
         let verdict = analysis.tests[other].verdict;
-        let name = pieces![
+        let name = styled![
             format!("{} ", verdict.glyph()) => verdict.into(),
             analysis.name_seen_from(other, test) => Role::Text,
         ];

@@ -12,27 +12,27 @@ use crate::tui::layout;
 use crate::tui::matching::passes;
 use crate::tui::panes::{Focus, inside};
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, pieces};
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, styled};
 
 const ROWS: usize = 30;
 const KEY_CELLS: usize = 11;
 
 pub struct Palette {
-    offers: Vec<Offer>,
+    offers: Vec<PaletteEntry>,
     glyphs: Vec<Glyph>,
     query: Field,
     rows: Vec<Row>,
     cursor: Cursor,
 }
 
-pub struct Offer {
+pub struct PaletteEntry {
     pub binding: Binding,
     pub keys: Vec<String>,
-    pub standing: Standing,
+    pub availability: Availability,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum Availability {
     /// The action is suggested for the focused pane. This holds the footer's label for it, which
     /// says what it does there and may be empty.
     Here(&'static str),
@@ -58,7 +58,7 @@ enum Section {
 }
 
 impl Palette {
-    pub fn new(offers: Vec<Offer>) -> Self {
+    pub fn new(offers: Vec<PaletteEntry>) -> Self {
         let mut palette = Self {
             offers,
             glyphs: glyphs(),
@@ -119,7 +119,7 @@ impl Palette {
         } else {
             " glyphs  "
         };
-        let hints = pieces![
+        let hints = styled![
             "enter" => Role::Accent,
             " run  " => Role::Muted,
             "↑↓" => Role::Accent,
@@ -133,10 +133,10 @@ impl Palette {
         let inner = Panel::titled("Help", Focus::Here)
             .footer(hints)
             .draw(canvas, area);
-        let mut query = self.query.pieces(" › ");
+        let mut query = self.query.styled_line(" › ");
         if self.is_unfiltered() {
             query.extend(
-                pieces!["type what you want to do, a key, or a glyph's name" => Role::Muted],
+                styled!["type what you want to do, a key, or a glyph's name" => Role::Muted],
             );
         }
         canvas.write(inner, &query);
@@ -216,21 +216,21 @@ impl Palette {
 
     fn draw_row(&self, row: Row, area: Rect, canvas: &mut Canvas<'_>) {
         match row {
-            Row::Heading(words) => canvas.write(area, &pieces![words => Role::Accent]),
+            Row::Heading(words) => canvas.write(area, &styled![words => Role::Accent]),
             Row::Offer(at) => self.offers[at].draw(area, canvas),
             Row::Glyph(at) => {
                 let glyph = &self.glyphs[at];
                 let sign = format!(" {}", text::pad(&glyph.sign, 4));
                 canvas.write(
                     area,
-                    &pieces![sign => glyph.role, glyph.meaning => Role::Text],
+                    &styled![sign => glyph.role, glyph.meaning => Role::Text],
                 );
             }
         }
     }
 }
 
-impl Offer {
+impl PaletteEntry {
     /// The section in which the palette lists this action. `None` if the query leaves it out.
     fn section(&self, query: &str) -> Option<Section> {
         if self.keys.iter().any(|key| key == query) {
@@ -240,10 +240,10 @@ impl Offer {
         if !passes(&query.to_lowercase(), &words) {
             return None;
         }
-        Some(match self.standing {
-            Standing::Here(_) => Section::Here,
-            Standing::Elsewhere => Section::Elsewhere,
-            Standing::Unavailable(_) => Section::Unavailable,
+        Some(match self.availability {
+            Availability::Here(_) => Section::Here,
+            Availability::Elsewhere => Section::Elsewhere,
+            Availability::Unavailable(_) => Section::Unavailable,
         })
     }
 
@@ -261,17 +261,17 @@ impl Offer {
         let key = self.keys.first().map_or("", String::as_str);
         let key = format!(" {}", text::pad(key, KEY_CELLS));
         let help = self.binding.help;
-        match self.standing {
-            Standing::Unavailable(reason) => {
-                let left = pieces![key => Role::Muted, help => Role::Muted];
-                canvas.write_ends(area, &left, &pieces![reason => Role::Warning]);
+        match self.availability {
+            Availability::Unavailable(reason) => {
+                let left = styled![key => Role::Muted, help => Role::Muted];
+                canvas.write_ends(area, &left, &styled![reason => Role::Warning]);
             }
-            Standing::Here(label) if !self.mentions(label) => {
-                let left = pieces![key => Role::Constant, help => Role::Text];
-                canvas.write_ends(area, &left, &pieces![label => Role::Accent]);
+            Availability::Here(label) if !self.mentions(label) => {
+                let left = styled![key => Role::Constant, help => Role::Text];
+                canvas.write_ends(area, &left, &styled![label => Role::Accent]);
             }
             _ => {
-                canvas.write(area, &pieces![key => Role::Constant, help => Role::Text]);
+                canvas.write(area, &styled![key => Role::Constant, help => Role::Text]);
             }
         }
     }

@@ -34,7 +34,7 @@ fn the_first_screen_shows_each_class_on_the_source() {
         .tints("return 0", Role::RedundantTint);
     assert_eq!(
         Some(screen.buffer()[screen.position("return 1")].fg),
-        screen.app.look.theme[Role::Keyword].fg
+        screen.app.appearance.theme[Role::Keyword].fg
     );
 }
 

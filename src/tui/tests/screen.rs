@@ -13,12 +13,12 @@ use tempfile::TempDir;
 use crate::session::Reload;
 use crate::session::lanes::{Job, Lane, Lanes, Scheduler};
 use crate::task::unpack;
-use crate::tui::app::{App, Effect};
+use crate::tui::app::{App, TerminalRequest};
 use crate::tui::keys::parse_key;
 use crate::tui::settings::Settings;
 use crate::tui::theme::{Depth, Role, Theme};
 use crate::tui::{frame, input};
-use crate::workspace::{Changes, Loader, Options};
+use crate::workspace::{Changes, LoadOptions, Loader};
 
 pub struct Screen {
     workers: Arc<Held>,
@@ -125,9 +125,9 @@ impl Screen {
     }
 
     pub fn open_with(folder: TempDir, settings: Settings) -> Self {
-        let loader = Loader::new(Options {
+        let loader = Loader::new(LoadOptions {
             folder: folder.path().to_owned(),
-            ..Options::default()
+            ..LoadOptions::default()
         })
         .unwrap();
         let workers = Arc::new(Held::default());
@@ -191,11 +191,11 @@ impl Screen {
         while self.held() > 0 {
             self.release(0);
         }
-        for effect in std::mem::take(&mut self.app.effects) {
+        for effect in std::mem::take(&mut self.app.terminal_requests) {
             match effect {
-                Effect::Copy(text) => self.copied.push(text),
-                Effect::Edit { path, line } => self.edited.push(Edited { path, line }),
-                Effect::Clear | Effect::Suspend | Effect::Quit => {}
+                TerminalRequest::Copy(text) => self.copied.push(text),
+                TerminalRequest::Edit { path, line } => self.edited.push(Edited { path, line }),
+                TerminalRequest::Clear | TerminalRequest::Suspend | TerminalRequest::Quit => {}
             }
         }
         self
@@ -314,7 +314,7 @@ impl Screen {
     pub fn tints(&mut self, words: &str, role: Role) -> &mut Self {
         assert_eq!(
             self.buffer()[self.position(words)].bg,
-            self.app.look.theme[role].bg.unwrap_or_default(),
+            self.app.appearance.theme[role].bg.unwrap_or_default(),
             "{words:?} in\n{}",
             self.text()
         );

@@ -8,7 +8,7 @@ use super::color::Depth;
 
 /// How long to wait for the terminal to tell its background. The first frame waits for that, and a
 /// few terminals never answer.
-const PATIENCE: Duration = Duration::from_millis(100);
+const QUERY_TIMEOUT: Duration = Duration::from_millis(100);
 
 fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_default()
@@ -31,7 +31,7 @@ pub fn suitable_theme() -> &'static str {
         return "mono";
     }
     let mut options = QueryOptions::default();
-    options.timeout = PATIENCE;
+    options.timeout = QUERY_TIMEOUT;
     let is_light = terminal_colorsaurus::theme_mode(options).map_or_else(
         |_| matches!(variable("COLORFGBG").rsplit(';').next(), Some("7" | "15")),
         |mode| mode == ThemeMode::Light,

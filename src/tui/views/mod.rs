@@ -4,22 +4,22 @@ mod explore;
 mod mutants;
 mod overlap;
 mod pairs;
-mod redundancy;
+mod prune;
 mod summary;
 
-pub use explore::{Bookmark, Explore};
+pub use explore::{Bookmark, ExploreView};
 pub use mutants::TITLE as MUTANTS_TAB;
-pub use redundancy::TITLE as PRUNE_TAB;
+pub use prune::TITLE as PRUNE_TAB;
 
 use super::any_view::AnyView;
 
 /// All views but Explore, in the order of their tabs.
 pub fn beside_explore() -> Vec<Box<dyn AnyView>> {
     vec![
-        Box::new(redundancy::Redundancy::default()),
+        Box::new(prune::PruneView::default()),
         Box::new(overlap::OverlapView::default()),
-        Box::new(summary::Summary::default()),
-        Box::new(pairs::Pairs::default()),
-        Box::new(mutants::Mutants::default()),
+        Box::new(summary::SummaryView::default()),
+        Box::new(pairs::PairsView::default()),
+        Box::new(mutants::MutantsView::default()),
     ]
 }

@@ -5,10 +5,10 @@ use ratatui::layout::{Margin, Rect};
 use ratatui::widgets::{Clear, Widget};
 
 use super::cursor::Cursor;
-use super::piece::{Piece, width_of};
+use super::styled_text::{StyledText, width_of};
 use crate::base::text;
 use crate::model::TestSet;
-use crate::tui::look::Look;
+use crate::tui::appearance::Appearance;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -18,7 +18,7 @@ const SHORTEST_NOTE: usize = 22;
 
 pub struct Canvas<'a> {
     pub(super) buffer: &'a mut Buffer,
-    pub look: &'a Look,
+    pub appearance: &'a Appearance,
     pub scene: &'a Scene,
     pub marked: &'a TestSet,
 }
@@ -35,13 +35,13 @@ pub enum Highlight {
 impl<'a> Canvas<'a> {
     pub fn new(
         buffer: &'a mut Buffer,
-        look: &'a Look,
+        look: &'a Appearance,
         scene: &'a Scene,
         marked: &'a TestSet,
     ) -> Self {
         Self {
             buffer,
-            look,
+            appearance: look,
             scene,
             marked,
         }
@@ -49,7 +49,7 @@ impl<'a> Canvas<'a> {
 
     /// Lays a role's style over what is there.
     pub fn restyle(&mut self, area: Rect, role: Role) {
-        self.buffer.set_style(area, self.look.theme[role]);
+        self.buffer.set_style(area, self.appearance.theme[role]);
     }
 
     pub fn highlight(&mut self, area: Rect, highlight: Highlight) {
@@ -69,15 +69,15 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes from the left of a row, cutting what does not fit.
-    pub fn write(&mut self, row: Rect, pieces: &[Piece]) {
+    pub fn write(&mut self, row: Rect, pieces: &[StyledText]) {
         let mut rest = row.intersection(self.buffer.area);
         if rest.height == 0 {
             return;
         }
         for piece in pieces {
-            let fitted = text::fit(&piece.text, rest.width.into());
+            let fitted = text::truncate(&piece.text, rest.width.into());
             let used = (text::width(&fitted) as u16).min(rest.width);
-            let style = self.look.theme[piece.role];
+            let style = self.appearance.theme[piece.role];
             self.buffer
                 .set_stringn(rest.x, rest.y, fitted, rest.width.into(), style);
             rest.x += used;
@@ -86,7 +86,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes at the left of a row, and gives the rest of the row.
-    pub fn write_gutter(&mut self, row: Rect, pieces: &[Piece]) -> Rect {
+    pub fn write_gutter(&mut self, row: Rect, pieces: &[StyledText]) -> Rect {
         self.write(row, pieces);
         let used = (width_of(pieces) as u16).min(row.width);
         Rect {
@@ -97,7 +97,7 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes at both ends of a row. The left is cut to make room.
-    pub fn write_ends(&mut self, row: Rect, left: &[Piece], right: &[Piece]) {
+    pub fn write_ends(&mut self, row: Rect, left: &[StyledText], right: &[StyledText]) {
         let width = width_of(right).min(row.width.into()) as u16;
         let gap = u16::from(!right.is_empty());
         let room = (row.width - width).saturating_sub(gap);
@@ -107,13 +107,13 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes a name with a note at the right, which is cut or dropped before the name is.
-    pub fn write_noted(&mut self, row: Rect, left: &[Piece], note: &Piece) {
+    pub fn write_noted(&mut self, row: Rect, left: &[StyledText], note: &StyledText) {
         let room = usize::from(row.width).saturating_sub(width_of(left) + 2);
         if room >= text::width(&note.text).min(SHORTEST_NOTE) {
             self.write_ends(
                 row,
                 left,
-                &[Piece::new(text::fit(&note.text, room), note.role)],
+                &[StyledText::new(text::truncate(&note.text, room), note.role)],
             );
         } else {
             self.write(row, left);
@@ -129,7 +129,7 @@ impl<'a> Canvas<'a> {
         let area = area.inner(Margin::new(1, 0));
         let lines = text::wrap(words, usize::from(area.width).max(1));
         for (line, row) in lines.into_iter().zip(area.rows()) {
-            self.write(row, &[Piece::new(line, role)]);
+            self.write(row, &[StyledText::new(line, role)]);
         }
     }
 

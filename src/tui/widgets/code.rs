@@ -7,8 +7,8 @@ use ratatui::layout::Rect;
 
 use super::canvas::Canvas;
 use crate::syntax::SourceText;
+use crate::tui::appearance::Appearance;
 use crate::tui::highlight::Highlights;
-use crate::tui::look::Look;
 use crate::tui::theme::Role;
 
 pub struct Code<'a> {
@@ -26,7 +26,7 @@ pub struct Layer {
 }
 
 impl<'a> Code<'a> {
-    pub fn new(text: &'a Arc<SourceText>, look: &'a Look) -> Self {
+    pub fn new(text: &'a Arc<SourceText>, look: &'a Appearance) -> Self {
         Self {
             text,
             highlights: look.highlights.get(text),
@@ -48,7 +48,7 @@ impl<'a> Code<'a> {
         if row.is_empty() {
             return;
         }
-        let theme = &canvas.look.theme;
+        let theme = &canvas.appearance.theme;
         let width = usize::from(row.width);
         for cell in self.text.cells(line, self.tab_width) {
             let end = cell.column + cell.width;

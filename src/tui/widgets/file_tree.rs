@@ -24,7 +24,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Order {
+pub enum FileOrder {
     #[default]
     Name,
     LeastCovered,
@@ -35,7 +35,7 @@ pub enum Order {
 pub struct FileTree {
     pub rows: Vec<Row>,
     pub cursor: Cursor,
-    pub order: Order,
+    pub order: FileOrder,
     /// The class that a file must have statements of, to be shown.
     pub filter: Option<Class>,
     pub query: String,
@@ -51,7 +51,7 @@ const FILTERS: [Option<Class>; 4] = [
     Some(Class::Uncovered),
 ];
 
-impl Order {
+impl FileOrder {
     const CYCLE: [Self; 5] = [
         Self::Name,
         Self::LeastCovered,

@@ -1,6 +1,6 @@
 //! Bars of coverage.
 
-use super::piece::{Piece, Pieces};
+use super::styled_text::{StyledLine, StyledText};
 use crate::analysis::{Class, Tally};
 use crate::tui::theme::Role;
 
@@ -11,17 +11,17 @@ pub struct Part {
 }
 
 /// A bar of `cells`, shared among `parts` of `whole`. It is full or empty only when they are.
-pub fn bar(parts: &[Part], whole: u64, cells: usize) -> Pieces {
-    let mut pieces = Pieces::new();
+pub fn bar(parts: &[Part], whole: u64, cells: usize) -> StyledLine {
+    let mut pieces = StyledLine::new();
     let mut sum = 0;
     let mut drawn = 0;
     for part in parts {
         sum += part.amount;
         let end = cells_for(sum, whole, cells);
-        pieces.push(Piece::new("━".repeat(end - drawn), part.role));
+        pieces.push(StyledText::new("━".repeat(end - drawn), part.role));
         drawn = end;
     }
-    pieces.push(Piece::new("┄".repeat(cells - drawn), Role::Border));
+    pieces.push(StyledText::new("┄".repeat(cells - drawn), Role::Border));
     pieces
 }
 
@@ -37,7 +37,7 @@ fn cells_for(amount: u64, whole: u64, cells: usize) -> usize {
 }
 
 /// A bar stacked by class, and the covered share.
-pub fn by_class(tally: &Tally, cells: usize) -> Pieces {
+pub fn by_class(tally: &Tally, cells: usize) -> StyledLine {
     let covered = [
         Class::Unique,
         Class::Shared,
@@ -49,6 +49,9 @@ pub fn by_class(tally: &Tally, cells: usize) -> Pieces {
         role: class.into(),
     });
     let mut gauge = bar(&parts, tally.statements(), cells);
-    gauge.push(Piece::new(format!("{:>6} ", tally.percent()), Role::Text));
+    gauge.push(StyledText::new(
+        format!("{:>6} ", tally.percent()),
+        Role::Text,
+    ));
     gauge
 }

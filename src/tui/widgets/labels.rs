@@ -1,40 +1,40 @@
 //! How a test looks in any list.
 
-use super::piece::{Piece, Pieces};
+use super::styled_text::{StyledLine, StyledText};
 use crate::base::text;
 use crate::model::{Outcome, TestId, TestSet};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 
 /// A test's glyph: that of its verdict, unless it is dropped, failed or pinned.
-pub fn glyph(scene: &Scene, test: TestId) -> Piece {
+pub fn glyph(scene: &Scene, test: TestId) -> StyledText {
     let outcome = scene.suite().entry(test).outcome;
     if scene.analysis.dropped[test] {
-        Piece::new("⊘ ", Role::Warning)
+        StyledText::new("⊘ ", Role::Warning)
     } else if matches!(outcome, Some(Outcome::Fail | Outcome::Unfinished)) {
-        Piece::new("✗ ", Role::Uncovered)
+        StyledText::new("✗ ", Role::Uncovered)
     } else if scene.is_pinned(test) {
-        Piece::new("⚑ ", Role::Accent)
+        StyledText::new("⚑ ", Role::Accent)
     } else {
         let verdict = scene.analysis.tests[test].verdict;
-        Piece::new(format!("{} ", verdict.glyph()), verdict.into())
+        StyledText::new(format!("{} ", verdict.glyph()), verdict.into())
     }
 }
 
 /// Styles `name` as a test's name, dimmed if the test is dropped.
-pub fn name(scene: &Scene, test: TestId, name: &str) -> Piece {
+pub fn name(scene: &Scene, test: TestId, name: &str) -> StyledText {
     let is_dropped = scene.analysis.dropped[test];
     let role = if is_dropped { Role::Muted } else { Role::Text };
-    Piece::new(text::or_unnamed(name), role)
+    StyledText::new(text::or_unnamed(name), role)
 }
 
 /// A test's label: `lead`, and then its glyph and `words` as its name.
-pub fn named(lead: Piece, scene: &Scene, test: TestId, words: &str) -> Pieces {
+pub fn named(lead: StyledText, scene: &Scene, test: TestId, words: &str) -> StyledLine {
     vec![lead, glyph(scene, test), name(scene, test, words)]
 }
 
 /// The sign that shows whether all, some or none of `tests` are marked.
-pub fn mark(marked: &TestSet, tests: &[TestId]) -> Piece {
+pub fn mark(marked: &TestSet, tests: &[TestId]) -> StyledText {
     let found = if marked.is_empty() {
         0
     } else {
@@ -45,5 +45,5 @@ pub fn mark(marked: &TestSet, tests: &[TestId]) -> Piece {
         _ if found == tests.len() => "●",
         _ => "◦",
     };
-    Piece::new(glyph, Role::Accent)
+    StyledText::new(glyph, Role::Accent)
 }

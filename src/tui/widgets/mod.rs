@@ -9,7 +9,7 @@ pub mod gauges;
 pub mod labels;
 mod names;
 mod panel;
-mod piece;
+mod styled_text;
 
 pub use canvas::{Canvas, Highlight};
 pub use code::{Code, Layer};
@@ -17,5 +17,5 @@ pub use cursor::{Cursor, List, ListKind, row_at};
 pub use fold::Fold;
 pub use names::fit_apart;
 pub use panel::Panel;
-pub(super) use piece::pieces;
-pub use piece::{Piece, Pieces, width_of};
+pub(super) use styled_text::styled;
+pub use styled_text::{StyledLine, StyledText, width_of};

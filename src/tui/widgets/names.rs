@@ -34,7 +34,7 @@ pub fn fit_apart<S: AsRef<str>>(name: &str, others: &[S], cells: usize) -> Strin
             break;
         }
     }
-    text::fit_end(&cut, cells)
+    text::truncate_start(&cut, cells)
 }
 
 /// Splits a name into words, as byte ranges. A word starts at a capital or a separator.

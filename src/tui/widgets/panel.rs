@@ -4,14 +4,14 @@ use ratatui::layout::Rect;
 use ratatui::widgets::{Block, BorderType, Widget};
 
 use super::canvas::Canvas;
-use super::piece::{Piece, Pieces, pieces, width_of};
+use super::styled_text::{StyledLine, StyledText, styled, width_of};
 use crate::tui::panes::{Focus, inside};
 use crate::tui::theme::Role;
 
 pub struct Panel {
-    title: Pieces,
-    corner: Pieces,
-    footer: Pieces,
+    title: StyledLine,
+    corner: StyledLine,
+    footer: StyledLine,
     border: Role,
 }
 
@@ -22,9 +22,9 @@ impl Panel {
             Focus::Elsewhere => (Role::Text, Role::Border),
         };
         Self {
-            title: pieces![title => role],
-            corner: Pieces::new(),
-            footer: Pieces::new(),
+            title: styled![title => role],
+            corner: StyledLine::new(),
+            footer: StyledLine::new(),
             border,
         }
     }
@@ -33,16 +33,16 @@ impl Panel {
     pub fn tag(mut self, label: &str, role: Role) -> Self {
         if !label.is_empty() {
             self.title
-                .extend(pieces![" · " => Role::Muted, label => role]);
+                .extend(styled![" · " => Role::Muted, label => role]);
         }
         self
     }
 
-    pub fn corner(self, corner: Pieces) -> Self {
+    pub fn corner(self, corner: StyledLine) -> Self {
         Self { corner, ..self }
     }
 
-    pub fn footer(self, footer: Pieces) -> Self {
+    pub fn footer(self, footer: StyledLine) -> Self {
         Self { footer, ..self }
     }
 
@@ -50,7 +50,7 @@ impl Panel {
     pub fn draw(self, canvas: &mut Canvas<'_>, area: Rect) -> Rect {
         Block::bordered()
             .border_type(BorderType::Rounded)
-            .border_style(canvas.look.theme[self.border])
+            .border_style(canvas.appearance.theme[self.border])
             .render(area, canvas.buffer);
         let top = Rect {
             x: area.x + 1,
@@ -68,17 +68,17 @@ impl Panel {
     }
 }
 
-fn write_edge(canvas: &mut Canvas<'_>, edge: Rect, left: &[Piece], right: &[Piece]) {
+fn write_edge(canvas: &mut Canvas<'_>, edge: Rect, left: &[StyledText], right: &[StyledText]) {
     // Text with no colour of its own would keep the border's.
     let width = width_of(left).min(edge.width.into()) as u16;
     canvas.blank(Rect { width, ..edge });
     canvas.write_ends(edge, left, right);
 }
 
-fn spaced(mut pieces: Pieces) -> Pieces {
+fn spaced(mut pieces: StyledLine) -> StyledLine {
     if !pieces.is_empty() {
-        pieces.insert(0, Piece::new(" ", Role::Text));
-        pieces.push(Piece::new(" ", Role::Text));
+        pieces.insert(0, StyledText::new(" ", Role::Text));
+        pieces.push(StyledText::new(" ", Role::Text));
     }
     pieces
 }

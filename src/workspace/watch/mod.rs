@@ -15,7 +15,7 @@ use notify::event::ModifyKind;
 use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use self::stamps::Stamps;
-use super::discover::Scope;
+use super::discover::SearchScope;
 use super::programs::is_record;
 use super::running::Running;
 use crate::base::disk::files_in;
@@ -68,7 +68,7 @@ enum Signal {
 }
 
 struct Watch {
-    scope: Scope,
+    scope: SearchScope,
     files: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
     running: Running,
@@ -99,7 +99,7 @@ impl Backend for RecommendedWatcher {
 
 impl Watcher {
     /// Returns once the watches are in place, so that a load after it misses nothing.
-    pub fn start(scope: Scope, report: impl Fn(Changes) + Send + 'static) -> Self {
+    pub fn start(scope: SearchScope, report: impl Fn(Changes) + Send + 'static) -> Self {
         let (sender, signals) = mpsc::channel();
         let mut watch = Watch::new(scope, signals);
         let backend = watch.begin(system_backend(sender.clone()));
@@ -124,7 +124,7 @@ impl Drop for Watcher {
 }
 
 impl Watch {
-    fn new(scope: Scope, signals: Receiver<Signal>) -> Self {
+    fn new(scope: SearchScope, signals: Receiver<Signal>) -> Self {
         let evidence = mutants::files(&scope.root);
         let files = scope.files.iter().chain(&evidence);
         Self {

@@ -5,18 +5,18 @@ use notify::event::{CreateKind, Event, Flag};
 use tempfile::TempDir;
 
 use super::*;
-use crate::workspace::options::Options;
+use crate::workspace::options::LoadOptions;
 
 /// The longest wait for a change. Only a failing test waits this long.
 const DEADLINE: Duration = Duration::from_secs(180);
 
-fn scope(folder: &Path) -> Scope {
-    let options = Options {
+fn scope(folder: &Path) -> SearchScope {
+    let options = LoadOptions {
         folder: folder.to_owned(),
         inputs: vec![folder.to_owned()],
-        ..Options::default()
+        ..LoadOptions::default()
     };
-    Scope::of(&options)
+    SearchScope::of(&options)
 }
 
 fn watch(folder: &Path) -> Watch {

@@ -10,7 +10,7 @@ use crate::base::text::{self, count};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_lines, write_table};
 use crate::model::{TestId, names_above};
-use crate::query::prune::{Grade, Offer, Spared};
+use crate::query::prune::{Candidate, Grade, Spared};
 use crate::task::prune::Pruned;
 
 /// The most spared tests that the text lists. Most tests of a real project are spared, and the
@@ -18,7 +18,7 @@ use crate::task::prune::Pruned;
 const SPARED_IN_TEXT: usize = 10;
 
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct PrintOptions {
     pub output: Output,
     pub lists_all_spared: bool,
 }
@@ -58,7 +58,7 @@ struct SparedRow<'a> {
     reason: String,
 }
 
-pub(super) fn print(pruned: &Pruned, shape: Shape) -> Result<()> {
+pub(super) fn print(pruned: &Pruned, shape: PrintOptions) -> Result<()> {
     let output = shape.output;
     let mut answer = Answer::of(pruned);
     if output.json {
@@ -70,7 +70,7 @@ pub(super) fn print(pruned: &Pruned, shape: Shape) -> Result<()> {
 impl<'a> Answer<'a> {
     fn of(pruned: &'a Pruned) -> Self {
         let session = &pruned.session;
-        let candidate = |offer: &Offer| CandidateRow {
+        let candidate = |offer: &Candidate| CandidateRow {
             test: PlacedTest::of(session, offer.test),
             grade: offer.grade,
             stand_in: PlacedTest::of(session, offer.stand_in),
@@ -88,7 +88,7 @@ impl<'a> Answer<'a> {
         Self {
             candidates: pruned.pruning.candidates.iter().map(candidate).collect(),
             spared: pruned.pruning.spared.iter().map(spared).collect(),
-            tests: pruned.terms.tests.len(),
+            tests: pruned.options.tests.len(),
             only_stand_ins: only_stand_ins(pruned),
             left_out: 0,
             notes: pruned.notes.iter().map(ToString::to_string).collect(),
@@ -110,7 +110,7 @@ fn only_stand_ins(pruned: &Pruned) -> usize {
     stand_ins.len()
 }
 
-fn describe(answer: &Answer<'_>, shape: Shape, out: &mut dyn Write) -> io::Result<()> {
+fn describe(answer: &Answer<'_>, shape: PrintOptions, out: &mut dyn Write) -> io::Result<()> {
     write_candidates(answer, Grade::Copy, shape.output, out)?;
     write_candidates(answer, Grade::Contained, shape.output, out)?;
     write_spared(&answer.spared, shape, out)?;
@@ -168,7 +168,11 @@ fn write_candidates(
     writeln!(out)
 }
 
-fn write_spared(spared: &[SparedRow<'_>], shape: Shape, out: &mut dyn Write) -> io::Result<()> {
+fn write_spared(
+    spared: &[SparedRow<'_>],
+    shape: PrintOptions,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     if spared.is_empty() {
         return Ok(());
     }

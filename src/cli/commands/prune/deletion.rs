@@ -17,7 +17,7 @@ use crate::format::patch::Realigned;
 use crate::model::TestKey;
 use crate::query::Conclusion;
 use crate::query::deletion::{self, Deletion, Removed};
-use crate::query::prune::{Grade, Selection};
+use crate::query::prune::{Grade, TestsToDelete};
 use crate::session::Session;
 use crate::task::Running;
 use crate::task::delete::{self, Applied};
@@ -28,7 +28,7 @@ const LEFTOVERS_IN_TEXT: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Step {
-    Look,
+    Preview,
     Diff,
     Apply,
 }
@@ -40,13 +40,13 @@ pub(super) enum Losses {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Shown {
+pub(super) enum PrintAs {
     Listing(Output),
     Description,
 }
 
 /// What became of the tests that could go.
-enum Fate {
+enum DeletionStatus {
     Planned,
     /// The deletion was not attempted, for this reason.
     Withheld(Conclusion),
@@ -92,40 +92,40 @@ struct UndoAnswer<'a> {
     recorded: bool,
 }
 
-struct Story<'a> {
+struct DeletionReport<'a> {
     pruned: &'a Pruned,
     deletion: Deletion,
     step: Step,
-    fate: Fate,
+    status: DeletionStatus,
 }
 
-pub(super) fn run(pruned: &Pruned, step: Step, losses: Losses, shown: Shown) -> Result<Status> {
+pub(super) fn run(pruned: &Pruned, step: Step, losses: Losses, shown: PrintAs) -> Result<Status> {
     let deletion = pruned.deletion()?;
-    let fate = if step == Step::Look || deletion.removed.is_empty() {
-        Fate::Planned
+    let fate = if step == Step::Preview || deletion.removed.is_empty() {
+        DeletionStatus::Planned
     } else if losses == Losses::Refused && !deletion.loss.is_empty() {
-        Fate::Withheld(Conclusion::Fails)
+        DeletionStatus::Withheld(Conclusion::Fails)
     } else if step == Step::Diff {
-        Fate::Planned
+        DeletionStatus::Planned
     } else if pruned.is_cut_short {
-        Fate::Withheld(pruned.conclusion.clone())
+        DeletionStatus::Withheld(pruned.conclusion.clone())
     } else {
         let cancel = cancel_on_signal()?;
-        Fate::Tried(with_status_line(&cancel, |observer| {
+        DeletionStatus::Tried(with_status_line(&cancel, |observer| {
             delete::apply(&deletion, observer)
         }))
     };
-    let story = Story {
+    let story = DeletionReport {
         pruned,
         deletion,
         step,
-        fate,
+        status: fate,
     };
     match shown {
-        Shown::Description => story.print_description()?,
-        Shown::Listing(output) if output.json => output::print_json(&story.answer(output))?,
-        Shown::Listing(output) if step == Step::Diff => story.print_patch(output)?,
-        Shown::Listing(output) => output::print(|out| story.write(output, out))?,
+        PrintAs::Description => story.print_description()?,
+        PrintAs::Listing(output) if output.json => output::print_json(&story.answer(output))?,
+        PrintAs::Listing(output) if step == Step::Diff => story.print_patch(output)?,
+        PrintAs::Listing(output) => output::print(|out| story.write(output, out))?,
     }
     Ok(Status::from(&story.conclusion()))
 }
@@ -142,34 +142,36 @@ pub(super) fn undo(session: &Session, running: Running, output: Output) -> Resul
     Ok(Status::Fine)
 }
 
-impl Story<'_> {
+impl DeletionReport<'_> {
     fn conclusion(&self) -> Conclusion {
-        match &self.fate {
-            Fate::Planned | Fate::Tried(Applied::Proven(_)) => self.pruned.conclusion.clone(),
-            Fate::Withheld(conclusion) => conclusion.clone(),
-            Fate::Tried(applied) => applied.conclusion(),
+        match &self.status {
+            DeletionStatus::Planned | DeletionStatus::Tried(Applied::Proven(_)) => {
+                self.pruned.conclusion.clone()
+            }
+            DeletionStatus::Withheld(conclusion) => conclusion.clone(),
+            DeletionStatus::Tried(applied) => applied.conclusion(),
         }
     }
 
     fn applied(&self) -> Option<&Applied> {
-        match &self.fate {
-            Fate::Tried(applied) => Some(applied),
-            Fate::Planned | Fate::Withheld(_) => None,
+        match &self.status {
+            DeletionStatus::Tried(applied) => Some(applied),
+            DeletionStatus::Planned | DeletionStatus::Withheld(_) => None,
         }
     }
 
     /// The message that says why no test is deleted after all, if that is so.
-    fn setback(&self) -> Option<String> {
-        match &self.fate {
-            Fate::Planned | Fate::Tried(Applied::Proven(_)) => None,
-            Fate::Withheld(Conclusion::Fails) => Some(format!(
+    fn why_not_deleted(&self) -> Option<String> {
+        match &self.status {
+            DeletionStatus::Planned | DeletionStatus::Tried(Applied::Proven(_)) => None,
+            DeletionStatus::Withheld(Conclusion::Fails) => Some(format!(
                 "Nothing is deleted, as that would lose {}. --allow-loss accepts the loss.",
                 self.deletion.loss.size()
             )),
-            Fate::Withheld(_) => {
+            DeletionStatus::Withheld(_) => {
                 Some("Nothing is deleted, as the evidence is not complete.".to_owned())
             }
-            Fate::Tried(applied) => Some(applied.to_string()),
+            DeletionStatus::Tried(applied) => Some(applied.to_string()),
         }
     }
 
@@ -177,12 +179,12 @@ impl Story<'_> {
         let deletion = &self.deletion;
         let session = &deletion.session;
         let removed = |removed: &Removed| {
-            let offer = removed.ground.offer();
+            let offer = removed.why_deleted.candidate();
             RemovedRow {
                 test: PlacedTest::of(session, removed.test),
                 grade: offer.map(|offer| offer.grade),
                 stand_in: offer.map(|offer| PlacedTest::of(session, offer.stand_in)),
-                reason: removed.ground.describe(session.suite()),
+                reason: removed.why_deleted.describe(session.suite()),
             }
         };
         let refused = deletion.refused.iter().map(|(&test, refusal)| RefusedRow {
@@ -213,7 +215,7 @@ impl Story<'_> {
             warnings: json::warnings(session),
         };
         if output.json
-            && let Some(setback) = self.setback()
+            && let Some(setback) = self.why_not_deleted()
         {
             answer.withdraw(&setback);
         }
@@ -223,7 +225,7 @@ impl Story<'_> {
 
     /// Prints the patch to standard output, and everything else to standard error.
     fn print_patch(&self, output: Output) -> Result<()> {
-        if self.setback().is_none() {
+        if self.why_not_deleted().is_none() {
             let patch = self.deletion.patch(Realigned::Changed);
             output::print(|out| write_patch(&patch, out))?;
         }
@@ -233,11 +235,11 @@ impl Story<'_> {
 
     fn print_description(&self) -> Result<()> {
         let deletion = &self.deletion;
-        let description = if self.setback().is_some() {
+        let description = if self.why_not_deleted().is_some() {
             None
         } else if !deletion.removed.is_empty() {
             Some(deletion.description(self.applied().and_then(Applied::proof)))
-        } else if self.step == Step::Look && self.conclusion() == Conclusion::Holds {
+        } else if self.step == Step::Preview && self.conclusion() == Conclusion::Holds {
             deletion::last_description(&deletion.session)
         } else {
             None
@@ -247,7 +249,7 @@ impl Story<'_> {
             output::print(|out| write_lines(out, &lines))?;
         }
         if deletion.removed.is_empty() && description.is_some() {
-            output::complain(
+            output::print_to_stderr(
                 "noren",
                 "nothing is left to delete, so this describes the last deletion",
             );
@@ -293,7 +295,7 @@ impl Story<'_> {
 
     fn outcome(&self) -> Vec<String> {
         let deletion = &self.deletion;
-        if let Some(setback) = self.setback() {
+        if let Some(setback) = self.why_not_deleted() {
             return vec![setback];
         }
         if deletion.removed.is_empty() {
@@ -303,14 +305,14 @@ impl Story<'_> {
             Some(_) => format!("Deleted {}.", deletion.size()),
             None => format!("The patch deletes {}.", deletion.size()),
         }];
-        let leftovers = some_of(deletion.leftovers(), LEFTOVERS_IN_TEXT);
+        let leftovers = some_of(deletion.unused_names(), LEFTOVERS_IN_TEXT);
         if !leftovers.is_empty() {
             lines.push(format!("What only they needed goes too: {leftovers}."));
         }
         let mut offers = deletion
             .removed
             .iter()
-            .filter_map(|gone| gone.ground.offer());
+            .filter_map(|gone| gone.why_deleted.candidate());
         if offers.any(|offer| offer.grade == Grade::Contained) {
             lines.push(
                 "A contained test may be the only one with its input, and so to catch some bug. \
@@ -334,16 +336,16 @@ impl Story<'_> {
     }
 
     fn why_nothing(&self) -> &'static str {
-        let terms = &self.pruned.terms;
+        let terms = &self.pruned.options;
         match terms.selection {
             _ if !self.deletion.refused.is_empty() || !terms.stale.is_empty() => {
                 "Nothing can be deleted."
             }
-            Selection::Chosen => "No test is dropped; press d on one in the explorer.",
-            Selection::Advice(Grade::Copy) => {
+            TestsToDelete::Chosen => "No test is dropped; press d on one in the explorer.",
+            TestsToDelete::Advice(Grade::Copy) => {
                 "There is no copy to delete. If `noren prune` lists contained tests, --grade contained takes those."
             }
-            Selection::Advice(Grade::Contained) => "Nothing to delete.",
+            TestsToDelete::Advice(Grade::Contained) => "Nothing to delete.",
         }
     }
 }
@@ -369,7 +371,7 @@ fn write_patch(patch: &[u8], out: &mut dyn Write) -> io::Result<()> {
         return out.write_all(patch);
     }
     for line in String::from_utf8_lossy(patch).lines() {
-        writeln!(out, "{}", line.split('\t').map(text::clean).join("\t"))?;
+        writeln!(out, "{}", line.split('\t').map(text::printable).join("\t"))?;
     }
     Ok(())
 }

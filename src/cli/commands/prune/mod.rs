@@ -6,14 +6,14 @@ mod deletion;
 use anyhow::Result;
 use regex::Regex;
 
-use self::deletion::{Losses, Shown, Step};
+use self::deletion::{Losses, PrintAs, Step};
 use crate::cli::evidence_args::{MutantArguments, RunningArguments};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::Output;
 use crate::cli::plan_args::warn_of_idle_patterns;
 use crate::cli::progress::with_status_line;
 use crate::cli::status::Status;
-use crate::query::prune::{Grade, Selection};
+use crate::query::prune::{Grade, TestsToDelete};
 use crate::query::scope::Scope;
 use crate::session::Session;
 use crate::task::prune::{PruneRequest, prune};
@@ -100,7 +100,7 @@ impl Arguments {
         } else if deleting.diff {
             Some(Step::Diff)
         } else {
-            (deleting.drops || self.format == Format::Markdown).then_some(Step::Look)
+            (deleting.drops || self.format == Format::Markdown).then_some(Step::Preview)
         }
     }
 
@@ -110,9 +110,9 @@ impl Arguments {
             None => Grade::Contained,
         };
         let selection = if self.deleting.drops {
-            Selection::Chosen
+            TestsToDelete::Chosen
         } else {
-            Selection::Advice(self.deleting.grade.unwrap_or(usual))
+            TestsToDelete::Advice(self.deleting.grade.unwrap_or(usual))
         };
         let limits = self.verify.then(|| self.mutants.limits(&self.inputs));
         Ok(PruneRequest {
@@ -147,7 +147,7 @@ fn advise(session: &Session, scope: Scope, arguments: &Arguments) -> Result<Stat
     let pruned = with_status_line(&cancel, |observer| prune(session, &request, observer))?;
     let output = arguments.output();
     let Some(step) = arguments.step() else {
-        let shape = advice::Shape {
+        let shape = advice::PrintOptions {
             output,
             lists_all_spared: arguments.spared,
         };
@@ -155,8 +155,8 @@ fn advise(session: &Session, scope: Scope, arguments: &Arguments) -> Result<Stat
         return Ok(Status::from(&pruned.conclusion));
     };
     let shown = match arguments.format {
-        Format::Markdown => Shown::Description,
-        Format::Text | Format::Json => Shown::Listing(output),
+        Format::Markdown => PrintAs::Description,
+        Format::Text | Format::Json => PrintAs::Listing(output),
     };
     let losses = if arguments.deleting.allow_loss {
         Losses::Allowed

@@ -3,7 +3,7 @@
 use super::{MOST_STEPS, Walker};
 use crate::syntax::cases::library;
 use crate::syntax::cases::parameters::parameters;
-use crate::syntax::cases::subtests::Standing;
+use crate::syntax::cases::subtests::SubtestPlacement;
 use crate::syntax::cases::trail::Step;
 use crate::syntax::cases::types::{convert, zero};
 use crate::syntax::cases::value::{Closure, Row, Scope, Text, Value};
@@ -22,7 +22,8 @@ impl<'a> Walker<'a> {
         };
         let arguments = self.evaluate_all(written.iter().copied(), scope);
         let is_local = |name: Node<'a>| self.variables.get(scope, name.text()).is_some();
-        if arguments.iter().any(Value::is_tester) && callee.root_variable().is_some_and(is_local) {
+        if arguments.iter().any(Value::is_testing_t) && callee.root_variable().is_some_and(is_local)
+        {
             // Each row may have a function of its own.
             self.events += 1;
         }
@@ -33,17 +34,19 @@ impl<'a> Walker<'a> {
             return None;
         }
         match (method, &arguments[..]) {
-            (Some("Run"), [Value::Tester, Value::Record(_)]) => self.run_suite(node, &arguments[1]),
-            (Some("Run"), [name, body]) if receiver.is_tester() || is_subtest(name, body) => {
+            (Some("Run"), [Value::TestingT, Value::Record(_)]) => {
+                self.run_suite(node, &arguments[1])
+            }
+            (Some("Run"), [name, body]) if receiver.is_testing_t() || is_subtest(name, body) => {
                 let region = self.variables.region;
                 let subtest = self
                     .trail
                     .add_run(node, written[0], &name.as_text(), region);
                 self.run(subtest, body, node);
             }
-            (Some("Add"), _) if receiver.is_tester() => self.add_seed(node),
-            (Some("T"), []) => return Some(Value::Tester),
-            (Some("Fuzz" | "Cleanup"), _) if receiver.is_tester() => {}
+            (Some("Add"), _) if receiver.is_testing_t() => self.add_seed(node),
+            (Some("T"), []) => return Some(Value::TestingT),
+            (Some("Fuzz" | "Cleanup"), _) if receiver.is_testing_t() => {}
             (None, [Value::Table(table), ..]) if callee.text() == "append" => {
                 let mut rows = table.rows.clone();
                 rows.extend(self.rows_of_arguments(&written[1..], &arguments[1..])?);
@@ -52,7 +55,7 @@ impl<'a> Walker<'a> {
             }
             _ => {
                 let known = library::call(callee, &arguments);
-                if known.is_none() && !receiver.is_tester() {
+                if known.is_none() && !receiver.is_testing_t() {
                     self.call_foreign(node, &written, &arguments, scope);
                 }
                 return known;
@@ -137,7 +140,7 @@ impl<'a> Walker<'a> {
         let body = match function.field("body") {
             Some(body) if !is_recursive => body,
             _ => {
-                if arguments.iter().any(Value::is_tester) {
+                if arguments.iter().any(Value::is_testing_t) {
                     self.give_up_on(function);
                 }
                 return Value::Unknown;
@@ -145,7 +148,7 @@ impl<'a> Walker<'a> {
         };
         for (position, parameter) in parameters(function).into_iter().enumerate() {
             let value = match arguments.get(position) {
-                None | Some(Value::Unknown) if parameter.is_tester() => Value::Tester,
+                None | Some(Value::Unknown) if parameter.is_testing_t() => Value::TestingT,
                 Some(value) => convert(value.clone(), parameter.declaration.field("type")),
                 None => Value::Unknown,
             };
@@ -191,10 +194,10 @@ impl<'a> Walker<'a> {
                     self.variables.forget(scope, node);
                     self.forget_global(node, scope);
                 }
-                Value::Tester => self.trail.add_unknown(call, Standing::Foreign),
+                Value::TestingT => self.trail.add_unknown(call, SubtestPlacement::Foreign),
                 Value::Function(closure) => {
                     let outer = self.variables.enter_branch();
-                    self.trail.push(Step::UnknownRound);
+                    self.trail.push(Step::UnknownIteration);
                     self.invoke(*closure, &[]);
                     self.trail.pop();
                     self.variables.region = outer;
@@ -220,19 +223,19 @@ impl<'a> Walker<'a> {
             Value::Function(closure) if self.leaf_bodies.contains(&closure.function) => {}
             Value::Function(closure) => {
                 let events = self.events;
-                self.invoke(*closure, &[Value::Tester]);
+                self.invoke(*closure, &[Value::TestingT]);
                 if self.events == events && self.steps <= MOST_STEPS {
                     self.leaf_bodies.insert(closure.function);
                 }
             }
-            _ => self.trail.add_unknown(call, Standing::Foreign),
+            _ => self.trail.add_unknown(call, SubtestPlacement::Foreign),
         }
         self.trail.leave(outer);
     }
 
     /// Follows testify's `suite.Run(t, s)`.
     fn run_suite(&mut self, call: Node<'a>, suite: &Value<'a>) {
-        self.trail.add_unknown(call, Standing::Foreign);
+        self.trail.add_unknown(call, SubtestPlacement::Foreign);
         self.run_methods(call, suite);
     }
 

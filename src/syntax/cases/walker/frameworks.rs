@@ -6,7 +6,7 @@ use super::Walker;
 use crate::syntax::cases::assertion::callee_name;
 use crate::syntax::cases::ginkgo::{self, Kind};
 use crate::syntax::cases::registered::{STARTERS, registrations};
-use crate::syntax::cases::subtests::Standing;
+use crate::syntax::cases::subtests::SubtestPlacement;
 use crate::syntax::cases::trail::Step;
 use crate::syntax::cases::value::{Closure, Order, Scope, Text, Value};
 use crate::syntax::tree::Node;
@@ -22,7 +22,7 @@ impl<'a> Walker<'a> {
         let name = callee_name(call);
         if !self.is_registering {
             let starts =
-                STARTERS.contains(&name) && arguments.first().is_some_and(Value::is_tester);
+                STARTERS.contains(&name) && arguments.first().is_some_and(Value::is_testing_t);
             if starts {
                 self.register_all(call);
             }
@@ -49,7 +49,7 @@ impl<'a> Walker<'a> {
     }
 
     fn register_all(&mut self, starter: Node<'a>) {
-        self.trail.add_unknown(starter, Standing::Foreign);
+        self.trail.add_unknown(starter, SubtestPlacement::Foreign);
         self.is_registering = true;
         for code in registrations(self.package) {
             let outer = self.variables.region;
@@ -109,7 +109,7 @@ impl<'a> Walker<'a> {
             self.within_case(written, &text.as_text(), |walker| {
                 if kind == Kind::Subtree {
                     // Every entry has the same specs, so none has a place of its own.
-                    walker.trail.push(Step::Round {
+                    walker.trail.push(Step::Iteration {
                         row: None,
                         order: Order::AsWritten,
                         table_length: arguments.len(),

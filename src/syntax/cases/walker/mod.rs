@@ -13,7 +13,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::scope::Variables;
-use super::subtests::{Standing, Subtests};
+use super::subtests::{SubtestPlacement, Subtests};
 use super::trail::Trail;
 use super::types::Types;
 use super::value::{Closure, Scope, Value};
@@ -65,9 +65,9 @@ pub(super) fn subtests<'a>(package: &'a Package, name: &str, function: Node<'a>)
         steps: 0,
     };
     let scope = Scope::default();
-    walker.invoke(Closure { function, scope }, &[Value::Tester]);
+    walker.invoke(Closure { function, scope }, &[Value::TestingT]);
     if walker.steps > MOST_STEPS {
-        walker.trail.add_unknown(function, Standing::Unread);
+        walker.trail.add_unknown(function, SubtestPlacement::Unread);
     }
     walker.trail.finish(walker.leaf_bodies.into_iter())
 }
@@ -97,6 +97,6 @@ impl<'a> Walker<'a> {
 
     fn give_up_on(&mut self, code: Node<'a>) {
         self.events += 1;
-        self.trail.add_unknown(code, Standing::Unread);
+        self.trail.add_unknown(code, SubtestPlacement::Unread);
     }
 }

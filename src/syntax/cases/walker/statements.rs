@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::Walker;
-use crate::syntax::cases::flow::{Flow, Reach};
+use crate::syntax::cases::flow::{ExitScope, Flow};
 use crate::syntax::cases::ginkgo;
-use crate::syntax::cases::iteration::{Rounds, loop_variables, rounds};
+use crate::syntax::cases::iteration::{Iterations, iterations, loop_variables};
 use crate::syntax::cases::library;
 use crate::syntax::cases::trail::Step;
 use crate::syntax::cases::types::{convert, zero};
@@ -27,18 +27,20 @@ impl<'a> Walker<'a> {
                 return self.switch(node, *scope);
             }
             "continue_statement" if node.first_child().is_none() => {
-                return Flow::Leaves(Reach::Round);
+                return Flow::Leaves(ExitScope::Iteration);
             }
-            "break_statement" if node.first_child().is_none() => return Flow::Leaves(Reach::Loop),
+            "break_statement" if node.first_child().is_none() => {
+                return Flow::Leaves(ExitScope::Loop);
+            }
             "continue_statement" | "break_statement" | "goto_statement" => {
-                return Flow::MayLeave(Reach::Function);
+                return Flow::MayLeave(ExitScope::Function);
             }
             "return_statement" => {
                 let results = node.children().flat_map(Node::children);
                 let results = self.evaluate_all(results, *scope);
                 self.returned
                     .push(results.into_iter().next().unwrap_or_default());
-                return Flow::Leaves(Reach::Function);
+                return Flow::Leaves(ExitScope::Function);
             }
             "short_var_declaration" => self.short_declaration(node, scope),
             "var_declaration" | "const_declaration" => self.declaration(node, scope),
@@ -117,7 +119,7 @@ impl<'a> Walker<'a> {
         let is_tester = |node| {
             self.variables
                 .get(scope, Node::text(node))
-                .is_some_and(|value| value.is_tester())
+                .is_some_and(|value| value.is_testing_t())
         };
         let matters = |node: Node<'a>| {
             node.is("return_statement")
@@ -163,7 +165,7 @@ impl<'a> Walker<'a> {
         let Some((header, body)) = node.first_child().zip(node.field("body")) else {
             return Flow::Continues;
         };
-        let flow = match rounds(header, &mut |part| self.evaluate(part, scope)) {
+        let flow = match iterations(header, &mut |part| self.evaluate(part, scope)) {
             Some(rounds) => self.known_loop(header, body, &rounds, scope),
             None => {
                 self.forget_assigned(node, scope);
@@ -171,7 +173,7 @@ impl<'a> Walker<'a> {
                 for name in loop_variables(header) {
                     self.variables.declare(&mut scope, name, Value::Unknown);
                 }
-                self.trail.push(Step::UnknownRound);
+                self.trail.push(Step::UnknownIteration);
                 let flow = self.branch(body, scope);
                 self.trail.pop();
                 flow
@@ -184,7 +186,7 @@ impl<'a> Walker<'a> {
         &mut self,
         header: Node<'a>,
         body: Node<'a>,
-        rounds: &Rounds<'a>,
+        rounds: &Iterations<'a>,
         scope: Scope,
     ) -> Flow {
         if rounds.rows.is_empty() {
@@ -205,7 +207,7 @@ impl<'a> Walker<'a> {
             for (&name, value) in names.iter().zip([&row.key, &row.value]) {
                 self.variables.declare(&mut inner, name, value.clone());
             }
-            self.trail.push(Step::Round {
+            self.trail.push(Step::Iteration {
                 row: row.node,
                 order: rounds.order,
                 table_length: rounds.rows.len(),
@@ -214,7 +216,9 @@ impl<'a> Walker<'a> {
             self.trail.pop();
             flow = flow.then(round.after_loop());
             match round {
-                Flow::Leaves(Reach::Loop | Reach::Function) if rounds.order == Order::AsWritten => {
+                Flow::Leaves(ExitScope::Loop | ExitScope::Function)
+                    if rounds.order == Order::AsWritten =>
+                {
                     break;
                 }
                 _ if round.may_end_loop() => {

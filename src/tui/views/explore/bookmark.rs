@@ -12,6 +12,6 @@ pub struct Bookmark {
     pub(super) item: ItemKey,
     pub(super) file: Option<String>,
     pub(super) source: Cursor,
-    pub(super) runners: Cursor,
+    pub(super) line_tests: Cursor,
     pub(super) anchor: Option<Arc<Anchor>>,
 }

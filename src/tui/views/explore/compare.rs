@@ -78,7 +78,7 @@ impl Comparison {
     }
 
     /// Works out the facts in which A and `b` differ, unless that is done for this `b`.
-    pub fn set_against(&mut self, b: Option<&Selection>, scene: &Scene) {
+    pub fn update_fact_differences(&mut self, b: Option<&Selection>, scene: &Scene) {
         let Some(b) = b else {
             self.facts = FactDifferences::default();
             return;

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use super::pane::Pane;
-use super::state::State;
+use super::state::ExploreState;
 use crate::analysis::Selection;
 use crate::base::{paths, text};
 use crate::model::Coverage;
@@ -12,9 +12,9 @@ use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::file_tree::Row;
 use crate::tui::widgets::gauges::{self, Part};
-use crate::tui::widgets::{Canvas, Highlight, Panel, Piece, Pieces, pieces, width_of};
+use crate::tui::widgets::{Canvas, Highlight, Panel, StyledLine, StyledText, styled, width_of};
 
-pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
+pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
     let tree = &state.files;
     let focus = state.panes.focus_on(Pane::Files);
     let mut panel = Panel::titled("Files", focus);
@@ -59,31 +59,36 @@ fn draw_row(row: &Row, selection: Option<&Selection>, area: Rect, canvas: &mut C
         && let Some(name) = label.last_mut()
     {
         let room = text::width(&name.text).saturating_sub(excess);
-        *name = Piece::new(
-            text::fit_end(name.text.trim_end_matches(".go"), room),
+        *name = StyledText::new(
+            text::truncate_start(name.text.trim_end_matches(".go"), room),
             name.role,
         );
     }
     canvas.write_ends(area, &label, &gauge);
 }
 
-fn label(row: &Row, scene: &Scene, room: usize) -> Pieces {
+fn label(row: &Row, scene: &Scene, room: usize) -> StyledLine {
     if let Some(fold) = row.fold {
-        return pieces![
+        return styled![
             format!(" {}", fold.glyph()) => Role::Muted,
-            text::fit_end(&row.path, room) => Role::Accent,
+            text::truncate_start(&row.path, room) => Role::Accent,
         ];
     }
     let (glyph, role) = match scene.loaded().sources.known_state(row.files[0]) {
-        Some(source::State::Stale) => ("!", Role::Warning),
-        Some(source::State::Missing) => ("?", Role::Muted),
+        Some(source::SourceState::Stale) => ("!", Role::Warning),
+        Some(source::SourceState::Missing) => ("?", Role::Muted),
         _ => (" ", Role::Text),
     };
     let indent = if row.path.contains('/') { "  " } else { " " };
-    pieces![format!("{indent}{glyph} ") => role, paths::file_name(&row.path) => role]
+    styled![format!("{indent}{glyph} ") => role, paths::file_name(&row.path) => role]
 }
 
-fn selection_gauge(row: &Row, selection: &Selection, coverage: &Coverage, cells: usize) -> Pieces {
+fn selection_gauge(
+    row: &Row,
+    selection: &Selection,
+    coverage: &Coverage,
+    cells: usize,
+) -> StyledLine {
     let blocks = row
         .files
         .iter()
@@ -104,7 +109,7 @@ fn selection_gauge(row: &Row, selection: &Selection, coverage: &Coverage, cells:
     let whole = row.tally.statements();
     let role = if all == 0 { Role::Muted } else { Role::Text };
     let mut gauge = gauges::bar(&parts, whole, cells);
-    gauge.push(Piece::new(
+    gauge.push(StyledText::new(
         format!("{:>6} ", text::percent(all, whole)),
         role,
     ));

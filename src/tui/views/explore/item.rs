@@ -66,7 +66,7 @@ impl Item {
             Self::Package(package) => coverage.packages[package].nodes,
             Self::Node(node) => IdRange::new(node + 1, coverage.nodes[node].end),
         };
-        coverage.tops(below).map(Self::Node).collect()
+        coverage.roots_within(below).map(Self::Node).collect()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Stepping through spans, matches and files.
 
 use super::pane::Pane;
-use super::spans::{Sought, Spans};
-use super::state::{State, TAB};
+use super::spans::{JumpKind, Spans};
+use super::state::{ExploreState, TAB};
 use super::viewer::{Match, Start};
 use crate::model::{BlockId, FileId};
 use crate::tui::cycle::Direction;
@@ -13,7 +13,7 @@ use crate::tui::scene::Scene;
 const MARGIN: usize = 12;
 
 /// Goes to the next match if there is a search, or else to the next span of the kind last sought.
-pub fn again(state: &mut State, direction: Direction, context: &mut Context<'_>) {
+pub fn again(state: &mut ExploreState, direction: Direction, context: &mut Context<'_>) {
     if state.search.is_empty() {
         to_span(state, state.last_jump, direction, context);
     } else {
@@ -21,7 +21,12 @@ pub fn again(state: &mut State, direction: Direction, context: &mut Context<'_>)
     }
 }
 
-pub fn to_span(state: &mut State, sought: Sought, direction: Direction, context: &mut Context<'_>) {
+pub fn to_span(
+    state: &mut ExploreState,
+    sought: JumpKind,
+    direction: Direction,
+    context: &mut Context<'_>,
+) {
     state.last_jump = sought;
     state.search.clear();
     if state.viewer.file().is_none() {
@@ -49,7 +54,7 @@ pub fn to_span(state: &mut State, sought: Sought, direction: Direction, context:
     context.ask(Intent::Raise(TAB.title));
 }
 
-fn next_span(state: &State, spans: &Spans<'_>, direction: Direction) -> Option<BlockId> {
+fn next_span(state: &ExploreState, spans: &Spans<'_>, direction: Direction) -> Option<BlockId> {
     let listing = state.viewer.listing.as_ref()?;
     let row = state.viewer.cursor.row;
     let mut here = spans.starts(listing.file);
@@ -70,7 +75,7 @@ fn next_span(state: &State, spans: &Spans<'_>, direction: Direction) -> Option<B
 
 /// Opens the next or the previous file. With a selection, it skips the files that those tests do
 /// not run.
-pub fn to_file(state: &mut State, direction: Direction, scene: &Scene) {
+pub fn to_file(state: &mut ExploreState, direction: Direction, scene: &Scene) {
     let Some(open) = state.viewer.file() else {
         return;
     };
@@ -84,13 +89,13 @@ pub fn to_file(state: &mut State, direction: Direction, scene: &Scene) {
     }
 }
 
-pub fn to_match(state: &mut State, start: Start, context: &mut Context<'_>) {
+pub fn to_match(state: &mut ExploreState, start: Start, context: &mut Context<'_>) {
     let Some(file) = state.viewer.file() else {
         return;
     };
     let found = state
         .viewer
-        .find(&state.search, start, context.look.tab_width);
+        .find(&state.search, start, context.appearance.tab_width);
     let Some(Match { row, column }) = found else {
         context.warn(format!("Not in this file: {}", state.search));
         return;
@@ -102,7 +107,7 @@ pub fn to_match(state: &mut State, start: Start, context: &mut Context<'_>) {
 }
 
 /// The tree's files from the one after `file` round to `file` itself.
-fn files_after(state: &State, file: FileId, direction: Direction) -> Vec<FileId> {
+fn files_after(state: &ExploreState, file: FileId, direction: Direction) -> Vec<FileId> {
     let mut files = state.files.ordered_files();
     if direction == Direction::Backward {
         files.reverse();

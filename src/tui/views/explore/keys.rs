@@ -3,8 +3,8 @@
 use super::item::Item;
 use super::jump;
 use super::pane::Pane;
-use super::spans::Sought;
-use super::state::{State, TAB};
+use super::spans::JumpKind;
+use super::state::{ExploreState, TAB};
 use super::viewer::Start;
 use crate::base::text::count;
 use crate::model::TestId;
@@ -14,7 +14,7 @@ use crate::tui::intent::{Context, Intent};
 use crate::tui::view::{Hint, Response, hints};
 use crate::tui::widgets::Fold;
 
-pub fn hints_for(state: &State) -> &'static [Hint] {
+pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
     match state.panes.focus {
         Pane::Tests | Pane::Source if state.comparison.is_some() => hints![
             Next => "next difference",
@@ -74,7 +74,7 @@ pub fn hints_for(state: &State) -> &'static [Hint] {
     }
 }
 
-pub fn act(state: &mut State, action: Action, context: &mut Context<'_>) -> Response {
+pub fn act(state: &mut ExploreState, action: Action, context: &mut Context<'_>) -> Response {
     match action {
         Action::Left => go_left(state, context),
         Action::Right => go_right(state, context),
@@ -88,19 +88,23 @@ pub fn act(state: &mut State, action: Action, context: &mut Context<'_>) -> Resp
     Response::Taken
 }
 
-pub fn act_from_anywhere(state: &mut State, action: Action, context: &mut Context<'_>) -> Response {
+pub fn act_from_anywhere(
+    state: &mut ExploreState,
+    action: Action,
+    context: &mut Context<'_>,
+) -> Response {
     match action {
         Action::Search => search(state, context),
         Action::Next => jump::again(state, Forward, context),
         Action::Previous => jump::again(state, Backward, context),
-        Action::NextUnique => jump::to_span(state, Sought::Unique, Forward, context),
-        Action::PreviousUnique => jump::to_span(state, Sought::Unique, Backward, context),
-        Action::NextRedundant => jump::to_span(state, Sought::Redundant, Forward, context),
-        Action::PreviousRedundant => jump::to_span(state, Sought::Redundant, Backward, context),
-        Action::NextUncovered => jump::to_span(state, Sought::Uncovered, Forward, context),
-        Action::PreviousUncovered => jump::to_span(state, Sought::Uncovered, Backward, context),
-        Action::NextChange => jump::to_span(state, Sought::Changed, Forward, context),
-        Action::PreviousChange => jump::to_span(state, Sought::Changed, Backward, context),
+        Action::NextUnique => jump::to_span(state, JumpKind::Unique, Forward, context),
+        Action::PreviousUnique => jump::to_span(state, JumpKind::Unique, Backward, context),
+        Action::NextRedundant => jump::to_span(state, JumpKind::Redundant, Forward, context),
+        Action::PreviousRedundant => jump::to_span(state, JumpKind::Redundant, Backward, context),
+        Action::NextUncovered => jump::to_span(state, JumpKind::Uncovered, Forward, context),
+        Action::PreviousUncovered => jump::to_span(state, JumpKind::Uncovered, Backward, context),
+        Action::NextChange => jump::to_span(state, JumpKind::Changed, Forward, context),
+        Action::PreviousChange => jump::to_span(state, JumpKind::Changed, Backward, context),
         Action::NextFile => jump::to_file(state, Forward, context.scene),
         Action::PreviousFile => jump::to_file(state, Backward, context.scene),
         Action::MarkRedundant => mark_redundant(state, context),
@@ -115,7 +119,7 @@ pub fn act_from_anywhere(state: &mut State, action: Action, context: &mut Contex
     Response::Taken
 }
 
-fn go_left(state: &mut State, context: &Context<'_>) {
+fn go_left(state: &mut ExploreState, context: &Context<'_>) {
     let scene = context.scene;
     match state.panes.focus {
         Pane::Tests => {
@@ -134,7 +138,7 @@ fn go_left(state: &mut State, context: &Context<'_>) {
     }
 }
 
-fn go_right(state: &mut State, context: &Context<'_>) {
+fn go_right(state: &mut ExploreState, context: &Context<'_>) {
     let analysis = &context.scene.analysis;
     match state.panes.focus {
         Pane::Tests => {
@@ -148,14 +152,14 @@ fn go_right(state: &mut State, context: &Context<'_>) {
     }
 }
 
-pub fn scroll_sideways(state: &mut State, direction: Direction, context: &Context<'_>) {
+pub fn scroll_sideways(state: &mut ExploreState, direction: Direction, context: &Context<'_>) {
     let height = state.panes.height(Pane::Source);
     state
         .viewer
-        .scroll_sideways(direction, height, context.look.tab_width);
+        .scroll_sideways(direction, height, context.appearance.tab_width);
 }
 
-fn follow(state: &mut State, context: &mut Context<'_>) {
+fn follow(state: &mut ExploreState, context: &mut Context<'_>) {
     let fold = match state.panes.focus {
         Pane::Tests => state.tests.row().and_then(|row| row.fold),
         Pane::Files => state.files.row().and_then(|row| row.fold),
@@ -168,7 +172,7 @@ fn follow(state: &mut State, context: &mut Context<'_>) {
             context.remember_place();
             state.panes.focus = Pane::Source;
         }
-        (Pane::Source, None) if state.runners.tests.is_empty() => {
+        (Pane::Source, None) if state.line_tests.tests.is_empty() => {
             context.say("No test runs this line");
         }
         (Pane::Source, None) => {
@@ -177,7 +181,7 @@ fn follow(state: &mut State, context: &mut Context<'_>) {
         }
         (Pane::Line, None) => {
             // The source stays put: the line is why this test is of interest.
-            if let Some(test) = state.runners.here() {
+            if let Some(test) = state.line_tests.here() {
                 context.remember_place();
                 state.focus_on_node(context.scene.suite().tests[test].node, context);
             }
@@ -187,7 +191,7 @@ fn follow(state: &mut State, context: &mut Context<'_>) {
 
 /// Handles Esc by clearing one thing, such as a filter, the search or the marks. The most
 /// short-lived goes first.
-fn cancel(state: &mut State, context: &mut Context<'_>) {
+fn cancel(state: &mut ExploreState, context: &mut Context<'_>) {
     let analysis = &context.scene.analysis;
     if state.panes.focus == Pane::Files && state.files.is_filtered() {
         state.files.filter = None;
@@ -213,7 +217,7 @@ fn cancel(state: &mut State, context: &mut Context<'_>) {
     state.select(context);
 }
 
-fn sort(state: &mut State, context: &Context<'_>) {
+fn sort(state: &mut ExploreState, context: &Context<'_>) {
     if state.panes.focus == Pane::Files {
         state.files.order = state.files.order.next();
     } else {
@@ -222,7 +226,7 @@ fn sort(state: &mut State, context: &Context<'_>) {
     rebuild_trees(state, context);
 }
 
-fn filter(state: &mut State, context: &Context<'_>) {
+fn filter(state: &mut ExploreState, context: &Context<'_>) {
     if state.panes.focus == Pane::Files {
         state.files.next_filter();
     } else {
@@ -231,32 +235,32 @@ fn filter(state: &mut State, context: &Context<'_>) {
     rebuild_trees(state, context);
 }
 
-fn toggle_narrowing(state: &mut State, context: &Context<'_>) {
+fn toggle_narrowing(state: &mut ExploreState, context: &Context<'_>) {
     state.is_narrowed = !state.is_narrowed;
     state.narrow(context.scene);
     rebuild_trees(state, context);
 }
 
-fn rebuild_trees(state: &mut State, context: &Context<'_>) {
+fn rebuild_trees(state: &mut ExploreState, context: &Context<'_>) {
     state.files.rebuild(&context.scene.analysis);
     state.tests.refilter(&context.scene.analysis);
     state.select(context);
 }
 
-fn search(state: &mut State, context: &mut Context<'_>) {
+fn search(state: &mut ExploreState, context: &mut Context<'_>) {
     context.remember_place();
     context.ask(Intent::Raise(TAB.title));
     state.panes.focus = Pane::Source;
     prompt(state, "Search", context);
 }
 
-fn prompt(state: &mut State, label: &'static str, context: &mut Context<'_>) {
+fn prompt(state: &mut ExploreState, label: &'static str, context: &mut Context<'_>) {
     context.ask(Intent::Prompt(label));
     set_query(state, "", context);
 }
 
 /// Applies the prompt's text: it filters the tree that has the focus, or else searches the source.
-pub fn set_query(state: &mut State, query: &str, context: &mut Context<'_>) {
+pub fn set_query(state: &mut ExploreState, query: &str, context: &mut Context<'_>) {
     let analysis = &context.scene.analysis;
     match state.panes.focus {
         Pane::Tests => {
@@ -277,13 +281,13 @@ pub fn set_query(state: &mut State, query: &str, context: &mut Context<'_>) {
     }
 }
 
-pub fn mark(state: &mut State, tests: &[TestId], context: &Context<'_>) {
+pub fn mark(state: &mut ExploreState, tests: &[TestId], context: &Context<'_>) {
     state.tests.toggle_marks(tests, context.scene.suite());
     state.select(context);
 }
 
 /// Marks all redundant tests, or clears the marks if just those are marked.
-fn mark_redundant(state: &mut State, context: &mut Context<'_>) {
+fn mark_redundant(state: &mut ExploreState, context: &mut Context<'_>) {
     let scene = context.scene;
     let redundant: Vec<TestId> = scene.analysis.redundant_tests().collect();
     let are_selected = state
@@ -302,7 +306,7 @@ fn mark_redundant(state: &mut State, context: &mut Context<'_>) {
     state.show_selection(scene);
 }
 
-pub fn toggle_comparison(state: &mut State, tests: &[TestId], context: &mut Context<'_>) {
+pub fn toggle_comparison(state: &mut ExploreState, tests: &[TestId], context: &mut Context<'_>) {
     if state.comparison.take().is_some() {
         return;
     }
@@ -315,8 +319,8 @@ pub fn toggle_comparison(state: &mut State, tests: &[TestId], context: &mut Cont
     state.select(context);
     context.ask(Intent::Raise(TAB.title));
 
-    let next = context.look.keys.name(Action::Next);
-    let cancel = context.look.keys.name(Action::Cancel);
+    let next = context.appearance.keys.name(Action::Next);
+    let cancel = context.appearance.keys.name(Action::Cancel);
     context.say(format!(
         "That is A. Move to B, or mark several; {next} steps through the differences, {cancel} ends"
     ));

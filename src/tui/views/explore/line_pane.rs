@@ -3,22 +3,22 @@
 use ratatui::layout::{Offset, Rect};
 
 use super::pane::Pane;
-use super::remarks::{self, Setting};
-use super::state::State;
-use crate::analysis::{Route, Turn};
+use super::remarks::{self, RemarkPlacement};
+use super::state::ExploreState;
+use crate::analysis::{Divergence, Route};
 use crate::base::paths;
 use crate::base::text::{self, count};
 use crate::model::TestId;
-use crate::source::Listing;
+use crate::source::FileRows;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
-    Canvas, Highlight, Panel, Piece, Pieces, fit_apart, labels, pieces, width_of,
+    Canvas, Highlight, Panel, StyledLine, StyledText, fit_apart, labels, styled, width_of,
 };
 
-pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
-    let runners = &state.runners;
+pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
+    let runners = &state.line_tests;
     let focus = state.panes.focus_on(Pane::Line);
     let mut inner = Panel::titled(title(state, canvas.scene), focus)
         .footer(footer(state, canvas.scene))
@@ -45,7 +45,7 @@ pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
     );
 }
 
-fn title(state: &State, scene: &Scene) -> String {
+fn title(state: &ExploreState, scene: &Scene) -> String {
     if !scene.loaded().counted {
         return "There are no counts yet".to_owned();
     }
@@ -54,10 +54,10 @@ fn title(state: &State, scene: &Scene) -> String {
             return "The recorded lines no longer match this text".to_owned();
         }
         if listing.is_unknown(state.viewer.cursor.row) {
-            return format!("Line {} {}", state.viewer.line(), Listing::UNKNOWN_WORDS);
+            return format!("Line {} {}", state.viewer.line(), FileRows::UNKNOWN_WORDS);
         }
     }
-    let runners = &state.runners;
+    let runners = &state.line_tests;
     let kept = runners
         .tests
         .partition_point(|&test| !scene.analysis.dropped[test]);
@@ -67,11 +67,11 @@ fn title(state: &State, scene: &Scene) -> String {
 
 /// The rows that say where the selected tests branched away from a missed block, and which calls
 /// lead from there to it.
-fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<Pieces> {
+fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<StyledLine> {
     let coverage = scene.coverage();
     let (words, block) = match route.turn {
-        Turn::Before(block) => ("The selection turned away before ", block),
-        Turn::Within(block) => ("The selection's call went elsewhere, near ", block),
+        Divergence::Before(block) => ("The selection turned away before ", block),
+        Divergence::Within(block) => ("The selection's call went elsewhere, near ", block),
     };
     let block = coverage.blocks[block];
     let file = paths::file_name(&coverage.files[block.file].name);
@@ -79,37 +79,49 @@ fn describe(route: &Route, scene: &Scene, width: usize) -> Vec<Pieces> {
     let room = width.saturating_sub(3);
     // The place is what the reader came for, so it must not be cut off.
     let mut rows = if text::width(words) + text::width(&place) <= room {
-        vec![pieces![" ✗ " => Role::Uncovered, words => Role::Text, place => Role::Accent]]
+        vec![styled![" ✗ " => Role::Uncovered, words => Role::Text, place => Role::Accent]]
     } else {
         vec![
-            pieces![" ✗ " => Role::Uncovered, words => Role::Text],
-            pieces![format!("   {}", text::fit_end(&place, room)) => Role::Accent],
+            styled![" ✗ " => Role::Uncovered, words => Role::Text],
+            styled![format!("   {}", text::truncate_start(&place, room)) => Role::Accent],
         ]
     };
     if route.functions.len() > 1 {
-        let chain = text::fit(&route.functions.join(" → "), room);
-        rows.push(pieces![format!("   {chain}") => Role::Muted]);
+        let chain = text::truncate(&route.functions.join(" → "), room);
+        rows.push(styled![format!("   {chain}") => Role::Muted]);
     }
     rows
 }
 
-fn footer(state: &State, scene: &Scene) -> Pieces {
+fn footer(state: &ExploreState, scene: &Scene) -> StyledLine {
     let viewer = &state.viewer;
     let Some((listing, line)) = viewer.listing.as_ref().zip(viewer.recorded_line()) else {
-        return Pieces::new();
+        return StyledLine::new();
     };
     let survivors = scene.survivors(listing.file, line..=line);
     let changes = text::some_of(survivors.iter().map(|survivor| &survivor.change), 2);
     if changes.is_empty() || state.comparison.is_some() {
-        return remarks::of_row(state, scene, listing, viewer.cursor.row, Setting::Apart);
+        return remarks::of_row(
+            state,
+            scene,
+            listing,
+            viewer.cursor.row,
+            RemarkPlacement::Apart,
+        );
     }
-    pieces![format!("run, but no test notices this change: {changes}") => Role::Warning]
+    styled![format!("run, but no test notices this change: {changes}") => Role::Warning]
 }
 
-fn draw_row(state: &State, test: TestId, names: &[&str], area: Rect, canvas: &mut Canvas<'_>) {
+fn draw_row(
+    state: &ExploreState,
+    test: TestId,
+    names: &[&str],
+    area: Rect,
+    canvas: &mut Canvas<'_>,
+) {
     let scene = canvas.scene;
     let suite = scene.suite();
-    let blocks = &state.runners.blocks;
+    let blocks = &state.line_tests.blocks;
     let is_selected = state
         .selection()
         .is_some_and(|selection| selection.contains(test));
@@ -118,21 +130,24 @@ fn draw_row(state: &State, test: TestId, names: &[&str], area: Rect, canvas: &mu
     } else {
         Role::Text
     };
-    let mut right = Pieces::new();
+    let mut right = StyledLine::new();
     if suite.is_inferred_on(test, blocks) {
-        right.push(Piece::new("inferred  ", Role::Warning));
+        right.push(StyledText::new("inferred  ", Role::Warning));
     }
     if area.width >= 60 {
         let package = scene.loaded().short_package(suite.package_id(test));
-        right.push(Piece::new(text::fit_end(package, 24) + "  ", Role::Muted));
+        right.push(StyledText::new(
+            text::truncate_start(package, 24) + "  ",
+            Role::Muted,
+        ));
     }
     let hits = count(suite.hits(test, blocks), "time");
-    right.push(Piece::new(format!("{hits:>9} "), Role::Muted));
+    right.push(StyledText::new(format!("{hits:>9} "), Role::Muted));
     let room = usize::from(area.width).saturating_sub(width_of(&right) + 4);
     let left = [
         labels::mark(canvas.marked, &[test]),
         labels::glyph(scene, test),
-        Piece::new(fit_apart(suite.label(test), names, room), role),
+        StyledText::new(fit_apart(suite.label(test), names, room), role),
     ];
     canvas.write_ends(area, &left, &right);
 }

@@ -7,9 +7,9 @@ mod item;
 mod jump;
 mod keys;
 mod line_pane;
+mod line_tests;
 mod pane;
 mod remarks;
-mod runners;
 mod selected;
 mod source_pane;
 mod spans;
@@ -20,4 +20,4 @@ mod view;
 mod viewer;
 
 pub use bookmark::Bookmark;
-pub use view::Explore;
+pub use view::ExploreView;

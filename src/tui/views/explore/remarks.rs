@@ -1,30 +1,30 @@
 //! What facts add to one line of source: half-tried conditions, or how A and B differ.
 
 use super::compare::Side;
-use super::state::State;
+use super::state::ExploreState;
 use crate::base::text;
-use crate::source::Listing;
+use crate::source::FileRows;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Piece, Pieces};
+use crate::tui::widgets::{StyledLine, StyledText};
 
 const CODE_CELLS: usize = 32;
 
 /// Where a remark is drawn: beside the line's own code, or apart from it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Setting {
+pub enum RemarkPlacement {
     BesideCode,
     Apart,
 }
 
 pub fn of_row(
-    state: &State,
+    state: &ExploreState,
     scene: &Scene,
-    listing: &Listing,
+    listing: &FileRows,
     row: usize,
-    setting: Setting,
-) -> Pieces {
-    let mut remarks = Pieces::new();
+    setting: RemarkPlacement,
+) -> StyledLine {
+    let mut remarks = StyledLine::new();
     let file = listing.file;
     let Some(line) = listing.recorded_line(row) else {
         return remarks;
@@ -38,10 +38,14 @@ pub fn of_row(
             (Side::OnlyA, "A", Role::Redundant),
         ] {
             let own = differing.iter().filter(|one| one.side == side);
-            let shown = if setting == Setting::Apart { 2 } else { 1 };
+            let shown = if setting == RemarkPlacement::Apart {
+                2
+            } else {
+                1
+            };
             let facts = text::some_of(own.map(|one| list[one.fact].to_string()), shown);
             if !facts.is_empty() {
-                remarks.push(Piece::new(format!("{letter}: {facts}"), role));
+                remarks.push(StyledText::new(format!("{letter}: {facts}"), role));
             }
         }
     } else {
@@ -52,12 +56,12 @@ pub fn of_row(
         let has_operands =
             code.is_none_or(|code| code.windows(2).any(|pair| pair == b"&&" || pair == b"||"));
         for half in scene.half_tried(file, line) {
-            let words = if has_operands || setting == Setting::Apart {
-                format!("`{}` {half}", text::fit(&half.site.code, CODE_CELLS))
+            let words = if has_operands || setting == RemarkPlacement::Apart {
+                format!("`{}` {half}", text::truncate(&half.site.code, CODE_CELLS))
             } else {
                 half.to_string()
             };
-            remarks.push(Piece::new(words, Role::Warning));
+            remarks.push(StyledText::new(words, Role::Warning));
         }
     }
     for remark in remarks.iter_mut().skip(1) {

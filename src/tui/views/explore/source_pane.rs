@@ -5,16 +5,18 @@ use ratatui::layout::Rect;
 use super::compare::{Comparison, Side};
 use super::item::Item;
 use super::pane::Pane;
-use super::remarks::{self, Setting};
-use super::state::State;
-use crate::analysis::{Change, Class, Reach};
+use super::remarks::{self, RemarkPlacement};
+use super::state::ExploreState;
+use crate::analysis::{BlockChange, Class, Reach};
 use crate::base::text::{self, count, without_indent};
 use crate::model::{BlockId, BlockMask, BlockSet};
-use crate::source::Listing;
+use crate::source::FileRows;
 use crate::tui::matching::occurrences;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Code, Highlight, Layer, Panel, Piece, Pieces, pieces, width_of};
+use crate::tui::widgets::{
+    Canvas, Code, Highlight, Layer, Panel, StyledLine, StyledText, styled, width_of,
+};
 
 /// A remark is cut to no fewer cells than this.
 const SHORTEST_REMARK: usize = 16;
@@ -29,9 +31,9 @@ struct Paint {
 
 /// Draws the rows of one frame.
 struct Painter<'a> {
-    state: &'a State,
+    state: &'a ExploreState,
     scene: &'a Scene,
-    listing: &'a Listing,
+    listing: &'a FileRows,
     /// The source to draw. `None` if it is missing.
     code: Option<Code<'a>>,
     number_width: usize,
@@ -41,12 +43,12 @@ struct Painter<'a> {
     counted_tests: usize,
 }
 
-pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
+pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
     let Some(listing) = &state.viewer.listing else {
         return;
     };
     let scene = canvas.scene;
-    let look = canvas.look;
+    let look = canvas.appearance;
     let inner = panel(state, scene, listing, area.width.into()).draw(canvas, area);
 
     let code = listing.text.as_ref().map(|text| Code::new(text, look));
@@ -81,7 +83,7 @@ impl Paint {
         role: Role::Muted,
     };
     const UNKNOWN: Self = Self {
-        glyph: Listing::UNKNOWN_GLYPH,
+        glyph: FileRows::UNKNOWN_GLYPH,
         role: Role::Warning,
         ..Self::NONE
     };
@@ -124,7 +126,7 @@ impl Painter<'_> {
         let has_cursor = row == self.state.viewer.cursor.row;
         let paints = self
             .listing
-            .telling_blocks(row)
+            .blocks_with_code(row)
             .filter_map(|block| self.paint(block));
         let paint = if self.listing.is_unknown(row) {
             Paint::UNKNOWN
@@ -137,8 +139,8 @@ impl Painter<'_> {
         let figure = format!("{tests:>width$} {} ", paint.glyph, width = self.tests_width);
         let gutter = [
             self.margin(row),
-            Piece::new(number, if has_cursor { Role::Text } else { Role::Muted }),
-            Piece::new(figure, paint.role),
+            StyledText::new(number, if has_cursor { Role::Text } else { Role::Muted }),
+            StyledText::new(figure, paint.role),
         ];
         let rest = canvas.write_gutter(area, &gutter);
         if has_cursor {
@@ -153,7 +155,10 @@ impl Painter<'_> {
             }
             None => canvas.write(
                 rest,
-                &[Piece::new(self.listing.describe(row), paint.role.tint())],
+                &[StyledText::new(
+                    self.listing.describe(row),
+                    paint.role.tint(),
+                )],
             ),
         }
     }
@@ -165,7 +170,7 @@ impl Painter<'_> {
             self.scene,
             self.listing,
             row,
-            Setting::BesideCode,
+            RemarkPlacement::BesideCode,
         );
         if remarks.is_empty() {
             return;
@@ -184,7 +189,7 @@ impl Painter<'_> {
 
     /// How many tests run a row. Empty for one without code.
     fn tests_of(&mut self, row: usize) -> String {
-        if self.listing.telling_blocks(row).next().is_none() {
+        if self.listing.blocks_with_code(row).next().is_none() {
             return String::new();
         }
         let blocks = self.listing.blocks(row);
@@ -209,11 +214,11 @@ impl Painter<'_> {
         }
     }
 
-    fn margin(&self, row: usize) -> Piece {
+    fn margin(&self, row: usize) -> StyledText {
         let scene = self.scene;
         let file = self.listing.file;
         let Some(line) = self.listing.recorded_line(row) else {
-            return Piece::new(" ", Role::Text);
+            return StyledText::new(" ", Role::Text);
         };
         let has_survivor = || !scene.survivors(file, line..=line).is_empty();
         let is_in_diff = || {
@@ -221,15 +226,15 @@ impl Painter<'_> {
                 .diff()
                 .is_some_and(|diff| diff.since.lines.contains_key(&(file, line)))
         };
-        let blocks = self.listing.telling_blocks(row);
+        let blocks = self.listing.blocks_with_code(row);
         match blocks.filter_map(|block| scene.change_at(block)).min() {
-            Some(Change::Gained) => Piece::new("+", Role::Unique),
-            Some(Change::NewlyUnique) => Piece::new("*", Role::Unique),
-            Some(Change::Lost) => Piece::new("-", Role::Uncovered),
-            None if has_survivor() => Piece::new("!", Role::Warning),
-            None if is_in_diff() => Piece::new("▌", Role::Accent),
-            None if self.has_remarks(line) => Piece::new("?", Role::Warning),
-            None => Piece::new(" ", Role::Text),
+            Some(BlockChange::Gained) => StyledText::new("+", Role::Unique),
+            Some(BlockChange::NewlyUnique) => StyledText::new("*", Role::Unique),
+            Some(BlockChange::Lost) => StyledText::new("-", Role::Uncovered),
+            None if has_survivor() => StyledText::new("!", Role::Warning),
+            None if is_in_diff() => StyledText::new("▌", Role::Accent),
+            None if self.has_remarks(line) => StyledText::new("?", Role::Warning),
+            None => StyledText::new(" ", Role::Text),
         }
     }
 
@@ -267,26 +272,29 @@ impl Painter<'_> {
     }
 }
 
-fn panel(state: &State, scene: &Scene, listing: &Listing, width: usize) -> Panel {
+fn panel(state: &ExploreState, scene: &Scene, listing: &FileRows, width: usize) -> Panel {
     let mut anchor = String::new();
     let mut selected = name_of_selection(state, scene);
     if let Some(comparison) = &state.comparison {
-        anchor = format!("A {}", text::fit_end(&comparison.anchor.label, width / 3));
-        selected = format!("B {}", text::fit_end(&selected, width / 3));
+        anchor = format!(
+            "A {}",
+            text::truncate_start(&comparison.anchor.label, width / 3)
+        );
+        selected = format!("B {}", text::truncate_start(&selected, width / 3));
     }
     let taken = 9 + text::width(&anchor) + text::width(&selected).min(width / 2);
     let name = &scene.coverage().files[listing.file].name;
-    let title = text::fit_end(name, width.saturating_sub(taken));
+    let title = text::truncate_start(name, width.saturating_sub(taken));
 
     let corner = if state.viewer.left > 0 {
-        pieces![format!("‹ column {}", state.viewer.left + 1) => Role::Muted]
+        styled![format!("‹ column {}", state.viewer.left + 1) => Role::Muted]
     } else if state.selection().is_none() {
-        pieces![scene.analysis.files[listing.file].percent() => Role::Muted]
+        styled![scene.analysis.files[listing.file].percent() => Role::Muted]
     } else {
-        Pieces::new()
+        StyledLine::new()
     };
     let footer = if let Some(caveat) = listing.caveat() {
-        pieces![caveat => Role::Warning]
+        styled![caveat => Role::Warning]
     } else if let Some(comparison) = &state.comparison {
         sides(state, scene, comparison, width)
     } else {
@@ -299,7 +307,7 @@ fn panel(state: &State, scene: &Scene, listing: &Listing, width: usize) -> Panel
         .footer(footer)
 }
 
-fn name_of_selection(state: &State, scene: &Scene) -> String {
+fn name_of_selection(state: &ExploreState, scene: &Scene) -> String {
     let Some(selection) = state.selection() else {
         return String::new();
     };
@@ -314,7 +322,7 @@ fn name_of_selection(state: &State, scene: &Scene) -> String {
 }
 
 /// The legend of a comparison, with the statements on each side.
-fn sides(state: &State, scene: &Scene, comparison: &Comparison, width: usize) -> Pieces {
+fn sides(state: &ExploreState, scene: &Scene, comparison: &Comparison, width: usize) -> StyledLine {
     let nothing = BlockMask::new(scene.analysis.classes.len());
     let a = &comparison.ran;
     let b = state
@@ -324,17 +332,17 @@ fn sides(state: &State, scene: &Scene, comparison: &Comparison, width: usize) ->
     let only_a = statements(a.to_set().outside(b));
     let only_b = statements(b.to_set().outside(a));
     let both = statements(a.to_set()) - only_a;
-    let mut legend = pieces![
+    let mut legend = styled![
         format!("only A {only_a}  ") => Paint::of_side(Side::OnlyA).role,
         format!("only B {only_b}  ") => Paint::of_side(Side::OnlyB).role,
         format!("both {both}") => Paint::of_side(Side::Both).role,
     ];
     let facts = comparison.facts.count(Side::OnlyA) + comparison.facts.count(Side::OnlyB);
     if facts == 0 || width >= 64 {
-        legend.push(Piece::new("  statements", Role::Muted));
+        legend.push(StyledText::new("  statements", Role::Muted));
     }
     if facts > 0 {
-        legend.push(Piece::new(
+        legend.push(StyledText::new(
             format!("  ? {}", count(facts, "fact")),
             Role::Warning,
         ));
@@ -343,7 +351,7 @@ fn sides(state: &State, scene: &Scene, comparison: &Comparison, width: usize) ->
 }
 
 /// As many of the glyphs as fit, with their meanings.
-fn legend(state: &State, width: usize) -> Pieces {
+fn legend(state: &ExploreState, width: usize) -> StyledLine {
     let redundant = if width < 70 {
         "only redundant"
     } else {
@@ -363,10 +371,10 @@ fn legend(state: &State, width: usize) -> Pieces {
             (Paint::of_class(Class::Outside), "in no test"),
         ],
     };
-    let mut legend = Pieces::new();
+    let mut legend = StyledLine::new();
     for (paint, meaning) in entries {
         let gap = if legend.is_empty() { "" } else { "  " };
-        let next = pieces![format!("{gap}{} ", paint.glyph) => paint.role, meaning => Role::Muted];
+        let next = styled![format!("{gap}{} ", paint.glyph) => paint.role, meaning => Role::Muted];
         if width_of(&legend) + width_of(&next) + 4 <= width {
             legend.extend(next);
         }

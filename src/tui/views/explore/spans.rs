@@ -1,12 +1,12 @@
 //! The spans of code that the keys step through.
 
 use super::compare::{Comparison, Side};
-use crate::analysis::{Change, Class, Reach, Selection};
+use crate::analysis::{BlockChange, Class, Reach, Selection};
 use crate::model::{Block, BlockId, BlockSet, FileId};
 use crate::tui::scene::Scene;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Sought {
+pub enum JumpKind {
     /// The code that the selection runs or, without one, all that is not plainly shared.
     Notable,
     Unique,
@@ -17,7 +17,7 @@ pub enum Sought {
 
 /// Finds the spans of a sought kind. It holds all that decides which blocks are of that kind.
 pub struct Spans<'a> {
-    pub sought: Sought,
+    pub sought: JumpKind,
     pub scene: &'a Scene,
     pub selection: Option<&'a Selection>,
     pub comparison: Option<&'a Comparison>,
@@ -31,7 +31,7 @@ enum Kind {
     Class(Class),
     Reach(Reach),
     Side(Side),
-    Change(Change),
+    Change(BlockChange),
     /// The block is in the diff, or has a mutant that survived or a half-tried condition.
     Flagged,
 }
@@ -50,14 +50,14 @@ impl Spans<'_> {
 
     pub fn why_there_is_none(&self) -> &'static str {
         match (self.sought, self.selection) {
-            (Sought::Changed, _) => "No line is marked as changed",
-            (Sought::Notable, _) if self.comparison.is_some() => "A and B run the same blocks",
-            (Sought::Uncovered | Sought::Notable, None) if self.diff.is_some() => {
+            (JumpKind::Changed, _) => "No line is marked as changed",
+            (JumpKind::Notable, _) if self.comparison.is_some() => "A and B run the same blocks",
+            (JumpKind::Uncovered | JumpKind::Notable, None) if self.diff.is_some() => {
                 "Every changed line is run"
             }
-            (Sought::Redundant, _) => "No line is run only by redundant tests",
-            (Sought::Unique, Some(_)) => "No line is run by the selection alone",
-            (Sought::Uncovered, Some(_)) => {
+            (JumpKind::Redundant, _) => "No line is run only by redundant tests",
+            (JumpKind::Unique, Some(_)) => "No line is run by the selection alone",
+            (JumpKind::Uncovered, Some(_)) => {
                 "The selection missed nothing that its report calls reachable"
             }
             _ => "There is no such code",
@@ -74,10 +74,10 @@ impl Spans<'_> {
 
     /// The kind of span that a block belongs to. `None` for a block that is not sought.
     fn kind_of(&self, block: BlockId) -> Option<Kind> {
-        if self.sought == Sought::Changed {
+        if self.sought == JumpKind::Changed {
             return self.change_of(block);
         }
-        if self.sought == Sought::Notable
+        if self.sought == JumpKind::Notable
             && let Some(comparison) = self.comparison
         {
             let side = comparison.side_of(block, self.selection)?;
@@ -85,7 +85,7 @@ impl Spans<'_> {
             return differs.then_some(Kind::Side(side));
         }
         match self.selection {
-            Some(selection) if self.sought != Sought::Redundant => {
+            Some(selection) if self.sought != JumpKind::Redundant => {
                 let reach = selection.reach(block)?;
                 self.seeks_reach(reach).then_some(Kind::Reach(reach))
             }
@@ -98,20 +98,20 @@ impl Spans<'_> {
 
     fn seeks_reach(&self, reach: Reach) -> bool {
         match self.sought {
-            Sought::Unique => reach == Reach::Only,
-            Sought::Uncovered => reach == Reach::Missed,
+            JumpKind::Unique => reach == Reach::Only,
+            JumpKind::Uncovered => reach == Reach::Missed,
             _ => reach != Reach::Missed,
         }
     }
 
     fn seeks_class(&self, block: BlockId, class: Class) -> bool {
         match (self.sought, self.diff) {
-            (Sought::Unique, _) => class == Class::Unique,
-            (Sought::Redundant, _) => class == Class::Redundant,
+            (JumpKind::Unique, _) => class == Class::Unique,
+            (JumpKind::Redundant, _) => class == Class::Redundant,
             (_, Some(diff)) if self.comparison.is_none() => {
                 class == Class::Uncovered && diff.contains(block)
             }
-            (Sought::Uncovered, _) => class == Class::Uncovered,
+            (JumpKind::Uncovered, _) => class == Class::Uncovered,
             _ => class < Class::Shared,
         }
     }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use super::compare::{Comparison, Spot};
 use super::item::Item;
+use super::line_tests::LineTests;
 use super::pane::Pane;
-use super::runners::Runners;
 use super::selected::Selected;
-use super::spans::Sought;
+use super::spans::JumpKind;
 use super::test_tree::TestTree;
 use super::viewer::Viewer;
 use crate::analysis::{Class, Selection};
 use crate::model::{BlockId, FileId, NodeId, TestId};
-use crate::source::{self, Listing};
+use crate::source::{self, FileRows};
 use crate::tui::intent::Context;
 use crate::tui::panes::{Focus, Panes};
 use crate::tui::scene::Scene;
@@ -28,7 +28,7 @@ pub const TAB: Tab = Tab {
     help: "Explore: each test's coverage, on the source",
 };
 
-pub struct State {
+pub struct ExploreState {
     pub panes: Panes<Pane>,
     /// Whether the trees are hidden.
     pub is_zoomed: bool,
@@ -37,14 +37,14 @@ pub struct State {
     /// Whether the trees show only the diff, if there is one.
     pub is_narrowed: bool,
     pub viewer: Viewer,
-    pub runners: Runners,
+    pub line_tests: LineTests,
     pub selected: Selected,
     pub comparison: Option<Comparison>,
     pub search: String,
-    pub last_jump: Sought,
+    pub last_jump: JumpKind,
 }
 
-impl Default for State {
+impl Default for ExploreState {
     fn default() -> Self {
         Self {
             panes: Panes::new(Pane::ALL),
@@ -53,16 +53,16 @@ impl Default for State {
             files: FileTree::default(),
             is_narrowed: true,
             viewer: Viewer::default(),
-            runners: Runners::default(),
+            line_tests: LineTests::default(),
             selected: Selected::default(),
             comparison: None,
             search: String::new(),
-            last_jump: Sought::Notable,
+            last_jump: JumpKind::Notable,
         }
     }
 }
 
-impl State {
+impl ExploreState {
     pub fn selection(&self) -> Option<&Selection> {
         self.selected.get()
     }
@@ -83,7 +83,7 @@ impl State {
                 self.open_first_file(scene);
             }
         }
-        self.runners.list(self.viewer.blocks(), &scene.analysis);
+        self.line_tests.list(self.viewer.blocks(), &scene.analysis);
     }
 
     pub fn update(&mut self, context: &mut Context<'_>) {
@@ -105,11 +105,11 @@ impl State {
         self.compare_facts(scene);
         self.viewer.cursor.step(0, self.viewer.rows());
         let blocks = self.viewer.blocks();
-        if self.runners.blocks != blocks {
-            self.runners.list(blocks, &scene.analysis);
-            self.runners.cursor = Cursor::default();
+        if self.line_tests.blocks != blocks {
+            self.line_tests.list(blocks, &scene.analysis);
+            self.line_tests.cursor = Cursor::default();
         }
-        self.selected.trace(&self.runners.blocks, scene.suite());
+        self.selected.trace(&self.line_tests.blocks, scene.suite());
     }
 
     /// Limits the trees to the diff, or lifts that limit, for when they are next built.
@@ -152,7 +152,7 @@ impl State {
     pub fn anchor_on(&mut self, tests: &[TestId], scene: &Scene) {
         self.comparison = Some(Comparison::of_tests(tests, scene.suite()));
         self.tests.marks.clear();
-        self.last_jump = Sought::Notable;
+        self.last_jump = JumpKind::Notable;
         self.search.clear();
     }
 
@@ -177,7 +177,7 @@ impl State {
 
     fn compare_facts(&mut self, scene: &Scene) {
         if let Some(comparison) = &mut self.comparison {
-            comparison.set_against(self.selected.get(), scene);
+            comparison.update_fact_differences(self.selected.get(), scene);
         }
     }
 
@@ -219,7 +219,7 @@ impl State {
     /// Opens a file where it first differs from the recording.
     pub fn show_edit(&mut self, file: FileId, scene: &Scene) {
         let source = scene.loaded().sources.open(file);
-        match Listing::new(scene.coverage(), file, source).first_edited_row() {
+        match FileRows::new(scene.coverage(), file, source).first_edited_row() {
             Some(row) => self.show_row(file, row, scene),
             None => self.show_file(file, scene),
         }
@@ -259,7 +259,7 @@ impl State {
                 .file()
                 .map(|file| coverage.files[file].name.clone()),
             source: self.viewer.cursor,
-            runners: self.runners.cursor,
+            line_tests: self.line_tests.cursor,
             anchor: self
                 .comparison
                 .as_ref()
@@ -279,8 +279,8 @@ impl State {
             self.viewer.cursor = bookmark.source;
             // The file may have got shorter since.
             self.viewer.cursor.step(0, self.viewer.rows());
-            self.runners.list(self.viewer.blocks(), &scene.analysis);
-            self.runners.cursor = bookmark.runners;
+            self.line_tests.list(self.viewer.blocks(), &scene.analysis);
+            self.line_tests.cursor = bookmark.line_tests;
         }
     }
 }
@@ -302,7 +302,8 @@ fn most_telling_block(scene: &Scene) -> Option<BlockId> {
     let mut best = None;
     let mut most = None;
     for (id, file) in scene.coverage().files.iter_enumerated().take(FILES_TRIED) {
-        let has_source = scene.loaded().sources.known_state(id) != Some(source::State::Missing);
+        let has_source =
+            scene.loaded().sources.known_state(id) != Some(source::SourceState::Missing);
         for block in file.blocks {
             let stretch = &classes[block..file.blocks.end.min(block + STRETCH)];
             let interest = Some(Interest {

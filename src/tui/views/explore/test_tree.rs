@@ -15,7 +15,7 @@ pub struct TestTree {
     pub cursor: Cursor,
     /// The marked items. They are leaves only, so that marks mean the same at either level.
     pub marks: ItemSet,
-    pub order: Order,
+    pub order: TestOrder,
     pub filter: Filter,
     pub query: String,
     /// The only tests to show, if the tree is narrowed to a diff.
@@ -36,7 +36,7 @@ pub struct Row {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Order {
+pub enum TestOrder {
     #[default]
     Name,
     Verdict,
@@ -61,7 +61,7 @@ struct Displaced {
     to: ItemKey,
 }
 
-impl Order {
+impl TestOrder {
     pub fn next(self) -> Self {
         next_of(&[Self::Name, Self::Verdict, Self::Unique, Self::Size], self)
     }
@@ -306,7 +306,7 @@ impl TestTree {
         if self.is_filtered() || self.within.is_some() {
             children.retain(|&child| !self.shown_under(child, suite).is_empty());
         }
-        if self.order != Order::Name {
+        if self.order != TestOrder::Name {
             children.sort_by_cached_key(|&child| Reverse(self.weight(child, analysis)));
         }
         for item in children.into_iter().rev() {

@@ -5,20 +5,20 @@ use ratatui::layout::Rect;
 
 use super::item::Item;
 use super::pane::Pane;
-use super::state::State;
+use super::state::ExploreState;
 use super::test_tree::{Row, TestTree};
 use crate::base::text::{self, count};
 use crate::model::{Outcome, TestId};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
-    Canvas, Highlight, Panel, Piece, Pieces, fit_apart, labels, pieces, width_of,
+    Canvas, Highlight, Panel, StyledLine, StyledText, fit_apart, labels, styled, width_of,
 };
 
 /// The pane width below which the footer shortens "statement".
 const WIDE: u16 = 34;
 
-pub fn draw(state: &State, area: Rect, canvas: &mut Canvas<'_>) {
+pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
     let tree = &state.tests;
     let focus = state.panes.focus_on(Pane::Tests);
     let mut panel = Panel::titled("Tests", focus);
@@ -55,21 +55,21 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
     let tests = tree.shown_under(row.item, scene.suite());
     let mut left = vec![
         labels::mark(canvas.marked, tests),
-        Piece::new(" ".repeat(row.depth.min(width / 4)), Role::Text),
+        StyledText::new(" ".repeat(row.depth.min(width / 4)), Role::Text),
     ];
     if let Some(fold) = row.fold {
-        left.push(Piece::new(fold.glyph(), Role::Muted));
+        left.push(StyledText::new(fold.glyph(), Role::Muted));
     }
     let room = width.saturating_sub(width_of(&left) + 1);
     let notes = match (row.item, tests) {
         (Item::All, _) => {
-            left.push(Piece::new("All tests", Role::Text));
-            pieces![tests.len() => Role::Muted]
+            left.push(StyledText::new("All tests", Role::Text));
+            styled![tests.len() => Role::Muted]
         }
         (Item::Package(package), _) => {
             let name = scene.loaded().short_package(package);
-            left.push(Piece::new(
-                text::fit_end(name, width.saturating_sub(4)),
+            left.push(StyledText::new(
+                text::truncate_start(name, width.saturating_sub(4)),
                 Role::Accent,
             ));
             group_notes(scene, tests)
@@ -86,7 +86,7 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
         }
         (Item::Node(node), _) => {
             let name = text::or_unnamed(scene.coverage().short_name(node));
-            left.push(Piece::new(fit_apart(name, names, room), Role::Text));
+            left.push(StyledText::new(fit_apart(name, names, room), Role::Text));
             group_notes(scene, tests)
         }
     };
@@ -97,20 +97,20 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
 }
 
 /// The notes that may stand beside a test, the longest first. The first that fits is shown.
-fn test_notes(scene: &Scene, test: TestId) -> Pieces {
+fn test_notes(scene: &Scene, test: TestId) -> StyledLine {
     let is_sound = scene.suite().tests[test].sound;
     let role = if is_sound { Role::Muted } else { Role::Warning };
-    let mut notes = pieces![scene.analysis.reason(test) => role];
+    let mut notes = styled![scene.analysis.reason(test) => role];
     let unique = scene.analysis.tests[test].unique_statements;
     if unique > 0 && is_sound && !scene.analysis.dropped[test] {
-        notes.push(Piece::new(count(unique, "stmt"), role));
+        notes.push(StyledText::new(count(unique, "stmt"), role));
     }
     notes
 }
 
 /// The notes that may stand beside a group of tests, the longest first. The first that fits is
 /// shown.
-fn group_notes(scene: &Scene, tests: &[TestId]) -> Pieces {
+fn group_notes(scene: &Scene, tests: &[TestId]) -> StyledLine {
     let analysis = &scene.analysis;
     let suite = scene.suite();
     let mut failed = 0;
@@ -126,16 +126,16 @@ fn group_notes(scene: &Scene, tests: &[TestId]) -> Pieces {
     let all = tests.len();
     let with_noun = count(all, "test");
     if failed > 0 {
-        pieces![format!("{failed} failed") => Role::Uncovered]
+        styled![format!("{failed} failed") => Role::Uncovered]
     } else if dropped > 0 {
-        pieces![
+        styled![
             format!("{dropped} of {with_noun} dropped") => Role::Warning,
             format!("{dropped} dropped") => Role::Warning,
         ]
     } else if redundant == 0 {
-        pieces![with_noun => Role::Muted]
+        styled![with_noun => Role::Muted]
     } else {
-        pieces![
+        styled![
             format!("{redundant} of {with_noun} redundant") => Role::Muted,
             format!("{redundant} of {all} redundant") => Role::Muted,
             with_noun => Role::Muted,
@@ -143,24 +143,24 @@ fn group_notes(scene: &Scene, tests: &[TestId]) -> Pieces {
     }
 }
 
-fn selection_summary(state: &State, scene: &Scene, width: u16) -> Pieces {
+fn selection_summary(state: &ExploreState, scene: &Scene, width: u16) -> StyledLine {
     let Some(selection) = state.selection() else {
-        return Pieces::new();
+        return StyledLine::new();
     };
     if state.selected.is_pending() {
-        return pieces!["…" => Role::Muted];
+        return styled!["…" => Role::Muted];
     }
     if let Ok(test) = selection.tests.iter().exactly_one()
         && selection.only.is_empty()
     {
         let verdict = scene.analysis.tests[test].verdict;
-        return pieces![scene.analysis.reason(test) => verdict.into()];
+        return styled![scene.analysis.reason(test) => verdict.into()];
     }
     let coverage = scene.coverage();
     let ran = coverage.statements(selection.ran.words().flat_map(|word| word.blocks()));
     let unique = coverage.statements(selection.only.iter());
     let noun = if width < WIDE { "stmt" } else { "statement" };
-    pieces![
+    styled![
         format!("{}, ", count(ran, noun)) => Role::Muted,
         format!("{unique} unique") => Role::Unique,
     ]

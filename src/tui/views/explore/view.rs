@@ -7,7 +7,7 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use super::bookmark::Bookmark;
 use super::item::Item;
 use super::pane::Pane;
-use super::state::{State, TAB};
+use super::state::{ExploreState, TAB};
 use super::viewer::Viewer;
 use super::{files_pane, keys, line_pane, source_pane, tests_pane};
 use crate::model::{BlockSet, NodeId, TestId, TestSet};
@@ -21,11 +21,11 @@ use crate::tui::view::{Hint, Response, Tab, View, first_node};
 use crate::tui::widgets::{Canvas, List};
 
 #[derive(Default)]
-pub struct Explore {
-    state: State,
+pub struct ExploreView {
+    state: ExploreState,
 }
 
-impl Explore {
+impl ExploreView {
     pub fn marked(&self) -> TestSet {
         match self.state.selection() {
             Some(selection) if self.state.tests.has_marks() => selection.tests.clone(),
@@ -101,7 +101,7 @@ impl Explore {
     }
 }
 
-impl View for Explore {
+impl View for ExploreView {
     type Pane = Pane;
 
     const TAB: Tab = TAB;
@@ -155,7 +155,9 @@ impl View for Explore {
             Pane::Tests => List::of_items(state.tests.rows.len(), &mut state.tests.cursor),
             Pane::Files => List::of_items(state.files.rows.len(), &mut state.files.cursor),
             Pane::Source => List::of_lines(state.viewer.rows(), &mut state.viewer.cursor),
-            Pane::Line => List::of_items(state.runners.tests.len(), &mut state.runners.cursor),
+            Pane::Line => {
+                List::of_items(state.line_tests.tests.len(), &mut state.line_tests.cursor)
+            }
         })
     }
 
@@ -200,13 +202,13 @@ impl View for Explore {
                     .flat_map(|&file| scene.coverage().files[file].blocks);
                 Vec::from_iter(&suite.running(&BlockSet::from_iter(blocks)))
             }
-            Pane::Source => Vec::from_iter(&suite.running(&state.runners.blocks)),
-            Pane::Line => Vec::from_iter(state.runners.here()),
+            Pane::Source => Vec::from_iter(&suite.running(&state.line_tests.blocks)),
+            Pane::Line => Vec::from_iter(state.line_tests.here()),
         }
     }
 
     /// The test pointed at among those of a line, else the selection, else the row's tests.
-    fn tests_meant(&self, scene: &Scene) -> Vec<TestId> {
+    fn target_tests(&self, scene: &Scene) -> Vec<TestId> {
         match self.state.selection() {
             Some(selection) if self.state.panes.focus != Pane::Line => {
                 Vec::from_iter(&selection.tests)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::model::{BlockSet, FileId};
-use crate::source::Listing;
+use crate::source::FileRows;
 use crate::syntax::{LineMoves, SourceText};
 use crate::tui::cycle::Direction;
 use crate::tui::matching::occurrences;
@@ -14,7 +14,7 @@ const SIDEWAYS_CELLS: isize = 8;
 
 #[derive(Debug, Default)]
 pub struct Viewer {
-    pub listing: Option<Listing>,
+    pub listing: Option<FileRows>,
     pub cursor: Cursor,
     /// How many cells are scrolled off to the left.
     pub left: usize,
@@ -42,7 +42,7 @@ impl Viewer {
     }
 
     pub fn rows(&self) -> usize {
-        self.listing.as_ref().map_or(0, Listing::rows)
+        self.listing.as_ref().map_or(0, FileRows::rows)
     }
 
     pub fn line(&self) -> u32 {
@@ -64,7 +64,7 @@ impl Viewer {
     }
 
     /// Shows a file from its top, unless it is open already.
-    pub fn open(&mut self, loaded: &Loaded, file: FileId) -> &Listing {
+    pub fn open(&mut self, loaded: &Loaded, file: FileId) -> &FileRows {
         if self.file() != Some(file) {
             *self = Self::default();
         }
@@ -126,6 +126,6 @@ impl Viewer {
     }
 }
 
-fn list(loaded: &Loaded, file: FileId) -> Listing {
-    Listing::new(&loaded.coverage, file, loaded.sources.open(file))
+fn list(loaded: &Loaded, file: FileId) -> FileRows {
+    FileRows::new(&loaded.coverage, file, loaded.sources.open(file))
 }

@@ -11,42 +11,42 @@ use crate::syntax::SourceText;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Code, Layer, Panel, Pieces, pieces};
+use crate::tui::widgets::{Canvas, Code, Layer, Panel, StyledLine, styled};
 
 const TAB_WIDTH: usize = 2;
 const GUTTER: usize = 8;
 
-pub struct Excerpt {
+pub struct SurvivorExcerpt {
     survivor: Survivor,
     text: Arc<SourceText>,
     /// The lines that take the place of the mutant's.
     changed: Arc<SourceText>,
     /// The bytes of `changed` that the mutant put in.
     new_bytes: Range<usize>,
-    advice: Pieces,
+    advice: StyledLine,
 }
 
 enum Row {
     Same(u32),
     Removed(u32),
     Added(u32),
-    Words(Pieces),
+    Words(StyledLine),
 }
 
-impl Excerpt {
+impl SurvivorExcerpt {
     pub fn of(survivor: &Survivor, scene: &Scene) -> Option<Self> {
         let loaded = scene.loaded();
         let text = loaded.sources.open(survivor.mutant.file).text.clone()?;
         let diff = Diff::of(&survivor.mutant, &text)?;
-        let mut advice = pieces!["Write a new test" => Role::Text];
+        let mut advice = styled!["Write a new test" => Role::Text];
         if let Some(node) = survivor.extend {
             let name = loaded.coverage.nodes[node].entry.label();
-            advice = pieces!["Extend " => Role::Text, name => Role::Accent];
+            advice = styled!["Extend " => Role::Text, name => Role::Accent];
             if let Some(written) = loaded.definition(node) {
                 let path = loaded
                     .relative(Some(&written.origin))
                     .unwrap_or_else(|| written.path());
-                advice.extend(pieces![format!("  {path}:{}", written.line) => Role::Muted]);
+                advice.extend(styled![format!("  {path}:{}", written.line) => Role::Muted]);
             }
         }
         Some(Self {
@@ -69,7 +69,7 @@ impl Excerpt {
             Focus::Elsewhere,
         )
         .tag(&mutant.function, Role::Text)
-        .corner(pieces![mutant.id => Role::Muted])
+        .corner(styled![mutant.id => Role::Muted])
         .draw(canvas, area);
         for (row, area) in self.rows(inner).iter().zip(inner.rows()) {
             self.draw_row(row, area, canvas);
@@ -86,7 +86,7 @@ impl Excerpt {
         let words = format!("It {}: {}", survivor.needs, survivor.reason());
         let room = usize::from(area.width).saturating_sub(GUTTER).max(1);
         for line in text::wrap(&words, room) {
-            middle.push(Row::Words(pieces![line => Role::Warning]));
+            middle.push(Row::Words(styled![line => Role::Warning]));
         }
         middle.push(Row::Words(self.advice.clone()));
 
@@ -109,22 +109,22 @@ impl Excerpt {
         match *row {
             Row::Same(line) => {
                 let rest =
-                    canvas.write_gutter(area, &pieces![format!("{line:>5}   ") => Role::Muted]);
+                    canvas.write_gutter(area, &styled![format!("{line:>5}   ") => Role::Muted]);
                 draw_code(&self.text, line, &(0..0), rest, canvas);
             }
             Row::Removed(line) => {
                 canvas.restyle(area, Role::UncoveredTint);
-                let gutter = pieces![format!("{line:>5}") => Role::Muted, " - " => Role::Uncovered];
+                let gutter = styled![format!("{line:>5}") => Role::Muted, " - " => Role::Uncovered];
                 let rest = canvas.write_gutter(area, &gutter);
                 draw_code(&self.text, line, &old_bytes, rest, canvas);
             }
             Row::Added(line) => {
                 canvas.restyle(area, Role::SharedTint);
-                let rest = canvas.write_gutter(area, &pieces!["      + " => Role::Shared]);
+                let rest = canvas.write_gutter(area, &styled!["      + " => Role::Shared]);
                 draw_code(&self.changed, line, &self.new_bytes, rest, canvas);
             }
             Row::Words(ref words) => {
-                let rest = canvas.write_gutter(area, &pieces!["      │ " => Role::Warning]);
+                let rest = canvas.write_gutter(area, &styled!["      │ " => Role::Warning]);
                 canvas.write(rest, words);
             }
         }
@@ -144,6 +144,6 @@ fn draw_code(
         bytes: marked.start.saturating_sub(start)..marked.end.saturating_sub(start),
         role: Role::Match,
     };
-    let code = Code::new(text, canvas.look).with_tab_width(TAB_WIDTH);
+    let code = Code::new(text, canvas.appearance).with_tab_width(TAB_WIDTH);
     code.draw(canvas, area, line, &[layer]);
 }

@@ -4,13 +4,13 @@ mod excerpt;
 
 use std::sync::Arc;
 
-use excerpt::Excerpt;
+use excerpt::SurvivorExcerpt;
 use ratatui::layout::{Constraint, Layout, Rect};
 
 use crate::base::paths;
 use crate::base::text::count;
 use crate::model::{NodeId, TestId};
-use crate::query::mutants::{Needs, Survivor, Verdicts};
+use crate::query::mutants::{MutantResults, Needs, Survivor};
 use crate::syntax::SourceText;
 use crate::tui::action::Action;
 use crate::tui::intent::{Context, Intent, Target};
@@ -18,25 +18,25 @@ use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
-use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, Piece, pieces};
+use crate::tui::widgets::{Canvas, Cursor, Highlight, List, Panel, StyledText, styled};
 
 pub const TITLE: &str = "Mutants";
 const SIDE_BY_SIDE_FROM: u16 = 130;
 
-pub struct Mutants {
+pub struct MutantsView {
     panes: Panes<Pane>,
-    verdicts: Option<Arc<Verdicts>>,
-    listed: Listed,
+    verdicts: Option<Arc<MutantResults>>,
+    listed: SurvivorFilter,
     /// The survivors that are listed, as indices into those of `verdicts`.
     shown: Vec<usize>,
     cursor: Cursor,
     /// The id of the survivor that the user has moved to. The cursor stays on it as others come.
     followed: Option<String>,
-    excerpt: Option<Excerpt>,
+    excerpt: Option<SurvivorExcerpt>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Listed {
+enum SurvivorFilter {
     OneALine,
     All,
 }
@@ -47,12 +47,12 @@ pub enum Pane {
     Source,
 }
 
-impl Default for Mutants {
+impl Default for MutantsView {
     fn default() -> Self {
         Self {
             panes: Panes::new(&[Pane::Survivors]),
             verdicts: None,
-            listed: Listed::OneALine,
+            listed: SurvivorFilter::OneALine,
             shown: Vec::new(),
             cursor: Cursor::default(),
             followed: None,
@@ -61,7 +61,7 @@ impl Default for Mutants {
     }
 }
 
-impl Mutants {
+impl MutantsView {
     fn survivor_at(&self, row: usize) -> Option<&Survivor> {
         self.verdicts.as_ref()?.survivors.get(*self.shown.get(row)?)
     }
@@ -78,7 +78,7 @@ impl Mutants {
             .flat_map(|verdicts| &verdicts.survivors);
         self.shown = (0..)
             .zip(survivors)
-            .filter(|(_, survivor)| survivor.leads_its_line || self.listed == Listed::All)
+            .filter(|(_, survivor)| survivor.leads_its_line || self.listed == SurvivorFilter::All)
             .map(|(place, _)| place)
             .collect();
         let is_followed = |row: &usize| {
@@ -92,7 +92,7 @@ impl Mutants {
         }
         self.excerpt = self
             .here()
-            .and_then(|survivor| Excerpt::of(survivor, scene));
+            .and_then(|survivor| SurvivorExcerpt::of(survivor, scene));
     }
 
     fn draw_survivors(&self, area: Rect, canvas: &mut Canvas<'_>) {
@@ -104,12 +104,12 @@ impl Mutants {
             .filter(|verdicts| !verdicts.all.is_empty())
         {
             let noun = match self.listed {
-                Listed::OneALine => "line",
-                Listed::All => "survivor",
+                SurvivorFilter::OneALine => "line",
+                SurvivorFilter::All => "survivor",
             };
             panel = panel
                 .tag(&count(self.shown.len(), noun), Role::Text)
-                .footer(pieces![verdicts.counts => Role::Muted]);
+                .footer(styled![verdicts.counts => Role::Muted]);
         }
         let inner = panel.draw(canvas, area);
         if self.shown.is_empty() {
@@ -130,7 +130,7 @@ impl Mutants {
     }
 
     fn why_none(&self, canvas: &Canvas<'_>) -> String {
-        let key = canvas.look.keys.name(Action::Mutate);
+        let key = canvas.appearance.keys.name(Action::Mutate);
         match canvas.scene.mutants.value() {
             Some(Err(error)) => format!("{error:#}"),
             None if canvas.scene.loaded().counted => "Reading…".to_owned(),
@@ -146,7 +146,7 @@ impl Mutants {
     }
 }
 
-impl View for Mutants {
+impl View for MutantsView {
     type Pane = Pane;
 
     const TAB: Tab = Tab {
@@ -204,8 +204,8 @@ impl View for Mutants {
             })),
             (Action::Filter, _) => {
                 self.listed = match self.listed {
-                    Listed::OneALine => Listed::All,
-                    Listed::All => Listed::OneALine,
+                    SurvivorFilter::OneALine => SurvivorFilter::All,
+                    SurvivorFilter::All => SurvivorFilter::OneALine,
                 };
                 self.rebuild(context.scene);
             }
@@ -214,7 +214,7 @@ impl View for Mutants {
         Response::Taken
     }
 
-    fn obstacle(&self, action: Action) -> Option<&'static str> {
+    fn disabled_reason(&self, action: Action) -> Option<&'static str> {
         (action == Action::Edit && self.here()?.extend.is_none())
             .then_some("no test is fit to extend: write one")
     }
@@ -222,7 +222,7 @@ impl View for Mutants {
     fn hints(&self) -> &'static [Hint] {
         match self.listed {
             _ if self.shown.is_empty() => hints![Mutate => "try mutants", Quit => "quit"],
-            Listed::OneALine => hints![
+            SurvivorFilter::OneALine => hints![
                 Edit => "extend the test",
                 Run => "rerun it",
                 Mutate => "try mutants",
@@ -230,7 +230,7 @@ impl View for Mutants {
                 Filter => "all",
                 Quit => "quit",
             ],
-            Listed::All => hints![
+            SurvivorFilter::All => hints![
                 Edit => "extend the test",
                 Run => "rerun it",
                 Mutate => "try mutants",
@@ -264,24 +264,27 @@ impl View for Mutants {
         self.followed = self.here().map(|survivor| survivor.mutant.id.clone());
         self.excerpt = self
             .here()
-            .and_then(|survivor| Excerpt::of(survivor, context.scene));
+            .and_then(|survivor| SurvivorExcerpt::of(survivor, context.scene));
     }
 
     fn texts(&self) -> Vec<Arc<SourceText>> {
-        self.excerpt.iter().flat_map(Excerpt::texts).collect()
+        self.excerpt
+            .iter()
+            .flat_map(SurvivorExcerpt::texts)
+            .collect()
     }
 }
 
 fn draw_survivor(survivor: &Survivor, area: Rect, canvas: &mut Canvas<'_>) {
     let mutant = &survivor.mutant;
     let needs = match survivor.needs {
-        Needs::Check => Piece::new(" needs a check  ", Role::Warning),
-        Needs::Input => Piece::new(" needs an input ", Role::Accent),
+        Needs::Check => StyledText::new(" needs a check  ", Role::Warning),
+        Needs::Input => StyledText::new(" needs an input ", Role::Accent),
     };
     let file = paths::file_name(&canvas.scene.coverage().files[mutant.file].name);
-    let place = Piece::new(format!("{file}:{}  ", mutant.mutation.line), Role::Muted);
+    let place = StyledText::new(format!("{file}:{}  ", mutant.mutation.line), Role::Muted);
     canvas.write(
         area,
-        &[needs, place, Piece::new(mutant.change(), Role::Text)],
+        &[needs, place, StyledText::new(mutant.change(), Role::Text)],
     );
 }

@@ -7,7 +7,7 @@ use crate::base::text;
 use crate::model::TestId;
 use crate::tui::panes::Focus;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Panel, Piece, fit_apart, pieces};
+use crate::tui::widgets::{Canvas, Panel, StyledText, fit_apart, styled};
 
 const CELL: usize = 3;
 /// The most tests in the heat map, as each is labelled with a letter.
@@ -22,7 +22,7 @@ pub fn draw(
     canvas: &mut Canvas<'_>,
 ) {
     let mut panel = Panel::titled("Heat map", Focus::Elsewhere)
-        .footer(pieces!["percent alike; == is the same" => Role::Muted]);
+        .footer(styled!["percent alike; == is the same" => Role::Muted]);
     let mut group: Vec<TestId> = nearest.take(MOST_TESTS).collect();
     if canvas.marked.len() > 1 {
         panel = panel.tag("marked tests", Role::Unique);
@@ -44,7 +44,7 @@ pub fn draw(
     for letter in ('a'..).take(group.len()) {
         heading += &format!("{letter:>CELL$}");
     }
-    canvas.write(inner, &pieces![heading => Role::Muted]);
+    canvas.write(inner, &styled![heading => Role::Muted]);
 
     let scene = canvas.scene;
     let short_name = |&test: &TestId| {
@@ -53,22 +53,22 @@ pub fn draw(
     let names: Vec<&str> = group.iter().map(short_name).collect();
     for ((test, letter), row) in group.iter().zip('a'..).zip(inner.rows().skip(1)) {
         let name = text::pad(&fit_apart(short_name(test), &names, name_width), name_width);
-        let mut cells = pieces![format!(" {letter} ") => Role::Muted, name => Role::Text];
+        let mut cells = styled![format!(" {letter} ") => Role::Muted, name => Role::Text];
         cells.extend(group.iter().map(|&other| cell(overlap, *test, other)));
         canvas.write(row, &cells);
     }
 }
 
-fn cell(overlap: &Overlap, test: TestId, other: TestId) -> Piece {
+fn cell(overlap: &Overlap, test: TestId, other: TestId) -> StyledText {
     if test == other {
-        return Piece::new("  ·", Role::Border);
+        return StyledText::new("  ·", Role::Border);
     }
     let similarity = overlap.between(test, other).similarity;
     let role = match similarity {
-        1.0.. => return Piece::new(" ==", Role::UncoveredTint),
+        1.0.. => return StyledText::new(" ==", Role::UncoveredTint),
         0.8.. => Role::RedundantTint,
         0.5.. => Role::SharedTint,
         _ => Role::Muted,
     };
-    Piece::new(format!("{:>CELL$}", (similarity * 100.0) as u8), role)
+    StyledText::new(format!("{:>CELL$}", (similarity * 100.0) as u8), role)
 }

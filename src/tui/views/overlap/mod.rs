@@ -4,7 +4,7 @@ mod heat;
 
 use ratatui::layout::Rect;
 
-use crate::analysis::{Overlap, Pair};
+use crate::analysis::{Overlap, SimilarTests};
 use crate::base::text::count;
 use crate::model::TestId;
 use crate::session::lanes::{Background, Lane};
@@ -16,7 +16,7 @@ use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
 use crate::tui::widgets::{
-    Canvas, Cursor, Highlight, List, Panel, Piece, fit_apart, labels, pieces,
+    Canvas, Cursor, Highlight, List, Panel, StyledText, fit_apart, labels, styled,
 };
 
 const OVERLAP: Lane = Lane::named("overlap");
@@ -43,13 +43,13 @@ pub enum Pane {
 
 struct Compared {
     overlap: Overlap,
-    pairs: Vec<Pair>,
+    pairs: Vec<SimilarTests>,
 }
 
 #[derive(Default)]
 struct Neighbours {
     subject: Option<TestId>,
-    pairs: Vec<Pair>,
+    pairs: Vec<SimilarTests>,
     cursor: Cursor,
 }
 
@@ -67,13 +67,13 @@ impl Default for OverlapView {
 }
 
 impl OverlapView {
-    fn pairs(&self) -> &[Pair] {
+    fn pairs(&self) -> &[SimilarTests] {
         self.compared
             .value()
             .map_or(&[], |compared| &compared.pairs)
     }
 
-    fn pair_here(&self) -> Option<&Pair> {
+    fn pair_here(&self) -> Option<&SimilarTests> {
         match self.panes.focus {
             Pane::Pairs => self.pairs().get(self.cursor.row),
             _ => self.neighbours.pairs.get(self.neighbours.cursor.row),
@@ -95,7 +95,7 @@ impl OverlapView {
             return;
         };
         if let Some(test) = self.sought {
-            let has_it = |pair: &Pair| pair.first == test || pair.second == test;
+            let has_it = |pair: &SimilarTests| pair.first == test || pair.second == test;
             match compared.pairs.iter().position(has_it) {
                 Some(row) => {
                     self.cursor.row = row;
@@ -132,8 +132,8 @@ impl OverlapView {
         };
         let inner = Panel::titled("The most similar tests", focus)
             .tag(&found, Role::Text)
-            .corner(pieces![format!("at least {}% alike", self.threshold) => Role::Warning])
-            .footer(pieces!["by shared code; what most tests run counts little" => Role::Muted])
+            .corner(styled![format!("at least {}% alike", self.threshold) => Role::Warning])
+            .footer(styled!["by shared code; what most tests run counts little" => Role::Muted])
             .draw(canvas, area);
         if pairs.is_empty() && self.compared.is_current() {
             canvas.notice(inner, "No two tests are that alike.");
@@ -160,7 +160,7 @@ impl OverlapView {
         let name = fit_apart(name, &names, usize::from(area.width).saturating_sub(17));
         let inner = Panel::titled("Nearest to", focus)
             .tag(&name, Role::Unique)
-            .footer(pieces!["+ blocks it adds  - blocks it lacks" => Role::Muted])
+            .footer(styled!["+ blocks it adds  - blocks it lacks" => Role::Muted])
             .draw(canvas, area);
         if pairs.is_empty() && subject.is_some() {
             canvas.notice(inner, "No test shares a block with it.");
@@ -305,7 +305,7 @@ impl View for OverlapView {
 }
 
 /// The names of the tests in the pairs on screen.
-fn names_in(pairs: &[Pair], cursor: Cursor, area: Rect, scene: &Scene) -> Vec<String> {
+fn names_in(pairs: &[SimilarTests], cursor: Cursor, area: Rect, scene: &Scene) -> Vec<String> {
     let mut names = Vec::new();
     for pair in &pairs[cursor.visible(pairs.len(), area.height.into())] {
         names.push(scene.suite().label(pair.first).to_owned());
@@ -314,7 +314,7 @@ fn names_in(pairs: &[Pair], cursor: Cursor, area: Rect, scene: &Scene) -> Vec<St
     names
 }
 
-fn draw_pair(pair: &Pair, names: &[String], area: Rect, canvas: &mut Canvas<'_>) {
+fn draw_pair(pair: &SimilarTests, names: &[String], area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let half = area.width.saturating_sub(8) / 2;
     let room = usize::from(half).saturating_sub(4);
@@ -338,7 +338,7 @@ fn draw_pair(pair: &Pair, names: &[String], area: Rect, canvas: &mut Canvas<'_>)
     canvas.write(right, &labels::named(mark, scene, pair.second, &second));
 }
 
-fn draw_neighbour(pair: &Pair, names: &[String], area: Rect, canvas: &mut Canvas<'_>) {
+fn draw_neighbour(pair: &SimilarTests, names: &[String], area: Rect, canvas: &mut Canvas<'_>) {
     let scene = canvas.scene;
     let blocks = pair.blocks(&scene.analysis);
     let lacks = blocks.only_first;
@@ -349,15 +349,15 @@ fn draw_neighbour(pair: &Pair, names: &[String], area: Rect, canvas: &mut Canvas
     canvas.write_noted(
         area,
         &left,
-        &Piece::new(format!("+{adds} -{lacks} "), Role::Muted),
+        &StyledText::new(format!("+{adds} -{lacks} "), Role::Muted),
     );
 }
 
-fn percent(pair: &Pair) -> Piece {
+fn percent(pair: &SimilarTests) -> StyledText {
     let role = if pair.similarity >= 0.9 {
         Role::Redundant
     } else {
         Role::Text
     };
-    Piece::new(format!("{:>6} ", pair.percent()), role)
+    StyledText::new(format!("{:>6} ", pair.percent()), role)
 }

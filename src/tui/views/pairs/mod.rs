@@ -1,18 +1,18 @@
 //! Untried pairs: a write to shared data and a later use of it, with both places in the source.
 
-mod end;
+mod access_pane;
 mod rows;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use access_pane::AccessPane;
 use anyhow::Result;
-use end::End;
 use ratatui::layout::{Constraint, Layout, Rect};
-use rows::{Kind, Listed, Row};
+use rows::{Kind, PairFilter, Row};
 
-use crate::analysis::{DataPair, SharedData, Trying};
+use crate::analysis::{DataPair, PairStatus, SharedData};
 use crate::base::observer::Observer;
 use crate::base::text::{count, some_of};
 use crate::model::TestId;
@@ -26,23 +26,23 @@ use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
-use crate::tui::widgets::{Canvas, Cursor, Fold, Highlight, List, Panel, Pieces, pieces};
+use crate::tui::widgets::{Canvas, Cursor, Fold, Highlight, List, Panel, StyledLine, styled};
 
 const PAIRS: Lane = Lane::named("pairs");
 const SIDE_BY_SIDE_FROM: u16 = 130;
 const PURPOSE: &str = " Bugs hide in orders that no test tries, such as a read after a delete.";
 
-pub struct Pairs {
+pub struct PairsView {
     panes: Panes<Pane>,
     /// The shared data with its pairs, or the error if Go could not be asked.
     shared: Background<Result<SharedData>>,
-    listed: Listed,
+    listed: PairFilter,
     /// The names of the data whose groups are unfolded.
     unfolded: BTreeSet<String>,
     rows: Vec<Row>,
     cursor: Cursor,
     /// The two operations of the pair under the cursor.
-    ends: Option<[End; 2]>,
+    ends: Option<[AccessPane; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,12 +53,12 @@ pub enum Pane {
     Second,
 }
 
-impl Default for Pairs {
+impl Default for PairsView {
     fn default() -> Self {
         Self {
             panes: Panes::new(&[Pane::List, Pane::First, Pane::Second]),
             shared: Background::default(),
-            listed: Listed::Untried,
+            listed: PairFilter::Untried,
             unfolded: BTreeSet::new(),
             rows: Vec::new(),
             cursor: Cursor { row: 1, top: 0 },
@@ -67,7 +67,7 @@ impl Default for Pairs {
     }
 }
 
-impl Pairs {
+impl PairsView {
     fn found(&self) -> Option<&SharedData> {
         self.shared.value()?.as_ref().ok()
     }
@@ -78,7 +78,7 @@ impl Pairs {
             .get(self.rows.get(self.cursor.row)?.pair)
     }
 
-    fn end(&self, pane: Pane) -> Option<&End> {
+    fn end(&self, pane: Pane) -> Option<&AccessPane> {
         let [first, second] = self.ends.as_ref()?;
         match pane {
             Pane::First => Some(first),
@@ -100,7 +100,8 @@ impl Pairs {
 
     fn show_ends(&mut self, scene: &Scene) {
         let chosen = self.found().zip(self.pair());
-        self.ends = chosen.map(|(shared, pair)| shared.ends(pair).map(|end| End::of(end, scene)));
+        self.ends =
+            chosen.map(|(shared, pair)| shared.ends(pair).map(|end| AccessPane::of(end, scene)));
         if self.ends.is_none() {
             self.panes.focus = Pane::List;
         }
@@ -123,7 +124,7 @@ impl Pairs {
     }
 
     fn follow(&mut self, context: &mut Context<'_>) {
-        if let Some(End { access, .. }) = self.end(self.panes.focus) {
+        if let Some(AccessPane { access, .. }) = self.end(self.panes.focus) {
             let line = access.line;
             match context.scene.coverage().find_file(&access.file) {
                 Some(file) => context.ask(Intent::GoTo(Target::Line { file, line })),
@@ -155,11 +156,11 @@ impl Pairs {
         };
         let untried = shared
             .pairs
-            .partition_point(|pair| pair.trying == Trying::Untried);
+            .partition_point(|pair| pair.trying == PairStatus::Untried);
         let all = count(shared.pairs.len(), "pair");
         let order = match self.listed {
-            Listed::Untried => "by data, riskiest first",
-            Listed::All => "with the others at the end of each group",
+            PairFilter::Untried => "by data, riskiest first",
+            PairFilter::All => "with the others at the end of each group",
         };
         let inner = Panel::titled(format!("{untried} of {all} untried"), focus)
             .tag(order, Role::Muted)
@@ -187,22 +188,22 @@ impl Pairs {
         );
     }
 
-    fn footer(&self, scene: &Scene) -> Pieces {
+    fn footer(&self, scene: &Scene) -> StyledLine {
         let Some(pair) = self.pair() else {
-            return Pieces::new();
+            return StyledLine::new();
         };
         let tests = some_of(pair.tests.iter().map(|test| scene.suite().label(test)), 2);
         let words = match pair.trying {
-            Trying::Tried => format!("tried by {tests}"),
-            Trying::OrderUnknown => format!("both run, in an unknown order, by {tests}"),
-            Trying::Untried if scene.suite().has_orders() => "no test tries this".to_owned(),
-            Trying::Untried => "no test runs both; `noren run --pairs` finds more".to_owned(),
+            PairStatus::Tried => format!("tried by {tests}"),
+            PairStatus::OrderUnknown => format!("both run, in an unknown order, by {tests}"),
+            PairStatus::Untried if scene.suite().has_orders() => "no test tries this".to_owned(),
+            PairStatus::Untried => "no test runs both; `noren run --pairs` finds more".to_owned(),
         };
-        pieces![words => Role::Muted]
+        styled![words => Role::Muted]
     }
 }
 
-impl View for Pairs {
+impl View for PairsView {
     type Pane = Pane;
 
     const TAB: Tab = Tab {
@@ -275,8 +276,8 @@ impl View for Pairs {
             Action::Right if is_in_list => self.set_fold(Fold::Open, context.scene),
             Action::Filter => {
                 self.listed = match self.listed {
-                    Listed::Untried => Listed::All,
-                    Listed::All => Listed::Untried,
+                    PairFilter::Untried => PairFilter::All,
+                    PairFilter::All => PairFilter::Untried,
                 };
                 self.cursor = Cursor { row: 1, top: 0 };
                 self.rebuild(context.scene);
@@ -291,13 +292,13 @@ impl View for Pairs {
             (Pane::First | Pane::Second, _) => {
                 hints![Open => "go there", NextPane => "pane", Back => "back"]
             }
-            (_, Listed::Untried) => hints![
+            (_, PairFilter::Untried) => hints![
                 Right => "unfold",
                 Filter => "tried too",
                 NextPane => "source",
                 Quit => "quit",
             ],
-            (_, Listed::All) => hints![
+            (_, PairFilter::All) => hints![
                 Right => "unfold",
                 Filter => "only untried",
                 NextPane => "source",
@@ -310,7 +311,7 @@ impl View for Pairs {
     fn draw(&self, pane: Pane, area: Rect, canvas: &mut Canvas<'_>) {
         let focus = self.panes.focus_on(pane);
         match (pane, self.end(pane)) {
-            (Pane::Purpose, _) => canvas.write(area, &pieces![PURPOSE => Role::Text]),
+            (Pane::Purpose, _) => canvas.write(area, &styled![PURPOSE => Role::Text]),
             (Pane::List, _) => self.draw_list(area, canvas),
             (Pane::First, Some(end)) => end.draw("First", focus, area, canvas),
             (Pane::Second, Some(end)) => end.draw("Then", focus, area, canvas),

@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use ratatui::layout::Rect;
 
-use crate::analysis::{Access, DataPair, Operation, Risk, SharedData, Trying};
+use crate::analysis::{DataAccess, DataPair, Operation, PairStatus, Risk, SharedData};
 use crate::base::text::{self, count};
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Fold, Piece, fit_apart, pieces};
+use crate::tui::widgets::{Canvas, Fold, StyledText, fit_apart, styled};
 
 /// A folded group still shows this many of its pairs.
 const PAIRS_WHEN_FOLDED: usize = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Listed {
+pub enum PairFilter {
     Untried,
     All,
 }
@@ -38,15 +38,16 @@ pub enum Kind {
 
 /// Builds the rows: for each field or variable, a heading and its pairs. `unfolded` has the names
 /// of those whose groups are unfolded.
-pub fn rows(shared: &SharedData, listed: Listed, unfolded: &BTreeSet<String>) -> Vec<Row> {
+pub fn rows(shared: &SharedData, listed: PairFilter, unfolded: &BTreeSet<String>) -> Vec<Row> {
     let data_of = |&pair: &usize| &shared.accesses[shared.pairs[pair].first].data;
     let groups = (0..shared.pairs.len()).into_group_map_by(data_of);
     let mut rows = Vec::new();
     // The pairs are ranked already, so a group is as risky as its first.
     for (data, mut pairs) in groups.into_iter().sorted_by_key(|(_, pairs)| pairs[0]) {
         let all = pairs.len();
-        let untried = pairs.partition_point(|&pair| shared.pairs[pair].trying == Trying::Untried);
-        if listed == Listed::Untried {
+        let untried =
+            pairs.partition_point(|&pair| shared.pairs[pair].trying == PairStatus::Untried);
+        if listed == PairFilter::Untried {
             pairs.truncate(untried);
         }
         let Some(&first) = pairs.first() else {
@@ -88,12 +89,12 @@ impl Row {
         match self.kind {
             Kind::Heading { fold, untried, all } => {
                 let name = shared.accesses[pair.first].short_data();
-                let left = pieces![
+                let left = styled![
                     format!(" {}", fold.map_or("  ", Fold::glyph)) => Role::Muted,
-                    text::fit_end(name, usize::from(area.width).saturating_sub(3)) => Role::Accent,
+                    text::truncate_start(name, usize::from(area.width).saturating_sub(3)) => Role::Accent,
                 ];
                 let note = format!("{untried} of {} untried ", count(all, "pair"));
-                canvas.write_noted(area, &left, &Piece::new(note, Role::Muted));
+                canvas.write_noted(area, &left, &StyledText::new(note, Role::Muted));
             }
             Kind::Pair => draw_pair(shared, pair, functions, area, canvas),
         }
@@ -109,15 +110,15 @@ fn draw_pair(
 ) {
     let tests = count(pair.tests.len(), "test");
     let (glyph, note) = match (pair.trying, shared.risk(pair)) {
-        (Trying::Tried, _) => (
-            Piece::new("✓", Role::Unique),
-            Piece::new(tests, Role::Muted),
+        (PairStatus::Tried, _) => (
+            StyledText::new("✓", Role::Unique),
+            StyledText::new(tests, Role::Muted),
         ),
-        (Trying::OrderUnknown, _) => (
-            Piece::new("?", Role::Warning),
-            Piece::new(tests, Role::Muted),
+        (PairStatus::OrderUnknown, _) => (
+            StyledText::new("?", Role::Warning),
+            StyledText::new(tests, Role::Muted),
         ),
-        (Trying::Untried, risk) => (Piece::new("✗", Role::Uncovered), note_of(risk)),
+        (PairStatus::Untried, risk) => (StyledText::new("✗", Role::Uncovered), note_of(risk)),
     };
     let [first, second] = shared.ends(pair);
     let fixed = "   ✗  deletes, then  updates".chars().count() + text::width(&note.text) + 2;
@@ -129,7 +130,7 @@ fn draw_pair(
         functions,
         room.saturating_sub(text::width(&first_name)),
     );
-    let left = pieces![
+    let left = styled![
         format!("   {} ", glyph.text) => glyph.role,
         first_name => Role::Text,
         verb(first) => role_of(first.operation),
@@ -140,13 +141,13 @@ fn draw_pair(
     canvas.write_ends(
         area,
         &left,
-        &pieces![note.text => note.role, " " => Role::Text],
+        &styled![note.text => note.role, " " => Role::Text],
     );
 }
 
 /// The name to show for an access's function. A method of the data's own type goes without the
 /// type, which the heading has.
-pub fn function_name(access: &Access) -> &str {
+pub fn function_name(access: &DataAccess) -> &str {
     let owner = access.short_data().rsplit('.').nth(1);
     match access.function.split_once('.') {
         Some((receiver, method)) if Some(receiver) == owner => method,
@@ -154,16 +155,16 @@ pub fn function_name(access: &Access) -> &str {
     }
 }
 
-fn note_of(risk: Risk) -> Piece {
+fn note_of(risk: Risk) -> StyledText {
     match risk {
-        Risk::AfterDelete => Piece::new("risky", Role::Warning),
-        Risk::AfterWrite => Piece::new("", Role::Muted),
-        Risk::NewValue => Piece::new("minor", Role::Muted),
+        Risk::AfterDelete => StyledText::new("risky", Role::Warning),
+        Risk::AfterWrite => StyledText::new("", Role::Muted),
+        Risk::NewValue => StyledText::new("minor", Role::Muted),
     }
 }
 
 /// An access's operation as a verb with a space before it, such as " reads".
-pub fn verb(access: &Access) -> String {
+pub fn verb(access: &DataAccess) -> String {
     format!(" {}s", access.operation.name())
 }
 

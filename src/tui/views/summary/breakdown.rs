@@ -14,7 +14,9 @@ use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::file_tree::FileTree;
-use crate::tui::widgets::{Canvas, Cursor, Fold, Highlight, List, Panel, Piece, gauges, pieces};
+use crate::tui::widgets::{
+    Canvas, Cursor, Fold, Highlight, List, Panel, StyledText, gauges, styled,
+};
 
 #[derive(Default)]
 pub struct Breakdown {
@@ -123,7 +125,7 @@ impl Breakdown {
         let figure = |class: Class| {
             let gap = if class == Class::Unique { "" } else { "  " };
             let words = format!("{gap}{} {} {}", class.glyph(), tally[class], class.name());
-            Piece::new(words, class.into())
+            StyledText::new(words, class.into())
         };
         let inner = Panel::titled("Statements by package, file and function", focus)
             .tag(&self.tree.order.label(), Role::Muted)
@@ -175,14 +177,14 @@ impl Row {
         } else {
             Role::Text
         };
-        let mut right = pieces![format!("{} ", self.tally.statements()) => Role::Muted];
+        let mut right = styled![format!("{} ", self.tally.statements()) => Role::Muted];
         right.extend(gauges::by_class(
             &self.tally,
             usize::from(area.width) * 2 / 5,
         ));
         canvas.write_ends(
             area,
-            &pieces![lead => Role::Muted, self.label => role],
+            &styled![lead => Role::Muted, self.label => role],
             &right,
         );
     }

@@ -6,7 +6,7 @@ use super::ranking::Figures;
 use crate::base::text::{self, count};
 use crate::tui::panes::Focus;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Panel, Piece, pieces};
+use crate::tui::widgets::{Canvas, Panel, StyledText, styled};
 
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 const LABELS: u16 = 7;
@@ -25,7 +25,7 @@ pub fn draw(figures: Option<&Figures>, area: Rect, canvas: &mut Canvas<'_>) {
         _ => format!("the best {most} tests give 90% of it"),
     };
     let inner = panel
-        .footer(pieces![footer => Role::Muted])
+        .footer(styled![footer => Role::Muted])
         .draw(canvas, area);
 
     let width = usize::from(inner.width.saturating_sub(LABELS + 1));
@@ -37,7 +37,7 @@ pub fn draw(figures: Option<&Figures>, area: Rect, canvas: &mut Canvas<'_>) {
         } else {
             ""
         };
-        let mut cells = pieces![format!("{label:>6} ") => Role::Muted];
+        let mut cells = styled![format!("{label:>6} ") => Role::Muted];
         for column in 1..=width {
             let kept = (column * ranked.len()).div_ceil(width);
             let eighths =
@@ -47,12 +47,12 @@ pub fn draw(figures: Option<&Figures>, area: Rect, canvas: &mut Canvas<'_>) {
             } else {
                 Role::Border
             };
-            cells.push(Piece::new(EIGHTHS[eighths.min(8) as usize], role));
+            cells.push(StyledText::new(EIGHTHS[eighths.min(8) as usize], role));
         }
         canvas.write(row, &cells);
     }
     if let Some(axis) = inner.rows().next_back() {
-        let end = pieces![format!("{} ", count(ranked.len(), "test")) => Role::Muted];
-        canvas.write_ends(axis, &pieces!["       0" => Role::Muted], &end);
+        let end = styled![format!("{} ", count(ranked.len(), "test")) => Role::Muted];
+        canvas.write_ends(axis, &styled!["       0" => Role::Muted], &end);
     }
 }

@@ -19,7 +19,7 @@ use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, first_node, hints};
 use crate::tui::widgets::{Canvas, Fold, List};
 
-pub struct Summary {
+pub struct SummaryView {
     panes: Panes<Pane>,
     breakdown: Breakdown,
     ranking: Ranking,
@@ -32,7 +32,7 @@ pub enum Pane {
     Curve,
 }
 
-impl Default for Summary {
+impl Default for SummaryView {
     fn default() -> Self {
         Self {
             panes: Panes::new(&[Pane::Breakdown, Pane::Ranking]),
@@ -42,7 +42,7 @@ impl Default for Summary {
     }
 }
 
-impl View for Summary {
+impl View for SummaryView {
     type Pane = Pane;
 
     const TAB: Tab = Tab {

@@ -15,7 +15,8 @@ use crate::tui::intent::Context;
 use crate::tui::panes::Focus;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
-    Canvas, Cursor, Highlight, List, Panel, Piece, Pieces, fit_apart, labels, pieces, width_of,
+    Canvas, Cursor, Highlight, List, Panel, StyledLine, StyledText, fit_apart, labels, styled,
+    width_of,
 };
 
 const FIGURES: Lane = Lane::named("figures");
@@ -86,7 +87,7 @@ impl Ranking {
         let mut panel = Panel::titled(self.measure.title(), focus).tag(progress, Role::Muted);
         if measures.len() > 1 {
             let heads = Measure::ALL.map(|measure| format!("{:>7}", measure.head()));
-            panel = panel.corner(pieces![heads.concat().trim_start() => Role::Muted]);
+            panel = panel.corner(styled![heads.concat().trim_start() => Role::Muted]);
         }
         let inner = panel.draw(canvas, area);
         let rows = self.rows();
@@ -110,18 +111,26 @@ impl Ranking {
         area: Rect,
         canvas: &mut Canvas<'_>,
     ) {
-        let mut cells = Pieces::new();
+        let mut cells = StyledLine::new();
         for &measure in measures {
             let role = if measure == self.measure {
                 Role::Text
             } else {
                 Role::Muted
             };
-            cells.push(Piece::new(format!("{:>6} ", row.figure(measure)), role));
+            cells.push(StyledText::new(
+                format!("{:>6} ", row.figure(measure)),
+                role,
+            ));
         }
         let room = usize::from(area.width).saturating_sub(width_of(&cells) + 4);
         let name = fit_apart(canvas.scene.suite().name(row.test), names, room);
-        let left = labels::named(Piece::new(" ", Role::Text), canvas.scene, row.test, &name);
+        let left = labels::named(
+            StyledText::new(" ", Role::Text),
+            canvas.scene,
+            row.test,
+            &name,
+        );
         canvas.write_ends(area, &left, &cells);
     }
 

@@ -1,0 +1,132 @@
+//! What each test preserves under a criterion, as numbers that the solver need not understand.
+
+use std::hash::Hash;
+
+use oxc_index::{define_index_type, index_vec};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::facts::FactMatrix;
+use super::goal::{Criterion, Goal};
+use crate::model::{BitSet, IdVec, Suite, TestId};
+
+define_index_type! {
+    /// One thing that some kept test must do: run a block, run it so often, try an order, have a fact, kill a mutant.
+    pub struct RequirementId = u32;
+    DEFAULT = Self::new(0);
+}
+
+pub type RequirementSet = BitSet<RequirementId>;
+
+/// The duties of each test under the goal's criterion. An unsound or distrusted test has none, as
+/// it stands in for nothing.
+pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, RequirementSet> {
+    let mut duties = match goal.by {
+        Criterion::Blocks => suite.tests.iter().map(|test| test.blocks.cast()).collect(),
+        Criterion::Hits => rough_counts(suite),
+        Criterion::Counts => exact_counts(suite),
+        Criterion::Pairs => blocks_and_orders(suite),
+        Criterion::Facts => blocks_and_facts(suite, &goal.facts),
+    };
+    let unsound = suite.ids().iter().filter(|&test| !suite.tests[test].sound);
+    for test in unsound.chain(goal.distrusted.iter().copied()) {
+        duties[test] = RequirementSet::default();
+    }
+    duties
+}
+
+/// Gives the members of each group a new duty in common.
+pub fn add_groups(duties: &mut IdVec<TestId, RequirementSet>, groups: &[Vec<TestId>]) {
+    let first = count(duties);
+    let mut added: IdVec<TestId, Vec<RequirementId>> = index_vec![Vec::new(); duties.len()];
+    for (duty, tests) in (first..).zip(groups) {
+        for &test in tests {
+            added[test].push(RequirementId::new(duty));
+        }
+    }
+    for (own, added) in duties.iter_mut().zip(added) {
+        *own = own.union(&RequirementSet::from_iter(added));
+    }
+}
+
+/// One more than the highest duty.
+pub fn count(duties: &IdVec<TestId, RequirementSet>) -> usize {
+    let highest = duties.iter().filter_map(RequirementSet::last).max();
+    highest.map_or(0, |duty| duty.index() + 1)
+}
+
+fn rough_counts(suite: &Suite) -> IdVec<TestId, RequirementSet> {
+    /// The lowest count of each bucket but the first.
+    const STEPS: [u64; 7] = [2, 3, 4, 8, 16, 32, 128];
+    const BUCKETS: usize = STEPS.len() + 1;
+
+    let bucket = |count: u64| STEPS.partition_point(|&least| least <= count);
+    let duties_of = |test: TestId| {
+        suite
+            .counts(test)
+            .iter()
+            .map(|(block, count)| RequirementId::new(block.index() * BUCKETS + bucket(count)))
+            .collect()
+    };
+    IdVec::from_vec(suite.ids().par_iter().map(duties_of).collect())
+}
+
+fn exact_counts(suite: &Suite) -> IdVec<TestId, RequirementSet> {
+    let mut numbering = Numbering::starting_at(0);
+    let mut duties = IdVec::with_capacity(suite.tests.len());
+    for test in suite.ids() {
+        let counts = suite.counts(test);
+        duties.push(
+            counts
+                .iter()
+                .map(|counted| numbering.id_of(counted))
+                .collect(),
+        );
+    }
+    duties
+}
+
+fn blocks_and_orders(suite: &Suite) -> IdVec<TestId, RequirementSet> {
+    let mut numbering = Numbering::starting_at(suite.coverage.blocks.len());
+    let mut duties = IdVec::with_capacity(suite.tests.len());
+    for (id, test) in suite.tests.iter_enumerated() {
+        let orders: RequirementSet = match suite.orders(id) {
+            Some(orders) => orders.map(|order| numbering.id_of(order)).collect(),
+            None => RequirementSet::default(),
+        };
+        duties.push(test.blocks.cast().union(&orders));
+    }
+    duties
+}
+
+fn blocks_and_facts(suite: &Suite, facts: &FactMatrix) -> IdVec<TestId, RequirementSet> {
+    let first = suite.coverage.blocks.len();
+    let duties_of = |test: TestId| {
+        let own = facts.tests[test].iter().flat_map(BitSet::iter);
+        let own: RequirementSet = own
+            .map(|fact| RequirementId::new(first + fact.index()))
+            .collect();
+        suite.tests[test].blocks.cast().union(&own)
+    };
+    IdVec::from_vec(suite.ids().par_iter().map(duties_of).collect())
+}
+
+/// Makes a duty of each distinct value, in the order in which they turn up.
+struct Numbering<T> {
+    first: usize,
+    ids: FxHashMap<T, RequirementId>,
+}
+
+impl<T: Eq + Hash> Numbering<T> {
+    fn starting_at(first: usize) -> Self {
+        Self {
+            first,
+            ids: FxHashMap::default(),
+        }
+    }
+
+    fn id_of(&mut self, value: T) -> RequirementId {
+        let next = RequirementId::new(self.first + self.ids.len());
+        *self.ids.entry(value).or_insert(next)
+    }
+}

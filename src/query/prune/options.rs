@@ -1,0 +1,164 @@
+//! Which tests to judge, and for what.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use itertools::Itertools;
+use regex::Regex;
+
+use super::answer::{Grade, Pruning};
+use crate::model::{PackageId, TestId, TestSet};
+use crate::query::history::{FixHistory, LinesOfFixes, WhyHistoryIncomplete};
+use crate::query::smallest_suite::{Pins, PlanRequest};
+use crate::query::{Doubt, freshness};
+use crate::session::Session;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Purpose {
+    Advice,
+    /// The gate's check of new tests. The author is at hand, so a test need not be simple to
+    /// delete.
+    Gate,
+}
+
+/// Which tests are meant to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TestsToDelete {
+    /// The candidates of this grade or a better one.
+    Advice(Grade),
+    /// The tests that a person chose. All others stay.
+    Chosen,
+}
+
+/// What to judge, and what is known beside the session.
+#[derive(Clone)]
+pub struct PruneOptions {
+    pub(super) purpose: Purpose,
+    pub selection: TestsToDelete,
+    /// The tests to answer for.
+    pub tests: TestSet,
+    pub(super) pinned: TestSet,
+    /// The tests that did not pass when they were run again.
+    pub not_passing: TestSet,
+    pub(super) lines_of_fixes: LinesOfFixes,
+    pub(super) history_gap: Option<WhyHistoryIncomplete>,
+    /// Why some of the tests that were asked for are not among `tests`.
+    pub doubts: Vec<Doubt>,
+    /// The tests that were left out as stale, each with the change that its recording lacks.
+    pub stale: BTreeMap<TestId, Doubt>,
+}
+
+impl PruneOptions {
+    /// The options for advice on some tests, without those whose recording is stale. `keep` pins
+    /// the tests that it fits, and `Selection::Chosen` takes the tests dropped in the explorer.
+    pub fn for_advice(
+        session: &Session,
+        mut tests: TestSet,
+        keep: &[Regex],
+        selection: TestsToDelete,
+    ) -> Result<Self> {
+        if selection == TestsToDelete::Chosen {
+            let dropped = &session.after_drops()?.analysis.dropped;
+            tests = tests.filter(|test| dropped[test]);
+        }
+        Ok(Self::new(session, tests, keep, selection)?.without_stale_tests(session))
+    }
+
+    /// The options for judging the tests of an earlier recording that have since been deleted.
+    pub fn for_deleted(earlier: &Session, tests: TestSet) -> Result<Self> {
+        Self::new(earlier, tests, &[], TestsToDelete::Chosen)
+    }
+
+    /// The options for advice on some tests. It reads the project's git history.
+    fn new(
+        session: &Session,
+        tests: TestSet,
+        keep: &[Regex],
+        selection: TestsToDelete,
+    ) -> Result<Self> {
+        let mut doubts = freshness::unreadable_inputs(session.loaded());
+        doubts.extend(freshness::lack_of_tests(session));
+        let request = PlanRequest {
+            keep: keep.to_vec(),
+            ..PlanRequest::default()
+        };
+        let mut history = FixHistory::of(&session.loaded().root);
+        let lines_of_fixes = history.lines_of_fixes().unwrap_or_else(|error| {
+            history.gap = Some(WhyHistoryIncomplete::Unreadable(format!("{error:#}")));
+            LinesOfFixes::default()
+        });
+        Ok(Self {
+            purpose: Purpose::Advice,
+            selection,
+            tests,
+            pinned: request.pinned(session, Pins::Personal)?,
+            not_passing: TestSet::default(),
+            lines_of_fixes,
+            history_gap: history.gap,
+            doubts,
+            stale: BTreeMap::new(),
+        })
+    }
+
+    fn without_stale_tests(mut self, session: &Session) -> Self {
+        let packages = freshness::stale_packages(session);
+        for test in &self.tests {
+            if let Some(doubt) = packages.get(&session.suite().package_id(test)) {
+                self.stale.insert(test, doubt.clone());
+            }
+        }
+        self.tests = self.tests.filter(|test| !self.stale.contains_key(&test));
+        self.doubts.extend(self.stale.values().dedup().cloned());
+        self
+    }
+
+    /// The options for the gate, which judges all but the old tests.
+    pub fn for_gate(session: &Session, old_tests: &TestSet) -> Result<Self> {
+        Ok(Self {
+            purpose: Purpose::Gate,
+            selection: TestsToDelete::Advice(Grade::Contained),
+            tests: session.suite().all_tests().minus(old_tests),
+            pinned: PlanRequest::default().pinned(session, Pins::Given(old_tests))?,
+            not_passing: TestSet::default(),
+            lines_of_fixes: LinesOfFixes::default(),
+            history_gap: None,
+            doubts: Vec::new(),
+            stale: BTreeMap::new(),
+        })
+    }
+
+    /// The packages that have a redundant test among `tests`.
+    pub fn packages(&self, session: &Session) -> BTreeSet<PackageId> {
+        let is_redundant = |test: &TestId| session.analysis().tests[*test].verdict.is_redundant();
+        let tests = self.tests.iter().filter(is_redundant);
+        tests.map(|test| session.suite().package_id(test)).collect()
+    }
+
+    /// The tests that are meant to go. `pruning` must be the advice for these options.
+    pub fn selected(&self, pruning: &Pruning) -> TestSet {
+        match self.selection {
+            TestsToDelete::Advice(_) => pruning.candidate_tests(),
+            TestsToDelete::Chosen => self.tests.clone(),
+        }
+    }
+
+    pub fn is_pinned(&self, test: TestId) -> bool {
+        self.pinned.contains(test)
+    }
+
+    /// Whether a test stays because a person chose others.
+    pub(super) fn passes_over(&self, test: TestId) -> bool {
+        self.selection == TestsToDelete::Chosen && !self.asks_for(test)
+    }
+
+    pub(super) fn takes(&self, grade: Grade) -> bool {
+        match self.selection {
+            TestsToDelete::Advice(weakest) => grade <= weakest,
+            TestsToDelete::Chosen => true,
+        }
+    }
+
+    pub(super) fn asks_for(&self, test: TestId) -> bool {
+        self.tests.contains(test)
+    }
+}

@@ -1,0 +1,165 @@
+//! What the footer says of a run, a check with mutants, and a reload.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::action::Action;
+use super::keys::Keys;
+use super::theme::Role;
+use super::widgets::StyledText;
+use crate::base::text::{self, count, some_of};
+use crate::model::{Entry, Suite};
+use crate::query::deletion::Deletion;
+use crate::query::{Conclusion, Doubt};
+use crate::task::mutate::Mutated;
+use crate::task::prune::Pruned;
+use crate::task::run::{RunOutcome, RunSummary};
+use crate::task::verify::{Findings, Verified};
+use crate::workspace::Loaded;
+
+/// The footer's message on a finished run. `changes` describes how the new recording differs.
+pub fn of_run(outcome: &RunOutcome, changes: Option<&str>, keys: &Keys) -> StyledText {
+    let run = &outcome.run;
+    let mut figures = run.counts.to_string();
+    if let Some(changes) = changes {
+        figures += &format!("; {changes}");
+    }
+    match &outcome.conclusion {
+        Conclusion::Holds => StyledText::new(figures, Role::Text),
+        Conclusion::Fails => StyledText::new(failure(run, keys), Role::Warning),
+        Conclusion::Undecided(doubts) => {
+            let mut words = could_not_tell(doubts);
+            if let Some(error) = run.errors.first() {
+                let key = keys.name(Action::Messages);
+                words += &format!(". {} ({key} has more)", error.trim());
+            } else if run.counts.total() > 0 {
+                words += &format!(". {figures}");
+            }
+            StyledText::new(words, Role::Warning)
+        }
+    }
+}
+
+fn failure(run: &RunSummary, keys: &Keys) -> String {
+    let mut words = run.counts.to_string();
+    if let Some(failure) = run.failures.first() {
+        let message = text::truncate(failure.message.lines().next().unwrap_or_default(), 80);
+        let key = keys.name(Action::Details);
+        words += &format!(
+            ". {}: {message} ({key} on it shows the output)",
+            failure.name
+        );
+    }
+    if !run.errors.is_empty() {
+        let errors = count(run.errors.len(), "error");
+        words += &format!(". {} shows {errors} too", keys.name(Action::Messages));
+    }
+    words
+}
+
+pub fn of_failed_test(entry: &Entry, keys: &Keys) -> String {
+    let output = entry.output.as_deref().unwrap_or_default();
+    let mut lines = output.lines().map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(['=', '-']));
+    let message = text::truncate(first.unwrap_or("failed"), 80);
+    let key = keys.name(Action::Details);
+    format!("{}: {message} ({key} shows the output)", entry.label())
+}
+
+pub fn of_verify(verified: &Verified, suite: &Suite) -> StyledText {
+    let findings = verified.findings.as_ref();
+    let words = match &verified.conclusion {
+        Conclusion::Undecided(doubts) => {
+            return StyledText::new(could_not_tell(doubts), Role::Warning);
+        }
+        Conclusion::Holds => findings.map(plan_stands),
+        Conclusion::Fails => findings.map(|findings| rescues(findings, suite)),
+    };
+    StyledText::new(words.unwrap_or_default(), Role::Text)
+}
+
+pub fn of_verified_advice(pruned: &Pruned) -> Result<StyledText> {
+    if let Conclusion::Undecided(doubts) = &pruned.conclusion {
+        return Ok(StyledText::new(could_not_tell(doubts), Role::Warning));
+    }
+    let Deletion { removed, loss, .. } = pruned.deletion()?;
+    let tests = count(removed.len(), "test");
+    if !loss.is_empty() {
+        let words = format!("Deleting {tests} would lose {}", loss.size());
+        return Ok(StyledText::new(words, Role::Warning));
+    }
+    let checked = pruned.checked.len();
+    let words =
+        format!("Mutants and past bugs are tried: {tests} can go, {checked} of them ✓ verified");
+    Ok(StyledText::new(words, Role::Text))
+}
+
+pub fn of_mutants(mutated: &Mutated) -> StyledText {
+    match &mutated.conclusion {
+        Conclusion::Undecided(doubts) => StyledText::new(could_not_tell(doubts), Role::Warning),
+        Conclusion::Holds | Conclusion::Fails => {
+            StyledText::new(mutated.verdicts.counts, Role::Text)
+        }
+    }
+}
+
+fn plan_stands(findings: &Findings) -> String {
+    if findings.smallest_suite.candidates.is_empty() {
+        return "A smallest suite leaves no test out".to_owned();
+    }
+    format!("The smallest suite stands: {}", mutants(findings))
+}
+
+fn rescues(findings: &Findings, suite: &Suite) -> String {
+    let names = findings
+        .rescued
+        .iter()
+        .map(|rescue| suite.name(rescue.test));
+    let names = some_of(names, 2);
+    match &findings.doubt {
+        Some(doubt) => format!("Rescued {names}; could not tell of the rest: {doubt}"),
+        None if findings.smallest_suite.candidates.is_empty() => {
+            format!("Rescued {names}; now no test is left out")
+        }
+        None => format!("Rescued {names}; now {}", mutants(findings)),
+    }
+}
+
+fn mutants(findings: &Findings) -> String {
+    let with_a_result = count(findings.mutants.with_a_result(), "mutant");
+    let unresolved = findings.mutants.unresolved;
+    format!("no difference in {with_a_result}, {unresolved} unresolved")
+}
+
+fn could_not_tell(doubts: &[Doubt]) -> String {
+    format!("Could not tell: {}", doubts.iter().join("; "))
+}
+
+/// The footer's message on the most notable thing about a reload, if anything is notable.
+pub fn of_reload(
+    before: &Loaded,
+    after: &Loaded,
+    changes: Option<&str>,
+    keys: &Keys,
+) -> Option<StyledText> {
+    if after.left_out > 0 && after.left_out != before.left_out {
+        let tests = count(after.left_out, "earlier test");
+        let key = keys.name(Action::KeepRest);
+        let words =
+            format!("Reloaded, but without {tests}, as after a -run. Press {key} to keep them");
+        return Some(StyledText::new(words, Role::Warning));
+    }
+    if after.generated_hidden.is_some() != before.generated_hidden.is_some() {
+        let words = match after.generated_hidden {
+            Some(files) => format!("Hiding {}", count(files, "generated file")),
+            None => "Showing generated files".to_owned(),
+        };
+        return Some(StyledText::new(words, Role::Text));
+    }
+    if let Some(changes) = changes {
+        return Some(StyledText::new(format!("Reloaded: {changes}"), Role::Text));
+    }
+    let mut warnings = after.warnings.iter();
+    let fresh = warnings.find(|warning| !before.warnings.contains(warning))?;
+    Some(StyledText::new(fresh.text(), Role::Warning))
+}

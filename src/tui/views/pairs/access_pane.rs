@@ -1,0 +1,61 @@
+//! One of a pair's two operations, in its source.
+
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+
+use super::rows::verb;
+use crate::analysis::DataAccess;
+use crate::base::text;
+use crate::syntax::SourceText;
+use crate::tui::panes::Focus;
+use crate::tui::scene::Scene;
+use crate::tui::theme::Role;
+use crate::tui::widgets::{Canvas, Code, Panel, styled};
+
+const TAB_WIDTH: usize = 2;
+
+pub struct AccessPane {
+    pub access: DataAccess,
+    pub text: Option<Arc<SourceText>>,
+}
+
+impl AccessPane {
+    pub fn of(access: &DataAccess, scene: &Scene) -> Self {
+        let file = scene.coverage().find_file(&access.file);
+        let sources = &scene.loaded().sources;
+        Self {
+            access: access.clone(),
+            text: file.and_then(|file| sources.open(file).text.clone()),
+        }
+    }
+
+    pub fn draw(&self, title: &str, focus: Focus, area: Rect, canvas: &mut Canvas<'_>) {
+        let access = &self.access;
+        let place = format!("{}:{}", access.file, access.line);
+        let place = text::truncate_start(&place, usize::from(area.width).saturating_sub(4));
+        let inner = Panel::titled(title, focus)
+            .tag(&(access.function.clone() + &verb(access)), Role::Text)
+            .footer(styled![place => Role::Muted])
+            .draw(canvas, area);
+        let Some(source) = &self.text else {
+            canvas.notice(inner, "This file is not in the recording.");
+            return;
+        };
+        let first = access
+            .line
+            .saturating_sub(u32::from(inner.height / 2))
+            .max(1);
+        let code = Code::new(source, canvas.appearance).with_tab_width(TAB_WIDTH);
+        for (line, row) in (first..=source.line_count()).zip(inner.rows()) {
+            let mut pointer = " ";
+            if line == access.line {
+                pointer = "▸";
+                canvas.restyle(row, Role::SharedTint);
+            }
+            let gutter = styled![format!("{line:>5} ") => Role::Muted, pointer => Role::Accent];
+            let rest = canvas.write_gutter(row, &gutter);
+            code.draw(canvas, rest, line, &[]);
+        }
+    }
+}

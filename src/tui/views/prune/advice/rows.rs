@@ -1,0 +1,151 @@
+//! The advice, put in order: by grade, with each group of copies as one row.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::base::paths;
+use crate::base::text::count;
+use crate::model::{PackageId, Suite, TestId};
+use crate::query::prune::{Candidate, Grade};
+
+pub struct Row {
+    pub kind: Kind,
+    /// The candidates that the row stands for. It is never empty.
+    pub offers: Vec<Candidate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Heading,
+    Group(Fold),
+    /// One copy in an unfolded group.
+    Member,
+    Single,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Open,
+    Closed,
+}
+
+/// What the copies of one group have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum GroupKey<'a> {
+    StandIn(TestId),
+    /// The cases under one name are copies of those under another.
+    Parents {
+        package: PackageId,
+        own: &'a str,
+        theirs: &'a str,
+    },
+}
+
+/// Builds the rows: a heading for each grade, and then its candidates. `unfolded` has the first
+/// test of each unfolded group.
+pub fn rows(offers: &[&Candidate], unfolded: &BTreeSet<TestId>, suite: &Suite) -> Vec<Row> {
+    let mut rows = Vec::new();
+    for of_grade in offers.chunk_by(|a, b| a.grade == b.grade) {
+        let all: Vec<Candidate> = of_grade.iter().copied().cloned().collect();
+        rows.push(Row::new(Kind::Heading, &all));
+        let groups = match all[0].grade {
+            Grade::Copy => groups_of(all, suite),
+            Grade::Contained => all.into_iter().map(|offer| vec![offer]).collect(),
+        };
+        for group in groups {
+            if group.len() == 1 {
+                rows.push(Row::new(Kind::Single, &group));
+            } else if unfolded.contains(&group[0].test) {
+                rows.push(Row::new(Kind::Group(Fold::Open), &group));
+                rows.extend(group.chunks(1).map(|one| Row::new(Kind::Member, one)));
+            } else {
+                rows.push(Row::new(Kind::Group(Fold::Closed), &group));
+            }
+        }
+    }
+    rows
+}
+
+impl Row {
+    fn new(kind: Kind, offers: &[Candidate]) -> Self {
+        Self {
+            kind,
+            offers: offers.to_vec(),
+        }
+    }
+
+    pub fn tests(&self) -> Vec<TestId> {
+        self.offers.iter().map(|offer| offer.test).collect()
+    }
+
+    pub fn name(&self, suite: &Suite) -> String {
+        let first = suite.label(self.offers[0].test);
+        match self.group_key(suite) {
+            _ if self.offers.len() == 1 => first.to_owned(),
+            GroupKey::Parents { own, .. } => format!("{own}/*"),
+            GroupKey::StandIn(_) => format!("{first} +{}", self.offers.len() - 1),
+        }
+    }
+
+    pub fn stand_in(&self, suite: &Suite) -> String {
+        match self.group_key(suite) {
+            GroupKey::Parents { theirs, .. } if self.offers.len() > 1 => format!("{theirs}/*"),
+            _ => suite.label(self.offers[0].stand_in).to_owned(),
+        }
+    }
+
+    /// The words between a row's name and its stand-in, such as "3 copies of".
+    pub fn relation(&self) -> String {
+        match self.offers.len() {
+            1 => self.offers[0].grade.relation().to_owned(),
+            several => format!("{several} copies of"),
+        }
+    }
+
+    /// How many lines the row's tests take, in words. Empty if that is not known.
+    pub fn lines(&self) -> String {
+        let lines: Option<usize> = self.offers.iter().map(|offer| offer.lines).sum();
+        lines.map(|lines| count(lines, "line")).unwrap_or_default()
+    }
+
+    fn group_key<'a>(&self, suite: &'a Suite) -> GroupKey<'a> {
+        let first = &self.offers[0];
+        if self
+            .offers
+            .iter()
+            .all(|offer| offer.stand_in == first.stand_in)
+        {
+            return GroupKey::StandIn(first.stand_in);
+        }
+        group_key_of(first, suite)
+    }
+}
+
+/// Groups the copies: the largest group first, and otherwise in the order of the advice.
+fn groups_of(copies: Vec<Candidate>, suite: &Suite) -> Vec<Vec<Candidate>> {
+    let mut places = BTreeMap::new();
+    let mut groups: Vec<Vec<Candidate>> = Vec::new();
+    for offer in copies {
+        let place = *places
+            .entry(group_key_of(&offer, suite))
+            .or_insert(groups.len());
+        match groups.get_mut(place) {
+            Some(group) => group.push(offer),
+            None => groups.push(vec![offer]),
+        }
+    }
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    groups
+}
+
+fn group_key_of<'a>(offer: &Candidate, suite: &'a Suite) -> GroupKey<'a> {
+    let own = paths::folder(suite.name(offer.test));
+    let theirs = paths::folder(suite.name(offer.stand_in));
+    if own == theirs || own.is_empty() || theirs.is_empty() {
+        return GroupKey::StandIn(offer.stand_in);
+    }
+    GroupKey::Parents {
+        package: suite.package_id(offer.test),
+        own,
+        theirs,
+    }
+}
