@@ -18,7 +18,7 @@ pub enum SetAsideCause {
     #[strum(to_string = "it passes only sometimes")]
     Flaky,
     #[strum(to_string = "it stopped passing with no mutant, after mutants had run")]
-    Spoilt,
+    StoppedPassing,
     #[strum(to_string = "it did not run; record again with `noren run`")]
     DidNotRun,
 }

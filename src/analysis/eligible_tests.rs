@@ -115,12 +115,12 @@ impl EligibleTests {
 /// The first two witnesses in a group of tests with equal blocks. Two are enough to give every
 /// member a twin.
 #[derive(Clone, Copy, Default)]
-struct FirstWitnesses {
+struct FirstEligibleTests {
     first: Option<TestId>,
     second: Option<TestId>,
 }
 
-impl FirstWitnesses {
+impl FirstEligibleTests {
     fn add(&mut self, test: TestId) {
         if self.first.is_none() {
             self.first = Some(test);
@@ -144,7 +144,8 @@ fn twins(suite: &Suite, witnesses: &IdVec<TestId, bool>) -> IdVec<TestId, Option
     let mut groups: FxHashMap<&BlockSet, TestId> =
         FxHashMap::with_capacity_and_hasher(tests, FxBuildHasher);
     let mut group_of: IdVec<TestId, TestId> = IdVec::with_capacity(tests);
-    let mut firsts: IdVec<TestId, FirstWitnesses> = index_vec![FirstWitnesses::default(); tests];
+    let mut firsts: IdVec<TestId, FirstEligibleTests> =
+        index_vec![FirstEligibleTests::default(); tests];
     for (id, test) in suite.tests.iter_enumerated() {
         let group = *groups.entry(&test.blocks).or_insert(id);
         group_of.push(group);

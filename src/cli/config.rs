@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::thresholds::{Percent, Thresholds};
+use super::thresholds::{Percent, ThresholdArguments};
 use crate::base::paths;
 use crate::format;
 use crate::format::toml::line_at;
@@ -24,7 +24,7 @@ pub struct Config {
     pub tab_width: Option<usize>,
     pub excludes: Vec<String>,
     pub keymap: Keymap,
-    pub check: Thresholds,
+    pub check: ThresholdArguments,
     pub forgoes_call_graph: bool,
     pub ignored_calls: Vec<String>,
     pub min_score: Option<Percent>,
@@ -44,7 +44,7 @@ struct ConfigFile {
     #[serde(default)]
     keys: BTreeMap<Spanned<String>, Keys>,
     #[serde(default)]
-    check: Thresholds,
+    check: ThresholdArguments,
     #[serde(default)]
     mutate: MutateTable,
 }

@@ -11,7 +11,7 @@ use super::config::Config;
 use super::inputs::Inputs;
 use super::progress::cancel_on_signal;
 use crate::base::paths;
-use crate::task::{Enforcement, Running, SandboxLimits};
+use crate::task::{Enforcement, RunPermission, SandboxLimits};
 
 #[derive(Debug, clap::Args)]
 pub struct RunningArguments {
@@ -46,11 +46,11 @@ pub struct ConfinementArguments {
 }
 
 impl RunningArguments {
-    pub fn running(&self) -> Running {
+    pub fn running(&self) -> RunPermission {
         if self.no_run {
-            Running::Forbidden
+            RunPermission::Forbidden
         } else {
-            Running::Allowed
+            RunPermission::Allowed
         }
     }
 }

@@ -6,7 +6,7 @@ use super::output::{Output, write_clean, write_left_out, write_lines};
 use crate::base::text::{code_span, printable};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Format {
+pub enum FindingsFormat {
     #[default]
     Text,
     Json,
@@ -17,9 +17,9 @@ pub enum Format {
 }
 
 #[derive(Default)]
-pub struct Findings<'a> {
+pub struct FindingsReport<'a> {
     pub headline: String,
-    pub items: Vec<Item<'a>>,
+    pub items: Vec<ReportItem<'a>>,
     pub left_out: usize,
     pub doubts: &'a [String],
     pub remarks: Vec<String>,
@@ -35,7 +35,7 @@ pub enum Severity {
 }
 
 #[derive(Default)]
-pub struct Item<'a> {
+pub struct ReportItem<'a> {
     pub kind: &'a str,
     pub message: String,
     pub file: Option<&'a str>,
@@ -43,14 +43,14 @@ pub struct Item<'a> {
     pub end_line: Option<u32>,
 }
 
-impl Format {
+impl FindingsFormat {
     /// The format to print in: JSON if `--json` is given, and otherwise this one.
     pub fn or_json(self, output: Output) -> Self {
         if output.json { Self::Json } else { self }
     }
 }
 
-impl Findings<'_> {
+impl FindingsReport<'_> {
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         write_lines(out, &self.remarks)?;
         for item in &self.items {
@@ -125,7 +125,7 @@ impl Findings<'_> {
     }
 }
 
-impl Item<'_> {
+impl ReportItem<'_> {
     fn place(&self) -> Option<String> {
         let file = self.file?;
         let line = self.line?;
@@ -156,16 +156,16 @@ mod tests {
 
     #[test]
     fn names_stay_text_in_markdown_and_in_annotations() {
-        let finding = Item {
+        let finding = ReportItem {
             kind: "a_b",
             message: "T/``@all<b>\n::stop-commands::50%".to_owned(),
             file: Some("a,b:c%.go"),
             line: Some(3),
-            ..Item::default()
+            ..ReportItem::default()
         };
-        let answer = Findings {
+        let answer = FindingsReport {
             items: vec![finding],
-            ..Findings::default()
+            ..FindingsReport::default()
         };
 
         let mut page = Vec::new();
@@ -186,20 +186,20 @@ mod tests {
 
     #[test]
     fn the_message_of_an_annotation_has_its_place() {
-        let finding = |file: Option<&'static str>, end_line| Item {
+        let finding = |file: Option<&'static str>, end_line| ReportItem {
             message: "wrong".to_owned(),
             file,
             line: Some(3),
             end_line: Some(end_line),
-            ..Item::default()
+            ..ReportItem::default()
         };
-        let answer = Findings {
+        let answer = FindingsReport {
             items: vec![
                 finding(Some("a.go"), 3),
                 finding(Some("p/b.go"), 5),
                 finding(None, 3),
             ],
-            ..Findings::default()
+            ..FindingsReport::default()
         };
         let mut log = Vec::new();
         answer.write_annotations("", &mut log).unwrap();

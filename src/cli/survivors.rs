@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::json::PlacedTest;
 use super::output::write_clean;
 use crate::base::text::{self, count};
-use crate::query::mutants::{Diff, Needs, Survivor};
+use crate::query::mutants::{MutantDiff, Needs, Survivor};
 use crate::session::Session;
 
 const LONGEST_LINE: usize = 160;
@@ -30,7 +30,7 @@ pub struct SurvivorRow<'a> {
     #[serde(skip)]
     need: Needs,
     #[serde(skip)]
-    diff: Option<Diff>,
+    diff: Option<MutantDiff>,
 }
 
 impl<'a> SurvivorRow<'a> {
@@ -52,7 +52,7 @@ impl<'a> SurvivorRow<'a> {
                 .map(|node| PlacedTest::of_node(session, node)),
             stands_for: survivor.stands_for,
             need: survivor.needs,
-            diff: Diff::in_session(session, mutant),
+            diff: MutantDiff::in_session(session, mutant),
         }
     }
 
@@ -77,7 +77,7 @@ impl<'a> SurvivorRow<'a> {
 }
 
 /// Writes the lines of a mutant, before and after its change.
-pub fn write_diff(diff: Option<&Diff>, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_diff(diff: Option<&MutantDiff>, out: &mut dyn Write) -> io::Result<()> {
     let Some(diff) = diff else {
         return Ok(());
     };

@@ -7,7 +7,7 @@ use crate::task::gate::Rule;
 
 #[derive(Clone, Copy, Debug, Default, clap::Args, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Thresholds {
+pub struct ThresholdArguments {
     /// The least share of all statements that must be covered
     #[arg(long, value_name = "PERCENT")]
     min_coverage: Option<Percent>,
@@ -38,7 +38,7 @@ pub struct Percent {
     pub value: f64,
 }
 
-impl Thresholds {
+impl ThresholdArguments {
     pub fn or(self, other: Self) -> Self {
         Self {
             min_coverage: self.min_coverage.or(other.min_coverage),

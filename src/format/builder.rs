@@ -4,7 +4,7 @@ use anyhow::Result;
 use rustc_hash::FxHashMap;
 
 use super::limits;
-use crate::model::{Block, BlockId, Entry, FileId, RecordedFile, Report, RowSink, Rows};
+use crate::model::{Block, BlockId, CountRows, Entry, FileId, RecordedFile, Report, RowSink};
 
 #[derive(Default)]
 pub struct Builder {
@@ -42,7 +42,7 @@ impl Builder {
         for (block, count) in rows {
             sink.push(block, count);
         }
-        let Rows { counts, zero_rows } = sink.take();
+        let CountRows { counts, zero_rows } = sink.take();
         self.report.entries.push(Entry {
             name: name.to_owned(),
             counts,

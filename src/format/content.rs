@@ -11,7 +11,7 @@ use crate::model::Report;
 
 /// What an input turned out to be. Reports are normalised.
 #[derive(Debug)]
-pub enum Content {
+pub enum InputContent {
     Report(Report),
     /// A coverprofile: totals, and no tests.
     Profile(Report),
@@ -26,11 +26,11 @@ pub fn holds_sources(head: &[u8]) -> bool {
 
 /// An input's content, and what a reader should know about how it was read.
 pub struct ParsedInput {
-    pub content: Content,
+    pub content: InputContent,
     pub note: Option<String>,
 }
 
-pub fn read(bytes: Vec<u8>) -> Result<Content> {
+pub fn read(bytes: Vec<u8>) -> Result<InputContent> {
     Ok(read_with_note(bytes)?.content)
 }
 
@@ -55,13 +55,13 @@ pub fn read_with_note(mut bytes: Vec<u8>) -> Result<ParsedInput> {
     Ok(ParsedInput { content, note })
 }
 
-fn read_inflated(bytes: Vec<u8>) -> Result<Content> {
+fn read_inflated(bytes: Vec<u8>) -> Result<InputContent> {
     if record::is_record(&bytes) {
-        record::read_process(&bytes).map(Content::Process)
+        record::read_process(&bytes).map(InputContent::Process)
     } else if binary::is_executable(&bytes) {
-        binary::read(Arc::new(bytes)).map(Content::Sources)
+        binary::read(Arc::new(bytes)).map(InputContent::Sources)
     } else if archive::is_tar(&bytes) {
-        archive::read(&bytes).map(Content::Sources)
+        archive::read(&bytes).map(InputContent::Sources)
     } else if bytes.starts_with(b"\0cvm") || bytes.starts_with(b"\0cwm") {
         bail!(
             "this is one of Go's binary coverage files; \
@@ -72,7 +72,7 @@ fn read_inflated(bytes: Vec<u8>) -> Result<Content> {
     }
 }
 
-fn read_text(text: &[u8]) -> Result<Content> {
+fn read_text(text: &[u8]) -> Result<InputContent> {
     let start = text.trim_ascii_start();
     if start.is_empty() {
         bail!("the file is empty; if tests are still writing it, wait for them");
@@ -83,11 +83,13 @@ fn read_text(text: &[u8]) -> Result<Content> {
         );
     }
     if start.starts_with(b"{") {
-        Ok(Content::Report(json::read(text)?.normalised()))
+        Ok(InputContent::Report(json::read(text)?.normalised()))
     } else if coverprofile::is_profile(start) {
-        Ok(Content::Profile(coverprofile::read(text)?.normalised()))
+        Ok(InputContent::Profile(
+            coverprofile::read(text)?.normalised(),
+        ))
     } else if toon::is_toon(start) {
-        Ok(Content::Report(toon::read(text)?.normalised()))
+        Ok(InputContent::Report(toon::read(text)?.normalised()))
     } else {
         bail!(mistaken_for(start))
     }

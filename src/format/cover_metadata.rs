@@ -1,6 +1,6 @@
 //! The table of a package's blocks that `go tool cover` compiles into it.
 
-pub struct Function {
+pub struct CoveredFunction {
     pub file: String,
     /// The function's blocks, each as the five numbers that `Block::new` takes.
     pub blocks: Vec<[u32; 5]>,
@@ -11,7 +11,7 @@ const HEADER_BYTES: usize = 44;
 
 /// Decodes a package's table into its functions, or gives `None` if it is damaged. After the header
 /// come an offset per function, the strings, and then the functions in order.
-pub fn decode(bytes: &[u8]) -> Option<Vec<Function>> {
+pub fn decode(bytes: &[u8]) -> Option<Vec<CoveredFunction>> {
     let word = |at: usize| Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?) as usize);
     let count = word(FUNCTION_COUNT_AT)?;
     let mut reader = Reader {
@@ -55,7 +55,7 @@ impl Reader<'_> {
         Some(strings)
     }
 
-    fn function(&mut self, strings: &[String]) -> Option<Function> {
+    fn function(&mut self, strings: &[String]) -> Option<CoveredFunction> {
         let count = self.number()?;
         let _name = self.number()?;
         let file = strings.get(self.number()?)?.clone();
@@ -67,6 +67,6 @@ impl Reader<'_> {
             }
             blocks.push(numbers);
         }
-        Some(Function { file, blocks })
+        Some(CoveredFunction { file, blocks })
     }
 }

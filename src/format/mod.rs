@@ -24,6 +24,6 @@ pub mod toml;
 mod toon;
 
 pub use binary::{EXTRACT_VARIABLE, is_executable};
-pub use content::{Content, ParsedInput, holds_sources, read, read_with_note};
+pub use content::{InputContent, ParsedInput, holds_sources, read, read_with_note};
 pub use encoding::to_utf8;
 pub use packed::{Blob, EmbeddedSources};

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::notes::{ChildStart, Note, NoteKind, ProcessIdentity};
+pub use self::notes::{ChildStart, NoteKind, ProcessIdentity, ScopeNote};
 use self::words::{MOST_COUNTERS, TOP_SLOTS, Words};
 use super::builder::Builder;
 use super::cover_metadata;
@@ -65,7 +65,7 @@ pub struct Record {
     pub facts: Vec<Vec<NumberedFact>>,
     pub facts_outside_tests: Vec<NumberedFact>,
 
-    pub notes: Vec<Note>,
+    pub notes: Vec<ScopeNote>,
     pub birth: ProcessIdentity,
     pub starter: Option<ParentTest>,
     pub label: String,

@@ -13,8 +13,8 @@ use crate::base::scratch::scratch_folder;
 const SUBMODULE_MODE: &str = "160000";
 
 #[derive(Debug, Default)]
-pub struct Comparison {
-    pub differences: Vec<Difference>,
+pub struct TreeComparison {
+    pub differences: Vec<FileChange>,
     /// Every file that git tracks or would add.
     pub known: BTreeSet<String>,
     /// The submodules that changed and cannot be looked into.
@@ -23,7 +23,7 @@ pub struct Comparison {
 
 /// A file that differs from a commit. It has two paths if it moved, and one if it came or went.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Difference {
+pub struct FileChange {
     pub before: Option<String>,
     pub now: Option<String>,
 }
@@ -45,7 +45,7 @@ pub(super) struct IndexEntry {
     pub path: String,
 }
 
-impl Difference {
+impl FileChange {
     pub fn added(name: String) -> Self {
         Self {
             before: None,
@@ -58,9 +58,9 @@ impl Difference {
     }
 }
 
-impl Comparison {
+impl TreeComparison {
     pub(super) fn renamed(self, rename: impl Fn(&str) -> String) -> Self {
-        let differences = self.differences.iter().map(|difference| Difference {
+        let differences = self.differences.iter().map(|difference| FileChange {
             before: difference.before.as_deref().map(&rename),
             now: difference.now.as_deref().map(&rename),
         });
@@ -84,7 +84,7 @@ pub(super) fn compare(
     repository: &Repository,
     commit: Option<&str>,
     places: &[String],
-) -> Result<Comparison> {
+) -> Result<TreeComparison> {
     // git refuses a path that is inside a submodule, which only the first is sure not to be.
     let limit = match places {
         [only] if !only.is_empty() => vec!["--", only],
@@ -99,7 +99,7 @@ pub(super) fn compare(
         .iter()
         .filter_map(|line| IndexEntry::of(line))
         .collect();
-    let mut comparison = Comparison::default();
+    let mut comparison = TreeComparison::default();
     let mut submodules_now = BTreeMap::new();
     for file in &staged {
         if let Some(object) = file.submodule_commit() {
@@ -129,7 +129,7 @@ pub(super) fn compare(
             .known
             .iter()
             .cloned()
-            .map(Difference::added)
+            .map(FileChange::added)
             .collect();
     }
 
@@ -142,7 +142,7 @@ pub(super) fn compare(
             submodules_now.insert(folder.to_owned(), Submodule::Untracked);
         } else {
             comparison.known.insert(path.clone());
-            comparison.differences.push(Difference::added(path));
+            comparison.differences.push(FileChange::added(path));
         }
     }
 
@@ -170,13 +170,13 @@ fn of_submodule(
     folder: &str,
     then: Option<&str>,
     now: &Submodule,
-) -> Result<Comparison> {
+) -> Result<TreeComparison> {
     let inner = Repository::at(&outer.folder.join(folder));
     let is_here = inner.folder.join(".git").exists();
     let has = |commit: &str| inner.line(&["cat-file", "-e", commit]).is_ok();
-    let mut comparison = Comparison::default();
+    let mut comparison = TreeComparison::default();
     match now {
-        Submodule::Gone => comparison.differences.push(Difference {
+        Submodule::Gone => comparison.differences.push(FileChange {
             before: Some(folder.to_owned()),
             now: None,
         }),
@@ -269,21 +269,21 @@ fn submodules_in(lines: &[String]) -> BTreeMap<String, String> {
     submodules
 }
 
-fn differences_in(fields: Vec<String>) -> Vec<Difference> {
+fn differences_in(fields: Vec<String>) -> Vec<FileChange> {
     let mut fields = fields.into_iter();
     let mut all = Vec::new();
     while let Some((status, path)) = fields.next().zip(fields.next()) {
         all.push(match status.chars().next() {
-            Some('A') => Difference::added(path),
-            Some('D') => Difference {
+            Some('A') => FileChange::added(path),
+            Some('D') => FileChange {
                 before: Some(path),
                 now: None,
             },
-            Some('R' | 'C') => Difference {
+            Some('R' | 'C') => FileChange {
                 before: Some(path),
                 now: fields.next(),
             },
-            _ => Difference {
+            _ => FileChange {
                 before: Some(path.clone()),
                 now: Some(path),
             },

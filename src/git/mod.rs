@@ -12,7 +12,7 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, bail};
 pub use checkout::NotCheckedOut;
-pub use compare::{Comparison, Difference};
+pub use compare::{FileChange, TreeComparison};
 pub use history::{LoggedCommit, RevertedFile};
 use repository::Repository;
 
@@ -112,7 +112,7 @@ impl Git {
 
     /// Compares a commit with the files on disk, untracked ones and those of submodules included.
     /// It looks below its own folder, and at the places of `beyond`.
-    pub fn compare(&self, commit: &str, beyond: &[String]) -> Result<Comparison> {
+    pub fn compare(&self, commit: &str, beyond: &[String]) -> Result<TreeComparison> {
         let mut places = vec![self.path_in_tree("")];
         for name in beyond {
             if self.reaches(name) {

@@ -7,11 +7,11 @@ use serde::Serialize;
 use super::chunk::Chunk;
 use super::files::shown;
 use super::scrubber::Scrubber;
-use super::suite::{Tree, written_at};
+use super::suite::{TestTreeData, written_at};
 use crate::analysis::Overlap;
 use crate::base::text;
 use crate::model::TestId;
-use crate::query::mutants::{Diff, MutantResults, Survivor};
+use crate::query::mutants::{MutantDiff, MutantResults, Survivor};
 use crate::query::prune::{Candidate, PruneReport};
 use crate::session::Session;
 
@@ -164,7 +164,7 @@ pub(super) fn overlap(session: &Session) -> Result<Chunk> {
 pub(super) fn survivors(
     session: &Session,
     verdicts: &Result<MutantResults>,
-    tree: &Tree,
+    tree: &TestTreeData,
     scrubber: &Scrubber,
 ) -> Result<Chunk> {
     let mut all = Survivors::default();
@@ -194,10 +194,10 @@ pub(super) fn survivors(
 }
 
 impl SurvivorRow {
-    fn of(session: &Session, survivor: &Survivor, tree: &Tree) -> Self {
+    fn of(session: &Session, survivor: &Survivor, tree: &TestTreeData) -> Self {
         let mutant = &survivor.mutant;
         let text = session.loaded().sources.open(mutant.file).text.as_ref();
-        let diff = text.and_then(|text| Diff::of(mutant, text));
+        let diff = text.and_then(|text| MutantDiff::of(mutant, text));
         let lines = |code: &[u8]| {
             code.split(|&byte| byte == b'\n')
                 .map(|line| shown(line.trim_ascii()))
@@ -236,7 +236,7 @@ pub enum TestOutput {
 /// printed if that is wanted.
 pub(super) fn failures(
     session: &Session,
-    tree: &Tree,
+    tree: &TestTreeData,
     scrubber: &Scrubber,
     wanted: TestOutput,
 ) -> Result<Chunk> {

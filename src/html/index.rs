@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::chunk::Chunk;
 use super::scrubber::Scrubber;
-use super::suite::Tree;
+use super::suite::TestTreeData;
 use crate::analysis::{Class, Scopes, Tally, Verdict};
 use crate::base::{paths, text};
 use crate::model::{FileId, IdRange};
@@ -33,7 +33,7 @@ struct Index<'a> {
     verdicts: Vec<Term>,
     /// Folders and files in pre-order, from the whole project on.
     places: Vec<Place>,
-    tree: &'a Tree,
+    tree: &'a TestTreeData,
     /// The verdict of each test, as an index into `verdicts`.
     test_verdicts: Vec<usize>,
     /// The tests that do not count as "another test".
@@ -82,7 +82,7 @@ struct Diff {
 pub(super) fn chunk(
     session: &Session,
     scopes: &Scopes,
-    tree: &Tree,
+    tree: &TestTreeData,
     outlook: &Result<PruneReport>,
     verdicts: &Result<MutantResults>,
     scrubber: &Scrubber,
@@ -269,7 +269,7 @@ fn places(
 }
 
 impl Diff {
-    fn of(session: &Session, since: &CommitDiff, tree: &Tree, doubts: &[Doubt]) -> Self {
+    fn of(session: &Session, since: &CommitDiff, tree: &TestTreeData, doubts: &[Doubt]) -> Self {
         let suite = session.suite();
         let uncovered = since.uncovered_lines(session.analysis());
         let mut stretches = Vec::new();

@@ -23,11 +23,11 @@ use crate::session::Session;
 
 pub use findings::TestOutput;
 
-pub struct Page {
+pub struct HtmlPage {
     chunks: Vec<Chunk>,
 }
 
-impl Page {
+impl HtmlPage {
     pub fn new(session: &Session, scopes: &Scopes, output: TestOutput) -> Result<Self> {
         export::ensure_whole(session.loaded())?;
         let since = session.since()?;
@@ -37,7 +37,7 @@ impl Page {
         let outlook = prune::report(&whole);
         let verdicts = mutants::stored(&whole, &MutantFilter::default());
 
-        let tree = suite::Tree::of(session, &scrubber);
+        let tree = suite::TestTreeData::of(session, &scrubber);
         let mut chunks = vec![
             index::chunk(session, scopes, &tree, &outlook, &verdicts, &scrubber)?,
             index::functions_chunk(session)?,

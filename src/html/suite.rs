@@ -20,7 +20,7 @@ const TESTS_IN_A_CHUNK: usize = 256;
 
 /// Packages, tests and subtests in pre-order. Each serialized list has an entry for each of them.
 #[derive(Default, Serialize)]
-pub(super) struct Tree {
+pub(super) struct TestTreeData {
     names: Vec<String>,
     /// The depth of each entry. A package's is 0.
     depths: Vec<usize>,
@@ -55,7 +55,7 @@ struct Detail {
     files: Vec<usize>,
 }
 
-impl Tree {
+impl TestTreeData {
     pub fn of(session: &Session, scrubber: &Scrubber) -> Self {
         let suite = session.suite();
         let coverage = &suite.coverage;

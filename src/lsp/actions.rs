@@ -5,10 +5,10 @@ use lsp_types::{CodeAction, CodeActionDisabled, CodeActionKind, Uri};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::document::{Content, Document, Documents, valid_candidate};
+use super::document::{Document, DocumentContent, Documents, valid_candidate};
 use super::edits;
 use super::hover::most_telling;
-use super::project::Project;
+use super::project::OpenProject;
 use crate::base::text::{self, count};
 use crate::model::{NodeId, TestId, TestKey, TestSet};
 use crate::query::prune::Grade;
@@ -28,7 +28,7 @@ pub(super) struct CommandTarget {
 }
 
 #[derive(Clone, Copy, strum::EnumString, strum::IntoStaticStr, strum::VariantNames)]
-pub(super) enum Command {
+pub(super) enum EditorCommand {
     /// Runs the subject's test, or else the tests of its line.
     #[strum(serialize = "noren.run")]
     Run,
@@ -43,13 +43,13 @@ pub(super) enum Command {
 }
 
 pub(super) struct ActionContext<'a> {
-    pub project: &'a Project,
+    pub project: &'a OpenProject,
     pub document: &'a Document,
     pub open: &'a Documents,
     pub is_running: bool,
 }
 
-impl Command {
+impl EditorCommand {
     pub fn with(self, title: &str, subject: &CommandTarget) -> lsp_types::Command {
         let name: &str = self.into();
         lsp_types::Command {
@@ -62,7 +62,7 @@ impl Command {
 }
 
 impl CommandTarget {
-    pub fn of_test(project: &Project, document: &Document, node: NodeId) -> Self {
+    pub fn of_test(project: &OpenProject, document: &Document, node: NodeId) -> Self {
         Self {
             uri: document.uri.clone(),
             line: None,
@@ -72,12 +72,14 @@ impl CommandTarget {
 }
 
 /// The tests that run a line of code, or that are written on it.
-pub(super) fn tests_of_line(project: &Project, document: &Document, line: u32) -> TestSet {
+pub(super) fn tests_of_line(project: &OpenProject, document: &Document, line: u32) -> TestSet {
     let suite = project.session().suite();
     match &document.content {
-        Content::Unknown => TestSet::default(),
-        Content::Code(listing) => suite.running(&listing.blocks((line as usize).saturating_sub(1))),
-        Content::Tests { .. } => document
+        DocumentContent::Unknown => TestSet::default(),
+        DocumentContent::Code(listing) => {
+            suite.running(&listing.blocks((line as usize).saturating_sub(1)))
+        }
+        DocumentContent::Tests { .. } => document
             .tests_at(line)
             .iter()
             .flat_map(|one| suite.under(one.node))
@@ -100,14 +102,14 @@ impl ActionContext<'_> {
         let mut actions = Vec::new();
         if self.is_running {
             actions.push(action(
-                Command::Cancel,
+                EditorCommand::Cancel,
                 "Cancel the run of the tests",
                 &here,
             ));
         }
         if !project.has_recording() {
             actions.push(action(
-                Command::Record,
+                EditorCommand::Record,
                 "Run all tests, and record their coverage",
                 &here,
             ));
@@ -121,26 +123,26 @@ impl ActionContext<'_> {
         if let [one] = &written[..] {
             let title = format!("Run {}", suite.coverage.nodes[one.node].entry.label());
             actions.push(action(
-                Command::Run,
+                EditorCommand::Run,
                 &title,
                 &CommandTarget::of_test(project, document, one.node),
             ));
         } else if !tests.is_empty() {
             actions.push(action(
-                Command::Run,
+                EditorCommand::Run,
                 &format!("Run the {} of this line", count(tests.len(), "test")),
                 &here,
             ));
         }
         actions.push(action(
-            Command::RunAffected,
+            EditorCommand::RunAffected,
             "Run the tests that my edits affect",
             &here,
         ));
         if written.is_empty() {
             for test in most_telling(session, &tests, TESTS_TO_GO_TO) {
                 actions.push(action(
-                    Command::GoToTest,
+                    EditorCommand::GoToTest,
                     &format!("Go to {}", suite.label(test)),
                     &of_test(test),
                 ));
@@ -153,7 +155,7 @@ impl ActionContext<'_> {
         {
             let stand_in = suite.label(offer.stand_in);
             actions.push(action(
-                Command::GoToTest,
+                EditorCommand::GoToTest,
                 &format!("Go to its stand-in, {stand_in}"),
                 &of_test(offer.stand_in),
             ));
@@ -175,7 +177,7 @@ impl ActionContext<'_> {
     }
 }
 
-fn action(command: Command, title: &str, subject: &CommandTarget) -> CodeAction {
+fn action(command: EditorCommand, title: &str, subject: &CommandTarget) -> CodeAction {
     CodeAction {
         title: text::printable(title).into_owned(),
         command: Some(command.with(title, subject)),

@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use lsp_types::{ShowDocumentParams, ShowDocumentRequest};
 
-use super::actions::{Command, CommandTarget};
+use super::actions::{CommandTarget, EditorCommand};
 use super::convert::{before_line, uri_of};
-use super::runs::Job;
+use super::runs::RunKind;
 use super::server::Server;
 use crate::base::paths;
 use crate::model::TestSet;
@@ -20,7 +20,7 @@ const NO_TEST: &str = "there is no Go test to run here";
 pub(super) fn execute(
     server: &mut Server<'_>,
     root: &Path,
-    command: Command,
+    command: EditorCommand,
     subject: &CommandTarget,
     mut tests: TestSet,
 ) -> Result<()> {
@@ -33,18 +33,20 @@ pub(super) fn execute(
         node = Some(found);
     }
     match command {
-        Command::Run => {
+        EditorCommand::Run => {
             ensure!(!tests.is_empty(), NO_TEST);
             let rerun = Rerun::of_tests(session, &tests).context(NO_TEST)?;
-            server.start_run(root, Job::Rerun(rerun))
+            server.start_run(root, RunKind::Rerun(rerun))
         }
-        Command::RunAffected => server.start_run(root, Job::Affected),
-        Command::Record => server.start_run(root, Job::Rerun(Rerun::everything_with_facts())),
-        Command::Cancel => {
+        EditorCommand::RunAffected => server.start_run(root, RunKind::Affected),
+        EditorCommand::Record => {
+            server.start_run(root, RunKind::Rerun(Rerun::everything_with_facts()))
+        }
+        EditorCommand::Cancel => {
             server.run.as_ref().context("no test is running")?.cancel();
             Ok(())
         }
-        Command::GoToTest => {
+        EditorCommand::GoToTest => {
             let site = node.and_then(|node| session.loaded().definition(node));
             let site = site.context("that test's code was not found")?;
             let path = site

@@ -3,8 +3,8 @@
 use lsp_types::{Diagnostic, DiagnosticSeverity, Range};
 
 use super::convert::Encoding;
-use super::document::{Content, Document, Documents, valid_candidate};
-use super::project::Project;
+use super::document::{Document, DocumentContent, Documents, valid_candidate};
+use super::project::OpenProject;
 use super::settings::DiagnosticKinds;
 use crate::analysis::Class;
 use crate::base::text;
@@ -25,7 +25,7 @@ enum Kind {
 }
 
 struct Marker<'a> {
-    project: &'a Project,
+    project: &'a OpenProject,
     open: &'a Documents,
     document: &'a Document,
     wanted: &'a DiagnosticKinds,
@@ -34,7 +34,7 @@ struct Marker<'a> {
 }
 
 pub(super) fn of(
-    project: &Project,
+    project: &OpenProject,
     open: &Documents,
     document: &Document,
     wanted: &DiagnosticKinds,
@@ -49,14 +49,14 @@ pub(super) fn of(
         found: Vec::new(),
     };
     match &document.content {
-        Content::Unknown => {}
-        Content::Code(listing) => {
+        DocumentContent::Unknown => {}
+        DocumentContent::Code(listing) => {
             marker.mark_never_run(listing);
             if wanted.survivors {
                 marker.mark_survivors(listing);
             }
         }
-        Content::Tests { .. } => marker.mark_tests(),
+        DocumentContent::Tests { .. } => marker.mark_tests(),
     }
     marker.found
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use lsp_types::Uri;
 
-use super::project::Project;
+use super::project::OpenProject;
 use crate::model::{FileId, NodeId, TestId};
 use crate::query::prune::Candidate;
 use crate::session::Session;
@@ -25,10 +25,10 @@ pub(super) struct Document {
     pub text: Arc<SourceText>,
     /// The generation of the session that `content` is of.
     known_for: Option<u64>,
-    pub content: Content,
+    pub content: DocumentContent,
 }
 
-pub(super) enum Content {
+pub(super) enum DocumentContent {
     Unknown,
     Code(FileRows),
     Tests {
@@ -40,7 +40,7 @@ pub(super) enum Content {
 }
 
 /// A test whose own line is as it was saved.
-pub(super) struct WrittenTest<'a> {
+pub(super) struct TestInDocument<'a> {
     pub node: NodeId,
     pub site: &'a Definition,
     /// The line of the test's name in the editor's text. `lines` has all of the test's lines there.
@@ -55,7 +55,7 @@ impl Document {
             uri,
             text: Arc::new(SourceText::new(bytes)),
             known_for: None,
-            content: Content::Unknown,
+            content: DocumentContent::Unknown,
         }
     }
 
@@ -72,7 +72,7 @@ impl Document {
         is_test_file(&self.path.to_string_lossy())
     }
 
-    pub fn update(&mut self, project: &Project) {
+    pub fn update(&mut self, project: &OpenProject) {
         if self.known_for != Some(project.generation) {
             self.known_for = Some(project.generation);
             let session = project.session();
@@ -81,11 +81,11 @@ impl Document {
             } else {
                 self.as_code(session)
             };
-            self.content = content.unwrap_or(Content::Unknown);
+            self.content = content.unwrap_or(DocumentContent::Unknown);
         }
     }
 
-    fn as_code(&self, session: &Session) -> Option<Content> {
+    fn as_code(&self, session: &Session) -> Option<DocumentContent> {
         let loaded = session.loaded();
         let is_this = |file: &FileId| is_at(loaded.sources.origin(*file), &self.path);
         let file = loaded.coverage.files.indices().find(is_this)?;
@@ -95,14 +95,14 @@ impl Document {
             edited: Some(self.text.clone()),
             ..Some(recorded).filter(|source| source.fits)?.clone()
         };
-        Some(Content::Code(FileRows::new(
+        Some(DocumentContent::Code(FileRows::new(
             &loaded.coverage,
             file,
             &source,
         )))
     }
 
-    fn as_tests(&self, session: &Session) -> Option<Content> {
+    fn as_tests(&self, session: &Session) -> Option<DocumentContent> {
         let loaded = session.loaded();
         let folder = self.path.parent()?;
         let mut sites = Vec::new();
@@ -116,19 +116,19 @@ impl Document {
             }
         }
         let moves = LineMoves::between(&sites.first()?.1.text, &self.text);
-        Some(Content::Tests { sites, moves })
+        Some(DocumentContent::Tests { sites, moves })
     }
 
     /// The tests that are written in this file. A parent comes before its subtests.
-    pub fn tests(&self) -> Vec<WrittenTest<'_>> {
-        let Content::Tests { sites, moves } = &self.content else {
+    pub fn tests(&self) -> Vec<TestInDocument<'_>> {
+        let DocumentContent::Tests { sites, moves } = &self.content else {
             return Vec::new();
         };
         let mut tests = Vec::new();
         for (node, site) in sites {
             let lines = site.text.lines_of(&site.range);
             if let Some(line) = moves.new_line(site.line) {
-                tests.push(WrittenTest {
+                tests.push(TestInDocument {
                     node: *node,
                     site,
                     line,
@@ -141,7 +141,7 @@ impl Document {
     }
 
     /// The innermost tests that are written on a line. Several cases may be written in one place.
-    pub fn tests_at(&self, line: u32) -> Vec<WrittenTest<'_>> {
+    pub fn tests_at(&self, line: u32) -> Vec<TestInDocument<'_>> {
         let mut tests = self.tests();
         tests.retain(|test| test.lines.contains(&line));
         let ranges: Vec<Range<usize>> = tests
@@ -161,7 +161,7 @@ impl Document {
 
 /// The advice to delete a test, unless it or its stand-in has unsaved edits, or a new comment to keep it.
 pub(super) fn valid_candidate<'a>(
-    project: &'a Project,
+    project: &'a OpenProject,
     open: &Documents,
     test: TestId,
 ) -> Option<&'a Candidate> {
@@ -173,7 +173,7 @@ pub(super) fn valid_candidate<'a>(
 
 /// Whether a test's code in the editor is as it was saved, with no new `//noren:keep` above it. It
 /// may have moved to other lines.
-pub(super) fn is_as_saved(project: &Project, open: &Documents, node: NodeId) -> bool {
+pub(super) fn is_as_saved(project: &OpenProject, open: &Documents, node: NodeId) -> bool {
     let Some(site) = project.session().loaded().definition(node) else {
         return true;
     };

@@ -7,8 +7,8 @@ use lsp_types::{Range, TextEdit, Uri, WorkspaceEdit};
 use similar::{Algorithm, DiffTag};
 
 use super::convert::{before_line, start_of_line, uri_of};
-use super::document::{Document, Documents, WrittenTest};
-use super::project::Project;
+use super::document::{Document, Documents, TestInDocument};
+use super::project::OpenProject;
 use crate::base::text::without_indent;
 use crate::model::TestSet;
 use crate::query::deletion;
@@ -17,7 +17,7 @@ use crate::syntax::{KEEP_MARK, SourceText, package_name};
 
 /// The edit that deletes a test, with the helpers and imports that only it needed.
 pub(super) fn deleting(
-    project: &Project,
+    project: &OpenProject,
     offer: &Candidate,
     open: &Documents,
 ) -> Result<WorkspaceEdit> {
@@ -49,7 +49,7 @@ pub(super) fn deleting(
     Ok(workspace_edit(changes))
 }
 
-pub(super) fn keeping(document: &Document, test: &WrittenTest<'_>) -> WorkspaceEdit {
+pub(super) fn keeping(document: &Document, test: &TestInDocument<'_>) -> WorkspaceEdit {
     let line = *test.lines.start();
     let code = document.text.line(line).unwrap_or_default();
     let indentation = String::from_utf8_lossy(&code[..without_indent(code).start]);

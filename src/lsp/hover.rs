@@ -3,8 +3,10 @@
 use itertools::Itertools;
 
 use super::convert::uri_of;
-use super::document::{Content, Document, Documents, WrittenTest, is_as_saved, valid_candidate};
-use super::project::Project;
+use super::document::{
+    Document, DocumentContent, Documents, TestInDocument, is_as_saved, valid_candidate,
+};
+use super::project::OpenProject;
 use crate::analysis::Class;
 use crate::base::text::{self, count};
 use crate::model::{BlockSet, NodeId, TestId, TestSet};
@@ -16,15 +18,15 @@ const LINES_OF_OUTPUT: usize = 8;
 
 /// The hover text for a line, in Markdown.
 pub(super) fn hover(
-    project: &Project,
+    project: &OpenProject,
     open: &Documents,
     document: &Document,
     line: u32,
 ) -> Option<String> {
     let paragraphs = match &document.content {
-        Content::Unknown => Vec::new(),
-        Content::Code(listing) => of_code(project, listing, line),
-        Content::Tests { .. } => of_tests(project, open, &document.tests_at(line)),
+        DocumentContent::Unknown => Vec::new(),
+        DocumentContent::Code(listing) => of_code(project, listing, line),
+        DocumentContent::Tests { .. } => of_tests(project, open, &document.tests_at(line)),
     };
     (!paragraphs.is_empty()).then(|| paragraphs.join("\n\n"))
 }
@@ -36,7 +38,7 @@ pub(super) fn most_telling(session: &Session, tests: &TestSet, most: usize) -> V
     tests.iter().k_smallest_by_key(most, size).collect()
 }
 
-fn of_code(project: &Project, listing: &FileRows, line: u32) -> Vec<String> {
+fn of_code(project: &OpenProject, listing: &FileRows, line: u32) -> Vec<String> {
     let session = project.session();
     let analysis = session.analysis();
     let row = line as usize - 1;
@@ -95,7 +97,7 @@ fn describe_runner(session: &Session, test: TestId, blocks: &BlockSet) -> String
 
 /// The paragraphs on a line's half-tried conditions and survivors. `line` is as the recording
 /// numbers it.
-fn untried_on(project: &Project, listing: &FileRows, line: u32) -> Vec<String> {
+fn untried_on(project: &OpenProject, listing: &FileRows, line: u32) -> Vec<String> {
     let mut paragraphs = Vec::new();
     for half in project.session().facts().half_tried(listing.file, line) {
         paragraphs.push(format!("{} is {half}.", text::code_span(&half.site.code)));
@@ -122,7 +124,11 @@ fn untried_on(project: &Project, listing: &FileRows, line: u32) -> Vec<String> {
     paragraphs
 }
 
-fn of_tests(project: &Project, open: &Documents, written: &[WrittenTest<'_>]) -> Vec<String> {
+fn of_tests(
+    project: &OpenProject,
+    open: &Documents,
+    written: &[TestInDocument<'_>],
+) -> Vec<String> {
     let session = project.session();
     let suite = session.suite();
     let Some(first) = written.first() else {
@@ -200,7 +206,7 @@ fn of_tests(project: &Project, open: &Documents, written: &[WrittenTest<'_>]) ->
     paragraphs
 }
 
-fn advice_on(project: &Project, test: TestId) -> Vec<String> {
+fn advice_on(project: &OpenProject, test: TestId) -> Vec<String> {
     let session = project.session();
     let link_to = |test: TestId| link(session, session.suite().tests[test].node);
     let outlook = match project.advice() {

@@ -2,15 +2,19 @@
 
 use lsp_types::{CodeLens, InlayHint, Range};
 
-use super::actions::{Command, CommandTarget};
+use super::actions::{CommandTarget, EditorCommand};
 use super::convert::{Encoding, line_number};
-use super::document::{Content, Document};
-use super::project::Project;
+use super::document::{Document, DocumentContent};
+use super::project::OpenProject;
 use crate::base::text::count;
 use crate::model::BlockSet;
 
 /// The code lenses of a file: one above each test function, which runs it.
-pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding) -> Vec<CodeLens> {
+pub(super) fn lenses(
+    project: &OpenProject,
+    document: &Document,
+    encoding: Encoding,
+) -> Vec<CodeLens> {
     let session = project.session();
     let suite = session.suite();
     let mut lenses = Vec::new();
@@ -26,7 +30,7 @@ pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding)
             ),
             several => format!("Run {}", count(several, "test")),
         };
-        let command = Command::Run.with(
+        let command = EditorCommand::Run.with(
             &title,
             &CommandTarget::of_test(project, document, written.node),
         );
@@ -42,12 +46,12 @@ pub(super) fn lenses(project: &Project, document: &Document, encoding: Encoding)
 /// The inlay hints in `range`: the number of tests, after each line where it differs from the line
 /// before.
 pub(super) fn hints(
-    project: &Project,
+    project: &OpenProject,
     document: &Document,
     range: Range,
     encoding: Encoding,
 ) -> Vec<InlayHint> {
-    let Content::Code(listing) = &document.content else {
+    let DocumentContent::Code(listing) = &document.content else {
         return Vec::new();
     };
     let mut hints = Vec::new();

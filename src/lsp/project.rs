@@ -12,7 +12,7 @@ use crate::workspace::{LoadOptions, Loader};
 
 const FINDINGS: Lane = Lane::named("findings");
 
-pub(super) struct Project {
+pub(super) struct OpenProject {
     pub options: LoadOptions,
     /// The project's own workers. They are not shared, as a lane skips to the newest job whoever
     /// sent it.
@@ -30,7 +30,7 @@ struct Findings {
     verdicts: Result<MutantResults>,
 }
 
-impl Project {
+impl OpenProject {
     pub fn open(options: LoadOptions, settings: Settings, lanes: Lanes) -> Result<Self> {
         let loader = Loader::new(options.clone())?;
         let chooser = Chooser::open(&loader.scope.root, &lanes)?;

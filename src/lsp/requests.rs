@@ -14,13 +14,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use strum::VariantNames;
 
-use super::actions::{ActionContext, Command, CommandTarget, tests_of_line};
+use super::actions::{ActionContext, CommandTarget, EditorCommand, tests_of_line};
 use super::commands::execute;
 use super::convert::{line_number, path_of};
 use super::document::Document;
 use super::input::Event;
 use super::params::{Capabilities, CodeActions, Initialize};
-use super::runs::Job;
+use super::runs::RunKind;
 use super::server::{RECORD, Server, ServerExit};
 use super::{hover, lenses_and_hints, notifications};
 use crate::task::rerun::Rerun;
@@ -121,7 +121,7 @@ fn record_if_chosen(server: &mut Server<'_>, response: Response) {
     if let Some(root) = server.questions.remove(&response.id)
         && let Ok(choice) = response.response_result
         && MessageActionItem::deserialize(choice).is_ok_and(|choice| choice.title == RECORD)
-        && let Err(error) = server.start_run(&root, Job::Rerun(Rerun::everything_with_facts()))
+        && let Err(error) = server.start_run(&root, RunKind::Rerun(Rerun::everything_with_facts()))
     {
         server
             .client
@@ -205,7 +205,10 @@ fn own_capabilities(server: &Server<'_>) -> ServerCapabilities {
         code_lens_provider: Some(CodeLensOptions::default()),
         inlay_hint_provider: Some(true.into()),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: Command::VARIANTS.iter().map(ToString::to_string).collect(),
+            commands: EditorCommand::VARIANTS
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             ..ExecuteCommandOptions::default()
         }),
         workspace: Some(WorkspaceOptions {

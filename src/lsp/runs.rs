@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::client::Client;
-use super::project::Project;
+use super::project::OpenProject;
 use crate::base::observer::{Observer, Progress};
 use crate::base::text::{self, some_of};
 use crate::query::Conclusion;
@@ -29,13 +29,13 @@ const GO: Lane = Lane::named("go");
 /// How long the server's end waits for the run's processes to end.
 const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 
-pub(super) enum Job {
+pub(super) enum RunKind {
     Rerun(Rerun),
     Affected,
 }
 
 /// A run of tests in the background. Dropping it stops its processes.
-pub(super) struct Run {
+pub(super) struct EditorRun {
     pub root: PathBuf,
     /// The token of the run's progress reports. `None` where the editor shows no progress.
     token: Option<ProgressToken>,
@@ -52,10 +52,10 @@ enum RunEvent {
     Ended(Box<Result<Option<RunOutcome>>>),
 }
 
-impl Run {
+impl EditorRun {
     pub fn start(
-        job: Job,
-        project: &Project,
+        job: RunKind,
+        project: &OpenProject,
         unsaved: Vec<String>,
         number: u64,
         client: &mut Client,
@@ -98,8 +98,8 @@ impl Run {
                 tell: &tell,
             };
             let outcome = match job {
-                Job::Rerun(rerun) => rerun.run(&session, observer).map(Some),
-                Job::Affected => run_affected(&options, &session, observer),
+                RunKind::Rerun(rerun) => rerun.run(&session, observer).map(Some),
+                RunKind::Affected => run_affected(&options, &session, observer),
             };
             drop(alive);
             address.send(RunEvent::Ended(Box::new(outcome)));
@@ -157,7 +157,7 @@ impl Run {
     }
 }
 
-impl Drop for Run {
+impl Drop for EditorRun {
     fn drop(&mut self) {
         self.cancel();
         let _ = self.ended.recv_timeout(SHUTDOWN_TIMEOUT);

@@ -19,9 +19,9 @@ use super::convert::uri_of;
 use super::diagnostics;
 use super::document::{Document, Documents};
 use super::input::Event;
-use super::project::Project;
-use super::runs::{Job, Run};
-use super::settings::Settings;
+use super::project::OpenProject;
+use super::runs::{EditorRun, RunKind};
+use super::settings::EditorSettings;
 use crate::base::{paths, text};
 use crate::model::Level;
 use crate::session::Reload;
@@ -47,15 +47,15 @@ pub(super) struct Server<'a> {
     level: Level,
     wake: Sender<Event>,
     pub client: Client,
-    pub settings: Settings,
+    pub settings: EditorSettings,
     /// How the server would end if it exited at this point.
     pub exit: ServerExit,
     /// The open projects, by their root.
-    pub projects: BTreeMap<PathBuf, Project>,
+    pub projects: BTreeMap<PathBuf, OpenProject>,
     pub documents: Documents,
     /// Requests whose project is still loading.
     pub waiting: Vec<Request>,
-    pub run: Option<Run>,
+    pub run: Option<EditorRun>,
     runs_started: u64,
     /// The roots that the user was asked to record, by the question's id.
     pub questions: BTreeMap<RequestId, PathBuf>,
@@ -79,7 +79,7 @@ impl<'a> Server<'a> {
             level,
             wake,
             client: Client::default(),
-            settings: Settings::default(),
+            settings: EditorSettings::default(),
             exit: ServerExit::Abrupt,
             projects: BTreeMap::new(),
             documents: BTreeMap::new(),
@@ -103,7 +103,7 @@ impl<'a> Server<'a> {
             let wake = self.wake.clone();
             let lanes = Lanes::on_threads(move || drop(wake.send(Event::Wake)));
             let open = || {
-                Project::open(
+                OpenProject::open(
                     (self.options_in)(&root)?,
                     self.settings.for_session(self.level)?,
                     lanes,
@@ -118,7 +118,7 @@ impl<'a> Server<'a> {
     }
 
     pub fn configure(&mut self, given: &Value) {
-        let settings = match Settings::of(given) {
+        let settings = match EditorSettings::of(given) {
             Ok(Some(settings)) => settings,
             Ok(None) => return,
             Err(error) => return self.client.say(MessageType::Error, &format!("{error:#}")),
@@ -135,7 +135,7 @@ impl<'a> Server<'a> {
         }
     }
 
-    pub fn start_run(&mut self, root: &Path, job: Job) -> Result<()> {
+    pub fn start_run(&mut self, root: &Path, job: RunKind) -> Result<()> {
         ensure!(
             self.run.is_none(),
             "tests are running already; cancel that run first"
@@ -156,7 +156,7 @@ impl<'a> Server<'a> {
         }
         self.runs_started += 1;
         project.live.hold_reports();
-        self.run = Some(Run::start(
+        self.run = Some(EditorRun::start(
             job,
             project,
             unsaved,

@@ -18,7 +18,7 @@ const KEYS: [&str; 5] = [
 
 #[derive(Clone, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub(super) struct Settings {
+pub(super) struct EditorSettings {
     pub diagnostics: DiagnosticKinds,
     pub code_lenses: bool,
     pub inlay_hints: bool,
@@ -37,7 +37,7 @@ pub(super) struct DiagnosticKinds {
     pub failures: bool,
 }
 
-impl Default for Settings {
+impl Default for EditorSettings {
     fn default() -> Self {
         Self {
             diagnostics: DiagnosticKinds::default(),
@@ -61,7 +61,7 @@ impl Default for DiagnosticKinds {
     }
 }
 
-impl Settings {
+impl EditorSettings {
     /// Parses the editor's settings, which may be under the key `noren`. `None` if none is set, as
     /// editors also send other servers' settings.
     pub fn of(given: &Value) -> Result<Option<Self>> {
@@ -91,7 +91,11 @@ mod tests {
 
     #[test]
     fn another_servers_settings_change_nothing() {
-        let hints = |given| Settings::of(&given).unwrap().map(|own| own.inlay_hints);
+        let hints = |given| {
+            EditorSettings::of(&given)
+                .unwrap()
+                .map(|own| own.inlay_hints)
+        };
         assert_eq!(hints(json!({"gopls": {"hints": {}}})), None);
         assert_eq!(hints(json!({"inlayHints": false})), Some(false));
         assert_eq!(hints(json!({"noren": {"since": ""}})), Some(true));

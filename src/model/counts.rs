@@ -76,7 +76,7 @@ impl FromIterator<(BlockId, u64)> for Counts {
 
 /// All that a report lists for one entry.
 #[derive(Default)]
-pub struct Rows {
+pub struct CountRows {
     pub counts: Counts,
     /// The blocks that are listed with a count of zero.
     pub zero_rows: BlockSet,
@@ -112,11 +112,11 @@ impl RowSink {
     }
 
     /// Gives the rows collected so far, and empties the sink.
-    pub fn take(&mut self) -> Rows {
+    pub fn take(&mut self) -> CountRows {
         let counts = self.take_counts();
         let zero_rows = BlockSet::from_words(&self.zero);
         self.zero.clear();
-        Rows { counts, zero_rows }
+        CountRows { counts, zero_rows }
     }
 
     fn take_counts(&mut self) -> Counts {

@@ -27,7 +27,7 @@ pub struct Coverage {
     /// What each package's newest report states. One that ran no test is here, and not in `packages`.
     pub about_by_package: BTreeMap<String, ReportMetadata>,
     /// Each package's tree of entries in pre-order, so that every subtree is a range.
-    pub nodes: IdVec<NodeId, Node>,
+    pub nodes: IdVec<NodeId, TestNode>,
     pub(super) nodes_by_name: OnceLock<IdVec<PackageId, FxHashMap<String, NodeId>>>,
 }
 
@@ -63,7 +63,7 @@ pub struct Package {
 }
 
 #[derive(Clone, Debug)]
-pub struct Node {
+pub struct TestNode {
     pub entry: Entry,
     pub package: PackageId,
     pub parent: Option<NodeId>,
@@ -92,7 +92,7 @@ impl Package {
 impl Coverage {
     /// Everything as one report, in which each package is stated and is a program of its own.
     pub fn to_report(&self) -> Report {
-        let stated = |node: &Node| Entry {
+        let stated = |node: &TestNode| Entry {
             package: Some(self.packages[node.package].name.clone()),
             program: node.package.index(),
             ..node.entry.clone()

@@ -20,7 +20,7 @@ mod suite;
 pub use block::{Block, Position, Span};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, TestSet, Word};
 pub use call_graph::{Call, CallGraph, GraphFile};
-pub use counts::{Counts, RowSink, Rows};
+pub use counts::{CountRows, Counts, RowSink};
 pub use coverage::{Coverage, Package, TestKey};
 pub use entry::{Entry, Outcome, function_of, names_above};
 pub use facts::{

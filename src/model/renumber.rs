@@ -12,19 +12,19 @@ pub(super) const FORGOTTEN: BlockId = BlockId::from_raw(u32::MAX);
 pub(super) struct Renumbering {
     /// The runs of blocks that are kept, ascending by their old ids. A block that is in none is
     /// forgotten.
-    runs: Vec<Run>,
+    runs: Vec<IdRun>,
     effect: RenumberingKind,
 }
 
 /// Blocks that stay side by side, as those of a file do.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
+pub(super) struct IdRun {
     pub old: usize,
     pub new: usize,
     pub length: usize,
 }
 
-impl Run {
+impl IdRun {
     fn end(self) -> usize {
         self.old + self.length
     }
@@ -43,7 +43,7 @@ impl Renumbering {
         let kept = targets
             .iter_enumerated()
             .filter(|&(_, &new)| new != FORGOTTEN);
-        let runs = kept.map(|(old, new)| Run {
+        let runs = kept.map(|(old, new)| IdRun {
             old: old.index(),
             new: new.index(),
             length: 1,
@@ -52,8 +52,8 @@ impl Renumbering {
     }
 
     /// Makes a renumbering from ascending `runs`. `blocks` is how many old ids there are.
-    pub fn of_runs(runs: impl Iterator<Item = Run>, blocks: usize) -> Self {
-        let mut joined: Vec<Run> = Vec::new();
+    pub fn of_runs(runs: impl Iterator<Item = IdRun>, blocks: usize) -> Self {
+        let mut joined: Vec<IdRun> = Vec::new();
         for run in runs {
             match joined.last_mut() {
                 Some(last) if last.end() == run.old && last.new + last.length == run.new => {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::probe::Probe;
-use super::runner::{Concurrency, RunRequest, RunResult, Switch, TestRunner, Until};
+use super::runner::{Concurrency, RunResult, Switch, TestRunRequest, TestRunner, Until};
 use crate::analysis::by_function;
 use crate::model::{NodeId, Suite, TestId, TestSet};
 
@@ -183,7 +183,7 @@ impl Baseline<'_> {
         until: Until,
         company: Concurrency,
     ) -> Result<RunResult> {
-        self.runner.run(&RunRequest {
+        self.runner.run(&TestRunRequest {
             tests,
             switch: Switch::Off,
             until,

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail, ensure};
 
 use super::context::{MutationContext, WorkerSandbox};
-use super::output::{self, Output};
-use super::runner::{Concurrency, End, RunRequest, RunResult, Switch, TestRunner, Until};
+use super::output::{self, TestBinaryOutput};
+use super::runner::{Concurrency, End, RunResult, Switch, TestRunRequest, TestRunner, Until};
 use crate::base::{disk, paths};
 use crate::gotool::cache_program::Caches;
 use crate::gotool::command::{CommandResult, first_lines, run_to_end};
@@ -126,16 +126,23 @@ impl<'a> PackageBinary<'a> {
     }
 
     /// As [`Self::run_plainly`], for tests by name, which the suite need not have.
-    pub(super) fn run_plainly_by_name(&self, names: &[&str]) -> Result<(Output, RunResult)> {
+    pub(super) fn run_plainly_by_name(
+        &self,
+        names: &[&str],
+    ) -> Result<(TestBinaryOutput, RunResult)> {
         self.run_by_name(names, &plain_request(&TestSet::default()))
     }
 
-    fn run_by_name(&self, names: &[&str], request: &RunRequest<'_>) -> Result<(Output, RunResult)> {
+    fn run_by_name(
+        &self,
+        names: &[&str],
+        request: &TestRunRequest<'_>,
+    ) -> Result<(TestBinaryOutput, RunResult)> {
         let mut patterns = selector::quick_patterns(names);
         if patterns.is_empty() {
             patterns.push(NO_TEST.to_owned());
         }
-        let mut output = Output::default();
+        let mut output = TestBinaryOutput::default();
         let mut result = RunResult::default();
         for pattern in patterns {
             self.context.in_sandbox(request.concurrency, |worker| {
@@ -159,7 +166,7 @@ impl<'a> PackageBinary<'a> {
         &self,
         worker: &mut WorkerSandbox,
         pattern: &str,
-        request: &RunRequest<'_>,
+        request: &TestRunRequest<'_>,
     ) -> Result<FinishedProcess> {
         let scratch = worker.sandbox.scratch();
         let mut mutant = 0;
@@ -230,8 +237,8 @@ impl<'a> PackageBinary<'a> {
         &self,
         sandbox: &Sandbox,
         ended: &FinishedProcess,
-        request: &RunRequest<'_>,
-        output: &mut Output,
+        request: &TestRunRequest<'_>,
+        output: &mut TestBinaryOutput,
         result: &mut RunResult,
     ) -> Result<()> {
         let suite = self.context.suite;
@@ -258,7 +265,7 @@ impl<'a> PackageBinary<'a> {
 }
 
 impl TestRunner for PackageBinary<'_> {
-    fn run(&self, request: &RunRequest<'_>) -> Result<RunResult> {
+    fn run(&self, request: &TestRunRequest<'_>) -> Result<RunResult> {
         let names = selector::names_for(self.context.suite, self.package, request.tests);
         let (_, result) = self.run_by_name(&names, request)?;
         Ok(result)
@@ -272,8 +279,8 @@ impl Drop for PackageBinary<'_> {
     }
 }
 
-fn plain_request(tests: &TestSet) -> RunRequest<'_> {
-    RunRequest {
+fn plain_request(tests: &TestSet) -> TestRunRequest<'_> {
+    TestRunRequest {
         tests,
         switch: Switch::Off,
         until: Until::TheEnd,

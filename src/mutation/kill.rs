@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::runner::{Concurrency, RunRequest, RunResult, Switch, TestRunner, Until};
+use super::runner::{Concurrency, RunResult, Switch, TestRunRequest, TestRunner, Until};
 use crate::analysis::{FailureKind, Kill, MutantResult, UnresolvedReason};
 use crate::model::{NodeId, TestSet};
 
@@ -180,7 +180,7 @@ impl<'a> AlteredRun<'a> {
     }
 
     fn run_in(&mut self, company: Concurrency, tests: &TestSet, until: Until) -> Result<RunResult> {
-        let mut request = RunRequest {
+        let mut request = TestRunRequest {
             tests,
             switch: Switch::Off,
             until,

@@ -19,7 +19,7 @@ const LONGEST_MESSAGE: usize = 200;
 
 /// What one process printed, or several that shared some tests between them.
 #[derive(Default)]
-pub(super) struct Output {
+pub(super) struct TestBinaryOutput {
     /// The outcome of each test and parent that started.
     nodes: BTreeMap<NodeId, Outcome>,
     pub function_outcomes: Vec<Outcome>,
@@ -28,7 +28,7 @@ pub(super) struct Output {
     pub end: End,
 }
 
-impl Output {
+impl TestBinaryOutput {
     pub fn add(&mut self, suite: &Suite, ended: &FinishedProcess) -> Result<()> {
         let mut reached_the_end = false;
         let mut breakdown = End::Crashed;

@@ -115,7 +115,7 @@ impl<'a> PackageProgress<'a> {
             }
         }
         for (tests, cause) in [
-            (&learnt.stopped_passing, SetAsideCause::Spoilt),
+            (&learnt.stopped_passing, SetAsideCause::StoppedPassing),
             (&learnt.flaky, SetAsideCause::Flaky),
         ] {
             for test in tests.iter() {

@@ -12,11 +12,11 @@ use crate::model::{BlockSet, NodeId, Outcome, TestId, TestSet};
 /// Runs some tests of one package in a process of their own, on files that no earlier one has changed.
 pub trait TestRunner: Send + Sync {
     /// Runs the requested tests. It is an error if the user or the budget stops it.
-    fn run(&self, request: &RunRequest<'_>) -> Result<RunResult>;
+    fn run(&self, request: &TestRunRequest<'_>) -> Result<RunResult>;
 }
 
 #[derive(Clone, Copy)]
-pub struct RunRequest<'a> {
+pub struct TestRunRequest<'a> {
     pub tests: &'a TestSet,
     pub switch: Switch,
     pub until: Until,

@@ -11,7 +11,7 @@ use super::baseline::{Baseline, Measured, TestReliability};
 use super::binary::{BuildOptions, PackageBinary};
 use super::context::MutationContext;
 use super::rewriting;
-use super::runner::{Concurrency, RunRequest, RunResult, Switch, TestRunner, Until};
+use super::runner::{Concurrency, RunResult, Switch, TestRunRequest, TestRunner, Until};
 use super::workers::Workers;
 use crate::analysis::{SetAsideCause, by_function};
 use crate::gotool::test_binary::USUAL_TIMEOUT;
@@ -242,7 +242,7 @@ impl FirstRuns<'_, '_> {
             None => USUAL_TIMEOUT,
         };
         workers.side_by_side(&kinds, |&(switch, company)| {
-            self.runner.run(&RunRequest {
+            self.runner.run(&TestRunRequest {
                 tests,
                 switch,
                 until: Until::TheEnd,
@@ -389,7 +389,7 @@ impl FirstRuns<'_, '_> {
     }
 
     fn run(&self, tests: &TestSet, switch: Switch, company: Concurrency) -> Result<RunResult> {
-        self.runner.run(&RunRequest {
+        self.runner.run(&TestRunRequest {
             tests,
             switch,
             until: Until::TheEnd,

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use super::Doubt;
 use crate::model::{Coverage, KeepReason, NodeId, PackageId, TestId, TestSet};
 use crate::session::Session;
-use crate::syntax::{DeleteWhen, PackageNames, Removal, Target, TestIndex, WhyNotDeletable};
+use crate::syntax::{DeleteWhen, PackageNames, Removal, RemovalTarget, TestIndex, WhyNotDeletable};
 
 /// Why a test is not deleted.
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ impl<'a> PackageRemover<'a> {
         let mut targets = Vec::from_iter(ordered.iter().map(|&test| self.target(test)));
         for &(node, wish) in &parents {
             let levels = loaded.levels(node);
-            targets.push(Target {
+            targets.push(RemovalTarget {
                 levels,
                 delete_when: wish,
             });
@@ -186,10 +186,10 @@ impl<'a> PackageRemover<'a> {
         parents
     }
 
-    fn target(&self, test: TestId) -> Target<'a> {
+    fn target(&self, test: TestId) -> RemovalTarget<'a> {
         let node = self.node_of(test);
         let is_leaf = self.coverage().is_leaf(node);
-        Target {
+        RemovalTarget {
             levels: self.session.loaded().levels(node),
             delete_when: if is_leaf {
                 DeleteWhen::IfLeaf

@@ -6,7 +6,7 @@ use crate::base::paths;
 use crate::source::is_test_file;
 use crate::store::manifest::{self, Manifest};
 use crate::store::{Store, texts};
-use crate::syntax::{EditedFunction, Edits, SourceText, TestIndex};
+use crate::syntax::{EditedFunction, FileEdits, SourceText, TestIndex};
 
 pub(super) enum Edited {
     All,
@@ -44,7 +44,7 @@ impl Edited {
                 let Some(after) = text_in(now, name) else {
                     return Self::All;
                 };
-                let edits = Edits::between(&before, &after);
+                let edits = FileEdits::between(&before, &after);
                 // A test that names another, as any helper's user does, shares its edits.
                 let is_shared = |function: &EditedFunction| {
                     let name = &function.name;

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::toolexec::Edits;
+use super::toolexec::ProbeEdits;
 use crate::base::observer::Observer;
 use crate::base::paths;
 use crate::format::record::{MOST_SITES, NumberedFact};
@@ -54,7 +54,7 @@ impl FactSites {
         invocation: &Invocation,
         packages: &[String],
         observer: Observer<'_>,
-        by_file: &mut Edits,
+        by_file: &mut ProbeEdits,
     ) -> Result<Self> {
         let root = &toolchain.project.root;
         let git = Git::open(root).ok();

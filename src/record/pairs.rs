@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 use serde::Deserialize;
 
-use super::toolexec::Edits;
+use super::toolexec::ProbeEdits;
 use crate::analysis::{DataAccess, Operation};
 use crate::base::observer::Observer;
 use crate::base::paths;
@@ -104,7 +104,7 @@ impl AccessSites {
         accesses
     }
 
-    pub(super) fn add_probes(&self, by_file: &mut Edits) -> Result<AccessNames> {
+    pub(super) fn add_probes(&self, by_file: &mut ProbeEdits) -> Result<AccessNames> {
         // Data and accesses are both numbered from 1.
         let mut accesses = vec![None];
         let mut edits = Vec::new();

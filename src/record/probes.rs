@@ -4,14 +4,14 @@ use super::WantedProbes;
 use super::facts::FactSites;
 use super::job::{RecordingJob, RequestedPackages};
 use super::pairs::{AccessNames, AccessSites};
-use super::toolexec::Edits;
+use super::toolexec::ProbeEdits;
 use super::transcript::Transcript;
 use crate::gotool::packages;
 use crate::model::Report;
 
 #[derive(Default)]
 pub(super) struct Probes {
-    pub edits: Edits,
+    pub edits: ProbeEdits,
     pub pairs: Option<AccessNames>,
     pub facts: Option<FactSites>,
     /// Whether only the packages that the tests link have probes, so that a command which they

@@ -13,7 +13,7 @@ use super::probes::Probes;
 use super::process_tree::{Owner, ProcessTree, RecordedProcess};
 use super::toolexec::{PROBES_VARIABLE, RECORDS_VARIABLE};
 use crate::base::disk::files_in;
-use crate::format::record::{self, Note, NoteKind, ParentTest, Record};
+use crate::format::record::{self, NoteKind, ParentTest, Record, ScopeNote};
 use crate::model::{Entry, Facts, Marks, Report};
 
 pub(super) fn record_into(command: &mut Command, folder: &Path) {
@@ -90,7 +90,7 @@ pub(super) fn reports_in(
                 started_by.clone().unwrap_or(own),
             );
         }
-        for Note { scope, about } in notes {
+        for ScopeNote { scope, about } in notes {
             let Some(owner) = family.owner_of(ParentTest { file, scope }) else {
                 continue;
             };

@@ -12,7 +12,7 @@ use super::edited_rows::{Versions, edited_rows};
 use crate::analysis::{Analysis, Class};
 use crate::base::disk::files_in;
 use crate::base::paths;
-use crate::git::{Difference, Git};
+use crate::git::{FileChange, Git};
 use crate::model::{BlockSet, FileId, IdRange, PackageId, Suite, TestId, TestSet};
 use crate::project_files::ProjectFiles;
 use crate::source::{FileRows, is_passed_over, is_test_file};
@@ -23,7 +23,7 @@ pub struct CommitDiff {
     pub reference: String,
     pub git: Git,
     pub commit: String,
-    pub differences: Vec<Difference>,
+    pub differences: Vec<FileChange>,
     /// The submodules that changed and cannot be looked into.
     pub unseen: Vec<String>,
     /// The Go files with edited functions that the recording does not have, under any name.
@@ -57,7 +57,7 @@ impl CommitDiff {
         let differences = comparison.differences;
         let earlier_tests = differences
             .iter()
-            .flat_map(Difference::names)
+            .flat_map(FileChange::names)
             .filter(|name| is_test_file(name))
             .map(|name| (paths::folder(name).to_owned(), OnceLock::new()))
             .collect();
@@ -81,7 +81,7 @@ impl CommitDiff {
                 recorded.insert(name, file);
             }
         }
-        let mut by_folder: BTreeMap<&str, Vec<&Difference>> = BTreeMap::new();
+        let mut by_folder: BTreeMap<&str, Vec<&FileChange>> = BTreeMap::new();
         for difference in &self.differences {
             if let Some(name) = difference.names().last()
                 && (recorded.contains_key(name) || Self::may_be_built(name))
@@ -132,7 +132,7 @@ impl CommitDiff {
 
     fn edits_in_package(
         &self,
-        differences: &[&Difference],
+        differences: &[&FileChange],
         recorded: &BTreeMap<String, FileId>,
         loaded: &Loaded,
     ) -> Vec<EditedFile> {
@@ -183,7 +183,7 @@ impl CommitDiff {
             .find_map(|link| Some(paths::join(&link.target, paths::below(name, &link.name)?)));
         let is_new = || {
             self.differences
-                .contains(&Difference::added(name.to_owned()))
+                .contains(&FileChange::added(name.to_owned()))
         };
         match behind_link {
             Some(_) if is_new() => None,
@@ -208,7 +208,7 @@ impl CommitDiff {
     pub fn names(&self) -> BTreeSet<&String> {
         self.differences
             .iter()
-            .flat_map(Difference::names)
+            .flat_map(FileChange::names)
             .collect()
     }
 

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use crate::base::paths;
-use crate::git::{Comparison, Difference, Git};
+use crate::git::{FileChange, Git, TreeComparison};
 use crate::project_files::{Link, ProjectFiles, is_own_go_file};
 use crate::syntax::SourceText;
 
-pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<Comparison> {
+pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<TreeComparison> {
     let mut comparison = git.compare(commit, &survey.places_outside_root())?;
     let mut differences = Vec::new();
     for link in &survey.links {
@@ -28,12 +28,12 @@ pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<
                 .any(|folder| paths::below(name, folder).is_some())
             && std::fs::read(path).is_ok_and(|bytes| !SourceText::new(bytes).is_generated())
         {
-            differences.push(Difference::added(name.clone()));
+            differences.push(FileChange::added(name.clone()));
         }
     }
     for difference in &comparison.differences {
         let wanted = |name: &Option<String>| name.clone().filter(|name| survey.would_include(name));
-        differences.push(Difference {
+        differences.push(FileChange {
             before: wanted(&difference.before),
             now: wanted(&difference.now),
         });
@@ -51,7 +51,7 @@ pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<
 
 /// The differences behind a link, by the names that it gives them. If the link itself changed,
 /// every file behind it is new.
-fn through(link: &Link, differences: &[Difference], survey: &ProjectFiles) -> Vec<Difference> {
+fn through(link: &Link, differences: &[FileChange], survey: &ProjectFiles) -> Vec<FileChange> {
     if differences
         .iter()
         .any(|difference| difference.now.as_ref() == Some(&link.name))
@@ -60,7 +60,7 @@ fn through(link: &Link, differences: &[Difference], survey: &ProjectFiles) -> Ve
             .files
             .keys()
             .filter(|name| paths::below(name, &link.name).is_some());
-        return behind.cloned().map(Difference::added).collect();
+        return behind.cloned().map(FileChange::added).collect();
     }
     let rename = |name: &Option<String>| {
         Some(paths::join(
@@ -68,7 +68,7 @@ fn through(link: &Link, differences: &[Difference], survey: &ProjectFiles) -> Ve
             paths::below(name.as_ref()?, &link.target)?,
         ))
     };
-    let renamed = differences.iter().map(|difference| Difference {
+    let renamed = differences.iter().map(|difference| FileChange {
         before: rename(&difference.before),
         now: rename(&difference.now),
     });

@@ -12,7 +12,7 @@ use super::versioned::read_bytes;
 use super::{Lock, Store, Stored};
 use crate::base::disk;
 use crate::format::json::stored;
-use crate::format::{self, Content};
+use crate::format::{self, InputContent};
 use crate::model::{Report, ReportMetadata};
 
 /// How every report that noren writes begins.
@@ -38,7 +38,7 @@ pub fn read(path: &Path) -> Stored<Report> {
         Some(Ok(report)) => Stored::Found(report.unshared()),
         Some(Err(error)) => Stored::damaged(path, format_args!("{error:#}")),
         None => read_bytes(path).and_then(|bytes| match format::read(bytes) {
-            Ok(Content::Report(report)) => Stored::Found(report),
+            Ok(InputContent::Report(report)) => Stored::Found(report),
             Ok(_) => Stored::damaged(path, "it is no report"),
             Err(error) => Stored::damaged(path, format_args!("{error:#}")),
         }),

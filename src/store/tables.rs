@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::hashed;
 use super::{Lock, Store};
 use crate::base::hash::sha256;
-use crate::format::json::stored::{self, CatalogueRanges, Table};
+use crate::format::json::stored::{self, CatalogueRanges, StoredTable};
 use crate::model::Report;
 
 /// The tables of the reports of one run. A list in each report would grow with the square of a project's size.
@@ -27,12 +27,12 @@ type Once<T> = Arc<OnceLock<Option<T>>>;
 #[derive(Default)]
 pub struct Cache {
     catalogues: Mutex<FxHashMap<String, Once<Arc<[Slot]>>>>,
-    tables: Mutex<FxHashMap<String, Once<Arc<Table>>>>,
+    tables: Mutex<FxHashMap<String, Once<Arc<StoredTable>>>>,
 }
 
 struct Slot {
     hash: String,
-    table: Once<Arc<Table>>,
+    table: Once<Arc<StoredTable>>,
 }
 
 impl Catalogue {
@@ -101,7 +101,7 @@ impl Cache {
         &self,
         store: &Store,
         listing: &CatalogueRanges,
-    ) -> Result<Vec<Arc<Table>>> {
+    ) -> Result<Vec<Arc<StoredTable>>> {
         let folder = store.tables_folder();
         let trouble = || {
             format!(
@@ -147,7 +147,7 @@ impl Cache {
     /// Lets go of the tables that no report shares any more.
     pub fn tidy(&mut self) {
         self.catalogues = Mutex::default();
-        let is_shared = |table: &Once<Arc<Table>>| match table.get() {
+        let is_shared = |table: &Once<Arc<StoredTable>>| match table.get() {
             Some(Some(table)) => Arc::strong_count(&table.blocks) > 1,
             _ => false,
         };

@@ -17,7 +17,7 @@ use crate::model::Position;
 const UNPARSED: &str = "code that could not be parsed";
 
 #[derive(Debug, Default)]
-pub struct Edits {
+pub struct FileEdits {
     /// What changed that may matter to code that neither runs nor names it.
     pub far_reaching: Option<&'static str>,
     /// The types, constants and variables that are new, gone or different.
@@ -52,7 +52,7 @@ struct Meaning<'a> {
     iota: Option<usize>,
 }
 
-impl Edits {
+impl FileEdits {
     /// Compares two texts of a Go file. An empty text stands for a file that is not there.
     pub fn between(first: &SourceText, second: &SourceText) -> Self {
         if first == second && memchr::memmem::find(first.bytes(), b"\"C\"").is_none() {
@@ -250,7 +250,7 @@ mod tests {
     }
 
     fn edited_in(old: &str, from: &str, to: &str) -> String {
-        let edits = Edits::between(
+        let edits = FileEdits::between(
             &SourceText::new(old.into()),
             &SourceText::new(old.replace(from, to).into()),
         );

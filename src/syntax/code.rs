@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use super::skim;
 
-pub struct Code {
+pub struct CodeTokens {
     /// The bytes of each token but braces, ascending. A raw string is one token, whatever its lines
     /// look like.
     tokens: Vec<Range<usize>>,
 }
 
-impl Code {
+impl CodeTokens {
     pub fn of(bytes: &[u8]) -> Self {
         let is_code = |token: &Range<usize>| !matches!(bytes[token.start], b'{' | b'}');
         Self {
@@ -58,7 +58,7 @@ mod tests {
         ];
         for ending in ["\n", "\r\n"] {
             let text = SourceText::new(lines.map(|(line, _)| line).join(ending).into());
-            let code = Code::of(text.bytes());
+            let code = CodeTokens::of(text.bytes());
             for (number, (line, has_code)) in (1..).zip(lines) {
                 let start = text.line_start(number);
                 assert_eq!(

@@ -29,11 +29,11 @@ mod unused;
 mod vocabulary;
 
 pub use cases::{
-    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, Target, TestAges,
+    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, TestAges,
     TestCode, TestForm, TestIndex, WhyNotDeletable,
 };
-pub use changes::{EditedFunction, Edits, FunctionEdit};
-pub use code::Code;
+pub use changes::{EditedFunction, FileEdits, FunctionEdit};
+pub use code::CodeTokens;
 pub use comments::KEEP_MARK;
 pub use conditions::{Condition, routine_functions, surroundings};
 pub use declarations::package_name;

@@ -10,7 +10,7 @@ use super::text::SourceText;
 use super::tree::Node;
 
 #[derive(Debug, Default)]
-pub(super) struct Package {
+pub(super) struct PackageSyntax {
     files: Vec<LazyFile>,
 }
 
@@ -35,7 +35,7 @@ impl LazyFile {
     }
 }
 
-impl Package {
+impl PackageSyntax {
     pub fn new(texts: impl IntoIterator<Item = Arc<SourceText>>) -> Self {
         let lazy = |text| LazyFile {
             text,

@@ -10,7 +10,7 @@ use tree_sitter::Parser;
 
 use super::skim::Skim;
 use super::text::SourceText;
-use super::tree::{Entry, GRAMMAR, Tree, is_string};
+use super::tree::{GRAMMAR, NodeData, Tree, is_string};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
@@ -129,7 +129,7 @@ fn copy_nodes(parsed: &tree_sitter::Tree, excerpt: &Excerpt, tree: &mut Tree) {
         open.truncate(depth);
         if let Some(list) = hidden.take_if(|list| depth == 1 && list.end <= bytes.start) {
             let language = &GRAMMAR.language;
-            tree.entries.push(Entry {
+            tree.entries.push(NodeData {
                 kind: language.id_for_node_kind("type_parameter_list", true),
                 field: language
                     .field_id_for_name("type_parameters")
@@ -141,7 +141,7 @@ fn copy_nodes(parsed: &tree_sitter::Tree, excerpt: &Excerpt, tree: &mut Tree) {
             });
         }
         let index = tree.entries.len() as u32;
-        tree.entries.push(Entry {
+        tree.entries.push(NodeData {
             kind: node.kind_id(),
             field,
             is_named: node.is_named(),
@@ -152,7 +152,7 @@ fn copy_nodes(parsed: &tree_sitter::Tree, excerpt: &Excerpt, tree: &mut Tree) {
         open.push(index);
     });
     for index in (first..tree.entries.len()).rev() {
-        let Entry { parent, after, .. } = tree.entries[index];
+        let NodeData { parent, after, .. } = tree.entries[index];
         if let Some(parent) = parent {
             let parent = &mut tree.entries[parent as usize];
             parent.after = parent.after.max(after);
@@ -169,8 +169,8 @@ fn copy_tokens(
     tree: &mut Tree,
 ) {
     let parent = tree.entries.len();
-    tree.entries.push(Entry {
-        kind: Entry::DAMAGED,
+    tree.entries.push(NodeData {
+        kind: NodeData::DAMAGED,
         field: 0,
         is_named: true,
         parent: None,
@@ -184,7 +184,7 @@ fn copy_tokens(
             if kind == "comment" {
                 tree.comments.push(bytes);
             } else if !bytes.is_empty() && (node.child_count() == 0 || is_string(kind)) {
-                tree.entries.push(Entry {
+                tree.entries.push(NodeData {
                     kind: node.kind_id(),
                     field: 0,
                     is_named: node.is_named(),

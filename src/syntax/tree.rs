@@ -40,7 +40,7 @@ impl Grammar {
 }
 
 #[derive(Debug)]
-pub(super) struct Entry {
+pub(super) struct NodeData {
     pub kind: u16,
     /// The id of the field that the node fills in its parent, or 0.
     pub field: u16,
@@ -52,7 +52,7 @@ pub(super) struct Entry {
     pub bytes: Range<u32>,
 }
 
-impl Entry {
+impl NodeData {
     pub const DAMAGED: u16 = u16::MAX;
 }
 
@@ -61,7 +61,7 @@ pub(super) struct Tree {
     pub text: Arc<SourceText>,
     /// The nodes, in pre-order. Top-level declarations have no parent, and a string literal has no
     /// children.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<NodeData>,
     /// The bytes of each comment. Comments are not among the entries.
     pub comments: Vec<Range<usize>>,
 }
@@ -109,7 +109,7 @@ impl std::hash::Hash for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    fn entry(self) -> &'a Entry {
+    fn entry(self) -> &'a NodeData {
         &self.tree.entries[self.index as usize]
     }
 

@@ -22,7 +22,7 @@ pub(super) struct DeletedCode<'a> {
 
 /// Something that can go if nothing that stays uses one of its names.
 #[derive(Clone)]
-pub(super) struct Helper<'a> {
+pub(super) struct UnusedHelper<'a> {
     pub code: Vec<Node<'a>>,
     pub names: Vec<Node<'a>>,
 }
@@ -47,7 +47,7 @@ impl<'a> DeletedCode<'a> {
     }
 
     /// Adds the helpers that nothing else needs, and gives them.
-    pub fn add_helpers(&mut self, references: &References<'a>) -> Vec<Helper<'a>> {
+    pub fn add_helpers(&mut self, references: &References<'a>) -> Vec<UnusedHelper<'a>> {
         // Helpers may use each other, so all are supposed gone until a use brings one back.
         let mut helpers = self.helpers_in_reach(references);
         loop {
@@ -68,7 +68,7 @@ impl<'a> DeletedCode<'a> {
         }
     }
 
-    fn helpers_in_reach(&self, references: &References<'a>) -> Vec<Helper<'a>> {
+    fn helpers_in_reach(&self, references: &References<'a>) -> Vec<UnusedHelper<'a>> {
         let mut helpers = Vec::new();
         let mut seen = FxHashSet::default();
         let mut waiting: Vec<Node<'a>> = self.nodes.iter().copied().collect();
@@ -76,7 +76,7 @@ impl<'a> DeletedCode<'a> {
             for declared in names_used_in(code).flat_map(|name| references.meanings(name)) {
                 if !self.has(declared)
                     && seen.insert(declared)
-                    && let Some(helper) = Helper::declaring(declared, references)
+                    && let Some(helper) = UnusedHelper::declaring(declared, references)
                 {
                     seen.extend(&helper.names);
                     waiting.extend(&helper.code);
@@ -133,7 +133,7 @@ impl<'a> DeletedCode<'a> {
     }
 }
 
-impl<'a> Helper<'a> {
+impl<'a> UnusedHelper<'a> {
     /// The helper that declares a name. `None` where deleting the declaration could change what
     /// other code does.
     fn declaring(name: Node<'a>, references: &References<'a>) -> Option<Self> {

@@ -15,7 +15,7 @@ use crate::store::{Store, reports};
 
 /// Whether a command may run tests to gather evidence.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Running {
+pub enum RunPermission {
     Allowed,
     Forbidden,
 }
@@ -28,7 +28,7 @@ pub(super) struct Gathered {
     pub trouble: Option<String>,
 }
 
-impl Running {
+impl RunPermission {
     pub(super) fn ensure_allowed(self) -> Result<()> {
         anyhow::ensure!(self == Self::Allowed, "--no-run forbids running the tests");
         Ok(())
@@ -38,7 +38,7 @@ impl Running {
 pub(super) fn gather(
     session: &Session,
     packages: &BTreeSet<PackageId>,
-    running: Running,
+    running: RunPermission,
     observer: Observer<'_>,
 ) -> Gathered {
     let lacks_facts = |package: &PackageId| {
@@ -63,7 +63,7 @@ impl Gathered {
         &mut self,
         session: &Session,
         packages: &[PackageId],
-        running: Running,
+        running: RunPermission,
         observer: Observer<'_>,
     ) -> Result<()> {
         running.ensure_allowed()?;

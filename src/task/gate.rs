@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context as _, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::facts::{Running, gather};
+use super::facts::{RunPermission, gather};
 use super::mutate::{MutateRequest, mutate};
 use crate::analysis::packages_of;
 use crate::base::observer::{Cancelled, Observer};
@@ -43,7 +43,7 @@ pub enum Rule {
 pub struct GateRequest<'a> {
     pub thresholds: Thresholds,
     pub rule: Rule,
-    pub running: Running,
+    pub running: RunPermission,
     pub limits: SandboxLimits,
     /// An earlier recording, to find what was lost since.
     pub baseline: Option<&'a Session>,

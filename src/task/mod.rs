@@ -19,7 +19,7 @@ mod unrecorded_run;
 pub mod verify;
 pub mod watch;
 
-pub use facts::Running;
+pub use facts::RunPermission;
 
 pub use crate::mutation::SandboxLimits;
 pub use crate::sandbox::{Enforcement, Policy};

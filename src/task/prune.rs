@@ -3,7 +3,7 @@
 use anyhow::Result;
 use regex::Regex;
 
-use super::facts::{Running, gather};
+use super::facts::{RunPermission, gather};
 use super::verify::verify_advice;
 use crate::base::observer::Observer;
 use crate::model::TestSet;
@@ -18,7 +18,7 @@ pub struct PruneRequest {
     pub scope: Scope,
     pub keep: Vec<Regex>,
     pub selection: TestsToDelete,
-    pub running: Running,
+    pub running: RunPermission,
     /// The limits for trying mutants and past bugs first. Without them, none is tried.
     pub verify: Option<SandboxLimits>,
 }

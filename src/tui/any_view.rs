@@ -6,7 +6,7 @@ use ratatui::layout::{Position, Rect};
 
 use super::action::Action;
 use super::cycle::Direction;
-use super::intent::Context;
+use super::intent::ViewContext;
 use super::panes::{Placed, Visibility, inside};
 use super::scene::Scene;
 use super::view::{Hint, Response, Tab, View};
@@ -25,16 +25,16 @@ pub trait AnyView {
     fn enter(&mut self, meant: &[TestId]);
     /// Places the panes, and keeps each cursor on screen.
     fn arrange(&mut self, body: Rect);
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response;
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response;
     fn disabled_reason(&self, action: Action) -> Option<&'static str>;
-    fn click(&mut self, at: Position, context: &mut Context<'_>) -> Click;
-    fn scroll(&mut self, at: Position, rows: isize, context: &mut Context<'_>);
+    fn click(&mut self, at: Position, context: &mut ViewContext<'_>) -> Click;
+    fn scroll(&mut self, at: Position, rows: isize, context: &mut ViewContext<'_>);
     fn draw(&self, canvas: &mut Canvas<'_>);
-    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response;
-    fn scroll_sideways(&mut self, direction: Direction, context: &mut Context<'_>);
-    fn set_query(&mut self, query: &str, context: &mut Context<'_>);
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>);
-    fn update(&mut self, context: &mut Context<'_>);
+    fn act_from_anywhere(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response;
+    fn scroll_sideways(&mut self, direction: Direction, context: &mut ViewContext<'_>);
+    fn set_query(&mut self, query: &str, context: &mut ViewContext<'_>);
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>);
+    fn update(&mut self, context: &mut ViewContext<'_>);
     fn hints(&self) -> &'static [Hint];
     fn texts(&self) -> Vec<Arc<SourceText>>;
     fn tests_here(&self, scene: &Scene) -> Vec<TestId>;
@@ -89,7 +89,7 @@ impl<V: View> AnyView for V {
         self.panes_mut().placed = placed;
     }
 
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         if View::act(self, action, context) == Response::Taken {
             return Response::Taken;
         }
@@ -118,7 +118,7 @@ impl<V: View> AnyView for V {
         }
     }
 
-    fn click(&mut self, at: Position, context: &mut Context<'_>) -> Click {
+    fn click(&mut self, at: Position, context: &mut ViewContext<'_>) -> Click {
         let Some(Placed { pane, area }) = pane_at(self, at) else {
             return Click::Done;
         };
@@ -140,7 +140,7 @@ impl<V: View> AnyView for V {
         Click::Done
     }
 
-    fn scroll(&mut self, at: Position, rows: isize, context: &mut Context<'_>) {
+    fn scroll(&mut self, at: Position, rows: isize, context: &mut ViewContext<'_>) {
         let Some(Placed { pane, area }) = pane_at(self, at) else {
             return;
         };
@@ -163,23 +163,23 @@ impl<V: View> AnyView for V {
         }
     }
 
-    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act_from_anywhere(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         View::act_from_anywhere(self, action, context)
     }
 
-    fn scroll_sideways(&mut self, direction: Direction, context: &mut Context<'_>) {
+    fn scroll_sideways(&mut self, direction: Direction, context: &mut ViewContext<'_>) {
         View::scroll_sideways(self, direction, context);
     }
 
-    fn set_query(&mut self, query: &str, context: &mut Context<'_>) {
+    fn set_query(&mut self, query: &str, context: &mut ViewContext<'_>) {
         View::set_query(self, query, context);
     }
 
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>) {
         View::adopt(self, old, context);
     }
 
-    fn update(&mut self, context: &mut Context<'_>) {
+    fn update(&mut self, context: &mut ViewContext<'_>) {
         View::update(self, context);
     }
 

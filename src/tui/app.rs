@@ -10,13 +10,13 @@ use ratatui::layout::Rect;
 use super::action::Action;
 use super::appearance::Appearance;
 use super::highlight::HighlightCache;
-use super::intent::{Context, Intent, Target};
+use super::intent::{Intent, SourceTarget, ViewContext};
 use super::layout::Areas;
 use super::messages;
 use super::popups::{Popups, altering, deleting};
 use super::scene::Scene;
-use super::settings::Settings;
-use super::status::Status;
+use super::settings::ExplorerSettings;
+use super::status::StatusBar;
 use super::tabs::Tabs;
 use super::tasks::{AlteringTask, Task, TaskEvent, Tasks, Unreported};
 use super::theme::{Role, Theme};
@@ -46,7 +46,7 @@ pub struct App {
     pub tasks: Tasks,
     pub tabs: Tabs,
     pub popups: Popups,
-    pub status: Status,
+    pub status: StatusBar,
     pub terminal_requests: Vec<TerminalRequest>,
     /// The note on expired evidence that the user was last shown.
     reported_expiry: Option<Note>,
@@ -62,8 +62,8 @@ pub enum TerminalRequest {
 }
 
 impl App {
-    pub fn new(loader: Loader, settings: Settings, theme: Theme, lanes: Lanes) -> Self {
-        let mut status = Status::default();
+    pub fn new(loader: Loader, settings: ExplorerSettings, theme: Theme, lanes: Lanes) -> Self {
+        let mut status = StatusBar::default();
         let root = &loader.scope.root;
         let chooser = Chooser::open(root, &lanes).unwrap_or_else(|error| {
             status.announce(StyledText::new(format!("{error:#}"), Role::Warning));
@@ -136,8 +136,8 @@ impl App {
 
     /// Calls `step` with the views and a context, and then carries out the intents that it left
     /// there.
-    pub fn with_tabs<T>(&mut self, step: impl FnOnce(&mut Tabs, &mut Context<'_>) -> T) -> T {
-        let mut context = Context::new(&self.scene, &self.appearance, &self.lanes);
+    pub fn with_tabs<T>(&mut self, step: impl FnOnce(&mut Tabs, &mut ViewContext<'_>) -> T) -> T {
+        let mut context = ViewContext::new(&self.scene, &self.appearance, &self.lanes);
         let result = step(&mut self.tabs, &mut context);
         for intent in context.into_intents() {
             self.fulfil(intent);
@@ -384,7 +384,7 @@ impl App {
             && !self.popups.is_open()
             && let Some(file) = self.scene.coverage().files.indices().find(is_saved)
         {
-            self.fulfil(Intent::GoTo(Target::Edit(file)));
+            self.fulfil(Intent::GoTo(SourceTarget::Edit(file)));
         }
     }
 
@@ -449,7 +449,7 @@ impl App {
                 .coverage()
                 .find_node(&failure.package, &failure.name)
         {
-            self.fulfil(Intent::GoTo(Target::Test(node)));
+            self.fulfil(Intent::GoTo(SourceTarget::Test(node)));
         }
         self.status
             .announce(messages::of_run(outcome, changes, &self.appearance.keys));

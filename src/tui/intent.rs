@@ -12,7 +12,7 @@ use crate::task::choose::DropOrPin;
 
 /// A place to go to in the Explore view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum SourceTarget {
     Test(NodeId),
     File(FileId),
     /// Where a file first differs from the recording.
@@ -37,7 +37,7 @@ pub enum Intent {
     Enter(&'static str),
     /// Shows the view of this title as it stands, and leaves no place to go back to.
     Raise(&'static str),
-    GoTo(Target),
+    GoTo(SourceTarget),
     Compare {
         a: Vec<TestId>,
         b: TestId,
@@ -64,7 +64,7 @@ pub enum Intent {
     ClearDelta,
 }
 
-pub struct Context<'a> {
+pub struct ViewContext<'a> {
     pub scene: &'a Scene,
     pub appearance: &'a Appearance,
     pub lanes: &'a Lanes,
@@ -72,7 +72,7 @@ pub struct Context<'a> {
     leaves_place: bool,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ViewContext<'a> {
     pub fn new(scene: &'a Scene, look: &'a Appearance, lanes: &'a Lanes) -> Self {
         Self {
             scene,

@@ -14,7 +14,7 @@ use crate::query::{Conclusion, Doubt};
 use crate::task::mutate::Mutated;
 use crate::task::prune::Pruned;
 use crate::task::run::{RunOutcome, RunSummary};
-use crate::task::verify::{Findings, Verified};
+use crate::task::verify::{Verified, VerifyFindings};
 use crate::workspace::Loaded;
 
 /// The footer's message on a finished run. `changes` describes how the new recording differs.
@@ -103,14 +103,14 @@ pub fn of_mutants(mutated: &Mutated) -> StyledText {
     }
 }
 
-fn plan_stands(findings: &Findings) -> String {
+fn plan_stands(findings: &VerifyFindings) -> String {
     if findings.smallest_suite.candidates.is_empty() {
         return "A smallest suite leaves no test out".to_owned();
     }
     format!("The smallest suite stands: {}", mutants(findings))
 }
 
-fn rescues(findings: &Findings, suite: &Suite) -> String {
+fn rescues(findings: &VerifyFindings, suite: &Suite) -> String {
     let names = findings
         .rescued
         .iter()
@@ -125,7 +125,7 @@ fn rescues(findings: &Findings, suite: &Suite) -> String {
     }
 }
 
-fn mutants(findings: &Findings) -> String {
+fn mutants(findings: &VerifyFindings) -> String {
     let with_a_result = count(findings.mutants.with_a_result(), "mutant");
     let unresolved = findings.mutants.unresolved;
     format!("no difference in {with_a_result}, {unresolved} unresolved")

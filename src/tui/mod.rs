@@ -45,5 +45,5 @@ mod widgets;
 
 pub use keymap::{ConfigOwner, Keymap};
 pub use runtime::run;
-pub use settings::Settings;
+pub use settings::ExplorerSettings;
 pub use theme::is_built_in as is_built_in_theme;

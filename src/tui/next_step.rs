@@ -8,7 +8,7 @@ use crate::base::text::count;
 use crate::query::Doubt;
 use crate::query::prune::Grade;
 
-pub struct Step {
+pub struct NextStep {
     /// The reason that the footer gives for the step.
     pub because: String,
     pub action: Action,
@@ -16,7 +16,7 @@ pub struct Step {
 
 /// The action that the footer suggests. It is asked for with every frame, so it only reads what is
 /// worked out already.
-pub fn next_step(app: &App) -> Option<Step> {
+pub fn next_step(app: &App) -> Option<NextStep> {
     if app.status.updated.is_none() || app.tasks.is_running() {
         return None;
     }
@@ -26,12 +26,12 @@ pub fn next_step(app: &App) -> Option<Step> {
         .or_else(|| to_test_more(app))
 }
 
-fn step(because: impl ToString, action: Action) -> Option<Step> {
+fn step(because: impl ToString, action: Action) -> Option<NextStep> {
     let because = because.to_string();
-    Some(Step { because, action })
+    Some(NextStep { because, action })
 }
 
-fn to_mend_the_recording(app: &App) -> Option<Step> {
+fn to_mend_the_recording(app: &App) -> Option<NextStep> {
     let scene = &app.scene;
     if scene.loaded().reports == 0 {
         return step("Nothing is recorded", Action::RunAll);
@@ -63,7 +63,7 @@ fn to_mend_the_recording(app: &App) -> Option<Step> {
     None
 }
 
-fn to_finish_the_work(app: &App) -> Option<Step> {
+fn to_finish_the_work(app: &App) -> Option<NextStep> {
     let scene = &app.scene;
     if scene.what_if.dropped > 0 {
         return step("To review the deletion", Action::Delete);
@@ -76,7 +76,7 @@ fn to_finish_the_work(app: &App) -> Option<Step> {
     None
 }
 
-fn to_prune(app: &App) -> Option<Step> {
+fn to_prune(app: &App) -> Option<NextStep> {
     let scene = &app.scene;
     let all = scene.candidates_left().count();
     let offers = scene.candidates_left();
@@ -106,7 +106,7 @@ fn to_prune(app: &App) -> Option<Step> {
     }
 }
 
-fn to_test_more(app: &App) -> Option<Step> {
+fn to_test_more(app: &App) -> Option<NextStep> {
     let scene = &app.scene;
     // The advice comes later, and would push this aside.
     if scene.advice.value().is_none() || !app.tabs.is_explore_shown() {

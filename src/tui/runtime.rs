@@ -9,7 +9,7 @@ use crossterm::event::{self, Event as Input, KeyCode, KeyEvent, KeyModifiers, Mo
 use ratatui::layout::Rect;
 
 use super::app::{App, TerminalRequest};
-use super::settings::Settings;
+use super::settings::ExplorerSettings;
 use super::terminal::Screen;
 use super::theme::Theme;
 use super::{external, frame, input};
@@ -39,7 +39,7 @@ struct InputFilter {
     is_in_answer: bool,
 }
 
-pub fn run(loader: Loader, settings: Settings) -> Result<()> {
+pub fn run(loader: Loader, settings: ExplorerSettings) -> Result<()> {
     let theme = Theme::choose(settings.theme.as_deref())?;
     let (events, inbox) = mpsc::channel();
     forward_signals(events.clone())?;

@@ -42,7 +42,7 @@ pub struct SurvivingChange {
 
 /// What differs from the commit given to `--since`.
 #[derive(Clone, Copy)]
-pub struct Diff<'a> {
+pub struct SceneDiff<'a> {
     pub since: &'a CommitDiff,
     pub changed: &'a Changed,
 }
@@ -148,8 +148,8 @@ impl Scene {
         Arc::ptr_eq(self.session.loaded(), other.session.loaded())
     }
 
-    pub fn diff(&self) -> Option<Diff<'_>> {
-        Some(Diff {
+    pub fn diff(&self) -> Option<SceneDiff<'_>> {
+        Some(SceneDiff {
             since: self.session.since().ok()??,
             changed: self.session.changed().ok()??,
         })

@@ -5,7 +5,7 @@ use crate::session;
 use crate::task::SandboxLimits;
 
 #[derive(Clone, Debug)]
-pub struct Settings {
+pub struct ExplorerSettings {
     pub session: session::Settings,
     pub theme: Option<String>,
     pub tab_width: usize,
@@ -16,7 +16,7 @@ pub struct Settings {
     pub limits: SandboxLimits,
 }
 
-impl Default for Settings {
+impl Default for ExplorerSettings {
     fn default() -> Self {
         Self {
             session: session::Settings::default(),

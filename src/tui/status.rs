@@ -6,7 +6,7 @@ use super::widgets::StyledText;
 const MESSAGES_KEPT: usize = 100;
 
 #[derive(Default)]
-pub struct Status {
+pub struct StatusBar {
     /// The message in the footer, which is shown until the next key.
     pub message: Option<StyledText>,
     /// When the data on screen arrived. `None` until the first has.
@@ -15,7 +15,7 @@ pub struct Status {
     log: Vec<String>,
 }
 
-impl Status {
+impl StatusBar {
     pub fn say(&mut self, words: impl ToString) {
         self.message = Some(StyledText::new(words, Role::Text));
     }

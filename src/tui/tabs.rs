@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use super::action::Action;
 use super::any_view::AnyView;
 use super::history::{History, HistoryEntry};
-use super::intent::{Context, Target};
+use super::intent::{SourceTarget, ViewContext};
 use super::panes::Visibility;
 use super::scene::Scene;
 use super::view::{Response, Tab};
@@ -61,13 +61,13 @@ impl Tabs {
         }
     }
 
-    pub fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+    pub fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>) {
         for view in self.views_mut() {
             view.adopt(old, context);
         }
     }
 
-    pub fn update(&mut self, context: &mut Context<'_>) {
+    pub fn update(&mut self, context: &mut ViewContext<'_>) {
         for view in self.views_mut() {
             view.update(context);
         }
@@ -80,7 +80,7 @@ impl Tabs {
     }
 
     /// Offers an action to the view that is shown, and then to all.
-    pub fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    pub fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         let before = self.place(context.scene);
         let is_taken = self.shown_mut().act(action, context) == Response::Taken
             || self
@@ -95,7 +95,7 @@ impl Tabs {
         self.act_between_views(action, context)
     }
 
-    fn act_between_views(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act_between_views(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         let scene = context.scene;
         match action {
             Action::Show(title) => self.enter(title, scene),
@@ -103,7 +103,7 @@ impl Tabs {
             Action::Back => self.go_back(context),
             Action::Open => {
                 if let Some(node) = self.shown().node_here(scene) {
-                    self.go_to(Target::Test(node), context);
+                    self.go_to(SourceTarget::Test(node), context);
                 }
             }
             Action::Mark => {
@@ -140,13 +140,13 @@ impl Tabs {
         self.shown == HOME
     }
 
-    pub fn go_to(&mut self, target: Target, context: &mut Context<'_>) {
+    pub fn go_to(&mut self, target: SourceTarget, context: &mut ViewContext<'_>) {
         self.remember_place(context.scene);
         self.explore.go_to(target, context);
         self.show(HOME);
     }
 
-    pub fn compare(&mut self, a: &[TestId], b: TestId, context: &mut Context<'_>) {
+    pub fn compare(&mut self, a: &[TestId], b: TestId, context: &mut ViewContext<'_>) {
         self.remember_place(context.scene);
         self.explore.compare(a, b, context);
         self.show(HOME);
@@ -156,7 +156,7 @@ impl Tabs {
         !self.history.is_empty()
     }
 
-    fn go_back(&mut self, context: &mut Context<'_>) {
+    fn go_back(&mut self, context: &mut ViewContext<'_>) {
         let Some(place) = self.history.pop() else {
             return;
         };

@@ -247,7 +247,7 @@ impl Task {
                 deletion,
             }),
             Self::UndoDeletion => {
-                let undone = delete::undo(session, task::Running::Allowed, observer)?;
+                let undone = delete::undo(session, task::RunPermission::Allowed, observer)?;
                 Ok(TaskEvent::Undone(undone.to_string()))
             }
         }
@@ -276,7 +276,7 @@ impl AlteringTask {
                     scope: Scope::default(),
                     keep: Vec::new(),
                     selection,
-                    running: task::Running::Allowed,
+                    running: task::RunPermission::Allowed,
                     verify: Some(limits),
                 };
                 messages::of_verified_advice(&prune(session, &request, observer)?)

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 
 use super::action::{Action, Binding, VIEWS_SECTION};
 use super::cycle::Direction;
-use super::intent::Context;
+use super::intent::ViewContext;
 use super::panes::{Panes, Placed};
 use super::scene::Scene;
 use super::widgets::{Canvas, List};
@@ -35,14 +35,14 @@ pub trait View {
 
     /// Switches the view to the context's scene. No id of `old` may be kept, unless both scenes
     /// have the same ids.
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>);
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>);
 
     /// Takes up what workers have sent, and asks them for what is lacking. It is called before
     /// each frame, whether or not the view is shown.
-    fn update(&mut self, context: &mut Context<'_>);
+    fn update(&mut self, context: &mut ViewContext<'_>);
 
     /// Handles an action while the view is shown.
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response;
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response;
 
     /// The most useful keys for the pane that has the focus, best first.
     fn hints(&self) -> &'static [Hint];
@@ -69,7 +69,7 @@ pub trait View {
     }
 
     /// Handles an action even while the view is hidden, if the shown view has passed it on.
-    fn act_from_anywhere(&mut self, _action: Action, _context: &mut Context<'_>) -> Response {
+    fn act_from_anywhere(&mut self, _action: Action, _context: &mut ViewContext<'_>) -> Response {
         Response::Passed
     }
 
@@ -77,15 +77,15 @@ pub trait View {
     fn entered(&mut self, _meant: &[TestId]) {}
 
     /// Brings the other panes in line with a cursor that has moved.
-    fn moved(&mut self, _pane: Self::Pane, _context: &mut Context<'_>) {}
+    fn moved(&mut self, _pane: Self::Pane, _context: &mut ViewContext<'_>) {}
 
     /// Called when Tab or Back has moved the focus.
     fn focus_moved(&mut self) {}
 
     /// Takes the new text of the prompt that the view asked for.
-    fn set_query(&mut self, _query: &str, _context: &mut Context<'_>) {}
+    fn set_query(&mut self, _query: &str, _context: &mut ViewContext<'_>) {}
 
-    fn scroll_sideways(&mut self, _direction: Direction, _context: &mut Context<'_>) {}
+    fn scroll_sideways(&mut self, _direction: Direction, _context: &mut ViewContext<'_>) {}
 
     /// The sources on screen, which get syntax colours.
     fn texts(&self) -> Vec<Arc<SourceText>> {

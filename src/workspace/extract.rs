@@ -9,11 +9,11 @@ use anyhow::{Context, Result, ensure};
 use crate::base::process::ProcessGroup;
 use crate::base::text;
 use crate::format;
-use crate::format::{Content, EXTRACT_VARIABLE};
+use crate::format::{EXTRACT_VARIABLE, InputContent};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub(super) fn by_running(binary: &Path) -> Result<Content> {
+pub(super) fn by_running(binary: &Path) -> Result<InputContent> {
     let knows_protocol =
         memchr::memmem::find(&std::fs::read(binary)?, EXTRACT_VARIABLE.as_bytes()).is_some();
     ensure!(

@@ -13,8 +13,8 @@ use super::meter::{Meter, MeteredFile};
 use super::options::LoadOptions;
 use crate::format;
 use crate::format::record::Process;
-use crate::format::{Content, ParsedInput, limits};
-use crate::model::{Entry, Report, RowSink, Rows};
+use crate::format::{InputContent, ParsedInput, limits};
+use crate::model::{CountRows, Entry, Report, RowSink};
 use crate::source::Bundle;
 use crate::store::reports;
 use crate::store::tables::Cache;
@@ -112,18 +112,20 @@ pub(super) fn read(
         other => other?,
     };
     let content = match content {
-        Content::Sources(packed) if options.run_to_extract && !packed.unpaired.is_empty() => {
-            extract::by_running(path).unwrap_or(Content::Sources(packed))
+        InputContent::Sources(packed) if options.run_to_extract && !packed.unpaired.is_empty() => {
+            extract::by_running(path).unwrap_or(InputContent::Sources(packed))
         }
         other => other,
     };
     let input = match content {
-        Content::Profile(report) if options.profile_per_test => {
+        InputContent::Profile(report) if options.profile_per_test => {
             Input::Report(Arc::new(as_one_test(report, path)))
         }
-        Content::Report(report) | Content::Profile(report) => Input::Report(Arc::new(report)),
-        Content::Sources(packed) => Input::Sources(Arc::new(Bundle::new(label, packed))),
-        Content::Process(process) => Input::Process(Box::new(process)),
+        InputContent::Report(report) | InputContent::Profile(report) => {
+            Input::Report(Arc::new(report))
+        }
+        InputContent::Sources(packed) => Input::Sources(Arc::new(Bundle::new(label, packed))),
+        InputContent::Process(process) => Input::Process(Box::new(process)),
     };
     Ok(Noted { input, note })
 }
@@ -199,7 +201,7 @@ fn as_one_test(mut report: Report, path: &Path) -> Report {
     for (block, count) in report.totals_or_sum().into_iter_enumerated() {
         sink.push(block, count);
     }
-    let Rows { counts, zero_rows } = sink.take();
+    let CountRows { counts, zero_rows } = sink.take();
     report.entries = vec![Entry {
         name,
         counts,

@@ -24,10 +24,10 @@ pub(super) struct InputState {
     pub given: Option<String>,
     last_read: LastRead,
     /// The last good content.
-    pub report: Option<Version>,
+    pub report: Option<ReportVersion>,
     /// Earlier contents with tests that later ones lack, newest first.
-    left_out: Vec<Version>,
-    kept: Vec<Version>,
+    left_out: Vec<ReportVersion>,
+    kept: Vec<ReportVersion>,
     error: Option<String>,
     /// A note for the user on how the last good content was read.
     note: Option<String>,
@@ -45,7 +45,7 @@ enum LastRead {
 }
 
 /// A report, with the time of its file.
-pub(super) struct Version {
+pub(super) struct ReportVersion {
     pub report: Arc<Report>,
     pub modified: SystemTime,
 }
@@ -56,7 +56,7 @@ pub(super) enum Refresh {
     Untouched,
 }
 
-impl Version {
+impl ReportVersion {
     fn names(&self) -> impl Iterator<Item = &str> {
         self.report.entries.iter().map(|entry| entry.name.as_str())
     }
@@ -70,7 +70,7 @@ impl InputState {
     }
 
     /// The reports that the input adds to a load, newest first.
-    pub fn versions(&self) -> impl Iterator<Item = &Version> {
+    pub fn versions(&self) -> impl Iterator<Item = &ReportVersion> {
         self.report.iter().chain(&self.kept)
     }
 
@@ -158,7 +158,7 @@ impl InputState {
 
     fn take(&mut self, input: Input, modified: SystemTime) {
         match input {
-            Input::Report(report) => self.replace(Version { report, modified }),
+            Input::Report(report) => self.replace(ReportVersion { report, modified }),
             Input::Sources(bundle) => self.bundle = Some(bundle),
             Input::Process(process) => self.process = Some(*process),
         }
@@ -168,7 +168,7 @@ impl InputState {
         self.report.is_some() || self.bundle.is_some() || self.process.is_some()
     }
 
-    fn replace(&mut self, newest: Version) {
+    fn replace(&mut self, newest: ReportVersion) {
         if let Some(earlier) = self.report.take() {
             self.left_out.insert(0, earlier);
             if self.is_partial(&newest) {
@@ -187,19 +187,19 @@ impl InputState {
 
     /// Whether a new report is of only some tests, as after `-run`. One that brings new names and
     /// most old ones is of a whole run.
-    fn is_partial(&self, newest: &Version) -> bool {
+    fn is_partial(&self, newest: &ReportVersion) -> bool {
         // noren's own runs keep the tests that they leave out, so one that is missing was deleted.
         if newest.report.about.snapshot.is_some() {
             return false;
         }
         let earlier = self.left_out.iter().chain(&self.kept);
-        let known: FxHashSet<&str> = earlier.flat_map(Version::names).collect();
+        let known: FxHashSet<&str> = earlier.flat_map(ReportVersion::names).collect();
         let now: FxHashSet<&str> = newest.names().collect();
         now.len() < known.len() && (now.is_subset(&known) || 2 * now.len() <= known.len())
     }
 
     /// Drops the earlier contents all of whose tests are in later ones.
-    fn drop_superseded(&mut self, newest: &Version) {
+    fn drop_superseded(&mut self, newest: &ReportVersion) {
         let mut seen: FxHashSet<String> = newest.names().map(str::to_owned).collect();
         self.left_out.retain(|version| {
             let before = seen.len();
@@ -212,8 +212,12 @@ impl InputState {
         if self.left_out.is_empty() {
             return 0;
         }
-        let now: FxHashSet<&str> = self.report.iter().flat_map(Version::names).collect();
-        let earlier: FxHashSet<&str> = self.left_out.iter().flat_map(Version::names).collect();
+        let now: FxHashSet<&str> = self.report.iter().flat_map(ReportVersion::names).collect();
+        let earlier: FxHashSet<&str> = self
+            .left_out
+            .iter()
+            .flat_map(ReportVersion::names)
+            .collect();
         let parents: FxHashSet<&str> = earlier
             .iter()
             .flat_map(|name| name.match_indices('/').map(|(slash, _)| &name[..slash]))

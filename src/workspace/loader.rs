@@ -18,7 +18,7 @@ use super::loaded::Loaded;
 use super::meter::Meter;
 use super::notes;
 use super::options::LoadOptions;
-use super::programs::{self, ProgramReport, Record};
+use super::programs::{self, LoadedRecord, ProgramReport};
 use crate::base::paths;
 use crate::model::Report;
 use crate::source::Bundle;
@@ -165,10 +165,10 @@ impl Loader {
         self.slots.par_iter_mut().map(refresh).sum()
     }
 
-    fn records(&self) -> impl Iterator<Item = Record<'_>> {
+    fn records(&self) -> impl Iterator<Item = LoadedRecord<'_>> {
         self.slots.iter().filter_map(|(path, slot)| {
             let process = slot.process.as_ref()?;
-            Some(Record { path, process })
+            Some(LoadedRecord { path, process })
         })
     }
 

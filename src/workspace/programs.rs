@@ -18,7 +18,7 @@ use crate::model::Report;
 use crate::source::Bundle;
 
 #[derive(Clone, Copy)]
-pub(super) struct Record<'a> {
+pub(super) struct LoadedRecord<'a> {
     pub path: &'a Path,
     pub process: &'a Process,
 }
@@ -39,10 +39,10 @@ pub(super) fn is_record(path: &Path) -> bool {
 /// Adds up each program's records: those of the build whose sources were given, or else of the one
 /// that was started last.
 pub(super) fn add_up<'a>(
-    records: impl Iterator<Item = Record<'a>>,
+    records: impl Iterator<Item = LoadedRecord<'a>>,
     bundles: &[Arc<Bundle>],
 ) -> Vec<ProgramReport<'a>> {
-    let mut by_program: BTreeMap<&str, Vec<Record<'a>>> = BTreeMap::new();
+    let mut by_program: BTreeMap<&str, Vec<LoadedRecord<'a>>> = BTreeMap::new();
     for record in records {
         let name = record
             .process
@@ -89,7 +89,7 @@ fn hashes_in(bundles: &[Arc<Bundle>]) -> FxHashSet<String> {
     texts.map(|text| sha256(&text)).collect()
 }
 
-fn sum(newest: &Report, records: &[Record<'_>]) -> Report {
+fn sum(newest: &Report, records: &[LoadedRecord<'_>]) -> Report {
     let mut entries = Vec::new();
     let mut totals = vec![0u64; newest.blocks.len()];
     for record in records {
@@ -107,7 +107,7 @@ fn sum(newest: &Report, records: &[Record<'_>]) -> Report {
     report.normalised()
 }
 
-fn notes(program: &str, used: &[Record<'_>], left_out: &[Record<'_>]) -> Vec<Warning> {
+fn notes(program: &str, used: &[LoadedRecord<'_>], left_out: &[LoadedRecord<'_>]) -> Vec<Warning> {
     let mut notes = Vec::new();
     let refused: usize = used.iter().map(|record| record.process.refused).sum();
     if refused > 0 {

@@ -14,7 +14,7 @@ use super::programs::is_record;
 const STARTING: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
-pub(super) struct Running {
+pub(super) struct RunningPrograms {
     records: BTreeMap<PathBuf, Followed>,
 }
 
@@ -24,7 +24,7 @@ struct Followed {
     digest: Option<u64>,
 }
 
-impl Running {
+impl RunningPrograms {
     pub fn is_empty(&self) -> bool {
         self.records.is_empty()
     }

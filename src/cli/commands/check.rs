@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use crate::base::text::{count, percent};
 use crate::cli::evidence_args::{ConfinementArguments, RunningArguments};
-use crate::cli::findings::{Findings, Format, Item, Severity};
+use crate::cli::findings::{FindingsFormat, FindingsReport, ReportItem, Severity};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, Output};
 use crate::cli::progress::{cancel_on_signal, with_status_line};
 use crate::cli::status::Status;
-use crate::cli::thresholds::Thresholds;
+use crate::cli::thresholds::ThresholdArguments;
 use crate::model::TestKey;
 use crate::query::Conclusion;
 use crate::query::gate::{self, Accepted, Finding, Gate, Problem};
@@ -37,14 +37,14 @@ pub struct Arguments {
     #[arg(long, value_name = "REPORT")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
-    thresholds: Thresholds,
+    thresholds: ThresholdArguments,
     #[command(flatten)]
     running: RunningArguments,
     #[command(flatten)]
     confinement: ConfinementArguments,
     /// How to write the findings
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: FindingsFormat,
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
@@ -136,22 +136,24 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let format = arguments.format.or_json(arguments.output);
     let mut answer = Answer::of(&gate);
     let limited = match format {
-        Format::Text | Format::Markdown => arguments.output.or_text_limit(FINDINGS_IN_TEXT),
-        Format::Json | Format::Github => arguments.output,
+        FindingsFormat::Text | FindingsFormat::Markdown => {
+            arguments.output.or_text_limit(FINDINGS_IN_TEXT)
+        }
+        FindingsFormat::Json | FindingsFormat::Github => arguments.output,
     };
     answer.left_out = limited.cut(&mut answer.findings);
     answer.accepted_left_out = match format {
-        Format::Json => arguments.output.cut(&mut answer.accepted),
+        FindingsFormat::Json => arguments.output.cut(&mut answer.accepted),
         _ => arguments
             .output
             .or_text_limit(ACCEPTED_IN_TEXT)
             .cut(&mut answer.accepted),
     };
     match format {
-        Format::Text => output::print(|out| answer.for_people().write_text(out))?,
-        Format::Json => output::print_json(&answer)?,
-        Format::Markdown => output::print(|out| answer.for_people().write_markdown(out))?,
-        Format::Github => {
+        FindingsFormat::Text => output::print(|out| answer.for_people().write_text(out))?,
+        FindingsFormat::Json => output::print_json(&answer)?,
+        FindingsFormat::Markdown => output::print(|out| answer.for_people().write_markdown(out))?,
+        FindingsFormat::Github => {
             let prefix = session
                 .as_ref()
                 .map(gate::path_in_repository)
@@ -229,8 +231,8 @@ impl Answer {
         lines
     }
 
-    fn for_people(&self) -> Findings<'_> {
-        Findings {
+    fn for_people(&self) -> FindingsReport<'_> {
+        FindingsReport {
             headline: self.headline(),
             items: self.findings.iter().map(FindingRow::item).collect(),
             left_out: self.left_out,
@@ -284,8 +286,8 @@ impl FindingRow {
         }
     }
 
-    fn item(&self) -> Item<'_> {
-        Item {
+    fn item(&self) -> ReportItem<'_> {
+        ReportItem {
             kind: self.kind,
             message: self.message.clone(),
             file: self.file.as_deref(),

@@ -64,13 +64,13 @@ pub fn open(
         return summary::print(&session, screen.output);
     }
     let config = reading.config(&options)?;
-    let settings = tui::Settings {
+    let settings = tui::ExplorerSettings {
         session: reading.settings(screen.since.as_deref(), screen.go_flags.as_deref())?,
         limits: screen.confinement.limits(&config),
         theme: screen.theme.clone().or(config.theme),
         tab_width: config
             .tab_width
-            .unwrap_or(tui::Settings::default().tab_width),
+            .unwrap_or(tui::ExplorerSettings::default().tab_width),
         keymap: config.keymap,
         watch: screen.watch,
     };

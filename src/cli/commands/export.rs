@@ -10,7 +10,7 @@ use crate::base::{disk, paths};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::output::{self, warn};
 use crate::cli::status::Status;
-use crate::html::{Page, TestOutput};
+use crate::html::{HtmlPage, TestOutput};
 use crate::query::Doubt;
 use crate::query::export::{self, Export, Paths};
 use crate::session::Session;
@@ -84,18 +84,18 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     }
 
     let format = match arguments.format {
-        Format::Tobari => export::Format::Tobari,
-        Format::Coverprofile => export::Format::Coverprofile,
-        Format::Lcov => export::Format::Lcov,
-        Format::Cobertura => export::Format::Cobertura,
-        Format::Stryker => export::Format::Stryker,
+        Format::Tobari => export::ExportFormat::Tobari,
+        Format::Coverprofile => export::ExportFormat::Coverprofile,
+        Format::Lcov => export::ExportFormat::Lcov,
+        Format::Cobertura => export::ExportFormat::Cobertura,
+        Format::Stryker => export::ExportFormat::Stryker,
         Format::Html => {
             let output = if arguments.test_output {
                 TestOutput::Included
             } else {
                 TestOutput::LeftOut
             };
-            let page = Page::new(&session, &inputs::scopes(&session), output)?;
+            let page = HtmlPage::new(&session, &inputs::scopes(&session), output)?;
             return deliver(arguments, &session, file, &|out| page.write(out));
         }
     };
@@ -105,7 +105,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Paths::Absolute
     };
     let mut export = Export::new(&session, format, paths)?;
-    if format == export::Format::Tobari {
+    if format == export::ExportFormat::Tobari {
         export.add_reachable(&inputs::scopes(&session));
     }
     if export.lacks_mutants {

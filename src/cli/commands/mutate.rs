@@ -9,7 +9,7 @@ use crate::analysis::MutantStatus;
 use crate::base::shard::Shard;
 use crate::base::text::count;
 use crate::cli::evidence_args::{MutantArguments, RunningArguments};
-use crate::cli::findings::{Findings, Format, Item, Severity};
+use crate::cli::findings::{FindingsFormat, FindingsReport, ReportItem, Severity};
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{self, Output, write_clean, write_lines};
@@ -17,7 +17,7 @@ use crate::cli::progress::with_status_line;
 use crate::cli::status::Status;
 use crate::cli::survivors::SurvivorRow;
 use crate::cli::thresholds::Percent;
-use crate::query::mutants::{Counts, DiffPart, MutantFilter, Survivor, TriedMutant};
+use crate::query::mutants::{DiffPart, MutantFilter, MutantTotals, Survivor, TriedMutant};
 use crate::query::{Conclusion, gate};
 use crate::session::Session;
 use crate::task::mutate::{EarlierResults, MutateRequest, Mutated, mutate};
@@ -52,7 +52,7 @@ pub struct Arguments {
     running: RunningArguments,
     /// How to write the survivors
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: FindingsFormat,
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
@@ -63,7 +63,7 @@ pub struct Arguments {
 struct Answer<'a> {
     passed: bool,
     #[serde(with = "CountsJson")]
-    mutants: Counts,
+    mutants: MutantTotals,
     /// The share of the mutants that were killed, in percent. `None` until all have been tried.
     score: Option<f64>,
     run_now: usize,
@@ -76,7 +76,7 @@ struct Answer<'a> {
 }
 
 #[derive(Serialize)]
-#[serde(remote = "Counts")]
+#[serde(remote = "MutantTotals")]
 struct CountsJson {
     killed: usize,
     survived: usize,
@@ -141,12 +141,12 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let format = arguments.format.or_json(arguments.output);
     let mut shown: Vec<&Survivor> = mutated.verdicts.survivors.iter().collect();
     let mut limited = arguments.output;
-    if !arguments.all && arguments.id.is_empty() && format != Format::Json {
+    if !arguments.all && arguments.id.is_empty() && format != FindingsFormat::Json {
         shown.retain(|survivor| survivor.leads_its_line);
         match format {
-            Format::Text => limited = limited.or_text_limit(SURVIVORS_IN_TEXT),
-            Format::Markdown => limited = limited.or_text_limit(SURVIVORS_IN_MARKDOWN),
-            Format::Json | Format::Github => {}
+            FindingsFormat::Text => limited = limited.or_text_limit(SURVIVORS_IN_TEXT),
+            FindingsFormat::Markdown => limited = limited.or_text_limit(SURVIVORS_IN_MARKDOWN),
+            FindingsFormat::Json | FindingsFormat::Github => {}
         }
     }
     let sheet = MutatePrinter {
@@ -164,10 +164,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         min_score: request.min_score,
     };
     match format {
-        Format::Text => output::print(|out| sheet.describe(out))?,
-        Format::Json => output::print_json(&sheet.answer())?,
-        Format::Markdown => output::print(|out| sheet.findings().write_markdown(out))?,
-        Format::Github => {
+        FindingsFormat::Text => output::print(|out| sheet.describe(out))?,
+        FindingsFormat::Json => output::print_json(&sheet.answer())?,
+        FindingsFormat::Markdown => output::print(|out| sheet.findings().write_markdown(out))?,
+        FindingsFormat::Github => {
             let prefix = gate::path_in_repository(&session);
             output::print(|out| sheet.findings().write_annotations(&prefix, out))?;
         }
@@ -221,15 +221,15 @@ impl MutatePrinter<'_> {
         }
     }
 
-    fn findings(&self) -> Findings<'_> {
-        let item = |survivor: &&Survivor| Item {
+    fn findings(&self) -> FindingsReport<'_> {
+        let item = |survivor: &&Survivor| ReportItem {
             kind: "survivor",
             message: survivor.message(self.session),
             file: Some(&self.session.loaded().coverage.files[survivor.mutant.file].name),
             line: Some(survivor.mutant.mutation.line),
             end_line: None,
         };
-        Findings {
+        FindingsReport {
             headline: self.headline(),
             items: self.shown.iter().map(item).collect(),
             left_out: self.left_out,

@@ -18,11 +18,11 @@ use crate::cli::progress::StatusLine;
 use crate::cli::status::Status;
 use crate::cli::survivors::write_diff;
 use crate::model::{Position, TestId};
-use crate::query::mutants::Diff;
+use crate::query::mutants::MutantDiff;
 use crate::query::prune::Note;
 use crate::session::Session;
 use crate::task::verify::{
-    Findings, HeldOut, MutantCounts, MutantTrial, Verified, VerifyRequest, verify,
+    HeldOut, MutantCounts, MutantTrial, Verified, VerifyFindings, VerifyRequest, verify,
 };
 
 const MUTANTS_SHOWN: usize = 2;
@@ -170,7 +170,7 @@ fn follow(session: &Session, arguments: &Arguments) -> Result<Verified> {
 }
 
 impl<'a> Answer<'a> {
-    fn of(session: &'a Session, findings: &'a Findings) -> Self {
+    fn of(session: &'a Session, findings: &'a VerifyFindings) -> Self {
         let kept = |test: TestId, reason: &'a str, kills: &'a [Mutant]| Kept {
             test: PlacedTest::of(session, test),
             reason,
@@ -228,7 +228,7 @@ impl<'a> BugRow<'a> {
     }
 }
 
-fn notes(findings: &Findings) -> Vec<String> {
+fn notes(findings: &VerifyFindings) -> Vec<String> {
     let gap = findings.history_gap.clone().map(Note::History);
     gap.iter().map(Note::to_string).collect()
 }
@@ -250,7 +250,7 @@ impl<'a> TrialRow<'a> {
     }
 }
 
-fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
+fn describe(session: &Session, findings: &VerifyFindings, out: &mut dyn Write) -> io::Result<()> {
     if findings.candidates_by_coverage == 0 {
         writeln!(
             out,
@@ -273,7 +273,7 @@ fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::
         let telling = rescue.kills.iter().sorted_by_key(|mutant| mutant.operator);
         for mutant in telling.take(MUTANTS_SHOWN) {
             write_clean(out, &format!("  {}", mutant.place(session.suite())))?;
-            write_diff(Diff::in_session(session, mutant).as_ref(), out)?;
+            write_diff(MutantDiff::in_session(session, mutant).as_ref(), out)?;
         }
         writeln!(out)?;
     }
@@ -290,7 +290,11 @@ fn describe(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::
     write_totals(session, findings, out)
 }
 
-fn write_totals(session: &Session, findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
+fn write_totals(
+    session: &Session,
+    findings: &VerifyFindings,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let all = session.suite().tests.len();
     let candidates = findings.smallest_suite.candidates.len();
     writeln!(
@@ -339,7 +343,7 @@ fn write_totals(session: &Session, findings: &Findings, out: &mut dyn Write) -> 
     Ok(())
 }
 
-fn write_past_bugs(findings: &Findings, out: &mut dyn Write) -> io::Result<()> {
+fn write_past_bugs(findings: &VerifyFindings, out: &mut dyn Write) -> io::Result<()> {
     if findings.bugs.is_empty() {
         return Ok(());
     }

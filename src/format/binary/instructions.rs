@@ -28,14 +28,14 @@ pub enum Argument {
 }
 
 /// A stretch of machine code.
-pub struct Code<'a> {
+pub struct MachineCode<'a> {
     pub machine: Machine,
     /// The address of the first byte, once the code is loaded.
     pub address: u64,
     pub bytes: &'a [u8],
 }
 
-impl Code<'_> {
+impl MachineCode<'_> {
     /// The offsets at which a load of the third argument may start.
     pub fn possible_third_loads(&self) -> Box<dyn Iterator<Item = usize> + '_> {
         match self.machine {

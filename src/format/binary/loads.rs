@@ -10,7 +10,7 @@ use object::read::macho::{FatArch, MachOFatFile32, MachOFatFile64};
 use object::{Object, ObjectSection, ObjectSegment, SectionKind};
 use rustc_hash::FxHashMap;
 
-use super::instructions::{Argument, Code, Machine};
+use super::instructions::{Argument, Machine, MachineCode};
 use super::metadata::FileMetadata;
 
 /// How far before the text's load the path's may start. It is 12 bytes, plus any padding.
@@ -119,7 +119,7 @@ fn calls(file: &[u8], executable: Range<usize>, members: &[usize]) -> Vec<Call> 
             .find_map(|segment| segment.offset_of(address))?;
         (offset as usize).checked_add(start)
     };
-    let call_at = |code: &Code<'_>, at: usize| {
+    let call_at = |code: &MachineCode<'_>, at: usize| {
         let text = offset_of(code.loaded_at(at, Argument::Third)?)?;
         if members.binary_search(&text).is_err() {
             return None;
@@ -142,13 +142,13 @@ fn calls(file: &[u8], executable: Range<usize>, members: &[usize]) -> Vec<Call> 
     calls
 }
 
-fn code_in<'a>(image: &object::File<'a>, machine: Machine) -> Vec<Code<'a>> {
-    let code = |address, bytes| Code {
+fn code_in<'a>(image: &object::File<'a>, machine: Machine) -> Vec<MachineCode<'a>> {
+    let code = |address, bytes| MachineCode {
         machine,
         address,
         bytes,
     };
-    let sections: Vec<Code<'_>> = image
+    let sections: Vec<MachineCode<'_>> = image
         .sections()
         .filter(|section| section.kind() == SectionKind::Text)
         .take(MOST_SECTIONS)

@@ -14,12 +14,12 @@ use super::schema::{EntryKeys, FileKeys, ReportKeys, VERSION};
 use crate::base::text;
 use crate::format::limits;
 use crate::model::{
-    AccessOrder, Block, BlockId, BlockSet, Entry, Fact, FactId, FileId, IdVec, RecordedFile,
-    Report, RowSink, Rows,
+    AccessOrder, Block, BlockId, BlockSet, CountRows, Entry, Fact, FactId, FileId, IdVec,
+    RecordedFile, Report, RowSink,
 };
 
 #[derive(Deserialize)]
-pub(super) struct Document {
+pub(super) struct IndexedDocument {
     pub metadata: Metadata,
     pub counts: Option<Vec<RawEntry>>,
     pub allcounts: Option<Vec<Natural>>,
@@ -38,18 +38,18 @@ pub(super) struct Metadata {
 pub(super) struct RawEntry {
     pub name: String,
     #[serde(default, deserialize_with = "rows_or_null")]
-    pub coverprofile: Rows,
+    pub coverprofile: CountRows,
     pub passed_blocks_only: Option<bool>,
     pub source: Option<usize>,
     pub noren: Option<Box<EntryKeys>>,
 }
 
 pub fn read(bytes: &[u8]) -> Result<Report> {
-    let document: Document = serde_json::from_slice(bytes).map_err(explain)?;
+    let document: IndexedDocument = serde_json::from_slice(bytes).map_err(explain)?;
     document.into_report()
 }
 
-impl Document {
+impl IndexedDocument {
     pub fn into_report(self) -> Result<Report> {
         let keys = self.noren.unwrap_or_default();
         ensure!(
@@ -164,7 +164,7 @@ impl RawEntry {
         accesses: &[Arc<str>],
         known_facts: &Arc<IdVec<FactId, Fact>>,
     ) -> Result<Entry> {
-        let Rows { counts, zero_rows } = self.coverprofile;
+        let CountRows { counts, zero_rows } = self.coverprofile;
         let keys = self.noren.unwrap_or_default();
         let orders = match keys.orders {
             Some(numbers) => Some(orders(&numbers, accesses)?),
@@ -219,28 +219,28 @@ fn orders(numbers: &[[usize; 2]], accesses: &[Arc<str>]) -> Result<Arc<[AccessOr
         .collect()
 }
 
-fn rows_or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Rows, D::Error> {
+fn rows_or_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<CountRows, D::Error> {
     deserializer.deserialize_option(RowsVisitor)
 }
 
 struct RowsVisitor;
 
 impl<'de> Visitor<'de> for RowsVisitor {
-    type Value = Rows;
+    type Value = CountRows;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("a list of [block, count] rows")
     }
 
-    fn visit_none<E: de::Error>(self) -> Result<Rows, E> {
-        Ok(Rows::default())
+    fn visit_none<E: de::Error>(self) -> Result<CountRows, E> {
+        Ok(CountRows::default())
     }
 
-    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Rows, D::Error> {
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<CountRows, D::Error> {
         deserializer.deserialize_seq(self)
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<Rows, A::Error> {
+    fn visit_seq<A: SeqAccess<'de>>(self, mut rows: A) -> Result<CountRows, A::Error> {
         /// The cap on a block's number. It fits an id, and is still past the end of any table.
         const HIGHEST_BLOCK: u64 = u32::MAX as u64 - 1;
 

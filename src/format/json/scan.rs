@@ -6,7 +6,7 @@
 use memchr::memmem;
 use rayon::prelude::*;
 
-use super::indexed::{Document, RawEntry};
+use super::indexed::{IndexedDocument, RawEntry};
 use super::tokens;
 use crate::model::{Report, RowSink};
 
@@ -55,7 +55,7 @@ fn read_in_pieces_of(input: &dyn ReadAt, piece: usize) -> Option<Report> {
     if tail.noren.is_some() {
         return None;
     }
-    let document = Document {
+    let document = IndexedDocument {
         counts: Some(all.entries),
         allcounts: tail.allcounts,
         ..document?
@@ -94,7 +94,7 @@ fn head(input: &dyn ReadAt, piece: usize) -> Option<Vec<u8>> {
 
 /// Parses everything before the entries. It takes the table of blocks straight from the bytes too,
 /// as with a report per package that is most of the file.
-fn parse_head(mut head: Vec<u8>) -> Option<Document> {
+fn parse_head(mut head: Vec<u8>) -> Option<IndexedDocument> {
     /// A low guess at the size of one row of the table, for reserving memory.
     const BYTES_PER_BLOCK: usize = 20;
 
@@ -108,13 +108,13 @@ fn parse_head(mut head: Vec<u8>) -> Option<Document> {
 
     // An empty list stays behind. If serde finds it in the metadata, the table was the right one.
     head.drain(start..end - 1);
-    let mut document: Document = serde_json::from_slice(&head).ok()?;
+    let mut document: IndexedDocument = serde_json::from_slice(&head).ok()?;
     *document.metadata.all.as_mut()? = table;
     Some(document)
 }
 
 /// Everything after the entries, as a document of its own.
-fn parse_tail(input: &dyn ReadAt, start: usize) -> Option<Document> {
+fn parse_tail(input: &dyn ReadAt, start: usize) -> Option<IndexedDocument> {
     let mut tail = br#"{"metadata":{},"counts":[]"#.to_vec();
     append(input, &mut tail, start, input.length() - start)?;
     serde_json::from_slice(&tail).ok()

@@ -19,7 +19,7 @@ use super::value::write_value;
 use super::write::{accesses, is_default, keys_of};
 use crate::format::limits;
 use crate::model::{
-    Block, BlockId, Counts, FactNumbering, FileId, RecordedFile, Report, ReportMetadata, Rows,
+    Block, BlockId, CountRows, Counts, FactNumbering, FileId, RecordedFile, Report, ReportMetadata,
     SharedBlocks,
 };
 
@@ -28,7 +28,7 @@ const DAMAGED: &str = "its counts are damaged; record it again";
 
 /// One text of one file, with its blocks.
 #[derive(Debug)]
-pub struct Table {
+pub struct StoredTable {
     pub file: RecordedFile,
     pub blocks: Arc<[Block]>,
 }
@@ -99,9 +99,9 @@ pub fn table_text(report: &Report, file: FileId) -> Vec<u8> {
     serde_json::to_vec(&keys).unwrap_or_default()
 }
 
-pub fn read_table(bytes: &[u8]) -> Option<Table> {
+pub fn read_table(bytes: &[u8]) -> Option<StoredTable> {
     let keys: TableKeys = serde_json::from_slice(bytes).ok()?;
-    Some(Table {
+    Some(StoredTable {
         blocks: unpack_blocks(&keys.blocks)?.into(),
         file: RecordedFile {
             path: keys.path,
@@ -141,7 +141,7 @@ pub fn write(report: &Report, listing: CatalogueRanges, out: &mut dyn Write) -> 
 /// Reads a stored report, which shares its blocks with the tables that `tables_of` gives.
 pub fn read(
     bytes: &[u8],
-    tables_of: impl FnOnce(&CatalogueRanges) -> Result<Vec<Arc<Table>>>,
+    tables_of: impl FnOnce(&CatalogueRanges) -> Result<Vec<Arc<StoredTable>>>,
 ) -> Result<Report> {
     let document: Document<'_> = serde_json::from_slice(bytes).map_err(explain)?;
     let tables = tables_of(&CatalogueRanges {
@@ -189,9 +189,9 @@ pub fn read(
 
 impl Test<'_> {
     fn unpack(self) -> Option<RawEntry> {
-        let mut rows = Rows {
+        let mut rows = CountRows {
             counts: unpack_counts(&self.ran)?,
-            ..Rows::default()
+            ..CountRows::default()
         };
         if let Some(missed) = &self.missed {
             rows.zero_rows = unpack_set(missed)?;

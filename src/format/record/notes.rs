@@ -10,7 +10,7 @@ const TIME: usize = 4;
 const TEXT: usize = 5;
 
 #[derive(Debug)]
-pub struct Note {
+pub struct ScopeNote {
     pub scope: usize,
     pub about: NoteKind,
 }
@@ -61,7 +61,7 @@ impl ProcessIdentity {
     }
 }
 
-pub(super) fn list(words: Words<'_>, head: usize) -> Vec<Note> {
+pub(super) fn list(words: Words<'_>, head: usize) -> Vec<ScopeNote> {
     let note = |item: usize| {
         let about = match words.at(item + KIND) {
             1 => NoteKind::Start(ChildStart {
@@ -76,7 +76,7 @@ pub(super) fn list(words: Words<'_>, head: usize) -> Vec<Note> {
             _ => return None,
         };
         let scope = words.at(item + SCOPE);
-        Some(Note { scope, about })
+        Some(ScopeNote { scope, about })
     };
     words.list(head).into_iter().filter_map(note).collect()
 }

@@ -5,7 +5,7 @@ mod unnamed_scopes;
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use super::{Content, EmbeddedSources, coverprofile, gzip, json, limits, read};
+use super::{EmbeddedSources, InputContent, coverprofile, gzip, json, limits, read};
 use crate::model::{Entry, Report};
 use crate::testing::{
     AMD64, ARM64, any_report, counts, coverage_of, embedding_binary, gzipped, seeded, utf16,
@@ -17,14 +17,14 @@ const TOON_FIELDS: &str = "{FileName,StartLine,StartCol,EndLine,EndCol,Statement
 
 fn report_in(bytes: impl Into<Vec<u8>>) -> Report {
     match read(bytes.into()).unwrap() {
-        Content::Report(report) | Content::Profile(report) => report,
-        Content::Sources(_) | Content::Process(_) => panic!("not a report"),
+        InputContent::Report(report) | InputContent::Profile(report) => report,
+        InputContent::Sources(_) | InputContent::Process(_) => panic!("not a report"),
     }
 }
 
 fn sources_in(bytes: Vec<u8>) -> EmbeddedSources {
     match read(bytes).unwrap() {
-        Content::Sources(packed) => packed,
+        InputContent::Sources(packed) => packed,
         other => panic!("not sources: {other:?}"),
     }
 }
@@ -112,9 +112,11 @@ fn archive() -> Vec<u8> {
 fn assert_usable_or_refused_with_a_remedy(bytes: Vec<u8>) {
     let merges = |report: &Report| coverage_of(report).blocks.len() <= report.blocks.len();
     match read(bytes) {
-        Ok(Content::Report(report) | Content::Profile(report)) => assert!(merges(&report)),
-        Ok(Content::Process(process)) => assert!(merges(&process.report)),
-        Ok(Content::Sources(packed)) => assert!(!packed.files.is_empty()),
+        Ok(InputContent::Report(report) | InputContent::Profile(report)) => {
+            assert!(merges(&report))
+        }
+        Ok(InputContent::Process(process)) => assert!(merges(&process.report)),
+        Ok(InputContent::Sources(packed)) => assert!(!packed.files.is_empty()),
         Err(error) => assert!(error.to_string().contains("; "), "no remedy in: {error}"),
     }
 }

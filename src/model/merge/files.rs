@@ -6,13 +6,13 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::part::MergeInput;
-use super::table::{Table, TextVersion, Union};
+use super::table::{BlockTable, TextVersion, Union};
 use crate::model::block::Block;
 use crate::model::block_set::BlockMask;
 use crate::model::coverage::{File, FileInPart};
 use crate::model::entry::Entry;
 use crate::model::ids::{BlockId, FileId, IdRange, IdVec};
-use crate::model::renumber::{Renumbering, Run};
+use crate::model::renumber::{IdRun, Renumbering};
 use crate::model::report::Report;
 
 pub(super) struct MergedFiles {
@@ -42,7 +42,7 @@ impl IdMapping {
 /// A [`Placed`] in the making.
 struct IdMappingBuilder {
     files: IdVec<FileId, Option<FileId>>,
-    runs: Vec<Run>,
+    runs: Vec<IdRun>,
     blocks: usize,
     outdated: BlockMask,
 }
@@ -58,9 +58,9 @@ impl IdMappingBuilder {
     }
 
     /// Finds a table's blocks among the `united` ones of its file, whose ids start at `first`.
-    fn place_blocks(&mut self, table: &Table<'_>, united: &[Block], first: BlockId) {
+    fn place_blocks(&mut self, table: &BlockTable<'_>, united: &[Block], first: BlockId) {
         if table.blocks.len() == united.len() {
-            self.runs.push(Run {
+            self.runs.push(IdRun {
                 old: table.ids.start.index(),
                 new: first.index(),
                 length: united.len(),
@@ -73,7 +73,7 @@ impl IdMappingBuilder {
                 .iter()
                 .take_while(|other| other.span < block.span)
                 .count();
-            self.runs.push(Run {
+            self.runs.push(IdRun {
                 old: id.index(),
                 new: first.index() + at,
                 length: 1,
@@ -84,10 +84,10 @@ impl IdMappingBuilder {
 
     /// Places the blocks of a table that is cut finer than `united`. The first fine block in each
     /// united one stands for all of it.
-    fn place_first_parts(&mut self, table: &Table<'_>, united: &[Block], first: BlockId) {
+    fn place_first_parts(&mut self, table: &BlockTable<'_>, united: &[Block], first: BlockId) {
         for (at, outer) in united.iter().enumerate() {
             let starts_earlier = |block: &Block| block.span.start < outer.span.start;
-            self.runs.push(Run {
+            self.runs.push(IdRun {
                 old: table.ids.start.index() + table.blocks.partition_point(starts_earlier),
                 new: first.index() + at,
                 length: 1,
@@ -159,8 +159,8 @@ pub(super) fn unite(parts: &[MergeInput<'_>]) -> MergedFiles {
 }
 
 /// Each file's tables, newest first. The files are sorted.
-fn tables_by_name<'a>(parts: &'a [MergeInput<'_>]) -> Vec<(&'a str, Vec<Table<'a>>)> {
-    let mut tables: FxHashMap<&str, Vec<Table<'_>>> = FxHashMap::default();
+fn tables_by_name<'a>(parts: &'a [MergeInput<'_>]) -> Vec<(&'a str, Vec<BlockTable<'a>>)> {
+    let mut tables: FxHashMap<&str, Vec<BlockTable<'_>>> = FxHashMap::default();
     for (index, part) in parts.iter().enumerate() {
         let report = part.report;
         let has_fine_blocks = report.about.has_fine_blocks();
@@ -172,7 +172,7 @@ fn tables_by_name<'a>(parts: &'a [MergeInput<'_>]) -> Vec<(&'a str, Vec<Table<'a
             if ids.is_empty() && !report.uncounted {
                 continue;
             }
-            tables.entry(name).or_default().push(Table {
+            tables.entry(name).or_default().push(BlockTable {
                 part: index,
                 file,
                 ids,

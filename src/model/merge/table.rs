@@ -5,7 +5,7 @@ use crate::model::ids::{BlockId, FileId, IdRange};
 use crate::model::report::RecordedFile;
 
 /// One report's view of one file.
-pub(super) struct Table<'a> {
+pub(super) struct BlockTable<'a> {
     pub part: usize,
     /// The file's id in that report, whose numbering `ids` uses too.
     pub file: FileId,
@@ -37,7 +37,7 @@ pub(super) struct Union {
 impl Union {
     /// Unites the tables of one file, which come newest first. `file` is the id that the file will
     /// have.
-    pub fn of(tables: &[Table<'_>], file: FileId) -> Self {
+    pub fn of(tables: &[BlockTable<'_>], file: FileId) -> Self {
         let newest = &tables[0];
         // A fine block's count tells that of the coarse one which it starts, and not the reverse.
         let coarser = tables.iter().find(|table| is_finer_cut(newest, table));
@@ -57,7 +57,7 @@ impl Union {
     }
 }
 
-fn may_be_one_text(first: &Table<'_>, second: &Table<'_>) -> bool {
+fn may_be_one_text(first: &BlockTable<'_>, second: &BlockTable<'_>) -> bool {
     match (&first.recorded.hash, &second.recorded.hash) {
         (Some(first), Some(second)) => first == second,
         _ => true,
@@ -65,7 +65,7 @@ fn may_be_one_text(first: &Table<'_>, second: &Table<'_>) -> bool {
 }
 
 /// Whether each block of `coarse` holds just some blocks of `fine`, with as many statements.
-fn is_finer_cut(fine: &Table<'_>, coarse: &Table<'_>) -> bool {
+fn is_finer_cut(fine: &BlockTable<'_>, coarse: &BlockTable<'_>) -> bool {
     let differ_in_rules = fine.has_fine_blocks && !coarse.has_fine_blocks;
     if !differ_in_rules || !fine.whole || !coarse.whole || !may_be_one_text(fine, coarse) {
         return false;
@@ -89,8 +89,8 @@ fn is_finer_cut(fine: &Table<'_>, coarse: &Table<'_>) -> bool {
 /// Adds a table's blocks to `united`, if it is of the newest text.
 fn add(
     united: &mut Vec<Block>,
-    table: &Table<'_>,
-    newest: &Table<'_>,
+    table: &BlockTable<'_>,
+    newest: &BlockTable<'_>,
     file: FileId,
 ) -> TextVersion {
     let numbers = table.blocks.iter().map(Block::numbers);

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::base::text::natural_order;
-use crate::model::coverage::Node;
+use crate::model::coverage::TestNode;
 use crate::model::entry::Entry;
 use crate::model::ids::{IdRange, IdVec, NodeId, PackageId};
 
@@ -16,7 +16,7 @@ struct Pending {
 
 /// Appends `entries`, whose names are distinct, to `nodes` in pre-order.
 pub(super) fn append(
-    nodes: &mut IdVec<NodeId, Node>,
+    nodes: &mut IdVec<NodeId, TestNode>,
     package: PackageId,
     mut entries: Vec<Entry>,
 ) -> IdRange<NodeId> {
@@ -40,7 +40,7 @@ pub(super) fn append(
     let first = nodes.next_idx();
     while let Some(Pending { entry, parent }) = stack.pop() {
         let id = nodes.next_idx();
-        nodes.push(Node {
+        nodes.push(TestNode {
             entry: std::mem::take(&mut entries[entry]),
             package,
             parent,

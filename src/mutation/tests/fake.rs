@@ -6,7 +6,9 @@ use std::sync::Mutex;
 use anyhow::Result;
 
 use crate::model::{Outcome, Suite, TestId};
-use crate::mutation::runner::{Concurrency, End, RunRequest, RunResult, Switch, TestRunner, Until};
+use crate::mutation::runner::{
+    Concurrency, End, RunResult, Switch, TestRunRequest, TestRunner, Until,
+};
 
 /// The number of the binary's one mutant.
 pub const MUTANT: usize = 1;
@@ -67,7 +69,7 @@ impl<'a> FakeBinary<'a> {
     fn run_test(
         &self,
         test: TestId,
-        request: &RunRequest<'_>,
+        request: &TestRunRequest<'_>,
         earlier: &mut Vec<&'static str>,
     ) -> Behaviour {
         let is_named = |(name, _): &&FakeTest| *name == self.suite.name(test);
@@ -88,7 +90,7 @@ impl<'a> FakeBinary<'a> {
 }
 
 impl TestRunner for FakeBinary<'_> {
-    fn run(&self, request: &RunRequest<'_>) -> Result<RunResult> {
+    fn run(&self, request: &TestRunRequest<'_>) -> Result<RunResult> {
         let mut result = RunResult {
             seconds: 0.01,
             ..RunResult::default()

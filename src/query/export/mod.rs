@@ -15,7 +15,7 @@ use crate::format::{cobertura, coverprofile, json, lcov, stryker};
 use crate::model::{BlockId, Entry, IdRange, IdVec, Report, Suite};
 use crate::session::Session;
 use crate::source::{FileRows, Origin, Project, SourceState};
-use crate::syntax::Code;
+use crate::syntax::CodeTokens;
 use crate::workspace::{Loaded, Warning};
 
 /// The most lines that one block is taken to have. A damaged report can claim a block of four
@@ -23,7 +23,7 @@ use crate::workspace::{Loaded, Warning};
 const LONGEST_BLOCK: usize = 100_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
+pub enum ExportFormat {
     Tobari,
     Coverprofile,
     Lcov,
@@ -40,7 +40,7 @@ pub enum Paths {
 
 pub struct Export<'a> {
     loaded: &'a Loaded,
-    format: Format,
+    format: ExportFormat,
     paths: Paths,
     base: Base,
     report: Report,
@@ -60,13 +60,13 @@ pub fn ensure_whole(loaded: &Loaded) -> Result<()> {
 }
 
 impl<'a> Export<'a> {
-    pub fn new(session: &'a Session, format: Format, paths: Paths) -> Result<Self> {
+    pub fn new(session: &'a Session, format: ExportFormat, paths: Paths) -> Result<Self> {
         let loaded = session.loaded();
         ensure_whole(loaded)?;
         let base = match (format, paths) {
             // GitLab ignores a relative `<source>`, and takes each name from the top of the repository.
-            (Format::Cobertura, Paths::Relative) => Base::repository(loaded),
-            (Format::Cobertura, Paths::Absolute) => Base::nearest(loaded),
+            (ExportFormat::Cobertura, Paths::Relative) => Base::repository(loaded),
+            (ExportFormat::Cobertura, Paths::Absolute) => Base::nearest(loaded),
             _ => Base::root(loaded),
         };
         let mut export = Self {
@@ -78,7 +78,7 @@ impl<'a> Export<'a> {
             mutants: stryker::Report::default(),
             lacks_mutants: false,
         };
-        if format == Format::Stryker {
+        if format == ExportFormat::Stryker {
             (export.mutants, export.lacks_mutants) = mutants::report(session)?;
         }
         export.name_files();
@@ -88,7 +88,7 @@ impl<'a> Export<'a> {
                 entry.recorded_at = None;
             }
         }
-        if format == Format::Lcov {
+        if format == ExportFormat::Lcov {
             export.report.entries = whole_tests(session.suite());
         }
         Ok(export)
@@ -119,11 +119,11 @@ impl<'a> Export<'a> {
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
         match self.format {
-            Format::Tobari => json::write(&self.report, out),
-            Format::Coverprofile => coverprofile::write(&self.report, out),
-            Format::Stryker => stryker::write(&self.mutants, out),
-            Format::Lcov => lcov::write(&self.report, &lines_of_blocks(self.loaded), out),
-            Format::Cobertura => {
+            ExportFormat::Tobari => json::write(&self.report, out),
+            ExportFormat::Coverprofile => coverprofile::write(&self.report, out),
+            ExportFormat::Stryker => stryker::write(&self.mutants, out),
+            ExportFormat::Lcov => lcov::write(&self.report, &lines_of_blocks(self.loaded), out),
+            ExportFormat::Cobertura => {
                 let root = match self.paths {
                     Paths::Absolute => paths::slashed(&self.base.folder),
                     Paths::Relative => ".".to_owned(),
@@ -142,11 +142,11 @@ impl<'a> Export<'a> {
             {
                 file.import_path = on_disk.and_then(|path| project.import_path(path));
             }
-            if self.format == Format::Coverprofile
+            if self.format == ExportFormat::Coverprofile
                 && let Some(import_path) = &file.import_path
             {
                 file.path.clone_from(import_path);
-            } else if self.format == Format::Cobertura || self.paths == Paths::Relative {
+            } else if self.format == ExportFormat::Cobertura || self.paths == Paths::Relative {
                 file.path = self.base.name_of(self.loaded, id);
             } else if let Some(path) = on_disk {
                 file.path = path.to_string_lossy().into_owned();
@@ -179,7 +179,7 @@ fn lines_of_blocks(loaded: &Loaded) -> IdVec<BlockId, Vec<u32>> {
             }
             continue;
         };
-        let code = Code::of(text.bytes());
+        let code = CodeTokens::of(text.bytes());
         let listing = FileRows::as_recorded(coverage, id, &source);
         for row in 0..listing.rows() {
             let line = listing.number(row);

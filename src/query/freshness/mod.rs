@@ -7,7 +7,7 @@ mod unrecorded;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::built::{Built, files_by_go};
-use self::unrecorded::Search;
+use self::unrecorded::UnrecordedSearch;
 use super::Doubt;
 use crate::base::disk::modified_at;
 use crate::base::paths;
@@ -46,7 +46,7 @@ pub fn doubts(session: &Session, since: Option<&CommitDiff>) -> Vec<Doubt> {
     inquiry.find_stale_sources();
     inquiry.find_changed_packages();
 
-    let search = Search {
+    let search = UnrecordedSearch {
         session,
         loaded,
         recorded_files: &inquiry.drift.files,

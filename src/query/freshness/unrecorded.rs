@@ -14,7 +14,7 @@ use crate::source::{Origin, TestFiles};
 use crate::syntax::{SourceText, lines_with_statements};
 use crate::workspace::Loaded;
 
-pub(super) struct Search<'a> {
+pub(super) struct UnrecordedSearch<'a> {
     pub session: &'a Session,
     pub loaded: &'a Loaded,
     /// The recorded files, by path from the root.
@@ -25,7 +25,7 @@ pub(super) struct Search<'a> {
     pub built: Option<&'a BTreeMap<String, Built>>,
 }
 
-impl Search<'_> {
+impl UnrecordedSearch<'_> {
     /// A doubt for each folder with a file or a test that was not recorded. Without a diff, only
     /// noren's own recordings are expected to be of the whole project.
     pub fn unrecorded(&self) -> Vec<Doubt> {

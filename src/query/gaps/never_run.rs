@@ -25,12 +25,12 @@ pub struct PlacedGap {
     pub source: Vec<String>,
     /// What must hold to get there.
     pub condition: Option<Condition>,
-    pub closest: Option<Closest>,
+    pub closest: Option<NearestTest>,
     is_routine: bool,
     first_block: BlockId,
 }
 
-pub struct Closest {
+pub struct NearestTest {
     /// The test to extend. `None` if only suites from data files get there.
     pub test: Option<TestId>,
     block: BlockId,
@@ -161,7 +161,7 @@ fn place(
         function: stretch.function.clone(),
         statements: gap.statements,
         source,
-        closest: gap.closest.map(|closest| Closest {
+        closest: gap.closest.map(|closest| NearestTest {
             test: Some(closest.test),
             block: closest.block,
             reaches_line: last_line(closest.block),

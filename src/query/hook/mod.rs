@@ -5,7 +5,7 @@ mod script;
 
 use std::cmp::Reverse;
 
-use self::script::{Command, Place};
+use self::script::{ScriptPlace, ShellCommand};
 use crate::base::paths;
 use crate::gotool::GoArguments;
 
@@ -18,7 +18,7 @@ const PAGERS: [&str; 6] = ["cat", "head", "less", "more", "tail", "tee"];
 const GROUP_ENDS: [&str; 4] = ["}", "done", "esac", "fi"];
 
 struct Replacement {
-    place: Place,
+    place: ScriptPlace,
     text: String,
 }
 
@@ -46,8 +46,8 @@ pub fn rewritten(script: &str, goflags: &str) -> Option<String> {
     Some(better)
 }
 
-fn replacement(script: &str, command: &Command, goflags: &str) -> Option<Replacement> {
-    let Command { words, places, .. } = command;
+fn replacement(script: &str, command: &ShellCommand, goflags: &str) -> Option<Replacement> {
+    let ShellCommand { words, places, .. } = command;
     let first = words.iter().position(|word| !is_lead(word))?;
     let goflags = goflags_after(&words[..first], goflags);
     let after: Vec<&str> = words[first + 1..].iter().map(String::as_str).collect();
@@ -86,7 +86,7 @@ fn replacement(script: &str, command: &Command, goflags: &str) -> Option<Replace
     })
 }
 
-fn name_of(command: &Command) -> Option<&str> {
+fn name_of(command: &ShellCommand) -> Option<&str> {
     let name = command.words.iter().find(|word| !is_lead(word))?;
     Some(paths::file_name(name))
 }
@@ -112,9 +112,9 @@ fn goflags_after(words: &[String], before: &str) -> String {
 
 /// Whether a pipe takes the first command's output to more than a pager. Any group that ends later
 /// may hold that command.
-fn is_output_parsed(commands: &[Command]) -> bool {
+fn is_output_parsed(commands: &[ShellCommand]) -> bool {
     let ends_group =
-        |command: &Command| name_of(command).is_none_or(|name| GROUP_ENDS.contains(&name));
+        |command: &ShellCommand| name_of(command).is_none_or(|name| GROUP_ENDS.contains(&name));
     let mut carries_output = true;
     for (writer, reader) in commands.iter().zip(&commands[1..]) {
         carries_output = writer.is_piped && (carries_output || ends_group(writer));

@@ -21,12 +21,12 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Where a word is in a script.
-pub(super) type Place = Range<usize>;
+pub(super) type ScriptPlace = Range<usize>;
 
 /// One simple command of a script, without redirections, comments and here-documents.
 #[derive(Default)]
-pub(super) struct Command {
-    pub places: Vec<Place>,
+pub(super) struct ShellCommand {
+    pub places: Vec<ScriptPlace>,
     /// The command's words, unquoted. A substitution outside quotes is a `$`.
     pub words: Vec<String>,
     /// Whether the output goes to the next command.
@@ -37,20 +37,20 @@ pub(super) struct Command {
 enum Opening {
     Subshell,
     /// A `$(`, with the command that it is a part of.
-    Substitution(Command),
-    Backtick(Command),
+    Substitution(ShellCommand),
+    Backtick(ShellCommand),
 }
 
 #[derive(Default)]
 struct Reader {
-    commands: Vec<Command>,
-    current: Command,
+    commands: Vec<ShellCommand>,
+    current: ShellCommand,
     openings: Vec<Opening>,
 }
 
 /// A script's simple commands, in the order in which they end. So a substitution comes before the
 /// command that has it.
-pub(super) fn commands(script: &str) -> Vec<Command> {
+pub(super) fn commands(script: &str) -> Vec<ShellCommand> {
     let mut reader = Reader::default();
     let mut document_end: Option<String> = None;
     let mut at = 0;
@@ -78,14 +78,14 @@ pub(super) fn commands(script: &str) -> Vec<Command> {
     reader.commands
 }
 
-impl Command {
-    fn add(&mut self, word: String, place: Place) {
+impl ShellCommand {
+    fn add(&mut self, word: String, place: ScriptPlace) {
         self.words.push(word);
         self.places.push(place);
     }
 
     /// Shows a substitution in backticks as one in `$( )` is shown.
-    fn add_dollar(&mut self, place: Place) {
+    fn add_dollar(&mut self, place: ScriptPlace) {
         let is_in_word = self
             .places
             .last()
@@ -98,7 +98,7 @@ impl Command {
 }
 
 impl Reader {
-    fn take_mark(&mut self, script: &str, place: Place) {
+    fn take_mark(&mut self, script: &str, place: ScriptPlace) {
         let mut command = std::mem::take(&mut self.current);
         let is_in_backticks = matches!(self.openings.last(), Some(Opening::Backtick(_)));
         match &script[place.clone()] {

@@ -1,6 +1,6 @@
 //! The code that one package's tests can run, and where it uses a name.
 
-use super::program::{FileDeclaration, Files, NameUse, Program, Role};
+use super::program::{FileDeclaration, FileVersion, NameUse, PackageFiles, Program};
 use crate::gotool::graph::PackageNode;
 use crate::model::{BlockId, Coverage, IdRange};
 use crate::syntax::{DeclarationKind, MentionForm};
@@ -15,7 +15,7 @@ pub(super) struct Binary<'p> {
 
 /// A name that a package declares.
 #[derive(Clone, Copy)]
-pub(super) struct Name<'p> {
+pub(super) struct DeclaredName<'p> {
     pub package: &'p PackageNode,
     pub word: &'p str,
 }
@@ -38,7 +38,10 @@ impl<'p> Binary<'p> {
     }
 
     /// A package's code files, and its test files too if it is the package under test.
-    pub fn files_of(&self, package: &PackageNode) -> impl Iterator<Item = &'p Files> + use<'p> {
+    pub fn files_of(
+        &self,
+        package: &PackageNode,
+    ) -> impl Iterator<Item = &'p PackageFiles> + use<'p> {
         let tests = std::ptr::eq(package, self.own).then(|| self.program.tests(package));
         self.program
             .code(package)
@@ -51,8 +54,8 @@ impl<'p> Binary<'p> {
     }
 
     /// What a word means in the package of a declaration.
-    pub fn name_beside(&self, holder: FileDeclaration<'p>, word: &'p str) -> Name<'p> {
-        Name {
+    pub fn name_beside(&self, holder: FileDeclaration<'p>, word: &'p str) -> DeclaredName<'p> {
+        DeclaredName {
             package: self.package_of(holder),
             word,
         }
@@ -61,7 +64,7 @@ impl<'p> Binary<'p> {
     /// The declarations of a name, other than methods. Build tags allow several.
     pub fn declarations(
         &self,
-        name: Name<'p>,
+        name: DeclaredName<'p>,
     ) -> impl Iterator<Item = FileDeclaration<'p>> + use<'p> {
         self.files_of(name.package)
             .flat_map(move |files| files.declaring(name.word))
@@ -69,7 +72,7 @@ impl<'p> Binary<'p> {
     }
 
     /// The uses of a function, type, constant or variable.
-    pub fn uses(&self, name: Name<'p>) -> Vec<NameUse<'p>> {
+    pub fn uses(&self, name: DeclaredName<'p>) -> Vec<NameUse<'p>> {
         let path = &name.package.import_path;
         let mut sites = self.spelling(name);
         sites.retain(|site| {
@@ -89,7 +92,7 @@ impl<'p> Binary<'p> {
     }
 
     /// The uses of any method or field of this name.
-    pub fn uses_as_member(&self, name: Name<'p>) -> Vec<NameUse<'p>> {
+    pub fn uses_as_member(&self, name: DeclaredName<'p>) -> Vec<NameUse<'p>> {
         let mut sites = self.spelling(name);
         sites.retain(|site| {
             site.mention.form != MentionForm::Bare
@@ -98,7 +101,7 @@ impl<'p> Binary<'p> {
         sites
     }
 
-    fn spelling(&self, name: Name<'p>) -> Vec<NameUse<'p>> {
+    fn spelling(&self, name: DeclaredName<'p>) -> Vec<NameUse<'p>> {
         let is_exported = name.word.starts_with(char::is_uppercase);
         let may_see = |package: &&&'p PackageNode| {
             let is_user = std::ptr::eq(**package, self.own) || package.depends_on(name.package);
@@ -113,7 +116,7 @@ impl<'p> Binary<'p> {
 
     /// The blocks of a declaration. `None` if the recording cannot tell whether it ran.
     pub fn blocks_of(&self, holder: FileDeclaration<'p>) -> Option<IdRange<BlockId>> {
-        let Role::Recorded(file) = holder.file.role else {
+        let FileVersion::Recorded(file) = holder.file.role else {
             return None;
         };
         Some(
@@ -133,7 +136,7 @@ impl<'p> Binary<'p> {
     /// The block that a use of a name is in. The values of a `case` are in no block, and count for
     /// their `switch`.
     pub fn block_at(&self, site: NameUse<'p>) -> Option<BlockId> {
-        let Role::Recorded(file) = site.holder.file.role else {
+        let FileVersion::Recorded(file) = site.holder.file.role else {
             return None;
         };
         let statement = site.mention.statement?;
@@ -143,7 +146,7 @@ impl<'p> Binary<'p> {
     }
 }
 
-impl<'p> Name<'p> {
+impl<'p> DeclaredName<'p> {
     pub fn key(self) -> (&'p str, &'p str) {
         (&self.package.import_path, self.word)
     }

@@ -21,7 +21,7 @@ pub struct Build<'a> {
     pub go_version: &'a str,
 }
 
-pub(super) struct Context<'a> {
+pub(super) struct ImpactContext<'a> {
     pub loaded: &'a Loaded,
     pub suite: &'a Suite,
     pub graph: &'a ImportGraph,
@@ -37,7 +37,7 @@ pub(super) struct Context<'a> {
     no_tests: TestIndex,
 }
 
-impl<'a> Context<'a> {
+impl<'a> ImpactContext<'a> {
     pub fn new(
         loaded: &'a Loaded,
         analysis: &'a Analysis,

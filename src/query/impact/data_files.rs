@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::change_impact::{ChangeImpact, ImpactTarget};
-use super::context::Context;
+use super::context::ImpactContext;
 use crate::base::paths;
 use crate::gotool::graph::PackageNode;
 use crate::store::manifest;
@@ -11,7 +11,7 @@ use crate::store::manifest;
 const DOCUMENT_ENDINGS: [&str; 5] = [".md", ".png", ".svg", ".gif", ".jpg"];
 const DOCUMENT_STARTS: [&str; 3] = ["LICENSE", ".git", ".noren"];
 
-pub(super) fn change_impacts<'a>(context: &Context<'a>, name: &str) -> Vec<ChangeImpact<'a>> {
+pub(super) fn change_impacts<'a>(context: &ImpactContext<'a>, name: &str) -> Vec<ChangeImpact<'a>> {
     let mut targets = targets(context, name);
     if is_only_opened(context, name) {
         targets = vec![ImpactTarget::Openers {
@@ -27,7 +27,7 @@ pub(super) fn change_impacts<'a>(context: &Context<'a>, name: &str) -> Vec<Chang
 
 /// Whether tests were seen to open a file, and no build takes it in. The recording names it by its
 /// real path, and says nothing of who would miss it.
-fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
+fn is_only_opened(context: &ImpactContext<'_>, name: &str) -> bool {
     let is_built = manifest::is_module_file(name)
         || manifest::is_compiled(name)
         || packages_above(context, name).any(PackageNode::embeds);
@@ -40,11 +40,14 @@ fn is_only_opened(context: &Context<'_>, name: &str) -> bool {
         && nodes.any(|node| node.entry.marks.opened.contains(name))
 }
 
-fn packages_above<'a>(context: &Context<'a>, name: &str) -> impl Iterator<Item = &'a PackageNode> {
+fn packages_above<'a>(
+    context: &ImpactContext<'a>,
+    name: &str,
+) -> impl Iterator<Item = &'a PackageNode> {
     paths::upwards(paths::folder(name)).filter_map(|folder| context.package_in(folder))
 }
 
-fn targets<'a>(context: &Context<'a>, name: &str) -> Vec<ImpactTarget<'a>> {
+fn targets<'a>(context: &ImpactContext<'a>, name: &str) -> Vec<ImpactTarget<'a>> {
     let file_name = paths::file_name(name);
     // Whatever links a module outside the root is selected in any case.
     if paths::leaves_root(name) {
@@ -99,7 +102,7 @@ fn is_document(name: &str) -> bool {
 }
 
 /// Whether a file is in a `testdata` folder that belongs to no package.
-fn is_orphan(context: &Context<'_>, name: &str) -> bool {
+fn is_orphan(context: &ImpactContext<'_>, name: &str) -> bool {
     name.split_once("testdata/")
         .is_some_and(|(folder, _)| context.package_in(folder.trim_end_matches('/')).is_none())
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
-use super::binary::{Binary, Name};
+use super::binary::{Binary, DeclaredName};
 use super::change_impact::{Blocks, ChangedName, NameChange};
-use super::program::{FileDeclaration, NameUse, Role};
+use super::program::{FileDeclaration, FileVersion, NameUse};
 use crate::model::{BlockId, FileId};
 use crate::syntax::{DeclarationKind, MentionForm};
 
@@ -20,12 +20,12 @@ pub(super) struct Dependents<'p> {
     pub at_start: Vec<FileDeclaration<'p>>,
     binary: &'p Binary<'p>,
     followed: FxHashSet<(&'p str, &'p str)>,
-    pending: Vec<Name<'p>>,
+    pending: Vec<DeclaredName<'p>>,
 }
 
 impl<'p> Dependents<'p> {
     pub fn of_change(binary: &'p Binary<'p>, changed: &'p ChangedName<'p>) -> Self {
-        let name = Name {
+        let name = DeclaredName {
             package: changed.package,
             word: &changed.name,
         };
@@ -73,7 +73,7 @@ impl<'p> Dependents<'p> {
         self
     }
 
-    fn follow(&mut self, name: Name<'p>) {
+    fn follow(&mut self, name: DeclaredName<'p>) {
         if name.word != "_" && self.followed.insert(name.key()) {
             self.pending.push(name);
         }
@@ -81,11 +81,11 @@ impl<'p> Dependents<'p> {
 
     /// Adds the code that may call a method. Reflection or an interface may find a method, wherever
     /// a value of its type gets to.
-    fn add_method(&mut self, method: Name<'p>, receiver: &'p str) {
+    fn add_method(&mut self, method: DeclaredName<'p>, receiver: &'p str) {
         let sites = self.binary.uses_as_member(method);
         let is_asked_for = |site: &NameUse<'p>| site.mention.form == MentionForm::Required;
         if method.word.starts_with(char::is_uppercase) || sites.iter().any(is_asked_for) {
-            self.follow(Name {
+            self.follow(DeclaredName {
                 word: receiver,
                 ..method
             });
@@ -101,7 +101,7 @@ impl<'p> Dependents<'p> {
     fn add_site(&mut self, site: NameUse<'p>) {
         match self.binary.block_at(site) {
             Some(block) => self.add_block(site.holder, block, site.mention.at.line),
-            None if site.holder.file.role == Role::Edits => {}
+            None if site.holder.file.role == FileVersion::Edits => {}
             None => self.add_declaration(site.holder),
         }
     }

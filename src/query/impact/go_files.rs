@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use super::change_impact::{Blocks, ChangeImpact, ChangedName, ImpactTarget, NameChange};
-use super::context::Context;
+use super::context::ImpactContext;
 use crate::gotool::graph::PackageNode;
 use crate::model::{BlockId, FileId};
-use crate::syntax::{EditedFunction, Edits, FunctionEdit, SourceText, functions};
+use crate::syntax::{EditedFunction, FileEdits, FunctionEdit, SourceText, functions};
 
 struct ChangedFile<'c, 'a> {
-    context: &'c Context<'a>,
+    context: &'c ImpactContext<'a>,
     package: &'a PackageNode,
     name: &'c str,
 }
@@ -18,7 +18,7 @@ struct ChangedFile<'c, 'a> {
 /// The effects of the differences between two texts of a Go file. `recorded` is the file as the
 /// tests saw it, if that is known.
 pub(super) fn change_impacts<'a>(
-    context: &Context<'a>,
+    context: &ImpactContext<'a>,
     package: &'a PackageNode,
     name: &str,
     recorded: Option<&SourceText>,
@@ -33,7 +33,7 @@ pub(super) fn change_impacts<'a>(
         let why = format!("{name} changed, and the text that was recorded is not known");
         return vec![file.all_users().because(why)];
     };
-    let edits = Edits::between(recorded, other);
+    let edits = FileEdits::between(recorded, other);
     let mut effects = Vec::new();
     if let Some(what) = edits.far_reaching {
         effects.push(

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 
 use change_impact::{ChangeImpact, ImpactTarget};
 pub use context::Build;
-use context::Context;
+use context::ImpactContext;
 use program::Program;
 pub use select::Affected;
 use select::ChangesFrom;
@@ -37,7 +37,7 @@ pub fn impact(
     build: Build<'_>,
     since: Option<&CommitDiff>,
 ) -> BTreeMap<String, Affected> {
-    let context = Context::new(loaded, analysis, build, since);
+    let context = ImpactContext::new(loaded, analysis, build, since);
     let baseline = if since.is_some() {
         ChangesFrom::Commit
     } else {
@@ -71,7 +71,7 @@ pub fn impact(
 
 /// The effects of how the recorded files differ from those on disk, and from those of the commit.
 fn change_impacts<'a>(
-    context: &Context<'a>,
+    context: &ImpactContext<'a>,
     changes: &ChangesSinceRecording,
     since: Option<&CommitDiff>,
 ) -> Vec<ChangeImpact<'a>> {

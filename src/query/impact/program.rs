@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::context::Context;
+use super::context::ImpactContext;
 use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::gotool::graph::PackageNode;
@@ -18,7 +18,7 @@ use crate::syntax::{Declaration, FileKind, GoText, Mention, Outline, SourceText,
 /// The declarations of all packages below the root. A package is parsed when it is first asked
 /// about.
 pub(super) struct Program<'a> {
-    pub context: &'a Context<'a>,
+    pub context: &'a ImpactContext<'a>,
     changes: &'a ChangesSinceRecording,
     since: Option<&'a CommitDiff>,
     /// Each package's folder, by import path.
@@ -28,14 +28,14 @@ pub(super) struct Program<'a> {
 struct Folder {
     name: String,
     package: String,
-    code: OnceCell<Files>,
-    tests: OnceCell<Files>,
+    code: OnceCell<PackageFiles>,
+    tests: OnceCell<PackageFiles>,
 }
 
 /// A package's code, or its tests.
 #[derive(Default)]
-pub(super) struct Files {
-    all: Vec<GoFile>,
+pub(super) struct PackageFiles {
+    all: Vec<OutlinedFile>,
     declared: FxHashMap<String, Vec<Address>>,
     /// The uses of each name: the declaration, and the mention's index in it.
     mentioned: FxHashMap<String, Vec<(Address, usize)>>,
@@ -47,18 +47,18 @@ struct Address {
     declaration: usize,
 }
 
-pub(super) struct GoFile {
+pub(super) struct OutlinedFile {
     pub name: String,
     /// The import path of the file's package.
     pub package: String,
-    pub role: Role,
+    pub role: FileVersion,
     pub outline: Outline,
     /// The digests of the declarations that some text of the file lacks.
     edited: FxHashSet<u64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum FileVersion {
     Recorded(FileId),
     /// A test file, or one whose blocks the recording lacks.
     WithoutBlocks,
@@ -68,7 +68,7 @@ pub(super) enum Role {
 
 #[derive(Clone, Copy)]
 pub(super) struct FileDeclaration<'p> {
-    pub file: &'p GoFile,
+    pub file: &'p OutlinedFile,
     pub declaration: &'p Declaration,
 }
 
@@ -80,7 +80,7 @@ pub(super) struct NameUse<'p> {
 
 impl<'a> Program<'a> {
     pub fn new(
-        context: &'a Context<'a>,
+        context: &'a ImpactContext<'a>,
         changes: &'a ChangesSinceRecording,
         since: Option<&'a CommitDiff>,
     ) -> Self {
@@ -102,20 +102,25 @@ impl<'a> Program<'a> {
     }
 
     /// A package's Go files other than tests. `None` for a package that is not below the root.
-    pub fn code(&self, package: &PackageNode) -> Option<&Files> {
+    pub fn code(&self, package: &PackageNode) -> Option<&PackageFiles> {
         let folder = self.folders.get(package.import_path.as_str())?;
         let is_code = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go");
         Some(folder.code.get_or_init(|| self.read(folder, is_code, &[])))
     }
 
-    pub fn tests(&self, package: &PackageNode) -> Option<&Files> {
+    pub fn tests(&self, package: &PackageNode) -> Option<&PackageFiles> {
         let code = self.code(package)?;
         let folder = self.folders.get(package.import_path.as_str())?;
         let read = || self.read(folder, is_test_file, &code.all);
         Some(folder.tests.get_or_init(read))
     }
 
-    fn read(&self, folder: &Folder, is_wanted: fn(&str) -> bool, known: &[GoFile]) -> Files {
+    fn read(
+        &self,
+        folder: &Folder,
+        is_wanted: fn(&str) -> bool,
+        known: &[OutlinedFile],
+    ) -> PackageFiles {
         let mut texts = Vec::new();
         let mut versions = Vec::new();
         for name in self
@@ -136,7 +141,7 @@ impl<'a> Program<'a> {
         }
         let known = Vec::from_iter(known.iter().map(|file| &file.outline));
         let mut outlined = outlines(&texts, &known).into_iter();
-        let mut files = Files::default();
+        let mut files = PackageFiles::default();
         for (name, role, count) in versions {
             let all: Vec<Outline> = outlined.by_ref().take(count).collect();
             let edited = edited_among(&all);
@@ -146,10 +151,10 @@ impl<'a> Program<'a> {
                         .declarations
                         .retain(|own| edited.contains(&own.digest));
                 }
-                files.add(GoFile {
+                files.add(OutlinedFile {
                     name: name.clone(),
                     package: folder.package.clone(),
-                    role: if nth == 0 { role } else { Role::Edits },
+                    role: if nth == 0 { role } else { FileVersion::Edits },
                     outline,
                     edited: edited.clone(),
                 });
@@ -179,7 +184,7 @@ impl<'a> Program<'a> {
 
     /// A file's role and its texts: first as recorded, then on disk and at the commit if it has
     /// changed.
-    fn texts_of(&self, name: &String) -> (Role, Vec<SourceText>) {
+    fn texts_of(&self, name: &String) -> (FileVersion, Vec<SourceText>) {
         let context = self.context;
         let coverage = &context.loaded.coverage;
         let now =
@@ -192,7 +197,7 @@ impl<'a> Program<'a> {
         };
         let role = file
             .filter(is_usable)
-            .map_or(Role::WithoutBlocks, Role::Recorded);
+            .map_or(FileVersion::WithoutBlocks, FileVersion::Recorded);
         let mut texts = vec![recorded.unwrap_or_else(now)];
         if self.changes.changed.contains(name) {
             texts.push(now());
@@ -217,8 +222,8 @@ fn edited_among(versions: &[Outline]) -> FxHashSet<u64> {
         .collect()
 }
 
-impl Files {
-    fn add(&mut self, file: GoFile) {
+impl PackageFiles {
+    fn add(&mut self, file: OutlinedFile) {
         for (index, declaration) in file.outline.declarations.iter().enumerate() {
             let address = Address {
                 file: self.all.len(),

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::binary::Binary;
 use super::change_impact::{ChangeImpact, ImpactTarget};
-use super::context::Context;
+use super::context::ImpactContext;
 use super::program::Program;
 use super::test_selector::{OrWhole, TestSelector};
 use crate::base::disk::files_in;
@@ -57,7 +57,7 @@ enum Reach {
 }
 
 struct PackageSelector<'p> {
-    context: &'p Context<'p>,
+    context: &'p ImpactContext<'p>,
     package: &'p PackageNode,
     files: &'p TestIndex,
     selector: TestSelector<'p>,

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::binary::Binary;
 use super::dependents::Dependents;
-use super::program::{NameUse, Role};
+use super::program::{FileVersion, NameUse};
 use crate::model::{BlockSet, IdRange, Suite, TestId};
 use crate::syntax::{Access, DeclarationKind, Mutability, Usage};
 
@@ -67,7 +67,7 @@ pub(super) fn set_ups<'p>(
                 };
                 let readers = all_readers.iter().copied().filter(|test| !enters(test));
                 let is_new = |site: &NameUse<'p>| {
-                    site.holder.file.role == Role::Edits
+                    site.holder.file.role == FileVersion::Edits
                         && site.holder.declaration.names != write.holder.declaration.names
                 };
                 found.push(SetUp {
@@ -92,5 +92,5 @@ fn sets(shape: Mutability, site: NameUse<'_>) -> bool {
         Usage::Invoked => shape.access(usage) != Access::Read,
         _ => false,
     };
-    may_change && shape != Mutability::Pool && site.holder.file.role != Role::Edits
+    may_change && shape != Mutability::Pool && site.holder.file.role != FileVersion::Edits
 }

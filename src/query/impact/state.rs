@@ -4,9 +4,9 @@ use std::fmt;
 
 use rustc_hash::FxHashSet;
 
-use super::binary::{Binary, Name};
+use super::binary::{Binary, DeclaredName};
 use super::dependents::Dependents;
-use super::program::{FileDeclaration, NameUse, Role};
+use super::program::{FileDeclaration, FileVersion, NameUse};
 use crate::model::BlockMask;
 use crate::syntax::{Access, DeclarationKind, MentionForm, Mutability, Usage};
 
@@ -22,16 +22,16 @@ pub(super) struct Influence<'p> {
     pub declarations: FxHashSet<FileDeclaration<'p>>,
     /// A tainted variable, and a call of its method before any test. That call may have left a part
     /// of it in any other variable.
-    pub escaped_through: Option<(Name<'p>, NameUse<'p>)>,
+    pub escaped_through: Option<(DeclaredName<'p>, NameUse<'p>)>,
     tainted: FxHashSet<(&'p str, &'p str)>,
 }
 
 pub(super) struct TaintedVariable<'p> {
-    pub variable: Name<'p>,
+    pub variable: DeclaredName<'p>,
     pub shape: Mutability,
     site: NameUse<'p>,
     /// The variable whose method ran at `site`, if this one is tainted only through it.
-    through: Option<Name<'p>>,
+    through: Option<DeclaredName<'p>>,
 }
 
 impl fmt::Display for TaintedVariable<'_> {
@@ -40,7 +40,7 @@ impl fmt::Display for TaintedVariable<'_> {
         let file = &self.site.holder.file.name;
         let line = self.site.mention.at.line;
         match self.through {
-            Some(Name { word, .. }) => write!(
+            Some(DeclaredName { word, .. }) => write!(
                 f,
                 "{variable}, which may share a part of {word} since {file}:{line}"
             ),
@@ -98,7 +98,7 @@ impl<'p> Influence<'p> {
     fn taint_of(
         &self,
         holder: FileDeclaration<'p>,
-        variable: Name<'p>,
+        variable: DeclaredName<'p>,
         shape: Mutability,
     ) -> Option<TaintedVariable<'p>> {
         let sites = self.binary.uses(variable);
@@ -261,7 +261,7 @@ impl<'p> Influence<'p> {
                 holder.declaration.kind,
                 DeclarationKind::Function | DeclarationKind::Variable(Mutability::Guarded)
             );
-            runs && site.mention.form == MentionForm::Bare && holder.file.role != Role::Edits
+            runs && site.mention.form == MentionForm::Bare && holder.file.role != FileVersion::Edits
         })
     }
 }

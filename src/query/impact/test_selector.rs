@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::binary::Binary;
 use super::change_impact::{Blocks, ChangedName};
-use super::context::Context;
+use super::context::ImpactContext;
 use super::dependents::Dependents;
 use super::selected_tests::SelectedTests;
 use super::set_ups::set_ups;
@@ -19,7 +19,7 @@ use crate::syntax::{DeclarationKind, Mutability, Usage};
 pub(super) type OrWhole = ControlFlow<String>;
 
 pub(super) struct TestSelector<'p> {
-    context: &'p Context<'p>,
+    context: &'p ImpactContext<'p>,
     binary: &'p Binary<'p>,
     /// The packages in the test binary itself.
     pub linked: Vec<&'p PackageNode>,
@@ -32,7 +32,7 @@ pub(super) struct TestSelector<'p> {
 
 impl<'p> TestSelector<'p> {
     pub fn new(
-        context: &'p Context<'p>,
+        context: &'p ImpactContext<'p>,
         binary: &'p Binary<'p>,
         linked: Vec<&'p PackageNode>,
     ) -> Self {

@@ -12,7 +12,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 pub use filter::{ChosenMutants, DiffPart, MutantFilter};
 pub use former::{EditedTests, edited_tests};
-pub use survivor::{Diff, Needs, Survivor, TriedMutant};
+pub use survivor::{MutantDiff, Needs, Survivor, TriedMutant};
 
 use super::{Conclusion, Doubt};
 use crate::analysis::{Evidence, Mutant, MutantStatus, SetAsideCause, packages_of};
@@ -31,14 +31,14 @@ pub struct MutantResults {
     /// The surviving mutants, the most telling first. A function's whole body stands for the others
     /// in it.
     pub survivors: Vec<Survivor>,
-    pub counts: Counts,
+    pub counts: MutantTotals,
     /// Whether the mutants of some chosen code have not been listed, so that `all` lacks them.
     pub is_partial: bool,
     pub notes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Counts {
+pub struct MutantTotals {
     pub killed: usize,
     pub survived: usize,
     pub unresolved: usize,
@@ -186,7 +186,7 @@ fn notes_of_set_aside(
     notes
 }
 
-impl Counts {
+impl MutantTotals {
     pub fn all(&self) -> usize {
         self.killed + self.survived + self.unresolved + self.uncovered + self.untried
     }
@@ -197,7 +197,7 @@ impl Counts {
     }
 }
 
-impl std::fmt::Display for Counts {
+impl std::fmt::Display for MutantTotals {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(
             f,
@@ -226,7 +226,7 @@ mod tests {
     #[test]
     fn a_score_is_met_or_missed_only_whatever_the_unresolved_would_do() {
         let verdicts = MutantResults {
-            counts: Counts {
+            counts: MutantTotals {
                 killed: 6,
                 survived: 1,
                 uncovered: 1,

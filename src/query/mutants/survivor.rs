@@ -40,7 +40,7 @@ pub enum Needs {
 }
 
 /// The lines that a mutant changes, and what takes their place.
-pub struct Diff {
+pub struct MutantDiff {
     pub before: Vec<u8>,
     pub after: Vec<u8>,
     /// Where the replacement is in `after`.
@@ -213,7 +213,7 @@ impl Display for Needs {
     }
 }
 
-impl Diff {
+impl MutantDiff {
     pub fn in_session(session: &Session, mutant: &Mutant) -> Option<Self> {
         Self::of(
             mutant,

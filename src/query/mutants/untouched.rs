@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::survivor::TriedMutant;
 use crate::model::FileId;
 use crate::session::{CommitDiff, Session};
-use crate::syntax::{Edits, SourceText, functions};
+use crate::syntax::{FileEdits, SourceText, functions};
 
 /// The names of the declarations and functions in `files` that were edited, and have none of
 /// `mutants`.
@@ -30,7 +30,7 @@ pub(super) fn untouched_edits(
             continue;
         }
         let earlier = difference.before.as_ref().and_then(|name| since.text(name));
-        let edits = Edits::between(&SourceText::new(earlier.unwrap_or_default()), now);
+        let edits = FileEdits::between(&SourceText::new(earlier.unwrap_or_default()), now);
         let own = mutants.iter().filter(|tried| tried.mutant.file == file);
         let mutated: BTreeSet<&String> = own.map(|tried| &tried.mutant.function).collect();
         // A function literal is named after its variable, as `rootCmd.RunE` is.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::test_tree::ProcessTestTree;
 use crate::base::disk::files_in;
 use crate::base::observer::Progress;
-use crate::format::{self, Content, record};
+use crate::format::{self, InputContent, record};
 use crate::gotool::test_binary::{Exit, FinishedProcess, Launch, TestBinary};
 use crate::gotool::test_events::{TestAction, TestEvent};
 use crate::model::{Outcome, Report};
@@ -127,7 +127,7 @@ impl<'a> Runner<'a> {
         ended.read_events(|event| roll.take(&event))?;
         let profile = match (self.records, ended.profile().map(format::read)) {
             (Some(records), _) => self.take_records(records)?,
-            (None, Some(Ok(Content::Profile(report)))) => Some(report),
+            (None, Some(Ok(InputContent::Profile(report)))) => Some(report),
             (None, _) => None,
         };
         Ok(ProcessResult {

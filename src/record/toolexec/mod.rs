@@ -17,7 +17,7 @@ use arguments::value_of;
 pub use builds::{ChildBuildSettings, was_built_with_recorder};
 pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
 pub use link::RECORDS_VARIABLE;
-pub use probes::{Edits, PROBES_VARIABLE, hand_probes_to};
+pub use probes::{PROBES_VARIABLE, ProbeEdits, hand_probes_to};
 
 use crate::base::hash::sha256;
 use crate::gotool::cache_program::{self, Caches};

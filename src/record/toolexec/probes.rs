@@ -26,10 +26,10 @@ pub(super) const PROBED_MARK: &str = "\n//noren:probed\n";
 const LANGUAGE_WITH_GENERICS: u32 = 20;
 
 /// The probes' edits, by source file.
-pub type Edits = BTreeMap<PathBuf, Vec<WrapEdit>>;
+pub type ProbeEdits = BTreeMap<PathBuf, Vec<WrapEdit>>;
 
 /// Writes the probes into an empty folder, where the tools that `go` starts find them.
-pub fn hand_probes_to(go: &mut Command, edits: &Edits, folder: &Path) -> Result<()> {
+pub fn hand_probes_to(go: &mut Command, edits: &ProbeEdits, folder: &Path) -> Result<()> {
     if edits.is_empty() {
         return Ok(());
     }

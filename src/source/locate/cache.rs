@@ -1,13 +1,13 @@
 //! Dependencies that were recorded in another machine's module cache.
 
-use super::tree::Tree;
+use super::tree::SourceTree;
 use crate::base::paths;
 use crate::source::module::module_cache;
 use crate::source::origin::Origin;
 
 /// The local file for a path in another machine's module cache, such as `<their
 /// cache>/example.com/!big/lib@v1.2.3/x.go`.
-pub(super) fn place_of(path: &str, checkouts: &[Tree]) -> Option<Origin> {
+pub(super) fn place_of(path: &str, checkouts: &[SourceTree]) -> Option<Origin> {
     let (module, versioned) = path.split_once("@v")?;
     let (_, inside) = versioned.split_once('/')?;
     // Where their cache's folder ends is not known, so each segment may start the module's path.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::search::Search;
+use super::search::SourceSearch;
 use super::sourceless::SourcelessFiles;
-use super::tree::Tree;
+use super::tree::SourceTree;
 use super::{cache, roots};
 use crate::base::paths;
 use crate::model::{FileId, IdVec, Report};
@@ -40,7 +40,7 @@ pub struct Locator {
     project: Option<Project>,
     mappings: Vec<Mapping>,
     /// Sources that the user named, which come before any that are merely there.
-    given: Vec<Tree>,
+    given: Vec<SourceTree>,
     bundle_root: String,
     /// The path that each name stands for, so that two files never share one.
     names: FxHashMap<String, String>,
@@ -64,7 +64,7 @@ impl Locator {
             .flat_map(|bundle| bundle.files.keys().map(String::as_str));
         let folders = folders
             .iter()
-            .map(|folder| Tree::on_disk(folder, Project::enclosing(folder).as_ref()));
+            .map(|folder| SourceTree::on_disk(folder, Project::enclosing(folder).as_ref()));
         let mappings = maps.iter().map(|(old, new)| Mapping {
             old: paths::tidy(old),
             new: new.into(),
@@ -73,7 +73,9 @@ impl Locator {
             root,
             project,
             mappings: mappings.collect(),
-            given: folders.chain(bundles.iter().map(Tree::in_bundle)).collect(),
+            given: folders
+                .chain(bundles.iter().map(SourceTree::in_bundle))
+                .collect(),
             bundle_root: paths::common_folder(bundled).to_owned(),
             names: FxHashMap::default(),
             strays: SourcelessFiles::default(),
@@ -99,7 +101,7 @@ impl Locator {
         if known.iter().all(Option::is_some) {
             return known.into_iter().flatten().collect();
         }
-        let mut search = Search {
+        let mut search = SourceSearch {
             report,
             paths: report.files.iter().map(|file| tidy(&file.path)).collect(),
             places: known
@@ -124,17 +126,17 @@ impl Locator {
         given.or_else(|| self.project.as_ref()?.modules.place_of(import_path))
     }
 
-    fn find_places(&self, search: &mut Search<'_>, context: &ReportLocation) {
+    fn find_places(&self, search: &mut SourceSearch<'_>, context: &ReportLocation) {
         search.settle(|search, file| self.mapped(&search.paths[file]));
         for tree in &self.given {
             look_in(tree, search);
             search.reopen_missing();
         }
         let projects = context.project.iter().chain(&self.project);
-        let mut checkouts: Vec<Tree> = projects
-            .map(|project| Tree::on_disk(&project.root, Some(project)))
+        let mut checkouts: Vec<SourceTree> = projects
+            .map(|project| SourceTree::on_disk(&project.root, Some(project)))
             .collect();
-        checkouts.push(Tree::on_disk(&self.root, self.project.as_ref()));
+        checkouts.push(SourceTree::on_disk(&self.root, self.project.as_ref()));
         search.settle(|search, file| self.as_recorded(&search.paths[file], context));
         search.settle(|search, file| cache::place_of(&search.paths[file], &checkouts));
         for tree in &checkouts {
@@ -176,7 +178,7 @@ impl Locator {
         ours.filter(Origin::exists).or(Some(place))
     }
 
-    fn conclude(&mut self, search: &Search<'_>, file: FileId) -> Arc<Located> {
+    fn conclude(&mut self, search: &SourceSearch<'_>, file: FileId) -> Arc<Located> {
         let located = Arc::new(Located {
             name: self.name(search, file).into(),
             origin: search.places[file].clone().filter(Origin::exists),
@@ -196,7 +198,7 @@ impl Locator {
         located
     }
 
-    fn name(&mut self, search: &Search<'_>, file: FileId) -> String {
+    fn name(&mut self, search: &SourceSearch<'_>, file: FileId) -> String {
         let stated = search.report.files[file].import_path.clone();
         let Some(place) = &search.places[file] else {
             return stated.unwrap_or_else(|| search.paths[file].clone());
@@ -229,7 +231,7 @@ fn tidy(path: &str) -> String {
     }
 }
 
-fn look_in(tree: &Tree, search: &mut Search<'_>) {
+fn look_in(tree: &SourceTree, search: &mut SourceSearch<'_>) {
     search.settle(|search, file| {
         tree.place_of(
             &search.paths[file],

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::search::Search;
-use super::tree::Tree;
+use super::search::SourceSearch;
+use super::tree::SourceTree;
 use crate::base::paths;
 use crate::model::FileId;
 
@@ -25,7 +25,7 @@ struct Guess {
     root: usize,
 }
 
-pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
+pub(super) fn infer(search: &mut SourceSearch<'_>, tree: &SourceTree) {
     let best_first = votes(search, tree)
         .into_iter()
         .sorted_by_key(|(guess, files)| (Reverse(files.len()), guess.prefix.len()));
@@ -41,7 +41,7 @@ pub(super) fn infer(search: &mut Search<'_>, tree: &Tree) {
 }
 
 /// For each guess, the files that it would find.
-fn votes(search: &Search<'_>, tree: &Tree) -> BTreeMap<Guess, Vec<FileId>> {
+fn votes(search: &SourceSearch<'_>, tree: &SourceTree) -> BTreeMap<Guess, Vec<FileId>> {
     let mut votes: BTreeMap<Guess, Vec<FileId>> = BTreeMap::new();
     for file in search
         .paths
@@ -60,7 +60,7 @@ fn votes(search: &Search<'_>, tree: &Tree) -> BTreeMap<Guess, Vec<FileId>> {
     votes
 }
 
-fn is_open(file: FileId, search: &Search<'_>, tree: &Tree) -> bool {
+fn is_open(file: FileId, search: &SourceSearch<'_>, tree: &SourceTree) -> bool {
     let path = &search.paths[file];
     // An import path that no module here owns is another module's, and so is a path in a module cache.
     let is_foreign = !paths::is_absolute(path)
@@ -69,7 +69,12 @@ fn is_open(file: FileId, search: &Search<'_>, tree: &Tree) -> bool {
     search.places[file].is_none() && !is_foreign && !path.contains("@v")
 }
 
-fn is_convincing(guess: &Guess, files: &[FileId], search: &Search<'_>, tree: &Tree) -> bool {
+fn is_convincing(
+    guess: &Guess,
+    files: &[FileId],
+    search: &SourceSearch<'_>,
+    tree: &SourceTree,
+) -> bool {
     let root = &tree.roots[guess.root];
     let has_same_name =
         paths::file_name(guess.prefix.trim_end_matches('/')) == paths::file_name(&root.path());

@@ -5,7 +5,7 @@ use crate::source::fit;
 use crate::source::origin::Origin;
 use crate::syntax::SourceText;
 
-pub(super) struct Search<'a> {
+pub(super) struct SourceSearch<'a> {
     pub report: &'a Report,
     /// Each file's recorded path, normalised.
     pub paths: IdVec<FileId, String>,
@@ -13,7 +13,7 @@ pub(super) struct Search<'a> {
     pub places: IdVec<FileId, Option<Origin>>,
 }
 
-impl<'a> Search<'a> {
+impl<'a> SourceSearch<'a> {
     /// Asks `find` about each file that has no place yet.
     pub fn settle(&mut self, find: impl Fn(&Self, FileId) -> Option<Origin>) {
         for file in self.unsettled() {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::search::Search;
+use super::search::SourceSearch;
 use crate::base::paths;
 use crate::model::{Block, FileId};
 
@@ -37,7 +37,7 @@ struct Support {
 
 impl SourcelessFiles {
     /// Rewrites the search's unplaced paths to those that the same files had in earlier reports.
-    pub fn unite(&mut self, search: &mut Search<'_>) {
+    pub fn unite(&mut self, search: &mut SourceSearch<'_>) {
         let mut files = search.unsettled();
         files.retain(|&file| paths::is_absolute(&search.paths[file]));
         let best = self
@@ -56,7 +56,7 @@ impl SourcelessFiles {
         }
     }
 
-    fn votes(&self, search: &Search<'_>, files: &[FileId]) -> FxHashMap<Roots, Support> {
+    fn votes(&self, search: &SourceSearch<'_>, files: &[FileId]) -> FxHashMap<Roots, Support> {
         let mut votes: FxHashMap<Roots, Support> = FxHashMap::default();
         for &file in files {
             let path = &search.paths[file];
@@ -88,7 +88,7 @@ impl SourcelessFiles {
         votes
     }
 
-    fn remember(&mut self, search: &Search<'_>, file: FileId) {
+    fn remember(&mut self, search: &SourceSearch<'_>, file: FileId) {
         let path = &search.paths[file];
         let namesakes = self
             .by_file_name
@@ -104,7 +104,7 @@ impl SourcelessFiles {
 }
 
 impl Roots {
-    fn is_plausible(&self, support: Support, search: &Search<'_>) -> bool {
+    fn is_plausible(&self, support: Support, search: &SourceSearch<'_>) -> bool {
         let above = paths::folder(self.ours.trim_end_matches('/'));
         let are_siblings =
             !above.is_empty() && above == paths::folder(self.theirs.trim_end_matches('/'));

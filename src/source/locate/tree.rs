@@ -7,13 +7,13 @@ use crate::base::paths;
 use crate::source::module::{Modules, Project};
 use crate::source::origin::{Bundle, Origin};
 
-pub(super) struct Tree {
+pub(super) struct SourceTree {
     /// The folders that another machine's root may correspond to.
     pub roots: Vec<Origin>,
     pub modules: Modules,
 }
 
-impl Tree {
+impl SourceTree {
     pub fn on_disk(folder: &Path, project: Option<&Project>) -> Self {
         let modules = project
             .map(|project| project.modules.clone())

@@ -34,7 +34,7 @@ pub enum BuildFilter<'a> {
 }
 
 /// One package's tests, as they are stored.
-pub(super) struct TestList {
+pub(super) struct StoredTestList {
     pub functions: BTreeMap<NodeId, ListedFunction>,
     pub tests: Vec<StoredTest>,
 }
@@ -59,7 +59,7 @@ impl BuildFilter<'_> {
     }
 }
 
-impl TestList {
+impl StoredTestList {
     /// Lists a package's tests and functions. `digests` has one for each of its tests, or none at
     /// all.
     pub fn of(suite: &Suite, package: PackageId, digests: &[Option<String>]) -> Self {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::current::{CurrentProject, TestList};
+use super::current::{CurrentProject, StoredTestList};
 use super::schema::{StoredPackage, StoredTest, StoredTestSet};
 use crate::model::{NodeId, PackageId, TestId, TestSet};
 use crate::store::build_inputs::InputChange;
@@ -35,7 +35,7 @@ impl MatchedTests {
         if changed == InputChange::OnlyTests {
             digests = (current.digests)(package);
         }
-        let now = TestList::of(suite, package, &digests);
+        let now = StoredTestList::of(suite, package, &digests);
 
         let name = &suite.coverage.packages[package].name;
         let mut namesakes = Vec::new();

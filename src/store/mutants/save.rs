@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::current::{CurrentProject, TestList};
+use super::current::{CurrentProject, StoredTestList};
 use super::load::add_file;
 use super::schema::{
     StoredEvidence, StoredFile, StoredFormerTests, StoredKill, StoredMutant, StoredPackage,
@@ -19,7 +19,7 @@ use crate::store::BuildInputs;
 struct Numbering<'a> {
     suite: &'a Suite,
     all: IdRange<TestId>,
-    list: TestList,
+    list: StoredTestList,
     functions: Vec<NodeId>,
 }
 
@@ -91,7 +91,7 @@ fn stored_mutant(mutant: Mutant) -> StoredMutant {
 
 impl<'a> Numbering<'a> {
     fn of(current: CurrentProject<'a>, package: PackageId) -> Self {
-        let list = TestList::of(current.suite, package, &(current.digests)(package));
+        let list = StoredTestList::of(current.suite, package, &(current.digests)(package));
         Self {
             suite: current.suite,
             all: current.suite.in_package(package),

@@ -76,15 +76,15 @@ pub(super) struct CodeSummary<'a> {
 }
 
 /// What the reader of one piece must know of the code around it.
-pub(super) struct Surroundings<'s, 'a> {
+pub(super) struct FileContext<'s, 'a> {
     /// The pieces that are read by themselves.
     pub subtest_nodes: &'s FxHashSet<Node<'a>>,
     pub labels: &'s FxHashSet<Node<'a>>,
-    pub declaration: &'s Declaration<'a>,
+    pub declaration: &'s DeclarationSummary<'a>,
 }
 
 /// The names that one top-level declaration gives a meaning to.
-pub(super) struct Declaration<'a> {
+pub(super) struct DeclarationSummary<'a> {
     locals: FxHashSet<&'a str>,
     /// Its parameters of types such as `*testing.T`.
     testers: FxHashSet<&'a str>,
@@ -93,14 +93,14 @@ pub(super) struct Declaration<'a> {
 }
 
 struct Reader<'s, 'a> {
-    around: &'s Surroundings<'s, 'a>,
+    around: &'s FileContext<'s, 'a>,
     piece: CodeSummary<'a>,
     /// What stands for a token in the digest, by where the token starts.
     respelled: FxHashMap<usize, String>,
     literals: FxHashSet<usize>,
 }
 
-impl<'a> Declaration<'a> {
+impl<'a> DeclarationSummary<'a> {
     pub fn of(declaration: Node<'a>) -> Self {
         let mut testers = FxHashSet::default();
         for node in declaration.descendants() {
@@ -174,7 +174,7 @@ impl<'a> Declaration<'a> {
 }
 
 impl<'a> CodeSummary<'a> {
-    pub fn read(root: Node<'a>, around: &Surroundings<'_, 'a>) -> Self {
+    pub fn read(root: Node<'a>, around: &FileContext<'_, 'a>) -> Self {
         let mut reader = Reader {
             around,
             piece: Self::default(),

@@ -1,7 +1,7 @@
 //! Composite literals: tables and their rows.
 
-use super::types::{Layout, Member, TypeLayout, convert, zero};
-use super::value::{Field, Order, Row, Value};
+use super::types::{Member, TypeKind, TypeLayout, convert, zero};
+use super::value::{Order, StructField, TableRow, Value};
 use crate::syntax::literals;
 use crate::syntax::tree::Node;
 
@@ -22,10 +22,10 @@ pub(super) fn composite<'a>(
         })
     };
     match &shape.layout {
-        Layout::Struct(members) => Value::record(shape.name, fields(body, members, &mut part)),
-        Layout::Other => Value::record(shape.name, fields(body, &[], &mut part)),
-        Layout::Map { key, element } => {
-            let rows = body.children().map(|row| Row {
+        TypeKind::Struct(members) => Value::record(shape.name, fields(body, members, &mut part)),
+        TypeKind::Other => Value::record(shape.name, fields(body, &[], &mut part)),
+        TypeKind::Map { key, element } => {
+            let rows = body.children().map(|row| TableRow {
                 key: part(row.field("key"), Some(*key)),
                 value: part(row.field("value"), Some(*element)),
                 node: Some(row),
@@ -33,15 +33,15 @@ pub(super) fn composite<'a>(
             Value::table(Order::Random, rows.collect())
         }
         // Rows that are not written would run too.
-        Layout::Array {
+        TypeKind::Array {
             length: Some(length),
             ..
         } if literals::integer(length.text()) != Some(body.children().count() as i128) => {
             Value::Unknown
         }
         _ if body.children().any(|row| row.is("keyed_element")) => Value::Unknown,
-        Layout::Slice { element } | Layout::Array { element, .. } => {
-            let rows = body.children().map(|row| Row {
+        TypeKind::Slice { element } | TypeKind::Array { element, .. } => {
+            let rows = body.children().map(|row| TableRow {
                 key: Value::Unknown,
                 value: part(Some(row), Some(*element)),
                 node: Some(row),
@@ -57,16 +57,16 @@ fn fields<'a>(
     body: Node<'a>,
     members: &[Member<'a>],
     part: &mut impl FnMut(Option<Node<'a>>, Option<Node<'a>>) -> Value<'a>,
-) -> Vec<Field<'a>> {
-    let mut fields: Vec<Field<'a>> = Vec::new();
+) -> Vec<StructField<'a>> {
+    let mut fields: Vec<StructField<'a>> = Vec::new();
     for (position, element) in body.children().enumerate() {
         if let Some(key) = element.field("key") {
             let name = key.text();
             let member = members.iter().find(|member| member.name == name);
             let value = part(element.field("value"), member.map(|member| member.of_type));
-            fields.push(Field { name, value });
+            fields.push(StructField { name, value });
         } else if let Some(member) = members.get(position) {
-            fields.push(Field {
+            fields.push(StructField {
                 name: member.name,
                 value: part(Some(element), Some(member.of_type)),
             });
@@ -74,7 +74,7 @@ fn fields<'a>(
     }
     for member in members {
         if fields.iter().all(|field| field.name != member.name) {
-            fields.push(Field {
+            fields.push(StructField {
                 name: member.name,
                 value: zero(member.of_type),
             });

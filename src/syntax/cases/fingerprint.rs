@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::registered::{STARTERS, registrations};
 use crate::syntax::functions::function_name;
 use crate::syntax::names::top_level_names;
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tokens::{digest, tokens_without};
 use crate::syntax::tree::Node;
 
@@ -21,7 +21,7 @@ pub(super) struct DeclarationsByName<'a> {
 }
 
 impl<'a> DeclarationsByName<'a> {
-    pub fn new(package: &'a Package) -> Self {
+    pub fn new(package: &'a PackageSyntax) -> Self {
         let mut by_name: FxHashMap<String, Vec<Node<'a>>> = FxHashMap::default();
         let mut add = |name: &str, node| by_name.entry(name.to_owned()).or_default().push(node);
         let mut variables = FxHashSet::default();

@@ -12,7 +12,7 @@ pub(super) const STARTER: &str = "RunSpecs";
 const OF_OUTCOMES: [&str; 3] = ["Succeed", "HaveOccurred", "BeNil"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum NodeKind {
     Container {
         prefix: &'static str,
     },
@@ -35,24 +35,24 @@ pub(super) struct Assertion<'a> {
 
 /// Which of Ginkgo's calls this is, if any. It goes by the name, as the package is mostly imported
 /// with a dot.
-pub(super) fn kind_of(call: Node<'_>) -> Option<Kind> {
+pub(super) fn kind_of(call: Node<'_>) -> Option<NodeKind> {
     let name = callee_name(call);
     // Focused, pending, or excluded.
     Some(match name.strip_prefix(['F', 'P', 'X']).unwrap_or(name) {
-        "Describe" | "Context" => Kind::Container { prefix: "" },
-        "When" => Kind::Container { prefix: "when " },
-        "It" | "Specify" => Kind::Spec,
-        "DescribeTable" => Kind::Table,
-        "DescribeTableSubtree" => Kind::Subtree,
-        "Entry" => Kind::Entry,
-        other if other.contains("Before") || other.contains("After") => Kind::SetUp,
+        "Describe" | "Context" => NodeKind::Container { prefix: "" },
+        "When" => NodeKind::Container { prefix: "when " },
+        "It" | "Specify" => NodeKind::Spec,
+        "DescribeTable" => NodeKind::Table,
+        "DescribeTableSubtree" => NodeKind::Subtree,
+        "Entry" => NodeKind::Entry,
+        other if other.contains("Before") || other.contains("After") => NodeKind::SetUp,
         _ => return None,
     })
 }
 
 /// Whether a call makes a Ginkgo spec or container.
 pub(super) fn makes(call: Node<'_>) -> bool {
-    kind_of(call).is_some_and(|kind| kind != Kind::SetUp)
+    kind_of(call).is_some_and(|kind| kind != NodeKind::SetUp)
 }
 
 /// The name of an argument such as `Serial` or `ginkgo.FlakeAttempts(3)`, and all of a
@@ -79,7 +79,7 @@ pub(super) fn has_lasting_variable(container: Node<'_>) -> bool {
         let call = closure.and_then(|closure| closure.ancestors().nth(1));
         matches!(
             call.and_then(kind_of),
-            Some(Kind::Container { .. } | Kind::Subtree)
+            Some(NodeKind::Container { .. } | NodeKind::Subtree)
         )
     };
     let declarations = container

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::assertion::callee_name;
 use super::fingerprint::DeclarationsByName;
 use super::subtests::{
-    Address, Name, NameMatches, ROOT, Site, SubtestPlacement, Subtests, TestForm,
+    Address, NameMatches, ROOT, Site, SubtestName, SubtestPlacement, Subtests, TestForm,
 };
 use super::trail::function_site;
 use super::{ginkgo, walker};
@@ -19,7 +19,7 @@ use crate::model::function_of;
 use crate::syntax::comments::KEEP_MARK;
 use crate::syntax::fixture::has_fixture;
 use crate::syntax::functions::function_name;
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tests::is_run;
 use crate::syntax::text::SourceText;
 use crate::syntax::tree::Node;
@@ -28,7 +28,7 @@ use crate::syntax::tree::Node;
 /// only once.
 #[derive(Debug, Default)]
 pub struct TestIndex {
-    pub(super) package: Package,
+    pub(super) package: PackageSyntax,
     functions: Mutex<FxHashMap<String, Option<Arc<TestFunction>>>>,
 }
 
@@ -50,7 +50,7 @@ pub enum Certainty {
 }
 
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct TestPlace {
     pub certainty: Certainty,
     /// The file, as an index into the texts that the [`TestIndex`] was made of.
     pub file: usize,
@@ -75,7 +75,7 @@ pub(super) struct Lookup {
 }
 
 impl TestFunction {
-    pub fn subtests(&self, package: &Package) -> &Subtests {
+    pub fn subtests(&self, package: &PackageSyntax) -> &Subtests {
         self.subtests
             .get_or_init(|| walker::subtests(package, &self.name, self.site.node.node(package)))
     }
@@ -84,7 +84,7 @@ impl TestFunction {
 impl TestIndex {
     pub fn new(texts: impl IntoIterator<Item = Arc<SourceText>>) -> Self {
         Self {
-            package: Package::new(texts),
+            package: PackageSyntax::new(texts),
             functions: Mutex::default(),
         }
     }
@@ -173,7 +173,7 @@ impl TestIndex {
 
     /// Finds where a test is written, from its name and those of its subtests, outermost first.
     /// `may_exist` may rule out that a test of some full name ran, which settles more places.
-    pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> Option<Place> {
+    pub fn find(&self, levels: &[&str], may_exist: &dyn Fn(&str) -> bool) -> Option<TestPlace> {
         let function = self.function(levels.first()?)?;
         let lookup = self.look_up(&function, levels, may_exist)?;
         Some(self.place(&lookup, &function))
@@ -230,7 +230,7 @@ impl TestIndex {
             .clone()
     }
 
-    fn place(&self, lookup: &Lookup, test: &TestFunction) -> Place {
+    fn place(&self, lookup: &Lookup, test: &TestFunction) -> TestPlace {
         let site = lookup.site;
         let node = site.node.node(&self.package);
         let text = &node.tree.text;
@@ -250,7 +250,7 @@ impl TestIndex {
             .package
             .file(lookup.call.file)
             .keep_reason(call_line..=call_line));
-        Place {
+        TestPlace {
             certainty: lookup.certainty,
             file: site.node.file,
             form: site.form,
@@ -360,7 +360,7 @@ fn among(subtests: &Subtests, offer: &NameMatches<'_>, last_level: &str) -> Opti
     }
     match &subtest.name {
         // What is known of its name fits, and that of no other does.
-        Name::Partial(pattern)
+        SubtestName::Partial(pattern)
             if pattern.has_text() && offer.rest == last_level && pattern.fits(last_level) =>
         {
             Some(Lookup::at(subtests, first))

@@ -38,7 +38,7 @@ pub use coupling::Coupling;
 pub use index::{Certainty, TestIndex};
 pub use pairing::Age;
 pub use reading::{CodeReader, CodeToRead, TestCode};
-pub use removal::{DeleteWhen, Removal, Target};
+pub use removal::{DeleteWhen, Removal, RemovalTarget};
 pub use subtests::TestForm;
 pub use test_ages::TestAges;
 pub use why_not_deletable::WhyNotDeletable;

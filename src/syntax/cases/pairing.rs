@@ -6,8 +6,8 @@ use std::hash::Hash;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::subtests::{Name, ROOT, Subtest, SubtestPlacement, Subtests};
-use crate::syntax::package::Package;
+use super::subtests::{ROOT, Subtest, SubtestName, SubtestPlacement, Subtests};
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tokens::{digest, tokens, tokens_without};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,8 +19,8 @@ pub enum Age {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Version<'a> {
-    pub package: &'a Package,
+pub(super) struct SubtestVersion<'a> {
+    pub package: &'a PackageSyntax,
     pub subtests: &'a Subtests,
 }
 
@@ -45,7 +45,7 @@ struct Pair {
 }
 
 /// The age of each of `now`'s subtests.
-pub(super) fn ages(earlier: Version<'_>, now: Version<'_>) -> Vec<Age> {
+pub(super) fn ages(earlier: SubtestVersion<'_>, now: SubtestVersion<'_>) -> Vec<Age> {
     let mut ages = vec![None; now.subtests.all.len()];
     let mut parents = vec![Pair {
         earlier: ROOT,
@@ -72,7 +72,7 @@ pub(super) fn ages(earlier: Version<'_>, now: Version<'_>) -> Vec<Age> {
     settled
 }
 
-impl<'a> Version<'a> {
+impl<'a> SubtestVersion<'a> {
     fn children(self, parent: usize) -> Vec<Sibling<'a>> {
         let children = &self.subtests.all[parent].children;
         children.iter().map(|&index| self.sibling(index)).collect()
@@ -102,8 +102,8 @@ impl<'a> Pairing<'a> {
         self.pair_by(|case| {
             let name = &case.subtest.name;
             let identifies = match name {
-                Name::Known(_) => true,
-                Name::Partial(pattern) => pattern.has_text() && uses.get(name) == Some(&1),
+                SubtestName::Known(_) => true,
+                SubtestName::Partial(pattern) => pattern.has_text() && uses.get(name) == Some(&1),
             };
             identifies.then_some(name)
         });
@@ -139,10 +139,10 @@ impl<'a> Pairing<'a> {
     fn age_without_partner(&self, subtest: &Subtest) -> Age {
         let may_be_same = |gone: &Sibling<'_>| match (&gone.subtest.name, &subtest.name) {
             _ if gone.subtest.placement == SubtestPlacement::Foreign => false,
-            (Name::Known(_), Name::Known(_)) => false,
-            (Name::Known(name), Name::Partial(pattern))
-            | (Name::Partial(pattern), Name::Known(name)) => pattern.fits(name),
-            (Name::Partial(_), Name::Partial(_)) => true,
+            (SubtestName::Known(_), SubtestName::Known(_)) => false,
+            (SubtestName::Known(name), SubtestName::Partial(pattern))
+            | (SubtestName::Partial(pattern), SubtestName::Known(name)) => pattern.fits(name),
+            (SubtestName::Partial(_), SubtestName::Partial(_)) => true,
         };
         if self.earlier.iter().any(may_be_same) {
             Age::Uncertain

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assertion::Scrutiny;
-use super::code_summary::{CodeSummary, Declaration, Surroundings, UsedResult};
+use super::code_summary::{CodeSummary, DeclarationSummary, FileContext, UsedResult};
 use super::coupling::{self, Coupling, Couplings};
 use super::fingerprint::DeclarationsByName;
 use super::index::{Certainty, TestFunction, TestIndex};
@@ -16,7 +16,7 @@ use super::subtests::{ROOT, Subtest, SubtestPlacement, Subtests, TestForm};
 use crate::base::hash::sha256;
 use crate::syntax::declarations::package;
 use crate::syntax::functions::function_name;
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tests::is_run;
 use crate::syntax::tree::Node;
 
@@ -72,7 +72,7 @@ pub struct CodeReader<'a> {
     meanings: DeclarationsByName<'a>,
     /// The `init` and `TestMain` functions, which run before any test.
     setup: Vec<Node<'a>>,
-    declarations: FxHashMap<Node<'a>, Declaration<'a>>,
+    declarations: FxHashMap<Node<'a>, DeclarationSummary<'a>>,
     /// The summaries of code that holds no subtest, and so reads the same for every function.
     helpers: FxHashMap<Node<'a>, Rc<CodeSummary<'a>>>,
     /// How the last function read is shared out. Tests come function by function, so no other is
@@ -268,10 +268,10 @@ impl<'a> CodeReader<'a> {
         let read = || {
             let top = node.ancestors().last().unwrap_or(node);
             let declaration = self.declarations.entry(top);
-            let around = Surroundings {
+            let around = FileContext {
                 subtest_nodes: &division.subtest_nodes,
                 labels: &division.labels,
-                declaration: declaration.or_insert_with(|| Declaration::of(top)),
+                declaration: declaration.or_insert_with(|| DeclarationSummary::of(top)),
             };
             Rc::new(CodeSummary::read(node, &around))
         };
@@ -329,7 +329,7 @@ fn lineage_of(subtests: &Subtests, index: usize) -> Vec<&Subtest> {
 
 /// The rows and calls that belong to a subtest and not to its parent. Where the rounds of a loop
 /// are not known, all is the parent's.
-fn nodes_of<'a>(subtest: &Subtest, files: &'a Package) -> Vec<Node<'a>> {
+fn nodes_of<'a>(subtest: &Subtest, files: &'a PackageSyntax) -> Vec<Node<'a>> {
     if !matches!(
         subtest.placement,
         SubtestPlacement::Own | SubtestPlacement::Shared
@@ -349,7 +349,7 @@ fn nodes_of<'a>(subtest: &Subtest, files: &'a Package) -> Vec<Node<'a>> {
 /// Whether a subtest's label goes to `t.Run` and nowhere else. It may be the input too.
 fn is_only_a_name(
     subtest: &Subtest,
-    files: &Package,
+    files: &PackageSyntax,
     pieces: &[(Node<'_>, Rc<CodeSummary<'_>>)],
 ) -> bool {
     let Some(argument) = subtest.call.node(files).list("arguments").next() else {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::ginkgo;
 use crate::syntax::declarations::{package, specifications};
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tree::Node;
 
 /// The call that runs all of gocheck's suites.
@@ -13,7 +13,7 @@ pub(super) const STARTERS: [&str; 2] = [ginkgo::STARTER, GOCHECK_STARTER];
 
 /// The calls that give `_` its values, and the `init` functions, in the order in which Go runs
 /// them.
-pub(super) fn registrations(files: &Package) -> Vec<Node<'_>> {
+pub(super) fn registrations(files: &PackageSyntax) -> Vec<Node<'_>> {
     let mut all = Vec::new();
     for declaration in files.files().flat_map(|file| file.tree.declarations()) {
         if declaration.is("var_declaration") {

@@ -18,7 +18,7 @@ use crate::syntax::unused::{DeletedCode, PackageNames};
 const NO_CHECKS: &str =
     "Cleanup Context Helper Log Logf Name Parallel Setenv Skip SkipNow Skipf TempDir";
 
-pub struct Target<'a> {
+pub struct RemovalTarget<'a> {
     /// A test's name and those of its subtests, outermost first.
     pub levels: Vec<&'a str>,
     pub delete_when: DeleteWhen,
@@ -81,7 +81,7 @@ impl TestIndex {
     /// Why each target cannot be cut out, whichever others go with it.
     pub fn undeletable_targets(
         &self,
-        targets: &[Target<'_>],
+        targets: &[RemovalTarget<'_>],
         may_exist: &dyn Fn(&str) -> bool,
     ) -> UndeletableTargets {
         let mut remover = Remover::new(self);
@@ -101,7 +101,7 @@ impl TestIndex {
     /// its subtests. `may_exist` is as for [`Self::find`].
     pub fn remove(
         &self,
-        targets: &[Target<'_>],
+        targets: &[RemovalTarget<'_>],
         may_exist: &dyn Fn(&str) -> bool,
         names: &PackageNames,
     ) -> Result<Removal, UndeletableTargets> {
@@ -141,7 +141,7 @@ impl TestIndex {
 
     fn with_subtest<T>(
         &self,
-        target: &Target<'_>,
+        target: &RemovalTarget<'_>,
         may_exist: &dyn Fn(&str) -> bool,
         ask: impl FnOnce(SubtestRef<'_>) -> Result<T, WhyNotDeletable>,
     ) -> Result<T, WhyNotDeletable> {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::value::{Scope, Value};
+use super::value::{LocalScope, Value};
 use crate::syntax::tree::Node;
 
 /// The id of some code that runs together or not at all. Each branch that may not be taken has a
@@ -15,7 +15,7 @@ struct Variable<'a> {
     /// The variable's value. `None` for good, once a closure may assign to it at any time.
     value: Option<Value<'a>>,
     region: Region,
-    outer: Scope,
+    outer: LocalScope,
 }
 
 #[derive(Default)]
@@ -35,7 +35,7 @@ impl<'a> Variables<'a> {
         std::mem::replace(&mut self.region, Region(self.regions))
     }
 
-    pub fn declare(&mut self, scope: &mut Scope, name: Node<'a>, value: Value<'a>) {
+    pub fn declare(&mut self, scope: &mut LocalScope, name: Node<'a>, value: Value<'a>) {
         self.all.push(Variable {
             name: name.text(),
             value: Some(value),
@@ -45,13 +45,13 @@ impl<'a> Variables<'a> {
         scope.latest = Some(self.all.len() - 1);
     }
 
-    fn find(&self, scope: Scope, name: &str) -> Option<usize> {
+    fn find(&self, scope: LocalScope, name: &str) -> Option<usize> {
         std::iter::successors(scope.latest, |&index| self.all[index].outer.latest)
             .find(|&index| self.all[index].name == name)
     }
 
     /// The value of a local variable. `None` if none has this name.
-    pub fn get(&self, scope: Scope, name: &str) -> Option<Value<'a>> {
+    pub fn get(&self, scope: LocalScope, name: &str) -> Option<Value<'a>> {
         let variable = &self.all[self.find(scope, name)?];
         Some(variable.value.clone().unwrap_or_default())
     }
@@ -63,7 +63,7 @@ impl<'a> Variables<'a> {
         record.field(name).cloned()
     }
 
-    pub fn assign(&mut self, scope: Scope, target: Node<'a>, value: Value<'a>) {
+    pub fn assign(&mut self, scope: LocalScope, target: Node<'a>, value: Value<'a>) {
         let field = target.field("field").map(Node::text);
         let whole = match field {
             Some(_) => target.field("operand").unwrap_or(target),
@@ -92,11 +92,11 @@ impl<'a> Variables<'a> {
         }
     }
 
-    pub fn forget(&mut self, scope: Scope, target: Node<'a>) {
+    pub fn forget(&mut self, scope: LocalScope, target: Node<'a>) {
         self.assign(scope, target, Value::Unknown);
     }
 
-    pub fn forget_for_good(&mut self, scope: Scope, target: Node<'a>) {
+    pub fn forget_for_good(&mut self, scope: LocalScope, target: Node<'a>) {
         self.forget(scope, target);
         if target.is("identifier")
             && let Some(index) = self.find(scope, target.text())

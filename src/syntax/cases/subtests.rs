@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::names::{Numbering, Pattern};
 use super::scope::Region;
 use super::value::Order;
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tree::Node;
 
 /// The index of the test function itself.
@@ -30,20 +30,20 @@ pub(super) struct Address {
 }
 
 impl Address {
-    pub fn of(node: Node<'_>, package: &Package) -> Self {
+    pub fn of(node: Node<'_>, package: &PackageSyntax) -> Self {
         Self {
             file: package.file_of(node),
             node: node.index,
         }
     }
 
-    pub fn node(self, package: &Package) -> Node<'_> {
+    pub fn node(self, package: &PackageSyntax) -> Node<'_> {
         package.file(self.file).tree.node(self.node)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Name {
+pub(super) enum SubtestName {
     /// The subtest's whole name, without its parent's name.
     Known(String),
     Partial(Pattern),
@@ -74,7 +74,7 @@ pub(super) struct Site {
 
 #[derive(Debug)]
 pub(super) struct Subtest {
-    pub name: Name,
+    pub name: SubtestName,
     pub placement: SubtestPlacement,
     pub site: Site,
     /// The `t.Run` call, or whatever else starts the subtest.
@@ -132,7 +132,7 @@ pub(super) struct NameMatches<'s> {
 impl Subtests {
     pub fn new(name: &str, function: Site) -> Self {
         let root = Subtest {
-            name: Name::Known(name.to_owned()),
+            name: SubtestName::Known(name.to_owned()),
             placement: SubtestPlacement::Own,
             site: function,
             call: function.node,
@@ -159,7 +159,7 @@ impl Subtests {
         let above = &mut self.all[parent];
         above.children.push(index);
         match (&mut listed.subtest.name, &above.full_name) {
-            (Name::Known(own), Some(parent_name)) => {
+            (SubtestName::Known(own), Some(parent_name)) => {
                 let base = format!("{parent_name}/{own}");
                 let full_name = self.numbering.unique(parent_name, own);
                 *own = full_name[parent_name.len() + 1..].to_owned();
@@ -168,8 +168,8 @@ impl Subtests {
                 listed.full_name = Some(full_name);
                 listed.base = Some(base);
             }
-            (Name::Known(_), None) => {}
-            (Name::Partial(pattern), _) => {
+            (SubtestName::Known(_), None) => {}
+            (SubtestName::Partial(pattern), _) => {
                 let siblings = above.partial_children.get_or_insert_default();
                 siblings.add(pattern, index);
                 if listed.subtest.placement != SubtestPlacement::Foreign {
@@ -219,7 +219,7 @@ impl Subtests {
     /// It would have left a repeat of the name, which `may_exist` can rule out.
     pub fn has_rival(&self, index: usize, may_exist: &dyn Fn(&str) -> bool) -> bool {
         let listed = &self.all[index];
-        let (Some(parent), Some(base), Name::Known(own)) =
+        let (Some(parent), Some(base), SubtestName::Known(own)) =
             (listed.parent, &listed.base, &listed.subtest.name)
         else {
             return false;

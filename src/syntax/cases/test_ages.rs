@@ -8,8 +8,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::fingerprint::{DeclarationsByName, Fingerprint};
 use super::index::{TestFunction, TestIndex};
-use super::pairing::{Age, Version, ages};
-use super::subtests::{Name, SubtestPlacement, Subtests, TestForm};
+use super::pairing::{Age, SubtestVersion, ages};
+use super::subtests::{SubtestName, SubtestPlacement, Subtests, TestForm};
 use crate::model::function_of;
 use crate::syntax::tokens::{digest, tokens};
 use crate::syntax::tree::Node;
@@ -180,9 +180,9 @@ impl Comparison {
 }
 
 impl<'a> Side<'a> {
-    fn version<'s>(&'s self, function: &'s TestFunction) -> Version<'s> {
+    fn version<'s>(&'s self, function: &'s TestFunction) -> SubtestVersion<'s> {
         let package = &self.index.package;
-        Version {
+        SubtestVersion {
             package,
             subtests: function.subtests(package),
         }
@@ -217,7 +217,7 @@ impl<'a> Side<'a> {
             let subtest = &listed.subtest;
             let is_plain = subtest.site.form == TestForm::RunCall
                 && subtest.site.node == subtest.call
-                && matches!(subtest.name, Name::Known(_))
+                && matches!(subtest.name, SubtestName::Known(_))
                 && listed.children.is_empty();
             let call = subtest.call.node(package);
             let has_literal_name = call.list("arguments").next().is_some_and(Node::is_string);

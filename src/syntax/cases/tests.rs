@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::index::Place;
+use super::index::TestPlace;
 use super::{Age, Certainty, TestAges, TestIndex};
 use crate::syntax::SourceText;
 
@@ -35,7 +35,7 @@ fn levels(name: &str) -> Vec<&str> {
         .collect()
 }
 
-fn place(texts: &[&str], name: &str) -> Place {
+fn place(texts: &[&str], name: &str) -> TestPlace {
     index(texts).find(&levels(name), &|_| true).unwrap()
 }
 

@@ -6,10 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::names::{Pattern, rewrite};
 use super::scope::Region;
-use super::subtests::{Address, Name, ROOT, Site, Subtest, SubtestPlacement, Subtests, TestForm};
+use super::subtests::{
+    Address, ROOT, Site, Subtest, SubtestName, SubtestPlacement, Subtests, TestForm,
+};
 use super::value::{Order, Text};
 use crate::syntax::literals;
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy)]
@@ -35,7 +37,7 @@ pub(super) struct Parent<'a> {
 }
 
 pub(super) struct Trail<'a> {
-    package: &'a Package,
+    package: &'a PackageSyntax,
     subtests: Subtests,
     parent: Parent<'a>,
 }
@@ -52,7 +54,7 @@ impl<'a> Parent<'a> {
 }
 
 impl<'a> Trail<'a> {
-    pub fn new(package: &'a Package, name: &str, function: Node<'a>) -> Self {
+    pub fn new(package: &'a PackageSyntax, name: &str, function: Node<'a>) -> Self {
         Self {
             package,
             subtests: Subtests::new(name, function_site(function, package)),
@@ -118,9 +120,9 @@ impl<'a> Trail<'a> {
         subtest.placement = self.placement(site);
         subtest.name = match name.known() {
             Some(known) if subtest.placement != SubtestPlacement::Unlisted => {
-                Name::Known(rewrite(known))
+                SubtestName::Known(rewrite(known))
             }
-            _ => Name::Partial(Pattern::new(name.parts())),
+            _ => SubtestName::Partial(Pattern::new(name.parts())),
         };
         let mut content = rows;
         // A row is the same case however its name is put together.
@@ -144,7 +146,7 @@ impl<'a> Trail<'a> {
         let mut subtest = self.plain(call, region);
         subtest.site = function_site(method, self.package);
         subtest.content = vec![subtest.site.node];
-        subtest.name = Name::Known(name.to_owned());
+        subtest.name = SubtestName::Known(name.to_owned());
         self.subtests.add(self.parent.index, subtest)
     }
 
@@ -173,7 +175,7 @@ impl<'a> Trail<'a> {
             )
         };
         Subtest {
-            name: Name::Partial(Pattern::anything()),
+            name: SubtestName::Partial(Pattern::anything()),
             placement: SubtestPlacement::Own,
             site: Site {
                 form: TestForm::RunCall,
@@ -249,7 +251,7 @@ impl<'a> Step<'a> {
     }
 }
 
-pub(super) fn function_site(function: Node<'_>, package: &Package) -> Site {
+pub(super) fn function_site(function: Node<'_>, package: &PackageSyntax) -> Site {
     Site {
         form: TestForm::Function,
         node: Address::of(function, package),

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::value::Value;
 use crate::syntax::names::{is_integer_type, local_declaration};
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tree::{Node, Tree};
 
 /// How many type names, or embedded structs, are followed in a chain.
@@ -16,11 +16,11 @@ const LONGEST_CHAIN: usize = 8;
 #[derive(Clone, Default)]
 pub(super) struct TypeLayout<'a> {
     pub name: Option<Node<'a>>,
-    pub layout: Layout<'a>,
+    pub layout: TypeKind<'a>,
 }
 
 #[derive(Clone, Default)]
-pub(super) enum Layout<'a> {
+pub(super) enum TypeKind<'a> {
     /// Any other type, including those that no test file declares.
     #[default]
     Other,
@@ -46,13 +46,13 @@ pub(super) struct Member<'a> {
 /// Looks up the types and methods of the test files. It remembers its answers, as each row of a
 /// table repeats them.
 pub(super) struct Types<'a> {
-    package: &'a Package,
+    package: &'a PackageSyntax,
     shapes: FxHashMap<Node<'a>, TypeLayout<'a>>,
     declarations: FxHashMap<(*const Tree, String), Option<Node<'a>>>,
 }
 
 impl<'a> Types<'a> {
-    pub fn new(package: &'a Package) -> Self {
+    pub fn new(package: &'a PackageSyntax) -> Self {
         Self {
             package,
             shapes: FxHashMap::default(),
@@ -69,7 +69,7 @@ impl<'a> Types<'a> {
     }
 
     pub fn method(&mut self, receiver: &Value<'a>, name: &str) -> Option<Node<'a>> {
-        let Value::Record(record) = receiver else {
+        let Value::StructValue(record) = receiver else {
             return None;
         };
         let type_name = record.type_name?;
@@ -99,7 +99,7 @@ impl<'a> Types<'a> {
                     methods.entry(own).or_insert(node);
                 }
             }
-            if let Layout::Struct(members) = self.shape(owner).layout {
+            if let TypeKind::Struct(members) = self.shape(owner).layout {
                 let embedded = members
                     .iter()
                     .filter(|member| member.name == member.of_type.text());
@@ -174,17 +174,19 @@ fn is_predeclared(name: &str) -> bool {
         )
 }
 
-fn layout(node: Node<'_>) -> Option<Layout<'_>> {
+fn layout(node: Node<'_>) -> Option<TypeKind<'_>> {
     Some(match node.kind() {
-        "struct_type" => Layout::Struct(node.first_child()?.children().flat_map(members).collect()),
-        "slice_type" => Layout::Slice {
+        "struct_type" => {
+            TypeKind::Struct(node.first_child()?.children().flat_map(members).collect())
+        }
+        "slice_type" => TypeKind::Slice {
             element: node.field("element")?,
         },
-        "array_type" | "implicit_length_array_type" => Layout::Array {
+        "array_type" | "implicit_length_array_type" => TypeKind::Array {
             element: node.field("element")?,
             length: node.field("length"),
         },
-        "map_type" => Layout::Map {
+        "map_type" => TypeKind::Map {
             key: node.field("key")?,
             element: node.field("value")?,
         },

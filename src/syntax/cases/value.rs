@@ -18,8 +18,8 @@ pub(super) enum Value<'a> {
     Bool(bool),
     /// Text or a number whose type may have a `String` method.
     Named(Rc<Value<'a>>),
-    Record(Rc<Record<'a>>),
-    Table(Rc<Table<'a>>),
+    StructValue(Rc<Record<'a>>),
+    TableValue(Rc<Table<'a>>),
     Function(Closure<'a>),
     /// The `*testing.T` of the test or subtest that is being followed.
     TestingT,
@@ -37,12 +37,12 @@ pub(super) struct Text {
 pub(super) struct Record<'a> {
     /// The identifier that names the struct's type.
     pub type_name: Option<Node<'a>>,
-    pub fields: Vec<Field<'a>>,
+    pub fields: Vec<StructField<'a>>,
     nesting: usize,
 }
 
 #[derive(Clone)]
-pub(super) struct Field<'a> {
+pub(super) struct StructField<'a> {
     pub name: &'a str,
     pub value: Value<'a>,
 }
@@ -50,7 +50,7 @@ pub(super) struct Field<'a> {
 /// A slice, an array or a map.
 pub(super) struct Table<'a> {
     pub order: Order,
-    pub rows: Vec<Row<'a>>,
+    pub rows: Vec<TableRow<'a>>,
     nesting: usize,
 }
 
@@ -62,7 +62,7 @@ pub(super) enum Order {
 }
 
 #[derive(Clone)]
-pub(super) struct Row<'a> {
+pub(super) struct TableRow<'a> {
     pub key: Value<'a>,
     pub value: Value<'a>,
     /// Where the row is written, if that place makes no other row.
@@ -71,14 +71,14 @@ pub(super) struct Row<'a> {
 
 /// The variables that some code sees: the index of the latest, which leads to the others.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Scope {
+pub(super) struct LocalScope {
     pub latest: Option<usize>,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Closure<'a> {
     pub function: Node<'a>,
-    pub scope: Scope,
+    pub scope: LocalScope,
 }
 
 impl Text {
@@ -133,11 +133,11 @@ impl<'a> Value<'a> {
         Self::Text(Text::new(bytes))
     }
 
-    pub fn record(type_name: Option<Node<'a>>, fields: Vec<Field<'a>>) -> Self {
+    pub fn record(type_name: Option<Node<'a>>, fields: Vec<StructField<'a>>) -> Self {
         let inner = fields.iter().map(|field| field.value.nesting());
         match inner.max().unwrap_or(0) + 1 {
             MOST_NESTING.. => Self::Unknown,
-            nesting => Self::Record(Rc::new(Record {
+            nesting => Self::StructValue(Rc::new(Record {
                 type_name,
                 fields,
                 nesting,
@@ -145,13 +145,13 @@ impl<'a> Value<'a> {
         }
     }
 
-    pub fn table(order: Order, rows: Vec<Row<'a>>) -> Self {
+    pub fn table(order: Order, rows: Vec<TableRow<'a>>) -> Self {
         let inner = rows
             .iter()
             .map(|row| row.key.nesting().max(row.value.nesting()));
         match inner.max().unwrap_or(0) + 1 {
             MOST_NESTING.. => Self::Unknown,
-            nesting => Self::Table(Rc::new(Table {
+            nesting => Self::TableValue(Rc::new(Table {
                 order,
                 rows,
                 nesting,
@@ -160,7 +160,7 @@ impl<'a> Value<'a> {
     }
 
     /// A slice of these rows, whose keys become their indexes.
-    pub fn slice(mut rows: Vec<Row<'a>>) -> Self {
+    pub fn slice(mut rows: Vec<TableRow<'a>>) -> Self {
         for (row, index) in rows.iter_mut().zip(0..) {
             row.key = Self::Integer(index);
         }
@@ -169,8 +169,8 @@ impl<'a> Value<'a> {
 
     fn nesting(&self) -> usize {
         match self {
-            Self::Record(record) => record.nesting,
-            Self::Table(table) => table.nesting,
+            Self::StructValue(record) => record.nesting,
+            Self::TableValue(table) => table.nesting,
             _ => 0,
         }
     }
@@ -219,7 +219,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn field(&self, name: &str) -> Option<&Self> {
-        let Self::Record(record) = self else {
+        let Self::StructValue(record) = self else {
             return None;
         };
         let field = record.fields.iter().find(|field| field.name == name)?;
@@ -227,18 +227,18 @@ impl<'a> Value<'a> {
     }
 
     pub fn with_field(&self, name: &'a str, value: Self) -> Self {
-        let Self::Record(record) = self else {
+        let Self::StructValue(record) = self else {
             return self.clone();
         };
         let mut fields = record.fields.clone();
         fields.retain(|field| field.name != name);
-        fields.push(Field { name, value });
+        fields.push(StructField { name, value });
         Self::record(record.type_name, fields)
     }
 
     /// The value of `self[key]`.
     pub fn element(&self, key: &Self) -> Option<&Self> {
-        let Self::Table(table) = self else {
+        let Self::TableValue(table) = self else {
             return None;
         };
         let row = match table.order {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::coupling::{self, Coupling, Couplings};
-use super::ginkgo::{self, Kind};
+use super::ginkgo::{self, NodeKind};
 use super::index::TestIndex;
 use super::registered::declaration_of;
 use super::subtests::{Subtest, TestForm};
@@ -48,7 +48,7 @@ pub(super) fn code_to_cut<'a>(
     let code = match subtest.site.form {
         TestForm::Function => Some(site).filter(|site| !site.is_damaged()),
         TestForm::TableRow => member_of(site, "literal_value"),
-        TestForm::RunCall if ginkgo::kind_of(site) == Some(Kind::Entry) => {
+        TestForm::RunCall if ginkgo::kind_of(site) == Some(NodeKind::Entry) => {
             member_of(site, "argument_list")
         }
         TestForm::RunCall if ginkgo::makes(site) => {

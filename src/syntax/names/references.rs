@@ -6,7 +6,7 @@ use super::local::{is_use, local_declaration, qualifier};
 use super::top_level::top_level_names;
 use crate::syntax::declarations::{package, specifications};
 use crate::syntax::functions::function_name;
-use crate::syntax::package::Package;
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tree::{Node, Tree};
 
 /// The uses and declarations of each name in a package's test files. It errs towards finding a use,
@@ -20,7 +20,7 @@ pub(in crate::syntax) struct References<'a> {
 }
 
 impl<'a> References<'a> {
-    pub fn of(files: &'a Package) -> Self {
+    pub fn of(files: &'a PackageSyntax) -> Self {
         let mut references = Self {
             uses: FxHashMap::default(),
             declared: FxHashMap::default(),

@@ -16,12 +16,12 @@ use crate::query::deletion::Deletion;
 use crate::source::is_test_file;
 use crate::store::journal::{EditedFile, Journal, JournalEntry, Stage};
 
-pub(super) struct Files<'a> {
+pub(super) struct DeletionFiles<'a> {
     pub root: &'a Path,
     pub journal: &'a Journal,
 }
 
-impl Files<'_> {
+impl DeletionFiles<'_> {
     pub fn change(&self, deletion: &Deletion) -> Result<()> {
         self.journal.prepare()?;
         let begun = self.write_down(deletion).and_then(|deed| {

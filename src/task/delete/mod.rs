@@ -8,9 +8,9 @@ use std::fmt::{self, Display};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use self::files::Files;
+use self::files::DeletionFiles;
 use self::proof::{ProofResult, Prover};
-use super::Running;
+use super::RunPermission;
 use super::rerun::Rerun;
 use crate::base::observer::{Cancelled, Observer};
 use crate::base::paths;
@@ -52,7 +52,7 @@ pub fn apply(deletion: &Deletion, observer: Observer<'_>) -> Applied {
         Ok(prepared) => prepared,
         Err(error) => return Applied::Undecided(doubt_of(error)),
     };
-    let files = Files {
+    let files = DeletionFiles {
         root: &deletion.session.loaded().root,
         journal: &journal,
     };
@@ -68,10 +68,10 @@ pub fn apply(deletion: &Deletion, observer: Observer<'_>) -> Applied {
 }
 
 /// Undoes the deletion that was cut off, or else the last one.
-pub fn undo(session: &Session, running: Running, observer: Observer<'_>) -> Result<Undone> {
+pub fn undo(session: &Session, running: RunPermission, observer: Observer<'_>) -> Result<Undone> {
     let root = &session.loaded().root;
     let journal = Journal::open(root)?;
-    let files = Files {
+    let files = DeletionFiles {
         root,
         journal: &journal,
     };
@@ -97,7 +97,7 @@ pub fn undo(session: &Session, running: Running, observer: Observer<'_>) -> Resu
     let forgotten = tests.filter(|test| coverage.find_node(&test.package, &test.name).is_none());
     let is_recorded = match Rerun::of_packages(forgotten.map(|test| test.package.clone())) {
         None => true,
-        Some(_) if running == Running::Forbidden => false,
+        Some(_) if running == RunPermission::Forbidden => false,
         Some(rerun) => {
             observer.notice("Recording the changed packages again");
             let outcome = rerun.run(session, observer)?;
@@ -131,7 +131,7 @@ fn prepare<'a>(deletion: &'a Deletion, observer: Observer<'a>) -> Result<(Journa
 
 fn change_and_prove(
     deletion: &Deletion,
-    files: &Files<'_>,
+    files: &DeletionFiles<'_>,
     prover: &Prover<'_>,
     observer: Observer<'_>,
 ) -> Result<Applied> {

@@ -4,7 +4,7 @@ mod former;
 
 use anyhow::Result;
 
-use super::Running;
+use super::RunPermission;
 use crate::analysis::{Evidence, Mutant};
 use crate::base::observer::Observer;
 use crate::mutation::{Engine, MutantQuestion, SandboxLimits};
@@ -22,7 +22,7 @@ pub enum EarlierResults {
 #[derive(Clone, Debug)]
 pub struct MutateRequest {
     pub choice: MutantFilter,
-    pub running: Running,
+    pub running: RunPermission,
     pub earlier_results: EarlierResults,
     /// The least share of the mutants that must be killed, in percent.
     pub min_score: Option<f64>,
@@ -48,7 +48,7 @@ impl Default for MutateRequest {
     fn default() -> Self {
         Self {
             choice: MutantFilter::default(),
-            running: Running::Allowed,
+            running: RunPermission::Allowed,
             earlier_results: EarlierResults::Reused,
             min_score: None,
             limits: SandboxLimits::default(),
@@ -129,7 +129,7 @@ impl Mutated {
 
 impl Work<'_> {
     fn run(&mut self, observer: Observer<'_>) -> Result<()> {
-        if self.request.running == Running::Forbidden {
+        if self.request.running == RunPermission::Forbidden {
             self.evidence = self.session.evidence()?.clone();
             return Ok(());
         }

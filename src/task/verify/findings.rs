@@ -12,7 +12,7 @@ use crate::query::history::{FixHistory, WhyHistoryIncomplete};
 use crate::query::smallest_suite::SmallestSuite;
 use crate::query::{Conclusion, Doubt};
 
-pub struct Findings {
+pub struct VerifyFindings {
     /// The smallest suite that preserves every kill.
     pub smallest_suite: SmallestSuite,
     /// How many tests a plan by coverage alone keeps. The next field is how many it leaves out.
@@ -38,7 +38,7 @@ pub struct MutantTrial {
 }
 
 /// Where the search for a plan that loses nothing has got to.
-pub(super) struct Search {
+pub(super) struct SearchProgress {
     pub evidence: Evidence,
     /// The plan by coverage alone.
     pub before: Plan,
@@ -61,8 +61,8 @@ pub struct MutantCounts {
     pub run_now: usize,
 }
 
-impl Findings {
-    pub(super) fn of(suite: &Suite, search: Search, history: &FixHistory) -> Self {
+impl VerifyFindings {
+    pub(super) fn of(suite: &Suite, search: SearchProgress, history: &FixHistory) -> Self {
         let evidence = &search.evidence;
         let all = evidence.files.values().flat_map(|file| &file.mutants);
         let mut mutants = MutantCounts {

@@ -12,7 +12,7 @@ mod verifier;
 
 pub(super) use advice::verify_advice;
 use anyhow::Result;
-pub use findings::{Findings, MutantCounts, MutantTrial};
+pub use findings::{MutantCounts, MutantTrial, VerifyFindings};
 pub use held_out::HeldOut;
 pub use request::VerifyRequest;
 
@@ -24,7 +24,7 @@ pub struct Verified {
     /// The result, which fails if a candidate was rescued.
     pub conclusion: Conclusion,
     /// What the check found. `None` if it ended in an error.
-    pub findings: Option<Findings>,
+    pub findings: Option<VerifyFindings>,
 }
 
 /// Checks a smallest suite with past bugs and mutants. It is an error only if the request does not

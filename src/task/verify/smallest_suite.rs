@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::findings::{Findings, Search};
+use super::findings::{SearchProgress, VerifyFindings};
 use super::verifier::{Results, Verifier, VerifyScope};
 use super::{HeldOut, VerifyRequest};
 use crate::analysis::{Evidence, Goal, KillerRule, Mutant, Plan};
@@ -23,7 +23,7 @@ pub(super) fn verify(
     goal: &Goal,
     request: &VerifyRequest,
     observer: Observer<'_>,
-) -> Result<Findings> {
+) -> Result<VerifyFindings> {
     let suite = session.suite();
     let setup = RerunSetup::new(session, RecordedRunFlag::Dropped)?;
     // Held-out mutants measure what mutants alone achieve.
@@ -74,7 +74,7 @@ pub(super) fn verify(
     if !is_stopped {
         outcome?;
     }
-    let search = Search {
+    let search = SearchProgress {
         before: evidence.plan_before(suite, goal),
         after: evidence.plan(suite, goal, KillerRule::Confirmed),
         evidence,
@@ -82,7 +82,7 @@ pub(super) fn verify(
         run_now,
         held_out,
     };
-    Ok(Findings::of(suite, search, &history))
+    Ok(VerifyFindings::of(suite, search, &history))
 }
 
 /// Takes the request's share of the mutants out of the evidence, and gives them. The seed also

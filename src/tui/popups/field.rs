@@ -10,11 +10,11 @@ use crate::tui::widgets::{StyledLine, styled};
 const LONGEST_PASTE: usize = 200;
 
 #[derive(Default)]
-pub struct Field {
+pub struct TextField {
     input: Input,
 }
 
-impl Field {
+impl TextField {
     pub fn text(&self) -> &str {
         self.input.value()
     }

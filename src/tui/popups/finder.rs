@@ -5,10 +5,10 @@ use std::sync::Arc;
 use crossterm::event::KeyEvent;
 use ratatui::layout::{Margin, Rect};
 
-use super::field::{Field, distance};
+use super::field::{TextField, distance};
 use super::index::{Hit, Index, SearchResults};
 use crate::session::lanes::{Background, Lane, Lanes};
-use crate::tui::intent::Target;
+use crate::tui::intent::SourceTarget;
 use crate::tui::layout;
 use crate::tui::panes::{Focus, inside};
 use crate::tui::scene::Scene;
@@ -20,7 +20,7 @@ const ROWS: usize = 18;
 
 #[derive(Default)]
 pub struct Finder {
-    query: Field,
+    query: TextField,
     found: Background<SearchResults>,
     cursor: Cursor,
     /// Whether Enter was pressed, which may be before the hits have come.
@@ -44,7 +44,7 @@ impl Finder {
         }
     }
 
-    pub fn edit(&mut self, edit: impl FnOnce(&mut Field)) {
+    pub fn edit(&mut self, edit: impl FnOnce(&mut TextField)) {
         let before = self.query.text().to_owned();
         edit(&mut self.query);
         if self.query.text() != before {
@@ -61,7 +61,7 @@ impl Finder {
         self.is_accepted && self.found.is_current()
     }
 
-    pub fn target(&self) -> Option<Target> {
+    pub fn target(&self) -> Option<SourceTarget> {
         Some(self.hits().get(self.cursor.row)?.entry.target)
     }
 

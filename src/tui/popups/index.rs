@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use crate::base::text;
 use crate::model::{FileId, IdRange};
 use crate::syntax::functions;
-use crate::tui::intent::Target;
+use crate::tui::intent::SourceTarget;
 use crate::workspace::Loaded;
 
 const HITS_KEPT: usize = 200;
@@ -20,15 +20,15 @@ const HITS_KEPT: usize = 200;
 /// the first search does that, on a worker.
 #[derive(Default)]
 pub struct Index {
-    entries: OnceLock<Vec<Entry>>,
+    entries: OnceLock<Vec<SearchEntry>>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Entry {
+pub struct SearchEntry {
     pub kind: &'static str,
     pub label: String,
     pub place: String,
-    pub target: Target,
+    pub target: SourceTarget,
 }
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub struct SearchResults {
 }
 
 pub struct Hit {
-    pub entry: Entry,
+    pub entry: SearchEntry,
     /// The matched characters of the label, by index.
     pub matched: Vec<usize>,
 }
@@ -80,7 +80,7 @@ impl<'a> Search<'a> {
         Self { matcher, query }
     }
 
-    fn among(&self, entries: &[Entry]) -> SearchResults {
+    fn among(&self, entries: &[SearchEntry]) -> SearchResults {
         let mut ranks: Vec<Rank> = entries
             .par_iter()
             .enumerate()
@@ -94,7 +94,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn rank(&self, entry: &Entry, position: usize) -> Option<Rank> {
+    fn rank(&self, entry: &SearchEntry, position: usize) -> Option<Rank> {
         let mut score = 0;
         for word in self.query.split_whitespace() {
             match self.matcher.fuzzy_match(&entry.label, word) {
@@ -114,7 +114,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn hit(&self, entry: &Entry) -> Hit {
+    fn hit(&self, entry: &SearchEntry) -> Hit {
         let words = self.query.split_whitespace();
         let fits = words.filter_map(|word| self.matcher.fuzzy_indices(&entry.label, word));
         Hit {
@@ -124,8 +124,8 @@ impl<'a> Search<'a> {
     }
 }
 
-impl Entry {
-    fn new(kind: &'static str, label: &str, place: String, target: Target) -> Self {
+impl SearchEntry {
+    fn new(kind: &'static str, label: &str, place: String, target: SourceTarget) -> Self {
         let label = text::printable(label).into_owned();
         Self {
             kind,
@@ -136,43 +136,43 @@ impl Entry {
     }
 }
 
-fn entries(loaded: &Loaded) -> Vec<Entry> {
+fn entries(loaded: &Loaded) -> Vec<SearchEntry> {
     let coverage = &loaded.coverage;
     let mut entries = Vec::new();
     for (id, file) in coverage.files.iter_enumerated() {
-        entries.push(Entry::new(
+        entries.push(SearchEntry::new(
             "file",
             &file.name,
             String::new(),
-            Target::File(id),
+            SourceTarget::File(id),
         ));
     }
     let files = IdRange::of(&coverage.files).par_iter();
     entries.par_extend(files.flat_map_iter(|file| function_entries(loaded, file)));
     for (id, node) in coverage.nodes.iter_enumerated() {
         let package = loaded.short_package(node.package).to_owned();
-        entries.push(Entry::new(
+        entries.push(SearchEntry::new(
             "test",
             node.entry.label(),
             package,
-            Target::Test(id),
+            SourceTarget::Test(id),
         ));
     }
     entries
 }
 
 /// An entry for line number `line` of each file.
-fn line_entries(loaded: &Loaded, line: u32) -> Vec<Entry> {
+fn line_entries(loaded: &Loaded, line: u32) -> Vec<SearchEntry> {
     let mut entries = Vec::new();
     for (file, about) in loaded.coverage.files.iter_enumerated() {
         let label = format!("{}:{line}", about.name);
-        let target = Target::LineNow { file, line };
-        entries.push(Entry::new("line", &label, String::new(), target));
+        let target = SourceTarget::LineNow { file, line };
+        entries.push(SearchEntry::new("line", &label, String::new(), target));
     }
     entries
 }
 
-fn function_entries(loaded: &Loaded, file: FileId) -> Vec<Entry> {
+fn function_entries(loaded: &Loaded, file: FileId) -> Vec<SearchEntry> {
     let Some(text) = loaded.sources.read(file).text else {
         return Vec::new();
     };
@@ -180,11 +180,11 @@ fn function_entries(loaded: &Loaded, file: FileId) -> Vec<Entry> {
     for function in functions(&text) {
         let line = *function.lines.start();
         let place = format!("{}:{line}", loaded.coverage.files[file].name);
-        entries.push(Entry::new(
+        entries.push(SearchEntry::new(
             "func",
             &function.name,
             place,
-            Target::Line { file, line },
+            SourceTarget::Line { file, line },
         ));
     }
     entries

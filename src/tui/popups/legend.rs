@@ -4,20 +4,20 @@ use crate::analysis::{Class, Verdict};
 use crate::tui::theme::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Place {
+pub enum GlyphPlace {
     Code,
     Test,
     Margin,
 }
 
 pub struct Glyph {
-    pub place: Place,
+    pub place: GlyphPlace,
     pub sign: String,
     pub role: Role,
     pub meaning: String,
 }
 
-impl Place {
+impl GlyphPlace {
     pub fn heading(self) -> &'static str {
         match self {
             Self::Code => "Glyphs beside code",
@@ -29,7 +29,7 @@ impl Place {
 
 pub fn glyphs() -> Vec<Glyph> {
     let mut all = Vec::new();
-    let mut add = |place: Place, sign: &str, role: Role, meaning: &str| {
+    let mut add = |place: GlyphPlace, sign: &str, role: Role, meaning: &str| {
         all.push(Glyph {
             place,
             sign: sign.to_owned(),
@@ -39,34 +39,34 @@ pub fn glyphs() -> Vec<Glyph> {
     };
     for class in Class::ALL {
         let meaning = format!("{}: {}", class.name(), meaning_of_class(class));
-        add(Place::Code, class.glyph(), class.into(), &meaning);
+        add(GlyphPlace::Code, class.glyph(), class.into(), &meaning);
     }
     add(
-        Place::Code,
+        GlyphPlace::Code,
         "12",
         Role::Muted,
         "the number of tests that run the line",
     );
     add(
-        Place::Code,
+        GlyphPlace::Code,
         "◆",
         Role::Unique,
         "with tests selected: only they run it",
     );
     add(
-        Place::Code,
+        GlyphPlace::Code,
         "✗",
         Role::Uncovered,
         "with tests selected: they could reach it, and missed it",
     );
     add(
-        Place::Code,
+        GlyphPlace::Code,
         "~",
         Role::Warning,
         "edited since it was recorded",
     );
     add(
-        Place::Code,
+        GlyphPlace::Code,
         "≠",
         Role::Warning,
         "a line in which a test and its stand-in differ",
@@ -79,66 +79,66 @@ pub fn glyphs() -> Vec<Glyph> {
             ""
         };
         let meaning = format!("{}{kind}: {}", verdict.name(), meaning_of_verdict(verdict));
-        add(Place::Test, verdict.glyph(), verdict.into(), &meaning);
+        add(GlyphPlace::Test, verdict.glyph(), verdict.into(), &meaning);
     }
-    add(Place::Test, "✗", Role::Uncovered, "failed");
+    add(GlyphPlace::Test, "✗", Role::Uncovered, "failed");
     add(
-        Place::Test,
+        GlyphPlace::Test,
         "●",
         Role::Accent,
         "marked; ◦ if only some below it are",
     );
     add(
-        Place::Test,
+        GlyphPlace::Test,
         "⊘",
         Role::Warning,
         "dropped: shown as if it were gone",
     );
     add(
-        Place::Test,
+        GlyphPlace::Test,
         "⚑",
         Role::Accent,
         "pinned: noren always keeps it",
     );
     add(
-        Place::Test,
+        GlyphPlace::Test,
         "✓",
         Role::Unique,
         "verified: no mutant or past bug speaks for keeping it",
     );
 
     add(
-        Place::Margin,
+        GlyphPlace::Margin,
         "▌",
         Role::Accent,
         "changed since the commit given to --since",
     );
     add(
-        Place::Margin,
+        GlyphPlace::Margin,
         "+",
         Role::Unique,
         "newly covered, since the last reload",
     );
     add(
-        Place::Margin,
+        GlyphPlace::Margin,
         "-",
         Role::Uncovered,
         "no longer covered, since the last reload or with the drops",
     );
     add(
-        Place::Margin,
+        GlyphPlace::Margin,
         "*",
         Role::Unique,
         "left to one test by the drops",
     );
     add(
-        Place::Margin,
+        GlyphPlace::Margin,
         "!",
         Role::Warning,
         "a mutant survived here: no test checks this code",
     );
     add(
-        Place::Margin,
+        GlyphPlace::Margin,
         "?",
         Role::Warning,
         "a condition went one way only, or A and B differ here",

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::layout::{Position, Rect};
 
-use super::field::Field;
+use super::field::TextField;
 use super::finder::Finder;
 use super::index::Index;
 use super::page::{Page, PageCommand};
 use super::palette::{Palette, PaletteEntry};
 use crate::session::lanes::Lanes;
 use crate::tui::action::Action;
-use crate::tui::intent::Target;
+use crate::tui::intent::SourceTarget;
 use crate::tui::scene::Scene;
 use crate::tui::widgets::{Canvas, List, StyledLine, row_at};
 
@@ -30,14 +30,14 @@ enum Popup {
     /// The footer takes text for the view's search or filter.
     Prompt {
         label: &'static str,
-        query: Field,
+        query: TextField,
     },
 }
 
 /// What a popup asks the app to do, after a key or a click.
 pub enum Answer {
     Act(Action),
-    GoTo(Target),
+    GoTo(SourceTarget),
     Query(String),
     Command(PageCommand),
 }
@@ -65,7 +65,7 @@ impl Popups {
     }
 
     pub fn open_prompt(&mut self, label: &'static str) {
-        let query = Field::default();
+        let query = TextField::default();
         self.open = Some(Popup::Prompt { label, query });
     }
 
@@ -81,7 +81,7 @@ impl Popups {
 
     /// Updates the finder, if it is open. Once Enter was pressed and the hits have come, it closes
     /// the finder and gives its choice.
-    pub fn update(&mut self, scene: &Scene, lanes: &Lanes) -> Option<Target> {
+    pub fn update(&mut self, scene: &Scene, lanes: &Lanes) -> Option<SourceTarget> {
         let Some(Popup::Finder(finder)) = &mut self.open else {
             return None;
         };

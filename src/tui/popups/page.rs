@@ -7,7 +7,7 @@ use ratatui::layout::{Margin, Rect};
 
 use crate::base::text;
 use crate::query::deletion::Deletion;
-use crate::tui::intent::Target;
+use crate::tui::intent::SourceTarget;
 use crate::tui::keys::parse_key;
 use crate::tui::layout;
 use crate::tui::panes::{Focus, inside};
@@ -44,7 +44,7 @@ struct Button {
 
 struct Line {
     text: StyledLine,
-    target: Option<Target>,
+    target: Option<SourceTarget>,
 }
 
 impl Page {
@@ -95,7 +95,7 @@ impl Page {
     }
 
     /// Adds a line that leads to `target`. The cursor starts on the first such line.
-    pub fn link(&mut self, pieces: StyledLine, target: Target) {
+    pub fn link(&mut self, pieces: StyledLine, target: SourceTarget) {
         if !self.has_links() {
             self.cursor.row = self.lines.len();
         }
@@ -112,7 +112,7 @@ impl Page {
         }
     }
 
-    pub fn target(&self) -> Option<Target> {
+    pub fn target(&self) -> Option<SourceTarget> {
         self.lines.get(self.cursor.row)?.target
     }
 

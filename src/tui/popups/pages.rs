@@ -7,7 +7,7 @@ use super::page::Page;
 use crate::analysis::ScopeKind;
 use crate::base::text::{self, count};
 use crate::model::{BlockSet, TestId};
-use crate::tui::intent::Target;
+use crate::tui::intent::SourceTarget;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::styled;
@@ -133,6 +133,6 @@ fn add_stand_ins(page: &mut Page, scene: &Scene, test: TestId) {
             format!("{} ", verdict.glyph()) => verdict.into(),
             analysis.name_seen_from(other, test) => Role::Text,
         ];
-        page.link(name, Target::Test(scene.suite().tests[other].node));
+        page.link(name, SourceTarget::Test(scene.suite().tests[other].node));
     }
 }

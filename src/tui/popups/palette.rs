@@ -4,7 +4,7 @@ use crossterm::event::{KeyCode, KeyEvent};
 use itertools::Itertools;
 use ratatui::layout::{Margin, Rect};
 
-use super::field::{Field, distance};
+use super::field::{TextField, distance};
 use super::legend::{Glyph, glyphs};
 use crate::base::text;
 use crate::tui::action::{Action, Binding};
@@ -20,7 +20,7 @@ const KEY_CELLS: usize = 11;
 pub struct Palette {
     offers: Vec<PaletteEntry>,
     glyphs: Vec<Glyph>,
-    query: Field,
+    query: TextField,
     rows: Vec<Row>,
     cursor: Cursor,
 }
@@ -62,7 +62,7 @@ impl Palette {
         let mut palette = Self {
             offers,
             glyphs: glyphs(),
-            query: Field::default(),
+            query: TextField::default(),
             rows: Vec::new(),
             cursor: Cursor::default(),
         };
@@ -104,7 +104,7 @@ impl Palette {
         }
     }
 
-    pub fn edit(&mut self, edit: impl FnOnce(&mut Field)) {
+    pub fn edit(&mut self, edit: impl FnOnce(&mut TextField)) {
         let before = self.query.text().to_owned();
         edit(&mut self.query);
         if self.query.text() != before {

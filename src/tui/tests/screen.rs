@@ -15,7 +15,7 @@ use crate::session::lanes::{Job, Lane, Lanes, Scheduler};
 use crate::task::unpack;
 use crate::tui::app::{App, TerminalRequest};
 use crate::tui::keys::parse_key;
-use crate::tui::settings::Settings;
+use crate::tui::settings::ExplorerSettings;
 use crate::tui::theme::{Depth, Role, Theme};
 use crate::tui::{frame, input};
 use crate::workspace::{Changes, LoadOptions, Loader};
@@ -121,10 +121,10 @@ impl Screen {
     }
 
     pub fn open(folder: TempDir) -> Self {
-        Self::open_with(folder, Settings::default())
+        Self::open_with(folder, ExplorerSettings::default())
     }
 
-    pub fn open_with(folder: TempDir, settings: Settings) -> Self {
+    pub fn open_with(folder: TempDir, settings: ExplorerSettings) -> Self {
         let loader = Loader::new(LoadOptions {
             folder: folder.path().to_owned(),
             ..LoadOptions::default()

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use super::screen::{SOURCE, Screen, module, report};
 use crate::model::Level;
-use crate::tui::settings::Settings;
+use crate::tui::settings::ExplorerSettings;
 
 /// Five leaves in three functions, so an id of one level is out of range in the other.
 const TESTS: [(&str, &str); 6] = [
@@ -35,7 +35,7 @@ fn since(reference: &str) -> Screen {
     std::fs::write(folder.path().join("a_test.go"), tests).unwrap();
     std::fs::write(folder.path().join("a.go"), SOURCE).unwrap();
 
-    let mut settings = Settings::default();
+    let mut settings = ExplorerSettings::default();
     settings.session.level = Level::Top;
     settings.session.since = Some(reference.to_owned());
     Screen::open_with(folder, settings)

@@ -11,7 +11,7 @@ use crate::tui::appearance::Appearance;
 use crate::tui::highlight::Highlights;
 use crate::tui::theme::Role;
 
-pub struct Code<'a> {
+pub struct CodeLine<'a> {
     text: &'a SourceText,
     highlights: Option<&'a Highlights>,
     /// Cells scrolled off to the left.
@@ -25,7 +25,7 @@ pub struct Layer {
     pub role: Role,
 }
 
-impl<'a> Code<'a> {
+impl<'a> CodeLine<'a> {
     pub fn new(text: &'a Arc<SourceText>, look: &'a Appearance) -> Self {
         Self {
             text,

@@ -12,7 +12,7 @@ mod panel;
 mod styled_text;
 
 pub use canvas::{Canvas, Highlight};
-pub use code::{Code, Layer};
+pub use code::{CodeLine, Layer};
 pub use cursor::{Cursor, List, ListKind, row_at};
 pub use fold::Fold;
 pub use names::fit_apart;

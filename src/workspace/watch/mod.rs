@@ -17,7 +17,7 @@ use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode
 use self::stamps::Stamps;
 use super::discover::SearchScope;
 use super::programs::is_record;
-use super::running::Running;
+use super::running::RunningPrograms;
 use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::store::{Store, mutants};
@@ -71,7 +71,7 @@ struct Watch {
     scope: SearchScope,
     files: Vec<PathBuf>,
     folders: BTreeSet<PathBuf>,
-    running: Running,
+    running: RunningPrograms,
     /// The stamps of the watched files, as of the last change that was noted.
     stamps: Stamps,
     signals: Receiver<Signal>,
@@ -131,7 +131,7 @@ impl Watch {
             files: files.map(|file| paths::absolute(file)).collect(),
             scope,
             folders: BTreeSet::new(),
-            running: Running::default(),
+            running: RunningPrograms::default(),
             stamps: Stamps::default(),
             signals,
         }

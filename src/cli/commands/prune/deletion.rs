@@ -19,7 +19,7 @@ use crate::query::Conclusion;
 use crate::query::deletion::{self, Deletion, Removed};
 use crate::query::prune::{Grade, TestsToDelete};
 use crate::session::Session;
-use crate::task::Running;
+use crate::task::RunPermission;
 use crate::task::delete::{self, Applied};
 use crate::task::prune::Pruned;
 
@@ -130,7 +130,7 @@ pub(super) fn run(pruned: &Pruned, step: Step, losses: Losses, shown: PrintAs) -
     Ok(Status::from(&story.conclusion()))
 }
 
-pub(super) fn undo(session: &Session, running: Running, output: Output) -> Result<Status> {
+pub(super) fn undo(session: &Session, running: RunPermission, output: Output) -> Result<Status> {
     let cancel = cancel_on_signal()?;
     let undone = with_status_line(&cancel, |observer| delete::undo(session, running, observer))?;
     let answer = UndoAnswer {

@@ -6,11 +6,11 @@ use crate::syntax::cases::parameters::parameters;
 use crate::syntax::cases::subtests::SubtestPlacement;
 use crate::syntax::cases::trail::Step;
 use crate::syntax::cases::types::{convert, zero};
-use crate::syntax::cases::value::{Closure, Row, Scope, Text, Value};
+use crate::syntax::cases::value::{Closure, LocalScope, TableRow, Text, Value};
 use crate::syntax::tree::Node;
 
 impl<'a> Walker<'a> {
-    pub(super) fn call(&mut self, node: Node<'a>, scope: Scope) -> Option<Value<'a>> {
+    pub(super) fn call(&mut self, node: Node<'a>, scope: LocalScope) -> Option<Value<'a>> {
         let callee = node.field("function")?;
         let method = node.called_method();
         let written: Vec<Node<'a>> = node.list("arguments").collect();
@@ -34,7 +34,7 @@ impl<'a> Walker<'a> {
             return None;
         }
         match (method, &arguments[..]) {
-            (Some("Run"), [Value::TestingT, Value::Record(_)]) => {
+            (Some("Run"), [Value::TestingT, Value::StructValue(_)]) => {
                 self.run_suite(node, &arguments[1])
             }
             (Some("Run"), [name, body]) if receiver.is_testing_t() || is_subtest(name, body) => {
@@ -47,7 +47,7 @@ impl<'a> Walker<'a> {
             (Some("Add"), _) if receiver.is_testing_t() => self.add_seed(node),
             (Some("T"), []) => return Some(Value::TestingT),
             (Some("Fuzz" | "Cleanup"), _) if receiver.is_testing_t() => {}
-            (None, [Value::Table(table), ..]) if callee.text() == "append" => {
+            (None, [Value::TableValue(table), ..]) if callee.text() == "append" => {
                 let mut rows = table.rows.clone();
                 rows.extend(self.rows_of_arguments(&written[1..], &arguments[1..])?);
                 self.steps += rows.len() / 4;
@@ -81,17 +81,17 @@ impl<'a> Walker<'a> {
         &self,
         written: &[Node<'a>],
         values: &[Value<'a>],
-    ) -> Option<Vec<Row<'a>>> {
+    ) -> Option<Vec<TableRow<'a>>> {
         if written
             .last()
             .is_some_and(|last| last.is("variadic_argument"))
         {
-            let Value::Table(table) = values.last()? else {
+            let Value::TableValue(table) = values.last()? else {
                 return None;
             };
             return Some(table.rows.clone());
         }
-        let row = |(&node, value): (&Node<'a>, &Value<'a>)| Row {
+        let row = |(&node, value): (&Node<'a>, &Value<'a>)| TableRow {
             key: Value::Unknown,
             value: value.clone(),
             node: (!self.trail.is_in_loop()).then_some(node),
@@ -179,7 +179,7 @@ impl<'a> Walker<'a> {
         call: Node<'a>,
         written: &[Node<'a>],
         arguments: &[Value<'a>],
-        scope: Scope,
+        scope: LocalScope,
     ) {
         let callee = call.text_of("function");
         if ["assert.", "require.", "fmt."]
@@ -190,7 +190,7 @@ impl<'a> Walker<'a> {
         }
         for (&node, argument) in written.iter().zip(arguments) {
             match argument {
-                Value::Table(_) if node.is("identifier") => {
+                Value::TableValue(_) if node.is("identifier") => {
                     self.variables.forget(scope, node);
                     self.forget_global(node, scope);
                 }
@@ -207,7 +207,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn forget_global(&mut self, name: Node<'a>, scope: Scope) {
+    fn forget_global(&mut self, name: Node<'a>, scope: LocalScope) {
         if self.variables.get(scope, name.text()).is_none()
             && let Some(spec) = self.types.declaration(name.text(), name)
         {
@@ -240,7 +240,7 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn run_methods(&mut self, call: Node<'a>, suite: &Value<'a>) {
-        let Value::Record(record) = suite else {
+        let Value::StructValue(record) = suite else {
             return;
         };
         let Some(type_name) = record.type_name else {

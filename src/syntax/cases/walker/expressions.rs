@@ -3,11 +3,11 @@
 use super::Walker;
 use crate::syntax::cases::composite::composite;
 use crate::syntax::cases::library;
-use crate::syntax::cases::value::{Closure, Scope, Value};
+use crate::syntax::cases::value::{Closure, LocalScope, Value};
 use crate::syntax::tree::Node;
 
 impl<'a> Walker<'a> {
-    pub(super) fn evaluate(&mut self, node: Node<'a>, scope: Scope) -> Value<'a> {
+    pub(super) fn evaluate(&mut self, node: Node<'a>, scope: LocalScope) -> Value<'a> {
         self.within_limits(node, |walker| {
             walker.expression(node, scope).unwrap_or_default()
         })
@@ -16,17 +16,22 @@ impl<'a> Walker<'a> {
     pub(super) fn evaluate_all(
         &mut self,
         nodes: impl Iterator<Item = Node<'a>>,
-        scope: Scope,
+        scope: LocalScope,
     ) -> Vec<Value<'a>> {
         nodes.map(|node| self.evaluate(node, scope)).collect()
     }
 
-    pub(super) fn evaluate_field(&mut self, node: Node<'a>, role: &str, scope: Scope) -> Value<'a> {
+    pub(super) fn evaluate_field(
+        &mut self,
+        node: Node<'a>,
+        role: &str,
+        scope: LocalScope,
+    ) -> Value<'a> {
         node.field(role)
             .map_or(Value::Unknown, |part| self.evaluate(part, scope))
     }
 
-    fn expression(&mut self, node: Node<'a>, scope: Scope) -> Option<Value<'a>> {
+    fn expression(&mut self, node: Node<'a>, scope: LocalScope) -> Option<Value<'a>> {
         match node.kind() {
             "identifier" => self
                 .variables
@@ -56,7 +61,7 @@ impl<'a> Walker<'a> {
                 let operator = node.text_of("operator");
                 let operand = node.field("operand")?;
                 let value = self.evaluate(operand, scope);
-                if operator == "&" && !matches!(value, Value::Record(_)) {
+                if operator == "&" && !matches!(value, Value::StructValue(_)) {
                     self.variables.forget_for_good(scope, operand);
                 }
                 library::unary(operator, value)
@@ -81,7 +86,12 @@ impl<'a> Walker<'a> {
 
     /// The value of a composite literal, whose part in braces is `body`. Within another literal,
     /// its type may be left out.
-    fn literal(&mut self, body: Node<'a>, of_type: Option<Node<'a>>, scope: Scope) -> Value<'a> {
+    fn literal(
+        &mut self,
+        body: Node<'a>,
+        of_type: Option<Node<'a>>,
+        scope: LocalScope,
+    ) -> Value<'a> {
         let shape = of_type
             .map(|written| self.types.shape(written))
             .unwrap_or_default();
@@ -95,7 +105,7 @@ impl<'a> Walker<'a> {
 
     fn global(&mut self, name: Node<'a>) -> Option<Value<'a>> {
         let declaration = self.types.declaration(name.text(), name)?;
-        let scope = Scope::default();
+        let scope = LocalScope::default();
         if declaration.is("function_declaration") || declaration.is_damaged() {
             return Some(Value::Function(Closure {
                 function: declaration,
@@ -129,7 +139,7 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn bind(&mut self, method: Node<'a>, receiver: &Value<'a>) -> Closure<'a> {
-        let mut scope = Scope::default();
+        let mut scope = LocalScope::default();
         if let Some(name) = method
             .list("receiver")
             .next()

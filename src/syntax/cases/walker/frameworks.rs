@@ -4,11 +4,11 @@ use memchr::memmem;
 
 use super::Walker;
 use crate::syntax::cases::assertion::callee_name;
-use crate::syntax::cases::ginkgo::{self, Kind};
+use crate::syntax::cases::ginkgo::{self, NodeKind};
 use crate::syntax::cases::registered::{STARTERS, registrations};
 use crate::syntax::cases::subtests::SubtestPlacement;
 use crate::syntax::cases::trail::Step;
-use crate::syntax::cases::value::{Closure, Order, Scope, Text, Value};
+use crate::syntax::cases::value::{Closure, LocalScope, Order, Text, Value};
 use crate::syntax::tree::Node;
 
 impl<'a> Walker<'a> {
@@ -17,7 +17,7 @@ impl<'a> Walker<'a> {
         &mut self,
         call: Node<'a>,
         arguments: &[Value<'a>],
-        scope: Scope,
+        scope: LocalScope,
     ) -> bool {
         let name = callee_name(call);
         if !self.is_registering {
@@ -31,15 +31,15 @@ impl<'a> Walker<'a> {
         match (ginkgo::kind_of(call), arguments) {
             (None, [suite]) if name == "Suite" => self.add_gocheck_suite(call, suite),
             (None, _) | (_, []) => return false,
-            (Some(Kind::SetUp | Kind::Entry), _) => {}
-            (Some(Kind::Spec), [text, ..]) => {
+            (Some(NodeKind::SetUp | NodeKind::Entry), _) => {}
+            (Some(NodeKind::Spec), [text, ..]) => {
                 self.add_case(call, &text.as_text());
             }
-            (Some(Kind::Container { prefix }), [text, rest @ ..]) => {
+            (Some(NodeKind::Container { prefix }), [text, rest @ ..]) => {
                 let text = Text::concat([Text::new(prefix), text.as_text()]);
                 self.within_case(call, &text, |walker| walker.invoke_first(rest));
             }
-            (Some(kind @ (Kind::Table | Kind::Subtree)), [text, ..]) => {
+            (Some(kind @ (NodeKind::Table | NodeKind::Subtree)), [text, ..]) => {
                 self.within_case(call, &text.as_text(), |walker| {
                     walker.add_entries(call, arguments, kind, scope);
                 });
@@ -56,7 +56,7 @@ impl<'a> Walker<'a> {
             if memmem::find(code.tree.text.bytes(), b"//go:build").is_some() {
                 self.variables.enter_branch();
             }
-            let scope = Scope::default();
+            let scope = LocalScope::default();
             if code.is("function_declaration") {
                 self.invoke(
                     Closure {
@@ -96,9 +96,15 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn add_entries(&mut self, table: Node<'a>, arguments: &[Value<'a>], kind: Kind, scope: Scope) {
+    fn add_entries(
+        &mut self,
+        table: Node<'a>,
+        arguments: &[Value<'a>],
+        kind: NodeKind,
+        scope: LocalScope,
+    ) {
         for (written, value) in table.list("arguments").zip(arguments).skip(1) {
-            if ginkgo::kind_of(written) != Some(Kind::Entry) {
+            if ginkgo::kind_of(written) != Some(NodeKind::Entry) {
                 if !matches!(value, Value::Function(_)) && ginkgo::decorator(written).is_none() {
                     self.give_up_on(written);
                 }
@@ -107,7 +113,7 @@ impl<'a> Walker<'a> {
             let description = written.list("arguments").next();
             let text = description.map_or(Value::Unknown, |node| self.evaluate(node, scope));
             self.within_case(written, &text.as_text(), |walker| {
-                if kind == Kind::Subtree {
+                if kind == NodeKind::Subtree {
                     // Every entry has the same specs, so none has a place of its own.
                     walker.trail.push(Step::Iteration {
                         row: None,
@@ -123,7 +129,7 @@ impl<'a> Walker<'a> {
 
     fn add_gocheck_suite(&mut self, call: Node<'a>, suite: &Value<'a>) {
         let name = match suite {
-            Value::Record(record) => record.type_name.map(|name| Text::new(name.text())),
+            Value::StructValue(record) => record.type_name.map(|name| Text::new(name.text())),
             _ => None,
         };
         let name = name.unwrap_or_else(Text::unknown);

@@ -16,8 +16,8 @@ use super::scope::Variables;
 use super::subtests::{SubtestPlacement, Subtests};
 use super::trail::Trail;
 use super::types::Types;
-use super::value::{Closure, Scope, Value};
-use crate::syntax::package::Package;
+use super::value::{Closure, LocalScope, Value};
+use crate::syntax::package::PackageSyntax;
 use crate::syntax::tree::Node;
 
 /// Limits on recursion and on work, for any text. What lies beyond them is unknown.
@@ -25,7 +25,7 @@ const MOST_DEPTH: usize = 100;
 const MOST_STEPS: usize = 2_000_000;
 
 struct Walker<'a> {
-    package: &'a Package,
+    package: &'a PackageSyntax,
     types: Types<'a>,
     variables: Variables<'a>,
     trail: Trail<'a>,
@@ -47,7 +47,7 @@ struct Walker<'a> {
     steps: usize,
 }
 
-pub(super) fn subtests<'a>(package: &'a Package, name: &str, function: Node<'a>) -> Subtests {
+pub(super) fn subtests<'a>(package: &'a PackageSyntax, name: &str, function: Node<'a>) -> Subtests {
     let mut walker = Walker {
         package,
         types: Types::new(package),
@@ -64,7 +64,7 @@ pub(super) fn subtests<'a>(package: &'a Package, name: &str, function: Node<'a>)
         depth: 0,
         steps: 0,
     };
-    let scope = Scope::default();
+    let scope = LocalScope::default();
     walker.invoke(Closure { function, scope }, &[Value::TestingT]);
     if walker.steps > MOST_STEPS {
         walker.trail.add_unknown(function, SubtestPlacement::Unread);

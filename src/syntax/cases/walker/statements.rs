@@ -9,16 +9,16 @@ use crate::syntax::cases::iteration::{Iterations, iterations, loop_variables};
 use crate::syntax::cases::library;
 use crate::syntax::cases::trail::Step;
 use crate::syntax::cases::types::{convert, zero};
-use crate::syntax::cases::value::{Order, Scope, Value};
+use crate::syntax::cases::value::{LocalScope, Order, Value};
 use crate::syntax::declarations::specifications;
 use crate::syntax::tree::Node;
 
 impl<'a> Walker<'a> {
-    pub(super) fn walk(&mut self, node: Node<'a>, scope: &mut Scope) -> Flow {
+    pub(super) fn walk(&mut self, node: Node<'a>, scope: &mut LocalScope) -> Flow {
         self.within_limits(node, |walker| walker.statement(node, scope))
     }
 
-    fn statement(&mut self, node: Node<'a>, scope: &mut Scope) -> Flow {
+    fn statement(&mut self, node: Node<'a>, scope: &mut LocalScope) -> Flow {
         match node.kind() {
             "block" | "statement_list" | "labeled_statement" => return self.sequence(node, *scope),
             "if_statement" => return self.if_statement(node, *scope),
@@ -61,7 +61,7 @@ impl<'a> Walker<'a> {
         Flow::Continues
     }
 
-    fn sequence(&mut self, node: Node<'a>, mut scope: Scope) -> Flow {
+    fn sequence(&mut self, node: Node<'a>, mut scope: LocalScope) -> Flow {
         let region = self.variables.region;
         let mut flow = Flow::Continues;
         for statement in node.children() {
@@ -79,14 +79,14 @@ impl<'a> Walker<'a> {
         flow
     }
 
-    fn branch(&mut self, node: Node<'a>, mut scope: Scope) -> Flow {
+    fn branch(&mut self, node: Node<'a>, mut scope: LocalScope) -> Flow {
         let outer = self.variables.enter_branch();
         let flow = self.walk(node, &mut scope);
         self.variables.region = outer;
         flow.perhaps()
     }
 
-    fn if_statement(&mut self, node: Node<'a>, mut scope: Scope) -> Flow {
+    fn if_statement(&mut self, node: Node<'a>, mut scope: LocalScope) -> Flow {
         if let Some(initializer) = node.field("initializer") {
             self.walk(initializer, &mut scope);
         }
@@ -115,7 +115,7 @@ impl<'a> Walker<'a> {
 
     /// Passes over code that does not run for this row, and notes if it may start subtests or
     /// extend a table for another.
-    fn skip(&mut self, code: Node<'a>, scope: Scope) {
+    fn skip(&mut self, code: Node<'a>, scope: LocalScope) {
         let is_tester = |node| {
             self.variables
                 .get(scope, Node::text(node))
@@ -134,7 +134,7 @@ impl<'a> Walker<'a> {
         self.steps += code.descendants().count();
     }
 
-    fn switch(&mut self, node: Node<'a>, mut scope: Scope) -> Flow {
+    fn switch(&mut self, node: Node<'a>, mut scope: LocalScope) -> Flow {
         if let Some(initializer) = node.field("initializer") {
             self.walk(initializer, &mut scope);
         }
@@ -161,7 +161,7 @@ impl<'a> Walker<'a> {
         flow
     }
 
-    fn for_statement(&mut self, node: Node<'a>, scope: Scope) -> Flow {
+    fn for_statement(&mut self, node: Node<'a>, scope: LocalScope) -> Flow {
         let Some((header, body)) = node.first_child().zip(node.field("body")) else {
             return Flow::Continues;
         };
@@ -187,7 +187,7 @@ impl<'a> Walker<'a> {
         header: Node<'a>,
         body: Node<'a>,
         rounds: &Iterations<'a>,
-        scope: Scope,
+        scope: LocalScope,
     ) -> Flow {
         if rounds.rows.is_empty() {
             self.skip(body, scope);
@@ -243,13 +243,13 @@ impl<'a> Walker<'a> {
         self.targets.entry(code).or_insert_with(targets).clone()
     }
 
-    fn forget_assigned(&mut self, code: Node<'a>, scope: Scope) {
+    fn forget_assigned(&mut self, code: Node<'a>, scope: LocalScope) {
         for &target in self.assigned_in(code).iter() {
             self.variables.forget(scope, target);
         }
     }
 
-    fn short_declaration(&mut self, node: Node<'a>, scope: &mut Scope) {
+    fn short_declaration(&mut self, node: Node<'a>, scope: &mut LocalScope) {
         let mut values = self.evaluate_all(node.list("right"), *scope).into_iter();
         for name in node.list("left") {
             self.variables
@@ -257,7 +257,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn declaration(&mut self, node: Node<'a>, scope: &mut Scope) {
+    fn declaration(&mut self, node: Node<'a>, scope: &mut LocalScope) {
         for spec in specifications(node) {
             let outer = *scope;
             for (position, name) in spec.fields("name").enumerate() {
@@ -271,7 +271,7 @@ impl<'a> Walker<'a> {
         &mut self,
         spec: Node<'a>,
         position: usize,
-        scope: Scope,
+        scope: LocalScope,
     ) -> Value<'a> {
         match (spec.list("value").nth(position), spec.field("type")) {
             (Some(value), None) => self.evaluate(value, scope),
@@ -281,7 +281,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn assignment(&mut self, node: Node<'a>, scope: Scope) {
+    fn assignment(&mut self, node: Node<'a>, scope: LocalScope) {
         let mut values = self.evaluate_all(node.list("right"), scope).into_iter();
         for target in node.assigned() {
             let (operator, operand) = match node.kind() {
@@ -297,7 +297,7 @@ impl<'a> Walker<'a> {
                 _ => library::binary(operator, &self.evaluate(target, scope), &operand)
                     .unwrap_or_default(),
             };
-            if matches!(value, Value::Table(_)) {
+            if matches!(value, Value::TableValue(_)) {
                 self.events += 1;
             }
             self.variables.assign(scope, target, value);

@@ -6,14 +6,14 @@ use super::state::{ExploreState, TAB};
 use super::viewer::{Match, Start};
 use crate::model::{BlockId, FileId};
 use crate::tui::cycle::Direction;
-use crate::tui::intent::{Context, Intent};
+use crate::tui::intent::{Intent, ViewContext};
 use crate::tui::scene::Scene;
 
 /// The cells that a search keeps free beside a match: the gutter, and a little to spare.
 const MARGIN: usize = 12;
 
 /// Goes to the next match if there is a search, or else to the next span of the kind last sought.
-pub fn again(state: &mut ExploreState, direction: Direction, context: &mut Context<'_>) {
+pub fn again(state: &mut ExploreState, direction: Direction, context: &mut ViewContext<'_>) {
     if state.search.is_empty() {
         to_span(state, state.last_jump, direction, context);
     } else {
@@ -25,7 +25,7 @@ pub fn to_span(
     state: &mut ExploreState,
     sought: JumpKind,
     direction: Direction,
-    context: &mut Context<'_>,
+    context: &mut ViewContext<'_>,
 ) {
     state.last_jump = sought;
     state.search.clear();
@@ -89,7 +89,7 @@ pub fn to_file(state: &mut ExploreState, direction: Direction, scene: &Scene) {
     }
 }
 
-pub fn to_match(state: &mut ExploreState, start: Start, context: &mut Context<'_>) {
+pub fn to_match(state: &mut ExploreState, start: Start, context: &mut ViewContext<'_>) {
     let Some(file) = state.viewer.file() else {
         return;
     };

@@ -10,7 +10,7 @@ use crate::base::text::count;
 use crate::model::TestId;
 use crate::tui::action::Action;
 use crate::tui::cycle::Direction::{self, Backward, Forward};
-use crate::tui::intent::{Context, Intent};
+use crate::tui::intent::{Intent, ViewContext};
 use crate::tui::view::{Hint, Response, hints};
 use crate::tui::widgets::Fold;
 
@@ -74,7 +74,7 @@ pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
     }
 }
 
-pub fn act(state: &mut ExploreState, action: Action, context: &mut Context<'_>) -> Response {
+pub fn act(state: &mut ExploreState, action: Action, context: &mut ViewContext<'_>) -> Response {
     match action {
         Action::Left => go_left(state, context),
         Action::Right => go_right(state, context),
@@ -91,7 +91,7 @@ pub fn act(state: &mut ExploreState, action: Action, context: &mut Context<'_>) 
 pub fn act_from_anywhere(
     state: &mut ExploreState,
     action: Action,
-    context: &mut Context<'_>,
+    context: &mut ViewContext<'_>,
 ) -> Response {
     match action {
         Action::Search => search(state, context),
@@ -119,7 +119,7 @@ pub fn act_from_anywhere(
     Response::Taken
 }
 
-fn go_left(state: &mut ExploreState, context: &Context<'_>) {
+fn go_left(state: &mut ExploreState, context: &ViewContext<'_>) {
     let scene = context.scene;
     match state.panes.focus {
         Pane::Tests => {
@@ -138,7 +138,7 @@ fn go_left(state: &mut ExploreState, context: &Context<'_>) {
     }
 }
 
-fn go_right(state: &mut ExploreState, context: &Context<'_>) {
+fn go_right(state: &mut ExploreState, context: &ViewContext<'_>) {
     let analysis = &context.scene.analysis;
     match state.panes.focus {
         Pane::Tests => {
@@ -152,14 +152,14 @@ fn go_right(state: &mut ExploreState, context: &Context<'_>) {
     }
 }
 
-pub fn scroll_sideways(state: &mut ExploreState, direction: Direction, context: &Context<'_>) {
+pub fn scroll_sideways(state: &mut ExploreState, direction: Direction, context: &ViewContext<'_>) {
     let height = state.panes.height(Pane::Source);
     state
         .viewer
         .scroll_sideways(direction, height, context.appearance.tab_width);
 }
 
-fn follow(state: &mut ExploreState, context: &mut Context<'_>) {
+fn follow(state: &mut ExploreState, context: &mut ViewContext<'_>) {
     let fold = match state.panes.focus {
         Pane::Tests => state.tests.row().and_then(|row| row.fold),
         Pane::Files => state.files.row().and_then(|row| row.fold),
@@ -191,7 +191,7 @@ fn follow(state: &mut ExploreState, context: &mut Context<'_>) {
 
 /// Handles Esc by clearing one thing, such as a filter, the search or the marks. The most
 /// short-lived goes first.
-fn cancel(state: &mut ExploreState, context: &mut Context<'_>) {
+fn cancel(state: &mut ExploreState, context: &mut ViewContext<'_>) {
     let analysis = &context.scene.analysis;
     if state.panes.focus == Pane::Files && state.files.is_filtered() {
         state.files.filter = None;
@@ -217,7 +217,7 @@ fn cancel(state: &mut ExploreState, context: &mut Context<'_>) {
     state.select(context);
 }
 
-fn sort(state: &mut ExploreState, context: &Context<'_>) {
+fn sort(state: &mut ExploreState, context: &ViewContext<'_>) {
     if state.panes.focus == Pane::Files {
         state.files.order = state.files.order.next();
     } else {
@@ -226,7 +226,7 @@ fn sort(state: &mut ExploreState, context: &Context<'_>) {
     rebuild_trees(state, context);
 }
 
-fn filter(state: &mut ExploreState, context: &Context<'_>) {
+fn filter(state: &mut ExploreState, context: &ViewContext<'_>) {
     if state.panes.focus == Pane::Files {
         state.files.next_filter();
     } else {
@@ -235,32 +235,32 @@ fn filter(state: &mut ExploreState, context: &Context<'_>) {
     rebuild_trees(state, context);
 }
 
-fn toggle_narrowing(state: &mut ExploreState, context: &Context<'_>) {
+fn toggle_narrowing(state: &mut ExploreState, context: &ViewContext<'_>) {
     state.is_narrowed = !state.is_narrowed;
     state.narrow(context.scene);
     rebuild_trees(state, context);
 }
 
-fn rebuild_trees(state: &mut ExploreState, context: &Context<'_>) {
+fn rebuild_trees(state: &mut ExploreState, context: &ViewContext<'_>) {
     state.files.rebuild(&context.scene.analysis);
     state.tests.refilter(&context.scene.analysis);
     state.select(context);
 }
 
-fn search(state: &mut ExploreState, context: &mut Context<'_>) {
+fn search(state: &mut ExploreState, context: &mut ViewContext<'_>) {
     context.remember_place();
     context.ask(Intent::Raise(TAB.title));
     state.panes.focus = Pane::Source;
     prompt(state, "Search", context);
 }
 
-fn prompt(state: &mut ExploreState, label: &'static str, context: &mut Context<'_>) {
+fn prompt(state: &mut ExploreState, label: &'static str, context: &mut ViewContext<'_>) {
     context.ask(Intent::Prompt(label));
     set_query(state, "", context);
 }
 
 /// Applies the prompt's text: it filters the tree that has the focus, or else searches the source.
-pub fn set_query(state: &mut ExploreState, query: &str, context: &mut Context<'_>) {
+pub fn set_query(state: &mut ExploreState, query: &str, context: &mut ViewContext<'_>) {
     let analysis = &context.scene.analysis;
     match state.panes.focus {
         Pane::Tests => {
@@ -281,13 +281,13 @@ pub fn set_query(state: &mut ExploreState, query: &str, context: &mut Context<'_
     }
 }
 
-pub fn mark(state: &mut ExploreState, tests: &[TestId], context: &Context<'_>) {
+pub fn mark(state: &mut ExploreState, tests: &[TestId], context: &ViewContext<'_>) {
     state.tests.toggle_marks(tests, context.scene.suite());
     state.select(context);
 }
 
 /// Marks all redundant tests, or clears the marks if just those are marked.
-fn mark_redundant(state: &mut ExploreState, context: &mut Context<'_>) {
+fn mark_redundant(state: &mut ExploreState, context: &mut ViewContext<'_>) {
     let scene = context.scene;
     let redundant: Vec<TestId> = scene.analysis.redundant_tests().collect();
     let are_selected = state
@@ -306,7 +306,11 @@ fn mark_redundant(state: &mut ExploreState, context: &mut Context<'_>) {
     state.show_selection(scene);
 }
 
-pub fn toggle_comparison(state: &mut ExploreState, tests: &[TestId], context: &mut Context<'_>) {
+pub fn toggle_comparison(
+    state: &mut ExploreState,
+    tests: &[TestId],
+    context: &mut ViewContext<'_>,
+) {
     if state.comparison.take().is_some() {
         return;
     }

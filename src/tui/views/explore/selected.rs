@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::analysis::{Reach, Route, Scopes, Selection};
 use crate::model::{BlockId, BlockSet, Suite, TestSet};
 use crate::session::lanes::{Background, Lane};
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 
 const SELECT: Lane = Lane::named("select");
 
@@ -27,7 +27,7 @@ pub struct Selected {
 }
 
 impl Selected {
-    pub fn new(tests: TestSet, context: &Context<'_>) -> Self {
+    pub fn new(tests: TestSet, context: &ViewContext<'_>) -> Self {
         let analysis = &context.scene.analysis;
         let scopes = context.scene.scopes.get().clone();
         let mut selected = Self {

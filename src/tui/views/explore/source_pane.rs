@@ -15,7 +15,7 @@ use crate::tui::matching::occurrences;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
-    Canvas, Code, Highlight, Layer, Panel, StyledLine, StyledText, styled, width_of,
+    Canvas, CodeLine, Highlight, Layer, Panel, StyledLine, StyledText, styled, width_of,
 };
 
 /// A remark is cut to no fewer cells than this.
@@ -35,7 +35,7 @@ struct Painter<'a> {
     scene: &'a Scene,
     listing: &'a FileRows,
     /// The source to draw. `None` if it is missing.
-    code: Option<Code<'a>>,
+    code: Option<CodeLine<'a>>,
     number_width: usize,
     tests_width: usize,
     /// The blocks of the row before, and how many tests run them. Most rows repeat it.
@@ -51,7 +51,7 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
     let look = canvas.appearance;
     let inner = panel(state, scene, listing, area.width.into()).draw(canvas, area);
 
-    let code = listing.text.as_ref().map(|text| Code::new(text, look));
+    let code = listing.text.as_ref().map(|text| CodeLine::new(text, look));
     let last_line = listing.number(listing.rows().saturating_sub(1));
     let mut painter = Painter {
         state,
@@ -164,7 +164,7 @@ impl Painter<'_> {
     }
 
     /// Draws a row's remarks after its code, if there is room. The pane below has them in any case.
-    fn draw_remarks(&self, code: &Code<'_>, row: usize, area: Rect, canvas: &mut Canvas<'_>) {
+    fn draw_remarks(&self, code: &CodeLine<'_>, row: usize, area: Rect, canvas: &mut Canvas<'_>) {
         let remarks = remarks::of_row(
             self.state,
             self.scene,

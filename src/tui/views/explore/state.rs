@@ -14,7 +14,7 @@ use super::viewer::Viewer;
 use crate::analysis::{Class, Selection};
 use crate::model::{BlockId, FileId, NodeId, TestId};
 use crate::source::{self, FileRows};
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 use crate::tui::panes::{Focus, Panes};
 use crate::tui::scene::Scene;
 use crate::tui::view::Tab;
@@ -67,7 +67,7 @@ impl ExploreState {
         self.selected.get()
     }
 
-    pub fn adopt(&mut self, old: &Scene, context: &Context<'_>) {
+    pub fn adopt(&mut self, old: &Scene, context: &ViewContext<'_>) {
         let scene = context.scene;
         if !scene.has_same_ids(old) {
             self.narrow(scene);
@@ -86,7 +86,7 @@ impl ExploreState {
         self.line_tests.list(self.viewer.blocks(), &scene.analysis);
     }
 
-    pub fn update(&mut self, context: &mut Context<'_>) {
+    pub fn update(&mut self, context: &mut ViewContext<'_>) {
         let scene = context.scene;
         if self.selection().is_some() {
             context.want_call_graph();
@@ -120,24 +120,24 @@ impl ExploreState {
     }
 
     /// Sets the selection from the marks or the cursor in the tree of tests.
-    pub fn select(&mut self, context: &Context<'_>) {
+    pub fn select(&mut self, context: &ViewContext<'_>) {
         self.selected = Selected::new(self.tests.selected(context.scene.suite()), context);
     }
 
-    fn select_item(&mut self, item: Item, context: &Context<'_>) {
+    fn select_item(&mut self, item: Item, context: &ViewContext<'_>) {
         let height = self.panes.height(Pane::Tests);
         self.tests.reveal(item, &context.scene.analysis, height);
         self.select(context);
     }
 
-    pub fn focus_on_node(&mut self, node: NodeId, context: &Context<'_>) {
+    pub fn focus_on_node(&mut self, node: NodeId, context: &ViewContext<'_>) {
         self.panes.focus = Pane::Tests;
         self.is_zoomed = false;
         self.select_item(Item::Node(node), context);
     }
 
     /// Brings the other panes in line with a cursor that has moved.
-    pub fn moved(&mut self, pane: Pane, context: &Context<'_>) {
+    pub fn moved(&mut self, pane: Pane, context: &ViewContext<'_>) {
         if pane == Pane::Tests && !self.tests.has_marks() {
             self.select(context);
             self.show_selection(context.scene);
@@ -267,7 +267,7 @@ impl ExploreState {
         }
     }
 
-    pub fn return_to(&mut self, bookmark: Bookmark, context: &Context<'_>) {
+    pub fn return_to(&mut self, bookmark: Bookmark, context: &ViewContext<'_>) {
         let scene = context.scene;
         let coverage = scene.coverage();
         self.comparison = bookmark

@@ -16,7 +16,7 @@ pub struct TestTree {
     /// The marked items. They are leaves only, so that marks mean the same at either level.
     pub marks: ItemSet,
     pub order: TestOrder,
-    pub filter: Filter,
+    pub filter: TestFilter,
     pub query: String,
     /// The only tests to show, if the tree is narrowed to a diff.
     pub within: Option<TestSet>,
@@ -45,7 +45,7 @@ pub enum TestOrder {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Filter {
+pub enum TestFilter {
     #[default]
     Everything,
     Redundant,
@@ -93,7 +93,7 @@ impl TestOrder {
     }
 }
 
-impl Filter {
+impl TestFilter {
     pub fn next(self) -> Self {
         let mut cycle = vec![Self::Everything, Self::Redundant];
         cycle.extend(Verdict::ALL.map(Self::Verdict));
@@ -174,11 +174,11 @@ impl TestTree {
     }
 
     pub fn is_filtered(&self) -> bool {
-        self.filter != Filter::Everything || !self.query.is_empty()
+        self.filter != TestFilter::Everything || !self.query.is_empty()
     }
 
     pub fn clear_filter(&mut self) {
-        self.filter = Filter::Everything;
+        self.filter = TestFilter::Everything;
         self.query.clear();
     }
 

@@ -14,7 +14,7 @@ use crate::model::{BlockSet, NodeId, TestId, TestSet};
 use crate::syntax::SourceText;
 use crate::tui::action::Action;
 use crate::tui::cycle::Direction;
-use crate::tui::intent::{Context, Target};
+use crate::tui::intent::{SourceTarget, ViewContext};
 use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, first_node};
@@ -45,20 +45,20 @@ impl ExploreView {
         self.state.bookmark(scene)
     }
 
-    pub fn return_to(&mut self, bookmark: Bookmark, context: &Context<'_>) {
+    pub fn return_to(&mut self, bookmark: Bookmark, context: &ViewContext<'_>) {
         self.state.return_to(bookmark, context);
     }
 
-    pub fn mark(&mut self, tests: &[TestId], context: &Context<'_>) {
+    pub fn mark(&mut self, tests: &[TestId], context: &ViewContext<'_>) {
         keys::mark(&mut self.state, tests, context);
     }
 
     /// Starts a comparison with these tests as A, or ends the one under way.
-    pub fn toggle_comparison(&mut self, tests: &[TestId], context: &mut Context<'_>) {
+    pub fn toggle_comparison(&mut self, tests: &[TestId], context: &mut ViewContext<'_>) {
         keys::toggle_comparison(&mut self.state, tests, context);
     }
 
-    pub fn compare(&mut self, a: &[TestId], b: TestId, context: &Context<'_>) {
+    pub fn compare(&mut self, a: &[TestId], b: TestId, context: &ViewContext<'_>) {
         let scene = context.scene;
         self.state.anchor_on(a, scene);
         self.state
@@ -67,21 +67,21 @@ impl ExploreView {
     }
 
     /// Shows a test, a file or a line. Coming from another view ends a comparison.
-    pub fn go_to(&mut self, target: Target, context: &Context<'_>) {
+    pub fn go_to(&mut self, target: SourceTarget, context: &ViewContext<'_>) {
         let state = &mut self.state;
         if !state.panes.is_shown() {
             state.comparison = None;
         }
         state.panes.focus = Pane::Source;
         match target {
-            Target::Test(node) => {
+            SourceTarget::Test(node) => {
                 state.focus_on_node(node, context);
                 state.show_selection(context.scene);
             }
-            Target::File(file) => state.show_file(file, context.scene),
-            Target::Edit(file) => state.show_edit(file, context.scene),
-            Target::Line { file, line } => state.show_line(file, line, context.scene),
-            Target::LineNow { file, line } => state.show_line_now(file, line, context.scene),
+            SourceTarget::File(file) => state.show_file(file, context.scene),
+            SourceTarget::Edit(file) => state.show_edit(file, context.scene),
+            SourceTarget::Line { file, line } => state.show_line(file, line, context.scene),
+            SourceTarget::LineNow { file, line } => state.show_line_now(file, line, context.scene),
         }
     }
 
@@ -161,19 +161,19 @@ impl View for ExploreView {
         })
     }
 
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>) {
         self.state.adopt(old, context);
     }
 
-    fn update(&mut self, context: &mut Context<'_>) {
+    fn update(&mut self, context: &mut ViewContext<'_>) {
         self.state.update(context);
     }
 
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         keys::act(&mut self.state, action, context)
     }
 
-    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act_from_anywhere(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         keys::act_from_anywhere(&mut self.state, action, context)
     }
 
@@ -225,7 +225,7 @@ impl View for ExploreView {
         }
     }
 
-    fn moved(&mut self, pane: Pane, context: &mut Context<'_>) {
+    fn moved(&mut self, pane: Pane, context: &mut ViewContext<'_>) {
         self.state.moved(pane, context);
     }
 
@@ -235,11 +235,11 @@ impl View for ExploreView {
         }
     }
 
-    fn set_query(&mut self, query: &str, context: &mut Context<'_>) {
+    fn set_query(&mut self, query: &str, context: &mut ViewContext<'_>) {
         keys::set_query(&mut self.state, query, context);
     }
 
-    fn scroll_sideways(&mut self, direction: Direction, context: &mut Context<'_>) {
+    fn scroll_sideways(&mut self, direction: Direction, context: &mut ViewContext<'_>) {
         keys::scroll_sideways(&mut self.state, direction, context);
     }
 

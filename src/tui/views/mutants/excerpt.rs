@@ -6,12 +6,12 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 
 use crate::base::text;
-use crate::query::mutants::{Diff, Survivor};
+use crate::query::mutants::{MutantDiff, Survivor};
 use crate::syntax::SourceText;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Code, Layer, Panel, StyledLine, styled};
+use crate::tui::widgets::{Canvas, CodeLine, Layer, Panel, StyledLine, styled};
 
 const TAB_WIDTH: usize = 2;
 const GUTTER: usize = 8;
@@ -37,7 +37,7 @@ impl SurvivorExcerpt {
     pub fn of(survivor: &Survivor, scene: &Scene) -> Option<Self> {
         let loaded = scene.loaded();
         let text = loaded.sources.open(survivor.mutant.file).text.clone()?;
-        let diff = Diff::of(&survivor.mutant, &text)?;
+        let diff = MutantDiff::of(&survivor.mutant, &text)?;
         let mut advice = styled!["Write a new test" => Role::Text];
         if let Some(node) = survivor.extend {
             let name = loaded.coverage.nodes[node].entry.label();
@@ -144,6 +144,6 @@ fn draw_code(
         bytes: marked.start.saturating_sub(start)..marked.end.saturating_sub(start),
         role: Role::Match,
     };
-    let code = Code::new(text, canvas.appearance).with_tab_width(TAB_WIDTH);
+    let code = CodeLine::new(text, canvas.appearance).with_tab_width(TAB_WIDTH);
     code.draw(canvas, area, line, &[layer]);
 }

@@ -13,7 +13,7 @@ use crate::model::{NodeId, TestId};
 use crate::query::mutants::{MutantResults, Needs, Survivor};
 use crate::syntax::SourceText;
 use crate::tui::action::Action;
-use crate::tui::intent::{Context, Intent, Target};
+use crate::tui::intent::{Intent, SourceTarget, ViewContext};
 use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -186,19 +186,19 @@ impl View for MutantsView {
         (pane == Pane::Survivors).then(|| List::of_items(self.shown.len(), &mut self.cursor))
     }
 
-    fn adopt(&mut self, _old: &Scene, context: &mut Context<'_>) {
+    fn adopt(&mut self, _old: &Scene, context: &mut ViewContext<'_>) {
         self.rebuild(context.scene);
     }
 
-    fn update(&mut self, context: &mut Context<'_>) {
+    fn update(&mut self, context: &mut ViewContext<'_>) {
         if self.verdicts.as_ref().map(Arc::as_ptr) != context.scene.verdicts().map(Arc::as_ptr) {
             self.rebuild(context.scene);
         }
     }
 
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         match (action, self.here()) {
-            (Action::Open, Some(survivor)) => context.ask(Intent::GoTo(Target::Line {
+            (Action::Open, Some(survivor)) => context.ask(Intent::GoTo(SourceTarget::Line {
                 file: survivor.mutant.file,
                 line: survivor.mutant.mutation.line,
             })),
@@ -260,7 +260,7 @@ impl View for MutantsView {
         self.here()?.extend
     }
 
-    fn moved(&mut self, _pane: Pane, context: &mut Context<'_>) {
+    fn moved(&mut self, _pane: Pane, context: &mut ViewContext<'_>) {
         self.followed = self.here().map(|survivor| survivor.mutant.id.clone());
         self.excerpt = self
             .here()

@@ -9,7 +9,7 @@ use crate::base::text::count;
 use crate::model::TestId;
 use crate::session::lanes::{Background, Lane};
 use crate::tui::action::Action;
-use crate::tui::intent::{Context, Intent};
+use crate::tui::intent::{Intent, ViewContext};
 use crate::tui::layout::one_and_two;
 use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
@@ -80,7 +80,7 @@ impl OverlapView {
         }
     }
 
-    fn compare(&mut self, context: &Context<'_>) {
+    fn compare(&mut self, context: &ViewContext<'_>) {
         let analysis = context.scene.session.analysis().clone();
         let threshold = f64::from(self.threshold) / 100.0;
         self.compared.ask(context.lanes, OVERLAP, move || {
@@ -219,7 +219,7 @@ impl View for OverlapView {
         }
     }
 
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>) {
         if !context.scene.has_same_ids(old) {
             self.compared.forget();
             self.sought = None;
@@ -227,7 +227,7 @@ impl View for OverlapView {
         }
     }
 
-    fn update(&mut self, context: &mut Context<'_>) {
+    fn update(&mut self, context: &mut ViewContext<'_>) {
         if self.compared.receive() {
             self.neighbours = Neighbours::default();
         }
@@ -239,7 +239,7 @@ impl View for OverlapView {
         }
     }
 
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         if action == Action::Open
             && let Some(pair) = self.pair_here()
         {
@@ -252,7 +252,7 @@ impl View for OverlapView {
         Response::Passed
     }
 
-    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act_from_anywhere(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         self.threshold = match action {
             Action::Looser => self.threshold.saturating_sub(THRESHOLD_STEP),
             Action::Tighter => (self.threshold + THRESHOLD_STEP).min(100),
@@ -293,7 +293,7 @@ impl View for OverlapView {
         }
     }
 
-    fn moved(&mut self, pane: Pane, _context: &mut Context<'_>) {
+    fn moved(&mut self, pane: Pane, _context: &mut ViewContext<'_>) {
         if pane == Pane::Pairs {
             self.sought = None;
         }

@@ -11,7 +11,7 @@ use crate::syntax::SourceText;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Code, Panel, styled};
+use crate::tui::widgets::{Canvas, CodeLine, Panel, styled};
 
 const TAB_WIDTH: usize = 2;
 
@@ -46,7 +46,7 @@ impl AccessPane {
             .line
             .saturating_sub(u32::from(inner.height / 2))
             .max(1);
-        let code = Code::new(source, canvas.appearance).with_tab_width(TAB_WIDTH);
+        let code = CodeLine::new(source, canvas.appearance).with_tab_width(TAB_WIDTH);
         for (line, row) in (first..=source.line_count()).zip(inner.rows()) {
             let mut pointer = " ";
             if line == access.line {

@@ -20,7 +20,7 @@ use crate::session::lanes::{Background, Lane};
 use crate::syntax::SourceText;
 use crate::task::shared_data::shared_data;
 use crate::tui::action::Action;
-use crate::tui::intent::{Context, Intent, Target};
+use crate::tui::intent::{Intent, SourceTarget, ViewContext};
 use crate::tui::layout::below_first_row;
 use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
@@ -123,11 +123,11 @@ impl PairsView {
         self.rebuild(scene);
     }
 
-    fn follow(&mut self, context: &mut Context<'_>) {
+    fn follow(&mut self, context: &mut ViewContext<'_>) {
         if let Some(AccessPane { access, .. }) = self.end(self.panes.focus) {
             let line = access.line;
             match context.scene.coverage().find_file(&access.file) {
-                Some(file) => context.ask(Intent::GoTo(Target::Line { file, line })),
+                Some(file) => context.ask(Intent::GoTo(SourceTarget::Line { file, line })),
                 None => context.warn(format!("{} is not in the recording", access.file)),
             }
             return;
@@ -250,14 +250,14 @@ impl View for PairsView {
         (pane == Pane::List).then(|| List::of_items(self.rows.len(), &mut self.cursor))
     }
 
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>) {
         if !context.scene.has_same_ids(old) {
             self.shared.forget();
             self.rebuild(context.scene);
         }
     }
 
-    fn update(&mut self, context: &mut Context<'_>) {
+    fn update(&mut self, context: &mut ViewContext<'_>) {
         if self.shared.receive() {
             self.rebuild(context.scene);
         }
@@ -268,7 +268,7 @@ impl View for PairsView {
         }
     }
 
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         let is_in_list = self.panes.focus == Pane::List;
         match action {
             Action::Open => self.follow(context),
@@ -325,7 +325,7 @@ impl View for PairsView {
             .unwrap_or_default()
     }
 
-    fn moved(&mut self, _pane: Pane, context: &mut Context<'_>) {
+    fn moved(&mut self, _pane: Pane, context: &mut ViewContext<'_>) {
         self.show_ends(context.scene);
     }
 

@@ -14,7 +14,7 @@ use advice::{AdviceList, Fold};
 use ratatui::layout::{Constraint, Layout, Rect};
 use smallest::SmallestSuiteList;
 use spared::SparedList;
-use test_code::{CodeLayout, DrawOptions, Side, TestCode};
+use test_code::{CodeLayout, CodeSide, DrawOptions, TestCodePanes};
 use test_list::{ListPanel, TestList};
 
 use crate::analysis::Weight;
@@ -24,7 +24,7 @@ use crate::syntax::SourceText;
 use crate::task::choose::DropOrPin;
 use crate::tui::action::Action;
 use crate::tui::cycle::{Direction, next_of};
-use crate::tui::intent::{Context, Intent};
+use crate::tui::intent::{Intent, ViewContext};
 use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
@@ -45,7 +45,7 @@ pub struct PruneView {
     others: Option<Vec<TestId>>,
     /// The index in `others` of the test that is shown.
     other: usize,
-    code: TestCode,
+    code: TestCodePanes,
     /// Whether to apply the smallest suite's plan as soon as it is solved.
     is_to_apply: bool,
 }
@@ -75,7 +75,7 @@ impl Default for PruneView {
             query: String::new(),
             others: None,
             other: 0,
-            code: TestCode::default(),
+            code: TestCodePanes::default(),
             is_to_apply: false,
         }
     }
@@ -98,7 +98,7 @@ impl PruneView {
         }
     }
 
-    fn show(&mut self, listing: ListShown, context: &mut Context<'_>) {
+    fn show(&mut self, listing: ListShown, context: &mut ViewContext<'_>) {
         if listing != self.list_shown {
             self.list_shown = listing;
             self.panes.focus = Pane::List;
@@ -108,7 +108,7 @@ impl PruneView {
     }
 
     /// Shows a list, or goes back to the advice if that list is shown already.
-    fn switch_to(&mut self, listing: ListShown, context: &mut Context<'_>) {
+    fn switch_to(&mut self, listing: ListShown, context: &mut ViewContext<'_>) {
         if self.panes.is_shown() && self.list_shown == listing {
             self.show(ListShown::Advice, context);
         } else {
@@ -121,17 +121,17 @@ impl PruneView {
     }
 
     /// Brings the rows in line with the scene, and the code with the cursor.
-    fn follow(&mut self, context: &Context<'_>) {
+    fn follow(&mut self, context: &ViewContext<'_>) {
         let query = self.query.clone();
         let has_changed = self.shown_mut().update(&query, context);
         let own = self.shown().tests_here().first().copied();
-        if has_changed || self.others.is_none() || own != self.code.test(Side::Own) {
+        if has_changed || self.others.is_none() || own != self.code.test(CodeSide::Own) {
             self.others = Some(self.shown().others_here(context.scene));
             self.other = 0;
         }
         let other = self.others().get(self.other).copied();
-        if own != self.code.test(Side::Own) || other != self.code.test(Side::Other) {
-            self.code = TestCode::of(own, other, context.scene);
+        if own != self.code.test(CodeSide::Own) || other != self.code.test(CodeSide::Other) {
+            self.code = TestCodePanes::of(own, other, context.scene);
         }
     }
 
@@ -143,7 +143,7 @@ impl PruneView {
         }
     }
 
-    fn act_in_list(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act_in_list(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         let mut tests = self.shown().tests_here();
         match action {
             Action::Left => self.step_sideways(Direction::Backward),
@@ -171,7 +171,7 @@ impl PruneView {
         Response::Taken
     }
 
-    fn drop_the_advice(&self, context: &mut Context<'_>) {
+    fn drop_the_advice(&self, context: &mut ViewContext<'_>) {
         if !context.scene.advice.is_current() {
             context.say("The advice is not ready yet");
             return;
@@ -179,7 +179,7 @@ impl PruneView {
         context.ask(Intent::ApplyAdvice(self.advice.candidates()));
     }
 
-    fn apply_plan_if_ready(&mut self, context: &mut Context<'_>) {
+    fn apply_plan_if_ready(&mut self, context: &mut ViewContext<'_>) {
         let Some(answer) = self.smallest.current() else {
             return;
         };
@@ -193,18 +193,18 @@ impl PruneView {
         }
     }
 
-    fn solve_again(&mut self, context: &mut Context<'_>) {
+    fn solve_again(&mut self, context: &mut ViewContext<'_>) {
         self.smallest.answer.outdate();
         self.show(ListShown::Smallest, context);
     }
 
-    fn title_of(&self, side: Side) -> String {
+    fn title_of(&self, side: CodeSide) -> String {
         let title = match (side, self.list_shown) {
-            (Side::Own, ListShown::Spared) => return "Spared".to_owned(),
-            (Side::Own, ListShown::Smallest) => return "Left out".to_owned(),
-            (Side::Own, ListShown::Advice) => return "Can go".to_owned(),
-            (Side::Other, ListShown::Spared) => "Nearest",
-            (Side::Other, _) => "Stand-in",
+            (CodeSide::Own, ListShown::Spared) => return "Spared".to_owned(),
+            (CodeSide::Own, ListShown::Smallest) => return "Left out".to_owned(),
+            (CodeSide::Own, ListShown::Advice) => return "Can go".to_owned(),
+            (CodeSide::Other, ListShown::Spared) => "Nearest",
+            (CodeSide::Other, _) => "Stand-in",
         };
         match self.others().len() {
             0 | 1 => title.to_owned(),
@@ -269,19 +269,19 @@ impl View for PruneView {
         })
     }
 
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>) {
         if !context.scene.has_same_ids(old) {
             self.advice.forget();
             self.spared.forget();
             self.smallest.forget();
             self.others = None;
-            self.code = TestCode::default();
+            self.code = TestCodePanes::default();
         } else if !context.scene.session.has_same_advice(&old.session) {
             self.smallest.answer.outdate();
         }
     }
 
-    fn update(&mut self, context: &mut Context<'_>) {
+    fn update(&mut self, context: &mut ViewContext<'_>) {
         self.smallest.receive();
         if self.is_to_apply {
             self.apply_plan_if_ready(context);
@@ -292,7 +292,7 @@ impl View for PruneView {
         }
     }
 
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         let is_of_advice = self.list_shown != ListShown::Smallest;
         match action {
             Action::Search | Action::Find => {
@@ -319,7 +319,7 @@ impl View for PruneView {
             .then_some("these tests are advised to stay")
     }
 
-    fn act_from_anywhere(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act_from_anywhere(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         let request = &mut self.smallest.request;
         match action {
             Action::Spared => self.switch_to(ListShown::Spared, context),
@@ -406,8 +406,8 @@ impl View for PruneView {
                 let query = &self.query;
                 return self.shown().draw(ListPanel { focus, query }, area, canvas);
             }
-            Pane::OwnCode => Side::Own,
-            Pane::OtherCode => Side::Other,
+            Pane::OwnCode => CodeSide::Own,
+            Pane::OtherCode => CodeSide::Other,
         };
         let showing = DrawOptions {
             side,
@@ -421,12 +421,12 @@ impl View for PruneView {
     fn tests_here(&self, _scene: &Scene) -> Vec<TestId> {
         match self.panes.focus {
             Pane::List => self.shown().tests_here(),
-            Pane::OwnCode => Vec::from_iter(self.code.test(Side::Own)),
-            Pane::OtherCode => Vec::from_iter(self.code.test(Side::Other)),
+            Pane::OwnCode => Vec::from_iter(self.code.test(CodeSide::Own)),
+            Pane::OtherCode => Vec::from_iter(self.code.test(CodeSide::Other)),
         }
     }
 
-    fn set_query(&mut self, query: &str, context: &mut Context<'_>) {
+    fn set_query(&mut self, query: &str, context: &mut ViewContext<'_>) {
         query.clone_into(&mut self.query);
         self.shown_mut().list().cursor.row = 0;
         self.follow(context);

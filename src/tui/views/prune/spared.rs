@@ -8,7 +8,7 @@ use crate::base::text;
 use crate::model::TestId;
 use crate::query::prune::{Reason, Spared};
 use crate::tui::action::Action;
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 use crate::tui::matching::passes;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -37,7 +37,7 @@ impl SparedList {
 }
 
 impl TestList for SparedList {
-    fn update(&mut self, query: &str, context: &Context<'_>) -> bool {
+    fn update(&mut self, query: &str, context: &ViewContext<'_>) -> bool {
         let Some(outlook) = self.tracker.advice_if_changed(context.scene, query) else {
             return false;
         };

@@ -12,7 +12,9 @@ use crate::syntax::SourceText;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
-use crate::tui::widgets::{Canvas, Code, Cursor, Highlight, Layer, List, Panel, fit_apart, styled};
+use crate::tui::widgets::{
+    Canvas, CodeLine, Cursor, Highlight, Layer, List, Panel, fit_apart, styled,
+};
 
 const TAB_WIDTH: usize = 2;
 /// The numbers of equal lines to try showing around a difference. The first that fits the pane is
@@ -22,7 +24,7 @@ const NOT_FOUND: &str =
     "No Go test of this name was found. If it is one, name the checkout with --source PATH.";
 
 #[derive(Default)]
-pub struct TestCode {
+pub struct TestCodePanes {
     own: TestSource,
     other: TestSource,
     pairs: Vec<LinePair>,
@@ -31,7 +33,7 @@ pub struct TestCode {
 }
 
 #[derive(Clone, Copy)]
-pub enum Side {
+pub enum CodeSide {
     /// The test under the list's cursor.
     Own,
     /// The test that it is compared with, such as its stand-in.
@@ -49,7 +51,7 @@ pub enum CodeLayout {
 
 /// How one side is to be drawn.
 pub struct DrawOptions<'a> {
-    pub side: Side,
+    pub side: CodeSide,
     pub title: &'a str,
     pub focus: Focus,
     pub layout: CodeLayout,
@@ -69,7 +71,7 @@ enum Row<'a> {
     Same(usize),
 }
 
-impl TestCode {
+impl TestCodePanes {
     pub fn of(own: Option<TestId>, other: Option<TestId>, scene: &Scene) -> Self {
         let own = TestSource::of(own, scene);
         let other = TestSource::of(other, scene);
@@ -81,7 +83,7 @@ impl TestCode {
         }
     }
 
-    pub fn test(&self, side: Side) -> Option<TestId> {
+    pub fn test(&self, side: CodeSide) -> Option<TestId> {
         self.written(side).test
     }
 
@@ -100,8 +102,8 @@ impl TestCode {
         let scene = canvas.scene;
         let written = self.written(showing.side);
         let role = match showing.side {
-            Side::Own => Role::Redundant,
-            Side::Other => Role::Unique,
+            CodeSide::Own => Role::Redundant,
+            CodeSide::Other => Role::Unique,
         };
         let room = usize::from(area.width).saturating_sub(4);
         let name_of =
@@ -136,10 +138,10 @@ impl TestCode {
         canvas.list(inner, self.cursor, rows.len(), Highlight::Never, draw_row);
     }
 
-    fn written(&self, side: Side) -> &TestSource {
+    fn written(&self, side: CodeSide) -> &TestSource {
         match side {
-            Side::Own => &self.own,
-            Side::Other => &self.other,
+            CodeSide::Own => &self.own,
+            CodeSide::Other => &self.other,
         }
     }
 
@@ -160,13 +162,13 @@ impl TestCode {
         rows
     }
 
-    fn rows(&self, side: Side, context: usize) -> Vec<Row<'_>> {
+    fn rows(&self, side: CodeSide, context: usize) -> Vec<Row<'_>> {
         let mut rows = Vec::new();
         for run in self.pairs.chunk_by(|a, b| a.is_same == b.is_same) {
             let mut lines = run.iter().map(|pair| {
                 let line = match side {
-                    Side::Own => &pair.own,
-                    Side::Other => &pair.other,
+                    CodeSide::Own => &pair.own,
+                    CodeSide::Other => &pair.other,
                 };
                 line.as_ref().map_or(Row::Gap, Row::Line)
             });
@@ -253,7 +255,7 @@ fn draw_row(
         role: role.tint(),
     };
     let layers: Vec<Layer> = line.marks.iter().map(tint).collect();
-    let code = Code::new(text, canvas.appearance).with_tab_width(TAB_WIDTH);
+    let code = CodeLine::new(text, canvas.appearance).with_tab_width(TAB_WIDTH);
     code.scrolled_by(left)
         .draw(canvas, rest, line.number, &layers);
     rest

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 
 use crate::model::TestId;
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -14,7 +14,7 @@ const WIDEST_ROW: u16 = 140;
 
 pub trait TestList {
     /// Brings the rows in line with the scene and the filter, and says whether they changed.
-    fn update(&mut self, query: &str, context: &Context<'_>) -> bool;
+    fn update(&mut self, query: &str, context: &ViewContext<'_>) -> bool;
 
     fn list(&mut self) -> List<'_>;
 

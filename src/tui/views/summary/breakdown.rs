@@ -9,7 +9,7 @@ use crate::analysis::{Class, Tally};
 use crate::base::paths;
 use crate::model::{BlockSet, FileId, TestId};
 use crate::syntax::functions;
-use crate::tui::intent::{Context, Intent, Target};
+use crate::tui::intent::{Intent, SourceTarget, ViewContext};
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -34,7 +34,7 @@ struct Row {
     fold: Option<Fold>,
     tally: Tally,
     /// Where Enter leads in the source. `None` for a folder.
-    target: Option<Target>,
+    target: Option<SourceTarget>,
     lines: RangeInclusive<u32>,
     /// The index of this row, or of a function's file, in the tree of files.
     tree_row: usize,
@@ -56,7 +56,9 @@ impl Breakdown {
         for tree_row in 0..self.tree.rows.len() {
             let row = self.row_of_tree(tree_row);
             let mut functions = match (row.target, row.fold) {
-                (Some(Target::File(file)), Some(Fold::Open)) => function_rows(file, &row, scene),
+                (Some(SourceTarget::File(file)), Some(Fold::Open)) => {
+                    function_rows(file, &row, scene)
+                }
                 _ => Vec::new(),
             };
             functions.sort_by_key(|function| self.tree.order.rank(&function.tally));
@@ -96,7 +98,7 @@ impl Breakdown {
 
     /// Handles Enter on the row under the cursor. A file first shows its functions, and only then
     /// leads to the source.
-    pub fn follow(&mut self, context: &mut Context<'_>) {
+    pub fn follow(&mut self, context: &mut ViewContext<'_>) {
         let Some(row) = self.rows.get(self.cursor.row) else {
             return;
         };
@@ -163,7 +165,7 @@ impl Breakdown {
             label: paths::file_name(&row.path).to_owned(),
             depth: usize::from(row.path.contains('/')),
             fold: Some(fold),
-            target: Some(Target::File(file)),
+            target: Some(SourceTarget::File(file)),
             ..folder
         }
     }
@@ -203,7 +205,7 @@ fn function_rows(file: FileId, parent: &Row, scene: &Scene) -> Vec<Row> {
             tally: scene
                 .analysis
                 .tally(scene.coverage().blocks_within(file, &function.lines)),
-            target: Some(Target::Line { file, line }),
+            target: Some(SourceTarget::Line { file, line }),
             label: function.name,
             lines: function.lines,
             depth: parent.depth + 1,

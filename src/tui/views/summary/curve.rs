@@ -2,7 +2,7 @@
 
 use ratatui::layout::Rect;
 
-use super::ranking::Figures;
+use super::ranking::TestFigures;
 use crate::base::text::{self, count};
 use crate::tui::panes::Focus;
 use crate::tui::theme::Role;
@@ -11,9 +11,9 @@ use crate::tui::widgets::{Canvas, Panel, StyledText, styled};
 const EIGHTHS: [&str; 9] = [" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"];
 const LABELS: u16 = 7;
 
-pub fn draw(figures: Option<&Figures>, area: Rect, canvas: &mut Canvas<'_>) {
+pub fn draw(figures: Option<&TestFigures>, area: Rect, canvas: &mut Canvas<'_>) {
     let panel = Panel::titled("Coverage by tests kept", Focus::Elsewhere);
-    let Some(Figures { ranked, curve }) = figures else {
+    let Some(TestFigures { ranked, curve }) = figures else {
         panel.draw(canvas, area);
         return;
     };

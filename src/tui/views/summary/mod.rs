@@ -12,7 +12,7 @@ use ratatui::layout::Rect;
 
 use crate::model::{NodeId, TestId};
 use crate::tui::action::Action;
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 use crate::tui::layout::one_and_two;
 use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
@@ -74,7 +74,7 @@ impl View for SummaryView {
         }
     }
 
-    fn adopt(&mut self, old: &Scene, context: &mut Context<'_>) {
+    fn adopt(&mut self, old: &Scene, context: &mut ViewContext<'_>) {
         if context.scene.has_same_ids(old) {
             self.ranking.figures.outdate();
         } else {
@@ -83,7 +83,7 @@ impl View for SummaryView {
         }
     }
 
-    fn update(&mut self, context: &mut Context<'_>) {
+    fn update(&mut self, context: &mut ViewContext<'_>) {
         self.ranking.figures.receive();
         if self.panes.is_shown() {
             context.want_call_graph();
@@ -97,7 +97,7 @@ impl View for SummaryView {
         }
     }
 
-    fn act(&mut self, action: Action, context: &mut Context<'_>) -> Response {
+    fn act(&mut self, action: Action, context: &mut ViewContext<'_>) -> Response {
         let scene = context.scene;
         match (self.panes.focus, action) {
             (Pane::Breakdown, Action::Left) => self.breakdown.set_fold(Fold::Closed, scene),

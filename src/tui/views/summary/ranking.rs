@@ -11,7 +11,7 @@ use crate::base::text;
 use crate::model::TestId;
 use crate::session::lanes::{Background, Lane};
 use crate::tui::cycle::next_of;
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 use crate::tui::panes::Focus;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
@@ -23,14 +23,14 @@ const FIGURES: Lane = Lane::named("figures");
 
 #[derive(Default)]
 pub struct Ranking {
-    pub figures: Background<Figures>,
+    pub figures: Background<TestFigures>,
     /// The scopes that the figures were worked out with.
     pub scopes: Arc<Scopes>,
     measure: Measure,
     cursor: Cursor,
 }
 
-pub struct Figures {
+pub struct TestFigures {
     /// The tests in the order of the measure, without the dropped ones.
     pub ranked: Vec<Ranked>,
     /// At index `n`, the number of statements that the best `n` tests run.
@@ -67,13 +67,13 @@ impl Ranking {
         self.figures.outdate();
     }
 
-    pub fn compute(&mut self, context: &Context<'_>) {
+    pub fn compute(&mut self, context: &ViewContext<'_>) {
         let analysis = context.scene.analysis.clone();
         let measure = self.measure;
         let scopes = context.scene.scopes.get().clone();
         self.scopes = scopes.clone();
         self.figures.ask(context.lanes, FIGURES, move || {
-            Figures::new(&analysis, &scopes, measure)
+            TestFigures::new(&analysis, &scopes, measure)
         });
     }
 
@@ -139,7 +139,7 @@ impl Ranking {
     }
 }
 
-impl Figures {
+impl TestFigures {
     fn new(analysis: &Analysis, scopes: &Scopes, measure: Measure) -> Self {
         let kept = analysis
             .suite

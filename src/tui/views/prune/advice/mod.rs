@@ -14,7 +14,7 @@ use crate::base::text;
 use crate::model::{TestId, TestSet};
 use crate::query::prune::{Candidate, PruneReport};
 use crate::tui::action::Action;
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 use crate::tui::matching::passes;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
@@ -88,7 +88,7 @@ impl AdviceList {
 }
 
 impl TestList for AdviceList {
-    fn update(&mut self, query: &str, context: &Context<'_>) -> bool {
+    fn update(&mut self, query: &str, context: &ViewContext<'_>) -> bool {
         let scene = context.scene;
         let Some(outlook) = self.tracker.advice_if_changed(scene, query) else {
             return false;

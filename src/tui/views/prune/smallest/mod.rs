@@ -12,7 +12,7 @@ use crate::base::text::count;
 use crate::model::{TestId, TestSet};
 use crate::query::smallest_suite::PlanRequest;
 use crate::session::lanes::{Background, Lane};
-use crate::tui::intent::Context;
+use crate::tui::intent::ViewContext;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
@@ -44,7 +44,7 @@ impl SmallestSuiteList {
         self.shown.clear();
     }
 
-    pub fn solve_if_needed(&mut self, context: &Context<'_>) {
+    pub fn solve_if_needed(&mut self, context: &ViewContext<'_>) {
         if self.answer.is_unasked() {
             let session = context.scene.session.clone();
             let request = self.request.clone();
@@ -111,7 +111,7 @@ impl SmallestSuiteList {
 }
 
 impl TestList for SmallestSuiteList {
-    fn update(&mut self, query: &str, context: &Context<'_>) -> bool {
+    fn update(&mut self, query: &str, context: &ViewContext<'_>) -> bool {
         self.solve_if_needed(context);
         if self.query.as_deref() == Some(query) {
             return false;
