@@ -145,10 +145,13 @@ impl Evidence {
     /// Whether a mutant should be tried again: an earlier release stored its result, or it is not
     /// killed and a test had stopped passing, which may pass again.
     pub fn needs_retry(&self, mutant: &Mutant) -> bool {
-        let is_spoilt =
-            |result: &MutantResult| result.unresolved.contains_key(&UnresolvedReason::Spoilt);
+        let stopped_passing = |result: &MutantResult| {
+            result
+                .unresolved
+                .contains_key(&UnresolvedReason::StoppedPassing)
+        };
         self.is_from_earlier_release(mutant)
-            || (!self.is_killed(mutant) && self.results(mutant).any(is_spoilt))
+            || (!self.is_killed(mutant) && self.results(mutant).any(stopped_passing))
     }
 
     pub fn is_verified(&self, package: PackageId) -> bool {

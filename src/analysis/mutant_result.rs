@@ -51,7 +51,8 @@ pub enum UnresolvedReason {
     #[strum(to_string = "a test failed with it, but not every time")]
     Flaky,
     #[strum(to_string = "the test that failed with it also fails with no mutant")]
-    Spoilt,
+    #[serde(rename = "spoilt")]
+    StoppedPassing,
     #[strum(to_string = "a test did not get to run with it")]
     NotReached,
     #[strum(to_string = "a test that runs it is set aside")]
@@ -123,7 +124,7 @@ impl MutantResult {
         let killers = self.killers().intersection(tests);
         self.kills
             .retain(|kill| kill.tests.count_common(tests) == 0);
-        self.add_unresolved(&killers, UnresolvedReason::Spoilt);
+        self.add_unresolved(&killers, UnresolvedReason::StoppedPassing);
         !killers.is_empty()
     }
 }

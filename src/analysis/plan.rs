@@ -24,12 +24,12 @@ pub struct Plan {
     /// The cost of the kept tests, as their number or in microseconds.
     pub cost: u64,
     pub lower_bound: u64,
-    duties: IdVec<TestId, RequirementSet>,
+    met_by_test: IdVec<TestId, RequirementSet>,
 }
 
 impl Plan {
     pub fn new(suite: &Arc<Suite>, goal: &Goal) -> Self {
-        let mut duties = requirements::of_tests(suite, goal);
+        let mut met_by_test = requirements::of_tests(suite, goal);
         let pinned = pinned(suite, goal);
         let durations = match goal.weigh {
             Weight::Tests => None,
@@ -40,14 +40,14 @@ impl Plan {
         } else {
             Weight::Tests
         };
-        let costs = durations.unwrap_or_else(|| index_vec![1; duties.len()]);
+        let costs = durations.unwrap_or_else(|| index_vec![1; met_by_test.len()]);
 
-        let mut solution = cover::solve(&duties, &costs, &pinned);
-        requirements::add_groups(&mut duties, &goal.one_of);
+        let mut solution = cover::solve(&met_by_test, &costs, &pinned);
+        requirements::add_groups(&mut met_by_test, &goal.one_of);
         // Groups that are met anyway should not reshuffle a plan.
         let is_met = |group: &Vec<TestId>| group.iter().any(|&test| solution.chosen[test]);
         if !goal.one_of.iter().all(is_met) {
-            solution = cover::solve(&duties, &costs, &pinned);
+            solution = cover::solve(&met_by_test, &costs, &pinned);
         }
         Self {
             suite: suite.clone(),
@@ -55,7 +55,7 @@ impl Plan {
             weigh,
             cost: solution.cost,
             lower_bound: solution.lower_bound,
-            duties,
+            met_by_test,
         }
     }
 
@@ -94,11 +94,16 @@ impl Plan {
     /// The tests that the plan leaves out, each with its stand-ins, in the order of the tests.
     pub fn candidates(&self) -> Vec<LeftOutTest> {
         let kept = self
-            .duties
+            .met_by_test
             .iter_enumerated()
             .filter(|&(test, _)| self.kept[test]);
         let index = SetIndex::new(kept);
-        let sizes = IdVec::from_vec(self.duties.par_iter().map(RequirementSet::len).collect());
+        let sizes = IdVec::from_vec(
+            self.met_by_test
+                .par_iter()
+                .map(RequirementSet::len)
+                .collect(),
+        );
         Vec::from_iter(&self.left_out())
             .into_par_iter()
             .map(|test| LeftOutTest::new(&self.suite, test, self.stand_ins(test, &index, &sizes)))
@@ -112,14 +117,19 @@ impl Plan {
         kept: &SetIndex<RequirementId>,
         sizes: &IdVec<TestId, usize>,
     ) -> Vec<TestId> {
-        let duties = &self.duties[test];
+        let met_by_test = &self.met_by_test[test];
         let superset = kept
-            .possible_supersets(duties)
-            .filter(|&other| duties.is_subset(&self.duties[other]))
+            .possible_supersets(met_by_test)
+            .filter(|&other| met_by_test.is_subset(&self.met_by_test[other]))
             .min_by_key(|&other| (sizes[other], other.index().abs_diff(test.index())));
         match superset {
             Some(one) => vec![one],
-            None => cover_of(duties, kept, |other| &self.duties[other], |_| true),
+            None => cover_of(
+                met_by_test,
+                kept,
+                |other| &self.met_by_test[other],
+                |_| true,
+            ),
         }
     }
 }

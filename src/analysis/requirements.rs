@@ -21,7 +21,7 @@ pub type RequirementSet = BitSet<RequirementId>;
 /// The duties of each test under the goal's criterion. An unsound or distrusted test has none, as
 /// it stands in for nothing.
 pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, RequirementSet> {
-    let mut duties = match goal.by {
+    let mut met_by_test = match goal.by {
         Criterion::Blocks => suite.tests.iter().map(|test| test.blocks.cast()).collect(),
         Criterion::Hits => rough_counts(suite),
         Criterion::Counts => exact_counts(suite),
@@ -30,29 +30,29 @@ pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, RequirementSet> {
     };
     let unsound = suite.ids().iter().filter(|&test| !suite.tests[test].sound);
     for test in unsound.chain(goal.distrusted.iter().copied()) {
-        duties[test] = RequirementSet::default();
+        met_by_test[test] = RequirementSet::default();
     }
-    duties
+    met_by_test
 }
 
 /// Gives the members of each group a new duty in common.
-pub fn add_groups(duties: &mut IdVec<TestId, RequirementSet>, groups: &[Vec<TestId>]) {
-    let first = count(duties);
-    let mut added: IdVec<TestId, Vec<RequirementId>> = index_vec![Vec::new(); duties.len()];
-    for (duty, tests) in (first..).zip(groups) {
+pub fn add_groups(met_by_test: &mut IdVec<TestId, RequirementSet>, groups: &[Vec<TestId>]) {
+    let first = count(met_by_test);
+    let mut added: IdVec<TestId, Vec<RequirementId>> = index_vec![Vec::new(); met_by_test.len()];
+    for (met, tests) in (first..).zip(groups) {
         for &test in tests {
-            added[test].push(RequirementId::new(duty));
+            added[test].push(RequirementId::new(met));
         }
     }
-    for (own, added) in duties.iter_mut().zip(added) {
+    for (own, added) in met_by_test.iter_mut().zip(added) {
         *own = own.union(&RequirementSet::from_iter(added));
     }
 }
 
 /// One more than the highest duty.
-pub fn count(duties: &IdVec<TestId, RequirementSet>) -> usize {
-    let highest = duties.iter().filter_map(RequirementSet::last).max();
-    highest.map_or(0, |duty| duty.index() + 1)
+pub fn count(met_by_test: &IdVec<TestId, RequirementSet>) -> usize {
+    let highest = met_by_test.iter().filter_map(RequirementSet::last).max();
+    highest.map_or(0, |met| met.index() + 1)
 }
 
 fn rough_counts(suite: &Suite) -> IdVec<TestId, RequirementSet> {
@@ -61,54 +61,66 @@ fn rough_counts(suite: &Suite) -> IdVec<TestId, RequirementSet> {
     const BUCKETS: usize = STEPS.len() + 1;
 
     let bucket = |count: u64| STEPS.partition_point(|&least| least <= count);
-    let duties_of = |test: TestId| {
+    let requirements_met_by_each_test = |test: TestId| {
         suite
             .counts(test)
             .iter()
             .map(|(block, count)| RequirementId::new(block.index() * BUCKETS + bucket(count)))
             .collect()
     };
-    IdVec::from_vec(suite.ids().par_iter().map(duties_of).collect())
+    IdVec::from_vec(
+        suite
+            .ids()
+            .par_iter()
+            .map(requirements_met_by_each_test)
+            .collect(),
+    )
 }
 
 fn exact_counts(suite: &Suite) -> IdVec<TestId, RequirementSet> {
     let mut numbering = Numbering::starting_at(0);
-    let mut duties = IdVec::with_capacity(suite.tests.len());
+    let mut met_by_test = IdVec::with_capacity(suite.tests.len());
     for test in suite.ids() {
         let counts = suite.counts(test);
-        duties.push(
+        met_by_test.push(
             counts
                 .iter()
                 .map(|counted| numbering.id_of(counted))
                 .collect(),
         );
     }
-    duties
+    met_by_test
 }
 
 fn blocks_and_orders(suite: &Suite) -> IdVec<TestId, RequirementSet> {
     let mut numbering = Numbering::starting_at(suite.coverage.blocks.len());
-    let mut duties = IdVec::with_capacity(suite.tests.len());
+    let mut met_by_test = IdVec::with_capacity(suite.tests.len());
     for (id, test) in suite.tests.iter_enumerated() {
         let orders: RequirementSet = match suite.orders(id) {
             Some(orders) => orders.map(|order| numbering.id_of(order)).collect(),
             None => RequirementSet::default(),
         };
-        duties.push(test.blocks.cast().union(&orders));
+        met_by_test.push(test.blocks.cast().union(&orders));
     }
-    duties
+    met_by_test
 }
 
 fn blocks_and_facts(suite: &Suite, facts: &FactMatrix) -> IdVec<TestId, RequirementSet> {
     let first = suite.coverage.blocks.len();
-    let duties_of = |test: TestId| {
+    let requirements_met_by_each_test = |test: TestId| {
         let own = facts.tests[test].iter().flat_map(BitSet::iter);
         let own: RequirementSet = own
             .map(|fact| RequirementId::new(first + fact.index()))
             .collect();
         suite.tests[test].blocks.cast().union(&own)
     };
-    IdVec::from_vec(suite.ids().par_iter().map(duties_of).collect())
+    IdVec::from_vec(
+        suite
+            .ids()
+            .par_iter()
+            .map(requirements_met_by_each_test)
+            .collect(),
+    )
 }
 
 /// Makes a duty of each distinct value, in the order in which they turn up.

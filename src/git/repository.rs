@@ -124,8 +124,8 @@ impl Repository {
         let done =
             job_control::output(&mut command, input).context("cannot start `git`; install it")?;
         if !done.status.success() {
-            let complaints = String::from_utf8_lossy(&done.stderr);
-            bail!("{}", complaints.lines().next().unwrap_or("git failed"));
+            let stderr = String::from_utf8_lossy(&done.stderr);
+            bail!("{}", stderr.lines().next().unwrap_or("git failed"));
         }
         Ok(done.stdout)
     }

@@ -23,7 +23,7 @@ impl CommandResult {
     pub fn or_fail(self, trouble: &str) -> Result<Vec<u8>> {
         match self {
             Self::Succeeded(output) => Ok(output),
-            Self::Failed(complaints) => bail!("{trouble}: {}", first_lines(&complaints)),
+            Self::Failed(stderr) => bail!("{trouble}: {}", first_lines(&stderr)),
         }
     }
 }
@@ -59,23 +59,23 @@ pub fn output_for(command: &mut Command, input: Stdio) -> Result<Vec<u8>> {
 pub fn run_to_end(command: &mut Command, observer: Observer<'_>) -> Result<CommandResult> {
     let scratch = scratch_folder()?;
     let printed = scratch.path().join("out");
-    let complaints = scratch.path().join("err");
+    let stderr = scratch.path().join("err");
     // What a killed `go` leaves behind goes with the folder.
     command.env("GOTMPDIR", scratch.path());
     command
         .stdin(Stdio::null())
         .stdout(File::create(&printed)?)
-        .stderr(File::create(&complaints)?);
+        .stderr(File::create(&stderr)?);
     let status = ProcessGroup::spawn(command)?.wait_unless(|| observer.is_cancelled())?;
     if status.ok_or(Cancelled)?.success() {
         return Ok(CommandResult::Succeeded(fs::read(printed)?));
     }
     Ok(CommandResult::Failed(
-        String::from_utf8_lossy(&fs::read(complaints)?).into_owned(),
+        String::from_utf8_lossy(&fs::read(stderr)?).into_owned(),
     ))
 }
 
-pub fn first_lines(complaints: &str) -> String {
-    let lines = complaints.lines().filter(|line| !line.starts_with('#'));
+pub fn first_lines(stderr: &str) -> String {
+    let lines = stderr.lines().filter(|line| !line.starts_with('#'));
     text::truncate(&lines.take(3).join("; "), 400)
 }

@@ -114,29 +114,29 @@ impl ImportGraph {
             if !for_tests.is_empty() {
                 let known: BTreeSet<String> = listed
                     .iter()
-                    .map(|vertex| vertex.import_path.clone())
+                    .map(|package| package.import_path.clone())
                     .collect();
-                for vertex in ask(&for_tests)? {
-                    if !known.contains(&vertex.import_path) {
+                for package in ask(&for_tests)? {
+                    if !known.contains(&package.import_path) {
                         listed.push(PackageNode {
                             dep_only: true,
-                            ..vertex
+                            ..package
                         });
                     }
                 }
             }
-            for mut vertex in listed.into_iter().filter(PackageNode::is_editable) {
+            for mut package in listed.into_iter().filter(PackageNode::is_editable) {
                 let is_own =
-                    invocations.of(&vertex.import_path).list_flags() == invocation.list_flags();
-                match graph.packages.entry(vertex.import_path.clone()) {
+                    invocations.of(&package.import_path).list_flags() == invocation.list_flags();
+                match graph.packages.entry(package.import_path.clone()) {
                     Entry::Vacant(place) => {
-                        place.insert(vertex);
+                        place.insert(package);
                     }
                     Entry::Occupied(mut known) => {
                         if is_own {
-                            vertex = known.insert(vertex);
+                            package = known.insert(package);
                         }
-                        known.get_mut().absorb(vertex);
+                        known.get_mut().absorb(package);
                     }
                 }
             }
@@ -155,9 +155,9 @@ impl ImportGraph {
             .chain(&own.x_test_imports)
             .chain([&own.import_path]);
         let mut names = BTreeSet::new();
-        for vertex in imports.filter_map(|name| self.packages.get(name)) {
-            names.insert(&vertex.import_path);
-            names.extend(&vertex.deps);
+        for package in imports.filter_map(|name| self.packages.get(name)) {
+            names.insert(&package.import_path);
+            names.extend(&package.deps);
         }
         names
             .into_iter()
@@ -169,11 +169,11 @@ impl ImportGraph {
 /// The packages that only tests import, which `go list -deps` leaves out.
 fn only_for_tests(listed: &[PackageNode]) -> Vec<String> {
     let mut imports = BTreeSet::new();
-    for vertex in listed.iter().filter(|vertex| !vertex.dep_only) {
-        imports.extend(vertex.test_imports.iter().chain(&vertex.x_test_imports));
+    for package in listed.iter().filter(|package| !package.dep_only) {
+        imports.extend(package.test_imports.iter().chain(&package.x_test_imports));
     }
-    for vertex in listed {
-        imports.remove(&vertex.import_path);
+    for package in listed {
+        imports.remove(&package.import_path);
     }
     imports.into_iter().cloned().collect()
 }

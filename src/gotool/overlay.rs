@@ -148,17 +148,17 @@ pub fn compile(
             .args(["list", "-export", "-gcflags=-e", "-overlay"])
             .arg(&overlay.path);
         command.args(invocation.list_flags()).args(&packages);
-        let CommandResult::Failed(complaints) = run_to_end(&mut command, observer)? else {
+        let CommandResult::Failed(stderr) = run_to_end(&mut command, observer)? else {
             return Ok(overlay);
         };
         let known = overlay.left_out.len();
         overlay
             .left_out
-            .extend(blamed(&complaints, &copies, &toolchain.folder));
+            .extend(blamed(&stderr, &copies, &toolchain.folder));
         if overlay.left_out.len() == known {
             bail!(
                 "the packages do not compile with noren's changes: {}",
-                first_lines(&complaints)
+                first_lines(&stderr)
             );
         }
     }
@@ -186,9 +186,9 @@ pub fn write(replacements: &Replacements, folder: &Path) -> Result<WrittenOverla
 
 impl WrittenOverlay {
     /// The lines of each of the user's files that the compiler, run in `folder`, complained of.
-    pub fn places_in(&self, complaints: &str, folder: &Path) -> BTreeMap<PathBuf, BTreeSet<u32>> {
+    pub fn places_in(&self, stderr: &str, folder: &Path) -> BTreeMap<PathBuf, BTreeSet<u32>> {
         let mut places: BTreeMap<PathBuf, BTreeSet<u32>> = BTreeMap::new();
-        for found in PLACE.captures_iter(complaints) {
+        for found in PLACE.captures_iter(stderr) {
             let path = self.original_of(&found["file"], folder);
             let lines = places.entry(path).or_default();
             lines.extend(found["line"].parse::<u32>());
@@ -197,12 +197,12 @@ impl WrittenOverlay {
     }
 
     /// The complaints, with the names of the user's files in place of the copies'.
-    pub fn explain(&self, complaints: &str, folder: &Path) -> String {
+    pub fn explain(&self, stderr: &str, folder: &Path) -> String {
         let rename = |found: &Captures<'_>| {
             let path = self.original_of(&found["file"], folder);
             format!("{}:{}: ", paths::from_root(&path, folder), &found["line"])
         };
-        PLACE.replace_all(complaints, rename).into_owned()
+        PLACE.replace_all(stderr, rename).into_owned()
     }
 
     fn original_of(&self, name: &str, folder: &Path) -> PathBuf {
@@ -307,7 +307,7 @@ pub fn rewrite(original: &[u8], changes: &[&EditGroup]) -> Rewritten {
     }
 }
 
-fn blamed(complaints: &str, copies: &BTreeMap<&Path, Copy>, folder: &Path) -> Vec<usize> {
+fn blamed(stderr: &str, copies: &BTreeMap<&Path, Copy>, folder: &Path) -> Vec<usize> {
     let blame = |found: Captures<'_>| {
         let path = paths::absolute(&folder.join(&found["file"]));
         let copy = copies
@@ -322,7 +322,7 @@ fn blamed(complaints: &str, copies: &BTreeMap<&Path, Copy>, folder: &Path) -> Ve
         )
     };
     PLACE
-        .captures_iter(complaints)
+        .captures_iter(stderr)
         .filter_map(blame)
         .flatten()
         .collect()

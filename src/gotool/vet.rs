@@ -22,15 +22,15 @@ pub fn findings(
 ) -> Result<Vec<String>> {
     let mut command = toolchain.go();
     command.arg("vet").args(flags).args(packages);
-    let CommandResult::Failed(complaints) = run_to_end(&mut command, observer)? else {
+    let CommandResult::Failed(stderr) = run_to_end(&mut command, observer)? else {
         return Ok(Vec::new());
     };
-    let placed = complaints.lines().filter(|line| POSITION.is_match(line));
+    let placed = stderr.lines().filter(|line| POSITION.is_match(line));
     let findings: Vec<String> = placed.map(|line| line.trim().to_owned()).collect();
     ensure!(
         !findings.is_empty(),
         "`go vet` failed: {}",
-        first_lines(&complaints)
+        first_lines(&stderr)
     );
     Ok(findings)
 }

@@ -52,7 +52,7 @@ pub(super) fn chunks(
     session: &Session,
     scopes: &Scopes,
     since: Option<&CommitDiff>,
-    verdicts: Option<&MutantResults>,
+    mutant_results: Option<&MutantResults>,
 ) -> Result<Vec<Chunk>> {
     let loaded = session.loaded();
     let coverage = &loaded.coverage;
@@ -66,7 +66,7 @@ pub(super) fn chunks(
                 .collect(),
             is_source: listing.text.is_some(),
             caveat: listing.caveat(),
-            rows: Rows::of(session, &listing, since, verdicts),
+            rows: Rows::of(session, &listing, since, mutant_results),
             classes: blocks
                 .map(|block| session.analysis().classes[block] as usize)
                 .collect(),
@@ -90,7 +90,7 @@ impl Rows {
         session: &Session,
         listing: &FileRows,
         since: Option<&CommitDiff>,
-        verdicts: Option<&MutantResults>,
+        mutant_results: Option<&MutantResults>,
     ) -> Self {
         let mut rows = Self::default();
         let mut last_blocks = BlockSet::default();
@@ -121,8 +121,8 @@ impl Rows {
             if since.is_some_and(|since| since.lines.contains_key(&(listing.file, line))) {
                 rows.changed.push(row);
             }
-            if let Some(verdicts) = verdicts {
-                for mutant in verdicts.survivors_on(listing.file, &(line..=line)) {
+            if let Some(mutant_results) = mutant_results {
+                for mutant in mutant_results.survivors_on(listing.file, &(line..=line)) {
                     rows.unnoticed
                         .push((row, text::printable(&mutant.change()).into_owned()));
                 }

@@ -66,35 +66,36 @@ struct SurvivorRow {
 
 pub(super) fn advice(
     session: &Session,
-    outlook: &Result<PruneReport>,
+    prune_report: &Result<PruneReport>,
     scrubber: &Scrubber,
 ) -> Result<Chunk> {
     let mut advice = Advice::default();
-    match outlook {
-        Ok(outlook) => {
-            for offer in &outlook.pruning.candidates {
+    match prune_report {
+        Ok(prune_report) => {
+            for candidate in &prune_report.pruning.candidates {
                 advice.candidates.push(CandidateRow {
-                    test: offer.test.index(),
-                    stand_in: offer.stand_in.index(),
-                    grade: offer.grade.name(),
-                    relation: offer.grade.relation(),
-                    evidence: evidence(offer, outlook),
-                    code: [offer.test, offer.stand_in].map(|test| excerpt(session, test, scrubber)),
+                    test: candidate.test.index(),
+                    stand_in: candidate.stand_in.index(),
+                    grade: candidate.grade.name(),
+                    relation: candidate.grade.relation(),
+                    evidence: evidence(candidate, prune_report),
+                    code: [candidate.test, candidate.stand_in]
+                        .map(|test| excerpt(session, test, scrubber)),
                 });
             }
-            for spared in &outlook.pruning.spared {
+            for spared in &prune_report.pruning.spared {
                 advice.spared.push((
                     spared.test.index(),
                     scrubber.line(&spared.reason.to_string()),
                 ));
             }
-            let doubts = outlook.doubts.iter();
+            let doubts = prune_report.doubts.iter();
             advice
                 .notes
                 .extend(doubts.map(|doubt| format!("Could not tell: {doubt}")));
             advice
                 .notes
-                .extend(outlook.notes.iter().map(ToString::to_string));
+                .extend(prune_report.notes.iter().map(ToString::to_string));
         }
         Err(error) => advice.notes.push(format!("Could not tell: {error:#}")),
     }
@@ -106,21 +107,21 @@ pub(super) fn advice(
     Chunk::of("advice", &advice)
 }
 
-fn evidence(offer: &Candidate, outlook: &PruneReport) -> Vec<String> {
-    let recording = if offer.by_facts {
+fn evidence(candidate: &Candidate, prune_report: &PruneReport) -> Vec<String> {
+    let recording = if candidate.by_facts {
         "Its stand-in runs all its blocks, and has all its facts."
     } else {
         "Its stand-in runs just the same blocks. No facts are known."
     };
-    let check = if outlook.checked.contains(offer.test) {
+    let check = if prune_report.checked.contains(candidate.test) {
         "Mutants showed no difference without it."
     } else {
         "It has not been checked with mutants."
     };
     let grade = format!(
         "{}: {}.",
-        text::capitalised(offer.grade.name()),
-        offer.grade.meaning()
+        text::capitalised(candidate.grade.name()),
+        candidate.grade.meaning()
     );
     vec![grade, recording.to_owned(), check.to_owned()]
 }
@@ -163,25 +164,25 @@ pub(super) fn overlap(session: &Session) -> Result<Chunk> {
 
 pub(super) fn survivors(
     session: &Session,
-    verdicts: &Result<MutantResults>,
+    mutant_results: &Result<MutantResults>,
     tree: &TestTreeData,
     scrubber: &Scrubber,
 ) -> Result<Chunk> {
     let mut all = Survivors::default();
-    match verdicts {
-        Ok(verdicts) if verdicts.all.is_empty() => {
+    match mutant_results {
+        Ok(mutant_results) if mutant_results.all.is_empty() => {
             let words = "No mutant has been tried on this code. `noren mutate` does that.";
             all.notes.push(words.to_owned());
         }
-        Ok(verdicts) => {
-            let leading = verdicts
+        Ok(mutant_results) => {
+            let leading = mutant_results
                 .survivors
                 .iter()
                 .filter(|survivor| survivor.leads_its_line);
             all.survivors
                 .extend(leading.map(|survivor| SurvivorRow::of(session, survivor, tree)));
-            all.notes.push(format!("{}.", verdicts.counts));
-            if verdicts.is_unfinished() {
+            all.notes.push(format!("{}.", mutant_results.counts));
+            if mutant_results.is_unfinished() {
                 all.notes
                     .push("Not all mutants were tried, so there may be more.".to_owned());
             }

@@ -83,21 +83,21 @@ pub(super) fn chunk(
     session: &Session,
     scopes: &Scopes,
     tree: &TestTreeData,
-    outlook: &Result<PruneReport>,
-    verdicts: &Result<MutantResults>,
+    prune_report: &Result<PruneReport>,
+    mutant_results: &Result<MutantResults>,
     scrubber: &Scrubber,
 ) -> Result<Chunk> {
     let loaded = session.loaded();
     let analysis = session.analysis();
     let since = session.since()?;
-    let verdicts = verdicts
+    let mutant_results = mutant_results
         .as_ref()
         .ok()
-        .filter(|verdicts| !verdicts.all.is_empty());
-    let outlook = outlook
+        .filter(|results| !results.all.is_empty());
+    let prune_report = prune_report
         .as_ref()
         .ok()
-        .filter(|outlook| outlook.doubts.is_empty());
+        .filter(|prune_report| prune_report.doubts.is_empty());
     let doubts = since
         .map(|since| freshness::doubts(session, Some(since)))
         .unwrap_or_default();
@@ -108,12 +108,8 @@ pub(super) fn chunk(
                 .range((file, 0)..=(file, u32::MAX))
                 .next()
                 .is_some()
-        }) || verdicts.is_some_and(|verdicts| {
-            verdicts
-                .survivors_on(file, &(0..=u32::MAX))
-                .next()
-                .is_some()
-        })
+        }) || mutant_results
+            .is_some_and(|results| results.survivors_on(file, &(0..=u32::MAX)).next().is_some())
     };
     let class_term = |class: Class| Term {
         name: class.name(),
@@ -143,9 +139,9 @@ pub(super) fn chunk(
             .map(|test| test.index())
             .collect(),
         redundant: analysis.verdicts.redundant(),
-        candidates: outlook.map(|outlook| outlook.pruning.candidates.len()),
-        survivors: verdicts.map(|verdicts| verdicts.counts.survived),
-        has_untried_mutants: verdicts.is_some_and(MutantResults::is_unfinished),
+        candidates: prune_report.map(|prune_report| prune_report.pruning.candidates.len()),
+        survivors: mutant_results.map(|results| results.counts.survived),
+        has_untried_mutants: mutant_results.is_some_and(MutantResults::is_unfinished),
         warnings: warnings(session, &doubts)
             .iter()
             .map(|words| scrubber.line(words))

@@ -34,25 +34,36 @@ impl HtmlPage {
         let scrubber = Scrubber::new(session.loaded());
         // The page says why a part is missing, and is still worth having.
         let whole = session.without_diff();
-        let outlook = prune::report(&whole);
-        let verdicts = mutants::stored(&whole, &MutantFilter::default());
+        let prune_report = prune::report(&whole);
+        let mutant_results = mutants::stored(&whole, &MutantFilter::default());
 
         let tree = suite::TestTreeData::of(session, &scrubber);
         let mut chunks = vec![
-            index::chunk(session, scopes, &tree, &outlook, &verdicts, &scrubber)?,
+            index::chunk(
+                session,
+                scopes,
+                &tree,
+                &prune_report,
+                &mutant_results,
+                &scrubber,
+            )?,
             index::functions_chunk(session)?,
-            findings::advice(session, &outlook, &scrubber)?,
+            findings::advice(session, &prune_report, &scrubber)?,
             findings::overlap(session)?,
-            findings::survivors(session, &verdicts, &tree, &scrubber)?,
+            findings::survivors(session, &mutant_results, &tree, &scrubber)?,
             findings::failures(session, &tree, &scrubber, output)?,
             suite::figures(session, scopes)?,
         ];
-        chunks.extend(suite::details(session, outlook.as_ref().ok(), &scrubber)?);
+        chunks.extend(suite::details(
+            session,
+            prune_report.as_ref().ok(),
+            &scrubber,
+        )?);
         chunks.extend(files::chunks(
             session,
             scopes,
             since,
-            verdicts.as_ref().ok(),
+            mutant_results.as_ref().ok(),
         )?);
         Ok(Self { chunks })
     }

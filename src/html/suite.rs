@@ -132,7 +132,7 @@ pub(super) fn figures(session: &Session, scopes: &Scopes) -> Result<Chunk> {
 
 pub(super) fn details(
     session: &Session,
-    outlook: Option<&PruneReport>,
+    prune_report: Option<&PruneReport>,
     scrubber: &Scrubber,
 ) -> Result<Vec<Chunk>> {
     let suite = session.suite();
@@ -142,8 +142,8 @@ pub(super) fn details(
     for block in suite.tests.iter().flat_map(|test| test.blocks.iter()) {
         runners[block] += 1;
     }
-    let advice = outlook
-        .map(|outlook| advice_by_test(session, outlook))
+    let advice = prune_report
+        .map(|prune_report| advice_by_test(session, prune_report))
         .unwrap_or_default();
     // Reading a package's tests may use all cores, so two workers must not wait for the same one.
     IdRange::of(&coverage.packages)
@@ -194,16 +194,16 @@ pub(super) fn details(
         .collect()
 }
 
-fn advice_by_test(session: &Session, outlook: &PruneReport) -> BTreeMap<TestId, String> {
+fn advice_by_test(session: &Session, prune_report: &PruneReport) -> BTreeMap<TestId, String> {
     let mut advice = BTreeMap::new();
-    for offer in &outlook.pruning.candidates {
-        let stand_in = session.suite().label(offer.stand_in);
+    for candidate in &prune_report.pruning.candidates {
+        let stand_in = session.suite().label(candidate.stand_in);
         advice.insert(
-            offer.test,
-            format!("It can go: {} {stand_in}", offer.grade.relation()),
+            candidate.test,
+            format!("It can go: {} {stand_in}", candidate.grade.relation()),
         );
     }
-    for spared in &outlook.pruning.spared {
+    for spared in &prune_report.pruning.spared {
         advice.insert(spared.test, format!("It is spared: {}", spared.reason));
     }
     advice

@@ -151,17 +151,17 @@ impl ActionContext<'_> {
 
         if let [one] = &written[..]
             && let Ok(test) = tests.iter().exactly_one()
-            && let Some(offer) = valid_candidate(project, self.open, test)
+            && let Some(candidate) = valid_candidate(project, self.open, test)
         {
-            let stand_in = suite.label(offer.stand_in);
+            let stand_in = suite.label(candidate.stand_in);
             actions.push(action(
                 EditorCommand::GoToTest,
                 &format!("Go to its stand-in, {stand_in}"),
-                &of_test(offer.stand_in),
+                &of_test(candidate.stand_in),
             ));
-            if offer.grade == Grade::Copy {
+            if candidate.grade == Grade::Copy {
                 let mut delete = fix(&format!("Delete this copy of {stand_in}"));
-                match edits::deleting(project, offer, self.open) {
+                match edits::deleting(project, candidate, self.open) {
                     Ok(edit) => delete.edit = Some(edit),
                     Err(error) => {
                         delete.disabled = Some(CodeActionDisabled::new(format!("{error:#}")))

@@ -120,14 +120,14 @@ impl Marker<'_> {
     }
 
     fn mark_survivors(&mut self, listing: &FileRows) {
-        let Some(verdicts) = self.project.verdicts() else {
+        let Some(mutant_results) = self.project.mutant_results() else {
             return;
         };
         let session = self.project.session();
         let Some(recorded) = session.loaded().sources.open(listing.file).recorded_text() else {
             return;
         };
-        for survivor in &verdicts.survivors {
+        for survivor in &mutant_results.survivors {
             let mutation = &survivor.mutant.mutation;
             if survivor.mutant.file != listing.file || !survivor.leads_its_line {
                 continue;
@@ -181,15 +181,15 @@ impl Marker<'_> {
                 .under(written.node)
                 .iter()
                 .find(|&test| suite.tests[test].node == written.node);
-            if let Some(offer) =
+            if let Some(candidate) =
                 test.and_then(|test| valid_candidate(self.project, self.open, test))
-                && offer.grade == Grade::Copy
+                && candidate.grade == Grade::Copy
                 && self.wanted.copies
             {
                 let message = format!(
                     "{} is a copy of {}",
                     entry.label(),
-                    suite.label(offer.stand_in)
+                    suite.label(candidate.stand_in)
                 );
                 self.add(Kind::Copy, range, text::printable(&message).into_owned());
             }

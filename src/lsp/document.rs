@@ -165,10 +165,10 @@ pub(super) fn valid_candidate<'a>(
     open: &Documents,
     test: TestId,
 ) -> Option<&'a Candidate> {
-    let offer = project.offer_of(test)?;
+    let candidate = project.candidate_of(test)?;
     let is_saved =
         |test: TestId| is_as_saved(project, open, project.session().suite().tests[test].node);
-    (is_saved(test) && is_saved(offer.stand_in)).then_some(offer)
+    (is_saved(test) && is_saved(candidate.stand_in)).then_some(candidate)
 }
 
 /// Whether a test's code in the editor is as it was saved, with no new `//noren:keep` above it. It

@@ -18,14 +18,17 @@ use crate::syntax::{KEEP_MARK, SourceText, package_name};
 /// The edit that deletes a test, with the helpers and imports that only it needed.
 pub(super) fn deleting(
     project: &OpenProject,
-    offer: &Candidate,
+    candidate: &Candidate,
     open: &Documents,
 ) -> Result<WorkspaceEdit> {
     let session = project.session();
-    let terms = &project.outlook().context("there is no advice")?.options;
-    let deletion = deletion::of_candidate(&session.without_diff(), terms, offer)?;
+    let options = &project
+        .prune_report()
+        .context("there is no advice")?
+        .options;
+    let deletion = deletion::of_candidate(&session.without_diff(), options, candidate)?;
     ensure!(
-        deletion.tests() == TestSet::from_iter([offer.test]),
+        deletion.tests() == TestSet::from_iter([candidate.test]),
         "it cannot be deleted alone"
     );
     let root = &session.loaded().root;

@@ -103,9 +103,9 @@ fn untried_on(project: &OpenProject, listing: &FileRows, line: u32) -> Vec<Strin
         paragraphs.push(format!("{} is {half}.", text::code_span(&half.site.code)));
     }
     for survivor in project
-        .verdicts()
+        .mutant_results()
         .iter()
-        .flat_map(|verdicts| &verdicts.survivors)
+        .flat_map(|mutant_results| &mutant_results.survivors)
     {
         let mutant = &survivor.mutant;
         if mutant.file == listing.file && mutant.mutation.line == line {
@@ -150,37 +150,37 @@ fn of_tests(
         let verdict = session.analysis().tests[test].verdict;
         let mut words = verdict.name().to_owned();
         // The advice names a stand-in of its own.
-        if project.offer_of(test).is_none() {
+        if project.candidate_of(test).is_none() {
             words += &format!(" ({})", escaped(&session.analysis().reason(test)));
         }
         paragraphs.push(format!(
             "**{}**: {words}{time}.",
             escaped(suite.label(test))
         ));
-        if project.offer_of(test).is_some() && valid_candidate(project, open, test).is_none() {
+        if project.candidate_of(test).is_some() && valid_candidate(project, open, test).is_none() {
             paragraphs
                 .push("There is no advice, as it or its stand-in has unsaved edits.".to_owned());
         } else {
             paragraphs.extend(advice_on(project, test));
         }
     } else {
-        let verdicts = tests
+        let mutant_results = tests
             .iter()
             .map(|&test| session.analysis().tests[test].verdict)
             .sorted()
             .dedup_with_count();
-        let verdicts = verdicts
+        let mutant_results = mutant_results
             .map(|(tests, verdict)| format!("{tests} {}", verdict.name()))
             .join(", ");
         if written.len() == 1 {
             paragraphs.push(format!(
-                "**{}** has {}: {verdicts}{time}.",
+                "**{}** has {}: {mutant_results}{time}.",
                 escaped(entry.label()),
                 count(tests.len(), "test")
             ));
         } else {
             paragraphs.push(format!(
-                "**{}** are written here: {verdicts}.",
+                "**{}** are written here: {mutant_results}.",
                 count(tests.len(), "test")
             ));
         }
@@ -209,27 +209,27 @@ fn of_tests(
 fn advice_on(project: &OpenProject, test: TestId) -> Vec<String> {
     let session = project.session();
     let link_to = |test: TestId| link(session, session.suite().tests[test].node);
-    let outlook = match project.advice() {
-        Some(Ok(outlook)) => outlook,
+    let prune_report = match project.advice() {
+        Some(Ok(prune_report)) => prune_report,
         Some(Err(error)) => return vec![with_code(&format!("There is no advice: {error:#}."))],
         None => return Vec::new(),
     };
-    if let Some(offer) = outlook.pruning.candidate_of(test) {
-        let grade = offer.grade;
+    if let Some(candidate) = prune_report.pruning.candidate_of(test) {
+        let grade = candidate.grade;
         return vec![format!(
             "It can go: {} {} ({}).",
             grade.relation(),
-            link_to(offer.stand_in),
+            link_to(candidate.stand_in),
             grade.meaning()
         )];
     }
     let mut paragraphs = Vec::new();
-    if let Some(doubt) = outlook.options.stale.get(&test) {
+    if let Some(doubt) = prune_report.options.stale.get(&test) {
         paragraphs.push(with_code(&format!("There is no advice: {doubt}.")));
     } else if session.analysis().tests[test].verdict.is_redundant() {
         paragraphs.push(with_code(&format!(
             "It is spared: {}.",
-            outlook.pruning.why_not(session, test)
+            prune_report.pruning.why_not(session, test)
         )));
     }
     if session.analysis().tests[test].verdict.is_redundant() {

@@ -26,8 +26,8 @@ pub(super) struct OpenProject {
 /// The advice and the stored results of mutants. They are worked out after the session, so that
 /// nothing waits for them.
 struct Findings {
-    outlook: Result<PruneReport>,
-    verdicts: Result<MutantResults>,
+    prune_report: Result<PruneReport>,
+    mutant_results: Result<MutantResults>,
 }
 
 impl OpenProject {
@@ -73,8 +73,8 @@ impl OpenProject {
         if self.is_loaded() && self.findings.is_unasked() {
             let session = self.session().without_diff();
             self.findings.ask(&self.lanes, FINDINGS, move || Findings {
-                outlook: prune::report_on_one_thread(&session),
-                verdicts: mutants::stored(&session, &MutantFilter::default()),
+                prune_report: prune::report_on_one_thread(&session),
+                mutant_results: mutants::stored(&session, &MutantFilter::default()),
             });
         }
         self.findings.receive() || self.generation > before
@@ -82,18 +82,18 @@ impl OpenProject {
 
     /// The advice on which tests can go, or why there is none. `None` until it is worked out.
     pub fn advice(&self) -> Option<&Result<PruneReport>> {
-        Some(&self.findings.value()?.outlook)
+        Some(&self.findings.value()?.prune_report)
     }
 
-    pub fn outlook(&self) -> Option<&PruneReport> {
+    pub fn prune_report(&self) -> Option<&PruneReport> {
         self.advice()?.as_ref().ok()
     }
 
-    pub fn offer_of(&self, test: TestId) -> Option<&Candidate> {
-        self.outlook()?.pruning.candidate_of(test)
+    pub fn candidate_of(&self, test: TestId) -> Option<&Candidate> {
+        self.prune_report()?.pruning.candidate_of(test)
     }
 
-    pub fn verdicts(&self) -> Option<&MutantResults> {
-        self.findings.value()?.verdicts.as_ref().ok()
+    pub fn mutant_results(&self) -> Option<&MutantResults> {
+        self.findings.value()?.mutant_results.as_ref().ok()
     }
 }

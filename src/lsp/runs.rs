@@ -118,8 +118,8 @@ impl EditorRun {
     /// Passes on what the worker has sent, and says whether the run has ended.
     pub fn follow(&self, client: &Client) -> bool {
         let mut status = None;
-        while let Some(letter) = self.events.take() {
-            match letter {
+        while let Some(message) = self.events.take() {
+            match message {
                 RunEvent::Status(words) => status = Some(words),
                 RunEvent::Ended(outcome) => {
                     let (mut kind, mut words) = conclusion(&outcome);

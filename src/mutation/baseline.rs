@@ -150,9 +150,9 @@ impl Baseline<'_> {
     /// Marks the killers that no longer pass with no mutant. An earlier mutant may have broken what
     /// they share outside the sandbox.
     pub(super) fn recheck_killers(&self, killers: &TestSet) -> Result<()> {
-        let passes = |tests: &TestSet, company: Concurrency| -> Result<bool> {
+        let passes = |tests: &TestSet, concurrency: Concurrency| -> Result<bool> {
             Ok(self
-                .run_unaltered(tests, Until::TheEnd, company)?
+                .run_unaltered(tests, Until::TheEnd, concurrency)?
                 .has_passed())
         };
         if killers.is_empty() || passes(killers, self.concurrency_for(killers))? {
@@ -161,15 +161,15 @@ impl Baseline<'_> {
         // Together they may lack a test that one of them needs.
         let usable = self.usable();
         let ran = self.run_unaltered(&usable, Until::TheEnd, Concurrency::Exclusive)?;
-        let mut spoilt = ran.suspects();
+        let mut now_failing = ran.suspects();
         for tests in by_function(self.suite, killers).values() {
             let has_passed = tests.iter().all(|test| ran.passes(test));
             if !has_passed && !passes(tests, Concurrency::Exclusive)? {
-                spoilt = spoilt.union(tests);
+                now_failing = now_failing.union(tests);
             }
         }
         let mut learnt = self.learnt();
-        learnt.stopped_passing = learnt.stopped_passing.union(&spoilt);
+        learnt.stopped_passing = learnt.stopped_passing.union(&now_failing);
         Ok(())
     }
 
@@ -181,14 +181,14 @@ impl Baseline<'_> {
         &self,
         tests: &TestSet,
         until: Until,
-        company: Concurrency,
+        concurrency: Concurrency,
     ) -> Result<RunResult> {
         self.runner.run(&TestRunRequest {
             tests,
             switch: Switch::Off,
             until,
             limit: self.limit(tests),
-            concurrency: company,
+            concurrency,
         })
     }
 

@@ -34,18 +34,18 @@ pub fn build_inputs(
     let relative = |path: &Path| paths::from_root(path, root);
     let mut folders = Vec::new();
     let mut files: BTreeSet<String> = opened.cloned().collect();
-    if let Some(vertex) = graph.packages.get(package) {
-        files.extend(vertex.embedded_in_tests().iter().map(|path| relative(path)));
+    if let Some(listed) = graph.packages.get(package) {
+        files.extend(listed.embedded_in_tests().iter().map(|path| relative(path)));
     }
-    for vertex in graph.linked(package) {
-        folders.push(relative(&vertex.dir));
+    for listed in graph.linked(package) {
+        folders.push(relative(&listed.dir));
         files.extend(
-            vertex
+            listed
                 .embed_files
                 .iter()
-                .map(|name| relative(&vertex.dir.join(name))),
+                .map(|name| relative(&listed.dir.join(name))),
         );
-        for folder in vertex
+        for folder in listed
             .dir
             .ancestors()
             .take_while(|folder| folder.starts_with(root))
@@ -60,7 +60,7 @@ pub fn build_inputs(
     let own = graph
         .packages
         .get(package)
-        .map(|vertex| relative(&vertex.dir));
+        .map(|listed| relative(&listed.dir));
     BuildInputs::take(
         root,
         own.unwrap_or_default(),

@@ -221,8 +221,8 @@ fn in_project(
         .graph
         .packages
         .values()
-        .filter(|vertex| !vertex.dep_only);
-    let folders: BTreeSet<&Path> = packages.map(|vertex| vertex.dir.as_path()).collect();
+        .filter(|listed| !listed.dep_only);
+    let folders: BTreeSet<&Path> = packages.map(|listed| listed.dir.as_path()).collect();
     let mut own = BTreeMap::new();
     for (path, &file) in files {
         let path = path.canonicalize().unwrap_or_else(|_| path.clone());

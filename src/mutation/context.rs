@@ -115,8 +115,8 @@ impl<'a> MutationContext<'a> {
 
     /// The user's folder of a package. `None` if `go test` cannot run it here.
     pub fn folder_of(&self, package: PackageId) -> Option<&Path> {
-        let vertex = self.graph.packages.get(self.name_of(package))?;
-        vertex.has_tests().then_some(&vertex.dir)
+        let listed = self.graph.packages.get(self.name_of(package))?;
+        listed.has_tests().then_some(&listed.dir)
     }
 
     pub(super) fn invocation_of(&self, package: PackageId) -> Invocation {
@@ -132,11 +132,11 @@ impl<'a> MutationContext<'a> {
             .unwrap_or_else(PoisonError::into_inner) = invocation;
     }
 
-    /// Lends the calling worker's sandbox for one process. It waits until `company` allows that to
+    /// Lends the calling worker's sandbox for one process. It waits until `concurrency` allows that to
     /// run.
     pub(super) fn in_sandbox<T>(
         &self,
-        company: Concurrency,
+        concurrency: Concurrency,
         work: impl FnOnce(&mut WorkerSandbox) -> Result<T>,
     ) -> Result<T> {
         let number = self.workers.current();
@@ -151,7 +151,7 @@ impl<'a> MutationContext<'a> {
                 &self.limits.policy,
             )?),
         };
-        if company == Concurrency::Exclusive {
+        if concurrency == Concurrency::Exclusive {
             let _alone = self.running.write();
             return work(sandbox);
         }
@@ -193,10 +193,10 @@ fn original_of(toolchain: &Toolchain, graph: &ImportGraph) -> ProjectToCopy {
         modules.iter().map(|module| module.join("go.mod")).collect();
     module_files.extend(toolchain.workspace_files());
     let mut build_inputs = BTreeSet::new();
-    for vertex in graph.packages.values() {
-        build_inputs.insert(vertex.dir.clone());
-        build_inputs.extend(vertex.embed_files.iter().map(|name| vertex.dir.join(name)));
-        build_inputs.extend(vertex.embedded_in_tests());
+    for listed in graph.packages.values() {
+        build_inputs.insert(listed.dir.clone());
+        build_inputs.extend(listed.embed_files.iter().map(|name| listed.dir.join(name)));
+        build_inputs.extend(listed.embedded_in_tests());
     }
     let go = &toolchain.environment;
     ProjectToCopy {

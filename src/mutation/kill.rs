@@ -179,13 +179,18 @@ impl<'a> AlteredRun<'a> {
         ran.has_passed().then_some(Confirmation::Passed)
     }
 
-    fn run_in(&mut self, company: Concurrency, tests: &TestSet, until: Until) -> Result<RunResult> {
+    fn run_in(
+        &mut self,
+        concurrency: Concurrency,
+        tests: &TestSet,
+        until: Until,
+    ) -> Result<RunResult> {
         let mut request = TestRunRequest {
             tests,
             switch: Switch::Off,
             until,
             limit: self.baseline.limit(tests),
-            concurrency: company,
+            concurrency,
         };
         let ran = match self.alteration {
             Alteration::Mutant(number) => {

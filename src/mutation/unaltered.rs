@@ -241,13 +241,13 @@ impl FirstRuns<'_, '_> {
             Some(seconds) => Duration::from_secs_f64(10.0 * seconds) + PATIENCE_SIDE_BY_SIDE,
             None => USUAL_TIMEOUT,
         };
-        workers.side_by_side(&kinds, |&(switch, company)| {
+        workers.side_by_side(&kinds, |&(switch, concurrency)| {
             self.runner.run(&TestRunRequest {
                 tests,
                 switch,
                 until: Until::TheEnd,
                 limit,
-                concurrency: company,
+                concurrency,
             })
         })
     }
@@ -358,10 +358,14 @@ impl FirstRuns<'_, '_> {
         Ok(functions)
     }
 
-    fn measure_function(&self, tests: &TestSet, company: Concurrency) -> Result<Option<Measured>> {
+    fn measure_function(
+        &self,
+        tests: &TestSet,
+        concurrency: Concurrency,
+    ) -> Result<Option<Measured>> {
         // A probe takes time and memory, which a test may measure.
         for switch in [Switch::Probe, Switch::Off] {
-            let ran = self.run(tests, switch, company)?;
+            let ran = self.run(tests, switch, concurrency)?;
             if all_pass(&ran, tests) {
                 return Ok(Some(self.measured(tests, ran)));
             }
@@ -388,13 +392,13 @@ impl FirstRuns<'_, '_> {
             .sum()
     }
 
-    fn run(&self, tests: &TestSet, switch: Switch, company: Concurrency) -> Result<RunResult> {
+    fn run(&self, tests: &TestSet, switch: Switch, concurrency: Concurrency) -> Result<RunResult> {
         self.runner.run(&TestRunRequest {
             tests,
             switch,
             until: Until::TheEnd,
             limit: USUAL_TIMEOUT,
-            concurrency: company,
+            concurrency,
         })
     }
 }

@@ -54,7 +54,7 @@ enum Wanted {
 
 impl ProjectFiles {
     pub fn of(root: &Path, git: Option<&Git>) -> Self {
-        let mut survey = Self {
+        let mut project_files = Self {
             files: BTreeMap::new(),
             large_folders: BTreeMap::new(),
             links: Vec::new(),
@@ -65,23 +65,25 @@ impl ProjectFiles {
             ignored: git.map(Git::ignored).unwrap_or_default(),
             root: root.canonicalize().unwrap_or_else(|_| root.to_owned()),
         };
-        let own = survey.walk("", Wanted::Usual, usize::MAX);
-        survey.files.extend(own.unwrap_or_default());
+        let own = project_files.walk("", Wanted::Usual, usize::MAX);
+        project_files.files.extend(own.unwrap_or_default());
 
         let project = Project::enclosing(root);
         let folders = project.iter().flat_map(Project::editable_folders);
-        for name in BTreeSet::from_iter(folders.filter_map(|folder| survey.real_name(folder))) {
+        for name in
+            BTreeSet::from_iter(folders.filter_map(|folder| project_files.real_name(folder)))
+        {
             if paths::leaves_root(&name) {
-                survey.add(&name, Wanted::Usual);
-                survey.outer_modules.push(name);
+                project_files.add(&name, Wanted::Usual);
+                project_files.outer_modules.push(name);
             }
         }
-        for name in survey.places_named_in_code(git, project.as_ref()) {
-            survey.add(&name, Wanted::All);
-            survey.named.insert(name);
+        for name in project_files.places_named_in_code(git, project.as_ref()) {
+            project_files.add(&name, Wanted::All);
+            project_files.named.insert(name);
         }
-        survey.add_opened(opened::read(&Store::of(root)));
-        survey
+        project_files.add_opened(opened::read(&Store::of(root)));
+        project_files
     }
 
     /// Takes in the files that tests were seen to open, by their paths from the root. Gives those

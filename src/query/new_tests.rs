@@ -66,12 +66,12 @@ impl NewTestDecisions {
     /// The rule of `--by blocks`: refuses what a smallest suite does without.
     pub fn by_blocks(session: &Session, old_tests: &TestSet) -> Result<Self> {
         let planner = Planner::with_pins(session, &PlanRequest::default(), Pins::Given(old_tests))?;
-        let mut ruling = Self::default();
+        let mut decisions = Self::default();
         for candidate in planner.plan().candidates() {
             let reason = candidate.reason(session.analysis());
-            ruling.refused.insert(candidate.test, reason);
+            decisions.refused.insert(candidate.test, reason);
         }
-        Ok(ruling)
+        Ok(decisions)
     }
 }
 
@@ -80,26 +80,26 @@ pub fn packages_needing_facts(
     session: &Session,
     old_tests: &TestSet,
 ) -> Result<BTreeSet<PackageId>> {
-    let terms = PruneOptions::for_gate(session, old_tests)?;
-    super::prune::packages_that_facts_decide(session, &terms)
+    let options = PruneOptions::for_gate(session, old_tests)?;
+    super::prune::packages_that_facts_decide(session, &options)
 }
 
 impl<'a> NewTestReview<'a> {
     pub fn new(session: &'a Session, old_tests: &TestSet, not_passing: &TestSet) -> Result<Self> {
-        let mut terms = PruneOptions::for_gate(session, old_tests)?;
-        terms.not_passing.clone_from(not_passing);
-        let pruning = prune(session, &terms)?;
+        let mut options = PruneOptions::for_gate(session, old_tests)?;
+        options.not_passing.clone_from(not_passing);
+        let pruning = prune(session, &options)?;
         let spared = pruning.spared.into_iter();
         Ok(Self {
             session,
-            new_tests: terms.tests,
+            new_tests: options.tests,
             old_tests: session
                 .changed()?
                 .map(|changed| changed.old_tests.clone())
                 .unwrap_or_default(),
             candidates: pruning.candidates,
             reasons: spared.map(|spared| (spared.test, spared.reason)).collect(),
-            not_passing: terms.not_passing,
+            not_passing: options.not_passing,
         })
     }
 
@@ -109,8 +109,8 @@ impl<'a> NewTestReview<'a> {
         let contained = self
             .candidates
             .iter()
-            .filter(|offer| offer.grade == Grade::Contained);
-        let tests: TestSet = contained.map(|offer| offer.test).collect();
+            .filter(|candidate| candidate.grade == Grade::Contained);
+        let tests: TestSet = contained.map(|candidate| candidate.test).collect();
         tests
             .minus(&self.not_passing)
             .filter(|test| refused.contains_key(&test))
@@ -118,55 +118,64 @@ impl<'a> NewTestReview<'a> {
 
     pub fn decide(&self, on_base: &dyn Fn(TestId) -> OnBase) -> NewTestDecisions {
         let suite = self.session.suite();
-        let mut ruling = NewTestDecisions::default();
-        for offer in &self.candidates {
-            if offer.grade == Grade::Contained && on_base(offer.test) == OnBase::Fails {
-                ruling.accepted.insert(offer.test, WhyAccepted::FailsBefore);
+        let mut decisions = NewTestDecisions::default();
+        for candidate in &self.candidates {
+            if candidate.grade == Grade::Contained && on_base(candidate.test) == OnBase::Fails {
+                decisions
+                    .accepted
+                    .insert(candidate.test, WhyAccepted::FailsBefore);
             }
         }
-        let offered: TestSet = self.candidates.iter().map(|offer| offer.test).collect();
+        let offered: TestSet = self
+            .candidates
+            .iter()
+            .map(|candidate| candidate.test)
+            .collect();
         for test in &self.new_tests.minus(&offered) {
-            ruling.accepted.insert(test, self.why_accepted(test));
+            decisions.accepted.insert(test, self.why_accepted(test));
         }
 
         let mut adding: BTreeMap<NodeId, TestId> = BTreeMap::new();
-        for (&test, merit) in &ruling.accepted {
+        for (&test, why_accepted) in &decisions.accepted {
             if let Some(table) = self.new_table_of(test)
-                && !matches!(merit, WhyAccepted::Unmeasured)
+                && !matches!(why_accepted, WhyAccepted::Unmeasured)
             {
                 adding.entry(table).or_insert(test);
             }
         }
-        for offer in &self.candidates {
-            let test = offer.test;
-            let stand_in = suite.label(offer.stand_in).to_owned();
+        for candidate in &self.candidates {
+            let test = candidate.test;
+            let stand_in = suite.label(candidate.stand_in).to_owned();
             let sibling = self.new_table_of(test).and_then(|table| adding.get(&table));
-            let has_same_blocks = suite.tests[test].blocks == suite.tests[offer.stand_in].blocks;
+            let has_same_blocks =
+                suite.tests[test].blocks == suite.tests[candidate.stand_in].blocks;
             let result = on_base(test);
-            if offer.grade == Grade::Copy {
-                ruling
+            if candidate.grade == Grade::Copy {
+                decisions
                     .refused
                     .insert(test, format!("it is a copy of {stand_in}"));
             } else if result == OnBase::Fails {
                 continue;
             } else if let Some(&sibling) = sibling {
                 let other = suite.label(sibling).to_owned();
-                ruling.accepted.insert(test, WhyAccepted::InTable { other });
-            } else if result == OnBase::Passes && offer.by_facts {
+                decisions
+                    .accepted
+                    .insert(test, WhyAccepted::InTable { other });
+            } else if result == OnBase::Passes && candidate.by_facts {
                 let reason = format!(
                     "{stand_in} has all its blocks and facts, and it passes before this change"
                 );
-                ruling.refused.insert(test, reason);
+                decisions.refused.insert(test, reason);
             } else if has_same_blocks && result != OnBase::DoesNotBuild {
                 let reason = format!("same blocks as {stand_in}");
-                ruling.refused.insert(test, reason);
+                decisions.refused.insert(test, reason);
             } else {
-                ruling
+                decisions
                     .accepted
                     .insert(test, WhyAccepted::Untried { stand_in });
             }
         }
-        ruling
+        decisions
     }
 
     fn why_accepted(&self, test: TestId) -> WhyAccepted {

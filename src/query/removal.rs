@@ -72,7 +72,7 @@ impl<'a> PackageRemover<'a> {
         let tests = Vec::from_iter(tests);
         let targets = Vec::from_iter(tests.iter().map(|&test| self.target(test)));
         let may_exist = |name: &str| self.session.loaded().may_exist(self.package, name);
-        let mut obstacles = self.index().undeletable_targets(&targets, &may_exist);
+        let mut refusals_in_code = self.index().undeletable_targets(&targets, &may_exist);
         let coverage = self.coverage();
         let mut refusals = Refusals::new();
         for (number, &test) in tests.iter().enumerate() {
@@ -80,7 +80,7 @@ impl<'a> PackageRemover<'a> {
             let is_unrelated = |other: NodeId| {
                 !coverage.subtree(node).contains(other) && !coverage.subtree(other).contains(node)
             };
-            let in_code = obstacles.remove(&number).map(Refusal::InCode);
+            let in_code = refusals_in_code.remove(&number).map(Refusal::InCode);
             if let Some(refusal) = in_code.or_else(|| self.shared_with(node, is_unrelated)) {
                 refusals.insert(test, refusal);
             }
@@ -99,21 +99,21 @@ impl<'a> PackageRemover<'a> {
         let ordered = Vec::from_iter(tests);
         let parents = self.emptied_parents(tests, advised);
         let mut targets = Vec::from_iter(ordered.iter().map(|&test| self.target(test)));
-        for &(node, wish) in &parents {
+        for &(node, delete_when) in &parents {
             let levels = loaded.levels(node);
             targets.push(RemovalTarget {
                 levels,
-                delete_when: wish,
+                delete_when,
             });
         }
         let may_exist = |name: &str| loaded.may_exist(self.package, name);
         let files = match self.index().remove(&targets, &may_exist, imports) {
             Ok(files) => files,
-            Err(obstacles) => {
-                let refuse = |(number, obstacle): (usize, WhyNotDeletable)| {
-                    (ordered[number], Refusal::InCode(obstacle))
+            Err(refusals_in_code) => {
+                let refuse = |(number, why_not): (usize, WhyNotDeletable)| {
+                    (ordered[number], Refusal::InCode(why_not))
                 };
-                return Err(obstacles.into_iter().map(refuse).collect());
+                return Err(refusals_in_code.into_iter().map(refuse).collect());
             }
         };
         let parent_at = |target: &usize| parents[target - ordered.len()].0;
@@ -219,7 +219,7 @@ impl<'a> PackageRemover<'a> {
 impl Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::InCode(obstacle) => obstacle.fmt(f),
+            Self::InCode(why_not) => why_not.fmt(f),
             Self::SharedWith(other) => write!(f, "its row or call is shared with {other}"),
             Self::Renames(other) => write!(
                 f,

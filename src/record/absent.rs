@@ -216,8 +216,8 @@ mod tests {
             ("C", ExpectedTestStatus::Missed),
             ("D", ExpectedTestStatus::Missed),
         ];
-        for (name, fate) in cases {
-            assert_eq!(status_of(name, &outcomes, &filter), fate, "{name}");
+        for (name, status) in cases {
+            assert_eq!(status_of(name, &outcomes, &filter), status, "{name}");
         }
     }
 }

@@ -145,9 +145,9 @@ fn describe(package: &str, cause: Cause, folder: &Path, project: &Project) -> Te
         let path = path_of(place);
         path.starts_with(root) && path.is_file() && !path.starts_with(root.join("vendor"))
     };
-    let complaint = failure_message::read(&cause.output, &is_users);
-    let place = complaint.places.into_iter().find(is_users);
-    let lines = complaint
+    let failure_message = failure_message::read(&cause.output, &is_users);
+    let place = failure_message.places.into_iter().find(is_users);
+    let lines = failure_message
         .message
         .lines()
         .map(str::trim)

@@ -76,9 +76,14 @@ mod tests {
 
     fn said(output: &str) -> String {
         let is_users = |place: &FileLine| !place.file.contains("testing.go");
-        let complaint = read(output, &is_users);
-        let place = complaint.places.into_iter().find(is_users).unwrap();
-        let message = complaint.message.trim().lines().map(str::trim).join("|");
+        let failure_message = read(output, &is_users);
+        let place = failure_message.places.into_iter().find(is_users).unwrap();
+        let message = failure_message
+            .message
+            .trim()
+            .lines()
+            .map(str::trim)
+            .join("|");
         format!("{}:{} {message}", place.file, place.line)
     }
 

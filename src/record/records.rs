@@ -38,7 +38,7 @@ pub(super) fn reports_in(
 ) -> Result<BTreeMap<String, Report>> {
     let mut opened_too_many: BTreeSet<String> = BTreeSet::new();
     let mut reports: BTreeMap<String, Report> = BTreeMap::new();
-    let mut family = ProcessTree::default();
+    let mut process_tree = ProcessTree::default();
     let mut marked: Vec<(Owner, Marks)> = Vec::new();
     for path in files_in(folder) {
         let bytes = std::fs::read(&path)?;
@@ -74,7 +74,7 @@ pub(super) fn reports_in(
         }
 
         let file = file_number(&path).unwrap_or_default();
-        let started_by = family.add_process(&RecordedProcess {
+        let started_by = process_tree.add_process(&RecordedProcess {
             birth,
             starter,
             has_environment: !label.is_empty(),
@@ -85,18 +85,18 @@ pub(super) fn reports_in(
                 folder: label.clone(),
                 test,
             };
-            family.set_owner(
+            process_tree.set_owner(
                 ParentTest { file, scope },
                 started_by.clone().unwrap_or(own),
             );
         }
         for ScopeNote { scope, about } in notes {
-            let Some(owner) = family.owner_of(ParentTest { file, scope }) else {
+            let Some(owner) = process_tree.owner_of(ParentTest { file, scope }) else {
                 continue;
             };
             let mut marks = Marks::default();
             match about {
-                NoteKind::Start(start) => family.add_child(start, owner.clone()),
+                NoteKind::Start(start) => process_tree.add_child(start, owner.clone()),
                 NoteKind::Framework(name) => marks.framework = Some(name),
                 NoteKind::Ordered => marks.ordered = true,
                 NoteKind::Opened(path) => {
@@ -127,7 +127,7 @@ pub(super) fn reports_in(
         };
         reports.entry(folder).or_insert_with(empty).append(report);
     }
-    marked.extend(family.marks(folder));
+    marked.extend(process_tree.marks(folder));
     let finish = |(folder, report): (String, Report)| {
         let mut report = report.normalised();
         let own = marked.iter().filter(|(owner, _)| owner.folder == folder);

@@ -203,13 +203,13 @@ fn run_one<'a>(
         run.warnings.extend(probes.warnings(&transcript));
     }
 
-    let mut survey = ProjectFiles::of(root, git.as_ref());
+    let mut project_files = ProjectFiles::of(root, git.as_ref());
     let entries = recordings.values().flat_map(|report| &report.entries);
     let names = entries.flat_map(|entry| &entry.marks.opened).cloned();
-    if let Err(error) = opened::add(store, survey.add_opened(names.collect())) {
+    if let Err(error) = opened::add(store, project_files.add_opened(names.collect())) {
         run.errors.push(format!("{error:#}"));
     }
-    survey.update_outputs(&mut manifest);
+    project_files.update_outputs(&mut manifest);
     run.interrupted = job.observer.is_cancelled();
     failure::note_outcomes(&job, &transcript, &mut recordings, run);
     run.warnings.extend(unsplit::warnings(&job, &recordings));

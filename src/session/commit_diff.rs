@@ -28,7 +28,7 @@ pub struct CommitDiff {
     pub unseen: Vec<String>,
     /// The Go files with edited functions that the recording does not have, under any name.
     pub unmeasured: BTreeSet<String>,
-    pub(super) survey: ProjectFiles,
+    pub(super) project_files: ProjectFiles,
     /// The lines with code that are new or edited, as the shown text numbers them, each with its blocks.
     pub lines: BTreeMap<(FileId, u32), BlockSet>,
     /// The test files at the commit, for each folder with a test file that differs.
@@ -52,8 +52,8 @@ impl CommitDiff {
     fn open(loaded: &Loaded, reference: &str) -> Result<Self> {
         let git = Git::open(&loaded.root)?;
         let commit = git.base(reference)?;
-        let survey = ProjectFiles::of(&loaded.root, Some(&git));
-        let comparison = differences::compare(&git, &commit, &survey)?;
+        let project_files = ProjectFiles::of(&loaded.root, Some(&git));
+        let comparison = differences::compare(&git, &commit, &project_files)?;
         let differences = comparison.differences;
         let earlier_tests = differences
             .iter()
@@ -68,7 +68,7 @@ impl CommitDiff {
             differences,
             unseen: comparison.unseen,
             unmeasured: BTreeSet::new(),
-            survey,
+            project_files,
             lines: BTreeMap::new(),
             earlier_tests,
         })
@@ -105,7 +105,7 @@ impl CommitDiff {
             if file.text.has_line_directives() {
                 continue;
             }
-            measured.extend(self.survey.real_name(file.name.as_ref()));
+            measured.extend(self.project_files.real_name(file.name.as_ref()));
             let listing = FileRows::new(&loaded.coverage, id, loaded.sources.open(id));
             for &row in &file.rows {
                 let blocks: BlockSet = listing.blocks_with_code(row).collect();
@@ -118,7 +118,7 @@ impl CommitDiff {
             }
         }
         for file in edited {
-            let real = self.survey.real_name(file.name.as_ref());
+            let real = self.project_files.real_name(file.name.as_ref());
             // One that is not on disk is outside a sparse checkout.
             if real.is_none_or(|real| !measured.contains(&real) && file.has_edited_function()) {
                 self.unmeasured.insert(file.name);
@@ -177,7 +177,7 @@ impl CommitDiff {
     /// A file as the commit has it.
     pub fn text(&self, name: &str) -> Option<Vec<u8>> {
         let behind_link = self
-            .survey
+            .project_files
             .links
             .iter()
             .find_map(|link| Some(paths::join(&link.target, paths::below(name, &link.name)?)));
@@ -200,7 +200,7 @@ impl CommitDiff {
         let later: BTreeSet<&String> = differences()
             .flat_map(|difference| &difference.now)
             .collect();
-        let mut here = self.survey.files.keys().filter(is_inside);
+        let mut here = self.project_files.files.keys().filter(is_inside);
         earlier.any(|name| is_inside(&name)) || here.any(|name| !later.contains(name))
     }
 

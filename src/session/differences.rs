@@ -9,17 +9,21 @@ use crate::git::{FileChange, Git, TreeComparison};
 use crate::project_files::{Link, ProjectFiles, is_own_go_file};
 use crate::syntax::SourceText;
 
-pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<TreeComparison> {
-    let mut comparison = git.compare(commit, &survey.places_outside_root())?;
+pub(super) fn compare(
+    git: &Git,
+    commit: &str,
+    project_files: &ProjectFiles,
+) -> Result<TreeComparison> {
+    let mut comparison = git.compare(commit, &project_files.places_outside_root())?;
     let mut differences = Vec::new();
-    for link in &survey.links {
-        differences.extend(through(link, &comparison.differences, survey));
+    for link in &project_files.links {
+        differences.extend(through(link, &comparison.differences, project_files));
     }
-    for (name, path) in &survey.files {
+    for (name, path) in &project_files.files {
         // What git does not hold, no commit had. Generated code follows from what git does hold.
         if is_own_go_file(name)
             && !comparison.known.contains(name)
-            && !survey
+            && !project_files
                 .real_name(path)
                 .is_some_and(|real| comparison.known.contains(&real))
             && !comparison
@@ -32,7 +36,10 @@ pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<
         }
     }
     for difference in &comparison.differences {
-        let wanted = |name: &Option<String>| name.clone().filter(|name| survey.would_include(name));
+        let wanted = |name: &Option<String>| {
+            name.clone()
+                .filter(|name| project_files.would_include(name))
+        };
         differences.push(FileChange {
             before: wanted(&difference.before),
             now: wanted(&difference.now),
@@ -51,12 +58,16 @@ pub(super) fn compare(git: &Git, commit: &str, survey: &ProjectFiles) -> Result<
 
 /// The differences behind a link, by the names that it gives them. If the link itself changed,
 /// every file behind it is new.
-fn through(link: &Link, differences: &[FileChange], survey: &ProjectFiles) -> Vec<FileChange> {
+fn through(
+    link: &Link,
+    differences: &[FileChange],
+    project_files: &ProjectFiles,
+) -> Vec<FileChange> {
     if differences
         .iter()
         .any(|difference| difference.now.as_ref() == Some(&link.name))
     {
-        let behind = survey
+        let behind = project_files
             .files
             .keys()
             .filter(|name| paths::below(name, &link.name).is_some());

@@ -69,7 +69,7 @@ impl<'a> Drift<'a> {
             None => Git::open(&loaded.root).ok(),
         };
         let now = match since {
-            Some(since) => since.survey.manifest(),
+            Some(since) => since.project_files.manifest(),
             None => ProjectFiles::of(&loaded.root, git.as_ref()).manifest(),
         };
         Self {

@@ -133,9 +133,9 @@ impl<T> Mailbox<T> {
 }
 
 impl<T: Send + 'static> MailboxSender<T> {
-    pub fn send(&self, letter: T) {
+    pub fn send(&self, message: T) {
         let sender = self.sender.clone();
-        let delivery = move || drop(sender.send(letter));
+        let delivery = move || drop(sender.send(message));
         self.lanes.scheduler.deliver(Box::new(delivery));
     }
 }

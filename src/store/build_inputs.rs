@@ -45,7 +45,7 @@ impl BuildInputs {
         files: Vec<String>,
         build: String,
     ) -> Self {
-        let mut footprint = Self {
+        let mut inputs = Self {
             own,
             folders,
             files,
@@ -53,10 +53,10 @@ impl BuildInputs {
             hash: String::new(),
             code_hash: String::new(),
         };
-        let paths = footprint.paths(root);
-        footprint.hash = hash_of(&paths);
-        footprint.code_hash = hash_of(&without_tests(paths));
-        footprint
+        let paths = inputs.paths(root);
+        inputs.hash = hash_of(&paths);
+        inputs.code_hash = hash_of(&without_tests(paths));
+        inputs
     }
 
     pub(super) fn changed(&self, root: &Path) -> InputChange {
@@ -120,7 +120,7 @@ mod tests {
             let root = tempfile::tempdir().unwrap();
             let root = root.path();
             let folders = vec!["a".into(), "b".into()];
-            let footprint = BuildInputs::take(
+            let inputs = BuildInputs::take(
                 root,
                 "a".into(),
                 folders,
@@ -129,7 +129,7 @@ mod tests {
             );
             std::fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
             std::fs::write(root.join(name), "new").unwrap();
-            assert_eq!(footprint.changed(root), changed, "{name}");
+            assert_eq!(inputs.changed(root), changed, "{name}");
         }
     }
 }

@@ -93,14 +93,14 @@ pub fn description(root: &Path) -> Option<String> {
 /// The last finished deletion, or `None` if there is none or it cannot be read.
 pub fn last_deletion(root: &Path) -> Option<LastDeletion> {
     let store = Store::of(root);
-    let deed: JournalEntry = Stage::Finished.file().read(&store.folder).or_empty().ok()?;
+    let entry: JournalEntry = Stage::Finished.file().read(&store.folder).or_empty().ok()?;
     let mut texts_before = BTreeMap::new();
-    for (number, file) in deed.files.into_iter().enumerate() {
+    for (number, file) in entry.files.into_iter().enumerate() {
         let text = fs::read(Stage::Finished.backup(&store, number)).ok()?;
         texts_before.insert(file.name, text);
     }
     Some(LastDeletion {
-        tests: deed.tests,
+        tests: entry.tests,
         texts_before,
     })
 }
@@ -121,8 +121,10 @@ impl Journal {
     }
 
     pub fn read(&self, stage: Stage) -> Result<Option<JournalEntry>> {
-        let deed: Stored<JournalEntry> = stage.file().read(&self.store.folder);
-        deed.and_then(|deed| Stored::Found(Some(deed))).or_empty()
+        let entry: Stored<JournalEntry> = stage.file().read(&self.store.folder);
+        entry
+            .and_then(|entry| Stored::Found(Some(entry)))
+            .or_empty()
     }
 
     /// Where a file's earlier text is kept, by its place in the deed.
@@ -179,10 +181,10 @@ impl Journal {
 
     /// Writes the journal, which marks the deletion as under way. Its backups must all be there by
     /// then.
-    pub fn begin(&self, deed: &JournalEntry) -> Result<()> {
+    pub fn begin(&self, entry: &JournalEntry) -> Result<()> {
         let file = Stage::UnderWay.file();
         file.update(&self.store.lock()?, |stored: &mut JournalEntry| {
-            stored.clone_from(deed)
+            stored.clone_from(entry)
         })
     }
 

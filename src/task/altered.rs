@@ -18,7 +18,7 @@ use crate::store::mutants::{self, BuildFilter};
 /// Stores the results of some packages.
 pub(super) struct Saver<'a> {
     session: &'a Session,
-    footprints: BTreeMap<PackageId, BuildInputs>,
+    build_inputs: BTreeMap<PackageId, BuildInputs>,
 }
 
 impl<'a> RerunSetup<'a> {
@@ -57,7 +57,7 @@ impl<'a> RerunSetup<'a> {
         };
         Saver {
             session: self.session,
-            footprints: packages.iter().map(take).collect(),
+            build_inputs: packages.iter().map(take).collect(),
         }
     }
 
@@ -103,6 +103,6 @@ impl<'a> RerunSetup<'a> {
 impl Saver<'_> {
     pub fn save(&self, evidence: &Evidence) -> Result<()> {
         self.session
-            .with_current(|current| mutants::write(current, evidence, &self.footprints))
+            .with_current(|current| mutants::write(current, evidence, &self.build_inputs))
     }
 }

@@ -107,8 +107,8 @@ fn try_mutants(
     };
     let mutated = mutate(session, &request, observer)?;
     match mutated.conclusion.doubts().first() {
-        Some(doubt) if mutated.verdicts.all.is_empty() => bail!("{doubt}"),
-        _ => Ok(mutated.verdicts),
+        Some(doubt) if mutated.mutant_results.all.is_empty() => bail!("{doubt}"),
+        _ => Ok(mutated.mutant_results),
     }
 }
 
@@ -135,9 +135,9 @@ fn judge_by_facts(
     }
 
     let session = session.with_facts(&gathered.facts);
-    let hearing = NewTestReview::new(&session, old_tests, &gathered.not_passing)?;
+    let review = NewTestReview::new(&session, old_tests, &gathered.not_passing)?;
     let mut results = BTreeMap::new();
-    let suspects = hearing.tests_to_try_on_base();
+    let suspects = review.tests_to_try_on_base();
     if !suspects.is_empty()
         && let Err(error) = try_on_base(&session, &suspects, request, observer, &mut results)
         && gathered.trouble.is_none()
@@ -150,7 +150,7 @@ fn judge_by_facts(
     let on_base = |test: TestId| results.get(&test).copied().unwrap_or(OnBase::Unknown);
     Ok(NewTestDecisions {
         notes,
-        ..hearing.decide(&on_base)
+        ..review.decide(&on_base)
     })
 }
 

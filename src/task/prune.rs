@@ -55,38 +55,43 @@ impl Pruned {
 /// fit the recording, or stored data cannot be read.
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
     let tests = request.scope.tests(session)?;
-    let mut terms = PruneOptions::for_advice(session, tests, &request.keep, request.selection)?;
-    let gathered = gather(session, &terms.packages(session), request.running, observer);
+    let mut options = PruneOptions::for_advice(session, tests, &request.keep, request.selection)?;
+    let gathered = gather(
+        session,
+        &options.packages(session),
+        request.running,
+        observer,
+    );
     if let Err(error) = gathered.keep(session) {
         observer.notice(&format!("The facts were not stored: {error:#}"));
     }
-    terms.not_passing = gathered.not_passing;
+    options.not_passing = gathered.not_passing;
     let mut session = session.with_facts(&gathered.facts);
-    let mut pruning = prune::prune(&session, &terms)?;
+    let mut pruning = prune::prune(&session, &options)?;
 
     let mut new_doubts = Vec::new();
     if let Some(limits) = &request.verify
-        && !terms.selected(&pruning).is_empty()
+        && !options.selected(&pruning).is_empty()
     {
-        let verified = verify_advice(&session, &terms, limits, observer);
+        let verified = verify_advice(&session, &options, limits, observer);
         new_doubts.extend(verified.doubt);
         if let Some(evidence) = verified.evidence {
             session = session.with_evidence(evidence);
-            pruning = prune::prune(&session, &terms)?;
+            pruning = prune::prune(&session, &options)?;
         }
     }
     if observer.is_cancelled() {
         new_doubts = vec![Doubt::Stopped];
     }
 
-    let going = terms.selected(&pruning);
+    let going = options.selected(&pruning);
     let checked = prune::checked(&session, &going)?;
     if request.verify.is_some() && new_doubts.is_empty() && !going.is_empty() && checked.is_empty()
     {
         new_doubts.push(Doubt::NoMutantResult);
     }
     let mut notes = Vec::from_iter(gathered.trouble.map(Note::NoFacts));
-    notes.extend(prune::notes(&session, &terms, &pruning));
+    notes.extend(prune::notes(&session, &options, &pruning));
     if request.verify.is_none() && checked.len() < pruning.candidates.len() {
         notes.push(Note::NotVerified);
     }
@@ -96,9 +101,9 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
     let unplaced = freshness::unplaced_tests(&session);
     Ok(Pruned {
         is_cut_short: !new_doubts.is_empty(),
-        conclusion: Conclusion::of_doubts([terms.doubts.clone(), unplaced, new_doubts].concat()),
+        conclusion: Conclusion::of_doubts([options.doubts.clone(), unplaced, new_doubts].concat()),
         session,
-        options: terms,
+        options,
         pruning,
         checked,
         notes,

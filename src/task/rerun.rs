@@ -183,10 +183,10 @@ impl Rerun {
         })
     }
 
-    fn of(batches: BTreeSet<Batch>, occasion: Trigger) -> Option<Self> {
+    fn of(batches: BTreeSet<Batch>, trigger: Trigger) -> Option<Self> {
         (!batches.is_empty()).then_some(Self {
             batches,
-            trigger: occasion,
+            trigger,
             expected: Vec::new(),
             out_of_reach: Vec::new(),
         })
@@ -328,11 +328,11 @@ impl Rerun {
         if !matches!(self.trigger, Trigger::FailedBefore | Trigger::Saved) {
             return record::run_all(toolchain, &requests, observer);
         }
-        let rehearsal = record::run_unsaved(toolchain, &requests, observer)?;
-        if self.trigger == Trigger::FailedBefore || rehearsal.run.interrupted {
-            return Ok(rehearsal.run);
+        let unsaved_run = record::run_unsaved(toolchain, &requests, observer)?;
+        if self.trigger == Trigger::FailedBefore || unsaved_run.run.interrupted {
+            return Ok(unsaved_run.run);
         }
-        rehearsal.save()
+        unsaved_run.save()
     }
 
     /// The batches, grouped into `go test` commands. Whole packages come first.

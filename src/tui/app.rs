@@ -420,10 +420,10 @@ impl App {
     /// Warns once that stored evidence has expired. The evidence is read with the advice, so that
     /// the first screen does not wait for it.
     fn report_expiry(&mut self) {
-        let Some(outlook) = self.scene.outlook() else {
+        let Some(prune_report) = self.scene.prune_report() else {
             return;
         };
-        let note = outlook
+        let note = prune_report
             .notes
             .iter()
             .find(|note| matches!(note, Note::Expired(_)));

@@ -69,7 +69,7 @@ fn totals(app: &App) -> StyledLine {
 fn advice(scene: &Scene, tests: &str) -> StyledLine {
     match scene.advice.value() {
         None => styled![format!("  {tests}") => Role::Text],
-        Some(Ok(outlook)) if outlook.doubts.is_empty() => {
+        Some(Ok(prune_report)) if prune_report.doubts.is_empty() => {
             let left = scene.candidates_left().count();
             let role = if left == 0 {
                 Role::Text

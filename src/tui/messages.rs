@@ -98,7 +98,7 @@ pub fn of_mutants(mutated: &Mutated) -> StyledText {
     match &mutated.conclusion {
         Conclusion::Undecided(doubts) => StyledText::new(could_not_tell(doubts), Role::Warning),
         Conclusion::Holds | Conclusion::Fails => {
-            StyledText::new(mutated.verdicts.counts, Role::Text)
+            StyledText::new(mutated.mutant_results.counts, Role::Text)
         }
     }
 }

@@ -57,7 +57,7 @@ fn to_mend_the_recording(app: &App) -> Option<NextStep> {
                 | Doubt::UnrecordedTest { .. }
         )
     };
-    if scene.outlook()?.doubts.iter().any(is_edit) && !app.tasks.is_watching() {
+    if scene.prune_report()?.doubts.iter().any(is_edit) && !app.tasks.is_watching() {
         return step("To record your edits", Action::RunAll);
     }
     None
@@ -79,8 +79,10 @@ fn to_finish_the_work(app: &App) -> Option<NextStep> {
 fn to_prune(app: &App) -> Option<NextStep> {
     let scene = &app.scene;
     let all = scene.candidates_left().count();
-    let offers = scene.candidates_left();
-    let copies = offers.filter(|offer| offer.grade == Grade::Copy).count();
+    let candidates = scene.candidates_left();
+    let copies = candidates
+        .filter(|candidate| candidate.grade == Grade::Copy)
+        .count();
     let copies_words = match copies {
         1 => "1 copy".to_owned(),
         _ => format!("{copies} copies"),
@@ -95,7 +97,7 @@ fn to_prune(app: &App) -> Option<NextStep> {
             ),
         };
     }
-    if app.tabs.shown().tab().title != PRUNE_TAB || !scene.outlook()?.doubts.is_empty() {
+    if app.tabs.shown().tab().title != PRUNE_TAB || !scene.prune_report()?.doubts.is_empty() {
         None
     } else if !scene.suite().has_facts() {
         step("For surer advice", Action::RecordFacts)
@@ -112,7 +114,9 @@ fn to_test_more(app: &App) -> Option<NextStep> {
     if scene.advice.value().is_none() || !app.tabs.is_explore_shown() {
         return None;
     }
-    let survivors = scene.verdicts().map_or(0, |found| found.counts.survived);
+    let survivors = scene
+        .mutant_results()
+        .map_or(0, |found| found.counts.survived);
     if survivors > 0 {
         let mutants = count(survivors, "mutant");
         return step(format!("{mutants} survived"), Action::Show(MUTANTS_TAB));

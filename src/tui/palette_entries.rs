@@ -22,7 +22,7 @@ pub fn palette_entries(app: &App) -> Vec<PaletteEntry> {
         (place.is_none(), place, binding.section == MOVES)
     };
 
-    let mut offers = Vec::new();
+    let mut entries = Vec::new();
     for binding in bindings().into_iter().sorted_by_key(place) {
         if binding.action == Action::Help {
             continue;
@@ -36,11 +36,11 @@ pub fn palette_entries(app: &App) -> Vec<PaletteEntry> {
             None => Availability::Elsewhere,
         };
         let keys = app.appearance.keys.names(binding.action);
-        offers.push(PaletteEntry {
+        entries.push(PaletteEntry {
             binding,
             keys: keys.map(str::to_owned).collect(),
             availability: standing,
         });
     }
-    offers
+    entries
 }

@@ -101,20 +101,20 @@ impl Scene {
         }
     }
 
-    pub fn verdicts(&self) -> Option<&Arc<MutantResults>> {
+    pub fn mutant_results(&self) -> Option<&Arc<MutantResults>> {
         self.mutants.value()?.as_ref().ok()
     }
 
-    pub fn outlook(&self) -> Option<&Arc<PruneReport>> {
+    pub fn prune_report(&self) -> Option<&Arc<PruneReport>> {
         self.advice.value()?.as_ref().ok()
     }
 
     /// The tests that can go, but for those that the drops have taken or left without a stand-in.
     pub fn candidates_left(&self) -> impl Iterator<Item = &Candidate> {
         let dropped = &self.analysis.dropped;
-        let all = self.outlook().into_iter();
-        all.flat_map(|outlook| &outlook.pruning.candidates)
-            .filter(|offer| !dropped[offer.test] && !dropped[offer.stand_in])
+        let all = self.prune_report().into_iter();
+        all.flat_map(|prune_report| &prune_report.pruning.candidates)
+            .filter(|candidate| !dropped[candidate.test] && !dropped[candidate.stand_in])
     }
 
     pub fn half_tried(&self, file: FileId, line: u32) -> &[OneSidedCondition] {
@@ -157,10 +157,10 @@ impl Scene {
 
     /// The mutants on some lines that every test lets pass.
     pub fn survivors(&self, file: FileId, lines: RangeInclusive<u32>) -> Vec<SurvivingChange> {
-        let Some(verdicts) = self.verdicts() else {
+        let Some(mutant_results) = self.mutant_results() else {
             return Vec::new();
         };
-        let unnoticed = verdicts
+        let unnoticed = mutant_results
             .survivors_on(file, &lines)
             .map(|mutant| SurvivingChange {
                 block: mutant.block,

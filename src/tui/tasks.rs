@@ -288,7 +288,7 @@ impl AlteringTask {
                     ..MutateRequest::default()
                 };
                 let mutated = mutate(session, &request, observer)?;
-                for note in &mutated.verdicts.notes {
+                for note in &mutated.mutant_results.notes {
                     observer.notice(note);
                 }
                 Ok(messages::of_mutants(&mutated))

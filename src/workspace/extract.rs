@@ -22,14 +22,14 @@ pub(super) fn by_running(binary: &Path) -> Result<InputContent> {
     );
     let scratch = tempfile::tempdir()?;
     let archive = scratch.path().join("sources.tar.gz");
-    let complaints = scratch.path().join("stderr");
+    let stderr_file = scratch.path().join("stderr");
     let mut command = Command::new(binary);
     command
         .env(EXTRACT_VARIABLE, &archive)
         .current_dir(scratch.path())
         .stdin(Stdio::null())
         .stdout(Stdio::null())
-        .stderr(std::fs::File::create(&complaints)?);
+        .stderr(std::fs::File::create(&stderr_file)?);
     let mut child = ProcessGroup::spawn(&mut command)
         .context("cannot run it here; extract its sources on the system that it was built for")?;
     let began = Instant::now();
@@ -40,7 +40,7 @@ pub(super) fn by_running(binary: &Path) -> Result<InputContent> {
             TIMEOUT.as_secs()
         )
     })?;
-    let said = std::fs::read_to_string(complaints).unwrap_or_default();
+    let said = std::fs::read_to_string(stderr_file).unwrap_or_default();
     ensure!(
         status.success() && archive.is_file(),
         "it gave no sources ({status}) {}; use --source PATH",

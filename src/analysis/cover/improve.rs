@@ -147,13 +147,13 @@ impl LocalSearch<'_> {
             self.choice.weights[row] += 1;
         }
         let row = open[self.step * SCATTER % open.len()];
-        let merit = |&column: &usize| {
+        let score = |&column: &usize| {
             let moved = self.last_moved[column];
             let has_rested = moved + 1 < self.step;
             (has_rested, self.choice.gain(column), Reverse(moved))
         };
         let columns = self.choice.matrix.rows[row].iter().copied();
-        if let Some(column) = columns.max_by_key(merit) {
+        if let Some(column) = columns.max_by_key(score) {
             self.choice.add(column);
             self.last_moved[column] = self.step;
         }
@@ -161,12 +161,12 @@ impl LocalSearch<'_> {
 
     fn shed_to_below(&mut self, cost: u64) {
         while self.choice.cost() >= cost {
-            let merit = |&column: &usize| {
+            let score = |&column: &usize| {
                 let moved = self.last_moved[column];
                 let just_added = moved == self.step;
                 (just_added, self.choice.loss(column), moved)
             };
-            let Some(column) = self.choice.columns.iter().copied().min_by_key(merit) else {
+            let Some(column) = self.choice.columns.iter().copied().min_by_key(score) else {
                 break;
             };
             self.choice.remove(column);

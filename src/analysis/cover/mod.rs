@@ -34,18 +34,21 @@ pub struct Solution {
 
 /// The cheapest choice of tests, the `pinned` ones among them, that has every duty of any. Costs are positive.
 pub fn solve(
-    duties: &IdVec<TestId, RequirementSet>,
+    met_by_test: &IdVec<TestId, RequirementSet>,
     costs: &IdVec<TestId, u64>,
     pinned: &IdVec<TestId, bool>,
 ) -> Solution {
-    let mut chosen = forced(duties, pinned);
+    let mut chosen = forced(met_by_test, pinned);
 
     // The other tests are the columns. Earlier ones win ties, so a test goes before one that holds it.
-    let mut columns: Vec<TestId> = duties.indices().filter(|&test| !chosen[test]).collect();
-    columns.sort_by_cached_key(|&test| Reverse(duties[test].len()));
+    let mut columns: Vec<TestId> = met_by_test
+        .indices()
+        .filter(|&test| !chosen[test])
+        .collect();
+    columns.sort_by_cached_key(|&test| Reverse(met_by_test[test].len()));
     let column_costs: Vec<u64> = columns.iter().map(|&test| costs[test]).collect();
 
-    let rows = open_rows(duties, &chosen, &columns);
+    let rows = open_rows(met_by_test, &chosen, &columns);
     let reduced = reduce::reduce(rows, &column_costs, &mut Budget::new(REDUCING));
     for column in reduced.forced {
         chosen[columns[column]] = true;
@@ -79,11 +82,11 @@ pub fn solve(
 
 /// The tests that are pinned or alone in a duty. Most of a real suite is settled here, a word at a time.
 fn forced(
-    duties: &IdVec<TestId, RequirementSet>,
+    met_by_test: &IdVec<TestId, RequirementSet>,
     pinned: &IdVec<TestId, bool>,
 ) -> IdVec<TestId, bool> {
-    let shared = Occurrences::among(requirements::count(duties), duties).twice;
-    let forced = duties
+    let shared = Occurrences::among(requirements::count(met_by_test), met_by_test).twice;
+    let forced = met_by_test
         .par_iter()
         .zip(pinned)
         .map(|(own, &pinned)| pinned || own.count_inside(&shared) < own.len());
@@ -92,20 +95,20 @@ fn forced(
 
 /// A row for each duty that no chosen test has.
 fn open_rows(
-    duties: &IdVec<TestId, RequirementSet>,
+    met_by_test: &IdVec<TestId, RequirementSet>,
     chosen: &IdVec<TestId, bool>,
     columns: &[TestId],
 ) -> Vec<Row> {
-    let size = requirements::count(duties);
-    let of_chosen = duties
+    let size = requirements::count(met_by_test);
+    let of_chosen = met_by_test
         .iter_enumerated()
         .filter(|&(test, _)| chosen[test])
         .map(|(_, own)| own);
     let covered = BitMask::union_of(size, of_chosen);
     let mut rows = vec![Row::new(); size];
     for (column, &test) in columns.iter().enumerate() {
-        for duty in duties[test].outside(&covered).iter() {
-            rows[duty.index()].push(column);
+        for met in met_by_test[test].outside(&covered).iter() {
+            rows[met.index()].push(column);
         }
     }
     rows.retain(|row| !row.is_empty());
@@ -134,31 +137,37 @@ mod tests {
 
     #[derive(Debug)]
     struct Problem {
-        duties: IdVec<TestId, RequirementSet>,
+        met_by_test: IdVec<TestId, RequirementSet>,
         costs: IdVec<TestId, u64>,
         pinned: IdVec<TestId, bool>,
     }
 
     impl Problem {
-        fn duties_of(&self, tests: &[TestId]) -> RequirementSet {
+        fn requirements_met_by_each_test(&self, tests: &[TestId]) -> RequirementSet {
             tests
                 .iter()
-                .flat_map(|&test| self.duties[test].iter())
+                .flat_map(|&test| self.met_by_test[test].iter())
                 .collect()
         }
 
         fn tests_where(&self, wanted: impl Fn(TestId) -> bool) -> Vec<TestId> {
-            self.duties.indices().filter(|&test| wanted(test)).collect()
+            self.met_by_test
+                .indices()
+                .filter(|&test| wanted(test))
+                .collect()
         }
 
-        fn all_duties(&self) -> RequirementSet {
-            self.duties.iter().flat_map(RequirementSet::iter).collect()
+        fn all_requirements(&self) -> RequirementSet {
+            self.met_by_test
+                .iter()
+                .flat_map(RequirementSet::iter)
+                .collect()
         }
 
         fn is_solved_by(&self, tests: &[TestId]) -> bool {
             let pinned = self.tests_where(|test| self.pinned[test]);
             pinned.iter().all(|test| tests.contains(test))
-                && self.duties_of(tests) == self.all_duties()
+                && self.requirements_met_by_each_test(tests) == self.all_requirements()
         }
 
         fn least_cost_by_brute_force(&self) -> u64 {
@@ -171,11 +180,14 @@ mod tests {
         }
 
         fn unreduced_matrix(&self) -> Matrix {
-            let row = |duty| {
-                let tests = self.tests_where(|test| self.duties[test].contains(duty));
+            let row = |met| {
+                let tests = self.tests_where(|test| self.met_by_test[test].contains(met));
                 tests.into_iter().map(TestId::index).collect()
             };
-            Matrix::new(self.all_duties().iter().map(row).collect(), &self.costs.raw)
+            Matrix::new(
+                self.all_requirements().iter().map(row).collect(),
+                &self.costs.raw,
+            )
         }
     }
 
@@ -186,14 +198,14 @@ mod tests {
         let pinned = prop::collection::vec(prop::bool::weighted(0.08), TESTS);
         (rows, costs, pinned).prop_map(|(rows, costs, pinned)| {
             // Spread out, so that they fill several words.
-            let duties_of = |test| {
+            let requirements_met_by_each_test = |test| {
                 (0..rows.len())
                     .filter(|&row| rows[row].contains(&test))
                     .map(|row| RequirementId::new(row * 9))
                     .collect()
             };
             Problem {
-                duties: (0..TESTS).map(duties_of).collect(),
+                met_by_test: (0..TESTS).map(requirements_met_by_each_test).collect(),
                 costs: costs.into(),
                 pinned: pinned.into(),
             }
@@ -205,7 +217,7 @@ mod tests {
 
         #[test]
         fn it_equals_brute_force(problem in any_problem()) {
-            let solution = solve(&problem.duties, &problem.costs, &problem.pinned);
+            let solution = solve(&problem.met_by_test, &problem.costs, &problem.pinned);
             prop_assert_eq!(solution.cost, problem.least_cost_by_brute_force());
             prop_assert_eq!(solution.lower_bound, solution.cost);
             prop_assert!(problem.is_solved_by(&problem.tests_where(|test| solution.chosen[test])));
@@ -221,7 +233,7 @@ mod tests {
             for row in &matrix.rows {
                 prop_assert!(row.iter().any(|column| cover.columns.contains(column)));
             }
-            let best = solve(&problem.duties, &problem.costs, &index_vec![false; TESTS]);
+            let best = solve(&problem.met_by_test, &problem.costs, &index_vec![false; TESTS]);
             prop_assert!(cover.lower_bound <= best.cost);
         }
     }

@@ -139,7 +139,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mutated = with_status_line(&cancel, |observer| mutate(&session, &request, observer))?;
 
     let format = arguments.format.or_json(arguments.output);
-    let mut shown: Vec<&Survivor> = mutated.verdicts.survivors.iter().collect();
+    let mut shown: Vec<&Survivor> = mutated.mutant_results.survivors.iter().collect();
     let mut limited = arguments.output;
     if !arguments.all && arguments.id.is_empty() && format != FindingsFormat::Json {
         shown.retain(|survivor| survivor.leads_its_line);
@@ -177,10 +177,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 
 impl MutatePrinter<'_> {
     fn answer(&self) -> Answer<'_> {
-        let verdicts = &self.mutated.verdicts;
-        let counts = verdicts.counts;
-        let has_score = counts.all() > 0 && !verdicts.is_unfinished();
-        let rows = verdicts
+        let mutant_results = &self.mutated.mutant_results;
+        let counts = mutant_results.counts;
+        let has_score = counts.all() > 0 && !mutant_results.is_unfinished();
+        let rows = mutant_results
             .all
             .iter()
             .map(|tried| ResultRow::of(self.session, tried));
@@ -198,15 +198,15 @@ impl MutatePrinter<'_> {
                 .collect(),
             left_out: self.left_out,
             results,
-            notes: &verdicts.notes,
+            notes: &mutant_results.notes,
             undecided: &self.doubts,
             warnings: json::warnings(self.session),
         }
     }
 
     fn headline(&self) -> String {
-        let verdicts = &self.mutated.verdicts;
-        let counts = verdicts.counts;
+        let mutant_results = &self.mutated.mutant_results;
+        let counts = mutant_results.counts;
         let score = counts.score();
         match (&self.mutated.conclusion, self.min_score) {
             (Conclusion::Undecided(_), _) if counts.all() == 0 => {
@@ -234,7 +234,7 @@ impl MutatePrinter<'_> {
             items: self.shown.iter().map(item).collect(),
             left_out: self.left_out,
             doubts: &self.doubts,
-            remarks: self.mutated.verdicts.notes.clone(),
+            remarks: self.mutated.mutant_results.notes.clone(),
             severity: match self.mutated.conclusion {
                 Conclusion::Fails => Severity::Error,
                 Conclusion::Holds | Conclusion::Undecided(_) => Severity::Warning,
@@ -243,12 +243,12 @@ impl MutatePrinter<'_> {
     }
 
     fn describe(&self, out: &mut dyn Write) -> io::Result<()> {
-        let verdicts = &self.mutated.verdicts;
+        let mutant_results = &self.mutated.mutant_results;
         for survivor in &self.shown {
             SurvivorRow::of(self.session, survivor).describe(out)?;
             writeln!(out)?;
         }
-        for tried in &verdicts.all {
+        for tried in &mutant_results.all {
             let is_wanted = match &tried.status {
                 MutantStatus::Survived(_) => false,
                 MutantStatus::Unresolved(_) if self.arguments.all => true,
@@ -258,7 +258,7 @@ impl MutatePrinter<'_> {
                 ResultRow::of(self.session, tried).describe(tried, out)?;
             }
         }
-        let hidden = verdicts.survivors.len() - self.shown.len();
+        let hidden = mutant_results.survivors.len() - self.shown.len();
         if hidden > 0 {
             let more = count(hidden, "more survivor");
             writeln!(
@@ -266,7 +266,7 @@ impl MutatePrinter<'_> {
                 "… and {more}; name a file, raise --limit, or give --all"
             )?;
         }
-        write_lines(out, &verdicts.notes)?;
+        write_lines(out, &mutant_results.notes)?;
         write_lines(out, &self.doubts)?;
         writeln!(out, "{}", self.headline())
     }

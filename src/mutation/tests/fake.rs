@@ -20,7 +20,7 @@ pub type FakeTest = (&'static str, fn(&Situation<'_>) -> Behaviour);
 pub struct Situation<'a> {
     pub is_altered: bool,
     /// Whether another process may be running.
-    pub has_company: bool,
+    pub runs_with_others: bool,
     /// The tests that this process has run before.
     pub earlier: &'a [&'static str],
     /// How often the test has run on the same code, in any process.
@@ -78,7 +78,7 @@ impl<'a> FakeBinary<'a> {
         let mut runs = self.runs.lock().unwrap();
         let behaviour = body(&Situation {
             is_altered,
-            has_company: request.concurrency != Concurrency::Exclusive,
+            runs_with_others: request.concurrency != Concurrency::Exclusive,
             earlier,
             runs: runs.get(&(test, is_altered)).copied().unwrap_or(0),
             is_after_altered_code: runs.keys().any(|&(_, was_altered)| was_altered),

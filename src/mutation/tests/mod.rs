@@ -141,14 +141,14 @@ fn a_failure_that_does_not_repeat_or_needs_no_mutant_is_no_kill() {
 #[test]
 fn a_failure_that_another_process_causes_is_no_kill() {
     let rows: &[Row] = &[
-        (&[("A", |s| fails_if(s.has_company))], "A in order"),
+        (&[("A", |s| fails_if(s.runs_with_others))], "A in order"),
         (
-            &[("A", |s| fails_if(s.has_company || s.is_altered))],
+            &[("A", |s| fails_if(s.runs_with_others || s.is_altered))],
             "A kills by Check",
         ),
         // The first runs side by side happened not to meet.
         (
-            &[("A", |s| fails_if(s.has_company && s.is_altered))],
+            &[("A", |s| fails_if(s.runs_with_others && s.is_altered))],
             "A unresolved: Flaky",
         ),
     ];
@@ -189,7 +189,7 @@ fn a_killer_that_has_stopped_passing_with_no_mutant_loses_its_kill() {
     let rows: &[Row] = &[
         (
             &[("A", |s| fails_if(s.is_altered || s.is_after_altered_code))],
-            "A unresolved: Spoilt",
+            "A unresolved: StoppedPassing",
         ),
         (&[("A", |s| if_altered(s, Fails))], "A kills by Check"),
     ];

@@ -147,15 +147,19 @@ impl Deletion {
 impl WhyDeleted {
     pub fn candidate(&self) -> Option<&Candidate> {
         match self {
-            Self::Advice(offer) => Some(offer),
+            Self::Advice(candidate) => Some(candidate),
             Self::OwnChoice { .. } => None,
         }
     }
 
     pub fn describe(&self, suite: &Suite) -> String {
         match self {
-            Self::Advice(offer) => {
-                format!("{} {}", offer.grade.relation(), suite.label(offer.stand_in))
+            Self::Advice(candidate) => {
+                format!(
+                    "{} {}",
+                    candidate.grade.relation(),
+                    suite.label(candidate.stand_in)
+                )
             }
             Self::OwnChoice { caution } => format!("not advised: {caution}"),
         }

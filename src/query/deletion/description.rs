@@ -59,7 +59,12 @@ impl Deletion {
             "| Deleted test | File | Grade | Stand-in |".to_owned(),
             "|---|---|---|---|".to_owned(),
         ];
-        let grade = |removed: &&Removed| removed.why_deleted.candidate().map(|offer| offer.grade);
+        let grade = |removed: &&Removed| {
+            removed
+                .why_deleted
+                .candidate()
+                .map(|candidate| candidate.grade)
+        };
         let rows = self.removed.iter().sorted_by_key(grade);
         lines.extend(limited(
             rows.map(|removed| self.row(removed)),
@@ -77,11 +82,11 @@ impl Deletion {
         let site = loaded.definition(suite.tests[removed.test].node);
         let file = site.and_then(|site| loaded.relative(Some(&site.origin)));
         let verdict = match &removed.why_deleted {
-            WhyDeleted::Advice(offer) => {
+            WhyDeleted::Advice(candidate) => {
                 format!(
                     "{} | {}",
-                    offer.grade.name(),
-                    cell(suite.label(offer.stand_in))
+                    candidate.grade.name(),
+                    cell(suite.label(candidate.stand_in))
                 )
             }
             WhyDeleted::OwnChoice { caution } => format!("chosen | none: {}", cell(caution)),
@@ -94,7 +99,7 @@ impl Deletion {
     }
 
     fn legend(&self) -> String {
-        let has = |grade: Grade| self.candidates().any(|offer| offer.grade == grade);
+        let has = |grade: Grade| self.candidates().any(|candidate| candidate.grade == grade);
         let mut lines = Vec::new();
         if has(Grade::Copy) {
             lines.push(
@@ -128,7 +133,10 @@ impl Deletion {
             coverage(total.covered()),
             coverage(total.covered() - self.loss.statements)
         )];
-        let by_facts = self.candidates().filter(|offer| offer.by_facts).count();
+        let by_facts = self
+            .candidates()
+            .filter(|candidate| candidate.by_facts)
+            .count();
         if by_facts > 0 {
             lines.push(format!(
                 "For {}, the stand-in was also seen to have every outcome of a condition, side of a \
@@ -203,7 +211,10 @@ impl Deletion {
             "Anything about other systems, build tags or flags than those of the recording."
                 .to_owned(),
         ];
-        let by_blocks = self.candidates().filter(|offer| !offer.by_facts).count();
+        let by_blocks = self
+            .candidates()
+            .filter(|candidate| !candidate.by_facts)
+            .count();
         if by_blocks > 0 {
             lines.push(format!(
                 "For {}, that the stand-in tries the same conditions and boundaries: only blocks were recorded.",

@@ -27,19 +27,19 @@ use crate::store::Store;
 use crate::store::journal::{self, Stage};
 
 /// Works out the deletion of the selected tests, and changes no file. `pruning` must be the advice
-/// for `terms`.
-pub fn plan(session: &Session, terms: &PruneOptions, pruning: &Pruning) -> Result<Deletion> {
+/// for `options`.
+pub fn plan(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Result<Deletion> {
     let suite = session.suite();
     let toolchain = session.toolchain();
     let mut deletion = Deletion {
         session: session.clone(),
-        refused: refused_as_stale(session, terms)?,
+        refused: refused_as_stale(session, options)?,
         prefix: path_in_repository(session),
         ..Deletion::default()
     };
     let mut wanted = BTreeMap::new();
-    for test in &terms.selected(pruning) {
-        if terms.is_pinned(test) {
+    for test in &options.selected(pruning) {
+        if options.is_pinned(test) {
             deletion.refused.insert(test, Refusal::Pinned);
         } else {
             wanted.insert(test, why_deleted(session, pruning, test));
@@ -53,13 +53,13 @@ pub fn plan(session: &Session, terms: &PruneOptions, pruning: &Pruning) -> Resul
         };
         let tests = suite.in_package(package);
         let own = wanted.range(tests.range());
-        let removed = own.map(|(&test, ground)| Removed {
+        let removed = own.map(|(&test, why_deleted)| Removed {
             test,
-            why_deleted: ground.clone(),
+            why_deleted: why_deleted.clone(),
         });
         editor.add(removed.collect(), &mut deletion)?;
     }
-    if terms.selection != TestsToDelete::Chosen {
+    if options.selection != TestsToDelete::Chosen {
         deletion.refused.extend(pruning.undeletable_copies.clone());
     }
     if let Err(error) = toolchain
@@ -69,7 +69,7 @@ pub fn plan(session: &Session, terms: &PruneOptions, pruning: &Pruning) -> Resul
             "The patch is not realigned, and an import may be left over: {error:#}."
         ));
     }
-    for note in prune::notes(session, terms, pruning) {
+    for note in prune::notes(session, options, pruning) {
         if matches!(note, Note::SameBlocksOnly { .. } | Note::Expired(_)) {
             deletion.notes.push(note.to_string());
         }
@@ -81,21 +81,21 @@ pub fn plan(session: &Session, terms: &PruneOptions, pruning: &Pruning) -> Resul
 /// Plans a deletion from what is recorded and stored, without running any test.
 pub fn plan_without_running(session: &Session, selection: TestsToDelete) -> Result<Deletion> {
     let all = session.suite().all_tests();
-    let terms = PruneOptions::for_advice(session, all, &[], selection)?;
-    plan(session, &terms, &prune::prune(session, &terms)?)
+    let options = PruneOptions::for_advice(session, all, &[], selection)?;
+    plan(session, &options, &prune::prune(session, &options)?)
 }
 
 /// Plans the deletion of one candidate alone, without running any test.
 pub fn of_candidate(
     session: &Session,
-    terms: &PruneOptions,
-    offer: &Candidate,
+    options: &PruneOptions,
+    candidate: &Candidate,
 ) -> Result<Deletion> {
     let pruning = Pruning {
-        candidates: vec![offer.clone()],
+        candidates: vec![candidate.clone()],
         ..Pruning::default()
     };
-    plan(session, terms, &pruning)
+    plan(session, options, &pruning)
 }
 
 /// A warning, if the last deletion in the project around a folder never ended.
@@ -123,7 +123,7 @@ pub fn last_description(session: &Session) -> Option<String> {
 
 fn why_deleted(session: &Session, pruning: &Pruning, test: TestId) -> WhyDeleted {
     match pruning.candidate_of(test) {
-        Some(offer) => WhyDeleted::Advice(offer.clone()),
+        Some(candidate) => WhyDeleted::Advice(candidate.clone()),
         None => WhyDeleted::OwnChoice {
             caution: pruning.why_not(session, test),
         },
@@ -132,10 +132,13 @@ fn why_deleted(session: &Session, pruning: &Pruning, test: TestId) -> WhyDeleted
 
 /// Refuses the selected tests of packages whose recording is stale. The stale advice is good enough
 /// to name them.
-fn refused_as_stale(session: &Session, terms: &PruneOptions) -> Result<BTreeMap<TestId, Refusal>> {
-    let mut of_stale = terms.clone();
-    of_stale.tests = terms.stale.keys().copied().collect();
+fn refused_as_stale(
+    session: &Session,
+    options: &PruneOptions,
+) -> Result<BTreeMap<TestId, Refusal>> {
+    let mut of_stale = options.clone();
+    of_stale.tests = options.stale.keys().copied().collect();
     let tests = of_stale.selected(&prune::prune(session, &of_stale)?);
-    let refuse = |test: TestId| (test, Refusal::Stale(terms.stale[&test].clone()));
+    let refuse = |test: TestId| (test, Refusal::Stale(options.stale[&test].clone()));
     Ok(tests.iter().map(refuse).collect())
 }

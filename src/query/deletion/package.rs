@@ -32,7 +32,7 @@ impl PackageEditor<'_> {
             let advised = wanted
                 .iter()
                 .filter_map(|removed| removed.why_deleted.candidate());
-            let advised: TestSet = advised.map(|offer| offer.test).collect();
+            let advised: TestSet = advised.map(|candidate| candidate.test).collect();
             let refusals = match remover.remove(&tests, &advised, &imports) {
                 Ok(removal) if self.can_edit(&removal) => {
                     deletion.removed.extend(wanted);

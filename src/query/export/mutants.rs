@@ -14,19 +14,22 @@ use crate::syntax::SourceText;
 /// The Stryker report, and whether some mutants are missing or untried.
 pub(super) fn report(session: &Session) -> Result<(Report, bool)> {
     let loaded = session.loaded();
-    let verdicts = mutants::stored(session, &MutantFilter::default())?;
+    let mutant_results = mutants::stored(session, &MutantFilter::default())?;
     ensure!(
-        !verdicts.all.is_empty(),
+        !mutant_results.all.is_empty(),
         "no mutant has been tried on the code as it is; run `noren mutate` first"
     );
-    let survivors = verdicts.survivors.iter();
+    let survivors = mutant_results.survivors.iter();
     let survivors: BTreeMap<&str, &Survivor> = survivors
         .map(|survivor| (survivor.mutant.id.as_str(), survivor))
         .collect();
 
     let mut report = Report::default();
     let mut functions = BTreeSet::new();
-    for of_file in verdicts.all.chunk_by(|a, b| a.mutant.file == b.mutant.file) {
+    for of_file in mutant_results
+        .all
+        .chunk_by(|a, b| a.mutant.file == b.mutant.file)
+    {
         let file = of_file[0].mutant.file;
         let Some(text) = &loaded.sources.open(file).text else {
             continue;
@@ -61,7 +64,7 @@ pub(super) fn report(session: &Session) -> Result<(Report, bool)> {
             name: key.name,
         });
     }
-    Ok((report, verdicts.is_unfinished()))
+    Ok((report, mutant_results.is_unfinished()))
 }
 
 /// One mutant in Stryker's form. The test functions that it names are added to `named`.

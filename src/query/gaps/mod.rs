@@ -67,14 +67,14 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
     };
     let mut survivors = Vec::new();
     match mutants::stored(session, &choice) {
-        Ok(verdicts) => {
-            if has_tests && verdicts.is_unfinished() {
+        Ok(mutant_results) => {
+            if has_tests && mutant_results.is_unfinished() {
                 notes.push(
                     "After `noren mutate`, this lists all code that tests run and do not check."
                         .to_owned(),
                 );
             }
-            survivors = verdicts.survivors;
+            survivors = mutant_results.survivors;
         }
         Err(error) => notes.push(format!("No survivor is listed: {error:#}")),
     }

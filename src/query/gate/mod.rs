@@ -164,8 +164,8 @@ impl GateRun<'_> {
             });
             self.find_uncovered_changes(since);
             self.find_redundant_new_tests(diff.new_tests)?;
-            if let Some(ruling) = diff.possibly_new_tests {
-                doubts.extend(self.redundant_tests_that_may_be_new(ruling));
+            if let Some(decisions) = diff.possibly_new_tests {
+                doubts.extend(self.redundant_tests_that_may_be_new(decisions));
             }
             doubts.extend(freshness::unplaced_tests(self.session));
             doubts.extend(self.find_survivors(since, diff.mutants));
@@ -279,25 +279,25 @@ impl GateRun<'_> {
         }
     }
 
-    fn find_redundant_new_tests(&mut self, ruling: NewTestDecisions) -> Result<()> {
+    fn find_redundant_new_tests(&mut self, decisions: NewTestDecisions) -> Result<()> {
         let suite = self.session.suite();
-        self.notes.extend(ruling.notes);
-        for (test, merit) in ruling.accepted {
+        self.notes.extend(decisions.notes);
+        for (test, why_accepted) in decisions.accepted {
             self.accepted.push(Accepted {
                 test: suite.key(test),
                 place: self.place_of(suite.tests[test].node),
-                why_accepted: merit,
+                why_accepted,
             });
         }
         // A reviewer most wants to know which tests show the change.
         self.accepted
             .sort_by_key(|accepted| !matches!(accepted.why_accepted, WhyAccepted::FailsBefore));
-        if ruling.refused.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
+        if decisions.refused.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
             return Ok(());
         }
         let expiry = Note::of_expiry(&self.session.evidence()?.expired);
         self.notes.extend(expiry.as_ref().map(Note::to_string));
-        for (test, reason) in ruling.refused {
+        for (test, reason) in decisions.refused {
             let name = suite.name(test).to_owned();
             self.add_on_test(
                 Problem::NewRedundantTest { name, reason },
@@ -308,11 +308,11 @@ impl GateRun<'_> {
     }
 
     /// A doubt for each test that would fail the gate, were it known to be new.
-    fn redundant_tests_that_may_be_new(&mut self, ruling: NewTestDecisions) -> Vec<Doubt> {
+    fn redundant_tests_that_may_be_new(&mut self, decisions: NewTestDecisions) -> Vec<Doubt> {
         let suite = self.session.suite();
-        self.notes.extend(ruling.notes);
+        self.notes.extend(decisions.notes);
         self.notes.dedup();
-        let idle = ruling.refused;
+        let idle = decisions.refused;
         if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
             return Vec::new();
         }
@@ -327,16 +327,16 @@ impl GateRun<'_> {
     fn find_survivors(
         &mut self,
         since: &CommitDiff,
-        verdicts: Option<Result<MutantResults>>,
+        mutant_results: Option<Result<MutantResults>>,
     ) -> Option<Doubt> {
         let allowed = self.thresholds.max_survivors?;
-        let verdicts = match verdicts? {
-            Ok(verdicts) => verdicts,
+        let mutant_results = match mutant_results? {
+            Ok(mutant_results) => mutant_results,
             Err(error) => return Some(Doubt::Error(format!("{error:#}"))),
         };
-        let counts = verdicts.counts;
+        let counts = mutant_results.counts;
         self.notes.push(format!("On the changed lines, {counts}."));
-        self.notes.extend(verdicts.notes.iter().cloned());
+        self.notes.extend(mutant_results.notes.iter().cloned());
         if !mutants::edited_tests(self.session, since).is_empty() {
             self.notes.push(format!(
                 "Tests were edited or deleted too. `noren mutate --since {}` tries what they ran.",
@@ -344,7 +344,7 @@ impl GateRun<'_> {
             ));
         }
         if counts.survived > allowed {
-            for survivor in verdicts
+            for survivor in mutant_results
                 .survivors
                 .iter()
                 .filter(|survivor| survivor.leads_its_line)
@@ -359,7 +359,7 @@ impl GateRun<'_> {
                 self.add_on_lines(Problem::Survivor { message }, range);
             }
         }
-        if verdicts.is_unfinished() {
+        if mutant_results.is_unfinished() {
             return Some(Doubt::UntriedMutants);
         }
         let could_tip = counts.unresolved > 0 && counts.survived + counts.unresolved > allowed;
@@ -378,12 +378,12 @@ impl GateRun<'_> {
     /// Adds the findings for the baseline's tests that are gone. Gives the doubts about those that
     /// might be allowed to be.
     fn find_gone_tests(&mut self, baseline: &Session) -> Result<Vec<Doubt>> {
-        let inquest = gone::gone_tests(baseline, self.session)?;
-        self.notes.extend(inquest.notes);
+        let gone_tests = gone::gone_tests(baseline, self.session)?;
+        self.notes.extend(gone_tests.notes);
         let is_allowed = self.thresholds.allows_pruned;
         let mut doubts = Vec::new();
         let mut could_be_allowed = 0;
-        for gone in inquest.gone {
+        for gone in gone_tests.gone {
             match gone.status {
                 GoneStatus::Pruned { .. } if is_allowed => self.accepted.push(Accepted {
                     test: gone.test,

@@ -51,12 +51,12 @@ pub fn gone_tests(baseline: &Session, session: &Session) -> Result<GoneTests> {
             .is_none()
     };
     let tests: TestSet = suite.ids().iter().filter(is_gone).collect();
-    let mut inquest = GoneTests {
+    let mut gone_tests = GoneTests {
         gone: Vec::new(),
         notes: Vec::new(),
     };
     if tests.is_empty() {
-        return Ok(inquest);
+        return Ok(gone_tests);
     }
     let packages: BTreeSet<PackageId> = tests.iter().map(|test| suite.package_id(test)).collect();
     for package in packages {
@@ -73,31 +73,31 @@ pub fn gone_tests(baseline: &Session, session: &Session) -> Result<GoneTests> {
         .iter()
         .any(|test| baseline.facts().tests[test].is_none())
     {
-        inquest.notes.push(
+        gone_tests.notes.push(
             "The baseline has no facts, so only a test that ran just the same blocks counts as a \
              stand-in. Record baselines with `noren run --facts`."
                 .to_owned(),
         );
     }
     for test in &tests {
-        inquest.gone.push(GoneTest {
+        gone_tests.gone.push(GoneTest {
             test: suite.key(test),
             status: status_of(test, &pruning, baseline, session),
         });
     }
-    Ok(inquest)
+    Ok(gone_tests)
 }
 
 fn status_of(test: TestId, pruning: &Pruning, baseline: &Session, session: &Session) -> GoneStatus {
-    let Some(offer) = pruning.candidate_of(test) else {
+    let Some(candidate) = pruning.candidate_of(test) else {
         return GoneStatus::NotAdvised(pruning.why_not(baseline, test));
     };
-    let stand_in = baseline.suite().key(offer.stand_in);
+    let stand_in = baseline.suite().key(candidate.stand_in);
     let now = session.suite().find(&stand_in.package, &stand_in.name);
     let Some(now) = now.filter(|&now| session.suite().tests[now].sound) else {
         return GoneStatus::StandInLost { stand_in };
     };
-    let Some(before) = baseline.code_of(offer.stand_in) else {
+    let Some(before) = baseline.code_of(candidate.stand_in) else {
         return GoneStatus::Unread { stand_in };
     };
     if session
@@ -107,7 +107,7 @@ fn status_of(test: TestId, pruning: &Pruning, baseline: &Session, session: &Sess
         return GoneStatus::StandInLost { stand_in };
     }
     GoneStatus::Pruned {
-        grade: offer.grade,
+        grade: candidate.grade,
         stand_in,
     }
 }

@@ -64,10 +64,10 @@ impl<'c> SelectedTests<'c> {
             self.container_with_state(test)
                 .unwrap_or(suite.tests[test].node)
         };
-        let deed = why.strip_prefix("it ").unwrap_or(why);
+        let reason = why.strip_prefix("it ").unwrap_or(why);
         self.add(
             &suite.coverage.nodes[node].entry.name,
-            &format!("it may share a fixture with its sibling {name}, which {deed}"),
+            &format!("it may share a fixture with its sibling {name}, which {reason}"),
         );
         node
     }

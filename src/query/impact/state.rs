@@ -68,9 +68,9 @@ impl<'p> Influence<'p> {
 
     /// The variables that the change may reach, and that no earlier call has given.
     pub fn newly_tainted(&mut self) -> Vec<TaintedVariable<'p>> {
-        let mut fillings = Vec::new();
+        let mut tainted_variables = Vec::new();
         if self.tests.is_empty() {
-            return fillings;
+            return tainted_variables;
         }
         let binary = self.binary;
         let files = binary
@@ -86,13 +86,13 @@ impl<'p> Influence<'p> {
                 if word == "_" || self.tainted.contains(&variable.key()) {
                     continue;
                 }
-                if let Some(filling) = self.taint_of(holder, variable, shape) {
+                if let Some(tainted) = self.taint_of(holder, variable, shape) {
                     self.tainted.insert(variable.key());
-                    fillings.push(filling);
+                    tainted_variables.push(tainted);
                 }
             }
         }
-        fillings
+        tainted_variables
     }
 
     fn taint_of(

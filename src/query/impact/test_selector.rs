@@ -123,12 +123,12 @@ impl<'p> TestSelector<'p> {
     /// those may change more variables.
     pub fn add_readers_of_state(&mut self) -> OrWhole {
         loop {
-            let fillings = self.influence.newly_tainted();
-            if fillings.is_empty() {
+            let tainted_variables = self.influence.newly_tainted();
+            if tainted_variables.is_empty() {
                 return Continue(());
             }
-            for filling in fillings {
-                self.add_readers(&filling)?;
+            for tainted in tainted_variables {
+                self.add_readers(&tainted)?;
             }
         }
     }
@@ -152,11 +152,11 @@ impl<'p> TestSelector<'p> {
         }
     }
 
-    fn add_readers(&mut self, filling: &TaintedVariable<'p>) -> OrWhole {
+    fn add_readers(&mut self, tainted: &TaintedVariable<'p>) -> OrWhole {
         let TaintedVariable {
             variable, shape, ..
-        } = filling;
-        let what = filling.to_string();
+        } = tainted;
+        let what = tainted.to_string();
         let mut readers = self.binary.uses(*variable);
         // A first value is given before any test can change it.
         readers.retain(|site| {

@@ -55,7 +55,7 @@ impl MutantResults {
     pub fn of(session: &Session, evidence: &Evidence, choice: &MutantFilter) -> Result<Self> {
         let chosen = ChosenMutants::new(session, evidence, choice)?;
         let suite = session.suite();
-        let mut verdicts = Self {
+        let mut mutant_results = Self {
             is_partial: !chosen.is_listed(evidence),
             notes: chosen.notes.clone(),
             ..Self::default()
@@ -63,7 +63,7 @@ impl MutantResults {
         let mut blocks = BTreeMap::new();
         for mutant in chosen.mutants(evidence) {
             let status = evidence.status(suite, mutant);
-            let counts = &mut verdicts.counts;
+            let counts = &mut mutant_results.counts;
             match status {
                 MutantStatus::Killed(_) => counts.killed += 1,
                 MutantStatus::Survived(_) => counts.survived += 1,
@@ -73,22 +73,22 @@ impl MutantResults {
             }
             blocks.insert(mutant.block, mutant);
             let mutant = mutant.clone();
-            verdicts.all.push(TriedMutant { mutant, status });
+            mutant_results.all.push(TriedMutant { mutant, status });
         }
-        verdicts
+        mutant_results
             .all
             .sort_by_key(|tried| (tried.mutant.file, tried.mutant.mutation.line));
-        verdicts.survivors = survivor::survivors(session, &verdicts.all);
+        mutant_results.survivors = survivor::survivors(session, &mutant_results.all);
 
         if let Some(since) = session.since()?
             && choice.shard.is_none()
             && choice.ids.is_empty()
-            && !verdicts.is_partial
+            && !mutant_results.is_partial
         {
             let files = choice.scope.files(session)?;
-            let names = untouched::untouched_edits(session, since, &files, &verdicts.all);
+            let names = untouched::untouched_edits(session, since, &files, &mutant_results.all);
             if !names.is_empty() {
-                verdicts.notes.push(format!(
+                mutant_results.notes.push(format!(
                     "No mutant shows whether a test checks the change to {}.",
                     some_of(names, 5)
                 ));
@@ -100,15 +100,15 @@ impl MutantResults {
             let packages = reaching
                 .flat_map(|tests| packages_of(suite, &tests))
                 .collect();
-            verdicts
+            mutant_results
                 .notes
                 .extend(notes_of_set_aside(suite, evidence, &packages));
         }
-        let mut tried = verdicts.all.iter();
+        let mut tried = mutant_results.all.iter();
         if tried.any(|tried| evidence.is_from_earlier_release(&tried.mutant)) {
-            verdicts.notes.push(OF_EARLIER_RELEASE.to_owned());
+            mutant_results.notes.push(OF_EARLIER_RELEASE.to_owned());
         }
-        Ok(verdicts)
+        Ok(mutant_results)
     }
 
     /// The surviving mutants that start on some lines, also those that a whole body stands for.
@@ -225,7 +225,7 @@ mod tests {
 
     #[test]
     fn a_score_is_met_or_missed_only_whatever_the_unresolved_would_do() {
-        let verdicts = MutantResults {
+        let mutant_results = MutantResults {
             counts: MutantTotals {
                 killed: 6,
                 survived: 1,
@@ -236,10 +236,10 @@ mod tests {
             ..MutantResults::default()
         };
         let unresolved = Conclusion::unless(Some(Doubt::UnresolvedMutants(2)));
-        assert_eq!(verdicts.conclusion(None), Conclusion::Holds);
-        assert_eq!(verdicts.conclusion(Some(60.0)), Conclusion::Holds);
-        assert_eq!(verdicts.conclusion(Some(61.0)), unresolved);
-        assert_eq!(verdicts.conclusion(Some(80.0)), unresolved);
-        assert_eq!(verdicts.conclusion(Some(81.0)), Conclusion::Fails);
+        assert_eq!(mutant_results.conclusion(None), Conclusion::Holds);
+        assert_eq!(mutant_results.conclusion(Some(60.0)), Conclusion::Holds);
+        assert_eq!(mutant_results.conclusion(Some(61.0)), unresolved);
+        assert_eq!(mutant_results.conclusion(Some(80.0)), unresolved);
+        assert_eq!(mutant_results.conclusion(Some(81.0)), Conclusion::Fails);
     }
 }

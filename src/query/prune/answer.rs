@@ -54,7 +54,9 @@ pub struct Pruning {
 
 impl Pruning {
     pub fn candidate_of(&self, test: TestId) -> Option<&Candidate> {
-        self.candidates.iter().find(|offer| offer.test == test)
+        self.candidates
+            .iter()
+            .find(|candidate| candidate.test == test)
     }
 
     pub fn reason_for(&self, test: TestId) -> Option<&Reason> {
@@ -76,7 +78,10 @@ impl Pruning {
     }
 
     pub fn candidate_tests(&self) -> TestSet {
-        self.candidates.iter().map(|offer| offer.test).collect()
+        self.candidates
+            .iter()
+            .map(|candidate| candidate.test)
+            .collect()
     }
 }
 

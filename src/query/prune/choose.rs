@@ -173,7 +173,7 @@ impl CandidateSearch<'_> {
         let stand_in_misses = |test: TestId| {
             self.candidates
                 .get(&test)
-                .is_some_and(|offer| misses(offer.stand_in))
+                .is_some_and(|candidate| misses(candidate.stand_in))
         };
         let irreplaceable_in = |group: &TestSet| {
             // Where each case passed alone, it takes all of them to kill it.
@@ -222,11 +222,12 @@ impl CandidateSearch<'_> {
     }
 
     fn first_refusals(&self) -> Option<Refusals> {
-        let terms = self.package.options;
+        let options = self.package.options;
         let deleted_with = |weakest: Grade| -> TestSet {
-            let offers = self.candidates.values();
-            let taken = offers.filter(|offer| offer.grade <= weakest && terms.asks_for(offer.test));
-            taken.map(|offer| offer.test).collect()
+            let candidates = self.candidates.values();
+            let taken = candidates
+                .filter(|candidate| candidate.grade <= weakest && options.asks_for(candidate.test));
+            taken.map(|candidate| candidate.test).collect()
         };
         let deletions = [Grade::Copy, Grade::Contained].map(deleted_with);
         let deletions = deletions.iter().dedup().filter(|tests| !tests.is_empty());
@@ -243,7 +244,7 @@ impl CandidateSearch<'_> {
 
     fn add_candidate(&mut self, test: TestId, grade: Grade, stand_in: TestId) {
         let site = self.package.site(test);
-        let offer = Candidate {
+        let candidate = Candidate {
             test,
             grade,
             stand_in,
@@ -253,7 +254,7 @@ impl CandidateSearch<'_> {
         };
         self.kept.remove(&test);
         self.stand_ins.insert(stand_in);
-        self.candidates.insert(test, offer);
+        self.candidates.insert(test, candidate);
     }
 
     /// Why a redundant test stays. `None` for a stand-in that has no other reason.

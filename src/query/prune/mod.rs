@@ -37,16 +37,16 @@ pub struct PruneReport {
     pub doubts: Vec<Doubt>,
 }
 
-pub fn prune(session: &Session, terms: &PruneOptions) -> Result<Pruning> {
+pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
     let evidence = session.evidence()?;
     let subject = Subject::new(session.loaded());
     let mut killers = Killers::of_all(evidence, session.suite());
     killers.retain(|killers| !killers.groups.is_empty() || !killers.unresolved.is_empty());
     let in_package = |package: PackageId| {
-        let known = PackageTests::new(session, terms, evidence, &subject, package);
+        let known = PackageTests::new(session, options, evidence, &subject, package);
         choose::choose(&known, &killers)
     };
-    let packages = Vec::from_iter(terms.packages(session));
+    let packages = Vec::from_iter(options.packages(session));
     let parts: Vec<Pruning> = packages.into_par_iter().map(in_package).collect();
 
     let mut pruning = Pruning::default();
@@ -57,10 +57,10 @@ pub fn prune(session: &Session, terms: &PruneOptions) -> Result<Pruning> {
     }
     pruning
         .candidates
-        .retain(|offer| terms.asks_for(offer.test) && terms.takes(offer.grade));
+        .retain(|candidate| options.asks_for(candidate.test) && options.takes(candidate.grade));
     pruning
         .candidates
-        .sort_by_key(|offer| (offer.grade, Reverse(offer.saving())));
+        .sort_by_key(|candidate| (candidate.grade, Reverse(candidate.saving())));
     pruning.spared.sort_by_key(|spared| spared.reason.rank());
     Ok(pruning)
 }
@@ -75,19 +75,19 @@ pub fn checked(session: &Session, going: &TestSet) -> Result<TestSet> {
 /// The advice from what is recorded and stored.
 pub fn report(session: &Session) -> Result<PruneReport> {
     let all = session.suite().all_tests();
-    let terms =
+    let options =
         PruneOptions::for_advice(session, all, &[], TestsToDelete::Advice(Grade::Contained))?;
-    let pruning = prune(session, &terms)?;
+    let pruning = prune(session, &options)?;
     Ok(PruneReport {
         checked: checked(session, &pruning.candidate_tests())?,
-        notes: notes(session, &terms, &pruning),
+        notes: notes(session, &options, &pruning),
         pruning,
-        doubts: terms.doubts.clone(),
-        options: terms,
+        doubts: options.doubts.clone(),
+        options,
     })
 }
 
-/// As [`outlook`], on one thread so that it holds up nothing else.
+/// As [`report`], on one thread so that it holds up nothing else.
 pub fn report_on_one_thread(session: &Session) -> Result<PruneReport> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
     pool.install(|| report(session))
@@ -96,16 +96,16 @@ pub fn report_on_one_thread(session: &Session) -> Result<PruneReport> {
 /// The packages with a test that would be a candidate if another turned out to have all its facts.
 pub(super) fn packages_that_facts_decide(
     session: &Session,
-    terms: &PruneOptions,
+    options: &PruneOptions,
 ) -> Result<BTreeSet<PackageId>> {
     let evidence = session.evidence()?;
     let subject = Subject::new(session.loaded());
-    let mut packages = terms.packages(session);
+    let mut packages = options.packages(session);
     packages.retain(|&package| {
-        let known = PackageTests::new(session, terms, evidence, &subject, package);
+        let known = PackageTests::new(session, options, evidence, &subject, package);
         let is_at_stake = |test: TestId| {
             let mut supersets = known.supersets(test);
-            terms.asks_for(test)
+            options.asks_for(test)
                 && known.is_redundant(test)
                 && known.reason_to_always_keep(test).is_none()
                 && supersets.any(|other| known.difference_in_checks(test, other).is_none())

@@ -29,18 +29,18 @@ pub enum Note {
     Checked,
 }
 
-pub fn notes(session: &Session, terms: &PruneOptions, pruning: &Pruning) -> Vec<Note> {
+pub fn notes(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Vec<Note> {
     let mut notes = Vec::new();
-    let offers = || pruning.candidates.iter();
-    let candidates = offers().filter(|offer| !offer.by_facts).count();
+    let all = || pruning.candidates.iter();
+    let candidates = all().filter(|candidate| !candidate.by_facts).count();
     if candidates > 0 {
         notes.push(Note::SameBlocksOnly { candidates });
     }
-    let candidates = offers().filter(|offer| offer.lines.is_none()).count();
+    let candidates = all().filter(|candidate| candidate.lines.is_none()).count();
     if candidates > 0 {
         notes.push(Note::NoTestCode { candidates });
     }
-    notes.extend(terms.history_gap.clone().map(Note::History));
+    notes.extend(options.history_gap.clone().map(Note::History));
     let Ok(evidence) = session.evidence() else {
         return notes;
     };

@@ -32,7 +32,7 @@ pub(super) struct PackageTests<'a> {
 impl<'a> PackageTests<'a> {
     pub fn new(
         session: &'a Session,
-        terms: &'a PruneOptions,
+        options: &'a PruneOptions,
         evidence: &'a Evidence,
         subject: &'a Subject<'a>,
         package: PackageId,
@@ -45,7 +45,7 @@ impl<'a> PackageTests<'a> {
                 sites.insert(test, site);
             }
         }
-        let is_deleting = terms.purpose == Purpose::Advice && !sites.is_empty();
+        let is_deleting = options.purpose == Purpose::Advice && !sites.is_empty();
         let remover = is_deleting.then(|| PackageRemover::new(session, package));
         let is_redundant = |test: &TestId| session.analysis().tests[*test].verdict.is_redundant();
         let redundant: TestSet = tests.iter().filter(is_redundant).collect();
@@ -54,11 +54,11 @@ impl<'a> PackageTests<'a> {
             .map(|remover| remover.refuse_each(&redundant));
         Self {
             session,
-            options: terms,
+            options,
             evidence,
             tests,
             subject,
-            origins: RegressionTests::new(&terms.lines_of_fixes, loaded.test_files(package)),
+            origins: RegressionTests::new(&options.lines_of_fixes, loaded.test_files(package)),
             sites,
             remover,
             refusals: refusals.unwrap_or_default(),
@@ -104,11 +104,7 @@ impl<'a> PackageTests<'a> {
         if comes_from_data(self.session, test) {
             return Some(Reason::FromData);
         }
-        match self
-            .session
-            .code_of(test)
-            .and_then(|code| code.entanglement)
-        {
+        match self.session.code_of(test).and_then(|code| code.coupling) {
             Some(Coupling::UsedElsewhere | Coupling::ByIndex) => Some(Reason::UsedElsewhere),
             Some(Coupling::InSequence) => Some(Reason::SharesState),
             Some(Coupling::Prepared) => Some(Reason::Prepared),

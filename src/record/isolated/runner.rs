@@ -123,17 +123,14 @@ impl<'a> Runner<'a> {
     }
 
     fn read(&self, ended: &FinishedProcess) -> Result<ProcessResult> {
-        let mut roll = ProcessTestTree::default();
-        ended.read_events(|event| roll.take(&event))?;
+        let mut test_tree = ProcessTestTree::default();
+        ended.read_events(|event| test_tree.take(&event))?;
         let profile = match (self.records, ended.profile().map(format::read)) {
             (Some(records), _) => self.take_records(records)?,
             (None, Some(Ok(InputContent::Profile(report)))) => Some(report),
             (None, _) => None,
         };
-        Ok(ProcessResult {
-            test_tree: roll,
-            profile,
-        })
+        Ok(ProcessResult { test_tree, profile })
     }
 
     /// Reads the records into a report, and removes them. Its totals include those of child

@@ -105,25 +105,28 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
     }
 
     let counter = counter_pattern(counters)?;
-    let mut twins = probed_copies_of(&outputs, arguments, &counter, counters)?;
-    let mut twinned = BTreeSet::new();
-    if let Some(twins) = &mut twins {
-        replace_counters(twins, &counter, counters, &metadata, mode)?;
+    let mut probed_copies = probed_copies_of(&outputs, arguments, &counter, counters)?;
+    let mut has_probed_copy = BTreeSet::new();
+    if let Some(probed_copies) = &mut probed_copies {
+        replace_counters(probed_copies, &counter, counters, &metadata, mode)?;
         let for_probes = for_probes().replace("COUNTERS", counters);
-        add_to(&mut twins[metadata.home], &(addition.clone() + &for_probes))?;
+        add_to(
+            &mut probed_copies[metadata.home],
+            &(addition.clone() + &for_probes),
+        )?;
     }
     replace_counters(&mut outputs, &counter, counters, &metadata, mode)?;
     add_to(&mut outputs[metadata.home], &addition)?;
     // An output without probes needs no twin, and cgo would copy its mark into another file.
-    for (twin, output) in twins.iter().flatten().zip(&outputs) {
-        if twin.text != output.text {
-            write(&probes::probed_path_of(&twin.path), &twin.text)?;
-            twinned.insert(&twin.path);
+    for (probed, output) in probed_copies.iter().flatten().zip(&outputs) {
+        if probed.text != output.text {
+            write(&probes::probed_path_of(&probed.path), &probed.text)?;
+            has_probed_copy.insert(&probed.path);
         }
     }
     for output in &outputs {
         let mut text = output.text.clone();
-        if twinned.contains(&output.path) {
+        if has_probed_copy.contains(&output.path) {
             text += probes::PROBED_MARK;
         }
         write(&output.path, &text)?;
@@ -144,18 +147,18 @@ fn probed_copies_of(
     counter: &Regex,
     counters: &str,
 ) -> Result<Option<Vec<Output>>> {
-    let mut twins = outputs.to_vec();
+    let mut probed_copies = outputs.to_vec();
     let mut has_probes = false;
     // The sources are the last arguments, and their outputs the last in the list.
     let sources = arguments.iter().rev();
     let sources = sources.take_while(|word| word.ends_with(".go"));
-    for (twin, source) in twins.iter_mut().rev().zip(sources) {
-        if let Some(text) = probes::add_to(&twin.text, source.as_ref(), counter, counters)? {
-            twin.text = text;
+    for (probed, source) in probed_copies.iter_mut().rev().zip(sources) {
+        if let Some(text) = probes::add_to(&probed.text, source.as_ref(), counter, counters)? {
+            probed.text = text;
             has_probes = true;
         }
     }
-    Ok(has_probes.then_some(twins))
+    Ok(has_probes.then_some(probed_copies))
 }
 
 fn add_to(home: &mut Output, addition: &str) -> Result<()> {

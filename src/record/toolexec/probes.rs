@@ -97,16 +97,16 @@ pub(super) fn use_probed_copies(arguments: &mut [String]) -> Result<()> {
     if folder().is_none() {
         return Ok(());
     }
-    let mut has_twins = false;
+    let mut has_probed_copies = false;
     for word in arguments.iter_mut() {
         if word.ends_with(".go") && fs::read(&word)?.ends_with(PROBED_MARK.as_bytes()) {
             *word = probed_path_of(word);
-            has_twins = true;
+            has_probed_copies = true;
         }
     }
     for word in arguments {
         let minor = word.strip_prefix("-lang=go1.").map(str::parse::<u32>);
-        if has_twins && matches!(minor, Some(Ok(..LANGUAGE_WITH_GENERICS))) {
+        if has_probed_copies && matches!(minor, Some(Ok(..LANGUAGE_WITH_GENERICS))) {
             *word = format!("-lang=go1.{LANGUAGE_WITH_GENERICS}");
         }
     }

@@ -110,7 +110,7 @@ impl OldPackage {
         let count = self.functions.len();
         let results = self.showings.into_iter();
         StoredPackage {
-            footprint: self.footprint,
+            inputs: self.footprint,
             functions: self.functions,
             level: Level::default(),
             tests: Vec::new(),

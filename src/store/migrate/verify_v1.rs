@@ -203,8 +203,8 @@ fn operator_of(mutation: &Mutation, text: &SourceText) -> Operator {
 /// Joins a package's results from `verify.json` with those from `mutants.json`. `of_verify` has
 /// only tests, and a package from version 1 of `mutants.json` only functions.
 fn joined(mut of_verify: StoredPackage, other: StoredPackage, root: &Path) -> StoredPackage {
-    let own_change = of_verify.footprint.changed(root);
-    let other_change = other.footprint.changed(root);
+    let own_change = of_verify.inputs.changed(root);
+    let other_change = other.inputs.changed(root);
     let is_of_version_2 = !other.tests.is_empty();
     if other_change == InputChange::Code {
         return of_verify;
@@ -214,7 +214,7 @@ fn joined(mut of_verify: StoredPackage, other: StoredPackage, root: &Path) -> St
     }
     // Tests are known by their code unless both are of today's files.
     if own_change == InputChange::Nothing && other_change == InputChange::OnlyTests {
-        of_verify.footprint = other.footprint;
+        of_verify.inputs = other.inputs;
     }
     for (id, result) in other.results {
         let known = of_verify.results.entry(id).or_default();
@@ -269,7 +269,7 @@ impl OldPackage {
             open: old.open,
         });
         StoredPackage {
-            footprint: self.footprint,
+            inputs: self.footprint,
             functions: Vec::new(),
             level: self.level,
             tests: tests

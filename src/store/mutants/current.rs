@@ -51,10 +51,10 @@ impl CurrentProject<'_> {
 }
 
 impl BuildFilter<'_> {
-    pub(super) fn accept(self, package: &str, footprint: &BuildInputs) -> bool {
+    pub(super) fn accept(self, package: &str, inputs: &BuildInputs) -> bool {
         match self {
             Self::Any => true,
-            Self::Only(build_of) => build_of(package) == footprint.build,
+            Self::Only(build_of) => build_of(package) == inputs.build,
         }
     }
 }

@@ -42,8 +42,8 @@ pub(super) fn add(
     let hold_against_today = |(name, stored): (String, StoredPackage)| {
         let package = coverage.find_package(&name)?;
         let mut changed = InputChange::Code;
-        if builds.accept(&name, &stored.footprint) {
-            changed = stored.footprint.changed(current.root);
+        if builds.accept(&name, &stored.inputs) {
+            changed = stored.inputs.changed(current.root);
         }
         Some(MatchedPackage {
             matched: MatchedTests::new(&stored, current, package, changed),

@@ -58,11 +58,11 @@ pub fn read(
 pub fn write(
     current: CurrentProject<'_>,
     evidence: &Evidence,
-    footprints: &BTreeMap<PackageId, BuildInputs>,
+    build_inputs: &BTreeMap<PackageId, BuildInputs>,
 ) -> Result<()> {
     let lock = Store::of(current.root).lock()?;
     let mut stored = read_stored(&lock.store.folder, current)?;
-    save::update(&mut stored, evidence, footprints, current);
+    save::update(&mut stored, evidence, build_inputs, current);
     FILE.write(&lock, stored)?;
     migrate::remove_verify_file(&lock);
     Ok(())

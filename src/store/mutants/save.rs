@@ -28,7 +28,7 @@ struct Numbering<'a> {
 pub(super) fn update(
     stored: &mut StoredEvidence,
     evidence: &Evidence,
-    footprints: &BTreeMap<PackageId, BuildInputs>,
+    build_inputs: &BTreeMap<PackageId, BuildInputs>,
     current: CurrentProject<'_>,
 ) {
     let coverage = &current.suite.coverage;
@@ -54,15 +54,14 @@ pub(super) fn update(
         stored.files.insert(name.clone(), file);
     }
 
-    for (&package, footprint) in footprints {
+    for (&package, inputs) in build_inputs {
         let Some(results) = evidence.packages.get(&package) else {
             continue;
         };
         let name = &coverage.packages[package].name;
-        let mut fresh =
-            Numbering::of(current, package).package(evidence, results, package, footprint);
+        let mut fresh = Numbering::of(current, package).package(evidence, results, package, inputs);
         if let Some(old) = stored.packages.remove(name)
-            && old.footprint == fresh.footprint
+            && old.inputs == fresh.inputs
             && old.functions == fresh.functions
             && old.tests == fresh.tests
         {
@@ -105,7 +104,7 @@ impl<'a> Numbering<'a> {
         evidence: &Evidence,
         results: &PackageResults,
         package: PackageId,
-        footprint: &BuildInputs,
+        inputs: &BuildInputs,
     ) -> StoredPackage {
         let mut bugs = Vec::new();
         for bug in &evidence.bugs {
@@ -131,7 +130,7 @@ impl<'a> Numbering<'a> {
         }
         let mutants = results.mutants.iter();
         StoredPackage {
-            footprint: footprint.clone(),
+            inputs: inputs.clone(),
             level: self.suite.level,
             set_aside: self.set_aside(evidence),
             results: mutants

@@ -54,7 +54,8 @@ pub struct StoredMutation {
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredPackage {
-    pub footprint: BuildInputs,
+    #[serde(rename = "footprint")]
+    pub inputs: BuildInputs,
     pub functions: Vec<StoredFunction>,
     /// What counted as one of `tests`.
     pub level: Level,

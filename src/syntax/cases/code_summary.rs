@@ -94,7 +94,7 @@ pub(super) struct DeclarationSummary<'a> {
 
 struct Reader<'s, 'a> {
     around: &'s FileContext<'s, 'a>,
-    piece: CodeSummary<'a>,
+    summary: CodeSummary<'a>,
     /// What stands for a token in the digest, by where the token starts.
     respelled: FxHashMap<usize, String>,
     literals: FxHashSet<usize>,
@@ -177,7 +177,7 @@ impl<'a> CodeSummary<'a> {
     pub fn read(root: Node<'a>, around: &FileContext<'_, 'a>) -> Self {
         let mut reader = Reader {
             around,
-            piece: Self::default(),
+            summary: Self::default(),
             respelled: FxHashMap::default(),
             literals: FxHashSet::default(),
         };
@@ -189,9 +189,9 @@ impl<'a> CodeSummary<'a> {
             if skipping.is_some_and(|outer| outer.contains(node)) {
                 continue;
             }
-            let is_other_piece = node != root && around.subtest_nodes.contains(&node);
-            if is_other_piece || reader.is_incidental(node, root) {
-                is_whole &= !is_other_piece;
+            let is_summarised_apart = node != root && around.subtest_nodes.contains(&node);
+            if is_summarised_apart || reader.is_incidental(node, root) {
+                is_whole &= !is_summarised_apart;
                 left_out.insert(node);
                 skipping = Some(node);
             } else if node.is("identifier") && !is_key(node) {
@@ -244,23 +244,23 @@ impl<'a> Reader<'_, 'a> {
             "call_expression" => self.note_call(node),
             "selector_expression" | "qualified_type" => self.note_selector(node),
             "binary_expression" => {
-                self.piece.compares_values |= compares_values(node);
-                self.piece.checks_absence |= checks_difference(node);
+                self.summary.compares_values |= compares_values(node);
+                self.summary.checks_absence |= checks_difference(node);
             }
             "short_var_declaration" | "assignment_statement" => self.note_results(node),
             "keyed_element" => self.note_setting(node),
-            "var_spec" => self.piece.checks_types |= node.text_of("name") == "_",
+            "var_spec" => self.summary.checks_types |= node.text_of("name") == "_",
             "field_declaration" => {
                 let names = node.fields("name").map(Node::text);
-                self.piece.declared_fields.extend(names);
+                self.summary.declared_fields.extend(names);
             }
             "identifier" | "type_identifier" => self.note_name(node),
             "int_literal" | "float_literal" | "rune_literal" | "true" | "false" => {
                 self.literals.insert(node.range().start);
                 if self.is_expected(node) {
-                    self.piece.expected_numbers.insert(node.bytes().to_vec());
+                    self.summary.expected_numbers.insert(node.bytes().to_vec());
                 } else {
-                    self.piece.inputs.insert(node.bytes().to_vec());
+                    self.summary.inputs.insert(node.bytes().to_vec());
                 }
             }
             _ => {
@@ -275,15 +275,15 @@ impl<'a> Reader<'_, 'a> {
         self.literals.insert(node.range().start);
         if self.around.labels.contains(&node) {
             self.respelled.insert(node.range().start, "label".into());
-            self.piece.label = Some(value);
+            self.summary.label = Some(value);
         } else {
-            self.piece.reads_files |= value.starts_with(b"testdata");
+            self.summary.reads_files |= value.starts_with(b"testdata");
             if self.is_expected(node) {
-                self.piece.expected.insert(value.clone());
+                self.summary.expected.insert(value.clone());
             } else {
-                self.piece.inputs.insert(value.clone());
+                self.summary.inputs.insert(value.clone());
             }
-            self.piece.strings.insert(value);
+            self.summary.strings.insert(value);
         }
     }
 
@@ -306,7 +306,7 @@ impl<'a> Reader<'_, 'a> {
         }
         for (index, target) in targets.into_iter().enumerate() {
             if target.text() != "_" {
-                self.piece.results.insert(UsedResult {
+                self.summary.results.insert(UsedResult {
                     function: callee_name(call).to_owned(),
                     position: index + 1,
                 });
@@ -324,9 +324,9 @@ impl<'a> Reader<'_, 'a> {
             return;
         };
         if is_zero {
-            self.piece.zeroed.insert(key.text());
+            self.summary.zeroed.insert(key.text());
         } else {
-            self.piece.settings.insert(key.text());
+            self.summary.settings.insert(key.text());
         }
     }
 
@@ -336,14 +336,14 @@ impl<'a> Reader<'_, 'a> {
         if !is_key(node) && PREDECLARED.split_whitespace().any(|known| known == name) {
             return;
         }
-        *self.piece.variables.entry(name).or_default() += 1;
+        *self.summary.variables.entry(name).or_default() += 1;
         if let Some(path) = declaration.import_path(node) {
             self.respelled.insert(node.range().start, path.to_owned());
         } else if !declaration.locals.contains(name) || is_key(node) {
-            self.piece.free_names.insert(name);
+            self.summary.free_names.insert(name);
         }
         if node.is("identifier") && node.role() != "function" && !is_key(node) {
-            self.piece.value_names.insert(name);
+            self.summary.value_names.insert(name);
         }
     }
 
@@ -361,15 +361,15 @@ impl<'a> Reader<'_, 'a> {
                 .list("arguments")
                 .filter(|&argument| !ginkgo::makes(argument));
             let names = decorators.filter_map(ginkgo::decorator);
-            self.piece.library_calls.extend(names.map(str::to_owned));
+            self.summary.library_calls.extend(names.map(str::to_owned));
         }
-        self.piece.may_skip |= name.text() == "Skip";
+        self.summary.may_skip |= name.text() == "Skip";
         match declaration.method_of_tester(call) {
             Some("Assert" | "Check") => self.note_gocheck(call),
-            Some("Name") => self.piece.asks_its_name = true,
-            Some("Skip" | "Skipf" | "SkipNow") => self.piece.may_skip = true,
+            Some("Name") => self.summary.asks_its_name = true,
+            Some("Skip" | "Skipf" | "SkipNow") => self.summary.may_skip = true,
             Some(method) if FAILING.contains(&method) => {
-                self.piece.assertions += 1;
+                self.summary.assertions += 1;
                 let plain = method.trim_end_matches('f').to_owned();
                 self.respelled.insert(name.range().start, plain);
             }
@@ -377,27 +377,27 @@ impl<'a> Reader<'_, 'a> {
             None => {
                 // A helper of the test files is read by itself.
                 let is_library = name != function && declaration.is_handed_tester(call);
-                self.piece.assertions += usize::from(is_library);
+                self.summary.assertions += usize::from(is_library);
                 if is_library && !compares_values(call) && !name.text().contains("NoError") {
-                    self.piece.library_calls.insert(name.text().to_owned());
+                    self.summary.library_calls.insert(name.text().to_owned());
                 }
                 if declaration.last_before_message(call).is_some() {
                     let plain = name.text().trim_end_matches('f').to_owned();
                     self.respelled.insert(name.range().start, plain);
                 }
-                self.piece.compares_values |= compares_values(call) && !checks_absence(call);
-                self.piece.checks_absence |= checks_absence(call);
+                self.summary.compares_values |= compares_values(call) && !checks_absence(call);
+                self.summary.checks_absence |= checks_absence(call);
             }
         }
     }
 
     fn note_gomega(&mut self, assertion: &ginkgo::Assertion<'_>) {
-        self.piece.assertions += 1;
-        self.piece.compares_values |= assertion.compares_values();
-        self.piece.checks_absence |= assertion.checks_absence();
+        self.summary.assertions += 1;
+        self.summary.compares_values |= assertion.compares_values();
+        self.summary.checks_absence |= assertion.checks_absence();
         let sense = if assertion.is_negative { "NotTo" } else { "To" };
         for matcher in &assertion.matchers {
-            self.piece
+            self.summary
                 .library_calls
                 .insert(format!("{sense}({matcher})"));
         }
@@ -406,10 +406,10 @@ impl<'a> Reader<'_, 'a> {
     /// For `c.Assert(got, Equals, want)`.
     fn note_gocheck(&mut self, call: Node<'a>) {
         let checker = call.list("arguments").nth(1).map_or("", Node::text);
-        self.piece.assertions += 1;
-        self.piece.compares_values |= !checker.ends_with("Nil");
-        self.piece.checks_absence |= checker.contains("Not(");
-        self.piece.library_calls.insert(checker.to_owned());
+        self.summary.assertions += 1;
+        self.summary.compares_values |= !checker.ends_with("Nil");
+        self.summary.checks_absence |= checker.contains("Not(");
+        self.summary.library_calls.insert(checker.to_owned());
     }
 
     fn note_selector(&mut self, node: Node<'a>) {
@@ -421,20 +421,20 @@ impl<'a> Reader<'_, 'a> {
             return;
         }
         let Some(path) = declaration.import_path(owner) else {
-            *self.piece.members.entry(member.text()).or_default() += 1;
+            *self.summary.members.entry(member.text()).or_default() += 1;
             return;
         };
-        self.piece.reads_files |= OF_FILES.contains(&path) && READING.contains(&member.text());
+        self.summary.reads_files |= OF_FILES.contains(&path) && READING.contains(&member.text());
         if !is_standard(path) {
-            self.piece.free_names.insert(member.text());
+            self.summary.free_names.insert(member.text());
         } else if node.role() == "function" {
             if path != "fmt" && !node.parent().is_some_and(compares_values) {
-                self.piece
+                self.summary
                     .library_calls
                     .insert(format!("{path}.{}", member.text()));
             }
         } else if node.is("selector_expression") {
-            self.piece.foreign_values.insert(node.text().to_owned());
+            self.summary.foreign_values.insert(node.text().to_owned());
         }
     }
 
@@ -470,7 +470,7 @@ impl<'a> Reader<'_, 'a> {
         CodeSummary {
             digest: sha256(&code),
             shape: sha256(&shape),
-            ..self.piece
+            ..self.summary
         }
     }
 }

@@ -331,21 +331,21 @@ fn unlisted(
     last_level: &str,
     may_exist: &dyn Fn(&str) -> bool,
 ) -> Lookup {
-    let mut offers = subtests.name_matches(name).peekable();
-    let deepest = offers.peek().map_or(ROOT, |offer| offer.parent);
-    let offer = offers.find(|offer| !offer.groups.is_empty());
-    let parent = offer.as_ref().map_or(deepest, |offer| offer.parent);
-    if let Some(offer) = offer
+    let mut matches = subtests.name_matches(name).peekable();
+    let deepest = matches.peek().map_or(ROOT, |matched| matched.parent);
+    let matched = matches.find(|matched| !matched.groups.is_empty());
+    let parent = matched.as_ref().map_or(deepest, |matched| matched.parent);
+    if let Some(matched) = matched
         && first_in_doubt(subtests, parent, may_exist).is_none()
-        && let Some(inside) = among(subtests, &offer, last_level)
+        && let Some(inside) = among(subtests, &matched, last_level)
     {
         return inside;
     }
     listed(subtests, parent, may_exist).within()
 }
 
-fn among(subtests: &Subtests, offer: &NameMatches<'_>, last_level: &str) -> Option<Lookup> {
-    let members = offer.groups.iter().copied().flatten();
+fn among(subtests: &Subtests, matched: &NameMatches<'_>, last_level: &str) -> Option<Lookup> {
+    let members = matched.groups.iter().copied().flatten();
     let mut own = members
         .filter(|&&index| subtests.all[index].subtest.placement != SubtestPlacement::Foreign);
     let first = *own.next()?;
@@ -355,13 +355,13 @@ fn among(subtests: &Subtests, offer: &NameMatches<'_>, last_level: &str) -> Opti
     }
     if own.next().is_some() {
         return subtests
-            .only_partial_call(offer.parent)
+            .only_partial_call(matched.parent)
             .map(|call| Lookup::within_call(call, first));
     }
     match &subtest.name {
         // What is known of its name fits, and that of no other does.
         SubtestName::Partial(pattern)
-            if pattern.has_text() && offer.rest == last_level && pattern.fits(last_level) =>
+            if pattern.has_text() && matched.rest == last_level && pattern.fits(last_level) =>
         {
             Some(Lookup::at(subtests, first))
         }

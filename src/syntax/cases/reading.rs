@@ -61,7 +61,7 @@ pub struct TestCode {
     pub may_skip: bool,
     /// Whether the test's row or call makes no other test of its function, and its name is certain.
     pub has_own_place: bool,
-    pub entanglement: Option<Coupling>,
+    pub coupling: Option<Coupling>,
     /// Whether the test calls `t.Name()`.
     pub asks_its_name: bool,
 }
@@ -86,10 +86,10 @@ struct SubtestCode<'a> {
     function: String,
     subtest_nodes: FxHashSet<Node<'a>>,
     labels: FxHashSet<Node<'a>>,
-    /// The nodes that are, or hold, one of `pieces`.
+    /// The nodes that are, or hold, one of `summaries`.
     holders: FxHashSet<Node<'a>>,
     read: FxHashMap<Node<'a>, Rc<CodeSummary<'a>>>,
-    entanglements: Couplings<'a>,
+    couplings: Couplings<'a>,
 }
 
 /// Which of a function's code to read.
@@ -142,14 +142,14 @@ impl<'a> CodeReader<'a> {
 
         let mut own = vec![root];
         own.extend(lineage.iter().flat_map(|subtest| nodes_of(subtest, files)));
-        let pieces = self.with_helpers(&own);
-        let mut code = TestCode::of(&pieces);
+        let summaries = self.with_helpers(&own);
+        let mut code = TestCode::of(&summaries);
         code.has_own_place = lookup.certainty == Certainty::Exact;
 
         let mut identity = vec![package(root.tree).to_owned()];
         let mut shape = identity.clone();
-        for (node, piece) in &pieces {
-            identity.push(piece.digest.clone());
+        for (node, summary) in &summaries {
+            identity.push(summary.digest.clone());
             if !own.contains(node) {
                 continue;
             }
@@ -157,22 +157,22 @@ impl<'a> CodeReader<'a> {
                 subtest.site.form == TestForm::TableRow && subtest.site.node.node(files) == *node
             });
             if !is_row {
-                shape.push(piece.shape.clone());
+                shape.push(summary.shape.clone());
             }
             // A row may also name its function's variables.
-            let values = piece.value_names.iter();
+            let values = summary.value_names.iter();
             let values = values.filter(|name| is_row || !self.meanings.of(name).is_empty());
             code.helpers_used
                 .extend(values.map(|&name| name.to_owned()));
             code.helpers_used
-                .extend(piece.library_calls.iter().cloned());
-            code.own_names.extend(piece.names());
-            code.checks_types |= piece.checks_types;
+                .extend(summary.library_calls.iter().cloned());
+            code.own_names.extend(summary.names());
+            code.checks_types |= summary.checks_types;
         }
         for subtest in &lineage {
             let site = self.summary_of(subtest.site.node.node(files));
             if let Some(label) = &site.label
-                && !is_only_a_name(subtest, files, &pieces)
+                && !is_only_a_name(subtest, files, &summaries)
             {
                 identity.push(format!("{label:?}"));
                 code.strings.insert(label.clone());
@@ -180,30 +180,33 @@ impl<'a> CodeReader<'a> {
             }
         }
         // The fields of its own table may be called like the project's.
-        for field in pieces.iter().flat_map(|(_, piece)| &piece.declared_fields) {
+        for field in summaries
+            .iter()
+            .flat_map(|(_, summary)| &summary.declared_fields)
+        {
             if !field.starts_with(char::is_uppercase) {
                 code.names.remove(*field);
                 code.own_names.remove(*field);
             }
         }
-        code.entanglement = self.entanglement(&function.name, lineage.last().copied());
+        code.coupling = self.coupling(&function.name, lineage.last().copied());
         if !code.has_own_place || code.asks_its_name {
             identity.push(name);
         }
-        for (_, piece) in self.with_helpers(&self.setup.clone()) {
-            identity.push(piece.digest.clone());
+        for (_, summary) in self.with_helpers(&self.setup.clone()) {
+            identity.push(summary.digest.clone());
         }
         code.digest = sha256(identity.join(" ").as_bytes());
         code.shape = sha256(shape.join(" ").as_bytes());
         Some(code)
     }
 
-    fn entanglement(&mut self, function: &str, subtest: Option<&Subtest>) -> Option<Coupling> {
+    fn coupling(&mut self, function: &str, subtest: Option<&Subtest>) -> Option<Coupling> {
         let index = self.index;
         let Some(subtest) = subtest else {
             return coupling::of_function(function, index);
         };
-        self.division.entanglements.of_subtest(subtest, index)
+        self.division.couplings.of_subtest(subtest, index)
     }
 
     fn divide(&mut self, function: &TestFunction) {
@@ -222,9 +225,9 @@ impl<'a> CodeReader<'a> {
             let label = listed.subtest.site.label;
             division.labels.extend(label.map(|label| label.node(files)));
         }
-        for piece in &division.subtest_nodes {
-            division.holders.insert(*piece);
-            division.holders.extend(piece.ancestors());
+        for summary in &division.subtest_nodes {
+            division.holders.insert(*summary);
+            division.holders.extend(summary.ancestors());
         }
         self.division = division;
     }
@@ -235,10 +238,10 @@ impl<'a> CodeReader<'a> {
         let mut seen = FxHashSet::default();
         let mut waiting: Vec<Node<'a>> = own.to_vec();
         waiting.retain(|node| seen.insert(*node));
-        let mut pieces = Vec::new();
-        while let Some(&node) = waiting.get(pieces.len()) {
-            let piece = self.summary_of(node);
-            for name in &piece.free_names {
+        let mut summaries = Vec::new();
+        while let Some(&node) = waiting.get(summaries.len()) {
+            let summary = self.summary_of(node);
+            for name in &summary.free_names {
                 for &meaning in self.meanings.of(name) {
                     // Another test may assign to the same variable, and a suite has other methods.
                     let is_test = function_name(meaning).is_some_and(|own| is_run(&own, meaning));
@@ -253,9 +256,9 @@ impl<'a> CodeReader<'a> {
                     }
                 }
             }
-            pieces.push((node, piece));
+            summaries.push((node, summary));
         }
-        pieces
+        summaries
     }
 
     fn summary_of(&mut self, node: Node<'a>) -> Rc<CodeSummary<'a>> {
@@ -280,30 +283,31 @@ impl<'a> CodeReader<'a> {
 }
 
 impl TestCode {
-    fn of(pieces: &[(Node<'_>, Rc<CodeSummary<'_>>)]) -> Self {
+    fn of(summaries: &[(Node<'_>, Rc<CodeSummary<'_>>)]) -> Self {
         let mut code = Self::default();
         let mut compares_values = false;
-        for (index, (node, piece)) in pieces.iter().enumerate() {
-            if index > 0 && piece.assertions > 0 && node.is("function_declaration") {
+        for (index, (node, summary)) in summaries.iter().enumerate() {
+            if index > 0 && summary.assertions > 0 && node.is("function_declaration") {
                 code.helpers_used.insert(node.text_of("name").to_owned());
             }
-            code.expected.extend(piece.expected.clone());
-            code.expected_numbers.extend(piece.expected_numbers.clone());
-            code.inputs.extend(piece.inputs.clone());
-            code.results.extend(piece.results.clone());
-            code.asks_its_name |= piece.asks_its_name;
+            code.expected.extend(summary.expected.clone());
+            code.expected_numbers
+                .extend(summary.expected_numbers.clone());
+            code.inputs.extend(summary.inputs.clone());
+            code.results.extend(summary.results.clone());
+            code.asks_its_name |= summary.asks_its_name;
             code.settings
-                .extend(piece.settings.iter().map(|&key| key.to_owned()));
+                .extend(summary.settings.iter().map(|&key| key.to_owned()));
             code.zeroed
-                .extend(piece.zeroed.iter().map(|&key| key.to_owned()));
-            code.checks_absence |= piece.checks_absence;
-            code.names.extend(piece.names());
-            code.foreign_values.extend(piece.foreign_values.clone());
-            code.strings.extend(piece.strings.clone());
-            code.assertions += piece.assertions;
-            code.reads_files |= piece.reads_files;
-            code.may_skip |= piece.may_skip;
-            compares_values |= piece.compares_values;
+                .extend(summary.zeroed.iter().map(|&key| key.to_owned()));
+            code.checks_absence |= summary.checks_absence;
+            code.names.extend(summary.names());
+            code.foreign_values.extend(summary.foreign_values.clone());
+            code.strings.extend(summary.strings.clone());
+            code.assertions += summary.assertions;
+            code.reads_files |= summary.reads_files;
+            code.may_skip |= summary.may_skip;
+            compares_values |= summary.compares_values;
         }
         code.scrutiny = if compares_values {
             Scrutiny::Values
@@ -350,21 +354,23 @@ fn nodes_of<'a>(subtest: &Subtest, files: &'a PackageSyntax) -> Vec<Node<'a>> {
 fn is_only_a_name(
     subtest: &Subtest,
     files: &PackageSyntax,
-    pieces: &[(Node<'_>, Rc<CodeSummary<'_>>)],
+    summaries: &[(Node<'_>, Rc<CodeSummary<'_>>)],
 ) -> bool {
     let Some(argument) = subtest.call.node(files).list("arguments").next() else {
         return false;
     };
-    let pieces = || pieces.iter().map(|(_, piece)| piece);
+    let summaries = || summaries.iter().map(|(_, summary)| summary);
     if argument.is("selector_expression") {
         let field = argument.text_of("field");
-        let uses: usize = pieces().filter_map(|piece| piece.members.get(field)).sum();
+        let uses: usize = summaries()
+            .filter_map(|summary| summary.members.get(field))
+            .sum();
         // A row of the project's own type may be handed over whole.
-        return uses == 1 && pieces().any(|piece| piece.declared_fields.contains(field));
+        return uses == 1 && summaries().any(|summary| summary.declared_fields.contains(field));
     }
     let variable = argument.text();
-    let uses: usize = pieces()
-        .filter_map(|piece| piece.variables.get(variable))
+    let uses: usize = summaries()
+        .filter_map(|summary| summary.variables.get(variable))
         .sum();
     // Once where it is declared.
     argument.is_string() || (argument.is("identifier") && uses == 2)

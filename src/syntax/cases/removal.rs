@@ -52,7 +52,7 @@ pub type UndeletableTargets = BTreeMap<usize, WhyNotDeletable>;
 struct Remover<'a> {
     index: &'a TestIndex,
     references: References<'a>,
-    entanglements: Couplings<'a>,
+    couplings: Couplings<'a>,
     gone: DeletedCode<'a>,
     /// The code of each target that must go.
     deleted: BTreeMap<usize, Node<'a>>,
@@ -85,16 +85,16 @@ impl TestIndex {
         may_exist: &dyn Fn(&str) -> bool,
     ) -> UndeletableTargets {
         let mut remover = Remover::new(self);
-        let mut obstacles = UndeletableTargets::new();
+        let mut refusals_in_code = UndeletableTargets::new();
         for (number, target) in targets.iter().enumerate() {
             let code = self.with_subtest(target, may_exist, |test| {
                 remover.code_of(test, target.delete_when)
             });
-            if let Err(obstacle) = code {
-                obstacles.insert(number, obstacle);
+            if let Err(why_not) = code {
+                refusals_in_code.insert(number, why_not);
             }
         }
-        obstacles
+        refusals_in_code
     }
 
     /// Cuts the targets out of the files' texts, with what only they used. A parent must come after
@@ -107,7 +107,7 @@ impl TestIndex {
     ) -> Result<Removal, UndeletableTargets> {
         let mut remover = Remover::new(self);
         let mut removal = Removal::default();
-        let mut obstacles = UndeletableTargets::new();
+        let mut refusals_in_code = UndeletableTargets::new();
         for (number, target) in targets.iter().enumerate() {
             let code = self.with_subtest(target, may_exist, |test| {
                 remover.code_of(test, target.delete_when)
@@ -121,20 +121,20 @@ impl TestIndex {
                     removal.parents.push(number);
                     remover.take(code);
                 }
-                Err(obstacle) if target.delete_when.is_firm() => {
-                    obstacles.insert(number, obstacle);
+                Err(why_not) if target.delete_when.is_firm() => {
+                    refusals_in_code.insert(number, why_not);
                 }
                 Ok(None) | Err(_) => {}
             }
         }
         for &number in remover.deleted.keys() {
             let renames = |test: SubtestRef<'_>| remover.ensure_none_is_renamed(test);
-            if let Err(obstacle) = self.with_subtest(&targets[number], may_exist, renames) {
-                obstacles.insert(number, obstacle);
+            if let Err(why_not) = self.with_subtest(&targets[number], may_exist, renames) {
+                refusals_in_code.insert(number, why_not);
             }
         }
-        if !obstacles.is_empty() {
-            return Err(obstacles);
+        if !refusals_in_code.is_empty() {
+            return Err(refusals_in_code);
         }
         remover.finish(removal, names)
     }
@@ -169,7 +169,7 @@ impl<'a> Remover<'a> {
         Self {
             index,
             references: References::of(&index.package),
-            entanglements: Couplings::default(),
+            couplings: Couplings::default(),
             gone: DeletedCode::default(),
             deleted: BTreeMap::new(),
         }
@@ -179,16 +179,11 @@ impl<'a> Remover<'a> {
     fn code_of(
         &mut self,
         test: SubtestRef<'_>,
-        wish: DeleteWhen,
+        delete_when: DeleteWhen,
     ) -> Result<Option<Node<'a>>, WhyNotDeletable> {
         let subtest = &test.subtests.all[test.at].subtest;
-        let code = code_to_cut(
-            subtest,
-            self.index,
-            &self.references,
-            &mut self.entanglements,
-        )?;
-        let goes = match wish {
+        let code = code_to_cut(subtest, self.index, &self.references, &mut self.couplings)?;
+        let goes = match delete_when {
             DeleteWhen::IfLeaf if !self.is_childless(test) => {
                 return Err(WhyNotDeletable::HasSubtests);
             }
@@ -298,9 +293,9 @@ impl<'a> Remover<'a> {
                     .extend(names.map(|name| name.text().to_owned()));
             }
         }
-        let obstacles = self.targets_leaving_unused_variables();
-        if !obstacles.is_empty() {
-            return Err(obstacles);
+        let refusals_in_code = self.targets_leaving_unused_variables();
+        if !refusals_in_code.is_empty() {
+            return Err(refusals_in_code);
         }
         for (number, file) in self.index.package.files().enumerate() {
             let tree = &file.tree;
@@ -318,7 +313,7 @@ impl<'a> Remover<'a> {
     /// Refuses the targets whose deletion leaves a variable unused: those that use it, failing that
     /// those beside it, or else all.
     fn targets_leaving_unused_variables(&self) -> UndeletableTargets {
-        let mut obstacles = UndeletableTargets::new();
+        let mut refusals_in_code = UndeletableTargets::new();
         let mut variables = Vec::from_iter(self.gone.unused_variables(&self.references));
         variables.sort_by_key(|variable| variable.text());
         for variable in variables {
@@ -330,14 +325,14 @@ impl<'a> Remover<'a> {
             let nearest = self.deleted.values().copied().map(distance).min();
             for (&number, &code) in &self.deleted {
                 if Some(distance(code)) == nearest {
-                    obstacles.insert(
+                    refusals_in_code.insert(
                         number,
                         WhyNotDeletable::LeavesUnused(variable.text().to_owned()),
                     );
                 }
             }
         }
-        obstacles
+        refusals_in_code
     }
 
     fn has_purpose(&self, tree: &'a Tree) -> bool {

@@ -114,16 +114,16 @@ impl<'a> TestAges<'a> {
             let twins = now.subtests.twins(index).iter();
             return agreed(twins.chain([&index]).map(|&index| ages[index]));
         }
-        let mut offers = now.subtests.name_matches(name).peekable();
-        let of_parent = offers.peek().map(|offer| ages[offer.parent]);
+        let mut matches = now.subtests.name_matches(name).peekable();
+        let of_parent = matches.peek().map(|matched| ages[matched.parent]);
         let mut candidates = Vec::new();
-        for offer in offers {
-            let depth = if offer.rest == last_level {
+        for matched in matches {
+            let depth = if matched.rest == last_level {
                 Depth::Same
             } else {
                 Depth::Deeper
             };
-            for &index in offer.groups.iter().copied().flatten() {
+            for &index in matched.groups.iter().copied().flatten() {
                 add_candidates(now.subtests, index, depth, &mut candidates);
             }
         }

@@ -39,7 +39,7 @@ pub(super) fn code_to_cut<'a>(
     subtest: &Subtest,
     index: &'a TestIndex,
     references: &References<'a>,
-    entanglements: &mut Couplings<'a>,
+    couplings: &mut Couplings<'a>,
 ) -> Result<Node<'a>, WhyNotDeletable> {
     let site = subtest.site.node.node(&index.package);
     if site.tree.text.is_generated() {
@@ -58,7 +58,7 @@ pub(super) fn code_to_cut<'a>(
     };
     let code = code.ok_or(WhyNotDeletable::NoPlainPlace)?;
     if subtest.site.form == TestForm::TableRow {
-        match entanglements.of_subtest(subtest, index) {
+        match couplings.of_subtest(subtest, index) {
             Some(Coupling::UsedElsewhere) => return Err(WhyNotDeletable::SharedPlace),
             Some(Coupling::ByIndex) => return Err(WhyNotDeletable::ByIndex),
             Some(Coupling::InSequence) => return Err(WhyNotDeletable::InSequence),

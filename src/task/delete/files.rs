@@ -24,13 +24,13 @@ pub(super) struct DeletionFiles<'a> {
 impl DeletionFiles<'_> {
     pub fn change(&self, deletion: &Deletion) -> Result<()> {
         self.journal.prepare()?;
-        let begun = self.write_down(deletion).and_then(|deed| {
-            self.journal.begin(&deed)?;
-            Ok(deed)
+        let begun = self.write_down(deletion).and_then(|entry| {
+            self.journal.begin(&entry)?;
+            Ok(entry)
         });
         // No file has changed yet, so its backups are of no use.
-        let deed = begun.inspect_err(|_| drop(self.journal.discard(Stage::UnderWay)))?;
-        for (number, file) in deed.files.iter().enumerate() {
+        let entry = begun.inspect_err(|_| drop(self.journal.discard(Stage::UnderWay)))?;
+        for (number, file) in entry.files.iter().enumerate() {
             let path = self.path_of(file)?;
             match file.after {
                 Some(_) => move_file(&self.journal.draft(number), &path)?,
@@ -44,11 +44,11 @@ impl DeletionFiles<'_> {
     /// Restores the files of the deletion at a stage, if there is one. It restores all or none, as
     /// some without the others may not build.
     pub fn put_back(&self, stage: Stage) -> Result<Option<JournalEntry>> {
-        let Some(deed) = self.journal.read(stage)? else {
+        let Some(entry) = self.journal.read(stage)? else {
             return Ok(None);
         };
         let mut changed = Vec::new();
-        for (number, file) in deed.files.iter().enumerate() {
+        for (number, file) in entry.files.iter().enumerate() {
             let path = self.path_of(file)?;
             let now = hash_of(&path);
             if now.as_ref() == Some(&file.before) {
@@ -87,12 +87,12 @@ impl DeletionFiles<'_> {
         }
         self.journal.discard(Stage::UnderWay)?;
         self.journal.bring_back_earlier()?;
-        Ok(Some(deed))
+        Ok(Some(entry))
     }
 
     fn write_down(&self, deletion: &Deletion) -> Result<JournalEntry> {
         let suite = deletion.session.suite();
-        let mut deed = JournalEntry {
+        let mut entry = JournalEntry {
             tests: deletion
                 .tests()
                 .iter()
@@ -123,9 +123,9 @@ impl DeletionFiles<'_> {
                 let kept = self.journal.text_after(Stage::UnderWay, number);
                 write_like(&about, &kept, text.bytes())?;
             }
-            deed.files.push(file);
+            entry.files.push(file);
         }
-        Ok(deed)
+        Ok(entry)
     }
 
     /// The path of a file that the journal names. It must be one of the project's test files, as a

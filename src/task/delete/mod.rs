@@ -75,10 +75,10 @@ pub fn undo(session: &Session, running: RunPermission, observer: Observer<'_>) -
         root,
         journal: &journal,
     };
-    let mut deed = None;
+    let mut entry = None;
     for stage in [Stage::UnderWay, Stage::Finished] {
-        deed = files.put_back(stage)?;
-        if deed.is_some() {
+        entry = files.put_back(stage)?;
+        if entry.is_some() {
             break;
         }
         if let Some(backups) = journal.archive(stage)? {
@@ -90,10 +90,10 @@ pub fn undo(session: &Session, running: RunPermission, observer: Observer<'_>) -
             );
         }
     }
-    let deed = deed.context("there is no deletion to undo")?;
+    let entry = entry.context("there is no deletion to undo")?;
 
     let coverage = &session.loaded().coverage;
-    let tests = deed.tests.iter();
+    let tests = entry.tests.iter();
     let forgotten = tests.filter(|test| coverage.find_node(&test.package, &test.name).is_none());
     let is_recorded = match Rerun::of_packages(forgotten.map(|test| test.package.clone())) {
         None => true,
@@ -105,8 +105,8 @@ pub fn undo(session: &Session, running: RunPermission, observer: Observer<'_>) -
         }
     };
     Ok(Undone {
-        tests: deed.tests,
-        files: deed.files.into_iter().map(|file| file.name).collect(),
+        tests: entry.tests,
+        files: entry.files.into_iter().map(|file| file.name).collect(),
         is_recorded,
     })
 }
@@ -136,12 +136,12 @@ fn change_and_prove(
     observer: Observer<'_>,
 ) -> Result<Applied> {
     files.change(deletion)?;
-    let (proof, rehearsal) = match prover.prove()? {
-        ProofResult::Holds { proof, rehearsal } => (proof, rehearsal),
+    let (proof, unsaved_run) = match prover.prove()? {
+        ProofResult::Holds { proof, unsaved_run } => (proof, unsaved_run),
         ProofResult::Objections(objections) => return Ok(Applied::Refuted(objections)),
     };
     files.journal.finish(&deletion.description(Some(&proof)))?;
-    if let Err(error) = update_store(deletion, *rehearsal) {
+    if let Err(error) = update_store(deletion, *unsaved_run) {
         observer.notice(&format!("The new recording was not stored: {error:#}"));
     }
     Ok(Applied::Proven(proof))
@@ -149,8 +149,8 @@ fn change_and_prove(
 
 /// Stores the new recording, and removes the drops of the deleted tests. Those would otherwise
 /// apply to a new test of the same name.
-fn update_store(deletion: &Deletion, rehearsal: UnsavedRun<'_>) -> Result<()> {
-    rehearsal.save()?;
+fn update_store(deletion: &Deletion, unsaved_run: UnsavedRun<'_>) -> Result<()> {
+    unsaved_run.save()?;
     let earlier = deletion.session.choices()?;
     let now = earlier.without_drops_of(&deletion.keys());
     if now == **earlier {

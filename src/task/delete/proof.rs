@@ -36,7 +36,7 @@ pub(super) struct Prover<'a> {
 pub(super) enum ProofResult<'a> {
     Holds {
         proof: Proof,
-        rehearsal: Box<UnsavedRun<'a>>,
+        unsaved_run: Box<UnsavedRun<'a>>,
     },
     Objections(Vec<String>),
 }
@@ -84,19 +84,19 @@ impl<'a> Prover<'a> {
 
         let mut unseen: Vec<BlockSet> = self.packages.iter().map(RemainingTests::blocks).collect();
         for _ in 0..MOST_RUNS {
-            let rehearsal = record::run_unsaved(&self.toolchain, &self.requests, self.observer)?;
-            let objections = self.problems_in(&rehearsal)?;
+            let unsaved_run = record::run_unsaved(&self.toolchain, &self.requests, self.observer)?;
+            let objections = self.problems_in(&unsaved_run)?;
             if !objections.is_empty() {
                 return Ok(ProofResult::Objections(objections));
             }
             for (package, unseen) in self.packages.iter().zip(&mut unseen) {
-                let reports = rehearsal.reports_of(package.name());
+                let reports = unsaved_run.reports_of(package.name());
                 *unseen = package.not_run(unseen, &reports, &self.toolchain.project);
             }
             if unseen.iter().all(BlockSet::is_empty) {
                 return Ok(ProofResult::Holds {
-                    proof: self.proof(&rehearsal),
-                    rehearsal: Box::new(rehearsal),
+                    proof: self.proof(&unsaved_run),
+                    unsaved_run: Box::new(unsaved_run),
                 });
             }
         }
@@ -187,8 +187,8 @@ impl<'a> Prover<'a> {
 
     /// What went wrong in a run without the deleted tests. It is an error if the run does not show
     /// either way.
-    fn problems_in(&self, rehearsal: &UnsavedRun<'_>) -> Result<Vec<String>> {
-        let run = &rehearsal.run;
+    fn problems_in(&self, unsaved_run: &UnsavedRun<'_>) -> Result<Vec<String>> {
+        let run = &unsaved_run.run;
         ensure!(!run.interrupted, Cancelled);
         let mut objections = Vec::new();
         for package in &self.packages {
@@ -201,14 +201,15 @@ impl<'a> Prover<'a> {
             bail!("{}", error.trim());
         }
         for package in &self.packages {
-            objections.extend(package.differences_in_tests(&rehearsal.reports_of(package.name())));
+            objections
+                .extend(package.differences_in_tests(&unsaved_run.reports_of(package.name())));
         }
         Ok(objections)
     }
 
-    fn proof(&self, rehearsal: &UnsavedRun<'_>) -> Proof {
+    fn proof(&self, unsaved_run: &UnsavedRun<'_>) -> Proof {
         Proof {
-            passed: rehearsal.run.counts.passed,
+            passed: unsaved_run.run.counts.passed,
             failing_before: self
                 .packages
                 .iter()

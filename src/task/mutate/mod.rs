@@ -32,7 +32,7 @@ pub struct MutateRequest {
 pub struct Mutated {
     /// The result, which fails if the score is too low.
     pub conclusion: Conclusion,
-    pub verdicts: MutantResults,
+    pub mutant_results: MutantResults,
     /// How many mutants were tried in this run. The others' results were stored.
     pub run_now: usize,
 }
@@ -96,23 +96,23 @@ pub fn mutate(
     {
         return Ok(Mutated::undecided(Conclusion::of_error(error)));
     }
-    let mut verdicts = MutantResults::of(session, &work.evidence, choice)?;
-    verdicts.notes.extend(notes);
-    if !verdicts.is_partial {
+    let mut mutant_results = MutantResults::of(session, &work.evidence, choice)?;
+    mutant_results.notes.extend(notes);
+    if !mutant_results.is_partial {
         ChosenMutants::new(session, &work.evidence, choice)?.ensure_ids_exist(&work.evidence)?;
     }
     let may_be_none = choice.shard.is_some() || session.since()?.is_some();
-    let conclusion = match verdicts.conclusion(request.min_score) {
+    let conclusion = match mutant_results.conclusion(request.min_score) {
         Conclusion::Fails => Conclusion::Fails,
         _ if outcome.is_err() => Conclusion::unless(Some(Doubt::Stopped)),
-        Conclusion::Holds if verdicts.all.is_empty() && !may_be_none => {
+        Conclusion::Holds if mutant_results.all.is_empty() && !may_be_none => {
             Conclusion::unless(Some(Doubt::NoMutant))
         }
         other => other,
     };
     Ok(Mutated {
         conclusion,
-        verdicts,
+        mutant_results,
         run_now: work.run_now,
     })
 }
@@ -121,7 +121,7 @@ impl Mutated {
     fn undecided(conclusion: Conclusion) -> Self {
         Self {
             conclusion,
-            verdicts: MutantResults::default(),
+            mutant_results: MutantResults::default(),
             run_now: 0,
         }
     }

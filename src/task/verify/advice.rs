@@ -22,14 +22,14 @@ pub struct VerifiedAdvice {
 
 pub fn verify_advice(
     session: &Session,
-    terms: &PruneOptions,
+    options: &PruneOptions,
     limits: &SandboxLimits,
     observer: Observer<'_>,
 ) -> VerifiedAdvice {
     let mut evidence = None;
     let outcome = RerunSetup::new(session, RecordedRunFlag::Dropped).and_then(|setup| {
         let evidence = evidence.insert(setup.read_evidence()?);
-        run(&setup, terms, limits, evidence, observer)
+        run(&setup, options, limits, evidence, observer)
     });
     VerifiedAdvice {
         evidence,
@@ -41,14 +41,14 @@ pub fn verify_advice(
 
 fn run(
     setup: &RerunSetup<'_>,
-    terms: &PruneOptions,
+    options: &PruneOptions,
     limits: &SandboxLimits,
     evidence: &mut Evidence,
     observer: Observer<'_>,
 ) -> Result<()> {
     let session = setup.session;
     let suite = session.suite();
-    let kept = kept_by_advice(session, terms, evidence)?;
+    let kept = kept_by_advice(session, options, evidence)?;
     let packages = packages_of(suite, &TestSet::from_iter(suite.ids()).minus(&kept));
     let history = FixHistory::of(&setup.toolchain.project.root).with_recent_changes();
     let subject = VerifyScope::new(setup, packages, &history, evidence)?;
@@ -56,16 +56,16 @@ fn run(
         return Ok(());
     }
     subject.verify(evidence, limits, Results::Stored, observer, |verifier| {
-        converge(verifier, session, terms)
+        converge(verifier, session, options)
     })
 }
 
 /// Verifies the advice until it stops changing. Evidence spares some candidates, and can bring
 /// others, as when a stand-in proves flaky.
-fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &PruneOptions) -> Result<()> {
+fn converge(verifier: &mut Verifier<'_>, session: &Session, options: &PruneOptions) -> Result<()> {
     let mut tried = Vec::new();
     loop {
-        let kept = kept_by_advice(session, terms, verifier.engine.evidence)?;
+        let kept = kept_by_advice(session, options, verifier.engine.evidence)?;
         let is_new = !tried.contains(&kept);
         if !verifier.confirm(&kept)? {
             continue;
@@ -78,8 +78,12 @@ fn converge(verifier: &mut Verifier<'_>, session: &Session, terms: &PruneOptions
     }
 }
 
-fn kept_by_advice(session: &Session, terms: &PruneOptions, evidence: &Evidence) -> Result<TestSet> {
+fn kept_by_advice(
+    session: &Session,
+    options: &PruneOptions,
+    evidence: &Evidence,
+) -> Result<TestSet> {
     let session = session.with_evidence(evidence.clone());
-    let going = &terms.selected(&prune(&session, terms)?);
+    let going = &options.selected(&prune(&session, options)?);
     Ok(session.suite().all_tests().minus(going))
 }

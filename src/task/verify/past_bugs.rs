@@ -66,7 +66,7 @@ impl<'a> OpenBugs<'a> {
                     && graph
                         .linked(&package.name)
                         .iter()
-                        .any(|vertex| is_changed(&vertex.dir))
+                        .any(|listed| is_changed(&listed.dir))
                 {
                     packages.push(id);
                 }

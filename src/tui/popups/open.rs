@@ -56,8 +56,8 @@ impl Popups {
         self.open = Some(Popup::Page(page));
     }
 
-    pub fn open_palette(&mut self, offers: Vec<PaletteEntry>) {
-        self.open = Some(Popup::Palette(Palette::new(offers)));
+    pub fn open_palette(&mut self, entries: Vec<PaletteEntry>) {
+        self.open = Some(Popup::Palette(Palette::new(entries)));
     }
 
     pub fn open_finder(&mut self) {

@@ -87,21 +87,21 @@ impl Page {
         }
     }
 
-    pub fn row(&mut self, pieces: StyledLine) {
+    pub fn row(&mut self, styled_texts: StyledLine) {
         self.lines.push(Line {
-            text: pieces,
+            text: styled_texts,
             target: None,
         });
     }
 
     /// Adds a line that leads to `target`. The cursor starts on the first such line.
-    pub fn link(&mut self, pieces: StyledLine, target: SourceTarget) {
+    pub fn link(&mut self, styled_texts: StyledLine, target: SourceTarget) {
         if !self.has_links() {
             self.cursor.row = self.lines.len();
         }
         let target = Some(target);
         self.lines.push(Line {
-            text: pieces,
+            text: styled_texts,
             target,
         });
     }

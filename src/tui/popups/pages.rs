@@ -20,7 +20,11 @@ pub fn messages(scene: &Scene, log: &[String], body: Rect) -> Page {
     for warning in warnings {
         page.paragraph(&text::printable(warning.text()), Role::Warning);
     }
-    for doubt in scene.outlook().iter().flat_map(|outlook| &outlook.doubts) {
+    for doubt in scene
+        .prune_report()
+        .iter()
+        .flat_map(|prune_report| &prune_report.doubts)
+    {
         let words = format!("No advice: {doubt}");
         page.paragraph(&text::printable(&words), Role::Warning);
     }
@@ -64,14 +68,14 @@ pub fn details(scene: &Scene, test: TestId, body: Rect) -> Page {
 }
 
 fn add_advice(page: &mut Page, scene: &Scene, test: TestId) {
-    let Some(outlook) = scene.outlook() else {
+    let Some(prune_report) = scene.prune_report() else {
         return;
     };
-    if let Some(offer) = outlook.pruning.candidate_of(test) {
-        let other = scene.suite().label(offer.stand_in);
-        let words = format!("It can go: {} {other}.", offer.grade.relation());
+    if let Some(candidate) = prune_report.pruning.candidate_of(test) {
+        let other = scene.suite().label(candidate.stand_in);
+        let words = format!("It can go: {} {other}.", candidate.grade.relation());
         page.paragraph(&text::printable(&words), Role::Redundant);
-    } else if let Some(reason) = outlook.pruning.reason_for(test) {
+    } else if let Some(reason) = prune_report.pruning.reason_for(test) {
         page.paragraph(
             &text::printable(&format!("Spared: {reason}.")),
             Role::Unique,

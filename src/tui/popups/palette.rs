@@ -18,7 +18,7 @@ const ROWS: usize = 30;
 const KEY_CELLS: usize = 11;
 
 pub struct Palette {
-    offers: Vec<PaletteEntry>,
+    entries: Vec<PaletteEntry>,
     glyphs: Vec<Glyph>,
     query: TextField,
     rows: Vec<Row>,
@@ -43,7 +43,7 @@ pub enum Availability {
 #[derive(Clone, Copy)]
 enum Row {
     Heading(&'static str),
-    Offer(usize),
+    Entry(usize),
     Glyph(usize),
 }
 
@@ -58,9 +58,9 @@ enum Section {
 }
 
 impl Palette {
-    pub fn new(offers: Vec<PaletteEntry>) -> Self {
+    pub fn new(entries: Vec<PaletteEntry>) -> Self {
         let mut palette = Self {
-            offers,
+            entries,
             glyphs: glyphs(),
             query: TextField::default(),
             rows: Vec::new(),
@@ -89,7 +89,7 @@ impl Palette {
     /// The action under the cursor.
     pub fn action(&self) -> Option<Action> {
         match *self.rows.get(self.cursor.row)? {
-            Row::Offer(at) => Some(self.offers[at].binding.action),
+            Row::Entry(at) => Some(self.entries[at].binding.action),
             Row::Heading(_) | Row::Glyph(_) => None,
         }
     }
@@ -159,14 +159,14 @@ impl Palette {
     fn filter(&mut self) {
         let query = self.query.text().trim();
         let mut found: Vec<(Section, usize)> = Vec::new();
-        for (at, offer) in self.offers.iter().enumerate() {
-            found.extend(offer.section(query).map(|section| (section, at)));
+        for (at, entry) in self.entries.iter().enumerate() {
+            found.extend(entry.section(query).map(|section| (section, at)));
         }
-        found.sort_by_key(|&(section, at)| (section, !self.offers[at].starts_with(query)));
+        found.sort_by_key(|&(section, at)| (section, !self.entries[at].starts_with(query)));
         self.rows.clear();
         for (section, group) in &found.into_iter().chunk_by(|&(section, _)| section) {
             self.rows.push(Row::Heading(section.heading()));
-            self.rows.extend(group.map(|(_, at)| Row::Offer(at)));
+            self.rows.extend(group.map(|(_, at)| Row::Entry(at)));
         }
 
         let fits = |glyph: &Glyph| {
@@ -217,7 +217,7 @@ impl Palette {
     fn draw_row(&self, row: Row, area: Rect, canvas: &mut Canvas<'_>) {
         match row {
             Row::Heading(words) => canvas.write(area, &styled![words => Role::Accent]),
-            Row::Offer(at) => self.offers[at].draw(area, canvas),
+            Row::Entry(at) => self.entries[at].draw(area, canvas),
             Row::Glyph(at) => {
                 let glyph = &self.glyphs[at];
                 let sign = format!(" {}", text::pad(&glyph.sign, 4));

@@ -69,15 +69,15 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes from the left of a row, cutting what does not fit.
-    pub fn write(&mut self, row: Rect, pieces: &[StyledText]) {
+    pub fn write(&mut self, row: Rect, styled_texts: &[StyledText]) {
         let mut rest = row.intersection(self.buffer.area);
         if rest.height == 0 {
             return;
         }
-        for piece in pieces {
-            let fitted = text::truncate(&piece.text, rest.width.into());
+        for styled in styled_texts {
+            let fitted = text::truncate(&styled.text, rest.width.into());
             let used = (text::width(&fitted) as u16).min(rest.width);
-            let style = self.appearance.theme[piece.role];
+            let style = self.appearance.theme[styled.role];
             self.buffer
                 .set_stringn(rest.x, rest.y, fitted, rest.width.into(), style);
             rest.x += used;
@@ -86,9 +86,9 @@ impl<'a> Canvas<'a> {
     }
 
     /// Writes at the left of a row, and gives the rest of the row.
-    pub fn write_gutter(&mut self, row: Rect, pieces: &[StyledText]) -> Rect {
-        self.write(row, pieces);
-        let used = (width_of(pieces) as u16).min(row.width);
+    pub fn write_gutter(&mut self, row: Rect, styled_texts: &[StyledText]) -> Rect {
+        self.write(row, styled_texts);
+        let used = (width_of(styled_texts) as u16).min(row.width);
         Rect {
             x: row.x + used,
             width: row.width - used,

@@ -12,17 +12,17 @@ pub struct Part {
 
 /// A bar of `cells`, shared among `parts` of `whole`. It is full or empty only when they are.
 pub fn bar(parts: &[Part], whole: u64, cells: usize) -> StyledLine {
-    let mut pieces = StyledLine::new();
+    let mut styled_texts = StyledLine::new();
     let mut sum = 0;
     let mut drawn = 0;
     for part in parts {
         sum += part.amount;
         let end = cells_for(sum, whole, cells);
-        pieces.push(StyledText::new("━".repeat(end - drawn), part.role));
+        styled_texts.push(StyledText::new("━".repeat(end - drawn), part.role));
         drawn = end;
     }
-    pieces.push(StyledText::new("┄".repeat(cells - drawn), Role::Border));
-    pieces
+    styled_texts.push(StyledText::new("┄".repeat(cells - drawn), Role::Border));
+    styled_texts
 }
 
 fn cells_for(amount: u64, whole: u64, cells: usize) -> usize {

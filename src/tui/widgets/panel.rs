@@ -75,10 +75,10 @@ fn write_edge(canvas: &mut Canvas<'_>, edge: Rect, left: &[StyledText], right: &
     canvas.write_ends(edge, left, right);
 }
 
-fn spaced(mut pieces: StyledLine) -> StyledLine {
-    if !pieces.is_empty() {
-        pieces.insert(0, StyledText::new(" ", Role::Text));
-        pieces.push(StyledText::new(" ", Role::Text));
+fn spaced(mut styled_texts: StyledLine) -> StyledLine {
+    if !styled_texts.is_empty() {
+        styled_texts.insert(0, StyledText::new(" ", Role::Text));
+        styled_texts.push(StyledText::new(" ", Role::Text));
     }
-    pieces
+    styled_texts
 }

@@ -27,7 +27,7 @@ impl StyledText {
     }
 }
 
-pub fn width_of(pieces: &[StyledText]) -> usize {
-    let width = |piece: &StyledText| text::width(&text::printable(&piece.text));
-    pieces.iter().map(width).sum()
+pub fn width_of(styled_texts: &[StyledText]) -> usize {
+    let width = |styled: &StyledText| text::width(&text::printable(&styled.text));
+    styled_texts.iter().map(width).sum()
 }

@@ -70,14 +70,18 @@ pub(super) fn print(pruned: &Pruned, shape: PrintOptions) -> Result<()> {
 impl<'a> Answer<'a> {
     fn of(pruned: &'a Pruned) -> Self {
         let session = &pruned.session;
-        let candidate = |offer: &Candidate| CandidateRow {
-            test: PlacedTest::of(session, offer.test),
-            grade: offer.grade,
-            stand_in: PlacedTest::of(session, offer.stand_in),
-            lines: offer.lines,
-            seconds: offer.seconds,
-            by: if offer.by_facts { "facts" } else { "blocks" },
-            checked: pruned.checked.contains(offer.test),
+        let row_of = |candidate: &Candidate| CandidateRow {
+            test: PlacedTest::of(session, candidate.test),
+            grade: candidate.grade,
+            stand_in: PlacedTest::of(session, candidate.stand_in),
+            lines: candidate.lines,
+            seconds: candidate.seconds,
+            by: if candidate.by_facts {
+                "facts"
+            } else {
+                "blocks"
+            },
+            checked: pruned.checked.contains(candidate.test),
         };
         let spared = |spared: &Spared| SparedRow {
             test: PlacedTest::of(session, spared.test),
@@ -86,7 +90,7 @@ impl<'a> Answer<'a> {
         };
         let doubts = pruned.conclusion.doubts().iter();
         Self {
-            candidates: pruned.pruning.candidates.iter().map(candidate).collect(),
+            candidates: pruned.pruning.candidates.iter().map(row_of).collect(),
             spared: pruned.pruning.spared.iter().map(spared).collect(),
             tests: pruned.options.tests.len(),
             only_stand_ins: only_stand_ins(pruned),
@@ -101,7 +105,10 @@ impl<'a> Answer<'a> {
 fn only_stand_ins(pruned: &Pruned) -> usize {
     let pruning = &pruned.pruning;
     let judged = &pruned.session.analysis().tests;
-    let stand_ins = pruning.candidates.iter().map(|offer| offer.stand_in);
+    let stand_ins = pruning
+        .candidates
+        .iter()
+        .map(|candidate| candidate.stand_in);
     let mut stand_ins: BTreeSet<TestId> = stand_ins.collect();
     for spared in &pruning.spared {
         stand_ins.remove(&spared.test);

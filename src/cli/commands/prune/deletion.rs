@@ -101,7 +101,7 @@ struct DeletionReport<'a> {
 
 pub(super) fn run(pruned: &Pruned, step: Step, losses: Losses, shown: PrintAs) -> Result<Status> {
     let deletion = pruned.deletion()?;
-    let fate = if step == Step::Preview || deletion.removed.is_empty() {
+    let status = if step == Step::Preview || deletion.removed.is_empty() {
         DeletionStatus::Planned
     } else if losses == Losses::Refused && !deletion.loss.is_empty() {
         DeletionStatus::Withheld(Conclusion::Fails)
@@ -119,7 +119,7 @@ pub(super) fn run(pruned: &Pruned, step: Step, losses: Losses, shown: PrintAs) -
         pruned,
         deletion,
         step,
-        status: fate,
+        status,
     };
     match shown {
         PrintAs::Description => story.print_description()?,
@@ -179,11 +179,11 @@ impl DeletionReport<'_> {
         let deletion = &self.deletion;
         let session = &deletion.session;
         let removed = |removed: &Removed| {
-            let offer = removed.why_deleted.candidate();
+            let candidate = removed.why_deleted.candidate();
             RemovedRow {
                 test: PlacedTest::of(session, removed.test),
-                grade: offer.map(|offer| offer.grade),
-                stand_in: offer.map(|offer| PlacedTest::of(session, offer.stand_in)),
+                grade: candidate.map(|candidate| candidate.grade),
+                stand_in: candidate.map(|candidate| PlacedTest::of(session, candidate.stand_in)),
                 reason: removed.why_deleted.describe(session.suite()),
             }
         };
@@ -309,11 +309,11 @@ impl DeletionReport<'_> {
         if !leftovers.is_empty() {
             lines.push(format!("What only they needed goes too: {leftovers}."));
         }
-        let mut offers = deletion
+        let mut candidates = deletion
             .removed
             .iter()
             .filter_map(|gone| gone.why_deleted.candidate());
-        if offers.any(|offer| offer.grade == Grade::Contained) {
+        if candidates.any(|candidate| candidate.grade == Grade::Contained) {
             lines.push(
                 "A contained test may be the only one with its input, and so to catch some bug. \
                  Read the change."
@@ -336,9 +336,9 @@ impl DeletionReport<'_> {
     }
 
     fn why_nothing(&self) -> &'static str {
-        let terms = &self.pruned.options;
-        match terms.selection {
-            _ if !self.deletion.refused.is_empty() || !terms.stale.is_empty() => {
+        let options = &self.pruned.options;
+        match options.selection {
+            _ if !self.deletion.refused.is_empty() || !options.stale.is_empty() => {
                 "Nothing can be deleted."
             }
             TestsToDelete::Chosen => "No test is dropped; press d on one in the explorer.",

@@ -25,9 +25,9 @@ const SIDE_BY_SIDE_FROM: u16 = 130;
 
 pub struct MutantsView {
     panes: Panes<Pane>,
-    verdicts: Option<Arc<MutantResults>>,
+    mutant_results: Option<Arc<MutantResults>>,
     listed: SurvivorFilter,
-    /// The survivors that are listed, as indices into those of `verdicts`.
+    /// The survivors that are listed, as indices into those of `mutant_results`.
     shown: Vec<usize>,
     cursor: Cursor,
     /// The id of the survivor that the user has moved to. The cursor stays on it as others come.
@@ -51,7 +51,7 @@ impl Default for MutantsView {
     fn default() -> Self {
         Self {
             panes: Panes::new(&[Pane::Survivors]),
-            verdicts: None,
+            mutant_results: None,
             listed: SurvivorFilter::OneALine,
             shown: Vec::new(),
             cursor: Cursor::default(),
@@ -63,7 +63,10 @@ impl Default for MutantsView {
 
 impl MutantsView {
     fn survivor_at(&self, row: usize) -> Option<&Survivor> {
-        self.verdicts.as_ref()?.survivors.get(*self.shown.get(row)?)
+        self.mutant_results
+            .as_ref()?
+            .survivors
+            .get(*self.shown.get(row)?)
     }
 
     fn here(&self) -> Option<&Survivor> {
@@ -71,11 +74,11 @@ impl MutantsView {
     }
 
     fn rebuild(&mut self, scene: &Scene) {
-        self.verdicts = scene.verdicts().cloned();
+        self.mutant_results = scene.mutant_results().cloned();
         let survivors = self
-            .verdicts
+            .mutant_results
             .iter()
-            .flat_map(|verdicts| &verdicts.survivors);
+            .flat_map(|mutant_results| &mutant_results.survivors);
         self.shown = (0..)
             .zip(survivors)
             .filter(|(_, survivor)| survivor.leads_its_line || self.listed == SurvivorFilter::All)
@@ -98,10 +101,10 @@ impl MutantsView {
     fn draw_survivors(&self, area: Rect, canvas: &mut Canvas<'_>) {
         let focus = self.panes.focus_on(Pane::Survivors);
         let mut panel = Panel::titled("Changes that no test notices", focus);
-        if let Some(verdicts) = self
-            .verdicts
+        if let Some(mutant_results) = self
+            .mutant_results
             .as_ref()
-            .filter(|verdicts| !verdicts.all.is_empty())
+            .filter(|mutant_results| !mutant_results.all.is_empty())
         {
             let noun = match self.listed {
                 SurvivorFilter::OneALine => "line",
@@ -109,7 +112,7 @@ impl MutantsView {
             };
             panel = panel
                 .tag(&count(self.shown.len(), noun), Role::Text)
-                .footer(styled![verdicts.counts => Role::Muted]);
+                .footer(styled![mutant_results.counts => Role::Muted]);
         }
         let inner = panel.draw(canvas, area);
         if self.shown.is_empty() {
@@ -134,10 +137,14 @@ impl MutantsView {
         match canvas.scene.mutants.value() {
             Some(Err(error)) => format!("{error:#}"),
             None if canvas.scene.loaded().counted => "Reading…".to_owned(),
-            Some(Ok(verdicts)) if !verdicts.all.is_empty() && verdicts.is_unfinished() => {
+            Some(Ok(mutant_results))
+                if !mutant_results.all.is_empty() && mutant_results.is_unfinished() =>
+            {
                 format!("No survivor so far. {key} tries the untried mutants.")
             }
-            Some(Ok(verdicts)) if !verdicts.all.is_empty() => "No mutant survived.".to_owned(),
+            Some(Ok(mutant_results)) if !mutant_results.all.is_empty() => {
+                "No mutant survived.".to_owned()
+            }
             _ => format!(
                 "A mutant is a small change to your code. If all tests still pass, nothing checks \
                  that code. Press {key} to try them, in a private copy of the project."
@@ -191,7 +198,9 @@ impl View for MutantsView {
     }
 
     fn update(&mut self, context: &mut ViewContext<'_>) {
-        if self.verdicts.as_ref().map(Arc::as_ptr) != context.scene.verdicts().map(Arc::as_ptr) {
+        if self.mutant_results.as_ref().map(Arc::as_ptr)
+            != context.scene.mutant_results().map(Arc::as_ptr)
+        {
             self.rebuild(context.scene);
         }
     }

@@ -11,14 +11,14 @@ use crate::tui::widgets::{Canvas, Panel};
 
 #[derive(Default)]
 pub struct AdviceTracker {
-    outlook: Option<Arc<PruneReport>>,
+    prune_report: Option<Arc<PruneReport>>,
     /// The query that the rows were filtered by. `None` while they are out of date.
     query: Option<String>,
 }
 
 impl AdviceTracker {
-    pub fn outlook(&self) -> Option<&PruneReport> {
-        self.outlook.as_deref()
+    pub fn prune_report(&self) -> Option<&PruneReport> {
+        self.prune_report.as_deref()
     }
 
     pub fn outdate(&mut self) {
@@ -27,29 +27,29 @@ impl AdviceTracker {
 
     /// Gives the scene's advice if the rows must be built afresh, as it or the query has changed.
     pub fn advice_if_changed(&mut self, scene: &Scene, query: &str) -> Option<Arc<PruneReport>> {
-        let newest = scene.outlook()?;
+        let newest = scene.prune_report()?;
         let is_known = self
-            .outlook
+            .prune_report
             .as_ref()
             .is_some_and(|known| Arc::ptr_eq(known, newest));
         if is_known && self.query.as_deref() == Some(query) {
             return None;
         }
         self.query = Some(query.to_owned());
-        self.outlook = Some(newest.clone());
-        self.outlook.clone()
+        self.prune_report = Some(newest.clone());
+        self.prune_report.clone()
     }
 
     /// Gives the advice or, where there is none, draws the panel with the reason.
-    pub fn outlook_or_notice(
+    pub fn report_or_notice(
         &self,
         panel: Panel,
         area: Rect,
         canvas: &mut Canvas<'_>,
     ) -> Option<&PruneReport> {
         let scene = canvas.scene;
-        if self.outlook.is_some() && scene.outlook().is_some() {
-            return self.outlook();
+        if self.prune_report.is_some() && scene.prune_report().is_some() {
+            return self.prune_report();
         }
         let inner = panel.draw(canvas, area);
         match scene.advice.value() {

@@ -31,17 +31,17 @@ impl SparedList {
     }
 
     fn at(&self, row: usize) -> Option<&Spared> {
-        let spared = &self.tracker.outlook()?.pruning.spared;
+        let spared = &self.tracker.prune_report()?.pruning.spared;
         Some(&spared[*self.shown.get(row)?])
     }
 }
 
 impl TestList for SparedList {
     fn update(&mut self, query: &str, context: &ViewContext<'_>) -> bool {
-        let Some(outlook) = self.tracker.advice_if_changed(context.scene, query) else {
+        let Some(prune_report) = self.tracker.advice_if_changed(context.scene, query) else {
             return false;
         };
-        let spared = &outlook.pruning.spared;
+        let spared = &prune_report.pruning.spared;
         let fits = |&at: &usize| {
             let name = context.scene.suite().name(spared[at].test);
             query.is_empty() || passes(query, &[name, &spared[at].reason.to_string()])
@@ -72,9 +72,9 @@ impl TestList for SparedList {
     }
 
     fn draw(&self, frame: ListPanel<'_>, area: Rect, canvas: &mut Canvas<'_>) {
-        let Some(outlook) = self
+        let Some(prune_report) = self
             .tracker
-            .outlook_or_notice(frame.panel("Spared"), area, canvas)
+            .report_or_notice(frame.panel("Spared"), area, canvas)
         else {
             return;
         };
@@ -86,7 +86,7 @@ impl TestList for SparedList {
         let inner = frame
             .panel("Spared")
             .tag(
-                &text::count(outlook.pruning.spared.len(), "test"),
+                &text::count(prune_report.pruning.spared.len(), "test"),
                 Role::Unique,
             )
             .corner(styled![keys.name(Action::Spared) => Role::Accent, " back" => Role::Muted])

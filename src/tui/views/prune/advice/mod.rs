@@ -58,7 +58,7 @@ impl AdviceList {
         if !matches!(self.rows[at].kind, Kind::Group(_)) {
             return;
         }
-        let first = self.rows[at].offers[0].test;
+        let first = self.rows[at].candidates[0].test;
         if fold == Fold::Open {
             self.unfolded.insert(first);
         } else {
@@ -68,15 +68,15 @@ impl AdviceList {
         self.tracker.outdate();
     }
 
-    fn offers_here(&self) -> &[Candidate] {
+    fn candidates_here(&self) -> &[Candidate] {
         self.rows
             .get(self.cursor.row)
-            .map_or(&[], |row| &row.offers)
+            .map_or(&[], |row| &row.candidates)
     }
 
-    fn footer(&self, outlook: &PruneReport, canvas: &Canvas<'_>) -> StyledLine {
+    fn footer(&self, prune_report: &PruneReport, canvas: &Canvas<'_>) -> StyledLine {
         let key = |action: Action| canvas.appearance.keys.name(action);
-        if let Some(doubt) = outlook.doubts.first() {
+        if let Some(doubt) = prune_report.doubts.first() {
             styled![format!("no advice where {doubt}") => Role::Warning]
         } else if self.lacks_facts {
             let key = key(Action::RecordFacts);
@@ -90,17 +90,21 @@ impl AdviceList {
 impl TestList for AdviceList {
     fn update(&mut self, query: &str, context: &ViewContext<'_>) -> bool {
         let scene = context.scene;
-        let Some(outlook) = self.tracker.advice_if_changed(scene, query) else {
+        let Some(prune_report) = self.tracker.advice_if_changed(scene, query) else {
             return false;
         };
         let suite = scene.suite();
-        let fits = |offer: &&Candidate| {
-            passes(query, &[suite.name(offer.test), suite.name(offer.stand_in)])
+        let fits = |candidate: &&Candidate| {
+            passes(
+                query,
+                &[suite.name(candidate.test), suite.name(candidate.stand_in)],
+            )
         };
-        let offers = &outlook.pruning.candidates;
-        self.lacks_facts = !suite.has_facts() || offers.iter().any(|offer| !offer.by_facts);
-        let offers: Vec<&Candidate> = offers.iter().filter(fits).collect();
-        self.rows = rows::rows(&offers, &self.unfolded, suite);
+        let candidates = &prune_report.pruning.candidates;
+        self.lacks_facts =
+            !suite.has_facts() || candidates.iter().any(|candidate| !candidate.by_facts);
+        let candidates: Vec<&Candidate> = candidates.iter().filter(fits).collect();
+        self.rows = rows::rows(&candidates, &self.unfolded, suite);
         // A heading stands for all below it, which is too much for the first key.
         if self.cursor.row == 0 {
             self.cursor.row = 1;
@@ -114,37 +118,44 @@ impl TestList for AdviceList {
     }
 
     fn tests_here(&self) -> Vec<TestId> {
-        self.offers_here().iter().map(|offer| offer.test).collect()
+        self.candidates_here()
+            .iter()
+            .map(|candidate| candidate.test)
+            .collect()
     }
 
     fn others_here(&self, _scene: &Scene) -> Vec<TestId> {
-        Vec::from_iter(self.offers_here().first().map(|offer| offer.stand_in))
+        Vec::from_iter(
+            self.candidates_here()
+                .first()
+                .map(|candidate| candidate.stand_in),
+        )
     }
 
     fn draw(&self, frame: ListPanel<'_>, area: Rect, canvas: &mut Canvas<'_>) {
-        let Some(outlook) = self
+        let Some(prune_report) = self
             .tracker
-            .outlook_or_notice(frame.panel("Prune"), area, canvas)
+            .report_or_notice(frame.panel("Prune"), area, canvas)
         else {
             return;
         };
         let keys = &canvas.appearance.keys;
         let other_lists = styled![
             keys.name(Action::Spared) => Role::Accent,
-            format!(" {} spared  ", outlook.pruning.spared.len()) => Role::Muted,
+            format!(" {} spared  ", prune_report.pruning.spared.len()) => Role::Muted,
             keys.name(Action::SmallestSuite) => Role::Accent,
             " smallest suite" => Role::Muted,
         ];
         let inner = frame
             .panel(format!(
                 "{} can go",
-                text::count(outlook.pruning.candidates.len(), "test")
+                text::count(prune_report.pruning.candidates.len(), "test")
             ))
             .corner(other_lists)
-            .footer(self.footer(outlook, canvas))
+            .footer(self.footer(prune_report, canvas))
             .draw(canvas, area);
         if self.rows.is_empty() {
-            let notice = why_empty(outlook, canvas);
+            let notice = why_empty(prune_report, canvas);
             canvas.notice(inner, frame.or_no_match(&notice));
         }
         let suite = canvas.scene.suite();
@@ -159,15 +170,21 @@ impl TestList for AdviceList {
             self.rows.len(),
             Highlight::Always(frame.focus),
             |canvas, area, index| {
-                draw_row(&self.rows[index], &names, outlook, narrowed(area), canvas)
+                draw_row(
+                    &self.rows[index],
+                    &names,
+                    prune_report,
+                    narrowed(area),
+                    canvas,
+                )
             },
         );
     }
 }
 
-fn why_empty(outlook: &PruneReport, canvas: &Canvas<'_>) -> String {
+fn why_empty(prune_report: &PruneReport, canvas: &Canvas<'_>) -> String {
     let none = "No test is known to be safe to delete.";
-    if outlook.pruning.spared.is_empty() {
+    if prune_report.pruning.spared.is_empty() {
         return none.to_owned();
     }
     let key = canvas.appearance.keys.name(Action::Spared);
@@ -179,15 +196,15 @@ fn why_empty(outlook: &PruneReport, canvas: &Canvas<'_>) -> String {
 fn draw_row(
     row: &Row,
     names: &[String],
-    outlook: &PruneReport,
+    prune_report: &PruneReport,
     area: Rect,
     canvas: &mut Canvas<'_>,
 ) {
     let scene = canvas.scene;
     if row.kind == Kind::Heading {
-        let grade = row.offers[0].grade;
+        let grade = row.candidates[0].grade;
         let heading = styled![
-            format!(" {} ({})", grade.heading(), row.offers.len()) => Role::Accent,
+            format!(" {} ({})", grade.heading(), row.candidates.len()) => Role::Accent,
             format!(": {}", grade.meaning()) => Role::Muted,
         ];
         canvas.write_ends(area, &heading, &styled![row.lines() => Role::Muted]);
@@ -198,13 +215,13 @@ fn draw_row(
     let mut left = lead(row, scene, canvas.marked);
     let room = usize::from(half).saturating_sub(width_of(&left) + 1);
     let name = fit_apart(&row.name(scene.suite()), names, room);
-    left.push(labels::name(scene, row.offers[0].test, &name));
+    left.push(labels::name(scene, row.candidates[0].test, &name));
     canvas.write_ends(area, &left, &styled![row.lines() => Role::Muted]);
 
     let is_checked = row
-        .offers
+        .candidates
         .iter()
-        .all(|offer| outlook.checked.contains(offer.test));
+        .all(|candidate| prune_report.checked.contains(candidate.test));
     let relation = format!("{}{} ", if is_checked { "✓ " } else { "" }, row.relation());
     let right = Rect {
         x: area.x + half,
@@ -214,11 +231,11 @@ fn draw_row(
     let room = usize::from(right.width).saturating_sub(text::width(&relation));
     let stand_in = fit_apart(&row.stand_in(scene.suite()), names, room);
     let is_gone = row
-        .offers
+        .candidates
         .iter()
-        .any(|offer| scene.analysis.dropped[offer.stand_in]);
+        .any(|candidate| scene.analysis.dropped[candidate.stand_in]);
     let role = if is_gone { Role::Uncovered } else { Role::Text };
-    let emphasis = if row.offers.len() > 1 {
+    let emphasis = if row.candidates.len() > 1 {
         Role::Redundant
     } else {
         Role::Muted

@@ -176,7 +176,7 @@ fn draw_row(row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
             canvas.write_noted(area, &left, &StyledText::new(why, Role::Unique));
         }
         Row::StandIn { test, group } => {
-            let fate = if scene.analysis.dropped[*test] {
+            let mark = if scene.analysis.dropped[*test] {
                 StyledText::new(" gone ", Role::Uncovered)
             } else {
                 StyledText::new(" keep ", Role::Muted)
@@ -184,7 +184,7 @@ fn draw_row(row: &Row, area: Rect, canvas: &mut Canvas<'_>) {
             let name = StyledText::new(suite.label(*test), Role::Accent);
             let package = scene.loaded().short_package(suite.package_id(*test));
             let note = format!("{package}, stands in for {}", count(group.len(), "test"));
-            canvas.write_noted(area, &[fate, name], &StyledText::new(note, Role::Muted));
+            canvas.write_noted(area, &[mark, name], &StyledText::new(note, Role::Muted));
         }
         Row::Candidate { claim, check } => {
             let left = label(claim, scene, canvas.marked);
