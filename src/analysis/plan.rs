@@ -110,7 +110,7 @@ impl Plan {
             .collect()
     }
 
-    /// The smallest and nearest kept test that has all the duties of a dropped one, or else a few that share them.
+    /// The smallest and nearest kept test that meets all the requirements of a dropped one, or else a few that share them.
     fn stand_ins(
         &self,
         test: TestId,

@@ -18,7 +18,7 @@ define_index_type! {
 
 pub type RequirementSet = BitSet<RequirementId>;
 
-/// The duties of each test under the goal's criterion. An unsound or distrusted test has none, as
+/// The requirements that each test meets under the goal's criterion. An unsound or distrusted test has none, as
 /// it stands in for nothing.
 pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, RequirementSet> {
     let mut met_by_test = match goal.by {
@@ -35,7 +35,7 @@ pub fn of_tests(suite: &Suite, goal: &Goal) -> IdVec<TestId, RequirementSet> {
     met_by_test
 }
 
-/// Gives the members of each group a new duty in common.
+/// Gives the members of each group a new requirement in common.
 pub fn add_groups(met_by_test: &mut IdVec<TestId, RequirementSet>, groups: &[Vec<TestId>]) {
     let first = count(met_by_test);
     let mut added: IdVec<TestId, Vec<RequirementId>> = index_vec![Vec::new(); met_by_test.len()];
@@ -49,7 +49,7 @@ pub fn add_groups(met_by_test: &mut IdVec<TestId, RequirementSet>, groups: &[Vec
     }
 }
 
-/// One more than the highest duty.
+/// One more than the highest requirement.
 pub fn count(met_by_test: &IdVec<TestId, RequirementSet>) -> usize {
     let highest = met_by_test.iter().filter_map(RequirementSet::last).max();
     highest.map_or(0, |met| met.index() + 1)
@@ -123,7 +123,7 @@ fn blocks_and_facts(suite: &Suite, facts: &FactMatrix) -> IdVec<TestId, Requirem
     )
 }
 
-/// Makes a duty of each distinct value, in the order in which they turn up.
+/// Makes a requirement of each distinct value, in the order in which they turn up.
 struct Numbering<T> {
     first: usize,
     ids: FxHashMap<T, RequirementId>,

@@ -7,7 +7,8 @@ use super::inputs::Inputs;
 use super::output::warn;
 use crate::analysis::{Criterion, Weight};
 use crate::query::commands::FilterFlag;
-use crate::query::smallest_suite::{PlanRequest, unmatched_patterns};
+use crate::query::pins::unmatched_patterns;
+use crate::query::smallest_suite::PlanRequest;
 use crate::session::Session;
 
 #[derive(Debug, clap::Args)]

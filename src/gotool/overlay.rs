@@ -196,7 +196,7 @@ impl WrittenOverlay {
         places
     }
 
-    /// The complaints, with the names of the user's files in place of the copies'.
+    /// The compiler's errors, with the names of the user's files in place of the copies'.
     pub fn explain(&self, stderr: &str, folder: &Path) -> String {
         let rename = |found: &Captures<'_>| {
             let path = self.original_of(&found["file"], folder);

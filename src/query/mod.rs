@@ -19,11 +19,12 @@ mod impact;
 pub mod lines;
 pub mod mutants;
 pub mod new_tests;
+pub mod pins;
 pub mod prune;
 mod removal;
 pub mod scope;
 pub mod smallest_suite;
 pub mod sources;
-pub mod tests;
+pub mod test_list;
 
 pub use conclusion::{Conclusion, Doubt};

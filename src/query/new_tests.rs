@@ -6,8 +6,9 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 
 use super::gone::GoneStatus;
+use super::pins::Pins;
 use super::prune::{Candidate, Grade, PruneOptions, Reason, prune};
-use super::smallest_suite::{Pins, PlanRequest, Planner};
+use super::smallest_suite::{PlanRequest, Planner};
 use crate::analysis::Verdict;
 use crate::model::{NodeId, PackageId, TestId, TestSet};
 use crate::session::Session;

@@ -1,13 +1,14 @@
-//! Which tests a smallest suite does without. This is the one place that gathers pins.
+//! Which tests a smallest suite does without.
 
 use anyhow::{Result, ensure};
 use regex::Regex;
 
+use super::pins::{Pins, pinned_tests};
 use crate::analysis::{
     Criterion, DropCheck, Evidence, ExtraKeptTest, Goal, KillerRule, LeftOutTest, Plan, Weight,
     checks,
 };
-use crate::model::{NodeId, Suite, TestSet};
+use crate::model::Suite;
 use crate::session::Session;
 
 #[derive(Clone, Debug, Default)]
@@ -17,15 +18,6 @@ pub struct PlanRequest {
     /// The `--keep` patterns. They pin the tests whose `NAME` or `PACKAGE.NAME` fits, with their
     /// subtests.
     pub keep: Vec<Regex>,
-}
-
-/// Which tests are pinned, beside those with a `//noren:keep` comment.
-#[derive(Clone, Copy)]
-pub(super) enum Pins<'a> {
-    /// The tests pinned in the explorer, and with `--since` those that the commit has.
-    Personal,
-    /// Only the given tests, as a gate must give the same answer on every machine.
-    Given(&'a TestSet),
 }
 
 /// Finds a smallest suite for one [`PlanRequest`].
@@ -75,7 +67,7 @@ impl PlanRequest {
         let with_caution = suite
             .all_tests()
             .filter(|test| suite.caution(test).is_some());
-        let pinned = self.pinned(session, pins)?.union(&with_caution);
+        let pinned = pinned_tests(session, pins, &self.keep)?.union(&with_caution);
         let mut goal = Goal {
             by: self.by,
             weigh: self.weigh,
@@ -87,32 +79,6 @@ impl PlanRequest {
         }
         Ok(goal)
     }
-
-    /// The tests that people have pinned.
-    pub(super) fn pinned(&self, session: &Session, pins: Pins<'_>) -> Result<TestSet> {
-        let suite = session.suite();
-        let mut pinned = session.loaded().kept_by_comment(suite);
-        match pins {
-            Pins::Given(tests) => pinned.extend(tests),
-            Pins::Personal => {
-                pinned.extend(session.pins()?);
-                if let Some(changed) = session.changed()? {
-                    pinned.extend(&changed.old_tests);
-                }
-            }
-        }
-        for pattern in &self.keep {
-            pinned.extend(&fitting(suite, pattern));
-        }
-        Ok(pinned)
-    }
-}
-
-/// The patterns that fit no test, which are probably mistyped.
-pub fn unmatched_patterns<'a>(keep: &'a [Regex], session: &Session) -> Vec<&'a Regex> {
-    keep.iter()
-        .filter(|pattern| fitting(session.suite(), pattern).is_empty())
-        .collect()
 }
 
 /// The criteria that a plan can preserve with this recording.
@@ -125,21 +91,6 @@ pub fn criteria(session: &Session) -> Vec<Criterion> {
         criteria.push(Criterion::Facts);
     }
     criteria
-}
-
-fn fitting(suite: &Suite, pattern: &Regex) -> TestSet {
-    let coverage = &suite.coverage;
-    let fits = |node: &NodeId| {
-        let name = &coverage.nodes[*node].entry.name;
-        pattern.is_match(name)
-            || pattern.is_match(&format!("{}.{name}", coverage.package_of(*node)))
-    };
-    coverage
-        .nodes
-        .indices()
-        .filter(fits)
-        .flat_map(|node| suite.under(node))
-        .collect()
 }
 
 impl<'a> Planner<'a> {
@@ -242,6 +193,8 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
+    use crate::model::{NodeId, TestSet};
+    use crate::query::pins::unmatched_patterns;
     use crate::session::{DropsAndPins, Settings};
     use crate::testing::{coverage_of, report};
     use crate::workspace::Loaded;

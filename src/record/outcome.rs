@@ -10,7 +10,7 @@ use crate::model::{Entry, Outcome, TestKey};
 pub struct RunSummary {
     pub counts: OutcomeCounts,
     pub failures: Vec<TestFailure>,
-    /// What kept tests from running or from being recorded, such as the compiler's complaints.
+    /// What kept tests from running or from being recorded, such as the compiler's errors.
     pub errors: Vec<String>,
     pub warnings: Vec<String>,
     /// The packages whose tests ran and left no record.

@@ -178,7 +178,7 @@ impl<'a> Drift<'a> {
         self.files.get(name).is_none_or(fits).then_some(text)
     }
 
-    /// A file as git had it at the time of the recording.
+    /// A file as it is in the commit that `changes` was compared with.
     pub fn committed_text(&self, changes: &ChangesSinceRecording, name: &str) -> Option<Vec<u8>> {
         self.git.as_ref()?.text(changes.commit.as_ref()?, name)
     }

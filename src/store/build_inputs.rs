@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::manifest::is_compiled;
 use crate::base::disk::files_in;
 use crate::base::hash::sha256;
-
-const SOURCE_ENDINGS: [&str; 4] = [".go", ".s", ".c", ".h"];
 
 /// The inputs of a package's test binary, with hashes that tell when they change. Paths are
 /// relative to the root.
@@ -27,7 +26,7 @@ pub struct BuildInputs {
     pub(super) code_hash: String,
 }
 
-/// What has changed since a footprint was taken.
+/// What has changed since the inputs were hashed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum InputChange {
     Nothing,
@@ -75,8 +74,7 @@ impl BuildInputs {
         for folder in &self.folders {
             for path in files_in(&root.join(folder)) {
                 let name = path.to_string_lossy();
-                let is_source = SOURCE_ENDINGS.iter().any(|ending| name.ends_with(ending));
-                if is_source && (*folder == self.own || !name.ends_with("_test.go")) {
+                if is_compiled(&name) && (*folder == self.own || !name.ends_with("_test.go")) {
                     paths.push(path);
                 }
             }
@@ -114,6 +112,7 @@ mod tests {
             ("b/b.go", InputChange::Code),
             ("go.mod", InputChange::Code),
             ("b/b_test.go", InputChange::Nothing),
+            ("b/engine.cc", InputChange::Code),
             ("a/README.md", InputChange::Nothing),
         ];
         for (name, changed) in cases {

@@ -127,7 +127,7 @@ impl Journal {
             .or_empty()
     }
 
-    /// Where a file's earlier text is kept, by its place in the deed.
+    /// Where a file's earlier text is kept, by its place in the entry.
     pub fn backup(&self, stage: Stage, number: usize) -> PathBuf {
         stage.backup(&self.store, number)
     }

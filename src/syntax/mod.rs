@@ -11,6 +11,8 @@ mod declarations;
 mod file;
 mod fixture;
 mod functions;
+#[cfg(test)]
+mod grammar_tests;
 mod literals;
 mod moves;
 mod names;
@@ -21,7 +23,7 @@ mod skim;
 mod spans;
 mod statements;
 mod stdlib;
-mod tests;
+mod test_functions;
 mod text;
 mod tokens;
 mod tree;

@@ -8,7 +8,7 @@ use super::declarations::{package, specifications, usual_name};
 use super::names::{References, is_exported, is_local, names_used_in};
 use super::names::{declared_by, local_declaration, qualifier};
 use super::stdlib::{self, Behaviour};
-use super::tests::is_entry_point;
+use super::test_functions::is_entry_point;
 use super::tree::{Node, Tree};
 
 /// The name that each imported package gives itself, by its path.

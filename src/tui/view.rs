@@ -73,7 +73,7 @@ pub trait View {
         Response::Passed
     }
 
-    /// Called when the user comes from another view, with that view's [`View::tests_meant`].
+    /// Called when the user comes from another view, with that view's [`View::target_tests`].
     fn entered(&mut self, _meant: &[TestId]) {}
 
     /// Brings the other panes in line with a cursor that has moved.

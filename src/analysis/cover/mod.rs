@@ -32,7 +32,7 @@ pub struct Solution {
     pub lower_bound: u64,
 }
 
-/// The cheapest choice of tests, the `pinned` ones among them, that has every duty of any. Costs are positive.
+/// The cheapest choice of tests, the `pinned` ones among them, that meets every requirement that any test meets. Costs are positive.
 pub fn solve(
     met_by_test: &IdVec<TestId, RequirementSet>,
     costs: &IdVec<TestId, u64>,
@@ -80,7 +80,7 @@ pub fn solve(
     }
 }
 
-/// The tests that are pinned or alone in a duty. Most of a real suite is settled here, a word at a time.
+/// The tests that are pinned or alone in meeting a requirement. Most of a real suite is settled here, a word at a time.
 fn forced(
     met_by_test: &IdVec<TestId, RequirementSet>,
     pinned: &IdVec<TestId, bool>,
@@ -93,7 +93,7 @@ fn forced(
     IdVec::from_vec(forced.collect())
 }
 
-/// A row for each duty that no chosen test has.
+/// A row for each requirement that no chosen test meets.
 fn open_rows(
     met_by_test: &IdVec<TestId, RequirementSet>,
     chosen: &IdVec<TestId, bool>,
@@ -191,7 +191,7 @@ mod tests {
         }
     }
 
-    /// Each duty is in a few tests, which leaves the reductions little to do.
+    /// Each requirement is met by a few tests, which leaves the reductions little to do.
     fn any_problem() -> impl Strategy<Value = Problem> {
         let rows = prop::collection::vec(prop::collection::vec(0..TESTS, 2..5), 0..30);
         let costs = prop_oneof![Just(vec![1; TESTS]), prop::collection::vec(1..50u64, TESTS)];

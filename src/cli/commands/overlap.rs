@@ -10,7 +10,7 @@ use crate::cli::inputs::Inputs;
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, write_left_out, write_table};
 use crate::cli::status::Status;
-use crate::query::tests::find_test;
+use crate::query::test_list::find_test;
 
 const ROWS_IN_TEXT: usize = 40;
 

@@ -13,7 +13,7 @@ use crate::cli::output::{Output, write_clean, write_left_out};
 use crate::cli::status::Status;
 use crate::model::{BlockId, FileId, Position};
 use crate::query::file::{class_of_row, reach_of_row};
-use crate::query::tests::find_test;
+use crate::query::test_list::find_test;
 use crate::session::Session;
 use crate::source::{FileRows, SourceState};
 

@@ -32,7 +32,7 @@ pub struct ChildStart {
     /// The program's name, and for `go` also its command.
     pub program: String,
     pub process: u32,
-    /// The time just before the start, on the clock of [`Birth::time`].
+    /// The time just before the start, on the clock of [`ProcessIdentity::time`].
     pub time: u32,
 }
 

@@ -34,7 +34,7 @@ pub enum DiffPart {
     WithFormerTests,
 }
 
-/// A [`Choice`] of mutants, worked out for one session.
+/// A [`MutantFilter`], worked out for one session.
 pub struct ChosenMutants<'a> {
     session: &'a Session,
     choice: &'a MutantFilter,

@@ -9,7 +9,7 @@ use regex::Regex;
 use super::answer::{Grade, Pruning};
 use crate::model::{PackageId, TestId, TestSet};
 use crate::query::history::{FixHistory, LinesOfFixes, WhyHistoryIncomplete};
-use crate::query::smallest_suite::{Pins, PlanRequest};
+use crate::query::pins::{Pins, pinned_tests};
 use crate::query::{Doubt, freshness};
 use crate::session::Session;
 
@@ -78,10 +78,6 @@ impl PruneOptions {
     ) -> Result<Self> {
         let mut doubts = freshness::unreadable_inputs(session.loaded());
         doubts.extend(freshness::lack_of_tests(session));
-        let request = PlanRequest {
-            keep: keep.to_vec(),
-            ..PlanRequest::default()
-        };
         let mut history = FixHistory::of(&session.loaded().root);
         let lines_of_fixes = history.lines_of_fixes().unwrap_or_else(|error| {
             history.gap = Some(WhyHistoryIncomplete::Unreadable(format!("{error:#}")));
@@ -91,7 +87,7 @@ impl PruneOptions {
             purpose: Purpose::Advice,
             selection,
             tests,
-            pinned: request.pinned(session, Pins::Personal)?,
+            pinned: pinned_tests(session, Pins::Personal, keep)?,
             not_passing: TestSet::default(),
             lines_of_fixes,
             history_gap: history.gap,
@@ -118,7 +114,7 @@ impl PruneOptions {
             purpose: Purpose::Gate,
             selection: TestsToDelete::Advice(Grade::Contained),
             tests: session.suite().all_tests().minus(old_tests),
-            pinned: PlanRequest::default().pinned(session, Pins::Given(old_tests))?,
+            pinned: pinned_tests(session, Pins::Given(old_tests), &[])?,
             not_passing: TestSet::default(),
             lines_of_fixes: LinesOfFixes::default(),
             history_gap: None,

@@ -20,7 +20,7 @@ struct Test {
     name: String,
     /// The tests with a name above its own that were not paused when it started, the nearest first.
     above: Vec<usize>,
-    /// When the test's latest round started, by `Roll::clock`.
+    /// When the test's latest round started, by `ProcessTestTree::clock`.
     started_at: usize,
     changed_at: usize,
     state: State,

@@ -117,7 +117,7 @@ pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
     }
     replace_counters(&mut outputs, &counter, counters, &metadata, mode)?;
     add_to(&mut outputs[metadata.home], &addition)?;
-    // An output without probes needs no twin, and cgo would copy its mark into another file.
+    // An output without probes needs no probed copy, and cgo would copy its mark into another file.
     for (probed, output) in probed_copies.iter().flatten().zip(&outputs) {
         if probed.text != output.text {
             write(&probes::probed_path_of(&probed.path), &probed.text)?;

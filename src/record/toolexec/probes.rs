@@ -1,7 +1,7 @@
 //! Puts the probes of `--facts` and `--pairs` into what cover wrote.
 //!
 //! Cover sees only the user's own text, so no probe can move a block or a counter. An output with
-//! probes is a twin, which only the compiler is given. So vet judges the user's own code too.
+//! probes is a copy, which only the compiler is given. So vet judges the user's own code too.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -19,7 +19,7 @@ use crate::gotool::overlay::{EditGroup, WrapEdit, rewrite};
 /// fingerprint.
 pub const PROBES_VARIABLE: &str = "NOREN_PROBES";
 const FINGERPRINT: &str = "fingerprint";
-/// The comment that ends an output which has a twin, a copy with probes.
+/// The comment that ends an output which has a copy with probes.
 pub(super) const PROBED_MARK: &str = "\n//noren:probed\n";
 /// The minor version of the language that a package with probes is raised to, as they are generic.
 /// No program changes its meaning up to this version.
@@ -91,7 +91,7 @@ pub(super) fn probed_path_of(output: &str) -> String {
     format!("{}.probed.go", output.trim_end_matches(".go"))
 }
 
-/// Gives the compiler each output's twin in place of the output. A twin that is missing fails the
+/// Gives the compiler each output's probed copy in its place. A copy that is missing fails the
 /// build.
 pub(super) fn use_probed_copies(arguments: &mut [String]) -> Result<()> {
     if folder().is_none() {

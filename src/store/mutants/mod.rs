@@ -53,7 +53,7 @@ pub fn read(
     Ok(evidence)
 }
 
-/// Stores all files' mutants, and the results of the packages that have a footprint. It writes over
+/// Stores all files' mutants, and the results of the packages in `build_inputs`. It writes over
 /// nothing that it could not read.
 pub fn write(
     current: CurrentProject<'_>,

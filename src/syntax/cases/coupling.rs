@@ -23,7 +23,7 @@ pub enum Coupling {
     Prepared,
 }
 
-/// Finds the [`Entanglement`] of subtests. It remembers its answers, as all the rows of a table
+/// Finds the [`Coupling`] of subtests. It remembers its answers, as all the rows of a table
 /// have the same.
 #[derive(Default)]
 pub(super) struct Couplings<'a> {

@@ -20,7 +20,7 @@ use crate::syntax::comments::KEEP_MARK;
 use crate::syntax::fixture::has_fixture;
 use crate::syntax::functions::function_name;
 use crate::syntax::package::PackageSyntax;
-use crate::syntax::tests::is_run;
+use crate::syntax::test_functions::is_run;
 use crate::syntax::text::SourceText;
 use crate::syntax::tree::Node;
 

@@ -17,7 +17,7 @@ use crate::base::hash::sha256;
 use crate::syntax::declarations::package;
 use crate::syntax::functions::function_name;
 use crate::syntax::package::PackageSyntax;
-use crate::syntax::tests::is_run;
+use crate::syntax::test_functions::is_run;
 use crate::syntax::tree::Node;
 
 #[derive(Clone, Debug, Default)]

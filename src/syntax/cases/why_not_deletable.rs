@@ -12,7 +12,7 @@ use super::registered::declaration_of;
 use super::subtests::{Subtest, TestForm};
 use crate::syntax::names::{References, names_used_in, top_of};
 use crate::syntax::names::{declared_by, local_declaration};
-use crate::syntax::tests::is_entry_point;
+use crate::syntax::test_functions::is_entry_point;
 use crate::syntax::tree::Node;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -17,7 +17,7 @@ use crate::model::Position;
 use crate::syntax::declarations::{imports, spelled_out};
 use crate::syntax::names::{declared_by, is_use, local_declaration, qualifier};
 use crate::syntax::parse;
-use crate::syntax::tests::is_run;
+use crate::syntax::test_functions::is_run;
 use crate::syntax::text::SourceText;
 use crate::syntax::tree::{Node, Tree};
 

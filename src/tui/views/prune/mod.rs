@@ -10,7 +10,7 @@ mod test_list;
 
 use std::sync::Arc;
 
-use advice::{AdviceList, Fold};
+use advice::AdviceList;
 use ratatui::layout::{Constraint, Layout, Rect};
 use smallest::SmallestSuiteList;
 use spared::SparedList;
@@ -28,6 +28,7 @@ use crate::tui::intent::{Intent, ViewContext};
 use crate::tui::panes::{Panes, Placed};
 use crate::tui::scene::Scene;
 use crate::tui::view::{Hint, Response, Tab, View, hints};
+use crate::tui::widgets::Fold;
 use crate::tui::widgets::{Canvas, List};
 
 pub const TITLE: &str = "Prune";

@@ -5,7 +5,6 @@ mod rows;
 use std::collections::BTreeSet;
 
 use ratatui::layout::Rect;
-pub use rows::Fold;
 
 use self::rows::{Kind, Row};
 use super::advice_tracker::AdviceTracker;
@@ -18,6 +17,7 @@ use crate::tui::intent::ViewContext;
 use crate::tui::matching::passes;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
+use crate::tui::widgets::Fold;
 use crate::tui::widgets::{
     Canvas, Cursor, Highlight, List, StyledLine, StyledText, fit_apart, labels, styled, width_of,
 };

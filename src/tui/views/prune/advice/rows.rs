@@ -6,6 +6,7 @@ use crate::base::paths;
 use crate::base::text::count;
 use crate::model::{PackageId, Suite, TestId};
 use crate::query::prune::{Candidate, Grade};
+use crate::tui::widgets::Fold;
 
 pub struct Row {
     pub kind: Kind,
@@ -20,12 +21,6 @@ pub enum Kind {
     /// One copy in an unfolded group.
     Member,
     Single,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fold {
-    Open,
-    Closed,
 }
 
 /// What the copies of one group have in common.
