@@ -10,7 +10,7 @@ use super::functions::function_name;
 use super::names::top_level_names;
 use super::text::SourceText;
 use super::tree::{Node, Tree};
-use super::{comments, parse, tests};
+use super::{comments, parse, test_functions};
 
 #[derive(Debug)]
 pub struct GoFile {
@@ -44,7 +44,7 @@ impl GoFile {
     /// The functions that `go test` runs, in no order.
     pub fn tests(&self) -> impl Iterator<Item = &str> {
         self.functions()
-            .filter(|(name, node)| tests::is_run(name, *node))
+            .filter(|(name, node)| test_functions::is_run(name, *node))
             .map(|(name, _)| name)
     }
 

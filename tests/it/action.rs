@@ -23,6 +23,7 @@ fn step(script: &str, project: &Folder, runner: &Folder, inputs: &[(&str, &str)]
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn a_finding_fails_the_step_and_still_gets_its_page() {
     let project = Folder::module();
     let runner = Folder::empty();

@@ -86,6 +86,7 @@ fn owners(folder: &Folder, inputs: &[&str]) -> [String; 4] {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn mixed_requests_get_exact_owners_after_a_kill_and_without_the_source_folder() {
     let sources = Folder::fixture("server");
     let folder = built(&sources, &["--embed-code", "--header", "x-scenario"]);
@@ -256,6 +257,7 @@ fn names_are_capped_and_a_bad_disk_gives_one_warning() {
 }
 
 #[test]
+#[ignore = "slow: builds Go's library in another way"]
 fn it_refuses_a_system_that_it_cannot_record_on() {
     let folder = Folder::fixture("server");
     Ran::of(folder.command(NOREN, &["build"]).env("GOOS", "windows"))

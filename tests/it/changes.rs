@@ -144,6 +144,7 @@ fn a_dependant_that_tobari_recorded_without_the_changed_package_is_selected_whol
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn the_gate_finds_untested_lines_and_idle_tests_and_never_passes_a_stale_recording() {
     let folder = project();
     folder

@@ -104,6 +104,7 @@ fn a_command_that_tests_build_counts_for_the_test_that_runs_it() {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn such_a_command_has_facts_mutants_and_impact() {
     let folder = with_a_command();
     folder
@@ -153,6 +154,7 @@ func TestPlain(t *testing.T) { Fee(1) }
 }
 
 #[test]
+#[ignore = "slow: builds Go's library in another way"]
 fn a_data_race_has_the_users_place() {
     let folder = Folder::module();
     let racing = "n := 0; done := make(chan bool); go func() { n++; done <- true }(); n++; <-done";

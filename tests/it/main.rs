@@ -14,6 +14,8 @@ mod children;
 mod commands;
 #[cfg(target_os = "linux")]
 mod confinement;
+#[cfg(target_os = "linux")]
+mod defaults;
 #[cfg(unix)]
 mod deleting;
 #[cfg(unix)]

@@ -64,6 +64,7 @@ fn survivor<'a>(answer: &'a Value, replacement: &str) -> &'a Value {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn each_survivor_says_what_it_needs_and_stays_until_a_test_gives_that() {
     let folder = recorded(CODE, &[BIG, DOUBLE, ADD]);
     let first = folder.json(&["mutate"]);

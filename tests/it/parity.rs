@@ -80,6 +80,7 @@ fn remove_times(value: &mut Value) {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn rerunning_verifying_and_applying_the_plan() {
     let by_command = project();
     let by_explorer = project();

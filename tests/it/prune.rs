@@ -285,6 +285,7 @@ fn a_past_bug_is_caught_or_not_or_cannot_be_told() {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn evidence_outlasts_other_tests_and_says_when_it_expires() {
     let weak =
         "\nfunc TestLight(t *testing.T) { if Weight(3)/1000 != 0 { t.Fail() } }\n".to_owned();

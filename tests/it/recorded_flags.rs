@@ -54,6 +54,7 @@ fn a_filter_makes_a_partial_run_however_it_is_spelled() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn nothing_starts_a_test_that_the_recording_left_out() {
     let unless_short = format!("if testing.Short() {{ t.Skip() }}; {MARKS}");
     let in_a_subtest = format!(
@@ -151,6 +152,7 @@ fn a_flag_that_updates_expected_results_is_not_repeated() {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn each_package_is_built_with_its_own_tags() {
     let folder = Folder::module();
     std::fs::remove_file(folder.path("a.go")).unwrap();

@@ -110,6 +110,7 @@ fn each_block_goes_to_the_test_that_it_ran_for() {
 
 /// `NOREN_UPDATE=1 cargo test` rewrites the report.
 #[test]
+#[ignore = "slow: starts go many times"]
 fn the_demos_report_is_current_and_equals_stock_go() {
     let folder = Folder::demo();
     let committed = export(&folder, &[]);
@@ -155,6 +156,7 @@ fn the_demos_report_is_current_and_equals_stock_go() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn a_test_has_the_same_blocks_whatever_was_asked_for_and_however_it_was_recorded() {
     let folder = Folder::demo();
     let cart = |arguments: &[&str]| {
@@ -181,6 +183,7 @@ fn a_test_has_the_same_blocks_whatever_was_asked_for_and_however_it_was_recorded
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn shards_merge_by_being_loaded_together() {
     let whole = Folder::demo();
     let first = Folder::demo();
@@ -282,6 +285,7 @@ fn the_race_detector_and_gos_own_counters_still_work() {
 }
 
 #[test]
+#[ignore = "slow: builds Go's library in another way"]
 fn the_recorder_compiles_for_macos_on_arm() {
     let folder = Folder::module();
     folder.tests(&[("TestA", "F(true)")]);

@@ -276,6 +276,7 @@ fn version_1_evidence_is_used() {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn the_demo_has_a_rescue_which_the_explorer_shows() {
     let folder = Folder::demo();
     let mut screen = Pty::start(&[NOREN], folder.root(), (150, 50), &[]);

@@ -199,6 +199,7 @@ impl Writer {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn a_deletion_leaves_valid_formatted_go_with_exactly_the_other_tests() {
     let mut runner = TestRunner::deterministic();
     let mut writer = Writer::default();

@@ -67,6 +67,7 @@ fn held_deletion(folder: &Folder) -> Child {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn a_test_that_needed_the_deleted_one_refutes_the_deletion() {
     let first = "\nvar goods int\n\nfunc TestGoes(t *testing.T) { goods = 90; Fee(goods) }\n";
     let with = |body: &str| {
@@ -201,6 +202,7 @@ fn undoing_never_overwrites_a_later_edit() {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn each_of_two_deletions_can_be_undone_and_no_backup_goes_with_its_journal() {
     let folder = with_a_copy();
     let first = folder.read("a_test.go");

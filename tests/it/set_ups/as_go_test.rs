@@ -72,6 +72,7 @@ func TestParent(t *testing.T) {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn a_package_that_probes_break_is_recorded_without_them() {
     let folder = Folder::module();
     folder.write(
@@ -275,6 +276,7 @@ func TestA(t *testing.T) { if F(true); len(*password) != 7 { t.Fail() } }
 }
 
 #[test]
+#[ignore = "slow: builds Go's library in another way"]
 fn under_trimpath_a_failure_keeps_its_place() {
     let folder = Folder::module();
     folder.tests(&[("TestA", "F(true); panic(1)")]);

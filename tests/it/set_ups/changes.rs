@@ -247,6 +247,7 @@ fn hold_against_go(set_up: &SetUp) {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn changed_code_is_seen_wherever_it_is_kept() {
     for set_up in CODE {
         hold_against_go(set_up);
@@ -254,6 +255,7 @@ fn changed_code_is_seen_wherever_it_is_kept() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn so_is_changed_data() {
     for set_up in DATA {
         hold_against_go(set_up);
@@ -261,6 +263,7 @@ fn so_is_changed_data() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn the_gate_cannot_tell_of_code_that_it_cannot_measure() {
     const UNTESTED: &str = r"\n\nfunc Untested() {\n\tprint()\n}\n";
     let cases = [

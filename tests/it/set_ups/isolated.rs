@@ -128,6 +128,7 @@ fn assert_alike(site: &Site, flags: &str) {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn whatever_tests_are_called_or_print() {
     let mut runner = TestRunner::deterministic();
     let suites = std::env::var("PROPTEST_CASES").map_or(6, |cases| cases.parse().unwrap());

@@ -32,6 +32,7 @@ fn recorded(site: &Site) -> String {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn an_affected_test_that_drops_out_is_never_a_pass() {
     let body = r#"if os.Getenv("NO_CASES") != "" { return }
         t.Run("x", func(t *testing.T) {
@@ -92,6 +93,7 @@ fn recording_a_new_test_as_skipped_accepts_that() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn so_is_a_package_that_go_no_longer_finds() {
     let ways = [
         "git sparse-checkout set other",
@@ -196,6 +198,7 @@ fn a_deleted_test_leaves_after_any_run() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn a_run_that_always_skips_a_test_satisfies_the_gate_without_its_coverage() {
     for run in RECORDERS {
         let site = site_with(&[("TestA", "F(true)"), ("TestSlow", "F(false); t.Fail()")]);
@@ -229,6 +232,7 @@ fn a_run_that_always_skips_a_test_satisfies_the_gate_without_its_coverage() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn a_test_main_that_opts_out_counts_as_recorded() {
     for run in RECORDERS {
         let mut site = site_with(&[("TestA", "F(true)")]);

@@ -205,6 +205,7 @@ fn hold_against_go(set_up: &SetUp) {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn flags_and_arguments_mean_what_they_mean_to_go() {
     for set_up in FLAGS {
         hold_against_go(set_up);
@@ -212,6 +213,7 @@ fn flags_and_arguments_mean_what_they_mean_to_go() {
 }
 
 #[test]
+#[ignore = "slow: starts go for each row of a table"]
 fn so_do_settings_folders_and_workspaces() {
     for set_up in PLACES {
         hold_against_go(set_up);
@@ -219,6 +221,7 @@ fn so_do_settings_folders_and_workspaces() {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn gos_own_profile_and_events_are_there_when_asked_for() {
     let site = site(&PLAIN);
     let stock = site

@@ -17,9 +17,6 @@ pub const STANDIN: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/tests/fixtures/standin/main.go"
 );
-/// A telemetry folder for `go` whose mode is off. With a new config folder for each test, `go`
-/// would otherwise start an uploader and make its counter files each time.
-const GO_TELEMETRY_OFF: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/go-telemetry");
 pub const SOURCE: &str = "package m
 
 func F(b bool) int {
@@ -212,7 +209,7 @@ impl Folder {
             .current_dir(self.root())
             .env("XDG_CONFIG_HOME", self.path(".config"))
             .env("XDG_STATE_HOME", self.path(".state"))
-            .env("TEST_TELEMETRY_DIR", GO_TELEMETRY_OFF)
+            .env("TEST_TELEMETRY_DIR", pty::GO_TELEMETRY_OFF)
             // It needs a download, so only the ignored tests turn it on.
             .env("NOREN_CALL_GRAPH", "off")
             .env("NOREN_MUTANT_SLACK", pty::MUTANT_SLACK);

@@ -12,6 +12,10 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 pub const DEADLINE: Duration = Duration::from_secs(180);
 /// With this, no mutant is taken for an endless loop because the machine is busy.
 pub const MUTANT_SLACK: &str = "3m";
+/// A telemetry folder for `go` whose mode is off. With a new config folder for each test, `go`
+/// would otherwise start an uploader and make its counter files each time.
+pub const GO_TELEMETRY_OFF: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/go-telemetry");
 
 /// These would let the terminal that runs the tests show through.
 const NOT_INHERITED: [&str; 5] = [
@@ -52,6 +56,7 @@ impl Pty {
         }
         command.env("XDG_CONFIG_HOME", folder.join(".config"));
         command.env("XDG_STATE_HOME", folder.join(".state"));
+        command.env("TEST_TELEMETRY_DIR", GO_TELEMETRY_OFF);
         command.env("NOREN_MUTANT_SLACK", MUTANT_SLACK);
         command.env("NOREN_CALL_GRAPH", "off");
         command.env("TERM", "xterm-256color");
