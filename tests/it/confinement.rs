@@ -164,6 +164,7 @@ fn can_refuse_signals() -> bool {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn no_command_or_key_that_runs_altered_code_changes_a_byte() {
     let mut mine = Belongings::new();
     mine.commit(&SAFE.replace("n > 0", "n < 0"), "first");

@@ -22,7 +22,7 @@ const STEPS: [(&str, &str); 22] = [
     ("drops", "No test is dropped"),
     ("sources", "a.go found"),
     ("export --format lcov", "DA:7,0"),
-    ("build --json -o server ./cmd", "server"),
+    ("build --json -o server ./cmd", r#""built":true"#),
     ("prune --verify --apply", "Deleted 1 test"),
     ("demo -o shop", "Wrote the demo module"),
     ("completions bash", "_noren()"),

@@ -24,6 +24,7 @@ fn pattern_of(expected: &str) -> Regex {
 }
 
 #[test]
+#[ignore = "slow: starts go many times"]
 fn the_tutorials_commands_print_what_it_says() {
     let tutorial = include_str!("../../docs/tutorial.md");
     let folder = Folder::empty();

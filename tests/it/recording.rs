@@ -108,7 +108,7 @@ fn each_block_goes_to_the_test_that_it_ran_for() {
     assert_eq!(found, expected);
 }
 
-/// `NOREN_UPDATE=1 cargo test` rewrites the report.
+/// `NOREN_UPDATE=1 cargo test -- --ignored the_demos_report` rewrites the report.
 #[test]
 #[ignore = "slow: starts go many times"]
 fn the_demos_report_is_current_and_equals_stock_go() {
@@ -138,18 +138,18 @@ fn the_demos_report_is_current_and_equals_stock_go() {
     let fresh = export(&folder, &[]);
     assert_eq!(
         fresh["noren"]["files"], committed["noren"]["files"],
-        "run NOREN_UPDATE=1 cargo test"
+        "run NOREN_UPDATE=1 cargo test -- --ignored the_demos_report"
     );
     assert!(
         own_blocks(&fresh).keys().eq(own_blocks(&committed).keys()),
-        "run NOREN_UPDATE=1 cargo test"
+        "run NOREN_UPDATE=1 cargo test -- --ignored the_demos_report"
     );
     // Block boundaries differ between Go releases.
     if fresh["metadata"]["all"] == committed["metadata"]["all"] {
         assert_eq!(
             own_blocks(&fresh),
             own_blocks(&committed),
-            "run NOREN_UPDATE=1 cargo test"
+            "run NOREN_UPDATE=1 cargo test -- --ignored the_demos_report"
         );
     }
     union_equals_stock(&folder, &[]);

@@ -1,7 +1,7 @@
 //! Composite literals: tables and their rows.
 
 use super::types::{Member, TypeKind, TypeLayout, convert, zero};
-use super::value::{Order, StructField, TableRow, Value};
+use super::value::{Order, StructField, TableRowValue, Value};
 use crate::syntax::literals;
 use crate::syntax::tree::Node;
 
@@ -25,7 +25,7 @@ pub(super) fn composite<'a>(
         TypeKind::Struct(members) => Value::record(shape.name, fields(body, members, &mut part)),
         TypeKind::Other => Value::record(shape.name, fields(body, &[], &mut part)),
         TypeKind::Map { key, element } => {
-            let rows = body.children().map(|row| TableRow {
+            let rows = body.children().map(|row| TableRowValue {
                 key: part(row.field("key"), Some(*key)),
                 value: part(row.field("value"), Some(*element)),
                 node: Some(row),
@@ -41,7 +41,7 @@ pub(super) fn composite<'a>(
         }
         _ if body.children().any(|row| row.is("keyed_element")) => Value::Unknown,
         TypeKind::Slice { element } | TypeKind::Array { element, .. } => {
-            let rows = body.children().map(|row| TableRow {
+            let rows = body.children().map(|row| TableRowValue {
                 key: Value::Unknown,
                 value: part(Some(row), Some(*element)),
                 node: Some(row),

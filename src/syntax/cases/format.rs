@@ -132,7 +132,7 @@ impl<'f> Verb<'f> {
         let bare = match (self.letter, value) {
             // `String` methods are not asked by these verbs.
             (b'd' | b't', Value::Named(inner)) => return self.written(inner),
-            (_, Value::TableValue(table)) if table.order == Order::AsWritten => {
+            (_, Value::Table(table)) if table.order == Order::AsWritten => {
                 let elements = table.rows.iter().map(|row| self.written(&row.value));
                 let elements: Vec<Vec<u8>> = elements.take(WIDEST + 1).collect::<Option<_>>()?;
                 let list = [b"[", &elements.join(&b' ')[..], b"]"].concat();

@@ -1,6 +1,6 @@
 //! The iterations that a `for` statement makes.
 
-use super::value::{Order, TableRow, Value};
+use super::value::{Order, TableRowValue, Value};
 use crate::syntax::tree::Node;
 
 /// The most iterations of a counting loop that are followed one by one.
@@ -10,7 +10,7 @@ const SHORT_COUNT: usize = 4;
 
 pub(super) struct Iterations<'a> {
     pub order: Order,
-    pub rows: Vec<TableRow<'a>>,
+    pub rows: Vec<TableRowValue<'a>>,
 }
 
 /// The iterations of a loop, if they are known. `header` is a range clause or a three-part clause.
@@ -20,7 +20,7 @@ pub(super) fn iterations<'a>(
 ) -> Option<Iterations<'a>> {
     let rounds = match header.kind() {
         "range_clause" if !header.has_token("=") => match evaluate(header.field("right")?) {
-            Value::TableValue(table) => Some(Iterations {
+            Value::Table(table) => Some(Iterations {
                 order: table.order,
                 rows: table.rows.clone(),
             }),
@@ -79,7 +79,7 @@ fn counting_loop<'a>(
         _ => return None,
     };
     if limit.text_of("function") == "len"
-        && let Value::TableValue(table) = evaluate(limit.list("arguments").next()?)
+        && let Value::Table(table) = evaluate(limit.list("arguments").next()?)
         && table.order == Order::AsWritten
     {
         return count(start, end, &table.rows);
@@ -87,11 +87,11 @@ fn counting_loop<'a>(
     count(start, end, &[])
 }
 
-fn count<'a>(start: i128, end: i128, table: &[TableRow<'a>]) -> Option<Iterations<'a>> {
+fn count<'a>(start: i128, end: i128, table: &[TableRowValue<'a>]) -> Option<Iterations<'a>> {
     if end.checked_sub(start)? > LONGEST_COUNT.max(table.len() as i128) {
         return None;
     }
-    let row = |index: i128| TableRow {
+    let row = |index: i128| TableRowValue {
         key: Value::Integer(index),
         value: Value::Unknown,
         node: usize::try_from(index)

@@ -83,9 +83,9 @@ pub(super) fn call<'a>(callee: Node<'_>, arguments: &[Value<'a>]) -> Option<Valu
             _ => return None,
         },
         (BUILTIN, "int" | "int64", [number]) => Value::Integer(number.integer()?),
-        (BUILTIN, "len", [Value::TableValue(table)]) => Value::Integer(table.rows.len() as i128),
+        (BUILTIN, "len", [Value::Table(table)]) => Value::Integer(table.rows.len() as i128),
         (BUILTIN, "len", [text]) => Value::Integer(text.known_text()?.len() as i128),
-        ("strings", "Join", [Value::TableValue(table), separator])
+        ("strings", "Join", [Value::Table(table), separator])
             if table.order == Order::AsWritten =>
         {
             let pieces = table

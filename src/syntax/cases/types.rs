@@ -69,7 +69,7 @@ impl<'a> Types<'a> {
     }
 
     pub fn method(&mut self, receiver: &Value<'a>, name: &str) -> Option<Node<'a>> {
-        let Value::StructValue(record) = receiver else {
+        let Value::Struct(record) = receiver else {
             return None;
         };
         let type_name = record.type_name?;

@@ -18,8 +18,8 @@ pub(super) enum Value<'a> {
     Bool(bool),
     /// Text or a number whose type may have a `String` method.
     Named(Rc<Value<'a>>),
-    StructValue(Rc<Record<'a>>),
-    TableValue(Rc<Table<'a>>),
+    Struct(Rc<StructValue<'a>>),
+    Table(Rc<TableValue<'a>>),
     Function(Closure<'a>),
     /// The `*testing.T` of the test or subtest that is being followed.
     TestingT,
@@ -34,7 +34,7 @@ pub(super) struct Text {
 
 /// A struct, or a pointer to one.
 #[derive(Clone)]
-pub(super) struct Record<'a> {
+pub(super) struct StructValue<'a> {
     /// The identifier that names the struct's type.
     pub type_name: Option<Node<'a>>,
     pub fields: Vec<StructField<'a>>,
@@ -48,9 +48,9 @@ pub(super) struct StructField<'a> {
 }
 
 /// A slice, an array or a map.
-pub(super) struct Table<'a> {
+pub(super) struct TableValue<'a> {
     pub order: Order,
-    pub rows: Vec<TableRow<'a>>,
+    pub rows: Vec<TableRowValue<'a>>,
     nesting: usize,
 }
 
@@ -62,7 +62,7 @@ pub(super) enum Order {
 }
 
 #[derive(Clone)]
-pub(super) struct TableRow<'a> {
+pub(super) struct TableRowValue<'a> {
     pub key: Value<'a>,
     pub value: Value<'a>,
     /// Where the row is written, if that place makes no other row.
@@ -137,7 +137,7 @@ impl<'a> Value<'a> {
         let inner = fields.iter().map(|field| field.value.nesting());
         match inner.max().unwrap_or(0) + 1 {
             MOST_NESTING.. => Self::Unknown,
-            nesting => Self::StructValue(Rc::new(Record {
+            nesting => Self::Struct(Rc::new(StructValue {
                 type_name,
                 fields,
                 nesting,
@@ -145,13 +145,13 @@ impl<'a> Value<'a> {
         }
     }
 
-    pub fn table(order: Order, rows: Vec<TableRow<'a>>) -> Self {
+    pub fn table(order: Order, rows: Vec<TableRowValue<'a>>) -> Self {
         let inner = rows
             .iter()
             .map(|row| row.key.nesting().max(row.value.nesting()));
         match inner.max().unwrap_or(0) + 1 {
             MOST_NESTING.. => Self::Unknown,
-            nesting => Self::TableValue(Rc::new(Table {
+            nesting => Self::Table(Rc::new(TableValue {
                 order,
                 rows,
                 nesting,
@@ -160,7 +160,7 @@ impl<'a> Value<'a> {
     }
 
     /// A slice of these rows, whose keys become their indexes.
-    pub fn slice(mut rows: Vec<TableRow<'a>>) -> Self {
+    pub fn slice(mut rows: Vec<TableRowValue<'a>>) -> Self {
         for (row, index) in rows.iter_mut().zip(0..) {
             row.key = Self::Integer(index);
         }
@@ -169,8 +169,8 @@ impl<'a> Value<'a> {
 
     fn nesting(&self) -> usize {
         match self {
-            Self::StructValue(record) => record.nesting,
-            Self::TableValue(table) => table.nesting,
+            Self::Struct(record) => record.nesting,
+            Self::Table(table) => table.nesting,
             _ => 0,
         }
     }
@@ -219,7 +219,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn field(&self, name: &str) -> Option<&Self> {
-        let Self::StructValue(record) = self else {
+        let Self::Struct(record) = self else {
             return None;
         };
         let field = record.fields.iter().find(|field| field.name == name)?;
@@ -227,7 +227,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn with_field(&self, name: &'a str, value: Self) -> Self {
-        let Self::StructValue(record) = self else {
+        let Self::Struct(record) = self else {
             return self.clone();
         };
         let mut fields = record.fields.clone();
@@ -238,7 +238,7 @@ impl<'a> Value<'a> {
 
     /// The value of `self[key]`.
     pub fn element(&self, key: &Self) -> Option<&Self> {
-        let Self::TableValue(table) = self else {
+        let Self::Table(table) = self else {
             return None;
         };
         let row = match table.order {

@@ -6,7 +6,7 @@ use crate::syntax::cases::parameters::parameters;
 use crate::syntax::cases::subtests::SubtestPlacement;
 use crate::syntax::cases::trail::Step;
 use crate::syntax::cases::types::{convert, zero};
-use crate::syntax::cases::value::{Closure, LocalScope, TableRow, Text, Value};
+use crate::syntax::cases::value::{Closure, LocalScope, TableRowValue, Text, Value};
 use crate::syntax::tree::Node;
 
 impl<'a> Walker<'a> {
@@ -34,7 +34,7 @@ impl<'a> Walker<'a> {
             return None;
         }
         match (method, &arguments[..]) {
-            (Some("Run"), [Value::TestingT, Value::StructValue(_)]) => {
+            (Some("Run"), [Value::TestingT, Value::Struct(_)]) => {
                 self.run_suite(node, &arguments[1])
             }
             (Some("Run"), [name, body]) if receiver.is_testing_t() || is_subtest(name, body) => {
@@ -47,7 +47,7 @@ impl<'a> Walker<'a> {
             (Some("Add"), _) if receiver.is_testing_t() => self.add_seed(node),
             (Some("T"), []) => return Some(Value::TestingT),
             (Some("Fuzz" | "Cleanup"), _) if receiver.is_testing_t() => {}
-            (None, [Value::TableValue(table), ..]) if callee.text() == "append" => {
+            (None, [Value::Table(table), ..]) if callee.text() == "append" => {
                 let mut rows = table.rows.clone();
                 rows.extend(self.rows_of_arguments(&written[1..], &arguments[1..])?);
                 self.steps += rows.len() / 4;
@@ -81,17 +81,17 @@ impl<'a> Walker<'a> {
         &self,
         written: &[Node<'a>],
         values: &[Value<'a>],
-    ) -> Option<Vec<TableRow<'a>>> {
+    ) -> Option<Vec<TableRowValue<'a>>> {
         if written
             .last()
             .is_some_and(|last| last.is("variadic_argument"))
         {
-            let Value::TableValue(table) = values.last()? else {
+            let Value::Table(table) = values.last()? else {
                 return None;
             };
             return Some(table.rows.clone());
         }
-        let row = |(&node, value): (&Node<'a>, &Value<'a>)| TableRow {
+        let row = |(&node, value): (&Node<'a>, &Value<'a>)| TableRowValue {
             key: Value::Unknown,
             value: value.clone(),
             node: (!self.trail.is_in_loop()).then_some(node),
@@ -190,7 +190,7 @@ impl<'a> Walker<'a> {
         }
         for (&node, argument) in written.iter().zip(arguments) {
             match argument {
-                Value::TableValue(_) if node.is("identifier") => {
+                Value::Table(_) if node.is("identifier") => {
                     self.variables.forget(scope, node);
                     self.forget_global(node, scope);
                 }
@@ -240,7 +240,7 @@ impl<'a> Walker<'a> {
     }
 
     pub(super) fn run_methods(&mut self, call: Node<'a>, suite: &Value<'a>) {
-        let Value::StructValue(record) = suite else {
+        let Value::Struct(record) = suite else {
             return;
         };
         let Some(type_name) = record.type_name else {

@@ -61,7 +61,7 @@ impl<'a> Walker<'a> {
                 let operator = node.text_of("operator");
                 let operand = node.field("operand")?;
                 let value = self.evaluate(operand, scope);
-                if operator == "&" && !matches!(value, Value::StructValue(_)) {
+                if operator == "&" && !matches!(value, Value::Struct(_)) {
                     self.variables.forget_for_good(scope, operand);
                 }
                 library::unary(operator, value)

@@ -129,7 +129,7 @@ impl<'a> Walker<'a> {
 
     fn add_gocheck_suite(&mut self, call: Node<'a>, suite: &Value<'a>) {
         let name = match suite {
-            Value::StructValue(record) => record.type_name.map(|name| Text::new(name.text())),
+            Value::Struct(record) => record.type_name.map(|name| Text::new(name.text())),
             _ => None,
         };
         let name = name.unwrap_or_else(Text::unknown);

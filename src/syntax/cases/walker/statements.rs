@@ -297,7 +297,7 @@ impl<'a> Walker<'a> {
                 _ => library::binary(operator, &self.evaluate(target, scope), &operand)
                     .unwrap_or_default(),
             };
-            if matches!(value, Value::TableValue(_)) {
+            if matches!(value, Value::Table(_)) {
                 self.events += 1;
             }
             self.variables.assign(scope, target, value);
