@@ -49,6 +49,13 @@ pub fn add_groups(met_by_test: &mut IdVec<TestId, RequirementSet>, groups: &[Vec
     }
 }
 
+fn for_each_test(
+    suite: &Suite,
+    met_by: impl Fn(TestId) -> RequirementSet + Send + Sync,
+) -> IdVec<TestId, RequirementSet> {
+    IdVec::from_vec(suite.ids().par_iter().map(met_by).collect())
+}
+
 /// One more than the highest requirement.
 pub fn count(met_by_test: &IdVec<TestId, RequirementSet>) -> usize {
     let highest = met_by_test.iter().filter_map(RequirementSet::last).max();
@@ -61,20 +68,14 @@ fn rough_counts(suite: &Suite) -> IdVec<TestId, RequirementSet> {
     const BUCKETS: usize = STEPS.len() + 1;
 
     let bucket = |count: u64| STEPS.partition_point(|&least| least <= count);
-    let requirements_met_by_each_test = |test: TestId| {
+    let met_by = |test: TestId| {
         suite
             .counts(test)
             .iter()
             .map(|(block, count)| RequirementId::new(block.index() * BUCKETS + bucket(count)))
             .collect()
     };
-    IdVec::from_vec(
-        suite
-            .ids()
-            .par_iter()
-            .map(requirements_met_by_each_test)
-            .collect(),
-    )
+    for_each_test(suite, met_by)
 }
 
 fn exact_counts(suite: &Suite) -> IdVec<TestId, RequirementSet> {
@@ -107,20 +108,14 @@ fn blocks_and_orders(suite: &Suite) -> IdVec<TestId, RequirementSet> {
 
 fn blocks_and_facts(suite: &Suite, facts: &FactMatrix) -> IdVec<TestId, RequirementSet> {
     let first = suite.coverage.blocks.len();
-    let requirements_met_by_each_test = |test: TestId| {
+    let met_by = |test: TestId| {
         let own = facts.tests[test].iter().flat_map(BitSet::iter);
         let own: RequirementSet = own
             .map(|fact| RequirementId::new(first + fact.index()))
             .collect();
         suite.tests[test].blocks.cast().union(&own)
     };
-    IdVec::from_vec(
-        suite
-            .ids()
-            .par_iter()
-            .map(requirements_met_by_each_test)
-            .collect(),
-    )
+    for_each_test(suite, met_by)
 }
 
 /// Makes a requirement of each distinct value, in the order in which they turn up.

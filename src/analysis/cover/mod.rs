@@ -143,7 +143,7 @@ mod tests {
     }
 
     impl Problem {
-        fn requirements_met_by_each_test(&self, tests: &[TestId]) -> RequirementSet {
+        fn met_by_all(&self, tests: &[TestId]) -> RequirementSet {
             tests
                 .iter()
                 .flat_map(|&test| self.met_by_test[test].iter())
@@ -167,7 +167,7 @@ mod tests {
         fn is_solved_by(&self, tests: &[TestId]) -> bool {
             let pinned = self.tests_where(|test| self.pinned[test]);
             pinned.iter().all(|test| tests.contains(test))
-                && self.requirements_met_by_each_test(tests) == self.all_requirements()
+                && self.met_by_all(tests) == self.all_requirements()
         }
 
         fn least_cost_by_brute_force(&self) -> u64 {
@@ -198,14 +198,14 @@ mod tests {
         let pinned = prop::collection::vec(prop::bool::weighted(0.08), TESTS);
         (rows, costs, pinned).prop_map(|(rows, costs, pinned)| {
             // Spread out, so that they fill several words.
-            let requirements_met_by_each_test = |test| {
+            let met_by = |test| {
                 (0..rows.len())
                     .filter(|&row| rows[row].contains(&test))
                     .map(|row| RequirementId::new(row * 9))
                     .collect()
             };
             Problem {
-                met_by_test: (0..TESTS).map(requirements_met_by_each_test).collect(),
+                met_by_test: (0..TESTS).map(met_by).collect(),
                 costs: costs.into(),
                 pinned: pinned.into(),
             }
