@@ -48,10 +48,39 @@ impl Patch {
             }
             Before(code) => (start, code),
             After(code) => (end, code),
-            FirstStatement(code) => (just_after("{\n").context("the function has no body")?, code),
+            FirstStatement(code) => (
+                start_of_body(text, end).context("the function has no body")?,
+                code,
+            ),
             LastField(field) => (just_after("\n}").context("the struct has no end")?, field),
         };
         text.insert_str(at, code);
         Ok(())
+    }
+}
+
+/// The offset after a function's opening brace, from one in its signature. No line ending follows
+/// the brace once cover has put a counter there.
+fn start_of_body(text: &str, from: usize) -> Option<usize> {
+    let mut after_braces = text[from..].match_indices('{').map(|(at, _)| from + at + 1);
+    after_braces.find(|&at| !text[at..].starts_with('}'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_first_statement_comes_first_also_after_cover() {
+        let patch = Patch {
+            file: "a.go",
+            anchor: "func f(",
+            edit: FirstStatement("first();"),
+        };
+        for rest in ["\n\tif b {\n\t}\n}", "count[3] = 1;\n\tif b {\n\t}\n}"] {
+            let mut text = format!("func f(v interface{{}}) {{{rest}");
+            patch.apply(&mut text).unwrap();
+            assert_eq!(text, format!("func f(v interface{{}}) {{first();{rest}"));
+        }
     }
 }
