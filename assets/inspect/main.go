@@ -1,6 +1,6 @@
 // Command inspect answers noren's questions that need Go's type information.
 //
-//	inspect mutants|data|facts [go list flags] PACKAGES...
+//	inspect mutants|data|facts|checks [go list flags] -- PACKAGES...
 //
 // It prints one JSON value. It uses only the standard library, so it builds wherever Go does.
 package main
@@ -22,10 +22,16 @@ import (
 
 // listed is what go list says of a package.
 type listed struct {
-	ImportPath, Dir, Export string
-	GoFiles, CgoFiles       []string
-	ImportMap               map[string]string
-	DepOnly                 bool
+	ImportPath, Dir, Export            string
+	GoFiles, CgoFiles                  []string
+	TestGoFiles, XTestGoFiles          []string
+	Imports, TestImports, XTestImports []string
+	ImportMap                          map[string]string
+	DepOnly, Standard                  bool
+	Module                             *struct {
+		Path string
+		Main bool
+	}
 }
 
 // file is one type-checked source file.
@@ -45,6 +51,8 @@ type edit struct {
 	After  string `json:"after"`
 }
 
+const usage = "usage: inspect QUESTION [FLAGS] -- PACKAGES..."
+
 var positions = token.NewFileSet()
 
 // asked has the import paths of the packages that the question is about.
@@ -55,32 +63,69 @@ var broken []string
 
 func main() {
 	log.SetFlags(0)
-	questions := map[string]func([]*file) any{"mutants": findMutants, "data": findAccesses, "facts": findFacts}
-	if len(os.Args) < 3 || questions[os.Args[1]] == nil {
-		log.Fatal("usage: inspect QUESTION PACKAGES...")
+	if len(os.Args) < 3 {
+		log.Fatal(usage)
 	}
-	arguments := os.Args[2:]
-	if os.Args[1] == "facts" {
+	var flags, patterns []string
+	for i, word := range os.Args {
+		if word == "--" {
+			flags, patterns = os.Args[2:i:i], os.Args[i+1:]
+			break
+		}
+	}
+	var answer any
+	switch os.Args[1] {
+	case "mutants":
+		answer = findMutants(load(flags, patterns))
+	case "data":
+		answer = findAccesses(load(flags, patterns))
+	case "facts":
 		// No test links a package that does not compile, so the others' facts are whole without it.
-		arguments = append([]string{"-e"}, arguments...)
+		answer = findFacts(load(append(flags, "-e"), patterns))
+	case "checks":
+		answer = findChecks(flags, patterns)
+	default:
+		log.Fatal(usage)
 	}
-	check(json.NewEncoder(os.Stdout).Encode(questions[os.Args[1]](load(arguments))))
+	check(json.NewEncoder(os.Stdout).Encode(answer))
 }
 
-func load(arguments []string) (files []*file) {
-	fields := "-json=ImportPath,Dir,Export,GoFiles,CgoFiles,ImportMap,DepOnly"
-	command := exec.Command("go", append([]string{"list", "-export", "-deps", fields}, arguments...)...)
+// list runs go list with its own options and the user's flags.
+func list(options, flags, patterns []string) (packages []listed) {
+	fields := "-json=ImportPath,Dir,Export,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles," +
+		"Imports,TestImports,XTestImports,ImportMap,DepOnly,Standard,Module"
+	arguments := append([]string{"list", fields}, options...)
+	arguments = append(append(arguments, flags...), "--")
+	isGiven := map[string]bool{}
+	for _, pattern := range patterns {
+		if !isGiven[pattern] {
+			isGiven[pattern] = true
+			arguments = append(arguments, pattern)
+		}
+	}
+	command := exec.Command("go", arguments...)
 	command.Stderr = os.Stderr
 	listing, err := command.Output()
 	check(err)
-	exports := map[string]string{}
-	compiled := importer.ForCompiler(positions, "gc", func(path string) (io.ReadCloser, error) {
-		return os.Open(exports[path])
-	})
-	// Dependencies are listed before the packages that import them.
 	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
 		var pkg listed
 		check(decoder.Decode(&pkg))
+		packages = append(packages, pkg)
+	}
+	return packages
+}
+
+func compiledImporter(exportOf func(path string) string) types.Importer {
+	return importer.ForCompiler(positions, "gc", func(path string) (io.ReadCloser, error) {
+		return os.Open(exportOf(path))
+	})
+}
+
+func load(flags, patterns []string) (files []*file) {
+	exports := map[string]string{}
+	compiled := compiledImporter(func(path string) string { return exports[path] })
+	// Dependencies are listed before the packages that import them.
+	for _, pkg := range list([]string{"-export", "-deps"}, flags, patterns) {
 		exports[pkg.ImportPath] = pkg.Export
 		// With -e, a package that does not compile is listed without its export data.
 		if !pkg.DepOnly && pkg.Export != "" {
@@ -91,6 +136,15 @@ func load(arguments []string) (files []*file) {
 		}
 	}
 	return files
+}
+
+func newInfo() *types.Info {
+	return &types.Info{
+		Types:      map[ast.Expr]types.TypeAndValue{},
+		Defs:       map[*ast.Ident]types.Object{},
+		Uses:       map[*ast.Ident]types.Object{},
+		Selections: map[*ast.SelectorExpr]*types.Selection{},
+	}
 }
 
 type renamingImporter struct {
@@ -107,12 +161,7 @@ func (r renamingImporter) Import(path string) (*types.Package, error) {
 
 // typeCheck leaves out the files that use cgo, whose types are not all known.
 func typeCheck(pkg listed, compiled types.Importer) []*file {
-	info := &types.Info{
-		Types:      map[ast.Expr]types.TypeAndValue{},
-		Defs:       map[*ast.Ident]types.Object{},
-		Uses:       map[*ast.Ident]types.Object{},
-		Selections: map[*ast.SelectorExpr]*types.Selection{},
-	}
+	info := newInfo()
 	var files []*file
 	var trees []*ast.File
 	for _, name := range append(pkg.GoFiles, pkg.CgoFiles...) {

@@ -18,7 +18,9 @@ import { classNumber, fileOrder, files, loadFile } from "./data.js";
  */
 export function stretchStarts(file, selection, kinds) {
   const painted = selection.paint(file);
-  const marked = new Set(kinds.includes("marked") ? [...file.changed, ...file.unnoticed.map(([row]) => row)] : []);
+  const marked = new Set(
+    kinds.includes("marked") ? [...file.changed, ...file.hollow, ...file.unnoticed.map(([row]) => row)] : [],
+  );
   const starts = [];
   let isInside = false;
   for (let row = 0; row < file.text.length; row++) {

@@ -38,7 +38,9 @@ export class LinePane {
     this.#shown = { file, row };
     this.#heading.textContent = `Line ${file.numbers[row]} ${file.words[row]}`;
     const changes = file.unnoticed.filter(([own]) => own === row);
-    fill(this.#survivors, ...paragraphs(changes.map(([, change]) => `No test notices ${change}`)));
+    const warnings = changes.map(([, change]) => `No test notices ${change}`);
+    if (file.hollow.includes(row)) warnings.unshift("Only tests that check nothing run it");
+    fill(this.#survivors, ...paragraphs(warnings));
     this.runners = runnersOf(file, row);
     this.list.reset(this.runners.length, 0);
   }

@@ -82,6 +82,7 @@ export class SourcePane {
     /** @type {Map<number, [glyph: string, words: string]>} */
     const marks = new Map();
     for (const row of file.changed) marks.set(row, ["+", "changed"]);
+    for (const row of file.hollow) marks.set(row, ["!", "only weak tests run it"]);
     for (const [row] of file.unnoticed) marks.set(row, ["!", "has a survivor"]);
     for (const row of file.edited) marks.set(row, ["~", "edited since the recording"]);
 
@@ -121,7 +122,9 @@ export class SourcePane {
       make("span", "", make("span", `glyph ${look.name}`, look.glyph), look.words),
     );
     if (file.changed.length > 0) keys.push(make("span", "", make("span", "glyph mark", "+"), "changed"));
-    if (file.unnoticed.length > 0) keys.push(make("span", "", make("span", "glyph mark", "!"), "survivor"));
+    if (file.unnoticed.length + file.hollow.length > 0) {
+      keys.push(make("span", "", make("span", "glyph mark", "!"), "not checked"));
+    }
     fill(this.#legend, ...keys);
   }
 }

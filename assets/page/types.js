@@ -52,6 +52,7 @@
  * @property {string[]} words
  * @property {number[]} edited Rows.
  * @property {number[]} changed Rows.
+ * @property {number[]} hollow Rows that only weak tests run.
  * @property {[row: number, change: string][]} unnoticed
  * @property {number[]} classes
  * @property {number[]} statements

@@ -14,20 +14,22 @@ import (
 // The file is addressed in 32-bit words. A text takes two: its place and its length in bytes.
 // These are the fields of a scope. Scope 0 is at word 0, and has the magic number in its first two.
 const (
-	norenNext     = 0
-	norenParent   = 1
-	norenOutcome  = 2
-	norenHandsOn  = 3 // Not 0 if hits may belong to another scope: it has ended, or waits for a subtest.
-	norenDuration = 4 // Nanoseconds, in two words.
-	norenName     = 6
-	norenInferred = 8 // A second scope, for hits that were handed to this one or made in a sync.Once.
-	norenFailed   = 9
-	norenWaitsFor = 10 // How many serial subtests are running.
-	norenSubtests = 11 // Their scopes, XORed: while there is one, this is it.
-	norenOrders   = 12 // Another scope, whose counters hold the order of accesses to shared data.
-	norenFacts    = 13 // And one whose counters hold facts.
-	norenCounters = 16 // Counter n is at [n>>12][n>>5&127][n&31], allocated on first use.
-	norenScope    = norenCounters + 256
+	norenNext       = 0
+	norenParent     = 1
+	norenOutcome    = 2
+	norenHandsOn    = 3 // Not 0 if hits may belong to another scope: it has ended, or waits for a subtest.
+	norenDuration   = 4 // Nanoseconds, in two words.
+	norenName       = 6
+	norenInferred   = 8 // A second scope, for hits that were handed to this one or made in a sync.Once.
+	norenFailed     = 9
+	norenWaitsFor   = 10 // How many serial subtests are running.
+	norenSubtests   = 11 // Their scopes, XORed: while there is one, this is it.
+	norenOrders     = 12 // Another scope, whose counters hold the order of accesses to shared data.
+	norenFacts      = 13 // And one whose counters hold facts.
+	norenEvents     = 14 // And one for the places in its own code that a test executed.
+	norenHasSubtest = 15 // 1 once a subtest has begun.
+	norenCounters   = 16 // Counter n is at [n>>12][n>>5&127][n&31], allocated on first use.
+	norenScope      = norenCounters + 256
 )
 
 // The header follows scope 0.

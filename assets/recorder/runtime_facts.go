@@ -81,6 +81,21 @@ func norenNoteAnew(site, seen uint32) {
 	}
 }
 
+// norenEvent notes that a test executed a place in its own code. The site's counter has bit 0 for
+// before any of the test's subtests began, and bit 1 for after.
+//
+//go:linkname norenEvent
+func norenEvent(site uint32) {
+	if noren == nil || site >= norenMaxBlocks {
+		return
+	}
+	scope := norenWorkingFor(getg().noren)
+	when := uint32(1) << noren[scope+norenHasSubtest]
+	if slot := norenProbeSlot(scope+norenEvents, site); slot != 0 && noren[slot]&when == 0 {
+		atomic.Or(&noren[slot], when)
+	}
+}
+
 //go:linkname norenNoteKind
 func norenNoteKind(site uint32, value any) (_ struct{}) {
 	norenNote(site, norenKindOf(efaceOf(&value)))

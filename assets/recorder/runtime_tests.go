@@ -151,6 +151,7 @@ func norenSetSerial(scope uint32, serial bool) {
 	norenForget()
 	if serial {
 		noren[parent+norenWaitsFor]++
+		noren[parent+norenHasSubtest] = 1
 	} else {
 		noren[parent+norenWaitsFor]--
 	}

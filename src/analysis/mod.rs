@@ -28,6 +28,7 @@ mod stand_ins;
 mod tally;
 mod verdict;
 mod verified_plan;
+mod weak;
 mod what_if;
 
 pub use calls::Calls;
@@ -60,4 +61,5 @@ pub use selection::{Reach, Selection};
 pub use tally::{Tally, VerdictTally};
 pub use verdict::{Class, Verdict};
 pub use verified_plan::{ExtraKeptTest, KillerRule};
+pub use weak::{ConcurrentUse, MissedBy, TestLine, WeakTests, Weakness};
 pub use what_if::WhatIf;

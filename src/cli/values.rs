@@ -5,7 +5,6 @@ use clap::builder::PossibleValue;
 
 use crate::analysis::{Criterion, Verdict, Weight};
 use crate::model::Level;
-use crate::query::prune::Grade;
 use crate::task::gate::Rule;
 
 impl ValueEnum for Level {
@@ -66,20 +65,6 @@ impl ValueEnum for Weight {
             Self::Tests => PossibleValue::new("tests").help("The number of tests"),
             Self::Time => PossibleValue::new("time").help("Their recorded durations"),
         })
-    }
-}
-
-impl ValueEnum for Grade {
-    fn value_variants<'a>() -> &'a [Self] {
-        &[Self::Copy, Self::Contained]
-    }
-
-    fn to_possible_value(&self) -> Option<PossibleValue> {
-        let help = match self {
-            Self::Copy => "Only copies",
-            Self::Contained => "Copies, and contained tests",
-        };
-        Some(PossibleValue::new(self.name()).help(help))
     }
 }
 

@@ -32,6 +32,7 @@ const INFERRED: usize = 8;
 const FAILED: usize = 9;
 const ORDERS: usize = 12;
 const FACTS: usize = 13;
+const EVENTS: usize = 14;
 const COUNTERS: usize = 16;
 
 /// The scope of whatever runs outside any test. It starts the file, and the header follows it.
@@ -64,6 +65,8 @@ pub struct Record {
     pub orders: Vec<Vec<NumberedOrder>>,
     pub facts: Vec<Vec<NumberedFact>>,
     pub facts_outside_tests: Vec<NumberedFact>,
+    /// The places in its own code that each entry executed.
+    pub events: Vec<Vec<NumberedEvent>>,
 
     pub notes: Vec<ScopeNote>,
     pub birth: ProcessIdentity,
@@ -85,6 +88,13 @@ pub struct NumberedOrder {
 pub struct NumberedFact {
     pub site: usize,
     pub seen: Observation,
+}
+
+/// A place in test code that ran, by the number that its site was given.
+#[derive(Clone, Copy, Debug)]
+pub struct NumberedEvent {
+    pub site: usize,
+    pub after_subtest: bool,
 }
 
 /// The test that started a process.
@@ -166,6 +176,7 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
             .map(|&scope| facts(words, scope))
             .collect(),
         facts_outside_tests: facts(words, NO_TEST),
+        events: scopes.iter().map(|&scope| events(words, scope)).collect(),
         scopes,
         notes: notes::list(words, NOTES),
         birth: ProcessIdentity::at(words, BIRTH),
@@ -276,6 +287,20 @@ fn facts(words: Words<'_>, scope: usize) -> Vec<NumberedFact> {
         }
     }
     facts
+}
+
+fn events(words: Words<'_>, scope: usize) -> Vec<NumberedEvent> {
+    const AFTER_SUBTEST: usize = 1 << 1;
+    let Some(table) = words.pointer(scope + EVENTS) else {
+        return Vec::new();
+    };
+    let counters = words.counters(table + COUNTERS, MOST_COUNTERS);
+    counters
+        .map(|counter| NumberedEvent {
+            site: counter.number,
+            after_subtest: counter.value & AFTER_SUBTEST != 0,
+        })
+        .collect()
 }
 
 fn parse_starter(text: &str) -> Option<ParentTest> {

@@ -13,6 +13,9 @@ use crate::base::disk;
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 
+/// The character that the Go helper writes where a site's number belongs.
+pub const NUMBER_MARK: char = '\x03';
+
 /// The part of a helper's answer that says whether all packages compiled. One that did not may lack
 /// only a download, so such an answer is not cached.
 #[derive(Deserialize)]

@@ -11,6 +11,7 @@ use crate::analysis::Scopes;
 use crate::base::text;
 use crate::model::{BlockId, BlockSet, FileId, IdRange};
 use crate::query::mutants::MutantResults;
+use crate::query::weak::is_hollow;
 use crate::session::{CommitDiff, Session};
 use crate::source::FileRows;
 
@@ -40,6 +41,8 @@ struct Rows {
     words: Vec<String>,
     edited: Vec<usize>,
     changed: Vec<usize>,
+    /// The rows that only weak tests run.
+    hollow: Vec<usize>,
     /// The mutants that no test notices, each as its row and its change.
     unnoticed: Vec<(usize, String)>,
 }
@@ -120,6 +123,9 @@ impl Rows {
             };
             if since.is_some_and(|since| since.lines.contains_key(&(listing.file, line))) {
                 rows.changed.push(row);
+            }
+            if is_hollow(session, listing, row) {
+                rows.hollow.push(row);
             }
             if let Some(mutant_results) = mutant_results {
                 for mutant in mutant_results.survivors_on(listing.file, &(line..=line)) {

@@ -206,6 +206,9 @@ fn advice_by_test(session: &Session, prune_report: &PruneReport) -> BTreeMap<Tes
     for spared in &prune_report.pruning.spared {
         advice.insert(spared.test, format!("It is spared: {}", spared.reason));
     }
+    for weak in &prune_report.pruning.weak {
+        advice.insert(weak.test, weak.to_string().trim_end_matches('.').to_owned());
+    }
     advice
 }
 

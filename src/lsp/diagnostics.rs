@@ -3,12 +3,13 @@
 use lsp_types::{Diagnostic, DiagnosticSeverity, Range};
 
 use super::convert::Encoding;
-use super::document::{Document, DocumentContent, Documents, valid_candidate};
+use super::document::{Document, DocumentContent, Documents, is_as_saved, valid_candidate};
 use super::project::OpenProject;
 use super::settings::DiagnosticKinds;
 use crate::analysis::Class;
 use crate::base::text;
 use crate::query::prune::Grade;
+use crate::query::weak::{HOLLOW_WORDS, WeakReason, is_hollow};
 use crate::source::FileRows;
 
 const LINES_OF_OUTPUT: usize = 6;
@@ -21,6 +22,8 @@ enum Kind {
     Survivor,
     Changed,
     Copy,
+    Weak,
+    Hollow,
     Failure,
 }
 
@@ -52,6 +55,9 @@ pub(super) fn of(
         DocumentContent::Unknown => {}
         DocumentContent::Code(listing) => {
             marker.mark_never_run(listing);
+            if wanted.weak {
+                marker.mark_hollow(listing);
+            }
             if wanted.survivors {
                 marker.mark_survivors(listing);
             }
@@ -116,6 +122,26 @@ impl Marker<'_> {
                 _ => self.add(kind, range, message),
             }
             open = Some(kind);
+        }
+    }
+
+    /// Adds one diagnostic for each stretch of lines that only weak tests run.
+    fn mark_hollow(&mut self, listing: &FileRows) {
+        let session = self.project.session();
+        let mut is_in_stretch = false;
+        for row in 0..listing.rows() {
+            if !is_hollow(session, listing, row) {
+                is_in_stretch = false;
+                continue;
+            }
+            let range = self
+                .encoding
+                .span_of_line(&self.document.text, listing.number(row));
+            match self.found.last_mut() {
+                Some(last) if is_in_stretch => last.range.end = range.end,
+                _ => self.add(Kind::Hollow, range, format!("Not checked: {HOLLOW_WORDS}")),
+            }
+            is_in_stretch = true;
         }
     }
 
@@ -193,14 +219,22 @@ impl Marker<'_> {
                 );
                 self.add(Kind::Copy, range, text::printable(&message).into_owned());
             }
+            if let Some(weak) = test.and_then(|test| self.project.weak_test(test))
+                && !matches!(weak.reason, WeakReason::NoneInText)
+                && self.wanted.weak
+                && is_as_saved(self.project, self.open, written.node)
+            {
+                let message = format!("{} checks nothing: {}", entry.label(), weak.reason);
+                self.add(Kind::Weak, range, text::printable(&message).into_owned());
+            }
         }
     }
 
     fn add(&mut self, kind: Kind, range: Range, message: String) {
         let severity = match kind {
             Kind::Failure => DiagnosticSeverity::Error,
-            Kind::Changed | Kind::Copy => DiagnosticSeverity::Information,
-            Kind::Uncovered | Kind::Survivor => DiagnosticSeverity::Hint,
+            Kind::Changed | Kind::Copy | Kind::Weak => DiagnosticSeverity::Information,
+            Kind::Uncovered | Kind::Survivor | Kind::Hollow => DiagnosticSeverity::Hint,
         };
         self.found.push(Diagnostic {
             range,

@@ -10,6 +10,7 @@ use super::project::OpenProject;
 use crate::analysis::Class;
 use crate::base::text::{self, count};
 use crate::model::{BlockSet, NodeId, TestId, TestSet};
+use crate::query::weak::{HOLLOW_WORDS, is_hollow};
 use crate::session::Session;
 use crate::source::FileRows;
 
@@ -74,6 +75,9 @@ fn of_code(project: &OpenProject, listing: &FileRows, line: u32) -> Vec<String> 
     let mut telling = listing.blocks_with_code(row);
     if !tests.is_empty() && telling.any(|block| analysis.classes[block] == Class::Uncovered) {
         paragraphs.push("A part of it never ran.".to_owned());
+    }
+    if is_hollow(session, listing, row) {
+        paragraphs.push(format!("It is not checked: {HOLLOW_WORDS}."));
     }
     paragraphs.extend(untried);
     paragraphs
@@ -163,24 +167,27 @@ fn of_tests(
         } else {
             paragraphs.extend(advice_on(project, test));
         }
+        if let Some(weak) = project.weak_test(test) {
+            paragraphs.push(escaped(&weak.to_string()));
+        }
     } else {
-        let mutant_results = tests
+        let verdicts = tests
             .iter()
             .map(|&test| session.analysis().tests[test].verdict)
             .sorted()
             .dedup_with_count();
-        let mutant_results = mutant_results
+        let verdicts = verdicts
             .map(|(tests, verdict)| format!("{tests} {}", verdict.name()))
             .join(", ");
         if written.len() == 1 {
             paragraphs.push(format!(
-                "**{}** has {}: {mutant_results}{time}.",
+                "**{}** has {}: {verdicts}{time}.",
                 escaped(entry.label()),
                 count(tests.len(), "test")
             ));
         } else {
             paragraphs.push(format!(
-                "**{}** are written here: {mutant_results}.",
+                "**{}** are written here: {verdicts}.",
                 count(tests.len(), "test")
             ));
         }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::model::TestId;
 use crate::query::mutants::{self, MutantFilter, MutantResults};
-use crate::query::prune::{self, Candidate, PruneReport};
+use crate::query::prune::{self, Candidate, PruneReport, WeakTest};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Live, LiveUpdate, Session, Settings};
 use crate::task::choose::Chooser;
@@ -91,6 +91,10 @@ impl OpenProject {
 
     pub fn candidate_of(&self, test: TestId) -> Option<&Candidate> {
         self.prune_report()?.pruning.candidate_of(test)
+    }
+
+    pub fn weak_test(&self, test: TestId) -> Option<&WeakTest> {
+        self.prune_report()?.pruning.weak_test(test)
     }
 
     pub fn mutant_results(&self) -> Option<&MutantResults> {

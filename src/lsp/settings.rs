@@ -34,6 +34,7 @@ pub(super) struct DiagnosticKinds {
     pub survivors: bool,
     pub changed: bool,
     pub copies: bool,
+    pub weak: bool,
     pub failures: bool,
 }
 
@@ -56,6 +57,7 @@ impl Default for DiagnosticKinds {
             survivors: true,
             changed: true,
             copies: true,
+            weak: true,
             failures: true,
         }
     }

@@ -10,6 +10,7 @@ use strum::{EnumIter, EnumString, IntoEnumIterator, IntoStaticStr};
 
 use super::block::Position;
 use super::block_set::{BitSet, Word};
+use super::checks::Checks;
 use super::ids::{FactId, IdVec};
 use crate::base::text;
 
@@ -110,6 +111,8 @@ pub enum Observation {
 pub struct Facts {
     pub list: Arc<IdVec<FactId, Fact>>,
     pub ids: FactSet,
+    /// What the test's own code did. `None` in a report from before checks were recorded.
+    pub checks: Option<Arc<Checks>>,
 }
 
 /// One sorted list for the facts of many entries.
@@ -210,16 +213,20 @@ impl Facts {
     }
 
     pub fn union(&self, other: &Self) -> Self {
+        let both = self.checks.as_ref().zip(other.checks.as_ref());
+        let checks = both.and_then(|(ours, theirs)| ours.union(theirs).map(Arc::new));
         if Arc::ptr_eq(&self.list, &other.list) {
             return Self {
                 list: self.list.clone(),
                 ids: self.ids.union(&other.ids),
+                checks,
             };
         }
         let numbering = FactNumbering::of([self, other]);
         Self {
             ids: numbering.ids_of(self).union(&numbering.ids_of(other)),
             list: numbering.list,
+            checks,
         }
     }
 }
@@ -227,6 +234,7 @@ impl Facts {
 impl PartialEq for Facts {
     fn eq(&self, other: &Self) -> bool {
         BTreeSet::from_iter(self.iter()) == BTreeSet::from_iter(other.iter())
+            && self.checks == other.checks
     }
 }
 

@@ -3,6 +3,7 @@
 mod block;
 mod block_set;
 mod call_graph;
+mod checks;
 mod counts;
 mod coverage;
 mod entry;
@@ -20,6 +21,7 @@ mod suite;
 pub use block::{Block, Position, Span};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, TestSet, Word};
 pub use call_graph::{Call, CallGraph, GraphFile};
+pub use checks::{Checks, EventKind, FileEvents, TEST_FILE_HASH_DIGITS, TestEvent};
 pub use counts::{CountRows, Counts, RowSink};
 pub use coverage::{Coverage, Package, TestKey};
 pub use entry::{Entry, Outcome, function_of, names_above};

@@ -26,5 +26,6 @@ pub mod scope;
 pub mod smallest_suite;
 pub mod sources;
 pub mod test_list;
+pub mod weak;
 
 pub use conclusion::{Conclusion, Doubt};

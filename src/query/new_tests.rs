@@ -1,6 +1,6 @@
 //! Which of a change's new tests the gate refuses, and why it accepts the others.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use anyhow::Result;
@@ -9,15 +9,20 @@ use super::gone::GoneStatus;
 use super::pins::Pins;
 use super::prune::{Candidate, Grade, PruneOptions, Reason, prune};
 use super::smallest_suite::{PlanRequest, Planner};
+use super::weak::{WeakReason, weak_among};
 use crate::analysis::Verdict;
-use crate::model::{NodeId, PackageId, TestId, TestSet};
+use crate::model::{BlockSet, NodeId, TestId, TestSet};
 use crate::session::Session;
 
 #[derive(Default)]
 pub struct NewTestDecisions {
     /// The refused tests, each with the reason.
     pub refused: BTreeMap<TestId, String>,
+    /// The tests that are refused as they check nothing. No threshold allows them.
+    pub weak: BTreeMap<TestId, WeakReason>,
     pub accepted: BTreeMap<TestId, WhyAccepted>,
+    /// The blocks that only weak tests run, old or new. They count as not covered.
+    pub hollow_blocks: BlockSet,
     /// Notes on the evidence that could not be gathered.
     pub notes: Vec<String>,
 }
@@ -60,6 +65,8 @@ pub struct NewTestReview<'a> {
     old_tests: TestSet,
     candidates: Vec<Candidate>,
     reasons: BTreeMap<TestId, Reason>,
+    /// The new tests that check nothing, and have no `//noren:keep`.
+    weak: BTreeMap<TestId, WeakReason>,
     not_passing: TestSet,
 }
 
@@ -76,13 +83,15 @@ impl NewTestDecisions {
     }
 }
 
-/// The packages with a new test that facts could refuse or save.
-pub fn packages_needing_facts(
-    session: &Session,
-    old_tests: &TestSet,
-) -> Result<BTreeSet<PackageId>> {
+/// The new tests, whose checks are needed, and all tests of each package with a new test that facts
+/// could refuse or save.
+pub fn tests_needing_facts(session: &Session, old_tests: &TestSet) -> Result<TestSet> {
     let options = PruneOptions::for_gate(session, old_tests)?;
-    super::prune::packages_that_facts_decide(session, &options)
+    let mut tests = options.tests.filter(|test| !options.is_pinned(test));
+    for package in super::prune::packages_that_facts_decide(session, &options)? {
+        tests.extend(session.suite().in_package(package));
+    }
+    Ok(tests)
 }
 
 impl<'a> NewTestReview<'a> {
@@ -91,8 +100,10 @@ impl<'a> NewTestReview<'a> {
         options.not_passing.clone_from(not_passing);
         let pruning = prune(session, &options)?;
         let spared = pruning.spared.into_iter();
+        let unpinned = options.tests.filter(|test| !options.is_pinned(test));
         Ok(Self {
             session,
+            weak: weak_among(session, &unpinned),
             new_tests: options.tests,
             old_tests: session
                 .changed()?
@@ -112,12 +123,36 @@ impl<'a> NewTestReview<'a> {
             .iter()
             .filter(|candidate| candidate.grade == Grade::Contained);
         let tests: TestSet = contained.map(|candidate| candidate.test).collect();
-        tests
-            .minus(&self.not_passing)
-            .filter(|test| refused.contains_key(&test))
+        let mut tests = tests.filter(|test| refused.contains_key(&test));
+        let has_passed = |test: &TestId| self.session.suite().tests[*test].sound;
+        tests.extend(self.weak.keys().copied().filter(has_passed));
+        tests.minus(&self.not_passing)
     }
 
     pub fn decide(&self, on_base: &dyn Fn(TestId) -> OnBase) -> NewTestDecisions {
+        let session = self.session;
+        let mut decisions = self.decide_by_coverage(on_base);
+        let mut excused = session.loaded().kept_by_comment(session.suite());
+        for (&test, reason) in &self.weak {
+            // Only a crash can have failed it there, and that is what it is for.
+            if on_base(test) == OnBase::Fails {
+                excused.extend([test]);
+                if !decisions.refused.contains_key(&test) {
+                    decisions.accepted.insert(test, WhyAccepted::FailsBefore);
+                }
+            } else {
+                decisions.accepted.remove(&test);
+                decisions.refused.remove(&test);
+                decisions.weak.insert(test, reason.clone());
+            }
+        }
+        decisions.hollow_blocks = session
+            .weak_tests()
+            .hollow_blocks(session.suite(), &excused);
+        decisions
+    }
+
+    fn decide_by_coverage(&self, on_base: &dyn Fn(TestId) -> OnBase) -> NewTestDecisions {
         let suite = self.session.suite();
         let mut decisions = NewTestDecisions::default();
         for candidate in &self.candidates {
@@ -140,6 +175,7 @@ impl<'a> NewTestReview<'a> {
         for (&test, why_accepted) in &decisions.accepted {
             if let Some(table) = self.new_table_of(test)
                 && !matches!(why_accepted, WhyAccepted::Unmeasured)
+                && !self.weak.contains_key(&test)
             {
                 adding.entry(table).or_insert(test);
             }

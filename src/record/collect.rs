@@ -7,7 +7,7 @@ use super::job::{RecordingJob, Recordings};
 use super::opened::OpenedFiles;
 use super::probes::Probes;
 use super::records::{record_into, reports_in};
-use super::toolexec::{ChildBuildSettings, hand_probes_to};
+use super::toolexec::{ChildBuildSettings, hand_probes_to, hand_test_probes_to};
 use super::transcript::Transcript;
 use crate::base::scratch::scratch_folder;
 
@@ -23,10 +23,11 @@ pub(super) fn record(
     command
         .args(["test", "-json", "-cover"])
         .args(invocation.flags());
-    command.args(invocation.packages()).args(invocation.rest());
     record_into(&mut command, scratch.path());
     let probe_folder = scratch_folder()?;
     hand_probes_to(&mut command, &probes.edits, probe_folder.path())?;
+    hand_test_probes_to(&mut command, &probes.checks.files, probe_folder.path())?;
+    command.args(invocation.packages()).args(invocation.rest());
     let probed = (!probes.edits.is_empty()).then(|| probe_folder.path());
     ChildBuildSettings::like(job.toolchain, invocation, probed).write(scratch.path())?;
     transcript.follow(command, job.observer)?;

@@ -13,17 +13,10 @@ use super::toolexec::ProbeEdits;
 use crate::base::observer::Observer;
 use crate::base::paths;
 use crate::format::record::{MOST_SITES, NumberedFact};
-use crate::git::Git;
-use crate::gotool::inspect::inspect_cached;
+use crate::gotool::inspect::{NUMBER_MARK, inspect_cached};
 use crate::gotool::overlay::WrapEdit;
 use crate::gotool::{Invocation, Toolchain};
 use crate::model::{Fact, FactId, FactSite, Facts, IdVec};
-use crate::project_files::ProjectFiles;
-use crate::source::is_test_file;
-use crate::store::manifest::{is_code, is_module_file};
-
-/// The character that the Go helper writes where a site's number belongs.
-const NUMBER_MARK: char = '\x03';
 
 /// The sites of facts, by the numbers that their probes have.
 pub(super) struct FactSites {
@@ -49,22 +42,18 @@ struct ProbedSite {
 }
 
 impl FactSites {
+    /// `sources` gives the state of the project's code.
     pub fn add_probes(
         toolchain: &Toolchain,
         invocation: &Invocation,
         packages: &[String],
+        sources: &dyn Fn() -> String,
         observer: Observer<'_>,
         by_file: &mut ProbeEdits,
     ) -> Result<Self> {
         let root = &toolchain.project.root;
-        let git = Git::open(root).ok();
-        let sources = || {
-            let mut hashes = ProjectFiles::of(root, git.as_ref()).manifest().files;
-            hashes.retain(|name, _| (is_code(name) && !is_test_file(name)) || is_module_file(name));
-            format!("{hashes:?}")
-        };
         let Answer { files } =
-            inspect_cached(toolchain, "facts", invocation, packages, &sources, observer)?;
+            inspect_cached(toolchain, "facts", invocation, packages, sources, observer)?;
         let sites: usize = files.iter().map(|file| file.sites.len()).sum();
         ensure!(
             sites < MOST_SITES,
@@ -111,6 +100,7 @@ impl FactSites {
                 .iter()
                 .filter_map(|numbered| ids.get(numbered).copied())
                 .collect(),
+            checks: None,
         };
         scopes.par_iter().map(named).collect()
     }

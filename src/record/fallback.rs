@@ -33,7 +33,7 @@ enum RetryMethod {
 
 impl Fallback<'_> {
     pub fn apply(mut self) -> Result<()> {
-        let has_probes = !self.probes.edits.is_empty();
+        let has_probes = !self.probes.is_empty();
         if self.is_broken_by_noren()? {
             if has_probes {
                 self.record_broken(RetryMethod::WithoutProbes)?;

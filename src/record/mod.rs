@@ -2,6 +2,7 @@
 
 mod absent;
 mod carry;
+mod checks;
 mod collect;
 mod edited;
 mod facts;

@@ -1,19 +1,25 @@
 //! What a run adds to the sources, to record more than blocks.
 
 use super::WantedProbes;
+use super::checks::CheckSites;
 use super::facts::FactSites;
 use super::job::{RecordingJob, RequestedPackages};
 use super::pairs::{AccessNames, AccessSites};
 use super::toolexec::ProbeEdits;
 use super::transcript::Transcript;
+use crate::git::Git;
 use crate::gotool::packages;
 use crate::model::Report;
+use crate::project_files::ProjectFiles;
+use crate::source::is_test_file;
+use crate::store::manifest::{is_code, is_module_file};
 
 #[derive(Default)]
 pub(super) struct Probes {
     pub edits: ProbeEdits,
     pub pairs: Option<AccessNames>,
     pub facts: Option<FactSites>,
+    pub checks: CheckSites,
     /// Whether only the packages that the tests link have probes, so that a command which they
     /// build may lack them.
     only_linked_packages: bool,
@@ -48,6 +54,7 @@ impl Probes {
                 job.toolchain,
                 &job.invocation,
                 &packages,
+                &|| state_of_sources(job, |name| !is_test_file(name)),
                 job.observer,
                 edits,
             ) {
@@ -57,7 +64,19 @@ impl Probes {
                     .push(error.context("facts were not recorded")),
             }
         }
+        if probes.facts.is_some() {
+            match CheckSites::find(job, &|| state_of_sources(job, |_| true)) {
+                Ok(sites) => probes.checks = sites,
+                Err(error) => probes
+                    .failures
+                    .push(error.context("checks were not recorded")),
+            }
+        }
         probes
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.edits.is_empty() && self.checks.files.is_empty()
     }
 
     /// Says what has no probes. The cause is left out where `go` has reported a build error itself.
@@ -83,6 +102,15 @@ impl Probes {
             }
         }
     }
+}
+
+/// A text that changes with the module files, and with the code files that `counts` takes.
+fn state_of_sources(job: &RecordingJob<'_>, counts: fn(&str) -> bool) -> String {
+    let root = &job.toolchain.project.root;
+    let git = Git::open(root).ok();
+    let mut hashes = ProjectFiles::of(root, git.as_ref()).manifest().files;
+    hashes.retain(|name, _| (is_code(name) && counts(name)) || is_module_file(name));
+    format!("{hashes:?}")
 }
 
 /// The project's packages that the tests link. Finding the probes compiles each package that gets

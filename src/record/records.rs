@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
@@ -52,6 +53,7 @@ pub(super) fn reports_in(
             orders,
             facts,
             facts_outside_tests,
+            events,
             notes,
             birth,
             starter,
@@ -68,7 +70,9 @@ pub(super) fn reports_in(
             entry.orders = probes.pairs.as_ref().map(|names| names.name(&numbers));
         }
         if let Some(sites) = &probes.facts {
-            for (entry, own) in report.entries.iter_mut().zip(sites.name(&facts)) {
+            let named = sites.name(&facts).into_iter().zip(&events);
+            for (entry, (mut own, events)) in report.entries.iter_mut().zip(named) {
+                own.checks = Some(Arc::new(probes.checks.name(&label, events)));
                 entry.facts = Some(own);
             }
         }
@@ -118,6 +122,11 @@ pub(super) fn reports_in(
             let everything = [facts.concat(), facts_outside_tests].concat();
             let sites = probes.facts.as_ref();
             let facts = sites.and_then(|sites| sites.name(&[everything]).pop());
+            // A child's own checks can fail the test only through one that the test makes.
+            let facts = facts.map(|facts| Facts {
+                checks: Some(Arc::default()),
+                ..facts
+            });
             credit_everything_to(&mut report, owner.test, facts);
             folder = owner.folder;
         }

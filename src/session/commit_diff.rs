@@ -222,6 +222,16 @@ impl CommitDiff {
             .collect()
     }
 
+    /// The changed lines that ran, and have a block among `hollow`, ascending.
+    pub fn hollow_lines(&self, analysis: &Analysis, hollow: &BlockSet) -> Vec<(FileId, u32)> {
+        let has_run = |block| analysis.classes[block] != Class::Uncovered;
+        self.lines
+            .iter()
+            .filter(|(_, blocks)| blocks.count_common(hollow) > 0 && blocks.iter().all(has_run))
+            .map(|(&line, _)| line)
+            .collect()
+    }
+
     pub fn blocks(&self) -> BlockSet {
         self.lines.values().flat_map(BlockSet::iter).collect()
     }

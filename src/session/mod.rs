@@ -9,6 +9,7 @@ pub mod lanes;
 mod lazy;
 mod live;
 mod state;
+mod weak;
 
 pub use changed::{Changed, ensure_commit_exists};
 pub use commit_diff::CommitDiff;

@@ -6,11 +6,14 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 
 use super::lazy::Lazy;
+use super::weak::weak_tests;
 use super::{Changed, CommitDiff};
-use crate::analysis::{Analysis, Evidence, FactMatrix, FileLookup, IgnoredCalls, WhatIf};
+use crate::analysis::{
+    Analysis, Evidence, FactMatrix, FileLookup, IgnoredCalls, WeakTests, WhatIf,
+};
 use crate::gotool::{GoArguments, Invocations, Toolchain, hash_of_lister};
 use crate::model::{
-    Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId, TestSet,
+    BlockSet, Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId, TestSet,
 };
 use crate::source::SourceState;
 use crate::store::mutants::{self, BuildFilter, CurrentProject};
@@ -41,6 +44,8 @@ pub struct Session {
     changed: Lazy<Changed>,
     evidence: Lazy<Evidence>,
     facts: Arc<OnceLock<Arc<FactMatrix>>>,
+    weak: Arc<OnceLock<WeakTests>>,
+    hollow: Arc<OnceLock<BlockSet>>,
     /// The code of each package's tests, in their order.
     test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
     /// The user's pins and drops. They go by name, so they outlive any numbering.
@@ -100,6 +105,12 @@ impl Session {
     pub fn with_facts(&self, gathered: &BTreeMap<NodeId, Facts>) -> Self {
         Self {
             facts: Arc::new(OnceLock::from(self.number_facts(gathered))),
+            weak: Arc::new(OnceLock::from(weak_tests(
+                &self.loaded,
+                self.suite(),
+                gathered,
+            ))),
+            hollow: Arc::default(),
             ..self.clone()
         }
     }
@@ -125,6 +136,7 @@ impl Session {
     pub fn prepare(&self) {
         let _ = self.changed();
         self.facts();
+        self.hollow_blocks();
         let _ = self.pins();
         let _ = self.after_drops();
     }
@@ -222,6 +234,23 @@ impl Session {
     pub fn facts(&self) -> &Arc<FactMatrix> {
         self.facts
             .get_or_init(|| self.number_facts(&BTreeMap::new()))
+    }
+
+    /// The tests that were recorded to check nothing.
+    pub fn weak_tests(&self) -> &WeakTests {
+        self.weak
+            .get_or_init(|| weak_tests(&self.loaded, self.suite(), &BTreeMap::new()))
+    }
+
+    /// The blocks that only weak tests run. One with a `//noren:keep` comment is taken at its word.
+    pub fn hollow_blocks(&self) -> &BlockSet {
+        self.hollow.get_or_init(|| {
+            let found = self.weak_tests();
+            if found.weak.is_empty() {
+                return BlockSet::default();
+            }
+            found.hollow_blocks(self.suite(), &self.loaded.kept_by_comment(self.suite()))
+        })
     }
 
     fn number_facts(&self, gathered: &BTreeMap<NodeId, Facts>) -> Arc<FactMatrix> {

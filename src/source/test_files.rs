@@ -53,6 +53,10 @@ impl TestFiles {
         &self.files[number]
     }
 
+    pub fn files(&self) -> &[TestFile] {
+        &self.files
+    }
+
     pub fn texts(&self) -> impl Iterator<Item = &SourceText> {
         self.files.iter().map(|file| &*file.text)
     }

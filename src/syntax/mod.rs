@@ -20,6 +20,7 @@ mod outline;
 mod package;
 mod parse;
 mod skim;
+mod skips;
 mod spans;
 mod statements;
 mod stdlib;
@@ -31,8 +32,8 @@ mod unused;
 mod vocabulary;
 
 pub use cases::{
-    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, TestAges,
-    TestCode, TestForm, TestIndex, WhyNotDeletable,
+    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, Scrutiny,
+    TestAges, TestCode, TestForm, TestIndex, WhyNotDeletable,
 };
 pub use changes::{EditedFunction, FileEdits, FunctionEdit};
 pub use code::CodeTokens;
@@ -45,6 +46,7 @@ pub use outline::{
     Access, Declaration, DeclarationKind, FileKind, GoText, Mention, MentionForm, Mutability,
     Outline, Usage, outlines,
 };
+pub use skips::{FunctionSkip, function_skips};
 pub use spans::span_digests;
 pub use text::SourceText;
 pub use unused::PackageNames;

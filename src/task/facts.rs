@@ -1,10 +1,11 @@
 //! Gathers the facts that a recording lacks, by running again the tests that passed.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result};
 
 use super::setup::{RecordedRunFlag, RerunSetup};
+use crate::analysis::packages_of;
 use crate::base::observer::Observer;
 use crate::base::text::count;
 use crate::gotool::{Invocations, selector};
@@ -35,23 +36,25 @@ impl RunPermission {
     }
 }
 
+/// Gathers the facts and checks of some tests, in each package where one of them lacks those.
 pub(super) fn gather(
     session: &Session,
-    packages: &BTreeSet<PackageId>,
+    tests: &TestSet,
     running: RunPermission,
     observer: Observer<'_>,
 ) -> Gathered {
-    let lacks_facts = |package: &PackageId| {
-        let tests = passed(session, *package);
-        !session.suite().coverage.packages[*package].has_scenarios()
-            && tests
-                .iter()
-                .any(|test| session.facts().tests[test].is_none())
+    let suite = session.suite();
+    let can_run = |test: TestId| {
+        suite.tests[test].sound && !suite.coverage.packages[suite.package_id(test)].has_scenarios()
     };
-    let packages: Vec<PackageId> = packages.iter().copied().filter(lacks_facts).collect();
+    let tests = tests.filter(can_run);
+    let lacking = tests.filter(|test| {
+        session.facts().tests[test].is_none() || !session.weak_tests().recorded.contains(test)
+    });
+    let packages = packages_of(suite, &lacking);
     let mut gathered = Gathered::default();
     if !packages.is_empty()
-        && let Err(error) = gathered.run(session, &packages, running, observer)
+        && let Err(error) = gathered.run(session, &packages, &tests, running, observer)
     {
         gathered.trouble = Some(format!("{error:#}"));
     }
@@ -63,6 +66,7 @@ impl Gathered {
         &mut self,
         session: &Session,
         packages: &[PackageId],
+        tests: &TestSet,
         running: RunPermission,
         observer: Observer<'_>,
     ) -> Result<()> {
@@ -80,8 +84,9 @@ impl Gathered {
         let mut gatherer = FactGatherer::new(&setup.toolchain, targets, observer);
         for package in packages {
             observer.status(&format!("Recording the facts of {}…", name_of(package)));
+            let own = tests.within(session.suite().in_package(*package));
             if let Err(error) =
-                self.run_package(session, *package, &setup.invocations, &mut gatherer)
+                self.run_package(session, *package, &own, &setup.invocations, &mut gatherer)
             {
                 self.trouble = Some(format!("{}: {error:#}", name_of(package)));
             }
@@ -94,6 +99,7 @@ impl Gathered {
         &mut self,
         session: &Session,
         package: PackageId,
+        tests: &TestSet,
         invocations: &Invocations,
         gatherer: &mut FactGatherer<'_>,
     ) -> Result<()> {
@@ -101,9 +107,8 @@ impl Gathered {
         let name = &suite.coverage.packages[package].name;
         let target = session.loaded().packages[package].target.clone();
         let target = target.context("`go test` cannot run it here")?;
-        let tests = passed(session, package);
         let mut outcomes = BTreeMap::new();
-        for pattern in selector::patterns_for(suite, package, &tests) {
+        for pattern in selector::patterns_for(suite, package, tests) {
             let mut invocation = invocations.of(name);
             invocation.select(&pattern);
             invocation.set_packages(vec![target.clone()]);
@@ -152,10 +157,4 @@ impl Gathered {
         }
         Ok(())
     }
-}
-
-fn passed(session: &Session, package: PackageId) -> TestSet {
-    let suite = session.suite();
-    let tests = suite.in_package(package).iter();
-    tests.filter(|&test| suite.tests[test].sound).collect()
 }

@@ -20,7 +20,7 @@ use crate::mutation::{
 use crate::query::Conclusion;
 use crate::query::gate::{self, DiffEvidence, Gate, Thresholds};
 use crate::query::mutants::MutantResults;
-use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, packages_needing_facts};
+use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, tests_needing_facts};
 use crate::sandbox::Enforcement;
 use crate::session::{CommitDiff, Session};
 use crate::source::{is_passed_over, is_test_file};
@@ -119,11 +119,11 @@ fn judge_by_facts(
     observer: Observer<'_>,
 ) -> Result<NewTestDecisions> {
     let mut notes = Vec::new();
-    let packages = packages_needing_facts(session, old_tests)?;
-    let gathered = gather(session, &packages, request.running, observer);
+    let tests = tests_needing_facts(session, old_tests)?;
+    let gathered = gather(session, &tests, request.running, observer);
     if let Some(cause) = &gathered.trouble {
         notes.push(format!(
-            "The gate has no facts: {cause}. {WEAKER_RULE} `noren run --facts` records them."
+            "The gate has no facts: {cause}. {WEAKER_RULE} It cannot tell whether a new test checks anything. `noren run --facts` records them."
         ));
     }
     if !gathered.not_passing.is_empty() {

@@ -56,12 +56,12 @@ impl Pruned {
 pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) -> Result<Pruned> {
     let tests = request.scope.tests(session)?;
     let mut options = PruneOptions::for_advice(session, tests, &request.keep, request.selection)?;
-    let gathered = gather(
-        session,
-        &options.packages(session),
-        request.running,
-        observer,
-    );
+    let suite = session.suite();
+    let packages = options.judged_packages(session).into_iter();
+    let judged: TestSet = packages
+        .flat_map(|package| suite.in_package(package))
+        .collect();
+    let gathered = gather(session, &judged, request.running, observer);
     if let Err(error) = gathered.keep(session) {
         observer.notice(&format!("The facts were not stored: {error:#}"));
     }

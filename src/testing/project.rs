@@ -16,8 +16,8 @@ use super::written_test::{OUTSIDE_TESTS, WrittenTest, ran};
 use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::model::{
-    Block, BlockId, Entry, Fact, FactId, FactSite, Facts, IdVec, Position, RecordedFile, Report,
-    ReportMetadata, SiteRole, function_of, names_above,
+    Block, BlockId, Checks, Entry, Fact, FactId, FactSite, Facts, FileEvents, IdVec, Position,
+    RecordedFile, Report, ReportMetadata, SiteRole, function_of, names_above,
 };
 use crate::project_files::ProjectFiles;
 use crate::session::{Session, Settings};
@@ -27,6 +27,7 @@ use crate::store::{Store, reports};
 use crate::workspace::{LoadOptions, Loader};
 
 pub const MODULE: &str = "ex/m";
+const TESTS: &str = "a_test.go";
 
 pub struct TestProject {
     folder: TempDir,
@@ -36,6 +37,8 @@ pub struct TestProject {
 struct ReportWriter {
     report: Report,
     blocks: IdVec<BlockId, WrittenBlock>,
+    /// The hash of `a_test.go`, which all events are in.
+    hash_of_tests: String,
 }
 
 impl TestProject {
@@ -189,6 +192,7 @@ impl TestProject {
         let mut writer = ReportWriter {
             report: Report::default(),
             blocks: IdVec::new(),
+            hash_of_tests: manifest.files.get(TESTS).cloned().unwrap_or_default(),
         };
         for name in go_files(manifest) {
             if !is_test_file(name) && is_linked(paths::folder(name)) {
@@ -245,12 +249,23 @@ impl ReportWriter {
             outcome: Some(test.outcome),
             facts: Some(Facts {
                 ids: (0..facts.len()).map(FactId::new).collect(),
+                checks: self.checks_of(test).map(Arc::new),
                 list: Arc::new(facts.into()),
             }),
             ..Entry::default()
         };
         entry.marks.opened = test.opened.iter().map(ToString::to_string).collect();
         entry
+    }
+
+    fn checks_of(&self, test: &WrittenTest) -> Option<Checks> {
+        let file = FileEvents {
+            sha256: self.hash_of_tests.clone(),
+            events: test.events.iter().copied().collect(),
+        };
+        (!test.events.is_empty()).then(|| Checks {
+            by_file: [(TESTS.to_owned(), file)].into(),
+        })
     }
 
     fn blocks_run_by(&self, test: &WrittenTest) -> Vec<BlockId> {

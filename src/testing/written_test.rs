@@ -1,6 +1,6 @@
 //! One row of a written matrix: a test, and what it is said to have run.
 
-use crate::model::{Observation, Outcome};
+use crate::model::{EventKind, Observation, Outcome, TestEvent};
 
 /// The name of the row for code that runs in no test, as `init` does.
 pub const OUTSIDE_TESTS: &str = "";
@@ -11,6 +11,8 @@ pub struct WrittenTest {
     pub(super) functions: Vec<&'static str>,
     pub(super) lines_not_run: Vec<&'static str>,
     pub(super) facts: Vec<(&'static str, Observation)>,
+    /// What its own code in `a_test.go` did. Empty if its checks are not recorded.
+    pub(super) events: Vec<TestEvent>,
     pub(super) opened: Vec<&'static str>,
     pub(super) outcome: Outcome,
 }
@@ -22,6 +24,7 @@ pub fn ran(name: &str, functions: &'static str) -> WrittenTest {
         functions: functions.split_whitespace().collect(),
         lines_not_run: Vec::new(),
         facts: Vec::new(),
+        events: Vec::new(),
         opened: Vec::new(),
         outcome: Outcome::Pass,
     }
@@ -37,6 +40,19 @@ impl WrittenTest {
     /// It has a fact about this code, which must be on a line that it ran.
     pub fn saw(mut self, code: &'static str, seen: Observation) -> Self {
         self.facts.push((code, seen));
+        self
+    }
+
+    /// Its checks are recorded, and its own code did these things before any subtest began.
+    pub fn did(mut self, kinds: &[EventKind]) -> Self {
+        for &kind in [EventKind::Start].iter().chain(kinds) {
+            self.events.push(TestEvent {
+                line: 1,
+                kind,
+                assertion_line: None,
+                after_subtest: false,
+            });
+        }
         self
     }
 

@@ -16,7 +16,7 @@ func TestTable(t *testing.T) {{
 {rows}
 	}} {{
 		_, _ = i, c
-		t.Run({name}, func(t *testing.T) {{ F(true) }})
+		t.Run({name}, func(t *testing.T) {{ if F(true) != 1 {{ t.Fail() }} }})
 	}}
 }}
 "

@@ -69,3 +69,5 @@ mod terminal;
 mod tobari_folders;
 #[cfg(unix)]
 mod verify;
+#[cfg(unix)]
+mod weak_tests;

@@ -253,3 +253,13 @@ fn an_input_that_cannot_fit_in_memory_is_refused() {
         .exits(2)
         .says("3 GiB of memory");
 }
+
+#[test]
+fn stored_checks_still_tell_which_test_is_weak() {
+    let folder = Folder::fixture_with_store("with-checks");
+    folder
+        .noren(&["prune", "--no-run"])
+        .ok()
+        .says("Weak, add a check (1)")
+        .says("TestWeak a_test.go:13 its assertion at a_test.go:16 never ran");
+}

@@ -14,13 +14,13 @@ use crate::cli::output::{Output, warn, write_clean, write_lines};
 use crate::cli::progress::cancel_on_signal;
 use crate::cli::status::Status;
 use crate::cli::survivors::{SurvivorRow, advice};
-use crate::query::gaps::{Gaps, OneWay, PlacedGap, gaps};
+use crate::query::gaps::{Gaps, HollowCode, OneWay, PlacedGap, gaps};
 use crate::session::Session;
 use crate::task::shared_data::shared_data;
 
 const GAPS_IN_TEXT: usize = 5;
 const LINES_IN_TEXT: usize = 6;
-/// The most conditions, and the most survivors, that the text lists.
+/// The most rows of each other list that the text has.
 const OTHERS_IN_TEXT: usize = 3;
 const PAIRS: usize = 3;
 const DOUBTS: usize = 3;
@@ -42,6 +42,8 @@ struct Answer<'a> {
     gaps: Vec<GapRow<'a>>,
     left_out: usize,
     left_out_statements: u64,
+    hollow: Vec<HollowRow<'a>>,
+    hollow_left_out: usize,
     conditions: Vec<ConditionRow<'a>>,
     conditions_left_out: usize,
     survivors: Vec<SurvivorRow<'a>>,
@@ -64,6 +66,15 @@ struct GapRow<'a> {
     closest: Option<Closest<'a>>,
     #[serde(skip)]
     is_near_data_suite: bool,
+}
+
+#[derive(Serialize)]
+struct HollowRow<'a> {
+    file: &'a str,
+    line: u32,
+    statements: u64,
+    test: PlacedTest<'a>,
+    reason: String,
 }
 
 #[derive(Serialize)]
@@ -97,6 +108,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let shared = shared_data(&session, Observer::silent(&cancel)).unwrap_or_default();
     let Gaps {
         mut gaps,
+        mut hollow,
         mut one_way,
         mut survivors,
         untried,
@@ -112,6 +124,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let all_statements = statements(&gaps);
     let left_out = arguments.output.or_text_limit(GAPS_IN_TEXT).cut(&mut gaps);
     let limited = arguments.output.or_text_limit(OTHERS_IN_TEXT);
+    let hollow_left_out = limited.cut(&mut hollow);
     let conditions_left_out = limited.cut(&mut one_way);
     let survivors_left_out = limited.cut(&mut survivors);
     let pairs = untried.pairs.iter().take(PAIRS);
@@ -119,6 +132,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         gaps: gaps.iter().map(|gap| GapRow::of(&session, gap)).collect(),
         left_out,
         left_out_statements: all_statements - statements(&gaps),
+        hollow: hollow
+            .iter()
+            .map(|code| HollowRow::of(&session, code))
+            .collect(),
+        hollow_left_out,
         conditions: one_way
             .iter()
             .map(|one_way| ConditionRow::of(&session, one_way))
@@ -155,6 +173,18 @@ fn describe(listing: &Answer<'_>, out: &mut dyn Write) -> io::Result<()> {
         )?;
     } else if listing.gaps.is_empty() {
         writeln!(out, "Every recorded statement runs.")?;
+    }
+    if !listing.hollow.is_empty() {
+        let all = listing.hollow.len() + listing.hollow_left_out;
+        write_heading(
+            out,
+            "Code that only weak tests run",
+            listing.hollow.len(),
+            all,
+        )?;
+    }
+    for code in &listing.hollow {
+        code.describe(out)?;
     }
     if !listing.conditions.is_empty() {
         let all = listing.conditions.len() + listing.conditions_left_out;
@@ -198,6 +228,29 @@ fn write_heading(out: &mut dyn Write, title: &str, shown: usize, all: usize) -> 
         return writeln!(out, "\n{title}: {shown} of {all}");
     }
     writeln!(out, "\n{title}")
+}
+
+impl<'a> HollowRow<'a> {
+    fn of(session: &'a Session, code: &HollowCode) -> Self {
+        Self {
+            file: &session.loaded().coverage.files[code.file].name,
+            line: code.line,
+            statements: code.statements,
+            test: PlacedTest::of(session, code.test),
+            reason: code.reason.to_string(),
+        }
+    }
+
+    fn describe(&self, out: &mut dyn Write) -> io::Result<()> {
+        let statements = count(self.statements, "statement");
+        write_clean(out, &format!("{}:{}: {statements}", self.file, self.line))?;
+        let name = self.test.label();
+        let place = self.test.place();
+        write_clean(
+            out,
+            &format!("  Add a check to {name} ({place}): {}", self.reason),
+        )
+    }
 }
 
 impl<'a> ConditionRow<'a> {

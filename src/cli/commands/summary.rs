@@ -32,6 +32,10 @@ struct Summary<'a> {
     #[serde(flatten)]
     total: Statements,
     verdicts: VerdictTally,
+    /// How many tests check nothing, and how many statements only those run. `None` unless some
+    /// test's checks are recorded.
+    weak_tests: Option<usize>,
+    hollow_statements: Option<u64>,
     packages: Vec<PackageRow<'a>>,
     files: Vec<FileRow<'a>>,
     warnings: Vec<&'a str>,
@@ -67,11 +71,15 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 pub fn print(session: &Session, output: Output) -> Result<Status> {
     let coverage = &session.loaded().coverage;
     let analysis = session.analysis();
+    let weak = session.weak_tests();
+    let has_checks = !weak.recorded.is_empty();
     let mut summary = Summary {
         tests: analysis.tests.len(),
         blocks: coverage.blocks.len(),
         total: Statements::of(analysis.total),
         verdicts: analysis.verdicts,
+        weak_tests: has_checks.then_some(weak.weak.len()),
+        hollow_statements: has_checks.then(|| coverage.statements(session.hollow_blocks().iter())),
         packages: coverage
             .packages
             .indices()
@@ -148,7 +156,16 @@ fn write_totals(summary: &Summary<'_>, title: &str, out: &mut dyn Write) -> io::
     let verdicts =
         Verdict::ALL.map(|verdict| format!("{} {}", summary.verdicts[verdict], verdict.name()));
     writeln!(out, "Statements  {}", classes.join(", "))?;
-    writeln!(out, "Tests       {}\n", verdicts.join(", "))
+    writeln!(out, "Tests       {}", verdicts.join(", "))?;
+    if let Some((tests @ 1.., hollow)) = summary.weak_tests.zip(summary.hollow_statements) {
+        writeln!(
+            out,
+            "Weak        {}, and {} that only those run; `noren prune` lists them",
+            count(tests, "test"),
+            count(hollow, "statement")
+        )?;
+    }
+    writeln!(out)
 }
 
 fn write_packages(

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Fact, FactId, FactSet, FactSite, Facts, IdVec, Observation, Word};
+use crate::model::{Checks, Fact, FactId, FactSet, FactSite, Facts, IdVec, Observation, Word};
 
 /// One site in a report, with the words for what was seen there. Facts are numbered from 0, through
 /// the sites in turn.
@@ -48,7 +48,7 @@ pub fn encode(ids: &FactSet) -> String {
         .join(" ")
 }
 
-pub fn parse(text: &str, list: &Arc<IdVec<FactId, Fact>>) -> Result<Facts> {
+pub fn parse(text: &str, list: &Arc<IdVec<FactId, Fact>>, checks: Option<Checks>) -> Result<Facts> {
     let word_of = |pair: &str| {
         let (index, bits) = pair.split_once(':')?;
         let word = Word {
@@ -63,5 +63,6 @@ pub fn parse(text: &str, list: &Arc<IdVec<FactId, Fact>>) -> Result<Facts> {
     Ok(Facts {
         list: list.clone(),
         ids: FactSet::from_words(&words),
+        checks: checks.map(Arc::new),
     })
 }

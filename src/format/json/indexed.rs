@@ -165,7 +165,7 @@ impl RawEntry {
         known_facts: &Arc<IdVec<FactId, Fact>>,
     ) -> Result<Entry> {
         let CountRows { counts, zero_rows } = self.coverprofile;
-        let keys = self.noren.unwrap_or_default();
+        let keys = *self.noren.unwrap_or_default();
         let orders = match keys.orders {
             Some(numbers) => Some(orders(&numbers, accesses)?),
             None => None,
@@ -193,7 +193,7 @@ impl RawEntry {
             orders,
             facts: keys
                 .facts
-                .map(|text| facts::parse(&text, known_facts))
+                .map(|text| facts::parse(&text, known_facts, keys.checks))
                 .transpose()?,
             recorded_at: keys.recorded_at,
             marks: keys.marks,

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::SiteKeys;
-use crate::model::{Marks, Outcome, ReportMetadata};
+use crate::model::{Checks, Marks, Outcome, ReportMetadata};
 
 /// The version of noren's keys. It is raised only when an older noren would misread the file, and
 /// not for new keys alone.
@@ -59,6 +59,8 @@ pub struct EntryKeys {
     pub orders: Option<Vec<[usize; 2]>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub facts: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Checks>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
     #[serde(skip_serializing_if = "Marks::is_empty")]

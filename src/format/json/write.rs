@@ -153,6 +153,10 @@ pub(super) fn keys_of(entry: &Entry, accesses: &[String], numbering: &FactNumber
             .facts
             .as_ref()
             .map(|own| facts::encode(&numbering.ids_of(own))),
+        checks: entry
+            .facts
+            .as_ref()
+            .and_then(|own| own.checks.as_deref().cloned()),
         recorded_at: entry.recorded_at,
         marks: entry.marks.clone(),
     }

@@ -10,6 +10,7 @@ use crate::format::patch::{self, Realigned};
 use crate::model::{NodeId, Suite, TestId, TestKey, TestSet};
 use crate::query::prune::Candidate;
 use crate::query::removal::Refusal;
+use crate::query::weak::WeakReason;
 use crate::session::Session;
 use crate::syntax::SourceText;
 
@@ -39,6 +40,7 @@ pub struct Removed {
 #[derive(Clone)]
 pub enum WhyDeleted {
     Advice(Candidate),
+    Weak(WeakReason),
     OwnChoice {
         /// Why the test is no candidate.
         caution: String,
@@ -148,6 +150,15 @@ impl WhyDeleted {
     pub fn candidate(&self) -> Option<&Candidate> {
         match self {
             Self::Advice(candidate) => Some(candidate),
+            Self::Weak(_) | Self::OwnChoice { .. } => None,
+        }
+    }
+
+    /// The grade's name in JSON. `None` for a test that a person chose.
+    pub fn grade(&self) -> Option<&'static str> {
+        match self {
+            Self::Advice(candidate) => Some(candidate.grade.name()),
+            Self::Weak(_) => Some("weak"),
             Self::OwnChoice { .. } => None,
         }
     }
@@ -161,6 +172,7 @@ impl WhyDeleted {
                     suite.label(candidate.stand_in)
                 )
             }
+            Self::Weak(reason) => reason.to_string(),
             Self::OwnChoice { caution } => format!("not advised: {caution}"),
         }
     }

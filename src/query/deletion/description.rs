@@ -38,13 +38,18 @@ impl Deletion {
     }
 
     fn own_choices(&self) -> usize {
-        self.removed.len() - self.candidates().count()
+        self.removed.len() - self.candidates().count() - self.weak_tests()
+    }
+
+    fn weak_tests(&self) -> usize {
+        let is_weak = |removed: &&Removed| matches!(removed.why_deleted, WhyDeleted::Weak(_));
+        self.removed.iter().filter(is_weak).count()
     }
 
     fn headline(&self) -> String {
         let tests = count(self.removed.len(), "test");
         let size = self.size();
-        match self.own_choices() {
+        match self.own_choices() + self.weak_tests() {
             0 => format!(
                 "## Delete {}\n\nThis removes {size}. Each has a stand-in: one test of its package \
                  that stays, and runs all the code that it runs.",
@@ -89,6 +94,7 @@ impl Deletion {
                     cell(suite.label(candidate.stand_in))
                 )
             }
+            WhyDeleted::Weak(reason) => format!("weak | none: {}", cell(&reason.to_string())),
             WhyDeleted::OwnChoice { caution } => format!("chosen | none: {}", cell(caution)),
         };
         format!(
@@ -112,6 +118,10 @@ impl Deletion {
                 "- **contained**: the stand-in runs all the code that the test runs, and no check \
                  was found that only the deleted test makes. Its inputs may differ.",
             );
+        }
+        if self.weak_tests() > 0 {
+            lines
+                .push("- **weak**: the test checks nothing, and tests that stay run all its code.");
         }
         if self.own_choices() > 0 {
             lines.push("- **chosen**: the author chose it, and noren does not advise deleting it.");
@@ -220,6 +230,11 @@ impl Deletion {
                 "For {}, that the stand-in tries the same conditions and boundaries: only blocks were recorded.",
                 count(by_blocks, "test")
             ));
+        }
+        if self.weak_tests() > 0 {
+            lines.push(
+                "That no weak test was the only one whose input could crash the code.".to_owned(),
+            );
         }
         if self.own_choices() > 0 {
             lines.push("That another test checks what a chosen test checked.".to_owned());

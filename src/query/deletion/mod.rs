@@ -122,9 +122,10 @@ pub fn last_description(session: &Session) -> Option<String> {
 }
 
 fn why_deleted(session: &Session, pruning: &Pruning, test: TestId) -> WhyDeleted {
-    match pruning.candidate_of(test) {
-        Some(candidate) => WhyDeleted::Advice(candidate.clone()),
-        None => WhyDeleted::OwnChoice {
+    match (pruning.candidate_of(test), pruning.weak_test(test)) {
+        (Some(candidate), _) => WhyDeleted::Advice(candidate.clone()),
+        (None, Some(weak)) => WhyDeleted::Weak(weak.reason.clone()),
+        (None, None) => WhyDeleted::OwnChoice {
             caution: pruning.why_not(session, test),
         },
     }

@@ -1,11 +1,13 @@
 //! What to test next, and which test to extend.
 
+mod hollow;
 mod never_run;
 mod one_way;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+pub use hollow::HollowCode;
 pub use never_run::PlacedGap;
 pub use one_way::OneWay;
 
@@ -19,6 +21,7 @@ use crate::session::Session;
 /// The code that needs more tests. Each list has the riskiest first.
 pub struct Gaps {
     pub gaps: Vec<PlacedGap>,
+    pub hollow: Vec<HollowCode>,
     pub one_way: Vec<OneWay>,
     /// The surviving mutants, at most one for each line.
     pub survivors: Vec<Survivor>,
@@ -85,6 +88,7 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
     });
     Ok(Gaps {
         gaps,
+        hollow: hollow::find(session, &wanted.files, wanted.changed.as_ref()),
         one_way,
         survivors,
         untried,

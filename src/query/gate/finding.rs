@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use crate::base::text::count;
 use crate::model::TestKey;
 use crate::query::gone::GoneTest;
+use crate::query::weak::{HOLLOW_WORDS, WeakReason};
 
 pub struct Finding {
     pub problem: Problem,
@@ -20,16 +21,40 @@ pub struct FindingLocation {
 }
 
 pub enum Problem {
-    FailedTest { name: String },
-    FailedPackage { name: String },
-    LowCoverage { covered: String, least: f64 },
-    LowChangedCoverage { covered: String, least: f64 },
-    TooManyRedundant { found: usize, allowed: usize },
-    NewRedundantTest { name: String, reason: String },
+    FailedTest {
+        name: String,
+    },
+    FailedPackage {
+        name: String,
+    },
+    LowCoverage {
+        covered: String,
+        least: f64,
+    },
+    LowChangedCoverage {
+        covered: String,
+        least: f64,
+    },
+    TooManyRedundant {
+        found: usize,
+        allowed: usize,
+    },
+    NewRedundantTest {
+        name: String,
+        reason: String,
+    },
+    NewWeakTest {
+        name: String,
+        reason: WeakReason,
+    },
     UncoveredChange,
+    /// Changed lines that only weak tests run.
+    HollowChange,
     CoverageLost,
     TestGone(GoneTest),
-    Survivor { message: String },
+    Survivor {
+        message: String,
+    },
 }
 
 impl Problem {
@@ -41,7 +66,8 @@ impl Problem {
             Self::LowChangedCoverage { .. } => "changed_coverage",
             Self::TooManyRedundant { .. } => "redundant_tests",
             Self::NewRedundantTest { .. } => "new_redundant_test",
-            Self::UncoveredChange => "uncovered_change",
+            Self::NewWeakTest { .. } => "new_weak_test",
+            Self::UncoveredChange | Self::HollowChange => "uncovered_change",
             Self::CoverageLost => "coverage_lost",
             Self::TestGone(_) => "test_gone",
             Self::Survivor { .. } => "survivor",
@@ -74,6 +100,12 @@ impl Display for Problem {
                 "{name} adds no coverage: {reason}. \
                  If it checks something new, comment it with //noren:keep and why"
             ),
+            Self::NewWeakTest { name, reason } => write!(
+                f,
+                "{name} checks nothing: {reason}. Make it fail on a wrong result of the project's code. \
+                 If it is right as it is, comment it with //noren:keep and why"
+            ),
+            Self::HollowChange => write!(f, "changed, and {HOLLOW_WORDS}"),
             Self::UncoveredChange => f.write_str("changed, and no test runs it"),
             Self::Survivor { message } => f.write_str(message),
             Self::CoverageLost => f.write_str("was covered in the baseline, and is not now"),

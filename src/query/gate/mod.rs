@@ -19,7 +19,7 @@ use super::{Conclusion, Doubt, freshness};
 use crate::analysis::{BlockChange, Delta};
 use crate::base::text::{count, percent};
 use crate::git::Git;
-use crate::model::{BlockId, NodeId, TestId, TestKey, TestSet};
+use crate::model::{BlockId, FileId, NodeId, TestId, TestKey, TestSet};
 use crate::session::{CommitDiff, Session};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -158,12 +158,14 @@ impl GateRun<'_> {
             && let Some(changed) = self.session.changed()?
             && let Some(diff) = diff
         {
+            let hollow = since.hollow_lines(self.session.analysis(), &diff.new_tests.hollow_blocks);
             figures.diff = Some(DiffFigures {
                 lines: since.lines.len(),
-                covered_lines: since.lines.len() - changed.uncovered_lines,
+                covered_lines: since.lines.len() - changed.uncovered_lines - hollow.len(),
                 new_tests: self.session.suite().tests.len() - changed.old_tests.len(),
             });
-            self.find_uncovered_changes(since);
+            self.find_uncovered_changes(since, hollow);
+            self.find_weak_new_tests(&diff.new_tests);
             self.find_redundant_new_tests(diff.new_tests)?;
             if let Some(decisions) = diff.possibly_new_tests {
                 doubts.extend(self.redundant_tests_that_may_be_new(decisions));
@@ -253,10 +255,10 @@ impl GateRun<'_> {
         Ok(())
     }
 
-    fn find_uncovered_changes(&mut self, since: &CommitDiff) {
+    fn find_uncovered_changes(&mut self, since: &CommitDiff, hollow: Vec<(FileId, u32)>) {
         let uncovered = since.uncovered_lines(self.session.analysis());
         let changed = since.lines.len() as u64;
-        let covered = changed - uncovered.len() as u64;
+        let covered = changed - (uncovered.len() + hollow.len()) as u64;
         if !is_below(
             covered,
             changed,
@@ -270,13 +272,29 @@ impl GateRun<'_> {
                 least,
             });
         }
-        let lines = uncovered.into_iter().map(|(file, line)| LineRange {
-            file,
-            first: line,
-            last: line,
-        });
-        for range in LineRange::join_touching(lines) {
+        let ranges_of = |lines: Vec<(FileId, u32)>| {
+            LineRange::join_touching(lines.into_iter().map(|(file, line)| LineRange {
+                file,
+                first: line,
+                last: line,
+            }))
+        };
+        for range in ranges_of(uncovered) {
             self.add_on_lines(Problem::UncoveredChange, range);
+        }
+        for range in ranges_of(hollow) {
+            self.add_on_lines(Problem::HollowChange, range);
+        }
+    }
+
+    fn find_weak_new_tests(&mut self, decisions: &NewTestDecisions) {
+        let suite = self.session.suite();
+        for (&test, reason) in &decisions.weak {
+            let problem = Problem::NewWeakTest {
+                name: suite.name(test).to_owned(),
+                reason: reason.clone(),
+            };
+            self.add_on_test(problem, suite.tests[test].node);
         }
     }
 
@@ -313,14 +331,14 @@ impl GateRun<'_> {
         let suite = self.session.suite();
         self.notes.extend(decisions.notes);
         self.notes.dedup();
-        let idle = decisions.refused;
-        if idle.len() <= self.thresholds.max_new_redundant.unwrap_or(0) {
-            return Vec::new();
+        let mut idle: TestSet = decisions.weak.into_keys().collect();
+        if decisions.refused.len() > self.thresholds.max_new_redundant.unwrap_or(0) {
+            idle.extend(decisions.refused.into_keys());
         }
         let doubt = |test: TestId| Doubt::PerhapsNewTest {
             name: suite.name(test).to_owned(),
         };
-        idle.into_keys().map(doubt).collect()
+        idle.iter().map(doubt).collect()
     }
 
     /// Adds the findings for surviving mutants. Gives a doubt if mutants are untried, or those with

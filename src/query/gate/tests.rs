@@ -1,9 +1,9 @@
 //! What the gate finds, which new tests it refuses, and when it cannot tell.
 
 use super::{DiffEvidence, Gate, Thresholds, doubts_about_recording, judge};
-use crate::model::{Observation, TestSet};
+use crate::model::{EventKind, Observation, TestSet};
 use crate::query::Conclusion;
-use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, packages_needing_facts};
+use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, tests_needing_facts};
 use crate::session::Session;
 use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
 use crate::testing::{TestProject, WrittenTest, ran};
@@ -178,9 +178,8 @@ fn no_facts_are_needed_unless_a_test_would_be_refused() {
         let session = project
             .record_without_facts(&with_old_tests(matrix))
             .session_since_commit();
-        !packages_needing_facts(&session, old_tests(&session))
-            .unwrap()
-            .is_empty()
+        let needed = tests_needing_facts(&session, old_tests(&session)).unwrap();
+        needed.count_common(old_tests(&session)) > 0
     };
     assert!(!needs_facts(&[paid("TestPaid")]));
     add_tests(&project, &[check("TestFreeToo", "Fee(90)", "0")]);
@@ -387,4 +386,21 @@ func {name}(t *testing.T) {{
         decisions(&gate(&project)),
         ["TestTable/b refused", "TestTable/c pin"]
     );
+}
+
+#[test]
+fn a_weak_test_covers_no_changed_line_unless_it_is_kept_or_fails_on_the_base() {
+    let kinds_with = |comment: &str, on_base: OnBase| {
+        let project = base();
+        project.edit("a.go", "return 5", "return 5 + 0");
+        let test = format!("\n{comment}\nfunc TestPaid(t *testing.T) {{ Fee(1) }}\n");
+        add_tests(&project, &[test]);
+        project.record(&with_old_tests(&[paid("TestPaid").did(&[EventKind::Log])]));
+        kinds(&gate_with(&project, Thresholds::default(), |_| on_base)).join(" ")
+    };
+    for on_base in [OnBase::Passes, OnBase::DoesNotBuild, OnBase::Unknown] {
+        assert_eq!(kinds_with("", on_base), "uncovered_change new_weak_test");
+    }
+    assert_eq!(kinds_with("", OnBase::Fails), "");
+    assert_eq!(kinds_with("//noren:keep it crashed", OnBase::Passes), "");
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::reason::Reason;
+use super::remedy::{CrashTest, Remedy, WeakTest};
 use crate::analysis::Verdict;
 use crate::model::{TestId, TestSet};
 use crate::query::removal::Refusal;
@@ -42,6 +43,14 @@ pub struct Spared {
     pub reason: Reason,
 }
 
+/// Tests whose code differs only in its values.
+#[derive(Clone, Debug)]
+pub struct NearCopies {
+    pub tests: TestSet,
+    /// An estimate, for a table with one line to a row.
+    pub lines_saved: usize,
+}
+
 #[derive(Debug, Default)]
 pub struct Pruning {
     /// The tests that can go: copies first, and of each grade those that save most.
@@ -50,6 +59,11 @@ pub struct Pruning {
     pub spared: Vec<Spared>,
     /// The spared tests that would be copies, if they could be deleted.
     pub undeletable_copies: BTreeMap<TestId, Refusal>,
+    /// The tests that check nothing: first those that alone run most.
+    pub weak: Vec<WeakTest>,
+    pub crash_tests: Vec<CrashTest>,
+    /// The groups that could each be a table, those that save most first.
+    pub near_copies: Vec<NearCopies>,
 }
 
 impl Pruning {
@@ -59,6 +73,19 @@ impl Pruning {
             .find(|candidate| candidate.test == test)
     }
 
+    pub fn weak_test(&self, test: TestId) -> Option<&WeakTest> {
+        self.weak.iter().find(|weak| weak.test == test)
+    }
+
+    /// The weak tests that `--grade weak` deletes.
+    pub fn deletable_weak_tests(&self) -> TestSet {
+        let deletable = self
+            .weak
+            .iter()
+            .filter(|weak| matches!(weak.remedy, Remedy::Delete));
+        deletable.map(|weak| weak.test).collect()
+    }
+
     pub fn reason_for(&self, test: TestId) -> Option<&Reason> {
         let spared = self.spared.iter().find(|spared| spared.test == test)?;
         Some(&spared.reason)
@@ -66,6 +93,9 @@ impl Pruning {
 
     /// Why a test that was judged is no candidate, in words.
     pub fn why_not(&self, session: &Session, test: TestId) -> String {
+        if let Some(weak) = self.weak_test(test) {
+            return format!("{}; {}", weak.reason, weak.remedy);
+        }
         if let Some(reason) = self.reason_for(test) {
             return reason.to_string();
         }

@@ -68,6 +68,7 @@ pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruni
         candidates: choice.candidates.into_values().collect(),
         spared,
         undeletable_copies: choice.undeletable_copies,
+        ..Pruning::default()
     }
 }
 

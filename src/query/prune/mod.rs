@@ -3,23 +3,27 @@
 mod answer;
 mod checks;
 mod choose;
+mod near_copies;
 mod note;
 mod options;
 mod package_tests;
 mod reason;
 mod regression_tests;
+mod remedy;
 #[cfg(test)]
 mod tests;
+mod weak;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-pub use answer::{Candidate, Grade, Pruning, Spared};
+pub use answer::{Candidate, Grade, NearCopies, Pruning, Spared};
 use anyhow::Result;
 pub use note::{Note, notes};
 pub use options::{PruneOptions, TestsToDelete};
 use rayon::prelude::*;
 pub use reason::Reason;
+pub use remedy::{CrashTest, Remedy, WeakTest};
 
 use self::checks::Subject;
 use self::package_tests::PackageTests;
@@ -44,9 +48,16 @@ pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
     killers.retain(|killers| !killers.groups.is_empty() || !killers.unresolved.is_empty());
     let in_package = |package: PackageId| {
         let known = PackageTests::new(session, options, evidence, &subject, package);
-        choose::choose(&known, &killers)
+        let mut part = Pruning::default();
+        if options.selection != TestsToDelete::Weak {
+            part = choose::choose(&known, &killers);
+        }
+        if options.lists_weak_tests() {
+            add_weak_tests(&known, &mut part);
+        }
+        part
     };
-    let packages = Vec::from_iter(options.packages(session));
+    let packages = Vec::from_iter(options.judged_packages(session));
     let parts: Vec<Pruning> = packages.into_par_iter().map(in_package).collect();
 
     let mut pruning = Pruning::default();
@@ -54,6 +65,9 @@ pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
         pruning.candidates.extend(part.candidates);
         pruning.spared.extend(part.spared);
         pruning.undeletable_copies.extend(part.undeletable_copies);
+        pruning.weak.extend(part.weak);
+        pruning.crash_tests.extend(part.crash_tests);
+        pruning.near_copies.extend(part.near_copies);
     }
     pruning
         .candidates
@@ -62,7 +76,30 @@ pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
         .candidates
         .sort_by_key(|candidate| (candidate.grade, Reverse(candidate.saving())));
     pruning.spared.sort_by_key(|spared| spared.reason.rank());
+    pruning.weak.sort_by_key(|weak| match weak.remedy {
+        Remedy::AddCheck { statements } => Reverse(statements),
+        _ => Reverse(0),
+    });
+    pruning
+        .near_copies
+        .sort_by_key(|group| (Reverse(group.lines_saved), group.tests.iter().next()));
     Ok(pruning)
+}
+
+/// Adds one package's weak tests and near-copies.
+fn add_weak_tests(known: &PackageTests<'_>, part: &mut Pruning) {
+    let advice = weak::advise(known);
+    let weak: TestSet = advice.weak.iter().map(|weak| weak.test).collect();
+    part.weak = advice.weak;
+    part.crash_tests = advice.crash_tests;
+    if known.options.selection != TestsToDelete::Weak {
+        let copies = part
+            .candidates
+            .iter()
+            .filter(|candidate| candidate.grade == Grade::Copy);
+        let copies: TestSet = copies.map(|candidate| candidate.test).collect();
+        part.near_copies = near_copies::groups(known, &copies.union(&weak));
+    }
 }
 
 /// The tests among `going` in whose code mutants showed no difference.

@@ -4,9 +4,11 @@ use std::fmt::{self, Display};
 
 use super::answer::Pruning;
 use super::options::PruneOptions;
+use super::remedy::WeakTest;
 use crate::analysis::{BugStatus, Expiry};
 use crate::base::text::{count, some_of};
 use crate::query::history::WhyHistoryIncomplete;
+use crate::query::weak::WeakReason;
 use crate::session::Session;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +20,10 @@ pub enum Note {
     },
     NoTestCode {
         candidates: usize,
+    },
+    /// Some weak tests are judged by their text.
+    WeakByText {
+        tests: usize,
     },
     History(WhyHistoryIncomplete),
     Expired(Vec<Expiry>),
@@ -39,6 +45,11 @@ pub fn notes(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Ve
     let candidates = all().filter(|candidate| candidate.lines.is_none()).count();
     if candidates > 0 {
         notes.push(Note::NoTestCode { candidates });
+    }
+    let by_text = |weak: &&WeakTest| matches!(weak.reason, WeakReason::NoneInText);
+    let tests = pruning.weak.iter().filter(by_text).count();
+    if tests > 0 {
+        notes.push(Note::WeakByText { tests });
     }
     notes.extend(options.history_gap.clone().map(Note::History));
     let Ok(evidence) = session.evidence() else {
@@ -75,6 +86,12 @@ impl Display for Note {
                 "The code of {} was not found, so nothing is known of what they check, or of \
                  whether they come from data files.",
                 count(*candidates, "candidate")
+            ),
+            Self::WeakByText { tests } => write!(
+                f,
+                "Weaker evidence: {} judged by text alone, which misses assertions that never run, \
+                 and may miss a helper's. `noren run --facts` records what each test checks.",
+                count(*tests, "weak test")
             ),
             Self::History(gap) => gap.fmt(f),
             Self::Expired(expired) => {

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::answer::{Grade, Pruning};
+use crate::analysis::packages_of;
 use crate::model::{PackageId, TestId, TestSet};
 use crate::query::history::{FixHistory, LinesOfFixes, WhyHistoryIncomplete};
 use crate::query::pins::{Pins, pinned_tests};
@@ -26,6 +27,8 @@ pub(super) enum Purpose {
 pub enum TestsToDelete {
     /// The candidates of this grade or a better one.
     Advice(Grade),
+    /// The weak tests whose code others run.
+    Weak,
     /// The tests that a person chose. All others stay.
     Chosen,
 }
@@ -130,10 +133,26 @@ impl PruneOptions {
         tests.map(|test| session.suite().package_id(test)).collect()
     }
 
+    /// Whether the answer lists weak tests and near-copies, which need not be redundant.
+    pub fn lists_weak_tests(&self) -> bool {
+        self.purpose == Purpose::Advice && self.selection != TestsToDelete::Chosen
+    }
+
+    /// The packages that the answer is about.
+    pub fn judged_packages(&self, session: &Session) -> BTreeSet<PackageId> {
+        if !self.lists_weak_tests() {
+            return self.packages(session);
+        }
+        packages_of(session.suite(), &self.tests)
+            .into_iter()
+            .collect()
+    }
+
     /// The tests that are meant to go. `pruning` must be the advice for these options.
     pub fn selected(&self, pruning: &Pruning) -> TestSet {
         match self.selection {
             TestsToDelete::Advice(_) => pruning.candidate_tests(),
+            TestsToDelete::Weak => pruning.deletable_weak_tests(),
             TestsToDelete::Chosen => self.tests.clone(),
         }
     }
@@ -150,6 +169,7 @@ impl PruneOptions {
     pub(super) fn takes(&self, grade: Grade) -> bool {
         match self.selection {
             TestsToDelete::Advice(weakest) => grade <= weakest,
+            TestsToDelete::Weak => false,
             TestsToDelete::Chosen => true,
         }
     }

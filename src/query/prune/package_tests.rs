@@ -10,6 +10,7 @@ use crate::analysis::Evidence;
 use crate::model::{IdRange, PackageId, TestId, TestSet};
 use crate::query::extend::comes_from_data;
 use crate::query::removal::{PackageRemover, Refusals};
+use crate::query::weak::{WeakReason, weak_among};
 use crate::session::Session;
 use crate::source::Definition;
 use crate::syntax::{Coupling, PackageNames, TestForm};
@@ -25,7 +26,9 @@ pub(super) struct PackageTests<'a> {
     /// What tells whether tests can be cut out. `None` for the gate, which deletes nothing, and for
     /// a report without the tests' source.
     remover: Option<PackageRemover<'a>>,
-    /// The redundant tests that cannot be cut out.
+    /// The weak tests among those that are asked for.
+    pub weak: BTreeMap<TestId, WeakReason>,
+    /// The redundant and weak tests that cannot be cut out.
     pub refusals: Refusals,
 }
 
@@ -48,10 +51,13 @@ impl<'a> PackageTests<'a> {
         let is_deleting = options.purpose == Purpose::Advice && !sites.is_empty();
         let remover = is_deleting.then(|| PackageRemover::new(session, package));
         let is_redundant = |test: &TestId| session.analysis().tests[*test].verdict.is_redundant();
-        let redundant: TestSet = tests.iter().filter(is_redundant).collect();
-        let refusals = remover
-            .as_ref()
-            .map(|remover| remover.refuse_each(&redundant));
+        let mut weak = BTreeMap::new();
+        if options.lists_weak_tests() {
+            weak = weak_among(session, &options.tests.within(tests));
+        }
+        let mut may_go: TestSet = tests.iter().filter(is_redundant).collect();
+        may_go.extend(weak.keys().copied());
+        let refusals = remover.as_ref().map(|remover| remover.refuse_each(&may_go));
         Self {
             session,
             options,
@@ -61,6 +67,7 @@ impl<'a> PackageTests<'a> {
             origins: RegressionTests::new(&options.lines_of_fixes, loaded.test_files(package)),
             sites,
             remover,
+            weak,
             refusals: refusals.unwrap_or_default(),
         }
     }

@@ -22,6 +22,8 @@ pub enum Reason {
     UsedElsewhere,
     SharesState,
     Prepared,
+    /// A weak subtest is the last one of a parent that has checks of its own.
+    LastSubtest,
     /// Running the test again has shown this reason to keep it.
     SetAside(String),
 
@@ -84,7 +86,9 @@ impl Reason {
             Self::FuzzSeed => "fuzz_seed",
             Self::FromData => "data_file",
             Self::NotWritten | Self::NotDeletable(_) | Self::UsedElsewhere => "no_place",
-            Self::SharesState | Self::Prepared | Self::SetAside(_) => "set_aside",
+            Self::SharesState | Self::Prepared | Self::LastSubtest | Self::SetAside(_) => {
+                "set_aside"
+            }
             Self::CatchesBug(_) => "past_bug",
             Self::KillsMutant { .. } => "mutant",
             Self::CameWithFix(_) | Self::CalledRegression(_) => "regression_test",
@@ -130,6 +134,7 @@ impl Display for Reason {
                 f.write_str("other subtests may need its position, or the state that it leaves")
             }
             Self::Prepared => f.write_str("code around its t.Run call does a part of its work"),
+            Self::LastSubtest => f.write_str("its parent has checks, and would go with it"),
             Self::SetAside(words) => f.write_str(words),
             Self::CatchesBug(commit) => write!(f, "fails when {} is undone", commit.short()),
             Self::KillsMutant { place, mutation } => {

@@ -1,6 +1,7 @@
 //! Which tests can go, and what spares the others.
 
 use super::{Grade, PruneOptions, Pruning, TestsToDelete, prune};
+use crate::model::EventKind::{Comparison, Expectation, Goroutine, Read, Subtest};
 use crate::session::Session;
 use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
 use crate::testing::{TestProject, ran};
@@ -51,6 +52,21 @@ impl Answer {
             .iter()
             .map(|test| self.session.suite().name(test))
             .collect()
+    }
+
+    /// `NAME KIND REMEDY` for each weak test, sorted.
+    fn weak(&self) -> Vec<String> {
+        let mut lines = Vec::new();
+        for weak in &self.pruning.weak {
+            let name = self.session.suite().name(weak.test);
+            lines.push(format!(
+                "{name} {} {}",
+                weak.reason.kind(),
+                weak.remedy.kind()
+            ));
+        }
+        lines.sort();
+        lines
     }
 
     #[track_caller]
@@ -522,4 +538,111 @@ func TestIssue12(t *testing.T) { Fee(81) }
         let reason = answer.reason(test);
         assert!(reason.contains(words), "{test}: {reason}");
     }
+}
+
+fn calling(name: &str, body: &str) -> String {
+    format!("\nfunc {name}(t *testing.T) {{\n\t{body}\n}}\n")
+}
+
+#[test]
+fn of_weak_tests_with_the_same_code_one_stays_to_be_given_a_check() {
+    let project = shop(&[
+        check("TestFree", "Fee(80)", "0"),
+        calling("TestFreeToo", "Fee(90)"),
+        calling("TestPaid", "Fee(1)"),
+        calling("TestPaidToo", "Fee(2)"),
+        "\n//noren:keep it crashed once".to_owned() + &calling("TestKept", "Fee(99)"),
+        calling("TestIssue12", "Fee(98)"),
+        calling("TestRace", "go Fee(97)"),
+    ]);
+    project.record(&[
+        free("TestFree").did(&[Comparison]),
+        free("TestFreeToo").did(&[]),
+        paid("TestPaid").did(&[]),
+        paid("TestPaidToo").did(&[]),
+        free("TestKept").did(&[]),
+        free("TestIssue12").did(&[]),
+        free("TestRace").did(&[Goroutine]),
+    ]);
+    let answer = advice(&project);
+    assert_eq!(
+        answer.weak(),
+        [
+            "TestFreeToo cannot_fail delete",
+            "TestPaid cannot_fail add_check",
+            "TestPaidToo cannot_fail delete"
+        ]
+    );
+    assert_eq!(answer.pruning.crash_tests.len(), 2);
+}
+
+#[test]
+fn a_test_that_runs_no_block_is_weak_unless_it_reads_the_project() {
+    let names = ["TestNothing", "TestConstant", "TestFile"];
+    let project = shop(&names.map(|name| check(name, "len(\"a\")", "1")));
+    project.write("data.txt", "").record(&[
+        ran("TestNothing", "").did(&[Comparison]),
+        ran("TestConstant", "").did(&[Comparison, Read]),
+        ran("TestFile", "").did(&[Comparison]).opened("data.txt"),
+    ]);
+    assert_eq!(advice(&project).weak(), ["TestNothing runs_nothing delete"]);
+}
+
+#[test]
+fn a_parents_set_up_is_no_check_of_its_subtest_and_is_not_deleted_with_it() {
+    let parent = calling(
+        "TestFee",
+        "if Fee(80) != 0 { t.Fatal() }\n\tt.Run(\"a\", func(t *testing.T) { Fee(80) })",
+    );
+    let weak_with = |events| {
+        let project = shop(&[parent.clone(), check("TestFree", "Fee(80)", "0")]);
+        project.record(&[
+            free("TestFee").did(events),
+            free("TestFee/a").did(&[]),
+            free("TestFree").did(&[Comparison]),
+        ]);
+        advice(&project).weak()
+    };
+    assert_eq!(
+        weak_with(&[Comparison, Subtest]),
+        ["TestFee/a cannot_fail edit"]
+    );
+    assert_eq!(weak_with(&[Expectation, Subtest]), [""; 0]);
+}
+
+#[test]
+fn a_test_whose_subtests_were_all_left_out_is_not_weak() {
+    let project = shop(&[calling("TestFee", "Fee(80)\n\tt.Run(\"a\", nil)")]);
+    project.record(&[free("TestFee").did(&[Subtest])]);
+    assert_eq!(advice(&project).weak(), [""; 0]);
+}
+
+#[test]
+fn checks_of_an_earlier_text_say_nothing_of_an_edited_test() {
+    let project = shop(&[calling("TestFee", "Fee(80)")]);
+    project.record(&[free("TestFee").did(&[])]);
+    assert_eq!(project.session().weak_tests().weak.len(), 1);
+    project.edit("a_test.go", "Fee(80)", "if Fee(80) != 0 { t.Fail() }");
+    assert!(project.session().weak_tests().weak.is_empty());
+}
+
+#[test]
+fn tests_that_differ_only_in_values_are_one_group() {
+    let case = |name: &str, goods: u32| {
+        let body = format!("got := Fee({goods})\n\tif got != 0 {{\n\t\tt.Error(got)\n\t}}");
+        calling(name, &body)
+    };
+    let names = ["TestA", "TestB", "TestC", "TestD"];
+    let mut tests = Vec::from_iter(
+        names
+            .iter()
+            .zip(60..)
+            .map(|(name, goods)| case(name, goods)),
+    );
+    tests.push(check("TestOther", "Fee(80)", "0"));
+    let project = shop(&tests);
+    project.record(&[&names.map(free)[..], &[free("TestOther")]].concat());
+    let groups = advice(&project).pruning.near_copies;
+    assert_eq!(groups.len(), 1);
+    assert_eq!((groups[0].tests.len(), groups[0].lines_saved), (4, 6));
 }

@@ -7,6 +7,7 @@ mod cover;
 mod link;
 mod patches;
 mod probes;
+mod test_probes;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -18,6 +19,7 @@ pub use builds::{ChildBuildSettings, was_built_with_recorder};
 pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
 pub use link::RECORDS_VARIABLE;
 pub use probes::{PROBES_VARIABLE, ProbeEdits, hand_probes_to};
+pub use test_probes::{ProbedTestFile, hand_test_probes_to};
 
 use crate::base::hash::sha256;
 use crate::gotool::cache_program::{self, Caches};
@@ -98,6 +100,7 @@ pub fn run(words: &[OsString]) -> Result<Done> {
         }
         "compile" => {
             patches::apply(&mut arguments, mode)?;
+            test_probes::use_probed_tests(&mut arguments)?;
             cover::prepare_for_compiler(&mut arguments)?;
             // A framework of another version is built as it is, and its cases stay one test.
             if let Some(hooked) = patches::with_hook(&arguments, mode)

@@ -48,7 +48,7 @@ fn file_for(source: &Path, folder: &Path) -> PathBuf {
     folder.join(sha256(source.as_os_str().as_encoded_bytes()))
 }
 
-fn folder() -> Option<PathBuf> {
+pub(super) fn folder() -> Option<PathBuf> {
     std::env::var_os(PROBES_VARIABLE).map(PathBuf::from)
 }
 

@@ -34,6 +34,7 @@ mod value;
 mod walker;
 mod why_not_deletable;
 
+pub use assertion::Scrutiny;
 pub use coupling::Coupling;
 pub use index::{Certainty, TestIndex};
 pub use pairing::Age;

@@ -135,7 +135,7 @@ pub fn glyphs() -> Vec<Glyph> {
         GlyphPlace::Margin,
         "!",
         Role::Warning,
-        "a mutant survived here: no test checks this code",
+        "not checked: a mutant survived, or only weak tests run it",
     );
     add(
         GlyphPlace::Margin,

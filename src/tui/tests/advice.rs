@@ -26,9 +26,19 @@ fn an_edited_test_gets_no_advice_until_it_is_recorded() {
 }
 
 #[test]
-fn a_half_tried_condition_says_what_is_missing() {
+fn a_line_that_only_a_weak_test_runs_is_marked_and_so_is_the_test() {
     Screen::demo()
         .keys("f money/money.go enter m m")
+        .shows("!73 1 ◆")
+        .shows("only tests that check nothing run it")
+        .keys("f ZeroWays enter")
+        .shows("TestSplit_ZeroWays weak");
+}
+
+#[test]
+fn a_half_tried_condition_says_what_is_missing() {
+    Screen::demo()
+        .keys("f money/money.go enter m m m")
         .shows("?75 2 │ if a < 0 { never true")
         .shows("`a < 0` never true");
 }

@@ -6,6 +6,7 @@ use std::io::{self, Write};
 use anyhow::Result;
 use serde::Serialize;
 
+use super::weak::WeakLists;
 use crate::base::text::{self, count};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_lines, write_table};
@@ -27,6 +28,8 @@ pub(super) struct PrintOptions {
 struct Answer<'a> {
     candidates: Vec<CandidateRow<'a>>,
     spared: Vec<SparedRow<'a>>,
+    #[serde(flatten)]
+    weak_lists: WeakLists<'a>,
     tests: usize,
     /// The number of redundant tests that are in neither list, and stay only as stand-ins.
     #[serde(skip)]
@@ -62,7 +65,9 @@ pub(super) fn print(pruned: &Pruned, shape: PrintOptions) -> Result<()> {
     let output = shape.output;
     let mut answer = Answer::of(pruned);
     if output.json {
-        answer.left_out = output.cut(&mut answer.candidates) + output.cut(&mut answer.spared);
+        answer.left_out = output.cut(&mut answer.candidates)
+            + output.cut(&mut answer.spared)
+            + answer.weak_lists.cut(output);
     }
     output.print(&answer, |out| describe(&answer, shape, out))
 }
@@ -92,6 +97,7 @@ impl<'a> Answer<'a> {
         Self {
             candidates: pruned.pruning.candidates.iter().map(row_of).collect(),
             spared: pruned.pruning.spared.iter().map(spared).collect(),
+            weak_lists: WeakLists::of(session, &pruned.pruning),
             tests: pruned.options.tests.len(),
             only_stand_ins: only_stand_ins(pruned),
             left_out: 0,
@@ -120,9 +126,14 @@ fn only_stand_ins(pruned: &Pruned) -> usize {
 fn describe(answer: &Answer<'_>, shape: PrintOptions, out: &mut dyn Write) -> io::Result<()> {
     write_candidates(answer, Grade::Copy, shape.output, out)?;
     write_candidates(answer, Grade::Contained, shape.output, out)?;
+    answer.weak_lists.write(shape.output, out)?;
     write_spared(&answer.spared, shape, out)?;
     if answer.tests > 0 {
-        writeln!(out, "{}", totals(answer))?;
+        let weak_totals = answer.weak_lists.totals();
+        if weak_totals.is_none() || !answer.candidates.is_empty() {
+            writeln!(out, "{}", totals(answer))?;
+        }
+        write_lines(out, weak_totals.as_slice())?;
         write_lines(out, &answer.notes)?;
     }
     if let Some(weakest) = answer.candidates.last() {

@@ -73,7 +73,7 @@ struct Answer<'a> {
 struct RemovedRow<'a> {
     #[serde(flatten)]
     test: PlacedTest<'a>,
-    grade: Option<Grade>,
+    grade: Option<&'static str>,
     stand_in: Option<PlacedTest<'a>>,
     reason: String,
 }
@@ -182,7 +182,7 @@ impl DeletionReport<'_> {
             let candidate = removed.why_deleted.candidate();
             RemovedRow {
                 test: PlacedTest::of(session, removed.test),
-                grade: candidate.map(|candidate| candidate.grade),
+                grade: removed.why_deleted.grade(),
                 stand_in: candidate.map(|candidate| PlacedTest::of(session, candidate.stand_in)),
                 reason: removed.why_deleted.describe(session.suite()),
             }
@@ -345,6 +345,7 @@ impl DeletionReport<'_> {
             TestsToDelete::Advice(Grade::Copy) => {
                 "There is no copy to delete. If `noren prune` lists contained tests, --grade contained takes those."
             }
+            TestsToDelete::Weak => "No weak test can be deleted.",
             TestsToDelete::Advice(Grade::Contained) => "Nothing to delete.",
         }
     }

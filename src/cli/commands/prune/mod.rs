@@ -2,8 +2,9 @@
 
 mod advice;
 mod deletion;
+mod weak;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use regex::Regex;
 
 use self::deletion::{Losses, PrintAs, Step};
@@ -57,9 +58,9 @@ struct Deleting {
     /// Delete the tests and prove the result, or put every file back
     #[arg(long, conflicts_with_all = ["diff", "no_run"])]
     apply: bool,
-    /// The weakest grade to take [default for deleting: copy]
+    /// Which tests to take [default for deleting: copy]
     #[arg(long, value_enum)]
-    grade: Option<Grade>,
+    grade: Option<GradeToTake>,
     /// Take the tests that were dropped in the explorer, and not the advice
     #[arg(long, conflicts_with = "grade")]
     drops: bool,
@@ -78,6 +79,16 @@ enum Format {
     Json,
     /// The description of a pull request that deletes the tests
     Markdown,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum GradeToTake {
+    /// Only copies
+    Copy,
+    /// Copies, and contained tests
+    Contained,
+    /// Only the tests that check nothing, and whose code others run
+    Weak,
 }
 
 impl Arguments {
@@ -109,11 +120,17 @@ impl Arguments {
             Some(_) => Grade::Copy,
             None => Grade::Contained,
         };
-        let selection = if self.deleting.drops {
-            TestsToDelete::Chosen
-        } else {
-            TestsToDelete::Advice(self.deleting.grade.unwrap_or(usual))
+        let selection = match self.deleting.grade {
+            Some(GradeToTake::Copy) => TestsToDelete::Advice(Grade::Copy),
+            Some(GradeToTake::Contained) => TestsToDelete::Advice(Grade::Contained),
+            Some(GradeToTake::Weak) => TestsToDelete::Weak,
+            None if self.deleting.drops => TestsToDelete::Chosen,
+            None => TestsToDelete::Advice(usual),
         };
+        ensure!(
+            !self.verify || selection != TestsToDelete::Weak,
+            "--verify compares a test with its stand-in, and a weak test has none; leave it out"
+        );
         let limits = self.verify.then(|| self.mutants.limits(&self.inputs));
         Ok(PruneRequest {
             scope,

@@ -9,6 +9,7 @@ use crate::analysis::{Divergence, Route};
 use crate::base::paths;
 use crate::base::text::{self, count};
 use crate::model::TestId;
+use crate::query::weak::{HOLLOW_WORDS, is_hollow};
 use crate::source::FileRows;
 use crate::tui::panes::Focus;
 use crate::tui::scene::Scene;
@@ -98,6 +99,9 @@ fn footer(state: &ExploreState, scene: &Scene) -> StyledLine {
     let Some((listing, line)) = viewer.listing.as_ref().zip(viewer.recorded_line()) else {
         return StyledLine::new();
     };
+    if state.comparison.is_none() && is_hollow(&scene.session, listing, viewer.cursor.row) {
+        return styled![HOLLOW_WORDS => Role::Warning];
+    }
     let survivors = scene.survivors(listing.file, line..=line);
     let changes = text::some_of(survivors.iter().map(|survivor| &survivor.change), 2);
     if changes.is_empty() || state.comparison.is_some() {

@@ -10,6 +10,7 @@ use super::state::ExploreState;
 use crate::analysis::{BlockChange, Class, Reach};
 use crate::base::text::{self, count, without_indent};
 use crate::model::{BlockId, BlockMask, BlockSet};
+use crate::query::weak::is_hollow;
 use crate::source::FileRows;
 use crate::tui::matching::occurrences;
 use crate::tui::scene::Scene;
@@ -231,7 +232,9 @@ impl Painter<'_> {
             Some(BlockChange::Gained) => StyledText::new("+", Role::Unique),
             Some(BlockChange::NewlyUnique) => StyledText::new("*", Role::Unique),
             Some(BlockChange::Lost) => StyledText::new("-", Role::Uncovered),
-            None if has_survivor() => StyledText::new("!", Role::Warning),
+            None if has_survivor() || is_hollow(&scene.session, self.listing, row) => {
+                StyledText::new("!", Role::Warning)
+            }
             None if is_in_diff() => StyledText::new("▌", Role::Accent),
             None if self.has_remarks(line) => StyledText::new("?", Role::Warning),
             None => StyledText::new(" ", Role::Text),

@@ -32,7 +32,7 @@ enum Kind {
     Reach(Reach),
     Side(Side),
     Change(BlockChange),
-    /// The block is in the diff, or has a mutant that survived or a half-tried condition.
+    /// The block is in the diff, is hollow, or has a survivor or a half-tried condition.
     Flagged,
 }
 
@@ -121,7 +121,8 @@ impl Spans<'_> {
             return Some(Kind::Change(change));
         }
         let is_in_diff = self.diff.is_some_and(|diff| diff.contains(block));
-        (is_in_diff || self.has_survivor(block) || self.has_half_tried(block))
+        let is_hollow = self.scene.session.hollow_blocks().contains(block);
+        (is_in_diff || is_hollow || self.has_survivor(block) || self.has_half_tried(block))
             .then_some(Kind::Flagged)
     }
 

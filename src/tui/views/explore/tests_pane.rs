@@ -9,6 +9,7 @@ use super::state::ExploreState;
 use super::test_tree::{Row, TestTree};
 use crate::base::text::{self, count};
 use crate::model::{Outcome, TestId};
+use crate::query::weak::recorded_reason;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
@@ -98,6 +99,11 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
 
 /// The notes that may stand beside a test, the longest first. The first that fits is shown.
 fn test_notes(scene: &Scene, test: TestId) -> StyledLine {
+    if let Some(reason) = recorded_reason(&scene.session, test)
+        && !scene.analysis.dropped[test]
+    {
+        return styled![format!("weak: {reason}") => Role::Warning, "weak" => Role::Warning];
+    }
     let is_sound = scene.suite().tests[test].sound;
     let role = if is_sound { Role::Muted } else { Role::Warning };
     let mut notes = styled![scene.analysis.reason(test) => role];
@@ -115,12 +121,14 @@ fn group_notes(scene: &Scene, tests: &[TestId]) -> StyledLine {
     let suite = scene.suite();
     let mut failed = 0;
     let mut dropped = 0;
+    let mut weak = 0;
     let mut redundant = 0;
     for &test in tests {
         let has_failed =
             !suite.tests[test].sound && suite.entry(test).outcome >= Some(Outcome::Unfinished);
         failed += usize::from(has_failed);
         dropped += usize::from(analysis.dropped[test]);
+        weak += usize::from(scene.session.weak_tests().weak.contains_key(&test));
         redundant += usize::from(analysis.tests[test].verdict.is_redundant());
     }
     let all = tests.len();
@@ -131,6 +139,11 @@ fn group_notes(scene: &Scene, tests: &[TestId]) -> StyledLine {
         styled![
             format!("{dropped} of {with_noun} dropped") => Role::Warning,
             format!("{dropped} dropped") => Role::Warning,
+        ]
+    } else if weak > 0 {
+        styled![
+            format!("{weak} weak, {redundant} of {all} redundant") => Role::Muted,
+            format!("{weak} of {all} weak") => Role::Muted,
         ]
     } else if redundant == 0 {
         styled![with_noun => Role::Muted]
@@ -149,6 +162,11 @@ fn selection_summary(state: &ExploreState, scene: &Scene, width: u16) -> StyledL
     };
     if state.selected.is_pending() {
         return styled!["…" => Role::Muted];
+    }
+    if let Ok(test) = selection.tests.iter().exactly_one()
+        && let Some(reason) = recorded_reason(&scene.session, test)
+    {
+        return styled![reason => Role::Warning];
     }
     if let Ok(test) = selection.tests.iter().exactly_one()
         && selection.only.is_empty()

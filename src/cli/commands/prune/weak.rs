@@ -1,0 +1,190 @@
+//! Prints the weak tests and the near-copies of `noren prune`.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::base::text::{count, some_of};
+use crate::cli::json::PlacedTest;
+use crate::cli::output::{Output, row, write_left_out, write_table};
+use crate::query::prune::{CrashTest, NearCopies, Pruning, Remedy, WeakTest};
+use crate::query::weak::WeakReason;
+use crate::session::Session;
+
+/// The most rows of each list in the text, without `--limit`.
+const WEAK_IN_TEXT: usize = 10;
+const OTHERS_IN_TEXT: usize = 5;
+/// The title of the weak tests of each remedy, and what it means.
+const WEAK_HEADINGS: [(&str, (&str, &str)); 4] = [
+    (
+        "add_check",
+        (
+            "Weak, add a check",
+            "they check nothing, and run code that no other test runs",
+        ),
+    ),
+    (
+        "delete",
+        (
+            "Weak, delete",
+            "they check nothing, and other tests run all their code",
+        ),
+    ),
+    (
+        "edit",
+        (
+            "Weak, mend or delete by hand",
+            "they check nothing, and are not safe to cut out",
+        ),
+    ),
+    ("read", ("Perhaps weak", "their checks are not recorded")),
+];
+
+#[derive(Serialize)]
+pub(super) struct WeakLists<'a> {
+    weak: Vec<WeakRow<'a>>,
+    crash_tests: Vec<CrashRow<'a>>,
+    near_copies: Vec<TableRow<'a>>,
+    #[serde(skip)]
+    deletable: usize,
+}
+
+#[derive(Serialize)]
+struct WeakRow<'a> {
+    #[serde(flatten)]
+    test: PlacedTest<'a>,
+    kind: &'static str,
+    reason: String,
+    remedy: &'static str,
+    advice: String,
+    /// What the test was judged by: `recording`, or `text` where its checks are not recorded.
+    by: &'static str,
+}
+
+#[derive(Serialize)]
+struct CrashRow<'a> {
+    #[serde(flatten)]
+    test: PlacedTest<'a>,
+    reason: String,
+}
+
+#[derive(Serialize)]
+struct TableRow<'a> {
+    tests: Vec<PlacedTest<'a>>,
+    lines_saved: usize,
+}
+
+impl<'a> WeakLists<'a> {
+    pub fn of(session: &'a Session, pruning: &Pruning) -> Self {
+        let weak_row = |weak: &WeakTest| WeakRow {
+            test: PlacedTest::of(session, weak.test),
+            kind: weak.reason.kind(),
+            reason: weak.reason.to_string(),
+            remedy: weak.remedy.kind(),
+            advice: weak.remedy.to_string(),
+            by: match weak.reason {
+                WeakReason::NoneInText => "text",
+                _ => "recording",
+            },
+        };
+        let crash_row = |crash: &CrashTest| CrashRow {
+            test: PlacedTest::of(session, crash.test),
+            reason: crash.reason.clone(),
+        };
+        let table_row = |group: &NearCopies| TableRow {
+            tests: Vec::from_iter(group.tests.iter().map(|test| PlacedTest::of(session, test))),
+            lines_saved: group.lines_saved,
+        };
+        let can_go = |weak: &&WeakTest| matches!(weak.remedy, Remedy::Delete);
+        Self {
+            weak: pruning.weak.iter().map(weak_row).collect(),
+            crash_tests: pruning.crash_tests.iter().map(crash_row).collect(),
+            near_copies: pruning.near_copies.iter().map(table_row).collect(),
+            deletable: pruning.weak.iter().filter(can_go).count(),
+        }
+    }
+
+    /// Cuts each list to `--limit`, and gives how many rows went.
+    pub fn cut(&mut self, output: Output) -> usize {
+        output.cut(&mut self.weak)
+            + output.cut(&mut self.crash_tests)
+            + output.cut(&mut self.near_copies)
+    }
+
+    pub fn write(&self, output: Output, out: &mut dyn Write) -> io::Result<()> {
+        for (remedy, heading) in WEAK_HEADINGS {
+            let own = self.weak.iter().filter(|weak| weak.remedy == remedy);
+            let rows = own.map(|weak| {
+                row![
+                    format!("  {}", weak.test.label()),
+                    weak.test.place(),
+                    weak.reason
+                ]
+            });
+            write_list(
+                heading,
+                rows.collect(),
+                output.or_text_limit(WEAK_IN_TEXT),
+                out,
+            )?;
+        }
+
+        let output = output.or_text_limit(OTHERS_IN_TEXT);
+        let crash_tests = self.crash_tests.iter().map(|crash| {
+            row![
+                format!("  {}", crash.test.label()),
+                crash.test.place(),
+                crash.reason
+            ]
+        });
+        let heading = (
+            "Crash tests",
+            "no check, but there for a crash, a hang or a race",
+        );
+        write_list(heading, crash_tests.collect(), output, out)?;
+
+        let tables = self.near_copies.iter().map(|group| {
+            row![
+                format!(
+                    "  {}",
+                    some_of(group.tests.iter().map(PlacedTest::label), 1)
+                ),
+                group.tests[0].place(),
+                format!("saves about {}", count(group.lines_saved, "line"))
+            ]
+        });
+        let heading = (
+            "Near-copies",
+            "only their values differ, so each group could be a table",
+        );
+        write_list(heading, tables.collect(), output, out)
+    }
+
+    /// The line that counts the weak tests, and says how to delete some. `None` if there are none.
+    pub fn totals(&self) -> Option<String> {
+        let weak = count(self.weak.len(), "weak test");
+        match self.deletable {
+            _ if self.weak.is_empty() => None,
+            0 => Some(format!("{weak}.")),
+            some => Some(format!(
+                "{weak}. `noren prune --grade weak --diff` deletes {some} of them, and loses no coverage."
+            )),
+        }
+    }
+}
+
+fn write_list(
+    (title, meaning): (&str, &str),
+    mut rows: Vec<Vec<String>>,
+    output: Output,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "{title} ({}): {meaning}", rows.len())?;
+    let left_out = output.cut(&mut rows);
+    write_table(out, "<<<", rows)?;
+    write_left_out(out, left_out)?;
+    writeln!(out)
+}
