@@ -158,6 +158,11 @@ func (s *siteFinder) visit(node ast.Node) {
 		s.receive(node, node.X)
 	case *ast.ForStmt:
 		s.loop(node, node.Body)
+	case *ast.ValueSpec:
+		// In `var _ I = T{}` the compiler checks that a type fits.
+		if node.Names[0].Name == "_" && node.Type != nil && s.readsProject(node) {
+			s.add(s.atStatement("assertion", node))
+		}
 	case *ast.GoStmt:
 		s.add(s.atStatement("goroutine", node))
 	case *ast.UnaryExpr:

@@ -32,7 +32,6 @@ func (f *failures) readsProject(node ast.Node) bool {
 		}
 		return f.hasProjectType(node.Args...)
 	case *ast.ValueSpec:
-		// `var _ I = T{}` is a check that the compiler makes.
 		return node.Type != nil && len(node.Values) > 0 && (f.hasProjectType(node.Type) || f.hasProjectType(node.Values...))
 	case *ast.TypeAssertExpr:
 		return f.hasProjectType(node.Type)

@@ -153,11 +153,15 @@ fn events_for<'a>(
     Some(events)
 }
 
-/// An Example's check is its output, and a fuzz target is there to find a crash.
+/// An Example's check is its output, a fuzz target is there to find a crash, and a later step may
+/// check an ordered one.
 fn can_be_weak(suite: &Suite, test: TestId) -> bool {
     let mut own = suite.coverage.subtree(suite.tests[test].node).iter();
     let has_passed = |node: NodeId| suite.coverage.nodes[node].entry.outcome == Some(Outcome::Pass);
-    suite.tests[test].sound && suite.name(test).starts_with("Test") && own.all(has_passed)
+    suite.tests[test].sound
+        && suite.name(test).starts_with("Test")
+        && suite.ordered_container(test).is_none()
+        && own.all(has_passed)
 }
 
 /// Whether all of a test's code had probes, and ran. A library may have started a subtest with code

@@ -168,7 +168,7 @@ fn a_change_from_recording_to_gate() {
         "cart/pricing.go",
         pricing.replace("goods >= free", "goods+0 >= free") + untested,
     );
-    let idle = "\nfunc TestIdle(t *testing.T) {\n\t_, _ = if _, err := Parse(\"1.00\"); err != nil { t.Fail() }\n}\n";
+    let idle = "\nfunc TestIdle(t *testing.T) {\n\tif _, err := Parse(\"1.00\"); err != nil { t.Fail() }\n}\n";
     folder.write(
         "money/money_test.go",
         folder.read("money/money_test.go") + idle,

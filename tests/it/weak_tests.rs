@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, column};
+use crate::support::{Folder, SOURCE, column};
 
 /// `NAME: REASON` for each test of one of `prune`'s lists, sorted.
 fn reasons(rows: &Value) -> Vec<String> {
@@ -74,4 +74,80 @@ fn the_gate_refuses_a_weak_test_unless_the_base_crashes_under_it() {
     assert_eq!(column(&answer["findings"], "kind"), ["new_weak_test"]);
     assert!(column(&answer["findings"], "message")[0].starts_with("TestPadding checks nothing"));
     assert_eq!(column(&answer["accepted"], "kind"), ["fails_before"]);
+}
+
+const SPECS: &str = r#"package specs
+
+import ("testing"; . "github.com/onsi/ginkgo/v2"; . "github.com/onsi/gomega")
+
+func TestSpecs(t *testing.T) { RegisterFailHandler(Fail); RunSpecs(t, "specs") }
+
+var _ = Describe("F", func() {
+	It("is weak", func() { By("calling"); F(true) })
+	It("expects", func() { Expect(F(true)).To(Equal(1)) })
+	It("fails", func() { if F(true) != 1 { Fail("wrong") } })
+	Context("afterwards", func() {
+		var got int
+		AfterEach(func() { Expect(got).To(Equal(1)) })
+		It("is checked", func() { got = F(true) })
+	})
+	Context("steps", Ordered, func() { It("prepares", func() { F(true) }) })
+})
+"#;
+
+const METHODS: &str = r#"package methods
+
+import ("testing"; "github.com/stretchr/testify/assert"; "github.com/stretchr/testify/suite"; "gopkg.in/check.v1")
+
+type Testify struct{ suite.Suite }
+
+func TestTestify(t *testing.T) { suite.Run(t, new(Testify)) }
+func (s *Testify) TestChecks() { s.Require().Equal(1, F(true)) }
+func (s *Testify) TestWeak()   { s.T().Log(F(true)) }
+
+type Gocheck struct{}
+
+var _ = check.Suite(&Gocheck{})
+
+func TestGocheck(t *testing.T)           { check.TestingT(t) }
+func (s *Gocheck) TestChecks(c *check.C) { c.Assert(F(true), check.Equals, 1) }
+func (s *Gocheck) TestWeak(c *check.C)   { c.Log(F(true)) }
+
+var rows = []struct{ holds assert.BoolAssertionFunc }{{assert.True}}
+
+func TestRows(t *testing.T) {
+	for _, row := range rows {
+		t.Run("checks", func(t *testing.T) { row.holds(t, F(true) == 1) })
+	}
+}
+
+func TestSetUp(t *testing.T) {
+	assert.Equal(t, 1, F(true))
+	t.Run("weak", func(t *testing.T) { F(true) })
+}
+"#;
+
+#[test]
+#[ignore = "downloads the frameworks"]
+fn the_checks_of_frameworks_count_and_their_structure_does_not() {
+    let folder = Folder::fixture("frameworks");
+    for (package, tests) in [("specs", SPECS), ("methods", METHODS)] {
+        let code = SOURCE.replace("package m", &format!("package {package}"));
+        folder
+            .write(&format!("weak/{package}/a.go"), code)
+            .write(&format!("weak/{package}/a_test.go"), tests);
+    }
+    folder.noren(&["run", "--facts", "./weak/..."]).ok();
+    let answer = folder.json(&["prune", "--no-run"]);
+    let mut names = column(&answer["weak"], "name");
+    names.sort_unstable();
+    assert_eq!(
+        names,
+        [
+            "TestGocheck/Gocheck/TestWeak",
+            "TestSetUp/weak",
+            "TestSpecs/F/is_weak",
+            "TestTestify/TestWeak"
+        ]
+    );
 }
