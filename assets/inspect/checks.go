@@ -145,6 +145,26 @@ func (s *siteFinder) visit(node ast.Node) {
 		if node == s.body() && s.isTest(s.parent()) {
 			s.add(s.atEntry("start", node))
 		}
+		// A test that enters such a function passes only if something leaves it early.
+		if failure := s.alwaysFails(node.List); failure != nil && node == s.body() {
+			s.add(s.atEntry("comparison", failure))
+		}
+	case *ast.DeferStmt:
+		if s.recovers(node.Call) && s.firstFailing(s.body(), node.End(), false) != nil {
+			s.add(s.atStatement("comparison", node))
+		}
+	case *ast.ExprStmt:
+		if s.isOnlyThereToFail(node.X) {
+			s.add(s.atStatement("assertion", node))
+		}
+	case *ast.AssignStmt:
+		s.assignment(node)
+	case *ast.IncDecStmt:
+		s.write(node.X)
+	case *ast.Ident:
+		if object := s.used(node); s.written[object] && s.isShared(object) {
+			s.add(s.atEntry("read", node))
+		}
 	case *ast.IfStmt:
 		s.branch(node, []ast.Expr{node.Cond}, node.Body, node.Else)
 	case *ast.SwitchStmt:
@@ -157,7 +177,7 @@ func (s *siteFinder) visit(node ast.Node) {
 		s.loop(node, node.Body)
 		s.receive(node, node.X)
 	case *ast.ForStmt:
-		s.loop(node, node.Body)
+		s.forLoop(node)
 	case *ast.ValueSpec:
 		// In `var _ I = T{}` the compiler checks that a type fits.
 		if node.Names[0].Name == "_" && node.Type != nil && s.readsProject(node) {
@@ -204,7 +224,7 @@ func conditionsOf(choice *ast.SwitchStmt) []ast.Expr {
 // branch adds a statement whose other outcome could lead to a failure: in one of its arms, or in
 // the code that an arm jumps over.
 func (s *siteFinder) branch(statement ast.Stmt, conditions []ast.Expr, arms ...ast.Node) {
-	var guarded *ast.CallExpr
+	var guarded ast.Node
 	for _, arm := range arms {
 		if guarded == nil && arm != nil {
 			guarded = s.firstFailing(arm, token.NoPos, false)
@@ -249,6 +269,73 @@ func (s *siteFinder) loop(statement ast.Stmt, body *ast.BlockStmt) {
 	}
 }
 
+// forLoop takes a loop that only counts for one over elements. Any other condition may be what the
+// test waits for.
+func (s *siteFinder) forLoop(loop *ast.ForStmt) {
+	onlyCounts := loop.Post != nil && loop.Cond != nil
+	if onlyCounts {
+		ast.Inspect(loop.Cond, func(node ast.Node) bool {
+			if call, ok := node.(*ast.CallExpr); ok && s.files[0].isRealCall(call) {
+				onlyCounts = false
+			}
+			return true
+		})
+	}
+	switch {
+	case onlyCounts:
+		s.loop(loop, loop.Body)
+	case s.mayFail(loop.Body):
+		s.add(s.atStatement("comparison", loop))
+	case loop.Post == nil:
+		s.add(s.atStatement("wait", loop))
+	}
+}
+
+func (s *siteFinder) assignment(statement *ast.AssignStmt) {
+	for _, target := range statement.Lhs {
+		s.write(target)
+	}
+	if name, ok := statement.Lhs[0].(*ast.Ident); ok && name.Name == "_" && len(statement.Lhs) == 1 && s.isOnlyThereToFail(statement.Rhs[0]) {
+		s.add(s.atStatement("assertion", statement))
+	}
+}
+
+// write adds a function that leaves a result where other test code may check it.
+func (s *siteFinder) write(target ast.Expr) {
+	for {
+		switch e := unparenthesized(target).(type) {
+		case *ast.SelectorExpr:
+			target = e.X
+		case *ast.IndexExpr:
+			target = e.X
+		case *ast.StarExpr:
+			target = e.X
+		case *ast.Ident:
+			if s.isShared(s.used(e)) {
+				s.add(s.atEntry("write", e))
+			}
+			return
+		default:
+			return
+		}
+	}
+}
+
+// isShared says whether a variable of test code outlives the subtest or the function that is being visited.
+func (s *siteFinder) isShared(object types.Object) bool {
+	variable, ok := object.(*types.Var)
+	if !ok || variable.IsField() || !inTestCode(variable) || s.isRangeVariable(variable) {
+		return false
+	}
+	owner := s.around[1]
+	for _, node := range s.around {
+		if literal, ok := node.(*ast.FuncLit); ok && s.subtests[literal] {
+			owner = literal
+		}
+	}
+	return variable.Pos() < owner.Pos() || variable.Pos() >= owner.End()
+}
+
 func (s *siteFinder) callback(literal *ast.FuncLit) {
 	if assertion := s.firstFailing(literal.Body, token.NoPos, false); assertion != nil && !s.subtests[literal] {
 		s.addMissable("callback", literal, assertion)
@@ -257,16 +344,19 @@ func (s *siteFinder) callback(literal *ast.FuncLit) {
 }
 
 // addMissable adds code whose assertions may never run, so that noren can say why they did not.
-func (s *siteFinder) addMissable(kind string, node ast.Node, assertion *ast.CallExpr) {
+func (s *siteFinder) addMissable(kind string, node ast.Node, assertion ast.Node) {
 	site := s.atStatement(kind, node)
 	site.AssertionLine = at(assertion.Pos()).Line
 	s.add(site)
 }
 
-// receive adds a wait for a channel. One for the clock always ends.
+// receive adds a wait for a channel. One for time.After always ends.
 func (s *siteFinder) receive(node ast.Node, source ast.Expr) {
+	if call, ok := source.(*ast.CallExpr); ok && pathOf(s.used(nameOf(call.Fun))) == "time" {
+		return
+	}
 	if t := s.info.TypeOf(source); t != nil {
-		if channel, ok := t.Underlying().(*types.Chan); ok && channel.Elem().String() != "time.Time" {
+		if _, ok := t.Underlying().(*types.Chan); ok {
 			s.add(s.atStatement("wait", node))
 		}
 	}
@@ -284,6 +374,8 @@ func (s *siteFinder) call(call *ast.CallExpr) {
 	case callee == nil:
 	case callee.Name() == "Go" && takes(callee.Type(), isFunction):
 		s.add(s.atStatement("goroutine", call))
+	case pathOf(callee) == "sync" && callee.Name() == "Wait":
+		s.add(s.atStatement("wait", call))
 	case pathOf(callee) == "testing" && strings.HasPrefix(callee.Name(), "Log"):
 		s.add(s.atEntry("log", call))
 	}

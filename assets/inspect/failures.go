@@ -187,6 +187,8 @@ func (f *failures) kindOfStatic(callee *types.Func, call *ast.CallExpr) callKind
 		return harmlessCall
 	case f.libraries.hasAssertions(path) && !inTestCode(callee) || f.passesTestingT(call):
 		return assertionCall
+	case f.isPanickingHelper(callee):
+		return assertionCall
 	case isAbstract(callee):
 		return helperCall
 	}
@@ -207,6 +209,8 @@ func (f *failures) isFailure(callee *types.Func) bool {
 		return strings.HasPrefix(name, "Fatal") || strings.HasPrefix(name, "Panic")
 	case path == "os":
 		return name == "Exit"
+	case path == "runtime":
+		return name == "Goexit"
 	case isAbstract(callee) && isFailingMethod(callee):
 		receiver := callee.Type().(*types.Signature).Recv().Type()
 		return isTestingInterface(receiver) || isTestingT(receiver)
@@ -270,8 +274,9 @@ func (f *failures) mayFail(node ast.Node) bool {
 	return f.firstFailing(node, token.NoPos, false) != nil
 }
 
-// firstFailing gives the first call below a node, and after a position, that can fail a test.
-func (f *failures) firstFailing(node ast.Node, after token.Pos, withSubtests bool) (found *ast.CallExpr) {
+// firstFailing gives the first code below a node, and after a position, that can fail a test: a
+// call, or a function such as t.Fail that is handed on.
+func (f *failures) firstFailing(node ast.Node, after token.Pos, withSubtests bool) (found ast.Node) {
 	ast.Inspect(node, func(node ast.Node) bool {
 		if found != nil || node == nil || node.End() < after {
 			return false
@@ -281,6 +286,10 @@ func (f *failures) firstFailing(node ast.Node, after token.Pos, withSubtests boo
 			return withSubtests || !f.subtests[node]
 		case *ast.CallExpr:
 			if node.Pos() >= after && f.callMayFail(node) {
+				found = node
+			}
+		case *ast.Ident:
+			if function, ok := f.used(node).(*types.Func); ok && node.Pos() >= after && f.isFailure(function) {
 				found = node
 			}
 		}

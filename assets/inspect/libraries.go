@@ -13,6 +13,8 @@ type importGraph struct {
 	compiled types.Importer
 	// assertions caches hasAssertions.
 	assertions map[string]bool
+	// panicking caches panickingFunctions, by import path.
+	panicking map[string]map[string]bool
 }
 
 func setOf(words string) map[string]bool {
@@ -28,12 +30,22 @@ var harmlessMethods = setOf("Attr Chdir Cleanup Context Deadline Failed Helper L
 	"Parallel Run Setenv Skip SkipNow Skipf Skipped TempDir")
 
 func newImportGraph(packages []listed) *importGraph {
-	graph := &importGraph{packages: map[string]listed{}, assertions: map[string]bool{}}
+	graph := &importGraph{packages: map[string]listed{}, assertions: map[string]bool{}, panicking: map[string]map[string]bool{}}
 	for _, pkg := range packages {
 		graph.packages[pkg.ImportPath] = pkg
 	}
 	graph.compiled = compiledImporter(func(path string) string { return graph.packages[path].Export })
 	return graph
+}
+
+// addLinked adds a package to a set, with all that its own code imports.
+func (g *importGraph) addLinked(linked map[string]bool, path string) {
+	if !linked[path] {
+		linked[path] = true
+		for _, imported := range g.packages[path].Imports {
+			g.addLinked(linked, imported)
+		}
+	}
 }
 
 // isFailingMethod says whether a method has the name and the shape of one that fails a testing.T.

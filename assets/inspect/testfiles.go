@@ -14,6 +14,8 @@ type testPackage struct {
 	dir   string
 	files []*file
 	info  *types.Info
+	// linked has the package and all that it imports without its tests.
+	linked map[string]bool
 	variables
 }
 
@@ -81,7 +83,8 @@ func typeCheckTests(pkg listed, libraries *importGraph) *testPackage {
 			return nil
 		}
 	}
-	tests := &testPackage{dir: pkg.Dir, info: newInfo()}
+	tests := &testPackage{dir: pkg.Dir, info: newInfo(), linked: map[string]bool{}}
+	libraries.addLinked(tests.linked, pkg.ImportPath)
 	internal, internalParses := tests.parse(pkg.GoFiles, pkg.CgoFiles, pkg.TestGoFiles)
 	external, externalParses := tests.parse(pkg.XTestGoFiles)
 	if !internalParses || !externalParses {

@@ -44,7 +44,7 @@ pub enum MissedBy {
 pub enum ConcurrentUse {
     /// It starts a goroutine here, so the race detector can fail it.
     Goroutine(TestLine),
-    /// It waits on a channel here, so a hang fails it.
+    /// It waits here, so a hang fails it.
     Wait(TestLine),
 }
 
@@ -89,7 +89,7 @@ impl WeakTests {
             }
             if runs_nothing(suite, test, &events) {
                 found.weak.insert(test, Weakness::RunsNothing);
-            } else if events.iter().any(|(_, event)| event.kind.is_check()) {
+            } else if events.iter().any(|(_, event)| may_be_checked(event.kind)) {
                 continue;
             } else if let Some(concurrency) = concurrency_in(&events) {
                 found.concurrent.insert(test, concurrency);
@@ -179,9 +179,16 @@ fn was_followed<'a>(
     })
 }
 
+/// Whether an event is a check, or hands a result to one that noren cannot follow.
+fn may_be_checked(kind: EventKind) -> bool {
+    kind.is_check() || kind == EventKind::Write
+}
+
 fn runs_nothing(suite: &Suite, test: TestId, events: &[FileEvent<'_>]) -> bool {
     let package = &suite.coverage.packages[suite.package_id(test)];
-    let reads = events.iter().any(|(_, it)| it.kind == EventKind::Read);
+    let reads = events
+        .iter()
+        .any(|(_, it)| matches!(it.kind, EventKind::Read | EventKind::Write));
     let uses_files = suite.entries(test).any(|entry| {
         let marks = &entry.marks;
         !marks.opened.is_empty() || marks.builds || marks.unfollowed.is_some()

@@ -32,7 +32,7 @@ macro_rules! pin {
 const INSPECT: &[(&str, &str)] = files!("inspect":
     "main.go", "data.go", "probes.go", "facts.go", "harmless.go",
     "mutants.go", "literals.go", "flow.go", "effects.go", "ignored.go", "functions.go", "help.go",
-    "checks.go", "failures.go", "libraries.go", "reads.go", "rows.go", "testfiles.go"
+    "checks.go", "failures.go", "libraries.go", "panics.go", "reads.go", "rows.go", "testfiles.go"
 );
 const CALL_GRAPH: &[(&str, &str)] = files!("callgraph": "main.go", "answer.go", "calls.go");
 /// The call graph helper's module files for each Go version, ascending. Each has the newest

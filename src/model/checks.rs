@@ -53,9 +53,11 @@ pub enum EventKind {
     Subtest,
     /// A use of one of the project's constants, variables, functions or types.
     Read,
+    /// An assignment to a variable that other test code may check.
+    Write,
     Log,
     Goroutine,
-    /// A receive from a channel.
+    /// A wait for a channel, a `WaitGroup` or a condition.
     Wait,
 
     /// A loop with an assertion in it.

@@ -357,3 +357,28 @@ fn in_neovim_it_hovers_reruns_and_deletes_a_copy() {
         .ok()
         .says("all seen");
 }
+
+#[test]
+fn a_weak_test_and_the_code_that_only_it_runs_are_marked() {
+    let module = Module::unrecorded();
+    let weak = "package m\n\nimport \"testing\"\n\nfunc TestBig(t *testing.T) { Big(20) }\n";
+    module.folder.write("my m/a_test.go", weak).commit("weak");
+    module.noren(&["run", "--facts"]).ok();
+    let mut editor = module.edit(json!({}));
+    marks(
+        &mut editor,
+        &module.code,
+        &["uncovered 4 3:22", "hollow 4 3:1"],
+    );
+    assert!(
+        editor
+            .hover(&module.code, 5)
+            .contains("only tests that check nothing run it")
+    );
+    editor.open(&module.tests);
+    let found = marks(&mut editor, &module.tests, &["weak 3 4:0"]);
+    assert_eq!(
+        found[0]["message"],
+        "TestBig checks nothing: it runs no assertion"
+    );
+}

@@ -160,7 +160,7 @@ fn write_totals(summary: &Summary<'_>, title: &str, out: &mut dyn Write) -> io::
     if let Some((tests @ 1.., hollow)) = summary.weak_tests.zip(summary.hollow_statements) {
         writeln!(
             out,
-            "Weak        {}, and {} that only those run; `noren prune` lists them",
+            "Weak        {}, and {} that only those run; `noren prune` says what to do",
             count(tests, "test"),
             count(hollow, "statement")
         )?;

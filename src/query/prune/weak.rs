@@ -81,16 +81,17 @@ fn remedies(
         };
         remedies.insert(test, remedy);
     }
-    loop {
+    while !going.is_empty() {
         let refusals = known.refusals_together(&going);
         if refusals.is_empty() {
-            return remedies;
+            break;
         }
         going = going.filter(|test| !refusals.contains_key(&test));
         for (test, refusal) in refusals {
             remedies.insert(test, Remedy::Edit(Reason::NotDeletable(refusal)));
         }
     }
+    remedies
 }
 
 /// The blocks of a test that no sound test runs which is sure to stay. Another package's weak test

@@ -74,6 +74,7 @@ impl ExploreState {
             let anchor = self.comparison.take().map(|comparison| comparison.anchor);
             self.comparison = anchor.map(|anchor| Comparison::of_anchor(anchor, scene.suite()));
         }
+        self.tests.weak = scene.session.weak_tests().tests();
         self.tests.carry(&old.analysis, &scene.analysis);
         self.files.rebuild(&scene.analysis);
         self.select(context);

@@ -20,6 +20,8 @@ pub struct TestTree {
     pub query: String,
     /// The only tests to show, if the tree is narrowed to a diff.
     pub within: Option<TestSet>,
+    /// The tests that the weak filter lets through.
+    pub weak: TestSet,
     /// The items whose fold is the opposite of their default.
     flipped: ItemSet,
     /// The tests that pass the filter, in the order of their ids, so that an item has a slice of them.
@@ -51,6 +53,7 @@ pub enum TestFilter {
     Redundant,
     Verdict(Verdict),
     Unsound,
+    Weak,
 }
 
 /// The row that a reload took from under the cursor, and where the cursor went instead. The cursor
@@ -97,7 +100,7 @@ impl TestFilter {
     pub fn next(self) -> Self {
         let mut cycle = vec![Self::Everything, Self::Redundant];
         cycle.extend(Verdict::ALL.map(Self::Verdict));
-        cycle.push(Self::Unsound);
+        cycle.extend([Self::Unsound, Self::Weak]);
         next_of(&cycle, self)
     }
 
@@ -107,15 +110,17 @@ impl TestFilter {
             Self::Redundant => "redundant",
             Self::Verdict(verdict) => verdict.name(),
             Self::Unsound => "not passing",
+            Self::Weak => "weak",
         }
     }
 
-    fn admits(self, analysis: &Analysis, test: TestId) -> bool {
+    fn admits(self, analysis: &Analysis, weak: &TestSet, test: TestId) -> bool {
         match self {
             Self::Everything => true,
             Self::Redundant => analysis.tests[test].verdict.is_redundant(),
             Self::Verdict(verdict) => analysis.tests[test].verdict == verdict,
             Self::Unsound => !analysis.suite.tests[test].sound,
+            Self::Weak => weak.contains(test),
         }
     }
 }
@@ -256,7 +261,7 @@ impl TestTree {
         self.within
             .as_ref()
             .is_none_or(|tests| tests.contains(test))
-            && self.filter.admits(analysis, test)
+            && self.filter.admits(analysis, &self.weak, test)
             && passes(&self.query, &[suite.label(test), suite.package(test)])
     }
 

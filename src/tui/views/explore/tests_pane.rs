@@ -166,7 +166,7 @@ fn selection_summary(state: &ExploreState, scene: &Scene, width: u16) -> StyledL
     if let Ok(test) = selection.tests.iter().exactly_one()
         && let Some(reason) = recorded_reason(&scene.session, test)
     {
-        return styled![reason => Role::Warning];
+        return styled![format!("weak: {reason}") => Role::Warning];
     }
     if let Ok(test) = selection.tests.iter().exactly_one()
         && selection.only.is_empty()

@@ -129,8 +129,18 @@ impl Breakdown {
             let words = format!("{gap}{} {} {}", class.glyph(), tally[class], class.name());
             StyledText::new(words, class.into())
         };
+        let session = &canvas.scene.session;
+        let hollow = match session
+            .suite()
+            .coverage
+            .statements(session.hollow_blocks().iter())
+        {
+            0 => String::new(),
+            statements => format!("{statements} hollow"),
+        };
         let inner = Panel::titled("Statements by package, file and function", focus)
             .tag(&self.tree.order.label(), Role::Muted)
+            .tag(&hollow, Role::Warning)
             .footer(Class::ALL.map(figure).into())
             .draw(canvas, area);
         canvas.list(
