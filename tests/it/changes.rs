@@ -164,7 +164,7 @@ func G() {
         .says("a.go changed since it was recorded");
     folder.noren(&["run"]).ok();
     folder
-        .tests(&[TESTS[0], ("TestAgain", "F(true)")])
+        .tests(&[TESTS[0], ("TestAgain", TESTS[0].1)])
         .noren(&["check", "--since", "HEAD"])
         .exits(125)
         .says("a_test.go changed");

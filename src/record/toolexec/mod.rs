@@ -109,6 +109,7 @@ pub fn run(words: &[OsString]) -> Result<Done> {
                 return Ok(Done::Exit(0));
             }
         }
+        "vet" => test_probes::hide_from_vet(&arguments)?,
         "link" => {
             arguments.splice(0..0, link::flags(mode));
         }

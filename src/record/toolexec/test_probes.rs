@@ -70,6 +70,10 @@ pub fn hand_test_probes_to(
     Ok(())
 }
 
+fn is_added(path: &str) -> bool {
+    paths::file_name(path).starts_with(ADDED)
+}
+
 fn copy_of(path: &Path, hash: &str, folder: &Path) -> PathBuf {
     let key = format!("{} {hash}", path.display());
     folder.join(format!("{}_test.go", sha256(key.as_bytes())))
@@ -78,7 +82,6 @@ fn copy_of(path: &Path, hash: &str, folder: &Path) -> PathBuf {
 /// Replaces all of a package's test files among the compiler's arguments, or none. A test would
 /// seem to check nothing if only its helper lacked probes.
 pub(super) fn use_probed_tests(arguments: &mut [String]) -> Result<()> {
-    let is_added = |word: &str| paths::file_name(word).starts_with(ADDED);
     let Some(folder) = folder() else {
         return Ok(());
     };
@@ -98,4 +101,18 @@ pub(super) fn use_probed_tests(arguments: &mut [String]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Takes the added file off the list in vet's config. An older vet knows no overlay, and would look
+/// for it on disk.
+pub(super) fn hide_from_vet(arguments: &[String]) -> Result<()> {
+    let is_config = |word: &&String| word.ends_with("vet.cfg");
+    let Some(path) = folder().and(arguments.iter().find(is_config)) else {
+        return Ok(());
+    };
+    let mut config: serde_json::Value = serde_json::from_slice(&fs::read(path)?)?;
+    if let Some(files) = config["GoFiles"].as_array_mut() {
+        files.retain(|file| !file.as_str().is_some_and(is_added));
+    }
+    Ok(fs::write(path, serde_json::to_vec(&config)?)?)
 }
