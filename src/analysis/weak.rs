@@ -18,13 +18,13 @@ pub struct TestLine {
 /// Why a test that passed is weak.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Weakness {
-    /// It neither ran nor read anything of the project.
+    /// The test neither ran nor read anything of the project.
     RunsNothing,
-    /// It executed no check, and nothing more is known of why.
+    /// The test executed no check, and nothing more is known of why.
     NoAssertion,
     OnlyLogs(TestLine),
-    /// It has an assertion, which a loop, a callback or a condition on `cause_line` kept from
-    /// running.
+    /// The test has an assertion, which a loop, a callback or a condition on `cause_line` kept
+    /// from running.
     MissedAssertion {
         assertion: TestLine,
         cause: MissedBy,
@@ -42,9 +42,9 @@ pub enum MissedBy {
 /// How a test with no check can still fail.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ConcurrentUse {
-    /// It starts a goroutine here, so the race detector can fail it.
+    /// The test starts a goroutine here, so the race detector can fail it.
     Goroutine(TestLine),
-    /// It waits here, so a hang fails it.
+    /// The test waits here, so a hang fails it.
     Wait(TestLine),
 }
 

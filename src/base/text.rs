@@ -11,6 +11,8 @@ use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
+pub const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+
 /// Whether a character could move the cursor, restyle the terminal or reorder the line.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control()

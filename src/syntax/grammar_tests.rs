@@ -133,11 +133,15 @@ impl Visit<'_> for GrammarNames {
             "starts_with" | "ends_with" if is_of_kind => Some(Expected::PartOfKind),
             _ => None,
         };
-        let (Some(expected), Some(name @ Expr::Lit(_))) = (expected, call.args.first()) else {
-            return visit::visit_expr_method_call(self, call);
-        };
-        self.add_literal(name, expected);
-        self.visit_expr(&call.receiver);
+        if let Some(expected) = expected
+            && let Some(name) = call.args.first()
+            && matches!(name, Expr::Lit(_))
+        {
+            self.add_literal(name, expected);
+            self.visit_expr(&call.receiver);
+        } else {
+            visit::visit_expr_method_call(self, call);
+        }
     }
 
     fn visit_expr_binary(&mut self, binary: &ExprBinary) {

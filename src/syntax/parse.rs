@@ -11,8 +11,7 @@ use tree_sitter::Parser;
 use super::skim::Skim;
 use super::text::SourceText;
 use super::tree::{GRAMMAR, NodeData, Tree, is_string};
-
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+use crate::base::text::BYTE_ORDER_MARK;
 
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new({

@@ -3,21 +3,7 @@
 use super::{TestProject, WrittenTest, ran};
 use crate::model::Observation;
 
-pub const CODE: &str = r#"package m
-
-import "strings"
-
-func Fee(goods int) int {
-	if goods >= 50 {
-		return 0
-	}
-	return 5
-}
-
-func Clean(text string) string { return strings.Trim(text, "xyz") }
-
-func Weight(n int) int { return n*n - 7*n + 30 }
-"#;
+pub const CODE: &str = include_str!("../../tests/fixtures/shop/a.go");
 
 const HEADER: &str = "package m\n\nimport \"testing\"\n";
 

@@ -191,7 +191,7 @@ mod tests {
         }
     }
 
-    /// Each requirement is met by a few tests, which leaves the reductions little to do.
+    /// A random problem in which a few tests meet each requirement, so that reductions do little.
     fn any_problem() -> impl Strategy<Value = Problem> {
         let rows = prop::collection::vec(prop::collection::vec(0..TESTS, 2..5), 0..30);
         let costs = prop_oneof![Just(vec![1; TESTS]), prop::collection::vec(1..50u64, TESTS)];

@@ -14,12 +14,12 @@ use anyhow::Result;
 use super::probes::{PROBES_VARIABLE, folder};
 use crate::base::hash::sha256;
 use crate::base::paths;
+use crate::base::text::BYTE_ORDER_MARK;
 use crate::source::is_test_file;
 
 const DECLARATION: &str = include_str!("../../../assets/recorder/events.go");
 /// The start of the name of the added file, in the package's folder and in that of the probes.
 const ADDED: &str = "noren_events_";
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 pub struct ProbedTestFile {
     pub path: PathBuf,

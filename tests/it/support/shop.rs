@@ -6,21 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Folder, NOREN, Ran};
 
-pub const CODE: &str = r#"package m
-
-import "strings"
-
-func Fee(goods int) int {
-	if goods >= 50 {
-		return 0
-	}
-	return 5
-}
-
-func Clean(text string) string { return strings.Trim(text, "xyz") }
-
-func Weight(n int) int { return n*n - 7*n + 30 }
-"#;
+pub const CODE: &str = include_str!("../../fixtures/shop/a.go");
 
 const HEADER: &str = "package m\n\nimport \"testing\"\n";
 

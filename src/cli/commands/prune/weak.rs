@@ -7,37 +7,51 @@ use serde::Serialize;
 use crate::base::text::{count, some_of};
 use crate::cli::json::PlacedTest;
 use crate::cli::output::{Output, row, write_left_out, write_table};
-use crate::query::prune::{CrashTest, NearCopies, Pruning, Remedy, WeakTest};
+use crate::query::prune::{CrashTest, NearCopies, Pruning, WeakTest};
 use crate::query::weak::WeakReason;
 use crate::session::Session;
 
 /// The most rows of each list in the text, without `--limit`.
 const WEAK_IN_TEXT: usize = 10;
 const OTHERS_IN_TEXT: usize = 5;
-/// The title of the weak tests of each remedy, and what it means.
-const WEAK_HEADINGS: [(&str, (&str, &str)); 4] = [
+
+/// The title of a list, and what its tests have in common.
+#[derive(Clone, Copy)]
+struct Heading {
+    title: &'static str,
+    meaning: &'static str,
+}
+
+/// The heading of the weak tests, by the name of their remedy.
+const WEAK_HEADINGS: [(&str, Heading); 4] = [
     (
         "add_check",
-        (
-            "Weak, add a check",
-            "they check nothing, and run code that no other test runs",
-        ),
+        Heading {
+            title: "Weak, add a check",
+            meaning: "they check nothing, and run code that no other test runs",
+        },
     ),
     (
         "delete",
-        (
-            "Weak, delete",
-            "they check nothing, and other tests run all their code",
-        ),
+        Heading {
+            title: "Weak, delete",
+            meaning: "they check nothing, and other tests run all their code",
+        },
     ),
     (
         "edit",
-        (
-            "Weak, mend or delete by hand",
-            "they check nothing, and are not safe to cut out",
-        ),
+        Heading {
+            title: "Weak, mend or delete by hand",
+            meaning: "they check nothing, and are not safe to cut out",
+        },
     ),
-    ("read", ("Perhaps weak", "their checks are not recorded")),
+    (
+        "read",
+        Heading {
+            title: "Perhaps weak",
+            meaning: "their checks are not recorded",
+        },
+    ),
 ];
 
 #[derive(Serialize)]
@@ -95,12 +109,11 @@ impl<'a> WeakLists<'a> {
             tests: Vec::from_iter(group.tests.iter().map(|test| PlacedTest::of(session, test))),
             lines_saved: group.lines_saved,
         };
-        let can_go = |weak: &&WeakTest| matches!(weak.remedy, Remedy::Delete);
         Self {
             weak: pruning.weak.iter().map(weak_row).collect(),
             crash_tests: pruning.crash_tests.iter().map(crash_row).collect(),
             near_copies: pruning.near_copies.iter().map(table_row).collect(),
-            deletable: pruning.weak.iter().filter(can_go).count(),
+            deletable: pruning.deletable_weak_tests().len(),
         }
     }
 
@@ -137,10 +150,10 @@ impl<'a> WeakLists<'a> {
                 crash.reason
             ]
         });
-        let heading = (
-            "Crash tests",
-            "no check, but there for a crash, a hang or a race",
-        );
+        let heading = Heading {
+            title: "Crash tests",
+            meaning: "no check, but there for a crash, a hang or a race",
+        };
         write_list(heading, crash_tests.collect(), output, out)?;
 
         let tables = self.near_copies.iter().map(|group| {
@@ -153,10 +166,10 @@ impl<'a> WeakLists<'a> {
                 format!("saves about {}", count(group.lines_saved, "line"))
             ]
         });
-        let heading = (
-            "Near-copies",
-            "only their values differ, so each group could be a table",
-        );
+        let heading = Heading {
+            title: "Near-copies",
+            meaning: "only their values differ, so each group could be a table",
+        };
         write_list(heading, tables.collect(), output, out)
     }
 
@@ -174,7 +187,7 @@ impl<'a> WeakLists<'a> {
 }
 
 fn write_list(
-    (title, meaning): (&str, &str),
+    Heading { title, meaning }: Heading,
     mut rows: Vec<Vec<String>>,
     output: Output,
     out: &mut dyn Write,
