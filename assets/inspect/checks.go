@@ -1,8 +1,6 @@
 package main
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -47,7 +45,7 @@ func findChecks(flags, patterns []string) any {
 			checked.Files = append(checked.Files, checkedFile{
 				Path:    file.path,
 				Package: file.syntax.Name.Name,
-				Hash:    fmt.Sprintf("%x", sha256.Sum256(file.text)),
+				Hash:    hashOfFile(file),
 				Sites:   finder.sites,
 			})
 		}

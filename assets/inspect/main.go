@@ -1,6 +1,6 @@
 // Command inspect answers noren's questions that need Go's type information.
 //
-//	inspect mutants|data|facts|checks [go list flags] -- PACKAGES...
+//	inspect mutants|data|facts|checks|trace-probes|traces [go list flags] -- PACKAGES...
 //
 // It prints one JSON value. It uses only the standard library, so it builds wherever Go does.
 package main
@@ -29,8 +29,8 @@ type listed struct {
 	ImportMap                          map[string]string
 	DepOnly, Standard                  bool
 	Module                             *struct {
-		Path string
-		Main bool
+		Path, Dir string
+		Main      bool
 	}
 }
 
@@ -84,6 +84,10 @@ func main() {
 		answer = findFacts(load(append(flags, "-e"), patterns))
 	case "checks":
 		answer = findChecks(flags, patterns)
+	case "trace-probes":
+		answer = findTraceProbes(flags, patterns)
+	case "traces":
+		answer = replayLogs(flags, patterns)
 	default:
 		log.Fatal(usage)
 	}
@@ -130,7 +134,8 @@ func load(flags, patterns []string) (files []*file) {
 		// With -e, a package that does not compile is listed without its export data.
 		if !pkg.DepOnly && pkg.Export != "" {
 			asked[pkg.ImportPath] = true
-			files = append(files, typeCheck(pkg, compiled)...)
+			// The files that use cgo are left out, as their types are not all known.
+			files = append(files, typeCheck(pkg, compiled)[:len(pkg.GoFiles)]...)
 		} else if !pkg.DepOnly && len(pkg.GoFiles) > 0 {
 			broken = append(broken, pkg.ImportPath)
 		}
@@ -143,6 +148,8 @@ func newInfo() *types.Info {
 		Types:      map[ast.Expr]types.TypeAndValue{},
 		Defs:       map[*ast.Ident]types.Object{},
 		Uses:       map[*ast.Ident]types.Object{},
+		Implicits:  map[ast.Node]types.Object{},
+		Instances:  map[*ast.Ident]types.Instance{},
 		Selections: map[*ast.SelectorExpr]*types.Selection{},
 	}
 }
@@ -159,7 +166,7 @@ func (r renamingImporter) Import(path string) (*types.Package, error) {
 	return r.Importer.Import(path)
 }
 
-// typeCheck leaves out the files that use cgo, whose types are not all known.
+// typeCheck gives the files that use cgo last.
 func typeCheck(pkg listed, compiled types.Importer) []*file {
 	info := newInfo()
 	var files []*file
@@ -178,7 +185,7 @@ func typeCheck(pkg listed, compiled types.Importer) []*file {
 	for _, f := range files {
 		f.pkg = checked
 	}
-	return files[:len(pkg.GoFiles)]
+	return files
 }
 
 // at ignores //line comments.

@@ -11,9 +11,9 @@ import (
 
 // testPackage is the type-checked test code of one package, its external tests included.
 type testPackage struct {
-	dir   string
-	files []*file
-	info  *types.Info
+	path, dir string
+	files     []*file
+	info      *types.Info
 	// linked has the package and all that it imports without its tests.
 	linked map[string]bool
 	variables
@@ -83,7 +83,7 @@ func typeCheckTests(pkg listed, libraries *importGraph) *testPackage {
 			return nil
 		}
 	}
-	tests := &testPackage{dir: pkg.Dir, info: newInfo(), linked: map[string]bool{}}
+	tests := &testPackage{path: pkg.ImportPath, dir: pkg.Dir, info: newInfo(), linked: map[string]bool{}}
 	libraries.addLinked(tests.linked, pkg.ImportPath)
 	internal, internalParses := tests.parse(pkg.GoFiles, pkg.CgoFiles, pkg.TestGoFiles)
 	external, externalParses := tests.parse(pkg.XTestGoFiles)

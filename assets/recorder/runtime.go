@@ -308,4 +308,5 @@ func norenInherit(child, parent *g) {
 	if parent.noren != 0 && !isSystemGoroutine(child, false) {
 		child.noren = parent.noren
 	}
+	norenInheritTracing(child, parent)
 }

@@ -109,7 +109,12 @@ func norenNoteText(site uint32, value any) (_ struct{}) {
 	text := *(*string)(efaceOf(&value).data)
 	seen := norenLength(len(text))
 	for i := 0; i < len(text) && i < norenTextSample; i++ {
-		switch c := text[i]; {
+		// Half of the sample is from the end, where a temporary path has its digits, whatever its length.
+		c := text[i]
+		if i >= norenTextSample/2 {
+			c = text[len(text)-1-(i-norenTextSample/2)]
+		}
+		switch {
 		case 'a' <= c && c <= 'z':
 			seen |= norenLowerCase
 		case 'A' <= c && c <= 'Z':

@@ -22,12 +22,16 @@ func norenAddNote(kind, scope, process, time uint32, text string)
 //go:linkname norenAddOpen runtime.norenAddOpen
 func norenAddOpen(folder, name string)
 
+//go:linkname norenTellOpen runtime.norenTellOpen
+func norenTellOpen(name string)
+
 const norenStarts = 1
 
 func init() { norenIdentify(uint32(Getpid()), uint32(Getppid())) }
 
 //go:linkname norenOpens
 func norenOpens(name string) {
+	norenTellOpen(name)
 	folder := ""
 	if name != "" && name[0] != '/' {
 		folder, _ = Getwd()

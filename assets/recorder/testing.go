@@ -25,6 +25,9 @@ func norenEnd(scope, outcome uint32, nanoseconds int64)
 //go:linkname norenAddNote runtime.norenAddNote
 func norenAddNote(kind, scope, process, time uint32, text string)
 
+//go:linkname norenNoteName runtime.norenNoteName
+func norenNoteName()
+
 // Kinds of note.
 const (
 	norenHosts   = 2

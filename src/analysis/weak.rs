@@ -55,6 +55,8 @@ pub struct WeakTests {
     pub concurrent: BTreeMap<TestId, ConcurrentUse>,
     /// The tests whose checks are recorded, for their files as they are now.
     pub recorded: TestSet,
+    /// Those of them that showed no check, and have code without probes.
+    pub unfollowed: TestSet,
     /// The entries that executed a check of their own.
     checking: Vec<NodeId>,
 }
@@ -79,12 +81,19 @@ impl WeakTests {
             ..Self::default()
         };
         let mut recorded = Vec::new();
+        let mut unfollowed = Vec::new();
         for test in suite.ids() {
             let Some(events) = events_for(suite, test, &checks_of) else {
                 continue;
             };
             recorded.push(test);
-            if !can_be_weak(suite, test) || !was_followed(suite, test, &checks_of) {
+            if !can_be_weak(suite, test) {
+                continue;
+            }
+            if !was_followed(suite, test, &checks_of) {
+                if !events.iter().any(|(_, event)| event.kind.is_check()) {
+                    unfollowed.push(test);
+                }
                 continue;
             }
             if runs_nothing(suite, test, &events) {
@@ -98,6 +107,7 @@ impl WeakTests {
             }
         }
         found.recorded = recorded.into_iter().collect();
+        found.unfollowed = unfollowed.into_iter().collect();
         found
     }
 

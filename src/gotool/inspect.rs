@@ -1,6 +1,8 @@
 //! Asks noren's small Go programs what only Go's type checker knows.
 
 use std::fs;
+use std::path::Path;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -30,7 +32,20 @@ pub fn inspect<T: DeserializeOwned>(
     packages: &[String],
     observer: Observer<'_>,
 ) -> Result<T> {
-    parse(&ask(toolchain, question, invocation, packages, observer)?)
+    let mut command = command_for(toolchain, question, invocation, packages, observer)?;
+    parse(&ask(&mut command, observer)?)
+}
+
+/// Replays the tracer's logs in a folder. Each package's is named by the hash of its import path.
+pub fn replay_logs<T: DeserializeOwned>(
+    toolchain: &Toolchain,
+    logs: &Path,
+    invocation: &Invocation,
+    packages: &[String],
+    observer: Observer<'_>,
+) -> Result<T> {
+    let mut command = command_for(toolchain, "traces", invocation, packages, observer)?;
+    parse(&ask(command.env("NOREN_TRACE_LOGS", logs), observer)?)
 }
 
 /// As [`inspect`], but gives the cached answer if that still holds. `sources` gives the state of
@@ -72,7 +87,8 @@ pub fn inspect_cached<T: DeserializeOwned>(
     {
         return Ok(answer);
     }
-    let answer = ask(toolchain, question, invocation, packages, observer)?;
+    let mut command = command_for(toolchain, question, invocation, packages, observer)?;
+    let answer = ask(&mut command, observer)?;
     if parse::<Completeness>(&answer)?.whole && state() == before {
         // It only saves time.
         let _ = disk::write_atomically(&path, |out| {
@@ -86,13 +102,17 @@ fn parse<T: DeserializeOwned>(answer: &[u8]) -> Result<T> {
     serde_json::from_slice(answer).context("cannot read the answer of noren's Go helper")
 }
 
-fn ask(
+fn ask(command: &mut Command, observer: Observer<'_>) -> Result<Vec<u8>> {
+    run_to_end(command, observer)?.or_fail("the packages do not compile")
+}
+
+fn command_for(
     toolchain: &Toolchain,
     question: &str,
     invocation: &Invocation,
     packages: &[String],
     observer: Observer<'_>,
-) -> Result<Vec<u8>> {
+) -> Result<Command> {
     let helper = Helper::answering(question, toolchain);
     let mut command = toolchain.command(&helper.program(toolchain, observer)?);
     // go/packages asks `go` for its version in a way that switches to no other toolchain.
@@ -102,5 +122,5 @@ fn ask(
         .args(invocation.list_flags())
         .arg("--")
         .args(packages);
-    run_to_end(&mut command, observer)?.or_fail("the packages do not compile")
+    Ok(command)
 }

@@ -9,6 +9,7 @@ use super::block_set::BlockSet;
 use super::counts::Counts;
 use super::facts::{AccessOrder, Facts};
 use super::marks::Marks;
+use super::trace::Trace;
 use crate::base::text;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -47,6 +48,8 @@ pub struct Entry {
     pub orders: Option<Arc<[AccessOrder]>>,
     /// The facts that the test showed, or `None` if they were not recorded.
     pub facts: Option<Facts>,
+    /// The test's calls and checks with their values, or `None` if no traced run has looked.
+    pub trace: Option<Arc<Trace>>,
     /// When the entry was recorded, in milliseconds since 1970, if that is not its report's time.
     pub recorded_at: Option<u64>,
     pub marks: Marks,
@@ -102,6 +105,7 @@ impl Entry {
         // Some of the facts must not pass for all.
         let both = self.facts.as_ref().zip(other.facts.as_ref());
         self.facts = both.map(|(ours, theirs)| ours.union(theirs));
+        self.trace = None;
     }
 
     /// The blocks that it ran itself, and not by inference.

@@ -17,6 +17,7 @@ mod run_flags;
 mod set_index;
 mod shared_blocks;
 mod suite;
+mod trace;
 
 pub use block::{Block, Position, Span};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, TestSet, Word};
@@ -37,3 +38,4 @@ pub use run_flags::RunFlags;
 pub use set_index::SetIndex;
 pub use shared_blocks::SharedBlocks;
 pub use suite::{Level, Suite};
+pub use trace::{Obstacle, Step, StepKind, Trace, hash_of_test_files};

@@ -1,17 +1,18 @@
 //! Which of a change's new tests the gate refuses, and why it accepts the others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 
 use anyhow::Result;
 
 use super::gone::GoneStatus;
 use super::pins::Pins;
-use super::prune::{Candidate, Grade, PruneOptions, Reason, prune};
+use super::prune::{Grade, PruneOptions, Pruning, Reason, packages_in_question, prune};
 use super::smallest_suite::{PlanRequest, Planner};
 use super::weak::{WeakReason, weak_among};
 use crate::analysis::Verdict;
-use crate::model::{BlockSet, NodeId, TestId, TestSet};
+use crate::base::text::some_of;
+use crate::model::{BlockSet, NodeId, PackageId, TestId, TestSet};
 use crate::session::Session;
 
 #[derive(Default)]
@@ -36,7 +37,7 @@ pub enum WhyAccepted {
     InTable {
         other: String,
     },
-    /// The test is contained, and was not seen to pass on the base's code.
+    /// The test is contained or similar, and was not seen to pass on the base's code.
     Untried {
         stand_in: String,
     },
@@ -45,7 +46,7 @@ pub enum WhyAccepted {
     Pruned(GoneStatus),
 }
 
-/// How a contained test does on the code before the change.
+/// How a new test does on the code before the change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnBase {
     Fails,
@@ -63,11 +64,27 @@ pub struct NewTestReview<'a> {
     new_tests: TestSet,
     /// The tests that are not known to be new.
     old_tests: TestSet,
-    candidates: Vec<Candidate>,
+    repeats: BTreeMap<TestId, Repeat>,
     reasons: BTreeMap<TestId, Reason>,
     /// The new tests that check nothing, and have no `//noren:keep`.
     weak: BTreeMap<TestId, WeakReason>,
     not_passing: TestSet,
+}
+
+/// A new test that does what another does.
+struct Repeat {
+    other: TestId,
+    likeness: Likeness,
+}
+
+enum Likeness {
+    Copy,
+    Contained,
+    /// `values` tells how they differ. Without facts, the two run just the same blocks.
+    Similar {
+        values: String,
+        by_facts: bool,
+    },
 }
 
 impl NewTestDecisions {
@@ -83,15 +100,45 @@ impl NewTestDecisions {
     }
 }
 
-/// The new tests, whose checks are needed, and all tests of each package with a new test that facts
-/// could refuse or save.
-pub fn tests_needing_facts(session: &Session, old_tests: &TestSet) -> Result<TestSet> {
+/// What the gate must gather before it judges.
+pub struct NeededEvidence {
+    /// The new tests, for their checks, and all tests of the packages in question, for their facts.
+    pub tests: TestSet,
+    /// The packages with a new test that only its calls can tell from another.
+    pub packages: BTreeSet<PackageId>,
+}
+
+pub fn needed_evidence(session: &Session, old_tests: &TestSet) -> Result<NeededEvidence> {
     let options = PruneOptions::for_gate(session, old_tests)?;
+    let packages = packages_in_question(session, &options)?;
     let mut tests = options.tests.filter(|test| !options.is_pinned(test));
-    for package in super::prune::packages_that_facts_decide(session, &options)? {
+    for &package in &packages {
         tests.extend(session.suite().in_package(package));
     }
-    Ok(tests)
+    Ok(NeededEvidence { tests, packages })
+}
+
+fn repeats_in(session: &Session, pruning: &Pruning) -> BTreeMap<TestId, Repeat> {
+    let mut repeats = BTreeMap::new();
+    for candidate in &pruning.candidates {
+        let likeness = match candidate.grade {
+            Grade::Copy => Likeness::Copy,
+            Grade::Contained => Likeness::Contained,
+        };
+        let other = candidate.stand_in;
+        repeats.insert(candidate.test, Repeat { other, likeness });
+    }
+    for spared in &pruning.spared {
+        if let Some((other, _)) = spared.reason.similar_to() {
+            let facts = &session.facts().tests;
+            let likeness = Likeness::Similar {
+                values: spared.reason.to_string(),
+                by_facts: facts[spared.test].is_some() && facts[other].is_some(),
+            };
+            repeats.insert(spared.test, Repeat { other, likeness });
+        }
+    }
+    repeats
 }
 
 impl<'a> NewTestReview<'a> {
@@ -99,6 +146,7 @@ impl<'a> NewTestReview<'a> {
         let mut options = PruneOptions::for_gate(session, old_tests)?;
         options.not_passing.clone_from(not_passing);
         let pruning = prune(session, &options)?;
+        let repeats = repeats_in(session, &pruning);
         let spared = pruning.spared.into_iter();
         let unpinned = options.tests.filter(|test| !options.is_pinned(test));
         Ok(Self {
@@ -109,7 +157,7 @@ impl<'a> NewTestReview<'a> {
                 .changed()?
                 .map(|changed| changed.old_tests.clone())
                 .unwrap_or_default(),
-            candidates: pruning.candidates,
+            repeats,
             reasons: spared.map(|spared| (spared.test, spared.reason)).collect(),
             not_passing: options.not_passing,
         })
@@ -118,12 +166,7 @@ impl<'a> NewTestReview<'a> {
     /// The tests that would be refused unless they fail on the base's code.
     pub fn tests_to_try_on_base(&self) -> TestSet {
         let refused = self.decide(&|_| OnBase::Passes).refused;
-        let contained = self
-            .candidates
-            .iter()
-            .filter(|candidate| candidate.grade == Grade::Contained);
-        let tests: TestSet = contained.map(|candidate| candidate.test).collect();
-        let mut tests = tests.filter(|test| refused.contains_key(&test));
+        let mut tests: TestSet = refused.into_keys().collect();
         let has_passed = |test: &TestId| self.session.suite().tests[*test].sound;
         tests.extend(self.weak.keys().copied().filter(has_passed));
         tests.minus(&self.not_passing)
@@ -146,29 +189,35 @@ impl<'a> NewTestReview<'a> {
                 decisions.weak.insert(test, reason.clone());
             }
         }
+        decisions.notes.extend(self.note_on_unfollowed());
         decisions.hollow_blocks = session
             .weak_tests()
             .hollow_blocks(session.suite(), &excused);
         decisions
     }
 
+    /// A note on the new tests that were run for their checks, and could not be followed.
+    fn note_on_unfollowed(&self) -> Option<String> {
+        let suite = self.session.suite();
+        let unfollowed = &self.session.weak_tests().unfollowed;
+        let tests = self.new_tests.filter(|test| unfollowed.contains(test));
+        (!tests.is_empty()).then(|| {
+            format!(
+                "The gate could not tell whether {} checks anything, as it could not follow the test's code.",
+                some_of(tests.iter().map(|test| suite.name(test)), 3)
+            )
+        })
+    }
+
     fn decide_by_coverage(&self, on_base: &dyn Fn(TestId) -> OnBase) -> NewTestDecisions {
         let suite = self.session.suite();
         let mut decisions = NewTestDecisions::default();
-        for candidate in &self.candidates {
-            if candidate.grade == Grade::Contained && on_base(candidate.test) == OnBase::Fails {
-                decisions
-                    .accepted
-                    .insert(candidate.test, WhyAccepted::FailsBefore);
+        for test in &self.new_tests {
+            if !self.repeats.contains_key(&test) {
+                decisions.accepted.insert(test, self.why_accepted(test));
+            } else if on_base(test) == OnBase::Fails {
+                decisions.accepted.insert(test, WhyAccepted::FailsBefore);
             }
-        }
-        let offered: TestSet = self
-            .candidates
-            .iter()
-            .map(|candidate| candidate.test)
-            .collect();
-        for test in &self.new_tests.minus(&offered) {
-            decisions.accepted.insert(test, self.why_accepted(test));
         }
 
         let mut adding: BTreeMap<NodeId, TestId> = BTreeMap::new();
@@ -180,39 +229,46 @@ impl<'a> NewTestReview<'a> {
                 adding.entry(table).or_insert(test);
             }
         }
-        for candidate in &self.candidates {
-            let test = candidate.test;
-            let stand_in = suite.label(candidate.stand_in).to_owned();
-            let sibling = self.new_table_of(test).and_then(|table| adding.get(&table));
-            let has_same_blocks =
-                suite.tests[test].blocks == suite.tests[candidate.stand_in].blocks;
+        for (&test, repeat) in &self.repeats {
             let result = on_base(test);
-            if candidate.grade == Grade::Copy {
-                decisions
-                    .refused
-                    .insert(test, format!("it is a copy of {stand_in}"));
-            } else if result == OnBase::Fails {
+            if result == OnBase::Fails {
                 continue;
-            } else if let Some(&sibling) = sibling {
+            }
+            let sibling = self.new_table_of(test).and_then(|table| adding.get(&table));
+            let sibling = sibling.filter(|_| !matches!(repeat.likeness, Likeness::Copy));
+            if let Some(&sibling) = sibling {
                 let other = suite.label(sibling).to_owned();
                 decisions
                     .accepted
                     .insert(test, WhyAccepted::InTable { other });
-            } else if result == OnBase::Passes && candidate.by_facts {
-                let reason = format!(
-                    "{stand_in} has all its blocks and facts, and it passes before this change"
-                );
-                decisions.refused.insert(test, reason);
-            } else if has_same_blocks && result != OnBase::DoesNotBuild {
-                let reason = format!("same blocks as {stand_in}");
+            } else if let Some(reason) = self.why_refused(test, repeat, result) {
                 decisions.refused.insert(test, reason);
             } else {
+                let stand_in = suite.label(repeat.other).to_owned();
                 decisions
                     .accepted
                     .insert(test, WhyAccepted::Untried { stand_in });
             }
         }
         decisions
+    }
+
+    /// `None` for a test that may still show the change, as it was not seen to pass without it.
+    fn why_refused(&self, test: TestId, repeat: &Repeat, on_base: OnBase) -> Option<String> {
+        let suite = self.session.suite();
+        let other = suite.label(repeat.other);
+        let has_same_blocks = suite.tests[test].blocks == suite.tests[repeat.other].blocks;
+        match &repeat.likeness {
+            Likeness::Copy => Some(format!("it is a copy of {other}")),
+            _ if on_base == OnBase::DoesNotBuild => None,
+            Likeness::Contained => Some(format!("{other} makes all its calls and checks")),
+            Likeness::Similar { values, by_facts } if *by_facts && on_base == OnBase::Passes => {
+                Some(format!(
+                    "only its values differ ({values}), and it passes before this change"
+                ))
+            }
+            Likeness::Similar { .. } => has_same_blocks.then(|| format!("same blocks as {other}")),
+        }
     }
 
     fn why_accepted(&self, test: TestId) -> WhyAccepted {

@@ -21,6 +21,8 @@ pub enum Refusal {
     SharedWith(String),
     /// The name of a test that stays, and whose number would change.
     Renames(String),
+    /// The name of the parent that must go whole for it to go.
+    OnlyWith(String),
     PartOfOrdered,
     Stale(Doubt),
     Pinned,
@@ -28,6 +30,23 @@ pub enum Refusal {
 }
 
 pub(super) type Refusals = BTreeMap<TestId, Refusal>;
+
+/// The tests of a deletion that the advice offers.
+#[derive(Default, PartialEq)]
+pub(super) struct Advised {
+    pub tests: TestSet,
+    /// The parent of each that cannot go alone. It is cut out whole.
+    pub goes_with: BTreeMap<TestId, NodeId>,
+}
+
+impl Advised {
+    pub fn each_alone(tests: TestSet) -> Self {
+        Self {
+            tests,
+            ..Self::default()
+        }
+    }
+}
 
 /// The file and the bytes where a test is written.
 type CodeRange = (String, Range<usize>);
@@ -70,7 +89,7 @@ impl<'a> PackageRemover<'a> {
     /// The tests that cannot be cut out, whichever others go with them.
     pub fn refuse_each(&self, tests: &TestSet) -> Refusals {
         let tests = Vec::from_iter(tests);
-        let targets = Vec::from_iter(tests.iter().map(|&test| self.target(test)));
+        let targets = Vec::from_iter(tests.iter().map(|&test| self.target(self.node_of(test))));
         let may_exist = |name: &str| self.session.loaded().may_exist(self.package, name);
         let mut refusals_in_code = self.index().undeletable_targets(&targets, &may_exist);
         let coverage = self.coverage();
@@ -88,17 +107,22 @@ impl<'a> PackageRemover<'a> {
         refusals
     }
 
-    /// Cuts some tests out together. `advised` are those of them that the advice offers.
+    /// Cuts some tests out together.
     pub fn remove(
         &self,
         tests: &TestSet,
-        advised: &TestSet,
+        advised: &Advised,
         imports: &PackageNames,
     ) -> Result<PackageRemoval, Refusals> {
         let loaded = self.session.loaded();
-        let ordered = Vec::from_iter(tests);
-        let parents = self.emptied_parents(tests, advised);
-        let mut targets = Vec::from_iter(ordered.iter().map(|&test| self.target(test)));
+        let cut = self.outermost_to_cut(tests, advised)?;
+        let is_inside_cut = |node: NodeId| {
+            let mut lineage = self.coverage().self_and_ancestors(node);
+            lineage.any(|outer| cut.binary_search(&outer).is_ok())
+        };
+        let emptied = self.emptied_parents(tests, &advised.tests).into_iter();
+        let (inside, parents): (Vec<_>, Vec<_>) = emptied.partition(|&(it, _)| is_inside_cut(it));
+        let mut targets = Vec::from_iter(cut.iter().map(|&node| self.target(node)));
         for &(node, delete_when) in &parents {
             let levels = loaded.levels(node);
             targets.push(RemovalTarget {
@@ -110,20 +134,51 @@ impl<'a> PackageRemover<'a> {
         let files = match self.index().remove(&targets, &may_exist, imports) {
             Ok(files) => files,
             Err(refusals_in_code) => {
-                let refuse = |(number, why_not): (usize, WhyNotDeletable)| {
-                    (ordered[number], Refusal::InCode(why_not))
-                };
-                return Err(refusals_in_code.into_iter().map(refuse).collect());
+                let mut refusals = Refusals::new();
+                for (number, why_not) in refusals_in_code {
+                    for test in self.session.suite().under(cut[number]) {
+                        refusals.insert(test, Refusal::InCode(why_not.clone()));
+                    }
+                }
+                return Err(refusals);
             }
         };
-        let parent_at = |target: &usize| parents[target - ordered.len()].0;
-        let parents: BTreeSet<NodeId> = files.parents.iter().map(parent_at).collect();
+        let parent_at = |target: &usize| parents[target - cut.len()].0;
+        let mut parents: BTreeSet<NodeId> = files.parents.iter().map(parent_at).collect();
+        parents.extend(inside.into_iter().map(|(node, _)| node));
         let refusals = self.refuse_by_recording(tests, &parents);
         if refusals.is_empty() {
             Ok(PackageRemoval { files, parents })
         } else {
             Err(refusals)
         }
+    }
+
+    /// The tests to cut out, in order, with each parent that goes whole in place of its subtests.
+    fn outermost_to_cut(
+        &self,
+        tests: &TestSet,
+        advised: &Advised,
+    ) -> Result<Vec<NodeId>, Refusals> {
+        let mut wholes = BTreeSet::new();
+        let mut refusals = Refusals::new();
+        for (&test, &parent) in &advised.goes_with {
+            let subtests = self.session.suite().under(parent);
+            if tests.within(subtests).len() == subtests.len() {
+                wholes.insert(parent);
+            } else {
+                refusals.insert(test, Refusal::OnlyWith(self.name_of(parent)));
+            }
+        }
+        if !refusals.is_empty() {
+            return Err(refusals);
+        }
+        let outermost = |test: TestId| {
+            let lineage = self.coverage().self_and_ancestors(self.node_of(test));
+            let whole = lineage.filter(|node| wholes.contains(node)).last();
+            whole.unwrap_or(self.node_of(test))
+        };
+        Ok(tests.iter().map(outermost).dedup().collect())
     }
 
     /// What only the recording shows to be wrong with deleting these tests and parents.
@@ -186,8 +241,7 @@ impl<'a> PackageRemover<'a> {
         parents
     }
 
-    fn target(&self, test: TestId) -> RemovalTarget<'a> {
-        let node = self.node_of(test);
+    fn target(&self, node: NodeId) -> RemovalTarget<'a> {
         let is_leaf = self.coverage().is_leaf(node);
         RemovalTarget {
             levels: self.session.loaded().levels(node),
@@ -225,6 +279,7 @@ impl Display for Refusal {
                 f,
                 "Go numbers the tests of one name, so {other} would be renamed"
             ),
+            Self::OnlyWith(parent) => write!(f, "it can go only with all of {parent}"),
             Self::PartOfOrdered => KeepReason::Ordered.fmt(f),
             Self::Stale(doubt) => doubt.fmt(f),
             Self::Pinned => f.write_str("it is pinned, by a //noren:keep comment or by --keep"),

@@ -8,7 +8,7 @@ use crate::base::paths;
 use crate::model::{Outcome, TestId, TestSet};
 use crate::session::Session;
 use crate::source::FileRows;
-use crate::syntax::{FunctionSkip, Scrutiny, TestForm, function_skips};
+use crate::syntax::{FunctionSkip, TestForm, function_skips};
 
 /// What is said of a line that only weak tests run.
 pub const HOLLOW_WORDS: &str = "only tests that check nothing run it";
@@ -54,7 +54,7 @@ pub(super) fn weak_by_text(session: &Session, tests: &TestSet) -> TestSet {
     unrecorded.filter(|test| {
         let has_none = || {
             let code = session.code_of(test);
-            code.is_some_and(|code| code.scrutiny == Scrutiny::None && !code.checks_types)
+            code.is_some_and(|code| !code.may_fail)
         };
         suite.tests[test].sound && suite.name(test).starts_with("Test") && has_none()
     })

@@ -9,6 +9,7 @@ pub mod lanes;
 mod lazy;
 mod live;
 mod state;
+mod traces;
 mod weak;
 
 pub use changed::{Changed, ensure_commit_exists};
@@ -16,6 +17,7 @@ pub use commit_diff::CommitDiff;
 pub use drift::{ChangesSinceRecording, Drift, RecordedState};
 pub use live::{Live, LiveUpdate, LoadId, Reload};
 pub use state::{Session, Settings};
+pub use traces::hash_of_tests;
 
 pub use crate::gotool::GoArguments;
 pub use crate::store::DropsAndPins;

@@ -6,14 +6,16 @@ use std::sync::{Arc, OnceLock};
 use anyhow::Result;
 
 use super::lazy::Lazy;
+use super::traces::current_traces;
 use super::weak::weak_tests;
 use super::{Changed, CommitDiff};
 use crate::analysis::{
-    Analysis, Evidence, FactMatrix, FileLookup, IgnoredCalls, WeakTests, WhatIf,
+    Analysis, Evidence, FactMatrix, FileLookup, IgnoredCalls, Traces, WeakTests, WhatIf,
 };
 use crate::gotool::{GoArguments, Invocations, Toolchain, hash_of_lister};
 use crate::model::{
     BlockSet, Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId, TestSet,
+    Trace,
 };
 use crate::source::SourceState;
 use crate::store::mutants::{self, BuildFilter, CurrentProject};
@@ -46,6 +48,7 @@ pub struct Session {
     facts: Arc<OnceLock<Arc<FactMatrix>>>,
     weak: Arc<OnceLock<WeakTests>>,
     hollow: Arc<OnceLock<BlockSet>>,
+    traces: Arc<OnceLock<Traces>>,
     /// The code of each package's tests, in their order.
     test_code: Arc<IdVec<PackageId, OnceLock<Vec<Option<TestCode>>>>>,
     /// The user's pins and drops. They go by name, so they outlive any numbering.
@@ -111,6 +114,14 @@ impl Session {
                 gathered,
             ))),
             hollow: Arc::default(),
+            ..self.clone()
+        }
+    }
+
+    /// This session with the traces that a run has just gathered, beside the recorded ones.
+    pub fn with_traces(&self, gathered: &BTreeMap<NodeId, Arc<Trace>>) -> Self {
+        Self {
+            traces: Arc::new(OnceLock::from(current_traces(&self.loaded, gathered))),
             ..self.clone()
         }
     }
@@ -240,6 +251,12 @@ impl Session {
     pub fn weak_tests(&self) -> &WeakTests {
         self.weak
             .get_or_init(|| weak_tests(&self.loaded, self.suite(), &BTreeMap::new()))
+    }
+
+    /// The tests' calls and checks with their values, as far as those are recorded.
+    pub fn traces(&self) -> &Traces {
+        self.traces
+            .get_or_init(|| current_traces(&self.loaded, &BTreeMap::new()))
     }
 
     /// The blocks that only weak tests run. One with a `//noren:keep` comment is taken at its word.

@@ -35,7 +35,7 @@ pub(super) fn weak_tests(
 }
 
 /// The hash of each of a package's test files, by its name.
-fn hashes_of_tests(loaded: &Loaded, package: PackageId) -> BTreeMap<String, String> {
+pub(super) fn hashes_of_tests(loaded: &Loaded, package: PackageId) -> BTreeMap<String, String> {
     let mut hashes = BTreeMap::new();
     for file in loaded.test_files(package).files() {
         let name = paths::file_name(&file.origin.path()).to_owned();

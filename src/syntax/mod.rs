@@ -29,11 +29,10 @@ mod text;
 mod tokens;
 mod tree;
 mod unused;
-mod vocabulary;
 
 pub use cases::{
-    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, Scrutiny,
-    TestAges, TestCode, TestForm, TestIndex, WhyNotDeletable,
+    Age, Certainty, CodeReader, CodeToRead, Coupling, DeleteWhen, Removal, RemovalTarget, TestAges,
+    TestCode, TestForm, TestIndex, WhyNotDeletable,
 };
 pub use changes::{EditedFunction, FileEdits, FunctionEdit};
 pub use code::CodeTokens;
@@ -50,4 +49,3 @@ pub use skips::{FunctionSkip, function_skips};
 pub use spans::span_digests;
 pub use text::SourceText;
 pub use unused::PackageNames;
-pub use vocabulary::{Phrase, Vocabulary};

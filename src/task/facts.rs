@@ -9,7 +9,7 @@ use crate::analysis::packages_of;
 use crate::base::observer::Observer;
 use crate::base::text::count;
 use crate::gotool::{Invocations, selector};
-use crate::model::{Facts, NodeId, Outcome, PackageId, TestId, TestSet};
+use crate::model::{Entry, Facts, NodeId, Outcome, PackageId, TestId, TestSet};
 use crate::record::FactGatherer;
 use crate::session::Session;
 use crate::store::{Store, reports};
@@ -133,28 +133,39 @@ impl Gathered {
         Ok(())
     }
 
-    /// Adds the facts to the project's own reports, where the session was read from those.
     pub fn keep(&self, session: &Session) -> Result<()> {
-        let loaded = session.loaded();
-        let store = Store::of(&loaded.root);
-        for package in &loaded.coverage.packages {
-            let is_gathered = self.facts.range(package.nodes.range()).next().is_some();
-            if !is_gathered || !loaded.inputs.contains(&store.report_path(&package.name)) {
-                continue;
-            }
-            reports::amend(&store.lock()?, &package.name, |report| {
-                // Another run may have replaced it meanwhile.
-                if report.about != package.about {
-                    return;
-                }
-                for entry in &mut report.entries {
-                    let node = loaded.coverage.find_node(&package.name, &entry.name);
-                    if let Some(facts) = node.and_then(|node| self.facts.get(&node)) {
-                        entry.facts = Some(facts.clone());
-                    }
-                }
-            })?;
-        }
-        Ok(())
+        keep_in_reports(session, &self.facts, |entry, facts| {
+            entry.facts = Some(facts.clone());
+        })
     }
+}
+
+/// Adds what was gathered for some entries to the project's own reports, where the session was read
+/// from those.
+pub(super) fn keep_in_reports<T>(
+    session: &Session,
+    gathered: &BTreeMap<NodeId, T>,
+    add: impl Fn(&mut Entry, &T),
+) -> Result<()> {
+    let loaded = session.loaded();
+    let store = Store::of(&loaded.root);
+    for package in &loaded.coverage.packages {
+        let is_gathered = gathered.range(package.nodes.range()).next().is_some();
+        if !is_gathered || !loaded.inputs.contains(&store.report_path(&package.name)) {
+            continue;
+        }
+        reports::amend(&store.lock()?, &package.name, |report| {
+            // Another run may have replaced it meanwhile.
+            if report.about != package.about {
+                return;
+            }
+            for entry in &mut report.entries {
+                let node = loaded.coverage.find_node(&package.name, &entry.name);
+                if let Some(found) = node.and_then(|node| gathered.get(&node)) {
+                    add(entry, found);
+                }
+            }
+        })?;
+    }
+    Ok(())
 }

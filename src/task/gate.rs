@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::facts::{RunPermission, gather};
 use super::mutate::{MutateRequest, mutate};
+use super::traces::gather_traces;
 use crate::analysis::packages_of;
 use crate::base::observer::{Cancelled, Observer};
 use crate::base::paths;
@@ -20,7 +21,7 @@ use crate::mutation::{
 use crate::query::Conclusion;
 use crate::query::gate::{self, DiffEvidence, Gate, Thresholds};
 use crate::query::mutants::MutantResults;
-use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, tests_needing_facts};
+use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, needed_evidence};
 use crate::sandbox::Enforcement;
 use crate::session::{CommitDiff, Session};
 use crate::source::{is_passed_over, is_test_file};
@@ -33,7 +34,7 @@ const WEAKER_RULE: &str = "So it refuses only a test that runs just the same blo
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Rule {
-    /// Refuses copies, and contained tests that do not fail on the base's code.
+    /// Refuses the copies, contained and similar tests that do not fail on the base's code.
     #[default]
     Facts,
     /// Refuses all new tests that add no block.
@@ -119,8 +120,8 @@ fn judge_by_facts(
     observer: Observer<'_>,
 ) -> Result<NewTestDecisions> {
     let mut notes = Vec::new();
-    let tests = tests_needing_facts(session, old_tests)?;
-    let gathered = gather(session, &tests, request.running, observer);
+    let needed = needed_evidence(session, old_tests)?;
+    let gathered = gather(session, &needed.tests, request.running, observer);
     if let Some(cause) = &gathered.trouble {
         notes.push(format!(
             "The gate has no facts: {cause}. {WEAKER_RULE} It cannot tell whether a new test checks anything. `noren run --facts` records them."
@@ -135,6 +136,13 @@ fn judge_by_facts(
     }
 
     let session = session.with_facts(&gathered.facts);
+    let traced = gather_traces(&session, &needed.packages, request.running, observer);
+    if let Some(cause) = &traced.trouble {
+        notes.push(format!(
+            "The gate compared no calls: {cause}. So it refuses only a test that is written like another."
+        ));
+    }
+    let session = session.with_traces(&traced.traces);
     let review = NewTestReview::new(&session, old_tests, &gathered.not_passing)?;
     let mut results = BTreeMap::new();
     let suspects = review.tests_to_try_on_base();
@@ -148,10 +156,9 @@ fn judge_by_facts(
     }
     observer.ensure_not_cancelled()?;
     let on_base = |test: TestId| results.get(&test).copied().unwrap_or(OnBase::Unknown);
-    Ok(NewTestDecisions {
-        notes,
-        ..review.decide(&on_base)
-    })
+    let mut decisions = review.decide(&on_base);
+    decisions.notes.splice(0..0, notes);
+    Ok(decisions)
 }
 
 /// Runs tests on the base's code, and adds how each did to `results`. The results so far stand if

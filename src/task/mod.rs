@@ -14,6 +14,7 @@ pub mod run;
 pub mod saves;
 mod setup;
 pub mod shared_data;
+mod traces;
 pub mod unpack;
 mod unrecorded_run;
 pub mod verify;

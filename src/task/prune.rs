@@ -4,6 +4,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::facts::{RunPermission, gather};
+use super::traces::gather_traces;
 use super::verify::verify_advice;
 use crate::base::observer::Observer;
 use crate::model::TestSet;
@@ -45,7 +46,7 @@ impl Pruned {
         let troubles = self
             .notes
             .iter()
-            .filter(|note| matches!(note, Note::NoFacts(_)));
+            .filter(|note| matches!(note, Note::NoFacts(_) | Note::NoCalls(_)));
         deletion.notes.extend(troubles.map(Note::to_string));
         Ok(deletion)
     }
@@ -66,7 +67,16 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         observer.notice(&format!("The facts were not stored: {error:#}"));
     }
     options.not_passing = gathered.not_passing;
-    let mut session = session.with_facts(&gathered.facts);
+    let session = session.with_facts(&gathered.facts);
+    let mut in_question = prune::packages_in_question(&session, &options)?;
+    if request.selection == TestsToDelete::Weak {
+        in_question.clear();
+    }
+    let traced = gather_traces(&session, &in_question, request.running, observer);
+    if let Err(error) = traced.keep(&session) {
+        observer.notice(&format!("The calls were not stored: {error:#}"));
+    }
+    let mut session = session.with_traces(&traced.traces);
     let mut pruning = prune::prune(&session, &options)?;
 
     let mut new_doubts = Vec::new();
@@ -91,10 +101,8 @@ pub fn prune(session: &Session, request: &PruneRequest, observer: Observer<'_>) 
         new_doubts.push(Doubt::NoMutantResult);
     }
     let mut notes = Vec::from_iter(gathered.trouble.map(Note::NoFacts));
+    notes.extend(traced.trouble.map(Note::NoCalls));
     notes.extend(prune::notes(&session, &options, &pruning));
-    if request.verify.is_none() && checked.len() < pruning.candidates.len() {
-        notes.push(Note::NotVerified);
-    }
     if !checked.is_empty() {
         notes.push(Note::Checked);
     }

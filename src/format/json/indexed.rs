@@ -195,6 +195,7 @@ impl RawEntry {
                 .facts
                 .map(|text| facts::parse(&text, known_facts, keys.checks))
                 .transpose()?,
+            trace: keys.trace.map(Arc::new),
             recorded_at: keys.recorded_at,
             marks: keys.marks,
         })

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::facts::SiteKeys;
-use crate::model::{Checks, Marks, Outcome, ReportMetadata};
+use crate::model::{Checks, Marks, Outcome, ReportMetadata, Trace};
 
 /// The version of noren's keys. It is raised only when an older noren would misread the file, and
 /// not for new keys alone.
@@ -61,6 +61,8 @@ pub struct EntryKeys {
     pub facts: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Checks>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub recorded_at: Option<u64>,
     #[serde(skip_serializing_if = "Marks::is_empty")]

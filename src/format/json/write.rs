@@ -157,6 +157,7 @@ pub(super) fn keys_of(entry: &Entry, accesses: &[String], numbering: &FactNumber
             .facts
             .as_ref()
             .and_then(|own| own.checks.as_deref().cloned()),
+        trace: entry.trace.as_deref().cloned(),
         recorded_at: entry.recorded_at,
         marks: entry.marks.clone(),
     }

@@ -70,7 +70,7 @@ pub fn plan(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Res
         ));
     }
     for note in prune::notes(session, options, pruning) {
-        if matches!(note, Note::SameBlocksOnly { .. } | Note::Expired(_)) {
+        if matches!(note, Note::SameCodeOnly { .. } | Note::Expired(_)) {
             deletion.notes.push(note.to_string());
         }
     }

@@ -6,6 +6,7 @@ use super::answer::{Deletion, FileEdit, Removed};
 use crate::base::disk;
 use crate::gotool::{Toolchain, gofmt, packages};
 use crate::model::{PackageId, TestId, TestSet};
+use crate::query::prune::advised;
 use crate::query::removal::{PackageRemoval, PackageRemover, Refusal, Refusals};
 use crate::session::Session;
 use crate::source::{Origin, TestFiles};
@@ -29,10 +30,8 @@ impl PackageEditor<'_> {
         // A test that stays can be the reason why another must.
         while !wanted.is_empty() {
             let tests: TestSet = wanted.iter().map(|removed| removed.test).collect();
-            let advised = wanted
-                .iter()
-                .filter_map(|removed| removed.why_deleted.candidate());
-            let advised: TestSet = advised.map(|candidate| candidate.test).collect();
+            let candidates = wanted.iter();
+            let advised = advised(candidates.filter_map(|it| it.why_deleted.candidate()));
             let refusals = match remover.remove(&tests, &advised, &imports) {
                 Ok(removal) if self.can_edit(&removal) => {
                     deletion.removed.extend(wanted);

@@ -3,7 +3,7 @@
 use super::{DiffEvidence, Gate, Thresholds, doubts_about_recording, judge};
 use crate::model::{EventKind, Observation, TestSet};
 use crate::query::Conclusion;
-use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, tests_needing_facts};
+use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, needed_evidence};
 use crate::session::Session;
 use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
 use crate::testing::{TestProject, WrittenTest, ran};
@@ -178,7 +178,7 @@ fn no_facts_are_needed_unless_a_test_would_be_refused() {
         let session = project
             .record_without_facts(&with_old_tests(matrix))
             .session_since_commit();
-        let needed = tests_needing_facts(&session, old_tests(&session)).unwrap();
+        let needed = needed_evidence(&session, old_tests(&session)).unwrap().tests;
         needed.count_common(old_tests(&session)) > 0
     };
     assert!(!needs_facts(&[paid("TestPaid")]));

@@ -71,11 +71,11 @@ pub fn gone_tests(baseline: &Session, session: &Session) -> Result<GoneTests> {
     )?;
     if tests
         .iter()
-        .any(|test| baseline.facts().tests[test].is_none())
+        .any(|test| baseline.traces().of(suite.tests[test].node).is_none())
     {
         gone_tests.notes.push(
-            "The baseline has no facts, so only a test that ran just the same blocks counts as a \
-             stand-in. Record baselines with `noren run --facts`."
+            "The baseline has no calls, so only a test with the same code counts as a stand-in. \
+             Run `noren prune` before you keep a baseline."
                 .to_owned(),
         );
     }

@@ -7,8 +7,8 @@ use serde::Serialize;
 use super::reason::Reason;
 use super::remedy::{CrashTest, Remedy, WeakTest};
 use crate::analysis::Verdict;
-use crate::model::{TestId, TestSet};
-use crate::query::removal::Refusal;
+use crate::model::{NodeId, TestId, TestSet};
+use crate::query::removal::{Advised, Refusal};
 use crate::session::Session;
 
 /// How many deleted lines are worth one second of test time. What a deletion saves in reading is
@@ -18,10 +18,9 @@ const LINES_FOR_A_SECOND: f64 = 100.0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Grade {
-    /// The test's stand-in has the same code and the same recording.
+    /// The test's stand-in makes the same calls and the same checks.
     Copy,
-    /// The stand-in runs all the test's blocks and has all its facts, and no reason to keep the
-    /// test is known.
+    /// The stand-in makes all its calls and checks with the same values, and more.
     Contained,
 }
 
@@ -30,11 +29,15 @@ pub struct Candidate {
     pub test: TestId,
     pub grade: Grade,
     pub stand_in: TestId,
+    /// The parent without which it cannot go.
+    pub goes_with: Option<NodeId>,
     pub lines: Option<usize>,
     pub seconds: Option<f64>,
-    /// Whether the facts of both tests were compared. Otherwise it rests on the weaker rule: the
-    /// two run just the same blocks.
+    /// Whether the facts of both tests are known.
     pub by_facts: bool,
+    /// Whether the calls and checks of both were compared. Otherwise it rests on the weaker rule:
+    /// the two have the same code and the same recording.
+    pub by_calls: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -55,7 +58,7 @@ pub struct NearCopies {
 pub struct Pruning {
     /// The tests that can go: copies first, and of each grade those that save most.
     pub candidates: Vec<Candidate>,
-    /// The redundant tests that stay, those with the weightiest reasons first.
+    /// The redundant tests that stay, the similar ones first, and then those with the weightiest reasons.
     pub spared: Vec<Spared>,
     /// The spared tests that would be copies, if they could be deleted.
     pub undeletable_copies: BTreeMap<TestId, Refusal>,
@@ -64,6 +67,20 @@ pub struct Pruning {
     pub crash_tests: Vec<CrashTest>,
     /// The groups that could each be a table, those that save most first.
     pub near_copies: Vec<NearCopies>,
+}
+
+/// Some candidates, as a deletion takes them.
+pub(in crate::query) fn advised<'a>(candidates: impl Iterator<Item = &'a Candidate>) -> Advised {
+    let mut tests = Vec::new();
+    let mut goes_with = BTreeMap::new();
+    for candidate in candidates {
+        tests.push(candidate.test);
+        goes_with.extend(candidate.goes_with.map(|parent| (candidate.test, parent)));
+    }
+    Advised {
+        tests: tests.into_iter().collect(),
+        goes_with,
+    }
 }
 
 impl Pruning {
@@ -132,8 +149,8 @@ impl Grade {
 
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::Copy => "the same code and the same recording",
-            Self::Contained => "another test runs its code; inputs may differ",
+            Self::Copy => "another test makes the same calls and checks",
+            Self::Contained => "another test makes all their calls and checks, and more",
         }
     }
 

@@ -1,22 +1,28 @@
 //! The advice: which tests can go, each for one stand-in. `docs/prune.md` has the rules.
 
 mod answer;
-mod checks;
 mod choose;
+mod comparison;
+mod keeper;
+mod killers;
 mod near_copies;
 mod note;
 mod options;
 mod package_tests;
+mod parents;
 mod reason;
 mod regression_tests;
 mod remedy;
+mod spared;
 #[cfg(test)]
 mod tests;
+mod values;
 mod weak;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+pub(super) use answer::advised;
 pub use answer::{Candidate, Grade, NearCopies, Pruning, Spared};
 use anyhow::Result;
 pub use note::{Note, notes};
@@ -25,7 +31,6 @@ use rayon::prelude::*;
 pub use reason::Reason;
 pub use remedy::{CrashTest, Remedy, WeakTest};
 
-use self::checks::Subject;
 use self::package_tests::PackageTests;
 use super::Doubt;
 use crate::analysis::{self, Killers};
@@ -43,11 +48,10 @@ pub struct PruneReport {
 
 pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
     let evidence = session.evidence()?;
-    let subject = Subject::new(session.loaded());
     let mut killers = Killers::of_all(evidence, session.suite());
     killers.retain(|killers| !killers.groups.is_empty() || !killers.unresolved.is_empty());
     let in_package = |package: PackageId| {
-        let known = PackageTests::new(session, options, evidence, &subject, package);
+        let known = PackageTests::new(session, options, evidence, package);
         let mut part = Pruning::default();
         if options.selection != TestsToDelete::Weak {
             part = choose::choose(&known, &killers);
@@ -75,7 +79,10 @@ pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
     pruning
         .candidates
         .sort_by_key(|candidate| (candidate.grade, Reverse(candidate.saving())));
-    pruning.spared.sort_by_key(|spared| spared.reason.rank());
+    pruning.spared.sort_by_cached_key(|spared| {
+        let values = spared.reason.similar_to().map(|(_, values)| values.rank());
+        (spared.reason.rank(), values, spared.test)
+    });
     pruning.weak.sort_by_key(|weak| match weak.remedy {
         Remedy::AddCheck { statements } => Reverse(statements),
         _ => Reverse(0),
@@ -130,24 +137,22 @@ pub fn report_on_one_thread(session: &Session) -> Result<PruneReport> {
     pool.install(|| report(session))
 }
 
-/// The packages with a test that would be a candidate if another turned out to have all its facts.
-pub(super) fn packages_that_facts_decide(
+/// The packages in which only its calls can tell whether a test can go: it is redundant, and one
+/// other test runs all its own blocks.
+pub fn packages_in_question(
     session: &Session,
     options: &PruneOptions,
 ) -> Result<BTreeSet<PackageId>> {
     let evidence = session.evidence()?;
-    let subject = Subject::new(session.loaded());
     let mut packages = options.packages(session);
     packages.retain(|&package| {
-        let known = PackageTests::new(session, options, evidence, &subject, package);
-        let is_at_stake = |test: TestId| {
-            let mut supersets = known.supersets(test);
+        let known = PackageTests::new(session, options, evidence, package);
+        let is_in_question = |test: TestId| {
             options.asks_for(test)
-                && known.is_redundant(test)
                 && known.reason_to_always_keep(test).is_none()
-                && supersets.any(|other| known.difference_in_checks(test, other).is_none())
+                && !known.possible_stand_ins(test).is_empty()
         };
-        known.tests.iter().any(is_at_stake)
+        known.redundant_tests().into_iter().any(is_in_question)
     });
     Ok(packages)
 }

@@ -15,10 +15,10 @@ use crate::session::Session;
 pub enum Note {
     /// No facts were recorded, for this reason.
     NoFacts(String),
-    SameBlocksOnly {
-        candidates: usize,
-    },
-    NoTestCode {
+    /// No calls were compared, for this reason.
+    NoCalls(String),
+    /// Some copies are judged by their code.
+    SameCodeOnly {
         candidates: usize,
     },
     /// Some weak tests are judged by their text.
@@ -31,20 +31,15 @@ pub enum Note {
         caught: usize,
         tried: usize,
     },
-    NotVerified,
     Checked,
 }
 
 pub fn notes(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Vec<Note> {
     let mut notes = Vec::new();
     let all = || pruning.candidates.iter();
-    let candidates = all().filter(|candidate| !candidate.by_facts).count();
+    let candidates = all().filter(|candidate| !candidate.by_calls).count();
     if candidates > 0 {
-        notes.push(Note::SameBlocksOnly { candidates });
-    }
-    let candidates = all().filter(|candidate| candidate.lines.is_none()).count();
-    if candidates > 0 {
-        notes.push(Note::NoTestCode { candidates });
+        notes.push(Note::SameCodeOnly { candidates });
     }
     let by_text = |weak: &&WeakTest| matches!(weak.reason, WeakReason::NoneInText);
     let tests = pruning.weak.iter().filter(by_text).count();
@@ -75,16 +70,14 @@ impl Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NoFacts(cause) => write!(f, "No facts were recorded: {cause}."),
-            Self::SameBlocksOnly { candidates } => write!(
+            Self::NoCalls(cause) => write!(
                 f,
-                "Weaker evidence: for {} no facts are known, only that the stand-in runs just the \
-                 same blocks. Boundaries, conditions and kinds of values may still differ.",
-                count(*candidates, "candidate")
+                "No calls were compared: {cause}. So only a test with the same code as another can go."
             ),
-            Self::NoTestCode { candidates } => write!(
+            Self::SameCodeOnly { candidates } => write!(
                 f,
-                "The code of {} was not found, so nothing is known of what they check, or of \
-                 whether they come from data files.",
+                "Weaker evidence: the calls of {} were not recorded. Each has the same code and the \
+                 same recording as its stand-in.",
                 count(*candidates, "candidate")
             ),
             Self::WeakByText { tests } => write!(
@@ -110,12 +103,9 @@ impl Display for Note {
                 "Undoing {} made tests fail for {caught}, and still does without the candidates; `noren verify` says what became of the others.",
                 count(*tried, "earlier change")
             ),
-            Self::Checked => f.write_str(
-                "✓ marks those in whose code mutants showed no difference. Mutants are a sample: read each test before you delete it.",
-            ),
-            Self::NotVerified => f.write_str(
-                "Read each test before you delete it. `noren prune --verify` first tries mutants and past bugs.",
-            ),
+            Self::Checked => {
+                f.write_str("✓ marks those in whose code mutants showed no difference.")
+            }
         }
     }
 }

@@ -2,17 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use super::checks::Subject;
 use super::options::{PruneOptions, Purpose};
-use super::reason::{Difference, Reason};
+use super::reason::Reason;
 use super::regression_tests::RegressionTests;
-use crate::analysis::Evidence;
-use crate::model::{IdRange, PackageId, TestId, TestSet};
+use crate::analysis::{Evidence, TestSteps, Traced};
+use crate::model::{BlockSet, IdRange, PackageId, TestId, TestSet};
 use crate::query::extend::comes_from_data;
-use crate::query::removal::{PackageRemover, Refusals};
+use crate::query::removal::{Advised, PackageRemover, Refusals};
 use crate::query::weak::{WeakReason, weak_among};
 use crate::session::Session;
-use crate::source::Definition;
+use crate::source::{Definition, TestFiles};
 use crate::syntax::{Coupling, PackageNames, TestForm};
 
 pub(super) struct PackageTests<'a> {
@@ -20,7 +19,8 @@ pub(super) struct PackageTests<'a> {
     pub options: &'a PruneOptions,
     pub evidence: &'a Evidence,
     pub tests: IdRange<TestId>,
-    subject: &'a Subject<'a>,
+    pub files: &'a TestFiles,
+    traced: Vec<Traced<'a>>,
     origins: RegressionTests<'a>,
     sites: BTreeMap<TestId, Definition>,
     /// What tells whether tests can be cut out. `None` for the gate, which deletes nothing, and for
@@ -37,7 +37,6 @@ impl<'a> PackageTests<'a> {
         session: &'a Session,
         options: &'a PruneOptions,
         evidence: &'a Evidence,
-        subject: &'a Subject<'a>,
         package: PackageId,
     ) -> Self {
         let loaded = session.loaded();
@@ -58,12 +57,19 @@ impl<'a> PackageTests<'a> {
         let mut may_go: TestSet = tests.iter().filter(is_redundant).collect();
         may_go.extend(weak.keys().copied());
         let refusals = remover.as_ref().map(|remover| remover.refuse_each(&may_go));
+        let suite = session.suite();
+        let traced = |test: TestId| {
+            session
+                .traces()
+                .traced(&suite.coverage, suite.tests[test].node)
+        };
         Self {
             session,
             options,
             evidence,
             tests,
-            subject,
+            files: loaded.test_files(package),
+            traced: tests.iter().map(traced).collect(),
             origins: RegressionTests::new(&options.lines_of_fixes, loaded.test_files(package)),
             sites,
             remover,
@@ -76,8 +82,12 @@ impl<'a> PackageTests<'a> {
         self.sites.get(&test)
     }
 
-    pub fn is_redundant(&self, test: TestId) -> bool {
-        self.session.analysis().tests[test].verdict.is_redundant()
+    pub fn redundant_tests(&self) -> Vec<TestId> {
+        let judged = &self.session.analysis().tests;
+        let tests = self.tests.iter();
+        tests
+            .filter(|&test| judged[test].verdict.is_redundant())
+            .collect()
     }
 
     pub fn may_stand_in(&self, test: TestId) -> bool {
@@ -108,16 +118,50 @@ impl<'a> PackageTests<'a> {
         if let Some(aside) = self.evidence.set_aside.get(&test) {
             return Some(Reason::SetAside(aside.reason.clone()));
         }
+        if self.options.not_passing.contains(test) && self.options.purpose == Purpose::Advice {
+            let words = "it did not pass when it was run for its facts";
+            return Some(Reason::SetAside(words.to_owned()));
+        }
+        if self.site(test).zip(self.session.code_of(test)).is_none() {
+            return Some(Reason::NotWritten);
+        }
+        let own = suite.coverage.subtree(suite.tests[test].node).iter();
+        let traces = own.filter_map(|node| self.session.traces().of(node));
+        let mut changes = traces.flat_map(|trace| &trace.changes);
+        changes.next().cloned().map(Reason::Changes)
+    }
+
+    /// Why its name or its place may change what a test does. Where its calls are recorded, they
+    /// show that instead.
+    pub fn reason_in_code(&self, test: TestId) -> Option<Reason> {
+        let code = self.session.code_of(test)?;
         if comes_from_data(self.session, test) {
             return Some(Reason::FromData);
         }
-        match self.session.code_of(test).and_then(|code| code.coupling) {
+        let is_step = self.site(test)?.form == TestForm::RunCall
+            && self.options.purpose == Purpose::Advice
+            && self
+                .files
+                .index()
+                .has_fixture(self.session.suite().name(test));
+        match code.coupling {
             Some(Coupling::UsedElsewhere | Coupling::ByIndex) => Some(Reason::UsedElsewhere),
-            Some(Coupling::InSequence) => Some(Reason::SharesState),
+            Some(Coupling::InSequence) => Some(Reason::MayShareState),
             Some(Coupling::Prepared) => Some(Reason::Prepared),
-            None if self.options.purpose == Purpose::Advice => self.why_not_deletable(test),
-            None => None,
+            None => is_step.then_some(Reason::MayShareState),
         }
+    }
+
+    /// Why a test can go only with its parent.
+    pub fn why_not_alone(&self, test: TestId) -> Option<Reason> {
+        let trace = self
+            .session
+            .traces()
+            .of(self.session.suite().tests[test].node);
+        if trace.is_some_and(|trace| trace.is_needed) {
+            return Some(Reason::Needed);
+        }
+        self.refusals.get(&test).cloned().map(Reason::NotDeletable)
     }
 
     /// Why a test is offered only as a copy. The gate asks the base's code instead.
@@ -131,42 +175,23 @@ impl<'a> PackageTests<'a> {
         }
     }
 
-    fn why_not_deletable(&self, test: TestId) -> Option<Reason> {
-        if self.options.not_passing.contains(test) {
-            let words = "it did not pass when it was run for its facts";
-            return Some(Reason::SetAside(words.to_owned()));
-        }
-        // A report may come without any sources.
-        if self.sites.is_empty() {
-            return None;
-        }
-        let Some((site, _)) = self.site(test).zip(self.session.code_of(test)) else {
-            return Some(Reason::NotWritten);
-        };
-        if let Some(refusal) = self.refusals.get(&test) {
-            return Some(Reason::NotDeletable(refusal.clone()));
-        }
-        let suite = self.session.suite();
-        let files = self.session.loaded().test_files(suite.package_id(test));
-        let is_a_step =
-            site.form == TestForm::RunCall && files.index().has_fixture(suite.name(test));
-        is_a_step.then_some(Reason::SharesState)
-    }
-
     /// The tests that a deletion of just these would refuse.
-    pub fn refusals_together(&self, tests: &TestSet) -> Refusals {
+    pub fn refusals_together(&self, advised: &Advised) -> Refusals {
         let Some(remover) = &self.remover else {
             return Refusals::new();
         };
         // The names of imports decide only which imports go.
-        let removal = remover.remove(tests, tests, &PackageNames::new());
+        let removal = remover.remove(&advised.tests, advised, &PackageNames::new());
         removal.err().unwrap_or_default()
     }
 
     /// The other tests that run all of one's blocks, and may stand in.
     pub fn supersets(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
+        self.running_all(test, &self.session.suite().tests[test].blocks)
+    }
+
+    fn running_all<'s>(&'s self, test: TestId, blocks: &'s BlockSet) -> impl Iterator<Item = TestId> + 's {
         let suite = self.session.suite();
-        let blocks = &suite.tests[test].blocks;
         suite
             .runners
             .possible_supersets(blocks)
@@ -178,59 +203,53 @@ impl<'a> PackageTests<'a> {
             })
     }
 
+    /// The other tests that run all the blocks of a test's own entries, and may stand in. Its
+    /// parent's blocks may come from other rows, and its steps show what it needs of those.
+    pub fn possible_stand_ins(&self, test: TestId) -> Vec<TestId> {
+        let suite = self.session.suite();
+        let own = suite.coverage.subtree(suite.tests[test].node).iter();
+        let sets = own.map(|node| suite.coverage.nodes[node].entry.counts.blocks());
+        let blocks = sets.fold(BlockSet::default(), |all, blocks| all.union(blocks));
+        self.running_all(test, &blocks).collect()
+    }
+
     pub fn knows_facts(&self, test: TestId, other: TestId) -> bool {
         let facts = &self.session.facts().tests;
         facts[test].is_some() && facts[other].is_some()
     }
 
-    /// Whether a superset has all of a test's facts. Without facts, only the same blocks will do.
-    pub fn runs_alike(&self, test: TestId, other: TestId) -> bool {
-        let facts = &self.session.facts().tests;
+    /// A sort key for the tests to set beside one, the best first: a case of the same function, and
+    /// then a test that runs little more.
+    pub fn distance(&self, test: TestId, other: TestId) -> impl Ord + use<> {
         let suite = self.session.suite();
-        match facts[test].as_ref().zip(facts[other].as_ref()) {
-            Some((own, theirs)) => own.is_subset(theirs),
-            None => suite.tests[test].blocks == suite.tests[other].blocks,
+        (
+            suite.function(test) != suite.function(other),
+            suite.tests[other].blocks.len(),
+            test.index().abs_diff(other.index()),
+        )
+    }
+
+    pub fn traced(&self, test: TestId) -> &Traced<'a> {
+        &self.traced[test.index() - self.tests.start.index()]
+    }
+
+    pub fn steps(&self, test: TestId) -> Option<&TestSteps<'a>> {
+        match self.traced(test) {
+            Traced::Followed(steps) => Some(steps),
+            Traced::Unknown | Traced::Stopped { .. } => None,
         }
     }
 
-    /// What keeps one of its supersets from standing in for a test.
-    pub fn difference(&self, test: TestId, other: TestId) -> Option<Difference> {
-        let facts = self.session.facts();
-        if !self.runs_alike(test, other) {
-            let both = facts.tests[test].as_ref().zip(facts.tests[other].as_ref());
-            let missing = both.and_then(|(own, theirs)| facts.most_telling(&own.minus(theirs)));
-            return Some(
-                missing
-                    .cloned()
-                    .map_or(Difference::Blocks, Difference::Fact),
-            );
-        }
-        let package = self.session.suite().package_id(test);
-        for bug in &self.evidence.bugs {
-            if let Some(replay) = bug.replays.get(&package)
-                && replay.caught_by.contains(&test)
-                && !replay.caught_by.contains(&other)
-            {
-                return Some(Difference::Bug(bug.commit.clone()));
-            }
-        }
-        self.difference_in_checks(test, other)
+    pub fn is_parallel(&self, test: TestId) -> bool {
+        let suite = self.session.suite();
+        let traces = self.session.traces();
+        traces.is_parallel(&suite.coverage, suite.tests[test].node)
     }
 
-    pub fn difference_in_checks(&self, test: TestId, other: TestId) -> Option<Difference> {
-        let own = self.session.code_of(test)?;
-        let Some(theirs) = self.session.code_of(other) else {
-            return Some(Difference::Unread);
-        };
-        let constraint_of = |test: TestId| self.site(test)?.build_constraint();
-        if constraint_of(other).is_some_and(|theirs| Some(theirs) != constraint_of(test)) {
-            return Some(Difference::NotAlwaysRun);
-        }
-        let ran = &self.session.suite().tests[test].blocks;
-        let difference = self.subject.difference(own, theirs, ran);
-        match self.options.purpose {
-            Purpose::Advice => difference.or_else(|| self.subject.sign_of_difference(own, theirs)),
-            Purpose::Gate => difference,
-        }
+    pub fn can_overlap(&self, test: TestId, other: TestId) -> bool {
+        let suite = self.session.suite();
+        let [own, theirs] = [test, other].map(|test| suite.tests[test].node);
+        let traces = self.session.traces();
+        traces.can_overlap(&suite.coverage, own, theirs)
     }
 }

@@ -2,9 +2,12 @@
 
 use std::fmt::{self, Display};
 
-use crate::analysis::{Commit, Mutation};
-use crate::base::text;
-use crate::model::Fact;
+use itertools::Itertools;
+
+use super::values::DifferingValues;
+use crate::analysis::{Commit, Mutation, TestLine};
+use crate::base::{paths, text};
+use crate::model::{Fact, Obstacle, TestId};
 use crate::query::removal::Refusal;
 
 const QUOTE_CELLS: usize = 48;
@@ -20,9 +23,17 @@ pub enum Reason {
     NotWritten,
     NotDeletable(Refusal),
     UsedElsewhere,
-    SharesState,
+    MayShareState,
     Prepared,
-    /// A weak subtest is the last one of a parent that has checks of its own.
+    /// The test's parent, or another subtest, uses something that it writes.
+    Needed,
+    /// The test does not leave this package variable as it found it.
+    Changes(String),
+    CannotCompare {
+        obstacle: Obstacle,
+        at: Option<TestLine>,
+    },
+    /// The test is the last one of a parent that does something of its own.
     LastSubtest,
     /// Running the test again has shown this reason to keep it.
     SetAside(String),
@@ -39,7 +50,8 @@ pub enum Reason {
 
     /// Another test runs all the test's blocks, and is still no stand-in.
     Unlike {
-        other: String,
+        other: TestId,
+        name: String,
         difference: Difference,
     },
     NoSingleStandIn,
@@ -52,29 +64,25 @@ pub enum Difference {
     Blocks,
     Fact(Fact),
     Bug(Commit),
-    /// The other's code cannot be read.
-    Unread,
-    /// The other may skip itself, or is built only for some systems or tags.
-    NotAlwaysRun,
-    Scrutiny,
-    Absence,
-    Types,
-    Name(String),
-    /// A field that the test gives its zero value, and the other something else.
-    Zero(String),
-    /// A name that the test uses directly, and the other only in a helper.
-    Subject(String),
-    Result {
-        function: String,
-        position: usize,
+    /// The steps of one of them are not known.
+    NotCompared,
+    /// The other is built only for some systems or tags.
+    NotAlwaysBuilt,
+    Parallel,
+    /// The other does the same, and no third test runs that code at the same time.
+    OnlyPartner,
+    File(String),
+    Call {
+        name: String,
+        line: TestLine,
     },
-    /// A string that only this test has, and that the code under test has at `place`.
-    Quote {
-        words: String,
-        place: String,
+    CallInRow {
+        name: String,
+        line: TestLine,
     },
-    Value(String),
-    Expectation(String),
+    Check(TestLine),
+    /// The test is similar to the other.
+    Values(DifferingValues),
 }
 
 impl Reason {
@@ -86,32 +94,56 @@ impl Reason {
             Self::FuzzSeed => "fuzz_seed",
             Self::FromData => "data_file",
             Self::NotWritten | Self::NotDeletable(_) | Self::UsedElsewhere => "no_place",
-            Self::SharesState | Self::Prepared | Self::LastSubtest | Self::SetAside(_) => {
-                "set_aside"
-            }
+            Self::MayShareState
+            | Self::Prepared
+            | Self::Needed
+            | Self::Changes(_)
+            | Self::CannotCompare { .. }
+            | Self::LastSubtest
+            | Self::SetAside(_) => "set_aside",
             Self::CatchesBug(_) => "past_bug",
             Self::KillsMutant { .. } => "mutant",
             Self::CameWithFix(_) | Self::CalledRegression(_) => "regression_test",
             Self::OnlyFact(_) => "fact",
             Self::NoSingleStandIn => "no_stand_in",
             Self::Unlike { difference, .. } => match difference {
-                Difference::Blocks | Difference::Unread | Difference::NotAlwaysRun => "no_stand_in",
+                Difference::Blocks | Difference::NotCompared | Difference::NotAlwaysBuilt => {
+                    "no_stand_in"
+                }
+                Difference::Parallel | Difference::OnlyPartner => "set_aside",
+                Difference::File(_) => "data_file",
+                Difference::Values(_) => "other_input",
                 Difference::Fact(_) => "fact",
                 Difference::Bug(_) => "past_bug",
-                _ => "check",
+                Difference::Call { .. } | Difference::CallInRow { .. } | Difference::Check(_) => {
+                    "check"
+                }
             },
+        }
+    }
+
+    /// For a similar test, its neighbour and the values that differ.
+    pub fn similar_to(&self) -> Option<(TestId, &DifferingValues)> {
+        match self {
+            Self::Unlike {
+                other,
+                difference: Difference::Values(values),
+                ..
+            } => Some((*other, values)),
+            _ => None,
         }
     }
 
     /// A sort key, lowest for the reason that is most worth reading.
     pub(super) fn rank(&self) -> usize {
-        const KINDS: [&str; 6] = [
+        const KINDS: [&str; 7] = [
+            "other_input",
             "past_bug",
             "mutant",
-            "set_aside",
             "regression_test",
             "check",
             "fact",
+            "set_aside",
         ];
         let rank = KINDS.iter().position(|&kind| kind == self.kind());
         rank.unwrap_or(KINDS.len())
@@ -130,11 +162,19 @@ impl Display for Reason {
             Self::NotWritten => f.write_str("its code cannot be found or read"),
             Self::NotDeletable(refusal) => refusal.fmt(f),
             Self::UsedElsewhere => f.write_str("other test code uses its table or its function"),
-            Self::SharesState => {
+            Self::MayShareState => {
                 f.write_str("other subtests may need its position, or the state that it leaves")
             }
             Self::Prepared => f.write_str("code around its t.Run call does a part of its work"),
-            Self::LastSubtest => f.write_str("its parent has checks, and would go with it"),
+            Self::LastSubtest => {
+                f.write_str("its parent has calls or checks, and would go with it")
+            }
+            Self::Needed => f.write_str("its parent or another subtest uses what it writes"),
+            Self::Changes(name) => write!(f, "it changes `{}`, which other tests may use", paths::file_name(name)),
+            Self::CannotCompare { obstacle, at } => {
+                write!(f, "it cannot be compared: {}", words_for(*obstacle))?;
+                at.iter().try_for_each(|line| write!(f, ", at {line}"))
+            }
             Self::SetAside(words) => f.write_str(words),
             Self::CatchesBug(commit) => write!(f, "fails when {} is undone", commit.short()),
             Self::KillsMutant { place, mutation } => {
@@ -151,14 +191,15 @@ impl Display for Reason {
             }
             Self::OnlyFact(fact) => write!(f, "only test with {fact}, {}", fact.place()),
             Self::NoSingleStandIn => f.write_str("no one test of its package runs all its blocks"),
-            Self::Unlike { other, difference } => difference.describe(other, f),
+            Self::Unlike {
+                name, difference, ..
+            } => difference.describe(name, f),
         }
     }
 }
 
 impl Difference {
     fn describe(&self, other: &str, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let quoted = |words: &str| text::truncate(&format!("{words:?}"), QUOTE_CELLS);
         match self {
             Self::Blocks => write!(f, "{other} runs more, and without facts that is not enough"),
             Self::Fact(fact) => {
@@ -173,58 +214,69 @@ impl Difference {
                 "fails when {} is undone, and {other} does not",
                 commit.short()
             ),
-            Self::Unread => write!(f, "what {other} checks cannot be read"),
-            Self::NotAlwaysRun => write!(
-                f,
-                "{other} may be skipped, or left out of a build, where this one runs"
-            ),
-            Self::Scrutiny => write!(f, "checks its results more closely than {other}"),
-            Self::Absence => write!(
-                f,
-                "checks that something is absent or different, and {other} does not"
-            ),
-            Self::Types => write!(f, "has the compiler check other types than {other}"),
-            Self::Name(name) => write!(
-                f,
-                "uses `{}`, and {other} does not",
-                text::truncate(name, QUOTE_CELLS)
-            ),
-            Self::Zero(field) => {
-                write!(f, "gives `{field}` its zero value, and {other} does not")
+            Self::NotCompared => {
+                write!(
+                    f,
+                    "{other} runs all its blocks, but their calls were not compared"
+                )
             }
-            Self::Subject(name) => {
-                write!(f, "uses `{name}` directly, and {other} only in a helper")
+            Self::NotAlwaysBuilt => write!(f, "{other} is left out of some builds"),
+            Self::Parallel => write!(f, "runs in parallel, and {other} does not"),
+            Self::OnlyPartner => write!(f, "runs in parallel like {other}, and a race needs two"),
+            Self::File(name) => write!(f, "opens {name}, and {other} does not"),
+            Self::Call { name, line } if name.is_empty() => {
+                write!(f, "sets something at {line}, and {other} does not")
             }
-            Self::Result { function, position } => write!(
-                f,
-                "uses result {position} of `{function}`, and {other} does not"
-            ),
-            Self::Quote { words, place } => write!(
-                f,
-                "has {}, as in {place}, and {other} does not",
-                quoted(words)
-            ),
-            Self::Expectation(words) => {
-                write!(f, "expects {}, and {other} does not", quoted(words))
+            Self::Call { name, line } => {
+                write!(f, "calls `{name}` at {line}, and {other} does not")
             }
-            Self::Value(words) => write!(
-                f,
-                "has {} in its strings, and {other} does not",
-                quoted(words)
-            ),
+            Self::CallInRow { name, line } => {
+                write!(
+                    f,
+                    "its row calls `{name}` at {line}, with other values than {other}"
+                )
+            }
+            Self::Check(line) => write!(f, "has a check at {line} that {other} lacks"),
+            Self::Values(DifferingValues { own, theirs }) => match (&own[..], &theirs[..]) {
+                ([], []) => write!(f, "like {other}, with other state or in another order"),
+                (own, []) => write!(f, "like {other}, with {}", listed(own)),
+                ([], theirs) => write!(f, "like {other}, without {}", listed(theirs)),
+                _ => write!(f, "{} against {} in {other}", listed(own), listed(theirs)),
+            },
         }
     }
 
     /// How near the other test comes to standing in. Higher is nearer.
     pub(super) fn nearness(&self) -> u8 {
         match self {
-            Self::Unread | Self::NotAlwaysRun => 0,
+            Self::NotCompared | Self::NotAlwaysBuilt => 0,
             Self::Blocks => 1,
             Self::Fact(_) => 2,
-            Self::Scrutiny | Self::Absence | Self::Types | Self::Name(_) => 3,
-            Self::Subject(_) | Self::Result { .. } | Self::Value(_) | Self::Expectation(_) => 4,
-            Self::Zero(_) | Self::Quote { .. } => 5,
+            Self::Call { .. } | Self::Parallel | Self::File(_) => 3,
+            Self::CallInRow { .. } | Self::Check(_) => 4,
+            Self::Values(_) | Self::OnlyPartner => 5,
             Self::Bug(_) => 6,
         }
+    }
+}
+
+/// The first few values, each on one line.
+fn listed(values: &[String]) -> String {
+    const MOST_VALUES: usize = 3;
+
+    let shown = values.iter().take(MOST_VALUES).map(|value| {
+        let words = value.split_whitespace().join(" ");
+        text::truncate(&words, QUOTE_CELLS / 2)
+    });
+    let rest = (values.len() > MOST_VALUES).then(|| "…".to_owned());
+    shown.chain(rest).join(", ")
+}
+
+fn words_for(obstacle: Obstacle) -> &'static str {
+    match obstacle {
+        Obstacle::Concurrency => "it works with goroutines",
+        Obstacle::TooLarge => "it makes too many calls, or has too large a value",
+        Obstacle::NotPassed => "it did not pass while its calls were recorded",
+        Obstacle::UnknownCode | Obstacle::NotSeen => "noren cannot follow its code",
     }
 }

@@ -6,6 +6,7 @@ use super::package_tests::PackageTests;
 use super::reason::Reason;
 use super::remedy::{CrashTest, Remedy, WeakTest};
 use crate::model::{BlockSet, TestId, TestSet};
+use crate::query::removal::Advised;
 use crate::query::weak::{WeakReason, concurrent_reason, weak_by_text};
 
 #[derive(Default)]
@@ -82,7 +83,7 @@ fn remedies(
         remedies.insert(test, remedy);
     }
     while !going.is_empty() {
-        let refusals = known.refusals_together(&going);
+        let refusals = known.refusals_together(&Advised::each_alone(going.clone()));
         if refusals.is_empty() {
             break;
         }
@@ -132,7 +133,10 @@ fn reason_to_stay(known: &PackageTests<'_>, test: TestId, going: &TestSet) -> Op
         .coverage
         .self_and_ancestors(suite.tests[test].node)
         .skip(1);
-    known.reason_to_always_keep(test).or_else(|| {
+    let reason = known.reason_to_always_keep(test);
+    let reason = reason.or_else(|| known.reason_in_code(test));
+    let reason = reason.or_else(|| known.why_not_alone(test));
+    reason.or_else(|| {
         parents
             .any(would_take_checks)
             .then_some(Reason::LastSubtest)

@@ -18,7 +18,7 @@ use arguments::value_of;
 pub use builds::{ChildBuildSettings, was_built_with_recorder};
 pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};
 pub use link::RECORDS_VARIABLE;
-pub use probes::{PROBES_VARIABLE, ProbeEdits, hand_probes_to};
+pub use probes::{PROBES_VARIABLE, ProbeEdits, TRACE_LOG_VARIABLE, hand_probes_to};
 pub use test_probes::{ProbedTestFile, hand_test_probes_to};
 
 use crate::base::hash::sha256;
@@ -101,6 +101,7 @@ pub fn run(words: &[OsString]) -> Result<Done> {
         "compile" => {
             patches::apply(&mut arguments, mode)?;
             test_probes::use_probed_tests(&mut arguments)?;
+            probes::prepare_for_tracer(&mut arguments)?;
             cover::prepare_for_compiler(&mut arguments)?;
             // A framework of another version is built as it is, and its cases stay one test.
             if let Some(hooked) = patches::with_hook(&arguments, mode)

@@ -12,18 +12,24 @@ use crate::gotool::patch::PatchEdit::{self, After, Before, FirstStatement, LastF
 use crate::gotool::patch::{Patch, PatchedPackage};
 
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
+const TRACING: &str = include_str!("../../../assets/recorder/runtime_traces.go");
 pub(super) const SEEN: &str = include_str!("../../../assets/recorder/seen.go");
 
 const GOROUTINES: &[Patch] = &[
     Patch {
         file: "runtime2.go",
         anchor: "\ntype g struct {",
-        edit: LastField("noren, norenOnces uint32"),
+        edit: LastField("noren, norenOnces uint32; norenTracing norenTracing"),
     },
     Patch {
         file: "proc.go",
         anchor: "newg.startpc = fn.fn",
         edit: After("; norenInherit(newg, callergp)"),
+    },
+    Patch {
+        file: "proc.go",
+        anchor: "\nfunc reentersyscall(",
+        edit: FirstStatement("getg().norenTracing.effects |= norenChangesWorld;"),
     },
 ];
 
@@ -78,6 +84,7 @@ const FOR_TESTS: &[PatchedPackage] = &[
         patches: GOROUTINES,
         additions: &[
             RUNTIME,
+            TRACING,
             include_str!("../../../assets/recorder/runtime_tests.go"),
             include_str!("../../../assets/recorder/runtime_facts.go"),
             SEEN,
@@ -111,6 +118,11 @@ const FOR_TESTS: &[PatchedPackage] = &[
                 file: "testing.go",
                 anchor: "func (c *common) Fail() {",
                 edit: After("norenSetFailed(c.noren.scope);"),
+            },
+            Patch {
+                file: "testing.go",
+                anchor: "func (c *common) Name() string {",
+                edit: After("norenNoteName();"),
             },
             WITHOUT_FIGURE,
             Patch {
@@ -211,6 +223,7 @@ const FOR_PROGRAMS: &[PatchedPackage] = &[
         patches: GOROUTINES,
         additions: &[
             RUNTIME,
+            TRACING,
             include_str!("../../../assets/recorder/server/runtime.go"),
         ],
         optional: false,

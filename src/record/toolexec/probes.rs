@@ -12,12 +12,15 @@ use anyhow::{Context, Result};
 use regex::Regex;
 
 use super::alignment::Alignment;
+use super::arguments::value_of;
 use crate::base::hash::sha256;
 use crate::gotool::overlay::{EditGroup, WrapEdit, rewrite};
 
 /// The variable that names the folder of probes, which has a file for each source and their
 /// fingerprint.
 pub const PROBES_VARIABLE: &str = "NOREN_PROBES";
+/// The variable that names the file to which `assets/tracer` logs.
+pub const TRACE_LOG_VARIABLE: &str = "NOREN_TRACE_LOG";
 const FINGERPRINT: &str = "fingerprint";
 /// The comment that ends an output which has a copy with probes.
 pub(super) const PROBED_MARK: &str = "\n//noren:probed\n";
@@ -104,11 +107,30 @@ pub(super) fn use_probed_copies(arguments: &mut [String]) -> Result<()> {
             has_probed_copies = true;
         }
     }
+    if has_probed_copies {
+        allow_generics(arguments);
+    }
+    Ok(())
+}
+
+/// Lets the tracer, and each package that imports it, use generics.
+pub(super) fn prepare_for_tracer(arguments: &mut [String]) -> Result<()> {
+    let imports = std::env::var_os(TRACE_LOG_VARIABLE).and(value_of(arguments, "-importcfg"));
+    let Some(imports) = imports else {
+        return Ok(());
+    };
+    let is_tracer = value_of(arguments, "-p").is_some_and(|path| path.ends_with("/norentrace"));
+    if is_tracer || fs::read_to_string(imports)?.contains("/norentrace=") {
+        allow_generics(arguments);
+    }
+    Ok(())
+}
+
+fn allow_generics(arguments: &mut [String]) {
     for word in arguments {
         let minor = word.strip_prefix("-lang=go1.").map(str::parse::<u32>);
-        if has_probed_copies && matches!(minor, Some(Ok(..LANGUAGE_WITH_GENERICS))) {
+        if matches!(minor, Some(Ok(..LANGUAGE_WITH_GENERICS))) {
             *word = format!("-lang=go1.{LANGUAGE_WITH_GENERICS}");
         }
     }
-    Ok(())
 }

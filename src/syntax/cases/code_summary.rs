@@ -1,15 +1,12 @@
-//! What one function, table row or `t.Run` call of a test file does and checks.
+//! What one function, table row or `t.Run` call of a test file is made of.
 
 use std::collections::BTreeSet;
 
-use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assertion::{
-    arguments_before_message, callee_name, checks_absence, checks_difference, compares_values,
-    is_expected,
+    arguments_before_message, callee_name, compares_values, is_gomega_assertion,
 };
-use super::ginkgo;
 use crate::base::hash::sha256;
 use crate::syntax::declarations::{imports, usual_name};
 use crate::syntax::literals;
@@ -26,14 +23,6 @@ const OF_FILES: [&str; 5] = ["os", "io/ioutil", "io/fs", "path/filepath", "embed
 const PREDECLARED: &str = "_ any append bool byte cap close copy delete error float32 float64 int int8 \
     int16 int32 int64 len make max min new panic recover rune string uint uint8 uint16 uint32 uint64";
 
-/// One of the several results of a call.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct UsedResult {
-    pub function: String,
-    /// From 1.
-    pub position: usize,
-}
-
 #[derive(Default)]
 pub(super) struct CodeSummary<'a> {
     /// Of its code apart from local names, comments, labels and failure messages.
@@ -42,35 +31,21 @@ pub(super) struct CodeSummary<'a> {
     pub shape: String,
     /// The string that names its subtest.
     pub label: Option<Vec<u8>>,
-    pub strings: BTreeSet<Vec<u8>>,
-    /// Those of the strings that it expects.
-    pub expected: BTreeSet<Vec<u8>>,
-    pub expected_numbers: BTreeSet<Vec<u8>>,
-    pub inputs: BTreeSet<Vec<u8>>,
-    pub results: BTreeSet<UsedResult>,
-    /// The keys in its literals that are given more than a zero value.
-    pub settings: BTreeSet<&'a str>,
-    /// Those that are given a zero value.
-    pub zeroed: BTreeSet<&'a str>,
+    /// Its strings, numbers and bools as they are written, apart from its label.
+    pub literals: Vec<&'a str>,
+    /// The paths of the packages that it names.
+    pub imports: BTreeSet<&'a str>,
     /// The names in it that it does not declare, and that are not fields.
     pub free_names: BTreeSet<&'a str>,
     /// Fields and methods, each with the number of its uses.
     pub members: FxHashMap<&'a str, usize>,
     pub variables: FxHashMap<&'a str, usize>,
     pub declared_fields: FxHashSet<&'a str>,
-    /// Such as `io.EOF`: what it takes from Go's library and does not call.
-    pub foreign_values: BTreeSet<String>,
-    /// The functions of Go's library and the assertions that it calls, other than to format or compare.
-    pub library_calls: BTreeSet<String>,
-    /// The names that it uses as values, and does not call.
-    pub value_names: BTreeSet<&'a str>,
-    pub assertions: usize,
-    pub compares_values: bool,
-    pub checks_absence: bool,
-    /// It has a `var _ T = x`.
-    pub checks_types: bool,
+    /// Whether it has anything that looks like a check.
+    pub may_fail: bool,
     pub reads_files: bool,
-    pub may_skip: bool,
+    /// It calls `t.Parallel()`, or gives `t` to a package that may ask for its name.
+    pub may_depend_on_setting: bool,
     /// It calls `t.Name()`.
     pub asks_its_name: bool,
 }
@@ -142,27 +117,17 @@ impl<'a> DeclarationSummary<'a> {
         call.list("arguments").any(|value| self.is_tester(value))
     }
 
-    /// For `want(t, got, 5)`. The literals of `newCart(t, 5)` and `run(t, 1, 2)` are inputs.
-    fn is_assertion(&self, call: Node<'_>) -> bool {
-        let is_computed = |value: Node<'_>| {
-            matches!(
-                value.kind(),
-                "identifier" | "selector_expression" | "call_expression" | "index_expression"
-            ) && !self.is_tester(value)
-        };
-        self.is_handed_tester(call)
-            && call
-                .parent()
-                .is_some_and(|outer| outer.is("expression_statement"))
-            && call.list("arguments").any(is_computed)
-    }
-
     /// For one of testify's assertions, the last argument that it checks.
     fn last_before_message<'n>(&self, call: Node<'n>) -> Option<Node<'n>> {
-        let path = self.import_path(call.field("function")?.field("operand")?)?;
         let checked = arguments_before_message(callee_name(call))?;
         let last = call.list("arguments").nth(checked - 1)?;
-        path.contains("/testify/").then_some(last)
+        self.is_testify(call).then_some(last)
+    }
+
+    fn is_testify(&self, call: Node<'_>) -> bool {
+        let owner = call.field("function").and_then(|it| it.field("operand"));
+        let path = owner.and_then(|owner| self.import_path(owner));
+        path.is_some_and(|path| path.contains("/testify/"))
     }
 
     /// For `t.Errorf(…)`, `Errorf`.
@@ -207,12 +172,6 @@ impl<'a> CodeSummary<'a> {
         }
         reader.finish(root, &left_out)
     }
-
-    /// All that it names and does not declare.
-    pub fn names(&self) -> impl Iterator<Item = String> + '_ {
-        let names = self.free_names.iter().chain(self.members.keys());
-        names.map(|&name| name.to_owned())
-    }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -243,13 +202,8 @@ impl<'a> Reader<'_, 'a> {
         match node.kind() {
             "call_expression" => self.note_call(node),
             "selector_expression" | "qualified_type" => self.note_selector(node),
-            "binary_expression" => {
-                self.summary.compares_values |= compares_values(node);
-                self.summary.checks_absence |= checks_difference(node);
-            }
-            "short_var_declaration" | "assignment_statement" => self.note_results(node),
-            "keyed_element" => self.note_setting(node),
-            "var_spec" => self.summary.checks_types |= node.text_of("name") == "_",
+            "binary_expression" => self.summary.may_fail |= compares_values(node),
+            "var_spec" => self.summary.may_fail |= node.text_of("name") == "_",
             "field_declaration" => {
                 let names = node.fields("name").map(Node::text);
                 self.summary.declared_fields.extend(names);
@@ -257,11 +211,7 @@ impl<'a> Reader<'_, 'a> {
             "identifier" | "type_identifier" => self.note_name(node),
             "int_literal" | "float_literal" | "rune_literal" | "true" | "false" => {
                 self.literals.insert(node.range().start);
-                if self.is_expected(node) {
-                    self.summary.expected_numbers.insert(node.bytes().to_vec());
-                } else {
-                    self.summary.inputs.insert(node.bytes().to_vec());
-                }
+                self.summary.literals.push(node.text());
             }
             _ => {
                 if let Some(value) = literals::string(node) {
@@ -278,55 +228,7 @@ impl<'a> Reader<'_, 'a> {
             self.summary.label = Some(value);
         } else {
             self.summary.reads_files |= value.starts_with(b"testdata");
-            if self.is_expected(node) {
-                self.summary.expected.insert(value.clone());
-            } else {
-                self.summary.inputs.insert(value.clone());
-            }
-            self.summary.strings.insert(value);
-        }
-    }
-
-    fn is_expected(&self, literal: Node<'a>) -> bool {
-        let declaration = self.around.declaration;
-        is_expected(literal, |call| {
-            declaration.is_assertion(call)
-                || ginkgo::is_matcher(call)
-                || matches!(declaration.method_of_tester(call), Some("Assert" | "Check"))
-        })
-    }
-
-    fn note_results(&mut self, assignment: Node<'a>) {
-        let targets: Vec<Node<'a>> = assignment.list("left").collect();
-        let Ok(call) = assignment.list("right").exactly_one() else {
-            return;
-        };
-        if targets.len() < 2 || !call.is("call_expression") {
-            return;
-        }
-        for (index, target) in targets.into_iter().enumerate() {
-            if target.text() != "_" {
-                self.summary.results.insert(UsedResult {
-                    function: callee_name(call).to_owned(),
-                    position: index + 1,
-                });
-            }
-        }
-    }
-
-    fn note_setting(&mut self, element: Node<'a>) {
-        let key = element.field("key").and_then(Node::first_child);
-        let is_zero = matches!(
-            element.text_of("value"),
-            "\"\"" | "``" | "0" | "false" | "nil"
-        );
-        let Some(key) = key.filter(|key| key.is_name()) else {
-            return;
-        };
-        if is_zero {
-            self.summary.zeroed.insert(key.text());
-        } else {
-            self.summary.settings.insert(key.text());
+            self.summary.literals.push(node.text());
         }
     }
 
@@ -342,9 +244,6 @@ impl<'a> Reader<'_, 'a> {
         } else if !declaration.locals.contains(name) || is_key(node) {
             self.summary.free_names.insert(name);
         }
-        if node.is("identifier") && node.role() != "function" && !is_key(node) {
-            self.summary.value_names.insert(name);
-        }
     }
 
     fn note_call(&mut self, call: Node<'a>) {
@@ -353,23 +252,13 @@ impl<'a> Reader<'_, 'a> {
             return;
         };
         let name = function.field("field").unwrap_or(function);
-        if let Some(assertion) = ginkgo::Assertion::of(call) {
-            self.note_gomega(&assertion);
-        }
-        if ginkgo::makes(call) {
-            let decorators = call
-                .list("arguments")
-                .filter(|&argument| !ginkgo::makes(argument));
-            let names = decorators.filter_map(ginkgo::decorator);
-            self.summary.library_calls.extend(names.map(str::to_owned));
-        }
-        self.summary.may_skip |= name.text() == "Skip";
+        self.summary.may_fail |= is_gomega_assertion(call);
         match declaration.method_of_tester(call) {
-            Some("Assert" | "Check") => self.note_gocheck(call),
+            Some("Assert" | "Check") => self.summary.may_fail = true,
             Some("Name") => self.summary.asks_its_name = true,
-            Some("Skip" | "Skipf" | "SkipNow") => self.summary.may_skip = true,
+            Some("Parallel") => self.summary.may_depend_on_setting = true,
             Some(method) if FAILING.contains(&method) => {
-                self.summary.assertions += 1;
+                self.summary.may_fail = true;
                 let plain = method.trim_end_matches('f').to_owned();
                 self.respelled.insert(name.range().start, plain);
             }
@@ -377,39 +266,14 @@ impl<'a> Reader<'_, 'a> {
             None => {
                 // A helper of the test files is read by itself.
                 let is_library = name != function && declaration.is_handed_tester(call);
-                self.summary.assertions += usize::from(is_library);
-                if is_library && !compares_values(call) && !name.text().contains("NoError") {
-                    self.summary.library_calls.insert(name.text().to_owned());
-                }
+                self.summary.may_fail |= is_library || compares_values(call);
+                self.summary.may_depend_on_setting |= is_library && !declaration.is_testify(call);
                 if declaration.last_before_message(call).is_some() {
                     let plain = name.text().trim_end_matches('f').to_owned();
                     self.respelled.insert(name.range().start, plain);
                 }
-                self.summary.compares_values |= compares_values(call) && !checks_absence(call);
-                self.summary.checks_absence |= checks_absence(call);
             }
         }
-    }
-
-    fn note_gomega(&mut self, assertion: &ginkgo::Assertion<'_>) {
-        self.summary.assertions += 1;
-        self.summary.compares_values |= assertion.compares_values();
-        self.summary.checks_absence |= assertion.checks_absence();
-        let sense = if assertion.is_negative { "NotTo" } else { "To" };
-        for matcher in &assertion.matchers {
-            self.summary
-                .library_calls
-                .insert(format!("{sense}({matcher})"));
-        }
-    }
-
-    /// For `c.Assert(got, Equals, want)`.
-    fn note_gocheck(&mut self, call: Node<'a>) {
-        let checker = call.list("arguments").nth(1).map_or("", Node::text);
-        self.summary.assertions += 1;
-        self.summary.compares_values |= !checker.ends_with("Nil");
-        self.summary.checks_absence |= checker.contains("Not(");
-        self.summary.library_calls.insert(checker.to_owned());
     }
 
     fn note_selector(&mut self, node: Node<'a>) {
@@ -427,15 +291,8 @@ impl<'a> Reader<'_, 'a> {
         self.summary.reads_files |= OF_FILES.contains(&path) && READING.contains(&member.text());
         if !is_standard(path) {
             self.summary.free_names.insert(member.text());
-        } else if node.role() == "function" {
-            if path != "fmt" && !node.parent().is_some_and(compares_values) {
-                self.summary
-                    .library_calls
-                    .insert(format!("{path}.{}", member.text()));
-            }
-        } else if node.is("selector_expression") {
-            self.summary.foreign_values.insert(node.text().to_owned());
         }
+        self.summary.imports.insert(path);
     }
 
     fn number_locals(&mut self, variables: &[Node<'a>], own: &FxHashSet<&str>) {

@@ -8,7 +8,7 @@ use super::ginkgo;
 use super::index::TestIndex;
 use super::subtests::{Subtest, TestForm};
 use crate::syntax::functions::function_name;
-use crate::syntax::names::{declared_by, local_declaration};
+use crate::syntax::names::{declared_by, is_use, local_declaration};
 use crate::syntax::tree::Node;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,10 +109,8 @@ fn position_in(table: Node<'_>) -> Option<Node<'_>> {
 /// Where the variable that holds a row's table is named, also in its declaration.
 fn mentions_of_table<'a>(row: Node<'a>, index: &'a TestIndex) -> impl Iterator<Item = Node<'a>> {
     let is_declaration = |node: &Node<'_>| node.is("short_var_declaration") || node.is("var_spec");
-    let variable = row
-        .ancestors()
-        .find(is_declaration)
-        .and_then(Node::first_child);
+    let declaration = row.ancestors().find(is_declaration);
+    let variable = declaration.and_then(|declaration| declared_by(declaration).first().copied());
     let name = variable.map_or("", Node::text);
     let top = row.ancestors().last().unwrap_or(row);
     let mut places = vec![top];
@@ -121,7 +119,18 @@ fn mentions_of_table<'a>(row: Node<'a>, index: &'a TestIndex) -> impl Iterator<I
         places = files.flat_map(|file| file.tree.declarations()).collect();
     }
     let nodes = places.into_iter().flat_map(Node::descendants);
-    nodes.filter(move |node| node.is("identifier") && node.text() == name)
+    // Another block of the function may declare a table of the same name.
+    let is_same = move |node: &Node<'a>| {
+        let declared = if is_use(*node) {
+            local_declaration(*node)
+        } else {
+            Some(*node)
+        };
+        declared == variable || (declared.is_none() && function_name(top).is_none())
+    };
+    nodes
+        .filter(move |node| node.is("identifier") && node.text() == name)
+        .filter(is_same)
 }
 
 /// Whether other code than one loop uses a row's table, or the helper that holds it. `table[i]` is

@@ -8,8 +8,6 @@ use crate::syntax::tree::Node;
 
 /// The call that runs all of a package's specs.
 pub(super) const STARTER: &str = "RunSpecs";
-/// The matchers that tell only whether something went wrong.
-const OF_OUTCOMES: [&str; 3] = ["Succeed", "HaveOccurred", "BeNil"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum NodeKind {
@@ -24,13 +22,6 @@ pub(super) enum NodeKind {
     Entry,
     /// A set-up or clean-up call, such as `BeforeEach`.
     SetUp,
-}
-
-/// A Gomega assertion, such as `Expect(x).NotTo(BeEmpty())`.
-pub(super) struct Assertion<'a> {
-    pub is_negative: bool,
-    /// The names of the matchers, the outermost first.
-    pub matchers: Vec<&'a str>,
 }
 
 /// Which of Ginkgo's calls this is, if any. It goes by the name, as the package is mostly imported
@@ -55,14 +46,11 @@ pub(super) fn makes(call: Node<'_>) -> bool {
     kind_of(call).is_some_and(|kind| kind != NodeKind::SetUp)
 }
 
-/// The name of an argument such as `Serial` or `ginkgo.FlakeAttempts(3)`, and all of a
-/// `Label("slow")`.
-pub(super) fn decorator(argument: Node<'_>) -> Option<&str> {
+/// Whether an argument is one such as `Serial` or `ginkgo.FlakeAttempts(3)`.
+pub(super) fn is_decorator(argument: Node<'_>) -> bool {
     let name = argument.field("function").unwrap_or(argument);
-    match name.field("field").unwrap_or(name).text() {
-        "Label" => Some(argument.text()),
-        name => name.starts_with(char::is_uppercase).then_some(name),
-    }
+    let name = name.field("field").unwrap_or(name);
+    name.text().starts_with(char::is_uppercase)
 }
 
 /// Whether a container declares a variable for its specs that no `BeforeEach` of it sets anew.
@@ -87,42 +75,4 @@ pub(super) fn has_lasting_variable(container: Node<'_>) -> bool {
         .filter(|node| node.is("var_spec") || node.is("short_var_declaration"));
     let mut variables = declarations.filter(is_of_container).flat_map(declared_by);
     variables.any(|name| !renewed.contains(name.text()))
-}
-
-impl<'a> Assertion<'a> {
-    pub fn of(call: Node<'a>) -> Option<Self> {
-        let is_negative = match call.called_method()? {
-            "To" | "Should" => false,
-            "NotTo" | "ToNot" | "ShouldNot" => true,
-            _ => return None,
-        };
-        let inner = call.list("arguments").next()?.descendants();
-        let names = inner
-            .filter(|node| node.is("call_expression"))
-            .map(callee_name);
-        let matchers: Vec<&str> = names
-            .filter(|name| name.starts_with(char::is_uppercase))
-            .collect();
-        Some(Self {
-            is_negative,
-            matchers,
-        })
-    }
-
-    pub fn compares_values(&self) -> bool {
-        self.matchers
-            .first()
-            .is_none_or(|outermost| !OF_OUTCOMES.contains(outermost))
-    }
-
-    pub fn checks_absence(&self) -> bool {
-        (self.is_negative || self.matchers.contains(&"Not")) && self.compares_values()
-    }
-}
-
-/// Whether a call is within what an assertion is given to match.
-pub(super) fn is_matcher(call: Node<'_>) -> bool {
-    let within = call.ancestors().take_while(|outer| !outer.is("block"));
-    let mut lists = within.filter(|outer| outer.is("argument_list"));
-    lists.any(|list| list.parent().and_then(Assertion::of).is_some())
 }

@@ -2,7 +2,7 @@
 //!
 //! [`walker`] follows a test function as far as its text allows, and lists the [`subtests`] that it
 //! would start. [`index`] looks recorded names up in that list, and [`history`] compares the lists
-//! of two commits. [`reading`] tells what one test's own code calls and expects, and [`removal`]
+//! of two commits. [`reading`] tells what one test's own code is, and [`removal`]
 //! deletes it.
 
 mod around;
@@ -34,7 +34,6 @@ mod value;
 mod walker;
 mod why_not_deletable;
 
-pub use assertion::Scrutiny;
 pub use coupling::Coupling;
 pub use index::{Certainty, TestIndex};
 pub use pairing::Age;

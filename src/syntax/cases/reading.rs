@@ -1,4 +1,4 @@
-//! What a test's own code says: the calls that it makes, and the values that it expects.
+//! What a test's own code is, for telling whether two tests are written alike.
 //!
 //! A test's code is its function without the other subtests, and the helpers that this names.
 
@@ -7,8 +7,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assertion::Scrutiny;
-use super::code_summary::{CodeSummary, DeclarationSummary, FileContext, UsedResult};
+use super::code_summary::{CodeSummary, DeclarationSummary, FileContext};
 use super::coupling::{self, Coupling, Couplings};
 use super::fingerprint::DeclarationsByName;
 use super::index::{Certainty, TestFunction, TestIndex};
@@ -28,37 +27,17 @@ pub struct TestCode {
     /// A hash that is equal for code that differs at most in the values of literals, or in its
     /// table row.
     pub shape: String,
-    /// The names that the test uses and does not declare: functions, types, constants, fields and
-    /// methods.
-    pub names: BTreeSet<String>,
-    /// The `names` that the test uses itself, and not only in its helpers.
-    pub own_names: BTreeSet<String>,
-    /// The values that the test takes from other packages, such as `io.EOF`.
-    pub foreign_values: BTreeSet<String>,
-    pub strings: BTreeSet<Vec<u8>>,
-    /// The strings that the test compares with, or keeps under a name such as `want`.
-    pub expected: BTreeSet<Vec<u8>>,
-    /// The numbers that the test compares with, or keeps under a name such as `want`.
-    pub expected_numbers: BTreeSet<Vec<u8>>,
-    /// The strings and numbers that are not expected values.
-    pub inputs: BTreeSet<Vec<u8>>,
-    /// The results that the test takes from calls which have several.
-    pub results: BTreeSet<UsedResult>,
-    /// The fields that the test gives more than a zero value.
-    pub settings: BTreeSet<String>,
-    /// The fields that the test explicitly gives a zero value, as in `want: ""`.
-    pub zeroed: BTreeSet<String>,
-    /// What the test works with: helpers that can fail, constants and variables of the test files,
-    /// and functions of Go's library.
-    pub helpers_used: BTreeSet<String>,
-    /// Whether the test checks that some text is not there, or that two things differ.
-    pub checks_absence: bool,
-    /// Whether the test has the compiler check that a type fits.
-    pub checks_types: bool,
-    pub scrutiny: Scrutiny,
-    pub assertions: usize,
+    /// The paths of the packages that it names. The digest does not tell those in types apart.
+    pub imports: BTreeSet<String>,
+    /// Its strings, numbers and bools, as they are written.
+    pub literals: Vec<String>,
+    /// Whether its text has anything that looks like a check.
+    pub may_fail: bool,
+    /// Whether its table row calls a function, whose blocks then count for the parent.
+    pub row_has_call: bool,
     pub reads_files: bool,
-    pub may_skip: bool,
+    /// Whether it runs in parallel, or gives `t` to a package that may ask for its name.
+    pub may_depend_on_setting: bool,
     /// Whether the test's row or call makes no other test of its function, and its name is certain.
     pub has_own_place: bool,
     pub coupling: Option<Coupling>,
@@ -156,18 +135,13 @@ impl<'a> CodeReader<'a> {
             let is_row = lineage.iter().any(|subtest| {
                 subtest.site.form == TestForm::TableRow && subtest.site.node.node(files) == *node
             });
-            if !is_row {
+            if is_row {
+                code.row_has_call |= node.descendants().any(|it| it.is("call_expression"));
+            } else {
                 shape.push(summary.shape.clone());
             }
-            // A row may also name its function's variables.
-            let values = summary.value_names.iter();
-            let values = values.filter(|name| is_row || !self.meanings.of(name).is_empty());
-            code.helpers_used
-                .extend(values.map(|&name| name.to_owned()));
-            code.helpers_used
-                .extend(summary.library_calls.iter().cloned());
-            code.own_names.extend(summary.names());
-            code.checks_types |= summary.checks_types;
+            let literals = summary.literals.iter();
+            code.literals.extend(literals.map(|&it| it.to_owned()));
         }
         for subtest in &lineage {
             let site = self.summary_of(subtest.site.node.node(files));
@@ -175,18 +149,8 @@ impl<'a> CodeReader<'a> {
                 && !is_only_a_name(subtest, files, &summaries)
             {
                 identity.push(format!("{label:?}"));
-                code.strings.insert(label.clone());
-                code.inputs.insert(label.clone());
-            }
-        }
-        // The fields of its own table may be called like the project's.
-        for field in summaries
-            .iter()
-            .flat_map(|(_, summary)| &summary.declared_fields)
-        {
-            if !field.starts_with(char::is_uppercase) {
-                code.names.remove(*field);
-                code.own_names.remove(*field);
+                code.literals
+                    .push(format!("{:?}", String::from_utf8_lossy(label)));
             }
         }
         code.coupling = self.coupling(&function.name, lineage.last().copied());
@@ -285,37 +249,14 @@ impl<'a> CodeReader<'a> {
 impl TestCode {
     fn of(summaries: &[(Node<'_>, Rc<CodeSummary<'_>>)]) -> Self {
         let mut code = Self::default();
-        let mut compares_values = false;
-        for (index, (node, summary)) in summaries.iter().enumerate() {
-            if index > 0 && summary.assertions > 0 && node.is("function_declaration") {
-                code.helpers_used.insert(node.text_of("name").to_owned());
-            }
-            code.expected.extend(summary.expected.clone());
-            code.expected_numbers
-                .extend(summary.expected_numbers.clone());
-            code.inputs.extend(summary.inputs.clone());
-            code.results.extend(summary.results.clone());
-            code.asks_its_name |= summary.asks_its_name;
-            code.settings
-                .extend(summary.settings.iter().map(|&key| key.to_owned()));
-            code.zeroed
-                .extend(summary.zeroed.iter().map(|&key| key.to_owned()));
-            code.checks_absence |= summary.checks_absence;
-            code.names.extend(summary.names());
-            code.foreign_values.extend(summary.foreign_values.clone());
-            code.strings.extend(summary.strings.clone());
-            code.assertions += summary.assertions;
+        for (_, summary) in summaries {
+            let imports = summary.imports.iter();
+            code.imports.extend(imports.map(|&path| path.to_owned()));
+            code.may_fail |= summary.may_fail;
             code.reads_files |= summary.reads_files;
-            code.may_skip |= summary.may_skip;
-            compares_values |= summary.compares_values;
+            code.may_depend_on_setting |= summary.may_depend_on_setting;
+            code.asks_its_name |= summary.asks_its_name;
         }
-        code.scrutiny = if compares_values {
-            Scrutiny::Values
-        } else if code.assertions > 0 {
-            Scrutiny::Outcome
-        } else {
-            Scrutiny::None
-        };
         code
     }
 }

@@ -58,7 +58,7 @@ const WEAK_HEADINGS: [(&str, Heading); 4] = [
 pub(super) struct WeakLists<'a> {
     weak: Vec<WeakRow<'a>>,
     crash_tests: Vec<CrashRow<'a>>,
-    near_copies: Vec<TableRow<'a>>,
+    tables: Vec<TableRow<'a>>,
     #[serde(skip)]
     deletable: usize,
 }
@@ -112,7 +112,7 @@ impl<'a> WeakLists<'a> {
         Self {
             weak: pruning.weak.iter().map(weak_row).collect(),
             crash_tests: pruning.crash_tests.iter().map(crash_row).collect(),
-            near_copies: pruning.near_copies.iter().map(table_row).collect(),
+            tables: pruning.near_copies.iter().map(table_row).collect(),
             deletable: pruning.deletable_weak_tests().len(),
         }
     }
@@ -121,7 +121,7 @@ impl<'a> WeakLists<'a> {
     pub fn cut(&mut self, output: Output) -> usize {
         output.cut(&mut self.weak)
             + output.cut(&mut self.crash_tests)
-            + output.cut(&mut self.near_copies)
+            + output.cut(&mut self.tables)
     }
 
     pub fn write(&self, output: Output, out: &mut dyn Write) -> io::Result<()> {
@@ -156,7 +156,7 @@ impl<'a> WeakLists<'a> {
         };
         write_list(heading, crash_tests.collect(), output, out)?;
 
-        let tables = self.near_copies.iter().map(|group| {
+        let tables = self.tables.iter().map(|group| {
             row![
                 format!(
                     "  {}",

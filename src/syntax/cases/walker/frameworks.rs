@@ -105,7 +105,7 @@ impl<'a> Walker<'a> {
     ) {
         for (written, value) in table.list("arguments").zip(arguments).skip(1) {
             if ginkgo::kind_of(written) != Some(NodeKind::Entry) {
-                if !matches!(value, Value::Function(_)) && ginkgo::decorator(written).is_none() {
+                if !matches!(value, Value::Function(_)) && !ginkgo::is_decorator(written) {
                     self.give_up_on(written);
                 }
                 continue;

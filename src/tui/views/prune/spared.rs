@@ -60,12 +60,11 @@ impl TestList for SparedList {
     }
 
     fn others_here(&self, scene: &Scene) -> Vec<TestId> {
-        let suite = scene.suite();
         match self.at(self.cursor.row) {
             Some(Spared {
-                test,
                 reason: Reason::Unlike { other, .. },
-            }) => Vec::from_iter(suite.find(suite.package(*test), other)),
+                ..
+            }) => vec![*other],
             Some(spared) => scene.session.analysis().stand_ins(spared.test),
             None => Vec::new(),
         }

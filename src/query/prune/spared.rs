@@ -1,0 +1,153 @@
+//! Why each redundant test that is no candidate stays.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::answer::{Candidate, Spared};
+use super::options::Purpose;
+use super::package_tests::PackageTests;
+use super::reason::{Difference, Reason};
+use super::values::differing_values;
+use crate::analysis::Traced;
+use crate::model::{BitSet, TestId};
+
+/// How many of the nearest tests are compared, to find the one to name.
+const MOST_COMPARED: usize = 4;
+const MOST_SIMILAR: usize = 12;
+
+struct Explainer<'a> {
+    package: &'a PackageTests<'a>,
+    candidates: &'a BTreeMap<TestId, Candidate>,
+    reasons: &'a BTreeMap<TestId, Reason>,
+    stand_ins: BTreeSet<TestId>,
+    /// The tests that no other may be called similar to.
+    unsettled: BTreeSet<TestId>,
+}
+
+/// `reasons` has those that hold whatever the other tests do.
+pub(super) fn explain(
+    known: &PackageTests<'_>,
+    candidates: &BTreeMap<TestId, Candidate>,
+    reasons: &BTreeMap<TestId, Reason>,
+) -> Vec<Spared> {
+    let mut tests = known.redundant_tests();
+    tests.retain(|test| known.options.asks_for(*test) && !candidates.contains_key(test));
+    let mut explainer = Explainer {
+        package: known,
+        candidates,
+        reasons,
+        stand_ins: candidates.values().map(|it| it.stand_in).collect(),
+        unsettled: BTreeSet::new(),
+    };
+    // The gate refuses a similar test, so of two new ones it must accept the stronger.
+    if known.options.purpose == Purpose::Gate {
+        tests.sort_by_cached_key(|&test| Reverse(explainer.strength(test)));
+        explainer.unsettled.extend(&tests);
+    }
+    let mut spared = Vec::new();
+    for test in tests {
+        let reason = explainer.reason_for(test);
+        if reason.as_ref().and_then(Reason::similar_to).is_none() {
+            explainer.unsettled.remove(&test);
+        }
+        spared.extend(reason.map(|reason| Spared { test, reason }));
+    }
+    spared
+}
+
+impl Explainer<'_> {
+    /// `None` for a stand-in that has no other reason.
+    fn reason_for(&self, test: TestId) -> Option<Reason> {
+        let known = self.package;
+        let is_only_catcher = |catchers: &[TestId]| {
+            let mut kept = catchers.iter().filter(|&&other| self.stays(other));
+            kept.next() == Some(&test) && kept.next().is_none()
+        };
+        let mut bugs = known.evidence.bugs.iter();
+        if let Some(bug) = bugs.find(|bug| is_only_catcher(&Vec::from_iter(bug.caught_by()))) {
+            return Some(Reason::CatchesBug(bug.commit.clone()));
+        }
+        if let Some(reason) = self.reasons.get(&test) {
+            return Some(reason.clone());
+        }
+        if let Some(fact) = known.session.facts().only_of(test) {
+            return Some(Reason::OnlyFact(fact.clone()));
+        }
+        // No one should be led to drop a stand-in.
+        if self.stand_ins.contains(&test) && known.options.purpose == Purpose::Advice {
+            return self
+                .nearest_miss(test)
+                .filter(|it| it.similar_to().is_none());
+        }
+        if let Some(similar) = self.similar(test) {
+            return known.regression_reason(test).or(Some(similar));
+        }
+        let nearest_miss = self.nearest_miss(test);
+        match (known.traced(test), nearest_miss) {
+            (_, None) => Some(Reason::NoSingleStandIn),
+            (Traced::Stopped { obstacle, at }, Some(_)) => Some(Reason::CannotCompare {
+                obstacle: *obstacle,
+                at: at.clone(),
+            }),
+            (_, nearest_miss) => nearest_miss,
+        }
+    }
+
+    fn stays(&self, test: TestId) -> bool {
+        !self.candidates.contains_key(&test)
+    }
+
+    fn neighbours(&self, test: TestId) -> impl Iterator<Item = TestId> + '_ {
+        let supersets = self.package.supersets(test);
+        supersets.filter(|&other| self.stays(other) && !self.unsettled.contains(&other))
+    }
+
+    fn similar(&self, test: TestId) -> Option<Reason> {
+        let known = self.package;
+        let neighbours = self.neighbours(test);
+        let nearest = neighbours.sorted_by_cached_key(|&other| known.distance(test, other));
+        let similar = nearest.filter(|&other| known.is_similar(test, other));
+        let (other, values) = similar
+            .take(MOST_SIMILAR)
+            .map(|other| (other, differing_values(known, test, other)))
+            .min_by_key(|(_, values)| values.rank())?;
+        Some(self.unlike(other, Difference::Values(values)))
+    }
+
+    fn nearest_miss(&self, test: TestId) -> Option<Reason> {
+        let known = self.package;
+        let facts = &known.session.facts().tests;
+        let missing = |other: TestId| match facts[test].as_ref().zip(facts[other].as_ref()) {
+            Some((own, theirs)) => own.len() - own.count_common(theirs),
+            None => 0,
+        };
+        let nearest = self
+            .neighbours(test)
+            .k_smallest_by_key(MOST_COMPARED, |&other| {
+                (missing(other), known.distance(test, other))
+            });
+        let differences = nearest.filter_map(|other| Some((other, known.difference(test, other)?)));
+        let (other, difference) =
+            differences.min_by_key(|(_, difference)| Reverse(difference.nearness()))?;
+        Some(self.unlike(other, difference))
+    }
+
+    fn unlike(&self, other: TestId, difference: Difference) -> Reason {
+        Reason::Unlike {
+            other,
+            name: self.package.session.suite().label(other).to_owned(),
+            difference,
+        }
+    }
+
+    fn strength(&self, test: TestId) -> impl Ord + use<> {
+        let session = self.package.session;
+        (
+            session.suite().tests[test].blocks.len(),
+            session.facts().tests[test].as_ref().map(BitSet::len),
+            self.package.steps(test).map(|steps| steps.own.len()),
+        )
+    }
+}
