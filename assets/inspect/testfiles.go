@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"go/ast"
 	"go/parser"
 	"go/types"
@@ -15,8 +16,30 @@ type testPackage struct {
 	files     []*file
 	info      *types.Info
 	// linked has the package and all that it imports without its tests.
-	linked map[string]bool
+	linked  map[string]bool
+	overlay overlay
 	variables
+}
+
+// overlay is the file of `go build -overlay`.
+type overlay struct{ Replace map[string]string }
+
+func overlayIn(flags []string) (found overlay) {
+	for _, flag := range flags {
+		if path, ok := strings.CutPrefix(flag, "-overlay="); ok {
+			text, err := os.ReadFile(path)
+			check(err)
+			check(json.Unmarshal(text, &found))
+		}
+	}
+	return found
+}
+
+func (o overlay) actual(path string) string {
+	if replacement := o.Replace[path]; replacement != "" {
+		return replacement
+	}
+	return path
 }
 
 // loadTests type-checks the tests of some packages from their source, so no test is compiled for it.
@@ -36,7 +59,7 @@ func loadTests(flags, patterns []string) (tested []*testPackage, libraries *impo
 	libraries = newImportGraph(list([]string{"-e", "-export", "-deps"}, flags, imports))
 	for _, pkg := range own {
 		libraries.packages[pkg.ImportPath] = withExport(pkg, libraries.packages[pkg.ImportPath])
-		if tests := typeCheckTests(pkg, libraries); tests != nil {
+		if tests := typeCheckTests(pkg, libraries, overlayIn(flags)); tests != nil {
 			tested = append(tested, tests)
 		} else {
 			broken = append(broken, pkg.ImportPath)
@@ -77,13 +100,13 @@ func (s selfImporter) Import(path string) (*types.Package, error) {
 	return s.Importer.Import(path)
 }
 
-func typeCheckTests(pkg listed, libraries *importGraph) *testPackage {
+func typeCheckTests(pkg listed, libraries *importGraph, replaced overlay) *testPackage {
 	for _, path := range pkg.allImports() {
 		if path != "unsafe" && libraries.packages[path].Export == "" {
 			return nil
 		}
 	}
-	tests := &testPackage{path: pkg.ImportPath, dir: pkg.Dir, info: newInfo(), linked: map[string]bool{}}
+	tests := &testPackage{path: pkg.ImportPath, dir: pkg.Dir, info: newInfo(), overlay: replaced, linked: map[string]bool{}}
 	libraries.addLinked(tests.linked, pkg.ImportPath)
 	internal, internalParses := tests.parse(pkg.GoFiles, pkg.CgoFiles, pkg.TestGoFiles)
 	external, externalParses := tests.parse(pkg.XTestGoFiles)
@@ -104,7 +127,7 @@ func (p *testPackage) parse(lists ...[]string) (trees []*ast.File, ok bool) {
 	for _, names := range lists {
 		for _, name := range names {
 			path := filepath.Join(p.dir, name)
-			text, err := os.ReadFile(path)
+			text, err := os.ReadFile(p.overlay.actual(path))
 			if err != nil {
 				return nil, false
 			}

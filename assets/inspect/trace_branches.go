@@ -138,7 +138,7 @@ func (r *replay) check(v value, outcome bool) {
 		}
 	default:
 		checked := r.describe(v)
-		checked.id = hashOf(checked.id, outcome)
+		checked.id, checked.form = hashOf(checked.id, outcome), hashOf(checked.form, outcome)
 		r.addStep(checkStep, "", checked)
 	}
 }

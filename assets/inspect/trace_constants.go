@@ -4,7 +4,6 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/types"
-	"hash/fnv"
 	"math"
 )
 
@@ -82,9 +81,7 @@ func scalarOf(known constant.Value, t types.Type) uint64 {
 	case known.Kind() == constant.Bool:
 		return 0
 	case known.Kind() == constant.String:
-		hash := fnv.New64a()
-		hash.Write([]byte(constant.StringVal(known)))
-		return hash.Sum64()
+		return hashOfText(constant.StringVal(known))
 	case isBasic(t, types.IsFloat):
 		number, _ := constant.Float64Val(constant.ToFloat(known))
 		return math.Float64bits(number)

@@ -62,6 +62,14 @@ func newTraceIndex(sites *traceSites) *traceIndex {
 		for _, variable := range x.assignedIn(f.syntax) {
 			x.reassigned[variable] = true
 		}
+		// A callback may write through a reference, where the replay does not see it.
+		f.walkFile(func(node ast.Node, around []ast.Node) {
+			if use := f.variableUse(around); use != nil && use.access != readsVariable {
+				if _, isRanged := around[len(around)-2].(*ast.RangeStmt); !isRanged {
+					x.reassigned[x.used(node.(*ast.Ident))] = true
+				}
+			}
+		})
 	}
 	return x
 }

@@ -26,7 +26,7 @@ func (r *replay) callOutside(call pendingCall) []value {
 	name := shortName(callee, call.syntax)
 	terms := r.describeAll(operands)
 	isSpread := call.syntax != nil && call.syntax.Ellipsis.IsValid()
-	input := combine(isSpread, append([]term{r.describe(identity)}, terms...)...)
+	input := combine(hashOf(identity.id, isSpread), append([]term{r.describe(identity)}, terms...)...)
 
 	// Only the project's own code tells when it writes.
 	isProjects := callee != nil && r.isProjects(callee)

@@ -12,11 +12,29 @@ import (
 // mostLiterals bounds the literals that are kept to show how two values differ.
 const mostLiterals = 24
 
-func hashOf(parts ...any) uint64 {
-	hash := fnv.New64a()
+func hashOf(parts ...any) (hash uint64) {
 	for _, part := range parts {
-		fmt.Fprint(hash, part, "\x00")
+		var word uint64
+		switch part := part.(type) {
+		case uint64:
+			word = part
+		case int:
+			word = uint64(part)
+		case string:
+			word = hashOfText(part)
+		default:
+			word = hashOfText(fmt.Sprint(part))
+		}
+		hash = (hash ^ 0x9e3779b97f4a7c15) * 0xff51afd7ed558ccd
+		hash = (hash ^ hash>>32 ^ word) * 0xc4ceb9fe1a85ec53
+		hash ^= hash >> 29
 	}
+	return hash
+}
+
+func hashOfText(text string) uint64 {
+	hash := fnv.New64a()
+	hash.Write([]byte(text))
 	return hash.Sum64()
 }
 

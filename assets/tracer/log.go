@@ -70,6 +70,7 @@ var (
 	started sync.Map
 	// fixedVariables has the fingerprints of large variables, and nil for any that may be written.
 	fixedVariables sync.Map
+	tooLarge       sync.Map
 	saving         sync.Mutex
 )
 
@@ -186,12 +187,18 @@ func (log *testLog) useVariable(kind, name string, address any) {
 }
 
 func (log *testLog) stateOf(name string, address any) uint64 {
+	if _, isTooLarge := tooLarge.Load(name); isTooLarge {
+		log.isFull = true
+		return 0
+	}
 	if known, _ := fixedVariables.Load(name); known != nil {
 		return known.(uint64)
 	}
 	before := log.nodes
 	state := log.fingerprintLocked(reflect.ValueOf(address), ofVariable)
-	if log.nodes-before > largeVariable && !log.isFull {
+	if log.isFull && log.nodes-before > mostNodes/2 {
+		tooLarge.Store(name, true)
+	} else if log.nodes-before > largeVariable && !log.isFull {
 		fixedVariables.LoadOrStore(name, state)
 	}
 	return state

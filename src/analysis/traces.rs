@@ -101,13 +101,21 @@ impl Traces {
 }
 
 impl<'a> TestSteps<'a> {
-    /// The first of some steps that this test does not make. It must make the calls in their order,
-    /// and each check and read after the call that comes before it.
+    /// The first of some steps that this test does not make.
     pub fn first_missing<'s>(&self, steps: &[PlacedStep<'s>]) -> Option<PlacedStep<'s>> {
+        self.first_unmatched(steps, |own, step| own.id == step.id)
+    }
+
+    /// This test must match the calls in their order, and each check and read after the call that
+    /// comes before it.
+    fn first_unmatched<'s>(
+        &self,
+        steps: &[PlacedStep<'s>],
+        matches: impl Fn(&Step, &Step) -> bool,
+    ) -> Option<PlacedStep<'s>> {
         let mut rest = &self.all[..];
         for placed in steps {
-            let found = rest.iter().position(|own| own.step.id == placed.step.id);
-            match found {
+            match rest.iter().position(|own| matches(own.step, placed.step)) {
                 None => return Some(*placed),
                 Some(at) if placed.step.kind == StepKind::Call => rest = &rest[at + 1..],
                 Some(_) => {}
@@ -121,19 +129,27 @@ impl<'a> TestSteps<'a> {
         !other.own.is_empty() && self.first_missing(&other.own).is_none()
     }
 
-    /// The first call or check of another test that this one does not make with any values. What a
-    /// row ran is not among its blocks, so other values there may run other code.
+    /// The first call or check of another test that is more than a step of this one with other
+    /// values.
     pub fn first_of_another_kind(&self, other: &Self) -> Option<PlacedStep<'a>> {
-        let is_matched = |step: &Step| {
-            let mut own = self.all.iter().map(|own| own.step);
-            match step.kind {
-                StepKind::Read => true,
-                StepKind::Call if step.is_of_row => own.any(|own| own.id == step.id),
-                StepKind::Call | StepKind::Check => own.any(|own| own.form == step.form),
-            }
+        let of_kinds = |kinds: &[StepKind]| {
+            let steps = other.own.iter().copied();
+            Vec::from_iter(steps.filter(|placed| kinds.contains(&placed.step.kind)))
         };
-        let mut steps = other.own.iter().copied();
-        steps.find(|placed| !is_matched(placed.step))
+        let steps = of_kinds(&[StepKind::Call, StepKind::Check]);
+        // With the same input, another expected value is a check of something else.
+        if self.first_missing(&of_kinds(&[StepKind::Call])).is_none() {
+            return self.first_missing(&steps);
+        }
+        // What a row ran is not among its blocks, so other values there may run other code.
+        self.first_unmatched(&steps, |own, step| {
+            let is_call_in_row = step.is_of_row && step.kind == StepKind::Call;
+            own.id == step.id || (own.form == step.form && !is_call_in_row)
+        })
+    }
+
+    pub fn has_form(&self, step: &Step) -> bool {
+        self.all.iter().any(|own| own.step.form == step.form)
     }
 }
 

@@ -108,10 +108,10 @@ pub(super) fn advice(
 }
 
 fn evidence(candidate: &Candidate, prune_report: &PruneReport) -> Vec<String> {
-    let recording = if candidate.by_facts {
-        "Its stand-in runs all its blocks, and has all its facts."
+    let recording = if candidate.by_calls {
+        "The calls and checks of both were recorded, with their values."
     } else {
-        "Its stand-in runs just the same blocks. No facts are known."
+        "Both have the same code and the same recording. Their calls were not recorded."
     };
     let check = if prune_report.checked.contains(candidate.test) {
         "Mutants showed no difference without it."

@@ -159,8 +159,10 @@ impl ActionContext<'_> {
                 &format!("Go to its stand-in, {stand_in}"),
                 &of_test(candidate.stand_in),
             ));
-            if candidate.grade == Grade::Copy {
-                let mut delete = fix(&format!("Delete this copy of {stand_in}"));
+            if candidate.grade == Grade::Copy && candidate.goes_with.is_none() {
+                let mut delete = fix(&format!(
+                    "Delete this copy of {stand_in} (not proven by a run)"
+                ));
                 match edits::deleting(project, candidate, self.open) {
                     Ok(edit) => delete.edit = Some(edit),
                     Err(error) => {

@@ -54,10 +54,12 @@ struct ProbedFile {
     edits: Vec<WrapEdit>,
 }
 
-/// Traces some runs, which must all build the same files.
+/// Traces some runs, which must all build the same files. `test_files` are those to take in place of
+/// the ones on disk.
 pub fn trace(
     toolchain: &Toolchain,
     runs: &[TracedRun],
+    test_files: &Replacements,
     observer: Observer<'_>,
 ) -> Result<PackageTraces> {
     let Some(build) = runs.first().map(|run| &run.invocation) else {
@@ -69,10 +71,14 @@ pub fn trace(
     self_check::ensure_works(toolchain, Mode::Tests, observer)?;
     let packages = runs.iter().flat_map(|run| run.invocation.packages());
     let packages = Vec::from_iter(packages.cloned());
-    let probes: Probes = inspect(toolchain, "trace-probes", build, &packages, observer)?;
+    let originals = scratch_folder()?;
+    let mut build = build.clone();
+    let unprobed = overlay::write(test_files, originals.path())?.path;
+    build.set("overlay", &unprobed.to_string_lossy());
+    let probes: Probes = inspect(toolchain, "trace-probes", &build, &packages, observer)?;
     ensure!(!probes.files.is_empty(), "the packages do not compile");
     let copies = scratch_folder()?;
-    let overlay = overlay::write(&probes.replacements()?, copies.path())?;
+    let overlay = overlay::write(&probes.replacements(test_files)?, copies.path())?;
 
     let logs = scratch_folder()?;
     let mut traces = PackageTraces::new();
@@ -90,9 +96,9 @@ pub fn trace(
         }
     }
     let replayed: BTreeMap<String, BTreeMap<String, Trace>> =
-        replay_logs(toolchain, logs.path(), build, &packages, observer)?;
+        replay_logs(toolchain, logs.path(), &build, &packages, observer)?;
     for file in &probes.files {
-        file.original()?;
+        file.original(test_files)?;
     }
     for (package, tests) in replayed {
         traces.entry(package).or_insert(Ok(tests));
@@ -136,8 +142,8 @@ impl TracedRun {
 }
 
 impl Probes {
-    fn replacements(&self) -> Result<Replacements> {
-        let mut replacements = Replacements::new();
+    fn replacements(&self, test_files: &Replacements) -> Result<Replacements> {
+        let mut replacements = test_files.clone();
         for (name, text) in TRACER {
             replacements.insert(self.tracer.join(name), Some(text.into()));
         }
@@ -148,7 +154,7 @@ impl Probes {
                 edits: file.edits.clone(),
                 switch: String::new(),
             };
-            let probed = rewrite(&file.original()?, &[&probes]);
+            let probed = rewrite(&file.original(test_files)?, &[&probes]);
             replacements.insert(file.path.clone(), Some(probed.text.bytes().to_vec()));
         }
         Ok(replacements)
@@ -157,8 +163,11 @@ impl Probes {
 
 impl ProbedFile {
     /// The file's text. It is an error if that is no longer what the probes were placed in.
-    fn original(&self) -> Result<Vec<u8>> {
-        let text = fs::read(&self.path)?;
+    fn original(&self, test_files: &Replacements) -> Result<Vec<u8>> {
+        let text = match test_files.get(&self.path) {
+            Some(Some(text)) => text.clone(),
+            _ => fs::read(&self.path)?,
+        };
         ensure!(
             sha256(&text) == self.sha256,
             "{} changed a moment ago",

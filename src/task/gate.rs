@@ -18,10 +18,10 @@ use crate::mutation::{
     BuildOptions, MutationContext, ReplacementResult, SandboxLimits, measure_baseline,
     try_replacements,
 };
-use crate::query::Conclusion;
 use crate::query::gate::{self, DiffEvidence, Gate, Thresholds};
 use crate::query::mutants::MutantResults;
 use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, needed_evidence};
+use crate::query::{Conclusion, gone};
 use crate::sandbox::Enforcement;
 use crate::session::{CommitDiff, Session};
 use crate::source::{is_passed_over, is_test_file};
@@ -65,7 +65,20 @@ fn gather_and_judge(
         return Ok(Gate::undecided(Conclusion::Undecided(doubts)));
     }
     let diff = gather_for_diff(session, request, observer)?;
-    gate::judge(session, request.thresholds, diff, request.baseline)
+    let Some(baseline) = request.baseline else {
+        return gate::judge(session, request.thresholds, diff, None);
+    };
+    let in_question = gone::packages_in_question(baseline, session)?;
+    let traced = gather_traces(baseline, &in_question, request.running, observer);
+    observer.ensure_not_cancelled()?;
+    let baseline = baseline.with_traces(&traced.traces);
+    let mut gate = gate::judge(session, request.thresholds, diff, Some(&baseline))?;
+    if let Some(cause) = traced.trouble {
+        gate.notes.push(format!(
+            "The gate compared no calls of the tests that are gone: {cause}. So only a test with the same code counts as a stand-in."
+        ));
+    }
+    Ok(gate)
 }
 
 /// Judges the diff's new tests, and tries its mutants if asked to. `None` if no commit was named.

@@ -1,18 +1,22 @@
 //! Gathers the traces that a recording lacks, by running again the tests that passed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::facts::{RunPermission, keep_in_reports};
 use super::setup::{RecordedRunFlag, RerunSetup};
+use crate::base::disk::files_in;
 use crate::base::observer::Observer;
 use crate::base::text::count;
+use crate::gotool::overlay::Replacements;
 use crate::gotool::selector;
 use crate::model::{NodeId, Obstacle, PackageId, TestId, TestSet, Trace};
 use crate::record::{self, TracedRun};
 use crate::session::{Session, hash_of_tests};
+use crate::source::{Origin, is_test_file};
 
 #[derive(Default)]
 pub(super) struct GatheredTraces {
@@ -52,6 +56,28 @@ fn passed_in(session: &Session, package: PackageId) -> Vec<TestId> {
     tests.filter(|&test| suite.tests[test].sound).collect()
 }
 
+/// What makes a package's folder hold the session's test files. A baseline has those of its time.
+fn test_files_unlike_disk(session: &Session, package: PackageId) -> Replacements {
+    let loaded = session.loaded();
+    let folder = loaded.packages[package].folder.as_ref();
+    let on_disk = folder
+        .and_then(Origin::on_disk)
+        .into_iter()
+        .flat_map(files_in);
+    let on_disk = on_disk.filter(|path| is_test_file(&path.to_string_lossy()));
+    let mut replacements: Replacements = on_disk.map(|path| (path, None)).collect();
+    for file in loaded.test_files(package).files() {
+        let Some(path) = file.origin.on_disk() else {
+            continue;
+        };
+        replacements.remove(path);
+        if fs::read(path).ok().as_deref() != Some(file.text.bytes()) {
+            replacements.insert(path.to_owned(), Some(file.text.bytes().to_vec()));
+        }
+    }
+    replacements
+}
+
 impl GatheredTraces {
     fn run(
         &mut self,
@@ -70,7 +96,9 @@ impl GatheredTraces {
         setup.announce_flags(names, observer);
 
         let mut runs_by_build: BTreeMap<Vec<String>, Vec<TracedRun>> = BTreeMap::new();
+        let mut test_files = Replacements::new();
         for &package in packages {
+            test_files.extend(test_files_unlike_disk(session, package));
             let name = setup.package_name(package);
             let tests = TestSet::from_iter(passed_in(session, package));
             for pattern in selector::patterns_for(session.suite(), package, &tests) {
@@ -87,7 +115,12 @@ impl GatheredTraces {
         }
         let mut found = BTreeMap::new();
         for runs in runs_by_build.values() {
-            found.extend(record::trace(&setup.toolchain, runs, observer)?);
+            found.extend(record::trace(
+                &setup.toolchain,
+                runs,
+                &test_files,
+                observer,
+            )?);
         }
         for &package in packages {
             let name = setup.package_name(package);

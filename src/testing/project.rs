@@ -17,7 +17,8 @@ use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::model::{
     Block, BlockId, Checks, Entry, Fact, FactId, FactSite, Facts, FileEvents, IdVec, Position,
-    RecordedFile, Report, ReportMetadata, SiteRole, function_of, names_above,
+    RecordedFile, Report, ReportMetadata, SiteRole, Trace, function_of, hash_of_test_files,
+    names_above,
 };
 use crate::project_files::ProjectFiles;
 use crate::session::{Session, Settings};
@@ -156,6 +157,9 @@ impl TestProject {
         }
         for (folder, tests) in tests_by_folder {
             let mut report = self.writer_for(folder, &manifest).write(&tests);
+            if tests.iter().any(|test| test.steps.is_some()) {
+                self.add_traces(&mut report, &tests, &manifest);
+            }
             for entry in &mut report.entries {
                 adjust(entry);
             }
@@ -170,6 +174,19 @@ impl TestProject {
             reports::update(&lock, &package, None, |_| report).unwrap();
         }
         self
+    }
+
+    fn add_traces(&self, report: &mut Report, tests: &[&WrittenTest], manifest: &Manifest) {
+        let mut hashes = manifest.files.clone();
+        hashes.retain(|name, _| is_test_file(name));
+        for entry in &mut report.entries {
+            let test = tests.iter().find(|test| test.name == entry.name);
+            let trace = test.map(|test| test.trace(&self.read(TESTS)));
+            entry.trace = Some(Arc::new(Trace {
+                tests: hash_of_test_files(&hashes),
+                ..trace.unwrap_or_default()
+            }));
+        }
     }
 
     #[track_caller]

@@ -55,6 +55,15 @@ pub fn paid(name: &str) -> WrittenTest {
         .saw("goods >= 50", Observation::FarBelow)
 }
 
+/// A traced test that called `Fee`, and checked its result.
+pub fn fee(name: &str, goods: u32) -> WrittenTest {
+    match goods {
+        50 => at_threshold(name).made("Fee:50 !=:0"),
+        0..50 => paid(name).made(&format!("Fee:{goods} !=:5")),
+        _ => free(name).made(&format!("Fee:{goods} !=:0")),
+    }
+}
+
 /// A test that called `Clean`.
 pub fn cleans(name: &str) -> WrittenTest {
     ran(name, "Clean")

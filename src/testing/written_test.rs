@@ -1,6 +1,10 @@
 //! One row of a written matrix: a test, and what it is said to have run.
 
-use crate::model::{EventKind, Observation, Outcome, TestEvent};
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use crate::model::{EventKind, Observation, Outcome, Step, StepKind, TestEvent, Trace};
 
 /// The name of the row for code that runs in no test, as `init` does.
 pub const OUTSIDE_TESTS: &str = "";
@@ -13,6 +17,8 @@ pub struct WrittenTest {
     pub(super) facts: Vec<(&'static str, Observation)>,
     /// What its own code in `a_test.go` did. Empty if its checks are not recorded.
     pub(super) events: Vec<TestEvent>,
+    /// Its steps, as [`Self::made`] takes them. `None` if it is not traced.
+    pub(super) steps: Option<String>,
     pub(super) opened: Vec<&'static str>,
     pub(super) outcome: Outcome,
 }
@@ -25,6 +31,7 @@ pub fn ran(name: &str, functions: &'static str) -> WrittenTest {
         lines_not_run: Vec::new(),
         facts: Vec::new(),
         events: Vec::new(),
+        steps: None,
         opened: Vec::new(),
         outcome: Outcome::Pass,
     }
@@ -54,6 +61,44 @@ impl WrittenTest {
             });
         }
         self
+    }
+
+    /// It is traced, and made these steps. Spaces part them: `Fee:80` is a call, and `!=:0` a check
+    /// of the last call's result. Each value must be in `a_test.go`.
+    pub fn made(mut self, steps: &str) -> Self {
+        self.steps = Some(steps.to_owned());
+        self
+    }
+
+    /// Its trace, for a test file with this text. One with no steps has none, like a parent.
+    pub(super) fn trace(&self, tests: &str) -> Trace {
+        let number_of = |words: &str| FxBuildHasher.hash_one(words);
+        let mut steps = Vec::new();
+        let mut last_call = "";
+        for word in self.steps.iter().flat_map(|steps| steps.split(' ')) {
+            let (name, value) = word.split_once(':').unwrap();
+            let mut kind = StepKind::Check;
+            if name.starts_with(char::is_alphabetic) {
+                kind = StepKind::Call;
+                last_call = word;
+            }
+            let start = tests.find(value).unwrap();
+            steps.push(Step {
+                kind,
+                name: name.to_owned(),
+                id: number_of(&format!("{last_call} {word}")),
+                form: number_of(name) as u32,
+                order: steps.len() as u32,
+                line: (0, 1),
+                literals: vec![(0, start, start + value.len())],
+                ..Step::default()
+            });
+        }
+        Trace {
+            files: vec!["a_test.go".to_owned()],
+            steps,
+            ..Trace::default()
+        }
     }
 
     pub fn opened(mut self, file: &'static str) -> Self {

@@ -99,7 +99,7 @@ actions! {
     "Act" {
         Run "run" ["r"] "Rerun these tests",
         RunAll "run_all" ["R"] "Run and record all tests",
-        RecordFacts "record_facts" ["F"] "Run all tests and record their facts, for pruning",
+        RecordFacts "record_facts" ["F"] "Run all tests, and record their facts and calls for pruning",
         Mutate "mutate" ["T"] "Try mutants to find unchecked code; runs altered code",
         Delete "delete" ["P"] "Delete the dropped tests, or else the copies; asks first",
         UndoDeletion "undo_deletion" ["B"] "Undo the last deletion",

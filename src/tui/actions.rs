@@ -51,7 +51,7 @@ pub fn act(app: &mut App, action: Action) {
         Action::CopyDrops => copy_drops(app),
         Action::Run => rerun(app),
         Action::RunAll => app.start(Task::Rerun(Rerun::everything())),
-        Action::RecordFacts => app.start(Task::Rerun(Rerun::everything_with_facts())),
+        Action::RecordFacts => app.start(Task::RecordFacts),
         Action::Mutate => {
             app.with_tabs(|_, context| context.ask(Intent::Enter(MUTANTS_TAB)));
             app.start_altering(AlteringTask::Mutate);

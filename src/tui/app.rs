@@ -282,6 +282,10 @@ impl App {
                     self.status.announce(conclusion);
                     self.live.read_evidence_again();
                 }
+                TaskEvent::Compared(words) => {
+                    self.status.announce(words);
+                    self.live.reload(Reload::AfterRun);
+                }
                 TaskEvent::Previewed(deletion) => self.show_preview(deletion),
                 TaskEvent::Deleted { deletion, applied } => {
                     self.report_deletion(&deletion, &applied)
@@ -453,5 +457,10 @@ impl App {
         }
         self.status
             .announce(messages::of_run(outcome, changes, &self.appearance.keys));
+        if let Some(task) = self.tasks.follow_up.take()
+            && !self.tasks.has_trouble
+        {
+            self.start(task);
+        }
     }
 }

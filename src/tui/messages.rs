@@ -10,6 +10,7 @@ use super::widgets::StyledText;
 use crate::base::text::{self, count, some_of};
 use crate::model::{Entry, Suite};
 use crate::query::deletion::Deletion;
+use crate::query::prune::Note;
 use crate::query::{Conclusion, Doubt};
 use crate::task::mutate::Mutated;
 use crate::task::prune::Pruned;
@@ -76,6 +77,18 @@ pub fn of_verify(verified: &Verified, suite: &Suite) -> StyledText {
         Conclusion::Fails => findings.map(|findings| rescues(findings, suite)),
     };
     StyledText::new(words.unwrap_or_default(), Role::Text)
+}
+
+pub fn of_compared_calls(pruned: &Pruned) -> StyledText {
+    let mut notes = pruned.notes.iter();
+    if let Some(trouble) = notes.find(|note| matches!(note, Note::NoCalls(_))) {
+        return StyledText::new(trouble, Role::Warning);
+    }
+    let tests = count(pruned.pruning.candidates.len(), "test");
+    StyledText::new(
+        format!("The calls are compared: {tests} can go"),
+        Role::Text,
+    )
 }
 
 pub fn of_verified_advice(pruned: &Pruned) -> Result<StyledText> {

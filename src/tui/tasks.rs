@@ -13,7 +13,7 @@ use super::widgets::StyledText;
 use crate::base::observer::{Observer, Progress};
 use crate::query::deletion::{self, Deletion};
 use crate::query::mutants::MutantFilter;
-use crate::query::prune::TestsToDelete;
+use crate::query::prune::{Grade, TestsToDelete};
 use crate::query::scope::Scope;
 use crate::query::smallest_suite::PlanRequest;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
@@ -45,10 +45,15 @@ pub struct Tasks {
     pub has_trouble: bool,
     /// A run to report once the load that follows it is on screen.
     pub unreported: Option<Unreported>,
+    /// The task to start once the last run is reported.
+    pub follow_up: Option<Task>,
 }
 
 pub enum Task {
     Rerun(Rerun),
+    /// Records all tests with their facts. `CompareCalls` follows once that is loaded.
+    RecordFacts,
+    CompareCalls,
     AfterSaving(SavedFiles),
     Alter(AlteringTask),
     Preview(TestsToDelete),
@@ -71,6 +76,8 @@ pub enum TaskEvent {
     Notice(String),
     Ran(Box<RunOutcome>),
     NothingAffected,
+    /// What came of comparing the calls, in words.
+    Compared(StyledText),
     /// What came of running altered code, in words.
     Altered(StyledText),
     Previewed(Arc<Deletion>),
@@ -156,6 +163,7 @@ impl Tasks {
 
     /// Starts a task on a worker. No other task may be running.
     pub fn start(&mut self, task: Task, session: &Session, lanes: &Lanes) {
+        self.follow_up = matches!(task, Task::RecordFacts).then_some(Task::CompareCalls);
         let session = session.clone();
         let limits = self.limits.clone();
         let cancel = Arc::new(AtomicBool::new(false));
@@ -165,7 +173,10 @@ impl Tasks {
         self.running = Some(RunningTask {
             status: task.first_status().to_owned(),
             follows_saving: matches!(task, Task::AfterSaving(_)),
-            records: matches!(task, Task::AfterSaving(_) | Task::Rerun(_)),
+            records: matches!(
+                task,
+                Task::AfterSaving(_) | Task::Rerun(_) | Task::RecordFacts
+            ),
             cancel: cancel.clone(),
             ended,
             events,
@@ -216,7 +227,7 @@ impl Tasks {
 impl Task {
     fn first_status(&self) -> &'static str {
         match self {
-            Self::Rerun(_) | Self::Alter(_) => "Building…",
+            Self::Rerun(_) | Self::RecordFacts | Self::CompareCalls | Self::Alter(_) => "Building…",
             Self::AfterSaving(_) => "Finding the affected tests…",
             Self::Preview(_) => "Making the patch…",
             Self::Delete(_) => "Deleting…",
@@ -232,6 +243,14 @@ impl Task {
     ) -> Result<TaskEvent> {
         match self {
             Self::Rerun(rerun) => Ok(TaskEvent::Ran(Box::new(rerun.run(session, observer)?))),
+            Self::RecordFacts => {
+                Self::Rerun(Rerun::everything_with_facts()).perform(session, limits, observer)
+            }
+            Self::CompareCalls => {
+                let selection = TestsToDelete::Advice(Grade::Contained);
+                let pruned = prune(session, &request_for(selection, None), observer)?;
+                Ok(TaskEvent::Compared(messages::of_compared_calls(&pruned)))
+            }
             Self::AfterSaving(saving) => Ok(match watch::run(&saving, session, observer)? {
                 Some(outcome) => TaskEvent::Ran(Box::new(outcome)),
                 None => TaskEvent::NothingAffected,
@@ -272,13 +291,7 @@ impl AlteringTask {
                 Ok(messages::of_verify(&verified, session.suite()))
             }
             Self::VerifyAdvice(selection) => {
-                let request = PruneRequest {
-                    scope: Scope::default(),
-                    keep: Vec::new(),
-                    selection,
-                    running: task::RunPermission::Allowed,
-                    verify: Some(limits),
-                };
+                let request = request_for(selection, Some(limits));
                 messages::of_verified_advice(&prune(session, &request, observer)?)
             }
             Self::Mutate => {
@@ -294,6 +307,16 @@ impl AlteringTask {
                 Ok(messages::of_mutants(&mutated))
             }
         }
+    }
+}
+
+fn request_for(selection: TestsToDelete, verify: Option<SandboxLimits>) -> PruneRequest {
+    PruneRequest {
+        scope: Scope::default(),
+        keep: Vec::new(),
+        selection,
+        running: task::RunPermission::Allowed,
+        verify,
     }
 }
 

@@ -262,7 +262,7 @@ fn a_copy_can_be_deleted_or_kept_by_an_edit() {
         );
         lines.concat()
     };
-    let delete = "Delete this copy of TestBig";
+    let delete = "Delete this copy of TestBig (not proven by a run)";
     assert_eq!(
         applied(action(&mut editor, tests, 11, delete)),
         TESTS.split("\nfunc TestBigAgain").next().unwrap()

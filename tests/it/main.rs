@@ -57,6 +57,7 @@ mod run;
 mod samples;
 #[cfg(unix)]
 mod seeded_edits;
+mod seeded_suites;
 #[cfg(unix)]
 mod set_ups;
 #[cfg(unix)]
@@ -68,6 +69,7 @@ mod support;
 mod terminal;
 mod tobari_folders;
 #[cfg(unix)]
+mod traces;
 mod verify;
 #[cfg(unix)]
 mod weak_tests;

@@ -460,14 +460,14 @@ fn a_path_names_code_and_all_tests_take_part() {
 #[test]
 fn a_test_that_kills_a_survivor_is_neither_refused_nor_pruned() {
     let code = "package m\n\nfunc Double(n int) int { return n * 2 }\n";
-    let loose = ("TestLoose", "if x := Double(3); x < 6 { t.Fail() }");
+    let loose = ("TestLoose", "if x := Double(2); x/4 != 1 { t.Fail() }");
     let folder = recorded(code, &[loose]);
     let first = folder.commit("first").json(&["mutate"]);
     record(
         &folder,
         &[
             loose,
-            ("TestTight", "if x := Double(3); x > 6 { t.Fail() }"),
+            ("TestTight", "if x := Double(3); x/1 != 6 { t.Fail() }"),
         ],
     );
     let check = ["check", "--since", "HEAD"];

@@ -53,14 +53,14 @@ fn a_regression_test_passes_and_copies_and_contained_tests_do_not() {
     let ran = folder.record().noren(&SINCE).exits(1);
     let expected = [
         "TestCleanLast fails_before",
-        "TestCleanLastTwin refused",
+        "TestCleanLastTwin fails_before",
         "TestCleanMore refused",
         "TestFreeTwin refused",
         "TestPaid coverage",
         "TestThreshold fact",
     ];
     assert_eq!(rulings(&ran), expected);
-    ran.says("TestCleanLastTwin adds no coverage: it is a copy of TestCleanLast");
+    ran.says("TestFreeTwin adds no coverage: it is a copy of TestFree");
     folder
         .noren(&["check", "--since", "HEAD"])
         .says("accepted TestCleanLast: fails before this change");
@@ -130,7 +130,7 @@ fn without_evidence_only_the_same_blocks_are_refused_and_it_says_so() {
 
     folder.noren(&["run", "--facts"]).ok();
     let ran = folder.noren(&no_run).says("could not try the code before");
-    assert_eq!(rulings(&ran), ["TestFreeToo refused", "TestPaid untried"]);
+    assert_eq!(rulings(&ran), expected);
     assert_eq!(
         rulings(&folder.noren(&SINCE)),
         ["TestFreeToo refused", "TestPaid refused"]
@@ -142,6 +142,10 @@ fn a_test_that_fails_here_too_does_not_fail_before_the_change() {
     let folder = base();
     let fickle = "package m\n\nimport (\"os\"; \"testing\")\n\n\
         func TestFickle(t *testing.T) { Fee(90); if os.Getenv(\"BROKEN\") != \"\" { t.Fail() } }\n";
+    let steady = fickle
+        .replace("Fickle", "Steady")
+        .replace("BROKEN", "OTHER");
+    folder.write("c_test.go", steady).commit("more");
     folder.write("a.go", CODE).write("b_test.go", fickle);
     for recording in [&["run"][..], &["run", "--facts"]] {
         folder.noren(recording).ok();

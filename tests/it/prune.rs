@@ -2,22 +2,8 @@
 
 use serde_json::Value;
 
-use crate::support::shop::{CODE, check};
+use crate::support::shop::{CODE, check, offers};
 use crate::support::{Folder, column};
-
-/// `NAME GRADE STAND-IN` for each candidate.
-fn offers(answer: &Value) -> Vec<String> {
-    let line = |row: &Value| {
-        let words = [&row["name"], &row["grade"], &row["stand_in"]["name"]];
-        words.map(|word| word.as_str().unwrap()).join(" ")
-    };
-    answer["candidates"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(line)
-        .collect()
-}
 
 #[track_caller]
 fn reason<'a>(answer: &'a Value, test: &str) -> &'a str {
@@ -49,16 +35,21 @@ fn it_gathers_facts_once_and_then_has_copies_first_and_a_boundary_spared() {
         "\n// Again.\nfunc TestTwin(u *testing.T) {\n\tif fee := Fee(80); fee != 0 { u.Error(\"no\") }\n}\n".to_owned(),
         check("TestFreeToo", "Fee(90)", "0"),
         check("TestThreshold", "Fee(50)", "0"),
+        "\nfunc TestNoCheck(t *testing.T) { Fee(90) }\n".to_owned(),
     ]);
     let first = folder
         .record()
         .noren(&["prune", "--json"])
         .ok()
-        .says("again, for their facts");
+        .says("again, for their facts")
+        .says("again, to compare their calls");
     let answer = first.json();
     assert_eq!(
         offers(&answer),
-        ["TestTwin copy TestFree", "TestFreeToo contained TestFree"]
+        [
+            "TestTwin copy TestFree",
+            "TestNoCheck contained TestFreeToo"
+        ]
     );
     assert_eq!(answer["candidates"][0]["file"], "a_test.go");
     assert_eq!(answer["candidates"][0]["line"], 12);
@@ -87,16 +78,11 @@ fn a_stand_in_is_of_the_same_package_and_a_path_names_the_code() {
         reason(&all, "TestPercent/half_rounds_up").contains("left over in `(scaled + 50) / 100`")
     );
 
-    for path in [
-        "money",
-        "./money/...",
-        "money/money.go",
-        "money/money_test.go",
-    ] {
+    for path in ["api", "./api/...", "api/api.go", "api/api_test.go"] {
         let part = folder.json(&["prune", path]);
         assert_eq!(
             column(&part["candidates"], "name"),
-            ["TestParse_ValidInput"],
+            ["TestGetTea_Returns200"],
             "{path}"
         );
     }
@@ -148,19 +134,17 @@ fn only_tests_that_passed_run_again_and_one_that_fails_then_is_no_stand_in() {
 
 #[cfg(unix)]
 #[test]
-fn without_go_only_the_same_blocks_will_do_and_it_says_so() {
-    let both =
-        "\nfunc TestBoth(t *testing.T) { if Fee(80)+Fee(10) != 5 { t.Fail() } }\n".to_owned();
+fn without_go_only_the_same_code_will_do_and_it_says_so() {
     let folder = Folder::shop(&[
         check("TestFree", "Fee(80)", "0"),
         check("TestFreeToo", "Fee(90)", "0"),
-        check("TestPaid", "Fee(10)", "5"),
-        both,
+        check("TestTwin", "Fee(80)", "0"),
     ]);
     let ran = folder.record().noren_without_go(&["prune", "--json"]).ok();
     let answer = ran.says("Weaker evidence").says("cannot start `go`").json();
-    assert_eq!(offers(&answer), ["TestFreeToo contained TestFree"]);
+    assert_eq!(offers(&answer), ["TestTwin copy TestFree"]);
     assert_eq!(answer["candidates"][0]["by"], "blocks");
+    assert_eq!(answer["candidates"][0]["proof"], "code");
 }
 
 #[test]
@@ -178,7 +162,7 @@ fn a_test_that_came_with_a_fix_is_spared_without_running_anything() {
         .ok()
         .says("This clone is shallow")
         .json();
-    assert_eq!(column(&answer["candidates"], "name"), ["TestCleanLast"]);
+    assert_eq!(column(&answer["spared"], "kind"), ["other_input"; 2]);
     shallow
         .noren(&["verify"])
         .ok()
@@ -189,10 +173,7 @@ fn a_test_that_came_with_a_fix_is_spared_without_running_anything() {
 fn verify_undoes_a_past_fix_and_remembers_who_failed() {
     let folder = with_a_past_bug("Trim one more letter");
     let fix = folder.git(&["rev-parse", "HEAD"]).out;
-    assert_eq!(
-        column(&folder.json(&["prune"])["candidates"], "name"),
-        ["TestCleanLast"]
-    );
+    assert!(reason(&folder.json(&["prune"]), "TestCleanLast").contains("against"));
 
     folder.noren(&["verify", "--budget", "0s"]).exits(125);
     let verified = folder.noren(&["verify", "--json"]).exits(1).json();
@@ -293,12 +274,9 @@ fn evidence_outlasts_other_tests_and_says_when_it_expires() {
     let strong =
         "\nfunc TestPrecise(t *testing.T) { if Weight(4)/1 != 18 { t.Fail() } }\n".to_owned();
     let folder = Folder::shop(&[weak, unrelated.clone(), strong]);
-    assert_eq!(
-        offers(&folder.record().json(&["prune"])),
-        ["TestPrecise contained TestLight"]
-    );
-    let verified = folder.json(&["prune", "--verify"]);
-    assert!(reason(&verified, "TestPrecise").starts_with("notices "));
+    assert!(reason(&folder.record().json(&["prune"]), "TestPrecise").contains("against"));
+    folder.noren(&["verify"]).exits(1);
+    assert!(reason(&folder.json(&["prune"]), "TestPrecise").starts_with("notices "));
 
     let edit = |name: &str, old: &str, new: &str| {
         folder

@@ -120,6 +120,7 @@ fn the_demos_report_is_current_and_equals_stock_go() {
         .ok()
         .says("68 passed");
     if std::env::var_os("NOREN_UPDATE").is_some() {
+        folder.noren(&["prune"]).ok();
         let text = folder
             .noren(&["export", "--format", "tobari", "--relative"])
             .ok()

@@ -5,9 +5,10 @@ use std::fmt::{self, Display};
 use std::sync::Arc;
 
 use super::loss::Loss;
+use crate::analysis::packages_of;
 use crate::base::text::{self, count};
 use crate::format::patch::{self, Realigned};
-use crate::model::{NodeId, Suite, TestId, TestKey, TestSet};
+use crate::model::{NodeId, PackageId, Suite, TestId, TestKey, TestSet};
 use crate::query::prune::Candidate;
 use crate::query::removal::Refusal;
 use crate::query::weak::WeakReason;
@@ -68,6 +69,10 @@ pub struct Proof {
 impl Deletion {
     pub fn tests(&self) -> TestSet {
         self.removed.iter().map(|removed| removed.test).collect()
+    }
+
+    pub fn packages(&self) -> Vec<PackageId> {
+        packages_of(self.session.suite(), &self.tests())
     }
 
     /// The name of each test and subtest that goes.

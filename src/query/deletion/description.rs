@@ -10,10 +10,15 @@ use crate::query::prune::{Candidate, Grade};
 /// The most tests that the table lists. GitHub takes 65,536 characters in a description.
 const MOST_ROWS: usize = 200;
 const MOST_LOSSES: usize = 50;
+/// The most tests of a small deletion, which gets a line for each and no sections.
+const FEW_TESTS: usize = 5;
 
 impl Deletion {
     /// The text for a pull request, in Markdown. Without a proof, it says that there is none.
     pub fn description(&self, proof: Option<&Proof>) -> String {
+        if self.removed.len() <= FEW_TESTS && self.loss.is_empty() {
+            return self.short_description(proof);
+        }
         let mut sections = vec![self.headline(), self.table(), self.legend()];
         let leftovers = self.unused_names().into_iter().map(code_span).join(", ");
         if !leftovers.is_empty() {
@@ -29,6 +34,27 @@ impl Deletion {
         sections.push(section("Evidence", self.evidence(proof)));
         sections.push(section("What this does not prove", self.limits()));
         sections.join("\n\n") + "\n"
+    }
+
+    fn short_description(&self, proof: Option<&Proof>) -> String {
+        let suite = self.session.suite();
+        let mut lines = vec![format!("## Delete {}\n", count(self.removed.len(), "test"))];
+        for removed in &self.removed {
+            let why = match removed.why_deleted.candidate() {
+                Some(candidate) => {
+                    let stand_in = code_span(suite.label(candidate.stand_in));
+                    format!("{} {stand_in}", candidate.grade.relation())
+                }
+                None => code_span(&removed.why_deleted.describe(suite)),
+            };
+            lines.push(format!("- {}: {why}", code_span(suite.label(removed.test))));
+        }
+        let leftovers = self.unused_names().into_iter().map(code_span).join(", ");
+        if !leftovers.is_empty() {
+            lines.push(format!("- What only they needed: {leftovers}"));
+        }
+        lines.push(format!("\nNo coverage is lost. {}\n", words_on(proof)));
+        lines.join("\n")
     }
 
     fn candidates(&self) -> impl Iterator<Item = &Candidate> {
@@ -52,7 +78,7 @@ impl Deletion {
         match self.own_choices() + self.weak_tests() {
             0 => format!(
                 "## Delete {}\n\nThis removes {size}. Each has a stand-in: one test of its package \
-                 that stays, and runs all the code that it runs.",
+                 that stays, and makes all its calls and checks.",
                 count(self.removed.len(), "redundant test")
             ),
             _ => format!("## Delete {tests}\n\nThis removes {size}."),
@@ -109,15 +135,11 @@ impl Deletion {
         let mut lines = Vec::new();
         if has(Grade::Copy) {
             lines.push(
-                "- **copy**: the stand-in has the same code or table row, apart from names, \
-                 comments and failure messages, and runs the same code.",
+                "- **copy**: the stand-in makes the same calls and checks, with the same values.",
             );
         }
         if has(Grade::Contained) {
-            lines.push(
-                "- **contained**: the stand-in runs all the code that the test runs, and no check \
-                 was found that only the deleted test makes. Its inputs may differ.",
-            );
+            lines.push("- **contained**: the stand-in makes all its calls and checks, and more.");
         }
         if self.weak_tests() > 0 {
             lines
@@ -143,22 +165,7 @@ impl Deletion {
             coverage(total.covered()),
             coverage(total.covered() - self.loss.statements)
         )];
-        let by_facts = self
-            .candidates()
-            .filter(|candidate| candidate.by_facts)
-            .count();
-        if by_facts > 0 {
-            lines.push(format!(
-                "For {}, the stand-in was also seen to have every outcome of a condition, side of a \
-                 boundary and kind of value that the deleted test had.",
-                count(by_facts, "test")
-            ));
-        }
-        lines.push(match proof {
-            Some(proof) => proof.to_string(),
-            None => "The result was not built or run: the figure after is from the recording."
-                .to_owned(),
-        });
+        lines.push(words_on(proof));
         if let Ok(evidence) = self.session.evidence() {
             lines.push(self.mutants(evidence));
             lines.push(self.past_bugs(evidence));
@@ -216,19 +223,17 @@ impl Deletion {
 
     fn limits(&self) -> Vec<String> {
         let mut lines = vec![
-            "That no deleted test would have been the only one to notice some future bug."
-                .to_owned(),
             "Anything about other systems, build tags or flags than those of the recording."
                 .to_owned(),
         ];
-        let by_blocks = self
+        let by_code = self
             .candidates()
-            .filter(|candidate| !candidate.by_facts)
+            .filter(|candidate| !candidate.by_calls)
             .count();
-        if by_blocks > 0 {
+        if by_code > 0 {
             lines.push(format!(
-                "For {}, that the stand-in tries the same conditions and boundaries: only blocks were recorded.",
-                count(by_blocks, "test")
+                "For {}, that the stand-in finds the same state: their code is the same, but no calls were recorded.",
+                count(by_code, "test")
             ));
         }
         if self.weak_tests() > 0 {
@@ -240,6 +245,13 @@ impl Deletion {
             lines.push("That another test checks what a chosen test checked.".to_owned());
         }
         lines
+    }
+}
+
+fn words_on(proof: Option<&Proof>) -> String {
+    match proof {
+        Some(proof) => proof.to_string(),
+        None => "That is from the recording: the result was not built or run.".to_owned(),
     }
 }
 

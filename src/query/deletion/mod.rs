@@ -20,7 +20,8 @@ use self::package::PackageEditor;
 use super::gate::path_in_repository;
 use super::prune::{self, Candidate, Note, PruneOptions, Pruning, TestsToDelete};
 use crate::base::paths;
-use crate::model::TestId;
+use crate::gotool::Toolchain;
+use crate::model::{TestId, TestSet};
 use crate::session::Session;
 use crate::source::Project;
 use crate::store::Store;
@@ -29,7 +30,6 @@ use crate::store::journal::{self, Stage};
 /// Works out the deletion of the selected tests, and changes no file. `pruning` must be the advice
 /// for `options`.
 pub fn plan(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Result<Deletion> {
-    let suite = session.suite();
     let toolchain = session.toolchain();
     let mut deletion = Deletion {
         session: session.clone(),
@@ -45,20 +45,7 @@ pub fn plan(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Res
             wanted.insert(test, why_deleted(session, pruning, test));
         }
     }
-    for package in suite.coverage.packages.indices() {
-        let editor = PackageEditor {
-            session,
-            package,
-            toolchain: toolchain.as_ref().ok(),
-        };
-        let tests = suite.in_package(package);
-        let own = wanted.range(tests.range());
-        let removed = own.map(|(&test, why_deleted)| Removed {
-            test,
-            why_deleted: why_deleted.clone(),
-        });
-        editor.add(removed.collect(), &mut deletion)?;
-    }
+    deletion.add(&wanted, toolchain.as_ref().ok())?;
     if options.selection != TestsToDelete::Chosen {
         deletion.refused.extend(pruning.undeletable_copies.clone());
     }
@@ -76,6 +63,44 @@ pub fn plan(session: &Session, options: &PruneOptions, pruning: &Pruning) -> Res
     }
     deletion.loss = Loss::of(session, &deletion.tests(), &deletion.staying_parents())?;
     Ok(deletion)
+}
+
+impl Deletion {
+    /// The edits that delete only some of its tests.
+    pub fn part(&self, tests: &TestSet) -> Result<Self> {
+        let mut part = Self {
+            session: self.session.clone(),
+            ..Self::default()
+        };
+        let removed = self.removed.iter().filter(|it| tests.contains(it.test));
+        let wanted = removed.map(|it| (it.test, it.why_deleted.clone()));
+        part.add(&wanted.collect(), self.session.toolchain().ok().as_ref())?;
+        Ok(part)
+    }
+
+    fn add(
+        &mut self,
+        wanted: &BTreeMap<TestId, WhyDeleted>,
+        toolchain: Option<&Toolchain>,
+    ) -> Result<()> {
+        let session = &self.session.clone();
+        let suite = session.suite();
+        for package in suite.coverage.packages.indices() {
+            let editor = PackageEditor {
+                session,
+                package,
+                toolchain,
+            };
+            let tests = suite.in_package(package);
+            let own = wanted.range(tests.range());
+            let removed = own.map(|(&test, why_deleted)| Removed {
+                test,
+                why_deleted: why_deleted.clone(),
+            });
+            editor.add(removed.collect(), self)?;
+        }
+        Ok(())
+    }
 }
 
 /// Plans a deletion from what is recorded and stored, without running any test.

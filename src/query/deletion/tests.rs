@@ -6,7 +6,7 @@ use super::{Deletion, plan_without_running};
 use crate::model::TestKey;
 use crate::query::prune::{Grade, TestsToDelete};
 use crate::session::DropsAndPins;
-use crate::testing::shop::{CODE, add_tests, check, cleans, free, paid, shop, table};
+use crate::testing::shop::{CODE, add_tests, check, cleans, fee, free, paid, shop, table};
 use crate::testing::{MODULE, TestProject};
 
 /// TestB is a copy of TestA, and TestFree alone runs `return 0`.
@@ -72,13 +72,26 @@ fn copies_go_by_default_and_contained_tests_when_asked() {
         &project,
         &[table("TestRows", &[r#"{"a", 11, 5}"#, r#"{"b", 12, 5}"#])],
     );
-    let mut matrix = Vec::from(["TestA", "TestB", "TestRows/a", "TestRows/b"].map(paid));
-    matrix.push(free("TestFree"));
-    project.record(&matrix);
+    project.record(&[
+        paid("TestA").made("Fee:11 !=:5 Fee:12 !=:5"),
+        paid("TestB").made("Fee:11 !=:5 Fee:12 !=:5"),
+        fee("TestRows/a", 11),
+        fee("TestRows/b", 12),
+        fee("TestFree", 90),
+    ]);
     assert_eq!(removed(&of_grade(&project, Grade::Copy)), ["TestB"]);
     assert_eq!(
         removed(&of_grade(&project, Grade::Contained)),
         ["TestB", "TestRows/a", "TestRows/b"]
+    );
+}
+
+#[test]
+fn a_small_deletion_is_described_in_a_few_lines_that_say_it_is_not_proven() {
+    assert_eq!(
+        of_grade(&with_a_copy(), Grade::Copy).description(None),
+        "## Delete 1 test\n\n- `TestB`: copy of `TestA`\n\n\
+         No coverage is lost. That is from the recording: the result was not built or run.\n"
     );
 }
 
@@ -359,5 +372,4 @@ fn a_test_whose_place_is_not_certain_is_refused_with_its_reason() {
         assert!(refusal.contains(words), "{name}: {refusal}");
     }
     assert!(deletion.files.is_empty());
-    assert!(refusal(&of_grade(&project, Grade::Copy), "TestOneUser/b").contains("shared"));
 }

@@ -398,11 +398,10 @@ impl GateRun<'_> {
     /// might be allowed to be.
     fn find_gone_tests(&mut self, baseline: &Session) -> Result<Vec<Doubt>> {
         let gone_tests = gone::gone_tests(baseline, self.session)?;
-        self.notes.extend(gone_tests.notes);
         let is_allowed = self.thresholds.allows_pruned;
         let mut doubts = Vec::new();
         let mut could_be_allowed = 0;
-        for gone in gone_tests.gone {
+        for gone in gone_tests {
             match gone.status {
                 GoneStatus::Pruned { .. } if is_allowed => self.accepted.push(Accepted {
                     test: gone.test,

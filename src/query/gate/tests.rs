@@ -5,7 +5,9 @@ use crate::model::{EventKind, Observation, TestSet};
 use crate::query::Conclusion;
 use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, needed_evidence};
 use crate::session::Session;
-use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
+use crate::testing::shop::{
+    CODE, add_tests, at_threshold, check, cleans, fee, free, paid, shop, table,
+};
 use crate::testing::{TestProject, WrittenTest, ran};
 
 /// A committed module, whose `Clean` still forgets a letter.
@@ -113,7 +115,7 @@ fn a_regression_test_passes_and_copies_and_contained_tests_do_not() {
         decisions(&gate),
         [
             "TestCleanLast fails_before",
-            "TestCleanLastTwin refused",
+            "TestCleanLastTwin fails_before",
             "TestCleanMore refused",
             "TestFreeTwin refused",
             "TestPaid coverage",
@@ -121,36 +123,39 @@ fn a_regression_test_passes_and_copies_and_contained_tests_do_not() {
         ]
     );
 
-    let allowing_three = Thresholds {
-        max_new_redundant: Some(3),
+    let allowing_two = Thresholds {
+        max_new_redundant: Some(2),
         ..Thresholds::default()
     };
     assert_eq!(
-        gate_with(&project, allowing_three, on_base).conclusion,
+        gate_with(&project, allowing_two, on_base).conclusion,
         Conclusion::Holds
     );
 }
 
 #[test]
-fn a_contained_test_is_judged_by_how_it_does_on_the_base() {
+fn a_similar_test_is_judged_by_how_it_does_on_the_base() {
     let project = base();
     add_tests(&project, &[check("TestBoth", "Fee(80) + Fee(10)", "5")]);
     project.commit("more");
     add_tests(
         &project,
         &[
-            check("TestPaid", "Fee(10)", "5"),
+            check("TestPaid", "Fee(11)", "5"),
             check("TestFreeToo", "Fee(90)", "0"),
         ],
     );
     let both = ran("TestBoth", "Fee")
         .saw("goods >= 50", Observation::FarAbove)
-        .saw("goods >= 50", Observation::FarBelow);
-    project.record(&with_old_tests(&[
+        .saw("goods >= 50", Observation::FarBelow)
+        .made("Fee:80 Fee:10 !=:5");
+    project.record(&[
+        fee("TestFree", 80),
+        cleans("TestClean"),
         both,
-        paid("TestPaid"),
-        free("TestFreeToo"),
-    ]));
+        fee("TestPaid", 11),
+        fee("TestFreeToo", 90),
+    ]);
     let cases = [
         (
             OnBase::Fails,
@@ -178,7 +183,9 @@ fn no_facts_are_needed_unless_a_test_would_be_refused() {
         let session = project
             .record_without_facts(&with_old_tests(matrix))
             .session_since_commit();
-        let needed = needed_evidence(&session, old_tests(&session)).unwrap().tests;
+        let needed = needed_evidence(&session, old_tests(&session))
+            .unwrap()
+            .tests;
         needed.count_common(old_tests(&session)) > 0
     };
     assert!(!needs_facts(&[paid("TestPaid")]));
@@ -267,49 +274,35 @@ fn a_recording_of_other_code_is_never_judged() {
 }
 
 #[test]
-fn a_check_of_something_else_passes_and_other_spelling_does_not() {
-    let code = "package m\n\ntype T struct{ goods int }\n\nfunc (T) string() {}\n\n\
-        func Parts(n int) (int, int) { return n + 10, n + 20 }\n\nfunc Same(p *int) *int { return p }\n\n\
-        func Words(n int) string { return \"ab cd\" }\n";
-    let tests = r#"package m
-
-import ("strings"; "testing")
-
-func TestFirst(t *testing.T) { if a, _ := Parts(2); a != 12 { t.Fail() } }
-func TestValue(t *testing.T) { n := 2; if *Same(&n) != 2 { t.Fail() } }
-func TestStart(t *testing.T) { if !strings.Contains(Words(2), "ab") { t.Fail() } }
-"#;
-    let more = r#"
-func TestSecond(t *testing.T) { if _, b := Parts(3); b != 23 { t.Fail() } }
-func TestOther(t *testing.T) { n, m := 2, 2; if Same(&n) == &m { t.Fail() } }
-func TestEnd(t *testing.T) { if !strings.Contains(Words(2), "cd") { t.Fail() } }
-func TestRespelled(t *testing.T) {
-	c := struct{ goods int; why string }{goods: 4}
-	if a, _ := Parts(c.goods); a != 14 { t.Fail() }
+fn another_check_of_the_same_call_passes_and_a_contained_test_does_not() {
+    let project = base();
+    let lines = [
+        "func TestOther(t *testing.T) { if Fee(80) > 0 { t.Fail() } }
+",
+        "func TestLess(t *testing.T) { Fee(80) }
+",
+    ];
+    add_tests(&project, &lines.map(str::to_owned));
+    project.record(&[
+        fee("TestFree", 80),
+        cleans("TestClean"),
+        free("TestOther").made("Fee:80 >:0"),
+        free("TestLess").made("Fee:80"),
+    ]);
+    let gate = gate_with(&project, Thresholds::default(), |_| OnBase::Unknown);
+    assert_eq!(decisions(&gate), ["TestLess refused", "TestOther check"]);
 }
-"#;
-    let project = TestProject::new(code);
-    project.write("a_test.go", tests).commit("base");
-    project
-        .write("a_test.go", &[tests, more].concat())
-        .record(&[
-            ran("TestFirst", "Parts"),
-            ran("TestValue", "Same"),
-            ran("TestStart", "Words"),
-            ran("TestSecond", "Parts"),
-            ran("TestOther", "Same"),
-            ran("TestEnd", "Words"),
-            ran("TestRespelled", "Parts"),
-        ]);
-    assert_eq!(
-        decisions(&gate(&project)),
-        [
-            "TestEnd check",
-            "TestOther check",
-            "TestRespelled refused",
-            "TestSecond check"
-        ]
-    );
+
+#[test]
+fn a_new_test_whose_checks_were_not_followed_is_named() {
+    let project = base();
+    add_tests(&project, &[check("TestPaid", "Fee(10)", "5")]);
+    let notes_with = |event: EventKind| {
+        project.record(&with_old_tests(&[paid("TestPaid").did(&[event])]));
+        gate(&project).notes.join(" ")
+    };
+    assert!(notes_with(EventKind::Subtest).contains("could not tell whether TestPaid checks"));
+    assert_eq!(notes_with(EventKind::Comparison), "");
 }
 
 #[test]
@@ -325,15 +318,15 @@ fn a_new_table_is_taken_as_a_whole() {
         &project,
         &[table("TestUseful", &useful), table("TestIdle", &idle)],
     );
-    let plain_rows = [
-        "TestUseful/plain",
-        "TestUseful/twin",
-        "TestIdle/one",
-        "TestIdle/two",
-    ];
-    let mut matrix = with_old_tests(&plain_rows.map(free));
-    matrix.push(at_threshold("TestUseful/edge"));
-    project.record(&matrix);
+    project.record(&[
+        fee("TestFree", 80),
+        cleans("TestClean"),
+        fee("TestUseful/edge", 50),
+        fee("TestUseful/plain", 70),
+        fee("TestUseful/twin", 70),
+        fee("TestIdle/one", 71),
+        fee("TestIdle/two", 72),
+    ]);
     assert_eq!(
         decisions(&gate(&project)),
         [

@@ -9,6 +9,7 @@ use std::fmt::{self, Display};
 use anyhow::Result;
 
 use super::prune::{self, Grade, PruneOptions, Pruning};
+use crate::analysis::packages_of;
 use crate::model::{PackageId, TestId, TestKey, TestSet};
 use crate::session::Session;
 
@@ -35,14 +36,9 @@ pub enum GoneStatus {
     },
 }
 
-pub struct GoneTests {
-    pub gone: Vec<GoneTest>,
-    pub notes: Vec<String>,
-}
-
-/// Finds the baseline's tests that are gone, and whether each could go. Nothing may have read the
-/// baseline's test files yet, as this gives it those of its own time.
-pub fn gone_tests(baseline: &Session, session: &Session) -> Result<GoneTests> {
+/// The baseline's tests that are gone. Nothing else may have read the baseline's test files yet, as
+/// this gives it those of its own time.
+fn find_gone(baseline: &Session, session: &Session) -> TestSet {
     let suite = baseline.suite();
     let now = &session.suite().coverage;
     // A test that only gained subtests is still there.
@@ -51,36 +47,38 @@ pub fn gone_tests(baseline: &Session, session: &Session) -> Result<GoneTests> {
             .is_none()
     };
     let tests: TestSet = suite.ids().iter().filter(is_gone).collect();
-    let mut gone_tests = GoneTests {
-        gone: Vec::new(),
-        notes: Vec::new(),
-    };
-    if tests.is_empty() {
-        return Ok(gone_tests);
-    }
-    let packages: BTreeSet<PackageId> = tests.iter().map(|test| suite.package_id(test)).collect();
-    for package in packages {
+    for package in packages_of(suite, &tests) {
         let files = earlier_code::test_files(baseline, package, session);
         baseline
             .loaded()
             .take_test_files(package, files.unwrap_or_default());
     }
+    tests
+}
+
+/// The baseline's packages in which only its calls can tell whether a test that is gone could go.
+pub fn packages_in_question(baseline: &Session, session: &Session) -> Result<BTreeSet<PackageId>> {
+    let tests = find_gone(baseline, session);
+    if tests.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    prune::packages_in_question(baseline, &PruneOptions::for_deleted(baseline, tests)?)
+}
+
+/// Finds the baseline's tests that are gone, and whether each could go.
+pub fn gone_tests(baseline: &Session, session: &Session) -> Result<Vec<GoneTest>> {
+    let suite = baseline.suite();
+    let tests = find_gone(baseline, session);
+    let mut gone_tests = Vec::new();
+    if tests.is_empty() {
+        return Ok(gone_tests);
+    }
     let pruning = prune::prune(
         baseline,
         &PruneOptions::for_deleted(baseline, tests.clone())?,
     )?;
-    if tests
-        .iter()
-        .any(|test| baseline.traces().of(suite.tests[test].node).is_none())
-    {
-        gone_tests.notes.push(
-            "The baseline has no calls, so only a test with the same code counts as a stand-in. \
-             Run `noren prune` before you keep a baseline."
-                .to_owned(),
-        );
-    }
     for test in &tests {
-        gone_tests.gone.push(GoneTest {
+        gone_tests.push(GoneTest {
             test: suite.key(test),
             status: status_of(test, &pruning, baseline, session),
         });
@@ -89,6 +87,12 @@ pub fn gone_tests(baseline: &Session, session: &Session) -> Result<GoneTests> {
 }
 
 fn status_of(test: TestId, pruning: &Pruning, baseline: &Session, session: &Session) -> GoneStatus {
+    if baseline.code_of(test).is_none()
+        && let [stand_in] = baseline.analysis().stand_ins(test)[..]
+    {
+        let stand_in = baseline.suite().key(stand_in);
+        return GoneStatus::Unread { stand_in };
+    }
     let Some(candidate) = pruning.candidate_of(test) else {
         return GoneStatus::NotAdvised(pruning.why_not(baseline, test));
     };
@@ -97,13 +101,9 @@ fn status_of(test: TestId, pruning: &Pruning, baseline: &Session, session: &Sess
     let Some(now) = now.filter(|&now| session.suite().tests[now].sound) else {
         return GoneStatus::StandInLost { stand_in };
     };
-    let Some(before) = baseline.code_of(candidate.stand_in) else {
-        return GoneStatus::Unread { stand_in };
-    };
-    if session
-        .code_of(now)
-        .is_none_or(|code| code.digest != before.digest)
-    {
+    let before = baseline.code_of(candidate.stand_in);
+    let codes = before.zip(session.code_of(now));
+    if codes.is_none_or(|(before, now)| before.digest != now.digest) {
         return GoneStatus::StandInLost { stand_in };
     }
     GoneStatus::Pruned {

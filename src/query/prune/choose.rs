@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::answer::{Candidate, Grade, Pruning, advised};
 use super::keeper::keeper_ranks;
-use super::killers::only_killers;
+use super::killers::{only_killers, stand_ins_of};
 use super::options::TestsToDelete;
 use super::package_tests::PackageTests;
 use super::reason::Reason;
@@ -35,12 +35,10 @@ struct CandidateSearch<'a> {
 pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruning {
     let mut search = CandidateSearch::new(known);
     search.find_candidates();
+    let mut stand_ins = stand_ins_of(&search.candidates);
     for killers in killers {
-        for test in &only_killers(known, &search.candidates, killers) {
-            let reason = Reason::KillsMutant {
-                place: killers.mutant.place(known.session.suite()),
-                mutation: killers.mutant.mutation.clone(),
-            };
+        for (test, reason) in only_killers(known, &stand_ins, killers) {
+            stand_ins.remove(&test);
             search.spare(test, reason);
         }
     }
@@ -49,7 +47,7 @@ pub(super) fn choose(known: &PackageTests<'_>, killers: &[Killers<'_>]) -> Pruni
     }
     search.forget_refusals_of_stand_ins();
     Pruning {
-        spared: spared::explain(known, &search.candidates, &search.reasons),
+        spared: spared::explain(known, &search.candidates, &search.reasons, killers),
         candidates: search.candidates.into_values().collect(),
         undeletable_copies: search.undeletable_copies,
         ..Pruning::default()

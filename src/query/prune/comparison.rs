@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::answer::Grade;
 use super::package_tests::PackageTests;
-use super::reason::Difference;
+use super::reason::{Difference, DifferingValues};
 use super::values::differing_values;
 use crate::analysis::Traced;
 use crate::model::{StepKind, TestId};
@@ -53,12 +53,16 @@ impl PackageTests<'_> {
         }
     }
 
-    /// Whether a superset has all of a test's facts, and makes the same kinds of calls and checks.
-    pub fn is_similar(&self, test: TestId, other: TestId) -> bool {
-        self.has_all_facts(test, other)
-            && self.difference_in_kind(test, other).is_none()
-            && self.difference_in_setting(test, other).is_none()
-            && self.grade(test, other).is_none()
+    /// The values that differ, if a superset has all of a test's facts, and makes the same kinds of
+    /// calls and checks.
+    pub fn similarity(&self, test: TestId, other: TestId) -> Option<DifferingValues> {
+        if !self.has_all_facts(test, other) {
+            return None;
+        }
+        match self.difference(test, other)? {
+            Difference::Values(values) => Some(values),
+            _ => None,
+        }
     }
 
     /// What keeps one of its supersets from standing in for a test.
@@ -69,7 +73,13 @@ impl PackageTests<'_> {
         let difference = self.difference_in_facts(test, other);
         let difference = difference.or_else(|| self.difference_in_setting(test, other));
         let difference = difference.or_else(|| self.difference_in_kind(test, other));
-        difference.or_else(|| Some(Difference::Values(differing_values(self, test, other))))
+        difference.or_else(|| {
+            let values = differing_values(self, test, other);
+            if values.is_empty() && self.steps(test).and(self.steps(other)).is_some() {
+                return Some(Difference::State);
+            }
+            Some(Difference::Values(values))
+        })
     }
 
     fn difference_in_facts(&self, test: TestId, other: TestId) -> Option<Difference> {
@@ -117,6 +127,9 @@ impl PackageTests<'_> {
             let line = unmatched.line();
             return Some(match unmatched.step.kind {
                 StepKind::Call if unmatched.step.is_of_row => Difference::CallInRow { name, line },
+                StepKind::Call if theirs.has_form(unmatched.step) => {
+                    Difference::Order { name, line }
+                }
                 StepKind::Call => Difference::Call { name, line },
                 StepKind::Check | StepKind::Read => Difference::Check(line),
             });

@@ -1,30 +1,37 @@
-//! The candidates that a mutant speaks for.
+//! The tests that a mutant speaks for.
 
 use std::collections::BTreeMap;
 
 use super::answer::Candidate;
 use super::package_tests::PackageTests;
+use super::reason::Reason;
 use crate::analysis::Killers;
 use crate::model::{TestId, TestSet};
 
-/// The candidates that notice a mutant which their stand-ins were seen to miss. An untried stand-in
-/// shows nothing, as a mutant is tried only until one test kills it.
+/// The stand-in of each candidate.
+pub(super) fn stand_ins_of(candidates: &BTreeMap<TestId, Candidate>) -> BTreeMap<TestId, TestId> {
+    let all = candidates.values();
+    all.map(|it| (it.test, it.stand_in)).collect()
+}
+
+/// The tests that notice a mutant which their stand-ins were seen to miss, each with that reason.
+/// An untried stand-in shows nothing, as a mutant is tried only until one test kills it.
 pub(super) fn only_killers(
     known: &PackageTests<'_>,
-    candidates: &BTreeMap<TestId, Candidate>,
+    stand_ins: &BTreeMap<TestId, TestId>,
     killers: &Killers<'_>,
-) -> TestSet {
+) -> Vec<(TestId, Reason)> {
     let is_kept = |test: TestId| {
-        known.tests.contains(test) && !candidates.contains_key(&test) && known.may_stand_in(test)
+        known.tests.contains(test) && !stand_ins.contains_key(&test) && known.may_stand_in(test)
     };
     if killers.groups.iter().any(|group| group.iter().all(is_kept)) {
-        return TestSet::default();
+        return Vec::new();
     }
     let misses = |test: TestId| killers.passed.contains(test) || killers.unresolved.contains(test);
     let stand_in_misses = |test: TestId| {
-        candidates
+        stand_ins
             .get(&test)
-            .is_some_and(|candidate| misses(candidate.stand_in))
+            .is_some_and(|&stand_in| misses(stand_in))
     };
     let irreplaceable_in = |group: &TestSet| {
         // Where each case passed alone, it takes all of them to kill it.
@@ -50,5 +57,10 @@ pub(super) fn only_killers(
             .find(|&test| stand_in_misses(test));
         needed = first.map(|test| TestSet::from_iter([test]));
     }
-    needed.unwrap_or_default()
+    let reason = Reason::KillsMutant {
+        place: killers.mutant.place(known.session.suite()),
+        mutation: killers.mutant.mutation.clone(),
+    };
+    let needed = needed.unwrap_or_default();
+    needed.iter().map(|test| (test, reason.clone())).collect()
 }

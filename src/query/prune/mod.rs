@@ -42,6 +42,8 @@ pub struct PruneReport {
     pub checked: TestSet,
     pub options: PruneOptions,
     pub notes: Vec<Note>,
+    /// Whether a run that records the tests' calls could find more.
+    pub lacks_calls: bool,
     /// Why some packages have no advice.
     pub doubts: Vec<Doubt>,
 }
@@ -125,9 +127,24 @@ pub fn report(session: &Session) -> Result<PruneReport> {
     Ok(PruneReport {
         checked: checked(session, &pruning.candidate_tests())?,
         notes: notes(session, &options, &pruning),
+        lacks_calls: lacks_calls(session, &pruning),
         pruning,
         doubts: options.doubts.clone(),
         options,
+    })
+}
+
+fn lacks_calls(session: &Session, pruning: &Pruning) -> bool {
+    let spared = pruning.spared.iter();
+    let compared = spared.filter(|spared| matches!(spared.reason, Reason::Unlike { .. }));
+    let mut tests = compared
+        .map(|spared| spared.test)
+        .chain(pruning.candidates.iter().map(|it| it.test));
+    tests.any(|test| {
+        session
+            .traces()
+            .of(session.suite().tests[test].node)
+            .is_none()
     })
 }
 

@@ -190,7 +190,11 @@ impl<'a> PackageTests<'a> {
         self.running_all(test, &self.session.suite().tests[test].blocks)
     }
 
-    fn running_all<'s>(&'s self, test: TestId, blocks: &'s BlockSet) -> impl Iterator<Item = TestId> + 's {
+    fn running_all<'s>(
+        &'s self,
+        test: TestId,
+        blocks: &'s BlockSet,
+    ) -> impl Iterator<Item = TestId> + 's {
         let suite = self.session.suite();
         suite
             .runners

@@ -4,7 +4,6 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::values::DifferingValues;
 use crate::analysis::{Commit, Mutation, TestLine};
 use crate::base::{paths, text};
 use crate::model::{Fact, Obstacle, TestId};
@@ -80,9 +79,41 @@ pub enum Difference {
         name: String,
         line: TestLine,
     },
+    /// The other makes such a call less often, or at another point.
+    Order {
+        name: String,
+        line: TestLine,
+    },
     Check(TestLine),
+    /// No value that is written differs, and yet the calls do.
+    State,
     /// The test is similar to the other.
     Values(DifferingValues),
+}
+
+/// The values that only a similar test has, and those that only its neighbour has, as they are written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DifferingValues {
+    pub own: Vec<String>,
+    pub theirs: Vec<String>,
+}
+
+impl DifferingValues {
+    pub(super) fn is_empty(&self) -> bool {
+        self.own.is_empty() && self.theirs.is_empty()
+    }
+
+    /// A sort key, lowest where the test is most likely one sample too many. Another number is
+    /// seldom another case, as another word often is.
+    pub fn rank(&self) -> impl Ord + use<> {
+        let is_number =
+            |value: &String| value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+        (
+            self.own.is_empty() || self.theirs.is_empty(),
+            !self.own.iter().all(is_number),
+            self.own.len(),
+        )
+    }
 }
 
 impl Reason {
@@ -115,9 +146,11 @@ impl Reason {
                 Difference::Values(_) => "other_input",
                 Difference::Fact(_) => "fact",
                 Difference::Bug(_) => "past_bug",
-                Difference::Call { .. } | Difference::CallInRow { .. } | Difference::Check(_) => {
-                    "check"
-                }
+                Difference::Call { .. }
+                | Difference::CallInRow { .. }
+                | Difference::Order { .. }
+                | Difference::State
+                | Difference::Check(_) => "check",
             },
         }
     }
@@ -170,7 +203,11 @@ impl Display for Reason {
                 f.write_str("its parent has calls or checks, and would go with it")
             }
             Self::Needed => f.write_str("its parent or another subtest uses what it writes"),
-            Self::Changes(name) => write!(f, "it changes `{}`, which other tests may use", paths::file_name(name)),
+            Self::Changes(name) => write!(
+                f,
+                "it changes `{}`, which other tests may use",
+                paths::file_name(name)
+            ),
             Self::CannotCompare { obstacle, at } => {
                 write!(f, "it cannot be compared: {}", words_for(*obstacle))?;
                 at.iter().try_for_each(|line| write!(f, ", at {line}"))
@@ -224,7 +261,11 @@ impl Difference {
             Self::Parallel => write!(f, "runs in parallel, and {other} does not"),
             Self::OnlyPartner => write!(f, "runs in parallel like {other}, and a race needs two"),
             Self::File(name) => write!(f, "opens {name}, and {other} does not"),
-            Self::Call { name, line } if name.is_empty() => {
+            Self::Call { name, line }
+            | Self::Order { name, line }
+            | Self::CallInRow { name, line }
+                if name.is_empty() =>
+            {
                 write!(f, "sets something at {line}, and {other} does not")
             }
             Self::Call { name, line } => {
@@ -236,9 +277,19 @@ impl Difference {
                     "its row calls `{name}` at {line}, with other values than {other}"
                 )
             }
+            Self::Order { name, line } => {
+                write!(
+                    f,
+                    "calls `{name}` at {line} more often than {other}, or in another order"
+                )
+            }
+            Self::State => write!(
+                f,
+                "its calls find other state, or get other objects, than those of {other}"
+            ),
             Self::Check(line) => write!(f, "has a check at {line} that {other} lacks"),
             Self::Values(DifferingValues { own, theirs }) => match (&own[..], &theirs[..]) {
-                ([], []) => write!(f, "like {other}, with other state or in another order"),
+                ([], []) => write!(f, "written like {other}"),
                 (own, []) => write!(f, "like {other}, with {}", listed(own)),
                 ([], theirs) => write!(f, "like {other}, without {}", listed(theirs)),
                 _ => write!(f, "{} against {} in {other}", listed(own), listed(theirs)),
@@ -253,8 +304,8 @@ impl Difference {
             Self::Blocks => 1,
             Self::Fact(_) => 2,
             Self::Call { .. } | Self::Parallel | Self::File(_) => 3,
-            Self::CallInRow { .. } | Self::Check(_) => 4,
-            Self::Values(_) | Self::OnlyPartner => 5,
+            Self::CallInRow { .. } | Self::Order { .. } | Self::Check(_) => 4,
+            Self::Values(_) | Self::State | Self::OnlyPartner => 5,
             Self::Bug(_) => 6,
         }
     }

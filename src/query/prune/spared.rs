@@ -6,16 +6,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::answer::{Candidate, Spared};
+use super::killers::{only_killers, stand_ins_of};
 use super::options::Purpose;
 use super::package_tests::PackageTests;
 use super::reason::{Difference, Reason};
-use super::values::differing_values;
-use crate::analysis::Traced;
+use crate::analysis::{Killers, Traced};
 use crate::model::{BitSet, TestId};
 
 /// How many of the nearest tests are compared, to find the one to name.
 const MOST_COMPARED: usize = 4;
-const MOST_SIMILAR: usize = 12;
+/// How many are searched for a similar one, and how many of those are ranked.
+const MOST_SEARCHED: usize = 200;
+const MOST_SIMILAR: usize = 8;
 
 struct Explainer<'a> {
     package: &'a PackageTests<'a>,
@@ -31,6 +33,7 @@ pub(super) fn explain(
     known: &PackageTests<'_>,
     candidates: &BTreeMap<TestId, Candidate>,
     reasons: &BTreeMap<TestId, Reason>,
+    killers: &[Killers<'_>],
 ) -> Vec<Spared> {
     let mut tests = known.redundant_tests();
     tests.retain(|test| known.options.asks_for(*test) && !candidates.contains_key(test));
@@ -54,7 +57,29 @@ pub(super) fn explain(
         }
         spared.extend(reason.map(|reason| Spared { test, reason }));
     }
+    add_killers(known, candidates, killers, &mut spared);
     spared
+}
+
+/// Gives a better reason to each similar test that notices a mutant which its neighbour misses.
+fn add_killers(
+    known: &PackageTests<'_>,
+    candidates: &BTreeMap<TestId, Candidate>,
+    killers: &[Killers<'_>],
+    spared: &mut [Spared],
+) {
+    let mut replaced_by = stand_ins_of(candidates);
+    for one in &*spared {
+        replaced_by.extend(one.reason.similar_to().map(|(other, _)| (one.test, other)));
+    }
+    for killers in killers {
+        for (test, reason) in only_killers(known, &replaced_by, killers) {
+            replaced_by.remove(&test);
+            if let Some(one) = spared.iter_mut().find(|one| one.test == test) {
+                one.reason = reason;
+            }
+        }
+    }
 }
 
 impl Explainer<'_> {
@@ -107,13 +132,15 @@ impl Explainer<'_> {
     fn similar(&self, test: TestId) -> Option<Reason> {
         let known = self.package;
         let neighbours = self.neighbours(test);
-        let nearest = neighbours.sorted_by_cached_key(|&other| known.distance(test, other));
-        let similar = nearest.filter(|&other| known.is_similar(test, other));
+        let nearest =
+            neighbours.k_smallest_by_key(MOST_SEARCHED, |&other| known.distance(test, other));
+        let similar = nearest.filter_map(|other| Some((other, known.similarity(test, other)?)));
         let (other, values) = similar
             .take(MOST_SIMILAR)
-            .map(|other| (other, differing_values(known, test, other)))
             .min_by_key(|(_, values)| values.rank())?;
-        Some(self.unlike(other, Difference::Values(values)))
+        // What noren could not compare is not known to be similar. The gate asks the author.
+        let is_told_apart = !values.is_empty() || known.options.purpose == Purpose::Gate;
+        is_told_apart.then(|| self.unlike(other, Difference::Values(values)))
     }
 
     fn nearest_miss(&self, test: TestId) -> Option<Reason> {

@@ -3,7 +3,9 @@
 use super::{Grade, PruneOptions, Pruning, TestsToDelete, prune};
 use crate::model::EventKind::{Comparison, Expectation, Goroutine, Read, Subtest};
 use crate::session::Session;
-use crate::testing::shop::{CODE, add_tests, at_threshold, check, cleans, free, paid, shop, table};
+use crate::testing::shop::{
+    CODE, add_tests, at_threshold, check, cleans, fee, free, paid, shop, table,
+};
 use crate::testing::{TestProject, ran};
 
 struct Answer {
@@ -81,53 +83,120 @@ impl Answer {
 }
 
 #[test]
-fn copies_come_first_and_a_boundary_is_spared() {
-    let twin = "\n// Again.\nfunc TestTwin(u *testing.T) {\n\tif fee := Fee(80); fee != 0 { u.Error(\"no\") }\n}\n";
+fn only_the_same_calls_and_checks_let_a_test_go() {
     let project = shop(&[
         check("TestFree", "Fee(80)", "0"),
-        twin.to_owned(),
+        calling("TestTwin", "if 0 != Fee(40 + 40) { t.Fail() }"),
+        calling("TestNoCheck", "Fee(80)"),
         check("TestFreeToo", "Fee(90)", "0"),
+        calling("TestLess", "if Fee(80) > 0 { t.Fail() }"),
+        calling("TestTwice", "Fee(91); Fee(92)"),
         check("TestThreshold", "Fee(50)", "0"),
     ]);
     project.record(&[
-        free("TestFree"),
-        free("TestTwin"),
-        free("TestFreeToo"),
-        at_threshold("TestThreshold"),
+        fee("TestFree", 80),
+        fee("TestTwin", 80),
+        free("TestNoCheck").made("Fee:80"),
+        fee("TestFreeToo", 90),
+        free("TestLess").made("Fee:80 >:0"),
+        free("TestTwice").made("Fee:91 Fee:92"),
+        fee("TestThreshold", 50),
     ]);
     let answer = advice(&project);
     assert_eq!(
         answer.candidates(),
-        ["TestTwin copy TestFree", "TestFreeToo contained TestFree"]
+        ["TestTwin copy TestFree", "TestNoCheck contained TestLess"]
     );
+    assert_eq!(answer.reason("TestFreeToo"), "90 against 80 in TestFree");
+    assert_eq!(answer.pruning.spared[0].reason.kind(), "other_input");
+    assert!(
+        answer
+            .reason("TestLess")
+            .starts_with("has a check at a_test.go:1")
+    );
+    assert!(answer.reason("TestTwice").contains("more often than"));
     assert_eq!(
         answer.reason("TestThreshold"),
         "only test with `goods == 50`, a.go:6"
     );
+    let keeping_twin = advice_keeping(&project, &["Twin"]);
+    assert_eq!(keeping_twin.candidates()[0], "TestFree copy TestTwin");
+}
+
+#[test]
+fn a_stand_in_makes_the_calls_in_order_and_each_check_after_its_call() {
+    let names = ["TestBoth", "TestFirst", "TestTurned"];
+    let project = shop(&names.map(|name| calling(name, "Fee(80); Fee(90); Fee(99)")));
+    project.record(&[
+        free("TestBoth").made("Fee:80 !=:0 Fee:99 Fee:90"),
+        free("TestFirst").made("Fee:80 !=:0 Fee:90"),
+        free("TestTurned").made("Fee:90 Fee:80"),
+    ]);
     assert_eq!(
-        advice_keeping(&project, &["Twin"]).candidates(),
-        ["TestFree copy TestTwin", "TestFreeToo contained TestTwin"]
+        advice(&project).candidates(),
+        ["TestFirst contained TestBoth"]
     );
 }
 
 #[test]
-fn without_facts_only_the_same_blocks_will_do() {
+fn of_two_copies_the_one_that_a_reader_would_look_for_stays() {
+    let stand_in_among = |tests: &[String], other_file: &str, names: [&str; 2]| {
+        let project = shop(tests);
+        project.write(
+            "0_test.go",
+            &format!("package m\nimport \"testing\"\n{other_file}"),
+        );
+        let answer = advice(project.record(&names.map(|name| fee(name, 10))));
+        let stand_in = answer.pruning.candidates[0].stand_in;
+        answer.session.suite().name(stand_in).to_owned()
+    };
+    let plain = |name: &str| check(name, "Fee(10)", "5");
+    let rows = table("TestRows", &[r#"{"low", 10, 5}"#]);
+    assert_eq!(
+        stand_in_among(&[plain("TestFee"), rows], "", ["TestFee", "TestRows/low"]),
+        "TestRows/low"
+    );
+    assert_eq!(
+        stand_in_among(
+            &[plain("TestLow")],
+            &plain("TestFee"),
+            ["TestFee", "TestLow"]
+        ),
+        "TestLow"
+    );
+    assert_eq!(
+        stand_in_among(
+            &[plain("TestMore"), plain("TestFee")],
+            "",
+            ["TestMore", "TestFee"]
+        ),
+        "TestFee"
+    );
+}
+
+#[test]
+fn without_calls_only_the_same_code_will_do() {
     let project = shop(&[
         check("TestFree", "Fee(80)", "0"),
+        "\n// Again.\nfunc TestTwin(u *testing.T) {\n\tif fee := Fee(80); fee != 0 { u.Error(\"no\") }\n}\n".to_owned(),
         check("TestFreeToo", "Fee(90)", "0"),
-        check("TestPaid", "Fee(10)", "5"),
-        check("TestBoth", "Fee(80) + Fee(10)", "5"),
+        calling("TestNoCheck", "Fee(80)"),
     ]);
-    project.record_without_facts(&[
-        free("TestFree"),
-        free("TestFreeToo"),
-        paid("TestPaid"),
-        ran("TestBoth", "Fee"),
-    ]);
+    project.record_without_facts(&["TestFree", "TestTwin", "TestFreeToo", "TestNoCheck"].map(free));
     let answer = advice(&project);
-    assert_eq!(answer.candidates(), ["TestFreeToo contained TestFree"]);
-    assert!(!answer.pruning.candidates[0].by_facts);
-    assert!(answer.reason("TestPaid").contains("without facts"));
+    assert_eq!(answer.candidates(), ["TestTwin copy TestFree"]);
+    assert!(!answer.pruning.candidates[0].by_calls);
+    assert_eq!(answer.reason("TestFreeToo"), "90 against 80 in TestFree");
+    assert!(answer.reason("TestNoCheck").contains("were not compared"));
+}
+
+#[test]
+fn traces_of_an_earlier_text_say_nothing_of_an_edited_test() {
+    let project = shop(&[check("TestFree", "Fee(80)", "0")]);
+    project.record(&[fee("TestFree", 80)]);
+    assert_eq!(project.session().traces().by_node.len(), 1);
+    project.edit("a_test.go", "80", "81");
+    assert!(project.session().traces().by_node.is_empty());
 }
 
 #[test]
@@ -170,8 +239,8 @@ fn a_test_that_came_with_a_fix_is_spared() {
     let reason = with_subject("Fix the last letter").reason("TestCleanLast");
     assert!(reason.starts_with("came with the fix"), "{reason}");
     assert_eq!(
-        with_subject("Trim one more letter").names(),
-        ["TestCleanLast"]
+        with_subject("Trim one more letter").reason("TestCleanLast"),
+        r#""zab" against "xab" in TestClean"#
     );
 }
 
@@ -209,8 +278,8 @@ func TestRows(t *testing.T) {
         .write("a_test.go", tests)
         .write("g_test.go", generated);
     let names = "TestPlain TestNumbered/0 TestNumbered/1 TestShort TestRows/first TestRows/second TestGenerated";
-    let mut matrix = Vec::from_iter(names.split(' ').map(free));
-    matrix.push(paid("TestNumbered/2"));
+    let mut matrix = Vec::from_iter(names.split(' ').map(|name| free(name).made("Fee:80")));
+    matrix.push(paid("TestNumbered/2").made("Fee:10"));
     let answer = advice(project.record(&matrix));
     assert!(
         answer
@@ -223,57 +292,13 @@ func TestRows(t *testing.T) {
             .contains("subtests that were not recorded")
     );
     assert_eq!(answer.reason("TestGenerated"), "its file is generated");
-    assert!(
-        answer
-            .candidates()
-            .contains(&"TestPlain copy TestGenerated".to_owned())
-    );
+    assert!(answer.names().contains(&"TestPlain"));
 
     let deletion = crate::query::deletion::plan_without_running(
         &answer.session,
         TestsToDelete::Advice(Grade::Contained),
     );
     assert_eq!(deletion.unwrap().tests(), answer.pruning.candidate_tests());
-}
-
-#[test]
-fn what_a_test_checks_speaks_for_it() {
-    let code = r#"package m
-
-type Page struct{ Head, Body string }
-
-func Render(name string) Page { return Page{"title=" + name, "has_footer=1 has_menu=1"} }
-"#;
-    let tests = r#"package m
-
-import ("strings"; "testing")
-
-func has(t *testing.T, text, part string) { if !strings.Contains(text, part) { t.Error(text) } }
-
-func TestBody(t *testing.T) { has(t, Render("ab").Body, "has_footer=1") }
-func TestBodyAgain(t *testing.T) { has(t, Render("cd").Body, "has_footer=1") }
-func TestMenu(t *testing.T) { has(t, Render("ab").Body, "has_menu=1") }
-func TestHead(t *testing.T) { has(t, Render("ab").Head, "ab") }
-func TestBrackets(t *testing.T) { has(t, Render("[a").Body, "has_footer=1") }
-func TestNoAds(t *testing.T) { if strings.Contains(Render("ab").Body, "ads") { t.Fail() } }
-func TestNoPanic(t *testing.T) { Render("ef") }
-"#;
-    let project = TestProject::new(code);
-    let names = "TestBody TestBodyAgain TestMenu TestHead TestBrackets TestNoAds TestNoPanic";
-    let matrix = Vec::from_iter(names.split(' ').map(|name| ran(name, "Render")));
-    let answer = advice(project.write("a_test.go", tests).record(&matrix));
-    assert_eq!(answer.names(), ["TestBodyAgain", "TestNoPanic"]);
-    assert!(
-        answer
-            .reason("TestMenu")
-            .starts_with(r#"has "has_menu=1", as in a.go:5"#)
-    );
-    assert!(answer.reason("TestHead").starts_with("uses `Head`,"));
-    assert!(
-        answer
-            .reason("TestNoAds")
-            .starts_with("checks that something is absent")
-    );
 }
 
 #[test]
@@ -295,30 +320,7 @@ func TestByName(t *testing.T) {
     ]);
     assert_eq!(
         advice(&project).candidates(),
-        [
-            "TestFee/again copy TestFee/low",
-            "TestByName/ycd contained TestByName/xab"
-        ]
-    );
-}
-
-#[test]
-fn a_row_that_expects_nothing_is_not_inside_one_that_expects_something() {
-    let rows = r#"
-func TestRows(t *testing.T) {
-	for _, c := range []struct{ name, in, want string }{
-		{name: "some", in: "xyabc", want: "c"},
-		{name: "none", in: "xyzab", want: ""},
-	} {
-		t.Run(c.name, func(t *testing.T) { if Clean(c.in)[2:]+"" != c.want { t.Fail() } })
-	}
-}
-"#;
-    let project = shop(&[rows.to_owned()]);
-    let answer = advice(project.record(&["TestRows/some", "TestRows/none"].map(cleans)));
-    assert_eq!(
-        answer.reason("TestRows/none"),
-        "gives `want` its zero value, and TestRows/some does not"
+        ["TestFee/again copy TestFee/low"]
     );
 }
 
@@ -444,7 +446,7 @@ func TestRows(t *testing.T) {
 }
 
 func TestSteps(t *testing.T) {
-	t.Parallel()
+	t.Helper()
 	t.Run("a", func(t *testing.T) { Clean("x") })
 	t.Run("b", func(t *testing.T) { Clean("x") })
 }
@@ -474,7 +476,7 @@ fn a_library_function_is_known_by_its_import_path() {
         project.write(&format!("{kind}_test.go"), &test);
     }
     let answer = advice(project.record(&["Test_text", "Test_html"].map(cleans)));
-    assert!(answer.reason("Test_html").contains("html/template.New"));
+    assert_eq!(answer.names(), [""; 0]);
 }
 
 #[test]
@@ -530,7 +532,7 @@ func TestIssue12(t *testing.T) { Fee(81) }
         ("ExampleFee", "an Example"),
         ("FuzzFee/seed#0", "a seed"),
         ("TestFiles/two", "a data file"),
-        ("TestLoop/1", "its name is computed"),
+        ("TestLoop/1", "written like TestLoop/0"),
         ("TestSteps/add", "the state that it leaves"),
         ("TestKept", "the manual quotes it"),
         ("TestIssue12", "a regression test"),

@@ -3,34 +3,14 @@
 use itertools::Itertools;
 
 use super::package_tests::PackageTests;
+use super::reason::DifferingValues;
 use crate::analysis::{PlacedStep, TestSteps};
 use crate::base::paths;
 use crate::model::TestId;
 
-/// Both are empty if only the state or the order of the calls differs.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct DifferingValues {
-    pub own: Vec<String>,
-    pub theirs: Vec<String>,
-}
-
-impl DifferingValues {
-    fn add(&mut self, own: &[String], theirs: &[String]) {
-        self.own.extend(without(own, theirs));
-        self.theirs.extend(without(theirs, own));
-    }
-
-    /// A sort key, lowest where the test is most likely one sample too many. Another number is
-    /// seldom another case, as another word often is.
-    pub fn rank(&self) -> impl Ord + use<> {
-        let is_number =
-            |value: &String| value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-        (
-            self.own.is_empty() || self.theirs.is_empty(),
-            !self.own.iter().all(is_number),
-            self.own.len(),
-        )
-    }
+fn add_differences(values: &mut DifferingValues, own: &[String], theirs: &[String]) {
+    values.own.extend(without(own, theirs));
+    values.theirs.extend(without(theirs, own));
 }
 
 pub(super) fn differing_values(
@@ -43,7 +23,7 @@ pub(super) fn differing_values(
     if let Some((own, theirs)) = known.steps(test).zip(known.steps(other)) {
         add_of_steps(known, own, theirs, &mut values);
     } else if let Some((own, theirs)) = session.code_of(test).zip(session.code_of(other)) {
-        values.add(&own.literals, &theirs.literals);
+        add_differences(&mut values, &own.literals, &theirs.literals);
     }
     DifferingValues {
         own: values.own.into_iter().unique().collect(),
@@ -75,7 +55,7 @@ fn add_of_steps(
             .take(MOST_STEPS)
             .map(|other| literals_of(known, other))
             .min_by_key(|others| without(&literals, others).len());
-        values.add(&literals, &nearest.unwrap_or_default());
+        add_differences(values, &literals, &nearest.unwrap_or_default());
     }
 }
 

@@ -1,5 +1,6 @@
 //! Makes a deletion, proves it or puts the files back, and undoes the last one.
 
+mod culprits;
 mod files;
 mod proof;
 mod remaining_tests;
@@ -8,6 +9,7 @@ use std::fmt::{self, Display};
 
 use anyhow::{Context, Result, bail, ensure};
 
+pub use self::culprits::Culprits;
 use self::files::DeletionFiles;
 use self::proof::{ProofResult, Prover};
 use super::RunPermission;
@@ -15,7 +17,7 @@ use super::rerun::Rerun;
 use crate::base::observer::{Cancelled, Observer};
 use crate::base::paths;
 use crate::base::text::count;
-use crate::model::TestKey;
+use crate::model::{TestId, TestKey};
 use crate::query::deletion::{Deletion, Proof};
 use crate::query::{Conclusion, Doubt, freshness};
 use crate::record::UnsavedRun;
@@ -25,7 +27,10 @@ use crate::store::journal::{Journal, Stage};
 pub enum Applied {
     Proven(Proof),
     /// The proof failed in these ways. The files are as they were.
-    Refuted(Vec<String>),
+    Refuted {
+        objections: Vec<String>,
+        culprits: Culprits,
+    },
     /// The proof could not be finished. The files are as they were.
     Undecided(Doubt),
     /// The deletion was not proven, and this error kept the files from being put back.
@@ -61,9 +66,41 @@ pub fn apply(deletion: &Deletion, observer: Observer<'_>) -> Applied {
         Ok(failure) => failure,
         Err(error) => Applied::Undecided(doubt_of(error)),
     };
-    match files.put_back(Stage::UnderWay) {
-        Ok(_) => failure,
-        Err(error) => Applied::Stuck(error),
+    if let Err(error) = files.put_back(Stage::UnderWay) {
+        return Applied::Stuck(error);
+    }
+    match failure {
+        Applied::Refuted { objections, .. } => blame(deletion, objections, &files, observer),
+        other => other,
+    }
+}
+
+/// Finds the tests that a failed proof is due to. Each part is put back once it has been tried.
+fn blame(
+    deletion: &Deletion,
+    objections: Vec<String>,
+    files: &DeletionFiles<'_>,
+    observer: Observer<'_>,
+) -> Applied {
+    observer.notice("The proof failed; looking for the test that is the cause");
+    let mut stuck = None;
+    let holds = |tests: &[TestId]| {
+        let part = deletion.part(&tests.iter().copied().collect())?;
+        let prover = Prover::new(&part, &deletion.packages(), observer)?;
+        let result = files.change(&part).and_then(|()| prover.prove());
+        if let Err(error) = files.put_back(Stage::UnderWay) {
+            stuck = Some(error);
+            bail!("the files were not put back");
+        }
+        Ok(matches!(result?, ProofResult::Holds { .. }))
+    };
+    let culprits = culprits::find(&Vec::from_iter(&deletion.tests()), holds);
+    match stuck {
+        Some(error) => Applied::Stuck(error),
+        None => Applied::Refuted {
+            objections,
+            culprits,
+        },
     }
 }
 
@@ -126,7 +163,14 @@ fn prepare<'a>(deletion: &'a Deletion, observer: Observer<'a>) -> Result<(Journa
             bail!("{doubt}");
         }
     }
-    Ok((journal, Prover::new(deletion, observer)?))
+    let packages = deletion.packages();
+    observer.notice(&format!(
+        "Deleting {}, and running those that remain in {}",
+        count(deletion.removed.len(), "test"),
+        count(packages.len(), "package")
+    ));
+    let prover = Prover::new(deletion, &packages, observer)?;
+    Ok((journal, prover))
 }
 
 fn change_and_prove(
@@ -138,7 +182,12 @@ fn change_and_prove(
     files.change(deletion)?;
     let (proof, unsaved_run) = match prover.prove()? {
         ProofResult::Holds { proof, unsaved_run } => (proof, unsaved_run),
-        ProofResult::Objections(objections) => return Ok(Applied::Refuted(objections)),
+        ProofResult::Objections(objections) => {
+            return Ok(Applied::Refuted {
+                objections,
+                culprits: Culprits::default(),
+            });
+        }
     };
     files.journal.finish(&deletion.description(Some(&proof)))?;
     if let Err(error) = update_store(deletion, *unsaved_run) {
@@ -163,7 +212,7 @@ impl Applied {
     pub fn conclusion(&self) -> Conclusion {
         match self {
             Self::Proven(_) => Conclusion::Holds,
-            Self::Refuted(_) => Conclusion::Fails,
+            Self::Refuted { .. } => Conclusion::Fails,
             Self::Undecided(doubt) => Conclusion::unless(Some(doubt.clone())),
             Self::Stuck(error) => Conclusion::of_error(error),
         }
@@ -178,8 +227,16 @@ impl Applied {
 
     pub fn objections(&self) -> &[String] {
         match self {
-            Self::Refuted(objections) => objections,
+            Self::Refuted { objections, .. } => objections,
             _ => &[],
+        }
+    }
+
+    /// `None` unless the proof failed, and the cause was found.
+    pub fn culprits(&self) -> Option<&Culprits> {
+        match self {
+            Self::Refuted { culprits, .. } if !culprits.tests.is_empty() => Some(culprits),
+            _ => None,
         }
     }
 }
@@ -188,7 +245,7 @@ impl Display for Applied {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Proven(proof) => proof.fmt(f),
-            Self::Refuted(_) => f.write_str("The proof failed, so every file was put back."),
+            Self::Refuted { .. } => f.write_str("The proof failed, so every file was put back."),
             Self::Undecided(doubt) => {
                 write!(f, "Could not tell: {doubt}. Every file is as it was.")
             }

@@ -6,10 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::remaining_tests::RemainingTests;
-use crate::analysis::packages_of;
 use crate::base::disk::files_in;
 use crate::base::observer::{Cancelled, Observer};
-use crate::base::text::count;
 use crate::gotool::{Invocation, Toolchain, packages, vet};
 use crate::model::{BlockSet, PackageId};
 use crate::query::deletion::{Deletion, Proof};
@@ -42,11 +40,14 @@ pub(super) enum ProofResult<'a> {
 }
 
 impl<'a> Prover<'a> {
-    /// Plans the runs and notes what `go vet` finds. It must be called before the files are
+    /// Plans the runs of some packages, and notes what `go vet` finds. It must be called before the files are
     /// changed.
-    pub fn new(deletion: &'a Deletion, observer: Observer<'a>) -> Result<Self> {
+    pub fn new(
+        deletion: &'a Deletion,
+        packages: &[PackageId],
+        observer: Observer<'a>,
+    ) -> Result<Self> {
         let session = &deletion.session;
-        let suite = session.suite();
         let setup = RerunSetup::new(session, RecordedRunFlag::Repeated)?;
         let mut prover = Self {
             deletion,
@@ -57,15 +58,9 @@ impl<'a> Prover<'a> {
             vetted: BTreeMap::new(),
             findings_before: Vec::new(),
         };
-        let packages = packages_of(suite, &deletion.tests());
         let name_of = |package: &PackageId| setup.package_name(*package);
-        observer.notice(&format!(
-            "Deleting {}, and running those that remain in {}",
-            count(deletion.removed.len(), "test"),
-            count(packages.len(), "package")
-        ));
         setup.announce_flags(packages.iter().map(name_of), observer);
-        for package in &packages {
+        for package in packages {
             if has_code_left(deletion, *package) {
                 prover.add(*package, &setup.invocations.of(name_of(package)))?;
             }

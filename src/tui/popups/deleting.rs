@@ -79,6 +79,10 @@ pub fn outcome(deletion: &Deletion, applied: &Applied, body: Rect) -> Page {
     let Some(proof) = applied.proof() else {
         let mut page = Page::new("Not deleted", body);
         page.paragraph(&applied.to_string(), Role::Warning);
+        if let Some(culprits) = applied.culprits() {
+            page.paragraph(&text::printable(&culprits.describe(deletion)), Role::Text);
+            page.paragraph("Pin what must stay, and delete again.", Role::Muted);
+        }
         add_list(
             &mut page,
             "Without the tests",

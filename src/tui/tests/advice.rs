@@ -6,11 +6,11 @@ use super::screen::Screen;
 fn the_header_leads_with_the_advice_and_the_details_explain_it() {
     let mut screen = Screen::demo();
     screen
-        .shows("teashop 12 of 68 tests can go")
+        .shows("teashop 3 of 68 tests can go")
         .keys("f TestGet_ReturnsError enter i")
         .shows("It can go: copy of TestGet_Unknown.")
         .keys("esc d")
-        .shows("11 of 67 tests can go")
+        .shows("2 of 67 tests can go")
         .keys("f FreeShippingAtThreshold enter i")
         .shows("Spared: only test with `goods == freeShippingFrom`");
 }

@@ -24,7 +24,7 @@ fn three_tests() -> Screen {
 fn the_first_screen_shows_each_class_on_the_source() {
     let mut screen = three_tests();
     screen
-        .shows("ex/m 1 of 3 tests can go 100% of 3 statements covered")
+        .shows("ex/m 0 of 3 tests can go 100% of 3 statements covered")
         .shows("4 3 │ if b {")
         .shows("5 1 ◆ return 1")
         .shows("7 2 ≈ return 0");

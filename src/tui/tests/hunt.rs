@@ -103,15 +103,15 @@ fn two_tests_are_compared_on_the_source() {
 #[test]
 fn a_candidate_stands_beside_its_stand_in() {
     let code =
-        "package m\n\nfunc A(t *T) {\n\tF(true)\n}\n\nfunc B(t *T) {\n\tF(true)\n\tcheck(t)\n}\n";
+        "package m\n\nfunc A(t *T) {\n\tF(true)\n}\n\nfunc B(t *T) {\n\tF(true)\n\t// again\n}\n";
     let mut screen = Screen::with(&[("tobari/tobari.json", &report(&TESTS)), ("a_test.go", code)]);
     screen
         .mouse(MouseEventKind::Down(MouseButton::Left), "Prune")
         .shows("Can go · B")
         .shows("Stand-in · A");
     screen
-        .shows("9≠ check(t)")
-        .tints("check(t)", Role::RedundantTint)
+        .shows("9≠ // again")
+        .tints("// again", Role::RedundantTint)
         .shows("a_test.go:7");
     screen
         .keys("enter")

@@ -69,8 +69,8 @@ fn the_panes_show_only_the_row_and_mark_the_words_that_differ() {
 fn a_search_filters_the_list_and_stays_in_the_view() {
     for key in ["/", "f"] {
         Screen::demo()
-            .keys(&format!("2 {key} subtotal enter"))
-            .shows("Can go · TestSubtotal")
+            .keys(&format!("2 {key} basic enter"))
+            .shows("Can go · TestTotal_Basic")
             .lacks("TestGet_ReturnsError")
             .keys("D")
             .shows("1 test dropped")
@@ -85,14 +85,14 @@ fn a_search_filters_the_list_and_stays_in_the_view() {
 fn the_spared_tests_and_the_smallest_suite_are_one_key_from_the_advice() {
     Screen::demo()
         .keys("2")
-        .shows("╭ 12 tests can go")
+        .shows("╭ 3 tests can go")
         .shows("TestGet_ReturnsError copy of TestGet_Unknown")
         .keys("W / freeShippingFrom enter")
         .shows("TestFreeShippingAtThreshold only test with `goods == freeShippingFrom`")
         .keys("esc W")
-        .shows("╭ 12 tests can go")
+        .shows("╭ 3 tests can go")
         .keys("L")
         .shows("proven minimum")
         .keys("esc")
-        .shows("╭ 12 tests can go");
+        .shows("╭ 3 tests can go");
 }

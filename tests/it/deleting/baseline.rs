@@ -8,7 +8,7 @@ use crate::support::{Folder, column};
 fn a_pruned_test_fails_the_gate_with_its_stand_in_unless_that_is_allowed() {
     let folder = with_a_copy();
     folder
-        .add_tests(&[check("TestSample", "Fee(11)", "5")])
+        .add_tests(&["\nfunc TestSample(t *testing.T) { Fee(10) }\n".to_owned()])
         .commit("Start");
     folder.noren(&["run", "--facts"]).ok();
     let elsewhere = Folder::empty();
@@ -70,7 +70,7 @@ fn a_test_that_had_no_stand_in_or_has_lost_it_is_never_accepted() {
 #[test]
 fn a_namesake_in_the_external_test_package_is_no_part_of_a_stand_in() {
     let folder = Folder::shop(&[check("TestA", "Fee(goods)", "5") + "const goods = 10\n"]);
-    let header = "package m_test\nimport (. \"ex/m\"; \"testing\")\nconst goods = 11\n";
+    let header = "package m_test\nimport (. \"ex/m\"; \"testing\")\nconst goods = 5 + 5\n";
     folder.write(
         "b_test.go",
         header.to_owned() + &check("TestB", "Fee(goods)", "5"),

@@ -1,7 +1,7 @@
 //! What goes, and that nothing else changes.
 
 use super::with_a_copy;
-use crate::support::shop::{CODE, check, table};
+use crate::support::shop::{CODE, check, check_more, table};
 use crate::support::{Folder, NOREN, Ran, column};
 
 #[test]
@@ -41,10 +41,10 @@ fn the_patch_and_the_deletion_give_the_same_bytes_and_undoing_gives_the_old_ones
 #[test]
 fn copies_go_by_default_and_contained_tests_when_asked() {
     let folder = with_a_copy();
-    folder.add_tests(&[table(
-        "TestRows",
-        &[r#"{"a", 11, 5}"#, r#"{"b", 48, 5}"#, r#"{"c", 49, 5}"#],
-    )]);
+    folder.add_tests(&[
+        table("TestRows", &[r#"{"a", 11, 5}"#, r#"{"b", 48, 5}"#]),
+        check_more("TestMore", "Fee(48)", "5"),
+    ]);
     let answer = folder.record().json(&["prune", "--apply"]);
     assert_eq!(column(&answer["removed"], "name"), ["TestB"]);
     assert_eq!(answer["removed"][0]["stand_in"]["name"], "TestA");
@@ -58,7 +58,7 @@ fn copies_go_by_default_and_contained_tests_when_asked() {
     let before = folder.passing();
     let answer = folder.json(&["prune", "--apply", "--grade", "contained"]);
     let removed = column(&answer["removed"], "name");
-    assert!(!removed.is_empty());
+    assert_eq!(removed, ["TestRows/b"]);
     assert_eq!(
         Vec::from_iter(before.difference(&folder.passing())),
         removed

@@ -46,10 +46,7 @@ fn is_put_back(folder: &Folder, reason: &str) {
 
 /// A deletion whose files are changed, and whose proof is under way.
 fn held_deletion(folder: &Folder) -> Child {
-    folder
-        .write("w_test.go", WAITING)
-        .noren(&["run", "--facts"])
-        .ok();
+    folder.write("w_test.go", WAITING).record().json(&["prune"]);
     let mut command = folder
         .write(".noren/hold", "")
         .command(NOREN, &["prune", "--apply"]);
@@ -87,6 +84,30 @@ fn a_test_that_needed_the_deleted_one_refutes_the_deletion() {
         &with("if Fee(goods) != 0 { t.Skip() }"),
         "TestStays is now skipped",
     );
+}
+
+#[test]
+#[ignore = "slow: starts go many times"]
+fn a_failed_proof_names_its_cause_and_the_rest_can_go_without_that() {
+    let folder = Folder::shop(&[
+        check("TestIdle", "Fee(1)", "5"),
+        "\nvar goods int\n\nfunc TestNeeded(t *testing.T) { goods = 90; Fee(1) }\n".to_owned(),
+        check("TestOther", "Fee(2)", "5"),
+        check("TestStays", "Fee(goods) + Fee(1)", "5"),
+    ]);
+    folder
+        .record()
+        .drop_tests(&["TestIdle", "TestNeeded", "TestOther"]);
+    let before = folder.read("a_test.go");
+    let apply = ["prune", "--drops", "--apply"];
+    folder
+        .noren(&apply)
+        .exits(1)
+        .says("The cause is the deletion of TestNeeded. The proof holds for the other 2 tests.")
+        .says("add --keep '^TestNeeded$'");
+    assert_eq!(folder.read("a_test.go"), before);
+    let rest = folder.json(&[&apply[..], &["--keep", "^TestNeeded$"]].concat());
+    assert_eq!(column(&rest["removed"], "name"), ["TestIdle", "TestOther"]);
 }
 
 #[test]

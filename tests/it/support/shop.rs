@@ -26,6 +26,26 @@ pub fn table(name: &str, rows: &[&str]) -> String {
     )
 }
 
+/// `NAME GRADE STAND-IN` for each candidate.
+pub fn offers(answer: &Value) -> Vec<String> {
+    let line = |row: &Value| {
+        let words = [&row["name"], &row["grade"], &row["stand_in"]["name"]];
+        words.map(|word| word.as_str().unwrap()).join(" ")
+    };
+    answer["candidates"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(line)
+        .collect()
+}
+
+/// A test that makes the call and the check of `check(_, call, want)`, and another of each.
+pub fn check_more(name: &str, call: &str, want: &str) -> String {
+    let more = "\tif Weight(1) != 24 {\n\t\tt.Fail()\n\t}\n}\n";
+    check(name, call, want).replace("\n}\n", &format!("\n{more}"))
+}
+
 impl Folder {
     pub fn shop(tests: &[String]) -> Self {
         let folder = Self::module();

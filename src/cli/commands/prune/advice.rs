@@ -48,8 +48,10 @@ struct CandidateRow<'a> {
     stand_in: PlacedTest<'a>,
     lines: Option<usize>,
     seconds: Option<f64>,
-    /// What the candidate was judged by: `facts`, or `blocks` for the weaker rule.
+    /// What is recorded of the code that both run: `facts`, or only `blocks`.
     by: &'static str,
+    /// What was compared: `calls`, or `code` for the weaker rule.
+    proof: &'static str,
     checked: bool,
 }
 
@@ -59,6 +61,16 @@ struct SparedRow<'a> {
     test: PlacedTest<'a>,
     kind: &'static str,
     reason: String,
+    #[serde(flatten)]
+    similar: Option<SimilarFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct SimilarFields<'a> {
+    similar_to: PlacedTest<'a>,
+    /// The values that only it has, and those that only the other has, as they are written.
+    values: &'a [String],
+    other_values: &'a [String],
 }
 
 pub(super) fn print(pruned: &Pruned, shape: PrintOptions) -> Result<()> {
@@ -86,12 +98,21 @@ impl<'a> Answer<'a> {
             } else {
                 "blocks"
             },
+            proof: if candidate.by_calls { "calls" } else { "code" },
             checked: pruned.checked.contains(candidate.test),
         };
-        let spared = |spared: &Spared| SparedRow {
+        let spared = |spared: &'a Spared| SparedRow {
             test: PlacedTest::of(session, spared.test),
             kind: spared.reason.kind(),
             reason: spared.reason.to_string(),
+            similar: spared
+                .reason
+                .similar_to()
+                .map(|(other, values)| SimilarFields {
+                    similar_to: PlacedTest::of(session, other),
+                    values: &values.own,
+                    other_values: &values.theirs,
+                }),
         };
         let doubts = pruned.conclusion.doubts().iter();
         Self {
@@ -127,7 +148,17 @@ fn describe(answer: &Answer<'_>, shape: PrintOptions, out: &mut dyn Write) -> io
     write_candidates(answer, Grade::Copy, shape.output, out)?;
     write_candidates(answer, Grade::Contained, shape.output, out)?;
     answer.weak_lists.write(shape.output, out)?;
-    write_spared(&answer.spared, shape, out)?;
+    let (similar, others): (Vec<_>, Vec<_>) =
+        answer.spared.iter().partition(|row| row.similar.is_some());
+    let meaning = "another test does the same with other values; read them, and decide";
+    write_spared("Similar", meaning, similar, shape, out)?;
+    write_spared(
+        "Spared",
+        "redundant by coverage, and not offered",
+        others,
+        shape,
+        out,
+    )?;
     if answer.tests > 0 {
         let weak_totals = answer.weak_lists.totals();
         if weak_totals.is_none() || !answer.candidates.is_empty() {
@@ -187,24 +218,21 @@ fn write_candidates(
 }
 
 fn write_spared(
-    spared: &[SparedRow<'_>],
+    title: &str,
+    meaning: &str,
+    mut spared: Vec<&SparedRow<'_>>,
     shape: PrintOptions,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     if spared.is_empty() {
         return Ok(());
     }
-    writeln!(
-        out,
-        "Spared ({}): redundant by coverage, and not offered",
-        spared.len()
-    )?;
+    writeln!(out, "{title} ({}): {meaning}", spared.len())?;
     let mut output = shape.output;
     if !shape.lists_all_spared {
         output = output.or_text_limit(SPARED_IN_TEXT);
     }
-    let mut shown: Vec<&SparedRow<'_>> = spared.iter().collect();
-    let left_out = output.cut(&mut shown);
+    let left_out = output.cut(&mut spared);
     let cells = |spared: &&SparedRow<'_>| {
         row![
             format!("  {}", spared.test.label()),
@@ -212,7 +240,7 @@ fn write_spared(
             spared.reason
         ]
     };
-    write_table(out, "<<<", shown.iter().map(cells))?;
+    write_table(out, "<<<", spared.iter().map(cells))?;
     if shape.output.limit.is_some() {
         write_left_out(out, left_out)?;
     } else if left_out > 0 {

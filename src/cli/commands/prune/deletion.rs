@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::base::shell;
 use crate::base::text::{self, some_of};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{
@@ -23,6 +24,8 @@ use crate::task::RunPermission;
 use crate::task::delete::{self, Applied};
 use crate::task::prune::Pruned;
 
+const UNPROVEN: &str =
+    "The patch is not proven. No file is changed; --apply makes the change, and proves it.";
 const LOSSES_IN_TEXT: usize = 30;
 const LEFTOVERS_IN_TEXT: usize = 12;
 
@@ -63,6 +66,8 @@ struct Answer<'a> {
     lost_statements: u64,
     lost: Vec<String>,
     objections: &'a [String],
+    /// The tests whose deletion made the proof fail.
+    culprits: Vec<PlacedTest<'a>>,
     left_out: usize,
     notes: Vec<String>,
     undecided: Vec<String>,
@@ -191,6 +196,8 @@ impl DeletionReport<'_> {
             test: PlacedTest::of(session, test),
             reason: refusal.to_string(),
         });
+        let culprits = self.applied().and_then(Applied::culprits);
+        let culprits = culprits.into_iter().flat_map(|culprits| &culprits.tests);
         let mut answer = Answer {
             removed: deletion.removed.iter().map(removed).collect(),
             refused: refused.collect(),
@@ -204,6 +211,7 @@ impl DeletionReport<'_> {
             lost_statements: deletion.loss.statements,
             lost: deletion.loss.list(session.suite()),
             objections: self.applied().map_or(&[], Applied::objections),
+            culprits: Vec::from_iter(culprits.map(|test| PlacedTest::of(session, test))),
             left_out: 0,
             notes: deletion.notes.clone(),
             undecided: self
@@ -214,6 +222,10 @@ impl DeletionReport<'_> {
                 .collect(),
             warnings: json::warnings(session),
         };
+        if output.json && matches!(self.status, DeletionStatus::Planned) && !answer.files.is_empty()
+        {
+            answer.notes.push(UNPROVEN.to_owned());
+        }
         if output.json
             && let Some(setback) = self.why_not_deleted()
         {
@@ -296,7 +308,7 @@ impl DeletionReport<'_> {
     fn outcome(&self) -> Vec<String> {
         let deletion = &self.deletion;
         if let Some(setback) = self.why_not_deleted() {
-            return vec![setback];
+            return [vec![setback], self.cause_of_failure()].concat();
         }
         if deletion.removed.is_empty() {
             return vec![self.why_nothing().to_owned()];
@@ -309,17 +321,6 @@ impl DeletionReport<'_> {
         if !leftovers.is_empty() {
             lines.push(format!("What only they needed goes too: {leftovers}."));
         }
-        let mut candidates = deletion
-            .removed
-            .iter()
-            .filter_map(|gone| gone.why_deleted.candidate());
-        if candidates.any(|candidate| candidate.grade == Grade::Contained) {
-            lines.push(
-                "A contained test may be the only one with its input, and so to catch some bug. \
-                 Read the change."
-                    .to_owned(),
-            );
-        }
         match self.applied() {
             Some(applied) => {
                 lines.push(applied.to_string());
@@ -329,8 +330,24 @@ impl DeletionReport<'_> {
                         .to_owned(),
                 );
             }
-            None => lines
-                .push("No file is changed. --apply makes the change, and proves it.".to_owned()),
+            None => lines.push(UNPROVEN.to_owned()),
+        }
+        lines
+    }
+
+    /// Names the tests that failed the proof, and how to delete the others.
+    fn cause_of_failure(&self) -> Vec<String> {
+        let Some(culprits) = self.applied().and_then(Applied::culprits) else {
+            return Vec::new();
+        };
+        let mut lines = vec![culprits.describe(&self.deletion)];
+        if culprits.tests.len() < self.deletion.removed.len() {
+            let suite = self.deletion.session.suite();
+            let mut flags = culprits.tests.iter().map(|test| {
+                let pattern = format!("^{}$", regex::escape(suite.name(test)));
+                format!("--keep {}", shell::quote(&pattern))
+            });
+            lines.push(format!("To delete the rest, add {}", flags.join(" ")));
         }
         lines
     }

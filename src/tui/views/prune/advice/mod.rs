@@ -31,7 +31,6 @@ pub struct AdviceList {
     rows: Vec<Row>,
     /// The first test of each unfolded group.
     unfolded: BTreeSet<TestId>,
-    lacks_facts: bool,
     cursor: Cursor,
 }
 
@@ -78,11 +77,11 @@ impl AdviceList {
         let key = |action: Action| canvas.appearance.keys.name(action);
         if let Some(doubt) = prune_report.doubts.first() {
             styled![format!("no advice where {doubt}") => Role::Warning]
-        } else if self.lacks_facts {
+        } else if prune_report.lacks_calls {
             let key = key(Action::RecordFacts);
-            styled![format!("weaker evidence, as facts are missing: {key} records them") => Role::Warning]
+            styled![format!("only the tests' code is compared: {key} records and compares their calls") => Role::Warning]
         } else {
-            styled!["each has one stand-in that stays; read both before you delete" => Role::Muted]
+            styled!["each has one stand-in that stays, and makes all its calls and checks" => Role::Muted]
         }
     }
 }
@@ -101,8 +100,6 @@ impl TestList for AdviceList {
             )
         };
         let candidates = &prune_report.pruning.candidates;
-        self.lacks_facts =
-            !suite.has_facts() || candidates.iter().any(|candidate| !candidate.by_facts);
         let candidates: Vec<&Candidate> = candidates.iter().filter(fits).collect();
         self.rows = rows::rows(&candidates, &self.unfolded, suite);
         // A heading stands for all below it, which is too much for the first key.
