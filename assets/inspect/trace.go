@@ -93,7 +93,6 @@ func replayLogs(flags, patterns []string) any {
 	for _, tests := range tested {
 		name := fmt.Sprintf("%x", sha256.Sum256([]byte(tests.path)))
 		logs, names := readLogs(filepath.Join(os.Getenv("NOREN_TRACE_LOGS"), name))
-		debugKeep(name) //DEBUG
 		tests.findVariables()
 		index := newTraceIndex(findTraceSites(newFailures(tests, libraries)))
 		functions := testFunctions(index)

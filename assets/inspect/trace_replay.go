@@ -172,9 +172,8 @@ func (r *replay) runTest(log *testLog, function value) (test *owner) {
 	r.owner, r.log = test, log
 	defer func() {
 		// Any other panic is code that the replay does not know, too.
-		if stop := recover(); stop != nil && test.obstacle == "" {
+		if recover() != nil && test.obstacle == "" {
 			test.obstacle, test.stoppedAt = unknownCode, r.position
-			debugPanic(stop)
 		}
 		r.state = outer
 	}()
@@ -201,9 +200,6 @@ func (r *replay) runTest(log *testLog, function value) (test *owner) {
 func (r *replay) giveUp(reason obstacle) {
 	test := r.owner.test()
 	test.obstacle, test.stoppedAt = reason, r.position
-	if reason == unknownCode {
-		debugPanic(at(r.position)) //DEBUG
-	}
 	panic(reason)
 }
 

@@ -33,7 +33,10 @@ const INSPECT: &[(&str, &str)] = files!("inspect":
     "main.go", "data.go", "probes.go", "facts.go", "harmless.go",
     "mutants.go", "literals.go", "flow.go", "effects.go", "ignored.go", "functions.go", "help.go",
     "checks.go", "failures.go", "libraries.go", "panics.go", "reads.go", "rows.go", "testfiles.go",
-    "trace.go", "trace_branches.go", "trace_calls.go", "trace_code.go", "trace_constants.go", "trace_debug.go", "trace_expressions.go", "trace_fresh.go", "trace_index.go", "trace_library.go", "trace_log.go", "trace_memory.go", "trace_outside.go", "trace_project.go", "trace_replay.go", "trace_sites.go", "trace_statements.go", "trace_values.go"
+    "trace.go", "trace_branches.go", "trace_calls.go", "trace_code.go", "trace_constants.go",
+    "trace_expressions.go", "trace_fresh.go", "trace_index.go", "trace_library.go", "trace_log.go",
+    "trace_memory.go", "trace_outside.go", "trace_project.go", "trace_replay.go", "trace_sites.go",
+    "trace_statements.go", "trace_values.go"
 );
 const CALL_GRAPH: &[(&str, &str)] = files!("callgraph": "main.go", "answer.go", "calls.go");
 /// The call graph helper's module files for each Go version, ascending. Each has the newest

@@ -99,8 +99,8 @@ fn to_prune(app: &App) -> Option<NextStep> {
     }
     if app.tabs.shown().tab().title != PRUNE_TAB || !scene.prune_report()?.doubts.is_empty() {
         None
-    } else if scene.prune_report()?.lacks_calls {
-        step("To compare the tests' calls", Action::RecordFacts)
+    } else if !scene.suite().has_facts() || scene.prune_report()?.lacks_calls {
+        step("For surer advice", Action::RecordFacts)
     } else if copies > 0 {
         step(format!("To delete {copies_words}"), Action::Delete)
     } else {

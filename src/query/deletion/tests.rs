@@ -90,7 +90,7 @@ fn copies_go_by_default_and_contained_tests_when_asked() {
 fn a_small_deletion_is_described_in_a_few_lines_that_say_it_is_not_proven() {
     assert_eq!(
         of_grade(&with_a_copy(), Grade::Copy).description(None),
-        "## Delete 1 test\n\n- `TestB`: copy of `TestA`\n\n\
+        "## Delete 1 test\n\n- ` TestB `: copy of ` TestA `\n\n\
          No coverage is lost. That is from the recording: the result was not built or run.\n"
     );
 }

@@ -3,9 +3,7 @@
 use super::{Grade, PruneOptions, Pruning, TestsToDelete, prune};
 use crate::model::EventKind::{Comparison, Expectation, Goroutine, Read, Subtest};
 use crate::session::Session;
-use crate::testing::shop::{
-    CODE, add_tests, at_threshold, check, cleans, fee, free, paid, shop, table,
-};
+use crate::testing::shop::{CODE, add_tests, check, cleans, fee, free, paid, shop, table};
 use crate::testing::{TestProject, ran};
 
 struct Answer {
