@@ -111,7 +111,7 @@ fn a_hunt_goes_from_the_advice_to_a_deletion_and_back() {
     let before = tests("", &[("TestOne", checking), ("TestTwo", checking)]);
     let folder = recorded(&before, &[]);
     let mut pty = explore(&folder, &[]);
-    pty.send("2").wait_for("facts are missing");
+    pty.send("2").wait_for("only the tests' code is compared");
     pty.send("F").wait_for("each has one stand-in");
     pty.send("P")
         .wait_for("Delete 1 test?")
@@ -123,7 +123,7 @@ fn a_hunt_goes_from_the_advice_to_a_deletion_and_back() {
         folder.read("m_test.go"),
         tests("", &[("TestOne", checking)])
     );
-    pty.wait_for("| TestTwo | m_test.go | copy | TestOne |");
+    pty.wait_for("TestTwo: copy of TestOne");
     pty.wait_until("a reload that misses no test", |screen| {
         let text = screen.contents();
         text.contains(" 1 test  ") && !text.contains("earlier test")

@@ -112,7 +112,7 @@ fn a_test_that_does_not_build_on_the_base_is_untried_and_silences_no_other_test(
 #[cfg(unix)]
 #[test]
 fn without_evidence_only_the_same_blocks_are_refused_and_it_says_so() {
-    let both = "\nfunc TestBoth(t *testing.T) { if Fee(10)+Fee(80) != 5 { t.Fail() } }\n";
+    let both = "\nfunc TestBoth(t *testing.T) { if Fee(10) != 5 || Fee(80) != 0 { t.Fail() } }\n";
     let folder = base();
     folder.add_tests(&[both.to_owned()]).commit("more");
     folder.write("a.go", CODE).add_tests(&[

@@ -53,8 +53,11 @@ impl Deletion {
         if !leftovers.is_empty() {
             lines.push(format!("- What only they needed: {leftovers}"));
         }
-        lines.push(format!("\nNo coverage is lost. {}\n", words_on(proof)));
-        lines.join("\n")
+        lines.push(format!("\nNo coverage is lost. {}", words_on(proof)));
+        if let Ok(evidence) = self.session.evidence() {
+            lines.extend(self.mutants(evidence));
+        }
+        lines.join("\n") + "\n"
     }
 
     fn candidates(&self) -> impl Iterator<Item = &Candidate> {
@@ -167,13 +170,14 @@ impl Deletion {
         )];
         lines.push(words_on(proof));
         if let Ok(evidence) = self.session.evidence() {
-            lines.push(self.mutants(evidence));
+            let mutants = self.mutants(evidence);
+            lines.push(mutants.unwrap_or("No mutants were tried.".to_owned()));
             lines.push(self.past_bugs(evidence));
         }
         lines
     }
 
-    fn mutants(&self, evidence: &Evidence) -> String {
+    fn mutants(&self, evidence: &Evidence) -> Option<String> {
         let suite = self.session.suite();
         let going = self.tests();
         let kept = self.session.suite().all_tests().minus(&going);
@@ -189,15 +193,15 @@ impl Deletion {
         let survived = survivors.count();
         let lost = self.loss.mutants();
         if still_killed + survived + lost == 0 {
-            return "No mutants were tried.".to_owned();
+            return None;
         }
-        format!(
+        Some(format!(
             "Of {} in the code that these tests ran, tests that stay notice {still_killed}, only \
              deleted tests notice {lost}, no test notices {survived}, and {} gave no result or were \
              not tried to the end.",
             count(mutants.len(), "mutant"),
             mutants.len().saturating_sub(still_killed + survived + lost)
-        )
+        ))
     }
 
     fn past_bugs(&self, evidence: &Evidence) -> String {

@@ -227,7 +227,9 @@ impl Display for Reason {
                 write!(f, "a regression test, by its own word: \"{words}\"")
             }
             Self::OnlyFact(fact) => write!(f, "only test with {fact}, {}", fact.place()),
-            Self::NoSingleStandIn => f.write_str("no one test of its package runs all its blocks"),
+            Self::NoSingleStandIn => {
+                f.write_str("no one test that stays in its package runs all its blocks")
+            }
             Self::Unlike {
                 name, difference, ..
             } => difference.describe(name, f),

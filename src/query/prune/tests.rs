@@ -217,7 +217,7 @@ fn a_stand_in_has_passed_and_is_of_the_same_package() {
     assert_eq!(answer.names(), [""; 0]);
     assert_eq!(
         answer.reason("TestA"),
-        "no one test of its package runs all its blocks"
+        "no one test that stays in its package runs all its blocks"
     );
 }
 

@@ -101,10 +101,9 @@ fn a_file_that_is_left_with_nothing_goes_and_the_patch_starts_at_the_top_of_the_
 
 #[test]
 fn the_description_has_the_evidence_and_names_stay_text() {
-    let folder = Folder::shop(&[table(
-        "TestRows",
-        &[r#"{"a", 10, 5}"#, r#"{"@b|`", 10, 5}"#],
-    )]);
+    let names = ["a", "@b|`", "c", "d", "e", "f", "g"];
+    let rows = names.map(|name| format!("{{{name:?}, 10, 5}}"));
+    let folder = Folder::shop(&[table("TestRows", &rows.each_ref().map(String::as_str))]);
     let planned = folder
         .record()
         .noren(&["prune", "--format", "markdown"])
