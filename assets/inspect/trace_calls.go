@@ -264,6 +264,7 @@ func (r *replay) callBuiltin(e *ast.CallExpr) value {
 		return r.useChannel(name, operands...)
 	case writingBuiltins[name]:
 		write := r.derive(name, operands...)
+		r.noteRead(write.term, false)
 		r.write(name, write.term, write.reach)
 		return write
 	}
@@ -293,6 +294,7 @@ func (r *replay) callAppend(e *ast.CallExpr, operands []value) value {
 	}
 	// It may write to the array of a slice that the project gave.
 	longer := r.derive("append", operands...).term
+	r.noteRead(longer, false)
 	r.write("append", longer, r.describe(list).reach)
 	return withMemory(longer)
 }

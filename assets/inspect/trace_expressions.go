@@ -356,6 +356,7 @@ func (r *replay) convert(v value, from, to types.Type) value {
 		return v
 	}
 	converted := r.derive("convert", value{term: r.typeTerm(to)}, v)
+	r.noteRead(converted.term, false)
 	if hasReferences(to) {
 		return withMemory(converted.term)
 	}

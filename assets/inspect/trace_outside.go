@@ -109,7 +109,8 @@ func (r *replay) callLibrary(name string, input term, operands []term, does beha
 
 // enterProject adds a call that the project, or the state of the process, has a part in.
 func (r *replay) enterProject(name string, input term, does behaviour, effects callEffects) term {
-	written := input.reach
+	given := input.reach
+	written := given
 	variables := effects.variables
 	sort.SliceStable(variables, func(a, b int) bool { return variables[a].Name < variables[b].Name })
 	for _, use := range variables {
@@ -134,6 +135,9 @@ func (r *replay) enterProject(name string, input term, does behaviour, effects c
 	}
 	if changesAll || effects.has(wroteMemory) || does == writesArguments || does == writesFirst {
 		r.overwrite(call.reach, call)
+	} else {
+		// A call that only reads what it is given today may write it once it has a bug.
+		r.overwrite(given, call)
 	}
 	return call
 }

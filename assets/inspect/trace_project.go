@@ -210,8 +210,10 @@ type variableAccess string
 const (
 	readsVariable variableAccess = "Reads"
 	// sharesVariable takes a reference into it, through which later code may write.
-	sharesVariable  variableAccess = "Shares"
+	sharesVariable variableAccess = "Shares"
+	// changesVariable calls a method that may change it.
 	changesVariable variableAccess = "Changes"
+	assignsVariable variableAccess = "Assigns"
 )
 
 // variableUse is a mention of a package variable.
@@ -266,7 +268,7 @@ func (f *file) containerOf(node ast.Node) ast.Expr {
 func (f *file) accessTo(e ast.Expr, parent ast.Node) variableAccess {
 	for _, target := range assignedBy(parent) {
 		if target == e {
-			return changesVariable
+			return assignsVariable
 		}
 	}
 	t := f.info.TypeOf(e)
@@ -285,7 +287,9 @@ func (f *file) accessTo(e ast.Expr, parent ast.Node) variableAccess {
 	case *ast.RangeStmt:
 		isShared = isKind[*types.Chan](t) || parent.Value != nil && hasReferences(f.info.TypeOf(parent.Value))
 	case *ast.CallExpr:
-		if builtin, ok := f.callee(parent).(*types.Builtin); ok && parent.Args[0] == e && writingBuiltins[builtin.Name()] {
+		if builtin, ok := f.callee(parent).(*types.Builtin); ok && parent.Args[0] == e && writingBuiltins[builtin.Name()] && builtin.Name() != "append" {
+			return assignsVariable
+		} else if ok && parent.Args[0] == e && builtin.Name() == "append" {
 			return changesVariable
 		}
 		isShared = isShared && !f.onlyInspects(parent)

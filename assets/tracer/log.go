@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"sort"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -54,7 +55,9 @@ type testLog struct {
 }
 
 type variable struct {
-	address any
+	// earlierAssignments counts the project's. A test that finds a value put back checks the code that did so.
+	earlierAssignments uint64
+	address            any
 	// first is the fingerprint at the test's first use.
 	first    uint64
 	mayWrite bool
@@ -159,6 +162,17 @@ func (log *testLog) fingerprintLocked(value reflect.Value, mode fingerprintMode)
 	return hash
 }
 
+// assignments has a counter for each package variable, by its name.
+var assignments sync.Map
+
+func assignmentsTo(name string) *atomic.Uint64 {
+	counter, ok := assignments.Load(name)
+	if !ok {
+		counter, _ = assignments.LoadOrStore(name, new(atomic.Uint64))
+	}
+	return counter.(*atomic.Uint64)
+}
+
 // useVariable logs no event for the kind "".
 func (log *testLog) useVariable(kind, name string, address any) {
 	mayWrite := kind != "reads"
@@ -173,6 +187,7 @@ func (log *testLog) useVariable(kind, name string, address any) {
 	used := log.variables[name]
 	if used == nil {
 		used = &variable{address: address, first: log.stateOf(name, address), loggedAt: map[string]int{}}
+		used.earlierAssignments = assignmentsTo(name).Load()
 		log.variables[name] = used
 	}
 	if mayWrite && !used.mayWrite {
@@ -182,7 +197,7 @@ func (log *testLog) useVariable(kind, name string, address any) {
 	used.isTarget = used.isTarget || kind == "changes"
 	if kind != "" && used.loggedAt[kind] != log.steps {
 		used.loggedAt[kind] = log.steps
-		log.addLocked(event{Kind: kind, Name: name, Value: used.first})
+		log.addLocked(event{Kind: kind, Name: name, Value: used.first + used.earlierAssignments})
 	}
 }
 

@@ -92,7 +92,13 @@ func Reads(name string, address any) { ownGoroutine().log.useVariable("reads", n
 // Shares comes before one that takes a reference into the variable.
 func Shares(name string, address any) { ownGoroutine().log.useVariable("shares", name, address) }
 
-// Changes comes before one that assigns to the variable, or calls a method that may.
+// Assigns comes before one that assigns to the variable.
+func Assigns(name string, address any) {
+	Changes(name, address)
+	assignmentsTo(name).Add(1)
+}
+
+// Changes comes before one that calls a method which may change the variable.
 func Changes(name string, address any) { ownGoroutine().log.useVariable("changes", name, address) }
 
 // Watch comes before a statement of test code that does either.

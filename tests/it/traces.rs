@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::support::shop::{check, offers};
 use crate::support::{Folder, column};
 
-const OFFERED: [&str; 10] = [
+const OFFERED: [&str; 9] = [
     "TestAsBlock/helper copy TestDoubleTable/three",
     "TestAsBlock/zero copy TestDoubleTable/zero",
     "TestAsFunction copy TestDoubleTable/two",
@@ -15,7 +15,6 @@ const OFFERED: [&str; 10] = [
     "TestItsBeginning contained TestLongStory",
     "TestOnlyTheError contained TestWordsTable/empty",
     "TestParallelRows/second copy TestParallelRows/first",
-    "TestSharedAndOnlyRead/second copy TestSharedAndOnlyRead/first",
     "TestStepsShorter/one copy TestStepsLonger/push",
     "TestStepsShorter/two copy TestStepsLonger/again",
 ];
@@ -39,14 +38,14 @@ fn a_test_can_go_in_any_form_and_stays_for_any_other_input() {
         expected.insert(format!("TestLater{name} copy TestForm{name}"));
     }
     // These do all that their neighbours do, and more.
-    for name in ["Flag", "NotCalled"] {
+    for name in ["CopiedAtOnce", "Flag", "NotCalled"] {
         expected.insert(format!("Test{name} contained Test{name}Stays"));
     }
     assert_eq!(BTreeSet::from_iter(offers(&answer)), expected);
     for (test, words) in [
         ("TestOtherFieldStays", "has a check at spared_test.go:15"),
         ("TestCounterStays", "it changes `traces.issued`"),
-        ("TestCheckedByParent/Stays", "uses what it writes"),
+        ("TestCheckedByParent/Stays", "uses an object after it"),
         ("TestParentHasMore/Stays", "its parent has calls or checks"),
         ("TestTwins/Stays", "a race needs two"),
         ("TestGoroutineStays", "it works with goroutines"),

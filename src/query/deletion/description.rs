@@ -229,6 +229,7 @@ impl Deletion {
         let mut lines = vec![
             "Anything about other systems, build tags or flags than those of the recording."
                 .to_owned(),
+            "That no bug shows only when a call is repeated, as one in a new cache may.".to_owned(),
         ];
         let by_code = self
             .candidates()
