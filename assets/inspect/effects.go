@@ -18,6 +18,9 @@ type probe struct {
 
 var always = probe{on: "_norenOn(" + number + ")"}
 
+// onEntry is for the start of a function, where the probe also notes who calls it.
+var onEntry = probe{on: "_norenOnEntry(" + number + ")"}
+
 func unsure(lacks string) probe { return probe{on: "_norenOnUnsure(" + number + ")", lacks: lacks} }
 
 // differs must be pure.

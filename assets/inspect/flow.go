@@ -35,8 +35,8 @@ func (m mutator) body(block *ast.BlockStmt) {
 	}
 	m.statement = block.List[0]
 	brace := at(block.Lbrace).Offset
-	m.add("body", block.Lbrace, block.Lbrace+1, "{ "+exit+";", always,
-		edit{brace, brace + 1, "", " if " + always.on + " { " + exit + " };"})
+	m.add("body", block.Lbrace, block.Lbrace+1, "{ "+exit+";", onEntry,
+		edit{brace, brace + 1, "", " if " + onEntry.on + " { " + exit + " };"})
 }
 
 func (f *file) zeroOf(written ast.Expr) string {

@@ -1,10 +1,11 @@
-// Added to each mutated package. noren replaces the package's name, and fills in the first two constants.
+// Added to each mutated package. noren replaces the package's name, and fills in the first three constants.
 
 package mutated
 
 import (
 	_norenErrors "errors"
 	_norenOS "os"
+	_norenRuntime "runtime"
 	_norenStrconv "strconv"
 	_norenStrings "strings"
 	_norenAtomic "sync/atomic"
@@ -15,6 +16,9 @@ const _norenMutants = 0
 
 // The path is compiled in, as a test may clear the environment of a program that it starts.
 const _norenOrderFile = ""
+
+// The paths of the project's modules, with a space between them.
+const _norenModules = ""
 
 // In a probe no mutant is on, and each notes whether it would have changed anything.
 const _norenProbe = -1
@@ -30,7 +34,7 @@ var _norenStderr = _norenOS.Stderr
 // Mutants are numbered from 1. The limit is the most runs that the mutant's site may have, or 0.
 var _norenMutant, _norenLimit, _norenLog = _norenReadOrder()
 
-var _norenSites [_norenMutants + 1]struct{ runs, changed, mayHaveChanged uint32 }
+var _norenSites [_norenMutants + 1]struct{ runs, changed, mayHaveChanged, called uint32 }
 
 // The order is the file's first line: "off", "probe LOG" or "on NUMBER LIMIT".
 func _norenReadOrder() (int, uint64, *_norenOS.File) {
@@ -51,12 +55,21 @@ func _norenReadOrder() (int, uint64, *_norenOS.File) {
 	return 0, 0, nil
 }
 
-// Each site calls just one of these three. They are not inlined, which would slow the compiler.
+// Each site calls just one of these four. They are not inlined, which would slow the compiler.
 
 //go:noinline
 func _norenOn(number int) bool {
 	if _norenMutant == _norenProbe {
 		_norenNoteChange(number)
+	}
+	return _norenRun(number)
+}
+
+//go:noinline
+func _norenOnEntry(number int) bool {
+	if _norenMutant == _norenProbe {
+		_norenNoteChange(number)
+		_norenNoteCaller(number)
 	}
 	return _norenRun(number)
 }
@@ -120,6 +133,47 @@ func _norenNoteChange(number int) {
 	if _norenAtomic.SwapUint32(&_norenSites[number].changed, 1) == 0 {
 		_norenNote(number, "changed")
 	}
+}
+
+// Looking at the stack is slow, so a function that runs this often counts as called by the test.
+const _norenMostCallers = 4096
+
+// _norenNoteCaller notes a function that is called from outside the project's code: by a test, or by a library for it.
+func _norenNoteCaller(number int) {
+	site := &_norenSites[number]
+	if _norenAtomic.LoadUint32(&site.called) != 0 {
+		return
+	}
+	// The frames to skip are Callers, this function, _norenOnEntry and the mutated function.
+	var callers [1]uintptr
+	isFew := _norenAtomic.LoadUint32(&site.runs) < _norenMostCallers
+	if isFew && _norenRuntime.Callers(4, callers[:]) == 1 && _norenIsInProject(callers[0]) {
+		return
+	}
+	if _norenAtomic.SwapUint32(&site.called, 1) == 0 {
+		_norenNote(number, "called")
+	}
+}
+
+// Finding a caller's name allocates, which a test may measure, so the answers are kept.
+var _norenCallersInProject [4093]uintptr
+
+func _norenIsInProject(caller uintptr) bool {
+	known := &_norenCallersInProject[caller%uintptr(len(_norenCallersInProject))]
+	if _norenAtomic.LoadUintptr(known) == caller {
+		return true
+	}
+	frame, _ := _norenRuntime.CallersFrames([]uintptr{caller}).Next()
+	if _norenStrings.HasSuffix(frame.File, "_test.go") {
+		return false
+	}
+	for _, module := range _norenStrings.Fields(_norenModules) {
+		if _norenStrings.HasPrefix(frame.Function, module+".") || _norenStrings.HasPrefix(frame.Function, module+"/") {
+			_norenAtomic.StoreUintptr(known, caller)
+			return true
+		}
+	}
+	return false
 }
 
 func _norenNote(number int, word string) {

@@ -14,6 +14,8 @@ export class LinePane {
   runners = [];
   /** @type {{file: SourceFile | null, row: number}} */
   #shown = { file: null, row: 0 };
+  /** @type {Set<number>} */
+  #checking = new Set();
   #heading = make("h2", { "aria-live": "polite" });
   #survivors = make("div", "warning");
 
@@ -22,7 +24,10 @@ export class LinePane {
     this.list = new List("Tests that run the line", {
       draw: (row) => {
         const { test, hits, isInferred } = this.runners[row];
-        return [...labelOf(test), make("span", "note", `${isInferred ? "inferred, " : ""}${count(hits, "time")}`)];
+        const notes = [count(hits, "time")];
+        if (isInferred) notes.unshift("inferred");
+        if (this.#checking.has(test)) notes.unshift("✓ checks");
+        return [...labelOf(test), make("span", "note", notes.join(", "))];
       },
       open: (row) => go({ ...place(), test: keyOfTest(this.runners[row].test), versus: null }),
     });
@@ -41,7 +46,9 @@ export class LinePane {
     const warnings = changes.map(([, change]) => `No test notices ${change}`);
     if (file.hollow.includes(row)) warnings.unshift("Only tests that check nothing run it");
     fill(this.#survivors, ...paragraphs(warnings));
-    this.runners = runnersOf(file, row);
+    this.#checking = new Set(file.checking.find(([own]) => own === row)?.[1]);
+    const rank = (/** @type {Runner} */ runner) => (this.#checking.has(runner.test) ? 0 : 1);
+    this.runners = runnersOf(file, row).sort((a, b) => rank(a) - rank(b));
     this.list.reset(this.runners.length, 0);
   }
 }

@@ -54,6 +54,7 @@
  * @property {number[]} changed Rows.
  * @property {number[]} hollow Rows that only weak tests run.
  * @property {[row: number, change: string][]} unnoticed
+ * @property {[row: number, tests: number[]][]} checking The tests that are known to check each row.
  * @property {number[]} classes
  * @property {number[]} statements
  * @property {Table} ran A pattern has pairs: a block's distance from the last, and its hits.

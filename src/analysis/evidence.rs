@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Commit, IgnoredCalls, Mutant, MutantExclusion, MutantResult, MutantStatus, PastBug, Replay,
-    UnresolvedReason, packages_of, sound_tests,
+    Commit, FailureKind, IgnoredCalls, Mutant, MutantExclusion, MutantResult, MutantStatus,
+    PastBug, Replay, UnresolvedReason, packages_of, sound_tests,
 };
 use crate::model::{BlockSet, FileId, NodeId, PackageId, Suite, TestId, TestSet};
 
@@ -46,6 +46,11 @@ pub struct PackageResults {
     pub earlier_killers: BTreeMap<String, NodeId>,
     pub former_tests: Option<FormerTests>,
     pub verification: Verification,
+    /// The tests for which it has been asked whether they notice nothing.
+    pub asked_if_noticing: TestSet,
+    /// The tests whose checks fail for no mutant of the functions that they call themselves, each
+    /// with those functions' names.
+    pub notices_nothing: BTreeMap<TestId, Vec<String>>,
 }
 
 /// How far `verify` or `prune --verify` has got with a package.
@@ -177,7 +182,8 @@ impl Evidence {
         if suite.coverage.totals[mutant.block] == 0 {
             return MutantStatus::Uncovered;
         }
-        if let Some(kill) = self.results(mutant).flat_map(|result| &result.kills).next() {
+        let kills = self.results(mutant).flat_map(|result| &result.kills);
+        if let Some(kill) = kills.min_by_key(|kill| kill.by != FailureKind::Check) {
             return MutantStatus::Killed(kill.clone());
         }
         let troubles = self
@@ -243,6 +249,22 @@ impl Evidence {
         } else {
             result.untried_among(&tests).is_empty()
         }
+    }
+
+    /// Whether each of `tests` that could notice the mutant has a result of its own.
+    pub fn is_settled_for_each(&self, suite: &Suite, mutant: &Mutant, tests: &TestSet) -> bool {
+        let reaching = mutant.reaching(suite).intersection(tests);
+        let mut open = reaching.filter(|test| self.trusts(suite, test));
+        for result in self.results(mutant) {
+            open = result.unanswered_among(&open);
+        }
+        open.is_empty() && !self.needs_retry(mutant)
+    }
+
+    /// The functions that a test calls, if it is known to notice no mutant of them.
+    pub fn unnoticed_by(&self, suite: &Suite, test: TestId) -> Option<&[String]> {
+        let results = self.packages.get(&suite.package_id(test))?;
+        Some(results.notices_nothing.get(&test)?)
     }
 
     pub fn is_unreliable(&self, test: TestId) -> bool {

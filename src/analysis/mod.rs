@@ -2,6 +2,7 @@
 
 mod calls;
 mod cause;
+mod checkers;
 mod classes;
 mod cover;
 mod curve;
@@ -34,6 +35,7 @@ mod what_if;
 
 pub use calls::Calls;
 pub use cause::{SetAsideCause, is_refusal};
+pub use checkers::{CheckerCount, Checkers, LineCheckers, SelectionCheck, checks_no_more};
 pub use curve::curve;
 pub use delta::{BlockChange, Delta};
 pub use evidence::{
@@ -47,7 +49,7 @@ pub use ignored_calls::IgnoredCalls;
 pub use judge::Analysis;
 pub use killers::{DropCheck, Killers, checks};
 pub use mutant_result::{
-    FailureKind, Kill, MutantResult, MutantStatus, UnresolvedReason, ValueEffect,
+    FailureKind, Kill, MutantResult, MutantStatus, TestReaction, UnresolvedReason, ValueEffect,
 };
 pub use mutants::{
     Mutant, MutantExclusion, Mutation, Operator, by_function, packages_of, sound_tests,
@@ -63,5 +65,5 @@ pub use tally::{Tally, VerdictTally};
 pub use traces::{PlacedStep, TestSteps, Traced, Traces};
 pub use verdict::{Class, Verdict};
 pub use verified_plan::{ExtraKeptTest, KillerRule};
-pub use weak::{ConcurrentUse, MissedBy, TestLine, WeakTests, Weakness};
+pub use weak::{ConcurrentUse, MissedBy, TestLine, WeakTests, Weakness, can_be_weak};
 pub use what_if::WhatIf;

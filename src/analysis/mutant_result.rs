@@ -15,7 +15,9 @@ pub enum ValueEffect {
 }
 
 /// How a test failed on altered code. The words are those of `mutate --json`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 pub enum FailureKind {
     #[serde(rename = "failure")]
     #[strum(to_string = "failure")]
@@ -36,6 +38,17 @@ pub struct Kill {
     pub by: FailureKind,
     /// The tests were seen to fail only with other tests in their process.
     pub among_others: bool,
+}
+
+/// What one test did with a mutant, or with all mutants of a line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum TestReaction {
+    /// One of its checks failed.
+    Checks,
+    /// It crashed or hung.
+    Crashes,
+    Passes,
 }
 
 /// Why a test has no result.
@@ -89,6 +102,17 @@ pub enum MutantStatus {
     Untried,
 }
 
+impl TestReaction {
+    /// What the test does for a line, in a list of that line's tests.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Checks => "checks",
+            Self::Crashes => "only crashes",
+            Self::Passes => "only runs",
+        }
+    }
+}
+
 impl Kill {
     pub fn function(&self, suite: &Suite) -> NodeId {
         suite.function(self.tests.first().unwrap_or_default())
@@ -110,6 +134,36 @@ impl MutantResult {
     /// The members of `tests` that have neither passed nor been left unresolved.
     pub fn untried_among(&self, tests: &TestSet) -> TestSet {
         tests.minus(&self.passed).minus(&self.unresolved_tests())
+    }
+
+    /// The tests that are each known to kill the mutant, in one of the ways that `is_meant`.
+    pub fn single_killers(&self, is_meant: impl Fn(FailureKind) -> bool) -> TestSet {
+        let kills = self.kills.iter();
+        let singles = kills.filter(|kill| kill.tests.len() == 1 && is_meant(kill.by));
+        singles.flat_map(|kill| kill.tests.iter()).collect()
+    }
+
+    /// The members of `tests` that have no result of their own. A kill by several tests does not
+    /// tell what each of them does.
+    pub fn unanswered_among(&self, tests: &TestSet) -> TestSet {
+        self.untried_among(tests)
+            .minus(&self.single_killers(|_| true))
+    }
+
+    /// The tests that crashed or hung, whether or not that counts as a kill.
+    pub fn crashing(&self) -> TestSet {
+        let mut tests = self.single_killers(|by| by != FailureKind::Check);
+        for limit in [UnresolvedReason::Limit, UnresolvedReason::Memory] {
+            if let Some(stopped) = self.unresolved.get(&limit) {
+                tests = tests.union(stopped);
+            }
+        }
+        tests
+    }
+
+    /// The tests in which a check failed.
+    pub fn checking(&self) -> TestSet {
+        self.single_killers(|by| by == FailureKind::Check)
     }
 
     pub fn add_unresolved(&mut self, tests: &TestSet, trouble: UnresolvedReason) {

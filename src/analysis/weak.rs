@@ -165,7 +165,7 @@ fn events_for<'a>(
 
 /// An Example's check is its output, a fuzz target is there to find a crash, and a later step may
 /// check an ordered one.
-fn can_be_weak(suite: &Suite, test: TestId) -> bool {
+pub fn can_be_weak(suite: &Suite, test: TestId) -> bool {
     let mut own = suite.coverage.subtree(suite.tests[test].node).iter();
     let has_passed = |node: NodeId| suite.coverage.nodes[node].entry.outcome == Some(Outcome::Pass);
     suite.tests[test].sound

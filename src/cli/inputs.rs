@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use super::config::Config;
 use super::output::{print_to_stderr, warn};
 use super::progress::with_status_line;
-use crate::analysis::Scopes;
+use crate::analysis::{Checkers, Scopes};
 use crate::model::Level;
 use crate::query::scope;
 use crate::session::{GoArguments, Session, Settings};
@@ -187,4 +187,13 @@ pub fn open(options: LoadOptions, settings: Settings) -> Result<Session> {
     // A command ends the process, and freeing millions of pieces first would only delay that.
     std::mem::forget((loader, session.clone()));
     Ok(session)
+}
+
+/// Which tests check each line. Stored results that cannot be read are no more than a warning here,
+/// as the rest of an answer does not depend on them.
+pub fn checkers(session: &Session) -> Arc<Checkers> {
+    session.checkers().cloned().unwrap_or_else(|error| {
+        warn(&format!("{error:#}"));
+        Arc::default()
+    })
 }

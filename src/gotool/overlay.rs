@@ -184,6 +184,17 @@ pub fn write(replacements: &Replacements, folder: &Path) -> Result<WrittenOverla
     Ok(written)
 }
 
+/// The texts of an overlay that [`compile`] has written.
+pub fn read(path: &Path) -> Result<Replacements> {
+    let overlay: BTreeMap<String, BTreeMap<PathBuf, PathBuf>> =
+        serde_json::from_slice(&fs::read(path)?)?;
+    let mut replacements = Replacements::new();
+    for (original, copy) in overlay.into_values().flatten() {
+        replacements.insert(original, Some(fs::read(copy)?));
+    }
+    Ok(replacements)
+}
+
 impl WrittenOverlay {
     /// The lines of each of the user's files that the compiler, run in `folder`, complained of.
     pub fn places_in(&self, stderr: &str, folder: &Path) -> BTreeMap<PathBuf, BTreeSet<u32>> {

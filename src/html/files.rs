@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::chunk::Chunk;
 use super::matrix::{self, Tables};
-use crate::analysis::Scopes;
+use crate::analysis::{LineCheckers, Scopes};
 use crate::base::text;
-use crate::model::{BlockId, BlockSet, FileId, IdRange};
+use crate::model::{BlockId, BlockSet, FileId, IdRange, TestId};
+use crate::query::checks::{checkers_of_row, describe_line};
 use crate::query::mutants::MutantResults;
 use crate::query::weak::is_hollow;
 use crate::session::{CommitDiff, Session};
@@ -45,6 +46,8 @@ struct Rows {
     hollow: Vec<usize>,
     /// The mutants that no test notices, each as its row and its change.
     unnoticed: Vec<(usize, String)>,
+    /// The rows that tests are known to check, each with those tests.
+    checking: Vec<(usize, Vec<usize>)>,
 }
 
 /// A block's part of a row: its index in the file, its start and end columns in UTF-16, and 1 if it
@@ -98,13 +101,17 @@ impl Rows {
         let mut rows = Self::default();
         let mut last_blocks = BlockSet::default();
         let mut tests = 0;
-        let mut words = session.analysis().describe_line(&last_blocks, 0);
+        let all_checkers = session.checkers().ok();
         for row in 0..listing.rows() {
             let blocks = listing.blocks(row);
             if blocks != last_blocks {
                 tests = session.suite().running(&blocks).len();
-                words = session.analysis().describe_line(&blocks, tests);
                 last_blocks = blocks;
+            }
+            let checkers = all_checkers.and_then(|all| checkers_of_row(all, listing, row));
+            if let Some(checkers) = checkers.filter(|checkers| !checkers.checking.is_empty()) {
+                let tests = checkers.checking.iter().map(TestId::index);
+                rows.checking.push((row, tests.collect()));
             }
             rows.numbers.push(listing.number(row));
             rows.spans.push(spans_of(session, listing, row));
@@ -113,7 +120,13 @@ impl Rows {
                 rows.edited.push(row);
                 rows.words.push(FileRows::UNKNOWN_WORDS.to_owned());
             } else if listing.has_blocks() {
-                rows.words.push(words.clone());
+                let checking = checkers.and_then(LineCheckers::count);
+                rows.words.push(describe_line(
+                    session.analysis(),
+                    &last_blocks,
+                    tests,
+                    checking,
+                ));
             } else {
                 rows.words.push("is not as it was recorded".to_owned());
             }

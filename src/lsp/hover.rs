@@ -7,9 +7,10 @@ use super::document::{
     Document, DocumentContent, Documents, TestInDocument, is_as_saved, valid_candidate,
 };
 use super::project::OpenProject;
-use crate::analysis::Class;
+use crate::analysis::{Class, LineCheckers};
 use crate::base::text::{self, count};
 use crate::model::{BlockSet, NodeId, TestId, TestSet};
+use crate::query::checks::{checkers_first, checkers_of_row, describe_line};
 use crate::query::weak::{HOLLOW_WORDS, is_hollow};
 use crate::session::Session;
 use crate::source::FileRows;
@@ -58,13 +59,28 @@ fn of_code(project: &OpenProject, listing: &FileRows, line: u32) -> Vec<String> 
     }
 
     let tests = session.suite().running(&blocks);
+    let checkers = project
+        .checkers()
+        .and_then(|checkers| checkers_of_row(checkers, listing, row));
+    let checking = checkers.and_then(LineCheckers::count);
     let mut paragraphs = vec![format!(
         "**This line {}.**",
-        escaped(&analysis.describe_line(&blocks, tests.len()))
+        escaped(&describe_line(analysis, &blocks, tests.len(), checking))
     )];
+    let rank = |&test: &TestId| {
+        (
+            checkers_first(checkers, test),
+            analysis.tests[test].blocks,
+            test,
+        )
+    };
     let mut items = Vec::new();
-    for test in most_telling(session, &tests, TESTS_SHOWN) {
-        items.push(format!("- {}", describe_runner(session, test, &blocks)));
+    for test in tests.iter().k_smallest_by_key(TESTS_SHOWN, rank) {
+        let mut item = format!("- {}", describe_runner(session, test, &blocks));
+        if let Some(reaction) = checkers.and_then(|checkers| checkers.reaction_of(test)) {
+            item += &format!(", {}", reaction.words());
+        }
+        items.push(item);
     }
     if tests.len() > items.len() {
         items.push(format!("- and {} more", tests.len() - items.len()));

@@ -1,7 +1,10 @@
 //! One module or workspace: its newest session, and what is worked out from that.
 
+use std::sync::Arc;
+
 use anyhow::Result;
 
+use crate::analysis::Checkers;
 use crate::model::TestId;
 use crate::query::mutants::{self, MutantFilter, MutantResults};
 use crate::query::prune::{self, Candidate, PruneReport, WeakTest};
@@ -28,6 +31,7 @@ pub(super) struct OpenProject {
 struct Findings {
     prune_report: Result<PruneReport>,
     mutant_results: Result<MutantResults>,
+    checkers: Arc<Checkers>,
 }
 
 impl OpenProject {
@@ -75,6 +79,7 @@ impl OpenProject {
             self.findings.ask(&self.lanes, FINDINGS, move || Findings {
                 prune_report: prune::report_on_one_thread(&session),
                 mutant_results: mutants::stored(&session, &MutantFilter::default()),
+                checkers: session.checkers().cloned().unwrap_or_default(),
             });
         }
         self.findings.receive() || self.generation > before
@@ -95,6 +100,10 @@ impl OpenProject {
 
     pub fn weak_test(&self, test: TestId) -> Option<&WeakTest> {
         self.prune_report()?.pruning.weak_test(test)
+    }
+
+    pub fn checkers(&self) -> Option<&Checkers> {
+        Some(&self.findings.value()?.checkers)
     }
 
     pub fn mutant_results(&self) -> Option<&MutantResults> {

@@ -64,7 +64,7 @@ pub fn try_replacements(
 }
 
 /// Builds a package's tests with `replacements`, leaving out test code that does not compile. They
-/// name the user's files, and their overlay takes the place of any in `kind`.
+/// name the user's files, and come on top of any overlay in `kind`.
 pub(super) fn build<'a>(
     context: &'a MutationContext<'a>,
     package: PackageId,
@@ -74,6 +74,9 @@ pub(super) fn build<'a>(
     let in_template =
         |(path, text): (&PathBuf, &Option<Vec<u8>>)| (context.template.path_of(path), text.clone());
     let mut replacements: Replacements = replacements.iter().map(in_template).collect();
+    if let Some(overlay) = kind.overlay {
+        replacements.extend(overlay::read(overlay)?);
+    }
     let overlay_folder = context.template.new_build_folder()?;
     let mut first_errors = None;
     for _ in 0..MAX_BUILDS {

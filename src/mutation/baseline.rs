@@ -73,6 +73,19 @@ impl Baseline<'_> {
             .minus(&learnt.stopped_passing)
     }
 
+    /// Whether a mutant may change anything for some tests of one function. `reaching` has the
+    /// tests that the recording says run its code.
+    pub(super) fn is_affected(&self, number: usize, tests: &TestSet, reaching: &TestSet) -> bool {
+        let function = tests.first().map(|test| self.suite.function(test));
+        let own = function.and_then(|function| self.functions.get(&function));
+        let probe = &own.unwrap_or(&self.in_order).probe;
+        if probe.has_answered {
+            probe.effect(number).is_some()
+        } else {
+            own.is_none() || tests.count_common(reaching) > 0
+        }
+    }
+
     /// The estimated seconds for a run of all tests in order, without the external ones.
     pub(super) fn cost_in_order(&self) -> f64 {
         let external = self.functions_of(&self.external).into_iter();

@@ -17,7 +17,7 @@ use crate::gotool::test_binary::{
 };
 use crate::gotool::toolexec::Mode;
 use crate::gotool::{NO_TEST, selector};
-use crate::model::{BlockSet, Coverage, FileId, PackageId, Position, TestSet};
+use crate::model::{BlockSet, Coverage, FileId, PackageId, Position, Suite, TestSet};
 use crate::sandbox::{Sandbox, SandboxAccess};
 
 /// The file in a sandbox's scratch folder that a probe writes.
@@ -26,6 +26,9 @@ const PROBE_FILE: &str = "probe";
 pub struct PackageBinary<'a> {
     context: &'a MutationContext<'a>,
     package: PackageId,
+    /// The suite whose tests the binary has. It is the context's, unless they are an earlier
+    /// commit's.
+    suite: &'a Suite,
     /// The binary, whose path is in the template and whose folder is the user's.
     binary: TestBinary,
     /// The overlay for a command that the tests build, if they do. It must have the same code as
@@ -110,6 +113,7 @@ impl<'a> PackageBinary<'a> {
         Ok(BuildResult::Binary(Box::new(Self {
             context,
             package,
+            suite: context.suite,
             binary,
             overlay_for_tests: if tests_build {
                 build.overlay.map(Path::to_owned)
@@ -118,6 +122,12 @@ impl<'a> PackageBinary<'a> {
             },
             measures_coverage: build.measures_coverage,
         })))
+    }
+
+    /// Takes the ids of tests from another suite, which has a package of the same name.
+    pub(super) fn with_tests_of(mut self, suite: &'a Suite) -> Self {
+        self.suite = suite;
+        self
     }
 
     /// Runs some tests to their end with no mutant on.
@@ -156,7 +166,7 @@ impl<'a> PackageBinary<'a> {
             })?;
             self.context.observer.ensure_not_cancelled()?;
         }
-        result.outcomes = output.outcomes(self.context.suite, request.tests);
+        result.outcomes = output.outcomes(self.suite, request.tests);
         result.function_outcomes = std::mem::take(&mut output.function_outcomes);
         result.end = output.end;
         Ok((output, result))
@@ -241,7 +251,7 @@ impl<'a> PackageBinary<'a> {
         output: &mut TestBinaryOutput,
         result: &mut RunResult,
     ) -> Result<()> {
-        let suite = self.context.suite;
+        let suite = self.suite;
         output.add(suite, ended)?;
         result.seconds += ended.seconds;
         if request.switch == Switch::Probe {
@@ -266,7 +276,10 @@ impl<'a> PackageBinary<'a> {
 
 impl TestRunner for PackageBinary<'_> {
     fn run(&self, request: &TestRunRequest<'_>) -> Result<RunResult> {
-        let names = selector::names_for(self.context.suite, self.package, request.tests);
+        let mut names = Vec::new();
+        if let Some(first) = request.tests.first() {
+            names = selector::names_for(self.suite, self.suite.package_id(first), request.tests);
+        }
         let (_, result) = self.run_by_name(&names, request)?;
         Ok(result)
     }

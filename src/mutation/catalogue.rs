@@ -7,6 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::binary::BuildOptions;
 use super::context::{MutationContext, SWITCH_FILE};
 use crate::analysis::{Mutant, MutantExclusion, Mutation, Operator};
 use crate::base::paths;
@@ -73,7 +74,7 @@ pub(super) struct MutantCatalogue {
 #[derive(Default)]
 pub(super) struct Compiled {
     /// The file for `-overlay` that each package's tests are to be built with.
-    pub overlays: BTreeMap<PackageId, PathBuf>,
+    overlays: BTreeMap<PackageId, PathBuf>,
     /// The ids of the mutants that do not compile.
     pub left_out: BTreeSet<String>,
     /// The number that switches on each mutant that compiles, by its id.
@@ -81,6 +82,13 @@ pub(super) struct Compiled {
 }
 
 impl Compiled {
+    pub fn build_options(&self, package: PackageId) -> BuildOptions<'_> {
+        BuildOptions {
+            overlay: self.overlays.get(&package).map(PathBuf::as_path),
+            measures_coverage: false,
+        }
+    }
+
     pub fn number_of(&self, mutant: &Mutant) -> Option<usize> {
         self.numbers.get(&mutant.id).copied()
     }
@@ -154,7 +162,12 @@ impl MutantCatalogue {
     pub fn compile(&self, context: &MutationContext<'_>, mutants: &[Mutant]) -> Result<Compiled> {
         let wanted: BTreeSet<&String> = mutants.iter().map(|mutant| &mutant.id).collect();
         let order = paths::slashed(&context.template.own_folder().join(SWITCH_FILE));
+        let modules = context.toolchain.project.module_paths().join(" ");
         let switch = SWITCH
+            .replace(
+                r#"_norenModules = """#,
+                &format!("_norenModules = {}", serde_json::to_string(&modules)?),
+            )
             .replace(
                 "_norenMutants = 0",
                 &format!("_norenMutants = {}", self.all.len()),

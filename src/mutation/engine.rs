@@ -9,11 +9,13 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::binary::BuildOptions;
 use super::catalogue::{Compiled, MutantCatalogue};
 use super::context::MutationContext;
+use super::each_test::each_test;
 use super::first_kill::{self, MutantRequest};
+use super::former::{self, FormerResults};
 use super::kill::{Alteration, AlteredRun};
+use super::noticing::{CompiledMutant, tests_that_notice_nothing};
 use super::progress::PackageProgress;
 use super::runner::Until;
 use super::unaltered::measure_baseline;
@@ -21,6 +23,7 @@ use crate::analysis::{
     Evidence, FileMutants, IgnoredCalls, Killers, Mutant, MutantExclusion, MutantListState,
     MutantResult, SetAside, SetAsideKind, packages_of, sound_tests,
 };
+use crate::gotool::overlay::Replacements;
 use crate::model::{FileId, PackageId, TestSet};
 
 /// What to find out of a mutant.
@@ -32,6 +35,8 @@ pub enum MutantQuestion<'a> {
     AnyOf(&'a TestSet),
     /// Which of these tests miss it?
     WhichPass(&'a TestSet),
+    /// What does each of these tests do with it?
+    EachOf(&'a TestSet),
 }
 
 /// A function that stores the evidence so far.
@@ -181,10 +186,7 @@ impl<'a> Engine<'a> {
             return Ok(());
         }
 
-        let build = BuildOptions {
-            overlay: self.compiled.overlays.get(&package).map(PathBuf::as_path),
-            measures_coverage: false,
-        };
+        let build = self.compiled.build_options(package);
         let tests = sound_tests(suite, package);
         let baseline = measure_baseline(self.context, package, build, &tests, &self.reached)?;
         // What a test passed while it rewrote its expected results is no evidence.
@@ -252,8 +254,66 @@ impl<'a> Engine<'a> {
                 }
             }
             open.retain(|open| !open.packages.is_empty());
+            // An open explorer shows each package's part of the answer before the next is built.
+            if matches!(question, MutantQuestion::EachOf(_)) && !open.is_empty() {
+                self.save()?;
+            }
         }
         Ok(())
+    }
+
+    /// Finds which of one package's tests notice nothing. `mutants` must have all those of the code
+    /// that they run.
+    pub fn ask_if_noticing(
+        &mut self,
+        package: PackageId,
+        tests: &TestSet,
+        mutants: &[Mutant],
+    ) -> Result<()> {
+        self.prepare(package)?;
+        let mut found = BTreeMap::new();
+        if let Some(baseline) = self.baseline(package) {
+            let name = self.context.name_of(package);
+            let status = format!("Looking for tests of {name} that notice nothing…");
+            self.context.observer.status(&status);
+            let mut compiled = Vec::new();
+            for (mutant, number) in self.numbered(mutants) {
+                let known = self.evidence.result(package, mutant);
+                compiled.push(CompiledMutant {
+                    mutant,
+                    number,
+                    known: known.cloned().unwrap_or_default(),
+                });
+            }
+            found = tests_that_notice_nothing(baseline, &self.context.workers, &compiled, tests)?;
+        }
+        let known = self.evidence.packages.entry(package).or_default();
+        known.asked_if_noticing = known.asked_if_noticing.union(tests);
+        known
+            .notices_nothing
+            .retain(|&test, _| !tests.contains(test));
+        known.notices_nothing.append(&mut found);
+        Ok(())
+    }
+
+    /// Tries mutants on tests that a package had at an earlier commit. `replacements` has its test
+    /// files of then, and `names` the tests.
+    pub fn ask_former_tests(
+        &self,
+        package: PackageId,
+        replacements: &Replacements,
+        names: &[String],
+        mutants: &[Mutant],
+    ) -> Result<FormerResults> {
+        let build = self.compiled.build_options(package);
+        let mutants = self.numbered(mutants);
+        former::try_mutants(self.context, package, build, replacements, names, &mutants)
+    }
+
+    /// The mutants that are compiled in, each with the number that switches it on.
+    fn numbered<'m>(&self, mutants: &'m [Mutant]) -> Vec<(&'m Mutant, usize)> {
+        let with_number = |mutant| Some((mutant, self.compiled.number_of(mutant)?));
+        mutants.iter().filter_map(with_number).collect()
     }
 
     /// The tests that a mutant could affect. Beside those that the recording names, these are the
@@ -302,6 +362,15 @@ impl<'a> Engine<'a> {
                     .map_or(own.clone(), |known| known.untried_among(&own))
                     .is_empty()
             }
+            MutantQuestion::EachOf(tests) => {
+                let own = reaching
+                    .intersection(tests)
+                    .within(suite.in_package(package));
+                let known = self.evidence.result(package, mutant);
+                !known
+                    .map_or(own.clone(), |known| known.unanswered_among(&own))
+                    .is_empty()
+            }
         });
         if self.is_answered(mutant, question) || self.compiled.number_of(mutant).is_none() {
             packages.clear();
@@ -321,7 +390,7 @@ impl<'a> Engine<'a> {
             MutantQuestion::AnyOf(tests) => {
                 Killers::of(self.evidence, self.context.suite, mutant).is_killed_by(tests)
             }
-            MutantQuestion::WhichPass(_) => false,
+            MutantQuestion::WhichPass(_) | MutantQuestion::EachOf(_) => false,
         }
     }
 
@@ -359,13 +428,15 @@ impl<'a> Engine<'a> {
                 MutantQuestion::WhichPass(tests) => {
                     first_kill::which_pass(baseline, request, tests)?
                 }
+                MutantQuestion::EachOf(tests) => each_test(baseline, request, tests)?,
             };
             if !result.kills.is_empty()
                 && let Some(passed) = self.passed_before.get(&(package, mutant.id.clone()))
             {
                 result.passed = result.passed.union(&passed.minus(&result.killers()));
             }
-            if !result.kills.is_empty() || open.packages.len() == 1 {
+            let ends_with_kill = !matches!(question, MutantQuestion::EachOf(_));
+            if (ends_with_kill && !result.kills.is_empty()) || open.packages.len() == 1 {
                 self.context.observer.status(&counter.count_one());
             }
             run_now

@@ -139,16 +139,9 @@ impl<'a> Search<'a> {
         let mut waiting = Vec::new();
         let mut unaffected = Vec::new();
         for (function, tests) in by_function(baseline.suite, &earlier.untried_among(tests)) {
-            let own = baseline.functions.get(&function);
-            let probe = &own.unwrap_or(&baseline.in_order).probe;
-            let is_affected = if probe.has_answered {
-                probe.effect(number).is_some()
-            } else {
-                own.is_none() || tests.count_common(reaching) > 0
-            };
-            if !is_affected && !is_thorough {
+            if !baseline.is_affected(number, &tests, reaching) && !is_thorough {
                 unaffected.extend(tests.iter());
-            } else if own.is_some() {
+            } else if baseline.functions.contains_key(&function) {
                 waiting.push((function, tests));
             }
         }

@@ -1,6 +1,6 @@
 //! What one run with no mutant shows of all mutants at once. `assets/mutant/switch.go` writes it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::analysis::ValueEffect;
 
@@ -17,6 +17,8 @@ pub struct Probe {
     effects: BTreeMap<usize, ValueEffect>,
     /// An upper bound on how often each mutant's code ran.
     runs: BTreeMap<usize, u64>,
+    /// The mutants of whole bodies whose functions were called from outside the project's code.
+    called: BTreeSet<usize>,
 }
 
 impl Probe {
@@ -32,6 +34,8 @@ impl Probe {
             if let Ok(runs) = word.parse::<u64>() {
                 let known = self.runs.entry(number).or_default();
                 *known = runs.saturating_mul(2).max(*known);
+            } else if word == "called" {
+                self.called.insert(number);
             } else if word == "changed" {
                 self.effects.insert(number, ValueEffect::Changes);
             } else {
@@ -46,6 +50,11 @@ impl Probe {
             return Some(ValueEffect::MayChange);
         }
         self.effects.get(&number).copied()
+    }
+
+    /// Whether the tests themselves call the function whose whole body this mutant removes.
+    pub fn is_called_by_tests(&self, number: usize) -> bool {
+        self.called.contains(&number)
     }
 
     /// How often a mutant's code may run before it counts as an endless loop, if that is known.

@@ -4,24 +4,25 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 
-use super::kill::AlteredRun;
+use super::kill::{Alteration, AlteredRun};
 use super::runner::{RunResult, Until};
 use crate::analysis::{FailureKind, Kill, UnresolvedReason};
 use crate::model::{Outcome, TestId, TestSet};
 
-/// The most processes for one sweep. By then the code is known to be caught.
+/// The most processes for one sweep of other code than a mutant. By then it is known to be caught.
 const MAX_PROCESSES: usize = 100;
 
 /// What one run of each test showed. The tests that passed are noted at once.
 #[derive(Default)]
 pub(super) struct Sweep {
-    failing: BTreeMap<TestId, FailureKind>,
+    pub failing: BTreeMap<TestId, FailureKind>,
+    pub passing: TestSet,
     /// The tests that the binary does not have.
     pub absent: TestSet,
 }
 
 impl Sweep {
-    fn failing(&self) -> TestSet {
+    pub fn failing(&self) -> TestSet {
         self.failing.keys().copied().collect()
     }
 }
@@ -73,7 +74,7 @@ impl AlteredRun<'_> {
     }
 
     /// Runs tests that failed a second time. It notes no pass.
-    fn sweep_again(&mut self, tests: &TestSet) -> Result<Sweep> {
+    pub fn sweep_again(&mut self, tests: &TestSet) -> Result<Sweep> {
         let known = self.result.clone();
         self.forget_timeouts();
         let sweep = self.sweep_with(tests, Self::run_to_confirm);
@@ -88,7 +89,11 @@ impl AlteredRun<'_> {
     ) -> Result<Sweep> {
         let mut sweep = Sweep::default();
         let mut batches = Vec::from_iter(Some(tests.clone()).filter(|tests| !tests.is_empty()));
-        for _ in 0..MAX_PROCESSES {
+        let most_processes = match self.alteration {
+            Alteration::Mutant(_) => usize::MAX,
+            Alteration::Binary(_) => MAX_PROCESSES,
+        };
+        for _ in 0..most_processes {
             let Some(batch) = batches.pop() else {
                 break;
             };
@@ -114,6 +119,7 @@ impl AlteredRun<'_> {
         let mut not_started = batch.filter(|test| !ran.outcomes.contains_key(&test));
         if ran.has_passed() {
             self.note_passed(&passed);
+            sweep.passing = sweep.passing.union(&passed);
             sweep.absent = sweep.absent.union(&not_started);
             return Vec::new();
         }
@@ -131,6 +137,7 @@ impl AlteredRun<'_> {
             is_blame_certain = true;
         }
         self.note_passed(&passed);
+        sweep.passing = sweep.passing.union(&passed);
         // A panic fails its test and then ends the process, so the last failure is the crash.
         let crashed = if ran.failure() == FailureKind::Crash && unfinished.is_empty() {
             failed.last()
@@ -160,7 +167,7 @@ impl AlteredRun<'_> {
             let halves = all.chunks(all.len().div_ceil(2).max(1));
             again.extend(halves.map(|half| half.iter().copied().collect()));
         }
-        again.retain(|batch| !batch.is_empty());
+        again.retain(|rest| !rest.is_empty() && rest != batch);
         again
     }
 }

@@ -3,6 +3,7 @@
 
 pub mod affected;
 pub mod caveats;
+pub mod checks;
 pub mod commands;
 mod conclusion;
 pub mod deletion;

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use crate::analysis::{ConcurrentUse, MissedBy, TestLine, Weakness};
+use crate::analysis::{ConcurrentUse, Evidence, MissedBy, TestLine, Weakness};
 use crate::base::paths;
+use crate::base::text::some_of;
 use crate::model::{Outcome, TestId, TestSet};
 use crate::session::Session;
 use crate::source::FileRows;
@@ -17,6 +18,8 @@ pub const HOLLOW_WORDS: &str = "only tests that check nothing run it";
 pub enum WeakReason {
     Recorded(Weakness),
     AlwaysSkipped(TestLine),
+    /// No check of the test fails for any mutant of these functions, which it calls itself.
+    NoticesNothing(Vec<String>),
     /// The test's checks are not recorded, and its text shows none. That is only a hint.
     NoneInText,
 }
@@ -30,6 +33,38 @@ pub fn weak_among(session: &Session, tests: &TestSet) -> BTreeMap<TestId, WeakRe
         }
     }
     found
+}
+
+/// The tests among some that mutants have shown to notice nothing.
+pub fn noticing_nothing(
+    session: &Session,
+    evidence: &Evidence,
+    tests: &TestSet,
+) -> BTreeMap<TestId, WeakReason> {
+    let with_reason = |test: TestId| {
+        let functions = evidence.unnoticed_by(session.suite(), test)?;
+        Some((test, WeakReason::NoticesNothing(functions.to_vec())))
+    };
+    tests.iter().filter_map(with_reason).collect()
+}
+
+/// The rows among some tests that notice nothing whose checks another row shows to work. Such a row
+/// is mostly a case with zero values.
+pub fn rows_with_working_checks(session: &Session, unnoticing: &TestSet) -> TestSet {
+    let suite = session.suite();
+    unnoticing.filter(|test| {
+        let node = suite.tests[test].node;
+        let Some(parent) = suite.coverage.nodes[node].parent else {
+            return false;
+        };
+        let site = session.loaded().definition(node);
+        let has_own_code = site.is_some_and(|site| site.form == TestForm::RunCall);
+        !has_own_code
+            && !suite
+                .under(parent)
+                .iter()
+                .all(|row| unnoticing.contains(row))
+    })
 }
 
 /// Why a test was recorded to be weak, if it was.
@@ -100,6 +135,7 @@ impl WeakReason {
             Self::Recorded(Weakness::RunsNothing) => "runs_nothing",
             Self::Recorded(_) | Self::NoneInText => "cannot_fail",
             Self::AlwaysSkipped(_) => "always_skipped",
+            Self::NoticesNothing(_) => "notices_nothing",
         }
     }
 }
@@ -129,6 +165,9 @@ impl Display for WeakReason {
                 }
             }
             Self::AlwaysSkipped(skip) => write!(f, "it always skips, at {skip}"),
+            Self::NoticesNothing(functions) => {
+                write!(f, "no mutant of {} fails its checks", some_of(functions, 2))
+            }
             Self::NoneInText => f.write_str("its text shows no assertion"),
         }
     }

@@ -10,7 +10,7 @@ use super::traces::current_traces;
 use super::weak::weak_tests;
 use super::{Changed, CommitDiff};
 use crate::analysis::{
-    Analysis, Evidence, FactMatrix, FileLookup, IgnoredCalls, Traces, WeakTests, WhatIf,
+    Analysis, Checkers, Evidence, FactMatrix, FileLookup, IgnoredCalls, Traces, WeakTests, WhatIf,
 };
 use crate::gotool::{GoArguments, Invocations, Toolchain, hash_of_lister};
 use crate::model::{
@@ -45,6 +45,7 @@ pub struct Session {
     since: Lazy<CommitDiff>,
     changed: Lazy<Changed>,
     evidence: Lazy<Evidence>,
+    checkers: Lazy<Arc<Checkers>>,
     facts: Arc<OnceLock<Arc<FactMatrix>>>,
     weak: Arc<OnceLock<WeakTests>>,
     hollow: Arc<OnceLock<BlockSet>>,
@@ -130,6 +131,7 @@ impl Session {
     pub fn with_evidence_read_again(&self) -> Self {
         Self {
             evidence: Lazy::default(),
+            checkers: Lazy::default(),
             ..self.clone()
         }
     }
@@ -138,6 +140,7 @@ impl Session {
     pub fn with_evidence(&self, evidence: Evidence) -> Self {
         Self {
             evidence: Lazy::known(evidence),
+            checkers: Lazy::default(),
             ..self.clone()
         }
     }
@@ -208,6 +211,12 @@ impl Session {
     /// What the tests did on altered code, as far as that still holds.
     pub fn evidence(&self) -> Result<&Evidence> {
         self.evidence.get(|| self.read_evidence(BuildFilter::Any))
+    }
+
+    /// Which tests check each line, as far as mutants have shown.
+    pub fn checkers(&self) -> Result<&Arc<Checkers>> {
+        self.checkers
+            .get(|| Ok(Arc::new(Checkers::of(self.evidence()?, self.suite()))))
     }
 
     pub fn read_evidence(&self, builds: BuildFilter<'_>) -> Result<Evidence> {

@@ -58,6 +58,10 @@ impl BuildInputs {
         inputs
     }
 
+    pub fn is_current(&self, root: &Path) -> bool {
+        self.changed(root) == InputChange::Nothing
+    }
+
     pub(super) fn changed(&self, root: &Path) -> InputChange {
         let paths = self.paths(root);
         if hash_of(&paths) == self.hash {

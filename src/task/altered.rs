@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
+use rayon::prelude::*;
 
 use super::setup::RerunSetup;
 use crate::analysis::Evidence;
@@ -101,6 +102,13 @@ impl<'a> RerunSetup<'a> {
 }
 
 impl Saver<'_> {
+    /// Whether the project is still as it was copied, so that new results would hold.
+    pub fn is_current(&self) -> bool {
+        let root = &self.session.loaded().root;
+        let all = Vec::from_iter(self.build_inputs.values());
+        all.par_iter().all(|inputs| inputs.is_current(root))
+    }
+
     pub fn save(&self, evidence: &Evidence) -> Result<()> {
         self.session
             .with_current(|current| mutants::write(current, evidence, &self.build_inputs))

@@ -6,7 +6,7 @@ use anyhow::{Context as _, Result, bail, ensure};
 use serde::Deserialize;
 
 use super::facts::{RunPermission, gather};
-use super::mutate::{MutateRequest, mutate};
+use super::mutate::{MutateRequest, lost_checks, mutate};
 use super::traces::gather_traces;
 use crate::analysis::packages_of;
 use crate::base::observer::{Cancelled, Observer};
@@ -19,7 +19,7 @@ use crate::mutation::{
     try_replacements,
 };
 use crate::query::gate::{self, DiffEvidence, Gate, Thresholds};
-use crate::query::mutants::MutantResults;
+use crate::query::mutants::{MutantResults, edited_tests};
 use crate::query::new_tests::{NewTestDecisions, NewTestReview, OnBase, needed_evidence};
 use crate::query::{Conclusion, gone};
 use crate::sandbox::Enforcement;
@@ -98,6 +98,7 @@ fn gather_for_diff(
         new_tests: judge_all_but(&changed.old_tests)?,
         possibly_new_tests: None,
         mutants: None,
+        lost_checks: None,
     };
     let uncertain = since.uncertain_tests(session.loaded(), session.suite());
     if !uncertain.is_empty() {
@@ -105,6 +106,12 @@ fn gather_for_diff(
     }
     if request.thresholds.max_survivors.is_some() {
         evidence.mutants = Some(try_mutants(session, request, observer));
+        let edited = edited_tests(session, since);
+        let can_run = request.running == RunPermission::Allowed;
+        if can_run && edited.iter().any(|tests| tests.package.is_some()) {
+            let lost = lost_checks::find(session, since, &edited, &request.limits, observer);
+            evidence.lost_checks = Some(lost);
+        }
     }
     Ok(Some(evidence))
 }

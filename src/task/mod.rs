@@ -3,6 +3,7 @@
 mod altered;
 pub mod build;
 pub mod call_graph;
+pub mod checks;
 pub mod choose;
 pub mod delete;
 mod facts;

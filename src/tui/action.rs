@@ -80,6 +80,7 @@ actions! {
     }
     "Views" {
         Compare "compare" ["c"] "Compare these tests with the next that you select",
+        Overlay "overlay" ["A"] "Show which tests check each line, or which run it",
         Spared "spared" ["W"] "List the redundant tests that are spared, and why",
         SmallestSuite "smallest_suite" ["L"] "List what a smallest suite leaves out",
         Criterion "criterion" ["b"] "Change what the smallest suite must preserve",
@@ -101,6 +102,7 @@ actions! {
         RunAll "run_all" ["R"] "Run and record all tests",
         RecordFacts "record_facts" ["F"] "Run all tests, and record their facts and calls for pruning",
         Mutate "mutate" ["T"] "Try mutants to find unchecked code; runs altered code",
+        WhoChecks "who_checks" ["C"] "Find who checks this line, or what these tests check; runs altered code",
         Delete "delete" ["P"] "Delete the dropped tests, or else the copies; asks first",
         UndoDeletion "undo_deletion" ["B"] "Undo the last deletion",
         Edit "edit" ["e"] "Edit this line, or this test, in your editor",
@@ -129,6 +131,7 @@ impl Action {
                 | Self::UndoDeletion
                 | Self::Verify
                 | Self::Mutate
+                | Self::WhoChecks
                 | Self::Edit
                 | Self::Copy
                 | Self::CopyDrops

@@ -106,6 +106,7 @@ impl App {
         self.follow_live();
         self.scene.follow_advice(&self.lanes);
         self.scene.follow_mutants(&self.lanes);
+        self.scene.follow_checkers(&self.lanes);
         self.report_expiry();
         if let Some(notice) = self.scene.scopes.follow() {
             self.status.announce(StyledText::new(notice, Role::Text));
@@ -180,6 +181,10 @@ impl App {
             Intent::VerifyAdvice => {
                 self.start_altering(AlteringTask::VerifyAdvice(self.selection(Grade::Contained)))
             }
+            Intent::AskWhoChecks(question) => self.start_altering(AlteringTask::WhoChecks {
+                session: Box::new(self.scene.session.clone()),
+                question,
+            }),
             Intent::ClearDelta => self.scene.delta.blocks.clear(),
         }
     }
@@ -282,6 +287,11 @@ impl App {
                     self.status.announce(conclusion);
                     self.live.read_evidence_again();
                 }
+                TaskEvent::Checked(lines) => {
+                    let words = messages::of_checked_lines(lines, &self.appearance.keys);
+                    self.status.announce(words);
+                    self.live.read_evidence_again();
+                }
                 TaskEvent::Compared(words) => {
                     self.status.announce(words);
                     self.live.reload(Reload::AfterRun);
@@ -366,6 +376,9 @@ impl App {
             && let Err(error) = self.scene.session.changed()
         {
             self.status.warn(format!("{error:#}"));
+        }
+        if !self.scene.has_same_ids(&old) {
+            self.tasks.end_waiting(&self.lanes);
         }
         self.with_tabs(|tabs, context| tabs.adopt(&old, context));
         if is_reload {

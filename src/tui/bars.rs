@@ -146,8 +146,14 @@ pub fn what_if(canvas: &mut Canvas<'_>, app: &App) {
     let mut left = styled![
         format!(" ⊘ {} dropped: ", count(what_if.dropped, "test")) => Role::Warning,
         format!("{} lost", count(what_if.lost_statements, "statement")) => role_of_loss(what_if.lost_statements),
-        format!(", {} now unique", what_if.newly_unique_statements) => Role::Text,
     ];
+    let at_stake = app.scene.checks_at_stake();
+    if at_stake > 0 {
+        let words = format!(", the checks of {} at stake", count(at_stake, "line"));
+        left.push(StyledText::new(words, Role::Uncovered));
+    }
+    let unique = format!(", {} now unique", what_if.newly_unique_statements);
+    left.push(StyledText::new(unique, Role::Text));
     if area.width >= WIDE {
         let essential = count(what_if.newly_essential_tests, "test");
         left.push(StyledText::new(

@@ -6,6 +6,7 @@ use super::scene::Scene;
 use super::theme::Role;
 use super::widgets::StyledText;
 use crate::model::{FileId, NodeId, TestId};
+use crate::query::checks::CheckQuestion;
 use crate::query::smallest_suite::PlanRequest;
 use crate::session::lanes::Lanes;
 use crate::task::choose::DropOrPin;
@@ -59,6 +60,7 @@ pub enum Intent {
     Verify(PlanRequest),
     /// Verifies the dropped tests, or else all candidates, with mutants and past bugs.
     VerifyAdvice,
+    AskWhoChecks(CheckQuestion),
     BuildCallGraph,
     /// Removes the marks that the last reload left in the margin.
     ClearDelta,

@@ -9,6 +9,7 @@ use super::theme::Role;
 use super::widgets::StyledText;
 use crate::base::text::{self, count, some_of};
 use crate::model::{Entry, Suite};
+use crate::query::checks::CheckedLines;
 use crate::query::deletion::Deletion;
 use crate::query::prune::Note;
 use crate::query::{Conclusion, Doubt};
@@ -114,6 +115,17 @@ pub fn of_mutants(mutated: &Mutated) -> StyledText {
             StyledText::new(mutated.mutant_results.counts, Role::Text)
         }
     }
+}
+
+pub fn of_checked_lines(lines: CheckedLines, keys: &Keys) -> StyledText {
+    let words = match lines.total() {
+        0 => "No answer: no test gets to a mutant there".to_owned(),
+        _ => format!(
+            "{lines}. {} switches the overlay",
+            keys.name(Action::Overlay)
+        ),
+    };
+    StyledText::new(words, Role::Text)
 }
 
 fn plan_stands(findings: &VerifyFindings) -> String {

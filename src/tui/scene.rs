@@ -6,15 +6,19 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::call_graph_loader::CallGraphLoader;
-use crate::analysis::{Analysis, BlockChange, Delta, OneSidedCondition, WhatIf};
-use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId};
+use crate::analysis::{
+    Analysis, BlockChange, Checkers, Delta, LineCheckers, OneSidedCondition, WhatIf,
+};
+use crate::model::{BlockId, Coverage, FileId, NodeId, Suite, TestId, TestSet};
 use crate::query::mutants::{self, MutantFilter, MutantResults};
 use crate::query::prune::{self, Candidate, PruneReport};
+use crate::query::weak::{WeakReason, recorded_reason};
 use crate::session::lanes::{Background, Lane, Lanes};
 use crate::session::{Changed, CommitDiff, Session};
 use crate::workspace::Loaded;
 
 const ADVICE: Lane = Lane::named("advice");
+const CHECKERS: Lane = Lane::named("checkers");
 const MUTANTS: Lane = Lane::named("mutants");
 
 /// A prepared session, with what the views read of it, so nothing here takes time. A part that
@@ -30,6 +34,10 @@ pub struct Scene {
     pub advice: Background<Result<Arc<PruneReport>>>,
     /// The stored results of mutants. They come later too.
     pub mutants: Background<Result<Arc<MutantResults>>>,
+    /// Which tests check each line. They have a worker of their own, so that an answer fills in
+    /// without waiting for the rest.
+    pub checkers: Background<Arc<Checkers>>,
+    pub dropped: TestSet,
     pub scopes: CallGraphLoader,
     /// The tests that failed or did not finish, ascending.
     pub failures: Vec<NodeId>,
@@ -53,12 +61,19 @@ impl Scene {
         let analysis = after_drops.map_or(session.analysis(), |after| &after.analysis);
         Self {
             failures: session.loaded().coverage.all_failures(),
+            dropped: analysis
+                .suite
+                .ids()
+                .iter()
+                .filter(|&test| analysis.dropped[test])
+                .collect(),
             analysis: analysis.clone(),
             what_if: after_drops.map(|after| after.what_if).unwrap_or_default(),
             session,
             delta,
             advice: Background::default(),
             mutants: Background::default(),
+            checkers: Background::default(),
             scopes: CallGraphLoader::default(),
         }
     }
@@ -72,9 +87,11 @@ impl Scene {
         if self.has_same_ids(old) {
             self.advice = std::mem::take(&mut old.advice);
             self.mutants = std::mem::take(&mut old.mutants);
+            self.checkers = std::mem::take(&mut old.checkers);
         }
         if !self.session.has_same_evidence(&old.session) {
             self.mutants.outdate();
+            self.checkers.outdate();
         }
         if !self.session.has_same_advice(&old.session) {
             self.advice.outdate();
@@ -99,6 +116,45 @@ impl Scene {
                 mutants::stored(&session, &MutantFilter::whole_diff()).map(Arc::new)
             });
         }
+    }
+
+    pub fn follow_checkers(&mut self, lanes: &Lanes) {
+        self.checkers.receive();
+        if self.checkers.is_unasked() && self.loaded().counted {
+            let session = self.session.clone();
+            let compute = move || session.checkers().cloned().unwrap_or_default();
+            self.checkers.ask(lanes, CHECKERS, compute);
+        }
+    }
+
+    /// The tests that check a line, the dropped ones too.
+    pub fn checkers_on(&self, file: FileId, line: u32) -> Option<&LineCheckers> {
+        self.checkers.value()?.on(file, line)
+    }
+
+    /// How many lines are known to be checked only by dropped tests.
+    pub fn checks_at_stake(&self) -> usize {
+        let lines = self.checkers.value().into_iter().flat_map(|it| it.all());
+        lines
+            .filter(|line| line.is_at_stake_without(&self.dropped))
+            .count()
+    }
+
+    /// Why a test checks nothing, by its recorded checks or by mutants.
+    pub fn weak_reason(&self, test: TestId) -> Option<WeakReason> {
+        recorded_reason(&self.session, test).or_else(|| {
+            let functions = self.checkers.value()?.notices_nothing.get(&test)?;
+            Some(WeakReason::NoticesNothing(functions.clone()))
+        })
+    }
+
+    pub fn weak_tests(&self) -> TestSet {
+        let checkers = self.checkers.value().into_iter();
+        let unnoticing = checkers.flat_map(|it| it.notices_nothing.keys().copied());
+        self.session
+            .weak_tests()
+            .tests()
+            .union(&unnoticing.collect())
     }
 
     pub fn mutant_results(&self) -> Option<&Arc<MutantResults>> {

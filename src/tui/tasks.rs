@@ -8,9 +8,11 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::messages;
+use super::theme::Role;
 use super::watching::Watch;
 use super::widgets::StyledText;
 use crate::base::observer::{Observer, Progress};
+use crate::query::checks::{CheckQuestion, CheckedLines};
 use crate::query::deletion::{self, Deletion};
 use crate::query::mutants::MutantFilter;
 use crate::query::prune::{Grade, TestsToDelete};
@@ -18,6 +20,7 @@ use crate::query::scope::Scope;
 use crate::query::smallest_suite::PlanRequest;
 use crate::session::lanes::{Lane, Lanes, Mailbox};
 use crate::session::{LoadId, Session};
+use crate::task::checks::{NextQuestion, answer_questions};
 use crate::task::delete::{self, Applied};
 use crate::task::mutate::{MutateRequest, mutate};
 use crate::task::prune::{PruneRequest, prune};
@@ -36,6 +39,8 @@ const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Tasks {
     running: Option<RunningTask>,
+    /// The task that answered who checks some code. It keeps its builds for the next question.
+    waiting: Option<RunningTask>,
     pub watch: Option<Watch>,
     /// The limits and the confinement for tests that run on altered code.
     pub limits: SandboxLimits,
@@ -67,6 +72,11 @@ pub enum AlteringTask {
     Verify(PlanRequest),
     VerifyAdvice(TestsToDelete),
     Mutate,
+    /// The question has the ids of the session that it was asked in.
+    WhoChecks {
+        session: Box<Session>,
+        question: CheckQuestion,
+    },
 }
 
 /// What a task's worker reports. No event holds an id without its session, as that may have been
@@ -80,6 +90,8 @@ pub enum TaskEvent {
     Compared(StyledText),
     /// What came of running altered code, in words.
     Altered(StyledText),
+    /// The answer to who checks some code. The task then waits for the next question.
+    Checked(CheckedLines),
     Previewed(Arc<Deletion>),
     Deleted {
         deletion: Arc<Deletion>,
@@ -102,6 +114,9 @@ struct RunningTask {
     follows_saving: bool,
     records: bool,
     cancel: Arc<AtomicBool>,
+    session: Session,
+    /// The way to send further questions of who checks some code. Closing it ends a waiting task.
+    questions: Option<mpsc::Sender<CheckQuestion>>,
     /// A channel that closes when the task has ended.
     ended: mpsc::Receiver<()>,
     events: Mailbox<TaskEvent>,
@@ -164,7 +179,23 @@ impl Tasks {
     /// Starts a task on a worker. No other task may be running.
     pub fn start(&mut self, task: Task, session: &Session, lanes: &Lanes) {
         self.follow_up = matches!(task, Task::RecordFacts).then_some(Task::CompareCalls);
-        let session = session.clone();
+        let mut session = session.clone();
+        if let Task::Alter(AlteringTask::WhoChecks {
+            session: asked_in,
+            question,
+        }) = &task
+        {
+            self.running = self
+                .waiting
+                .take_if(|waiting| waiting.takes(asked_in, question));
+            if self.is_running() {
+                return;
+            }
+            session.clone_from(asked_in);
+        }
+        self.end_waiting(lanes);
+
+        let (questions, next_questions) = mpsc::channel();
         let limits = self.limits.clone();
         let cancel = Arc::new(AtomicBool::new(false));
         let (alive, ended) = mpsc::channel();
@@ -178,6 +209,8 @@ impl Tasks {
                 Task::AfterSaving(_) | Task::Rerun(_) | Task::RecordFacts
             ),
             cancel: cancel.clone(),
+            session: session.clone(),
+            questions: Some(questions),
             ended,
             events,
         });
@@ -191,10 +224,22 @@ impl Tasks {
                 cancel: &cancel,
                 tell: &tell,
             };
-            let result = task.perform(&session, limits, observer);
+            let next_question = |answer: CheckedLines| {
+                address.send(TaskEvent::Checked(answer));
+                next_questions.recv().ok()
+            };
+            let result = task.perform(&session, limits, observer, &next_question);
             drop(alive);
             address.send(result.unwrap_or_else(TaskEvent::Refused));
         });
+    }
+
+    /// Ends the task that waits for a question, if there is one.
+    pub fn end_waiting(&mut self, lanes: &Lanes) {
+        if let Some(mut waiting) = self.waiting.take() {
+            waiting.questions = None;
+            lanes.free(waiting);
+        }
     }
 
     pub fn receive(&mut self) -> Option<TaskEvent> {
@@ -203,7 +248,7 @@ impl Tasks {
         match &event {
             TaskEvent::Status(words) | TaskEvent::Notice(words) => running.status.clone_from(words),
             _ => {
-                let ended = self.running.take()?;
+                let mut ended = self.running.take()?;
                 if let Some(watch) = &mut self.watch {
                     let is_overtaken = ended.follows_saving && watch.is_due();
                     if ended.follows_saving
@@ -217,6 +262,10 @@ impl Tasks {
                         // What it found is of a text that is no longer there.
                         return None;
                     }
+                }
+                if matches!(event, TaskEvent::Checked(_)) && !ended.cancel.load(Ordering::Relaxed) {
+                    "Trying mutants…".clone_into(&mut ended.status);
+                    self.waiting = Some(ended);
                 }
             }
         }
@@ -240,12 +289,16 @@ impl Task {
         session: &Session,
         limits: SandboxLimits,
         observer: Observer<'_>,
+        next_question: NextQuestion<'_>,
     ) -> Result<TaskEvent> {
         match self {
             Self::Rerun(rerun) => Ok(TaskEvent::Ran(Box::new(rerun.run(session, observer)?))),
-            Self::RecordFacts => {
-                Self::Rerun(Rerun::everything_with_facts()).perform(session, limits, observer)
-            }
+            Self::RecordFacts => Self::Rerun(Rerun::everything_with_facts()).perform(
+                session,
+                limits,
+                observer,
+                next_question,
+            ),
             Self::CompareCalls => {
                 let selection = TestsToDelete::Advice(Grade::Contained);
                 let pruned = prune(session, &request_for(selection, None), observer)?;
@@ -255,7 +308,12 @@ impl Task {
                 Some(outcome) => TaskEvent::Ran(Box::new(outcome)),
                 None => TaskEvent::NothingAffected,
             }),
-            Self::Alter(task) => Ok(TaskEvent::Altered(task.perform(session, limits, observer)?)),
+            Self::Alter(task) => Ok(TaskEvent::Altered(task.perform(
+                session,
+                limits,
+                observer,
+                next_question,
+            )?)),
             Self::Preview(selection) => {
                 let deletion = deletion::plan_without_running(session, selection)?;
                 observer.ensure_not_cancelled()?;
@@ -279,8 +337,14 @@ impl AlteringTask {
         session: &Session,
         limits: SandboxLimits,
         observer: Observer<'_>,
+        next_question: NextQuestion<'_>,
     ) -> Result<StyledText> {
         match self {
+            Self::WhoChecks { question, .. } => {
+                answer_questions(session, question, &limits, observer, next_question)?;
+                // Each answer is reported as it comes, and the work ends only once nobody listens.
+                Ok(StyledText::new("", Role::Text))
+            }
             Self::Verify(plan) => {
                 let request = VerifyRequest {
                     plan,
@@ -320,8 +384,17 @@ fn request_for(selection: TestsToDelete, verify: Option<SandboxLimits>) -> Prune
     }
 }
 
+impl RunningTask {
+    /// Hands a waiting task a question, and says whether it took it.
+    fn takes(&self, asked_in: &Session, question: &CheckQuestion) -> bool {
+        let send = |questions: &mpsc::Sender<_>| questions.send(question.clone()).is_ok();
+        self.session.has_same_ids(asked_in) && self.questions.as_ref().is_some_and(send)
+    }
+}
+
 impl Drop for RunningTask {
     fn drop(&mut self) {
+        self.questions = None;
         self.cancel.store(true, Ordering::Relaxed);
         let _ = self.ended.recv_timeout(SHUTDOWN_TIMEOUT);
     }

@@ -338,7 +338,7 @@ impl<'a> GapRow<'a> {
 
         let advice = match &self.closest {
             None if self.is_near_data_suite => {
-                "Write a new test: only suites from data files get near it".to_owned()
+                "Write a new test: none that gets near it is worth extending".to_owned()
             }
             None => "No test runs anything in this file".to_owned(),
             Some(Closest {

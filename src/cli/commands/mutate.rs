@@ -11,19 +11,23 @@ use crate::base::text::count;
 use crate::cli::evidence_args::{MutantArguments, RunningArguments};
 use crate::cli::findings::{FindingsFormat, FindingsReport, ReportItem, Severity};
 use crate::cli::inputs::{self, Inputs};
-use crate::cli::json::{self, PlacedTest};
-use crate::cli::output::{self, Output, write_clean, write_lines};
+use crate::cli::json::{self, PlacedTest, TestName};
+use crate::cli::output::{
+    self, Output, row, write_clean, write_left_out, write_lines, write_table,
+};
 use crate::cli::progress::with_status_line;
 use crate::cli::status::Status;
 use crate::cli::survivors::SurvivorRow;
 use crate::cli::thresholds::Percent;
+use crate::model::{TestId, TestSet};
 use crate::query::mutants::{DiffPart, MutantFilter, MutantTotals, Survivor, TriedMutant};
 use crate::query::{Conclusion, gate};
 use crate::session::Session;
-use crate::task::mutate::{EarlierResults, MutateRequest, Mutated, mutate};
+use crate::task::mutate::{EarlierResults, MutateRequest, Mutated, TestsToTry, mutate};
 
 const SURVIVORS_IN_TEXT: usize = 10;
 const SURVIVORS_IN_MARKDOWN: usize = 50;
+const UNNOTICING_IN_TEXT: usize = 10;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -40,6 +44,9 @@ pub struct Arguments {
     /// Fail if tests kill less than this share of the mutants
     #[arg(long, value_name = "PERCENT")]
     min_score: Option<Percent>,
+    /// Try each mutant on every test that it could affect, to learn which tests check each line
+    #[arg(long)]
+    each_test: bool,
     /// Show every survivor of every line, and the unresolved mutants
     #[arg(long)]
     all: bool,
@@ -69,6 +76,7 @@ struct Answer<'a> {
     run_now: usize,
     survivors: Vec<SurvivorRow<'a>>,
     left_out: usize,
+    notices_nothing: Vec<UnnoticingRow<'a>>,
     results: Vec<ResultRow<'a>>,
     notes: &'a [String],
     undecided: &'a [String],
@@ -86,6 +94,20 @@ struct CountsJson {
 }
 
 #[derive(Serialize)]
+struct UnnoticingRow<'a> {
+    #[serde(flatten)]
+    test: PlacedTest<'a>,
+    reason: String,
+}
+
+/// The tests that are each known to fail with a mutant, by how they do.
+#[derive(Serialize)]
+struct FailingTests<'a> {
+    checked_by: Vec<TestName<'a>>,
+    crashed: Vec<TestName<'a>>,
+}
+
+#[derive(Serialize)]
 struct ResultRow<'a> {
     id: &'a str,
     file: &'a str,
@@ -97,6 +119,9 @@ struct ResultRow<'a> {
     killed_by: Option<PlacedTest<'a>>,
     /// How the mutant was killed, or why it is unresolved.
     cause: Option<String>,
+    /// Only with `--each-test`, as a mutant otherwise meets no test after its first killer.
+    #[serde(flatten)]
+    failing: Option<FailingTests<'a>>,
 }
 
 /// The results of `noren mutate` that are to be printed, in any format.
@@ -125,6 +150,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             ids: arguments.id.clone(),
             shard: arguments.shard,
             diff_part: DiffPart::WithFormerTests,
+        },
+        tests_to_try: if arguments.each_test {
+            TestsToTry::Each
+        } else {
+            TestsToTry::UntilOneKills
         },
         running: arguments.running.running(),
         earlier_results: if arguments.again || !arguments.id.is_empty() {
@@ -180,10 +210,10 @@ impl MutatePrinter<'_> {
         let mutant_results = &self.mutated.mutant_results;
         let counts = mutant_results.counts;
         let has_score = counts.all() > 0 && !mutant_results.is_unfinished();
-        let rows = mutant_results
-            .all
-            .iter()
-            .map(|tried| ResultRow::of(self.session, tried));
+        let rows = mutant_results.all.iter().map(|tried| ResultRow {
+            failing: self.arguments.each_test.then(|| self.failing_tests(tried)),
+            ..ResultRow::of(self.session, tried)
+        });
         let mut results = rows.collect();
         self.arguments.output.cut(&mut results);
         Answer {
@@ -197,11 +227,55 @@ impl MutatePrinter<'_> {
                 .map(|survivor| SurvivorRow::of(self.session, survivor))
                 .collect(),
             left_out: self.left_out,
+            notices_nothing: self.unnoticing_rows(),
             results,
             notes: &mutant_results.notes,
             undecided: &self.doubts,
             warnings: json::warnings(self.session),
         }
+    }
+
+    fn failing_tests(&self, tried: &TriedMutant) -> FailingTests<'_> {
+        let names = |tests: &TestSet| {
+            let name = |test: TestId| TestName::of(self.session.suite(), test);
+            tests.iter().map(name).collect()
+        };
+        FailingTests {
+            checked_by: names(&tried.checking),
+            crashed: names(&tried.crashing),
+        }
+    }
+
+    fn unnoticing_rows(&self) -> Vec<UnnoticingRow<'_>> {
+        let tests = self.mutated.mutant_results.notices_nothing.iter();
+        let rows = tests.map(|(&test, reason)| UnnoticingRow {
+            test: PlacedTest::of(self.session, test),
+            reason: reason.to_string(),
+        });
+        rows.collect()
+    }
+
+    fn write_unnoticing(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut tests = self.unnoticing_rows();
+        if tests.is_empty() {
+            return Ok(());
+        }
+        writeln!(out, "Tests that notice nothing ({}):", tests.len())?;
+        let mut limited = self.arguments.output;
+        if !self.arguments.all {
+            limited = limited.or_text_limit(UNNOTICING_IN_TEXT);
+        }
+        let left_out = limited.cut(&mut tests);
+        let cells = |one: &UnnoticingRow<'_>| {
+            row![
+                format!("  {}", one.test.label()),
+                one.test.place(),
+                one.reason
+            ]
+        };
+        write_table(out, "<<<", tests.iter().map(cells))?;
+        write_left_out(out, left_out)?;
+        writeln!(out)
     }
 
     fn headline(&self) -> String {
@@ -266,6 +340,7 @@ impl MutatePrinter<'_> {
                 "… and {more}; name a file, raise --limit, or give --all"
             )?;
         }
+        self.write_unnoticing(out)?;
         write_lines(out, &mutant_results.notes)?;
         write_lines(out, &self.doubts)?;
         writeln!(out, "{}", self.headline())
@@ -285,6 +360,7 @@ impl<'a> ResultRow<'a> {
             result: (&tried.status).into(),
             killed_by: None,
             cause: None,
+            failing: None,
         };
         match &tried.status {
             MutantStatus::Killed(kill) => {

@@ -1,17 +1,21 @@
 //! `noren show FILE`.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::analysis::{Class, Reach, Selection};
+use crate::analysis::{
+    CheckerCount, Checkers, Class, LineCheckers, Reach, Selection, SelectionCheck,
+};
 use crate::base::text;
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::json;
 use crate::cli::output::{Output, write_clean, write_left_out};
 use crate::cli::status::Status;
 use crate::model::{BlockId, FileId, Position};
+use crate::query::checks::checkers_of_row;
 use crate::query::file::{class_of_row, reach_of_row};
 use crate::query::test_list::find_test;
 use crate::session::Session;
@@ -22,6 +26,7 @@ const LEGEND: &str =
     "◆ one test  ≈ only redundant tests  │ shared  ○ outside any test  ✗ never run";
 const SELECTION_LEGEND: &str =
     "◆ only this runs it  │ it runs it  ✗ it could reach it, and did not";
+const CHECKS_LEGEND: &str = "Checks: ◆ only this checks it  ✓ it checks it  ! it only runs it";
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -56,6 +61,17 @@ struct Line {
     class: Option<Class>,
     #[serde(skip_serializing_if = "Option::is_none")]
     selection: Option<Reach>,
+    /// How many tests are known to check the line. Absent if it has no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checked_by: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    checks_complete: Option<bool>,
+    /// Whether the tests of `--test` check the line. Absent if they do not run it, or with no answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    selection_checks: Option<bool>,
+    /// The line's cell in the column of checks.
+    #[serde(skip)]
+    checks_cell: String,
     /// Whether the line was edited since the recording, so that nothing is known of it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     edited: bool,
@@ -78,6 +94,7 @@ struct FilePrinter<'a> {
     file: FileId,
     listing: FileRows,
     selection: Option<Selection>,
+    checkers: Arc<Checkers>,
     tab_width: usize,
 }
 
@@ -103,6 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 tests.into_iter().collect(),
             )
         }),
+        checkers: inputs::checkers(&session),
         tab_width,
     };
 
@@ -131,8 +149,21 @@ impl FilePrinter<'_> {
         let line = listing.number(row);
         let blocks = listing.blocks(row);
         let bytes = listing.text.as_ref().and_then(|text| text.line(line));
+        let checkers = checkers_of_row(&self.checkers, listing, row);
+        let checking = checkers.and_then(LineCheckers::count);
+        let of_selection = checkers
+            .zip(self.selection.as_ref())
+            .and_then(|(checkers, selection)| checkers.of_selection(&selection.tests));
+        let checks_cell = match self.selection {
+            Some(_) => of_selection.map(|check| check.glyph().to_owned()),
+            None => checking.map(CheckerCount::figure),
+        };
         Line {
             line,
+            checked_by: checking.map(CheckerCount::known),
+            checks_complete: checking.map(CheckerCount::is_exact),
+            selection_checks: of_selection.map(|check| check != SelectionCheck::OnlyRuns),
+            checks_cell: checks_cell.unwrap_or_default(),
             text: bytes.map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
             tests: (!blocks.is_empty()).then(|| self.session.suite().running(&blocks).len()),
             class: class_of_row(listing, row, self.session.analysis()),
@@ -195,7 +226,20 @@ impl FilePrinter<'_> {
         } else {
             LEGEND
         };
-        writeln!(out, "{legend}\n\n LINE TESTS")?;
+        writeln!(out, "{legend}")?;
+        let mut lines = annotated.lines.iter();
+        let has_checks = lines.any(|line| !line.checks_cell.is_empty());
+        if has_checks && self.selection.is_some() {
+            writeln!(out, "{CHECKS_LEGEND}")?;
+        }
+        let checks_column = |cell: &str| {
+            if has_checks {
+                format!("{cell:>6} ")
+            } else {
+                String::new()
+            }
+        };
+        writeln!(out, "\n LINE {}TESTS", checks_column("CHECKS"))?;
         for line in &annotated.lines {
             let glyph = match self.selection {
                 _ if line.edited => FileRows::UNKNOWN_GLYPH,
@@ -206,7 +250,11 @@ impl FilePrinter<'_> {
                 .tests
                 .map(|tests| tests.to_string())
                 .unwrap_or_default();
-            let row = format!("{:>5} {tests:>5} {glyph} {}", line.line, line.printable);
+            let checks = checks_column(&line.checks_cell);
+            let row = format!(
+                "{:>5} {checks}{tests:>5} {glyph} {}",
+                line.line, line.printable
+            );
             writeln!(out, "{}", row.trim_end())?;
         }
         write_left_out(out, annotated.left_out)

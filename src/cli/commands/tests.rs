@@ -6,12 +6,16 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::analysis::{Analysis, ScopeKind, ScopedCoverage, Scopes, Verdict};
+use crate::analysis::{Analysis, Checkers, ScopeKind, ScopedCoverage, Scopes, Verdict};
+use crate::base::text::count;
 use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, TestName};
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
 use crate::cli::status::Status;
 use crate::model::{KeepReason, Outcome, TestId};
+use crate::query::checks::CheckedLines;
+
+const CHECKS_COLUMN: usize = 4;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -55,6 +59,10 @@ struct TestRow<'a> {
     scoped: ScopedCoverage,
     stand_in: Option<TestName<'a>>,
     outdated: bool,
+    /// How many lines the test is known to check, and how many to run and not to check.
+    checked_lines: usize,
+    unchecked_lines: usize,
+    notices_nothing: bool,
     /// Why noren never advises removing this test.
     #[serde(skip_serializing_if = "Option::is_none")]
     caution: Option<String>,
@@ -72,11 +80,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         ids.retain(|&id| arguments.verdict.contains(&analysis.tests[id].verdict));
     }
     let scopes = inputs::scopes(&session);
+    let checkers = inputs::checkers(&session);
+    let lines = CheckedLines::of_each_test(&checkers, session.suite());
     let listing = Answer {
         left_out: arguments.output.cut(&mut ids),
         tests: ids
             .into_par_iter()
-            .map(|id| TestRow::of(analysis, &scopes, id))
+            .map(|id| TestRow::of(analysis, &scopes, &checkers, lines[id], id))
             .collect(),
         warnings: json::warnings(&session),
         shortfall: scopes.why_no_call_graph.as_deref(),
@@ -88,7 +98,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 impl<'a> TestRow<'a> {
-    fn of(analysis: &'a Analysis, scopes: &Scopes, id: TestId) -> Self {
+    fn of(
+        analysis: &'a Analysis,
+        scopes: &Scopes,
+        checkers: &Checkers,
+        lines: CheckedLines,
+        id: TestId,
+    ) -> Self {
         let suite = &analysis.suite;
         let judged = analysis.tests[id];
         let scoped = scopes.coverage(suite, id).unwrap_or_default();
@@ -107,9 +123,21 @@ impl<'a> TestRow<'a> {
             scoped,
             stand_in: judged.stand_in.map(|other| TestName::of(suite, other)),
             outdated: suite.entries(id).any(|entry| entry.outdated),
+            checked_lines: lines.checked,
+            unchecked_lines: lines.unchecked,
+            notices_nothing: checkers.notices_nothing.contains_key(&id),
             caution: suite.caution(id).as_ref().map(KeepReason::to_string),
             outcome: suite.entry(id).outcome,
             seconds: suite.entry(id).seconds,
+        }
+    }
+
+    /// The test's cell in the column of checked lines. It is empty if nothing is known.
+    fn checks_cell(&self) -> String {
+        match self.checked_lines + self.unchecked_lines {
+            _ if self.notices_nothing => "notices nothing".to_owned(),
+            0 => String::new(),
+            lines => format!("{} of {}", self.checked_lines, count(lines, "line")),
         }
     }
 
@@ -123,6 +151,7 @@ impl<'a> TestRow<'a> {
             self.verdict.name(),
             self.statements,
             self.scoped.figure(self.scope),
+            self.checks_cell(),
             analysis.reason(self.id)
         ]
     }
@@ -140,9 +169,23 @@ fn describe(listing: &Answer<'_>, analysis: &Analysis, out: &mut dyn Write) -> i
             writeln!(out)?;
         }
         write_clean(out, tests[0].test.package)?;
-        let mut rows = vec![row!["    TEST", "VERDICT", "STATEMENTS", "SCOPED", "WHY"]];
+        let mut rows = vec![row![
+            "    TEST",
+            "VERDICT",
+            "STATEMENTS",
+            "SCOPED",
+            "CHECKS",
+            "WHY"
+        ]];
         rows.extend(tests.iter().map(|test| test.cells(analysis)));
-        write_table(out, "<<>><", rows)?;
+        if tests.iter().any(|test| !test.checks_cell().is_empty()) {
+            write_table(out, "<<>>><", rows)?;
+        } else {
+            for cells in &mut rows {
+                cells.remove(CHECKS_COLUMN);
+            }
+            write_table(out, "<<>><", rows)?;
+        }
     }
     write_left_out(out, listing.left_out)?;
     if let Some(shortfall) = listing.shortfall {

@@ -5,13 +5,14 @@ use std::io::{self, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
-use crate::analysis::{Class, Verdict};
+use crate::analysis::{CheckerCount, Class, LineCheckers, TestReaction, Verdict};
 use crate::base::text::{count, or_unnamed, printable};
-use crate::cli::inputs::Inputs;
+use crate::cli::inputs::{self, Inputs};
 use crate::cli::json::{self, PlacedTest};
 use crate::cli::output::{Output, row, warn, write_left_out, write_table};
 use crate::cli::status::Status;
 use crate::model::BlockSet;
+use crate::query::checks::{checkers_first, checkers_of_row, describe_line};
 use crate::query::file::{LineCoverage, line_coverage};
 use crate::source::{FileRows, SourceState};
 
@@ -36,6 +37,10 @@ struct Answer<'a> {
     edited: bool,
     /// The classes of the blocks that touch the line.
     classes: Vec<Class>,
+    /// How many tests are known to check the line. Null if it has no answer.
+    checked_by: Option<usize>,
+    /// Whether each test that runs the line has met all its mutants.
+    checks_complete: bool,
     tests: Vec<Runner<'a>>,
     left_out: usize,
     warnings: Vec<&'a str>,
@@ -48,6 +53,7 @@ struct Runner<'a> {
     verdict: Verdict,
     hits: u64,
     inferred: bool,
+    on_mutants: Option<TestReaction>,
 }
 
 struct Place<'a> {
@@ -80,10 +86,14 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     }
 
     let mut tests = Vec::from_iter(&suite.running(&blocks));
+    let all_checkers = inputs::checkers(&session);
+    let checkers = checkers_of_row(&all_checkers, &listing, listing.row_of_line(line));
+    let checking = checkers.and_then(LineCheckers::count);
+    tests.sort_by_key(|&test| checkers_first(checkers, test));
     let description = if edited {
         FileRows::UNKNOWN_WORDS.to_owned()
     } else {
-        analysis.describe_line(&blocks, tests.len())
+        describe_line(analysis, &blocks, tests.len(), checking)
     };
     let left_out = arguments.output.cut(&mut tests);
     let runners = tests.into_iter().map(|test| Runner {
@@ -91,6 +101,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         verdict: analysis.tests[test].verdict,
         hits: suite.hits(test, &blocks),
         inferred: suite.is_inferred_on(test, &blocks),
+        on_mutants: checkers.and_then(|checkers| checkers.reaction_of(test)),
     });
     let answer = Answer {
         path: &loaded.coverage.files[file].recorded.path,
@@ -98,6 +109,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         state,
         edited,
         classes: blocks.iter().map(|block| analysis.classes[block]).collect(),
+        checked_by: checking.map(CheckerCount::known),
+        checks_complete: checking.is_some_and(CheckerCount::is_exact),
         tests: runners.collect(),
         left_out,
         warnings: json::warnings(&session),
@@ -117,16 +130,20 @@ fn write_runners(runners: &[Runner<'_>], out: &mut dyn Write) -> io::Result<()> 
         verdict,
         hits,
         inferred,
+        on_mutants,
     } in runners
     {
         let name = format!("  {} {}", verdict.glyph(), or_unnamed(test.name));
-        let note = if *inferred { "inferred" } else { "" };
+        let mut notes = Vec::from_iter(on_mutants.map(TestReaction::words));
+        if *inferred {
+            notes.push("inferred");
+        }
         rows.push(row![
             name,
             count(*hits, "time"),
             verdict.name(),
             test.package,
-            note
+            notes.join(", ")
         ]);
     }
     write_table(out, "<><<<", rows)

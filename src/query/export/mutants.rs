@@ -82,8 +82,12 @@ fn describe(
     let mut status_reason = None;
     let status = match &tried.status {
         MutantStatus::Killed(kill) => {
-            functions.insert(kill.function(suite));
-            killed_by.push(id_of(&kill.function(suite)));
+            let singles = tried.checking.union(&tried.crashing);
+            let mut killers: BTreeSet<NodeId> =
+                singles.iter().map(|it| suite.function(it)).collect();
+            killers.insert(kill.function(suite));
+            killed_by.extend(killers.iter().map(id_of));
+            functions.append(&mut killers);
             status_reason = Some(kill.by.to_string());
             Status::Killed
         }

@@ -11,6 +11,7 @@ pub use hollow::HollowCode;
 pub use never_run::PlacedGap;
 pub use one_way::OneWay;
 
+use super::extend::TestsToExtend;
 use super::mutants::{self, MutantFilter, Needs, Survivor};
 use super::scope::Scope;
 use super::{Doubt, freshness};
@@ -49,8 +50,9 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
         files: scope.files(session)?,
         changed: since.map(|since| since.blocks()),
     };
-    let gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref());
-    let one_way = one_way::find(session, &wanted.files, since, &gaps);
+    let to_extend = TestsToExtend::new(session, session.evidence().ok());
+    let gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref(), &to_extend);
+    let one_way = one_way::find(session, &wanted.files, since, &gaps, &to_extend);
 
     let mut untried = shared_data;
     let mut pairs = std::mem::take(&mut untried.pairs);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use crate::analysis::{Class, Gap, gaps_in};
 use crate::model::{BlockId, BlockSet, Coverage, FileId, IdRange, Position, TestId};
-use crate::query::extend::{comes_from_data, is_beside, test_to_extend};
+use crate::query::extend::{TestsToExtend, is_beside};
 use crate::session::Session;
 use crate::syntax::{Condition, SourceText, functions, surroundings};
 
@@ -31,7 +31,7 @@ pub struct PlacedGap {
 }
 
 pub struct NearestTest {
-    /// The test to extend. `None` if only suites from data files get there.
+    /// The test to extend. `None` if none that gets there is worth extending.
     pub test: Option<TestId>,
     block: BlockId,
     pub reaches_line: u32,
@@ -49,6 +49,7 @@ pub(super) fn find(
     session: &Session,
     files: &BTreeSet<FileId>,
     changed: Option<&BlockSet>,
+    to_extend: &TestsToExtend<'_>,
 ) -> Vec<PlacedGap> {
     let tallies = &session.analysis().files;
     let mut gaps: Vec<PlacedGap> = files
@@ -59,9 +60,9 @@ pub(super) fn find(
     for closest in gaps.iter_mut().flat_map(|gap| &mut gap.closest) {
         if closest
             .test
-            .is_some_and(|test| comes_from_data(session, test))
+            .is_some_and(|test| !to_extend.is_worth_extending(test))
         {
-            closest.test = test_to_extend(session, closest.block, &|_| true);
+            closest.test = to_extend.for_block(closest.block, &|_| true);
         }
     }
     // Code that no test comes near is mostly a program's start and its like.

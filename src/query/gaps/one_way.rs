@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::never_run::PlacedGap;
 use crate::analysis::OneSidedCondition;
 use crate::model::{BlockSet, FileId, TestId};
-use crate::query::extend::test_for_function;
+use crate::query::extend::TestsToExtend;
 use crate::session::{CommitDiff, Session};
 use crate::syntax::{functions, routine_functions};
 
@@ -13,7 +13,7 @@ pub struct OneWay {
     pub file: FileId,
     pub function: Option<String>,
     pub half: OneSidedCondition,
-    /// The test to extend. `None` if only suites from data files run the condition.
+    /// The test to extend. `None` if none that runs the condition is worth extending.
     pub extend: Option<TestId>,
     is_routine: bool,
     /// How many tests get to the condition.
@@ -27,6 +27,7 @@ pub(super) fn find(
     files: &BTreeSet<FileId>,
     since: Option<&CommitDiff>,
     gaps: &[PlacedGap],
+    to_extend: &TestsToExtend<'_>,
 ) -> Vec<OneWay> {
     let leading = gaps
         .iter()
@@ -59,7 +60,7 @@ pub(super) fn find(
                 half: half.clone(),
                 extend: half
                     .block
-                    .and_then(|block| test_for_function(session, name, block, &|_| true)),
+                    .and_then(|block| to_extend.for_function(name, block, &|_| true)),
                 is_routine: around.is_some_and(|function| routine.contains(&function.name)),
                 tests: session
                     .suite()

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 
+use super::lost_checks::LostCheck;
 use crate::base::text::count;
 use crate::model::TestKey;
 use crate::query::gone::GoneTest;
@@ -55,6 +56,7 @@ pub enum Problem {
     Survivor {
         message: String,
     },
+    CheckLost(Box<LostCheck>),
 }
 
 impl Problem {
@@ -71,6 +73,7 @@ impl Problem {
             Self::CoverageLost => "coverage_lost",
             Self::TestGone(_) => "test_gone",
             Self::Survivor { .. } => "survivor",
+            Self::CheckLost(_) => "check_lost",
         }
     }
 }
@@ -108,6 +111,7 @@ impl Display for Problem {
             Self::HollowChange => write!(f, "changed, and {HOLLOW_WORDS}"),
             Self::UncoveredChange => f.write_str("changed, and no test runs it"),
             Self::Survivor { message } => f.write_str(message),
+            Self::CheckLost(lost) => lost.fmt(f),
             Self::CoverageLost => f.write_str("was covered in the baseline, and is not now"),
             Self::TestGone(GoneTest {
                 test,

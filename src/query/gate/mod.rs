@@ -2,15 +2,17 @@
 
 mod blind_spots;
 mod finding;
+mod lost_checks;
 #[cfg(test)]
 mod tests;
 
 use anyhow::Result;
 pub use finding::{Finding, FindingLocation, Problem};
+pub use lost_checks::{LostCheck, LostChecks};
 
 use super::gone::{self, GoneStatus};
 use super::lines::LineRange;
-use super::mutants::{self, MutantResults};
+use super::mutants::{self, EditedTests, MutantResults};
 use super::new_tests::{NewTestDecisions, WhyAccepted};
 use super::pins::Pins;
 use super::prune::Note;
@@ -60,6 +62,8 @@ pub struct DiffEvidence {
     pub possibly_new_tests: Option<NewTestDecisions>,
     /// The results of the mutants on the changed lines. `None` without `--max-survivors`.
     pub mutants: Option<Result<MutantResults>>,
+    /// What the deleted and edited tests killed. `None` if they were not run.
+    pub lost_checks: Option<Result<LostChecks>>,
 }
 
 /// The totals that the gate prints. All are zero if the recording could not be judged.
@@ -171,7 +175,8 @@ impl GateRun<'_> {
                 doubts.extend(self.redundant_tests_that_may_be_new(decisions));
             }
             doubts.extend(freshness::unplaced_tests(self.session));
-            doubts.extend(self.find_survivors(since, diff.mutants));
+            doubts.extend(self.find_survivors(diff.mutants));
+            doubts.extend(self.find_lost_checks(since, diff.lost_checks));
         }
         if let Some(baseline) = baseline {
             self.find_losses(baseline);
@@ -343,11 +348,7 @@ impl GateRun<'_> {
 
     /// Adds the findings for surviving mutants. Gives a doubt if mutants are untried, or those with
     /// no result could change the answer.
-    fn find_survivors(
-        &mut self,
-        since: &CommitDiff,
-        mutant_results: Option<Result<MutantResults>>,
-    ) -> Option<Doubt> {
+    fn find_survivors(&mut self, mutant_results: Option<Result<MutantResults>>) -> Option<Doubt> {
         let allowed = self.thresholds.max_survivors?;
         let mutant_results = match mutant_results? {
             Ok(mutant_results) => mutant_results,
@@ -356,12 +357,6 @@ impl GateRun<'_> {
         let counts = mutant_results.counts;
         self.notes.push(format!("On the changed lines, {counts}."));
         self.notes.extend(mutant_results.notes.iter().cloned());
-        if !mutants::edited_tests(self.session, since).is_empty() {
-            self.notes.push(format!(
-                "Tests were edited or deleted too. `noren mutate --since {}` tries what they ran.",
-                since.reference
-            ));
-        }
         if counts.survived > allowed {
             for survivor in mutant_results
                 .survivors
@@ -383,6 +378,45 @@ impl GateRun<'_> {
         }
         let could_tip = counts.unresolved > 0 && counts.survived + counts.unresolved > allowed;
         could_tip.then_some(Doubt::UnresolvedMutants(counts.unresolved))
+    }
+
+    /// Adds a finding for each mutant that only the base's tests kill.
+    fn find_lost_checks(
+        &mut self,
+        since: &CommitDiff,
+        lost_checks: Option<Result<LostChecks>>,
+    ) -> Option<Doubt> {
+        self.thresholds.max_survivors?;
+        let edited = mutants::edited_tests(self.session, since);
+        let is_compared = |tests: &EditedTests| lost_checks.is_some() && tests.package.is_some();
+        if !edited.iter().all(is_compared) || mutants::edits_helpers_or_data(self.session, since) {
+            self.notes.push(format!(
+                "Not all that was edited or deleted in the tests could be run as it was, so checks may be lost. `noren mutate --since {}` tries what it ran.",
+                since.reference
+            ));
+        }
+        let lost_checks = match lost_checks? {
+            Ok(lost_checks) => lost_checks,
+            Err(error) => return Some(Doubt::Error(format!("{error:#}"))),
+        };
+        self.notes.extend(lost_checks.notes());
+        let doubt = lost_checks.doubt();
+        for lost in lost_checks.lost {
+            let lines = lost.mutant.lines();
+            let place = FindingLocation {
+                file: self.session.loaded().coverage.files[lost.mutant.file]
+                    .name
+                    .clone(),
+                line: *lines.start(),
+                end_line: *lines.end(),
+            };
+            self.findings.push(Finding {
+                place: Some(place),
+                test: Some(lost.test.clone()),
+                problem: Problem::CheckLost(Box::new(lost)),
+            });
+        }
+        doubt
     }
 
     fn find_losses(&mut self, baseline: &Session) {

@@ -46,6 +46,7 @@ fn gate_with(
         new_tests: review.decide(&|test| on_base(session.suite().name(test))),
         possibly_new_tests: None,
         mutants: None,
+        lost_checks: None,
     };
     judge(&session, thresholds, Some(diff), None).unwrap()
 }

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use crate::model::FileId;
+use crate::query::{Doubt, freshness};
+use crate::session::Session;
 use crate::source::{Origin, SourceState};
 use crate::workspace::Loaded;
 
@@ -25,6 +27,24 @@ pub fn changed(loaded: &Loaded, files: &BTreeSet<FileId>) -> Vec<FileId> {
         !is_as_recorded && !loaded.is_named_by_line_directive(*file)
     };
     files.iter().copied().filter(has_changed).collect()
+}
+
+/// Why no result for the mutants of these files could be trusted.
+pub fn doubts(session: &Session, files: &BTreeSet<FileId>) -> Vec<Doubt> {
+    let loaded = session.loaded();
+    let mut doubts = freshness::unreadable_inputs(loaded);
+    doubts.extend(freshness::lack_of_tests(session));
+    for file in changed(loaded, files) {
+        let name = loaded.coverage.files[file].name.clone();
+        doubts.push(Doubt::ChangedFile { name });
+    }
+    for (package, doubt) in freshness::stale_packages(session) {
+        let linked = &loaded.coverage.packages[package].files;
+        if linked.iter().any(|file| files.contains(file)) {
+            doubts.push(doubt);
+        }
+    }
+    doubts
 }
 
 pub fn path_to_mutate(loaded: &Loaded, file: FileId) -> Option<&Path> {

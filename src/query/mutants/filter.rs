@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::files;
 use super::former::{blocks_run_with_edited_helpers_or_data, edited_tests};
-use crate::analysis::{Evidence, Mutant, MutantListState, Operator};
+use crate::analysis::{Evidence, Mutant, MutantListState, Operator, can_be_weak};
 use crate::base::paths;
 use crate::base::shard::Shard;
 use crate::base::text::some_of;
-use crate::model::{BlockSet, FileId};
+use crate::model::{BlockSet, FileId, TestSet};
+use crate::query::Doubt;
 use crate::query::scope::Scope;
-use crate::query::{Doubt, freshness};
 use crate::session::{CommitDiff, Session};
 
 #[derive(Clone, Debug, Default)]
@@ -131,21 +132,31 @@ impl<'a> ChosenMutants<'a> {
 
     /// Why no result for these mutants could be trusted.
     pub fn doubts(&self) -> Vec<Doubt> {
-        let session = self.session;
-        let loaded = session.loaded();
-        let mut doubts = freshness::unreadable_inputs(loaded);
-        doubts.extend(freshness::lack_of_tests(session));
-        for file in files::changed(loaded, &self.files) {
-            let name = loaded.coverage.files[file].name.clone();
-            doubts.push(Doubt::ChangedFile { name });
+        files::doubts(self.session, &self.files)
+    }
+
+    /// The tests that could notice nothing, and all of whose mutants are among the chosen.
+    pub fn tests_to_ask_if_noticing(&self) -> TestSet {
+        let MutantFilter { ids, shard, .. } = self.choice;
+        if self.since.is_some() || shard.is_some() || !ids.is_empty() {
+            return TestSet::default();
         }
-        for (package, doubt) in freshness::stale_packages(session) {
-            let linked = &loaded.coverage.packages[package].files;
-            if linked.iter().any(|file| self.files.contains(file)) {
-                doubts.push(doubt);
-            }
-        }
-        doubts
+        let loaded = self.session.loaded();
+        let suite = self.session.suite();
+        let weak = self.session.weak_tests();
+        let is_whole = |file: FileId| {
+            self.files.contains(&file) || files::path_to_mutate(loaded, file).is_none()
+        };
+        suite.all_tests().filter(|test| {
+            let blocks = &suite.tests[test].blocks;
+            let files = blocks.iter().map(|block| suite.coverage.blocks[block].file);
+            can_be_weak(suite, test)
+                && !suite.coverage.packages[suite.package_id(test)].has_scenarios()
+                && !blocks.is_empty()
+                && !weak.weak.contains_key(&test)
+                && !weak.concurrent.contains_key(&test)
+                && files.dedup().all(is_whole)
+        })
     }
 
     /// The chosen files that can be mutated, by their paths.

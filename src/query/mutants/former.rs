@@ -59,6 +59,10 @@ pub fn edited_tests(session: &Session, since: &CommitDiff) -> Vec<EditedTests> {
     edited
 }
 
+pub fn edits_helpers_or_data(session: &Session, since: &CommitDiff) -> bool {
+    !blocks_run_with_edited_helpers_or_data(session, since).is_empty()
+}
+
 /// The blocks of the tests whose data files or shared helpers the diff edits or deletes. That may
 /// weaken them as much as an edit to their own code.
 pub(super) fn blocks_run_with_edited_helpers_or_data(

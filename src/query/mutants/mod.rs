@@ -11,13 +11,14 @@ use std::ops::RangeInclusive;
 
 use anyhow::Result;
 pub use filter::{ChosenMutants, DiffPart, MutantFilter};
-pub use former::{EditedTests, edited_tests};
+pub use former::{EditedTests, edited_tests, edits_helpers_or_data};
 pub use survivor::{MutantDiff, Needs, Survivor, TriedMutant};
 
+use super::weak::{WeakReason, noticing_nothing};
 use super::{Conclusion, Doubt};
 use crate::analysis::{Evidence, Mutant, MutantStatus, SetAsideCause, packages_of};
 use crate::base::text::{count, percent, some_of};
-use crate::model::{FileId, PackageId, Suite, function_of};
+use crate::model::{FileId, PackageId, Suite, TestId, function_of};
 use crate::session::Session;
 
 const SET_ASIDE_SHOWN: usize = 10;
@@ -32,6 +33,8 @@ pub struct MutantResults {
     /// in it.
     pub survivors: Vec<Survivor>,
     pub counts: MutantTotals,
+    /// The tests that notice nothing, of those whose mutants are all among the chosen.
+    pub notices_nothing: BTreeMap<TestId, WeakReason>,
     /// Whether the mutants of some chosen code have not been listed, so that `all` lacks them.
     pub is_partial: bool,
     pub notes: Vec<String>,
@@ -72,13 +75,20 @@ impl MutantResults {
                 MutantStatus::Untried => counts.untried += 1,
             }
             blocks.insert(mutant.block, mutant);
-            let mutant = mutant.clone();
-            mutant_results.all.push(TriedMutant { mutant, status });
+            mutant_results
+                .all
+                .push(TriedMutant::new(evidence, mutant, status));
         }
         mutant_results
             .all
             .sort_by_key(|tried| (tried.mutant.file, tried.mutant.mutation.line));
-        mutant_results.survivors = survivor::survivors(session, &mutant_results.all);
+        mutant_results.survivors = survivor::survivors(session, evidence, &mutant_results.all);
+
+        let mut packages = evidence.packages.values();
+        if packages.any(|results| !results.notices_nothing.is_empty()) {
+            let tests = chosen.tests_to_ask_if_noticing();
+            mutant_results.notices_nothing = noticing_nothing(session, evidence, &tests);
+        }
 
         if let Some(since) = session.since()?
             && choice.shard.is_none()

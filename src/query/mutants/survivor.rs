@@ -4,15 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use crate::analysis::{FailureKind, Mutant, MutantStatus, Operator, ValueEffect};
-use crate::model::{NodeId, TestId};
-use crate::query::extend::test_for_function;
+use crate::analysis::{Evidence, FailureKind, Mutant, MutantStatus, Operator, ValueEffect};
+use crate::model::{NodeId, TestId, TestSet};
+use crate::query::extend::TestsToExtend;
 use crate::session::Session;
 use crate::syntax::{SourceText, routine_functions};
 
 pub struct TriedMutant {
     pub mutant: Mutant,
     pub status: MutantStatus,
+    /// The tests that are each known to fail a check with it, and those that crash or hang.
+    pub checking: TestSet,
+    pub crashing: TestSet,
 }
 
 #[derive(Clone, Debug)]
@@ -21,7 +24,7 @@ pub struct Survivor {
     pub needs: Needs,
     /// Whether it is known if the mutant changes a value, and not only that no test fails.
     pub is_certain: bool,
-    /// The test to extend. `None` if only suites from data files run the mutant, or only `init`.
+    /// The test to extend. `None` if none that runs the mutant is worth extending.
     pub extend: Option<NodeId>,
     /// For a mutant of a whole body, how many other survivors are in that body.
     pub stands_for: usize,
@@ -49,12 +52,17 @@ pub struct MutantDiff {
 
 /// The survivors among some mutants, the most telling first. `all` must be in the order of their
 /// files and places.
-pub(super) fn survivors(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
+pub(super) fn survivors(
+    session: &Session,
+    evidence: &Evidence,
+    all: &[TriedMutant],
+) -> Vec<Survivor> {
+    let to_extend = TestsToExtend::new(session, Some(evidence));
     let mut survivors = Vec::new();
     for of_file in all.chunk_by(|a, b| a.mutant.file == b.mutant.file) {
         let before = survivors.len();
         for of_function in of_file.chunk_by(|a, b| a.mutant.function == b.mutant.function) {
-            survivors.extend(in_function(session, of_function));
+            survivors.extend(in_function(session, &to_extend, of_function));
         }
         if survivors.len() > before
             && let Some(text) = &session.loaded().sources.open(of_file[0].mutant.file).text
@@ -102,13 +110,17 @@ pub(super) fn survivors(session: &Session, all: &[TriedMutant]) -> Vec<Survivor>
     survivors
 }
 
-fn in_function(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
+fn in_function(
+    session: &Session,
+    to_extend: &TestsToExtend<'_>,
+    all: &[TriedMutant],
+) -> Vec<Survivor> {
     let mut survivors = Vec::new();
     let mut is_checked = false;
     for tried in all {
         match &tried.status {
             MutantStatus::Survived(passed) => {
-                survivors.push(Survivor::new(session, &tried.mutant, passed))
+                survivors.push(Survivor::new(session, to_extend, &tried.mutant, passed))
             }
             MutantStatus::Killed(kill) => is_checked |= kill.by == FailureKind::Check,
             _ => {}
@@ -127,8 +139,30 @@ fn in_function(session: &Session, all: &[TriedMutant]) -> Vec<Survivor> {
     vec![body]
 }
 
+impl TriedMutant {
+    pub(super) fn new(evidence: &Evidence, mutant: &Mutant, status: MutantStatus) -> Self {
+        let mut checking = TestSet::default();
+        let mut crashing = TestSet::default();
+        for result in evidence.results(mutant) {
+            checking = checking.union(&result.checking());
+            crashing = crashing.union(&result.single_killers(|by| by != FailureKind::Check));
+        }
+        Self {
+            mutant: mutant.clone(),
+            status,
+            checking,
+            crashing,
+        }
+    }
+}
+
 impl Survivor {
-    fn new(session: &Session, mutant: &Mutant, passed: &BTreeMap<NodeId, ValueEffect>) -> Self {
+    fn new(
+        session: &Session,
+        to_extend: &TestsToExtend<'_>,
+        mutant: &Mutant,
+        passed: &BTreeMap<NodeId, ValueEffect>,
+    ) -> Self {
         let suite = session.suite();
         let is_changed =
             |test: TestId| passed.get(&suite.function(test)) == Some(&ValueEffect::Changes);
@@ -136,7 +170,7 @@ impl Survivor {
             Some(ValueEffect::Changes) => Needs::Check,
             Some(ValueEffect::MayChange) | None => Needs::Input,
         };
-        let test = test_for_function(session, &mutant.function, mutant.block, &|test| {
+        let test = to_extend.for_function(&mutant.function, mutant.block, &|test| {
             needs == Needs::Input || is_changed(test)
         });
         // A table gets a new row, or a check for all its rows. A framework's cases stand alone.

@@ -50,8 +50,7 @@ pub struct PruneReport {
 
 pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
     let evidence = session.evidence()?;
-    let mut killers = Killers::of_all(evidence, session.suite());
-    killers.retain(|killers| !killers.groups.is_empty() || !killers.unresolved.is_empty());
+    let killers = killers_with_failures(session)?;
     let in_package = |package: PackageId| {
         let known = PackageTests::new(session, options, evidence, package);
         let mut part = Pruning::default();
@@ -93,6 +92,28 @@ pub fn prune(session: &Session, options: &PruneOptions) -> Result<Pruning> {
         .near_copies
         .sort_by_key(|group| (Reverse(group.lines_saved), group.tests.iter().next()));
     Ok(pruning)
+}
+
+/// The candidates alone, which take less time to find than a whole report.
+pub(super) fn tests_that_can_go(session: &Session) -> Result<TestSet> {
+    let all = session.suite().all_tests();
+    let options =
+        PruneOptions::for_advice(session, all, &[], TestsToDelete::Advice(Grade::Contained))?;
+    let evidence = session.evidence()?;
+    let killers = killers_with_failures(session)?;
+    let in_package = |package: PackageId| {
+        let known = PackageTests::new(session, &options, evidence, package);
+        choose::choose(&known, &killers).candidate_tests()
+    };
+    let packages = Vec::from_iter(options.packages(session));
+    let parts: Vec<TestSet> = packages.into_par_iter().map(in_package).collect();
+    Ok(parts.iter().flat_map(TestSet::iter).collect())
+}
+
+fn killers_with_failures(session: &Session) -> Result<Vec<Killers<'_>>> {
+    let mut killers = Killers::of_all(session.evidence()?, session.suite());
+    killers.retain(|killers| !killers.groups.is_empty() || !killers.unresolved.is_empty());
+    Ok(killers)
 }
 
 /// Adds one package's weak tests and near-copies.

@@ -24,7 +24,7 @@ pub enum Reason {
     UsedElsewhere,
     MayShareState,
     Prepared,
-    /// The test's parent, or another subtest, uses something that it writes.
+    /// The test's parent, or another subtest, uses something that it writes or gives to the project.
     Needed,
     /// The test does not leave this package variable as it found it.
     Changes(String),
@@ -96,6 +96,8 @@ pub enum Difference {
 pub struct DifferingValues {
     pub own: Vec<String>,
     pub theirs: Vec<String>,
+    /// Whether the neighbour is known to fail a check for each mutant for which the test does.
+    pub checks_no_more: bool,
 }
 
 impl DifferingValues {
@@ -109,6 +111,7 @@ impl DifferingValues {
         let is_number =
             |value: &String| value.starts_with(|c: char| c == '-' || c.is_ascii_digit());
         (
+            !self.checks_no_more,
             self.own.is_empty() || self.theirs.is_empty(),
             !self.own.iter().all(is_number),
             self.own.len(),
@@ -202,7 +205,7 @@ impl Display for Reason {
             Self::LastSubtest => {
                 f.write_str("its parent has calls or checks, and would go with it")
             }
-            Self::Needed => f.write_str("its parent or another subtest uses what it writes"),
+            Self::Needed => f.write_str("its parent or another subtest uses an object after it"),
             Self::Changes(name) => write!(
                 f,
                 "it changes `{}`, which other tests may use",
@@ -287,15 +290,23 @@ impl Difference {
             }
             Self::State => write!(
                 f,
-                "its calls find other state, or get other objects, than those of {other}"
+                "its calls run in another setting than those of {other}: other state, objects or conditions"
             ),
             Self::Check(line) => write!(f, "has a check at {line} that {other} lacks"),
-            Self::Values(DifferingValues { own, theirs }) => match (&own[..], &theirs[..]) {
-                ([], []) => write!(f, "written like {other}"),
-                (own, []) => write!(f, "like {other}, with {}", listed(own)),
-                ([], theirs) => write!(f, "like {other}, without {}", listed(theirs)),
-                _ => write!(f, "{} against {} in {other}", listed(own), listed(theirs)),
-            },
+            Self::Values(values) => {
+                match (&values.own[..], &values.theirs[..]) {
+                    ([], []) => write!(f, "written like {other}"),
+                    (own, []) => write!(f, "like {other}, with {}", listed(own)),
+                    ([], theirs) => write!(f, "like {other}, without {}", listed(theirs)),
+                    (own, theirs) => {
+                        write!(f, "{} against {} in {other}", listed(own), listed(theirs))
+                    }
+                }?;
+                if values.checks_no_more {
+                    f.write_str(", and checks nothing more")?;
+                }
+                Ok(())
+            }
         }
     }
 

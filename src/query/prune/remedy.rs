@@ -22,6 +22,8 @@ pub enum Remedy {
     Delete,
     /// Other tests run all its code, and noren does not delete it, for this reason.
     Edit(Reason),
+    /// It has checks, which some bug that no mutant stands for may fail. So noren never deletes it.
+    Tighten,
     /// Only its text is known.
     Read,
 }
@@ -47,6 +49,7 @@ impl Remedy {
             Self::AddCheck { .. } => "add_check",
             Self::Delete => "delete",
             Self::Edit(_) => "edit",
+            Self::Tighten => "tighten",
             Self::Read => "read",
         }
     }
@@ -64,6 +67,7 @@ impl Display for Remedy {
             }
             Self::Delete => f.write_str("delete it"),
             Self::Edit(reason) => write!(f, "add a check, or delete it by hand: {reason}"),
+            Self::Tighten => f.write_str("check what the code returns or changes"),
             Self::Read => f.write_str("read it"),
         }
     }

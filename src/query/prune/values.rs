@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::package_tests::PackageTests;
 use super::reason::DifferingValues;
-use crate::analysis::{PlacedStep, TestSteps};
+use crate::analysis::{PlacedStep, TestSteps, checks_no_more};
 use crate::base::paths;
 use crate::model::TestId;
 
@@ -28,6 +28,7 @@ pub(super) fn differing_values(
     DifferingValues {
         own: values.own.into_iter().unique().collect(),
         theirs: values.theirs.into_iter().unique().collect(),
+        checks_no_more: checks_no_more(known.evidence, session.suite(), test, other),
     }
 }
 

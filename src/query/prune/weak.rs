@@ -7,7 +7,7 @@ use super::reason::Reason;
 use super::remedy::{CrashTest, Remedy, WeakTest};
 use crate::model::{BlockSet, TestId, TestSet};
 use crate::query::removal::Advised;
-use crate::query::weak::{WeakReason, concurrent_reason, weak_by_text};
+use crate::query::weak::{WeakReason, concurrent_reason, noticing_nothing, weak_by_text};
 
 #[derive(Default)]
 pub(super) struct WeakAdvice {
@@ -30,10 +30,17 @@ pub(super) fn advise(known: &PackageTests<'_>) -> WeakAdvice {
     let mut weak = known.weak.clone();
     let by_text = weak_by_text(session, &asked);
     weak.extend(by_text.iter().map(|test| (test, WeakReason::NoneInText)));
+    for (test, reason) in noticing_nothing(session, known.evidence, &asked) {
+        let has_no_check = session.weak_tests().concurrent.contains_key(&test);
+        if !has_no_check && !known.weak.contains_key(&test) {
+            weak.insert(test, reason);
+        }
+    }
     weak.retain(|&test, reason| {
         let history = known.regression_reason(test);
+        let may_be_for_a_crash = matches!(reason.kind(), "cannot_fail" | "notices_nothing");
         match history {
-            Some(history) if asked.contains(test) && reason.kind() == "cannot_fail" => {
+            Some(history) if asked.contains(test) && may_be_for_a_crash => {
                 let reason = history.to_string();
                 advice.crash_tests.push(CrashTest { test, reason });
                 false
@@ -44,10 +51,14 @@ pub(super) fn advise(known: &PackageTests<'_>) -> WeakAdvice {
 
     let mut remedies = remedies(known, &weak);
     for (test, reason) in weak {
+        let remedy = match reason {
+            WeakReason::NoticesNothing(_) => Remedy::Tighten,
+            _ => remedies.remove(&test).unwrap_or(Remedy::Read),
+        };
         advice.weak.push(WeakTest {
             test,
             reason,
-            remedy: remedies.remove(&test).unwrap_or(Remedy::Read),
+            remedy,
         });
     }
     advice
@@ -61,7 +72,10 @@ fn remedies(
     let suite = known.session.suite();
     let mut in_turn = Vec::new();
     for (&test, reason) in weak {
-        if !matches!(reason, WeakReason::NoneInText) {
+        if !matches!(
+            reason,
+            WeakReason::NoneInText | WeakReason::NoticesNothing(_)
+        ) {
             in_turn.push(test);
         }
     }

@@ -110,6 +110,8 @@ impl OldPackage {
         let count = self.functions.len();
         let results = self.showings.into_iter();
         StoredPackage {
+            asked_if_noticing: StoredTestSet::default(),
+            notices_nothing: Vec::new(),
             inputs: self.footprint,
             functions: self.functions,
             level: Level::default(),
@@ -139,6 +141,7 @@ impl OldResult {
         };
         if let Some((killer, by)) = self.kill {
             result.kills.push(StoredKill {
+                each: false,
                 killers: functions_at([killer]),
                 by,
                 among_others: false,

@@ -228,6 +228,8 @@ fn joined(mut of_verify: StoredPackage, other: StoredPackage, root: &Path) -> St
     }
     of_verify.set_aside.extend(other.set_aside);
     StoredPackage {
+        asked_if_noticing: StoredTestSet::default(),
+        notices_nothing: Vec::new(),
         functions: other.functions,
         earlier_killers: other.earlier_killers,
         former_tests: other.former_tests,
@@ -269,6 +271,8 @@ impl OldPackage {
             open: old.open,
         });
         StoredPackage {
+            asked_if_noticing: StoredTestSet::default(),
+            notices_nothing: Vec::new(),
             inputs: self.footprint,
             functions: Vec::new(),
             level: self.level,
@@ -301,6 +305,7 @@ impl OldSetAside {
 impl OldTrial {
     fn result(&self, tests: usize) -> StoredResult {
         let kills = self.killers.iter().map(|&place| StoredKill {
+            each: false,
             killers: tests_at([place]),
             by: FailureKind::Check,
             among_others: false,

@@ -185,7 +185,7 @@ impl MatchedPackage {
                     (
                         !result.needs_retry,
                         !result.kills.is_empty(),
-                        result.passed.len(),
+                        result.passed.len() + result.kills.len(),
                     )
                 };
                 worth(&result) > worth(known)
@@ -205,7 +205,12 @@ impl MatchedPackage {
             ..MutantResult::default()
         };
         for kill in &stored.kills {
-            for tests in self.matched.all_of(&kill.killers) {
+            let groups = if kill.each {
+                self.matched.each_of(&kill.killers)
+            } else {
+                self.matched.all_of(&kill.killers)
+            };
+            for tests in groups {
                 result.kills.push(Kill {
                     tests,
                     by: kill.by,
@@ -234,8 +239,8 @@ impl MatchedPackage {
         result
     }
 
-    /// Adds all but the mutants' results: set-aside tests, past bugs, verification and former
-    /// tests.
+    /// Adds all but the mutants' results: set-aside tests, past bugs, tests that notice nothing,
+    /// verification and former tests.
     fn add_findings(self, evidence: &mut Evidence, suite: &Suite) {
         let Self {
             package,
@@ -268,6 +273,16 @@ impl MatchedPackage {
         }
 
         let results = evidence.packages.entry(package).or_default();
+        if stored.level == suite.level {
+            let asked = matched.any_of(&stored.asked_if_noticing);
+            results.asked_if_noticing = results.asked_if_noticing.union(&asked);
+            for unnoticed in stored.notices_nothing {
+                for test in &matched.any_of(&unnoticed.test) {
+                    let functions = unnoticed.functions.clone();
+                    results.notices_nothing.insert(test, functions);
+                }
+            }
+        }
         if stored.verified && stored.level == suite.level {
             results.verification = match stored.confirmed {
                 Some(places) if matched.is_unchanged => Verification::Confirmed {

@@ -106,6 +106,18 @@ impl MatchedTests {
         Vec::from_iter(by_function().or(by_test.filter(|group| !group.is_empty())))
     }
 
+    /// Today's killers, for a stored set in which each test kills by itself. At another level than
+    /// the stored one, only whole functions are known to.
+    pub fn each_of(&self, places: &StoredTestSet) -> Vec<TestSet> {
+        let singles: TestSet = self.tests_at(places).flatten().copied().collect();
+        let mut groups: Vec<TestSet> = singles.iter().map(|it| TestSet::from_iter([it])).collect();
+        let functions = self.functions_at(places).flatten();
+        let others =
+            functions.filter(|tests| !tests.is_empty() && tests.count_common(&singles) == 0);
+        groups.extend(others.cloned());
+        groups
+    }
+
     /// Today's function with the name of the stored one at a place, whatever its code.
     pub fn same_name_function_at(&self, place: usize) -> Option<NodeId> {
         *self.namesakes.get(place)?

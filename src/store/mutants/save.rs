@@ -6,11 +6,11 @@ use super::current::{CurrentProject, StoredTestList};
 use super::load::add_file;
 use super::schema::{
     StoredEvidence, StoredFile, StoredFormerTests, StoredKill, StoredMutant, StoredPackage,
-    StoredReplay, StoredResult, StoredSetAside, StoredTestSet,
+    StoredReplay, StoredResult, StoredSetAside, StoredTestSet, StoredUnnoticed,
 };
 use crate::analysis::{
-    Evidence, FormerTests, Mutant, MutantExclusion, MutantListState, MutantResult, PackageResults,
-    ValueEffect, Verification, by_function,
+    Evidence, FailureKind, FormerTests, Mutant, MutantExclusion, MutantListState, MutantResult,
+    PackageResults, ValueEffect, Verification, by_function,
 };
 use crate::model::{BlockId, IdRange, NodeId, PackageId, Suite, TestId, TestSet};
 use crate::store::BuildInputs;
@@ -147,6 +147,15 @@ impl<'a> Numbering<'a> {
                 Verification::NotAsked | Verification::MutantsListed => None,
             },
             bugs,
+            asked_if_noticing: self.places(&results.asked_if_noticing),
+            notices_nothing: results
+                .notices_nothing
+                .iter()
+                .map(|(&test, functions)| StoredUnnoticed {
+                    test: self.places(&TestSet::from_iter([test])),
+                    functions: functions.clone(),
+                })
+                .collect(),
             functions: self
                 .list
                 .functions
@@ -167,14 +176,9 @@ impl<'a> Numbering<'a> {
                 .filter_map(|(&function, _)| self.place_of(function))
                 .collect()
         };
-        let kills = result.kills.iter().map(|kill| StoredKill {
-            killers: self.places(&kill.tests),
-            by: kill.by,
-            among_others: kill.among_others,
-        });
         let unresolved = result.unresolved.iter();
         StoredResult {
-            kills: kills.collect(),
+            kills: self.kills(result),
             passed: self.places(&result.passed.minus(&result.passed_in_order)),
             passed_in_order: self.places(&result.passed_in_order),
             unresolved: unresolved
@@ -184,6 +188,39 @@ impl<'a> Numbering<'a> {
             may_change: with(ValueEffect::MayChange),
             needs_retry: result.needs_retry,
         }
+    }
+
+    /// Kills by single tests that failed in the same way share one entry, as there may be hundreds.
+    fn kills(&self, result: &MutantResult) -> Vec<StoredKill> {
+        let mut stored = Vec::new();
+        let mut singles: BTreeMap<FailureKind, Vec<TestId>> = BTreeMap::new();
+        for kill in &result.kills {
+            if kill.tests.len() == 1 && !kill.among_others {
+                singles.entry(kill.by).or_default().extend(&kill.tests);
+                continue;
+            }
+            stored.push(StoredKill {
+                killers: self.places(&kill.tests),
+                by: kill.by,
+                among_others: kill.among_others,
+                each: false,
+            });
+        }
+        for (by, tests) in singles {
+            let tests = TestSet::from_iter(tests);
+            let functions = by_function(self.suite, &tests).into_keys();
+            let killers = StoredTestSet {
+                functions: functions.filter_map(|node| self.place_of(node)).collect(),
+                ..self.places(&tests)
+            };
+            stored.push(StoredKill {
+                killers,
+                by,
+                among_others: false,
+                each: true,
+            });
+        }
+        stored
     }
 
     fn set_aside(&self, evidence: &Evidence) -> Vec<StoredSetAside> {

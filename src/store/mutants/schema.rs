@@ -71,6 +71,17 @@ pub struct StoredPackage {
     /// The tests that did the package's work without the others.
     pub confirmed: Option<StoredTestSet>,
     pub bugs: Vec<StoredReplay>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub asked_if_noticing: StoredTestSet,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices_nothing: Vec<StoredUnnoticed>,
+}
+
+/// A test that notices no mutant of these functions.
+#[derive(Serialize, Deserialize)]
+pub struct StoredUnnoticed {
+    pub test: StoredTestSet,
+    pub functions: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -131,6 +142,9 @@ pub struct StoredKill {
     pub by: FailureKind,
     #[serde(default, skip_serializing_if = "is_default")]
     pub among_others: bool,
+    /// Whether each of the tests kills by itself. `killers` then has all functions with such a test.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub each: bool,
 }
 
 #[derive(Serialize, Deserialize)]

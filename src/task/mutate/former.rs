@@ -39,19 +39,30 @@ pub(super) fn find(
                 since.reference
             );
             context.observer.status(&status);
-            *known = Some(run(session, since, context, package, edited)?);
+            *known = Some(replay(session, since, context, package, edited)?.ran);
         }
     }
     Ok(())
 }
 
-fn run(
+/// What running one package's edited tests as they were has shown.
+pub(super) struct FormerReplay {
+    pub ran: FormerTests,
+    /// The earlier texts of the package's test files.
+    pub replacements: Replacements,
+    /// The names of the earlier tests that pass on today's code, and are not there now as they were.
+    pub changed_tests: Vec<String>,
+    /// The earlier test functions that no longer build or pass, whether or not they are gone.
+    pub not_passing: Vec<String>,
+}
+
+pub(super) fn replay(
     session: &Session,
     since: &CommitDiff,
     context: &MutationContext<'_>,
     package: PackageId,
     edited: &EditedTests,
-) -> Result<FormerTests> {
+) -> Result<FormerReplay> {
     let loaded = session.loaded();
     let suite = session.suite();
     let mut replacements = Replacements::new();
@@ -71,12 +82,14 @@ fn run(
         broken: Vec::new(),
     };
     let mut passing = BTreeSet::new();
+    let mut not_passing = Vec::new();
     for function in &edited.functions {
         let mut own = BTreeSet::new();
         if let Some(binary) = &binary {
             own = binary.passing_in(function)?;
         }
         if !own.contains(function) {
+            not_passing.push(function.clone());
             // It was edited to fit the code, and so runs much of what it did.
             match suite
                 .coverage
@@ -125,5 +138,10 @@ fn run(
     {
         former.blocks = former.blocks.union(&binary.blocks_of(&lost)?);
     }
-    Ok(former)
+    Ok(FormerReplay {
+        ran: former,
+        replacements,
+        changed_tests: lost.into_iter().map(str::to_owned).collect(),
+        not_passing,
+    })
 }

@@ -1,17 +1,23 @@
 //! Tries the chosen mutants that have no result yet, and stores what it finds.
 
 mod former;
+pub(super) mod lost_checks;
 
 use anyhow::Result;
 
 use super::RunPermission;
 use crate::analysis::{Evidence, Mutant};
 use crate::base::observer::Observer;
+use crate::model::{Suite, TestSet};
 use crate::mutation::{Engine, MutantQuestion, SandboxLimits};
 use crate::query::mutants::{ChosenMutants, DiffPart, MutantFilter, MutantResults, edited_tests};
+use crate::query::weak::rows_with_working_checks;
 use crate::query::{Conclusion, Doubt, freshness};
 use crate::session::Session;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
+
+const NOT_ALL_ASKED: &str =
+    "It stopped before it had looked for all tests that notice nothing. Run it again to go on.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EarlierResults {
@@ -19,9 +25,17 @@ pub enum EarlierResults {
     TriedAgain,
 }
 
+/// How many of the tests a mutant meets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TestsToTry {
+    UntilOneKills,
+    Each,
+}
+
 #[derive(Clone, Debug)]
 pub struct MutateRequest {
     pub choice: MutantFilter,
+    pub tests_to_try: TestsToTry,
     pub running: RunPermission,
     pub earlier_results: EarlierResults,
     /// The least share of the mutants that must be killed, in percent.
@@ -42,12 +56,14 @@ struct Work<'a> {
     request: &'a MutateRequest,
     evidence: Evidence,
     run_now: usize,
+    notes: Vec<String>,
 }
 
 impl Default for MutateRequest {
     fn default() -> Self {
         Self {
             choice: MutantFilter::default(),
+            tests_to_try: TestsToTry::UntilOneKills,
             running: RunPermission::Allowed,
             earlier_results: EarlierResults::Reused,
             min_score: None,
@@ -89,6 +105,7 @@ pub fn mutate(
         request,
         evidence: Evidence::default(),
         run_now: 0,
+        notes,
     };
     let outcome = work.run(observer);
     if let Err(error) = &outcome
@@ -97,7 +114,7 @@ pub fn mutate(
         return Ok(Mutated::undecided(Conclusion::of_error(error)));
     }
     let mut mutant_results = MutantResults::of(session, &work.evidence, choice)?;
-    mutant_results.notes.extend(notes);
+    mutant_results.notes.append(&mut work.notes);
     if !mutant_results.is_partial {
         ChosenMutants::new(session, &work.evidence, choice)?.ensure_ids_exist(&work.evidence)?;
     }
@@ -105,6 +122,11 @@ pub fn mutate(
     let conclusion = match mutant_results.conclusion(request.min_score) {
         Conclusion::Fails => Conclusion::Fails,
         _ if outcome.is_err() => Conclusion::unless(Some(Doubt::Stopped)),
+        Conclusion::Holds
+            if request.tests_to_try == TestsToTry::Each && work.has_open_mutants()? =>
+        {
+            Conclusion::unless(Some(Doubt::UntriedMutants))
+        }
         Conclusion::Holds if mutant_results.all.is_empty() && !may_be_none => {
             Conclusion::unless(Some(Doubt::NoMutant))
         }
@@ -143,9 +165,16 @@ impl Work<'_> {
 
     fn is_done(&self) -> Result<bool> {
         let chosen = ChosenMutants::new(self.session, &self.evidence, &self.request.choice)?;
-        let mut mutants = chosen.mutants(&self.evidence).into_iter();
         Ok(chosen.is_listed_by_this_release(&self.evidence)
-            && mutants.all(|mutant| self.evidence.is_settled(self.session.suite(), mutant)))
+            && not_asked_if_noticing(&chosen, &self.evidence).is_empty()
+            && !self.has_open_mutants()?)
+    }
+
+    fn has_open_mutants(&self) -> Result<bool> {
+        let chosen = ChosenMutants::new(self.session, &self.evidence, &self.request.choice)?;
+        let mut mutants = chosen.mutants(&self.evidence).into_iter();
+        let suite = self.session.suite();
+        Ok(mutants.any(|mutant| !self.request.is_answered(&self.evidence, suite, mutant)))
     }
 
     fn try_open_mutants(&mut self, setup: &RerunSetup<'_>, observer: Observer<'_>) -> Result<()> {
@@ -191,13 +220,72 @@ impl Work<'_> {
                 engine.forget(mutant);
             }
         }
-        mutants.retain(|mutant| !engine.evidence.is_settled(context.suite, mutant));
+        let suite = context.suite;
+        let unasked = match request.earlier_results {
+            EarlierResults::Reused => not_asked_if_noticing(&chosen, engine.evidence),
+            EarlierResults::TriedAgain => chosen.tests_to_ask_if_noticing(),
+        };
+        let run_by_unasked = suite.union(&unasked);
+        mutants.retain(|mutant| {
+            run_by_unasked.contains(mutant.block)
+                || !request.is_answered(engine.evidence, suite, mutant)
+        });
 
-        let outcome = engine
+        let mut outcome = engine
             .compile(&mut mutants)
-            .and_then(|()| engine.ask(&mutants, MutantQuestion::AnyTest, "Trying mutants"));
+            .and_then(|()| try_mutants(&mut engine, &mutants, request.tests_to_try));
+        if outcome.is_ok() {
+            outcome = ask_if_noticing(session, &mut engine, &unasked, &mutants);
+            // The score is known by now, so running out of time leaves no doubt about it.
+            if outcome.is_err() && observer.is_cancelled() {
+                self.notes.push(NOT_ALL_ASKED.to_owned());
+                outcome = Ok(());
+            }
+        }
         self.run_now = engine.run_now.len();
         engine.save()?;
         outcome
     }
+}
+
+impl MutateRequest {
+    fn is_answered(&self, evidence: &Evidence, suite: &Suite, mutant: &Mutant) -> bool {
+        evidence.is_settled(suite, mutant)
+            && (self.tests_to_try == TestsToTry::UntilOneKills
+                || evidence.is_settled_for_each(suite, mutant, &suite.all_tests()))
+    }
+}
+
+fn try_mutants(engine: &mut Engine<'_>, mutants: &[Mutant], tests: TestsToTry) -> Result<()> {
+    if tests == TestsToTry::UntilOneKills {
+        return engine.ask(mutants, MutantQuestion::AnyTest, "Trying mutants");
+    }
+    let all = engine.context.suite.all_tests();
+    engine.ask(mutants, MutantQuestion::EachOf(&all), "Trying each test")?;
+    // A mutant survives only if all tests pass in one process too.
+    engine.ask(mutants, MutantQuestion::AnyTest, "Trying the survivors")
+}
+
+fn ask_if_noticing(
+    session: &Session,
+    engine: &mut Engine<'_>,
+    tests: &TestSet,
+    mutants: &[Mutant],
+) -> Result<()> {
+    for (package, own) in session.suite().by_package(tests) {
+        engine.ask_if_noticing(package, &own, mutants)?;
+        let results = engine.evidence.packages.entry(package).or_default();
+        let named = &mut results.notices_nothing;
+        let rows = rows_with_working_checks(session, &named.keys().copied().collect());
+        named.retain(|&test, _| !rows.contains(test));
+    }
+    Ok(())
+}
+
+fn not_asked_if_noticing(chosen: &ChosenMutants<'_>, evidence: &Evidence) -> TestSet {
+    let mut tests = chosen.tests_to_ask_if_noticing();
+    for results in evidence.packages.values() {
+        tests = tests.minus(&results.asked_if_noticing);
+    }
+    tests
 }

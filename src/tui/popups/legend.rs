@@ -61,6 +61,18 @@ pub fn glyphs() -> Vec<Glyph> {
     );
     add(
         GlyphPlace::Code,
+        "✓",
+        Role::Unique,
+        "checked: a test's check fails for a mutant of the line",
+    );
+    add(
+        GlyphPlace::Code,
+        "!",
+        Role::Uncovered,
+        "only run: no check fails for any mutant of the line",
+    );
+    add(
+        GlyphPlace::Code,
         "~",
         Role::Warning,
         "edited since it was recorded",
@@ -123,7 +135,7 @@ pub fn glyphs() -> Vec<Glyph> {
         GlyphPlace::Margin,
         "-",
         Role::Uncovered,
-        "no longer covered, since the last reload or with the drops",
+        "no longer covered or checked, after a reload or with the drops",
     );
     add(
         GlyphPlace::Margin,

@@ -23,7 +23,7 @@ struct Heading {
 }
 
 /// The heading of the weak tests, by the name of their remedy.
-const WEAK_HEADINGS: [(&str, Heading); 4] = [
+const WEAK_HEADINGS: [(&str, Heading); 5] = [
     (
         "add_check",
         Heading {
@@ -43,6 +43,13 @@ const WEAK_HEADINGS: [(&str, Heading); 4] = [
         Heading {
             title: "Weak, mend or delete by hand",
             meaning: "they check nothing, and are not safe to cut out",
+        },
+    ),
+    (
+        "tighten",
+        Heading {
+            title: "Weak, tighten the checks",
+            meaning: "their checks hold for every mutant of what they call",
         },
     ),
     (

@@ -12,7 +12,7 @@ pub struct Comparison {
     pub anchor: Arc<Anchor>,
     /// The blocks that A runs.
     pub ran: BlockMask,
-    tests: TestSet,
+    pub tests: TestSet,
     pub facts: FactDifferences,
 }
 

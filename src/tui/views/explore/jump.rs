@@ -1,5 +1,6 @@
 //! Stepping through spans, matches and files.
 
+use super::checks::{self, Overlay};
 use super::pane::Pane;
 use super::spans::{JumpKind, Spans};
 use super::state::{ExploreState, TAB};
@@ -32,6 +33,11 @@ pub fn to_span(
     if state.viewer.file().is_none() {
         return;
     }
+    let is_of_checks = !matches!(sought, JumpKind::Redundant | JumpKind::Changed);
+    if state.overlay == Overlay::Checking && is_of_checks {
+        to_check_mark(state, sought, direction, context);
+        return;
+    }
     let scene = context.scene;
     let diff = if state.is_narrowed {
         scene.diff()
@@ -50,6 +56,39 @@ pub fn to_span(
         return;
     };
     state.show_block(block, scene);
+    state.panes.focus = Pane::Source;
+    context.ask(Intent::Raise(TAB.title));
+}
+
+fn to_check_mark(
+    state: &mut ExploreState,
+    sought: JumpKind,
+    direction: Direction,
+    context: &mut ViewContext<'_>,
+) {
+    let scene = context.scene;
+    let Some(listing) = &state.viewer.listing else {
+        return;
+    };
+    let lines_in = |file: FileId| {
+        let mut marks = checks::marks_in(state, scene, file);
+        marks.retain(|(_, mark)| mark.is_sought(sought));
+        if direction == Direction::Backward {
+            marks.reverse();
+        }
+        marks.into_iter().map(move |(line, _)| (file, line))
+    };
+    let is_ahead = |&(_, line): &(FileId, u32)| match direction {
+        Direction::Forward => listing.line_now(line) > state.viewer.line(),
+        Direction::Backward => listing.line_now(line) < state.viewer.line(),
+    };
+    let others = files_after(state, listing.file, direction);
+    let ahead = lines_in(listing.file).find(is_ahead);
+    let Some((file, line)) = ahead.or_else(|| others.into_iter().flat_map(lines_in).next()) else {
+        context.say("No line is known to be of that kind");
+        return;
+    };
+    state.show_line(file, line, scene);
     state.panes.focus = Pane::Source;
     context.ask(Intent::Raise(TAB.title));
 }

@@ -1,5 +1,6 @@
 //! What each action does in Explore, and the hints for each pane.
 
+use super::checks::{self, Overlay};
 use super::item::Item;
 use super::jump;
 use super::pane::Pane;
@@ -10,6 +11,7 @@ use crate::base::text::count;
 use crate::model::TestId;
 use crate::tui::action::Action;
 use crate::tui::cycle::Direction::{self, Backward, Forward};
+use crate::tui::cycle::next_of;
 use crate::tui::intent::{Intent, ViewContext};
 use crate::tui::view::{Hint, Response, hints};
 use crate::tui::widgets::Fold;
@@ -23,6 +25,16 @@ pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
             Back => "back",
             Drop => "drop B",
             NextPane => "pane",
+        ],
+        Pane::Source if state.overlay == Overlay::Checking => hints![
+            NextPane => "pane",
+            WhoChecks => "who checks",
+            Overlay => "who runs",
+            NextUncovered => "next !",
+            NextUnique => "next ◆",
+            Open => "its tests",
+            Edit => "edit",
+            Quit => "quit",
         ],
         Pane::Tests => hints![
             NextPane => "pane",
@@ -52,6 +64,7 @@ pub fn hints_for(state: &ExploreState) -> &'static [Hint] {
         Pane::Source => hints![
             NextPane => "pane",
             Open => "its tests",
+            WhoChecks => "who checks",
             NextUncovered => "next ✗",
             NextUnique => "next ◆",
             NextRedundant => "next ≈",
@@ -80,6 +93,10 @@ pub fn act(state: &mut ExploreState, action: Action, context: &mut ViewContext<'
         Action::Right => go_right(state, context),
         Action::Open => follow(state, context),
         Action::Cancel => cancel(state, context),
+        Action::WhoChecks => match checks::question(state) {
+            Some(question) => context.ask(Intent::AskWhoChecks(question)),
+            None => context.say("This line is not as it was recorded"),
+        },
         Action::Sort => sort(state, context),
         Action::Filter => filter(state, context),
         Action::Search if state.panes.focus.is_tree() => prompt(state, "Filter", context),
@@ -109,6 +126,12 @@ pub fn act_from_anywhere(
         Action::PreviousFile => jump::to_file(state, Backward, context.scene),
         Action::MarkRedundant => mark_redundant(state, context),
         Action::Narrow => toggle_narrowing(state, context),
+        Action::Overlay => switch_overlay(state, context),
+        Action::WhoChecks => {
+            context.ask(Intent::Raise(TAB.title));
+            let key = context.appearance.keys.name(Action::WhoChecks);
+            context.say(format!("Move to a line or a test, and press {key} there"));
+        }
         Action::Zoom => {
             state.is_zoomed = !state.is_zoomed;
             state.panes.focus = Pane::Source;
@@ -117,6 +140,11 @@ pub fn act_from_anywhere(
         _ => return Response::Passed,
     }
     Response::Taken
+}
+
+fn switch_overlay(state: &mut ExploreState, context: &mut ViewContext<'_>) {
+    state.overlay = next_of(&[Overlay::Running, Overlay::Checking], state.overlay);
+    context.ask(Intent::Raise(TAB.title));
 }
 
 fn go_left(state: &mut ExploreState, context: &ViewContext<'_>) {

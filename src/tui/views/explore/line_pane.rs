@@ -2,13 +2,15 @@
 
 use ratatui::layout::{Offset, Rect};
 
+use super::checks;
 use super::pane::Pane;
 use super::remarks::{self, RemarkPlacement};
 use super::state::ExploreState;
-use crate::analysis::{Divergence, Route};
+use crate::analysis::{Divergence, Route, TestReaction};
 use crate::base::paths;
 use crate::base::text::{self, count};
 use crate::model::TestId;
+use crate::query::checks::describe_line;
 use crate::query::weak::{HOLLOW_WORDS, is_hollow};
 use crate::source::FileRows;
 use crate::tui::panes::Focus;
@@ -17,6 +19,9 @@ use crate::tui::theme::Role;
 use crate::tui::widgets::{
     Canvas, Highlight, Panel, StyledLine, StyledText, fit_apart, labels, styled, width_of,
 };
+
+/// The pane width from which a row has more notes.
+const WIDE: u16 = 60;
 
 pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
     let runners = &state.line_tests;
@@ -62,7 +67,9 @@ fn title(state: &ExploreState, scene: &Scene) -> String {
     let kept = runners
         .tests
         .partition_point(|&test| !scene.analysis.dropped[test]);
-    let description = scene.analysis.describe_line(&runners.blocks, kept);
+    let place = state.viewer.file().zip(state.viewer.recorded_line());
+    let checking = place.and_then(|(file, line)| checks::count_on(scene, file, line));
+    let description = describe_line(&scene.analysis, &runners.blocks, kept, checking);
     format!("Line {} {description}", state.viewer.line())
 }
 
@@ -138,15 +145,27 @@ fn draw_row(
     if suite.is_inferred_on(test, blocks) {
         right.push(StyledText::new("inferred  ", Role::Warning));
     }
-    if area.width >= 60 {
+    if area.width >= WIDE {
         let package = scene.loaded().short_package(suite.package_id(test));
         right.push(StyledText::new(
             text::truncate_start(package, 24) + "  ",
             Role::Muted,
         ));
     }
-    let hits = count(suite.hits(test, blocks), "time");
-    right.push(StyledText::new(format!("{hits:>9} "), Role::Muted));
+    let place = state.viewer.file().zip(state.viewer.recorded_line());
+    let checkers = place.and_then(|(file, line)| scene.checkers_on(file, line));
+    let reaction = checkers.and_then(|checkers| checkers.reaction_of(test));
+    // A narrow pane has room for one note, and what the test checks tells more than how often it runs.
+    if reaction.is_none() || area.width >= WIDE {
+        let hits = count(suite.hits(test, blocks), "time");
+        right.push(StyledText::new(format!("{hits:>9} "), Role::Muted));
+    }
+    if let Some(reaction) = reaction {
+        right.push(match reaction {
+            TestReaction::Checks => StyledText::new(format!("{:>12} ", "✓ checks"), Role::Unique),
+            other => StyledText::new(format!("{:>12} ", other.words()), Role::Muted),
+        });
+    }
     let room = usize::from(area.width).saturating_sub(width_of(&right) + 4);
     let left = [
         labels::mark(canvas.marked, &[test]),

@@ -1,6 +1,7 @@
 //! Explore: the trees of tests and files, the source, and the tests of a line.
 
 mod bookmark;
+mod checks;
 mod compare;
 mod files_pane;
 mod item;
@@ -8,9 +9,11 @@ mod jump;
 mod keys;
 mod line_pane;
 mod line_tests;
+mod paint;
 mod pane;
 mod remarks;
 mod selected;
+mod source_legend;
 mod source_pane;
 mod spans;
 mod state;

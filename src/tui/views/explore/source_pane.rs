@@ -2,14 +2,16 @@
 
 use ratatui::layout::Rect;
 
-use super::compare::{Comparison, Side};
+use super::checks::{self, CheckMark, Overlay};
 use super::item::Item;
+use super::paint::Paint;
 use super::pane::Pane;
 use super::remarks::{self, RemarkPlacement};
+use super::source_legend::{checks_legend, fitting, running_legend, sides};
 use super::state::ExploreState;
-use crate::analysis::{BlockChange, Class, Reach};
+use crate::analysis::{BlockChange, CheckerCount, Class, SelectionCheck};
 use crate::base::text::{self, count, without_indent};
-use crate::model::{BlockId, BlockMask, BlockSet};
+use crate::model::{BlockId, BlockSet};
 use crate::query::weak::is_hollow;
 use crate::source::FileRows;
 use crate::tui::matching::occurrences;
@@ -22,14 +24,6 @@ use crate::tui::widgets::{
 /// A remark is cut to no fewer cells than this.
 const SHORTEST_REMARK: usize = 16;
 
-/// The glyph and the colour of a block. The lowest rank on a line gives the line its glyph.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Paint {
-    rank: u8,
-    glyph: &'static str,
-    role: Role,
-}
-
 /// Draws the rows of one frame.
 struct Painter<'a> {
     state: &'a ExploreState,
@@ -39,6 +33,8 @@ struct Painter<'a> {
     code: Option<CodeLine<'a>>,
     number_width: usize,
     tests_width: usize,
+    /// Whether the gutter has a cell for what the selected tests check.
+    has_check_cell: bool,
     /// The blocks of the row before, and how many tests run them. Most rows repeat it.
     counted_blocks: BlockSet,
     counted_tests: usize,
@@ -54,13 +50,15 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
 
     let code = listing.text.as_ref().map(|text| CodeLine::new(text, look));
     let last_line = listing.number(listing.rows().saturating_sub(1));
+    let is_checking = state.overlay == Overlay::Checking;
     let mut painter = Painter {
         state,
         scene,
         listing,
         code: code.map(|code| code.scrolled_by(state.viewer.left)),
         number_width: digits(last_line as usize).max(2),
-        tests_width: digits(scene.analysis.tests.len()),
+        tests_width: digits(scene.analysis.tests.len()) + usize::from(is_checking),
+        has_check_cell: has_check_cell(state, scene, listing),
         counted_blocks: BlockSet::default(),
         counted_tests: 0,
     };
@@ -73,52 +71,16 @@ pub fn draw(state: &ExploreState, area: Rect, canvas: &mut Canvas<'_>) {
     );
 }
 
-fn digits(number: usize) -> usize {
-    number.max(1).ilog10() as usize + 1
+/// Whether the overlay of running also says what the tests in view check, as that is known for some
+/// of the file's lines.
+fn has_check_cell(state: &ExploreState, scene: &Scene, listing: &FileRows) -> bool {
+    state.overlay == Overlay::Running
+        && (state.selection().is_some() || state.comparison.is_some())
+        && !checks::marks_in(state, scene, listing.file).is_empty()
 }
 
-impl Paint {
-    const NONE: Self = Self {
-        rank: u8::MAX,
-        glyph: " ",
-        role: Role::Muted,
-    };
-    const UNKNOWN: Self = Self {
-        glyph: FileRows::UNKNOWN_GLYPH,
-        role: Role::Warning,
-        ..Self::NONE
-    };
-
-    fn of_class(class: Class) -> Self {
-        Self {
-            rank: class as u8,
-            glyph: class.glyph(),
-            role: class.into(),
-        }
-    }
-
-    fn of_reach(reach: Reach) -> Self {
-        let role = match reach {
-            Reach::Missed => Role::Uncovered,
-            Reach::Only => Role::Unique,
-            Reach::Ran => Role::Shared,
-        };
-        Self {
-            rank: reach as u8,
-            glyph: reach.glyph(),
-            role,
-        }
-    }
-
-    fn of_side(side: Side) -> Self {
-        let (glyph, role) = match side {
-            Side::OnlyA => ("A", Role::Redundant),
-            Side::OnlyB => ("B", Role::Unique),
-            Side::Both => ("│", Role::Shared),
-        };
-        let rank = side as u8;
-        Self { rank, glyph, role }
-    }
+fn digits(number: usize) -> usize {
+    number.max(1).ilog10() as usize + 1
 }
 
 impl Painter<'_> {
@@ -128,21 +90,28 @@ impl Painter<'_> {
         let paints = self
             .listing
             .blocks_with_code(row)
-            .filter_map(|block| self.paint(block));
-        let paint = if self.listing.is_unknown(row) {
-            Paint::UNKNOWN
-        } else {
-            paints.min().unwrap_or(Paint::NONE)
+            .filter_map(|block| self.paint(block, row));
+        let paint = match self.state.overlay {
+            _ if self.listing.is_unknown(row) => Paint::UNKNOWN,
+            Overlay::Running => paints.min().unwrap_or(Paint::NONE),
+            Overlay::Checking => self.check_mark(row).map_or(Paint::NONE, Paint::of_check),
         };
-        let tests = self.tests_of(row);
+        let tests = match self.state.overlay {
+            Overlay::Running => self.tests_of(row),
+            Overlay::Checking => self.checkers_of(row),
+        };
 
         let number = format!("{line:>width$} ", width = self.number_width);
         let figure = format!("{tests:>width$} {} ", paint.glyph, width = self.tests_width);
-        let gutter = [
+        let mut gutter = vec![
             self.margin(row),
             StyledText::new(number, if has_cursor { Role::Text } else { Role::Muted }),
             StyledText::new(figure, paint.role),
         ];
+        if self.has_check_cell {
+            let check = self.check_mark(row).map_or(Paint::NONE, Paint::of_beside);
+            gutter.push(StyledText::new(format!("{} ", check.glyph), check.role));
+        }
         let rest = canvas.write_gutter(area, &gutter);
         if has_cursor {
             let width = (area.width - rest.width).saturating_sub(1);
@@ -201,7 +170,26 @@ impl Painter<'_> {
         self.counted_tests.to_string()
     }
 
-    fn paint(&self, block: BlockId) -> Option<Paint> {
+    /// How many tests check a row. Empty for one with no answer.
+    fn checkers_of(&self, row: usize) -> String {
+        let line = self.listing.recorded_line(row);
+        let count = line.and_then(|line| checks::count_on(self.scene, self.listing.file, line));
+        count.map(CheckerCount::figure).unwrap_or_default()
+    }
+
+    fn check_mark(&self, row: usize) -> Option<CheckMark> {
+        let line = self.listing.recorded_line(row)?;
+        checks::mark_on(self.state, self.scene, self.listing.file, line)
+    }
+
+    fn paint(&self, block: BlockId, row: usize) -> Option<Paint> {
+        if self.state.overlay == Overlay::Checking {
+            let never_ran = self.scene.analysis.classes[block] == Class::Uncovered;
+            return self
+                .check_mark(row)
+                .filter(|_| !never_ran)
+                .map(Paint::of_check);
+        }
         if !self.scene.loaded().counted {
             return Some(Paint::of_class(Class::Shared));
         }
@@ -222,19 +210,26 @@ impl Painter<'_> {
             return StyledText::new(" ", Role::Text);
         };
         let has_survivor = || !scene.survivors(file, line..=line).is_empty();
+        // Under the overlay of checks, the same sign beside the code says more.
+        let is_unchecked = || {
+            self.state.overlay == Overlay::Running
+                && (has_survivor() || is_hollow(&scene.session, self.listing, row))
+        };
         let is_in_diff = || {
             scene
                 .diff()
                 .is_some_and(|diff| diff.since.lines.contains_key(&(file, line)))
         };
         let blocks = self.listing.blocks_with_code(row);
+        let checkers = scene.checkers_on(file, line);
+        if checkers.is_some_and(|checkers| checkers.is_at_stake_without(&scene.dropped)) {
+            return StyledText::new("-", Role::Uncovered);
+        }
         match blocks.filter_map(|block| scene.change_at(block)).min() {
             Some(BlockChange::Gained) => StyledText::new("+", Role::Unique),
             Some(BlockChange::NewlyUnique) => StyledText::new("*", Role::Unique),
             Some(BlockChange::Lost) => StyledText::new("-", Role::Uncovered),
-            None if has_survivor() || is_hollow(&scene.session, self.listing, row) => {
-                StyledText::new("!", Role::Warning)
-            }
+            None if is_unchecked() => StyledText::new("!", Role::Warning),
             None if is_in_diff() => StyledText::new("▌", Role::Accent),
             None if self.has_remarks(line) => StyledText::new("?", Role::Warning),
             None => StyledText::new(" ", Role::Text),
@@ -258,7 +253,7 @@ impl Painter<'_> {
         let indent = without_indent(line).start;
         let mut layers = Vec::new();
         for (block, bytes) in self.listing.spans(row) {
-            if let Some(paint) = self.paint(block) {
+            if let Some(paint) = self.paint(block, row) {
                 layers.push(Layer {
                     bytes: bytes.start.max(indent)..bytes.end,
                     role: paint.role.tint(),
@@ -291,6 +286,8 @@ fn panel(state: &ExploreState, scene: &Scene, listing: &FileRows, width: usize) 
 
     let corner = if state.viewer.left > 0 {
         styled![format!("‹ column {}", state.viewer.left + 1) => Role::Muted]
+    } else if state.overlay == Overlay::Checking {
+        styled!["checks" => Role::Accent]
     } else if state.selection().is_none() {
         styled![scene.analysis.files[listing.file].percent() => Role::Muted]
     } else {
@@ -298,10 +295,18 @@ fn panel(state: &ExploreState, scene: &Scene, listing: &FileRows, width: usize) 
     };
     let footer = if let Some(caveat) = listing.caveat() {
         styled![caveat => Role::Warning]
+    } else if state.overlay == Overlay::Checking {
+        fitting(checks_legend(state), width)
     } else if let Some(comparison) = &state.comparison {
         sides(state, scene, comparison, width)
+    } else if has_check_cell(state, scene, listing) {
+        let mut entries = running_legend(state, width);
+        let beside = |check: SelectionCheck| Paint::of_beside(CheckMark::Of(check));
+        entries.insert(0, (beside(SelectionCheck::Checks), "checks"));
+        entries.insert(1, (beside(SelectionCheck::OnlyRuns), "only runs"));
+        fitting(entries, width)
     } else {
-        legend(state, width)
+        fitting(running_legend(state, width), width)
     };
     Panel::titled(title, state.panes.focus_on(Pane::Source))
         .tag(&anchor, Role::Redundant)
@@ -322,65 +327,4 @@ fn name_of_selection(state: &ExploreState, scene: &Scene) -> String {
         Item::Package(package) => format!("tests of {}", scene.loaded().short_package(package)),
         Item::Node(node) => scene.coverage().nodes[node].entry.label().to_owned(),
     }
-}
-
-/// The legend of a comparison, with the statements on each side.
-fn sides(state: &ExploreState, scene: &Scene, comparison: &Comparison, width: usize) -> StyledLine {
-    let nothing = BlockMask::new(scene.analysis.classes.len());
-    let a = &comparison.ran;
-    let b = state
-        .selection()
-        .map_or(&nothing, |selection| &selection.ran);
-    let statements = |blocks: BlockSet| scene.coverage().statements(blocks.iter());
-    let only_a = statements(a.to_set().outside(b));
-    let only_b = statements(b.to_set().outside(a));
-    let both = statements(a.to_set()) - only_a;
-    let mut legend = styled![
-        format!("only A {only_a}  ") => Paint::of_side(Side::OnlyA).role,
-        format!("only B {only_b}  ") => Paint::of_side(Side::OnlyB).role,
-        format!("both {both}") => Paint::of_side(Side::Both).role,
-    ];
-    let facts = comparison.facts.count(Side::OnlyA) + comparison.facts.count(Side::OnlyB);
-    if facts == 0 || width >= 64 {
-        legend.push(StyledText::new("  statements", Role::Muted));
-    }
-    if facts > 0 {
-        legend.push(StyledText::new(
-            format!("  ? {}", count(facts, "fact")),
-            Role::Warning,
-        ));
-    }
-    legend
-}
-
-/// As many of the glyphs as fit, with their meanings.
-fn legend(state: &ExploreState, width: usize) -> StyledLine {
-    let redundant = if width < 70 {
-        "only redundant"
-    } else {
-        "only redundant tests"
-    };
-    let entries = match state.selection() {
-        Some(_) => vec![
-            (Paint::of_reach(Reach::Only), "only this"),
-            (Paint::of_reach(Reach::Ran), "runs"),
-            (Paint::of_reach(Reach::Missed), "missed"),
-        ],
-        None => vec![
-            (Paint::of_class(Class::Unique), "one test"),
-            (Paint::of_class(Class::Redundant), redundant),
-            (Paint::of_class(Class::Uncovered), "never ran"),
-            (Paint::of_class(Class::Shared), "shared"),
-            (Paint::of_class(Class::Outside), "in no test"),
-        ],
-    };
-    let mut legend = StyledLine::new();
-    for (paint, meaning) in entries {
-        let gap = if legend.is_empty() { "" } else { "  " };
-        let next = styled![format!("{gap}{} ", paint.glyph) => paint.role, meaning => Role::Muted];
-        if width_of(&legend) + width_of(&next) + 4 <= width {
-            legend.extend(next);
-        }
-    }
-    legend
 }

@@ -1,8 +1,9 @@
 //! What Explore shows, and the moves that keep its panes in line.
 
-use super::bookmark::Bookmark;
 use std::sync::Arc;
 
+use super::bookmark::Bookmark;
+use super::checks::Overlay;
 use super::compare::{Comparison, Spot};
 use super::item::Item;
 use super::line_tests::LineTests;
@@ -11,7 +12,7 @@ use super::selected::Selected;
 use super::spans::JumpKind;
 use super::test_tree::TestTree;
 use super::viewer::Viewer;
-use crate::analysis::{Class, Selection};
+use crate::analysis::{Checkers, Class, Selection};
 use crate::model::{BlockId, FileId, NodeId, TestId};
 use crate::source::{self, FileRows};
 use crate::tui::intent::ViewContext;
@@ -40,6 +41,9 @@ pub struct ExploreState {
     pub line_tests: LineTests,
     pub selected: Selected,
     pub comparison: Option<Comparison>,
+    pub overlay: Overlay,
+    /// The checks that the lists were made with.
+    checkers: Option<Arc<Checkers>>,
     pub search: String,
     pub last_jump: JumpKind,
 }
@@ -56,6 +60,8 @@ impl Default for ExploreState {
             line_tests: LineTests::default(),
             selected: Selected::default(),
             comparison: None,
+            overlay: Overlay::default(),
+            checkers: None,
             search: String::new(),
             last_jump: JumpKind::Notable,
         }
@@ -74,7 +80,7 @@ impl ExploreState {
             let anchor = self.comparison.take().map(|comparison| comparison.anchor);
             self.comparison = anchor.map(|anchor| Comparison::of_anchor(anchor, scene.suite()));
         }
-        self.tests.weak = scene.session.weak_tests().tests();
+        self.tests.weak = scene.weak_tests();
         self.tests.carry(&old.analysis, &scene.analysis);
         self.files.rebuild(&scene.analysis);
         self.select(context);
@@ -84,7 +90,7 @@ impl ExploreState {
                 self.open_first_file(scene);
             }
         }
-        self.line_tests.list(self.viewer.blocks(), &scene.analysis);
+        self.line_tests.list(&self.viewer, scene);
     }
 
     pub fn update(&mut self, context: &mut ViewContext<'_>) {
@@ -105,12 +111,33 @@ impl ExploreState {
         }
         self.compare_facts(scene);
         self.viewer.cursor.step(0, self.viewer.rows());
-        let blocks = self.viewer.blocks();
-        if self.line_tests.blocks != blocks {
-            self.line_tests.list(blocks, &scene.analysis);
+        self.follow_checkers(context);
+        if !self.line_tests.is_of(&self.viewer) {
+            self.line_tests.list(&self.viewer, scene);
             self.line_tests.cursor = Cursor::default();
         }
         self.selected.trace(&self.line_tests.blocks, scene.suite());
+    }
+
+    /// Brings the lists in line with checks that have just come.
+    fn follow_checkers(&mut self, context: &ViewContext<'_>) {
+        let scene = context.scene;
+        let latest = scene.checkers.value();
+        if self.checkers.as_ref().map(Arc::as_ptr) == latest.map(Arc::as_ptr) {
+            return;
+        }
+        self.checkers = latest.cloned();
+        let pointed_at = self.line_tests.here();
+        self.line_tests.list(&self.viewer, scene);
+        if self.panes.focus == Pane::Line {
+            self.line_tests.point_at(pointed_at);
+        }
+        let weak = scene.weak_tests();
+        if weak != self.tests.weak {
+            self.tests.weak = weak;
+            self.tests.carry(&scene.analysis, &scene.analysis);
+            self.select(context);
+        }
     }
 
     /// Limits the trees to the diff, or lifts that limit, for when they are next built.
@@ -280,7 +307,7 @@ impl ExploreState {
             self.viewer.cursor = bookmark.source;
             // The file may have got shorter since.
             self.viewer.cursor.step(0, self.viewer.rows());
-            self.line_tests.list(self.viewer.blocks(), &scene.analysis);
+            self.line_tests.list(&self.viewer, scene);
             self.line_tests.cursor = bookmark.line_tests;
         }
     }

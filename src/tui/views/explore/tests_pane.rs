@@ -9,7 +9,6 @@ use super::state::ExploreState;
 use super::test_tree::{Row, TestTree};
 use crate::base::text::{self, count};
 use crate::model::{Outcome, TestId};
-use crate::query::weak::recorded_reason;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 use crate::tui::widgets::{
@@ -73,7 +72,7 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
                 text::truncate_start(name, width.saturating_sub(4)),
                 Role::Accent,
             ));
-            group_notes(scene, tests)
+            group_notes(tree, scene, tests)
         }
         (Item::Node(node), &[test]) if row.fold.is_none() => {
             left.push(labels::glyph(scene, test));
@@ -88,7 +87,7 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
         (Item::Node(node), _) => {
             let name = text::or_unnamed(scene.coverage().short_name(node));
             left.push(StyledText::new(fit_apart(name, names, room), Role::Text));
-            group_notes(scene, tests)
+            group_notes(tree, scene, tests)
         }
     };
     let width = area.width.saturating_sub(1);
@@ -99,7 +98,7 @@ fn draw_row(tree: &TestTree, row: &Row, names: &[&str], area: Rect, canvas: &mut
 
 /// The notes that may stand beside a test, the longest first. The first that fits is shown.
 fn test_notes(scene: &Scene, test: TestId) -> StyledLine {
-    if let Some(reason) = recorded_reason(&scene.session, test)
+    if let Some(reason) = scene.weak_reason(test)
         && !scene.analysis.dropped[test]
     {
         return styled![format!("weak: {reason}") => Role::Warning, "weak" => Role::Warning];
@@ -116,7 +115,7 @@ fn test_notes(scene: &Scene, test: TestId) -> StyledLine {
 
 /// The notes that may stand beside a group of tests, the longest first. The first that fits is
 /// shown.
-fn group_notes(scene: &Scene, tests: &[TestId]) -> StyledLine {
+fn group_notes(tree: &TestTree, scene: &Scene, tests: &[TestId]) -> StyledLine {
     let analysis = &scene.analysis;
     let suite = scene.suite();
     let mut failed = 0;
@@ -128,7 +127,7 @@ fn group_notes(scene: &Scene, tests: &[TestId]) -> StyledLine {
             !suite.tests[test].sound && suite.entry(test).outcome >= Some(Outcome::Unfinished);
         failed += usize::from(has_failed);
         dropped += usize::from(analysis.dropped[test]);
-        weak += usize::from(scene.session.weak_tests().weak.contains_key(&test));
+        weak += usize::from(tree.weak.contains(test));
         redundant += usize::from(analysis.tests[test].verdict.is_redundant());
     }
     let all = tests.len();
@@ -164,7 +163,7 @@ fn selection_summary(state: &ExploreState, scene: &Scene, width: u16) -> StyledL
         return styled!["…" => Role::Muted];
     }
     if let Ok(test) = selection.tests.iter().exactly_one()
-        && let Some(reason) = recorded_reason(&scene.session, test)
+        && let Some(reason) = scene.weak_reason(test)
     {
         return styled![format!("weak: {reason}") => Role::Warning];
     }
