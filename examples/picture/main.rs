@@ -1,4 +1,4 @@
-//! Draws the manual's picture and its recording from the real screen: `cargo run --example picture`.
+//! Draws the manual's pictures and its recording from the real screen: `cargo run --example picture`.
 
 #[path = "../../tests/it/support/pty.rs"]
 mod pty;
@@ -27,6 +27,30 @@ const PICTURE: [Shot; 1] = [Shot {
     awaited: "Line 26",
     caption: "",
 }];
+
+/// Only the last of these shots is kept.
+const CHECKS: [Shot; 4] = [
+    Shot {
+        keys: "\tC",
+        awaited: "altered code?",
+        caption: "",
+    },
+    Shot {
+        keys: "\r",
+        awaited: "lines checked",
+        caption: "",
+    },
+    Shot {
+        keys: "A\tjjj",
+        awaited: "checked by",
+        caption: "",
+    },
+    Shot {
+        keys: "jk",
+        awaited: "who runs",
+        caption: "",
+    },
+];
 
 const RECORDING: [Shot; 8] = [
     Shot {
@@ -76,13 +100,17 @@ fn main() -> Result<ExitCode> {
     if std::env::args().len() > 1 {
         return Ok(noren::run(std::env::args_os()));
     }
-    film(&PICTURE, 22, "assets/explorer.svg")?;
-    film(&RECORDING, 28, "assets/recording.svg")?;
+    let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets");
+    let save = |name: &str, frames: &[Frame]| -> Result<()> {
+        Ok(std::fs::write(assets.join(name), svg::draw(frames)?)?)
+    };
+    save("explorer.svg", &film(&PICTURE, 22)?)?;
+    save("checks.svg", &film(&CHECKS, 26)?[CHECKS.len() - 1..])?;
+    save("recording.svg", &film(&RECORDING, 28)?)?;
     Ok(ExitCode::SUCCESS)
 }
 
-fn film(shots: &[Shot], rows: u16, name: &str) -> Result<()> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+fn film(shots: &[Shot], rows: u16) -> Result<Vec<Frame>> {
     let program = std::env::current_exe()?;
     let command_line = [&program.to_string_lossy(), "demo", "--theme", "dark"];
     let folder = tempfile::tempdir()?;
@@ -100,7 +128,6 @@ fn film(shots: &[Shot], rows: u16, name: &str) -> Result<()> {
             caption: shot.caption.to_owned(),
         });
     }
-    std::fs::write(root.join(name), svg::draw(&frames)?)?;
     terminal.send("\x03").child.wait()?;
-    Ok(())
+    Ok(frames)
 }

@@ -73,3 +73,5 @@ mod traces;
 mod verify;
 #[cfg(unix)]
 mod weak_tests;
+#[cfg(target_os = "linux")]
+mod who_checks;

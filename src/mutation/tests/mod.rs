@@ -10,6 +10,7 @@ use itertools::Itertools;
 use self::fake::Behaviour::{self, Blocks, Exits, Fails, FillsMemory, Loops, Panics, Passes};
 use self::fake::{FakeBinary, FakeTest, MUTANT, Situation};
 use super::baseline::Baseline;
+use super::each_test::each_test;
 use super::first_kill::{self, MutantRequest};
 use super::kill::{Alteration, AlteredRun};
 use super::unaltered::BaselinePlan;
@@ -258,5 +259,51 @@ fn on_a_past_bug_no_crash_hang_or_flake_hides_another_tests_result() {
         let mut run = AlteredRun::new(baseline, alteration, MutantResult::default());
         run.each_of(&baseline.usable()).unwrap();
         run.result
+    });
+}
+
+#[test]
+fn each_test_has_its_own_result_whatever_the_others_do() {
+    let rows: &[Row] = &[
+        (
+            &[
+                ("A", |s| if_altered(s, Panics)),
+                ("B", |s| if_altered(s, Loops)),
+                ("C/x", |s| if_altered(s, Exits)),
+                ("C/y", |s| if_altered(s, Fails)),
+                ("D", |_| Passes),
+            ],
+            "A kills by Crash; B kills by Hang; C/x kills by Crash; C/y kills by Check",
+        ),
+        // B fails only for what A leaves behind.
+        (
+            &[
+                ("A", |s| if_altered(s, Fails)),
+                ("B", |s| fails_if(s.is_altered && s.earlier.contains(&"A"))),
+            ],
+            "A kills by Check",
+        ),
+        // B cannot run alone at all.
+        (
+            &[
+                ("A", |_| Passes),
+                ("B", |s| fails_if(s.is_altered || s.earlier.is_empty())),
+            ],
+            "B kills by Check",
+        ),
+        (
+            &[
+                ("A", |s| if_altered(s, Blocks)),
+                ("B", |s| if_altered(s, Fails)),
+            ],
+            "B kills by Check; A unresolved: Limit",
+        ),
+        (&[("A", |s| fails_if(s.is_altered && s.runs == 0))], ""),
+    ];
+    check(rows, |baseline, _| {
+        let all = baseline.usable();
+        let result = each_test(baseline, request(&all), &all).unwrap();
+        assert!(result.unanswered_among(&all).is_empty());
+        result
     });
 }

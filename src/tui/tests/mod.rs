@@ -1,6 +1,7 @@
 //! Screen tests: a folder, some keys, and what the screen then shows.
 
 mod advice;
+mod checks;
 mod explore;
 mod help;
 mod hunt;

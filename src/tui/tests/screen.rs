@@ -116,6 +116,23 @@ impl Screen {
         Self::open(module(files))
     }
 
+    /// A copy of a folder below `tests/fixtures`, with its `store` where noren looks for it.
+    pub fn with_fixture(name: &str) -> Self {
+        let original = Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures")
+            .join(name);
+        let folder = TempDir::new().unwrap();
+        for entry in walkdir::WalkDir::new(&original).into_iter().flatten() {
+            if entry.path().is_file() {
+                let relative = entry.path().strip_prefix(&original).unwrap();
+                let text = std::fs::read_to_string(entry.path()).unwrap();
+                write(folder.path(), &relative.to_string_lossy(), &text);
+            }
+        }
+        std::fs::rename(folder.path().join("store"), folder.path().join(".noren")).unwrap();
+        Self::open(folder)
+    }
+
     pub fn with_tests(tests: &[(&str, &str)]) -> Self {
         Self::with(&[("tobari/tobari.json", &report(tests))])
     }
