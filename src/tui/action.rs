@@ -102,7 +102,7 @@ actions! {
         RunAll "run_all" ["R"] "Run and record all tests",
         RecordFacts "record_facts" ["F"] "Run all tests, and record their facts and calls for pruning",
         Mutate "mutate" ["T"] "Try mutants to find unchecked code; runs altered code",
-        WhoChecks "who_checks" ["C"] "Find who checks this line, or what these tests check; runs altered code",
+        WhoChecks "who_checks" ["C"] "Who checks this line, or what these check; runs altered code",
         Delete "delete" ["P"] "Delete the dropped tests, or else the copies; asks first",
         UndoDeletion "undo_deletion" ["B"] "Undo the last deletion",
         Edit "edit" ["e"] "Edit this line, or this test, in your editor",

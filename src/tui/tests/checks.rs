@@ -24,7 +24,7 @@ fn one_key_switches_the_overlay_and_a_line_with_no_mutant_has_no_mark() {
         .shows("6 }")
         .keys("x")
         .shows("Line 17 is run by 1, checked by none");
-    screen.keys("A").shows("4 4 ≈ if a > b");
+    screen.keys("A").shows("7 4 ≈ return a, b");
 }
 
 #[test]
