@@ -83,6 +83,9 @@ pub struct MutantResult {
     pub passed: TestSet,
     /// The tests of `passed` that did so in one process with all the others, as under `go test`.
     pub passed_in_order: TestSet,
+    /// The tests that crashed or looped once, after another test had killed the mutant. They were not
+    /// run again, so they are no killers.
+    pub crashed_once: TestSet,
     pub unresolved: BTreeMap<UnresolvedReason, TestSet>,
     /// The test functions that passed although it changes a value in them, or may.
     pub effects: BTreeMap<NodeId, ValueEffect>,
@@ -148,11 +151,13 @@ impl MutantResult {
     pub fn unanswered_among(&self, tests: &TestSet) -> TestSet {
         self.untried_among(tests)
             .minus(&self.single_killers(|_| true))
+            .minus(&self.crashed_once)
     }
 
     /// The tests that crashed or hung, whether or not that counts as a kill.
     pub fn crashing(&self) -> TestSet {
-        let mut tests = self.single_killers(|by| by != FailureKind::Check);
+        let killers = self.single_killers(|by| by != FailureKind::Check);
+        let mut tests = killers.union(&self.crashed_once);
         for limit in [UnresolvedReason::Limit, UnresolvedReason::Memory] {
             if let Some(stopped) = self.unresolved.get(&limit) {
                 tests = tests.union(stopped);

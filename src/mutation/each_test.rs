@@ -7,7 +7,7 @@ use super::first_kill::MutantRequest;
 use super::kill::{Alteration, AlteredRun};
 use super::runner::{End, Until};
 use crate::analysis::{FailureKind, Kill, MutantResult, UnresolvedReason, by_function};
-use crate::model::{Outcome, TestSet};
+use crate::model::{Outcome, TestId, TestSet};
 
 /// Finds what each of these tests does with the mutant.
 pub(super) fn each_test(
@@ -35,10 +35,20 @@ pub(super) fn each_test(
     run.result.passed = run.result.passed.union(&unaffected.into_iter().collect());
 
     let independent = TestSet::from_iter(independent);
-    let suspects = run.sweep(&independent)?.failing();
+    let first = run.sweep(&independent)?;
+    let failing = first.failing();
+    let has_crashed = |test: TestId| first.failing[&test] != FailureKind::Check;
+    let crashed_alone = first.failing_first.filter(has_crashed);
     for own in by_function(baseline.suite, &independent).values() {
-        if own.count_common(&suspects) > 0 {
-            confirm_in_own_process(&mut run, own, &suspects.intersection(own))?;
+        let suspects = failing.intersection(own);
+        if suspects.is_empty() {
+            continue;
+        }
+        // A crash costs a process and checks nothing, so one that is confirmed is enough.
+        if suspects.is_subset(&crashed_alone) && !run.result.kills.is_empty() {
+            run.result.crashed_once = run.result.crashed_once.union(&suspects);
+        } else {
+            confirm_in_own_process(&mut run, own, &suspects)?;
         }
     }
 

@@ -7,12 +7,14 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::baseline::Baseline;
-use super::runner::{Concurrency, RunResult, Switch, TestRunRequest, TestRunner, Until};
+use super::runner::{Concurrency, End, RunResult, Switch, TestRunRequest, TestRunner, Until};
 use crate::analysis::{FailureKind, Kill, MutantResult, UnresolvedReason};
 use crate::model::{NodeId, TestSet};
 
 /// Altered code is given up after this many time-outs, as each takes the full time limit.
 const MAX_TIMEOUTS: usize = 2;
+/// It is also given up after this many endless loops or recursions, as each takes up to a second.
+const MAX_ENDLESS_RUNS: usize = 8;
 /// The extra time that code with no loop counter gets before it counts as hanging.
 const HANG_GRACE: Duration = Duration::from_secs(5);
 
@@ -32,6 +34,7 @@ pub(super) struct AlteredRun<'a> {
     /// What was known before, and what has been seen since.
     pub result: MutantResult,
     timeouts: usize,
+    endless_runs: usize,
 }
 
 /// What came of running suspects again.
@@ -63,6 +66,7 @@ impl<'a> AlteredRun<'a> {
             alteration,
             result: earlier,
             timeouts: 0,
+            endless_runs: 0,
         }
     }
 
@@ -155,7 +159,7 @@ impl<'a> AlteredRun<'a> {
 
     /// Whether so many runs have ended at a limit that more are not worth the wait.
     pub fn has_given_up(&self) -> bool {
-        self.timeouts >= MAX_TIMEOUTS
+        self.timeouts >= MAX_TIMEOUTS || self.endless_runs >= MAX_ENDLESS_RUNS
     }
 
     /// Why a run that did not pass is no failure, if so.
@@ -168,6 +172,7 @@ impl<'a> AlteredRun<'a> {
 
     pub fn forget_timeouts(&mut self) {
         self.timeouts = 0;
+        self.endless_runs = 0;
     }
 
     /// The confirmation for a run that passed or gave no verdict. `None` if the tests failed.
@@ -204,6 +209,7 @@ impl<'a> AlteredRun<'a> {
             }
         };
         self.timeouts += usize::from(ran.trouble().is_some());
+        self.endless_runs += usize::from(matches!(ran.end, End::EndlessLoop | End::StackOverflow));
         Ok(ran)
     }
 

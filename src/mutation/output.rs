@@ -15,6 +15,7 @@ use crate::model::{NodeId, Outcome, Suite, TestId, TestSet, function_of};
 const ENDLESS_LOOP: &str = "noren: the mutant makes an endless loop";
 /// The starts of the lines that Go's runtime prints when memory runs out.
 const OUT_OF_MEMORY: [&str; 2] = ["fatal error: out of memory", "fatal error: runtime: "];
+const STACK_OVERFLOW: &str = "fatal error: stack overflow";
 const LONGEST_MESSAGE: usize = 200;
 
 /// What one process printed, or several that shared some tests between them.
@@ -40,6 +41,9 @@ impl TestBinaryOutput {
             TestAction::ReachedTheEnd => reached_the_end = true,
             TestAction::Printed(text) if text.starts_with(ENDLESS_LOOP) => {
                 breakdown = End::EndlessLoop
+            }
+            TestAction::Printed(text) if text.starts_with(STACK_OVERFLOW) => {
+                breakdown = End::StackOverflow
             }
             TestAction::Printed(text)
                 if OUT_OF_MEMORY.iter().any(|words| text.starts_with(words)) =>

@@ -81,6 +81,7 @@ pub enum End {
     /// Every test had its turn, and one of them or `TestMain` failed.
     Failed,
     Crashed,
+    StackOverflow,
     EndlessLoop,
     OutOfMemory,
     PastLimit,
@@ -119,7 +120,9 @@ impl RunResult {
         match self.end {
             End::PastLimit => Some(UnresolvedReason::Limit),
             End::OutOfMemory => Some(UnresolvedReason::Memory),
-            End::Passed | End::Failed | End::Crashed | End::EndlessLoop => None,
+            End::Passed | End::Failed | End::Crashed | End::StackOverflow | End::EndlessLoop => {
+                None
+            }
         }
     }
 
@@ -127,7 +130,7 @@ impl RunResult {
     pub(super) fn failure(&self) -> FailureKind {
         match self.end {
             End::Passed | End::Failed => FailureKind::Check,
-            End::Crashed | End::OutOfMemory => FailureKind::Crash,
+            End::Crashed | End::StackOverflow | End::OutOfMemory => FailureKind::Crash,
             End::EndlessLoop | End::PastLimit => FailureKind::Hang,
         }
     }

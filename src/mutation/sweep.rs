@@ -17,6 +17,8 @@ const MAX_PROCESSES: usize = 100;
 pub(super) struct Sweep {
     pub failing: BTreeMap<TestId, FailureKind>,
     pub passing: TestSet,
+    /// The failing tests that had no other function before them in their process.
+    pub failing_first: TestSet,
     /// The tests that the binary does not have.
     pub absent: TestSet,
 }
@@ -102,6 +104,11 @@ impl AlteredRun<'_> {
             }
             let ran = run(self, &batch, Until::TheEnd)?;
             batches.extend(self.note_outcomes(&batch, &ran, &mut sweep));
+            let suite = self.baseline.suite;
+            let first = suite.function(batch.first().unwrap_or_default());
+            let of_first = batch.within(suite.under(first));
+            let failing = of_first.filter(|test| sweep.failing.contains_key(&test));
+            sweep.failing_first = sweep.failing_first.union(&failing);
         }
         Ok(sweep)
     }

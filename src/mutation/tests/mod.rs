@@ -74,6 +74,9 @@ fn describe(baseline: &Baseline<'_>, result: &MutantResult) -> String {
     for (trouble, tests) in &result.unresolved {
         parts.push(format!("{} unresolved: {trouble:?}", names(tests)));
     }
+    if !result.crashed_once.is_empty() {
+        parts.push(format!("{} crashed once", names(&result.crashed_once)));
+    }
     if !result.passed_in_order.is_empty() {
         parts.push(format!("{} in order", names(&result.passed_in_order)));
     }
@@ -273,7 +276,7 @@ fn each_test_has_its_own_result_whatever_the_others_do() {
                 ("C/y", |s| if_altered(s, Fails)),
                 ("D", |_| Passes),
             ],
-            "A kills by Crash; B kills by Hang; C/x kills by Crash; C/y kills by Check",
+            "A kills by Crash; C/x kills by Crash; C/y kills by Check; B crashed once",
         ),
         // B fails only for what A leaves behind.
         (

@@ -145,7 +145,7 @@ impl TriedMutant {
         let mut crashing = TestSet::default();
         for result in evidence.results(mutant) {
             checking = checking.union(&result.checking());
-            crashing = crashing.union(&result.single_killers(|by| by != FailureKind::Check));
+            crashing = crashing.union(&result.crashing());
         }
         Self {
             mutant: mutant.clone(),

@@ -185,7 +185,7 @@ impl MatchedPackage {
                     (
                         !result.needs_retry,
                         !result.kills.is_empty(),
-                        result.passed.len() + result.kills.len(),
+                        result.passed.len() + result.kills.len() + result.crashed_once.len(),
                     )
                 };
                 worth(&result) > worth(known)
@@ -201,6 +201,7 @@ impl MatchedPackage {
         let mut result = MutantResult {
             passed: self.matched.any_of(&stored.passed).union(&passed_in_order),
             passed_in_order,
+            crashed_once: self.matched.any_of(&stored.crashed_once),
             needs_retry: stored.needs_retry,
             ..MutantResult::default()
         };

@@ -181,6 +181,7 @@ impl<'a> Numbering<'a> {
             kills: self.kills(result),
             passed: self.places(&result.passed.minus(&result.passed_in_order)),
             passed_in_order: self.places(&result.passed_in_order),
+            crashed_once: self.places(&result.crashed_once),
             unresolved: unresolved
                 .map(|(&trouble, tests)| (trouble, self.places(tests)))
                 .collect(),

@@ -126,6 +126,8 @@ pub struct StoredResult {
     #[serde(skip_serializing_if = "is_default")]
     pub passed_in_order: StoredTestSet,
     #[serde(skip_serializing_if = "is_default")]
+    pub crashed_once: StoredTestSet,
+    #[serde(skip_serializing_if = "is_default")]
     pub unresolved: Vec<(UnresolvedReason, StoredTestSet)>,
     /// The functions in which the mutant changes a value.
     #[serde(skip_serializing_if = "is_default")]

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 
 use super::former::{self, FormerReplay};
-use crate::analysis::{Evidence, Mutant, MutantStatus};
+use crate::analysis::{Evidence, Mutant, MutantStatus, UnresolvedReason};
 use crate::base::observer::Observer;
 use crate::model::{FileId, PackageId, TestKey};
 use crate::mutation::{Engine, FormerKill, MutantQuestion, SandboxLimits};
@@ -90,6 +90,8 @@ fn compare(
         found.killed_before += usize::from(kill.is_some());
         match (engine.evidence.status(suite, &mutant), kill) {
             (MutantStatus::Killed(_), _) => {}
+            // The earlier tests did no more than today's, which hang with it.
+            (MutantStatus::Unresolved(UnresolvedReason::Limit), None) => {}
             (MutantStatus::Survived(_) | MutantStatus::Uncovered, Some((package, kill))) => {
                 found.lost.push(LostCheck {
                     mutant,
