@@ -167,6 +167,7 @@ impl<'a> PackageBinary<'a> {
             self.context.observer.ensure_not_cancelled()?;
         }
         result.outcomes = output.outcomes(self.suite, request.tests);
+        result.panicked = output.panicked(self.suite, request.tests);
         result.function_outcomes = std::mem::take(&mut output.function_outcomes);
         result.end = output.end;
         Ok((output, result))

@@ -18,7 +18,7 @@ use super::kill::{Alteration, AlteredRun};
 use super::noticing::{CompiledMutant, tests_that_notice_nothing};
 use super::progress::PackageProgress;
 use super::runner::Until;
-use super::unaltered::measure_baseline;
+use super::unaltered::{external_among, measure_baseline};
 use crate::analysis::{
     Evidence, FileMutants, IgnoredCalls, Killers, Mutant, MutantExclusion, MutantListState,
     MutantResult, SetAside, SetAsideKind, packages_of, sound_tests,
@@ -50,6 +50,8 @@ pub struct Engine<'a> {
     compiled: Compiled,
     /// The tests that the compiled mutants reach.
     reached: TestSet,
+    /// The tests that are not run at all.
+    left_out: TestSet,
     /// The baseline of each prepared package. `None` for one that `go test` cannot run here.
     baselines: BTreeMap<PackageId, Option<Baseline<'a>>>,
     /// The tests that had passed with each mutant that is being tried again. They are restored
@@ -110,6 +112,7 @@ impl<'a> Engine<'a> {
             catalogue,
             compiled: Compiled::default(),
             reached: TestSet::default(),
+            left_out: TestSet::default(),
             baselines: BTreeMap::new(),
             passed_before: BTreeMap::new(),
             run_now: BTreeSet::new(),
@@ -145,6 +148,13 @@ impl<'a> Engine<'a> {
     /// Has these tests probed too, although no compiled mutant is recorded in their code.
     pub fn also_probe(&mut self, tests: &TestSet) {
         self.reached = self.reached.union(tests);
+    }
+
+    /// Leaves out the tests that run no code of the project and only start other programs. They are
+    /// slow and check no line, but without them no mutant is known to survive.
+    pub fn leave_out_external_tests(&mut self) {
+        let suite = self.context.suite;
+        self.left_out = external_among(suite, &suite.all_tests());
     }
 
     /// Forgets what the tests did with a mutant. Its killers go first next time.
@@ -187,7 +197,7 @@ impl<'a> Engine<'a> {
         }
 
         let build = self.compiled.build_options(package);
-        let tests = sound_tests(suite, package);
+        let tests = sound_tests(suite, package).minus(&self.left_out);
         let baseline = measure_baseline(self.context, package, build, &tests, &self.reached)?;
         // What a test passed while it rewrote its expected results is no evidence.
         let reinstated = tests.filter(|test| {

@@ -23,6 +23,8 @@ const LONGEST_MESSAGE: usize = 200;
 pub(super) struct TestBinaryOutput {
     /// The outcome of each test and parent that started.
     nodes: BTreeMap<NodeId, Outcome>,
+    /// The tests and parents that a panic failed, and no check.
+    panicked: BTreeSet<NodeId>,
     pub function_outcomes: Vec<Outcome>,
     /// The names of the tests that passed, and that the suite does not have.
     pub unknown_tests: BTreeSet<String>,
@@ -33,10 +35,18 @@ impl TestBinaryOutput {
     pub fn add(&mut self, suite: &Suite, ended: &FinishedProcess) -> Result<()> {
         let mut reached_the_end = false;
         let mut breakdown = End::Crashed;
+        // A panic fails its test and that test's parents, and then nothing else starts.
+        let mut failed_last = Vec::new();
         ended.read_events(|event| match event.action {
-            TestAction::Started => self.note(suite, event.package, event.test, Outcome::Unfinished),
+            TestAction::Started => {
+                failed_last.clear();
+                self.note(suite, event.package, event.test, Outcome::Unfinished);
+            }
             TestAction::Ended { outcome, .. } => {
-                self.note(suite, event.package, event.test, outcome)
+                if outcome == Outcome::Fail {
+                    failed_last.extend(suite.coverage.find_node(event.package, event.test));
+                }
+                self.note(suite, event.package, event.test, outcome);
             }
             TestAction::ReachedTheEnd => reached_the_end = true,
             TestAction::Printed(text) if text.starts_with(ENDLESS_LOOP) => {
@@ -61,6 +71,9 @@ impl TestBinaryOutput {
             Exit::Success if has_failure => End::Failed,
             Exit::Success => End::Passed,
         };
+        if end == End::Crashed {
+            self.panicked.extend(failed_last);
+        }
         self.end = self.end.max(end);
         Ok(())
     }
@@ -92,6 +105,15 @@ impl TestBinaryOutput {
             .iter()
             .filter(|(_, outcome)| **outcome == Outcome::Pass);
         passed.map(|(&node, _)| node)
+    }
+
+    /// Those of these tests that a panic failed: their own, or a parent's before they had a result.
+    pub fn panicked(&self, suite: &Suite, tests: &TestSet) -> TestSet {
+        tests.filter(|test| {
+            let mut lineage = suite.coverage.self_and_ancestors(suite.tests[test].node);
+            let failed = lineage.find(|node| self.nodes.get(node) == Some(&Outcome::Fail));
+            failed.is_some_and(|node| self.panicked.contains(&node))
+        })
     }
 
     /// The outcome of each of these tests. One takes that of a parent which failed or broke off by

@@ -145,14 +145,8 @@ impl AlteredRun<'_> {
         }
         self.note_passed(&passed);
         sweep.passing = sweep.passing.union(&passed);
-        // A panic fails its test and then ends the process, so the last failure is the crash.
-        let crashed = if ran.failure() == FailureKind::Crash && unfinished.is_empty() {
-            failed.last()
-        } else {
-            None
-        };
         for test in failed.iter() {
-            let by = if Some(test) == crashed {
+            let by = if ran.panicked.contains(test) {
                 FailureKind::Crash
             } else {
                 FailureKind::Check

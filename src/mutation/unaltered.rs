@@ -184,15 +184,20 @@ impl BaselinePlan<'_, '_> {
     }
 
     fn external_tests(&self) -> TestSet {
-        let is_external = |test: TestId| {
-            let mut marks = self.suite.entries(test).map(|entry| &entry.marks);
-            self.suite.tests[test].blocks.is_empty()
-                && marks.any(|marks| marks.builds || marks.unfollowed.is_some())
-        };
-        let functions = by_function(self.suite, self.tests).into_values();
-        let external = functions.filter(|tests| tests.iter().all(is_external));
-        external.fold(TestSet::default(), |all, tests| all.union(&tests))
+        external_among(self.suite, self.tests)
     }
+}
+
+/// The test functions that run no code of the project, and only start other programs.
+pub(super) fn external_among(suite: &Suite, tests: &TestSet) -> TestSet {
+    let is_external = |test: TestId| {
+        let mut marks = suite.entries(test).map(|entry| &entry.marks);
+        suite.tests[test].blocks.is_empty()
+            && marks.any(|marks| marks.builds || marks.unfollowed.is_some())
+    };
+    let functions = by_function(suite, tests).into_values();
+    let external = functions.filter(|tests| tests.iter().all(is_external));
+    external.fold(TestSet::default(), |all, tests| all.union(&tests))
 }
 
 impl FirstRuns<'_, '_> {

@@ -54,6 +54,7 @@ fn answer_with_one_build(
     let ignored = session.ignored_calls()?;
     let save = |evidence: &Evidence| saver.save(evidence);
     let mut engine = Engine::new(&context, &paths, &ignored, &mut evidence, &save)?;
+    engine.leave_out_external_tests();
     let mut mutants: Vec<Mutant> = engine.evidence.mutants().cloned().collect();
     mutants.retain(|it| built_files.contains(&it.file) && suite.coverage.totals[it.block] > 0);
     engine.compile(&mut mutants)?;

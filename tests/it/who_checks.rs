@@ -76,6 +76,46 @@ fn each_test_gets_a_result_and_every_command_gives_the_same() {
 }
 
 #[test]
+fn a_panic_is_a_crash_for_the_test_that_it_ends_and_for_each_subtest_of_a_parent() {
+    let folder = Folder::fixture("with-each-test");
+    std::fs::remove_dir_all(folder.path("store")).unwrap();
+    let tests = r#"package m
+
+import "testing"
+
+func TestZ(t *testing.T) {
+	if First([]int{5}) != 5 {
+		t.Fail()
+	}
+}
+
+func TestParent(t *testing.T) {
+	got := First(nil)
+	t.Run("a", func(t *testing.T) { _ = got })
+	t.Run("b", func(t *testing.T) { _ = got })
+}
+
+func TestRows(t *testing.T) {
+	t.Run("z", func(t *testing.T) { TestZ(t) })
+	t.Run("a", func(t *testing.T) { First(nil) })
+}
+"#;
+    folder.write("a_test.go", tests).record();
+    let answer = folder.json(&["mutate", "--each-test"]);
+    let mut results = answer["results"].as_array().unwrap().iter();
+    let negated = results.find(|it| it["line"] == 11 && it["replacement"] == "!=");
+    let negated = negated.unwrap();
+    assert_eq!(
+        column(&negated["checked_by"], "name"),
+        ["TestRows/z", "TestZ"]
+    );
+    assert_eq!(
+        column(&negated["crashed"], "name"),
+        ["TestParent/a", "TestParent/b", "TestRows/a"]
+    );
+}
+
+#[test]
 fn stored_results_of_the_first_release_that_had_one_for_each_test_open() {
     assert_each_test_is_known(&Folder::fixture_with_store("with-each-test"));
 }

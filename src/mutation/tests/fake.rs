@@ -120,6 +120,9 @@ impl TestRunner for FakeBinary<'_> {
             if *known != Outcome::Fail {
                 *known = outcome;
             }
+            if outcome == Outcome::Fail && end == End::Crashed {
+                result.panicked.extend([test]);
+            }
             if outcome != Outcome::Unfinished {
                 result.function_outcomes.push(outcome);
             }

@@ -78,6 +78,7 @@ pub fn checks_legend(state: &ExploreState) -> Vec<(Paint, &'static str)> {
             (of(SelectionCheck::Only), "one test checks"),
             (of(SelectionCheck::Checks), "several"),
             (of(SelectionCheck::OnlyRuns), "none"),
+            (Paint::of_class(Class::Uncovered), "never ran"),
         ]
     }
 }

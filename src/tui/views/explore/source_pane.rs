@@ -12,6 +12,7 @@ use super::state::ExploreState;
 use crate::analysis::{BlockChange, CheckerCount, Class, SelectionCheck};
 use crate::base::text::{self, count, without_indent};
 use crate::model::{BlockId, BlockSet};
+use crate::query::file::class_of_row;
 use crate::query::weak::is_hollow;
 use crate::source::FileRows;
 use crate::tui::matching::occurrences;
@@ -94,7 +95,11 @@ impl Painter<'_> {
         let paint = match self.state.overlay {
             _ if self.listing.is_unknown(row) => Paint::UNKNOWN,
             Overlay::Running => paints.min().unwrap_or(Paint::NONE),
-            Overlay::Checking => self.check_mark(row).map_or(Paint::NONE, Paint::of_check),
+            Overlay::Checking => match self.check_mark(row) {
+                Some(mark) => Paint::of_check(mark),
+                None if self.never_ran(row) => Paint::of_class(Class::Uncovered),
+                None => Paint::NONE,
+            },
         };
         let tests = match self.state.overlay {
             Overlay::Running => self.tests_of(row),
@@ -177,6 +182,10 @@ impl Painter<'_> {
         count.map(CheckerCount::figure).unwrap_or_default()
     }
 
+    fn never_ran(&self, row: usize) -> bool {
+        class_of_row(self.listing, row, &self.scene.analysis) == Some(Class::Uncovered)
+    }
+
     fn check_mark(&self, row: usize) -> Option<CheckMark> {
         let line = self.listing.recorded_line(row)?;
         checks::mark_on(self.state, self.scene, self.listing.file, line)
@@ -184,11 +193,10 @@ impl Painter<'_> {
 
     fn paint(&self, block: BlockId, row: usize) -> Option<Paint> {
         if self.state.overlay == Overlay::Checking {
-            let never_ran = self.scene.analysis.classes[block] == Class::Uncovered;
-            return self
-                .check_mark(row)
-                .filter(|_| !never_ran)
-                .map(Paint::of_check);
+            if self.scene.analysis.classes[block] == Class::Uncovered {
+                return None;
+            }
+            return self.check_mark(row).map(Paint::of_check);
         }
         if !self.scene.loaded().counted {
             return Some(Paint::of_class(Class::Shared));
