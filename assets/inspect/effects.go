@@ -18,8 +18,14 @@ type probe struct {
 
 var always = probe{on: "_norenOn(" + number + ")"}
 
-// onEntry is for the start of a function, where the probe also notes who calls it.
-var onEntry = probe{on: "_norenOnEntry(" + number + ")"}
+// onEntry is for the start of a function, where the probe also notes who calls it. It does not write
+// true or false, as a parameter may have such a name.
+func onEntry(returnsError bool) probe {
+	if returnsError {
+		return probe{on: "_norenOnEntry(" + number + ", 0 == 0)"}
+	}
+	return probe{on: "_norenOnEntry(" + number + ", 0 != 0)"}
+}
 
 func unsure(lacks string) probe { return probe{on: "_norenOnUnsure(" + number + ")", lacks: lacks} }
 

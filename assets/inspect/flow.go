@@ -22,8 +22,12 @@ func (m mutator) body(block *ast.BlockStmt) {
 		signature = function.Type
 	}
 	var zeros []string
+	returnsError := false
 	if results := signature.Results; results != nil {
 		for _, field := range results.List {
+			if t := m.info.TypeOf(field.Type); t != nil && isError(t) {
+				returnsError = true
+			}
 			if len(field.Names) == 0 {
 				zeros = append(zeros, m.zeroOf(field.Type))
 			}
@@ -35,8 +39,9 @@ func (m mutator) body(block *ast.BlockStmt) {
 	}
 	m.statement = block.List[0]
 	brace := at(block.Lbrace).Offset
-	m.add("body", block.Lbrace, block.Lbrace+1, "{ "+exit+";", onEntry,
-		edit{brace, brace + 1, "", " if " + onEntry.on + " { " + exit + " };"})
+	entry := onEntry(returnsError)
+	m.add("body", block.Lbrace, block.Lbrace+1, "{ "+exit+";", entry,
+		edit{brace, brace + 1, "", " if " + entry.on + " { " + exit + " };"})
 }
 
 func (f *file) zeroOf(written ast.Expr) string {

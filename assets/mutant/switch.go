@@ -66,8 +66,11 @@ func _norenOn(number int) bool {
 }
 
 //go:noinline
-func _norenOnEntry(number int) bool {
+func _norenOnEntry(number int, returnsError bool) bool {
 	if _norenMutant == _norenProbe {
+		if returnsError && _norenAtomic.LoadUint32(&_norenSites[number].changed) == 0 {
+			_norenNote(number, "fallible")
+		}
 		_norenNoteChange(number)
 		_norenNoteCaller(number)
 	}

@@ -37,7 +37,7 @@ const CHECKS: [Shot; 4] = [
     },
     Shot {
         keys: "\r",
-        awaited: "lines checked",
+        awaited: "only run",
         caption: "",
     },
     Shot {

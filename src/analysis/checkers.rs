@@ -25,7 +25,7 @@ pub struct LineCheckers {
     crashing: TestSet,
     passing: TestSet,
     /// The tests that may yet turn out to check the line.
-    unknown: TestSet,
+    pub unknown: TestSet,
 }
 
 /// How many tests check a line.

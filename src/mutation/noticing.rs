@@ -1,5 +1,8 @@
 //! Finds the tests whose checks fail for no mutant of the functions that they call themselves.
 //!
+//! A function below those counts too, as a thin one leaves its work to it. One that returns an error
+//! does not: a test that only asks for no error fails for most of its mutants.
+//!
 //! One failure clears a test, so most tests meet only a mutant or two.
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,10 +23,12 @@ pub(super) struct CompiledMutant<'a> {
     pub known: MutantResult,
 }
 
-/// A mutant, and the tests that run it in a function which they call themselves.
+/// A mutant, and the tests that run it in a function which counts for them.
 struct CalledMutant<'a> {
     compiled: &'a CompiledMutant<'a>,
     callers: TestSet,
+    /// Those of them that call its function themselves.
+    direct_callers: TestSet,
 }
 
 /// The tests among `tests` that notice nothing, each with the functions that it calls. `mutants`
@@ -63,7 +68,9 @@ pub(super) fn tests_that_notice_nothing(
     // A test for which no mutant changes a value had nothing to notice.
     let missed: TestSet = missed.iter().flat_map(TestSet::iter).collect();
     let functions_of = |test: TestId| {
-        let own = called.iter().filter(|one| one.callers.contains(test));
+        let own = called
+            .iter()
+            .filter(|one| one.direct_callers.contains(test));
         let names: BTreeSet<&String> = own.map(|one| &one.compiled.mutant.function).collect();
         (test, names.into_iter().cloned().collect())
     };
@@ -88,16 +95,27 @@ fn called_mutants<'a>(
         let mut bodies = of_function.clone();
         bodies.retain(|compiled| compiled.mutant.operator == Operator::Body);
         // Only the mutant of a whole body sees who calls. Without one, any test may have.
+        let probe_of = |test: TestId| &baseline.functions[&baseline.suite.function(test)].probe;
         let calls_it = |test: TestId| {
-            let probe = &baseline.functions[&baseline.suite.function(test)].probe;
-            bodies.is_empty() || bodies.iter().any(|it| probe.is_called_by_tests(it.number))
+            let is_called = |it: &&CompiledMutant<'_>| probe_of(test).is_called_by_tests(it.number);
+            bodies.is_empty() || bodies.iter().any(is_called)
+        };
+        let counts_for = |test: TestId| {
+            calls_it(test)
+                || !bodies
+                    .iter()
+                    .any(|it| probe_of(test).returns_error(it.number))
         };
         let mut group = Vec::new();
         for compiled in of_function {
             let runners = compiled.mutant.runners(baseline.suite);
-            let callers = runners.intersection(tests).filter(calls_it);
+            let callers = runners.intersection(tests).filter(counts_for);
             if !callers.is_empty() {
-                group.push(CalledMutant { compiled, callers });
+                group.push(CalledMutant {
+                    compiled,
+                    direct_callers: callers.filter(calls_it),
+                    callers,
+                });
             }
         }
         group.sort_by_key(|one| one.compiled.mutant.operator);

@@ -19,6 +19,8 @@ pub struct Probe {
     runs: BTreeMap<usize, u64>,
     /// The mutants of whole bodies whose functions were called from outside the project's code.
     called: BTreeSet<usize>,
+    /// Those whose functions ran, and return an error.
+    fallible: BTreeSet<usize>,
 }
 
 impl Probe {
@@ -34,6 +36,8 @@ impl Probe {
             if let Ok(runs) = word.parse::<u64>() {
                 let known = self.runs.entry(number).or_default();
                 *known = runs.saturating_mul(2).max(*known);
+            } else if word == "fallible" {
+                self.fallible.insert(number);
             } else if word == "called" {
                 self.called.insert(number);
             } else if word == "changed" {
@@ -55,6 +59,11 @@ impl Probe {
     /// Whether the tests themselves call the function whose whole body this mutant removes.
     pub fn is_called_by_tests(&self, number: usize) -> bool {
         self.called.contains(&number)
+    }
+
+    /// Whether the function whose whole body this mutant removes returns an error.
+    pub fn returns_error(&self, number: usize) -> bool {
+        self.fallible.contains(&number)
     }
 
     /// How often a mutant's code may run before it counts as an endless loop, if that is known.

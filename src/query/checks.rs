@@ -32,6 +32,8 @@ pub enum CheckQuestion {
 pub struct CheckedLines {
     pub checked: usize,
     pub unchecked: usize,
+    /// The lines on which some mutant was tried, and that have no answer yet.
+    pub unknown: usize,
 }
 
 impl CheckQuestion {
@@ -128,6 +130,9 @@ impl CheckedLines {
             for test in &line.only_running() {
                 all[test].unchecked += 1;
             }
+            for test in &line.unknown {
+                all[test].unknown += 1;
+            }
         }
         all
     }
@@ -147,8 +152,8 @@ impl CheckedLines {
 
 impl Display for CheckedLines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lines = count(self.total(), "line");
-        write!(f, "{} of {lines} checked", self.checked)
+        let checked = count(self.checked, "line");
+        write!(f, "{checked} checked, {} only run", self.unchecked)
     }
 }
 

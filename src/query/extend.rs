@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 
+use super::from_data::comes_from_data;
 use super::prune;
 use crate::analysis::{Evidence, best_runner};
 use crate::base::paths;
-use crate::model::{BlockId, FileId, Level, NodeId, TestId, TestSet};
+use crate::model::{BlockId, FileId, NodeId, TestId, TestSet};
 use crate::session::Session;
 
 /// Chooses the tests to extend for one answer.
@@ -90,17 +91,4 @@ pub fn is_beside(session: &Session, test: TestId, file: FileId) -> bool {
     let suite = session.suite();
     let folder = paths::folder(&suite.coverage.files[file].name);
     paths::ends_with(suite.package(test), folder)
-}
-
-/// Whether a test's cases come from data files. Such a suite is often someone else's, and its cases
-/// are not written in Go.
-pub fn comes_from_data(session: &Session, test: TestId) -> bool {
-    let suite = session.suite();
-    let node = suite.tests[test].node;
-    let is_case = match suite.level {
-        Level::Leaf => suite.coverage.nodes[node].parent.is_some(),
-        Level::Top => !suite.coverage.is_leaf(node),
-    };
-    let code = session.code_of(test);
-    code.is_some_and(|code| code.reads_files && (is_case || code.asks_its_name))
 }

@@ -11,6 +11,7 @@ pub mod export;
 mod extend;
 pub mod file;
 pub mod freshness;
+mod from_data;
 pub mod gaps;
 pub mod gate;
 pub mod gone;

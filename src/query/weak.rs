@@ -57,8 +57,13 @@ pub fn rows_with_working_checks(session: &Session, unnoticing: &TestSet) -> Test
         let Some(parent) = suite.coverage.nodes[node].parent else {
             return false;
         };
-        let site = session.loaded().definition(node);
-        let has_own_code = site.is_some_and(|site| site.form == TestForm::RunCall);
+        let site_of = |test: TestId| session.loaded().definition(suite.tests[test].node);
+        // Rows whose names are computed all have the place of their one `t.Run`.
+        let has_own_code = site_of(test).is_some_and(|own| {
+            let mut siblings = suite.under(parent).iter().filter(|&other| other != test);
+            own.form == TestForm::RunCall
+                && !siblings.any(|other| site_of(other).is_some_and(|it| it.range == own.range))
+        });
         !has_own_code
             && !suite
                 .under(parent)

@@ -124,21 +124,21 @@ fn stored_results_of_the_first_release_that_had_one_for_each_test_open() {
 fn a_test_that_notices_nothing_is_named_and_neither_deleted_nor_extended() {
     let folder = recorded();
     let mutated = folder.json(&["mutate"]);
-    // TestWarm fails only for a mutant of a function that it does not call itself.
-    let unnoticing = ["TestOrderWorks", "TestWarm"];
+    // TestSave fails only for a mutant of a function below, which returns an error.
+    let unnoticing = ["TestOrderWorks", "TestSave"];
     assert_eq!(column(&mutated["notices_nothing"], "name"), unnoticing);
     let pruned = folder.json(&["prune"]);
     assert_eq!(column(&pruned["weak"], "name"), unnoticing);
     assert_eq!(column(&pruned["weak"], "kind"), ["notices_nothing"; 2]);
     assert_eq!(column(&pruned["weak"], "remedy"), ["tighten"; 2]);
     let gaps = folder.noren(&["gaps"]).ok().out;
-    assert!(gaps.contains("Write a new test") && !gaps.contains("Extend TestWarm"));
+    assert!(gaps.contains("Write a new test") && !gaps.contains("Extend TestSave"));
 
     folder
         .edit("a_test.go", "len(pair) != 2", "pair[0] != 3")
         .record();
     let mutated = folder.json(&["mutate"]);
-    assert_eq!(column(&mutated["notices_nothing"], "name"), ["TestWarm"]);
+    assert_eq!(column(&mutated["notices_nothing"], "name"), ["TestSave"]);
 }
 
 #[test]
@@ -151,6 +151,18 @@ fn the_gate_names_the_old_test_of_each_check_that_a_clean_up_loses() {
         .edit("a_test.go", "func TestFirst(", "func TestFirstOfOne(")
         .record();
     folder.noren(&gate).ok().says("No check is lost");
+
+    let tests = folder.read("a_test.go");
+    let only_none = "package m\n\nimport \"testing\"\n\nfunc TestNone(t *testing.T) {\n\tif First(nil) != 0 {\n\t\tt.Fail()\n\t}\n}\n";
+    folder
+        .write("a_test.go", format!("//go:build slow\n\n{tests}"))
+        .write("b_test.go", only_none)
+        .record();
+    folder
+        .noren(&gate)
+        .exits(1)
+        .says("TestOrder/swapped failed");
+    folder.write("a_test.go", tests);
 
     folder
         .edit("a_test.go", "\t\t{\"swapped\", 2, 1, 1},\n", "")
@@ -179,5 +191,5 @@ fn the_explorer_answers_for_a_line_then_for_another_and_then_for_a_test() {
     assert_eq!(folder.json(&["who", "a.go:4"])["checked_by"], Value::Null);
     pty.send("kC").wait_for("Line 4 is run by 4, checked by 2");
     pty.send("fTestFirstOfNone\r").wait_for("only this");
-    pty.send("C").wait_for("1 of 3 lines checked");
+    pty.send("C").wait_for("1 line checked, 2 only run");
 }

@@ -59,9 +59,11 @@ struct TestRow<'a> {
     scoped: ScopedCoverage,
     stand_in: Option<TestName<'a>>,
     outdated: bool,
-    /// How many lines the test is known to check, and how many to run and not to check.
+    /// How many lines the test is known to check, and how many to run and not to check, and how many
+    /// have a mutant that other tests have met and it has not.
     checked_lines: usize,
     unchecked_lines: usize,
+    unknown_lines: usize,
     notices_nothing: bool,
     /// Why noren never advises removing this test.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -125,6 +127,7 @@ impl<'a> TestRow<'a> {
             outdated: suite.entries(id).any(|entry| entry.outdated),
             checked_lines: lines.checked,
             unchecked_lines: lines.unchecked,
+            unknown_lines: lines.unknown,
             notices_nothing: checkers.notices_nothing.contains_key(&id),
             caution: suite.caution(id).as_ref().map(KeepReason::to_string),
             outcome: suite.entry(id).outcome,
@@ -137,6 +140,10 @@ impl<'a> TestRow<'a> {
         match self.checked_lines + self.unchecked_lines {
             _ if self.notices_nothing => "notices nothing".to_owned(),
             0 => String::new(),
+            _ if self.unknown_lines > 0 && self.checked_lines == 0 => String::new(),
+            _ if self.unknown_lines > 0 => {
+                format!("at least {}", count(self.checked_lines, "line"))
+            }
             lines => format!("{} of {}", self.checked_lines, count(lines, "line")),
         }
     }

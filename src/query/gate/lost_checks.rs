@@ -33,9 +33,10 @@ impl LostChecks {
         if self.changed_tests > 0 {
             let tests = count(self.changed_tests, "deleted or edited test");
             let killed = format!("{tests} killed {}", count(self.killed_before, "mutant"));
-            let may_be_more = self.unresolved > 0 || !self.not_passing.is_empty();
+            let may_be_more =
+                self.killed_before == 0 || self.unresolved > 0 || !self.not_passing.is_empty();
             notes.push(match self.lost.len() {
-                0 if may_be_more => format!("No check is known to be lost: {killed}."),
+                0 if may_be_more => format!("Mutants cannot tell whether every check is kept: {killed}, and none of those is known to be lost."),
                 0 => format!("No check is lost: {killed}, and today's tests miss none."),
                 lost => format!("{killed}, and today's tests miss {lost}."),
             });

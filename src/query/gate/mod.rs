@@ -19,7 +19,7 @@ use super::prune::Note;
 use super::smallest_suite::{PlanRequest, Planner};
 use super::{Conclusion, Doubt, freshness};
 use crate::analysis::{BlockChange, Delta};
-use crate::base::text::{count, percent};
+use crate::base::text::{count, percent, some_of};
 use crate::git::Git;
 use crate::model::{BlockId, FileId, NodeId, TestId, TestKey, TestSet};
 use crate::session::{CommitDiff, Session};
@@ -389,9 +389,16 @@ impl GateRun<'_> {
         self.thresholds.max_survivors?;
         let edited = mutants::edited_tests(self.session, since);
         let is_compared = |tests: &EditedTests| lost_checks.is_some() && tests.package.is_some();
-        if !edited.iter().all(is_compared) || mutants::edits_helpers_or_data(self.session, since) {
+        let uncompared = edited.iter().filter(|tests| !is_compared(tests));
+        let mut parts =
+            Vec::from_iter(uncompared.map(|tests| format!("the tests in ./{}", tests.folder)));
+        if mutants::edits_helpers_or_data(self.session, since) {
+            parts.push("data files or packages of helpers".to_owned());
+        }
+        if !parts.is_empty() {
             self.notes.push(format!(
-                "Not all that was edited or deleted in the tests could be run as it was, so checks may be lost. `noren mutate --since {}` tries what it ran.",
+                "Checks may be lost with the change to {}, which was not compared. `noren mutate --since {}` tries the code concerned.",
+                some_of(parts, 3),
                 since.reference
             ));
         }

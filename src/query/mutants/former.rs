@@ -7,14 +7,14 @@ use crate::base::paths;
 use crate::model::{BlockSet, PackageId};
 use crate::session::{CommitDiff, Session};
 use crate::source::is_test_file;
-use crate::syntax::{CodeReader, CodeToRead, SourceText, TestIndex};
+use crate::syntax::{CodeReader, CodeToRead, SourceText, TestIndex, functions};
 
 pub struct EditedTests {
     /// The tests' folder, from the root.
     pub folder: String,
     /// The folder's package. `None` if the recording has no tests there.
     pub package: Option<PackageId>,
-    /// The commit's test functions that are not there now with the same code.
+    /// The commit's test functions that are not there now with the same code, or no longer run.
     pub functions: Vec<String>,
 }
 
@@ -36,27 +36,52 @@ pub fn edited_tests(session: &Session, since: &CommitDiff) -> Vec<EditedTests> {
             own.as_deref() == Some(folder) && !session.suite().in_package(*package).is_empty()
         };
         let package = loaded.packages.indices().find(is_here);
-        let mut functions = Vec::new();
+        let mut gone = Vec::new();
         if let Some(package) = package
             && let Some(before) = since.earlier_tests(loaded, package)
         {
             let now = digests(loaded.test_files(package).index());
             let now: BTreeSet<String> = now.into_iter().filter_map(|(_, digest)| digest).collect();
+            let unbuilt = unrecorded_in_changed_files(session, since, package);
             for (name, digest) in digests(before) {
-                if digest.is_none_or(|digest| !now.contains(&digest)) {
-                    functions.push(name.to_owned());
+                if unbuilt.contains(name) || digest.is_none_or(|digest| !now.contains(&digest)) {
+                    gone.push(name.to_owned());
                 }
             }
         }
-        if (package.is_none() && with_edited_file.contains(folder)) || !functions.is_empty() {
+        if (package.is_none() && with_edited_file.contains(folder)) || !gone.is_empty() {
             edited.push(EditedTests {
                 folder: folder.to_owned(),
                 package,
-                functions,
+                functions: gone,
             });
         }
     }
     edited
+}
+
+/// The functions of a package's changed test files that did not run, and that no flag left out. A
+/// build constraint or a file's new name can take a test away and leave its text as it was.
+fn unrecorded_in_changed_files(
+    session: &Session,
+    since: &CommitDiff,
+    package: PackageId,
+) -> BTreeSet<String> {
+    let loaded = session.loaded();
+    let recorded = &loaded.coverage.packages[package];
+    let changed = since.names();
+    let mut names = BTreeSet::new();
+    for file in loaded.test_files(package).files() {
+        let name = loaded.relative(Some(&file.origin));
+        if name.is_some_and(|name| changed.contains(&name)) {
+            names.extend(functions(&file.text).into_iter().map(|it| it.name));
+        }
+    }
+    names.retain(|name| {
+        loaded.coverage.find_node(&recorded.name, name).is_none()
+            && !recorded.about.left_out.contains(name)
+    });
+    names
 }
 
 pub fn edits_helpers_or_data(session: &Session, since: &CommitDiff) -> bool {

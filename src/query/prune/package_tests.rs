@@ -7,7 +7,7 @@ use super::reason::Reason;
 use super::regression_tests::RegressionTests;
 use crate::analysis::{Evidence, TestSteps, Traced};
 use crate::model::{BlockSet, IdRange, PackageId, TestId, TestSet};
-use crate::query::extend::comes_from_data;
+use crate::query::from_data::comes_from_data;
 use crate::query::removal::{Advised, PackageRemover, Refusals};
 use crate::query::weak::{WeakReason, weak_among};
 use crate::session::Session;

@@ -7,7 +7,7 @@ use anyhow::{Context as _, Result};
 use crate::analysis::{Evidence, FormerTests};
 use crate::base::paths;
 use crate::gotool::overlay::Replacements;
-use crate::model::{BlockSet, PackageId};
+use crate::model::{BlockSet, PackageId, function_of};
 use crate::mutation::{FormerBinary, MutationContext};
 use crate::query::mutants::EditedTests;
 use crate::session::{CommitDiff, Session};
@@ -129,7 +129,12 @@ pub(super) fn replay(
         let later = now.read(&levels, &exists, CodeToRead::OwnCase);
         let versions = earlier.zip(later);
         let is_same = versions.is_some_and(|(earlier, later)| earlier.digest == later.digest);
-        if !exists(name) || !is_same {
+        let recorded = &suite.coverage.packages[package].name;
+        let still_runs = suite
+            .coverage
+            .find_node(recorded, function_of(name))
+            .is_some();
+        if !exists(name) || !is_same || !still_runs {
             lost.push(name.as_str());
         }
     }
