@@ -126,7 +126,7 @@ fn a_hunt_goes_from_the_advice_to_a_deletion_and_back() {
     pty.wait_for("TestTwo: copy of TestOne");
     pty.wait_until("a reload that misses no test", |screen| {
         let text = screen.contents();
-        text.contains(" 1 test  ") && !text.contains("earlier test")
+        text.contains("0 of 1 test can go") && !text.contains("earlier test")
     });
     pty.send("B").wait_for("1 of 2 tests can go");
     assert_eq!(folder.read("m_test.go"), before);
