@@ -12,14 +12,6 @@ use crate::query::checks::CheckQuestion;
 use crate::tui::scene::Scene;
 use crate::tui::theme::Role;
 
-/// What the glyphs and colours on the source are about.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Overlay {
-    #[default]
-    Running,
-    Checking,
-}
-
 /// What is known of a line's checks: for all tests, for the selected ones, or for A and B.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CheckMark {

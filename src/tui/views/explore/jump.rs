@@ -1,9 +1,9 @@
 //! Stepping through spans, matches and files.
 
-use super::checks::{self, Overlay};
+use super::checks;
 use super::pane::Pane;
 use super::spans::{JumpKind, Spans};
-use super::state::{ExploreState, TAB};
+use super::state::{ExploreState, Overlay, TAB};
 use super::viewer::{Match, Start};
 use crate::model::{BlockId, FileId};
 use crate::tui::cycle::Direction;

@@ -1,11 +1,11 @@
 //! What each action does in Explore, and the hints for each pane.
 
-use super::checks::{self, Overlay};
+use super::checks;
 use super::item::Item;
 use super::jump;
 use super::pane::Pane;
 use super::spans::JumpKind;
-use super::state::{ExploreState, TAB};
+use super::state::{ExploreState, Overlay, TAB};
 use super::viewer::Start;
 use crate::base::text::count;
 use crate::model::TestId;

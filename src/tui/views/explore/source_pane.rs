@@ -2,13 +2,13 @@
 
 use ratatui::layout::Rect;
 
-use super::checks::{self, CheckMark, Overlay};
+use super::checks::{self, CheckMark};
 use super::item::Item;
 use super::paint::Paint;
 use super::pane::Pane;
 use super::remarks::{self, RemarkPlacement};
 use super::source_legend::{checks_legend, fitting, running_legend, sides};
-use super::state::ExploreState;
+use super::state::{ExploreState, Overlay};
 use crate::analysis::{BlockChange, CheckerCount, Class, SelectionCheck};
 use crate::base::text::{self, count, without_indent};
 use crate::model::{BlockId, BlockSet};

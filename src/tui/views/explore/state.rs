@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::bookmark::Bookmark;
-use super::checks::Overlay;
 use super::compare::{Comparison, Spot};
 use super::item::Item;
 use super::line_tests::LineTests;
@@ -28,6 +27,14 @@ pub const TAB: Tab = Tab {
     keys: &["1"],
     help: "Explore: each test's coverage, on the source",
 };
+
+/// What the glyphs and colours on the source are about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Overlay {
+    #[default]
+    Running,
+    Checking,
+}
 
 pub struct ExploreState {
     pub panes: Panes<Pane>,
