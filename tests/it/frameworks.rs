@@ -258,16 +258,18 @@ var _ = Describe("leaning", func() {
 #[ignore = "downloads the frameworks"]
 fn a_decorator_spares_a_spec() {
     let folder = Folder::fixture("frameworks");
+    let can_go = || {
+        folder.noren(&["run", "./specs"]).ok();
+        let answer = folder.json(&["prune"]);
+        column(&answer["candidates"], "name").contains(&"TestSuite/lib/runs_A_again")
+    };
+    assert!(can_go());
     folder.edit(
         SPECS,
         "again\", func",
         "again\", MustPassRepeatedly(3), func",
     );
-    folder.noren(&["run", "./specs"]).ok();
-    folder
-        .noren(&["prune"])
-        .ok()
-        .says("uses `MustPassRepeatedly`");
+    assert!(!can_go());
 }
 
 #[test]

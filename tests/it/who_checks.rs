@@ -147,7 +147,11 @@ fn the_gate_names_the_old_test_of_each_check_that_a_clean_up_loses() {
     let gate = ["check", "--since", "HEAD", "--max-survivors", "0"];
     folder
         .commit("Start")
-        .edit("a_test.go", "\t\t{\"zeros\", 0, 0, 0},\n", "")
+        .edit(
+            "a_test.go",
+            "{\"sorted\", 1, 2, 1}",
+            "{\"in order\", 3, 4, 3}",
+        )
         .edit("a_test.go", "func TestFirst(", "func TestFirstOfOne(")
         .record();
     folder.noren(&gate).ok().says("No check is lost");
