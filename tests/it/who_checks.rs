@@ -166,7 +166,8 @@ fn the_gate_names_the_old_test_of_each_check_that_a_clean_up_loses() {
         .noren(&gate)
         .exits(1)
         .says("TestOrder/swapped failed");
-    folder.write("a_test.go", tests);
+    folder.git(&["checkout", "a_test.go"]);
+    std::fs::remove_file(folder.path("b_test.go")).unwrap();
 
     folder
         .edit("a_test.go", "\t\t{\"swapped\", 2, 1, 1},\n", "")
