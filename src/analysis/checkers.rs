@@ -39,7 +39,7 @@ pub enum CheckerCount {
 /// What some tests do for a line that they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SelectionCheck {
-    /// They check it, and no other test does.
+    /// The tests check the line, and no other test does.
     Only,
     Checks,
     OnlyRuns,

@@ -44,9 +44,9 @@ pub struct Kill {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TestReaction {
-    /// One of its checks failed.
+    /// One of the test's checks failed.
     Checks,
-    /// It crashed or hung.
+    /// The test crashed or hung.
     Crashes,
     Passes,
 }

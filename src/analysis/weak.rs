@@ -55,7 +55,7 @@ pub struct WeakTests {
     pub concurrent: BTreeMap<TestId, ConcurrentUse>,
     /// The tests whose checks are recorded, for their files as they are now.
     pub recorded: TestSet,
-    /// Those of them that showed no check, and have code without probes.
+    /// The `recorded` tests that showed no check, and have code without probes.
     pub unfollowed: TestSet,
     /// The entries that executed a check of their own.
     checking: Vec<NodeId>,

@@ -47,7 +47,7 @@ pub struct Step {
     pub id: u64,
     /// A hash of the same, apart from the values.
     pub form: u32,
-    /// Its place among the steps of its test function and all subtests.
+    /// The step's place among those of its test function and all subtests.
     pub order: u32,
     /// The file's number and the line.
     pub line: (usize, u32),

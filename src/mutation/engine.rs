@@ -157,6 +157,15 @@ impl<'a> Engine<'a> {
         self.left_out = external_among(suite, &suite.all_tests());
     }
 
+    /// Forgets the results of those mutants that should be tried again.
+    pub fn forget_outdated(&mut self, mutants: &[Mutant]) {
+        for mutant in mutants {
+            if self.evidence.needs_retry(mutant) {
+                self.forget(mutant);
+            }
+        }
+    }
+
     /// Forgets what the tests did with a mutant. Its killers go first next time.
     pub fn forget(&mut self, mutant: &Mutant) {
         for (&package, known) in &mut self.evidence.packages {

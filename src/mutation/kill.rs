@@ -13,7 +13,7 @@ use crate::model::{NodeId, TestSet};
 
 /// Altered code is given up after this many time-outs, as each takes the full time limit.
 const MAX_TIMEOUTS: usize = 2;
-/// It is also given up after this many endless loops or recursions, as each takes up to a second.
+/// Altered code is given up after this many endless loops or recursions, as each is slow.
 const MAX_ENDLESS_RUNS: usize = 8;
 /// The extra time that code with no loop counter gets before it counts as hanging.
 const HANG_GRACE: Duration = Duration::from_secs(5);

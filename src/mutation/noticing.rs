@@ -27,7 +27,7 @@ pub(super) struct CompiledMutant<'a> {
 struct CalledMutant<'a> {
     compiled: &'a CompiledMutant<'a>,
     callers: TestSet,
-    /// Those of them that call its function themselves.
+    /// The `callers` that call the mutant's function themselves.
     direct_callers: TestSet,
 }
 
@@ -78,8 +78,8 @@ pub(super) fn tests_that_notice_nothing(
     Ok(named.iter().map(functions_of).collect())
 }
 
-/// Those of the functions that the fewest tests call come first. They are the tests' subjects, and
-/// a mutant of a constructor that all tests share would mostly crash them one by one.
+/// The mutants that count for some tests, first those of the functions that the fewest tests call.
+/// Those are the tests' subjects, and a mutant of a shared constructor would mostly crash them all.
 fn called_mutants<'a>(
     baseline: &Baseline<'_>,
     mutants: &'a [CompiledMutant<'a>],

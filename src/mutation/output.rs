@@ -107,7 +107,7 @@ impl TestBinaryOutput {
         passed.map(|(&node, _)| node)
     }
 
-    /// Those of these tests that a panic failed: their own, or a parent's before they had a result.
+    /// The tests among `tests` that a panic failed: their own, or a parent's before they had a result.
     pub fn panicked(&self, suite: &Suite, tests: &TestSet) -> TestSet {
         tests.filter(|test| {
             let mut lineage = suite.coverage.self_and_ancestors(suite.tests[test].node);

@@ -19,7 +19,7 @@ pub struct Probe {
     runs: BTreeMap<usize, u64>,
     /// The mutants of whole bodies whose functions were called from outside the project's code.
     called: BTreeSet<usize>,
-    /// Those whose functions ran, and return an error.
+    /// The mutants of whole bodies whose functions ran, and return an error.
     fallible: BTreeSet<usize>,
 }
 

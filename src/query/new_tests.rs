@@ -235,8 +235,8 @@ impl<'a> NewTestReview<'a> {
                 continue;
             }
             let sibling = self.new_table_of(test).and_then(|table| adding.get(&table));
-            let sibling = sibling.filter(|_| !matches!(repeat.likeness, Likeness::Copy));
-            if let Some(&sibling) = sibling {
+            let is_copy = matches!(repeat.likeness, Likeness::Copy);
+            if !is_copy && let Some(&sibling) = sibling {
                 let other = suite.label(sibling).to_owned();
                 decisions
                     .accepted

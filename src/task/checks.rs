@@ -76,11 +76,7 @@ fn answer_with_one_build(
 fn try_mutants(session: &Session, engine: &mut Engine<'_>, question: &CheckQuestion) -> Result<()> {
     let asked = question.mutants(session, engine.evidence).into_iter();
     let mutants: Vec<Mutant> = asked.cloned().collect();
-    for mutant in &mutants {
-        if engine.evidence.needs_retry(mutant) {
-            engine.forget(mutant);
-        }
-    }
+    engine.forget_outdated(&mutants);
     let tests = question.tests(session.suite());
     engine.ask(&mutants, MutantQuestion::EachOf(&tests), "Trying mutants")
 }

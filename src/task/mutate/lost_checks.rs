@@ -78,11 +78,7 @@ fn compare(
 ) -> Result<()> {
     let at_stake = try_earlier_tests(engine, replays, found)?;
     let mutants: Vec<Mutant> = at_stake.iter().map(|it| it.mutant.clone()).collect();
-    for mutant in &mutants {
-        if engine.evidence.needs_retry(mutant) {
-            engine.forget(mutant);
-        }
-    }
+    engine.forget_outdated(&mutants);
     engine.ask(&mutants, MutantQuestion::AnyTest, "Trying today's tests")?;
 
     let suite = engine.context.suite;

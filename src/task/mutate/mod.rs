@@ -213,11 +213,12 @@ impl Work<'_> {
             .into_iter()
             .cloned()
             .collect();
-        for mutant in &mutants {
-            if request.earlier_results == EarlierResults::TriedAgain
-                || engine.evidence.needs_retry(mutant)
-            {
-                engine.forget(mutant);
+        match request.earlier_results {
+            EarlierResults::Reused => engine.forget_outdated(&mutants),
+            EarlierResults::TriedAgain => {
+                for mutant in &mutants {
+                    engine.forget(mutant);
+                }
             }
         }
         let suite = context.suite;

@@ -176,11 +176,7 @@ impl<'a> VerifyScope<'a> {
             .filter(is_wanted)
             .cloned()
             .collect();
-        for mutant in mutants.iter() {
-            if engine.evidence.needs_retry(mutant) {
-                engine.forget(mutant);
-            }
-        }
+        engine.forget_outdated(mutants);
         engine.compile(mutants)?;
 
         let tests: TestSet = self
