@@ -30,22 +30,20 @@ mod workspace;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use record::toolexec::{self, Done};
+use record::toolexec::Done;
 
 /// Runs noren with a command line, the program's name first, and gives its exit status.
 ///
-/// To record, noren has `go` start the current executable with arguments that begin with
-/// `toolexec`. A program that embeds noren must pass those on to this function.
+/// To record, noren has `go` start the current executable, with arguments that begin with
+/// `toolexec` or with one of its tools. A program that embeds noren must pass those on to this
+/// function.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
-    if arguments
-        .get(1)
-        .is_none_or(|word| word != toolexec::COMMAND)
-    {
+    // Go starts noren once for each of its tools, so that comes before any other work.
+    let Some(done) = record::run_for_go(arguments.get(1..).unwrap_or_default()) else {
         return cli::run(arguments);
-    }
-    // Go runs this once for every tool that it starts, so it goes straight to work.
-    match toolexec::run(&arguments[2..]) {
+    };
+    match done {
         Ok(Done::Print(line)) => {
             println!("{line}");
             ExitCode::SUCCESS

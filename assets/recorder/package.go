@@ -8,7 +8,7 @@ type _norenPackage struct {
 	metadata     string
 }
 
-var _noren = _norenPackage{0, BLOCKS, METADATA}
+var _norenBlocks = _norenPackage{0, BLOCKS, METADATA}
 
 // The inliner charges nothing for an assignment to an array named as cover's counters are.
 var COUNTERSz [1]struct{}
@@ -19,4 +19,4 @@ func _norenHit(*_norenPackage, uint32) struct{}
 //go:linkname _norenRegister runtime.norenRegister
 func _norenRegister(*_norenPackage) bool
 
-var _ = _norenRegister(&_noren)
+var _ = _norenRegister(&_norenBlocks)

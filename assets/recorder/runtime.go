@@ -230,7 +230,7 @@ func norenCreate(folder string) bool {
 		return false
 	}
 	name := norenPath[copy(norenPath[:], folder):]
-	copy(name, "/00000000.record")
+	copy(name, "/00000000.record\x00")
 	norenNumber = norenFirstNumber()
 	for attempt := 0; attempt < attempts; attempt++ {
 		for i, n := digits, norenNumber; i > 0; i, n = i-1, n>>4 {

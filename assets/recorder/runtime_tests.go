@@ -1,4 +1,4 @@
-// The part of the recorder, in package runtime, that only `noren run` needs.
+// The part of the recorder, in package runtime, that only tests need.
 
 package runtime
 
@@ -14,25 +14,36 @@ func norenAfterRegister()  {}
 var (
 	norenLinkedFolder string
 	norenProgram      string
+	norenStartFile    string
 )
 
 var norenOwnNumber, norenParentNumber uint32
 
 func norenFolder() string {
+	// This process is about to start again, under its supervisor.
+	if norenExists(norenStartFile) {
+		return ""
+	}
 	if folder := gogetenv("NOREN_RECORDS"); folder != "" {
 		return folder
 	}
 	// A program that a test built may outlive the run.
-	if norenLinkedFolder == "" || len(norenLinkedFolder) >= len(norenPath) {
+	if !norenExists(norenLinkedFolder) {
 		return ""
 	}
-	norenPath[copy(norenPath[:], norenLinkedFolder)] = 0
-	folder := open(&norenPath[0], 0, 0)
-	if folder < 0 {
-		return ""
-	}
-	closefd(folder)
 	return norenLinkedFolder
+}
+
+func norenExists(path string) bool {
+	if path == "" || len(path) >= len(norenPath) {
+		return false
+	}
+	norenPath[copy(norenPath[:], path)] = 0
+	file := open(&norenPath[0], 0, 0)
+	if file >= 0 {
+		closefd(file)
+	}
+	return file >= 0
 }
 
 // Counting from 0 puts a process's file before those of the processes that it starts.
@@ -63,6 +74,16 @@ func norenIdentify(own, parent uint32) {
 //
 //go:linkname norenNow
 func norenNow() uint32 { return uint32(nanotime() / 1e6) }
+
+//go:linkname norenStart
+func norenStart() (file string, words []string) { return norenStartFile, argslice }
+
+//go:linkname norenIsUncounted
+func norenIsUncounted(importPath interface{}) (_ struct{}) {
+	const kind = 6
+	norenAddNote(kind, 0, 0, 0, importPath.(string))
+	return
+}
 
 //go:linkname norenPaths
 func norenPaths() (program, records string) { return norenProgram, norenLinkedFolder }

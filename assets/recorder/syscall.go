@@ -13,6 +13,9 @@ func norenIdentify(own, parent uint32)
 //go:linkname norenNow runtime.norenNow
 func norenNow() uint32
 
+//go:linkname norenStart runtime.norenStart
+func norenStart() (file string, words []string)
+
 //go:linkname norenPaths runtime.norenPaths
 func norenPaths() (program, records string)
 
@@ -27,7 +30,21 @@ func norenTellOpen(name string)
 
 const norenStarts = 1
 
-func init() { norenIdentify(uint32(Getpid()), uint32(Getppid())) }
+func init() {
+	norenStartSupervisor()
+	norenIdentify(uint32(Getpid()), uint32(Getppid()))
+}
+
+// norenStartSupervisor turns the first process of a test binary into noren, which starts it again.
+// So no -exec flag is needed, which would turn Go's test cache off.
+func norenStartSupervisor() {
+	file, words := norenStart()
+	if file == "" || Rename(file, file+".taken") != nil {
+		return
+	}
+	program, _ := norenPaths()
+	Exec(program, append([]string{program, "toolexec", "test", file + ".taken"}, words...), Environ())
+}
 
 //go:linkname norenOpens
 func norenOpens(name string) {

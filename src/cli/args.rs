@@ -3,8 +3,8 @@
 use clap::{Parser, Subcommand};
 
 use super::commands::{
-    build, check, demo, drops, explore, export, gaps, impact, lsp, mutate, overlap, pairs, prune,
-    redundant, run, show, sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, flags, gaps, impact, lsp, mutate, overlap, pairs,
+    prune, redundant, run, show, sources, summary, tests, verify, who,
 };
 
 const EXAMPLES: &str = "\
@@ -34,6 +34,10 @@ pub enum Command {
     ///
     /// Exits with 0, with 1 if a test failed, or with 125 if it could not tell.
     Run(run::Arguments),
+    /// Print a GOFLAGS with which plain `go test` records
+    ///
+    /// Use it as GOFLAGS="$(noren flags)" go test ./...
+    Flags(flags::Arguments),
     /// Build a server that records what each scenario runs
     Build(build::Arguments),
     /// Print the totals, then each package and file

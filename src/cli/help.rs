@@ -11,7 +11,7 @@ struct Job {
 const JOBS: [Job; 6] = [
     Job {
         title: "Start here",
-        commands: &["demo", "run", "who", "prune", "export"],
+        commands: &["demo", "run", "flags", "who", "prune", "export"],
     },
     Job {
         title: "Read the coverage",

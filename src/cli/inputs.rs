@@ -111,6 +111,7 @@ impl LoadArguments {
             level: self.level,
             since: since.map(str::to_owned),
             go_flags: GoArguments::from_line(go_flags)?,
+            ..Settings::default()
         })
     }
 }

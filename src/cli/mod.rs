@@ -24,8 +24,8 @@ use anyhow::Result;
 use args::{Arguments, Command};
 use clap::{ColorChoice, CommandFactory, FromArgMatches};
 use commands::{
-    build, check, demo, drops, explore, export, gaps, hook, impact, lsp, manual, mutate, overlap,
-    pairs, prune, redundant, run, show, sources, summary, tests, verify, who,
+    build, check, demo, drops, explore, export, flags, gaps, hook, impact, lsp, manual, mutate,
+    overlap, pairs, prune, redundant, run, show, sources, summary, tests, verify, who,
 };
 use status::Status;
 
@@ -72,6 +72,7 @@ fn dispatch(arguments: Arguments) -> Result<Status> {
         Command::Demo(arguments) => demo::run(&arguments),
         Command::Drops(arguments) => drops::run(&arguments),
         Command::Export(arguments) => export::run(&arguments),
+        Command::Flags(arguments) => flags::run(&arguments),
         Command::Gaps(arguments) => gaps::run(&arguments),
         Command::Hook => Ok(hook::run()),
         Command::Impact(arguments) => impact::run(&arguments),
@@ -96,7 +97,7 @@ fn warn_of_cut_off_deletion(command: &Command) {
     let is_exempt = match command {
         Command::Prune(arguments) => arguments.undoes(),
         // A program reads what these print.
-        Command::Hook | Command::Lsp(_) => true,
+        Command::Flags(_) | Command::Hook | Command::Lsp(_) => true,
         _ => false,
     };
     if !is_exempt

@@ -142,7 +142,8 @@ pub fn is_record(bytes: &[u8]) -> bool {
     bytes.starts_with(MAGIC)
 }
 
-pub fn read(bytes: &[u8]) -> Result<Record> {
+/// Reads a record, with the blocks of those files that `is_wanted` takes by Go's name for them.
+pub fn read(bytes: &[u8], is_wanted: &dyn Fn(&str) -> bool) -> Result<Record> {
     ensure!(
         is_record(bytes) && bytes.len() > 4 * HEADER_END,
         "the record is cut short; copy it again"
@@ -153,7 +154,7 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
     );
     let words = Words { file: bytes };
     let mut builder = Builder::default();
-    let blocks = blocks_by_counter(words, &mut builder)?;
+    let blocks = blocks_by_counter(words, &mut builder, is_wanted)?;
     let scopes = words.list(SCOPES);
 
     let mut report = builder.finish()?;
@@ -187,7 +188,11 @@ pub fn read(bytes: &[u8]) -> Result<Record> {
 }
 
 /// The block that each counter stands for. There are unused counters between packages.
-fn blocks_by_counter(words: Words<'_>, builder: &mut Builder) -> Result<Vec<Option<BlockId>>> {
+fn blocks_by_counter(
+    words: Words<'_>,
+    builder: &mut Builder,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Result<Vec<Option<BlockId>>> {
     const DAMAGED: &str = "a package's table of blocks is damaged; record it again";
 
     let mut blocks = Vec::new();
@@ -196,6 +201,12 @@ fn blocks_by_counter(words: Words<'_>, builder: &mut Builder) -> Result<Vec<Opti
         ensure!((blocks.len()..=MOST_COUNTERS).contains(&first), DAMAGED);
         blocks.resize(first, None);
         let functions = cover_metadata::decode(words.bytes(package + TABLE)).context(DAMAGED)?;
+        if functions
+            .first()
+            .is_some_and(|first| !is_wanted(&first.file))
+        {
+            continue;
+        }
         for function in functions {
             for numbers in function.blocks {
                 blocks.push(Some(builder.block(&function.file, numbers)));
@@ -312,7 +323,7 @@ fn parse_starter(text: &str) -> Option<ParentTest> {
 }
 
 pub fn read_process(bytes: &[u8]) -> Result<Process> {
-    let record = read(bytes)?;
+    let record = read(bytes, &|_| true)?;
     let words = Words { file: bytes };
     let tables: Vec<&[u8]> = words
         .list(PACKAGES)

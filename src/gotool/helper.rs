@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use anyhow::Result;
 
 use super::command::run_to_end;
-use super::{Toolchain, cache_files};
+use super::{Downloads, Toolchain, cache_files};
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
@@ -84,7 +84,7 @@ impl Helper {
     /// output, so each toolchain builds its own.
     pub fn program(&self, toolchain: &Toolchain, observer: Observer<'_>) -> Result<PathBuf> {
         let go = &toolchain.environment;
-        let kept = cache_files::path_of(toolchain, "helper", &format!("{} {self:?}", go.version));
+        let kept = cache_files::path_of(go, "helper", &format!("{} {self:?}", go.version));
         if kept.is_file() {
             return Ok(kept);
         }
@@ -122,7 +122,7 @@ impl ToolsVersion {
             .environment
             .module_cache
             .join(format!("{TOOLS}@{version}"));
-        if !cached.is_dir() {
+        if !cached.is_dir() && toolchain.downloads == Downloads::Allowed {
             observer.notice(&format!(
                 "Downloading {TOOLS} {version} for the call graph, once; `call_graph = false` in the config turns this off"
             ));

@@ -61,7 +61,7 @@ pub fn inspect_cached<T: DeserializeOwned>(
     let go = &toolchain.environment;
     let flags = invocation.list_flags();
     let project = format!("{question} {:?} {flags:?}", toolchain.project.root);
-    let path = cache_files::path_of(toolchain, "answer", &project);
+    let path = cache_files::path_of(go, "answer", &project);
     let state = || {
         let build = [
             &go.version,

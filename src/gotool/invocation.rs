@@ -7,12 +7,14 @@ use super::arguments::{
 };
 use super::filter::{Filter, NO_TEST};
 use super::flag_values::FlagValues;
+use super::toolexec::is_recording_command;
 use super::{GoArguments, frameworks};
 
 /// The flags that decide which files a package has.
 const FOR_LISTING: &str = "tags mod modfile overlay race msan asan";
 /// The flags that a test binary gets when it is run directly. Whoever runs it adds `-test.run`.
 const FOR_BINARIES: &str = "short skip timeout cpu parallel shuffle count";
+const FOR_COVERAGE: &str = "cover covermode coverpkg coverprofile";
 /// The flags that mean the same after `-args`, as `-test.NAME`, as before it.
 const ALSO_AFTER_ARGS: &str = "run skip short failfast list timeout cpu parallel shuffle count v";
 
@@ -28,8 +30,13 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn resolve(given: &GoArguments, goflags: &str) -> Self {
-        let command_line = with_test_flags_in_front(given);
+        let mut command_line = with_test_flags_in_front(given);
         let mut effective = GoArguments::from_goflags(goflags);
+        // The flag of `noren flags` is not the user's own `-toolexec`.
+        for arguments in [&mut command_line, &mut effective] {
+            let flags = &mut arguments.flags;
+            flags.retain(|flag| flag.name != "toolexec" || !is_recording_command(&flag.value));
+        }
         effective.flags.extend_from_slice(&command_line.flags);
         Self {
             command_line,
@@ -128,10 +135,17 @@ impl Invocation {
         self.packages().iter().any(|word| word.ends_with(".go"))
     }
 
-    /// Whether anything will read Go's own counters.
-    pub fn wants_stock_counters(&self) -> bool {
+    /// All values of a flag that may be repeated, in the order in which `go` reads them.
+    pub fn values_of(&self, name: &str) -> impl Iterator<Item = &str> {
+        let flags = self.effective.flags.iter();
+        let named = flags.filter(move |flag| flag.name == name);
+        named.map(|flag| flag.value.as_str())
+    }
+
+    /// Whether Go's own coverage is asked for.
+    pub fn wants_coverage_of_go(&self) -> bool {
         let mut flags = self.flags_for_tests();
-        self.has("coverprofile")
+        FOR_COVERAGE.split(' ').any(|name| self.has(name))
             || flags.any(|flag| matches!(flag.name, "test.coverprofile" | "test.gocoverdir"))
     }
 

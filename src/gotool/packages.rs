@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::command::output;
 use super::{Invocation, Invocations, Toolchain};
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct GoPackage {
     pub import_path: String,
@@ -111,14 +111,34 @@ pub fn linked_in_project(
     Ok(linked.into_iter().collect())
 }
 
-/// The packages that `-coverpkg` names.
+/// The packages that `-coverpkg` names, or without it those of the project.
 pub fn covered(toolchain: &Toolchain, invocation: &Invocation) -> Result<Vec<GoPackage>> {
-    let patterns = invocation.get("coverpkg").unwrap_or_default().split(',');
+    let all = toolchain.project_coverpkg();
+    let patterns = invocation.get("coverpkg").unwrap_or(&all).split(',');
     list(
         toolchain,
         invocation,
         &Vec::from_iter(patterns.map(str::to_owned)),
     )
+}
+
+/// The flags that the user's `-gcflags` give the compiler, by each package's folder.
+pub fn compiler_flags(
+    toolchain: &Toolchain,
+    invocation: &Invocation,
+) -> Result<BTreeMap<PathBuf, String>> {
+    let mut by_folder = BTreeMap::new();
+    for value in invocation.values_of("gcflags") {
+        let (patterns, flags) = match value.split_once('=') {
+            Some(("all", flags)) => (toolchain.project_patterns(), flags),
+            Some((pattern, flags)) if !value.starts_with('-') => (vec![pattern.to_owned()], flags),
+            _ => (invocation.packages().to_vec(), value),
+        };
+        for package in list(toolchain, invocation, &patterns)? {
+            by_folder.insert(package.dir, flags.to_owned());
+        }
+    }
+    Ok(by_folder)
 }
 
 /// The project's packages, sorted, each as its own recorded flags show it.

@@ -16,6 +16,8 @@ const MARK: u8 = 0x16;
 const ERROR_MARKS: [u8; 2] = [0x0f, 0x0e];
 /// The byte that stands before a mark that a test has logged, and before itself, from Go 1.27 on.
 const ESCAPE: u8 = 0x1b;
+/// How many spaces a test binary puts before the lines of each level of subtests.
+const INDENT: usize = 4;
 
 #[derive(Debug, PartialEq)]
 pub struct TestEvent<'a> {
@@ -121,6 +123,53 @@ pub fn read_framed(
             }
         }
         line.clear();
+    }
+    Ok(())
+}
+
+/// Reads what a test binary prints with `-test.v` or without. A test's own line can pass for one of
+/// package `testing` here, so outcomes must come from elsewhere.
+pub fn read_plain(
+    package: &str,
+    input: impl BufRead,
+    mut take: impl FnMut(TestEvent<'_>),
+) -> io::Result<()> {
+    // The test that `-test.v` has last named.
+    let mut running = String::new();
+    // The tests whose results are being listed, one for each level of indentation.
+    let mut listed: Vec<String> = Vec::new();
+    for line in input.split(b'\n') {
+        let line = format!("{}\n", String::from_utf8_lossy(&line?));
+        let text = line.trim_start_matches(' ');
+        let depth = (line.len() - text.len()) / INDENT;
+        let mut action = None;
+        if text.starts_with("panic: ") {
+            running = listed.pop().unwrap_or(running);
+        }
+        listed.truncate(depth);
+        if text.starts_with("--- ") && listed.len() == depth {
+            let mut name = String::new();
+            action = read_frame(text, &mut name);
+            if action.is_some() {
+                running.clear();
+                listed.push(name);
+            }
+        } else if depth == 0 && (text.starts_with("=== ") || is_last_line(text)) {
+            action = read_frame(text, &mut running);
+        }
+        // Output is indented once more than its test's result, which JSON leaves out.
+        let margin = INDENT * listed.len().saturating_sub(1);
+        let test = listed.last().unwrap_or(&running);
+        for action in [TestAction::Printed(&line[margin..])]
+            .into_iter()
+            .chain(action)
+        {
+            take(TestEvent {
+                package,
+                test,
+                action,
+            });
+        }
     }
     Ok(())
 }

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::command::output;
-use super::{GoArguments, Invocation};
+use super::toolexec::without_recording_flag;
+use super::{Downloads, GoArguments, Invocation};
 use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::source::Project;
@@ -27,7 +28,7 @@ const VARIABLES: [&str; 11] = [
     "GOWORK",
 ];
 
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Environment {
     #[serde(rename = "GOVERSION")]
     pub version: String,
@@ -61,44 +62,97 @@ pub struct Toolchain {
     pub folder: PathBuf,
     pub project: Project,
     pub environment: Environment,
+    /// The `go` to start.
+    program: PathBuf,
+    pub(super) downloads: Downloads,
+    /// Whether the user's `GOFLAGS` has the flag of `noren flags`, which noren's own `go` must not.
+    has_recording_flag: bool,
     /// The environment variables that `go` is given in place of the user's own.
     variables: Vec<(OsString, OsString)>,
 }
 
+impl Environment {
+    /// The settings that `go` has put into the environment of a tool. They do not tell the module.
+    pub fn of_tool() -> Result<Self> {
+        let value_of = |name: &str| std::env::var(name).unwrap_or_default();
+        let values = VARIABLES.map(|name| (name.to_owned(), value_of(name).into()));
+        let values = serde_json::Value::Object(values.into_iter().collect());
+        let mut environment: Self = serde_json::from_value(values)?;
+        // Under `-trimpath` the linker gets no `GOROOT`. The tools are in its `pkg/tool/SYSTEM`.
+        if let Some(root) = Path::new(&value_of("GOTOOLDIR")).ancestors().nth(3) {
+            root.clone_into(&mut environment.root);
+        }
+        Ok(environment)
+    }
+
+    pub fn program(&self) -> PathBuf {
+        self.root.join("bin/go")
+    }
+}
+
 impl Toolchain {
     pub fn find(folder: &Path) -> Result<Self> {
-        let folder = folder
-            .canonicalize()
-            .with_context(|| format!("cannot enter {}", folder.display()))?;
-        let folder = PathBuf::from(paths::slashed(&folder));
-        let project = Project::enclosing(&folder).with_context(|| {
-            format!(
-                "{} is in no Go module; change to one, or run `go mod init`",
-                folder.display()
-            )
-        })?;
-        let answer = output(go_in(&folder).args(["env", "-json"]).args(VARIABLES))?;
+        Self::of_program("go".as_ref(), folder, Downloads::Allowed)
+    }
+
+    pub fn of_program(program: &Path, folder: &Path, downloads: Downloads) -> Result<Self> {
+        let (folder, project) = locate(folder)?;
+        let mut command = command_in(program, &folder);
+        downloads.apply_to(&mut command);
+        let answer = output(command.args(["env", "-json"]).args(VARIABLES))?;
         let environment: Environment =
             serde_json::from_slice(&answer).context("cannot read the answer of `go env`")?;
         ensure!(
             !environment.module_file.is_empty(),
             "noren needs Go modules, which GO111MODULE=off turns off; unset it"
         );
+        let flags = without_recording_flag(&environment.flags);
         Ok(Self {
             folder,
             project,
+            program: program.to_owned(),
+            downloads,
+            has_recording_flag: flags != environment.flags,
+            environment: Environment {
+                flags,
+                ..environment
+            },
+            variables: Vec::new(),
+        })
+    }
+
+    /// The toolchain whose `environment` an earlier process has found.
+    pub fn with_environment(environment: Environment, folder: &Path) -> Result<Self> {
+        let (folder, project) = locate(folder)?;
+        Ok(Self {
+            folder,
+            project,
+            program: environment.program(),
+            downloads: Downloads::Allowed,
+            has_recording_flag: true,
             environment,
             variables: Vec::new(),
         })
     }
 
+    /// The user's `GOFLAGS`, which `go env -w` may have set. It needs no module.
+    pub fn goflags_in(folder: &Path) -> Result<String> {
+        let answer = output(command_in("go".as_ref(), folder).args(["env", "GOFLAGS"]))?;
+        Ok(String::from_utf8_lossy(&answer).trim().to_owned())
+    }
+
     pub fn go(&self) -> Command {
-        self.command("go".as_ref())
+        self.command(&self.program)
     }
 
     /// A command with this toolchain's folder and variables, for `go` or a program that starts it.
     pub(super) fn command(&self, program: &Path) -> Command {
         let mut command = command_in(program, &self.folder);
+        self.downloads.apply_to(&mut command);
+        if self.has_recording_flag {
+            // With an empty value, `go` would take the one from `go env -w`.
+            command.env("GOFLAGS", format!("{} ", self.environment.flags));
+        }
         command.envs(self.variables.clone());
         command
     }
@@ -148,7 +202,8 @@ impl Toolchain {
         } else {
             "local"
         };
-        let mut command = go_in(folder);
+        let mut command = command_in(&self.program, folder);
+        self.downloads.apply_to(&mut command);
         command
             .env("GOTOOLCHAIN", toolchain)
             .env("GOFLAGS", "-buildvcs=false")
@@ -223,8 +278,19 @@ fn pattern_from(folder: &Path, module: &Path) -> String {
     pattern + "..."
 }
 
-fn go_in(folder: &Path) -> Command {
-    command_in("go".as_ref(), folder)
+/// A folder with its links resolved, and the project that holds it.
+fn locate(folder: &Path) -> Result<(PathBuf, Project)> {
+    let folder = folder
+        .canonicalize()
+        .with_context(|| format!("cannot enter {}", folder.display()))?;
+    let folder = PathBuf::from(paths::slashed(&folder));
+    let project = Project::enclosing(&folder).with_context(|| {
+        format!(
+            "{} is in no Go module; change to one, or run `go mod init`",
+            folder.display()
+        )
+    })?;
+    Ok((folder, project))
 }
 
 fn command_in(program: &Path, folder: &Path) -> Command {

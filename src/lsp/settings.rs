@@ -81,6 +81,7 @@ impl EditorSettings {
             level,
             since: Some(self.since.clone()).filter(|since| !since.is_empty()),
             go_flags: GoArguments::from_line(self.go_flags.as_deref())?,
+            ..session::Settings::default()
         })
     }
 }

@@ -1,5 +1,6 @@
 //! One input's content, whatever format it came in.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use oxc_index::index_vec;
@@ -68,6 +69,13 @@ pub struct ReportMetadata {
     /// Whether each entry lists all the files that its test opened.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub opens: bool,
+    /// The package patterns that it was asked for by, as import paths.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub patterns: BTreeSet<String>,
+    /// What the package's stamp held when its tests had passed. While it does, a result in Go's
+    /// test cache is that of this report.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stamp: Option<String>,
     #[serde(flatten)]
     pub flags: RunFlags,
 }

@@ -99,7 +99,7 @@ impl<'a> PackageBinary<'a> {
             .suite
             .has_mark(package, |marks| marks.framework.is_some())
         {
-            flags.push(format!("-toolexec={}", Mode::TestsAndStock.wrapper()?));
+            flags.push(format!("-toolexec={}", Mode::Tests.wrapper()?));
         }
         let mut command = binary.build_command(&context.builder, &flags);
         if let CommandResult::Failed(stderr) = run_to_end(&mut command, context.observer)? {

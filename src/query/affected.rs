@@ -19,6 +19,8 @@ use crate::workspace::LoadOptions;
 pub struct Impact {
     /// What to run of each package that the change reaches, by import path.
     pub packages: BTreeMap<String, Affected>,
+    /// The packages outside the recording that link a change. None of their tests is selected.
+    pub outside: Vec<String>,
     graph: ImportGraph,
     invocations: Invocations,
 }
@@ -49,9 +51,10 @@ impl Impact {
             invocations: &invocations,
             go_version: &toolchain.environment.version,
         };
-        let packages = impact(session.loaded(), session.analysis(), build, since);
+        let reached = impact(session.loaded(), session.analysis(), build, since);
         Ok(Self {
-            packages,
+            packages: reached.inside,
+            outside: reached.outside,
             graph,
             invocations,
         })

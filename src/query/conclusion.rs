@@ -72,6 +72,8 @@ pub enum Doubt {
     DidNotRun(Vec<String>),
     /// Recorded packages that were not deleted, and that `go` no longer finds.
     OutOfReach(Vec<String>),
+    /// Packages that link a change, and are not among the recorded ones.
+    OutsideRecording(Vec<String>),
 
     Stopped,
     NoMutantResult,
@@ -179,6 +181,12 @@ impl Display for Doubt {
                 f,
                 "the recorded tests of {} cannot run: they are not checked out, behind a build tag \
                  or in another module; `noren run` accepts that",
+                some_of(packages, 3)
+            ),
+            Self::OutsideRecording(packages) => write!(
+                f,
+                "the change also reaches {}, outside the recording; add with `noren run PACKAGE`, \
+                 or accept that with --recorded-only",
                 some_of(packages, 3)
             ),
             Self::Stopped => f.write_str("it was stopped before the end; run it again to go on"),

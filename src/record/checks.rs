@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::job::RecordingJob;
 use super::toolexec::ProbedTestFile;
@@ -16,14 +16,16 @@ use crate::gotool::overlay::{EditGroup, WrapEdit, rewrite};
 use crate::model::{Checks, EventKind, FileEvents, TEST_FILE_HASH_DIGITS, TestEvent};
 
 /// The probed test files of a run.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct CheckSites {
+    #[serde(skip)]
     pub files: Vec<ProbedTestFile>,
     /// The sites of each package, by its folder and then by their numbers. Each package counts from
     /// zero, so that an edit elsewhere leaves its build in Go's cache.
     by_folder: BTreeMap<PathBuf, Vec<Site>>,
 }
 
+#[derive(Serialize, Deserialize)]
 struct Site {
     file: String,
     file_hash: String,

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::toolexec::ProbeEdits;
 use crate::base::observer::Observer;
@@ -18,9 +18,14 @@ use crate::gotool::overlay::WrapEdit;
 use crate::gotool::{Invocation, Toolchain};
 use crate::model::{Fact, FactId, FactSite, Facts, IdVec};
 
+/// What the number of each package's first site is a multiple of. So most edits renumber no other
+/// package, whose build and results stay in Go's caches.
+const PACKAGE_ALIGNMENT: usize = 64;
+
 /// The sites of facts, by the numbers that their probes have.
+#[derive(Serialize, Deserialize)]
 pub(super) struct FactSites {
-    by_number: Vec<Arc<FactSite>>,
+    by_number: Vec<Option<Arc<FactSite>>>,
 }
 
 #[derive(Deserialize)]
@@ -54,26 +59,34 @@ impl FactSites {
         let root = &toolchain.project.root;
         let Answer { files } =
             inspect_cached(toolchain, "facts", invocation, packages, sources, observer)?;
-        let sites: usize = files.iter().map(|file| file.sites.len()).sum();
-        ensure!(
-            sites < MOST_SITES,
-            "the project has over {MOST_SITES} conditions and values to probe"
-        );
-
-        let mut by_number = Vec::with_capacity(sites);
+        let mut by_number = Vec::new();
+        let mut edits_of_files = Vec::new();
+        let mut package = PathBuf::new();
         for file in files {
+            if file.path.parent() != Some(&package) {
+                package = file.path.parent().unwrap_or(root).to_owned();
+                by_number.resize(by_number.len().next_multiple_of(PACKAGE_ALIGNMENT), None);
+            }
             let name = paths::from_root(&file.path, root);
-            let edits = by_file.entry(file.path).or_default();
+            let mut edits = Vec::new();
             for probed in file.sites {
                 let number = by_number.len().to_string();
                 for edit in probed.edits {
                     edits.push(edit.map(|code| code.replace(NUMBER_MARK, &number)));
                 }
-                by_number.push(Arc::new(FactSite {
+                by_number.push(Some(Arc::new(FactSite {
                     file: name.clone(),
                     ..probed.site
-                }));
+                })));
             }
+            edits_of_files.push((file.path, edits));
+        }
+        ensure!(
+            by_number.len() < MOST_SITES,
+            "the project has too many conditions and values to probe; the limit is {MOST_SITES}"
+        );
+        for (path, edits) in edits_of_files {
+            by_file.entry(path).or_default().extend(edits);
         }
         Ok(Self { by_number })
     }
@@ -85,7 +98,7 @@ impl FactSites {
         let mut ids: FxHashMap<&NumberedFact, FactId> = FxHashMap::default();
         // In the order of the scopes' own lists, which spares sorting each set.
         for numbered in distinct.into_iter().sorted() {
-            if let Some(site) = self.by_number.get(numbered.site) {
+            if let Some(Some(site)) = self.by_number.get(numbered.site) {
                 let fact = Fact {
                     site: site.clone(),
                     seen: numbered.seen.clone(),

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::job::{RecordingJob, Recordings};
 use super::probes::Probes;
 use super::transcript::Transcript;
-use super::{RecordRequest, Recorder, RunSummary, collect, isolated};
+use super::{RecordRequest, Recorder, RunSummary, TestCache, collect, isolated};
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
 use crate::base::text::some_of;
@@ -68,7 +68,7 @@ impl Fallback<'_> {
         };
         let scratch = scratch_folder()?;
         let mut invocation = self.job.invocation.clone();
-        for name in ["toolexec", "coverpkg", "covermode"] {
+        for name in ["toolexec", "cover", "coverpkg", "covermode"] {
             invocation.remove(name);
         }
         let vet = invocation.get("vet").map(|checks| format!("-vet={checks}"));
@@ -192,6 +192,7 @@ impl Fallback<'_> {
             left_out: self.job.left_out,
             expected: Vec::new(),
             shard: None,
+            test_cache: TestCache::Bypassed,
         }
     }
 }

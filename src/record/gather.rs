@@ -7,9 +7,10 @@ use anyhow::{Result, bail, ensure};
 
 use super::job::RecordingJob;
 use super::probes::Probes;
-use super::run::{mode, reason_to_isolate};
+use super::run::reason_to_isolate;
+use super::toolexec::Mode;
 use super::transcript::Transcript;
-use super::{OmittedTests, RecordRequest, Recorder, RunSummary, WantedProbes, collect};
+use super::{OmittedTests, RecordRequest, Recorder, RunSummary, TestCache, WantedProbes, collect};
 use crate::base::observer::{Observer, Progress};
 use crate::base::scratch::scratch_folder;
 use crate::gotool::{Invocation, Toolchain};
@@ -50,6 +51,7 @@ impl<'a> FactGatherer<'a> {
             left_out: OmittedTests::Unknown,
             expected: Vec::new(),
             shard: None,
+            test_cache: TestCache::Bypassed,
         };
         let tell = |progress: Progress<'_>| {
             if let Progress::Notice(words) = progress {
@@ -64,7 +66,7 @@ impl<'a> FactGatherer<'a> {
         if let Some(reason) = reason_to_isolate(&job, request.recorder) {
             bail!("the tests must run with one process each, {reason}");
         }
-        job.invocation.set("toolexec", &mode(&job).wrapper()?);
+        job.invocation.set("toolexec", &Mode::Tests.wrapper()?);
 
         let mut run = RunSummary::default();
         let probes = match self.probes.entry(job.invocation.list_flags()) {

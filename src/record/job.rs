@@ -1,19 +1,25 @@
 //! What one run of `go test` has to work with.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
 
 use super::overlay::UserOverlay;
-use super::{ExpectedTest, OmittedTests, RecordRequest};
+use super::{ExpectedTest, OmittedTests, RecordRequest, TestCache};
 use crate::base::disk::files_in;
+use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::base::shard::Shard;
+use crate::git::Git;
 use crate::gotool::packages::{self, GoPackage};
-use crate::gotool::{Filter, Invocation, Toolchain};
+use crate::gotool::{Filter, Invocation, Toolchain, kept_flags};
 use crate::model::Report;
+use crate::project_files::ProjectFiles;
+use crate::source::package_pattern;
+use crate::store::manifest::Manifest;
 
 /// What `go` calls the package of files that are named one by one.
 pub(super) const NAMED_FILES: &str = "command-line-arguments";
@@ -34,6 +40,18 @@ pub(super) struct RecordingJob<'a> {
     /// Whether the user asked for the events of `go test -json`.
     pub wants_events: bool,
     pub breadth: RequestedPackages,
+    pub test_cache: TestCache,
+    /// The packages that the user's own `-coverpkg` names. `None` for the whole project.
+    covered: Option<BTreeSet<String>>,
+    /// The patterns that were asked for, as import paths.
+    patterns: BTreeSet<String>,
+}
+
+/// What `go list` has said for a job.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Listing {
+    pub packages: Vec<GoPackage>,
+    covered: Option<BTreeSet<String>>,
 }
 
 /// Which packages a run was asked for.
@@ -59,6 +77,45 @@ impl<'a> RecordingJob<'a> {
         request: &'a RecordRequest,
         observer: Observer<'a>,
     ) -> Result<Self> {
+        let mut job = Self::without_packages(toolchain, request, observer)?;
+        job.packages = list_packages(toolchain, &job.invocation)?;
+        let coverpkg = job.invocation.get("coverpkg");
+        if coverpkg.is_some_and(|patterns| patterns != toolchain.project_coverpkg()) {
+            let covered = packages::covered(toolchain, &job.invocation)?.into_iter();
+            job.covered = Some(covered.map(|package| package.import_path).collect());
+        }
+        if let Some(shard) = request.shard {
+            ensure!(
+                !job.invocation.names_files(),
+                "--shard needs packages, not files"
+            );
+            job.packages = share_of(job.packages, shard);
+            let names = job.packages.iter().map(|package| &package.import_path);
+            job.invocation.set_packages(names.cloned().collect());
+        }
+        Ok(job)
+    }
+
+    /// The job for some of a request's packages, which an earlier process has listed.
+    pub fn of_share(
+        toolchain: &'a Toolchain,
+        request: &'a RecordRequest,
+        listing: Listing,
+        observer: Observer<'a>,
+    ) -> Result<Self> {
+        Ok(Self {
+            packages: listing.packages,
+            covered: listing.covered,
+            breadth: RequestedPackages::SomePackages,
+            ..Self::without_packages(toolchain, request, observer)?
+        })
+    }
+
+    fn without_packages(
+        toolchain: &'a Toolchain,
+        request: &'a RecordRequest,
+        observer: Observer<'a>,
+    ) -> Result<Self> {
         let began = SystemTime::now();
         let mut invocation = request.invocation.clone();
         invocation.ensure_runs_tests()?;
@@ -73,54 +130,79 @@ impl<'a> RecordingJob<'a> {
             Some(_) => RequestedPackages::ShareOfProject,
             None => RequestedPackages::Project,
         };
-        // These would change the output that noren reads, where `go` runs, or whether it counts.
-        for name in ["v", "json", "C", "cover"] {
+        // These would change the output that noren reads, or where `go` runs.
+        for name in ["v", "json", "C"] {
             invocation.remove(name);
         }
-        invocation.set_default("count", "1");
-        invocation.set_default("coverpkg", &toolchain.project_coverpkg());
-
-        let mut packages = packages::list(toolchain, &invocation, invocation.packages())?;
-        for package in &mut packages {
-            if package.import_path == NAMED_FILES && package.dir.is_dir() {
-                package.import_path =
-                    toolchain
-                        .project
-                        .import_path(&package.dir)
-                        .with_context(|| {
-                            format!(
-                                "{} is outside the module; run noren there",
-                                package.dir.display()
-                            )
-                        })?;
-            }
+        if request.test_cache == TestCache::Bypassed {
+            invocation.set_default("count", "1");
         }
-        if let Some(shard) = request.shard {
-            ensure!(
-                !invocation.names_files(),
-                "--shard needs packages, not files"
-            );
-            packages = share_of(packages, shard);
-            invocation.set_packages(
-                packages
-                    .iter()
-                    .map(|package| package.import_path.clone())
-                    .collect(),
-            );
+        if invocation.wants_coverage_of_go() {
+            invocation.set_default("coverpkg", &toolchain.project_coverpkg());
         }
+        let given = invocation.packages().iter();
+        let patterns = given.flat_map(|given| {
+            package_pattern::by_import_path(&toolchain.project, &toolchain.folder, given)
+        });
         Ok(Self {
             toolchain,
             overlay: UserOverlay::read(toolchain, &invocation)?,
             filter: invocation.filter(),
+            patterns: patterns.collect(),
             wants_events,
             breadth,
             expected: &request.expected,
             invocation,
-            packages,
+            packages: Vec::new(),
+            covered: None,
             observer,
             began,
             left_out: request.left_out,
+            test_cache: request.test_cache,
         })
+    }
+
+    /// The hashes of a project's files as they are now.
+    pub fn manifest_of(toolchain: &Toolchain) -> Manifest {
+        let root = &toolchain.project.root;
+        ProjectFiles::of(root, Git::open(root).ok().as_ref()).manifest()
+    }
+
+    pub fn listing(&self) -> Listing {
+        Listing {
+            packages: self.packages.clone(),
+            covered: self.covered.clone(),
+        }
+    }
+
+    /// Whether the recording is to have a package's blocks.
+    pub fn covers(&self, package: &str) -> bool {
+        match &self.covered {
+            Some(covered) => covered.contains(package),
+            None => self.toolchain.project.holds_package(package),
+        }
+    }
+
+    /// The job's patterns that a package fits, and else its own name.
+    pub fn patterns_of(&self, package: &str) -> BTreeSet<String> {
+        let all = self.patterns.iter();
+        let mut fitting: BTreeSet<String> = all
+            .filter(|given| package_pattern::fits(given, package))
+            .cloned()
+            .collect();
+        if fitting.is_empty() {
+            fitting.insert(package.to_owned());
+        }
+        fitting
+    }
+
+    /// A hash of all that decides what a recording holds, besides the code and the environment.
+    pub fn settings(&self) -> String {
+        let root = &self.toolchain.project.root;
+        let flags = kept_flags::of(&self.invocation, &self.toolchain.folder, root);
+        let go = &self.toolchain.environment;
+        let build = [&go.version, &go.system, &go.architecture, &go.cgo];
+        sha256(format!("{flags:?} {build:?} {:?}", self.covered).as_bytes())
     }
 
     /// Words that look like packages, and that `go` hands to the tests because of where they stand.
@@ -132,6 +214,19 @@ impl<'a> RecordingJob<'a> {
         let words = self.invocation.words_for_tests().iter();
         words.map(String::as_str).filter(is_like_package).collect()
     }
+}
+
+fn list_packages(toolchain: &Toolchain, invocation: &Invocation) -> Result<Vec<GoPackage>> {
+    let mut packages = packages::list(toolchain, invocation, invocation.packages())?;
+    for package in &mut packages {
+        if package.import_path == NAMED_FILES && package.dir.is_dir() {
+            let folder = package.dir.display();
+            let import_path = toolchain.project.import_path(&package.dir);
+            package.import_path = import_path
+                .with_context(|| format!("{folder} is outside the module; run noren there"))?;
+        }
+    }
+    Ok(packages)
 }
 
 pub(super) fn has_go_files(folder: &Path) -> bool {

@@ -1,6 +1,7 @@
 //! Records per-test coverage with stock Go. `docs/recorder.md` explains the mechanism.
 
 mod absent;
+mod called_by_go;
 mod carry;
 mod checks;
 mod collect;
@@ -9,6 +10,7 @@ mod facts;
 mod failure;
 mod failure_message;
 mod fallback;
+mod follow;
 mod gather;
 mod isolated;
 mod job;
@@ -26,16 +28,23 @@ mod run;
 mod save;
 mod self_check;
 mod sources;
+mod stamp;
+mod start_file;
+#[cfg(unix)]
+mod supervisor;
+mod test_cache;
 pub mod toolexec;
 mod traces;
 mod transcript;
+mod unsaved;
 mod unsplit;
 mod untested;
 mod update;
 mod vanished;
 
+pub use called_by_go::run_for_go;
 pub use gather::FactGatherer;
 pub use outcome::{OutcomeCounts, RunSummary, TestFailure};
-pub use request::{ExpectedTest, OmittedTests, RecordRequest, Recorder, WantedProbes};
+pub use request::{ExpectedTest, OmittedTests, RecordRequest, Recorder, TestCache, WantedProbes};
 pub use run::{UnsavedRun, run_all, run_unsaved};
 pub use traces::{TracedRun, trace};

@@ -7,11 +7,11 @@ use rayon::prelude::*;
 use super::absent::{Absences, ProcessEnd, count_never_started};
 use super::job::{RecordingJob, Recordings};
 use super::transcript::Transcript;
-use super::{RunSummary, untested};
+use super::{OutcomeCounts, RunSummary, untested};
 use crate::base::text::{count, some_of};
 use crate::gotool::packages::GoPackage;
 use crate::model::{Outcome, Report};
-use crate::store::{Store, Stored, reports};
+use crate::store::{Store, Stored, reports, tables};
 
 /// Adds a report with no tests for each package that passed without starting any. A `TestMain` that
 /// opts out may end its process before anything is recorded.
@@ -26,6 +26,7 @@ pub(super) fn add_those_that_ran_nothing(
         let name = &package.import_path;
         let printed = transcript.packages.get(name);
         package.has_tests()
+            && !transcript.is_cached(name)
             && printed.is_some_and(|printed| {
                 printed.outcome == Some(Outcome::Pass) && !printed.started_tests
             })
@@ -47,6 +48,37 @@ pub(super) fn add_those_that_ran_nothing(
     recordings.extend(untested::describe_all(job, store, packages));
 }
 
+/// Adds the tests of the packages that Go calls cached to `run`, from their reports.
+pub(super) fn count_cached(
+    job: &RecordingJob<'_>,
+    store: &Store,
+    transcript: &Transcript,
+    run: &mut RunSummary,
+) {
+    let tables = tables::Cache::default();
+    for package in &job.packages {
+        let name = &package.import_path;
+        if !transcript.is_cached(name) {
+            continue;
+        }
+        match reports::read_shared(&store.report_path(name), &tables) {
+            Some(Ok(mut report)) => {
+                report
+                    .entries
+                    .retain(|entry| job.filter.admits(&entry.name));
+                run.counts.add(OutcomeCounts::of(&report.entries));
+                run.cached_packages += 1;
+            }
+            _ => {
+                run.errors.push(format!(
+                    "{name} lost its recording during the run; run again"
+                ));
+                run.unrecorded.push(name.clone());
+            }
+        }
+    }
+}
+
 /// Adds the tests that did not run to `run`, and gives each package's absences by import path.
 pub(super) fn note_absences<'a>(
     job: &'a RecordingJob<'_>,
@@ -65,7 +97,10 @@ pub(super) fn note_absences<'a>(
             Absences::of(job, package, entries, transcript.packages.get(name)),
         )
     };
-    let all: BTreeMap<&str, Absences> = job.packages.par_iter().map(of_package).collect();
+    let all: BTreeMap<&str, Absences> = (job.packages.par_iter())
+        .filter(|package| !transcript.is_cached(&package.import_path))
+        .map(of_package)
+        .collect();
     for (&package, absences) in &all {
         if run.unrecorded.iter().any(|name| name == package) {
             continue;

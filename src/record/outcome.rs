@@ -19,6 +19,8 @@ pub struct RunSummary {
     pub missed: Vec<TestKey>,
     /// The missed subtests that their parents did not start, and that may have other names now.
     pub vanished: Vec<TestKey>,
+    /// How many packages Go called cached. They kept their recordings, and are in `counts`.
+    pub cached_packages: usize,
     pub interrupted: bool,
     pub isolated: bool,
     pub log: PathBuf,

@@ -1,22 +1,32 @@
 //! What a run adds to the sources, to record more than blocks.
 
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
 use super::WantedProbes;
 use super::checks::CheckSites;
 use super::facts::FactSites;
 use super::job::{RecordingJob, RequestedPackages};
 use super::pairs::{AccessNames, AccessSites};
-use super::toolexec::ProbeEdits;
+use super::start_file::Supervision;
+use super::toolexec::{
+    ChildBuildSettings, PROBES_VARIABLE, ProbeEdits, ProbeMarks, write_test_probes,
+};
 use super::transcript::Transcript;
-use crate::git::Git;
-use crate::gotool::packages;
+use crate::gotool::{Toolchain, packages};
 use crate::model::Report;
-use crate::project_files::ProjectFiles;
 use crate::source::is_test_file;
 use crate::store::manifest::{is_code, is_module_file};
 
-#[derive(Default)]
+/// The probes of a run. Only what it takes to read the records of `--facts` is serialised.
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Probes {
-    pub edits: ProbeEdits,
+    #[serde(skip)]
+    edits: ProbeEdits,
+    #[serde(skip)]
     pub pairs: Option<AccessNames>,
     pub facts: Option<FactSites>,
     pub checks: CheckSites,
@@ -24,7 +34,33 @@ pub(super) struct Probes {
     /// build may lack them.
     only_linked_packages: bool,
     /// Why some of what was wanted has no probes.
+    #[serde(skip)]
     failures: Vec<anyhow::Error>,
+}
+
+/// Probes that lie in a folder, for the tools that `go` starts.
+#[derive(Serialize, Deserialize)]
+pub(super) struct WrittenProbes {
+    folder: PathBuf,
+    marks: ProbeMarks,
+    /// The flags that `go test` needs for them, after the user's own.
+    pub flags: Vec<String>,
+}
+
+impl WrittenProbes {
+    pub fn hand_to(&self, go: &mut Command) {
+        if !self.flags.is_empty() {
+            go.env(PROBES_VARIABLE, &self.folder);
+        }
+    }
+
+    pub fn settings_for_children(&self, toolchain: &Toolchain) -> ChildBuildSettings {
+        let settings = ChildBuildSettings::of(toolchain);
+        if self.marks.is_empty() {
+            return settings;
+        }
+        settings.with_probes(&self.folder, self.marks.clone())
+    }
 }
 
 impl Probes {
@@ -79,6 +115,32 @@ impl Probes {
         self.edits.is_empty() && self.checks.files.is_empty()
     }
 
+    pub fn write(&self, job: &RecordingJob<'_>, folder: &Path) -> Result<WrittenProbes> {
+        let marks = ProbeMarks::write(&self.edits, folder)?;
+        let mut flags = Vec::new();
+        if !marks.is_empty() {
+            let given = packages::compiler_flags(job.toolchain, &job.invocation)?;
+            flags = marks.flags(&job.toolchain.folder, &given);
+        }
+        flags.extend(write_test_probes(&self.checks.files, folder)?);
+        Ok(WrittenProbes {
+            folder: folder.to_owned(),
+            marks,
+            flags,
+        })
+    }
+
+    /// What the supervisors of a job's test binaries are told, if those have these probes.
+    pub fn supervision(&self, job: &RecordingJob<'_>) -> Supervision {
+        Supervision {
+            root: job.toolchain.project.root.clone(),
+            go_cache: job.toolchain.environment.cache.clone(),
+            settings: job.settings(),
+            has_probes: self.facts.is_some() || self.pairs.is_some(),
+            followed: None,
+        }
+    }
+
     /// Says what has no probes. The cause is left out where `go` has reported a build error itself.
     pub fn warnings(&self, transcript: &Transcript) -> Vec<String> {
         let has_build_error = transcript.packages.values().any(|package| package.broken);
@@ -106,9 +168,7 @@ impl Probes {
 
 /// A text that changes with the module files, and with the code files that `counts` takes.
 fn state_of_sources(job: &RecordingJob<'_>, counts: fn(&str) -> bool) -> String {
-    let root = &job.toolchain.project.root;
-    let git = Git::open(root).ok();
-    let mut hashes = ProjectFiles::of(root, git.as_ref()).manifest().files;
+    let mut hashes = RecordingJob::manifest_of(job.toolchain).files;
     hashes.retain(|name, _| (is_code(name) && counts(name)) || is_module_file(name));
     format!("{hashes:?}")
 }

@@ -12,6 +12,14 @@ pub struct RecordRequest {
     /// The tests that must run for the run to vouch for a change.
     pub expected: Vec<ExpectedTest>,
     pub shard: Option<Shard>,
+    pub test_cache: TestCache,
+}
+
+/// Whether a package that Go calls cached keeps its recording, and is not run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TestCache {
+    Used,
+    Bypassed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,5 +1,6 @@
 //! One run, from its requests to saved reports.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::time::Instant;
 
@@ -10,31 +11,21 @@ use super::job::{RecordingJob, Recordings};
 use super::probes::Probes;
 use super::toolexec::Mode;
 use super::transcript::Transcript;
+use super::unsaved::UnsavedRequest;
 use super::{
-    RecordRequest, Recorder, RunSummary, WantedProbes, collect, failure, isolated, not_run, save,
-    self_check, unsplit, untested,
+    RecordRequest, Recorder, RunSummary, TestCache, WantedProbes, collect, isolated, self_check,
+    test_cache, untested,
 };
 use crate::base::observer::Observer;
 use crate::base::text::some_of;
-use crate::git::Git;
 use crate::gotool::Toolchain;
 use crate::model::Report;
-use crate::project_files::ProjectFiles;
-use crate::store::manifest::Manifest;
-use crate::store::{Store, opened};
+use crate::store::Store;
 
 /// How the tests are in fact recorded, which is not always how it was asked for.
 enum Method {
     InProcess(Probes),
     Isolated,
-}
-
-/// What one request has recorded, before it is stored.
-struct UnsavedRequest<'a> {
-    job: RecordingJob<'a>,
-    manifest: Manifest,
-    transcript: Transcript,
-    recordings: Recordings,
 }
 
 /// A run whose reports are not in the store, and need never be.
@@ -78,23 +69,6 @@ impl UnsavedRun<'_> {
             unsaved.save(&mut self.run)?;
         }
         Ok(self.run)
-    }
-}
-
-impl UnsavedRequest<'_> {
-    fn save(self, run: &mut RunSummary) -> Result<()> {
-        let job = &self.job;
-        let store = Store::of(&job.toolchain.project.root);
-        let absences = not_run::note_absences(job, &store, &self.transcript, &self.recordings, run);
-        save::save(
-            job,
-            &store,
-            &self.manifest,
-            self.recordings,
-            &self.transcript,
-            &absences,
-            run,
-        )
     }
 }
 
@@ -169,22 +143,24 @@ fn run_one<'a>(
             Method::Isolated
         }
         None => {
-            job.invocation.set("toolexec", &mode(&job).wrapper()?);
+            job.invocation.set("toolexec", &Mode::Tests.wrapper()?);
             Method::InProcess(Probes::find(&job, wanted))
         }
     };
 
     let mut transcript = Transcript::of(&job, log);
-    let root = &job.toolchain.project.root;
-    let git = Git::open(root).ok();
-    let mut manifest = Manifest::default();
+    let mut manifest = RecordingJob::manifest_of(job.toolchain);
+    job.overlay
+        .apply(&mut manifest, &job.toolchain.project.root);
+    let mut kept = BTreeSet::new();
+    if let Method::InProcess(probes) = &method
+        && job.test_cache == TestCache::Used
+    {
+        kept = test_cache::keep_fitting_reports(&job, &probes.supervision(&job), store, &manifest)?;
+    }
     let mut untested = Recordings::new();
     let mut recordings = std::thread::scope(|scope| {
-        scope.spawn(|| {
-            manifest = ProjectFiles::of(root, git.as_ref()).manifest();
-            job.overlay.apply(&mut manifest, root);
-            untested = untested::record(&job, store);
-        });
+        scope.spawn(|| untested = untested::record(&job, store, &kept));
         match &method {
             Method::InProcess(probes) => collect::record(&job, probes, &mut transcript, run),
             Method::Isolated => isolated::record(&job, &mut transcript, run),
@@ -203,28 +179,19 @@ fn run_one<'a>(
         run.warnings.extend(probes.warnings(&transcript));
     }
 
-    let mut project_files = ProjectFiles::of(root, git.as_ref());
-    let entries = recordings.values().flat_map(|report| &report.entries);
-    let names = entries.flat_map(|entry| &entry.marks.opened).cloned();
-    if let Err(error) = opened::add(store, project_files.add_opened(names.collect())) {
-        run.errors.push(format!("{error:#}"));
-    }
-    project_files.update_outputs(&mut manifest);
-    run.interrupted = job.observer.is_cancelled();
-    failure::note_outcomes(&job, &transcript, &mut recordings, run);
-    run.warnings.extend(unsplit::warnings(&job, &recordings));
     untested.retain(|package, _| !transcript.is_broken(package));
     recordings.extend(untested);
-    not_run::add_those_that_ran_nothing(&job, store, &transcript, &mut recordings, run);
-    if matches!(method, Method::Isolated) {
-        isolated::write_profile(&job, &recordings)?;
-    }
-    Ok(Some(UnsavedRequest {
+    let mut unsaved = UnsavedRequest {
         job,
         manifest,
         transcript,
         recordings,
-    }))
+    };
+    unsaved.conclude(run);
+    if matches!(method, Method::Isolated) {
+        isolated::write_profile(&unsaved.job, &unsaved.recordings)?;
+    }
+    Ok(Some(unsaved))
 }
 
 pub(super) fn reason_to_isolate(job: &RecordingJob<'_>, recorder: Recorder) -> Option<String> {
@@ -236,15 +203,4 @@ pub(super) fn reason_to_isolate(job: &RecordingJob<'_>, recorder: Recorder) -> O
     }
     let error = self_check::ensure_works(job.toolchain, Mode::Tests, job.observer).err()?;
     Some(format!("because {error:#}"))
-}
-
-pub(super) fn mode(job: &RecordingJob<'_>) -> Mode {
-    if job.wants_events
-        || job.invocation.wants_stock_counters()
-        || job.tests_mention("testing.Coverage(")
-    {
-        Mode::TestsAndStock
-    } else {
-        Mode::Tests
-    }
 }

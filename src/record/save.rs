@@ -48,35 +48,65 @@ pub(super) fn save(
     job: &RecordingJob<'_>,
     store: &Store,
     manifest: &Manifest,
-    mut recordings: Recordings,
+    recordings: Recordings,
     transcript: &Transcript,
     absences: &BTreeMap<&str, Absences>,
     run: &mut RunSummary,
 ) -> Result<()> {
     let lock = store.lock()?;
-    let root = &job.toolchain.project.root;
     let known_texts = texts::count(store);
-    let sources = RecordedSources::keep(job, &lock, &recordings)?;
+    if !recordings.is_empty() {
+        save_reports(job, &lock, manifest, recordings, transcript, absences, run)?;
+    }
+    for package in &job.packages {
+        if transcript.is_broken(&package.import_path) {
+            note_broken(&lock, package)?;
+        }
+    }
+    let gone = vanished::drop_reports(job, &lock, manifest);
+    if !gone.is_empty() {
+        run.warnings.push(format!(
+            "dropped the recording of {}, which no longer exists",
+            some_of(gone, 3)
+        ));
+    }
+    if texts::count(store) > known_texts {
+        texts::remove_unused(&lock);
+    }
+    Ok(())
+}
+
+fn save_reports(
+    job: &RecordingJob<'_>,
+    lock: &Lock,
+    manifest: &Manifest,
+    mut recordings: Recordings,
+    transcript: &Transcript,
+    absences: &BTreeMap<&str, Absences>,
+    run: &mut RunSummary,
+) -> Result<()> {
+    let root = &job.toolchain.project.root;
+    let sources = RecordedSources::keep(job, lock, &recordings)?;
     let about = ReportMetadata {
         go_version: Some(job.toolchain.environment.version.clone()),
         recorded_at: milliseconds(SystemTime::now()),
-        snapshot: Some(manifest.keep(&lock, root)?),
+        snapshot: Some(manifest.keep(lock, root)?),
         sharded: job.breadth == RequestedPackages::ShareOfProject,
         flags: kept_flags::to_store(&job.invocation, &job.toolchain.folder, root),
         ..ReportMetadata::default()
     };
 
-    migrate::rewrite_old_reports(&lock)?;
+    migrate::rewrite_old_reports(lock)?;
     recordings
         .par_iter_mut()
         .for_each(|(_, report)| sources.complete(report));
-    let catalogue = Catalogue::keep(&lock, recordings.par_iter().map(|(_, report)| report))?;
+    let catalogue = Catalogue::keep(lock, recordings.par_iter().map(|(_, report)| report))?;
     let saver = Saver {
         job,
         transcript,
         absences,
         manifest,
-        lock: &lock,
+        lock,
         catalogue: &catalogue,
         about,
     };
@@ -101,17 +131,6 @@ pub(super) fn save(
             some_of(edited, 3)
         ));
     }
-    note_broken_packages(job, &lock, transcript)?;
-    let gone = vanished::drop_reports(job, &lock, manifest);
-    if !gone.is_empty() {
-        run.warnings.push(format!(
-            "dropped the recording of {}, which no longer exists",
-            some_of(gone, 3)
-        ));
-    }
-    if texts::count(store) > known_texts {
-        texts::remove_unused(&lock);
-    }
     Ok(())
 }
 
@@ -126,6 +145,7 @@ impl Saver<'_> {
                 .get(package)
                 .is_some_and(|printed| printed.failed()),
             opens: fresh.about.opens,
+            stamp: fresh.about.stamp.take(),
             ..self.about.clone()
         };
         let written = LazyCell::new(|| TestFiles::read(&Origin::Disk(listed.dir.clone())));
@@ -152,7 +172,11 @@ impl Saver<'_> {
 
         let mut remarks = Remarks::default();
         let earlier = reports::update(self.lock, package, Some(self.catalogue), |earlier| {
-            update.apply(earlier.unwrap_or_default(), fresh, &mut remarks.warnings)
+            let earlier = earlier.unwrap_or_default();
+            let patterns = &earlier.about.patterns | &self.job.patterns_of(package);
+            let mut report = update.apply(earlier, fresh, &mut remarks.warnings);
+            report.about.patterns = patterns;
+            report
         })?;
         match earlier {
             Stored::Missing | Stored::Found(()) => {}
@@ -169,24 +193,17 @@ impl Saver<'_> {
     }
 }
 
-/// Marks the report of each package that has no tests and did not build as broken. A package with
+/// Marks the report of a package that did not build as broken, if it has no tests. A package with
 /// tests needs no mark, as its older recording shows that it is behind.
-fn note_broken_packages(
-    job: &RecordingJob<'_>,
-    lock: &Lock,
-    transcript: &Transcript,
-) -> Result<()> {
-    for package in &job.packages {
-        let name = &package.import_path;
-        if transcript.is_broken(name) && !package.has_tests() && package.sources().next().is_some()
-        {
-            reports::update(lock, name, None, |earlier| {
-                let mut report = earlier.unwrap_or_default();
-                report.about.package = Some(name.clone());
-                report.about.broken = true;
-                report
-            })?;
-        }
+pub(super) fn note_broken(lock: &Lock, package: &GoPackage) -> Result<()> {
+    let name = &package.import_path;
+    if !package.has_tests() && package.sources().next().is_some() {
+        reports::update(lock, name, None, |earlier| {
+            let mut report = earlier.unwrap_or_default();
+            report.about.package = Some(name.clone());
+            report.about.broken = true;
+            report
+        })?;
     }
     Ok(())
 }

@@ -1,22 +1,23 @@
 //! Checks that the recorder gives a known answer on a toolchain, as it relies on Go's internals.
 
 use std::fs::{self, File};
+use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::probes::Probes;
-use super::records::{record_into, reports_in};
+use super::records::{RecordReader, record_into};
 use super::toolexec::{self, Mode};
 use super::transcript::Transcript;
 use crate::base::disk::files_in;
 use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
 use crate::format::record::read_process;
-use crate::gotool::Toolchain;
 use crate::gotool::cache_files;
 use crate::gotool::command::run_to_end;
+use crate::gotool::{Environment, Toolchain};
 use crate::model::BlockSet;
 
 const MODULE: &str = "module check\n\ngo 1.20\n";
@@ -32,6 +33,24 @@ const PROGRAM: &str = include_str!("../../assets/selfcheck/server/main.go");
 /// blocks start.
 const PROGRAM_ANSWER: &str = "A 19 22 22 23; B 19 25; ";
 
+/// The file that says that a toolchain has passed. It is in Go's build cache, so that a new cache,
+/// which makes the wait long again, is announced again.
+fn mark_of_passing(go: &Environment, mode: Mode) -> PathBuf {
+    let identity = format!(
+        "{} {} {} {} {}",
+        go.version,
+        go.root.display(),
+        go.system,
+        go.experiments,
+        toolexec::fingerprint(mode)
+    );
+    cache_files::path_of(go, "checked", &identity)
+}
+
+pub(super) fn has_passed(go: &Environment, mode: Mode) -> bool {
+    mark_of_passing(go, mode).exists()
+}
+
 /// Runs the self-check, unless this toolchain has passed it before.
 pub(super) fn ensure_works(
     toolchain: &Toolchain,
@@ -44,23 +63,13 @@ pub(super) fn ensure_works(
         "the recorder does not support {}",
         go.system
     );
-    let identity = format!(
-        "{} {} {} {} {}",
-        go.version,
-        go.root.display(),
-        go.experiments,
-        toolexec::fingerprint(mode, "compile"),
-        toolexec::fingerprint(mode, "cover")
-    );
-    // In Go's build cache, so that a new cache, which makes the wait long again, is announced again.
-    let passed = cache_files::path_of(toolchain, "checked", &identity);
-    if passed.exists() {
+    if has_passed(go, mode) {
         return Ok(());
     }
 
     let job = match mode {
         Mode::Program => "build",
-        Mode::Tests | Mode::TestsAndStock => "run",
+        Mode::Tests => "run",
     };
     observer.notice(&format!(
         "First {job} with {}: rebuilding the standard library with the recorder, once",
@@ -68,10 +77,10 @@ pub(super) fn ensure_works(
     ));
     let outcome = match mode {
         Mode::Program => try_program(toolchain, observer),
-        Mode::Tests | Mode::TestsAndStock => try_tests(toolchain, observer),
+        Mode::Tests => try_tests(toolchain, observer),
     };
     outcome.with_context(|| format!("the recorder failed its self-check on {}", go.version))?;
-    let _ = fs::write(passed, "");
+    let _ = fs::write(mark_of_passing(go, mode), "");
     Ok(())
 }
 
@@ -86,14 +95,7 @@ fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
 
     let mut command = toolchain.go_outside_module(folder);
     command
-        .args([
-            "test",
-            "-json",
-            "-count=1",
-            "-cover",
-            "-vet=off",
-            "-toolexec",
-        ])
+        .args(["test", "-json", "-count=1", "-vet=off", "-toolexec"])
         .arg(Mode::Tests.wrapper()?);
     record_into(&mut command, &records);
     let mut transcript = Transcript::new(File::create(folder.join("log"))?, 1);
@@ -107,7 +109,13 @@ fn try_tests(toolchain: &Toolchain, observer: Observer<'_>) -> Result<()> {
         );
     }
 
-    let report = reports_in(&records, &Probes::default(), None)?
+    let reader = RecordReader {
+        probes: &Probes::default(),
+        opened: None,
+        is_covered: &|_| true,
+        only_folder: None,
+    };
+    let report = (reader.read(&records)?.reports)
         .into_values()
         .next()
         .context("nothing was recorded")?;

@@ -58,6 +58,8 @@ pub(super) struct PackageTranscript {
     pub broken: bool,
     /// Whether all its tests had their turn, so that the process did not crash.
     pub ran_to_the_end: bool,
+    /// Whether Go took its result from the test cache, so that no process ran.
+    pub cached: bool,
 }
 
 impl PackageTranscript {
@@ -104,6 +106,11 @@ impl Transcript {
         self.packages
             .get(package)
             .is_some_and(|package| package.broken)
+    }
+
+    pub fn is_cached(&self, package: &str) -> bool {
+        let printed = self.packages.get(package);
+        printed.is_some_and(|printed| printed.cached)
     }
 
     pub fn package(&mut self, name: &str) -> &mut PackageTranscript {
@@ -158,14 +165,13 @@ impl Transcript {
     }
 
     fn take_output(&mut self, event: &TestEvent<'_>, output: &str, observer: Observer<'_>) {
-        let mut output = output.to_owned();
-        if event.test.is_empty() && !event.package.is_empty() {
-            remove_coverage_figure(&mut output);
+        if event.test.is_empty() && is_cached_result(output, event.package) {
+            self.package(event.package).cached = true;
         }
         // A full disk shows when the log is flushed.
         let _ = self.log.write_all(output.as_bytes());
         if !output.is_empty() {
-            (observer.tell)(Progress::Output(&output));
+            (observer.tell)(Progress::Output(output));
         }
 
         let line = output.trim_end();
@@ -188,7 +194,7 @@ impl Transcript {
                 .or_default();
             let line = line.trim_start();
             if !line.starts_with("=== ") && !line.starts_with("--- ") {
-                keep_both_ends(kept, &without_colours(&output));
+                keep_both_ends(kept, &without_colours(output));
             }
         }
     }
@@ -227,6 +233,12 @@ impl Transcript {
     }
 }
 
+fn is_cached_result(line: &str, package: &str) -> bool {
+    let rest = line.strip_prefix("ok  \t");
+    let rest = rest.and_then(|rest| rest.strip_prefix(package));
+    rest.is_some_and(|rest| rest.starts_with("\t(cached)"))
+}
+
 fn package_not_built(line: &str) -> Option<&str> {
     let rest = line.strip_prefix("FAIL\t")?;
     rest.strip_suffix(" [build failed]")
@@ -249,19 +261,6 @@ fn wait_or_interrupt(
     child.interrupt();
     let interrupted = Instant::now();
     child.wait_unless(|| interrupted.elapsed() > GRACE)
-}
-
-/// Removes Go's coverage figure from a line. It would mislead, as Go's own counters stay at zero
-/// under the recorder.
-fn remove_coverage_figure(line: &mut String) {
-    if let Some(at) = line.find("coverage: ")
-        && line.contains("statements")
-    {
-        line.truncate(line[..at].trim_end().len());
-        if at > 0 {
-            line.push('\n');
-        }
-    }
 }
 
 /// The output without colour codes, which Ginkgo prints even into a pipe.
@@ -303,14 +302,10 @@ mod tests {
             {"Action":"pass","Package":"m","Test":"A"}
             {"Action":"output","Package":"m","Test":"B","Output":"=== RUN   B\n"}
             {"Action":"output","Package":"m","Test":"B","Output":"wrong\n"}
-            {"Action":"output","Package":"m","Output":"coverage: 0.0% of statements\n"}
             {"Action":"fail","Package":"m"}"#,
         );
         let package = &transcript.packages["m"];
-        assert_eq!(
-            format!("{:?}", package.outputs),
-            r#"{"": "", "B": "wrong\n"}"#
-        );
+        assert_eq!(format!("{:?}", package.outputs), r#"{"B": "wrong\n"}"#);
         assert!(package.failed() && !package.ran_to_the_end);
     }
 

@@ -1,5 +1,6 @@
 //! The blocks of packages without tests, which no process records but which count as uncovered.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{LazyLock, OnceLock};
@@ -11,7 +12,7 @@ use super::job::{RecordingJob, Recordings};
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::gotool::command::output;
-use crate::gotool::packages::{self, GoPackage};
+use crate::gotool::packages::GoPackage;
 use crate::model::{Block, FileId, RecordedFile, Report};
 use crate::store::{Store, Stored, reports};
 
@@ -23,10 +24,15 @@ struct Describer<'a> {
 }
 
 /// A report for each of the job's packages that has no tests. A package that cannot be parsed is
-/// left out; `go test` says why.
-pub(super) fn record(job: &RecordingJob<'_>, store: &Store) -> Recordings {
-    let untested = job.packages.iter().filter(|package| !package.has_tests());
-    describe_all(job, store, untested.collect())
+/// left out; `go test` says why. So are those in `kept`, whose reports still hold.
+pub(super) fn record(job: &RecordingJob<'_>, store: &Store, kept: &BTreeSet<String>) -> Recordings {
+    let is_due =
+        |package: &&GoPackage| !package.has_tests() && !kept.contains(&package.import_path);
+    let mut recordings = describe_all(job, store, job.packages.iter().filter(is_due).collect());
+    for report in recordings.values_mut() {
+        report.about.stamp = Some(job.settings());
+    }
+    recordings
 }
 
 /// A report with blocks and no tests for each of these packages that `-coverpkg` covers.
@@ -36,15 +42,7 @@ pub(super) fn describe_all(
     mut untested: Vec<&GoPackage>,
 ) -> Recordings {
     untested.retain(|package| package.sources().next().is_some());
-    let patterns = job.invocation.get("coverpkg").unwrap_or_default();
-    if !untested.is_empty() && patterns != job.toolchain.project_coverpkg() {
-        let covered = packages::covered(job.toolchain, &job.invocation).unwrap_or_default();
-        untested.retain(|package| {
-            covered
-                .iter()
-                .any(|other| other.import_path == package.import_path)
-        });
-    }
+    untested.retain(|package| job.covers(&package.import_path));
     let describer = Describer {
         job,
         store,

@@ -11,6 +11,7 @@ use super::lanes::{Lane, Lanes, Mailbox};
 use super::state::{Session, Settings};
 use crate::analysis::Delta;
 use crate::base::paths;
+use crate::gotool::Downloads;
 use crate::model::Level;
 use crate::store::{DropsAndPins, mutants};
 use crate::workspace::{Changes, Generated, Loaded, Loader, SearchScope, Warning, Watcher};
@@ -207,6 +208,11 @@ impl Live {
 
     pub fn set_level(&mut self, level: Level) {
         self.recipe.settings.level = level;
+        self.prepare();
+    }
+
+    pub fn allow_downloads(&mut self) {
+        self.recipe.settings.downloads = Downloads::Allowed;
         self.prepare();
     }
 

@@ -19,5 +19,5 @@ pub use live::{Live, LiveUpdate, LoadId, Reload};
 pub use state::{Session, Settings};
 pub use traces::hash_of_tests;
 
-pub use crate::gotool::GoArguments;
+pub use crate::gotool::{Downloads, GoArguments};
 pub use crate::store::DropsAndPins;

@@ -12,7 +12,7 @@ use super::{Changed, CommitDiff};
 use crate::analysis::{
     Analysis, Checkers, Evidence, FactMatrix, FileLookup, IgnoredCalls, Traces, WeakTests, WhatIf,
 };
-use crate::gotool::{GoArguments, Invocations, Toolchain, hash_of_lister};
+use crate::gotool::{Downloads, GoArguments, Invocations, Toolchain, hash_of_lister};
 use crate::model::{
     BlockSet, Facts, FileId, IdVec, Level, NodeId, PackageId, RunFlags, Suite, TestId, TestSet,
     Trace,
@@ -30,6 +30,7 @@ pub struct Settings {
     pub since: Option<String>,
     /// The user's flags for `go`, which win over the recorded ones.
     pub go_flags: GoArguments,
+    pub downloads: Downloads,
 }
 
 /// A loaded recording with its analysis, in which every id is of one numbering. It never changes:
@@ -93,6 +94,13 @@ impl Session {
         let mut whole = self.clone();
         whole.settings.since = None;
         whole
+    }
+
+    /// This session for work that the user has asked for, which may download what it needs.
+    pub fn allowing_downloads(&self) -> Self {
+        let mut allowing = self.clone();
+        allowing.settings.downloads = Downloads::Allowed;
+        allowing
     }
 
     /// This session with other choices in place of the stored ones.
@@ -339,7 +347,7 @@ impl Session {
     }
 
     pub fn toolchain(&self) -> Result<Toolchain> {
-        Toolchain::find(&self.loaded.root)
+        Toolchain::of_program("go".as_ref(), &self.loaded.root, self.settings.downloads)
     }
 
     /// How to start `go` for each package. A rerun replaces stored reports that are not among the

@@ -6,6 +6,7 @@ mod go_mod;
 mod locate;
 mod module;
 mod origin;
+pub mod package_pattern;
 mod sources;
 mod test_files;
 mod test_site;

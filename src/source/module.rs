@@ -120,6 +120,18 @@ impl Project {
         Some(paths::join(&module.path, &paths::slashed(rest)))
     }
 
+    /// Whether a package's folder is in that of a main module, as a nested module's may be.
+    pub fn holds_package(&self, import_path: &str) -> bool {
+        let modules = &self.modules;
+        let places = places_in(
+            modules.main.iter().chain(&modules.dependencies),
+            import_path,
+        );
+        let mut folders = places.iter().filter_map(Origin::on_disk);
+        let folder = folders.find(|folder| folder.is_dir());
+        folder.is_some_and(|folder| self.module_folders().any(|top| folder.starts_with(top)))
+    }
+
     /// The folder of a package in one of the main modules.
     pub fn folder_of(&self, import_path: &str) -> Option<PathBuf> {
         let places = places_in(self.modules.main.iter(), import_path);

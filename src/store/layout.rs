@@ -85,6 +85,11 @@ impl Store {
         self.reports_folder().join(format!("{ending}-{hash}.json"))
     }
 
+    /// The folder that has one for each plain `go test` that is running.
+    pub fn running_folder(&self) -> PathBuf {
+        self.folder.join("running")
+    }
+
     pub fn lock(&self) -> Result<Lock> {
         self.create()?;
         let path = self.folder.join("lock");
@@ -112,7 +117,7 @@ impl Store {
         Ok(Log { path, file })
     }
 
-    fn create(&self) -> Result<()> {
+    pub fn create(&self) -> Result<()> {
         disk::make_folder(&self.reports_folder())?;
         disk::make_folder(&self.texts_folder())?;
         disk::make_folder(&self.tables_folder())?;

@@ -87,6 +87,28 @@ impl Manifest {
     }
 }
 
+/// The folders whose code a package's tests depend on, by their paths from the root.
+pub struct PackageFolders {
+    pub own: String,
+    /// The folders of the recorded packages that its test binary links.
+    pub linked: BTreeSet<String>,
+}
+
+impl PackageFolders {
+    pub fn have_code(&self, name: &str) -> bool {
+        let is_linked = self.linked.contains(paths::folder(name)) && !name.ends_with("_test.go");
+        is_code(name) && (package_folder(name) == self.own || is_linked)
+    }
+}
+
+/// The folder of the package that a file belongs to, also from below `testdata`.
+pub fn package_folder(name: &str) -> &str {
+    match name.split_once("testdata/") {
+        Some((above, _)) => above.trim_end_matches('/'),
+        None => paths::folder(name),
+    }
+}
+
 /// Whether `go` compiles a file, or it is made for tests to read.
 pub fn is_code(name: &str) -> bool {
     name.contains("testdata/") || is_compiled(name)

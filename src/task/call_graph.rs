@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use crate::analysis::{Calls, Scopes};
 use crate::base::observer::Observer;
 use crate::git::Git;
+use crate::gotool::Toolchain;
 use crate::gotool::inspect::inspect_cached;
 use crate::model::{CallGraph, FileId, GraphFile};
 use crate::project_files::ProjectFiles;
@@ -35,7 +36,25 @@ pub fn scopes(session: &Session, observer: Observer<'_>) -> Scopes {
     }
 }
 
-/// The call graph of the whole project, under the flags that `package` was recorded with.
+/// The packages whose tests and commands the graph starts from. A test that builds a command may
+/// reach any.
+fn recorded_patterns(session: &Session, toolchain: &Toolchain) -> Vec<String> {
+    let loaded = session.loaded();
+    let mut packages = loaded.coverage.packages.indices();
+    let builds = packages.any(|id| session.suite().has_mark(id, |marks| marks.builds));
+    if builds || !loaded.recorded_packages.links_other_packages() {
+        return toolchain.project_patterns();
+    }
+    let tested = loaded
+        .packages
+        .iter()
+        .flat_map(|place| place.target.clone());
+    tested
+        .filter(|name| loaded.recorded_packages.includes(name))
+        .collect()
+}
+
+/// The call graph of the recorded packages, under the flags that `package` was recorded with.
 fn calls(session: &Session, package: &str, observer: Observer<'_>) -> Result<Calls> {
     let loaded = session.loaded();
     let is_off = std::env::var_os(SWITCH_VARIABLE).is_some_and(|value| value == "off");
@@ -54,7 +73,7 @@ fn calls(session: &Session, package: &str, observer: Observer<'_>) -> Result<Cal
         format!("{hashes:?}")
     };
     let invocation = session.invocations(&toolchain).of(package);
-    let packages = toolchain.project_patterns();
+    let packages = recorded_patterns(session, &toolchain);
     let graph: CallGraph = inspect_cached(
         &toolchain,
         "calls",

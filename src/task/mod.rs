@@ -7,6 +7,7 @@ pub mod checks;
 pub mod choose;
 pub mod delete;
 mod facts;
+pub mod flags;
 pub mod gate;
 pub mod mutate;
 pub mod prune;

@@ -13,7 +13,7 @@ use crate::model::{Outcome, PackageId, TestKey, TestSet};
 use crate::query::affected::Impact;
 use crate::query::{Conclusion, Doubt};
 use crate::record::{
-    self, ExpectedTest, OmittedTests, RecordRequest, Recorder, RunSummary, WantedProbes,
+    self, ExpectedTest, OmittedTests, RecordRequest, Recorder, RunSummary, TestCache, WantedProbes,
 };
 use crate::session::Session;
 use crate::workspace::Loaded;
@@ -27,6 +27,8 @@ pub struct Rerun {
     expected: Vec<ExpectedTest>,
     /// The recorded packages whose tests `go` cannot run.
     out_of_reach: Vec<String>,
+    /// The packages outside the recording that link the change.
+    outside: Vec<String>,
 }
 
 /// Which recording an answer of `impact` came from.
@@ -59,8 +61,8 @@ struct Batch {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Target {
-    /// All packages of the project. It also stands for tests whose package is not known.
-    Project,
+    /// All packages inside the recording. It also stands for tests whose package is not known.
+    Recording,
     Package(String),
 }
 
@@ -74,7 +76,7 @@ struct Group {
 impl Rerun {
     pub fn everything() -> Self {
         let all = Batch {
-            target: Target::Project,
+            target: Target::Recording,
             pattern: None,
         };
         Self {
@@ -82,6 +84,7 @@ impl Rerun {
             trigger: Trigger::Requested,
             expected: Vec::new(),
             out_of_reach: Vec::new(),
+            outside: Vec::new(),
         }
     }
 
@@ -119,7 +122,7 @@ impl Rerun {
         let Some(rerun) = Self::of_impact(session, impact, Basis::Project) else {
             // Only a run drops the recording of a deleted package.
             let build = Batch {
-                target: Target::Project,
+                target: Target::Recording,
                 pattern: Some(NO_TEST.to_owned()),
             };
             let batches = impact.misses_a_package(session).then_some(build);
@@ -172,7 +175,7 @@ impl Rerun {
             }
         }
         let out_of_reach = impact.out_of_reach(session);
-        if batches.is_empty() && out_of_reach.is_empty() {
+        if batches.is_empty() && out_of_reach.is_empty() && impact.outside.is_empty() {
             return None;
         }
         Some(Self {
@@ -180,6 +183,7 @@ impl Rerun {
             trigger: Trigger::Impact(basis),
             expected: impact.expected(session),
             out_of_reach,
+            outside: impact.outside.clone(),
         })
     }
 
@@ -189,6 +193,7 @@ impl Rerun {
             trigger,
             expected: Vec::new(),
             out_of_reach: Vec::new(),
+            outside: Vec::new(),
         })
     }
 
@@ -211,9 +216,15 @@ impl Rerun {
             result = wider.record(session, observer);
         }
         let mut outcome = RunOutcome::of(result, no_tests, None);
-        if outcome.conclusion == Conclusion::Holds && !self.out_of_reach.is_empty() {
-            outcome.conclusion =
-                Conclusion::unless(Some(Doubt::OutOfReach(self.out_of_reach.clone())));
+        if outcome.conclusion == Conclusion::Holds {
+            let mut doubts = Vec::new();
+            if !self.out_of_reach.is_empty() {
+                doubts.push(Doubt::OutOfReach(self.out_of_reach.clone()));
+            }
+            if !self.outside.is_empty() {
+                doubts.push(Doubt::OutsideRecording(self.outside.clone()));
+            }
+            outcome.conclusion = Conclusion::of_doubts(doubts);
         }
         Ok(outcome)
     }
@@ -295,11 +306,13 @@ impl Rerun {
         let packages = groups.iter().flat_map(|group| &group.packages);
         setup.announce_flags(packages.map(String::as_str), observer);
         // The names of thousands of packages may not fit on a command line.
+        let recorded = &session.loaded().recorded_packages;
         let is_all_alike = groups.len() <= 1
+            && recorded.includes_all_of(&toolchain.project)
             && self
                 .batches
                 .iter()
-                .any(|batch| batch.target == Target::Project);
+                .any(|batch| batch.target == Target::Recording);
         let mut requests = Vec::new();
         for Group {
             mut invocation,
@@ -323,6 +336,7 @@ impl Rerun {
                 left_out,
                 expected,
                 shard: None,
+                test_cache: TestCache::Bypassed,
             });
         }
         if !matches!(self.trigger, Trigger::FailedBefore | Trigger::Saved) {
@@ -362,18 +376,17 @@ impl Target {
         loaded.packages[package]
             .target
             .clone()
-            .map_or(Self::Project, Self::Package)
+            .map_or(Self::Recording, Self::Package)
     }
 
     fn packages(&self, setup: &RerunSetup<'_>) -> Result<Vec<String>> {
         Ok(match self {
             Self::Package(name) => vec![name.clone()],
-            Self::Project => {
+            Self::Recording => {
                 let listed = packages::list_as_recorded(&setup.toolchain, &setup.invocations)?;
-                listed
-                    .into_iter()
-                    .map(|package| package.import_path)
-                    .collect()
+                let recorded = &setup.session.loaded().recorded_packages;
+                let names = listed.into_iter().map(|package| package.import_path);
+                names.filter(|name| recorded.includes(name)).collect()
             }
         })
     }

@@ -10,7 +10,7 @@ use crate::base::paths;
 use crate::base::shard::Shard;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::query::{Conclusion, Doubt};
-use crate::record::{self, OmittedTests, RecordRequest};
+use crate::record::{self, OmittedTests, RecordRequest, TestCache};
 pub use crate::record::{Recorder, RunSummary, TestFailure, WantedProbes};
 
 /// A run with the flags that the user gives, and no recorded ones.
@@ -57,6 +57,7 @@ pub fn run(request: &RunRequest, observer: Observer<'_>) -> RunOutcome {
             left_out: OmittedTests::Unknown,
             expected: Vec::new(),
             shard: request.shard,
+            test_cache: TestCache::Used,
         };
         record::run_all(&toolchain, &[recording], observer)
     });

@@ -34,6 +34,11 @@ pub fn run(
     let session = whole_project(&saving.options, shown)?;
     let mut impact = Impact::of(&session)?;
     impact.spare_unrecorded_packages(&saving.files);
+    let outside = std::mem::take(&mut impact.outside);
+    if !outside.is_empty() {
+        let names = some_of(outside, 2);
+        observer.notice(&format!("Not running {names}: outside the recording"));
+    }
 
     let Some(rerun) = Rerun::after_saving(&session, &impact) else {
         return Ok(None);

@@ -109,6 +109,7 @@ actions! {
         Copy "copy" ["y"] "Copy the go test command for these tests",
         KeepRest "keep_rest" ["K"] "Keep the tests that a rerun left out",
         HideGenerated "hide_generated" ["H"] "Hide or show generated files",
+        AllowDownloads "allow_downloads" ["I"] "Let Go download what the call graph or a view needs",
         Zoom "zoom" ["+"] "Zoom: hide or show the lists beside the source",
         Messages "messages" ["!"] "Show warnings and recent messages",
         Help "help" ["?"] "Help: find an action, or a glyph's meaning",

@@ -61,6 +61,10 @@ pub fn act(app: &mut App, action: Action) {
         Action::Edit => edit(app),
         Action::Copy => copy_commands(app),
         Action::KeepRest => _ = app.live.reload(Reload::KeepLeftOut),
+        Action::AllowDownloads => {
+            app.live.allow_downloads();
+            app.status.say("Go may now download what it needs");
+        }
         Action::HideGenerated => toggle_generated(app),
         Action::Redraw => {
             app.terminal_requests.push(TerminalRequest::Clear);

@@ -108,7 +108,8 @@ impl App {
         self.scene.follow_mutants(&self.lanes);
         self.scene.follow_checkers(&self.lanes);
         self.report_expiry();
-        if let Some(notice) = self.scene.scopes.follow() {
+        let key = self.appearance.keys.name(Action::AllowDownloads);
+        if let Some(notice) = self.scene.scopes.follow(&self.scene.session, &key) {
             self.status.announce(StyledText::new(notice, Role::Text));
         }
         self.tasks.rerun_saved(&self.scene.session, &self.lanes);

@@ -56,9 +56,10 @@ fn totals(app: &App) -> StyledLine {
         Level::Leaf => "test",
     };
     let tests = count(analysis.tests.len() - app.scene.what_if.dropped, noun);
-    let mut covered = analysis.total.percent();
+    let total = (loaded.total_of_recorded_packages(analysis)).unwrap_or(analysis.total);
+    let mut covered = total.percent();
     if app.areas.header.width >= WIDE {
-        covered += &format!(" of {}", count(analysis.total.statements(), "statement"));
+        covered += &format!(" of {}", count(total.statements(), "statement"));
     }
     let mut all = advice(&app.scene, &tests);
     all.push(StyledText::new(format!("  {covered} covered"), Role::Text));

@@ -46,8 +46,16 @@ impl CallGraphLoader {
     }
 
     /// Takes up the worker's result, and gives its next notice for the user, if there is one.
-    pub fn follow(&mut self) -> Option<String> {
+    /// `key` is the one that allows downloads.
+    pub fn follow(&mut self, session: &Session, key: &str) -> Option<String> {
+        let was_built = self.built.value().is_some();
         self.built.receive();
+        let shortfall = self.get().why_no_call_graph.as_deref().unwrap_or_default();
+        if !was_built && session.settings().downloads.is_cause_of(shortfall) {
+            return Some(format!(
+                "The call graph needs a download by Go. Press {key} to allow that"
+            ));
+        }
         self.notices.take()
     }
 }

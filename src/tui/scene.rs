@@ -81,7 +81,8 @@ impl Scene {
     /// Takes over the advice, the mutants' results and the call graph of the scene before, as far
     /// as they still hold.
     pub fn inherit(&mut self, old: &mut Self) {
-        if self.has_same_load(old) {
+        let downloads = |scene: &Self| scene.session.settings().downloads;
+        if self.has_same_load(old) && downloads(self) == downloads(old) {
             self.scopes = std::mem::take(&mut old.scopes);
         }
         if self.has_same_ids(old) {

@@ -194,6 +194,7 @@ impl Tasks {
             session.clone_from(asked_in);
         }
         self.end_waiting(lanes);
+        let session = session.allowing_downloads();
 
         let (questions, next_questions) = mpsc::channel();
         let limits = self.limits.clone();

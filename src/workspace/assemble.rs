@@ -12,6 +12,7 @@ use super::discover::SearchScope;
 use super::excludes::Excludes;
 use super::loaded::{Loaded, PackagePlace};
 use super::options::LoadOptions;
+use super::recorded_packages::RecordedPackages;
 use super::test_packages::{PackageFinder, TestProgram};
 use super::tobari::Writer;
 use crate::base::disk::milliseconds;
@@ -116,6 +117,7 @@ impl<'a> Assembler<'a> {
                 .iter()
                 .map(|package| self.place_of(&package.name))
                 .collect(),
+            recorded_packages: RecordedPackages::of(&coverage, |name| self.is_target(name)),
             sources: Sources::new(coverage.clone(), origins.collect(), stores),
             coverage,
             reports: opened.len(),
@@ -254,21 +256,25 @@ impl<'a> Assembler<'a> {
         Some(file.name.clone())
     }
 
-    fn place_of(&self, package: &str) -> PackagePlace {
+    /// Whether `go test` knows a package by this name.
+    fn is_target(&self, package: &str) -> bool {
         let input = package.split('#').next().unwrap_or(package);
         let is_named_after_input = self
             .parts
             .iter()
             .any(|part| matches!(&part.placement, DefaultPackage::Input(path) if path == input));
+        // Go would take a name that starts with a dash for a flag.
+        !is_named_after_input && !package.starts_with('-')
+    }
+
+    fn place_of(&self, package: &str) -> PackagePlace {
         let folder = match self.package_folders.get(package) {
             Some(folder) => Some(Origin::Disk(folder.clone())),
             None => self.locator.package_folder(package),
         };
-        // Go would take a name that starts with a dash for a flag.
-        let is_target = !is_named_after_input && !package.starts_with('-');
         PackagePlace {
             folder,
-            target: is_target.then(|| package.to_owned()),
+            target: self.is_target(package).then(|| package.to_owned()),
             ..PackagePlace::default()
         }
     }

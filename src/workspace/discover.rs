@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
+use super::cover_folder::is_cover_file;
 use super::input::holds_sources;
 use super::options::LoadOptions;
 use super::programs::is_record;
@@ -25,6 +26,8 @@ pub struct SearchScope {
     /// The folders to search.
     pub folders: Vec<PathBuf>,
     nested_modules: NestedModules,
+    /// Whether the user named the folders.
+    is_named: bool,
     cover_dir: CoverDir,
 }
 
@@ -58,6 +61,7 @@ impl SearchScope {
             files,
             folders,
             nested_modules: NestedModules::Entered,
+            is_named: !searches_checkout,
             cover_dir: options.cover_dir.clone(),
         };
         if searches_checkout {
@@ -136,6 +140,12 @@ impl SearchScope {
             .collect()
     }
 
+    /// Whether a folder is in a `testdata` below one that is searched.
+    fn is_test_data(&self, folder: &Path) -> bool {
+        let mut below = self.folders.iter().flat_map(|top| folder.strip_prefix(top));
+        below.all(|path| path.iter().any(|part| part == "testdata"))
+    }
+
     fn reports_in(&self, folder: &Path) -> Vec<PathBuf> {
         let mut found = Vec::new();
         if folder.ends_with("tobari") {
@@ -151,6 +161,13 @@ impl SearchScope {
             found = files_in(folder);
             found.retain(|path| is_record(path));
         }
+        // A checkout may have the counters of any old run, so only a folder that was named counts.
+        if self.is_named
+            && !self.is_test_data(folder)
+            && files_in(folder).iter().any(|path| is_cover_file(path))
+        {
+            found.push(folder.to_owned());
+        }
         found
     }
 }
@@ -160,7 +177,7 @@ fn is_never_searched(folder: &Path) -> bool {
     match &*name {
         Store::NAME => false,
         "vendor" | "node_modules" => true,
-        "sources" | "blocks" | "logs" => folder
+        "sources" | "blocks" | "logs" | "running" => folder
             .parent()
             .is_some_and(|parent| parent.ends_with(Store::NAME)),
         _ => name.starts_with(['.', '_']),

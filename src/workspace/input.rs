@@ -8,13 +8,15 @@ use std::time::SystemTime;
 
 use anyhow::{Result, anyhow, ensure};
 
+use super::cover_folder::{self, CoverFolder};
 use super::extract;
 use super::meter::{Meter, MeteredFile};
 use super::options::LoadOptions;
+use crate::base::paths;
 use crate::format;
 use crate::format::record::Process;
 use crate::format::{InputContent, ParsedInput, limits};
-use crate::model::{CountRows, Entry, Report, RowSink};
+use crate::model::{CountRows, Entry, Package, Report, RowSink};
 use crate::source::Bundle;
 use crate::store::reports;
 use crate::store::tables::Cache;
@@ -88,6 +90,14 @@ pub(super) fn read(
     meter: &Meter<'_>,
     tables: &Cache,
 ) -> Result<Noted> {
+    if path.is_dir() {
+        let CoverFolder { mut report, note } = cover_folder::read(path)?;
+        if options.profile_per_test {
+            report = as_scenario(report, path);
+        }
+        let input = Input::Report(Arc::new(report));
+        return Ok(Noted { input, note });
+    }
     if let Ok(about) = path.metadata()
         && about.len() <= limits::INPUT_BYTES
     {
@@ -143,6 +153,10 @@ fn scan_in_place(path: &Path, meter: &Meter<'_>) -> Option<Report> {
     })
 }
 
+pub(super) fn is_executable(path: &Path) -> bool {
+    head_of(path).is_some_and(|head| format::is_executable(&head))
+}
+
 fn is_program(path: &Path) -> bool {
     head_of(path).is_some_and(|head| format::is_executable(&head) || head.starts_with(b"#!"))
 }
@@ -186,7 +200,7 @@ fn read_within_limit(reader: impl Read, expected_length: usize) -> Result<Vec<u8
 }
 
 /// Makes a coverprofile the one test that its file is named after.
-fn as_one_test(mut report: Report, path: &Path) -> Report {
+fn as_one_test(report: Report, path: &Path) -> Report {
     let unpacked = if path.extension().is_some_and(|extension| extension == "gz") {
         path.with_extension("")
     } else {
@@ -197,6 +211,18 @@ fn as_one_test(mut report: Report, path: &Path) -> Report {
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
+    with_one_entry(report, name)
+}
+
+/// Makes a `GOCOVERDIR` a scenario that is named after it, beside the others in its parent.
+fn as_scenario(mut report: Report, folder: &Path) -> Report {
+    let parent = paths::for_display(folder.parent().unwrap_or(folder));
+    report.about.package = Some(format!("{parent}{}", Package::OF_SCENARIOS));
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    with_one_entry(report, name.into_owned())
+}
+
+fn with_one_entry(mut report: Report, name: String) -> Report {
     let mut sink = RowSink::default();
     for (block, count) in report.totals_or_sum().into_iter_enumerated() {
         sink.push(block, count);

@@ -119,7 +119,7 @@ impl InputState {
         if self.last_read == LastRead::File(stamp) {
             return Refresh::Untouched;
         }
-        self.last_read = if about.is_file() {
+        self.last_read = if about.is_file() || about.is_dir() {
             LastRead::File(stamp)
         } else {
             LastRead::Pipe

@@ -8,6 +8,8 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::excludes::Excludes;
+use super::recorded_packages::RecordedPackages;
+use crate::analysis::{Analysis, Tally};
 use crate::base::{paths, text};
 use crate::model::{
     Coverage, FileId, IdRange, IdVec, Level, NodeId, PackageId, Suite, TestId, TestSet,
@@ -23,6 +25,7 @@ pub struct Loaded {
     pub coverage: Arc<Coverage>,
     pub sources: Sources,
     pub packages: IdVec<PackageId, PackagePlace>,
+    pub recorded_packages: RecordedPackages,
     pub warnings: Vec<Warning>,
     /// The paths of the input files.
     pub inputs: Vec<PathBuf>,
@@ -85,6 +88,15 @@ impl Loaded {
                 && files.iter().any(|other| other.recorded.hash.is_some())
         };
         !files[file].name.ends_with(".go") || was_never_there()
+    }
+
+    /// The statements of the recorded packages alone. `None` if the tests link no other package.
+    pub fn total_of_recorded_packages(&self, analysis: &Analysis) -> Option<Tally> {
+        let recorded = &self.recorded_packages;
+        let own = self.coverage.files.indices();
+        let own = own.filter(|&file| !recorded.only_links(file));
+        let tallies = own.map(|file| analysis.files[file]);
+        recorded.links_other_packages().then(|| tallies.sum())
     }
 
     /// The file that a path, or any ending of a recorded path, stands for.

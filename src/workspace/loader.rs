@@ -1,7 +1,7 @@
 //! Loads the inputs, and on a reload parses only those that changed.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -10,6 +10,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 
 use super::assemble::{Assembler, OpenedReport};
+use super::binary_beside;
 use super::discover::SearchScope;
 use super::excludes::Excludes;
 use super::input::STANDARD_INPUT;
@@ -32,6 +33,8 @@ pub struct Loader {
     /// The state of each input, by absolute path.
     slots: BTreeMap<PathBuf, InputState>,
     tables: Cache,
+    /// The files beside records that have been looked at for sources.
+    tried_binaries: BTreeSet<PathBuf>,
 }
 
 /// Whether generated files are shown.
@@ -49,6 +52,7 @@ impl Loader {
             options,
             slots: BTreeMap::new(),
             tables: Cache::default(),
+            tried_binaries: BTreeSet::new(),
         })
     }
 
@@ -93,6 +97,9 @@ impl Loader {
     pub fn load_telling(&mut self, tell: &(dyn Fn(u8) + Sync)) -> Loaded {
         self.find_inputs();
         let parsed = self.refresh(tell);
+        if self.add_binaries_beside_records() {
+            self.refresh(&|_| {});
+        }
         self.tables.tidy();
         let bundles: Vec<Arc<Bundle>> = self
             .slots
@@ -145,6 +152,27 @@ impl Loader {
         self.slots.retain(|path, slot| {
             slot.given.is_some() || path.exists() || (slot.report.is_some() && may_return(path))
         });
+    }
+
+    /// Takes the binaries that wrote the records as inputs, where no other sources are at hand.
+    /// Says whether it found any.
+    fn add_binaries_beside_records(&mut self) -> bool {
+        let has_sources = self.scope.project.is_some()
+            || !self.options.sources.is_empty()
+            || (self.slots.values()).any(|slot| slot.bundle.is_some() && slot.given.is_some());
+        if has_sources {
+            return false;
+        }
+        let mut tried = std::mem::take(&mut self.tried_binaries);
+        let programs = programs::add_up(self.records(), &[]);
+        let is_shown = |record: &LoadedRecord<'_>| programs.iter().any(|it| it.path == record.path);
+        let found =
+            binary_beside::find(&Vec::from_iter(self.records().filter(is_shown)), &mut tried);
+        self.tried_binaries = tried;
+        for path in &found {
+            self.slots.entry(path.clone()).or_default();
+        }
+        !found.is_empty()
     }
 
     /// Brings every slot up to date, and says how many reports had to be parsed.

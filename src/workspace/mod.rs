@@ -1,6 +1,8 @@
 //! Finding, loading and watching inputs. Knows nothing of terminals.
 
 mod assemble;
+mod binary_beside;
+mod cover_folder;
 mod deleted_tests;
 mod discover;
 mod excludes;
@@ -13,6 +15,7 @@ mod meter;
 mod notes;
 mod options;
 mod programs;
+mod recorded_packages;
 mod running;
 mod test_packages;
 #[cfg(test)]

@@ -53,11 +53,7 @@ pub(super) fn add_up<'a>(
             .unwrap_or_default();
         by_program.entry(name).or_default().push(record);
     }
-    let given = LazyCell::new(|| hashes_in(bundles));
-    let is_given = |process: &Process| {
-        let mut hashes = process.report.files.iter().flat_map(|file| &file.hash);
-        hashes.all(|hash| given.contains(hash))
-    };
+    let given = LazyCell::new(|| bundles.iter().flat_map(|it| hashes_in(it)).collect());
     let mut programs = Vec::new();
     for (name, mut records) in by_program {
         let has_several_builds = !records
@@ -65,7 +61,7 @@ pub(super) fn add_up<'a>(
             .map(|record| record.process.build)
             .all_equal();
         records.sort_by_cached_key(|record| {
-            let is_preferred = has_several_builds && is_given(record.process);
+            let is_preferred = has_several_builds && is_built_from(record.process, &given);
             Reverse((is_preferred, record.process.report.about.recorded_at))
         });
         let best = records[0];
@@ -81,11 +77,19 @@ pub(super) fn add_up<'a>(
     programs
 }
 
-fn hashes_in(bundles: &[Arc<Bundle>]) -> FxHashSet<String> {
-    let texts = bundles
-        .iter()
-        .flat_map(Bundle::origins)
-        .filter_map(|file| file.read());
+/// Whether a bundle has the sources of one of some records.
+pub(super) fn fits_sources(records: &[LoadedRecord<'_>], bundle: &Arc<Bundle>) -> bool {
+    let hashes = hashes_in(bundle);
+    (records.iter()).any(|record| is_built_from(record.process, &hashes))
+}
+
+fn is_built_from(process: &Process, sources: &FxHashSet<String>) -> bool {
+    let mut hashes = process.report.files.iter().flat_map(|file| &file.hash);
+    hashes.all(|hash| sources.contains(hash))
+}
+
+fn hashes_in(bundle: &Arc<Bundle>) -> FxHashSet<String> {
+    let texts = bundle.origins().filter_map(|file| file.read());
     texts.map(|text| sha256(&text)).collect()
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::support::{Folder, NOREN, Ran};
 
 /// A command line, in an order that a user could type them, and some words that it prints.
-const STEPS: [(&str, &str); 22] = [
+const STEPS: [(&str, &str); 23] = [
     ("run", "2 passed, 0 failed"),
     ("who a.go:5", "is run by 2 tests, all redundant"),
     ("summary", "66.7% of 3 statements covered"),
@@ -26,6 +26,7 @@ const STEPS: [(&str, &str); 22] = [
     ("prune --verify --apply", "Deleted 1 test"),
     ("demo -o shop", "Wrote the demo module"),
     ("completions bash", "_noren()"),
+    ("flags", "-toolexec="),
     ("man", ".TH noren"),
     ("help", "Start here"),
 ];

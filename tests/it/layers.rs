@@ -232,14 +232,17 @@ fn may_import(from: &str, to: &str) -> bool {
 }
 
 /// What only some modules may name.
-fn may_name(from: &str, path: &[String]) -> bool {
+fn may_name(file: &[String], path: &[String]) -> bool {
+    let from = file[0].as_str();
     let is_front_end = FRONT_ENDS.contains(&from);
     let path: Vec<&str> = path.iter().map(String::as_str).collect();
     match path[..] {
+        ["crate", "gotool", "covdata", ..] if from == "workspace" => true,
         ["crate", to, ..] => may_import(from, to),
         ["clap", ..] => from == "cli",
         ["tree_sitter" | "tree_sitter_go", ..] => from == "syntax",
         ["ratatui", ..] => from == "tui",
+        ["signal_hook", ..] if file == ["record", "supervisor"] => true,
         ["signal_hook" | "crossterm", ..] | [.., "process", "exit"] => is_front_end,
         ["Plan", "new"] | ["Goal", ..] => !is_front_end,
         _ => true,
@@ -252,7 +255,7 @@ fn each_module_imports_only_from_the_rows_above() {
     for (name, module) in &Modules::read().all {
         let file = name.join("/");
         for path in module.uses.iter().chain(&module.reexports) {
-            if !may_name(&name[0], path) {
+            if !may_name(name, path) {
                 wrong.insert(format!("{file}: {}", path.join("::")));
             }
         }

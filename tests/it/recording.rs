@@ -279,7 +279,7 @@ fn the_race_detector_and_gos_own_counters_still_work() {
         ),
     ]);
     folder
-        .noren(&["run", "-race"])
+        .noren(&["run", "-race", "-cover"])
         .exits(1)
         .says("FAIL TestRace")
         .says("1 passed, 1 failed");

@@ -9,6 +9,7 @@ use crate::cli::output::Output;
 use crate::cli::status::Status;
 use crate::cli::terminal::takes_escapes;
 use crate::session::ensure_commit_exists;
+use crate::session::{Downloads, Settings};
 use crate::tui;
 use crate::workspace::{LoadOptions, Loader};
 
@@ -65,7 +66,10 @@ pub fn open(
     }
     let config = reading.config(&options)?;
     let settings = tui::ExplorerSettings {
-        session: reading.settings(screen.since.as_deref(), screen.go_flags.as_deref())?,
+        session: Settings {
+            downloads: Downloads::Refused,
+            ..reading.settings(screen.since.as_deref(), screen.go_flags.as_deref())?
+        },
         limits: screen.confinement.limits(&config),
         theme: screen.theme.clone().or(config.theme),
         tab_width: config

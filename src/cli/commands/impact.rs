@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::run::Reporter;
-use crate::base::text::count;
+use crate::base::text::{count, some_of};
 use crate::cli::inputs::{self, Inputs, current_folder};
 use crate::cli::json;
 use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
@@ -16,6 +16,7 @@ use crate::session::Session;
 use crate::task::rerun::{Basis, Rerun};
 
 const ROWS_IN_TEXT: usize = 40;
+const OUTSIDE_IN_TEXT: usize = 5;
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -26,6 +27,9 @@ pub struct Arguments {
     /// Run those tests, as `noren run` does
     #[arg(long)]
     run: bool,
+    /// Accept that packages outside the recording may link the change
+    #[arg(long)]
+    recorded_only: bool,
     /// Flags for `go test`, on top of the recorded ones, such as "-short -tags=db"
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     go_flags: Option<String>,
@@ -48,6 +52,9 @@ struct Answer<'a> {
     /// Recorded packages whose tests can no longer run.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     out_of_reach: Vec<String>,
+    /// Packages outside the recording that link the change.
+    #[serde(skip_serializing_if = "<[String]>::is_empty")]
+    outside: &'a [String],
     warnings: Vec<&'a str>,
 }
 
@@ -68,7 +75,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let reading = &arguments.inputs.reading;
     let settings = reading.settings(arguments.since.as_deref(), arguments.go_flags.as_deref())?;
     let session = inputs::open(with_every_file(arguments.inputs.options()?), settings)?;
-    let impact = Impact::of(&session)?;
+    let mut impact = Impact::of(&session)?;
+    if arguments.recorded_only {
+        impact.outside.clear();
+    }
 
     let basis = if arguments.inputs.paths.is_empty() {
         Basis::Project
@@ -83,6 +93,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             level: reading.level,
             output: arguments.output,
             verbose: session.settings().go_flags.get("v").is_some(),
+            prints_events: session.settings().go_flags.get("json").is_some(),
         };
         return reporter.report(|observer| rerun.run(&session, observer));
     }
@@ -126,6 +137,7 @@ fn print(session: &Session, impact: &Impact, output: Output) -> Result<()> {
         left_out,
         unrecorded: impact.unrecorded().collect(),
         out_of_reach: impact.out_of_reach(session),
+        outside: &impact.outside,
         warnings: json::warnings(session),
     };
     output.print(&answer, |out| describe(&answer, affected, out))
@@ -159,6 +171,13 @@ fn describe(answer: &Answer<'_>, affected: usize, out: &mut dyn Write) -> io::Re
         for package in &answer.unrecorded {
             write_clean(out, &format!("  {package}"))?;
         }
+    }
+    if !answer.outside.is_empty() {
+        let names = some_of(answer.outside, OUTSIDE_IN_TEXT);
+        write_clean(
+            out,
+            &format!("Outside the recording, and not selected: {names}"),
+        )?;
     }
     writeln!(
         out,

@@ -6,6 +6,7 @@ pub mod demo;
 pub mod drops;
 pub mod explore;
 pub mod export;
+pub mod flags;
 pub mod gaps;
 pub mod hook;
 pub mod impact;

@@ -1,6 +1,6 @@
 //! `noren run`, and the report of a run that `noren impact --run` shares.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
@@ -8,7 +8,7 @@ use itertools::Itertools;
 use regex::Regex;
 use serde::Serialize;
 
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Tally};
 use crate::base::observer::{Observer, Progress};
 use crate::base::paths;
 use crate::base::shard::Shard;
@@ -18,6 +18,7 @@ use crate::cli::output::{self, Output};
 use crate::cli::progress::{StatusLine, cancel_on_signal};
 use crate::cli::status::Status;
 use crate::model::Level;
+use crate::query::Conclusion;
 use crate::session::GoArguments;
 use crate::task;
 use crate::task::run::{Recorder, RunOutcome, RunRequest, TestFailure, WantedProbes};
@@ -68,6 +69,8 @@ pub struct Reporter {
     pub output: Output,
     /// Whether to stream what the tests print.
     pub verbose: bool,
+    /// Whether standard output is for the events of `go test -json`, unless it is for `--json`.
+    pub prints_events: bool,
 }
 
 #[derive(Serialize)]
@@ -77,6 +80,7 @@ struct Summary<'a> {
     skipped: usize,
     unfinished: usize,
     not_run: usize,
+    cached_packages: usize,
     log: Option<String>,
     seconds: f64,
     isolated: bool,
@@ -99,15 +103,25 @@ struct FailureRow<'a> {
 
 #[derive(Clone, Copy, Serialize)]
 struct Figures {
+    #[serde(flatten)]
+    all: Share,
+    redundant_tests: usize,
+    /// The figures of the recorded packages alone, where the tests link others too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recorded_packages: Option<Share>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+struct Share {
     statements: u64,
     covered_statements: u64,
-    redundant_tests: usize,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let go = GoArguments::parse(&arguments.go)?;
     warn_of_misplaced_options(&arguments.go);
     let verbose = go.get("v").is_some();
+    let prints_events = go.get("json").is_some();
     let mut request = RunRequest::new(&current_folder()?, go)?;
     request.shard = arguments.shard;
     request
@@ -129,6 +143,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         level: arguments.reading.level,
         output,
         verbose,
+        prints_events,
     };
     reporter.report(|observer| Ok(task::run::run(&request, observer)))
 }
@@ -166,6 +181,7 @@ impl Reporter {
             skipped: run.counts.skipped,
             unfinished: run.counts.unfinished,
             not_run: run.counts.not_run,
+            cached_packages: run.cached_packages,
             log: run
                 .log
                 .is_file()
@@ -180,7 +196,9 @@ impl Reporter {
             previous_coverage,
         };
         if printed_events.into_inner() {
-            describe(&summary, &outcome, &mut io::stderr())?;
+            if outcome.conclusion != Conclusion::Holds || io::stderr().is_terminal() {
+                describe(&summary, &outcome, &mut io::stderr())?;
+            }
         } else {
             self.output
                 .print(&summary, |out| describe(&summary, &outcome, out))?;
@@ -197,18 +215,21 @@ impl Reporter {
     ) -> Result<RunOutcome> {
         let cancel = cancel_on_signal()?;
         let status_line = StatusLine::default();
+        // gotestsum counts each line on standard error as an error.
+        let is_in_pipeline = self.prints_events && !self.output.json && !io::stderr().is_terminal();
         let tell = |progress: Progress<'_>| match progress {
             Progress::Json(line) if !self.output.json => {
                 printed_events.store(true, Ordering::Relaxed);
                 let _ = output::print(|out| writeln!(out, "{line}"));
             }
+            _ if is_in_pipeline => {}
             Progress::Output(_) | Progress::Finished { .. }
                 if printed_events.load(Ordering::Relaxed) => {}
             Progress::Output(lines) if self.verbose => self.stream(lines, &status_line),
             Progress::Finished { .. } if self.verbose => {}
             _ => status_line.follow(&progress),
         };
-        if !self.verbose {
+        if !self.verbose && !self.prints_events {
             status_line.show("Building…");
         }
         run(Observer {
@@ -233,34 +254,46 @@ impl Reporter {
 
 impl Figures {
     fn load(loader: &mut Loader, level: Level) -> Option<Self> {
-        let analysis = Analysis::of(loader.load().coverage, level);
+        let loaded = loader.load();
+        let analysis = Analysis::of(loaded.coverage.clone(), level);
         let figures = Self {
-            statements: analysis.total.statements(),
-            covered_statements: analysis.total.covered(),
+            all: Share::of(analysis.total),
             redundant_tests: analysis.verdicts.redundant(),
+            recorded_packages: loaded.total_of_recorded_packages(&analysis).map(Share::of),
         };
-        (figures.statements > 0).then_some(figures)
+        (figures.all.statements > 0).then_some(figures)
     }
 
-    fn share(self) -> String {
-        text::percent(self.covered_statements, self.statements)
+    fn leading(self) -> Share {
+        self.recorded_packages.unwrap_or(self.all)
     }
 
     fn describe(self, before: Option<Self>) -> String {
-        let mut line = format!(
-            "coverage: {} of {}",
-            self.share(),
-            count(self.statements, "statement")
-        );
-        if let Some(before) = before {
-            let gained = self.covered_statements as i64 - before.covered_statements as i64;
-            if gained == 0 && self.statements == before.statements {
+        let now = self.leading();
+        let statements = count(now.statements, "statement");
+        let mut line = format!("coverage: {} of {statements}", now.percent());
+        if let Some(before) = before.map(Self::leading) {
+            let gained = now.covered_statements as i64 - before.covered_statements as i64;
+            if gained == 0 && now.statements == before.statements {
                 line += " (unchanged)";
             } else {
-                line += &format!(" (was {}, {gained:+} covered)", before.share());
+                line += &format!(" (was {}, {gained:+} covered)", before.percent());
             }
         }
         format!("{line}, {}", count(self.redundant_tests, "redundant test"))
+    }
+}
+
+impl Share {
+    fn of(tally: Tally) -> Self {
+        Self {
+            statements: tally.statements(),
+            covered_statements: tally.covered(),
+        }
+    }
+
+    fn percent(self) -> String {
+        text::percent(self.covered_statements, self.statements)
     }
 }
 
@@ -314,7 +347,11 @@ fn describe(summary: &Summary<'_>, outcome: &RunOutcome, out: &mut dyn Write) ->
     if let Some(coverage) = summary.coverage {
         lines.push(coverage.describe(summary.previous_coverage));
     }
-    lines.push(outcome.run.counts.to_string());
+    let mut counts = outcome.run.counts.to_string();
+    if summary.cached_packages > 0 {
+        counts += &format!(" ({} cached)", count(summary.cached_packages, "package"));
+    }
+    lines.push(counts);
     for line in lines {
         writeln!(out, "{}", text::truncate(&line, LINE_CELLS))?;
     }

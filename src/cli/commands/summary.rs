@@ -12,7 +12,7 @@ use crate::cli::inputs::Inputs;
 use crate::cli::json;
 use crate::cli::output::{Output, row, write_left_out, write_table};
 use crate::cli::status::Status;
-use crate::model::{FileId, IdRange, PackageId};
+use crate::model::{FileId, PackageId};
 use crate::session::Session;
 use crate::source::SourceState;
 
@@ -31,6 +31,9 @@ struct Summary<'a> {
     blocks: usize,
     #[serde(flatten)]
     total: Statements,
+    /// The statements of the recorded packages alone, where the tests link others too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    recorded_packages: Option<Statements>,
     verdicts: VerdictTally,
     /// How many tests check nothing, and how many statements only those run. `None` unless some
     /// test's checks are recorded.
@@ -69,7 +72,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
 }
 
 pub fn print(session: &Session, output: Output) -> Result<Status> {
-    let coverage = &session.loaded().coverage;
+    let loaded = session.loaded();
+    let coverage = &loaded.coverage;
+    let mut files = Vec::from_iter(coverage.files.indices());
+    files.sort_by_key(|&file| loaded.recorded_packages.only_links(file));
     let analysis = session.analysis();
     let weak = session.weak_tests();
     let has_checks = !weak.recorded.is_empty();
@@ -77,6 +83,7 @@ pub fn print(session: &Session, output: Output) -> Result<Status> {
         tests: analysis.tests.len(),
         blocks: coverage.blocks.len(),
         total: Statements::of(analysis.total),
+        recorded_packages: (loaded.total_of_recorded_packages(analysis)).map(Statements::of),
         verdicts: analysis.verdicts,
         weak_tests: has_checks.then_some(weak.weak.len()),
         hollow_statements: has_checks.then(|| coverage.statements(session.hollow_blocks().iter())),
@@ -85,8 +92,8 @@ pub fn print(session: &Session, output: Output) -> Result<Status> {
             .indices()
             .map(|id| PackageRow::of(session, id))
             .collect(),
-        files: IdRange::of(&coverage.files)
-            .par_iter()
+        files: files
+            .into_par_iter()
             .map(|id| FileRow::of(session, id))
             .collect(),
         warnings: json::warnings(session),
@@ -143,7 +150,8 @@ impl<'a> FileRow<'a> {
 }
 
 fn write_totals(summary: &Summary<'_>, title: &str, out: &mut dyn Write) -> io::Result<()> {
-    let total = summary.total.classes;
+    let own = summary.recorded_packages.as_ref();
+    let total = own.unwrap_or(&summary.total).classes;
     writeln!(
         out,
         "{title}: {}, {} of {} covered, {} redundant\n",
@@ -157,6 +165,15 @@ fn write_totals(summary: &Summary<'_>, title: &str, out: &mut dyn Write) -> io::
         Verdict::ALL.map(|verdict| format!("{} {}", summary.verdicts[verdict], verdict.name()));
     writeln!(out, "Statements  {}", classes.join(", "))?;
     writeln!(out, "Tests       {}", verdicts.join(", "))?;
+    if own.is_some() {
+        let all = summary.total.classes;
+        let statements = count(all.statements(), "statement");
+        writeln!(
+            out,
+            "Linked      {} of {statements} covered, with the other packages that the tests link",
+            all.percent()
+        )?;
+    }
     if let Some((tests @ 1.., hollow)) = summary.weak_tests.zip(summary.hollow_statements) {
         writeln!(
             out,

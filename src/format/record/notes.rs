@@ -24,6 +24,8 @@ pub enum NoteKind {
     Opened(String),
     /// No more files are noted.
     TooManyOpened,
+    /// The import path of a linked package that did not compile with counters.
+    Uncounted(String),
 }
 
 /// The start of a child process, as its parent noted it.
@@ -73,6 +75,7 @@ pub(super) fn list(words: Words<'_>, head: usize) -> Vec<ScopeNote> {
             3 => NoteKind::Ordered,
             4 => NoteKind::Opened(words.text(item + TEXT)),
             5 => NoteKind::TooManyOpened,
+            6 => NoteKind::Uncounted(words.text(item + TEXT)),
             _ => return None,
         };
         let scope = words.at(item + SCOPE);

@@ -14,8 +14,8 @@ use crate::base::paths;
 use crate::gotool::Filter;
 use crate::model::{Entry, Package, PackageId};
 use crate::session::{ChangesSinceRecording, CommitDiff, Drift, RecordedState, Session};
-use crate::source::{has_test_files, is_test_file};
-use crate::store::manifest::is_code;
+use crate::source::has_test_files;
+use crate::store::manifest::{PackageFolders, is_code, package_folder};
 use crate::workspace::{Loaded, Warning};
 
 struct FreshnessCheck<'a> {
@@ -115,11 +115,11 @@ pub fn stale_packages(session: &Session) -> BTreeMap<PackageId, Doubt> {
         };
         let linked = package.files.iter();
         let linked = linked.filter_map(|&file| loaded.relative(loaded.sources.origin(file)));
-        let linked: BTreeSet<String> = linked.map(|name| paths::folder(&name).to_owned()).collect();
-        let matters = |name: &&String| {
-            let is_linked = linked.contains(paths::folder(name)) && !is_test_file(name);
-            is_code(name) && (package_folder(name) == own || is_linked)
+        let folders = PackageFolders {
+            own,
+            linked: linked.map(|name| paths::folder(&name).to_owned()).collect(),
         };
+        let matters = |name: &&String| folders.have_code(name);
         let recorded = RecordedState {
             time: arrived,
             ..drift.recorded(id)
@@ -152,13 +152,6 @@ fn is_left_out(package: &Package, skipping: &Filter, name: &str) -> bool {
 fn is_listed_as_left_out(package: &Package, name: &str) -> bool {
     let mut listed = package.about.left_out.iter();
     listed.any(|left_out| paths::below(name, left_out).is_some())
-}
-
-fn package_folder(name: &str) -> &str {
-    match name.split_once("testdata/") {
-        Some((above, _)) => above.trim_end_matches('/'),
-        None => paths::folder(name),
-    }
 }
 
 impl FreshnessCheck<'_> {

@@ -19,7 +19,7 @@ use crate::analysis::{Class, DataAccess, DataPair, Operator, PairStatus, SharedD
 use crate::model::{BlockSet, FileId};
 use crate::session::Session;
 
-/// The code that needs more tests. Each list has the riskiest first.
+/// The code that needs more tests. Each list has the recorded packages first, and then the riskiest.
 pub struct Gaps {
     pub gaps: Vec<PlacedGap>,
     pub hollow: Vec<HollowCode>,
@@ -51,8 +51,8 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
         changed: since.map(|since| since.blocks()),
     };
     let to_extend = TestsToExtend::new(session, session.evidence().ok());
-    let gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref(), &to_extend);
-    let one_way = one_way::find(session, &wanted.files, since, &gaps, &to_extend);
+    let mut gaps = never_run::find(session, &wanted.files, wanted.changed.as_ref(), &to_extend);
+    let mut one_way = one_way::find(session, &wanted.files, since, &gaps, &to_extend);
 
     let mut untried = shared_data;
     let mut pairs = std::mem::take(&mut untried.pairs);
@@ -88,9 +88,16 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
         let is_gap = survivor.mutant.operator == Operator::Error && survivor.needs == Needs::Input;
         survivor.leads_its_line && !is_gap
     });
+    let mut hollow = hollow::find(session, &wanted.files, wanted.changed.as_ref());
+    // Other packages' own tests were not recorded, so their gaps may be none.
+    let only_links = |file: FileId| session.loaded().recorded_packages.only_links(file);
+    gaps.sort_by_key(|gap| only_links(gap.file));
+    hollow.sort_by_key(|code| only_links(code.file));
+    one_way.sort_by_key(|condition| only_links(condition.file));
+    survivors.sort_by_key(|survivor| only_links(survivor.mutant.file));
     Ok(Gaps {
         gaps,
-        hollow: hollow::find(session, &wanted.files, wanted.changed.as_ref()),
+        hollow,
         one_way,
         survivors,
         untried,

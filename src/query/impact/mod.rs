@@ -6,6 +6,7 @@ mod context;
 mod data_files;
 mod dependents;
 mod go_files;
+mod outside;
 mod program;
 mod select;
 mod selected_tests;
@@ -30,13 +31,20 @@ use crate::session::{ChangesSinceRecording, CommitDiff, RecordedState};
 use crate::syntax::SourceText;
 use crate::workspace::Loaded;
 
-/// What to run of each package that the change reaches, by import path.
+#[derive(Default)]
+pub struct ReachedPackages {
+    /// What to run of each package inside the recording that the change reaches, by import path.
+    pub inside: BTreeMap<String, Affected>,
+    /// The packages outside the recording that link a change.
+    pub outside: Vec<String>,
+}
+
 pub fn impact(
     loaded: &Loaded,
     analysis: &Analysis,
     build: Build<'_>,
     since: Option<&CommitDiff>,
-) -> BTreeMap<String, Affected> {
+) -> ReachedPackages {
     let context = ImpactContext::new(loaded, analysis, build, since);
     let baseline = if since.is_some() {
         ChangesFrom::Commit
@@ -44,8 +52,13 @@ pub fn impact(
         ChangesFrom::Recording
     };
     let mut recorded_together: BTreeMap<_, Vec<&PackageNode>> = BTreeMap::new();
+    let is_inside = |package: &PackageNode| loaded.recorded_packages.includes(&package.import_path);
+    let recorded = loaded.coverage.packages.iter_enumerated();
+    let newest = recorded.max_by_key(|(_, package)| package.about.recorded_at);
     for package in context.packages().filter(|package| !package.dep_only) {
-        let state = match loaded.coverage.find_package(&package.import_path) {
+        let own = loaded.coverage.find_package(&package.import_path);
+        let for_outside = newest.filter(|_| !is_inside(package)).map(|(id, _)| id);
+        let state = match own.or(for_outside) {
             Some(recorded) => context.drift.recorded(recorded),
             // It is judged by how the recorded files differ, and by the diff.
             None => RecordedState {
@@ -55,18 +68,23 @@ pub fn impact(
         };
         recorded_together.entry(state).or_default().push(package);
     }
-    let mut all = BTreeMap::new();
+    let mut reached = ReachedPackages::default();
     for (state, packages) in recorded_together {
         let changes = context.drift.changes_since(state);
         let effects = change_impacts(&context, &changes, since);
         let program = Program::new(&context, &changes, since);
         for package in packages {
-            if let Some(affected) = select::affected(&program, package, &effects, baseline) {
-                all.insert(package.import_path.clone(), affected);
+            let name = package.import_path.clone();
+            if !is_inside(package) {
+                if outside::links_change(&context, package, &effects) {
+                    reached.outside.push(name);
+                }
+            } else if let Some(affected) = select::affected(&program, package, &effects, baseline) {
+                reached.inside.insert(name, affected);
             }
         }
     }
-    all
+    reached
 }
 
 /// The effects of how the recorded files differ from those on disk, and from those of the commit.

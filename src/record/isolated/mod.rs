@@ -53,11 +53,12 @@ pub(super) fn record(
         let scratch = scratch_folder()?;
         let needs_recorder = needs::needs_recorder(job, package)?;
         let mut invocation = job.invocation.clone();
+        invocation.set_default("coverpkg", &job.toolchain.project_coverpkg());
         let mut records = None;
         if (needs_recorder || has_byte_order_mark) && can_use_recorder(job) {
             let folder = scratch_folder()?;
-            invocation.set("toolexec", &Mode::TestsAndStock.wrapper()?);
-            ChildBuildSettings::like(job.toolchain, &invocation, None).write(folder.path())?;
+            invocation.set("toolexec", &Mode::Tests.wrapper()?);
+            ChildBuildSettings::of(job.toolchain).write(folder.path())?;
             records = Some(folder);
         }
         let records = records.as_ref().map(TempDir::path);

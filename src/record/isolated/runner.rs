@@ -13,7 +13,7 @@ use crate::gotool::test_events::{TestAction, TestEvent};
 use crate::model::{Outcome, Report};
 use crate::record::job::RecordingJob;
 use crate::record::probes::Probes;
-use crate::record::records::{environment_for, reports_in};
+use crate::record::records::{RecordReader, environment_for};
 use crate::record::transcript::Transcript;
 
 pub(super) struct Runner<'a> {
@@ -136,7 +136,13 @@ impl<'a> Runner<'a> {
     /// Reads the records into a report, and removes them. Its totals include those of child
     /// processes, which Go's own profile lacks.
     fn take_records(&self, records: &Path) -> Result<Option<Report>> {
-        let mut reports = reports_in(records, &Probes::default(), None)?;
+        let reader = RecordReader {
+            probes: &Probes::default(),
+            opened: None,
+            is_covered: &|package| self.job.covers(package),
+            only_folder: None,
+        };
+        let mut reports = reader.read(records)?.reports;
         for path in files_in(records) {
             if path
                 .extension()

@@ -19,3 +19,10 @@ pub(super) fn write_beside_output(arguments: &[String], name: &str, text: &str) 
     std::fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(path.to_string_lossy().into_owned())
 }
+
+/// The import path of the package that `go` is working on.
+pub(super) fn package() -> String {
+    let described = std::env::var("TOOLEXEC_IMPORTPATH").unwrap_or_default();
+    // A package that is compiled again for a test has that test's name after its own.
+    described.split(' ').next().unwrap_or_default().to_owned()
+}

@@ -2,22 +2,23 @@
 //!
 //! The recorder in the test's process starts noren in place of that `go`, and noren then becomes it.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{PROBES_VARIABLE, RECORDS_VARIABLE};
-use crate::gotool::command::output;
+use super::link::RECORDS_VARIABLE;
+use super::probes::{PROBES_VARIABLE, ProbeMarks};
+use crate::gotool::command_line::GoCommandLine;
+use crate::gotool::toolexec::Mode;
 use crate::gotool::{GoArguments, Invocation, Toolchain};
 use crate::source::Project;
 
 /// The word after `noren toolexec`, in place of a mode, that makes noren stand in for `go`.
-pub(super) const WORD: &str = "go";
+pub const BUILD_WORD: &str = "go";
 const SETTINGS: &str = "builds.json";
 /// The flags that ask for a build which the recorder would spoil, or could not be part of.
 const INCOMPATIBLE_FLAGS: &str =
@@ -31,28 +32,29 @@ pub struct ChildBuildSettings {
     system: String,
     architecture: String,
     root: PathBuf,
-    /// The folder that the patterns of `covered` start from.
-    folder: PathBuf,
-    covered: String,
-    wrapper: String,
+    /// The folder of the probes, if the tests have any.
     probes: Option<PathBuf>,
+    marks: ProbeMarks,
 }
 
 impl ChildBuildSettings {
-    /// The settings for building as the tests were built. `invocation` is that of the tests, with
-    /// its `-coverpkg` and `-toolexec`.
-    pub fn like(toolchain: &Toolchain, invocation: &Invocation, probes: Option<&Path>) -> Self {
+    pub fn of(toolchain: &Toolchain) -> Self {
         let environment = &toolchain.environment;
-        let flag = |name: &str| invocation.get(name).unwrap_or_default().to_owned();
         Self {
-            go: environment.root.join("bin/go"),
+            go: environment.program(),
             system: environment.system.clone(),
             architecture: environment.architecture.clone(),
             root: toolchain.project.root.clone(),
-            folder: toolchain.folder.clone(),
-            covered: flag("coverpkg"),
-            wrapper: flag("toolexec"),
-            probes: probes.map(Path::to_owned),
+            probes: None,
+            marks: ProbeMarks::default(),
+        }
+    }
+
+    pub fn with_probes(self, folder: &Path, marks: ProbeMarks) -> Self {
+        Self {
+            probes: Some(folder.to_owned()),
+            marks,
+            ..self
         }
     }
 
@@ -68,20 +70,20 @@ impl ChildBuildSettings {
     }
 
     /// The flags that put the recorder into a build. `None` to leave the command line as it is.
-    fn flags_for(&self, go: &Path, line: &GoCommandLine<'_>) -> Option<[String; 2]> {
+    fn flags_for(&self, go: &Path, line: &GoCommandLine<'_>) -> Option<Vec<String>> {
         let given = GoArguments::parse(line.rest).ok()?;
         let invocation = Invocation::resolve(&given, &variable("GOFLAGS"));
         let has_own_way = INCOMPATIBLE_FLAGS
             .split(' ')
             .any(|name| invocation.has(name));
-        if has_own_way || !self.is_native_project_build(go, line) {
+        let would_lose_probes = !self.marks.is_empty() && invocation.has("gcflags");
+        if has_own_way || would_lose_probes || !self.is_native_project_build(go, line) {
             return None;
         }
-        let covered = self.covered_among(line, &invocation)?;
-        Some([
-            format!("-coverpkg={covered}"),
-            format!("-toolexec={}", self.wrapper),
-        ])
+        let folder = Path::new(line.folder).canonicalize().ok()?;
+        let mut flags = self.marks.flags(&folder, &BTreeMap::new());
+        flags.push(format!("-toolexec={}", Mode::Tests.wrapper().ok()?));
+        Some(flags)
     }
 
     /// Whether the command uses the tests' own `go`, in this project, to build for this machine.
@@ -96,86 +98,15 @@ impl ChildBuildSettings {
             && go.canonicalize().ok() == self.go.canonicalize().ok()
             && Project::enclosing(&folder).is_some_and(|project| project.root == self.root)
     }
-
-    /// The `-coverpkg` for a build: the covered packages that it links. They are named one by one,
-    /// as Go warns of a pattern that fits none, and a test may mind that.
-    fn covered_among(&self, line: &GoCommandLine<'_>, invocation: &Invocation) -> Option<String> {
-        let list = |folder: &Path, how: &str, patterns: Vec<&str>| {
-            let mut command = Command::new(&self.go);
-            command
-                .current_dir(folder)
-                .args(["list", "-e", how, "-f", "{{.ImportPath}} {{.Dir}}"]);
-            command
-                .args(invocation.list_flags())
-                .arg("--")
-                .args(patterns);
-            String::from_utf8(output(&mut command).ok()?).ok()
-        };
-        let covered = list(&self.folder, "-find", self.covered.split(',').collect())?;
-        let folders: BTreeSet<&str> = covered
-            .lines()
-            .filter_map(|row| Some(row.split_once(' ')?.1))
-            .collect();
-        let linked = list(Path::new(line.folder), "-deps", line.packages(invocation))?;
-        let rows = linked.lines().filter_map(|row| row.split_once(' '));
-        let paths = rows
-            .filter(|(_, folder)| folders.contains(folder))
-            .map(|(path, _)| path)
-            .join(",");
-        (!paths.is_empty()).then_some(paths)
-    }
 }
 
 fn variable(name: &str) -> String {
     std::env::var(name).unwrap_or_default()
 }
 
-/// The words after `go`.
-struct GoCommandLine<'a> {
-    verb: &'a str,
-    folder: &'a str,
-    /// The verb and any `-C`, which must come before other flags.
-    opening: &'a [String],
-    rest: &'a [String],
-}
-
-impl<'a> GoCommandLine<'a> {
-    fn of(words: &'a [String]) -> Option<Self> {
-        let (verb, folder, length) = match words {
-            [flag, folder, verb, ..] | [verb, flag, folder, ..] if flag == "-C" => {
-                (verb, &**folder, 3)
-            }
-            [verb, flag, ..] if flag.starts_with("-C=") => {
-                (verb, flag.trim_start_matches("-C="), 2)
-            }
-            [verb, ..] => (verb, ".", 1),
-            [] => return None,
-        };
-        Some(Self {
-            verb,
-            folder,
-            opening: &words[..length],
-            rest: &words[length..],
-        })
-    }
-
-    /// The packages to build, without the arguments that `go run` hands to the program.
-    fn packages<'i>(&self, invocation: &'i Invocation) -> Vec<&'i str> {
-        let mut words: Vec<&str> = invocation.packages().iter().map(String::as_str).collect();
-        if self.verb == "run" {
-            let files = words
-                .iter()
-                .take_while(|word| word.ends_with(".go"))
-                .count();
-            words.truncate(files.max(1));
-        }
-        words
-    }
-}
-
 /// The `go` command to run for a test, with the recorder where that fits. `words` are the path of
 /// `go` and its arguments.
-pub(super) fn command(records: &Path, words: &[String]) -> Result<Command> {
+pub fn child_build(records: &Path, words: &[String]) -> Result<Command> {
     let (go, words) = words.split_first().context("no `go` is named")?;
     let mut command = Command::new(go);
     if let Some(builds) = ChildBuildSettings::read(records)

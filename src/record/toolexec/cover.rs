@@ -1,18 +1,20 @@
 //! Rewrites what `go tool cover` wrote, so that each block calls the recorder.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use regex::{Captures, Regex};
 
 use super::arguments::{value_of, write_beside_output};
 use super::patches::SEEN;
-use super::{Mode, probes};
+use super::probes;
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::format::cover_metadata;
 use crate::format::record::PackageTrailer;
+use crate::gotool::toolexec::Mode;
 
 /// The variable that names a file with the code to add to package main of a program.
 pub const MAIN_VARIABLE: &str = "NOREN_MAIN";
@@ -21,7 +23,7 @@ const ADDITION: &str = include_str!("../../../assets/recorder/package.go");
 const FOR_MAIN: &str = include_str!("../../../assets/recorder/server/main.go");
 const FOR_PROBES: &str = include_str!("../../../assets/recorder/probes.go");
 /// The version of the rewriting. Raise it with each change, so that Go's cache forgets old results.
-const REVISION: u32 = 3;
+const REVISION: u32 = 4;
 /// The comment that becomes the import of `unsafe`, which linkname needs. Only the compiler gets
 /// the import, as vet reads these files too and cannot resolve a new one.
 const IMPORT_MARK: &str = "/*noren:unsafe*/";
@@ -31,16 +33,29 @@ const UNSUPPORTED: &str = "this Go's cover tool is not one that noren knows";
 
 /// A file that cover wrote.
 #[derive(Clone)]
-struct Output {
-    path: String,
-    text: String,
+pub(super) struct Output {
+    pub path: String,
+    pub text: String,
+    /// The file that it was made from. `None` for the one with cover's variables.
+    source: Option<PathBuf>,
+}
+
+/// What one run of cover made of a package's files.
+#[derive(Clone)]
+pub(super) struct Unit {
+    pub outputs: Vec<Output>,
+    metadata: Metadata,
+    /// The start of the names of cover's variables.
+    counters: String,
+    /// The start of the names that noren declares. A package with cgo has two units.
+    names: &'static str,
+    keeps_counters_of_go: bool,
+    has_probes: bool,
 }
 
 /// What cover states about a package's blocks.
+#[derive(Clone)]
 struct Metadata {
-    /// The index of the output that has the metadata. Go 1.20 puts it in the last, and later
-    /// versions in one of its own.
-    home: usize,
     bytes: Vec<u8>,
     /// The number of each function's first block.
     first_blocks: Vec<usize>,
@@ -64,14 +79,8 @@ pub fn is_beneath_recorder(package: &str) -> bool {
     matches!(top, "runtime" | "internal") || matches!(package, "syscall" | "sync/atomic")
 }
 
-pub fn fingerprint(mode: Mode) -> String {
-    let keeps_stock = mode == Mode::TestsAndStock;
-    let probes = probes::fingerprint().map(|edits| edits + &for_probes());
-    format!(
-        "{REVISION} {keeps_stock} {ADDITION}{}{}",
-        for_main(mode),
-        probes.unwrap_or_default()
-    )
+pub(super) fn fingerprint() -> String {
+    format!("{REVISION} {ADDITION}{}", for_probes())
 }
 
 /// The code that gives a program its header's name and its sources.
@@ -81,115 +90,176 @@ pub fn addition_to_main(header: &str, sources: &[u8]) -> String {
         .replace("SOURCES", &quoted(sources))
 }
 
-pub fn rewrite(arguments: &[String], mode: Mode) -> Result<()> {
+/// Adds the recorder's counters to Go's own, in the outputs of a cover that `go` started.
+pub(super) fn add_to_counters_of_go(arguments: &[String], mode: Mode) -> Result<()> {
     let package = config(arguments)?;
     if package.module_path.is_empty() && is_beneath_recorder(&package.pkg_path) {
         return Ok(());
     }
     let counters = value_of(arguments, "-var").context(UNSUPPORTED)?;
-    let mut outputs = read_outputs(arguments)?;
-    let mut metadata = Metadata::find(&outputs, counters).context(UNSUPPORTED)?;
-
-    let mut is_main = false;
+    let outputs = read_outputs(arguments)?;
+    let variables = &outputs.first().context(UNSUPPORTED)?.text;
+    let mut unit = Unit {
+        metadata: Metadata::find(variables, counters).context(UNSUPPORTED)?,
+        outputs,
+        counters: counters.to_owned(),
+        names: "_noren",
+        keeps_counters_of_go: true,
+        has_probes: false,
+    };
+    let mut ending = String::new();
     if mode == Mode::Program {
         let identity = identify(arguments)?;
-        metadata.bytes.extend(identity.to_trailer());
-        is_main = identity.program.is_some();
-    }
-    let mut addition = body_of(ADDITION)
-        .replace("BLOCKS", &metadata.blocks.to_string())
-        .replace("METADATA", &quoted(&metadata.bytes))
-        .replace("COUNTERS", counters);
-    if is_main {
-        addition += &for_main(mode);
-    }
-
-    let counter = counter_pattern(counters)?;
-    let mut probed_copies = probed_copies_of(&outputs, arguments, &counter, counters)?;
-    let mut has_probed_copy = BTreeSet::new();
-    if let Some(probed_copies) = &mut probed_copies {
-        replace_counters(probed_copies, &counter, counters, &metadata, mode)?;
-        let for_probes = for_probes().replace("COUNTERS", counters);
-        add_to(
-            &mut probed_copies[metadata.home],
-            &(addition.clone() + &for_probes),
-        )?;
-    }
-    replace_counters(&mut outputs, &counter, counters, &metadata, mode)?;
-    add_to(&mut outputs[metadata.home], &addition)?;
-    // An output without probes needs no probed copy, and cgo would copy its mark into another file.
-    for (probed, output) in probed_copies.iter().flatten().zip(&outputs) {
-        if probed.text != output.text {
-            write(&probes::probed_path_of(&probed.path), &probed.text)?;
-            has_probed_copy.insert(&probed.path);
+        unit.metadata.bytes.extend(identity.to_trailer());
+        if identity.program.is_some() {
+            ending = for_main(mode);
         }
     }
-    for output in &outputs {
-        let mut text = output.text.clone();
-        if has_probed_copy.contains(&output.path) {
-            text += probes::PROBED_MARK;
-        }
-        write(&output.path, &text)?;
-    }
-    Ok(())
-}
 
-/// Writes an output without its byte order mark. Cover puts a line in front of the mark, and the
-/// compiler refuses it there.
-fn write(path: &str, text: &str) -> Result<()> {
-    Ok(fs::write(path, text.replacen("\n\u{feff}", "\n", 1))?)
-}
-
-/// A copy of each output with its probes in it. `None` if the package has none.
-fn probed_copies_of(
-    outputs: &[Output],
-    arguments: &[String],
-    counter: &Regex,
-    counters: &str,
-) -> Result<Option<Vec<Output>>> {
-    let mut probed_copies = outputs.to_vec();
-    let mut has_probes = false;
-    // The sources are the last arguments, and their outputs the last in the list.
-    let sources = arguments.iter().rev();
-    let sources = sources.take_while(|word| word.ends_with(".go"));
-    for (probed, source) in probed_copies.iter_mut().rev().zip(sources) {
-        if let Some(text) = probes::add_to(&probed.text, source.as_ref(), counter, counters)? {
-            probed.text = text;
-            has_probes = true;
+    let mut probed = unit.clone();
+    probed.add_probes()?;
+    unit.finish(&ending)?;
+    if probed.has_probes {
+        probed.finish(&ending)?;
+        for (copy, output) in probed.outputs.iter_mut().zip(&mut unit.outputs) {
+            // An output without probes needs no copy, and cgo would copy its mark into another file.
+            if copy.text != output.text {
+                copy.path = probes::probed_path_of(&copy.path);
+                copy.write()?;
+                output.text += probes::PROBED_MARK;
+            }
         }
     }
-    Ok(has_probes.then_some(probed_copies))
+    unit.outputs.iter().try_for_each(Output::write)
 }
 
-fn add_to(home: &mut Output, addition: &str) -> Result<()> {
-    let clause = Regex::new(r"(?m)^package [^\s;/]+")?
-        .find(&home.text)
-        .context(UNSUPPORTED)?;
-    home.text.insert_str(clause.end(), IMPORT_MARK);
-    home.text.push_str(addition);
-    Ok(())
-}
-
-/// Changes the compiler's arguments, for a package that cover has been through.
-pub fn prepare_for_compiler(arguments: &mut [String]) -> Result<()> {
-    if !arguments
-        .iter()
-        .any(|word| word.starts_with("-coveragecfg"))
-    {
-        return Ok(());
+impl Output {
+    pub fn read(path: &str, source: Option<&Path>) -> Result<Self> {
+        Ok(Self {
+            path: path.to_owned(),
+            text: fs::read_to_string(path)?,
+            source: source.map(Path::to_owned),
+        })
     }
-    probes::use_probed_copies(arguments)?;
-    let is_own_file = |word: &String| paths::file_name(word).starts_with("covervars.");
-    let has_own_file = arguments.iter().any(is_own_file);
-    for at in 0..arguments.len() {
-        if !arguments[at].ends_with(".go") || (has_own_file && !is_own_file(&arguments[at])) {
-            continue;
+
+    /// Has the first line, which is a `//line` directive, name the source and no copy of it.
+    pub fn point_to_source(&mut self) {
+        if let (Some(source), Some(end)) = (&self.source, self.text.find('\n')) {
+            let directive = format!("//line {}:1:1", source.display());
+            self.text.replace_range(..end, &directive);
         }
+    }
+
+    /// Writes the output without its byte order mark. Cover puts a line in front of the mark, and
+    /// the compiler refuses it there.
+    pub fn write(&self) -> Result<()> {
+        let text = self.text.replacen("\n\u{feff}", "\n", 1);
+        Ok(fs::write(&self.path, text)?)
+    }
+}
+
+impl Unit {
+    /// A unit whose counters are to be the recorder's alone. `variables` is cover's file of those.
+    pub fn without_counters_of_go(
+        outputs: Vec<Output>,
+        variables: &str,
+        counters: &str,
+        names: &'static str,
+    ) -> Result<Self> {
+        Ok(Self {
+            outputs,
+            metadata: Metadata::find(variables, counters).context(UNSUPPORTED)?,
+            counters: counters.to_owned(),
+            names,
+            keeps_counters_of_go: false,
+            has_probes: false,
+        })
+    }
+
+    /// Puts each source's probes into its output. Go's counters must still be there.
+    pub fn add_probes(&mut self) -> Result<()> {
+        let counter = counter_pattern(&self.counters)?;
+        let array = self.array();
+        for output in &mut self.outputs {
+            if let Some(source) = &output.source
+                && let Some(text) = probes::add_to(&output.text, source, &counter, &array)?
+            {
+                output.text = text;
+                self.has_probes = true;
+            }
+        }
+        Ok(())
+    }
+
+    /// The start of the name of the array that each call's result is assigned to.
+    fn array(&self) -> String {
+        format!("{}{}", self.counters, self.names)
+    }
+
+    /// Makes each counter call the recorder, and gives the declarations that the calls need.
+    pub fn replace_counters(&mut self) -> Result<String> {
+        let counter = counter_pattern(&self.counters)?;
+        let array = self.array();
+        let names = self.names;
+        let mut replaced = 0;
+        for output in &mut self.outputs {
+            let replace = |found: &Captures<'_>| {
+                let mut code = String::new();
+                if self.keeps_counters_of_go {
+                    code += &format!("{};", &found[0]);
+                }
+                if let Some(block) = self.metadata.block_of(found) {
+                    code += &format!("{array}z[0] = {names}Hit(&{names}Blocks, {block})");
+                    replaced += 1;
+                }
+                code
+            };
+            output.text = counter.replace_all(&output.text, replace).into_owned();
+        }
+        let blocks = self.metadata.blocks;
+        ensure!(
+            replaced == blocks,
+            "{UNSUPPORTED}: {replaced} counters for {blocks} blocks"
+        );
+        let mut addition = body_of(ADDITION)
+            .replace("_noren", names)
+            .replace("BLOCKS", &blocks.to_string())
+            .replace("METADATA", &quoted(&self.metadata.bytes));
+        if self.has_probes {
+            addition += &for_probes();
+        }
+        Ok(addition.replace("COUNTERS", &array))
+    }
+
+    /// Replaces the counters, and adds the declarations and `ending` to cover's file of variables.
+    fn finish(&mut self, ending: &str) -> Result<()> {
+        let addition = self.replace_counters()?;
+        let variables = &mut self.outputs[0].text;
+        let clause = Regex::new(r"(?m)^package [^\s;/]+")?
+            .find(variables)
+            .context(UNSUPPORTED)?;
+        variables.insert_str(clause.end(), IMPORT_MARK);
+        variables.push_str(&addition);
+        variables.push_str(ending);
+        Ok(())
+    }
+}
+
+pub(super) fn is_covered_by_go(arguments: &[String]) -> bool {
+    let mut words = arguments.iter();
+    words.any(|word| word.starts_with("-coveragecfg"))
+}
+
+/// Changes the compiler's arguments, for a package that Go has covered.
+pub(super) fn prepare_for_compiler(arguments: &mut [String], has_probes: bool) -> Result<()> {
+    if has_probes {
+        probes::use_probed_copies(arguments)?;
+    }
+    let is_variables = |word: &String| paths::file_name(word).starts_with("covervars.");
+    if let Some(at) = arguments.iter().position(is_variables) {
         let text = fs::read_to_string(&arguments[at])?;
-        if text.contains(IMPORT_MARK) {
-            let importing = text.replacen(IMPORT_MARK, "; import _ \"unsafe\"", 1);
-            arguments[at] = write_beside_output(arguments, "noren_covervars.go", &importing)?;
-        }
+        let importing = text.replacen(IMPORT_MARK, "; import _ \"unsafe\"", 1);
+        arguments[at] = write_beside_output(arguments, "noren_covervars.go", &importing)?;
     }
     Ok(())
 }
@@ -199,25 +269,24 @@ fn config(arguments: &[String]) -> Result<Config> {
     Ok(serde_json::from_slice(&bytes)?)
 }
 
+/// Reads cover's outputs: the one with its variables, and then one for each source.
 fn read_outputs(arguments: &[String]) -> Result<Vec<Output>> {
-    let list = value_of(arguments, "-outfilelist").context(UNSUPPORTED)?;
+    let list = fs::read_to_string(value_of(arguments, "-outfilelist").context(UNSUPPORTED)?)?;
+    // The sources are the last arguments.
+    let sources = arguments.iter().rev();
+    let mut sources = sources.take_while(|word| word.ends_with(".go"));
     let mut outputs = Vec::new();
-    for path in fs::read_to_string(list)?.lines() {
-        outputs.push(Output {
-            path: path.to_owned(),
-            text: fs::read_to_string(path)?,
-        });
+    for path in list.lines().rev() {
+        outputs.push(Output::read(path, sources.next().map(Path::new))?);
     }
+    outputs.reverse();
     Ok(outputs)
 }
 
 impl Metadata {
-    fn find(outputs: &[Output], counters: &str) -> Option<Self> {
+    fn find(variables: &str, counters: &str) -> Option<Self> {
         let opening = format!("var {counters}M = [...]byte{{");
-        let home = outputs
-            .iter()
-            .position(|output| output.text.contains(&opening))?;
-        let (_, rest) = outputs[home].text.split_once(&opening)?;
+        let (_, rest) = variables.split_once(&opening)?;
         let (literal, _) = rest.split_once('}')?;
         let mut bytes = Vec::new();
         for byte in literal
@@ -235,7 +304,6 @@ impl Metadata {
             blocks += function.blocks.len();
         }
         Some(Self {
-            home,
             bytes,
             first_blocks,
             blocks,
@@ -264,36 +332,6 @@ fn counter_pattern(counters: &str) -> Result<Regex> {
     Ok(Regex::new(&format!("{atomic}|{plain}"))?)
 }
 
-fn replace_counters(
-    outputs: &mut [Output],
-    counter: &Regex,
-    counters: &str,
-    metadata: &Metadata,
-    mode: Mode,
-) -> Result<()> {
-    let mut replaced = 0;
-    for output in outputs {
-        let replace = |found: &Captures<'_>| {
-            let mut code = String::new();
-            if mode == Mode::TestsAndStock {
-                code += &format!("{};", &found[0]);
-            }
-            if let Some(block) = metadata.block_of(found) {
-                code += &format!("{counters}z[0] = _norenHit(&_noren, {block})");
-                replaced += 1;
-            }
-            code
-        };
-        output.text = counter.replace_all(&output.text, replace).into_owned();
-    }
-    let blocks = metadata.blocks;
-    ensure!(
-        replaced == blocks,
-        "{UNSUPPORTED}: {replaced} counters for {blocks} blocks"
-    );
-    Ok(())
-}
-
 /// The hashes of a package's sources, and its path if it is a program. Each package carries its
 /// own, as a program's record is read far from its build.
 fn identify(arguments: &[String]) -> Result<PackageTrailer> {
@@ -311,7 +349,7 @@ fn identify(arguments: &[String]) -> Result<PackageTrailer> {
     })
 }
 
-fn for_main(mode: Mode) -> String {
+pub(super) fn for_main(mode: Mode) -> String {
     match std::env::var_os(MAIN_VARIABLE) {
         Some(path) if mode == Mode::Program => fs::read_to_string(path).unwrap_or_default(),
         _ => String::new(),
@@ -328,7 +366,7 @@ fn body_of(file: &str) -> &str {
     body
 }
 
-fn quoted(bytes: &[u8]) -> String {
+pub(super) fn quoted(bytes: &[u8]) -> String {
     let escaped: String = bytes.iter().map(|byte| format!("\\x{byte:02x}")).collect();
     format!("\"{escaped}\"")
 }

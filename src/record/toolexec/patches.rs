@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
-use super::Mode;
 use super::arguments::{value_of, write_beside_output};
 use crate::base::paths;
 use crate::gotool::frameworks;
 use crate::gotool::patch::PatchEdit::{self, After, Before, FirstStatement, LastField, Rename};
 use crate::gotool::patch::{Patch, PatchedPackage};
+use crate::gotool::toolexec::Mode;
 
 const RUNTIME: &str = include_str!("../../../assets/recorder/runtime.go");
 const TRACING: &str = include_str!("../../../assets/recorder/runtime_traces.go");
@@ -63,7 +63,6 @@ const TIMERS: &[Patch] = &[
     },
 ];
 
-const ONLY_IN_TESTS: PatchEdit = FirstStatement("if !istest { return };");
 /// The patch that silences Go's warning of a missing `GOCOVERDIR`. A test may start its own binary
 /// and compare what that prints.
 const WITHOUT_WARNING: Patch = Patch {
@@ -184,30 +183,16 @@ const FOR_TESTS: &[PatchedPackage] = &[
         additions: &[include_str!("../../../assets/recorder/testlog.go")],
         optional: false,
     },
-    // A command that a test builds has nowhere to write Go's own counters, and must not say so.
+    // The code that writes Go's own counters moved in 1.23.
     PatchedPackage {
         path: "internal/coverage/cfile",
-        patches: &[
-            Patch {
-                file: "hooks.go",
-                anchor: "func InitHook(",
-                edit: ONLY_IN_TESTS,
-            },
-            WITHOUT_WARNING,
-        ],
+        patches: &[WITHOUT_WARNING],
         additions: &[],
         optional: true,
     },
     PatchedPackage {
         path: "runtime/coverage",
-        patches: &[
-            Patch {
-                file: "hooks.go",
-                anchor: "func initHook(",
-                edit: ONLY_IN_TESTS,
-            },
-            WITHOUT_WARNING,
-        ],
+        patches: &[WITHOUT_WARNING],
         additions: &[],
         optional: true,
     },
@@ -268,24 +253,16 @@ const FOR_PROGRAMS: &[PatchedPackage] = &[
         ],
         optional: false,
     },
-    // Go's own counters stay at zero, so it need not write them, nor warn that it has nowhere to. The hook moved in 1.23.
+    // Go's own counters are written only where GOCOVERDIR is set. The code moved in 1.23.
     PatchedPackage {
         path: "internal/coverage/cfile",
-        patches: &[Patch {
-            file: "hooks.go",
-            anchor: "func InitHook(",
-            edit: FirstStatement("return;"),
-        }],
+        patches: &[WITHOUT_WARNING],
         additions: &[],
         optional: true,
     },
     PatchedPackage {
         path: "runtime/coverage",
-        patches: &[Patch {
-            file: "hooks.go",
-            anchor: "func initHook(",
-            edit: FirstStatement("return;"),
-        }],
+        patches: &[WITHOUT_WARNING],
         additions: &[],
         optional: true,
     },
@@ -293,7 +270,7 @@ const FOR_PROGRAMS: &[PatchedPackage] = &[
 
 fn packages(mode: Mode) -> &'static [PatchedPackage] {
     match mode {
-        Mode::Tests | Mode::TestsAndStock => FOR_TESTS,
+        Mode::Tests => FOR_TESTS,
         Mode::Program => FOR_PROGRAMS,
     }
 }
@@ -305,7 +282,7 @@ pub fn fingerprint(mode: Mode) -> String {
 
 fn hooks(mode: Mode) -> impl Iterator<Item = &'static PatchedPackage> {
     let hooked = match mode {
-        Mode::Tests | Mode::TestsAndStock => frameworks::ALL,
+        Mode::Tests => frameworks::ALL,
         Mode::Program => &[],
     };
     hooked.iter().flat_map(|framework| framework.hooks)

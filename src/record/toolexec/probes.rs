@@ -6,22 +6,22 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::alignment::Alignment;
 use super::arguments::value_of;
 use crate::base::hash::sha256;
+use crate::base::paths;
 use crate::gotool::overlay::{EditGroup, WrapEdit, rewrite};
 
-/// The variable that names the folder of probes, which has a file for each source and their
-/// fingerprint.
+/// The variable that names the folder of probes, which has a file for each source.
 pub const PROBES_VARIABLE: &str = "NOREN_PROBES";
 /// The variable that names the file to which `assets/tracer` logs.
 pub const TRACE_LOG_VARIABLE: &str = "NOREN_TRACE_LOG";
-const FINGERPRINT: &str = "fingerprint";
+const MARK: &str = "-noren-probes=";
 /// The comment that ends an output which has a copy with probes.
 pub(super) const PROBED_MARK: &str = "\n//noren:probed\n";
 /// The minor version of the language that a package with probes is raised to, as they are generic.
@@ -31,20 +31,48 @@ const LANGUAGE_WITH_GENERICS: u32 = 20;
 /// The probes' edits, by source file.
 pub type ProbeEdits = BTreeMap<PathBuf, Vec<WrapEdit>>;
 
-/// Writes the probes into an empty folder, where the tools that `go` starts find them.
-pub fn hand_probes_to(go: &mut Command, edits: &ProbeEdits, folder: &Path) -> Result<()> {
-    if edits.is_empty() {
-        return Ok(());
+/// A hash of each package's probes, by its folder. It goes among that package's compiler flags,
+/// which key Go's build cache.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct ProbeMarks {
+    by_folder: BTreeMap<PathBuf, String>,
+}
+
+impl ProbeMarks {
+    /// Writes the probes into an empty folder, where the tools that `go` starts find them.
+    pub fn write(edits: &ProbeEdits, folder: &Path) -> Result<Self> {
+        let mut marks = Self::default();
+        for (source, edits) in edits.iter().filter(|(_, edits)| !edits.is_empty()) {
+            let bytes = serde_json::to_vec(edits)?;
+            let package = source.parent().unwrap_or(source).to_owned();
+            let mark = marks.by_folder.entry(package).or_default();
+            *mark = sha256(&[mark.as_bytes(), &bytes].concat())[..16].to_owned();
+            fs::write(file_for(source, folder), bytes)?;
+        }
+        Ok(marks)
     }
-    let mut hashes = String::new();
-    for (source, edits) in edits {
-        let bytes = serde_json::to_vec(edits)?;
-        hashes += &format!("{} {}\n", source.display(), sha256(&bytes));
-        fs::write(file_for(source, folder), bytes)?;
+
+    pub fn is_empty(&self) -> bool {
+        self.by_folder.is_empty()
     }
-    fs::write(folder.join(FINGERPRINT), sha256(hashes.as_bytes()))?;
-    go.env(PROBES_VARIABLE, folder);
-    Ok(())
+
+    /// The flags for a `go` that runs in `from`. A package's last `-gcflags` is its only one, so
+    /// each repeats the user's own, which `given` has by folder.
+    pub fn flags(&self, from: &Path, given: &BTreeMap<PathBuf, String>) -> Vec<String> {
+        let flag = |(folder, hash): (&PathBuf, &String)| {
+            let path = paths::relative_from(&paths::slashed(from), &paths::slashed(folder));
+            let own = given.get(folder).map_or("", String::as_str);
+            format!("-gcflags=./{path}={MARK}{hash} {own}")
+        };
+        self.by_folder.iter().map(flag).collect()
+    }
+}
+
+/// Takes the mark of [`ProbeMarks`] out of the compiler's arguments, and says whether it was there.
+pub(super) fn take_mark(arguments: &mut Vec<String>) -> bool {
+    let count = arguments.len();
+    arguments.retain(|word| !word.starts_with(MARK));
+    arguments.len() < count
 }
 
 fn file_for(source: &Path, folder: &Path) -> PathBuf {
@@ -55,13 +83,8 @@ pub(super) fn folder() -> Option<PathBuf> {
     std::env::var_os(PROBES_VARIABLE).map(PathBuf::from)
 }
 
-/// The hash of this build's probes. `None` if there are none.
-pub(super) fn fingerprint() -> Option<String> {
-    fs::read_to_string(folder()?.join(FINGERPRINT)).ok()
-}
-
 /// Gives cover's output for a source with that source's probes in it, if it has any. `counter`
-/// fits each statement that cover added, and `counters` starts the names of its variables.
+/// fits each statement that cover added, and `counters` starts the name of the probes' array.
 pub(super) fn add_to(
     output: &str,
     source: &Path,
@@ -97,9 +120,6 @@ pub(super) fn probed_path_of(output: &str) -> String {
 /// Gives the compiler each output's probed copy in its place. A copy that is missing fails the
 /// build.
 pub(super) fn use_probed_copies(arguments: &mut [String]) -> Result<()> {
-    if folder().is_none() {
-        return Ok(());
-    }
     let mut has_probed_copies = false;
     for word in arguments.iter_mut() {
         if word.ends_with(".go") && fs::read(&word)?.ends_with(PROBED_MARK.as_bytes()) {
@@ -126,7 +146,7 @@ pub(super) fn prepare_for_tracer(arguments: &mut [String]) -> Result<()> {
     Ok(())
 }
 
-fn allow_generics(arguments: &mut [String]) {
+pub(super) fn allow_generics(arguments: &mut [String]) {
     for word in arguments {
         let minor = word.strip_prefix("-lang=go1.").map(str::parse::<u32>);
         if matches!(minor, Some(Ok(..LANGUAGE_WITH_GENERICS))) {

@@ -7,11 +7,10 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
 
-use super::probes::{PROBES_VARIABLE, folder};
+use super::probes::folder;
 use crate::base::hash::sha256;
 use crate::base::paths;
 use crate::base::text::BYTE_ORDER_MARK;
@@ -30,15 +29,10 @@ pub struct ProbedTestFile {
     pub text: Vec<u8>,
 }
 
-/// Writes the copies into the folder of probes, and adds the overlay to a `go test` command that
-/// has no packages yet.
-pub fn hand_test_probes_to(
-    go: &mut Command,
-    files: &[ProbedTestFile],
-    folder: &Path,
-) -> Result<()> {
+/// Writes the copies into the folder of probes, and gives the flag for `go` that they need, if any.
+pub fn write_test_probes(files: &[ProbedTestFile], folder: &Path) -> Result<Option<String>> {
     if files.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     let mut added: BTreeMap<PathBuf, String> = BTreeMap::new();
     for file in files {
@@ -66,8 +60,7 @@ pub fn hand_test_probes_to(
     let overlay = folder.join("overlay.json");
     let document = BTreeMap::from([("Replace", replacements)]);
     fs::write(&overlay, serde_json::to_vec(&document)?)?;
-    go.arg("-overlay").arg(overlay).env(PROBES_VARIABLE, folder);
-    Ok(())
+    Ok(Some(format!("-overlay={}", overlay.display())))
 }
 
 fn is_added(path: &str) -> bool {

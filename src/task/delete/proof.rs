@@ -12,7 +12,9 @@ use crate::gotool::{Invocation, Toolchain, packages, vet};
 use crate::model::{BlockSet, PackageId};
 use crate::query::deletion::{Deletion, Proof};
 use crate::query::lines::LineRange;
-use crate::record::{self, OmittedTests, RecordRequest, Recorder, UnsavedRun, WantedProbes};
+use crate::record::{
+    self, OmittedTests, RecordRequest, Recorder, TestCache, UnsavedRun, WantedProbes,
+};
 use crate::source::Origin;
 use crate::task::setup::{RecordedRunFlag, RerunSetup};
 
@@ -163,6 +165,7 @@ impl<'a> Prover<'a> {
             left_out: OmittedTests::Unknown,
             expected: Vec::new(),
             shard: None,
+            test_cache: TestCache::Bypassed,
         });
     }
 

@@ -15,6 +15,7 @@ use notify::event::ModifyKind;
 use notify::{Config, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use self::stamps::Stamps;
+use super::cover_folder::is_cover_file;
 use super::discover::SearchScope;
 use super::programs::is_record;
 use super::running::RunningPrograms;
@@ -310,6 +311,12 @@ impl Watch {
                 }
                 self.stamps.refresh(&path);
                 burst.changes.inputs.push(path);
+            } else if inside && is_cover_file(&path) {
+                self.stamps.refresh(&path);
+                burst
+                    .changes
+                    .inputs
+                    .extend(path.parent().map(Path::to_owned));
             } else if inside && is_source(&path) {
                 burst.changes.add_source(&path, &self.stamps);
                 self.stamps.refresh(&path);
@@ -321,7 +328,8 @@ impl Watch {
     /// programs, whose stamps say nothing.
     fn stamps_now(&mut self) -> Stamps {
         let listed = self.scope.walk().flat_map(|folder| files_in(&folder));
-        let watched = listed.filter(|path| is_report(path) || is_source(path));
+        let watched =
+            listed.filter(|path| is_report(path) || is_cover_file(path) || is_source(path));
         let stamps = Stamps::of(watched.chain(self.files.iter().cloned()));
         for path in stamps.paths() {
             self.running.add_if_held(path);

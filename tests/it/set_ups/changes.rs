@@ -1,7 +1,7 @@
 //! A change that makes `go test` fail never passes, wherever the changed file is kept.
 
 use super::Site;
-use crate::support::{Folder, column};
+use crate::support::{Folder, Ran, column};
 
 /// The module is `m/`, in a repository. Its test fails once "old" becomes "new" in one file.
 struct SetUp {
@@ -211,10 +211,15 @@ fn affected(site: &Site, flags: &str) -> String {
 }
 
 fn hold_against_go(set_up: &SetUp) {
+    hold_against_go_with(set_up, |site| site.noren("run"));
+    hold_against_go_with(set_up, |site| site.go_with_flags("", "test ./..."));
+}
+
+fn hold_against_go_with(set_up: &SetUp, record: fn(&Site) -> Ran) {
     println!("{}; {}", set_up.arrange, set_up.hide);
     let mut site = committed(set_up.arrange);
     site.shell(set_up.hide).ok();
-    site.noren("run").ok();
+    record(&site).ok();
     site.noren("check --since start").ok();
     if !matches!(set_up.seen, Seen::Unmeasured | Seen::NewCode) {
         assert_eq!(affected(&site, "--since start"), "");
@@ -230,7 +235,7 @@ fn hold_against_go(set_up: &SetUp) {
     site.noren("impact --run").exits(1).says("FAIL TestValue");
 
     site.environment.push(("WANT", "new"));
-    site.noren("run").ok();
+    record(&site).ok();
     if set_up.seen != Seen::DataOutsideGit {
         assert_eq!(affected(&site, "--since start"), "TestValue");
     }

@@ -3,6 +3,7 @@
 mod as_go_test;
 mod changes;
 mod git;
+mod go_test;
 mod isolated;
 mod partial_runs;
 mod processes;
@@ -63,6 +64,12 @@ impl Site {
 
     fn go(&self, line: &str) -> Ran {
         Ran::of(&mut self.command("go", line))
+    }
+
+    /// Runs `go` with the `GOFLAGS` that `noren flags` prints, given some options.
+    fn go_with_flags(&self, options: &str, line: &str) -> Ran {
+        let flags = self.noren(&format!("flags {options}")).ok().out;
+        Ran::of(self.command("go", line).env("GOFLAGS", flags.trim()))
     }
 
     /// Runs a script at the top.

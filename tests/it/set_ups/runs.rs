@@ -1,4 +1,4 @@
-//! What `go test` accepts means the same to `noren run`, with either recorder.
+//! What `go test` accepts means the same to `noren run`, with either recorder, and under `noren flags`.
 
 use super::{Site, blocks_in, outcomes_in};
 use crate::support::Folder;
@@ -188,11 +188,15 @@ fn hold_against_go(set_up: &SetUp) {
     let outcomes = outcomes_in(&stock.out.replace("command-line-arguments", "ex/m/sub"));
     assert!(!outcomes.is_empty(), "{stock:?}");
 
-    for recorder in ["", "--isolated"] {
-        let line = format!("run {recorder} {}", set_up.arguments);
-        let about = format!("{line} {:?} {}", set_up.environment, set_up.arrange);
+    for way in ["run", "run --isolated", "flags", "flags --facts"] {
+        let about = format!("{way} {for_go} {:?} {}", set_up.environment, set_up.arrange);
         site.shell("rm -rf .noren").ok();
-        let ran = site.noren(&line);
+        let ran = match way.strip_prefix("flags") {
+            // Benchmarks are left as they are.
+            Some(_) if for_go.contains("-bench") => continue,
+            Some(options) => site.go_with_flags(options, &format!("test {for_go}")),
+            None => site.noren(&format!("{way} {}", set_up.arguments)),
+        };
         assert_eq!(ran.status, stock.status, "{about}\n{ran:?}");
         assert_eq!(site.outcomes(), outcomes, "{about}");
         let exported = site.noren("export --format coverprofile").ok().out;
@@ -234,7 +238,7 @@ fn gos_own_profile_and_events_are_there_when_asked_for() {
             ))
             .ok();
         assert_eq!(outcomes_in(&ran.out), outcomes_in(&stock.out), "{recorder}");
-        assert!(ran.err.contains("8 passed"), "{ran:?}");
+        assert_eq!(ran.err, "");
         let [ours, theirs] = ["ours.out", "stock.out"].map(|name| site.folder.read(name));
         assert_eq!(blocks_in(&ours), blocks_in(&theirs), "{recorder}");
         assert!(ours.starts_with("mode: set\n"));

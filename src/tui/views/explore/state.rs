@@ -336,7 +336,12 @@ fn most_telling_block(scene: &Scene) -> Option<BlockId> {
     let classes = &scene.analysis.classes;
     let mut best = None;
     let mut most = None;
-    for (id, file) in scene.coverage().files.iter_enumerated().take(FILES_TRIED) {
+    let recorded = &scene.loaded().recorded_packages;
+    let files = scene.coverage().files.iter_enumerated();
+    for (id, file) in files
+        .filter(|(id, _)| !recorded.only_links(*id))
+        .take(FILES_TRIED)
+    {
         let has_source =
             scene.loaded().sources.known_state(id) != Some(source::SourceState::Missing);
         for block in file.blocks {

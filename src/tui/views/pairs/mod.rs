@@ -149,7 +149,16 @@ impl PairsView {
         let Some(shared) = self.found() else {
             let inner = Panel::titled("Pairs of operations", focus).draw(canvas, area);
             match self.shared.value() {
-                Some(Err(error)) => canvas.notice(inner, &format!("{error:#}")),
+                Some(Err(error)) => {
+                    let mut words = format!("{error:#}");
+                    let downloads = canvas.scene.session.settings().downloads;
+                    if downloads.is_cause_of(&words) {
+                        let key = canvas.appearance.keys.name(Action::AllowDownloads);
+                        words =
+                            format!("This view needs a download by Go. Press {key} to allow that");
+                    }
+                    canvas.notice(inner, &words);
+                }
                 _ => canvas.notice(inner, "Asking Go for the types…"),
             }
             return;
