@@ -7,7 +7,10 @@ pub fn run() {
     let [plain, facts] = in_turn(
         module.path(),
         5,
-        [&[NOREN, "run"], &[NOREN, "run", "--facts"]],
+        [
+            &[NOREN, "run", "-count=1"],
+            &[NOREN, "run", "--facts", "-count=1"],
+        ],
     );
     println!("noren run --facts takes {:.2} of noren run", facts / plain);
 }

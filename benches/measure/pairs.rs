@@ -11,7 +11,10 @@ pub fn run() {
     let [plain, pairs] = in_turn(
         module.path(),
         5,
-        [&[NOREN, "run"], &[NOREN, "run", "--pairs"]],
+        [
+            &[NOREN, "run", "-count=1"],
+            &[NOREN, "run", "--pairs", "-count=1"],
+        ],
     );
     println!("noren run --pairs takes {:.2} of noren run", pairs / plain);
     for package in ["encoding/csv", "container/list"] {

@@ -16,7 +16,7 @@ pub fn run() {
                 "-coverpkg=./...",
                 "./...",
             ],
-            &[NOREN, "run", "./..."],
+            &[NOREN, "run", "-count=1", "./..."],
             &[NOREN, "run", "--isolated", "./..."],
         ],
     );

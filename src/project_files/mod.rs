@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::base::paths;
@@ -19,6 +20,7 @@ use crate::store::{Store, opened};
 /// is one entry, as it may be any folder.
 const MOST_FILES_APART: usize = 10_000;
 
+#[derive(Serialize, Deserialize)]
 pub struct ProjectFiles {
     /// The path of each file, by its name. Links are among them, wherever they lead.
     pub files: BTreeMap<String, PathBuf>,
@@ -38,6 +40,7 @@ pub struct ProjectFiles {
     root: PathBuf,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Link {
     pub name: String,
     pub target: String,

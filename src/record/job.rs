@@ -13,13 +13,10 @@ use crate::base::disk::files_in;
 use crate::base::hash::sha256;
 use crate::base::observer::Observer;
 use crate::base::shard::Shard;
-use crate::git::Git;
 use crate::gotool::packages::{self, GoPackage};
 use crate::gotool::{Filter, Invocation, Toolchain, kept_flags};
 use crate::model::Report;
-use crate::project_files::ProjectFiles;
 use crate::source::package_pattern;
-use crate::store::manifest::Manifest;
 
 /// What `go` calls the package of files that are named one by one.
 pub(super) const NAMED_FILES: &str = "command-line-arguments";
@@ -60,6 +57,8 @@ pub(super) enum RequestedPackages {
     Project,
     ShareOfProject,
     SomePackages,
+    /// One package of a plain `go test`, whose start has done what concerns the whole store.
+    OneOfPlainRun,
 }
 
 impl<'a> RecordingJob<'a> {
@@ -96,8 +95,8 @@ impl<'a> RecordingJob<'a> {
         Ok(job)
     }
 
-    /// The job for some of a request's packages, which an earlier process has listed.
-    pub fn of_share(
+    /// The job for one package of a plain `go test`, which an earlier process has listed.
+    pub fn of_one_package(
         toolchain: &'a Toolchain,
         request: &'a RecordRequest,
         listing: Listing,
@@ -106,7 +105,7 @@ impl<'a> RecordingJob<'a> {
         Ok(Self {
             packages: listing.packages,
             covered: listing.covered,
-            breadth: RequestedPackages::SomePackages,
+            breadth: RequestedPackages::OneOfPlainRun,
             ..Self::without_packages(toolchain, request, observer)?
         })
     }
@@ -160,12 +159,6 @@ impl<'a> RecordingJob<'a> {
             left_out: request.left_out,
             test_cache: request.test_cache,
         })
-    }
-
-    /// The hashes of a project's files as they are now.
-    pub fn manifest_of(toolchain: &Toolchain) -> Manifest {
-        let root = &toolchain.project.root;
-        ProjectFiles::of(root, Git::open(root).ok().as_ref()).manifest()
     }
 
     pub fn listing(&self) -> Listing {

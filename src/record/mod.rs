@@ -22,6 +22,7 @@ pub mod pairs;
 mod probes;
 mod process_tree;
 pub mod program;
+mod project_state;
 mod records;
 mod request;
 mod run;

@@ -11,6 +11,7 @@ use super::checks::CheckSites;
 use super::facts::FactSites;
 use super::job::{RecordingJob, RequestedPackages};
 use super::pairs::{AccessNames, AccessSites};
+use super::project_state::ProjectState;
 use super::start_file::Supervision;
 use super::toolexec::{
     ChildBuildSettings, PROBES_VARIABLE, ProbeEdits, ProbeMarks, write_test_probes,
@@ -168,7 +169,7 @@ impl Probes {
 
 /// A text that changes with the module files, and with the code files that `counts` takes.
 fn state_of_sources(job: &RecordingJob<'_>, counts: fn(&str) -> bool) -> String {
-    let mut hashes = RecordingJob::manifest_of(job.toolchain).files;
+    let mut hashes = ProjectState::now(job.toolchain).manifest.files;
     hashes.retain(|name, _| (is_code(name) && counts(name)) || is_module_file(name));
     format!("{hashes:?}")
 }

@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::fallback::Fallback;
 use super::job::{RecordingJob, Recordings};
 use super::probes::Probes;
+use super::project_state::ProjectState;
 use super::toolexec::Mode;
 use super::transcript::Transcript;
 use super::unsaved::UnsavedRequest;
@@ -149,14 +150,19 @@ fn run_one<'a>(
     };
 
     let mut transcript = Transcript::of(&job, log);
-    let mut manifest = RecordingJob::manifest_of(job.toolchain);
+    let mut project = ProjectState::now(job.toolchain);
     job.overlay
-        .apply(&mut manifest, &job.toolchain.project.root);
+        .apply(&mut project.manifest, &job.toolchain.project.root);
     let mut kept = BTreeSet::new();
     if let Method::InProcess(probes) = &method
         && job.test_cache == TestCache::Used
     {
-        kept = test_cache::keep_fitting_reports(&job, &probes.supervision(&job), store, &manifest)?;
+        kept = test_cache::keep_fitting_reports(
+            &job,
+            &probes.supervision(&job),
+            store,
+            &project.manifest,
+        )?;
     }
     let mut untested = Recordings::new();
     let mut recordings = std::thread::scope(|scope| {
@@ -183,7 +189,7 @@ fn run_one<'a>(
     recordings.extend(untested);
     let mut unsaved = UnsavedRequest {
         job,
-        manifest,
+        project,
         transcript,
         recordings,
     };

@@ -87,10 +87,15 @@ fn save_reports(
 ) -> Result<()> {
     let root = &job.toolchain.project.root;
     let sources = RecordedSources::keep(job, lock, &recordings)?;
+    let snapshot = match manifest.stored_hash(&lock.store) {
+        // An earlier package of the run has stored it, with its texts.
+        Some(hash) if job.breadth == RequestedPackages::OneOfPlainRun => hash,
+        _ => manifest.keep(lock, root)?,
+    };
     let about = ReportMetadata {
         go_version: Some(job.toolchain.environment.version.clone()),
         recorded_at: milliseconds(SystemTime::now()),
-        snapshot: Some(manifest.keep(lock, root)?),
+        snapshot: Some(snapshot),
         sharded: job.breadth == RequestedPackages::ShareOfProject,
         flags: kept_flags::to_store(&job.invocation, &job.toolchain.folder, root),
         ..ReportMetadata::default()

@@ -3,17 +3,15 @@
 use anyhow::Result;
 
 use super::job::{RecordingJob, Recordings};
+use super::project_state::ProjectState;
 use super::transcript::Transcript;
 use super::{RunSummary, failure, not_run, save, unsplit};
-use crate::git::Git;
-use crate::project_files::ProjectFiles;
-use crate::store::manifest::Manifest;
-use crate::store::{Store, opened};
+use crate::store::Store;
 
 pub(super) struct UnsavedRequest<'a> {
     pub job: RecordingJob<'a>,
     /// The project's files before the tests were built.
-    pub manifest: Manifest,
+    pub project: ProjectState,
     pub transcript: Transcript,
     pub recordings: Recordings,
 }
@@ -24,7 +22,7 @@ impl UnsavedRequest<'_> {
     pub fn conclude(&mut self, run: &mut RunSummary) {
         let job = &self.job;
         let store = Store::of(&job.toolchain.project.root);
-        if let Err(error) = note_outputs(job, &store, &self.recordings, &mut self.manifest) {
+        if let Err(error) = self.project.note_outputs(job.toolchain, &self.recordings) {
             run.errors.push(format!("{error:#}"));
         }
         run.interrupted = job.observer.is_cancelled();
@@ -56,30 +54,11 @@ impl UnsavedRequest<'_> {
         save::save(
             job,
             &store,
-            &self.manifest,
+            &self.project.manifest,
             self.recordings,
             &self.transcript,
             &absences,
             run,
         )
     }
-}
-
-/// Brings the manifest up to date with the files that the tests opened, or may have written.
-fn note_outputs(
-    job: &RecordingJob<'_>,
-    store: &Store,
-    recordings: &Recordings,
-    manifest: &mut Manifest,
-) -> Result<()> {
-    if recordings.is_empty() {
-        return Ok(());
-    }
-    let root = &job.toolchain.project.root;
-    let mut project_files = ProjectFiles::of(root, Git::open(root).ok().as_ref());
-    let entries = recordings.values().flat_map(|report| &report.entries);
-    let names = entries.flat_map(|entry| &entry.marks.opened).cloned();
-    let new_names = project_files.add_opened(names.collect());
-    project_files.update_outputs(manifest);
-    opened::add(store, new_names)
 }

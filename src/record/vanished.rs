@@ -19,6 +19,9 @@ pub(super) fn drop_reports(
     lock: &Lock,
     manifest: &Manifest,
 ) -> Vec<String> {
+    if job.breadth == RequestedPackages::OneOfPlainRun {
+        return Vec::new();
+    }
     let project = &job.toolchain.project;
     let present = job.packages.iter().filter(|package| package.dir.is_dir());
     let listed: FxHashSet<PathBuf> = present

@@ -55,6 +55,12 @@ impl Manifest {
         Self::parse(&texts::read(store, snapshot?)?)
     }
 
+    /// The manifest's hash, if the store has it.
+    pub fn stored_hash(&self, store: &Store) -> Option<String> {
+        let hash = sha256(&serde_json::to_vec(self).ok()?);
+        texts::read(store, &hash).map(|_| hash)
+    }
+
     /// Stores the manifest with the text of each Go file, and gives the manifest's hash.
     pub fn keep(&self, lock: &Lock, root: &Path) -> Result<String> {
         self.files.par_iter().try_for_each(|(name, hash)| {

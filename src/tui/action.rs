@@ -99,7 +99,7 @@ actions! {
     }
     "Act" {
         Run "run" ["r"] "Rerun these tests",
-        RunAll "run_all" ["R"] "Run and record all tests",
+        RunAll "run_all" ["R"] "Run and record all tests of the recorded packages",
         RecordFacts "record_facts" ["F"] "Run all tests, and record their facts and calls for pruning",
         Mutate "mutate" ["T"] "Try mutants to find unchecked code; runs altered code",
         WhoChecks "who_checks" ["C"] "Who checks this line, or what these check; runs altered code",

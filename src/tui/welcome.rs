@@ -7,7 +7,7 @@ use super::app::App;
 use super::theme::Role;
 use super::widgets::{Canvas, StyledLine, StyledText, styled};
 use crate::base::text;
-use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_TOBARI};
+use crate::workspace::{HOW_TO_RECORD, HOW_TO_RECORD_WITH_GO, HOW_TO_RECORD_WITH_TOBARI};
 
 const WARNINGS_SHOWN: usize = 3;
 
@@ -53,6 +53,7 @@ fn explanation(app: &App) -> StyledLine {
     styled![
         "No coverage report yet. This screen fills as soon as there is one." => Role::Text,
         format!("Press {key} to record one now, as `{HOW_TO_RECORD}` does.") => Role::Accent,
+        format!("Or let go test record: {HOW_TO_RECORD_WITH_GO}") => Role::Text,
         format!("With tobari: {HOW_TO_RECORD_WITH_TOBARI}") => Role::Muted,
         "To look around first, run: noren demo" => Role::Muted,
     ]

@@ -32,4 +32,5 @@ pub use watch::{Changes, Watcher};
 
 /// The command to suggest when there is nothing to open.
 pub const HOW_TO_RECORD: &str = "noren run ./...";
+pub const HOW_TO_RECORD_WITH_GO: &str = "GOFLAGS=\"$(noren flags)\" go test ./...";
 pub const HOW_TO_RECORD_WITH_TOBARI: &str = "GOFLAGS=\"$(tobari flags)\" go test -count=1 ./...";

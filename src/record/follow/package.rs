@@ -49,7 +49,7 @@ pub fn save(start: &StartFile, ended: EndedBinary<'_>) -> Result<()> {
     let go_test = GoTest::expect(followed.id, &toolchain.environment.flags)?;
     let request = go_test.request(WantedProbes::default());
     let observer = Observer::silent(ended.interrupted);
-    let mut job = RecordingJob::of_share(&toolchain, &request, started.listing, observer)?;
+    let mut job = RecordingJob::of_one_package(&toolchain, &request, started.listing, observer)?;
     job.began = started.began;
     if !start.supervision.has_probes {
         started.probes = Probes::default();
@@ -66,7 +66,7 @@ pub fn save(start: &StartFile, ended: EndedBinary<'_>) -> Result<()> {
     )?;
     let mut unsaved = UnsavedRequest {
         job,
-        manifest: started.manifest,
+        project: started.project,
         transcript,
         recordings,
     };

@@ -16,13 +16,13 @@ use crate::gotool::toolexec::Mode;
 use crate::gotool::{Environment, Toolchain};
 use crate::record::job::{Listing, RecordingJob};
 use crate::record::probes::{Probes, WrittenProbes};
+use crate::record::project_state::ProjectState;
 use crate::record::start_file::{FollowedProcess, Supervision};
 use crate::record::transcript::Transcript;
 use crate::record::unsaved::UnsavedRequest;
 use crate::record::{RunSummary, WantedProbes, self_check, test_cache, untested};
 use crate::source::Project;
 use crate::store::Store;
-use crate::store::manifest::Manifest;
 
 const FILE: &str = "run.json";
 
@@ -35,7 +35,7 @@ pub(super) struct StartedRun {
     pub began: SystemTime,
     pub supervision: Supervision,
     pub listing: Listing,
-    pub manifest: Manifest,
+    pub project: ProjectState,
     pub probes: Probes,
     pub written_probes: WrittenProbes,
 }
@@ -79,9 +79,9 @@ pub(super) fn start(go_test: &GoTest, toolchain: &Toolchain, wanted: WantedProbe
     let observer = Observer::silent(&cancel);
     self_check::ensure_works(toolchain, Mode::Tests, observer)?;
     let request = go_test.request(wanted);
-    let (job, manifest) = rayon::join(
+    let (job, project) = rayon::join(
         || RecordingJob::new(toolchain, &request, observer),
-        || RecordingJob::manifest_of(toolchain),
+        || ProjectState::now(toolchain),
     );
     let mut job = job?;
     let is_in_project = |folder: &Path| toolchain.project.import_path(folder).is_some();
@@ -93,7 +93,7 @@ pub(super) fn start(go_test: &GoTest, toolchain: &Toolchain, wanted: WantedProbe
         id: go_test.id,
         folder: folder.clone(),
     });
-    let kept = test_cache::keep_fitting_reports(&job, &supervision, &store, &manifest)?;
+    let kept = test_cache::keep_fitting_reports(&job, &supervision, &store, &project.manifest)?;
     let started = StartedRun {
         folder: toolchain.folder.clone(),
         environment: toolchain.environment.clone(),
@@ -101,7 +101,7 @@ pub(super) fn start(go_test: &GoTest, toolchain: &Toolchain, wanted: WantedProbe
         listing: job.listing(),
         written_probes: probes.write(&job, &folder)?,
         supervision,
-        manifest,
+        project,
         probes,
     };
     let bytes = serde_json::to_vec(&started)?;
@@ -111,7 +111,7 @@ pub(super) fn start(go_test: &GoTest, toolchain: &Toolchain, wanted: WantedProbe
     let unsaved = UnsavedRequest {
         recordings: untested::record(&job, &store, &kept),
         transcript: Transcript::of(&job, tempfile::tempfile()?),
-        manifest: started.manifest,
+        project: started.project,
         job,
     };
     unsaved.save_untested(&mut RunSummary::default())
