@@ -84,7 +84,7 @@ func (c *norenCase) resume() {
 	c.parent.resume()
 	if !c.started {
 		c.started = true
-		c.test.scope = norenNewScope(c.name, c.parent.test.scope)
+		c.test.open(c.name, &c.parent.test)
 		if c.ordered {
 			norenAddNote(norenOrdered, c.test.scope, 0, 0, "")
 		}

@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use super::command::output;
+use super::command::{CommandResult, first_lines, run_to_end};
+use crate::base::observer::Observer;
 use crate::base::scratch::scratch_folder;
 
 /// The coverprofile of some files of metadata and counters. covdata reads only whole folders, so
@@ -20,7 +22,15 @@ pub fn coverprofile(files: &[&PathBuf]) -> Result<Vec<u8>> {
     let mut command = Command::new("go");
     // With an empty value, `go` would take the flags from `go env -w`.
     command.current_dir(scratch.path()).env("GOFLAGS", " ");
-    output(command.args(["tool", "covdata", "textfmt", "-i=.", "-o=profile"]))
-        .context("Go's covdata cannot read it")?;
+    command.args(["tool", "covdata", "textfmt", "-i=.", "-o=profile"]);
+    if let CommandResult::Failed(stderr) =
+        run_to_end(&mut command, Observer::silent(&AtomicBool::new(false)))
+            .context("only Go's covdata can read it; install Go and put it on the PATH")?
+    {
+        let cause = first_lines(&stderr).replace("error: ", "");
+        bail!(
+            "Go's covdata cannot read it: {cause}; copy the folder again, or empty it and run the program"
+        );
+    }
     Ok(fs::read(scratch.path().join("profile"))?)
 }

@@ -12,7 +12,8 @@ use walkdir::{DirEntry, WalkDir};
 use super::{Invocations, Toolchain, packages};
 use crate::source::is_passed_over;
 
-const FIELDS: &str = "-json=ImportPath,Dir,EmbedFiles,DepOnly,Standard,Deps,TestImports,\
+const FIELDS: &str = "-json=ImportPath,Dir,EmbedFiles,IgnoredGoFiles,\
+    DepOnly,Standard,Deps,TestImports,\
     XTestImports,TestGoFiles,XTestGoFiles,TestEmbedPatterns,XTestEmbedPatterns";
 
 #[derive(Debug, Default, Deserialize)]
@@ -24,6 +25,7 @@ pub struct PackageNode {
     /// Whether the package is only a dependency, and not of the project.
     pub dep_only: bool,
     standard: bool,
+    ignored_go_files: BTreeSet<String>,
     deps: BTreeSet<String>,
     test_imports: BTreeSet<String>,
     x_test_imports: BTreeSet<String>,
@@ -44,6 +46,11 @@ pub struct ImportGraph {
 impl PackageNode {
     pub fn has_tests(&self) -> bool {
         !self.dep_only && self.test_go_files.len() + self.x_test_go_files.len() > 0
+    }
+
+    /// Whether build constraints keep a file out of the package, under all recorded flags.
+    pub fn ignores(&self, file_name: &str) -> bool {
+        self.ignored_go_files.contains(file_name)
     }
 
     /// Whether the package's code or its tests have `//go:embed`.
@@ -90,6 +97,7 @@ impl PackageNode {
     /// Adds what the package is built from under other flags.
     fn absorb(&mut self, other: Self) {
         self.dep_only &= other.dep_only;
+        self.ignored_go_files = &self.ignored_go_files & &other.ignored_go_files;
         self.embed_files.extend(other.embed_files);
         self.deps.extend(other.deps);
     }

@@ -99,7 +99,7 @@ pub(super) fn chunk(
         .ok()
         .filter(|prune_report| prune_report.doubts.is_empty());
     let doubts = since
-        .map(|since| freshness::doubts(session, Some(since)))
+        .map(|since| freshness::doubts(session, Some(since), freshness::Expected::WholeProject))
         .unwrap_or_default();
     let is_marked = |file: FileId| {
         since.is_some_and(|since| {

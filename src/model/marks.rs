@@ -30,6 +30,9 @@ pub struct Marks {
     /// The files that it opened or looked up, by their real paths from the root.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub opened: BTreeSet<String>,
+    /// The package variables that it left with other values, as `IMPORT_PATH.NAME`.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub changed: BTreeSet<String>,
 }
 
 /// Why a test's blocks cannot tell that it may go.
@@ -52,6 +55,7 @@ impl Marks {
         self.calls |= other.calls;
         self.carried |= other.carried;
         self.opened.extend(other.opened.iter().cloned());
+        self.changed.extend(other.changed.iter().cloned());
     }
 }
 

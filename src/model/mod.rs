@@ -18,6 +18,7 @@ mod set_index;
 mod shared_blocks;
 mod suite;
 mod trace;
+mod variables;
 
 pub use block::{Block, Position, Span};
 pub use block_set::{BitMask, BitSet, BlockMask, BlockSet, Occurrences, TestSet, Word};
@@ -39,3 +40,4 @@ pub use set_index::SetIndex;
 pub use shared_blocks::SharedBlocks;
 pub use suite::{Level, Suite};
 pub use trace::{Obstacle, Step, StepKind, Trace, hash_of_test_files};
+pub use variables::RecordedVariables;

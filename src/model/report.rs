@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
-use super::RunFlags;
+use super::{RecordedVariables, RunFlags};
 
 use super::block::Block;
 use super::entry::Entry;
@@ -69,6 +69,9 @@ pub struct ReportMetadata {
     /// Whether each entry lists all the files that its test opened.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub opens: bool,
+    /// `None` if the run did not watch the package variables.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variables: Option<RecordedVariables>,
     /// The package patterns that it was asked for by, as import paths.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub patterns: BTreeSet<String>,

@@ -14,6 +14,7 @@ use crate::model::{Outcome, TestKey, function_of};
 use crate::record::ExpectedTest;
 use crate::session::Session;
 use crate::source::{Origin, Project, TestFiles};
+use crate::store::{Store, untested};
 use crate::workspace::LoadOptions;
 
 pub struct Impact {
@@ -51,10 +52,16 @@ impl Impact {
             invocations: &invocations,
             go_version: &toolchain.environment.version,
         };
-        let reached = impact(session.loaded(), session.analysis(), build, since);
+        let loaded = session.loaded();
+        let reached = impact(loaded, session.analysis(), build, since);
+        let mut outside = untested::read(&Store::of(&loaded.root))?;
+        outside.retain(|name| {
+            graph.packages.contains_key(name) && !loaded.recorded_packages.includes(name)
+        });
+        outside.extend(reached.outside);
         Ok(Self {
             packages: reached.inside,
-            outside: reached.outside,
+            outside: Vec::from_iter(outside),
             graph,
             invocations,
         })

@@ -46,6 +46,11 @@ pub enum Doubt {
         name: String,
         folder: String,
     },
+    /// A package outside the recording has a file or test with this name.
+    UnrecordedPackage {
+        name: String,
+        folder: String,
+    },
     /// A test adds no coverage, and the source does not show whether it is new.
     PerhapsNewTest {
         name: String,
@@ -145,6 +150,10 @@ impl Display for Doubt {
             Self::UnrecordedTest { name, folder } => {
                 write!(f, "{name} in ./{folder} was not recorded; {AGAIN}")
             }
+            Self::UnrecordedPackage { name, folder } => write!(
+                f,
+                "{name} was not recorded; add its package with `noren run ./{folder}`"
+            ),
             Self::PerhapsNewTest { name } => write!(
                 f,
                 "{name} adds no coverage, and may be new: its name is computed, and its test \

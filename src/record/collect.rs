@@ -77,6 +77,10 @@ pub(super) fn read(
         let trouble = printed.and_then(|printed| printed.recorder_trouble.as_deref());
         if let Some(mut report) = found.reports.remove(folder) {
             probes.drop_partial_facts(&mut report);
+            // Go gives such a package another name, and so its variables.
+            if job.invocation.names_files() {
+                report.about.variables = None;
+            }
             report.about.stamp = std::fs::read_to_string(token_path(records, &package.dir)).ok();
             if let Some(trouble) = trouble {
                 run.warnings.push(format!(

@@ -17,7 +17,7 @@ use super::toolexec::{PROBES_VARIABLE, RECORDS_VARIABLE};
 use crate::base::disk::files_in;
 use crate::base::paths;
 use crate::format::record::{self, NoteKind, ParentTest, Record, ScopeNote};
-use crate::model::{Entry, Facts, Marks, Report};
+use crate::model::{Entry, Facts, Marks, RecordedVariables, Report};
 
 pub(super) fn record_into(command: &mut Command, folder: &Path) {
     command
@@ -61,6 +61,7 @@ impl RecordReader<'_> {
         // Go names a file by its package, unless it was itself named on the command line.
         let is_wanted = |file: &str| paths::is_absolute(file) || is_covered(paths::folder(file));
         let mut uncounted = BTreeMap::new();
+        let mut variables: BTreeMap<String, RecordedVariables> = BTreeMap::new();
         let mut opened_too_many: BTreeSet<String> = BTreeSet::new();
         let mut reports: BTreeMap<String, Report> = BTreeMap::new();
         let mut process_tree = ProcessTree::default();
@@ -126,6 +127,8 @@ impl RecordReader<'_> {
                     continue;
                 };
                 let mut marks = Marks::default();
+                let seen = variables.entry(owner.folder.clone()).or_default();
+                let is_about_variable = about.is_about_variable();
                 match about {
                     NoteKind::Start(start) => process_tree.add_child(start, owner.clone()),
                     NoteKind::Framework(name) => marks.framework = Some(name),
@@ -137,6 +140,19 @@ impl RecordReader<'_> {
                     NoteKind::Uncounted(package) => {
                         if is_covered(&package) || package == NAMED_FILES {
                             uncounted.insert(owner.folder.clone(), package);
+                        }
+                    }
+                    // A child's variables end with it.
+                    _ if is_about_variable && started_by.is_some() => {}
+                    NoteKind::ChangedVariable(name) => _ = marks.changed.insert(name),
+                    NoteKind::UnseenVariable(name) => _ = seen.unseen.insert(name),
+                    NoteKind::VariableWithPool(name) => _ = seen.pools.insert(name),
+                    NoteKind::VariableHolds(names) => {
+                        if let Some((name, held)) = names.split_once(' ')
+                            && is_covered(held.rsplit_once('.').unwrap_or_default().0)
+                        {
+                            let holders = seen.holders.entry(held.to_owned()).or_default();
+                            holders.insert(name.to_owned());
                         }
                     }
                     NoteKind::TooManyOpened => {
@@ -174,6 +190,8 @@ impl RecordReader<'_> {
             let own = marked.iter().filter(|(owner, _)| owner.folder == folder);
             add_marks(&mut report, own);
             report.about.opens = opened.is_some() && !opened_too_many.contains(&folder);
+            let seen = variables.get(&folder).cloned().unwrap_or_default();
+            report.about.variables = opened.is_some().then_some(seen);
             (folder, report)
         };
         Ok(RecordedFolders {

@@ -150,6 +150,7 @@ impl Saver<'_> {
                 .get(package)
                 .is_some_and(|printed| printed.failed()),
             opens: fresh.about.opens,
+            variables: fresh.about.variables.take(),
             stamp: fresh.about.stamp.take(),
             ..self.about.clone()
         };

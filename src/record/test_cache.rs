@@ -12,7 +12,7 @@ use super::start_file::Supervision;
 use crate::base::paths;
 use crate::gotool::packages::GoPackage;
 use crate::model::{Report, ReportMetadata};
-use crate::store::manifest::{Manifest, PackageFolders, is_code, is_module_file};
+use crate::store::manifest::{Manifest, PackageFolders, is_code_of_dependency, is_module_file};
 use crate::store::{Store, reports, tables};
 
 /// Makes Go run each package whose report is missing or does not fit. Gives the others, by import
@@ -96,7 +96,7 @@ fn is_untouched(report: &Report, own: String, changed: &BTreeSet<String>) -> boo
     !changed.iter().any(|name| {
         folders.have_code(name)
             || is_module_file(name)
-            || (is_code(name) && paths::leaves_root(name))
+            || is_code_of_dependency(name)
             || is_opened(name)
     })
 }
@@ -134,7 +134,8 @@ mod tests {
             is_untouched(&report, "app".to_owned(), &changed)
         };
 
-        let mattering = "app/a_test.go app/testdata/x lib/new.go go.mod config.yml ../x/x.go";
+        let mattering =
+            "app/a_test.go app/testdata/x lib/new.go go.mod config.yml ../x/x.go vendor/x/x.go";
         assert_eq!(mattering.split(' ').find(fits), None);
         let others = "README.md lib/lib_test.go other/other.go app/sub/sub.go";
         assert!(others.split(' ').all(|name| fits(&name)));

@@ -12,7 +12,8 @@ use super::{OmittedTests, OutcomeCounts};
 use crate::base::text::count;
 use crate::gotool::{Filter, kept_flags};
 use crate::model::{
-    DefaultPackage, Entry, MergeInput, Outcome, Report, ReportMetadata, merge, names_above,
+    DefaultPackage, Entry, MergeInput, Outcome, RecordedVariables, Report, ReportMetadata, merge,
+    names_above,
 };
 
 /// How much of a package's tests one run got through.
@@ -61,6 +62,13 @@ impl Update<'_> {
         if !earlier.entries.is_empty() {
             fresh.about.opens =
                 earlier.about.opens && (fresh.about.opens || fresh.entries.is_empty());
+            let [earlier, now] = [&earlier, &fresh].map(|report| report.about.variables.as_ref());
+            let now = if fresh.entries.is_empty() {
+                earlier
+            } else {
+                now
+            };
+            fresh.about.variables = RecordedVariables::joined(earlier, now);
         }
         let was_recorded = !earlier.entries.is_empty() || !earlier.about.left_out.is_empty();
         self.remove_deleted(&mut earlier, &fresh, extent);

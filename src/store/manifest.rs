@@ -107,6 +107,11 @@ impl PackageFolders {
     }
 }
 
+/// Whether a file is code of a dependency that can be edited. No recording says which tests link it.
+pub fn is_code_of_dependency(name: &str) -> bool {
+    is_code(name) && (paths::leaves_root(name) || name.starts_with("vendor/"))
+}
+
 /// The folder of the package that a file belongs to, also from below `testdata`.
 pub fn package_folder(name: &str) -> &str {
     match name.split_once("testdata/") {

@@ -13,6 +13,7 @@ pub mod opened;
 pub mod reports;
 pub mod tables;
 pub mod texts;
+pub mod untested;
 pub mod versioned;
 
 pub use build_inputs::BuildInputs;

@@ -38,7 +38,7 @@ pub use changes::{EditedFunction, FileEdits, FunctionEdit};
 pub use code::CodeTokens;
 pub use comments::KEEP_MARK;
 pub use conditions::{Condition, routine_functions, surroundings};
-pub use declarations::package_name;
+pub use declarations::{package_name, variable_names};
 pub use functions::{declaration_lines, functions, lines_with_statements, without_declarations_at};
 pub use moves::LineMoves;
 pub use outline::{

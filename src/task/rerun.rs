@@ -16,6 +16,7 @@ use crate::record::{
     self, ExpectedTest, OmittedTests, RecordRequest, Recorder, RunSummary, TestCache, WantedProbes,
 };
 use crate::session::Session;
+use crate::store::{Store, untested};
 use crate::workspace::Loaded;
 
 /// The tests to record again. It holds names and no ids, as a reload may come before it starts.
@@ -86,6 +87,11 @@ impl Rerun {
             out_of_reach: Vec::new(),
             outside: Vec::new(),
         }
+    }
+
+    /// Accepts that the packages outside the recording have not run for the changes so far.
+    pub fn accept_outside(session: &Session) -> Result<()> {
+        untested::replace(&Store::of(&session.loaded().root), &[])
     }
 
     pub fn everything_with_facts() -> Self {
@@ -204,6 +210,9 @@ impl Rerun {
             Trigger::Requested | Trigger::RequestedWithFacts => NoTests::Doubtful,
             Trigger::FailedBefore | Trigger::Saved | Trigger::Impact(_) => NoTests::Fine,
         };
+        if matches!(self.trigger, Trigger::Saved | Trigger::Impact(_)) {
+            untested::replace(&Store::of(&session.loaded().root), &self.outside)?;
+        }
         let mut result = self.record(session, observer);
         if let Ok(run) = &result
             && run.failures.is_empty()
@@ -221,7 +230,7 @@ impl Rerun {
             if !self.out_of_reach.is_empty() {
                 doubts.push(Doubt::OutOfReach(self.out_of_reach.clone()));
             }
-            if !self.outside.is_empty() {
+            if !self.outside.is_empty() && self.trigger != Trigger::Saved {
                 doubts.push(Doubt::OutsideRecording(self.outside.clone()));
             }
             outcome.conclusion = Conclusion::of_doubts(doubts);

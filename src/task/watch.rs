@@ -34,9 +34,8 @@ pub fn run(
     let session = whole_project(&saving.options, shown)?;
     let mut impact = Impact::of(&session)?;
     impact.spare_unrecorded_packages(&saving.files);
-    let outside = std::mem::take(&mut impact.outside);
-    if !outside.is_empty() {
-        let names = some_of(outside, 2);
+    if !impact.outside.is_empty() {
+        let names = some_of(&impact.outside, 2);
         observer.notice(&format!("Not running {names}: outside the recording"));
     }
 

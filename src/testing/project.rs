@@ -17,8 +17,8 @@ use crate::base::disk::milliseconds;
 use crate::base::paths;
 use crate::model::{
     Block, BlockId, Checks, Entry, Fact, FactId, FactSite, Facts, FileEvents, IdVec, Position,
-    RecordedFile, Report, ReportMetadata, SiteRole, Trace, function_of, hash_of_test_files,
-    names_above,
+    RecordedFile, RecordedVariables, Report, ReportMetadata, SiteRole, Trace, function_of,
+    hash_of_test_files, names_above,
 };
 use crate::project_files::ProjectFiles;
 use crate::session::{Session, Settings};
@@ -123,6 +123,11 @@ impl TestProject {
         self.store(tests, |entry| entry.facts = None)
     }
 
+    /// Changes the stored report of the module's first package.
+    pub fn amend(&self, change: impl FnOnce(&mut Report)) {
+        reports::amend(&Store::of(self.root()).lock().unwrap(), MODULE, change).unwrap();
+    }
+
     pub fn session(&self) -> Session {
         self.session_with(Settings::default())
     }
@@ -169,6 +174,7 @@ impl TestProject {
                 recorded_at: milliseconds(SystemTime::now()),
                 snapshot: Some(snapshot.clone()),
                 opens: true,
+                variables: Some(RecordedVariables::default()),
                 ..ReportMetadata::default()
             };
             reports::update(&lock, &package, None, |_| report).unwrap();
@@ -271,6 +277,8 @@ impl ReportWriter {
             }),
             ..Entry::default()
         };
+        let changed = test.changed.iter();
+        entry.marks.changed = changed.map(|name| format!("{MODULE}.{name}")).collect();
         entry.marks.opened = test.opened.iter().map(ToString::to_string).collect();
         entry
     }

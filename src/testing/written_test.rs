@@ -20,6 +20,7 @@ pub struct WrittenTest {
     /// Its steps, as [`Self::made`] takes them. `None` if it is not traced.
     pub(super) steps: Option<String>,
     pub(super) opened: Vec<&'static str>,
+    pub(super) changed: Vec<&'static str>,
     pub(super) outcome: Outcome,
 }
 
@@ -33,6 +34,7 @@ pub fn ran(name: &str, functions: &'static str) -> WrittenTest {
         events: Vec::new(),
         steps: None,
         opened: Vec::new(),
+        changed: Vec::new(),
         outcome: Outcome::Pass,
     }
 }
@@ -41,6 +43,12 @@ impl WrittenTest {
     /// It did not run the lines that hold this code.
     pub fn except(mut self, code: &'static str) -> Self {
         self.lines_not_run.push(code);
+        self
+    }
+
+    /// It left these variables of the module's first package changed. Spaces part their names.
+    pub fn changed(mut self, variables: &'static str) -> Self {
+        self.changed.extend(variables.split_whitespace());
         self
     }
 

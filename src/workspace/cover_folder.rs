@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 
 use crate::base::disk::{files_in, modified_at};
+use crate::base::paths;
 use crate::base::text::some_of;
 use crate::format::{self, InputContent};
 use crate::gotool::covdata;
@@ -53,7 +54,15 @@ pub(super) fn read(folder: &Path) -> Result<CoverFolder> {
         }
         reports.push(read_build(&files)?);
     }
-    Ok(add_up(reports))
+    let mut sum = add_up(reports);
+    let is_counters =
+        |path: &PathBuf| paths::file_name(&paths::slashed(path)).starts_with(COUNTERS);
+    if !files.iter().any(is_counters) {
+        let note =
+            "it has no counters yet; a program writes them when it exits, and not if it is killed";
+        sum.note = Some(note.to_owned());
+    }
+    Ok(sum)
 }
 
 /// Reads the files of one build. Of several, covdata would mix the blocks of two texts.

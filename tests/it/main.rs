@@ -70,6 +70,7 @@ mod terminal;
 mod tobari_folders;
 #[cfg(unix)]
 mod traces;
+mod variables;
 mod verify;
 #[cfg(unix)]
 mod weak_tests;

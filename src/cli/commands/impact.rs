@@ -9,12 +9,14 @@ use super::run::Reporter;
 use crate::base::text::{count, some_of};
 use crate::cli::inputs::{self, Inputs, current_folder};
 use crate::cli::json;
-use crate::cli::output::{Output, row, write_clean, write_left_out, write_table};
+use crate::cli::output::{self, Output, row, write_clean, write_left_out, write_table};
 use crate::cli::status::Status;
 use crate::query::affected::{AffectedTest, Impact, with_every_file};
 use crate::session::Session;
 use crate::task::rerun::{Basis, Rerun};
 
+const LACKS_VARIABLES: &str = "the recording does not say which variables each test changes, \
+    so more tests are selected; `noren run` records that";
 const ROWS_IN_TEXT: usize = 40;
 const OUTSIDE_IN_TEXT: usize = 5;
 
@@ -78,6 +80,9 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut impact = Impact::of(&session)?;
     if arguments.recorded_only {
         impact.outside.clear();
+        if arguments.run {
+            Rerun::accept_outside(&session)?;
+        }
     }
 
     let basis = if arguments.inputs.paths.is_empty() {
@@ -130,6 +135,9 @@ fn print(session: &Session, impact: &Impact, output: Output) -> Result<()> {
         package,
         whole: affected.whole.as_deref(),
     });
+    let mut warnings = json::warnings(session);
+    let lacks_variables = impact.packages.values().any(|it| it.lacks_variables);
+    warnings.extend(lacks_variables.then_some(LACKS_VARIABLES));
     let answer = Answer {
         tests: tests.collect(),
         packages: packages.collect(),
@@ -138,8 +146,11 @@ fn print(session: &Session, impact: &Impact, output: Output) -> Result<()> {
         unrecorded: impact.unrecorded().collect(),
         out_of_reach: impact.out_of_reach(session),
         outside: &impact.outside,
-        warnings: json::warnings(session),
+        warnings,
     };
+    if lacks_variables && !output.json {
+        output::warn(LACKS_VARIABLES);
+    }
     output.print(&answer, |out| describe(&answer, affected, out))
 }
 

@@ -26,6 +26,24 @@ pub enum NoteKind {
     TooManyOpened,
     /// The import path of a linked package that did not compile with counters.
     Uncounted(String),
+    /// The package variable with this name has another value than before the scope.
+    ChangedVariable(String),
+    UnseenVariable(String),
+    VariableWithPool(String),
+    /// The name of a variable, a space, and that of a struct type that it refers to.
+    VariableHolds(String),
+}
+
+impl NoteKind {
+    pub fn is_about_variable(&self) -> bool {
+        matches!(
+            self,
+            Self::ChangedVariable(_)
+                | Self::UnseenVariable(_)
+                | Self::VariableWithPool(_)
+                | Self::VariableHolds(_)
+        )
+    }
 }
 
 /// The start of a child process, as its parent noted it.
@@ -76,6 +94,10 @@ pub(super) fn list(words: Words<'_>, head: usize) -> Vec<ScopeNote> {
             4 => NoteKind::Opened(words.text(item + TEXT)),
             5 => NoteKind::TooManyOpened,
             6 => NoteKind::Uncounted(words.text(item + TEXT)),
+            7 => NoteKind::ChangedVariable(words.text(item + TEXT)),
+            8 => NoteKind::UnseenVariable(words.text(item + TEXT)),
+            9 => NoteKind::VariableWithPool(words.text(item + TEXT)),
+            10 => NoteKind::VariableHolds(words.text(item + TEXT)),
             _ => return None,
         };
         let scope = words.at(item + SCOPE);

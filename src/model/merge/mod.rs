@@ -21,6 +21,7 @@ use super::coverage::{Coverage, Package};
 use super::entry::Entry;
 use super::ids::{BlockId, FileId, IdVec};
 use super::report::{Report, ReportMetadata};
+use super::variables::RecordedVariables;
 
 /// Merges `parts`, which come newest first.
 pub fn merge(parts: &[MergeInput<'_>]) -> Coverage {
@@ -105,6 +106,12 @@ impl PackageBuilder<'_> {
         self.files.dedup();
         let about = self.about.get_or_insert_with(|| report.about.clone());
         about.opens &= report.about.opens;
+        if about.variables != report.about.variables {
+            about.variables = RecordedVariables::joined(
+                about.variables.as_ref(),
+                report.about.variables.as_ref(),
+            );
+        }
     }
 }
 

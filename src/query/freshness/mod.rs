@@ -15,7 +15,7 @@ use crate::gotool::Filter;
 use crate::model::{Entry, Package, PackageId};
 use crate::session::{ChangesSinceRecording, CommitDiff, Drift, RecordedState, Session};
 use crate::source::has_test_files;
-use crate::store::manifest::{PackageFolders, is_code, package_folder};
+use crate::store::manifest::{PackageFolders, is_code, is_code_of_dependency, package_folder};
 use crate::workspace::{Loaded, Warning};
 
 struct FreshnessCheck<'a> {
@@ -28,8 +28,16 @@ struct FreshnessCheck<'a> {
     doubts: Vec<Doubt>,
 }
 
+/// Which packages are expected to be recorded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Expected {
+    WholeProject,
+    /// Those inside the recording, and any that the diff touches.
+    RecordedPackages,
+}
+
 /// The reasons why the recording may not be of the code as it is, sorted by their text.
-pub fn doubts(session: &Session, since: Option<&CommitDiff>) -> Vec<Doubt> {
+pub fn doubts(session: &Session, since: Option<&CommitDiff>, expected: Expected) -> Vec<Doubt> {
     let loaded = session.loaded();
     let touched = since.map(|since| {
         let code = since.names().into_iter().filter(|name| is_code(name));
@@ -52,6 +60,7 @@ pub fn doubts(session: &Session, since: Option<&CommitDiff>) -> Vec<Doubt> {
         recorded_files: &inquiry.drift.files,
         touched: inquiry.touched.as_ref(),
         built: inquiry.built.as_ref(),
+        expects_whole_project: expected == Expected::WholeProject || since.is_some(),
     };
     let mut doubts = search.unrecorded();
     if let Some(since) = since {
@@ -256,10 +265,9 @@ impl FreshnessCheck<'_> {
             for name in &changes.changed {
                 let is_embedded = built.is_some_and(|built| built.embedded.contains(name));
                 let is_own = is_code(name) && package_folder(name) == folder;
-                let is_outside = is_code(name) && paths::leaves_root(name);
                 if is_embedded
                     || self.is_edited_input(package, name, changes)
-                    || is_outside
+                    || is_code_of_dependency(name)
                     || (is_own && (is_concerned || covers_change))
                     || matches!(paths::file_name(name), "go.mod" | "go.work")
                 {

@@ -23,6 +23,7 @@ pub(super) struct UnrecordedSearch<'a> {
     pub touched: Option<&'a BTreeSet<String>>,
     /// The files that `go` builds, by their folder. `None` without Go.
     pub built: Option<&'a BTreeMap<String, Built>>,
+    pub expects_whole_project: bool,
 }
 
 impl UnrecordedSearch<'_> {
@@ -53,6 +54,12 @@ impl UnrecordedSearch<'_> {
             {
                 continue;
             }
+            let package = self.built.and_then(|built| built.get(&folder));
+            let recorded = &self.loaded.recorded_packages;
+            let is_outside = package.is_some_and(|it| !recorded.includes(&it.import_path));
+            if is_outside && !self.expects_whole_project {
+                continue;
+            }
             files.retain(|path| path.to_string_lossy().ends_with(".go"));
             let (tests, sources): (Vec<PathBuf>, Vec<PathBuf>) = files
                 .into_iter()
@@ -60,7 +67,14 @@ impl UnrecordedSearch<'_> {
             let doubt = self
                 .unrecorded_file(&folder, &sources)
                 .or_else(|| self.unrecorded_test(&folder, tests));
-            doubts.extend(doubt);
+            doubts.extend(doubt.map(|doubt| match doubt {
+                Doubt::UnrecordedFile { name } | Doubt::UnrecordedTest { name, .. }
+                    if is_outside =>
+                {
+                    Doubt::UnrecordedPackage { name, folder }
+                }
+                other => other,
+            }));
         }
         doubts
     }

@@ -101,7 +101,7 @@ pub fn gaps(session: &Session, scope: &Scope, shared_data: SharedData) -> Result
         one_way,
         survivors,
         untried,
-        doubts: freshness::doubts(session, since),
+        doubts: freshness::doubts(session, since, freshness::Expected::RecordedPackages),
         notes,
     })
 }

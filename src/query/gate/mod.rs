@@ -93,7 +93,7 @@ struct GateRun<'a> {
 
 /// Why the recording cannot be judged at all. Nothing need be gathered for a gate that has any.
 pub fn doubts_about_recording(session: &Session) -> Result<Vec<Doubt>> {
-    let doubts = freshness::doubts(session, session.since()?);
+    let doubts = freshness::doubts(session, session.since()?, freshness::Expected::WholeProject);
     if doubts.is_empty() {
         // Evidence that cannot be read is a doubt even where no threshold needs it.
         session.evidence()?;

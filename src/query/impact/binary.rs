@@ -1,9 +1,11 @@
 //! The code that one package's tests can run, and where it uses a name.
 
+use rustc_hash::FxHashSet;
+
 use super::program::{FileDeclaration, FileVersion, NameUse, PackageFiles, Program};
 use crate::gotool::graph::PackageNode;
 use crate::model::{BlockId, Coverage, IdRange};
-use crate::syntax::{DeclarationKind, MentionForm};
+use crate::syntax::{DeclarationKind, MentionForm, Mutability, Usage};
 
 pub(super) struct Binary<'p> {
     program: &'p Program<'p>,
@@ -18,6 +20,20 @@ pub(super) struct Binary<'p> {
 pub(super) struct DeclaredName<'p> {
     pub package: &'p PackageNode,
     pub word: &'p str,
+}
+
+/// A package variable of the project's.
+#[derive(Clone, Copy)]
+pub(super) struct Variable<'p> {
+    pub name: DeclaredName<'p>,
+    pub shape: Mutability,
+}
+
+impl Variable<'_> {
+    /// The name that a recording has for it.
+    pub fn key(self) -> String {
+        format!("{}.{}", self.name.package.import_path, self.name.word)
+    }
 }
 
 impl<'p> Binary<'p> {
@@ -69,6 +85,97 @@ impl<'p> Binary<'p> {
         self.files_of(name.package)
             .flat_map(move |files| files.declaring(name.word))
             .filter(|holder| !matches!(holder.declaration.kind, DeclarationKind::Method { .. }))
+    }
+
+    /// The declarations that a use of a name may stand for, other than methods.
+    pub fn declarations_at(&self, site: NameUse<'p>) -> Vec<FileDeclaration<'p>> {
+        let outline = &site.holder.file.outline;
+        let word = site.mention.name.as_str();
+        let paths = match site.mention.form {
+            MentionForm::Bare => Vec::from_iter(
+                outline
+                    .dot_imports
+                    .iter()
+                    .chain([&site.holder.file.package]),
+            ),
+            MentionForm::Qualified => Vec::from_iter(&outline.imports),
+            MentionForm::Member | MentionForm::Required => Vec::new(),
+        };
+        let all = &self.program.context.graph.packages;
+        let packages = paths.into_iter().filter_map(|path| all.get(path));
+        packages
+            .flat_map(|package| self.declarations(DeclaredName { package, word }))
+            .collect()
+    }
+
+    /// The functions that a use of a name may call or hand on. For a method, those are the ones of
+    /// that name in its own package.
+    pub fn functions_at(&self, site: NameUse<'p>) -> Vec<FileDeclaration<'p>> {
+        let mut functions = self.declarations_at(site);
+        functions.retain(|holder| holder.declaration.kind == DeclarationKind::Function);
+        if site.mention.form != MentionForm::Bare && site.mention.usage == Usage::Called {
+            let files = self.files_of(self.package_of(site.holder));
+            let named = files.flat_map(|files| files.declaring(&site.mention.name));
+            functions.extend(named.filter(|holder| holder.declaration.receiver().is_some()));
+        }
+        functions
+    }
+
+    pub fn callers_of(&self, function: FileDeclaration<'p>) -> FxHashSet<FileDeclaration<'p>> {
+        let Some(word) = function.declaration.names.first() else {
+            return FxHashSet::default();
+        };
+        let name = self.name_beside(function, word);
+        let sites = match function.declaration.kind {
+            DeclarationKind::Function => self.uses(name),
+            DeclarationKind::Method { .. } => self.uses_as_member(name),
+            _ => Vec::new(),
+        };
+        sites.into_iter().map(|site| site.holder).collect()
+    }
+
+    fn variable_in(&self, holder: FileDeclaration<'p>, word: &'p str) -> Option<Variable<'p>> {
+        let DeclarationKind::Variable(shape) = holder.declaration.kind else {
+            return None;
+        };
+        let name = self.name_beside(holder, word);
+        (word != "_" && !name.package.dep_only).then_some(Variable { name, shape })
+    }
+
+    pub fn variables(&self) -> Vec<Variable<'p>> {
+        let own = self.packages.iter().filter(|package| !package.dep_only);
+        let files = own.flat_map(|package| self.files_of(package));
+        let mut variables = Vec::new();
+        for holder in files.flat_map(|files| files.holders()) {
+            let words = holder.declaration.names.iter();
+            variables.extend(words.filter_map(|word| self.variable_in(holder, word)));
+        }
+        variables
+    }
+
+    pub fn variables_at(&self, site: NameUse<'p>) -> Vec<Variable<'p>> {
+        let holders = self.declarations_at(site).into_iter();
+        holders
+            .filter_map(|holder| self.variable_in(holder, &site.mention.name))
+            .collect()
+    }
+
+    /// The variable that a recording calls `key`.
+    pub fn variable_named(&self, key: &'p str) -> Option<Variable<'p>> {
+        let (path, word) = key.rsplit_once('.')?;
+        let package = self.program.context.graph.packages.get(path)?;
+        self.declarations(DeclaredName { package, word })
+            .find_map(|holder| self.variable_in(holder, word))
+    }
+
+    /// Each text of each declaration that has several, the recorded ones first.
+    pub fn edited_declarations(&self) -> impl Iterator<Item = FileDeclaration<'p>> {
+        let packages = self.packages.iter();
+        let edited = packages.filter(|package| self.program.has_edits(package));
+        let files = edited.flat_map(|package| self.files_of(package));
+        files
+            .flat_map(PackageFiles::holders)
+            .filter(|holder| holder.is_edited())
     }
 
     /// The uses of a function, type, constant or variable.

@@ -97,6 +97,14 @@ impl<'a> ImpactContext<'a> {
         self.package_in(paths::folder(name))
     }
 
+    /// Whether build constraints keep a Go file out of its package, as they did when it was
+    /// recorded.
+    pub fn is_never_built(&self, name: &str) -> bool {
+        let package = self.package_of_go_file(name);
+        package.is_some_and(|package| package.ignores(paths::file_name(name)))
+            && !self.drift.files.contains_key(name)
+    }
+
     pub fn tests_of(&self, package: &PackageNode) -> &TestIndex {
         match self.test_files.get(package.import_path.as_str()) {
             Some(files) => files

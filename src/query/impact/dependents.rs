@@ -15,7 +15,7 @@ pub(super) struct Dependents<'p> {
     /// The dependent test functions, which have no blocks.
     pub tests: BTreeSet<&'p str>,
     /// The declarations that depend on the name as a whole.
-    pub declarations: FxHashSet<FileDeclaration<'p>>,
+    declarations: FxHashSet<FileDeclaration<'p>>,
     /// The dependent declarations that run before any test, or did not parse.
     pub at_start: Vec<FileDeclaration<'p>>,
     binary: &'p Binary<'p>,

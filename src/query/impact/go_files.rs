@@ -35,6 +35,11 @@ pub(super) fn change_impacts<'a>(
     };
     let edits = FileEdits::between(recorded, other);
     let mut effects = Vec::new();
+    // A far-reaching edit may be the constraint that has taken the file out.
+    if context.is_never_built(name) && (edits.far_reaching.is_none() || recorded.bytes().is_empty())
+    {
+        return vec![openers_of(name)];
+    }
     if let Some(what) = edits.far_reaching {
         effects.push(
             file.all_users()
@@ -56,13 +61,17 @@ pub(super) fn change_impacts<'a>(
     }
     if recorded.bytes() != other.bytes() {
         effects.push(ChangeImpact::build(package));
-        let openers = ImpactTarget::Openers {
-            file: name.to_owned(),
-            otherwise: Vec::new(),
-        };
-        effects.push(openers.because(""));
+        effects.push(openers_of(name));
     }
     effects
+}
+
+fn openers_of<'a>(name: &str) -> ChangeImpact<'a> {
+    let openers = ImpactTarget::Openers {
+        file: name.to_owned(),
+        otherwise: Vec::new(),
+    };
+    openers.because("")
 }
 
 /// Whether the tests that both texts have changed their order. They run as written, and one may

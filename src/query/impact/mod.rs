@@ -5,16 +5,17 @@ mod change_impact;
 mod context;
 mod data_files;
 mod dependents;
+mod edited_code;
 mod go_files;
 mod outside;
 mod program;
 mod select;
 mod selected_tests;
 mod set_ups;
-mod state;
 mod test_selector;
 #[cfg(test)]
 mod tests;
+mod variables;
 
 use std::collections::BTreeMap;
 

@@ -13,7 +13,9 @@ use crate::gotool::graph::PackageNode;
 use crate::model::FileId;
 use crate::session::{ChangesSinceRecording, CommitDiff};
 use crate::source::is_test_file;
-use crate::syntax::{Declaration, FileKind, GoText, Mention, Outline, SourceText, outlines};
+use crate::syntax::{
+    Declaration, DeclarationKind, FileKind, GoText, Mention, Outline, SourceText, outlines,
+};
 
 /// The declarations of all packages below the root. A package is parsed when it is first asked
 /// about.
@@ -23,6 +25,7 @@ pub(super) struct Program<'a> {
     since: Option<&'a CommitDiff>,
     /// Each package's folder, by import path.
     folders: BTreeMap<&'a str, Folder>,
+    edited_folders: BTreeSet<&'a str>,
 }
 
 struct Folder {
@@ -93,8 +96,11 @@ impl<'a> Program<'a> {
             };
             (package.import_path.as_str(), folder)
         });
+        let in_diff = since.into_iter().flat_map(CommitDiff::names);
+        let edited = changes.changed.iter().chain(in_diff);
         Self {
             context,
+            edited_folders: edited.map(|name| paths::folder(name)).collect(),
             changes,
             since,
             folders: folders.collect(),
@@ -106,6 +112,11 @@ impl<'a> Program<'a> {
         let folder = self.folders.get(package.import_path.as_str())?;
         let is_code = |name: &str| name.ends_with(".go") && !name.ends_with("_test.go");
         Some(folder.code.get_or_init(|| self.read(folder, is_code, &[])))
+    }
+
+    pub fn has_edits(&self, package: &PackageNode) -> bool {
+        let folder = self.folders.get(package.import_path.as_str());
+        folder.is_some_and(|folder| self.edited_folders.contains(folder.name.as_str()))
     }
 
     pub fn tests(&self, package: &PackageNode) -> Option<&PackageFiles> {
@@ -126,7 +137,7 @@ impl<'a> Program<'a> {
         for name in self
             .names_in(folder)
             .into_iter()
-            .filter(|name| is_wanted(name))
+            .filter(|name| is_wanted(name) && !self.context.is_never_built(name))
         {
             let (role, own_texts) = self.texts_of(&name);
             versions.push((name.clone(), role, own_texts.len()));
@@ -284,6 +295,15 @@ impl FileDeclaration<'_> {
 
     pub fn is_in_tests(self) -> bool {
         is_test_file(&self.file.name)
+    }
+
+    /// Whether the declaration is a variable of a test file whose value has code, as a framework's
+    /// cases may be written.
+    pub fn may_hold_cases(self) -> bool {
+        let mut mentions = self.declaration.mentions.iter();
+        self.is_in_tests()
+            && matches!(self.declaration.kind, DeclarationKind::Variable(_))
+            && mentions.any(|mention| mention.statement.is_some())
     }
 }
 

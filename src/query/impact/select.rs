@@ -11,6 +11,7 @@ use super::context::ImpactContext;
 use super::program::Program;
 use super::test_selector::{OrWhole, TestSelector};
 use crate::base::disk::files_in;
+use crate::gotool::Filter;
 use crate::gotool::graph::PackageNode;
 use crate::model::{KeepReason, PackageId, names_above};
 use crate::syntax::TestIndex;
@@ -30,6 +31,8 @@ pub struct Affected {
     pub edited: BTreeSet<String>,
     /// Whether shared test code or data changed, so that any function may have lost cases.
     pub has_other_cases: bool,
+    /// Whether more is selected because the recording does not say which variables tests change.
+    pub lacks_variables: bool,
 }
 
 impl Affected {
@@ -117,6 +120,7 @@ pub(super) fn affected<'p>(
             ..affected
         });
     }
+    affected.lacks_variables = selection.selector.state.has_guessed();
     let tests = selection.selector.chosen.reasons;
     (selection.reach > Reach::Nothing || !tests.is_empty()).then_some(Affected {
         tests,
@@ -326,9 +330,14 @@ impl<'p> PackageSelector<'p> {
                 .chosen
                 .add_if_written(name, "it failed last time");
         }
+        let path = &self.package.import_path;
+        let skipped_then = Filter::skipping(coverage.packages[recorded].about.flags.skip());
+        let skipped_now = Filter::skipping(self.context.invocations.of(path).get("skip"));
         for node in coverage.packages[recorded].nodes {
             let entry = &coverage.nodes[node].entry;
-            if entry.needs_rerun() {
+            let is_let_in =
+                || skipped_then.leaves_out(&entry.name) && skipped_now.admits(&entry.name);
+            if entry.needs_rerun() || (entry.outdated && is_let_in()) {
                 self.selector
                     .chosen
                     .add_if_written(&entry.name, "what it runs is not known: outdated");

@@ -2,18 +2,16 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use rustc_hash::FxHashSet;
-
 use super::binary::Binary;
 use super::change_impact::{Blocks, ChangedName};
 use super::context::ImpactContext;
 use super::dependents::Dependents;
 use super::selected_tests::SelectedTests;
 use super::set_ups::set_ups;
-use super::state::{Influence, TaintedVariable};
+use super::variables::{AffectedState, ChangedVariable};
 use crate::gotool::graph::PackageNode;
-use crate::model::{BlockSet, NodeId, PackageId, TestId};
-use crate::syntax::{DeclarationKind, Mutability, Usage};
+use crate::model::{BlockSet, PackageId, TestId};
+use crate::syntax::{Access, DeclarationKind};
 
 /// The result of a step of selecting tests. It breaks with the reason to run the whole package.
 pub(super) type OrWhole = ControlFlow<String>;
@@ -25,9 +23,7 @@ pub(super) struct TestSelector<'p> {
     pub linked: Vec<&'p PackageNode>,
     pub recorded: Option<PackageId>,
     pub chosen: SelectedTests<'p>,
-    influence: Influence<'p>,
-    /// The tests that were added to `influence` already.
-    influenced: FxHashSet<NodeId>,
+    pub state: AffectedState<'p>,
 }
 
 impl<'p> TestSelector<'p> {
@@ -37,14 +33,14 @@ impl<'p> TestSelector<'p> {
         linked: Vec<&'p PackageNode>,
     ) -> Self {
         let own = binary.own;
+        let recorded = context.suite.coverage.find_package(&own.import_path);
         Self {
             context,
             binary,
             linked,
-            recorded: context.suite.coverage.find_package(&own.import_path),
+            recorded,
             chosen: SelectedTests::new(context.suite, context.tests_of(own)),
-            influence: Influence::new(binary),
-            influenced: FxHashSet::default(),
+            state: AffectedState::new(binary, context.suite, recorded),
         }
     }
 
@@ -57,10 +53,10 @@ impl<'p> TestSelector<'p> {
     /// Selects a test, with all its subtests, whose behaviour may have changed.
     pub fn add_test(&mut self, name: &str, why: &str) {
         self.chosen.add_if_written(name, why);
-        self.influence.tests.insert(name.to_owned());
+        self.state.add_function(name);
         let coverage = self.binary.coverage();
         if let Some(node) = coverage.find_node(&self.binary.own.import_path, name) {
-            self.note_influence(node);
+            self.state.add_test(node);
         }
     }
 
@@ -123,12 +119,12 @@ impl<'p> TestSelector<'p> {
     /// those may change more variables.
     pub fn add_readers_of_state(&mut self) -> OrWhole {
         loop {
-            let tainted_variables = self.influence.newly_tainted();
-            if tainted_variables.is_empty() {
+            let variables = self.state.newly_changed();
+            if variables.is_empty() {
                 return Continue(());
             }
-            for tainted in tainted_variables {
-                self.add_readers(&tainted)?;
+            for changed in variables {
+                self.add_readers(&changed)?;
             }
         }
     }
@@ -140,46 +136,34 @@ impl<'p> TestSelector<'p> {
             return;
         }
         let suite = self.context.suite;
-        let mut unused = set_ups(self.binary, suite, suite.in_package(recorded));
+        let mut unused = set_ups(self.binary, suite, recorded);
         while let Some(at) = unused.iter().position(|set_up| {
             set_up.has_new_reader || set_up.readers.iter().any(|&test| self.chosen.has(test))
         }) {
             let set_up = unused.remove(at);
             for test in set_up.setters {
-                let why = format!("it {}", set_up.description);
+                let why = format!("it sets {}, which a selected test reads", set_up.variable);
                 self.chosen.add_if_written(suite.name(test), &why);
             }
         }
     }
 
-    fn add_readers(&mut self, tainted: &TaintedVariable<'p>) -> OrWhole {
-        let TaintedVariable {
-            variable, shape, ..
-        } = tainted;
-        let what = tainted.to_string();
-        let mut readers = self.binary.uses(*variable);
-        // A first value is given before any test can change it.
+    fn add_readers(&mut self, changed: &ChangedVariable<'p>) -> OrWhole {
+        let ChangedVariable { variable, what } = changed;
+        let mut readers = self.binary.uses(variable.name);
+        // A first value is worked out before any test, and matters only as another way to get at it.
         readers.retain(|site| {
-            !(self.binary.runs_at_start(*site) && site.mention.usage == Usage::Assigned)
+            let is_in_value = site.mention.statement.is_none();
+            let usage = site.mention.usage;
+            !is_in_value || variable.shape.access(usage) != Access::Read
         });
-        for &reader in &readers {
-            if !self.binary.runs_at_start(reader) {
-                continue;
-            }
-            if reader.mention.usage == Usage::Invoked {
-                self.influence
-                    .escaped_through
-                    .get_or_insert((*variable, reader));
-            } else if shape.is_handed_on(reader.mention.usage) {
-                let place = format!("{}:{}", reader.holder.file.name, reader.mention.at.line);
-                return Break(format!("{place} runs outside any test, and uses {what}"));
-            }
-            // A goroutine that began there may store what it receives.
-            if *shape == Mutability::Channel {
-                self.influence.declarations.insert(reader.holder);
-            }
-        }
-        self.add_dependents(Dependents::of_sites(self.binary, readers), &what)
+        let mut dependents = Dependents::of_sites(self.binary, readers);
+        // What runs before any test has read nothing of a test's, unless it holds test code.
+        dependents.at_start.retain(|holder| {
+            let kind = &holder.declaration.kind;
+            *kind == DeclarationKind::Damaged || holder.may_hold_cases()
+        });
+        self.add_dependents(dependents, what)
     }
 
     fn add_dependents(&mut self, dependents: Dependents<'p>, what: &str) -> OrWhole {
@@ -198,7 +182,6 @@ impl<'p> TestSelector<'p> {
         for test in dependents.tests {
             self.add_test(test, &format!("its code depends on {what}"));
         }
-        self.influence.declarations.extend(dependents.declarations);
         Continue(())
     }
 
@@ -239,7 +222,6 @@ impl<'p> TestSelector<'p> {
             }
             let place = blocks.first_of(ran).unwrap_or_default();
             self.add_with_siblings(test, &format!("it runs {place}{cause}"));
-            self.influence.changed.add(&all.minus(&all.minus(ran)));
             shared_place = shared_place.or_else(|| blocks.first_of(&suite.inferred(test)));
         }
         if let Some(place) = shared_place {
@@ -257,19 +239,7 @@ impl<'p> TestSelector<'p> {
 
     fn add_with_siblings(&mut self, test: TestId, why: &str) {
         let node = self.chosen.add_with_siblings(test, why);
-        self.note_influence(node);
-    }
-
-    fn note_influence(&mut self, node: NodeId) {
-        if !self.influenced.insert(node) {
-            return;
-        }
-        let suite = self.context.suite;
-        for test in suite.under(node) {
-            self.influence.ran.add(&suite.tests[test].blocks);
-        }
-        let function = suite.coverage.nodes[node].entry.function();
-        self.influence.tests.insert(function.to_owned());
+        self.state.add_test(node);
     }
 
     fn tests(&self) -> impl Iterator<Item = TestId> + use<'p> {

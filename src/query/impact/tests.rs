@@ -1,5 +1,6 @@
 //! Which tests an edit selects.
 
+use crate::model::RecordedVariables;
 use crate::query::affected::Impact;
 use crate::session::Session;
 use crate::testing::{OUTSIDE_TESTS, TestProject, WrittenTest, ran};
@@ -208,7 +209,7 @@ func IsMarked(v any) bool {
 }
 
 #[test]
-fn a_variable_selects_its_readers_only_if_the_change_can_reach_it() {
+fn a_variable_selects_its_readers_if_an_affected_test_or_edited_code_changes_it() {
     let code = r#"import "sync"
 
 var (
@@ -258,7 +259,9 @@ func Act() {
         code,
         &[
             ("TestAct", "Act()"),
-            ("TestAlone", "Count(); Borrow(); Keep(0); Value(); Alone()"),
+            ("TestAlone", "Borrow(); Shared(); Alone()"),
+            ("TestCount", "Count()"),
+            ("TestLoad", "Value()"),
             ("TestCalls", "Borrow(); if Calls() != 1 { t.Fail() }"),
             ("TestFill", "Shared().Fill()"),
             ("TestFilled", "if Shared().n != 2 { t.Fail() }"),
@@ -269,28 +272,117 @@ func Act() {
     );
     project.record(&[
         ran("TestAct", "Act Decide").except("\t\tCount()"),
-        ran("TestAlone", "Count Borrow Keep Value load Alone"),
+        ran("TestAlone", "Borrow Shared Alone"),
+        ran("TestCount", "Count").changed("calls"),
+        ran("TestLoad", "Value load").changed("once value"),
         ran("TestCalls", "Borrow Calls"),
-        ran("TestFill", "Shared Fill"),
+        ran("TestFill", "Shared Fill").changed("box"),
         ran("TestFilled", "Shared"),
-        ran("TestKeep", "Kept Keep"),
+        ran("TestKeep", "Kept Keep").changed("last"),
         ran("TestLast", "Last"),
         ran("TestValue", "Value"),
     ]);
     for (old, new, expected) in [
-        ("return 4", "return 9", "TestAlone"),
-        ("return 4", "Count()\n\treturn 4", "TestAlone TestCalls"),
-        ("return false", "return true", "TestAct TestAlone TestCalls"),
-        ("return 5", "return 9", "TestAlone TestKeep TestLast"),
-        ("return 3", "return 9", "TestAlone TestValue"),
-        ("b.n = 2", "b.n = 9", "TestFill TestFilled"),
+        ("return 4", "return 9", "TestAlone TestFill"),
+        (
+            "return 4",
+            "Count()\n\treturn 4",
+            "TestAlone TestCalls TestCount",
+        ),
+        ("return false", "return true", "TestAct TestCalls TestCount"),
+        ("return 5", "return 9", "TestKeep TestLast"),
+        ("return 3", "return 9", "TestLoad TestValue"),
+        ("b.n = 2", "b.n = 9", "TestAlone TestFill TestFilled"),
     ] {
         assert_eq!(after_edit(&project, "a.go", old, new), expected, "{new}");
     }
     project.edit("a.go", "return 5", "return 9");
     assert_eq!(
         reason(&project, "TestLast"),
-        "it runs a.go:26, which depends on last, a variable that the change may reach at a.go:24"
+        "it runs a.go:26, which depends on last, which TestKeep changes"
+    );
+}
+
+const CONTEXT_KEY: &str = "type key struct{ name string }
+
+var user = &key{}
+
+func With(k any) any { return k }
+
+func Greet() any { return With(user) }
+
+func Other() any { return With(user) }
+
+func Rename(k *key) {
+	print()
+}
+
+func Word() string { return \"hello\" }";
+
+fn with_context_key() -> (TestProject, [WrittenTest; 2]) {
+    let tests = [
+        ("TestGreet", "Greet(); Word(); Rename(nil)"),
+        ("TestOther", "Other()"),
+    ];
+    let matrix = [
+        ran("TestGreet", "Greet With Word Rename"),
+        ran("TestOther", "Other With"),
+    ];
+    (project(CONTEXT_KEY, &tests), matrix)
+}
+
+#[test]
+fn a_variable_that_is_handed_on_counts_only_if_the_recording_cannot_rule_a_change_out() {
+    let (project, matrix) = with_context_key();
+    project.record(&matrix);
+    assert_eq!(after_edit(&project, "a.go", "hello", "hi"), "TestGreet");
+
+    let unseen = RecordedVariables {
+        unseen: ["ex/m.user".to_owned()].into(),
+        ..RecordedVariables::default()
+    };
+    for variables in [Some(unseen), None] {
+        let is_guessed = variables.is_none();
+        project.amend(|report| report.about.variables = variables);
+        assert_eq!(
+            after_edit(&project, "a.go", "hello", "hi"),
+            "TestGreet TestOther"
+        );
+        let session = project.edit("a.go", "hello", "hi").session();
+        let impact = Impact::of(&session).unwrap();
+        assert_eq!(impact.packages["ex/m"].lacks_variables, is_guessed);
+        project.edit("a.go", "hi", "hello");
+    }
+}
+
+#[test]
+fn a_new_assignment_to_a_field_may_change_each_variable_that_holds_its_type() {
+    let (project, matrix) = with_context_key();
+    let holders = RecordedVariables {
+        holders: [("ex/m.key".to_owned(), ["ex/m.user".to_owned()].into())].into(),
+        ..RecordedVariables::default()
+    };
+    project.record(&matrix);
+    project.amend(|report| report.about.variables = Some(holders));
+    assert_eq!(
+        after_edit(&project, "a.go", "print()", "print(1)"),
+        "TestGreet"
+    );
+    assert_eq!(
+        after_edit(&project, "a.go", "print()", "k.name = \"\""),
+        "TestGreet TestOther"
+    );
+}
+
+#[test]
+fn a_file_that_is_not_built_selects_nothing() {
+    let (project, matrix) = with_context_key();
+    let unbuilt = "//go:build never\n\npackage m\n\nvar _ = With(Word())\n";
+    project.record(&matrix).write("never.go", unbuilt);
+    assert_eq!(selected(&project.session()), "");
+    assert_eq!(
+        after_edit(&project, "a.go", "Word()", "Word(...int)"),
+        "TestGreet"
     );
 }
 
@@ -323,7 +415,7 @@ func Idle() { print() }";
     );
     project.record(&[
         ran(OUTSIDE_TESTS, "Slot"),
-        ran("TestFill", "Fill"),
+        ran("TestFill", "Fill").changed("all slot"),
         ran("TestIdle", "Idle"),
         ran("TestRead", "Read"),
     ]);
@@ -356,7 +448,7 @@ func twice(n int) int { return 2 * n }
         ("TestTwice", "Idle(); if twice(1) != 2 { t.Fail() }"),
     ]);
     project.record(&[
-        ran("TestFirst", "Build"),
+        ran("TestFirst", "Build").changed("built"),
         ran("TestSecond", "Idle"),
         ran("TestTwice", "Idle"),
     ]);
@@ -529,7 +621,7 @@ func compute() int {
         ],
     );
     project.record(&[
-        ran("TestFirst", "Get compute"),
+        ran("TestFirst", "Get compute").changed("cached"),
         ran("TestSecond", "Get").except("= compute()"),
     ]);
     assert_eq!(
@@ -596,7 +688,7 @@ func load() int { put(map[int]int{}); return 1 }
             ran("TestB", "Idle"),
         ]
     };
-    let both = |first, second| vec![ran("TestA", first), ran("TestB", second)];
+    let both = |first, second| vec![ran("TestA", first).changed("all Get"), ran("TestB", second)];
     let cases = [
         ("", table, "Idle()", with_subtests("put Idle"), "TestA/a"),
         (

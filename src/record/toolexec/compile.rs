@@ -7,12 +7,16 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::counters::Sources;
-use super::{cover, patches, probes, test_probes};
+use super::{cover, patches, probes, test_probes, variables};
 use crate::gotool::toolexec::Mode;
 
 /// Runs the compiler, and gives its exit status.
 pub(super) fn run(compiler: &Path, mut arguments: Vec<String>, mode: Mode) -> Result<i32> {
     let has_probes = probes::take_mark(&mut arguments);
+    let variables = match mode {
+        Mode::Tests => variables::file_for(&arguments)?,
+        Mode::Program => None,
+    };
     patches::apply(&mut arguments, mode)?;
     test_probes::use_probed_tests(&mut arguments)?;
     probes::prepare_for_tracer(&mut arguments)?;
@@ -34,6 +38,8 @@ pub(super) fn run(compiler: &Path, mut arguments: Vec<String>, mode: Mode) -> Re
             }
         }
     }
+
+    arguments.extend(variables);
 
     // A framework of another version is built as it is, and its cases stay one test. The user's
     // own text comes last, so that errors are Go's own.

@@ -39,7 +39,7 @@ struct Source {
 }
 
 /// Whether a package's folder holds code of the user's, and not a copy of a dependency.
-fn is_editable(folder: &Path, import_path: &str) -> bool {
+pub(super) fn is_editable(folder: &Path, import_path: &str) -> bool {
     let is_below = |variable: &str| {
         std::env::var_os(variable).is_some_and(|top| !top.is_empty() && folder.starts_with(top))
     };

@@ -11,6 +11,7 @@ mod patches;
 mod probes;
 mod test_probes;
 mod tool;
+mod variables;
 
 pub use builds::{BUILD_WORD, ChildBuildSettings, child_build, was_built_with_recorder};
 pub use cover::{MAIN_VARIABLE, addition_to_main, is_beneath_recorder};

@@ -86,6 +86,7 @@ const FOR_TESTS: &[PatchedPackage] = &[
             TRACING,
             include_str!("../../../assets/recorder/runtime_tests.go"),
             include_str!("../../../assets/recorder/runtime_facts.go"),
+            include_str!("../../../assets/recorder/runtime_variables.go"),
             SEEN,
         ],
         optional: false,
@@ -111,7 +112,7 @@ const FOR_TESTS: &[PatchedPackage] = &[
             Patch {
                 file: "testing.go",
                 anchor: "func (t *T) Parallel() {",
-                edit: After("t.noren.leaveSerial();"),
+                edit: After("t.noren.goParallel();"),
             },
             Patch {
                 file: "testing.go",

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::arguments::value_of;
 use super::link::Link;
-use super::{compile, counters, cover, patches, test_probes};
+use super::{compile, counters, cover, patches, test_probes, variables};
 use crate::base::hash::sha256;
 use crate::gotool::command::output;
 use crate::gotool::toolexec::Mode;
@@ -26,7 +26,7 @@ pub struct Tool<'a> {
 /// A hash of what noren injects into the compiler's work, which keys Go's build cache. Keying by
 /// noren's version would rebuild everything on each upgrade.
 pub fn fingerprint(mode: Mode) -> String {
-    patches::fingerprint(mode) + &cover::fingerprint()
+    patches::fingerprint(mode) + &cover::fingerprint() + variables::fingerprint()
 }
 
 impl Tool<'_> {

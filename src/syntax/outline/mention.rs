@@ -18,11 +18,6 @@ pub struct Mention {
     pub at: Position,
     /// The start of the statement that the mention is in. `None` outside any function's body.
     pub statement: Option<Position>,
-    /// The end of the code that may have run before the mention, within one call of its function.
-    pub earlier_code_end: Position,
-    /// Whether the mention is in test code, and nothing that the project's code computes decides if
-    /// it runs, or with what.
-    pub is_plain: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +32,7 @@ pub enum MentionForm {
     Required,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Usage {
     Called,
     /// A method of the value, or of a part of it, is called.
@@ -147,18 +142,4 @@ pub(super) fn statement_around(node: Node<'_>) -> Option<Node<'_>> {
     let is_statement =
         |outer: &Node<'_>| outer.parent().is_some_and(|list| list.is("statement_list"));
     node.ancestors().find(is_statement)
-}
-
-/// The last code that may have run before a name is used: its statement, its outermost loop, or the
-/// whole declaration.
-pub(super) fn last_before<'a>(name: Node<'a>, declaration: Node<'a>) -> Node<'a> {
-    let mut last = statement_around(name).unwrap_or(declaration);
-    for outer in name.ancestors() {
-        match outer.kind() {
-            "for_statement" => last = outer,
-            "func_literal" | "defer_statement" | "go_statement" => return declaration,
-            _ => {}
-        }
-    }
-    last
 }

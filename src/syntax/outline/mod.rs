@@ -4,7 +4,6 @@
 mod calls;
 mod mention;
 mod names;
-mod plain;
 mod read;
 mod shape;
 

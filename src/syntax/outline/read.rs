@@ -1,6 +1,5 @@
 //! Reads the texts of one folder into their outlines.
 
-use std::cell::LazyCell;
 use std::hash::BuildHasher;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -8,10 +7,9 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::calls::{Callee, callee};
-use super::mention::{FileKind, Mention, MentionForm, Path, Usage, last_before, statement_around};
+use super::calls::may_run_own_code;
+use super::mention::{FileKind, Mention, MentionForm, Path, statement_around};
 use super::names::{DeclarationKind, Names, parts};
-use super::plain::PlainValues;
 use super::shape::Mutability;
 use crate::model::Position;
 use crate::syntax::declarations::{imports, spelled_out};
@@ -48,8 +46,16 @@ pub struct Declaration {
     /// Whether the declaration runs code before any test does, which may do anything.
     pub runs_at_start: bool,
     pub mentions: Vec<Mention>,
-    /// Where the declaration first calls something that its text does not identify.
-    pub first_unknown_call: Option<Position>,
+}
+
+impl Declaration {
+    /// The type that the declaration is a method of.
+    pub fn receiver(&self) -> Option<&str> {
+        match &self.kind {
+            DeclarationKind::Method { receiver } => Some(receiver),
+            _ => None,
+        }
+    }
 }
 
 struct Reader<'a> {
@@ -114,7 +120,6 @@ impl<'a> Reader<'a> {
         let name = names.first().map_or("", String::as_str);
         let kind = self.kind();
         let is_function = kind == DeclarationKind::Function;
-        let is_unknown = |node: &Node<'a>| callee(*node, self.names) == Some(Callee::Unknown);
         Declaration {
             lines: part.tree.text.lines_of(&part.range()),
             digest: FxBuildHasher.hash_one(part.bytes()),
@@ -122,7 +127,6 @@ impl<'a> Reader<'a> {
             runs_at_start: (is_function && matches!(name, "init" | "TestMain"))
                 || (part.is("var_spec") && self.calls_for_its_value()),
             mentions: self.mentions(),
-            first_unknown_call: part.descendants().find(is_unknown).map(start_of),
             kind,
             names,
         }
@@ -145,20 +149,11 @@ impl<'a> Reader<'a> {
     }
 
     fn calls_for_its_value(&self) -> bool {
-        self.part.descendants().any(|node| {
-            matches!(
-                callee(node, self.names),
-                Some(Callee::Own | Callee::Unknown)
-            ) && statement_around(node).is_none()
-        })
+        let mut nodes = self.part.descendants();
+        nodes.any(|node| may_run_own_code(node, self.names) && statement_around(node).is_none())
     }
 
     fn mentions(&self) -> Vec<Mention> {
-        let plain_values = LazyCell::new(|| PlainValues::within(self.part, self.names));
-        let jumps = self
-            .part
-            .descendants()
-            .any(|node| node.is("goto_statement"));
         let mut mentions = Vec::new();
         for name in spelled_out(self.part).descendants() {
             let Some(form) = self.form(name) else {
@@ -166,22 +161,12 @@ impl<'a> Reader<'a> {
             };
             let path = Path::from(name);
             let usage = path.usage(self.file);
-            let last = if jumps {
-                self.part
-            } else {
-                last_before(name, self.part)
-            };
             mentions.push(Mention {
                 name: name.text().to_owned(),
                 form,
                 usage,
                 at: start_of(name),
                 statement: statement_around(name).map(start_of),
-                earlier_code_end: name.tree.text.position_at(last.range().end),
-                is_plain: self.file == FileKind::Tests
-                    && form != MentionForm::Member
-                    && matches!(usage, Usage::Called | Usage::Assigned)
-                    && plain_values.decide(path),
             });
         }
         mentions
@@ -224,8 +209,6 @@ fn start_of(node: Node<'_>) -> Position {
 
 #[cfg(test)]
 mod tests {
-    use itertools::Itertools;
-
     use super::*;
     use crate::syntax::Access;
 
@@ -313,58 +296,6 @@ mod tests {
             "[]int{f()}",
         ] {
             assert!(runs(value), "{value}");
-        }
-    }
-
-    #[test]
-    fn a_call_is_unknown_unless_its_text_tells_what_it_runs() {
-        let is_unknown = |body: &str| {
-            let code = format!("func F(h func()) {{ {body} }}\nfunc g() {{}}\nvar once sync.Once");
-            declarations(&code, FileKind::Code)[0]
-                .first_unknown_call
-                .is_some()
-        };
-        for body in ["g()", "once.Do(g)", "strings.Fields(string(b))"] {
-            assert!(!is_unknown(body), "{body}");
-        }
-        for body in [
-            "h()",
-            "once.Do(h)",
-            "x.M()",
-            "fmt.Sprintf(f, x)",
-            "<-c",
-            "g := h; g()",
-        ] {
-            assert!(is_unknown(body), "{body}");
-        }
-    }
-
-    #[test]
-    fn a_test_s_call_is_plain_if_the_project_has_no_say_in_it() {
-        let is_plain = |body: &str| {
-            let code = format!("func TestA(t *testing.T) {{ {body} }}");
-            let test = declarations(&code, FileKind::Tests).remove(0);
-            let calls = test.mentions.iter().filter(|call| call.name == "Put");
-            calls.exactly_one().unwrap().is_plain
-        };
-        for body in [
-            "Get(); m.Put(1, \"a\")",
-            "for _, c := range []T{{1}} { Put(c.n) }",
-            "Put(func(n int) { t.Log(Get(n)) })",
-        ] {
-            assert!(is_plain(body), "{body}");
-        }
-        for body in [
-            "Put(Get())",
-            "n := Get(); Put(n)",
-            "n := 1; n = Get(); Put(n)",
-            "n := Get(); Put(func() int { return n })",
-            "p := &T{}; Fill(p); Put(p)",
-            "p := map[int]int{}; Fill(p); Put(p)",
-            "if Get() { Put(1) }",
-            "x := New(); x.Put(1)",
-        ] {
-            assert!(!is_plain(body), "{body}");
         }
     }
 }

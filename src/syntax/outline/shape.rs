@@ -23,13 +23,13 @@ pub enum Mutability {
     Open,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     Read,
+    /// The use gives out a way to change the variable, which later code may take or not.
+    Escape,
     /// The use may change the variable, but only within its statement.
     Write,
-    /// Any later code may change the variable through what the use gives out.
-    Escape,
 }
 
 impl Mutability {
@@ -46,16 +46,6 @@ impl Mutability {
             | (Self::Flat | Self::Table, Usage::Part | Usage::Called)
             | (Self::Alias, Usage::Called) => Access::Read,
             _ => Access::Escape,
-        }
-    }
-
-    /// Whether a use may give other code a way to get at the variable.
-    pub fn is_handed_on(self, usage: Usage) -> bool {
-        match usage {
-            Usage::Inspected | Usage::Called | Usage::Exchanged => false,
-            // That is a loop over what it receives.
-            Usage::Part => self != Self::Channel,
-            _ => true,
         }
     }
 

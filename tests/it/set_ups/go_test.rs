@@ -219,8 +219,12 @@ fn a_package_outside_the_recording_is_named_and_not_run() {
     site.noren("impact --run")
         .exits(125)
         .says("ex/m/e2e, outside the recording");
-    site.folder.edit("a/a.go", "return 3", "return 4");
+    site.noren("impact --run").exits(125);
+    site.noren("check")
+        .exits(125)
+        .says("add its package with `noren run ./b`");
     site.noren("impact --run --recorded-only").ok();
+    site.noren("impact --run").ok();
     assert!(!site.folder.path("e2e/ran").exists());
 }
 
